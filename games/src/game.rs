@@ -1,0 +1,114 @@
+//! What a referee needs to know of any game.
+
+use std::fmt;
+
+/// A place at the table: an index into [`Game::sides`].
+pub type Seat = usize;
+
+/// A move that is well written, but not yet known to be legal anywhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Move {
+    pub(crate) code: u8,
+    pub(crate) name: &'static str,
+}
+
+impl Move {
+    /// The move as the protocol and the record write it.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+}
+
+impl fmt::Display for Move {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// What happens next in a position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// This seat has at least one legal move.
+    ToMove(Seat),
+    /// This seat has no move, and the game goes on after [`Position::pass`].
+    MustPass(Seat),
+    /// The game has ended.
+    Over {
+        /// `None` in a draw, and in a game with one seat.
+        winner: Option<Seat>,
+    },
+}
+
+/// The rules do not allow this move here.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0} is not legal here")]
+pub struct IllegalMove(pub Move);
+
+/// Text that is no position or no playable sequence of moves.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct NotationError(pub(crate) String);
+
+/// A game's fixed facts and its notation.
+pub trait Game: Sync {
+    /// The name used in files and in the protocol.
+    fn name(&self) -> &'static str;
+
+    /// One name for each seat, in seat order.
+    fn sides(&self) -> &'static [&'static str];
+
+    /// The first position. The seed decides all that the game leaves to chance.
+    fn start(&self, seed: u64) -> Box<dyn Position>;
+
+    /// Reads one move, in any letter case.
+    fn parse_move(&self, text: &str) -> Option<Move>;
+
+    /// Reads what [`Game::transcript`] writes, without checking the moves against the rules.
+    fn parse_transcript(&self, text: &str) -> Result<Vec<Move>, NotationError>;
+
+    /// Writes a sequence of moves on one line.
+    fn transcript(&self, moves: &[Move]) -> String;
+}
+
+/// A game in progress. It displays as the protocol's `POSITION`.
+pub trait Position: fmt::Display + Send + Sync {
+    /// What happens next.
+    fn status(&self) -> Status;
+
+    /// The moves of the seat to move, always in the same order.
+    fn legal_moves(&self) -> Vec<Move>;
+
+    /// Plays a move, or leaves the position as it was.
+    fn try_play(&mut self, chosen: Move) -> Result<(), IllegalMove>;
+
+    /// Hands the turn on.
+    ///
+    /// # Panics
+    /// Unless the status is [`Status::MustPass`].
+    fn pass(&mut self);
+
+    /// Each seat's points: final once the game is over, else as they stand.
+    fn score(&self) -> Vec<u32>;
+
+    /// The position as lines for a terminal, with ANSI colours if `coloured`.
+    fn diagram(&self, coloured: bool) -> String;
+}
+
+/// Plays `moves` onto `position`, passing wherever a seat must, also after the last move.
+pub fn replay(position: &mut dyn Position, moves: &[Move]) -> Result<(), NotationError> {
+    for (index, &next) in moves.iter().enumerate() {
+        if position.try_play(next).is_err() {
+            let legal: Vec<_> = position.legal_moves().into_iter().map(Move::name).collect();
+            let instead = match legal.as_slice() {
+                [] => "the game is over by then".to_owned(),
+                legal => format!("the legal moves there are {}", legal.join(" ")),
+            };
+            let number = index + 1;
+            return Err(NotationError(format!("move {number}, {next}, is illegal: {instead}")));
+        }
+        if let Status::MustPass(_) = position.status() {
+            position.pass();
+        }
+    }
+    Ok(())
+}

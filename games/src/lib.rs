@@ -1,0 +1,24 @@
+//! The games that aireversi-tour referees: rules, notation and looks, with no I/O.
+//!
+//! ```
+//! let game = aireversi_games::by_name("reversi").unwrap();
+//! let mut position = game.start(0);
+//! position.try_play(game.parse_move("F5").unwrap()).unwrap();
+//! assert_eq!(position.score(), [4, 1]);
+//! ```
+#![warn(missing_docs)]
+
+mod game;
+pub mod reversi;
+mod rng;
+
+pub use game::{Game, IllegalMove, Move, NotationError, Position, Seat, Status, replay};
+pub use rng::Rng;
+
+/// Every game, the default first.
+pub const GAMES: &[&dyn Game] = &[&reversi::Reversi];
+
+/// Finds a game by its name, in any letter case.
+pub fn by_name(name: &str) -> Option<&'static dyn Game> {
+    GAMES.iter().copied().find(|game| game.name().eq_ignore_ascii_case(name))
+}

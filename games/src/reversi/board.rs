@@ -1,0 +1,173 @@
+//! The rules on bitboards.
+
+use std::cmp::Ordering;
+
+use super::Square;
+
+/// Without columns a and h, a run of discs cannot wrap from one row into the next.
+const INNER_COLUMNS: u64 = 0x7e7e_7e7e_7e7e_7e7e;
+
+/// For each square, the rays east, south-west, south and south-east, which run towards h8.
+static RISING_RAYS: [[u64; 4]; 64] = rays(1);
+/// The opposite rays, which run towards a1.
+static FALLING_RAYS: [[u64; 4]; 64] = rays(-1);
+
+const fn rays(sign: i32) -> [[u64; 4]; 64] {
+    const STEPS: [(i32, i32); 4] = [(1, 0), (-1, 1), (0, 1), (1, 1)];
+    let mut table = [[0; 4]; 64];
+    let mut entry = 0;
+    while entry < 256 {
+        let (square, direction) = (entry / 4, entry % 4);
+        let (dx, dy) = (STEPS[direction].0 * sign, STEPS[direction].1 * sign);
+        let (mut x, mut y) = (square as i32 % 8 + dx, square as i32 / 8 + dy);
+        while 0 <= x && x < 8 && 0 <= y && y < 8 {
+            table[square][direction] |= 1 << (y * 8 + x);
+            (x, y) = (x + dx, y + dy);
+        }
+        entry += 1;
+    }
+    table
+}
+
+/// The discs, seen from the side to move. Bit 0 is a1, bit 1 is b1, and bit 63 is h8.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Board {
+    /// The discs of the side to move.
+    pub mover: u64,
+    /// The discs of the other side.
+    pub opponent: u64,
+}
+
+impl Board {
+    /// The standard start, Black to move.
+    pub const START: Self = Self { mover: 0x0008_1000_0000, opponent: 0x0010_0800_0000 };
+
+    /// The empty squares.
+    #[inline]
+    pub fn empty(self) -> u64 {
+        !(self.mover | self.opponent)
+    }
+
+    /// The squares on which the side to move may play.
+    #[inline]
+    pub fn moves(self) -> u64 {
+        let inner = self.opponent & INNER_COLUMNS;
+        let along = |step: u32, runs: u64| {
+            let (mut up, mut down) = (runs & (self.mover << step), runs & (self.mover >> step));
+            up |= runs & (up << step);
+            down |= runs & (down >> step);
+            let pairs_up = runs & (runs << step);
+            let pairs_down = pairs_up >> step;
+            for _ in 0..2 {
+                up |= pairs_up & (up << (2 * step));
+                down |= pairs_down & (down >> (2 * step));
+            }
+            (up << step) | (down >> step)
+        };
+        (along(1, inner) | along(7, inner) | along(8, self.opponent) | along(9, inner))
+            & self.empty()
+    }
+
+    /// The discs that a move on this empty square would turn over: none if it is illegal.
+    #[inline]
+    pub fn flips(self, square: Square) -> u64 {
+        let mut flips = 0;
+        for ray in RISING_RAYS[square.index()] {
+            let stops = ray & !self.opponent;
+            let anchor = stops & stops.wrapping_neg() & self.mover;
+            flips |= ray & anchor.saturating_sub(1);
+        }
+        for ray in FALLING_RAYS[square.index()] {
+            // Bit 0 stands in when the whole ray is the opponent's; the ray then masks it out.
+            let anchor = (1 << ((ray & !self.opponent) | 1).ilog2()) & ray & self.mover;
+            flips |= ray & (anchor.wrapping_neg() << 1);
+        }
+        flips
+    }
+
+    /// The board after a move that the caller knows to be legal.
+    #[inline]
+    #[must_use]
+    pub fn play_unchecked(self, square: Square) -> Self {
+        self.with_flips(square, self.flips(square))
+    }
+
+    /// The board after a move whose [`Board::flips`] are already known.
+    #[inline]
+    #[must_use]
+    pub fn with_flips(self, square: Square, flips: u64) -> Self {
+        Self { mover: self.opponent ^ flips, opponent: self.mover ^ flips ^ square.bit() }
+    }
+
+    /// The same discs with the other side to move.
+    #[inline]
+    #[must_use]
+    pub fn passed(self) -> Self {
+        Self { mover: self.opponent, opponent: self.mover }
+    }
+
+    /// The mover's lead in discs if the game ends here, empty squares going to the winner.
+    #[inline]
+    pub fn final_margin(self) -> i32 {
+        let (own, other) = (self.mover.count_ones() as i32, self.opponent.count_ones() as i32);
+        match own.cmp(&other) {
+            Ordering::Greater => 64 - 2 * other,
+            Ordering::Less => 2 * own - 64,
+            Ordering::Equal => 0,
+        }
+    }
+
+    /// One board that stands for all eight rotations and reflections of this one.
+    #[must_use]
+    pub fn canonical(self) -> Self {
+        let (mut image, mut least) = (self, self);
+        // Two reflections in axes 45 degrees apart, taken in turn, visit all eight.
+        for reflect in [u64::swap_bytes, transpose].into_iter().cycle().take(7) {
+            image = Self { mover: reflect(image.mover), opponent: reflect(image.opponent) };
+            least = least.min(image);
+        }
+        least
+    }
+}
+
+fn transpose(set: u64) -> u64 {
+    let mirrored = |square: Square| Square::new(square.index() % 8 * 8 + square.index() / 8).bit();
+    super::squares(set).map(mirrored).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{plain, squares};
+    use super::*;
+    use crate::Rng;
+
+    #[test]
+    fn agrees_with_the_plain_rules_on_every_empty_square() {
+        let mut rng = Rng::new(1, "boards");
+        for round in 0..30_000 {
+            // Uneven densities make the long runs and full rays that random games rarely reach.
+            let mut bits = |ors: u32| (0..=ors).fold(0, |set, _| set | rng.next_u64());
+            let (filled, theirs) = (bits(round % 4), bits(round / 4 % 4));
+            let board = Board { mover: filled & !theirs, opponent: filled & theirs };
+            let mut moves = 0;
+            for square in squares(board.empty()) {
+                let flips = plain::flips(board, square);
+                assert_eq!(board.flips(square), flips, "{board:?} {square}");
+                moves |= if flips == 0 { 0 } else { square.bit() };
+            }
+            assert_eq!(board.moves(), moves, "{board:?}");
+        }
+    }
+
+    #[test]
+    fn symmetry_leaves_the_known_numbers_of_distinct_openings() {
+        let mut boards = std::collections::BTreeSet::from([Board::START]);
+        for expected in [1, 3, 14, 60, 322, 1773] {
+            let children = |&board: &Board| {
+                squares(board.moves()).map(move |square| board.play_unchecked(square).canonical())
+            };
+            boards = boards.iter().flat_map(children).collect();
+            assert_eq!(boards.len(), expected);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Reversi on 8x8 squares, with a1 at the top left.
+
+mod board;
+mod diagram;
+mod perft;
+#[cfg(test)]
+mod plain;
+mod position;
+mod square;
+
+pub use board::Board;
+pub use perft::perft;
+pub use position::{Colour, ReversiPosition};
+pub use square::{Square, squares};
+
+use crate::{Game, Move, NotationError, Position};
+
+/// The [`Game`] of Reversi.
+pub struct Reversi;
+
+impl Game for Reversi {
+    fn name(&self) -> &'static str {
+        "reversi"
+    }
+
+    fn sides(&self) -> &'static [&'static str] {
+        &["black", "white"]
+    }
+
+    fn start(&self, _seed: u64) -> Box<dyn Position> {
+        Box::new(ReversiPosition::START)
+    }
+
+    fn parse_move(&self, text: &str) -> Option<Move> {
+        Square::parse(text).map(Move::from)
+    }
+
+    fn parse_transcript(&self, text: &str) -> Result<Vec<Move>, NotationError> {
+        let letters: Vec<char> = text.chars().filter(|c| !c.is_whitespace() && *c != ',').collect();
+        let read = |(index, pair): (usize, &[char])| {
+            let pair = String::from_iter(pair);
+            self.parse_move(&pair).ok_or_else(|| {
+                NotationError(format!(
+                    "move {}, {pair:?}, is not a square from a1 to h8",
+                    index + 1
+                ))
+            })
+        };
+        letters.chunks(2).enumerate().map(read).collect()
+    }
+
+    fn transcript(&self, moves: &[Move]) -> String {
+        moves.iter().map(|played| played.name()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Status, replay};
+
+    fn after(transcript: &str) -> Result<ReversiPosition, NotationError> {
+        let mut position = ReversiPosition::START;
+        replay(&mut position, &Reversi.parse_transcript(transcript)?)?;
+        Ok(position)
+    }
+
+    #[test]
+    fn black_opens_on_one_of_four_squares() {
+        assert_eq!(Reversi.transcript(&Reversi.start(0).legal_moves()), "d3c4f5e6");
+    }
+
+    #[test]
+    fn a_side_without_a_move_passes() {
+        let mut position = after("d3c3b3b2f5a3a1").unwrap();
+        position.try_play(Reversi.parse_move("c1").unwrap()).unwrap();
+        assert_eq!(position.status(), Status::MustPass(0));
+        position.pass();
+        assert_eq!(Reversi.transcript(&position.legal_moves()), "e3f6");
+    }
+
+    #[test]
+    fn empty_squares_go_to_the_winner() {
+        let position = after("d3c3b3d2e1d6d7e3f4").unwrap();
+        assert_eq!(position.status(), Status::Over { winner: Some(0) });
+        assert_eq!(position.score(), [64, 0]);
+    }
+
+    #[test]
+    fn a_draw_shares_the_empty_squares() {
+        let position: ReversiPosition = format!("X{}O X", "-".repeat(62)).parse().unwrap();
+        assert_eq!(position.status(), Status::Over { winner: None });
+        assert_eq!(position.score(), [32, 32]);
+    }
+
+    #[test]
+    fn transcripts_read_in_any_case_and_spacing() {
+        assert_eq!(after("F5 D6, c3 "), after("f5d6c3"));
+    }
+
+    #[test]
+    fn a_bad_transcript_names_its_move() {
+        let message = |text| after(text).unwrap_err().to_string();
+        assert_eq!(message("f5a1"), "move 2, a1, is illegal: the legal moves there are f4 d6 f6");
+        assert_eq!(message("f5é"), "move 2, \"é\", is not a square from a1 to h8");
+    }
+}

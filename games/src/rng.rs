@@ -1,0 +1,70 @@
+//! Seeded randomness that is the same on every machine and in every version.
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng as _, SeedableRng};
+use sha2::{Digest, Sha256};
+
+/// A stream of random numbers. Ranges and shuffles are written here because `rand` is free to
+/// change its own, and a stopped run must resume with the same games.
+pub struct Rng(ChaCha8Rng);
+
+impl Rng {
+    /// The stream for one `purpose`. It tells nothing about the seed's other streams.
+    pub fn new(seed: u64, purpose: &str) -> Self {
+        let key = Sha256::new().chain_update(seed.to_le_bytes()).chain_update(purpose).finalize();
+        Self(ChaCha8Rng::from_seed(key.into()))
+    }
+
+    /// The next 64 bits.
+    pub fn next_u64(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
+    /// A number in `0..bound`, uniform to within `bound` parts in 2^64.
+    pub fn below(&mut self, bound: usize) -> usize {
+        ((u128::from(self.next_u64()) * bound as u128) >> 64) as usize
+    }
+
+    /// A number in `0.0..1.0`.
+    pub fn fraction(&mut self) -> f64 {
+        (self.next_u64() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// One of `items`, unless there are none.
+    pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+        items.get(self.below(items.len()))
+    }
+
+    /// Puts `items` in a random order.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.below(last + 1));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn streams_never_change() {
+        let mut rng = Rng::new(1, "pinned");
+        let mut items = [0, 1, 2, 3, 4, 5];
+        rng.shuffle(&mut items);
+        assert_eq!((items, rng.below(1_000_000)), ([1, 0, 2, 5, 3, 4], 498_938));
+    }
+
+    #[test]
+    fn every_order_is_equally_likely() {
+        let mut rng = Rng::new(2, "orders");
+        let mut counts = std::collections::HashMap::new();
+        for _ in 0..60_000 {
+            let mut items = [0, 1, 2];
+            rng.shuffle(&mut items);
+            *counts.entry(items).or_insert(0) += 1;
+        }
+        assert_eq!(counts.len(), 6);
+        assert!(counts.values().all(|count| (9_600..10_400).contains(count)), "{counts:?}");
+    }
+}
