@@ -1,0 +1,159 @@
+//! The lines that a player sends.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::first_word;
+
+/// One line from a player. It displays without its line break.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reply<'a> {
+    /// `hello [NAME]`
+    Hello(&'a str),
+    /// `ready`
+    Ready,
+    /// `error TEXT`
+    Error(&'a str),
+    /// `info JSON`
+    Info(&'a str),
+    /// The line that ends a question.
+    Answer(Answer),
+}
+
+/// What a player says to `go`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    /// `move MOVE`
+    Move(String),
+    /// `resign`
+    Resign,
+    /// `unreadable KIND`: the player's model replied, but with no move.
+    Unreadable(Unreadable),
+    /// `outage retry [MS]`: the model's server failed, and may work after so many milliseconds.
+    OutageRetry(Option<u64>),
+    /// `outage fatal TEXT`: the model's server refused, and asking again cannot help.
+    OutageFatal(String),
+}
+
+/// Why a model's reply held no move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unreadable {
+    /// It is text, but not an answer.
+    Format,
+    /// The token limit cut it off.
+    Truncated,
+    /// It has no text.
+    Empty,
+    /// It is noise, such as one character over and over.
+    Garbled,
+}
+
+impl Unreadable {
+    /// The kind's word in the protocol.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Format => "format",
+            Self::Truncated => "truncated",
+            Self::Empty => "empty",
+            Self::Garbled => "garbled",
+        }
+    }
+}
+
+impl Answer {
+    /// The answer that plays `chosen`.
+    pub fn play(chosen: impl fmt::Display) -> Self {
+        Self::Move(chosen.to_string())
+    }
+}
+
+impl<'a> Reply<'a> {
+    /// Reads a line. `None` is a line that this version does not know, which is to be ignored.
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let (word, rest) = first_word(line);
+        let answer = match word {
+            "hello" => return Some(Self::Hello(rest)),
+            "ready" => return Some(Self::Ready),
+            "error" => return Some(Self::Error(rest)),
+            "info" => return Some(Self::Info(rest)),
+            "move" => Answer::play(rest),
+            "resign" => Answer::Resign,
+            "unreadable" => {
+                let kinds = [Unreadable::Truncated, Unreadable::Empty, Unreadable::Garbled];
+                let kind = kinds.into_iter().find(|kind| kind.word() == rest);
+                Answer::Unreadable(kind.unwrap_or(Unreadable::Format))
+            }
+            "outage" => match first_word(rest) {
+                ("retry", wait) => Answer::OutageRetry(wait.parse().ok()),
+                ("fatal", cause) => Answer::OutageFatal(cause.to_owned()),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        Some(Self::Answer(answer))
+    }
+}
+
+impl fmt::Display for Reply<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut say = |words: &str, text: &str| match text {
+            "" => f.write_str(words),
+            // Free text must not become a second line.
+            text => write!(f, "{words} {}", text.replace(['\n', '\r', '\0'], " ")),
+        };
+        match self {
+            Self::Hello(name) => say("hello", name),
+            Self::Ready => say("ready", ""),
+            Self::Error(text) => say("error", text),
+            Self::Info(json) => say("info", json),
+            Self::Answer(Answer::Move(chosen)) => say("move", chosen),
+            Self::Answer(Answer::Resign) => say("resign", ""),
+            Self::Answer(Answer::Unreadable(kind)) => say("unreadable", kind.word()),
+            Self::Answer(Answer::OutageRetry(None)) => say("outage retry", ""),
+            Self::Answer(Answer::OutageRetry(Some(ms))) => say("outage retry", &ms.to_string()),
+            Self::Answer(Answer::OutageFatal(cause)) => say("outage fatal", cause),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_line_round_trips() {
+        for line in [
+            "hello",
+            "hello My Bot 2",
+            "ready",
+            "error no such option",
+            r#"info {"depth": 3}"#,
+            "move d3",
+            "resign",
+            "unreadable format",
+            "unreadable truncated",
+            "unreadable empty",
+            "unreadable garbled",
+            "outage retry",
+            "outage retry 1500",
+            "outage fatal the key is wrong",
+        ] {
+            assert_eq!(Reply::parse(&format!(" {line}\r\n")).unwrap().to_string(), line);
+        }
+    }
+
+    #[test]
+    fn chatter_is_no_reply() {
+        for line in ["", "d3", "moves: d3 c4", "Loading book", "outage"] {
+            assert_eq!(Reply::parse(line), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn free_text_stays_on_its_line() {
+        assert_eq!(Reply::Error("bad\nmove a1").to_string(), "error bad move a1");
+    }
+}

@@ -1,0 +1,195 @@
+//! The lines that the runner sends.
+
+use std::fmt;
+
+use crate::first_word;
+
+/// One line from the runner. It displays without its line break.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Request<'a> {
+    /// `hello VERSION`
+    Hello(u32),
+    /// `option KEY VALUE`
+    Option(&'a str, &'a str),
+    /// `newgame GAME SIDE SEED`
+    NewGame(NewGame<'a>),
+    /// `board POSITION`
+    Board(&'a str),
+    /// `legal MOVE...`
+    Legal(&'a str),
+    /// `rejected MOVE REASON`
+    Rejected(Rejection),
+    /// `go LIMIT...`
+    Go(Go),
+    /// `gameover RESULT`: `win`, `loss` or `draw`.
+    GameOver(&'a str),
+    /// `quit`
+    Quit,
+}
+
+/// The game that is about to begin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NewGame<'a> {
+    /// The game's name, such as `reversi`.
+    pub game: &'a str,
+    /// The side that the player takes, such as `black`.
+    pub side: &'a str,
+    /// For all of the player's random choices, so that a run can be repeated.
+    pub seed: u64,
+}
+
+/// A failed attempt of the present turn.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rejection {
+    /// The move that was tried, or `-` if none could be read.
+    pub attempted: String,
+    /// Why it was not played.
+    pub reason: Reason,
+}
+
+/// Why an attempt failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// The rules forbid the move.
+    Illegal,
+    /// The move was already rejected in this turn.
+    Repeated,
+    /// The answer held no move.
+    Unreadable,
+}
+
+impl Reason {
+    /// The reason's word in the protocol.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Illegal => "illegal",
+            Self::Repeated => "repeated",
+            Self::Unreadable => "unreadable",
+        }
+    }
+}
+
+/// The limits of one question. Times are in milliseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Go {
+    /// Which question of this turn it is, from 1. Absent for a player that gets only one.
+    pub attempt: Option<u64>,
+    /// The time for this move.
+    pub movetime: Option<u64>,
+    /// The time left for the whole game.
+    pub time: Option<u64>,
+    /// What is added to `time` after each move.
+    pub inc: Option<u64>,
+    /// The most positions to search.
+    pub nodes: Option<u64>,
+}
+
+impl Go {
+    fn fields(&mut self) -> [(&'static str, &mut Option<u64>); 5] {
+        let Self { attempt, movetime, time, inc, nodes } = self;
+        [
+            ("attempt", attempt),
+            ("movetime", movetime),
+            ("time", time),
+            ("inc", inc),
+            ("nodes", nodes),
+        ]
+    }
+
+    fn parse(limits: &str) -> Self {
+        let mut go = Self::default();
+        for (key, value) in limits.split_whitespace().filter_map(|limit| limit.split_once('=')) {
+            if let Some((_, field)) = go.fields().into_iter().find(|(name, _)| *name == key) {
+                *field = value.parse().ok();
+            }
+        }
+        go
+    }
+}
+
+impl<'a> Request<'a> {
+    /// Reads a line. `None` is a line that this version does not know, which is to be ignored.
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let (word, rest) = first_word(line);
+        Some(match word {
+            "hello" => Self::Hello(first_word(rest).0.parse().ok()?),
+            "option" => {
+                let (key, value) = first_word(rest);
+                Self::Option(key, value)
+            }
+            "newgame" => {
+                let mut words = rest.split_whitespace();
+                let (game, side) = (words.next()?, words.next()?);
+                Self::NewGame(NewGame { game, side, seed: words.next()?.parse().ok()? })
+            }
+            "board" => Self::Board(rest),
+            "legal" => Self::Legal(rest),
+            "rejected" => {
+                let (attempted, reason) = first_word(rest);
+                let reasons = [Reason::Illegal, Reason::Repeated, Reason::Unreadable];
+                let reason = reasons.into_iter().find(|known| known.word() == reason)?;
+                Self::Rejected(Rejection { attempted: attempted.to_owned(), reason })
+            }
+            "go" => Self::Go(Go::parse(rest)),
+            "gameover" => Self::GameOver(rest),
+            "quit" => Self::Quit,
+            _ => return None,
+        })
+    }
+}
+
+impl fmt::Display for Request<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Hello(version) => write!(f, "hello {version}"),
+            Self::Option(key, value) => write!(f, "option {key} {value}"),
+            Self::NewGame(NewGame { game, side, seed }) => {
+                write!(f, "newgame {game} {side} {seed}")
+            }
+            Self::Board(position) => write!(f, "board {position}"),
+            Self::Legal(moves) => write!(f, "legal {moves}"),
+            Self::Rejected(Rejection { attempted, reason }) => {
+                write!(f, "rejected {attempted} {}", reason.word())
+            }
+            &Self::Go(mut go) => {
+                f.write_str("go")?;
+                go.fields().into_iter().try_for_each(|(name, value)| match value {
+                    Some(value) => write!(f, " {name}={value}"),
+                    None => Ok(()),
+                })
+            }
+            Self::GameOver(result) => write!(f, "gameover {result}"),
+            Self::Quit => f.write_str("quit"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_line_round_trips() {
+        for line in [
+            "hello 1",
+            "option book my book.dat",
+            "newgame reversi black 7",
+            "board ---XO X",
+            "legal d3 c4",
+            "rejected a1 illegal",
+            "rejected - unreadable",
+            "go",
+            "go attempt=2 movetime=100 time=9000 inc=5 nodes=12",
+            "gameover win",
+            "quit",
+        ] {
+            assert_eq!(Request::parse(&format!("{line}\r\n")).unwrap().to_string(), line);
+        }
+    }
+
+    #[test]
+    fn unknown_lines_and_limits_are_ignored() {
+        assert_eq!(Request::parse("gone fishing"), None);
+        assert_eq!(Request::parse("go depth=3 nodes=5 fast").unwrap().to_string(), "go nodes=5");
+    }
+}

@@ -1,0 +1,156 @@
+//! The player's side of the conversation.
+
+use std::io::{self, BufRead, Write};
+
+use serde::Serialize;
+
+use crate::{Answer, Go, NewGame, Rejection, Reply, Request};
+
+/// A player. Only [`Bot::choose`] has to be written.
+pub trait Bot {
+    /// The name and version that the player gives in its `hello`.
+    fn name(&self) -> String {
+        String::new()
+    }
+
+    /// Takes one of the manifest's options. An error stops the run before its first game.
+    fn set_option(&mut self, key: &str, _value: &str) -> Result<(), String> {
+        Err(format!("unknown option {key}"))
+    }
+
+    /// Prepares for a game, or says why the player cannot play it.
+    fn new_game(&mut self, _game: &NewGame) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Answers one question. It is never asked when there is no legal move.
+    fn choose(&mut self, question: &Question, info: &mut Info) -> Answer;
+}
+
+/// All that a player is told for one answer.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Question {
+    /// The position, in the game's notation.
+    pub board: String,
+    legal: String,
+    /// The failed attempts of this turn, oldest first.
+    pub rejected: Vec<Rejection>,
+    /// The limits on this answer.
+    pub go: Go,
+    /// The seed of the game in progress.
+    pub seed: u64,
+}
+
+impl Question {
+    /// The legal moves.
+    pub fn legal_moves(&self) -> impl Iterator<Item = &str> {
+        self.legal.split_ascii_whitespace()
+    }
+}
+
+/// Sends notes on the present answer to the record.
+pub struct Info<'a>(&'a mut dyn FnMut(Reply));
+
+impl Info<'_> {
+    /// Sends a JSON object. Its keys replace those sent earlier for the same answer.
+    ///
+    /// # Panics
+    /// If `object` cannot be written as JSON.
+    pub fn send(&mut self, object: &impl Serialize) {
+        (self.0)(Reply::Info(&serde_json::to_string(object).expect("info must be JSON")));
+    }
+}
+
+/// Turns the runner's lines into calls on a [`Bot`], whatever carries the lines.
+pub struct Session<B> {
+    bot: B,
+    question: Question,
+}
+
+impl<B: Bot> Session<B> {
+    /// A conversation that has not begun.
+    pub fn new(bot: B) -> Self {
+        Self { bot, question: Question::default() }
+    }
+
+    /// Handles one request, and passes each reply to `emit`.
+    pub fn receive(&mut self, request: Request, emit: &mut dyn FnMut(Reply)) {
+        let Self { bot, question } = self;
+        match request {
+            Request::Hello(_) => emit(Reply::Hello(&bot.name())),
+            Request::Option(key, value) => {
+                if let Err(why) = bot.set_option(key, value) {
+                    emit(Reply::Error(&why));
+                }
+            }
+            Request::NewGame(game) => {
+                question.seed = game.seed;
+                match bot.new_game(&game) {
+                    Ok(()) => emit(Reply::Ready),
+                    Err(why) => emit(Reply::Error(&why)),
+                }
+            }
+            Request::Board(position) => position.clone_into(&mut question.board),
+            Request::Legal(moves) => moves.clone_into(&mut question.legal),
+            Request::Rejected(rejection) => question.rejected.push(rejection),
+            Request::Go(go) => {
+                question.go = go;
+                let answer = bot.choose(question, &mut Info(emit));
+                question.rejected.clear();
+                emit(Reply::Answer(answer));
+            }
+            Request::GameOver(_) | Request::Quit => {}
+        }
+    }
+}
+
+/// Plays over standard input and output until `quit` or the end of input.
+pub fn run_stdio(bot: impl Bot) -> io::Result<()> {
+    let mut session = Session::new(bot);
+    for line in io::stdin().lock().lines() {
+        let mut written = Ok(());
+        match Request::parse(&line?) {
+            Some(Request::Quit) => break,
+            // One write a line, which standard output flushes at its line break.
+            Some(request) => session.receive(request, &mut |reply| {
+                written = io::stdout().write_all(format!("{reply}\n").as_bytes());
+            }),
+            None => {}
+        }
+        written?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Plays the first move that has not been rejected.
+    struct Patient;
+
+    impl Bot for Patient {
+        fn choose(&mut self, question: &Question, info: &mut Info) -> Answer {
+            info.send(&serde_json::json!({ "seed": question.seed }));
+            Answer::play(question.legal_moves().nth(question.rejected.len()).unwrap())
+        }
+    }
+
+    #[test]
+    fn each_question_stands_alone() {
+        let mut session = Session::new(Patient);
+        let mut said = Vec::new();
+        let script = "hello 1\noption x 1\nnewgame reversi black 9\n\
+                      legal a1 b1\nrejected a1 illegal\ngo\nlegal c1 d1\ngo";
+        for line in script.lines() {
+            session
+                .receive(Request::parse(line).unwrap(), &mut |reply| said.push(reply.to_string()));
+        }
+        let info = r#"info {"seed":9}"#;
+        assert_eq!(
+            said,
+            ["hello", "error unknown option x", "ready", info, "move b1", info, "move c1"]
+        );
+    }
+}
