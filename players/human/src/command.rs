@@ -1,0 +1,56 @@
+//! Reading what a person types.
+
+use aireversi_games::{Game, Move};
+use unicode_normalization::UnicodeNormalization;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Command {
+    Play(Move),
+    Hint,
+    Board,
+    Help,
+    Resign,
+    Quit,
+    Nothing,
+    Unknown,
+}
+
+impl Command {
+    pub fn parse(game: &dyn Game, line: &str) -> Self {
+        // NFKC turns the full-width letters of a Japanese keyboard into plain ones.
+        let meaningful = |c: &char| !c.is_whitespace() && !matches!(c, '-' | '\u{feff}');
+        match line.nfkc().filter(meaningful).collect::<String>().to_lowercase().as_str() {
+            "" => Self::Nothing,
+            "hint" => Self::Hint,
+            "board" => Self::Board,
+            "help" | "?" => Self::Help,
+            "resign" => Self::Resign,
+            "quit" | "exit" | "q" => Self::Quit,
+            word => game.parse_move(word).map_or(Self::Unknown, Self::Play),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use aireversi_games::reversi::Reversi;
+
+    use super::*;
+
+    #[test]
+    fn a_move_may_be_typed_in_many_ways() {
+        for line in ["d3", "D3", "d 3", " d-3\r\n", "Ｄ３", "\u{feff}d3"] {
+            assert_eq!(
+                Command::parse(&Reversi, line),
+                Command::Play(Reversi.parse_move("d3").unwrap())
+            );
+        }
+    }
+
+    #[test]
+    fn a_typo_is_never_a_move_or_a_resignation() {
+        for line in ["d", "d33", "z9", "r", "resing"] {
+            assert_eq!(Command::parse(&Reversi, line), Command::Unknown, "{line}");
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! How much a search may spend.
+
+use std::time::{Duration, Instant};
+
+use aireversi_protocol::Go;
+
+/// The clock is read once in this many nodes, about every tenth of a millisecond.
+const NODES_PER_CLOCK_READING: u64 = 1024;
+
+/// The limits of one search. The default has none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Budget {
+    pub nodes: Option<u64>,
+    pub time: Option<Duration>,
+}
+
+impl Budget {
+    pub fn nodes(nodes: u64) -> Self {
+        Self { nodes: Some(nodes), time: None }
+    }
+
+    /// What to spend on this move, keeping back enough to deliver the answer in time.
+    pub(crate) fn for_move(go: &Go, empties: u32) -> Self {
+        let share_of_game = go.time.map(|left| {
+            // The last moves are solved at once, and need no share.
+            let moves_to_go = u64::from(empties.saturating_sub(12) / 2 + 2);
+            (left / moves_to_go).saturating_add(go.inc.unwrap_or(0)).min(left / 2)
+        });
+        let time = go.movetime.into_iter().chain(share_of_game).min().map(Duration::from_millis);
+        let reserve = |time: Duration| (time / 10).min(Duration::from_millis(20));
+        Self { nodes: go.nodes, time: time.map(|time| time - reserve(time)) }
+    }
+}
+
+/// The budget ran out, and the search in progress is void.
+#[derive(Debug)]
+pub(crate) struct Spent;
+
+/// Counts nodes against a budget.
+pub(crate) struct Meter {
+    pub nodes: u64,
+    next_check: u64,
+    most_nodes: u64,
+    deadline: Option<Instant>,
+}
+
+impl Meter {
+    pub fn start(budget: Budget) -> Self {
+        let deadline = budget.time.and_then(|time| Instant::now().checked_add(time));
+        Self { nodes: 0, next_check: 0, most_nodes: budget.nodes.unwrap_or(u64::MAX), deadline }
+    }
+
+    #[inline]
+    pub fn count_node(&mut self) -> Result<(), Spent> {
+        if self.nodes >= self.next_check {
+            self.check()?;
+        }
+        self.nodes += 1;
+        Ok(())
+    }
+
+    #[cold]
+    fn check(&mut self) -> Result<(), Spent> {
+        // The first nodes are free of the clock, so that even no time at all gives a sane move.
+        let late = self.nodes > 0 && self.deadline.is_some_and(|end| Instant::now() >= end);
+        if late || self.nodes >= self.most_nodes {
+            return Err(Spent);
+        }
+        self.next_check = self.most_nodes.min(self.nodes + NODES_PER_CLOCK_READING);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_game_clock_is_never_emptied() {
+        for (mut left, inc) in [(100, 0), (1_000, 5_000), (60_000, 1_000)] {
+            for empties in (1..=60).rev().step_by(2) {
+                let go = Go { time: Some(left), inc: Some(inc), ..Go::default() };
+                let spent = Budget::for_move(&go, empties).time.unwrap().as_millis() as u64;
+                assert!(spent < left, "{spent} of {left} ms at {empties} empties");
+                left = left - spent + inc;
+            }
+        }
+    }
+}

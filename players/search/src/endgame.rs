@@ -1,0 +1,96 @@
+//! Searching to the end of the game.
+
+use aireversi_games::reversi::{Board, Square, squares};
+
+use crate::budget::Spent;
+use crate::evaluation::{DISC, INFINITY};
+use crate::midgame::Search;
+use crate::move_list::freedom;
+use crate::stability::stable_discs;
+use crate::table::SOLVED;
+
+/// With this many empty squares or fewer, sorting and the table cost more than they save.
+const SHALLOW_EMPTIES: u32 = 6;
+/// From this many on, a short search pays for itself in ordering the moves.
+const DEEP_EMPTIES: u32 = 13;
+
+const QUADRANTS: [u64; 4] = [0x0f0f_0f0f, 0xf0f0_f0f0, 0x0f0f_0f0f << 32, 0xf0f0_f0f0 << 32];
+
+impl Search<'_> {
+    /// The exact score of `board`, or a bound on it if it lies outside the window.
+    pub fn endgame(&mut self, board: Board, alpha: i32, beta: i32) -> Result<i32, Spent> {
+        let empties = board.empty().count_ones();
+        if empties <= SHALLOW_EMPTIES {
+            let odd = |quadrant: &u64| (quadrant & board.empty()).count_ones() % 2 == 1;
+            return self.last_squares(board, QUADRANTS.into_iter().filter(odd).sum(), alpha, beta);
+        }
+        self.meter.count_node()?;
+        let moves = board.moves();
+        if moves == 0 {
+            if board.passed().moves() == 0 {
+                return Ok(DISC * board.final_margin());
+            }
+            return Ok(-self.endgame(board.passed(), -beta, -alpha)?);
+        }
+        let ceiling = |lost: u64| DISC * (64 - 2 * lost.count_ones() as i32);
+        if ceiling(board.opponent) <= alpha {
+            let ceiling = ceiling(stable_discs(board.opponent, board.empty()));
+            if ceiling <= alpha {
+                return Ok(ceiling);
+            }
+        }
+        let cost = |search: &mut Self, child| match empties.checked_sub(DEEP_EMPTIES) {
+            Some(extra) => {
+                Ok(2 * freedom(child) + search.midgame(child, extra / 3, -INFINITY, INFINITY)?)
+            }
+            None => Ok(freedom(child)),
+        };
+        self.expand(board, moves, SOLVED, (alpha, beta), cost, Self::endgame)
+    }
+
+    /// `odd` covers the quadrants with an odd number of empty squares. They come first, since
+    /// whoever starts there tends to get their last move.
+    fn last_squares(
+        &mut self,
+        board: Board,
+        odd: u64,
+        alpha: i32,
+        beta: i32,
+    ) -> Result<i32, Spent> {
+        self.meter.count_node()?;
+        let empty = board.empty();
+        if empty.is_power_of_two() {
+            return Ok(DISC * last_square(board, Square::new(empty.ilog2() as usize)));
+        }
+        let mut best = -INFINITY;
+        for group in [empty & odd, empty & !odd] {
+            for square in squares(group) {
+                let flips = board.flips(square);
+                if flips == 0 {
+                    continue;
+                }
+                let child = board.with_flips(square, flips);
+                let odd = odd ^ QUADRANTS[square.index() / 32 * 2 + square.index() % 8 / 4];
+                best = best.max(-self.last_squares(child, odd, -beta, -alpha.max(best))?);
+                if best >= beta {
+                    return Ok(best);
+                }
+            }
+        }
+        match best > -INFINITY {
+            true => Ok(best),
+            false if board.passed().moves() == 0 => Ok(DISC * board.final_margin()),
+            false => Ok(-self.last_squares(board.passed(), odd, -beta, -alpha)?),
+        }
+    }
+}
+
+fn last_square(board: Board, square: Square) -> i32 {
+    for (side, sign) in [(board, -1), (board.passed(), 1)] {
+        let flips = side.flips(square);
+        if flips != 0 {
+            return sign * side.with_flips(square, flips).final_margin();
+        }
+    }
+    board.final_margin()
+}

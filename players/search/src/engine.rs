@@ -1,0 +1,228 @@
+//! Choosing a move: iterative deepening, then the exact endgame where it is in reach.
+
+use aireversi_games::reversi::{Board, Square, squares};
+
+use crate::budget::{Meter, Spent};
+use crate::evaluation::{DISC, INFINITY};
+use crate::level::Definition;
+use crate::midgame::{Best, Search};
+use crate::table::Table;
+use crate::{Budget, Level};
+
+/// What a search found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Finding {
+    /// `None` if the side to move has no move.
+    pub best: Option<Square>,
+    /// The expected final margin in discs, for the side to move.
+    pub score: f64,
+    /// The last depth that was searched in full.
+    pub depth: u32,
+    pub nodes: u64,
+    /// Whether the game was solved, so that `score` is its result under perfect play.
+    pub exact: bool,
+}
+
+/// Owns the memory that searches reuse. No search is influenced by an earlier one.
+#[derive(Default)]
+pub struct Engine {
+    table: Table,
+}
+
+impl Engine {
+    /// The best move that `level` finds within the budget.
+    pub fn search(&mut self, board: Board, level: Level, budget: Budget) -> Finding {
+        self.run(board, &level.definition(), budget)
+    }
+
+    /// The result under perfect play, however long that takes.
+    pub fn solve(&mut self, board: Board) -> Finding {
+        let definition = Definition { exact_from: 64, ..Level::Strongest.definition() };
+        self.run(board, &definition, Budget::default())
+    }
+
+    pub(crate) fn run(&mut self, board: Board, level: &Definition, budget: Budget) -> Finding {
+        if board.moves() == 0 {
+            if board.passed().moves() == 0 {
+                let score = board.final_margin().into();
+                return Finding { best: None, score, depth: 0, nodes: 0, exact: true };
+            }
+            let reply = self.run(board.passed(), level, budget);
+            return Finding { best: None, score: 0.0 - reply.score, ..reply };
+        }
+        self.table.forget();
+        let meter = Meter::start(budget);
+        let mut root = Root {
+            search: Search { table: &mut self.table, meter, evaluation: level.evaluation },
+            board,
+            moves: squares(board.moves()).collect(),
+            score: level.evaluation.score(board, board.moves()),
+            depth: 0,
+        };
+        let exact = root.deepen(level).is_ok() && root.depth == board.empty().count_ones();
+        let score = f64::from(root.score) / f64::from(DISC);
+        Finding {
+            best: Some(root.moves[0]),
+            score,
+            depth: root.depth,
+            nodes: root.search.meter.nodes,
+            exact,
+        }
+    }
+}
+
+struct Root<'a> {
+    search: Search<'a>,
+    board: Board,
+    /// The best move so far comes first.
+    moves: Vec<Square>,
+    score: i32,
+    depth: u32,
+}
+
+impl<'a> Root<'a> {
+    fn deepen(&mut self, level: &Definition) -> Result<(), Spent> {
+        let empties = self.board.empty().count_ones();
+        let solving = empties <= level.exact_from;
+        // Before solving, a short search orders the moves and leaves one to fall back on.
+        for depth in 1..=level.depth.min(if solving { empties / 2 } else { empties }) {
+            self.score = self
+                .search_moves((-INFINITY, INFINITY), |search, child, alpha, beta| {
+                    search.midgame(child, depth - 1, alpha, beta)
+                })?;
+            self.depth = depth;
+        }
+        if solving {
+            self.score = self.solve()?;
+            self.depth = empties;
+        }
+        Ok(())
+    }
+
+    /// Closes in on the exact score with windows that each hold one possible result.
+    fn solve(&mut self) -> Result<i32, Spent> {
+        let mut guess = self.score / (2 * DISC) * (2 * DISC);
+        loop {
+            match self.search_moves((guess - 1, guess + 1), Search::endgame)? {
+                score if score == guess => return Ok(score),
+                bound => guess = bound,
+            }
+        }
+    }
+
+    /// A move goes to the front as soon as it proves better, so an unfinished pass still counts.
+    fn search_moves(
+        &mut self,
+        window @ (alpha, beta): (i32, i32),
+        score: impl Fn(&mut Search<'a>, Board, i32, i32) -> Result<i32, Spent>,
+    ) -> Result<i32, Spent> {
+        let mut best = Best::NONE;
+        for index in 0..self.moves.len() {
+            let square = self.moves[index];
+            let child = self.board.play_unchecked(square);
+            best.consider(square, window, |alpha, beta| {
+                Ok(-score(&mut self.search, child, -beta, -alpha)?)
+            })?;
+            if best.square == Some(square) && best.score > alpha {
+                self.moves[..=index].rotate_right(1);
+            }
+            if best.score >= beta {
+                break;
+            }
+        }
+        Ok(best.score)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use aireversi_games::Rng;
+
+    use super::*;
+
+    fn random_board(rng: &mut Rng, empties: u32) -> Board {
+        let mut board = Board::START;
+        while board.empty().count_ones() > empties {
+            board = match rng.pick(&Vec::from_iter(squares(board.moves()))) {
+                Some(&square) => board.play_unchecked(square),
+                None if board.passed().moves() != 0 => board.passed(),
+                None => Board::START,
+            };
+        }
+        board
+    }
+
+    /// Minimax with no pruning, table or ordering.
+    fn minimax(board: Board, depth: u32, level: Level) -> i32 {
+        let reply = |square| -minimax(board.play_unchecked(square), depth - 1, level);
+        match board.moves() {
+            0 if board.passed().moves() == 0 => DISC * board.final_margin(),
+            0 => -minimax(board.passed(), depth, level),
+            moves if depth == 0 => level.definition().evaluation.score(board, moves),
+            moves => squares(moves).map(reply).max().unwrap(),
+        }
+    }
+
+    fn assert_agrees_with_minimax(board: Board, found: Finding, depth: u32, level: Level) {
+        let expected = minimax(board, depth, level);
+        assert_eq!(found.score, f64::from(expected) / f64::from(DISC), "{board:?}");
+        if let Some(best) = found.best {
+            assert_eq!(
+                -minimax(board.play_unchecked(best), depth - 1, level),
+                expected,
+                "{board:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_solver_agrees_with_minimax() {
+        let (mut engine, mut rng) = (Engine::default(), Rng::new(1, "solver"));
+        for round in 0..330 {
+            let board = random_board(&mut rng, round % 11);
+            let found = engine.solve(board);
+            assert!(found.exact);
+            assert_agrees_with_minimax(board, found, 64, Level::Strongest);
+        }
+    }
+
+    #[test]
+    fn the_midgame_search_agrees_with_minimax() {
+        let (mut engine, mut rng) = (Engine::default(), Rng::new(1, "midgame"));
+        for empties in 15..58 {
+            let board = random_board(&mut rng, empties);
+            let definition = Definition { depth: 5, ..Level::Champion.definition() };
+            let found = engine.run(board, &definition, Budget::default());
+            assert_agrees_with_minimax(board, found, 5, Level::Champion);
+        }
+    }
+
+    #[test]
+    fn a_search_keeps_its_budget_and_forgets_its_past() {
+        let (mut used, mut rng) = (Engine::default(), Rng::new(1, "budget"));
+        for (empties, nodes) in [(50, 1), (40, 999), (30, 20_000), (18, 30_000), (12, 50_000)] {
+            let board = random_board(&mut rng, empties);
+            used.search(board, Level::Strongest, Budget::nodes(100_000));
+            let found = used.search(board, Level::Strongest, Budget::nodes(nodes));
+            assert_eq!(
+                found,
+                Engine::default().search(board, Level::Strongest, Budget::nodes(nodes))
+            );
+            assert!(found.nodes <= nodes && board.moves() & found.best.unwrap().bit() != 0);
+            assert_eq!(found.exact, empties == 12);
+        }
+    }
+
+    /// When this fails on purpose, raise `REVISION` along with the counts.
+    #[test]
+    fn node_counts_belong_to_this_revision() {
+        let mut engine = Engine::default();
+        let counts = Level::ALL.map(|level| {
+            let mut rng = Rng::new(1, "signature");
+            let boards = [54, 40, 24, 14, 9].map(|empties| random_board(&mut rng, empties));
+            let found = boards.map(|board| engine.search(board, level, Budget::nodes(2_000_000)));
+            found.iter().map(|found| found.nodes + u64::from(found.depth)).sum::<u64>()
+        });
+        assert_eq!((crate::REVISION, counts), (1, [55, 2_598, 41_263, 1_332_453, 6_036_604]));
+    }
+}

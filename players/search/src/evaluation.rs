@@ -1,0 +1,79 @@
+//! Guessing who stands better, by rules of thumb.
+
+use aireversi_games::reversi::Board;
+
+use crate::stability::{CORNERS, EDGES, neighbours, stable_discs};
+
+/// Scores are in hundredths of a disc, for the side to move.
+pub const DISC: i32 = 100;
+
+/// Beyond every score.
+pub const INFINITY: i32 = 65 * DISC;
+
+/// The squares diagonally next to a corner.
+const X_SQUARES: u64 = 0x0042_0000_0000_4200;
+/// The edge squares next to a corner.
+const C_SQUARES: u64 = 0x4281_0000_0000_8142;
+
+/// Each kind knows more than the one before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Evaluation {
+    Discs,
+    /// Discs and mobility.
+    Mobility,
+    /// Square values, mobility and stable discs.
+    Squares,
+    /// Those, with potential mobility, edge stability and parity.
+    Full,
+}
+
+impl Evaluation {
+    /// The score of a board whose side to move has the given `moves`, of which there are some.
+    #[inline]
+    pub fn score(self, board: Board, moves: u64) -> i32 {
+        let discs = lead(board.mover, board.opponent);
+        if self == Self::Discs {
+            return DISC * discs;
+        }
+        let mobility = lead(moves, board.passed().moves());
+        let score = match self {
+            Self::Discs | Self::Mobility => 20 * discs + 100 * mobility,
+            Self::Squares => square_values(board) + 100 * mobility + stability(board, 0),
+            Self::Full => {
+                let potential = |discs| neighbours(discs) & board.empty();
+                // With an odd number of empty squares, the side to move also moves last.
+                let parity = if board.empty().count_ones() % 2 == 1 { 50 } else { -50 };
+                square_values(board)
+                    + 100 * mobility
+                    + 45 * lead(potential(board.opponent), potential(board.mover))
+                    + stability(board, 60)
+                    + parity
+            }
+        };
+        score.clamp(-63 * DISC, 63 * DISC)
+    }
+}
+
+#[inline]
+fn lead(own: u64, other: u64) -> i32 {
+    own.count_ones() as i32 - other.count_ones() as i32
+}
+
+/// A corner is good, and a square beside one is bad for as long as that corner is empty.
+#[inline]
+fn square_values(board: Board) -> i32 {
+    let exposed = neighbours(CORNERS & board.empty());
+    let lead_on = |squares: u64| lead(board.mover & squares, board.opponent & squares);
+    500 * lead_on(CORNERS) - 450 * lead_on(X_SQUARES & exposed) - 120 * lead_on(C_SQUARES & exposed)
+}
+
+#[inline]
+fn stability(board: Board, edge_bonus: i32) -> i32 {
+    // Hardly any disc is stable before a corner is taken.
+    if CORNERS & !board.empty() == 0 {
+        return 0;
+    }
+    let own = stable_discs(board.mover, board.empty());
+    let other = stable_discs(board.opponent, board.empty());
+    70 * lead(own, other) + edge_bonus * lead(own & EDGES, other & EDGES)
+}

@@ -1,0 +1,126 @@
+//! Principal-variation search to a fixed depth.
+
+use aireversi_games::reversi::{Board, Square, squares};
+
+use crate::budget::{Meter, Spent};
+use crate::evaluation::{DISC, Evaluation, INFINITY};
+use crate::move_list::{MoveList, freedom};
+use crate::table::Table;
+
+/// One move's search.
+pub struct Search<'a> {
+    pub table: &'a mut Table,
+    pub meter: Meter,
+    pub evaluation: Evaluation,
+}
+
+/// The best of the moves that a node has tried so far.
+pub struct Best {
+    pub score: i32,
+    pub square: Option<Square>,
+}
+
+impl Best {
+    pub const NONE: Self = Self { score: -INFINITY, square: None };
+
+    /// Tries one more move, whose score within a window `score_within` finds. After the first,
+    /// a move gets the full window only once a null window shows that it is better.
+    #[inline]
+    pub fn consider(
+        &mut self,
+        square: Square,
+        (alpha, beta): (i32, i32),
+        mut score_within: impl FnMut(i32, i32) -> Result<i32, Spent>,
+    ) -> Result<(), Spent> {
+        let alpha = alpha.max(self.score);
+        let narrow = if self.square.is_some() { alpha + 1 } else { beta };
+        let mut score = score_within(alpha, narrow)?;
+        if narrow <= score && score < beta {
+            score = score_within(alpha, beta)?;
+        }
+        if score > self.score {
+            *self = Self { score, square: Some(square) };
+        }
+        Ok(())
+    }
+}
+
+impl Search<'_> {
+    /// The score of `board`, or a bound on it if it lies outside the window. A pass costs no depth.
+    pub fn midgame(
+        &mut self,
+        board: Board,
+        depth: u32,
+        alpha: i32,
+        beta: i32,
+    ) -> Result<i32, Spent> {
+        self.meter.count_node()?;
+        let moves = board.moves();
+        if moves == 0 {
+            if board.passed().moves() == 0 {
+                return Ok(DISC * board.final_margin());
+            }
+            return Ok(-self.midgame(board.passed(), depth, -beta, -alpha)?);
+        }
+        if depth == 0 {
+            return Ok(self.evaluation.score(board, moves));
+        }
+        if depth == 1 {
+            let mut best = -INFINITY;
+            for square in squares(moves) {
+                best = best.max(-self.midgame(board.play_unchecked(square), 0, -beta, -alpha)?);
+                if best >= beta {
+                    break;
+                }
+            }
+            return Ok(best);
+        }
+        self.expand(
+            board,
+            moves,
+            depth,
+            (alpha, beta),
+            |search, child| match depth {
+                ..4 => Ok(freedom(child)),
+                _ => Ok(freedom(child) / 2 + search.midgame(child, depth / 8, -INFINITY, INFINITY)?),
+            },
+            |search, child, alpha, beta| search.midgame(child, depth - 1, alpha, beta),
+        )
+    }
+
+    /// Searches a node through the table: its stored move first, then the rest by their `cost`.
+    #[inline]
+    pub fn expand(
+        &mut self,
+        board: Board,
+        moves: u64,
+        depth: u32,
+        window @ (alpha, beta): (i32, i32),
+        cost: impl Fn(&mut Self, Board) -> Result<i32, Spent>,
+        score: impl Fn(&mut Self, Board, i32, i32) -> Result<i32, Spent>,
+    ) -> Result<i32, Spent> {
+        let known = self.table.look_up(board, depth, alpha, beta);
+        if let Some(score) = known.score {
+            return Ok(score);
+        }
+        let mut best = Best::NONE;
+        let consider = |search: &mut Self, best: &mut Best, square| {
+            let child = board.play_unchecked(square);
+            best.consider(square, window, |alpha, beta| Ok(-score(search, child, -beta, -alpha)?))
+        };
+        if let Some(square) = known.best {
+            consider(self, &mut best, square)?;
+        }
+        if best.score < beta {
+            let rest = moves & !known.best.map_or(0, Square::bit);
+            for square in MoveList::new(board, rest, |child| cost(self, child))? {
+                consider(self, &mut best, square)?;
+                if best.score >= beta {
+                    break;
+                }
+            }
+        }
+        self.table.store(board, depth, window, best.score, best.square.expect("there is a move"));
+        Ok(best.score)
+    }
+}

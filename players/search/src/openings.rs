@@ -1,0 +1,45 @@
+//! Finding openings that favour neither side.
+
+use std::collections::HashSet;
+
+use aireversi_games::Rng;
+use aireversi_games::reversi::{Board, Square, squares};
+
+use crate::level::Definition;
+use crate::{Budget, Engine, Level};
+
+/// Depths to search, each with the most discs by which either side may lead there. The shallow
+/// search only spares the deep ones hopeless lines. Of those, one is odd and one even, since
+/// the side that moves last in a search looks better.
+const TESTS: [(u32, f64); 3] = [(4, 4.0), (9, 2.0), (10, 2.0)];
+
+/// After this many draws in a row of lines already seen, there are taken to be no more.
+const PATIENCE: usize = 100_000;
+
+/// Random lines of `plies` moves, without a pass, that end in level positions. No two end in the
+/// same position, even after rotation or reflection.
+pub fn balanced_openings(plies: usize, seed: u64) -> impl Iterator<Item = Vec<Square>> {
+    let (mut engine, mut rng) = (Engine::default(), Rng::new(seed, "balanced openings"));
+    let mut seen = HashSet::new();
+    let unseen_line = move || {
+        let mut lines = (0..PATIENCE).filter_map(|_| random_line(&mut rng, plies));
+        lines.find(|(_, board)| seen.insert(board.canonical()))
+    };
+    std::iter::from_fn(unseen_line).filter_map(move |(line, board)| {
+        let passes = |(depth, most): (u32, f64)| {
+            let level = Definition { depth, ..Level::Champion.definition() };
+            engine.run(board, &level, Budget::default()).score.abs() <= most
+        };
+        TESTS.into_iter().all(passes).then_some(line)
+    })
+}
+
+fn random_line(rng: &mut Rng, plies: usize) -> Option<(Vec<Square>, Board)> {
+    let (mut line, mut board) = (Vec::new(), Board::START);
+    for _ in 0..plies {
+        let &square = rng.pick(&Vec::from_iter(squares(board.moves())))?;
+        line.push(square);
+        board = board.play_unchecked(square);
+    }
+    (board.moves() != 0).then_some((line, board))
+}

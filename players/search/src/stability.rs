@@ -1,0 +1,88 @@
+//! Discs that can never be turned over.
+
+const COLUMN_A: u64 = 0x0101_0101_0101_0101;
+const COLUMN_H: u64 = COLUMN_A << 7;
+const SIDE_COLUMNS: u64 = COLUMN_A | COLUMN_H;
+const END_ROWS: u64 = 0xff00_0000_0000_00ff;
+pub const EDGES: u64 = SIDE_COLUMNS | END_ROWS;
+pub const CORNERS: u64 = SIDE_COLUMNS & END_ROWS;
+
+/// Each axis as its step in bits, and the squares at which its lines end.
+const AXES: [(u32, u64); 4] = [(1, SIDE_COLUMNS), (7, EDGES), (8, END_ROWS), (9, EDGES)];
+
+/// The squares next to those of `set`, and perhaps some of its own.
+#[inline]
+pub fn neighbours(set: u64) -> u64 {
+    let sideways = ((set & !COLUMN_H) << 1) | ((set & !COLUMN_A) >> 1);
+    let row = set | sideways;
+    sideways | (row << 8) | (row >> 8)
+}
+
+/// Some of the stable discs among `own`, never too many. A disc is stable when, on each of its
+/// four lines, the line is full, or ends beside it, or has a stable friend beside it.
+pub fn stable_discs(own: u64, empty: u64) -> u64 {
+    let sheltered = AXES.map(|(step, ends)| ends | !lines_through(empty, step));
+    let mut stable = 0;
+    loop {
+        let mut grown = own;
+        for ((step, _), sheltered) in AXES.into_iter().zip(sheltered) {
+            // A shift that wraps lands on the end of a line, which is sheltered anyway.
+            grown &= sheltered | (stable << step) | (stable >> step);
+        }
+        if grown == stable {
+            return stable;
+        }
+        stable = grown;
+    }
+}
+
+/// Every square on a line, along this axis, that holds a square of `set`.
+#[inline]
+fn lines_through(set: u64, step: u32) -> u64 {
+    let (mut open_up, mut open_down) = match step {
+        1 | 9 => (!COLUMN_A, !COLUMN_H),
+        7 => (!COLUMN_H, !COLUMN_A),
+        _ => (u64::MAX, u64::MAX),
+    };
+    let (mut up, mut down) = (set, set);
+    for stride in [step, 2 * step, 4 * step] {
+        up |= open_up & (up << stride);
+        down |= open_down & (down >> stride);
+        open_up &= open_up << stride;
+        open_down &= open_down >> stride;
+    }
+    up | down
+}
+
+#[cfg(test)]
+mod tests {
+    use aireversi_games::Rng;
+    use aireversi_games::reversi::{Board, squares};
+
+    use super::*;
+
+    #[test]
+    fn a_stable_disc_is_never_flipped_afterwards() {
+        let mut rng = Rng::new(1, "stability");
+        for _ in 0..3_000 {
+            let (mut board, mut stable) = (Board::START, 0);
+            while board.moves() | board.passed().moves() != 0 {
+                stable |= stable_discs(board.mover, board.empty());
+                board = match rng.pick(&Vec::from_iter(squares(board.moves()))) {
+                    Some(&square) => {
+                        assert_eq!(board.flips(square) & stable, 0, "{board:?} {square}");
+                        board.play_unchecked(square)
+                    }
+                    None => board.passed(),
+                };
+            }
+        }
+    }
+
+    #[test]
+    fn a_corner_anchors_its_run_and_a_full_board_is_all_stable() {
+        let own = 0b1_0111;
+        assert_eq!(stable_discs(own, !own), 0b111);
+        assert_eq!(stable_discs(0x1234_5678_9abc_def0, 0), 0x1234_5678_9abc_def0);
+    }
+}

@@ -1,0 +1,105 @@
+//! The transposition table.
+
+use aireversi_games::reversi::{Board, Square};
+
+use crate::evaluation::INFINITY;
+
+const INDEX_BITS: u32 = 19;
+
+/// The depth of an entry that was searched to the end of the game.
+pub const SOLVED: u32 = 64;
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    /// The whole board, so that a collision cannot spoil an exact score.
+    board: Board,
+    search: u16,
+    lower: i16,
+    upper: i16,
+    depth: u8,
+    best: u8,
+}
+
+/// What is known of a board.
+#[derive(Clone, Copy, Default)]
+pub struct Known {
+    /// The score, if what is stored settles it for the window asked about.
+    pub score: Option<i32>,
+    pub best: Option<Square>,
+}
+
+pub struct Table {
+    /// In each pair, the first entry keeps the deepest result and the second the latest.
+    pairs: Vec<[Entry; 2]>,
+    search: u16,
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        Self { pairs: vec![Default::default(); 1 << INDEX_BITS], search: 0 }
+    }
+}
+
+impl Table {
+    /// Empties the table in effect, so that no search depends on those before it.
+    pub fn forget(&mut self) {
+        if self.search == u16::MAX {
+            *self = Self::default();
+        }
+        self.search += 1;
+    }
+
+    fn index(board: Board) -> usize {
+        let mixed = u128::from(board.mover ^ 0x9e37_79b9_7f4a_7c15)
+            * u128::from(board.opponent ^ 0xc2b2_ae3d_27d4_eb4f);
+        let folded = (mixed >> 64) as u64 ^ mixed as u64;
+        (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - INDEX_BITS)) as usize
+    }
+
+    pub fn look_up(&self, board: Board, depth: u32, alpha: i32, beta: i32) -> Known {
+        let pair = &self.pairs[Self::index(board)];
+        let Some(entry) = pair.iter().find(|e| e.board == board && e.search == self.search) else {
+            return Known::default();
+        };
+        let (lower, upper) = (entry.lower.into(), entry.upper.into());
+        let score = match u32::from(entry.depth) >= depth {
+            true if lower >= beta || lower == upper => Some(lower),
+            true if upper <= alpha => Some(upper),
+            _ => None,
+        };
+        Known { score, best: Some(Square::new(entry.best.into())) }
+    }
+
+    /// Keeps the result of a search that had the window `alpha..beta`.
+    pub fn store(
+        &mut self,
+        board: Board,
+        depth: u32,
+        window: (i32, i32),
+        score: i32,
+        best: Square,
+    ) {
+        let (alpha, beta) = window;
+        let mut entry = Entry {
+            board,
+            search: self.search,
+            lower: if score > alpha { score } else { -INFINITY } as i16,
+            upper: if score < beta { score } else { INFINITY } as i16,
+            depth: depth as u8,
+            best: best.index() as u8,
+        };
+        let [deepest, latest] = &mut self.pairs[Self::index(board)];
+        let in_use = deepest.search == entry.search;
+        if in_use && deepest.depth > entry.depth {
+            *latest = entry;
+            return;
+        }
+        if in_use && deepest.board != board {
+            *latest = *deepest;
+        } else if in_use && deepest.depth == entry.depth && depth == SOLVED {
+            entry.lower = entry.lower.max(deepest.lower);
+            entry.upper = entry.upper.min(deepest.upper);
+        }
+        *deepest = entry;
+    }
+}
