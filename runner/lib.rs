@@ -1,1 +1,16 @@
+//! The tournament runner. `docs/architecture.md` shows how its parts fit together.
 
+mod arbiter;
+pub mod cli;
+mod config;
+mod host;
+mod mistake;
+mod plan;
+mod process;
+mod record;
+mod report;
+mod run;
+mod schedule;
+mod stats;
+mod terminal;
+mod text;

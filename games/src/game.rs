@@ -78,6 +78,9 @@ pub trait Position: fmt::Display + Send + Sync {
     /// The moves of the seat to move, always in the same order.
     fn legal_moves(&self) -> Vec<Move>;
 
+    /// Whether a move is among [`Position::legal_moves`].
+    fn is_legal(&self, chosen: Move) -> bool;
+
     /// Plays a move, or leaves the position as it was.
     fn try_play(&mut self, chosen: Move) -> Result<(), IllegalMove>;
 

@@ -95,11 +95,15 @@ impl Position for ReversiPosition {
         squares(self.board.moves()).map(Move::from).collect()
     }
 
+    fn is_legal(&self, chosen: Move) -> bool {
+        self.board.moves() & Square::new(chosen.code.into()).bit() != 0
+    }
+
     fn try_play(&mut self, chosen: Move) -> Result<(), IllegalMove> {
-        let square = Square::new(chosen.code.into());
-        if self.board.moves() & square.bit() == 0 {
+        if !self.is_legal(chosen) {
             return Err(IllegalMove(chosen));
         }
+        let square = Square::new(chosen.code.into());
         let board = self.board.play_unchecked(square);
         *self = Self { board, to_move: self.to_move.other(), last_move: Some(square) };
         Ok(())

@@ -1,0 +1,32 @@
+//! The one stream of events that the record and the terminal are fed by.
+
+use aireversi_games::{Position, Seat};
+
+use super::{GameRecord, Response, Turn};
+use crate::schedule::Fixture;
+
+pub enum Event<'a> {
+    /// A game begins, or goes on from its journal, in this position.
+    Started(&'a dyn Position),
+    /// A player answered, and nothing has yet been done about it.
+    Answered(&'a Response),
+    /// A turn was played, and led to this position.
+    Played {
+        seat: Seat,
+        turn: &'a Turn,
+        position: &'a dyn Position,
+    },
+    Finished(&'a GameRecord),
+}
+
+/// Called on the thread of the game, which waits for it: what is heard is safe before play goes on.
+pub trait Listener: Sync {
+    /// An error ends the run.
+    fn hear(&self, fixture: &Fixture, event: &Event) -> anyhow::Result<()>;
+}
+
+impl Listener for Vec<&dyn Listener> {
+    fn hear(&self, fixture: &Fixture, event: &Event) -> anyhow::Result<()> {
+        self.iter().try_for_each(|listener| listener.hear(fixture, event))
+    }
+}

@@ -1,0 +1,128 @@
+//! The account of one game: a line of `games.jsonl`.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct GameRecord {
+    #[serde(flatten)]
+    pub result: GameResult,
+    pub turns: Vec<Turn>,
+    /// The turn in which a player resigned or forfeited, which has no move.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_turn: Option<Thinking>,
+}
+
+/// The part that standings need, which is read without the turns.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct GameResult {
+    pub id: u64,
+    /// In seat order, like `score`.
+    pub players: Vec<String>,
+    pub transcript: String,
+    pub score: Vec<u32>,
+    pub winner: Option<String>,
+    pub end: End,
+    /// Why a player forfeited. Its first line stands alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum End {
+    Finished,
+    Resign,
+    Illegal,
+    Timeout,
+    Crash,
+    Protocol,
+}
+
+impl End {
+    pub fn is_forfeit(self) -> bool {
+        !matches!(self, Self::Finished | Self::Resign)
+    }
+
+    /// Completes "lost ...".
+    pub fn manner(self) -> &'static str {
+        match self {
+            Self::Finished => "on the board",
+            Self::Resign => "by resigning",
+            Self::Illegal => "by an illegal move",
+            Self::Timeout => "on time",
+            Self::Crash => "by crashing",
+            Self::Protocol => "by breaking the protocol",
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Turn {
+    /// `pass` for a pass.
+    #[serde(rename = "move")]
+    pub played: Cow<'static, str>,
+    pub by: By,
+    #[serde(flatten)]
+    pub thinking: Thinking,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum By {
+    Opening,
+    Player,
+    Fallback,
+    Pass,
+}
+
+/// What a player did with a turn. All is empty if it was not asked.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Thinking {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ms: Option<u64>,
+    /// The `info` of a player that gets one attempt, when that was legal.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub info: Map<String, Value>,
+    /// In every other case, each attempt.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Attempt>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Attempt {
+    pub verdict: Verdict,
+    /// The move as the player wrote it, if it wrote one.
+    #[serde(rename = "move", default, skip_serializing_if = "Option::is_none")]
+    pub attempted: Option<String>,
+    /// Why a reply was unreadable.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<aireversi_protocol::Unreadable>,
+    pub ms: u64,
+    #[serde(flatten)]
+    info: Map<String, Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Legal,
+    Illegal,
+    Repeated,
+    Unreadable,
+    Resign,
+}
+
+impl Attempt {
+    pub fn new(verdict: Verdict, ms: u64, mut info: Map<String, Value>) -> Self {
+        // A player's keys stand beside the arbiter's, and must not be able to pose as them.
+        for key in ["verdict", "move", "kind", "ms"] {
+            if let Some(value) = info.shift_remove(key) {
+                info.insert(format!("info_{key}"), value);
+            }
+        }
+        Self { verdict, attempted: None, kind: None, ms, info }
+    }
+}

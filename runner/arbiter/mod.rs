@@ -1,0 +1,195 @@
+//! The referee of one game. It knows no particular game or player, and keeps no timer of its own.
+
+mod events;
+mod game_record;
+mod player;
+mod timekeeper;
+mod turn;
+
+use std::collections::VecDeque;
+
+use aireversi_games::{Game, Move, Position, Seat, Status};
+use aireversi_protocol::NewGame;
+use anyhow::Context;
+
+pub use events::{Event, Listener};
+pub use game_record::{Attempt, By, End, GameRecord, GameResult, Thinking, Turn, Verdict};
+pub use player::{Failure, Fault, Player, Question, Response};
+pub use timekeeper::Timekeeper;
+
+use crate::plan::Time;
+use crate::schedule::Fixture;
+
+/// Why a game stays unfinished.
+#[derive(Debug)]
+pub enum Halt {
+    Left,
+    Broken(anyhow::Error),
+}
+
+impl From<anyhow::Error> for Halt {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Broken(error)
+    }
+}
+
+/// A game in progress.
+pub struct Table<'a> {
+    game: &'a dyn Game,
+    fixture: &'a Fixture<'a>,
+    players: Vec<&'a mut dyn Player>,
+    listener: &'a dyn Listener,
+    position: Box<dyn Position>,
+    clocks: Vec<Timekeeper>,
+    moves: Vec<Move>,
+    turns: Vec<Turn>,
+    /// The turn in progress.
+    thinking: Thinking,
+    /// Answers from before a stop, which are used before anyone is asked.
+    saved: VecDeque<Response>,
+    /// Whether listeners have been told of the game. Saved answers are replayed in silence.
+    announced: bool,
+}
+
+/// How play ended.
+enum Ending {
+    Over { winner: Option<Seat> },
+    Resigned(Seat),
+    Failed(Seat, Failure),
+}
+
+impl<'a> Table<'a> {
+    pub fn new(
+        game: &'a dyn Game,
+        fixture: &'a Fixture<'a>,
+        players: Vec<&'a mut dyn Player>,
+        listener: &'a dyn Listener,
+    ) -> Self {
+        Self {
+            game,
+            fixture,
+            players,
+            listener,
+            position: game.start(fixture.game_seed),
+            clocks: fixture.seats.iter().map(|seat| Timekeeper::new(seat.entrant.clock)).collect(),
+            moves: Vec::new(),
+            turns: Vec::new(),
+            thinking: Thinking::default(),
+            saved: VecDeque::new(),
+            announced: false,
+        }
+    }
+
+    /// Plays the game to its end, going on from the `saved` answers.
+    pub async fn play(mut self, saved: Vec<Response>) -> Result<GameRecord, Halt> {
+        self.saved = saved.into();
+        for &opening in &self.fixture.opening {
+            while let Status::MustPass(seat) = self.position.status() {
+                self.pass(seat)?;
+            }
+            let Status::ToMove(seat) = self.position.status() else { break };
+            self.apply(seat, opening, By::Opening)?;
+        }
+        let opponent = |seat: Seat| (self.fixture.seats.len() == 2).then(|| 1 - seat);
+        let (winner, end, forfeit) = match self.play_out().await? {
+            Ending::Over { winner } => (winner, End::Finished, None),
+            Ending::Resigned(seat) => (opponent(seat), End::Resign, None),
+            Ending::Failed(seat, Failure::Fault(fault)) => {
+                (opponent(seat), fault.end, Some((seat, fault)))
+            }
+            Ending::Failed(_, Failure::Left) => return Err(Halt::Left),
+            Ending::Failed(_, Failure::Broken(error)) => return Err(Halt::Broken(error)),
+        };
+        self.conclude(winner, end, forfeit).await
+    }
+
+    async fn play_out(&mut self) -> anyhow::Result<Ending> {
+        for (seat, player) in self.players.iter_mut().enumerate() {
+            let (side, seed) = (self.game.sides()[seat], self.fixture.seats[seat].seed);
+            if let Err(failure) =
+                player.start_game(NewGame { game: self.game.name(), side, seed }).await
+            {
+                return Ok(Ending::Failed(seat, failure));
+            }
+        }
+        loop {
+            match self.position.status() {
+                Status::Over { winner } => return Ok(Ending::Over { winner }),
+                Status::MustPass(seat) => self.pass(seat)?,
+                Status::ToMove(seat) => match self.take_turn(seat).await {
+                    Ok(Some((chosen, by))) => self.apply(seat, chosen, by)?,
+                    Ok(None) => return Ok(Ending::Resigned(seat)),
+                    Err(failure) => return Ok(Ending::Failed(seat, failure)),
+                },
+            }
+        }
+    }
+
+    fn pass(&mut self, seat: Seat) -> anyhow::Result<()> {
+        self.position.pass();
+        self.note_turn(seat, "pass", By::Pass)
+    }
+
+    fn apply(&mut self, seat: Seat, chosen: Move, by: By) -> anyhow::Result<()> {
+        self.position.try_play(chosen).context("the plan holds an impossible opening")?;
+        self.moves.push(chosen);
+        self.note_turn(seat, chosen.name(), by)
+    }
+
+    fn note_turn(&mut self, seat: Seat, played: &'static str, by: By) -> anyhow::Result<()> {
+        let turn = Turn { played: played.into(), by, thinking: std::mem::take(&mut self.thinking) };
+        if self.announced {
+            self.tell(Event::Played { seat, turn: &turn, position: &*self.position })?;
+        }
+        self.turns.push(turn);
+        Ok(())
+    }
+
+    fn tell(&self, event: Event) -> anyhow::Result<()> {
+        self.listener.hear(self.fixture, &event)
+    }
+
+    async fn conclude(
+        mut self,
+        winner: Option<Seat>,
+        end: End,
+        forfeit: Option<(Seat, Fault)>,
+    ) -> Result<GameRecord, Halt> {
+        let detail = match &forfeit {
+            Some((seat, fault)) => Some(self.explain(*seat, fault).await),
+            None => None,
+        };
+        let name = |seat: Seat| self.fixture.seats[seat].entrant.name.clone();
+        let result = GameResult {
+            id: self.fixture.id,
+            players: (0..self.players.len()).map(name).collect(),
+            transcript: self.game.transcript(&self.moves),
+            score: self.position.score(),
+            winner: winner.map(name),
+            end,
+            detail,
+        };
+        let last_turn = Some(std::mem::take(&mut self.thinking)).filter(|turn| turn.ms.is_some());
+        let record = GameRecord { result, turns: std::mem::take(&mut self.turns), last_turn };
+        self.tell(Event::Finished(&record))?;
+        for (seat, player) in self.players.iter_mut().enumerate() {
+            let result =
+                winner.map_or("draw", |winner| if winner == seat { "win" } else { "loss" });
+            if forfeit.as_ref().is_none_or(|(loser, _)| *loser != seat) {
+                player.end_game(result).await;
+            }
+        }
+        Ok(record)
+    }
+
+    async fn explain(&mut self, seat: Seat, fault: &Fault) -> String {
+        let (name, side) = (&self.fixture.seats[seat].entrant.name, self.game.sides()[seat]);
+        let mut detail = format!("{name} ({side}) {}\nposition: {}", fault.cause, self.position);
+        if self.announced {
+            let allowed = self.clocks[seat].limit().map(|limit| Time(limit).to_string());
+            let allowed = allowed.as_deref().unwrap_or("any time");
+            detail += &format!("\ntime: used {}, allowed {allowed}", Time(fault.used));
+        }
+        format!("{detail}\n{}", self.players[seat].dismiss().await).trim_end().to_owned()
+    }
+}

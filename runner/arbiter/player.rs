@@ -1,0 +1,81 @@
+//! What the arbiter needs of a player, however it is hosted.
+
+use std::time::Duration;
+
+use aireversi_games::Position;
+use aireversi_protocol::{Answer, Go, NewGame, Rejection};
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::End;
+
+/// A player stays on the thread that made it, so that no move waits for another core to wake.
+#[async_trait(?Send)]
+pub trait Player {
+    /// Gets ready for a game, starting its program if that is not running.
+    async fn start_game(&mut self, game: NewGame<'_>) -> Result<(), Failure>;
+
+    /// Asks one question, and enforces its time limit.
+    async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure>;
+
+    /// Tells a player that did not forfeit how the game ended: `win`, `loss` or `draw`.
+    async fn end_game(&mut self, _result: &str) {}
+
+    /// Ends the program of a player that forfeited, and tells what it last said.
+    async fn dismiss(&mut self) -> String {
+        String::new()
+    }
+
+    /// Lets the program quit.
+    async fn leave(&mut self) {}
+}
+
+pub struct Question<'a> {
+    pub side: &'a str,
+    pub position: &'a dyn Position,
+    /// The failed attempts of this turn.
+    pub rejected: &'a [Rejection],
+    /// The limits that the player is told.
+    pub go: Go,
+    /// After this long it has lost on time.
+    pub limit: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Response {
+    pub answer: Answer,
+    /// Its `info` lines, merged.
+    pub info: Map<String, Value>,
+    pub used: Duration,
+}
+
+#[derive(Debug)]
+pub enum Failure {
+    /// The player's own fault, which costs it the game.
+    Fault(Fault),
+    /// A person chose to stop. The game stays unfinished.
+    Left,
+    /// Nobody at the table is to blame, and the run cannot go on.
+    Broken(anyhow::Error),
+}
+
+#[derive(Debug)]
+pub struct Fault {
+    pub end: End,
+    pub cause: String,
+    /// How long the last question had been open.
+    pub used: Duration,
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Broken(error)
+    }
+}

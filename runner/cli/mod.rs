@@ -1,0 +1,97 @@
+//! The command line: one function a command, and the exit codes.
+
+mod engine;
+mod internal;
+mod players;
+mod tournaments;
+
+use std::process::ExitCode;
+
+use annotate_snippets::Renderer;
+use clap::{Parser, Subcommand};
+
+use crate::mistake::Mistakes;
+use crate::terminal::{self, notice};
+use crate::text::printable;
+
+/// A tournament runner in which search engines and people play Reversi under one referee
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "Start with:\n  aireversi-tour init\n  aireversi-tour run tournaments/levels.toml"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Log every line to and from the players
+    #[arg(short, long, global = true, help_heading = "Logging")]
+    verbose: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(tournaments::Run),
+    Match(tournaments::Match),
+    Play(tournaments::Play),
+    Resume(tournaments::Resume),
+    Report(tournaments::Report),
+    Players(players::List),
+    Check(players::Check),
+    Init(players::Init),
+    Solve(engine::Solve),
+    Perft(engine::Perft),
+    Openings(engine::Openings),
+    #[command(subcommand, hide = true)]
+    Internal(internal::Internal),
+}
+
+#[derive(Clone, Copy)]
+enum Exit {
+    Done = 0,
+    Failure = 1,
+    /// Nothing was played.
+    BadInput = 2,
+    Unfinished = 3,
+    Interrupted = 130,
+}
+
+#[derive(clap::Args)]
+struct Output {
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    terminal::start_logging(cli.verbose);
+    let outcome = match cli.command {
+        Command::Run(command) => command.run(),
+        Command::Match(command) => command.run(),
+        Command::Play(command) => command.run(),
+        Command::Resume(command) => command.run(),
+        Command::Report(command) => command.run(),
+        Command::Players(command) => command.run(),
+        Command::Check(command) => command.run(),
+        Command::Init(command) => command.run(),
+        Command::Solve(command) => command.run(),
+        Command::Perft(command) => command.run(),
+        Command::Openings(command) => command.run(),
+        Command::Internal(command) => command.run(),
+    };
+    ExitCode::from(outcome.unwrap_or_else(complain) as u8)
+}
+
+fn complain(error: anyhow::Error) -> Exit {
+    match error.downcast_ref::<Mistakes>() {
+        Some(mistakes) => {
+            notice(mistakes.render(&Renderer::styled()));
+            Exit::BadInput
+        }
+        None => {
+            notice(printable(&format!("error: {error:#}")));
+            Exit::Failure
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The commands for finding, testing and starting to write players.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use aireversi_games::GAMES;
+use anyhow::Context;
+use clap::Args;
+use serde_json::json;
+
+use super::{Exit, Output};
+use crate::config::{ClockTable, Listing, Placed, Roster, bundled};
+use crate::host::Venue;
+use crate::host::conformance::{Step, examine};
+use crate::mistake::{Mistake, Place};
+use crate::report::plain_table;
+use crate::run::runtime;
+use crate::terminal::{Screen, notice, print, print_json};
+use crate::text::{indented, printable, shell_word};
+
+/// List the players that can be named from here
+#[derive(Args)]
+#[command(after_help = "Example:\n  aireversi-tour players")]
+pub struct List {
+    #[command(flatten)]
+    output: Output,
+}
+
+/// Test a player against the protocol, and say which exchange goes wrong
+#[derive(Args)]
+#[command(after_help = "Example:\n  aireversi-tour check ./bot.py")]
+pub struct Check {
+    /// A player's name, or the path of a manifest, program or library
+    name: String,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    clock: ClockTable,
+}
+
+/// Write tournaments and example players to start from
+#[derive(Args)]
+#[command(after_help = "Example:\n  aireversi-tour init my-arena")]
+pub struct Init {
+    /// Where to write them; a file that exists is left as it is
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+}
+
+impl List {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        let players = Roster::of_working_folder()?.list();
+        if self.output.json {
+            return print_json(&json!({ "players": players })).map(|()| Exit::Done);
+        }
+        let row = |Listing { name, source, description, problem }| {
+            let problem = problem.map(|problem| format!("cannot play: {problem}"));
+            vec![
+                name,
+                source,
+                description.into_iter().chain(problem).collect::<Vec<_>>().join("\n"),
+            ]
+        };
+        let header = ["Player", "From", "Description"].map(String::from).into();
+        print(plain_table(header, players.into_iter().map(row), 3)).map(|()| Exit::Done)
+    }
+}
+
+impl Check {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        self.clock.check(&Place::default())?;
+        let entrant =
+            Roster::of_working_folder()?.entrant(&Placed::nowhere(self.name), self.clock)?;
+        if entrant.is_human() {
+            return Err(Mistake::new("a person speaks no protocol")
+                .fix("try `aireversi-tour play`")
+                .into());
+        }
+        let (venue, mut steps, mut printed) =
+            (Venue::new(GAMES[0], None, Screen::Stderr), Vec::new(), Ok(()));
+        runtime()?.block_on(examine(&venue, &entrant, &mut |step| {
+            if !self.output.json {
+                printed = print(step_lines(&step));
+            }
+            steps.push(step);
+        }));
+        printed?;
+        let passed = steps.iter().all(|step| step.passed);
+        match self.output.json {
+            true => print_json(&json!({ "name": entrant.name, "passed": passed, "steps": steps }))?,
+            false if passed => print(format!("\n{} is ready to play.", entrant.name))?,
+            false => {}
+        }
+        Ok(if passed { Exit::Done } else { Exit::Failure })
+    }
+}
+
+fn step_lines(step: &Step) -> String {
+    let heading = format!("{} {}", if step.passed { "ok    " } else { "FAILED" }, step.name);
+    match &step.detail {
+        Some(remark) if step.passed => format!("{heading}: {}", printable(remark)),
+        Some(detail) => format!("{heading}\n{}", indented(&printable(detail))),
+        None => heading,
+    }
+}
+
+impl Init {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        for (name, text) in bundled::STARTER_FILES {
+            let path = self.dir.strip_prefix(".").unwrap_or(&self.dir).join(name);
+            match write_new(&path, text) {
+                Err(_) if path.exists() => {
+                    print(format!("kept  {}, which exists", path.display()))?
+                }
+                written => {
+                    written.with_context(|| format!("cannot write {}", path.display()))?;
+                    print(format!("wrote {}", path.display()))?;
+                }
+            }
+        }
+        let enter = if self.dir == Path::new(".") {
+            String::new()
+        } else {
+            format!("  cd {}\n", shell_word(&self.dir))
+        };
+        notice(format!(
+            "\nNext:\n{enter}  aireversi-tour run tournaments/levels.toml\n  aireversi-tour check python-bot"
+        ));
+        Ok(Exit::Done)
+    }
+}
+
+fn write_new(path: &Path, text: &str) -> io::Result<()> {
+    fs::create_dir_all(path.with_file_name(""))?;
+    // Half a file would be kept by the next `init` as if it were the user's.
+    File::create_new(path)?.write_all(text.as_bytes()).inspect_err(|_| _ = fs::remove_file(path))
+}

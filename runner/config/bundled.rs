@@ -1,0 +1,22 @@
+//! The files that are built into the binary.
+
+/// Pairs each name with the text of its file.
+macro_rules! manifests {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../players/", $name, ".toml")))),*] };
+}
+
+pub const PLAYERS: &[(&str, &str)] =
+    manifests!("random", "beginner", "intermediate", "advanced", "champion", "strongest", "human");
+
+pub const BALANCED_OPENINGS: &str = include_str!("../../tournaments/openings/balanced.txt");
+
+/// What `init` writes, by path.
+pub const STARTER_FILES: &[(&str, &str)] = &[
+    ("tournaments/levels.toml", include_str!("../../tournaments/levels.toml")),
+    ("tournaments/my-bot.toml", include_str!("../../tournaments/my-bot.toml")),
+    ("players/python-bot.toml", include_str!("../../players/examples/python/python-bot.toml")),
+    ("players/bot.py", include_str!("../../players/examples/python/bot.py")),
+    ("players/c-bot.toml", include_str!("../../players/examples/c/c-bot.toml")),
+    ("players/bot.c", include_str!("../../players/examples/c/bot.c")),
+    ("players/aireversi_player.h", aireversi_protocol::abi::HEADER),
+];

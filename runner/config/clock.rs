@@ -1,0 +1,85 @@
+//! A `[clock]` table, or the same limits as command-line options.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::mistake::{Mistake, Place};
+use crate::plan::{Clock, Time};
+
+/// A node budget's deadline allows this much, and enough again for a slow engine's nodes.
+const DEADLINE_BASE: Duration = Duration::from_secs(10);
+const SLOW_NODES_PER_MS: u64 = 100;
+const MOST_NODES: u64 = 1_000_000_000_000;
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, clap::Args)]
+#[serde(deny_unknown_fields, expecting = r#"a table, such as { move = "1s" }"#)]
+#[command(next_help_heading = "Clock")]
+pub struct ClockTable {
+    /// Time for each move, such as 100ms [default: 1s]
+    #[serde(rename = "move")]
+    #[arg(long = "move", value_name = "TIME")]
+    per_move: Option<Time>,
+    /// Time for all of a player's moves in a game
+    #[serde(rename = "game")]
+    #[arg(long = "time", value_name = "TIME")]
+    per_game: Option<Time>,
+    /// Added to --time after each move
+    #[arg(long, value_name = "TIME")]
+    increment: Option<Time>,
+    /// Positions to search for each move; the games then repeat exactly
+    #[arg(long, value_name = "N")]
+    nodes: Option<u64>,
+    /// Longest wait for a move under --nodes [default: 10s, and 1s more for each 100,000 nodes]
+    #[arg(long, value_name = "TIME")]
+    deadline: Option<Time>,
+    /// Grace before a loss on time [default: 200ms]
+    #[arg(long, value_name = "TIME")]
+    margin: Option<Time>,
+}
+
+impl ClockTable {
+    pub fn has_limit(&self) -> bool {
+        self.per_move.is_some() || self.per_game.is_some() || self.nodes.is_some()
+    }
+
+    /// A table with a limit replaces all limits of `base`; one without only adjusts them.
+    pub fn over(self, base: Self) -> Self {
+        let margin = self.margin.or(base.margin);
+        if self.has_limit() {
+            Self { margin, ..self }
+        } else {
+            Self { margin, deadline: self.deadline.or(base.deadline), ..base }
+        }
+    }
+
+    pub fn check(&self, place: &Place) -> Result<(), Mistake> {
+        let zero = Some(Time(Duration::ZERO));
+        if [self.per_move, self.per_game, self.deadline].contains(&zero) {
+            Err(place
+                .mistake("a time limit of zero leaves no time to answer")
+                .fix("give at least 1ms"))
+        } else if self.nodes.is_some_and(|nodes| !(1..=MOST_NODES).contains(&nodes)) {
+            Err(place.mistake(format!("nodes must be from 1 to {MOST_NODES}")))
+        } else if self.increment.is_some() && self.per_game.is_none() {
+            let fix = r#"add the game's time too: game = "1m" in a file, or --time 1m"#;
+            Err(place.mistake("an increment needs a time for the game").fix(fix))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn resolve(self) -> Clock {
+        let timed = self.per_move.is_some() || self.per_game.is_some();
+        let node_deadline =
+            |nodes: u64| Time(DEADLINE_BASE + Duration::from_millis(nodes / SLOW_NODES_PER_MS));
+        Clock {
+            per_move: if self.has_limit() { self.per_move } else { Clock::DEFAULT.per_move },
+            game: self.per_game,
+            increment: self.increment,
+            nodes: self.nodes,
+            deadline: self.deadline.or(self.nodes.filter(|_| !timed).map(node_deadline)),
+            margin: self.margin.unwrap_or(Clock::DEFAULT.margin),
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! From what users write to a validated [`Plan`](crate::plan::Plan).
+
+pub mod bundled;
+mod clock;
+mod manifest;
+mod openings;
+mod program;
+mod roster;
+mod source;
+mod tournament;
+
+pub use clock::ClockTable;
+pub use roster::{Listing, Roster};
+pub use source::{Placed, Source, content_lines};
+pub use tournament::Tournament;

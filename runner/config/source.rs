@@ -1,0 +1,138 @@
+//! A file that a user wrote, read so that every mistake in it can be pointed at.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+
+use crate::mistake::{Document, Mistake, Place};
+
+const LARGEST_TOML_MIB: u64 = 1;
+
+#[derive(Clone)]
+pub struct Source {
+    pub document: Arc<Document>,
+    /// Where its relative paths start.
+    pub folder: PathBuf,
+}
+
+/// A value, and where it was written.
+#[derive(Clone, Debug)]
+pub struct Placed<T> {
+    pub value: T,
+    pub place: Place,
+}
+
+impl<T> Placed<T> {
+    /// A value from the command line, or a default.
+    pub fn nowhere(value: T) -> Self {
+        Self { value, place: Place::default() }
+    }
+}
+
+impl Source {
+    /// Reads UTF-8, or what a byte-order mark announces. `named_at` is where the path was written.
+    pub fn read(path: &Path, largest_mib: u64, named_at: &Place) -> Result<Self, Mistake> {
+        let (name, mut bytes) = (path.display().to_string(), Vec::new());
+        let unreadable = |error| named_at.mistake(format!("cannot read {name}: {error}"));
+        let read = File::open(path)
+            .and_then(|file| file.take((largest_mib << 20) + 1).read_to_end(&mut bytes));
+        if read.map_err(unreadable)? as u64 > largest_mib << 20 {
+            return Err(
+                named_at.mistake(format!("{name} is larger than the limit of {largest_mib} MiB"))
+            );
+        }
+        let folder = std::path::absolute(path).map_err(unreadable)?.with_file_name("");
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        // Its folder is resolved, but not the file: a linked file's paths start where the link is.
+        let source = Self::new(&name, &text, folder.canonicalize().map_err(unreadable)?);
+        match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
+            Some(at) => Err(source
+                .place(at..at)
+                .mistake("this is not UTF-8 text")
+                .fix("save the file as UTF-8")),
+            None => Ok(source),
+        }
+    }
+
+    pub fn read_toml(path: &Path, named_at: &Place) -> Result<Self, Mistake> {
+        Self::read(path, LARGEST_TOML_MIB, named_at)
+    }
+
+    pub fn new(name: &str, text: &str, folder: PathBuf) -> Self {
+        Self {
+            document: Arc::new(Document { name: name.to_owned(), text: text.to_owned() }),
+            folder,
+        }
+    }
+
+    pub fn place(&self, span: std::ops::Range<usize>) -> Place {
+        Place::within(&self.document, span)
+    }
+
+    pub fn placed<T>(&self, spanned: Spanned<T>) -> Placed<T> {
+        Placed { place: self.place(spanned.span()), value: spanned.into_inner() }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Mistake> {
+        toml::from_str(&self.document.text).map_err(|error| {
+            let span = error.span().unwrap_or(0..0);
+            let line_start = self.document.text[..span.start].rfind('\n').map_or(0, |at| at + 1);
+            let line = self.document.text[line_start..].lines().next().unwrap_or("");
+            reworded(error.message(), line, &self.place(span))
+        })
+    }
+}
+
+/// Serde speaks of fields, variants and `u64`; users know keys, values and whole numbers.
+fn reworded(message: &str, line: &str, place: &Place) -> Mistake {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    for (theirs, ours) in [("unknown field", "unknown key"), ("unknown variant", "unknown value")] {
+        if let Some(wrong) = message.starts_with(theirs).then(|| quoted.next()).flatten() {
+            return place.mistake(format!("{ours} `{wrong}`")).among(wrong, quoted);
+        }
+    }
+    let plain = [
+        ("missing field", "missing key"),
+        ("expected u32", "expected a whole number, 0 or more"),
+        ("expected u64", "expected a whole number, 0 or more"),
+        ("expected a sequence", r#"expected a list, such as ["one", "two"]"#),
+        ("expected a map", "expected a table"),
+        ("expected path string", "expected a path in quotes"),
+    ];
+    let mistake =
+        place.mistake(plain.iter().fold(message.to_owned(), |text, (a, b)| text.replace(a, b)));
+    if line.contains(['“', '”', '‘', '’', '\u{a0}', '\u{3000}', '＝', '，']) {
+        mistake.fix(
+            "this line has a curly quote, or a wide or no-break character; retype it in plain ones",
+        )
+    } else if message.contains("escape") || message.contains("unicode value") {
+        mistake.fix("put text with backslashes in single quotes")
+    } else {
+        mistake
+    }
+}
+
+/// The lines of a list, without `#` comments and blank lines, each with its place.
+pub fn content_lines(source: &Source) -> impl Iterator<Item = Placed<&str>> {
+    let text = &source.document.text;
+    text.split(['\n', '\r']).filter_map(|line| {
+        let value = line.split('#').next()?.trim();
+        let start = value.as_ptr().addr() - text.as_ptr().addr();
+        (!value.is_empty())
+            .then(|| Placed { value, place: source.place(start..start + value.len()) })
+    })
+}
+
+/// A path as written in a file in `folder`: it may be relative, or begin with `~`.
+pub fn resolve(folder: &Path, written: &str) -> PathBuf {
+    let path = match (Path::new(written).strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => folder.join(written),
+    };
+    // Drops each `.`, so that one file has one spelling in a plan.
+    path.components().collect()
+}

@@ -1,0 +1,235 @@
+//! A tournament as the user asks for it, in a file or on the command line.
+
+use std::path::Path;
+
+use aireversi_games::GAMES;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::roster::PlayerTables;
+use super::{ClockTable, Placed, Roster, Source, openings};
+use crate::mistake::{Mistake, Mistakes, Place};
+use crate::plan::{Entrant, Format, MOST_GAMES, MOST_PLAYERS, Plan};
+use crate::schedule::Schedule;
+
+const DEFAULT_GAMES: u64 = 12;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TournamentFile {
+    game: Option<Spanned<String>>,
+    format: Option<Spanned<Format>>,
+    players: Spanned<Vec<Spanned<String>>>,
+    challengers: Option<Spanned<Vec<Spanned<String>>>>,
+    games: Option<Spanned<u64>>,
+    seed: Option<u64>,
+    openings: Option<Spanned<String>>,
+    clock: Option<Spanned<ClockTable>>,
+    #[serde(default)]
+    player: PlayerTables,
+}
+
+pub struct Tournament {
+    pub game: Placed<String>,
+    format: Placed<Format>,
+    players: Placed<Vec<Placed<String>>>,
+    challengers: Placed<Vec<Placed<String>>>,
+    /// For each pairing. `None` is one game, with no return game.
+    pub games: Option<Placed<u64>>,
+    pub seed: u64,
+    pub openings: Placed<String>,
+    pub clock: Placed<ClockTable>,
+    roster: Roster,
+}
+
+impl Tournament {
+    /// Two players from the command line, with every default.
+    pub fn between(players: [String; 2]) -> Result<Self, Mistake> {
+        Ok(Self {
+            game: Placed::nowhere(GAMES[0].name().to_owned()),
+            format: Placed::nowhere(Format::default()),
+            players: Placed::nowhere(players.map(Placed::nowhere).into()),
+            challengers: Placed::nowhere(Vec::new()),
+            games: Some(Placed::nowhere(DEFAULT_GAMES)),
+            seed: 1,
+            openings: Placed::nowhere("balanced".to_owned()),
+            clock: Placed::nowhere(ClockTable::default()),
+            roster: Roster::of_working_folder()?,
+        })
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Mistake> {
+        let missing = "`aireversi-tour init` writes a tournament to start from";
+        let source = Source::read_toml(path, &Place::default())
+            .map_err(|mistake| mistake.or_fix(missing))?;
+        let file: TournamentFile = source.parse()?;
+        let list = |list: Spanned<Vec<Spanned<String>>>| Placed {
+            place: source.place(list.span()),
+            value: list.into_inner().into_iter().map(|name| source.placed(name)).collect(),
+        };
+        let default = Self::between(Default::default())?;
+        Ok(Self {
+            game: file.game.map_or(default.game, |game| source.placed(game)),
+            format: file.format.map_or(default.format, |format| source.placed(format)),
+            players: list(file.players),
+            challengers: file.challengers.map_or(default.challengers, list),
+            games: file.games.map(|games| source.placed(games)).or(default.games),
+            seed: file.seed.unwrap_or(default.seed),
+            openings: file.openings.map_or(default.openings, |openings| source.placed(openings)),
+            clock: file.clock.map_or(default.clock, |clock| source.placed(clock)),
+            roster: default.roster.with_tables(source, file.player),
+        })
+    }
+
+    /// Checks everything, and reports every mistake at once.
+    pub fn plan(self) -> Result<Plan, Mistakes> {
+        let mut mistakes = Mistakes::default();
+        let game = aireversi_games::by_name(&self.game.value).unwrap_or_else(|| {
+            let unknown =
+                self.game.place.mistake(format!("there is no game `{}`", self.game.value));
+            mistakes.push(unknown.among(&self.game.value, GAMES.iter().map(|game| game.name())));
+            GAMES[0]
+        });
+        mistakes.note(self.clock.value.check(&self.clock.place));
+        let games = mistakes.note(self.games_per_pairing()).unwrap_or(2);
+        let players = mistakes.note(self.entrants());
+        let challengers =
+            players.as_ref().and_then(|players| mistakes.note(self.challenger_names(players)));
+        let rounds = games.div_ceil(2);
+        let openings = mistakes.note(openings::choose(
+            game,
+            &self.openings,
+            self.roster.folder(),
+            (self.seed, rounds),
+        ));
+        self.roster.check_tables(&mut mistakes, &self.players.value);
+        let (Some(players), Some(challengers), Some(openings)) = (players, challengers, openings)
+        else {
+            return Err(mistakes);
+        };
+        let plan = Plan {
+            game,
+            format: self.format.value,
+            challengers,
+            games,
+            seed: self.seed,
+            players,
+            openings,
+        };
+        let total = Schedule::of(&plan).total_games();
+        if let Some(games) = self.games.filter(|_| total > MOST_GAMES) {
+            mistakes.push(
+                games.place.mistake(format!("that makes {total} games; the limit is {MOST_GAMES}")),
+            );
+        }
+        mistakes.check().map(|()| plan)
+    }
+
+    fn games_per_pairing(&self) -> Result<u64, Mistake> {
+        let Some(Placed { value: games, place }) = &self.games else { return Ok(1) };
+        if !(1..=MOST_GAMES).contains(games) {
+            Err(place.mistake(format!("games must be from 2 to {MOST_GAMES}")))
+        } else if !games.is_multiple_of(2) {
+            let cause = "games must be even, since each opening is played with both colours";
+            Err(place.mistake(cause).fix(format!("use {}", games + 1)))
+        } else {
+            Ok(*games)
+        }
+    }
+
+    fn entrants(&self) -> Result<Vec<Entrant>, Mistakes> {
+        let Placed { value: wanted, place } = &self.players;
+        if !(2..=MOST_PLAYERS).contains(&wanted.len()) {
+            return Err(place
+                .mistake(format!(
+                    "a tournament takes 2 to {MOST_PLAYERS} players, not {}",
+                    wanted.len()
+                ))
+                .into());
+        }
+        let (mut entrants, mut mistakes) = (Vec::new(), Mistakes::default());
+        for (index, player) in wanted.iter().enumerate() {
+            // On the command line it is a wish for self-play; in a file, more likely a slip.
+            if player.place.is_in_file()
+                && wanted[..index].iter().any(|other| other.value == player.value)
+            {
+                let fix = format!(
+                    "to enter it twice, add a table [player.twin] with extends = {:?}",
+                    player.value
+                );
+                mistakes.push(
+                    player.place.mistake(format!("`{}` is listed twice", player.value)).fix(fix),
+                );
+            }
+            entrants.extend(mistakes.note(self.roster.entrant(player, self.clock.value)));
+        }
+        mistakes.check()?;
+        tell_apart(&mut entrants, wanted);
+        Ok(entrants)
+    }
+
+    fn challenger_names(&self, players: &[Entrant]) -> Result<Vec<String>, Mistake> {
+        let Placed { value: wanted, place } = &self.challengers;
+        match (self.format.value, wanted.is_empty()) {
+            (Format::Gauntlet, true) => {
+                let fix = r#"add challengers = ["NAME"]: those meet the other players, and not each other"#;
+                return Err(self.format.place.mistake("a gauntlet needs challengers").fix(fix));
+            }
+            (Format::RoundRobin, false) => {
+                return Err(place
+                    .mistake("only a gauntlet has challengers")
+                    .fix(r#"add format = "gauntlet""#));
+            }
+            _ => {}
+        }
+        let listed = || self.players.value.iter().map(|player| player.value.as_str()).zip(players);
+        let name_of = |challenger: &Placed<String>| {
+            let found = listed()
+                .find(|(written, entrant)| [*written, &entrant.name].contains(&&*challenger.value));
+            found.map(|(_, entrant)| entrant.name.clone()).ok_or_else(|| {
+                let absent = challenger
+                    .place
+                    .mistake(format!("`{}` is not among the players", challenger.value));
+                absent.among(&challenger.value, listed().map(|(written, _)| written))
+            })
+        };
+        let names = wanted.iter().map(name_of).collect::<Result<Vec<_>, _>>()?;
+        if players.iter().all(|player| names.contains(&player.name)) {
+            return Err(place.mistake("every player is a challenger, so nobody is left to meet"));
+        }
+        Ok(names)
+    }
+}
+
+/// `new/engine` and `old/engine` become `new-engine` and `old-engine`; other twins are numbered.
+fn tell_apart(entrants: &mut [Entrant], wanted: &[Placed<String>]) {
+    let names: Vec<_> = entrants.iter().map(|entrant| entrant.name.clone()).collect();
+    for (index, name) in names.iter().enumerate() {
+        let path = Path::new(&wanted[index].value);
+        let twins = || {
+            names
+                .iter()
+                .zip(wanted)
+                .filter(|(other, _)| *other == name)
+                .map(|(_, twin)| Path::new(&twin.value))
+        };
+        let own_folder = path
+            .parent()
+            .into_iter()
+            .flatten()
+            .rev()
+            .find(|part| twins().any(|twin| !twin.iter().any(|other| other == *part)));
+        let base = match own_folder
+            .and_then(|folder| folder.to_str())
+            .filter(|folder| !folder.starts_with(['.', '/', '~']))
+        {
+            Some(folder) => format!("{folder}-{name}"),
+            None => name.clone(),
+        };
+        let mut candidates =
+            std::iter::once(base.clone()).chain((2..).map(|number| format!("{base}-{number}")));
+        let unused = candidates
+            .find(|candidate| entrants[..index].iter().all(|earlier| earlier.name != *candidate));
+        entrants[index].name = unused.expect("the numbers do not run out");
+    }
+}

@@ -1,0 +1,16 @@
+//! The bundled players, as programs: the runner starts itself for each.
+
+use aireversi_protocol::run_stdio;
+use aireversi_random::RandomBot;
+use aireversi_search::{Level, SearchBot};
+
+use crate::plan::Builtin;
+
+pub fn serve(builtin: Builtin) -> anyhow::Result<()> {
+    match builtin {
+        Builtin::Random => run_stdio(RandomBot)?,
+        Builtin::Search => run_stdio(SearchBot::new(Level::Strongest))?,
+        Builtin::Human => anyhow::bail!("a person plays in the runner's own process"),
+    }
+    Ok(())
+}

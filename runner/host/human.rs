@@ -1,0 +1,61 @@
+//! A person at the runner's own terminal.
+
+use aireversi_games::reversi::ReversiPosition;
+use aireversi_games::{Move, Position};
+use aireversi_human::{Decision, Dialogue};
+use aireversi_protocol::{Answer, NewGame};
+use aireversi_search::{Budget, Engine, Level};
+use async_trait::async_trait;
+
+use super::{Venue, stopwatch};
+use crate::arbiter::{End, Failure, Fault, Player, Question, Response};
+use crate::plan::Time;
+
+const HINT_NODES: u64 = 2_000_000;
+
+pub struct Human<'a> {
+    pub venue: &'a Venue,
+}
+
+#[async_trait(?Send)]
+impl Player for Human<'_> {
+    async fn start_game(&mut self, _game: NewGame<'_>) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
+        let Venue { game, screen, .. } = *self.venue;
+        let side = match question.go.movetime.into_iter().chain(question.go.time).min() {
+            Some(ms) => format!("{}, within {} s", question.side, ms / 1000),
+            None => question.side.to_owned(),
+        };
+        let dialogue = Dialogue {
+            game,
+            position: question.position,
+            side: &side,
+            adviser,
+            coloured: screen.is_coloured(),
+        };
+        let (decision, used) =
+            stopwatch::within(question.limit, dialogue.decide(&mut screen.writer())).await;
+        let answer = match decision {
+            Some(Ok(Decision::Play(chosen))) => Answer::play(chosen),
+            Some(Ok(Decision::Resign)) => Answer::Resign,
+            // A person who cannot be shown the question has left, too.
+            Some(Ok(Decision::Leave) | Err(_)) => return Err(Failure::Left),
+            None => {
+                let cause = format!("made no move within {}", Time(used));
+                return Err(Fault { end: End::Timeout, cause, used }.into());
+            }
+        };
+        Ok(Response { answer, info: Default::default(), used })
+    }
+}
+
+fn adviser(position: &dyn Position) -> Option<Move> {
+    let board = position.to_string().parse::<ReversiPosition>().ok()?.board();
+    Engine::default()
+        .search(board, Level::Strongest, Budget::nodes(HINT_NODES))
+        .best
+        .map(Move::from)
+}

@@ -1,0 +1,85 @@
+//! The `info` lines of one answer, merged, and bounded so that no player can swell the record.
+
+use serde_json::{Map, Value};
+
+/// Deeper values, once inside a record, would pass what JSON readers accept.
+const DEEPEST: usize = 32;
+
+pub struct MergedInfo {
+    merged: Map<String, Value>,
+    /// No less than the size of `merged` as JSON.
+    bytes: usize,
+    most_bytes: usize,
+    overflowed: bool,
+}
+
+impl MergedInfo {
+    pub fn new(most_bytes: usize) -> Self {
+        Self { merged: Map::new(), bytes: 0, most_bytes, overflowed: false }
+    }
+
+    /// What is not a JSON object is ignored, like any line that is not understood.
+    pub fn merge(&mut self, json: &str) {
+        if json.len() > self.most_bytes {
+            self.overflowed = true;
+            return;
+        }
+        let Ok(more) = serde_json::from_str::<Map<String, Value>>(json) else { return };
+        if self.bytes + json.len() > self.most_bytes {
+            let kept = self.merged.iter().filter(|(key, _)| !more.contains_key(*key));
+            let kept_bytes: usize =
+                kept.map(|(key, value)| key.len() + value.to_string().len() + 4).sum();
+            if kept_bytes + json.len() > self.most_bytes {
+                self.overflowed = true;
+                return;
+            }
+            self.bytes = kept_bytes;
+        }
+        self.bytes += json.len();
+        self.overflowed |= more.values().any(|value| depth(value) > DEEPEST);
+        self.merged.extend(more.into_iter().filter(|(_, value)| depth(value) <= DEEPEST));
+    }
+
+    pub fn finish(mut self) -> Map<String, Value> {
+        if self.overflowed {
+            self.merged.insert("info_dropped".to_owned(), true.into());
+        }
+        self.merged
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn merged(lines: impl IntoIterator<Item = String>) -> Value {
+        let mut info = MergedInfo::new(200);
+        lines.into_iter().for_each(|line| info.merge(&line));
+        info.finish().into()
+    }
+
+    #[test]
+    fn later_keys_replace_earlier_ones_without_end() {
+        let lines = (0..1000).map(|depth| json!({ "depth": depth }).to_string());
+        let first = [r#"{"book": false}"#, "thinking", "[1]"].map(String::from);
+        assert_eq!(merged(first.into_iter().chain(lines)), json!({ "book": false, "depth": 999 }));
+    }
+
+    #[test]
+    fn too_much_is_dropped_with_a_mark() {
+        let many = merged((0..1000).map(|key| format!(r#"{{"{key}": 1}}"#)));
+        assert!(many.to_string().len() < 250 && many["info_dropped"] == true, "{many}");
+        let deep = format!(r#"{{"a": 1, "b": {}{}}}"#, "[".repeat(40), "]".repeat(40));
+        assert_eq!(merged([deep]), json!({ "a": 1, "info_dropped": true }));
+    }
+}

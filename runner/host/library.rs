@@ -1,0 +1,106 @@
+//! A player in a dynamic library, loaded into this process.
+#![allow(unsafe_code, reason = "this is the plugin boundary")]
+
+use std::ffi::{CStr, c_char, c_void};
+use std::io::{self, BufRead, Write};
+use std::path::Path;
+
+use aireversi_protocol::Request;
+use aireversi_protocol::abi::{ABI_VERSION, ENTRY_SYMBOL, Emit, Entry, PlayerTable};
+use anyhow::{Context, bail, ensure};
+
+use crate::process::claim_stdout;
+
+pub struct Library {
+    player: *mut c_void,
+    receive: unsafe extern "C" fn(*mut c_void, *const c_char, Emit, *mut c_void),
+    destroy: unsafe extern "C" fn(*mut c_void),
+    /// The line being handed over, with its NUL.
+    line: Vec<u8>,
+}
+
+impl Library {
+    pub fn load(path: &Path) -> anyhow::Result<Self> {
+        // SAFETY: loading runs the library's own code, which the user chose to run.
+        let library = unsafe { libloading::Library::new(path) }?;
+        // Never unloaded, since a library may leave threads or thread-local destructors behind.
+        let library = Box::leak(Box::new(library));
+        // SAFETY: the header gives this symbol the type `Entry`.
+        let entry = unsafe { library.get::<Entry>(ENTRY_SYMBOL) }.with_context(|| {
+            format!("it does not export {ENTRY_SYMBOL}; see aireversi_player.h")
+        })?;
+        // SAFETY: by the header, the entry returns a lasting table. Every version of it begins
+        // with its number, and the rest is read only if that is ours.
+        let table = unsafe {
+            let table = entry();
+            let version = table.cast::<u32>().as_ref().context("its entry returned NULL")?;
+            ensure!(*version == ABI_VERSION, "it has ABI version {version}, not {ABI_VERSION}");
+            &*table
+        };
+        let &PlayerTable {
+            create: Some(create),
+            receive: Some(receive),
+            destroy: Some(destroy),
+            ..
+        } = table
+        else {
+            bail!("a function in its table is NULL");
+        };
+        // SAFETY: `create` takes nothing, and may be called from any thread.
+        let player = unsafe { create() };
+        ensure!(!player.is_null(), "its create function returned NULL");
+        Ok(Self { player, receive, destroy, line: Vec::new() })
+    }
+
+    /// Hands the player one line, and passes each line that it emits to `heard`.
+    pub fn receive(&mut self, line: &str, mut heard: &mut dyn FnMut(&str)) {
+        unsafe extern "C" fn emit(host: *mut c_void, line: *const c_char) {
+            if !line.is_null() {
+                // SAFETY: by the header, `host` is the one given below, in a call that has not
+                // returned, and `line` ends with a NUL.
+                let (heard, line) =
+                    unsafe { (&mut *host.cast::<&mut dyn FnMut(&str)>(), CStr::from_ptr(line)) };
+                line.to_string_lossy().lines().for_each(heard);
+            }
+        }
+        self.line.clear();
+        self.line.extend(line.bytes().chain([0]));
+        // SAFETY: the player is alive, `&mut self` keeps calls apart, and the line ends with a NUL.
+        unsafe {
+            (self.receive)(self.player, self.line.as_ptr().cast(), emit, (&raw mut heard).cast())
+        }
+    }
+
+    /// Lets go of a player whose state can no longer be trusted, without calling it again.
+    pub fn abandon(mut self) {
+        self.player = std::ptr::null_mut();
+    }
+}
+
+impl Drop for Library {
+    fn drop(&mut self) {
+        if !self.player.is_null() {
+            // SAFETY: the player came from `create`, and is never used again.
+            unsafe { (self.destroy)(self.player) }
+        }
+    }
+}
+
+/// Makes this process a player program that the library answers for.
+pub fn serve(path: &Path) -> anyhow::Result<()> {
+    // The library's own printing must not be mistaken for its answers.
+    let mut output = claim_stdout()?;
+    let mut library =
+        Library::load(path).with_context(|| format!("cannot load {}", path.display()))?;
+    for line in io::stdin().lock().lines() {
+        let (line, mut written) = (line?, Ok(()));
+        library.receive(&line, &mut |reply| {
+            written = output.write_all(format!("{reply}\n").as_bytes())
+        });
+        written?;
+        if Request::parse(&line) == Some(Request::Quit) {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,151 @@
+//! A program or library that speaks the line protocol.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use aireversi_protocol::{NewGame, Reply, Request, VERSION};
+use async_trait::async_trait;
+
+use super::conversation::Conversation;
+use super::info::MergedInfo;
+use super::{Venue, hints};
+use crate::arbiter::{End, Failure, Fault, Player, Question, Response};
+use crate::plan::Entrant;
+use crate::text::shortened;
+
+/// For `hello`, and again for each `ready`.
+const START_UP: Option<Duration> = Some(Duration::from_secs(10));
+
+const INFO_BYTES: usize = 16 << 10;
+
+pub struct LinePlayer<'a> {
+    venue: &'a Venue,
+    entrant: &'a Entrant,
+    /// `None` before its first game and after a fault.
+    pub(super) conversation: Option<Conversation<'a>>,
+    /// Whether its last answer failed to come, as opposed to being wrong.
+    fell_silent: bool,
+    /// The lines being sent, kept for the memory that they have.
+    lines: String,
+}
+
+impl<'a> LinePlayer<'a> {
+    pub fn new(venue: &'a Venue, entrant: &'a Entrant) -> Self {
+        Self { venue, entrant, conversation: None, fell_silent: false, lines: String::new() }
+    }
+
+    /// Starts the program, and returns the name that it gives.
+    pub(super) async fn greet(&mut self) -> Result<String, Failure> {
+        self.conversation = Some(Conversation::open(self.venue, self.entrant)?);
+        self.queue(Request::Hello(VERSION));
+        let greeted = self.exchange(("`hello`", START_UP), |reply| match reply {
+            Reply::Hello(name) => Some(Ok(shortened(name, 100))),
+            Reply::Error(why) => Some(Err(refusal(why))),
+            _ => None,
+        });
+        let name = greeted.await?.0?;
+        let entrant = self.entrant;
+        entrant.option_lines().for_each(|(key, value)| self.queue(Request::Option(key, value)));
+        Ok(name)
+    }
+
+    pub(super) async fn announce(&mut self, game: NewGame<'_>) -> Result<(), Fault> {
+        self.queue(Request::NewGame(game));
+        let announced = self.exchange(("`ready`", START_UP), |reply| match reply {
+            Reply::Ready => Some(Ok(())),
+            Reply::Error(why) => Some(Err(refusal(why))),
+            _ => None,
+        });
+        announced.await?.0
+    }
+
+    /// Adds a line to the next exchange: a whole question goes in one write.
+    pub(super) fn queue(&mut self, line: impl std::fmt::Display) {
+        writeln!(self.lines, "{line}").expect("a string takes any text");
+    }
+
+    pub(super) async fn exchange<T>(
+        &mut self,
+        awaited: (&str, Option<Duration>),
+        mut read: impl FnMut(Reply) -> Option<T>,
+    ) -> Result<(T, Duration), Fault> {
+        let conversation = self.conversation.as_mut().expect("the program has been started");
+        let _cores = self.venue.cores_for(self.entrant).await;
+        let outcome =
+            conversation.exchange(&self.lines, awaited, |line| read(Reply::parse(line)?)).await;
+        self.lines.clear();
+        self.fell_silent = outcome.is_err();
+        outcome
+    }
+}
+
+#[async_trait(?Send)]
+impl Player for LinePlayer<'_> {
+    async fn start_game(&mut self, game: NewGame<'_>) -> Result<(), Failure> {
+        if self.conversation.is_some() {
+            // A process that ended or jammed between games has spoilt no game yet.
+            let Err(fault) = self.announce(game).await else { return Ok(()) };
+            tracing::debug!("restarting {}, which {}", self.entrant.name, fault.cause);
+            self.dismiss().await;
+        }
+        self.greet().await?;
+        Ok(self.announce(game).await?)
+    }
+
+    async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
+        let legal: Vec<_> =
+            question.position.legal_moves().iter().map(|legal| legal.name()).collect();
+        self.queue(Request::Board(&question.position.to_string()));
+        self.queue(Request::Legal(&legal.join(" ")));
+        question.rejected.iter().for_each(|failed| self.queue(Request::Rejected(failed.clone())));
+        self.queue(Request::Go(question.go));
+        let mut info = MergedInfo::new(INFO_BYTES);
+        let answered = self.exchange(("`move`", question.limit), |reply| match reply {
+            Reply::Answer(answer) => Some(Ok(answer)),
+            Reply::Error(why) => Some(Err(refusal(why))),
+            Reply::Info(json) => {
+                info.merge(json);
+                None
+            }
+            _ => None,
+        });
+        let (answer, used) = answered.await?;
+        let answer = answer.map_err(|fault| Fault { used, ..fault })?;
+        Ok(Response { answer, info: info.finish(), used })
+    }
+
+    async fn end_game(&mut self, result: &str) {
+        let line = format!("{}\n", Request::GameOver(result));
+        if let Some(conversation) = &mut self.conversation
+            && !conversation.tell(&line).await
+        {
+            self.dismiss().await;
+        }
+    }
+
+    async fn dismiss(&mut self) -> String {
+        let Some(mut conversation) = self.conversation.take() else { return String::new() };
+        let mut hint = None;
+        if self.fell_silent {
+            let undelivered = conversation.shake_out().await;
+            hint =
+                hints::for_silence(self.venue.game, conversation.exchanges.replies(), &undelivered);
+        }
+        self.lines.clear();
+        conversation.abandon().await + &hint.map(|hint| format!("hint: {hint}")).unwrap_or_default()
+    }
+
+    async fn leave(&mut self) {
+        if let Some(conversation) = self.conversation.take() {
+            conversation.close(&format!("{}\n", Request::Quit)).await;
+        }
+    }
+}
+
+fn refusal(why: &str) -> Fault {
+    Fault {
+        end: End::Protocol,
+        cause: format!("refused: {}", shortened(why, 500)),
+        used: Duration::ZERO,
+    }
+}

@@ -1,0 +1,128 @@
+//! A player's process, as lines in and lines out.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{ChildStdin, ChildStdout, Command};
+use tokio::time::{sleep, timeout};
+
+use super::stderr::Drain;
+use crate::process::{Group, ended_from_outside};
+
+pub const LONGEST_LINE: usize = 1 << 20;
+
+/// How long a process that has stopped talking may take to exit, or one that has exited to be read.
+const LAST_BREATH: Duration = Duration::from_millis(200);
+
+pub struct Pipes {
+    group: Group,
+    stdin: Option<ChildStdin>,
+    stdout: BufReader<ChildStdout>,
+    /// The line being read. It lives here so that a read can be given up and nothing be lost.
+    unfinished: Vec<u8>,
+    stderr: Drain,
+}
+
+/// Why no more lines can come.
+pub enum Breakdown {
+    Exited(ExitStatus),
+    ClosedOutput,
+    EndlessLine,
+}
+
+impl Pipes {
+    pub fn spawn(command: &mut Command, log: Option<PathBuf>) -> io::Result<Self> {
+        let mut group = Group::spawn(
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()),
+        )?;
+        let child = &mut group.leader;
+        let stdout = BufReader::new(child.stdout.take().expect("it is piped"));
+        let stderr = Drain::start(child.stderr.take().expect("it is piped"), log);
+        Ok(Self { stdin: child.stdin.take(), group, stdout, unfinished: Vec::new(), stderr })
+    }
+
+    /// A process that no longer reads is found out by its silence or its exit, which say more.
+    pub async fn send(&mut self, lines: &str) {
+        if let Some(stdin) = &mut self.stdin {
+            let _ = stdin.write_all(lines.as_bytes()).await;
+        }
+    }
+
+    /// Passes lines to `read` until it returns something.
+    pub async fn listen<T>(
+        &mut self,
+        mut read: impl FnMut(&str) -> Option<T>,
+    ) -> Result<T, Breakdown> {
+        let Self { group, stdout, unfinished, .. } = self;
+        let reading = async {
+            loop {
+                let room = (LONGEST_LINE + 1 - unfinished.len()) as u64;
+                let outcome = stdout.take(room).read_until(b'\n', unfinished).await;
+                if unfinished.len() > LONGEST_LINE {
+                    return Err(Breakdown::EndlessLine);
+                }
+                if outcome.is_err() || unfinished.is_empty() {
+                    return Err(Breakdown::ClosedOutput);
+                }
+                let found = read(
+                    String::from_utf8_lossy(unfinished).trim_start_matches('\u{feff}').trim_end(),
+                );
+                unfinished.clear();
+                match found {
+                    Some(found) => return Ok(found),
+                    // Lets the stopwatch tick during a flood.
+                    None => tokio::task::consume_budget().await,
+                }
+            }
+        };
+        // A descendant may hold the pipe open, so an exit does not always show as its end.
+        let exited = async {
+            let _ = group.exit().await;
+            sleep(LAST_BREATH).await;
+        };
+        let outcome = tokio::select! {
+            biased;
+            outcome = reading => outcome,
+            () = exited => Err(Breakdown::ClosedOutput),
+        };
+        match outcome {
+            Err(Breakdown::ClosedOutput) => Err(self.cause_of_silence().await),
+            outcome => outcome,
+        }
+    }
+
+    async fn cause_of_silence(&mut self) -> Breakdown {
+        let Ok(Ok(status)) = timeout(LAST_BREATH, self.group.exit()).await else {
+            return Breakdown::ClosedOutput;
+        };
+        if ended_from_outside(status) {
+            // A shutdown or a job scheduler signals every process at once. If this was one, the
+            // runner's own signal now arrives, and the game stays unfinished instead of lost.
+            sleep(LAST_BREATH).await;
+        }
+        Breakdown::Exited(status)
+    }
+
+    /// The start of a line that has no line break yet.
+    pub fn unfinished_line(&self) -> String {
+        String::from_utf8_lossy(&self.unfinished).into_owned()
+    }
+
+    pub fn close_input(&mut self) {
+        self.stdin = None;
+    }
+
+    /// Whether the process ends by itself within the time.
+    pub async fn exits_within(&mut self, time: Duration) -> bool {
+        timeout(time, self.group.exit()).await.is_ok()
+    }
+
+    /// Kills the process, and returns the end of its standard error.
+    pub async fn end(mut self) -> String {
+        self.group.end().await;
+        self.stderr.finish().await
+    }
+}

@@ -1,0 +1,140 @@
+//! A user's mistake: its cause, its place and its likely fix. Any of them means exit code 2.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::text::printable;
+
+/// Past this many, more mistakes would only push the first off the screen.
+const MOST_SHOWN: usize = 10;
+
+/// A file's text, kept so that a mistake can quote it.
+#[derive(Debug)]
+pub struct Document {
+    pub name: String,
+    pub text: String,
+}
+
+/// Some bytes of a document, or nowhere for a value from the command line.
+#[derive(Clone, Debug, Default)]
+pub struct Place(Option<(Arc<Document>, Range<usize>)>);
+
+impl Place {
+    pub fn within(document: &Arc<Document>, span: Range<usize>) -> Self {
+        Self(Some((document.clone(), span)))
+    }
+
+    pub fn is_in_file(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn mistake(&self, cause: impl Into<String>) -> Mistake {
+        Mistake { cause: cause.into(), place: self.clone(), fix: None }
+    }
+}
+
+#[derive(Debug)]
+pub struct Mistake {
+    cause: String,
+    place: Place,
+    fix: Option<String>,
+}
+
+impl Mistake {
+    pub fn new(cause: impl Into<String>) -> Self {
+        Place::default().mistake(cause)
+    }
+
+    pub fn fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+
+    /// Gives a fix to a mistake that has none.
+    pub fn or_fix(self, fix: &str) -> Self {
+        if self.fix.is_some() { self } else { self.fix(fix) }
+    }
+
+    /// Suggests the known word that `wrong` most resembles, or else lists them.
+    pub fn among<'a>(self, wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let known: Vec<_> = known.into_iter().collect();
+        let wrong: String = wrong.chars().take(100).flat_map(char::to_lowercase).collect();
+        let likeness = |word: &str| strsim::jaro_winkler(&wrong, &word.to_lowercase());
+        match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+            Some(closest) if likeness(closest) > 0.8 => {
+                self.fix(format!("did you mean `{closest}`?"))
+            }
+            _ => self.fix(format!("use one of: {}", known.join(", "))),
+        }
+    }
+
+    fn group(&self) -> Group<'_> {
+        let mut group = Group::with_title(Level::ERROR.secondary_title(printable(&self.cause)));
+        if let Place(Some((document, span))) = &self.place {
+            let snippet = Snippet::source(&document.text).path(&document.name);
+            group = group.element(snippet.annotation(AnnotationKind::Primary.span(span.clone())));
+        }
+        group.elements(self.fix.iter().map(|fix| Level::HELP.message(printable(fix))))
+    }
+}
+
+/// Every mistake that was found, so that one round of edits can mend them all.
+#[derive(Debug, Default)]
+pub struct Mistakes(Vec<Mistake>);
+
+impl Mistakes {
+    pub fn push(&mut self, mistake: Mistake) {
+        self.0.push(mistake);
+    }
+
+    /// The value, or `None` once the error has been noted.
+    pub fn note<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
+        result.map_err(|more| self.0.extend(more.into().0)).ok()
+    }
+
+    pub fn first_cause(&self) -> &str {
+        self.0.first().map_or("", |mistake| &mistake.cause)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.0.len() > MOST_SHOWN
+    }
+
+    /// Fails if any mistake has been noted.
+    pub fn check(self) -> Result<(), Self> {
+        if self.0.is_empty() { Ok(()) } else { Err(self) }
+    }
+
+    pub fn render(&self, renderer: &Renderer) -> String {
+        let mut shown: Vec<_> = self.0.iter().map(|one| renderer.render(&[one.group()])).collect();
+        // Players that extend one faulty manifest each find its mistake.
+        shown.dedup();
+        if shown.len() > MOST_SHOWN {
+            shown.truncate(MOST_SHOWN);
+            shown.push("There are more mistakes after these.".to_owned());
+        }
+        shown.join("\n\n")
+    }
+}
+
+impl From<Mistake> for Mistakes {
+    fn from(mistake: Mistake) -> Self {
+        Self(vec![mistake])
+    }
+}
+
+impl From<Mistake> for anyhow::Error {
+    fn from(mistake: Mistake) -> Self {
+        Mistakes::from(mistake).into()
+    }
+}
+
+impl fmt::Display for Mistakes {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.render(&Renderer::plain()))
+    }
+}
+
+impl std::error::Error for Mistakes {}

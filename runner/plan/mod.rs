@@ -1,0 +1,100 @@
+//! A tournament with every name, path and default resolved: all that decides which games are played.
+
+mod clock;
+mod entrant;
+mod fingerprint;
+mod time;
+
+use aireversi_games::Game;
+use serde::{Deserialize, Serialize};
+
+pub use clock::Clock;
+pub use entrant::{Builtin, Entrant, OnFailure, Program};
+pub use fingerprint::Fingerprint;
+pub use time::Time;
+
+pub const MOST_PLAYERS: usize = 128;
+pub const MOST_GAMES: u64 = 100_000_000;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Plan {
+    #[serde(with = "game_name")]
+    pub game: &'static dyn Game,
+    pub format: Format,
+    /// The players of a gauntlet that meet the others and not each other.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub challengers: Vec<String>,
+    /// Games for each pairing.
+    pub games: u64,
+    pub seed: u64,
+    pub players: Vec<Entrant>,
+    /// Transcripts: one for each round, and again from the first when they run out.
+    pub openings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    #[default]
+    RoundRobin,
+    Gauntlet,
+}
+
+impl Plan {
+    pub fn has_human(&self) -> bool {
+        self.players.iter().any(Entrant::is_human)
+    }
+
+    /// What makes a plan unplayable that was read from a file and not built by `config`.
+    pub fn flaw(&self) -> Option<&'static str> {
+        let challengers =
+            self.players.iter().filter(|player| self.challengers.contains(&player.name)).count();
+        let unplayable = |player: &Entrant| {
+            player.attempts == 0 || player.program == Program::Command(Vec::new())
+        };
+        if self.players.len() < 2
+            || (self.format == Format::Gauntlet && challengers % self.players.len() == 0)
+        {
+            Some("it pairs no players")
+        } else if self.players.len() > MOST_PLAYERS || self.games > MOST_GAMES {
+            Some("it has too many players or games")
+        } else if self.openings.is_empty() {
+            Some("it has no opening")
+        } else {
+            self.players.iter().any(unplayable).then_some("a player has no program or no attempt")
+        }
+    }
+
+    /// Names the first thing that `other` does otherwise.
+    pub fn difference(&self, other: &Self) -> Option<String> {
+        let changed = |ours: serde_json::Value, theirs: serde_json::Value| {
+            let mut keys = ours.as_object()?.keys().chain(theirs.as_object()?.keys());
+            keys.find(|key| ours[key] != theirs[key]).cloned()
+        };
+        for (ours, theirs) in self.players.iter().zip(&other.players) {
+            match changed(serde_json::json!(ours), serde_json::json!(theirs)).as_deref() {
+                Some("name") => break,
+                Some("fingerprint") => return Some(format!("the program of {}", ours.name)),
+                Some(key) => return Some(format!("`{key}` of {}", ours.name)),
+                None => {}
+            }
+        }
+        changed(serde_json::json!(self), serde_json::json!(other)).map(|key| format!("`{key}`"))
+    }
+}
+
+mod game_name {
+    use serde::de::Error;
+    use serde::{Deserializer, Serializer};
+
+    use super::{Deserialize, Game};
+
+    pub fn serialize<S: Serializer>(game: &&dyn Game, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(game.name())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<&'static dyn Game, D::Error> {
+        let name = String::deserialize(from)?;
+        aireversi_games::by_name(&name).ok_or_else(|| Error::custom(format!("unknown game {name}")))
+    }
+}

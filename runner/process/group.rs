@@ -1,0 +1,66 @@
+//! A child and all its descendants, which end together.
+
+use std::io;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::process::{Child, Command};
+
+use super::watchdog::Ticket;
+
+/// A killed process can linger in a driver. It will not run again, so nothing waits longer.
+const DYING: Duration = Duration::from_secs(10);
+
+/// Dropping it kills the group. So does the end of the runner, however that comes.
+pub struct Group {
+    pub leader: Child,
+    id: Pid,
+    /// `None` once the group has been killed, after which its id may be another's.
+    ticket: Option<Ticket>,
+}
+
+impl Group {
+    /// On Linux the leader also dies with the calling thread, which must therefore outlive it.
+    #[allow(unsafe_code, reason = "only the child itself can enrol before the runner might die")]
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        let ticket = Ticket::issue()?;
+        let enrol = ticket.enrolment();
+        let prepare = move || {
+            #[cfg(target_os = "linux")]
+            rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+            enrol()
+        };
+        // SAFETY: between fork and exec, `prepare` makes only system calls: no allocation, no lock.
+        let leader = unsafe { command.process_group(0).pre_exec(prepare) }.spawn()?;
+        let id = leader.id().and_then(|id| Pid::from_raw(id as i32)).expect("it is not yet reaped");
+        Ok(Self { leader, id, ticket: Some(ticket) })
+    }
+
+    /// Waits for the leader to end by itself, and then kills what it left behind.
+    pub async fn exit(&mut self) -> io::Result<ExitStatus> {
+        let status = self.leader.wait().await;
+        self.kill();
+        status
+    }
+
+    /// Kills the group, and returns once its leader is gone.
+    pub async fn end(&mut self) {
+        self.kill();
+        let _ = tokio::time::timeout(DYING, self.leader.wait()).await;
+    }
+
+    fn kill(&mut self) {
+        if let Some(_held_until_killed) = self.ticket.take() {
+            // Each fails only if there is nobody left to kill. The leader may have changed group.
+            let _ = kill_process_group(self.id, Signal::KILL);
+            let _ = self.leader.start_kill();
+        }
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}

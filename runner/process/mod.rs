@@ -1,0 +1,42 @@
+//! All that depends on Unix: process groups, the watchdog, signals and descriptors.
+
+mod group;
+mod signals;
+pub mod watchdog;
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+pub use group::Group;
+pub use signals::{Interrupts, ended_from_outside};
+
+/// The runner's own program, even if a new build has since replaced its file.
+pub fn own_program() -> PathBuf {
+    std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or("/proc/self/exe".into())
+}
+
+/// Each game in play holds some dozens of descriptors, and many systems allow 1024 unless asked.
+pub fn allow_many_open_files() {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.unwrap_or(u64::MAX).min(65_536);
+    if limit.current.is_some_and(|current| current < wanted) {
+        // If this is refused, the error of a later open says all that there is to say.
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit });
+    }
+}
+
+pub fn is_executable(file: &Path) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0)
+}
+
+/// Keeps standard output for the caller. What anything else prints goes to standard error.
+pub fn claim_stdout() -> io::Result<File> {
+    let ours = io::stdout().as_fd().try_clone_to_owned()?;
+    rustix::stdio::dup2_stdout(io::stderr())?;
+    Ok(ours.into())
+}

@@ -1,0 +1,203 @@
+//! Claiming a folder for one runner, and its `run.json`.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Context;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::games::GAMES_FILE;
+use crate::mistake::Mistake;
+use crate::plan::Plan;
+use crate::text::shell_word;
+
+const FORMAT: u32 = 1;
+const RUN_FILE: &str = "run.json";
+const RUN_FILE_DRAFT: &str = "run.json.new";
+
+/// A runner that was just killed may hold its lock for a moment more.
+const LOCK_TRIES: u32 = 20;
+const LOCK_PAUSE: Duration = Duration::from_millis(25);
+
+#[derive(Serialize, Deserialize)]
+struct RunFile {
+    format: u32,
+    /// The version of aireversi-tour that began the run.
+    version: String,
+    started: Timestamp,
+    tournament: Plan,
+}
+
+/// A folder that this process alone may write to.
+pub struct RunFolder {
+    pub path: PathBuf,
+    pub plan: Plan,
+    /// Holds the lock, which the kernel frees however the runner ends.
+    pub(super) games: File,
+    origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    NewFolder,
+    EmptyFolder,
+    EarlierRun,
+}
+
+/// A path under `runs/` that no other run has. The names sort by time.
+pub fn fresh_path(label: &str) -> anyhow::Result<PathBuf> {
+    let label: String =
+        label.chars().take(50).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
+    let cannot = |error| {
+        Mistake::new(format!("cannot make a folder under runs/: {error}"))
+            .fix("name another with --out")
+    };
+    fs::create_dir_all("runs").map_err(cannot)?;
+    loop {
+        let path = Path::new("runs")
+            .join(format!("{}-{label}", Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f")));
+        match fs::create_dir(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => continue,
+            made => return Ok(made.map(|()| path).map_err(cannot)?),
+        }
+    }
+}
+
+pub fn read_plan(folder: &Path) -> Result<Plan, Mistake> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Mistake> {
+        let file = File::open(path).map_err(|error| {
+            let fix = "name a folder that `run`, `match` or `play` wrote; by default they are under runs/";
+            Mistake::new(format!("cannot read {}: {error}", path.display())).fix(fix)
+        })?;
+        serde_json::from_reader(BufReader::new(file)).map_err(|error| damaged(path, error))
+    }
+    let path = folder.join(RUN_FILE);
+    let Versioned { format } = read(&path)?;
+    if format != FORMAT {
+        let cause = format!(
+            "{} has format {format}, and this version reads format {FORMAT}",
+            path.display()
+        );
+        return Err(Mistake::new(cause).fix("upgrade aireversi-tour"));
+    }
+    let RunFile { tournament: plan, .. } = read(&path)?;
+    plan.flaw().map_or(Ok(plan), |flaw| Err(damaged(&path, flaw)))
+}
+
+fn damaged(path: &Path, why: impl std::fmt::Display) -> Mistake {
+    Mistake::new(format!("{} is damaged: {why}", path.display()))
+        .fix("restore it as the runner wrote it")
+}
+
+impl RunFolder {
+    /// Begins a run in a new or empty folder, or goes on with one of the identical plan.
+    pub fn begin(path: &Path, plan: Plan, made_for_it: bool) -> anyhow::Result<Self> {
+        let elsewhere = "name a new folder with --out";
+        let origin =
+            if made_for_it || !path.exists() { Origin::NewFolder } else { Origin::EmptyFolder };
+        let unusable = |error| {
+            Mistake::new(format!("cannot use {} as a folder: {error}", path.display()))
+                .fix(elsewhere)
+        };
+        fs::create_dir_all(path).map_err(unusable)?;
+        if holds_other_files(path).map_err(unusable)? && !path.join(RUN_FILE).exists() {
+            let cause = format!("{} is not empty, and holds no run", path.display());
+            return Err(Mistake::new(cause).fix(elsewhere).into());
+        }
+        let games = lock(path)?;
+        if !path.join(RUN_FILE).exists() {
+            let folder = Self { path: path.to_owned(), plan, games, origin };
+            folder
+                .write_plan()
+                .with_context(|| format!("cannot write {}", path.join(RUN_FILE).display()))?;
+            return Ok(folder);
+        }
+        let recorded = read_plan(path)?;
+        if let Some(difference) = recorded.difference(&plan) {
+            let cause = format!(
+                "{} holds another tournament, which differs in {difference}",
+                path.display()
+            );
+            let fix = format!(
+                "{elsewhere}, or finish that one with `aireversi-tour resume {}`",
+                shell_word(path)
+            );
+            return Err(Mistake::new(cause).fix(fix).into());
+        }
+        Ok(Self { path: path.to_owned(), plan, games, origin: Origin::EarlierRun })
+    }
+
+    pub fn reopen(path: &Path) -> anyhow::Result<Self> {
+        let plan = read_plan(path)?;
+        Ok(Self { path: path.to_owned(), plan, games: lock(path)?, origin: Origin::EarlierRun })
+    }
+
+    pub fn logs(&self) -> PathBuf {
+        self.path.join("logs")
+    }
+
+    /// Takes back a run that was refused before its first game, so that the mended one can have
+    /// the folder. An earlier run is left as it is.
+    pub fn withdraw(self) -> io::Result<()> {
+        if self.origin != Origin::EarlierRun && self.games.metadata()?.len() == 0 {
+            fs::remove_file(self.path.join(RUN_FILE))?;
+            fs::remove_file(self.path.join(GAMES_FILE))?;
+            if self.origin == Origin::NewFolder {
+                fs::remove_dir(&self.path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The file appears whole or not at all.
+    fn write_plan(&self) -> io::Result<()> {
+        let version = env!("CARGO_PKG_VERSION").to_owned();
+        let run = RunFile {
+            format: FORMAT,
+            version,
+            started: Timestamp::now(),
+            tournament: self.plan.clone(),
+        };
+        let mut draft = File::create(self.path.join(RUN_FILE_DRAFT))?;
+        draft.write_all((serde_json::to_string_pretty(&run)? + "\n").as_bytes())?;
+        draft.sync_all()?;
+        fs::rename(self.path.join(RUN_FILE_DRAFT), self.path.join(RUN_FILE))?;
+        File::open(&self.path)?.sync_all()
+    }
+}
+
+/// Whether it holds more than a runner leaves that was killed before it wrote its plan.
+fn holds_other_files(folder: &Path) -> io::Result<bool> {
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        let name = entry.file_name();
+        if name != RUN_FILE_DRAFT && (name != GAMES_FILE || entry.metadata()?.len() > 0) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn lock(folder: &Path) -> anyhow::Result<File> {
+    let path = folder.join(GAMES_FILE);
+    let opened = File::options().create(true).read(true).append(true).open(&path);
+    let games = opened.with_context(|| format!("cannot open {}", path.display()))?;
+    for _ in 0..LOCK_TRIES {
+        match games.try_lock() {
+            Ok(()) => return Ok(games),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PAUSE),
+            Err(TryLockError::Error(error)) => {
+                return Err(error).context(format!("cannot lock {}", path.display()));
+            }
+        }
+    }
+    let fix = "wait for it or stop it; `aireversi-tour report` works meanwhile";
+    Err(Mistake::new(format!("another runner is using {}", folder.display())).fix(fix).into())
+}

@@ -1,0 +1,10 @@
+//! The run folder, from which every result is derived. `docs/run-folder.md` gives its format.
+
+mod folder;
+mod games;
+mod journal;
+mod recorder;
+
+pub use folder::{RunFolder, fresh_path, read_plan};
+pub use games::read_results;
+pub use recorder::Recorder;

@@ -1,0 +1,134 @@
+//! The results of a tournament, in the shape that `--json` prints.
+
+use serde::Serialize;
+
+use super::tally::Tally;
+use crate::arbiter::End;
+use crate::plan::Plan;
+use crate::stats::{Estimate, Meeting, Ratings};
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub games: u64,
+    pub planned_games: u64,
+    /// Best first.
+    pub standings: Vec<Standing>,
+    pub pairings: Vec<Pairing>,
+    pub forfeits: Vec<Forfeit>,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Results {
+    pub games: u64,
+    pub wins: u64,
+    pub draws: u64,
+    pub losses: u64,
+}
+
+#[derive(Serialize)]
+pub struct Standing {
+    pub name: String,
+    #[serde(flatten)]
+    pub results: Results,
+    /// How many of its losses were forfeits.
+    pub forfeits: u64,
+    #[serde(flatten)]
+    pub rating: Estimate,
+    /// Over the next player in the standings.
+    pub lead: Option<Estimate>,
+}
+
+/// Seen from the first of its players.
+#[derive(Serialize)]
+pub struct Pairing {
+    pub players: [String; 2],
+    #[serde(flatten)]
+    pub results: Results,
+    pub pentanomial: [u64; 5],
+    pub pairs: u64,
+    pub distinct_pairs: u64,
+    #[serde(flatten)]
+    pub lead: Estimate,
+}
+
+/// All the games that one player forfeited in one way.
+#[derive(Serialize)]
+pub struct Forfeit {
+    pub player: String,
+    pub end: End,
+    pub games: u64,
+    pub first_game: u64,
+    pub first_detail: String,
+}
+
+impl Results {
+    fn of(meeting: &Meeting) -> Self {
+        let [wins, draws, losses] = meeting.results;
+        Self { games: meeting.games(), wins, draws, losses }
+    }
+
+    pub fn reversed(self) -> Self {
+        Self { wins: self.losses, losses: self.wins, ..self }
+    }
+
+    fn add(&mut self, more: Self) {
+        self.games += more.games;
+        self.wins += more.wins;
+        self.draws += more.draws;
+        self.losses += more.losses;
+    }
+}
+
+impl Summary {
+    pub(super) fn of(plan: &Plan, tally: Tally) -> Self {
+        let name = |player: usize| plan.players[player].name.clone();
+        let pairing = |meeting: &Meeting| Pairing {
+            players: meeting.players.map(name),
+            results: Results::of(meeting),
+            pentanomial: meeting.pairs.pentanomial,
+            pairs: meeting.pairs.count(),
+            distinct_pairs: meeting.pairs.distinct(),
+            lead: meeting.lead(),
+        };
+        let forfeits = tally.forfeits.iter().map(|(&(player, end), forfeits)| Forfeit {
+            player: name(player),
+            end,
+            games: forfeits.count,
+            first_game: forfeits.first.id,
+            first_detail: forfeits.first.detail.clone().unwrap_or_default(),
+        });
+        Self {
+            games: tally.counted.count(),
+            planned_games: tally.schedule.total_games(),
+            standings: standings(plan, &tally),
+            pairings: tally.meetings.iter().map(pairing).collect(),
+            forfeits: forfeits.collect(),
+        }
+    }
+}
+
+fn standings(plan: &Plan, tally: &Tally) -> Vec<Standing> {
+    let count = plan.players.len();
+    let mut results = vec![Results::default(); count];
+    for meeting in &tally.meetings {
+        results[meeting.players[0]].add(Results::of(meeting));
+        results[meeting.players[1]].add(Results::of(meeting).reversed());
+    }
+    let ratings = Ratings::fit(count, &tally.meetings);
+    let mut ranked: Vec<_> = (0..count).map(|player| (player, ratings.rating(player))).collect();
+    let elo = |rating: &Estimate| rating.elo.unwrap_or(f64::NEG_INFINITY);
+    ranked.sort_by(|(_, a), (_, b)| elo(b).total_cmp(&elo(a)));
+    let standing = |(rank, &(player, rating)): (usize, &(usize, Estimate))| Standing {
+        name: plan.players[player].name.clone(),
+        results: results[player],
+        forfeits: tally
+            .forfeits
+            .iter()
+            .filter(|((loser, _), _)| *loser == player)
+            .map(|(_, lost)| lost.count)
+            .sum(),
+        rating,
+        lead: ranked.get(rank + 1).map(|&(next, _)| ratings.lead(player, next)),
+    };
+    ranked.iter().enumerate().map(standing).collect()
+}

@@ -1,0 +1,105 @@
+//! A game in the terminal, move by move.
+
+use aireversi_games::{Game, Position};
+use serde_json::{Map, Value};
+
+use crate::arbiter::{By, End, Event, GameResult, Listener};
+use crate::schedule::Fixture;
+use crate::terminal::Screen;
+use crate::text::counted;
+
+pub struct Commentary {
+    pub game: &'static dyn Game,
+    pub screen: Screen,
+}
+
+impl Listener for Commentary {
+    fn hear(&self, fixture: &Fixture, event: &Event) -> anyhow::Result<()> {
+        let who = |seat: usize| {
+            format!("{} ({})", fixture.seats[seat].entrant.name, self.game.sides()[seat])
+        };
+        let text = match *event {
+            Event::Answered(_) => return Ok(()),
+            Event::Started(position) => {
+                let players: Vec<_> = (0..fixture.seats.len()).map(who).collect();
+                format!("{}\n{}", players.join(" against "), self.board(position))
+            }
+            Event::Played { seat, turn, position } => match turn.by {
+                By::Pass => {
+                    format!("{} has no move, and passes.\n{}", who(seat), self.board(position))
+                }
+                By::Fallback => {
+                    format!(
+                        "{} found no legal move; {} is played at random.\n{}",
+                        who(seat),
+                        turn.played,
+                        self.board(position)
+                    )
+                }
+                By::Player | By::Opening => {
+                    format!(
+                        "{} plays {}{}.\n{}",
+                        who(seat),
+                        turn.played,
+                        thoughts(&turn.thinking.info),
+                        self.board(position)
+                    )
+                }
+            },
+            Event::Finished(game) => verdict(&game.result),
+        };
+        // Nobody watching is no reason to stop a game that is being recorded.
+        let _ = writeln!(self.screen.writer(), "{text}");
+        Ok(())
+    }
+}
+
+impl Commentary {
+    fn board(&self, position: &dyn Position) -> String {
+        let scores = self
+            .game
+            .sides()
+            .iter()
+            .zip(position.score())
+            .map(|(side, score)| format!("{side} {score}"));
+        format!(
+            "\n{}    {}\n",
+            position.diagram(self.screen.is_coloured()),
+            scores.collect::<Vec<_>>().join(", ")
+        )
+    }
+}
+
+/// The reserved numbers of an `info` object.
+fn thoughts(info: &Map<String, Value>) -> String {
+    let whole = |key| info.get(key).and_then(Value::as_u64);
+    let score = info.get("score").and_then(Value::as_f64).map(|score| match info.get("exact") {
+        Some(Value::Bool(true)) => format!("solved: {score:+.0} with best play"),
+        _ => format!("score {score:+.1}"),
+    });
+    let parts = [
+        whole("depth").map(|depth| format!("depth {depth}")),
+        whole("nodes").map(|nodes| counted(nodes, "node")),
+        score,
+    ];
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
+    if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
+}
+
+fn verdict(game: &GameResult) -> String {
+    let (most, least) =
+        (game.score.iter().max().unwrap_or(&0), game.score.iter().min().unwrap_or(&0));
+    let result = match (&game.winner, game.end) {
+        (None, _) => format!("The game is drawn, {most}-{least}."),
+        (Some(winner), End::Finished) => format!("{winner} wins, {most}-{least}."),
+        (Some(winner), end) => {
+            let loser = game.players.iter().find(|&player| player != winner).unwrap_or(winner);
+            format!("{winner} wins: {loser} lost {}.", end.manner())
+        }
+    };
+    if game.transcript.is_empty() {
+        result
+    } else {
+        format!("{result}\nMoves: {}", game.transcript)
+    }
+}

@@ -1,0 +1,72 @@
+//! One game after another on one thread, with players that stay running between them.
+
+use super::{Queue, Stop, runtime};
+use crate::arbiter::{Halt, Listener, Player, Table};
+use crate::host::Venue;
+use crate::plan::Plan;
+use crate::record::Recorder;
+use crate::schedule::Schedule;
+
+/// With more entrants than this, the one that has waited longest is ended to free its memory.
+const MOST_IDLE_PLAYERS: usize = 8;
+
+pub struct Lane<'a> {
+    pub plan: &'a Plan,
+    pub schedule: &'a Schedule<'a>,
+    pub venue: &'a Venue,
+    pub queue: &'a Queue,
+    pub recorder: &'a Recorder<'a>,
+    pub listener: &'a dyn Listener,
+}
+
+/// Players with their index in the plan, the one that played last at the end.
+type Bench<'a> = Vec<(usize, Box<dyn Player + 'a>)>;
+
+impl<'a> Lane<'a> {
+    pub fn run(&self) {
+        match runtime() {
+            Ok(runtime) => runtime.block_on(self.work()),
+            Err(error) => self.queue.stop(Stop::Broken(error)),
+        }
+    }
+
+    async fn work(&self) {
+        let mut bench = Bench::new();
+        // A game that is given up drops its players, which kills them.
+        tokio::select! {
+            biased;
+            () = self.queue.stopped() => {}
+            played = self.play_all(&mut bench) => match played {
+                Ok(()) => {}
+                Err(Halt::Left) => self.queue.stop(Stop::Left),
+                Err(Halt::Broken(error)) => self.queue.stop(Stop::Broken(error)),
+            },
+        }
+        futures_util::future::join_all(bench.iter_mut().map(|(_, player)| player.leave())).await;
+    }
+
+    async fn play_all(&self, bench: &mut Bench<'a>) -> Result<(), Halt> {
+        while let Some(id) = self.queue.next() {
+            let fixture = self.schedule.fixture(id)?;
+            let mut seated: Bench =
+                fixture.seats.iter().map(|seat| self.call_up(bench, seat.player)).collect();
+            let players =
+                seated.iter_mut().map(|(_, player)| &mut **player as &mut dyn Player).collect();
+            Table::new(self.plan.game, &fixture, players, self.listener)
+                .play(self.recorder.recall(&fixture)?)
+                .await?;
+            bench.append(&mut seated);
+            while bench.len() > MOST_IDLE_PLAYERS {
+                bench.remove(0).1.leave().await;
+            }
+        }
+        Ok(())
+    }
+
+    fn call_up(&self, bench: &mut Bench<'a>, player: usize) -> (usize, Box<dyn Player + 'a>) {
+        match bench.iter().position(|(idle, _)| *idle == player) {
+            Some(index) => bench.remove(index),
+            None => (player, self.venue.player(&self.plan.players[player])),
+        }
+    }
+}

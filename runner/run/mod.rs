@@ -1,0 +1,141 @@
+//! Plays what is left of a run: several games at once, until done or told to stop.
+
+mod commentary;
+mod lane;
+mod preflight;
+mod progress;
+mod queue;
+
+use std::time::Duration;
+
+use anyhow::Context;
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::mpsc;
+
+use crate::arbiter::Listener;
+use crate::host::{self, Venue};
+use crate::mistake::Mistakes;
+use crate::plan::Plan;
+use crate::process::{Interrupts, allow_many_open_files};
+use crate::record::{Recorder, RunFolder};
+use crate::schedule::Schedule;
+use crate::terminal::Screen;
+use crate::text::counted;
+use commentary::Commentary;
+use lane::Lane;
+use progress::Progress;
+use queue::Queue;
+
+pub struct Settings {
+    pub concurrency: Option<u32>,
+    pub time_limit: Option<Duration>,
+    /// Where boards are shown and people are asked.
+    pub screen: Screen,
+}
+
+/// Why a run ended before its last game.
+#[derive(Debug)]
+pub enum Stop {
+    /// Some players could not start. Nothing was played.
+    Refused(Mistakes),
+    Interrupted,
+    OutOfTime,
+    Left,
+    Broken(anyhow::Error),
+}
+
+/// One thread's event loop. Each game in play has its own, so that a move never changes thread.
+pub fn runtime() -> anyhow::Result<Runtime> {
+    Builder::new_current_thread().enable_all().build().context("cannot start an event loop")
+}
+
+/// `None` once every game is in the record.
+pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<Stop>> {
+    let (plan, runtime) = (&folder.plan, runtime()?);
+    let mut interrupts = runtime.block_on(async { Interrupts::listen() })?;
+    let schedule = Schedule::of(plan);
+    let (recorder, played) = Recorder::open(folder)?;
+    let (total, done) = (schedule.total_games(), played.count());
+    if done == total {
+        return Ok(None);
+    }
+    allow_many_open_files();
+    let venue = Venue::new(plan.game, Some(folder.logs()), settings.screen);
+    let refusal = runtime.block_on(async {
+        tokio::select! {
+            checked = preflight::check(plan, settings.screen) => checked.err().map(Stop::Refused),
+            () = interrupts.next() => Some(Stop::Interrupted),
+        }
+    });
+    if refusal.is_some() {
+        return Ok(refusal);
+    }
+
+    let lanes = u64::from(concurrency(plan, settings)).min(total - done);
+    let narrated = plan.has_human() || total == 1;
+    if !narrated {
+        let more = if done > 0 {
+            format!("the other {} of {total} games", total - done)
+        } else {
+            counted(total, "game")
+        };
+        tracing::info!("playing {more}, {lanes} at a time, into {}", folder.path.display());
+    }
+    let progress = Progress::new(done, total, !narrated);
+    let commentary = Commentary { game: plan.game, screen: settings.screen };
+    let mut listeners: Vec<&dyn Listener> = vec![&recorder, &progress];
+    listeners.extend(narrated.then_some(&commentary as &dyn Listener));
+    let queue = Queue::new(total, played);
+    let lane = Lane {
+        plan,
+        schedule: &schedule,
+        venue: &venue,
+        queue: &queue,
+        recorder: &recorder,
+        listener: &listeners,
+    };
+
+    std::thread::scope(|scope| {
+        // Nothing is sent: the channel closes when the last lane has ended.
+        let (working, mut all_ended) = mpsc::channel::<()>(1);
+        for _ in 0..lanes {
+            let (lane, working) = (&lane, working.clone());
+            let started = std::thread::Builder::new().spawn_scoped(scope, move || {
+                lane.run();
+                drop(working);
+            });
+            if let Err(error) = started.context("cannot start a thread; lower --concurrency") {
+                queue.stop(Stop::Broken(error));
+            }
+        }
+        drop(working);
+        runtime.block_on(async {
+            tokio::select! {
+                _ = all_ended.recv() => return,
+                () = interrupts.next() => queue.stop(Stop::Interrupted),
+                () = tokio::time::sleep(settings.time_limit.unwrap_or(Duration::MAX)) => queue.stop(Stop::OutOfTime),
+            }
+            tokio::select! {
+                _ = all_ended.recv() => {}
+                // A library in this process may never return. The record is whole at any moment.
+                () = interrupts.next() => std::process::exit(130),
+            }
+        });
+    });
+    let stop =
+        queue.into_stop().filter(|stop| matches!(stop, Stop::Broken(_)) || progress.done() < total);
+    Ok(match (stop, recorder.sync()) {
+        (broken @ Some(Stop::Broken(_)), _) => broken,
+        (_, Err(error)) => Some(Stop::Broken(error)),
+        (stop, Ok(())) => stop,
+    })
+}
+
+/// One side of a game thinks at a time, so a game needs the cores of its hungrier player.
+fn concurrency(plan: &Plan, settings: &Settings) -> u32 {
+    if plan.has_human() {
+        return 1;
+    }
+    let most_cores = plan.players.iter().map(|player| player.cores).fold(1, u32::max);
+    settings.concurrency.unwrap_or((host::cores() / most_cores).max(1))
+}

@@ -1,0 +1,45 @@
+//! The games still to be played, and the word to stop.
+
+use std::ops::Range;
+use std::sync::{Mutex, OnceLock};
+
+use tokio::sync::SetOnce;
+
+use super::Stop;
+use crate::schedule::GameSet;
+
+pub struct Queue {
+    ids: Mutex<Range<u64>>,
+    played: GameSet,
+    reason: OnceLock<Stop>,
+    stopped: SetOnce<()>,
+}
+
+impl Queue {
+    pub fn new(total: u64, played: GameSet) -> Self {
+        Self { ids: Mutex::new(0..total), played, reason: OnceLock::new(), stopped: SetOnce::new() }
+    }
+
+    pub fn next(&self) -> Option<u64> {
+        self.ids
+            .lock()
+            .unwrap()
+            .find(|&id| !self.played.contains(id))
+            .filter(|_| !self.stopped.initialized())
+    }
+
+    /// The first reason is the one that counts.
+    pub fn stop(&self, reason: Stop) {
+        if self.reason.set(reason).is_ok() {
+            let _ = self.stopped.set(());
+        }
+    }
+
+    pub async fn stopped(&self) {
+        self.stopped.wait().await;
+    }
+
+    pub fn into_stop(self) -> Option<Stop> {
+        self.reason.into_inner()
+    }
+}

@@ -1,0 +1,109 @@
+//! Which game each id stands for.
+//!
+//! A round is one opening, which every pairing plays twice, with the colours swapped. Ids count
+//! through the rounds in order, so games `2n` and `2n + 1` are a pair.
+
+use aireversi_games::{Move, Rng};
+
+use crate::plan::{Entrant, Format, Plan};
+
+pub struct Schedule<'a> {
+    plan: &'a Plan,
+    /// Indices into the plan's players.
+    pub pairings: Vec<[usize; 2]>,
+}
+
+/// One game to be played.
+pub struct Fixture<'a> {
+    pub id: u64,
+    /// In seat order.
+    pub seats: Vec<Seating<'a>>,
+    pub opening: Vec<Move>,
+    /// Decides all that the game itself leaves to chance.
+    pub game_seed: u64,
+}
+
+pub struct Seating<'a> {
+    /// Its index in the plan.
+    pub player: usize,
+    pub entrant: &'a Entrant,
+    /// The seed that the player is told.
+    pub seed: u64,
+    /// The seed of its fallback moves, which it is never told.
+    pub fallback_seed: u64,
+}
+
+impl<'a> Schedule<'a> {
+    pub fn of(plan: &'a Plan) -> Self {
+        let challenges = |player: usize| plan.challengers.contains(&plan.players[player].name);
+        let count = plan.players.len();
+        let everyone = (0..count).flat_map(|a| (a + 1..count).map(move |b| [a, b]));
+        let pairings = match plan.format {
+            Format::RoundRobin => everyone.collect(),
+            Format::Gauntlet => everyone
+                .filter(|&[a, b]| challenges(a) != challenges(b))
+                .map(|[a, b]| if challenges(a) { [a, b] } else { [b, a] })
+                .collect(),
+        };
+        Self { plan, pairings }
+    }
+
+    pub fn total_games(&self) -> u64 {
+        self.plan.games * self.pairings.len() as u64
+    }
+
+    /// The index in `pairings` of a game's players.
+    pub fn pairing_of(&self, id: u64) -> usize {
+        (id / 2 % self.pairings.len() as u64) as usize
+    }
+
+    /// A game's players in seat order.
+    pub fn players_of(&self, id: u64) -> [usize; 2] {
+        let [first, second] = self.pairings[self.pairing_of(id)];
+        if id.is_multiple_of(2) { [first, second] } else { [second, first] }
+    }
+
+    pub fn fixture(&self, id: u64) -> anyhow::Result<Fixture<'a>> {
+        let plan = self.plan;
+        let round = id / 2 / self.pairings.len() as u64;
+        let opening = &plan.openings[(round % plan.openings.len() as u64) as usize];
+        let seat = |player: usize| {
+            let entrant = &plan.players[player];
+            let mut rng = Rng::new(plan.seed, &format!("game {id} of {}", entrant.name));
+            // 31 bits fit an integer of any language.
+            Seating { player, entrant, seed: rng.next_u64() >> 33, fallback_seed: rng.next_u64() }
+        };
+        Ok(Fixture {
+            id,
+            seats: self.players_of(id).map(seat).into(),
+            opening: plan.game.parse_transcript(opening)?,
+            game_seed: Rng::new(plan.seed, &format!("round {round}")).next_u64(),
+        })
+    }
+}
+
+/// A set of game ids, at one bit each.
+#[derive(Default)]
+pub struct GameSet {
+    words: Vec<u64>,
+    count: u64,
+}
+
+impl GameSet {
+    /// Whether the id is new.
+    pub fn insert(&mut self, id: u64) -> bool {
+        let (word, new) = ((id / 64) as usize, !self.contains(id));
+        self.words.resize(self.words.len().max(word + 1), 0);
+        self.words[word] |= 1 << (id % 64);
+        self.count += u64::from(new);
+        new
+    }
+
+    pub fn contains(&self, id: u64) -> bool {
+        self.words.get((id / 64) as usize).is_some_and(|word| word >> (id % 64) & 1 == 1)
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+}

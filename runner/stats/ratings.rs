@@ -1,0 +1,110 @@
+//! Bradley-Terry ratings on the Elo scale, from one joint fit of all pairings.
+
+use serde::Serialize;
+
+use super::Pairs;
+use super::interval::lower_bound;
+use super::likelihood::{Contest, dot, maximise};
+
+const ELO_PER_LOG_ODDS: f64 = 400.0 / std::f64::consts::LN_10;
+
+/// All games of one pairing.
+pub struct Meeting {
+    pub players: [usize; 2],
+    /// Wins, draws and losses of the first player, in whole pairs or not.
+    pub results: [u64; 3],
+    pub pairs: Pairs,
+}
+
+/// A rating, or a difference of two, with its 95% interval.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Estimate {
+    /// `None` without a game.
+    pub elo: Option<f64>,
+    /// `None` where the games set no bound.
+    pub elo_low: Option<f64>,
+    pub elo_high: Option<f64>,
+}
+
+pub struct Ratings {
+    strengths: Vec<f64>,
+    has_played: Vec<bool>,
+    /// The complete pairs, weighted by the evidence in them.
+    evidence: Vec<Contest>,
+}
+
+impl Meeting {
+    pub fn games(&self) -> u64 {
+        self.results.iter().sum()
+    }
+
+    /// The first player's lead, from these games alone.
+    pub fn lead(&self) -> Estimate {
+        Ratings::fit_seated(2, [([0, 1], self)]).lead(0, 1)
+    }
+}
+
+impl Ratings {
+    pub fn fit(players: usize, meetings: &[Meeting]) -> Self {
+        Self::fit_seated(players, meetings.iter().map(|meeting| (meeting.players, meeting)))
+    }
+
+    fn fit_seated<'a>(
+        count: usize,
+        meetings: impl IntoIterator<Item = ([usize; 2], &'a Meeting)>,
+    ) -> Self {
+        let (mut has_played, mut games, mut evidence) =
+            (vec![false; count], Vec::new(), Vec::new());
+        for (players, meeting) in meetings.into_iter().filter(|(_, meeting)| meeting.games() > 0) {
+            players.into_iter().for_each(|player| has_played[player] = true);
+            let [wins, draws, losses] = meeting.results.map(|count| count as f64);
+            // One virtual draw keeps the rating of a clean sweep finite.
+            let shared = (draws + 1.0) / 2.0;
+            games.push(Contest { players, points: [wins + shared, losses + shared] });
+            if let Some((share, weight)) = meeting.pairs.evidence() {
+                evidence
+                    .push(Contest { players, points: [weight * share, weight * (1.0 - share)] });
+            }
+        }
+        Self { strengths: maximise(&games, vec![0.0; count], None).strengths, has_played, evidence }
+    }
+
+    /// Measured from the mean of all who have played.
+    pub fn rating(&self, player: usize) -> Estimate {
+        if !self.has_played[player] {
+            return Estimate::default();
+        }
+        let rated = self.has_played.iter().filter(|&&played| played).count() as f64;
+        let mut contrast: Vec<_> =
+            self.has_played.iter().map(|&played| -f64::from(played) / rated).collect();
+        contrast[player] += 1.0;
+        self.estimate(&contrast)
+    }
+
+    pub fn lead(&self, player: usize, other: usize) -> Estimate {
+        if !(self.has_played[player] && self.has_played[other]) {
+            return Estimate::default();
+        }
+        let mut contrast = vec![0.0; self.strengths.len()];
+        (contrast[player], contrast[other]) = (1.0, -1.0);
+        self.estimate(&contrast)
+    }
+
+    fn estimate(&self, contrast: &[f64]) -> Estimate {
+        let value = dot(contrast, &self.strengths);
+        let reversed: Vec<_> = contrast.iter().map(|weight| -weight).collect();
+        let low = lower_bound(&self.evidence, contrast, &self.strengths);
+        let high = lower_bound(&self.evidence, &reversed, &self.strengths).map(|bound| -bound);
+        // Digits past these are only the arithmetic's, and would part players that are level.
+        let elo = |log_odds: f64| (log_odds * ELO_PER_LOG_ODDS * 1e6).round() / 1e6 + 0.0;
+        // The virtual draws and half pairs can put the rating outside; widening keeps the coverage.
+        Estimate {
+            elo: Some(elo(value)),
+            elo_low: low.map(|low| elo(low.min(value))),
+            elo_high: high.map(|high| elo(high.max(value))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

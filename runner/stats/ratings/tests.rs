@@ -1,0 +1,207 @@
+use aireversi_games::Rng;
+
+use super::*;
+
+/// A pairing in which no two pairs are the same games.
+fn meeting(players: [usize; 2], pentanomial: [u64; 5]) -> Meeting {
+    let mut pairs = Pairs::default();
+    for (half_points, &count) in pentanomial.iter().enumerate() {
+        (0..count).for_each(|_| pairs.add(half_points, pairs.count()));
+    }
+    let [none, half, one, most, both] = pentanomial;
+    Meeting { players, results: [one + most + 2 * both, half + most, one + half + 2 * none], pairs }
+}
+
+fn expected_score(elo: f64) -> f64 {
+    1.0 / (1.0 + 10f64.powf(-elo / 400.0))
+}
+
+fn covers(estimate: Estimate, truth: f64) -> bool {
+    estimate.elo_low.is_none_or(|low| low <= truth)
+        && estimate.elo_high.is_none_or(|high| truth <= high)
+}
+
+/// The chances of a pair's five results: `bias` is the edge in Elo that an opening gives one
+/// colour, and `echo` the chance that the second game just goes as the first did.
+fn pair_chances(elo: f64, draws: f64, bias: f64, echo: f64) -> [f64; 5] {
+    let game = |elo| {
+        let score = expected_score(elo);
+        let drawn = draws * 2.0 * score.min(1.0 - score);
+        [1.0 - score - drawn / 2.0, drawn, score - drawn / 2.0]
+    };
+    let mut chances = [0.0; 5];
+    for (a, first) in game(elo + bias).into_iter().enumerate() {
+        chances[2 * a] += echo * first;
+        for (b, second) in game(elo - bias).into_iter().enumerate() {
+            chances[a + b] += (1.0 - echo) * first * second;
+        }
+    }
+    chances
+}
+
+fn true_elo(chances: [f64; 5]) -> f64 {
+    let score: f64 =
+        chances.iter().zip(0..).map(|(chance, points)| chance * f64::from(points) / 4.0).sum();
+    ELO_PER_LOG_ODDS * (score / (1.0 - score)).ln()
+}
+
+fn sample(rng: &mut Rng, chances: [f64; 5], pairs: u64) -> [u64; 5] {
+    let mut counts = [0; 5];
+    for _ in 0..pairs {
+        let mut left = rng.fraction();
+        let beyond = |chance: &f64| {
+            left -= chance;
+            left < 0.0
+        };
+        counts[chances.iter().position(beyond).unwrap_or(4)] += 1;
+    }
+    counts
+}
+
+fn all_outcomes(pairs: u64) -> Vec<[u64; 5]> {
+    let digits = |code: u64| {
+        std::array::from_fn::<_, 4, _>(|at| code / (pairs + 1).pow(at as u32) % (pairs + 1))
+    };
+    let completed = |[a, b, c, d]: [u64; 4]| Some([a, b, c, d, pairs.checked_sub(a + b + c + d)?]);
+    (0..(pairs + 1).pow(4)).map(digits).filter_map(completed).collect()
+}
+
+fn probability(outcome: [u64; 5], chances: [f64; 5]) -> f64 {
+    let factorial = |n: u64| (1..=n).map(|k| k as f64).product::<f64>();
+    let terms = outcome
+        .iter()
+        .zip(chances)
+        .map(|(&count, chance)| chance.powi(count as i32) / factorial(count));
+    factorial(outcome.iter().sum()) * terms.product::<f64>()
+}
+
+/// Exact: it sums over every result that the pairs can have.
+#[test]
+fn intervals_cover_95_percent_from_six_pairs_on() {
+    for pairs in (6..=20).chain([25, 30]) {
+        let estimates: Vec<_> = all_outcomes(pairs)
+            .into_iter()
+            .map(|outcome| (outcome, meeting([0, 1], outcome).lead()))
+            .collect();
+        let mut least = 1.0f64;
+        for (draws, bias, echo) in [
+            (0.0, 0.0, 0.0),
+            (0.05, 0.0, 0.0),
+            (0.5, 0.0, 0.0),
+            (0.05, 300.0, 0.0),
+            (0.05, 0.0, 0.5),
+            (0.0, 0.0, 1.0),
+        ] {
+            for elo in (0..=800).step_by(10) {
+                let chances = pair_chances(f64::from(elo), draws, bias, echo);
+                let covering =
+                    estimates.iter().filter(|(_, estimate)| covers(*estimate, true_elo(chances)));
+                least =
+                    least.min(covering.map(|(outcome, _)| probability(*outcome, chances)).sum());
+            }
+        }
+        println!("{pairs} pairs: at least {least:.4}");
+        assert!(least >= 0.95, "{pairs} pairs cover only {least}");
+    }
+}
+
+#[test]
+fn intervals_of_many_pairs_are_no_wider_than_they_must_be() {
+    let mut rng = Rng::new(1, "many pairs");
+    for (pairs, most) in [(50, 0.985), (1000, 0.965)] {
+        let chances = pair_chances(60.0, 0.05, 100.0, 0.0);
+        let trials = (0..4000).map(|_| meeting([0, 1], sample(&mut rng, chances, pairs)).lead());
+        let coverage =
+            trials.filter(|&estimate| covers(estimate, true_elo(chances))).count() as f64 / 4000.0;
+        println!("{pairs} pairs: {coverage:.4}");
+        assert!((0.943..most).contains(&coverage), "{pairs} pairs cover {coverage}");
+    }
+}
+
+#[test]
+fn a_round_robin_covers_every_players_rating() {
+    let mut rng = Rng::new(1, "round robin");
+    for spacing in [0.0, 100.0, 300.0, 600.0] {
+        let truth = [2.0, 1.0, 0.0, -1.0, -2.0].map(|steps| steps * spacing);
+        let mut covered = [0; 5];
+        for _ in 0..600 {
+            let pairings = (0..5).flat_map(|a| (a + 1..5).map(move |b| [a, b]));
+            let play = |[a, b]: [usize; 2]| {
+                meeting(
+                    [a, b],
+                    sample(&mut rng, pair_chances(truth[a] - truth[b], 0.05, 0.0, 0.0), 6),
+                )
+            };
+            let ratings = Ratings::fit(5, &pairings.map(play).collect::<Vec<_>>());
+            (0..5).for_each(|player| {
+                covered[player] += u32::from(covers(ratings.rating(player), truth[player]))
+            });
+        }
+        println!("{spacing} Elo apart: {covered:?} of 600");
+        assert!(covered.iter().all(|&count| count >= 570), "{spacing} apart: {covered:?} of 600");
+    }
+}
+
+#[test]
+fn a_clean_sweep_has_a_finite_rating_and_one_bound() {
+    let lead = meeting([0, 1], [0, 0, 0, 0, 6]).lead();
+    assert!((lead.elo.unwrap() - 400.0 * 25f64.log10()).abs() < 1e-5);
+    // The exact bound: at this score, six wins in six are a 2.5% chance.
+    assert!((expected_score(lead.elo_low.unwrap()) - 0.025f64.powf(1.0 / 6.0)).abs() < 0.005);
+    assert!(lead.elo_high.is_none());
+}
+
+#[test]
+fn repeats_do_not_narrow_an_interval() {
+    let played = |times| {
+        let mut meeting = meeting([0, 1], [0; 5]);
+        for (identity, half_points) in (0..times).flat_map(|_| (0..).zip([4, 4, 2, 2, 2, 0])) {
+            meeting.pairs.add(half_points, identity);
+        }
+        meeting.results = [7 * times, 0, 5 * times];
+        meeting.lead()
+    };
+    let (once, often) = (played(1), played(500));
+    assert!((once.elo_low.unwrap() - often.elo_low.unwrap()).abs() < 0.01, "{once:?} {often:?}");
+    assert!((once.elo_high.unwrap() - often.elo_high.unwrap()).abs() < 0.01, "{once:?} {often:?}");
+}
+
+/// At the maximum of the likelihood, and only there, each player is expected to score what it did.
+#[test]
+fn an_uneven_schedule_gets_one_joint_fit() {
+    let meetings = [
+        meeting([0, 1], [1, 0, 3, 1, 5]),
+        meeting([0, 2], [40, 3, 50, 2, 5]),
+        meeting([0, 3], [0, 0, 0, 0, 1]),
+        meeting([2, 1], [2, 0, 1, 0, 0]),
+    ];
+    let ratings = Ratings::fit(5, &meetings);
+    let elo = [0, 1, 2, 3].map(|player| ratings.rating(player).elo.unwrap());
+    let mut surplus = [0.0; 4];
+    for meeting @ Meeting { players: [a, b], results: [wins, draws, _], .. } in &meetings {
+        let scored = *wins as f64 + (*draws + 1) as f64 / 2.0;
+        let above_expectation =
+            scored - (meeting.games() + 1) as f64 * expected_score(elo[*a] - elo[*b]);
+        surplus[*a] += above_expectation;
+        surplus[*b] -= above_expectation;
+    }
+    assert!(surplus.iter().all(|points| points.abs() < 1e-5), "{surplus:?}");
+    assert!(elo.iter().sum::<f64>().abs() < 1e-5);
+    assert!(ratings.rating(4).elo.is_none());
+}
+
+#[test]
+fn a_sweep_leaves_other_leads_bounded() {
+    let meetings = [
+        meeting([0, 1], [0, 0, 0, 0, 6]),
+        meeting([0, 2], [0, 0, 0, 0, 6]),
+        meeting([1, 2], [1, 0, 2, 0, 3]),
+    ];
+    let ratings = Ratings::fit(3, &meetings);
+    let bounds = |estimate: Estimate| (estimate.elo_low.is_some(), estimate.elo_high.is_some());
+    assert_eq!(
+        [0, 1, 2].map(|player| bounds(ratings.rating(player))),
+        [(true, false), (false, true), (false, true)]
+    );
+    assert_eq!(bounds(ratings.lead(1, 2)), (true, true));
+}

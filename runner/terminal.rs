@@ -1,0 +1,74 @@
+//! Standard output for results; standard error for logs, under which the progress bar stays whole.
+
+use std::io::{self, Write};
+use std::sync::LazyLock;
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::Context;
+use indicatif::MultiProgress;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Screen {
+    Stdout,
+    Stderr,
+}
+
+impl Screen {
+    pub fn writer(self) -> Box<dyn Write + Send> {
+        match self {
+            Self::Stdout => Box::new(anstream::stdout()),
+            Self::Stderr => Box::new(anstream::stderr()),
+        }
+    }
+
+    pub fn is_coloured(self) -> bool {
+        ColorChoice::Never
+            != match self {
+                Self::Stdout => AutoStream::choice(&io::stdout()),
+                Self::Stderr => AutoStream::choice(&io::stderr()),
+            }
+    }
+}
+
+/// Prints a result. A reader that has seen enough, such as `head`, is no failure.
+pub fn print(text: impl std::fmt::Display) -> anyhow::Result<()> {
+    match writeln!(anstream::stdout(), "{text}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    print(serde_json::to_string(value)?)
+}
+
+/// Tells the user something that is no result. If the terminal is gone, the run still matters.
+pub fn notice(text: impl std::fmt::Display) {
+    let _ = BARS.suspend(|| writeln!(anstream::stderr(), "{text}"));
+}
+
+/// Logs warnings and news; with `verbose`, also every line to and from a player.
+pub fn start_logging(verbose: bool) {
+    let level = if verbose { Level::DEBUG } else { Level::INFO };
+    let lines = tracing_subscriber::fmt::layer().with_writer(|| LogWriter).with_target(false);
+    let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
+    tracing_subscriber::registry().with(lines.without_time().with_filter(ours)).init();
+}
+
+struct LogWriter;
+
+impl Write for LogWriter {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        notice(crate::text::printable(String::from_utf8_lossy(line).trim()));
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,53 @@
+//! Small pieces of wording that many messages share.
+
+use std::path::Path;
+
+/// Text from a player, with all that a terminal would obey written out instead.
+pub fn printable(text: &str) -> String {
+    let reorders_text = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if (c.is_control() && !matches!(c, '\n' | '\t')) || reorders_text(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// At most `bytes` of the text, with a mark if there was more.
+pub fn shortened(text: &str, bytes: usize) -> String {
+    let kept = &text[..text.floor_char_boundary(bytes)];
+    if kept.len() < text.len() { format!("{kept}…") } else { kept.to_owned() }
+}
+
+pub fn indented(text: &str) -> String {
+    text.lines().map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
+}
+
+/// "1 game", "2 games".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A path as it can be pasted into a shell.
+pub fn shell_word(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    shlex::try_quote(&text).expect("a path holds no NUL").into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn terminal_controls_become_text() {
+        assert_eq!(printable("a\x1b[2J\r\u{9b}\n黒\u{202e}"), "a\\u{1b}[2J\\r\\u{9b}\n黒\\u{202e}");
+    }
+
+    #[test]
+    fn shortening_keeps_whole_characters() {
+        assert_eq!((shortened("黒白", 4), shortened("黒白", 6)), ("黒…".into(), "黒白".into()));
+    }
+}
