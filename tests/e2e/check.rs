@@ -1,0 +1,64 @@
+//! `check` names the exchange that went wrong, and the likely reason.
+
+use crate::arena::*;
+
+#[track_caller]
+fn fails_at(on_go: &str, step: &str, words: &str) {
+    let arena = Arena::new();
+    arena.bot("bot", on_go);
+    let report = arena.run("check ./bot --json").exits(1).json();
+    let last = report["steps"].as_array().unwrap().last().unwrap();
+    assert_contains(last["name"].as_str().unwrap(), step);
+    assert_contains(last["detail"].as_str().unwrap(), words);
+    arena.assert_no_process_is_left();
+}
+
+#[test]
+fn bundled_players_pass() {
+    for player in ["random", "strongest"] {
+        Arena::new().run(&format!("check {player}")).exits(0).says("ready to play");
+    }
+}
+
+#[test]
+fn a_move_without_the_word() {
+    fails_at("echo $first", "`go`", "it printed `d3`, which is ignored; print `move d3` instead");
+}
+
+#[test]
+fn a_missing_line_break() {
+    fails_at("printf 'move %s' $first", "`go`", "no line break");
+}
+
+#[test]
+fn two_answers() {
+    fails_at(&format!("{PLAY}; {PLAY}"), "`go`", "twice");
+}
+
+#[test]
+fn a_move_that_is_not_listed() {
+    fails_at("echo move d3", "whole game as black", "none of the moves");
+}
+
+#[test]
+fn a_forgotten_flush() {
+    if has("python3") {
+        let arena = Arena::new();
+        let source = std::fs::read_to_string(repository("players/examples/python/bot.py")).unwrap();
+        arena.write("bot.py", source.replace(", flush=True", ""));
+        let start = |line| arena.spawn(arena.command(BINARY, line).env_remove("PYTHONUNBUFFERED"));
+        let (checking, playing) = (start("check bot.py"), start("match bot.py random"));
+        checking.finish().exits(1).says("FAILED answers `hello`").says("forgets to flush");
+        playing.finish().exits(2).says("forgets to flush");
+    }
+}
+
+#[test]
+fn a_match_gives_the_hint_too() {
+    let arena = Arena::new();
+    arena.bot("bot", "echo $first");
+    arena
+        .run("match ./bot random --games 2 --move 300ms")
+        .exits(0)
+        .says("which is ignored; print `move ");
+}

@@ -1,0 +1,101 @@
+//! The examples that users copy, and players in libraries.
+
+use crate::arena::*;
+
+fn passes_check_and_plays(arena: &Arena, player: &str) {
+    arena.run(&format!("check {player} --move 30s")).exits(0);
+    let summary =
+        arena.run(&format!("match {player} random --games 20 --move 30s --json")).exits(0).json();
+    assert_eq!(
+        (summary["games"].as_u64(), summary["forfeits"].to_string()),
+        (Some(20), "[]".to_owned())
+    );
+}
+
+fn initialised() -> Arena {
+    let arena = Arena::new();
+    arena.run("init").exits(0);
+    arena
+}
+
+/// Builds the C example, after replacing one piece of its source.
+fn build_library(arena: &Arena, old: &str, new: &str) {
+    assert_contains(&arena.read("players/bot.c"), old);
+    arena.write("players/bot.c", arena.read("players/bot.c").replace(old, new));
+    let line = "-shared -fPIC -O2 -Wall -Wextra -Werror players/bot.c -o players/libbot.so";
+    arena.spawn(&mut arena.command("cc", line)).finish().exits(0);
+}
+
+#[test]
+fn the_python_bot_plays_by_manifest_by_path_and_in_its_tournament() {
+    if has("python3") {
+        let arena = initialised();
+        passes_check_and_plays(&arena, "python-bot");
+        passes_check_and_plays(&arena, "players/bot.py");
+        arena.run("run tournaments/my-bot.toml").exits(0).says("300 games.");
+    }
+}
+
+#[test]
+fn the_c_library_plays_the_same_games_in_a_child_and_in_the_runner() {
+    let arena = initialised();
+    build_library(&arena, "", "");
+    passes_check_and_plays(&arena, "c-bot");
+    arena.write("inside/c-bot.toml", "isolate = false");
+    arena.run("match c-bot random --out apart").exits(0);
+    arena.run("match inside/c-bot.toml random --out within").exits(0);
+    assert_contains(&arena.read("within/run.json"), r#""isolate": false"#);
+    assert!(arena.timeless_games("apart") == arena.timeless_games("within"));
+}
+
+#[test]
+fn the_rust_library_plays() {
+    let arena = Arena::new();
+    let (manifest, library) =
+        ("players/examples/rust/rust-bot.toml", "libaireversi_example_bot.so");
+    arena.write(manifest, std::fs::read(repository(manifest)).unwrap());
+    let built = std::env::current_exe().unwrap().with_file_name(library);
+    arena.write(&format!("target/release/{library}"), std::fs::read(built).unwrap());
+    passes_check_and_plays(&arena, manifest);
+}
+
+#[test]
+fn a_segfault_in_a_library_costs_it_one_game() {
+    let arena = initialised();
+    let crash_once = r#"
+        if (fopen("crashed", "wx")) { *(volatile int *)NULL = 1; }
+        puts("move d4"); /* What a library prints is no answer. */
+        fflush(stdout);
+        char answer[8];"#;
+    build_library(&arena, "char answer[8];", crash_once);
+    arena
+        .run("match c-bot random --games 4 --concurrency 1 --move 30s --out run")
+        .exits(0)
+        .says("SIGSEGV");
+    assert_eq!(arena.ends("run"), ["crash", "finished", "finished", "finished"]);
+    arena.assert_no_process_is_left();
+}
+
+#[test]
+fn a_library_of_another_kind_is_refused_with_the_reason() {
+    for (old, new, reason) in [
+        ("{AIREVERSI_ABI_VERSION,", "{2,", "ABI version 2, not 1"),
+        ("*aireversi_player_v1", "*other_entry", "does not export aireversi_player_v1"),
+        ("receive, free}", "receive, NULL}", "is NULL"),
+    ] {
+        let arena = initialised();
+        build_library(&arena, old, new);
+        arena.run("match c-bot random").exits(2).says(reason);
+    }
+}
+
+#[test]
+fn init_keeps_existing_files_and_its_levels_tournament_runs() {
+    let arena = Arena::new();
+    arena.write("cup/players/bot.py", "mine");
+    arena.run("init cup").exits(0).says("kept  cup/players/bot.py");
+    assert_eq!(arena.read("cup/players/bot.py"), "mine");
+    let levels = "cup/tournaments/levels.toml";
+    arena.write(levels, arena.read(levels).replace("games = 12", "games = 2"));
+    arena.run(&format!("run {levels}")).exits(0).says("30 games.").says("Won-drawn-lost");
+}

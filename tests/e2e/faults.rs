@@ -1,0 +1,208 @@
+//! A bad player costs itself one game, and nothing else.
+
+use rustix::process::Signal;
+
+use crate::arena::*;
+
+const MATCH: &str = "match ./bot random --games 4 --concurrency 1 --move 700ms --out run";
+
+/// Plays a match in which the bot fails at its first question, and returns the forfeit's detail.
+#[track_caller]
+fn loses_one_game(fault: &str, end: &str) -> String {
+    let arena = Arena::new();
+    arena.bot_failing_once("bot", fault);
+    let ran = arena.run(MATCH).exits(0).says("bot lost 1 game");
+    assert!(ran.peak_megabytes < 100, "{} MB", ran.peak_megabytes);
+    assert_eq!(arena.ends("run"), [end, "finished", "finished", "finished"]);
+    let lost = &arena.games("run")[0];
+    assert_eq!(lost["winner"], "random");
+    // Once before the run, once for the lost game, and once for all the rest.
+    assert_eq!(arena.read("bot.started").lines().count(), 3);
+    arena.assert_no_process_is_left();
+    lost["detail"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_crash_is_explained_by_position_time_lines_and_stderr() {
+    let detail = loses_one_game("echo chatter; echo 'index out of range' >&2; exit 3", "crash");
+    for part in [
+        "exit status: 3",
+        "position: ",
+        "allowed 900ms",
+        "> go movetime=700",
+        "< chatter",
+        "index out of range",
+    ] {
+        assert_contains(&detail, part);
+    }
+}
+
+#[test]
+fn a_hang() {
+    assert_contains(&loses_one_game("sleep 1000", "timeout"), "sent no `move` within 900ms");
+}
+
+#[test]
+fn a_hang_that_ignores_signals_and_has_children() {
+    loses_one_game("trap '' TERM INT HUP; (sleep 1000 & sleep 1000) & sleep 1000", "timeout");
+}
+
+#[test]
+fn info_without_end() {
+    assert_contains(&loses_one_game(r#"yes 'info {"depth": 1}'"#, "timeout"), "lines left out");
+}
+
+#[test]
+fn a_line_without_end() {
+    assert_contains(&loses_one_game("cat /dev/zero", "protocol"), "more than 1 MiB");
+}
+
+#[test]
+fn a_flood_of_stderr() {
+    assert_contains(&loses_one_game("yes flood >&2", "timeout"), "flood");
+}
+
+#[test]
+fn a_late_answer_never_reaches_the_next_game() {
+    loses_one_game(&format!("sleep 1; {PLAY}"), "timeout");
+}
+
+#[test]
+fn closing_its_output() {
+    loses_one_game("exec >&-; sleep 1000", "protocol");
+}
+
+#[test]
+fn exiting_while_a_child_holds_the_pipe() {
+    loses_one_game("sleep 1000 & exit 1", "crash");
+}
+
+#[test]
+fn an_illegal_move() {
+    assert_contains(
+        &loses_one_game("echo move d4", "illegal"),
+        "played d4, but the legal moves were",
+    );
+}
+
+#[test]
+fn claiming_an_outage_without_a_model() {
+    loses_one_game("echo outage retry", "protocol");
+}
+
+#[test]
+fn never_reading_its_input() {
+    let arena = Arena::new();
+    arena.script("bot", "echo hello; echo ready; sleep 1000");
+    arena.run("match ./bot random --games 2 --move 100ms --out run").exits(0);
+    assert_eq!(arena.ends("run"), ["timeout"; 2]);
+    arena.assert_no_process_is_left();
+}
+
+#[test]
+fn under_a_node_budget_an_exit_is_a_crash_and_a_hang_still_ends() {
+    for (fault, deadline, end) in [("exit 0", "1h", "crash"), ("sleep 1000", "1s", "timeout")] {
+        let arena = Arena::new();
+        arena.bot_failing_once("bot", fault);
+        arena.run(&format!("match ./bot random --games 2 --concurrency 1 --nodes 9 --deadline {deadline} --out run")).exits(0);
+        assert_eq!(arena.ends("run"), [end, "finished"]);
+    }
+}
+
+#[test]
+fn much_stderr_is_no_fault_and_its_log_is_bounded() {
+    let arena = Arena::new();
+    arena.bot_failing_once("bot", &format!("yes | head -c 20000000 >&2; {PLAY}"));
+    arena.run("match ./bot random --games 2 --move 60s --out run").exits(0);
+    assert_eq!(arena.ends("run"), ["finished"; 2]);
+    assert!((8 << 20..9 << 20).contains(&arena.read("run/logs/bot.log").len()));
+}
+
+#[test]
+fn crlf_capitals_chatter_and_stray_bytes_are_no_fault() {
+    let arena = Arena::new();
+    arena.bot("bot", r#"printf 'thinking \377\n\nmove %s \r\n' "$(echo "$first" | tr a-h A-H)""#);
+    arena.run("match ./bot random --games 2 --move 30s --out run").exits(0);
+    assert_eq!(arena.ends("run"), ["finished"; 2]);
+}
+
+#[test]
+fn exiting_between_games_is_no_fault() {
+    let arena = Arena::new();
+    arena.bot("bot", PLAY);
+    arena.write("bot", arena.read("bot").replace("quit)", "gameover)"));
+    arena.run(MATCH).exits(0);
+    assert_eq!(arena.ends("run"), ["finished"; 4]);
+}
+
+#[test]
+fn a_players_escapes_never_reach_the_terminal() {
+    let arena = Arena::new();
+    arena.bot("bot", r"printf '\033[2Jboo\n' >&2; printf 'error \033]0;boo\007\n'");
+    for line in [MATCH, "report run", "check ./bot", "match ./bot random -v"] {
+        let mut coloured = arena.command(BINARY, line);
+        let ran = arena
+            .spawn(coloured.env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1"))
+            .finish()
+            .says(r"\u{1b}]0;boo");
+        assert!(!(ran.stdout + &ran.stderr).contains('\x1b'), "{line}");
+    }
+}
+
+#[test]
+fn an_engine_behind_a_wrapper_script_ends_with_the_run() {
+    let arena = Arena::new();
+    arena.bot("engine", PLAY);
+    arena.script("wrapper", "sleep 1000 &\n./engine\nsleep 1000");
+    arena.run("match ./wrapper random --games 2").exits(0);
+    arena.assert_no_process_is_left();
+}
+
+#[test]
+fn kill_9_of_the_runner_leaves_no_grandchild() {
+    let arena = Arena::new();
+    arena.bot("bot", "(sleep 1000 & touch hanging; sleep 1000) & sleep 1000");
+    let running = arena.start("match ./bot random --move 1h");
+    wait_until("the bot hangs", || arena.path("hanging").exists());
+    assert!(arena.processes().len() > 5);
+    running.signal(Signal::KILL);
+    arena.assert_no_process_is_left();
+}
+
+#[test]
+fn a_suspended_runner_charges_nobody() {
+    let arena = Arena::new();
+    arena.bot_failing_once(
+        "bot",
+        &format!("touch asked; until [ -e stopped ]; do sleep 0.01; done; {PLAY}"),
+    );
+    let running = arena.start("match ./bot random --games 2 --move 1s --out run");
+    wait_until("the bot is asked", || arena.path("asked").exists());
+    running.signal(Signal::STOP);
+    arena.write("stopped", "");
+    std::thread::sleep(std::time::Duration::from_millis(1500));
+    running.signal(Signal::CONT);
+    running.finish().exits(0);
+    assert_eq!(arena.ends("run"), ["finished"; 2]);
+}
+
+#[test]
+fn attempts_name_each_rejection_and_end_in_a_fallback() {
+    let arena = Arena::new();
+    arena.bot("bot", r#"case $rest in attempt=3*) echo 'info {"verdict": "legal"}'; echo move what ;; *) echo move D4 ;; esac"#);
+    arena.write(
+        "players/stubborn.toml",
+        "command = ['../bot']\nattempts = 4\non_failure = 'random'",
+    );
+    arena.run("match stubborn random --games 2 --concurrency 1 --move 30s --out run").exits(0);
+    assert_eq!(arena.ends("run"), ["finished"; 2]);
+    let turn = &arena.games("run")[0]["turns"][8];
+    let verdicts: Vec<_> =
+        turn["attempts"].as_array().unwrap().iter().map(|attempt| &attempt["verdict"]).collect();
+    assert_eq!(verdicts, ["illegal", "repeated", "unreadable", "repeated"]);
+    assert_eq!(turn["by"], "fallback");
+    assert_contains(
+        &arena.read("bot.heard"),
+        "rejected d4 illegal\nrejected d4 repeated\nrejected - unreadable\ngo attempt=4",
+    );
+}

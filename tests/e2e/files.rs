@@ -1,0 +1,166 @@
+//! The files that users write: how they are found, and how a mistake in one is told.
+
+use crate::arena::*;
+
+const TWO: &str = "players = ['random', 'beginner']\n";
+
+#[track_caller]
+fn refused(arena: &Arena, tournament: &str, parts: &[&str]) {
+    arena.write("t.toml", tournament);
+    let ran = arena.run("run t.toml --out run").exits(2);
+    parts.iter().for_each(|part| assert_contains(&ran.stderr, part));
+    assert!(ran.stdout.is_empty() && !arena.path("run").exists());
+}
+
+#[test]
+fn a_mistake_gives_file_line_cause_and_fix() {
+    let arena = Arena::new();
+    for (more, parts) in [
+        ("gmaes = 4", &["t.toml:2:1", "unknown key `gmaes`", "did you mean `games`?"][..]),
+        ("Seed = 4", &["did you mean `seed`?"]),
+        ("games = 7", &["t.toml:2:9", "must be even", "use 8"]),
+        ("games = -2", &["a whole number"]),
+        ("games = 2_000_000_000", &["from 2 to 100000000"]),
+        ("format = 'round robin'", &["did you mean `round-robin`?"]),
+        ("format = 'gauntlet'", &["t.toml:2:10", "needs challengers"]),
+        (
+            "format = 'gauntlet'\nchallengers = ['radnom']",
+            &["t.toml:3:16", "did you mean `random`?"],
+        ),
+        ("game = 'othello'", &["no game `othello`", "reversi"]),
+        ("openings = “start”", &["curly quote"]),
+        ("openings = 'balance'", &["cannot read", r#""balanced""#]),
+        ("[clock]\nmove = 100", &["t.toml:3:8", r#"such as "100ms""#]),
+        ("[clock]\nmove = '0s'", &["at least 1ms"]),
+        ("[clock]\nincrement = '1s'", &["needs a time for the game"]),
+        ("[player.begginer]\nclock.nodes = 5", &["t.toml:2:9", "did you mean `beginner`?"]),
+        ("[player.random]\ncommand = 'python3 bot.py'", &["expected a list"]),
+        ("[player.random]\ncommand = ['sh bot.sh']", &["each argument apart"]),
+        (
+            "[player.random]\nbuiltin = 'random'\nextends = 'beginner'",
+            &["t.toml:4:11", "only one of"],
+        ),
+        ("[player.random]\noptions.x = \"a\\nquit\"", &["must fit on one line"]),
+        ("[player.beginner]\noptions.level = 9", &["beginner cannot play", "level must be 1 to 5"]),
+        (
+            "[player.random]\nextends = 'a'\n[player.a]\nextends = 'b'\n[player.b]\nextends = 'a'",
+            &["`a` extends itself"],
+        ),
+    ] {
+        refused(&arena, &format!("{TWO}{more}"), parts);
+    }
+    refused(&arena, "", &["missing key `players`"]);
+    refused(&arena, "players = ['random']", &["2 to 128 players"]);
+    refused(&arena, "players = ['random', 'random']", &["t.toml:1:22", "listed twice"]);
+    refused(&arena, &"#".repeat(2 << 20), &["limit of 1 MiB"]);
+}
+
+#[test]
+fn every_mistake_is_told_at_once() {
+    let arena = Arena::new();
+    arena.write("players/mine.toml", "builtin = 'random'\nattemps = 2");
+    arena.write("book.txt", "f5d6\n".repeat(500) + "f5a1\n");
+    let parts = [
+        "t.toml:1:12",
+        "did you mean `champion`?",
+        "players/mine.toml:2:1",
+        "must be even",
+        "book.txt:501:1",
+        "a1, is illegal",
+    ];
+    refused(&arena, "players = ['champoin', 'mine']\ngames = 3\nopenings = 'book.txt'", &parts);
+}
+
+#[test]
+fn a_wrong_engine_path_is_refused_before_the_first_game() {
+    let arena = Arena::new();
+    let with = |keys| format!("players = ['random', 'mine']\n[player.mine]\n{keys}");
+    refused(&arena, &with("command = ['./engin']"), &["t.toml:3:11", "there is no program"]);
+    refused(&arena, &with("library = 'libbot.so'"), &["build the library first"]);
+    refused(&arena, &with("command = ['sh', 'missing.sh']"), &["mine cannot play", "missing.sh"]);
+    arena.write("plain", "text");
+    refused(&arena, &with("command = ['./plain']"), &["not executable", "chmod +x"]);
+    refused(&arena, &with("library = 'plain'"), &["cannot load"]);
+    arena.run("match ./engin random").exits(2).says("there is no file");
+    assert!(!arena.path("runs").exists());
+}
+
+#[test]
+fn a_space_in_a_path_runs_that_very_program() {
+    let arena = Arena::new();
+    arena.script("my", "touch wrong");
+    arena.bot("my engines/黒 bot", PLAY);
+    arena.write("players/spaced.toml", "command = ['../my engines/黒 bot']");
+    arena
+        .run("match spaced './my engines/黒 bot' --games 2 --move 30s --out run")
+        .exits(0)
+        .says("黒 bot");
+    assert_eq!(arena.ends("run"), ["finished"; 2]);
+    assert!(!arena.path("wrong").exists());
+}
+
+#[test]
+fn files_as_people_save_them_play_the_same_games() {
+    let utf16 = |text: &str| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()
+    };
+    let savings: [&dyn Fn(&str) -> Vec<u8>; 5] = [
+        &|text| text.into(),
+        &|text| text.replace('\n', "\r\n").into(),
+        &|text| format!("\u{feff}{text}").into(),
+        &|text| text.replace('\n', " \t\n\n").into(),
+        &|text| utf16(&text.replace('\n', "\r\n")),
+    ];
+    let runs = savings.map(|saved| {
+        let arena = Arena::new();
+        arena.write(
+            "t.toml",
+            saved("players = ['random', '名人']\ngames = 6\nopenings = '~/book.txt'\n"),
+        );
+        arena.write("players/名人.toml", saved("extends = 'beginner'\n"));
+        arena.write("home/book.txt", saved("# three\nf5d6\nF5 F6 # diagonal\nf5f4\n"));
+        arena.run("run t.toml --out run").exits(0);
+        arena.timeless_games("run")
+    });
+    assert!(runs[0].len() == 6 && runs.iter().all(|run| *run == runs[0]));
+}
+
+#[test]
+fn another_encoding_is_refused_at_its_line() {
+    let arena = Arena::new();
+    arena.write("t.toml", [TWO.as_bytes(), b"# \x96\xbc\x90\x6c\n"].concat());
+    arena.run("run t.toml").exits(2).says("t.toml:2:3").says("save the file as UTF-8");
+}
+
+#[test]
+fn names_are_looked_up_nearest_first_and_paths_start_at_their_file() {
+    let arena = Arena::new();
+    arena.write("cup/rounds/t.toml", "players = ['mine', 'random']\ngames = 2\nclock.move = '30s'");
+    for home in ["", "cup/", "cup/rounds/"] {
+        arena.bot(&format!("{home}players/bot"), &format!("touch played-here; {PLAY}"));
+        arena.write(&format!("{home}players/mine.toml"), "command = ['./bot']");
+        arena.run("run cup/rounds/t.toml").exits(0);
+        assert!(arena.path(&format!("{home}players/played-here")).exists(), "{home}");
+    }
+}
+
+#[test]
+fn players_lists_own_bundled_and_broken_ones() {
+    let arena = Arena::new();
+    arena.write("players/champion.toml", "description = 'Mine'\noptions.level = 5");
+    arena.write("players/broken.toml", "library = 'gone.so'");
+    let listed = arena.run("players --json").exits(0).json();
+    let named = |name: &str| {
+        listed["players"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|player| player["name"] == name)
+            .collect::<Vec<_>>()
+    };
+    assert!(
+        matches!(*named("champion"), [mine] if mine["description"] == "Mine" && mine["problem"].is_null())
+    );
+    assert_eq!(named("human")[0]["source"], "bundled");
+    assert_contains(named("broken")[0]["problem"].as_str().unwrap(), "gone.so");
+}
