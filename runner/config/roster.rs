@@ -175,25 +175,25 @@ impl Roster {
         if let Some(found) = matches.iter().find(|found| !in_use.contains(found)) {
             return Ok(found.clone());
         }
-        if name.contains(['/', '.']) && matches.is_empty() {
-            let fix = "correct the path, or build the program first";
-            return Err(place.mistake(format!("there is no file {}", path.display())).fix(fix));
-        }
-        if in_use.last().is_some_and(|last| last.name() != *name) && !matches.is_empty() {
+        let extends_own_name = in_use.last().is_some_and(|last| last.name() == *name);
+        let cause = if extends_own_name {
+            format!(
+                "`{name}` has no `command`, `library` or `builtin`, and no other player to build on"
+            )
+        } else if !matches.is_empty() {
             return Err(place
                 .mistake(format!("`{name}` extends itself"))
                 .fix("give one of these players a program"));
-        }
+        } else if name.contains(['/', '.']) {
+            let fix = "correct the path, or build the program first";
+            return Err(place.mistake(format!("there is no file {}", path.display())).fix(fix));
+        } else {
+            format!("there is no player `{name}`")
+        };
         let mut names: Vec<_> =
             known.iter().filter(|found| !in_use.contains(found)).map(Definition::name).collect();
         names.sort();
         names.dedup();
-        let cause = match matches.is_empty() {
-            true => format!("there is no player `{name}`"),
-            false => format!(
-                "`{name}` has no `command`, `library` or `builtin`, and no other player to build on"
-            ),
-        };
         Err(place.mistake(cause).among(name, names.iter().map(String::as_str)))
     }
 

@@ -109,6 +109,8 @@ fn reworded(message: &str, line: &str, place: &Place) -> Mistake {
         mistake.fix(
             "this line has a curly quote, or a wide or no-break character; retype it in plain ones",
         )
+    } else if line.starts_with("```") {
+        mistake.fix("remove the lines of backticks")
     } else if message.contains("escape") || message.contains("unicode value") {
         mistake.fix("put text with backslashes in single quotes")
     } else {

@@ -29,6 +29,7 @@ fn a_mistake_gives_file_line_cause_and_fix() {
         ),
         ("game = 'othello'", &["no game `othello`", "reversi"]),
         ("openings = “start”", &["curly quote"]),
+        ("```", &["remove the lines of backticks"]),
         ("openings = 'balance'", &["cannot read", r#""balanced""#]),
         ("[clock]\nmove = 100", &["t.toml:3:8", r#"such as "100ms""#]),
         ("[clock]\nmove = '0s'", &["at least 1ms"]),
