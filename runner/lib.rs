@@ -12,5 +12,6 @@ mod report;
 mod run;
 mod schedule;
 mod stats;
+mod supervisor;
 mod terminal;
 mod text;

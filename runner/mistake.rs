@@ -60,13 +60,9 @@ impl Mistake {
     /// Suggests the known word that `wrong` most resembles, or else lists them.
     pub fn among<'a>(self, wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let known: Vec<_> = known.into_iter().collect();
-        let wrong: String = wrong.chars().take(100).flat_map(char::to_lowercase).collect();
-        let likeness = |word: &str| strsim::jaro_winkler(&wrong, &word.to_lowercase());
-        match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-            Some(closest) if likeness(closest) > 0.8 => {
-                self.fix(format!("did you mean `{closest}`?"))
-            }
-            _ => self.fix(format!("use one of: {}", known.join(", "))),
+        match closest(wrong, &known) {
+            Some(closest) => self.fix(format!("did you mean `{closest}`?")),
+            None => self.fix(format!("use one of: {}", known.join(", "))),
         }
     }
 
@@ -78,6 +74,17 @@ impl Mistake {
         }
         group.elements(self.fix.iter().map(|fix| Level::HELP.message(printable(fix))))
     }
+}
+
+/// The known word that `wrong` could be a typo of.
+pub fn closest<'a>(wrong: &str, known: &[&'a str]) -> Option<&'a str> {
+    let wrong: String = wrong.chars().take(100).flat_map(char::to_lowercase).collect();
+    let likeness = |word: &str| strsim::jaro_winkler(&wrong, &word.to_lowercase());
+    known
+        .iter()
+        .copied()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .filter(|word| likeness(word) > 0.8)
 }
 
 /// Every mistake that was found, so that one round of edits can mend them all.

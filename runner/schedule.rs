@@ -3,9 +3,15 @@
 //! A round is one opening, which every pairing plays twice, with the colours swapped. Ids count
 //! through the rounds in order, so games `2n` and `2n + 1` are a pair.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use aireversi_games::{Move, Rng};
 
-use crate::plan::{Entrant, Format, Plan};
+use crate::plan::{Entrant, Plan};
+
+/// In rounds.
+const SHORTEST_BLOCK: u64 = 2;
 
 pub struct Schedule<'a> {
     plan: &'a Plan,
@@ -35,17 +41,41 @@ pub struct Seating<'a> {
 
 impl<'a> Schedule<'a> {
     pub fn of(plan: &'a Plan) -> Self {
-        let challenges = |player: usize| plan.challengers.contains(&plan.players[player].name);
-        let count = plan.players.len();
-        let everyone = (0..count).flat_map(|a| (a + 1..count).map(move |b| [a, b]));
-        let pairings = match plan.format {
-            Format::RoundRobin => everyone.collect(),
-            Format::Gauntlet => everyone
-                .filter(|&[a, b]| challenges(a) != challenges(b))
-                .map(|[a, b]| if challenges(a) { [a, b] } else { [b, a] })
-                .collect(),
-        };
-        Self { plan, pairings }
+        Self { plan, pairings: plan.pairings() }
+    }
+
+    /// Every id, in the order of play. That is by rounds, unless the models do not all fit in
+    /// memory: then each set of them plays a block of rounds before the next is loaded.
+    pub fn order(&self) -> Box<dyn Iterator<Item = u64> + Send> {
+        let (plan, total) = (self.plan, self.total_games());
+        if plan.managed_servers(0..plan.players.len()).len() <= plan.max_loaded {
+            return Box::new(0..total);
+        }
+        let mut groups = BTreeMap::<_, Vec<u64>>::new();
+        for (&pairing, index) in self.pairings.iter().zip(0..) {
+            groups.entry(plan.managed_servers(pairing)).or_default().push(index);
+        }
+        let (mut groups, pairings): (Vec<_>, _) =
+            (groups.into_values().collect(), self.pairings.len() as u64);
+        // Blocks grow with the run, so that swaps stay few and no model is ever far ahead.
+        let next_block =
+            |block: &Range<u64>| Some(block.end..block.end + (block.end / 8).max(SHORTEST_BLOCK));
+        let rounds = plan.games.div_ceil(2);
+        let blocks = std::iter::successors(Some(0..SHORTEST_BLOCK), next_block)
+            .take_while(move |block| block.start < rounds);
+        let stints = blocks.flat_map(move |block| {
+            let stints: Vec<_> =
+                groups.iter().map(|group| (block.clone(), group.clone())).collect();
+            // The next block begins with the models that are loaded already.
+            groups.reverse();
+            stints
+        });
+        let pairs = stints.flat_map(move |(block, group)| {
+            block.flat_map(move |round| {
+                group.clone().into_iter().map(move |pairing| round * pairings + pairing)
+            })
+        });
+        Box::new(pairs.flat_map(|pair| [2 * pair, 2 * pair + 1]).filter(move |&id| id < total))
     }
 
     pub fn total_games(&self) -> u64 {

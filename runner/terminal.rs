@@ -35,6 +35,11 @@ impl Screen {
     }
 }
 
+/// In columns. A file or a pipe has no limit.
+pub fn stdout_width() -> usize {
+    terminal_size::terminal_size_of(io::stdout()).map_or(usize::MAX, |(width, _)| width.0.into())
+}
+
 /// Prints a result. A reader that has seen enough, such as `head`, is no failure.
 pub fn print(text: impl std::fmt::Display) -> anyhow::Result<()> {
     match writeln!(anstream::stdout(), "{text}") {

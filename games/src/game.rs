@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::{Picture, View};
+
 /// A place at the table: an index into [`Game::sides`].
 pub type Seat = usize;
 
@@ -60,6 +62,9 @@ pub trait Game: Sync {
     /// The first position. The seed decides all that the game leaves to chance.
     fn start(&self, seed: u64) -> Box<dyn Position>;
 
+    /// How many different moves can be written: what a blind guess chooses among.
+    fn move_count(&self) -> usize;
+
     /// Reads one move, in any letter case.
     fn parse_move(&self, text: &str) -> Option<Move>;
 
@@ -95,6 +100,9 @@ pub trait Position: fmt::Display + Send + Sync {
 
     /// The position as lines for a terminal, with ANSI colours if `coloured`.
     fn diagram(&self, coloured: bool) -> String;
+
+    /// The position as a player that sees only a picture is shown it.
+    fn picture(&self, view: &View) -> Picture;
 }
 
 /// Plays `moves` onto `position`, passing wherever a seat must, also after the last move.

@@ -8,12 +8,16 @@
 //! ```
 #![warn(missing_docs)]
 
+mod canvas;
 mod game;
 pub mod reversi;
 mod rng;
+mod view;
 
+pub use canvas::Picture;
 pub use game::{Game, IllegalMove, Move, NotationError, Position, Seat, Status, replay};
 pub use rng::Rng;
+pub use view::{Coordinates, View};
 
 /// Every game, the default first.
 pub const GAMES: &[&dyn Game] = &[&reversi::Reversi];

@@ -8,6 +8,11 @@ use crate::schedule::Fixture;
 pub enum Event<'a> {
     /// A game begins, or goes on from its journal, in this position.
     Started(&'a dyn Position),
+    /// A picture was drawn, which the record will know by this path.
+    Drew {
+        path: &'a str,
+        png: &'a [u8],
+    },
     /// A player answered, and nothing has yet been done about it.
     Answered(&'a Response),
     /// A turn was played, and led to this position.

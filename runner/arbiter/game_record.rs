@@ -25,9 +25,22 @@ pub struct GameResult {
     pub score: Vec<u32>,
     pub winner: Option<String>,
     pub end: End,
+    /// By seat, for players that may fail to find a move. Empty if neither is one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub own_moves: Vec<Option<OwnMoves>>,
     /// Why a player forfeited. Its first line stands alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct OwnMoves {
+    /// Turns in which it found a move or used up its attempts.
+    pub turns: u32,
+    /// Those in which it found one.
+    pub own: u32,
+    /// How many a blind guesser would be expected to find, with as many attempts and no repeats.
+    pub by_chance: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -83,7 +96,10 @@ pub enum By {
 pub struct Thinking {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ms: Option<u64>,
-    /// The `info` of a player that gets one attempt, when that was legal.
+    /// The picture that it saw, as a path within the run folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+    /// The `info` of a player that gets one attempt and has no model, when that was legal.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub info: Map<String, Value>,
     /// In every other case, each attempt.

@@ -13,8 +13,10 @@ use aireversi_protocol::NewGame;
 use anyhow::Context;
 
 pub use events::{Event, Listener};
-pub use game_record::{Attempt, By, End, GameRecord, GameResult, Thinking, Turn, Verdict};
-pub use player::{Failure, Fault, Player, Question, Response};
+pub use game_record::{
+    Attempt, By, End, GameRecord, GameResult, OwnMoves, Thinking, Turn, Verdict,
+};
+pub use player::{Failure, Fault, Observation, Player, Question, Response};
 pub use timekeeper::Timekeeper;
 
 use crate::plan::Time;
@@ -24,6 +26,7 @@ use crate::schedule::Fixture;
 #[derive(Debug)]
 pub enum Halt {
     Left,
+    Postponed(String),
     Broken(anyhow::Error),
 }
 
@@ -41,6 +44,7 @@ pub struct Table<'a> {
     listener: &'a dyn Listener,
     position: Box<dyn Position>,
     clocks: Vec<Timekeeper>,
+    own_moves: Vec<Option<OwnMoves>>,
     moves: Vec<Move>,
     turns: Vec<Turn>,
     /// The turn in progress.
@@ -72,6 +76,11 @@ impl<'a> Table<'a> {
             listener,
             position: game.start(fixture.game_seed),
             clocks: fixture.seats.iter().map(|seat| Timekeeper::new(seat.entrant.clock)).collect(),
+            own_moves: fixture
+                .seats
+                .iter()
+                .map(|seat| seat.entrant.may_need_fallbacks().then(OwnMoves::default))
+                .collect(),
             moves: Vec::new(),
             turns: Vec::new(),
             thinking: Thinking::default(),
@@ -98,6 +107,7 @@ impl<'a> Table<'a> {
                 (opponent(seat), fault.end, Some((seat, fault)))
             }
             Ending::Failed(_, Failure::Left) => return Err(Halt::Left),
+            Ending::Failed(_, Failure::Postponed(why)) => return Err(Halt::Postponed(why)),
             Ending::Failed(_, Failure::Broken(error)) => return Err(Halt::Broken(error)),
         };
         self.conclude(winner, end, forfeit).await
@@ -167,6 +177,11 @@ impl<'a> Table<'a> {
             score: self.position.score(),
             winner: winner.map(name),
             end,
+            own_moves: if self.own_moves.iter().any(Option::is_some) {
+                self.own_moves.clone()
+            } else {
+                Vec::new()
+            },
             detail,
         };
         let last_turn = Some(std::mem::take(&mut self.thinking)).filter(|turn| turn.ms.is_some());

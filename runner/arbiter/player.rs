@@ -31,9 +31,26 @@ pub trait Player {
     async fn leave(&mut self) {}
 }
 
+/// All that a player may know of the position. With a picture, there is no place for the board.
+#[derive(Clone, Copy)]
+pub enum Observation<'a> {
+    Board(&'a dyn Position),
+    /// A PNG file.
+    Image(&'a [u8]),
+}
+
+impl<'a> Observation<'a> {
+    pub fn of(position: &'a dyn Position, picture: Option<&'a [u8]>) -> Self {
+        picture.map_or(Self::Board(position), Self::Image)
+    }
+}
+
+#[derive(Clone, Copy)]
 pub struct Question<'a> {
+    /// The game's id, for the record of an outage. The player is not told it.
+    pub game: Option<u64>,
     pub side: &'a str,
-    pub position: &'a dyn Position,
+    pub observation: Observation<'a>,
     /// The failed attempts of this turn.
     pub rejected: &'a [Rejection],
     /// The limits that the player is told.
@@ -56,6 +73,8 @@ pub enum Failure {
     Fault(Fault),
     /// A person chose to stop. The game stays unfinished.
     Left,
+    /// A server keeps failing. The game stays unfinished, and others go on.
+    Postponed(String),
     /// Nobody at the table is to blame, and the run cannot go on.
     Broken(anyhow::Error),
 }

@@ -4,8 +4,11 @@ use std::time::Duration;
 
 use aireversi_games::{Move, Rng, Seat};
 use aireversi_protocol::{Answer, Go, Reason, Rejection, Unreadable};
+use sha2::{Digest, Sha256};
 
-use super::{Attempt, By, End, Event, Failure, Fault, Question, Response, Table, Verdict};
+use super::{
+    Attempt, By, End, Event, Failure, Fault, Observation, Question, Response, Table, Verdict,
+};
 use crate::plan::OnFailure;
 use crate::text::shortened;
 
@@ -15,63 +18,65 @@ const LONGEST_MOVE: usize = 40;
 impl Table<'_> {
     /// The move to play, or `None` if the player resigns.
     pub(super) async fn take_turn(&mut self, seat: Seat) -> Result<Option<(Move, By)>, Failure> {
-        let seating = &self.fixture.seats[seat];
+        let (seating, picture) = (&self.fixture.seats[seat], self.draw_for(seat)?);
         let (mut rejected, mut spent) = (Vec::new(), Duration::ZERO);
-        loop {
-            let Response { answer, info, used } = self.next_response(seat, &rejected).await?;
+        let outcome = loop {
+            let response = self.next_response(seat, picture.as_deref(), &rejected).await?;
+            let used = response.used;
+            let fault = |end, cause| Failure::Fault(Fault { end, cause, used });
             spent += used;
             self.thinking.ms = Some(spent.as_millis() as u64);
-            let fault = |end, cause| Failure::Fault(Fault { end, cause, used });
-            let Some((verdict, chosen)) = self.judge(&answer, &rejected) else {
-                let cause = "claimed an outage, which only a player with a model may";
-                return Err(fault(End::Protocol, cause.to_owned()));
+            let Some((verdict, chosen)) = self.judge(&response.answer, &rejected) else {
+                return Err(fault(
+                    End::Protocol,
+                    "claimed an outage, which only a player with a model may".to_owned(),
+                ));
             };
-            if verdict == Verdict::Legal && seating.entrant.attempts == 1 {
-                self.thinking.info = info;
-            } else {
-                let mut attempt = Attempt::new(verdict, used.as_millis() as u64, info);
-                match &answer {
-                    Answer::Move(text) => attempt.attempted = Some(shortened(text, LONGEST_MOVE)),
-                    Answer::Unreadable(kind) => attempt.kind = Some(*kind),
-                    _ => {}
-                }
-                if verdict == Verdict::Unreadable {
-                    attempt.kind.get_or_insert(Unreadable::Format);
-                }
-                self.thinking.attempts.push(attempt);
-            }
-            let reason = match verdict {
-                Verdict::Legal => {
-                    return Ok(chosen.map(|chosen| self.settle(seat, used, chosen, By::Player)));
-                }
-                Verdict::Resign => return Ok(None),
-                Verdict::Illegal => Reason::Illegal,
-                Verdict::Repeated => Reason::Repeated,
-                Verdict::Unreadable => Reason::Unreadable,
+            self.note_attempt(seat, verdict, response);
+            let reason = match (verdict, chosen) {
+                (Verdict::Resign, _) => return Ok(None),
+                (Verdict::Legal, Some(chosen)) => break Ok((chosen, By::Player, used)),
+                (_, None) => Reason::Unreadable,
+                (Verdict::Repeated, _) => Reason::Repeated,
+                _ => Reason::Illegal,
             };
             rejected
                 .push(Rejection { attempted: chosen.map_or("-", Move::name).to_owned(), reason });
             if rejected.len() < seating.entrant.attempts as usize {
                 self.clocks[seat].charge(used);
-                continue;
+            } else if seating.entrant.on_failure == OnFailure::Random {
+                let mut rng =
+                    Rng::new(seating.fallback_seed, &format!("turn {}", self.turns.len()));
+                break Ok((
+                    *rng.pick(&self.position.legal_moves()).expect("the seat has a move"),
+                    By::Fallback,
+                    used,
+                ));
+            } else {
+                break Err(fault(End::Illegal, self.accusation(chosen)));
             }
-            let legal = self.position.legal_moves();
-            return match seating.entrant.on_failure {
-                OnFailure::Random => {
-                    let mut rng =
-                        Rng::new(seating.fallback_seed, &format!("turn {}", self.turns.len()));
-                    Ok(rng
-                        .pick(&legal)
-                        .map(|&chosen| self.settle(seat, used, chosen, By::Fallback)))
-                }
-                OnFailure::Forfeit => Err(fault(End::Illegal, accusation(&answer, chosen, &legal))),
-            };
-        }
+        };
+        self.count_turn(seat, matches!(outcome, Ok((_, By::Player, _))));
+        let (chosen, by, used) = outcome?;
+        self.clocks[seat].charge(used);
+        self.clocks[seat].end_turn();
+        Ok(Some((chosen, by)))
+    }
+
+    /// The picture of a player that sees one. It is named by its contents, so that it is kept once.
+    fn draw_for(&mut self, seat: Seat) -> anyhow::Result<Option<Vec<u8>>> {
+        let Some(view) = &self.fixture.seats[seat].entrant.view else { return Ok(None) };
+        let png = self.position.picture(view).png();
+        let path = format!("images/{}.png", hex::encode(&Sha256::digest(&png)[..12]));
+        self.tell(Event::Drew { path: &path, png: &png })?;
+        self.thinking.image = Some(path);
+        Ok(Some(png))
     }
 
     async fn next_response(
         &mut self,
         seat: Seat,
+        picture: Option<&[u8]>,
         rejected: &[Rejection],
     ) -> Result<Response, Failure> {
         if let Some(saved) = self.saved.pop_front() {
@@ -83,8 +88,9 @@ impl Table<'_> {
         let several_attempts = self.fixture.seats[seat].entrant.attempts > 1;
         let attempt = several_attempts.then_some(rejected.len() as u64 + 1);
         let question = Question {
+            game: Some(self.fixture.id),
             side: self.game.sides()[seat],
-            position: &*self.position,
+            observation: Observation::of(&*self.position, picture),
             rejected,
             go: Go { attempt, ..self.clocks[seat].go() },
             limit: self.clocks[seat].limit(),
@@ -113,23 +119,52 @@ impl Table<'_> {
         Some((verdict, chosen))
     }
 
-    fn settle(&mut self, seat: Seat, used: Duration, chosen: Move, by: By) -> (Move, By) {
-        self.clocks[seat].charge(used);
-        self.clocks[seat].end_turn();
-        (chosen, by)
-    }
-}
-
-fn accusation(answer: &Answer, chosen: Option<Move>, legal: &[Move]) -> String {
-    let legal = legal.iter().map(|legal| legal.name()).collect::<Vec<_>>().join(" ");
-    match (answer, chosen) {
-        (_, Some(chosen)) => format!("played {chosen}, but the legal moves were {legal}"),
-        (Answer::Move(text), None) => {
-            format!(
-                "played {:?}, which is no move; the legal moves were {legal}",
-                shortened(text, LONGEST_MOVE)
-            )
+    fn note_attempt(
+        &mut self,
+        seat: Seat,
+        verdict: Verdict,
+        Response { answer, info, used }: Response,
+    ) {
+        let entrant = self.fixture.seats[seat].entrant;
+        if verdict == Verdict::Legal && entrant.attempts == 1 && entrant.model.is_none() {
+            self.thinking.info = info;
+            return;
         }
-        _ => "gave no readable move".to_owned(),
+        let mut attempt = Attempt::new(verdict, used.as_millis() as u64, info);
+        attempt.kind = (verdict == Verdict::Unreadable).then_some(Unreadable::Format);
+        match answer {
+            Answer::Move(text) => attempt.attempted = Some(shortened(&text, LONGEST_MOVE)),
+            Answer::Unreadable(kind) => attempt.kind = Some(kind),
+            _ => {}
+        }
+        self.thinking.attempts.push(attempt);
+    }
+
+    fn count_turn(&mut self, seat: Seat, found_a_move: bool) {
+        let Some(count) = &mut self.own_moves[seat] else { return };
+        let (all, legal) = (self.game.move_count(), self.position.legal_moves().len());
+        let guesses = all.min(self.fixture.seats[seat].entrant.attempts as usize);
+        let miss = |guess: usize| (all - legal).saturating_sub(guess) as f64 / (all - guess) as f64;
+        count.turns += 1;
+        count.own += u32::from(found_a_move);
+        count.by_chance += 1.0 - (0..guesses).map(miss).product::<f64>();
+    }
+
+    fn accusation(&self, chosen: Option<Move>) -> String {
+        let legal = self
+            .position
+            .legal_moves()
+            .iter()
+            .map(|legal| legal.name())
+            .collect::<Vec<_>>()
+            .join(" ");
+        match (chosen, self.thinking.attempts.last().and_then(|attempt| attempt.attempted.as_ref()))
+        {
+            (Some(chosen), _) => format!("played {chosen}, but the legal moves were {legal}"),
+            (None, Some(text)) => {
+                format!("played {text:?}, which is no move; the legal moves were {legal}")
+            }
+            (None, None) => "gave no readable move".to_owned(),
+        }
     }
 }

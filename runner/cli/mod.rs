@@ -4,6 +4,7 @@ mod engine;
 mod internal;
 mod players;
 mod tournaments;
+mod vision;
 
 use std::process::ExitCode;
 
@@ -14,7 +15,7 @@ use crate::mistake::Mistakes;
 use crate::terminal::{self, notice};
 use crate::text::printable;
 
-/// A tournament runner in which search engines and people play Reversi under one referee
+/// A tournament runner in which search engines, vision models and people play Reversi under one referee
 #[derive(Parser)]
 #[command(
     version,
@@ -38,7 +39,9 @@ enum Command {
     Report(tournaments::Report),
     Players(players::List),
     Check(players::Check),
+    Doctor(vision::Doctor),
     Init(players::Init),
+    Render(vision::Render),
     Solve(engine::Solve),
     Perft(engine::Perft),
     Openings(engine::Openings),
@@ -74,6 +77,8 @@ pub fn main() -> ExitCode {
         Command::Report(command) => command.run(),
         Command::Players(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Doctor(command) => command.run(),
+        Command::Render(command) => command.run(),
         Command::Init(command) => command.run(),
         Command::Solve(command) => command.run(),
         Command::Perft(command) => command.run(),

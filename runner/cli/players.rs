@@ -9,6 +9,7 @@ use anyhow::Context;
 use clap::Args;
 use serde_json::json;
 
+use super::vision::Doctor;
 use super::{Exit, Output};
 use crate::config::{ClockTable, Listing, Placed, Roster, bundled};
 use crate::host::Venue;
@@ -16,7 +17,7 @@ use crate::host::conformance::{Step, examine};
 use crate::mistake::{Mistake, Place};
 use crate::report::plain_table;
 use crate::run::runtime;
-use crate::terminal::{Screen, notice, print, print_json};
+use crate::terminal::{notice, print, print_json};
 use crate::text::{indented, printable, shell_word};
 
 /// List the players that can be named from here
@@ -29,7 +30,9 @@ pub struct List {
 
 /// Test a player against the protocol, and say which exchange goes wrong
 #[derive(Args)]
-#[command(after_help = "Example:\n  aireversi-tour check ./bot.py")]
+#[command(
+    after_help = "It plays two whole games. Unless a clock is set, the player is told to move in 50 ms, and allowed the default second.\n\nExample:\n  aireversi-tour check ./bot.py"
+)]
 pub struct Check {
     /// A player's name, or the path of a manifest, program or library
     name: String,
@@ -54,7 +57,7 @@ impl List {
         if self.output.json {
             return print_json(&json!({ "players": players })).map(|()| Exit::Done);
         }
-        let row = |Listing { name, source, description, problem }| {
+        let row = |Listing { name, source, description, problem, .. }| {
             let problem = problem.map(|problem| format!("cannot play: {problem}"));
             vec![
                 name,
@@ -70,21 +73,26 @@ impl List {
 impl Check {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         self.clock.check(&Place::default())?;
-        let entrant =
-            Roster::of_working_folder()?.entrant(&Placed::nowhere(self.name), self.clock)?;
+        let entrant = Roster::of_working_folder()?
+            .entrant(&Placed::nowhere(self.name.clone()), self.clock)?;
         if entrant.is_human() {
             return Err(Mistake::new("a person speaks no protocol")
                 .fix("try `aireversi-tour play`")
                 .into());
         }
-        let (venue, mut steps, mut printed) =
-            (Venue::new(GAMES[0], None, Screen::Stderr), Vec::new(), Ok(()));
-        runtime()?.block_on(examine(&venue, &entrant, &mut |step| {
+        if entrant.model.is_some() {
+            return Doctor { names: vec![self.name], output: self.output }.run();
+        }
+        let (mut steps, mut printed) = (Vec::new(), Ok(()));
+        let mut report = |step| {
             if !self.output.json {
                 printed = print(step_lines(&step));
             }
             steps.push(step);
-        }));
+        };
+        runtime()?.block_on(async {
+            examine(&Venue::for_trying(GAMES[0], &entrant), &entrant, &mut report).await
+        });
         printed?;
         let passed = steps.iter().all(|step| step.passed);
         match self.output.json {

@@ -53,6 +53,9 @@ pub struct Match {
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour play --black champion --white human")]
 pub struct Play {
+    /// Your opponent, who takes White
+    #[arg(conflicts_with_all = ["black", "white"])]
+    opponent: Option<String>,
     /// The game to play
     #[arg(long, default_value = "reversi")]
     game: String,
@@ -139,7 +142,7 @@ impl Play {
         let black = self
             .black
             .unwrap_or_else(|| self.white.as_deref().map_or("human".to_owned(), opponent_of));
-        let white = self.white.unwrap_or_else(|| opponent_of(&black));
+        let white = self.white.or(self.opponent).unwrap_or_else(|| opponent_of(&black));
         let mut tournament = Tournament::between([black, white])?;
         tournament.game.value = self.game;
         tournament.games = None;
@@ -193,6 +196,9 @@ impl Session {
             Some(Stop::Interrupted) => (Exit::Interrupted, "Interrupted."),
             Some(Stop::OutOfTime) => (Exit::Unfinished, "The time is up."),
             Some(Stop::Left) => (Exit::Unfinished, "The game is saved."),
+            Some(Stop::Outages) => {
+                (Exit::Unfinished, "Some games are unfinished, because a server kept failing.")
+            }
             Some(Stop::Broken(error)) => {
                 complain(error);
                 (Exit::Failure, "The finished games are safe.")

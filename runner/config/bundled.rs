@@ -5,8 +5,23 @@ macro_rules! manifests {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../players/", $name, ".toml")))),*] };
 }
 
-pub const PLAYERS: &[(&str, &str)] =
-    manifests!("random", "beginner", "intermediate", "advanced", "champion", "strongest", "human");
+pub const PLAYERS: &[(&str, &str)] = manifests!(
+    "random",
+    "beginner",
+    "intermediate",
+    "advanced",
+    "champion",
+    "strongest",
+    "human",
+    "pixel",
+    "smolvlm",
+    "nemotron"
+);
+
+pub const PROMPTS: &[(&str, &str)] = &[
+    ("en", include_str!("../../tournaments/prompts/en.toml")),
+    ("ja", include_str!("../../tournaments/prompts/ja.toml")),
+];
 
 pub const BALANCED_OPENINGS: &str = include_str!("../../tournaments/openings/balanced.txt");
 
@@ -14,6 +29,9 @@ pub const BALANCED_OPENINGS: &str = include_str!("../../tournaments/openings/bal
 pub const STARTER_FILES: &[(&str, &str)] = &[
     ("tournaments/levels.toml", include_str!("../../tournaments/levels.toml")),
     ("tournaments/my-bot.toml", include_str!("../../tournaments/my-bot.toml")),
+    ("tournaments/vision.toml", include_str!("../../tournaments/vision.toml")),
+    ("tournaments/prompts/en.toml", PROMPTS[0].1),
+    ("tournaments/prompts/ja.toml", PROMPTS[1].1),
     ("players/python-bot.toml", include_str!("../../players/examples/python/python-bot.toml")),
     ("players/bot.py", include_str!("../../players/examples/python/bot.py")),
     ("players/c-bot.toml", include_str!("../../players/examples/c/c-bot.toml")),

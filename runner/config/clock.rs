@@ -27,8 +27,8 @@ pub struct ClockTable {
     /// Added to --time after each move
     #[arg(long, value_name = "TIME")]
     increment: Option<Time>,
-    /// Positions to search for each move; the games then repeat exactly
-    #[arg(long, value_name = "N")]
+    /// Positions to search for each move; the bundled players then repeat their games
+    #[arg(long, value_name = "N", value_parser = |text: &str| text.replace(['_', ','], "").parse::<u64>())]
     nodes: Option<u64>,
     /// Longest wait for a move under --nodes [default: 10s, and 1s more for each 100,000 nodes]
     #[arg(long, value_name = "TIME")]

@@ -1,15 +1,15 @@
-//! A player's manifest, and the profile that manifests build up by extending one another.
+//! A player's manifest, and how it is laid over the profile that it extends.
 
-use std::path::PathBuf;
-
+use aireversi_games::{Coordinates, View};
 use serde::Deserialize;
-use serde_json::{Map, Value};
 use toml::Spanned;
 
+use super::model::{ModelTable, names_a_secret, secret_in};
+use super::profile::{Profile, Sight};
 use super::source::resolve;
-use super::{ClockTable, Source, program};
+use super::{ClockTable, Placed, Source, program, prompt};
 use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{Builtin, Entrant, Fingerprint, OnFailure, Program};
+use crate::plan::{Builtin, OnFailure, Program};
 
 const MOST_ATTEMPTS: u32 = 100;
 
@@ -24,15 +24,16 @@ pub struct Manifest {
     isolate: Option<Spanned<bool>>,
     #[serde(rename = "protocol")]
     _protocol: Option<Protocol>,
-    #[serde(rename = "sees")]
-    _sees: Option<Sight>,
+    sees: Option<Spanned<Sight>>,
     cwd: Option<Spanned<String>>,
     #[serde(default)]
     files: Vec<Spanned<String>>,
     attempts: Option<Spanned<u32>>,
     on_failure: Option<OnFailure>,
     cores: Option<u32>,
-    options: Option<Spanned<toml::Table>>,
+    options: Option<Options>,
+    model: Option<Spanned<ModelTable>>,
+    view: Option<Spanned<ViewTable>>,
     clock: Option<Spanned<ClockTable>>,
 }
 
@@ -42,22 +43,14 @@ enum Protocol {
     Line,
 }
 
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Sight {
-    Board,
-}
+type Options = std::collections::BTreeMap<String, Spanned<toml::Value>>;
 
-/// A player before it has a name and a tournament's clock.
-pub struct Profile {
-    program: Program,
-    cwd: PathBuf,
-    files: Vec<PathBuf>,
-    options: Map<String, Value>,
-    attempts: u32,
-    on_failure: OnFailure,
-    cores: u32,
-    clock: ClockTable,
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+struct ViewTable {
+    size: Option<Spanned<u32>>,
+    coordinates: Option<Coordinates>,
+    legal_marks: Option<bool>,
 }
 
 impl Manifest {
@@ -81,6 +74,11 @@ impl Manifest {
             (.., Some(builtin)) => Some(Program::Builtin(*builtin.get_ref())),
             _ => None,
         })
+    }
+
+    pub fn mentions_model(&self) -> bool {
+        self.model.is_some()
+            || self.builtin.as_ref().is_some_and(|builtin| *builtin.get_ref() == Builtin::Vision)
     }
 
     /// Lays its settings over a profile.
@@ -110,27 +108,92 @@ impl Manifest {
             )));
         }
         if let Some(attempts) = self.attempts.map(|attempts| source.placed(attempts)) {
-            profile.attempts = attempts.value;
+            profile.attempts = Some(attempts.value);
             if !(1..=MOST_ATTEMPTS).contains(&attempts.value) {
                 mistakes.push(
                     attempts.place.mistake(format!("attempts must be from 1 to {MOST_ATTEMPTS}")),
                 );
             }
         }
-        if let Some(options) = self.options.map(|options| source.placed(options)) {
-            for (key, value) in options.value {
-                let text = mistakes.note(option_text(&key, &value, &options.place));
-                profile.options.extend(text.map(|text| (key, text.into())));
-            }
+        let mut options = Vec::from_iter(self.options.unwrap_or_default());
+        options.sort_by_key(|(_, value)| value.span().start);
+        for (key, value) in options {
+            mistakes.note(set_option(&mut profile, key, source.placed(value), source));
         }
+        if let Some(model) = self.model {
+            mistakes.note(profile.model.get_or_insert_default().overlay(model, source));
+        }
+        if let Some(view) = self.view.map(|view| source.placed(view)) {
+            let base = profile.view.as_ref().map_or(View::default(), |base| base.value);
+            profile.view = mistakes
+                .note(view.value.over(base, source))
+                .map(|value| Placed { value, place: view.place });
+        }
+        profile.sees = self.sees.map(|sees| source.placed(sees)).or(profile.sees);
         if let Some(clock) = self.clock.map(|clock| source.placed(clock)) {
             mistakes.note(clock.value.check(&clock.place));
             profile.clock = clock.value.over(profile.clock);
         }
-        profile.on_failure = self.on_failure.unwrap_or(profile.on_failure);
-        profile.cores = self.cores.unwrap_or(profile.cores);
+        profile.on_failure = self.on_failure.or(profile.on_failure);
+        profile.cores = self.cores.or(profile.cores);
         mistakes.check().map(|()| profile)
     }
+}
+
+impl ViewTable {
+    fn over(self, base: View, source: &Source) -> Result<View, Mistake> {
+        let size = self.size.map_or(Placed::nowhere(base.size), |size| source.placed(size));
+        if !View::SIZES.contains(&size.value) {
+            return Err(size.place.mistake(format!(
+                "size must be from {} to {} pixels",
+                View::SIZES.start(),
+                View::SIZES.end()
+            )));
+        }
+        Ok(View {
+            size: size.value,
+            coordinates: self.coordinates.unwrap_or(base.coordinates),
+            legal_marks: self.legal_marks.unwrap_or(base.legal_marks),
+        })
+    }
+}
+
+fn set_option(
+    profile: &mut Profile,
+    key: String,
+    value: Placed<toml::Value>,
+    source: &Source,
+) -> Result<(), Mistake> {
+    if names_a_secret(&key) && value.value.is_str() {
+        return Err(secret_in(source));
+    }
+    let text = Placed { value: option_text(&key, &value.value, &value.place)?, place: value.place };
+    let sent = match (profile.is(Builtin::Vision), &*key, &*text.value) {
+        // The plan holds the words themselves, so that a resumed run asks the same.
+        (true, "prompt", _) => {
+            Some(serde_json::json!(prompt::load(&text, &source.folder)?).to_string())
+        }
+        (true, "constraint", "auto") => None,
+        (true, "constraint", "off" | "schema" | "grammar" | "json") => Some(text.value),
+        (true, "constraint", other) => {
+            return Err(text
+                .place
+                .mistake(format!("unknown value `{other}`"))
+                .among(other, ["auto", "off", "schema", "grammar", "json"]));
+        }
+        (true, "temperatures" | "max_tokens", _) | (false, ..) => Some(text.value),
+        (true, other, _) => {
+            return Err(text
+                .place
+                .mistake(format!("unknown option `{other}`"))
+                .among(other, ["prompt", "temperatures", "max_tokens", "constraint"]));
+        }
+    };
+    match sent {
+        Some(sent) => profile.options.insert(key, sent.into()),
+        None => profile.options.shift_remove(&key),
+    };
+    Ok(())
 }
 
 /// A value as its `option` line has it. The items of a list are set apart by spaces.
@@ -153,51 +216,5 @@ fn option_text(key: &str, value: &toml::Value, place: &Place) -> Result<String, 
             Ok(items?.join(" "))
         }
         plain => Ok(plain.to_string()),
-    }
-}
-
-impl Profile {
-    pub fn of(program: Program, cwd: PathBuf) -> Self {
-        Self {
-            program,
-            cwd,
-            files: Vec::new(),
-            options: Map::new(),
-            attempts: 1,
-            on_failure: OnFailure::Forfeit,
-            cores: 1,
-            clock: ClockTable::default(),
-        }
-    }
-
-    pub fn enter(
-        self,
-        name: String,
-        common_clock: ClockTable,
-        place: &Place,
-    ) -> Result<Entrant, Mistake> {
-        let mut fingerprint = Fingerprint::default();
-        for file in program::files_of(&self.program, &self.cwd).iter().chain(&self.files) {
-            fingerprint.add(file).map_err(|error| {
-                place.mistake(format!("cannot read {}: {error}", file.display()))
-            })?;
-        }
-        let builtin = match self.program {
-            Program::Builtin(builtin) => Some(builtin),
-            _ => None,
-        };
-        fingerprint.revision = builtin.and_then(Builtin::revision);
-        let on_the_clock = self.clock.has_limit() || builtin != Some(Builtin::Human);
-        Ok(Entrant {
-            name,
-            program: self.program,
-            cwd: builtin.is_none().then_some(self.cwd),
-            options: self.options,
-            attempts: self.attempts,
-            on_failure: self.on_failure,
-            clock: on_the_clock.then(|| self.clock.over(common_clock).resolve()),
-            cores: self.cores,
-            fingerprint,
-        })
     }
 }

@@ -3,9 +3,13 @@
 pub mod bundled;
 mod clock;
 mod manifest;
+mod model;
 mod openings;
+mod profile;
 mod program;
+mod prompt;
 mod roster;
+mod slips;
 mod source;
 mod tournament;
 

@@ -12,16 +12,21 @@ use crate::text::shell_word;
 const SCRIPTS: [&str; 14] =
     ["py", "pyz", "js", "mjs", "ts", "jar", "rb", "pl", "lua", "sh", "jl", "php", "exe", "dll"];
 
-/// The program that a `command` list runs, looked for in `folder` and then on the PATH.
 pub fn command(words: &[String], folder: &Path, place: &Place) -> Result<Program, Mistake> {
+    command_words(words, folder, place).map(Program::Command)
+}
+
+/// A command with its program's whole path, looked for in `folder` and then on the PATH.
+pub fn command_words(
+    words: &[String],
+    folder: &Path,
+    place: &Place,
+) -> Result<Vec<String>, Mistake> {
     let example = r#"write the program and each argument apart: ["python3", "bot.py"]"#;
     let Some((first, arguments)) = words.split_first().filter(|(first, _)| !first.is_empty())
     else {
         return Err(place.mistake("the command is empty").fix(example));
     };
-    if words.iter().any(|word| word.contains('\0')) {
-        return Err(place.mistake("a command cannot hold a NUL character"));
-    }
     let beside = resolve(folder, first);
     // Links are not followed: a virtual environment's python is one, and must keep its own path.
     let found = if beside.is_file() { Some(beside.clone()) } else { on_path(first) };
@@ -44,11 +49,18 @@ pub fn command(words: &[String], folder: &Path, place: &Place) -> Result<Program
         let fix = format!("run `chmod +x {}`, or name its interpreter first", shell_word(&program));
         return Err(place.mistake(format!("{} is not executable", program.display())).fix(fix));
     }
-    let at_home = |word: &String| {
-        if word.starts_with("~/") { text(resolve(folder, word), place) } else { Ok(word.clone()) }
-    };
-    let words = std::iter::once(text(program, place)).chain(arguments.iter().map(at_home));
-    Ok(Program::Command(words.collect::<Result<_, _>>()?))
+    std::iter::once(text(program, place))
+        .chain(arguments.iter().map(|word| argument(word, folder, place)))
+        .collect()
+}
+
+/// No shell will see it, so `~` is expanded here.
+pub fn argument(word: &str, folder: &Path, place: &Place) -> Result<String, Mistake> {
+    match word {
+        _ if word.contains('\0') => Err(place.mistake("an argument cannot hold a NUL character")),
+        _ if word.starts_with("~/") => text(resolve(folder, word), place),
+        _ => Ok(word.to_owned()),
+    }
 }
 
 pub fn library(written: &str, folder: &Path, place: &Place) -> Result<Program, Mistake> {
@@ -65,6 +77,9 @@ pub fn at_path(path: PathBuf, folder: &Path, place: &Place) -> Result<Program, M
         Some("py") if !is_executable(&path) || !has_interpreter_line(&path) => {
             command(&["python3".to_owned(), written], folder, place)
         }
+        Some("c" | "cc" | "cpp" | "rs" | "go" | "java") => Err(place
+            .mistake(format!("{written} is source code"))
+            .fix("compile it, and name the program or library that results")),
         _ => command(&[written], folder, place),
     }
 }
@@ -88,12 +103,56 @@ pub fn files_of(program: &Program, cwd: &Path) -> Vec<PathBuf> {
                 SCRIPTS.iter().any(|ending| file.extension().is_some_and(|e| e == *ending))
             };
             let files = words.iter().map(|word| resolve(cwd, word)).filter(|file| file.is_file());
-            files.filter(|file| is_executable(file) || is_script(file)).collect()
+            let mut files: Vec<_> =
+                files.filter(|file| is_executable(file) || is_script(file)).collect();
+            add_python_imports(&mut files);
+            files
         }
     }
 }
 
-fn on_path(name: &str) -> Option<PathBuf> {
+/// A Python player is often several files: adds those beside a script that it imports by name.
+fn add_python_imports(files: &mut Vec<PathBuf>) {
+    let Some(root) = files
+        .iter()
+        .find(|file| file.extension().is_some_and(|ending| ending == "py"))
+        .map(|script| script.with_file_name(""))
+    else {
+        return;
+    };
+    let mut next = 0;
+    while let Some(file) = files.get(next).cloned() {
+        next += 1;
+        let source = file
+            .extension()
+            .filter(|&ending| ending == "py")
+            .and_then(|_| std::fs::read_to_string(&file).ok());
+        for line in source.iter().flat_map(|source| source.lines()) {
+            let words: Vec<_> =
+                line.split([' ', '\t', ',', '(', ')']).filter(|word| !word.is_empty()).collect();
+            let modules: Vec<_> = match *words {
+                ["import", ref names @ ..] => names.iter().map(|name| (*name).to_owned()).collect(),
+                ["from", package, "import", ref names @ ..] => names
+                    .iter()
+                    .map(|name| format!("{package}.{name}"))
+                    .chain([package.to_owned()])
+                    .collect(),
+                _ => continue,
+            };
+            for module in modules {
+                let start =
+                    if module.starts_with('.') { file.with_file_name("") } else { root.clone() };
+                let path = start.join(module.trim_start_matches('.').replace('.', "/"));
+                let found = [path.with_extension("py"), path.join("__init__.py")]
+                    .into_iter()
+                    .find(|file| file.is_file());
+                files.extend(found.filter(|found| !files.contains(found)));
+            }
+        }
+    }
+}
+
+pub fn on_path(name: &str) -> Option<PathBuf> {
     if name.contains('/') { None } else { std::path::absolute(which::which(name).ok()?).ok() }
 }
 

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use aireversi_games::View;
 use serde::Serialize;
 use toml::Spanned;
 
-use super::manifest::{Manifest, Profile};
+use super::manifest::Manifest;
+use super::profile::Profile;
 use super::source::resolve;
 use super::{ClockTable, Placed, Source, bundled, program};
 use crate::mistake::{Mistake, Mistakes, Place};
@@ -49,6 +51,9 @@ pub struct Listing {
     pub description: Option<String>,
     /// Why it cannot play as it is.
     pub problem: Option<String>,
+    /// True also if its manifest cannot be read.
+    #[serde(skip)]
+    pub may_have_model: bool,
 }
 
 impl Roster {
@@ -87,11 +92,16 @@ impl Roster {
                 .fix(fix)
                 .into());
         }
-        Ok(self.profile(definition, &wanted.place, &mut Vec::new())?.enter(
-            name,
-            clock,
-            &wanted.place,
-        )?)
+        self.profile(definition, &wanted.place, &mut Vec::new())?.enter(name, clock, &wanted.place)
+    }
+
+    /// A player's view, whether or not it could play.
+    pub fn view(&self, wanted: &Placed<String>) -> Result<View, Mistakes> {
+        let profile =
+            self.profile(self.find(wanted, self.scope(), &[])?, &wanted.place, &mut Vec::new())?;
+        Ok(profile.view()?.ok_or_else(|| {
+            Mistake::new(format!("{} sees the board, and no picture", wanted.value))
+        })?)
     }
 
     /// A table with no program adjusts the player of its name. If there is none, it is a typo.
@@ -100,9 +110,19 @@ impl Roster {
         for (name, manifest) in tables {
             let adjusts =
                 manifest.extends.is_none() && matches!(manifest.own_program(source), Ok(None));
-            if adjusts && !playing.iter().any(|player| player.value == *name.get_ref()) {
-                let table = Definition::Table(name.get_ref().clone());
-                mistakes.note(self.find(&source.placed(name.clone()), self.scope(), &[table]));
+            let is_extended = tables
+                .values()
+                .any(|other| other.extends.as_ref().is_some_and(|parent| parent == name));
+            if playing.iter().any(|player| player.value == *name.get_ref()) || is_extended {
+                continue;
+            }
+            let table = [Definition::Table(name.get_ref().clone())];
+            if !adjusts
+                || mistakes
+                    .note(self.find(&source.placed(name.clone()), self.scope(), &table))
+                    .is_some()
+            {
+                tracing::warn!("[player.{name}] has no effect, since {name} is not in `players`");
             }
         }
     }
@@ -114,15 +134,17 @@ impl Roster {
                 Definition::File(path) => self.shown(path).display().to_string(),
                 _ => "bundled".to_owned(),
             };
+            let manifest = self.manifest(&definition, &place).ok().map(|(_, manifest)| manifest);
+            let (name, profile) =
+                (definition.name(), self.profile(definition, &place, &mut Vec::new()));
+            let has_model = profile.as_ref().is_ok_and(|profile| profile.model.is_some());
             Listing {
-                name: definition.name(),
+                name,
                 source,
-                description: self
-                    .manifest(&definition, &place)
-                    .ok()
-                    .and_then(|(_, manifest)| manifest.description),
-                problem: self
-                    .profile(definition, &place, &mut Vec::new())
+                may_have_model: has_model || manifest.as_ref().is_none_or(Manifest::mentions_model),
+                description: manifest.and_then(|manifest| manifest.description),
+                problem: profile
+                    .and_then(|profile| profile.model(&place))
                     .err()
                     .map(|all| all.first_cause().to_owned()),
             }
@@ -185,7 +207,12 @@ impl Roster {
                 .mistake(format!("`{name}` extends itself"))
                 .fix("give one of these players a program"));
         } else if name.contains(['/', '.']) {
-            let fix = "correct the path, or build the program first";
+            let fix = match Path::new("players").join(name) {
+                nearby if self.folder().join(&nearby).is_file() => {
+                    format!("did you mean {}?", nearby.display())
+                }
+                _ => "correct the path, or build the program first".to_owned(),
+            };
             return Err(place.mistake(format!("there is no file {}", path.display())).fix(fix));
         } else {
             format!("there is no player `{name}`")

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
+use super::slips::reworded;
 use crate::mistake::{Document, Mistake, Place};
 
 const LARGEST_TOML_MIB: u64 = 1;
@@ -84,37 +85,6 @@ impl Source {
             let line = self.document.text[line_start..].lines().next().unwrap_or("");
             reworded(error.message(), line, &self.place(span))
         })
-    }
-}
-
-/// Serde speaks of fields, variants and `u64`; users know keys, values and whole numbers.
-fn reworded(message: &str, line: &str, place: &Place) -> Mistake {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    for (theirs, ours) in [("unknown field", "unknown key"), ("unknown variant", "unknown value")] {
-        if let Some(wrong) = message.starts_with(theirs).then(|| quoted.next()).flatten() {
-            return place.mistake(format!("{ours} `{wrong}`")).among(wrong, quoted);
-        }
-    }
-    let plain = [
-        ("missing field", "missing key"),
-        ("expected u32", "expected a whole number, 0 or more"),
-        ("expected u64", "expected a whole number, 0 or more"),
-        ("expected a sequence", r#"expected a list, such as ["one", "two"]"#),
-        ("expected a map", "expected a table"),
-        ("expected path string", "expected a path in quotes"),
-    ];
-    let mistake =
-        place.mistake(plain.iter().fold(message.to_owned(), |text, (a, b)| text.replace(a, b)));
-    if line.contains(['“', '”', '‘', '’', '\u{a0}', '\u{3000}', '＝', '，']) {
-        mistake.fix(
-            "this line has a curly quote, or a wide or no-break character; retype it in plain ones",
-        )
-    } else if line.starts_with("```") {
-        mistake.fix("remove the lines of backticks")
-    } else if message.contains("escape") || message.contains("unicode value") {
-        mistake.fix("put text with backslashes in single quotes")
-    } else {
-        mistake
     }
 }
 

@@ -9,8 +9,9 @@ use toml::Spanned;
 use super::roster::PlayerTables;
 use super::{ClockTable, Placed, Roster, Source, openings};
 use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{Entrant, Format, MOST_GAMES, MOST_PLAYERS, Plan};
+use crate::plan::{Entrant, Format, MOST_GAMES, MOST_PLAYERS, Plan, Program};
 use crate::schedule::Schedule;
+use crate::text::counted;
 
 const DEFAULT_GAMES: u64 = 12;
 
@@ -23,6 +24,7 @@ struct TournamentFile {
     challengers: Option<Spanned<Vec<Spanned<String>>>>,
     games: Option<Spanned<u64>>,
     seed: Option<u64>,
+    max_loaded: Option<Spanned<u32>>,
     openings: Option<Spanned<String>>,
     clock: Option<Spanned<ClockTable>>,
     #[serde(default)]
@@ -37,6 +39,7 @@ pub struct Tournament {
     /// For each pairing. `None` is one game, with no return game.
     pub games: Option<Placed<u64>>,
     pub seed: u64,
+    max_loaded: Option<Placed<u32>>,
     pub openings: Placed<String>,
     pub clock: Placed<ClockTable>,
     roster: Roster,
@@ -52,6 +55,7 @@ impl Tournament {
             challengers: Placed::nowhere(Vec::new()),
             games: Some(Placed::nowhere(DEFAULT_GAMES)),
             seed: 1,
+            max_loaded: None,
             openings: Placed::nowhere("balanced".to_owned()),
             clock: Placed::nowhere(ClockTable::default()),
             roster: Roster::of_working_folder()?,
@@ -59,9 +63,13 @@ impl Tournament {
     }
 
     pub fn read(path: &Path) -> Result<Self, Mistake> {
-        let missing = "`aireversi-tour init` writes a tournament to start from";
-        let source = Source::read_toml(path, &Place::default())
-            .map_err(|mistake| mistake.or_fix(missing))?;
+        let nearby = Path::new("tournaments").join(path).with_extension("toml");
+        let fix = match nearby.is_file() {
+            true => format!("did you mean {}?", nearby.display()),
+            false => "`aireversi-tour init` writes a tournament to start from".to_owned(),
+        };
+        let source =
+            Source::read_toml(path, &Place::default()).map_err(|mistake| mistake.or_fix(&fix))?;
         let file: TournamentFile = source.parse()?;
         let list = |list: Spanned<Vec<Spanned<String>>>| Placed {
             place: source.place(list.span()),
@@ -75,6 +83,7 @@ impl Tournament {
             challengers: file.challengers.map_or(default.challengers, list),
             games: file.games.map(|games| source.placed(games)).or(default.games),
             seed: file.seed.unwrap_or(default.seed),
+            max_loaded: file.max_loaded.map(|most| source.placed(most)),
             openings: file.openings.map_or(default.openings, |openings| source.placed(openings)),
             clock: file.clock.map_or(default.clock, |clock| source.placed(clock)),
             roster: default.roster.with_tables(source, file.player),
@@ -107,15 +116,11 @@ impl Tournament {
         else {
             return Err(mistakes);
         };
-        let plan = Plan {
-            game,
-            format: self.format.value,
-            challengers,
-            games,
-            seed: self.seed,
-            players,
-            openings,
-        };
+        let (format, seed) = (self.format.value, self.seed);
+        let mut plan =
+            Plan { game, format, challengers, games, seed, players, max_loaded: 0, openings };
+        plan.max_loaded = mistakes.note(self.room_for_models(&plan)).unwrap_or(0);
+        mistakes.note(keys_stay_private(&plan));
         let total = Schedule::of(&plan).total_games();
         if let Some(games) = self.games.filter(|_| total > MOST_GAMES) {
             mistakes.push(
@@ -123,6 +128,26 @@ impl Tournament {
             );
         }
         mistakes.check().map(|()| plan)
+    }
+
+    /// By default, no more than one game needs.
+    fn room_for_models(&self, plan: &Plan) -> Result<usize, Mistake> {
+        let (pairing, needed) = plan.hungriest_pairing();
+        let Some(Placed { value: allowed, place }) = &self.max_loaded else { return Ok(needed) };
+        if needed <= *allowed as usize {
+            return Ok(*allowed as usize);
+        }
+        let [a, b] = pairing.map(|player| &plan.players[player].name);
+        let cause = format!(
+            "a game of {a} against {b} needs {} in memory",
+            counted(needed as u64, "model")
+        );
+        let apart = if needed > 1 {
+            r#", or keep the models apart: format = "gauntlet", with them as challengers"#
+        } else {
+            ""
+        };
+        Err(place.mistake(cause).fix(format!("set max_loaded = {needed}{apart}")))
     }
 
     fn games_per_pairing(&self) -> Result<u64, Mistake> {
@@ -198,6 +223,22 @@ impl Tournament {
             return Err(place.mistake("every player is a challenger, so nobody is left to meet"));
         }
         Ok(names)
+    }
+}
+
+/// A library in the runner's own process would share its environment, and every key in that.
+fn keys_stay_private(plan: &Plan) -> Result<(), Mistake> {
+    let has_key = |player: &&Entrant| {
+        player.model.as_ref().is_some_and(|model| model.client.api_key_env.is_some())
+    };
+    let is_inside =
+        |player: &&Entrant| matches!(player.program, Program::Library { isolate: false, .. });
+    match (plan.players.iter().find(has_key), plan.players.iter().find(is_inside)) {
+        (Some(owner), Some(library)) => {
+            Err(Mistake::new(format!("{} could read the key of {}", library.name, owner.name))
+                .fix("remove `isolate = false`"))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -1,8 +1,10 @@
 //! The bundled players, as programs: the runner starts itself for each.
 
+use aireversi_pixel::PixelBot;
 use aireversi_protocol::run_stdio;
 use aireversi_random::RandomBot;
 use aireversi_search::{Level, SearchBot};
+use aireversi_vision::VisionBot;
 
 use crate::plan::Builtin;
 
@@ -10,6 +12,8 @@ pub fn serve(builtin: Builtin) -> anyhow::Result<()> {
     match builtin {
         Builtin::Random => run_stdio(RandomBot)?,
         Builtin::Search => run_stdio(SearchBot::new(Level::Strongest))?,
+        Builtin::Pixel => run_stdio(PixelBot::default())?,
+        Builtin::Vision => run_stdio(VisionBot::new()?)?,
         Builtin::Human => anyhow::bail!("a person plays in the runner's own process"),
     }
     Ok(())

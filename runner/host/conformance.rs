@@ -6,13 +6,15 @@ use aireversi_games::{Position, Rng, Status};
 use aireversi_protocol::{Answer, Go, NewGame, Reason, Rejection, Reply, Request};
 use serde::Serialize;
 
-use super::Venue;
 use super::line::LinePlayer;
-use crate::arbiter::{End, Failure, Fault, Player, Question, Timekeeper};
-use crate::plan::{Clock, Entrant, Time};
+use super::{Venue, info};
+use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Timekeeper};
+use crate::plan::{Clock, Entrant, OnFailure, Time};
 
 /// What a player without a clock of its own is told. It is still allowed the default time.
 const BRISK_MOVETIME_MS: u64 = 50;
+
+const PATIENCE: Duration = Duration::from_secs(3);
 
 /// How long the check listens for a line that should not come.
 const STRAY_LINE: Duration = Duration::from_millis(150);
@@ -34,12 +36,16 @@ struct Examination<'a> {
     player: LinePlayer<'a>,
     report: &'a mut dyn FnMut(Step),
     slowest: Duration,
+    dropped_info: bool,
 }
 
 /// Reports each step as it ends, and stops after the first that fails.
 pub async fn examine(venue: &Venue, entrant: &Entrant, report: &mut dyn FnMut(Step)) {
-    let player = LinePlayer::new(venue, entrant);
-    Examination { venue, entrant, player, report, slowest: Duration::ZERO }.run().await;
+    let mut player = LinePlayer::new(venue, entrant);
+    player.patience = PATIENCE;
+    Examination { venue, entrant, player, report, slowest: Duration::ZERO, dropped_info: false }
+        .run()
+        .await;
 }
 
 impl Examination<'_> {
@@ -47,7 +53,7 @@ impl Examination<'_> {
         let named = |name: String| (!name.is_empty()).then(|| format!("it calls itself {name}"));
         let greeted = self.player.greet().await.map(named);
         self.note("answers `hello`", greeted).await?;
-        let ready = self.new_game(0).await;
+        let ready = self.new_game().await;
         self.note("takes its options and answers `newgame`", ready).await?;
         let answered = self.first_move().await;
         self.note("answers `go` with one legal move", answered).await?;
@@ -57,6 +63,8 @@ impl Examination<'_> {
             let played = self.whole_game(seat).await;
             self.note(&format!("plays a whole game as {side}"), played).await?;
         }
+        let understood = self.stray_lines();
+        self.note("sends only lines that the runner can use", understood).await?;
         let ended = self.quit().await;
         self.note("exits on `quit`", ended).await
     }
@@ -74,17 +82,15 @@ impl Examination<'_> {
                 )
             }
             Err(Failure::Broken(error)) => Some(format!("{error:#}")),
-            Err(Failure::Left) => None,
+            Err(Failure::Left | Failure::Postponed(_)) => None,
         };
         (self.report)(Step { name: name.to_owned(), passed, detail });
         passed.then_some(())
     }
 
-    async fn new_game(&mut self, seat: usize) -> Outcome {
+    async fn new_game(&mut self) -> Outcome {
         let game = self.venue.game;
-        self.player
-            .announce(NewGame { game: game.name(), side: game.sides()[seat], seed: 1 })
-            .await?;
+        self.player.announce(NewGame { game: game.name(), side: game.sides()[0], seed: 1 }).await?;
         Ok(None)
     }
 
@@ -112,7 +118,11 @@ impl Examination<'_> {
     }
 
     async fn whole_game(&mut self, seat: usize) -> Outcome {
-        self.new_game(seat).await?;
+        let game = self.venue.game;
+        // As in a run, a program that ended after the last game is started again.
+        self.player
+            .start_game(NewGame { game: game.name(), side: game.sides()[seat], seed: 1 })
+            .await?;
         let (mut position, mut rng) = (self.venue.game.start(1), Rng::new(seat as u64, "check"));
         let mut clock = Timekeeper::new(self.entrant.clock);
         self.slowest = Duration::ZERO;
@@ -132,6 +142,20 @@ impl Examination<'_> {
         Ok(overran.then(|| {
             let took = Time(self.slowest);
             format!("it took up to {took} when told movetime={BRISK_MOVETIME_MS}, and would lose on a fast clock")
+        }))
+    }
+
+    fn stray_lines(&self) -> Outcome {
+        if self.dropped_info {
+            return Err(fault(
+                "sent `info` that is no JSON object, or too large; in Python, use json.dumps",
+            ));
+        }
+        let chatter = self.player.chatter.as_ref();
+        Ok(chatter.map(|line| {
+            format!(
+                "lines like `{line}` are ignored; what it prints to standard error is kept in a log"
+            )
         }))
     }
 
@@ -155,15 +179,19 @@ impl Examination<'_> {
             if self.is_brisk() {
                 go.movetime = Some(BRISK_MOVETIME_MS);
             }
+            let picture = self.entrant.view.map(|view| position.picture(&view).png());
+            let observation = Observation::of(position, picture.as_deref());
             let question = Question {
+                game: None,
                 side: game.sides()[seat],
-                position,
+                observation,
                 rejected: &rejected,
                 go,
                 limit: clock.limit(),
             };
             let response = self.player.ask(&question).await?;
             self.slowest = self.slowest.max(response.used);
+            self.dropped_info |= response.info.contains_key(info::DROPPED);
             clock.charge(response.used);
             let chosen = match &response.answer {
                 Answer::Move(text) => game.parse_move(text),
@@ -184,8 +212,17 @@ impl Examination<'_> {
                 }
                 None => Rejection { attempted: "-".to_owned(), reason: Reason::Unreadable },
             });
-            if rejected.len() == self.entrant.attempts as usize {
-                return Err(fault("answered with none of the moves of the `legal` line"));
+            match (rejected.len() == self.entrant.attempts as usize, self.entrant.on_failure) {
+                (false, _) => {}
+                (true, OnFailure::Forfeit) => {
+                    return Err(fault(
+                        "answered with none of the legal moves; a move is one word, as the `legal` line writes it",
+                    ));
+                }
+                (true, OnFailure::Random) => {
+                    play_any(position, &mut Rng::new(1, "check"));
+                    return Ok(());
+                }
             }
         }
     }

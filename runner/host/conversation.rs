@@ -13,7 +13,7 @@ use super::pipes::{Breakdown, LONGEST_LINE, Pipes};
 use super::{Venue, stopwatch};
 use crate::arbiter::{End, Fault};
 use crate::plan::{Entrant, Program, Time};
-use crate::process::own_program;
+use crate::process::{Keeping, own_program};
 use crate::text::{indented, shortened};
 
 /// For taking in a line that needs no answer, and for exiting when told to.
@@ -36,6 +36,8 @@ enum Link {
 /// What a player that ran out of time had written but not delivered.
 #[derive(Default)]
 pub struct Undelivered {
+    /// How long past its limit an answer came by itself.
+    pub late_by: Option<Duration>,
     pub unfinished_line: String,
     /// The lines that came once its input was closed.
     pub last_words: Vec<String>,
@@ -129,17 +131,31 @@ impl<'a> Conversation<'a> {
         exited
     }
 
-    /// Most programs empty their buffers when their input ends.
-    pub async fn shake_out(&mut self) -> Undelivered {
+    /// Waits `patience` more for an answer, and then ends the player's input, at which most
+    /// programs empty their buffers.
+    pub async fn shake_out(
+        &mut self,
+        patience: Duration,
+        is_answer: fn(&str) -> bool,
+    ) -> Undelivered {
         let Link::Process(pipes) = &mut self.link else { return Undelivered::default() };
+        let started = Instant::now();
+        if !patience.is_zero()
+            && matches!(
+                timeout(patience, pipes.listen(|line| is_answer(line).then_some(()))).await,
+                Ok(Ok(()))
+            )
+        {
+            return Undelivered { late_by: Some(started.elapsed()), ..Undelivered::default() };
+        }
         let (unfinished_line, mut last_words) = (pipes.unfinished_line(), Vec::new());
-        pipes.close_input();
+        pipes.provoke();
         let listening = pipes.listen(|line| {
             last_words.push(shortened(line, 200));
             (last_words.len() == 100).then_some(())
         });
         let _ = timeout(LAST_WORDS, listening).await;
-        Undelivered { unfinished_line, last_words }
+        Undelivered { late_by: None, unfinished_line, last_words }
     }
 
     /// Kills the player, and returns its last exchanges and the end of its standard error.
@@ -178,10 +194,17 @@ impl Link {
         if let Some(cwd) = &entrant.cwd {
             command.current_dir(cwd);
         }
-        let log = venue.logs.as_ref().map(|logs| logs.join(format!("{}.log", entrant.name)));
-        Pipes::spawn(&mut command, log).map(|pipes| Self::Process(pipes.into())).map_err(|error| {
-            let program = command.as_std().get_program().display();
-            anyhow::anyhow!("{program}: {error}")
-        })
+        let around = &venue.fleet.around;
+        around.hide_keys(&mut command, entrant.model.as_ref());
+        let keeping = Keeping {
+            log: around.logs.as_ref().map(|logs| logs.join(format!("{}.log", entrant.name))),
+            secret: entrant.model.as_ref().and_then(|model| model.client.secret()),
+        };
+        Pipes::spawn(&mut command, keeping).map(|pipes| Self::Process(pipes.into())).map_err(
+            |error| {
+                let program = command.as_std().get_program().display();
+                anyhow::anyhow!("{program}: {error}")
+            },
+        )
     }
 }

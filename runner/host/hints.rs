@@ -4,6 +4,11 @@ use aireversi_games::Game;
 use aireversi_protocol::Reply;
 
 use super::conversation::Undelivered;
+use crate::plan::Time;
+
+pub fn is_answer(line: &str) -> bool {
+    !matches!(Reply::parse(line), None | Some(Reply::Info(_)))
+}
 
 /// Why a player that speaks the line protocol may have seemed not to answer.
 pub fn for_silence<'a>(
@@ -11,18 +16,22 @@ pub fn for_silence<'a>(
     mut replies: impl Iterator<Item = &'a str>,
     undelivered: &Undelivered,
 ) -> Option<String> {
-    let is_answer = |line: &str| !matches!(Reply::parse(line), None | Some(Reply::Info(_)));
+    if let Some(late_by) = undelivered.late_by {
+        return Some(format!(
+            "its answer came {} too late; make it faster, or allow more with --move",
+            Time(late_by)
+        ));
+    }
     if let Some(hint) = replies.find_map(|line| misspelt(game, line)) {
         return Some(hint);
     }
     if is_answer(&undelivered.unfinished_line) {
         return Some("its answer has no line break; end every line with \\n".to_owned());
     }
-    undelivered.last_words.iter().find(|line| is_answer(line)).map(|line| {
-        format!(
-            "`{line}` came only after its input was closed. Unless it was just slow, it forgets to \
-             flush: use print(..., flush=True) in Python, or fflush(stdout) in C"
-        )
+    let flush = "forgets to flush: use print(..., flush=True) in Python, or fflush(stdout) in C";
+    undelivered.last_words.iter().find(|line| is_answer(line)).map(|line| match Reply::parse(line) {
+        Some(Reply::Hello(_)) => format!("`{line}` came only once its input was closed. Either it reads all input before it answers, or it {flush}"),
+        _ => format!("`{line}` came after its time. Either it is too slow for this clock, or it {flush}"),
     })
 }
 
@@ -38,6 +47,11 @@ fn misspelt(game: &dyn Game, line: &str) -> Option<String> {
         }
         ["ready" | "readyok" | "ok"] => "ready".to_owned(),
         ["hello", ..] => "hello".to_owned(),
+        [">" | ">>" | ">>>" | "?", ..] => {
+            return Some(format!(
+                "`{line}` begins with a prompt, and is ignored; read lines without one"
+            ));
+        }
         _ => return None,
     };
     Some(format!("it printed `{line}`, which is ignored; print `{meant}` instead"))

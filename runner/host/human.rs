@@ -8,7 +8,7 @@ use aireversi_search::{Budget, Engine, Level};
 use async_trait::async_trait;
 
 use super::{Venue, stopwatch};
-use crate::arbiter::{End, Failure, Fault, Player, Question, Response};
+use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Response};
 use crate::plan::Time;
 
 const HINT_NODES: u64 = 2_000_000;
@@ -25,17 +25,15 @@ impl Player for Human<'_> {
 
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
         let Venue { game, screen, .. } = *self.venue;
+        let Observation::Board(position) = question.observation else {
+            return Err(anyhow::anyhow!("a terminal cannot show a picture").into());
+        };
         let side = match question.go.movetime.into_iter().chain(question.go.time).min() {
             Some(ms) => format!("{}, within {} s", question.side, ms / 1000),
             None => question.side.to_owned(),
         };
-        let dialogue = Dialogue {
-            game,
-            position: question.position,
-            side: &side,
-            adviser,
-            coloured: screen.is_coloured(),
-        };
+        let dialogue =
+            Dialogue { game, position, side: &side, adviser, coloured: screen.is_coloured() };
         let (decision, used) =
             stopwatch::within(question.limit, dialogue.decide(&mut screen.writer())).await;
         let answer = match decision {

@@ -5,44 +5,47 @@ use serde_json::{Map, Value};
 /// Deeper values, once inside a record, would pass what JSON readers accept.
 const DEEPEST: usize = 32;
 
+/// The key that says that some info was too large, or no JSON object.
+pub const DROPPED: &str = "info_dropped";
+
 pub struct MergedInfo {
     merged: Map<String, Value>,
     /// No less than the size of `merged` as JSON.
     bytes: usize,
     most_bytes: usize,
-    overflowed: bool,
+    dropped: bool,
 }
 
 impl MergedInfo {
     pub fn new(most_bytes: usize) -> Self {
-        Self { merged: Map::new(), bytes: 0, most_bytes, overflowed: false }
+        Self { merged: Map::new(), bytes: 0, most_bytes, dropped: false }
     }
 
-    /// What is not a JSON object is ignored, like any line that is not understood.
     pub fn merge(&mut self, json: &str) {
-        if json.len() > self.most_bytes {
-            self.overflowed = true;
+        let parsed = (json.len() <= self.most_bytes)
+            .then(|| serde_json::from_str::<Map<String, Value>>(json));
+        let Some(Ok(more)) = parsed else {
+            self.dropped = true;
             return;
-        }
-        let Ok(more) = serde_json::from_str::<Map<String, Value>>(json) else { return };
+        };
         if self.bytes + json.len() > self.most_bytes {
             let kept = self.merged.iter().filter(|(key, _)| !more.contains_key(*key));
             let kept_bytes: usize =
                 kept.map(|(key, value)| key.len() + value.to_string().len() + 4).sum();
             if kept_bytes + json.len() > self.most_bytes {
-                self.overflowed = true;
+                self.dropped = true;
                 return;
             }
             self.bytes = kept_bytes;
         }
         self.bytes += json.len();
-        self.overflowed |= more.values().any(|value| depth(value) > DEEPEST);
+        self.dropped |= more.values().any(|value| depth(value) > DEEPEST);
         self.merged.extend(more.into_iter().filter(|(_, value)| depth(value) <= DEEPEST));
     }
 
     pub fn finish(mut self) -> Map<String, Value> {
-        if self.overflowed {
-            self.merged.insert("info_dropped".to_owned(), true.into());
+        if self.dropped {
+            self.merged.insert(DROPPED.to_owned(), true.into());
         }
         self.merged
     }
@@ -71,7 +74,7 @@ mod tests {
     #[test]
     fn later_keys_replace_earlier_ones_without_end() {
         let lines = (0..1000).map(|depth| json!({ "depth": depth }).to_string());
-        let first = [r#"{"book": false}"#, "thinking", "[1]"].map(String::from);
+        let first = [r#"{"book": false}"#].map(String::from);
         assert_eq!(merged(first.into_iter().chain(lines)), json!({ "book": false, "depth": 999 }));
     }
 
@@ -79,6 +82,7 @@ mod tests {
     fn too_much_is_dropped_with_a_mark() {
         let many = merged((0..1000).map(|key| format!(r#"{{"{key}": 1}}"#)));
         assert!(many.to_string().len() < 250 && many["info_dropped"] == true, "{many}");
+        assert_eq!(merged(["{'depth': 1}".to_owned()]), json!({ "info_dropped": true }));
         let deep = format!(r#"{{"a": 1, "b": {}{}}}"#, "[".repeat(40), "]".repeat(40));
         assert_eq!(merged([deep]), json!({ "a": 1, "info_dropped": true }));
     }

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use aireversi_protocol::{NewGame, Reply, Request, VERSION};
 use async_trait::async_trait;
+use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::conversation::Conversation;
 use super::info::MergedInfo;
 use super::{Venue, hints};
-use crate::arbiter::{End, Failure, Fault, Player, Question, Response};
+use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Response};
 use crate::plan::Entrant;
 use crate::text::shortened;
 
@@ -17,6 +18,7 @@ use crate::text::shortened;
 const START_UP: Option<Duration> = Some(Duration::from_secs(10));
 
 const INFO_BYTES: usize = 16 << 10;
+const MODEL_INFO_BYTES: usize = 2 << 20;
 
 pub struct LinePlayer<'a> {
     venue: &'a Venue,
@@ -25,13 +27,25 @@ pub struct LinePlayer<'a> {
     pub(super) conversation: Option<Conversation<'a>>,
     /// Whether its last answer failed to come, as opposed to being wrong.
     fell_silent: bool,
+    /// How long past its limit it is listened to, to learn whether it was only slow.
+    pub(super) patience: Duration,
+    /// The first line that meant nothing.
+    pub(super) chatter: Option<String>,
     /// The lines being sent, kept for the memory that they have.
     lines: String,
 }
 
 impl<'a> LinePlayer<'a> {
     pub fn new(venue: &'a Venue, entrant: &'a Entrant) -> Self {
-        Self { venue, entrant, conversation: None, fell_silent: false, lines: String::new() }
+        Self {
+            venue,
+            entrant,
+            conversation: None,
+            fell_silent: false,
+            patience: Duration::ZERO,
+            chatter: None,
+            lines: String::new(),
+        }
     }
 
     /// Starts the program, and returns the name that it gives.
@@ -71,8 +85,14 @@ impl<'a> LinePlayer<'a> {
     ) -> Result<(T, Duration), Fault> {
         let conversation = self.conversation.as_mut().expect("the program has been started");
         let _cores = self.venue.cores_for(self.entrant).await;
-        let outcome =
-            conversation.exchange(&self.lines, awaited, |line| read(Reply::parse(line)?)).await;
+        let read_line = |line: &str| {
+            let reply = Reply::parse(line);
+            if reply.is_none() && !line.is_empty() {
+                self.chatter.get_or_insert_with(|| shortened(line, 60));
+            }
+            read(reply?)
+        };
+        let outcome = conversation.exchange(&self.lines, awaited, read_line).await;
         self.lines.clear();
         self.fell_silent = outcome.is_err();
         outcome
@@ -93,13 +113,22 @@ impl Player for LinePlayer<'_> {
     }
 
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
-        let legal: Vec<_> =
-            question.position.legal_moves().iter().map(|legal| legal.name()).collect();
-        self.queue(Request::Board(&question.position.to_string()));
-        self.queue(Request::Legal(&legal.join(" ")));
+        match question.observation {
+            Observation::Image(png) => self.queue(Request::Image(&BASE64_STANDARD.encode(png))),
+            Observation::Board(position) => {
+                let legal: Vec<_> =
+                    position.legal_moves().iter().map(|legal| legal.name()).collect();
+                self.queue(Request::Board(&position.to_string()));
+                self.queue(Request::Legal(&legal.join(" ")));
+            }
+        }
         question.rejected.iter().for_each(|failed| self.queue(Request::Rejected(failed.clone())));
         self.queue(Request::Go(question.go));
-        let mut info = MergedInfo::new(INFO_BYTES);
+        let mut info = MergedInfo::new(if self.entrant.model.is_some() {
+            MODEL_INFO_BYTES
+        } else {
+            INFO_BYTES
+        });
         let answered = self.exchange(("`move`", question.limit), |reply| match reply {
             Reply::Answer(answer) => Some(Ok(answer)),
             Reply::Error(why) => Some(Err(refusal(why))),
@@ -127,7 +156,7 @@ impl Player for LinePlayer<'_> {
         let Some(mut conversation) = self.conversation.take() else { return String::new() };
         let mut hint = None;
         if self.fell_silent {
-            let undelivered = conversation.shake_out().await;
+            let undelivered = conversation.shake_out(self.patience, hints::is_answer).await;
             hint =
                 hints::for_silence(self.venue.game, conversation.exchanges.replies(), &undelivered);
         }

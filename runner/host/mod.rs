@@ -2,6 +2,7 @@
 
 pub mod builtin;
 pub mod conformance;
+mod constraint;
 mod conversation;
 mod exchanges;
 mod hints;
@@ -9,12 +10,12 @@ mod human;
 mod info;
 pub mod library;
 mod line;
+mod model;
 mod pipes;
-mod stderr;
+pub mod rehearsal;
 mod stopwatch;
 
 use std::num::NonZero;
-use std::path::PathBuf;
 use std::time::SystemTime;
 
 use aireversi_games::Game;
@@ -22,13 +23,14 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::arbiter::Player;
 use crate::plan::Entrant;
+use crate::record::{IncidentLog, RunFolder};
+use crate::supervisor::{Fleet, Surroundings};
 use crate::terminal::Screen;
 
 /// What all players of one run share.
 pub struct Venue {
     game: &'static dyn Game,
-    /// Where players' standard error is kept, if anywhere.
-    logs: Option<PathBuf>,
+    pub fleet: Fleet,
     /// Where people are asked.
     screen: Screen,
     /// When the players' files last matched their fingerprints.
@@ -38,17 +40,38 @@ pub struct Venue {
 }
 
 impl Venue {
-    pub fn new(game: &'static dyn Game, logs: Option<PathBuf>, screen: Screen) -> Self {
+    /// Call it on the thread that outlives all others, within its event loop.
+    pub fn for_run(folder: &RunFolder, screen: Screen) -> anyhow::Result<Self> {
+        let plan = &folder.plan;
+        let around = Surroundings::new(
+            &plan.players,
+            Some(folder.logs()),
+            Some(IncidentLog::open(&folder.path)?),
+        );
+        Ok(Self::new(plan.game, Fleet::new(&plan.players, plan.max_loaded, around), screen))
+    }
+
+    /// For one player by itself, with no record.
+    pub fn for_trying(game: &'static dyn Game, entrant: &Entrant) -> Self {
+        let players = std::slice::from_ref(entrant);
+        Self::new(
+            game,
+            Fleet::new(players, 1, Surroundings::new(players, None, None)),
+            Screen::Stderr,
+        )
+    }
+
+    fn new(game: &'static dyn Game, fleet: Fleet, screen: Screen) -> Self {
         let cores = cores();
         let free_cores = Semaphore::new(cores as usize);
-        Self { game, logs, screen, opened: SystemTime::now(), cores, free_cores }
+        Self { game, fleet, screen, opened: SystemTime::now(), cores, free_cores }
     }
 
     pub fn player<'a>(&'a self, entrant: &'a Entrant) -> Box<dyn Player + 'a> {
-        if entrant.is_human() {
-            Box::new(human::Human { venue: self })
-        } else {
-            Box::new(line::LinePlayer::new(self, entrant))
+        match self.fleet.server_of(entrant) {
+            Some(server) => Box::new(model::ModelPlayer::new(self, entrant, server)),
+            None if entrant.is_human() => Box::new(human::Human { venue: self }),
+            None => Box::new(line::LinePlayer::new(self, entrant)),
         }
     }
 

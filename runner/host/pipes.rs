@@ -1,7 +1,6 @@
 //! A player's process, as lines in and lines out.
 
 use std::io;
-use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -9,8 +8,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 use tokio::time::{sleep, timeout};
 
-use super::stderr::Drain;
-use crate::process::{Group, ended_from_outside};
+use crate::process::{Drain, Group, Keeping, blank_out, ended_from_outside};
 
 pub const LONGEST_LINE: usize = 1 << 20;
 
@@ -24,6 +22,9 @@ pub struct Pipes {
     /// The line being read. It lives here so that a read can be given up and nothing be lost.
     unfinished: Vec<u8>,
     stderr: Drain,
+    stderr_before_provocation: Option<String>,
+    /// Empty unless the player has a key.
+    secret: String,
 }
 
 /// Why no more lines can come.
@@ -34,14 +35,23 @@ pub enum Breakdown {
 }
 
 impl Pipes {
-    pub fn spawn(command: &mut Command, log: Option<PathBuf>) -> io::Result<Self> {
+    pub fn spawn(command: &mut Command, keeping: Keeping) -> io::Result<Self> {
         let mut group = Group::spawn(
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()),
         )?;
         let child = &mut group.leader;
         let stdout = BufReader::new(child.stdout.take().expect("it is piped"));
-        let stderr = Drain::start(child.stderr.take().expect("it is piped"), log);
-        Ok(Self { stdin: child.stdin.take(), group, stdout, unfinished: Vec::new(), stderr })
+        let secret = keeping.secret.clone().unwrap_or_default();
+        let stderr = Drain::start(child.stderr.take().expect("it is piped"), keeping);
+        Ok(Self {
+            stdin: child.stdin.take(),
+            group,
+            stdout,
+            unfinished: Vec::new(),
+            stderr,
+            stderr_before_provocation: None,
+            secret,
+        })
     }
 
     /// A process that no longer reads is found out by its silence or its exit, which say more.
@@ -56,7 +66,7 @@ impl Pipes {
         &mut self,
         mut read: impl FnMut(&str) -> Option<T>,
     ) -> Result<T, Breakdown> {
-        let Self { group, stdout, unfinished, .. } = self;
+        let Self { group, stdout, unfinished, secret, .. } = self;
         let reading = async {
             loop {
                 let room = (LONGEST_LINE + 1 - unfinished.len()) as u64;
@@ -67,6 +77,7 @@ impl Pipes {
                 if outcome.is_err() || unfinished.is_empty() {
                     return Err(Breakdown::ClosedOutput);
                 }
+                blank_out(unfinished, secret);
                 let found = read(
                     String::from_utf8_lossy(unfinished).trim_start_matches('\u{feff}').trim_end(),
                 );
@@ -115,6 +126,14 @@ impl Pipes {
         self.stdin = None;
     }
 
+    /// Closes its input to see what it does. What that makes it complain of is not its fault.
+    pub fn provoke(&mut self) {
+        if self.group.leader.try_wait().is_ok_and(|status| status.is_none()) {
+            self.stderr_before_provocation = Some(self.stderr.tail());
+        }
+        self.close_input();
+    }
+
     /// Whether the process ends by itself within the time.
     pub async fn exits_within(&mut self, time: Duration) -> bool {
         timeout(time, self.group.exit()).await.is_ok()
@@ -123,6 +142,7 @@ impl Pipes {
     /// Kills the process, and returns the end of its standard error.
     pub async fn end(mut self) -> String {
         self.group.end().await;
-        self.stderr.finish().await
+        let stderr = self.stderr.finish().await;
+        self.stderr_before_provocation.unwrap_or(stderr)
     }
 }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use aireversi_games::View;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Clock, Fingerprint};
+use super::{Clock, Fingerprint, Model};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entrant {
@@ -16,6 +17,11 @@ pub struct Entrant {
     pub cwd: Option<PathBuf>,
     /// Strings, each sent as an `option` line, in the manifest's order.
     pub options: Map<String, Value>,
+    /// How its picture is drawn. With one, it is told nothing else of the position.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub view: Option<View>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<Model>,
     /// Questions a turn.
     pub attempts: u32,
     pub on_failure: OnFailure,
@@ -44,6 +50,8 @@ pub enum Builtin {
     Random,
     Search,
     Human,
+    Pixel,
+    Vision,
 }
 
 /// What follows when a turn's attempts are all used.
@@ -61,7 +69,20 @@ impl Entrant {
 
     /// Whether its answers cost so much that each must be saved as it comes.
     pub fn is_journalled(&self) -> bool {
-        self.is_human()
+        self.is_human() || self.model.is_some()
+    }
+
+    /// Whether the moves that it finds by itself are counted.
+    pub fn may_need_fallbacks(&self) -> bool {
+        self.view.is_some() || self.model.is_some() || self.on_failure == OnFailure::Random
+    }
+
+    /// Its name with the aids in its picture, which no result may leave out.
+    pub fn label(&self) -> String {
+        match self.view.map(|view| view.aids().join(", ")).filter(|aids| !aids.is_empty()) {
+            Some(aids) => format!("{} [{aids}]", self.name),
+            None => self.name.clone(),
+        }
     }
 
     pub fn option_lines(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -74,7 +95,8 @@ impl Builtin {
     pub fn revision(self) -> Option<u32> {
         match self {
             Self::Random => Some(aireversi_random::REVISION),
-            Self::Search => Some(aireversi_search::REVISION),
+            Self::Search | Self::Pixel => Some(aireversi_search::REVISION),
+            Self::Vision => Some(aireversi_vision::REVISION),
             Self::Human => None,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -10,6 +10,11 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Entrant, Program};
+
+const PIECE: u64 = 1 << 20;
+
+/// A larger file, such as a model, is known by this many evenly spread pieces and its length.
+const MOST_PIECES: u64 = 512;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Fingerprint {
@@ -49,13 +54,41 @@ impl Entrant {
     }
 }
 
-fn hash(file: &Path) -> io::Result<String> {
-    let mut reader = BufReader::with_capacity(1 << 20, File::open(file)?);
-    let mut hasher = Sha256::new();
-    while let chunk @ [_, ..] = reader.fill_buf()? {
-        hasher.update(chunk);
-        let length = chunk.len();
-        reader.consume(length);
+fn hash(path: &Path) -> io::Result<String> {
+    let (mut file, mut hasher, mut piece) = (File::open(path)?, Sha256::new(), Vec::new());
+    let length = file.metadata()?.len();
+    let pieces = length.div_ceil(PIECE);
+    for index in 0..pieces.min(MOST_PIECES) {
+        let number =
+            if pieces > MOST_PIECES { index * (pieces - 1) / (MOST_PIECES - 1) } else { index };
+        file.seek(SeekFrom::Start(number * PIECE))?;
+        piece.clear();
+        (&file).take(PIECE).read_to_end(&mut piece)?;
+        hasher.update(&piece);
     }
-    Ok(hex::encode(hasher.finalize()))
+    let digest = hex::encode(hasher.finalize());
+    Ok(if pieces > MOST_PIECES { format!("sampled:{length}:{digest}") } else { digest })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_small_file_is_hashed_whole_and_a_huge_one_to_its_last_byte() {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        file.write_all(b"abc").unwrap();
+        assert!(hash(file.path()).unwrap().starts_with("ba7816bf8f01cfea"));
+        let ending_in = |byte| {
+            let mut file = file.as_file();
+            file.seek(SeekFrom::Start(5 << 30)).and_then(|_| file.write_all(&[byte])).unwrap();
+        };
+        let [one, other] = [1, 2].map(|byte| {
+            ending_in(byte);
+            hash(file.path()).unwrap()
+        });
+        assert!(one != other && one.starts_with("sampled:5368709121:"));
+    }
 }

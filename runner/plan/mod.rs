@@ -3,7 +3,10 @@
 mod clock;
 mod entrant;
 mod fingerprint;
+mod model;
 mod time;
+
+use std::collections::BTreeSet;
 
 use aireversi_games::Game;
 use serde::{Deserialize, Serialize};
@@ -11,6 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use clock::Clock;
 pub use entrant::{Builtin, Entrant, OnFailure, Program};
 pub use fingerprint::Fingerprint;
+pub use model::{Managed, Model, ModelHost, Restart};
 pub use time::Time;
 
 pub const MOST_PLAYERS: usize = 128;
@@ -28,6 +32,9 @@ pub struct Plan {
     pub games: u64,
     pub seed: u64,
     pub players: Vec<Entrant>,
+    /// Managed models in memory at once. It changes the order of the games, and nothing else.
+    #[serde(default)]
+    pub max_loaded: usize,
     /// Transcripts: one for each round, and again from the first when they run out.
     pub openings: Vec<String>,
 }
@@ -45,6 +52,40 @@ impl Plan {
         self.players.iter().any(Entrant::is_human)
     }
 
+    /// Who meets whom, as indices into `players`. A challenger comes first.
+    pub fn pairings(&self) -> Vec<[usize; 2]> {
+        let challenges = |player: usize| self.challengers.contains(&self.players[player].name);
+        let count = self.players.len();
+        let everyone = (0..count).flat_map(|a| (a + 1..count).map(move |b| [a, b]));
+        match self.format {
+            Format::RoundRobin => everyone.collect(),
+            Format::Gauntlet => everyone
+                .filter(|&[a, b]| challenges(a) != challenges(b))
+                .map(|[a, b]| if challenges(a) { [a, b] } else { [b, a] })
+                .collect(),
+        }
+    }
+
+    /// The managed servers that these players need, in order, each as the first player to name it.
+    pub fn managed_servers(&self, players: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let first_to_name = |player: usize| {
+            let model = self.players[player].model.as_ref().filter(|model| model.is_managed())?;
+            self.players.iter().position(|other| {
+                other.model.as_ref().is_some_and(|other| other.shares_server_with(model))
+            })
+        };
+        BTreeSet::from_iter(players.into_iter().filter_map(first_to_name)).into_iter().collect()
+    }
+
+    /// The pairing that needs the most managed servers at once, and how many.
+    pub fn hungriest_pairing(&self) -> ([usize; 2], usize) {
+        let needs = self
+            .pairings()
+            .into_iter()
+            .map(|pairing| (pairing, self.managed_servers(pairing).len()));
+        needs.rev().max_by_key(|&(_, count)| count).unwrap_or_default()
+    }
+
     /// What makes a plan unplayable that was read from a file and not built by `config`.
     pub fn flaw(&self) -> Option<&'static str> {
         let challengers =
@@ -58,6 +99,8 @@ impl Plan {
             Some("it pairs no players")
         } else if self.players.len() > MOST_PLAYERS || self.games > MOST_GAMES {
             Some("it has too many players or games")
+        } else if self.hungriest_pairing().1 > self.max_loaded {
+            Some("its `max_loaded` is too low")
         } else if self.openings.is_empty() {
             Some("it has no opening")
         } else {
@@ -69,7 +112,7 @@ impl Plan {
     pub fn difference(&self, other: &Self) -> Option<String> {
         let changed = |ours: serde_json::Value, theirs: serde_json::Value| {
             let mut keys = ours.as_object()?.keys().chain(theirs.as_object()?.keys());
-            keys.find(|key| ours[key] != theirs[key]).cloned()
+            keys.find(|&key| key != "max_loaded" && ours[key] != theirs[key]).cloned()
         };
         for (ours, theirs) in self.players.iter().zip(&other.players) {
             match changed(serde_json::json!(ours), serde_json::json!(theirs)).as_deref() {

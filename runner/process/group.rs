@@ -44,10 +44,18 @@ impl Group {
         status
     }
 
-    /// Kills the group, and returns once its leader is gone.
-    pub async fn end(&mut self) {
+    /// Kills the group, and tells whether its leader is then gone.
+    pub async fn end(&mut self) -> bool {
         self.kill();
-        let _ = tokio::time::timeout(DYING, self.leader.wait()).await;
+        tokio::time::timeout(DYING, self.leader.wait()).await.is_ok()
+    }
+
+    /// Asks first, so that a wrapper can stop what it started elsewhere, such as in a container.
+    pub async fn end_politely(&mut self, grace: Duration) -> bool {
+        if self.ticket.is_some() && kill_process_group(self.id, Signal::TERM).is_ok() {
+            let _ = tokio::time::timeout(grace, self.exit()).await;
+        }
+        self.end().await
     }
 
     fn kill(&mut self) {

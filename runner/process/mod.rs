@@ -1,5 +1,6 @@
 //! All that depends on Unix: process groups, the watchdog, signals and descriptors.
 
+mod drain;
 mod group;
 mod signals;
 pub mod watchdog;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
+pub use drain::{Drain, Keeping, blank_out};
 pub use group::Group;
 pub use signals::{Interrupts, ended_from_outside};
 
@@ -39,4 +41,11 @@ pub fn claim_stdout() -> io::Result<File> {
     let ours = io::stdout().as_fd().try_clone_to_owned()?;
     rustix::stdio::dup2_stdout(io::stderr())?;
     Ok(ours.into())
+}
+
+/// Runs a command whose descendants are not ours: they outlive the run, and its Ctrl-C too.
+pub async fn run_apart(
+    command: &mut tokio::process::Command,
+) -> io::Result<std::process::ExitStatus> {
+    command.process_group(0).kill_on_drop(true).status().await
 }

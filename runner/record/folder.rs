@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::games::GAMES_FILE;
+use super::incidents::INCIDENTS_FILE;
 use crate::mistake::Mistake;
 use crate::plan::Plan;
 use crate::text::shell_word;
@@ -149,6 +150,9 @@ impl RunFolder {
         if self.origin != Origin::EarlierRun && self.games.metadata()?.len() == 0 {
             fs::remove_file(self.path.join(RUN_FILE))?;
             fs::remove_file(self.path.join(GAMES_FILE))?;
+            // The refusal has quoted what matters in these, if they exist.
+            let _ = fs::remove_file(self.path.join(INCIDENTS_FILE));
+            let _ = fs::remove_dir_all(self.logs());
             if self.origin == Origin::NewFolder {
                 fs::remove_dir(&self.path)?;
             }

@@ -2,9 +2,11 @@
 
 mod folder;
 mod games;
-mod journal;
+mod incidents;
+mod lines;
 mod recorder;
 
 pub use folder::{RunFolder, fresh_path, read_plan};
 pub use games::read_results;
+pub use incidents::{Incident, IncidentKind, IncidentLog, read_incidents};
 pub use recorder::Recorder;

@@ -1,12 +1,13 @@
 //! Writes the events of a run into its folder.
 
-use std::io::Write;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::sync::Mutex;
 
 use anyhow::{Context, ensure};
 
 use super::games::GAMES_FILE;
-use super::journal::Journal;
+use super::lines::SyncedLines;
 use super::{RunFolder, read_results};
 use crate::arbiter::{Event, GameRecord, Listener, Response};
 use crate::schedule::{Fixture, GameSet};
@@ -29,7 +30,12 @@ impl<'a> Recorder<'a> {
 
     /// The answers that were given in this game before the run stopped.
     pub fn recall(&self, fixture: &Fixture) -> anyhow::Result<Vec<Response>> {
-        self.journal(fixture).map_or(Ok(Vec::new()), |journal| journal.recall())
+        let mut saved = Vec::new();
+        if let Some(journal) = self.journal(fixture) {
+            let fix = "delete that line and those after it; the game then goes on from there";
+            journal.recall(fix, |response| saved.push(response))?;
+        }
+        Ok(saved)
     }
 
     /// Some file systems report a full disk only now.
@@ -37,9 +43,28 @@ impl<'a> Recorder<'a> {
         self.folder.games.sync_data().with_context(|| self.unwritable())
     }
 
-    fn journal(&self, fixture: &Fixture) -> Option<Journal> {
+    /// The answers so far, for a game that is too costly to start again.
+    fn journal(&self, fixture: &Fixture) -> Option<SyncedLines> {
         let costly = fixture.seats.iter().any(|seat| seat.entrant.is_journalled());
-        costly.then(|| Journal::of(&self.folder.path, fixture.id))
+        costly.then(|| {
+            SyncedLines::at(self.folder.path.join(format!("journal/{}.jsonl", fixture.id)))
+        })
+    }
+
+    /// A picture appears whole or not at all, even if two games draw it at once.
+    fn keep_picture(&self, fixture: &Fixture, path: &str, png: &[u8]) -> io::Result<()> {
+        let path = self.folder.path.join(path);
+        if path.metadata().is_ok_and(|kept| kept.len() == png.len() as u64) {
+            return Ok(());
+        }
+        fs::create_dir_all(path.with_file_name(""))?;
+        let draft = path.with_file_name(format!("{}.new", fixture.id));
+        let mut file = File::create(&draft)?;
+        file.write_all(png)?;
+        if self.journal(fixture).is_some() {
+            file.sync_data()?;
+        }
+        fs::rename(draft, path)
     }
 
     fn append(&self, game: &GameRecord) -> anyhow::Result<()> {
@@ -60,6 +85,9 @@ impl<'a> Recorder<'a> {
 impl Listener for Recorder<'_> {
     fn hear(&self, fixture: &Fixture, event: &Event) -> anyhow::Result<()> {
         match event {
+            Event::Drew { path, png } => self
+                .keep_picture(fixture, path, png)
+                .with_context(|| format!("cannot write {}", self.folder.path.join(path).display())),
             Event::Answered(response) => {
                 self.journal(fixture).map_or(Ok(()), |journal| journal.append(response))
             }
@@ -67,7 +95,8 @@ impl Listener for Recorder<'_> {
                 self.append(game)?;
                 if let Some(journal) = self.journal(fixture) {
                     self.sync()?;
-                    journal.retire();
+                    // The record has all that it held. If it stays, it is never read again.
+                    let _ = journal.remove();
                 }
                 Ok(())
             }

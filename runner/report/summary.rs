@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::tally::Tally;
+use super::tally::{OwnTally, Tally};
 use crate::arbiter::End;
 use crate::plan::Plan;
-use crate::stats::{Estimate, Meeting, Ratings};
+use crate::stats::{Estimate, Meeting, Rate, Ratings};
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -36,6 +36,28 @@ pub struct Standing {
     pub rating: Estimate,
     /// Over the next player in the standings.
     pub lead: Option<Estimate>,
+    /// The help that is drawn into its picture.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aids: Vec<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub own_moves: Option<OwnRate>,
+    /// How often its model's server was restarted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restarts: Option<u64>,
+    /// Its name with its aids.
+    #[serde(skip)]
+    pub label: String,
+}
+
+/// How often a player found a legal move by itself, and needed no fallback.
+#[derive(Serialize)]
+pub struct OwnRate {
+    pub turns: u64,
+    pub own: u64,
+    #[serde(flatten)]
+    pub rate: Rate,
+    /// The rate of blind guessing, in the same turns and with as many attempts.
+    pub chance: f64,
 }
 
 /// Seen from the first of its players.
@@ -129,6 +151,19 @@ fn standings(plan: &Plan, tally: &Tally) -> Vec<Standing> {
             .sum(),
         rating,
         lead: ranked.get(rank + 1).map(|&(next, _)| ratings.lead(player, next)),
+        aids: plan.players[player].view.map(|view| view.aids()).unwrap_or_default(),
+        own_moves: own_rate(tally.own_moves[player]),
+        restarts: plan.players[player]
+            .model
+            .as_ref()
+            .map(|_| tally.restarts.get(&plan.players[player].name).copied().unwrap_or(0)),
+        label: plan.players[player].label(),
     };
     ranked.iter().enumerate().map(standing).collect()
+}
+
+fn own_rate(OwnTally { turns, own, by_chance, share }: OwnTally) -> Option<OwnRate> {
+    // Rounded, since the last digits of a sum depend on the order in which games ended.
+    let chance = (by_chance / turns as f64 * 1e9).round() / 1e9;
+    share.rate().map(|rate| OwnRate { turns, own, rate, chance })
 }

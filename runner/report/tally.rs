@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use crate::arbiter::{End, GameResult};
 use crate::plan::Plan;
 use crate::schedule::{GameSet, Schedule};
-use crate::stats::{Meeting, Pairs};
+use crate::stats::{Meeting, Pairs, Share};
 
 pub struct Tally<'a> {
     pub schedule: Schedule<'a>,
@@ -15,8 +15,20 @@ pub struct Tally<'a> {
     pub meetings: Vec<Meeting>,
     /// By player and cause.
     pub forfeits: BTreeMap<(usize, End), Forfeits>,
+    /// By player.
+    pub own_moves: Vec<OwnTally>,
+    /// How often each player's server was restarted, by its name.
+    pub restarts: HashMap<String, u64>,
     /// Games whose return game has not been read, by pair: half points and a hash of the game.
     halves: HashMap<u64, (usize, u64)>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct OwnTally {
+    pub turns: u64,
+    pub own: u64,
+    pub by_chance: f64,
+    pub share: Share,
 }
 
 pub struct Forfeits {
@@ -35,6 +47,8 @@ impl<'a> Tally<'a> {
             counted: GameSet::default(),
             meetings,
             forfeits: BTreeMap::new(),
+            own_moves: vec![OwnTally::default(); plan.players.len()],
+            restarts: HashMap::new(),
             halves: HashMap::new(),
         }
     }
@@ -56,6 +70,14 @@ impl<'a> Tally<'a> {
                 meeting.pairs.add(half_points + other_points, hasher.finish() ^ other_hash)
             }
             None => _ = self.halves.insert(game.id / 2, (half_points, hasher.finish())),
+        }
+
+        for (player, moves) in self.schedule.players_of(game.id).into_iter().zip(&game.own_moves) {
+            let (tally, moves) = (&mut self.own_moves[player], moves.unwrap_or_default());
+            tally.turns += u64::from(moves.turns);
+            tally.own += u64::from(moves.own);
+            tally.by_chance += moves.by_chance;
+            tally.share.add(moves.own, moves.turns);
         }
 
         if let Some(winner) = winner.filter(|_| game.end.is_forfeit()) {

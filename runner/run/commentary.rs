@@ -3,7 +3,7 @@
 use aireversi_games::{Game, Position};
 use serde_json::{Map, Value};
 
-use crate::arbiter::{By, End, Event, GameResult, Listener};
+use crate::arbiter::{Attempt, By, End, Event, GameResult, Listener, Verdict};
 use crate::schedule::Fixture;
 use crate::terminal::Screen;
 use crate::text::counted;
@@ -16,10 +16,10 @@ pub struct Commentary {
 impl Listener for Commentary {
     fn hear(&self, fixture: &Fixture, event: &Event) -> anyhow::Result<()> {
         let who = |seat: usize| {
-            format!("{} ({})", fixture.seats[seat].entrant.name, self.game.sides()[seat])
+            format!("{} ({})", fixture.seats[seat].entrant.label(), self.game.sides()[seat])
         };
         let text = match *event {
-            Event::Answered(_) => return Ok(()),
+            Event::Drew { .. } | Event::Answered(_) => return Ok(()),
             Event::Started(position) => {
                 let players: Vec<_> = (0..fixture.seats.len()).map(who).collect();
                 format!("{}\n{}", players.join(" against "), self.board(position))
@@ -48,6 +48,12 @@ impl Listener for Commentary {
             },
             Event::Finished(game) => verdict(&game.result),
         };
+        let text = match *event {
+            Event::Played { seat, turn, .. } => {
+                rejections(&who(seat), &turn.thinking.attempts) + &text
+            }
+            _ => text,
+        };
         // Nobody watching is no reason to stop a game that is being recorded.
         let _ = writeln!(self.screen.writer(), "{text}");
         Ok(())
@@ -68,6 +74,17 @@ impl Commentary {
             scores.collect::<Vec<_>>().join(", ")
         )
     }
+}
+
+fn rejections(who: &str, attempts: &[Attempt]) -> String {
+    let told = |attempt: &Attempt| match (attempt.verdict, &attempt.attempted) {
+        (Verdict::Illegal, Some(tried)) => {
+            Some(format!("{who} tries {tried}, which is illegal.\n"))
+        }
+        (Verdict::Repeated, Some(tried)) => Some(format!("{who} tries {tried} again.\n")),
+        _ => attempt.kind.map(|kind| format!("{who} gives no readable move ({}).\n", kind.word())),
+    };
+    attempts.iter().filter_map(told).collect()
 }
 
 /// The reserved numbers of an `info` object.

@@ -6,6 +6,7 @@ use crate::host::Venue;
 use crate::plan::Plan;
 use crate::record::Recorder;
 use crate::schedule::Schedule;
+use crate::supervisor::Server;
 
 /// With more entrants than this, the one that has waited longest is ended to free its memory.
 const MOST_IDLE_PLAYERS: usize = 8;
@@ -36,31 +37,37 @@ impl<'a> Lane<'a> {
         tokio::select! {
             biased;
             () = self.queue.stopped() => {}
-            played = self.play_all(&mut bench) => match played {
-                Ok(()) => {}
-                Err(Halt::Left) => self.queue.stop(Stop::Left),
-                Err(Halt::Broken(error)) => self.queue.stop(Stop::Broken(error)),
-            },
+            played = self.play_all(&mut bench) => played.unwrap_or_else(|reason| self.queue.stop(reason)),
         }
         futures_util::future::join_all(bench.iter_mut().map(|(_, player)| player.leave())).await;
     }
 
-    async fn play_all(&self, bench: &mut Bench<'a>) -> Result<(), Halt> {
-        while let Some(id) = self.queue.next() {
+    async fn play_all(&self, bench: &mut Bench<'a>) -> Result<(), Stop> {
+        let fleet = &self.venue.fleet;
+        loop {
+            let admission = fleet.admission().await;
+            let Some(id) = self.queue.next() else { return Ok(()) };
             let fixture = self.schedule.fixture(id)?;
+            let entrants = || fixture.seats.iter().map(|seat| seat.entrant);
+            if entrants().filter_map(|entrant| fleet.server_of(entrant)).any(Server::is_given_up) {
+                continue;
+            }
+            let _lease = admission.admit(entrants()).await?;
             let mut seated: Bench =
                 fixture.seats.iter().map(|seat| self.call_up(bench, seat.player)).collect();
             let players =
                 seated.iter_mut().map(|(_, player)| &mut **player as &mut dyn Player).collect();
-            Table::new(self.plan.game, &fixture, players, self.listener)
-                .play(self.recorder.recall(&fixture)?)
-                .await?;
-            bench.append(&mut seated);
+            let table = Table::new(self.plan.game, &fixture, players, self.listener);
+            match table.play(self.recorder.recall(&fixture)?).await {
+                Ok(_) => bench.append(&mut seated),
+                Err(Halt::Postponed(why)) => tracing::warn!("game {id} stays unfinished: {why}"),
+                Err(Halt::Left) => return Err(Stop::Left),
+                Err(Halt::Broken(error)) => return Err(Stop::Broken(error)),
+            }
             while bench.len() > MOST_IDLE_PLAYERS {
                 bench.remove(0).1.leave().await;
             }
         }
-        Ok(())
     }
 
     fn call_up(&self, bench: &mut Bench<'a>, player: usize) -> (usize, Box<dyn Player + 'a>) {

@@ -6,7 +6,7 @@ mod preflight;
 mod progress;
 mod queue;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use tokio::runtime::{Builder, Runtime};
@@ -41,7 +41,15 @@ pub enum Stop {
     Interrupted,
     OutOfTime,
     Left,
+    /// Every game was tried, and some were left unfinished because their servers kept failing.
+    Outages,
     Broken(anyhow::Error),
+}
+
+impl From<anyhow::Error> for Stop {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Broken(error)
+    }
 }
 
 /// One thread's event loop. Each game in play has its own, so that a move never changes thread.
@@ -60,15 +68,18 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         return Ok(None);
     }
     allow_many_open_files();
-    let venue = Venue::new(plan.game, Some(folder.logs()), settings.screen);
+    let venue = runtime.block_on(async { Venue::for_run(folder, settings.screen) })?;
+    let (begun, time_limit) = (Instant::now(), settings.time_limit.unwrap_or(Duration::MAX));
+    let time_is_up = async || tokio::time::sleep(time_limit.saturating_sub(begun.elapsed())).await;
     let refusal = runtime.block_on(async {
         tokio::select! {
-            checked = preflight::check(plan, settings.screen) => checked.err().map(Stop::Refused),
+            checked = preflight::check(plan, &venue) => checked.err().map(Stop::Refused),
             () = interrupts.next() => Some(Stop::Interrupted),
+            () = time_is_up() => Some(Stop::OutOfTime),
         }
     });
     if refusal.is_some() {
-        return Ok(refusal);
+        return runtime.block_on(venue.fleet.shut_down()).map(|()| refusal);
     }
 
     let lanes = u64::from(concurrency(plan, settings)).min(total - done);
@@ -85,7 +96,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     let commentary = Commentary { game: plan.game, screen: settings.screen };
     let mut listeners: Vec<&dyn Listener> = vec![&recorder, &progress];
     listeners.extend(narrated.then_some(&commentary as &dyn Listener));
-    let queue = Queue::new(total, played);
+    let queue = Queue::new(schedule.order(), played);
     let lane = Lane {
         plan,
         schedule: &schedule,
@@ -113,7 +124,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             tokio::select! {
                 _ = all_ended.recv() => return,
                 () = interrupts.next() => queue.stop(Stop::Interrupted),
-                () = tokio::time::sleep(settings.time_limit.unwrap_or(Duration::MAX)) => queue.stop(Stop::OutOfTime),
+                () = time_is_up() => queue.stop(Stop::OutOfTime),
             }
             tokio::select! {
                 _ = all_ended.recv() => {}
@@ -122,9 +133,9 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             }
         });
     });
-    let stop =
-        queue.into_stop().filter(|stop| matches!(stop, Stop::Broken(_)) || progress.done() < total);
-    Ok(match (stop, recorder.sync()) {
+    let stop = queue.into_stop().or(Some(Stop::Outages));
+    let stop = stop.filter(|stop| matches!(stop, Stop::Broken(_)) || progress.done() < total);
+    Ok(match (stop, recorder.sync().and(runtime.block_on(venue.fleet.shut_down()))) {
         (broken @ Some(Stop::Broken(_)), _) => broken,
         (_, Err(error)) => Some(Stop::Broken(error)),
         (stop, Ok(())) => stop,
@@ -137,5 +148,12 @@ fn concurrency(plan: &Plan, settings: &Settings) -> u32 {
         return 1;
     }
     let most_cores = plan.players.iter().map(|player| player.cores).fold(1, u32::max);
-    settings.concurrency.unwrap_or((host::cores() / most_cores).max(1))
+    // More games than its slots would only wait for a model, and each end later. One more keeps
+    // it busy while an opponent thinks.
+    let most_slots =
+        plan.players.iter().filter_map(|player| Some(player.model.as_ref()?.slots)).max();
+    settings
+        .concurrency
+        .or(most_slots.map(|slots| slots + 1))
+        .unwrap_or((host::cores() / most_cores).max(1))
 }

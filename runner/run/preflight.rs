@@ -1,16 +1,13 @@
-//! Starts every player once before the first game, so that a bad set-up shows now and not as a
-//! night of forfeits.
+//! What is checked before the first game, so that a bad set-up never becomes a night of forfeits.
 
-use aireversi_protocol::NewGame;
 use futures_util::{StreamExt, stream};
 
-use crate::arbiter::Failure;
+use crate::host::rehearsal::{Rehearsed, rehearse};
 use crate::host::{self, Venue};
 use crate::mistake::{Mistake, Mistakes};
 use crate::plan::{Entrant, Plan};
-use crate::terminal::Screen;
 
-pub async fn check(plan: &Plan, screen: Screen) -> Result<(), Mistakes> {
+pub async fn check(plan: &Plan, venue: &Venue) -> Result<(), Mistakes> {
     let mut mistakes = Mistakes::default();
     for entrant in &plan.players {
         if let Some(change) = entrant.change(None) {
@@ -23,31 +20,32 @@ pub async fn check(plan: &Plan, screen: Screen) -> Result<(), Mistakes> {
         }
     }
     mistakes.check()?;
-    let (venue, mut mistakes) = (Venue::new(plan.game, None, screen), Mistakes::default());
-    let mut tried = stream::iter(&plan.players)
-        .map(|entrant| try_out(plan, &venue, entrant))
-        .buffered(host::cores() as usize);
-    while let Some(outcome) = tried.next().await {
-        mistakes.note(outcome);
-    }
-    mistakes.check()
+    let (models, others): (Vec<_>, Vec<_>) =
+        plan.players.iter().partition(|entrant| entrant.model.is_some());
+    // Models are slow to load, so they come only once all else is sound. The first to play comes last.
+    rehearse_all(venue, others, host::cores() as usize, "check").await?;
+    rehearse_all(venue, models.into_iter().rev().collect(), 1, "doctor").await
 }
 
-async fn try_out(plan: &Plan, venue: &Venue, entrant: &Entrant) -> Result<(), Mistake> {
-    let mut player = venue.player(entrant);
-    let cause = match player
-        .start_game(NewGame { game: plan.game.name(), side: plan.game.sides()[0], seed: 0 })
-        .await
-    {
-        Ok(()) | Err(Failure::Left) => {
-            player.leave().await;
-            return Ok(());
+async fn rehearse_all(
+    venue: &Venue,
+    entrants: Vec<&Entrant>,
+    at_once: usize,
+    command: &str,
+) -> Result<(), Mistakes> {
+    let mut mistakes = Mistakes::default();
+    let mut outcomes = stream::iter(entrants)
+        .map(async |entrant| (&entrant.name, rehearse(venue, entrant).await))
+        .buffered(at_once);
+    while let Some((name, outcome)) = outcomes.next().await {
+        let fix = format!(
+            "mend it or its manifest; `aireversi-tour {command}` tests one player by itself"
+        );
+        match mistakes.note(outcome.map_err(|mistake| mistake.fix(fix))).flatten() {
+            Some(Rehearsed { account, is_worrying: true }) => tracing::warn!("{name}: {account}"),
+            Some(Rehearsed { account, .. }) => tracing::info!("{name}: {account}"),
+            None => {}
         }
-        Err(Failure::Fault(fault)) => {
-            format!("{} cannot play: it {}\n{}", entrant.name, fault.cause, player.dismiss().await)
-        }
-        Err(Failure::Broken(error)) => format!("{error:#}"),
-    };
-    Err(Mistake::new(cause.trim_end())
-        .fix("mend the player or its manifest; `aireversi-tour check` tests one by itself"))
+    }
+    mistakes.check()
 }

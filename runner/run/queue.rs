@@ -1,6 +1,5 @@
 //! The games still to be played, and the word to stop.
 
-use std::ops::Range;
 use std::sync::{Mutex, OnceLock};
 
 use tokio::sync::SetOnce;
@@ -9,15 +8,15 @@ use super::Stop;
 use crate::schedule::GameSet;
 
 pub struct Queue {
-    ids: Mutex<Range<u64>>,
+    ids: Mutex<Box<dyn Iterator<Item = u64> + Send>>,
     played: GameSet,
     reason: OnceLock<Stop>,
     stopped: SetOnce<()>,
 }
 
 impl Queue {
-    pub fn new(total: u64, played: GameSet) -> Self {
-        Self { ids: Mutex::new(0..total), played, reason: OnceLock::new(), stopped: SetOnce::new() }
+    pub fn new(order: Box<dyn Iterator<Item = u64> + Send>, played: GameSet) -> Self {
+        Self { ids: Mutex::new(order), played, reason: OnceLock::new(), stopped: SetOnce::new() }
     }
 
     pub fn next(&self) -> Option<u64> {

@@ -4,6 +4,8 @@ mod interval;
 mod likelihood;
 mod pairs;
 mod ratings;
+mod share;
 
 pub use pairs::Pairs;
 pub use ratings::{Estimate, Meeting, Ratings};
+pub use share::{Rate, Share};

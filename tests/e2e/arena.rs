@@ -247,7 +247,7 @@ pub fn has(program: &str) -> bool {
 /// Written past the test harness, which would hide it.
 pub fn skip(why: &str) {
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    writeln!(std::io::stderr(), "SKIPPED {test}: {why}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED {test}: {why}\n").as_bytes()).unwrap();
 }
 
 fn peak_memory(process: u32) -> Option<u64> {

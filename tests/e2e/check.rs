@@ -37,7 +37,25 @@ fn two_answers() {
 
 #[test]
 fn a_move_that_is_not_listed() {
-    fails_at("echo move d3", "whole game as black", "none of the moves");
+    fails_at("echo move d3", "whole game as black", "none of the legal moves");
+}
+
+#[test]
+fn a_slow_answer() {
+    fails_at(&format!("sleep 2; {PLAY}"), "`go`", "too late");
+}
+
+#[test]
+fn info_that_is_no_json() {
+    fails_at(&format!(r#"echo "info {{'depth': 1}}"; {PLAY}"#), "only lines", "json.dumps");
+}
+
+#[test]
+fn chatter_and_exiting_between_games_pass_as_they_do_in_a_run() {
+    let arena = Arena::new();
+    arena.bot("bot", &format!("echo thinking; {PLAY}"));
+    arena.write("bot", arena.read("bot").replace("quit)", "gameover)"));
+    arena.run("check ./bot").exits(0).says("lines like `thinking` are ignored");
 }
 
 #[test]

@@ -29,6 +29,10 @@ fn a_mistake_gives_file_line_cause_and_fix() {
         ),
         ("game = 'othello'", &["no game `othello`", "reversi"]),
         ("openings = “start”", &["curly quote"]),
+        ("[clock]\ngames = 4", &["above the first [table]"]),
+        ("[clock]\ntime = '5s'", &["use `game`"]),
+        ("[players.beginner]", &["without the s"]),
+        ("[player.beginner]\nlevel = 3", &["go under `options`"]),
         ("```", &["remove the lines of backticks"]),
         ("openings = 'balance'", &["cannot read", r#""balanced""#]),
         ("[clock]\nmove = 100", &["t.toml:3:8", r#"such as "100ms""#]),
@@ -105,7 +109,8 @@ fn files_as_people_save_them_play_the_same_games() {
     let utf16 = |text: &str| {
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()
     };
-    let savings: [&dyn Fn(&str) -> Vec<u8>; 5] = [
+    type Saving<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let savings: [Saving; 5] = [
         &|text| text.into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| format!("\u{feff}{text}").into(),

@@ -192,6 +192,21 @@ fn a_changed_program_is_refused_on_resume_and_in_mid_run() {
 }
 
 #[test]
+fn the_modules_that_a_python_bot_imports_are_part_of_it() {
+    if has("python3") {
+        let arena = Arena::new();
+        let bot = std::fs::read_to_string(repository("players/examples/python/bot.py")).unwrap();
+        arena.write("bot.py", bot.replace("import sys", "import sys\nfrom brain import plans"));
+        arena.write("brain/plans.py", "from . import weights");
+        arena.write("brain/weights.py", "CORNER = 9");
+        arena.run("match bot.py random --games 2 --move 30s --out run").exits(0);
+        arena.write("run/games.jsonl", "");
+        arena.write("brain/weights.py", "CORNER = 8");
+        arena.run("resume run").exits(2).says("weights.py has changed");
+    }
+}
+
+#[test]
 fn report_merges_folders_of_one_tournament_only() {
     let arena = Arena::new();
     let whole = arena.run("match random beginner --out a --json").exits(0).json();

@@ -3,6 +3,7 @@
 mod board;
 mod diagram;
 mod perft;
+mod picture;
 #[cfg(test)]
 mod plain;
 mod position;
@@ -29,6 +30,10 @@ impl Game for Reversi {
 
     fn start(&self, _seed: u64) -> Box<dyn Position> {
         Box::new(ReversiPosition::START)
+    }
+
+    fn move_count(&self) -> usize {
+        64
     }
 
     fn parse_move(&self, text: &str) -> Option<Move> {

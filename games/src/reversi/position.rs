@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Board, Square, diagram, squares};
-use crate::{IllegalMove, Move, NotationError, Position, Seat, Status};
+use super::{Board, Square, diagram, picture, squares};
+use crate::{IllegalMove, Move, NotationError, Picture, Position, Seat, Status, View};
 
 /// A side, in seat order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,6 +125,10 @@ impl Position for ReversiPosition {
 
     fn diagram(&self, coloured: bool) -> String {
         diagram::draw(self, coloured)
+    }
+
+    fn picture(&self, view: &View) -> Picture {
+        picture::draw(self, view)
     }
 }
 

@@ -10,6 +10,8 @@ use aireversi_games::{Game, Move, Position};
 use command::Command;
 
 const HELP: &str = "\
+The board marks the last move with brackets, and the legal moves of the side to move with dots.
+Without colour, X is black, O is white and * is a legal move.
 Type a move, such as one of those listed. Case and spaces do not matter. Or:
   hint     ask the engine what it would play
   board    show the board again

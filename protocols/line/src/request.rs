@@ -17,6 +17,8 @@ pub enum Request<'a> {
     Board(&'a str),
     /// `legal MOVE...`
     Legal(&'a str),
+    /// `image BASE64_PNG`
+    Image(&'a str),
     /// `rejected MOVE REASON`
     Rejected(Rejection),
     /// `go LIMIT...`
@@ -124,6 +126,7 @@ impl<'a> Request<'a> {
             }
             "board" => Self::Board(rest),
             "legal" => Self::Legal(rest),
+            "image" => Self::Image(rest),
             "rejected" => {
                 let (attempted, reason) = first_word(rest);
                 let reasons = [Reason::Illegal, Reason::Repeated, Reason::Unreadable];
@@ -148,6 +151,7 @@ impl fmt::Display for Request<'_> {
             }
             Self::Board(position) => write!(f, "board {position}"),
             Self::Legal(moves) => write!(f, "legal {moves}"),
+            Self::Image(png) => write!(f, "image {png}"),
             Self::Rejected(Rejection { attempted, reason }) => {
                 write!(f, "rejected {attempted} {}", reason.word())
             }
@@ -176,6 +180,7 @@ mod tests {
             "newgame reversi black 7",
             "board ---XO X",
             "legal d3 c4",
+            "image iVBORw0KGgo=",
             "rejected a1 illegal",
             "rejected - unreadable",
             "go",

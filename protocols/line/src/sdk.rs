@@ -31,9 +31,13 @@ pub trait Bot {
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Question {
-    /// The position, in the game's notation.
+    /// The position, in the game's notation; empty for a player that sees the image.
     pub board: String,
     legal: String,
+    /// A PNG in base64; empty for a player that sees the board.
+    pub image: String,
+    /// The side that the player takes in the game in progress.
+    pub side: String,
     /// The failed attempts of this turn, oldest first.
     pub rejected: Vec<Rejection>,
     /// The limits on this answer.
@@ -86,6 +90,7 @@ impl<B: Bot> Session<B> {
             }
             Request::NewGame(game) => {
                 question.seed = game.seed;
+                game.side.clone_into(&mut question.side);
                 match bot.new_game(&game) {
                     Ok(()) => emit(Reply::Ready),
                     Err(why) => emit(Reply::Error(&why)),
@@ -93,6 +98,7 @@ impl<B: Bot> Session<B> {
             }
             Request::Board(position) => position.clone_into(&mut question.board),
             Request::Legal(moves) => moves.clone_into(&mut question.legal),
+            Request::Image(png) => png.clone_into(&mut question.image),
             Request::Rejected(rejection) => question.rejected.push(rejection),
             Request::Go(go) => {
                 question.go = go;

@@ -1,4 +1,4 @@
-//! A child's standard error: always drained, logged up to a limit, and its end kept at hand.
+//! A child's log stream: always drained, logged up to a limit, and its end kept at hand.
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -19,20 +19,36 @@ pub struct Drain {
     task: JoinHandle<()>,
 }
 
+/// What becomes of a child's output.
+#[derive(Clone)]
+pub struct Keeping {
+    pub log: Option<PathBuf>,
+    /// Text that the child knows, and that must be kept nowhere.
+    pub secret: Option<String>,
+}
+
 impl Drain {
-    pub fn start(
-        mut stream: impl AsyncRead + Unpin + Send + 'static,
-        log: Option<PathBuf>,
-    ) -> Self {
+    pub fn start(mut stream: impl AsyncRead + Unpin + Send + 'static, keeping: Keeping) -> Self {
         let tail = Arc::new(Mutex::new(VecDeque::new()));
         let kept = tail.clone();
         let task = tokio::spawn(async move {
-            let mut log = log.map(|path| Log { path, file: None });
-            let mut buffer = vec![0; 16 << 10];
-            while let Ok(length @ 1..) = stream.read(&mut buffer).await {
+            let mut log = keeping.log.map(|path| Log { path, file: None });
+            let (mut buffer, secret) = (Vec::new(), keeping.secret.unwrap_or_default());
+            loop {
+                buffer.reserve(16 << 10);
+                let has_ended = !matches!(stream.read_buf(&mut buffer).await, Ok(1..));
+                blank_out(&mut buffer, &secret);
+                // What may be the start of the secret waits for the next read.
+                let begun = (1..secret.len())
+                    .rfind(|&length| buffer.ends_with(&secret.as_bytes()[..length]));
+                let whole = buffer.len() - begun.filter(|_| !has_ended).unwrap_or(0);
                 // A log that cannot be written is given up: the record reports a full disk.
-                log.take_if(|log| log.append(&buffer[..length]).is_err());
-                keep_end(&mut kept.lock().unwrap(), &buffer[..length]);
+                log.take_if(|log| whole > 0 && log.append(&buffer[..whole]).is_err());
+                keep_end(&mut kept.lock().unwrap(), &buffer[..whole]);
+                buffer.drain(..whole);
+                if has_ended {
+                    break;
+                }
                 // A flood must not keep this thread from its game.
                 tokio::task::yield_now().await;
             }
@@ -45,6 +61,10 @@ impl Drain {
         if !self.task.is_finished() {
             let _ = tokio::time::timeout(Duration::from_millis(100), &mut self.task).await;
         }
+        self.tail()
+    }
+
+    pub fn tail(&self) -> String {
         let mut tail = self.tail.lock().unwrap();
         let text = String::from_utf8_lossy(tail.make_contiguous());
         let lines: Vec<_> = text.trim_end().lines().collect();
@@ -55,6 +75,16 @@ impl Drain {
 impl Drop for Drain {
     fn drop(&mut self) {
         self.task.abort();
+    }
+}
+
+/// Writes stars over each whole `secret`, unless that is empty.
+pub fn blank_out(bytes: &mut [u8], secret: &str) {
+    let starts = if secret.is_empty() { 0 } else { (bytes.len() + 1).saturating_sub(secret.len()) };
+    for start in 0..starts {
+        if bytes[start..].starts_with(secret.as_bytes()) {
+            bytes[start..start + secret.len()].fill(b'*');
+        }
     }
 }
 

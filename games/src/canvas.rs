@@ -1,0 +1,150 @@
+//! Shapes and text on tiny-skia, and the picture that results.
+
+use skrifa::instance::{LocationRef, Size};
+use skrifa::outline::OutlinePen;
+use skrifa::{FontRef, MetadataProvider};
+use tiny_skia::{FillRule, Paint, PathBuilder, Pixmap, Rect, Stroke, Transform};
+
+pub type Rgb = [u8; 3];
+
+/// An opaque picture.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Picture {
+    width: usize,
+    /// Row by row, from the top left.
+    pixels: Vec<Rgb>,
+}
+
+impl Picture {
+    /// A square of one colour.
+    pub fn plain(size: usize, colour: Rgb) -> Self {
+        Self { width: size, pixels: vec![colour; size * size] }
+    }
+
+    /// Changes one pixel.
+    pub fn set(&mut self, (x, y): (usize, usize), colour: Rgb) {
+        self.pixels[y * self.width + x] = colour;
+    }
+
+    /// Copies a square from the same place in a picture of the same size.
+    pub(crate) fn copy_square(&mut self, from: &Self, (x, y): (usize, usize), side: usize) {
+        for start in (y..y + side).map(|row| row * self.width + x) {
+            self.pixels[start..start + side].copy_from_slice(&from.pixels[start..start + side]);
+        }
+    }
+
+    /// The picture as a PNG file, which holds the pixels and nothing else.
+    pub fn png(&self) -> Vec<u8> {
+        let mut file = Vec::new();
+        let mut encoder = png::Encoder::new(
+            &mut file,
+            self.width as u32,
+            (self.pixels.len() / self.width) as u32,
+        );
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_compression(png::Compression::Fast);
+        // Most rows of a board repeat the one above.
+        encoder.set_filter(png::Filter::Up);
+        let written = encoder
+            .write_header()
+            .and_then(|mut writer| writer.write_image_data(self.pixels.as_flattened()));
+        written.expect("the sizes agree, and a vector takes any bytes");
+        file
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Canvas(Pixmap);
+
+impl Canvas {
+    pub fn new(width: u32, height: u32, background: Rgb) -> Self {
+        let mut canvas = Self(Pixmap::new(width, height).expect("a view has a size"));
+        canvas.rectangle((0, 0), (width, height), background);
+        canvas
+    }
+
+    pub fn rectangle(&mut self, (x, y): (u32, u32), (width, height): (u32, u32), colour: Rgb) {
+        if let Some(rectangle) = Rect::from_xywh(x as f32, y as f32, width as f32, height as f32) {
+            self.0.fill_rect(rectangle, &paint(colour), Transform::identity(), None);
+        }
+    }
+
+    pub fn disc(&mut self, (x, y): (f32, f32), radius: f32, colour: Rgb) {
+        if let Some(circle) = PathBuilder::from_circle(x, y, radius) {
+            self.0.fill_path(
+                &circle,
+                &paint(colour),
+                FillRule::Winding,
+                Transform::identity(),
+                None,
+            );
+        }
+    }
+
+    pub fn ring(&mut self, (x, y): (f32, f32), radius: f32, width: f32, colour: Rgb) {
+        if let Some(circle) = PathBuilder::from_circle(x, y, radius) {
+            let stroke = Stroke { width, ..Stroke::default() };
+            self.0.stroke_path(&circle, &paint(colour), &stroke, Transform::identity(), None);
+        }
+    }
+
+    /// Writes text whose ink is centred on a point.
+    pub fn text(&mut self, text: &str, (x, y): (f32, f32), size: f32, colour: Rgb) {
+        let font = FontRef::new(dejavu::sans::bold()).expect("the embedded font is sound");
+        let scale = (Size::new(size), LocationRef::default());
+        let mut pen = Pen { path: PathBuilder::new(), x: 0.0 };
+        for id in text.chars().filter_map(|letter| font.charmap().map(letter)) {
+            if let Some(glyph) = font.outline_glyphs().get(id) {
+                glyph.draw(scale, &mut pen).expect("the embedded font is sound");
+            }
+            pen.x += font.glyph_metrics(scale.0, scale.1).advance_width(id).unwrap_or(0.0);
+        }
+        let Some(path) = pen.path.finish() else { return };
+        let ink = path.bounds();
+        // A baseline on a whole pixel keeps small letters sharp.
+        let centred = Transform::from_translate(
+            x - ink.left() - ink.width() / 2.0,
+            (y - ink.top() - ink.height() / 2.0).round(),
+        );
+        self.0.fill_path(&path, &paint(colour), FillRule::Winding, centred, None);
+    }
+
+    pub fn finish(self) -> Picture {
+        let pixels = self.0.pixels().iter().map(|pixel| [pixel.red(), pixel.green(), pixel.blue()]);
+        Picture { width: self.0.width() as usize, pixels: pixels.collect() }
+    }
+}
+
+fn paint([red, green, blue]: Rgb) -> Paint<'static> {
+    let mut paint = Paint::default();
+    paint.set_color_rgba8(red, green, blue, u8::MAX);
+    paint
+}
+
+/// Traces glyphs, whose y runs upwards, into a path, whose y runs downwards.
+struct Pen {
+    path: PathBuilder,
+    x: f32,
+}
+
+impl OutlinePen for Pen {
+    fn move_to(&mut self, x: f32, y: f32) {
+        self.path.move_to(self.x + x, -y);
+    }
+
+    fn line_to(&mut self, x: f32, y: f32) {
+        self.path.line_to(self.x + x, -y);
+    }
+
+    fn quad_to(&mut self, x1: f32, y1: f32, x: f32, y: f32) {
+        self.path.quad_to(self.x + x1, -y1, self.x + x, -y);
+    }
+
+    fn curve_to(&mut self, x1: f32, y1: f32, x2: f32, y2: f32, x: f32, y: f32) {
+        self.path.cubic_to(self.x + x1, -y1, self.x + x2, -y2, self.x + x, -y);
+    }
+
+    fn close(&mut self) {
+        self.path.close();
+    }
+}

@@ -1,0 +1,71 @@
+//! Finding the discs in a picture, knowing only that the board is green and square.
+
+use std::io::Cursor;
+
+/// The black discs and the white ones, as bitboards.
+pub fn read_discs(png: &[u8]) -> Option<[u64; 2]> {
+    let mut reader = png::Decoder::new(Cursor::new(png)).read_info().ok()?;
+    let mut bytes = vec![0; reader.output_buffer_size()?];
+    let frame = reader
+        .next_frame(&mut bytes)
+        .ok()
+        .filter(|frame| frame.color_type == png::ColorType::Rgb)?;
+    let (pixels, width) = (bytes.as_chunks::<3>().0, frame.width as usize);
+
+    let is_green = |&[red, green, blue]: &[u8; 3]| green.saturating_sub(red.max(blue)) > 20;
+    let (first, last) = (pixels.iter().position(is_green)?, pixels.iter().rposition(is_green)?);
+    let (left, top) = ((first % width) as f32, (first / width) as f32);
+    let cell = (last / width + 1 - first / width) as f32 / 8.0;
+
+    let mut discs = [0; 2];
+    for square in 0..64 {
+        // Above the middle of a cell: on its disc, and clear of its label.
+        let (x, y) =
+            (left + cell * ((square % 8) as f32 + 0.5), top + cell * ((square / 8) as f32 + 0.25));
+        match pixels.get(y as usize * width + x as usize)? {
+            [..80, ..60, ..80] => discs[0] |= 1 << square,
+            [180..=255, 180..=255, 180..=255] => discs[1] |= 1 << square,
+            _ => {}
+        }
+    }
+    Some(discs)
+}
+
+#[cfg(test)]
+mod tests {
+    use aireversi_games::reversi::{Colour, ReversiPosition};
+    use aireversi_games::{Coordinates, Position, Rng, View};
+
+    use super::*;
+
+    fn assert_reads(positions: usize, size: u32) {
+        let mut rng = Rng::new(size.into(), "discs");
+        for coordinates in [Coordinates::Cells, Coordinates::Edges, Coordinates::None] {
+            for view in [false, true].map(|legal_marks| View { size, coordinates, legal_marks }) {
+                for _ in 0..positions {
+                    let [a, b, colours] = [(); 3].map(|()| rng.next_u64());
+                    let taken = [a & b, a, a | b, u64::MAX][rng.below(4)];
+                    let discs = [taken & colours, taken & !colours];
+                    let position = ReversiPosition::new(discs[0], discs[1], Colour::Black);
+                    assert_eq!(
+                        read_discs(&position.picture(&view).png()),
+                        Some(discs),
+                        "{view:?} {position}"
+                    );
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_thousand_positions_are_read_in_every_view() {
+        assert_reads(1000, 512);
+    }
+
+    #[test]
+    fn other_sizes_are_read_too() {
+        for size in (128..160).chain([224, 333, 1024, 2048]) {
+            assert_reads(5, size);
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! The player that shows the picture to a model and reads its answer.
+//!
+//! This crate does not depend on the rules of any game, so it could not work out a legal move if
+//! it wanted to. What an answer looks like comes from the [`Prompt`].
+
+mod bot;
+mod constraint;
+mod pattern;
+mod prompt;
+mod reading;
+
+pub use bot::{DEFAULT_MAX_TOKENS, VisionBot};
+pub use constraint::Constraint;
+pub use pattern::Pattern;
+pub use prompt::{Prompt, Reasons, Shape, unknown_placeholder};
+
+/// Rises whenever the same reply may be read as another move, so that no run mixes the two.
+pub const REVISION: u32 = 1;

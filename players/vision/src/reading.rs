@@ -1,0 +1,152 @@
+//! Finding the final answer in what a model wrote.
+
+use aireversi_chat::Completion;
+use aireversi_protocol::Unreadable;
+use regex_lite::Regex;
+use serde_json::{Map, Value};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::Shape;
+
+/// Whether the reply is the JSON object that was asked for, and nothing else.
+pub fn is_strict(shape: &Shape, reply: &str) -> bool {
+    let Ok(object) = serde_json::from_str::<Map<String, Value>>(reply) else { return false };
+    let given = object.get(&shape.key).and_then(Value::as_str).filter(|_| object.len() == 1);
+    given.is_some_and(|given| {
+        shape.pattern.values().iter().any(|value| value.eq_ignore_ascii_case(given))
+    })
+}
+
+pub fn read(shape: &Shape, completion: &Completion) -> Result<String, Unreadable> {
+    let reply = without_thoughts(&completion.content);
+    if completion.is_empty() {
+        Err(Unreadable::Empty)
+    } else if completion.is_garbled() {
+        Err(Unreadable::Garbled)
+    } else if completion.cut_off && !is_strict(shape, reply) {
+        // Whatever it has named so far, it had not finished.
+        Err(Unreadable::Truncated)
+    } else if reply.trim().is_empty() {
+        Err(Unreadable::Empty)
+    } else {
+        // NFKC turns full-width letters and punctuation into plain ones.
+        let found =
+            final_value(shape, &reply.nfkc().collect::<String>()).ok_or(Unreadable::Format)?;
+        Ok(found.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_lowercase())
+    }
+}
+
+/// Some servers leave the thoughts in the reply, and some templates open the tag themselves.
+fn without_thoughts(content: &str) -> &str {
+    let after = content.rsplit("</think>").next().unwrap_or("");
+    after.split("<think>").next().unwrap_or("")
+}
+
+/// The value after the last words that announce an answer; without those, the last one named.
+fn final_value(shape: &Shape, reply: &str) -> Option<String> {
+    let regex =
+        |pattern: String| Regex::new(&format!("(?i){pattern}")).expect("its parts are escaped");
+    let key = regex_lite::escape(&shape.key);
+    let (tight, loose) = (shape.pattern.joined("-?"), shape.pattern.joined(r"[ ,\-]*"));
+    let announcement = regex(format!(
+        r#"["'“”]{key}["'“”]\s*:|(?:\banswer|\b(?:my|final) {key}|(?m:^\W*){key})[ *]*(?::|=|\bis\b)|(?:答え|回答) ?[:は]"#
+    ));
+    if let Some(last) = announcement.find_iter(reply).last() {
+        let (announced, is_json) = (&reply[last.end()..], last.as_str().contains('"'));
+        // JSON has its value at once; prose may take some words to get to it.
+        let value =
+            regex(format!(r"^\W*({loose})\b")).captures(announced).map(|found| found[1].to_owned());
+        let in_words = || Some(regex(format!(r"\b{tight}\b")).find(announced)?.as_str().to_owned());
+        return if is_json { value } else { value.or_else(in_words) };
+    }
+    // In a sentence, "a 3" is more likely words than a square.
+    let alone = regex(format!(r"^\W*(?:json\W*)?({loose})\W*$"))
+        .captures(reply)
+        .map(|found| found[1].to_owned());
+    alone.or_else(|| {
+        Some(regex(format!(r"\b{tight}\b")).find_iter(reply).last()?.as_str().to_owned())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shape() -> Shape {
+        Shape { key: "move".to_owned(), pattern: "[A-H][1-8]".to_owned().try_into().unwrap() }
+    }
+
+    fn reading(content: &str, reasoning: &str, cut_off: bool) -> Result<String, Unreadable> {
+        let (content, reasoning) = (content.to_owned(), reasoning.to_owned());
+        read(&shape(), &Completion { content, reasoning, cut_off, ..Completion::default() })
+    }
+
+    #[test]
+    fn a_square_may_be_written_in_many_ways() {
+        for reply in [
+            "D3",
+            " d-3.",
+            "d 3",
+            "Ｄ３",
+            "**D3**",
+            "D3に打ちます。",
+            "{\n    \"move\": \"D3\"\n}",
+            "```json\n{\"move\": \"d 3\"}\n```",
+            "｛＂ｍｏｖｅ＂：＂Ｄ３＂｝",
+            "{'move': 'D3'}",
+            r#"{"square": "D3"}"#,
+        ] {
+            assert_eq!(reading(reply, "", false).as_deref(), Ok("d3"), "{reply}");
+        }
+    }
+
+    #[test]
+    fn only_the_final_answer_counts() {
+        for reply in [
+            "d3 looks good, but I will play a1.",
+            r#"Maybe {"move": "D3"}? No. {"move": "A1"}"#,
+            r#"{"move": "A1"} since D3 is weak"#,
+            r#"{"move": "A1", "instead_of": "D3"}"#,
+            "Perhaps {\"move\": \"D3\"}.\n**Final answer:** a1, which beats d3.",
+            "One candidate move: d3. I prefer a1.",
+            "Move: A1\nD3 would lose a corner.",
+            "My answer is the corner a1, not d3.",
+            r#"<think>{"move": "D3"}</think> a1"#,
+            "d3 is tempting</think>a1 gives a 3 disc lead",
+            "D3も考えましたが、答えはA1です。D3は悪手です。",
+        ] {
+            assert_eq!(reading(reply, "surely d3", false).as_deref(), Ok("a1"), "{reply}");
+        }
+    }
+
+    #[test]
+    fn a_reply_without_a_move_says_why() {
+        for (content, reasoning, cut_off, kind) in [
+            ("I cannot see a board.", "", false, Unreadable::Format),
+            (r#"Not D3. {"move": "Z9"}"#, "", false, Unreadable::Format),
+            (r#"{"move": "D33"}"#, "", false, Unreadable::Format),
+            (r#"{"move": "pass", "last": "D3"}"#, "", false, Unreadable::Format),
+            ("{\n    \"move", "", true, Unreadable::Truncated),
+            ("Let me look at d3, and", "", true, Unreadable::Truncated),
+            ("", "d3 is", true, Unreadable::Truncated),
+            ("<think>d3", "", true, Unreadable::Truncated),
+            ("", "", true, Unreadable::Empty),
+            (" ", "d3", false, Unreadable::Empty),
+            ("GGGGGGGG", "", true, Unreadable::Garbled),
+            ("d3 ????????", "", false, Unreadable::Garbled),
+        ] {
+            assert_eq!(reading(content, reasoning, cut_off), Err(kind), "{content}");
+        }
+        assert_eq!(reading("{\"move\": \"D3\"}\n\n\n", "", true).as_deref(), Ok("d3"));
+    }
+
+    #[test]
+    fn strict_is_the_bare_object() {
+        assert!(is_strict(&shape(), " {\n\"move\": \"D3\"}\n"));
+        for reply in
+            ["D3", "```{\"move\": \"D3\"}```", r#"{"move": "d-3"}"#, r#"{"move": "D3", "why": ""}"#]
+        {
+            assert!(!is_strict(&shape(), reply), "{reply}");
+        }
+    }
+}

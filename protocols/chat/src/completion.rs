@@ -1,0 +1,111 @@
+//! What a model said.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::Error;
+
+/// Longer than any run of one character in sound text, apart from rules and padding.
+const SUSPECT_RUN: usize = 16;
+
+/// A reply, as the server sent it.
+#[derive(Debug, Default)]
+pub struct Completion {
+    /// The answer.
+    pub content: String,
+    /// The thoughts before it, where the server sets them apart.
+    pub reasoning: String,
+    /// Whether the token limit ended it.
+    pub cut_off: bool,
+    /// What it cost.
+    pub tokens: Tokens,
+}
+
+/// Token counts, where the server gives them.
+#[derive(Debug, Default, Serialize)]
+pub struct Tokens {
+    /// In the request.
+    pub prompt: Option<u64>,
+    /// In the reply.
+    pub completion: Option<u64>,
+}
+
+impl Completion {
+    pub(crate) fn read(body: &Value) -> Result<Self, Error> {
+        let choice = &body["choices"][0];
+        let message = &choice["message"];
+        if !message.is_object() || choice["finish_reason"] == "error" {
+            return Err(Error::Failed("the reply is no chat completion".to_owned()));
+        }
+        let text = |value: &Value| match value {
+            Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+            value => value.as_str().unwrap_or("").to_owned(),
+        };
+        let first_of = |keys: [&str; 2]| {
+            keys.map(|key| text(&message[key])).into_iter().find(|text| !text.is_empty())
+        };
+        Ok(Self {
+            content: first_of(["content", "refusal"]).unwrap_or_default(),
+            reasoning: first_of(["reasoning_content", "reasoning"]).unwrap_or_default(),
+            cut_off: choice["finish_reason"] == "length",
+            tokens: Tokens {
+                prompt: body["usage"]["prompt_tokens"].as_u64(),
+                completion: body["usage"]["completion_tokens"].as_u64(),
+            },
+        })
+    }
+
+    /// Whether it has neither an answer nor thoughts.
+    pub fn is_empty(&self) -> bool {
+        self.content.trim().is_empty() && self.reasoning.trim().is_empty()
+    }
+
+    /// Whether it is the noise of a broken server, such as `GGGG` or a burst of `????`.
+    pub fn is_garbled(&self) -> bool {
+        [&self.content, &self.reasoning].into_iter().any(|text| {
+            let letters: Vec<_> = text.chars().filter(|letter| !letter.is_whitespace()).collect();
+            letters.chunk_by(|a, b| a == b).any(|run| match run[0] {
+                _ if run.len() == letters.len() => run.len() >= 4,
+                '?' | char::REPLACEMENT_CHARACTER => run.len() >= 4,
+                '-' | '=' | '.' | '_' | '*' | '─' => false,
+                _ => run.len() >= SUSPECT_RUN,
+            })
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn each_servers_shape_is_read() {
+        for (message, content, reasoning) in [
+            (json!({ "content": " D3" }), " D3", ""),
+            (json!({ "content": "", "reasoning_content": "hm" }), "", "hm"),
+            (json!({ "content": null, "reasoning": "hm", "refusal": "no" }), "no", "hm"),
+            (json!({ "content": [{ "type": "text", "text": "D3" }] }), "D3", ""),
+        ] {
+            let read = Completion::read(&json!({ "choices": [{ "message": message }] })).unwrap();
+            assert_eq!((&*read.content, &*read.reasoning), (content, reasoning));
+        }
+        assert!(Completion::read(&json!({ "choices": [] })).is_err());
+    }
+
+    #[test]
+    fn noise_is_told_from_text() {
+        let garbled = |text: &str| {
+            Completion { content: text.to_owned(), ..Completion::default() }.is_garbled()
+        };
+        for noise in
+            ["GGGG", "////\n////", "The move ???? is", &format!("I play {}", "G".repeat(30))]
+        {
+            assert!(garbled(noise), "{noise}");
+        }
+        for text in ["", "4", "D3", "What?", &format!("{}\nD3", "-".repeat(40))] {
+            assert!(!garbled(text), "{text}");
+        }
+    }
+}

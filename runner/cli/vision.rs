@@ -1,0 +1,118 @@
+//! The commands for setting up a model.
+
+use std::path::PathBuf;
+
+use aireversi_games::{GAMES, View, replay};
+use annotate_snippets::Renderer;
+use anyhow::Context;
+use clap::Args;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Exit, Output};
+use crate::config::{ClockTable, Placed, Roster};
+use crate::host::Venue;
+use crate::host::rehearsal::rehearse;
+use crate::mistake::{Mistake, Mistakes};
+use crate::run::runtime;
+use crate::terminal::{notice, print, print_json};
+use crate::text::{indented, printable};
+
+/// Check that models can play, and say how to get what is missing
+#[derive(Args)]
+#[command(after_help = "Example:\n  aireversi-tour doctor smolvlm")]
+pub struct Doctor {
+    /// Players with a model [default: all that can be named from here]
+    #[arg(value_name = "NAME")]
+    pub(super) names: Vec<String>,
+    #[command(flatten)]
+    pub(super) output: Output,
+}
+
+/// Write the picture that a player would see
+#[derive(Args)]
+#[command(after_help = "Example:\n  aireversi-tour render --transcript f5d6c3 -o board.png")]
+pub struct Render {
+    /// The moves from the start
+    #[arg(long, value_name = "MOVES", default_value = "")]
+    transcript: String,
+    /// Use this player's view
+    #[arg(long, value_name = "NAME")]
+    player: Option<String>,
+    /// The PNG file to write
+    #[arg(short, long, value_name = "FILE")]
+    out: PathBuf,
+}
+
+#[derive(Serialize)]
+struct Diagnosis {
+    name: String,
+    ready: bool,
+    detail: String,
+    /// Nobody asked about it, and most users have no use for most bundled models.
+    #[serde(skip)]
+    is_optional: bool,
+}
+
+impl Doctor {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        let roster = Roster::of_working_folder()?;
+        let mut patients: Vec<_> = self.names.into_iter().map(|name| (name, false)).collect();
+        if patients.is_empty() {
+            let listed = roster.list().into_iter().filter(|listing| listing.may_have_model);
+            patients.extend(listed.map(|listing| (listing.name, listing.source == "bundled")));
+        }
+        let mut diagnoses = Vec::new();
+        for (name, is_optional) in patients {
+            let (ready, detail) = match examine(&roster, &name)? {
+                Ok(found) => found,
+                Err(mistakes) => (false, mistakes.render(&Renderer::plain())),
+            };
+            if !self.output.json {
+                let verdict = if ready { "is ready" } else { "is NOT ready" };
+                print(printable(&format!("{name} {verdict}:\n{}\n", indented(&detail))))?;
+            }
+            diagnoses.push(Diagnosis { name, ready, detail, is_optional });
+        }
+        if self.output.json {
+            print_json(&json!({ "players": diagnoses }))?;
+        }
+        let fit = diagnoses.iter().any(|one| one.ready)
+            && diagnoses.iter().all(|one| one.ready || one.is_optional);
+        Ok(if fit { Exit::Done } else { Exit::Failure })
+    }
+}
+
+fn examine(roster: &Roster, name: &str) -> anyhow::Result<Result<(bool, String), Mistakes>> {
+    let entrant = match roster.entrant(&Placed::nowhere(name.to_owned()), ClockTable::default()) {
+        Ok(entrant) => entrant,
+        Err(mistakes) => return Ok(Err(mistakes)),
+    };
+    runtime()?.block_on(async {
+        let venue = Venue::for_trying(GAMES[0], &entrant);
+        let rehearsed = rehearse(&venue, &entrant).await;
+        venue.fleet.shut_down().await?;
+        Ok(rehearsed.map_err(Mistakes::from).map(|rehearsed| match rehearsed {
+            Some(rehearsed) => (!rehearsed.is_worrying, rehearsed.account.replace("; ", "\n")),
+            None => (true, "it starts, and has no model".to_owned()),
+        }))
+    })
+}
+
+impl Render {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        let view = match self.player {
+            Some(name) => Roster::of_working_folder()?.view(&Placed::nowhere(name))?,
+            None => View::default(),
+        };
+        let (game, mut position) = (GAMES[0], GAMES[0].start(0));
+        let played = game
+            .parse_transcript(&self.transcript)
+            .and_then(|moves| replay(&mut *position, &moves));
+        played.map_err(|error| Mistake::new(format!("in --transcript, {error}")))?;
+        std::fs::write(&self.out, position.picture(&view).png())
+            .with_context(|| format!("cannot write {}", self.out.display()))?;
+        notice(format!("wrote {}", self.out.display()));
+        Ok(Exit::Done)
+    }
+}

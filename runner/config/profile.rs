@@ -1,0 +1,156 @@
+//! A player as its manifests describe it, and the defaults that make an entrant of that.
+
+use std::path::PathBuf;
+
+use aireversi_games::View;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::model::ModelDraft;
+use super::{ClockTable, Placed, program, prompt};
+use crate::mistake::{Mistake, Mistakes, Place};
+use crate::plan::{Builtin, Entrant, Fingerprint, Managed, Model, ModelHost, OnFailure, Program};
+
+const ATTEMPTS_AT_A_PICTURE: u32 = 6;
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sight {
+    Board,
+    Image,
+}
+
+/// What is `None` has a default that depends on the rest.
+pub struct Profile {
+    pub program: Program,
+    pub cwd: PathBuf,
+    pub files: Vec<PathBuf>,
+    pub options: Map<String, Value>,
+    pub sees: Option<Placed<Sight>>,
+    pub view: Option<Placed<View>>,
+    pub model: Option<ModelDraft>,
+    pub attempts: Option<u32>,
+    pub on_failure: Option<OnFailure>,
+    pub cores: Option<u32>,
+    pub clock: ClockTable,
+}
+
+impl Profile {
+    pub fn of(program: Program, cwd: PathBuf) -> Self {
+        Self {
+            program,
+            cwd,
+            files: Vec::new(),
+            options: Map::new(),
+            sees: None,
+            view: None,
+            model: None,
+            attempts: None,
+            on_failure: None,
+            cores: None,
+            clock: ClockTable::default(),
+        }
+    }
+
+    pub fn is(&self, builtin: Builtin) -> bool {
+        self.program == Program::Builtin(builtin)
+    }
+
+    /// `None` for a player that sees the board.
+    pub fn view(&self) -> Result<Option<View>, Mistake> {
+        let by_nature = match self.program {
+            Program::Builtin(Builtin::Vision | Builtin::Pixel) => Some(Sight::Image),
+            Program::Builtin(_) => Some(Sight::Board),
+            _ => None,
+        };
+        if let Some(sees) =
+            self.sees.as_ref().filter(|sees| by_nature.is_some_and(|nature| nature != sees.value))
+        {
+            return Err(sees
+                .place
+                .mistake("this bundled player cannot play by that")
+                .fix("remove `sees`"));
+        }
+        match (by_nature.or(self.sees.as_ref().map(|sees| sees.value)), &self.view) {
+            (Some(Sight::Image), view) => {
+                Ok(Some(view.as_ref().map_or(View::default(), |view| view.value)))
+            }
+            (_, Some(view)) => Err(view
+                .place
+                .mistake("a view is only for a player that sees the image")
+                .fix(r#"add sees = "image", or remove it"#)),
+            (_, None) => Ok(None),
+        }
+    }
+
+    /// Also checks that its files and its key are there.
+    pub fn model(&self, named_at: &Place) -> Result<Option<Model>, Mistakes> {
+        match (&self.model, &self.program) {
+            (None, Program::Builtin(Builtin::Vision)) => {
+                let fix = "add a [model] table with `file` and `mmproj`, or with `url` and `name`";
+                Err(named_at.mistake("a vision player needs a model").fix(fix).into())
+            }
+            (None, _) => Ok(None),
+            (
+                Some(draft),
+                Program::Builtin(Builtin::Vision)
+                | Program::Command(_)
+                | Program::Library { isolate: true, .. },
+            ) => draft.finish(self.view()?.is_some()).map(Some),
+            (Some(_), _) => Err(named_at
+                .mistake("this player can make no use of a [model]")
+                .fix(r#"use builtin = "vision""#)
+                .into()),
+        }
+    }
+
+    pub fn enter(
+        mut self,
+        name: String,
+        common_clock: ClockTable,
+        place: &Place,
+    ) -> Result<Entrant, Mistakes> {
+        let (view, model) = (self.view()?, self.model(place)?);
+        if let Some(ModelHost::Managed(Managed { binary, file, mmproj, .. })) =
+            model.as_ref().map(|model| &model.host)
+        {
+            self.files.extend([binary, file].into_iter().chain(mmproj).cloned());
+        }
+        let mut fingerprint = Fingerprint::default();
+        for file in program::files_of(&self.program, &self.cwd).iter().chain(&self.files) {
+            fingerprint.add(file).map_err(|error| {
+                place.mistake(format!("cannot read {}: {error}", file.display()))
+            })?;
+        }
+        if self.is(Builtin::Vision) {
+            self.options
+                .entry("prompt")
+                .or_insert_with(|| serde_json::json!(prompt::default()).to_string().into());
+        }
+        let builtin = match self.program {
+            Program::Builtin(builtin) => Some(builtin),
+            _ => None,
+        };
+        fingerprint.revision = builtin.and_then(Builtin::revision);
+        let on_the_clock = self.clock.has_limit() || (model.is_none() && !self.is(Builtin::Human));
+        let (attempts, on_failure) = if view.is_some() {
+            (ATTEMPTS_AT_A_PICTURE, OnFailure::Random)
+        } else {
+            (1, OnFailure::Forfeit)
+        };
+        Ok(Entrant {
+            name,
+            program: self.program,
+            cwd: builtin.is_none().then_some(self.cwd),
+            options: self.options,
+            view,
+            attempts: self.attempts.unwrap_or(attempts),
+            on_failure: self.on_failure.unwrap_or(on_failure),
+            clock: on_the_clock.then(|| self.clock.over(common_clock).resolve()),
+            // A player with a model only waits for it.
+            cores: self.cores.unwrap_or(model.is_none().into()),
+            model,
+            fingerprint,
+        })
+    }
+}

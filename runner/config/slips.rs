@@ -1,0 +1,74 @@
+//! The TOML parser's messages in users' words, with the fix for the slips that are common.
+
+use crate::mistake::{Mistake, Place};
+
+/// Serde speaks of fields, sequences and `u64`.
+const PLAIN_WORDS: [(&str, &str); 6] = [
+    ("missing field", "missing key"),
+    ("expected u32", "expected a whole number, 0 or more"),
+    ("expected u64", "expected a whole number, 0 or more"),
+    ("expected a sequence", r#"expected a list, such as ["one", "two"]"#),
+    ("expected a map", "expected a table"),
+    ("invalid type: sequence", "invalid type: list"),
+];
+
+const TOURNAMENT_KEYS: [&str; 7] =
+    ["players", "format", "games", "seed", "openings", "challengers", "max_loaded"];
+const MANIFEST_KEYS: [&str; 7] =
+    ["description", "command", "library", "builtin", "extends", "attempts", "on_failure"];
+
+/// `line` is the one that `place` is in.
+pub fn reworded(message: &str, line: &str, place: &Place) -> Mistake {
+    let quoted: Vec<_> = message.split('`').skip(1).step_by(2).collect();
+    match quoted.split_first() {
+        Some((wrong, known)) if message.starts_with("unknown field") => {
+            unknown_key(wrong, known, place)
+        }
+        Some((wrong, known)) if message.starts_with("unknown variant") => {
+            place.mistake(format!("unknown value `{wrong}`")).among(wrong, known.iter().copied())
+        }
+        _ => {
+            let mistake = place.mistake(
+                PLAIN_WORDS
+                    .iter()
+                    .fold(message.to_owned(), |text, (theirs, ours)| text.replace(theirs, ours)),
+            );
+            match fix_for(message, &line.replace(' ', "")) {
+                Some(fix) => mistake.fix(fix),
+                None => mistake,
+            }
+        }
+    }
+}
+
+fn unknown_key(wrong: &str, known: &[&str], place: &Place) -> Mistake {
+    let mistake = place.mistake(format!("unknown key `{wrong}`"));
+    let in_manifest = known.contains(&"command");
+    if TOURNAMENT_KEYS.contains(&wrong) {
+        mistake.fix("it belongs in a tournament file, above the first [table]")
+    } else if MANIFEST_KEYS.contains(&wrong) {
+        mistake.fix("it belongs in a player's manifest, above the first [table]; or in a tournament's [player.NAME]")
+    } else if wrong == "time" && known.contains(&"increment") {
+        mistake.fix("use `game` for a whole game's time, or `move`")
+    } else if in_manifest && crate::mistake::closest(wrong, known).is_none() {
+        mistake.fix(format!("a player's own options go under `options`, and a model's under `model`; the keys here are: {}", known.join(", ")))
+    } else {
+        mistake.among(wrong, known.iter().copied())
+    }
+}
+
+fn fix_for(message: &str, line: &str) -> Option<&'static str> {
+    Some(if line.contains(['“', '”', '‘', '’', '\u{a0}', '\u{3000}', '＝', '，']) {
+        "this line has a curly quote, or a wide or no-break character; retype it in plain ones"
+    } else if line.starts_with("```") {
+        "remove the lines of backticks"
+    } else if line.starts_with("player=[") {
+        "did you mean `players`?"
+    } else if line.starts_with("[players.") {
+        "a player's table is [player.NAME], without the s"
+    } else if message.contains("escape") || message.contains("unicode value") {
+        "put text with backslashes in single quotes"
+    } else {
+        return None;
+    })
+}

@@ -1,0 +1,57 @@
+//! The model that a player asks, and the server that it runs on.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Time;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    #[serde(flatten)]
+    pub host: ModelHost,
+    /// Requests that the server takes at once.
+    pub slots: u32,
+    /// The bound on starting or restarting the server.
+    pub load_timeout: Time,
+    pub client: aireversi_chat::Settings,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ModelHost {
+    /// A llama-server that the supervisor starts.
+    Managed(Managed),
+    /// A server that someone else runs.
+    Remote { url: String, restart: Option<Restart> },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Managed {
+    pub binary: PathBuf,
+    pub file: PathBuf,
+    pub mmproj: Option<PathBuf>,
+    pub args: Vec<String>,
+    /// Where relative paths in `args` start. `None` without `args`, so that it parts no servers.
+    pub cwd: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Restart {
+    pub command: Vec<String>,
+    pub cwd: PathBuf,
+}
+
+impl Model {
+    pub fn is_managed(&self) -> bool {
+        matches!(self.host, ModelHost::Managed(_))
+    }
+
+    /// Whether one supervised server stands behind both.
+    pub fn shares_server_with(&self, other: &Self) -> bool {
+        let account = |model: &Self| (model.client.name.clone(), model.client.api_key_env.clone());
+        self.host == other.host
+            && self.slots == other.slots
+            && (self.is_managed() || account(self) == account(other))
+    }
+}

@@ -1,0 +1,63 @@
+//! What happened to the model servers of a run.
+
+use std::path::Path;
+use std::sync::Mutex;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::lines::SyncedLines;
+
+pub(super) const INCIDENTS_FILE: &str = "incidents.jsonl";
+const FIX: &str = "delete that line";
+
+#[derive(Serialize, Deserialize)]
+pub struct Incident {
+    pub time: Timestamp,
+    pub event: IncidentKind,
+    /// All who share the server.
+    pub players: Vec<String>,
+    /// The game that noticed. `None` before the first.
+    pub game: Option<u64>,
+    pub detail: String,
+    /// The `info` of an answer that was thrown away.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub voided: Map<String, Value>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum IncidentKind {
+    Start,
+    /// The server was unloaded to make room.
+    Stop,
+    /// A request was lost to the server, and will be made again.
+    Outage,
+    Restart,
+    /// A game was left unfinished.
+    Postponed,
+}
+
+pub struct IncidentLog(Mutex<SyncedLines>);
+
+impl IncidentLog {
+    pub fn open(run: &Path) -> anyhow::Result<Self> {
+        let lines = SyncedLines::at(run.join(INCIDENTS_FILE));
+        lines.recall(FIX, |_: Incident| {})?;
+        Ok(Self(Mutex::new(lines)))
+    }
+
+    pub fn append(&self, incident: &Incident) -> anyhow::Result<()> {
+        self.0.lock().unwrap().append(incident)
+    }
+}
+
+pub fn read_incidents(run: &Path, mut each: impl FnMut(Incident)) -> anyhow::Result<()> {
+    let path = run.join(INCIDENTS_FILE);
+    let pass_on = |incident| {
+        each(incident);
+        Ok(())
+    };
+    super::lines::read_lines(&path, FIX, pass_on).map(drop)
+}

@@ -1,0 +1,121 @@
+//! Files of JSON lines, whose last line may have been cut short by a kill.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::mistake::Mistake;
+
+/// How a file of lines ends.
+#[derive(Clone, Copy)]
+pub enum Tail {
+    Whole,
+    /// Its last line is sound, but has no line break.
+    Unbroken,
+    /// Only this many bytes are whole lines.
+    TornAfter(u64),
+}
+
+impl Tail {
+    /// Makes the file fit to be appended to.
+    pub(super) fn mend(self, mut file: &File) -> io::Result<()> {
+        match self {
+            Self::Whole => Ok(()),
+            Self::Unbroken => file.write_all(b"\n"),
+            Self::TornAfter(length) => file.set_len(length),
+        }
+    }
+}
+
+/// A file that does not exist has no lines. `fix` says what to do about a damaged one.
+pub(super) fn read_lines<T: DeserializeOwned>(
+    path: &Path,
+    fix: &str,
+    mut each: impl FnMut(T) -> Result<(), String>,
+) -> anyhow::Result<Tail> {
+    let unreadable = || format!("cannot read {}", path.display());
+    let mut reader = match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Tail::Whole),
+        opened => BufReader::with_capacity(1 << 18, opened.with_context(unreadable)?),
+    };
+    let (mut line, mut whole_bytes) = (Vec::new(), 0);
+    for number in 1_u64.. {
+        line.clear();
+        if reader.read_until(b'\n', &mut line).with_context(unreadable)? == 0 {
+            break;
+        }
+        let ended = line.ends_with(b"\n");
+        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        let read = match serde_json::from_slice(text) {
+            Ok(value) => each(value),
+            Err(_) if !ended => return Ok(Tail::TornAfter(whole_bytes)),
+            Err(_) if text.is_empty() => Ok(()),
+            Err(error) => Err(error.to_string().replace("at line 1 column", "at column")),
+        };
+        read.map_err(|why| {
+            Mistake::new(format!("{}:{number} is damaged: {why}", path.display())).fix(fix)
+        })?;
+        if !ended {
+            return Ok(Tail::Unbroken);
+        }
+        whole_bytes += line.len() as u64;
+    }
+    Ok(Tail::Whole)
+}
+
+/// A file, made with its first line, in which each line would survive a power cut.
+pub(super) struct SyncedLines(PathBuf);
+
+impl SyncedLines {
+    pub fn at(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    /// Reads what is there, and makes the file fit to be appended to.
+    pub fn recall<T: DeserializeOwned>(
+        &self,
+        fix: &str,
+        mut each: impl FnMut(T),
+    ) -> anyhow::Result<()> {
+        let pass_on = |value| {
+            each(value);
+            Ok(())
+        };
+        match read_lines(&self.0, fix, pass_on)? {
+            Tail::Whole => Ok(()),
+            tail => {
+                self.open().and_then(|file| tail.mend(&file)).with_context(|| self.unwritable())
+            }
+        }
+    }
+
+    pub fn append(&self, value: &impl Serialize) -> anyhow::Result<()> {
+        let (line, folder) = (serde_json::to_string(value)? + "\n", self.0.with_file_name(""));
+        let append = || {
+            fs::create_dir_all(&folder)?;
+            let mut file = self.open()?;
+            let length = file.metadata()?.len();
+            // Half a line must not end up in the middle of the file.
+            file.write_all(line.as_bytes()).inspect_err(|_| _ = file.set_len(length))?;
+            file.sync_data()?;
+            if length == 0 { File::open(&folder)?.sync_all() } else { Ok(()) }
+        };
+        append().with_context(|| self.unwritable())
+    }
+
+    pub fn remove(&self) -> io::Result<()> {
+        fs::remove_file(&self.0)
+    }
+
+    fn open(&self) -> io::Result<File> {
+        File::options().create(true).append(true).open(&self.0)
+    }
+
+    fn unwritable(&self) -> String {
+        format!("cannot write {}", self.0.display())
+    }
+}

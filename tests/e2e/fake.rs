@@ -1,0 +1,117 @@
+//! An arena with a fake llama-server, which `fake_llama_server.py` describes.
+
+use std::ops::Deref;
+
+use serde_json::Value;
+
+use crate::arena::*;
+
+/// Openings are cut from it, so that games are short.
+pub const WHOLE_GAME: &str = "c4c3f5d6c6f6f7g5e6d3e3f3d2c5g6f4e2f2h5d7d8d1e1f1g4h4h3h6h7g3\
+    b5c1h2a6a4b6b4a5a3a2b3c2b2a1b1g2b7a8c7e7b8a7f8c8e8g7h1g1h8g8";
+
+pub struct Lab(Arena);
+
+impl Deref for Lab {
+    type Target = Arena;
+
+    fn deref(&self) -> &Arena {
+        &self.0
+    }
+}
+
+impl Lab {
+    /// With one managed model, `model`. `None` where there is no Python to run the fake.
+    pub fn with(orders: Value) -> Option<Self> {
+        let lab = Self(has("python3").then(Arena::new)?);
+        let fake = repository("tests/e2e/fake_llama_server.py");
+        lab.script("llama-server", &format!(r#"exec python3 '{}' "$@""#, fake.display()));
+        lab.write("mmproj.gguf", "");
+        lab.write("late.txt", &WHOLE_GAME[..2 * 50]);
+        lab.add_model("model", orders);
+        Some(lab)
+    }
+
+    /// The manifest ends within its `[model]` table.
+    pub fn add_model(&self, name: &str, orders: Value) {
+        self.write(&format!("{name}.gguf"), orders.to_string());
+        self.manifest(
+            name,
+            &format!(
+                "binary = '../llama-server'\nfile = '../{name}.gguf'\nmmproj = '../mmproj.gguf'"
+            ),
+        );
+    }
+
+    pub fn manifest(&self, name: &str, model_keys: &str) {
+        let keys = "builtin = 'vision'\nview = { size = 128, legal_marks = true }";
+        self.write(&format!("players/{name}.toml"), format!("{keys}\n[model]\n{model_keys}\n"));
+    }
+
+    pub fn add_to_manifest(&self, keys: &str) {
+        self.write("players/model.toml", self.read("players/model.toml") + keys + "\n");
+    }
+
+    /// Starts the fake as a server that the runner does not own, and points `model` at it.
+    pub fn serve(&self) -> Running {
+        let server = self.spawn(
+            &mut self.command("sh", "-c 'exec ./llama-server -m model.gguf --port 0 > port'"),
+        );
+        wait_until("the fake listens", || self.read("port").ends_with('\n'));
+        self.manifest(
+            "model",
+            &format!("url = 'http://127.0.0.1:{}/v1'\nname = 'fake'", self.read("port").trim()),
+        );
+        server
+    }
+
+    pub fn play(&self, more: &str) -> Ran {
+        self.run(&format!("{MATCH} {more}"))
+    }
+
+    pub fn lines(&self, file: &str) -> Vec<Value> {
+        self.read(file)
+            .split_inclusive('\n')
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect()
+    }
+
+    /// The bodies of the requests that showed a board, the test question first.
+    pub fn board_requests(&self) -> Vec<Value> {
+        let requests =
+            self.lines("model.requests").into_iter().filter(|request| request["kind"] == "board");
+        requests.map(|request| request["body"].clone()).collect()
+    }
+
+    pub fn incidents(&self, event: &str) -> Vec<Value> {
+        self.lines("run/incidents.jsonl")
+            .into_iter()
+            .filter(|incident| incident["event"] == event)
+            .collect()
+    }
+
+    /// The turns in which a picture was shown.
+    pub fn model_turns(&self) -> Vec<Value> {
+        let turns = self
+            .games("run")
+            .into_iter()
+            .flat_map(|game| game["turns"].as_array().unwrap().clone());
+        turns.filter(|turn| turn["image"].is_string()).collect()
+    }
+
+    /// Every game was played out, and the model found each of its moves at the first attempt.
+    #[track_caller]
+    pub fn assert_no_harm(&self, games: usize) {
+        assert_eq!(self.ends("run"), vec!["finished"; games]);
+        let turns = self.model_turns();
+        assert!(turns.len() >= 3 * games);
+        for turn in turns {
+            assert!(
+                turn["by"] == "player" && turn["attempts"].as_array().unwrap().len() == 1,
+                "{turn}"
+            );
+        }
+    }
+}
+
+pub const MATCH: &str = "match model random --openings late.txt --out run";

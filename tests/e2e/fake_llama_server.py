@@ -1,0 +1,193 @@
+"""A stand-in for llama-server that breaks on request.
+
+It takes llama-server's flags. Its model file is a JSON object of instructions:
+
+  faults        what to do at the nth board question, counted over all its lives
+  every         [n, fault]: a fault at every nth board question
+  poison        a word: a prompt that holds it makes the server "empty"
+  replies       texts to answer boards with, in turn, in place of a legal move
+  from_birth    a fault that a fresh server has already
+  obeys         the constraints that work; any other is ignored, and a schema refused
+  load_seconds  how long it is loading
+  think_seconds how long a board takes
+  stranger      in its first life another server has its port: "exits" or "stays"
+  key           the key that it wants
+
+Without instructions it plays a ringed square. Beside the model file it logs each
+request to .requests, and each start and polite stop to lives.
+"""
+
+import argparse
+import base64
+import fcntl
+import json
+import os
+import signal
+import sys
+import threading
+import time
+import zlib
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+# Faults that last until a restart, with what is then answered.
+LASTING = {"empty": "", "G": "G" * 40, "?": "?" * 8, "stall": None, "blind": None}
+ERRORS: dict[str, tuple[int, Json]] = {
+    "429": (429, {"message": "Slow down"}),
+    "500": (500, {"message": "Something went wrong"}),
+    "401": (401, {"message": "Invalid API Key"}),
+    "no-mmproj": (500, {"message": "image input is not supported - hint: mmproj"}),
+    "overflow": (400, {"message": "too long", "type": "exceed_context_size_error"}),
+}
+
+parser = argparse.ArgumentParser(allow_abbrev=False)
+parser.add_argument("-m", type=Path)
+parser.add_argument("--port", type=int)
+parser.add_argument("-a", default="fake")
+flags, _ = parser.parse_known_args()
+model: Path = flags.m
+orders: Json = json.loads(model.read_text())
+born = time.monotonic()
+broken: str | None = orders.get("from_birth")
+is_stranger = False
+
+
+def append(path: Path, entry: Json, counting: str = "") -> int:
+    """Add a line, and return how many lines then hold the text `counting`."""
+    with path.open("a+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.write(json.dumps(entry) + "\n")
+        file.seek(0)
+        return sum(counting in line for line in file)
+
+
+def ringed_square(png: bytes) -> str | None:
+    """Find a yellow pixel. The runner's PNGs are one chunk, with the Up filter."""
+    size = int.from_bytes(png[16:20], "big")
+    data = zlib.decompressobj().decompress(png[png.index(b"IDAT") + 4 :])
+    margin, stride, row = size // 16, 3 * size + 1, bytes(3 * size)
+    for y in range(size):
+        changes = data[y * stride + 1 : (y + 1) * stride]
+        row = bytes((a + b) & 255 for a, b in zip(row, changes, strict=True))
+        for x in range(size):
+            if row[3 * x] > 230 and row[3 * x + 1] > 180 and row[3 * x + 2] < 40:
+                column, line = (
+                    (at - margin) * 8 // (size - 2 * margin) for at in (x, y)
+                )
+                return "ABCDEFGH"[column] + str(line + 1)
+    return None
+
+
+def constraint_of(body: Json) -> str | None:
+    kinds = {"json_schema": "schema", "json_object": "json"}
+    asked = body.get("response_format", {}).get("type")
+    return "grammar" if "grammar" in body else kinds.get(asked)
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_: Any) -> None:
+        pass
+
+    def send(self, status: int, body: Json) -> None:
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(data)))
+        if status == 429:
+            self.send_header("Retry-After", "0.4")
+        self.end_headers()
+        self.wfile.write(data)
+
+    def say(self, text: str, finish: str = "stop") -> None:
+        choice = {"finish_reason": finish, "message": {"content": text}}
+        usage = {"prompt_tokens": 130, "completion_tokens": len(text)}
+        self.send(200, {"choices": [choice], "usage": usage})
+
+    def do_GET(self) -> None:
+        if time.monotonic() - born < orders.get("load_seconds", 0):
+            self.send(503, {"error": {"message": "Loading model"}})
+        else:
+            name = "stranger" if is_stranger else flags.a
+            self.send(200, {"status": "ok", "data": [{"id": name}]})
+
+    def do_POST(self) -> None:
+        global broken
+        body: Json = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        content = body["messages"][0]["content"]
+        has_image = isinstance(content, list)
+        text: str = content[1]["text"] if has_image else content
+        kind = "board" if has_image and "colour is" not in text else "probe"
+        entry = {"kind": kind, "stranger": is_stranger, "headers": dict(self.headers)}
+        requests = model.with_suffix(".requests")
+        number = append(requests, entry | {"body": body}, '"kind": "board"')
+
+        given = self.headers.get("Authorization")
+        if "key" in orders and given != f"Bearer {orders['key']}":
+            return self.send(401, {"error": {"message": f"Invalid API Key: {given}"}})
+        fault = None
+        if kind == "board":
+            time.sleep(orders.get("think_seconds", 0))
+            period, periodic = orders.get("every", [0, None])
+            fault = orders.get("faults", {}).get(str(number))
+            fault = periodic if period and number % period == 0 else fault
+            fault = "empty" if orders.get("poison", "\0") in text else fault
+        broken = fault if fault in LASTING else broken
+        if fault == "crash":
+            print("GGML_ASSERT failed", file=sys.stderr, flush=True)
+            os._exit(134)
+        if fault == "freeze":
+            os.kill(os.getpid(), signal.SIGSTOP)
+        if broken == "stall" or fault == "hang-once":
+            threading.Event().wait()
+        if broken == "blind" and has_image:
+            return self.say("A photo of a cat.")
+        if broken and (noise := LASTING.get(broken)) is not None:
+            return self.say(noise, "length")
+        if error := ERRORS.get(fault or (has_image and broken) or ""):
+            return self.send(error[0], {"error": error[1]})
+        if fault == "silent":
+            return self.say("")
+        if fault == "cut":
+            return self.say("Perhaps D3, or", "length")
+        if kind == "board":
+            return self.answer_board(content[0]["image_url"]["url"], number)
+        self.answer_probe(has_image, constraint_of(body))
+
+    def answer_board(self, url: str, number: int) -> None:
+        if replies := orders.get("replies"):
+            return self.say(replies[number % len(replies)])
+        square = ringed_square(base64.b64decode(url.split(",")[1]))
+        self.say(json.dumps({"move": square}))
+
+    def answer_probe(self, has_image: bool, constraint: str | None) -> None:
+        if constraint in orders.get("obeys", ["schema"]):
+            self.say('{"move": "A1"}')
+        elif constraint == "schema":
+            self.send(400, {"error": {"message": "Failed to initialize samplers"}})
+        else:
+            self.say("Red." if has_image else "Paris.")
+
+
+def main() -> None:
+    global is_stranger
+    lives = model.with_name("lives")
+    life: Json = {"model": model.stem, "event": "start", "args": sys.argv[1:]}
+    is_first = append(lives, life | {"environment": dict(os.environ)}) == 1
+    if is_first and orders.get("stranger") == "exits":
+        sys.exit("couldn't bind HTTP server socket")
+    is_stranger = is_first and orders.get("stranger") == "stays"
+
+    def stop(*_: object) -> None:
+        append(lives, life | {"event": "stop"})
+        os._exit(0)
+
+    signal.signal(signal.SIGTERM, stop)
+    server = ThreadingHTTPServer(("127.0.0.1", flags.port), Handler)
+    print(server.server_port, flush=True)
+    server.serve_forever()
+
+
+if __name__ == "__main__":
+    main()
