@@ -2,7 +2,7 @@
 
 use aireversi_chat::Completion;
 use aireversi_protocol::Unreadable;
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
@@ -36,36 +36,62 @@ pub fn read(shape: &Shape, completion: &Completion) -> Result<String, Unreadable
     }
 }
 
-/// Some servers leave the thoughts in the reply, and some templates open the tag themselves.
+/// How models open and close thoughts that their server leaves in the reply.
+const THOUGHTS: [(&str, &str); 5] = [
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|channel|>analysis", "<|channel|>final"),
+];
+
+/// Some templates open the thoughts themselves, so an end may come without a beginning.
 fn without_thoughts(content: &str) -> &str {
-    let after = content.rsplit("</think>").next().unwrap_or("");
-    after.split("<think>").next().unwrap_or("")
+    THOUGHTS.iter().fold(content, |text, (open, close)| {
+        text.rsplit(close).next().and_then(|after| after.split(open).next()).unwrap_or("")
+    })
 }
 
-/// The value after the last words that announce an answer; without those, the last one named.
+/// The last value that is announced as the answer. Without one, a value that is a line of its
+/// own; and without that, the last one named that is not said to be flipped.
 fn final_value(shape: &Shape, reply: &str) -> Option<String> {
     let regex =
         |pattern: String| Regex::new(&format!("(?i){pattern}")).expect("its parts are escaped");
     let key = regex_lite::escape(&shape.key);
-    let (tight, loose) = (shape.pattern.joined("-?"), shape.pattern.joined(r"[ ,\-]*"));
-    let announcement = regex(format!(
-        r#"["'“”]{key}["'“”]\s*:|(?:\banswer|\b(?:my|final) {key}|(?m:^\W*){key})[ *]*(?::|=|\bis\b)|(?:答え|回答) ?[:は]"#
+    // In a sentence "a 3" is more likely words than a square, so only a value that stands apart is loose.
+    let (tight, loose) = (shape.pattern.joined("-?"), shape.pattern.joined(r"[ ,<>\-]*"));
+    let in_json = format!(r#"["'“”]{key}["'“”]\s*:[^\w,}}]*(?:(?<json>{loose})\b)?[^{{}}]*\}}?"#);
+    let naming = format!(
+        r"\b(?:answer|{key})[ *]*(?::|=|\bis\b)|\\boxed\{{|<answer>|(?:答え|回答|手) ?[:は]"
+    );
+    let doing = r"\bI(?:'ll|'d| will| would)? (?:play|choose|pick|select|prefer)\b";
+    let value = format!(
+        r"\W*?(?:(?<apart>{loose})[ *]*(?:[.!}}<\n]|$)|(?:[a-z]+ +){{0,3}}?\W*?\b(?<worded>{tight})\b)"
+    );
+    let announced = regex(format!(
+        r"{in_json}|(?<supposing>\b(?:if|candidate|possible) )?(?:{naming}|{doing}){value}"
     ));
-    if let Some(last) = announcement.find_iter(reply).last() {
-        let (announced, is_json) = (&reply[last.end()..], last.as_str().contains('"'));
-        // JSON has its value at once; prose may take some words to get to it.
-        let value =
-            regex(format!(r"^\W*({loose})\b")).captures(announced).map(|found| found[1].to_owned());
-        let in_words = || Some(regex(format!(r"\b{tight}\b")).find(announced)?.as_str().to_owned());
-        return if is_json { value } else { value.or_else(in_words) };
+    if let Some(last) =
+        announced.captures_iter(reply).filter(|found| found.name("supposing").is_none()).last()
+    {
+        return ["json", "apart", "worded"]
+            .into_iter()
+            .find_map(|name| Some(last.name(name)?.as_str().to_owned()));
     }
-    // In a sentence, "a 3" is more likely words than a square.
-    let alone = regex(format!(r"^\W*(?:json\W*)?({loose})\W*$"))
-        .captures(reply)
-        .map(|found| found[1].to_owned());
-    alone.or_else(|| {
-        Some(regex(format!(r"\b{tight}\b")).find_iter(reply).last()?.as_str().to_owned())
-    })
+    let alone = regex(format!(r"(?m)^[^\w\n]*(?:json\W*)?({loose})[^\w\n]*$"));
+    let named = regex(format!(
+        r"(?<before>(?:flip|captur|outflank)\w* (?:(?:the|a|one|black|white|discs?|pieces?) |(?:disc|piece) (?:on|at) )*)?\b({tight})\b(?<after>を裏?返)?"
+    ));
+    let is_flipped = |found: &Captures| found.name("before").or(found.name("after")).is_some();
+    let last_named = || {
+        Some(named.captures_iter(reply).filter(|found| !is_flipped(found)).last()?[2].to_owned())
+    };
+    alone
+        .captures_iter(reply)
+        .filter(|found| found[0].is_ascii())
+        .last()
+        .map(|found| found[1].to_owned())
+        .or_else(last_named)
 }
 
 #[cfg(test)]
@@ -95,6 +121,8 @@ mod tests {
             "｛＂ｍｏｖｅ＂：＂Ｄ３＂｝",
             "{'move': 'D3'}",
             r#"{"square": "D3"}"#,
+            r#"{"move": "<D><3>"}"#,
+            "The answer is a 3-disc capture at D3",
         ] {
             assert_eq!(reading(reply, "", false).as_deref(), Ok("d3"), "{reply}");
         }
@@ -109,6 +137,19 @@ mod tests {
             r#"{"move": "A1", "instead_of": "D3"}"#,
             "Perhaps {\"move\": \"D3\"}.\n**Final answer:** a1, which beats d3.",
             "One candidate move: d3. I prefer a1.",
+            r#"{"move": "A1", "reason": "My move is D3's rival"}"#,
+            "{\"move\": \"A1\"}\nI hope this answer is helpful!",
+            "{\"move\": \"A1\"}\nMy move is good because it flips D3",
+            "The best move is A1, which beats D3.",
+            "**Best move: A1**\nIt is better than D3.",
+            "A1\n\nExplanation: D3 is taken.",
+            "A1 flips the disc on D3.",
+            "I choose A1 because D3 was rejected.",
+            "If I play d3, I lose a corner. So a1.",
+            r"$\boxed{A1}$ and not D3",
+            "<answer>A1</answer> and not D3",
+            "[THINK]The answer is d3[/THINK]a1",
+            "最善手はA1です。D3を裏返します。",
             "Move: A1\nD3 would lose a corner.",
             "My answer is the corner a1, not d3.",
             r#"<think>{"move": "D3"}</think> a1"#,

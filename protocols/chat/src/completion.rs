@@ -8,6 +8,9 @@ use crate::Error;
 /// Longer than any run of one character in sound text, apart from rules and padding.
 const SUSPECT_RUN: usize = 16;
 
+/// A reply that is one piece of up to this many characters, over and over, is noise.
+const LONGEST_TOKEN: usize = 16;
+
 /// A reply, as the server sent it.
 #[derive(Debug, Default)]
 pub struct Completion {
@@ -62,15 +65,20 @@ impl Completion {
 
     /// Whether it is the noise of a broken server, such as `GGGG` or a burst of `????`.
     pub fn is_garbled(&self) -> bool {
-        [&self.content, &self.reasoning].into_iter().any(|text| {
-            let letters: Vec<_> = text.chars().filter(|letter| !letter.is_whitespace()).collect();
-            letters.chunk_by(|a, b| a == b).any(|run| match run[0] {
-                _ if run.len() == letters.len() => run.len() >= 4,
+        // Thoughts that led to an answer were no noise, however they drew the board.
+        let text = if self.content.trim().is_empty() { &self.reasoning } else { &self.content };
+        let letters: Vec<_> = text.trim().chars().collect();
+        let repeats = |period: usize| {
+            letters.len() >= period * if period == 1 { 4 } else { 8 }
+                && letters.iter().zip(&letters[period..]).all(|(a, b)| a == b)
+        };
+        (1..=LONGEST_TOKEN).any(repeats)
+            || letters.chunk_by(|a, b| a == b).any(|run| match run[0] {
                 '?' | char::REPLACEMENT_CHARACTER => run.len() >= 4,
-                '-' | '=' | '.' | '_' | '*' | '─' => false,
-                _ => run.len() >= SUSPECT_RUN,
+                // Rules, padding and the empty squares of a board.
+                '-' | '=' | '.' | '_' | '*' | '─' | '0' | '・' => false,
+                letter => !letter.is_whitespace() && run.len() >= SUSPECT_RUN,
             })
-        })
     }
 }
 
@@ -99,12 +107,23 @@ mod tests {
         let garbled = |text: &str| {
             Completion { content: text.to_owned(), ..Completion::default() }.is_garbled()
         };
-        for noise in
-            ["GGGG", "////\n////", "The move ???? is", &format!("I play {}", "G".repeat(30))]
-        {
+        for noise in [
+            "GGGG",
+            "////",
+            &"<unused24>".repeat(9),
+            "The move ???? is",
+            &format!("I play {}", "G".repeat(30)),
+        ] {
             assert!(garbled(noise), "{noise}");
         }
-        for text in ["", "4", "D3", "What?", &format!("{}\nD3", "-".repeat(40))] {
+        for text in [
+            "",
+            "4",
+            "D3",
+            "What?",
+            &format!("{}D3", "0 0 0 0 ? ? ? ?\n".repeat(9)),
+            &format!("{}\nD3", "-".repeat(40)),
+        ] {
             assert!(!garbled(text), "{text}");
         }
     }

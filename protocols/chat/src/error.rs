@@ -69,20 +69,19 @@ pub(crate) fn sort(
         .find_map(Value::as_str)
         .unwrap_or(body);
     let words = words.split_whitespace().collect::<Vec<_>>().join(" ");
-    let cause = format!("HTTP {code}: {}", &words[..words.floor_char_boundary(LONGEST_QUOTE)]);
+    let quote = &words[..words.floor_char_boundary(LONGEST_QUOTE)];
+    let cause =
+        format!("HTTP {code}: {}", if quote.is_empty() { "no reason given" } else { quote });
     let fix = match (code, &settings.api_key_env) {
         (401 | 403, Some(variable)) => format!("check the key in {variable}"),
         (401 | 403, None) => {
             "it wants a key: put that in an environment variable, and name this in `api_key_env`"
                 .to_owned()
         }
-        // llama-server answers this with 500.
-        _ if words.contains("image input is not supported") => {
-            "give the model its `mmproj`, or use one that sees images".to_owned()
-        }
+        // llama-server and Ollama answer this with 500.
+        _ if words.contains("image input") => "give the model its `mmproj`, or use one that sees images".to_owned(),
         _ if error["type"] == "exceed_context_size_error" => {
-            r#"raise the context with args = ["-c", "16384"], or use a smaller picture or prompt"#
-                .to_owned()
+            r#"raise the context (for a managed server, args = ["-c", "16384"]), or use a smaller picture or prompt"#.to_owned()
         }
         _ if error["code"] == "insufficient_quota" => "add credit to the account".to_owned(),
         (400, _) if error["param"] == "max_tokens" => {
