@@ -115,7 +115,17 @@ impl Mistakes {
     }
 
     pub fn render(&self, renderer: &Renderer) -> String {
-        let mut shown: Vec<_> = self.0.iter().map(|one| renderer.render(&[one.group()])).collect();
+        // Without a line to quote, the renderer leaves an empty gutter.
+        let is_bare_gutter =
+            |line: &&str| anstream::adapter::strip_str(line).to_string().trim() == "|";
+        let rendered = |one: &Mistake| {
+            let text = renderer.render(&[one.group()]);
+            text.lines()
+                .filter(|line| one.place.is_in_file() || !is_bare_gutter(line))
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
+        let mut shown: Vec<_> = self.0.iter().map(rendered).collect();
         // Players that extend one faulty manifest each find its mistake.
         shown.dedup();
         if shown.len() > MOST_SHOWN {

@@ -10,7 +10,7 @@ use aireversi_games::{Move, Rng};
 
 use crate::plan::{Entrant, Plan};
 
-/// In rounds.
+/// In rounds. Only the first is shorter, so that every model soon has a game.
 const SHORTEST_BLOCK: u64 = 2;
 
 pub struct Schedule<'a> {
@@ -61,7 +61,7 @@ impl<'a> Schedule<'a> {
         let next_block =
             |block: &Range<u64>| Some(block.end..block.end + (block.end / 8).max(SHORTEST_BLOCK));
         let rounds = plan.games.div_ceil(2);
-        let blocks = std::iter::successors(Some(0..SHORTEST_BLOCK), next_block)
+        let blocks = std::iter::successors(Some(0..1), next_block)
             .take_while(move |block| block.start < rounds);
         let stints = blocks.flat_map(move |block| {
             let stints: Vec<_> =

@@ -39,7 +39,10 @@ pub struct OwnMoves {
     pub turns: u32,
     /// Those in which it found one.
     pub own: u32,
-    /// How many a blind guesser would be expected to find, with as many attempts and no repeats.
+    /// Its answers in all those turns, and how many of them held no move.
+    pub answers: u32,
+    pub unreadable: u32,
+    /// How many moves a blind guesser would be expected to find, with as many attempts and no repeats.
     pub by_chance: f64,
 }
 

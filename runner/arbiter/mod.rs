@@ -45,7 +45,7 @@ pub struct Table<'a> {
     position: Box<dyn Position>,
     clocks: Vec<Timekeeper>,
     own_moves: Vec<Option<OwnMoves>>,
-    moves: Vec<Move>,
+    history: Vec<(Seat, Option<Move>)>,
     turns: Vec<Turn>,
     /// The turn in progress.
     thinking: Thinking,
@@ -81,7 +81,7 @@ impl<'a> Table<'a> {
                 .iter()
                 .map(|seat| seat.entrant.may_need_fallbacks().then(OwnMoves::default))
                 .collect(),
-            moves: Vec::new(),
+            history: Vec::new(),
             turns: Vec::new(),
             thinking: Thinking::default(),
             saved: VecDeque::new(),
@@ -137,17 +137,21 @@ impl<'a> Table<'a> {
 
     fn pass(&mut self, seat: Seat) -> anyhow::Result<()> {
         self.position.pass();
-        self.note_turn(seat, "pass", By::Pass)
+        self.note_turn(seat, None, By::Pass)
     }
 
     fn apply(&mut self, seat: Seat, chosen: Move, by: By) -> anyhow::Result<()> {
         self.position.try_play(chosen).context("the plan holds an impossible opening")?;
-        self.moves.push(chosen);
-        self.note_turn(seat, chosen.name(), by)
+        self.note_turn(seat, Some(chosen), by)
     }
 
-    fn note_turn(&mut self, seat: Seat, played: &'static str, by: By) -> anyhow::Result<()> {
-        let turn = Turn { played: played.into(), by, thinking: std::mem::take(&mut self.thinking) };
+    fn note_turn(&mut self, seat: Seat, played: Option<Move>, by: By) -> anyhow::Result<()> {
+        self.history.push((seat, played));
+        let turn = Turn {
+            played: played.map_or("pass", Move::name).into(),
+            by,
+            thinking: std::mem::take(&mut self.thinking),
+        };
         if self.announced {
             self.tell(Event::Played { seat, turn: &turn, position: &*self.position })?;
         }
@@ -173,7 +177,9 @@ impl<'a> Table<'a> {
         let result = GameResult {
             id: self.fixture.id,
             players: (0..self.players.len()).map(name).collect(),
-            transcript: self.game.transcript(&self.moves),
+            transcript: self
+                .game
+                .transcript(&Vec::from_iter(self.history.iter().filter_map(|(_, played)| *played))),
             score: self.position.score(),
             winner: winner.map(name),
             end,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use aireversi_games::Position;
+use aireversi_games::{Move, Position, Seat};
 use aireversi_protocol::{Answer, Go, NewGame, Rejection};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -34,14 +34,19 @@ pub trait Player {
 /// All that a player may know of the position. With a picture, there is no place for the board.
 #[derive(Clone, Copy)]
 pub enum Observation<'a> {
-    Board(&'a dyn Position),
+    /// Each turn of the history is a seat and its move, or `None` for a pass.
+    Board { position: &'a dyn Position, history: &'a [(Seat, Option<Move>)] },
     /// A PNG file.
     Image(&'a [u8]),
 }
 
 impl<'a> Observation<'a> {
-    pub fn of(position: &'a dyn Position, picture: Option<&'a [u8]>) -> Self {
-        picture.map_or(Self::Board(position), Self::Image)
+    pub fn of(
+        position: &'a dyn Position,
+        history: &'a [(Seat, Option<Move>)],
+        picture: Option<&'a [u8]>,
+    ) -> Self {
+        picture.map_or(Self::Board { position, history }, Self::Image)
     }
 }
 

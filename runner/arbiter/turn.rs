@@ -90,7 +90,7 @@ impl Table<'_> {
         let question = Question {
             game: Some(self.fixture.id),
             side: self.game.sides()[seat],
-            observation: Observation::of(&*self.position, picture),
+            observation: Observation::of(&*self.position, &self.history, picture),
             rejected,
             go: Go { attempt, ..self.clocks[seat].go() },
             limit: self.clocks[seat].limit(),
@@ -145,7 +145,10 @@ impl Table<'_> {
         let (all, legal) = (self.game.move_count(), self.position.legal_moves().len());
         let guesses = all.min(self.fixture.seats[seat].entrant.attempts as usize);
         let miss = |guess: usize| (all - legal).saturating_sub(guess) as f64 / (all - guess) as f64;
+        let attempts = &self.thinking.attempts;
         count.turns += 1;
+        count.answers += attempts.len().max(1) as u32;
+        count.unreadable += attempts.iter().filter(|attempt| attempt.kind.is_some()).count() as u32;
         count.own += u32::from(found_a_move);
         count.by_chance += 1.0 - (0..guesses).map(miss).product::<f64>();
     }

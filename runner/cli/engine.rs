@@ -1,26 +1,99 @@
 //! The engine's own tools.
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use aireversi_games::reversi::{Board, ReversiPosition, perft};
-use aireversi_search::{Engine, balanced_openings};
+use aireversi_engine::{Budget, Cost, Engine, Instructions, MOST_THREADS, Scored, bench, perft};
+use aireversi_games::Position;
+use aireversi_games::reversi::{Board, ReversiPosition};
+use aireversi_search::balanced_openings;
 use clap::{Args, value_parser};
 use serde_json::json;
 
 use super::{Exit, Output};
-use crate::config::{Source, content_lines};
-use crate::mistake::{Mistakes, Place};
+use crate::config::positions;
+use crate::mistake::Mistake;
+use crate::plan::Time;
+use crate::report::plain_table;
 use crate::terminal::{notice, print, print_json};
 
-const LARGEST_PROBLEMS_MIB: u64 = 64;
+#[derive(Args)]
+struct Hardware {
+    /// Threads to search with
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=MOST_THREADS as i64))]
+    threads: u16,
+    #[command(flatten)]
+    processor: Processor,
+}
+
+#[derive(Args)]
+struct Processor {
+    /// avx512, avx2 or scalar [default: the fastest that this processor has]
+    #[arg(long, value_name = "SET", value_parser = instructions)]
+    instructions: Option<Instructions>,
+}
+
+fn instructions(name: &str) -> Result<Instructions, String> {
+    Instructions::available().find(|set| set.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+        format!(
+            "this processor has {}",
+            Instructions::available().map(Instructions::name).collect::<Vec<_>>().join(", ")
+        )
+    })
+}
+
+impl Hardware {
+    fn engine(&self) -> Engine {
+        let mut engine = Engine::default();
+        engine.instructions = self.processor.instructions.unwrap_or_default();
+        engine.set_threads(self.threads.into());
+        engine
+    }
+}
 
 /// Solve Reversi positions exactly
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour solve problems.obf")]
 pub struct Solve {
-    /// An OBF file: on each line 64 squares of X, O and -, a space, and X or O to move
+    /// On each line a position in OBF, or the moves that lead to one
     file: PathBuf,
+    #[command(flatten)]
+    hardware: Hardware,
+    #[command(flatten)]
+    output: Output,
+}
+
+/// Score every legal move of Reversi positions
+#[derive(Args)]
+#[command(after_help = "Example:\n  aireversi-tour analyse --transcript f5d6c3 --move 2s")]
+pub struct Analyse {
+    /// On each line a position in OBF, or the moves that lead to one
+    #[arg(required_unless_present = "transcript", conflicts_with = "transcript")]
+    file: Option<PathBuf>,
+    /// The moves from the start, in place of a file
+    #[arg(long, value_name = "MOVES")]
+    transcript: Option<String>,
+    /// Time for each position [default: 1s, unless --depth or --nodes is given]
+    #[arg(long = "move", value_name = "TIME")]
+    time: Option<Time>,
+    /// The deepest search, in plies
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    depth: Option<u32>,
+    /// Positions to search for each position
+    #[arg(long, value_name = "N")]
+    nodes: Option<u64>,
+    #[command(flatten)]
+    hardware: Hardware,
+    #[command(flatten)]
+    output: Output,
+}
+
+/// Time a fixed set of searches; on one thread, its node count is the same on every machine
+#[derive(Args)]
+#[command(after_help = "Example:\n  aireversi-tour bench --instructions avx2")]
+pub struct Bench {
+    #[command(flatten)]
+    hardware: Hardware,
     #[command(flatten)]
     output: Output,
 }
@@ -32,6 +105,8 @@ pub struct Perft {
     /// Plies; a pass counts as one, and a game that ends sooner as one line
     #[arg(value_parser = value_parser!(u32).range(0..=20))]
     depth: u32,
+    #[command(flatten)]
+    processor: Processor,
     #[command(flatten)]
     output: Output,
 }
@@ -52,8 +127,10 @@ pub struct Openings {
 
 impl Solve {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        let mut engine = Engine::default();
-        for (board, number) in self.problems()?.into_iter().zip(1..) {
+        let mut engine = self.hardware.engine();
+        for (board, number) in
+            positions::read(&self.file)?.iter().map(ReversiPosition::board).zip(1..)
+        {
             let started = Instant::now();
             let found = engine.solve(board);
             let (seconds, score, empties) =
@@ -76,33 +153,96 @@ impl Solve {
         }
         Ok(Exit::Done)
     }
+}
 
-    fn problems(&self) -> Result<Vec<Board>, Mistakes> {
-        let source = Source::read(&self.file, LARGEST_PROBLEMS_MIB, &Place::default())?;
-        let (mut boards, mut mistakes) = (Vec::new(), Mistakes::default());
-        for line in content_lines(&source).filter(|line| !line.value.starts_with('%')) {
-            let position = line.value.split(';').next().unwrap_or("").parse::<ReversiPosition>();
-            let fix = "write 64 squares of X, O and -, a space, and X or O to move";
-            let position = position.map_err(|error| line.place.mistake(error.to_string()).fix(fix));
-            boards.extend(mistakes.note(position).map(|position| position.board()));
-            if mistakes.is_full() {
-                break;
+impl Analyse {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        let positions = match (&self.file, &self.transcript) {
+            (Some(file), _) => positions::read(file)?,
+            (None, moves) => {
+                let after = positions::after(moves.as_deref().unwrap_or(""));
+                vec![after.map_err(|error| Mistake::new(format!("in --transcript, {error}")))?]
             }
+        };
+        let unbounded = self.depth.is_none() && self.nodes.is_none();
+        let time = self.time.map(|Time(time)| time).or(unbounded.then_some(Duration::from_secs(1)));
+        let (mut engine, budget) = (
+            self.hardware.engine(),
+            Budget { time, nodes: self.nodes, depth: self.depth, enough_time: None },
+        );
+        for position in positions {
+            let (evaluation, moves) =
+                (engine.evaluate(position.board()), engine.analyse(position.board(), budget));
+            if self.output.json {
+                let scored = |&Scored { square, score, depth, exact }: &Scored| json!({ "move": square.name(), "score": score, "depth": depth, "exact": exact });
+                let moves: Vec<_> = moves.iter().map(scored).collect();
+                print_json(
+                    &json!({ "position": position.to_string(), "evaluation": evaluation, "moves": moves }),
+                )?;
+                continue;
+            }
+            let row = |&Scored { square, score, depth, exact }: &Scored| match exact {
+                true => vec![square.to_string(), format!("{score:+}"), "exact".to_owned()],
+                false => vec![square.to_string(), format!("{score:+.1}"), depth.to_string()],
+            };
+            let table = plain_table(
+                ["Move", "Discs", "Depth"].map(String::from).into(),
+                moves.iter().map(row),
+                1,
+            );
+            let side = if position.to_string().ends_with('X') { "Black (X)" } else { "White (O)" };
+            let verdict = if moves.is_empty() {
+                format!("{side} has no move.")
+            } else {
+                format!("{side} to move.\n{table}")
+            };
+            print(format!("{}\n{verdict}\n", position.diagram(false)))?;
         }
-        mistakes.check()?;
-        if boards.is_empty() {
-            return Err(Place::default()
-                .mistake(format!("{} holds no position", self.file.display()))
-                .into());
+        Ok(Exit::Done)
+    }
+}
+
+impl Bench {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        let mut engine = self.hardware.engine();
+        let ([midgame, endgame], instructions) = (bench(&mut engine), engine.instructions.name());
+        let nodes = midgame.nodes + endgame.nodes;
+        if self.output.json {
+            let figures = |Cost { positions, nodes, time, slowest }| json!({ "positions": positions, "nodes": nodes, "seconds": time.as_secs_f64(), "slowest_seconds": slowest.as_secs_f64() });
+            print_json(
+                &json!({ "nodes": nodes, "instructions": instructions, "midgame": figures(midgame), "endgame": figures(endgame) }),
+            )?;
+        } else {
+            let row = |(name, Cost { positions, nodes, time, slowest }): (&str, _)| {
+                let speed = format!("{:.1}", nodes as f64 / time.as_secs_f64() / 1e6);
+                vec![
+                    name.to_owned(),
+                    positions.to_string(),
+                    nodes.to_string(),
+                    format!("{time:.2?}"),
+                    format!("{slowest:.2?}"),
+                    speed,
+                ]
+            };
+            let header = ["Search", "Positions", "Nodes", "Time", "Slowest", "Mnodes/s"]
+                .map(String::from)
+                .into();
+            let table = plain_table(
+                header,
+                [("to depth 12", midgame), ("exact, 20 empties", endgame)].into_iter().map(row),
+                1,
+            );
+            print(format!("{table}\n\n{nodes} nodes, with {instructions}"))?;
         }
-        Ok(boards)
+        Ok(Exit::Done)
     }
 }
 
 impl Perft {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let started = Instant::now();
-        let leaves = perft(Board::START, self.depth);
+        let leaves =
+            perft(self.processor.instructions.unwrap_or_default(), Board::START, self.depth);
         let seconds = started.elapsed().as_secs_f64();
         if self.output.json {
             print_json(&json!({ "depth": self.depth, "leaves": leaves, "seconds": seconds }))?;

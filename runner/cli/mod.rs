@@ -43,7 +43,9 @@ enum Command {
     Init(players::Init),
     Render(vision::Render),
     Solve(engine::Solve),
+    Analyse(engine::Analyse),
     Perft(engine::Perft),
+    Bench(engine::Bench),
     Openings(engine::Openings),
     #[command(subcommand, hide = true)]
     Internal(internal::Internal),
@@ -81,6 +83,8 @@ pub fn main() -> ExitCode {
         Command::Render(command) => command.run(),
         Command::Init(command) => command.run(),
         Command::Solve(command) => command.run(),
+        Command::Analyse(command) => command.run(),
+        Command::Bench(command) => command.run(),
         Command::Perft(command) => command.run(),
         Command::Openings(command) => command.run(),
         Command::Internal(command) => command.run(),

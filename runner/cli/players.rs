@@ -15,6 +15,7 @@ use crate::config::{ClockTable, Listing, Placed, Roster, bundled};
 use crate::host::Venue;
 use crate::host::conformance::{Step, examine};
 use crate::mistake::{Mistake, Place};
+use crate::plan::Protocol;
 use crate::report::plain_table;
 use crate::run::runtime;
 use crate::terminal::{notice, print, print_json};
@@ -36,6 +37,9 @@ pub struct List {
 pub struct Check {
     /// A player's name, or the path of a manifest, program or library
     name: String,
+    /// What a program speaks that is named by its path
+    #[arg(long, default_value = "line")]
+    protocol: Protocol,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -73,8 +77,9 @@ impl List {
 impl Check {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         self.clock.check(&Place::default())?;
-        let entrant = Roster::of_working_folder()?
-            .entrant(&Placed::nowhere(self.name.clone()), self.clock)?;
+        let mut roster = Roster::of_working_folder()?;
+        roster.protocol = self.protocol;
+        let entrant = roster.entrant(&Placed::nowhere(self.name.clone()), self.clock)?;
         if entrant.is_human() {
             return Err(Mistake::new("a person speaks no protocol")
                 .fix("try `aireversi-tour play`")

@@ -6,7 +6,7 @@ use clap::{Args, value_parser};
 
 use super::{Exit, Output, complain};
 use crate::config::{ClockTable, Placed, Tournament};
-use crate::plan::{Plan, Time};
+use crate::plan::{Plan, Protocol, Time};
 use crate::record::{RunFolder, fresh_path};
 use crate::report::summarise;
 use crate::run::{self, Settings, Stop};
@@ -41,6 +41,9 @@ pub struct Match {
     /// balanced, start, or a file with one opening on each line
     #[arg(long, default_value = "balanced")]
     openings: String,
+    /// What a program speaks that is named by its path
+    #[arg(long, default_value = "line")]
+    protocol: Protocol,
     #[command(flatten)]
     start: Start,
     #[command(flatten)]
@@ -130,6 +133,7 @@ impl Match {
         let mut tournament = Tournament::between([self.first, self.second])?;
         tournament.games = Some(Placed::nowhere(self.games));
         tournament.openings.value = self.openings;
+        tournament.roster.protocol = self.protocol;
         tournament.clock.value = self.clock;
         self.session.play(self.start.claim(tournament, opponents)?)
     }
@@ -191,7 +195,10 @@ impl Session {
             time_limit: self.time_limit.map(|Time(limit)| limit),
             screen: if self.output.json { Screen::Stderr } else { Screen::Stdout },
         };
-        let (exit, news) = match run::play(&folder, &settings)? {
+        let stop = run::play(&folder, &settings)?;
+        let has_model = folder.plan.players.iter().any(|player| player.model.is_some());
+        let is_models_trouble = has_model && matches!(stop, Some(Stop::Outages | Stop::Broken(_)));
+        let (exit, news) = match stop {
             None => (Exit::Done, ""),
             Some(Stop::Interrupted) => (Exit::Interrupted, "Interrupted."),
             Some(Stop::OutOfTime) => (Exit::Unfinished, "The time is up."),
@@ -220,6 +227,12 @@ impl Session {
             Exit::Done => format!("\nThe record is in {}", folder.path.display()),
             _ => format!("\n{news} To go on: aireversi-tour resume {}", shell_word(&folder.path)),
         });
+        if is_models_trouble {
+            let out = shell_word(&folder.path);
+            notice(format!(
+                "To go on with another timeout, slots, restart or -c, edit the manifest and repeat the first command with --out {out}"
+            ));
+        }
         shown.map(|()| exit)
     }
 }

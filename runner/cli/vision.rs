@@ -101,6 +101,11 @@ fn examine(roster: &Roster, name: &str) -> anyhow::Result<Result<(bool, String),
 
 impl Render {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
+        if self.out.extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("png")) {
+            return Err(Mistake::new("the picture is a PNG")
+                .fix("end the file's name in .png")
+                .into());
+        }
         let view = match self.player {
             Some(name) => Roster::of_working_folder()?.view(&Placed::nowhere(name))?,
             None => View::default(),

@@ -9,7 +9,7 @@ use super::profile::{Profile, Sight};
 use super::source::resolve;
 use super::{ClockTable, Placed, Source, program, prompt};
 use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{Builtin, OnFailure, Program};
+use crate::plan::{Builtin, OnFailure, Program, Protocol};
 
 const MOST_ATTEMPTS: u32 = 100;
 
@@ -22,8 +22,7 @@ pub struct Manifest {
     builtin: Option<Spanned<Builtin>>,
     pub extends: Option<Spanned<String>>,
     isolate: Option<Spanned<bool>>,
-    #[serde(rename = "protocol")]
-    _protocol: Option<Protocol>,
+    protocol: Option<Spanned<Protocol>>,
     sees: Option<Spanned<Sight>>,
     cwd: Option<Spanned<String>>,
     #[serde(default)]
@@ -35,12 +34,6 @@ pub struct Manifest {
     model: Option<Spanned<ModelTable>>,
     view: Option<Spanned<ViewTable>>,
     clock: Option<Spanned<ClockTable>>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Protocol {
-    Line,
 }
 
 type Options = std::collections::BTreeMap<String, Spanned<toml::Value>>;
@@ -129,6 +122,8 @@ impl Manifest {
                 .note(view.value.over(base, source))
                 .map(|value| Placed { value, place: view.place });
         }
+        profile.protocol =
+            self.protocol.map_or(profile.protocol, |protocol| source.placed(protocol));
         profile.sees = self.sees.map(|sees| source.placed(sees)).or(profile.sees);
         if let Some(clock) = self.clock.map(|clock| source.placed(clock)) {
             mistakes.note(clock.value.check(&clock.place));
@@ -186,7 +181,7 @@ fn set_option(
             return Err(text
                 .place
                 .mistake(format!("unknown option `{other}`"))
-                .among(other, ["prompt", "temperatures", "max_tokens", "constraint"]));
+                .among(other, super::slips::VISION_OPTIONS));
         }
     };
     match sent {

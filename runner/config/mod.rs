@@ -5,6 +5,7 @@ mod clock;
 mod manifest;
 mod model;
 mod openings;
+pub mod positions;
 mod profile;
 mod program;
 mod prompt;
@@ -15,5 +16,6 @@ mod tournament;
 
 pub use clock::ClockTable;
 pub use roster::{Listing, Roster};
-pub use source::{Placed, Source, content_lines};
+pub use source::Placed;
+use source::{Source, content_lines};
 pub use tournament::Tournament;

@@ -30,7 +30,21 @@ const RESERVED_FLAGS: [(&[&str], &str); 4] = [
         &["--host", "--port", "--reuse-port", "-a", "--alias"],
         "remove it: the server gets a private port and name",
     ),
-    (&["--api-key", "--api-key-file"], "remove it: the server listens on loopback only"),
+    (
+        &["--api-key", "--api-key-file", "--hf-token", "-hft"],
+        "remove it: the server is private and downloads nothing, and args are recorded",
+    ),
+];
+
+const RESERVED_FIELDS: [&str; 8] = [
+    "model",
+    "messages",
+    "stream",
+    "temperature",
+    "max_tokens",
+    "max_completion_tokens",
+    "response_format",
+    "grammar",
 ];
 
 #[derive(Clone, Deserialize)]
@@ -140,7 +154,8 @@ impl ModelDraft {
             table.url.and_then(|url| mistakes.note(checked_url(source.placed(url), source))),
         );
         replace(&mut remote.name, table.name);
-        let variable = table.api_key_env.map(Spanned::into_inner);
+        let variable =
+            table.api_key_env.map(|name| name.get_ref().trim_matches(['$', '{', '}']).to_owned());
         if table.api_key.is_some()
             || variable.as_ref().is_some_and(|variable| !is_variable_name(variable))
         {
@@ -170,7 +185,21 @@ impl ModelDraft {
             }
         }
         self.token_field = table.token_field.unwrap_or(self.token_field);
-        self.extra.extend(table.extra.unwrap_or_default());
+        for (field, value) in table.extra.unwrap_or_default() {
+            if names_a_secret(&field) {
+                mistakes.push(secret_in(source));
+            } else if RESERVED_FIELDS.contains(&&*field) {
+                let fix = "remove it; `temperatures`, `max_tokens` and `constraint` are set under [options]";
+                mistakes.push(
+                    self.place
+                        .mistake(format!(
+                            "`{field}` cannot be in `extra`, since the player sets it"
+                        ))
+                        .fix(fix),
+                );
+            }
+            self.extra.insert(field, value);
+        }
         mistakes.check()
     }
 

@@ -9,7 +9,9 @@ use serde_json::{Map, Value};
 use super::model::ModelDraft;
 use super::{ClockTable, Placed, program, prompt};
 use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{Builtin, Entrant, Fingerprint, Managed, Model, ModelHost, OnFailure, Program};
+use crate::plan::{
+    Builtin, Clock, Entrant, Fingerprint, Managed, Model, ModelHost, OnFailure, Program, Protocol,
+};
 
 const ATTEMPTS_AT_A_PICTURE: u32 = 6;
 
@@ -23,6 +25,7 @@ pub enum Sight {
 /// What is `None` has a default that depends on the rest.
 pub struct Profile {
     pub program: Program,
+    pub protocol: Placed<Protocol>,
     pub cwd: PathBuf,
     pub files: Vec<PathBuf>,
     pub options: Map<String, Value>,
@@ -39,6 +42,7 @@ impl Profile {
     pub fn of(program: Program, cwd: PathBuf) -> Self {
         Self {
             program,
+            protocol: Placed::nowhere(Protocol::Line),
             cwd,
             files: Vec::new(),
             options: Map::new(),
@@ -104,6 +108,30 @@ impl Profile {
         }
     }
 
+    /// GTP and NBoard can carry only a board and a time.
+    fn check_protocol(&self, name: &str, clock: Option<Clock>) -> Result<(), Mistake> {
+        let Placed { value: protocol, place } = &self.protocol;
+        if *protocol == Protocol::Line {
+            Ok(())
+        } else if !matches!(self.program, Program::Command(_))
+            || self.model.is_some()
+            || self.view()?.is_some()
+        {
+            Err(place
+                .mistake(
+                    "this protocol is only for a `command` that sees the board and has no model",
+                )
+                .fix("remove `protocol`"))
+        } else if clock.is_some_and(|clock| clock.nodes.is_some()) {
+            let fix = r#"give it a clock of its own, such as clock.move = "10s", and set its strength by its arguments"#;
+            Err(place
+                .mistake(format!("the protocol of {name} cannot convey a node budget"))
+                .fix(fix))
+        } else {
+            Ok(())
+        }
+    }
+
     pub fn enter(
         mut self,
         name: String,
@@ -138,17 +166,24 @@ impl Profile {
         } else {
             (1, OnFailure::Forfeit)
         };
+        let clock = on_the_clock.then(|| self.clock.over(common_clock).resolve());
+        self.check_protocol(&name, clock)?;
+        // A player with a model only waits for it.
+        let threads = builtin
+            .and(self.options.get("threads"))
+            .and_then(|threads| threads.as_str()?.parse().ok());
+        let cores = self.cores.or(threads).unwrap_or(model.is_none().into());
         Ok(Entrant {
             name,
             program: self.program,
+            protocol: self.protocol.value,
             cwd: builtin.is_none().then_some(self.cwd),
             options: self.options,
             view,
             attempts: self.attempts.unwrap_or(attempts),
             on_failure: self.on_failure.unwrap_or(on_failure),
-            clock: on_the_clock.then(|| self.clock.over(common_clock).resolve()),
-            // A player with a model only waits for it.
-            cores: self.cores.unwrap_or(model.is_none().into()),
+            clock,
+            cores,
             model,
             fingerprint,
         })

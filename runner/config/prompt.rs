@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use aireversi_games::GAMES;
 use aireversi_vision::{Prompt, Reasons, Shape, unknown_placeholder};
 use serde::Deserialize;
 use toml::Spanned;
@@ -22,7 +23,7 @@ struct PromptFile {
     retry: Option<Spanned<String>>,
     sides: Option<BTreeMap<String, String>>,
     reasons: Option<Spanned<Reasons>>,
-    answer: Option<Shape>,
+    answer: Option<Spanned<Shape>>,
 }
 
 pub fn default() -> Prompt {
@@ -58,11 +59,18 @@ pub fn load(wanted: &Placed<String>, folder: &Path) -> Result<Prompt, Mistake> {
             unreadable: reason(unreadable)?,
         };
     }
-    Ok(Prompt {
-        sides: file.sides.unwrap_or(prompt.sides),
-        answer: file.answer.unwrap_or(prompt.answer),
-        ..prompt
-    })
+    if let Some(Placed { value: shape, place }) = file.answer.map(|answer| source.placed(answer)) {
+        if !GAMES
+            .iter()
+            .any(|game| shape.pattern.values().iter().all(|value| game.parse_move(value).is_some()))
+        {
+            return Err(place
+                .mistake("this pattern has values that are no moves")
+                .fix(r#"for Reversi it is "[A-H][1-8]""#));
+        }
+        prompt.answer = shape;
+    }
+    Ok(Prompt { sides: file.sides.unwrap_or(prompt.sides), ..prompt })
 }
 
 /// The same words reach the model however the file was saved.

@@ -12,7 +12,7 @@ use super::profile::Profile;
 use super::source::resolve;
 use super::{ClockTable, Placed, Source, bundled, program};
 use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::Entrant;
+use crate::plan::{Entrant, Protocol};
 
 const LONGEST_NAME: usize = 200;
 const LONGEST_CHAIN: usize = 32;
@@ -21,6 +21,8 @@ pub type PlayerTables = BTreeMap<Spanned<String>, Manifest>;
 
 /// The players that can be named from one place: a tournament file, or the command line.
 pub struct Roster {
+    /// For a program that is named by its path.
+    pub protocol: Protocol,
     working_folder: PathBuf,
     /// A tournament file, and its `[player.NAME]` tables.
     file: Option<(Source, PlayerTables)>,
@@ -61,7 +63,7 @@ impl Roster {
         let found = std::env::current_dir();
         let working_folder = found
             .map_err(|error| Mistake::new(format!("cannot use the working folder: {error}")))?;
-        Ok(Self { working_folder, file: None })
+        Ok(Self { protocol: Protocol::Line, working_folder, file: None })
     }
 
     pub(super) fn with_tables(self, source: Source, tables: PlayerTables) -> Self {
@@ -231,10 +233,11 @@ impl Roster {
         chain: &mut Vec<Definition>,
     ) -> Result<Profile, Mistakes> {
         if let Definition::Program(path) = definition {
-            return Ok(Profile::of(
+            let profile = Profile::of(
                 program::at_path(path, self.folder(), named_at)?,
                 self.folder().to_owned(),
-            ));
+            );
+            return Ok(Profile { protocol: Placed::nowhere(self.protocol), ..profile });
         }
         if chain.len() == LONGEST_CHAIN {
             return Err(named_at
@@ -256,7 +259,12 @@ impl Roster {
                     sees_tables: matches!(definition, Definition::Table(_)),
                 };
                 chain.push(definition);
-                self.profile(self.find(&parent, scope, chain)?, &parent.place, chain)?
+                let lacks_builtin = manifest.extends.is_none() && manifest.mentions_model();
+                let found = self.find(&parent, scope, chain);
+                let found = found.map_err(|mistake| {
+                    if lacks_builtin { mistake.fix(r#"add builtin = "vision""#) } else { mistake }
+                });
+                self.profile(found?, &parent.place, chain)?
             }
         };
         manifest.apply(&source, base)

@@ -17,6 +17,8 @@ const TOURNAMENT_KEYS: [&str; 7] =
 const MANIFEST_KEYS: [&str; 7] =
     ["description", "command", "library", "builtin", "extends", "attempts", "on_failure"];
 
+pub const VISION_OPTIONS: [&str; 4] = ["prompt", "temperatures", "max_tokens", "constraint"];
+
 /// `line` is the one that `place` is in.
 pub fn reworded(message: &str, line: &str, place: &Place) -> Mistake {
     let quoted: Vec<_> = message.split('`').skip(1).step_by(2).collect();
@@ -50,10 +52,15 @@ fn unknown_key(wrong: &str, known: &[&str], place: &Place) -> Mistake {
         mistake.fix("it belongs in a player's manifest, above the first [table]; or in a tournament's [player.NAME]")
     } else if wrong == "time" && known.contains(&"increment") {
         mistake.fix("use `game` for a whole game's time, or `move`")
+    } else if known.contains(&"mmproj") && VISION_OPTIONS.contains(&wrong) {
+        mistake.fix("it belongs under [options]")
+    } else if known.contains(&"mmproj") && wrong == "model" {
+        mistake.fix("use `name` with a `url`, or `file`")
     } else if in_manifest && crate::mistake::closest(wrong, known).is_none() {
         mistake.fix(format!("a player's own options go under `options`, and a model's under `model`; the keys here are: {}", known.join(", ")))
     } else {
-        mistake.among(wrong, known.iter().copied())
+        // `api_key` is known only to be refused.
+        mistake.among(wrong, known.iter().copied().filter(|&key| key != "api_key"))
     }
 }
 

@@ -42,7 +42,7 @@ pub struct Tournament {
     max_loaded: Option<Placed<u32>>,
     pub openings: Placed<String>,
     pub clock: Placed<ClockTable>,
-    roster: Roster,
+    pub roster: Roster,
 }
 
 impl Tournament {
@@ -170,6 +170,7 @@ impl Tournament {
                     "a tournament takes 2 to {MOST_PLAYERS} players, not {}",
                     wanted.len()
                 ))
+                .fix("list every player in `players`, challengers too")
                 .into());
         }
         let (mut entrants, mut mistakes) = (Vec::new(), Mistakes::default());

@@ -1,10 +1,10 @@
 //! A person at the runner's own terminal.
 
+use aireversi_engine::{Budget, Engine};
 use aireversi_games::reversi::ReversiPosition;
 use aireversi_games::{Move, Position};
 use aireversi_human::{Decision, Dialogue};
 use aireversi_protocol::{Answer, NewGame};
-use aireversi_search::{Budget, Engine, Level};
 use async_trait::async_trait;
 
 use super::{Venue, stopwatch};
@@ -25,7 +25,7 @@ impl Player for Human<'_> {
 
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
         let Venue { game, screen, .. } = *self.venue;
-        let Observation::Board(position) = question.observation else {
+        let Observation::Board { position, .. } = question.observation else {
             return Err(anyhow::anyhow!("a terminal cannot show a picture").into());
         };
         let side = match question.go.movetime.into_iter().chain(question.go.time).min() {
@@ -52,8 +52,5 @@ impl Player for Human<'_> {
 
 fn adviser(position: &dyn Position) -> Option<Move> {
     let board = position.to_string().parse::<ReversiPosition>().ok()?.board();
-    Engine::default()
-        .search(board, Level::Strongest, Budget::nodes(HINT_NODES))
-        .best
-        .map(Move::from)
+    Engine::default().search(board, Budget::nodes(HINT_NODES)).best.map(Move::from)
 }

@@ -9,13 +9,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::conversation::Conversation;
 use super::info::MergedInfo;
-use super::{Venue, hints};
+use super::{START_UP, Venue, hints};
 use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Response};
 use crate::plan::Entrant;
 use crate::text::shortened;
-
-/// For `hello`, and again for each `ready`.
-const START_UP: Option<Duration> = Some(Duration::from_secs(10));
 
 const INFO_BYTES: usize = 16 << 10;
 const MODEL_INFO_BYTES: usize = 2 << 20;
@@ -115,7 +112,7 @@ impl Player for LinePlayer<'_> {
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
         match question.observation {
             Observation::Image(png) => self.queue(Request::Image(&BASE64_STANDARD.encode(png))),
-            Observation::Board(position) => {
+            Observation::Board { position, .. } => {
                 let legal: Vec<_> =
                     position.legal_moves().iter().map(|legal| legal.name()).collect();
                 self.queue(Request::Board(&position.to_string()));

@@ -4,6 +4,7 @@ pub mod builtin;
 pub mod conformance;
 mod constraint;
 mod conversation;
+mod engine;
 mod exchanges;
 mod hints;
 mod human;
@@ -16,16 +17,19 @@ pub mod rehearsal;
 mod stopwatch;
 
 use std::num::NonZero;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use aireversi_games::Game;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::arbiter::Player;
-use crate::plan::Entrant;
+use crate::plan::{Entrant, Protocol};
 use crate::record::{IncidentLog, RunFolder};
 use crate::supervisor::{Fleet, Surroundings};
 use crate::terminal::Screen;
+
+/// For each answer that is no move, such as the greeting.
+const START_UP: Option<Duration> = Some(Duration::from_secs(10));
 
 /// What all players of one run share.
 pub struct Venue {
@@ -71,7 +75,10 @@ impl Venue {
         match self.fleet.server_of(entrant) {
             Some(server) => Box::new(model::ModelPlayer::new(self, entrant, server)),
             None if entrant.is_human() => Box::new(human::Human { venue: self }),
-            None => Box::new(line::LinePlayer::new(self, entrant)),
+            None if entrant.protocol == Protocol::Line => {
+                Box::new(line::LinePlayer::new(self, entrant))
+            }
+            None => Box::new(engine::EnginePlayer::new(self, entrant)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use aireversi_protocol::{Answer, NewGame, Request};
+use aireversi_protocol::{Answer, NewGame, Request, Unreadable};
 use async_trait::async_trait;
 use serde_json::{Map, Value};
 
@@ -88,14 +88,22 @@ impl<'a> ModelPlayer<'a> {
             .and_then(Value::as_str)
             .map_or("the request failed".to_owned(), |error| shortened(error, 400));
         match response.answer {
-            Answer::Move(_) | Answer::Resign => return Ok(Some(response)),
+            Answer::Move(_) | Answer::Resign => {
+                slot.heard_words();
+                return Ok(Some(response));
+            }
             Answer::OutageFatal(cause) => return Err(inquiry.refusal(&shortened(&cause, 600))),
             Answer::OutageRetry(Some(ms)) => {
                 inquiry.wait(Some(Duration::from_millis(ms)), &error, response.info).await?
             }
             Answer::OutageRetry(None) => {
                 let finding = inquiry.examine(slot).await?;
-                let sound = "the server passes its probes; if the model is just slow, raise `timeout` under [model]";
+                let sound = match error.contains("timeout") {
+                    true => {
+                        "the server passes its probes; if the model is just slow, raise `timeout` under [model]"
+                    }
+                    false => "the server passes its probes",
+                };
                 inquiry
                     .suffer(
                         format!("{error}, and {}", finding.as_deref().unwrap_or(sound)),
@@ -104,9 +112,11 @@ impl<'a> ModelPlayer<'a> {
                     .await?;
             }
             Answer::Unreadable(kind) => {
-                let Some(finding) = inquiry.examine(slot).await? else {
-                    return Ok(Some(response));
+                let finding = match inquiry.examine(slot).await? {
+                    None if kind == Unreadable::Garbled => inquiry.condemn_if_changed(slot).await?,
+                    finding => finding,
                 };
+                let Some(finding) = finding else { return Ok(Some(response)) };
                 inquiry
                     .suffer(
                         format!("a reply was unreadable ({}), and {finding}", kind.word()),

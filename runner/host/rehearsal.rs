@@ -62,7 +62,7 @@ async fn try_out(
 
     let _lease = venue.fleet.admission().await.admit([entrant]).await?;
     let picture = entrant.view.map(|view| position.picture(&view).png());
-    let observation = Observation::of(&*position, picture.as_deref());
+    let observation = Observation::of(&*position, &[], picture.as_deref());
     let go = Timekeeper::new(entrant.clock).go();
     // A first answer is often slow, and this one is on nobody's clock.
     let question = Question { game: None, side, observation, rejected: &[], go, limit: None };
@@ -74,11 +74,11 @@ async fn try_out(
         {
             ("a legal move", false)
         }
-        Answer::Move(_) => ("an illegal move", false),
+        Answer::Move(_) => ("an illegal move, as a first answer often is", false),
         Answer::Unreadable(Unreadable::Truncated) => {
-            ("cut off; raise `max_tokens` under [options], or turn reasoning off", true)
+            ("cut off, so raise `max_tokens` under [options], or turn reasoning off", true)
         }
-        _ => ("no move", true),
+        _ => ("no move, so try another prompt, or a constraint", true),
     };
     let text = |key| info.get(key).and_then(Value::as_str);
     let parts = [
@@ -87,7 +87,7 @@ async fn try_out(
         Some(format!(
             "a test board took {:.1} s, and the reply {:?} is {verdict}",
             used.as_secs_f64(),
-            shortened(text("reply").unwrap_or(""), 80)
+            shortened(text("reply").unwrap_or("").trim(), 80)
         )),
     ];
     Ok(Some(Rehearsed {

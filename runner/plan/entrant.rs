@@ -12,6 +12,8 @@ use super::{Clock, Fingerprint, Model};
 pub struct Entrant {
     pub name: String,
     pub program: Program,
+    #[serde(default)]
+    pub protocol: Protocol,
     /// `None` for a bundled player, which works wherever the runner does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cwd: Option<PathBuf>,
@@ -52,6 +54,15 @@ pub enum Builtin {
     Human,
     Pixel,
     Vision,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Protocol {
+    #[default]
+    Line,
+    Gtp,
+    Nboard,
 }
 
 /// What follows when a turn's attempts are all used.

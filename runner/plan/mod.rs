@@ -12,7 +12,7 @@ use aireversi_games::Game;
 use serde::{Deserialize, Serialize};
 
 pub use clock::Clock;
-pub use entrant::{Builtin, Entrant, OnFailure, Program};
+pub use entrant::{Builtin, Entrant, OnFailure, Program, Protocol};
 pub use fingerprint::Fingerprint;
 pub use model::{Managed, Model, ModelHost, Restart};
 pub use time::Time;
@@ -112,9 +112,16 @@ impl Plan {
     pub fn difference(&self, other: &Self) -> Option<String> {
         let changed = |ours: serde_json::Value, theirs: serde_json::Value| {
             let mut keys = ours.as_object()?.keys().chain(theirs.as_object()?.keys());
-            keys.find(|&key| key != "max_loaded" && ours[key] != theirs[key]).cloned()
+            keys.find(|key| ours[key] != theirs[key]).cloned()
         };
-        for (ours, theirs) in self.players.iter().zip(&other.players) {
+        let [ours, theirs] = [self, other].map(|plan| {
+            let mut plan = Self { max_loaded: 0, ..plan.clone() };
+            plan.players
+                .iter_mut()
+                .for_each(|player| player.model = player.model.take().map(Model::essence));
+            plan
+        });
+        for (ours, theirs) in ours.players.iter().zip(&theirs.players) {
             match changed(serde_json::json!(ours), serde_json::json!(theirs)).as_deref() {
                 Some("name") => break,
                 Some("fingerprint") => return Some(format!("the program of {}", ours.name)),
@@ -122,7 +129,7 @@ impl Plan {
                 None => {}
             }
         }
-        changed(serde_json::json!(self), serde_json::json!(other)).map(|key| format!("`{key}`"))
+        changed(serde_json::json!(ours), serde_json::json!(theirs)).map(|key| format!("`{key}`"))
     }
 }
 

@@ -47,6 +47,21 @@ impl Model {
         matches!(self.host, ModelHost::Managed(_))
     }
 
+    /// Without the settings that decide only whether an answer arrives, and not what it is.
+    pub(super) fn essence(mut self) -> Self {
+        (self.slots, self.load_timeout, self.client.timeout_ms) = (1, Time(Default::default()), 0);
+        match &mut self.host {
+            ModelHost::Remote { restart, .. } => *restart = None,
+            ModelHost::Managed(Managed { args, cwd, .. }) => {
+                if let Some(at) = args.iter().position(|arg| arg == "-c" || arg == "--ctx-size") {
+                    args.drain(at..args.len().min(at + 2));
+                }
+                cwd.take_if(|_| args.is_empty());
+            }
+        }
+        self
+    }
+
     /// Whether one supervised server stands behind both.
     pub fn shares_server_with(&self, other: &Self) -> bool {
         let account = |model: &Self| (model.client.name.clone(), model.client.api_key_env.clone());

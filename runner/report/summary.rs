@@ -54,6 +54,8 @@ pub struct Standing {
 pub struct OwnRate {
     pub turns: u64,
     pub own: u64,
+    pub answers: u64,
+    pub unreadable: u64,
     #[serde(flatten)]
     pub rate: Rate,
     /// The rate of blind guessing, in the same turns and with as many attempts.
@@ -162,8 +164,10 @@ fn standings(plan: &Plan, tally: &Tally) -> Vec<Standing> {
     ranked.iter().enumerate().map(standing).collect()
 }
 
-fn own_rate(OwnTally { turns, own, by_chance, share }: OwnTally) -> Option<OwnRate> {
+fn own_rate(
+    OwnTally { turns, own, answers, unreadable, by_chance, share }: OwnTally,
+) -> Option<OwnRate> {
     // Rounded, since the last digits of a sum depend on the order in which games ended.
     let chance = (by_chance / turns as f64 * 1e9).round() / 1e9;
-    share.rate().map(|rate| OwnRate { turns, own, rate, chance })
+    share.rate().map(|rate| OwnRate { turns, own, answers, unreadable, rate, chance })
 }

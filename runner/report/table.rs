@@ -154,7 +154,10 @@ impl Summary {
         {
             notes.push("Own moves are the turns in which a player found a legal move. Its Elo includes the random moves made for it.".to_owned());
         }
-        for Standing { name, restarts, .. } in &self.standings {
+        for Standing { name, restarts, own_moves, .. } in &self.standings {
+            if let Some(moves) = own_moves.as_ref().filter(|moves| moves.unreadable > 0) {
+                notes.push(format!("{} of the {} answers of {name} held no move; the record has the `kind` of each.", moves.unreadable, moves.answers));
+            }
             let restarted = restarts.filter(|&count| count > 0).map(|count| counted(count, "time"));
             notes.extend(restarted.map(|times| {
                 format!("The server of {name} was restarted {times}; incidents.jsonl says why.")

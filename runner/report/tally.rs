@@ -27,6 +27,8 @@ pub struct Tally<'a> {
 pub struct OwnTally {
     pub turns: u64,
     pub own: u64,
+    pub answers: u64,
+    pub unreadable: u64,
     pub by_chance: f64,
     pub share: Share,
 }
@@ -76,6 +78,8 @@ impl<'a> Tally<'a> {
             let (tally, moves) = (&mut self.own_moves[player], moves.unwrap_or_default());
             tally.turns += u64::from(moves.turns);
             tally.own += u64::from(moves.own);
+            tally.answers += u64::from(moves.answers);
+            tally.unreadable += u64::from(moves.unreadable);
             tally.by_chance += moves.by_chance;
             tally.share.add(moves.own, moves.turns);
         }

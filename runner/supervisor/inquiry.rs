@@ -54,6 +54,13 @@ impl Server {
     }
 }
 
+impl Slot<'_> {
+    /// Notes that the server has answered a real question with a move.
+    pub fn heard_words(&self) {
+        self.prober.has_spoken.store(true, Ordering::Relaxed);
+    }
+}
+
 impl<'a> Inquiry<'a> {
     /// After a setback the question has the server to itself, so that a prompt that breaks it
     /// uses up only its own restarts.
@@ -118,6 +125,21 @@ impl<'a> Inquiry<'a> {
                 }
             }
         }
+    }
+
+    /// Noise from a server that has answered in words since it started is a breakage, even if it
+    /// passes its short probes. Noise from a fresh one is the model's own.
+    pub async fn condemn_if_changed(&self, slot: &Slot<'_>) -> anyhow::Result<Option<String>> {
+        if !(self.server.can_be_restarted() && slot.prober.has_spoken.load(Ordering::Relaxed)) {
+            return Ok(None);
+        }
+        let (mut state, finding) =
+            (self.server.state.lock().await, "it had answered in words before".to_owned());
+        Ok(Some(if state.generation == slot.generation {
+            self.condemn(&mut state, finding).await?
+        } else {
+            finding
+        }))
     }
 
     /// Counts a request that was lost to the server. It fails once the question has lost too many.

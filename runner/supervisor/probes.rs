@@ -1,6 +1,7 @@
 //! Small questions that tell a broken server from a model that answered badly.
 
 use std::fmt;
+use std::sync::atomic::AtomicBool;
 
 use aireversi_chat::{Chat, Client, Completion, Error};
 use aireversi_games::Picture;
@@ -29,14 +30,20 @@ pub struct Standard {
     image: Option<Grade>,
 }
 
+/// Lasts for one life of a server.
 pub struct Prober {
+    pub(super) has_spoken: AtomicBool,
     client: Client,
     temperature: Option<f64>,
 }
 
 impl Prober {
     pub fn new(client: Client, takes_temperature: bool) -> Self {
-        Self { client, temperature: takes_temperature.then_some(0.0) }
+        Self {
+            has_spoken: AtomicBool::new(false),
+            client,
+            temperature: takes_temperature.then_some(0.0),
+        }
     }
 
     pub fn client(&self) -> &Client {
@@ -135,6 +142,10 @@ impl fmt::Display for Standard {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let how = |grade| if grade == Grade::Right { "rightly" } else { "wrongly but in words" };
         write!(f, "it answers the text probe {}", how(self.text))?;
-        self.image.map_or(Ok(()), |image| write!(f, ", and the image probe {}", how(image)))
+        match self.image {
+            Some(Grade::Right) => write!(f, ", and the image probe rightly"),
+            Some(_) => write!(f, "; it does not call a red picture red, so it may be blind"),
+            None => Ok(()),
+        }
     }
 }

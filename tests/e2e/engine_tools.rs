@@ -1,4 +1,4 @@
-//! `perft`, `solve` and `openings`.
+//! The engine, and its tools.
 
 use serde_json::{Value, json};
 
@@ -24,6 +24,45 @@ fn solve_scores_moves_passes_and_finished_games() {
 
     arena.write("p.obf", format!("XO-{rest} X\nXO{rest} X\n"));
     assert_eq!(arena.run("solve p.obf").exits(2).says("p.obf:2:1").says("63 squares").stdout, "");
+}
+
+/// When this fails on purpose, raise the search crate's `REVISION` along with the count.
+#[test]
+fn the_bench_node_count_is_that_of_this_revision() {
+    let nodes = Arena::new().run("bench --json").exits(0).json()["nodes"].as_u64();
+    assert_eq!((aireversi_search::REVISION, nodes), (2, Some(135_409_456)));
+}
+
+#[test]
+fn analyse_scores_every_move() {
+    let arena = Arena::new();
+    let analysis =
+        arena.run("analyse --transcript d3c3b3d2e1d6d7e3 --depth 4 --json").exits(0).json();
+    assert_eq!(
+        (
+            &analysis["moves"][0]["move"],
+            &analysis["moves"][0]["score"],
+            &analysis["moves"][0]["exact"]
+        ),
+        (&json!("f4"), &json!(64.0), &json!(true))
+    );
+    assert_eq!(
+        (&analysis["moves"][1]["depth"], &analysis["moves"][1]["exact"]),
+        (&json!(4), &json!(false))
+    );
+    arena.run("analyse --transcript f5 --nodes 1000").exits(0).says("White (O) to move").says("d6");
+}
+
+#[test]
+fn strongest_plays_exactly_from_20_empties_and_takes_threads() {
+    let arena = Arena::new();
+    arena.write("late.txt", &crate::fake::WHOLE_GAME[..2 * 40]);
+    arena.write("players/twin.toml", "extends = 'strongest'\noptions.threads = 2");
+    arena.run("match twin strongest --games 2 --openings late.txt --move 1m --out run").exits(0);
+    let games = arena.games("run");
+    assert_eq!(games[0]["score"], games[1]["score"]);
+    let turns = games.iter().flat_map(|game| game["turns"].as_array().unwrap());
+    assert!(turns.filter(|turn| turn["by"] == "player").all(|turn| turn["info"]["exact"] == true));
 }
 
 #[test]

@@ -74,9 +74,7 @@ def ringed_square(png: bytes) -> str | None:
         row = bytes((a + b) & 255 for a, b in zip(row, changes, strict=True))
         for x in range(size):
             if row[3 * x] > 230 and row[3 * x + 1] > 180 and row[3 * x + 2] < 40:
-                column, line = (
-                    (at - margin) * 8 // (size - 2 * margin) for at in (x, y)
-                )
+                column, line = ((at - margin) * 8 // (size - 2 * margin) for at in (x, y))
                 return "ABCDEFGH"[column] + str(line + 1)
     return None
 
@@ -149,6 +147,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.send(error[0], {"error": error[1]})
         if fault == "silent":
             return self.say("")
+        if fault == "noise-once":
+            return self.say("GGGGGGGG")
         if fault == "cut":
             return self.say("Perhaps D3, or", "length")
         if kind == "board":

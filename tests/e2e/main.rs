@@ -3,6 +3,7 @@
 mod arena;
 mod check;
 mod engine_tools;
+mod engines;
 mod examples;
 mod fake;
 mod faults;

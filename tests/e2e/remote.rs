@@ -79,6 +79,7 @@ fn a_key_in_a_manifest_is_refused_without_being_shown() {
         format!("{url}\napi_key = '{KEY}'"),
         format!("{url}\napi_key_env = '{KEY}'"),
         format!("{url}\n[options]\napi_key = '{KEY}'"),
+        format!("{url}\nextra.api_key = '{KEY}'"),
         url.replace("//", &format!("//me:{KEY}@")),
         url.replace("v1", &format!("v1?key={KEY}")),
     ] {

@@ -84,6 +84,28 @@ fn an_empty_or_cut_reply_from_a_sound_server_is_the_models_attempt() {
 }
 
 #[test]
+fn noise_for_boards_alone_is_a_breakage_only_if_it_is_new() {
+    let Some(lab) = Lab::with(json!({ "faults": { "3": "noise-once" } })) else { return };
+    lab.play(TWO).exits(0).says("restarted 1 time");
+    lab.assert_no_harm(2);
+
+    let Some(lab) = Lab::with(json!({ "replies": ["GGGG"] })) else { return };
+    lab.play(TWO).exits(0).says("answers of model held no move");
+    assert!(lab.incidents("restart").is_empty());
+}
+
+#[test]
+fn a_run_goes_on_with_a_longer_timeout_and_a_larger_context() {
+    let Some(lab) = Lab::with(json!({ "faults": { "3": "overflow" } })) else { return };
+    lab.play(TWO).exits(1).says("repeat the first command with --out run");
+    lab.add_to_manifest("timeout = '9m'\nargs = ['-c', '16384']");
+    lab.play(TWO).exits(0);
+    lab.assert_no_harm(2);
+    lab.add_to_manifest("extra = { top_k = 1 }");
+    lab.play(TWO).exits(2).says("differs in `model` of model");
+}
+
+#[test]
 fn a_slow_load_is_waited_for_up_to_its_limit() {
     let Some(lab) = Lab::with(json!({ "load_seconds": 2 })) else { return };
     lab.add_to_manifest("load_timeout = '1s'");
@@ -210,7 +232,7 @@ fn models_that_do_not_fit_alternate_in_blocks() {
     lab.assert_no_harm(24);
     let lives: Vec<_> =
         lab.lines("lives").iter().map(|life| json!([life["event"], life["model"]])).collect();
-    let expected = ["other", "model", "other", "model"]
+    let expected = ["other", "model", "other", "model", "other"]
         .map(|model| [json!(["start", model]), json!(["stop", model])]);
     assert_eq!(lives, expected.concat());
 }

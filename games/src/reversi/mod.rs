@@ -2,7 +2,6 @@
 
 mod board;
 mod diagram;
-mod perft;
 mod picture;
 #[cfg(test)]
 mod plain;
@@ -10,7 +9,6 @@ mod position;
 mod square;
 
 pub use board::Board;
-pub use perft::perft;
 pub use position::{Colour, ReversiPosition};
 pub use square::{Square, squares};
 

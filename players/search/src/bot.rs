@@ -1,20 +1,24 @@
-//! The engine as a player.
+//! A level as a player.
 
+use aireversi_engine::{Engine, MOST_THREADS};
 use aireversi_games::reversi::{Reversi, ReversiPosition, squares};
 use aireversi_games::{Game, Rng};
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question};
 use serde_json::json;
 
-use crate::{Budget, Engine, Level, REVISION};
+use crate::{Classic, Level, REVISION, budget};
 
 pub struct SearchBot {
-    engine: Engine,
     level: Level,
+    threads: usize,
+    /// Each is made only if the level needs it.
+    classic: Option<Classic>,
+    engine: Option<Engine>,
 }
 
 impl SearchBot {
     pub fn new(level: Level) -> Self {
-        Self { engine: Engine::default(), level }
+        Self { level, threads: 1, classic: None, engine: None }
     }
 
     /// Answers `question` for a position that the caller has read from it.
@@ -25,14 +29,23 @@ impl SearchBot {
         info: &mut Info,
     ) -> Answer {
         let board = position.board();
-        let mut rng = Rng::new(question.seed, &position.to_string());
-        if rng.fraction() < self.level.definition().noise {
-            info.send(&json!({ "random": true }));
-            let moves: Vec<_> = squares(board.moves()).collect();
-            return rng.pick(&moves).map_or(Answer::Resign, Answer::play);
-        }
-        let budget = Budget::for_move(&question.go, board.empty().count_ones());
-        let found = self.engine.search(board, self.level, budget);
+        let found = match self.level.definition() {
+            None => self
+                .engine
+                .get_or_insert_default()
+                .search(board, budget::for_move_flexibly(&question.go, board)),
+            Some(definition) => {
+                let mut rng = Rng::new(question.seed, &position.to_string());
+                if rng.fraction() < definition.noise {
+                    info.send(&json!({ "random": true }));
+                    return rng
+                        .pick(&Vec::from_iter(squares(board.moves())))
+                        .map_or(Answer::Resign, Answer::play);
+                }
+                let budget = budget::for_move(&question.go, board.empty().count_ones());
+                self.classic.get_or_insert_default().search(board, &definition, budget)
+            }
+        };
         info.send(&json!({
             "depth": found.depth, "nodes": found.nodes, "score": found.score, "exact": found.exact,
         }));
@@ -47,13 +60,29 @@ impl Bot for SearchBot {
 
     fn set_option(&mut self, key: &str, value: &str) -> Result<(), String> {
         match key {
-            "level" => value.parse().map(|level| self.level = level),
-            _ => Err(format!("unknown option {key}; the only one is level")),
+            "level" => self.level = value.parse()?,
+            "threads" => {
+                let threads =
+                    value.parse().ok().filter(|threads| (1..=MOST_THREADS).contains(threads));
+                self.threads = threads
+                    .ok_or_else(|| format!("threads must be 1 to {MOST_THREADS}, not {value}"))?;
+            }
+            _ => return Err(format!("unknown option {key}; the options are level and threads")),
         }
+        Ok(())
     }
 
+    /// Sets up its memory now, off the clock.
     fn new_game(&mut self, game: &NewGame) -> Result<(), String> {
-        if game.game == Reversi.name() { Ok(()) } else { Err("it plays only reversi".to_owned()) }
+        match self.level {
+            _ if game.game != Reversi.name() => return Err("it plays only reversi".to_owned()),
+            Level::Strongest => self.engine.get_or_insert_default().set_threads(self.threads),
+            _ if self.threads > 1 => {
+                return Err("only strongest can use several threads".to_owned());
+            }
+            _ => _ = self.classic.get_or_insert_default(),
+        }
+        Ok(())
     }
 
     fn choose(&mut self, question: &Question, info: &mut Info) -> Answer {

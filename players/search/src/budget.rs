@@ -2,34 +2,41 @@
 
 use std::time::{Duration, Instant};
 
+use aireversi_engine::Budget;
+use aireversi_games::reversi::Board;
 use aireversi_protocol::Go;
 
 /// The clock is read once in this many nodes, about every tenth of a millisecond.
 const NODES_PER_CLOCK_READING: u64 = 1024;
 
-/// The limits of one search. The default has none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Budget {
-    pub nodes: Option<u64>,
-    pub time: Option<Duration>,
+const SOLVED_AT_ONCE: u32 = 20;
+
+/// What to spend on this move, keeping back enough to deliver the answer in time.
+pub fn for_move(go: &Go, empties: u32) -> Budget {
+    let share_of_game = go.time.map(|left| {
+        // The last moves are solved at once, and need no share.
+        let moves_to_go = u64::from(empties.saturating_sub(SOLVED_AT_ONCE) / 2 + 2);
+        (left / moves_to_go).saturating_add(go.inc.unwrap_or(0)).min(left / 2)
+    });
+    let time = go.movetime.into_iter().chain(share_of_game).min().map(Duration::from_millis);
+    let reserve = |time: Duration| (time / 10).min(Duration::from_millis(20));
+    Budget { nodes: go.nodes, time: time.map(|time| time - reserve(time)), ..Budget::default() }
 }
 
-impl Budget {
-    pub fn nodes(nodes: u64) -> Self {
-        Self { nodes: Some(nodes), time: None }
-    }
-
-    /// What to spend on this move, keeping back enough to deliver the answer in time.
-    pub(crate) fn for_move(go: &Go, empties: u32) -> Self {
-        let share_of_game = go.time.map(|left| {
-            // The last moves are solved at once, and need no share.
-            let moves_to_go = u64::from(empties.saturating_sub(12) / 2 + 2);
-            (left / moves_to_go).saturating_add(go.inc.unwrap_or(0)).min(left / 2)
-        });
-        let time = go.movetime.into_iter().chain(share_of_game).min().map(Duration::from_millis);
-        let reserve = |time: Duration| (time / 10).min(Duration::from_millis(20));
-        Self { nodes: go.nodes, time: time.map(|time| time - reserve(time)) }
-    }
+/// On a game's clock, what one move saves the next can use. So a search may run on to finish its
+/// depth, begins none that it could not finish, and wastes nothing on a forced move.
+pub fn for_move_flexibly(go: &Go, board: Board) -> Budget {
+    let empties = board.empty().count_ones();
+    let (Some(left), Some(share)) =
+        (go.time, for_move(&Go { movetime: None, ..*go }, empties).time)
+    else {
+        return for_move(go, empties);
+    };
+    let most =
+        go.movetime.into_iter().fold((left / 2).min(5 * share.as_millis() as u64 / 2), u64::min);
+    let is_forced = board.moves().count_ones() == 1 && empties > SOLVED_AT_ONCE;
+    let enough_time = Some(if is_forced { Duration::ZERO } else { share * 2 / 3 });
+    Budget { enough_time, ..for_move(&Go { movetime: Some(most), time: None, ..*go }, empties) }
 }
 
 /// The budget ran out, and the search in progress is void.
@@ -80,7 +87,13 @@ mod tests {
         for (mut left, inc) in [(100, 0), (1_000, 5_000), (60_000, 1_000)] {
             for empties in (1..=60).rev().step_by(2) {
                 let go = Go { time: Some(left), inc: Some(inc), ..Go::default() };
-                let spent = Budget::for_move(&go, empties).time.unwrap().as_millis() as u64;
+                let board = Board { mover: u64::MAX << empties, opponent: 0 };
+                let budgets = [for_move(&go, empties), for_move_flexibly(&go, board)];
+                let spent = budgets
+                    .map(|budget| budget.time.unwrap().as_millis() as u64)
+                    .into_iter()
+                    .max()
+                    .unwrap();
                 assert!(spent < left, "{spent} of {left} ms at {empties} empties");
                 left = left - spent + inc;
             }

@@ -1,5 +1,6 @@
-//! Choosing a move: iterative deepening, then the exact endgame where it is in reach.
+//! The lower levels' choice of a move: iterative deepening, then the exact endgame where it is in reach.
 
+use aireversi_engine::{Budget, Finding};
 use aireversi_games::reversi::{Board, Square, squares};
 
 use crate::budget::{Meter, Spent};
@@ -7,47 +8,22 @@ use crate::evaluation::{DISC, INFINITY};
 use crate::level::Definition;
 use crate::midgame::{Best, Search};
 use crate::table::Table;
-use crate::{Budget, Level};
-
-/// What a search found.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Finding {
-    /// `None` if the side to move has no move.
-    pub best: Option<Square>,
-    /// The expected final margin in discs, for the side to move.
-    pub score: f64,
-    /// The last depth that was searched in full.
-    pub depth: u32,
-    pub nodes: u64,
-    /// Whether the game was solved, so that `score` is its result under perfect play.
-    pub exact: bool,
-}
 
 /// Owns the memory that searches reuse. No search is influenced by an earlier one.
 #[derive(Default)]
-pub struct Engine {
+pub struct Classic {
     table: Table,
 }
 
-impl Engine {
+impl Classic {
     /// The best move that `level` finds within the budget.
-    pub fn search(&mut self, board: Board, level: Level, budget: Budget) -> Finding {
-        self.run(board, &level.definition(), budget)
-    }
-
-    /// The result under perfect play, however long that takes.
-    pub fn solve(&mut self, board: Board) -> Finding {
-        let definition = Definition { exact_from: 64, ..Level::Strongest.definition() };
-        self.run(board, &definition, Budget::default())
-    }
-
-    pub(crate) fn run(&mut self, board: Board, level: &Definition, budget: Budget) -> Finding {
+    pub fn search(&mut self, board: Board, level: &Definition, budget: Budget) -> Finding {
         if board.moves() == 0 {
             if board.passed().moves() == 0 {
                 let score = board.final_margin().into();
                 return Finding { best: None, score, depth: 0, nodes: 0, exact: true };
             }
-            let reply = self.run(board.passed(), level, budget);
+            let reply = self.search(board.passed(), level, budget);
             return Finding { best: None, score: 0.0 - reply.score, ..reply };
         }
         self.table.forget();
@@ -139,6 +115,8 @@ mod tests {
     use aireversi_games::Rng;
 
     use super::*;
+    use crate::Level;
+    use crate::evaluation::Evaluation;
 
     fn random_board(rng: &mut Rng, empties: u32) -> Board {
         let mut board = Board::START;
@@ -153,76 +131,74 @@ mod tests {
     }
 
     /// Minimax with no pruning, table or ordering.
-    fn minimax(board: Board, depth: u32, level: Level) -> i32 {
-        let reply = |square| -minimax(board.play_unchecked(square), depth - 1, level);
+    fn minimax(board: Board, depth: u32) -> i32 {
+        let reply = |square| -minimax(board.play_unchecked(square), depth - 1);
         match board.moves() {
             0 if board.passed().moves() == 0 => DISC * board.final_margin(),
-            0 => -minimax(board.passed(), depth, level),
-            moves if depth == 0 => level.definition().evaluation.score(board, moves),
+            0 => -minimax(board.passed(), depth),
+            moves if depth == 0 => Evaluation::Full.score(board, moves),
             moves => squares(moves).map(reply).max().unwrap(),
         }
     }
 
-    fn assert_agrees_with_minimax(board: Board, found: Finding, depth: u32, level: Level) {
-        let expected = minimax(board, depth, level);
+    fn assert_agrees_with_minimax(board: Board, found: Finding, depth: u32) {
+        let expected = minimax(board, depth);
         assert_eq!(found.score, f64::from(expected) / f64::from(DISC), "{board:?}");
         if let Some(best) = found.best {
-            assert_eq!(
-                -minimax(board.play_unchecked(best), depth - 1, level),
-                expected,
-                "{board:?}"
-            );
+            assert_eq!(-minimax(board.play_unchecked(best), depth - 1), expected, "{board:?}");
         }
     }
 
     #[test]
     fn the_solver_agrees_with_minimax() {
-        let (mut engine, mut rng) = (Engine::default(), Rng::new(1, "solver"));
+        let (mut engine, mut rng) = (Classic::default(), Rng::new(1, "solver"));
         for round in 0..330 {
             let board = random_board(&mut rng, round % 11);
-            let found = engine.solve(board);
+            let found = engine.search(board, &Definition::CHAMPION, Budget::default());
             assert!(found.exact);
-            assert_agrees_with_minimax(board, found, 64, Level::Strongest);
+            assert_agrees_with_minimax(board, found, 64);
         }
     }
 
     #[test]
     fn the_midgame_search_agrees_with_minimax() {
-        let (mut engine, mut rng) = (Engine::default(), Rng::new(1, "midgame"));
+        let (mut engine, mut rng) = (Classic::default(), Rng::new(1, "midgame"));
         for empties in 15..58 {
             let board = random_board(&mut rng, empties);
-            let definition = Definition { depth: 5, ..Level::Champion.definition() };
-            let found = engine.run(board, &definition, Budget::default());
-            assert_agrees_with_minimax(board, found, 5, Level::Champion);
+            let definition = Definition { depth: 5, ..Definition::CHAMPION };
+            let found = engine.search(board, &definition, Budget::default());
+            assert_agrees_with_minimax(board, found, 5);
         }
     }
 
     #[test]
     fn a_search_keeps_its_budget_and_forgets_its_past() {
-        let (mut used, mut rng) = (Engine::default(), Rng::new(1, "budget"));
+        let (mut used, mut rng) = (Classic::default(), Rng::new(1, "budget"));
         for (empties, nodes) in [(50, 1), (40, 999), (30, 20_000), (18, 30_000), (12, 50_000)] {
             let board = random_board(&mut rng, empties);
-            used.search(board, Level::Strongest, Budget::nodes(100_000));
-            let found = used.search(board, Level::Strongest, Budget::nodes(nodes));
+            used.search(board, &Definition::CHAMPION, Budget::nodes(100_000));
+            let found = used.search(board, &Definition::CHAMPION, Budget::nodes(nodes));
             assert_eq!(
                 found,
-                Engine::default().search(board, Level::Strongest, Budget::nodes(nodes))
+                Classic::default().search(board, &Definition::CHAMPION, Budget::nodes(nodes))
             );
             assert!(found.nodes <= nodes && board.moves() & found.best.unwrap().bit() != 0);
             assert_eq!(found.exact, empties == 12);
         }
     }
 
-    /// When this fails on purpose, raise `REVISION` along with the counts.
+    /// The ladder is what models are measured on, so these must not change.
     #[test]
-    fn node_counts_belong_to_this_revision() {
-        let mut engine = Engine::default();
-        let counts = Level::ALL.map(|level| {
-            let mut rng = Rng::new(1, "signature");
-            let boards = [54, 40, 24, 14, 9].map(|empties| random_board(&mut rng, empties));
-            let found = boards.map(|board| engine.search(board, level, Budget::nodes(2_000_000)));
-            found.iter().map(|found| found.nodes + u64::from(found.depth)).sum::<u64>()
-        });
-        assert_eq!((crate::REVISION, counts), (1, [55, 2_598, 41_263, 1_332_453, 6_036_604]));
+    fn the_lower_levels_search_as_they_always_have() {
+        let mut engine = Classic::default();
+        let counts =
+            [Level::Beginner, Level::Intermediate, Level::Advanced, Level::Champion].map(|level| {
+                let (mut rng, definition) = (Rng::new(1, "signature"), level.definition().unwrap());
+                let boards = [54, 40, 24, 14, 9].map(|empties| random_board(&mut rng, empties));
+                let found =
+                    boards.map(|board| engine.search(board, &definition, Budget::nodes(2_000_000)));
+                found.iter().map(|found| found.nodes + u64::from(found.depth)).sum::<u64>()
+            });
+        assert_eq!(counts, [55, 2_598, 41_263, 1_332_453]);
     }
 }

@@ -6,8 +6,8 @@ use crate::budget::Spent;
 use crate::evaluation::{DISC, INFINITY};
 use crate::midgame::Search;
 use crate::move_list::freedom;
-use crate::stability::stable_discs;
 use crate::table::SOLVED;
+use aireversi_engine::stability::stable_discs;
 
 /// With this many empty squares or fewer, sorting and the table cost more than they save.
 const SHALLOW_EMPTIES: u32 = 6;

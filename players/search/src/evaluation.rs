@@ -2,7 +2,7 @@
 
 use aireversi_games::reversi::Board;
 
-use crate::stability::{CORNERS, EDGES, neighbours, stable_discs};
+use aireversi_engine::stability::{CORNERS, EDGES, neighbours, stable_discs};
 
 /// Scores are in hundredths of a disc, for the side to move.
 pub const DISC: i32 = 100;

@@ -13,9 +13,8 @@ pub enum Level {
     Strongest,
 }
 
-/// All that tells one level from another.
+/// All that tells one of the lower levels from another.
 pub(crate) struct Definition {
-    pub name: &'static str,
     pub depth: u32,
     pub evaluation: Evaluation,
     /// With this many empty squares or fewer, it searches to the end of the game.
@@ -24,19 +23,30 @@ pub(crate) struct Definition {
     pub noise: f64,
 }
 
-impl Level {
-    pub const ALL: [Self; 5] =
-        [Self::Beginner, Self::Intermediate, Self::Advanced, Self::Champion, Self::Strongest];
+impl Definition {
+    pub const CHAMPION: Self =
+        Self { depth: 11, evaluation: Evaluation::Full, exact_from: 14, noise: 0.0 };
+}
 
-    pub(crate) fn definition(self) -> Definition {
-        let (name, depth, evaluation, exact_from, noise) = match self {
-            Self::Beginner => ("beginner", 1, Evaluation::Discs, 1, 0.3),
-            Self::Intermediate => ("intermediate", 4, Evaluation::Mobility, 4, 0.0),
-            Self::Advanced => ("advanced", 7, Evaluation::Squares, 10, 0.0),
-            Self::Champion => ("champion", 11, Evaluation::Full, 14, 0.0),
-            Self::Strongest => ("strongest", 18, Evaluation::Full, 20, 0.0),
+impl Level {
+    const NAMED: [(&str, Self); 5] = [
+        ("beginner", Self::Beginner),
+        ("intermediate", Self::Intermediate),
+        ("advanced", Self::Advanced),
+        ("champion", Self::Champion),
+        ("strongest", Self::Strongest),
+    ];
+
+    /// `None` for the strongest, which only its budget limits.
+    pub(crate) fn definition(self) -> Option<Definition> {
+        let (depth, evaluation, exact_from, noise) = match self {
+            Self::Beginner => (1, Evaluation::Discs, 1, 0.3),
+            Self::Intermediate => (4, Evaluation::Mobility, 4, 0.0),
+            Self::Advanced => (7, Evaluation::Squares, 10, 0.0),
+            Self::Champion => return Some(Definition::CHAMPION),
+            Self::Strongest => return None,
         };
-        Definition { name, depth, evaluation, exact_from, noise }
+        Some(Definition { depth, evaluation, exact_from, noise })
     }
 }
 
@@ -45,12 +55,14 @@ impl FromStr for Level {
 
     /// Reads a level's name, or its number from 1.
     fn from_str(text: &str) -> Result<Self, String> {
-        let named = |&(number, level): &(u32, Self)| {
-            text.parse() == Ok(number) || level.definition().name.eq_ignore_ascii_case(text)
+        let is_named = |&(number, (name, _)): &(u32, (&str, Self))| {
+            text.parse() == Ok(number) || name.eq_ignore_ascii_case(text)
         };
-        (1..).zip(Self::ALL).find(named).map(|(_, level)| level).ok_or_else(|| {
-            let names = Self::ALL.map(|level| level.definition().name).join(", ");
-            format!("level must be 1 to 5 or one of {names}, not {text}")
+        (1..).zip(Self::NAMED).find(is_named).map(|(_, (_, level))| level).ok_or_else(|| {
+            format!(
+                "level must be 1 to 5 or one of {}, not {text}",
+                Self::NAMED.map(|(name, _)| name).join(", ")
+            )
         })
     }
 }

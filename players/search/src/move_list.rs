@@ -2,7 +2,7 @@
 
 use aireversi_games::reversi::{Board, Square, squares};
 
-use crate::stability::{CORNERS, neighbours};
+use aireversi_engine::stability::{CORNERS, neighbours};
 
 pub struct MoveList {
     /// A cost in the high bits and a square in the low six, so that the least is the best move.

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use aireversi_engine::Budget;
 use aireversi_games::Rng;
 use aireversi_games::reversi::{Board, Square, squares};
 
+use crate::Classic;
 use crate::level::Definition;
-use crate::{Budget, Engine, Level};
 
 /// Depths to search, each with the most discs by which either side may lead there. The shallow
 /// search only spares the deep ones hopeless lines. Of those, one is odd and one even, since
@@ -19,7 +20,7 @@ const PATIENCE: usize = 100_000;
 /// Random lines of `plies` moves, without a pass, that end in level positions. No two end in the
 /// same position, even after rotation or reflection.
 pub fn balanced_openings(plies: usize, seed: u64) -> impl Iterator<Item = Vec<Square>> {
-    let (mut engine, mut rng) = (Engine::default(), Rng::new(seed, "balanced openings"));
+    let (mut engine, mut rng) = (Classic::default(), Rng::new(seed, "balanced openings"));
     let mut seen = HashSet::new();
     let unseen_line = move || {
         let mut lines = (0..PATIENCE).filter_map(|_| random_line(&mut rng, plies));
@@ -27,8 +28,8 @@ pub fn balanced_openings(plies: usize, seed: u64) -> impl Iterator<Item = Vec<Sq
     };
     std::iter::from_fn(unseen_line).filter_map(move |(line, board)| {
         let passes = |(depth, most): (u32, f64)| {
-            let level = Definition { depth, ..Level::Champion.definition() };
-            engine.run(board, &level, Budget::default()).score.abs() <= most
+            let level = Definition { depth, ..Definition::CHAMPION };
+            engine.search(board, &level, Budget::default()).score.abs() <= most
         };
         TESTS.into_iter().all(passes).then_some(line)
     })

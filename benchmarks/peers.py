@@ -1,0 +1,226 @@
+#!/usr/bin/env python3
+"""Measure the engine side by side with other engines, which you build and point this at.
+
+Each peer runs in its own program's folder, where it must find its data. Use a quiet machine.
+"""
+
+import argparse
+import json
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+EDAX_ALONE = ("-n", "1", "-book-usage", "off")
+WTHOR_HEADER, WTHOR_GAME, WTHOR_EMPTIES = 16, 68, 24
+
+
+def run(*command: object, cwd: Path | None = None) -> tuple[str, float]:
+    """Return a command's output and its wall time."""
+    started = time.perf_counter()
+    words = [str(word) for word in command]
+    done = subprocess.run(words, check=False, cwd=cwd, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise SystemExit(f"{' '.join(words)} failed:\n{done.stderr[-2000:]}")
+    return done.stdout, time.perf_counter() - started
+
+
+@contextmanager
+def conversation(program: Path, *words: str) -> Iterator[Callable[[str, str], str]]:
+    """Yield a function that sends lines, and returns the first reply that starts as awaited."""
+    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+    with subprocess.Popen(
+        [program, *words], cwd=program.parent, text=True, stdin=pipe, stdout=pipe, stderr=quiet
+    ) as peer:
+
+        def ask(lines: str, awaited: str) -> str:
+            assert peer.stdin and peer.stdout
+            print(lines, file=peer.stdin, flush=True)
+            return next(line for line in peer.stdout if line.lstrip().startswith(awaited))
+
+        yield ask
+        peer.kill()
+
+
+def edax_seconds(text: str) -> float:
+    minutes, seconds = re.findall(r"(\d+):(\d+\.\d+)", text)[0]
+    return 60 * int(minutes) + float(seconds)
+
+
+class Benchmark:
+    def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
+        self.options = options
+        self.scratch = scratch
+
+    def ours(self, *words: object) -> tuple[list[Json], float]:
+        output, seconds = run(self.options.ours, *words, "--json", cwd=self.scratch)
+        return [json.loads(line) for line in output.splitlines()], seconds
+
+    def write(self, name: str, lines: list[str]) -> Path:
+        (self.scratch / name).write_text("".join(line + "\n" for line in lines))
+        return self.scratch / name
+
+    def problems(self, first: int, last: int) -> list[str]:
+        files = [self.options.ffo / f"fforum-{span}.obf" for span in ("1-19", "20-39", "40-59")]
+        lines = [line for file in files for line in file.read_text().splitlines()]
+        return [line for line in lines if line.strip()][first - 1 : last]
+
+    def solve(self, problems: list[str], *more: object) -> tuple[float, int]:
+        """Return the time and nodes, having checked every score and move."""
+        found, seconds = self.ours("solve", self.write("problems.obf", problems), *more)
+        for problem, result in zip(problems, found, strict=True):
+            scores = {m.lower(): int(s) for m, s in re.findall(r"(\w\d):([+-]?\d+)", problem)}
+            if not result["score"] == scores[result["move"]] == max(scores.values()):
+                raise SystemExit(f"wrong: {result} for {problem}")
+        return seconds, sum(result["nodes"] for result in found)
+
+    def solve_by_edax(self, problems: list[str]) -> float:
+        """Its own figure, which leaves out its start-up."""
+        program, file = self.options.edax, self.write("edax.obf", problems)
+        output = run(program, *EDAX_ALONE, "-h", 24, "-solve", file, cwd=program.parent)[0]
+        return edax_seconds(output.split(" nodes in ")[-1])
+
+    def solve_by_zebra(self, problems: list[str]) -> float:
+        script = self.write("zebra.scr", [problem[:66] for problem in problems])
+        program, out = self.options.zebra, self.scratch / "zebra.out"
+        return run(program, "-n", 1, "-b", 0, "-script", script, out, cwd=program.parent)[1]
+
+    def solve_by_ntest(self, problems: list[str]) -> float:
+        seconds = 0.0
+        with conversation(self.options.ntest, "x") as ask:
+            ask("nboard 2\nset depth 36\nping 1", "pong")
+            for problem in problems:
+                board, started = problem[:66].replace("X", "*"), time.perf_counter()
+                ask(f"set game (;GM[Othello]TI[60:00]TY[8]BO[8 {board}];)\ngo", "===")
+                seconds += time.perf_counter() - started
+        return seconds
+
+    def speed(self) -> None:
+        problems = self.problems(40, 49)
+        ours, nodes = self.solve(problems)
+        print(f"FFO 40-49: {ours:.2f} s, {nodes / 1e6:.0f} M nodes")
+        for peer in ("edax", "zebra", "ntest"):
+            if getattr(self.options, peer):
+                theirs = getattr(self, f"solve_by_{peer}")(problems)
+                print(f"  {peer}: {theirs:.2f} s; ours takes {ours / theirs:.2f} of that")
+        two = self.solve(problems, "--threads", 2)[0]
+        print(f"  on two threads: {two:.2f} s, {ours / two:.2f} times as fast")
+
+    def exactness(self) -> None:
+        seconds, nodes = self.solve(self.problems(1, 59), "--threads", 2)
+        print(f"FFO 1-59: all exact, in {seconds:.0f} s on two threads, {nodes / 1e9:.1f} G nodes")
+
+    def perft(self) -> None:
+        ours = self.ours("perft", 12)[1]
+        print(f"perft 12: {ours:.2f} s")
+        if self.options.edax:
+            # It counts each depth in turn, and times each by itself.
+            with conversation(self.options.edax, *EDAX_ALONE) as ask:
+                theirs = edax_seconds(ask("perft 12", "12,"))
+            print(f"  edax: {theirs:.2f} s; ours takes {ours / theirs:.2f} of that")
+
+    def evaluation(self) -> None:
+        openings, margins = [], []
+        for file in sorted(self.options.wthor.glob("*.wtb")):
+            data = file.read_bytes()
+            if data[14] != WTHOR_EMPTIES:
+                raise SystemExit(
+                    f"the perfect scores of {file} are not for {WTHOR_EMPTIES} empties"
+                )
+            for at in range(WTHOR_HEADER, len(data), WTHOR_GAME):
+                moves = data[at + 8 : at + WTHOR_GAME - WTHOR_EMPTIES]
+                if all(moves):
+                    openings.append("".join(f"{'_abcdefgh'[m % 10]}{m // 10}" for m in moves))
+                    margins.append(2 * data[at + 7] - 64)
+        found = self.ours("analyse", self.write("wthor.txt", openings), "--depth", 1)[0]
+        errors = [
+            abs(result["evaluation"] - (margin if result["position"][-1] == "X" else -margin))
+            for result, margin in zip(found, margins, strict=True)
+        ]
+        mean, spread = statistics.mean(errors), 1.96 * statistics.stdev(errors) / len(errors) ** 0.5
+        print(f"evaluation: off by {mean:.2f} ± {spread:.2f} discs in {len(errors)} positions")
+
+    def match(self, players: list[str], games: int, settings: list[str]) -> dict[str, float]:
+        """Print the result, and return each player's mean seconds for a game."""
+        out = Path(tempfile.mkdtemp(dir=self.scratch))
+        file = self.write(
+            "match.toml", [f"players = {json.dumps(players)}", f"games = {games}", *settings]
+        )
+        summary = self.ours("run", file, "--out", out)[0][0]
+        spent = dict.fromkeys(players, 0.0)
+        for game in map(json.loads, (out / "games.jsonl").read_text().splitlines()):
+            for number, turn in enumerate(game["turns"]):
+                spent[game["players"][number % 2]] += turn.get("ms", 0) / 1000 / games
+        result = summary["pairings"][0]
+        low = 100 / (1 + 10 ** (-result["elo_low"] / 400)) if result["elo_low"] is not None else 0
+        print(
+            f"{players[0]} against {players[1]}: {result['wins']}-{result['draws']}-{result['losses']},",
+            f"{(100 * result['wins'] + 50 * result['draws']) / games:.1f}% (at least {low:.1f}%);",
+            f"{spent[players[0]]:.2f} s and {spent[players[1]]:.2f} s a game;",
+            f"{sum(forfeit['games'] for forfeit in summary['forfeits'])} forfeits",
+        )
+        return spent
+
+    def peer_table(self, name: str, command: list[str], protocol: str) -> list[str]:
+        keys = {"command": command, "protocol": protocol, "cwd": str(Path(command[0]).parent)}
+        lines = [f"{key} = {json.dumps(value)}" for key, value in keys.items()]
+        return [f"[player.{name}]", *lines, 'clock.move = "5m"']
+
+    def ntest(self) -> None:
+        """NTest plays to a depth, so a short match first finds how long that takes it."""
+        table = self.peer_table("ntest", [str(self.options.ntest), "x"], "nboard")
+        table.append(f"options.depth = {self.options.ntest_depth}")
+        players = ["strongest", "ntest"]
+        seconds = self.match(players, 12, ["seed = 2", 'clock.move = "30ms"', *table])["ntest"]
+        self.match(players, 200, [f'clock.game = "{int(1000 * seconds)}ms"', *table])
+
+    def rhino(self) -> None:
+        table = self.peer_table("rhino", [str(self.options.rhino), "-l", "4", "-b", "0"], "gtp")
+        self.match(["strongest", "rhino"], 100, ['clock.game = "1s"', *table])
+
+    def ladder(self) -> None:
+        levels = ["random", "beginner", "intermediate", "advanced", "champion", "strongest"]
+        for lower, higher in pairwise(levels):
+            self.match([higher, lower], 1000 if lower == "random" else 200, ['clock.move = "20ms"'])
+
+
+def main() -> None:
+    needs = {"speed": "ffo", "exactness": "ffo", "perft": "ours", "evaluation": "wthor"}
+    needs |= {"ntest": "ntest", "rhino": "rhino", "ladder": "ours"}
+
+    def path(text: str) -> Path:
+        return Path(text).absolute()
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=list(needs))
+    parser.add_argument("--ours", type=path, default="target/release/aireversi-tour")
+    parser.add_argument("--ffo", type=path, help="a folder with fforum-1-19.obf and the others")
+    parser.add_argument("--wthor", type=path, help="a folder of .wtb files")
+    for peer, program in [
+        ("edax", "Edax"),
+        ("zebra", "scrzebra"),
+        ("ntest", "ntest"),
+        ("rhino", "gtp-rhino"),
+    ]:
+        parser.add_argument(f"--{peer}", type=path, help=f"the {program} program")
+    parser.add_argument("--ntest-depth", type=int, default=12)
+    options = parser.parse_args()
+    for part in options.parts:
+        if not getattr(options, needs[part]):
+            parser.error(f"{part} needs --{needs[part]}")
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in options.parts:
+            measure: Callable[[], None] = getattr(Benchmark(options, Path(scratch)), part)
+            measure()
+
+
+if __name__ == "__main__":
+    main()

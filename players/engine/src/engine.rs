@@ -1,0 +1,257 @@
+//! What can be asked of the engine.
+
+use std::sync::Arc;
+
+use aireversi_games::reversi::{Board, Square, squares};
+
+use crate::Budget;
+use crate::evaluation::{DISC, Weights};
+use crate::kernel::{Instructions, Kernel, Task};
+use crate::search::{Crew, Draft, Progress, Searcher, Workspace, ladder};
+use crate::table::Memory;
+
+pub const MOST_THREADS: usize = 256;
+
+/// What a search found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Finding {
+    /// `None` if the side to move has no move.
+    pub best: Option<Square>,
+    /// The expected final margin in discs, for the side to move.
+    pub score: f64,
+    /// The last depth that was searched in full.
+    pub depth: u32,
+    pub nodes: u64,
+    /// Whether the game was solved, so that `score` is its result under perfect play.
+    pub exact: bool,
+}
+
+/// One move of an analysis.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scored {
+    pub square: Square,
+    /// The expected final margin in discs, for the side that plays it.
+    pub score: f64,
+    /// In plies, the move itself included.
+    pub depth: u32,
+    pub exact: bool,
+}
+
+/// Owns the memory that searches reuse. No search is influenced by an earlier one, and with one
+/// thread and no time limit, each gives the same result on every machine.
+pub struct Engine {
+    pub instructions: Instructions,
+    weights: Arc<Weights>,
+    memory: Memory,
+    /// One for each thread.
+    workspaces: Vec<Workspace>,
+}
+
+/// What each thread of a search does. The first thread's result is the one that counts.
+trait Job: Sync {
+    type Output: Send;
+
+    fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Self::Output;
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Self::with_weights(Weights::bundled())
+    }
+}
+
+impl Engine {
+    pub fn with_weights(weights: Arc<Weights>) -> Self {
+        weights.prepare();
+        Self {
+            instructions: Instructions::default(),
+            weights,
+            memory: Memory::new(),
+            workspaces: vec![Workspace::new()],
+        }
+    }
+
+    pub fn set_threads(&mut self, threads: usize) {
+        self.workspaces.resize_with(threads.clamp(1, MOST_THREADS), Workspace::new);
+    }
+
+    /// The best move that can be found within the budget.
+    pub fn search(&mut self, board: Board, budget: Budget) -> Finding {
+        struct Search(Board, Vec<Draft>);
+        impl Job for Search {
+            type Output = Progress;
+
+            fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Progress {
+                let mut progress = Progress::NONE;
+                for &draft in &self.1 {
+                    if searcher.refine(self.0, draft, &mut progress).is_err()
+                        || is_exact(self.0, progress)
+                    {
+                        break;
+                    }
+                }
+                progress
+            }
+        }
+        let (progress, nodes) = self.run(
+            board,
+            budget,
+            Search(board, ladder(board.empty().count_ones(), budget.depth)),
+        );
+        finding(board, progress, nodes)
+    }
+
+    /// The result under perfect play, however long that takes.
+    pub fn solve(&mut self, board: Board) -> Finding {
+        self.search(board, Budget::default())
+    }
+
+    /// Every legal move with its score, the best first. The budget is for them all together.
+    pub fn analyse(&mut self, board: Board, budget: Budget) -> Vec<Scored> {
+        struct Analyse(Vec<Board>, Vec<Draft>);
+        impl Job for Analyse {
+            type Output = Vec<Progress>;
+
+            fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Vec<Progress> {
+                let mut finished = vec![Progress::NONE; self.0.len()];
+                for &draft in &self.1 {
+                    // Scores of different depths do not compare, so a round counts only when whole.
+                    let mut round = finished.clone();
+                    for (index, &child) in self
+                        .0
+                        .iter()
+                        .enumerate()
+                        .filter(|&(index, &child)| !is_exact(child, finished[index]))
+                        .collect::<Vec<_>>()
+                    {
+                        if searcher.refine(child, draft, &mut round[index]).is_err() {
+                            return finished;
+                        }
+                        if is_exact(child, round[index]) {
+                            finished[index] = round[index];
+                        }
+                    }
+                    finished = round;
+                }
+                finished
+            }
+        }
+        let children: Vec<_> =
+            squares(board.moves()).map(|square| board.play_unchecked(square)).collect();
+        let deeper = ladder(
+            board.empty().count_ones().saturating_sub(1),
+            budget.depth.map(|depth| depth.saturating_sub(1)),
+        );
+        let drafts = std::iter::once(Draft::bold(0))
+            .chain(deeper.into_iter().filter(|_| budget.depth.is_none_or(|depth| depth > 1)));
+        let (found, _) = self.run(board, budget, Analyse(children.clone(), drafts.collect()));
+        let scored = |((square, child), progress)| {
+            let Finding { score, depth, exact, .. } = finding(child, progress, 0);
+            Scored { square, score: 0.0 - score, depth: depth + 1, exact }
+        };
+        let mut moves: Vec<_> =
+            squares(board.moves()).zip(children).zip(found).map(scored).collect();
+        moves.sort_by(|a, b| b.score.total_cmp(&a.score));
+        moves
+    }
+
+    /// Plain minimax, for a board with a move and more empty squares than `depth`. Training rests
+    /// on it, since its result depends on the weights and on nothing else.
+    pub fn minimax(&mut self, board: Board, depth: u32) -> Finding {
+        struct Minimax(Board, u32);
+        impl Job for Minimax {
+            type Output = Progress;
+
+            fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Progress {
+                searcher.minimax(self.0, self.1).unwrap_or(Progress::NONE)
+            }
+        }
+        assert!(self.workspaces.len() == 1 && (1..board.empty().count_ones()).contains(&depth));
+        let (progress, nodes) = self.run(board, Budget::depth(depth), Minimax(board, depth));
+        finding(board, progress, nodes)
+    }
+
+    /// The evaluation of a board as it stands, in discs.
+    pub fn evaluate(&mut self, board: Board) -> f64 {
+        struct Evaluate(Board);
+        impl Job for Evaluate {
+            type Output = Progress;
+
+            fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Progress {
+                let mut progress = Progress::NONE;
+                searcher
+                    .refine(self.0, Draft::bold(0), &mut progress)
+                    .map_or(Progress::NONE, |()| progress)
+            }
+        }
+        finding(board, self.run(board, Budget::depth(0), Evaluate(board)).0, 0).score
+    }
+
+    /// Also returns the nodes of all threads.
+    fn run<J: Job>(&mut self, board: Board, budget: Budget, job: J) -> (J::Output, u64) {
+        struct Run<'a, J>(&'a mut Engine, u32, Budget, J);
+        impl<J: Job> Task for Run<'_, J> {
+            type Output = (J::Output, u64);
+
+            fn run<K: Kernel>(self) -> Self::Output {
+                let Run(Engine { weights, memory, workspaces, .. }, table_bits, budget, job) = self;
+                let (table, crew) =
+                    (memory.fresh_table(table_bits), Crew::new(workspaces.len(), budget));
+                let work = |seat, workspace: &mut Workspace| {
+                    let mut searcher = Searcher::<K>::new(weights, table, &crew, seat, workspace);
+                    (job.work(&mut searcher), searcher.nodes())
+                };
+                let (own, others) = workspaces.split_first_mut().expect("there is a thread");
+                std::thread::scope(|scope| {
+                    let helpers: Vec<_> = others
+                        .iter_mut()
+                        .zip(1..)
+                        .map(|(workspace, seat)| scope.spawn(move || work(seat, workspace).1))
+                        .collect();
+                    let (output, nodes) = work(0, own);
+                    crew.dismiss();
+                    (
+                        output,
+                        nodes
+                            + helpers
+                                .into_iter()
+                                .map(|helper| helper.join().expect("a search does not panic"))
+                                .sum::<u64>(),
+                    )
+                })
+            }
+        }
+        let table_bits = table_bits(board.empty().count_ones(), budget);
+        self.instructions.run(Run(self, table_bits, budget, job))
+    }
+}
+
+/// A table that fits the search stays in the processor's caches.
+fn table_bits(empties: u32, budget: Budget) -> u32 {
+    let by_nodes = budget.nodes.map(|nodes| (nodes / 16).max(1).ilog2());
+    let by_time = budget.time.map(|time| (time.as_micros() * 2).max(1).ilog2());
+    let by_depth = budget.depth.map(|depth| depth.saturating_add(4));
+    [by_nodes, by_time, by_depth]
+        .into_iter()
+        .flatten()
+        .fold((3 * empties / 2).saturating_sub(15), u32::min)
+        .clamp(8, Memory::LARGEST_BITS)
+}
+
+fn is_exact(board: Board, progress: Progress) -> bool {
+    progress.draft == Draft::sure(board.empty().count_ones())
+}
+
+fn finding(board: Board, progress: Progress, nodes: u64) -> Finding {
+    let score = f64::from(progress.score) / f64::from(DISC);
+    Finding {
+        best: progress.best,
+        score,
+        depth: progress.draft.depth,
+        nodes,
+        exact: is_exact(board, progress),
+    }
+}
+
+#[cfg(test)]
+mod tests;

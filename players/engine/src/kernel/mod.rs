@@ -1,0 +1,171 @@
+//! The few operations that differ by processor. The search is compiled once for each [`Kernel`],
+//! and all of them give the same moves, scores and node counts.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod scalar;
+#[cfg(test)]
+mod tests;
+
+use aireversi_games::reversi::Board;
+
+use crate::evaluation::{Indices, patterns};
+
+/// Without columns a and h, a run of discs cannot wrap from one row into the next.
+pub const INNER_COLUMNS: u64 = 0x7e7e_7e7e_7e7e_7e7e;
+
+/// A vector of bitboards, one for each of several moves.
+///
+/// Its methods may use instructions that the processor lacks, so a kernel is named only by
+/// [`Instructions::run`], which has checked. All that is generic over it must be inlined into a
+/// call of [`Kernel::enter`] to be fast.
+pub(crate) trait Kernel: Copy + 'static {
+    const WIDTH: usize;
+
+    /// Runs `work` as a function of its own, compiled with this kernel's instructions.
+    fn enter<R>(work: impl FnOnce() -> R) -> R;
+
+    fn splat(value: u64) -> Self;
+    fn and(self, other: Self) -> Self;
+    fn or(self, other: Self) -> Self;
+    fn xor(self, other: Self) -> Self;
+    fn add(self, other: Self) -> Self;
+    fn up(self, bits: u64) -> Self;
+    fn down(self, bits: u64) -> Self;
+    /// For lanes and factors below 2^32.
+    fn times(self, factor: u64) -> Self;
+    fn count(self) -> Self;
+    /// All ones in each lane that is zero.
+    fn where_zero(self) -> Self;
+    fn sum(self) -> u64;
+    /// 0, 1, 2 and so on.
+    fn lane_numbers() -> Self;
+    fn store(self, to: &mut [u64]);
+    fn store_low_16(self, to: &mut [u16]);
+
+    /// The first `WIDTH` of `moves`, each as its bit and the discs that it flips, and the moves
+    /// that are left. A lane without a move has no bit.
+    fn flips(board: Board, moves: u64) -> (Self, Self, u64);
+
+    /// The least key that is `floor` or more.
+    #[inline(always)]
+    fn next_key(keys: &[u16; 16], floor: u16) -> u16 {
+        keys.iter()
+            .fold(u16::MAX, |least, key| least.min(key.wrapping_sub(floor)))
+            .wrapping_add(floor)
+    }
+
+    #[inline(always)]
+    fn pattern_indices(board: Board) -> Indices {
+        patterns::indices(board)
+    }
+
+    /// Whether the final margin is above an odd `bar`, with exactly three empty squares.
+    #[inline(always)]
+    fn last_three(board: Board, bar: i32) -> bool {
+        scalar::last_three(board, bar)
+    }
+
+    #[inline(always)]
+    fn prefetch<T>(_place: &T) {}
+
+    #[inline(always)]
+    fn mask(self, bits: u64) -> Self {
+        self.and(Self::splat(bits))
+    }
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        self.xor(Self::splat(u64::MAX))
+    }
+}
+
+/// Work that can be done with any kernel.
+pub(crate) trait Task {
+    type Output;
+
+    fn run<K: Kernel>(self) -> Self::Output;
+}
+
+/// A set of instructions that this processor has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instructions(Set);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Set {
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    Scalar,
+}
+
+impl Instructions {
+    /// The fastest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let sets = [
+            #[cfg(target_arch = "x86_64")]
+            avx512::is_available().then_some(Set::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            avx2::is_available().then_some(Set::Avx2),
+            Some(Set::Scalar),
+        ];
+        sets.into_iter().flatten().map(Self)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx512 => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx2 => "avx2",
+            Set::Scalar => "scalar",
+        }
+    }
+
+    pub(crate) fn run<T: Task>(self, task: T) -> T::Output {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx512 => task.run::<avx512::Avx512>(),
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx2 => task.run::<avx2::Avx2>(),
+            Set::Scalar => task.run::<scalar::Scalar>(),
+        }
+    }
+}
+
+impl Default for Instructions {
+    fn default() -> Self {
+        Self::available().next().expect("the scalar kernel runs anywhere")
+    }
+}
+
+/// The discs of `run` that lie in an unbroken line from `start`, by steps up and by steps down.
+#[inline(always)]
+fn runs_from<K: Kernel>(start: K, run: K, step: u64) -> (K, K) {
+    let (mut up, mut down) = (run.and(start.up(step)), run.and(start.down(step)));
+    up = up.or(run.and(up.up(step)));
+    down = down.or(run.and(down.down(step)));
+    let pairs_up = run.and(run.up(step));
+    let pairs_down = pairs_up.down(step);
+    for _ in 0..2 {
+        up = up.or(pairs_up.and(up.up(2 * step)));
+        down = down.or(pairs_down.and(down.down(2 * step)));
+    }
+    (up, down)
+}
+
+/// The legal moves in each lane.
+#[inline(always)]
+pub(crate) fn moves<K: Kernel>(mover: K, opponent: K) -> K {
+    #[inline(always)]
+    fn along<K: Kernel>(mover: K, run: K, step: u64) -> K {
+        let (up, down) = runs_from(mover, run, step);
+        up.up(step).or(down.down(step))
+    }
+    let inner = opponent.mask(INNER_COLUMNS);
+    let straight = along(mover, inner, 1).or(along(mover, opponent, 8));
+    straight.or(along(mover, inner, 7)).or(along(mover, inner, 9)).and(mover.or(opponent).not())
+}

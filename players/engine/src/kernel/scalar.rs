@@ -1,0 +1,132 @@
+//! One move at a time, on any processor.
+
+use aireversi_games::reversi::{Board, Square};
+
+use super::Kernel;
+
+#[derive(Clone, Copy)]
+pub struct Scalar(u64);
+
+impl Kernel for Scalar {
+    const WIDTH: usize = 1;
+
+    #[inline(never)]
+    fn enter<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    #[inline(always)]
+    fn splat(value: u64) -> Self {
+        Self(value)
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    #[inline(always)]
+    fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        Self(self.0 ^ other.0)
+    }
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self(self.0.wrapping_add(other.0))
+    }
+
+    #[inline(always)]
+    fn up(self, bits: u64) -> Self {
+        Self(self.0 << bits)
+    }
+
+    #[inline(always)]
+    fn down(self, bits: u64) -> Self {
+        Self(self.0 >> bits)
+    }
+
+    #[inline(always)]
+    fn times(self, factor: u64) -> Self {
+        Self(self.0 * factor)
+    }
+
+    #[inline(always)]
+    fn count(self) -> Self {
+        Self(self.0.count_ones().into())
+    }
+
+    #[inline(always)]
+    fn where_zero(self) -> Self {
+        Self(u64::from(self.0 == 0).wrapping_neg())
+    }
+
+    #[inline(always)]
+    fn sum(self) -> u64 {
+        self.0
+    }
+
+    #[inline(always)]
+    fn lane_numbers() -> Self {
+        Self(0)
+    }
+
+    #[inline(always)]
+    fn store(self, to: &mut [u64]) {
+        to[0] = self.0;
+    }
+
+    #[inline(always)]
+    fn store_low_16(self, to: &mut [u16]) {
+        to[0] = self.0 as u16;
+    }
+
+    #[inline(always)]
+    fn flips(board: Board, moves: u64) -> (Self, Self, u64) {
+        let square = first(moves);
+        (Self(square.bit()), Self(board.flips(square)), moves ^ square.bit())
+    }
+}
+
+#[inline(always)]
+fn first(squares: u64) -> Square {
+    Square::new(squares.trailing_zeros() as usize)
+}
+
+/// Defines a search of the last empty squares, each by the one for a square fewer.
+macro_rules! last_squares {
+    ($name:ident, $count:literal, $next:expr) => {
+        #[inline(always)]
+        pub fn $name(mut board: Board, mut bar: i32) -> bool {
+            for passed in [false, true] {
+                let (mut empty, mut can_move) = (board.empty(), false);
+                for _ in 0..$count {
+                    let (square, flips) = (first(empty), board.flips(first(empty)));
+                    if flips != 0 && !$next(board.with_flips(square, flips), -bar) {
+                        return !passed;
+                    }
+                    can_move |= flips != 0;
+                    empty &= empty - 1;
+                }
+                if can_move {
+                    return passed;
+                }
+                (board, bar) = (board.passed(), -bar);
+            }
+            board.final_margin() > bar
+        }
+    };
+}
+
+last_squares!(last_three, 3, last_two);
+last_squares!(last_two, 2, last_one);
+last_squares!(last_one, 1, none_left);
+
+#[inline(always)]
+fn none_left(board: Board, bar: i32) -> bool {
+    2 * board.mover.count_ones() as i32 - 64 > bar
+}

@@ -1,0 +1,102 @@
+//! Every kernel that this processor has, against the rules' own scalar code.
+
+use aireversi_games::Rng;
+use aireversi_games::reversi::squares;
+
+use super::*;
+
+/// Uneven densities make the long runs and full rays that games rarely reach.
+fn crowded_board(rng: &mut Rng, round: u32) -> Board {
+    let mut bits = |ors: u32| (0..=ors).fold(0, |set, _| set | rng.next_u64());
+    let (filled, theirs) = (bits(round % 4), bits(round / 4 % 4));
+    let board = Board { mover: filled & !theirs, opponent: filled & theirs };
+    if round.is_multiple_of(3) { board.passed() } else { board }
+}
+
+fn lanes<K: Kernel>(vector: K) -> Vec<u64> {
+    let mut lanes = vec![0; K::WIDTH];
+    vector.store(&mut lanes);
+    lanes
+}
+
+fn exact_margin(board: Board) -> i32 {
+    match squares(board.moves()).map(|square| -exact_margin(board.play_unchecked(square))).max() {
+        Some(best) => best,
+        None if board.passed().moves() == 0 => board.final_margin(),
+        None => -exact_margin(board.passed()),
+    }
+}
+
+macro_rules! for_each_kernel {
+    ($name:ident, $body:block) => {
+        #[test]
+        fn $name() {
+            struct Check;
+            impl Task for Check {
+                type Output = ();
+                fn run<K: Kernel>(self) $body
+            }
+            for instructions in Instructions::available() {
+                println!("{}", instructions.name());
+                instructions.run(Check);
+            }
+        }
+    };
+}
+
+for_each_kernel!(flips_and_moves_agree_with_the_rules, {
+    let mut rng = Rng::new(1, "kernels");
+    for round in 0..10_000 {
+        let board = crowded_board(&mut rng, round);
+        let (mut left, mut found) = (board.empty(), Vec::new());
+        while left != 0 {
+            let (bits, flips, rest) = K::flips(board, left);
+            let replies = moves(
+                K::splat(board.opponent).xor(flips),
+                K::splat(board.mover).or(flips).or(bits),
+            );
+            found.extend(
+                lanes(bits)
+                    .into_iter()
+                    .zip(lanes(flips))
+                    .zip(lanes(replies))
+                    .filter(|((bit, _), _)| *bit != 0),
+            );
+            left = rest;
+        }
+        let expected = squares(board.empty()).map(|square| {
+            ((square.bit(), board.flips(square)), board.play_unchecked(square).moves())
+        });
+        assert_eq!(found, expected.collect::<Vec<_>>(), "{board:?}");
+    }
+});
+
+for_each_kernel!(pattern_indices_agree_with_reading_each_square, {
+    let mut rng = Rng::new(1, "patterns");
+    for round in 0..2_000 {
+        let board = crowded_board(&mut rng, round);
+        let digit = |&square: &u8| (board.mover >> square & 1) + 2 * (board.opponent >> square & 1);
+        for (placement, index) in patterns::PLACEMENTS.iter().zip(K::pattern_indices(board)) {
+            let digits = placement.squares[..placement.length].iter().rev().map(digit);
+            assert_eq!(u64::from(index), digits.fold(0, |index, digit| 3 * index + digit));
+        }
+    }
+});
+
+for_each_kernel!(the_last_three_squares_agree_with_minimax, {
+    let mut rng = Rng::new(1, "last three");
+    for round in 0..100_000 {
+        // Squares close together, among discs of mostly one colour, make for passes.
+        let (mut empty, near) = (0u64, rng.below(64));
+        while empty.count_ones() < 3 {
+            empty |= 1 << ((near + rng.below(if round % 2 == 0 { 10 } else { 64 })) % 64);
+        }
+        let theirs = match round % 5 {
+            0 => 0x0000_0000_ffff_ffff_u64.rotate_left(rng.below(64) as u32),
+            _ => crowded_board(&mut rng, round | 3).opponent,
+        };
+        let board = Board { mover: !theirs & !empty, opponent: theirs & !empty };
+        let margin = exact_margin(board);
+        assert!(K::last_three(board, margin - 1) && !K::last_three(board, margin + 1), "{board:?}");
+    }
+});

@@ -1,0 +1,81 @@
+//! Counting the game tree with the engine's own move generator, and no table.
+
+use aireversi_games::reversi::Board;
+
+use crate::brood::{Batch, Brood, Node};
+use crate::kernel::{Instructions, Kernel, Task};
+
+/// The leaves `depth` plies below `board`. A pass is a ply; a game that ends sooner is one leaf.
+pub fn perft(instructions: Instructions, board: Board, depth: u32) -> u64 {
+    instructions.run(Perft { node: Node::of(board), depth })
+}
+
+struct Perft {
+    node: Node,
+    depth: u32,
+}
+
+impl Task for Perft {
+    type Output = u64;
+
+    fn run<K: Kernel>(self) -> u64 {
+        count::<K>(self.node, self.depth)
+    }
+}
+
+#[inline(always)]
+fn count<K: Kernel>(node: Node, depth: u32) -> u64 {
+    K::enter(
+        #[inline(always)]
+        move || match (node.moves, depth) {
+            (_, 0) | (0, 1) => 1,
+            (moves, 1) => moves.count_ones().into(),
+            (0, _) => match Node::of(node.board.passed()) {
+                Node { moves: 0, .. } => 1,
+                passed => count::<K>(passed, depth - 1),
+            },
+            (_, 2) => grandchildren::<K>(node),
+            (mut moves, _) => {
+                let (mut brood, mut leaves) = (Brood::<8>::EMPTY, 0);
+                while moves != 0 {
+                    let (children, batch) =
+                        (moves.count_ones() as usize, Batch::<K>::take(node.board, &mut moves));
+                    brood.put(0, batch, batch.moves());
+                    for index in 0..children.min(K::WIDTH) {
+                        leaves += count::<K>(brood.child(index), depth - 1);
+                    }
+                }
+                leaves
+            }
+        },
+    )
+}
+
+#[inline(always)]
+fn grandchildren<K: Kernel>(Node { board, mut moves }: Node) -> u64 {
+    let mut leaves = K::splat(0);
+    while moves != 0 {
+        let batch = Batch::<K>::take(board, &mut moves);
+        let replies = batch.moves();
+        leaves = leaves.add(
+            replies.or(replies.where_zero().mask(1)).count().and(batch.bit.where_zero().not()),
+        );
+    }
+    leaves.sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kernel_gives_the_published_counts() {
+        let counts =
+            [1, 4, 12, 56, 244, 1_396, 8_200, 55_092, 390_216, 3_005_288, 24_571_284, 212_258_800];
+        for instructions in Instructions::available() {
+            for (depth, expected) in (0..).zip(counts) {
+                assert_eq!(perft(instructions, Board::START, depth), expected, "{instructions:?}");
+            }
+        }
+    }
+}

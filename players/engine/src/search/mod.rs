@@ -1,0 +1,141 @@
+//! One thread's search. `root` deepens it, `tree` searches a node through the shared table,
+//! `order` and `probcut` decide what to try, and `solver` takes over near the end of the game.
+
+mod crew;
+mod order;
+mod probcut;
+mod root;
+mod solver;
+mod tree;
+
+use std::marker::PhantomData;
+
+use aireversi_games::reversi::Square;
+
+pub use crew::Crew;
+pub use root::{Progress, ladder};
+use solver::Solver;
+
+use crate::brood::Brood;
+use crate::evaluation::{DISC, Weights};
+use crate::kernel::Kernel;
+use crate::table::Table;
+
+/// Beyond every score.
+pub const INFINITY: i32 = 66 * DISC;
+
+/// How thorough a search is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Draft {
+    /// In plies; a pass is none. When it equals the empty squares, the search is to the end.
+    pub depth: u32,
+    /// How sure ProbCut must be to cut, from 0 to [`Draft::SURE`], at which it never does.
+    pub certainty: u32,
+}
+
+impl Draft {
+    pub const SURE: u32 = 7;
+
+    #[inline(always)]
+    pub fn sure(depth: u32) -> Self {
+        Self { depth, certainty: Self::SURE }
+    }
+
+    #[inline(always)]
+    pub fn bold(depth: u32) -> Self {
+        Self { depth, certainty: 0 }
+    }
+
+    #[inline(always)]
+    fn quality(self) -> u32 {
+        self.depth * 8 + self.certainty
+    }
+
+    #[inline(always)]
+    fn below(self) -> Self {
+        Self { depth: self.depth - 1, ..self }
+    }
+}
+
+/// Why a search of a node was given up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Halt {
+    /// The budget is spent, or the search is over.
+    Spent,
+    /// Another thread has finished this node or one above it.
+    Overtaken,
+}
+
+/// What a thread keeps from one search to the next.
+pub struct Workspace {
+    /// By the number of empty squares, which no two nodes in the midst of their moves share.
+    broods: Vec<Brood<64>>,
+    solver: Solver,
+}
+
+impl Workspace {
+    pub fn new() -> Self {
+        Self { broods: (0..=64).map(|_| Brood::EMPTY).collect(), solver: Solver::new() }
+    }
+}
+
+pub(crate) struct Searcher<'a, K> {
+    weights: &'a Weights,
+    table: Table<'a>,
+    crew: &'a Crew,
+    /// Its place in the crew.
+    seat: usize,
+    broods: &'a mut [Brood<64>],
+    solver: &'a mut Solver,
+    /// When the budget is next looked at, and when it last was.
+    next_check: u64,
+    last_check: u64,
+    /// Rises with each result that is not certain. A search during which it stood still is sure.
+    guesses: u64,
+    /// Whether this is a short search that only advises a deeper one.
+    scouting: bool,
+    root_empties: u32,
+    root_best: Option<Square>,
+    kernel: PhantomData<K>,
+}
+
+impl<'a, K: Kernel> Searcher<'a, K> {
+    pub fn new(
+        weights: &'a Weights,
+        table: Table<'a>,
+        crew: &'a Crew,
+        seat: usize,
+        workspace: &'a mut Workspace,
+    ) -> Self {
+        workspace.solver.forget();
+        Self {
+            weights,
+            table,
+            crew,
+            seat,
+            broods: &mut workspace.broods,
+            solver: &mut workspace.solver,
+            next_check: crew.first_check(),
+            last_check: 0,
+            guesses: 0,
+            scouting: false,
+            root_empties: 0,
+            root_best: None,
+            kernel: PhantomData,
+        }
+    }
+
+    pub fn nodes(&self) -> u64 {
+        self.solver.nodes
+    }
+
+    #[inline(always)]
+    fn count_node(&mut self, empties: u32) -> Result<(), Halt> {
+        self.solver.nodes += 1;
+        if self.nodes() >= self.next_check {
+            self.next_check = self.nodes() + self.crew.spend(self.nodes() - self.last_check)?;
+            self.last_check = self.nodes();
+        }
+        if self.crew.is_overtaken(self.seat, empties) { Err(Halt::Overtaken) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,123 @@
+//! The order in which a node's moves are tried.
+
+use super::{Draft, Halt, Searcher};
+use crate::brood::{Batch, Node, even_quadrants};
+use crate::evaluation::DISC;
+use crate::kernel::Kernel;
+
+/// With more empty squares than this, the parity of a quadrant says nothing yet.
+const PARITY_BELOW: u32 = 16;
+
+/// So far below the window, every move is likely to fail, and their order hardly matters.
+const HOPELESS: i32 = 14 * DISC;
+
+/// Further outside the window, a better score is no reason to prefer a move, nor a worse one
+/// worth the search.
+const GOOD_ENOUGH: i32 = 12 * DISC;
+const BAD_ENOUGH: i32 = 8 * DISC;
+
+/// Above the key of any move that has not been put off.
+const LATER: i32 = 1 << 28;
+
+/// A node's children, sorted only as far as the search gets.
+pub struct Queue {
+    /// A cost above a child's number, so that the least comes first.
+    keys: [i32; 64],
+    length: usize,
+    put_off: i32,
+}
+
+impl Queue {
+    #[inline(always)]
+    fn push(&mut self, index: usize, cost: i32) {
+        self.keys[self.length % 64] = cost * 64 + index as i32;
+        self.length += 1;
+    }
+
+    /// The next child, and whether it may still be put off.
+    #[inline(always)]
+    pub fn take(&mut self) -> Option<(usize, bool)> {
+        self.length = self.length.checked_sub(1)?;
+        let mut least = self.keys[self.length % 64];
+        for key in &mut self.keys[..self.length % 64] {
+            (least, *key) = (least.min(*key), least.max(*key));
+        }
+        Some(((least & 63) as usize, least < LATER))
+    }
+
+    #[inline(always)]
+    pub fn put_off(&mut self, index: usize) {
+        self.put_off += 1;
+        self.push(index, LATER / 64 + self.put_off);
+    }
+}
+
+impl<K: Kernel> Searcher<'_, K> {
+    /// Makes a node's children, each noted with its effort, and returns how many they are.
+    #[inline(always)]
+    pub(super) fn breed(&mut self, node: Node) -> usize {
+        let even =
+            if node.empties() < PARITY_BELOW { even_quadrants(node.board.empty()) } else { 0 };
+        let brood = &mut self.broods[node.empties() as usize];
+        let (mut moves, mut number) = (node.moves, 0);
+        while moves != 0 {
+            let batch = Batch::<K>::take(node.board, &mut moves);
+            let replies = batch.moves();
+            brood.put(number, batch, replies);
+            brood.note(number, batch.effort(replies, even));
+            number += 1;
+        }
+        node.moves.count_ones() as usize
+    }
+
+    /// Cheap children come first, and those that a short search finds good.
+    #[inline(always)]
+    pub(super) fn order(
+        &mut self,
+        node: Node,
+        count: usize,
+        tried: Option<usize>,
+        (alpha, beta): (i32, i32),
+        draft: Draft,
+    ) -> Result<Queue, Halt> {
+        let level = node.empties() as usize;
+        // Near the end a small proof matters more than a good move, so a score counts for less.
+        let (mut depth, weight) = match draft.depth >= node.empties() {
+            true => (draft.depth.checked_sub(12).map(|spare| spare / 2), 6),
+            false => (draft.depth.checked_sub(3).map(|spare| spare / 3), 32),
+        };
+        if count - usize::from(tried.is_some()) < 2 {
+            depth = None;
+        } else if depth.is_some() && self.evaluate(node) < alpha - HOPELESS {
+            depth = depth.and_then(|depth| depth.checked_sub(2));
+        }
+        let (low, high) = (-beta - GOOD_ENOUGH, -alpha + BAD_ENOUGH);
+        let mut queue = Queue { keys: [0; 64], length: 0, put_off: 0 };
+        for index in (0..count).filter(|&index| Some(index) != tried) {
+            let (child, effort) =
+                (self.broods[level].child(index), self.broods[level].notes[index % 64] as i32);
+            let score = match depth {
+                Some(depth) => self.scout(child, low, high, depth)?.max(low),
+                None => 0,
+            };
+            queue.push(index, effort * 8 + score * weight / 16);
+        }
+        Ok(queue)
+    }
+
+    /// A short search, whose doubts do not make the search that it advises any less sure.
+    #[inline(always)]
+    pub(super) fn scout(
+        &mut self,
+        node: Node,
+        alpha: i32,
+        beta: i32,
+        depth: u32,
+    ) -> Result<i32, Halt> {
+        let before = (self.guesses, self.scouting);
+        self.scouting = true;
+        let score = self.search(node, alpha, beta, Draft::bold(depth));
+        (self.guesses, self.scouting) = before;
+        score
+    }
+}

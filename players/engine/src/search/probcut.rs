@@ -1,0 +1,52 @@
+//! Multi-ProbCut: a short search stands in for a long one if it clears the window by enough.
+
+use super::{Draft, Halt, Searcher};
+use crate::brood::Node;
+use crate::evaluation::DISC;
+use crate::kernel::Kernel;
+
+/// By a draft's certainty: how many standard deviations the short search must clear it by.
+const CONFIDENCE: [f32; 4] = [1.0, 1.1, 1.7, 2.5];
+
+/// The standard deviation, in discs, of a search to `long` from one to `short`. The curves follow
+/// what was measured on self-play positions.
+#[inline(always)]
+fn deviation(empties: u32, short: u32, long: u32) -> f32 {
+    let (short, gap) = (short as f32, (long - short) as f32);
+    if long >= empties {
+        return 9.4 / (1.0 + 0.14 * short);
+    }
+    let by_stage = (1.0 + 64.0 / empties as f32).min(4.5);
+    by_stage * (0.45 + 0.56 * gap.sqrt()) / (1.0 + 0.125 * short)
+}
+
+impl<K: Kernel> Searcher<'_, K> {
+    /// The bound that a null-window search would very likely end with.
+    #[inline(always)]
+    pub(super) fn probcut(
+        &mut self,
+        node: Node,
+        beta: i32,
+        draft: Draft,
+    ) -> Result<Option<i32>, Halt> {
+        let (empties, long) = (node.empties(), draft.depth);
+        let Some(confidence) = CONFIDENCE.get(draft.certainty as usize) else { return Ok(None) };
+        // Of the same parity, since the side that moves last in a search looks better.
+        let short = long / if long < empties { 4 } else { 6 } * 2 + long % 2;
+        let margin = (confidence * deviation(empties, short, long) * DISC as f32) as i32;
+        // The short search is tried only on the side that a glance makes likely.
+        let glance = self.evaluate(node);
+        if glance >= beta + margin / 4 && beta + margin < 64 * DISC {
+            let bound = beta + margin;
+            if self.scout(node, bound - 1, bound, short)? >= bound {
+                return Ok(Some(beta));
+            }
+        } else if glance < beta - margin / 4 && beta - margin > -64 * DISC {
+            let bound = beta - margin;
+            if self.scout(node, bound - 1, bound, short)? < bound {
+                return Ok(Some(beta - 1));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,158 @@
+//! From one search of the root to the next: deeper, then to the end, ever more surely.
+
+use aireversi_games::reversi::{Board, Square, squares};
+
+use super::{Draft, Halt, INFINITY, Searcher};
+use crate::brood::Node;
+use crate::evaluation::DISC;
+use crate::kernel::Kernel;
+
+const ASPIRATION: i32 = DISC;
+
+/// This many plies short of the end, the next search goes all the way.
+const LEAP: u32 = 11;
+
+/// For each certainty from 1, the empty squares from which such a search pays for itself by
+/// ordering the exact one.
+const SELECTIVE_FROM: [u32; 3] = [17, 23, 27];
+
+/// What the last finished search of a board found.
+#[derive(Clone, Copy)]
+pub struct Progress {
+    /// It may come from a later search that was not finished, but had found a better move.
+    pub best: Option<Square>,
+    pub score: i32,
+    pub draft: Draft,
+}
+
+impl Progress {
+    pub const NONE: Self = Self { best: None, score: 0, draft: Draft { depth: 0, certainty: 0 } };
+}
+
+/// The searches of a board, each of which orders the moves of the next.
+pub fn ladder(empties: u32, deepest: Option<u32>) -> Vec<Draft> {
+    if let Some(deepest) = deepest.filter(|&deepest| deepest < empties) {
+        return (1..=deepest.max(1)).map(Draft::bold).collect();
+    }
+    let midgame =
+        (1..=empties.saturating_sub(LEAP).max(1)).filter(|&depth| depth < empties).map(Draft::bold);
+    let selective = (1..)
+        .zip(SELECTIVE_FROM)
+        .filter(|&(_, from)| empties >= from)
+        .map(|(certainty, _)| Draft { depth: empties, certainty });
+    midgame.chain(selective).chain([Draft::sure(empties)]).collect()
+}
+
+impl<K: Kernel> Searcher<'_, K> {
+    /// Makes one more search of a board, whose side to move may have to pass.
+    pub fn refine(
+        &mut self,
+        board: Board,
+        draft: Draft,
+        progress: &mut Progress,
+    ) -> Result<(), Halt> {
+        if progress.draft.depth > 0 && self.crew.has_had_enough() {
+            return Err(Halt::Spent);
+        }
+        let (node, sign) = match (Node::of(board), Node::of(board.passed())) {
+            (Node { moves: 0, .. }, Node { moves: 0, .. }) => {
+                *progress = Progress {
+                    best: None,
+                    score: DISC * board.final_margin(),
+                    draft: Draft::sure(board.empty().count_ones()),
+                };
+                return Ok(());
+            }
+            (Node { moves: 0, .. }, passed) => (passed, -1),
+            (node, _) => (node, 1),
+        };
+        (self.root_empties, self.root_best) =
+            (node.empties(), progress.best.or(squares(node.moves).next()));
+        let (guess, guesses) = (sign * progress.score, self.guesses);
+        let score = match draft.depth {
+            0 => Ok(self.evaluate(node)),
+            depth if depth < node.empties() => self.aspire(node, guess, draft),
+            _ => self.close_in(node, guess, draft),
+        };
+        progress.best = self.root_best.filter(|_| sign == 1);
+        progress.score = sign * score?;
+        progress.draft = if self.guesses == guesses { Draft::sure(draft.depth) } else { draft };
+        Ok(())
+    }
+
+    /// Tries a narrow window around the guess, and widens it on the side where it fails.
+    fn aspire(&mut self, node: Node, guess: i32, draft: Draft) -> Result<i32, Halt> {
+        let mut width = if draft.depth < 4 { 2 * INFINITY } else { ASPIRATION };
+        let (mut alpha, mut beta) = (guess - width, guess + width);
+        loop {
+            let score = self.search_root(node, alpha.max(-INFINITY), beta.min(INFINITY), draft)?;
+            width *= 2;
+            match score {
+                _ if score <= alpha => alpha = score - width,
+                _ if score >= beta => beta = score + width,
+                _ => return Ok(score),
+            }
+        }
+    }
+
+    /// Finds a final score by asking, again and again, whether a given one can be reached.
+    fn close_in(&mut self, node: Node, guess: i32, draft: Draft) -> Result<i32, Halt> {
+        // In pairs of discs, since every final margin is even.
+        let (mut lower, mut upper, mut target) = (-32, 32, (guess + DISC).div_euclid(2 * DISC));
+        let mut asked = 0;
+        while lower < upper {
+            target = target.clamp(lower + 1, upper);
+            let beta = (2 * target - 1) * DISC;
+            // The guess is seldom far off, but when it is, the strides grow.
+            let stride = 1 << (asked / 2).min(4);
+            if self.search_root(node, beta - 1, beta, draft)? >= beta {
+                (lower, target) =
+                    (target, (target + stride).min((target + upper + 1).div_euclid(2)));
+            } else {
+                (upper, target) =
+                    (target - 1, (target - stride).max((lower + target + 1).div_euclid(2)));
+            }
+            asked += 1;
+        }
+        Ok(2 * lower * DISC)
+    }
+
+    fn search_root(
+        &mut self,
+        node: Node,
+        alpha: i32,
+        beta: i32,
+        draft: Draft,
+    ) -> Result<i32, Halt> {
+        loop {
+            match self.branch(node, alpha, beta, draft) {
+                // A call meant for an earlier search.
+                Err(Halt::Overtaken) => _ = self.crew.recover(self.seat, 64),
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Plain minimax to a depth short of the end. Of equal moves it takes the one that looks best
+    /// at a glance, then the first, so that its result owes nothing to how searches are tuned.
+    pub fn minimax(&mut self, board: Board, depth: u32) -> Result<Progress, Halt> {
+        let mut glance = |square| {
+            Ok((
+                self.scout(Node::of(board.play_unchecked(square)), -INFINITY, INFINITY, 0)?,
+                square,
+            ))
+        };
+        let mut moves =
+            squares(board.moves()).map(&mut glance).collect::<Result<Vec<_>, Halt>>()?;
+        moves.sort();
+        let mut best = Progress { best: None, score: -INFINITY, draft: Draft::sure(depth) };
+        for (_, square) in moves {
+            let child = Node::of(board.play_unchecked(square));
+            let score = -self.search(child, -INFINITY, -best.score, best.draft.below())?;
+            if score > best.score {
+                (best.best, best.score) = (Some(square), score);
+            }
+        }
+        Ok(best)
+    }
+}

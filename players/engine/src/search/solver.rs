@@ -1,0 +1,201 @@
+//! The last empty squares, where speed is all. It answers only whether a score can be beaten, and
+//! orders moves by the replies that they leave.
+
+use aireversi_games::reversi::{Board, squares};
+
+use crate::brood::{Batch, Brood, Node, even_quadrants};
+use crate::kernel::Kernel;
+use crate::stability::stable_discs;
+use crate::table::Key;
+
+/// Small enough to stay in a core's own cache.
+const MEMO_BITS: u32 = 14;
+const NO_CHILD: u8 = 16;
+
+/// Stable discs are counted only if the opponent has this many more discs than need be stable.
+const LOOSE_DISCS: i32 = 9;
+
+#[derive(Clone, Copy, Default)]
+struct Memo {
+    check: u64,
+    search: u32,
+    lower: i8,
+    upper: i8,
+    /// The child that last beat its bar.
+    best: u8,
+}
+
+/// The most empty squares that it is given.
+pub const MOST_EMPTIES: u32 = 11;
+
+pub struct Solver {
+    pub nodes: u64,
+    search: u32,
+    memos: Box<[Memo; 1 << MEMO_BITS]>,
+    broods: Box<[Brood<16>; 16]>,
+}
+
+/// The most that the mover can end with, if the opponent's stable discs put that below `bar`.
+#[inline(always)]
+pub fn stable_ceiling(board: Board, bar: i32) -> Option<i32> {
+    let ceiling = |lost: u64| 64 - 2 * lost.count_ones() as i32;
+    if ceiling(board.opponent) + 2 * LOOSE_DISCS > bar {
+        return None;
+    }
+    Some(ceiling(stable_discs(board.opponent, board.empty()))).filter(|&ceiling| ceiling < bar)
+}
+
+impl Solver {
+    pub fn new() -> Self {
+        let memos =
+            vec![Memo::default(); 1 << MEMO_BITS].try_into().ok().expect("it has that length");
+        Self { nodes: 0, search: 0, memos, broods: Box::new([const { Brood::EMPTY }; 16]) }
+    }
+
+    pub fn forget(&mut self) {
+        if self.search == u32::MAX {
+            *self = Self::new();
+        }
+        (self.nodes, self.search) = (0, self.search + 1);
+    }
+
+    /// Whether the mover ends with a margin above `bar`, which is odd.
+    #[inline(always)]
+    pub(crate) fn beats<K: Kernel>(&mut self, node: Node, bar: i32) -> bool {
+        if node.empties() < 4 {
+            self.fewest(node.board, bar)
+        } else {
+            self.passing_if_need_be::<K>(node, bar)
+        }
+    }
+
+    #[inline(always)]
+    fn passing_if_need_be<K: Kernel>(&mut self, mut node: Node, mut bar: i32) -> bool {
+        let passes = node.moves == 0;
+        if passes {
+            (node, bar) = (Node::of(node.board.passed()), -bar);
+            if node.moves == 0 {
+                return node.board.final_margin() < bar;
+            }
+        }
+        let beats = match node.empties() {
+            4 => K::enter(
+                #[inline(always)]
+                move || self.four::<K>(node, bar),
+            ),
+            _ => K::enter(
+                #[inline(always)]
+                move || self.several::<K>(node, bar),
+            ),
+        };
+        beats != passes
+    }
+
+    /// Through the table.
+    #[inline(always)]
+    fn several<K: Kernel>(&mut self, node: Node, bar: i32) -> bool {
+        let key = Key::of(node.board);
+        let place = (key.place >> (64 - MEMO_BITS)) as usize;
+        let mut memo = self.memos[place];
+        if memo.check != key.check || memo.search != self.search {
+            memo = Memo {
+                check: key.check,
+                search: self.search,
+                lower: -64,
+                upper: 64,
+                best: NO_CHILD,
+            };
+        } else if i32::from(memo.lower) > bar || i32::from(memo.upper) < bar {
+            return i32::from(memo.lower) > bar;
+        }
+        if stable_ceiling(node.board, bar).is_some() {
+            return false;
+        }
+        let winner = self.winning_child::<K>(node, bar, memo.best);
+        match winner {
+            Some(best) => (memo.lower, memo.best) = (bar as i8 + 1, best),
+            None => memo.upper = bar as i8 - 1,
+        }
+        self.memos[place] = memo;
+        winner.is_some()
+    }
+
+    #[inline(always)]
+    fn winning_child<K: Kernel>(&mut self, node: Node, bar: i32, favourite: u8) -> Option<u8> {
+        self.nodes += 1;
+        let (level, even) = (node.empties() as usize % 16, even_quadrants(node.board.empty()));
+        // A key is a child's effort above its number, so that the least comes first.
+        let (mut keys, mut moves) = ([u16::MAX; 16], node.moves);
+        for number in 0..16 / K::WIDTH {
+            let batch = Batch::<K>::take(node.board, &mut moves);
+            let (replies, children) =
+                (batch.moves(), K::lane_numbers().add(K::splat((number * K::WIDTH) as u64)));
+            self.broods[level].put(number, batch, replies);
+            let mut effort = batch.effort(replies, even);
+            if favourite != NO_CHILD {
+                effort = effort.and(children.xor(K::splat(favourite.into())).where_zero().not());
+            }
+            effort
+                .up(4)
+                .or(children)
+                .or(batch.bit.where_zero())
+                .store_low_16(&mut keys[number * K::WIDTH..]);
+            if moves == 0 {
+                break;
+            }
+        }
+        let mut floor = 0;
+        for _ in 0..node.moves.count_ones() {
+            let key = K::next_key(&keys, floor);
+            if !self.passing_if_need_be::<K>(self.broods[level].child(key.into()), -bar) {
+                return Some(key as u8 % 16);
+            }
+            floor = key + 1;
+        }
+        None
+    }
+
+    /// Only parity orders these: a move in an odd quadrant comes first.
+    #[inline(always)]
+    fn four<K: Kernel>(&mut self, node: Node, bar: i32) -> bool {
+        self.nodes += 1;
+        if stable_ceiling(node.board, bar).is_some() {
+            return false;
+        }
+        let mut moves = node.moves;
+        for number in 0..4usize.div_ceil(K::WIDTH) {
+            let batch = Batch::<K>::take(node.board, &mut moves);
+            self.broods[4].put(number, batch, batch.bit);
+            if moves == 0 {
+                break;
+            }
+        }
+        let (even, mut left) = (even_quadrants(node.board.empty()), node.moves);
+        while left != 0 {
+            let preferred = std::hint::select_unpredictable(left & !even != 0, left & !even, left);
+            let bit = preferred & preferred.wrapping_neg();
+            self.nodes += 1;
+            if !K::last_three(
+                self.broods[4].child((node.moves & (bit - 1)).count_ones() as usize).board,
+                -bar,
+            ) {
+                return true;
+            }
+            left ^= bit;
+        }
+        false
+    }
+
+    /// Only a search that begins with so few comes here.
+    #[cold]
+    fn fewest(&mut self, board: Board, bar: i32) -> bool {
+        self.nodes += 1;
+        match (board.moves(), board.passed().moves()) {
+            (0, 0) => board.final_margin() > bar,
+            (0, _) => !self.fewest(board.passed(), -bar),
+            (moves, _) => {
+                squares(moves).any(|square| !self.fewest(board.play_unchecked(square), -bar))
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The NBoard protocol. The whole game is sent before each `go`, with its passes written out:
+//! some engines drop a move that skips a pass, and some take any move without a word.
+
+use aireversi_games::{Move, Seat};
+
+/// The first line to an engine.
+pub const GREETING: &str = "nboard 2";
+
+const START: &str = "---------------------------O*------*O--------------------------- *";
+
+/// The game so far, as GGF. Its clock is the mover's time left, since no move has a time.
+pub fn set_game(history: &[(Seat, Option<Move>)], left_ms: Option<u64>) -> String {
+    let seconds = left_ms.map_or(3600, |ms| ms / 1000);
+    let turn = |&(seat, played): &(Seat, Option<Move>)| {
+        format!("{}[{}]", ["B", "W"][seat], played.map_or("PA", Move::name).to_uppercase())
+    };
+    let (clock, turns) = (
+        format!("{:02}:{:02}", seconds / 60, seconds % 60),
+        history.iter().map(turn).collect::<String>(),
+    );
+    format!(
+        "set game (;GM[Othello]PC[aireversi-tour]PB[black]PW[white]RE[?]TI[{clock}]TY[8]BO[8 {START}]{turns};)"
+    )
+}
+
+/// The move in an answer to `go`, and the engine's score for it if it gives one.
+pub fn answer(line: &str) -> Option<(&str, Option<f64>)> {
+    // One engine parts the fields with slashes, another with spaces.
+    let mut fields = line.strip_prefix("=== ")?.trim_start().split(['/', ' ']);
+    Some((fields.next()?, fields.next().and_then(|score| score.parse().ok())))
+}
+
+#[cfg(test)]
+mod tests {
+    use aireversi_games::Game;
+    use aireversi_games::reversi::Reversi;
+
+    use super::*;
+
+    #[test]
+    fn each_engines_answers_are_read() {
+        assert_eq!(answer("=== f6 -11.00 0.0"), Some(("f6", Some(-11.0))));
+        assert_eq!(answer("=== D6/0.46/0.00"), Some(("D6", Some(0.46))));
+        assert_eq!(answer("=== PA//0.00"), Some(("PA", None)));
+        assert_eq!(answer("========="), None);
+    }
+
+    #[test]
+    fn a_pass_is_written_out() {
+        let line = set_game(&[(1, Reversi.parse_move("c1")), (0, None)], Some(61_900));
+        assert!(line.contains("TI[01:01]") && line.ends_with(" *]W[C1]B[PA];)"), "{line}");
+    }
+}

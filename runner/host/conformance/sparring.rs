@@ -1,0 +1,146 @@
+//! Games against random moves, in which only the player's conduct matters.
+
+use std::time::Duration;
+
+use aireversi_games::{Game, Move, Position, Rng, Seat, Status};
+use aireversi_protocol::{Answer, Go, NewGame, Reason, Rejection};
+
+use super::Outcome;
+use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Timekeeper};
+use crate::host::info;
+use crate::plan::{Clock, Entrant, OnFailure, Protocol, Time};
+
+/// What a player without a clock of its own is told. It is still allowed the default time.
+const BRISK_MOVETIME: Duration = Duration::from_millis(50);
+
+pub struct Sparring<'a> {
+    pub game: &'a dyn Game,
+    pub entrant: &'a Entrant,
+    pub dropped_info: bool,
+    position: Box<dyn Position>,
+    history: Vec<(Seat, Option<Move>)>,
+    clock: Timekeeper,
+    slowest: Duration,
+}
+
+impl<'a> Sparring<'a> {
+    pub fn new(game: &'a dyn Game, entrant: &'a Entrant) -> Self {
+        let clock = Timekeeper::new(entrant.clock);
+        Self {
+            game,
+            entrant,
+            dropped_info: false,
+            position: game.start(1),
+            history: Vec::new(),
+            clock,
+            slowest: Duration::ZERO,
+        }
+    }
+
+    fn reset(&mut self) {
+        *self = Self { dropped_info: self.dropped_info, ..Self::new(self.game, self.entrant) };
+    }
+
+    pub async fn first_move(&mut self, player: &mut dyn Player) -> Result<(), Failure> {
+        self.reset();
+        self.turn(player, 0).await.map(drop)
+    }
+
+    pub async fn whole_game(&mut self, player: &mut dyn Player, seat: Seat) -> Outcome {
+        self.reset();
+        // As in a run, a program that ended after the last game is started again.
+        player
+            .start_game(NewGame { game: self.game.name(), side: self.game.sides()[seat], seed: 1 })
+            .await?;
+        let mut rng = Rng::new(seat as u64, "check");
+        let winner = loop {
+            let turn = match self.position.status() {
+                Status::Over { winner } => break winner,
+                Status::MustPass(mover) => {
+                    self.position.pass();
+                    (mover, None)
+                }
+                Status::ToMove(mover) => {
+                    let own = if mover == seat { self.turn(player, seat).await? } else { None };
+                    let chosen = own.or_else(|| rng.pick(&self.position.legal_moves()).copied());
+                    self.position
+                        .try_play(chosen.expect("the seat has a move"))
+                        .expect("the move is legal");
+                    (mover, chosen)
+                }
+            };
+            self.history.push(turn);
+        };
+        player
+            .end_game(winner.map_or("draw", |won| if won == seat { "win" } else { "loss" }))
+            .await;
+        let overran = self.is_brisk() && self.slowest > BRISK_MOVETIME + Clock::DEFAULT.margin.0;
+        Ok(overran.then(|| {
+            format!(
+                "it took up to {} when told to take {}, and would lose on a fast clock",
+                Time(self.slowest),
+                Time(BRISK_MOVETIME)
+            )
+        }))
+    }
+
+    fn is_brisk(&self) -> bool {
+        self.entrant.clock == Some(Clock::DEFAULT) && self.entrant.protocol == Protocol::Line
+    }
+
+    /// Its legal move; `None` if it resigns, or fails and is allowed a fallback.
+    async fn turn(&mut self, player: &mut dyn Player, seat: Seat) -> Result<Option<Move>, Failure> {
+        let picture = self.entrant.view.map(|view| self.position.picture(&view).png());
+        let mut rejected = Vec::new();
+        while rejected.len() < self.entrant.attempts as usize {
+            let mut go = Go {
+                attempt: (self.entrant.attempts > 1).then_some(rejected.len() as u64 + 1),
+                ..self.clock.go()
+            };
+            if self.is_brisk() {
+                go.movetime = Some(BRISK_MOVETIME.as_millis() as u64);
+            }
+            let observation = Observation::of(&*self.position, &self.history, picture.as_deref());
+            let side = self.game.sides()[seat];
+            let response = player
+                .ask(&Question {
+                    game: None,
+                    side,
+                    observation,
+                    rejected: &rejected,
+                    go,
+                    limit: self.clock.limit(),
+                })
+                .await?;
+            self.slowest = self.slowest.max(response.used);
+            self.dropped_info |= response.info.contains_key(info::DROPPED);
+            self.clock.charge(response.used);
+            let chosen = match &response.answer {
+                Answer::Move(text) => self.game.parse_move(text),
+                Answer::Unreadable(_) => None,
+                Answer::Resign => return Ok(None),
+                _ => return Err(fault("claimed an outage, which only a player with a model may")),
+            };
+            rejected.push(match chosen {
+                Some(chosen) if self.position.is_legal(chosen) => {
+                    self.clock.end_turn();
+                    return Ok(Some(chosen));
+                }
+                Some(chosen) => {
+                    Rejection { attempted: chosen.to_string(), reason: Reason::Illegal }
+                }
+                None => Rejection { attempted: "-".to_owned(), reason: Reason::Unreadable },
+            });
+        }
+        match self.entrant.on_failure {
+            OnFailure::Random => Ok(None),
+            OnFailure::Forfeit => {
+                Err(fault("answered with none of the legal moves; a move is one word, such as d3"))
+            }
+        }
+    }
+}
+
+pub fn fault(cause: &str) -> Failure {
+    Fault { end: End::Protocol, cause: cause.to_owned(), used: Duration::ZERO }.into()
+}

@@ -1,0 +1,130 @@
+//! Engines that speak GTP or NBoard. The fakes have every quirk that real engines are known for.
+
+use crate::arena::*;
+
+/// After it, Black must pass.
+const BEFORE_A_PASS: &str = "d3c3b3b2f5a3a1c1";
+
+/// Sets `$best` by asking the engine about the moves in `$moves`.
+fn thinking() -> String {
+    format!(
+        r#"best=$('{BINARY}' analyse --transcript "$moves" --depth 1 --json | sed 's/[^[]*..\"move\":\"\(..\).*/\1/')"#
+    )
+}
+
+fn gtp_engine(arena: &Arena, on_genmove: &str) {
+    let thinking = thinking();
+    arena.script(
+        "engine",
+        &format!(
+            r#"while read -r command first second; do
+                echo "$command $first $second" >> heard
+                case "$command $first $second" in
+                    "clear_board "*) moves=; printf '= \n\n' ;;
+                    "play black "[a-h][1-8] | "play white "[a-h][1-8]) moves=$moves$second; printf '=\r\n\r\n' ;;
+                    "genmove black " | "genmove white ") {thinking}; {on_genmove}; moves=$moves$best; printf '= %s\n\n' "$best" | tr a-h A-H ;;
+                    "boardsize 8 " | "set_level "*) printf '=\n\n' ;;
+                    "quit "*) exit ;;
+                    *) printf '? unknown command\n\n' ;;
+                esac
+            done
+            while :; do echo 'error'; done"#
+        ),
+    );
+}
+
+#[test]
+fn a_gtp_engine_is_sent_no_pass_and_plays_on() {
+    let arena = Arena::new();
+    gtp_engine(&arena, ":");
+    arena.write("pass.txt", BEFORE_A_PASS);
+    arena.run("match ./engine random --protocol gtp --games 2 --openings pass.txt --move 30s --out run").exits(0);
+    assert_eq!(arena.ends("run"), ["finished"; 2]);
+    assert_eq!(arena.games("run")[0]["turns"][8]["by"], "pass");
+    arena.assert_no_process_is_left();
+}
+
+#[test]
+fn a_gtp_engines_board_is_set_again_after_a_fallback() {
+    let arena = Arena::new();
+    gtp_engine(&arena, "mkdir erred 2>/dev/null && best=d4");
+    arena.write("t.toml", "players = ['mine', 'random']\ngames = 2\nclock.move = '30s'\n[player.mine]\ncommand = ['./engine']\nprotocol = 'gtp'\non_failure = 'random'\noptions.set_level = 3");
+    arena.run("run t.toml --concurrency 1 --out run").exits(0);
+    let fallbacks = arena.read("run/games.jsonl").matches("\"fallback\"").count();
+    assert_eq!((arena.ends("run"), fallbacks), (vec!["finished".to_owned(); 2], 1));
+    assert_contains(&arena.read("heard"), "set_level 3");
+}
+
+#[test]
+fn a_limit_that_cannot_be_conveyed_is_refused() {
+    let arena = Arena::new();
+    gtp_engine(&arena, ":");
+    arena
+        .run("match ./engine random --protocol gtp --nodes 100")
+        .exits(2)
+        .says("cannot convey a node budget");
+    arena
+        .run("match ./engine random --protocol gtp --time 1m")
+        .exits(2)
+        .says("refused `time_settings 60 0 0`");
+}
+
+#[test]
+fn an_engine_that_exits_for_want_of_its_weights_is_refused_with_its_words() {
+    let arena = Arena::new();
+    arena.script("engine", "echo 'cannot open eval.dat' >&2");
+    for protocol in ["gtp", "nboard"] {
+        arena
+            .run(&format!("match ./engine random --protocol {protocol}"))
+            .exits(2)
+            .says("cannot open eval.dat");
+    }
+}
+
+#[test]
+fn an_nboard_engine_is_sent_the_pass_and_plays_on() {
+    let arena = Arena::new();
+    let thinking = thinking();
+    let body = format!(
+        r#"printf 'Banner\n\n=========\n'
+        while read -r command rest; do
+            echo "$command $rest" >> heard
+            case $command in
+                ping) echo "pong $rest" ;;
+                set) moves=$(echo "$rest" | grep -o '[BW]\[[A-H][1-8]\]' | cut -c3-4 | tr -d '\n') ;;
+                go) {thinking}; printf 'status\n=== '; printf '%s/-1.50/0.00\n' "$best" ;;
+                quit) exit ;;
+            esac
+        done"#
+    );
+    arena.script("engine", &body);
+    arena.write("pass.txt", BEFORE_A_PASS);
+    arena.run("match ./engine random --protocol nboard --games 2 --concurrency 1 --openings pass.txt --move 30s --out run").exits(0);
+    assert_eq!(arena.ends("run"), ["finished"; 2]);
+    assert_contains(&arena.read("heard"), "W[C1]B[PA];)\ngo");
+    assert_eq!(arena.games("run")[1]["turns"][9]["info"]["score"], -1.5);
+    arena.run("check ./engine --protocol nboard --move 30s").exits(0).says("ready to play");
+}
+
+#[test]
+fn the_real_gtp_rhino_plays_whole_games_with_passes() {
+    // Debian puts it outside the usual PATH.
+    let program = Some("/usr/games/gtp-rhino")
+        .filter(|path| std::path::Path::new(path).exists())
+        .unwrap_or("gtp-rhino");
+    if has(program) {
+        let arena = Arena::new();
+        arena.write(
+            "players/rhino.toml",
+            format!(
+                "command = ['{program}', '-l', '1', '-b', '0']\nprotocol = 'gtp'\nclock.game = '5m'"
+            ),
+        );
+        arena.write("book.txt", format!("{BEFORE_A_PASS}\nf5d6\nf5f6"));
+        arena.run("check rhino").exits(0);
+        arena
+            .run("match rhino strongest --games 6 --openings book.txt --nodes 20000 --out run")
+            .exits(0);
+        assert_eq!(arena.ends("run"), ["finished"; 6]);
+    }
+}
