@@ -85,7 +85,11 @@ class Benchmark:
     def solve_by_edax(self, problems: list[str]) -> float:
         """Its own figure, which leaves out its start-up."""
         program, file = self.options.edax, self.write("edax.obf", problems)
-        output = run(program, *EDAX_ALONE, "-h", 24, "-solve", file, cwd=program.parent)[0]
+        output = run(program, *EDAX_ALONE, "-l", 60, "-h", 24, "-solve", file, cwd=program.parent)[
+            0
+        ]
+        if "@" in output:
+            raise SystemExit(f"Edax did not solve exactly:\n{output}")
         return edax_seconds(output.split(" nodes in ")[-1])
 
     def solve_by_zebra(self, problems: list[str]) -> float:

@@ -7,9 +7,6 @@ const END_ROWS: u64 = 0xff00_0000_0000_00ff;
 pub const EDGES: u64 = SIDE_COLUMNS | END_ROWS;
 pub const CORNERS: u64 = SIDE_COLUMNS & END_ROWS;
 
-/// Each axis as its step in bits, and the squares at which its lines end.
-const AXES: [(u32, u64); 4] = [(1, SIDE_COLUMNS), (7, EDGES), (8, END_ROWS), (9, EDGES)];
-
 /// The squares next to those of `set`, and perhaps some of its own.
 #[inline]
 pub fn neighbours(set: u64) -> u64 {
@@ -20,12 +17,21 @@ pub fn neighbours(set: u64) -> u64 {
 
 /// Some of the stable discs among `own`, never too many. A disc is stable when, on each of its
 /// four lines, the line is full, or ends beside it, or has a stable friend beside it.
+#[inline(always)]
 pub fn stable_discs(own: u64, empty: u64) -> u64 {
-    let sheltered = AXES.map(|(step, ends)| ends | !lines_through(empty, step));
+    let rows = [4, 2, 1].into_iter().fold(empty, |folded, shift| folded | folded >> shift);
+    let columns =
+        [8, 16, 32].into_iter().fold(empty, |folded, shift| folded | folded.rotate_left(shift));
+    let sheltered = [
+        (1, SIDE_COLUMNS | !((rows & COLUMN_A) * 0xff)),
+        (8, END_ROWS | !columns),
+        (7, EDGES | !diagonals_through(empty, 7, [!COLUMN_H, !COLUMN_A])),
+        (9, EDGES | !diagonals_through(empty, 9, [!COLUMN_A, !COLUMN_H])),
+    ];
     let mut stable = 0;
     loop {
         let mut grown = own;
-        for ((step, _), sheltered) in AXES.into_iter().zip(sheltered) {
+        for (step, sheltered) in sheltered {
             // A shift that wraps lands on the end of a line, which is sheltered anyway.
             grown &= sheltered | (stable << step) | (stable >> step);
         }
@@ -36,14 +42,10 @@ pub fn stable_discs(own: u64, empty: u64) -> u64 {
     }
 }
 
-/// Every square on a line, along this axis, that holds a square of `set`.
-#[inline]
-fn lines_through(set: u64, step: u32) -> u64 {
-    let (mut open_up, mut open_down) = match step {
-        1 | 9 => (!COLUMN_A, !COLUMN_H),
-        7 => (!COLUMN_H, !COLUMN_A),
-        _ => (u64::MAX, u64::MAX),
-    };
+/// Every square on a diagonal of this step that holds a square of `set`. A step up or down can
+/// reach only the `open` squares without wrapping.
+#[inline(always)]
+fn diagonals_through(set: u64, step: u32, [mut open_up, mut open_down]: [u64; 2]) -> u64 {
     let (mut up, mut down) = (set, set);
     for stride in [step, 2 * step, 4 * step] {
         up |= open_up & (up << stride);

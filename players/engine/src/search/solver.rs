@@ -28,6 +28,8 @@ struct Memo {
 /// The most empty squares that it is given.
 pub const MOST_EMPTIES: u32 = 11;
 
+/// Aligned so that no two threads count their nodes on one cache line.
+#[repr(align(128))]
 pub struct Solver {
     pub nodes: u64,
     search: u32,
