@@ -162,7 +162,8 @@ class Benchmark:
         spent = dict.fromkeys(players, 0.0)
         for game in map(json.loads, (out / "games.jsonl").read_text().splitlines()):
             for number, turn in enumerate(game["turns"]):
-                spent[game["players"][number % 2]] += turn.get("ms", 0) / 1000 / games
+                # The record rounds down to whole milliseconds.
+                spent[game["players"][number % 2]] += (turn.get("ms", -0.5) + 0.5) / 1000 / games
         result = summary["pairings"][0]
         low = 100 / (1 + 10 ** (-result["elo_low"] / 400)) if result["elo_low"] is not None else 0
         print(
@@ -183,7 +184,7 @@ class Benchmark:
         table = self.peer_table("ntest", [str(self.options.ntest), "x"], "nboard")
         table.append(f"options.depth = {self.options.ntest_depth}")
         players = ["strongest", "ntest"]
-        seconds = self.match(players, 12, ["seed = 2", 'clock.move = "30ms"', *table])["ntest"]
+        seconds = self.match(players, 60, ["seed = 2", 'clock.move = "10ms"', *table])["ntest"]
         self.match(players, 200, [f'clock.game = "{int(1000 * seconds)}ms"', *table])
 
     def rhino(self) -> None:

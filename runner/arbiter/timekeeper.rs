@@ -8,12 +8,13 @@ use crate::plan::{Clock, Time};
 
 pub struct Timekeeper {
     clock: Option<Clock>,
+    /// Of the game's time and the margin together, so that the margin cannot be spent twice.
     left: Option<Duration>,
 }
 
 impl Timekeeper {
     pub fn new(clock: Option<Clock>) -> Self {
-        Self { clock, left: clock.and_then(|clock| clock.game).map(|Time(game)| game) }
+        Self { clock, left: clock.and_then(|clock| Some(clock.game?.0 + clock.margin.0)) }
     }
 
     /// The limits that the player is told.
@@ -23,7 +24,7 @@ impl Timekeeper {
         Go {
             attempt: None,
             movetime: clock.per_move.map(|time| ms(time.0)),
-            time: self.left.map(ms),
+            time: self.left.map(|left| ms(left.saturating_sub(clock.margin.0))),
             inc: self.left.map(|_| clock.increment.map_or(0, |time| ms(time.0))),
             nodes: clock.nodes,
         }
@@ -32,8 +33,11 @@ impl Timekeeper {
     /// How long the next answer may take, margin included.
     pub fn limit(&self) -> Option<Duration> {
         let clock = self.clock?;
-        let fixed = [clock.per_move, clock.deadline].into_iter().flatten().map(|Time(time)| time);
-        Some(fixed.chain(self.left).min()? + clock.margin.0)
+        let fixed = [clock.per_move, clock.deadline]
+            .into_iter()
+            .flatten()
+            .map(|Time(time)| time + clock.margin.0);
+        fixed.chain(self.left).min()
     }
 
     pub fn charge(&mut self, used: Duration) {
@@ -52,7 +56,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_game_clock_runs_down_and_gains_its_increment() {
+    fn a_game_clock_runs_down_gains_its_increment_and_has_one_margin() {
         let time = |ms| Some(Time(Duration::from_millis(ms)));
         let clock =
             Clock { per_move: None, game: time(1000), increment: time(50), ..Clock::DEFAULT };
@@ -61,5 +65,7 @@ mod tests {
         keeper.end_turn();
         assert_eq!((keeper.go().time, keeper.go().inc), (Some(650), Some(50)));
         assert_eq!(keeper.limit(), Some(Duration::from_millis(850)));
+        keeper.charge(Duration::from_millis(800));
+        assert_eq!((keeper.go().time, keeper.limit()), (Some(0), Some(Duration::from_millis(50))));
     }
 }

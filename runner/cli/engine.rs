@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use aireversi_engine::{Budget, Cost, Engine, Instructions, MOST_THREADS, Scored, bench, perft};
-use aireversi_games::Position;
+use aireversi_engine::{
+    Budget, Cost, Engine, Finding, Instructions, MOST_THREADS, Scored, bench, perft,
+};
 use aireversi_games::reversi::{Board, ReversiPosition};
+use aireversi_games::{Position, Status};
 use aireversi_search::balanced_openings;
 use clap::{Args, value_parser};
 use serde_json::json;
@@ -80,7 +82,7 @@ pub struct Analyse {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     depth: Option<u32>,
     /// Positions to search for each position
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     nodes: Option<u64>,
     #[command(flatten)]
     hardware: Hardware,
@@ -172,34 +174,61 @@ impl Analyse {
         );
         for position in positions {
             let (evaluation, moves) =
-                (engine.evaluate(position.board()), engine.analyse(position.board(), budget));
+                (engine.evaluate(position.board()), scored_moves(&mut engine, position, budget));
             if self.output.json {
-                let scored = |&Scored { square, score, depth, exact }: &Scored| json!({ "move": square.name(), "score": score, "depth": depth, "exact": exact });
-                let moves: Vec<_> = moves.iter().map(scored).collect();
                 print_json(
                     &json!({ "position": position.to_string(), "evaluation": evaluation, "moves": moves }),
                 )?;
                 continue;
             }
-            let row = |&Scored { square, score, depth, exact }: &Scored| match exact {
-                true => vec![square.to_string(), format!("{score:+}"), "exact".to_owned()],
-                false => vec![square.to_string(), format!("{score:+.1}"), depth.to_string()],
+            let row = |&ScoredMove { name, score, depth, exact }: &ScoredMove| match exact {
+                true => vec![name.to_owned(), format!("{score:+}"), "exact".to_owned()],
+                false => vec![
+                    name.to_owned(),
+                    format!("{:+.1}", (score * 10.0).round() / 10.0 + 0.0),
+                    depth.to_string(),
+                ],
             };
             let table = plain_table(
                 ["Move", "Discs", "Depth"].map(String::from).into(),
                 moves.iter().map(row),
                 1,
             );
-            let side = if position.to_string().ends_with('X') { "Black (X)" } else { "White (O)" };
-            let verdict = if moves.is_empty() {
-                format!("{side} has no move.")
-            } else {
-                format!("{side} to move.\n{table}")
+            let verdict = match (position.status(), &*position.score()) {
+                (Status::ToMove(seat) | Status::MustPass(seat), _) => {
+                    format!("{} to move.\n{table}", ["Black (X)", "White (O)"][seat])
+                }
+                (Status::Over { .. }, discs) => {
+                    format!("The game is over: Black {}, White {}.", discs[0], discs[1])
+                }
             };
             print(format!("{}\n{verdict}\n", position.diagram(false)))?;
         }
         Ok(Exit::Done)
     }
+}
+
+#[derive(serde::Serialize)]
+struct ScoredMove {
+    #[serde(rename = "move")]
+    name: &'static str,
+    score: f64,
+    depth: u32,
+    exact: bool,
+}
+
+fn scored_moves(engine: &mut Engine, position: ReversiPosition, budget: Budget) -> Vec<ScoredMove> {
+    if let Status::MustPass(_) = position.status() {
+        let Finding { score, depth, exact, .. } = engine.search(position.board(), budget);
+        return vec![ScoredMove { name: "pass", score, depth, exact }];
+    }
+    let named = |Scored { square, score, depth, exact }| ScoredMove {
+        name: square.name(),
+        score,
+        depth,
+        exact,
+    };
+    engine.analyse(position.board(), budget).into_iter().map(named).collect()
 }
 
 impl Bench {

@@ -4,8 +4,9 @@ use aireversi_games::{Coordinates, View};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::model::{ModelTable, names_a_secret, secret_in};
+use super::model::ModelTable;
 use super::profile::{Profile, Sight};
+use super::secrets::{names_a_secret, secret_in};
 use super::source::resolve;
 use super::{ClockTable, Placed, Source, program, prompt};
 use crate::mistake::{Mistake, Mistakes, Place};

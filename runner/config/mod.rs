@@ -10,6 +10,7 @@ mod profile;
 mod program;
 mod prompt;
 mod roster;
+mod secrets;
 mod slips;
 mod source;
 mod tournament;

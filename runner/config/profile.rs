@@ -127,6 +127,10 @@ impl Profile {
             Err(place
                 .mistake(format!("the protocol of {name} cannot convey a node budget"))
                 .fix(fix))
+        } else if clock.and_then(|clock| clock.game).is_some_and(|game| game.0.as_secs() == 0) {
+            Err(place.mistake(format!(
+                "the protocol of {name} cannot convey a game of less than a second"
+            )))
         } else {
             Ok(())
         }
@@ -167,6 +171,11 @@ impl Profile {
             (1, OnFailure::Forfeit)
         };
         let clock = on_the_clock.then(|| self.clock.over(common_clock).resolve());
+        if self.clock.has_limit() && common_clock.has_limit() && !place.is_in_file() {
+            tracing::warn!(
+                "{name} keeps the clock of its manifest, in place of the one on the command line"
+            );
+        }
         self.check_protocol(&name, clock)?;
         // A player with a model only waits for it.
         let threads = builtin

@@ -47,7 +47,12 @@ fn misspelt(game: &dyn Game, line: &str) -> Option<String> {
         }
         ["ready" | "readyok" | "ok"] => "ready".to_owned(),
         ["hello", ..] => "hello".to_owned(),
-        [">" | ">>" | ">>>" | "?", ..] => {
+        ["?", ..] => {
+            return Some(format!(
+                "`{line}` looks like GTP; if so, use --protocol gtp, or protocol = \"gtp\" in its manifest"
+            ));
+        }
+        [">" | ">>" | ">>>", ..] => {
             return Some(format!(
                 "`{line}` begins with a prompt, and is ignored; read lines without one"
             ));

@@ -50,6 +50,9 @@ fn analyse_scores_every_move() {
         (&analysis["moves"][1]["depth"], &analysis["moves"][1]["exact"]),
         (&json!(4), &json!(false))
     );
+    arena.run("analyse --transcript d3c3b3d2e1d6d7e3f4").exits(0).says("over: Black 64, White 0");
+    arena.write("p.obf", format!("OX{} X", ".".repeat(62)));
+    assert_eq!(arena.run("analyse p.obf --json").exits(0).json()["moves"][0]["score"], -64.0);
     arena.run("analyse --transcript f5 --nodes 1000").exits(0).says("White (O) to move").says("d6");
 }
 

@@ -64,6 +64,10 @@ fn a_limit_that_cannot_be_conveyed_is_refused() {
         .exits(2)
         .says("cannot convey a node budget");
     arena
+        .run("match ./engine random --protocol gtp --time 900ms")
+        .exits(2)
+        .says("less than a second");
+    arena
         .run("match ./engine random --protocol gtp --time 1m")
         .exits(2)
         .says("refused `time_settings 60 0 0`");

@@ -39,6 +39,8 @@ impl Game for Reversi {
     }
 
     fn parse_transcript(&self, text: &str) -> Result<Vec<Move>, NotationError> {
+        // Passes follow from the rules, but some programs write them.
+        let text = text.to_lowercase().replace("pass", "").replace("pa", "");
         let letters: Vec<char> = text.chars().filter(|c| !c.is_whitespace() && *c != ',').collect();
         let read = |(index, pair): (usize, &[char])| {
             let pair = String::from_iter(pair);
@@ -99,6 +101,7 @@ mod tests {
     #[test]
     fn transcripts_read_in_any_case_and_spacing() {
         assert_eq!(after("F5 D6, c3 "), after("f5d6c3"));
+        assert_eq!(after("d3c3b3b2f5a3a1c1 PA e3"), after("d3c3b3b2f5a3a1c1e3"));
     }
 
     #[test]

@@ -157,7 +157,7 @@ impl FromStr for ReversiPosition {
         for (square, letter) in squares(u64::MAX).zip(cells.chars()) {
             match Colour::from_letter(letter) {
                 Some(colour) => discs[colour as usize] |= square.bit(),
-                None if letter == '-' => {}
+                None if matches!(letter, '-' | '.') => {}
                 None => {
                     return Err(NotationError(format!("{square} is {letter:?}, not X, O or -")));
                 }

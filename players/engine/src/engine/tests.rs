@@ -86,6 +86,7 @@ fn every_kernel_makes_the_same_search_whatever_it_searched_before() {
         assert!(
             board.moves() & expected.best.unwrap().bit() != 0 && expected.nodes < nodes + 20_000
         );
+        assert!(expected.depth > 0);
         for instructions in Instructions::available() {
             used.instructions = instructions;
             assert_eq!(used.search(board, Budget::nodes(nodes)), expected, "{instructions:?}");

@@ -63,9 +63,9 @@ impl Crew {
         self.seats.len() > 1
     }
 
-    /// The first nodes are free of the clock, so that even no time at all gives a sane move.
+    /// The first ply is free, so that even no budget at all gives a sane move.
     pub(super) fn first_check(&self) -> u64 {
-        self.most_nodes.min(NODES_PER_CHECK)
+        self.most_nodes.clamp(2, NODES_PER_CHECK)
     }
 
     /// Books nodes, and returns how many more may be searched before the next call.
