@@ -136,7 +136,8 @@ class Handler(BaseHTTPRequestHandler):
             print("GGML_ASSERT failed", file=sys.stderr, flush=True)
             os._exit(134)
         if fault == "freeze":
-            os.kill(os.getpid(), signal.SIGSTOP)
+            # Sent to the process, it could let this thread answer first.
+            signal.raise_signal(signal.SIGSTOP)
         if broken == "stall" or fault == "hang-once":
             threading.Event().wait()
         if broken == "blind" and has_image:
