@@ -1,8 +1,10 @@
 //! The tournament runner. `docs/architecture.md` shows how its parts fit together.
 
 mod arbiter;
+mod assess;
 pub mod cli;
 mod config;
+mod export;
 mod host;
 mod mistake;
 mod plan;

@@ -2,15 +2,16 @@
 
 use std::io::{self, Write};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Context;
-use indicatif::MultiProgress;
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Screen {
@@ -33,6 +34,23 @@ impl Screen {
                 Self::Stderr => AutoStream::choice(&io::stderr()),
             }
     }
+}
+
+/// It is drawn only if `shown`, and only at a terminal.
+pub fn progress_bar(done: u64, total: u64, unit: &'static str, shown: bool) -> ProgressBar {
+    let style = ProgressStyle::with_template(
+        "{bar:32.green/dim} {pos}/{len} {msg}s, {elapsed} gone, about {eta} left",
+    );
+    let bar = ProgressBar::hidden()
+        .with_style(style.expect("the template is valid"))
+        .with_message(unit)
+        .with_position(done);
+    bar.set_length(total);
+    bar.reset_eta();
+    if shown && !BARS.is_hidden() {
+        BARS.add(bar.clone()).enable_steady_tick(Duration::from_millis(250));
+    }
+    bar.with_finish(ProgressFinish::AndClear)
 }
 
 /// In columns. A file or a pipe has no limit.

@@ -31,6 +31,12 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A share as a whole percentage, which is 0 or 100 only if the share is.
+pub fn percent(share: f64) -> String {
+    let whole = (share * 100.0).round();
+    format!("{}%", if 0.0 < share && share < 1.0 { whole.clamp(1.0, 99.0) } else { whole })
+}
+
 /// A path as it can be pasted into a shell.
 pub fn shell_word(path: &Path) -> String {
     let text = path.to_string_lossy();

@@ -19,6 +19,11 @@ impl Move {
     pub fn name(self) -> &'static str {
         self.name
     }
+
+    /// Its place in [`Game::all_moves`].
+    pub fn index(self) -> usize {
+        self.code.into()
+    }
 }
 
 impl fmt::Display for Move {
@@ -62,8 +67,15 @@ pub trait Game: Sync {
     /// The first position. The seed decides all that the game leaves to chance.
     fn start(&self, seed: u64) -> Box<dyn Position>;
 
-    /// How many different moves can be written: what a blind guess chooses among.
-    fn move_count(&self) -> usize;
+    /// Every move that can be written: what a blind guess chooses among. There are at most 64.
+    fn all_moves(&self) -> &'static [Move];
+
+    /// The board's width, in cells.
+    fn columns(&self) -> usize;
+
+    /// The cells of a position as someone wrote it down, row by row: a letter for each, with `-`
+    /// for an empty one and `?` for one that the writer was unsure of.
+    fn parse_cells(&self, text: &str) -> Option<String>;
 
     /// Reads one move, in any letter case.
     fn parse_move(&self, text: &str) -> Option<Move>;
@@ -85,6 +97,9 @@ pub trait Position: fmt::Display + Send + Sync {
 
     /// Whether a move is among [`Position::legal_moves`].
     fn is_legal(&self, chosen: Move) -> bool;
+
+    /// For a move that is not legal, why not, in a word or two.
+    fn objection(&self, chosen: Move) -> &'static str;
 
     /// Plays a move, or leaves the position as it was.
     fn try_play(&mut self, chosen: Move) -> Result<(), IllegalMove>;

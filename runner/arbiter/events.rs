@@ -2,7 +2,7 @@
 
 use aireversi_games::{Position, Seat};
 
-use super::{GameRecord, Response, Turn};
+use super::{GameRecord, Response, Trial, Turn};
 use crate::schedule::Fixture;
 
 pub enum Event<'a> {
@@ -22,6 +22,8 @@ pub enum Event<'a> {
         position: &'a dyn Position,
     },
     Finished(&'a GameRecord),
+    /// A trial of a probe has ended.
+    Tried(&'a Trial),
 }
 
 /// Called on the thread of the game, which waits for it: what is heard is safe before play goes on.

@@ -33,6 +33,34 @@ pub struct GameResult {
     pub detail: Option<String>,
 }
 
+impl GameResult {
+    /// As a sentence.
+    pub fn outcome(&self) -> String {
+        let (most, least) =
+            (self.score.iter().max().unwrap_or(&0), self.score.iter().min().unwrap_or(&0));
+        match (&self.winner, self.end) {
+            (None, _) => format!("The game is drawn, {most}-{least}."),
+            (Some(winner), End::Finished) => format!("{winner} wins, {most}-{least}."),
+            (Some(winner), end) => {
+                let loser = self.players.iter().find(|&player| player != winner).unwrap_or(winner);
+                format!("{winner} wins: {loser} lost {}.", end.manner())
+            }
+        }
+    }
+}
+
+impl AsRef<GameResult> for GameRecord {
+    fn as_ref(&self) -> &GameResult {
+        &self.result
+    }
+}
+
+impl AsRef<Self> for GameResult {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct OwnMoves {
     /// Turns in which it found a move or used up its attempts.
@@ -110,7 +138,7 @@ pub struct Thinking {
     pub attempts: Vec<Attempt>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attempt {
     pub verdict: Verdict,
     /// The move as the player wrote it, if it wrote one.
@@ -121,7 +149,7 @@ pub struct Attempt {
     pub kind: Option<aireversi_protocol::Unreadable>,
     pub ms: u64,
     #[serde(flatten)]
-    info: Map<String, Value>,
+    pub info: Map<String, Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ mod events;
 mod game_record;
 mod player;
 mod timekeeper;
+mod trial;
 mod turn;
 
 use std::collections::VecDeque;
@@ -18,6 +19,8 @@ pub use game_record::{
 };
 pub use player::{Failure, Fault, Observation, Player, Question, Response};
 pub use timekeeper::Timekeeper;
+pub use trial::Trial;
+pub use turn::chance_of_missing;
 
 use crate::plan::Time;
 use crate::schedule::Fixture;
@@ -92,13 +95,7 @@ impl<'a> Table<'a> {
     /// Plays the game to its end, going on from the `saved` answers.
     pub async fn play(mut self, saved: Vec<Response>) -> Result<GameRecord, Halt> {
         self.saved = saved.into();
-        for &opening in &self.fixture.opening {
-            while let Status::MustPass(seat) = self.position.status() {
-                self.pass(seat)?;
-            }
-            let Status::ToMove(seat) = self.position.status() else { break };
-            self.apply(seat, opening, By::Opening)?;
-        }
+        self.play_opening()?;
         let opponent = |seat: Seat| (self.fixture.seats.len() == 2).then(|| 1 - seat);
         let (winner, end, forfeit) = match self.play_out().await? {
             Ending::Over { winner } => (winner, End::Finished, None),
@@ -111,6 +108,24 @@ impl<'a> Table<'a> {
             Ending::Failed(_, Failure::Broken(error)) => return Err(Halt::Broken(error)),
         };
         self.conclude(winner, end, forfeit).await
+    }
+
+    fn play_opening(&mut self) -> anyhow::Result<()> {
+        for &opening in &self.fixture.opening {
+            let Status::ToMove(seat) = self.position.status() else { break };
+            self.apply(seat, opening, By::Opening)?;
+            while let Status::MustPass(seat) = self.position.status() {
+                self.pass(seat)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn side_to_move(&self) -> &'static str {
+        match self.position.status() {
+            Status::ToMove(seat) | Status::MustPass(seat) => self.game.sides()[seat],
+            Status::Over { .. } => unreachable!("nobody is asked once the game is over"),
+        }
     }
 
     async fn play_out(&mut self) -> anyhow::Result<Ending> {

@@ -38,6 +38,8 @@ pub enum Observation<'a> {
     Board { position: &'a dyn Position, history: &'a [(Seat, Option<Move>)] },
     /// A PNG file.
     Image(&'a [u8]),
+    /// A PNG file, of which the board is asked for, and no move.
+    Reading(&'a [u8]),
 }
 
 impl<'a> Observation<'a> {

@@ -2,18 +2,27 @@
 
 use std::time::Duration;
 
-use aireversi_games::{Move, Rng, Seat};
+use aireversi_games::{Move, Picture, Rng, Seat};
 use aireversi_protocol::{Answer, Go, Reason, Rejection, Unreadable};
 use sha2::{Digest, Sha256};
 
 use super::{
     Attempt, By, End, Event, Failure, Fault, Observation, Question, Response, Table, Verdict,
 };
-use crate::plan::OnFailure;
+use crate::plan::{OnFailure, Task};
+use crate::schedule::Errand;
 use crate::text::shortened;
 
 /// The most that is kept of a move that is no move.
 const LONGEST_MOVE: usize = 40;
+
+const BLANK: [u8; 3] = [128; 3];
+
+/// The chance that so many blind guesses, with no repeats, are all illegal.
+pub fn chance_of_missing(all: usize, legal: usize, guesses: usize) -> f64 {
+    let miss = |guess: usize| (all - legal).saturating_sub(guess) as f64 / (all - guess) as f64;
+    (0..guesses.min(all)).map(miss).product()
+}
 
 impl Table<'_> {
     /// The move to play, or `None` if the player resigns.
@@ -21,7 +30,9 @@ impl Table<'_> {
         let (seating, picture) = (&self.fixture.seats[seat], self.draw_for(seat)?);
         let (mut rejected, mut spent) = (Vec::new(), Duration::ZERO);
         let outcome = loop {
-            let response = self.next_response(seat, picture.as_deref(), &rejected).await?;
+            let response = self
+                .next_response(seat, picture.as_deref().map(Observation::Image), &rejected)
+                .await?;
             let used = response.used;
             let fault = |end, cause| Failure::Fault(Fault { end, cause, used });
             spent += used;
@@ -64,19 +75,25 @@ impl Table<'_> {
     }
 
     /// The picture of a player that sees one. It is named by its contents, so that it is kept once.
-    fn draw_for(&mut self, seat: Seat) -> anyhow::Result<Option<Vec<u8>>> {
+    pub(super) fn draw_for(&mut self, seat: Seat) -> anyhow::Result<Option<Vec<u8>>> {
         let Some(view) = &self.fixture.seats[seat].entrant.view else { return Ok(None) };
-        let png = self.position.picture(view).png();
+        let png = match self.fixture.errand {
+            Some(Errand { task: Task::Blank, .. }) => {
+                Picture::plain(view.size as usize, BLANK).png()
+            }
+            _ => self.position.picture(view).png(),
+        };
         let path = format!("images/{}.png", hex::encode(&Sha256::digest(&png)[..12]));
         self.tell(Event::Drew { path: &path, png: &png })?;
         self.thinking.image = Some(path);
         Ok(Some(png))
     }
 
-    async fn next_response(
+    /// Without a picture, the player is shown the board.
+    pub(super) async fn next_response(
         &mut self,
         seat: Seat,
-        picture: Option<&[u8]>,
+        picture: Option<Observation<'_>>,
         rejected: &[Rejection],
     ) -> Result<Response, Failure> {
         if let Some(saved) = self.saved.pop_front() {
@@ -89,8 +106,11 @@ impl Table<'_> {
         let attempt = several_attempts.then_some(rejected.len() as u64 + 1);
         let question = Question {
             game: Some(self.fixture.id),
-            side: self.game.sides()[seat],
-            observation: Observation::of(&*self.position, &self.history, picture),
+            side: self.side_to_move(),
+            observation: picture.unwrap_or(Observation::Board {
+                position: &*self.position,
+                history: &self.history,
+            }),
             rejected,
             go: Go { attempt, ..self.clocks[seat].go() },
             limit: self.clocks[seat].limit(),
@@ -104,7 +124,7 @@ impl Table<'_> {
     fn judge(&self, answer: &Answer, rejected: &[Rejection]) -> Option<(Verdict, Option<Move>)> {
         let chosen = match answer {
             Answer::Move(text) => self.game.parse_move(text),
-            Answer::Unreadable(_) => None,
+            Answer::Unreadable(_) | Answer::Board(_) => None,
             Answer::Resign => return Some((Verdict::Resign, None)),
             Answer::OutageRetry(_) | Answer::OutageFatal(_) => return None,
         };
@@ -142,15 +162,14 @@ impl Table<'_> {
 
     fn count_turn(&mut self, seat: Seat, found_a_move: bool) {
         let Some(count) = &mut self.own_moves[seat] else { return };
-        let (all, legal) = (self.game.move_count(), self.position.legal_moves().len());
-        let guesses = all.min(self.fixture.seats[seat].entrant.attempts as usize);
-        let miss = |guess: usize| (all - legal).saturating_sub(guess) as f64 / (all - guess) as f64;
+        let (all, legal) = (self.game.all_moves().len(), self.position.legal_moves().len());
+        let guesses = self.fixture.seats[seat].entrant.attempts as usize;
         let attempts = &self.thinking.attempts;
         count.turns += 1;
         count.answers += attempts.len().max(1) as u32;
         count.unreadable += attempts.iter().filter(|attempt| attempt.kind.is_some()).count() as u32;
         count.own += u32::from(found_a_move);
-        count.by_chance += 1.0 - (0..guesses).map(miss).product::<f64>();
+        count.by_chance += 1.0 - chance_of_missing(all, legal, guesses);
     }
 
     fn accusation(&self, chosen: Option<Move>) -> String {

@@ -3,6 +3,9 @@
 mod engine;
 mod internal;
 mod players;
+mod probe;
+mod results;
+mod session;
 mod tournaments;
 mod vision;
 
@@ -35,8 +38,10 @@ enum Command {
     Run(tournaments::Run),
     Match(tournaments::Match),
     Play(tournaments::Play),
+    Probe(probe::Probe),
     Resume(tournaments::Resume),
-    Report(tournaments::Report),
+    Report(results::Report),
+    Export(results::Export),
     Players(players::List),
     Check(players::Check),
     Doctor(vision::Doctor),
@@ -75,6 +80,8 @@ pub fn main() -> ExitCode {
         Command::Run(command) => command.run(),
         Command::Match(command) => command.run(),
         Command::Play(command) => command.run(),
+        Command::Probe(command) => command.run(),
+        Command::Export(command) => command.run(),
         Command::Resume(command) => command.run(),
         Command::Report(command) => command.run(),
         Command::Players(command) => command.run(),

@@ -1,17 +1,14 @@
-//! The commands that play games, and `report`.
+//! The commands that play games.
 
 use std::path::PathBuf;
 
-use clap::{Args, value_parser};
+use clap::Args;
 
-use super::{Exit, Output, complain};
+use super::session::{Session, Start};
+use super::{Exit, Output};
 use crate::config::{ClockTable, Placed, Tournament};
-use crate::plan::{Plan, Protocol, Time};
-use crate::record::{RunFolder, fresh_path};
-use crate::report::summarise;
-use crate::run::{self, Settings, Stop};
-use crate::terminal::{Screen, notice, print, print_json};
-use crate::text::shell_word;
+use crate::plan::{Agenda, Plan, Protocol};
+use crate::record::RunFolder;
 
 /// Play the tournament in a file
 #[derive(Args)]
@@ -76,7 +73,7 @@ pub struct Play {
     clock: ClockTable,
 }
 
-/// Finish a run that was stopped
+/// Finish a run or a probe that was stopped
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour resume runs/levels")]
 pub struct Resume {
@@ -86,45 +83,11 @@ pub struct Resume {
     session: Session,
 }
 
-/// Show the standings of a run, finished or not
-#[derive(Args)]
-#[command(after_help = "Example:\n  aireversi-tour report runs/levels --json")]
-pub struct Report {
-    /// The run's folder; several folders of one tournament are merged
-    #[arg(required = true, value_name = "DIR")]
-    dirs: Vec<PathBuf>,
-    #[command(flatten)]
-    output: Output,
-}
-
-#[derive(Args)]
-struct Start {
-    /// The folder for the record; one that holds the same plan is resumed [default: a new one in runs/]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
-    /// Decides the openings and the players' random choices
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-}
-
-/// How to play, as opposed to what.
-#[derive(Args)]
-struct Session {
-    /// Games at a time [default: what the cores hold]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1024))]
-    concurrency: Option<u32>,
-    /// Stop after this long, such as 8h; the run can be resumed
-    #[arg(long = "for", value_name = "TIME")]
-    time_limit: Option<Time>,
-    #[command(flatten)]
-    output: Output,
-}
-
 impl Run {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let label =
             |_: &Plan| self.file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        self.session.play(self.start.claim(Tournament::read(&self.file)?, label)?)
+        self.session.play(claim(self.start, Tournament::read(&self.file)?, label)?)
     }
 }
 
@@ -135,7 +98,7 @@ impl Match {
         tournament.openings.value = self.openings;
         tournament.roster.protocol = self.protocol;
         tournament.clock.value = self.clock;
-        self.session.play(self.start.claim(tournament, opponents)?)
+        self.session.play(claim(self.start, tournament, opponents)?)
     }
 }
 
@@ -157,7 +120,7 @@ impl Play {
             tournament.seed = jiff::Timestamp::now().as_millisecond().unsigned_abs();
         }
         let session = Session { concurrency: None, time_limit: None, output: self.output };
-        session.play(self.start.claim(tournament, opponents)?)
+        session.play(claim(self.start, tournament, opponents)?)
     }
 }
 
@@ -167,81 +130,16 @@ impl Resume {
     }
 }
 
-impl Report {
-    pub(super) fn run(self) -> anyhow::Result<Exit> {
-        show_results(&self.dirs, &self.output).map(|()| Exit::Done)
-    }
-}
-
-impl Start {
-    fn claim(
-        self,
-        mut tournament: Tournament,
-        label: impl Fn(&Plan) -> String,
-    ) -> anyhow::Result<RunFolder> {
-        tournament.seed = self.seed.unwrap_or(tournament.seed);
-        let plan = tournament.plan()?;
-        match self.out {
-            Some(path) => RunFolder::begin(&path, plan, false),
-            None => RunFolder::begin(&fresh_path(&label(&plan))?, plan, true),
-        }
-    }
-}
-
-impl Session {
-    fn play(self, folder: RunFolder) -> anyhow::Result<Exit> {
-        let settings = Settings {
-            concurrency: self.concurrency,
-            time_limit: self.time_limit.map(|Time(limit)| limit),
-            screen: if self.output.json { Screen::Stderr } else { Screen::Stdout },
-        };
-        let stop = run::play(&folder, &settings)?;
-        let has_model = folder.plan.players.iter().any(|player| player.model.is_some());
-        let is_models_trouble = has_model && matches!(stop, Some(Stop::Outages | Stop::Broken(_)));
-        let (exit, news) = match stop {
-            None => (Exit::Done, ""),
-            Some(Stop::Interrupted) => (Exit::Interrupted, "Interrupted."),
-            Some(Stop::OutOfTime) => (Exit::Unfinished, "The time is up."),
-            Some(Stop::Left) => (Exit::Unfinished, "The game is saved."),
-            Some(Stop::Outages) => {
-                (Exit::Unfinished, "Some games are unfinished, because a server kept failing.")
-            }
-            Some(Stop::Broken(error)) => {
-                complain(error);
-                (Exit::Failure, "The finished games are safe.")
-            }
-            Some(Stop::Refused(mistakes)) => {
-                let exit = complain(mistakes.into());
-                folder.withdraw()?;
-                return Ok(exit);
-            }
-        };
-        // One game has no standings worth showing, and its commentary has told the result.
-        let worth_showing = self.output.json || folder.plan.games > 1;
-        let shown = if worth_showing {
-            show_results(std::slice::from_ref(&folder.path), &self.output)
-        } else {
-            Ok(())
-        };
-        notice(match exit {
-            Exit::Done => format!("\nThe record is in {}", folder.path.display()),
-            _ => format!("\n{news} To go on: aireversi-tour resume {}", shell_word(&folder.path)),
-        });
-        if is_models_trouble {
-            let out = shell_word(&folder.path);
-            notice(format!(
-                "To go on with another timeout, slots, restart or -c, edit the manifest and repeat the first command with --out {out}"
-            ));
-        }
-        shown.map(|()| exit)
-    }
+fn claim(
+    start: Start,
+    mut tournament: Tournament,
+    label: impl Fn(&Plan) -> String,
+) -> anyhow::Result<RunFolder> {
+    tournament.seed = start.seed.unwrap_or(tournament.seed);
+    let plan = tournament.plan()?;
+    start.claim(&label(&plan), Agenda::Tournament(plan))
 }
 
 fn opponents(plan: &Plan) -> String {
     plan.players.iter().map(|player| player.name.as_str()).collect::<Vec<_>>().join("-v-")
-}
-
-fn show_results(folders: &[PathBuf], output: &Output) -> anyhow::Result<()> {
-    let summary = summarise(folders)?;
-    if output.json { print_json(&summary) } else { print(summary) }
 }

@@ -30,6 +30,11 @@ pub const STARTER_FILES: &[(&str, &str)] = &[
     ("tournaments/levels.toml", include_str!("../../tournaments/levels.toml")),
     ("tournaments/my-bot.toml", include_str!("../../tournaments/my-bot.toml")),
     ("tournaments/vision.toml", include_str!("../../tournaments/vision.toml")),
+    ("tournaments/ablation.toml", include_str!("../../tournaments/ablation.toml")),
+    (
+        "tournaments/prompts/fences-allowed.txt",
+        include_str!("../../tournaments/prompts/fences-allowed.txt"),
+    ),
     ("tournaments/prompts/en.toml", PROMPTS[0].1),
     ("tournaments/prompts/ja.toml", PROMPTS[1].1),
     ("players/python-bot.toml", include_str!("../../players/examples/python/python-bot.toml")),

@@ -14,7 +14,7 @@ use crate::plan::{Builtin, OnFailure, Program, Protocol};
 
 const MOST_ATTEMPTS: u32 = 100;
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table of a player's keys")]
 pub struct Manifest {
     pub description: Option<String>,
@@ -24,27 +24,27 @@ pub struct Manifest {
     pub extends: Option<Spanned<String>>,
     isolate: Option<Spanned<bool>>,
     protocol: Option<Spanned<Protocol>>,
-    sees: Option<Spanned<Sight>>,
+    pub sees: Option<Spanned<Sight>>,
     cwd: Option<Spanned<String>>,
     #[serde(default)]
     files: Vec<Spanned<String>>,
-    attempts: Option<Spanned<u32>>,
+    pub attempts: Option<Spanned<u32>>,
     on_failure: Option<OnFailure>,
     cores: Option<u32>,
-    options: Option<Options>,
+    pub options: Option<Options>,
     model: Option<Spanned<ModelTable>>,
-    view: Option<Spanned<ViewTable>>,
+    pub view: Option<Spanned<ViewTable>>,
     clock: Option<Spanned<ClockTable>>,
 }
 
 type Options = std::collections::BTreeMap<String, Spanned<toml::Value>>;
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table")]
-struct ViewTable {
-    size: Option<Spanned<u32>>,
-    coordinates: Option<Coordinates>,
-    legal_marks: Option<bool>,
+pub struct ViewTable {
+    pub size: Option<Spanned<u32>>,
+    pub coordinates: Option<Coordinates>,
+    pub legal_marks: Option<bool>,
 }
 
 impl Manifest {
@@ -176,6 +176,12 @@ fn set_option(
                 .place
                 .mistake(format!("unknown value `{other}`"))
                 .among(other, ["auto", "off", "schema", "grammar", "json"]));
+        }
+        (true, "reading", "lists" | "grid")
+        | (true, "strict" | "name_rejections", "true" | "false") => Some(text.value),
+        (true, "reading" | "strict" | "name_rejections", other) => {
+            let known = if key == "reading" { ["lists", "grid"] } else { ["true", "false"] };
+            return Err(text.place.mistake(format!("unknown value `{other}`")).among(other, known));
         }
         (true, "temperatures" | "max_tokens", _) | (false, ..) => Some(text.value),
         (true, other, _) => {

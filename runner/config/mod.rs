@@ -1,11 +1,14 @@
-//! From what users write to a validated [`Plan`](crate::plan::Plan).
+//! From what users write to a validated [`Agenda`](crate::plan::Agenda).
 
 pub mod bundled;
 mod clock;
+mod field;
+mod grid;
 mod manifest;
 mod model;
 mod openings;
 pub mod positions;
+mod probe;
 mod profile;
 mod program;
 mod prompt;
@@ -16,6 +19,7 @@ mod source;
 mod tournament;
 
 pub use clock::ClockTable;
+pub use probe::ProbeRequest;
 pub use roster::{Listing, Roster};
 pub use source::Placed;
 use source::{Source, content_lines};

@@ -13,7 +13,7 @@ use crate::plan::{
     Builtin, Clock, Entrant, Fingerprint, Managed, Model, ModelHost, OnFailure, Program, Protocol,
 };
 
-const ATTEMPTS_AT_A_PICTURE: u32 = 6;
+const ATTEMPTS_WITHOUT_LEGAL_MOVES: u32 = 6;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -63,7 +63,12 @@ impl Profile {
     /// `None` for a player that sees the board.
     pub fn view(&self) -> Result<Option<View>, Mistake> {
         let by_nature = match self.program {
-            Program::Builtin(Builtin::Vision | Builtin::Pixel) => Some(Sight::Image),
+            Program::Builtin(Builtin::Vision) => match self.sees {
+                // It may extend a player that has a view.
+                Some(Placed { value: Sight::Board, .. }) => return Ok(None),
+                _ => Some(Sight::Image),
+            },
+            Program::Builtin(Builtin::Pixel) => Some(Sight::Image),
             Program::Builtin(_) => Some(Sight::Board),
             _ => None,
         };
@@ -165,8 +170,8 @@ impl Profile {
         };
         fingerprint.revision = builtin.and_then(Builtin::revision);
         let on_the_clock = self.clock.has_limit() || (model.is_none() && !self.is(Builtin::Human));
-        let (attempts, on_failure) = if view.is_some() {
-            (ATTEMPTS_AT_A_PICTURE, OnFailure::Random)
+        let (attempts, on_failure) = if view.is_some() || self.is(Builtin::Vision) {
+            (ATTEMPTS_WITHOUT_LEGAL_MOVES, OnFailure::Random)
         } else {
             (1, OnFailure::Forfeit)
         };

@@ -24,6 +24,15 @@ struct PromptFile {
     sides: Option<BTreeMap<String, String>>,
     reasons: Option<Spanned<Reasons>>,
     answer: Option<Spanned<Shape>>,
+    board: Option<Spanned<String>>,
+    reading: Option<ReadingTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+struct ReadingTable {
+    lists: Option<Spanned<String>>,
+    grid: Option<Spanned<String>>,
 }
 
 pub fn default() -> Prompt {
@@ -46,8 +55,21 @@ pub fn load(wanted: &Placed<String>, folder: &Path) -> Result<Prompt, Mistake> {
     }
     let file: PromptFile = source.parse()?;
     prompt.question = wording(source.placed(file.question), &["side"])?;
-    if let Some(retry) = file.retry {
-        prompt.retry = wording(source.placed(retry), &["rejections"])?;
+    let (lists, grid) = file.reading.map_or((None, None), |reading| (reading.lists, reading.grid));
+    for (text, given, placeholders) in [
+        (&mut prompt.retry, file.retry, &["rejections"][..]),
+        (&mut prompt.board, file.board, &["board"]),
+        (&mut prompt.reading.lists, lists, &[]),
+        (&mut prompt.reading.grid, grid, &[]),
+    ] {
+        let Some(given) = given.map(|given| source.placed(given)) else { continue };
+        if placeholders == ["board"] && !given.value.contains("{board}") {
+            return Err(given
+                .place
+                .mistake("this text has no place for the board")
+                .fix("add `{board}`"));
+        }
+        *text = wording(given, placeholders)?;
     }
     if let Some(Placed { value: Reasons { illegal, repeated, unreadable }, place }) =
         file.reasons.map(|reasons| source.placed(reasons))
@@ -88,7 +110,9 @@ fn wording(
     match unknown_placeholder(&text, placeholders) {
         Some(unknown) => Err(place
             .mistake(format!("`{{{unknown}}}` cannot be filled in here"))
-            .fix(format!("the only placeholder here is `{{{}}}`", placeholders[0]))),
+            .fix(placeholders.first().map_or("remove it".to_owned(), |only| {
+                format!("the only placeholder here is `{{{only}}}`")
+            }))),
         None => Ok(text),
     }
 }
@@ -115,7 +139,10 @@ mod tests {
                 let squares = prompt.answer.pattern.values().into_iter();
                 squares.filter(|square| text.to_uppercase().contains(square)).collect::<Vec<_>>()
             };
-            assert_eq!(named(prompt.text("black", &[])), [""; 0]);
+            let Prompt { board, reading, .. } = prompt.clone();
+            for text in [prompt.text("black", &[]), board, reading.lists, reading.grid] {
+                assert_eq!(named(text), [""; 0]);
+            }
             assert_eq!(named(prompt.text("white", &rejected)), ["C7", "F2"]);
         }
     }

@@ -7,6 +7,7 @@ use aireversi_games::View;
 use serde::Serialize;
 use toml::Spanned;
 
+use super::grid::Change;
 use super::manifest::Manifest;
 use super::profile::Profile;
 use super::source::resolve;
@@ -82,19 +83,27 @@ impl Roster {
     /// The player that `wanted` stands for, under its own name.
     pub fn entrant(&self, wanted: &Placed<String>, clock: ClockTable) -> Result<Entrant, Mistakes> {
         let definition = self.find(wanted, self.scope(), &[])?;
-        let name = definition.name();
-        if name.is_empty()
-            || name.len() > LONGEST_NAME
-            || name.contains(|c: char| c.is_control() || c == '/')
-        {
-            let fix = format!("use 1 to {LONGEST_NAME} bytes, without `/` or control characters");
-            return Err(wanted
-                .place
-                .mistake(format!("{name:?} cannot be a player's name"))
-                .fix(fix)
-                .into());
-        }
+        let name = checked(definition.name(), &wanted.place)?;
         self.profile(definition, &wanted.place, &mut Vec::new())?.enter(name, clock, &wanted.place)
+    }
+
+    /// That player with the changes of a probe file, named after them.
+    pub(super) fn variant(
+        &self,
+        wanted: &Placed<String>,
+        name: &str,
+        changes: &[&Change],
+        clock: ClockTable,
+    ) -> Result<Entrant, Mistakes> {
+        let (source, _) = self.file.as_ref().expect("changes come from a file");
+        let mut profile =
+            self.profile(self.find(wanted, self.scope(), &[])?, &wanted.place, &mut Vec::new())?;
+        let mut name = name.to_owned();
+        for Change { label, manifest, .. } in changes {
+            profile = manifest.clone().apply(source, profile)?;
+            name = format!("{name} {label}");
+        }
+        profile.enter(checked(name, &wanted.place)?, clock, &wanted.place)
     }
 
     /// A player's view, whether or not it could play.
@@ -318,6 +327,17 @@ impl Definition {
             }
         }
     }
+}
+
+fn checked(name: String, place: &Place) -> Result<String, Mistake> {
+    if name.is_empty()
+        || name.len() > LONGEST_NAME
+        || name.contains(|c: char| c.is_control() || c == '/')
+    {
+        let fix = format!("use 1 to {LONGEST_NAME} bytes, without `/` or control characters");
+        return Err(place.mistake(format!("{name:?} cannot be a player's name")).fix(fix));
+    }
+    Ok(name)
 }
 
 fn is_manifest(path: &Path) -> bool {

@@ -14,10 +14,12 @@ const PLAIN_WORDS: [(&str, &str); 6] = [
 
 const TOURNAMENT_KEYS: [&str; 7] =
     ["players", "format", "games", "seed", "openings", "challengers", "max_loaded"];
+const PROBE_KEYS: [&str; 4] = ["positions", "skip", "grid", "vary"];
 const MANIFEST_KEYS: [&str; 7] =
     ["description", "command", "library", "builtin", "extends", "attempts", "on_failure"];
 
-pub const VISION_OPTIONS: [&str; 4] = ["prompt", "temperatures", "max_tokens", "constraint"];
+pub const VISION_OPTIONS: [&str; 7] =
+    ["prompt", "temperatures", "max_tokens", "constraint", "strict", "name_rejections", "reading"];
 
 /// `line` is the one that `place` is in.
 pub fn reworded(message: &str, line: &str, place: &Place) -> Mistake {
@@ -46,8 +48,12 @@ pub fn reworded(message: &str, line: &str, place: &Place) -> Mistake {
 fn unknown_key(wrong: &str, known: &[&str], place: &Place) -> Mistake {
     let mistake = place.mistake(format!("unknown key `{wrong}`"));
     let in_manifest = known.contains(&"command");
-    if TOURNAMENT_KEYS.contains(&wrong) {
-        mistake.fix("it belongs in a tournament file, above the first [table]")
+    if known.contains(&"challengers") && PROBE_KEYS.contains(&wrong) {
+        mistake.fix("it belongs in a probe file, which `aireversi-tour probe` takes")
+    } else if known.contains(&"positions") && TOURNAMENT_KEYS.contains(&wrong) {
+        mistake.fix("it belongs in a tournament file, which `aireversi-tour run` takes")
+    } else if TOURNAMENT_KEYS.contains(&wrong) || PROBE_KEYS.contains(&wrong) {
+        mistake.fix("it belongs in a tournament or probe file, above the first [table]")
     } else if MANIFEST_KEYS.contains(&wrong) {
         mistake.fix("it belongs in a player's manifest, above the first [table]; or in a tournament's [player.NAME]")
     } else if wrong == "time" && known.contains(&"increment") {

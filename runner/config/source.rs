@@ -63,6 +63,16 @@ impl Source {
         Self::read(path, LARGEST_TOML_MIB, named_at)
     }
 
+    /// A tournament file or a probe file.
+    pub fn read_named_on_command_line(path: &Path) -> Result<Self, Mistake> {
+        let nearby = Path::new("tournaments").join(path).with_extension("toml");
+        let fix = match nearby.is_file() {
+            true => format!("did you mean {}?", nearby.display()),
+            false => "`aireversi-tour init` writes files to start from".to_owned(),
+        };
+        Self::read_toml(path, &Place::default()).map_err(|mistake| mistake.or_fix(&fix))
+    }
+
     pub fn new(name: &str, text: &str, folder: PathBuf) -> Self {
         Self {
             document: Arc::new(Document { name: name.to_owned(), text: text.to_owned() }),
@@ -76,6 +86,11 @@ impl Source {
 
     pub fn placed<T>(&self, spanned: Spanned<T>) -> Placed<T> {
         Placed { place: self.place(spanned.span()), value: spanned.into_inner() }
+    }
+
+    pub fn placed_list<T>(&self, list: Spanned<Vec<Spanned<T>>>) -> Placed<Vec<Placed<T>>> {
+        let Placed { value, place } = self.placed(list);
+        Placed { value: value.into_iter().map(|item| self.placed(item)).collect(), place }
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Mistake> {

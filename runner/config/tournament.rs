@@ -6,10 +6,11 @@ use aireversi_games::GAMES;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::field::{game_named, keys_stay_private, none_listed_twice, tell_apart};
 use super::roster::PlayerTables;
 use super::{ClockTable, Placed, Roster, Source, openings};
-use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{Entrant, Format, MOST_GAMES, MOST_PLAYERS, Plan, Program};
+use crate::mistake::{Mistake, Mistakes};
+use crate::plan::{Entrant, Format, MOST_GAMES, MOST_PLAYERS, Plan};
 use crate::schedule::Schedule;
 use crate::text::counted;
 
@@ -63,18 +64,9 @@ impl Tournament {
     }
 
     pub fn read(path: &Path) -> Result<Self, Mistake> {
-        let nearby = Path::new("tournaments").join(path).with_extension("toml");
-        let fix = match nearby.is_file() {
-            true => format!("did you mean {}?", nearby.display()),
-            false => "`aireversi-tour init` writes a tournament to start from".to_owned(),
-        };
-        let source =
-            Source::read_toml(path, &Place::default()).map_err(|mistake| mistake.or_fix(&fix))?;
+        let source = Source::read_named_on_command_line(path)?;
         let file: TournamentFile = source.parse()?;
-        let list = |list: Spanned<Vec<Spanned<String>>>| Placed {
-            place: source.place(list.span()),
-            value: list.into_inner().into_iter().map(|name| source.placed(name)).collect(),
-        };
+        let list = |list| source.placed_list(list);
         let default = Self::between(Default::default())?;
         Ok(Self {
             game: file.game.map_or(default.game, |game| source.placed(game)),
@@ -93,12 +85,7 @@ impl Tournament {
     /// Checks everything, and reports every mistake at once.
     pub fn plan(self) -> Result<Plan, Mistakes> {
         let mut mistakes = Mistakes::default();
-        let game = aireversi_games::by_name(&self.game.value).unwrap_or_else(|| {
-            let unknown =
-                self.game.place.mistake(format!("there is no game `{}`", self.game.value));
-            mistakes.push(unknown.among(&self.game.value, GAMES.iter().map(|game| game.name())));
-            GAMES[0]
-        });
+        let game = mistakes.note(game_named(&self.game)).unwrap_or(GAMES[0]);
         mistakes.note(self.clock.value.check(&self.clock.place));
         let games = mistakes.note(self.games_per_pairing()).unwrap_or(2);
         let players = mistakes.note(self.entrants());
@@ -120,7 +107,7 @@ impl Tournament {
         let mut plan =
             Plan { game, format, challengers, games, seed, players, max_loaded: 0, openings };
         plan.max_loaded = mistakes.note(self.room_for_models(&plan)).unwrap_or(0);
-        mistakes.note(keys_stay_private(&plan));
+        mistakes.note(keys_stay_private(&plan.players));
         let total = Schedule::of(&plan).total_games();
         if let Some(games) = self.games.filter(|_| total > MOST_GAMES) {
             mistakes.push(
@@ -174,19 +161,8 @@ impl Tournament {
                 .into());
         }
         let (mut entrants, mut mistakes) = (Vec::new(), Mistakes::default());
-        for (index, player) in wanted.iter().enumerate() {
-            // On the command line it is a wish for self-play; in a file, more likely a slip.
-            if player.place.is_in_file()
-                && wanted[..index].iter().any(|other| other.value == player.value)
-            {
-                let fix = format!(
-                    "to enter it twice, add a table [player.twin] with extends = {:?}",
-                    player.value
-                );
-                mistakes.push(
-                    player.place.mistake(format!("`{}` is listed twice", player.value)).fix(fix),
-                );
-            }
+        mistakes.note(none_listed_twice(wanted));
+        for player in wanted {
             entrants.extend(mistakes.note(self.roster.entrant(player, self.clock.value)));
         }
         mistakes.check()?;
@@ -224,54 +200,5 @@ impl Tournament {
             return Err(place.mistake("every player is a challenger, so nobody is left to meet"));
         }
         Ok(names)
-    }
-}
-
-/// A library in the runner's own process would share its environment, and every key in that.
-fn keys_stay_private(plan: &Plan) -> Result<(), Mistake> {
-    let has_key = |player: &&Entrant| {
-        player.model.as_ref().is_some_and(|model| model.client.api_key_env.is_some())
-    };
-    let is_inside =
-        |player: &&Entrant| matches!(player.program, Program::Library { isolate: false, .. });
-    match (plan.players.iter().find(has_key), plan.players.iter().find(is_inside)) {
-        (Some(owner), Some(library)) => {
-            Err(Mistake::new(format!("{} could read the key of {}", library.name, owner.name))
-                .fix("remove `isolate = false`"))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// `new/engine` and `old/engine` become `new-engine` and `old-engine`; other twins are numbered.
-fn tell_apart(entrants: &mut [Entrant], wanted: &[Placed<String>]) {
-    let names: Vec<_> = entrants.iter().map(|entrant| entrant.name.clone()).collect();
-    for (index, name) in names.iter().enumerate() {
-        let path = Path::new(&wanted[index].value);
-        let twins = || {
-            names
-                .iter()
-                .zip(wanted)
-                .filter(|(other, _)| *other == name)
-                .map(|(_, twin)| Path::new(&twin.value))
-        };
-        let own_folder = path
-            .parent()
-            .into_iter()
-            .flatten()
-            .rev()
-            .find(|part| twins().any(|twin| !twin.iter().any(|other| other == *part)));
-        let base = match own_folder
-            .and_then(|folder| folder.to_str())
-            .filter(|folder| !folder.starts_with(['.', '/', '~']))
-        {
-            Some(folder) => format!("{folder}-{name}"),
-            None => name.clone(),
-        };
-        let mut candidates =
-            std::iter::once(base.clone()).chain((2..).map(|number| format!("{base}-{number}")));
-        let unused = candidates
-            .find(|candidate| entrants[..index].iter().all(|earlier| earlier.name != *candidate));
-        entrants[index].name = unused.expect("the numbers do not run out");
     }
 }

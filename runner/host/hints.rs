@@ -1,13 +1,13 @@
 //! Likely causes of a player's silence, in the words that its author needs.
 
 use aireversi_games::Game;
-use aireversi_protocol::Reply;
+use aireversi_protocol::{Answer, Reply};
 
 use super::conversation::Undelivered;
 use crate::plan::Time;
 
 pub fn is_answer(line: &str) -> bool {
-    !matches!(Reply::parse(line), None | Some(Reply::Info(_)))
+    !matches!(Reply::parse(line), None | Some(Reply::Info(_) | Reply::Answer(Answer::Board(_))))
 }
 
 /// Why a player that speaks the line protocol may have seemed not to answer.

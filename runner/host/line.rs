@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::time::Duration;
 
-use aireversi_protocol::{NewGame, Reply, Request, VERSION};
+use aireversi_protocol::{Answer, NewGame, Reply, Request, VERSION};
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -11,7 +11,7 @@ use super::conversation::Conversation;
 use super::info::MergedInfo;
 use super::{START_UP, Venue, hints};
 use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Response};
-use crate::plan::Entrant;
+use crate::plan::{Builtin, Entrant, Program};
 use crate::text::shortened;
 
 const INFO_BYTES: usize = 16 << 10;
@@ -111,22 +111,31 @@ impl Player for LinePlayer<'_> {
 
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
         match question.observation {
-            Observation::Image(png) => self.queue(Request::Image(&BASE64_STANDARD.encode(png))),
+            Observation::Image(png) | Observation::Reading(png) => {
+                self.queue(Request::Image(&BASE64_STANDARD.encode(png)))
+            }
             Observation::Board { position, .. } => {
-                let legal: Vec<_> =
-                    position.legal_moves().iter().map(|legal| legal.name()).collect();
                 self.queue(Request::Board(&position.to_string()));
-                self.queue(Request::Legal(&legal.join(" ")));
+                // A model that gets the board as text has to find the moves for itself.
+                if self.entrant.program != Program::Builtin(Builtin::Vision) {
+                    let legal: Vec<_> =
+                        position.legal_moves().iter().map(|legal| legal.name()).collect();
+                    self.queue(Request::Legal(&legal.join(" ")));
+                }
             }
         }
         question.rejected.iter().for_each(|failed| self.queue(Request::Rejected(failed.clone())));
-        self.queue(Request::Go(question.go));
+        let is_reading = matches!(question.observation, Observation::Reading(_));
+        self.queue(if is_reading { Request::Read } else { Request::Go(question.go) });
         let mut info = MergedInfo::new(if self.entrant.model.is_some() {
             MODEL_INFO_BYTES
         } else {
             INFO_BYTES
         });
-        let answered = self.exchange(("`move`", question.limit), |reply| match reply {
+        let awaited = if is_reading { "`board`" } else { "`move`" };
+        let answered = self.exchange((awaited, question.limit), |reply| match reply {
+            // A player may well print its board while it thinks.
+            Reply::Answer(Answer::Board(_)) if !is_reading => None,
             Reply::Answer(answer) => Some(Ok(answer)),
             Reply::Error(why) => Some(Err(refusal(why))),
             Reply::Info(json) => {

@@ -46,13 +46,10 @@ pub struct Venue {
 impl Venue {
     /// Call it on the thread that outlives all others, within its event loop.
     pub fn for_run(folder: &RunFolder, screen: Screen) -> anyhow::Result<Self> {
-        let plan = &folder.plan;
-        let around = Surroundings::new(
-            &plan.players,
-            Some(folder.logs()),
-            Some(IncidentLog::open(&folder.path)?),
-        );
-        Ok(Self::new(plan.game, Fleet::new(&plan.players, plan.max_loaded, around), screen))
+        let (agenda, incidents) = (&folder.agenda, IncidentLog::open(&folder.path)?);
+        let around = Surroundings::new(agenda.players(), Some(folder.logs()), Some(incidents));
+        let fleet = Fleet::new(agenda.players(), agenda.max_loaded(), around);
+        Ok(Self::new(agenda.game(), fleet, screen))
     }
 
     /// For one player by itself, with no record.

@@ -88,7 +88,7 @@ impl<'a> ModelPlayer<'a> {
             .and_then(Value::as_str)
             .map_or("the request failed".to_owned(), |error| shortened(error, 400));
         match response.answer {
-            Answer::Move(_) | Answer::Resign => {
+            Answer::Move(_) | Answer::Board(_) | Answer::Resign => {
                 slot.heard_words();
                 return Ok(Some(response));
             }

@@ -83,16 +83,29 @@ impl Entrant {
         self.is_human() || self.model.is_some()
     }
 
-    /// Whether the moves that it finds by itself are counted.
-    pub fn may_need_fallbacks(&self) -> bool {
-        self.view.is_some() || self.model.is_some() || self.on_failure == OnFailure::Random
+    /// Whether it gets a verdict in a tournament.
+    pub fn is_assessed(&self) -> bool {
+        self.view.is_some() || self.model.is_some()
     }
 
-    /// Its name with the aids in its picture, which no result may leave out.
+    /// Whether the moves that it finds by itself are counted.
+    pub fn may_need_fallbacks(&self) -> bool {
+        self.is_assessed() || self.on_failure == OnFailure::Random
+    }
+
+    /// The help that a player with a picture or a model gets, which no result may leave out.
+    pub fn aids(&self) -> Vec<&'static str> {
+        match self.view {
+            Some(view) => view.aids(),
+            None => self.model.iter().map(|_| "text").collect(),
+        }
+    }
+
+    /// Its name with its aids.
     pub fn label(&self) -> String {
-        match self.view.map(|view| view.aids().join(", ")).filter(|aids| !aids.is_empty()) {
-            Some(aids) => format!("{} [{aids}]", self.name),
-            None => self.name.clone(),
+        match self.aids().join(", ") {
+            aids if aids.is_empty() => self.name.clone(),
+            aids => format!("{} [{aids}]", self.name),
         }
     }
 

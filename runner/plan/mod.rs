@@ -1,9 +1,13 @@
-//! A tournament with every name, path and default resolved: all that decides which games are played.
+//! A tournament or a probe, with every name, path and default resolved: all that decides what is played.
 
+mod agenda;
 mod clock;
 mod entrant;
 mod fingerprint;
 mod model;
+mod probe;
+mod sample;
+mod settings;
 mod time;
 
 use std::collections::BTreeSet;
@@ -11,10 +15,14 @@ use std::collections::BTreeSet;
 use aireversi_games::Game;
 use serde::{Deserialize, Serialize};
 
+pub use agenda::Agenda;
 pub use clock::Clock;
 pub use entrant::{Builtin, Entrant, OnFailure, Program, Protocol};
 pub use fingerprint::Fingerprint;
 pub use model::{Managed, Model, ModelHost, Restart};
+pub use probe::{MOST_POSITIONS, Probe, Task};
+pub use sample::sample;
+pub use settings::SUBJECT;
 pub use time::Time;
 
 pub const MOST_PLAYERS: usize = 128;
@@ -48,10 +56,6 @@ pub enum Format {
 }
 
 impl Plan {
-    pub fn has_human(&self) -> bool {
-        self.players.iter().any(Entrant::is_human)
-    }
-
     /// Who meets whom, as indices into `players`. A challenger comes first.
     pub fn pairings(&self) -> Vec<[usize; 2]> {
         let challenges = |player: usize| self.challengers.contains(&self.players[player].name);
@@ -86,13 +90,9 @@ impl Plan {
         needs.rev().max_by_key(|&(_, count)| count).unwrap_or_default()
     }
 
-    /// What makes a plan unplayable that was read from a file and not built by `config`.
-    pub fn flaw(&self) -> Option<&'static str> {
+    fn flaw(&self) -> Option<&'static str> {
         let challengers =
             self.players.iter().filter(|player| self.challengers.contains(&player.name)).count();
-        let unplayable = |player: &Entrant| {
-            player.attempts == 0 || player.program == Program::Command(Vec::new())
-        };
         if self.players.len() < 2
             || (self.format == Format::Gauntlet && challengers % self.players.len() == 0)
         {
@@ -101,35 +101,9 @@ impl Plan {
             Some("it has too many players or games")
         } else if self.hungriest_pairing().1 > self.max_loaded {
             Some("its `max_loaded` is too low")
-        } else if self.openings.is_empty() {
-            Some("it has no opening")
         } else {
-            self.players.iter().any(unplayable).then_some("a player has no program or no attempt")
+            self.openings.is_empty().then_some("it has no opening")
         }
-    }
-
-    /// Names the first thing that `other` does otherwise.
-    pub fn difference(&self, other: &Self) -> Option<String> {
-        let changed = |ours: serde_json::Value, theirs: serde_json::Value| {
-            let mut keys = ours.as_object()?.keys().chain(theirs.as_object()?.keys());
-            keys.find(|key| ours[key] != theirs[key]).cloned()
-        };
-        let [ours, theirs] = [self, other].map(|plan| {
-            let mut plan = Self { max_loaded: 0, ..plan.clone() };
-            plan.players
-                .iter_mut()
-                .for_each(|player| player.model = player.model.take().map(Model::essence));
-            plan
-        });
-        for (ours, theirs) in ours.players.iter().zip(&theirs.players) {
-            match changed(serde_json::json!(ours), serde_json::json!(theirs)).as_deref() {
-                Some("name") => break,
-                Some("fingerprint") => return Some(format!("the program of {}", ours.name)),
-                Some(key) => return Some(format!("`{key}` of {}", ours.name)),
-                None => {}
-            }
-        }
-        changed(serde_json::json!(ours), serde_json::json!(theirs)).map(|key| format!("`{key}`"))
     }
 }
 

@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::games::GAMES_FILE;
 use super::incidents::INCIDENTS_FILE;
+use super::trials::TRIALS_FILE;
 use crate::mistake::Mistake;
-use crate::plan::Plan;
+use crate::plan::{Agenda, Plan, Probe};
 use crate::text::shell_word;
 
 const FORMAT: u32 = 1;
@@ -29,15 +30,18 @@ struct RunFile {
     /// The version of aireversi-tour that began the run.
     version: String,
     started: Timestamp,
-    tournament: Plan,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tournament: Option<Plan>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    probe: Option<Probe>,
 }
 
 /// A folder that this process alone may write to.
 pub struct RunFolder {
     pub path: PathBuf,
-    pub plan: Plan,
-    /// Holds the lock, which the kernel frees however the runner ends.
-    pub(super) games: File,
+    pub agenda: Agenda,
+    /// The file of its games or trials. Holds the lock, which the kernel frees however the runner ends.
+    pub(super) results: File,
     origin: Origin,
 }
 
@@ -67,14 +71,14 @@ pub fn fresh_path(label: &str) -> anyhow::Result<PathBuf> {
     }
 }
 
-pub fn read_plan(folder: &Path) -> Result<Plan, Mistake> {
+pub fn read_agenda(folder: &Path) -> Result<Agenda, Mistake> {
     #[derive(Deserialize)]
     struct Versioned {
         format: u32,
     }
     fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Mistake> {
         let file = File::open(path).map_err(|error| {
-            let fix = "name a folder that `run`, `match` or `play` wrote; by default they are under runs/";
+            let fix = "name a folder that `run`, `match`, `play` or `probe` wrote; by default they are under runs/";
             Mistake::new(format!("cannot read {}: {error}", path.display())).fix(fix)
         })?;
         serde_json::from_reader(BufReader::new(file)).map_err(|error| damaged(path, error))
@@ -88,8 +92,17 @@ pub fn read_plan(folder: &Path) -> Result<Plan, Mistake> {
         );
         return Err(Mistake::new(cause).fix("upgrade aireversi-tour"));
     }
-    let RunFile { tournament: plan, .. } = read(&path)?;
-    plan.flaw().map_or(Ok(plan), |flaw| Err(damaged(&path, flaw)))
+    let RunFile { tournament, probe, .. } = read(&path)?;
+    let agenda = tournament.map(Agenda::Tournament).or(probe.map(Agenda::Probe));
+    let agenda = agenda.ok_or_else(|| damaged(&path, "it has no `tournament` and no `probe`"))?;
+    agenda.flaw().map_or(Ok(agenda), |flaw| Err(damaged(&path, flaw)))
+}
+
+fn results_path(folder: &Path, agenda: &Agenda) -> PathBuf {
+    folder.join(match agenda {
+        Agenda::Tournament(_) => GAMES_FILE,
+        Agenda::Probe(_) => TRIALS_FILE,
+    })
 }
 
 fn damaged(path: &Path, why: impl std::fmt::Display) -> Mistake {
@@ -99,7 +112,7 @@ fn damaged(path: &Path, why: impl std::fmt::Display) -> Mistake {
 
 impl RunFolder {
     /// Begins a run in a new or empty folder, or goes on with one of the identical plan.
-    pub fn begin(path: &Path, plan: Plan, made_for_it: bool) -> anyhow::Result<Self> {
+    pub fn begin(path: &Path, agenda: Agenda, made_for_it: bool) -> anyhow::Result<Self> {
         let elsewhere = "name a new folder with --out";
         let origin =
             if made_for_it || !path.exists() { Origin::NewFolder } else { Origin::EmptyFolder };
@@ -112,32 +125,35 @@ impl RunFolder {
             let cause = format!("{} is not empty, and holds no run", path.display());
             return Err(Mistake::new(cause).fix(elsewhere).into());
         }
-        let games = lock(path)?;
-        if !path.join(RUN_FILE).exists() {
-            let folder = Self { path: path.to_owned(), plan, games, origin };
+        let recorded = || path.join(RUN_FILE).exists().then(|| read_agenda(path)).transpose();
+        let results = lock(&results_path(path, recorded()?.as_ref().unwrap_or(&agenda)))?;
+        let Some(recorded) = recorded()? else {
+            let folder = Self { path: path.to_owned(), agenda, results, origin };
             folder
                 .write_plan()
                 .with_context(|| format!("cannot write {}", path.join(RUN_FILE).display()))?;
             return Ok(folder);
-        }
-        let recorded = read_plan(path)?;
-        if let Some(difference) = recorded.difference(&plan) {
-            let cause = format!(
-                "{} holds another tournament, which differs in {difference}",
-                path.display()
-            );
+        };
+        if let Some(difference) = recorded.difference(&agenda) {
+            let (shown, noun) = (path.display(), recorded.noun());
+            let cause = format!("{shown} holds another {noun}, which differs in {difference}");
             let fix = format!(
                 "{elsewhere}, or finish that one with `aireversi-tour resume {}`",
                 shell_word(path)
             );
             return Err(Mistake::new(cause).fix(fix).into());
         }
-        Ok(Self { path: path.to_owned(), plan, games, origin: Origin::EarlierRun })
+        Ok(Self { path: path.to_owned(), agenda, results, origin: Origin::EarlierRun })
     }
 
     pub fn reopen(path: &Path) -> anyhow::Result<Self> {
-        let plan = read_plan(path)?;
-        Ok(Self { path: path.to_owned(), plan, games: lock(path)?, origin: Origin::EarlierRun })
+        let agenda = read_agenda(path)?;
+        let results = lock(&results_path(path, &agenda))?;
+        Ok(Self { path: path.to_owned(), agenda, results, origin: Origin::EarlierRun })
+    }
+
+    pub(super) fn results_path(&self) -> PathBuf {
+        results_path(&self.path, &self.agenda)
     }
 
     pub fn logs(&self) -> PathBuf {
@@ -147,9 +163,9 @@ impl RunFolder {
     /// Takes back a run that was refused before its first game, so that the mended one can have
     /// the folder. An earlier run is left as it is.
     pub fn withdraw(self) -> io::Result<()> {
-        if self.origin != Origin::EarlierRun && self.games.metadata()?.len() == 0 {
+        if self.origin != Origin::EarlierRun && self.results.metadata()?.len() == 0 {
             fs::remove_file(self.path.join(RUN_FILE))?;
-            fs::remove_file(self.path.join(GAMES_FILE))?;
+            fs::remove_file(self.results_path())?;
             // The refusal has quoted what matters in these, if they exist.
             let _ = fs::remove_file(self.path.join(INCIDENTS_FILE));
             let _ = fs::remove_dir_all(self.logs());
@@ -163,12 +179,11 @@ impl RunFolder {
     /// The file appears whole or not at all.
     fn write_plan(&self) -> io::Result<()> {
         let version = env!("CARGO_PKG_VERSION").to_owned();
-        let run = RunFile {
-            format: FORMAT,
-            version,
-            started: Timestamp::now(),
-            tournament: self.plan.clone(),
+        let (tournament, probe) = match self.agenda.clone() {
+            Agenda::Tournament(plan) => (Some(plan), None),
+            Agenda::Probe(probe) => (None, Some(probe)),
         };
+        let run = RunFile { format: FORMAT, version, started: Timestamp::now(), tournament, probe };
         let mut draft = File::create(self.path.join(RUN_FILE_DRAFT))?;
         draft.write_all((serde_json::to_string_pretty(&run)? + "\n").as_bytes())?;
         draft.sync_all()?;
@@ -182,20 +197,21 @@ fn holds_other_files(folder: &Path) -> io::Result<bool> {
     for entry in folder.read_dir()? {
         let entry = entry?;
         let name = entry.file_name();
-        if name != RUN_FILE_DRAFT && (name != GAMES_FILE || entry.metadata()?.len() > 0) {
+        let is_for_results = name == GAMES_FILE || name == TRIALS_FILE;
+        if name != RUN_FILE_DRAFT && (!is_for_results || entry.metadata()?.len() > 0) {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
-fn lock(folder: &Path) -> anyhow::Result<File> {
-    let path = folder.join(GAMES_FILE);
-    let opened = File::options().create(true).read(true).append(true).open(&path);
-    let games = opened.with_context(|| format!("cannot open {}", path.display()))?;
+fn lock(path: &Path) -> anyhow::Result<File> {
+    let folder = path.parent().unwrap_or(path);
+    let opened = File::options().create(true).read(true).append(true).open(path);
+    let file = opened.with_context(|| format!("cannot open {}", path.display()))?;
     for _ in 0..LOCK_TRIES {
-        match games.try_lock() {
-            Ok(()) => return Ok(games),
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
             Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PAUSE),
             Err(TryLockError::Error(error)) => {
                 return Err(error).context(format!("cannot lock {}", path.display()));

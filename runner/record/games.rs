@@ -1,29 +1,31 @@
-//! Reading the finished games of a run.
+//! Reading the finished games of a run, in bounded memory.
 
 use std::path::Path;
 
-use super::lines::{Tail, read_lines};
+use serde::de::DeserializeOwned;
+
+use super::lines::{Bookmark, Damage, Tail, read_lines};
 use crate::arbiter::GameResult;
 use crate::plan::Plan;
 use crate::schedule::Schedule;
 
 pub(super) const GAMES_FILE: &str = "games.jsonl";
 
-/// Passes on each game of a folder, in bounded memory.
-pub fn read_results(
+/// Passes on each game of a folder: whole, or only its result, which is much faster.
+pub fn read_games<Game: DeserializeOwned + AsRef<GameResult>>(
     folder: &Path,
     plan: &Plan,
-    mut each: impl FnMut(GameResult),
+    mut each: impl FnMut(Game, Bookmark) -> anyhow::Result<()>,
 ) -> anyhow::Result<Tail> {
     let schedule = Schedule::of(plan);
     let fix = "delete that line; `resume` then plays its game again";
-    read_lines(&folder.join(GAMES_FILE), fix, |game: GameResult| {
+    read_lines(&folder.join(GAMES_FILE), fix, |read: Game, bookmark| {
+        let game = read.as_ref();
         let planned = schedule.players_of(game.id).map(|player| &plan.players[player].name);
         let winner_played = game.winner.as_ref().is_none_or(|winner| game.players.contains(winner));
         if game.id >= schedule.total_games() || !game.players.iter().eq(planned) || !winner_played {
-            return Err("it is no game of this tournament".to_owned());
+            return Err(Damage("it is no game of this tournament").into());
         }
-        each(game);
-        Ok(())
+        each(read, bookmark)
     })
 }

@@ -18,7 +18,7 @@ pub struct Incident {
     pub event: IncidentKind,
     /// All who share the server.
     pub players: Vec<String>,
-    /// The game that noticed. `None` before the first.
+    /// The game or trial that noticed. `None` before the first.
     pub game: Option<u64>,
     pub detail: String,
     /// The `info` of an answer that was thrown away.
@@ -30,13 +30,19 @@ pub struct Incident {
 #[serde(rename_all = "lowercase")]
 pub enum IncidentKind {
     Start,
-    /// The server was unloaded to make room.
+    /// The server was unloaded to make room, or to be started afresh.
     Stop,
     /// A request was lost to the server, and will be made again.
     Outage,
     Restart,
     /// A game was left unfinished.
     Postponed,
+}
+
+impl IncidentKind {
+    pub fn word(self) -> &'static str {
+        ["start", "stop", "outage", "restart", "postponed"][self as usize]
+    }
 }
 
 pub struct IncidentLog(Mutex<SyncedLines>);
@@ -55,7 +61,7 @@ impl IncidentLog {
 
 pub fn read_incidents(run: &Path, mut each: impl FnMut(Incident)) -> anyhow::Result<()> {
     let path = run.join(INCIDENTS_FILE);
-    let pass_on = |incident| {
+    let pass_on = |incident, _| {
         each(incident);
         Ok(())
     };

@@ -1,8 +1,9 @@
 //! Files of JSON lines, whose last line may have been cut short by a kill.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Context;
 use serde::Serialize;
@@ -31,34 +32,77 @@ impl Tail {
     }
 }
 
+/// What is wrong with a line that is sound JSON.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Damage(pub &'static str);
+
+/// Where a line is, so that it need not be kept.
+#[derive(Clone)]
+pub struct Bookmark {
+    path: Arc<Path>,
+    fix: &'static str,
+    number: u64,
+    offset: u64,
+}
+
+impl Bookmark {
+    /// Reads the line again.
+    pub fn read<T: DeserializeOwned, R>(
+        &self,
+        with: impl FnOnce(T) -> anyhow::Result<R>,
+    ) -> anyhow::Result<R> {
+        let mut line = Vec::new();
+        let read = File::open(&self.path).and_then(|mut file| {
+            file.seek(SeekFrom::Start(self.offset))?;
+            BufReader::new(file).read_until(b'\n', &mut line)
+        });
+        read.with_context(|| format!("cannot read {}", self.path.display()))?;
+        with(serde_json::from_slice(content(&line)).map_err(|error| self.damaged(error))?)
+            .map_err(|error| self.placed(error))
+    }
+
+    fn damaged(&self, why: impl std::fmt::Display) -> anyhow::Error {
+        let why = why.to_string().replace("at line 1 column", "at column");
+        Mistake::new(format!("{}:{} is damaged: {why}", self.path.display(), self.number))
+            .fix(self.fix)
+            .into()
+    }
+
+    fn placed(&self, error: anyhow::Error) -> anyhow::Error {
+        if error.is::<Damage>() { self.damaged(error) } else { error }
+    }
+}
+
+fn content(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+}
+
 /// A file that does not exist has no lines. `fix` says what to do about a damaged one.
 pub(super) fn read_lines<T: DeserializeOwned>(
     path: &Path,
-    fix: &str,
-    mut each: impl FnMut(T) -> Result<(), String>,
+    fix: &'static str,
+    mut each: impl FnMut(T, Bookmark) -> anyhow::Result<()>,
 ) -> anyhow::Result<Tail> {
     let unreadable = || format!("cannot read {}", path.display());
     let mut reader = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Tail::Whole),
         opened => BufReader::with_capacity(1 << 18, opened.with_context(unreadable)?),
     };
-    let (mut line, mut whole_bytes) = (Vec::new(), 0);
+    let (mut line, mut whole_bytes, shared_path) = (Vec::new(), 0, Arc::<Path>::from(path));
     for number in 1_u64.. {
         line.clear();
         if reader.read_until(b'\n', &mut line).with_context(unreadable)? == 0 {
             break;
         }
         let ended = line.ends_with(b"\n");
-        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-        let read = match serde_json::from_slice(text) {
-            Ok(value) => each(value),
+        let bookmark = Bookmark { path: shared_path.clone(), fix, number, offset: whole_bytes };
+        match serde_json::from_slice(content(&line)) {
+            Ok(value) => each(value, bookmark.clone()).map_err(|error| bookmark.placed(error))?,
             Err(_) if !ended => return Ok(Tail::TornAfter(whole_bytes)),
-            Err(_) if text.is_empty() => Ok(()),
-            Err(error) => Err(error.to_string().replace("at line 1 column", "at column")),
-        };
-        read.map_err(|why| {
-            Mistake::new(format!("{}:{number} is damaged: {why}", path.display())).fix(fix)
-        })?;
+            Err(_) if content(&line).is_empty() => {}
+            Err(error) => return Err(bookmark.damaged(error)),
+        }
         if !ended {
             return Ok(Tail::Unbroken);
         }
@@ -78,10 +122,10 @@ impl SyncedLines {
     /// Reads what is there, and makes the file fit to be appended to.
     pub fn recall<T: DeserializeOwned>(
         &self,
-        fix: &str,
+        fix: &'static str,
         mut each: impl FnMut(T),
     ) -> anyhow::Result<()> {
-        let pass_on = |value| {
+        let pass_on = |value, _| {
             each(value);
             Ok(())
         };

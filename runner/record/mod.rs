@@ -4,9 +4,14 @@ mod folder;
 mod games;
 mod incidents;
 mod lines;
+mod moments;
 mod recorder;
+mod trials;
 
-pub use folder::{RunFolder, fresh_path, read_plan};
-pub use games::read_results;
+pub use folder::{RunFolder, fresh_path, read_agenda};
+pub use games::read_games;
 pub use incidents::{Incident, IncidentKind, IncidentLog, read_incidents};
+pub use lines::Bookmark;
+pub use moments::Moment;
 pub use recorder::Recorder;
+pub use trials::read_trials;

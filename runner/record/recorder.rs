@@ -5,11 +5,12 @@ use std::io::{self, Write};
 use std::sync::Mutex;
 
 use anyhow::{Context, ensure};
+use serde::Serialize;
 
-use super::games::GAMES_FILE;
 use super::lines::SyncedLines;
-use super::{RunFolder, read_results};
-use crate::arbiter::{Event, GameRecord, Listener, Response};
+use super::{RunFolder, read_games, read_trials};
+use crate::arbiter::{Event, GameResult, Listener, Response};
+use crate::plan::Agenda;
 use crate::schedule::{Fixture, GameSet};
 
 pub struct Recorder<'a> {
@@ -19,12 +20,21 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    /// Also returns the games that the folder already has.
+    /// Also returns the games or trials that the folder already has.
     pub fn open(folder: &'a RunFolder) -> anyhow::Result<(Self, GameSet)> {
         let mut played = GameSet::default();
-        let tail = read_results(&folder.path, &folder.plan, |game| _ = played.insert(game.id))?;
+        let mut note = |id| {
+            played.insert(id);
+            Ok(())
+        };
+        let tail = match &folder.agenda {
+            Agenda::Tournament(plan) => {
+                read_games(&folder.path, plan, |game: GameResult, _| note(game.id))?
+            }
+            Agenda::Probe(probe) => read_trials(&folder.path, probe, |_, trial, _| note(trial.id))?,
+        };
         let recorder = Self { folder, sound: Mutex::new(true) };
-        tail.mend(&folder.games).with_context(|| recorder.unwritable())?;
+        tail.mend(&folder.results).with_context(|| recorder.unwritable())?;
         Ok((recorder, played))
     }
 
@@ -40,7 +50,7 @@ impl<'a> Recorder<'a> {
 
     /// Some file systems report a full disk only now.
     pub fn sync(&self) -> anyhow::Result<()> {
-        self.folder.games.sync_data().with_context(|| self.unwritable())
+        self.folder.results.sync_data().with_context(|| self.unwritable())
     }
 
     /// The answers so far, for a game that is too costly to start again.
@@ -67,18 +77,28 @@ impl<'a> Recorder<'a> {
         fs::rename(draft, path)
     }
 
-    fn append(&self, game: &GameRecord) -> anyhow::Result<()> {
-        let mut line = serde_json::to_vec(game)?;
+    fn conclude(&self, fixture: &Fixture, result: &impl Serialize) -> anyhow::Result<()> {
+        self.append(result)?;
+        if let Some(journal) = self.journal(fixture) {
+            self.sync()?;
+            // The record has all that it held. If it stays, it is never read again.
+            let _ = journal.remove();
+        }
+        Ok(())
+    }
+
+    fn append(&self, result: &impl Serialize) -> anyhow::Result<()> {
+        let mut line = serde_json::to_vec(result)?;
         line.push(b'\n');
         let mut sound = self.sound.lock().unwrap();
         ensure!(*sound, self.unwritable());
-        let written = (&self.folder.games).write_all(&line);
+        let written = (&self.folder.results).write_all(&line);
         *sound = written.is_ok();
         written.with_context(|| self.unwritable())
     }
 
     fn unwritable(&self) -> String {
-        format!("cannot write {}", self.folder.path.join(GAMES_FILE).display())
+        format!("cannot write {}", self.folder.results_path().display())
     }
 }
 
@@ -91,15 +111,8 @@ impl Listener for Recorder<'_> {
             Event::Answered(response) => {
                 self.journal(fixture).map_or(Ok(()), |journal| journal.append(response))
             }
-            Event::Finished(game) => {
-                self.append(game)?;
-                if let Some(journal) = self.journal(fixture) {
-                    self.sync()?;
-                    // The record has all that it held. If it stays, it is never read again.
-                    let _ = journal.remove();
-                }
-                Ok(())
-            }
+            Event::Finished(game) => self.conclude(fixture, game),
+            Event::Tried(trial) => self.conclude(fixture, trial),
             Event::Started(_) | Event::Played { .. } => Ok(()),
         }
     }

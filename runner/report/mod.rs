@@ -1,42 +1,198 @@
 //! Results, derived from run folders alone.
 
-mod summary;
-mod table;
-mod tally;
+mod assessment;
+mod page;
+mod probe;
+mod sheet;
+mod tournament;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 use std::path::PathBuf;
 
-pub use summary::Summary;
-pub use table::plain_table;
+use serde::Serialize;
 
+pub use sheet::plain_table;
+
+use crate::assess::Grades;
 use crate::mistake::Mistake;
-use crate::record::{IncidentKind, read_incidents, read_plan, read_results};
+use crate::plan::Agenda;
+use crate::record::{Bookmark, Incident, IncidentKind, read_agenda, read_incidents};
+use crate::schedule::Errand;
+use crate::text::{counted, printable};
+use assessment::Assessment;
+use sheet::Sheet;
 
-/// The results of one tournament. A game that several folders hold counts once.
-pub fn summarise(folders: &[PathBuf]) -> anyhow::Result<Summary> {
-    let plan = read_plan(&folders[0])?;
-    let mut tally = tally::Tally::new(&plan);
-    let mut restarts = HashSet::new();
-    for folder in folders {
-        if let Some(difference) = plan.difference(&read_plan(folder)?) {
-            let (first, other) = (folders[0].display(), folder.display());
-            let cause = format!(
-                "{first} and {other} hold different tournaments: they differ in {difference}"
-            );
-            return Err(Mistake::new(cause).fix("report each by itself").into());
-        }
-        read_results(folder, &plan, |game| tally.add(game))?;
-        read_incidents(folder, |incident| {
-            if incident.event == IncidentKind::Restart
-                && restarts.insert((incident.time, incident.players.clone()))
-            {
-                incident
-                    .players
-                    .into_iter()
-                    .for_each(|player| *tally.restarts.entry(player).or_default() += 1);
+/// More players asked unlike each other are no news.
+const MOST_UNFAIR_PAIRS: usize = 5;
+
+/// It displays for the terminal, and serializes as `--json` prints it.
+#[derive(Serialize)]
+pub struct Report {
+    #[serde(flatten)]
+    summary: Summary,
+    /// Those that have to find their own moves; in a probe, all.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    players: Vec<Assessment>,
+    #[serde(skip)]
+    pub agenda: Agenda,
+    #[serde(skip)]
+    pub grades: Grades,
+    /// In order of time.
+    #[serde(skip)]
+    incidents: Vec<Incident>,
+    #[serde(skip)]
+    restarts: HashMap<String, u64>,
+    #[serde(skip)]
+    replays: Replays,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Summary {
+    Tournament(tournament::Summary),
+    Probe(probe::Summary),
+}
+
+/// What the page may show turn by turn.
+enum Replays {
+    /// The most wanted first, each with whether the user asked for it.
+    Games(Vec<(bool, Shelved)>),
+    Trials(Vec<(Errand, Shelved)>),
+}
+
+struct Shelved {
+    folder: PathBuf,
+    bookmark: Bookmark,
+}
+
+impl Report {
+    /// Of one tournament or probe. The `wanted` games are put on the page whatever its size.
+    pub fn of(folders: &[PathBuf], wanted: &[u64]) -> anyhow::Result<Self> {
+        let (agenda, mut incidents) = (read_agenda(&folders[0])?, BTreeMap::new());
+        for folder in folders {
+            if let Some(difference) = agenda.difference(&read_agenda(folder)?) {
+                let (first, other, noun) = (folders[0].display(), folder.display(), agenda.noun());
+                let cause = format!(
+                    "{first} and {other} hold different {noun}s: they differ in {difference}"
+                );
+                return Err(Mistake::new(cause).fix("report each by itself").into());
             }
-        })?;
+            read_incidents(folder, |incident| {
+                let key = (incident.time, incident.players.clone(), incident.event as u8);
+                incidents.insert(key, Incident { voided: Default::default(), ..incident });
+            })?;
+        }
+        let (incidents, mut restarts) = (Vec::from_iter(incidents.into_values()), HashMap::new());
+        for incident in incidents.iter().filter(|incident| incident.event == IncidentKind::Restart)
+        {
+            incident
+                .players
+                .iter()
+                .for_each(|player| *restarts.entry(player.clone()).or_default() += 1);
+        }
+        let mut grades = Grades::beside(&folders[0]);
+        let (summary, players, replays) = match &agenda {
+            Agenda::Tournament(plan) => {
+                let (summary, players, replays) =
+                    tournament::study((folders, plan), &restarts, wanted, &mut grades)?;
+                (Summary::Tournament(summary), players, replays)
+            }
+            Agenda::Probe(_) if !wanted.is_empty() => {
+                return Err(Mistake::new("a probe has no games").fix("remove --game").into());
+            }
+            Agenda::Probe(probe) => {
+                let (summary, players, replays) = probe::study(folders, probe, &mut grades)?;
+                (Summary::Probe(summary), players, replays)
+            }
+        };
+        Ok(Self { summary, players, agenda, grades, incidents, restarts, replays })
     }
-    Ok(Summary::of(&plan, tally))
+
+    /// The tables of the players that were assessed.
+    fn measures(&self) -> Vec<Sheet> {
+        use assessment::{choosing, controls, cost, finding, reading, rejections, sight};
+        let mut sheets = Vec::from(
+            [finding, sight, controls, choosing, reading, cost, rejections]
+                .map(|sheet| sheet(&self.players)),
+        );
+        if let Summary::Probe(summary) = &self.summary {
+            sheets.push(summary.comparisons(&self.players));
+        }
+        sheets.retain(|sheet| !sheet.rows.is_empty());
+        sheets
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let mut notes = match &self.summary {
+            Summary::Tournament(summary) => summary.notes(),
+            Summary::Probe(summary) => summary.notes(),
+        };
+        let players = self.agenda.players();
+        // Those that share a server are named as the supervisor names it.
+        for player in players.iter().filter(|player| {
+            self.incidents.iter().any(|it| it.players.first() == Some(&player.name))
+        }) {
+            let times = self.restarts.get(&player.name).map(|&count| counted(count, "time"));
+            notes.extend(times.map(|times| {
+                format!(
+                    "The server of {} was restarted {times}; incidents.jsonl says why.",
+                    player.name
+                )
+            }));
+        }
+        let pairs = match &self.summary {
+            Summary::Probe(summary) => {
+                Vec::from_iter(summary.comparisons.iter().map(|it| &it.players))
+            }
+            Summary::Tournament(_) => Vec::new(),
+        };
+        let is_compared = |a: &String, b: &String| {
+            matches!(self.summary, Summary::Tournament(_))
+                || pairs.contains(&&[b.clone(), a.clone()])
+        };
+        let all = players
+            .iter()
+            .enumerate()
+            .flat_map(|(index, b)| players[..index].iter().map(move |a| (a, b)));
+        let unfair = all.filter(|(a, b)| a.model.is_some() && b.model.is_some() && is_compared(&a.name, &b.name)).filter_map(|(a, b)| {
+            let keys = a.unfair_differences(b).join("`, `");
+            (!keys.is_empty()).then(|| format!("{} and {} were not asked alike: they differ in `{keys}` as well as in the model.", a.name, b.name))
+        });
+        notes.extend(unfair.take(MOST_UNFAIR_PAIRS));
+        notes
+    }
+
+    /// One line for each player that was assessed.
+    fn verdicts(&self) -> String {
+        let lines = self
+            .players
+            .iter()
+            .map(|player| format!("{}: {}", player.label, player.verdict.verdict));
+        printable(&Vec::from_iter(lines).join("\n"))
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let titled = |sheet: &Sheet| format!("{}\n{}", sheet.title, sheet.for_terminal());
+        let mut parts = match &self.summary {
+            Summary::Tournament(summary) if summary.games == 0 => {
+                return write!(
+                    f,
+                    "None of the {} has been played.",
+                    counted(summary.planned_games, "game")
+                );
+            }
+            Summary::Tournament(summary) => {
+                let grades = Some(assessment::choosing(&self.players))
+                    .filter(|sheet| !sheet.rows.is_empty());
+                summary.for_terminal().into_iter().chain(grades.iter().map(titled)).collect()
+            }
+            Summary::Probe(_) => Vec::from_iter(self.measures().iter().map(titled)),
+        };
+        parts.extend([printable(&self.notes().join("\n")), self.verdicts()]);
+        parts.retain(|part| !part.is_empty());
+        f.write_str(&parts.join("\n\n"))
+    }
 }

@@ -3,7 +3,7 @@
 use aireversi_games::{Game, Position};
 use serde_json::{Map, Value};
 
-use crate::arbiter::{Attempt, By, End, Event, GameResult, Listener, Verdict};
+use crate::arbiter::{Attempt, By, Event, Listener, Verdict};
 use crate::schedule::Fixture;
 use crate::terminal::Screen;
 use crate::text::counted;
@@ -19,7 +19,7 @@ impl Listener for Commentary {
             format!("{} ({})", fixture.seats[seat].entrant.label(), self.game.sides()[seat])
         };
         let text = match *event {
-            Event::Drew { .. } | Event::Answered(_) => return Ok(()),
+            Event::Drew { .. } | Event::Answered(_) | Event::Tried(_) => return Ok(()),
             Event::Started(position) => {
                 let players: Vec<_> = (0..fixture.seats.len()).map(who).collect();
                 format!("{}\n{}", players.join(" against "), self.board(position))
@@ -46,7 +46,10 @@ impl Listener for Commentary {
                     )
                 }
             },
-            Event::Finished(game) => verdict(&game.result),
+            Event::Finished(game) if game.result.transcript.is_empty() => game.result.outcome(),
+            Event::Finished(game) => {
+                format!("{}\nMoves: {}", game.result.outcome(), game.result.transcript)
+            }
         };
         let text = match *event {
             Event::Played { seat, turn, .. } => {
@@ -101,22 +104,4 @@ fn thoughts(info: &Map<String, Value>) -> String {
     ];
     let parts: Vec<_> = parts.into_iter().flatten().collect();
     if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
-}
-
-fn verdict(game: &GameResult) -> String {
-    let (most, least) =
-        (game.score.iter().max().unwrap_or(&0), game.score.iter().min().unwrap_or(&0));
-    let result = match (&game.winner, game.end) {
-        (None, _) => format!("The game is drawn, {most}-{least}."),
-        (Some(winner), End::Finished) => format!("{winner} wins, {most}-{least}."),
-        (Some(winner), end) => {
-            let loser = game.players.iter().find(|&player| player != winner).unwrap_or(winner);
-            format!("{winner} wins: {loser} lost {}.", end.manner())
-        }
-    };
-    if game.transcript.is_empty() {
-        result
-    } else {
-        format!("{result}\nMoves: {}", game.transcript)
-    }
 }

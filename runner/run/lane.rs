@@ -1,26 +1,28 @@
-//! One game after another on one thread, with players that stay running between them.
+//! One game or trial after another on one thread, with players that stay running between them.
 
-use super::{Queue, Stop, runtime};
+use aireversi_games::Game;
+
+use super::{Examiner, Queue, Stop, runtime};
 use crate::arbiter::{Halt, Listener, Player, Table};
 use crate::host::Venue;
-use crate::plan::Plan;
 use crate::record::Recorder;
-use crate::schedule::Schedule;
+use crate::schedule::{Seating, Timetable};
 use crate::supervisor::Server;
 
 /// With more entrants than this, the one that has waited longest is ended to free its memory.
 const MOST_IDLE_PLAYERS: usize = 8;
 
 pub struct Lane<'a> {
-    pub plan: &'a Plan,
-    pub schedule: &'a Schedule<'a>,
+    pub game: &'static dyn Game,
+    pub timetable: &'a Timetable<'a>,
+    pub examiner: Examiner,
     pub venue: &'a Venue,
     pub queue: &'a Queue,
     pub recorder: &'a Recorder<'a>,
     pub listener: &'a dyn Listener,
 }
 
-/// Players with their index in the plan, the one that played last at the end.
+/// Players with the number of their seating, the one that played last at the end.
 type Bench<'a> = Vec<(usize, Box<dyn Player + 'a>)>;
 
 impl<'a> Lane<'a> {
@@ -47,20 +49,26 @@ impl<'a> Lane<'a> {
         loop {
             let admission = fleet.admission().await;
             let Some(id) = self.queue.next() else { return Ok(()) };
-            let fixture = self.schedule.fixture(id)?;
+            let fixture = self.timetable.fixture(id)?;
             let entrants = || fixture.seats.iter().map(|seat| seat.entrant);
             if entrants().filter_map(|entrant| fleet.server_of(entrant)).any(Server::is_given_up) {
                 continue;
             }
+            self.examiner.make_way(&fixture, &admission).await?;
             let _lease = admission.admit(entrants()).await?;
             let mut seated: Bench =
-                fixture.seats.iter().map(|seat| self.call_up(bench, seat.player)).collect();
+                fixture.seats.iter().map(|seat| self.call_up(bench, seat)).collect();
             let players =
                 seated.iter_mut().map(|(_, player)| &mut **player as &mut dyn Player).collect();
-            let table = Table::new(self.plan.game, &fixture, players, self.listener);
-            match table.play(self.recorder.recall(&fixture)?).await {
-                Ok(_) => bench.append(&mut seated),
-                Err(Halt::Postponed(why)) => tracing::warn!("game {id} stays unfinished: {why}"),
+            let table = Table::new(self.game, &fixture, players, self.listener);
+            let saved = self.recorder.recall(&fixture)?;
+            let (outcome, unit) = match fixture.errand {
+                Some(errand) => (self.examiner.examine(table, errand, saved).await, "trial"),
+                None => (table.play(saved).await.map(drop), "game"),
+            };
+            match outcome {
+                Ok(()) => bench.append(&mut seated),
+                Err(Halt::Postponed(why)) => tracing::warn!("{unit} {id} stays unfinished: {why}"),
                 Err(Halt::Left) => return Err(Stop::Left),
                 Err(Halt::Broken(error)) => return Err(Stop::Broken(error)),
             }
@@ -70,10 +78,10 @@ impl<'a> Lane<'a> {
         }
     }
 
-    fn call_up(&self, bench: &mut Bench<'a>, player: usize) -> (usize, Box<dyn Player + 'a>) {
-        match bench.iter().position(|(idle, _)| *idle == player) {
+    fn call_up(&self, bench: &mut Bench<'a>, seat: &Seating<'a>) -> (usize, Box<dyn Player + 'a>) {
+        match bench.iter().position(|(idle, _)| *idle == seat.player) {
             Some(index) => bench.remove(index),
-            None => (player, self.venue.player(&self.plan.players[player])),
+            None => (seat.player, self.venue.player(seat.entrant)),
         }
     }
 }

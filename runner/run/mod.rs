@@ -1,6 +1,7 @@
 //! Plays what is left of a run: several games at once, until done or told to stop.
 
 mod commentary;
+mod examiner;
 mod lane;
 mod preflight;
 mod progress;
@@ -10,18 +11,19 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use tokio::runtime::{Builder, Runtime};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
 use crate::arbiter::Listener;
 use crate::host::{self, Venue};
 use crate::mistake::Mistakes;
-use crate::plan::Plan;
+use crate::plan::Agenda;
 use crate::process::{Interrupts, allow_many_open_files};
 use crate::record::{Recorder, RunFolder};
-use crate::schedule::Schedule;
+use crate::schedule::Timetable;
 use crate::terminal::Screen;
 use crate::text::counted;
 use commentary::Commentary;
+use examiner::Examiner;
 use lane::Lane;
 use progress::Progress;
 use queue::Queue;
@@ -57,13 +59,28 @@ pub fn runtime() -> anyhow::Result<Runtime> {
     Builder::new_current_thread().enable_all().build().context("cannot start an event loop")
 }
 
+/// The outcome of `work`, or `None` at once if the user interrupts it.
+pub fn until_interrupted<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> anyhow::Result<Option<T>> {
+    let (done, outcome) = oneshot::channel();
+    runtime()?.block_on(async {
+        let mut interrupts = Interrupts::listen()?;
+        std::thread::Builder::new().spawn(|| done.send(work()).is_ok())?;
+        tokio::select! {
+            outcome = outcome => Ok(Some(outcome?)),
+            () = interrupts.next() => Ok(None),
+        }
+    })
+}
+
 /// `None` once every game is in the record.
 pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<Stop>> {
-    let (plan, runtime) = (&folder.plan, runtime()?);
+    let (agenda, runtime) = (&folder.agenda, runtime()?);
     let mut interrupts = runtime.block_on(async { Interrupts::listen() })?;
-    let schedule = Schedule::of(plan);
+    let timetable = Timetable::of(agenda);
     let (recorder, played) = Recorder::open(folder)?;
-    let (total, done) = (schedule.total_games(), played.count());
+    let (total, done) = (timetable.total(), played.count());
     if done == total {
         return Ok(None);
     }
@@ -73,7 +90,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     let time_is_up = async || tokio::time::sleep(time_limit.saturating_sub(begun.elapsed())).await;
     let refusal = runtime.block_on(async {
         tokio::select! {
-            checked = preflight::check(plan, &venue) => checked.err().map(Stop::Refused),
+            checked = preflight::check(agenda.players(), &venue) => checked.err().map(Stop::Refused),
             () = interrupts.next() => Some(Stop::Interrupted),
             () = time_is_up() => Some(Stop::OutOfTime),
         }
@@ -82,24 +99,25 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         return runtime.block_on(venue.fleet.shut_down()).map(|()| refusal);
     }
 
-    let lanes = u64::from(concurrency(plan, settings)).min(total - done);
-    let narrated = plan.has_human() || total == 1;
+    let lanes = u64::from(concurrency(agenda, settings)).min(total - done);
+    let narrated = agenda.has_human() || agenda.is_one_game();
     if !narrated {
         let more = if done > 0 {
-            format!("the other {} of {total} games", total - done)
+            format!("the other {} of {total} {}s", total - done, agenda.unit())
         } else {
-            counted(total, "game")
+            counted(total, agenda.unit())
         };
         tracing::info!("playing {more}, {lanes} at a time, into {}", folder.path.display());
     }
-    let progress = Progress::new(done, total, !narrated);
-    let commentary = Commentary { game: plan.game, screen: settings.screen };
+    let progress = Progress::new(done, total, agenda.unit(), !narrated);
+    let commentary = Commentary { game: agenda.game(), screen: settings.screen };
     let mut listeners: Vec<&dyn Listener> = vec![&recorder, &progress];
     listeners.extend(narrated.then_some(&commentary as &dyn Listener));
-    let queue = Queue::new(schedule.order(), played);
+    let queue = Queue::new(timetable.order(), played);
     let lane = Lane {
-        plan,
-        schedule: &schedule,
+        game: agenda.game(),
+        timetable: &timetable,
+        examiner: Examiner::default(),
         venue: &venue,
         queue: &queue,
         recorder: &recorder,
@@ -143,17 +161,18 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
 }
 
 /// One side of a game thinks at a time, so a game needs the cores of its hungrier player.
-fn concurrency(plan: &Plan, settings: &Settings) -> u32 {
-    if plan.has_human() {
+fn concurrency(agenda: &Agenda, settings: &Settings) -> u32 {
+    if agenda.has_human() {
         return 1;
     }
-    let most_cores = plan.players.iter().map(|player| player.cores).fold(1, u32::max);
+    let most_cores = agenda.players().iter().map(|player| player.cores).fold(1, u32::max);
     // More games than its slots would only wait for a model, and each end later. One more keeps
     // it busy while an opponent thinks.
+    let spare = u32::from(matches!(agenda, Agenda::Tournament(_)));
     let most_slots =
-        plan.players.iter().filter_map(|player| Some(player.model.as_ref()?.slots)).max();
+        agenda.players().iter().filter_map(|player| Some(player.model.as_ref()?.slots)).max();
     settings
         .concurrency
-        .or(most_slots.map(|slots| slots + 1))
+        .or(most_slots.map(|slots| slots + spare))
         .unwrap_or((host::cores() / most_cores).max(1))
 }

@@ -5,11 +5,11 @@ use futures_util::{StreamExt, stream};
 use crate::host::rehearsal::{Rehearsed, rehearse};
 use crate::host::{self, Venue};
 use crate::mistake::{Mistake, Mistakes};
-use crate::plan::{Entrant, Plan};
+use crate::plan::Entrant;
 
-pub async fn check(plan: &Plan, venue: &Venue) -> Result<(), Mistakes> {
+pub async fn check(players: &[Entrant], venue: &Venue) -> Result<(), Mistakes> {
     let mut mistakes = Mistakes::default();
-    for entrant in &plan.players {
+    for entrant in players {
         if let Some(change) = entrant.change(None) {
             let cause =
                 format!("{} is no longer the player that began this run: {change}", entrant.name);
@@ -21,7 +21,7 @@ pub async fn check(plan: &Plan, venue: &Venue) -> Result<(), Mistakes> {
     }
     mistakes.check()?;
     let (models, others): (Vec<_>, Vec<_>) =
-        plan.players.iter().partition(|entrant| entrant.model.is_some());
+        players.iter().partition(|entrant| entrant.model.is_some());
     // Models are slow to load, so they come only once all else is sound. The first to play comes last.
     rehearse_all(venue, others, host::cores() as usize, "check").await?;
     rehearse_all(venue, models.into_iter().rev().collect(), 1, "doctor").await

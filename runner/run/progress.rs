@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 
-use crate::arbiter::{End, Event, GameResult, Listener};
+use crate::arbiter::{Event, GameResult, Listener, Trial};
 use crate::schedule::Fixture;
-use crate::terminal::BARS;
+use crate::terminal::progress_bar;
 use crate::text::indented;
 
 /// Where no bar can be drawn, as in a log file, a line is written this often.
@@ -19,25 +19,13 @@ pub struct Progress {
     /// `None` when progress is not to be shown.
     last_line: Option<Mutex<Instant>>,
     /// The first forfeit of each kind is told in full. The standings count the others.
-    explained: Mutex<BTreeSet<(String, End)>>,
+    explained: Mutex<BTreeSet<(String, &'static str)>>,
 }
 
 impl Progress {
-    pub fn new(done: u64, total: u64, shown: bool) -> Self {
-        let style = ProgressStyle::with_template(
-            "{bar:32.green/dim} {pos}/{len} games, {elapsed} gone, about {eta} left",
-        );
-        let bar = ProgressBar::hidden()
-            .with_style(style.expect("the template is valid"))
-            .with_position(done);
-        bar.set_length(total);
-        bar.reset_eta();
-        if shown && !BARS.is_hidden() {
-            BARS.add(bar.clone()).enable_steady_tick(Duration::from_millis(250));
-        }
-        let bar = bar.with_finish(ProgressFinish::AndClear);
+    pub fn new(done: u64, total: u64, unit: &'static str, shown: bool) -> Self {
         Self {
-            bar,
+            bar: progress_bar(done, total, unit, shown),
             last_line: shown.then(|| Mutex::new(Instant::now())),
             explained: Mutex::default(),
         }
@@ -47,10 +35,22 @@ impl Progress {
         self.bar.position()
     }
 
+    fn explain_trial(&self, Trial { player, task, fault, .. }: &Trial) {
+        if let Some(fault) = fault
+            && self.explained.lock().unwrap().insert((player.clone(), task.word()))
+        {
+            tracing::warn!(
+                "{player} failed at the task `{}`:\n{}",
+                task.word(),
+                indented(&format!("it {fault}"))
+            );
+        }
+    }
+
     fn explain(&self, game: &GameResult) {
         let loser = game.players.iter().find(|&player| game.winner.as_ref() != Some(player));
         if let (Some(loser), Some(detail)) = (loser, &game.detail)
-            && self.explained.lock().unwrap().insert((loser.clone(), game.end))
+            && self.explained.lock().unwrap().insert((loser.clone(), game.end.manner()))
         {
             tracing::warn!(
                 "{loser} lost game {} {}:\n{}",
@@ -64,15 +64,19 @@ impl Progress {
 
 impl Listener for Progress {
     fn hear(&self, _fixture: &Fixture, event: &Event) -> anyhow::Result<()> {
-        let Event::Finished(game) = event else { return Ok(()) };
+        match event {
+            Event::Finished(game) => self.explain(&game.result),
+            Event::Tried(trial) => self.explain_trial(trial),
+            _ => return Ok(()),
+        }
         self.bar.inc(1);
-        self.explain(&game.result);
         if let Some(mut last_line) = self.last_line.as_ref().map(|last| last.lock().unwrap())
             && last_line.elapsed() > BETWEEN_LINES
             && self.bar.is_hidden()
         {
             *last_line = Instant::now();
-            tracing::info!("{} of {} games played", self.done(), self.bar.length().unwrap_or(0));
+            let (total, unit) = (self.bar.length().unwrap_or(0), self.bar.message());
+            tracing::info!("{} of {total} {unit}s played", self.done());
         }
         Ok(())
     }

@@ -23,6 +23,15 @@ pub struct Rate {
 }
 
 impl Share {
+    /// From each turn's game, and whether the turn counts. The turns of a game must be together.
+    pub fn of(turns: impl IntoIterator<Item = (u64, bool)>) -> Self {
+        let mut share = Self::default();
+        for game in Vec::from_iter(turns).chunk_by(|a, b| a.0 == b.0) {
+            share.add(game.iter().filter(|(_, counts)| *counts).count() as u32, game.len() as u32);
+        }
+        share
+    }
+
     pub fn add(&mut self, counted: u32, turns: u32) {
         let (k, n) = (f64::from(counted), f64::from(turns));
         *self = Self {

@@ -4,14 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use serde_json::Map;
 use tokio::process::Command;
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex, MutexGuard, Notify};
 
 use super::Server;
 use crate::plan::{Entrant, Model};
-use crate::record::{IncidentKind, IncidentLog};
+use crate::record::IncidentLog;
 
 /// What every process of a run is started with.
 pub struct Surroundings {
@@ -100,6 +99,16 @@ impl Fleet {
 }
 
 impl<'a> Admission<'a> {
+    /// Stops a player's managed server once nobody uses it, so that its next question meets a new one.
+    pub async fn retire_server_of(&self, player: &Entrant) -> anyhow::Result<()> {
+        let managed = self.fleet.server_of(player).filter(|server| server.model.is_managed());
+        let Some(server) = managed else { return Ok(()) };
+        while server.users.load(Ordering::Acquire) > 0 {
+            self.fleet.released.notified().await;
+        }
+        server.unload(format!("so that {} starts on a fresh one", player.name)).await
+    }
+
     /// Waits for room for all of a game's servers at once, so that no two games can each hold
     /// half of what they need. A server is started only when it is first asked.
     pub async fn admit(
@@ -119,14 +128,7 @@ impl<'a> Admission<'a> {
                 continue;
             };
             let server = &fleet.servers[self.loaded.remove(place)];
-            if server.stop(&mut *server.state.lock().await).await?.is_some() {
-                server.note(
-                    IncidentKind::Stop,
-                    None,
-                    "to make room for another model".to_owned(),
-                    Map::new(),
-                )?;
-            }
+            server.unload("to make room for another model".to_owned()).await?;
         }
         self.loaded.extend(&wanted);
         wanted

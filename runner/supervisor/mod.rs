@@ -7,6 +7,6 @@ mod llama;
 mod probes;
 mod server;
 
-pub use fleet::{Fleet, Surroundings};
+pub use fleet::{Admission, Fleet, Surroundings};
 pub use inquiry::{Inquiry, Slot};
 pub use server::Server;

@@ -214,6 +214,13 @@ impl Server {
         self.stop(state).await
     }
 
+    pub(super) async fn unload(&self, why: String) -> anyhow::Result<()> {
+        match self.stop(&mut *self.state.lock().await).await? {
+            Some(_) => self.note(IncidentKind::Stop, None, why, Map::new()),
+            None => Ok(()),
+        }
+    }
+
     pub(super) async fn stop(&self, state: &mut State) -> anyhow::Result<Option<String>> {
         state.session = None;
         let Some(llama) = state.process.take() else { return Ok(None) };

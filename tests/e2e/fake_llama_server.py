@@ -6,6 +6,8 @@ It takes llama-server's flags. Its model file is a JSON object of instructions:
   every         [n, fault]: a fault at every nth board question
   poison        a word: a prompt that holds it makes the server "empty"
   replies       texts to answer boards with, in turn, in place of a legal move
+  nature        how it picks a square: "uniform", "favourites", or any of the "rings"
+  reading       its reply when asked to write down the board
   from_birth    a fault that a fresh server has already
   obeys         the constraints that work; any other is ignored, and a schema refused
   load_seconds  how long it is loading
@@ -22,6 +24,7 @@ import base64
 import fcntl
 import json
 import os
+import random
 import signal
 import sys
 import threading
@@ -43,6 +46,9 @@ ERRORS: dict[str, tuple[int, Json]] = {
     "overflow": (400, {"message": "too long", "type": "exceed_context_size_error"}),
 }
 
+SQUARES = [column + row for row in "12345678" for column in "ABCDEFGH"]
+FAVOURITES = ["B7", "C1", "G6", "H3", "D2", "H7"]
+
 parser = argparse.ArgumentParser(allow_abbrev=False)
 parser.add_argument("-m", type=Path)
 parser.add_argument("--port", type=int)
@@ -55,28 +61,29 @@ broken: str | None = orders.get("from_birth")
 is_stranger = False
 
 
-def append(path: Path, entry: Json, counting: str = "") -> int:
-    """Add a line, and return how many lines then hold the text `counting`."""
-    with path.open("a+") as file:
+def append(path: Path, entry: Json) -> int:
+    """Add a line, and return the file's size before it."""
+    with path.open("a") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
+        size = file.seek(0, os.SEEK_END)
         file.write(json.dumps(entry) + "\n")
-        file.seek(0)
-        return sum(counting in line for line in file)
+        return size
 
 
-def ringed_square(png: bytes) -> str | None:
-    """Find a yellow pixel. The runner's PNGs are one chunk, with the Up filter."""
+def ringed_squares(png: bytes) -> list[str]:
+    """Find yellow pixels. The runner's PNGs are one chunk, with the Up filter."""
     size = int.from_bytes(png[16:20], "big")
     data = zlib.decompressobj().decompress(png[png.index(b"IDAT") + 4 :])
     margin, stride, row = size // 16, 3 * size + 1, bytes(3 * size)
+    found = set()
     for y in range(size):
         changes = data[y * stride + 1 : (y + 1) * stride]
         row = bytes((a + b) & 255 for a, b in zip(row, changes, strict=True))
         for x in range(size):
             if row[3 * x] > 230 and row[3 * x + 1] > 180 and row[3 * x + 2] < 40:
                 column, line = ((at - margin) * 8 // (size - 2 * margin) for at in (x, y))
-                return "ABCDEFGH"[column] + str(line + 1)
-    return None
+                found.add(8 * line + column)
+    return [SQUARES[square] for square in sorted(found)]
 
 
 def constraint_of(body: Json) -> str | None:
@@ -116,10 +123,11 @@ class Handler(BaseHTTPRequestHandler):
         content = body["messages"][0]["content"]
         has_image = isinstance(content, list)
         text: str = content[1]["text"] if has_image else content
-        kind = "board" if has_image and "colour is" not in text else "probe"
+        is_board = "colour is" not in text if has_image else "A B C D" in text
+        kind = "board" if is_board else "probe"
         entry = {"kind": kind, "stranger": is_stranger, "headers": dict(self.headers)}
-        requests = model.with_suffix(".requests")
-        number = append(requests, entry | {"body": body}, '"kind": "board"')
+        append(model.with_suffix(".requests"), entry | {"body": body, "process": os.getpid()})
+        number = append(model.with_suffix(".count"), {}) // len("{}\n") + 1 if is_board else 0
 
         given = self.headers.get("Authorization")
         if "key" in orders and given != f"Bearer {orders['key']}":
@@ -153,13 +161,22 @@ class Handler(BaseHTTPRequestHandler):
         if fault == "cut":
             return self.say("Perhaps D3, or", "length")
         if kind == "board":
-            return self.answer_board(content[0]["image_url"]["url"], number)
+            url = content[0]["image_url"]["url"] if has_image else None
+            return self.answer_board(url, text, number)
         self.answer_probe(has_image, constraint_of(body))
 
-    def answer_board(self, url: str, number: int) -> None:
+    def answer_board(self, url: str | None, text: str, number: int) -> None:
+        if '{"black"' in text or '{"rows"' in text:
+            return self.say(orders.get("reading", '{"black": [], "white": []}'))
         if replies := orders.get("replies"):
             return self.say(replies[number % len(replies)])
-        square = ringed_square(base64.b64decode(url.split(",")[1]))
+        nature = orders.get("nature")
+        if nature in ("uniform", "favourites"):
+            squares = SQUARES if nature == "uniform" else FAVOURITES
+        else:
+            squares = ringed_squares(base64.b64decode(url.split(",")[1])) if url else []
+        untried = [square for square in squares or SQUARES if square not in text]
+        square = random.Random(number).choice(untried) if nature else untried[0]
         self.say(json.dumps({"move": square}))
 
     def answer_probe(self, has_image: bool, constraint: str | None) -> None:
@@ -175,7 +192,7 @@ def main() -> None:
     global is_stranger
     lives = model.with_name("lives")
     life: Json = {"model": model.stem, "event": "start", "args": sys.argv[1:]}
-    is_first = append(lives, life | {"environment": dict(os.environ)}) == 1
+    is_first = append(lives, life | {"environment": dict(os.environ)}) == 0
     if is_first and orders.get("stranger") == "exits":
         sys.exit("couldn't bind HTTP server socket")
     is_stranger = is_first and orders.get("stranger") == "stays"

@@ -1,14 +1,18 @@
 //! Tests of the real binary, each in a folder of its own.
 
 mod arena;
+mod browser;
 mod check;
 mod engine_tools;
 mod engines;
 mod examples;
+mod export;
 mod fake;
 mod faults;
 mod files;
 mod human;
+mod page;
+mod probe;
 mod record;
 mod remote;
 mod supervisor;

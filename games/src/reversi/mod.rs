@@ -8,6 +8,8 @@ mod plain;
 mod position;
 mod square;
 
+use std::sync::LazyLock;
+
 pub use board::Board;
 pub use position::{Colour, ReversiPosition};
 pub use square::{Square, squares};
@@ -30,8 +32,19 @@ impl Game for Reversi {
         Box::new(ReversiPosition::START)
     }
 
-    fn move_count(&self) -> usize {
-        64
+    fn all_moves(&self) -> &'static [Move] {
+        static ALL: LazyLock<Vec<Move>> =
+            LazyLock::new(|| squares(u64::MAX).map(Move::from).collect());
+        &ALL
+    }
+
+    fn columns(&self) -> usize {
+        8
+    }
+
+    fn parse_cells(&self, text: &str) -> Option<String> {
+        let cells = text.split_whitespace().next()?.to_ascii_uppercase().replace('.', "-");
+        (cells.len() == 64 && cells.chars().all(|cell| "XO-?".contains(cell))).then_some(cells)
     }
 
     fn parse_move(&self, text: &str) -> Option<Move> {

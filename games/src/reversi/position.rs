@@ -99,6 +99,10 @@ impl Position for ReversiPosition {
         self.board.moves() & Square::new(chosen.code.into()).bit() != 0
     }
 
+    fn objection(&self, chosen: Move) -> &'static str {
+        self.disc(Square::new(chosen.index())).map_or("flips nothing", |_| "occupied")
+    }
+
     fn try_play(&mut self, chosen: Move) -> Result<(), IllegalMove> {
         if !self.is_legal(chosen) {
             return Err(IllegalMove(chosen));

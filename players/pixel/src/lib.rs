@@ -10,6 +10,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 pub use reading::read_discs;
 
+const UNREADABLE: Answer = Answer::Unreadable(Unreadable::Format);
+
 pub struct PixelBot(SearchBot);
 
 impl Default for PixelBot {
@@ -32,12 +34,19 @@ impl Bot for PixelBot {
     }
 
     fn choose(&mut self, question: &Question, info: &mut Info) -> Answer {
-        let Some([black, white]) =
-            BASE64_STANDARD.decode(&question.image).ok().and_then(|png| read_discs(&png))
-        else {
-            return Answer::Unreadable(Unreadable::Format);
-        };
-        let side = if question.side == "black" { Colour::Black } else { Colour::White };
-        self.0.choose_in(&ReversiPosition::new(black, white, side), question, info)
+        match position(question) {
+            Some(position) => self.0.choose_in(&position, question, info),
+            None => UNREADABLE,
+        }
     }
+
+    fn read(&mut self, question: &Question, _info: &mut Info) -> Option<Answer> {
+        Some(position(question).map_or(UNREADABLE, |seen| Answer::Board(seen.to_string())))
+    }
+}
+
+fn position(question: &Question) -> Option<ReversiPosition> {
+    let [black, white] = read_discs(&BASE64_STANDARD.decode(&question.image).ok()?)?;
+    let side = if question.side == "black" { Colour::Black } else { Colour::White };
+    Some(ReversiPosition::new(black, white, side))
 }

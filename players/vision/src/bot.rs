@@ -2,20 +2,34 @@
 //! runner to find out.
 
 use aireversi_chat::{Chat, Client, Completion, Error, Settings};
-use aireversi_protocol::{Answer, Bot, Info, NewGame, Question};
-use serde_json::json;
+use aireversi_protocol::{Answer, Bot, Info, NewGame, Question, Unreadable};
+use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
-use crate::reading::{is_strict, read};
+use crate::constraint::Form;
+use crate::layout::{Layout, diagram};
+use crate::reply::{final_words, is_strict, read};
 use crate::{Constraint, Prompt, REVISION};
 
 pub const DEFAULT_MAX_TOKENS: u32 = 512;
 
-/// A retry at the same temperature repeats its answer, and from about 0.9 the format breaks.
-const DEFAULT_TEMPERATURES: [f64; 4] = [0.1, 0.4, 0.6, 0.7];
+/// What writing down a full board takes, on top of `max_tokens`.
+const BOARD_TOKENS: u32 = 512;
 
 /// Even with every character escaped, this much fits on one line of the protocol.
 const LONGEST_TEXT: usize = 160 << 10;
+
+/// The options that a manifest may leave out, as their `option` lines would have them.
+pub fn default_options() -> [(&'static str, String); 5] {
+    [
+        // A retry at the same temperature repeats its answer, and from about 0.9 the format breaks.
+        ("temperatures", "0.1 0.4 0.6 0.7".to_owned()),
+        ("max_tokens", DEFAULT_MAX_TOKENS.to_string()),
+        ("strict", false.to_string()),
+        ("name_rejections", true.to_string()),
+        ("reading", "lists".to_owned()),
+    ]
+}
 
 pub struct VisionBot {
     runtime: Runtime,
@@ -26,19 +40,30 @@ pub struct VisionBot {
     temperatures: Vec<f64>,
     max_tokens: u32,
     constraint: Constraint,
+    /// Whether only the bare JSON object counts as a move.
+    strict: bool,
+    name_rejections: bool,
+    layout: Layout,
 }
 
 impl VisionBot {
     pub fn new() -> std::io::Result<Self> {
-        Ok(Self {
+        let mut bot = Self {
             runtime: Builder::new_current_thread().enable_all().build()?,
             prompt: None,
             settings: None,
             client: None,
-            temperatures: DEFAULT_TEMPERATURES.into(),
+            temperatures: Vec::new(),
             max_tokens: DEFAULT_MAX_TOKENS,
             constraint: Constraint::Off,
-        })
+            strict: false,
+            name_rejections: true,
+            layout: Layout::default(),
+        };
+        for (key, value) in default_options() {
+            bot.set(key, &value).expect("the defaults are valid");
+        }
+        Ok(bot)
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<(), Box<dyn std::error::Error>> {
@@ -60,13 +85,86 @@ impl VisionBot {
             }
             "max_tokens" => self.max_tokens = value.parse::<std::num::NonZero<u32>>()?.get(),
             "constraint" => self.constraint = serde_json::from_value(value.into())?,
-            _ => {
-                return Err(
-                    "the options are prompt, temperatures, max_tokens and constraint".into()
-                );
-            }
+            "strict" => self.strict = value.parse()?,
+            "name_rejections" => self.name_rejections = value.parse()?,
+            "reading" => self.layout = serde_json::from_value(value.into())?,
+            _ => return Err("there is no such option".into()),
         }
         Ok(())
+    }
+
+    fn prompt(&self) -> Result<&Prompt, Answer> {
+        self.prompt.as_ref().ok_or_else(|| Answer::OutageFatal("the player has no prompt".into()))
+    }
+
+    /// Makes the one request of a question. The error is the outage to report.
+    fn ask(
+        &self,
+        question: &Question,
+        (text, form, max_tokens): (&str, &Form, u32),
+        info: &mut Info,
+    ) -> Result<Completion, Answer> {
+        let client = self.client.as_ref();
+        let client =
+            client.ok_or_else(|| Answer::OutageFatal("the player has no endpoint".into()))?;
+        let temperature =
+            self.temperatures.get(question.rejected.len()).or(self.temperatures.last()).copied();
+        info.send(
+            &json!({ "prompt": text, "temperature": temperature, "constraint": self.constraint }),
+        );
+        let image = Some(&*question.image).filter(|image| !image.is_empty());
+        let chat =
+            Chat { image, text, temperature, max_tokens, constraint: self.constraint.field(form) };
+        let completion = self.runtime.block_on(client.complete(chat)).map_err(|error| {
+            info.send(&json!({ "error": error.to_string() }));
+            match error {
+                Error::Busy { wait, .. } => {
+                    Answer::OutageRetry(Some(wait.map_or(0, |wait| wait.as_millis() as u64)))
+                }
+                Error::Failed(_) | Error::Unreachable(_) => Answer::OutageRetry(None),
+                Error::Refused(cause) => Answer::OutageFatal(cause),
+            }
+        })?;
+        let Completion { content, reasoning, tokens, cut_off } = &completion;
+        info.send(&json!({ "reply": end_of(content), "cut_off": cut_off, "tokens": tokens }));
+        if !reasoning.is_empty() {
+            info.send(&json!({ "reasoning": end_of(reasoning) }));
+        }
+        Ok(completion)
+    }
+
+    fn ask_for_move(&self, question: &Question, info: &mut Info) -> Result<Answer, Answer> {
+        let prompt = self.prompt()?;
+        let named = if self.name_rejections { &*question.rejected } else { &[] };
+        let mut text = prompt.text(&question.side, named);
+        if question.image.is_empty() {
+            let board = diagram(&prompt.answer.pattern, &question.board);
+            text = format!("{}\n{text}", prompt.board.trim().replace("{board}", &board));
+        }
+        let form = Form::of_move(&prompt.answer);
+        let completion = self.ask(question, (&text, &form, self.max_tokens), info)?;
+        let strict = is_strict(&prompt.answer, &completion.content);
+        info.send(&json!({ "strict": strict }));
+        Ok(match read(&prompt.answer, &completion) {
+            Ok(chosen) if strict || !self.strict => Answer::Move(chosen),
+            Ok(_) => Answer::Unreadable(Unreadable::Format),
+            Err(kind) => Answer::Unreadable(kind),
+        })
+    }
+
+    fn ask_for_board(&self, question: &Question, info: &mut Info) -> Result<Answer, Answer> {
+        let prompt = self.prompt()?;
+        let text = match self.layout {
+            Layout::Lists => prompt.reading.lists.trim(),
+            Layout::Grid => prompt.reading.grid.trim(),
+        };
+        let squares = &prompt.answer.pattern;
+        let request =
+            (text, &self.layout.form(squares), self.max_tokens.saturating_add(BOARD_TOKENS));
+        let completion = self.ask(question, request, info)?;
+        let board = final_words(&completion, |reply| serde_json::from_str::<Value>(reply).is_ok())
+            .and_then(|words| self.layout.read(squares, &words).ok_or(Unreadable::Format));
+        Ok(board.map_or_else(Answer::Unreadable, Answer::Board))
     }
 }
 
@@ -84,42 +182,11 @@ impl Bot for VisionBot {
     }
 
     fn choose(&mut self, question: &Question, info: &mut Info) -> Answer {
-        let (Some(prompt), Some(client)) = (&self.prompt, &self.client) else {
-            return Answer::OutageFatal("the player has no endpoint".to_owned());
-        };
-        let text = prompt.text(&question.side, &question.rejected);
-        let temperature =
-            self.temperatures.get(question.rejected.len()).or(self.temperatures.last()).copied();
-        info.send(
-            &json!({ "prompt": text, "temperature": temperature, "constraint": self.constraint }),
-        );
-        let chat = Chat {
-            image: Some(&question.image),
-            text: &text,
-            temperature,
-            max_tokens: self.max_tokens,
-            constraint: self.constraint.field(&prompt.answer),
-        };
-        let completion = match self.runtime.block_on(client.complete(chat)) {
-            Ok(completion) => completion,
-            Err(error) => {
-                info.send(&json!({ "error": error.to_string() }));
-                return match error {
-                    Error::Busy { wait, .. } => {
-                        Answer::OutageRetry(Some(wait.map_or(0, |wait| wait.as_millis() as u64)))
-                    }
-                    Error::Failed(_) | Error::Unreachable(_) => Answer::OutageRetry(None),
-                    Error::Refused(cause) => Answer::OutageFatal(cause),
-                };
-            }
-        };
-        let Completion { content, reasoning, tokens, cut_off } = &completion;
-        let strict = is_strict(&prompt.answer, content);
-        info.send(&json!({ "reply": end_of(content), "strict": strict, "cut_off": cut_off, "tokens": tokens }));
-        if !reasoning.is_empty() {
-            info.send(&json!({ "reasoning": end_of(reasoning) }));
-        }
-        read(&prompt.answer, &completion).map_or_else(Answer::Unreadable, Answer::Move)
+        self.ask_for_move(question, info).unwrap_or_else(|outage| outage)
+    }
+
+    fn read(&mut self, question: &Question, info: &mut Info) -> Option<Answer> {
+        Some(self.ask_for_board(question, info).unwrap_or_else(|outage| outage))
     }
 }
 

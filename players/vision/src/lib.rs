@@ -5,14 +5,15 @@
 
 mod bot;
 mod constraint;
+mod layout;
 mod pattern;
 mod prompt;
-mod reading;
+mod reply;
 
-pub use bot::{DEFAULT_MAX_TOKENS, VisionBot};
+pub use bot::{DEFAULT_MAX_TOKENS, VisionBot, default_options};
 pub use constraint::Constraint;
 pub use pattern::Pattern;
-pub use prompt::{Prompt, Reasons, Shape, unknown_placeholder};
+pub use prompt::{Prompt, Readings, Reasons, Shape, unknown_placeholder};
 
 /// Rises whenever the same reply may be read as another move, so that no run mixes the two.
 pub const REVISION: u32 = 1;

@@ -20,6 +20,14 @@ impl Pattern {
         })
     }
 
+    /// For the names of squares: the names of the columns, and those of the rows.
+    pub(crate) fn axes(&self) -> (Vec<char>, Vec<char>) {
+        let axis = |class: usize| {
+            self.0.get(class).map_or(Vec::new(), |&(a, z): &(char, char)| (a..=z).collect())
+        };
+        (axis(0), axis(1))
+    }
+
     /// Its classes with `between` between them, as regular expressions and GBNF both write them.
     pub fn joined(&self, between: &str) -> String {
         self.0

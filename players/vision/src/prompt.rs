@@ -17,6 +17,17 @@ pub struct Prompt {
     pub sides: BTreeMap<String, String>,
     pub reasons: Reasons,
     pub answer: Shape,
+    /// Comes before the question, for a model that gets the board as text. Holds `{board}`.
+    pub board: String,
+    pub reading: Readings,
+}
+
+/// The questions that ask a model to write down the board that it sees.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Readings {
+    pub lists: String,
+    pub grid: String,
 }
 
 /// How each rejection is told. They may hold `{move}`.

@@ -21,12 +21,14 @@ pub enum Reply<'a> {
     Answer(Answer),
 }
 
-/// What a player says to `go`.
+/// What a player says to `go` or `read`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
     /// `move MOVE`
     Move(String),
+    /// `board POSITION`, only after `read`. The side to move may be left out.
+    Board(String),
     /// `resign`
     Resign,
     /// `unreadable KIND`: the player's model replied, but with no move.
@@ -80,6 +82,7 @@ impl<'a> Reply<'a> {
             "error" => return Some(Self::Error(rest)),
             "info" => return Some(Self::Info(rest)),
             "move" => Answer::play(rest),
+            "board" => Answer::Board(rest.to_owned()),
             "resign" => Answer::Resign,
             "unreadable" => {
                 let kinds = [Unreadable::Truncated, Unreadable::Empty, Unreadable::Garbled];
@@ -110,6 +113,7 @@ impl fmt::Display for Reply<'_> {
             Self::Error(text) => say("error", text),
             Self::Info(json) => say("info", json),
             Self::Answer(Answer::Move(chosen)) => say("move", chosen),
+            Self::Answer(Answer::Board(position)) => say("board", position),
             Self::Answer(Answer::Resign) => say("resign", ""),
             Self::Answer(Answer::Unreadable(kind)) => say("unreadable", kind.word()),
             Self::Answer(Answer::OutageRetry(None)) => say("outage retry", ""),
@@ -132,6 +136,7 @@ mod tests {
             "error no such option",
             r#"info {"depth": 3}"#,
             "move d3",
+            "board ---XO",
             "resign",
             "unreadable format",
             "unreadable truncated",

@@ -23,6 +23,8 @@ pub enum Request<'a> {
     Rejected(Rejection),
     /// `go LIMIT...`
     Go(Go),
+    /// `read`: which board does the last image show?
+    Read,
     /// `gameover RESULT`: `win`, `loss` or `draw`.
     GameOver(&'a str),
     /// `quit`
@@ -134,6 +136,7 @@ impl<'a> Request<'a> {
                 Self::Rejected(Rejection { attempted: attempted.to_owned(), reason })
             }
             "go" => Self::Go(Go::parse(rest)),
+            "read" => Self::Read,
             "gameover" => Self::GameOver(rest),
             "quit" => Self::Quit,
             _ => return None,
@@ -162,6 +165,7 @@ impl fmt::Display for Request<'_> {
                     None => Ok(()),
                 })
             }
+            Self::Read => f.write_str("read"),
             Self::GameOver(result) => write!(f, "gameover {result}"),
             Self::Quit => f.write_str("quit"),
         }
@@ -185,6 +189,7 @@ mod tests {
             "rejected - unreadable",
             "go",
             "go attempt=2 movetime=100 time=9000 inc=5 nodes=12",
+            "read",
             "gameover win",
             "quit",
         ] {

@@ -25,6 +25,11 @@ pub trait Bot {
 
     /// Answers one question. It is never asked when there is no legal move.
     fn choose(&mut self, question: &Question, info: &mut Info) -> Answer;
+
+    /// Writes down the board in the question's image, for `probe`. `None` if the player cannot.
+    fn read(&mut self, _question: &Question, _info: &mut Info) -> Option<Answer> {
+        None
+    }
 }
 
 /// All that a player is told for one answer.
@@ -105,6 +110,10 @@ impl<B: Bot> Session<B> {
                 let answer = bot.choose(question, &mut Info(emit));
                 question.rejected.clear();
                 emit(Reply::Answer(answer));
+            }
+            Request::Read => {
+                let answer = bot.read(question, &mut Info(emit));
+                emit(answer.map_or(Reply::Error("it cannot read a board"), Reply::Answer));
             }
             Request::GameOver(_) | Request::Quit => {}
         }

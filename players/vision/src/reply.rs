@@ -18,21 +18,28 @@ pub fn is_strict(shape: &Shape, reply: &str) -> bool {
 }
 
 pub fn read(shape: &Shape, completion: &Completion) -> Result<String, Unreadable> {
+    let words = final_words(completion, |reply| is_strict(shape, reply))?;
+    let found = final_value(shape, &words).ok_or(Unreadable::Format)?;
+    Ok(found.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_lowercase())
+}
+
+/// The reply without its thoughts. One that was cut off counts only if it `is_whole` even so.
+pub fn final_words(
+    completion: &Completion,
+    is_whole: impl Fn(&str) -> bool,
+) -> Result<String, Unreadable> {
     let reply = without_thoughts(&completion.content);
     if completion.is_empty() {
         Err(Unreadable::Empty)
     } else if completion.is_garbled() {
         Err(Unreadable::Garbled)
-    } else if completion.cut_off && !is_strict(shape, reply) {
-        // Whatever it has named so far, it had not finished.
+    } else if completion.cut_off && !is_whole(reply) {
         Err(Unreadable::Truncated)
     } else if reply.trim().is_empty() {
         Err(Unreadable::Empty)
     } else {
         // NFKC turns full-width letters and punctuation into plain ones.
-        let found =
-            final_value(shape, &reply.nfkc().collect::<String>()).ok_or(Unreadable::Format)?;
-        Ok(found.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_lowercase())
+        Ok(reply.nfkc().collect())
     }
 }
 

@@ -17,8 +17,6 @@ pub struct Tally<'a> {
     pub forfeits: BTreeMap<(usize, End), Forfeits>,
     /// By player.
     pub own_moves: Vec<OwnTally>,
-    /// How often each player's server was restarted, by its name.
-    pub restarts: HashMap<String, u64>,
     /// Games whose return game has not been read, by pair: half points and a hash of the game.
     halves: HashMap<u64, (usize, u64)>,
 }
@@ -50,7 +48,6 @@ impl<'a> Tally<'a> {
             meetings,
             forfeits: BTreeMap::new(),
             own_moves: vec![OwnTally::default(); plan.players.len()],
-            restarts: HashMap::new(),
             halves: HashMap::new(),
         }
     }

@@ -1,5 +1,7 @@
 //! The results of a tournament, in the shape that `--json` prints.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 
 use super::tally::{OwnTally, Tally};
@@ -36,7 +38,7 @@ pub struct Standing {
     pub rating: Estimate,
     /// Over the next player in the standings.
     pub lead: Option<Estimate>,
-    /// The help that is drawn into its picture.
+    /// The help that it gets.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub aids: Vec<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -104,7 +106,7 @@ impl Results {
 }
 
 impl Summary {
-    pub(super) fn of(plan: &Plan, tally: Tally) -> Self {
+    pub(super) fn of(plan: &Plan, tally: Tally, restarts: &HashMap<String, u64>) -> Self {
         let name = |player: usize| plan.players[player].name.clone();
         let pairing = |meeting: &Meeting| Pairing {
             players: meeting.players.map(name),
@@ -124,14 +126,14 @@ impl Summary {
         Self {
             games: tally.counted.count(),
             planned_games: tally.schedule.total_games(),
-            standings: standings(plan, &tally),
+            standings: standings(plan, &tally, restarts),
             pairings: tally.meetings.iter().map(pairing).collect(),
             forfeits: forfeits.collect(),
         }
     }
 }
 
-fn standings(plan: &Plan, tally: &Tally) -> Vec<Standing> {
+fn standings(plan: &Plan, tally: &Tally, restarts: &HashMap<String, u64>) -> Vec<Standing> {
     let count = plan.players.len();
     let mut results = vec![Results::default(); count];
     for meeting in &tally.meetings {
@@ -153,12 +155,12 @@ fn standings(plan: &Plan, tally: &Tally) -> Vec<Standing> {
             .sum(),
         rating,
         lead: ranked.get(rank + 1).map(|&(next, _)| ratings.lead(player, next)),
-        aids: plan.players[player].view.map(|view| view.aids()).unwrap_or_default(),
+        aids: plan.players[player].aids(),
         own_moves: own_rate(tally.own_moves[player]),
         restarts: plan.players[player]
             .model
             .as_ref()
-            .map(|_| tally.restarts.get(&plan.players[player].name).copied().unwrap_or(0)),
+            .map(|_| restarts.get(&plan.players[player].name).copied().unwrap_or(0)),
         label: plan.players[player].label(),
     };
     ranked.iter().enumerate().map(standing).collect()

@@ -6,9 +6,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use aireversi_games::{Move, Rng};
+use aireversi_games::Rng;
 
-use crate::plan::{Entrant, Plan};
+use super::{Fixture, Seating};
+use crate::plan::Plan;
 
 /// In rounds. Only the first is shorter, so that every model soon has a game.
 const SHORTEST_BLOCK: u64 = 2;
@@ -17,26 +18,6 @@ pub struct Schedule<'a> {
     plan: &'a Plan,
     /// Indices into the plan's players.
     pub pairings: Vec<[usize; 2]>,
-}
-
-/// One game to be played.
-pub struct Fixture<'a> {
-    pub id: u64,
-    /// In seat order.
-    pub seats: Vec<Seating<'a>>,
-    pub opening: Vec<Move>,
-    /// Decides all that the game itself leaves to chance.
-    pub game_seed: u64,
-}
-
-pub struct Seating<'a> {
-    /// Its index in the plan.
-    pub player: usize,
-    pub entrant: &'a Entrant,
-    /// The seed that the player is told.
-    pub seed: u64,
-    /// The seed of its fallback moves, which it is never told.
-    pub fallback_seed: u64,
 }
 
 impl<'a> Schedule<'a> {
@@ -93,47 +74,31 @@ impl<'a> Schedule<'a> {
         if id.is_multiple_of(2) { [first, second] } else { [second, first] }
     }
 
-    pub fn fixture(&self, id: u64) -> anyhow::Result<Fixture<'a>> {
+    pub fn game_seed(&self, id: u64) -> u64 {
+        Rng::new(self.plan.seed, &format!("round {}", self.round_of(id))).next_u64()
+    }
+
+    fn round_of(&self, id: u64) -> u64 {
+        id / 2 / self.pairings.len() as u64
+    }
+
+    pub(super) fn fixture(&self, id: u64) -> anyhow::Result<Fixture<'a>> {
         let plan = self.plan;
-        let round = id / 2 / self.pairings.len() as u64;
-        let opening = &plan.openings[(round % plan.openings.len() as u64) as usize];
+        let opening = &plan.openings[(self.round_of(id) % plan.openings.len() as u64) as usize];
         let seat = |player: usize| {
             let entrant = &plan.players[player];
-            let mut rng = Rng::new(plan.seed, &format!("game {id} of {}", entrant.name));
-            // 31 bits fit an integer of any language.
-            Seating { player, entrant, seed: rng.next_u64() >> 33, fallback_seed: rng.next_u64() }
+            Seating::new(
+                player,
+                entrant,
+                Rng::new(plan.seed, &format!("game {id} of {}", entrant.name)),
+            )
         };
         Ok(Fixture {
             id,
             seats: self.players_of(id).map(seat).into(),
             opening: plan.game.parse_transcript(opening)?,
-            game_seed: Rng::new(plan.seed, &format!("round {round}")).next_u64(),
+            game_seed: self.game_seed(id),
+            errand: None,
         })
-    }
-}
-
-/// A set of game ids, at one bit each.
-#[derive(Default)]
-pub struct GameSet {
-    words: Vec<u64>,
-    count: u64,
-}
-
-impl GameSet {
-    /// Whether the id is new.
-    pub fn insert(&mut self, id: u64) -> bool {
-        let (word, new) = ((id / 64) as usize, !self.contains(id));
-        self.words.resize(self.words.len().max(word + 1), 0);
-        self.words[word] |= 1 << (id % 64);
-        self.count += u64::from(new);
-        new
-    }
-
-    pub fn contains(&self, id: u64) -> bool {
-        self.words.get((id / 64) as usize).is_some_and(|word| word >> (id % 64) & 1 == 1)
-    }
-
-    pub fn count(&self) -> u64 {
-        self.count
     }
 }

@@ -1,0 +1,99 @@
+//! One trial of a probe: a single turn, or the reading of a single picture.
+
+use aireversi_protocol::{Answer, NewGame, Unreadable};
+use serde::{Deserialize, Serialize};
+
+use super::{By, End, Event, Failure, Halt, Observation, Response, Table, Thinking};
+use crate::plan::Task;
+use crate::schedule::Errand;
+
+/// A line of `trials.jsonl`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Trial {
+    pub id: u64,
+    pub player: String,
+    pub task: Task,
+    /// Its place among the probe's positions.
+    pub position: usize,
+    /// The legal move that the player found.
+    #[serde(rename = "move", default, skip_serializing_if = "Option::is_none")]
+    pub found: Option<String>,
+    /// The cells that it wrote down.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub read: Option<String>,
+    /// Why its reply to `read` held no board.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Unreadable>,
+    /// What would have lost it a game, other than finding no move.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
+    #[serde(flatten)]
+    pub thinking: Thinking,
+}
+
+impl Table<'_> {
+    /// Puts the trial's question to its one player, going on from the `saved` answers.
+    pub async fn examine(mut self, errand: Errand, saved: Vec<Response>) -> Result<Trial, Halt> {
+        self.saved = saved.into();
+        self.play_opening()?;
+        let mut trial = self.unanswered(errand);
+        match self.sit(&mut trial).await {
+            Ok(()) => {}
+            Err(Failure::Fault(fault)) if fault.end == End::Illegal => {}
+            Err(Failure::Fault(fault)) => {
+                let account = format!("{}\n{}", fault.cause, self.players[0].dismiss().await);
+                trial.fault = Some(account.trim_end().to_owned());
+            }
+            Err(Failure::Left) => return Err(Halt::Left),
+            Err(Failure::Postponed(why)) => return Err(Halt::Postponed(why)),
+            Err(Failure::Broken(error)) => return Err(Halt::Broken(error)),
+        }
+        trial.thinking = std::mem::take(&mut self.thinking);
+        self.tell(Event::Tried(&trial))?;
+        Ok(trial)
+    }
+
+    /// Records the trial without asking.
+    pub fn excuse(self, errand: Errand, why: &str) -> anyhow::Result<()> {
+        self.tell(Event::Tried(&Trial { fault: Some(why.to_owned()), ..self.unanswered(errand) }))
+    }
+
+    fn unanswered(&self, Errand { task, position, .. }: Errand) -> Trial {
+        let (id, player) = (self.fixture.id, self.fixture.seats[0].entrant.name.clone());
+        let thinking = Thinking::default();
+        Trial {
+            id,
+            player,
+            task,
+            position,
+            found: None,
+            read: None,
+            kind: None,
+            fault: None,
+            thinking,
+        }
+    }
+
+    async fn sit(&mut self, trial: &mut Trial) -> Result<(), Failure> {
+        let (side, seed) = (self.side_to_move(), self.fixture.seats[0].seed);
+        self.players[0].start_game(NewGame { game: self.game.name(), side, seed }).await?;
+        if trial.task != Task::Read {
+            let own = self.take_turn(0).await?.filter(|&(_, by)| by == By::Player);
+            trial.found = own.map(|(chosen, _)| chosen.name().to_owned());
+            return Ok(());
+        }
+        let picture = self.draw_for(0)?.expect("only a player with a view reads");
+        let Response { answer, info, used } =
+            self.next_response(0, Some(Observation::Reading(&picture)), &[]).await?;
+        (self.thinking.ms, self.thinking.info) = (Some(used.as_millis() as u64), info);
+        match answer {
+            Answer::Board(text) => trial.read = self.game.parse_cells(&text),
+            Answer::Unreadable(kind) => trial.kind = Some(kind),
+            _ => {}
+        }
+        if trial.read.is_none() {
+            trial.kind.get_or_insert(Unreadable::Format);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,143 @@
+//! The players of a probe in pairs, on the positions that both have answered.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{Sketch, Turn};
+use crate::plan::{Entrant, SUBJECT};
+use crate::stats::Paired;
+
+/// Up to this many players, every pair is compared.
+const FEW_PLAYERS: usize = 4;
+
+/// No sample size is worked out for a smaller difference.
+const WORTH_FINDING: f64 = 0.1;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Measure {
+    Own,
+    FirstLegal,
+    Strict,
+    Squares,
+}
+
+/// What one player scored, from 0 to 1, by measure and position.
+#[derive(Default)]
+pub struct Scores(BTreeMap<Measure, BTreeMap<usize, f64>>);
+
+#[derive(Serialize)]
+pub struct Comparison {
+    pub players: [String; 2],
+    /// The settings in which they differ.
+    pub differ_in: Vec<String>,
+    /// Whether they are two models that were not asked alike.
+    pub unfair: bool,
+    pub measure: Measure,
+    pub positions: usize,
+    /// The first less the second. The interval allows for the number of comparisons.
+    pub difference: f64,
+    pub low: f64,
+    pub high: f64,
+    /// `None` if the sample can tell which is higher.
+    pub needed: Option<Needed>,
+}
+
+/// So many positions would show this difference, four times in five.
+#[derive(Serialize)]
+pub struct Needed {
+    pub positions: u64,
+    pub difference: f64,
+}
+
+impl Measure {
+    pub fn title(self) -> &'static str {
+        ["Own move", "Legal at once", "Strict format", "Squares read"][self as usize]
+    }
+}
+
+impl Scores {
+    pub fn add_turn(&mut self, position: usize, turn: &Turn) {
+        self.add(Measure::Own, position, Some(turn.own.is_some().into()));
+        self.add(Measure::FirstLegal, position, Some(turn.is_legal_at_once().into()));
+        self.add(
+            Measure::Strict,
+            position,
+            turn.answers.first().and_then(|answer| answer.strict).map(f64::from),
+        );
+    }
+
+    pub fn add_sketch(&mut self, position: usize, sketch: &Sketch) {
+        self.add(Measure::Squares, position, sketch.accuracy());
+    }
+
+    fn add(&mut self, measure: Measure, position: usize, score: Option<f64>) {
+        self.0.entry(measure).or_default().extend(score.map(|score| (position, score)));
+    }
+
+    /// Leaves out a minor measure in which the two never differ.
+    fn less(&self, other: &Self) -> Vec<(Measure, Vec<f64>)> {
+        let by_measure = self.0.iter().filter_map(|(&measure, own)| {
+            let theirs = other.0.get(&measure)?;
+            let differences =
+                own.iter().filter_map(|(position, score)| Some(score - theirs.get(position)?));
+            Some((measure, Vec::from_iter(differences)))
+        });
+        let tells = |(measure, differences): &(Measure, Vec<f64>)| {
+            differences.iter().any(|&difference| difference != 0.0 || *measure == Measure::Own)
+        };
+        by_measure.filter(tells).collect()
+    }
+}
+
+pub fn compare(players: &[Entrant], scores: &[Scores]) -> Vec<Comparison> {
+    let found = pairs(players)
+        .into_iter()
+        .flat_map(|[a, b]| scores[a].less(&scores[b]).into_iter().map(move |one| ([a, b], one)));
+    let found: Vec<_> = found.collect();
+    let comparison = |&([a, b], (measure, ref differences)): &([usize; 2], (Measure, Vec<f64>))| {
+        let paired = Paired::of(differences, found.len());
+        let estimate = paired.difference();
+        let difference = estimate.mean.abs().max(WORTH_FINDING);
+        let needed = Needed {
+            positions: paired.needed_for(difference).max(differences.len() as u64 + 1),
+            difference,
+        };
+        Comparison {
+            players: [a, b].map(|player| players[player].name.clone()),
+            differ_in: players[a].differences(&players[b]),
+            unfair: !players[a].unfair_differences(&players[b]).is_empty(),
+            measure,
+            positions: differences.len(),
+            difference: estimate.mean,
+            low: estimate.low,
+            high: estimate.high,
+            needed: (estimate.low..=estimate.high).contains(&0.0).then_some(needed),
+        }
+    };
+    found.iter().map(comparison).collect()
+}
+
+/// Each comparison widens all intervals. So among many players, one meets only the earlier ones
+/// that differ from it in one thing; or if there are none, the first of its model, or the first.
+fn pairs(players: &[Entrant]) -> Vec<[usize; 2]> {
+    let partners = |later: usize| {
+        let differences = Vec::from_iter(
+            players[..later].iter().map(|earlier| players[later].differences(earlier)),
+        );
+        let is_near =
+            |&earlier: &usize| players.len() <= FEW_PLAYERS || differences[earlier].len() <= 1;
+        let mut partners: Vec<_> = (0..later).filter(is_near).collect();
+        if partners.is_empty() {
+            partners.push(
+                differences
+                    .iter()
+                    .position(|keys| keys.iter().all(|key| key != SUBJECT))
+                    .unwrap_or(0),
+            );
+        }
+        partners.into_iter().map(move |earlier| [later, earlier])
+    };
+    (1..players.len()).flat_map(partners).collect()
+}

@@ -1,0 +1,142 @@
+//! How a player does at finding legal moves, beside blind guessing in the same turns.
+
+use std::collections::BTreeMap;
+
+use aireversi_games::{Game, Rng};
+use serde::Serialize;
+
+use super::sight::Sight;
+use super::{Beside, Choice, Elsewhere, Grades, Turn, mean};
+use crate::arbiter::chance_of_missing;
+use crate::stats::{Rate, Share};
+
+/// Guesses that are drawn to find what share their most common one has.
+const SIMULATED_GUESSES: usize = 50_000;
+
+#[derive(Serialize)]
+pub struct Playing {
+    pub turns: usize,
+    pub attempts: u32,
+    /// Of all answers. `None` for a player that does not say.
+    pub strict: Option<Rate>,
+    pub first_legal: Beside,
+    pub own: Beside,
+    /// This and the next three are for a turn.
+    pub questions: f64,
+    pub questions_by_chance: f64,
+    pub seconds: f64,
+    pub tokens: Option<f64>,
+    pub answers: usize,
+    /// Answers that named no move.
+    pub unreadable: usize,
+    /// The most common first.
+    pub rejections: Vec<Rejections>,
+    /// Among the first answers of the turns.
+    pub favourite: Option<Favourite>,
+    pub sight: Option<Sight>,
+    pub choice: Option<Choice>,
+}
+
+/// As shares of all answers.
+#[derive(Serialize)]
+pub struct Rejections {
+    pub reason: &'static str,
+    pub answers: usize,
+    pub rate: f64,
+    pub chance: f64,
+}
+
+#[derive(Serialize)]
+pub struct Favourite {
+    #[serde(rename = "move")]
+    pub named: &'static str,
+    #[serde(flatten)]
+    pub share: Beside,
+}
+
+impl Playing {
+    /// The turns of a game must be together. `None` without any.
+    pub fn of(
+        game: &dyn Game,
+        turns: &[Turn],
+        attempts: u32,
+        (elsewhere, grades): (&Elsewhere, &Grades),
+    ) -> Option<Self> {
+        let all = game.all_moves().len();
+        let missing = |turn: &Turn, guesses| {
+            chance_of_missing(all, turn.legal.count_ones() as usize, guesses)
+        };
+        let per_turn = |value: &dyn Fn(&Turn) -> f64| mean(turns.iter().map(value));
+        let found = |counts: &dyn Fn(&Turn) -> bool, guesses| {
+            let rate = Share::of(turns.iter().map(|turn| (turn.game, counts(turn)))).rate()?;
+            Some(Beside { rate, chance: per_turn(&|turn| 1.0 - missing(turn, guesses))? })
+        };
+        let answers =
+            || turns.iter().flat_map(|turn| turn.answers.iter().map(|answer| (turn.game, answer)));
+        let questions_by_chance =
+            per_turn(&|turn| (0..attempts as usize).map(|asked| missing(turn, asked)).sum())?;
+
+        let mut reasons = BTreeMap::<_, (usize, f64)>::new();
+        for turn in turns {
+            let misses: f64 = (1..=attempts as usize).map(|asked| missing(turn, asked)).sum();
+            for &(reason, moves) in &turn.objections {
+                reasons.entry(reason).or_default().1 +=
+                    misses * moves as f64 / (all - turn.legal.count_ones() as usize) as f64;
+            }
+        }
+        answers()
+            .filter_map(|(_, answer)| answer.rejection)
+            .for_each(|reason| reasons.entry(reason).or_default().0 += 1);
+        let rejections = reasons.into_iter().map(|(reason, (count, by_chance))| Rejections {
+            reason,
+            answers: count,
+            rate: count as f64 / answers().count().max(1) as f64,
+            chance: by_chance / (questions_by_chance * turns.len() as f64),
+        });
+        let mut rejections: Vec<_> = rejections.collect();
+        rejections.sort_by_key(|rejections| std::cmp::Reverse(rejections.answers));
+
+        let tokens = answers().filter_map(|(_, answer)| answer.tokens).reduce(u64::saturating_add);
+        Some(Self {
+            turns: turns.len(),
+            attempts,
+            strict: Share::of(answers().filter_map(|(game, answer)| Some((game, answer.strict?))))
+                .rate(),
+            first_legal: found(&Turn::is_legal_at_once, 1)?,
+            own: found(&|turn| turn.own.is_some(), attempts as usize)?,
+            questions: per_turn(&|turn| turn.answers.len() as f64)?,
+            questions_by_chance,
+            seconds: per_turn(&|turn| turn.ms as f64 / 1000.0)?,
+            tokens: tokens.map(|tokens| tokens as f64 / turns.len() as f64),
+            answers: answers().count(),
+            unreadable: answers().filter(|(_, answer)| answer.named.is_none()).count(),
+            rejections,
+            favourite: Favourite::of(game, turns),
+            sight: Sight::of(turns, elsewhere),
+            choice: Choice::of(turns, grades),
+        })
+    }
+
+    pub fn depends_on_position(&self) -> bool {
+        self.sight.as_ref().is_some_and(Sight::is_shown)
+    }
+}
+
+impl Favourite {
+    fn of(game: &dyn Game, turns: &[Turn]) -> Option<Self> {
+        let first = |turn: &Turn| turn.answers.first().and_then(|answer| answer.named);
+        let count = |named| turns.iter().filter(|turn| first(turn) == Some(named)).count();
+        let named = *game.all_moves().iter().rev().max_by_key(|&&named| count(named))?;
+        let rate =
+            Share::of(turns.iter().map(|turn| (turn.game, first(turn) == Some(named)))).rate()?;
+
+        let mut rng = Rng::new(0, "guesses");
+        let guessed = (0..SIMULATED_GUESSES.div_ceil(turns.len())).map(|_| {
+            let mut counts = vec![0; game.all_moves().len()];
+            turns.iter().for_each(|_| counts[rng.below(game.all_moves().len())] += 1);
+            f64::from(counts.into_iter().fold(0, u32::max)) / turns.len() as f64
+        });
+        let share = Beside { rate, chance: mean(guessed)? };
+        (count(named) > 0).then_some(Self { named: named.name(), share })
+    }
+}

@@ -1,0 +1,141 @@
+//! How well a player writes down the board that it is shown.
+
+use std::collections::HashMap;
+
+use aireversi_games::Rng;
+use serde::Serialize;
+
+use super::{Beside, LUCK, mean};
+use crate::stats::{Rate, Share};
+
+const SHUFFLES: u32 = 1999;
+const EMPTY: u8 = b'-';
+
+/// One picture, as cells.
+#[derive(Clone)]
+pub struct Sketch {
+    pub truth: String,
+    /// `None` if the reply held no board.
+    pub read: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Reading {
+    pub pictures: usize,
+    pub parsed: Rate,
+    /// `None` if no reply held a board.
+    #[serde(flatten)]
+    pub accuracy: Option<Accuracy>,
+}
+
+/// Of the replies that held a board.
+#[derive(Serialize)]
+pub struct Accuracy {
+    pub boards: usize,
+    /// Its `chance` is what calling every square empty scores.
+    pub squares: Beside,
+    /// What the same replies score against the other positions.
+    pub squares_elsewhere: Option<f64>,
+    pub occupied: Rate,
+    pub occupied_elsewhere: Option<f64>,
+    pub exact: Rate,
+    /// The share of squares that it called empty.
+    pub called_empty: f64,
+    /// How often replies dealt out to the positions at random do as well.
+    pub p: f64,
+    /// For each square, row by row, the share of boards in which it was wrong.
+    pub errors: Vec<f64>,
+}
+
+impl Sketch {
+    /// The share of its squares that are right.
+    pub fn accuracy(&self) -> Option<f64> {
+        let right = matches(self.read.as_ref()?.as_bytes(), self.truth.as_bytes());
+        Some(f64::from(right) / self.truth.len() as f64)
+    }
+}
+
+fn matches(read: &[u8], truth: &[u8]) -> u32 {
+    read.iter().zip(truth).map(|(read, truth)| u32::from(read == truth)).sum()
+}
+
+impl Reading {
+    pub fn of(sketches: &[Sketch]) -> Option<Self> {
+        let parsed =
+            Share::of((0..).zip(sketches.iter().map(|sketch| sketch.read.is_some()))).rate()?;
+        let boards = sketches
+            .iter()
+            .filter_map(|sketch| Some((sketch.read.as_ref()?.as_bytes(), sketch.truth.as_bytes())));
+        Some(Self {
+            pictures: sketches.len(),
+            parsed,
+            accuracy: Accuracy::of(&Vec::from_iter(boards)),
+        })
+    }
+
+    pub fn depends_on_position(&self) -> bool {
+        self.accuracy.as_ref().is_some_and(|accuracy| accuracy.p < LUCK)
+    }
+}
+
+impl Accuracy {
+    /// Each board as it was read, and as it was.
+    fn of(boards: &[(&[u8], &[u8])]) -> Option<Self> {
+        let size = boards.first()?.1.len();
+        let cells = || {
+            (0..).zip(boards).flat_map(|(board, (read, truth))| {
+                (0..size).map(move |cell| (board, cell, read[cell], truth[cell]))
+            })
+        };
+        let right = |counts: fn(u8) -> bool| {
+            Share::of(
+                cells()
+                    .filter(|&(.., truth)| counts(truth))
+                    .map(|(board, _, read, truth)| (board, read == truth)),
+            )
+            .rate()
+        };
+        let mut truths = HashMap::<_, f64>::new();
+        cells().for_each(|(_, cell, _, truth)| *truths.entry((cell, truth)).or_default() += 1.0);
+        let elsewhere = |counts: fn(u8) -> bool| {
+            let hits =
+                cells().filter(|&(_, _, read, _)| counts(read)).map(|(_, cell, read, truth)| {
+                    truths.get(&(cell, read)).unwrap_or(&0.0) - f64::from(read == truth)
+                });
+            let tries = cells().filter(|&(.., truth)| counts(truth)).count() * (boards.len() - 1);
+            (tries > 0).then(|| hits.fold(0.0, |sum, hits| sum + hits) / tries as f64)
+        };
+        let error = |cell: usize| {
+            mean(boards.iter().map(|(read, truth)| f64::from(read[cell] != truth[cell])))
+        };
+        Some(Self {
+            boards: boards.len(),
+            squares: Beside {
+                rate: right(|_| true)?,
+                chance: mean(cells().map(|(.., truth)| f64::from(truth == EMPTY)))?,
+            },
+            squares_elsewhere: elsewhere(|_| true),
+            occupied: right(|mark| mark != EMPTY)?,
+            occupied_elsewhere: elsewhere(|mark| mark != EMPTY),
+            exact: Share::of((0..).zip(boards.iter().map(|(read, truth)| read == truth))).rate()?,
+            called_empty: mean(cells().map(|(_, _, read, _)| f64::from(read == EMPTY)))?,
+            p: luck(boards),
+            errors: (0..size).filter_map(error).collect(),
+        })
+    }
+}
+
+/// A permutation test. The question is the same for every picture, so a blind player's replies
+/// fit any of them equally well.
+fn luck(boards: &[(&[u8], &[u8])]) -> f64 {
+    let (mut replies, truths): (Vec<_>, Vec<_>) = boards.iter().copied().unzip();
+    let score = |replies: &[&[u8]]| {
+        replies.iter().zip(&truths).map(|(read, truth)| matches(read, truth)).sum::<u32>()
+    };
+    let (own, mut rng) = (score(&replies), Rng::new(0, "shuffles"));
+    let as_good = (0..SHUFFLES).filter(|_| {
+        rng.shuffle(&mut replies);
+        score(&replies) >= own
+    });
+    (as_good.count() + 1) as f64 / f64::from(SHUFFLES + 1)
+}

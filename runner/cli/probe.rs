@@ -1,0 +1,42 @@
+//! The command that measures players on fixed positions.
+
+use std::path::Path;
+
+use clap::Args;
+
+use super::Exit;
+use super::session::{Session, Start};
+use crate::config::{Placed, ProbeRequest};
+use crate::plan::{Agenda, Task};
+
+/// Measure whether models can really see the board and play, beside what guessing would score
+#[derive(Args)]
+#[command(after_help = "Examples:\n  aireversi-tour probe smolvlm pixel --positions 30\n  \
+    aireversi-tour probe tournaments/ablation.toml")]
+pub struct Probe {
+    /// Players, or one probe file
+    #[arg(required = true, value_name = "NAME|FILE")]
+    players: Vec<String>,
+    /// How many positions each player is asked about [default: 100]
+    #[arg(long, value_name = "N")]
+    positions: Option<u64>,
+    /// Tasks to leave out, to save time
+    #[arg(long, value_name = "TASK", value_delimiter = ',')]
+    skip: Vec<Task>,
+    #[command(flatten)]
+    start: Start,
+    #[command(flatten)]
+    session: Session,
+}
+
+impl Probe {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        let first = Path::new(&self.players[0]).file_stem().unwrap_or_default();
+        let label = format!("probe-{}", first.display());
+        let mut request = ProbeRequest::of(self.players)?;
+        request.positions = self.positions.map_or(request.positions, Placed::nowhere);
+        request.seed = self.start.seed.unwrap_or(request.seed);
+        request.skip.value.extend(self.skip);
+        self.session.play(self.start.claim(&label, Agenda::Probe(request.plan()?))?)
+    }
+}

@@ -1,0 +1,182 @@
+//! The commands that read a record.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use aireversi_games::View;
+use anyhow::Context;
+use clap::{Args, ValueEnum, value_parser};
+
+use super::{Exit, Output};
+use crate::config::{Placed, Roster};
+use crate::export::{Rows, write_csv, write_dataset};
+use crate::mistake::Mistake;
+use crate::plan::Agenda;
+use crate::record::read_agenda;
+use crate::report;
+use crate::terminal::{notice, print, print_json};
+use crate::text::counted;
+
+pub(super) const PAGE_FILE: &str = "report.html";
+
+/// Show the results of a run or a probe, finished or not, and write its report.html
+#[derive(Args)]
+#[command(after_help = "Example:\n  aireversi-tour report runs/levels --game 57")]
+pub struct Report {
+    /// The run's folder; several folders of one tournament are merged
+    #[arg(required = true, value_name = "DIR")]
+    dirs: Vec<PathBuf>,
+    /// Where to write the page [default: report.html in the first folder]
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Put the replays of these games on the page too
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    game: Vec<u64>,
+    #[command(flatten)]
+    output: Output,
+}
+
+/// Write a run or a probe as CSV, or as a dataset of pictures
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  aireversi-tour export runs/levels --format csv --rows turns > turns.csv\n  \
+    aireversi-tour export runs/levels --format dataset --out boards"
+)]
+pub struct Export {
+    /// The run's folder
+    dir: PathBuf,
+    #[arg(long)]
+    format: Format,
+    /// The folder for a dataset; or for CSV, a folder for a file of each kind of rows
+    #[arg(long, value_name = "DIR", required_if_eq("format", "dataset"))]
+    out: Option<PathBuf>,
+    /// What a row stands for [default: games, or for a probe turns]
+    #[arg(long, help_heading = "CSV")]
+    rows: Option<Rows>,
+    /// Draw the pictures in this player's view
+    #[arg(long, value_name = "NAME", help_heading = "Dataset")]
+    player: Option<String>,
+    /// The most positions to write [default: 10000]
+    #[arg(long, value_name = "N", help_heading = "Dataset", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    positions: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Csv,
+    /// Pictures with board, legal moves and best move, as a Hugging Face imagefolder
+    Dataset,
+}
+
+const DEFAULT_POSITIONS: u32 = 10_000;
+
+impl Report {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        if self.html.as_ref().is_some_and(|path| {
+            path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("html"))
+        }) {
+            return Err(Mistake::new("the page is an HTML file")
+                .fix("end its name in .html")
+                .into());
+        }
+        let mut report = report::Report::of(&self.dirs, &self.game)?;
+        if self.output.json { print_json(&report) } else { print(&report) }?;
+        let page = self.html.unwrap_or_else(|| self.dirs[0].join(PAGE_FILE));
+        report.write_page(&page).context("the page is not written; --html puts it elsewhere")?;
+        notice(format!("\nThe report is {}", page.display()));
+        Ok(Exit::Done)
+    }
+}
+
+impl Export {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        let stray = match self.format {
+            Format::Csv => {
+                self.player.as_ref().map(|_| "--player").or(self.positions.map(|_| "--positions"))
+            }
+            Format::Dataset => self.rows.map(|_| "--rows"),
+        };
+        if let Some(option) = stray {
+            return Err(Mistake::new(format!("{option} is not for this format"))
+                .fix("remove it")
+                .into());
+        }
+        match (self.format, &self.out) {
+            (Format::Dataset, Some(out)) => self.dataset(out)?,
+            _ => self.csv()?,
+        }
+        Ok(Exit::Done)
+    }
+
+    fn csv(&self) -> anyhow::Result<()> {
+        // The report grades the turns that it assesses.
+        let report::Report { agenda, grades, .. } =
+            report::Report::of(std::slice::from_ref(&self.dir), &[])?;
+        let all = match agenda {
+            Agenda::Tournament(_) => &[Rows::Games, Rows::Turns, Rows::Answers][..],
+            Agenda::Probe(_) => &[Rows::Turns, Rows::Answers],
+        };
+        let Some(out) = &self.out else {
+            let written = write_csv(
+                (&self.dir, &agenda),
+                self.rows.unwrap_or(all[0]),
+                &grades,
+                io::stdout().lock(),
+            );
+            return written
+                .or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) });
+        };
+        let files = Vec::from_iter(
+            all.iter()
+                .filter(|&&rows| self.rows.is_none_or(|only| only == rows))
+                .map(|&rows| (rows, out.join(rows.file_name()))),
+        );
+        if let Some((_, taken)) = files.iter().find(|(_, path)| path.exists()) {
+            return Err(Mistake::new(format!("{} exists", taken.display()))
+                .fix("remove it, or name another folder with --out")
+                .into());
+        }
+        if files.is_empty() {
+            return Err(Mistake::new("a probe has no games").fix("remove --rows").into());
+        }
+        for (rows, path) in files {
+            let file = fs::create_dir_all(out).and_then(|()| File::create_new(&path));
+            let file = file.with_context(|| format!("cannot write {}", path.display()))?;
+            write_csv((&self.dir, &agenda), rows, &grades, file)?;
+            notice(format!("wrote {}", path.display()));
+        }
+        Ok(())
+    }
+
+    fn dataset(&self, out: &Path) -> anyhow::Result<()> {
+        let agenda = read_agenda(&self.dir)?;
+        let in_run =
+            |name: &String| agenda.players().iter().find(|player| player.name == *name)?.view;
+        let view = match &self.player {
+            None => View::default(),
+            Some(name) => match in_run(name) {
+                Some(view) => view,
+                None => Roster::of_working_folder()?.view(&Placed::nowhere(name.clone()))?,
+            },
+        };
+        let most = self.positions.unwrap_or(DEFAULT_POSITIONS) as usize;
+        let (count, has_more) = write_dataset((&self.dir, &agenda), view, most, out)?;
+        let more = if has_more {
+            "; the record has more, which a larger --positions would add"
+        } else {
+            ""
+        };
+        notice(format!("wrote {} to {}{more}", counted(count as u64, "picture"), out.display()));
+        Ok(())
+    }
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let cause = match error.downcast_ref::<csv::Error>().map(csv::Error::kind) {
+        Some(csv::ErrorKind::Io(cause)) => Some(cause),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}

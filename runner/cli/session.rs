@@ -1,0 +1,110 @@
+//! What every command that plays has in common: its folder, and how it ends.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, value_parser};
+
+use super::results::PAGE_FILE;
+use super::{Exit, Output, complain};
+use crate::plan::{Agenda, Time};
+use crate::record::{RunFolder, fresh_path};
+use crate::report::Report;
+use crate::run::{self, Settings, Stop};
+use crate::terminal::{Screen, notice, print, print_json};
+use crate::text::shell_word;
+
+#[derive(Args)]
+pub struct Start {
+    /// The folder for the record; one that holds the same plan is resumed [default: a new one in runs/]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Decides the openings or positions, and the players' random choices
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+/// How to play, as opposed to what.
+#[derive(Args)]
+pub struct Session {
+    /// Games or trials at a time [default: what the cores hold]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1024))]
+    pub concurrency: Option<u32>,
+    /// Stop after this long, such as 8h; the run can be resumed
+    #[arg(long = "for", value_name = "TIME")]
+    pub time_limit: Option<Time>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+impl Start {
+    /// The `label` goes into the name of a new folder.
+    pub fn claim(self, label: &str, agenda: Agenda) -> anyhow::Result<RunFolder> {
+        match self.out {
+            Some(path) => RunFolder::begin(&path, agenda, false),
+            None => RunFolder::begin(&fresh_path(label)?, agenda, true),
+        }
+    }
+}
+
+impl Session {
+    pub fn play(self, folder: RunFolder) -> anyhow::Result<Exit> {
+        let settings = Settings {
+            concurrency: self.concurrency,
+            time_limit: self.time_limit.map(|Time(limit)| limit),
+            screen: if self.output.json { Screen::Stderr } else { Screen::Stdout },
+        };
+        let stop = run::play(&folder, &settings)?;
+        let has_model = folder.agenda.players().iter().any(|player| player.model.is_some());
+        let is_models_trouble = has_model && matches!(stop, Some(Stop::Outages | Stop::Broken(_)));
+        let unit = folder.agenda.unit();
+        let (exit, news) = match stop {
+            None => (Exit::Done, ""),
+            Some(Stop::Interrupted) => (Exit::Interrupted, "Interrupted."),
+            Some(Stop::OutOfTime) => (Exit::Unfinished, "The time is up."),
+            Some(Stop::Left) => (Exit::Unfinished, "The game is saved."),
+            Some(Stop::Outages) => (
+                Exit::Unfinished,
+                &*format!("Some {unit}s are unfinished, because a server kept failing."),
+            ),
+            Some(Stop::Broken(error)) => {
+                complain(error);
+                (Exit::Failure, &*format!("The finished {unit}s are safe."))
+            }
+            Some(Stop::Refused(mistakes)) => {
+                let exit = complain(mistakes.into());
+                folder.withdraw()?;
+                return Ok(exit);
+            }
+        };
+        let (path, page) = (folder.path.clone(), folder.path.join(PAGE_FILE));
+        let Some(shown) = run::until_interrupted(move || self.show(path, &page))? else {
+            notice(format!(
+                "\nInterrupted. To go on: aireversi-tour resume {}",
+                shell_word(&folder.path)
+            ));
+            return Ok(Exit::Interrupted);
+        };
+        notice(match exit {
+            Exit::Done => format!("\nThe record is in {}, with {PAGE_FILE}", folder.path.display()),
+            _ => format!("\n{news} To go on: aireversi-tour resume {}", shell_word(&folder.path)),
+        });
+        if is_models_trouble {
+            let out = shell_word(&folder.path);
+            notice(format!(
+                "To go on with another timeout, slots, restart or -c, edit the manifest and repeat the first command with --out {out}"
+            ));
+        }
+        shown.map(|()| exit)
+    }
+
+    fn show(&self, folder: PathBuf, page: &Path) -> anyhow::Result<()> {
+        let mut report = Report::of(&[folder], &[])?;
+        if self.output.json {
+            print_json(&report)?;
+        } else if !report.agenda.is_one_game() {
+            // The commentary of a single game has told its result.
+            print(&report)?;
+        }
+        report.write_page(page)
+    }
+}

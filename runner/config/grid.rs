@@ -1,0 +1,137 @@
+//! A probe's tables of settings, and the variants of a player that they stand for.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use toml::{Spanned, Value};
+
+use super::Source;
+use super::manifest::{Manifest, ViewTable};
+use super::slips::{VISION_OPTIONS, reworded};
+use crate::mistake::{Mistake, Mistakes};
+use crate::plan::{Builtin, Entrant, MOST_PLAYERS, Program};
+
+const PICTURE_KEYS: [&str; 4] = ["attempts", "size", "coordinates", "legal_marks"];
+
+/// Each setting with its values.
+pub type GridTable = BTreeMap<Spanned<String>, Spanned<Value>>;
+
+/// One value of one setting.
+#[derive(Clone)]
+pub struct Change {
+    /// As a variant's name has it.
+    pub label: String,
+    pub manifest: Manifest,
+    is_for_any_picture: bool,
+}
+
+#[derive(Default)]
+pub struct Grid {
+    /// Every combination of these is tried.
+    crossed: Vec<Vec<Change>>,
+    /// On top of each combination, each of these is tried by itself.
+    single: Vec<Change>,
+}
+
+impl Grid {
+    pub fn of(source: &Source, crossed: GridTable, single: GridTable) -> Result<Self, Mistakes> {
+        let mut mistakes = Mistakes::default();
+        let [crossed, single] = [crossed, single].map(|table| {
+            let mut settings = Vec::from_iter(table);
+            settings.sort_by_key(|(key, _)| key.span().start);
+            let read = settings.into_iter().map(|(key, values)| changes(source, &key, values));
+            read.filter_map(|changes| mistakes.note(changes)).collect::<Vec<_>>()
+        });
+        mistakes.check().map(|()| Self { crossed, single: single.concat() })
+    }
+
+    /// The changes that make each variant, up to one more than the limit on players. A player
+    /// is left as it is by the settings that it does not have.
+    pub fn variants(&self, player: &Entrant) -> Vec<Vec<&Change>> {
+        let applies = |change: &&Change| {
+            player.program == Program::Builtin(Builtin::Vision)
+                || (change.is_for_any_picture && player.view.is_some())
+        };
+        let mut variants = vec![Vec::new()];
+        for values in self.crossed.iter().filter(|values| applies(&&values[0])) {
+            variants = each_with(&variants, &Vec::from_iter(values.iter().map(Some)));
+        }
+        let alone = self.single.iter().filter(applies).map(Some);
+        each_with(&variants, &Vec::from_iter([None].into_iter().chain(alone)))
+    }
+}
+
+fn each_with<'a>(
+    variants: &[Vec<&'a Change>],
+    more: &[Option<&'a Change>],
+) -> Vec<Vec<&'a Change>> {
+    let longer = variants.iter().flat_map(|changes| {
+        more.iter().map(move |&one| changes.iter().copied().chain(one).collect())
+    });
+    longer.take(MOST_PLAYERS + 1).collect()
+}
+
+fn changes(
+    source: &Source,
+    key: &Spanned<String>,
+    values: Spanned<Value>,
+) -> Result<Vec<Change>, Mistake> {
+    let (name, span) = (key.get_ref().as_str(), values.span());
+    let known = || PICTURE_KEYS.into_iter().chain(["sees"]).chain(VISION_OPTIONS);
+    if !known().any(|known| known == name) {
+        let mistake =
+            source.place(key.span()).mistake(format!("`{name}` is no setting that can vary"));
+        return Err(match values.get_ref().is_table() {
+            true => mistake.fix("name the setting by itself, such as legal_marks = [false, true]"),
+            false => mistake.among(name, known()),
+        });
+    }
+    let place = source.place(span.clone());
+    let values = match values.into_inner() {
+        // A list of numbers is one schedule of temperatures.
+        Value::Array(values) if name != "temperatures" || values.iter().all(Value::is_array) => {
+            values
+        }
+        one => vec![one],
+    };
+    if !(1..=MOST_PLAYERS).contains(&values.len()) {
+        return Err(place.mistake(format!("a setting takes 1 to {MOST_PLAYERS} values")));
+    }
+    let change = |value: Value| {
+        let label = format!("{name}={}", label(name, &value));
+        let manifest = manifest(name, Spanned::new(span.clone(), value))
+            .map_err(|error| reworded(error.message(), "", &place))?;
+        Ok(Change { label, manifest, is_for_any_picture: PICTURE_KEYS.contains(&name) })
+    };
+    values.into_iter().map(change).collect()
+}
+
+fn manifest(key: &str, value: Spanned<Value>) -> Result<Manifest, toml::de::Error> {
+    fn typed<T: DeserializeOwned>(value: Spanned<Value>) -> Result<Spanned<T>, toml::de::Error> {
+        Ok(Spanned::new(value.span(), value.into_inner().try_into()?))
+    }
+    let (mut manifest, mut view, span) = (Manifest::default(), ViewTable::default(), value.span());
+    match key {
+        "attempts" => manifest.attempts = Some(typed(value)?),
+        "sees" => manifest.sees = Some(typed(value)?),
+        "size" => view.size = Some(typed(value)?),
+        "coordinates" => view.coordinates = Some(typed(value)?.into_inner()),
+        "legal_marks" => view.legal_marks = Some(typed(value)?.into_inner()),
+        _ => manifest.options = Some([(key.to_owned(), value)].into()),
+    }
+    manifest.view =
+        (key != "attempts" && PICTURE_KEYS.contains(&key)).then(|| Spanned::new(span, view));
+    Ok(manifest)
+}
+
+fn label(key: &str, value: &Value) -> String {
+    match value {
+        Value::String(path) if key == "prompt" => {
+            Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+        }
+        Value::String(text) => text.clone(),
+        Value::Array(items) => Vec::from_iter(items.iter().map(|item| label(key, item))).join(","),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,168 @@
+//! A probe as the user asks for it, in a file or on the command line.
+
+use std::path::Path;
+
+use aireversi_games::GAMES;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::field::{game_named, keys_stay_private, none_listed_twice, tell_apart};
+use super::grid::{Grid, GridTable};
+use super::roster::PlayerTables;
+use super::{ClockTable, Placed, Roster, Source};
+use crate::mistake::{Mistake, Mistakes, Place};
+use crate::plan::{Entrant, MOST_PLAYERS, MOST_POSITIONS, Probe, Task, sample};
+
+const DEFAULT_POSITIONS: u64 = 100;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ProbeFile {
+    game: Option<Spanned<String>>,
+    players: Spanned<Vec<Spanned<String>>>,
+    positions: Option<Spanned<u64>>,
+    seed: Option<u64>,
+    skip: Option<Spanned<Vec<Task>>>,
+    clock: Option<Spanned<ClockTable>>,
+    #[serde(default)]
+    grid: GridTable,
+    #[serde(default)]
+    vary: GridTable,
+    #[serde(default)]
+    player: PlayerTables,
+}
+
+pub struct ProbeRequest {
+    game: Placed<String>,
+    players: Placed<Vec<Placed<String>>>,
+    pub positions: Placed<u64>,
+    pub seed: u64,
+    pub skip: Placed<Vec<Task>>,
+    clock: Placed<ClockTable>,
+    grid: Grid,
+    roster: Roster,
+}
+
+impl ProbeRequest {
+    /// The path of a probe file, or players. A manifest is told from a probe file by its keys.
+    pub fn of(words: Vec<String>) -> Result<Self, Mistakes> {
+        if let [word] = &*words
+            && word.to_lowercase().ends_with(".toml")
+        {
+            let source = Source::read_named_on_command_line(Path::new(word))?;
+            let keys: toml::Table = source.parse()?;
+            if ["players", "positions", "grid", "vary"].iter().any(|&key| keys.contains_key(key)) {
+                return Self::read(source);
+            }
+        }
+        Ok(Self {
+            game: Placed::nowhere(GAMES[0].name().to_owned()),
+            players: Placed::nowhere(words.into_iter().map(Placed::nowhere).collect()),
+            positions: Placed::nowhere(DEFAULT_POSITIONS),
+            seed: 1,
+            skip: Placed::nowhere(Vec::new()),
+            clock: Placed::nowhere(ClockTable::default()),
+            grid: Grid::default(),
+            roster: Roster::of_working_folder()?,
+        })
+    }
+
+    fn read(source: Source) -> Result<Self, Mistakes> {
+        let (file, default): (ProbeFile, _) = (source.parse()?, Self::of(Vec::new())?);
+        Ok(Self {
+            game: file.game.map_or(default.game, |game| source.placed(game)),
+            players: source.placed_list(file.players),
+            positions: file.positions.map_or(default.positions, |count| source.placed(count)),
+            seed: file.seed.unwrap_or(default.seed),
+            skip: file.skip.map_or(default.skip, |skip| source.placed(skip)),
+            clock: file.clock.map_or(default.clock, |clock| source.placed(clock)),
+            grid: Grid::of(&source, file.grid, file.vary)?,
+            roster: default.roster.with_tables(source, file.player),
+        })
+    }
+
+    /// Checks everything, and reports every mistake at once.
+    pub fn plan(self) -> Result<Probe, Mistakes> {
+        let mut mistakes = Mistakes::default();
+        let game = mistakes.note(game_named(&self.game)).unwrap_or(GAMES[0]);
+        mistakes.note(self.clock.value.check(&self.clock.place));
+        let Placed { value: count, place } = &self.positions;
+        if !(1..=MOST_POSITIONS as u64).contains(count) {
+            mistakes.push(place.mistake(format!("positions must be from 1 to {MOST_POSITIONS}")));
+        }
+        if self.skip.value.contains(&Task::Play) {
+            mistakes.push(
+                self.skip
+                    .place
+                    .mistake("a probe always plays")
+                    .fix("skip only read, blank or text"),
+            );
+        }
+        let players = mistakes.note(self.entrants()).unwrap_or_default();
+        mistakes.note(keys_stay_private(&players));
+        self.roster.check_tables(&mut mistakes, &self.players.value);
+        mistakes.check()?;
+        let positions = sample(game, self.seed).take(*count as usize);
+        Ok(Probe {
+            game,
+            seed: self.seed,
+            players,
+            tasks: Task::ALL.into_iter().filter(|task| !self.skip.value.contains(task)).collect(),
+            positions: positions.map(|(moves, _)| game.transcript(&moves)).collect(),
+        })
+    }
+
+    fn entrants(&self) -> Result<Vec<Entrant>, Mistakes> {
+        let Placed { value: wanted, place } = &self.players;
+        let too_many = |place: &Place| {
+            place.mistake(format!("a probe takes 1 to {MOST_PLAYERS} players, variants included"))
+        };
+        if !(1..=MOST_PLAYERS).contains(&wanted.len()) {
+            return Err(too_many(place).into());
+        }
+        let mut mistakes = Mistakes::default();
+        mistakes.note(none_listed_twice(wanted));
+        let mut bases =
+            Vec::from_iter(wanted.iter().filter_map(|player| mistakes.note(self.subject(player))));
+        mistakes.check()?;
+        tell_apart(&mut bases, wanted);
+        let variants = Vec::from_iter(bases.iter().map(|base| self.grid.variants(base)));
+        if variants.iter().map(Vec::len).sum::<usize>() > MOST_PLAYERS {
+            return Err(too_many(place)
+                .fix("move settings from [grid] to [vary], which tries each by itself")
+                .into());
+        }
+        let mut entrants = Vec::<Entrant>::new();
+        for ((base, wanted), variants) in bases.iter().zip(wanted).zip(variants) {
+            let first = entrants.len();
+            for changes in variants {
+                let variant = match changes.is_empty() {
+                    true => base.clone(),
+                    false => self.roster.variant(wanted, &base.name, &changes, self.clock.value)?,
+                };
+                // A value that the player has already makes no second player.
+                if entrants[first..].iter().any(|earlier| earlier.settings() == variant.settings())
+                {
+                    continue;
+                }
+                if entrants.iter().any(|earlier| earlier.name == variant.name) {
+                    let cause = format!("two variants would be named `{}`", variant.name);
+                    return Err(wanted
+                        .place
+                        .mistake(cause)
+                        .fix("give their prompt files different names")
+                        .into());
+                }
+                entrants.push(variant);
+            }
+        }
+        Ok(entrants)
+    }
+
+    fn subject(&self, wanted: &Placed<String>) -> Result<Entrant, Mistakes> {
+        let entrant = self.roster.entrant(wanted, self.clock.value)?;
+        let refusal: Mistake =
+            wanted.place.mistake("a probe cannot ask a person").fix("use `play`");
+        if entrant.is_human() { Err(refusal.into()) } else { Ok(entrant) }
+    }
+}

@@ -1,0 +1,196 @@
+//! CSV, in which nothing that a player wrote can act as a formula.
+
+use std::io::Write;
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use super::each_moment;
+use crate::arbiter::{GameResult, Trial};
+use crate::assess::{Grades, attempts};
+use crate::mistake::Mistake;
+use crate::plan::{Agenda, Task};
+use crate::record::{Moment, read_games};
+use crate::schedule::GameSet;
+use crate::text::printable;
+
+/// What each row stands for.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Rows {
+    Games,
+    Turns,
+    /// Each attempt of each turn
+    Answers,
+}
+
+impl Rows {
+    pub fn file_name(self) -> &'static str {
+        ["games.csv", "turns.csv", "answers.csv"][self as usize]
+    }
+}
+
+const GAME_COLUMNS: [&str; 9] = [
+    "game",
+    "black",
+    "white",
+    "black_score",
+    "white_score",
+    "winner",
+    "end",
+    "transcript",
+    "detail",
+];
+const TURN_COLUMNS: [&str; 13] = [
+    "board",
+    "legal_moves",
+    "move",
+    "by",
+    "answers",
+    "ms",
+    "best_move",
+    "discs_lost",
+    "random_loss",
+    "exact",
+    "read",
+    "image",
+    "reply",
+];
+const ANSWER_COLUMNS: [&str; 11] = [
+    "attempt",
+    "move",
+    "verdict",
+    "kind",
+    "ms",
+    "temperature",
+    "strict",
+    "tokens",
+    "reply",
+    "reasoning",
+    "prompt",
+];
+
+pub fn write_csv(
+    (folder, agenda): (&Path, &Agenda),
+    rows: Rows,
+    grades: &Grades,
+    out: impl Write,
+) -> anyhow::Result<()> {
+    let mut out = csv::Writer::from_writer(out);
+    let keys = match agenda {
+        Agenda::Tournament(_) => &["game", "turn", "player", "side"][..],
+        Agenda::Probe(_) => &["trial", "position", "task", "player", "side"],
+    };
+    let columns = match rows {
+        Rows::Games => GAME_COLUMNS.to_vec(),
+        Rows::Turns => [keys, &TURN_COLUMNS].concat(),
+        Rows::Answers => [keys, &ANSWER_COLUMNS].concat(),
+    };
+    if let (Rows::Games, Agenda::Probe(_)) = (rows, agenda) {
+        return Err(Mistake::new("a probe has no games")
+            .fix("use --rows turns, or --rows answers")
+            .into());
+    }
+    out.write_record(&columns)?;
+    // A column takes its value from the first part that has it.
+    let mut write = |parts: &[&Value]| {
+        let value = |column: &&str| {
+            parts.iter().find_map(|part| part.get(column)).map_or(String::new(), cell)
+        };
+        anyhow::Ok(out.write_record(columns.iter().map(value))?)
+    };
+    if let (Rows::Games, Agenda::Tournament(plan)) = (rows, agenda) {
+        let mut seen = GameSet::default();
+        read_games(folder, plan, |game: GameResult, _| {
+            let (players, score) = (&game.players, |seat| game.score.get(seat));
+            let sides = json!({ "game": game.id, "black": players[0], "white": players[1], "black_score": score(0), "white_score": score(1) });
+            if seen.insert(game.id) { write(&[&sides, &json!(game)]) } else { Ok(()) }
+        })?;
+    } else {
+        let (mut game, mut turn) = (None, 0);
+        each_moment(folder, agenda, |moment, trial| {
+            turn = if game.replace(moment.id) == Some(moment.id) { turn + 1 } else { 1 };
+            let keys = json!({
+                "game": moment.id, "turn": turn, "player": moment.player, "side": agenda.game().sides()[moment.seat],
+                "trial": moment.id, "position": trial.map(|trial| trial.position), "task": trial.map(|trial| trial.task),
+            });
+            let answers = answers(moment, trial);
+            match rows {
+                Rows::Answers => answers.iter().try_for_each(|answer| write(&[&keys, answer])),
+                _ => write(&[&keys, &turn_row(moment, trial, &answers, grades)]),
+            }
+        })?;
+    }
+    Ok(out.flush()?)
+}
+
+fn answers(moment: &Moment, trial: Option<&Trial>) -> Vec<Value> {
+    let mut answers = Vec::from_iter(attempts(moment).iter().map(|attempt| json!(attempt)));
+    if let Some(trial) = trial.filter(|trial| trial.task == Task::Read && moment.was_asked()) {
+        let verdict = if trial.read.is_some() { "read" } else { "unreadable" };
+        let own = [
+            ("verdict", json!(verdict)),
+            ("kind", json!(trial.kind)),
+            ("ms", json!(trial.thinking.ms)),
+            ("move", Value::Null),
+        ];
+        let info = trial.thinking.info.clone().into_iter();
+        answers.push(
+            Map::from_iter(info.chain(own.map(|(key, value)| (key.to_owned(), value)))).into(),
+        );
+    }
+    for (answer, number) in answers.iter_mut().zip(1..) {
+        answer["attempt"] = number.into();
+        answer["tokens"] = answer["tokens"].get("completion").unwrap_or(&answer["tokens"]).clone();
+    }
+    answers
+}
+
+fn turn_row(moment: &Moment, trial: Option<&Trial>, answers: &[Value], grades: &Grades) -> Value {
+    let position = moment.position.to_string();
+    let grade = grades.get(&position);
+    let hundredths = |discs: f64| (discs * 100.0).round() / 100.0;
+    // Empty squares are dots, since a spreadsheet takes a leading dash for a formula.
+    json!({
+        "board": position.replace('-', "."),
+        "read": trial.and_then(|trial| Some(trial.read.as_ref()?.replace('-', "."))),
+        "legal_moves": Vec::from_iter(moment.position.legal_moves().iter().map(|legal| legal.name())).join(" "),
+        "move": moment.played.map(|played| played.name()),
+        "by": moment.by,
+        "answers": answers.len(),
+        "ms": moment.thinking.ms,
+        "best_move": grade.map(|grade| grade.best().0),
+        "discs_lost": grade.and_then(|grade| grade.loss(moment.own_move()?.name())).map(hundredths),
+        "random_loss": grade.map(|grade| hundredths(grade.random_loss())),
+        "exact": grade.map(|grade| grade.exact),
+        "image": moment.thinking.image,
+        "reply": answers.last().map(|answer| &answer["reply"]),
+    })
+}
+
+fn cell(value: &Value) -> String {
+    let text = match value {
+        Value::Null => return String::new(),
+        Value::Number(number) => return number.to_string(),
+        Value::String(text) => printable(&text.replace("\r\n", "\n")),
+        other => printable(&other.to_string()),
+    };
+    let is_formula = text.starts_with('\t')
+        || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    if is_formula { format!("'{text}") } else { text }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_never_a_formula_and_a_number_stays_a_number() {
+        for text in ["=1+1", " =1", "+1", "-A1", "@SUM(A1)", "\tx", "\n=1", "＝1"] {
+            assert_eq!(cell(&json!(text)), format!("'{text}"));
+        }
+        assert_eq!(
+            [json!(-1.5), json!("a=1"), json!("\r=1")].each_ref().map(cell),
+            ["-1.5", "a=1", "\\r=1"]
+        );
+    }
+}

@@ -1,0 +1,107 @@
+//! What a run folder is for.
+
+use aireversi_games::Game;
+use serde_json::{Value, json};
+
+use super::{Entrant, Model, Plan, Probe, Program};
+
+#[derive(Clone)]
+pub enum Agenda {
+    Tournament(Plan),
+    Probe(Probe),
+}
+
+impl Agenda {
+    pub fn game(&self) -> &'static dyn Game {
+        match self {
+            Self::Tournament(plan) => plan.game,
+            Self::Probe(probe) => probe.game,
+        }
+    }
+
+    pub fn players(&self) -> &[Entrant] {
+        match self {
+            Self::Tournament(plan) => &plan.players,
+            Self::Probe(probe) => &probe.players,
+        }
+    }
+
+    /// Managed models in memory at once.
+    pub fn max_loaded(&self) -> usize {
+        match self {
+            Self::Tournament(plan) => plan.max_loaded,
+            Self::Probe(_) => 1,
+        }
+    }
+
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Tournament(_) => "tournament",
+            Self::Probe(_) => "probe",
+        }
+    }
+
+    /// What each line of its record tells of.
+    pub fn unit(&self) -> &'static str {
+        match self {
+            Self::Tournament(_) => "game",
+            Self::Probe(_) => "trial",
+        }
+    }
+
+    pub fn is_one_game(&self) -> bool {
+        matches!(self, Self::Tournament(Plan { games: 1, .. }))
+    }
+
+    pub fn has_human(&self) -> bool {
+        self.players().iter().any(Entrant::is_human)
+    }
+
+    /// What makes one unplayable that was read from a file and not built by `config`.
+    pub fn flaw(&self) -> Option<&'static str> {
+        let unplayable = |player: &Entrant| {
+            player.attempts == 0 || player.program == Program::Command(Vec::new())
+        };
+        match self {
+            _ if self.players().iter().any(unplayable) => {
+                Some("a player has no program or no attempt")
+            }
+            Self::Tournament(plan) => plan.flaw(),
+            Self::Probe(probe) => probe.flaw(),
+        }
+    }
+
+    /// Names the first thing that `other` does otherwise.
+    pub fn difference(&self, other: &Self) -> Option<String> {
+        if self.noun() != other.noun() {
+            return Some(format!("not being a {}", other.noun()));
+        }
+        let changed = |ours: &Value, theirs: &Value| {
+            let mut keys = ours.as_object()?.keys().chain(theirs.as_object()?.keys());
+            keys.find(|key| ours[key] != theirs[key]).cloned()
+        };
+        let (ours, theirs) = (self.essence(), other.essence());
+        for (Entrant { name, .. }, index) in self.players().iter().zip(0..) {
+            match changed(&ours["players"][index], &theirs["players"][index]).as_deref() {
+                Some("name") => break,
+                Some("fingerprint") => return Some(format!("the program of {name}")),
+                Some(key) => return Some(format!("`{key}` of {name}")),
+                None => {}
+            }
+        }
+        changed(&ours, &theirs).map(|key| format!("`{key}`"))
+    }
+
+    /// Without the settings that change no result.
+    fn essence(&self) -> Value {
+        let essence = |player: &Entrant| Entrant {
+            model: player.model.clone().map(Model::essence),
+            ..player.clone()
+        };
+        let players = self.players().iter().map(essence).collect();
+        match self.clone() {
+            Self::Tournament(plan) => json!(Plan { players, max_loaded: 0, ..plan }),
+            Self::Probe(probe) => json!(Probe { players, ..probe }),
+        }
+    }
+}

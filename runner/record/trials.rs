@@ -1,0 +1,30 @@
+//! Reading the finished trials of a probe.
+
+use std::path::Path;
+
+use super::lines::{Bookmark, Tail, read_lines};
+use crate::arbiter::Trial;
+use crate::plan::Probe;
+use crate::schedule::{Errand, Trials};
+
+pub(super) const TRIALS_FILE: &str = "trials.jsonl";
+
+pub fn read_trials(
+    folder: &Path,
+    probe: &Probe,
+    mut each: impl FnMut(Errand, Trial, Bookmark) -> anyhow::Result<()>,
+) -> anyhow::Result<Tail> {
+    let (trials, game) = (Trials::of(probe), probe.game);
+    let fix = "delete that line; `resume` then makes its trial again";
+    read_lines(&folder.join(TRIALS_FILE), fix, |trial: Trial, bookmark| {
+        let is_this = |errand: &Errand| {
+            (&probe.players[errand.player].name, errand.task, errand.position)
+                == (&trial.player, trial.task, trial.position)
+                && trial.read.as_ref().is_none_or(|cells| game.parse_cells(cells) == trial.read)
+        };
+        match trials.errand(trial.id).filter(is_this) {
+            Some(errand) => each(errand, trial, bookmark),
+            None => Err(super::lines::Damage("it is no trial of this probe").into()),
+        }
+    })
+}

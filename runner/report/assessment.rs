@@ -1,0 +1,218 @@
+//! What was found of one player that has to find its own moves, and the tables of that.
+
+use serde::Serialize;
+
+use super::sheet::{Cell, Column, Plot, Sheet};
+use crate::assess::{Controls, Grade, Playing, Reading, Verdict};
+use crate::plan::Entrant;
+use crate::stats::Mean;
+use crate::text::percent;
+
+#[derive(Serialize)]
+pub struct Assessment {
+    pub name: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aids: Vec<&'static str>,
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    pub playing: Option<Playing>,
+    #[serde(flatten)]
+    pub controls: ControlResults,
+    /// Its name with its aids.
+    #[serde(skip)]
+    pub label: String,
+}
+
+/// The other tasks of a probe.
+#[derive(Default, Serialize)]
+pub struct ControlResults {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reading: Option<Reading>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blank: Option<Playing>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<Playing>,
+}
+
+impl Assessment {
+    pub fn of(player: &Entrant, playing: Option<Playing>, controls: ControlResults) -> Self {
+        let known =
+            Controls { reading: controls.reading.as_ref(), with_text: controls.text.as_ref() };
+        let verdict = Verdict::of(playing.as_ref(), known);
+        Self {
+            name: player.name.clone(),
+            aids: player.aids(),
+            verdict,
+            playing,
+            controls,
+            label: player.label(),
+        }
+    }
+}
+
+const PLAYER: Column<Assessment> = ("Player", "", &|player| Some(player.label.as_str().into()));
+
+pub fn finding(players: &[Assessment]) -> Sheet {
+    let about = "How often the player named a legal square: at its first attempt, and within all its \
+        attempts. Guessing is what squares picked blindly would find in the same positions.";
+    let columns: [Column<Assessment>; 5] = [
+        PLAYER,
+        ("Turns", "", &|it| Some(it.playing.as_ref()?.turns.to_string().into())),
+        ("Legal at once", "Guessing", &|it| {
+            Some(Cell::beside_chance(it.playing.as_ref()?.first_legal))
+        }),
+        ("Attempts", "", &|it| Some(it.playing.as_ref()?.attempts.to_string().into())),
+        ("Own move", "Guessing", &|it| Some(Cell::beside_chance(it.playing.as_ref()?.own))),
+    ];
+    Sheet::of("Finding a legal move", about, players, (1, &columns))
+}
+
+pub fn sight(players: &[Assessment]) -> Sheet {
+    let about = "Favourite squares beat guessing without any sight, so each answer is also tried in \
+        other positions. A player that sees does better in the one that it was shown. Luck is how \
+        often a blind player would lead by as much; under 1% counts as sight.";
+    let columns: [Column<Assessment>; 4] = [
+        PLAYER,
+        ("Legal answers", "Elsewhere", &|it| {
+            Some(Cell::beside_chance(it.playing.as_ref()?.sight.as_ref()?.legal))
+        }),
+        ("Luck", "", &|it| Some(luck(it.playing.as_ref()?.sight.as_ref()?.p))),
+        ("Most common answer", "Guessing", &|it| {
+            let favourite = it.playing.as_ref()?.favourite.as_ref()?;
+            let cell = Cell::beside_chance(favourite.share);
+            Some(Cell { text: format!("{} {}", favourite.named.to_uppercase(), cell.text), ..cell })
+        }),
+    ];
+    Sheet::of("Do its answers depend on the position?", about, players, (1, &columns))
+}
+
+pub fn controls(players: &[Assessment]) -> Sheet {
+    let about = "Own moves on the same positions, with the same attempts. A blank picture shows what \
+        the model does without sight. With the board as text, and no list of legal moves, it needs \
+        the rules but no eyes.";
+    let own = |playing: &Option<Playing>| Some(Cell::beside_chance(playing.as_ref()?.own));
+    let columns: [Column<Assessment>; 4] = [
+        PLAYER,
+        ("With the picture", "", &|it| {
+            own(&it.controls.blank).or(own(&it.controls.text)).and(own(&it.playing))
+        }),
+        ("With a blank one", "", &|it| own(&it.controls.blank)),
+        ("With text", "", &|it| own(&it.controls.text)),
+    ];
+    let mut sheet = Sheet::of("Own moves without the picture", about, players, (1, &columns));
+    if let Some(last) = sheet.columns.last_mut() {
+        last.beside = "Guessing";
+    }
+    sheet
+}
+
+pub fn choosing(players: &[Assessment]) -> Sheet {
+    let about = format!(
+        "Discs lost against the engine's best move, by a search of {} plies, and exactly from {} empty \
+         squares. Fallback moves and forced moves are left out.",
+        Grade::DEPTH,
+        Grade::EXACT_FROM
+    );
+    let choices = players.iter().filter_map(|it| it.playing.as_ref()?.choice.as_ref());
+    let most = choices.map(|choice| choice.lost.high.max(choice.chance)).fold(1.0, f64::max) * 1.05;
+    let columns: [Column<Assessment>; 4] = [
+        PLAYER,
+        ("Moves", "", &|it| Some(it.playing.as_ref()?.choice.as_ref()?.moves.to_string().into())),
+        ("Discs lost a move", "At random", &|it| {
+            let choice = it.playing.as_ref()?.choice.as_ref()?;
+            let Mean { mean, low, high } = choice.lost;
+            Some(Cell {
+                interval: Some(format!("{low:.1}-{high:.1}")),
+                beside: Some(format!("{:.1}", choice.chance)),
+                plot: Some(Plot {
+                    value: mean / most,
+                    low: Some(low / most),
+                    high: Some(high / most),
+                    mark: Some(choice.chance / most),
+                }),
+                ..format!("{mean:.1}").into()
+            })
+        }),
+        ("Best move", "At random", &|it| {
+            Some(Cell::beside_chance(it.playing.as_ref()?.choice.as_ref()?.best))
+        }),
+    ];
+    Sheet::of("Choosing among legal moves", about, players, (1, &columns))
+}
+
+pub fn reading(players: &[Assessment]) -> Sheet {
+    let about = "The player was asked to write down the board. Accuracy is over the replies that held \
+        one. Calling every square empty scores well, so discs are counted by themselves too, beside \
+        what the same replies score against other pictures.";
+    let columns: [Column<Assessment>; 6] = [
+        PLAYER,
+        ("Parsed", "", &|it| Some(Cell::rate(it.controls.reading.as_ref()?.parsed, None))),
+        ("Squares right", "All empty", &|it| {
+            Some(Cell::beside_chance(it.controls.reading.as_ref()?.accuracy.as_ref()?.squares))
+        }),
+        ("Discs right", "Elsewhere", &|it| {
+            let accuracy = it.controls.reading.as_ref()?.accuracy.as_ref()?;
+            Some(Cell::rate(accuracy.occupied, accuracy.occupied_elsewhere))
+        }),
+        ("Exact boards", "", &|it| {
+            Some(Cell::rate(it.controls.reading.as_ref()?.accuracy.as_ref()?.exact, None))
+        }),
+        ("Luck", "", &|it| Some(luck(it.controls.reading.as_ref()?.accuracy.as_ref()?.p))),
+    ];
+    Sheet::of("Reading the board", about, players, (1, &columns))
+}
+
+pub fn cost(players: &[Assessment]) -> Sheet {
+    let about = "Strict answers are the JSON object that was asked for, and nothing else. Tokens are \
+        those that the model wrote, thoughts included.";
+    let columns: [Column<Assessment>; 5] = [
+        PLAYER,
+        ("Strict format", "", &|it| Some(Cell::rate(it.playing.as_ref()?.strict?, None))),
+        ("Questions", "Guessing", &|it| {
+            let Playing { questions, questions_by_chance, .. } = it.playing.as_ref()?;
+            Some(Cell {
+                beside: Some(format!("{questions_by_chance:.1}")),
+                ..format!("{questions:.1}").into()
+            })
+        }),
+        ("Seconds", "", &|it| Some(format!("{:.2}", it.playing.as_ref()?.seconds).into())),
+        ("Tokens", "", &|it| Some(format!("{:.0}", it.playing.as_ref()?.tokens?).into())),
+    ];
+    Sheet::of("What a move takes", about, players, (1, &columns))
+}
+
+pub fn rejections(players: &[Assessment]) -> Sheet {
+    let about = "Shares of all answers. Format, truncated, empty and garbled are replies that named no square.";
+    let all =
+        players.iter().filter_map(|it| it.playing.as_ref()).flat_map(|playing| &playing.rejections);
+    let mut reasons = Vec::from_iter(
+        all.filter(|kind| kind.answers > 0).map(|kind| (kind.chance == 0.0, kind.reason)),
+    );
+    reasons.sort();
+    reasons.dedup();
+    let cells = Vec::from_iter(reasons.iter().map(|&(_, reason)| {
+        let cell = move |it: &Assessment| {
+            let kinds = &it.playing.as_ref()?.rejections;
+            let kind = kinds.iter().find(|kind| kind.reason == reason);
+            let (rate, chance) = kind.map_or((0.0, 0.0), |kind| (kind.rate, kind.chance));
+            let cell =
+                Cell { beside: (chance > 0.0).then(|| percent(chance)), ..percent(rate).into() };
+            kinds.iter().any(|kind| kind.answers > 0).then_some(cell)
+        };
+        (reason[..1].to_uppercase() + &reason[1..], cell)
+    }));
+    let mut columns = vec![PLAYER];
+    for ((title, cell), (is_never_a_guess, _)) in cells.iter().zip(&reasons) {
+        columns.push((title, if *is_never_a_guess { "" } else { "Guessing" }, cell));
+    }
+    Sheet::of("Why answers were rejected", about, players, (1, &columns))
+}
+
+/// Rounded up, so that it claims no more than was found.
+fn luck(p: f64) -> Cell {
+    match p {
+        ..0.001 => "< 0.1%".into(),
+        ..0.1 => format!("{:.1}%", (p * 1000.0).ceil() / 10.0).into(),
+        _ => percent(p).into(),
+    }
+}

@@ -1,0 +1,142 @@
+//! `report.html`: one file that needs no network, and no script but for its replays.
+
+mod pictures;
+mod replay;
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Context;
+use askama::Template;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
+
+use super::assessment::Assessment;
+use super::sheet::{Plot, Sheet};
+use super::{Report, Summary};
+use crate::record::{Incident, IncidentKind};
+use crate::text::{percent, printable};
+use replay::Reel;
+
+const MOST_INCIDENTS: usize = 200;
+
+/// A title names no more players than this.
+const MOST_NAMED: usize = 3;
+
+const STYLE: &str = concat!(include_str!("report.css"), include_str!("viewer/viewer.css"));
+const SCRIPT: &str = concat!(
+    include_str!("viewer/dom.js"),
+    include_str!("viewer/board.js"),
+    include_str!("viewer/graph.js"),
+    include_str!("viewer/panel.js"),
+    include_str!("viewer/viewer.js"),
+    include_str!("report.js"),
+);
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Page<'a> {
+    title: String,
+    extent: String,
+    players: &'a [Assessment],
+    results: Vec<Sheet>,
+    measures: Vec<Sheet>,
+    notes: Vec<String>,
+    error_maps: Vec<ErrorMap<'a>>,
+    /// The first of those that were no planned start or stop.
+    incidents: &'a [&'a Incident],
+    incident_count: usize,
+    has_model: bool,
+    /// Which replays there are, and their data.
+    reel: Option<(String, String)>,
+    /// Only the script with this hash may run, whatever else gets into the page.
+    script_hash: String,
+}
+
+struct ErrorMap<'a> {
+    player: &'a str,
+    columns: Vec<char>,
+    rows: Vec<&'a [f64]>,
+}
+
+impl Report {
+    /// The file is replaced whole, or not at all.
+    pub fn write_page(&mut self, path: &Path) -> anyhow::Result<()> {
+        let (extent, results, played) = match &self.summary {
+            Summary::Tournament(summary) => (summary.extent(), summary.sheets(), summary.games),
+            Summary::Probe(summary) => (summary.extent(), Vec::new(), 0),
+        };
+        let reel = Reel::of(&self.agenda, &self.replays, played)?;
+        let reel =
+            (!reel.is_empty()).then(|| (reel.selection.clone(), reel.json(&mut self.grades)));
+        let error_maps = self.players.iter().filter_map(|player| {
+            let errors = &player.controls.reading.as_ref()?.accuracy.as_ref()?.errors;
+            let width = self.agenda.game().columns();
+            let (columns, rows) = (('A'..).take(width).collect(), errors.chunks(width).collect());
+            Some(ErrorMap { player: &player.label, columns, rows })
+        });
+        let is_routine =
+            |it: &Incident| matches!(it.event, IncidentKind::Start | IncidentKind::Stop);
+        let incidents = Vec::from_iter(self.incidents.iter().filter(|it| !is_routine(it)));
+        let page = Page {
+            title: self.title(),
+            extent,
+            players: &self.players,
+            results,
+            measures: self.measures(),
+            notes: self.notes(),
+            error_maps: error_maps.collect(),
+            incidents: &incidents[..incidents.len().min(MOST_INCIDENTS)],
+            incident_count: incidents.len(),
+            has_model: self.agenda.players().iter().any(|player| player.model.is_some()),
+            reel,
+            script_hash: BASE64_STANDARD.encode(Sha256::digest(SCRIPT)),
+        };
+        // What a player wrote stays text in a terminal that the file is shown in, too.
+        let html = printable(&page.render()?);
+        let draft = path.with_added_extension(format!("{}.new", std::process::id()));
+        let written =
+            std::fs::File::create(&draft).and_then(|mut file| file.write_all(html.as_bytes()));
+        let placed = written.and_then(|()| std::fs::rename(&draft, path));
+        placed
+            .inspect_err(|_| _ = std::fs::remove_file(&draft))
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn title(&self) -> String {
+        let names = Vec::from_iter(self.agenda.players().iter().map(|player| player.name.as_str()));
+        match &self.summary {
+            Summary::Tournament(_) if names.len() == 2 => names.join(" against "),
+            Summary::Tournament(_) => format!("A tournament of {} players", names.len()),
+            Summary::Probe(_) if names.len() <= MOST_NAMED => {
+                format!("A probe of {}", names.join(", "))
+            }
+            Summary::Probe(_) => format!("A probe of {} players", names.len()),
+        }
+    }
+}
+
+impl Plot {
+    fn style(&self) -> String {
+        let at = |place: f64| format!("{:.1}%", place.clamp(0.0, 1.0) * 100.0);
+        let (low, high, mark) =
+            (self.low.unwrap_or(0.0), self.high.unwrap_or(1.0), self.mark.unwrap_or(0.0));
+        format!(
+            "--value:{};--low:{};--high:{};--mark:{}",
+            at(self.value),
+            at(low),
+            at(high),
+            at(mark)
+        )
+    }
+}
+
+impl Sheet {
+    fn anchor(&self) -> String {
+        self.title.to_lowercase().replace(' ', "-").replace('?', "")
+    }
+
+    fn has_plots(&self) -> bool {
+        self.rows.iter().flatten().any(|cell| cell.plot.is_some())
+    }
+}

@@ -1,0 +1,233 @@
+//! The games or trials that a page carries, in the shape that its viewer reads.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::pictures::Pictures;
+use crate::arbiter::{By, GameRecord, Trial};
+use crate::assess::{Grades, attempts};
+use crate::plan::{Agenda, Plan, Probe, Task};
+use crate::record::Moment;
+use crate::report::{Replays, Shelved};
+use crate::schedule::{Errand, Schedule};
+use crate::text::{counted, printable};
+
+/// Nothing is added to a page past these, so that it stays quick to write and to open.
+const MOST_BYTES: usize = 8 << 20;
+const MOST_TRIALS: usize = 3000;
+
+#[derive(Serialize)]
+struct Replay {
+    id: Option<u64>,
+    title: String,
+    outcome: String,
+    frames: Vec<Frame>,
+}
+
+/// A position, and what was done in it.
+#[derive(Default, Serialize)]
+struct Frame {
+    position: String,
+    /// `None` at the end of a game.
+    side: Option<&'static str>,
+    player: String,
+    #[serde(rename = "move")]
+    played: Option<&'static str>,
+    by: Option<By>,
+    ms: Option<u64>,
+    picture: Option<usize>,
+    attempts: Value,
+    /// The cells that it wrote down, if it was asked to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    read: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Reel {
+    replays: Vec<Replay>,
+    pictures: Pictures,
+    text_bytes: usize,
+    /// Which of the run's games or trials it holds.
+    pub selection: String,
+}
+
+impl Reel {
+    pub fn of(agenda: &Agenda, replays: &Replays, played: u64) -> anyhow::Result<Self> {
+        let mut reel = Self::default();
+        match (agenda, replays) {
+            (Agenda::Tournament(plan), Replays::Games(games)) => {
+                reel.add_games(plan, games, played)?
+            }
+            (Agenda::Probe(probe), Replays::Trials(trials)) => reel.add_trials(probe, trials)?,
+            _ => unreachable!("a report's replays are of its own agenda"),
+        }
+        Ok(reel)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.replays.is_empty()
+    }
+
+    /// Grades the positions, and writes it all so that it can stand inside a script element.
+    pub fn json(self, grades: &mut Grades) -> String {
+        let frames = self.replays.iter().flat_map(|replay| &replay.frames);
+        let positions = Vec::from_iter(
+            frames.filter(|frame| frame.side.is_some()).map(|frame| &frame.position),
+        );
+        grades.add(positions.iter().map(|&position| position.clone()));
+        let graded = BTreeMap::from_iter(
+            positions.into_iter().filter_map(|position| Some((position, grades.get(position)?))),
+        );
+        let mut replays = json!(self.replays);
+        make_printable(&mut replays);
+        let all =
+            json!({ "replays": replays, "grades": graded, "pictures": self.pictures.into_urls() });
+        all.to_string().replace('<', "\\u003c")
+    }
+
+    fn is_full(&mut self) -> bool {
+        self.text_bytes + self.pictures.pack() > MOST_BYTES
+    }
+
+    fn frame(&mut self, agenda: (&[&'static str], &str), moment: &Moment, folder: &Path) -> Frame {
+        let ((sides, player), attempts) = (agenda, json!(attempts(moment)));
+        self.text_bytes += attempts.to_string().len();
+        Frame {
+            position: moment.position.to_string(),
+            side: Some(sides[moment.seat]),
+            player: player.to_owned(),
+            played: moment.played.map(|played| played.name()),
+            by: moment.by,
+            ms: moment.thinking.ms,
+            picture: moment
+                .thinking
+                .image
+                .as_ref()
+                .map(|image| self.pictures.number(folder, image)),
+            attempts,
+            read: None,
+        }
+    }
+
+    fn add_games(
+        &mut self,
+        plan: &Plan,
+        games: &[(bool, Shelved)],
+        played: u64,
+    ) -> anyhow::Result<()> {
+        let schedule = Schedule::of(plan);
+        for (is_wanted, Shelved { folder, bookmark }) in games {
+            if !is_wanted && self.is_full() {
+                break;
+            }
+            bookmark.read(|game: GameRecord| {
+                let (id, mut frames) = (game.result.id, Vec::new());
+                let labels = schedule.players_of(id).map(|player| plan.players[player].label());
+                let last = Moment::each_of_game((plan, &schedule), &game, |moment| {
+                    frames.push(self.frame(
+                        (plan.game.sides(), &labels[moment.seat]),
+                        moment,
+                        folder,
+                    ));
+                    Ok(())
+                })?;
+                frames.push(Frame {
+                    position: last.to_string(),
+                    attempts: json!([]),
+                    ..Frame::default()
+                });
+                let outcome =
+                    [Some(game.result.outcome()), game.result.detail].into_iter().flatten();
+                let title = format!("Game {id}: {}", labels.join(" v "));
+                self.replays.push(Replay {
+                    id: Some(id),
+                    title,
+                    outcome: Vec::from_iter(outcome).join("\n"),
+                    frames,
+                });
+                Ok(())
+            })?;
+        }
+        self.replays.sort_by_key(|replay| replay.id);
+        self.selection = match self.replays.len() as u64 {
+            1 if played == 1 => String::new(),
+            shown if shown == played => format!("All {played} games are here."),
+            shown => format!(
+                "{shown} of the {played} games are here: the first forfeit of each kind, then the earliest \
+                 games, those of players that see a picture first. To add another, run `report --game ID`."
+            ),
+        };
+        Ok(())
+    }
+
+    /// Position by position, so that a full page leaves out the same ones for all.
+    fn add_trials(&mut self, probe: &Probe, trials: &[(Errand, Shelved)]) -> anyhow::Result<()> {
+        let (mut trials, mut series) = (Vec::from_iter(trials), BTreeMap::<_, Vec<_>>::new());
+        trials.sort_by_key(|(errand, _)| errand.position);
+        let (mut positions, mut count) = (0, 0);
+        for of_position in trials.chunk_by(|a, b| a.0.position == b.0.position) {
+            if self.is_full() || count > MOST_TRIALS {
+                break;
+            }
+            (positions, count) = (positions + 1, count + of_position.len());
+            for (Errand { player, task, .. }, Shelved { folder, bookmark }) in of_position {
+                let label = probe.players[*player].label();
+                let frame = bookmark.read(|trial: Trial| {
+                    let mut frame = Moment::of_trial(probe, &trial, |moment| {
+                        self.frame((probe.game.sides(), &label), moment, folder)
+                    })?;
+                    if *task == Task::Read {
+                        let mut answer = trial.thinking.info;
+                        answer.extend([
+                            (
+                                "verdict".into(),
+                                json!(if trial.read.is_some() { "read" } else { "unreadable" }),
+                            ),
+                            ("kind".into(), json!(trial.kind)),
+                        ]);
+                        (frame.attempts, frame.read) =
+                            (json!([answer]), Some(trial.read.unwrap_or_default()));
+                        self.text_bytes += frame.attempts.to_string().len();
+                    }
+                    Ok(frame)
+                })?;
+                series.entry((*player, *task as usize)).or_default().push(frame);
+            }
+        }
+        self.replays.extend(series.into_iter().map(|((player, task), frames)| {
+            let doing = [
+                "finding a move",
+                "reading the board",
+                "with a blank picture",
+                "with the board as text",
+            ][task];
+            Replay {
+                id: None,
+                title: format!("{}: {doing}", probe.players[player].label()),
+                outcome: String::new(),
+                frames,
+            }
+        }));
+        self.selection = match positions == probe.positions.len() {
+            true => "Every position is here.".to_owned(),
+            false => format!(
+                "The first {} of {} are here.",
+                counted(positions as u64, "position"),
+                probe.positions.len()
+            ),
+        } + " Variants that would be asked the very same share one set of answers, which is under the first of them.";
+        Ok(())
+    }
+}
+
+fn make_printable(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = printable(&text.replace("\r\n", "\n")),
+        Value::Array(items) => items.iter_mut().for_each(make_printable),
+        Value::Object(fields) => fields.values_mut().for_each(make_printable),
+        _ => {}
+    }
+}

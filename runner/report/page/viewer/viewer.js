@@ -1,0 +1,74 @@
+// Steps through games, or through the trials of a probe.
+
+class Viewer {
+  /** @param {Reel} reel */
+  constructor(reel) {
+    this.reel = reel;
+    this.shown = 0;
+    const options = reel.replays.map((replay) => html("option", {}, replay.title));
+    this.chooser = html("select", { "aria-label": "Replay" }, ...options);
+    this.slider = html("input", { type: "range", min: 0, "aria-label": "Step" });
+    this.counter = html("output");
+    this.board = html("div");
+    this.graph = html("div");
+    this.panel = html("div", { class: "panel" });
+
+    /** @type {[key: string, label: string, sign: string, target: () => number][]} */
+    const steps = [
+      ["Home", "First", "«", () => 0],
+      ["ArrowLeft", "Back", "‹", () => this.shown - 1],
+      ["ArrowRight", "Forward", "›", () => this.shown + 1],
+      ["End", "Last", "»", () => Infinity],
+    ];
+    const buttons = steps.map(([, label, sign, target]) => {
+      const button = html("button", { type: "button", "aria-label": label, title: label }, sign);
+      button.addEventListener("click", () => this.show(target()));
+      return button;
+    });
+    const controls = html("div", { class: "controls" }, ...buttons, this.slider, this.counter);
+    const stage = html("div", { class: "stage" }, this.board, controls, this.graph);
+    this.root = html("div", { class: "viewer", tabindex: 0 }, this.chooser, stage, this.panel);
+
+    this.root.addEventListener("keydown", (event) => {
+      const step = steps.find(([key]) => key === event.key);
+      if (step === undefined || event.target === this.chooser || event.altKey || event.metaKey)
+        return;
+      event.preventDefault();
+      this.show(step[3]());
+    });
+    this.slider.addEventListener("input", () => this.show(this.slider.valueAsNumber));
+    this.chooser.addEventListener("change", () => this.open());
+    this.open();
+  }
+
+  /** @returns {Replay} */
+  get replay() {
+    return /** @type {Replay} */ (this.reel.replays[this.chooser.selectedIndex]);
+  }
+
+  /** A game opens at its first picture or first real move. A probe stays at its position. */
+  open() {
+    const { id, frames } = this.replay;
+    const pictured = frames.findIndex((frame) => frame.picture !== null);
+    const start = pictured >= 0 ? pictured : frames.findIndex((frame) => frame.by !== "opening");
+    this.slider.max = String(frames.length - 1);
+    this.show(id === null ? this.shown : start);
+  }
+
+  /** @param {number} index */
+  show(index) {
+    const { replay, reel } = this;
+    this.shown = Math.max(0, Math.min(index, replay.frames.length - 1));
+    const frame = /** @type {Frame} */ (replay.frames[this.shown]);
+    const grade = frame.side === null ? undefined : reel.grades[frame.position];
+    const unit = replay.id === null ? "Position" : "Turn";
+    this.slider.value = String(this.shown);
+    this.counter.value = frame.side === null ? "End" : `${unit} ${this.shown + 1}`;
+    this.board.replaceChildren(drawBoard(frame, grade));
+    this.panel.replaceChildren(drawPanel(frame, replay, reel));
+    if (replay.id !== null) {
+      const leads = blackLeads(replay.frames, reel.grades);
+      this.graph.replaceChildren(drawGraph(leads, this.shown, (index) => this.show(index)));
+    }
+  }
+}

@@ -1,0 +1,209 @@
+//! The results of a probe, in the shape that `--json` prints.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::assessment::{Assessment, ControlResults};
+use super::sheet::{Cell, Column, Plot, Sheet};
+use super::{Replays, Shelved};
+use crate::assess::{
+    Comparison, Elsewhere, Grades, Playing, Reading, Scores, Sketch, Turn, compare,
+};
+use crate::plan::{Probe, Task};
+use crate::record::{Moment, read_trials};
+use crate::schedule::{Errand, Trials};
+use crate::text::counted;
+
+/// No page shows more of a probe's positions.
+const MOST_SHELVED: usize = 100;
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub positions: usize,
+    pub trials: usize,
+    pub planned_trials: u64,
+    pub comparisons: Vec<Comparison>,
+    pub faults: Vec<Faults>,
+}
+
+/// All trials of one task that a player failed by a crash, a timeout or an error.
+#[derive(Serialize)]
+pub struct Faults {
+    pub player: String,
+    pub task: Task,
+    pub trials: usize,
+    pub first_detail: String,
+}
+
+/// One player's answers to one task, by position.
+#[derive(Default)]
+struct Series {
+    turns: BTreeMap<usize, Turn>,
+    sketches: BTreeMap<usize, Sketch>,
+    faults: BTreeMap<usize, String>,
+}
+
+pub fn study(
+    folders: &[PathBuf],
+    probe: &Probe,
+    grades: &mut Grades,
+) -> anyhow::Result<(Summary, Vec<Assessment>, Replays)> {
+    let (mut all, mut ids, mut shelf) =
+        (BTreeMap::<_, Series>::new(), crate::schedule::GameSet::default(), Vec::new());
+    for folder in folders {
+        read_trials(
+            folder,
+            probe,
+            |errand @ Errand { player, task, position }, trial, bookmark| {
+                if !ids.insert(trial.id) {
+                    return Ok(());
+                }
+                let series = all.entry((player, task as usize)).or_default();
+                series.faults.extend(trial.fault.clone().map(|fault| (position, fault)));
+                let turn = Moment::of_trial(probe, &trial, |moment| Turn::of(probe.game, moment))?;
+                if task != Task::Read {
+                    series.turns.insert(position, turn);
+                } else if trial.fault.is_none() {
+                    let truth = probe.game.parse_cells(&turn.position).unwrap_or_default();
+                    series.sketches.insert(position, Sketch { truth, read: trial.read });
+                }
+                if position < MOST_SHELVED && trial.thinking.ms.is_some() {
+                    shelf.push((errand, Shelved { folder: folder.clone(), bookmark }));
+                }
+                Ok(())
+            },
+        )?;
+    }
+    grades.add(
+        all.values().flat_map(|series| series.turns.values()).map(|turn| turn.position.clone()),
+    );
+
+    let (trials, elsewhere, nothing) =
+        (Trials::of(probe), Elsewhere::of_probes(probe.game), Series::default());
+    let series = |player, task| {
+        trials
+            .stand_in(player, task)
+            .and_then(|it| all.get(&(it, task as usize)))
+            .unwrap_or(&nothing)
+    };
+    let assess = |(player, entrant): (usize, &crate::plan::Entrant)| {
+        let playing = |task| {
+            let turns = Vec::from_iter(series(player, task).turns.values().cloned());
+            Playing::of(probe.game, &turns, entrant.attempts, (&elsewhere, grades))
+        };
+        let reading =
+            Reading::of(&Vec::from_iter(series(player, Task::Read).sketches.values().cloned()));
+        Assessment::of(
+            entrant,
+            playing(Task::Play),
+            ControlResults { reading, blank: playing(Task::Blank), text: playing(Task::Text) },
+        )
+    };
+    let scores = |player| {
+        let mut scores = Scores::default();
+        series(player, Task::Play)
+            .turns
+            .iter()
+            .for_each(|(&position, turn)| scores.add_turn(position, turn));
+        series(player, Task::Read)
+            .sketches
+            .iter()
+            .for_each(|(&position, sketch)| scores.add_sketch(position, sketch));
+        scores
+    };
+    let faults = all.iter().filter_map(|(&(player, task), Series { faults, .. })| {
+        let (player, first_detail) =
+            (probe.players[player].name.clone(), faults.values().next()?.clone());
+        Some(Faults { player, task: Task::ALL[task], trials: faults.len(), first_detail })
+    });
+    let summary = Summary {
+        positions: probe.positions.len(),
+        trials: ids.count() as usize,
+        planned_trials: trials.total(),
+        comparisons: compare(&probe.players, &Vec::from_iter((0..probe.players.len()).map(scores))),
+        faults: faults.collect(),
+    };
+    Ok((summary, probe.players.iter().enumerate().map(assess).collect(), Replays::Trials(shelf)))
+}
+
+impl Summary {
+    pub fn extent(&self) -> String {
+        let positions = counted(self.positions as u64, "position");
+        match self.trials as u64 == self.planned_trials {
+            true => positions,
+            false => format!("{} of {} trials, on {positions}", self.trials, self.planned_trials),
+        }
+    }
+
+    pub fn comparisons(&self, players: &[Assessment]) -> Sheet {
+        let about = format!(
+            "Differences on the same positions, in percentage points. The intervals are widened so that \
+             those of all {} hold together in 95% of probes.",
+            counted(self.comparisons.len() as u64, "comparison")
+        );
+        let label = |name: &String| {
+            players
+                .iter()
+                .find(|player| player.name == *name)
+                .map(|player| player.label.as_str().into())
+        };
+        let points = |share: f64| format!("{:+}", share.round() as i64).replace("+0", "0");
+        let columns: [Column<Comparison>; 5] = [
+            ("Player", "", &|it| label(&it.players[0])),
+            ("Against", "", &|it| label(&it.players[1])),
+            ("In", "", &|it| Some(it.measure.title().into())),
+            ("Points", "", &|&Comparison { difference, low, high, .. }| {
+                let place = |difference: f64| (difference + 1.0) / 2.0;
+                Some(Cell {
+                    interval: Some(format!(
+                        "{} to {}",
+                        points((low * 100.0).floor()),
+                        points((high * 100.0).ceil())
+                    )),
+                    plot: Some(Plot {
+                        value: place(difference),
+                        low: Some(place(low)),
+                        high: Some(place(high)),
+                        mark: Some(0.5),
+                    }),
+                    ..points(difference * 100.0).into()
+                })
+            }),
+            ("Finding", "", &|it| {
+                let finding = match &it.needed {
+                    Some(needed) => {
+                        format!("cannot tell; needs {} positions", roughly(needed.positions))
+                    }
+                    None => if it.difference > 0.0 { "higher" } else { "lower" }.to_owned(),
+                };
+                Some(
+                    if it.unfair { format!("{finding} (not asked alike)") } else { finding }.into(),
+                )
+            }),
+        ];
+        Sheet::of("Comparisons", about, &self.comparisons, (3, &columns))
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = vec![format!("{}. Brackets hold 95% intervals.", self.extent())];
+        if self.comparisons.iter().any(|comparison| comparison.needed.is_some()) {
+            notes.push("The positions that a comparison needs are for a difference as large as the one found, and of at least 10 points.".to_owned());
+        }
+        notes.extend(self.faults.iter().map(|Faults { player, task, trials, first_detail }| {
+            let (trials, cause) =
+                (counted(*trials as u64, "trial"), first_detail.lines().next().unwrap_or(""));
+            format!(
+                "{player} failed {trials} of the task `{}`. In the first, it {cause}.",
+                task.word()
+            )
+        }));
+        notes
+    }
+}
+
+/// Up to two digits, since it rests on an estimate.
+fn roughly(count: u64) -> u64 {
+    count.next_multiple_of(10u64.pow(count.max(10).ilog10() - 1))
+}

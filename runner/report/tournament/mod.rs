@@ -1,0 +1,62 @@
+//! The results of a tournament.
+
+mod selection;
+mod sheets;
+mod summary;
+mod tally;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+pub use summary::Summary;
+
+use super::Replays;
+use super::assessment::{Assessment, ControlResults};
+use crate::arbiter::{GameRecord, GameResult};
+use crate::assess::{Elsewhere, Grades, Playing, Turn};
+use crate::plan::Plan;
+use crate::record::{Moment, read_games};
+use crate::schedule::Schedule;
+use selection::Selection;
+
+/// A game that several folders hold counts once. The `wanted` games are replayed before any other.
+pub fn study(
+    (folders, plan): (&[PathBuf], &Plan),
+    restarts: &HashMap<String, u64>,
+    wanted: &[u64],
+    grades: &mut Grades,
+) -> anyhow::Result<(Summary, Vec<Assessment>, Replays)> {
+    let (mut tally, mut selection) = (tally::Tally::new(plan), Selection::new(plan, wanted));
+    for folder in folders {
+        read_games(folder, plan, |game: GameResult, bookmark| {
+            if !tally.counted.contains(game.id) {
+                selection.consider(&game, tally.schedule.players_of(game.id), folder, &bookmark);
+            }
+            tally.add(game);
+            Ok(())
+        })?;
+    }
+    let (schedule, mut assessments) = (Schedule::of(plan), Vec::new());
+    for (index, player) in
+        plan.players.iter().enumerate().filter(|(_, player)| player.is_assessed())
+    {
+        let mut turns = Vec::new();
+        for bookmark in selection.games_of(index) {
+            bookmark.read(|game: GameRecord| {
+                Moment::each_of_game((plan, &schedule), &game, |moment| {
+                    turns.extend(
+                        (moment.player == player.name && moment.was_asked())
+                            .then(|| Turn::of(plan.game, moment)),
+                    );
+                    Ok(())
+                })
+            })?;
+        }
+        grades
+            .add(turns.iter().filter(|turn| turn.own.is_some()).map(|turn| turn.position.clone()));
+        let playing =
+            Playing::of(plan.game, &turns, player.attempts, (&Elsewhere::of_games(&turns), grades));
+        assessments.push(Assessment::of(player, playing, ControlResults::default()));
+    }
+    Ok((Summary::of(plan, tally, restarts), assessments, Replays::Games(selection.replays()?)))
+}

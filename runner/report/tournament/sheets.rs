@@ -1,0 +1,179 @@
+//! A tournament's results as tables and notes.
+
+use super::summary::{Results, Standing, Summary};
+use crate::report::sheet::{Cell, Column, Heading, Plot, Sheet};
+use crate::stats::Estimate;
+use crate::text::counted;
+
+/// A cross-table of more players is wider than any terminal; the page and `--json` have every pairing.
+const LARGEST_IN_TERMINAL: usize = 24;
+
+/// The columns that a narrow terminal does without, in the order in which it gives them up.
+const DISPENSABLE: [&str; 5] = ["Games", "Forfeits", "Score", "Lead over next", "W-D-L"];
+
+/// The rating plot reaches this far past the outermost rating.
+const PLOT_MARGIN: f64 = 250.0;
+
+impl Summary {
+    pub fn for_terminal(&self) -> Vec<String> {
+        let mut tables = vec![self.standings_sheet().narrowed(&DISPENSABLE)];
+        if (3..=LARGEST_IN_TERMINAL).contains(&self.standings.len()) {
+            tables.push(self.cross_table().narrowed(&[]));
+        }
+        tables
+    }
+
+    pub fn sheets(&self) -> Vec<Sheet> {
+        let cross_table = (self.standings.len() > 2).then(|| self.cross_table());
+        [self.standings_sheet()].into_iter().chain(cross_table).collect()
+    }
+
+    pub fn extent(&self) -> String {
+        match self.games == self.planned_games {
+            true => counted(self.games, "game"),
+            false => format!("{} of {} games", self.games, self.planned_games),
+        }
+    }
+
+    fn standings_sheet(&self) -> Sheet {
+        let ratings = self.standings.iter().filter_map(|it| it.rating.elo);
+        let reach = ratings.map(f64::abs).fold(0.0, f64::max) + PLOT_MARGIN;
+        let place = |elo: f64| (1.0 + elo / reach) / 2.0;
+        let bound = |elo: Option<f64>| elo.filter(|elo| elo.abs() <= reach).map(place);
+        let columns: [Column<(&Standing, u32)>; 10] = [
+            ("#", "", &|(_, rank)| Some(rank.to_string().into())),
+            ("Player", "", &|(it, _)| Some(it.label.as_str().into())),
+            ("Elo", "", &|(it, _)| Some(elo(&it.rating).into())),
+            ("95% interval", "", &|(Standing { rating, .. }, _)| {
+                let (low, high) = (bound(rating.elo_low), bound(rating.elo_high));
+                let plot = rating.elo.map(|elo| Plot {
+                    value: place(elo),
+                    low,
+                    high,
+                    mark: Some(place(0.0)),
+                });
+                Some(Cell { plot, ..interval(rating).into() })
+            }),
+            ("Own moves", "By guessing", &|(it, _)| {
+                it.own_moves
+                    .as_ref()
+                    .map(|moves| Cell { plot: None, ..Cell::rate(moves.rate, Some(moves.chance)) })
+            }),
+            ("Games", "", &|(it, _)| Some(it.results.games.to_string().into())),
+            ("W-D-L", "", &|(it, _)| Some(won_drawn_lost(it.results).into())),
+            ("Score", "", &|(it, _)| Some(format!("{:.1}%", score(it.results)? * 100.0).into())),
+            ("Forfeits", "", &|(it, _)| Some(it.forfeits.to_string().into())),
+            ("Lead over next", "", &|(it, _)| {
+                let lead = it.lead.filter(|lead| lead.elo.is_some())?;
+                Some(Cell { interval: Some(interval(&lead)), ..elo(&lead).into() })
+            }),
+        ];
+        let about = "The dot is a player's rating, the bar its 95% interval, and the tick the players' \
+            mean. A bar that fades goes on past the edge.";
+        Sheet::of(
+            "Standings",
+            about,
+            &Vec::from_iter(self.standings.iter().zip(1..)),
+            (2, &columns),
+        )
+    }
+
+    fn cross_table(&self) -> Sheet {
+        let mut met = std::collections::HashMap::new();
+        for pairing in &self.pairings {
+            let [a, b] = &pairing.players;
+            met.extend([((a, b), pairing.results), ((b, a), pairing.results.reversed())]);
+        }
+        let cell = |player: &Standing, other: &Standing| match met.get(&(&player.name, &other.name))
+        {
+            Some(&results) => Cell {
+                heat: score(results).map(|score| 2.0 * score - 1.0),
+                ..won_drawn_lost(results).into()
+            },
+            None => Cell { heat: Some(0.0), ..Cell::from("·") },
+        };
+        let row = |(player, rank): (&Standing, u32)| {
+            let cells = self.standings.iter().map(|other| cell(player, other));
+            [rank.to_string().into(), player.label.as_str().into()]
+                .into_iter()
+                .chain(cells)
+                .collect()
+        };
+        let ranks = (1..=self.standings.len()).map(|rank| format!("v {rank}"));
+        let titles = ["#", "Won-drawn-lost"].map(String::from).into_iter().chain(ranks);
+        Sheet {
+            title: "Cross-table",
+            about: "Each row's games against each column.".to_owned(),
+            columns: titles.map(|title| Heading { title, beside: "" }).collect(),
+            rows: self.standings.iter().zip(1..).map(row).collect(),
+            labels: 2,
+        }
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = vec![format!("{}. Elo is measured from the players' mean.", self.extent())];
+        let one_sided = |standing: &Standing| {
+            standing.rating.elo_low.is_some() != standing.rating.elo_high.is_some()
+        };
+        if self.standings.iter().any(one_sided) {
+            notes.push("Some players took no point from those above them. That gap could be any size, so bounds are missing.".to_owned());
+        }
+        let repeats: u64 =
+            self.pairings.iter().map(|pairing| pairing.pairs - pairing.distinct_pairs).sum();
+        if repeats > 0 {
+            notes.push(format!("{} of games repeated earlier ones, and so did not narrow the intervals; more openings would.", counted(repeats, "pair")));
+        }
+        if self
+            .standings
+            .iter()
+            .filter_map(|standing| standing.own_moves.as_ref())
+            .any(|moves| moves.own < moves.turns)
+        {
+            notes.push("Own moves are the turns in which a player found a legal move. Its Elo includes the random moves made for it.".to_owned());
+        }
+        for Standing { name, own_moves, .. } in &self.standings {
+            if let Some(moves) = own_moves.as_ref().filter(|moves| moves.unreadable > 0) {
+                notes.push(format!("{} of the {} answers of {name} held no move; the record has the `kind` of each.", moves.unreadable, moves.answers));
+            }
+        }
+        notes.extend(self.forfeits.iter().map(|forfeit| {
+            let (lost, manner) = (counted(forfeit.games, "game"), forfeit.end.manner());
+            let cause = forfeit.first_detail.lines().next().unwrap_or("");
+            format!(
+                "{} lost {lost} {manner}. In game {}, {cause}.",
+                forfeit.player, forfeit.first_game
+            )
+        }));
+        notes
+    }
+}
+
+fn score(results: Results) -> Option<f64> {
+    (results.games > 0)
+        .then(|| (2 * results.wins + results.draws) as f64 / (2 * results.games) as f64)
+}
+
+fn won_drawn_lost(results: Results) -> String {
+    format!("{}-{}-{}", results.wins, results.draws, results.losses)
+}
+
+fn elo(estimate: &Estimate) -> String {
+    estimate.elo.map_or("-".to_owned(), |elo| signed(elo.round()))
+}
+
+/// Rounded outwards, so that it claims no more than was found.
+fn interval(estimate: &Estimate) -> String {
+    match (
+        estimate.elo_low.map(|low| signed(low.floor())),
+        estimate.elo_high.map(|high| signed(high.ceil())),
+    ) {
+        (Some(low), Some(high)) => format!("{low} to {high}"),
+        (Some(low), None) => format!("{low} or more"),
+        (None, Some(high)) => format!("{high} or less"),
+        (None, None) => "no bounds".to_owned(),
+    }
+}
+
+fn signed(whole: f64) -> String {
+    if whole == 0.0 { "0".to_owned() } else { format!("{whole:+}") }
+}

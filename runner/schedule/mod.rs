@@ -1,0 +1,77 @@
+//! What each id of a run stands for, and the order in which they are played.
+
+mod games;
+mod set;
+mod trials;
+
+use aireversi_games::{Move, Rng};
+
+pub use games::Schedule;
+pub use set::GameSet;
+pub use trials::{Errand, Trials};
+
+use crate::plan::{Agenda, Entrant};
+
+/// One game to be played, or one trial of a probe.
+pub struct Fixture<'a> {
+    pub id: u64,
+    /// In seat order. A trial has one, which takes the side to move.
+    pub seats: Vec<Seating<'a>>,
+    pub opening: Vec<Move>,
+    /// Decides all that the game itself leaves to chance.
+    pub game_seed: u64,
+    /// `None` for a game.
+    pub errand: Option<Errand>,
+}
+
+pub struct Seating<'a> {
+    /// The same wherever one process can serve.
+    pub player: usize,
+    pub entrant: &'a Entrant,
+    /// The seed that the player is told.
+    pub seed: u64,
+    /// The seed of its fallback moves, which it is never told.
+    pub fallback_seed: u64,
+}
+
+impl<'a> Seating<'a> {
+    fn new(player: usize, entrant: &'a Entrant, mut rng: Rng) -> Self {
+        // 31 bits fit an integer of any language.
+        Self { player, entrant, seed: rng.next_u64() >> 33, fallback_seed: rng.next_u64() }
+    }
+}
+
+pub enum Timetable<'a> {
+    Games(Schedule<'a>),
+    Trials(Trials<'a>),
+}
+
+impl<'a> Timetable<'a> {
+    pub fn of(agenda: &'a Agenda) -> Self {
+        match agenda {
+            Agenda::Tournament(plan) => Self::Games(Schedule::of(plan)),
+            Agenda::Probe(probe) => Self::Trials(Trials::of(probe)),
+        }
+    }
+
+    pub fn total(&self) -> u64 {
+        match self {
+            Self::Games(games) => games.total_games(),
+            Self::Trials(trials) => trials.total(),
+        }
+    }
+
+    pub fn order(&self) -> Box<dyn Iterator<Item = u64> + Send> {
+        match self {
+            Self::Games(games) => games.order(),
+            Self::Trials(trials) => Box::new(trials.order().into_iter()),
+        }
+    }
+
+    pub fn fixture(&self, id: u64) -> anyhow::Result<Fixture<'_>> {
+        match self {
+            Self::Games(games) => games.fixture(id),
+            Self::Trials(trials) => trials.fixture(id),
+        }
+    }
+}

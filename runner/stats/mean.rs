@@ -1,0 +1,147 @@
+//! Means, and differences between two players on the same positions.
+
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+
+/// The chance that a 95% interval misses.
+const MISS: f64 = 0.05;
+
+/// The chance of showing a real difference that a sample size is planned for.
+const POWER: f64 = 0.8;
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Mean {
+    pub mean: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Mean {
+    /// With Student's 95% interval. `None` for fewer than two values.
+    pub fn of(values: &[f64]) -> Option<Self> {
+        Self::missing(values, MISS)
+    }
+
+    fn missing(values: &[f64], miss: f64) -> Option<Self> {
+        let (count, (mean, variance)) = (values.len() as f64, moments(values));
+        let spread = StudentsT::new(0.0, 1.0, count - 1.0).ok()?;
+        let half_width = spread.inverse_cdf(1.0 - miss / 2.0) * (variance / (count - 1.0)).sqrt();
+        Some(Self { mean, low: mean - half_width, high: mean + half_width })
+    }
+}
+
+/// The mean and the variance.
+fn moments(values: &[f64]) -> (f64, f64) {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    (mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count)
+}
+
+/// Differences from -1 to 1, one for each position.
+pub struct Paired<'a> {
+    differences: &'a [f64],
+    /// The chance that its interval misses.
+    miss: f64,
+}
+
+impl<'a> Paired<'a> {
+    /// One of so many `comparisons`, whose intervals all hold in 95% of probes (Bonferroni).
+    pub fn of(differences: &'a [f64], comparisons: usize) -> Self {
+        Self { differences, miss: MISS / comparisons as f64 }
+    }
+
+    pub fn difference(&self) -> Mean {
+        let (mean, _) = moments(self.differences);
+        let (low, high) = match Mean::missing(self.differences, self.miss) {
+            _ if self.is_won_or_lost() => (-self.tango_bound(-1.0), self.tango_bound(1.0)),
+            Some(Mean { low, high, .. }) => (low.max(-1.0), high.min(1.0)),
+            None => (-1.0, 1.0),
+        };
+        Mean { mean, low, high }
+    }
+
+    /// How many positions would most likely show a true difference of this size.
+    pub fn needed_for(&self, difference: f64) -> u64 {
+        let (_, variance) = moments(self.differences);
+        // Wins and losses that differ by so much cannot vary less than this.
+        let least = if self.is_won_or_lost() { difference * (1.0 - difference) } else { 0.0 };
+        let variance = variance.max(least);
+        let spread = self.reach() * (variance + difference.powi(2)).sqrt()
+            + Normal::standard().inverse_cdf(POWER) * variance.sqrt();
+        ((spread / difference).powi(2) + 1.0 / difference).ceil() as u64
+    }
+
+    fn is_won_or_lost(&self) -> bool {
+        self.differences.iter().all(|difference| difference.fract() == 0.0)
+    }
+
+    /// In standard deviations.
+    fn reach(&self) -> f64 {
+        Normal::standard().inverse_cdf(1.0 - self.miss / 2.0)
+    }
+
+    /// The most that one side's lead could be, by Tango's score test with half a position of
+    /// continuity correction. For a lead of 0, that is McNemar's test.
+    fn tango_bound(&self, side: f64) -> f64 {
+        let share = |of: f64| self.differences.iter().filter(|&&one| one == of).count() as f64;
+        let (count, reach) = (self.differences.len() as f64, self.reach());
+        let (wins, losses) = (share(side) / count, share(-side) / count);
+        let (mut low, mut high) = (wins - losses, 1.0);
+        for _ in 0..50 {
+            let lead = (low + high) / 2.0;
+            // The likeliest share of losses, given that lead.
+            let linear = (2.0 - wins + losses) * lead - wins - losses;
+            let lost = ((linear.powi(2) + 8.0 * losses * lead * (1.0 - lead)).max(0.0).sqrt()
+                - linear)
+                / 4.0;
+            let deviation = ((2.0 * lost + lead * (1.0 - lead)).max(0.0) / count).sqrt();
+            let is_plausible = lead - (wins - losses) - 0.5 / count <= reach * deviation;
+            *if is_plausible { &mut low } else { &mut high } = lead;
+        }
+        high
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use aireversi_games::Rng;
+
+    use super::*;
+
+    fn draw(rng: &mut Rng, count: u64, [win, loss]: [f64; 2]) -> Vec<f64> {
+        let one = |chance: f64| f64::from(chance < win) - f64::from(chance >= 1.0 - loss);
+        (0..count).map(|_| one(rng.fraction())).collect()
+    }
+
+    #[test]
+    fn students_interval_matches_the_table() {
+        let Mean { mean, low, high } = Mean::of(&[1.0, 2.0, 3.0, 4.0, 5.0]).unwrap();
+        assert!(mean == 3.0 && (high - 4.9632).abs() < 1e-3 && (low - 1.0368).abs() < 1e-3);
+        assert!(Mean::of(&[1.0]).is_none() && Mean::of(&[]).is_none());
+    }
+
+    #[test]
+    fn the_intervals_of_many_comparisons_hold_together() {
+        let mut rng = Rng::new(1, "coverage");
+        for (count, comparisons) in [(10, 1), (30, 1), (100, 1), (30, 10), (100, 10)] {
+            for chances in [[0.25, 0.25], [0.05, 0.05], [0.4, 0.05], [0.1, 0.0]] {
+                let mut holds = || {
+                    let found =
+                        Paired::of(&draw(&mut rng, count, chances), comparisons).difference();
+                    (found.low..=found.high).contains(&(chances[0] - chances[1]))
+                };
+                let held = (0..2000).filter(|_| (0..comparisons).all(|_| holds())).count();
+                assert!(held >= 1880, "{held} of 2000 for {count} × {comparisons} of {chances:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_positions_said_to_be_needed_are_enough_four_times_in_five() {
+        let (mut rng, chances) = (Rng::new(1, "power"), [0.3, 0.15]);
+        let needed = Paired::of(&draw(&mut rng, 5000, chances), 3).needed_for(0.15);
+        let mut shows = || Paired::of(&draw(&mut rng, needed, chances), 3).difference().low > 0.0;
+        let shown = (0..1000).filter(|_| shows()).count();
+        assert!((750..=860).contains(&shown), "{shown} of 1000 with {needed}");
+    }
+}

@@ -1,0 +1,135 @@
+//! Headless Chromium, driven through ChromeDriver, with its network off.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::arena::*;
+
+/// The key under which WebDriver gives an element's id.
+const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
+
+pub const LEFT: &str = "\u{e012}";
+pub const END: &str = "\u{e010}";
+
+pub struct Browser {
+    agent: ureq::Agent,
+    session: String,
+    _driver: Running,
+}
+
+impl Browser {
+    /// `None` where it is not installed.
+    pub fn start(arena: &Arena) -> Option<Self> {
+        if !(has("chromium") && has("chromedriver")) {
+            return None;
+        }
+        let driver =
+            arena.spawn(&mut arena.command("sh", "-c 'exec chromedriver --port=0 > driver'"));
+        let port = || {
+            Some(
+                arena
+                    .read("driver")
+                    .split("successfully on port ")
+                    .nth(1)?
+                    .split_once('.')?
+                    .0
+                    .to_owned(),
+            )
+        };
+        wait_until("the driver listens", || port().is_some());
+        let mut args = vec![
+            "--headless",
+            "--disable-gpu",
+            "--disable-component-update",
+            "--disable-quic",
+            "--disable-dev-shm-usage",
+        ];
+        args.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+        let agent =
+            ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into();
+        let mut browser = Self {
+            agent,
+            session: format!("http://127.0.0.1:{}/session", port()?),
+            _driver: driver,
+        };
+        let wanted = json!({
+            "goog:chromeOptions": { "binary": which::which("chromium").unwrap(), "args": args },
+            "goog:loggingPrefs": { "browser": "ALL" },
+        });
+        let session = browser.post("", json!({ "capabilities": { "alwaysMatch": wanted } }));
+        browser.session += &format!("/{}", session["sessionId"].as_str().unwrap());
+        let offline = json!({ "offline": true, "latency": 0, "throughput": 0 });
+        browser.post("/chromium/network_conditions", json!({ "network_conditions": offline }));
+        Some(browser)
+    }
+
+    #[track_caller]
+    fn post(&self, path: &str, body: Value) -> Value {
+        let mut response =
+            self.agent.post(format!("{}{path}", self.session)).send_json(body).unwrap();
+        let value = response.body_mut().read_json::<Value>().unwrap()["value"].take();
+        assert!(response.status().is_success(), "{path}: {}", value["message"]);
+        value
+    }
+
+    pub fn open(&self, file: &Path, (width, height): (u32, u32)) {
+        let params =
+            json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
+        self.post(
+            "/goog/cdp/execute",
+            json!({ "cmd": "Emulation.setDeviceMetricsOverride", "params": params }),
+        );
+        self.post("/url", json!({ "url": format!("file://{}", file.display()) }));
+    }
+
+    #[track_caller]
+    pub fn evaluate(&self, expression: &str) -> Value {
+        self.post("/execute/sync", json!({ "script": format!("return {expression}"), "args": [] }))
+    }
+
+    /// The text of each element that matches.
+    pub fn texts(&self, selector: &str) -> Vec<String> {
+        let texts = self.evaluate(&format!(
+            "[...document.querySelectorAll({})].map(it => it.textContent.trim())",
+            json!(selector)
+        ));
+        serde_json::from_value(texts).unwrap()
+    }
+
+    #[track_caller]
+    fn element(&self, selector: &str) -> String {
+        let found = self.post("/element", json!({ "using": "css selector", "value": selector }));
+        format!("/element/{}", found[ELEMENT].as_str().unwrap())
+    }
+
+    #[track_caller]
+    pub fn click(&self, selector: &str) {
+        self.post(&format!("{}/click", self.element(selector)), json!({}));
+    }
+
+    #[track_caller]
+    pub fn press(&self, selector: &str, keys: &str) {
+        self.post(&format!("{}/value", self.element(selector)), json!({ "text": keys }));
+    }
+
+    /// Nothing was logged or fetched, and the page is no wider than the window.
+    #[track_caller]
+    pub fn assert_sound(&self) {
+        assert_eq!(self.post("/se/log", json!({ "type": "browser" })), json!([]));
+        assert_eq!(
+            self.evaluate("performance.getEntriesByType('resource').map(it => it.name)"),
+            json!([])
+        );
+        let overflow = self.evaluate(
+            "document.documentElement.scrollWidth - document.documentElement.clientWidth",
+        );
+        assert_eq!(overflow, 0);
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        let _ = self.agent.delete(&self.session).call();
+    }
+}
