@@ -1,7 +1,5 @@
 //! What can be asked of the engine.
 
-use std::sync::Arc;
-
 use aireversi_games::reversi::{Board, Square, squares};
 
 use crate::Budget;
@@ -41,7 +39,7 @@ pub struct Scored {
 /// thread and no time limit, each gives the same result on every machine.
 pub struct Engine {
     pub instructions: Instructions,
-    weights: Arc<Weights>,
+    weights: Weights,
     memory: Memory,
     /// One for each thread.
     workspaces: Vec<Workspace>,
@@ -61,8 +59,7 @@ impl Default for Engine {
 }
 
 impl Engine {
-    pub fn with_weights(weights: Arc<Weights>) -> Self {
-        weights.prepare();
+    pub fn with_weights(weights: Weights) -> Self {
         Self {
             instructions: Instructions::default(),
             weights,
@@ -198,7 +195,8 @@ impl Engine {
                 let (table, crew) =
                     (memory.fresh_table(table_bits), Crew::new(workspaces.len(), budget));
                 let work = |seat, workspace: &mut Workspace| {
-                    let mut searcher = Searcher::<K>::new(weights, table, &crew, seat, workspace);
+                    let mut searcher =
+                        Searcher::<K>::new(weights.network(), table, &crew, seat, workspace);
                     (job.work(&mut searcher), searcher.nodes())
                 };
                 let (own, others) = workspaces.split_first_mut().expect("there is a thread");

@@ -19,4 +19,4 @@ pub use openings::balanced_openings;
 
 /// Rises whenever the same seed, position and node budget may give another move, so that no run
 /// mixes the two. A test of node counts notices such a change.
-pub const REVISION: u32 = 2;
+pub const REVISION: u32 = 3;

@@ -1,45 +1,66 @@
 //! Learns the engine's weights from nothing but the rules. The result is the same, bit for bit, on
 //! any number of threads.
 //!
-//! Each round plays games, and then goes through the stages from the end of the game backwards.
-//! A stage is labelled by searches that end in the stage that was fitted just before it, so what
-//! is exact at the end reaches the opening in one sweep.
+//! Each round plays games with the weights so far, and fits them to the games of the last few
+//! rounds. What is exact at the end of the game so reaches a little further back each time.
 
-mod fit;
+mod model;
 mod self_play;
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Instant;
 
-use aireversi_engine::Engine;
-use aireversi_engine::evaluation::{DISC, STAGES, Weights, weights_per_stage};
+use aireversi_engine::evaluation::Weights;
 use aireversi_games::Rng;
-use aireversi_games::reversi::Board;
 use clap::Parser;
-use rayon::prelude::*;
+use zerocopy::IntoBytes;
 
-use fit::{Sample, fit};
+use model::{Model, Sample};
+use self_play::Strength;
 
-/// From this many empty squares, labels are exact.
-const EXACT_FROM: u32 = 11;
+/// The rounds whose games are learned from.
+const REMEMBERED: usize = 4;
 
-/// Errors made near the end reach all earlier stages, so from here on labels are a ply deeper and
-/// every position gets one.
-const LATE_FROM: u32 = 29;
-
-struct Round {
+struct Phase {
+    rounds: u64,
+    /// In each round.
     games: u64,
-    /// Of the search that plays the games.
-    depth: u32,
+    strength: Strength,
+    passes: usize,
 }
 
-/// Early rounds only find sensible games, and a place to start from.
-const ROUNDS: [Round; 4] = [
-    Round { games: 10_000, depth: 1 },
-    Round { games: 30_000, depth: 2 },
-    Round { games: 120_000, depth: 2 },
-    Round { games: 900_000, depth: 3 },
+const PHASES: [Phase; 5] = [
+    Phase {
+        rounds: 12,
+        games: 8_000,
+        strength: Strength { depths: [2, 2], exact_from: 9 },
+        passes: 1,
+    },
+    Phase {
+        rounds: 8,
+        games: 25_000,
+        strength: Strength { depths: [3, 3], exact_from: 10 },
+        passes: 1,
+    },
+    Phase {
+        rounds: 4,
+        games: 60_000,
+        strength: Strength { depths: [4, 4], exact_from: 12 },
+        passes: 1,
+    },
+    Phase {
+        rounds: 3,
+        games: 60_000,
+        strength: Strength { depths: [5, 6], exact_from: 14 },
+        passes: 1,
+    },
+    Phase {
+        rounds: 1,
+        games: 60_000,
+        strength: Strength { depths: [5, 6], exact_from: 14 },
+        passes: 3,
+    },
 ];
 
 #[derive(Parser)]
@@ -52,89 +73,66 @@ struct Cli {
     scale: f64,
 }
 
-/// Weights in discs, by stage.
-struct Model(Vec<Vec<f32>>);
+struct Training {
+    model: Model,
+    recent: VecDeque<Vec<Sample>>,
+    round: u64,
+}
 
 fn main() -> std::io::Result<()> {
-    let (cli, started, mut model) = (Cli::parse(), Instant::now(), Model::new());
-    for (round, number) in ROUNDS.iter().zip(1..) {
-        model.train(round, number, cli.scale);
-        std::fs::write(&cli.out, model.file())?;
-        eprintln!("round {number} of {} written after {:.0?}", ROUNDS.len(), started.elapsed());
+    let (cli, started, mut training) = (Cli::parse(), Instant::now(), Training::new());
+    let rounds: u64 = PHASES.iter().map(|phase| phase.rounds).sum();
+    for phase in &PHASES {
+        for _ in 0..phase.rounds {
+            training.advance(phase, cli.scale);
+            std::fs::write(&cli.out, training.model.network().as_bytes())?;
+            eprintln!(
+                "round {} of {rounds} written after {:.0?}",
+                training.round,
+                started.elapsed()
+            );
+        }
     }
     Ok(())
 }
 
-impl Model {
+impl Training {
     fn new() -> Self {
-        Self(vec![vec![0.0; weights_per_stage()]; STAGES])
+        Self { model: Model::new(), recent: VecDeque::new(), round: 0 }
     }
 
-    fn file(&self) -> Vec<u8> {
-        self.0
-            .iter()
-            .flatten()
-            .flat_map(|weight| ((weight * DISC as f32).round() as i16).to_le_bytes())
-            .collect()
+    fn advance(&mut self, phase: &Phase, scale: f64) {
+        self.round += 1;
+        let (weights, games) =
+            (Weights::of(&self.model.network()), (phase.games as f64 * scale) as u64);
+        self.recent.truncate(REMEMBERED - 1);
+        self.recent.push_front(self_play::samples(&weights, self.round, games, phase.strength));
+        let samples = self.recent.iter().flatten().copied().collect();
+        self.model.fit(samples, phase.passes, &mut Rng::new(self.round, "order"));
     }
-
-    fn weights(&self) -> Arc<Weights> {
-        Weights::from_bytes(self.file().into()).into()
-    }
-
-    fn train(&mut self, round: &Round, number: u64, scale: f64) {
-        let positions = self_play::positions(
-            &self.weights(),
-            number,
-            (round.games as f64 * scale) as u64,
-            round.depth,
-        );
-        for (stage, boards) in positions.into_iter().enumerate() {
-            // Most patterns are rare, and keep much of where they start: near the stage after them.
-            if let [.., later, own] = &mut self.0[..=stage] {
-                let share = if number == 1 { 1.0 } else { 0.6 };
-                own.iter_mut().zip(later).for_each(|(own, later)| *own += share * (*later - *own));
-            }
-            let samples = labelled(&boards, &self.weights());
-            fit(&mut self.0[stage], samples, &mut Rng::new(number, &format!("stage {stage}")));
-        }
-    }
-}
-
-fn labelled(boards: &[Board], weights: &Arc<Weights>) -> Vec<Sample> {
-    let label = |engine: &mut Engine, (index, &board): (usize, &Board)| {
-        let empties = board.empty().count_ones();
-        // A search flatters the side that moves last in it, so odd and even depths take turns.
-        let depth = if empties <= LATE_FROM { 4 } else { 3 } + index as u32 % 2;
-        let found =
-            if empties <= EXACT_FROM { engine.solve(board) } else { engine.minimax(board, depth) };
-        Sample { board, label: found.score as f32 }
-    };
-    boards
-        .par_iter()
-        .enumerate()
-        .with_min_len(2000)
-        .map_init(|| Engine::with_weights(weights.clone()), label)
-        .collect()
 }
 
 #[cfg(test)]
 mod tests {
+    use aireversi_engine::Engine;
+
     use super::*;
 
     #[test]
     fn a_short_training_repeats_on_any_threads_and_learns_to_judge_unseen_endgames() {
         let [one, three] = [1, 3].map(|threads| {
-            let mut model = Model::new();
+            let mut training = Training::new();
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| model.train(&ROUNDS[0], 1, 0.2));
-            model.file()
+            pool.install(|| (0..2).for_each(|_| training.advance(&PHASES[0], 0.2)));
+            training.model.network()
         });
-        assert!(one == three);
-        let mut engine = Engine::with_weights(Weights::from_bytes(one.into()).into());
-        let unseen = &self_play::positions(&Model::new().weights(), 99, 1000, 1)[0];
-        let (mut error, mut error_of_zero) = (0.0, 0.0);
-        for &board in unseen {
+        assert!(one.as_bytes() == three.as_bytes());
+        let weights = Weights::of(&one);
+        let unseen = self_play::samples(&weights, 99, 500, PHASES[0].strength);
+        let (mut engine, mut error, mut error_of_zero) = (Engine::with_weights(weights), 0.0, 0.0);
+        for Sample { board, .. } in
+            unseen.into_iter().filter(|it| it.board.empty().count_ones() < 10)
+        {
             let margin = engine.solve(board).score;
             error += (engine.evaluate(board) - margin).abs();
             error_of_zero += margin.abs();

@@ -1,83 +1,90 @@
-//! Games of the engine against itself, which supply the positions to learn from.
-
-use std::sync::Arc;
+//! Games of the engine against itself, whose searches are the labels to learn from.
 
 use aireversi_engine::Engine;
-use aireversi_engine::evaluation::{STAGES, Weights, stage};
+use aireversi_engine::evaluation::Weights;
 use aireversi_games::Rng;
 use aireversi_games::reversi::{Board, squares};
 use rayon::prelude::*;
 
-const GAMES_PER_BATCH: u64 = 1000;
+use crate::model::Sample;
+
+const GAMES_PER_BATCH: u64 = 250;
 
 /// Searches evaluate nothing closer to the end than this.
 const FEWEST_EMPTIES: u32 = 5;
 
-/// Neighbouring positions of a game are much alike, so early on only this share is worth a label.
-const SHARE_KEPT: f64 = 0.5;
+/// From here on a search is cheap, and its errors reach all earlier labels, so it goes deeper.
+const LATE_FROM: u32 = 26;
 
 /// Searches meet the positions after bad moves too, so some games have them. One of these
 /// shares of a game's moves is random.
 const NOISES: [f64; 4] = [0.0, 0.01, 0.03, 0.1];
 
-struct Game {
-    board: Board,
-    /// It opens with random moves, down to this many empty squares.
-    random_until: u32,
-    noise: f64,
+/// How much of a label comes from the next position's, and not from its own search.
+const HINDSIGHT: f32 = 0.8;
+
+#[derive(Clone, Copy)]
+pub struct Strength {
+    /// Before `LATE_FROM`, and after.
+    pub depths: [u32; 2],
+    pub exact_from: u32,
 }
 
-/// Positions by stage, each with a move.
-pub fn positions(weights: &Arc<Weights>, round: u64, games: u64, depth: u32) -> Vec<Vec<Board>> {
-    // The games of a batch advance together, so that one stage's weights stay in the cache.
+/// Each position has a move.
+pub fn samples(weights: &Weights, seed: u64, games: u64, strength: Strength) -> Vec<Sample> {
     let batch = |engine: &mut Engine, batch: u64| {
-        let (mut rng, mut kept) = (Rng::new(round, &format!("batch {batch}")), Vec::new());
-        let mut games: Vec<_> = (0..GAMES_PER_BATCH).map(|_| Game::new(&mut rng)).collect();
-        for _ in FEWEST_EMPTIES..=60 {
-            games.retain_mut(Game::goes_on);
-            for game in &mut games {
-                let is_late = game.board.empty().count_ones() <= crate::LATE_FROM;
-                kept.extend((is_late || rng.fraction() < SHARE_KEPT).then_some(game.board));
-                game.advance(engine, depth, &mut rng);
-            }
-        }
-        kept
+        let mut rng = Rng::new(seed, &format!("batch {batch}"));
+        Vec::from_iter((0..GAMES_PER_BATCH).flat_map(|_| game(engine, strength, &mut rng)))
     };
     let batches = (0..games.div_ceil(GAMES_PER_BATCH)).into_par_iter();
-    let batches: Vec<_> =
-        batches.map_init(|| Engine::with_weights(weights.clone()), batch).collect();
-    let mut positions = vec![Vec::new(); STAGES];
-    batches
-        .into_iter()
-        .flatten()
-        .for_each(|board| positions[stage(board.empty().count_ones())].push(board));
-    positions
+    batches.map_init(|| Engine::with_weights(weights.clone()), batch).flatten_iter().collect()
 }
 
-impl Game {
-    fn new(rng: &mut Rng) -> Self {
-        Self {
-            board: Board::START,
-            random_until: 56 - rng.below(9) as u32,
-            noise: NOISES[rng.below(NOISES.len())],
+fn game(
+    engine: &mut Engine,
+    Strength { depths, exact_from }: Strength,
+    rng: &mut Rng,
+) -> Vec<Sample> {
+    let (random_until, noise) = (56 - rng.below(9) as u32, NOISES[rng.below(NOISES.len())]);
+    // A search flatters the side that moves last in it, so half of the games go a ply less deep.
+    let shallower = rng.below(2) as u32;
+    let (mut board, mut samples) = (Board::START, Vec::new());
+    // For each sample, what the next one's label is worth to its mover, if that tells of it.
+    let mut links: Vec<Option<f32>> = Vec::new();
+    for empties in (FEWEST_EMPTIES..=60).rev() {
+        if board.moves() == 0 {
+            board = board.passed();
+            if let Some(Some(sign)) = links.last_mut() {
+                *sign = 1.0;
+            }
+        }
+        let Some(&random) = rng.pick(&Vec::from_iter(squares(board.moves()))) else { break };
+        let mut chosen = random;
+        if empties <= random_until + 1 {
+            let found = match empties <= exact_from {
+                true => engine.solve(board),
+                false => {
+                    engine.minimax(board, depths[usize::from(empties <= LATE_FROM)] - shallower)
+                }
+            };
+            // Which of equal moves a solver finds depends on how it is tuned.
+            let is_best =
+                empties > exact_from && empties <= random_until && rng.fraction() >= noise;
+            samples.push(Sample { board, label: found.score as f32 });
+            links.push(is_best.then_some(-1.0));
+            if is_best {
+                chosen = found.best.expect("there is a move");
+            } else if empties <= exact_from {
+                chosen = engine.minimax(board, 2).best.expect("there is a move");
+            }
+        }
+        board = board.play_unchecked(chosen);
+    }
+    for index in (1..samples.len()).rev() {
+        if let Some(sign) = links[index - 1] {
+            samples[index - 1].label +=
+                HINDSIGHT * (sign * samples[index].label - samples[index - 1].label);
         }
     }
-
-    /// Passes if it must.
-    fn goes_on(&mut self) -> bool {
-        if self.board.moves() == 0 {
-            self.board = self.board.passed();
-        }
-        self.board.moves() != 0
-    }
-
-    fn advance(&mut self, engine: &mut Engine, depth: u32, rng: &mut Rng) {
-        let chosen = match self.board.empty().count_ones() > self.random_until
-            || rng.fraction() < self.noise
-        {
-            true => rng.pick(&Vec::from_iter(squares(self.board.moves()))).copied(),
-            false => engine.minimax(self.board, depth).best,
-        };
-        self.board = self.board.play_unchecked(chosen.expect("there is a move"));
-    }
+    samples
 }

@@ -1,116 +1,136 @@
-//! The learned evaluation: a sum of weights for patterns of discs, and for each side's mobility.
+//! The learned evaluation: a small network whose inputs are patterns of discs.
+//!
+//! Each arrangement of a shape has a row of numbers. The board is looked at in its eight
+//! rotations and reflections, and in each view the rows of all shapes are added up. The score is
+//! a weighted sum of those totals and of their positive parts, which is what lets one pattern
+//! change the worth of another.
 
 pub mod patterns;
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::borrow::Cow;
 
 use aireversi_games::reversi::Board;
+use zerocopy::little_endian::I16;
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 pub use patterns::Indices;
-use patterns::{ENTRIES, PLACEMENTS};
+use patterns::{ENTRIES, PLACEMENTS, VIEWS};
 
 use crate::brood::Node;
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Units};
 
-/// Scores and weights are in this fraction of a disc, for the side to move.
+/// Scores are in this fraction of a disc, for the side to move.
 pub const DISC: i32 = 128;
 
-/// A stage of the game has four plies, and weights of its own.
-pub const STAGES: usize = 12;
-pub const FEATURES: usize = PLACEMENTS.len() + 2;
+/// The numbers in a row.
+pub const UNITS: usize = 16;
 
-/// For either side's number of moves, up to 31, at each number of empty squares.
-const MOBILITY_ENTRIES: usize = 2 * 32 * 64;
+/// A weight of a head is this much of a score, for each step of a total.
+pub const HEAD_STEPS: i32 = 256;
 
-/// With room to spare, so that any 16-bit index is within it and needs no check.
-type Table = [i16; ENTRIES + (1 << 16)];
+/// A side's moves are counted up to one less than this.
+const MOBILITIES: usize = 32;
 
-static WEIGHT_NUMBERS: LazyLock<Vec<u32>> = LazyLock::new(|| {
-    let mut numbers = patterns::weight_numbers();
-    let first = numbers.iter().max().map_or(0, |last| last + 1);
-    numbers.extend((first..).take(MOBILITY_ENTRIES));
-    numbers
-});
+/// After those of the patterns come rows for either side's moves, and for the empty squares.
+/// There is room to spare, so that any 16-bit index is within them and needs no check.
+pub const ROWS: usize = PLACEMENTS[PLACEMENTS.len() - 1].offset + (1 << 16);
 
-static BUNDLED: LazyLock<Arc<Weights>> =
-    LazyLock::new(|| Weights::from_bytes(include_bytes!("../../weights.bin").into()).into());
-
-pub struct Weights {
-    /// Little-endian 16-bit weights, stage after stage.
-    file: std::borrow::Cow<'static, [u8]>,
-    /// Each stage with its reflections written out, made when it is first needed.
-    tables: [OnceLock<Box<Table>>; STAGES],
+/// As the file holds them.
+#[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
+#[repr(C)]
+pub struct Network {
+    pub rows: [[i8; UNITS]; ROWS],
+    /// By the number of empty squares.
+    pub heads: [Head; 64],
 }
 
-#[inline(always)]
-pub fn stage(empties: u32) -> usize {
-    (empties.saturating_sub(6) as usize / 4).min(STAGES - 1)
+#[derive(FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+pub struct Head {
+    pub of_totals: [I16; UNITS],
+    pub of_positive_parts: [I16; UNITS],
+    /// Scores for the mover's number of moves, then for its opponent's.
+    pub of_mobility: [I16; 2 * MOBILITIES],
 }
 
-pub fn weights_per_stage() -> usize {
-    WEIGHT_NUMBERS[WEIGHT_NUMBERS.len() - 1] as usize + 1
+/// No row may straddle two cache lines.
+#[repr(align(64))]
+struct Aligned<T: ?Sized>(T);
+
+static BUNDLED: &Aligned<[u8]> = &Aligned(*include_bytes!("../../weights.bin"));
+
+/// The bytes of a [`Network`].
+#[derive(Clone)]
+pub struct Weights(Cow<'static, [u8]>);
+
+/// What a board's evaluation depends on, besides its patterns.
+#[derive(Clone, Copy)]
+pub struct Counts {
+    pub empties: usize,
+    /// As places in [`Head::of_mobility`].
+    pub mobility: [usize; 2],
 }
 
-/// The weights of its stage whose sum is a board's evaluation.
-pub fn features(board: Board) -> [u32; FEATURES] {
-    let (indices, numbers) = (patterns::indices(board), &**WEIGHT_NUMBERS);
-    let mobility = mobility_entries(Node::of(board), board.passed().moves());
-    std::array::from_fn(|feature| match PLACEMENTS.get(feature) {
-        Some(placement) => numbers[placement.offset + usize::from(indices[feature])],
-        None => numbers[mobility[feature - PLACEMENTS.len()]],
-    })
-}
+impl Counts {
+    pub fn of(board: Board) -> Self {
+        Self::new(Node::of(board), board.passed().moves())
+    }
 
-#[inline(always)]
-fn mobility_entries(node: Node, threats: u64) -> [usize; 2] {
-    let row = ENTRIES + node.empties() as usize % 64 * 64;
-    [
-        row + node.moves.count_ones().min(31) as usize,
-        row + 32 + threats.count_ones().min(31) as usize,
-    ]
+    #[inline(always)]
+    fn new(node: Node, threats: u64) -> Self {
+        let count = |moves: u64| (moves.count_ones() as usize).min(MOBILITIES - 1);
+        let mobility = [count(node.moves), MOBILITIES + count(threats)];
+        Self { empties: node.empties() as usize % 64, mobility }
+    }
+
+    /// The rows that are added in every view.
+    #[inline(always)]
+    pub fn rows(self) -> [usize; 3] {
+        [self.mobility[0], self.mobility[1], 2 * MOBILITIES + self.empties].map(|row| ENTRIES + row)
+    }
 }
 
 impl Weights {
-    pub fn bundled() -> Arc<Self> {
-        BUNDLED.clone()
+    pub fn bundled() -> Self {
+        Self(Cow::Borrowed(&BUNDLED.0))
     }
 
-    /// Weights that the file does not reach are zero.
-    pub fn from_bytes(file: std::borrow::Cow<'static, [u8]>) -> Self {
-        Self { file, tables: Default::default() }
+    pub fn of(network: &Network) -> Self {
+        Self(Cow::Owned(network.as_bytes().to_vec()))
     }
 
-    /// Readies every stage now, and not on a clock.
-    pub fn prepare(&self) {
-        (0..STAGES).for_each(|stage| _ = self.table(stage));
+    pub(crate) fn network(&self) -> &Network {
+        Network::ref_from_bytes(&self.0).expect("the weights are whole")
     }
+}
 
-    #[inline(always)]
-    fn table(&self, stage: usize) -> &Table {
-        self.tables[stage].get_or_init(|| {
-            let weights =
-                self.file.as_chunks().0.get(stage * weights_per_stage()..).unwrap_or_default();
-            let weight = |&number: &u32| {
-                weights.get(number as usize).map_or(0, |&bytes| i16::from_le_bytes(bytes))
-            };
-            let mut table: Vec<_> = WEIGHT_NUMBERS.iter().map(weight).collect();
-            table.resize(size_of::<Table>() / 2, 0);
-            table.try_into().expect("it has been given that length")
-        })
-    }
-
+impl Network {
     /// For a node that has a move. `threats` are the moves that the other side would have.
     #[inline(always)]
     pub(crate) fn score<K: Kernel>(&self, node: Node, threats: u64) -> i32 {
-        let (table, indices) = (self.table(stage(node.empties())), K::pattern_indices(node.board));
-        let [own, other] = mobility_entries(node, threats);
+        let (counts, indices) = (Counts::new(node, threats), K::pattern_indices(node.board));
         // Read from memory, the indices are faster than when picked out of their vector.
-        let (indices, mut sum) =
-            (std::hint::black_box(&indices), i32::from(table[own]) + i32::from(table[other]));
-        for (placement, &index) in PLACEMENTS.iter().zip(indices) {
-            sum += i32::from(table[placement.offset + usize::from(index)]);
+        let indices = std::hint::black_box(&indices);
+        let head = &self.heads[counts.empties];
+        let mut common = K::Units::ZERO;
+        for row in counts.rows() {
+            common = common.plus(K::Units::widen(&self.rows[row]));
         }
-        sum.clamp(-64 * DISC + 1, 64 * DISC - 1)
+        let (mut totals, mut positive_parts) = (K::Units::ZERO, K::Units::ZERO);
+        for view in 0..VIEWS {
+            let mut total = common;
+            for shape in 0..PLACEMENTS.len() / VIEWS {
+                let lane = shape * VIEWS + view;
+                total = total.plus(K::Units::widen(
+                    &self.rows[PLACEMENTS[lane].offset + usize::from(indices[lane])],
+                ));
+            }
+            (totals, positive_parts) =
+                (totals.plus(total), positive_parts.plus(total.positive_part()));
+        }
+        let weighed = totals.dot(&head.of_totals) + positive_parts.dot(&head.of_positive_parts);
+        let [own, other] = counts.mobility.map(|count| i32::from(head.of_mobility[count].get()));
+        (weighed / HEAD_STEPS + own + other).clamp(-64 * DISC + 1, 64 * DISC - 1)
     }
 }
 
@@ -119,23 +139,21 @@ mod tests {
     use aireversi_games::Rng;
 
     use super::*;
+    use crate::Engine;
 
     #[test]
-    fn rotation_and_reflection_leave_the_features_as_they_are() {
-        let mut rng = Rng::new(1, "symmetry");
+    fn rotation_and_reflection_leave_the_score_as_it_is() {
+        let (mut rng, mut engine) = (Rng::new(1, "symmetry"), Engine::default());
         for _ in 0..2000 {
             let (filled, theirs) = (rng.next_u64() | rng.next_u64(), rng.next_u64());
             let board = Board { mover: filled & !theirs, opponent: filled & theirs };
-            let [mut seen, mut turned] = [board, board.canonical()].map(features);
-            seen.sort();
-            turned.sort();
-            assert_eq!(seen, turned);
+            assert_eq!(engine.evaluate(board), engine.evaluate(board.canonical()));
         }
     }
 
     #[test]
     fn the_bundled_weights_are_whole_and_within_4_mb() {
-        assert_eq!(BUNDLED.file.len(), 2 * STAGES * weights_per_stage());
-        assert!(BUNDLED.file.len() <= 4_000_000);
+        assert_eq!(BUNDLED.0.len(), size_of::<Network>());
+        assert!(BUNDLED.0.len() <= 4_000_000);
     }
 }

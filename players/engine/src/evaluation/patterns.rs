@@ -5,25 +5,27 @@ use std::sync::LazyLock;
 use aireversi_games::reversi::Board;
 
 pub const LONGEST: usize = 10;
-/// The placements, rounded up to whole vectors.
-pub const LANES: usize = 48;
+/// The rotations and reflections of the board.
+pub const VIEWS: usize = 8;
+pub const LANES: usize = SHAPES.len() * VIEWS;
 
 /// One index for each placement. A square's digit is 0 if empty, 1 for the mover and else 2.
 pub type Indices = [u16; LANES];
 
-/// Each shape in one place. Rotation and reflection give the others.
-const SHAPES: [&[u8]; 11] = [
-    b"a1b1c1d1e1a2b2c2d2e2",
-    b"a1b1c1d1e1f1g1h1b2g2",
-    b"a1b1c1d1a2b2c2a3b3a4",
-    b"a1b1c1a2b2c2a3b3c3",
+/// Each shape in the first view.
+const SHAPES: [&[u8]; 12] = [
+    b"d1e2f3g4h5",
+    b"c1d2e3f4g5h6",
+    b"b1c2d3e4f5g6h7",
     b"a2b2c2d2e2f2g2h2",
     b"a3b3c3d3e3f3g3h3",
     b"a4b4c4d4e4f4g4h4",
-    b"a1b2c3d4e5f6g7h8",
-    b"b1c2d3e4f5g6h7",
-    b"c1d2e3f4g5h6",
-    b"d1e2f3g4h5",
+    b"a1b2c3d4e5f6g7h8c1",
+    b"a1b1c1a2b2c2a3b3c3",
+    b"c1d1e1f1c2d2e2f2d3",
+    b"b3c3d3e3b4c4d4e4b2",
+    b"a1b1c1d1e1a2b2c2d2e2",
+    b"a1b1c1d1e1f1g1h1b2g2",
 ];
 
 #[derive(Clone, Copy)]
@@ -35,22 +37,13 @@ pub struct Placement {
     pub offset: usize,
 }
 
-pub const PLACEMENTS: [Placement; 46] = {
-    let mut placements = [place(0, 0); 46];
-    let (mut count, mut candidate) = (0, 0);
-    while candidate < SHAPES.len() * 8 {
-        let placement = place(candidate / 8, candidate % 8);
-        let mut earlier = 0;
-        while earlier < count && placements[earlier].bits() != placement.bits() {
-            earlier += 1;
-        }
-        if earlier == count {
-            placements[count] = placement;
-            count += 1;
-        }
-        candidate += 1;
+/// Shape after shape, each in all views.
+pub const PLACEMENTS: [Placement; LANES] = {
+    let (mut placements, mut lane) = ([place(0, 0); LANES], 0);
+    while lane < LANES {
+        placements[lane] = place(lane / VIEWS, lane % VIEWS);
+        lane += 1;
     }
-    assert!(count == placements.len());
     placements
 };
 
@@ -61,26 +54,15 @@ const fn offset(shape: usize) -> usize {
     if shape == 0 { 0 } else { offset(shape - 1) + 3usize.pow(SHAPES[shape - 1].len() as u32 / 2) }
 }
 
-const fn place(shape: usize, symmetry: usize) -> Placement {
+const fn place(shape: usize, view: usize) -> Placement {
     let (names, mut squares, mut digit) = (SHAPES[shape], [0; LONGEST], 0);
     while digit < names.len() / 2 {
         let (column, row) = (names[2 * digit] - b'a', names[2 * digit + 1] - b'1');
-        let square = if symmetry & 4 == 0 { 8 * row + column } else { 8 * column + row };
-        squares[digit] = square ^ [0, 7, 56, 63][symmetry % 4];
+        let square = if view & 4 == 0 { 8 * row + column } else { 8 * column + row };
+        squares[digit] = square ^ [0, 7, 56, 63][view % 4];
         digit += 1;
     }
     Placement { squares, length: digit, offset: offset(shape) }
-}
-
-impl Placement {
-    const fn bits(&self) -> u64 {
-        let (mut bits, mut digit) = (0, 0);
-        while digit < self.length {
-            bits |= 1 << self.squares[digit];
-            digit += 1;
-        }
-        bits
-    }
 }
 
 /// What the mover's discs in each row add to the indices.
@@ -111,37 +93,4 @@ pub fn indices(board: Board) -> Indices {
         }
     }
     indices
-}
-
-/// For each entry, the number of its weight. A shape that is its own mirror image has one weight
-/// for an arrangement and its reflection.
-pub fn weight_numbers() -> Vec<u32> {
-    let (mut numbers, mut count) = (Vec::with_capacity(ENTRIES), 0);
-    for shape in 0..SHAPES.len() {
-        let home = place(shape, 0);
-        let digit_of = |square| home.squares[..home.length].iter().position(|&own| own == square);
-        let images = (1..8)
-            .map(|symmetry| place(shape, symmetry))
-            .filter(|image| image.bits() == home.bits());
-        let powers = |image: Placement| {
-            image.squares.map(|square| 3usize.pow(digit_of(square).unwrap_or(0) as u32))
-        };
-        let mirrors: Vec<_> = images.map(powers).collect();
-        for index in 0..3usize.pow(home.length as u32) {
-            let mirrored = |powers: &[usize; LONGEST]| {
-                powers
-                    .iter()
-                    .fold((0, index), |(sum, rest), power| (sum + rest % 3 * power, rest / 3))
-                    .0
-            };
-            match mirrors.iter().map(mirrored).min().filter(|&twin| twin < index) {
-                Some(twin) => numbers.push(numbers[home.offset + twin]),
-                None => {
-                    numbers.push(count);
-                    count += 1;
-                }
-            }
-        }
-    }
-    numbers
 }

@@ -5,7 +5,12 @@ use std::arch::x86_64::*;
 
 use aireversi_games::reversi::Board;
 
+use zerocopy::little_endian::I16;
+use zerocopy::transmute;
+
+use super::Units;
 use super::{INNER_COLUMNS, Kernel, runs_from};
+use crate::evaluation::UNITS;
 
 pub fn is_available() -> bool {
     is_x86_feature_detected!("avx2")
@@ -29,6 +34,8 @@ pub struct Avx2(__m256i);
 
 impl Kernel for Avx2 {
     const WIDTH: usize = 4;
+
+    type Units = Self;
 
     #[inline(always)]
     fn enter<R>(work: impl FnOnce() -> R) -> R {
@@ -159,5 +166,30 @@ impl Avx2 {
     #[inline(always)]
     fn lanes(self) -> [u64; 4] {
         zerocopy::transmute!(self.0)
+    }
+}
+
+impl Units for Avx2 {
+    const ZERO: Self = Self(transmute!([0u64; 4]));
+
+    #[inline(always)]
+    fn widen(row: &[i8; UNITS]) -> Self {
+        Self(simd!(_mm256_cvtepi8_epi16(transmute!(*row))))
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        Self(simd!(_mm256_add_epi16(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn positive_part(self) -> Self {
+        Self(simd!(_mm256_max_epi16(self.0, Self::ZERO.0)))
+    }
+
+    #[inline(always)]
+    fn dot(self, weights: &[I16; UNITS]) -> i32 {
+        let pairs: [i32; 8] = transmute!(simd!(_mm256_madd_epi16(self.0, transmute!(*weights))));
+        pairs.iter().sum()
     }
 }

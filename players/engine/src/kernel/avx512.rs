@@ -38,8 +38,8 @@ const SQUARES: [u8; 64] = {
 
 /// For each two digits of the indices, and each 32 placements: the squares that give the digits,
 /// and 1, 3 or, past a pattern's end, 0 to multiply them by.
-const DIGIT_PAIRS: [[[[u8; 64]; 2]; 2]; LONGEST / 2] = {
-    let (mut table, mut entry) = ([[[[0; 64]; 2]; 2]; LONGEST / 2], 0);
+const DIGIT_PAIRS: [[[[u8; 64]; 2]; LANES / 32]; LONGEST / 2] = {
+    let (mut table, mut entry) = ([[[[0; 64]; 2]; LANES / 32]; LONGEST / 2], 0);
     while entry < PLACEMENTS.len() * LONGEST {
         let (placement, digit) = (entry / LONGEST, entry % LONGEST);
         if digit < PLACEMENTS[placement].length {
@@ -57,6 +57,8 @@ pub struct Avx512(__m512i);
 
 impl Kernel for Avx512 {
     const WIDTH: usize = 8;
+
+    type Units = Avx2;
 
     #[inline(always)]
     fn enter<R>(work: impl FnOnce() -> R) -> R {
@@ -162,15 +164,17 @@ impl Kernel for Avx512 {
         simd! {
             let own = _mm512_maskz_set1_epi8(board.mover, 1);
             let digits = _mm512_mask_set1_epi8(own, board.opponent, 2);
-            let mut halves = [_mm512_setzero_si512(); 2];
-            for pair in DIGIT_PAIRS.iter().rev() {
-                for (half, &[squares, factors]) in halves.iter_mut().zip(pair) {
-                    let two_digits = _mm512_maddubs_epi16(_mm512_permutexvar_epi8(transmute!(squares), digits), transmute!(factors));
-                    *half = _mm512_add_epi16(_mm512_mullo_epi16(*half, _mm512_set1_epi16(9)), two_digits);
+            let mut thirds = [_mm512_setzero_si512(); LANES / 32];
+            for (number, pair) in DIGIT_PAIRS.iter().enumerate().rev() {
+                for (third, (sums, &[squares, factors])) in thirds.iter_mut().zip(pair).enumerate() {
+                    // Shapes come in order of length.
+                    if PLACEMENTS[32 * third + 31].length > 2 * number {
+                        let two_digits = _mm512_maddubs_epi16(_mm512_permutexvar_epi8(transmute!(squares), digits), transmute!(factors));
+                        *sums = _mm512_add_epi16(_mm512_mullo_epi16(*sums, _mm512_set1_epi16(9)), two_digits);
+                    }
                 }
             }
-            let indices: [u16; 64] = transmute!(halves);
-            *indices.first_chunk::<LANES>().expect("there are fewer than 64")
+            transmute!(thirds)
         }
     }
 

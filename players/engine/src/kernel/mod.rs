@@ -8,8 +8,11 @@ mod avx512;
 mod scalar;
 #[cfg(test)]
 mod tests;
+mod units;
 
 use aireversi_games::reversi::Board;
+
+pub use units::Units;
 
 use crate::evaluation::{Indices, patterns};
 
@@ -23,6 +26,8 @@ pub const INNER_COLUMNS: u64 = 0x7e7e_7e7e_7e7e_7e7e;
 /// call of [`Kernel::enter`] to be fast.
 pub(crate) trait Kernel: Copy + 'static {
     const WIDTH: usize;
+
+    type Units: Units;
 
     /// Runs `work` as a function of its own, compiled with this kernel's instructions.
     fn enter<R>(work: impl FnOnce() -> R) -> R;

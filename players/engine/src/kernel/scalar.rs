@@ -10,6 +10,8 @@ pub struct Scalar(u64);
 impl Kernel for Scalar {
     const WIDTH: usize = 1;
 
+    type Units = [i16; crate::evaluation::UNITS];
+
     #[inline(never)]
     fn enter<R>(work: impl FnOnce() -> R) -> R {
         work()

@@ -4,6 +4,8 @@ use aireversi_games::Rng;
 use aireversi_games::reversi::squares;
 
 use super::*;
+use crate::brood::Node;
+use crate::evaluation::Weights;
 
 /// Uneven densities make the long runs and full rays that games rarely reach.
 fn crowded_board(rng: &mut Rng, round: u32) -> Board {
@@ -80,6 +82,18 @@ for_each_kernel!(pattern_indices_agree_with_reading_each_square, {
             let digits = placement.squares[..placement.length].iter().rev().map(digit);
             assert_eq!(u64::from(index), digits.fold(0, |index, digit| 3 * index + digit));
         }
+    }
+});
+
+for_each_kernel!(the_evaluation_agrees_with_the_scalar_one, {
+    let (mut rng, weights) = (Rng::new(1, "evaluation"), Weights::bundled());
+    for round in 0..2_000 {
+        let board = crowded_board(&mut rng, round);
+        let (network, node, threats) = (weights.network(), Node::of(board), board.passed().moves());
+        assert_eq!(
+            network.score::<K>(node, threats),
+            network.score::<scalar::Scalar>(node, threats)
+        );
     }
 });
 

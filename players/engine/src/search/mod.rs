@@ -17,7 +17,7 @@ pub use root::{Progress, ladder};
 use solver::Solver;
 
 use crate::brood::Brood;
-use crate::evaluation::{DISC, Weights};
+use crate::evaluation::{DISC, Network};
 use crate::kernel::Kernel;
 use crate::table::Table;
 
@@ -80,7 +80,7 @@ impl Workspace {
 }
 
 pub(crate) struct Searcher<'a, K> {
-    weights: &'a Weights,
+    weights: &'a Network,
     table: Table<'a>,
     crew: &'a Crew,
     /// Its place in the crew.
@@ -101,7 +101,7 @@ pub(crate) struct Searcher<'a, K> {
 
 impl<'a, K: Kernel> Searcher<'a, K> {
     pub fn new(
-        weights: &'a Weights,
+        weights: &'a Network,
         table: Table<'a>,
         crew: &'a Crew,
         seat: usize,

@@ -1,0 +1,168 @@
+//! The network in floating point, and its fitting by stochastic gradient descent.
+
+use aireversi_engine::evaluation::patterns::{PLACEMENTS, VIEWS, indices};
+use aireversi_engine::evaluation::{Counts, DISC, HEAD_STEPS, Network, ROWS, UNITS};
+use aireversi_games::Rng;
+use aireversi_games::reversi::Board;
+use zerocopy::FromZeros;
+
+/// An output of 1 is this many discs.
+const DISCS: f32 = 16.0;
+
+/// A row's number of 1 is this many steps in the file.
+const ROW_STEPS: f32 = 64.0;
+const LARGEST_ROW: f32 = i8::MAX as f32 / ROW_STEPS;
+/// With more, the engine's sum could overflow.
+const LARGEST_HEAD: f32 = 4.0;
+
+/// The rate of a rare row. It falls with the root of the row's samples, from `COMMON` of them.
+const ROW_RATE: f32 = 0.06;
+const COMMON: f32 = 2000.0;
+const ROW_DECAY: f32 = 0.001;
+const HEAD_RATE: f32 = 0.001;
+
+/// A larger error pulls no harder, since a label is the outcome of imperfect play.
+const LARGEST_ERROR: f32 = 0.6;
+
+/// A head is the sum of three parts: for its number of empty squares, for the neighbouring
+/// numbers of that parity, and for all.
+const HEAD_PARTS: usize = 64 + 16 + 1;
+
+fn head_parts(empties: usize) -> [usize; 3] {
+    [empties, 64 + empties / 8 * 2 + empties % 2, HEAD_PARTS - 1]
+}
+
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub board: Board,
+    /// The final margin in discs, for the side to move.
+    pub label: f32,
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Vector([f32; UNITS]);
+
+impl Vector {
+    fn add(&mut self, factor: f32, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own += factor * other);
+    }
+
+    fn dot(&self, other: &Self) -> f32 {
+        self.0.iter().zip(other.0).map(|(own, other)| own * other).sum()
+    }
+}
+
+pub struct Model {
+    rows: Vec<Vector>,
+    /// The weights of the totals, and of their positive parts.
+    heads: [[Vector; 2]; HEAD_PARTS],
+    mobility: [[f32; 64]; 64],
+}
+
+fn rows_of(board: Board) -> [usize; PLACEMENTS.len()] {
+    let indices = indices(board);
+    std::array::from_fn(|lane| PLACEMENTS[lane].offset + usize::from(indices[lane]))
+}
+
+impl Model {
+    pub fn new() -> Self {
+        let (mut rows, mut rng) = (vec![Vector::default(); ROWS], Rng::new(0, "first rows"));
+        // Units must start unlike. Rows of long shapes are too rare to unlearn a random start.
+        for placement in PLACEMENTS.iter().filter(|placement| placement.length <= 8) {
+            for row in &mut rows[placement.offset..][..3usize.pow(placement.length as u32)] {
+                row.0.fill_with(|| rng.fraction() as f32 / 10.0 - 0.05);
+            }
+        }
+        let mut heads = [[Vector::default(); 2]; HEAD_PARTS];
+        heads[HEAD_PARTS - 1][1] = Vector(std::array::from_fn(|unit| [0.5, -0.5][unit % 2]));
+        Self { rows, heads, mobility: [[0.0; 64]; 64] }
+    }
+
+    /// All rates fall in a straight line, to zero at the last step.
+    pub fn fit(&mut self, mut samples: Vec<Sample>, passes: usize, rng: &mut Rng) {
+        let mut counts = vec![0u32; ROWS];
+        samples.iter().flat_map(|sample| rows_of(sample.board)).for_each(|row| counts[row] += 1);
+        let rate = |count| ROW_RATE / (1.0 + count as f32 / COMMON).sqrt();
+        let rates: Vec<_> = counts.into_iter().map(rate).collect();
+        let steps = passes * samples.len();
+        for pass in 0..passes {
+            rng.shuffle(&mut samples);
+            for (sample, step) in samples.iter().zip(pass * samples.len()..) {
+                self.learn(sample, 1.0 - step as f32 / steps as f32, &rates);
+            }
+        }
+    }
+
+    fn learn(&mut self, &Sample { board, label }: &Sample, pace: f32, rates: &[f32]) {
+        let (rows, counts) = (rows_of(board), Counts::of(board));
+        let mut common = Vector::default();
+        counts.rows().iter().for_each(|&row| common.add(1.0, &self.rows[row]));
+        let mut totals = [common; VIEWS];
+        rows.iter()
+            .enumerate()
+            .for_each(|(lane, &row)| totals[lane % VIEWS].add(1.0, &self.rows[row]));
+        let mut means = [Vector::default(); 2];
+        for total in &totals {
+            means[0].add(1.0 / VIEWS as f32, total);
+            means[1].add(1.0 / VIEWS as f32, &Vector(total.0.map(|sum| sum.max(0.0))));
+        }
+        let (head, mobility) = (self.head(counts.empties), &mut self.mobility[counts.empties]);
+        let output = means[0].dot(&head[0])
+            + means[1].dot(&head[1])
+            + mobility[counts.mobility[0]]
+            + mobility[counts.mobility[1]];
+        let pull = pace * (label / DISCS - output).clamp(-LARGEST_ERROR, LARGEST_ERROR);
+
+        counts.mobility.iter().for_each(|&count| mobility[count] += HEAD_RATE * pull);
+        for part in head_parts(counts.empties) {
+            self.heads[part]
+                .iter_mut()
+                .zip(&means)
+                .for_each(|(weights, mean)| weights.add(HEAD_RATE * pull, mean));
+        }
+        let slopes = totals.map(|total| {
+            let gated = |unit: usize| if total.0[unit] > 0.0 { head[1].0[unit] } else { 0.0 };
+            Vector(std::array::from_fn(|unit| head[0].0[unit] + gated(unit)))
+        });
+        for (lane, &row) in rows.iter().enumerate() {
+            let (kept, step) = (1.0 - ROW_DECAY * pace * rates[row], pull * rates[row]);
+            for (number, slope) in self.rows[row].0.iter_mut().zip(slopes[lane % VIEWS].0) {
+                *number = (kept * *number + step * slope).clamp(-LARGEST_ROW, LARGEST_ROW);
+            }
+        }
+        for row in counts.rows() {
+            slopes
+                .iter()
+                .for_each(|slope| self.rows[row].add(HEAD_RATE * pull / VIEWS as f32, slope));
+        }
+    }
+
+    fn head(&self, empties: usize) -> [Vector; 2] {
+        let mut head = [Vector::default(); 2];
+        for part in head_parts(empties) {
+            head.iter_mut().zip(&self.heads[part]).for_each(|(sum, part)| sum.add(1.0, part));
+        }
+        head
+    }
+
+    /// Rounded to whole numbers.
+    pub fn network(&self) -> Box<Network> {
+        let mut network = Network::new_box_zeroed().expect("there is memory for it");
+        for (whole, row) in network.rows.iter_mut().zip(&self.rows) {
+            *whole = row.0.map(|number| (number * ROW_STEPS).round() as i8);
+        }
+        let score = DISCS * DISC as f32;
+        let per_step = score * HEAD_STEPS as f32 / (VIEWS as f32 * ROW_STEPS);
+        for (empties, head) in network.heads.iter_mut().enumerate() {
+            let whole = |weight: f32| {
+                ((weight.clamp(-LARGEST_HEAD, LARGEST_HEAD) * per_step).round() as i16).into()
+            };
+            [head.of_totals, head.of_positive_parts] =
+                self.head(empties).map(|weights| weights.0.map(whole));
+            head.of_mobility =
+                self.mobility[empties].map(|weight| ((weight * score).round() as i16).into());
+        }
+        network
+    }
+}
