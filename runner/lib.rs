@@ -17,3 +17,4 @@ mod stats;
 mod supervisor;
 mod terminal;
 mod text;
+mod web;

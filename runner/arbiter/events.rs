@@ -1,17 +1,28 @@
-//! The one stream of events that the record and the terminal are fed by.
+//! The one stream of events that the record, the terminal and the page are fed by.
 
 use aireversi_games::{Position, Seat};
+use aireversi_protocol::Go;
 
-use super::{GameRecord, Response, Trial, Turn};
+use super::{GameRecord, Response, Thinking, Trial, Turn};
 use crate::schedule::Fixture;
 
 pub enum Event<'a> {
-    /// A game begins, or goes on from its journal, in this position.
-    Started(&'a dyn Position),
+    /// A game begins, or goes on from its journal, in the position that these turns have led to.
+    Started {
+        position: &'a dyn Position,
+        turns: &'a [Turn],
+    },
     /// A picture was drawn, which the record will know by this path.
     Drew {
         path: &'a str,
         png: &'a [u8],
+    },
+    /// A question is about to be put, after the attempts that `thinking` has.
+    Asking {
+        seat: Seat,
+        position: &'a dyn Position,
+        thinking: &'a Thinking,
+        go: Go,
     },
     /// A player answered, and nothing has yet been done about it.
     Answered(&'a Response),

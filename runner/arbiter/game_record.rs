@@ -16,7 +16,7 @@ pub struct GameRecord {
 }
 
 /// The part that standings need, which is read without the turns.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GameResult {
     pub id: u64,
     /// In seat order, like `score`.
@@ -103,7 +103,7 @@ impl End {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Turn {
     /// `pass` for a pass.
     #[serde(rename = "move")]
@@ -123,7 +123,7 @@ pub enum By {
 }
 
 /// What a player did with a turn. All is empty if it was not asked.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Thinking {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ms: Option<u64>,
@@ -160,6 +160,12 @@ pub enum Verdict {
     Repeated,
     Unreadable,
     Resign,
+}
+
+impl Turn {
+    pub fn without_thinking(&self) -> Self {
+        Self { played: self.played.clone(), by: self.by, thinking: Thinking::default() }
+    }
 }
 
 impl Attempt {

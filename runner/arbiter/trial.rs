@@ -2,8 +2,11 @@
 
 use aireversi_protocol::{Answer, NewGame, Unreadable};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use super::{By, End, Event, Failure, Halt, Observation, Response, Table, Thinking};
+use super::{
+    Attempt, By, End, Event, Failure, Halt, Observation, Response, Table, Thinking, Verdict,
+};
 use crate::plan::Task;
 use crate::schedule::Errand;
 
@@ -29,6 +32,22 @@ pub struct Trial {
     pub fault: Option<String>,
     #[serde(flatten)]
     pub thinking: Thinking,
+}
+
+impl Trial {
+    /// The answer to `read`, with the keys of a turn's attempt.
+    pub fn reading_attempt(&self) -> Value {
+        let mut attempt = json!(Attempt::new(
+            Verdict::Unreadable,
+            self.thinking.ms.unwrap_or(0),
+            self.thinking.info.clone()
+        ));
+        match self.kind {
+            Some(kind) => attempt["kind"] = json!(kind),
+            None => attempt["verdict"] = json!("read"),
+        }
+        attempt
+    }
 }
 
 impl Table<'_> {

@@ -100,7 +100,7 @@ impl Table<'_> {
             return Ok(saved);
         }
         if !std::mem::replace(&mut self.announced, true) {
-            self.tell(Event::Started(&*self.position))?;
+            self.tell(Event::Started { position: &*self.position, turns: &self.turns })?;
         }
         let several_attempts = self.fixture.seats[seat].entrant.attempts > 1;
         let attempt = several_attempts.then_some(rejected.len() as u64 + 1);
@@ -115,6 +115,12 @@ impl Table<'_> {
             go: Go { attempt, ..self.clocks[seat].go() },
             limit: self.clocks[seat].limit(),
         };
+        self.tell(Event::Asking {
+            seat,
+            position: &*self.position,
+            thinking: &self.thinking,
+            go: question.go,
+        })?;
         let response = self.players[seat].ask(&question).await?;
         self.tell(Event::Answered(&response))?;
         Ok(response)

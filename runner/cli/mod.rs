@@ -5,6 +5,7 @@ mod internal;
 mod players;
 mod probe;
 mod results;
+mod serve;
 mod session;
 mod tournaments;
 mod vision;
@@ -38,6 +39,7 @@ enum Command {
     Run(tournaments::Run),
     Match(tournaments::Match),
     Play(tournaments::Play),
+    Serve(serve::Serve),
     Probe(probe::Probe),
     Resume(tournaments::Resume),
     Report(results::Report),
@@ -80,6 +82,7 @@ pub fn main() -> ExitCode {
         Command::Run(command) => command.run(),
         Command::Match(command) => command.run(),
         Command::Play(command) => command.run(),
+        Command::Serve(command) => command.run(),
         Command::Probe(command) => command.run(),
         Command::Export(command) => command.run(),
         Command::Resume(command) => command.run(),

@@ -14,11 +14,9 @@ use crate::export::{Rows, write_csv, write_dataset};
 use crate::mistake::Mistake;
 use crate::plan::Agenda;
 use crate::record::read_agenda;
-use crate::report;
+use crate::report::{self, PAGE_FILE};
 use crate::terminal::{notice, print, print_json};
 use crate::text::counted;
-
-pub(super) const PAGE_FILE: &str = "report.html";
 
 /// Show the results of a run or a probe, finished or not, and write its report.html
 #[derive(Args)]

@@ -1,17 +1,44 @@
 //! What every command that plays has in common: its folder, and how it ends.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
 use clap::{Args, value_parser};
 
-use super::results::PAGE_FILE;
 use super::{Exit, Output, complain};
+use crate::mistake::Mistake;
 use crate::plan::{Agenda, Time};
 use crate::record::{RunFolder, fresh_path};
-use crate::report::Report;
-use crate::run::{self, Settings, Stop};
+use crate::report::{PAGE_FILE, Report};
+use crate::run::{self, Audience, Settings, Stop};
 use crate::terminal::{Screen, notice, print, print_json};
 use crate::text::shell_word;
+use crate::web::{Address, Door};
+
+/// How long a script's run stays up at its end, for its viewers to get the last standings.
+const LAST_LOOK: Duration = Duration::from_secs(1);
+
+#[derive(Args)]
+pub struct Watch {
+    /// Show the games and standings live in the browser
+    #[arg(long)]
+    watch: bool,
+    #[command(flatten)]
+    address: Address,
+}
+
+impl Watch {
+    /// Before any folder is made, since a port that is taken is the user's to change.
+    pub fn door(&self) -> Result<Option<Door>, Mistake> {
+        if !self.watch && self.address.is_given() {
+            return Err(Mistake::new("--port, --listen and --no-browser are for the page")
+                .fix("add --watch"));
+        }
+        self.watch.then(|| self.address.bind()).transpose()
+    }
+}
 
 #[derive(Args)]
 pub struct Start {
@@ -48,10 +75,39 @@ impl Start {
 
 impl Session {
     pub fn play(self, folder: RunFolder) -> anyhow::Result<Exit> {
+        self.play_for(None, folder)
+    }
+
+    /// With a door, the run is shown on the page.
+    pub fn play_watched(self, door: Option<Door>, folder: RunFolder) -> anyhow::Result<Exit> {
+        let Some(door) = door else { return self.play(folder) };
+        let (live, url) = door.watch(&folder)?;
+        notice(format!("Watch it at {url}"));
+        let exit = self.play_for(Some(live.clone()), folder);
+        live.end(None);
+        if std::io::stderr().is_terminal() && matches!(exit, Ok(Exit::Done | Exit::Unfinished)) {
+            notice(format!("The page stays at {url} until Ctrl-C."));
+            run::until_interrupted(|| {
+                loop {
+                    std::thread::park();
+                }
+            })?;
+        } else {
+            std::thread::sleep(LAST_LOOK);
+        }
+        exit
+    }
+
+    fn play_for(
+        self,
+        audience: Option<Arc<dyn Audience>>,
+        folder: RunFolder,
+    ) -> anyhow::Result<Exit> {
         let settings = Settings {
             concurrency: self.concurrency,
             time_limit: self.time_limit.map(|Time(limit)| limit),
             screen: if self.output.json { Screen::Stderr } else { Screen::Stdout },
+            audience,
         };
         let stop = run::play(&folder, &settings)?;
         let has_model = folder.agenda.players().iter().any(|player| player.model.is_some());

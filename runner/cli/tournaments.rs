@@ -1,14 +1,16 @@
 //! The commands that play games.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use clap::Args;
 
-use super::session::{Session, Start};
+use super::serve::Keep;
+use super::session::{Session, Start, Watch};
 use super::{Exit, Output};
 use crate::config::{ClockTable, Placed, Tournament};
 use crate::plan::{Agenda, Plan, Protocol};
-use crate::record::RunFolder;
+use crate::record::{RUNS_FOLDER, RunFolder, keep_newest_games};
 
 /// Play the tournament in a file
 #[derive(Args)]
@@ -20,6 +22,8 @@ pub struct Run {
     start: Start,
     #[command(flatten)]
     session: Session,
+    #[command(flatten)]
+    watch: Watch,
 }
 
 /// Play two players against each other, with no file
@@ -47,6 +51,8 @@ pub struct Match {
     session: Session,
     #[command(flatten)]
     clock: ClockTable,
+    #[command(flatten)]
+    watch: Watch,
 }
 
 /// Play one game in the terminal
@@ -68,6 +74,8 @@ pub struct Play {
     #[command(flatten)]
     start: Start,
     #[command(flatten)]
+    keep: Keep,
+    #[command(flatten)]
     output: Output,
     #[command(flatten)]
     clock: ClockTable,
@@ -81,13 +89,18 @@ pub struct Resume {
     dir: PathBuf,
     #[command(flatten)]
     session: Session,
+    #[command(flatten)]
+    watch: Watch,
 }
 
 impl Run {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let label =
             |_: &Plan| self.file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        self.session.play(claim(self.start, Tournament::read(&self.file)?, label)?)
+        self.session.play_watched(
+            self.watch.door()?,
+            claim(self.start, Tournament::read(&self.file)?, label)?,
+        )
     }
 }
 
@@ -98,7 +111,8 @@ impl Match {
         tournament.openings.value = self.openings;
         tournament.roster.protocol = self.protocol;
         tournament.clock.value = self.clock;
-        self.session.play(claim(self.start, tournament, opponents)?)
+        self.session
+            .play_watched(self.watch.door()?, claim(self.start, tournament, Plan::opponents)?)
     }
 }
 
@@ -110,23 +124,26 @@ impl Play {
             .black
             .unwrap_or_else(|| self.white.as_deref().map_or("human".to_owned(), opponent_of));
         let white = self.white.or(self.opponent).unwrap_or_else(|| opponent_of(&black));
-        let mut tournament = Tournament::between([black, white])?;
+        let mut tournament = Tournament::one_game([black, white])?;
         tournament.game.value = self.game;
-        tournament.games = None;
-        tournament.openings.value = "start".to_owned();
         tournament.clock.value = self.clock;
-        if self.start.out.is_none() {
-            // A new game should go differently; a named folder should be resumable by the same line.
-            tournament.seed = jiff::Timestamp::now().as_millisecond().unsigned_abs();
+        if self.start.out.is_some() {
+            // A named folder should be resumable by the same line.
+            tournament.seed = 1;
         }
         let session = Session { concurrency: None, time_limit: None, output: self.output };
-        session.play(claim(self.start, tournament, opponents)?)
+        let exit = session.play(claim(self.start, tournament, Plan::opponents)?)?;
+        if let Some(count) = self.keep.keep.filter(|_| Path::new(RUNS_FOLDER).is_dir()) {
+            keep_newest_games(Path::new(RUNS_FOLDER), count.get())
+                .context("cannot remove old games")?;
+        }
+        Ok(exit)
     }
 }
 
 impl Resume {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        self.session.play(RunFolder::reopen(&self.dir)?)
+        self.session.play_watched(self.watch.door()?, RunFolder::reopen(&self.dir)?)
     }
 }
 
@@ -138,8 +155,4 @@ fn claim(
     tournament.seed = start.seed.unwrap_or(tournament.seed);
     let plan = tournament.plan()?;
     start.claim(&label(&plan), Agenda::Tournament(plan))
-}
-
-fn opponents(plan: &Plan) -> String {
-    plan.players.iter().map(|player| player.name.as_str()).collect::<Vec<_>>().join("-v-")
 }

@@ -13,7 +13,7 @@ use super::profile::Profile;
 use super::source::resolve;
 use super::{ClockTable, Placed, Source, bundled, program};
 use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{Entrant, Protocol};
+use crate::plan::{Entrant, Kind, Protocol};
 
 const LONGEST_NAME: usize = 200;
 const LONGEST_CHAIN: usize = 32;
@@ -52,6 +52,10 @@ pub struct Listing {
     /// `bundled`, or the manifest's path.
     pub source: String,
     pub description: Option<String>,
+    /// `None` if its manifest cannot be read.
+    pub kind: Option<Kind>,
+    /// Whether its picture has rings. `None` if it sees none.
+    pub rings: Option<bool>,
     /// Why it cannot play as it is.
     pub problem: Option<String>,
     /// True also if its manifest cannot be read.
@@ -152,6 +156,11 @@ impl Roster {
             Listing {
                 name,
                 source,
+                kind: profile.as_ref().ok().map(|profile| Kind::of(&profile.program, has_model)),
+                rings: profile
+                    .as_ref()
+                    .ok()
+                    .and_then(|profile| Some(profile.view().ok()??.legal_marks)),
                 may_have_model: has_model || manifest.as_ref().is_none_or(Manifest::mentions_model),
                 description: manifest.and_then(|manifest| manifest.description),
                 problem: profile

@@ -63,6 +63,16 @@ impl Tournament {
         })
     }
 
+    /// One game from the start, which goes differently each time.
+    pub fn one_game(players: [String; 2]) -> Result<Self, Mistake> {
+        Ok(Self {
+            games: None,
+            seed: jiff::Timestamp::now().as_millisecond().unsigned_abs(),
+            openings: Placed::nowhere("start".to_owned()),
+            ..Self::between(players)?
+        })
+    }
+
     pub fn read(path: &Path) -> Result<Self, Mistake> {
         let source = Source::read_named_on_command_line(path)?;
         let file: TournamentFile = source.parse()?;

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::each_moment;
 use crate::arbiter::{GameResult, Trial};
@@ -125,19 +125,11 @@ pub fn write_csv(
 
 fn answers(moment: &Moment, trial: Option<&Trial>) -> Vec<Value> {
     let mut answers = Vec::from_iter(attempts(moment).iter().map(|attempt| json!(attempt)));
-    if let Some(trial) = trial.filter(|trial| trial.task == Task::Read && moment.was_asked()) {
-        let verdict = if trial.read.is_some() { "read" } else { "unreadable" };
-        let own = [
-            ("verdict", json!(verdict)),
-            ("kind", json!(trial.kind)),
-            ("ms", json!(trial.thinking.ms)),
-            ("move", Value::Null),
-        ];
-        let info = trial.thinking.info.clone().into_iter();
-        answers.push(
-            Map::from_iter(info.chain(own.map(|(key, value)| (key.to_owned(), value)))).into(),
-        );
-    }
+    answers.extend(
+        trial
+            .filter(|trial| trial.task == Task::Read && moment.was_asked())
+            .map(Trial::reading_attempt),
+    );
     for (answer, number) in answers.iter_mut().zip(1..) {
         answer["attempt"] = number.into();
         answer["tokens"] = answer["tokens"].get("completion").unwrap_or(&answer["tokens"]).clone();

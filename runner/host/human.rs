@@ -1,5 +1,7 @@
 //! A person at the runner's own terminal.
 
+use std::time::Duration;
+
 use aireversi_engine::{Budget, Engine};
 use aireversi_games::reversi::ReversiPosition;
 use aireversi_games::{Move, Position};
@@ -41,13 +43,14 @@ impl Player for Human<'_> {
             Some(Ok(Decision::Resign)) => Answer::Resign,
             // A person who cannot be shown the question has left, too.
             Some(Ok(Decision::Leave) | Err(_)) => return Err(Failure::Left),
-            None => {
-                let cause = format!("made no move within {}", Time(used));
-                return Err(Fault { end: End::Timeout, cause, used }.into());
-            }
+            None => return Err(too_late(used).into()),
         };
         Ok(Response { answer, info: Default::default(), used })
     }
+}
+
+pub(super) fn too_late(used: Duration) -> Fault {
+    Fault { end: End::Timeout, cause: format!("made no move within {}", Time(used)), used }
 }
 
 fn adviser(position: &dyn Position) -> Option<Move> {

@@ -4,6 +4,7 @@ pub mod builtin;
 pub mod conformance;
 mod constraint;
 mod conversation;
+mod desk;
 mod engine;
 mod exchanges;
 mod hints;
@@ -17,10 +18,13 @@ pub mod rehearsal;
 mod stopwatch;
 
 use std::num::NonZero;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use aireversi_games::Game;
 use tokio::sync::{Semaphore, SemaphorePermit};
+
+pub use desk::Desk;
 
 use crate::arbiter::Player;
 use crate::plan::{Entrant, Protocol};
@@ -35,8 +39,9 @@ const START_UP: Option<Duration> = Some(Duration::from_secs(10));
 pub struct Venue {
     game: &'static dyn Game,
     pub fleet: Fleet,
-    /// Where people are asked.
+    /// Where people are asked, unless there is a desk.
     screen: Screen,
+    pub desk: Option<Arc<Desk>>,
     /// When the players' files last matched their fingerprints.
     opened: SystemTime,
     cores: u32,
@@ -45,11 +50,11 @@ pub struct Venue {
 
 impl Venue {
     /// Call it on the thread that outlives all others, within its event loop.
-    pub fn for_run(folder: &RunFolder, screen: Screen) -> anyhow::Result<Self> {
-        let (agenda, incidents) = (&folder.agenda, IncidentLog::open(&folder.path)?);
+    pub fn for_run(folder: &RunFolder, screen: Screen, incidents: IncidentLog) -> Self {
+        let agenda = &folder.agenda;
         let around = Surroundings::new(agenda.players(), Some(folder.logs()), Some(incidents));
         let fleet = Fleet::new(agenda.players(), agenda.max_loaded(), around);
-        Ok(Self::new(agenda.game(), fleet, screen))
+        Self::new(agenda.game(), fleet, screen)
     }
 
     /// For one player by itself, with no record.
@@ -65,13 +70,16 @@ impl Venue {
     fn new(game: &'static dyn Game, fleet: Fleet, screen: Screen) -> Self {
         let cores = cores();
         let free_cores = Semaphore::new(cores as usize);
-        Self { game, fleet, screen, opened: SystemTime::now(), cores, free_cores }
+        Self { game, fleet, screen, desk: None, opened: SystemTime::now(), cores, free_cores }
     }
 
     pub fn player<'a>(&'a self, entrant: &'a Entrant) -> Box<dyn Player + 'a> {
         match self.fleet.server_of(entrant) {
             Some(server) => Box::new(model::ModelPlayer::new(self, entrant, server)),
-            None if entrant.is_human() => Box::new(human::Human { venue: self }),
+            None if entrant.is_human() => match &self.desk {
+                Some(desk) => Box::new(&**desk),
+                None => Box::new(human::Human { venue: self }),
+            },
             None if entrant.protocol == Protocol::Line => {
                 Box::new(line::LinePlayer::new(self, entrant))
             }

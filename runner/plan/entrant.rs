@@ -73,7 +73,29 @@ pub enum OnFailure {
     Random,
 }
 
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Human,
+    Model,
+    Program,
+}
+
+impl Kind {
+    pub fn of(program: &Program, has_model: bool) -> Self {
+        match program {
+            Program::Builtin(Builtin::Human) => Self::Human,
+            _ if has_model => Self::Model,
+            _ => Self::Program,
+        }
+    }
+}
+
 impl Entrant {
+    pub fn kind(&self) -> Kind {
+        Kind::of(&self.program, self.model.is_some())
+    }
+
     pub fn is_human(&self) -> bool {
         self.program == Program::Builtin(Builtin::Human)
     }

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use agenda::Agenda;
 pub use clock::Clock;
-pub use entrant::{Builtin, Entrant, OnFailure, Program, Protocol};
+pub use entrant::{Builtin, Entrant, Kind, OnFailure, Program, Protocol};
 pub use fingerprint::Fingerprint;
 pub use model::{Managed, Model, ModelHost, Restart};
 pub use probe::{MOST_POSITIONS, Probe, Task};
@@ -56,6 +56,11 @@ pub enum Format {
 }
 
 impl Plan {
+    /// For the name of a folder.
+    pub fn opponents(&self) -> String {
+        Vec::from_iter(self.players.iter().map(|player| player.name.as_str())).join("-v-")
+    }
+
     /// Who meets whom, as indices into `players`. A challenger comes first.
     pub fn pairings(&self) -> Vec<[usize; 2]> {
         let challenges = |player: usize| self.challengers.contains(&self.players[player].name);

@@ -16,8 +16,13 @@ use crate::mistake::Mistake;
 use crate::plan::{Agenda, Plan, Probe};
 use crate::text::shell_word;
 
+pub const RUNS_FOLDER: &str = "runs";
+
+/// How the name of a new folder begins.
+const STAMP: &str = "%Y%m%d-%H%M%S%.3f";
+
 const FORMAT: u32 = 1;
-const RUN_FILE: &str = "run.json";
+pub(super) const RUN_FILE: &str = "run.json";
 const RUN_FILE_DRAFT: &str = "run.json.new";
 
 /// A runner that was just killed may hold its lock for a moment more.
@@ -60,15 +65,24 @@ pub fn fresh_path(label: &str) -> anyhow::Result<PathBuf> {
         Mistake::new(format!("cannot make a folder under runs/: {error}"))
             .fix("name another with --out")
     };
-    fs::create_dir_all("runs").map_err(cannot)?;
+    fs::create_dir_all(RUNS_FOLDER).map_err(cannot)?;
     loop {
-        let path = Path::new("runs")
-            .join(format!("{}-{label}", Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f")));
+        let path =
+            Path::new(RUNS_FOLDER).join(format!("{}-{label}", Timestamp::now().strftime(STAMP)));
         match fs::create_dir(&path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => continue,
             made => return Ok(made.map(|()| path).map_err(cannot)?),
         }
     }
+}
+
+pub(super) fn is_fresh_name(name: &str) -> bool {
+    let stamp = name
+        .match_indices('-')
+        .nth(1)
+        .map(|(end, _)| &name[..end])
+        .filter(|stamp| stamp.contains('.'));
+    stamp.is_some_and(|stamp| jiff::civil::DateTime::strptime(STAMP, stamp).is_ok())
 }
 
 pub fn read_agenda(folder: &Path) -> Result<Agenda, Mistake> {

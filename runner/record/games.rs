@@ -29,3 +29,8 @@ pub fn read_games<Game: DeserializeOwned + AsRef<GameResult>>(
         each(read, bookmark)
     })
 }
+
+/// In bytes. It changes when a game is added.
+pub fn games_length(folder: &Path) -> u64 {
+    folder.join(GAMES_FILE).metadata().map_or(0, |file| file.len())
+}

@@ -45,17 +45,23 @@ impl IncidentKind {
     }
 }
 
-pub struct IncidentLog(Mutex<SyncedLines>);
+type Witness = Box<dyn Fn(&Incident) + Send + Sync>;
+
+pub struct IncidentLog {
+    lines: Mutex<SyncedLines>,
+    /// Told of each once it is written.
+    witness: Witness,
+}
 
 impl IncidentLog {
-    pub fn open(run: &Path) -> anyhow::Result<Self> {
+    pub fn open(run: &Path, witness: Witness) -> anyhow::Result<Self> {
         let lines = SyncedLines::at(run.join(INCIDENTS_FILE));
         lines.recall(FIX, |_: Incident| {})?;
-        Ok(Self(Mutex::new(lines)))
+        Ok(Self { lines: Mutex::new(lines), witness })
     }
 
     pub fn append(&self, incident: &Incident) -> anyhow::Result<()> {
-        self.0.lock().unwrap().append(incident)
+        self.lines.lock().unwrap().append(incident).inspect(|()| (self.witness)(incident))
     }
 }
 

@@ -3,14 +3,18 @@
 mod folder;
 mod games;
 mod incidents;
+mod inside;
+mod keep;
 mod lines;
 mod moments;
 mod recorder;
 mod trials;
 
-pub use folder::{RunFolder, fresh_path, read_agenda};
-pub use games::read_games;
+pub use folder::{RUNS_FOLDER, RunFolder, fresh_path, read_agenda};
+pub use games::{games_length, read_games};
 pub use incidents::{Incident, IncidentKind, IncidentLog, read_incidents};
+pub use inside::{holds_own_run, picture_path, written_at};
+pub use keep::keep_newest_games;
 pub use lines::Bookmark;
 pub use moments::Moment;
 pub use recorder::Recorder;

@@ -3,7 +3,7 @@
 use aireversi_games::{Move, Position, Seat, Status};
 
 use super::lines::Damage;
-use crate::arbiter::{By, GameRecord, Thinking, Trial};
+use crate::arbiter::{By, GameRecord, Thinking, Trial, Turn};
 use crate::plan::{Plan, Probe};
 use crate::schedule::Schedule;
 
@@ -35,24 +35,35 @@ impl Moment<'_> {
     pub fn each_of_game(
         (plan, schedule): (&Plan, &Schedule),
         game: &GameRecord,
+        each: impl FnMut(&Moment) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Box<dyn Position>> {
+        Self::each_of_turns(
+            (plan, schedule),
+            game.result.id,
+            (&game.turns, game.last_turn.as_ref()),
+            each,
+        )
+    }
+
+    /// The same for the turns so far, and one that has no move.
+    pub fn each_of_turns(
+        (plan, schedule): (&Plan, &Schedule),
+        id: u64,
+        (turns, last): (&[Turn], Option<&Thinking>),
         mut each: impl FnMut(&Moment) -> anyhow::Result<()>,
     ) -> anyhow::Result<Box<dyn Position>> {
-        let id = game.result.id;
         let mut position = plan.game.start(schedule.game_seed(id));
-        let turns = game
-            .turns
+        let turns = turns
             .iter()
             .map(|turn| (plan.game.parse_move(&turn.played), Some(turn.by), &turn.thinking));
-        for (played, by, thinking) in
-            turns.chain(game.last_turn.iter().map(|last| (None, None, last)))
-        {
+        for (played, by, thinking) in turns.chain(last.map(|last| (None, None, last))) {
             let seat = match (position.status(), played, by) {
                 (Status::ToMove(seat), Some(chosen), _) if position.is_legal(chosen) => seat,
                 (Status::ToMove(seat), None, None)
                 | (Status::MustPass(seat), None, Some(By::Pass)) => seat,
                 _ => return Err(Damage("its turns break the rules").into()),
             };
-            let player = &game.result.players[seat];
+            let player = &plan.players[schedule.players_of(id)[seat]].name;
             each(&Moment { id, player, seat, position: &*position, played, by, thinking })?;
             match (played, by) {
                 (Some(chosen), _) => position.try_play(chosen)?,

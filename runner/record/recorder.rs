@@ -113,7 +113,7 @@ impl Listener for Recorder<'_> {
             }
             Event::Finished(game) => self.conclude(fixture, game),
             Event::Tried(trial) => self.conclude(fixture, trial),
-            Event::Started(_) | Event::Played { .. } => Ok(()),
+            Event::Started { .. } | Event::Asking { .. } | Event::Played { .. } => Ok(()),
         }
     }
 }

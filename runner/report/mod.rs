@@ -1,6 +1,7 @@
 //! Results, derived from run folders alone.
 
 mod assessment;
+mod frame;
 mod page;
 mod probe;
 mod sheet;
@@ -12,7 +13,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+pub use frame::{Frame, as_shown};
+pub use page::{PAGE_FILE, VIEWER_SCRIPT, VIEWER_STYLE};
 pub use sheet::plain_table;
+pub use tournament::standings;
 
 use crate::assess::Grades;
 use crate::mistake::Mistake;

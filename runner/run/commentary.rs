@@ -19,8 +19,10 @@ impl Listener for Commentary {
             format!("{} ({})", fixture.seats[seat].entrant.label(), self.game.sides()[seat])
         };
         let text = match *event {
-            Event::Drew { .. } | Event::Answered(_) | Event::Tried(_) => return Ok(()),
-            Event::Started(position) => {
+            Event::Drew { .. } | Event::Asking { .. } | Event::Answered(_) | Event::Tried(_) => {
+                return Ok(());
+            }
+            Event::Started { position, .. } => {
                 let players: Vec<_> = (0..fixture.seats.len()).map(who).collect();
                 format!("{}\n{}", players.join(" against "), self.board(position))
             }

@@ -1,5 +1,6 @@
 //! Plays what is left of a run: several games at once, until done or told to stop.
 
+mod audience;
 mod commentary;
 mod examiner;
 mod lane;
@@ -7,9 +8,11 @@ mod preflight;
 mod progress;
 mod queue;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+use futures_util::future::OptionFuture;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{mpsc, oneshot};
 
@@ -18,10 +21,11 @@ use crate::host::{self, Venue};
 use crate::mistake::Mistakes;
 use crate::plan::Agenda;
 use crate::process::{Interrupts, allow_many_open_files};
-use crate::record::{Recorder, RunFolder};
+use crate::record::{IncidentLog, Recorder, RunFolder};
 use crate::schedule::Timetable;
 use crate::terminal::Screen;
 use crate::text::counted;
+pub use audience::Audience;
 use commentary::Commentary;
 use examiner::Examiner;
 use lane::Lane;
@@ -33,6 +37,7 @@ pub struct Settings {
     pub time_limit: Option<Duration>,
     /// Where boards are shown and people are asked.
     pub screen: Screen,
+    pub audience: Option<Arc<dyn Audience>>,
 }
 
 /// Why a run ended before its last game.
@@ -85,14 +90,23 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         return Ok(None);
     }
     allow_many_open_files();
-    let venue = runtime.block_on(async { Venue::for_run(folder, settings.screen) })?;
+    let (audience, witness) = (settings.audience.as_deref(), settings.audience.clone());
+    let witness = move |incident: &_| witness.iter().for_each(|it| it.hear_of_server(incident));
+    let incidents = IncidentLog::open(&folder.path, Box::new(witness))?;
+    let mut venue = runtime.block_on(async { Venue::for_run(folder, settings.screen, incidents) });
+    venue.desk = audience.and_then(Audience::desk);
     let (begun, time_limit) = (Instant::now(), settings.time_limit.unwrap_or(Duration::MAX));
-    let time_is_up = async || tokio::time::sleep(time_limit.saturating_sub(begun.elapsed())).await;
+    let called_off = async || {
+        tokio::select! {
+            () = tokio::time::sleep(time_limit.saturating_sub(begun.elapsed())) => Stop::OutOfTime,
+            Some(()) = OptionFuture::from(audience.map(Audience::leaves)) => Stop::Left,
+        }
+    };
     let refusal = runtime.block_on(async {
         tokio::select! {
             checked = preflight::check(agenda.players(), &venue) => checked.err().map(Stop::Refused),
             () = interrupts.next() => Some(Stop::Interrupted),
-            () = time_is_up() => Some(Stop::OutOfTime),
+            stop = called_off() => Some(stop),
         }
     });
     if refusal.is_some() {
@@ -112,7 +126,8 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     let progress = Progress::new(done, total, agenda.unit(), !narrated);
     let commentary = Commentary { game: agenda.game(), screen: settings.screen };
     let mut listeners: Vec<&dyn Listener> = vec![&recorder, &progress];
-    listeners.extend(narrated.then_some(&commentary as &dyn Listener));
+    listeners.extend((narrated && venue.desk.is_none()).then_some(&commentary as &dyn Listener));
+    listeners.extend(audience.map(|audience| audience as &dyn Listener));
     let queue = Queue::new(timetable.order(), played);
     let lane = Lane {
         game: agenda.game(),
@@ -142,7 +157,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             tokio::select! {
                 _ = all_ended.recv() => return,
                 () = interrupts.next() => queue.stop(Stop::Interrupted),
-                () = time_is_up() => queue.stop(Stop::OutOfTime),
+                stop = called_off() => queue.stop(stop),
             }
             tokio::select! {
                 _ = all_ended.recv() => {}

@@ -167,6 +167,11 @@ impl Running {
         send_signal(self.child.id(), signal);
     }
 
+    /// So far, on both streams.
+    pub fn output(&self) -> String {
+        self.outputs.iter().map(|path| fs::read_to_string(path).unwrap_or_default()).collect()
+    }
+
     pub fn finish(mut self) -> Ran {
         drop(self.child.stdin.take());
         let (mut status, mut peak_megabytes) = (None, 0);
@@ -250,7 +255,8 @@ pub fn skip(why: &str) {
     std::io::stderr().write_all(format!("SKIPPED {test}: {why}\n").as_bytes()).unwrap();
 }
 
-fn peak_memory(process: u32) -> Option<u64> {
+/// In megabytes.
+pub fn peak_memory(process: u32) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(kilobytes.trim_end_matches("kB").trim().parse::<u64>().ok()? / 1024)

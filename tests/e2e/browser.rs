@@ -1,4 +1,4 @@
-//! Headless Chromium, driven through ChromeDriver, with its network off.
+//! Headless Chromium, driven through ChromeDriver.
 
 use std::path::Path;
 
@@ -9,8 +9,12 @@ use crate::arena::*;
 /// The key under which WebDriver gives an element's id.
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 
+pub const PHONE: (u32, u32) = (390, 844);
+pub const LAPTOP: (u32, u32) = (1280, 720);
+
 pub const LEFT: &str = "\u{e012}";
 pub const END: &str = "\u{e010}";
+pub const ENTER: &str = "\u{e007}";
 
 pub struct Browser {
     agent: ureq::Agent,
@@ -59,8 +63,6 @@ impl Browser {
         });
         let session = browser.post("", json!({ "capabilities": { "alwaysMatch": wanted } }));
         browser.session += &format!("/{}", session["sessionId"].as_str().unwrap());
-        let offline = json!({ "offline": true, "latency": 0, "throughput": 0 });
-        browser.post("/chromium/network_conditions", json!({ "network_conditions": offline }));
         Some(browser)
     }
 
@@ -73,14 +75,50 @@ impl Browser {
         value
     }
 
-    pub fn open(&self, file: &Path, (width, height): (u32, u32)) {
-        let params =
-            json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
+    /// A command of the DevTools protocol.
+    pub fn emulate(&self, what: &str, params: Value) {
         self.post(
             "/goog/cdp/execute",
-            json!({ "cmd": "Emulation.setDeviceMetricsOverride", "params": params }),
+            json!({ "cmd": format!("Emulation.{what}"), "params": params }),
         );
-        self.post("/url", json!({ "url": format!("file://{}", file.display()) }));
+    }
+
+    pub fn set_offline(&self, offline: bool) {
+        let conditions = json!({ "offline": offline, "latency": 0, "throughput": -1 });
+        self.post("/chromium/network_conditions", json!({ "network_conditions": conditions }));
+    }
+
+    /// With the network off.
+    pub fn open(&self, file: &Path, size: (u32, u32)) {
+        self.set_offline(true);
+        self.visit(&format!("file://{}", file.display()), size);
+    }
+
+    pub fn visit(&self, url: &str, (width, height): (u32, u32)) {
+        let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": (width, height) == PHONE });
+        self.emulate("setDeviceMetricsOverride", metrics);
+        self.post("/url", json!({ "url": url }));
+    }
+
+    pub fn reload(&self) {
+        self.post("/refresh", json!({}));
+    }
+
+    pub fn confirm(&self) {
+        self.post("/alert/accept", json!({}));
+    }
+
+    /// Waits until an element that matches holds these words.
+    #[track_caller]
+    pub fn wait_for(&self, selector: &str, words: &str) {
+        wait_until(&format!("{selector} has {words:?}"), || {
+            self.texts(selector).iter().any(|text| text.contains(words))
+        });
+    }
+
+    /// Empties the log, and returns what it held.
+    pub fn log(&self) -> Value {
+        self.post("/se/log", json!({ "type": "browser" }))
     }
 
     #[track_caller]
@@ -113,18 +151,24 @@ impl Browser {
         self.post(&format!("{}/value", self.element(selector)), json!({ "text": keys }));
     }
 
-    /// Nothing was logged or fetched, and the page is no wider than the window.
+    /// Nothing was logged or fetched from elsewhere, the page is no wider than the window, and
+    /// every control is large enough for a finger.
     #[track_caller]
     pub fn assert_sound(&self) {
-        assert_eq!(self.post("/se/log", json!({ "type": "browser" })), json!([]));
-        assert_eq!(
-            self.evaluate("performance.getEntriesByType('resource').map(it => it.name)"),
-            json!([])
+        assert_eq!(self.log(), json!([]));
+        let foreign = "performance.getEntriesByType('resource').map(it => it.name).filter(url => !url.startsWith(`http://${location.host}/`))";
+        assert_eq!(self.evaluate(foreign), json!([]));
+        let width = self.evaluate("document.documentElement.scrollWidth");
+        assert!(
+            [PHONE.0, LAPTOP.0]
+                .iter()
+                .any(|&window| (window - 20..=window).contains(&(width.as_u64().unwrap() as u32))),
+            "{width}"
         );
-        let overflow = self.evaluate(
-            "document.documentElement.scrollWidth - document.documentElement.clientWidth",
-        );
-        assert_eq!(overflow, 0);
+        assert_eq!(width, self.evaluate("document.documentElement.clientWidth"));
+        let small = "[...document.querySelectorAll('button, select, .button, .switch, .list a')]
+            .filter(it => it.checkVisibility() && Math.min(it.offsetWidth, it.offsetHeight) < 44).map(it => it.outerHTML)";
+        assert_eq!(self.evaluate(small), json!([]));
     }
 }
 

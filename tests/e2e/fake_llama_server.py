@@ -11,6 +11,7 @@ It takes llama-server's flags. Its model file is a JSON object of instructions:
   from_birth    a fault that a fresh server has already
   obeys         the constraints that work; any other is ignored, and a schema refused
   load_seconds  how long it is loading
+  paced         the nth board is answered only once the file "go" holds n or more
   think_seconds how long a board takes
   stranger      in its first life another server has its port: "exits" or "stays"
   key           the key that it wants
@@ -135,6 +136,8 @@ class Handler(BaseHTTPRequestHandler):
         fault = None
         if kind == "board":
             time.sleep(orders.get("think_seconds", 0))
+            while orders.get("paced") and int(model.with_name("go").read_text() or 0) < number:
+                time.sleep(0.01)
             period, periodic = orders.get("every", [0, None])
             fault = orders.get("faults", {}).get(str(number))
             fault = periodic if period and number % period == 0 else fault

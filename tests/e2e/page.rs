@@ -6,11 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use crate::arena::*;
-use crate::browser::{Browser, END, LEFT};
+use crate::browser::{Browser, END, LAPTOP, LEFT, PHONE};
 use crate::fake::Lab;
-
-const PHONE: (u32, u32) = (390, 844);
-const LAPTOP: (u32, u32) = (1280, 720);
 
 /// It would end a script, begin another, clear a terminal and be a formula.
 pub const HOSTILE: &str = "=1+1 </script><script>window.owned=1</script><!-- <img src=x onerror='window.owned=1'> \x1b[2J";

@@ -23,15 +23,22 @@ const MOST_INCIDENTS: usize = 200;
 /// A title names no more players than this.
 const MOST_NAMED: usize = 3;
 
-const STYLE: &str = concat!(include_str!("report.css"), include_str!("viewer/viewer.css"));
-const SCRIPT: &str = concat!(
+pub const PAGE_FILE: &str = "report.html";
+
+/// What the report shares with the live page.
+pub const VIEWER_STYLE: &str =
+    concat!(include_str!("viewer/base.css"), include_str!("viewer/viewer.css"));
+pub const VIEWER_SCRIPT: &str = concat!(
     include_str!("viewer/dom.js"),
+    include_str!("viewer/words.js"),
     include_str!("viewer/board.js"),
     include_str!("viewer/graph.js"),
     include_str!("viewer/panel.js"),
     include_str!("viewer/viewer.js"),
-    include_str!("report.js"),
 );
+
+const STYLE: &str = include_str!("report.css");
+const SCRIPT: &str = include_str!("report.js");
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -60,8 +67,7 @@ struct ErrorMap<'a> {
 }
 
 impl Report {
-    /// The file is replaced whole, or not at all.
-    pub fn write_page(&mut self, path: &Path) -> anyhow::Result<()> {
+    pub fn page(&mut self) -> anyhow::Result<String> {
         let (extent, results, played) = match &self.summary {
             Summary::Tournament(summary) => (summary.extent(), summary.sheets(), summary.games),
             Summary::Probe(summary) => (summary.extent(), Vec::new(), 0),
@@ -90,10 +96,15 @@ impl Report {
             incident_count: incidents.len(),
             has_model: self.agenda.players().iter().any(|player| player.model.is_some()),
             reel,
-            script_hash: BASE64_STANDARD.encode(Sha256::digest(SCRIPT)),
+            script_hash: BASE64_STANDARD.encode(Sha256::digest([VIEWER_SCRIPT, SCRIPT].concat())),
         };
         // What a player wrote stays text in a terminal that the file is shown in, too.
-        let html = printable(&page.render()?);
+        Ok(printable(&page.render()?))
+    }
+
+    /// The file is replaced whole, or not at all.
+    pub fn write_page(&mut self, path: &Path) -> anyhow::Result<()> {
+        let html = self.page()?;
         let draft = path.with_added_extension(format!("{}.new", std::process::id()));
         let written =
             std::fs::File::create(&draft).and_then(|mut file| file.write_all(html.as_bytes()));

@@ -1,5 +1,6 @@
 //! The pictures of a page, each once, and packed tighter than the record has time for.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -7,33 +8,34 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rayon::prelude::*;
 
+use crate::record::picture_path;
+
 #[derive(Default)]
 pub struct Pictures {
-    files: Vec<PathBuf>,
-    /// For the first so many files. `None` for one that is missing or no picture.
-    urls: Vec<Option<String>>,
+    unpacked: BTreeMap<String, PathBuf>,
+    /// By file name. One that is missing or no picture has none.
+    urls: BTreeMap<String, String>,
 }
 
 impl Pictures {
-    /// Whatever a record names, only a file among its own images is opened.
-    pub fn number(&mut self, folder: &Path, image: &str) -> usize {
-        let file = folder.join("images").join(Path::new(image).file_name().unwrap_or_default());
-        self.files.iter().position(|known| *known == file).unwrap_or_else(|| {
-            self.files.push(file);
-            self.files.len() - 1
-        })
+    pub fn add(&mut self, folder: &Path, name: &str) {
+        let path = picture_path(folder, name).filter(|_| !self.urls.contains_key(name));
+        self.unpacked.extend(path.map(|path| (name.to_owned(), path)));
     }
 
     /// Packs the new ones, and returns the bytes of all.
     pub fn pack(&mut self) -> usize {
-        let new = self.files[self.urls.len()..].par_iter().map(|file| {
-            Some(format!("data:image/png;base64,{}", BASE64_STANDARD.encode(repacked(file).ok()?)))
+        let new = std::mem::take(&mut self.unpacked).into_par_iter().filter_map(|(name, file)| {
+            Some((
+                name,
+                format!("data:image/png;base64,{}", BASE64_STANDARD.encode(repacked(&file).ok()?)),
+            ))
         });
         self.urls.par_extend(new);
-        self.urls.iter().flatten().map(String::len).sum()
+        self.urls.values().map(String::len).sum()
     }
 
-    pub fn into_urls(mut self) -> Vec<Option<String>> {
+    pub fn into_urls(mut self) -> BTreeMap<String, String> {
         self.pack();
         self.urls
     }

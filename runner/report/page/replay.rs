@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::pictures::Pictures;
-use crate::arbiter::{By, GameRecord, Trial};
-use crate::assess::{Grades, attempts};
+use crate::arbiter::{GameRecord, Trial};
+use crate::assess::Grades;
 use crate::plan::{Agenda, Plan, Probe, Task};
 use crate::record::Moment;
-use crate::report::{Replays, Shelved};
+use crate::report::{Frame, Replays, Shelved, as_shown};
 use crate::schedule::{Errand, Schedule};
 use crate::text::{counted, printable};
 
@@ -25,24 +25,6 @@ struct Replay {
     title: String,
     outcome: String,
     frames: Vec<Frame>,
-}
-
-/// A position, and what was done in it.
-#[derive(Default, Serialize)]
-struct Frame {
-    position: String,
-    /// `None` at the end of a game.
-    side: Option<&'static str>,
-    player: String,
-    #[serde(rename = "move")]
-    played: Option<&'static str>,
-    by: Option<By>,
-    ms: Option<u64>,
-    picture: Option<usize>,
-    attempts: Value,
-    /// The cells that it wrote down, if it was asked to.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    read: Option<String>,
 }
 
 #[derive(Default)]
@@ -81,10 +63,7 @@ impl Reel {
         let graded = BTreeMap::from_iter(
             positions.into_iter().filter_map(|position| Some((position, grades.get(position)?))),
         );
-        let mut replays = json!(self.replays);
-        make_printable(&mut replays);
-        let all =
-            json!({ "replays": replays, "grades": graded, "pictures": self.pictures.into_urls() });
+        let all = json!({ "replays": self.replays, "grades": graded, "pictures": self.pictures.into_urls() });
         all.to_string().replace('<', "\\u003c")
     }
 
@@ -92,24 +71,11 @@ impl Reel {
         self.text_bytes + self.pictures.pack() > MOST_BYTES
     }
 
-    fn frame(&mut self, agenda: (&[&'static str], &str), moment: &Moment, folder: &Path) -> Frame {
-        let ((sides, player), attempts) = (agenda, json!(attempts(moment)));
-        self.text_bytes += attempts.to_string().len();
-        Frame {
-            position: moment.position.to_string(),
-            side: Some(sides[moment.seat]),
-            player: player.to_owned(),
-            played: moment.played.map(|played| played.name()),
-            by: moment.by,
-            ms: moment.thinking.ms,
-            picture: moment
-                .thinking
-                .image
-                .as_ref()
-                .map(|image| self.pictures.number(folder, image)),
-            attempts,
-            read: None,
-        }
+    /// Takes a frame's picture, and counts its text.
+    fn admit(&mut self, frame: Frame, folder: &Path) -> Frame {
+        self.text_bytes += json!(frame.attempts).to_string().len();
+        frame.picture.iter().for_each(|name| self.pictures.add(folder, name));
+        frame
     }
 
     fn add_games(
@@ -127,25 +93,19 @@ impl Reel {
                 let (id, mut frames) = (game.result.id, Vec::new());
                 let labels = schedule.players_of(id).map(|player| plan.players[player].label());
                 let last = Moment::each_of_game((plan, &schedule), &game, |moment| {
-                    frames.push(self.frame(
-                        (plan.game.sides(), &labels[moment.seat]),
-                        moment,
-                        folder,
-                    ));
+                    frames.push(
+                        self.admit(Frame::of(plan.game, &labels[moment.seat], moment), folder),
+                    );
                     Ok(())
                 })?;
-                frames.push(Frame {
-                    position: last.to_string(),
-                    attempts: json!([]),
-                    ..Frame::default()
-                });
+                frames.push(Frame::last(&*last));
                 let outcome =
                     [Some(game.result.outcome()), game.result.detail].into_iter().flatten();
                 let title = format!("Game {id}: {}", labels.join(" v "));
                 self.replays.push(Replay {
                     id: Some(id),
                     title,
-                    outcome: Vec::from_iter(outcome).join("\n"),
+                    outcome: printable(&Vec::from_iter(outcome).join("\n")),
                     frames,
                 });
                 Ok(())
@@ -177,22 +137,13 @@ impl Reel {
                 let label = probe.players[*player].label();
                 let frame = bookmark.read(|trial: Trial| {
                     let mut frame = Moment::of_trial(probe, &trial, |moment| {
-                        self.frame((probe.game.sides(), &label), moment, folder)
+                        Frame::of(probe.game, &label, moment)
                     })?;
                     if *task == Task::Read {
-                        let mut answer = trial.thinking.info;
-                        answer.extend([
-                            (
-                                "verdict".into(),
-                                json!(if trial.read.is_some() { "read" } else { "unreadable" }),
-                            ),
-                            ("kind".into(), json!(trial.kind)),
-                        ]);
-                        (frame.attempts, frame.read) =
-                            (json!([answer]), Some(trial.read.unwrap_or_default()));
-                        self.text_bytes += frame.attempts.to_string().len();
+                        frame.attempts = vec![as_shown(trial.reading_attempt())];
+                        frame.read = Some(trial.read.unwrap_or_default());
                     }
-                    Ok(frame)
+                    Ok(self.admit(frame, folder))
                 })?;
                 series.entry((*player, *task as usize)).or_default().push(frame);
             }
@@ -220,14 +171,5 @@ impl Reel {
             ),
         } + " Variants that would be asked the very same share one set of answers, which is under the first of them.";
         Ok(())
-    }
-}
-
-fn make_printable(value: &mut Value) {
-    match value {
-        Value::String(text) => *text = printable(&text.replace("\r\n", "\n")),
-        Value::Array(items) => items.iter_mut().for_each(make_printable),
-        Value::Object(fields) => fields.values_mut().for_each(make_printable),
-        _ => {}
     }
 }

@@ -6,7 +6,7 @@ mod summary;
 mod tally;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use summary::Summary;
 
@@ -18,6 +18,21 @@ use crate::plan::Plan;
 use crate::record::{Moment, read_games};
 use crate::schedule::Schedule;
 use selection::Selection;
+
+/// The standings alone, which need no grades. It passes on each game as it counts it.
+pub fn standings(
+    folder: &Path,
+    plan: &Plan,
+    mut each: impl FnMut(&GameResult),
+) -> anyhow::Result<Summary> {
+    let mut tally = tally::Tally::new(plan);
+    read_games(folder, plan, |game: GameResult, _| {
+        each(&game);
+        tally.add(game);
+        Ok(())
+    })?;
+    Ok(Summary::of(plan, tally, &HashMap::new()))
+}
 
 /// A game that several folders hold counts once. The `wanted` games are replayed before any other.
 pub fn study(

@@ -11,13 +11,16 @@ function squareName(index) {
 }
 
 /**
- * @param {Frame} frame
+ * @param {Diagram} frame
  * @param {Grade | undefined} grade
  * @returns {SVGElement}
  */
 function drawBoard(frame, grade) {
   const count = (/** @type {string} */ mark) => frame.position.slice(0, 64).split(mark).length - 1;
-  const label = `Board with ${count("X")} black discs and ${count("O")} white ones`;
+  const label = t(
+    `Board with ${count("X")} black discs and ${count("O")} white ones`,
+    `黒 ${count("X")} 石、白 ${count("O")} 石の盤面`,
+  );
   const board = svg(
     "svg",
     { class: "board", viewBox: "-5 -5 87 87", role: "img", "aria-label": label },
@@ -36,7 +39,7 @@ function drawBoard(frame, grade) {
 
 /**
  * @param {number} index
- * @param {Frame} frame
+ * @param {Diagram} frame
  * @param {Grade | undefined} grade
  * @returns {SVGElement}
  */

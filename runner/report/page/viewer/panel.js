@@ -15,6 +15,35 @@ const PLACED_KEYS = new Set([
   "constraint",
 ]);
 
+/** The record's words. */
+const JAPANESE_TERMS = new Map(
+  Object.entries({
+    legal: "合法手",
+    illegal: "打てないマス",
+    repeated: "同じ答え",
+    unreadable: "読み取れず",
+    resign: "投了",
+    read: "読み取り",
+    format: "形式",
+    truncated: "途中切れ",
+    empty: "空",
+    garbled: "文字化け",
+    temperature: "温度",
+    tokens: "トークン",
+    depth: "深さ",
+    nodes: "ノード数",
+    score: "評価値",
+  }),
+);
+
+/**
+ * @param {string} word
+ * @returns {string}
+ */
+function term(word) {
+  return t(word, JAPANESE_TERMS.get(word) ?? word);
+}
+
 /**
  * @param {unknown} value
  * @returns {string}
@@ -37,18 +66,23 @@ function duration(ms) {
  */
 function deed(frame) {
   const move = frame.move?.toUpperCase();
-  if (frame.read === "") return "writes down no board";
+  if (frame.read === "") return t("writes down no board", "盤面を書き出せず");
   if (frame.read !== undefined) {
     const wrong = [...frame.read].filter((mark, index) => mark !== frame.position[index]).length;
-    return wrong === 0 ? "reads every square rightly" : `misreads ${wrong} of the squares`;
+    return wrong === 0
+      ? t("reads every square rightly", "全マス正解")
+      : t(`misreads ${wrong} of the squares`, `${wrong} マスを誤読`);
   }
-  if (frame.attempts.at(-1)?.verdict === "resign") return "resigns";
+  if (frame.attempts.at(-1)?.verdict === "resign") return t("resigns", "投了");
   return {
-    opening: `has ${move} from the opening`,
-    player: `plays ${move}`,
-    fallback: `finds no legal move, so ${move} is played at random`,
-    pass: "has no move, and passes",
-    none: "finds no legal move",
+    opening: t(`has ${move} from the opening`, `${move}（指定の序盤）`),
+    player: t(`plays ${move}`, `${move} に着手`),
+    fallback: t(
+      `finds no legal move, so ${move} is played at random`,
+      `合法手を見つけられず、ランダムに ${move}`,
+    ),
+    pass: t("has no move, and passes", "打てる場所がなくパス"),
+    none: t("finds no legal move", "合法手を見つけられず"),
   }[frame.by ?? "none"];
 }
 
@@ -61,12 +95,18 @@ function judgement(frame, grade) {
   const own = grade?.scores[frame.move ?? ""];
   if (grade === undefined || own === undefined || frame.by !== "player") return "";
   const [moves, best] = [Object.entries(grade.scores), bestScore(grade)];
-  if (moves.length === 1) return "The only legal move.";
+  if (moves.length === 1) return t("The only legal move.", "唯一の合法手です。");
   const atRandom = moves.reduce((sum, [, score]) => sum + best - score, 0) / moves.length;
   const better = moves.find(([, score]) => score === best)?.[0].toUpperCase();
+  const [lost, usual] = [best - own, atRandom].map((discs) => discs.toFixed(1));
   const loss =
-    own === best ? "The best move" : `Loses ${(best - own).toFixed(1)} discs against ${better}`;
-  return `${loss}; a random move loses ${atRandom.toFixed(1)}. ${grade.exact ? "Solved exactly." : ""}`;
+    own === best
+      ? t("The best move", "最善手です")
+      : t(`Loses ${lost} discs against ${better}`, `${better} より ${lost} 石損です`);
+  const exact = grade.exact ? t(" Solved exactly.", "完全読みの結果です。") : "";
+  return (
+    loss + t(`; a random move loses ${usual}.`, `。ランダムな手は平均 ${usual} 石損です。`) + exact
+  );
 }
 
 /**
@@ -78,16 +118,16 @@ function drawAttempt(attempt) {
   const facts = [
     ...Object.entries(attempt)
       .filter(([key, value]) => !PLACED_KEYS.has(key) && value !== null && value !== false)
-      .map(([key, value]) => `${key} ${asText(value)}`),
+      .map(([key, value]) => `${term(key)} ${asText(value)}`),
     typeof attempt.ms === "number" && duration(attempt.ms),
-    typeof tokens === "number" && `${tokens} tokens`,
-    attempt.strict === false && "not strict",
-    attempt.cut_off === true && "cut off",
+    typeof tokens === "number" && `${tokens} ${term("tokens")}`,
+    attempt.strict === false && t("not strict", "形式外"),
+    attempt.cut_off === true && t("cut off", "途中で打ち切り"),
   ];
   const folded = (/** @type {string} */ title, /** @type {unknown} */ text) =>
     text !== undefined &&
     html("details", {}, html("summary", {}, title), html("pre", { class: "words" }, asText(text)));
-  const verdict = attempt.kind ? `${attempt.verdict}: ${attempt.kind}` : attempt.verdict;
+  const verdict = term(attempt.verdict) + (attempt.kind ? `: ${term(attempt.kind)}` : "");
   return html(
     "li",
     {},
@@ -99,8 +139,8 @@ function drawAttempt(attempt) {
       html("small", {}, facts.filter(Boolean).join(" · ")),
     ),
     attempt.reply !== undefined && html("pre", { class: "reply words" }, asText(attempt.reply)),
-    folded("Thoughts", attempt.reasoning),
-    folded("Prompt", attempt.prompt),
+    folded(t("Thoughts", "思考"), attempt.reasoning),
+    folded(t("Prompt", "プロンプト"), attempt.prompt),
   );
 }
 
@@ -116,25 +156,32 @@ function drawPanel(frame, replay, reel) {
     const why = detail.length > 0 && html("pre", { class: "words" }, detail.join("\n"));
     return html("div", {}, html("h3", {}, result), why);
   }
-  const picture = frame.picture === null ? undefined : reel.pictures[frame.picture];
-  const caption = picture ? "The picture that it saw" : "Its picture is missing from the record.";
-  const side = html("span", { class: `chip ${frame.side}`, role: "img", "aria-label": frame.side });
   return html(
     "div",
     {},
-    html("h3", {}, side, `${frame.player} ${deed(frame)}`),
+    html("h3", {}, sideChip(frame.side), `${frame.player} ${deed(frame)}`),
     html("p", { class: "about judgement" }, judgement(frame, reel.grades[frame.position])),
-    html(
-      "div",
-      { class: "exchange" },
-      picture !== undefined &&
-        html(
-          "figure",
-          {},
-          picture && html("img", { src: picture, alt: caption }),
-          html("figcaption", {}, html("small", {}, caption)),
-        ),
-      html("ol", { class: "attempts" }, ...frame.attempts.map(drawAttempt)),
-    ),
+    drawExchange(frame, reel.pictures[frame.picture ?? ""]),
+  );
+}
+
+/**
+ * @param {Frame} frame
+ * @param {string | null | undefined} picture Its address.
+ * @returns {HTMLElement}
+ */
+function drawExchange(frame, picture) {
+  const caption = picture
+    ? t("The picture that it saw", "見せた画像")
+    : t("Its picture is missing from the record.", "画像が記録にありません。");
+  const shown = [
+    picture && html("img", { src: picture, alt: caption }),
+    html("figcaption", {}, html("small", {}, caption)),
+  ];
+  return html(
+    "div",
+    { class: "exchange" },
+    frame.picture !== null && html("figure", {}, ...shown),
+    html("ol", { class: "attempts" }, ...frame.attempts.map(drawAttempt)),
   );
 }

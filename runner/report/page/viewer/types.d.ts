@@ -1,11 +1,11 @@
-// What `replay.rs` writes.
+// What `replay.rs` and `frame.rs` write.
 
 interface Reel {
   replays: Replay[];
   /** By position. */
   grades: Record<string, Grade | undefined>;
-  /** Data URLs; null for a picture that the record has lost. */
-  pictures: (string | null)[];
+  /** Addresses by file name. One that the record has lost has none. */
+  pictures: Record<string, string | undefined>;
 }
 
 interface Replay {
@@ -24,7 +24,7 @@ interface Frame {
   move: string | null;
   by: "opening" | "player" | "fallback" | "pass" | null;
   ms: number | null;
-  picture: number | null;
+  picture: string | null;
   attempts: Attempt[];
   /** Only if it was asked to write down the board; empty if it did not. */
   read?: string;
@@ -42,3 +42,6 @@ interface Grade {
   scores: Record<string, number>;
   exact: boolean;
 }
+
+/** As much of a frame as a board shows. */
+type Diagram = Pick<Frame, "position" | "side" | "move" | "by" | "attempts" | "read">;

@@ -6,8 +6,9 @@ class Viewer {
     this.reel = reel;
     this.shown = 0;
     const options = reel.replays.map((replay) => html("option", {}, replay.title));
-    this.chooser = html("select", { "aria-label": "Replay" }, ...options);
-    this.slider = html("input", { type: "range", min: 0, "aria-label": "Step" });
+    this.chooser = html("select", { "aria-label": t("Replay", "棋譜") }, ...options);
+    this.chooser.hidden = reel.replays.length < 2;
+    this.slider = html("input", { type: "range", min: 0, "aria-label": t("Step", "手順") });
     this.counter = html("output");
     this.board = html("div");
     this.graph = html("div");
@@ -15,10 +16,10 @@ class Viewer {
 
     /** @type {[key: string, label: string, sign: string, target: () => number][]} */
     const steps = [
-      ["Home", "First", "«", () => 0],
-      ["ArrowLeft", "Back", "‹", () => this.shown - 1],
-      ["ArrowRight", "Forward", "›", () => this.shown + 1],
-      ["End", "Last", "»", () => Infinity],
+      ["Home", t("First", "最初"), "«", () => 0],
+      ["ArrowLeft", t("Back", "戻る"), "‹", () => this.shown - 1],
+      ["ArrowRight", t("Forward", "進む"), "›", () => this.shown + 1],
+      ["End", t("Last", "最後"), "»", () => Infinity],
     ];
     const buttons = steps.map(([, label, sign, target]) => {
       const button = html("button", { type: "button", "aria-label": label, title: label }, sign);
@@ -61,9 +62,9 @@ class Viewer {
     this.shown = Math.max(0, Math.min(index, replay.frames.length - 1));
     const frame = /** @type {Frame} */ (replay.frames[this.shown]);
     const grade = frame.side === null ? undefined : reel.grades[frame.position];
-    const unit = replay.id === null ? "Position" : "Turn";
+    const unit = replay.id === null ? t("Position", "局面") : t("Turn", "手数");
     this.slider.value = String(this.shown);
-    this.counter.value = frame.side === null ? "End" : `${unit} ${this.shown + 1}`;
+    this.counter.value = frame.side === null ? t("End", "終局") : `${unit} ${this.shown + 1}`;
     this.board.replaceChildren(drawBoard(frame, grade));
     this.panel.replaceChildren(drawPanel(frame, replay, reel));
     if (replay.id !== null) {

@@ -1,0 +1,42 @@
+//! The command that serves the page.
+
+use std::num::NonZero;
+
+use clap::Args;
+
+use super::Exit;
+use crate::process::{Interrupts, allow_many_open_files};
+use crate::run::runtime;
+use crate::terminal::{notice, print};
+use crate::web::Address;
+
+/// Play and watch in the browser, and browse the runs in runs/
+#[derive(Args)]
+#[command(after_help = "Example:\n  aireversi-tour serve --keep 10")]
+pub struct Serve {
+    #[command(flatten)]
+    keep: Keep,
+    #[command(flatten)]
+    address: Address,
+}
+
+#[derive(Args)]
+pub(super) struct Keep {
+    /// After each game, remove all but the newest N single games in runs/; never a tournament
+    #[arg(long, value_name = "N")]
+    pub keep: Option<NonZero<usize>>,
+}
+
+impl Serve {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        allow_many_open_files();
+        let (door, runtime) = (self.address.bind()?, runtime()?);
+        let mut interrupts = runtime.block_on(async { Interrupts::listen() })?;
+        let (site, url) = door.serve(self.keep.keep.map(NonZero::get))?;
+        print(url)?;
+        notice("Ctrl-C stops the page. A game in play is saved, and can be taken up again there.");
+        runtime.block_on(interrupts.next());
+        site.close();
+        Ok(Exit::Interrupted)
+    }
+}

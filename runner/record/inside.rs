@@ -1,0 +1,32 @@
+//! Looking into a run folder that may have come from anyone, without being led out of it by a link.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::folder::RUN_FILE;
+
+fn is_link(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_symlink())
+}
+
+/// Whether it holds a run, and neither it nor anything directly in it is a link.
+pub fn holds_own_run(folder: &Path) -> bool {
+    let has_link =
+        |entries: std::fs::ReadDir| entries.flatten().any(|entry| is_link(&entry.path()));
+    folder.join(RUN_FILE).is_file() && !is_link(folder) && !folder.read_dir().is_ok_and(has_link)
+}
+
+pub fn written_at(folder: &Path) -> Option<Timestamp> {
+    folder.join(RUN_FILE).metadata().ok()?.modified().ok()?.try_into().ok()
+}
+
+/// `None` unless it is a picture of that run's own.
+pub fn picture_path(folder: &Path, name: &str) -> Option<PathBuf> {
+    let is_hash = |stem: &str| stem.bytes().all(|digit| digit.is_ascii_hexdigit());
+    let (images, name) = (
+        folder.join("images"),
+        Some(name).filter(|name| name.strip_suffix(".png").is_some_and(is_hash))?,
+    );
+    Some(images.join(name)).filter(|path| path.is_file() && !is_link(path) && !is_link(&images))
+}

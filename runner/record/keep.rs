@@ -1,0 +1,30 @@
+//! Removing old single games, for those who ask for it.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+use super::folder::{is_fresh_name, read_agenda};
+use super::games::GAMES_FILE;
+
+/// Only a single game in a folder that the runner named counts, and one in play is never removed.
+pub fn keep_newest_games(runs: &Path, count: usize) -> io::Result<()> {
+    let mut games = Vec::new();
+    for entry in runs.read_dir()? {
+        let entry = entry?;
+        let is_ours =
+            entry.file_type()?.is_dir() && entry.file_name().to_str().is_some_and(is_fresh_name);
+        if is_ours && read_agenda(&entry.path()).is_ok_and(|agenda| agenda.is_one_game()) {
+            games.push(entry.path());
+        }
+    }
+    games.sort();
+    for folder in games.iter().rev().skip(count) {
+        if let Ok(lock) = File::open(folder.join(GAMES_FILE))
+            && lock.try_lock().is_ok()
+        {
+            fs::remove_dir_all(folder)?;
+        }
+    }
+    Ok(())
+}

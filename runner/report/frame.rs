@@ -1,0 +1,64 @@
+//! One step of a replay, as `page/viewer/types.d.ts` describes it.
+
+use std::path::Path;
+
+use aireversi_games::{Game, Position};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::arbiter::By;
+use crate::assess::attempts;
+use crate::record::Moment;
+use crate::text::printable;
+
+/// A position, and what was done in it.
+#[derive(Default, Serialize)]
+pub struct Frame {
+    pub position: String,
+    /// `None` at the end of a game.
+    pub side: Option<&'static str>,
+    player: String,
+    #[serde(rename = "move")]
+    played: Option<&'static str>,
+    by: Option<By>,
+    ms: Option<u64>,
+    /// Its file's name.
+    pub picture: Option<String>,
+    pub attempts: Vec<Value>,
+    /// The cells that it wrote down, if it was asked to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read: Option<String>,
+}
+
+impl Frame {
+    pub fn of(game: &dyn Game, label: &str, moment: &Moment) -> Self {
+        let file_name = |image: &String| Some(Path::new(image).file_name()?.to_str()?.to_owned());
+        Self {
+            position: moment.position.to_string(),
+            side: Some(game.sides()[moment.seat]),
+            player: label.to_owned(),
+            played: moment.played.map(|played| played.name()),
+            by: moment.by,
+            ms: moment.thinking.ms,
+            picture: moment.thinking.image.as_ref().and_then(file_name),
+            attempts: attempts(moment).iter().map(|attempt| as_shown(json!(attempt))).collect(),
+            read: None,
+        }
+    }
+
+    pub fn last(position: &dyn Position) -> Self {
+        Self { position: position.to_string(), ..Self::default() }
+    }
+}
+
+/// With every character that would hide or reorder text written out.
+pub fn as_shown(value: Value) -> Value {
+    match value {
+        Value::String(text) => printable(&text.replace("\r\n", "\n")).into(),
+        Value::Array(items) => items.into_iter().map(as_shown).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, value)| (printable(&key), as_shown(value))).collect()
+        }
+        other => other,
+    }
+}

@@ -1,0 +1,31 @@
+// English or Japanese: the language of the document if it has one, or else the browser's.
+
+const LANGUAGE =
+  document.documentElement.lang ||
+  (navigator.languages.map((tag) => tag.slice(0, 2)).find((tag) => ["en", "ja"].includes(tag)) ??
+    "en");
+
+/**
+ * @param {string} english
+ * @param {string} japanese
+ * @returns {string}
+ */
+function t(english, japanese) {
+  return LANGUAGE === "ja" ? japanese : english;
+}
+
+/**
+ * @param {"black" | "white"} side
+ * @returns {string}
+ */
+function sideWord(side) {
+  return side === "black" ? t("Black", "黒") : t("White", "白");
+}
+
+/**
+ * @param {"black" | "white"} side
+ * @returns {HTMLElement}
+ */
+function sideChip(side) {
+  return html("span", { class: `chip ${side}`, role: "img", "aria-label": sideWord(side) });
+}

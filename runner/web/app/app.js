@@ -1,0 +1,22 @@
+// Shows the scene that the address names, so that a reload or a link returns to it.
+
+{
+  /** @type {Scene | undefined} */
+  let scene;
+  const route = () => {
+    const [, place, run, game] = location.hash.split("/");
+    const name = place === "runs" && run ? decodeURIComponent(run) : undefined;
+    scene?.close?.();
+    scene =
+      name === undefined
+        ? homeScene()
+        : /^\d{1,15}$/.test(game ?? "")
+          ? new GameScene(name, Number(game))
+          : new TournamentScene(name);
+    document.querySelector("main")?.replaceChildren(scene.root);
+    scrollTo(0, 0);
+  };
+  document.documentElement.lang = LANGUAGE;
+  addEventListener("hashchange", route);
+  route();
+}

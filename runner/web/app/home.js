@@ -1,0 +1,216 @@
+// The first scene: a new game, and the runs so far.
+
+const LEVELS = ["beginner", "intermediate", "advanced", "champion", "strongest"];
+
+/** Stands for whichever level is chosen. No player's name has a slash. */
+const ENGINE = "/engine";
+
+/** @returns {Wish | null} */
+function lastWish() {
+  return JSON.parse(localStorage.getItem("wish") ?? "null");
+}
+
+/**
+ * @param {Wish} wish
+ * @returns {Promise<void>}
+ */
+async function startGame(wish) {
+  const { run } = await ask("/games", wish);
+  localStorage.setItem("wish", JSON.stringify(wish));
+  location.hash = linkTo(run, 0);
+}
+
+class SideChoice {
+  /**
+   * @param {"black" | "white"} side
+   * @param {Listing[]} players
+   * @param {string} first
+   */
+  constructor(side, players, first) {
+    this.players = players;
+    const option = (/** @type {string} */ value, label = value) => html("option", { value }, label);
+    const group = (/** @type {string} */ label, /** @type {boolean} */ areModels) => {
+      const own = players.filter(
+        ({ name, kind }) =>
+          (kind === "model") === areModels && name !== "human" && !LEVELS.includes(name),
+      );
+      return own.length > 0 && html("optgroup", { label }, ...own.map(({ name }) => option(name)));
+    };
+    this.who = html(
+      "select",
+      { id: side },
+      option("human", t("You", "あなた")),
+      option(ENGINE, t("The engine", "エンジン")),
+      group(t("Models", "モデル"), true),
+      group(t("Other players", "その他"), false),
+    );
+    const japanese = ["初級", "中級", "上級", "チャンピオン", "最強"];
+    const levels = LEVELS.map((name, index) =>
+      option(name, `${index + 1} · ${t(name, japanese[index] ?? name)}`),
+    );
+    this.level = html(
+      "select",
+      { id: `${side}-level`, "aria-label": t("Level", "レベル") },
+      ...levels,
+    );
+    this.level.value = LEVELS.includes(first) ? first : "intermediate";
+    this.who.value =
+      players.some(({ name }) => name === first) && !LEVELS.includes(first) ? first : ENGINE;
+    this.about = html("p", { class: "about" });
+    const label = html("label", { for: side }, sideChip(side), sideWord(side));
+    this.root = html(
+      "div",
+      { class: "choice" },
+      label,
+      html("div", { class: "actions" }, this.who, this.level),
+      this.about,
+    );
+  }
+
+  /** @returns {string} */
+  get name() {
+    return this.who.value === ENGINE ? this.level.value : this.who.value;
+  }
+
+  /** @returns {Listing | undefined} */
+  refresh() {
+    const listing = this.players.find(({ name }) => name === this.name);
+    this.level.hidden = this.who.value !== ENGINE;
+    const own = t("Click, tap or type your moves.", "クリック、タップ、キーボードで着手します。");
+    const notReady =
+      listing?.problem && t("Not ready: ", "準備ができていません: ") + listing.problem;
+    this.about.textContent =
+      notReady || (listing?.kind === "human" ? own : (listing?.description ?? ""));
+    this.about.classList.toggle("not-ready", Boolean(notReady));
+    return listing;
+  }
+}
+
+/**
+ * @param {Listing[]} players
+ * @returns {HTMLElement}
+ */
+function newGameForm(players) {
+  const last = lastWish() ?? { players: ["human", "intermediate"], rings: false, pause: false };
+  const [black, white] = [
+    new SideChoice("black", players, last.players[0]),
+    new SideChoice("white", players, last.players[1]),
+  ];
+  const [rings, pause] = [
+    html("input", { type: "checkbox", id: "rings" }),
+    html("input", { type: "checkbox", id: "pause" }),
+  ];
+  [rings.checked, pause.checked] = [last.rings, last.pause];
+  const [start, trouble] = [
+    html("button", { class: "primary", id: "start" }, t("Start the game", "対局開始")),
+    html("div"),
+  ];
+  const form = html(
+    "form",
+    { class: "card new-game" },
+    html("h1", {}, t("New game", "新しい対局")),
+    black.root,
+    white.root,
+    html(
+      "label",
+      { class: "switch" },
+      rings,
+      t(
+        "Ring the legal squares in the model's picture",
+        "モデルに見せる画像で、打てるマスに印を付ける",
+      ),
+    ),
+    html(
+      "label",
+      { class: "switch" },
+      pause,
+      t("Pause for a second before engine moves", "エンジンの着手前に1秒待つ"),
+    ),
+    start,
+    trouble,
+  );
+  const refresh = (/** @type {Event | undefined} */ event) => {
+    const chosen = [black.refresh(), white.refresh()];
+    rings.disabled = chosen.every((listing) => typeof listing?.rings !== "boolean");
+    if (event?.target instanceof HTMLSelectElement)
+      rings.checked ||= chosen.some((listing) => listing?.rings);
+    trouble.replaceChildren();
+  };
+  form.addEventListener("change", refresh);
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    start.disabled = true;
+    const wish = {
+      players: /** @type {[string, string]} */ ([black.name, white.name]),
+      rings: rings.checked,
+      pause: pause.checked,
+    };
+    await startGame(wish).catch((why) => trouble.replaceChildren(problem(why)));
+    start.disabled = false;
+  });
+  refresh(undefined);
+  return form;
+}
+
+/**
+ * @param {ListedRun} run
+ * @returns {HTMLElement}
+ */
+function runRow({ name, kind, started, players, result, is_playing }) {
+  const href = {
+    game: linkTo(name, 0),
+    tournament: linkTo(name),
+    probe: `${runPath(name)}/report`,
+  }[kind];
+  const when = new Date(started).toLocaleString(LANGUAGE, {
+    month: "short",
+    day: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
+  });
+  const count = players.length;
+  const what = {
+    game: result ? outcomeWords(result) : t("Unfinished", "中断中"),
+    tournament: t(`Tournament of ${count} players`, `${count} 人のトーナメント`),
+    probe: t("Probe", "プローブ"),
+  }[kind];
+  const state = is_playing ? html("span", { class: "tag legal" }, t("In play", "対局中")) : what;
+  const title = kind === "game" ? players.join(" – ") : name;
+  return html(
+    "li",
+    {},
+    html("a", { href }, html("small", {}, when), html("b", {}, title), html("span", {}, state)),
+  );
+}
+
+/** @returns {Scene} */
+function homeScene() {
+  document.title = "aireversi-tour";
+  const root = html("div", { class: "home" });
+  const show = (/** @type {Home} */ { players, runs, run_count }) => {
+    if (players === null && runs[0]) {
+      if (root.isConnected) location.replace(runRow(runs[0]).querySelector("a")?.href ?? "");
+      return;
+    }
+    const more =
+      run_count > runs.length &&
+      t(
+        `These are ${runs.length} of ${run_count}.`,
+        `${run_count} 件のうち ${runs.length} 件です。`,
+      );
+    const none =
+      runs.length === 0 &&
+      t("Your games and tournaments will be listed here.", "対局やトーナメントがここに並びます。");
+    const list = runs.length > 0 && html("ul", { class: "list", id: "runs" }, ...runs.map(runRow));
+    const earlier = html(
+      "div",
+      {},
+      html("h2", {}, t("Games and runs", "これまでの対局")),
+      list,
+      html("p", { class: "about" }, none || more),
+    );
+    root.replaceChildren(newGameForm(players ?? []), earlier);
+  };
+  ask("/home").then(show, (why) => root.replaceChildren(problem(why)));
+  return { root };
+}

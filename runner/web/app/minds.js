@@ -1,0 +1,159 @@
+// What a program or a model is thinking.
+
+/**
+ * @param {string} title
+ * @param {string} value
+ * @returns {HTMLElement}
+ */
+function figure(title, value) {
+  return html("div", {}, html("dt", {}, title), html("dd", {}, value));
+}
+
+/**
+ * @param {Frame | undefined} frame Its last turn.
+ * @returns {Child[]}
+ */
+function engineFigures(frame) {
+  const { depth, nodes, score, exact } = /** @type {Partial<Attempt>} */ (
+    frame?.attempts.at(-1) ?? {}
+  );
+  const whole = (/** @type {unknown} */ count) =>
+    typeof count === "number" ? count.toLocaleString(LANGUAGE) : "–";
+  const value =
+    typeof score !== "number"
+      ? "–"
+      : exact === true
+        ? signed(score)
+        : `${score > 0 ? "+" : score < 0 ? "−" : ""}${Math.abs(score).toFixed(1)}`;
+  return [
+    html(
+      "dl",
+      { class: "figures" },
+      figure(t("Depth", "深さ"), whole(depth)),
+      figure(t("Nodes", "ノード数"), whole(nodes)),
+      figure(t("Evaluation", "評価値"), value),
+      figure(
+        t("Solved", "読み切り"),
+        exact === true ? t("yes", "済み") : frame ? t("no", "まだ") : "–",
+      ),
+    ),
+  ];
+}
+
+/**
+ * @param {ServerState | null | undefined} server
+ * @returns {Child[]}
+ */
+function serverWords(server) {
+  const [tag, words] =
+    server?.is_sound === true
+      ? ["legal", t("server ready", "サーバー正常")]
+      : server?.is_sound === false
+        ? ["outage", t("server broken; recovering", "サーバー障害・復旧中")]
+        : ["", t("server starting", "サーバー起動中")];
+  const restarts = server?.restarts ?? 0;
+  return [
+    html("span", { class: `tag ${tag}` }, words),
+    restarts > 0 &&
+      html(
+        "span",
+        { class: "tag restart" },
+        t(`${restarts} restart${restarts > 1 ? "s" : ""}`, `再起動 ${restarts} 回`),
+      ),
+    server?.last_trouble &&
+      html("small", { class: "words" }, t("Last outage: ", "直近の障害: "), server.last_trouble),
+  ];
+}
+
+class Mind {
+  /**
+   * @param {string} run
+   * @param {Seated} player
+   * @param {0 | 1} seat
+   */
+  constructor(run, player, seat) {
+    this.run = run;
+    this.player = player;
+    this.seat = seat;
+    /** @type {number | undefined} One of its turns, which the viewer has picked to look at. */
+    this.pinned = undefined;
+    this.redraw = () => {};
+    this.server = new Slot({ class: "server" });
+    this.strip = new Slot({ class: "strip" });
+    this.body = new Slot({ class: "panel" });
+    const title = html("h2", {}, sideChip(SIDES[seat]), player.label);
+    const heading = html("div", { class: "heading" }, title, this.server.root);
+    this.root = html(
+      "section",
+      { class: `mind card ${player.kind}` },
+      heading,
+      this.strip.root,
+      this.body.root,
+    );
+  }
+
+  /**
+   * @param {Frame[]} frames Those that the board has shown.
+   * @param {GameView} view
+   * @param {Frame | undefined} now
+   */
+  show(frames, view, now) {
+    this.redraw = () => this.show(frames, view, now);
+    const side = SIDES[this.seat];
+    const turns = frames.filter((frame) => frame.side === side && frame.ms !== null);
+    if (this.player.kind !== "model" && this.player.rings === null) {
+      this.body.fill(turns.length, () => engineFigures(turns.at(-1)));
+      return;
+    }
+    const server = view.servers?.[this.seat];
+    const hasServer =
+      this.player.kind === "model" && (view.state === "playing" || view.state === "starting");
+    this.server.fill([hasServer, server], () => (hasServer ? serverWords(server) : []));
+
+    const open = now?.side === side ? now : undefined;
+    const index = this.pinned ?? turns.length - (open ? 0 : 1);
+    this.strip.fill([turns.length, index], () =>
+      turns.map((turn, own) => this.chip(turn, own, own === index)),
+    );
+    const frame = turns[index] ?? open;
+    this.body.fill([index, frame === open, frame?.attempts.length], () => {
+      if (!frame)
+        return [
+          html("p", { class: "about" }, t("It has not been asked yet.", "まだ質問していません。")),
+        ];
+      const picture =
+        frame.picture && `${runPath(this.run)}/images/${encodeURIComponent(frame.picture)}`;
+      const attempt = frame.attempts.length + 1;
+      const doing =
+        frame === open
+          ? t(`is thinking (attempt ${attempt})`, `考え中（${attempt} 回目）`)
+          : deed(frame);
+      const heading = html("h3", { class: frame === open ? "thinking" : (frame.by ?? "") }, doing);
+      return [heading, drawExchange(frame, picture)];
+    });
+    if (frame === open) this.body.root.querySelector(".attempts")?.scrollTo(0, 1e6);
+    if (this.pinned === undefined) this.strip.root.scrollLeft = this.strip.root.scrollWidth;
+  }
+
+  /**
+   * @param {Frame} turn
+   * @param {number} index
+   * @param {boolean} isShown
+   * @returns {HTMLElement}
+   */
+  chip(turn, index, isShown) {
+    const pick = () => {
+      this.pinned = this.pinned === index ? undefined : index;
+      this.redraw();
+    };
+    const chip = button(turn.move?.toUpperCase() ?? "–", pick, {
+      class: turn.by ?? "",
+      title: deed(turn),
+      "aria-pressed": String(isShown),
+    });
+    chip.append(
+      html("small", {}, turn.by === "player" ? `✓ ${turn.attempts.length}` : t("random", "代打")),
+    );
+    return chip;
+  }
+}

@@ -1,0 +1,74 @@
+// Pieces that several scenes use.
+
+/** @type {["black", "white"]} */
+const SIDES = ["black", "white"];
+
+/**
+ * @param {string} run
+ * @param {number} [game]
+ * @returns {string}
+ */
+function linkTo(run, game) {
+  return `#${runPath(run)}${game === undefined ? "" : `/${game}`}`;
+}
+
+/**
+ * @param {string} label
+ * @param {() => unknown} act
+ * @param {Attributes} attributes
+ * @returns {HTMLButtonElement}
+ */
+function button(label, act, attributes = {}) {
+  const element = html("button", { type: "button", ...attributes }, label);
+  element.addEventListener("click", act);
+  return element;
+}
+
+/**
+ * @param {unknown} why
+ * @returns {HTMLElement}
+ */
+function problem(why) {
+  const words = why instanceof Error ? why.message : String(why);
+  return html("pre", { class: "problem words", role: "alert" }, words);
+}
+
+/**
+ * @param {Outcome} outcome
+ * @returns {string}
+ */
+function outcomeWords({ score, winner, end, players }) {
+  const discs = `${Math.max(...score)}–${Math.min(...score)}`;
+  const loser = players.find((name) => name !== winner);
+  if (winner === null) return t(`Drawn, ${discs}`, `${discs}で引き分け`);
+  const why = {
+    finished: discs,
+    resign: t(`${loser} resigned`, `${loser}が投了`),
+    illegal: t(`${loser} found no legal move`, `${loser}の反則手`),
+    timeout: t(`${loser} ran out of time`, `${loser}の時間切れ`),
+    crash: t(`${loser} crashed`, `${loser}がクラッシュ`),
+    protocol: t(`${loser} broke the protocol`, `${loser}のプロトコル違反`),
+  }[end];
+  return t(`${winner} wins: ${why}`, `${winner}の勝ち（${why}）`);
+}
+
+/** An element that is drawn again only when what it shows has changed, so that it keeps its focus. */
+class Slot {
+  /** @param {Attributes} attributes */
+  constructor(attributes = {}) {
+    this.root = html("div", attributes);
+    this.key = "";
+  }
+
+  /**
+   * @param {unknown} shown
+   * @param {() => Child[]} draw
+   */
+  fill(shown, draw) {
+    const key = JSON.stringify([shown]);
+    if (key === this.key) return;
+    this.key = key;
+    this.root.replaceChildren();
+    filled(this.root, {}, draw());
+  }
+}

@@ -1,0 +1,91 @@
+// The board that is played on. Its cells stay, so that a disc can be seen to turn over.
+
+/** @type {Record<string, [number, number] | undefined>} */
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+class PlayBoard {
+  /** @param {(square: string) => void} play */
+  constructor(play) {
+    this.cells = Array.from({ length: 64 }, (_, index) => {
+      const square = squareName(index);
+      const cell = button("", () => cell.classList.contains("legal") && play(square), {
+        "data-square": square,
+        tabindex: square === "d3" ? 0 : -1,
+      });
+      cell.append(html("span", { class: "piece" }, html("i"), html("i")));
+      cell.addEventListener("focus", () =>
+        this.cells.forEach((other) => (other.tabIndex = other === cell ? 0 : -1)),
+      );
+      return cell;
+    });
+    const axis = (/** @type {string} */ name, /** @type {string} */ marks) =>
+      html(
+        "div",
+        { class: name, "aria-hidden": "true" },
+        ...[...marks].map((mark) => html("span", {}, mark)),
+      );
+    const label = t(
+      "Board. Use the arrow keys, or type a square, then Enter.",
+      "盤面。矢印キーかマスの名前で選び、Enterで着手します。",
+    );
+    const grid = html("div", { class: "cells", role: "group", "aria-label": label }, ...this.cells);
+    this.root = html(
+      "div",
+      { class: "playboard" },
+      axis("columns", "ABCDEFGH"),
+      axis("rows", "12345678"),
+      grid,
+    );
+  }
+
+  /**
+   * Arrows move the cursor, a letter picks its column and a digit its row.
+   * @param {KeyboardEvent} event
+   */
+  steer(event) {
+    const at = this.cells.findIndex((cell) => cell.tabIndex === 0);
+    const isOnBoard = this.root.contains(document.activeElement);
+    const [column, row, arrow] = [
+      at % 8,
+      Math.floor(at / 8),
+      isOnBoard ? ARROWS[event.key] : undefined,
+    ];
+    const typed = (/** @type {string} */ marks, /** @type {number} */ own) => {
+      const found = [...marks].indexOf(event.key.toLowerCase());
+      return found < 0 ? own : found;
+    };
+    if (event.ctrlKey || event.metaKey || event.altKey || !(arrow || /^[a-h1-8]$/i.test(event.key)))
+      return;
+    const [x, y] = arrow
+      ? [(column + arrow[0] + 8) % 8, (row + arrow[1] + 8) % 8]
+      : [typed("abcdefgh", column), typed("12345678", row)];
+    event.preventDefault();
+    this.cells[8 * y + x]?.focus();
+  }
+
+  /**
+   * @param {string} position
+   * @param {{ legal: string[], last: string | null | undefined, rejected: (string | undefined)[] }} marks
+   */
+  show(position, { legal, last, rejected }) {
+    this.root.dataset.turn = position.endsWith("X") ? "black" : "white";
+    this.cells.forEach((cell, index) => {
+      const square = squareName(index);
+      const disc = { X: SIDES[0], O: SIDES[1] }[position[index] ?? ""];
+      const isLegal = legal.includes(square);
+      // A new disc is put down, and only an old one turns.
+      cell.classList.toggle("placed", disc !== undefined && (cell.dataset.disc ?? "") === "");
+      cell.dataset.disc = disc ?? "";
+      cell.classList.toggle("legal", isLegal);
+      cell.classList.toggle("last", square === last);
+      cell.classList.toggle("rejected", rejected.includes(square));
+      const state = disc
+        ? sideWord(disc)
+        : isLegal
+          ? t("legal move", "着手できます")
+          : t("empty", "空き");
+      cell.ariaLabel = `${square.toUpperCase()}, ${state}`;
+      cell.ariaDisabled = String(!isLegal);
+    });
+  }
+}

@@ -1,0 +1,74 @@
+// Talking to the runner.
+
+/**
+ * @param {string} run
+ * @returns {string}
+ */
+function runPath(run) {
+  return `/runs/${encodeURIComponent(run)}`;
+}
+
+/**
+ * It throws the runner's own words if it refuses.
+ * @param {string} path
+ * @param {object} [body]
+ * @returns {Promise<any>}
+ */
+async function ask(path, body) {
+  const headers = { "Content-Type": "application/json" };
+  const request = body && { method: "POST", headers, body: JSON.stringify(body) };
+  const response = await fetch(`/api${path}`, request).catch(() => {
+    throw new Error(
+      t(
+        "The runner does not answer. Is it still running?",
+        "ランナーが応答しません。起動していますか？",
+      ),
+    );
+  });
+  const answer = await response.json().catch(() => ({ error: response.statusText }));
+  if (!response.ok) throw new Error(answer.error);
+  return answer;
+}
+
+/** @param {boolean} isLost */
+function showConnection(isLost) {
+  const badge = /** @type {HTMLElement} */ (document.getElementById("connection"));
+  badge.textContent = t("Connection lost; trying again", "接続が切れました。再接続しています");
+  badge.hidden = !isLost;
+}
+
+/**
+ * Passes on each view until `show` says that it was the last, and returns a way to stop sooner.
+ * The browser reconnects by itself, and the runner then starts from the beginning.
+ * @template View
+ * @param {string} path
+ * @param {(view: View) => boolean} show
+ * @param {(why: string) => void} refuse
+ * @returns {() => void}
+ */
+function follow(path, show, refuse) {
+  /** @type {EventSource | undefined} */
+  let source;
+  const watch = new AbortController();
+  const stop = () => {
+    watch.abort();
+    source?.close();
+    showConnection(false);
+  };
+  const connect = () => {
+    source?.close();
+    // A browser allows six connections to a host, which hidden tabs must not use up.
+    if (document.hidden && source) return;
+    source = new EventSource(`/api${path}`);
+    source.addEventListener("error", () => showConnection(true));
+    source.addEventListener("message", (event) => {
+      const view = JSON.parse(event.data);
+      showConnection(false);
+      if (view.error) refuse(view.error);
+      if (view.error || !show(view)) stop();
+    });
+  };
+  document.addEventListener("visibilitychange", connect, { signal: watch.signal });
+  connect();
+  return stop;
+}

@@ -1,0 +1,90 @@
+//! The run folders that the page may show, and nothing outside them.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use anyhow::Context;
+use serde_json::{Value, json};
+
+use super::run_view::Scoreboard;
+use crate::arbiter::GameResult;
+use crate::plan::{Agenda, Entrant};
+use crate::record::{holds_own_run, read_agenda, read_games, written_at};
+
+const MOST_LISTED: usize = 200;
+
+pub struct Archive {
+    root: PathBuf,
+    /// The one folder in the root that may be shown, if not all.
+    only: Option<String>,
+    scoreboards: Mutex<HashMap<PathBuf, Arc<Scoreboard>>>,
+}
+
+impl Archive {
+    pub fn all_in(root: &Path) -> Self {
+        Self { root: root.to_owned(), only: None, scoreboards: Mutex::default() }
+    }
+
+    /// Also returns the name that the page knows the folder by.
+    pub fn only(folder: &Path) -> anyhow::Result<(Self, String)> {
+        let folder = folder.canonicalize()?;
+        let name = folder
+            .file_name()
+            .and_then(|name| name.to_str())
+            .context("the folder's name is not UTF-8")?;
+        Ok((
+            Self { only: Some(name.to_owned()), ..Self::all_in(&folder.with_file_name("")) },
+            name.to_owned(),
+        ))
+    }
+
+    pub fn folder(&self, name: &str) -> Option<PathBuf> {
+        let is_plain = Path::new(name).file_name().is_some_and(|file| file == name);
+        let is_shown = is_plain && self.only.as_ref().is_none_or(|only| only == name);
+        Some(self.root.join(name)).filter(|folder| is_shown && holds_own_run(folder))
+    }
+
+    /// One for all who watch that run.
+    pub fn scoreboard(&self, folder: &Path) -> Arc<Scoreboard> {
+        let mut boards = self.scoreboards.lock().unwrap();
+        boards.retain(|_, board| Arc::strong_count(board) > 1);
+        boards.entry(folder.to_owned()).or_insert_with(|| Scoreboard::of(folder).into()).clone()
+    }
+
+    /// The newest runs, and how many there are in all.
+    pub fn list(&self) -> (Vec<Value>, usize) {
+        let names = self
+            .root
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok());
+        let mut runs = Vec::from_iter(names.filter_map(|name| {
+            let folder = self.folder(&name)?;
+            Some((written_at(&folder)?, name, folder))
+        }));
+        runs.sort();
+        let describe = |(started, name, folder): &(jiff::Timestamp, String, PathBuf)| {
+            let (agenda, mut result) = (read_agenda(folder).ok()?, None);
+            if let (true, Agenda::Tournament(plan)) = (agenda.is_one_game(), &agenda) {
+                let keep = |game: GameResult, _| {
+                    result = Some(outcome(&game));
+                    Ok(())
+                };
+                read_games(folder, plan, keep).ok()?;
+            }
+            let players = Vec::from_iter(agenda.players().iter().map(Entrant::label));
+            let kind = if agenda.is_one_game() { "game" } else { agenda.noun() };
+            Some(
+                json!({ "name": name, "kind": kind, "started": started, "players": players, "result": result }),
+            )
+        };
+        (runs.iter().rev().take(MOST_LISTED).filter_map(describe).collect(), runs.len())
+    }
+}
+
+pub fn outcome(game: &GameResult) -> Value {
+    json!({ "id": game.id, "players": game.players, "score": game.score, "winner": game.winner, "end": game.end })
+}

@@ -1,0 +1,123 @@
+//! What one viewer of one game is sent.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::Live;
+use super::archive::outcome;
+use crate::arbiter::{GameRecord, GameResult};
+use crate::assess::Grades;
+use crate::mistake::Mistake;
+use crate::plan::{Agenda, Plan};
+use crate::record::{Moment, read_agenda, read_games};
+use crate::report::{Frame, as_shown};
+use crate::schedule::Schedule;
+
+pub struct GameView {
+    /// `None` for a game that was refused, and whose folder was taken back.
+    folder: Option<PathBuf>,
+    live: Option<Arc<Live>>,
+    plan: Plan,
+    id: u64,
+    /// How many frames the viewer has.
+    sent: usize,
+}
+
+impl GameView {
+    pub fn of(folder: Option<PathBuf>, live: Option<Arc<Live>>, id: u64) -> anyhow::Result<Self> {
+        let agenda = match (&live, &folder) {
+            (Some(live), _) => Some(live.agenda.clone()),
+            (None, folder) => folder.as_deref().map(read_agenda).transpose()?,
+        };
+        match agenda {
+            Some(Agenda::Tournament(plan)) if id < Schedule::of(&plan).total_games() => {
+                Ok(Self { folder, live, plan, id, sent: 0 })
+            }
+            _ => Err(Mistake::new("there is no such game").into()),
+        }
+    }
+
+    /// The game as it stands, with the frames that are new, and whether more is to come.
+    pub fn next(&mut self) -> anyhow::Result<(Value, bool)> {
+        let (plan, schedule) = (&self.plan, Schedule::of(&self.plan));
+        let entrants = schedule.players_of(self.id).map(|player| &plan.players[player]);
+        let players = entrants.map(|it| {
+            json!({ "name": it.name, "label": it.label(), "kind": it.kind(), "rings": it.view.map(|view| view.legal_marks) })
+        });
+        let mut view =
+            json!({ "players": players, "is_single": plan.games == 1, "from": 0, "frames": [] });
+        let (mut in_play, mut is_running) = (None, false);
+        if let Some(live) = &self.live {
+            // The game waits for this lock, so only what is new is copied under it.
+            let state = live.state();
+            in_play = state.games.get(&self.id).map(|game| {
+                let old = game.turns.iter().take(self.sent).map(|turn| turn.without_thinking());
+                (
+                    Vec::from_iter(old.chain(game.turns.iter().skip(self.sent).cloned())),
+                    game.asked.clone(),
+                )
+            });
+            is_running = !state.has_ended;
+            view["servers"] = json!(entrants.map(|it| state.servers.get(&it.name)));
+            (view["problem"], view["is_resigning"]) =
+                (json!(state.problem), json!(state.is_resigning));
+            (view["pause"], view["is_hosted"]) = (json!(live.pauses), json!(live.is_hosted()));
+        }
+        let (labels, mut frames) = (entrants.map(|it| it.label()), Vec::new());
+        let keep = |moment: &Moment| {
+            frames.push(Frame::of(plan.game, &labels[moment.seat], moment));
+            Ok(())
+        };
+        let state = if let Some((turns, asked)) = in_play {
+            let last = Moment::each_of_turns(
+                (plan, &schedule),
+                self.id,
+                (&turns, asked.as_ref().map(|it| &it.thinking)),
+                keep,
+            )?;
+            view["now"] =
+                json!(frames.split_off(turns.len()).pop().unwrap_or_else(|| Frame::last(&*last)));
+            view["question"] = json!(asked.map(|it| {
+                json!({ "open_moves": it.open_moves, "elapsed_ms": it.since.elapsed().as_millis() as u64, "left_ms": it.go.time })
+            }));
+            (view["from"], view["frames"]) =
+                (json!(self.sent), json!(frames[self.sent.min(frames.len())..]));
+            self.sent = frames.len();
+            "playing"
+        } else if let Some((folder, bookmark)) = self.find_in_record()? {
+            let (result, last) = bookmark.read(|game: GameRecord| {
+                let last = Moment::each_of_game((plan, &schedule), &game, keep)?;
+                Ok((game.result, last))
+            })?;
+            let mut grades = Grades::beside(&folder);
+            grades.add(frames.iter().map(|frame| frame.position.clone()));
+            view["grades"] = json!(BTreeMap::from_iter(
+                frames.iter().filter_map(|it| Some((&it.position, grades.get(&it.position)?)))
+            ));
+            frames.push(Frame::last(&*last));
+            (view["frames"], view["result"], view["detail"]) =
+                (json!(frames), outcome(&result), as_shown(json!(result.detail)));
+            "finished"
+        } else {
+            self.sent = 0;
+            if is_running { "starting" } else { "stopped" }
+        };
+        view["state"] = json!(state);
+        view["is_saved"] = json!(self.folder.as_ref().is_some_and(|folder| folder.exists()));
+        Ok((view, matches!(state, "starting" | "playing")))
+    }
+
+    fn find_in_record(&self) -> anyhow::Result<Option<(PathBuf, crate::record::Bookmark)>> {
+        let (Some(folder), mut found) = (&self.folder, None) else { return Ok(None) };
+        read_games(folder, &self.plan, |game: GameResult, bookmark| {
+            if game.id == self.id {
+                found.get_or_insert((folder.clone(), bookmark));
+            }
+            Ok(())
+        })?;
+        Ok(found)
+    }
+}

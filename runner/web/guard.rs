@@ -1,0 +1,51 @@
+//! Keeps other web sites from using the page's powers through a visitor's browser.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::http::header::{self, HeaderMap, HeaderValue};
+use axum::http::uri::Authority;
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+
+use super::Site;
+
+const POLICY: &str = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+pub async fn guard(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
+    if let Some(why) = refusal(request.headers(), request.uri().path(), site.is_loopback) {
+        return (StatusCode::FORBIDDEN, why).into_response();
+    }
+    let mut response = next.run(request).await;
+    for (name, value) in [
+        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::CACHE_CONTROL, "no-cache"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+fn refusal(headers: &HeaderMap, path: &str, is_loopback: bool) -> Option<&'static str> {
+    let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or(""));
+    let host = text("host").unwrap_or("");
+    // Any other name could be a stranger's, pointed at this machine. The port may be a tunnel's.
+    let is_own =
+        |authority: Authority| match authority.host().trim_matches(['[', ']']).parse::<IpAddr>() {
+            _ if host.contains('@') => false,
+            Ok(address) => address.is_loopback() || !is_loopback,
+            Err(_) => authority.host().eq_ignore_ascii_case("localhost"),
+        };
+    if !host.parse().is_ok_and(is_own) {
+        Some("This page answers only to `localhost` and to its IP address.")
+    } else if text("origin").is_some_and(|origin| origin.strip_prefix("http://") != Some(host))
+        || (path != "/" && matches!(text("sec-fetch-site"), Some("cross-site" | "same-site")))
+    {
+        Some("This page takes no request from another site.")
+    } else {
+        None
+    }
+}

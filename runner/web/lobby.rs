@@ -1,0 +1,215 @@
+//! The games that the page starts, each on a thread of its own.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+
+use anyhow::Context;
+use serde::Deserialize;
+
+use super::Live;
+use crate::config::{Roster, Tournament};
+use crate::mistake::Mistake;
+use crate::plan::{Agenda, Plan};
+use crate::record::{RUNS_FOLDER, RunFolder, fresh_path, keep_newest_games, read_agenda};
+use crate::report::{PAGE_FILE, Report};
+use crate::run::{self, Settings, Stop};
+use crate::terminal::Screen;
+use crate::text::printable;
+
+/// Past this many, the oldest game is stopped. It can be taken up again.
+const MOST_GAMES: usize = 8;
+
+/// Games that have ended are remembered for a while, since a refused one has no folder to say why.
+const MOST_REMEMBERED: usize = 32;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Wish {
+    /// In seat order.
+    players: [String; 2],
+    /// For those that see a picture. `None` leaves it to their manifests.
+    rings: Option<bool>,
+    #[serde(default)]
+    pause: bool,
+}
+
+pub struct Lobby {
+    /// The oldest first.
+    tables: Mutex<Vec<(String, Arc<Live>)>>,
+    /// Held while a game is set up. `None` where none may be.
+    threads: Mutex<Option<Vec<Hosted>>>,
+    pub starts_games: bool,
+    keep: Option<usize>,
+}
+
+struct Hosted {
+    live: Arc<Live>,
+    thread: JoinHandle<()>,
+}
+
+impl Lobby {
+    pub fn open(keep: Option<usize>) -> Self {
+        Self {
+            tables: Mutex::default(),
+            threads: Mutex::new(Some(Vec::new())),
+            starts_games: true,
+            keep,
+        }
+    }
+
+    pub fn watching(name: String, live: Arc<Live>) -> Self {
+        Self {
+            tables: Mutex::new(vec![(name, live)]),
+            threads: Mutex::new(None),
+            starts_games: false,
+            keep: None,
+        }
+    }
+
+    pub fn live(&self, name: &str) -> Option<Arc<Live>> {
+        self.tables
+            .lock()
+            .unwrap()
+            .iter()
+            .find(|(own, _)| own == name)
+            .map(|(_, live)| live.clone())
+    }
+
+    pub fn is_playing(&self, name: &str) -> bool {
+        self.live(name).is_some_and(|live| !live.state().has_ended)
+    }
+
+    /// Returns the name of its folder.
+    pub fn start(&self, wish: &Wish) -> anyhow::Result<String> {
+        self.host(wish.pause, || {
+            let plan = plan(&wish.players, [wish.rings; 2], None)?;
+            RunFolder::begin(&fresh_path(&plan.opponents())?, Agenda::Tournament(plan), true)
+        })
+    }
+
+    /// A folder's own plan is never run: it might name any program. Its players are looked up by
+    /// name again, and must come out the same.
+    pub fn take_up(&self, folder: &Path, pause: bool) -> anyhow::Result<String> {
+        self.host(pause, || {
+            let recorded = read_agenda(folder)?;
+            let (true, Agenda::Tournament(Plan { players, seed, .. })) =
+                (recorded.is_one_game(), &recorded)
+            else {
+                return Err(Mistake::new("only a single game can be taken up here")
+                    .fix("use `aireversi-tour resume`")
+                    .into());
+            };
+            let rings = [0, 1].map(|seat| players[seat].view.map(|view| view.legal_marks));
+            let plan =
+                plan(&known_names(players.iter().map(|player| &*player.name)), rings, Some(*seed))?;
+            RunFolder::begin(folder, Agenda::Tournament(plan), false)
+        })
+    }
+
+    fn host(
+        &self,
+        pause: bool,
+        claim: impl FnOnce() -> anyhow::Result<RunFolder>,
+    ) -> anyhow::Result<String> {
+        let mut threads = self.threads.lock().unwrap();
+        let threads = threads.as_mut().ok_or_else(|| {
+            Mistake::new("this page starts no games").fix("use `aireversi-tour serve`")
+        })?;
+        let folder = claim()?;
+        let name = folder.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+
+        // Two games would each load their own copy of a model.
+        let loads = |agenda: &Agenda| agenda.max_loaded() > 0;
+        threads.retain(|hosted| !hosted.thread.is_finished());
+        let mut in_the_way = Vec::from_iter(
+            threads.extract_if(.., |hosted| loads(&hosted.live.agenda) && loads(&folder.agenda)),
+        );
+        in_the_way.extend(threads.drain(..(threads.len() + 1).saturating_sub(MOST_GAMES)));
+        stop(in_the_way);
+
+        let live = Arc::new(Live::hosting(&folder, pause));
+        let (own, keep) = (live.clone(), self.keep);
+        let thread = std::thread::Builder::new()
+            .spawn(move || play(folder, own, keep))
+            .context("cannot start a thread")?;
+        threads.push(Hosted { live: live.clone(), thread });
+        let mut tables = self.tables.lock().unwrap();
+        let mut spare = (tables.len() + 1).saturating_sub(MOST_REMEMBERED);
+        tables.retain(|(own, live)| {
+            let is_forgotten = spare > 0 && live.state().has_ended;
+            spare -= usize::from(is_forgotten);
+            *own != name && !is_forgotten
+        });
+        tables.push((name.clone(), live));
+        Ok(name)
+    }
+
+    pub fn close(&self) {
+        stop(self.threads.lock().unwrap().take().unwrap_or_default());
+    }
+}
+
+fn stop(games: Vec<Hosted>) {
+    games.iter().for_each(|hosted| _ = hosted.live.dismiss());
+    games.into_iter().for_each(|hosted| _ = hosted.thread.join());
+}
+
+/// A player that meets itself is numbered the second time.
+fn known_names<'a>(mut names: impl Iterator<Item = &'a str>) -> [String; 2] {
+    let (first, second) = (names.next().unwrap_or(""), names.next().unwrap_or(""));
+    [first, if second == format!("{first}-2") { first } else { second }].map(String::from)
+}
+
+fn plan(
+    players: &[String; 2],
+    rings: [Option<bool>; 2],
+    seed: Option<u64>,
+) -> anyhow::Result<Plan> {
+    // On the command line a path serves as a name, and would here run any program.
+    let known =
+        Vec::from_iter(Roster::of_working_folder()?.list().into_iter().map(|listing| listing.name));
+    if let Some(stranger) = players.iter().find(|name| !known.contains(name)) {
+        let cause = format!("there is no player `{}`", crate::text::shortened(stranger, 100));
+        return Err(Mistake::new(cause).among(stranger, known.iter().map(String::as_str)).into());
+    }
+    let mut tournament = Tournament::one_game(players.clone())?;
+    tournament.seed = seed.unwrap_or(tournament.seed);
+    let mut plan = tournament.plan()?;
+    for (player, rings) in plan.players.iter_mut().zip(rings) {
+        if let (Some(view), Some(rings)) = (&mut player.view, rings) {
+            view.legal_marks = rings;
+        }
+    }
+    Ok(plan)
+}
+
+fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
+    let settings = Settings {
+        concurrency: None,
+        time_limit: None,
+        screen: Screen::Stderr,
+        audience: Some(live.clone()),
+    };
+    let path = folder.path.clone();
+    let problem =
+        match run::play(&folder, &settings).unwrap_or_else(|error| Some(Stop::Broken(error))) {
+            Some(Stop::Refused(mistakes)) => {
+                let _ = folder.withdraw();
+                return live.end(Some(mistakes.to_string()));
+            }
+            Some(Stop::Broken(error)) => Some(printable(&format!("{error:#}"))),
+            Some(Stop::Outages) => {
+                Some("The model's server kept failing; incidents.jsonl says how.".to_owned())
+            }
+            _ => None,
+        };
+    drop(folder);
+    live.end(problem);
+    let written = Report::of(std::slice::from_ref(&path), &[])
+        .and_then(|mut report| report.write_page(&path.join(PAGE_FILE)));
+    let kept = keep.map_or(Ok(()), |count| keep_newest_games(Path::new(RUNS_FOLDER), count));
+    if let Err(error) = written.and(kept.context("cannot remove old games")) {
+        tracing::warn!("{error:#}");
+    }
+}

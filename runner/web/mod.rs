@@ -1,0 +1,126 @@
+//! The page on which games are played and watched. `docs/browser.md` describes it.
+
+mod archive;
+mod game_view;
+mod guard;
+mod live;
+mod lobby;
+mod routes;
+mod run_view;
+
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Context;
+
+pub use live::Live;
+
+use crate::mistake::Mistake;
+use crate::record::{RUNS_FOLDER, RunFolder};
+use crate::run::runtime;
+use archive::Archive;
+use lobby::Lobby;
+
+const USUAL_PORT: u16 = 8064;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The page")]
+pub struct Address {
+    /// The port to listen on [default: 8064, or any free one if that is taken]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// The address to listen on; whoever can reach it can use the page [default: 127.0.0.1]
+    #[arg(long, value_name = "IP")]
+    listen: Option<IpAddr>,
+    /// Only print the page's address
+    #[arg(long)]
+    no_browser: bool,
+}
+
+/// A port that is listened on, and does not answer yet.
+pub struct Door {
+    listener: TcpListener,
+    opens_browser: bool,
+}
+
+pub struct Site {
+    archive: Archive,
+    lobby: Lobby,
+    is_loopback: bool,
+}
+
+impl Address {
+    pub fn is_given(&self) -> bool {
+        self.port.is_some() || self.listen.is_some() || self.no_browser
+    }
+
+    pub fn bind(&self) -> Result<Door, Mistake> {
+        let host = self.listen.unwrap_or(Ipv4Addr::LOCALHOST.into());
+        let port = self.port.unwrap_or(USUAL_PORT);
+        let bound =
+            TcpListener::bind((host, port)).or_else(|error| match (self.port, error.kind()) {
+                (None, io::ErrorKind::AddrInUse) => TcpListener::bind((host, 0)),
+                _ => Err(error),
+            });
+        let listener = bound.map_err(|error| {
+            let cause = format!("cannot listen on {}: {error}", SocketAddr::new(host, port));
+            Mistake::new(cause).fix("give another --port or --listen, or leave them out")
+        })?;
+        Ok(Door { listener, opens_browser: !self.no_browser })
+    }
+}
+
+impl Door {
+    /// Serves the runs of the working folder, and starts games. Also returns the page's address.
+    pub fn serve(self, keep: Option<usize>) -> anyhow::Result<(Arc<Site>, String)> {
+        self.open(Archive::all_in(Path::new(RUNS_FOLDER)), Lobby::open(keep))
+    }
+
+    /// Serves one run, whose audience it returns, and starts nothing.
+    pub fn watch(self, folder: &RunFolder) -> anyhow::Result<(Arc<Live>, String)> {
+        let (archive, name) = Archive::only(&folder.path)?;
+        let live = Arc::new(Live::watching(folder));
+        let (_, url) = self.open(archive, Lobby::watching(name, live.clone()))?;
+        Ok((live, url))
+    }
+
+    fn open(self, archive: Archive, lobby: Lobby) -> anyhow::Result<(Arc<Site>, String)> {
+        let mut address = self.listener.local_addr()?;
+        let site = Arc::new(Site { archive, lobby, is_loopback: address.ip().is_loopback() });
+        if !site.is_loopback {
+            tracing::warn!(
+                "whoever can reach {address} can use the page, and read the runs that it shows"
+            );
+        }
+        if address.ip().is_unspecified() {
+            address.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        let (runtime, router, url) =
+            (runtime()?, routes::router(site.clone()), format!("http://{address}/"));
+        self.listener.set_nonblocking(true)?;
+        // On a thread of its own, no viewer can hold up a game.
+        let serve = async move {
+            axum::serve(tokio::net::TcpListener::from_std(self.listener)?, router).await
+        };
+        std::thread::Builder::new()
+            .spawn(move || runtime.block_on(serve))
+            .context("cannot start a thread")?;
+        if self.opens_browser {
+            let url = url.clone();
+            std::thread::spawn(move || {
+                webbrowser::open(&url)
+                    .unwrap_or_else(|error| tracing::info!("no browser was opened: {error}"))
+            });
+        }
+        Ok((site, url))
+    }
+}
+
+impl Site {
+    /// Stops every game, and waits until each is saved and its players have ended.
+    pub fn close(&self) {
+        self.lobby.close();
+    }
+}

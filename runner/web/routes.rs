@@ -1,0 +1,224 @@
+//! The page's files, and the requests that it makes.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::http::StatusCode;
+use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router, middleware};
+use futures_util::stream;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::game_view::GameView;
+use super::lobby::Wish;
+use super::{Site, guard};
+use crate::config::Roster;
+use crate::mistake::Mistakes;
+use crate::record::picture_path;
+use crate::report::{Report, VIEWER_SCRIPT, VIEWER_STYLE};
+use crate::text::printable;
+
+const LARGEST_BODY: usize = 4096;
+
+/// Changes that come faster than this are sent as one.
+const BETWEEN_MOVES: Duration = Duration::from_millis(40);
+const BETWEEN_STANDINGS: Duration = Duration::from_millis(300);
+
+const STYLE: &str = include_str!("app/app.css");
+const SCRIPT: &str = concat!(
+    include_str!("app/server.js"),
+    include_str!("app/parts.js"),
+    include_str!("app/playboard.js"),
+    include_str!("app/minds.js"),
+    include_str!("app/game.js"),
+    include_str!("app/tournament.js"),
+    include_str!("app/home.js"),
+    include_str!("app/app.js"),
+);
+
+type Shared = State<Arc<Site>>;
+type Answer<T = Response> = Result<T, Problem>;
+
+struct Problem(anyhow::Error);
+
+#[derive(Debug, thiserror::Error)]
+#[error("there is no such run, game or picture")]
+struct Missing;
+
+pub fn router(site: Arc<Site>) -> Router {
+    let file = |kind: &'static str, parts: [&'static str; 2]| {
+        get(async move || ([(CONTENT_TYPE, kind)], parts.concat()))
+    };
+    Router::new()
+        .route("/", get(Html(include_str!("app/index.html"))))
+        .route("/app.css", file("text/css; charset=utf-8", [VIEWER_STYLE, STYLE]))
+        .route("/app.js", file("text/javascript; charset=utf-8", [VIEWER_SCRIPT, SCRIPT]))
+        .route("/api/home", get(home))
+        .route("/api/games", post(start))
+        .route("/api/runs/{run}", get(follow_run))
+        .route("/api/runs/{run}/games/{id}", get(follow_game))
+        .route("/api/runs/{run}/orders", post(order))
+        .route("/runs/{run}/report", get(report))
+        .route("/runs/{run}/images/{file}", get(picture))
+        .layer(DefaultBodyLimit::max(LARGEST_BODY))
+        .layer(middleware::from_fn_with_state(site.clone(), guard::guard))
+        .with_state(site)
+}
+
+impl<E: Into<anyhow::Error>> From<E> for Problem {
+    fn from(error: E) -> Self {
+        Self(error.into())
+    }
+}
+
+impl Problem {
+    fn json(&self) -> Value {
+        json!({ "error": printable(&format!("{:#}", self.0)) })
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let status = match &self.0 {
+            error if error.is::<Missing>() => StatusCode::NOT_FOUND,
+            error if error.is::<Mistakes>() => StatusCode::UNPROCESSABLE_ENTITY,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        (status, Json(self.json())).into_response()
+    }
+}
+
+/// Files and searches must not stop the thread that all viewers share.
+async fn apart<T: Send + 'static>(
+    work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+) -> Answer<T> {
+    Ok(tokio::task::spawn_blocking(work).await??)
+}
+
+async fn home(State(site): Shared) -> Answer<Json<Value>> {
+    apart(move || {
+        let (mut runs, run_count) = site.archive.list();
+        for run in &mut runs {
+            run["is_playing"] =
+                json!(run["name"].as_str().is_some_and(|name| site.lobby.is_playing(name)));
+        }
+        let players = site
+            .lobby
+            .starts_games
+            .then(Roster::of_working_folder)
+            .transpose()?
+            .map(|roster| roster.list());
+        Ok(Json(json!({ "players": players, "runs": runs, "run_count": run_count })))
+    })
+    .await
+}
+
+async fn start(State(site): Shared, Json(wish): Json<Wish>) -> Answer<Json<Value>> {
+    apart(move || Ok(Json(json!({ "run": site.lobby.start(&wish)? })))).await
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "order", rename_all = "snake_case")]
+enum Order {
+    Play { turn: usize, square: String },
+    Resign,
+    Stop,
+    TakeUp { pause: bool },
+}
+
+/// An order that comes too late is no error: its page will soon show why.
+async fn order(
+    State(site): Shared,
+    Path(run): Path<String>,
+    Json(order): Json<Order>,
+) -> Answer<Json<Value>> {
+    let hosted = site.lobby.live(&run).filter(|live| live.is_hosted()).ok_or(Missing);
+    let taken = match order {
+        Order::Play { turn, square } => hosted?.play(turn, &square),
+        Order::Resign => hosted?.resign(),
+        Order::Stop => hosted?.dismiss(),
+        Order::TakeUp { .. } if site.lobby.is_playing(&run) => false,
+        Order::TakeUp { pause } => {
+            apart(move || site.lobby.take_up(&site.archive.folder(&run).ok_or(Missing)?, pause))
+                .await
+                .map(|_| true)?
+        }
+    };
+    Ok(Json(json!({ "taken": taken })))
+}
+
+async fn follow_run(State(site): Shared, Path(run): Path<String>) -> Response {
+    let (board, live) = (
+        site.archive.folder(&run).map(|folder| site.archive.scoreboard(&folder)),
+        site.lobby.live(&run),
+    );
+    follow(None, BETWEEN_STANDINGS, move || board.as_ref().ok_or(Missing)?.view(live.as_deref()))
+}
+
+async fn follow_game(State(site): Shared, Path((run, id)): Path<(String, u64)>) -> Response {
+    let (live, mut view) = (site.lobby.live(&run), None);
+    follow(live.as_ref().map(|live| live.changes()), BETWEEN_MOVES, move || match &mut view {
+        Some(view) => GameView::next(view),
+        None => view.insert(GameView::of(site.archive.folder(&run), live.clone(), id)?).next(),
+    })
+}
+
+/// Sends each view that differs from the last, until one says that no more will come. The next is
+/// made only when the viewer has taken the last.
+fn follow(
+    changes: Option<watch::Receiver<()>>,
+    rest: Duration,
+    look: impl FnMut() -> anyhow::Result<(Value, bool)> + Send + 'static,
+) -> Response {
+    let views = stream::unfold(Some((look, changes, String::new())), move |state| async move {
+        let (mut look, mut changes, last) = state?;
+        loop {
+            if !last.is_empty() {
+                tokio::time::sleep(rest).await;
+                if let Some(changes) = &mut changes {
+                    changes.changed().await.ok()?;
+                }
+            }
+            let seen;
+            (seen, look) = tokio::task::spawn_blocking(move || (look(), look)).await.ok()?;
+            let (view, goes_on) = seen.unwrap_or_else(|error| (Problem(error).json(), false));
+            let text = view.to_string();
+            if text != last || !goes_on {
+                let event = Event::default().retry(Duration::from_millis(500)).data(&text);
+                return Some((
+                    Ok::<_, Infallible>(event),
+                    goes_on.then_some((look, changes, text)),
+                ));
+            }
+        }
+    });
+    Sse::new(views).keep_alive(KeepAlive::default()).into_response()
+}
+
+/// Made anew from the record, since a file in a folder from elsewhere could hold any script.
+async fn report(State(site): Shared, Path(run): Path<String>) -> Answer {
+    let page = apart(move || Report::of(&[site.archive.folder(&run).ok_or(Missing)?], &[])?.page())
+        .await?;
+    // The page has a policy of its own for the rest.
+    Ok(([(CONTENT_SECURITY_POLICY, "frame-ancestors 'none'")], Html(page)).into_response())
+}
+
+async fn picture(State(site): Shared, Path((run, file)): Path<(String, String)>) -> Answer {
+    let png = apart(move || {
+        let path = site
+            .archive
+            .folder(&run)
+            .and_then(|folder| picture_path(&folder, &file))
+            .ok_or(Missing)?;
+        Ok(std::fs::read(path)?)
+    });
+    Ok(([(CONTENT_TYPE, "image/png"), (CACHE_CONTROL, "private, max-age=3600")], png.await?)
+        .into_response())
+}

@@ -1,0 +1,89 @@
+//! What the viewers of a tournament are sent.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::Live;
+use super::archive::outcome;
+use crate::mistake::Mistake;
+use crate::plan::Agenda;
+use crate::record::{games_length, read_agenda};
+use crate::report::standings;
+use crate::schedule::Schedule;
+
+const MOST_RECENT: usize = 50;
+const MOST_IN_PLAY: usize = 24;
+
+/// Counting a large record takes a core from the games, so it rests this many times as long.
+const REST: u32 = 20;
+
+/// Standings from the record alone, so that a run of another process can be followed too.
+pub struct Scoreboard {
+    folder: PathBuf,
+    last: Mutex<Option<Count>>,
+}
+
+struct Count {
+    length: u64,
+    due: Instant,
+    view: Value,
+}
+
+impl Scoreboard {
+    pub fn of(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), last: Mutex::default() }
+    }
+
+    /// The run as it stands, and whether more is to come.
+    pub fn view(&self, live: Option<&Live>) -> anyhow::Result<(Value, bool)> {
+        let has_ended = live.is_some_and(|live| live.state().has_ended);
+        let (mut view, mut in_play) = (self.count(has_ended)?, Vec::new());
+        if let Some(live @ Live { agenda: Agenda::Tournament(plan), .. }) = live {
+            let positions = Vec::from_iter(
+                live.state()
+                    .games
+                    .iter()
+                    .take(MOST_IN_PLAY)
+                    .map(|(&id, game)| (id, game.position.clone())),
+            );
+            let schedule = Schedule::of(plan);
+            in_play.extend(positions.into_iter().map(|(id, position)| {
+                json!({ "id": id, "players": schedule.players_of(id).map(|player| plan.players[player].label()), "position": position })
+            }));
+        }
+        let goes_on = !has_ended && view["games"] != view["planned_games"];
+        (view["in_play"], view["is_playing"]) = (json!(in_play), json!(live.is_some() && goes_on));
+        view["is_last"] = json!(!goes_on);
+        Ok((view, goes_on))
+    }
+
+    fn count(&self, at_once: bool) -> anyhow::Result<Value> {
+        let (mut last, length, started) =
+            (self.last.lock().unwrap(), games_length(&self.folder), Instant::now());
+        if let Some(last) =
+            last.as_ref().filter(|last| last.length == length || (started < last.due && !at_once))
+        {
+            return Ok(last.view.clone());
+        }
+        let Agenda::Tournament(plan) = read_agenda(&self.folder)? else {
+            return Err(Mistake::new("a probe has only its report").into());
+        };
+        let mut recent = VecDeque::new();
+        let summary = standings(&self.folder, &plan, |game| {
+            recent.truncate(MOST_RECENT - 1);
+            recent.push_front(game.clone());
+        })?;
+        let view = json!({
+            "games": summary.games,
+            "planned_games": summary.planned_games,
+            "standings": summary.standings,
+            "recent": Vec::from_iter(recent.iter().map(outcome)),
+        });
+        let due = Instant::now() + (started.elapsed() * REST).max(Duration::from_millis(200));
+        Ok(last.insert(Count { length, due, view }).view.clone())
+    }
+}

@@ -1,0 +1,286 @@
+//! Playing and watching in a real browser.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::arena::*;
+use crate::browser::{Browser, ENTER, LAPTOP, LEFT, PHONE};
+use crate::fake::Lab;
+use crate::page::HOSTILE;
+use crate::site::Site;
+
+impl Browser {
+    fn choose(&self, choices: &[(&str, &str)]) {
+        self.wait_for("#start", "");
+        for (list, value) in choices {
+            self.click(&format!("#{list} option[value='{value}']"));
+        }
+    }
+
+    /// The squares whose cells match.
+    fn squares(&self, selector: &str) -> Vec<String> {
+        let found = self.evaluate(&format!(
+            "[...document.querySelectorAll('.cells {selector}')].map(it => it.dataset.square)"
+        ));
+        serde_json::from_value(found).unwrap()
+    }
+
+    fn discs(&self) -> [usize; 2] {
+        ["black", "white"].map(|side| self.squares(&format!("[data-disc={side}]")).len())
+    }
+
+    /// Waits for the person's turn, or the end of the game.
+    fn open_squares(&self) -> Vec<String> {
+        wait_until("there is something to click", || {
+            !self.texts(".cells .legal, #rematch").is_empty()
+        });
+        self.squares(".legal")
+    }
+
+    fn play(&self, square: &str) {
+        self.click(&format!(".cells [data-square={square}]"));
+        wait_until("the disc is down", || {
+            !self.squares("[data-disc=\"\"]").iter().any(|empty| empty == square)
+        });
+    }
+
+    fn shown_game(&self, arena: &Arena) -> Value {
+        let run = self.evaluate("location.hash.split('/')[2]");
+        arena.games(&format!("runs/{}", run.as_str().unwrap())).remove(0)
+    }
+}
+
+#[test]
+fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
+    let arena = Arena::new();
+    let Some(browser) = Browser::start(&arena) else { return };
+    let site = Site::start(&arena, "serve");
+    browser.emulate(
+        "setEmulatedMedia",
+        json!({ "features": [{ "name": "prefers-reduced-motion", "value": "reduce" }] }),
+    );
+    for size in [PHONE, LAPTOP] {
+        browser.visit(&site.url(), size);
+        browser.choose(&[("black", "human"), ("white", "/engine"), ("white-level", "advanced")]);
+        browser.assert_sound();
+        browser.click("#start");
+        // Such poor play nearly always has to pass; if not, there is a rematch.
+        for game in 0.. {
+            assert_eq!(browser.open_squares(), ["d3", "c4", "f5", "e6"]);
+            let (mut clicks, mut passes) = (Vec::new(), Vec::new());
+            while let Some(square) = browser.open_squares().into_iter().cycle().nth(game + 1) {
+                passes.extend(browser.texts(".status .pass"));
+                if clicks.len() == 3 {
+                    let before =
+                        (browser.open_squares(), browser.discs(), browser.squares(".last"));
+                    browser.reload();
+                    assert_eq!(
+                        (browser.open_squares(), browser.discs(), browser.squares(".last")),
+                        before
+                    );
+                    assert_eq!(browser.texts(".count"), before.1.map(|count| count.to_string()));
+                    assert_eq!(browser.texts(".figures dd")[0], "7");
+                    assert!(browser.evaluate("document.querySelector('.playboard').getBoundingClientRect().bottom <= innerHeight") == true);
+                    browser.assert_sound();
+                }
+                browser.play(&square);
+                clicks.push(square);
+            }
+            let record = browser.shown_game(&arena);
+            let blacks = record["turns"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .step_by(2)
+                .filter(|turn| turn["by"] == "player");
+            assert_eq!(json!(Vec::from_iter(blacks.map(|turn| &turn["move"]))), json!(clicks));
+            assert_eq!(
+                browser.texts(".count"),
+                [0, 1].map(|seat| record["score"][seat].to_string())
+            );
+            assert_eq!(
+                (browser.texts(".figures dd")[3].as_str(), browser.texts(".review .graph").len()),
+                ("yes", 1)
+            );
+            browser.assert_sound();
+            if passes.iter().any(|words| words.ends_with("had no legal move, and so had to pass."))
+            {
+                break;
+            }
+            assert!(game < 10, "no pass was ever explained");
+            browser.click("#rematch");
+            wait_until("the rematch is on", || browser.texts("#rematch").is_empty());
+        }
+    }
+}
+
+#[test]
+fn the_keyboard_plays_discs_turn_over_and_a_lost_connection_comes_back() {
+    let arena = Arena::new();
+    let Some(browser) = Browser::start(&arena) else { return };
+    let site = Site::start(&arena, "serve");
+    browser.visit(&site.url(), LAPTOP);
+    browser.choose(&[("black", "human"), ("white", "human")]);
+    browser.click("#start");
+    browser.open_squares();
+    browser.evaluate("addEventListener('transitionrun', it => { if (it.propertyName === 'transform') window.turned = it.target.parentNode.dataset.square })");
+    browser.click(".cells [data-square=a1]");
+    browser.press("body", "g5");
+    browser.press(":focus", &format!("{LEFT}{ENTER}"));
+    browser.wait_for(".status", "Your move, as White");
+    assert_eq!((browser.discs(), browser.squares(".last")), ([4, 1], vec!["f5".to_owned()]));
+    wait_until("the disc turns", || browser.evaluate("window.turned") == "e5");
+    browser.assert_sound();
+
+    let port = site.host.split(':').nth(1).unwrap().to_owned();
+    site.running.signal(Signal::KILL);
+    site.running.finish();
+    browser.wait_for("#connection:not([hidden])", "Connection lost");
+    let _site = Site::start(&arena, &format!("serve --port {port}"));
+    browser.wait_for("#go-on", "");
+    browser.click("#go-on");
+    browser.wait_for(".status", "Your move, as White");
+    assert_eq!(browser.discs(), [4, 1]);
+    browser.log();
+
+    browser.click("#resign");
+    browser.confirm();
+    browser.wait_for(".status", "human wins: human-2 resigned");
+    browser.click("#rematch");
+    browser.wait_for(".status", "Your move, as Black");
+    assert_eq!((browser.open_squares().len(), browser.discs()), (4, [2, 2]));
+    browser.click(".home-link");
+    browser.wait_for("#runs li:first-child", "In play");
+    browser.click("#runs li:last-child a");
+    browser.wait_for(".review h3", "human plays F5");
+    browser.assert_sound();
+}
+
+#[test]
+fn a_models_rejections_restart_and_fallback_appear_as_they_happen() {
+    for size in [PHONE, LAPTOP] {
+        // The first board is the test question.
+        let orders = json!({ "replies": ["B1", "", "A1", "", HOSTILE], "faults": { "3": "empty" }, "paced": true });
+        let Some(lab) = Lab::with(orders) else { return };
+        let Some(browser) = Browser::start(&lab) else { return };
+        lab.write("players/seer.toml", "extends = 'model'\nattempts = 3\nview.legal_marks = false");
+        lab.write("go", "1");
+        let site = Site::start(&lab, "serve");
+        browser.visit(&site.url(), size);
+        browser.choose(&[("black", "seer"), ("white", "human")]);
+        browser.click("#rings");
+        browser.click("#start");
+        browser.wait_for(".mind h3", "attempt 1");
+        browser.wait_for(".seat b", "seer [rings]");
+        wait_until("the picture is there", || {
+            browser.evaluate("document.querySelector('.mind img').naturalWidth") == 128
+        });
+
+        lab.write("go", "2");
+        browser.wait_for(".mind h3", "attempt 2");
+        assert_eq!(
+            (browser.texts(".attempts .tag"), browser.squares(".rejected")),
+            (vec!["illegal".to_owned()], vec!["a1".to_owned()])
+        );
+        assert_contains(&browser.texts(".attempts small")[0], "temperature 0.1");
+        lab.write("go", "3");
+        browser.wait_for(".server", "1 restart");
+        assert_eq!(browser.texts(".attempts li").len(), 1, "an outage is no attempt");
+        lab.write("go", "4");
+        browser.wait_for(".mind h3", "attempt 3");
+        assert_eq!(browser.texts(".reply")[1], HOSTILE.replace('\x1b', "\\u{1b}"));
+        lab.write("go", "5");
+        browser.wait_for(".mind h3", "is played at random");
+        assert!(!browser.open_squares().is_empty() && browser.squares(".rejected") == ["a1", "b1"]);
+        assert_eq!(browser.texts(".attempts .tag"), ["illegal", "unreadable: format", "illegal"]);
+        assert_eq!(browser.evaluate("[window.owned, document.images.length]"), json!([null, 1]));
+        browser.assert_sound();
+    }
+}
+
+#[test]
+fn a_tournament_is_watched_live_and_browsed_afterwards() {
+    let arena = Arena::new();
+    let Some(browser) = Browser::start(&arena) else { return };
+    // It stops in its third game until it is let go.
+    arena.bot("slow", &format!(r#"while [ "$(grep -c newgame "$0.heard")" -gt 3 ] && [ ! -e on ]; do sleep 0.02; done; {PLAY}"#));
+    arena.write("t.toml", "players = ['./slow', 'random']\ngames = 4\nclock.move = '2m'");
+    let site = Site::start(&arena, "run t.toml --watch --concurrency 1 --out runs/t");
+    for size in [PHONE, LAPTOP] {
+        browser.visit(&site.url(), size);
+        browser.wait_for("#extent", "2 of 4 games");
+        browser.wait_for("#in-play a", "slow");
+        assert_eq!(
+            (browser.texts("#standings tbody tr").len(), browser.texts("#recent li").len()),
+            (2, 2)
+        );
+        browser.assert_sound();
+        browser.click("#in-play a");
+        browser.wait_for(".status", "slow is thinking");
+        assert!(
+            browser.discs().iter().sum::<usize>() == 12
+                && browser.texts("#resign, #stop").is_empty()
+        );
+        browser.assert_sound();
+    }
+    assert_eq!(site.post("games", json!({ "players": ["random", "random"] })).0, 422);
+    assert_eq!(site.post("runs/t/orders", json!({ "order": "stop" })).0, 404);
+    browser.click(".actions a");
+    browser.wait_for("#extent", "2 of 4 games");
+    arena.write("on", "");
+    browser.wait_for("#extent", "4 of 4 games");
+    site.running.finish().exits(0);
+    browser.assert_sound();
+
+    let site = Site::start(&arena, "serve");
+    browser.visit(&site.url(), PHONE);
+    browser.wait_for("#runs", "Tournament of 2 players");
+    browser.click("#runs a");
+    browser.wait_for("#recent li", "#3");
+    browser.click("#recent a");
+    browser.wait_for(".review output", "Turn 9");
+    assert_eq!(
+        browser.texts(".count"),
+        [0, 1].map(|seat| arena.games("runs/t")[3]["score"][seat].to_string())
+    );
+    browser.assert_sound();
+}
+
+#[test]
+fn it_follows_the_browsers_language_and_colours_and_says_why_a_player_cannot_start() {
+    let arena = Arena::new();
+    let Some(browser) = Browser::start(&arena) else { return };
+    arena.script("dies", "echo no weights >&2; exit 1");
+    arena.write("players/broken.toml", "command = ['../dies']");
+    let site = Site::start(&arena, "serve");
+    let paper = |scheme: &str| {
+        browser.emulate(
+            "setEmulatedMedia",
+            json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] }),
+        );
+        browser
+            .evaluate("Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])")
+            .as_u64()
+    };
+    browser.emulate(
+        "setUserAgentOverride",
+        json!({ "userAgent": "test", "acceptLanguage": "fr,ja-JP,en" }),
+    );
+    browser.visit(&site.url(), PHONE);
+    browser.choose(&[("white", "smolvlm")]);
+    assert_eq!(
+        (browser.texts("h1"), browser.evaluate("document.documentElement.lang")),
+        (vec!["新しい対局".to_owned()], json!("ja"))
+    );
+    assert!(paper("light") > Some(200) && paper("dark") < Some(50));
+    browser.click("#start");
+    browser.wait_for(".problem", "hf download");
+    browser.log();
+
+    browser.choose(&[("white", "broken")]);
+    browser.click("#start");
+    browser.wait_for(".game .problem", "no weights");
+    browser.wait_for(".game .problem", "aireversi-tour check");
+    assert_eq!(arena.path("runs").read_dir().unwrap().count(), 0);
+    browser.assert_sound();
+}

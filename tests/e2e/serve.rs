@@ -1,0 +1,187 @@
+//! What `serve` allows, keeps and withstands, without a browser.
+
+use std::os::unix::fs::symlink;
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::arena::*;
+use crate::fake::Lab;
+use crate::site::Site;
+
+fn folders(arena: &Arena) -> Vec<String> {
+    let entries = arena.path("runs").read_dir().unwrap();
+    let mut names =
+        Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+    names.sort();
+    names
+}
+
+fn awaits_a_move(view: &Value) -> bool {
+    view["question"]["open_moves"][0].is_string()
+}
+
+#[test]
+fn it_listens_on_loopback_and_refuses_other_sites() {
+    let arena = Arena::new();
+    let site = Site::start(&arena, "serve");
+    let (host, port) = (&site.host, site.host.strip_prefix("127.0.0.1:").unwrap());
+    let wish = r#"{"players": ["random", "random"]}"#;
+    for headers in [
+        format!("Host: evil.example:{port}"),
+        format!("Host: localhost.evil.example:{port}"),
+        format!("Host: evil.example@{host}"),
+        "X-No-Host: 1".to_owned(),
+        format!("Host: {host}\r\nOrigin: http://evil.example"),
+        format!("Host: {host}\r\nOrigin: http://127.0.0.1:1"),
+        format!("Host: {host}\r\nOrigin: null"),
+        format!("Host: {host}\r\nSec-Fetch-Site: cross-site"),
+    ] {
+        assert_eq!(site.ask("GET /api/home", Some(&headers), "").0, 403, "{headers}");
+        assert_eq!(site.ask("POST /api/games", Some(&headers), wish).0, 403, "{headers}");
+    }
+    let form = format!("Host: {host}\r\nContent-Type: text/plain");
+    assert_eq!(site.ask("POST /api/games", Some(&form), wish).0, 415);
+    assert!(!arena.path("runs").exists());
+    let own = format!("Host: localhost:{port}\r\nOrigin: http://localhost:{port}");
+    assert_eq!(site.ask("POST /api/games", Some(&own), wish).0, 200);
+    arena.run(&format!("serve --no-browser --port {port}")).exits(2).says("give another --port");
+}
+
+#[test]
+fn it_starts_only_players_known_by_name() {
+    let arena = Arena::new();
+    arena.bot("bot", PLAY);
+    arena.write("loose.toml", "command = ['./bot']");
+    arena.run_typing("play --black human --white ./bot --out runs/saved", "quit\n").exits(3);
+    std::fs::remove_file(arena.path("bot.started")).unwrap();
+    let site = Site::start(&arena, "serve");
+    for name in ["./bot", "bot", "loose.toml", "../loose", arena.path("bot").to_str().unwrap()] {
+        let (status, answer) = site.post("games", json!({ "players": ["random", name] }));
+        assert!(
+            status == 422 && answer["error"].as_str().unwrap().contains("there is no player"),
+            "{answer}"
+        );
+    }
+    let (status, _) = site.post("runs/saved/orders", json!({ "order": "take_up", "pause": false }));
+    assert!(status == 422 && !arena.path("bot.started").exists());
+}
+
+#[test]
+fn it_serves_nothing_outside_the_runs_folder() {
+    let arena = Arena::new();
+    for out in ["private", "runs/open"] {
+        arena.run(&format!("play --black pixel --white random --out {out}")).exits(0);
+    }
+    arena.write("runs/open/report.html", "<script>planted</script>");
+    let picture = arena.games("private")[0]["turns"][0]["image"].as_str().unwrap().to_owned();
+    symlink(arena.path("private"), arena.path("runs/linked")).unwrap();
+    symlink(arena.path("private").join(&picture), arena.path("runs/open/images/ab.png")).unwrap();
+    let site = Site::start(&arena, "serve");
+    assert_eq!(site.ask(&format!("GET /runs/open/{picture}"), None, "").0, 200);
+    for path in [
+        format!("/runs/..%2Fprivate/{picture}"),
+        format!("/runs/../private/{picture}"),
+        format!("/runs/linked/{picture}"),
+        "/runs/linked/report".to_owned(),
+        "/runs/open/images/ab.png".to_owned(),
+        "/runs/open/images/..%2Frun.json".to_owned(),
+        "/runs/open/run.json".to_owned(),
+    ] {
+        assert_eq!(site.ask(&format!("GET {path}"), None, "").0, 404, "{path}");
+    }
+    assert!(site.follow("..%2Fprivate").all(|view| view["error"].is_string()));
+    let (status, page) = site.ask("GET /runs/open/report", None, "");
+    assert!(status == 200 && page.contains("pixel against random") && !page.contains("planted"));
+    assert!(!site.ask("GET /api/home", None, "").1.contains("linked"));
+}
+
+#[test]
+fn a_move_counts_once_and_a_stopped_game_is_taken_up_where_it_stood() {
+    let arena = Arena::new();
+    let site = Site::start(&arena, "serve");
+    let run = site.start_game(["human", "human"]);
+    let play = |site: &Site, turn: u32, square: &str| {
+        site.follow(&run).find(awaits_a_move).unwrap();
+        site.order(&run, json!({ "order": "play", "turn": turn, "square": square }))
+    };
+    let taken =
+        [play(&site, 0, "a1"), play(&site, 0, "f5"), play(&site, 0, "d6"), play(&site, 1, "d6")];
+    assert_eq!(taken, [false, true, false, true]);
+    site.follow(&run).find(awaits_a_move).unwrap();
+    site.running.signal(Signal::INT);
+    site.running.finish().exits(130);
+
+    let site = Site::start(&arena, "serve");
+    assert_eq!(site.follow(&run).last().unwrap()["state"], "stopped");
+    assert_eq!(site.order(&run, json!({ "order": "take_up", "pause": false })), true);
+    assert_eq!(play(&site, 2, "c3"), true);
+    assert_eq!(site.order(&run, json!({ "order": "resign" })), true);
+    assert_eq!(site.follow(&run).last().unwrap()["result"]["winner"], "human");
+    assert_eq!(arena.games(&format!("runs/{run}"))[0]["transcript"], "f5d6c3");
+    wait_until("its report is written", || arena.path(&format!("runs/{run}/report.html")).exists());
+}
+
+#[test]
+fn keep_removes_only_old_single_games_that_are_not_in_play() {
+    let arena = Arena::new();
+    let site = Site::start(&arena, "serve --keep 2");
+    let in_play = site.start_game(["human", "random"]);
+    arena.run("match random beginner --games 2").exits(0);
+    arena.run("play --black random --white beginner --out runs/00000000-named").exits(0);
+    let spared = folders(&arena);
+    let mut played = Vec::new();
+    for _ in 0..3 {
+        played.push(site.start_game(["random", "beginner"]));
+        site.follow(played.last().unwrap()).last();
+    }
+    assert!(played.is_sorted() && spared.contains(&in_play));
+    wait_until("the oldest is gone", || folders(&arena) == [&spared[..], &played[1..]].concat());
+    arena.run("play --black random --white beginner --keep 1").exits(0);
+    let left = folders(&arena);
+    assert!(left[..3] == spared && left.len() == 4 && left[3] > played[2], "{left:?}");
+}
+
+#[test]
+fn a_hundred_viewers_are_served_and_stalled_ones_hold_nothing_up() {
+    // Far more is said than the buffers of a socket hold.
+    let reply = format!("{} A1", "I am thinking about it. ".repeat(4000));
+    let Some(lab) = Lab::with(json!({ "replies": [reply], "paced": true })) else { return };
+    lab.write("go", "1");
+    let site = Site::start(&lab, "serve");
+    let run = site.start_game(["model", "random"]);
+    let stalled = Vec::from_iter(
+        (0..20).map(|_| site.send(&format!("GET /api/runs/{run}/games/0"), None, "")),
+    );
+    let before = peak_memory(site.running.child.id()).unwrap();
+    lab.write("go", "999");
+    wait_until("the game has ended", || lab.games(&format!("runs/{run}")).len() == 1);
+    let said = lab.read(&format!("runs/{run}/games.jsonl")).len() as u64 >> 20;
+    let grown = peak_memory(site.running.child.id()).unwrap() - before;
+    assert!(
+        said >= 10 && grown < said * stalled.len() as u64 / 2,
+        "{grown} MB for {said} MB of replies"
+    );
+
+    let run = site.start_game(["human", "random"]);
+    let mut viewers = Vec::from_iter((0..100).map(|_| site.follow(&run)));
+    assert!(viewers.iter_mut().all(|views| views.any(|view| awaits_a_move(&view))));
+    site.order(&run, json!({ "order": "play", "turn": 0, "square": "f5" }));
+    assert!(viewers.iter_mut().all(|views| views.any(|view| view["frames"][0]["move"] == "f5")));
+    site.order(&run, json!({ "order": "resign" }));
+    assert!(viewers.into_iter().all(|views| views.last().unwrap()["result"]["end"] == "resign"));
+    site.running.signal(Signal::TERM);
+    site.running.finish().exits(130);
+    lab.assert_no_process_is_left();
+}
+
+#[test]
+fn it_opens_the_browser_at_its_address() {
+    let arena = Arena::new();
+    arena.script("browser", r#"echo "$1" > opened"#);
+    let serving =
+        arena.spawn(arena.command(BINARY, "serve --port 0").env("BROWSER", arena.path("browser")));
+    wait_until("the browser is opened", || arena.read("opened").ends_with('\n'));
+    wait_until("the address is printed", || serving.output().contains(arena.read("opened").trim()));
+    arena.run("match random beginner --port 1").exits(2).says("add --watch");
+}
