@@ -30,7 +30,7 @@ fn solve_scores_moves_passes_and_finished_games() {
 #[test]
 fn the_bench_node_count_is_that_of_this_revision() {
     let nodes = Arena::new().run("bench --json").exits(0).json()["nodes"].as_u64();
-    assert_eq!((aireversi_search::REVISION, nodes), (2, Some(135_409_456)));
+    assert_eq!((aireversi_search::REVISION, nodes), (3, Some(113_690_556)));
 }
 
 #[test]
