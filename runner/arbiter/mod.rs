@@ -3,6 +3,7 @@
 mod events;
 mod game_record;
 mod player;
+mod saved;
 mod timekeeper;
 mod trial;
 mod turn;
@@ -18,6 +19,7 @@ pub use game_record::{
     Attempt, By, End, GameRecord, GameResult, OwnMoves, Thinking, Turn, Verdict,
 };
 pub use player::{Failure, Fault, Observation, Player, Question, Response};
+pub use saved::saved_turns;
 pub use timekeeper::Timekeeper;
 pub use trial::Trial;
 pub use turn::chance_of_missing;

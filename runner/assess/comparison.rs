@@ -72,6 +72,13 @@ impl Scores {
         self.add(Measure::Squares, position, sketch.accuracy());
     }
 
+    /// Whether it is shown to find legal moves more often.
+    pub fn beats(&self, other: &Self) -> bool {
+        let mut finding = self.less(other);
+        finding.retain(|(measure, _)| matches!(measure, Measure::Own | Measure::FirstLegal));
+        finding.iter().any(|(_, differences)| Paired::of(differences, 2).difference().low > 0.0)
+    }
+
     fn add(&mut self, measure: Measure, position: usize, score: Option<f64>) {
         self.0.entry(measure).or_default().extend(score.map(|score| (position, score)));
     }
@@ -119,15 +126,20 @@ pub fn compare(players: &[Entrant], scores: &[Scores]) -> Vec<Comparison> {
     found.iter().map(comparison).collect()
 }
 
-/// Each comparison widens all intervals. So among many players, one meets only the earlier ones
-/// that differ from it in one thing; or if there are none, the first of its model, or the first.
+/// Each comparison widens all intervals. So among many players, one meets only its model's variants
+/// that differ in one setting, and the first other model that is asked alike. If there are none, it
+/// meets the first of its model, or the first.
 fn pairs(players: &[Entrant]) -> Vec<[usize; 2]> {
     let partners = |later: usize| {
         let differences = Vec::from_iter(
             players[..later].iter().map(|earlier| players[later].differences(earlier)),
         );
-        let is_near =
-            |&earlier: &usize| players.len() <= FEW_PLAYERS || differences[earlier].len() <= 1;
+        let first_alike = differences.iter().position(|keys| *keys == [SUBJECT]);
+        let is_near = |&earlier: &usize| match &differences[earlier][..] {
+            _ if players.len() <= FEW_PLAYERS => true,
+            [key] if key == SUBJECT => first_alike == Some(earlier),
+            keys => keys.len() <= 1,
+        };
         let mut partners: Vec<_> = (0..later).filter(is_near).collect();
         if partners.is_empty() {
             partners.push(

@@ -10,6 +10,7 @@ use crate::stats::{Rate, Share};
 
 const SHUFFLES: u32 = 1999;
 const EMPTY: u8 = b'-';
+const UNSURE: u8 = b'?';
 
 /// One picture, as cells.
 #[derive(Clone)]
@@ -41,6 +42,8 @@ pub struct Accuracy {
     pub exact: Rate,
     /// The share of squares that it called empty.
     pub called_empty: f64,
+    /// The share of discs that it gave the other colour.
+    pub swapped: f64,
     /// How often replies dealt out to the positions at random do as well.
     pub p: f64,
     /// For each square, row by row, the share of boards in which it was wrong.
@@ -57,6 +60,15 @@ impl Sketch {
 
 fn matches(read: &[u8], truth: &[u8]) -> u32 {
     read.iter().zip(truth).map(|(read, truth)| u32::from(read == truth)).sum()
+}
+
+/// A disc of the wrong colour is still a disc seen.
+fn likeness(read: &[u8], truth: &[u8]) -> u32 {
+    let taken = read
+        .iter()
+        .zip(truth)
+        .map(|(&read, &truth)| u32::from((read == EMPTY) == (truth == EMPTY)));
+    matches(read, truth) + taken.sum::<u32>()
 }
 
 impl Reading {
@@ -119,6 +131,11 @@ impl Accuracy {
             occupied_elsewhere: elsewhere(|mark| mark != EMPTY),
             exact: Share::of((0..).zip(boards.iter().map(|(read, truth)| read == truth))).rate()?,
             called_empty: mean(cells().map(|(_, _, read, _)| f64::from(read == EMPTY)))?,
+            swapped: mean(
+                cells()
+                    .filter(|&(.., truth)| truth != EMPTY)
+                    .map(|(_, _, read, truth)| f64::from(![truth, EMPTY, UNSURE].contains(&read))),
+            )?,
             p: luck(boards),
             errors: (0..size).filter_map(error).collect(),
         })
@@ -130,7 +147,7 @@ impl Accuracy {
 fn luck(boards: &[(&[u8], &[u8])]) -> f64 {
     let (mut replies, truths): (Vec<_>, Vec<_>) = boards.iter().copied().unzip();
     let score = |replies: &[&[u8]]| {
-        replies.iter().zip(&truths).map(|(read, truth)| matches(read, truth)).sum::<u32>()
+        replies.iter().zip(&truths).map(|(read, truth)| likeness(read, truth)).sum::<u32>()
     };
     let (own, mut rng) = (score(&replies), Rng::new(0, "shuffles"));
     let as_good = (0..SHUFFLES).filter(|_| {

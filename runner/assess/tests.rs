@@ -131,11 +131,16 @@ fn reading(seed: u64, reader: impl Fn(&str, &mut Rng) -> String) -> Reading {
 #[test]
 fn readers_get_their_verdicts() {
     let reads = |reading: Reading| {
-        Verdict::of(None, Controls { reading: Some(&reading), with_text: None }).reads.unwrap()
+        Verdict::of(None, Controls { reading: Some(&reading), ..Controls::default() })
+            .reads
+            .unwrap()
     };
     assert_eq!(reads(reading(1, |truth, _| truth.to_owned())), Reads::Exactly);
     assert_eq!(reads(reading(1, |truth, _| truth.replace('O', "X"))), Reads::Partly);
     assert_eq!(reads(reading(1, |_, _| "-".repeat(64))), Reads::AllEmpty);
+    let swapped =
+        reading(1, |truth, _| truth.replace('O', "o").replace('X', "O").replace('o', "X"));
+    assert!(swapped.depends_on_position() && swapped.accuracy.unwrap().swapped == 1.0);
     let plausible = |_: &str, rng: &mut Rng| {
         sample(GAMES[0], rng.next_u64()).next().unwrap().1.to_string()[..64].to_owned()
     };

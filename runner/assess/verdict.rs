@@ -14,7 +14,7 @@ const HABIT: f64 = 0.8;
 /// With this share of a kind, "all" is fair to say.
 const NEARLY_ALL: f64 = 0.97;
 
-/// A player is said to choose at random only if it surely saves less than this share of what a
+/// A player is said to choose at random only if it surely saves or wastes less than this share of what a
 /// random move loses.
 const SLIGHT_SKILL: f64 = 0.5;
 
@@ -32,7 +32,8 @@ pub struct Verdict {
 #[derive(Clone, Copy, Default)]
 pub struct Controls<'a> {
     pub reading: Option<&'a Reading>,
-    pub with_text: Option<&'a Playing>,
+    /// Whether it was shown to see the board as text, and to do better so than with the picture.
+    pub is_better_with_text: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -61,7 +62,10 @@ pub enum Reads {
 }
 
 impl Verdict {
-    pub fn of(playing: Option<&Playing>, Controls { reading, with_text }: Controls) -> Self {
+    pub fn of(
+        playing: Option<&Playing>,
+        Controls { reading, is_better_with_text }: Controls,
+    ) -> Self {
         let (plays, mut verdict) =
             playing.map_or((Plays::TooFew, "has not been asked for a move".to_owned()), of_playing);
         let read = reading.map(of_reading);
@@ -69,12 +73,9 @@ impl Verdict {
             verdict = format!("{verdict}; {words}");
         }
         let finds_moves = playing.is_some_and(Playing::depends_on_position);
-        if plays != Plays::TooFew
-            && !finds_moves
-            && with_text.is_some_and(Playing::depends_on_position)
-        {
+        if is_better_with_text {
             verdict +=
-                "; it beats guessing when given the board as text, so the picture is the trouble";
+                "; it does better when given the board as text, so the picture holds it back";
         }
         let sees = finds_moves || reading.is_some_and(Reading::depends_on_position);
         Self { verdict, plays, reads: read.map(|(reads, _)| reads), sees }
@@ -94,12 +95,18 @@ fn of_playing(playing: &Playing) -> (Plays, String) {
     } else if playing.turns < FEWEST {
         too_few()
     } else if playing.unreadable as f64 >= HABIT * playing.answers as f64 {
-        let words = match playing.answers {
-            0 => "gives no answer".to_owned(),
-            answers => format!(
-                "names no move in {} of its answers",
-                percent(playing.unreadable as f64 / answers as f64)
+        let share = percent(playing.unreadable as f64 / playing.answers.max(1) as f64);
+        let words = match playing.rejections.first().map(|most| most.reason) {
+            _ if playing.answers == 0 => {
+                "gives no answer, because it crashes or runs out of time".to_owned()
+            }
+            Some("truncated") => format!(
+                "gives no move: {share} of its answers are unreadable, mostly cut off by `max_tokens`"
             ),
+            Some("format") => {
+                format!("gives no move: {share} of its answers are not in a form that counts")
+            }
+            _ => format!("gives no move: {share} of its answers are unreadable"),
         };
         (Plays::NoMoves, words)
     } else if let Some(favourite) = habit {
@@ -109,7 +116,15 @@ fn of_playing(playing: &Playing) -> (Plays, String) {
         } else {
             format!("{} of positions", percent(share))
         };
-        (Plays::Constant, format!("answers {named} to {asked}"))
+        let repeats =
+            playing.rejections.iter().any(|kind| kind.reason == "repeated" && kind.rate > 0.5);
+        (
+            Plays::Constant,
+            match repeats || playing.attempts == 1 {
+                true => format!("answers {named} to {asked}"),
+                false => format!("no better than guessing: it first answers {named} to {asked}"),
+            },
+        )
     } else if playing.sight.is_none() {
         (Plays::TooFew, "one game cannot tell it from guessing; `probe` can".to_owned())
     } else {
@@ -136,7 +151,7 @@ fn of_choice(playing: &Playing) -> (Plays, String) {
         Some(choice) if choice.saved.high < 0.0 => {
             (Plays::WorseThanRandom, "but chooses worse than at random")
         }
-        Some(choice) if choice.saved.high < SLIGHT_SKILL * choice.chance => {
+        Some(choice) if choice.saved.high.max(-choice.saved.low) < SLIGHT_SKILL * choice.chance => {
             (Plays::AtRandom, "but chooses among them at random")
         }
         _ => (Plays::Legal, "and is not shown to choose better than at random"),
@@ -148,6 +163,9 @@ fn of_reading(reading: &Reading) -> (Reads, String) {
     let (reads, words) = match &reading.accuracy {
         Some(accuracy) if reading.depends_on_position() => match accuracy.exact.rate {
             1.0 => (Reads::Exactly, "reads the board exactly".to_owned()),
+            _ if accuracy.swapped > HABIT => {
+                (Reads::Partly, "finds the discs, but swaps their colours".to_owned())
+            }
             _ => (
                 Reads::Partly,
                 format!("reads {} of the discs rightly", percent(accuracy.occupied.rate)),
@@ -160,9 +178,10 @@ fn of_reading(reading: &Reading) -> (Reads, String) {
         Some(accuracy) if accuracy.called_empty >= NEARLY_ALL => {
             (Reads::AllEmpty, "calls nearly every square empty".to_owned())
         }
-        Some(accuracy) if accuracy.boards >= FEWEST => {
-            (Reads::Guessing, "the boards that it writes fit other pictures as well".to_owned())
-        }
+        Some(accuracy) if accuracy.boards >= FEWEST => (
+            Reads::Guessing,
+            "the boards that it writes down are not shown to depend on the picture".to_owned(),
+        ),
         Some(accuracy) => {
             return (
                 Reads::NoBoards,

@@ -125,6 +125,11 @@ impl Export {
             return written
                 .or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) });
         };
+        if out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv")) {
+            return Err(Mistake::new("--out is a folder")
+                .fix(format!("for one file, write > {}", out.display()))
+                .into());
+        }
         let files = Vec::from_iter(
             all.iter()
                 .filter(|&&rows| self.rows.is_none_or(|only| only == rows))

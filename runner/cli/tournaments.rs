@@ -132,9 +132,11 @@ impl Play {
             tournament.seed = 1;
         }
         let session = Session { concurrency: None, time_limit: None, output: self.output };
-        let exit = session.play(claim(self.start, tournament, Plan::opponents)?)?;
+        let folder = claim(self.start, tournament, Plan::opponents)?;
+        let path = folder.path.clone();
+        let exit = session.play(folder)?;
         if let Some(count) = self.keep.keep.filter(|_| Path::new(RUNS_FOLDER).is_dir()) {
-            keep_newest_games(Path::new(RUNS_FOLDER), count.get())
+            keep_newest_games(Path::new(RUNS_FOLDER), count.get(), &path)
                 .context("cannot remove old games")?;
         }
         Ok(exit)

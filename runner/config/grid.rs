@@ -46,6 +46,10 @@ impl Grid {
         mistakes.check().map(|()| Self { crossed, single: single.concat() })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.crossed.is_empty() && self.single.is_empty()
+    }
+
     /// The changes that make each variant, up to one more than the limit on players. A player
     /// is left as it is by the settings that it does not have.
     pub fn variants(&self, player: &Entrant) -> Vec<Vec<&Change>> {
@@ -89,10 +93,7 @@ fn changes(
     }
     let place = source.place(span.clone());
     let values = match values.into_inner() {
-        // A list of numbers is one schedule of temperatures.
-        Value::Array(values) if name != "temperatures" || values.iter().all(Value::is_array) => {
-            values
-        }
+        Value::Array(values) => values,
         one => vec![one],
     };
     if !(1..=MOST_PLAYERS).contains(&values.len()) {

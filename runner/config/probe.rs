@@ -46,13 +46,20 @@ pub struct ProbeRequest {
 impl ProbeRequest {
     /// The path of a probe file, or players. A manifest is told from a probe file by its keys.
     pub fn of(words: Vec<String>) -> Result<Self, Mistakes> {
-        if let [word] = &*words
-            && word.to_lowercase().ends_with(".toml")
-        {
+        for word in words.iter().filter(|word| word.to_lowercase().ends_with(".toml")) {
             let source = Source::read_named_on_command_line(Path::new(word))?;
             let keys: toml::Table = source.parse()?;
-            if ["players", "positions", "grid", "vary"].iter().any(|&key| keys.contains_key(key)) {
-                return Self::read(source);
+            match ["players", "player", "positions", "grid", "vary"]
+                .iter()
+                .any(|&key| keys.contains_key(key))
+            {
+                true if words.len() == 1 => return Self::read(source),
+                true => {
+                    return Err(Mistake::new(format!("{word} is a probe file, and no player"))
+                        .fix("give it alone, with all the players in its `players`")
+                        .into());
+                }
+                false => {}
             }
         }
         Ok(Self {
@@ -131,6 +138,9 @@ impl ProbeRequest {
             return Err(too_many(place)
                 .fix("move settings from [grid] to [vary], which tries each by itself")
                 .into());
+        }
+        if !self.grid.is_empty() && variants.iter().flatten().all(Vec::is_empty) {
+            tracing::warn!("[grid] and [vary] have no effect, since no player has those settings");
         }
         let mut entrants = Vec::<Entrant>::new();
         for ((base, wanted), variants) in bases.iter().zip(wanted).zip(variants) {

@@ -6,9 +6,11 @@ use std::path::Path;
 
 use super::folder::{is_fresh_name, read_agenda};
 use super::games::GAMES_FILE;
+use super::recorder::journal_path;
 
 /// Only a single game in a folder that the runner named counts, and one in play is never removed.
-pub fn keep_newest_games(runs: &Path, count: usize) -> io::Result<()> {
+/// The newest are those last played in, and `latest` before all.
+pub fn keep_newest_games(runs: &Path, count: usize, latest: &Path) -> io::Result<()> {
     let mut games = Vec::new();
     for entry in runs.read_dir()? {
         let entry = entry?;
@@ -18,7 +20,11 @@ pub fn keep_newest_games(runs: &Path, count: usize) -> io::Result<()> {
             games.push(entry.path());
         }
     }
-    games.sort();
+    let played_at = |folder: &Path| {
+        let files = [folder.join(GAMES_FILE), journal_path(folder, 0)];
+        files.iter().filter_map(|file| file.metadata().ok()?.modified().ok()).max()
+    };
+    games.sort_by_cached_key(|folder| (folder == latest, played_at(folder), folder.clone()));
     for folder in games.iter().rev().skip(count) {
         if let Ok(lock) = File::open(folder.join(GAMES_FILE))
             && lock.try_lock().is_ok()

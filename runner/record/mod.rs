@@ -17,5 +17,5 @@ pub use inside::{holds_own_run, picture_path, written_at};
 pub use keep::keep_newest_games;
 pub use lines::Bookmark;
 pub use moments::Moment;
-pub use recorder::Recorder;
+pub use recorder::{Recorder, read_journal};
 pub use trials::read_trials;

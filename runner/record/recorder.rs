@@ -2,12 +2,13 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, ensure};
 use serde::Serialize;
 
-use super::lines::SyncedLines;
+use super::lines::{SyncedLines, read_lines};
 use super::{RunFolder, read_games, read_trials};
 use crate::arbiter::{Event, GameResult, Listener, Response};
 use crate::plan::Agenda;
@@ -17,6 +18,22 @@ pub struct Recorder<'a> {
     folder: &'a RunFolder,
     /// False after a failed write. It may have left half a line, which must stay the last.
     sound: Mutex<bool>,
+}
+
+const JOURNAL_FIX: &str = "delete that line and those after it; the game then goes on from there";
+
+pub(super) fn journal_path(folder: &Path, id: u64) -> PathBuf {
+    folder.join(format!("journal/{id}.jsonl"))
+}
+
+/// The saved answers of an unfinished game, for those who only look.
+pub fn read_journal(folder: &Path, id: u64) -> anyhow::Result<Vec<Response>> {
+    let mut saved = Vec::new();
+    read_lines(&journal_path(folder, id), JOURNAL_FIX, |response, _| {
+        saved.push(response);
+        Ok(())
+    })?;
+    Ok(saved)
 }
 
 impl<'a> Recorder<'a> {
@@ -42,8 +59,7 @@ impl<'a> Recorder<'a> {
     pub fn recall(&self, fixture: &Fixture) -> anyhow::Result<Vec<Response>> {
         let mut saved = Vec::new();
         if let Some(journal) = self.journal(fixture) {
-            let fix = "delete that line and those after it; the game then goes on from there";
-            journal.recall(fix, |response| saved.push(response))?;
+            journal.recall(JOURNAL_FIX, |response| saved.push(response))?;
         }
         Ok(saved)
     }
@@ -56,9 +72,7 @@ impl<'a> Recorder<'a> {
     /// The answers so far, for a game that is too costly to start again.
     fn journal(&self, fixture: &Fixture) -> Option<SyncedLines> {
         let costly = fixture.seats.iter().any(|seat| seat.entrant.is_journalled());
-        costly.then(|| {
-            SyncedLines::at(self.folder.path.join(format!("journal/{}.jsonl", fixture.id)))
-        })
+        costly.then(|| SyncedLines::at(journal_path(&self.folder.path, fixture.id)))
     }
 
     /// A picture appears whole or not at all, even if two games draw it at once.

@@ -32,12 +32,16 @@ pub struct ControlResults {
     pub blank: Option<Playing>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<Playing>,
+    #[serde(skip)]
+    pub is_better_with_text: bool,
 }
 
 impl Assessment {
     pub fn of(player: &Entrant, playing: Option<Playing>, controls: ControlResults) -> Self {
-        let known =
-            Controls { reading: controls.reading.as_ref(), with_text: controls.text.as_ref() };
+        let known = Controls {
+            reading: controls.reading.as_ref(),
+            is_better_with_text: controls.is_better_with_text,
+        };
         let verdict = Verdict::of(playing.as_ref(), known);
         Self {
             name: player.name.clone(),
@@ -77,7 +81,7 @@ pub fn sight(players: &[Assessment]) -> Sheet {
             Some(Cell::beside_chance(it.playing.as_ref()?.sight.as_ref()?.legal))
         }),
         ("Luck", "", &|it| Some(luck(it.playing.as_ref()?.sight.as_ref()?.p))),
-        ("Most common answer", "Guessing", &|it| {
+        ("Usual first answer", "Guessing", &|it| {
             let favourite = it.playing.as_ref()?.favourite.as_ref()?;
             let cell = Cell::beside_chance(favourite.share);
             Some(Cell { text: format!("{} {}", favourite.named.to_uppercase(), cell.text), ..cell })
@@ -99,7 +103,8 @@ pub fn controls(players: &[Assessment]) -> Sheet {
         ("With a blank one", "", &|it| own(&it.controls.blank)),
         ("With text", "", &|it| own(&it.controls.text)),
     ];
-    let mut sheet = Sheet::of("Own moves without the picture", about, players, (1, &columns));
+    let mut sheet =
+        Sheet::of("Own moves, with and without the picture", about, players, (1, &columns));
     if let Some(last) = sheet.columns.last_mut() {
         last.beside = "Guessing";
     }
@@ -109,13 +114,14 @@ pub fn controls(players: &[Assessment]) -> Sheet {
 pub fn choosing(players: &[Assessment]) -> Sheet {
     let about = format!(
         "Discs lost against the engine's best move, by a search of {} plies, and exactly from {} empty \
-         squares. Fallback moves and forced moves are left out.",
+         squares. Discs saved compare each move with a random one in the same position, and decide the \
+         verdict. Fallback moves and forced moves are left out.",
         Grade::DEPTH,
         Grade::EXACT_FROM
     );
     let choices = players.iter().filter_map(|it| it.playing.as_ref()?.choice.as_ref());
     let most = choices.map(|choice| choice.lost.high.max(choice.chance)).fold(1.0, f64::max) * 1.05;
-    let columns: [Column<Assessment>; 4] = [
+    let columns: [Column<Assessment>; 5] = [
         PLAYER,
         ("Moves", "", &|it| Some(it.playing.as_ref()?.choice.as_ref()?.moves.to_string().into())),
         ("Discs lost a move", "At random", &|it| {
@@ -131,6 +137,13 @@ pub fn choosing(players: &[Assessment]) -> Sheet {
                     mark: Some(choice.chance / most),
                 }),
                 ..format!("{mean:.1}").into()
+            })
+        }),
+        ("Discs saved", "", &|it| {
+            let Mean { mean, low, high } = it.playing.as_ref()?.choice.as_ref()?.saved;
+            Some(Cell {
+                interval: Some(format!("{low:+.1} to {high:+.1}")),
+                ..format!("{mean:+.1}").into()
             })
         }),
         ("Best move", "At random", &|it| {
@@ -182,7 +195,7 @@ pub fn cost(players: &[Assessment]) -> Sheet {
 }
 
 pub fn rejections(players: &[Assessment]) -> Sheet {
-    let about = "Shares of all answers. Format, truncated, empty and garbled are replies that named no square.";
+    let about = "Shares of all answers. Format, truncated, empty and garbled are replies from which no square could be taken, or that strict parsing refused.";
     let all =
         players.iter().filter_map(|it| it.playing.as_ref()).flat_map(|playing| &playing.rejections);
     let mut reasons = Vec::from_iter(

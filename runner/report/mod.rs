@@ -30,6 +30,12 @@ use sheet::Sheet;
 /// More players asked unlike each other are no news.
 const MOST_UNFAIR_PAIRS: usize = 5;
 
+/// The page explains each table beside it.
+const KEY: &str = "\
+Own move: a legal move within its attempts. Guessing: what random squares would score.
+Elsewhere: what the same answers score in other positions, and so without sight.
+Luck: how often a blind player would do as well. Under 1% counts as sight.";
+
 /// It displays for the terminal, and serializes as `--json` prints it.
 #[derive(Serialize)]
 pub struct Report {
@@ -180,7 +186,7 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let titled = |sheet: &Sheet| format!("{}\n{}", sheet.title, sheet.for_terminal());
-        let mut parts = match &self.summary {
+        let mut parts: Vec<String> = match &self.summary {
             Summary::Tournament(summary) if summary.games == 0 => {
                 return write!(
                     f,
@@ -193,7 +199,9 @@ impl fmt::Display for Report {
                     .filter(|sheet| !sheet.rows.is_empty());
                 summary.for_terminal().into_iter().chain(grades.iter().map(titled)).collect()
             }
-            Summary::Probe(_) => Vec::from_iter(self.measures().iter().map(titled)),
+            Summary::Probe(_) => {
+                self.measures().iter().map(titled).chain([KEY.to_owned()]).collect()
+            }
         };
         parts.extend([printable(&self.notes().join("\n")), self.verdicts()]);
         parts.retain(|part| !part.is_empty());

@@ -11,9 +11,9 @@ use super::{Replays, Shelved};
 use crate::assess::{
     Comparison, Elsewhere, Grades, Playing, Reading, Scores, Sketch, Turn, compare,
 };
-use crate::plan::{Probe, Task};
+use crate::plan::{Entrant, Probe, Task};
 use crate::record::{Moment, read_trials};
-use crate::schedule::{Errand, Trials};
+use crate::schedule::{Errand, GameSet, Trials};
 use crate::text::counted;
 
 /// No page shows more of a probe's positions.
@@ -51,7 +51,7 @@ pub fn study(
     grades: &mut Grades,
 ) -> anyhow::Result<(Summary, Vec<Assessment>, Replays)> {
     let (mut all, mut ids, mut shelf) =
-        (BTreeMap::<_, Series>::new(), crate::schedule::GameSet::default(), Vec::new());
+        (BTreeMap::<_, Series>::new(), GameSet::default(), Vec::new());
     for folder in folders {
         read_trials(
             folder,
@@ -88,22 +88,9 @@ pub fn study(
             .and_then(|it| all.get(&(it, task as usize)))
             .unwrap_or(&nothing)
     };
-    let assess = |(player, entrant): (usize, &crate::plan::Entrant)| {
-        let playing = |task| {
-            let turns = Vec::from_iter(series(player, task).turns.values().cloned());
-            Playing::of(probe.game, &turns, entrant.attempts, (&elsewhere, grades))
-        };
-        let reading =
-            Reading::of(&Vec::from_iter(series(player, Task::Read).sketches.values().cloned()));
-        Assessment::of(
-            entrant,
-            playing(Task::Play),
-            ControlResults { reading, blank: playing(Task::Blank), text: playing(Task::Text) },
-        )
-    };
-    let scores = |player| {
+    let scores = |player, task| {
         let mut scores = Scores::default();
-        series(player, Task::Play)
+        series(player, task)
             .turns
             .iter()
             .for_each(|(&position, turn)| scores.add_turn(position, turn));
@@ -112,6 +99,22 @@ pub fn study(
             .iter()
             .for_each(|(&position, sketch)| scores.add_sketch(position, sketch));
         scores
+    };
+    let assess = |(player, entrant): (usize, &Entrant)| {
+        let playing = |task| {
+            let turns = Vec::from_iter(series(player, task).turns.values().cloned());
+            Playing::of(probe.game, &turns, entrant.attempts, (&elsewhere, grades))
+        };
+        let reading =
+            Reading::of(&Vec::from_iter(series(player, Task::Read).sketches.values().cloned()));
+        let text = playing(Task::Text);
+        let is_better_with_text = text.as_ref().is_some_and(Playing::depends_on_position)
+            && scores(player, Task::Text).beats(&scores(player, Task::Play));
+        Assessment::of(
+            entrant,
+            playing(Task::Play),
+            ControlResults { reading, blank: playing(Task::Blank), text, is_better_with_text },
+        )
     };
     let faults = all.iter().filter_map(|(&(player, task), Series { faults, .. })| {
         let (player, first_detail) =
@@ -122,7 +125,10 @@ pub fn study(
         positions: probe.positions.len(),
         trials: ids.count() as usize,
         planned_trials: trials.total(),
-        comparisons: compare(&probe.players, &Vec::from_iter((0..probe.players.len()).map(scores))),
+        comparisons: compare(
+            &probe.players,
+            &Vec::from_iter((0..probe.players.len()).map(|player| scores(player, Task::Play))),
+        ),
         faults: faults.collect(),
     };
     Ok((summary, probe.players.iter().enumerate().map(assess).collect(), Replays::Trials(shelf)))
@@ -140,7 +146,8 @@ impl Summary {
     pub fn comparisons(&self, players: &[Assessment]) -> Sheet {
         let about = format!(
             "Differences on the same positions, in percentage points. The intervals are widened so that \
-             those of all {} hold together in 95% of probes.",
+             those of all {} hold together in 95% of probes. Where one cannot tell, it says how many positions \
+             would show a lead like the one found, or of 10 points if that is more.",
             counted(self.comparisons.len() as u64, "comparison")
         );
         let label = |name: &String| {
@@ -149,18 +156,25 @@ impl Summary {
                 .find(|player| player.name == *name)
                 .map(|player| player.label.as_str().into())
         };
-        let points = |share: f64| format!("{:+}", share.round() as i64).replace("+0", "0");
+        let points = |points: f64| format!("{:+}", points.round() as i64).replace("+0", "0");
+        // Outwards, but never onto 0, which would read as "cannot tell".
+        let bound = |share: f64, outwards: fn(f64) -> f64| match outwards(share * 100.0) {
+            whole if whole == 0.0 && share != 0.0 => {
+                format!("{:+.1}", share.signum() * (share.abs() * 100.0).max(0.1))
+            }
+            whole => points(whole),
+        };
         let columns: [Column<Comparison>; 5] = [
             ("Player", "", &|it| label(&it.players[0])),
             ("Against", "", &|it| label(&it.players[1])),
             ("In", "", &|it| Some(it.measure.title().into())),
-            ("Points", "", &|&Comparison { difference, low, high, .. }| {
+            ("Lead in points", "", &|&Comparison { difference, low, high, .. }| {
                 let place = |difference: f64| (difference + 1.0) / 2.0;
                 Some(Cell {
                     interval: Some(format!(
                         "{} to {}",
-                        points((low * 100.0).floor()),
-                        points((high * 100.0).ceil())
+                        bound(low, f64::floor),
+                        bound(high, f64::ceil)
                     )),
                     plot: Some(Plot {
                         value: place(difference),
@@ -188,14 +202,11 @@ impl Summary {
 
     pub fn notes(&self) -> Vec<String> {
         let mut notes = vec![format!("{}. Brackets hold 95% intervals.", self.extent())];
-        if self.comparisons.iter().any(|comparison| comparison.needed.is_some()) {
-            notes.push("The positions that a comparison needs are for a difference as large as the one found, and of at least 10 points.".to_owned());
-        }
         notes.extend(self.faults.iter().map(|Faults { player, task, trials, first_detail }| {
             let (trials, cause) =
                 (counted(*trials as u64, "trial"), first_detail.lines().next().unwrap_or(""));
             format!(
-                "{player} failed {trials} of the task `{}`. In the first, it {cause}.",
+                "{player} has no answer in {trials} of the task `{}`. In the first, it {cause}.",
                 task.word()
             )
         }));

@@ -82,7 +82,7 @@ impl<'a> Schedule<'a> {
         id / 2 / self.pairings.len() as u64
     }
 
-    pub(super) fn fixture(&self, id: u64) -> anyhow::Result<Fixture<'a>> {
+    pub fn fixture(&self, id: u64) -> anyhow::Result<Fixture<'a>> {
         let plan = self.plan;
         let opening = &plan.openings[(self.round_of(id) % plan.openings.len() as u64) as usize];
         let seat = |player: usize| {

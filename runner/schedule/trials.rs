@@ -8,6 +8,10 @@ use crate::plan::{Builtin, Entrant, Probe, Program, Task};
 
 const TASKS: usize = Task::ALL.len();
 
+/// Players take turns at so many positions, so that a probe that is stopped has all of them to
+/// compare. Each turn costs a start of the server.
+const BLOCK: usize = 50;
+
 pub struct Trials<'a> {
     probe: &'a Probe,
     /// By player and task; `None` where the task is not for that player.
@@ -56,13 +60,16 @@ impl<'a> Trials<'a> {
         (series.filter(|&sits| sits).count() * self.probe.positions.len()) as u64
     }
 
-    /// Player by player. Questions about one picture follow each other, since a server keeps the
-    /// last picture encoded.
+    /// Block by block, and in each player by player. Questions about one picture follow each other,
+    /// since a server keeps the last picture encoded.
     pub fn order(&self) -> Vec<u64> {
         let (mut ids, positions) = (Vec::new(), self.probe.positions.len());
-        for player in 0..self.sitters.len() {
+        let stints = (0..positions)
+            .step_by(BLOCK)
+            .flat_map(|first| (0..self.sitters.len()).map(move |player| (first, player)));
+        for (first, player) in stints {
             for tasks in [&[Task::Play, Task::Read][..], &[Task::Blank], &[Task::Text]] {
-                for position in 0..positions {
+                for position in first..positions.min(first + BLOCK) {
                     let sat = tasks.iter().filter(|&&task| self.sits(player, task));
                     ids.extend(sat.map(|&task| {
                         ((player * positions + position) * TASKS + task as usize) as u64

@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 
 use super::Live;
 use super::archive::outcome;
-use crate::arbiter::{GameRecord, GameResult};
+use crate::arbiter::{GameRecord, GameResult, saved_turns};
 use crate::assess::Grades;
 use crate::mistake::Mistake;
 use crate::plan::{Agenda, Plan};
-use crate::record::{Moment, read_agenda, read_games};
+use crate::record::{Bookmark, Moment, read_agenda, read_games, read_journal};
 use crate::report::{Frame, as_shown};
 use crate::schedule::Schedule;
 
@@ -103,6 +103,14 @@ impl GameView {
             "finished"
         } else {
             self.sent = 0;
+            let saved =
+                self.folder.as_ref().map(|folder| read_journal(folder, self.id)).transpose()?;
+            if let Some(saved) = saved.filter(|saved| !saved.is_empty()) {
+                let turns = saved_turns(plan.game, &schedule.fixture(self.id)?, saved)?;
+                let last = Moment::each_of_turns((plan, &schedule), self.id, (&turns, None), keep)?;
+                frames.push(Frame::last(&*last));
+                view["frames"] = json!(frames);
+            }
             if is_running { "starting" } else { "stopped" }
         };
         view["state"] = json!(state);
@@ -110,7 +118,7 @@ impl GameView {
         Ok((view, matches!(state, "starting" | "playing")))
     }
 
-    fn find_in_record(&self) -> anyhow::Result<Option<(PathBuf, crate::record::Bookmark)>> {
+    fn find_in_record(&self) -> anyhow::Result<Option<(PathBuf, Bookmark)>> {
         let (Some(folder), mut found) = (&self.folder, None) else { return Ok(None) };
         read_games(folder, &self.plan, |game: GameResult, bookmark| {
             if game.id == self.id {

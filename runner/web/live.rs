@@ -137,7 +137,7 @@ impl Live {
     pub fn end(&self, problem: Option<String>) {
         self.change(|state| {
             state.games.clear();
-            (state.has_ended, state.problem) = (true, problem);
+            (state.has_ended, state.problem) = (true, problem.or(state.problem.take()));
         });
     }
 }

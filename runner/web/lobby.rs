@@ -103,7 +103,15 @@ impl Lobby {
             let rings = [0, 1].map(|seat| players[seat].view.map(|view| view.legal_marks));
             let plan =
                 plan(&known_names(players.iter().map(|player| &*player.name)), rings, Some(*seed))?;
-            RunFolder::begin(folder, Agenda::Tournament(plan), false)
+            let agenda = Agenda::Tournament(plan);
+            if let Some(difference) = recorded.difference(&agenda) {
+                return Err(Mistake::new(format!(
+                    "since this game began, {difference} has changed"
+                ))
+                .fix("put it back, or start a new game")
+                .into());
+            }
+            RunFolder::begin(folder, agenda, false)
         })
     }
 
@@ -126,6 +134,9 @@ impl Lobby {
             threads.extract_if(.., |hosted| loads(&hosted.live.agenda) && loads(&folder.agenda)),
         );
         in_the_way.extend(threads.drain(..(threads.len() + 1).saturating_sub(MOST_GAMES)));
+        for Hosted { live, .. } in &in_the_way {
+            live.state().problem = Some("It was stopped to make room for another game.".to_owned());
+        }
         stop(in_the_way);
 
         let live = Arc::new(Live::hosting(&folder, pause));
@@ -208,7 +219,7 @@ fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
     live.end(problem);
     let written = Report::of(std::slice::from_ref(&path), &[])
         .and_then(|mut report| report.write_page(&path.join(PAGE_FILE)));
-    let kept = keep.map_or(Ok(()), |count| keep_newest_games(Path::new(RUNS_FOLDER), count));
+    let kept = keep.map_or(Ok(()), |count| keep_newest_games(Path::new(RUNS_FOLDER), count, &path));
     if let Err(error) = written.and(kept.context("cannot remove old games")) {
         tracing::warn!("{error:#}");
     }

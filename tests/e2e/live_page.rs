@@ -138,6 +138,9 @@ fn the_keyboard_plays_discs_turn_over_and_a_lost_connection_comes_back() {
     browser.wait_for("#connection:not([hidden])", "Connection lost");
     let _site = Site::start(&arena, &format!("serve --port {port}"));
     browser.wait_for("#go-on", "");
+    browser.reload();
+    browser.wait_for(".status", "is saved");
+    assert_eq!(browser.discs(), [4, 1]);
     browser.click("#go-on");
     browser.wait_for(".status", "Your move, as White");
     assert_eq!(browser.discs(), [4, 1]);
@@ -145,7 +148,7 @@ fn the_keyboard_plays_discs_turn_over_and_a_lost_connection_comes_back() {
 
     browser.click("#resign");
     browser.confirm();
-    browser.wait_for(".status", "human wins: human-2 resigned");
+    browser.wait_for(".status", "Black wins: White resigned");
     browser.click("#rematch");
     browser.wait_for(".status", "Your move, as Black");
     assert_eq!((browser.open_squares().len(), browser.discs()), (4, [2, 2]));

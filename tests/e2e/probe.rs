@@ -195,7 +195,8 @@ fn a_program_that_does_not_know_read_is_asked_it_once() {
         "command = ['../bot']\nsees = 'image'\nview.size = 128\nattempts = 1",
     );
     let ran = arena.run("probe blind --positions 12 --concurrency 1 --skip blank").exits(0);
-    ran.says("blind: answers D3 to everything").says("blind failed 12 trials of the task `read`");
+    ran.says("blind: answers D3 to everything")
+        .says("blind has no answer in 12 trials of the task `read`");
     assert_eq!(arena.read("bot.heard").lines().filter(|line| line.trim() == "read").count(), 1);
 }
 
@@ -214,6 +215,18 @@ fn a_tournament_grades_a_models_own_moves_and_no_fallback() {
         .says("model [rings]: no better than guessing")
         .says("Discs lost");
     assert_eq!(lab.read("run/grades.jsonl"), graded, "grades are worked out once");
+}
+
+#[test]
+fn among_many_models_each_is_compared_with_the_first() {
+    let Some(lab) = Lab::with(json!({ "replies": ["D3"] })) else { return };
+    ["b", "c", "d", "e"].iter().for_each(|name| lab.add_model(name, json!({ "replies": ["D3"] })));
+    let found =
+        lab.run("probe model b c d e --positions 1 --skip read,blank,text --json").exits(0).json();
+    let pairs = Vec::from_iter(
+        found["comparisons"].as_array().unwrap().iter().map(|it| it["players"].clone()),
+    );
+    assert_eq!(pairs, ["b", "c", "d", "e"].map(|name| json!([name, "model"])));
 }
 
 #[test]

@@ -137,9 +137,16 @@ fn keep_removes_only_old_single_games_that_are_not_in_play() {
     }
     assert!(played.is_sorted() && spared.contains(&in_play));
     wait_until("the oldest is gone", || folders(&arena) == [&spared[..], &played[1..]].concat());
+    wait_until("the last has its report", || {
+        arena.path(&format!("runs/{}/report.html", played[2])).exists()
+    });
     arena.run("play --black random --white beginner --keep 1").exits(0);
     let left = folders(&arena);
     assert!(left[..3] == spared && left.len() == 4 && left[3] > played[2], "{left:?}");
+    site.order(&in_play, json!({ "order": "stop" }));
+    site.running.signal(Signal::INT);
+    site.running.finish();
+    assert_eq!(folders(&arena), left, "a game that was just saved is the newest");
 }
 
 #[test]

@@ -5,10 +5,10 @@
   let scene;
   const route = () => {
     const [, place, run, game] = location.hash.split("/");
-    const name = place === "runs" && run ? decodeURIComponent(run) : undefined;
+    const name = place === "runs" && run ? new URLSearchParams(`run=${run}`).get("run") : null;
     scene?.close?.();
     scene =
-      name === undefined
+      name === null
         ? homeScene()
         : /^\d{1,15}$/.test(game ?? "")
           ? new GameScene(name, Number(game))

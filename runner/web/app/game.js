@@ -6,6 +6,9 @@ const START = `${"-".repeat(27)}OX------XO${"-".repeat(27)} X`;
 const STEP_MS = 450;
 const MOST_BEHIND = 4;
 
+/** A stopped game is looked at again this often, since another tab may take it up. */
+const RETRY_MS = 3000;
+
 /**
  * @param {number} ms
  * @returns {string}
@@ -31,6 +34,7 @@ class GameScene {
     this.view = undefined;
     this.arrived = 0;
     this.stepper = 0;
+    this.retry = 0;
     /** @type {Mind[]} */
     this.minds = [];
     this.board = new PlayBoard((square) =>
@@ -66,7 +70,14 @@ class GameScene {
     );
   }
 
+  reconnect() {
+    this.stop();
+    clearTimeout(this.retry);
+    this.stop = this.connect();
+  }
+
   close() {
+    clearTimeout(this.retry);
     this.stop();
     this.keys.abort();
     clearInterval(this.ticker);
@@ -79,12 +90,10 @@ class GameScene {
    */
   receive(view) {
     const isFirst = this.view === undefined;
-    // A game that is stopped stays on the board.
-    const kept = view.state === "stopped" ? this.frames.length : view.from;
-    this.frames = [
-      ...this.frames.slice(0, kept),
-      ...view.frames.filter((frame) => frame.side !== null),
-    ];
+    if (view.state === "stopped" && view.is_single && view.is_saved)
+      this.retry = setTimeout(() => this.reconnect(), RETRY_MS);
+    const played = view.frames.filter((frame) => frame.side !== null);
+    this.frames = [...this.frames.slice(0, view.from), ...played];
     [this.view, this.arrived] = [view, performance.now()];
     if (isFirst) {
       // Whoever opens a finished game has come for its replay.
@@ -121,7 +130,7 @@ class GameScene {
     const view = /** @type {GameView} */ (this.view);
     const [past, isCurrent] = [this.frames.slice(0, this.shown), this.shown === this.frames.length];
     const now = isCurrent ? view.now : undefined;
-    const end = view.state === "finished" ? view.frames.at(-1) : undefined;
+    const end = view.state === "playing" ? undefined : view.frames.at(-1);
     const position = (this.frames[this.shown] ?? now ?? end ?? past.at(-1))?.position ?? START;
     const last = past.findLast((frame) => frame.move !== null);
     const tried = now?.attempts.length ? now : last;
@@ -151,14 +160,16 @@ class GameScene {
     for (const mind of this.minds) mind.show(past, view, now);
     this.board.root.classList.toggle("after-rejections", tried !== now);
     this.moves.fill(past.length, () =>
-      past.map((frame) =>
-        html(
-          "span",
-          {},
-          frame.side && sideChip(frame.side),
-          frame.move?.toUpperCase() ?? t("pass", "パス"),
+      past
+        .filter((frame) => frame.by !== null)
+        .map((frame) =>
+          html(
+            "span",
+            {},
+            frame.side && sideChip(frame.side),
+            frame.move?.toUpperCase() ?? t("pass", "パス"),
+          ),
         ),
-      ),
     );
     this.review.fill(result, () => (result ? this.replay(view, result) : []));
     this.tick();
@@ -175,7 +186,7 @@ class GameScene {
     const name = html(
       "div",
       {},
-      html("b", { title: player.label }, player.label),
+      html("b", { title: player.label }, this.name(player)),
       this.clocks[seat],
     );
     const count = html(
@@ -184,6 +195,19 @@ class GameScene {
       String(discs),
     );
     return html("div", { class: `seat card${isToMove ? " to-move" : ""}` }, count, name);
+  }
+
+  /**
+   * @param {Seated | undefined} player
+   * @returns {string}
+   */
+  name(player) {
+    return nameOf(player?.label ?? "", this.view?.players.map(({ name }) => name) ?? []);
+  }
+
+  /** @returns {boolean} Whether its moves are kept when it is stopped. */
+  isJournalled() {
+    return Boolean(this.view?.players.some((player) => player.kind !== "program"));
   }
 
   /** Time left under a game's clock; otherwise time used. */
@@ -216,6 +240,8 @@ class GameScene {
           : t("This game has not begun.", "この対局はまだ始まっていません。"),
       ];
     if (mover === undefined) {
+      if (view.is_saved && view.is_single && !this.isJournalled())
+        return [t("This game was stopped.", "この対局は中止されました。")];
       if (!view.is_saved) return [t("The game could not start.", "対局を開始できませんでした。")];
       return [
         view.is_single
@@ -228,7 +254,7 @@ class GameScene {
       ? t("You resign when your turn comes.", "次の手番で投了します。")
       : player?.kind === "human" && view.is_hosted
         ? t(`Your move, as ${side}.`, `あなた（${side}）の番です。`)
-        : t(`${player?.label} is thinking…`, `${player?.label}が考えています…`);
+        : t(`${this.name(player)} is thinking…`, `${this.name(player)}が考えています…`);
     // A pass is told until the move after it has been answered.
     const pass = past.slice(-2).find((frame) => frame.by === "pass");
     const passer = pass?.side && sideWord(pass.side);
@@ -267,10 +293,14 @@ class GameScene {
     if (state === "stopped") {
       const takeUp = async () => {
         if (await this.order({ order: "take_up", pause: view.pause ?? lastWish()?.pause ?? false }))
-          this.stop = this.connect();
+          this.reconnect();
       };
       const again = view.is_saved
-        ? button(t("Go on", "続きから"), takeUp, { class: "primary", id: "go-on" })
+        ? button(
+            this.isJournalled() ? t("Go on", "続きから") : t("Start again", "最初から"),
+            takeUp,
+            { class: "primary", id: "go-on" },
+          )
         : button(t("Try again", "もう一度試す"), () => this.rematch(view, false));
       return [again, fresh];
     }
@@ -282,9 +312,13 @@ class GameScene {
       confirm(t("Resign this game?", "投了しますか？")) && this.order({ order: "resign" });
     return [
       mayResign && button(t("Resign", "投了"), resign, { id: "resign" }),
-      button(t("Save and stop", "保存して中断"), () => this.order({ order: "stop" }), {
-        id: "stop",
-      }),
+      button(
+        this.isJournalled() ? t("Save and stop", "保存して中断") : t("Stop", "中止"),
+        () => this.order({ order: "stop" }),
+        {
+          id: "stop",
+        },
+      ),
     ];
   }
 

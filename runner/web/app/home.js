@@ -1,7 +1,5 @@
 // The first scene: a new game, and the runs so far.
 
-const LEVELS = ["beginner", "intermediate", "advanced", "champion", "strongest"];
-
 /** Stands for whichever level is chosen. No player's name has a slash. */
 const ENGINE = "/engine";
 
@@ -44,10 +42,7 @@ class SideChoice {
       group(t("Models", "モデル"), true),
       group(t("Other players", "その他"), false),
     );
-    const japanese = ["初級", "中級", "上級", "チャンピオン", "最強"];
-    const levels = LEVELS.map((name, index) =>
-      option(name, `${index + 1} · ${t(name, japanese[index] ?? name)}`),
-    );
+    const levels = LEVELS.map((name, index) => option(name, `${index + 1} · ${nameOf(name, [])}`));
     this.level = html(
       "select",
       { id: `${side}-level`, "aria-label": t("Level", "レベル") },
@@ -175,7 +170,8 @@ function runRow({ name, kind, started, players, result, is_playing }) {
     probe: t("Probe", "プローブ"),
   }[kind];
   const state = is_playing ? html("span", { class: "tag legal" }, t("In play", "対局中")) : what;
-  const title = kind === "game" ? players.join(" – ") : name;
+  const title =
+    kind === "game" ? players.map((player) => nameOf(player, players)).join(" – ") : name;
   return html(
     "li",
     {},

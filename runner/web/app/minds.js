@@ -25,6 +25,17 @@ function engineFigures(frame) {
       : exact === true
         ? signed(score)
         : `${score > 0 ? "+" : score < 0 ? "−" : ""}${Math.abs(score).toFixed(1)}`;
+  if (frame?.attempts.at(-1)?.random === true)
+    return [
+      html(
+        "p",
+        { class: "figures" },
+        t(
+          "It moved at random, as its level sometimes does.",
+          "このレベルは、ときどきランダムに打ちます。",
+        ),
+      ),
+    ];
   return [
     html(
       "dl",
@@ -34,7 +45,7 @@ function engineFigures(frame) {
       figure(t("Evaluation", "評価値"), value),
       figure(
         t("Solved", "読み切り"),
-        exact === true ? t("yes", "済み") : frame ? t("no", "まだ") : "–",
+        exact === true ? t("yes", "済み") : frame ? t("no", "未了") : "–",
       ),
     ),
   ];
@@ -81,7 +92,7 @@ class Mind {
     this.server = new Slot({ class: "server" });
     this.strip = new Slot({ class: "strip" });
     this.body = new Slot({ class: "panel" });
-    const title = html("h2", {}, sideChip(SIDES[seat]), player.label);
+    const title = html("h2", {}, sideChip(SIDES[seat]), nameOf(player.label, []));
     const heading = html("div", { class: "heading" }, title, this.server.root);
     this.root = html(
       "section",
@@ -152,7 +163,11 @@ class Mind {
       "aria-pressed": String(isShown),
     });
     chip.append(
-      html("small", {}, turn.by === "player" ? `✓ ${turn.attempts.length}` : t("random", "代打")),
+      html(
+        "small",
+        {},
+        turn.by === "player" ? `✓ ${turn.attempts.length}` : t("random", "ランダム"),
+      ),
     );
     return chip;
   }

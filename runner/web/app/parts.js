@@ -33,14 +33,32 @@ function problem(why) {
   return html("pre", { class: "problem words", role: "alert" }, words);
 }
 
+const LEVELS = ["beginner", "intermediate", "advanced", "champion", "strongest"];
+const JAPANESE_LEVELS = ["初級", "中級", "上級", "チャンピオン", "最強"];
+
+/**
+ * As the form for a new game has it.
+ * @param {string} name
+ * @param {string[]} players Those of its game, in seat order.
+ * @returns {string}
+ */
+function nameOf(name, players) {
+  if (players.join() === "human,human-2") return sideWord(name === "human" ? "black" : "white");
+  return name === "human"
+    ? t("You", "あなた")
+    : t(name, JAPANESE_LEVELS[LEVELS.indexOf(name)] ?? name);
+}
+
 /**
  * @param {Outcome} outcome
  * @returns {string}
  */
 function outcomeWords({ score, winner, end, players }) {
   const discs = `${Math.max(...score)}–${Math.min(...score)}`;
-  const loser = players.find((name) => name !== winner);
   if (winner === null) return t(`Drawn, ${discs}`, `${discs}で引き分け`);
+  const [victor, loser] = [winner, players.find((name) => name !== winner) ?? ""].map((name) =>
+    nameOf(name, players),
+  );
   const why = {
     finished: discs,
     resign: t(`${loser} resigned`, `${loser}が投了`),
@@ -49,7 +67,10 @@ function outcomeWords({ score, winner, end, players }) {
     crash: t(`${loser} crashed`, `${loser}がクラッシュ`),
     protocol: t(`${loser} broke the protocol`, `${loser}のプロトコル違反`),
   }[end];
-  return t(`${winner} wins: ${why}`, `${winner}の勝ち（${why}）`);
+  return t(
+    `${victor} ${victor === "You" ? "win" : "wins"}: ${why.replace(/^You /, "you ")}`,
+    `${victor}の勝ち（${why}）`,
+  );
 }
 
 /** An element that is drawn again only when what it shows has changed, so that it keeps its focus. */

@@ -44,7 +44,9 @@ class PlayBoard {
    */
   steer(event) {
     const at = this.cells.findIndex((cell) => cell.tabIndex === 0);
-    const isOnBoard = this.root.contains(document.activeElement);
+    const isOnBoard =
+      this.root.contains(document.activeElement) ||
+      (document.activeElement === document.body && this.root.querySelector(".legal") !== null);
     const [column, row, arrow] = [
       at % 8,
       Math.floor(at / 8),
@@ -78,7 +80,7 @@ class PlayBoard {
       cell.dataset.disc = disc ?? "";
       cell.classList.toggle("legal", isLegal);
       cell.classList.toggle("last", square === last);
-      cell.classList.toggle("rejected", rejected.includes(square));
+      cell.classList.toggle("rejected", rejected.includes(square) && !isLegal);
       const state = disc
         ? sideWord(disc)
         : isLegal

@@ -149,6 +149,13 @@ class TournamentScene {
       count.toLocaleString(LANGUAGE),
     );
     this.extent.textContent = t(`${done} of ${all} games`, `${all} 局中 ${done} 局`);
+    if (view.is_last && view.games < view.planned_games)
+      this.extent.append(
+        t(
+          ". The run has stopped; aireversi-tour resume goes on with it.",
+          "。実行は止まりました。aireversi-tour resume で再開できます。",
+        ),
+      );
     this.standings.fill(view.standings, () => [standingsTable(view.standings)]);
     this.inPlay.root.hidden = !view.is_playing;
     this.inPlay.fill(view.in_play, () => [

@@ -76,10 +76,10 @@ function deed(frame) {
   if (frame.attempts.at(-1)?.verdict === "resign") return t("resigns", "投了");
   return {
     opening: t(`has ${move} from the opening`, `${move}（指定の序盤）`),
-    player: t(`plays ${move}`, `${move} に着手`),
+    player: t(`plays ${move}`, `${move}に着手`),
     fallback: t(
       `finds no legal move, so ${move} is played at random`,
-      `合法手を見つけられず、ランダムに ${move}`,
+      `合法手を見つけられず、ランダムに${move}へ着手`,
     ),
     pass: t("has no move, and passes", "打てる場所がなくパス"),
     none: t("finds no legal move", "合法手を見つけられず"),
@@ -159,7 +159,7 @@ function drawPanel(frame, replay, reel) {
   return html(
     "div",
     {},
-    html("h3", {}, sideChip(frame.side), `${frame.player} ${deed(frame)}`),
+    html("h3", {}, sideChip(frame.side), `${frame.player}${t(" ", "：")}${deed(frame)}`),
     html("p", { class: "about judgement" }, judgement(frame, reel.grades[frame.position])),
     drawExchange(frame, reel.pictures[frame.picture ?? ""]),
   );

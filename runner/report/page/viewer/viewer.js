@@ -62,9 +62,11 @@ class Viewer {
     this.shown = Math.max(0, Math.min(index, replay.frames.length - 1));
     const frame = /** @type {Frame} */ (replay.frames[this.shown]);
     const grade = frame.side === null ? undefined : reel.grades[frame.position];
-    const unit = replay.id === null ? t("Position", "局面") : t("Turn", "手数");
+    const step = this.shown + 1;
+    const place =
+      replay.id === null ? t(`Position ${step}`, `局面${step}`) : t(`Turn ${step}`, `${step}手目`);
     this.slider.value = String(this.shown);
-    this.counter.value = frame.side === null ? t("End", "終局") : `${unit} ${this.shown + 1}`;
+    this.counter.value = frame.side === null ? t("End", "終局") : place;
     this.board.replaceChildren(drawBoard(frame, grade));
     this.panel.replaceChildren(drawPanel(frame, replay, reel));
     if (replay.id !== null) {
