@@ -13,6 +13,7 @@ mod record;
 mod report;
 mod run;
 mod schedule;
+mod sequence;
 mod stats;
 mod supervisor;
 mod terminal;

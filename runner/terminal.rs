@@ -39,7 +39,7 @@ impl Screen {
 /// It is drawn only if `shown`, and only at a terminal.
 pub fn progress_bar(done: u64, total: u64, unit: &'static str, shown: bool) -> ProgressBar {
     let style = ProgressStyle::with_template(
-        "{bar:32.green/dim} {pos}/{len} {msg}s, {elapsed} gone, about {eta} left",
+        "{bar:32.green/dim} {pos}/{len} {msg}s, {elapsed} gone, about {eta} left{prefix}",
     );
     let bar = ProgressBar::hidden()
         .with_style(style.expect("the template is valid"))

@@ -67,6 +67,9 @@ pub trait Game: Sync {
     /// The first position. The seed decides all that the game leaves to chance.
     fn start(&self, seed: u64) -> Box<dyn Position>;
 
+    /// Reads a position as it displays.
+    fn parse_position(&self, text: &str) -> Result<Box<dyn Position>, NotationError>;
+
     /// Every move that can be written: what a blind guess chooses among. There are at most 64.
     fn all_moves(&self) -> &'static [Move];
 
@@ -122,6 +125,12 @@ pub trait Position: fmt::Display + Send + Sync {
 
 /// Plays `moves` onto `position`, passing wherever a seat must, also after the last move.
 pub fn replay(position: &mut dyn Position, moves: &[Move]) -> Result<(), NotationError> {
+    let pass_if_due = |position: &mut dyn Position| {
+        if let Status::MustPass(_) = position.status() {
+            position.pass();
+        }
+    };
+    pass_if_due(position);
     for (index, &next) in moves.iter().enumerate() {
         if position.try_play(next).is_err() {
             let legal: Vec<_> = position.legal_moves().into_iter().map(Move::name).collect();
@@ -132,9 +141,7 @@ pub fn replay(position: &mut dyn Position, moves: &[Move]) -> Result<(), Notatio
             let number = index + 1;
             return Err(NotationError(format!("move {number}, {next}, is illegal: {instead}")));
         }
-        if let Status::MustPass(_) = position.status() {
-            position.pass();
-        }
+        pass_if_due(position);
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The account of one game: a line of `games.jsonl`.
 
 use std::borrow::Cow;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -21,6 +22,9 @@ pub struct GameResult {
     pub id: u64,
     /// In seat order, like `score`.
     pub players: Vec<String>,
+    /// The position that it began from, if not the game's own start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start: Option<String>,
     pub transcript: String,
     pub score: Vec<u32>,
     pub winner: Option<String>,
@@ -34,6 +38,22 @@ pub struct GameResult {
 }
 
 impl GameResult {
+    /// The seat of its pairing's first player.
+    pub fn first_seat(&self) -> usize {
+        (self.id % 2) as usize
+    }
+
+    pub fn winning_seat(&self) -> Option<usize> {
+        self.winner.as_ref().map(|winner| usize::from(*winner != self.players[0]))
+    }
+
+    /// That player's half points, and a hash that a repeat of the game shares.
+    pub fn half_of_pair(&self) -> (usize, u64) {
+        let (mut hasher, winner) = (DefaultHasher::new(), self.winning_seat());
+        (self.first_seat(), &self.start, &self.transcript, winner).hash(&mut hasher);
+        (winner.map_or(1, |seat| if seat == self.first_seat() { 2 } else { 0 }), hasher.finish())
+    }
+
     /// As a sentence.
     pub fn outcome(&self) -> String {
         let (most, least) =

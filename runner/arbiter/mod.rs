@@ -25,7 +25,9 @@ pub use trial::Trial;
 pub use turn::chance_of_missing;
 
 use crate::plan::Time;
-use crate::schedule::Fixture;
+use crate::schedule::{Fixture, first_position};
+
+const USUAL_TURNS: usize = 64;
 
 /// Why a game stays unfinished.
 #[derive(Debug)]
@@ -73,25 +75,25 @@ impl<'a> Table<'a> {
         fixture: &'a Fixture<'a>,
         players: Vec<&'a mut dyn Player>,
         listener: &'a dyn Listener,
-    ) -> Self {
-        Self {
+    ) -> anyhow::Result<Self> {
+        Ok(Self {
             game,
             fixture,
             players,
             listener,
-            position: game.start(fixture.game_seed),
+            position: first_position(game, fixture.start, fixture.game_seed)?,
             clocks: fixture.seats.iter().map(|seat| Timekeeper::new(seat.entrant.clock)).collect(),
             own_moves: fixture
                 .seats
                 .iter()
                 .map(|seat| seat.entrant.may_need_fallbacks().then(OwnMoves::default))
                 .collect(),
-            history: Vec::new(),
-            turns: Vec::new(),
+            history: Vec::with_capacity(USUAL_TURNS),
+            turns: Vec::with_capacity(USUAL_TURNS),
             thinking: Thinking::default(),
             saved: VecDeque::new(),
             announced: false,
-        }
+        })
     }
 
     /// Plays the game to its end, going on from the `saved` answers.
@@ -113,14 +115,16 @@ impl<'a> Table<'a> {
     }
 
     fn play_opening(&mut self) -> anyhow::Result<()> {
-        for &opening in &self.fixture.opening {
-            let Status::ToMove(seat) = self.position.status() else { break };
-            self.apply(seat, opening, By::Opening)?;
-            while let Status::MustPass(seat) = self.position.status() {
-                self.pass(seat)?;
+        let mut opening = self.fixture.opening.iter();
+        loop {
+            match self.position.status() {
+                Status::MustPass(seat) => self.pass(seat)?,
+                Status::ToMove(seat) if let Some(&next) = opening.next() => {
+                    self.apply(seat, next, By::Opening)?
+                }
+                _ => return Ok(()),
             }
         }
-        Ok(())
     }
 
     fn side_to_move(&self) -> &'static str {
@@ -194,6 +198,7 @@ impl<'a> Table<'a> {
         let result = GameResult {
             id: self.fixture.id,
             players: (0..self.players.len()).map(name).collect(),
+            start: self.fixture.start.map(String::from),
             transcript: self
                 .game
                 .transcript(&Vec::from_iter(self.history.iter().filter_map(|(_, played)| *played))),

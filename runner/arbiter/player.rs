@@ -34,8 +34,13 @@ pub trait Player {
 /// All that a player may know of the position. With a picture, there is no place for the board.
 #[derive(Clone, Copy)]
 pub enum Observation<'a> {
-    /// Each turn of the history is a seat and its move, or `None` for a pass.
-    Board { position: &'a dyn Position, history: &'a [(Seat, Option<Move>)] },
+    /// Each turn of the history is a seat and its move, or `None` for a pass. It leads on from
+    /// `start`, or else from the game's own.
+    Board {
+        position: &'a dyn Position,
+        start: Option<&'a str>,
+        history: &'a [(Seat, Option<Move>)],
+    },
     /// A PNG file.
     Image(&'a [u8]),
     /// A PNG file, of which the board is asked for, and no move.
@@ -48,7 +53,7 @@ impl<'a> Observation<'a> {
         history: &'a [(Seat, Option<Move>)],
         picture: Option<&'a [u8]>,
     ) -> Self {
-        picture.map_or(Self::Board { position, history }, Self::Image)
+        picture.map_or(Self::Board { position, start: None, history }, Self::Image)
     }
 }
 

@@ -44,6 +44,6 @@ pub fn saved_turns(
     let (mut absentees, onlooker) =
         (Vec::from_iter(fixture.seats.iter().map(|_| Absentee)), Onlooker(Mutex::default()));
     let players = absentees.iter_mut().map(|it| it as &mut dyn Player).collect();
-    Table::new(game, fixture, players, &onlooker).play(saved).now_or_never();
+    Table::new(game, fixture, players, &onlooker)?.play(saved).now_or_never();
     Ok(onlooker.0.into_inner()?)
 }

@@ -109,6 +109,7 @@ impl Table<'_> {
             side: self.side_to_move(),
             observation: picture.unwrap_or(Observation::Board {
                 position: &*self.position,
+                start: self.fixture.start,
                 history: &self.history,
             }),
             rejected,

@@ -40,7 +40,7 @@ pub struct Grades {
 
 impl Grade {
     /// In plies.
-    pub const DEPTH: u32 = 8;
+    pub const DEPTH: u32 = 6;
     /// In empty squares.
     pub const EXACT_FROM: u32 = 14;
     const JUDGE: [u32; 3] = [aireversi_search::REVISION, Self::DEPTH, Self::EXACT_FROM];

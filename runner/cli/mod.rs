@@ -1,5 +1,6 @@
 //! The command line: one function a command, and the exit codes.
 
+mod console;
 mod engine;
 mod internal;
 mod players;
@@ -49,6 +50,7 @@ enum Command {
     Doctor(vision::Doctor),
     Init(players::Init),
     Render(vision::Render),
+    Engine(console::Engine),
     Solve(engine::Solve),
     Analyse(engine::Analyse),
     Perft(engine::Perft),
@@ -92,6 +94,7 @@ pub fn main() -> ExitCode {
         Command::Doctor(command) => command.run(),
         Command::Render(command) => command.run(),
         Command::Init(command) => command.run(),
+        Command::Engine(command) => command.run(),
         Command::Solve(command) => command.run(),
         Command::Analyse(command) => command.run(),
         Command::Bench(command) => command.run(),

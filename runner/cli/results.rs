@@ -1,20 +1,22 @@
 //! The commands that read a record.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use aireversi_games::View;
+use aireversi_games::reversi::files::{ggf, pgn, plain};
 use anyhow::Context;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::{Exit, Output};
-use crate::config::{Placed, Roster};
-use crate::export::{Rows, write_csv, write_dataset};
-use crate::mistake::Mistake;
+use crate::config::{GameFile, Placed, Roster};
+use crate::export::{Notation, Rows, convert, write_csv, write_dataset, write_games};
+use crate::mistake::{Mistake, Place};
 use crate::plan::Agenda;
-use crate::record::read_agenda;
-use crate::report::{self, PAGE_FILE};
+use crate::record::read_common_agenda;
+use crate::report::{self, PAGE_FILE, Wishes};
 use crate::terminal::{notice, print, print_json};
 use crate::text::counted;
 
@@ -31,19 +33,24 @@ pub struct Report {
     /// Put the replays of these games on the page too
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     game: Vec<u64>,
+    /// Measure the ratings from this player
+    #[arg(long, value_name = "NAME")]
+    anchor: Option<String>,
     #[command(flatten)]
     output: Output,
 }
 
-/// Write a run or a probe as CSV, or as a dataset of pictures
+/// Write a run or a probe as CSV, as games for other Othello programs, or as a dataset of pictures
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  aireversi-tour export runs/levels --format csv --rows turns > turns.csv\n  \
     aireversi-tour export runs/levels --format dataset --out boards"
 )]
 pub struct Export {
-    /// The run's folder
-    dir: PathBuf,
+    /// The run's folder, or those of its shards; or a file of games, to convert
+    #[arg(required = true, value_name = "DIR")]
+    dirs: Vec<PathBuf>,
+    /// What to write
     #[arg(long)]
     format: Format,
     /// The folder for a dataset; or for CSV, a folder for a file of each kind of rows
@@ -63,6 +70,11 @@ pub struct Export {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
     Csv,
+    Ggf,
+    Pgn,
+    /// The moves of each game on a line
+    #[value(alias = "transcript")]
+    Transcripts,
     /// Pictures with board, legal moves and best move, as a Hugging Face imagefolder
     Dataset,
 }
@@ -78,10 +90,13 @@ impl Report {
                 .fix("end its name in .html")
                 .into());
         }
-        let mut report = report::Report::of(&self.dirs, &self.game)?;
+        let mut report =
+            report::Report::of(&self.dirs, &Wishes { games: self.game, anchor: self.anchor })?;
         if self.output.json { print_json(&report) } else { print(&report) }?;
         let page = self.html.unwrap_or_else(|| self.dirs[0].join(PAGE_FILE));
-        report.write_page(&page).context("the page is not written; --html puts it elsewhere")?;
+        report
+            .write_page(&page, Duration::MAX)
+            .context("the page is not written; --html puts it elsewhere")?;
         notice(format!("\nThe report is {}", page.display()));
         Ok(Exit::Done)
     }
@@ -94,36 +109,62 @@ impl Export {
                 self.player.as_ref().map(|_| "--player").or(self.positions.map(|_| "--positions"))
             }
             Format::Dataset => self.rows.map(|_| "--rows"),
+            _ => [
+                (self.rows.is_some(), "--rows"),
+                (self.out.is_some(), "--out"),
+                (self.player.is_some(), "--player"),
+                (self.positions.is_some(), "--positions"),
+            ]
+            .into_iter()
+            .find_map(|(is_given, option)| is_given.then_some(option)),
         };
         if let Some(option) = stray {
             return Err(Mistake::new(format!("{option} is not for this format"))
                 .fix("remove it")
                 .into());
         }
-        match (self.format, &self.out) {
-            (Format::Dataset, Some(out)) => self.dataset(out)?,
-            _ => self.csv()?,
+        let written = match (self.format, &self.out) {
+            (Format::Dataset, Some(out)) => self.dataset(out),
+            (Format::Ggf, _) => self.games(ggf::write),
+            (Format::Pgn, _) => self.games(pgn::write),
+            (Format::Transcripts, _) => self.games(plain::write),
+            _ => self.csv(),
+        };
+        written
+            .or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+            .map(|()| Exit::Done)
+    }
+
+    fn games(&self, notation: Notation) -> anyhow::Result<()> {
+        let out = || BufWriter::new(io::stdout().lock());
+        if self.dirs.iter().all(|path| path.is_file()) {
+            return self.dirs.iter().try_for_each(|path| {
+                convert(&GameFile::open(path, &Place::default())?, notation, out()).map(notice)
+            });
         }
-        Ok(Exit::Done)
+        match read_common_agenda(&self.dirs)?.0 {
+            Agenda::Tournament(plan) => write_games(&self.dirs, &plan, notation, out()),
+            Agenda::Probe(_) => {
+                Err(Mistake::new("a probe has no games").fix("use --format csv").into())
+            }
+        }
     }
 
     fn csv(&self) -> anyhow::Result<()> {
         // The report grades the turns that it assesses.
         let report::Report { agenda, grades, .. } =
-            report::Report::of(std::slice::from_ref(&self.dir), &[])?;
+            report::Report::of(&self.dirs, &Wishes::default())?;
         let all = match agenda {
             Agenda::Tournament(_) => &[Rows::Games, Rows::Turns, Rows::Answers][..],
             Agenda::Probe(_) => &[Rows::Turns, Rows::Answers],
         };
         let Some(out) = &self.out else {
-            let written = write_csv(
-                (&self.dir, &agenda),
+            return write_csv(
+                (&self.dirs, &agenda),
                 self.rows.unwrap_or(all[0]),
                 &grades,
                 io::stdout().lock(),
             );
-            return written
-                .or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) });
         };
         if out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv")) {
             return Err(Mistake::new("--out is a folder")
@@ -146,14 +187,14 @@ impl Export {
         for (rows, path) in files {
             let file = fs::create_dir_all(out).and_then(|()| File::create_new(&path));
             let file = file.with_context(|| format!("cannot write {}", path.display()))?;
-            write_csv((&self.dir, &agenda), rows, &grades, file)?;
+            write_csv((&self.dirs, &agenda), rows, &grades, file)?;
             notice(format!("wrote {}", path.display()));
         }
         Ok(())
     }
 
     fn dataset(&self, out: &Path) -> anyhow::Result<()> {
-        let agenda = read_agenda(&self.dir)?;
+        let (agenda, _) = read_common_agenda(&self.dirs)?;
         let in_run =
             |name: &String| agenda.players().iter().find(|player| player.name == *name)?.view;
         let view = match &self.player {
@@ -164,7 +205,7 @@ impl Export {
             },
         };
         let most = self.positions.unwrap_or(DEFAULT_POSITIONS) as usize;
-        let (count, has_more) = write_dataset((&self.dir, &agenda), view, most, out)?;
+        let (count, has_more) = write_dataset((&self.dirs, &agenda), view, most, out)?;
         let more = if has_more {
             "; the record has more, which a larger --positions would add"
         } else {

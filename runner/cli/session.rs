@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
 
@@ -11,11 +11,14 @@ use super::{Exit, Output, complain};
 use crate::mistake::Mistake;
 use crate::plan::{Agenda, Time};
 use crate::record::{RunFolder, fresh_path};
-use crate::report::{PAGE_FILE, Report};
+use crate::report::{PAGE_FILE, Report, Wishes};
 use crate::run::{self, Audience, Settings, Stop};
 use crate::terminal::{Screen, notice, print, print_json};
 use crate::text::shell_word;
 use crate::web::{Address, Door};
+
+/// Grading the replays of a large run may add one part in this many to its time.
+const RUN_PER_PAGE: u32 = 20;
 
 /// How long a script's run stays up at its end, for its viewers to get the last standings.
 const LAST_LOOK: Duration = Duration::from_secs(1);
@@ -109,12 +112,18 @@ impl Session {
             screen: if self.output.json { Screen::Stderr } else { Screen::Stdout },
             audience,
         };
+        let started = Instant::now();
         let stop = run::play(&folder, &settings)?;
+        let patience = started.elapsed() / RUN_PER_PAGE;
+        let anchor = match &folder.agenda {
+            Agenda::Tournament(plan) => plan.anchor.clone(),
+            Agenda::Probe(_) => None,
+        };
         let has_model = folder.agenda.players().iter().any(|player| player.model.is_some());
         let is_models_trouble = has_model && matches!(stop, Some(Stop::Outages | Stop::Broken(_)));
         let unit = folder.agenda.unit();
         let (exit, news) = match stop {
-            None => (Exit::Done, ""),
+            None | Some(Stop::Decided) => (Exit::Done, ""),
             Some(Stop::Interrupted) => (Exit::Interrupted, "Interrupted."),
             Some(Stop::OutOfTime) => (Exit::Unfinished, "The time is up."),
             Some(Stop::Left) => (Exit::Unfinished, "The game is saved."),
@@ -133,7 +142,9 @@ impl Session {
             }
         };
         let (path, page) = (folder.path.clone(), folder.path.join(PAGE_FILE));
-        let Some(shown) = run::until_interrupted(move || self.show(path, &page))? else {
+        let Some(shown) =
+            run::until_interrupted(move || self.show(path, anchor, (&page, patience)))?
+        else {
             notice(format!(
                 "\nInterrupted. To go on: aireversi-tour resume {}",
                 shell_word(&folder.path)
@@ -153,14 +164,19 @@ impl Session {
         shown.map(|()| exit)
     }
 
-    fn show(&self, folder: PathBuf, page: &Path) -> anyhow::Result<()> {
-        let mut report = Report::of(&[folder], &[])?;
+    fn show(
+        &self,
+        folder: PathBuf,
+        anchor: Option<String>,
+        (page, patience): (&Path, Duration),
+    ) -> anyhow::Result<()> {
+        let mut report = Report::of(&[folder], &Wishes { anchor, ..Wishes::default() })?;
         if self.output.json {
             print_json(&report)?;
         } else if !report.agenda.is_one_game() {
             // The commentary of a single game has told its result.
             print(&report)?;
         }
-        report.write_page(page)
+        report.write_page(page, patience)
     }
 }

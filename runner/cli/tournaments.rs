@@ -8,8 +8,8 @@ use clap::Args;
 use super::serve::Keep;
 use super::session::{Session, Start, Watch};
 use super::{Exit, Output};
-use crate::config::{ClockTable, Placed, Tournament};
-use crate::plan::{Agenda, Plan, Protocol};
+use crate::config::{ClockTable, Placed, SprtOptions, Tournament};
+use crate::plan::{Agenda, Plan, Protocol, Shard};
 use crate::record::{RUNS_FOLDER, RunFolder, keep_newest_games};
 
 /// Play the tournament in a file
@@ -18,6 +18,8 @@ use crate::record::{RUNS_FOLDER, RunFolder, keep_newest_games};
 pub struct Run {
     /// A tournament file
     file: PathBuf,
+    #[command(flatten)]
+    slice: Slice,
     #[command(flatten)]
     start: Start,
     #[command(flatten)]
@@ -29,19 +31,27 @@ pub struct Run {
 /// Play two players against each other, with no file
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  aireversi-tour match ./bot.py beginner --games 100 --move 100ms"
+    after_help = "Examples:\n  aireversi-tour match ./bot.py beginner --games 100 --move 100ms\n  aireversi-tour match ./new ./old --protocol gtp --sprt 0,5 --move 100ms"
 )]
 pub struct Match {
     /// A player's name, or the path of a manifest, program or library
     first: String,
     /// Its opponent
     second: String,
-    /// How many games: an even number, since each opening is played with both colours
-    #[arg(long, value_name = "N", default_value_t = 12)]
-    games: u64,
-    /// balanced, start, or a file with one opening on each line
+    /// How many games: an even number, since each opening is played with both colours [default: 12, or for an SPRT at most 200000]
+    #[arg(long, value_name = "N")]
+    games: Option<u64>,
+    /// balanced, start, or a file of transcripts, OBF, GGF, PGN or WTHOR
     #[arg(long, default_value = "balanced")]
     openings: String,
+    /// Play only so many moves of each opening
+    #[arg(long, value_name = "N")]
+    plies: Option<u32>,
+    /// Take the openings in the file's order
+    #[arg(long)]
+    no_shuffle: bool,
+    #[command(flatten)]
+    slice: Slice,
     /// What a program speaks that is named by its path
     #[arg(long, default_value = "line")]
     protocol: Protocol,
@@ -51,6 +61,8 @@ pub struct Match {
     session: Session,
     #[command(flatten)]
     clock: ClockTable,
+    #[command(flatten)]
+    sprt: SprtOptions,
     #[command(flatten)]
     watch: Watch,
 }
@@ -93,22 +105,43 @@ pub struct Resume {
     watch: Watch,
 }
 
+/// Which games are played here, and whom they are measured from.
+#[derive(Args)]
+struct Slice {
+    /// Play only the Kth of N slices; `report` merges their folders
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Measure the ratings from this player
+    #[arg(long, value_name = "NAME")]
+    anchor: Option<String>,
+}
+
+impl Slice {
+    fn of(self, mut tournament: Tournament) -> Tournament {
+        tournament.anchor = self.anchor.map(Placed::nowhere).or(tournament.anchor);
+        tournament.shard = self.shard;
+        tournament
+    }
+}
+
 impl Run {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let label =
             |_: &Plan| self.file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         self.session.play_watched(
             self.watch.door()?,
-            claim(self.start, Tournament::read(&self.file)?, label)?,
+            claim(self.start, self.slice.of(Tournament::read(&self.file)?), label)?,
         )
     }
 }
 
 impl Match {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        let mut tournament = Tournament::between([self.first, self.second])?;
-        tournament.games = Some(Placed::nowhere(self.games));
-        tournament.openings.value = self.openings;
+        let mut tournament = self.slice.of(Tournament::between([self.first, self.second])?);
+        tournament.games = self.games.map(Placed::nowhere);
+        tournament.sprt = self.sprt.table().map(Placed::nowhere);
+        tournament.openings.name.value = self.openings;
+        (tournament.openings.plies, tournament.openings.shuffle) = (self.plies, !self.no_shuffle);
         tournament.roster.protocol = self.protocol;
         tournament.clock.value = self.clock;
         self.session

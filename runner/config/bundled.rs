@@ -30,6 +30,7 @@ pub const STARTER_FILES: &[(&str, &str)] = &[
     ("tournaments/levels.toml", include_str!("../../tournaments/levels.toml")),
     ("tournaments/my-bot.toml", include_str!("../../tournaments/my-bot.toml")),
     ("tournaments/vision.toml", include_str!("../../tournaments/vision.toml")),
+    ("tournaments/shards.sbatch", include_str!("../../tournaments/shards.sbatch")),
     ("tournaments/ablation.toml", include_str!("../../tournaments/ablation.toml")),
     (
         "tournaments/prompts/fences-allowed.txt",

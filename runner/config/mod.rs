@@ -3,6 +3,7 @@
 pub mod bundled;
 mod clock;
 mod field;
+mod game_files;
 mod grid;
 mod manifest;
 mod model;
@@ -16,11 +17,14 @@ mod roster;
 mod secrets;
 mod slips;
 mod source;
+mod sprt;
 mod tournament;
 
 pub use clock::ClockTable;
+pub use game_files::GameFile;
 pub use probe::ProbeRequest;
 pub use roster::{Listing, Roster};
 pub use source::Placed;
-use source::{Source, content_lines};
+use source::Source;
+pub use sprt::SprtOptions;
 pub use tournament::Tournament;

@@ -12,8 +12,18 @@ const PLAIN_WORDS: [(&str, &str); 6] = [
     ("invalid type: sequence", "invalid type: list"),
 ];
 
-const TOURNAMENT_KEYS: [&str; 7] =
-    ["players", "format", "games", "seed", "openings", "challengers", "max_loaded"];
+const TOURNAMENT_KEYS: [&str; 10] = [
+    "players",
+    "plies",
+    "shuffle",
+    "anchor",
+    "format",
+    "games",
+    "seed",
+    "openings",
+    "challengers",
+    "max_loaded",
+];
 const PROBE_KEYS: [&str; 4] = ["positions", "skip", "grid", "vary"];
 const MANIFEST_KEYS: [&str; 7] =
     ["description", "command", "library", "builtin", "extends", "attempts", "on_failure"];

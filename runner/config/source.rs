@@ -35,17 +35,26 @@ impl<T> Placed<T> {
 }
 
 impl Source {
-    /// Reads UTF-8, or what a byte-order mark announces. `named_at` is where the path was written.
-    pub fn read(path: &Path, largest_mib: u64, named_at: &Place) -> Result<Self, Mistake> {
-        let (name, mut bytes) = (path.display().to_string(), Vec::new());
-        let unreadable = |error| named_at.mistake(format!("cannot read {name}: {error}"));
+    /// `named_at` is where the path was written.
+    pub fn read_bytes(path: &Path, largest_mib: u64, named_at: &Place) -> Result<Vec<u8>, Mistake> {
+        let (name, mut bytes) = (path.display(), Vec::new());
         let read = File::open(path)
             .and_then(|file| file.take((largest_mib << 20) + 1).read_to_end(&mut bytes));
-        if read.map_err(unreadable)? as u64 > largest_mib << 20 {
+        if read.map_err(|error| named_at.mistake(format!("cannot read {name}: {error}")))? as u64
+            > largest_mib << 20
+        {
             return Err(
                 named_at.mistake(format!("{name} is larger than the limit of {largest_mib} MiB"))
             );
         }
+        Ok(bytes)
+    }
+
+    /// Reads UTF-8, or what a byte-order mark announces.
+    pub fn read(path: &Path, largest_mib: u64, named_at: &Place) -> Result<Self, Mistake> {
+        let (name, bytes) =
+            (path.display().to_string(), Self::read_bytes(path, largest_mib, named_at)?);
+        let unreadable = |error| named_at.mistake(format!("cannot read {name}: {error}"));
         let folder = std::path::absolute(path).map_err(unreadable)?.with_file_name("");
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         // Its folder is resolved, but not the file: a linked file's paths start where the link is.
@@ -101,17 +110,6 @@ impl Source {
             reworded(error.message(), line, &self.place(span))
         })
     }
-}
-
-/// The lines of a list, without `#` comments and blank lines, each with its place.
-pub fn content_lines(source: &Source) -> impl Iterator<Item = Placed<&str>> {
-    let text = &source.document.text;
-    text.split(['\n', '\r']).filter_map(|line| {
-        let value = line.split('#').next()?.trim();
-        let start = value.as_ptr().addr() - text.as_ptr().addr();
-        (!value.is_empty())
-            .then(|| Placed { value, place: source.place(start..start + value.len()) })
-    })
 }
 
 /// A path as written in a file in `folder`: it may be relative, or begin with `~`.

@@ -7,14 +7,20 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::field::{game_named, keys_stay_private, none_listed_twice, tell_apart};
+use super::openings::Book;
 use super::roster::PlayerTables;
-use super::{ClockTable, Placed, Roster, Source, openings};
-use crate::mistake::{Mistake, Mistakes};
-use crate::plan::{Entrant, Format, MOST_GAMES, MOST_PLAYERS, Plan};
+use super::sprt::SprtTable;
+use super::{ClockTable, Placed, Roster, Source};
+use crate::mistake::{Mistake, Mistakes, Place};
+use crate::plan::{Entrant, Format, MOST_GAMES, MOST_PLAYERS, Plan, Protocol, Shard};
 use crate::schedule::Schedule;
+use crate::stats::Sprt;
 use crate::text::counted;
 
 const DEFAULT_GAMES: u64 = 12;
+
+/// Unless `games` says otherwise.
+const MOST_SPRT_GAMES: u64 = 200_000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -27,6 +33,10 @@ struct TournamentFile {
     seed: Option<u64>,
     max_loaded: Option<Spanned<u32>>,
     openings: Option<Spanned<String>>,
+    plies: Option<u32>,
+    shuffle: Option<bool>,
+    anchor: Option<Spanned<String>>,
+    sprt: Option<Spanned<SprtTable>>,
     clock: Option<Spanned<ClockTable>>,
     #[serde(default)]
     player: PlayerTables,
@@ -34,14 +44,19 @@ struct TournamentFile {
 
 pub struct Tournament {
     pub game: Placed<String>,
-    format: Placed<Format>,
+    format: Option<Placed<Format>>,
     players: Placed<Vec<Placed<String>>>,
     challengers: Placed<Vec<Placed<String>>>,
-    /// For each pairing. `None` is one game, with no return game.
+    /// For each pairing. `None` is the default.
     pub games: Option<Placed<u64>>,
+    /// With no return game.
+    is_one_game: bool,
     pub seed: u64,
     max_loaded: Option<Placed<u32>>,
-    pub openings: Placed<String>,
+    pub openings: Book,
+    pub anchor: Option<Placed<String>>,
+    pub sprt: Option<Placed<SprtTable>>,
+    pub shard: Option<Shard>,
     pub clock: Placed<ClockTable>,
     pub roster: Roster,
 }
@@ -51,13 +66,17 @@ impl Tournament {
     pub fn between(players: [String; 2]) -> Result<Self, Mistake> {
         Ok(Self {
             game: Placed::nowhere(GAMES[0].name().to_owned()),
-            format: Placed::nowhere(Format::default()),
+            format: None,
             players: Placed::nowhere(players.map(Placed::nowhere).into()),
             challengers: Placed::nowhere(Vec::new()),
-            games: Some(Placed::nowhere(DEFAULT_GAMES)),
+            games: None,
+            is_one_game: false,
             seed: 1,
             max_loaded: None,
-            openings: Placed::nowhere("balanced".to_owned()),
+            openings: Book::named("balanced"),
+            anchor: None,
+            sprt: None,
+            shard: None,
             clock: Placed::nowhere(ClockTable::default()),
             roster: Roster::of_working_folder()?,
         })
@@ -66,9 +85,9 @@ impl Tournament {
     /// One game from the start, which goes differently each time.
     pub fn one_game(players: [String; 2]) -> Result<Self, Mistake> {
         Ok(Self {
-            games: None,
+            is_one_game: true,
             seed: jiff::Timestamp::now().as_millisecond().unsigned_abs(),
-            openings: Placed::nowhere("start".to_owned()),
+            openings: Book::named("start"),
             ..Self::between(players)?
         })
     }
@@ -80,13 +99,21 @@ impl Tournament {
         let default = Self::between(Default::default())?;
         Ok(Self {
             game: file.game.map_or(default.game, |game| source.placed(game)),
-            format: file.format.map_or(default.format, |format| source.placed(format)),
+            format: file.format.map(|format| source.placed(format)),
             players: list(file.players),
             challengers: file.challengers.map_or(default.challengers, list),
-            games: file.games.map(|games| source.placed(games)).or(default.games),
+            games: file.games.map(|games| source.placed(games)),
+            is_one_game: false,
             seed: file.seed.unwrap_or(default.seed),
             max_loaded: file.max_loaded.map(|most| source.placed(most)),
-            openings: file.openings.map_or(default.openings, |openings| source.placed(openings)),
+            openings: Book {
+                name: file.openings.map_or(default.openings.name, |name| source.placed(name)),
+                plies: file.plies,
+                shuffle: file.shuffle.unwrap_or(true),
+            },
+            anchor: file.anchor.map(|anchor| source.placed(anchor)),
+            sprt: file.sprt.map(|sprt| source.placed(sprt)),
+            shard: None,
             clock: file.clock.map_or(default.clock, |clock| source.placed(clock)),
             roster: default.roster.with_tables(source, file.player),
         })
@@ -101,23 +128,35 @@ impl Tournament {
         let players = mistakes.note(self.entrants());
         let challengers =
             players.as_ref().and_then(|players| mistakes.note(self.challenger_names(players)));
-        let rounds = games.div_ceil(2);
-        let openings = mistakes.note(openings::choose(
-            game,
-            &self.openings,
-            self.roster.folder(),
-            (self.seed, rounds),
-        ));
+        let sprt = mistakes.note(self.test()).flatten();
+        let anchor = players
+            .as_ref()
+            .zip(self.anchor.as_ref())
+            .and_then(|(players, anchor)| mistakes.note(self.name_of(anchor, players)));
+        let openings =
+            mistakes.note(self.openings.choose(self.roster.folder(), self.seed, games.div_ceil(2)));
         self.roster.check_tables(&mut mistakes, &self.players.value);
         let (Some(players), Some(challengers), Some(openings)) = (players, challengers, openings)
         else {
             return Err(mistakes);
         };
-        let (format, seed) = (self.format.value, self.seed);
-        let mut plan =
-            Plan { game, format, challengers, games, seed, players, max_loaded: 0, openings };
+        let (format, seed) = (self.format(), self.seed);
+        let mut plan = Plan {
+            game,
+            format,
+            challengers,
+            games,
+            seed,
+            players,
+            max_loaded: 0,
+            sprt,
+            anchor,
+            shard: self.shard,
+            openings,
+        };
         plan.max_loaded = mistakes.note(self.room_for_models(&plan)).unwrap_or(0);
         mistakes.note(keys_stay_private(&plan.players));
+        mistakes.note(self.can_be_set_up(&plan));
         let total = Schedule::of(&plan).total_games();
         if let Some(games) = self.games.filter(|_| total > MOST_GAMES) {
             mistakes.push(
@@ -125,6 +164,58 @@ impl Tournament {
             );
         }
         mistakes.check().map(|()| plan)
+    }
+
+    /// An `[sprt]` table says enough.
+    fn format(&self) -> Format {
+        let by_table = self.sprt.as_ref().map_or(Format::default(), |_| Format::Sprt);
+        self.format.as_ref().map_or(by_table, |format| format.value)
+    }
+
+    fn format_place(&self) -> Place {
+        self.format.as_ref().map(|format| format.place.clone()).unwrap_or_default()
+    }
+
+    fn test(&self) -> Result<Option<Sprt>, Mistake> {
+        match (self.format(), &self.sprt) {
+            (Format::Sprt, None) => Err(self
+                .format_place()
+                .mistake("an SPRT needs its bounds")
+                .fix("add sprt = { elo0 = 0, elo1 = 5 }")),
+            (Format::Sprt, _) if self.players.value.len() != 2 => Err(self
+                .players
+                .place
+                .mistake("an SPRT takes two players")
+                .fix("name the candidate, and then its base")),
+            (Format::Sprt, _) if self.shard.is_some() => {
+                Err(Mistake::new("an SPRT cannot be sharded, since it takes its pairs in order")
+                    .fix("raise --concurrency, or play a fixed number of games"))
+            }
+            (Format::Sprt, Some(table)) => table.value.resolve(&table.place).map(Some),
+            (_, Some(_)) => Err(self
+                .format_place()
+                .mistake("only an SPRT has an [sprt] table")
+                .fix(r#"set format = "sprt""#)),
+            (_, None) => Ok(None),
+        }
+    }
+
+    fn can_be_set_up(&self, plan: &Plan) -> Result<(), Mistake> {
+        let has_position = plan.openings.iter().any(|opening| opening.start.is_some());
+        match plan.players.iter().find(|player| has_position && player.protocol == Protocol::Gtp) {
+            Some(Entrant { name, .. }) => {
+                let cause = format!(
+                    "these openings begin from positions, and {name} speaks GTP, which cannot set one"
+                );
+                Err(self
+                    .openings
+                    .name
+                    .place
+                    .mistake(cause)
+                    .fix("use openings that are moves from the start, or NBoard"))
+            }
+            None => Ok(()),
+        }
     }
 
     /// By default, no more than one game needs.
@@ -148,7 +239,13 @@ impl Tournament {
     }
 
     fn games_per_pairing(&self) -> Result<u64, Mistake> {
-        let Some(Placed { value: games, place }) = &self.games else { return Ok(1) };
+        let Some(Placed { value: games, place }) = &self.games else {
+            return Ok(match self.format() {
+                _ if self.is_one_game => 1,
+                Format::Sprt => MOST_SPRT_GAMES,
+                _ => DEFAULT_GAMES,
+            });
+        };
         if !(1..=MOST_GAMES).contains(games) {
             Err(place.mistake(format!("games must be from 2 to {MOST_GAMES}")))
         } else if !games.is_multiple_of(2) {
@@ -180,32 +277,38 @@ impl Tournament {
         Ok(entrants)
     }
 
+    /// A player may be meant by its name, or as it is written in `players`.
+    fn name_of(
+        &self,
+        Placed { value: wanted, place }: &Placed<String>,
+        players: &[Entrant],
+    ) -> Result<String, Mistake> {
+        let listed = || self.players.value.iter().map(|player| player.value.as_str()).zip(players);
+        let found = listed()
+            .find(|(written, entrant)| [*written, &entrant.name].contains(&wanted.as_str()));
+        found.map(|(_, entrant)| entrant.name.clone()).ok_or_else(|| {
+            place
+                .mistake(format!("`{wanted}` is not among the players"))
+                .among(wanted, listed().map(|(written, _)| written))
+        })
+    }
+
     fn challenger_names(&self, players: &[Entrant]) -> Result<Vec<String>, Mistake> {
         let Placed { value: wanted, place } = &self.challengers;
-        match (self.format.value, wanted.is_empty()) {
+        match (self.format(), wanted.is_empty()) {
             (Format::Gauntlet, true) => {
                 let fix = r#"add challengers = ["NAME"]: those meet the other players, and not each other"#;
-                return Err(self.format.place.mistake("a gauntlet needs challengers").fix(fix));
+                return Err(self.format_place().mistake("a gauntlet needs challengers").fix(fix));
             }
-            (Format::RoundRobin, false) => {
+            (Format::RoundRobin | Format::Sprt, false) => {
                 return Err(place
                     .mistake("only a gauntlet has challengers")
                     .fix(r#"add format = "gauntlet""#));
             }
             _ => {}
         }
-        let listed = || self.players.value.iter().map(|player| player.value.as_str()).zip(players);
-        let name_of = |challenger: &Placed<String>| {
-            let found = listed()
-                .find(|(written, entrant)| [*written, &entrant.name].contains(&&*challenger.value));
-            found.map(|(_, entrant)| entrant.name.clone()).ok_or_else(|| {
-                let absent = challenger
-                    .place
-                    .mistake(format!("`{}` is not among the players", challenger.value));
-                absent.among(&challenger.value, listed().map(|(written, _)| written))
-            })
-        };
-        let names = wanted.iter().map(name_of).collect::<Result<Vec<_>, _>>()?;
+        let names =
+            wanted.iter().map(|name| self.name_of(name, players)).collect::<Result<Vec<_>, _>>()?;
         if players.iter().all(|player| names.contains(&player.name)) {
             return Err(place.mistake("every player is a challenger, so nobody is left to meet"));
         }

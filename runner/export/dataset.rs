@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use aireversi_games::View;
 use anyhow::Context;
@@ -18,7 +18,7 @@ const METADATA_FILE: &str = "metadata.jsonl";
 
 /// Writes up to `most` distinct positions, and returns how many, and whether there are more.
 pub fn write_dataset(
-    (folder, agenda): (&Path, &Agenda),
+    (folders, agenda): (&[PathBuf], &Agenda),
     view: View,
     most: usize,
     out: &Path,
@@ -36,7 +36,7 @@ pub fn write_dataset(
     };
     let (mut seen, mut rows, mut has_more) =
         (HashSet::new(), BTreeMap::<String, (String, Value)>::new(), false);
-    each_moment(folder, agenda, |moment, trial| {
+    each_moment(folders, agenda, |moment, trial| {
         if matches!(moment.by, Some(By::Opening | By::Pass))
             || has_more
             || !seen.insert(moment.position.to_string())
@@ -59,11 +59,11 @@ pub fn write_dataset(
         Ok(())
     })?;
     if rows.is_empty() {
-        return Err(Mistake::new(format!("{} holds no position yet", folder.display()))
+        return Err(Mistake::new(format!("{} holds no position yet", folders[0].display()))
             .fix("`resume` it first")
             .into());
     }
-    let mut grades = Grades::beside(folder);
+    let mut grades = Grades::beside(&folders[0]);
     grades.add(rows.values().map(|(position, _)| position.clone()));
     let lines = rows.values_mut().map(|(position, row)| {
         let grade = grades.get(position).context("the engine cannot grade this game")?;

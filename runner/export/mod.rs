@@ -1,11 +1,13 @@
 //! A record in the formats of other tools.
 
 mod dataset;
+mod games;
 mod spreadsheet;
 
-use std::path::Path;
+use std::path::PathBuf;
 
 pub use dataset::write_dataset;
+pub use games::{Notation, convert, write_games};
 pub use spreadsheet::{Rows, write_csv};
 
 use crate::arbiter::{GameRecord, Trial};
@@ -15,26 +17,30 @@ use crate::schedule::{GameSet, Schedule};
 
 /// Passes on every turn of every game, or every trial, in the order of the record.
 fn each_moment(
-    folder: &Path,
+    folders: &[PathBuf],
     agenda: &Agenda,
     mut each: impl FnMut(&Moment, Option<&Trial>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let mut seen = GameSet::default();
-    match agenda {
-        Agenda::Tournament(plan) => {
-            let schedule = Schedule::of(plan);
-            read_games(folder, plan, |game: GameRecord, _| match seen.insert(game.result.id) {
-                true => Moment::each_of_game((plan, &schedule), &game, |moment| each(moment, None))
-                    .map(drop),
-                false => Ok(()),
-            })?
-        }
-        Agenda::Probe(probe) => {
-            read_trials(folder, probe, |_, trial, _| match seen.insert(trial.id) {
-                true => Moment::of_trial(probe, &trial, |moment| each(moment, Some(&trial)))?,
-                false => Ok(()),
-            })?
-        }
-    };
+    for folder in folders {
+        match agenda {
+            Agenda::Tournament(plan) => {
+                let schedule = Schedule::of(plan);
+                read_games(folder, plan, |game: GameRecord, _| match seen.insert(game.result.id) {
+                    true => {
+                        Moment::each_of_game((plan, &schedule), &game, |moment| each(moment, None))
+                            .map(drop)
+                    }
+                    false => Ok(()),
+                })?
+            }
+            Agenda::Probe(probe) => {
+                read_trials(folder, probe, |_, trial, _| match seen.insert(trial.id) {
+                    true => Moment::of_trial(probe, &trial, |moment| each(moment, Some(&trial)))?,
+                    false => Ok(()),
+                })?
+            }
+        };
+    }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! CSV, in which nothing that a player wrote can act as a formula.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -29,7 +29,7 @@ impl Rows {
     }
 }
 
-const GAME_COLUMNS: [&str; 9] = [
+const GAME_COLUMNS: [&str; 10] = [
     "game",
     "black",
     "white",
@@ -37,6 +37,7 @@ const GAME_COLUMNS: [&str; 9] = [
     "white_score",
     "winner",
     "end",
+    "start",
     "transcript",
     "detail",
 ];
@@ -70,7 +71,7 @@ const ANSWER_COLUMNS: [&str; 11] = [
 ];
 
 pub fn write_csv(
-    (folder, agenda): (&Path, &Agenda),
+    (folders, agenda): (&[PathBuf], &Agenda),
     rows: Rows,
     grades: &Grades,
     out: impl Write,
@@ -100,14 +101,16 @@ pub fn write_csv(
     };
     if let (Rows::Games, Agenda::Tournament(plan)) = (rows, agenda) {
         let mut seen = GameSet::default();
-        read_games(folder, plan, |game: GameResult, _| {
-            let (players, score) = (&game.players, |seat| game.score.get(seat));
-            let sides = json!({ "game": game.id, "black": players[0], "white": players[1], "black_score": score(0), "white_score": score(1) });
-            if seen.insert(game.id) { write(&[&sides, &json!(game)]) } else { Ok(()) }
-        })?;
+        for folder in folders {
+            read_games(folder, plan, |game: GameResult, _| {
+                let (players, score) = (&game.players, |seat| game.score.get(seat));
+                let sides = json!({ "game": game.id, "black": players[0], "white": players[1], "start": game.start.as_ref().map(|start| start.replace('-', ".")), "black_score": score(0), "white_score": score(1) });
+                if seen.insert(game.id) { write(&[&sides, &json!(game)]) } else { Ok(()) }
+            })?;
+        }
     } else {
         let (mut game, mut turn) = (None, 0);
-        each_moment(folder, agenda, |moment, trial| {
+        each_moment(folders, agenda, |moment, trial| {
             turn = if game.replace(moment.id) == Some(moment.id) { turn + 1 } else { 1 };
             let keys = json!({
                 "game": moment.id, "turn": turn, "player": moment.player, "side": agenda.game().sides()[moment.seat],

@@ -62,7 +62,9 @@ impl<'a> Conversation<'a> {
         mut read: impl FnMut(&str) -> Option<T>,
     ) -> Result<(T, Duration), Fault> {
         let Self { name, link, exchanges } = self;
-        lines.lines().for_each(|line| tracing::debug!("{name} > {}", shortened(line, 500)));
+        if tracing::enabled!(tracing::Level::DEBUG) {
+            lines.lines().for_each(|line| tracing::debug!("{name} > {}", shortened(line, 500)));
+        }
         if !lines.is_empty() {
             exchanges.sent(lines);
         }

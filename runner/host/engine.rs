@@ -150,10 +150,11 @@ impl<'a> EnginePlayer<'a> {
 
     async fn ask_nboard(
         &mut self,
+        start: Option<&str>,
         history: &[(Seat, Option<Move>)],
         question: &Question<'_>,
     ) -> Result<Response, Fault> {
-        let lines = format!("{}\ngo", nboard::set_game(history, question.go.time));
+        let lines = format!("{}\ngo", nboard::set_game(start, history, question.go.time));
         let read =
             |line: &str| nboard::answer(line).map(|(chosen, score)| (chosen.to_owned(), score));
         let ((chosen, score), used) =
@@ -183,13 +184,13 @@ impl Player for EnginePlayer<'_> {
     }
 
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
-        let Observation::Board { history, .. } = question.observation else {
+        let Observation::Board { start, history, .. } = question.observation else {
             return Err(anyhow::anyhow!("only the line protocol can carry a picture").into());
         };
         Ok(if self.entrant.protocol == Protocol::Gtp {
             self.ask_gtp(history, question).await?
         } else {
-            self.ask_nboard(history, question).await?
+            self.ask_nboard(start, history, question).await?
         })
     }
 

@@ -115,12 +115,15 @@ impl Player for LinePlayer<'_> {
                 self.queue(Request::Image(&BASE64_STANDARD.encode(png)))
             }
             Observation::Board { position, .. } => {
-                self.queue(Request::Board(&position.to_string()));
+                // Written in place, since these two lines are much of what a quick move costs.
+                self.queue(format_args!("{}{position}", Request::Board("")));
                 // A model that gets the board as text has to find the moves for itself.
                 if self.entrant.program != Program::Builtin(Builtin::Vision) {
-                    let legal: Vec<_> =
-                        position.legal_moves().iter().map(|legal| legal.name()).collect();
-                    self.queue(Request::Legal(&legal.join(" ")));
+                    self.lines.push_str("legal");
+                    self.lines.extend(
+                        position.legal_moves().iter().flat_map(|legal| [" ", legal.name()]),
+                    );
+                    self.lines.push('\n');
                 }
             }
         }

@@ -3,7 +3,7 @@
 use aireversi_games::Game;
 use serde_json::{Value, json};
 
-use super::{Entrant, Model, Plan, Probe, Program};
+use super::{Entrant, Model, Plan, Probe, Program, Shard};
 
 #[derive(Clone)]
 pub enum Agenda {
@@ -46,6 +46,13 @@ impl Agenda {
         match self {
             Self::Tournament(_) => "game",
             Self::Probe(_) => "trial",
+        }
+    }
+
+    pub fn shard(&self) -> Option<Shard> {
+        match self {
+            Self::Tournament(plan) => plan.shard,
+            Self::Probe(_) => None,
         }
     }
 
@@ -100,7 +107,9 @@ impl Agenda {
         };
         let players = self.players().iter().map(essence).collect();
         match self.clone() {
-            Self::Tournament(plan) => json!(Plan { players, max_loaded: 0, ..plan }),
+            Self::Tournament(plan) => {
+                json!(Plan { players, max_loaded: 0, anchor: None, shard: None, ..plan })
+            }
             Self::Probe(probe) => json!(Probe { players, ..probe }),
         }
     }

@@ -5,9 +5,11 @@ mod clock;
 mod entrant;
 mod fingerprint;
 mod model;
+mod opening;
 mod probe;
 mod sample;
 mod settings;
+mod shard;
 mod time;
 
 use std::collections::BTreeSet;
@@ -20,10 +22,14 @@ pub use clock::Clock;
 pub use entrant::{Builtin, Entrant, Kind, OnFailure, Program, Protocol};
 pub use fingerprint::Fingerprint;
 pub use model::{Managed, Model, ModelHost, Restart};
+pub use opening::Opening;
 pub use probe::{MOST_POSITIONS, Probe, Task};
 pub use sample::sample;
 pub use settings::SUBJECT;
+pub use shard::Shard;
 pub use time::Time;
+
+use crate::stats::Sprt;
 
 pub const MOST_PLAYERS: usize = 128;
 pub const MOST_GAMES: u64 = 100_000_000;
@@ -43,8 +49,16 @@ pub struct Plan {
     /// Managed models in memory at once. It changes the order of the games, and nothing else.
     #[serde(default)]
     pub max_loaded: usize,
-    /// Transcripts: one for each round, and again from the first when they run out.
-    pub openings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sprt: Option<Sprt>,
+    /// The player that ratings are measured from. It changes no game.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub anchor: Option<String>,
+    /// The slice that this folder is for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// One for each round, and again from the first when they run out.
+    pub openings: Vec<Opening>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +67,7 @@ pub enum Format {
     #[default]
     RoundRobin,
     Gauntlet,
+    Sprt,
 }
 
 impl Plan {
@@ -67,7 +82,7 @@ impl Plan {
         let count = self.players.len();
         let everyone = (0..count).flat_map(|a| (a + 1..count).map(move |b| [a, b]));
         match self.format {
-            Format::RoundRobin => everyone.collect(),
+            Format::RoundRobin | Format::Sprt => everyone.collect(),
             Format::Gauntlet => everyone
                 .filter(|&[a, b]| challenges(a) != challenges(b))
                 .map(|[a, b]| if challenges(a) { [a, b] } else { [b, a] })
@@ -104,6 +119,8 @@ impl Plan {
             Some("it pairs no players")
         } else if self.players.len() > MOST_PLAYERS || self.games > MOST_GAMES {
             Some("it has too many players or games")
+        } else if self.sprt.is_some() && self.players.len() != 2 {
+            Some("its SPRT is not of two players")
         } else if self.hungriest_pairing().1 > self.max_loaded {
             Some("its `max_loaded` is too low")
         } else {

@@ -13,7 +13,7 @@ use super::games::GAMES_FILE;
 use super::incidents::INCIDENTS_FILE;
 use super::trials::TRIALS_FILE;
 use crate::mistake::Mistake;
-use crate::plan::{Agenda, Plan, Probe};
+use crate::plan::{Agenda, Plan, Probe, Shard};
 use crate::text::shell_word;
 
 pub const RUNS_FOLDER: &str = "runs";
@@ -112,6 +112,23 @@ pub fn read_agenda(folder: &Path) -> Result<Agenda, Mistake> {
     agenda.flaw().map_or(Ok(agenda), |flaw| Err(damaged(&path, flaw)))
 }
 
+/// The one tournament or probe that all these folders are of, and the shards among them.
+pub fn read_common_agenda(folders: &[PathBuf]) -> Result<(Agenda, Vec<Shard>), Mistake> {
+    let (agenda, mut shards) = (read_agenda(&folders[0])?, Vec::new());
+    shards.extend(agenda.shard());
+    for folder in &folders[1..] {
+        let other = read_agenda(folder)?;
+        if let Some(difference) = agenda.difference(&other) {
+            let (first, other, noun) = (folders[0].display(), folder.display(), agenda.noun());
+            let cause =
+                format!("{first} and {other} hold different {noun}s: they differ in {difference}");
+            return Err(Mistake::new(cause).fix("name each by itself"));
+        }
+        shards.extend(other.shard());
+    }
+    Ok((agenda, shards))
+}
+
 fn results_path(folder: &Path, agenda: &Agenda) -> PathBuf {
     folder.join(match agenda {
         Agenda::Tournament(_) => GAMES_FILE,
@@ -148,7 +165,8 @@ impl RunFolder {
                 .with_context(|| format!("cannot write {}", path.join(RUN_FILE).display()))?;
             return Ok(folder);
         };
-        if let Some(difference) = recorded.difference(&agenda) {
+        let other_shard = (recorded.shard() != agenda.shard()).then(|| "its shard".to_owned());
+        if let Some(difference) = recorded.difference(&agenda).or(other_shard) {
             let (shown, noun) = (path.display(), recorded.noun());
             let cause = format!("{shown} holds another {noun}, which differs in {difference}");
             let fix = format!(

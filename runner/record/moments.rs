@@ -52,7 +52,7 @@ impl Moment<'_> {
         (turns, last): (&[Turn], Option<&Thinking>),
         mut each: impl FnMut(&Moment) -> anyhow::Result<()>,
     ) -> anyhow::Result<Box<dyn Position>> {
-        let mut position = plan.game.start(schedule.game_seed(id));
+        let mut position = schedule.first_position(id)?;
         let turns = turns
             .iter()
             .map(|turn| (plan.game.parse_move(&turn.played), Some(turn.by), &turn.thinking));

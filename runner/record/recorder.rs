@@ -20,6 +20,8 @@ pub struct Recorder<'a> {
     sound: Mutex<bool>,
 }
 
+const USUAL_LINE: usize = 4096;
+
 const JOURNAL_FIX: &str = "delete that line and those after it; the game then goes on from there";
 
 pub(super) fn journal_path(folder: &Path, id: u64) -> PathBuf {
@@ -37,17 +39,21 @@ pub fn read_journal(folder: &Path, id: u64) -> anyhow::Result<Vec<Response>> {
 }
 
 impl<'a> Recorder<'a> {
-    /// Also returns the games or trials that the folder already has.
-    pub fn open(folder: &'a RunFolder) -> anyhow::Result<(Self, GameSet)> {
+    /// Also returns the games or trials that the folder already has, and passes on each game.
+    pub fn open(
+        folder: &'a RunFolder,
+        mut each: impl FnMut(&GameResult),
+    ) -> anyhow::Result<(Self, GameSet)> {
         let mut played = GameSet::default();
         let mut note = |id| {
             played.insert(id);
             Ok(())
         };
         let tail = match &folder.agenda {
-            Agenda::Tournament(plan) => {
-                read_games(&folder.path, plan, |game: GameResult, _| note(game.id))?
-            }
+            Agenda::Tournament(plan) => read_games(&folder.path, plan, |game: GameResult, _| {
+                each(&game);
+                note(game.id)
+            })?,
             Agenda::Probe(probe) => read_trials(&folder.path, probe, |_, trial, _| note(trial.id))?,
         };
         let recorder = Self { folder, sound: Mutex::new(true) };
@@ -102,7 +108,8 @@ impl<'a> Recorder<'a> {
     }
 
     fn append(&self, result: &impl Serialize) -> anyhow::Result<()> {
-        let mut line = serde_json::to_vec(result)?;
+        let mut line = Vec::with_capacity(USUAL_LINE);
+        serde_json::to_writer(&mut line, result)?;
         line.push(b'\n');
         let mut sound = self.sound.lock().unwrap();
         ensure!(*sound, self.unwritable());

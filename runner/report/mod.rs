@@ -21,7 +21,7 @@ pub use tournament::standings;
 use crate::assess::Grades;
 use crate::mistake::Mistake;
 use crate::plan::Agenda;
-use crate::record::{Bookmark, Incident, IncidentKind, read_agenda, read_incidents};
+use crate::record::{Bookmark, Incident, IncidentKind, read_common_agenda, read_incidents};
 use crate::schedule::Errand;
 use crate::text::{counted, printable};
 use assessment::Assessment;
@@ -76,18 +76,39 @@ struct Shelved {
     bookmark: Bookmark,
 }
 
+#[derive(Default)]
+pub struct Wishes {
+    /// To be on the page whatever its size.
+    pub games: Vec<u64>,
+    /// In place of the tournament's own.
+    pub anchor: Option<String>,
+}
+
 impl Report {
-    /// Of one tournament or probe. The `wanted` games are put on the page whatever its size.
-    pub fn of(folders: &[PathBuf], wanted: &[u64]) -> anyhow::Result<Self> {
-        let (agenda, mut incidents) = (read_agenda(&folders[0])?, BTreeMap::new());
-        for folder in folders {
-            if let Some(difference) = agenda.difference(&read_agenda(folder)?) {
-                let (first, other, noun) = (folders[0].display(), folder.display(), agenda.noun());
-                let cause = format!(
-                    "{first} and {other} hold different {noun}s: they differ in {difference}"
-                );
-                return Err(Mistake::new(cause).fix("report each by itself").into());
+    /// Of one tournament or probe.
+    pub fn of(folders: &[PathBuf], wishes: &Wishes) -> anyhow::Result<Self> {
+        let ((mut agenda, shards), mut incidents) = (read_common_agenda(folders)?, BTreeMap::new());
+        let wanted = &wishes.games;
+        match (&mut agenda, &wishes.anchor) {
+            (Agenda::Tournament(plan), Some(anchor))
+                if plan.players.iter().any(|player| player.name == *anchor) =>
+            {
+                plan.anchor = Some(anchor.clone())
             }
+            (Agenda::Tournament(plan), Some(anchor)) => {
+                let names = plan.players.iter().map(|player| player.name.as_str());
+                return Err(Mistake::new(format!("`{anchor}` is not among the players"))
+                    .among(anchor, names)
+                    .into());
+            }
+            (Agenda::Probe(_), anchor) if anchor.is_some() || !wanted.is_empty() => {
+                return Err(Mistake::new("a probe has no games and no ratings")
+                    .fix("remove --game and --anchor")
+                    .into());
+            }
+            _ => {}
+        }
+        for folder in folders {
             read_incidents(folder, |incident| {
                 let key = (incident.time, incident.players.clone(), incident.event as u8);
                 incidents.insert(key, Incident { voided: Default::default(), ..incident });
@@ -105,11 +126,8 @@ impl Report {
         let (summary, players, replays) = match &agenda {
             Agenda::Tournament(plan) => {
                 let (summary, players, replays) =
-                    tournament::study((folders, plan), &restarts, wanted, &mut grades)?;
+                    tournament::study((folders, plan), (&restarts, &shards), wanted, &mut grades)?;
                 (Summary::Tournament(summary), players, replays)
-            }
-            Agenda::Probe(_) if !wanted.is_empty() => {
-                return Err(Mistake::new("a probe has no games").fix("remove --game").into());
             }
             Agenda::Probe(probe) => {
                 let (summary, players, replays) = probe::study(folders, probe, &mut grades)?;
@@ -173,6 +191,13 @@ impl Report {
         notes
     }
 
+    fn sprt(&self) -> Option<String> {
+        match &self.summary {
+            Summary::Tournament(summary) => summary.sprt.as_ref().map(ToString::to_string),
+            Summary::Probe(_) => None,
+        }
+    }
+
     /// One line for each player that was assessed.
     fn verdicts(&self) -> String {
         let lines = self
@@ -204,6 +229,7 @@ impl fmt::Display for Report {
             }
         };
         parts.extend([printable(&self.notes().join("\n")), self.verdicts()]);
+        parts.extend(self.sprt());
         parts.retain(|part| !part.is_empty());
         f.write_str(&parts.join("\n\n"))
     }

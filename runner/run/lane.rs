@@ -60,7 +60,7 @@ impl<'a> Lane<'a> {
                 fixture.seats.iter().map(|seat| self.call_up(bench, seat)).collect();
             let players =
                 seated.iter_mut().map(|(_, player)| &mut **player as &mut dyn Player).collect();
-            let table = Table::new(self.game, &fixture, players, self.listener);
+            let table = Table::new(self.game, &fixture, players, self.listener)?;
             let saved = self.recorder.recall(&fixture)?;
             let (outcome, unit) = match fixture.errand {
                 Some(errand) => (self.examiner.examine(table, errand, saved).await, "trial"),

@@ -7,6 +7,7 @@ mod lane;
 mod preflight;
 mod progress;
 mod queue;
+mod sprt;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -23,6 +24,7 @@ use crate::plan::Agenda;
 use crate::process::{Interrupts, allow_many_open_files};
 use crate::record::{IncidentLog, Recorder, RunFolder};
 use crate::schedule::Timetable;
+use crate::sequence::Sequence;
 use crate::terminal::Screen;
 use crate::text::counted;
 pub use audience::Audience;
@@ -31,6 +33,7 @@ use examiner::Examiner;
 use lane::Lane;
 use progress::Progress;
 use queue::Queue;
+use sprt::SprtWatch;
 
 pub struct Settings {
     pub concurrency: Option<u32>,
@@ -47,6 +50,8 @@ pub enum Stop {
     Refused(Mistakes),
     Interrupted,
     OutOfTime,
+    /// Its SPRT has ended, so it is as finished as it will be.
+    Decided,
     Left,
     /// Every game was tried, and some were left unfinished because their servers kept failing.
     Outages,
@@ -84,9 +89,14 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     let (agenda, runtime) = (&folder.agenda, runtime()?);
     let mut interrupts = runtime.block_on(async { Interrupts::listen() })?;
     let timetable = Timetable::of(agenda);
-    let (recorder, played) = Recorder::open(folder)?;
+    let mut sequence = match agenda {
+        Agenda::Tournament(plan) => Sequence::of(plan),
+        Agenda::Probe(_) => None,
+    };
+    let (recorder, played) =
+        Recorder::open(folder, |game| sequence.iter_mut().for_each(|it| it.add(game)))?;
     let (total, done) = (timetable.total(), played.count());
-    if done == total {
+    if done >= total || sequence.as_ref().is_some_and(Sequence::has_ended) {
         return Ok(None);
     }
     allow_many_open_files();
@@ -121,6 +131,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         } else {
             counted(total, agenda.unit())
         };
+        let more = if sequence.is_some() { format!("an SPRT, of at most {more}") } else { more };
         tracing::info!("playing {more}, {lanes} at a time, into {}", folder.path.display());
     }
     let progress = Progress::new(done, total, agenda.unit(), !narrated);
@@ -129,6 +140,9 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     listeners.extend((narrated && venue.desk.is_none()).then_some(&commentary as &dyn Listener));
     listeners.extend(audience.map(|audience| audience as &dyn Listener));
     let queue = Queue::new(timetable.order(), played);
+    let sprt =
+        sequence.map(|it| SprtWatch { sequence: it.into(), queue: &queue, progress: &progress });
+    listeners.extend(sprt.as_ref().map(|sprt| sprt as &dyn Listener));
     let lane = Lane {
         game: agenda.game(),
         timetable: &timetable,
@@ -166,7 +180,8 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             }
         });
     });
-    let stop = queue.into_stop().or(Some(Stop::Outages));
+    let stop =
+        queue.take_stop().or(Some(Stop::Outages)).filter(|stop| !matches!(stop, Stop::Decided));
     let stop = stop.filter(|stop| matches!(stop, Stop::Broken(_)) || progress.done() < total);
     Ok(match (stop, recorder.sync().and(runtime.block_on(venue.fleet.shut_down()))) {
         (broken @ Some(Stop::Broken(_)), _) => broken,

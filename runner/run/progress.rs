@@ -31,6 +31,10 @@ impl Progress {
         }
     }
 
+    pub fn remark(&self, words: String) {
+        self.bar.set_prefix(format!("; {words}"));
+    }
+
     pub fn done(&self) -> u64 {
         self.bar.position()
     }
@@ -76,7 +80,7 @@ impl Listener for Progress {
         {
             *last_line = Instant::now();
             let (total, unit) = (self.bar.length().unwrap_or(0), self.bar.message());
-            tracing::info!("{} of {total} {unit}s played", self.done());
+            tracing::info!("{} of {total} {unit}s played{}", self.done(), self.bar.prefix());
         }
         Ok(())
     }

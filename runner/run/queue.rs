@@ -1,6 +1,6 @@
 //! The games still to be played, and the word to stop.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
 use tokio::sync::SetOnce;
 
@@ -10,13 +10,13 @@ use crate::schedule::GameSet;
 pub struct Queue {
     ids: Mutex<Box<dyn Iterator<Item = u64> + Send>>,
     played: GameSet,
-    reason: OnceLock<Stop>,
+    reason: Mutex<Option<Stop>>,
     stopped: SetOnce<()>,
 }
 
 impl Queue {
     pub fn new(order: Box<dyn Iterator<Item = u64> + Send>, played: GameSet) -> Self {
-        Self { ids: Mutex::new(order), played, reason: OnceLock::new(), stopped: SetOnce::new() }
+        Self { ids: Mutex::new(order), played, reason: Mutex::default(), stopped: SetOnce::new() }
     }
 
     pub fn next(&self) -> Option<u64> {
@@ -29,16 +29,15 @@ impl Queue {
 
     /// The first reason is the one that counts.
     pub fn stop(&self, reason: Stop) {
-        if self.reason.set(reason).is_ok() {
-            let _ = self.stopped.set(());
-        }
+        self.reason.lock().unwrap().get_or_insert(reason);
+        let _ = self.stopped.set(());
     }
 
     pub async fn stopped(&self) {
         self.stopped.wait().await;
     }
 
-    pub fn into_stop(self) -> Option<Stop> {
-        self.reason.into_inner()
+    pub fn take_stop(&self) -> Option<Stop> {
+        self.reason.lock().unwrap().take()
     }
 }

@@ -6,10 +6,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use aireversi_games::Rng;
+use aireversi_games::{Position, Rng};
 
-use super::{Fixture, Seating};
-use crate::plan::Plan;
+use super::{Fixture, Seating, first_position};
+use crate::plan::{Opening, Plan};
 
 /// In rounds. Only the first is shorter, so that every model soon has a game.
 const SHORTEST_BLOCK: u64 = 2;
@@ -25,9 +25,19 @@ impl<'a> Schedule<'a> {
         Self { plan, pairings: plan.pairings() }
     }
 
+    /// How many games are this folder's to play.
+    pub(super) fn own_games(&self) -> u64 {
+        self.plan.shard.map_or(self.total_games(), |shard| shard.share_of(self.total_games()))
+    }
+
+    pub(super) fn own_order(&self) -> Box<dyn Iterator<Item = u64> + Send> {
+        let shard = self.plan.shard;
+        Box::new(self.order().filter(move |&id| shard.is_none_or(|shard| shard.has(id))))
+    }
+
     /// Every id, in the order of play. That is by rounds, unless the models do not all fit in
     /// memory: then each set of them plays a block of rounds before the next is loaded.
-    pub fn order(&self) -> Box<dyn Iterator<Item = u64> + Send> {
+    fn order(&self) -> Box<dyn Iterator<Item = u64> + Send> {
         let (plan, total) = (self.plan, self.total_games());
         if plan.managed_servers(0..plan.players.len()).len() <= plan.max_loaded {
             return Box::new(0..total);
@@ -74,7 +84,20 @@ impl<'a> Schedule<'a> {
         if id.is_multiple_of(2) { [first, second] } else { [second, first] }
     }
 
-    pub fn game_seed(&self, id: u64) -> u64 {
+    /// Before its opening.
+    pub fn first_position(&self, id: u64) -> anyhow::Result<Box<dyn Position>> {
+        Ok(first_position(
+            self.plan.game,
+            self.opening_of(id).start.as_deref(),
+            self.game_seed(id),
+        )?)
+    }
+
+    fn opening_of(&self, id: u64) -> &'a Opening {
+        &self.plan.openings[(self.round_of(id) % self.plan.openings.len() as u64) as usize]
+    }
+
+    fn game_seed(&self, id: u64) -> u64 {
         Rng::new(self.plan.seed, &format!("round {}", self.round_of(id))).next_u64()
     }
 
@@ -84,7 +107,7 @@ impl<'a> Schedule<'a> {
 
     pub fn fixture(&self, id: u64) -> anyhow::Result<Fixture<'a>> {
         let plan = self.plan;
-        let opening = &plan.openings[(self.round_of(id) % plan.openings.len() as u64) as usize];
+        let opening = self.opening_of(id);
         let seat = |player: usize| {
             let entrant = &plan.players[player];
             Seating::new(
@@ -96,7 +119,8 @@ impl<'a> Schedule<'a> {
         Ok(Fixture {
             id,
             seats: self.players_of(id).map(seat).into(),
-            opening: plan.game.parse_transcript(opening)?,
+            start: opening.start.as_deref(),
+            opening: plan.game.parse_transcript(&opening.transcript)?,
             game_seed: self.game_seed(id),
             errand: None,
         })

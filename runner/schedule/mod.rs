@@ -4,7 +4,7 @@ mod games;
 mod set;
 mod trials;
 
-use aireversi_games::{Move, Rng};
+use aireversi_games::{Game, Move, NotationError, Position, Rng};
 
 pub use games::Schedule;
 pub use set::GameSet;
@@ -17,6 +17,8 @@ pub struct Fixture<'a> {
     pub id: u64,
     /// In seat order. A trial has one, which takes the side to move.
     pub seats: Vec<Seating<'a>>,
+    /// The position that the opening is played from, if not the game's own start.
+    pub start: Option<&'a str>,
     pub opening: Vec<Move>,
     /// Decides all that the game itself leaves to chance.
     pub game_seed: u64,
@@ -41,6 +43,14 @@ impl<'a> Seating<'a> {
     }
 }
 
+pub fn first_position(
+    game: &dyn Game,
+    start: Option<&str>,
+    seed: u64,
+) -> Result<Box<dyn Position>, NotationError> {
+    start.map_or_else(|| Ok(game.start(seed)), |start| game.parse_position(start))
+}
+
 pub enum Timetable<'a> {
     Games(Schedule<'a>),
     Trials(Trials<'a>),
@@ -56,14 +66,14 @@ impl<'a> Timetable<'a> {
 
     pub fn total(&self) -> u64 {
         match self {
-            Self::Games(games) => games.total_games(),
+            Self::Games(games) => games.own_games(),
             Self::Trials(trials) => trials.total(),
         }
     }
 
     pub fn order(&self) -> Box<dyn Iterator<Item = u64> + Send> {
         match self {
-            Self::Games(games) => games.order(),
+            Self::Games(games) => games.own_order(),
             Self::Trials(trials) => Box::new(trials.order().into_iter()),
         }
     }

@@ -95,6 +95,7 @@ impl<'a> Trials<'a> {
         Ok(Fixture {
             id,
             seats: vec![Seating::new(player * TASKS + task as usize, entrant, rng)],
+            start: None,
             opening: self.probe.game.parse_transcript(&self.probe.positions[position])?,
             game_seed: Probe::game_seed(self.probe.seed, position),
             errand: Some(errand),

@@ -19,12 +19,16 @@ pub struct Mean {
 impl Mean {
     /// With Student's 95% interval. `None` for fewer than two values.
     pub fn of(values: &[f64]) -> Option<Self> {
-        Self::missing(values, MISS)
+        Self::of_moments(values.len() as f64, moments(values))
     }
 
-    fn missing(values: &[f64], miss: f64) -> Option<Self> {
-        let (count, (mean, variance)) = (values.len() as f64, moments(values));
-        let spread = StudentsT::new(0.0, 1.0, count - 1.0).ok()?;
+    /// The same from their number, mean and variance.
+    pub(super) fn of_moments(count: f64, moments: (f64, f64)) -> Option<Self> {
+        Self::missing(count, moments, MISS)
+    }
+
+    fn missing(count: f64, (mean, variance): (f64, f64), miss: f64) -> Option<Self> {
+        let spread = StudentsT::new(0.0, 1.0, count - 1.0).ok().filter(|_| count >= 2.0)?;
         let half_width = spread.inverse_cdf(1.0 - miss / 2.0) * (variance / (count - 1.0)).sqrt();
         Some(Self { mean, low: mean - half_width, high: mean + half_width })
     }
@@ -52,7 +56,11 @@ impl<'a> Paired<'a> {
 
     pub fn difference(&self) -> Mean {
         let (mean, _) = moments(self.differences);
-        let (low, high) = match Mean::missing(self.differences, self.miss) {
+        let (low, high) = match Mean::missing(
+            self.differences.len() as f64,
+            moments(self.differences),
+            self.miss,
+        ) {
             _ if self.is_won_or_lost() => (-self.tango_bound(-1.0), self.tango_bound(1.0)),
             Some(Mean { low, high, .. }) => (low.max(-1.0), high.min(1.0)),
             None => (-1.0, 1.0),

@@ -3,11 +3,15 @@
 mod interval;
 mod likelihood;
 mod mean;
+mod normal;
 mod pairs;
 mod ratings;
 mod share;
+mod sprt;
 
 pub use mean::{Mean, Paired};
+pub use normal::NormalFigures;
 pub use pairs::Pairs;
 pub use ratings::{Estimate, Meeting, Ratings};
 pub use share::{Rate, Share};
+pub use sprt::{EloModel, Sprt};

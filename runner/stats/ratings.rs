@@ -85,6 +85,9 @@ impl Ratings {
         if !(self.has_played[player] && self.has_played[other]) {
             return Estimate::default();
         }
+        if player == other {
+            return Estimate { elo: Some(0.0), elo_low: Some(0.0), elo_high: Some(0.0) };
+        }
         let mut contrast = vec![0.0; self.strengths.len()];
         (contrast[player], contrast[other]) = (1.0, -1.0);
         self.estimate(&contrast)

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use anyhow::Context;
 use serde::Deserialize;
@@ -217,8 +218,8 @@ fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
         };
     drop(folder);
     live.end(problem);
-    let written = Report::of(std::slice::from_ref(&path), &[])
-        .and_then(|mut report| report.write_page(&path.join(PAGE_FILE)));
+    let written = Report::of(std::slice::from_ref(&path), &Default::default())
+        .and_then(|mut report| report.write_page(&path.join(PAGE_FILE), Duration::MAX));
     let kept = keep.map_or(Ok(()), |count| keep_newest_games(Path::new(RUNS_FOLDER), count, &path));
     if let Err(error) = written.and(kept.context("cannot remove old games")) {
         tracing::warn!("{error:#}");

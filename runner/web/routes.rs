@@ -204,8 +204,11 @@ fn follow(
 
 /// Made anew from the record, since a file in a folder from elsewhere could hold any script.
 async fn report(State(site): Shared, Path(run): Path<String>) -> Answer {
-    let page = apart(move || Report::of(&[site.archive.folder(&run).ok_or(Missing)?], &[])?.page())
-        .await?;
+    let page = apart(move || {
+        Report::of(&[site.archive.folder(&run).ok_or(Missing)?], &Default::default())?
+            .page(Duration::MAX)
+    })
+    .await?;
     // The page has a policy of its own for the rest.
     Ok(([(CONTENT_SECURITY_POLICY, "frame-ancestors 'none'")], Html(page)).into_response())
 }

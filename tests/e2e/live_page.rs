@@ -98,10 +98,10 @@ fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
                 browser.texts(".count"),
                 [0, 1].map(|seat| record["score"][seat].to_string())
             );
-            assert_eq!(
-                (browser.texts(".figures dd")[3].as_str(), browser.texts(".review .graph").len()),
-                ("yes", 1)
-            );
+            let whites =
+                record["turns"].as_array().unwrap().iter().rfind(|turn| turn["info"].is_object());
+            assert_eq!(whites.unwrap()["info"]["exact"], browser.texts(".figures dd")[3] == "yes");
+            assert_eq!(browser.texts(".review .graph").len(), 1);
             browser.assert_sound();
             if passes.iter().any(|words| words.ends_with("had no legal move, and so had to pass."))
             {

@@ -140,6 +140,9 @@ fn a_large_run_embeds_a_stated_few_games_and_any_that_are_asked_for() {
     let arena = Arena::new();
     arena.bot_failing_once("flaky", "exit 1");
     arena.run("match ./flaky random --games 60 --out run").exits(0).says("with report.html");
+    assert_contains(&arena.read("run/report.html"), "32 of the 60 games are here");
+    arena.run("report run").exits(0);
+    assert!(!arena.read("run/report.html").contains("not graded yet"));
     let page = arena.read("run/report.html");
     assert!(
         page.contains("32 of the 60 games are here")

@@ -2,6 +2,7 @@
 
 mod board;
 mod diagram;
+pub mod files;
 mod picture;
 #[cfg(test)]
 mod plain;
@@ -30,6 +31,10 @@ impl Game for Reversi {
 
     fn start(&self, _seed: u64) -> Box<dyn Position> {
         Box::new(ReversiPosition::START)
+    }
+
+    fn parse_position(&self, text: &str) -> Result<Box<dyn Position>, NotationError> {
+        Ok(Box::new(text.parse::<ReversiPosition>()?))
     }
 
     fn all_moves(&self) -> &'static [Move] {

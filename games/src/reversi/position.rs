@@ -40,19 +40,26 @@ impl Colour {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ReversiPosition {
     board: Board,
+    /// Of the side to move. A referee asks for them several times in each turn.
+    moves: u64,
     to_move: Colour,
     pub(super) last_move: Option<Square>,
 }
 
 impl ReversiPosition {
     /// The standard start.
-    pub const START: Self = Self { board: Board::START, to_move: Colour::Black, last_move: None };
+    pub const START: Self = Self {
+        board: Board::START,
+        moves: 0x0000_1020_0408_0000,
+        to_move: Colour::Black,
+        last_move: None,
+    };
 
     /// The position with these two sets of discs, which must not overlap.
     pub fn new(black: u64, white: u64, to_move: Colour) -> Self {
         let board = Board { mover: black, opponent: white };
         let board = if to_move == Colour::Black { board } else { board.passed() };
-        Self { board, to_move, last_move: None }
+        Self { board, moves: board.moves(), to_move, last_move: None }
     }
 
     /// The discs, seen from the side to move.
@@ -77,7 +84,7 @@ impl ReversiPosition {
 
 impl Position for ReversiPosition {
     fn status(&self) -> Status {
-        if self.board.moves() != 0 {
+        if self.moves != 0 {
             return Status::ToMove(self.to_move as Seat);
         }
         if self.board.passed().moves() != 0 {
@@ -92,11 +99,13 @@ impl Position for ReversiPosition {
     }
 
     fn legal_moves(&self) -> Vec<Move> {
-        squares(self.board.moves()).map(Move::from).collect()
+        let mut legal = Vec::with_capacity(self.moves.count_ones() as usize);
+        legal.extend(squares(self.moves).map(Move::from));
+        legal
     }
 
     fn is_legal(&self, chosen: Move) -> bool {
-        self.board.moves() & Square::new(chosen.code.into()).bit() != 0
+        self.moves & Square::new(chosen.code.into()).bit() != 0
     }
 
     fn objection(&self, chosen: Move) -> &'static str {
@@ -109,13 +118,19 @@ impl Position for ReversiPosition {
         }
         let square = Square::new(chosen.code.into());
         let board = self.board.play_unchecked(square);
-        *self = Self { board, to_move: self.to_move.other(), last_move: Some(square) };
+        *self = Self {
+            board,
+            moves: board.moves(),
+            to_move: self.to_move.other(),
+            last_move: Some(square),
+        };
         Ok(())
     }
 
     fn pass(&mut self) {
         assert!(matches!(self.status(), Status::MustPass(_)), "no pass is due in {self}");
         self.board = self.board.passed();
+        self.moves = self.board.moves();
         self.to_move = self.to_move.other();
     }
 

@@ -1,9 +1,9 @@
 //! A level as a player.
 
-use aireversi_engine::{Engine, MOST_THREADS};
-use aireversi_games::reversi::{Reversi, ReversiPosition, squares};
+use aireversi_engine::{Budget, Engine, Finding, MOST_THREADS, Scored};
+use aireversi_games::reversi::{Reversi, ReversiPosition, Square, squares};
 use aireversi_games::{Game, Rng};
-use aireversi_protocol::{Answer, Bot, Info, NewGame, Question};
+use aireversi_protocol::{Answer, Bot, Go, Info, NewGame, Question};
 use serde_json::json;
 
 use crate::{Classic, Level, REVISION, budget};
@@ -11,6 +11,8 @@ use crate::{Classic, Level, REVISION, budget};
 pub struct SearchBot {
     level: Level,
     threads: usize,
+    /// Of the game in progress.
+    seed: u64,
     /// Each is made only if the level needs it.
     classic: Option<Classic>,
     engine: Option<Engine>,
@@ -18,7 +20,7 @@ pub struct SearchBot {
 
 impl SearchBot {
     pub fn new(level: Level) -> Self {
-        Self { level, threads: 1, classic: None, engine: None }
+        Self { level, threads: 1, seed: 0, classic: None, engine: None }
     }
 
     /// Answers `question` for a position that the caller has read from it.
@@ -28,28 +30,49 @@ impl SearchBot {
         question: &Question,
         info: &mut Info,
     ) -> Answer {
+        let (chosen, found) = self.think(position, &question.go, None);
+        info.send(&found.map_or(json!({ "random": true }), |found| {
+            json!({ "depth": found.depth, "nodes": found.nodes, "score": found.score, "exact": found.exact })
+        }));
+        chosen.map_or(Answer::Resign, Answer::play)
+    }
+
+    /// Its move, and the search behind it unless it moved at random. A `depth` binds `strongest`.
+    pub(crate) fn think(
+        &mut self,
+        position: &ReversiPosition,
+        go: &Go,
+        depth: Option<u32>,
+    ) -> (Option<Square>, Option<Finding>) {
         let board = position.board();
         let found = match self.level.definition() {
             None => self
                 .engine
                 .get_or_insert_default()
-                .search(board, budget::for_move_flexibly(&question.go, board)),
+                .search(board, Budget { depth, ..budget::for_move_flexibly(go, board) }),
             Some(definition) => {
-                let mut rng = Rng::new(question.seed, &position.to_string());
+                let mut rng = Rng::new(self.seed, &position.to_string());
                 if rng.fraction() < definition.noise {
-                    info.send(&json!({ "random": true }));
-                    return rng
-                        .pick(&Vec::from_iter(squares(board.moves())))
-                        .map_or(Answer::Resign, Answer::play);
+                    return (rng.pick(&Vec::from_iter(squares(board.moves()))).copied(), None);
                 }
-                let budget = budget::for_move(&question.go, board.empty().count_ones());
+                let budget = budget::for_move(go, board.empty().count_ones());
                 self.classic.get_or_insert_default().search(board, &definition, budget)
             }
         };
-        info.send(&json!({
-            "depth": found.depth, "nodes": found.nodes, "score": found.score, "exact": found.exact,
-        }));
-        found.best.map_or(Answer::Resign, Answer::play)
+        (found.best, Some(found))
+    }
+
+    /// As `strongest` sees it, whatever the level.
+    pub(crate) fn analyse(
+        &mut self,
+        position: &ReversiPosition,
+        go: &Go,
+        depth: Option<u32>,
+    ) -> Vec<Scored> {
+        let board = position.board();
+        self.engine
+            .get_or_insert_default()
+            .analyse(board, Budget { depth, ..budget::for_move(go, board.empty().count_ones()) })
     }
 }
 
@@ -74,6 +97,7 @@ impl Bot for SearchBot {
 
     /// Sets up its memory now, off the clock.
     fn new_game(&mut self, game: &NewGame) -> Result<(), String> {
+        self.seed = game.seed;
         match self.level {
             _ if game.game != Reversi.name() => return Err("it plays only reversi".to_owned()),
             Level::Strongest => self.engine.get_or_insert_default().set_threads(self.threads),

@@ -4,6 +4,7 @@
 mod bot;
 mod budget;
 mod classic;
+pub mod console;
 mod endgame;
 mod evaluation;
 mod level;

@@ -1,26 +1,23 @@
 //! The NBoard protocol. The whole game is sent before each `go`, with its passes written out:
 //! some engines drop a move that skips a pass, and some take any move without a word.
 
+use aireversi_games::reversi::ReversiPosition;
+use aireversi_games::reversi::files::ggf;
 use aireversi_games::{Move, Seat};
 
 /// The first line to an engine.
 pub const GREETING: &str = "nboard 2";
 
-const START: &str = "---------------------------O*------*O--------------------------- *";
-
 /// The game so far, as GGF. Its clock is the mover's time left, since no move has a time.
-pub fn set_game(history: &[(Seat, Option<Move>)], left_ms: Option<u64>) -> String {
+pub fn set_game(
+    start: Option<&str>,
+    history: &[(Seat, Option<Move>)],
+    left_ms: Option<u64>,
+) -> String {
     let seconds = left_ms.map_or(3600, |ms| ms / 1000);
-    let turn = |&(seat, played): &(Seat, Option<Move>)| {
-        format!("{}[{}]", ["B", "W"][seat], played.map_or("PA", Move::name).to_uppercase())
-    };
-    let (clock, turns) = (
-        format!("{:02}:{:02}", seconds / 60, seconds % 60),
-        history.iter().map(turn).collect::<String>(),
-    );
-    format!(
-        "set game (;GM[Othello]PC[aireversi-tour]PB[black]PW[white]RE[?]TI[{clock}]TY[8]BO[8 {START}]{turns};)"
-    )
+    let clock = format!("{:02}:{:02}", seconds / 60, seconds % 60);
+    let play = ggf::play(start.unwrap_or(&ReversiPosition::START.to_string()), history);
+    format!("set game (;GM[Othello]PC[aireversi-tour]PB[black]PW[white]RE[?]TI[{clock}]{play};)")
 }
 
 /// The move in an answer to `go`, and the engine's score for it if it gives one.
@@ -47,7 +44,7 @@ mod tests {
 
     #[test]
     fn a_pass_is_written_out() {
-        let line = set_game(&[(1, Reversi.parse_move("c1")), (0, None)], Some(61_900));
+        let line = set_game(None, &[(1, Reversi.parse_move("c1")), (0, None)], Some(61_900));
         assert!(line.contains("TI[01:01]") && line.ends_with(" *]W[C1]B[PA];)"), "{line}");
     }
 }

@@ -5,6 +5,7 @@ mod replay;
 
 use std::io::Write;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Context;
 use askama::Template;
@@ -45,6 +46,7 @@ const SCRIPT: &str = include_str!("report.js");
 struct Page<'a> {
     title: String,
     extent: String,
+    sprt: Option<String>,
     players: &'a [Assessment],
     results: Vec<Sheet>,
     measures: Vec<Sheet>,
@@ -67,14 +69,14 @@ struct ErrorMap<'a> {
 }
 
 impl Report {
-    pub fn page(&mut self) -> anyhow::Result<String> {
+    /// Of a tournament with more games than a page takes, it grades replays for about this long.
+    pub fn page(&mut self, patience: Duration) -> anyhow::Result<String> {
         let (extent, results, played) = match &self.summary {
             Summary::Tournament(summary) => (summary.extent(), summary.sheets(), summary.games),
             Summary::Probe(summary) => (summary.extent(), Vec::new(), 0),
         };
-        let reel = Reel::of(&self.agenda, &self.replays, played)?;
-        let reel =
-            (!reel.is_empty()).then(|| (reel.selection.clone(), reel.json(&mut self.grades)));
+        let reel = Reel::of(&self.agenda, &self.replays, (played, patience), &mut self.grades)?;
+        let reel = (!reel.is_empty()).then(|| (reel.selection.clone(), reel.json(&self.grades)));
         let error_maps = self.players.iter().filter_map(|player| {
             let errors = &player.controls.reading.as_ref()?.accuracy.as_ref()?.errors;
             let width = self.agenda.game().columns();
@@ -87,6 +89,7 @@ impl Report {
         let page = Page {
             title: self.title(),
             extent,
+            sprt: self.sprt(),
             players: &self.players,
             results,
             measures: self.measures(),
@@ -103,8 +106,8 @@ impl Report {
     }
 
     /// The file is replaced whole, or not at all.
-    pub fn write_page(&mut self, path: &Path) -> anyhow::Result<()> {
-        let html = self.page()?;
+    pub fn write_page(&mut self, path: &Path, patience: Duration) -> anyhow::Result<()> {
+        let html = self.page(patience)?;
         let draft = path.with_added_extension(format!("{}.new", std::process::id()));
         let written =
             std::fs::File::create(&draft).and_then(|mut file| file.write_all(html.as_bytes()));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_json::json;
@@ -37,11 +38,16 @@ pub struct Reel {
 }
 
 impl Reel {
-    pub fn of(agenda: &Agenda, replays: &Replays, played: u64) -> anyhow::Result<Self> {
+    pub fn of(
+        agenda: &Agenda,
+        replays: &Replays,
+        extent: (u64, Duration),
+        grades: &mut Grades,
+    ) -> anyhow::Result<Self> {
         let mut reel = Self::default();
         match (agenda, replays) {
             (Agenda::Tournament(plan), Replays::Games(games)) => {
-                reel.add_games(plan, games, played)?
+                reel.add_games(plan, games, extent, grades)?
             }
             (Agenda::Probe(probe), Replays::Trials(trials)) => reel.add_trials(probe, trials)?,
             _ => unreachable!("a report's replays are of its own agenda"),
@@ -53,13 +59,13 @@ impl Reel {
         self.replays.is_empty()
     }
 
-    /// Grades the positions, and writes it all so that it can stand inside a script element.
-    pub fn json(self, grades: &mut Grades) -> String {
+    /// With the grades of its positions, written so that it can stand inside a script element.
+    pub fn json(self, grades: &Grades) -> String {
         let frames = self.replays.iter().flat_map(|replay| &replay.frames);
         let positions = Vec::from_iter(
             frames.filter(|frame| frame.side.is_some()).map(|frame| &frame.position),
         );
-        grades.add(positions.iter().map(|&position| position.clone()));
+
         let graded = BTreeMap::from_iter(
             positions.into_iter().filter_map(|position| Some((position, grades.get(position)?))),
         );
@@ -82,9 +88,12 @@ impl Reel {
         &mut self,
         plan: &Plan,
         games: &[(bool, Shelved)],
-        played: u64,
+        (played, patience): (u64, Duration),
+        grades: &mut Grades,
     ) -> anyhow::Result<()> {
-        let schedule = Schedule::of(plan);
+        let (schedule, started) = (Schedule::of(plan), Instant::now());
+        let mut ungraded = 0;
+        let is_hurried = || played > games.len() as u64 && started.elapsed() >= patience;
         for (is_wanted, Shelved { folder, bookmark }) in games {
             if !is_wanted && self.is_full() {
                 break;
@@ -98,6 +107,11 @@ impl Reel {
                     );
                     Ok(())
                 })?;
+                if is_hurried() {
+                    ungraded += 1;
+                } else {
+                    grades.add(frames.iter().map(|frame| frame.position.clone()));
+                }
                 frames.push(Frame::last(&*last));
                 let outcome =
                     [Some(game.result.outcome()), game.result.detail].into_iter().flatten();
@@ -120,6 +134,11 @@ impl Reel {
                  games, those of players that see a picture first. To add another, run `report --game ID`."
             ),
         };
+        if ungraded > 0 {
+            self.selection += &format!(
+                " To save time, {ungraded} of them are not graded yet; `report` grades them."
+            );
+        }
         Ok(())
     }
 

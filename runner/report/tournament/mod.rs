@@ -1,5 +1,6 @@
 //! The results of a tournament.
 
+mod missing;
 mod selection;
 mod sheets;
 mod summary;
@@ -14,7 +15,7 @@ use super::Replays;
 use super::assessment::{Assessment, ControlResults};
 use crate::arbiter::{GameRecord, GameResult};
 use crate::assess::{Elsewhere, Grades, Playing, Turn};
-use crate::plan::Plan;
+use crate::plan::{Plan, Shard};
 use crate::record::{Moment, read_games};
 use crate::schedule::Schedule;
 use selection::Selection;
@@ -31,13 +32,13 @@ pub fn standings(
         tally.add(game);
         Ok(())
     })?;
-    Ok(Summary::of(plan, tally, &HashMap::new()))
+    Ok(Summary::of(plan, tally, &HashMap::new(), &[]))
 }
 
 /// A game that several folders hold counts once. The `wanted` games are replayed before any other.
 pub fn study(
     (folders, plan): (&[PathBuf], &Plan),
-    restarts: &HashMap<String, u64>,
+    (restarts, shards): (&HashMap<String, u64>, &[Shard]),
     wanted: &[u64],
     grades: &mut Grades,
 ) -> anyhow::Result<(Summary, Vec<Assessment>, Replays)> {
@@ -73,5 +74,9 @@ pub fn study(
             Playing::of(plan.game, &turns, player.attempts, (&Elsewhere::of_games(&turns), grades));
         assessments.push(Assessment::of(player, playing, ControlResults::default()));
     }
-    Ok((Summary::of(plan, tally, restarts), assessments, Replays::Games(selection.replays()?)))
+    Ok((
+        Summary::of(plan, tally, restarts, shards),
+        assessments,
+        Replays::Games(selection.replays()?),
+    ))
 }

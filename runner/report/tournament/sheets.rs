@@ -1,12 +1,15 @@
 //! A tournament's results as tables and notes.
 
-use super::summary::{Results, Standing, Summary};
+use super::missing::Missing;
+use super::summary::{Pairing, Results, Standing, Summary};
 use crate::report::sheet::{Cell, Column, Heading, Plot, Sheet};
 use crate::stats::Estimate;
 use crate::text::counted;
 
 /// A cross-table of more players is wider than any terminal; the page and `--json` have every pairing.
 const LARGEST_IN_TERMINAL: usize = 24;
+
+const MOST_LISTED_PAIRINGS: usize = 30;
 
 /// The columns that a narrow terminal does without, in the order in which it gives them up.
 const DISPENSABLE: [&str; 5] = ["Games", "Forfeits", "Score", "Lead over next", "W-D-L"];
@@ -20,12 +23,21 @@ impl Summary {
         if (3..=LARGEST_IN_TERMINAL).contains(&self.standings.len()) {
             tables.push(self.cross_table().narrowed(&[]));
         }
+        tables.extend(
+            self.pairings_sheet()
+                .filter(|_| self.pairings.len() == 1)
+                .map(|sheet| sheet.for_terminal()),
+        );
         tables
     }
 
     pub fn sheets(&self) -> Vec<Sheet> {
         let cross_table = (self.standings.len() > 2).then(|| self.cross_table());
-        [self.standings_sheet()].into_iter().chain(cross_table).collect()
+        [self.standings_sheet()]
+            .into_iter()
+            .chain(cross_table)
+            .chain(self.pairings_sheet())
+            .collect()
     }
 
     pub fn extent(&self) -> String {
@@ -68,14 +80,42 @@ impl Summary {
                 Some(Cell { interval: Some(interval(&lead)), ..elo(&lead).into() })
             }),
         ];
-        let about = "The dot is a player's rating, the bar its 95% interval, and the tick the players' \
-            mean. A bar that fades goes on past the edge.";
+        let about = "The dot is a player's rating, the bar its 95% interval, and the tick a rating \
+            of 0. A bar that fades goes on past the edge.";
         Sheet::of(
             "Standings",
             about,
             &Vec::from_iter(self.standings.iter().zip(1..)),
             (2, &columns),
         )
+    }
+
+    fn pairings_sheet(&self) -> Option<Sheet> {
+        let with_error = |figure: Option<f64>, error: Option<f64>| {
+            Some(format!("{:+.1} ± {:.1}", figure?, error?).into())
+        };
+        let columns: [Column<Pairing>; 6] = [
+            ("Pairing", "", &|it| Some(it.players.join(" v ").into())),
+            ("Pentanomial", "", &|it| {
+                it.normal.map(|_| it.pentanomial.map(|pairs| pairs.to_string()).join(" ").into())
+            }),
+            ("Elo", "", &|it| with_error(it.normal?.elo, it.normal?.elo_err95)),
+            ("nElo", "", &|it| with_error(it.normal?.nelo, it.normal?.nelo_err95)),
+            ("LOS", "", &|it| {
+                Some(format!("{:.1}%", (100.0 * it.normal?.los?).clamp(0.1, 99.9)).into())
+            }),
+            ("Discs a game", "", &|it| {
+                with_error(
+                    Some(it.disc_margin?.mean),
+                    Some(it.disc_margin?.high - it.disc_margin?.mean),
+                )
+            }),
+        ];
+        let about = "For the first of the two. The pentanomial counts the pairs of games in which it took 0, ½, 1, 1½ and 2 \
+            points. Elo, nElo and the likelihood of superiority are by the normal approximation, which needs some dozens of pairs.";
+        let sheet = (self.pairings.len() <= MOST_LISTED_PAIRINGS)
+            .then(|| Sheet::of("Pairings", about, &self.pairings, (1, &columns)));
+        sheet.filter(|sheet| !sheet.rows.is_empty())
     }
 
     fn cross_table(&self) -> Sheet {
@@ -111,7 +151,9 @@ impl Summary {
     }
 
     pub fn notes(&self) -> Vec<String> {
-        let mut notes = vec![format!("{}. Elo is measured from the players' mean.", self.extent())];
+        let zero = self.anchor.as_deref().unwrap_or("the players' mean");
+        let mut notes = vec![format!("{}. Elo is measured from {zero}.", self.extent())];
+        notes.extend(self.missing.as_ref().map(Missing::note));
         let one_sided = |standing: &Standing| {
             standing.rating.elo_low.is_some() != standing.rating.elo_high.is_some()
         };

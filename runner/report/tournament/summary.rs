@@ -4,10 +4,12 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
+use super::missing::Missing;
 use super::tally::{OwnTally, Tally};
 use crate::arbiter::End;
-use crate::plan::Plan;
-use crate::stats::{Estimate, Meeting, Rate, Ratings};
+use crate::plan::{Plan, Shard};
+use crate::sequence::{Outcome, Sequence};
+use crate::stats::{Estimate, Mean, Meeting, NormalFigures, Rate, Ratings};
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -17,6 +19,12 @@ pub struct Summary {
     pub standings: Vec<Standing>,
     pub pairings: Vec<Pairing>,
     pub forfeits: Vec<Forfeit>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub anchor: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sprt: Option<Outcome>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing: Option<Missing>,
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -75,6 +83,9 @@ pub struct Pairing {
     pub distinct_pairs: u64,
     #[serde(flatten)]
     pub lead: Estimate,
+    pub normal: Option<NormalFigures>,
+    /// In a game, over the pairs that were played out.
+    pub disc_margin: Option<Mean>,
 }
 
 /// All the games that one player forfeited in one way.
@@ -106,7 +117,12 @@ impl Results {
 }
 
 impl Summary {
-    pub(super) fn of(plan: &Plan, tally: Tally, restarts: &HashMap<String, u64>) -> Self {
+    pub(super) fn of(
+        plan: &Plan,
+        tally: Tally,
+        restarts: &HashMap<String, u64>,
+        shards: &[Shard],
+    ) -> Self {
         let name = |player: usize| plan.players[player].name.clone();
         let pairing = |meeting: &Meeting| Pairing {
             players: meeting.players.map(name),
@@ -115,6 +131,8 @@ impl Summary {
             pairs: meeting.pairs.count(),
             distinct_pairs: meeting.pairs.distinct(),
             lead: meeting.lead(),
+            normal: meeting.pairs.normal_figures(),
+            disc_margin: meeting.pairs.margin(),
         };
         let forfeits = tally.forfeits.iter().map(|(&(player, end), forfeits)| Forfeit {
             player: name(player),
@@ -123,14 +141,32 @@ impl Summary {
             first_game: forfeits.first.id,
             first_detail: forfeits.first.detail.clone().unwrap_or_default(),
         });
+        let (total, is_decided) = (
+            tally.schedule.total_games(),
+            tally.sequence.as_ref().is_some_and(Sequence::has_ended),
+        );
         Self {
             games: tally.counted.count(),
-            planned_games: tally.schedule.total_games(),
+            planned_games: if is_decided { tally.counted.count() } else { total },
+            anchor: anchor(plan, &tally).map(name),
+            sprt: tally.sequence.as_ref().map(|sequence| sequence.outcome().clone()),
+            missing: Missing::of(&tally.counted, total, shards),
             standings: standings(plan, &tally, restarts),
             pairings: tally.meetings.iter().map(pairing).collect(),
             forfeits: forfeits.collect(),
         }
     }
+}
+
+/// Nobody can be measured from a player that has not played.
+fn anchor(plan: &Plan, tally: &Tally) -> Option<usize> {
+    let anchor =
+        plan.players.iter().position(|player| plan.anchor.as_ref() == Some(&player.name))?;
+    tally
+        .meetings
+        .iter()
+        .any(|meeting| meeting.players.contains(&anchor) && meeting.games() > 0)
+        .then_some(anchor)
 }
 
 fn standings(plan: &Plan, tally: &Tally, restarts: &HashMap<String, u64>) -> Vec<Standing> {
@@ -141,7 +177,11 @@ fn standings(plan: &Plan, tally: &Tally, restarts: &HashMap<String, u64>) -> Vec
         results[meeting.players[1]].add(Results::of(meeting).reversed());
     }
     let ratings = Ratings::fit(count, &tally.meetings);
-    let mut ranked: Vec<_> = (0..count).map(|player| (player, ratings.rating(player))).collect();
+    let anchor = anchor(plan, tally);
+    let rating = |player| {
+        anchor.map_or_else(|| ratings.rating(player), |anchor| ratings.lead(player, anchor))
+    };
+    let mut ranked: Vec<_> = (0..count).map(|player| (player, rating(player))).collect();
     let elo = |rating: &Estimate| rating.elo.unwrap_or(f64::NEG_INFINITY);
     ranked.sort_by(|(_, a), (_, b)| elo(b).total_cmp(&elo(a)));
     let standing = |(rank, &(player, rating)): (usize, &(usize, Estimate))| Standing {

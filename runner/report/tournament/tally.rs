@@ -1,11 +1,11 @@
 //! Counting games as they are read, without keeping them.
 
 use std::collections::{BTreeMap, HashMap};
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::arbiter::{End, GameResult};
 use crate::plan::Plan;
 use crate::schedule::{GameSet, Schedule};
+use crate::sequence::Sequence;
 use crate::stats::{Meeting, Pairs, Share};
 
 pub struct Tally<'a> {
@@ -17,8 +17,17 @@ pub struct Tally<'a> {
     pub forfeits: BTreeMap<(usize, End), Forfeits>,
     /// By player.
     pub own_moves: Vec<OwnTally>,
-    /// Games whose return game has not been read, by pair: half points and a hash of the game.
-    halves: HashMap<u64, (usize, u64)>,
+    pub sequence: Option<Sequence>,
+    /// Games whose return game has not been read, by pair.
+    halves: HashMap<u64, Half>,
+}
+
+/// For the pairing's first player.
+struct Half {
+    half_points: usize,
+    hash: u64,
+    /// In discs, if the game was played out.
+    margin: Option<f64>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -48,6 +57,7 @@ impl<'a> Tally<'a> {
             meetings,
             forfeits: BTreeMap::new(),
             own_moves: vec![OwnTally::default(); plan.players.len()],
+            sequence: Sequence::of(plan),
             halves: HashMap::new(),
         }
     }
@@ -56,19 +66,28 @@ impl<'a> Tally<'a> {
         if !self.counted.insert(game.id) {
             return;
         }
-        let winner = game.winner.as_ref().map(|winner| usize::from(*winner != game.players[0]));
-        let first_players_seat = (game.id % 2) as usize;
-        let half_points = winner.map_or(1, |seat| if seat == first_players_seat { 2 } else { 0 });
+        self.sequence.iter_mut().for_each(|sequence| sequence.add(&game));
+        let (half_points, hash) = game.half_of_pair();
         let meeting = &mut self.meetings[self.schedule.pairing_of(game.id)];
         meeting.results[2 - half_points] += 1;
-
-        let mut hasher = DefaultHasher::new();
-        (first_players_seat, &game.transcript, winner).hash(&mut hasher);
+        let discs = |seat: usize| {
+            game.score
+                .get(seat)
+                .map(|&discs| f64::from(discs))
+                .filter(|_| game.end == End::Finished)
+        };
+        let margin = discs(game.first_seat())
+            .zip(discs(1 - game.first_seat()))
+            .map(|(own, other)| own - other);
         match self.halves.remove(&(game.id / 2)) {
-            Some((other_points, other_hash)) => {
-                meeting.pairs.add(half_points + other_points, hasher.finish() ^ other_hash)
+            Some(other) => {
+                meeting.pairs.add(half_points + other.half_points, hash ^ other.hash);
+                margin
+                    .zip(other.margin)
+                    .into_iter()
+                    .for_each(|(a, b)| meeting.pairs.add_margin((a + b) / 2.0));
             }
-            None => _ = self.halves.insert(game.id / 2, (half_points, hasher.finish())),
+            None => _ = self.halves.insert(game.id / 2, Half { half_points, hash, margin }),
         }
 
         for (player, moves) in self.schedule.players_of(game.id).into_iter().zip(&game.own_moves) {
@@ -81,7 +100,7 @@ impl<'a> Tally<'a> {
             tally.share.add(moves.own, moves.turns);
         }
 
-        if let Some(winner) = winner.filter(|_| game.end.is_forfeit()) {
+        if let Some(winner) = game.winning_seat().filter(|_| game.end.is_forfeit()) {
             let key = (self.schedule.players_of(game.id)[1 - winner], game.end);
             let forfeits = match self.forfeits.remove(&key) {
                 Some(Forfeits { count, first }) => Forfeits {

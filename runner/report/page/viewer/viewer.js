@@ -69,6 +69,9 @@ class Viewer {
     this.counter.value = frame.side === null ? t("End", "終局") : place;
     this.board.replaceChildren(drawBoard(frame, grade));
     this.panel.replaceChildren(drawPanel(frame, replay, reel));
+    this.graph.hidden = !replay.frames.every(
+      ({ by, position }) => by !== "player" || reel.grades[position],
+    );
     if (replay.id !== null) {
       const leads = blackLeads(replay.frames, reel.grades);
       this.graph.replaceChildren(drawGraph(leads, this.shown, (index) => this.show(index)));

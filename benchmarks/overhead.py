@@ -1,0 +1,103 @@
+#!/usr/bin/env python3
+"""Measure what the runner itself costs, with players that take no time. Use a quiet machine.
+
+Each figure is for the whole command: start-up, the record, the standings and the page.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+REPEATS = 3
+
+
+def run(command: list[object], cwd: Path, pinned: bool = False) -> tuple[str, float, float]:
+    """Return a command's output, its wall time and its peak memory in MB."""
+    pin = ["taskset", "-c", max(os.sched_getaffinity(0))] if pinned else []
+    started = time.perf_counter()
+    with tempfile.TemporaryFile("w+") as errors:
+        child = subprocess.Popen(
+            [str(word) for word in [*pin, *command]],
+            cwd=cwd,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+        )
+        assert child.stdout
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+        if status != 0:
+            errors.seek(0)
+            raise SystemExit(f"{command} failed:\n{errors.read()}")
+    return output, time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+class Benchmark:
+    def __init__(self, ours: Path, scratch: Path) -> None:
+        self.ours, self.scratch = ours, scratch
+        build: list[object] = ["cc", "-O2", "-I", ROOT / "protocols/line/include"]
+        build.append(ROOT / "benchmarks/instant.c")
+        run([*build, "-o", "instant"], scratch)
+        run([*build, "-shared", "-fPIC", "-DLIBRARY", "-o", "libinstant.so"], scratch)
+        (scratch / "inside.toml").write_text('library = "libinstant.so"\nisolate = false\n')
+
+    def match(self, player: str, games: int, pinned: bool) -> tuple[Path, float, float]:
+        out = Path(tempfile.mkdtemp(dir=self.scratch))
+        options = ["--games", games, "--concurrency", 1, "--out", out, "--json"]
+        summary, seconds, memory = run(
+            [self.ours, "match", player, player, *options], self.scratch, pinned
+        )
+        if json.loads(summary)["forfeits"]:
+            raise SystemExit(f"there were forfeits: {summary}")
+        return out, seconds, memory
+
+    def moves(self) -> None:
+        for pinned, games in ((True, 5000), (False, 1500)):
+            trips, costs = [], []
+            for _ in range(REPEATS):
+                trips.append(float(run(["./instant", "ping", 50 * games], self.scratch, pinned)[0]))
+                out, seconds, _ = self.match("./instant", games, pinned)
+                costs.append(seconds / (out / "games.jsonl").read_text().count('"by":"player"'))
+            trip, cost = statistics.median(trips), statistics.median(costs)
+            where = "on one core" if pinned else "unpinned"
+            print(
+                f"{where}: {cost * 1e6:.1f} µs a move, or {cost / trip:.2f} round trips of {trip * 1e6:.1f} µs"
+            )
+
+    def library(self) -> None:
+        seconds = statistics.median(
+            self.match("inside.toml", 30_000, True)[1] for _ in range(REPEATS)
+        )
+        print(
+            f"a library in the runner's process: {30_000 / seconds:.0f} games a second on one core"
+        )
+
+    def million(self) -> None:
+        for games in (100_000, 1_000_000):
+            out, seconds, memory = self.match("inside.toml", games, False)
+            print(f"{games} games: {seconds:.1f} s, {memory:.0f} MB")
+            for command in ("report", "resume"):
+                _, seconds, memory = run([self.ours, command, out], self.scratch)
+                print(f"  {command}: {seconds:.1f} s, {memory:.0f} MB")
+            print(f"  its page: {(out / 'report.html').stat().st_size / 1e6:.1f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=["moves", "library", "million"])
+    parser.add_argument("--ours", type=Path, default=ROOT / "target/release/aireversi-tour")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(options.ours.absolute(), Path(scratch))
+        for part in options.parts:
+            getattr(benchmark, part)()
+
+
+if __name__ == "__main__":
+    main()

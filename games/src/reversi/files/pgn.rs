@@ -1,0 +1,177 @@
+//! Games with tags and numbered moves, after chess's PGN. Othello has no one standard for it.
+
+use std::ops::Range;
+
+use super::{Entry, Scoresheet, escaped, span, unescaped};
+use crate::NotationError;
+use crate::reversi::ReversiPosition;
+
+const TURNS_PER_LINE: usize = 12;
+
+/// A game ends where a tag or the number `1.` follows its moves, or a tag comes a second time.
+pub fn read(text: &str) -> impl Iterator<Item = Entry> {
+    let mut tokens = tokens(text).peekable();
+    std::iter::from_fn(move || {
+        let (mut sheet, mut place, mut flaw) =
+            (Scoresheet::default(), tokens.peek()?.0.clone(), None);
+        let mut tags = Vec::new();
+        while let Some((at, token)) = tokens.next_if(|(_, token)| match token {
+            Token::Tag(key, _) => sheet.moves.is_empty() && !tags.contains(key),
+            Token::Word(word) => sheet.moves.is_empty() || !word.starts_with("1."),
+        }) {
+            let taken = match token {
+                Token::Tag(key, value) => {
+                    let taken = take_tag(&mut sheet, &key, value);
+                    tags.push(key);
+                    taken
+                }
+                Token::Word(word) => take_word(&mut sheet, word),
+            };
+            if let (None, Err(error)) = (&flaw, taken) {
+                (place, flaw) = (at, Some(error));
+            }
+        }
+        Some((place, flaw.map_or(Ok(Some(sheet)), Err)))
+    })
+}
+
+enum Token<'a> {
+    /// Its key is in lower case.
+    Tag(String, String),
+    Word(&'a str),
+}
+
+/// Without comments and variations.
+fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token<'_>)> {
+    let (mut rest, mut depth) = (text, 0u32);
+    std::iter::from_fn(move || {
+        loop {
+            rest = rest.trim_start();
+            let past = |end: char| rest.find(end).map_or(rest.len(), |at| at + 1);
+            let (length, token) = match rest.chars().next()? {
+                '{' => (past('}'), None),
+                ';' | '%' | '#' => (past('\n'), None),
+                bracket @ ('(' | ')') => {
+                    depth = if bracket == '(' { depth + 1 } else { depth.saturating_sub(1) };
+                    (1, None)
+                }
+                first => match tag(&rest[..if first == '[' { past('\n') } else { 0 }]) {
+                    Some((length, tag)) => {
+                        depth = 0;
+                        (length, Some(tag))
+                    }
+                    None => {
+                        let length = rest
+                            .find(|c: char| c.is_whitespace() || "{();".contains(c))
+                            .unwrap_or(rest.len());
+                        (length, (depth == 0).then_some(Token::Word(&rest[..length])))
+                    }
+                },
+            };
+            let part;
+            (part, rest) = rest.split_at(length);
+            if let Some(token) = token {
+                return Some((span(text, part), token));
+            }
+        }
+    })
+}
+
+/// The tag that a line begins with, and its length.
+fn tag(line: &str) -> Option<(usize, Token<'static>)> {
+    let (key, value) = line.strip_prefix('[')?.split_once('"')?;
+    let (value, after) = unescaped(value, '"')?;
+    let after = after.trim_start().strip_prefix(']')?;
+    Some((line.len() - after.len(), Token::Tag(key.trim().to_lowercase(), value)))
+}
+
+fn take_tag(sheet: &mut Scoresheet, key: &str, value: String) -> Result<(), NotationError> {
+    match key {
+        "black" => sheet.players[0] = Some(value),
+        "white" => sheet.players[1] = Some(value),
+        "termination" => sheet.is_forfeit = value == "forfeit",
+        "fen" => sheet.start = fen(&value)?,
+        "result" => {
+            let discs = value.split_once('-').and_then(|(black, white)| {
+                Some((black.parse::<u8>().ok()?, white.parse::<u8>().ok()?))
+            });
+            // `1-0` says only who won.
+            sheet.margin = discs
+                .map(|(black, white)| (i32::from(black), i32::from(white)))
+                .filter(|(black, white)| black + white > 1)
+                .map(|(black, white)| black - white);
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn take_word(sheet: &mut Scoresheet, word: &str) -> Result<(), NotationError> {
+    let written = word.rsplit('.').next().unwrap_or("").trim_end_matches(['!', '?']);
+    let is_result = written == "*" || written.starts_with(|c: char| c.is_ascii_digit() || c == '$');
+    if written.is_empty() || is_result {
+        Ok(())
+    } else {
+        sheet.push(if written == "@@@@" { "pass" } else { written.trim_start_matches('@') })
+    }
+}
+
+/// As Edax writes it: rows from the eighth, with `p` for Black and `P` for White.
+fn fen(text: &str) -> Result<ReversiPosition, NotationError> {
+    let mut fields = text.split_whitespace();
+    let marks =
+        fields.next().unwrap_or("").rsplit('/').flat_map(str::chars).map(|mark| match mark {
+            'p' => "X".to_owned(),
+            'P' => "O".to_owned(),
+            _ => mark.to_digit(10).map_or(mark.to_string(), |count| "-".repeat(count as usize)),
+        });
+    let side = if fields.next() == Some("w") { 'O' } else { 'X' };
+    format!("{} {side}", String::from_iter(marks)).parse()
+}
+
+fn to_fen(position: &ReversiPosition) -> String {
+    let text = position.to_string();
+    let rows = (0..8).rev().map(|row| {
+        let marks = text[8 * row..][..8].replace('X', "p").replace('O', "P");
+        (1..=8)
+            .rev()
+            .fold(marks, |marks, count| marks.replace(&"-".repeat(count), &count.to_string()))
+    });
+    format!(
+        "{} {} - - 0 1",
+        Vec::from_iter(rows).join("/"),
+        if text.ends_with('O') { 'w' } else { 'b' }
+    )
+}
+
+/// One game, with a blank line after it. As in converted WTHOR files, passes are left out.
+pub fn write(sheet: &Scoresheet) -> String {
+    let result = sheet
+        .margin
+        .map_or("*".to_owned(), |margin| format!("{}-{}", 32 + margin / 2, 32 - margin / 2));
+    let [black, white] = sheet.players.clone().map(|name| Some(name.unwrap_or("?".to_owned())));
+    let tags = [
+        ("Event", Some("aireversi-tour".to_owned())),
+        ("Black", black),
+        ("White", white),
+        ("Result", Some(result.clone())),
+        ("Termination", sheet.is_forfeit.then(|| "forfeit".to_owned())),
+        (
+            "FEN",
+            (sheet.start.to_string() != ReversiPosition::START.to_string())
+                .then(|| to_fen(&sheet.start)),
+        ),
+    ];
+    let mut text = String::from_iter(
+        tags.into_iter()
+            .filter_map(|(key, value)| Some(format!("[{key} \"{}\"]\n", escaped(&value?, '"')))),
+    );
+    for (index, played) in sheet.moves.iter().enumerate() {
+        text.push(if index % TURNS_PER_LINE == 0 { '\n' } else { ' ' });
+        if index % 2 == 0 {
+            text += &format!("{}. ", index / 2 + 1);
+        }
+        text += &played.name().to_uppercase();
+    }
+    format!("{text} {result}\n")
+}

@@ -1,0 +1,49 @@
+//! The `.wtb` files of the French federation's database. Its names are in other files, and are not read.
+
+use super::{Entry, Scoresheet};
+use crate::NotationError;
+use crate::reversi::Square;
+
+const HEADER: usize = 16;
+const BOARD_SIZE_AT: usize = 12;
+const BLACK_DISCS_AT: usize = 6;
+const MOVES_AT: usize = 8;
+
+/// The error is for a file that is not one.
+pub fn read(file: &[u8]) -> Result<impl Iterator<Item = Entry>, NotationError> {
+    let (header, games) = file
+        .split_first_chunk::<HEADER>()
+        .ok_or_else(|| NotationError("it is shorter than a WTHOR header".to_owned()))?;
+    let count = u32::from_le_bytes([header[4], header[5], header[6], header[7]]) as usize;
+    let is_ten = header[BOARD_SIZE_AT] == 10;
+    let length = MOVES_AT + if is_ten { 96 } else { 60 };
+    if games.len() != count * length {
+        return Err(NotationError(format!(
+            "its header announces {count} games, but its size is that of {:.1}",
+            games.len() as f64 / length as f64
+        )));
+    }
+    Ok(games
+        .chunks(length)
+        .zip((HEADER..).step_by(length))
+        .map(move |(game, at)| (at..at + length, (!is_ten).then(|| scoresheet(game)).transpose())))
+}
+
+fn scoresheet(game: &[u8]) -> Result<Scoresheet, NotationError> {
+    let square = |&code: &u8| match (code / 10, code % 10) {
+        (row @ 1..=8, column @ 1..=8) => {
+            Ok(Square::new(usize::from(8 * (row - 1) + column - 1)).into())
+        }
+        _ => Err(NotationError(format!("{code} is no square"))),
+    };
+    let moves = game[MOVES_AT..]
+        .iter()
+        .take_while(|&&code| code != 0)
+        .map(square)
+        .collect::<Result<_, _>>()?;
+    Ok(Scoresheet {
+        moves,
+        margin: Some(2 * i32::from(game[BLACK_DISCS_AT]) - 64),
+        ..Scoresheet::default()
+    })
+}

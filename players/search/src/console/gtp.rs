@@ -1,0 +1,245 @@
+//! The engine's side of GTP. Hosts differ over passes, so one may be sent or left out.
+
+use std::io::{self, Write};
+
+use aireversi_games::reversi::{Reversi, ReversiPosition};
+use aireversi_games::{Game, Position, Seat, Status};
+use aireversi_protocol::Go;
+
+use super::{Console, NAME};
+use crate::SearchBot;
+
+const COMMANDS: [&str; 18] = [
+    "protocol_version",
+    "name",
+    "version",
+    "known_command",
+    "list_commands",
+    "quit",
+    "set_game",
+    "list_games",
+    "boardsize",
+    "clear_board",
+    "komi",
+    "play",
+    "genmove",
+    "undo",
+    "time_settings",
+    "time_left",
+    "showboard",
+    "final_score",
+];
+
+/// With more, a host could make the clock's arithmetic overflow.
+const MOST_SECONDS: f64 = 1e9;
+
+pub struct Gtp {
+    bot: SearchBot,
+    /// Until the host sets a clock.
+    own_limits: Go,
+    /// For a whole game, and for each move after that. Zero is none.
+    clock_ms: [u64; 2],
+    /// By seat.
+    limits: [Go; 2],
+    position: ReversiPosition,
+    earlier: Vec<ReversiPosition>,
+}
+
+type Reply = Result<String, &'static str>;
+
+impl Gtp {
+    pub fn new(bot: SearchBot, limits: Go) -> Self {
+        Self {
+            bot,
+            own_limits: limits,
+            clock_ms: [0; 2],
+            limits: [limits; 2],
+            position: ReversiPosition::START,
+            earlier: Vec::new(),
+        }
+    }
+
+    fn obey(&mut self, words: &[&str]) -> Reply {
+        match *words {
+            ["protocol_version"] => return Ok("2".to_owned()),
+            ["name"] => return Ok(NAME.to_owned()),
+            ["version"] => return Ok(env!("CARGO_PKG_VERSION").to_owned()),
+            ["known_command", name] => return Ok(COMMANDS.contains(&name).to_string()),
+            ["list_commands"] => return Ok(COMMANDS.join("\n")),
+            ["list_games"] => return Ok("Othello".to_owned()),
+            ["showboard"] => return Ok(format!("\n{}", self.position.diagram(false).trim_end())),
+            ["final_score"] => return self.final_score(),
+            ["genmove", colour] => return self.generate(seat(colour)?),
+            ["quit"] | ["komi", _] | ["set_game", "othello" | "reversi"] => {}
+            ["set_game", ..] => return Err("unsupported game"),
+            ["boardsize", "8"] | ["clear_board"] => {
+                (self.position, self.earlier) = (ReversiPosition::START, Vec::new());
+                self.reset_clocks();
+            }
+            ["boardsize", _] => return Err("unacceptable size"),
+            ["play", colour, square] => self.play(seat(colour)?, square)?,
+            ["undo"] => self.position = self.earlier.pop().ok_or("cannot undo")?,
+            ["time_settings", game, period, moves] => {
+                let per_move = ms(period)?.checked_div(moves.parse().map_err(|_| "syntax error")?);
+                self.clock_ms = [ms(game)?, per_move.unwrap_or(0)];
+                self.reset_clocks();
+            }
+            ["time_left", colour, left, moves] => {
+                let (left, moves) = (ms(left)?, moves.parse().map_err(|_| "syntax error")?);
+                self.limits[seat(colour)?] =
+                    self.limited(left.checked_div(moves), (moves == 0).then_some(left));
+            }
+            [name, ..] if COMMANDS.contains(&name) => return Err("syntax error"),
+            _ => return Err("unknown command"),
+        }
+        Ok(String::new())
+    }
+
+    fn limited(&self, movetime: Option<u64>, time: Option<u64>) -> Go {
+        Go { movetime, time, ..self.own_limits }
+    }
+
+    fn reset_clocks(&mut self) {
+        self.limits = [match self.clock_ms {
+            [0, 0] => self.own_limits,
+            [0, per_move] => self.limited(Some(per_move), None),
+            [game, _] => self.limited(None, Some(game)),
+        }; 2];
+    }
+
+    /// The position with this seat to move, if the other has to pass.
+    fn turn_of(&self, seat: Seat) -> ReversiPosition {
+        let mut position = self.position;
+        if position.status() == Status::MustPass(1 - seat) {
+            position.pass();
+        }
+        position
+    }
+
+    fn play(&mut self, seat: Seat, square: &str) -> Result<(), &'static str> {
+        let mut position = self.turn_of(seat);
+        match (position.status(), square) {
+            (Status::MustPass(_), "pass") => position.pass(),
+            (Status::Over { .. }, "pass") => {}
+            (Status::ToMove(mover), _) if mover == seat => position
+                .try_play(Reversi.parse_move(square).ok_or("illegal move")?)
+                .map_err(|_| "illegal move")?,
+            _ => return Err("illegal move"),
+        }
+        self.earlier.push(std::mem::replace(&mut self.position, position));
+        Ok(())
+    }
+
+    fn generate(&mut self, seat: Seat) -> Reply {
+        let (position, started) = (self.turn_of(seat), std::time::Instant::now());
+        let chosen = match position.status() {
+            Status::ToMove(mover) if mover != seat => return Err("wrong color"),
+            Status::ToMove(_) => self.bot.think(&position, &self.limits[seat], None).0,
+            _ => None,
+        };
+        // Not every host says how much is left.
+        if let Some(left) = &mut self.limits[seat].time {
+            *left = left.saturating_sub(started.elapsed().as_millis() as u64 + 1);
+        }
+        let name = chosen.map_or("pass", |square| square.name());
+        self.play(seat, name)
+            .map(|()| if chosen.is_some() { name.to_uppercase() } else { name.to_owned() })
+    }
+
+    fn final_score(&self) -> Reply {
+        let (Status::Over { winner }, score) = (self.position.status(), self.position.score())
+        else {
+            return Err("cannot score");
+        };
+        Ok(winner.map_or("0".to_owned(), |seat| {
+            format!("{}+{}", ["B", "W"][seat], score[0].abs_diff(score[1]))
+        }))
+    }
+}
+
+fn seat(colour: &str) -> Result<Seat, &'static str> {
+    match colour {
+        "b" | "black" => Ok(0),
+        "w" | "white" => Ok(1),
+        _ => Err("syntax error"),
+    }
+}
+
+fn ms(seconds: &str) -> Result<u64, &'static str> {
+    seconds
+        .parse::<f64>()
+        .map(|seconds| (seconds.min(MOST_SECONDS) * 1000.0) as u64)
+        .map_err(|_| "syntax error")
+}
+
+impl Console for Gtp {
+    fn answer(&mut self, line: &str, out: &mut dyn Write) -> io::Result<bool> {
+        let line = line.split('#').next().unwrap_or("").to_lowercase();
+        let words = Vec::from_iter(line.split_whitespace());
+        let (id, words) = match words.split_first() {
+            None => return Ok(true),
+            Some((id, rest)) if id.bytes().all(|digit| digit.is_ascii_digit()) => (*id, rest),
+            Some(_) => ("", &words[..]),
+        };
+        let reply = self
+            .obey(words)
+            .map_or_else(|why| format!("?{id} {why}\n\n"), |text| format!("={id} {text}\n\n"));
+        out.write_all(reply.as_bytes()).map(|()| words != ["quit"])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Level;
+
+    fn replies(script: &str) -> Vec<String> {
+        let gtp = Gtp::new(SearchBot::new(Level::Intermediate), Go::default());
+        super::super::talk(gtp, script)
+            .split_terminator("\n\n")
+            .map(|reply| reply.trim().to_owned())
+            .collect()
+    }
+
+    fn plays(transcript: &str) -> String {
+        let moves = Reversi.parse_transcript(transcript).unwrap();
+        moves
+            .iter()
+            .zip(["B", "WHITE"].iter().cycle())
+            .map(|(square, colour)| format!("play {colour} {square}\n"))
+            .collect()
+    }
+
+    #[test]
+    fn a_pass_may_be_sent_asked_for_or_left_out() {
+        for pass in ["play black PASS\n", "genmove b\n", ""] {
+            let said = replies(&format!(
+                "{}{pass}play w e3\nundo\n7 genmove w",
+                plays("d3c3b3b2f5a3a1c1")
+            ));
+            assert!(said.iter().all(|reply| reply.starts_with('=')), "{said:?}");
+            assert!(["=7 E3", "=7 F6"].contains(&said[said.len() - 1].as_str()));
+        }
+    }
+
+    #[test]
+    fn it_refuses_what_the_rules_do_and_scores_as_they_do() {
+        let script = "\n# hello\nplay b a1\nplay w d3\nplay b pass\ngenmove w\nboardsize 10\nundo\nfinal_score\nplay b\nfly";
+        let complaints = [
+            "illegal move",
+            "illegal move",
+            "illegal move",
+            "wrong color",
+            "unacceptable size",
+            "cannot undo",
+            "cannot score",
+            "syntax error",
+            "unknown command",
+        ];
+        assert_eq!(replies(script), complaints.map(|why| format!("? {why}")));
+        assert_eq!(
+            replies(&format!("{}genmove w\nfinal_score", plays("d3c3b3d2e1d6d7e3f4")))[9..],
+            ["= pass", "= B+64"]
+        );
+    }
+}

@@ -1,0 +1,54 @@
+//! The command that makes the engine a program for other hosts.
+
+use aireversi_games::Game;
+use aireversi_games::reversi::Reversi;
+use aireversi_protocol::{Bot, Go, NewGame, run_stdio};
+use aireversi_search::console::{Console, Gtp, Nboard};
+use aireversi_search::{Level, SearchBot};
+use clap::Args;
+
+use super::Exit;
+use crate::mistake::Mistake;
+use crate::plan::{Protocol, Time};
+
+/// Run the engine over standard input and output, for a GUI or another match tool
+#[derive(Args)]
+#[command(after_help = "Example:\n  aireversi-tour engine --protocol nboard --move 5s")]
+pub struct Engine {
+    /// What it speaks
+    #[arg(long, default_value = "gtp")]
+    protocol: Protocol,
+    /// 1 to 5, or a level's name
+    #[arg(long, default_value = "strongest")]
+    level: Level,
+    /// Threads to search with
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    threads: u16,
+    /// The longest that it thinks, unless a GTP host sets a clock
+    #[arg(long = "move", value_name = "TIME", default_value = "1s")]
+    per_move: Time,
+    /// The most positions to search for each move
+    #[arg(long, value_name = "N")]
+    nodes: Option<u64>,
+}
+
+impl Engine {
+    pub(super) fn run(self) -> anyhow::Result<Exit> {
+        let mut bot = SearchBot::new(self.level);
+        let game = NewGame { game: Reversi.name(), side: Reversi.sides()[0], seed: 0 };
+        bot.set_option("threads", &self.threads.to_string())
+            .and_then(|()| bot.new_game(&game))
+            .map_err(Mistake::new)?;
+        let limits = Go {
+            movetime: Some(self.per_move.0.as_millis() as u64),
+            nodes: self.nodes,
+            ..Go::default()
+        };
+        match self.protocol {
+            Protocol::Line => run_stdio(bot)?,
+            Protocol::Gtp => Gtp::new(bot, limits).run()?,
+            Protocol::Nboard => Nboard::new(bot, limits).run()?,
+        }
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,67 @@
+//! An `[sprt]` table, or the same as command-line options.
+
+use serde::Deserialize;
+
+use crate::mistake::{Mistake, Place};
+use crate::stats::{EloModel, Sprt};
+
+const USUAL_ERROR: f64 = 0.05;
+
+/// No distribution of pairs fits a much larger nElo.
+const LARGEST_ELO: f64 = 200.0;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with elo0 and elo1")]
+pub struct SprtTable {
+    elo0: f64,
+    elo1: f64,
+    alpha: Option<f64>,
+    beta: Option<f64>,
+    model: Option<EloModel>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "SPRT")]
+pub struct SprtOptions {
+    /// Play until the first player is shown to lead by ELO1 rather than ELO0, or the reverse
+    #[arg(long, value_name = "ELO0,ELO1", allow_hyphen_values = true, value_parser = bounds)]
+    sprt: Option<(f64, f64)>,
+    /// The chance of accepting a lead of ELO0 [default: 0.05]
+    #[arg(long, value_name = "P", requires = "sprt")]
+    alpha: Option<f64>,
+    /// The chance of rejecting a lead of ELO1 [default: 0.05]
+    #[arg(long, value_name = "P", requires = "sprt")]
+    beta: Option<f64>,
+    /// What ELO0 and ELO1 are in [default: logistic]
+    #[arg(long, value_name = "MODEL", requires = "sprt")]
+    sprt_model: Option<EloModel>,
+}
+
+fn bounds(text: &str) -> Result<(f64, f64), &'static str> {
+    let both = text
+        .split_once(',')
+        .and_then(|(low, high)| low.trim().parse().ok().zip(high.trim().parse().ok()));
+    both.ok_or("give two numbers, such as 0,5")
+}
+
+impl SprtOptions {
+    pub fn table(&self) -> Option<SprtTable> {
+        let (elo0, elo1) = self.sprt?;
+        Some(SprtTable { elo0, elo1, alpha: self.alpha, beta: self.beta, model: self.sprt_model })
+    }
+}
+
+impl SprtTable {
+    pub(super) fn resolve(self, place: &Place) -> Result<Sprt, Mistake> {
+        let Self { elo0, elo1, .. } = self;
+        let [alpha, beta] = [self.alpha, self.beta].map(|chance| chance.unwrap_or(USUAL_ERROR));
+        if !(-LARGEST_ELO <= elo0 && elo0 < elo1 && elo1 <= LARGEST_ELO) {
+            let cause = format!("elo0 must be less than elo1, and both within ±{LARGEST_ELO}");
+            Err(place.mistake(cause).fix("0 and 5 test for a gain; -5 and 0, for no loss"))
+        } else if ![alpha, beta].iter().all(|&chance| 0.0 < chance && chance < 0.5) {
+            Err(place.mistake("alpha and beta must be above 0 and below 0.5").fix("0.05 is usual"))
+        } else {
+            Ok(Sprt { elo0, elo1, alpha, beta, model: self.model.unwrap_or_default() })
+        }
+    }
+}

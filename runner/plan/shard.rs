@@ -1,0 +1,68 @@
+//! One slice of a tournament, for one job of a scheduler.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+const MOST_SHARDS: u64 = 100_000;
+
+/// Pairs of games are dealt out to the shards in turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Shard {
+    pub count: u64,
+    /// From 1.
+    pub number: u64,
+}
+
+impl Shard {
+    pub fn of_game(id: u64, count: u64) -> Self {
+        Self { count, number: id / 2 % count + 1 }
+    }
+
+    pub fn has(self, id: u64) -> bool {
+        Self::of_game(id, self.count) == self
+    }
+
+    /// Its games, of so many in all.
+    pub fn share_of(self, games: u64) -> u64 {
+        2 * (games / 2 + self.count - self.number).div_euclid(self.count)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let both = text
+            .split_once('/')
+            .and_then(|(number, count)| number.parse().ok().zip(count.parse().ok()));
+        let shard = both.map(|(number, count)| Self { count, number });
+        let fits =
+            |shard: &Self| (1..=shard.count).contains(&shard.number) && shard.count <= MOST_SHARDS;
+        shard
+            .filter(fits)
+            .ok_or(format!("give K/N, such as 1/4, with K from 1 to N and N up to {MOST_SHARDS}"))
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", self.number, self.count)
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
+    }
+}

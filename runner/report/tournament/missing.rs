@@ -1,0 +1,54 @@
+//! Which games the shards of a tournament have yet to deliver.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use crate::plan::Shard;
+use crate::schedule::GameSet;
+use crate::text::counted;
+
+const MOST_NAMED: usize = 20;
+
+#[derive(Serialize)]
+pub struct Missing {
+    games: u64,
+    /// The lowest of their ids.
+    first_ids: Vec<u64>,
+    /// Those that they belong to. Empty if the folders were not all cut alike.
+    shards: Vec<Shard>,
+}
+
+impl Missing {
+    /// `None` if no game is missing, or no folder is a shard.
+    pub fn of(counted: &GameSet, total: u64, shards: &[Shard]) -> Option<Self> {
+        let (count, ids) =
+            (shards.first()?.count, || (0..total).filter(|&id| !counted.contains(id)));
+        let are_alike = shards.iter().all(|shard| shard.count == count);
+        let mut lacking = BTreeSet::new();
+        lacking.extend(ids().take_while(|_| are_alike).map(|id| Shard::of_game(id, count)));
+        let games = total - counted.count();
+        (games > 0).then(|| Self {
+            games,
+            first_ids: ids().take(MOST_NAMED).collect(),
+            shards: lacking.into_iter().collect(),
+        })
+    }
+
+    pub fn note(&self) -> String {
+        let list = |names: Vec<String>, all: usize| {
+            names.join(", ") + if all > names.len() { " and more" } else { "" }
+        };
+        let which = match self.shards.len() {
+            0 => format!(
+                "ids {}",
+                list(self.first_ids.iter().map(u64::to_string).collect(), self.games as usize)
+            ),
+            count => format!(
+                "from shard {}",
+                list(self.shards.iter().take(MOST_NAMED).map(Shard::to_string).collect(), count)
+            ),
+        };
+        format!("Missing: {}, {which}.", counted(self.games, "game"))
+    }
+}

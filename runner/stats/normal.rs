@@ -1,0 +1,63 @@
+//! A pairing's figures by the normal approximation, as fastchess and fishtest give them.
+
+use std::f64::consts::LN_10;
+
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use super::sprt::moments;
+
+/// A figure is `None` where the approximation breaks down: for a sweep, or pairs that are all alike.
+#[derive(Clone, Copy, Serialize)]
+pub struct NormalFigures {
+    pub score: f64,
+    pub elo: Option<f64>,
+    pub elo_err95: Option<f64>,
+    pub nelo: Option<f64>,
+    pub nelo_err95: Option<f64>,
+    /// The likelihood of superiority, from 0 to 1.
+    pub los: Option<f64>,
+}
+
+impl NormalFigures {
+    /// `None` without a pair. Repeats among the pairs narrow nothing, so the errors are those of
+    /// `independent` many.
+    pub fn of(pentanomial: [u64; 5], independent: f64) -> Option<Self> {
+        let pairs = Some(pentanomial.iter().sum::<u64>() as f64).filter(|&pairs| pairs > 0.0)?;
+        let (score, variance) = moments(pentanomial.map(|count| count as f64 / pairs));
+        let (error, reach) =
+            ((variance / independent).sqrt(), Normal::standard().inverse_cdf(0.975));
+        let elo = |score: f64| 400.0 * (score / (1.0 - score)).log10();
+        let spread = |figure: f64| (variance > 0.0 && figure.is_finite()).then_some(figure);
+        Some(Self {
+            score,
+            elo: Some(elo(score)).filter(|elo| elo.is_finite()),
+            elo_err95: spread((elo(score + reach * error) - elo(score - reach * error)) / 2.0),
+            nelo: spread((score - 0.5) / (2.0 * variance).sqrt() * 800.0 / LN_10),
+            nelo_err95: spread(reach / (2.0 * independent).sqrt() * 800.0 / LN_10),
+            los: spread((score - 0.5) / error).map(|lead| Normal::standard().cdf(lead)),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_follow_from_the_mean_and_spread_of_the_pairs() {
+        // A mean of 3/4 and a variance of 1/16, in 16 pairs: four standard errors above a half.
+        let found = NormalFigures::of([0, 0, 8, 0, 8], 16.0).unwrap();
+        let near = |figure: Option<f64>, expected: f64| (figure.unwrap() - expected).abs() < 1e-3;
+        assert!(
+            near(found.elo, 190.8485)
+                && near(found.nelo, 245.674)
+                && near(found.nelo_err95, 120.378)
+        );
+        assert!((found.los.unwrap() - 0.999_968_33).abs() < 1e-7);
+        for alike in [[0, 0, 0, 0, 20], [0, 0, 50, 0, 0]] {
+            let found = NormalFigures::of(alike, 20.0).unwrap();
+            assert_eq!([found.elo_err95, found.nelo, found.los], [None; 3]);
+        }
+    }
+}

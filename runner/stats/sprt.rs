@@ -1,0 +1,164 @@
+//! The sequential probability ratio test on pairs of games, as chess engine authors use it.
+
+use std::f64::consts::{LN_10, SQRT_2};
+
+use serde::{Deserialize, Serialize};
+
+/// The first player's share of the points in each kind of pair.
+const SCORES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
+
+/// Stands in for a count of zero, as in fishtest and fastchess, so that every hypothesis can be fitted.
+const TRACE: f64 = 0.001;
+
+const NORMALIZED_ROUNDS: usize = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sprt {
+    pub elo0: f64,
+    pub elo1: f64,
+    /// The chance of accepting a candidate that leads by `elo0`.
+    pub alpha: f64,
+    /// The chance of rejecting one that leads by `elo1`.
+    pub beta: f64,
+    pub model: EloModel,
+}
+
+/// What `elo0` and `elo1` are in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum EloModel {
+    #[default]
+    Logistic,
+    /// nElo: the lead in units of the spread between pairs
+    Normalized,
+}
+
+impl Sprt {
+    /// The candidate is rejected at the first, and accepted at the second.
+    pub fn bounds(&self) -> [f64; 2] {
+        [(self.beta / (1.0 - self.alpha)).ln(), ((1.0 - self.beta) / self.alpha).ln()]
+    }
+
+    /// The log of how much likelier the pairs are under `elo1` than under `elo0`, each with the
+    /// distribution of pairs that fits them best.
+    pub fn llr(&self, pentanomial: [u64; 5]) -> f64 {
+        if pentanomial == [0; 5] {
+            return 0.0;
+        }
+        let counts = pentanomial.map(|count| (count as f64).max(TRACE));
+        let seen = counts.map(|count| count / counts.iter().sum::<f64>());
+        let [null, alternative] = [self.elo0, self.elo1].map(|elo| self.model.fit(seen, elo));
+        (0..5).map(|kind| counts[kind] * (alternative[kind] / null[kind]).ln()).sum()
+    }
+}
+
+impl EloModel {
+    fn fit(self, seen: [f64; 5], elo: f64) -> [f64; 5] {
+        match self {
+            Self::Logistic => {
+                tilted(seen, SCORES.map(|score| score - 1.0 / (1.0 + 10f64.powf(-elo / 400.0))))
+            }
+            Self::Normalized => (0..NORMALIZED_ROUNDS).fold([0.2; 5], |fitted, _| {
+                let (mean, variance) = moments(fitted);
+                let lead = SQRT_2 * elo * LN_10 / 800.0 * variance.sqrt();
+                tilted(
+                    seen,
+                    SCORES.map(|score| {
+                        score - 0.5 - lead * (1.0 + (score - mean).powi(2) / variance) / 2.0
+                    }),
+                )
+            }),
+        }
+    }
+}
+
+/// The mean and the variance of a pair's score.
+pub(super) fn moments(shares: [f64; 5]) -> (f64, f64) {
+    let mean = (0..5).map(|kind| shares[kind] * SCORES[kind]).sum::<f64>();
+    (mean, (0..5).map(|kind| shares[kind] * (SCORES[kind] - mean).powi(2)).sum())
+}
+
+/// The likeliest distribution under which `excess` has a mean of zero.
+fn tilted(seen: [f64; 5], excess: [f64; 5]) -> [f64; 5] {
+    let tilt =
+        |by: f64| std::array::from_fn::<_, 5, _>(|kind| seen[kind] / (1.0 + by * excess[kind]));
+    let (mut low, mut high) = (
+        -1.0 / excess.into_iter().fold(1e-9, f64::max),
+        -1.0 / excess.into_iter().fold(-1e-9, f64::min),
+    );
+    for _ in 0..64 {
+        let middle = (low + high) / 2.0;
+        let mean: f64 = tilt(middle).iter().zip(excess).map(|(share, excess)| share * excess).sum();
+        *if mean > 0.0 { &mut low } else { &mut high } = middle;
+    }
+    tilt((low + high) / 2.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use aireversi_games::Rng;
+
+    use super::*;
+
+    fn test(elo1: f64, model: EloModel) -> Sprt {
+        Sprt { elo0: 0.0, elo1, alpha: 0.05, beta: 0.05, model }
+    }
+
+    #[test]
+    fn a_sweep_gives_each_pair_the_ratio_of_its_two_chances() {
+        let chance = 1.0 / (1.0 + 10f64.powf(-10.0 / 400.0));
+        let llr = test(10.0, EloModel::Logistic).llr([0, 0, 0, 0, 200]);
+        assert!((llr - 200.0 * (chance / 0.5).ln()).abs() < 1e-3, "{llr}");
+    }
+
+    #[test]
+    fn any_counts_give_a_finite_ratio_within_the_allowed_bounds() {
+        for model in [EloModel::Logistic, EloModel::Normalized] {
+            for (code, elo1) in
+                (0..1024).flat_map(|code| [0.1, 10.0, 200.0].map(|elo1| (code, elo1)))
+            {
+                let counts =
+                    std::array::from_fn(|kind| [0, 1, 30, 5_000_000][code >> (2 * kind) & 3]);
+                let llr = Sprt { elo0: -elo1, ..test(elo1, model) }.llr(counts);
+                assert!(llr.is_finite(), "{counts:?} {elo1} {model:?}");
+            }
+        }
+    }
+
+    /// Pairs as Reversi has them, with few draws.
+    #[test]
+    fn its_error_rates_are_as_stated() {
+        const TESTS: usize = 1500;
+        let mut rng = Rng::new(1, "sprt");
+        for model in [EloModel::Logistic, EloModel::Normalized] {
+            let sprt = test(60.0, model);
+            let [lower, upper] = sprt.bounds();
+            for (elo, is_error) in [
+                (sprt.elo0, &(|llr| llr >= upper) as &dyn Fn(f64) -> bool),
+                (sprt.elo1, &|llr| llr <= lower),
+            ] {
+                let (truth, mut known) = (
+                    model.fit([0.19, 0.04, 0.54, 0.04, 0.19], elo),
+                    std::collections::HashMap::new(),
+                );
+                let errors = (0..TESTS).filter(|_| {
+                    let (mut counts, mut llr) = ([0; 5], 0.0);
+                    while lower < llr && llr < upper {
+                        let mut left = rng.fraction();
+                        counts[(0..4)
+                            .find(|&kind| {
+                                left -= truth[kind];
+                                left < 0.0
+                            })
+                            .unwrap_or(4)] += 1;
+                        llr = *known.entry(counts).or_insert_with(|| sprt.llr(counts));
+                    }
+                    is_error(llr)
+                });
+                let rate = errors.count() as f64 / TESTS as f64;
+                println!("{model:?} at {elo} Elo: {:.1}% of {TESTS} tests err", 100.0 * rate);
+                assert!((0.025..0.062).contains(&rate), "{model:?} at {elo}: {rate}");
+            }
+        }
+    }
+}
