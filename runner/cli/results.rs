@@ -12,7 +12,9 @@ use clap::{Args, ValueEnum, value_parser};
 
 use super::{Exit, Output};
 use crate::config::{GameFile, Placed, Roster};
-use crate::export::{Notation, Rows, convert, write_csv, write_dataset, write_games};
+use crate::export::{
+    Notation, Rows, convert, warn_if_incomplete, write_csv, write_dataset, write_games,
+};
 use crate::mistake::{Mistake, Place};
 use crate::plan::Agenda;
 use crate::record::read_common_agenda;
@@ -120,7 +122,18 @@ impl Export {
         };
         if let Some(option) = stray {
             return Err(Mistake::new(format!("{option} is not for this format"))
-                .fix("remove it")
+                .fix(if option == "--out" { "write > FILE" } else { "remove it" })
+                .into());
+        }
+        if self.dirs.iter().any(|path| path.is_dir()) {
+            if let (Agenda::Tournament(plan), _) = read_common_agenda(&self.dirs)? {
+                warn_if_incomplete(&self.dirs, &plan)?;
+            }
+        } else if matches!(self.format, Format::Csv | Format::Dataset) {
+            let fix =
+                "name a run's folder; a file of games converts only to ggf, pgn or transcripts";
+            return Err(Mistake::new(format!("{} is no folder", self.dirs[0].display()))
+                .fix(fix)
                 .into());
         }
         let written = match (self.format, &self.out) {
@@ -137,7 +150,7 @@ impl Export {
 
     fn games(&self, notation: Notation) -> anyhow::Result<()> {
         let out = || BufWriter::new(io::stdout().lock());
-        if self.dirs.iter().all(|path| path.is_file()) {
+        if !self.dirs.iter().any(|path| path.is_dir()) {
             return self.dirs.iter().try_for_each(|path| {
                 convert(&GameFile::open(path, &Place::default())?, notation, out()).map(notice)
             });

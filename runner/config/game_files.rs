@@ -1,6 +1,7 @@
 //! A file of games, openings or positions, in any format that Othello programs write.
 
 use std::path::Path;
+use std::sync::Once;
 
 use aireversi_games::reversi::ReversiPosition;
 use aireversi_games::reversi::files::{self, Entry, Scoresheet, wthor};
@@ -15,6 +16,7 @@ pub struct GameFile {
     /// For a binary file, its text is empty.
     source: Source,
     binary: Option<Vec<u8>>,
+    warned: Once,
 }
 
 impl GameFile {
@@ -27,9 +29,11 @@ impl GameFile {
         let (bytes, name) =
             (Source::read_bytes(path, LARGEST_MIB, named_at)?, path.display().to_string());
         Ok(match has_ending("wtb") {
-            true => {
-                Self { source: Source::new(&name, "", Default::default()), binary: Some(bytes) }
-            }
+            true => Self {
+                source: Source::new(&name, "", Default::default()),
+                binary: Some(bytes),
+                warned: Once::new(),
+            },
             // Old collections have names in 8-bit encodings, which are no reason to refuse their moves.
             false => Self::of(Source::new(
                 &name,
@@ -40,7 +44,7 @@ impl GameFile {
     }
 
     pub fn of(source: Source) -> Self {
-        Self { source, binary: None }
+        Self { source, binary: None, warned: Once::new() }
     }
 
     pub fn name(&self) -> &str {
@@ -86,11 +90,10 @@ impl GameFile {
             }
         }
         if other_sizes > 0 {
-            tracing::warn!(
-                "skipped {} of {} for another board size than 8x8",
-                counted(other_sizes, "game"),
-                self.name()
-            );
+            let games = counted(other_sizes, "game");
+            self.warned.call_once(|| {
+                tracing::warn!("skipped {games} of {} for another board size than 8x8", self.name())
+            });
         }
         mistakes.check()
     }

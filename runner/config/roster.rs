@@ -231,6 +231,7 @@ impl Roster {
                 nearby if self.folder().join(&nearby).is_file() => {
                     format!("did you mean {}?", nearby.display())
                 }
+                _ if name.contains(" -") => "a program with arguments needs a manifest, with command = [\"PROGRAM\", \"ARGUMENT\"]".to_owned(),
                 _ => "correct the path, or build the program first".to_owned(),
             };
             return Err(place.mistake(format!("there is no file {}", path.display())).fix(fix));

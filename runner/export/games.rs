@@ -8,6 +8,7 @@ use aireversi_games::{Position, Status};
 
 use crate::arbiter::{End, GameResult};
 use crate::config::GameFile;
+use crate::mistake::Mistake;
 use crate::plan::Plan;
 use crate::record::{Damage, read_games};
 use crate::schedule::GameSet;
@@ -68,6 +69,9 @@ pub fn convert(file: &GameFile, notation: Notation, mut out: impl Write) -> anyh
         }
         Ok(())
     })?;
+    if games == 0 {
+        return Err(Mistake::new(format!("{} holds no 8x8 game", file.name())).into());
+    }
     let mut written = Ok(());
     file.each(None, |sheet, _| {
         if written.is_ok() {

@@ -10,10 +10,25 @@ pub use dataset::write_dataset;
 pub use games::{Notation, convert, write_games};
 pub use spreadsheet::{Rows, write_csv};
 
-use crate::arbiter::{GameRecord, Trial};
-use crate::plan::Agenda;
+use crate::arbiter::{GameRecord, GameResult, Trial};
+use crate::plan::{Agenda, Plan};
 use crate::record::{Moment, read_games, read_trials};
 use crate::schedule::{GameSet, Schedule};
+
+/// A short file must not pass for a whole one.
+pub fn warn_if_incomplete(folders: &[PathBuf], plan: &Plan) -> anyhow::Result<()> {
+    let (mut seen, total) = (GameSet::default(), Schedule::of(plan).total_games());
+    for folder in folders {
+        read_games(folder, plan, |game: GameResult, _| {
+            seen.insert(game.id);
+            Ok(())
+        })?;
+    }
+    if seen.count() < total && plan.sprt.is_none() {
+        tracing::warn!("the record has only {} of the {total} games", seen.count());
+    }
+    Ok(())
+}
 
 /// Passes on every turn of every game, or every trial, in the order of the record.
 fn each_moment(

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 const MOST_SHARDS: u64 = 100_000;
 
-/// Pairs of games are dealt out to the shards in turn.
+/// One of so many, to which pairs of games are dealt in turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Shard {
@@ -17,14 +17,6 @@ pub struct Shard {
 }
 
 impl Shard {
-    pub fn of_game(id: u64, count: u64) -> Self {
-        Self { count, number: id / 2 % count + 1 }
-    }
-
-    pub fn has(self, id: u64) -> bool {
-        Self::of_game(id, self.count) == self
-    }
-
     /// Its games, of so many in all.
     pub fn share_of(self, games: u64) -> u64 {
         2 * (games / 2 + self.count - self.number).div_euclid(self.count)

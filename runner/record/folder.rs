@@ -92,7 +92,7 @@ pub fn read_agenda(folder: &Path) -> Result<Agenda, Mistake> {
     }
     fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Mistake> {
         let file = File::open(path).map_err(|error| {
-            let fix = "name a folder that `run`, `match`, `play` or `probe` wrote; by default they are under runs/";
+            let fix = "name a folder that `run`, `match`, `play` or `probe` wrote; by default they are under runs/. For shards, name them all, as DIR/*/";
             Mistake::new(format!("cannot read {}: {error}", path.display())).fix(fix)
         })?;
         serde_json::from_reader(BufReader::new(file)).map_err(|error| damaged(path, error))

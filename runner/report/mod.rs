@@ -60,7 +60,7 @@ pub struct Report {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Summary {
-    Tournament(tournament::Summary),
+    Tournament(Box<tournament::Summary>),
     Probe(probe::Summary),
 }
 
@@ -127,7 +127,7 @@ impl Report {
             Agenda::Tournament(plan) => {
                 let (summary, players, replays) =
                     tournament::study((folders, plan), (&restarts, &shards), wanted, &mut grades)?;
-                (Summary::Tournament(summary), players, replays)
+                (Summary::Tournament(summary.into()), players, replays)
             }
             Agenda::Probe(probe) => {
                 let (summary, players, replays) = probe::study(folders, probe, &mut grades)?;

@@ -9,7 +9,7 @@ use std::ops::Range;
 use aireversi_games::{Position, Rng};
 
 use super::{Fixture, Seating, first_position};
-use crate::plan::{Opening, Plan};
+use crate::plan::{Opening, Plan, Shard};
 
 /// In rounds. Only the first is shorter, so that every model soon has a game.
 const SHORTEST_BLOCK: u64 = 2;
@@ -31,8 +31,19 @@ impl<'a> Schedule<'a> {
     }
 
     pub(super) fn own_order(&self) -> Box<dyn Iterator<Item = u64> + Send> {
-        let shard = self.plan.shard;
-        Box::new(self.order().filter(move |&id| shard.is_none_or(|shard| shard.has(id))))
+        let Some(shard) = self.plan.shard else { return self.order() };
+        let shard_of = self.dealer(shard.count);
+        Box::new(self.order().filter(move |&id| shard_of(id) == shard))
+    }
+
+    /// Gives each id its shard. One pairing is dealt out after another, so that every shard has its
+    /// share of a slow player.
+    pub fn dealer(&self, count: u64) -> impl Fn(u64) -> Shard + Send + use<> {
+        let (pairings, rounds) = (self.pairings.len() as u64, self.plan.games / 2);
+        move |id| Shard {
+            count,
+            number: (id / 2 % pairings * rounds + id / 2 / pairings) % count + 1,
+        }
     }
 
     /// Every id, in the order of play. That is by rounds, unless the models do not all fit in

@@ -22,6 +22,9 @@ fn shards_merge_to_the_games_of_one_run_and_name_what_is_missing() {
         .exits(0)
         .says("10 of 18 games")
         .says("Missing: 8 games, from shard 2/4, 4/4.");
+    arena.run("export s1 s3 --format pgn").exits(0).says("only 10 of the 18 games");
+    let third = arena.run("run t.toml --shard 1/3 --json").exits(0).json();
+    assert!(third["pairings"].as_array().unwrap().iter().all(|pairing| pairing["games"] == 2));
     arena.run("run t.toml --shard 2/4 --out s1").exits(2).says("differs in its shard");
     arena.run("run t.toml --shard 2/4 --seed 2 --out other").exits(0);
     arena.run("report s1 other").exits(2).says("different tournaments");

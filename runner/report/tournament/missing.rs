@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::plan::Shard;
-use crate::schedule::GameSet;
+use crate::schedule::{GameSet, Schedule};
 use crate::text::counted;
 
 const MOST_NAMED: usize = 20;
@@ -21,12 +21,13 @@ pub struct Missing {
 
 impl Missing {
     /// `None` if no game is missing, or no folder is a shard.
-    pub fn of(counted: &GameSet, total: u64, shards: &[Shard]) -> Option<Self> {
+    pub fn of(counted: &GameSet, schedule: &Schedule, shards: &[Shard]) -> Option<Self> {
+        let total = schedule.total_games();
         let (count, ids) =
             (shards.first()?.count, || (0..total).filter(|&id| !counted.contains(id)));
         let are_alike = shards.iter().all(|shard| shard.count == count);
         let mut lacking = BTreeSet::new();
-        lacking.extend(ids().take_while(|_| are_alike).map(|id| Shard::of_game(id, count)));
+        lacking.extend(ids().take_while(|_| are_alike).map(schedule.dealer(count)));
         let games = total - counted.count();
         (games > 0).then(|| Self {
             games,

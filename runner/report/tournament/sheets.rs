@@ -9,6 +9,9 @@ use crate::text::counted;
 /// A cross-table of more players is wider than any terminal; the page and `--json` have every pairing.
 const LARGEST_IN_TERMINAL: usize = 24;
 
+/// With fewer, the normal approximation claims too much.
+const FEWEST_NORMAL_PAIRS: u64 = 20;
+
 const MOST_LISTED_PAIRINGS: usize = 30;
 
 /// The columns that a narrow terminal does without, in the order in which it gives them up.
@@ -41,7 +44,7 @@ impl Summary {
     }
 
     pub fn extent(&self) -> String {
-        match self.games == self.planned_games {
+        match self.games == self.planned_games || self.sprt.is_some() {
             true => counted(self.games, "game"),
             false => format!("{} of {} games", self.games, self.planned_games),
         }
@@ -94,15 +97,16 @@ impl Summary {
         let with_error = |figure: Option<f64>, error: Option<f64>| {
             Some(format!("{:+.1} ± {:.1}", figure?, error?).into())
         };
+        let normal = |it: &Pairing| it.normal.filter(|_| it.distinct_pairs >= FEWEST_NORMAL_PAIRS);
         let columns: [Column<Pairing>; 6] = [
             ("Pairing", "", &|it| Some(it.players.join(" v ").into())),
             ("Pentanomial", "", &|it| {
                 it.normal.map(|_| it.pentanomial.map(|pairs| pairs.to_string()).join(" ").into())
             }),
-            ("Elo", "", &|it| with_error(it.normal?.elo, it.normal?.elo_err95)),
-            ("nElo", "", &|it| with_error(it.normal?.nelo, it.normal?.nelo_err95)),
+            ("Plain Elo", "", &|it| with_error(normal(it)?.elo, normal(it)?.elo_err95)),
+            ("nElo", "", &|it| with_error(normal(it)?.nelo, normal(it)?.nelo_err95)),
             ("LOS", "", &|it| {
-                Some(format!("{:.1}%", (100.0 * it.normal?.los?).clamp(0.1, 99.9)).into())
+                Some(format!("{:.1}%", (100.0 * normal(it)?.los?).clamp(0.1, 99.9)).into())
             }),
             ("Discs a game", "", &|it| {
                 with_error(
@@ -112,7 +116,7 @@ impl Summary {
             }),
         ];
         let about = "For the first of the two. The pentanomial counts the pairs of games in which it took 0, ½, 1, 1½ and 2 \
-            points. Elo, nElo and the likelihood of superiority are by the normal approximation, which needs some dozens of pairs.";
+            points. Plain Elo, nElo and the likelihood of superiority are by the normal approximation, and shown from 20 pairs on.";
         let sheet = (self.pairings.len() <= MOST_LISTED_PAIRINGS)
             .then(|| Sheet::of("Pairings", about, &self.pairings, (1, &columns)));
         sheet.filter(|sheet| !sheet.rows.is_empty())

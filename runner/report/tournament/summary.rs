@@ -150,7 +150,7 @@ impl Summary {
             planned_games: if is_decided { tally.counted.count() } else { total },
             anchor: anchor(plan, &tally).map(name),
             sprt: tally.sequence.as_ref().map(|sequence| sequence.outcome().clone()),
-            missing: Missing::of(&tally.counted, total, shards),
+            missing: Missing::of(&tally.counted, &tally.schedule, shards),
             standings: standings(plan, &tally, restarts),
             pairings: tally.meetings.iter().map(pairing).collect(),
             forfeits: forfeits.collect(),

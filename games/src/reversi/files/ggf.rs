@@ -84,7 +84,7 @@ pub fn write(sheet: &Scoresheet) -> String {
     let manner = if sheet.is_forfeit { ":r" } else { "" };
     let result = sheet.margin.map_or("?".to_owned(), |margin| format!("{margin:+}.000{manner}"));
     let play = play(&sheet.start.to_string(), &sheet.turns());
-    format!("(;GM[Othello]PC[aireversi-tour]PB[{black}]PW[{white}]RE[{result}]TI[00:00]{play};)")
+    format!("(;GM[Othello]PC[?]PB[{black}]PW[{white}]RE[{result}]TI[00:00]{play};)")
 }
 
 /// The properties that give a game's `start` position and its turns.

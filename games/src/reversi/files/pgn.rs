@@ -151,7 +151,7 @@ pub fn write(sheet: &Scoresheet) -> String {
         .map_or("*".to_owned(), |margin| format!("{}-{}", 32 + margin / 2, 32 - margin / 2));
     let [black, white] = sheet.players.clone().map(|name| Some(name.unwrap_or("?".to_owned())));
     let tags = [
-        ("Event", Some("aireversi-tour".to_owned())),
+        ("Event", Some("?".to_owned())),
         ("Black", black),
         ("White", white),
         ("Result", Some(result.clone())),

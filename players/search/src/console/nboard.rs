@@ -15,15 +15,17 @@ pub struct Nboard {
     bot: SearchBot,
     limits: Go,
     depth: Option<u32>,
-    position: ReversiPosition,
+    /// `None` from a line that could not be followed, until the next game.
+    position: Option<ReversiPosition>,
 }
 
 impl Nboard {
     pub fn new(bot: SearchBot, limits: Go) -> Self {
-        Self { bot, limits, depth: None, position: ReversiPosition::START }
+        Self { bot, limits, depth: None, position: Some(ReversiPosition::START) }
     }
 
     fn set_game(&mut self, game: &str) -> Option<()> {
+        self.position = None;
         let sheet = ggf::read(game).next()?.1.ok()??;
         let mut position = sheet.start;
         for (_, played) in sheet.turns() {
@@ -37,15 +39,15 @@ impl Nboard {
         self.position = sheet
             .end()
             .ok()
-            .map(|end| if last.eq_ignore_ascii_case("pa") { end } else { position })?;
+            .map(|end| if last.eq_ignore_ascii_case("pa") { end } else { position });
         self.limits.time = ggf::seconds(game)
             .filter(|&seconds| seconds > 0)
             .map(|seconds| seconds.saturating_mul(1000));
-        Some(())
+        self.position.map(drop)
     }
 
     fn play(&mut self, written: &str) -> Option<()> {
-        let (mut position, name) = (self.position, written.get(..2)?);
+        let (mut position, name) = (self.position.take()?, written.get(..2)?);
         let passes = matches!(position.status(), Status::MustPass(_));
         if passes {
             position.pass();
@@ -53,16 +55,16 @@ impl Nboard {
         if !(passes && name.eq_ignore_ascii_case("pa")) {
             position.try_play(Reversi.parse_move(name)?).ok()?;
         }
-        self.position = position;
+        self.position = Some(position);
         Some(())
     }
 
     fn go(&mut self) -> String {
-        if self.position.board().moves() == 0 {
+        let Some(position) = self.position.filter(|it| it.board().moves() != 0) else {
             return "=== PA".to_owned();
-        }
+        };
         let started = Instant::now();
-        let (chosen, found) = self.bot.think(&self.position, &self.limits, self.depth);
+        let (chosen, found) = self.bot.think(&position, &self.limits, self.depth);
         let (name, seconds) = (
             chosen.map_or("pa", |square| square.name()).to_uppercase(),
             started.elapsed().as_secs_f64(),
@@ -77,7 +79,8 @@ impl Nboard {
     }
 
     fn hint(&mut self, count: usize) -> String {
-        let moves = self.bot.analyse(&self.position, &self.limits, self.depth);
+        let moves =
+            self.position.map_or(Vec::new(), |it| self.bot.analyse(&it, &self.limits, self.depth));
         let lines = moves.iter().take(count).map(|one| {
             let depth = if one.exact { "100%".to_owned() } else { one.depth.to_string() };
             format!("search {} {:.2} 0 {depth}\n", one.square.name().to_uppercase(), one.score)
@@ -122,7 +125,7 @@ mod tests {
         let game = ggf::write(&plain::read_line("d3c3b3b2f5a3a1c1").unwrap());
         let passed = game.replace(";)", "B[PA];)");
         let script = format!(
-            "nboard 2\nset depth 4\nset game {game}\ngo\nmove PA/0/0\nhint 9\nmove a8\nset game {passed}\ngo\ngo\nping 3"
+            "nboard 2\nset depth 4\nset game {game}\ngo\nmove PA/0/0\nhint 9\nmove a8\ngo\nset game {passed}\ngo\ngo\nping 3"
         );
         let said = super::super::talk(
             Nboard::new(SearchBot::new(Level::Strongest), Go::default()),
@@ -130,19 +133,20 @@ mod tests {
         );
         let said = Vec::from_iter(said.lines().filter(|line| !line.starts_with("nodestats")));
         assert_eq!(
-            [said[0], said[1], said[4], said[5], said[8]],
+            [said[0], said[1], said[4], said[5], said[6], said[9]],
             [
                 "set myname aireversi",
                 "=== PA",
                 "status",
                 "status cannot follow that move",
+                "=== PA",
                 "pong 3"
             ]
         );
         let best = &said[2]["search ".len()..][..2];
         assert!(["E3", "F6"].contains(&best) && said[2].ends_with(" 0 4"), "{said:?}");
         assert!(
-            said[6..8].iter().all(|answer| answer.starts_with(&format!("=== {best}/"))),
+            said[7..9].iter().all(|answer| answer.starts_with(&format!("=== {best}/"))),
             "{said:?}"
         );
     }
