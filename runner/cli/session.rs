@@ -20,9 +20,6 @@ use crate::web::{Address, Door};
 /// Grading the replays of a large run may add one part in this many to its time.
 const RUN_PER_PAGE: u32 = 20;
 
-/// How long a script's run stays up at its end, for its viewers to get the last standings.
-const LAST_LOOK: Duration = Duration::from_secs(1);
-
 #[derive(Args)]
 pub struct Watch {
     /// Show the games and standings live in the browser
@@ -96,7 +93,7 @@ impl Session {
                 }
             })?;
         } else {
-            std::thread::sleep(LAST_LOOK);
+            live.see_viewers_out();
         }
         exit
     }

@@ -20,6 +20,7 @@ use crate::schedule::Fixture;
 use crate::text::printable;
 
 const PAUSE: Duration = Duration::from_secs(1);
+const FAREWELL: Duration = Duration::from_secs(5);
 
 pub struct Live {
     pub agenda: Agenda,
@@ -94,6 +95,19 @@ impl Live {
 
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changes.subscribe()
+    }
+
+    /// Waits until every viewer has been sent its last view, but not for a stalled one.
+    pub fn see_viewers_out(&self) {
+        let started = Instant::now();
+        loop {
+            let are_gone = self.changes.receiver_count() == 0;
+            // Also after the last has gone, since its view may still be on the way.
+            std::thread::sleep(FAREWELL / 25);
+            if are_gone || started.elapsed() > FAREWELL {
+                return;
+            }
+        }
     }
 
     pub fn is_hosted(&self) -> bool {

@@ -159,7 +159,12 @@ async fn follow_run(State(site): Shared, Path(run): Path<String>) -> Response {
         site.archive.folder(&run).map(|folder| site.archive.scoreboard(&folder)),
         site.lobby.live(&run),
     );
-    follow(None, BETWEEN_STANDINGS, move || board.as_ref().ok_or(Missing)?.view(live.as_deref()))
+    // Standings are counted at their own pace, so it is only a sign that someone is watching.
+    let presence = live.as_ref().map(|live| live.changes());
+    follow(None, BETWEEN_STANDINGS, move || {
+        let _ = &presence;
+        board.as_ref().ok_or(Missing)?.view(live.as_deref())
+    })
 }
 
 async fn follow_game(State(site): Shared, Path((run, id)): Path<(String, u64)>) -> Response {

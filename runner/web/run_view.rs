@@ -80,6 +80,7 @@ impl Scoreboard {
         let view = json!({
             "games": summary.games,
             "planned_games": summary.planned_games,
+            "sprt": summary.sprt.as_ref().map(ToString::to_string),
             "standings": summary.standings,
             "recent": Vec::from_iter(recent.iter().map(outcome)),
         });

@@ -93,6 +93,8 @@ interface Standing {
 interface RunView {
   games: number;
   planned_games: number;
+  /** How its SPRT stands, if it is one. */
+  sprt: string | null;
   standings: Standing[];
   recent: Outcome[];
   in_play: { id: number; players: [string, string]; position: string }[];
