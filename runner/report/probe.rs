@@ -187,6 +187,9 @@ impl Summary {
             }),
             ("Finding", "", &|it| {
                 let finding = match &it.needed {
+                    Some(needed) if it.high.max(-it.low) < needed.difference => {
+                        "any lead is under 10 points".to_owned()
+                    }
                     Some(needed) => {
                         format!("cannot tell; needs {} positions", roughly(needed.positions))
                     }
