@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
 use super::Live;
 use super::archive::outcome;
+use super::run_view::REST;
 use crate::arbiter::{GameRecord, GameResult, saved_turns};
 use crate::assess::Grades;
 use crate::mistake::Mistake;
@@ -120,12 +122,17 @@ impl GameView {
 
     fn find_in_record(&self) -> anyhow::Result<Option<(PathBuf, Bookmark)>> {
         let (Some(folder), mut found) = (&self.folder, None) else { return Ok(None) };
+        let started = Instant::now();
         read_games(folder, &self.plan, |game: GameResult, bookmark| {
             if game.id == self.id {
                 found.get_or_insert((folder.clone(), bookmark));
             }
             Ok(())
         })?;
+        if found.is_none() && self.live.is_some() {
+            // Whoever waits for a game that has not begun has it looked for at every move.
+            std::thread::sleep(started.elapsed() * REST);
+        }
         Ok(found)
     }
 }

@@ -18,8 +18,8 @@ use crate::schedule::Schedule;
 const MOST_RECENT: usize = 50;
 const MOST_IN_PLAY: usize = 24;
 
-/// Counting a large record takes a core from the games, so it rests this many times as long.
-const REST: u32 = 20;
+/// Reading a large record takes a core from the games, so it rests this many times as long.
+pub const REST: u32 = 20;
 
 /// Standings from the record alone, so that a run of another process can be followed too.
 pub struct Scoreboard {

@@ -12,6 +12,7 @@ It takes llama-server's flags. Its model file is a JSON object of instructions:
   obeys         the constraints that work; any other is ignored, and a schema refused
   load_seconds  how long it is loading
   paced         the nth board is answered only once the file "go" holds n or more
+  company       n: the nth board waits for the next, which then waits for its fault
   think_seconds how long a board takes
   stranger      in its first life another server has its port: "exits" or "stays"
   key           the key that it wants
@@ -60,6 +61,7 @@ orders: Json = json.loads(model.read_text())
 born = time.monotonic()
 broken: str | None = orders.get("from_birth")
 is_stranger = False
+company_came = threading.Event()
 
 
 def append(path: Path, entry: Json) -> int:
@@ -137,6 +139,11 @@ class Handler(BaseHTTPRequestHandler):
         if kind == "board":
             time.sleep(orders.get("think_seconds", 0))
             while orders.get("paced") and int(model.with_name("go").read_text() or 0) < number:
+                time.sleep(0.01)
+            if number == orders.get("company"):
+                company_came.wait()
+            while number - 1 == orders.get("company") and not broken:
+                company_came.set()
                 time.sleep(0.01)
             period, periodic = orders.get("every", [0, None])
             fault = orders.get("faults", {}).get(str(number))

@@ -142,10 +142,8 @@ fn a_server_that_breaks_on_every_third_move_finishes_its_games() {
 #[test]
 fn with_four_games_in_flight_one_breakage_is_one_restart() {
     for (slots, fault) in [(1, "empty"), (4, "empty"), (4, "crash")] {
-        let Some(lab) = Lab::with(json!({ "faults": { "7": fault }, "think_seconds": 0.15 }))
-        else {
-            return;
-        };
+        let orders = json!({ "faults": { "7": fault }, "company": (slots > 1).then_some(7) });
+        let Some(lab) = Lab::with(orders) else { return };
         lab.add_to_manifest(&format!("slots = {slots}"));
         lab.play("--games 4 --concurrency 4").exits(0);
         lab.assert_no_harm(4);
