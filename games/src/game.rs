@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Picture, View};
+use crate::{Outline, Picture, View};
 
 /// A place at the table: an index into [`Game::sides`].
 pub type Seat = usize;
@@ -64,6 +64,14 @@ pub trait Game: Sync {
     /// One name for each seat, in seat order.
     fn sides(&self) -> &'static [&'static str];
 
+    /// Whether it has one seat, and so no winner.
+    fn is_solo(&self) -> bool {
+        self.sides().len() == 1
+    }
+
+    /// What its board, moves and results consist of.
+    fn outline(&self) -> &'static Outline;
+
     /// The first position. The seed decides all that the game leaves to chance.
     fn start(&self, seed: u64) -> Box<dyn Position>;
 
@@ -72,9 +80,6 @@ pub trait Game: Sync {
 
     /// Every move that can be written: what a blind guess chooses among. There are at most 64.
     fn all_moves(&self) -> &'static [Move];
-
-    /// The board's width, in cells.
-    fn columns(&self) -> usize;
 
     /// The cells of a position as someone wrote it down, row by row: a letter for each, with `-`
     /// for an empty one and `?` for one that the writer was unsure of.
@@ -111,10 +116,33 @@ pub trait Position: fmt::Display + Send + Sync {
     ///
     /// # Panics
     /// Unless the status is [`Status::MustPass`].
-    fn pass(&mut self);
+    fn pass(&mut self) {
+        panic!("no pass is due in {self}");
+    }
 
     /// Each seat's points: final once the game is over, else as they stand.
     fn score(&self) -> Vec<u32>;
+
+    /// A figure for each of [`Outline::metrics`].
+    fn metrics(&self) -> Vec<u32> {
+        Vec::new()
+    }
+
+    /// What a person at the table is told, and so every player: a word for each of [`Outline::facts`].
+    fn facts(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// The legal moves that differ in their outcome, as a picture with choices numbers them from 1.
+    /// Their order tells nothing of their worth.
+    fn choices(&self) -> Vec<Move> {
+        Vec::new()
+    }
+
+    /// What a person may type, in short.
+    fn options(&self) -> String {
+        Vec::from_iter(self.legal_moves().into_iter().map(Move::name)).join(" ")
+    }
 
     /// The position as lines for a terminal, with ANSI colours if `coloured`.
     fn diagram(&self, coloured: bool) -> String;

@@ -8,19 +8,24 @@
 //! ```
 #![warn(missing_docs)]
 
+mod ballot;
 mod canvas;
 mod game;
+mod outline;
 pub mod reversi;
 mod rng;
+pub mod tetris;
 mod view;
 
+pub use ballot::{Ballot, Vote};
 pub use canvas::Picture;
 pub use game::{Game, IllegalMove, Move, NotationError, Position, Seat, Status, replay};
+pub use outline::{Metric, Outline};
 pub use rng::Rng;
 pub use view::{Coordinates, View};
 
 /// Every game, the default first.
-pub const GAMES: &[&dyn Game] = &[&reversi::Reversi];
+pub const GAMES: &[&dyn Game] = &[&reversi::Reversi, &tetris::Tetris];
 
 /// Finds a game by its name, in any letter case.
 pub fn by_name(name: &str) -> Option<&'static dyn Game> {

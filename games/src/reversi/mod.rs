@@ -15,7 +15,7 @@ pub use board::Board;
 pub use position::{Colour, ReversiPosition};
 pub use square::{Square, squares};
 
-use crate::{Game, Move, NotationError, Position};
+use crate::{Game, Move, NotationError, Outline, Position};
 
 /// The [`Game`] of Reversi.
 pub struct Reversi;
@@ -27,6 +27,25 @@ impl Game for Reversi {
 
     fn sides(&self) -> &'static [&'static str] {
         &["black", "white"]
+    }
+
+    fn outline(&self) -> &'static Outline {
+        &Outline {
+            columns: "ABCDEFGH",
+            rows: 8,
+            has_named_cells: true,
+            marks: "XO",
+            cell: "square",
+            token: "disc",
+            move_fields: &[],
+            facts: &[],
+            metrics: &[],
+            usual_cap: None,
+            view_keys: &["coordinates", "legal_marks"],
+            most_choices: 0,
+            legend: "The board marks the last move with brackets, and the legal moves with dots.\n\
+                Without colour, X is black, O is white and * is a legal move. A move is a square: d3.",
+        }
     }
 
     fn start(&self, _seed: u64) -> Box<dyn Position> {
@@ -41,10 +60,6 @@ impl Game for Reversi {
         static ALL: LazyLock<Vec<Move>> =
             LazyLock::new(|| squares(u64::MAX).map(Move::from).collect());
         &ALL
-    }
-
-    fn columns(&self) -> usize {
-        8
     }
 
     fn parse_cells(&self, text: &str) -> Option<String> {

@@ -26,7 +26,12 @@ impl Command {
             "help" | "?" => Self::Help,
             "resign" => Self::Resign,
             "quit" | "exit" | "q" => Self::Quit,
-            word => game.parse_move(word).map_or(Self::Unknown, Self::Play),
+            word => {
+                // The parts of a move may be typed without their commas.
+                let parted = Vec::from_iter(word.chars().map(String::from)).join(",");
+                let chosen = game.parse_move(&word.replace('、', ",")).or(game.parse_move(&parted));
+                chosen.map_or(Self::Unknown, Self::Play)
+            }
         }
     }
 }
@@ -34,6 +39,7 @@ impl Command {
 #[cfg(test)]
 mod tests {
     use aireversi_games::reversi::Reversi;
+    use aireversi_games::tetris::{Tetris, placement};
 
     use super::*;
 
@@ -44,6 +50,13 @@ mod tests {
                 Command::parse(&Reversi, line),
                 Command::Play(Reversi.parse_move("d3").unwrap())
             );
+        }
+    }
+
+    #[test]
+    fn a_placement_needs_no_comma() {
+        for line in ["1,4", "1, 4", "1 4", "14", "１，４", "１、４"] {
+            assert_eq!(Command::parse(&Tetris, line), Command::Play(placement(1, 4)), "{line}");
         }
     }
 

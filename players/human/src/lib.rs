@@ -10,9 +10,7 @@ use aireversi_games::{Game, Move, Position};
 use command::Command;
 
 const HELP: &str = "\
-The board marks the last move with brackets, and the legal moves of the side to move with dots.
-Without colour, X is black, O is white and * is a legal move.
-Type a move, such as one of those listed. Case and spaces do not matter. Or:
+Type a move. Case and spaces do not matter. Or:
   hint     ask the engine what it would play
   board    show the board again
   resign   give up this game
@@ -31,8 +29,8 @@ pub enum Decision {
 pub struct Dialogue<'a> {
     pub game: &'a dyn Game,
     pub position: &'a dyn Position,
-    /// Whose move it is, for the prompt.
-    pub side: &'a str,
+    /// How the prompt begins.
+    pub call: &'a str,
     /// Suggests a move in a position, if it knows the game.
     pub adviser: fn(&dyn Position) -> Option<Move>,
     pub coloured: bool,
@@ -41,10 +39,8 @@ pub struct Dialogue<'a> {
 impl Dialogue<'_> {
     /// Asks until the answer is a legal move or ends the game. A mistake costs nothing.
     pub async fn decide(&self, screen: &mut (dyn Write + Send)) -> io::Result<Decision> {
-        let legal = self.position.legal_moves();
-        let listed = legal.iter().map(|legal| legal.name()).collect::<Vec<_>>().join(" ");
         loop {
-            write!(screen, "Your move as {} ({listed}, or help): ", self.side)?;
+            write!(screen, "{} ({}, or help): ", self.call, self.position.options())?;
             screen.flush()?;
             let Some(line) = keyboard::next_line().await else {
                 writeln!(screen)?;
@@ -55,10 +51,14 @@ impl Dialogue<'_> {
                 writeln!(screen, "{typed}")?;
             }
             match Command::parse(self.game, &line) {
-                Command::Play(chosen) if legal.contains(&chosen) => {
+                Command::Play(chosen) if self.position.is_legal(chosen) => {
                     return Ok(Decision::Play(chosen));
                 }
-                Command::Play(chosen) => writeln!(screen, "{chosen} is not legal here.")?,
+                Command::Play(chosen) => writeln!(
+                    screen,
+                    "{chosen} is not legal here: {}.",
+                    self.position.objection(chosen)
+                )?,
                 Command::Resign => return Ok(Decision::Resign),
                 Command::Quit => return Ok(Decision::Leave),
                 Command::Hint => match (self.adviser)(self.position) {
@@ -66,7 +66,7 @@ impl Dialogue<'_> {
                     None => writeln!(screen, "There is no hint for this game.")?,
                 },
                 Command::Board => write!(screen, "\n{}\n", self.position.diagram(self.coloured))?,
-                Command::Help => writeln!(screen, "{HELP}")?,
+                Command::Help => writeln!(screen, "{}\n{HELP}", self.game.outline().legend)?,
                 Command::Nothing => {}
                 Command::Unknown => writeln!(screen, "\"{typed}\" is not a move or a command.")?,
             }

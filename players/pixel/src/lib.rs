@@ -1,52 +1,68 @@
-//! The player that reads the discs from the picture and then searches. It proves that the picture
-//! is enough to play by.
+//! The player that reads the position from the picture and then searches. It proves that the
+//! picture is enough to play by.
 
-mod reading;
+mod bitmap;
+mod discs;
+mod wells;
 
+use aireversi_games::Game;
 use aireversi_games::reversi::{Colour, ReversiPosition};
+use aireversi_games::tetris::{Piece, Tetris};
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question, Unreadable};
 use aireversi_search::{Level, SearchBot};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use bitmap::Bitmap;
 
-pub use reading::read_discs;
-
-const UNREADABLE: Answer = Answer::Unreadable(Unreadable::Format);
-
-pub struct PixelBot(SearchBot);
+pub struct PixelBot {
+    search: SearchBot,
+    is_tetris: bool,
+}
 
 impl Default for PixelBot {
     fn default() -> Self {
-        Self(SearchBot::new(Level::Intermediate))
+        Self { search: SearchBot::new(Level::Intermediate), is_tetris: false }
     }
 }
 
 impl Bot for PixelBot {
     fn name(&self) -> String {
-        format!("pixel with {}", self.0.name())
+        format!("pixel with {}", self.search.name())
     }
 
     fn set_option(&mut self, key: &str, value: &str) -> Result<(), String> {
-        self.0.set_option(key, value)
+        self.search.set_option(key, value)
     }
 
     fn new_game(&mut self, game: &NewGame) -> Result<(), String> {
-        self.0.new_game(game)
+        self.is_tetris = game.game == Tetris.name();
+        if self.is_tetris { Ok(()) } else { self.search.new_game(game) }
     }
 
     fn choose(&mut self, question: &Question, info: &mut Info) -> Answer {
-        match position(question) {
-            Some(position) => self.0.choose_in(&position, question, info),
-            None => UNREADABLE,
-        }
+        let answer = bitmap(question).and_then(|bitmap| match self.is_tetris {
+            true => {
+                wells::answer(&bitmap, Piece::parse(question.fact("piece")?)?).map(Answer::Move)
+            }
+            false => Some(self.search.choose_in(&position(&bitmap, question)?, question, info)),
+        });
+        answer.unwrap_or(Answer::Unreadable(Unreadable::Format))
     }
 
     fn read(&mut self, question: &Question, _info: &mut Info) -> Option<Answer> {
-        Some(position(question).map_or(UNREADABLE, |seen| Answer::Board(seen.to_string())))
+        let seen = bitmap(question).and_then(|bitmap| match self.is_tetris {
+            true => wells::cells(&bitmap),
+            false => Some(position(&bitmap, question)?.to_string()),
+        });
+        Some(seen.map_or(Answer::Unreadable(Unreadable::Format), Answer::Board))
     }
 }
 
-fn position(question: &Question) -> Option<ReversiPosition> {
-    let [black, white] = read_discs(&BASE64_STANDARD.decode(&question.image).ok()?)?;
+fn bitmap(question: &Question) -> Option<Bitmap> {
+    Bitmap::decode(&BASE64_STANDARD.decode(&question.image).ok()?)
+}
+
+fn position(bitmap: &Bitmap, question: &Question) -> Option<ReversiPosition> {
+    let [black, white] = discs::read(bitmap)?;
     let side = if question.side == "black" { Colour::Black } else { Colour::White };
     Some(ReversiPosition::new(black, white, side))
 }

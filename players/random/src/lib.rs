@@ -8,13 +8,17 @@ pub const REVISION: u32 = 1;
 
 pub struct RandomBot;
 
+pub fn pick<'a>(seed: u64, board: &str, legal: &[&'a str]) -> Option<&'a str> {
+    Rng::new(seed, board).pick(legal).copied()
+}
+
 impl Bot for RandomBot {
     fn name(&self) -> String {
         format!("random {REVISION}")
     }
 
     fn choose(&mut self, question: &Question, _info: &mut Info) -> Answer {
-        let legal: Vec<_> = question.legal_moves().collect();
-        Rng::new(question.seed, &question.board).pick(&legal).map_or(Answer::Resign, Answer::play)
+        let legal = Vec::from_iter(question.legal_moves());
+        pick(question.seed, &question.board, &legal).map_or(Answer::Resign, Answer::play)
     }
 }

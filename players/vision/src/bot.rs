@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::constraint::Form;
-use crate::layout::{Layout, diagram};
+use crate::layout::Layout;
 use crate::reply::{final_words, is_strict, read};
 use crate::{Constraint, Prompt, REVISION};
 
@@ -136,9 +136,9 @@ impl VisionBot {
     fn ask_for_move(&self, question: &Question, info: &mut Info) -> Result<Answer, Answer> {
         let prompt = self.prompt()?;
         let named = if self.name_rejections { &*question.rejected } else { &[] };
-        let mut text = prompt.text(&question.side, named);
+        let mut text = prompt.text(&question.side, &question.facts, named);
         if question.image.is_empty() {
-            let board = diagram(&prompt.answer.pattern, &question.board);
+            let board = prompt.cells.diagram(&question.board);
             text = format!("{}\n{text}", prompt.board.trim().replace("{board}", &board));
         }
         let form = Form::of_move(&prompt.answer);
@@ -154,16 +154,15 @@ impl VisionBot {
 
     fn ask_for_board(&self, question: &Question, info: &mut Info) -> Result<Answer, Answer> {
         let prompt = self.prompt()?;
-        let text = match self.layout {
-            Layout::Lists => prompt.reading.lists.trim(),
-            Layout::Grid => prompt.reading.grid.trim(),
+        let (layout, text) = match (self.layout, &prompt.reading.lists) {
+            (Layout::Lists, Some(text)) => (Layout::Lists, text.trim()),
+            _ => (Layout::Grid, prompt.reading.grid.trim()),
         };
-        let squares = &prompt.answer.pattern;
         let request =
-            (text, &self.layout.form(squares), self.max_tokens.saturating_add(BOARD_TOKENS));
+            (text, &layout.form(&prompt.cells), self.max_tokens.saturating_add(BOARD_TOKENS));
         let completion = self.ask(question, request, info)?;
         let board = final_words(&completion, |reply| serde_json::from_str::<Value>(reply).is_ok())
-            .and_then(|words| self.layout.read(squares, &words).ok_or(Unreadable::Format));
+            .and_then(|words| layout.read(&prompt.cells, &words).ok_or(Unreadable::Format));
         Ok(board.map_or_else(Answer::Unreadable, Answer::Board))
     }
 }

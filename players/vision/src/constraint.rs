@@ -4,8 +4,8 @@ use aireversi_chat::{Chat, Completion};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::Shape;
 use crate::reply::is_strict;
+use crate::{Pattern, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,18 +22,21 @@ pub enum Constraint {
 /// The JSON object that an answer must be.
 pub(crate) struct Form {
     /// Each key, with the schema of its value and the name of its rule.
-    pub fields: Vec<(String, Value, &'static str)>,
+    pub fields: Vec<(String, Value, String)>,
     /// In GBNF.
     pub rules: String,
 }
 
 impl Form {
-    pub fn of_move(Shape { key, pattern }: &Shape) -> Self {
-        let schema = json!({ "type": "string", "enum": pattern.values() });
-        Self {
-            fields: vec![(key.clone(), schema, "move")],
-            rules: format!("move ::= {}", Self::quoted(&pattern.joined(" "))),
+    pub fn of_move(shape: &Shape) -> Self {
+        let (mut fields, mut rules) = (Vec::new(), Vec::new());
+        for ((key, pattern), number) in shape.fields.iter().zip(1..) {
+            let kind = if let Pattern::Name(_) = pattern { "string" } else { "integer" };
+            let schema = json!({ "type": kind, "enum": pattern.json_values() });
+            fields.push((key.clone(), schema, format!("value{number}")));
+            rules.push(format!("value{number} ::= {}", pattern.grammar()));
         }
+        Self { fields, rules: rules.join("\n") }
     }
 
     /// The rule for a JSON string, from that for its contents.
@@ -71,7 +74,7 @@ impl Constraint {
                 Some(("response_format", json!({ "type": "json_schema", "json_schema": named })))
             }
             Self::Grammar => {
-                let field = |(key, _, rule): &(String, Value, &str)| {
+                let field = |(key, _, rule): &(String, Value, String)| {
                     format!("{} {rule}", json!(format!("{}:", json!(key))))
                 };
                 let object = Vec::from_iter(fields.iter().map(field)).join(r#" "," "#);
@@ -113,8 +116,7 @@ mod tests {
 
     #[test]
     fn constraints_range_over_all_64_squares() {
-        let shape =
-            Shape { key: "move".to_owned(), pattern: "[A-H][1-8]".to_owned().try_into().unwrap() };
+        let shape = Shape::of(json!({ "move": "[A-H][1-8]" }));
         let (_, format) = Constraint::Schema.field(&Form::of_move(&shape)).unwrap();
         assert_eq!(
             format["json_schema"]["schema"]["properties"]["move"]["enum"].as_array().unwrap().len(),
@@ -122,8 +124,24 @@ mod tests {
         );
         assert_eq!(
             Constraint::Grammar.field(&Form::of_move(&shape)).unwrap().1,
-            [r#"root ::= "{" "\"move\":" move "}""#, r#"move ::= "\"" [A-H] [1-8] "\"""#]
+            [r#"root ::= "{" "\"move\":" value1 "}""#, r#"value1 ::= "\"" [A-H] [1-8] "\"""#]
                 .join("\n")
         );
+    }
+
+    #[test]
+    fn numbers_are_bare_and_fields_keep_their_order() {
+        let form = Form::of_move(&Shape::of(json!({ "x": "0-2", "rot": "9-10" })));
+        let (_, format) = Constraint::Schema.field(&form).unwrap();
+        assert_eq!(
+            format["json_schema"]["schema"]["properties"].to_string(),
+            r#"{"x":{"type":"integer","enum":[0,1,2]},"rot":{"type":"integer","enum":[9,10]}}"#
+        );
+        let rules = [
+            r#"root ::= "{" "\"x\":" value1 "," "\"rot\":" value2 "}""#,
+            r#"value1 ::= "0" | "1" | "2""#,
+            r#"value2 ::= "9" | "10""#,
+        ];
+        assert_eq!(Constraint::Grammar.field(&form).unwrap().1, rules.join("\n"));
     }
 }

@@ -4,7 +4,6 @@ use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::Pattern;
 use crate::constraint::Form;
 
 /// The lists that a model is asked for, each with its mark in a position.
@@ -24,43 +23,75 @@ pub enum Layout {
     Grid,
 }
 
-/// A position as rows of marks, under the names of the columns.
-pub fn diagram(squares: &Pattern, position: &str) -> String {
-    let (columns, rows) = squares.axes();
-    let mut marks = position.chars().map(|mark| if mark == '-' { '.' } else { mark });
-    let spaced = |marks: &mut dyn Iterator<Item = char>| -> String {
-        marks.take(columns.len()).flat_map(|mark| [' ', mark]).collect()
-    };
-    let heading = format!(" {}", spaced(&mut columns.iter().copied()));
-    rows.iter().fold(heading, |text, row| format!("{text}\n{row}{}", spaced(&mut marks)))
+/// A game's board, as far as it can be written down.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Cells {
+    /// A character for each.
+    pub columns: String,
+    pub rows: usize,
+    /// Whether a cell is known by its column and the number of its row.
+    pub are_named: bool,
+    /// Of the cells that are not empty. The first also stands for any other in a position.
+    pub marks: String,
+}
+
+impl Cells {
+    /// A position as rows of marks, under the names of the columns.
+    pub(crate) fn diagram(&self, position: &str) -> String {
+        let mut marks = position.chars().map(|mark| match mark {
+            '-' => '.',
+            _ if self.marks.contains(mark) => mark,
+            _ => self.marks.chars().next().unwrap_or(mark),
+        });
+        let spaced = |marks: &mut dyn Iterator<Item = char>| -> String {
+            marks.take(self.columns.len()).flat_map(|mark| [' ', mark]).collect()
+        };
+        (1..=self.rows).fold(format!(" {}", spaced(&mut self.columns.chars())), |text, row| {
+            let name = if self.are_named { row.to_string() } else { " ".to_owned() };
+            format!("{text}\n{name}{}", spaced(&mut marks))
+        })
+    }
+
+    /// Row by row.
+    fn names(&self) -> Vec<String> {
+        let names = |row| self.columns.chars().map(move |column| format!("{column}{row}"));
+        (1..=self.rows).flat_map(names).collect()
+    }
+
+    /// The names as regular expressions and GBNF both write them.
+    fn classes(&self, between: &str) -> String {
+        format!("[{}]{between}[1-{}]", self.columns, self.rows)
+    }
 }
 
 impl Layout {
-    pub(crate) fn form(self, squares: &Pattern) -> Form {
-        let (columns, rows) = squares.axes();
-        let (width, height) = (columns.len(), rows.len());
+    pub(crate) fn form(self, cells: &Cells) -> Form {
+        let (width, height) = (cells.columns.len(), cells.rows);
         match self {
             Self::Lists => {
-                let square = json!({ "type": "string", "enum": squares.values() });
+                let square = json!({ "type": "string", "enum": cells.names() });
                 let list = json!({ "type": "array", "items": square, "maxItems": width * height });
                 Form {
-                    fields: COLOURS.map(|(key, _)| (key.to_owned(), list.clone(), "list")).into(),
+                    fields: COLOURS
+                        .map(|(key, _)| (key.to_owned(), list.clone(), "list".to_owned()))
+                        .into(),
                     rules: format!(
                         "list ::= \"[\" (square (\",\" square){{0,{}}})? \"]\"\nsquare ::= {}",
                         width * height - 1,
-                        Form::quoted(&squares.joined(" "))
+                        Form::quoted(&cells.classes(" "))
                     ),
                 }
             }
             Self::Grid => {
-                let row = json!({ "type": "string", "pattern": format!("^[XO.]{{{width}}}$") });
+                let marks = format!("[{}.]{{{width}}}", cells.marks);
+                let row = json!({ "type": "string", "pattern": format!("^{marks}$") });
                 let all = json!({ "type": "array", "items": row, "minItems": height, "maxItems": height });
                 Form {
-                    fields: vec![("rows".to_owned(), all, "rows")],
+                    fields: vec![("rows".to_owned(), all, "rows".to_owned())],
                     rules: format!(
                         "rows ::= \"[\" row (\",\" row){{{}}} \"]\"\nrow ::= {}",
                         height - 1,
-                        Form::quoted(&format!("[XO.]{{{width}}}"))
+                        Form::quoted(&marks)
                     ),
                 }
             }
@@ -68,10 +99,10 @@ impl Layout {
     }
 
     /// The marks of the squares, row by row. Of several boards in a reply, the last counts.
-    pub(crate) fn read(self, squares: &Pattern, reply: &str) -> Option<String> {
+    pub(crate) fn read(self, cells: &Cells, reply: &str) -> Option<String> {
         match self {
-            Self::Lists => read_lists(squares, reply),
-            Self::Grid => read_grid(squares, reply),
+            Self::Lists => read_lists(cells, reply),
+            Self::Grid => read_grid(cells, reply),
         }
     }
 }
@@ -80,31 +111,25 @@ fn regex(pattern: String) -> Regex {
     Regex::new(&format!("(?im){pattern}")).expect("its parts are letters and digits")
 }
 
-fn read_lists(squares: &Pattern, reply: &str) -> Option<String> {
-    let (columns, rows) = squares.axes();
-    let square = squares.joined("");
-    let (mut marks, named) =
-        (vec!['-'; columns.len() * rows.len()], regex(format!(r"\b{square}\b")));
+fn read_lists(cells: &Cells, reply: &str) -> Option<String> {
+    let (names, square) = (cells.names(), cells.classes(""));
+    let (mut marks, named) = (vec!['-'; names.len()], regex(format!(r"\b{square}\b")));
     for (key, mark) in COLOURS {
         let list = regex(format!(
             r#"\b{key}(?:[ _]\w+)?["'* ]*[:=][* ]*(\s*\[[^\]]*\]|none\b|{square}\b(?:(?:[ ,]|and)+{square}\b)*)"#
         ));
         for name in named.find_iter(list.captures_iter(reply).last()?.get(1)?.as_str()) {
-            let place = |axis: &[char], at: usize| {
-                let wanted = char::from(name.as_str().as_bytes()[at]);
-                axis.iter().position(|own| own.eq_ignore_ascii_case(&wanted))
-            };
-            let cell = &mut marks[place(&rows, 1)? * columns.len() + place(&columns, 0)?];
+            let cell =
+                &mut marks[names.iter().position(|own| own.eq_ignore_ascii_case(name.as_str()))?];
             *cell = if *cell == '-' || *cell == mark { mark } else { UNSURE };
         }
     }
     Some(marks.into_iter().collect())
 }
 
-fn read_grid(squares: &Pattern, reply: &str) -> Option<String> {
-    let (columns, rows) = squares.axes();
+fn read_grid(cells: &Cells, reply: &str) -> Option<String> {
     let mark_of = |written: char| match written.to_ascii_uppercase() {
-        'X' | 'B' => Some('X'),
+        'X' | 'B' | '#' => Some('X'),
         'O' | 'W' => Some('O'),
         '.' | '-' | '_' => Some('-'),
         _ => None,
@@ -113,7 +138,7 @@ fn read_grid(squares: &Pattern, reply: &str) -> Option<String> {
     let row_of = |text: &str| {
         let row: String =
             text.chars().filter(|c| !is_spacing(c)).map(mark_of).collect::<Option<_>>()?;
-        (row.len() == columns.len()).then_some(row)
+        (row.len() == cells.columns.len()).then_some(row)
     };
     let as_json = |value: &Value| {
         value["rows"].as_array().map(|rows| rows.iter().map(Value::to_string).collect())
@@ -124,7 +149,7 @@ fn read_grid(squares: &Pattern, reply: &str) -> Option<String> {
         .and_then(|object| as_json(&serde_json::from_str(object).ok()?))
         .unwrap_or_else(|| reply.lines().map(String::from).collect());
     let found: Vec<_> = lines.iter().map(|line| row_of(line)).collect();
-    let block = found.split(Option::is_none).rfind(|block| block.len() == rows.len())?;
+    let block = found.split(Option::is_none).rfind(|block| block.len() == cells.rows)?;
     Some(block.iter().flatten().map(String::as_str).collect())
 }
 
@@ -134,8 +159,8 @@ mod tests {
 
     const START: &str = "---------------------------OX------XO---------------------------";
 
-    fn squares() -> Pattern {
-        "[A-H][1-8]".to_owned().try_into().unwrap()
+    fn squares() -> Cells {
+        Cells { columns: "ABCDEFGH".to_owned(), rows: 8, are_named: true, marks: "XO".to_owned() }
     }
 
     #[test]
@@ -160,15 +185,23 @@ mod tests {
         let rows: Vec<_> = (0..8).map(|row| START[8 * row..][..8].replace('-', ".")).collect();
         let read = |reply: String| Layout::Grid.read(&squares(), &reply);
         assert_eq!(read(json!({ "rows": rows }).to_string()).as_deref(), Some(START));
-        assert_eq!(read(diagram(&squares(), &format!("{START} X"))).as_deref(), Some(START));
+        assert_eq!(read(squares().diagram(&format!("{START} X"))).as_deref(), Some(START));
         assert_eq!(read(json!({ "rows": rows[1..] }).to_string()), None);
         assert_eq!(read(json!({ "rows": rows }).to_string().replace("OX", "O")), None);
     }
 
     #[test]
     fn a_diagram_has_a1_at_the_top_left() {
-        let text = diagram(&squares(), &format!("-X{} O", &START[2..]));
+        let text = squares().diagram(&format!("-X{} O", &START[2..]));
         assert!(text.starts_with("  A B C D E F G H\n1 . X . . . . . .\n2 "), "{text}");
         assert!(text.ends_with("\n8 . . . . . . . ."));
+    }
+
+    #[test]
+    fn a_diagram_of_nameless_cells_hides_what_follows_them_and_reads_back() {
+        let cells = Cells { columns: "012".into(), rows: 2, are_named: false, marks: "X".into() };
+        let text = cells.diagram("-T-OO- S Z");
+        assert_eq!(text, "  0 1 2\n  . X .\n  X X .");
+        assert_eq!(Layout::Grid.read(&cells, &text).as_deref(), Some("-X-XX-"));
     }
 }

@@ -9,11 +9,14 @@ mod layout;
 mod pattern;
 mod prompt;
 mod reply;
+mod shape;
 
 pub use bot::{DEFAULT_MAX_TOKENS, VisionBot, default_options};
 pub use constraint::Constraint;
+pub use layout::Cells;
 pub use pattern::Pattern;
-pub use prompt::{Prompt, Readings, Reasons, Shape, unknown_placeholder};
+pub use prompt::{Prompt, Readings, Reasons, unknown_placeholder};
+pub use shape::Shape;
 
 /// Rises whenever the same reply may be read as another move, so that no run mixes the two.
-pub const REVISION: u32 = 1;
+pub const REVISION: u32 = 2;

@@ -1,72 +1,97 @@
-//! The values that an answer may have, such as `[A-H][1-8]`.
+//! The values that one field of an answer may have: `[A-H][1-8]`, or `0-9`.
 
-use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
 
-const MOST_VALUES: usize = 1000;
+use serde_json::Value;
 
-/// A row of classes, each a range of ASCII letters or digits.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Pattern(Vec<(char, char)>);
+#[derive(Clone, Debug)]
+pub enum Pattern {
+    /// Strings with one character from each range of ASCII letters or digits.
+    Name(Vec<RangeInclusive<char>>),
+    Number(RangeInclusive<u16>),
+}
 
 impl Pattern {
     /// Every value, in order.
     pub fn values(&self) -> Vec<String> {
-        self.0.iter().fold(vec![String::new()], |starts, &(first, last)| {
-            starts
-                .iter()
-                .flat_map(|start| (first..=last).map(move |next| format!("{start}{next}")))
-                .collect()
-        })
+        match self {
+            Self::Name(classes) => classes.iter().fold(vec![String::new()], |starts, class| {
+                let longer = |start| class.clone().map(move |next| format!("{start}{next}"));
+                starts.iter().flat_map(longer).collect()
+            }),
+            Self::Number(numbers) => numbers.clone().map(|number| number.to_string()).collect(),
+        }
     }
 
-    /// For the names of squares: the names of the columns, and those of the rows.
-    pub(crate) fn axes(&self) -> (Vec<char>, Vec<char>) {
-        let axis = |class: usize| {
-            self.0.get(class).map_or(Vec::new(), |&(a, z): &(char, char)| (a..=z).collect())
-        };
-        (axis(0), axis(1))
+    /// The same, as an answer has them.
+    pub(crate) fn json_values(&self) -> Vec<Value> {
+        match self {
+            Self::Name(_) => self.values().into_iter().map(Value::from).collect(),
+            Self::Number(numbers) => numbers.clone().map(Value::from).collect(),
+        }
     }
 
-    /// Its classes with `between` between them, as regular expressions and GBNF both write them.
-    pub fn joined(&self, between: &str) -> String {
-        self.0
-            .iter()
-            .map(|(first, last)| format!("[{first}-{last}]"))
-            .collect::<Vec<_>>()
-            .join(between)
+    pub(crate) fn count(&self) -> usize {
+        match self {
+            Self::Name(classes) => {
+                classes.iter().map(|it| it.clone().count()).fold(1, usize::saturating_mul)
+            }
+            Self::Number(numbers) => numbers.clone().count(),
+        }
+    }
+
+    /// A regular expression, in which a name may have `between` between its characters. It takes
+    /// any number whole, so that -1, 4.5 and 40 are never read as 1 or 4.
+    pub(crate) fn regex(&self, between: &str) -> String {
+        match self {
+            Self::Name(classes) => {
+                let class = |it: &RangeInclusive<char>| format!("[{}-{}]", it.start(), it.end());
+                Vec::from_iter(classes.iter().map(class)).join(between)
+            }
+            Self::Number(_) => r"-?\d+(?:\.\d+)?".to_owned(),
+        }
+    }
+
+    /// Its JSON values in GBNF.
+    pub(crate) fn grammar(&self) -> String {
+        match self {
+            Self::Name(_) => format!(r#""\"" {} "\"""#, self.regex(" ")),
+            Self::Number(_) => format!("\"{}\"", self.values().join("\" | \"")),
+        }
     }
 }
 
-impl TryFrom<String> for Pattern {
-    type Error = String;
+impl FromStr for Pattern {
+    type Err = String;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, String> {
+        let numbers = text
+            .split_once('-')
+            .and_then(|(low, high)| Some(low.parse().ok()?..=high.parse().ok()?));
         let kinds = [u8::is_ascii_digit, u8::is_ascii_uppercase, u8::is_ascii_lowercase];
         let class = |class: &[u8]| match *class {
             [b'[', first, b'-', last, b']']
                 if first <= last && kinds.iter().any(|is| is(&first) && is(&last)) =>
             {
-                Some((char::from(first), char::from(last)))
+                Some(char::from(first)..=char::from(last))
             }
             _ => None,
         };
-        let classes: Option<Vec<_>> = text.as_bytes().chunks(5).map(class).collect();
-        let classes = classes.filter(|classes| !classes.is_empty());
-        let classes = classes
-            .ok_or_else(|| format!("{text:?} is not a row of ranges, such as \"[A-H][1-8]\""))?;
-        match classes
-            .iter()
-            .fold(1, |count: usize, &(first, last)| count.saturating_mul((first..=last).count()))
-        {
-            ..=MOST_VALUES => Ok(Self(classes)),
-            _ => Err(format!("{text:?} has more than {MOST_VALUES} values")),
-        }
+        let classes = text.as_bytes().chunks(5).map(class).collect::<Option<Vec<_>>>();
+        let name = classes.filter(|classes| !classes.is_empty()).map(Self::Name);
+        numbers.filter(|numbers| !numbers.is_empty()).map(Self::Number).or(name).ok_or_else(|| {
+            format!(r#"{text:?} is no range of numbers, such as "0-9", or of names, such as "[A-H][1-8]""#)
+        })
     }
 }
 
-impl From<Pattern> for String {
-    fn from(pattern: Pattern) -> Self {
-        pattern.joined("")
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Name(_) => f.write_str(&self.regex("")),
+            Self::Number(numbers) => write!(f, "{}-{}", numbers.start(), numbers.end()),
+        }
     }
 }

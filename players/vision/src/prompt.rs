@@ -5,32 +5,37 @@ use std::collections::BTreeMap;
 use aireversi_protocol::{Reason, Rejection};
 use serde::{Deserialize, Serialize};
 
-use crate::Pattern;
+use crate::{Cells, Shape};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prompt {
-    /// May hold `{side}`.
+    /// May hold `{side}`, and `{KEY}` for each fact of the game.
     pub question: String,
     /// Follows the question after a failed attempt. Holds `{rejections}`.
     pub retry: String,
     /// The prompt's own words for the sides.
+    #[serde(default)]
     pub sides: BTreeMap<String, String>,
     pub reasons: Reasons,
     pub answer: Shape,
     /// Comes before the question, for a model that gets the board as text. Holds `{board}`.
     pub board: String,
     pub reading: Readings,
+    /// It comes from the game, and no file has it.
+    #[serde(default)]
+    pub cells: Cells,
 }
 
 /// The questions that ask a model to write down the board that it sees.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Readings {
-    pub lists: String,
+    /// `None` for a game whose cells have no names.
+    pub lists: Option<String>,
     pub grid: String,
 }
 
-/// How each rejection is told. They may hold `{move}`.
+/// How each rejection is told. They may hold `{move}`, and `{KEY}` for each field of the answer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Reasons {
@@ -39,19 +44,13 @@ pub struct Reasons {
     pub unreadable: String,
 }
 
-/// An answer is a JSON object with one key, whose value is the move.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Shape {
-    pub key: String,
-    pub pattern: Pattern,
-}
-
 impl Prompt {
     /// Names every earlier rejection of the turn, and never a candidate.
-    pub fn text(&self, side: &str, rejected: &[Rejection]) -> String {
-        let question =
-            self.question.trim().replace("{side}", self.sides.get(side).map_or(side, |word| word));
+    pub fn text(&self, side: &str, facts: &[(String, String)], rejected: &[Rejection]) -> String {
+        let question = facts.iter().fold(
+            self.question.trim().replace("{side}", self.sides.get(side).map_or(side, |word| word)),
+            |text, (key, value)| text.replace(&format!("{{{key}}}"), value),
+        );
         if rejected.is_empty() {
             return question;
         }
@@ -61,13 +60,14 @@ impl Prompt {
                 Reason::Repeated => &self.reasons.repeated,
                 Reason::Unreadable => &self.reasons.unreadable,
             };
-            let as_asked_for = self
-                .answer
-                .pattern
-                .values()
-                .into_iter()
-                .find(|value| value.eq_ignore_ascii_case(attempted));
-            words.replace("{move}", as_asked_for.as_ref().unwrap_or(attempted))
+            let mut answers = self.answer.answers().into_iter();
+            match answers.find(|it| self.answer.move_of(it).eq_ignore_ascii_case(attempted)) {
+                Some(given) => self
+                    .answer
+                    .filled(words, &given)
+                    .replace("{move}", &self.answer.move_of(&given)),
+                None => words.replace("{move}", attempted),
+            }
         };
         let rejections = rejected.iter().map(told).collect::<Vec<_>>().join(" ");
         format!("{question}\n{}", self.retry.trim().replace("{rejections}", &rejections))

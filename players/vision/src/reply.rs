@@ -6,21 +6,26 @@ use regex_lite::{Captures, Regex};
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::Shape;
+use crate::{Pattern, Shape};
 
 /// Whether the reply is the JSON object that was asked for, and nothing else.
 pub fn is_strict(shape: &Shape, reply: &str) -> bool {
     let Ok(object) = serde_json::from_str::<Map<String, Value>>(reply) else { return false };
-    let given = object.get(&shape.key).and_then(Value::as_str).filter(|_| object.len() == 1);
-    given.is_some_and(|given| {
-        shape.pattern.values().iter().any(|value| value.eq_ignore_ascii_case(given))
-    })
+    let is_given = |(key, pattern): &(String, Pattern)| {
+        let given = object.get(key).map(Value::to_string).unwrap_or_default();
+        pattern.json_values().iter().any(|value| value.to_string().eq_ignore_ascii_case(&given))
+    };
+    object.len() == shape.fields.len() && shape.fields.iter().all(is_given)
 }
 
 pub fn read(shape: &Shape, completion: &Completion) -> Result<String, Unreadable> {
     let words = final_words(completion, |reply| is_strict(shape, reply))?;
-    let found = final_value(shape, &words).ok_or(Unreadable::Format)?;
-    Ok(found.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_lowercase())
+    let answer = match &shape.fields[..] {
+        [(key, pattern @ Pattern::Name(_))] => final_name(key, pattern, &words)
+            .map(|name| vec![name.chars().filter(char::is_ascii_alphanumeric).collect()]),
+        fields => final_values(fields, &words),
+    };
+    Ok(shape.move_of(&answer.ok_or(Unreadable::Format)?).to_lowercase())
 }
 
 /// The reply without its thoughts. One that was cut off counts only if it `is_whole` even so.
@@ -59,24 +64,50 @@ fn without_thoughts(content: &str) -> &str {
     })
 }
 
-/// The last value that is announced as the answer. Without one, a value that is a line of its
-/// own; and without that, the last one named that is not said to be flipped.
-fn final_value(shape: &Shape, reply: &str) -> Option<String> {
-    let regex =
-        |pattern: String| Regex::new(&format!("(?i){pattern}")).expect("its parts are escaped");
-    let key = regex_lite::escape(&shape.key);
+fn regex(pattern: String) -> Regex {
+    Regex::new(&format!("(?i){pattern}")).expect("keys and patterns are letters and digits")
+}
+
+/// The last value that follows each key. Without keys, the last values that are announced as the
+/// answer or are a line of their own: any other number in a sentence may count something.
+fn final_values(fields: &[(String, Pattern)], reply: &str) -> Option<Vec<String>> {
+    let after_key = |(key, pattern): &(String, Pattern)| {
+        // `target_rot` may be written `rot` or `Rotation`.
+        let (stem, value) = (key.rsplit('_').next().unwrap_or(key), pattern.regex(""));
+        let keyed = regex(format!(
+            r#"(?:\b|_){stem}[a-z]*["'“”*`]*\s*(?:(?::|=|\bis\b|は)[\s"'“”*`<#]*({value}\b)?|\s({value})\b)"#
+        ));
+        let value = |found: Captures| Some(found.get(1).or(found.get(2))?.as_str().to_owned());
+        keyed.captures_iter(reply).last().map(value)
+    };
+    let keyed = Vec::from_iter(fields.iter().map(after_key));
+    if keyed.iter().any(Option::is_some) {
+        return keyed.into_iter().map(Option::flatten).collect();
+    }
+    let values =
+        Vec::from_iter(fields.iter().map(|(_, it)| format!("({})", it.regex("")))).join("[ ,]+");
+    let bare = regex(format!(
+        r"(?m)(?:^[^\w\n]*?|(?:{ANNOUNCING}|{DOING})\W*?(?:[a-z]+\W+?){{0,2}}?){values}(?:[^\w\n]*$|[.,]\s|番|です)"
+    ));
+    let last = bare.captures_iter(reply).last()?;
+    last.iter().skip(1).map(|value| Some(value?.as_str().to_owned())).collect()
+}
+
+const ANNOUNCING: &str = r"\banswer[ *]*(?::|=|\bis\b)|\\boxed\{|<answer>|(?:答え|回答|手) ?[:は]";
+const DOING: &str = r"\bI(?:'ll|'d| will| would)? (?:play|choose|pick|select|prefer)\b";
+
+/// The last name that is announced as the answer. Without one, a name that is a line of its
+/// own; and without that, the last one that is not said to be flipped.
+fn final_name(key: &str, pattern: &Pattern, reply: &str) -> Option<String> {
     // In a sentence "a 3" is more likely words than a square, so only a value that stands apart is loose.
-    let (tight, loose) = (shape.pattern.joined("-?"), shape.pattern.joined(r"[ ,<>\-]*"));
+    let (tight, loose) = (pattern.regex("-?"), pattern.regex(r"[ ,<>\-]*"));
     let in_json = format!(r#"["'“”]{key}["'“”]\s*:[^\w,}}]*(?:(?<json>{loose})\b)?[^{{}}]*\}}?"#);
-    let naming = format!(
-        r"\b(?:answer|{key})[ *]*(?::|=|\bis\b)|\\boxed\{{|<answer>|(?:答え|回答|手) ?[:は]"
-    );
-    let doing = r"\bI(?:'ll|'d| will| would)? (?:play|choose|pick|select|prefer)\b";
+    let naming = format!(r"\b{key}[ *]*(?::|=|\bis\b)|{ANNOUNCING}");
     let value = format!(
         r"\W*?(?:(?<apart>{loose})[ *]*(?:[.!}}<\n]|$)|(?:[a-z]+ +){{0,3}}?\W*?\b(?<worded>{tight})\b)"
     );
     let announced = regex(format!(
-        r"{in_json}|(?<supposing>\b(?:if|candidate|possible) )?(?:{naming}|{doing}){value}"
+        r"{in_json}|(?<supposing>\b(?:if|candidate|possible) )?(?:{naming}|{DOING}){value}"
     ));
     if let Some(last) =
         announced.captures_iter(reply).filter(|found| found.name("supposing").is_none()).last()
@@ -103,10 +134,12 @@ fn final_value(shape: &Shape, reply: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn shape() -> Shape {
-        Shape { key: "move".to_owned(), pattern: "[A-H][1-8]".to_owned().try_into().unwrap() }
+        Shape::of(json!({ "move": "[A-H][1-8]" }))
     }
 
     fn reading(content: &str, reasoning: &str, cut_off: bool) -> Result<String, Unreadable> {
@@ -195,6 +228,45 @@ mod tests {
             ["D3", "```{\"move\": \"D3\"}```", r#"{"move": "d-3"}"#, r#"{"move": "D3", "why": ""}"#]
         {
             assert!(!is_strict(&shape(), reply), "{reply}");
+        }
+    }
+
+    #[test]
+    fn numbers_are_read_whole_and_only_where_they_are_the_answer() {
+        let placement = Shape::of(json!({ "target_rot": "0-3", "target_x": "0-9" }));
+        let choice = Shape::of(json!({ "choice": "1-34" }));
+        for (shape, content, meant) in [
+            (&placement, r#"{"target_x": 4, "target_rot": 1}"#, Some("1,4")),
+            (&placement, "```json\n{\"target_rot\": \"1\",\n \"target_x\": 4}\n```", Some("1,4")),
+            (
+                &placement,
+                r#"{"target_rot": 0, "target_x": 0}? No: {"target_rot": 1, "target_x": 4}"#,
+                Some("1,4"),
+            ),
+            (&placement, "**Rotation:** 1, x = ４. That fills 2 rows.", Some("1,4")),
+            (&placement, "There are 10 columns.\n1, 4", Some("1,4")),
+            (&placement, "My answer is (1,4).", Some("1,4")),
+            (&placement, r#"{"target_rot": 90, "target_x": -1}"#, Some("90,-1")),
+            (&placement, r#"{"target_rot": 1, "target_x": 4.5}"#, Some("1,4.5")),
+            (&placement, r#"{"target_rot": 1}"#, None),
+            (&placement, r#"x = 3? {"target_rot": 1, "target_x": null}"#, None),
+            (&placement, "Columns 3, 4 and 5 are full.", None),
+            (&choice, r#"{"choice": 12}"#, Some("12")),
+            (&choice, " 12.", Some("12")),
+            (&choice, "Of the 17, I choose picture 12, which leaves 0 holes.", Some("12")),
+            (&choice, "Choice 12 clears 2 rows", Some("12")),
+            (&choice, "答えは12番です。", Some("12")),
+            (&choice, "-3", Some("-3")),
+            (&choice, "I see 17 wells.", None),
+        ] {
+            let reply = Completion { content: content.to_owned(), ..Completion::default() };
+            assert_eq!(read(shape, &reply).ok().as_deref(), meant, "{content}");
+        }
+        assert!(is_strict(&placement, r#"{"target_x": 4, "target_rot": 1}"#));
+        for reply in
+            [r#"{"target_x": "4", "target_rot": 1}"#, r#"{"target_x": 4, "target_rot": 4}"#]
+        {
+            assert!(!is_strict(&placement, reply), "{reply}");
         }
     }
 }

@@ -19,13 +19,15 @@ pub enum Request<'a> {
     Legal(&'a str),
     /// `image BASE64_PNG`
     Image(&'a str),
+    /// `fact KEY VALUE`: what a person at the table is told, such as the name of the piece.
+    Fact(&'a str, &'a str),
     /// `rejected MOVE REASON`
     Rejected(Rejection),
     /// `go LIMIT...`
     Go(Go),
     /// `read`: which board does the last image show?
     Read,
-    /// `gameover RESULT`: `win`, `loss` or `draw`.
+    /// `gameover RESULT`: `win`, `loss` or `draw`; or for a game with one seat, `finished`.
     GameOver(&'a str),
     /// `quit`
     Quit,
@@ -129,6 +131,10 @@ impl<'a> Request<'a> {
             "board" => Self::Board(rest),
             "legal" => Self::Legal(rest),
             "image" => Self::Image(rest),
+            "fact" => {
+                let (key, value) = first_word(rest);
+                Self::Fact(key, value)
+            }
             "rejected" => {
                 let (attempted, reason) = first_word(rest);
                 let reasons = [Reason::Illegal, Reason::Repeated, Reason::Unreadable];
@@ -155,6 +161,7 @@ impl fmt::Display for Request<'_> {
             Self::Board(position) => write!(f, "board {position}"),
             Self::Legal(moves) => write!(f, "legal {moves}"),
             Self::Image(png) => write!(f, "image {png}"),
+            Self::Fact(key, value) => write!(f, "fact {key} {value}"),
             Self::Rejected(Rejection { attempted, reason }) => {
                 write!(f, "rejected {attempted} {}", reason.word())
             }
@@ -185,6 +192,7 @@ mod tests {
             "board ---XO X",
             "legal d3 c4",
             "image iVBORw0KGgo=",
+            "fact piece T",
             "rejected a1 illegal",
             "rejected - unreadable",
             "go",

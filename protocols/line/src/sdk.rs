@@ -41,6 +41,8 @@ pub struct Question {
     legal: String,
     /// A PNG in base64; empty for a player that sees the board.
     pub image: String,
+    /// The key and value of each `fact`.
+    pub facts: Vec<(String, String)>,
     /// The side that the player takes in the game in progress.
     pub side: String,
     /// The failed attempts of this turn, oldest first.
@@ -52,6 +54,11 @@ pub struct Question {
 }
 
 impl Question {
+    /// The value of one fact.
+    pub fn fact(&self, key: &str) -> Option<&str> {
+        self.facts.iter().find(|(own, _)| own == key).map(|(_, value)| value.as_str())
+    }
+
     /// The legal moves.
     pub fn legal_moves(&self) -> impl Iterator<Item = &str> {
         self.legal.split_ascii_whitespace()
@@ -104,15 +111,18 @@ impl<B: Bot> Session<B> {
             Request::Board(position) => position.clone_into(&mut question.board),
             Request::Legal(moves) => moves.clone_into(&mut question.legal),
             Request::Image(png) => png.clone_into(&mut question.image),
+            Request::Fact(key, value) => question.facts.push((key.to_owned(), value.to_owned())),
             Request::Rejected(rejection) => question.rejected.push(rejection),
             Request::Go(go) => {
                 question.go = go;
                 let answer = bot.choose(question, &mut Info(emit));
                 question.rejected.clear();
+                question.facts.clear();
                 emit(Reply::Answer(answer));
             }
             Request::Read => {
                 let answer = bot.read(question, &mut Info(emit));
+                question.facts.clear();
                 emit(answer.map_or(Reply::Error("it cannot read a board"), Reply::Answer));
             }
             Request::GameOver(_) | Request::Quit => {}

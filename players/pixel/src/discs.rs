@@ -1,17 +1,10 @@
 //! Finding the discs in a picture, knowing only that the board is green and square.
 
-use std::io::Cursor;
+use crate::bitmap::Bitmap;
 
 /// The black discs and the white ones, as bitboards.
-pub fn read_discs(png: &[u8]) -> Option<[u64; 2]> {
-    let mut reader = png::Decoder::new(Cursor::new(png)).read_info().ok()?;
-    let mut bytes = vec![0; reader.output_buffer_size()?];
-    let frame = reader
-        .next_frame(&mut bytes)
-        .ok()
-        .filter(|frame| frame.color_type == png::ColorType::Rgb)?;
-    let (pixels, width) = (bytes.as_chunks::<3>().0, frame.width as usize);
-
+pub fn read(bitmap: &Bitmap) -> Option<[u64; 2]> {
+    let (pixels, width) = (&bitmap.pixels, bitmap.width);
     let is_green = |&[red, green, blue]: &[u8; 3]| green.saturating_sub(red.max(blue)) > 20;
     let (first, last) = (pixels.iter().position(is_green)?, pixels.iter().rposition(is_green)?);
     let (left, top) = ((first % width) as f32, (first / width) as f32);
@@ -41,14 +34,19 @@ mod tests {
     fn assert_reads(positions: usize, size: u32) {
         let mut rng = Rng::new(size.into(), "discs");
         for coordinates in [Coordinates::Cells, Coordinates::Edges, Coordinates::None] {
-            for view in [false, true].map(|legal_marks| View { size, coordinates, legal_marks }) {
+            for view in [false, true].map(|legal_marks| View {
+                size,
+                coordinates,
+                legal_marks,
+                ..View::USUAL
+            }) {
                 for _ in 0..positions {
                     let [a, b, colours] = [(); 3].map(|()| rng.next_u64());
                     let taken = [a & b, a, a | b, u64::MAX][rng.below(4)];
                     let discs = [taken & colours, taken & !colours];
                     let position = ReversiPosition::new(discs[0], discs[1], Colour::Black);
                     assert_eq!(
-                        read_discs(&position.picture(&view).png()),
+                        read(&Bitmap::decode(&position.picture(&view).png()).unwrap()),
                         Some(discs),
                         "{view:?} {position}"
                     );

@@ -1,0 +1,38 @@
+//! The well in a terminal, with the pieces beside it.
+
+use anstyle::Ansi256Color;
+
+use super::{HEIGHT, Piece, TetrisPosition, WIDTH};
+
+// From the fixed part of the 256-colour palette, which terminal themes leave alone.
+const COLOURS: [u8; 7] = [44, 220, 135, 76, 196, 33, 208];
+
+pub fn draw(position: &TetrisPosition, coloured: bool) -> String {
+    let block = |piece: Piece| match coloured {
+        true => {
+            let style = Ansi256Color(COLOURS[piece as usize]).on_default();
+            format!("{style}██{style:#}")
+        }
+        false => "[]".to_owned(),
+    };
+    let row_of = |piece: Piece, rotation: usize, y: usize| -> String {
+        let cell = |x| if piece.shape(rotation).has(x, y) { block(piece) } else { "  ".into() };
+        (0..5).map(cell).collect()
+    };
+    let (piece, next) = (position.piece, position.next);
+    let mut beside = vec![format!("Place {}, in rotation", piece.name())];
+    beside.push((0..4).map(|rotation| format!("{rotation:<10}")).collect());
+    beside.extend((0..4).map(|y| (0..4).map(|rotation| row_of(piece, rotation, y)).collect()));
+    beside.extend([String::new(), format!("Next: {}", next.name())]);
+    beside.extend((0..2).map(|y| row_of(next, 0, y)));
+
+    let numbers = format!("  {}\n", String::from_iter((0..WIDTH).map(|x| format!(" {x}"))));
+    let mut text = numbers.clone();
+    for y in 0..HEIGHT {
+        let cells: String =
+            (0..WIDTH).map(|x| position.block(x, y).map_or(" .".into(), block)).collect();
+        text += format!(" |{cells}|   {}", beside.get(y).map_or("", |line| line)).trim_end();
+        text.push('\n');
+    }
+    text + &numbers
+}

@@ -1,0 +1,123 @@
+//! Tetris as a game of placements: one move says how to turn a piece and where to drop it.
+
+mod diagram;
+pub mod picture;
+mod piece;
+mod position;
+mod well;
+
+use std::sync::LazyLock;
+
+pub use piece::{Piece, Shape};
+pub use position::TetrisPosition;
+pub use well::{FULL_ROW, HEIGHT, Landing, WIDTH, Well};
+
+use crate::{Game, Metric, Move, NotationError, Outline, Position};
+
+/// The [`Game`] of Tetris.
+pub struct Tetris;
+
+static MOVES: LazyLock<Vec<Move>> = LazyLock::new(|| {
+    let named = |code: u8| Move { code, name: format!("{},{}", code / 10, code % 10).leak() };
+    (0..40).map(named).collect()
+});
+
+/// The move `ROT,X`.
+pub fn placement(rotation: usize, column: usize) -> Move {
+    MOVES[rotation * WIDTH + column]
+}
+
+impl From<Landing> for Move {
+    fn from(landing: Landing) -> Self {
+        placement(landing.rotation, landing.column)
+    }
+}
+
+impl Game for Tetris {
+    fn name(&self) -> &'static str {
+        "tetris"
+    }
+
+    fn sides(&self) -> &'static [&'static str] {
+        &["solo"]
+    }
+
+    fn outline(&self) -> &'static Outline {
+        &Outline {
+            columns: "0123456789",
+            rows: HEIGHT,
+            has_named_cells: false,
+            marks: "X",
+            cell: "cell",
+            token: "block",
+            move_fields: &["target_rot", "target_x"],
+            facts: &["piece"],
+            metrics: &[
+                Metric { name: "lines", ranks: true },
+                Metric { name: "pieces", ranks: true },
+                Metric { name: "holes", ranks: false },
+            ],
+            usual_cap: Some(1000),
+            view_keys: &[
+                "coordinates",
+                "colours",
+                "grid_lines",
+                "rotations",
+                "next_piece",
+                "choices",
+            ],
+            most_choices: 34,
+            legend: "Beside the well, the piece to place is shown in its rotations, 0 to 3.\n\
+                A move is a rotation, and the leftmost column that the piece is to occupy: 1,4 or 1 4.",
+        }
+    }
+
+    fn start(&self, seed: u64) -> Box<dyn Position> {
+        Box::new(TetrisPosition::start(seed))
+    }
+
+    fn parse_position(&self, text: &str) -> Result<Box<dyn Position>, NotationError> {
+        Ok(Box::new(text.parse::<TetrisPosition>()?))
+    }
+
+    fn all_moves(&self) -> &'static [Move] {
+        &MOVES
+    }
+
+    fn parse_cells(&self, text: &str) -> Option<String> {
+        let mark = |cell: char| match cell.to_ascii_uppercase() {
+            '-' | '.' => Some('-'),
+            '?' => Some('?'),
+            letter => "XIOTSZJL".contains(letter).then_some('X'),
+        };
+        let cells: String =
+            text.split_whitespace().next()?.chars().map(mark).collect::<Option<_>>()?;
+        (cells.len() == WIDTH * HEIGHT).then_some(cells)
+    }
+
+    fn parse_move(&self, text: &str) -> Option<Move> {
+        let (rotation, column) = text.split_once(',')?;
+        match (rotation.trim().as_bytes(), column.trim().as_bytes()) {
+            (&[rotation @ b'0'..=b'3'], &[column @ b'0'..=b'9']) => {
+                Some(placement((rotation - b'0').into(), (column - b'0').into()))
+            }
+            _ => None,
+        }
+    }
+
+    fn parse_transcript(&self, text: &str) -> Result<Vec<Move>, NotationError> {
+        let read = |(word, number): (&str, u32)| {
+            self.parse_move(word).ok_or_else(|| {
+                NotationError(format!("move {number}, {word:?}, is not ROT,X from 0,0 to 3,9"))
+            })
+        };
+        text.split_whitespace().zip(1..).map(read).collect()
+    }
+
+    fn transcript(&self, moves: &[Move]) -> String {
+        Vec::from_iter(moves.iter().map(|played| played.name())).join(" ")
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,169 @@
+//! The well as a picture: bare, with aids beside it, or once for each placement.
+
+mod choices;
+
+use std::ops::Range;
+
+use super::{HEIGHT, Piece, TetrisPosition, WIDTH};
+use crate::canvas::{Canvas, Rgb};
+use crate::{Coordinates, Picture, View};
+
+const PAPER: Rgb = [36, 40, 56];
+const INK: Rgb = [244, 244, 240];
+const GROUND: Rgb = [0, 0, 0];
+const GRID: Rgb = [72, 76, 88];
+/// Around every well that does not fill the picture, and nowhere else.
+pub const FRAME: Rgb = [170, 176, 200];
+/// The blocks that a placement is shown on.
+pub const STACK: Rgb = [122, 122, 122];
+const PLAIN_BLOCK: Rgb = [232, 232, 232];
+const COLOURS: [Rgb; 7] = [
+    [0, 214, 230],
+    [250, 214, 0],
+    [184, 96, 240],
+    [64, 208, 72],
+    [240, 56, 56],
+    [64, 120, 255],
+    [255, 148, 24],
+];
+
+type Point = (u32, u32);
+
+struct Painter<'a> {
+    canvas: Canvas,
+    view: &'a View,
+}
+
+pub(super) fn draw(position: &TetrisPosition, view: &View) -> Picture {
+    if view.choices {
+        return choices::draw(position, view);
+    }
+    // 20 pixels at the usual size.
+    let cell = view.size * 5 / 128;
+    let (has_numbers, has_panel) =
+        (view.coordinates != Coordinates::None, view.rotations || view.next_piece);
+    let (left, top) = if has_numbers || has_panel { (cell, cell * 3 / 2) } else { (0, 0) };
+    let (well_width, well_height) = (WIDTH as u32 * cell, HEIGHT as u32 * cell);
+    let width = well_width + 2 * left + if has_panel { 12 * cell } else { 0 };
+    let mut painter = Painter { canvas: Canvas::new(width, well_height + 2 * top, PAPER), view };
+
+    painter.well((left, top), cell, 0..HEIGHT, |x, y| {
+        position.block(x, y).map(|piece| colour(piece, view))
+    });
+    for x in (0..WIDTH as u32).filter(|_| has_numbers) {
+        for y in [top / 2, well_height + top * 3 / 2] {
+            painter.text(&x.to_string(), (left + x * cell + cell / 2, y), cell * 3 / 4);
+        }
+    }
+    let (panel, mut y) = (well_width + 2 * left, top / 2);
+    let middle = panel + 11 * cell / 2;
+    if view.rotations {
+        let title = format!("Place this {}", position.piece.name());
+        painter.text(&title, (middle, y), cell * 9 / 10);
+        for rotation in 0..4 {
+            let corner = (panel + rotation % 2 * 6 * cell, y + (9 + rotation / 2 * 27) * cell / 4);
+            let label = (corner.0 + 5 * cell / 2, corner.1 - cell * 2 / 3);
+            painter.text(&format!("Rotation {rotation}"), label, cell * 4 / 5);
+            painter.exhibit(position.piece, rotation as usize, corner, (cell, 5));
+        }
+        y += 33 * cell / 2;
+    }
+    if view.next_piece {
+        painter.text("Next", (middle, y), cell * 9 / 10);
+        painter.exhibit(position.next, 0, (panel + 3 * cell, y + cell * 3 / 4), (cell, 3));
+    }
+    painter.canvas.finish()
+}
+
+fn colour(piece: Piece, view: &View) -> Rgb {
+    if view.colours { COLOURS[piece as usize] } else { PLAIN_BLOCK }
+}
+
+impl Painter<'_> {
+    fn text(&mut self, text: &str, (x, y): Point, size: u32) {
+        self.canvas.text(text, (x as f32, y as f32), size as f32, INK);
+    }
+
+    /// With grid lines, a cell leaves its right and lower edge to them.
+    fn cell(&mut self, corner: Point, cell: u32, colour: Rgb) {
+        let side = cell - if self.view.grid_lines && cell > 3 { cell.div_ceil(24) } else { 0 };
+        self.canvas.rectangle(corner, (side, side), colour);
+    }
+
+    fn well(
+        &mut self,
+        (left, top): Point,
+        cell: u32,
+        rows: Range<usize>,
+        block: impl Fn(usize, usize) -> Option<Rgb>,
+    ) {
+        let (width, height) = (WIDTH as u32 * cell, rows.len() as u32 * cell);
+        if left > 0 {
+            let edge = cell.div_ceil(12);
+            let framed = (width + 2 * edge, height + 2 * edge);
+            self.canvas.rectangle((left - edge, top - edge), framed, FRAME);
+        }
+        self.canvas.rectangle((left, top), (width, height), GRID);
+        for (y, row) in rows.zip(0..) {
+            for x in 0..WIDTH {
+                let corner = (left + x as u32 * cell, top + row * cell);
+                self.cell(corner, cell, block(x, y).unwrap_or(GROUND));
+            }
+        }
+    }
+
+    /// A piece in the middle of a box that is five cells wide.
+    fn exhibit(&mut self, piece: Piece, rotation: usize, (left, top): Point, (cell, rows): Point) {
+        let shape = piece.shape(rotation);
+        self.canvas.rectangle((left, top), (5 * cell, rows * cell), GROUND);
+        let left = left + (5 - shape.width as u32) * cell / 2;
+        let top = top + (rows - shape.height as u32) * cell / 2;
+        for (x, y) in shape.cells() {
+            let corner = (left + x as u32 * cell, top + y as u32 * cell);
+            self.cell(corner, cell, colour(piece, self.view));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Position;
+
+    const BARE: View = View {
+        coordinates: Coordinates::None,
+        grid_lines: false,
+        rotations: false,
+        next_piece: false,
+        ..View::USUAL
+    };
+
+    fn position(pieces: &str) -> TetrisPosition {
+        format!("{:->200} {pieces}", "TTT--OO--I").parse().unwrap()
+    }
+
+    #[test]
+    fn the_bare_picture_is_cells_of_20_pixels_and_tells_nothing_of_the_pieces() {
+        let png = position("T O").picture(&BARE).png();
+        assert_eq!(png[16..24], [0, 0, 0, 200, 0, 0, 1, 144]);
+        assert!(png == position("S Z").picture(&BARE).png());
+    }
+
+    #[test]
+    fn each_aid_switches_by_itself() {
+        let views = [
+            BARE,
+            View { coordinates: Coordinates::Edges, ..BARE },
+            View { grid_lines: true, ..BARE },
+            View { rotations: true, ..BARE },
+            View { next_piece: true, ..BARE },
+            View { colours: false, ..BARE },
+        ];
+        let pictures = views.map(|view| position("T O").picture(&view).png());
+        assert_eq!(std::collections::HashSet::from(pictures).len(), views.len());
+        for choices in [false, true] {
+            let view = View { next_piece: false, choices, ..View::USUAL };
+            assert!(position("T O").picture(&view) == position("T I").picture(&view));
+        }
+    }
+}

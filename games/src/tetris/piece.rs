@@ -1,0 +1,139 @@
+//! The seven pieces, and their shapes.
+
+use crate::Rng;
+
+/// Named for the letter that it resembles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Piece {
+    I,
+    O,
+    T,
+    S,
+    Z,
+    J,
+    L,
+}
+
+/// A piece in one rotation, in the smallest box that holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// From the top. Bit 0 is the leftmost column.
+    pub(super) rows: [u16; 4],
+    /// In cells.
+    pub width: usize,
+    /// In cells.
+    pub height: usize,
+}
+
+const UPRIGHT: [&[&str]; 7] = [
+    &["####"],
+    &["##", "##"],
+    &[".#.", "###"],
+    &[".##", "##."],
+    &["##.", ".##"],
+    &["#..", "###"],
+    &["..#", "###"],
+];
+
+static SHAPES: std::sync::LazyLock<[[Shape; 4]; 7]> = std::sync::LazyLock::new(|| {
+    UPRIGHT.map(|rows| {
+        let mut shape = Shape::drawn(rows);
+        std::array::from_fn(|_| {
+            let turned = shape.turned();
+            std::mem::replace(&mut shape, turned)
+        })
+    })
+});
+
+impl Piece {
+    /// One of each: what a bag holds.
+    pub const ALL: [Self; 7] = [Self::I, Self::O, Self::T, Self::S, Self::Z, Self::J, Self::L];
+
+    /// Its capital letter.
+    pub fn name(self) -> &'static str {
+        &"IOTSZJL"[self as usize..][..1]
+    }
+
+    /// Reads its letter, in either case.
+    pub fn parse(text: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|piece| piece.name().eq_ignore_ascii_case(text))
+    }
+
+    /// After so many quarter turns clockwise, from 0 to 3.
+    pub fn shape(self, rotation: usize) -> &'static Shape {
+        &SHAPES[self as usize][rotation]
+    }
+
+    /// Its rotations from this one on repeat the earlier ones.
+    pub fn distinct_rotations(self) -> usize {
+        match self {
+            Self::O => 1,
+            Self::I | Self::S | Self::Z => 2,
+            Self::T | Self::J | Self::L => 4,
+        }
+    }
+
+    /// The piece with this number in a game. Each run of seven holds one of each.
+    pub(super) fn dealt(seed: u64, number: u32) -> Self {
+        let mut bag = Self::ALL;
+        Rng::new(seed, &format!("bag {}", number / 7)).shuffle(&mut bag);
+        bag[number as usize % 7]
+    }
+}
+
+impl Shape {
+    fn drawn(rows: &[&str]) -> Self {
+        Self::with(rows[0].len(), rows.len(), |x, y| rows[y].as_bytes()[x] == b'#')
+    }
+
+    fn turned(&self) -> Self {
+        Self::with(self.height, self.width, |x, y| self.has(y, self.height - 1 - x))
+    }
+
+    fn with(width: usize, height: usize, has: impl Fn(usize, usize) -> bool) -> Self {
+        let row = |y| (0..width).filter(|&x| y < height && has(x, y)).map(|x| 1 << x).sum();
+        Self { rows: std::array::from_fn(row), width, height }
+    }
+
+    /// Whether it has a block at this column and row of its box.
+    pub fn has(&self, x: usize, y: usize) -> bool {
+        x < self.width && y < self.height && self.rows[y] >> x & 1 == 1
+    }
+
+    /// The column and row of each block.
+    pub fn cells(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..16).map(|index| (index % 4, index / 4)).filter(|&(x, y)| self.has(x, y))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_turn_clockwise() {
+        let turns =
+            [&["#..", "###"][..], &["##", "#.", "#."], &["###", "..#"], &[".#", ".#", "##"]];
+        for (rotation, rows) in turns.into_iter().enumerate() {
+            assert_eq!(*Piece::J.shape(rotation), Shape::drawn(rows));
+        }
+    }
+
+    #[test]
+    fn rotations_repeat_exactly_after_the_distinct_ones() {
+        for piece in Piece::ALL {
+            let period = (1..4).find(|&turns| piece.shape(turns) == piece.shape(0)).unwrap_or(4);
+            assert_eq!(period, piece.distinct_rotations(), "{piece:?}");
+        }
+    }
+
+    #[test]
+    fn each_bag_holds_every_piece_and_the_deal_never_changes() {
+        let deal = |seed| String::from_iter((0..700).map(|n| Piece::dealt(seed, n).name()));
+        for bag in deal(2).as_bytes().chunks(7) {
+            assert!(b"IOTSZJL".iter().all(|piece| bag.contains(piece)));
+        }
+        assert_eq!(&deal(1)[..14], "JTSZLIOZIOLJST");
+    }
+}

@@ -1,0 +1,138 @@
+//! What the runner counts on, checked for every game.
+
+use std::collections::HashSet;
+
+use aireversi_games::{Ballot, GAMES, Game, Move, Position, Rng, Status, View, replay};
+
+const SEEDS: u64 = 40;
+
+/// Passes on every position of some random games, the last too, with its seed and moves.
+fn each_position(mut check: impl FnMut(&dyn Game, &mut dyn Position, (u64, &[Move]))) {
+    for (&game, seed) in GAMES.iter().flat_map(|game| (0..SEEDS).map(move |seed| (game, seed))) {
+        let (mut position, mut moves, mut rng) =
+            (game.start(seed), vec![], Rng::new(seed, "moves"));
+        loop {
+            check(game, &mut *position, (seed, &moves));
+            match position.status() {
+                Status::Over { .. } => break,
+                Status::MustPass(_) => position.pass(),
+                Status::ToMove(_) => {
+                    moves.push(*rng.pick(&position.legal_moves()).unwrap());
+                    position.try_play(moves[moves.len() - 1]).unwrap();
+                }
+            }
+            assert!(moves.len() < 1000, "random play never ends {}", game.name());
+        }
+    }
+}
+
+#[test]
+fn every_move_has_one_name_and_one_index() {
+    for game in GAMES {
+        assert!(game.all_moves().len() <= 64);
+        for (index, &one) in game.all_moves().iter().enumerate() {
+            assert_eq!(one.index(), index);
+            assert_eq!(game.parse_move(&one.name().to_uppercase()), Some(one));
+            assert!(!one.name().contains(char::is_whitespace));
+            let parts = game.outline().move_fields.len().max(1);
+            assert_eq!(one.name().split(',').count(), parts);
+        }
+        assert_eq!(["", "pass", "é"].map(|text| game.parse_move(text)), [None; 3]);
+    }
+}
+
+#[test]
+fn the_status_the_list_of_moves_and_playing_agree() {
+    each_position(|game, position, _| {
+        let (legal, before) = (position.legal_moves(), position.to_string());
+        match position.status() {
+            Status::ToMove(seat) => assert!(seat < game.sides().len() && !legal.is_empty()),
+            _ => assert_eq!(legal, []),
+        }
+        assert_eq!(HashSet::<_>::from_iter(legal.iter().map(|it| it.index())).len(), legal.len());
+        for &one in game.all_moves() {
+            assert_eq!(position.is_legal(one), legal.contains(&one), "{one} in {before}");
+            if !legal.contains(&one) {
+                assert!(position.try_play(one).is_err() && !position.objection(one).is_empty());
+            }
+        }
+        assert_eq!(position.to_string(), before);
+    });
+}
+
+#[test]
+fn a_written_position_is_enough_to_play_by() {
+    each_position(|game, position, _| {
+        let text = position.to_string();
+        let read = game.parse_position(&text).unwrap();
+        assert_eq!(
+            (read.to_string(), read.status(), read.legal_moves(), read.facts()),
+            (text, position.status(), position.legal_moves(), position.facts())
+        );
+    });
+}
+
+#[test]
+fn the_seed_and_the_transcript_make_the_same_game_again() {
+    each_position(|game, position, (seed, moves)| {
+        if !matches!(position.status(), Status::MustPass(_)) {
+            let mut again = game.start(seed);
+            replay(&mut *again, &game.parse_transcript(&game.transcript(moves)).unwrap()).unwrap();
+            assert_eq!(
+                (again.to_string(), again.score(), again.metrics(), again.choices()),
+                (position.to_string(), position.score(), position.metrics(), position.choices())
+            );
+        }
+    });
+}
+
+#[test]
+fn positions_fit_the_outline() {
+    each_position(|game, position, _| {
+        let (outline, cells) = (game.outline(), game.parse_cells(&position.to_string()).unwrap());
+        assert_eq!(cells.len(), outline.columns.len() * outline.rows);
+        assert!(cells.chars().all(|cell| cell == '-' || outline.marks.contains(cell)));
+        assert_eq!(game.parse_cells(&cells), Some(cells));
+        assert_eq!(position.score().len(), game.sides().len());
+        assert_eq!(position.facts().len(), outline.facts.len());
+        assert_eq!(position.metrics().len(), outline.metrics.len());
+        assert_eq!(outline.metrics.is_empty(), !game.is_solo());
+        assert!(!position.diagram(false).contains('\x1b'));
+    });
+}
+
+#[test]
+fn a_ballot_tells_the_odds_of_its_own_answers() {
+    each_position(|game, position, _| {
+        for view in [View::USUAL, View { choices: true, ..View::USUAL }.for_game(game)] {
+            let (ballot, words) =
+                (Ballot::new(game, position, Some(&view)), Ballot::words(game, Some(&view)));
+            let legal =
+                words.iter().filter_map(|word| ballot.read(word).unwrap().legal_in(position));
+            assert_eq!(ballot.odds(position), (words.len(), legal.count()));
+        }
+    });
+}
+
+#[test]
+fn a_picture_heeds_the_switches_of_its_outline_and_no_other() {
+    each_position(|game, position, (seed, moves)| {
+        for index in (0..6).filter(|_| seed < 2 && moves.len() == 5) {
+            let mut view = View::USUAL;
+            let (key, switch) = view.switches().into_iter().nth(index).unwrap();
+            *switch = !*switch;
+            let is_heeded = position.picture(&view) != position.picture(&View::USUAL);
+            assert_eq!(is_heeded, game.outline().view_keys.contains(&key), "{key}");
+        }
+    });
+}
+
+#[test]
+fn any_position_can_be_drawn_at_the_smallest_size() {
+    each_position(|game, position, (seed, _)| {
+        for choices in [false, true].into_iter().filter(|_| seed < 3) {
+            let view = View { size: *View::SIZES.start(), choices, ..View::USUAL }.for_game(game);
+            assert!(position.picture(&view).png().starts_with(b"\x89PNG"));
+        }
+    });
+}

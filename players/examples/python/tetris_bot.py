@@ -1,0 +1,52 @@
+#!/usr/bin/env python3
+"""A Tetris player for aireversi-tour: it keeps each piece low, and avoids covering holes."""
+
+import sys
+
+# In rotation 0, from the top.
+SHAPES = {
+    "I": ["####"],
+    "O": ["##", "##"],
+    "T": [".#.", "###"],
+    "S": [".##", "##."],
+    "Z": ["##.", ".##"],
+    "J": ["#..", "###"],
+    "L": ["..#", "###"],
+}
+
+
+def cost(well: str, piece: str, move: str) -> int:
+    """The well is 20 rows of 10 cells, from the top left. A move is ROT,X."""
+    rotation, left = map(int, move.split(","))
+    rows = SHAPES[piece]
+    for _ in range(rotation):
+        rows = ["".join(column) for column in zip(*reversed(rows), strict=True)]
+    gaps = []
+    for x, column in enumerate(zip(*rows, strict=True), left):
+        room = len(well[x::10]) - len(well[x::10].lstrip("-"))
+        gaps.append(room - "".join(column).rindex("#"))
+    holes = sum(gaps) - len(gaps) * min(gaps)
+    return 3 * holes - min(gaps)
+
+
+def main() -> None:
+    well = piece = ""
+    legal: list[str] = []
+    for line in sys.stdin:
+        match line.split():
+            case ["hello", *_]:
+                print("hello low bot", flush=True)
+            case ["newgame", game, *_]:
+                print("ready" if game == "tetris" else "error it plays only tetris", flush=True)
+            case ["board", well, piece, _next]:
+                pass
+            case ["legal", *moves]:
+                legal = moves
+            case ["go", *_]:
+                print("move", min(legal, key=lambda move: cost(well, piece, move)), flush=True)
+            case ["quit"]:
+                break
+
+
+if __name__ == "__main__":
+    main()

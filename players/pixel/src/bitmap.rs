@@ -1,0 +1,27 @@
+//! A picture's pixels.
+
+use std::io::Cursor;
+
+pub struct Bitmap {
+    pub width: usize,
+    /// Row by row, from the top left.
+    pub pixels: Vec<[u8; 3]>,
+}
+
+impl Bitmap {
+    pub fn decode(png: &[u8]) -> Option<Self> {
+        let mut reader = png::Decoder::new(Cursor::new(png)).read_info().ok()?;
+        let mut pixels = vec![[0; 3]; reader.output_buffer_size()? / 3];
+        let frame = reader.next_frame(pixels.as_flattened_mut()).ok()?;
+        (frame.color_type == png::ColorType::Rgb)
+            .then_some(Self { width: frame.width as usize, pixels })
+    }
+
+    pub fn height(&self) -> usize {
+        self.pixels.len() / self.width
+    }
+
+    pub fn at(&self, x: usize, y: usize) -> Option<[u8; 3]> {
+        self.pixels.get(y * self.width + x).copied().filter(|_| x < self.width)
+    }
+}

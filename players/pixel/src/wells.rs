@@ -1,0 +1,109 @@
+//! Finding the wells in a picture of Tetris, and the best move by them.
+
+use aireversi_games::Move;
+use aireversi_games::tetris::picture::{FRAME, STACK};
+use aireversi_games::tetris::{HEIGHT, Piece, WIDTH, Well};
+use aireversi_stacker::{best, scored};
+
+use crate::bitmap::Bitmap;
+
+/// The blocks of one well, and those of them that are not drawn as the stack under a choice.
+#[derive(Default)]
+struct Seen {
+    all: Well,
+    coloured: Vec<(usize, usize)>,
+}
+
+/// A move; or for a sheet of choices, which alone is square, the number of one.
+pub fn answer(bitmap: &Bitmap, piece: Piece) -> Option<String> {
+    let wells = wells(bitmap);
+    let first = wells.first()?;
+    let mut well = first.all;
+    if bitmap.width != bitmap.height() {
+        return Some(Move::from(best(&well, piece, None)?.0).to_string());
+    }
+    first.coloured.iter().for_each(|&(x, y)| well.rows[y] &= !(1 << x));
+    let scores = scored(&well, piece, None);
+    let score = |seen: &Seen| {
+        scores.iter().find(|(it, _)| it.cells().eq(seen.coloured.iter().copied())).map(|it| it.1)
+    };
+    let numbered = wells.iter().zip(1..).filter_map(|(seen, number)| Some((number, score(seen)?)));
+    numbered.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(number, _)| format!("{number}"))
+}
+
+/// The cells of the first well.
+pub fn cells(bitmap: &Bitmap) -> Option<String> {
+    let well = wells(bitmap).first()?.all;
+    let cell = |index| if well.has(index % WIDTH, index / WIDTH) { 'X' } else { '-' };
+    Some((0..WIDTH * HEIGHT).map(cell).collect())
+}
+
+/// In reading order. A picture without a frame is all well.
+fn wells(bitmap: &Bitmap) -> Vec<Seen> {
+    let is_frame = |x, y| bitmap.at(x, y) == Some(FRAME);
+    let points = (1..bitmap.height()).flat_map(|y| (1..bitmap.width).map(move |x| (x, y)));
+    let insides = points.filter(|&(x, y)| {
+        is_frame(x - 1, y) && is_frame(x, y - 1) && is_frame(x - 1, y - 1) && !is_frame(x, y)
+    });
+    let framed = insides.filter_map(|(left, top)| {
+        let width = (left..bitmap.width).position(|x| is_frame(x, top))?;
+        let height = (top..bitmap.height()).position(|y| is_frame(left, y))?;
+        read(bitmap, (left, top), (width, height))
+    });
+    match Vec::from_iter(framed) {
+        none if none.is_empty() => {
+            Vec::from_iter(read(bitmap, (0, 0), (bitmap.width, bitmap.height())))
+        }
+        found => found,
+    }
+}
+
+/// A well that is cut short lacks its top rows.
+fn read(
+    bitmap: &Bitmap,
+    (left, top): (usize, usize),
+    (width, height): (usize, usize),
+) -> Option<Seen> {
+    let (cell, mut seen) = (width / WIDTH, Seen::default());
+    let first_row = HEIGHT.checked_sub(height.checked_div(cell)?)?;
+    for (x, y) in (first_row..HEIGHT).flat_map(|y| (0..WIDTH).map(move |x| (x, y))) {
+        let colour = bitmap.at(left + x * cell, top + (y - first_row) * cell)?;
+        if colour.iter().any(|&channel| channel > 100) {
+            seen.all.rows[y] |= 1 << x;
+            seen.coloured.extend((colour != STACK).then_some((x, y)));
+        }
+    }
+    Some(seen)
+}
+
+#[cfg(test)]
+mod tests {
+    use aireversi_games::tetris::{Tetris, TetrisPosition};
+    use aireversi_games::{Ballot, Coordinates, Game, Position, Rng, View};
+
+    use super::*;
+
+    #[test]
+    fn every_view_is_enough_to_find_the_best_placement() {
+        let mut rng = Rng::new(1, "wells");
+        for seed in 0..60 {
+            let mut view = View { size: [128, 300, 512][seed as usize % 3], ..View::USUAL };
+            view.coordinates = [Coordinates::Edges, Coordinates::None][rng.below(2)];
+            view.switches().into_iter().for_each(|(_, switch)| *switch = rng.below(2) == 0);
+            let mut position = TetrisPosition::start(seed);
+            while let Some(&next) = rng.pick(&position.legal_moves()) {
+                let bitmap = Bitmap::decode(&position.picture(&view).png()).unwrap();
+                let said = answer(&bitmap, position.piece).unwrap();
+                let vote = Ballot::new(&Tetris, &position, Some(&view)).read(&said).unwrap();
+                let landing = position.landing(vote.named.unwrap()).unwrap();
+                let (_, top) = best(position.well(), position.piece, None).unwrap();
+                let scores = scored(position.well(), position.piece, None);
+                assert!(scores.contains(&(landing, top)), "{view:?} {position}");
+                if !view.choices {
+                    assert_eq!(cells(&bitmap), Tetris.parse_cells(&position.to_string()));
+                }
+                position.try_play(next).unwrap();
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Pierre Dellacherie's six features, with his weights. Higher is better.
+
+use aireversi_games::tetris::{FULL_ROW, HEIGHT, Landing, WIDTH, Well};
+
+const HOLE: u32 = 4;
+
+/// Sets the piece down, and scores the move itself: it should land low, and clear its own blocks.
+pub fn settle(well: &mut Well, landing: Landing) -> f64 {
+    let cleared = well.settle(landing);
+    let own_blocks = match cleared {
+        0 => 0,
+        _ => landing.cells().filter(|&(_, y)| cleared >> y & 1 == 1).count() as u32,
+    };
+    let height = (HEIGHT - landing.row) as f64 - landing.shape.height as f64 / 2.0;
+    f64::from(cleared.count_ones() * own_blocks) - height
+}
+
+/// Scores what is left: few edges between blocks and gaps, few holes, and no deep shafts.
+pub fn tidiness(well: &Well) -> f64 {
+    let headroom = well.headroom();
+    // An empty row has an edge at each wall.
+    let mut faults = 2 * headroom as u32 + HOLE * well.holes();
+    let (mut above, mut covered, mut depths) = (0, 0, [0; WIDTH]);
+    for &row in &well.rows[headroom..] {
+        let walled = row << 1 | 1 | 1 << (WIDTH + 1);
+        let sideways = (walled ^ walled >> 1) & (FULL_ROW << 1 | 1);
+        faults += sideways.count_ones() + (row ^ above).count_ones();
+        (above, covered) = (row, covered | row);
+
+        let mut shafts = walled & walled >> 2 & !covered & FULL_ROW;
+        while shafts != 0 {
+            let depth = &mut depths[shafts.trailing_zeros() as usize];
+            *depth += 1;
+            faults += *depth;
+            shafts &= shafts - 1;
+        }
+    }
+    -f64::from(faults + (above ^ FULL_ROW).count_ones())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_feature_is_counted() {
+        let with = |lowest: [u16; 2]| {
+            let mut well = Well::default();
+            well.rows[HEIGHT - 2..].copy_from_slice(&lowest);
+            -tidiness(&well)
+        };
+        assert_eq!(with([0, 0]), 40.0 + 10.0);
+        // A shaft of depth 2, at the wall.
+        assert_eq!(with([0b11_1111_1110; 2]), 40.0 + 10.0 + (1.0 + 2.0));
+        // One block over one hole, away from the walls.
+        assert_eq!(with([0b1_0000, 0]), 42.0 + 12.0 + 4.0);
+    }
+}

@@ -1,0 +1,18 @@
+//! The Tetris players: a heuristic search, and the baseline that always answers the same.
+
+mod constant;
+mod evaluation;
+mod search;
+
+use aireversi_games::Game;
+use aireversi_games::tetris::Tetris;
+use aireversi_protocol::NewGame;
+pub use constant::{ColumnFour, column_four};
+pub use search::{Stacker, best, scored};
+
+/// Rises whenever the same position may give another move or score, so that no run mixes the two.
+pub const REVISION: u32 = 1;
+
+fn only_tetris(game: &NewGame) -> Result<(), String> {
+    if game.game == Tetris.name() { Ok(()) } else { Err("it plays only tetris".to_owned()) }
+}

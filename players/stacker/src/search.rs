@@ -1,0 +1,87 @@
+//! Tries every placement of the piece, and after each, every placement of the next one.
+
+use aireversi_games::Move;
+use aireversi_games::tetris::{Landing, Piece, TetrisPosition, Well};
+use aireversi_protocol::{Answer, Bot, Info, NewGame, Question};
+use serde_json::json;
+
+use crate::evaluation::{settle, tidiness};
+
+/// What it costs to leave the next piece no room. No placement that survives is as bad.
+const TOP_OUT: f64 = 100.0;
+
+pub struct Stacker {
+    looks_ahead: bool,
+}
+
+/// Each distinct placement with its score. Without `next`, it looks at this piece alone.
+pub fn scored(well: &Well, piece: Piece, next: Option<Piece>) -> Vec<(Landing, f64)> {
+    well.landings(piece).map(|landing| (landing, score(*well, landing, next))).collect()
+}
+
+fn score(mut well: Well, landing: Landing, next: Option<Piece>) -> f64 {
+    let own = settle(&mut well, landing);
+    let Some(next) = next else { return own + tidiness(&well) };
+    let replies = well.landings(next).map(|reply| score(well, reply, None));
+    own + replies.reduce(f64::max).unwrap_or_else(|| tidiness(&well) - TOP_OUT)
+}
+
+/// The first of the best placements, and its score.
+pub fn best(well: &Well, piece: Piece, next: Option<Piece>) -> Option<(Landing, f64)> {
+    scored(well, piece, next).into_iter().rev().max_by(|a, b| a.1.total_cmp(&b.1))
+}
+
+impl Default for Stacker {
+    fn default() -> Self {
+        Self { looks_ahead: true }
+    }
+}
+
+impl Bot for Stacker {
+    fn name(&self) -> String {
+        format!("stacker {}", crate::REVISION)
+    }
+
+    fn set_option(&mut self, key: &str, value: &str) -> Result<(), String> {
+        match (key, value.parse()) {
+            ("lookahead", Ok(is_on)) => self.looks_ahead = is_on,
+            ("lookahead", _) => return Err(format!("lookahead is true or false, not {value}")),
+            _ => return Err(format!("unknown option {key}; the only option is lookahead")),
+        }
+        Ok(())
+    }
+
+    fn new_game(&mut self, game: &NewGame) -> Result<(), String> {
+        crate::only_tetris(game)
+    }
+
+    fn choose(&mut self, question: &Question, info: &mut Info) -> Answer {
+        let found = question.board.parse().ok().and_then(|position: TetrisPosition| {
+            best(position.well(), position.piece, self.looks_ahead.then_some(position.next))
+        });
+        let Some((landing, score)) = found else { return Answer::Resign };
+        info.send(&json!({ "depth": 1 + u8::from(self.looks_ahead), "score": score }));
+        Answer::play(Move::from(landing))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use aireversi_games::Position;
+
+    use super::*;
+
+    #[test]
+    fn it_keeps_the_well_low_and_its_play_is_pinned_to_its_revision() {
+        let mut position = TetrisPosition::start(1);
+        for _ in 0..500 {
+            let (landing, _) = best(position.well(), position.piece, Some(position.next)).unwrap();
+            position.try_play(landing.into()).unwrap();
+            assert!(position.well().headroom() >= 10, "{position}");
+        }
+        assert_eq!(
+            (crate::REVISION, &position.to_string()[170..200]),
+            (1, "-------------L------TLLLJ-IIII")
+        );
+    }
+}

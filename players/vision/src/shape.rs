@@ -1,0 +1,88 @@
+//! The JSON object that an answer is, and the move that it stands for.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::Pattern;
+
+const MOST_ANSWERS: usize = 1000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Written", into = "Written")]
+pub struct Shape {
+    /// Each key with its values, in the order in which a constraint asks for them.
+    pub fields: Vec<(String, Pattern)>,
+    /// The move, with `{key}` in place of each value.
+    template: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `fields`")]
+struct Written {
+    fields: Map<String, Value>,
+    /// By default the values, set apart by commas.
+    #[serde(rename = "move")]
+    template: Option<String>,
+}
+
+impl Shape {
+    /// Every answer, as a value for each field.
+    pub fn answers(&self) -> Vec<Vec<String>> {
+        self.fields.iter().fold(vec![Vec::new()], |starts, (_, pattern)| {
+            let longer = |start: &Vec<String>| {
+                Vec::from_iter(pattern.values().into_iter().map(|it| [start, &[it][..]].concat()))
+            };
+            starts.iter().flat_map(longer).collect()
+        })
+    }
+
+    pub fn move_of(&self, answer: &[String]) -> String {
+        self.filled(&self.template, answer)
+    }
+
+    /// The text with each `{key}` replaced by that value of the answer.
+    pub(crate) fn filled(&self, text: &str, answer: &[String]) -> String {
+        let values = self.fields.iter().zip(answer);
+        values.fold(text.to_owned(), |text, ((key, _), value)| {
+            text.replace(&format!("{{{key}}}"), value)
+        })
+    }
+}
+
+impl TryFrom<Written> for Shape {
+    type Error = String;
+
+    fn try_from(Written { fields, template }: Written) -> Result<Self, String> {
+        let field = |(key, values): (String, Value)| {
+            if key.is_empty() || !key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+                return Err(format!(
+                    "the key {key:?} is not a word of ASCII letters, digits and _"
+                ));
+            }
+            Ok((key, values.as_str().unwrap_or(&values.to_string()).parse()?))
+        };
+        let fields: Vec<(String, Pattern)> =
+            fields.into_iter().map(field).collect::<Result<_, _>>()?;
+        let count = fields.iter().map(|(_, pattern)| pattern.count()).reduce(usize::saturating_mul);
+        if count.is_none_or(|count| count > MOST_ANSWERS) {
+            return Err(format!("the fields must make from 1 to {MOST_ANSWERS} answers"));
+        }
+        let joined =
+            || Vec::from_iter(fields.iter().map(|(key, _)| format!("{{{key}}}"))).join(",");
+        Ok(Self { template: template.unwrap_or_else(joined), fields })
+    }
+}
+
+impl From<Shape> for Written {
+    fn from(Shape { fields, template }: Shape) -> Self {
+        let fields = fields.into_iter().map(|(key, pattern)| (key, pattern.to_string().into()));
+        Self { fields: fields.collect(), template: Some(template) }
+    }
+}
+
+#[cfg(test)]
+impl Shape {
+    pub(crate) fn of(fields: Value) -> Self {
+        serde_json::from_value(serde_json::json!({ "fields": fields })).unwrap()
+    }
+}
