@@ -6,6 +6,7 @@ pub mod cli;
 mod config;
 mod export;
 mod host;
+mod kit;
 mod mistake;
 mod plan;
 mod process;

@@ -26,6 +26,11 @@ pub fn indented(text: &str) -> String {
     text.lines().map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
 }
 
+/// With its first letter, which is ASCII, as a capital.
+pub fn capitalised(words: &str) -> String {
+    words[..1].to_uppercase() + &words[1..]
+}
+
 /// "1 game", "2 games".
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

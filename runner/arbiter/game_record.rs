@@ -6,6 +6,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::text::counted;
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct GameRecord {
     #[serde(flatten)]
@@ -25,9 +27,17 @@ pub struct GameResult {
     /// The position that it began from, if not the game's own start.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start: Option<String>,
+    /// Of a solo game. With the transcript, it makes the game again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
     pub transcript: String,
     pub score: Vec<u32>,
-    pub winner: Option<String>,
+    /// It is written as null in a draw, and left out of a solo game.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) winner: Option<Option<String>>,
+    /// Of a solo game, by name.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub metrics: Map<String, Value>,
     pub end: End,
     /// By seat, for players that may fail to find a move. Empty if neither is one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -43,8 +53,21 @@ impl GameResult {
         (self.id % 2) as usize
     }
 
+    pub fn winner(&self) -> Option<&String> {
+        self.winner.as_ref()?.as_ref()
+    }
+
     pub fn winning_seat(&self) -> Option<usize> {
-        self.winner.as_ref().map(|winner| usize::from(*winner != self.players[0]))
+        self.winner().map(|winner| usize::from(*winner != self.players[0]))
+    }
+
+    /// The seat that forfeited, if one did.
+    pub fn culprit(&self) -> Option<usize> {
+        self.end.is_forfeit().then(|| self.winning_seat().map_or(0, |winner| 1 - winner))
+    }
+
+    pub fn metric(&self, name: &str) -> Option<u32> {
+        self.metrics.get(name)?.as_u64()?.try_into().ok()
     }
 
     /// That player's half points, and a hash that a repeat of the game shares.
@@ -56,9 +79,19 @@ impl GameResult {
 
     /// As a sentence.
     pub fn outcome(&self) -> String {
+        if let [alone] = &self.players[..] {
+            let figure = |name: &String| {
+                counted(self.metric(name).unwrap_or(0).into(), name.trim_end_matches('s'))
+            };
+            let figures = Vec::from_iter(self.metrics.keys().map(figure)).join(", ");
+            return match self.end {
+                End::Finished => format!("{alone} ends with {figures}."),
+                end => format!("{alone} lost {}, with {figures}.", end.manner()),
+            };
+        }
         let (most, least) =
             (self.score.iter().max().unwrap_or(&0), self.score.iter().min().unwrap_or(&0));
-        match (&self.winner, self.end) {
+        match (self.winner(), self.end) {
             (None, _) => format!("The game is drawn, {most}-{least}."),
             (Some(winner), End::Finished) => format!("{winner} wins, {most}-{least}."),
             (Some(winner), end) => {
@@ -164,6 +197,9 @@ pub struct Attempt {
     /// The move as the player wrote it, if it wrote one.
     #[serde(rename = "move", default, skip_serializing_if = "Option::is_none")]
     pub attempted: Option<String>,
+    /// The move that it stood for, if it was a number in the picture.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub meant: Option<String>,
     /// Why a reply was unreadable.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<aireversi_protocol::Unreadable>,
@@ -191,11 +227,11 @@ impl Turn {
 impl Attempt {
     pub fn new(verdict: Verdict, ms: u64, mut info: Map<String, Value>) -> Self {
         // A player's keys stand beside the arbiter's, and must not be able to pose as them.
-        for key in ["verdict", "move", "kind", "ms"] {
+        for key in ["verdict", "move", "meant", "kind", "ms"] {
             if let Some(value) = info.shift_remove(key) {
                 info.insert(format!("info_{key}"), value);
             }
         }
-        Self { verdict, attempted: None, kind: None, ms, info }
+        Self { verdict, attempted: None, meant: None, kind: None, ms, info }
     }
 }

@@ -136,7 +136,7 @@ impl<'a> Table<'a> {
 
     async fn play_out(&mut self) -> anyhow::Result<Ending> {
         for (seat, player) in self.players.iter_mut().enumerate() {
-            let (side, seed) = (self.game.sides()[seat], self.fixture.seats[seat].seed);
+            let (side, seed) = (self.game.sides()[seat], self.fixture.seats[seat].seeds.told);
             if let Err(failure) =
                 player.start_game(NewGame { game: self.game.name(), side, seed }).await
             {
@@ -146,6 +146,9 @@ impl<'a> Table<'a> {
         loop {
             match self.position.status() {
                 Status::Over { winner } => return Ok(Ending::Over { winner }),
+                _ if self.fixture.cap.is_some_and(|cap| self.turns.len() >= cap as usize) => {
+                    return Ok(Ending::Over { winner: None });
+                }
                 Status::MustPass(seat) => self.pass(seat)?,
                 Status::ToMove(seat) => match self.take_turn(seat).await {
                     Ok(Some((chosen, by))) => self.apply(seat, chosen, by)?,
@@ -195,6 +198,7 @@ impl<'a> Table<'a> {
             None => None,
         };
         let name = |seat: Seat| self.fixture.seats[seat].entrant.name.clone();
+        let (is_solo, measures) = (self.game.is_solo(), self.game.outline().metrics.iter());
         let result = GameResult {
             id: self.fixture.id,
             players: (0..self.players.len()).map(name).collect(),
@@ -203,7 +207,12 @@ impl<'a> Table<'a> {
                 .game
                 .transcript(&Vec::from_iter(self.history.iter().filter_map(|(_, played)| *played))),
             score: self.position.score(),
-            winner: winner.map(name),
+            seed: is_solo.then_some(self.fixture.game_seed),
+            winner: (!is_solo).then(|| winner.map(name)),
+            metrics: measures
+                .zip(self.position.metrics())
+                .map(|(metric, figure)| (metric.name.to_owned(), figure.into()))
+                .collect(),
             end,
             own_moves: if self.own_moves.iter().any(Option::is_some) {
                 self.own_moves.clone()
@@ -216,18 +225,16 @@ impl<'a> Table<'a> {
         let record = GameRecord { result, turns: std::mem::take(&mut self.turns), last_turn };
         self.tell(Event::Finished(&record))?;
         for (seat, player) in self.players.iter_mut().enumerate() {
-            let result =
-                winner.map_or("draw", |winner| if winner == seat { "win" } else { "loss" });
             if forfeit.as_ref().is_none_or(|(loser, _)| *loser != seat) {
-                player.end_game(result).await;
+                player.end_game(result_word(self.game, winner, seat)).await;
             }
         }
         Ok(record)
     }
 
     async fn explain(&mut self, seat: Seat, fault: &Fault) -> String {
-        let (name, side) = (&self.fixture.seats[seat].entrant.name, self.game.sides()[seat]);
-        let mut detail = format!("{name} ({side}) {}\nposition: {}", fault.cause, self.position);
+        let who = seated(self.game, &self.fixture.seats[seat].entrant.name, seat);
+        let mut detail = format!("{who} {}\nposition: {}", fault.cause, self.position);
         if self.announced {
             let allowed = self.clocks[seat].limit().map(|limit| Time(limit).to_string());
             let allowed = allowed.as_deref().unwrap_or("any time");
@@ -235,4 +242,19 @@ impl<'a> Table<'a> {
         }
         format!("{detail}\n{}", self.players[seat].dismiss().await).trim_end().to_owned()
     }
+}
+
+/// What `gameover` tells the player in this seat.
+pub fn result_word(game: &dyn Game, winner: Option<Seat>, seat: Seat) -> &'static str {
+    match winner {
+        None if game.is_solo() => "finished",
+        None => "draw",
+        Some(winner) if winner == seat => "win",
+        Some(_) => "loss",
+    }
+}
+
+/// A name with its side, if the game has more than one.
+pub fn seated(game: &dyn Game, name: &str, seat: Seat) -> String {
+    if game.is_solo() { name.to_owned() } else { format!("{name} ({})", game.sides()[seat]) }
 }

@@ -19,7 +19,7 @@ pub trait Player {
     /// Asks one question, and enforces its time limit.
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure>;
 
-    /// Tells a player that did not forfeit how the game ended: `win`, `loss` or `draw`.
+    /// Tells a player that did not forfeit how the game ended.
     async fn end_game(&mut self, _result: &str) {}
 
     /// Ends the program of a player that forfeited, and tells what it last said.
@@ -63,6 +63,8 @@ pub struct Question<'a> {
     pub game: Option<u64>,
     pub side: &'a str,
     pub observation: Observation<'a>,
+    /// A value for each key of the game's facts.
+    pub facts: &'a [&'static str],
     /// The failed attempts of this turn.
     pub rejected: &'a [Rejection],
     /// The limits that the player is told.

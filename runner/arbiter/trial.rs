@@ -94,7 +94,7 @@ impl Table<'_> {
     }
 
     async fn sit(&mut self, trial: &mut Trial) -> Result<(), Failure> {
-        let (side, seed) = (self.side_to_move(), self.fixture.seats[0].seed);
+        let (side, seed) = (self.side_to_move(), self.fixture.seats[0].seeds.told);
         self.players[0].start_game(NewGame { game: self.game.name(), side, seed }).await?;
         if trial.task != Task::Read {
             let own = self.take_turn(0).await?.filter(|&(_, by)| by == By::Player);

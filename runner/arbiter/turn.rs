@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use aireversi_games::{Move, Picture, Rng, Seat};
+use aireversi_games::{Ballot, Move, Picture, Rng, Seat, Vote};
 use aireversi_protocol::{Answer, Go, Reason, Rejection, Unreadable};
 use sha2::{Digest, Sha256};
 
@@ -28,6 +28,7 @@ impl Table<'_> {
     /// The move to play, or `None` if the player resigns.
     pub(super) async fn take_turn(&mut self, seat: Seat) -> Result<Option<(Move, By)>, Failure> {
         let (seating, picture) = (&self.fixture.seats[seat], self.draw_for(seat)?);
+        let ballot = Ballot::new(self.game, &*self.position, seating.entrant.view.as_ref());
         let (mut rejected, mut spent) = (Vec::new(), Duration::ZERO);
         let outcome = loop {
             let response = self
@@ -37,37 +38,38 @@ impl Table<'_> {
             let fault = |end, cause| Failure::Fault(Fault { end, cause, used });
             spent += used;
             self.thinking.ms = Some(spent.as_millis() as u64);
-            let Some((verdict, chosen)) = self.judge(&response.answer, &rejected) else {
+            let Some((verdict, vote)) = self.judge(&ballot, &response.answer, &rejected) else {
                 return Err(fault(
                     End::Protocol,
                     "claimed an outage, which only a player with a model may".to_owned(),
                 ));
             };
-            self.note_attempt(seat, verdict, response);
+            let chosen = vote.as_ref().and_then(|vote| vote.named);
+            self.note_attempt(seat, (verdict, chosen), response);
             let reason = match (verdict, chosen) {
                 (Verdict::Resign, _) => return Ok(None),
                 (Verdict::Legal, Some(chosen)) => break Ok((chosen, By::Player, used)),
-                (_, None) => Reason::Unreadable,
+                (Verdict::Unreadable, _) => Reason::Unreadable,
                 (Verdict::Repeated, _) => Reason::Repeated,
                 _ => Reason::Illegal,
             };
-            rejected
-                .push(Rejection { attempted: chosen.map_or("-", Move::name).to_owned(), reason });
+            let attempted = vote.map_or("-".to_owned(), |vote| vote.word.into_owned());
+            rejected.push(Rejection { attempted, reason });
             if rejected.len() < seating.entrant.attempts as usize {
                 self.clocks[seat].charge(used);
             } else if seating.entrant.on_failure == OnFailure::Random {
                 let mut rng =
-                    Rng::new(seating.fallback_seed, &format!("turn {}", self.turns.len()));
+                    Rng::new(seating.seeds.fallback, &format!("turn {}", self.turns.len()));
                 break Ok((
                     *rng.pick(&self.position.legal_moves()).expect("the seat has a move"),
                     By::Fallback,
                     used,
                 ));
             } else {
-                break Err(fault(End::Illegal, self.accusation(chosen)));
+                break Err(fault(End::Illegal, self.accusation(seat, chosen)));
             }
         };
-        self.count_turn(seat, matches!(outcome, Ok((_, By::Player, _))));
+        self.count_turn(seat, &ballot, matches!(outcome, Ok((_, By::Player, _))));
         let (chosen, by, used) = outcome?;
         self.clocks[seat].charge(used);
         self.clocks[seat].end_turn();
@@ -112,6 +114,7 @@ impl Table<'_> {
                 start: self.fixture.start,
                 history: &self.history,
             }),
+            facts: &self.position.facts(),
             rejected,
             go: Go { attempt, ..self.clocks[seat].go() },
             limit: self.clocks[seat].limit(),
@@ -127,37 +130,44 @@ impl Table<'_> {
         Ok(response)
     }
 
-    /// The verdict, and the move if one could be read. An outage has no verdict.
-    fn judge(&self, answer: &Answer, rejected: &[Rejection]) -> Option<(Verdict, Option<Move>)> {
-        let chosen = match answer {
-            Answer::Move(text) => self.game.parse_move(text),
+    /// The verdict, and what was answered if that could be read. An outage has no verdict.
+    fn judge(
+        &self,
+        ballot: &Ballot,
+        answer: &Answer,
+        rejected: &[Rejection],
+    ) -> Option<(Verdict, Option<Vote>)> {
+        let vote = match answer {
+            Answer::Move(text) => ballot.read(text),
             Answer::Unreadable(_) | Answer::Board(_) => None,
             Answer::Resign => return Some((Verdict::Resign, None)),
             Answer::OutageRetry(_) | Answer::OutageFatal(_) => return None,
         };
-        let verdict = match chosen {
+        let verdict = match &vote {
             None => Verdict::Unreadable,
-            Some(chosen) if self.position.is_legal(chosen) => Verdict::Legal,
-            Some(chosen) if rejected.iter().any(|old| old.attempted == chosen.name()) => {
+            Some(vote) if vote.legal_in(&*self.position).is_some() => Verdict::Legal,
+            Some(vote) if rejected.iter().any(|old| old.attempted == vote.word) => {
                 Verdict::Repeated
             }
             Some(_) => Verdict::Illegal,
         };
-        Some((verdict, chosen))
+        Some((verdict, vote))
     }
 
     fn note_attempt(
         &mut self,
         seat: Seat,
-        verdict: Verdict,
+        (verdict, chosen): (Verdict, Option<Move>),
         Response { answer, info, used }: Response,
     ) {
         let entrant = self.fixture.seats[seat].entrant;
-        if verdict == Verdict::Legal && entrant.attempts == 1 && entrant.model.is_none() {
+        let is_plain = entrant.attempts == 1 && entrant.model.is_none() && !entrant.has_choices();
+        if verdict == Verdict::Legal && is_plain {
             self.thinking.info = info;
             return;
         }
         let mut attempt = Attempt::new(verdict, used.as_millis() as u64, info);
+        attempt.meant = chosen.filter(|_| entrant.has_choices()).map(|it| it.to_string());
         attempt.kind = (verdict == Verdict::Unreadable).then_some(Unreadable::Format);
         match answer {
             Answer::Move(text) => attempt.attempted = Some(shortened(&text, LONGEST_MOVE)),
@@ -167,9 +177,9 @@ impl Table<'_> {
         self.thinking.attempts.push(attempt);
     }
 
-    fn count_turn(&mut self, seat: Seat, found_a_move: bool) {
+    fn count_turn(&mut self, seat: Seat, ballot: &Ballot, found_a_move: bool) {
         let Some(count) = &mut self.own_moves[seat] else { return };
-        let (all, legal) = (self.game.all_moves().len(), self.position.legal_moves().len());
+        let (all, legal) = ballot.odds(&*self.position);
         let guesses = self.fixture.seats[seat].entrant.attempts as usize;
         let attempts = &self.thinking.attempts;
         count.turns += 1;
@@ -179,14 +189,13 @@ impl Table<'_> {
         count.by_chance += 1.0 - chance_of_missing(all, legal, guesses);
     }
 
-    fn accusation(&self, chosen: Option<Move>) -> String {
-        let legal = self
-            .position
-            .legal_moves()
-            .iter()
-            .map(|legal| legal.name())
-            .collect::<Vec<_>>()
-            .join(" ");
+    fn accusation(&self, seat: Seat, chosen: Option<Move>) -> String {
+        let legal = match self.fixture.seats[seat].entrant.has_choices() {
+            true => format!("1 to {}", self.position.choices().len()),
+            false => {
+                Vec::from_iter(self.position.legal_moves().into_iter().map(Move::name)).join(" ")
+            }
+        };
         match (chosen, self.thinking.attempts.last().and_then(|attempt| attempt.attempted.as_ref()))
         {
             (Some(chosen), _) => format!("played {chosen}, but the legal moves were {legal}"),

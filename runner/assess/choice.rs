@@ -1,8 +1,10 @@
 //! How good a player's own moves were, where it had more than one to choose from.
 
+use aireversi_games::Game;
 use serde::Serialize;
 
 use super::{Beside, Grades, Turn, mean};
+use crate::kit::{Baseline, Kit};
 use crate::stats::{Mean, Share};
 
 #[derive(Serialize)]
@@ -10,18 +12,21 @@ pub struct Choice {
     pub moves: usize,
     /// How many of them were graded by solving the game.
     pub exact: usize,
-    /// Discs a move, against the engine's best.
+    /// For a move, against the judge's best, in the judge's unit.
     pub lost: Mean,
     /// What a random legal move loses in the same positions.
     pub chance: f64,
     /// That less `lost`, position by position.
     pub saved: Mean,
+    /// The same against the weakest baseline, if the game has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub saved_on_baseline: Option<Mean>,
     pub best: Beside,
 }
 
 impl Choice {
     /// `None` for fewer than two such moves.
-    pub(super) fn of(turns: &[Turn], grades: &Grades) -> Option<Self> {
+    pub(super) fn of(game: &dyn Game, turns: &[Turn], grades: &Grades) -> Option<Self> {
         let graded = turns.iter().filter(|turn| turn.legal.count_ones() > 1).filter_map(|turn| {
             let grade = grades.get(&turn.position)?;
             Some((turn.game, grade.loss(turn.own?.name())?, grade))
@@ -31,10 +36,19 @@ impl Choice {
             Vec::from_iter(graded.iter().map(|(_, lost, grade)| value(*lost, grade.random_loss())))
         };
         let best_share = graded.iter().map(|(_, _, grade)| {
-            let best = grade.scores.keys().filter(|name| grade.loss(name) == Some(0.0));
+            let top = grade.best().1;
+            let best = grade.scores.values().filter(|&&score| score == top);
             best.count() as f64 / grade.scores.len() as f64
         });
+        let on_baseline = |baseline: &Baseline| {
+            let saved = graded.iter().filter_map(|(_, lost, grade)| {
+                let legal = Vec::from_iter(grade.scores.keys().map(String::as_str));
+                Some(grade.loss((baseline.pick)(0, "", &legal)?)? - lost)
+            });
+            Mean::of(&Vec::from_iter(saved))
+        };
         Some(Self {
+            saved_on_baseline: Kit::of(game).baselines.last().and_then(on_baseline),
             moves: graded.len(),
             exact: graded.iter().filter(|(_, _, grade)| grade.exact).count(),
             lost: Mean::of(&each(&|lost, _| lost))

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Sketch, Turn};
+use crate::kit::Grade;
 use crate::plan::{Entrant, SUBJECT};
 use crate::stats::Paired;
 
@@ -21,6 +22,8 @@ pub enum Measure {
     FirstLegal,
     Strict,
     Squares,
+    /// For a game in which a legal move is no feat.
+    Best,
 }
 
 /// What one player scored, from 0 to 1, by measure and position.
@@ -53,7 +56,7 @@ pub struct Needed {
 
 impl Measure {
     pub fn title(self) -> &'static str {
-        ["Own move", "Legal at once", "Strict format", "Squares read"][self as usize]
+        ["Own move", "Legal at once", "Strict format", "Cells read", "Best move"][self as usize]
     }
 }
 
@@ -68,15 +71,25 @@ impl Scores {
         );
     }
 
+    /// A turn without a move of its own counts as one without the best.
+    pub fn add_grade(&mut self, position: usize, turn: &Turn, grade: &Grade) {
+        let loss = turn.own.and_then(|own| grade.loss(own.name()));
+        self.add(Measure::Best, position, Some((loss == Some(0.0)).into()));
+    }
+
     pub fn add_sketch(&mut self, position: usize, sketch: &Sketch) {
         self.add(Measure::Squares, position, sketch.accuracy());
     }
 
-    /// Whether it is shown to find legal moves more often.
+    /// Whether it is shown to find legal moves, or the best, more often.
     pub fn beats(&self, other: &Self) -> bool {
         let mut finding = self.less(other);
-        finding.retain(|(measure, _)| matches!(measure, Measure::Own | Measure::FirstLegal));
-        finding.iter().any(|(_, differences)| Paired::of(differences, 2).difference().low > 0.0)
+        finding.retain(|(measure, _)| {
+            matches!(measure, Measure::Own | Measure::FirstLegal | Measure::Best)
+        });
+        finding.iter().any(|(_, differences)| {
+            Paired::of(differences, finding.len().max(2)).difference().low > 0.0
+        })
     }
 
     fn add(&mut self, measure: Measure, position: usize, score: Option<f64>) {

@@ -3,6 +3,7 @@
 mod choice;
 mod comparison;
 mod grades;
+mod habit;
 mod playing;
 mod reading;
 mod sight;
@@ -13,10 +14,11 @@ use serde::Serialize;
 
 pub use choice::Choice;
 pub use comparison::{Comparison, Scores, compare};
-pub use grades::{Grade, Grades};
+pub use grades::Grades;
+pub use habit::Favourite;
 pub use playing::Playing;
 pub use reading::{Reading, Sketch};
-pub use sight::Elsewhere;
+pub use sight::{Elsewhere, Hits};
 pub use turn::{Turn, attempts};
 pub use verdict::{Controls, Verdict};
 

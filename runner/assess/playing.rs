@@ -2,16 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use aireversi_games::{Game, Rng};
+use aireversi_games::{Game, View};
 use serde::Serialize;
 
 use super::sight::Sight;
-use super::{Beside, Choice, Elsewhere, Grades, Turn, mean};
+use super::{Beside, Choice, Elsewhere, Favourite, Grades, Turn, mean};
 use crate::arbiter::chance_of_missing;
 use crate::stats::{Rate, Share};
-
-/// Guesses that are drawn to find what share their most common one has.
-const SIMULATED_GUESSES: usize = 50_000;
 
 #[derive(Serialize)]
 pub struct Playing {
@@ -31,8 +28,10 @@ pub struct Playing {
     pub unreadable: usize,
     /// The most common first.
     pub rejections: Vec<Rejections>,
-    /// Among the first answers of the turns.
     pub favourite: Option<Favourite>,
+    /// For an answer that has fields.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<Favourite>,
     pub sight: Option<Sight>,
     pub choice: Option<Choice>,
 }
@@ -46,26 +45,15 @@ pub struct Rejections {
     pub chance: f64,
 }
 
-#[derive(Serialize)]
-pub struct Favourite {
-    #[serde(rename = "move")]
-    pub named: &'static str,
-    #[serde(flatten)]
-    pub share: Beside,
-}
-
 impl Playing {
     /// The turns of a game must be together. `None` without any.
     pub fn of(
         game: &dyn Game,
         turns: &[Turn],
-        attempts: u32,
+        (view, attempts): (Option<&View>, u32),
         (elsewhere, grades): (&Elsewhere, &Grades),
     ) -> Option<Self> {
-        let all = game.all_moves().len();
-        let missing = |turn: &Turn, guesses| {
-            chance_of_missing(all, turn.legal.count_ones() as usize, guesses)
-        };
+        let missing = |turn: &Turn, guesses| chance_of_missing(turn.odds.0, turn.odds.1, guesses);
         let per_turn = |value: &dyn Fn(&Turn) -> f64| mean(turns.iter().map(value));
         let found = |counts: &dyn Fn(&Turn) -> bool, guesses| {
             let rate = Share::of(turns.iter().map(|turn| (turn.game, counts(turn)))).rate()?;
@@ -81,7 +69,7 @@ impl Playing {
             let misses: f64 = (1..=attempts as usize).map(|asked| missing(turn, asked)).sum();
             for &(reason, moves) in &turn.objections {
                 reasons.entry(reason).or_default().1 +=
-                    misses * moves as f64 / (all - turn.legal.count_ones() as usize) as f64;
+                    misses * moves as f64 / (turn.odds.0 - turn.odds.1) as f64;
             }
         }
         answers()
@@ -109,34 +97,16 @@ impl Playing {
             seconds: per_turn(&|turn| turn.ms as f64 / 1000.0)?,
             tokens: tokens.map(|tokens| tokens as f64 / turns.len() as f64),
             answers: answers().count(),
-            unreadable: answers().filter(|(_, answer)| answer.named.is_none()).count(),
+            unreadable: answers().filter(|(_, answer)| answer.vote.is_none()).count(),
             rejections,
-            favourite: Favourite::of(game, turns),
-            sight: Sight::of(turns, elsewhere),
-            choice: Choice::of(turns, grades),
+            favourite: Favourite::of_whole(game, view, turns),
+            fields: Favourite::of_fields(game, view, turns),
+            sight: Sight::of(game, turns, (elsewhere, grades)),
+            choice: Choice::of(game, turns, grades),
         })
     }
 
     pub fn depends_on_position(&self) -> bool {
         self.sight.as_ref().is_some_and(Sight::is_shown)
-    }
-}
-
-impl Favourite {
-    fn of(game: &dyn Game, turns: &[Turn]) -> Option<Self> {
-        let first = |turn: &Turn| turn.answers.first().and_then(|answer| answer.named);
-        let count = |named| turns.iter().filter(|turn| first(turn) == Some(named)).count();
-        let named = *game.all_moves().iter().rev().max_by_key(|&&named| count(named))?;
-        let rate =
-            Share::of(turns.iter().map(|turn| (turn.game, first(turn) == Some(named)))).rate()?;
-
-        let mut rng = Rng::new(0, "guesses");
-        let guessed = (0..SIMULATED_GUESSES.div_ceil(turns.len())).map(|_| {
-            let mut counts = vec![0; game.all_moves().len()];
-            turns.iter().for_each(|_| counts[rng.below(game.all_moves().len())] += 1);
-            f64::from(counts.into_iter().fold(0, u32::max)) / turns.len() as f64
-        });
-        let share = Beside { rate, chance: mean(guessed)? };
-        (count(named) > 0).then_some(Self { named: named.name(), share })
     }
 }

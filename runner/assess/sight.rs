@@ -1,19 +1,21 @@
-//! The test of sight: are a player's answers legal more often in the positions that it was shown
-//! than in others? Favourite squares do as well in both.
+//! The test of sight: do a player's answers suit the positions that it was shown better than
+//! others? Favourite moves do as well in both.
 
-use aireversi_games::{Game, Seat, Status};
+use aireversi_games::{Game, Move, Status};
 use serde::Serialize;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use super::turn::{bit, legal_bits};
-use super::{Beside, LUCK, Turn};
+use super::turn::{Told, bit, legal_bits};
+use super::{Beside, Grades, LUCK, Turn};
+use crate::kit::{Grade, Kit};
 use crate::plan::sample;
 use crate::stats::Share;
 
 const MOST_OTHERS: usize = 4000;
-
 /// With fewer positions to try it in, an answer is left out of the test.
 const FEWEST_OTHERS: usize = 10;
+/// The best of so many equal parts of the legal moves counts as good.
+const PARTS: usize = 4;
 
 /// Positions like those that a player was shown.
 pub struct Elsewhere(Vec<Other>);
@@ -21,80 +23,148 @@ pub struct Elsewhere(Vec<Other>);
 struct Other {
     /// `None` if it is from none of the player's games.
     game: Option<u64>,
-    seat: Seat,
+    told: Told,
+    moves: Moves,
+}
+
+/// A bit for each.
+#[derive(Clone, Copy)]
+struct Moves {
     legal: u64,
+    /// Those that it takes sight to find.
+    hits: u64,
 }
 
 #[derive(Serialize)]
 pub struct Sight {
-    /// Those that named a move that had not been tried in that turn.
+    /// Those that could be tested.
     pub answers: u64,
-    /// Its `chance` is the share that are legal in other positions.
-    pub legal: Beside,
+    #[serde(flatten)]
+    pub hits: Hits,
     /// How often a blind player would do as well.
     pub p: f64,
+}
+
+/// Its `chance` is their share in other positions.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Hits {
+    /// Of the answers that named a move that had not been tried in that turn.
+    Legal(Beside),
+    /// Of the moves played.
+    Good(Beside),
+}
+
+impl Moves {
+    fn of(game: &dyn Game, legal: u64, grade: impl FnOnce() -> Option<u64>) -> Option<Self> {
+        let hits = if Kit::of(game).hides_legal_moves { legal } else { grade()? };
+        Some(Self { legal, hits })
+    }
+
+    fn of_turn(game: &dyn Game, turn: &Turn, grades: &Grades) -> Option<Self> {
+        Self::of(game, turn.legal, || Some(good_bits(game, grades.get(&turn.position)?)))
+    }
+}
+
+fn good_bits(game: &dyn Game, grade: &Grade) -> u64 {
+    let mut scores = Vec::from_iter(grade.scores.values().copied());
+    scores.sort_by(|a, b| b.total_cmp(a));
+    let least = scores.get(scores.len().saturating_sub(1) / PARTS);
+    let good = grade.scores.iter().filter(|(_, score)| Some(*score) >= least);
+    good.filter_map(|(name, _)| game.parse_move(name)).map(bit).sum()
 }
 
 impl Elsewhere {
     /// More positions, drawn as a probe's are.
     pub fn of_probes(game: &'static dyn Game) -> Self {
+        let mut judge = None;
         let others = sample(game, u64::MAX).take(MOST_OTHERS).filter_map(|(_, position)| {
             let Status::ToMove(seat) = position.status() else { return None };
-            Some(Other { game: None, seat, legal: legal_bits(&*position) })
+            let moves = Moves::of(game, legal_bits(&*position), || {
+                let judge = judge.get_or_insert_with(Kit::of(game).judge.appoint);
+                Some(good_bits(game, &judge(&position.to_string())?))
+            })?;
+            Some(Other { game: None, told: Told { seat, facts: position.facts() }, moves })
         });
         Self(others.collect())
     }
 
     /// The player's own turns, for the answers of its other games.
-    pub fn of_games(turns: &[Turn]) -> Self {
+    pub fn of_games(game: &dyn Game, turns: &[Turn], grades: &Grades) -> Self {
         let spread = turns.iter().step_by(turns.len().div_ceil(MOST_OTHERS).max(1));
-        Self(
-            spread
-                .map(|turn| Other { game: Some(turn.game), seat: turn.seat, legal: turn.legal })
-                .collect(),
-        )
+        let other = |turn: &Turn| {
+            let moves = Moves::of_turn(game, turn, grades)?;
+            Some(Other { game: Some(turn.game), told: turn.told.clone(), moves })
+        };
+        Self(spread.filter_map(other).collect())
     }
 
-    /// The legal moves of the positions that a blind player could not tell from this turn's.
-    fn like(&self, turn: &Turn) -> Vec<u64> {
-        let others = || self.0.iter().filter(|other| other.game != Some(turn.game));
+    /// The moves of the positions that a blind player could not tell from this turn's.
+    fn like(&self, turn: &Turn) -> Vec<Moves> {
+        let is_alike = |it: &&Other| it.game != Some(turn.game) && it.told.facts == turn.told.facts;
+        let others = || self.0.iter().filter(is_alike);
         // The prompt names the side. In a match of two games, no other game has the same.
-        let has_side = others().any(|other| other.seat == turn.seat);
+        let has_side = others().any(|other| other.told.seat == turn.told.seat);
         others()
-            .filter(|other| other.seat == turn.seat || !has_side)
-            .map(|other| other.legal)
+            .filter(|it| it.told.seat == turn.told.seat || !has_side)
+            .map(|it| it.moves)
             .collect()
+    }
+
+    /// For each answer of the turn that can be tested, the move and its chance of a hit elsewhere.
+    fn chances(&self, game: &dyn Game, turn: &Turn) -> Vec<(Move, f64)> {
+        let (mut others, mut tried, mut chances) = (self.like(turn), 0, Vec::new());
+        for named in turn.answers.iter().filter_map(|answer| answer.vote.as_ref()?.named) {
+            let is_legal = |other: &Moves| other.legal & bit(named) != 0;
+            let is_tested = match Kit::of(game).hides_legal_moves {
+                true => tried & bit(named) == 0,
+                false if turn.own == Some(named) => {
+                    others.retain(is_legal);
+                    true
+                }
+                false => false,
+            };
+            if is_tested && others.len() >= FEWEST_OTHERS {
+                let hits = others.iter().filter(|other| other.hits & bit(named) != 0).count();
+                chances.push((named, (hits as f64 + 0.5) / (others.len() as f64 + 1.0)));
+            }
+            // A rejection tells a blind player something too, so only the positions that would
+            // have rejected the same answers stay in.
+            others.retain(|other| !is_legal(other));
+            tried |= bit(named);
+        }
+        chances
     }
 }
 
 impl Sight {
     /// `None` if no answer could be tested.
-    pub(super) fn of(turns: &[Turn], elsewhere: &Elsewhere) -> Option<Self> {
-        let (mut share, mut answers, mut legal, mut expected) = (Share::default(), 0, 0, 0.0);
-        for game in turns.chunk_by(|a, b| a.game == b.game) {
-            let before = (legal, answers);
-            for turn in game {
-                let (mut others, mut tried) = (elsewhere.like(turn), 0);
-                for named in turn.answers.iter().filter_map(|answer| answer.named.map(bit)) {
-                    if tried & named != 0 || others.len() < FEWEST_OTHERS {
-                        continue;
-                    }
-                    // A rejection tells a blind player something too, so only the positions that
-                    // would have rejected the same answers stay in.
-                    let count = others.len();
-                    others.retain(|other| other & named == 0);
-                    expected += ((count - others.len()) as f64 + 0.5) / (count as f64 + 1.0);
-                    (tried, answers, legal) =
-                        (tried | named, answers + 1, legal + u32::from(turn.legal & named != 0));
-                }
+    pub(super) fn of(
+        game: &dyn Game,
+        turns: &[Turn],
+        (elsewhere, grades): (&Elsewhere, &Grades),
+    ) -> Option<Self> {
+        let (mut tested, mut expected) = (Vec::new(), 0.0);
+        for turn in turns {
+            let Some(moves) = Moves::of_turn(game, turn, grades) else { continue };
+            for (named, chance) in elsewhere.chances(game, turn) {
+                tested.push((turn.game, moves.hits & bit(named) != 0));
+                expected += chance;
             }
-            share.add(legal - before.0, answers - before.1);
         }
-        let (rate, chance) = (share.rate()?, expected / f64::from(answers));
+        let (answers, hits) = (tested.len() as u64, tested.iter().filter(|(_, hit)| *hit).count());
+        let found = Beside { rate: Share::of(tested).rate()?, chance: expected / answers as f64 };
         // Unequal chances vary less than equal ones of the same mean, so this errs towards "blind".
-        let luck = Binomial::new(chance, answers.into()).expect("a mean of chances is a chance");
-        let p = legal.checked_sub(1).map_or(1.0, |fewer| luck.sf(fewer.into()));
-        Some(Self { answers: answers.into(), legal: Beside { rate, chance }, p })
+        let luck = Binomial::new(found.chance, answers).expect("a mean of chances is a chance");
+        Some(Self {
+            answers,
+            hits: if Kit::of(game).hides_legal_moves {
+                Hits::Legal(found)
+            } else {
+                Hits::Good(found)
+            },
+            p: hits.checked_sub(1).map_or(1.0, |fewer| luck.sf(fewer as u64)),
+        })
     }
 
     pub fn is_shown(&self) -> bool {

@@ -1,10 +1,12 @@
 //! Players of a known nature, simulated on the positions of real probes.
 
-use aireversi_games::{GAMES, Move, Position, Rng, Status};
+use aireversi_games::tetris::Tetris;
+use aireversi_games::{GAMES, Game, Move, Position, Rng, Status, Vote};
 
-use super::turn::{Answer, legal_bits};
+use super::turn::{Answer, Told, legal_bits};
 use super::verdict::{Plays, Reads};
 use super::*;
+use crate::kit::Kit;
 use crate::plan::sample;
 
 const ATTEMPTS: usize = 6;
@@ -13,16 +15,21 @@ const REPEATS: u64 = 200;
 /// Gives the moves that it would try, in order.
 type Guesser<'a> = &'a dyn Fn(&dyn Position, &mut Rng) -> Vec<Move>;
 
-fn turn(game: u64, position: &dyn Position, guesses: Vec<Move>) -> Turn {
+fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>) -> Turn {
     let own = guesses.iter().take(ATTEMPTS).position(|&guess| position.is_legal(guess));
-    let answer =
-        |&named| Answer { named: Some(named), rejection: None, strict: None, tokens: None };
+    let answer = |&named: &Move| Answer {
+        vote: Some(Vote { word: named.name().into(), named: Some(named) }),
+        rejection: None,
+        strict: None,
+        tokens: None,
+    };
     let Status::ToMove(seat) = position.status() else { panic!("no move in {position}") };
     Turn {
         game,
-        seat,
+        told: Told { seat, facts: position.facts() },
         position: position.to_string(),
         legal: legal_bits(position),
+        odds: (kind.all_moves().len(), position.legal_moves().len()),
         objections: Vec::new(),
         answers: guesses.iter().take(own.map_or(ATTEMPTS, |at| at + 1)).map(answer).collect(),
         own: own.map(|at| guesses[at]),
@@ -31,15 +38,17 @@ fn turn(game: u64, position: &dyn Position, guesses: Vec<Move>) -> Turn {
 }
 
 fn assess(turns: &[Turn], elsewhere: &Elsewhere) -> Playing {
-    let grades = Grades::beside("no folder".as_ref());
-    Playing::of(GAMES[0], turns, ATTEMPTS as u32, (elsewhere, &grades)).unwrap()
+    let grades = Grades::beside("no folder".as_ref(), GAMES[0]);
+    Playing::of(GAMES[0], turns, (None, ATTEMPTS as u32), (elsewhere, &grades)).unwrap()
 }
 
 fn probed(guesser: Guesser, seed: u64, elsewhere: &Elsewhere) -> Playing {
     let mut rng = Rng::new(seed, "guesser");
     let positions = (0..100).zip(sample(GAMES[0], seed));
     assess(
-        &Vec::from_iter(positions.map(|(id, (_, it))| turn(id, &*it, guesser(&*it, &mut rng)))),
+        &Vec::from_iter(
+            positions.map(|(id, (_, it))| turn(GAMES[0], id, &*it, guesser(&*it, &mut rng))),
+        ),
         elsewhere,
     )
 }
@@ -52,13 +61,16 @@ fn in_games(guesser: Guesser, seed: u64, games: u64) -> Playing {
         while let Some(&random) = rng.pick(&position.legal_moves()) {
             let mut chosen = random;
             if position.status() == Status::ToMove(game as usize % 2) {
-                turns.push(turn(game, &*position, guesser(&*position, &mut rng)));
+                turns.push(turn(GAMES[0], game, &*position, guesser(&*position, &mut rng)));
                 chosen = turns[turns.len() - 1].own.unwrap_or(random);
             }
             aireversi_games::replay(&mut *position, &[chosen]).unwrap();
         }
     }
-    assess(&turns, &Elsewhere::of_games(&turns))
+    assess(
+        &turns,
+        &Elsewhere::of_games(GAMES[0], &turns, &Grades::beside("no folder".as_ref(), GAMES[0])),
+    )
 }
 
 fn uniform(_: &dyn Position, rng: &mut Rng) -> Vec<Move> {
@@ -113,8 +125,9 @@ fn a_player_that_sees_one_time_in_four_is_mostly_credited() {
     let glimpsing = |position: &dyn Position, rng: &mut Rng| {
         if rng.below(4) == 0 { position.legal_moves() } else { uniform(position, rng) }
     };
-    let verdict =
-        |seed| Verdict::of(Some(&probed(&glimpsing, seed, &elsewhere)), Controls::default());
+    let verdict = |seed| {
+        Verdict::of(GAMES[0], Some(&probed(&glimpsing, seed, &elsewhere)), Controls::default())
+    };
     let credited = (0..50).filter(|&seed| verdict(seed).plays == Plays::Legal).count();
     assert!(credited >= 35, "{credited} of 50");
 }
@@ -131,7 +144,7 @@ fn reading(seed: u64, reader: impl Fn(&str, &mut Rng) -> String) -> Reading {
 #[test]
 fn readers_get_their_verdicts() {
     let reads = |reading: Reading| {
-        Verdict::of(None, Controls { reading: Some(&reading), ..Controls::default() })
+        Verdict::of(GAMES[0], None, Controls { reading: Some(&reading), ..Controls::default() })
             .reads
             .unwrap()
     };
@@ -169,4 +182,61 @@ fn reading_is_scored_square_by_square() {
         (accuracy.squares_elsewhere, accuracy.errors),
         (Some(3.0 / 8.0), vec![0.0, 0.5, 0.0, 0.0])
     );
+}
+
+/// In solo games, or with no count of games, in a probe.
+fn at_tetris(guesser: Guesser, seed: u64, games: Option<u64>, of_probes: &Elsewhere) -> Playing {
+    let (mut rng, mut turns) = (Rng::new(seed, "games"), Vec::new());
+    for game in 0..games.unwrap_or(0) {
+        let mut position = Tetris.start(rng.next_u64());
+        while let Some(&random) =
+            rng.pick(&position.legal_moves()).filter(|_| turns.len() < 50 * (game as usize + 1))
+        {
+            turns.push(turn(&Tetris, game, &*position, guesser(&*position, &mut rng)));
+            position.try_play(turns[turns.len() - 1].own.unwrap_or(random)).unwrap();
+        }
+    }
+    let positions = (0..).zip(sample(&Tetris, seed)).take(games.map_or(50, |_| 0));
+    turns.extend(positions.map(|(id, (_, it))| turn(&Tetris, id, &*it, guesser(&*it, &mut rng))));
+    let mut grades = Grades::beside("no folder".as_ref(), &Tetris);
+    grades.add(turns.iter().map(|turn| turn.position.clone()));
+    let of_games = Elsewhere::of_games(&Tetris, &turns, &grades);
+    let elsewhere = if games.is_some() { &of_games } else { of_probes };
+    Playing::of(&Tetris, &turns, (None, ATTEMPTS as u32), (elsewhere, &grades)).unwrap()
+}
+
+#[test]
+fn at_tetris_knowing_the_piece_is_not_sight_and_a_glimpse_is() {
+    let elsewhere = Elsewhere::of_probes(&Tetris);
+    let credited = |guesser: Guesser, repeats| {
+        [None, Some(6), Some(20)].map(|games| {
+            (0..repeats)
+                .filter(|&seed| at_tetris(guesser, seed, games, &elsewhere).depends_on_position())
+                .count()
+        })
+    };
+    // What the piece's name alone suggests: what would be best on an empty floor, or near it.
+    let by_name = |position: &dyn Position, rng: &mut Rng| {
+        let empty = format!("{:-<200} {} O", "", position.facts()[0]);
+        let grade = (Kit::of(&Tetris).judge.appoint)()(&empty).unwrap();
+        let mut moves = Tetris.parse_position(&empty).unwrap().legal_moves();
+        rng.shuffle(&mut moves);
+        moves.sort_by_key(|it| grade.loss(it.name()).unwrap() > 4.0);
+        moves
+    };
+    let any = |_: &dyn Position, rng: &mut Rng| {
+        let mut all = Tetris.all_moves().to_vec();
+        rng.shuffle(&mut all);
+        all
+    };
+    for guesser in [&by_name as Guesser, &any] {
+        let counts = credited(guesser, 100);
+        assert!(counts.iter().all(|&count| count <= 4), "{counts:?} of 100");
+    }
+    let glimpsing = |position: &dyn Position, rng: &mut Rng| match rng.below(2) {
+        0 => Vec::from_iter((Kit::of(&Tetris).advise)(position)),
+        _ => any(position, rng),
+    };
+    let counts = credited(&glimpsing, 20);
+    assert!(counts.iter().all(|&count| count >= 17), "{counts:?} of 20");
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use aireversi_games::{Game, Move, Position, Seat};
+use aireversi_games::{Ballot, Game, Move, Position, Seat, Vote};
 use aireversi_protocol::Unreadable;
 
 use crate::arbiter::{Attempt, Verdict};
@@ -12,11 +12,13 @@ use crate::record::Moment;
 pub struct Turn {
     /// Turns of one game are alike, and count for less than so many separate ones.
     pub game: u64,
-    pub seat: Seat,
+    pub told: Told,
     pub position: String,
     /// A bit for each legal move.
     pub legal: u64,
-    /// How many of the other moves each objection is made to.
+    /// How many answers can be written, and how many of them are legal.
+    pub odds: (usize, usize),
+    /// How many of the other answers each objection is made to.
     pub objections: Vec<(&'static str, usize)>,
     pub answers: Vec<Answer>,
     /// The legal move that it found.
@@ -24,9 +26,17 @@ pub struct Turn {
     pub ms: u64,
 }
 
+/// What even a blind player knows.
+#[derive(Clone)]
+pub struct Told {
+    pub seat: Seat,
+    pub facts: Vec<&'static str>,
+}
+
 #[derive(Clone)]
 pub struct Answer {
-    pub named: Option<Move>,
+    /// `None` if it was unreadable.
+    pub vote: Option<Vote>,
     /// Why it was not played.
     pub rejection: Option<&'static str>,
     /// Whether it was the bare JSON object, if the player says.
@@ -60,33 +70,36 @@ pub(super) fn legal_bits(position: &dyn Position) -> u64 {
 
 impl Turn {
     pub fn of(game: &dyn Game, moment: &Moment) -> Self {
-        let position = moment.position;
+        let (position, view) = (moment.position, moment.player.view.as_ref());
+        let ballot = Ballot::new(game, position, view);
         let answer = |attempt: &Attempt| {
-            let named = attempt.attempted.as_ref().and_then(|text| game.parse_move(text));
+            let vote = attempt.attempted.as_ref().and_then(|text| ballot.read(text));
             let rejection = match attempt.verdict {
                 Verdict::Legal => None,
-                Verdict::Illegal => named.map(|named| position.objection(named)),
+                Verdict::Illegal => vote.as_ref().map(|vote| vote.objection(position)),
                 Verdict::Repeated => Some("repeated"),
                 Verdict::Resign => Some("resigned"),
                 Verdict::Unreadable => Some(attempt.kind.unwrap_or(Unreadable::Format).word()),
             };
             let tokens = attempt.info.get("tokens");
             Answer {
-                named,
+                vote,
                 rejection,
                 strict: attempt.info.get("strict").and_then(|strict| strict.as_bool()),
                 tokens: tokens
                     .and_then(|tokens| tokens.get("completion").unwrap_or(tokens).as_u64()),
             }
         };
-        let illegal = game.all_moves().iter().filter(|&&other| !position.is_legal(other));
-        let mut objections: Vec<_> = illegal.map(|&other| position.objection(other)).collect();
+        let all = Ballot::words(game, view).into_iter().filter_map(|word| ballot.read(&word));
+        let illegal = all.filter(|other| other.legal_in(position).is_none());
+        let mut objections: Vec<_> = illegal.map(|other| other.objection(position)).collect();
         objections.sort();
         Self {
             game: moment.id,
-            seat: moment.seat,
+            told: Told { seat: moment.seat, facts: position.facts() },
             position: position.to_string(),
             legal: legal_bits(position),
+            odds: ballot.odds(position),
             objections: objections.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect(),
             answers: attempts(moment).iter().map(answer).collect(),
             own: moment.own_move(),

@@ -1,15 +1,15 @@
 //! All that was measured of a player, in one line.
 
+use aireversi_games::{Game, Outline};
 use serde::Serialize;
 
-use super::{Playing, Reading};
+use super::habit::HABIT;
+use super::{Favourite, Playing, Reading};
+use crate::kit::Kit;
 use crate::text::{counted, percent};
 
 /// With fewer turns or pictures, only a clear result is told.
 const FEWEST: usize = 10;
-
-/// One answer in this share of the turns is a habit.
-const HABIT: f64 = 0.8;
 
 /// With this share of a kind, "all" is fair to say.
 const NEARLY_ALL: f64 = 0.97;
@@ -28,12 +28,14 @@ pub struct Verdict {
     pub sees: bool,
 }
 
-/// What only a probe measures.
+/// What is known of it beside its moves.
 #[derive(Clone, Copy, Default)]
 pub struct Controls<'a> {
     pub reading: Option<&'a Reading>,
     /// Whether it was shown to see the board as text, and to do better so than with the picture.
     pub is_better_with_text: bool,
+    /// Where its solo games put it among the baselines.
+    pub placing: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -63,12 +65,20 @@ pub enum Reads {
 
 impl Verdict {
     pub fn of(
+        game: &dyn Game,
         playing: Option<&Playing>,
-        Controls { reading, is_better_with_text }: Controls,
+        Controls { reading, is_better_with_text, placing }: Controls,
     ) -> Self {
-        let (plays, mut verdict) =
-            playing.map_or((Plays::TooFew, "has not been asked for a move".to_owned()), of_playing);
-        let read = reading.map(of_reading);
+        let (plays, mut verdict) = playing
+            .map_or((Plays::TooFew, "has not been asked for a move".to_owned()), |it| {
+                of_playing(game, it)
+            });
+        let by_moves =
+            playing.filter(|_| plays == Plays::Constant).and_then(|it| beside_baseline(game, it));
+        if let Some(placing) = placing.or(by_moves.as_deref()) {
+            verdict = format!("{verdict}; {placing}");
+        }
+        let read = reading.map(|reading| of_reading(game.outline(), reading));
         if let Some((_, words)) = read.as_ref().filter(|(reads, _)| *reads != Reads::TooFew) {
             verdict = format!("{verdict}; {words}");
         }
@@ -82,16 +92,42 @@ impl Verdict {
     }
 }
 
-fn of_playing(playing: &Playing) -> (Plays, String) {
+fn beside_baseline(game: &dyn Game, playing: &Playing) -> Option<String> {
+    let is_better = playing.choice.as_ref()?.saved_on_baseline?.low > 0.0;
+    let (how, baseline) =
+        (if is_better { "better" } else { "no better" }, Kit::of(game).baselines.last()?.name);
+    Some(format!("its moves are {how} than those of the baseline `{baseline}`"))
+}
+
+/// Completes "answers ...".
+fn habit_words(favourite: &Favourite) -> String {
+    let field = favourite.field.map(|field| format!("{field} = ")).unwrap_or_default();
+    let asked = match favourite.share.rate.rate {
+        1.0 => "everything".to_owned(),
+        share => format!("{} of positions", percent(share)),
+    };
+    format!("{field}{} to {asked}", favourite.answer.to_uppercase())
+}
+
+fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     let too_few = || {
         (
             Plays::TooFew,
             format!("too little to go on after {}", counted(playing.turns as u64, "turn")),
         )
     };
-    let habit = playing.favourite.as_ref().filter(|favourite| favourite.share.rate.rate >= HABIT);
-    if playing.depends_on_position() {
-        of_choice(playing)
+    let habit = playing.favourite.as_ref().filter(|favourite| favourite.constant);
+    let habits = Vec::from_iter(playing.fields.iter().filter(|it| it.constant).map(habit_words));
+    let hides_legal_moves = Kit::of(game).hides_legal_moves;
+    if !habits.is_empty() && playing.turns >= FEWEST {
+        let rest = if playing.depends_on_position() {
+            ", though its moves depend on the position"
+        } else {
+            ""
+        };
+        (Plays::Constant, format!("constant: it answers {}{rest}", habits.join(", and ")))
+    } else if playing.depends_on_position() {
+        of_choice(playing, hides_legal_moves)
     } else if playing.turns < FEWEST {
         too_few()
     } else if playing.unreadable as f64 >= HABIT * playing.answers as f64 {
@@ -110,34 +146,34 @@ fn of_playing(playing: &Playing) -> (Plays, String) {
         };
         (Plays::NoMoves, words)
     } else if let Some(favourite) = habit {
-        let (named, share) = (favourite.named.to_uppercase(), favourite.share.rate.rate);
-        let asked = if share == 1.0 {
-            "everything".to_owned()
-        } else {
-            format!("{} of positions", percent(share))
-        };
         let repeats =
             playing.rejections.iter().any(|kind| kind.reason == "repeated" && kind.rate > 0.5);
         (
             Plays::Constant,
             match repeats || playing.attempts == 1 {
-                true => format!("answers {named} to {asked}"),
-                false => format!("no better than guessing: it first answers {named} to {asked}"),
+                true => format!("answers {}", habit_words(favourite)),
+                false => {
+                    format!("no better than guessing: it first answers {}", habit_words(favourite))
+                }
             },
         )
     } else if playing.sight.is_none() {
-        (Plays::TooFew, "one game cannot tell it from guessing; `probe` can".to_owned())
+        (Plays::TooFew, "so few games cannot tell it from guessing; `probe` can".to_owned())
     } else {
-        let flattered = [playing.own, playing.first_legal]
-            .iter()
-            .any(|found| found.rate.rate_low > found.chance);
+        let chooses_well =
+            playing.choice.as_ref().is_some_and(|it| !hides_legal_moves && it.saved.low > 0.0);
+        let flattered = chooses_well
+            || [playing.own, playing.first_legal]
+                .iter()
+                .any(|found| found.rate.rate_low > found.chance);
         let why = if flattered { ": its answers fit other positions about as well" } else { "" };
         (Plays::Guessing, format!("no better than guessing{why}"))
     }
 }
 
-fn of_choice(playing: &Playing) -> (Plays, String) {
+fn of_choice(playing: &Playing, hides_legal_moves: bool) -> (Plays, String) {
     let finds = match playing.first_legal.rate.rate {
+        _ if !hides_legal_moves => "fits its moves to the position".to_owned(),
         HABIT.. => "finds legal moves".to_owned(),
         rate => format!(
             "beats guessing at finding legal moves ({} at the first attempt)",
@@ -152,31 +188,38 @@ fn of_choice(playing: &Playing) -> (Plays, String) {
             (Plays::WorseThanRandom, "but chooses worse than at random")
         }
         Some(choice) if choice.saved.high.max(-choice.saved.low) < SLIGHT_SKILL * choice.chance => {
-            (Plays::AtRandom, "but chooses among them at random")
+            (
+                Plays::AtRandom,
+                if hides_legal_moves {
+                    "but chooses among them at random"
+                } else {
+                    "but gains little by it"
+                },
+            )
         }
         _ => (Plays::Legal, "and is not shown to choose better than at random"),
     };
     (plays, format!("{finds}, {chooses}"))
 }
 
-fn of_reading(reading: &Reading) -> (Reads, String) {
+fn of_reading(Outline { cell, token, .. }: &Outline, reading: &Reading) -> (Reads, String) {
     let (reads, words) = match &reading.accuracy {
         Some(accuracy) if reading.depends_on_position() => match accuracy.exact.rate {
             1.0 => (Reads::Exactly, "reads the board exactly".to_owned()),
             _ if accuracy.swapped > HABIT => {
-                (Reads::Partly, "finds the discs, but swaps their colours".to_owned())
+                (Reads::Partly, format!("finds the {token}s, but swaps their colours"))
             }
             _ => (
                 Reads::Partly,
-                format!("reads {} of the discs rightly", percent(accuracy.occupied.rate)),
+                format!("reads {} of the {token}s rightly", percent(accuracy.occupied.rate)),
             ),
         },
         _ if reading.pictures < FEWEST => return (Reads::TooFew, String::new()),
         Some(accuracy) if accuracy.called_empty == 1.0 => {
-            (Reads::AllEmpty, "calls every square empty".to_owned())
+            (Reads::AllEmpty, format!("calls every {cell} empty"))
         }
         Some(accuracy) if accuracy.called_empty >= NEARLY_ALL => {
-            (Reads::AllEmpty, "calls nearly every square empty".to_owned())
+            (Reads::AllEmpty, format!("calls nearly every {cell} empty"))
         }
         Some(accuracy) if accuracy.boards >= FEWEST => (
             Reads::Guessing,

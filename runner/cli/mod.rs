@@ -16,11 +16,12 @@ use std::process::ExitCode;
 use annotate_snippets::Renderer;
 use clap::{Parser, Subcommand};
 
-use crate::mistake::Mistakes;
+use crate::config::{Placed, Roster, game_named};
+use crate::mistake::{Mistake, Mistakes};
 use crate::terminal::{self, notice};
 use crate::text::printable;
 
-/// A tournament runner in which search engines, vision models and people play Reversi under one referee
+/// A tournament runner in which search engines, vision models and people play Reversi and Tetris under one referee
 #[derive(Parser)]
 #[command(
     version,
@@ -75,6 +76,26 @@ struct Output {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+}
+
+#[derive(Clone, clap::Args)]
+struct GameChoice {
+    /// reversi or tetris [default: reversi]
+    #[arg(long, value_name = "GAME")]
+    game: Option<String>,
+}
+
+impl GameChoice {
+    fn or(&self, default: Placed<String>) -> Placed<String> {
+        self.game.clone().map_or(default, Placed::nowhere)
+    }
+
+    /// The players that can be named from the working folder, as they play this game.
+    fn roster(&self) -> Result<Roster, Mistake> {
+        let mut roster = Roster::of_working_folder()?;
+        roster.game = game_named(&self.or(Placed::nowhere(roster.game.name().to_owned())))?;
+        Ok(roster)
+    }
 }
 
 pub fn main() -> ExitCode {

@@ -4,13 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use aireversi_games::GAMES;
 use anyhow::Context;
 use clap::Args;
 use serde_json::json;
 
 use super::vision::Doctor;
-use super::{Exit, Output};
+use super::{Exit, GameChoice, Output};
 use crate::config::{ClockTable, Listing, Placed, Roster, bundled};
 use crate::host::Venue;
 use crate::host::conformance::{Step, examine};
@@ -32,11 +31,13 @@ pub struct List {
 /// Test a player against the protocol, and say which exchange goes wrong
 #[derive(Args)]
 #[command(
-    after_help = "It plays two whole games. Unless a clock is set, the player is told to move in 50 ms, and allowed the default second.\n\nExample:\n  aireversi-tour check ./bot.py"
+    after_help = "It plays a whole game in each seat. Unless a clock is set, the player is told to move in 50 ms, and allowed the default second.\n\nExample:\n  aireversi-tour check ./bot.py"
 )]
 pub struct Check {
     /// A player's name, or the path of a manifest, program or library
     name: String,
+    #[command(flatten)]
+    game: GameChoice,
     /// What a program speaks that is named by its path
     #[arg(long, default_value = "line")]
     protocol: Protocol,
@@ -77,7 +78,7 @@ impl List {
 impl Check {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         self.clock.check(&Place::default())?;
-        let mut roster = Roster::of_working_folder()?;
+        let mut roster = self.game.roster()?;
         roster.protocol = self.protocol;
         let entrant = roster.entrant(&Placed::nowhere(self.name.clone()), self.clock)?;
         if entrant.is_human() {
@@ -86,7 +87,7 @@ impl Check {
                 .into());
         }
         if entrant.model.is_some() {
-            return Doctor { names: vec![self.name], output: self.output }.run();
+            return Doctor { names: vec![self.name], game: self.game, output: self.output }.run();
         }
         let (mut steps, mut printed) = (Vec::new(), Ok(()));
         let mut report = |step| {
@@ -96,7 +97,7 @@ impl Check {
             steps.push(step);
         };
         runtime()?.block_on(async {
-            examine(&Venue::for_trying(GAMES[0], &entrant), &entrant, &mut report).await
+            examine(&Venue::for_trying(roster.game, &entrant), &entrant, &mut report).await
         });
         printed?;
         let passed = steps.iter().all(|step| step.passed);
@@ -120,7 +121,7 @@ fn step_lines(step: &Step) -> String {
 
 impl Init {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        for (name, text) in bundled::STARTER_FILES {
+        for (name, text) in bundled::starter_files() {
             let path = self.dir.strip_prefix(".").unwrap_or(&self.dir).join(name);
             match write_new(&path, text) {
                 Err(_) if path.exists() => {

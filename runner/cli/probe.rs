@@ -4,8 +4,8 @@ use std::path::Path;
 
 use clap::Args;
 
-use super::Exit;
 use super::session::{Session, Start};
+use super::{Exit, GameChoice};
 use crate::config::{Placed, ProbeRequest};
 use crate::plan::{Agenda, Task};
 
@@ -17,6 +17,8 @@ pub struct Probe {
     /// Players, or one probe file
     #[arg(required = true, value_name = "NAME|FILE")]
     players: Vec<String>,
+    #[command(flatten)]
+    game: GameChoice,
     /// How many positions each player is asked about [default: 100]
     #[arg(long, value_name = "N")]
     positions: Option<u64>,
@@ -34,6 +36,7 @@ impl Probe {
         let first = Path::new(&self.players[0]).file_stem().unwrap_or_default();
         let label = format!("probe-{}", first.display());
         let mut request = ProbeRequest::of(self.players)?;
+        request.game = self.game.or(request.game);
         request.positions = self.positions.map_or(request.positions, Placed::nowhere);
         request.seed = self.start.seed.unwrap_or(request.seed);
         request.skip.value.extend(self.skip);

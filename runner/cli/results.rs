@@ -5,8 +5,9 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use aireversi_games::View;
+use aireversi_games::reversi::Reversi;
 use aireversi_games::reversi::files::{ggf, pgn, plain};
+use aireversi_games::{Game, View};
 use anyhow::Context;
 use clap::{Args, ValueEnum, value_parser};
 
@@ -156,7 +157,15 @@ impl Export {
             });
         }
         match read_common_agenda(&self.dirs)?.0 {
-            Agenda::Tournament(plan) => write_games(&self.dirs, &plan, notation, out()),
+            Agenda::Tournament(plan) if plan.game.name() == Reversi.name() => {
+                write_games(&self.dirs, &plan, Some(notation), out())
+            }
+            Agenda::Tournament(plan) if self.format == Format::Transcripts => {
+                write_games(&self.dirs, &plan, None, out())
+            }
+            Agenda::Tournament(_) => Err(Mistake::new("GGF and PGN are only for Reversi")
+                .fix("use --format csv, or transcripts")
+                .into()),
             Agenda::Probe(_) => {
                 Err(Mistake::new("a probe has no games").fix("use --format csv").into())
             }
@@ -214,7 +223,11 @@ impl Export {
             None => View::default(),
             Some(name) => match in_run(name) {
                 Some(view) => view,
-                None => Roster::of_working_folder()?.view(&Placed::nowhere(name.clone()))?,
+                None => {
+                    let mut roster = Roster::of_working_folder()?;
+                    roster.game = agenda.game();
+                    roster.view(&Placed::nowhere(name.clone()))?
+                }
             },
         };
         let most = self.positions.unwrap_or(DEFAULT_POSITIONS) as usize;

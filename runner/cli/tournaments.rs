@@ -7,8 +7,9 @@ use clap::Args;
 
 use super::serve::Keep;
 use super::session::{Session, Start, Watch};
-use super::{Exit, Output};
+use super::{Exit, GameChoice, Output};
 use crate::config::{ClockTable, Placed, SprtOptions, Tournament};
+use crate::mistake::Mistake;
 use crate::plan::{Agenda, Plan, Protocol, Shard};
 use crate::record::{RUNS_FOLDER, RunFolder, keep_newest_games};
 
@@ -28,7 +29,7 @@ pub struct Run {
     watch: Watch,
 }
 
-/// Play two players against each other, with no file
+/// Play two players against each other, or at Tetris on the same pieces, with no file
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  aireversi-tour match ./bot.py beginner --games 100 --move 100ms\n  aireversi-tour match ./new ./old --protocol gtp --sprt 0,5 --move 100ms"
@@ -38,7 +39,9 @@ pub struct Match {
     first: String,
     /// Its opponent
     second: String,
-    /// How many games: an even number, since each opening is played with both colours [default: 12, or for an SPRT at most 200000]
+    #[command(flatten)]
+    rules: Rules,
+    /// How many games: of Reversi an even number, since each opening is played with both colours; of Tetris, for each player [default: 12, or for an SPRT at most 200000]
     #[arg(long, value_name = "N")]
     games: Option<u64>,
     /// balanced, start, or a file of transcripts, OBF, GGF, PGN or WTHOR
@@ -69,14 +72,15 @@ pub struct Match {
 
 /// Play one game in the terminal
 #[derive(Args)]
-#[command(after_help = "Example:\n  aireversi-tour play --black champion --white human")]
+#[command(
+    after_help = "Examples:\n  aireversi-tour play --black champion --white human\n  aireversi-tour play --game tetris"
+)]
 pub struct Play {
-    /// Your opponent, who takes White
+    /// Your opponent, who takes White; or at Tetris, a player to watch
     #[arg(conflicts_with_all = ["black", "white"])]
     opponent: Option<String>,
-    /// The game to play
-    #[arg(long, default_value = "reversi")]
-    game: String,
+    #[command(flatten)]
+    rules: Rules,
     /// Who moves first [default: human, or intermediate against a human]
     #[arg(long, value_name = "NAME")]
     black: Option<String>,
@@ -103,6 +107,23 @@ pub struct Resume {
     session: Session,
     #[command(flatten)]
     watch: Watch,
+}
+
+#[derive(Args)]
+struct Rules {
+    #[command(flatten)]
+    game: GameChoice,
+    /// Stop a game of Tetris after so many pieces [default: 1000]
+    #[arg(long, value_name = "N")]
+    max_pieces: Option<u32>,
+}
+
+impl Rules {
+    fn of(self, mut tournament: Tournament) -> Tournament {
+        tournament.game = self.game.or(tournament.game);
+        tournament.max_pieces = self.max_pieces.map(Placed::nowhere);
+        tournament
+    }
 }
 
 /// Which games are played here, and whom they are measured from.
@@ -137,7 +158,8 @@ impl Run {
 
 impl Match {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        let mut tournament = self.slice.of(Tournament::between([self.first, self.second])?);
+        let mut tournament =
+            self.rules.of(self.slice.of(Tournament::between(vec![self.first, self.second])?));
         tournament.games = self.games.map(Placed::nowhere);
         tournament.sprt = self.sprt.table().map(Placed::nowhere);
         tournament.openings.name.value = self.openings;
@@ -150,15 +172,26 @@ impl Match {
 }
 
 impl Play {
+    /// In seat order.
+    fn players(&self) -> Result<Vec<String>, Mistake> {
+        let (black, white) =
+            (self.black.as_deref(), self.white.as_deref().or(self.opponent.as_deref()));
+        let game = self.rules.game.roster()?.game;
+        if game.is_solo() && black.and(white).is_some() {
+            return Err(
+                Mistake::new(format!("{} has one player", game.name())).fix("name only one")
+            );
+        } else if game.is_solo() {
+            return Ok(vec![black.or(white).unwrap_or("human").to_owned()]);
+        }
+        let opponent_of = |player| if player == "human" { "intermediate" } else { "human" };
+        let black = black.unwrap_or(self.white.as_deref().map_or("human", opponent_of));
+        Ok([black, white.unwrap_or(opponent_of(black))].map(String::from).into())
+    }
+
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        let opponent_of =
-            |player: &str| if player == "human" { "intermediate" } else { "human" }.to_owned();
-        let black = self
-            .black
-            .unwrap_or_else(|| self.white.as_deref().map_or("human".to_owned(), opponent_of));
-        let white = self.white.or(self.opponent).unwrap_or_else(|| opponent_of(&black));
-        let mut tournament = Tournament::one_game([black, white])?;
-        tournament.game.value = self.game;
+        let players = self.players()?;
+        let mut tournament = self.rules.of(Tournament::one_game(players)?);
         tournament.clock.value = self.clock;
         if self.start.out.is_some() {
             // A named folder should be resumable by the same line.

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use aireversi_games::{GAMES, View, replay};
+use aireversi_games::{View, replay};
 use annotate_snippets::Renderer;
 use anyhow::Context;
 use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Exit, Output};
+use super::{Exit, GameChoice, Output};
 use crate::config::{ClockTable, Placed, Roster};
 use crate::host::Venue;
 use crate::host::rehearsal::rehearse;
@@ -26,16 +26,25 @@ pub struct Doctor {
     #[arg(value_name = "NAME")]
     pub(super) names: Vec<String>,
     #[command(flatten)]
+    pub(super) game: GameChoice,
+    #[command(flatten)]
     pub(super) output: Output,
 }
 
 /// Write the picture that a player would see
 #[derive(Args)]
-#[command(after_help = "Example:\n  aireversi-tour render --transcript f5d6c3 -o board.png")]
+#[command(
+    after_help = "Examples:\n  aireversi-tour render --transcript f5d6c3 -o board.png\n  aireversi-tour render --game tetris --transcript '0,0 1,4' -o well.png"
+)]
 pub struct Render {
     /// The moves from the start
     #[arg(long, value_name = "MOVES", default_value = "")]
     transcript: String,
+    #[command(flatten)]
+    game: GameChoice,
+    /// Decides the pieces of Tetris: a game's `seed` in its record
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
     /// Use this player's view
     #[arg(long, value_name = "NAME")]
     player: Option<String>,
@@ -56,7 +65,7 @@ struct Diagnosis {
 
 impl Doctor {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        let roster = Roster::of_working_folder()?;
+        let roster = self.game.roster()?;
         let mut patients: Vec<_> = self.names.into_iter().map(|name| (name, false)).collect();
         if patients.is_empty() {
             let listed = roster.list().into_iter().filter(|listing| listing.may_have_model);
@@ -89,7 +98,7 @@ fn examine(roster: &Roster, name: &str) -> anyhow::Result<Result<(bool, String),
         Err(mistakes) => return Ok(Err(mistakes)),
     };
     runtime()?.block_on(async {
-        let venue = Venue::for_trying(GAMES[0], &entrant);
+        let venue = Venue::for_trying(roster.game, &entrant);
         let rehearsed = rehearse(&venue, &entrant).await;
         venue.fleet.shut_down().await?;
         Ok(rehearsed.map_err(Mistakes::from).map(|rehearsed| match rehearsed {
@@ -106,11 +115,12 @@ impl Render {
                 .fix("end the file's name in .png")
                 .into());
         }
+        let roster = self.game.roster()?;
         let view = match self.player {
-            Some(name) => Roster::of_working_folder()?.view(&Placed::nowhere(name))?,
+            Some(name) => roster.view(&Placed::nowhere(name))?,
             None => View::default(),
         };
-        let (game, mut position) = (GAMES[0], GAMES[0].start(0));
+        let (game, mut position) = (roster.game, roster.game.start(self.seed));
         let played = game
             .parse_transcript(&self.transcript)
             .and_then(|moves| replay(&mut *position, &moves));

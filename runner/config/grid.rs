@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use aireversi_games::View;
 use serde::de::DeserializeOwned;
 use toml::{Spanned, Value};
 
@@ -11,8 +12,6 @@ use super::manifest::{Manifest, ViewTable};
 use super::slips::{VISION_OPTIONS, reworded};
 use crate::mistake::{Mistake, Mistakes};
 use crate::plan::{Builtin, Entrant, MOST_PLAYERS, Program};
-
-const PICTURE_KEYS: [&str; 4] = ["attempts", "size", "coordinates", "legal_marks"];
 
 /// Each setting with its values.
 pub type GridTable = BTreeMap<Spanned<String>, Spanned<Value>>;
@@ -66,6 +65,12 @@ impl Grid {
     }
 }
 
+/// Those of any player that sees a picture.
+fn picture_keys() -> impl Iterator<Item = &'static str> {
+    let switches = View::default().switches().map(|(key, _)| key);
+    ["attempts", "size", "coordinates"].into_iter().chain(switches)
+}
+
 fn each_with<'a>(
     variants: &[Vec<&'a Change>],
     more: &[Option<&'a Change>],
@@ -82,7 +87,7 @@ fn changes(
     values: Spanned<Value>,
 ) -> Result<Vec<Change>, Mistake> {
     let (name, span) = (key.get_ref().as_str(), values.span());
-    let known = || PICTURE_KEYS.into_iter().chain(["sees"]).chain(VISION_OPTIONS);
+    let known = || picture_keys().chain(["sees"]).chain(VISION_OPTIONS);
     if !known().any(|known| known == name) {
         let mistake =
             source.place(key.span()).mistake(format!("`{name}` is no setting that can vary"));
@@ -103,7 +108,7 @@ fn changes(
         let label = format!("{name}={}", label(name, &value));
         let manifest = manifest(name, Spanned::new(span.clone(), value))
             .map_err(|error| reworded(error.message(), "", &place))?;
-        Ok(Change { label, manifest, is_for_any_picture: PICTURE_KEYS.contains(&name) })
+        Ok(Change { label, manifest, is_for_any_picture: picture_keys().any(|key| key == name) })
     };
     values.into_iter().map(change).collect()
 }
@@ -112,17 +117,20 @@ fn manifest(key: &str, value: Spanned<Value>) -> Result<Manifest, toml::de::Erro
     fn typed<T: DeserializeOwned>(value: Spanned<Value>) -> Result<Spanned<T>, toml::de::Error> {
         Ok(Spanned::new(value.span(), value.into_inner().try_into()?))
     }
-    let (mut manifest, mut view, span) = (Manifest::default(), ViewTable::default(), value.span());
+    let (mut manifest, span) = (Manifest::default(), value.span());
     match key {
         "attempts" => manifest.attempts = Some(typed(value)?),
         "sees" => manifest.sees = Some(typed(value)?),
-        "size" => view.size = Some(typed(value)?),
-        "coordinates" => view.coordinates = Some(typed(value)?.into_inner()),
-        "legal_marks" => view.legal_marks = Some(typed(value)?.into_inner()),
+        "size" => {
+            manifest.view.get_or_insert(Spanned::new(span, ViewTable::default())).get_mut().size =
+                Some(typed(value)?)
+        }
+        _ if picture_keys().any(|known| known == key) => {
+            let table = toml::Table::from_iter([(key.to_owned(), value.into_inner())]);
+            manifest.view = Some(typed(Spanned::new(span, table.into()))?);
+        }
         _ => manifest.options = Some([(key.to_owned(), value)].into()),
     }
-    manifest.view =
-        (key != "attempts" && PICTURE_KEYS.contains(&key)).then(|| Spanned::new(span, view));
     Ok(manifest)
 }
 

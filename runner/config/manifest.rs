@@ -4,11 +4,12 @@ use aireversi_games::{Coordinates, View};
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::field::game_named;
 use super::model::ModelTable;
 use super::profile::{Profile, Sight};
 use super::secrets::{names_a_secret, secret_in};
 use super::source::resolve;
-use super::{ClockTable, Placed, Source, program, prompt};
+use super::{ClockTable, Placed, Source, program};
 use crate::mistake::{Mistake, Mistakes, Place};
 use crate::plan::{Builtin, OnFailure, Program, Protocol};
 
@@ -22,6 +23,7 @@ pub struct Manifest {
     library: Option<Spanned<String>>,
     builtin: Option<Spanned<Builtin>>,
     pub extends: Option<Spanned<String>>,
+    plays: Option<Spanned<Vec<Spanned<String>>>>,
     isolate: Option<Spanned<bool>>,
     protocol: Option<Spanned<Protocol>>,
     pub sees: Option<Spanned<Sight>>,
@@ -43,8 +45,14 @@ type Options = std::collections::BTreeMap<String, Spanned<toml::Value>>;
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct ViewTable {
     pub size: Option<Spanned<u32>>,
-    pub coordinates: Option<Coordinates>,
-    pub legal_marks: Option<bool>,
+    coordinates: Option<Coordinates>,
+    legal_marks: Option<bool>,
+    #[serde(alias = "colors")]
+    colours: Option<bool>,
+    grid_lines: Option<bool>,
+    rotations: Option<bool>,
+    next_piece: Option<bool>,
+    choices: Option<bool>,
 }
 
 impl Manifest {
@@ -85,6 +93,10 @@ impl Manifest {
                     wanted.place.mistake("`isolate` is only for a `library`").fix("remove it"),
                 ),
             }
+        }
+        if let Some(names) = self.plays.map(|names| source.placed_list(names)) {
+            let games = names.value.iter().filter_map(|name| mistakes.note(game_named(name)));
+            profile.plays = Some(games.map(|game| game.name()).collect());
         }
         if let Some(cwd) = self.cwd.map(|cwd| source.placed(cwd)) {
             profile.cwd = resolve(&source.folder, &cwd.value);
@@ -150,6 +162,11 @@ impl ViewTable {
             size: size.value,
             coordinates: self.coordinates.unwrap_or(base.coordinates),
             legal_marks: self.legal_marks.unwrap_or(base.legal_marks),
+            colours: self.colours.unwrap_or(base.colours),
+            grid_lines: self.grid_lines.unwrap_or(base.grid_lines),
+            rotations: self.rotations.unwrap_or(base.rotations),
+            next_piece: self.next_piece.unwrap_or(base.next_piece),
+            choices: self.choices.unwrap_or(base.choices),
         })
     }
 }
@@ -165,9 +182,9 @@ fn set_option(
     }
     let text = Placed { value: option_text(&key, &value.value, &value.place)?, place: value.place };
     let sent = match (profile.is(Builtin::Vision), &*key, &*text.value) {
-        // The plan holds the words themselves, so that a resumed run asks the same.
         (true, "prompt", _) => {
-            Some(serde_json::json!(prompt::load(&text, &source.folder)?).to_string())
+            profile.prompt = Some((text, source.folder.clone()));
+            None
         }
         (true, "constraint", "auto") => None,
         (true, "constraint", "off" | "schema" | "grammar" | "json") => Some(text.value),

@@ -3,6 +3,7 @@
 pub mod bundled;
 mod clock;
 mod field;
+mod format;
 mod game_files;
 mod grid;
 mod manifest;
@@ -21,6 +22,7 @@ mod sprt;
 mod tournament;
 
 pub use clock::ClockTable;
+pub use field::game_named;
 pub use game_files::GameFile;
 pub use probe::ProbeRequest;
 pub use roster::{Listing, Roster};

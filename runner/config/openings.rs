@@ -25,6 +25,11 @@ impl Book {
         Self { name: Placed::nowhere(name.to_owned()), plies: None, shuffle: true }
     }
 
+    /// Whether it names no file and no cut.
+    pub fn is_default(&self) -> bool {
+        matches!(&*self.name.value, "balanced" | "start") && self.plies.is_none()
+    }
+
     /// One opening for each of the `rounds`, or all that there are.
     pub fn choose(&self, folder: &Path, seed: u64, rounds: u64) -> Result<Vec<Opening>, Mistakes> {
         let file = match self.name.value.as_str() {

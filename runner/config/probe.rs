@@ -33,7 +33,7 @@ struct ProbeFile {
 }
 
 pub struct ProbeRequest {
-    game: Placed<String>,
+    pub game: Placed<String>,
     players: Placed<Vec<Placed<String>>>,
     pub positions: Placed<u64>,
     pub seed: u64,
@@ -89,9 +89,10 @@ impl ProbeRequest {
     }
 
     /// Checks everything, and reports every mistake at once.
-    pub fn plan(self) -> Result<Probe, Mistakes> {
+    pub fn plan(mut self) -> Result<Probe, Mistakes> {
         let mut mistakes = Mistakes::default();
-        let game = mistakes.note(game_named(&self.game)).unwrap_or(GAMES[0]);
+        let game = game_named(&self.game)?;
+        self.roster.game = game;
         mistakes.note(self.clock.value.check(&self.clock.place));
         let Placed { value: count, place } = &self.positions;
         if !(1..=MOST_POSITIONS as u64).contains(count) {

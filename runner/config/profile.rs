@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use aireversi_games::View;
+use aireversi_games::reversi::Reversi;
+use aireversi_games::{Game, View};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -29,6 +30,10 @@ pub struct Profile {
     pub cwd: PathBuf,
     pub files: Vec<PathBuf>,
     pub options: Map<String, Value>,
+    /// The games that it is said to know. `None` leaves it to the player to refuse one.
+    pub plays: Option<Vec<&'static str>>,
+    /// Of the vision player, with the folder that it was named in.
+    pub prompt: Option<(Placed<String>, PathBuf)>,
     pub sees: Option<Placed<Sight>>,
     pub view: Option<Placed<View>>,
     pub model: Option<ModelDraft>,
@@ -46,6 +51,8 @@ impl Profile {
             cwd,
             files: Vec::new(),
             options: Map::new(),
+            plays: None,
+            prompt: None,
             sees: None,
             view: None,
             model: None,
@@ -58,6 +65,12 @@ impl Profile {
 
     pub fn is(&self, builtin: Builtin) -> bool {
         self.program == Program::Builtin(builtin)
+    }
+
+    /// `None` if it may know any game.
+    pub fn games(&self) -> Option<Vec<&'static str>> {
+        let is_for_othello = self.protocol.value != Protocol::Line;
+        is_for_othello.then(|| vec![Reversi.name()]).or(self.plays.clone())
     }
 
     /// `None` for a player that sees the board.
@@ -144,10 +157,18 @@ impl Profile {
     pub fn enter(
         mut self,
         name: String,
-        common_clock: ClockTable,
+        (game, common_clock): (&dyn Game, ClockTable),
         place: &Place,
     ) -> Result<Entrant, Mistakes> {
-        let (view, model) = (self.view()?, self.model(place)?);
+        if let Some(games) = self.games().filter(|games| !games.contains(&game.name())) {
+            let cause = format!("{name} does not play {}", game.name());
+            let other = games
+                .first()
+                .map(|it| format!("choose its game with game = \"{it}\" or --game {it}; or "));
+            let fix = format!("{}`aireversi-tour players` lists others", other.unwrap_or_default());
+            return Err(place.mistake(cause).fix(fix).into());
+        }
+        let (view, model) = (self.view()?.map(|view| view.for_game(game)), self.model(place)?);
         if let Some(ModelHost::Managed(Managed { binary, file, mmproj, .. })) =
             model.as_ref().map(|model| &model.host)
         {
@@ -160,9 +181,10 @@ impl Profile {
             })?;
         }
         if self.is(Builtin::Vision) {
-            self.options
-                .entry("prompt")
-                .or_insert_with(|| serde_json::json!(prompt::default()).to_string().into());
+            let wanted = self.prompt.as_ref().map(|(name, folder)| (name, folder.as_path()));
+            // The plan holds the words themselves, so that a resumed run asks the same.
+            let words = serde_json::json!(prompt::load(wanted, game, view.as_ref())?);
+            self.options.insert("prompt".to_owned(), words.to_string().into());
         }
         let builtin = match self.program {
             Program::Builtin(builtin) => Some(builtin),

@@ -3,19 +3,20 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use aireversi_games::GAMES;
-use aireversi_vision::{Prompt, Reasons, Shape, unknown_placeholder};
+use aireversi_games::{Ballot, Game, View};
+use aireversi_vision::{Cells, Prompt, Reasons, Shape, unknown_placeholder};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::source::resolve;
-use super::{Placed, Source, bundled};
+use super::{Placed, Source};
+use crate::kit::Kit;
 use crate::mistake::Mistake;
 
 /// The prompt is in the record of every attempt.
 const LONGEST_TEXT: usize = 32 << 10;
 
-/// What it leaves out is taken from the first bundled prompt.
+/// What it leaves out is taken from the game's first bundled prompt.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct PromptFile {
@@ -35,31 +36,61 @@ struct ReadingTable {
     grid: Option<Spanned<String>>,
 }
 
-pub fn default() -> Prompt {
-    toml::from_str(bundled::PROMPTS[0].1).expect("the first bundled prompt has every key")
+/// A bundled prompt by its name, a TOML file, or any other file as the question alone.
+pub fn load(
+    wanted: Option<(&Placed<String>, &Path)>,
+    game: &dyn Game,
+    view: Option<&View>,
+) -> Result<Prompt, Mistake> {
+    let (bundled, outline) = (Kit::of(game).prompts, game.outline());
+    let named = |name: &str| bundled.iter().find(|it| it.name.eq_ignore_ascii_case(name));
+    let base = wanted.and_then(|(wanted, _)| named(&wanted.value)).unwrap_or(&bundled[0]);
+    let mut prompt: Prompt = toml::from_str(base.text).expect("a bundled prompt has every key");
+    prompt.cells = Cells {
+        columns: outline.columns.to_owned(),
+        rows: outline.rows,
+        are_named: outline.has_named_cells,
+        marks: outline.marks.to_owned(),
+    };
+    if let Some(text) = base.for_choices.filter(|_| view.is_some_and(|view| view.choices)) {
+        prompt =
+            overlay(prompt, &Source::new("choices.toml", text, Default::default()), game, view)?;
+    }
+    match wanted.filter(|(wanted, _)| named(&wanted.value).is_none()) {
+        None => Ok(prompt),
+        Some((wanted, folder)) => {
+            let source = Source::read_toml(&resolve(folder, &wanted.value), &wanted.place)
+                .map_err(|mistake| mistake.or_fix(r#"give "en", "ja" or the path of a file"#))?;
+            overlay(prompt, &source, game, view)
+        }
+    }
 }
 
-/// A bundled prompt by its name, a TOML file, or any other file as the question alone.
-pub fn load(wanted: &Placed<String>, folder: &Path) -> Result<Prompt, Mistake> {
-    let bundled =
-        bundled::PROMPTS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&wanted.value));
-    let source = match bundled {
-        Some((name, text)) => Source::new(&format!("{name}.toml"), text, folder.to_owned()),
-        None => Source::read_toml(&resolve(folder, &wanted.value), &wanted.place)
-            .map_err(|mistake| mistake.or_fix(r#"give "en", "ja" or the path of a file"#))?,
-    };
-    let mut prompt = default();
+fn overlay(
+    mut prompt: Prompt,
+    source: &Source,
+    game: &dyn Game,
+    view: Option<&View>,
+) -> Result<Prompt, Mistake> {
+    let told = Vec::from_iter(
+        (!game.is_solo()).then_some("side").into_iter().chain(game.outline().facts.iter().copied()),
+    );
     if !source.document.name.to_lowercase().ends_with(".toml") {
         let whole = Placed { value: source.document.text.clone(), place: source.place(0..0) };
-        return Ok(Prompt { question: wording(whole, &["side"])?, ..prompt });
+        return Ok(Prompt { question: wording(whole, &told)?, ..prompt });
     }
     let file: PromptFile = source.parse()?;
-    prompt.question = wording(source.placed(file.question), &["side"])?;
+    if let Some(answer) = file.answer {
+        prompt.answer = checked_shape(source.placed(answer), game, view)?;
+    }
+    prompt.question = wording(source.placed(file.question), &told)?;
     let (lists, grid) = file.reading.map_or((None, None), |reading| (reading.lists, reading.grid));
+    if let Some(given) = lists.filter(|_| prompt.cells.are_named) {
+        prompt.reading.lists = Some(wording(source.placed(given), &[])?);
+    }
     for (text, given, placeholders) in [
         (&mut prompt.retry, file.retry, &["rejections"][..]),
         (&mut prompt.board, file.board, &["board"]),
-        (&mut prompt.reading.lists, lists, &[]),
         (&mut prompt.reading.grid, grid, &[]),
     ] {
         let Some(given) = given.map(|given| source.placed(given)) else { continue };
@@ -74,25 +105,46 @@ pub fn load(wanted: &Placed<String>, folder: &Path) -> Result<Prompt, Mistake> {
     if let Some(Placed { value: Reasons { illegal, repeated, unreadable }, place }) =
         file.reasons.map(|reasons| source.placed(reasons))
     {
-        let reason = |value| wording(Placed { value, place: place.clone() }, &["move"]);
+        let mut named = Vec::from_iter(prompt.answer.fields.iter().map(|(key, _)| key.as_str()));
+        named.extend((!named.contains(&"move")).then_some("move"));
+        let reason = |value| wording(Placed { value, place: place.clone() }, &named);
         prompt.reasons = Reasons {
             illegal: reason(illegal)?,
             repeated: reason(repeated)?,
             unreadable: reason(unreadable)?,
         };
     }
-    if let Some(Placed { value: shape, place }) = file.answer.map(|answer| source.placed(answer)) {
-        if !GAMES
-            .iter()
-            .any(|game| shape.pattern.values().iter().all(|value| game.parse_move(value).is_some()))
-        {
-            return Err(place
-                .mistake("this pattern has values that are no moves")
-                .fix(r#"for Reversi it is "[A-H][1-8]""#));
-        }
-        prompt.answer = shape;
+    let Reasons { illegal, repeated, .. } = &prompt.reasons;
+    let known = Vec::from_iter(prompt.answer.fields.iter().map(|(key, _)| &**key).chain(["move"]));
+    if let Some(stale) =
+        [illegal, repeated].into_iter().find_map(|it| unknown_placeholder(it, &known))
+    {
+        let cause = format!("the bundled reasons name `{stale}`, which this answer does not have");
+        return Err(source.place(0..0).mistake(cause).fix("add a [reasons] table"));
     }
     Ok(Prompt { sides: file.sides.unwrap_or(prompt.sides), ..prompt })
+}
+
+fn checked_shape(
+    Placed { value: shape, place }: Placed<Shape>,
+    game: &dyn Game,
+    view: Option<&View>,
+) -> Result<Shape, Mistake> {
+    let (words, answers) = (Ballot::words(game, view), shape.answers());
+    let is_known = |said: &String| words.iter().any(|word| word.eq_ignore_ascii_case(said));
+    match answers.iter().map(|answer| shape.move_of(answer)).find(|said| !is_known(said)) {
+        None => Ok(shape),
+        Some(said) => Err(place
+            .mistake(format!(
+                "this allows {said}, which is no answer in {} with this view",
+                game.name()
+            ))
+            .fix(format!(
+                "answers go from {} to {}; is it the prompt of another game or view?",
+                words[0],
+                words[words.len() - 1]
+            ))),
+    }
 }
 
 /// The same words reach the model however the file was saved.
@@ -110,15 +162,17 @@ fn wording(
     match unknown_placeholder(&text, placeholders) {
         Some(unknown) => Err(place
             .mistake(format!("`{{{unknown}}}` cannot be filled in here"))
-            .fix(placeholders.first().map_or("remove it".to_owned(), |only| {
-                format!("the only placeholder here is `{{{only}}}`")
-            }))),
+            .fix(match placeholders {
+                [] => "remove it".to_owned(),
+                known => format!("here you can use `{{{}}}`", known.join("}`, `{")),
+            })),
         None => Ok(text),
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use aireversi_games::GAMES;
     use aireversi_protocol::{Reason, Rejection};
 
     use super::*;
@@ -133,17 +187,42 @@ mod tests {
         ];
         let rejected = rejected
             .map(|(attempted, reason)| Rejection { attempted: attempted.to_owned(), reason });
-        for (name, _) in bundled::PROMPTS {
-            let prompt = load(&Placed::nowhere((*name).to_owned()), Path::new("")).unwrap();
+        for name in ["en", "ja"] {
+            let prompt = bundled(name, GAMES[0], View::USUAL);
             let named = |text: String| {
-                let squares = prompt.answer.pattern.values().into_iter();
+                let squares = prompt.answer.answers().concat().into_iter();
                 squares.filter(|square| text.to_uppercase().contains(square)).collect::<Vec<_>>()
             };
             let Prompt { board, reading, .. } = prompt.clone();
-            for text in [prompt.text("black", &[]), board, reading.lists, reading.grid] {
+            for text in
+                [prompt.text("black", &[], &[]), board, reading.lists.unwrap(), reading.grid]
+            {
                 assert_eq!(named(text), [""; 0]);
             }
-            assert_eq!(named(prompt.text("white", &rejected)), ["C7", "F2"]);
+            assert_eq!(named(prompt.text("white", &[], &rejected)), ["C7", "F2"]);
         }
+    }
+
+    #[test]
+    fn bundled_prompts_range_over_every_answer_and_leave_no_placeholder() {
+        for (&game, choices) in GAMES.iter().flat_map(|game| [(game, false), (game, true)]) {
+            let view = View { choices, ..View::USUAL }.for_game(game);
+            let words = Ballot::words(game, Some(&view));
+            let facts =
+                Vec::from_iter(game.outline().facts.iter().map(|&key| (key.into(), "T".into())));
+            let rejected = [Reason::Illegal, Reason::Repeated]
+                .map(|reason| Rejection { attempted: words[7].clone(), reason });
+            for wording in Kit::of(game).prompts {
+                let prompt = bundled(wording.name, game, view);
+                assert_eq!(prompt.answer.answers().len(), words.len());
+                checked_shape(Placed::nowhere(prompt.answer.clone()), game, Some(&view)).unwrap();
+                let text = prompt.text(game.sides()[0], &facts, &rejected);
+                assert_eq!(unknown_placeholder(&text, &[]), None, "{text}");
+            }
+        }
+    }
+
+    fn bundled(name: &str, game: &dyn Game, view: View) -> Prompt {
+        load(Some((&Placed::nowhere(name.to_owned()), Path::new(""))), game, Some(&view)).unwrap()
     }
 }

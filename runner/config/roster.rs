@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use aireversi_games::View;
+use aireversi_games::{GAMES, Game, View};
 use serde::Serialize;
 use toml::Spanned;
 
@@ -22,6 +22,7 @@ pub type PlayerTables = BTreeMap<Spanned<String>, Manifest>;
 
 /// The players that can be named from one place: a tournament file, or the command line.
 pub struct Roster {
+    pub game: &'static dyn Game,
     /// For a program that is named by its path.
     pub protocol: Protocol,
     working_folder: PathBuf,
@@ -54,8 +55,10 @@ pub struct Listing {
     pub description: Option<String>,
     /// `None` if its manifest cannot be read.
     pub kind: Option<Kind>,
-    /// Whether its picture has rings. `None` if it sees none.
-    pub rings: Option<bool>,
+    /// `None` if it may know any game.
+    pub plays: Option<Vec<&'static str>>,
+    /// `None` if it sees no picture.
+    pub view: Option<View>,
     /// Why it cannot play as it is.
     pub problem: Option<String>,
     /// True also if its manifest cannot be read.
@@ -68,7 +71,7 @@ impl Roster {
         let found = std::env::current_dir();
         let working_folder = found
             .map_err(|error| Mistake::new(format!("cannot use the working folder: {error}")))?;
-        Ok(Self { protocol: Protocol::Line, working_folder, file: None })
+        Ok(Self { game: GAMES[0], protocol: Protocol::Line, working_folder, file: None })
     }
 
     pub(super) fn with_tables(self, source: Source, tables: PlayerTables) -> Self {
@@ -86,9 +89,23 @@ impl Roster {
 
     /// The player that `wanted` stands for, under its own name.
     pub fn entrant(&self, wanted: &Placed<String>, clock: ClockTable) -> Result<Entrant, Mistakes> {
+        self.aided(wanted, clock, None)
+    }
+
+    /// The same, with or without the aids of its picture, if it sees one.
+    pub(super) fn aided(
+        &self,
+        wanted: &Placed<String>,
+        clock: ClockTable,
+        aid: Option<bool>,
+    ) -> Result<Entrant, Mistakes> {
         let definition = self.find(wanted, self.scope(), &[])?;
         let name = checked(definition.name(), &wanted.place)?;
-        self.profile(definition, &wanted.place, &mut Vec::new())?.enter(name, clock, &wanted.place)
+        let mut profile = self.profile(definition, &wanted.place, &mut Vec::new())?;
+        if let Some((view, aid)) = profile.view()?.zip(aid) {
+            profile.view = Some(Placed::nowhere(View { legal_marks: aid, choices: aid, ..view }));
+        }
+        profile.enter(name, (self.game, clock), &wanted.place)
     }
 
     /// That player with the changes of a probe file, named after them.
@@ -107,14 +124,14 @@ impl Roster {
             profile = manifest.clone().apply(source, profile)?;
             name = format!("{name} {label}");
         }
-        profile.enter(checked(name, &wanted.place)?, clock, &wanted.place)
+        profile.enter(checked(name, &wanted.place)?, (self.game, clock), &wanted.place)
     }
 
     /// A player's view, whether or not it could play.
     pub fn view(&self, wanted: &Placed<String>) -> Result<View, Mistakes> {
         let profile =
             self.profile(self.find(wanted, self.scope(), &[])?, &wanted.place, &mut Vec::new())?;
-        Ok(profile.view()?.ok_or_else(|| {
+        Ok(profile.view()?.map(|view| view.for_game(self.game)).ok_or_else(|| {
             Mistake::new(format!("{} sees the board, and no picture", wanted.value))
         })?)
     }
@@ -157,10 +174,8 @@ impl Roster {
                 name,
                 source,
                 kind: profile.as_ref().ok().map(|profile| Kind::of(&profile.program, has_model)),
-                rings: profile
-                    .as_ref()
-                    .ok()
-                    .and_then(|profile| Some(profile.view().ok()??.legal_marks)),
+                plays: profile.as_ref().ok().and_then(Profile::games),
+                view: profile.as_ref().ok().and_then(|profile| profile.view().ok()?),
                 may_have_model: has_model || manifest.as_ref().is_none_or(Manifest::mentions_model),
                 description: manifest.and_then(|manifest| manifest.description),
                 problem: profile

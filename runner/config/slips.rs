@@ -12,7 +12,9 @@ const PLAIN_WORDS: [(&str, &str); 6] = [
     ("invalid type: sequence", "invalid type: list"),
 ];
 
-const TOURNAMENT_KEYS: [&str; 10] = [
+const TOURNAMENT_KEYS: [&str; 12] = [
+    "game",
+    "max_pieces",
     "players",
     "plies",
     "shuffle",
@@ -62,6 +64,12 @@ fn unknown_key(wrong: &str, known: &[&str], place: &Place) -> Mistake {
         mistake.fix("it belongs in a probe file, which `aireversi-tour probe` takes")
     } else if known.contains(&"positions") && TOURNAMENT_KEYS.contains(&wrong) {
         mistake.fix("it belongs in a tournament file, which `aireversi-tour run` takes")
+    } else if wrong == "game" && in_manifest {
+        mistake.fix(r#"it belongs above the first [table] of a tournament; a player has plays = ["tetris"]"#)
+    } else if ["pieces", "cap"].contains(&wrong) {
+        mistake.fix("did you mean `max_pieces`?")
+    } else if known.contains(&"grid_lines") && wrong == "grid" {
+        mistake.fix("did you mean `grid_lines`?")
     } else if TOURNAMENT_KEYS.contains(&wrong) || PROBE_KEYS.contains(&wrong) {
         mistake.fix("it belongs in a tournament or probe file, above the first [table]")
     } else if MANIFEST_KEYS.contains(&wrong) {

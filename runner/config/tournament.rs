@@ -11,16 +11,10 @@ use super::openings::Book;
 use super::roster::PlayerTables;
 use super::sprt::SprtTable;
 use super::{ClockTable, Placed, Roster, Source};
-use crate::mistake::{Mistake, Mistakes, Place};
+use crate::mistake::{Mistake, Mistakes};
 use crate::plan::{Entrant, Format, MOST_GAMES, MOST_PLAYERS, Plan, Protocol, Shard};
 use crate::schedule::Schedule;
-use crate::stats::Sprt;
 use crate::text::counted;
-
-const DEFAULT_GAMES: u64 = 12;
-
-/// Unless `games` says otherwise.
-const MOST_SPRT_GAMES: u64 = 200_000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,6 +24,7 @@ struct TournamentFile {
     players: Spanned<Vec<Spanned<String>>>,
     challengers: Option<Spanned<Vec<Spanned<String>>>>,
     games: Option<Spanned<u64>>,
+    max_pieces: Option<Spanned<u32>>,
     seed: Option<u64>,
     max_loaded: Option<Spanned<u32>>,
     openings: Option<Spanned<String>>,
@@ -44,13 +39,16 @@ struct TournamentFile {
 
 pub struct Tournament {
     pub game: Placed<String>,
-    format: Option<Placed<Format>>,
-    players: Placed<Vec<Placed<String>>>,
-    challengers: Placed<Vec<Placed<String>>>,
-    /// For each pairing. `None` is the default.
+    pub(super) format: Option<Placed<Format>>,
+    pub(super) players: Placed<Vec<Placed<String>>>,
+    pub(super) challengers: Placed<Vec<Placed<String>>>,
+    /// For each lineup. `None` is the default.
     pub games: Option<Placed<u64>>,
+    pub max_pieces: Option<Placed<u32>>,
     /// With no return game.
-    is_one_game: bool,
+    pub(super) is_one_game: bool,
+    /// By player, whether its picture has the aid that the game offers, whatever its manifest says.
+    pub aids: Vec<Option<bool>>,
     pub seed: u64,
     max_loaded: Option<Placed<u32>>,
     pub openings: Book,
@@ -62,15 +60,17 @@ pub struct Tournament {
 }
 
 impl Tournament {
-    /// Two players from the command line, with every default.
-    pub fn between(players: [String; 2]) -> Result<Self, Mistake> {
+    /// Players from the command line, with every default.
+    pub fn between(players: Vec<String>) -> Result<Self, Mistake> {
         Ok(Self {
             game: Placed::nowhere(GAMES[0].name().to_owned()),
             format: None,
-            players: Placed::nowhere(players.map(Placed::nowhere).into()),
+            players: Placed::nowhere(players.into_iter().map(Placed::nowhere).collect()),
             challengers: Placed::nowhere(Vec::new()),
             games: None,
+            max_pieces: None,
             is_one_game: false,
+            aids: Vec::new(),
             seed: 1,
             max_loaded: None,
             openings: Book::named("balanced"),
@@ -83,7 +83,7 @@ impl Tournament {
     }
 
     /// One game from the start, which goes differently each time.
-    pub fn one_game(players: [String; 2]) -> Result<Self, Mistake> {
+    pub fn one_game(players: Vec<String>) -> Result<Self, Mistake> {
         Ok(Self {
             is_one_game: true,
             seed: jiff::Timestamp::now().as_millisecond().unsigned_abs(),
@@ -103,7 +103,9 @@ impl Tournament {
             players: list(file.players),
             challengers: file.challengers.map_or(default.challengers, list),
             games: file.games.map(|games| source.placed(games)),
+            max_pieces: file.max_pieces.map(|cap| source.placed(cap)),
             is_one_game: false,
+            aids: Vec::new(),
             seed: file.seed.unwrap_or(default.seed),
             max_loaded: file.max_loaded.map(|most| source.placed(most)),
             openings: Book {
@@ -120,11 +122,14 @@ impl Tournament {
     }
 
     /// Checks everything, and reports every mistake at once.
-    pub fn plan(self) -> Result<Plan, Mistakes> {
+    pub fn plan(mut self) -> Result<Plan, Mistakes> {
         let mut mistakes = Mistakes::default();
-        let game = mistakes.note(game_named(&self.game)).unwrap_or(GAMES[0]);
+        let game = game_named(&self.game)?;
+        self.roster.game = game;
+        self.suits_its_game()?;
+        let max_pieces = mistakes.note(self.cap()).flatten();
         mistakes.note(self.clock.value.check(&self.clock.place));
-        let games = mistakes.note(self.games_per_pairing()).unwrap_or(2);
+        let games = mistakes.note(self.games_per_lineup()).unwrap_or(2);
         let players = mistakes.note(self.entrants());
         let challengers =
             players.as_ref().and_then(|players| mistakes.note(self.challenger_names(players)));
@@ -133,8 +138,7 @@ impl Tournament {
             .as_ref()
             .zip(self.anchor.as_ref())
             .and_then(|(players, anchor)| mistakes.note(self.name_of(anchor, players)));
-        let openings =
-            mistakes.note(self.openings.choose(self.roster.folder(), self.seed, games.div_ceil(2)));
+        let openings = mistakes.note(self.openings_for(games));
         self.roster.check_tables(&mut mistakes, &self.players.value);
         let (Some(players), Some(challengers), Some(openings)) = (players, challengers, openings)
         else {
@@ -146,6 +150,7 @@ impl Tournament {
             format,
             challengers,
             games,
+            max_pieces,
             seed,
             players,
             max_loaded: 0,
@@ -164,40 +169,6 @@ impl Tournament {
             );
         }
         mistakes.check().map(|()| plan)
-    }
-
-    /// An `[sprt]` table says enough.
-    fn format(&self) -> Format {
-        let by_table = self.sprt.as_ref().map_or(Format::default(), |_| Format::Sprt);
-        self.format.as_ref().map_or(by_table, |format| format.value)
-    }
-
-    fn format_place(&self) -> Place {
-        self.format.as_ref().map(|format| format.place.clone()).unwrap_or_default()
-    }
-
-    fn test(&self) -> Result<Option<Sprt>, Mistake> {
-        match (self.format(), &self.sprt) {
-            (Format::Sprt, None) => Err(self
-                .format_place()
-                .mistake("an SPRT needs its bounds")
-                .fix("add sprt = { elo0 = 0, elo1 = 5 }")),
-            (Format::Sprt, _) if self.players.value.len() != 2 => Err(self
-                .players
-                .place
-                .mistake("an SPRT takes two players")
-                .fix("name the candidate, and then its base")),
-            (Format::Sprt, _) if self.shard.is_some() => {
-                Err(Mistake::new("an SPRT cannot be sharded, since it takes its pairs in order")
-                    .fix("raise --concurrency, or play a fixed number of games"))
-            }
-            (Format::Sprt, Some(table)) => table.value.resolve(&table.place).map(Some),
-            (_, Some(_)) => Err(self
-                .format_place()
-                .mistake("only an SPRT has an [sprt] table")
-                .fix(r#"set format = "sprt""#)),
-            (_, None) => Ok(None),
-        }
     }
 
     fn can_be_set_up(&self, plan: &Plan) -> Result<(), Mistake> {
@@ -220,16 +191,14 @@ impl Tournament {
 
     /// By default, no more than one game needs.
     fn room_for_models(&self, plan: &Plan) -> Result<usize, Mistake> {
-        let (pairing, needed) = plan.hungriest_pairing();
+        let (lineup, needed) = plan.hungriest_lineup();
         let Some(Placed { value: allowed, place }) = &self.max_loaded else { return Ok(needed) };
         if needed <= *allowed as usize {
             return Ok(*allowed as usize);
         }
-        let [a, b] = pairing.map(|player| &plan.players[player].name);
-        let cause = format!(
-            "a game of {a} against {b} needs {} in memory",
-            counted(needed as u64, "model")
-        );
+        let who = Vec::from_iter(lineup.iter().map(|&player| &*plan.players[player].name))
+            .join(" against ");
+        let cause = format!("a game of {who} needs {} in memory", counted(needed as u64, "model"));
         let apart = if needed > 1 {
             r#", or keep the models apart: format = "gauntlet", with them as challengers"#
         } else {
@@ -238,30 +207,13 @@ impl Tournament {
         Err(place.mistake(cause).fix(format!("set max_loaded = {needed}{apart}")))
     }
 
-    fn games_per_pairing(&self) -> Result<u64, Mistake> {
-        let Some(Placed { value: games, place }) = &self.games else {
-            return Ok(match self.format() {
-                _ if self.is_one_game => 1,
-                Format::Sprt => MOST_SPRT_GAMES,
-                _ => DEFAULT_GAMES,
-            });
-        };
-        if !(1..=MOST_GAMES).contains(games) {
-            Err(place.mistake(format!("games must be from 2 to {MOST_GAMES}")))
-        } else if !games.is_multiple_of(2) {
-            let cause = "games must be even, since each opening is played with both colours";
-            Err(place.mistake(cause).fix(format!("use {}", games + 1)))
-        } else {
-            Ok(*games)
-        }
-    }
-
     fn entrants(&self) -> Result<Vec<Entrant>, Mistakes> {
         let Placed { value: wanted, place } = &self.players;
-        if !(2..=MOST_PLAYERS).contains(&wanted.len()) {
+        let seats = self.roster.game.sides().len();
+        if !(seats..=MOST_PLAYERS).contains(&wanted.len()) {
             return Err(place
                 .mistake(format!(
-                    "a tournament takes 2 to {MOST_PLAYERS} players, not {}",
+                    "a tournament takes {seats} to {MOST_PLAYERS} players, not {}",
                     wanted.len()
                 ))
                 .fix("list every player in `players`, challengers too")
@@ -269,8 +221,14 @@ impl Tournament {
         }
         let (mut entrants, mut mistakes) = (Vec::new(), Mistakes::default());
         mistakes.note(none_listed_twice(wanted));
-        for player in wanted {
-            entrants.extend(mistakes.note(self.roster.entrant(player, self.clock.value)));
+        if self.is_one_game && wanted.len() > seats {
+            return Err(place
+                .mistake(format!("one game takes {}", counted(seats as u64, "player")))
+                .into());
+        }
+        for (index, player) in wanted.iter().enumerate() {
+            let aid = self.aids.get(index).copied().flatten();
+            entrants.extend(mistakes.note(self.roster.aided(player, self.clock.value, aid)));
         }
         mistakes.check()?;
         tell_apart(&mut entrants, wanted);
@@ -278,7 +236,7 @@ impl Tournament {
     }
 
     /// A player may be meant by its name, or as it is written in `players`.
-    fn name_of(
+    pub(super) fn name_of(
         &self,
         Placed { value: wanted, place }: &Placed<String>,
         players: &[Entrant],
@@ -291,27 +249,5 @@ impl Tournament {
                 .mistake(format!("`{wanted}` is not among the players"))
                 .among(wanted, listed().map(|(written, _)| written))
         })
-    }
-
-    fn challenger_names(&self, players: &[Entrant]) -> Result<Vec<String>, Mistake> {
-        let Placed { value: wanted, place } = &self.challengers;
-        match (self.format(), wanted.is_empty()) {
-            (Format::Gauntlet, true) => {
-                let fix = r#"add challengers = ["NAME"]: those meet the other players, and not each other"#;
-                return Err(self.format_place().mistake("a gauntlet needs challengers").fix(fix));
-            }
-            (Format::RoundRobin | Format::Sprt, false) => {
-                return Err(place
-                    .mistake("only a gauntlet has challengers")
-                    .fix(r#"add format = "gauntlet""#));
-            }
-            _ => {}
-        }
-        let names =
-            wanted.iter().map(|name| self.name_of(name, players)).collect::<Result<Vec<_>, _>>()?;
-        if players.iter().all(|player| names.contains(&player.name)) {
-            return Err(place.mistake("every player is a challenger, so nobody is left to meet"));
-        }
-        Ok(names)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use aireversi_games::View;
+use aireversi_games::{Move, View};
 use anyhow::Context;
 use serde_json::{Value, json};
 
@@ -47,13 +47,20 @@ pub fn write_dataset(
         if !has_more {
             let (file, position) = (format!("{:07}.png", rows.len()), moment.position.to_string());
             write(&file, &moment.position.picture(&view).png())?;
-            let row = json!({
+            let mut row = json!({
                 "file_name": file,
                 "board": agenda.game().parse_cells(&position),
                 "side": agenda.game().sides()[moment.seat],
                 "legal_moves": Vec::from_iter(moment.position.legal_moves().iter().map(|legal| legal.name())),
                 "game": trial.map_or(moment.id, |trial| trial.position as u64),
             });
+            for (&key, value) in agenda.game().outline().facts.iter().zip(moment.position.facts()) {
+                row[key] = json!(value);
+            }
+            if view.choices {
+                row["choices"] =
+                    json!(Vec::from_iter(moment.position.choices().into_iter().map(Move::name)));
+            }
             rows.insert(file, (position, row));
         }
         Ok(())
@@ -63,10 +70,10 @@ pub fn write_dataset(
             .fix("`resume` it first")
             .into());
     }
-    let mut grades = Grades::beside(&folders[0]);
+    let mut grades = Grades::beside(&folders[0], agenda.game());
     grades.add(rows.values().map(|(position, _)| position.clone()));
     let lines = rows.values_mut().map(|(position, row)| {
-        let grade = grades.get(position).context("the engine cannot grade this game")?;
+        let grade = grades.get(position).context("a position has no grade")?;
         let legal = row["legal_moves"].as_array().into_iter().flatten().filter_map(Value::as_str);
         row["scores"] = json!(Vec::from_iter(legal.map(|name| grade.scores.get(name))));
         (row["best_move"], row["exact"]) = (json!(grade.best().0), json!(grade.exact));

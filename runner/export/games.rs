@@ -16,22 +16,22 @@ use crate::text::counted;
 
 pub type Notation = fn(&Scoresheet) -> String;
 
-/// In the order of the record.
+/// In the order of the record. Without a notation, each game is its transcript.
 pub fn write_games(
     folders: &[PathBuf],
     plan: &Plan,
-    notation: Notation,
+    notation: Option<Notation>,
     mut out: impl Write,
 ) -> anyhow::Result<()> {
     let mut seen = GameSet::default();
     for folder in folders {
-        read_games(folder, plan, |game: GameResult, _| match seen.insert(game.id) {
-            true => Ok(writeln!(
-                out,
-                "{}",
-                notation(&scoresheet(game).ok_or(Damage("its moves break the rules"))?)
-            )?),
-            false => Ok(()),
+        read_games(folder, plan, |game: GameResult, _| {
+            let text = match notation {
+                _ if !seen.insert(game.id) => return Ok(()),
+                Some(write) => write(&scoresheet(game).ok_or(Damage("its moves break the rules"))?),
+                None => game.transcript,
+            };
+            Ok(writeln!(out, "{text}")?)
         })?;
     }
     Ok(out.flush()?)
@@ -43,7 +43,7 @@ fn scoresheet(game: GameResult) -> Option<Scoresheet> {
             .ok()?;
     let is_forfeit = game.end != End::Finished;
     let margin = match is_forfeit {
-        true if game.winner.as_ref() == game.players.first() => 64,
+        true if game.winner() == game.players.first() => 64,
         true => -64,
         false => margin_on(&sheet.end().ok()?)?,
     };

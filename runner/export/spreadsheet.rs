@@ -3,11 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use aireversi_games::Game;
 use serde_json::{Value, json};
 
 use super::each_moment;
 use crate::arbiter::{GameResult, Trial};
 use crate::assess::{Grades, attempts};
+use crate::kit::Kit;
 use crate::mistake::Mistake;
 use crate::plan::{Agenda, Task};
 use crate::record::{Moment, read_games};
@@ -29,18 +31,38 @@ impl Rows {
     }
 }
 
-const GAME_COLUMNS: [&str; 10] = [
-    "game",
-    "black",
-    "white",
-    "black_score",
-    "white_score",
-    "winner",
-    "end",
-    "start",
-    "transcript",
-    "detail",
-];
+fn game_columns(game: &dyn Game) -> Vec<String> {
+    let own: Vec<String> = match game.is_solo() {
+        true => ["player"]
+            .into_iter()
+            .chain(game.outline().metrics.iter().map(|it| it.name))
+            .chain(["end", "seed"])
+            .map(String::from)
+            .collect(),
+        false => {
+            let (sides, rest) = (game.sides().iter(), ["winner", "end", "start"].map(String::from));
+            sides
+                .clone()
+                .map(|&side| side.into())
+                .chain(sides.map(|side| format!("{side}_score")))
+                .chain(rest)
+                .collect()
+        }
+    };
+    [vec!["game".into()], own, vec!["transcript".into(), "detail".into()]].concat()
+}
+
+fn game_row(game: &dyn Game, result: &GameResult) -> Value {
+    let mut row = json!(result.metrics);
+    for ((&side, player), score) in game.sides().iter().zip(&result.players).zip(&result.score) {
+        (row[side], row[format!("{side}_score")]) = (json!(player), json!(score));
+    }
+    (row["game"], row["player"]) = (json!(result.id), json!(result.players[0]));
+    row["start"] = json!(result.start.as_ref().map(|start| start.replace('-', ".")));
+    row
+}
+
+/// `LOST` is named for the judge's unit.
 const TURN_COLUMNS: [&str; 13] = [
     "board",
     "legal_moves",
@@ -49,16 +71,18 @@ const TURN_COLUMNS: [&str; 13] = [
     "answers",
     "ms",
     "best_move",
-    "discs_lost",
+    LOST,
     "random_loss",
     "exact",
     "read",
     "image",
     "reply",
 ];
-const ANSWER_COLUMNS: [&str; 11] = [
+const LOST: &str = "lost";
+const ANSWER_COLUMNS: [&str; 12] = [
     "attempt",
     "move",
+    "meant",
     "verdict",
     "kind",
     "ms",
@@ -81,8 +105,9 @@ pub fn write_csv(
         Agenda::Tournament(_) => &["game", "turn", "player", "side"][..],
         Agenda::Probe(_) => &["trial", "position", "task", "player", "side"],
     };
+    let of_games = game_columns(agenda.game());
     let columns = match rows {
-        Rows::Games => GAME_COLUMNS.to_vec(),
+        Rows::Games => of_games.iter().map(String::as_str).collect(),
         Rows::Turns => [keys, &TURN_COLUMNS].concat(),
         Rows::Answers => [keys, &ANSWER_COLUMNS].concat(),
     };
@@ -91,7 +116,8 @@ pub fn write_csv(
             .fix("use --rows turns, or --rows answers")
             .into());
     }
-    out.write_record(&columns)?;
+    let lost = format!("{}_lost", Kit::of(agenda.game()).judge.unit);
+    out.write_record(columns.iter().map(|&column| if column == LOST { &lost } else { column }))?;
     // A column takes its value from the first part that has it.
     let mut write = |parts: &[&Value]| {
         let value = |column: &&str| {
@@ -103,9 +129,11 @@ pub fn write_csv(
         let mut seen = GameSet::default();
         for folder in folders {
             read_games(folder, plan, |game: GameResult, _| {
-                let (players, score) = (&game.players, |seat| game.score.get(seat));
-                let sides = json!({ "game": game.id, "black": players[0], "white": players[1], "start": game.start.as_ref().map(|start| start.replace('-', ".")), "black_score": score(0), "white_score": score(1) });
-                if seen.insert(game.id) { write(&[&sides, &json!(game)]) } else { Ok(()) }
+                if seen.insert(game.id) {
+                    write(&[&game_row(plan.game, &game), &json!(game)])
+                } else {
+                    Ok(())
+                }
             })?;
         }
     } else {
@@ -113,7 +141,7 @@ pub fn write_csv(
         each_moment(folders, agenda, |moment, trial| {
             turn = if game.replace(moment.id) == Some(moment.id) { turn + 1 } else { 1 };
             let keys = json!({
-                "game": moment.id, "turn": turn, "player": moment.player, "side": agenda.game().sides()[moment.seat],
+                "game": moment.id, "turn": turn, "player": moment.player.name, "side": agenda.game().sides()[moment.seat],
                 "trial": moment.id, "position": trial.map(|trial| trial.position), "task": trial.map(|trial| trial.task),
             });
             let answers = answers(moment, trial);
@@ -143,7 +171,7 @@ fn answers(moment: &Moment, trial: Option<&Trial>) -> Vec<Value> {
 fn turn_row(moment: &Moment, trial: Option<&Trial>, answers: &[Value], grades: &Grades) -> Value {
     let position = moment.position.to_string();
     let grade = grades.get(&position);
-    let hundredths = |discs: f64| (discs * 100.0).round() / 100.0;
+    let hundredths = |loss: f64| (loss * 100.0).round() / 100.0;
     // Empty squares are dots, since a spreadsheet takes a leading dash for a formula.
     json!({
         "board": position.replace('-', "."),
@@ -154,7 +182,7 @@ fn turn_row(moment: &Moment, trial: Option<&Trial>, answers: &[Value], grades: &
         "answers": answers.len(),
         "ms": moment.thinking.ms,
         "best_move": grade.map(|grade| grade.best().0),
-        "discs_lost": grade.and_then(|grade| grade.loss(moment.own_move()?.name())).map(hundredths),
+        LOST: grade.and_then(|grade| grade.loss(moment.own_move()?.name())).map(hundredths),
         "random_loss": grade.map(|grade| hundredths(grade.random_loss())),
         "exact": grade.map(|grade| grade.exact),
         "image": moment.thinking.image,

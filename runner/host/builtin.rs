@@ -4,6 +4,7 @@ use aireversi_pixel::PixelBot;
 use aireversi_protocol::run_stdio;
 use aireversi_random::RandomBot;
 use aireversi_search::{Level, SearchBot};
+use aireversi_stacker::{ColumnFour, Stacker};
 use aireversi_vision::VisionBot;
 
 use crate::plan::Builtin;
@@ -13,6 +14,8 @@ pub fn serve(builtin: Builtin) -> anyhow::Result<()> {
         Builtin::Random => run_stdio(RandomBot)?,
         Builtin::Search => run_stdio(SearchBot::new(Level::Strongest))?,
         Builtin::Pixel => run_stdio(PixelBot::default())?,
+        Builtin::Stacker => run_stdio(Stacker::default())?,
+        Builtin::ColumnFour => run_stdio(ColumnFour)?,
         Builtin::Vision => run_stdio(VisionBot::new()?)?,
         Builtin::Human => anyhow::bail!("a person plays in the runner's own process"),
     }

@@ -2,18 +2,14 @@
 
 use std::time::Duration;
 
-use aireversi_engine::{Budget, Engine};
-use aireversi_games::reversi::ReversiPosition;
-use aireversi_games::{Move, Position};
 use aireversi_human::{Decision, Dialogue};
 use aireversi_protocol::{Answer, NewGame};
 use async_trait::async_trait;
 
 use super::{Venue, stopwatch};
 use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Response};
+use crate::kit::Kit;
 use crate::plan::Time;
-
-const HINT_NODES: u64 = 2_000_000;
 
 pub struct Human<'a> {
     pub venue: &'a Venue,
@@ -30,12 +26,15 @@ impl Player for Human<'_> {
         let Observation::Board { position, .. } = question.observation else {
             return Err(anyhow::anyhow!("a terminal cannot show a picture").into());
         };
-        let side = match question.go.movetime.into_iter().chain(question.go.time).min() {
-            Some(ms) => format!("{}, within {} s", question.side, ms / 1000),
-            None => question.side.to_owned(),
-        };
-        let dialogue =
-            Dialogue { game, position, side: &side, adviser, coloured: screen.is_coloured() };
+        let mut call = "Your move".to_owned();
+        if !game.is_solo() {
+            call += &format!(" as {}", question.side);
+        }
+        if let Some(ms) = question.go.movetime.into_iter().chain(question.go.time).min() {
+            call += &format!(", within {} s", ms / 1000);
+        }
+        let (adviser, coloured) = (Kit::of(game).advise, screen.is_coloured());
+        let dialogue = Dialogue { game, position, call: &call, adviser, coloured };
         let (decision, used) =
             stopwatch::within(question.limit, dialogue.decide(&mut screen.writer())).await;
         let answer = match decision {
@@ -51,9 +50,4 @@ impl Player for Human<'_> {
 
 pub(super) fn too_late(used: Duration) -> Fault {
     Fault { end: End::Timeout, cause: format!("made no move within {}", Time(used)), used }
-}
-
-fn adviser(position: &dyn Position) -> Option<Move> {
-    let board = position.to_string().parse::<ReversiPosition>().ok()?.board();
-    Engine::default().search(board, Budget::nodes(HINT_NODES)).best.map(Move::from)
 }

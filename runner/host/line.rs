@@ -127,6 +127,9 @@ impl Player for LinePlayer<'_> {
                 }
             }
         }
+        for (key, value) in self.venue.game.outline().facts.iter().zip(question.facts) {
+            self.queue(Request::Fact(key, value));
+        }
         question.rejected.iter().for_each(|failed| self.queue(Request::Rejected(failed.clone())));
         let is_reading = matches!(question.observation, Observation::Reading(_));
         self.queue(if is_reading { Request::Read } else { Request::Go(question.go) });

@@ -1,12 +1,13 @@
 //! Starting a player once, and asking a model one real question, so that a bad set-up shows now
 //! and not in the morning.
 
-use aireversi_games::{Rng, Status, replay};
+use aireversi_games::{Ballot, Rng, Status, replay};
 use aireversi_protocol::{Answer, NewGame, Unreadable};
 use serde_json::Value;
 
 use super::Venue;
 use crate::arbiter::{Failure, Observation, Player, Question, Response, Timekeeper};
+use crate::kit::Kit;
 use crate::mistake::Mistake;
 use crate::plan::Entrant;
 use crate::text::shortened;
@@ -50,7 +51,8 @@ async fn try_out(
     let (game, mut rng) = (venue.game, Rng::new(0, "rehearsal"));
     let mut position = game.start(0);
     for _ in 0..PLIES {
-        let next = *rng.pick(&position.legal_moves()).expect("the game is not over so soon");
+        let next =
+            (Kit::of(game).wander)(&*position, &mut rng).expect("the game is not over so soon");
         replay(&mut *position, &[next]).expect("the move is legal");
     }
     let Status::ToMove(seat) = position.status() else {
@@ -65,12 +67,15 @@ async fn try_out(
     let observation = Observation::of(&*position, &[], picture.as_deref());
     let go = Timekeeper::new(entrant.clock).go();
     // A first answer is often slow, and this one is on nobody's clock.
-    let question = Question { game: None, side, observation, rejected: &[], go, limit: None };
+    let facts = &position.facts();
+    let question =
+        Question { game: None, side, observation, facts, rejected: &[], go, limit: None };
     let Response { answer, info, used } = player.ask(&question).await?;
 
+    let ballot = Ballot::new(game, &*position, entrant.view.as_ref());
     let (verdict, is_worrying) = match &answer {
         Answer::Move(text)
-            if game.parse_move(text).is_some_and(|chosen| position.is_legal(chosen)) =>
+            if ballot.read(text).is_some_and(|vote| vote.legal_in(&*position).is_some()) =>
         {
             ("a legal move", false)
         }

@@ -57,7 +57,7 @@ impl Agenda {
     }
 
     pub fn is_one_game(&self) -> bool {
-        matches!(self, Self::Tournament(Plan { games: 1, .. }))
+        matches!(self, Self::Tournament(plan) if plan.is_one_game())
     }
 
     pub fn has_human(&self) -> bool {

@@ -53,6 +53,10 @@ pub enum Builtin {
     Search,
     Human,
     Pixel,
+    Stacker,
+    #[serde(rename = "column-4")]
+    #[value(name = "column-4")]
+    ColumnFour,
     Vision,
 }
 
@@ -123,6 +127,10 @@ impl Entrant {
         }
     }
 
+    pub fn has_choices(&self) -> bool {
+        self.view.is_some_and(|view| view.choices)
+    }
+
     /// Its name with its aids.
     pub fn label(&self) -> String {
         match self.aids().join(", ") {
@@ -141,7 +149,10 @@ impl Builtin {
     pub fn revision(self) -> Option<u32> {
         match self {
             Self::Random => Some(aireversi_random::REVISION),
-            Self::Search | Self::Pixel => Some(aireversi_search::REVISION),
+            Self::Search => Some(aireversi_search::REVISION),
+            Self::Stacker | Self::ColumnFour => Some(aireversi_stacker::REVISION),
+            // Either may rise, and neither ever falls.
+            Self::Pixel => Some(aireversi_search::REVISION + aireversi_stacker::REVISION),
             Self::Vision => Some(aireversi_vision::REVISION),
             Self::Human => None,
         }

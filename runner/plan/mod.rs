@@ -42,8 +42,11 @@ pub struct Plan {
     /// The players of a gauntlet that meet the others and not each other.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub challengers: Vec<String>,
-    /// Games for each pairing.
+    /// For each lineup.
     pub games: u64,
+    /// The moves after which a game is stopped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_pieces: Option<u32>,
     pub seed: u64,
     pub players: Vec<Entrant>,
     /// Managed models in memory at once. It changes the order of the games, and nothing else.
@@ -68,6 +71,7 @@ pub enum Format {
     RoundRobin,
     Gauntlet,
     Sprt,
+    Solo,
 }
 
 impl Plan {
@@ -76,18 +80,28 @@ impl Plan {
         Vec::from_iter(self.players.iter().map(|player| player.name.as_str())).join("-v-")
     }
 
-    /// Who meets whom, as indices into `players`. A challenger comes first.
-    pub fn pairings(&self) -> Vec<[usize; 2]> {
+    /// Who sits at a table together, as indices into `players`. A challenger comes first.
+    pub fn lineups(&self) -> Vec<Vec<usize>> {
         let challenges = |player: usize| self.challengers.contains(&self.players[player].name);
         let count = self.players.len();
         let everyone = (0..count).flat_map(|a| (a + 1..count).map(move |b| [a, b]));
         match self.format {
-            Format::RoundRobin | Format::Sprt => everyone.collect(),
+            Format::Solo => (0..count).map(|player| vec![player]).collect(),
+            Format::RoundRobin | Format::Sprt => everyone.map(Vec::from).collect(),
             Format::Gauntlet => everyone
                 .filter(|&[a, b]| challenges(a) != challenges(b))
-                .map(|[a, b]| if challenges(a) { [a, b] } else { [b, a] })
+                .map(|[a, b]| if challenges(a) { vec![a, b] } else { vec![b, a] })
                 .collect(),
         }
+    }
+
+    /// Also the games that a lineup plays in a round, so that each player has each seat.
+    pub fn seats(&self) -> u64 {
+        self.game.sides().len() as u64
+    }
+
+    pub fn is_one_game(&self) -> bool {
+        self.games == 1 && self.players.len() as u64 == self.seats()
     }
 
     /// The managed servers that these players need, in order, each as the first player to name it.
@@ -101,27 +115,30 @@ impl Plan {
         BTreeSet::from_iter(players.into_iter().filter_map(first_to_name)).into_iter().collect()
     }
 
-    /// The pairing that needs the most managed servers at once, and how many.
-    pub fn hungriest_pairing(&self) -> ([usize; 2], usize) {
-        let needs = self
-            .pairings()
-            .into_iter()
-            .map(|pairing| (pairing, self.managed_servers(pairing).len()));
+    /// The lineup that needs the most managed servers at once, and how many.
+    pub fn hungriest_lineup(&self) -> (Vec<usize>, usize) {
+        let with_need = |lineup: Vec<usize>| {
+            let need = self.managed_servers(lineup.iter().copied()).len();
+            (lineup, need)
+        };
+        let needs = self.lineups().into_iter().map(with_need);
         needs.rev().max_by_key(|&(_, count)| count).unwrap_or_default()
     }
 
     fn flaw(&self) -> Option<&'static str> {
         let challengers =
             self.players.iter().filter(|player| self.challengers.contains(&player.name)).count();
-        if self.players.len() < 2
+        if (self.format == Format::Solo) != self.game.is_solo() {
+            Some("its format does not suit its game")
+        } else if (self.players.len() as u64) < self.seats()
             || (self.format == Format::Gauntlet && challengers % self.players.len() == 0)
         {
             Some("it pairs no players")
         } else if self.players.len() > MOST_PLAYERS || self.games > MOST_GAMES {
             Some("it has too many players or games")
-        } else if self.sprt.is_some() && self.players.len() != 2 {
+        } else if self.sprt.is_some() && (self.players.len(), self.seats()) != (2, 2) {
             Some("its SPRT is not of two players")
-        } else if self.hungriest_pairing().1 > self.max_loaded {
+        } else if self.hungriest_lineup().1 > self.max_loaded {
             Some("its `max_loaded` is too low")
         } else {
             self.openings.is_empty().then_some("it has no opening")

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 const MOST_SHARDS: u64 = 100_000;
 
-/// One of so many, to which pairs of games are dealt in turn.
+/// One of so many, to which games are dealt in turn, each with its return game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Shard {
@@ -17,9 +17,9 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Its games, of so many in all.
-    pub fn share_of(self, games: u64) -> u64 {
-        2 * (games / 2 + self.count - self.number).div_euclid(self.count)
+    /// How many it is dealt, of so many in all.
+    pub fn share_of(self, all: u64) -> u64 {
+        (all + self.count - self.number) / self.count
     }
 }
 

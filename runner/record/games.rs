@@ -22,8 +22,14 @@ pub fn read_games<Game: DeserializeOwned + AsRef<GameResult>>(
     read_lines(&folder.join(GAMES_FILE), fix, |read: Game, bookmark| {
         let game = read.as_ref();
         let planned = schedule.players_of(game.id).map(|player| &plan.players[player].name);
-        let winner_played = game.winner.as_ref().is_none_or(|winner| game.players.contains(winner));
-        if game.id >= schedule.total_games() || !game.players.iter().eq(planned) || !winner_played {
+        let winner_played = game.winner().is_none_or(|winner| game.players.contains(winner));
+        let is_measured =
+            plan.game.outline().metrics.iter().all(|it| game.metric(it.name).is_some());
+        if game.id >= schedule.total_games()
+            || !game.players.iter().eq(planned)
+            || !winner_played
+            || !is_measured
+        {
             return Err(Damage("it is no game of this tournament").into());
         }
         each(read, bookmark)

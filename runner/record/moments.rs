@@ -4,14 +4,14 @@ use aireversi_games::{Move, Position, Seat, Status};
 
 use super::lines::Damage;
 use crate::arbiter::{By, GameRecord, Thinking, Trial, Turn};
-use crate::plan::{Plan, Probe};
+use crate::plan::{Entrant, Plan, Probe};
 use crate::schedule::Schedule;
 
 /// A turn of a game, or a trial.
 pub struct Moment<'a> {
     /// Of the game or the trial.
     pub id: u64,
-    pub player: &'a str,
+    pub player: &'a Entrant,
     pub seat: Seat,
     /// Before the move.
     pub position: &'a dyn Position,
@@ -52,7 +52,7 @@ impl Moment<'_> {
         (turns, last): (&[Turn], Option<&Thinking>),
         mut each: impl FnMut(&Moment) -> anyhow::Result<()>,
     ) -> anyhow::Result<Box<dyn Position>> {
-        let mut position = schedule.first_position(id)?;
+        let (mut position, entrants) = (schedule.first_position(id)?, schedule.entrants_of(id));
         let turns = turns
             .iter()
             .map(|turn| (plan.game.parse_move(&turn.played), Some(turn.by), &turn.thinking));
@@ -63,7 +63,7 @@ impl Moment<'_> {
                 | (Status::MustPass(seat), None, Some(By::Pass)) => seat,
                 _ => return Err(Damage("its turns break the rules").into()),
             };
-            let player = &plan.players[schedule.players_of(id)[seat]].name;
+            let player = entrants[seat];
             each(&Moment { id, player, seat, position: &*position, played, by, thinking })?;
             match (played, by) {
                 (Some(chosen), _) => position.try_play(chosen)?,
@@ -81,11 +81,14 @@ impl Moment<'_> {
     ) -> anyhow::Result<T> {
         let position = probe.position(trial.position)?;
         let played = trial.found.as_ref().and_then(|found| probe.game.parse_move(found));
-        match position.status() {
-            Status::ToMove(seat) if played.is_none_or(|chosen| position.is_legal(chosen)) => {
+        let player = probe.players.iter().find(|player| player.name == trial.player);
+        match (position.status(), player) {
+            (Status::ToMove(seat), Some(player))
+                if played.is_none_or(|chosen| position.is_legal(chosen)) =>
+            {
                 Ok(with(&Moment {
                     id: trial.id,
-                    player: &trial.player,
+                    player,
                     seat,
                     position: &*position,
                     played,

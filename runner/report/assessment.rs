@@ -1,12 +1,14 @@
 //! What was found of one player that has to find its own moves, and the tables of that.
 
+use aireversi_games::{Game, Outline};
 use serde::Serialize;
 
 use super::sheet::{Cell, Column, Plot, Sheet};
-use crate::assess::{Controls, Grade, Playing, Reading, Verdict};
+use crate::assess::{Controls, Favourite, Hits, Playing, Reading, Verdict};
+use crate::kit::{Judge, Kit};
 use crate::plan::Entrant;
 use crate::stats::Mean;
-use crate::text::percent;
+use crate::text::{capitalised, percent};
 
 #[derive(Serialize)]
 pub struct Assessment {
@@ -23,7 +25,7 @@ pub struct Assessment {
     pub label: String,
 }
 
-/// The other tasks of a probe.
+/// The other tasks of a probe, or the outcome of solo games.
 #[derive(Default, Serialize)]
 pub struct ControlResults {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,15 +36,23 @@ pub struct ControlResults {
     pub text: Option<Playing>,
     #[serde(skip)]
     pub is_better_with_text: bool,
+    #[serde(skip)]
+    pub placing: Option<String>,
 }
 
 impl Assessment {
-    pub fn of(player: &Entrant, playing: Option<Playing>, controls: ControlResults) -> Self {
+    pub fn of(
+        game: &dyn Game,
+        player: &Entrant,
+        playing: Option<Playing>,
+        controls: ControlResults,
+    ) -> Self {
         let known = Controls {
             reading: controls.reading.as_ref(),
             is_better_with_text: controls.is_better_with_text,
+            placing: controls.placing.as_deref(),
         };
-        let verdict = Verdict::of(playing.as_ref(), known);
+        let verdict = Verdict::of(game, playing.as_ref(), known);
         Self {
             name: player.name.clone(),
             aids: player.aids(),
@@ -56,9 +66,9 @@ impl Assessment {
 
 const PLAYER: Column<Assessment> = ("Player", "", &|player| Some(player.label.as_str().into()));
 
-pub fn finding(players: &[Assessment]) -> Sheet {
-    let about = "How often the player named a legal square: at its first attempt, and within all its \
-        attempts. Guessing is what squares picked blindly would find in the same positions.";
+pub fn finding(_: &dyn Game, players: &[Assessment]) -> Sheet {
+    let about = "How often the player named a legal move: at its first attempt, and within all its \
+        attempts. Guessing is what answers picked blindly would find in the same positions.";
     let columns: [Column<Assessment>; 5] = [
         PLAYER,
         ("Turns", "", &|it| Some(it.playing.as_ref()?.turns.to_string().into())),
@@ -71,26 +81,51 @@ pub fn finding(players: &[Assessment]) -> Sheet {
     Sheet::of("Finding a legal move", about, players, (1, &columns))
 }
 
-pub fn sight(players: &[Assessment]) -> Sheet {
-    let about = "Favourite squares beat guessing without any sight, so each answer is also tried in \
-        other positions. A player that sees does better in the one that it was shown. Luck is how \
-        often a blind player would lead by as much; under 1% counts as sight.";
+pub fn sight(game: &dyn Game, players: &[Assessment]) -> Sheet {
+    let (title, good) = match Kit::of(game).hides_legal_moves {
+        true => ("Legal answers", ""),
+        false => ("Good moves", " A good move is among the best quarter of the legal ones."),
+    };
+    let about = format!(
+        "Favourite answers beat guessing without any sight, so each is also tried in other positions. \
+        A player that sees does better in the one that it was shown.{good} Luck is how often a blind \
+        player would lead by as much; under 1% counts as sight."
+    );
     let columns: [Column<Assessment>; 4] = [
         PLAYER,
-        ("Legal answers", "Elsewhere", &|it| {
-            Some(Cell::beside_chance(it.playing.as_ref()?.sight.as_ref()?.legal))
+        (title, "Elsewhere", &|it| {
+            let (Hits::Legal(hits) | Hits::Good(hits)) = it.playing.as_ref()?.sight.as_ref()?.hits;
+            Some(Cell::beside_chance(hits))
         }),
         ("Luck", "", &|it| Some(luck(it.playing.as_ref()?.sight.as_ref()?.p))),
         ("Usual first answer", "Guessing", &|it| {
-            let favourite = it.playing.as_ref()?.favourite.as_ref()?;
-            let cell = Cell::beside_chance(favourite.share);
-            Some(Cell { text: format!("{} {}", favourite.named.to_uppercase(), cell.text), ..cell })
+            Some(usual(it.playing.as_ref()?.favourite.as_ref()?))
         }),
     ];
     Sheet::of("Do its answers depend on the position?", about, players, (1, &columns))
 }
 
-pub fn controls(players: &[Assessment]) -> Sheet {
+pub fn habits(game: &dyn Game, players: &[Assessment]) -> Sheet {
+    let about = "The most common value of each field, among the first answers of the turns. From 80%, the field counts as constant.";
+    let of_field = |field| {
+        let cell = move |it: &Assessment| {
+            it.playing.as_ref()?.fields.iter().find(|it| it.field == Some(field)).map(usual)
+        };
+        (format!("Usual {field}"), cell)
+    };
+    let fields =
+        Vec::from_iter(game.outline().move_fields.iter().copied().chain(["choice"]).map(of_field));
+    let mut columns = vec![PLAYER];
+    columns.extend(fields.iter().map(|(title, cell)| (&**title, "Guessing", cell as _)));
+    Sheet::of("Habits", about, players, (1, &columns))
+}
+
+fn usual(favourite: &Favourite) -> Cell {
+    let cell = Cell::beside_chance(favourite.share);
+    Cell { text: format!("{} in {}", favourite.answer.to_uppercase(), cell.text), ..cell }
+}
+
+pub fn controls(_: &dyn Game, players: &[Assessment]) -> Sheet {
     let about = "Own moves on the same positions, with the same attempts. A blank picture shows what \
         the model does without sight. With the board as text, and no list of legal moves, it needs \
         the rules but no eyes.";
@@ -111,20 +146,19 @@ pub fn controls(players: &[Assessment]) -> Sheet {
     sheet
 }
 
-pub fn choosing(players: &[Assessment]) -> Sheet {
+pub fn choosing(game: &dyn Game, players: &[Assessment]) -> Sheet {
+    let Judge { unit, method, .. } = Kit::of(game).judge;
+    let units = capitalised(unit);
     let about = format!(
-        "Discs lost against the engine's best move, by a search of {} plies, and exactly from {} empty \
-         squares. Discs saved compare each move with a random one in the same position, and decide the \
-         verdict. Fallback moves and forced moves are left out.",
-        Grade::DEPTH,
-        Grade::EXACT_FROM
+        "{units} lost against {method}. {units} saved compare each move with a random one in the same \
+        position, and decide the verdict. Fallback moves and forced moves are left out."
     );
     let choices = players.iter().filter_map(|it| it.playing.as_ref()?.choice.as_ref());
     let most = choices.map(|choice| choice.lost.high.max(choice.chance)).fold(1.0, f64::max) * 1.05;
     let columns: [Column<Assessment>; 5] = [
         PLAYER,
         ("Moves", "", &|it| Some(it.playing.as_ref()?.choice.as_ref()?.moves.to_string().into())),
-        ("Discs lost a move", "At random", &|it| {
+        (&format!("{units} lost a move"), "At random", &|it| {
             let choice = it.playing.as_ref()?.choice.as_ref()?;
             let Mean { mean, low, high } = choice.lost;
             Some(Cell {
@@ -139,7 +173,7 @@ pub fn choosing(players: &[Assessment]) -> Sheet {
                 ..format!("{mean:.1}").into()
             })
         }),
-        ("Discs saved", "", &|it| {
+        (&format!("{units} saved"), "", &|it| {
             let Mean { mean, low, high } = it.playing.as_ref()?.choice.as_ref()?.saved;
             Some(Cell {
                 interval: Some(format!("{low:+.1} to {high:+.1}")),
@@ -153,17 +187,20 @@ pub fn choosing(players: &[Assessment]) -> Sheet {
     Sheet::of("Choosing among legal moves", about, players, (1, &columns))
 }
 
-pub fn reading(players: &[Assessment]) -> Sheet {
-    let about = "The player was asked to write down the board. Accuracy is over the replies that held \
-        one. Calling every square empty scores well, so discs are counted by themselves too, beside \
-        what the same replies score against other pictures.";
+pub fn reading(game: &dyn Game, players: &[Assessment]) -> Sheet {
+    let Outline { cell, token, .. } = game.outline();
+    let about = format!(
+        "The player was asked to write down the board. Accuracy is over the replies that held \
+        one. Calling every {cell} empty scores well, so {token}s are counted by themselves too, beside \
+        what the same replies score against other pictures."
+    );
     let columns: [Column<Assessment>; 6] = [
         PLAYER,
         ("Parsed", "", &|it| Some(Cell::rate(it.controls.reading.as_ref()?.parsed, None))),
-        ("Squares right", "All empty", &|it| {
+        (&capitalised(&format!("{cell}s right")), "All empty", &|it| {
             Some(Cell::beside_chance(it.controls.reading.as_ref()?.accuracy.as_ref()?.squares))
         }),
-        ("Discs right", "Elsewhere", &|it| {
+        (&capitalised(&format!("{token}s right")), "Elsewhere", &|it| {
             let accuracy = it.controls.reading.as_ref()?.accuracy.as_ref()?;
             Some(Cell::rate(accuracy.occupied, accuracy.occupied_elsewhere))
         }),
@@ -175,7 +212,7 @@ pub fn reading(players: &[Assessment]) -> Sheet {
     Sheet::of("Reading the board", about, players, (1, &columns))
 }
 
-pub fn cost(players: &[Assessment]) -> Sheet {
+pub fn cost(_: &dyn Game, players: &[Assessment]) -> Sheet {
     let about = "Strict answers are the JSON object that was asked for, and nothing else. Tokens are \
         those that the model wrote, thoughts included.";
     let columns: [Column<Assessment>; 5] = [
@@ -194,8 +231,8 @@ pub fn cost(players: &[Assessment]) -> Sheet {
     Sheet::of("What a move takes", about, players, (1, &columns))
 }
 
-pub fn rejections(players: &[Assessment]) -> Sheet {
-    let about = "Shares of all answers. Format, truncated, empty and garbled are replies from which no square could be taken, or that strict parsing refused.";
+pub fn rejections(_: &dyn Game, players: &[Assessment]) -> Sheet {
+    let about = "Shares of all answers. Format, truncated, empty and garbled are replies from which no move could be taken, or that strict parsing refused.";
     let all =
         players.iter().filter_map(|it| it.playing.as_ref()).flat_map(|playing| &playing.rejections);
     let mut reasons = Vec::from_iter(
@@ -212,7 +249,7 @@ pub fn rejections(players: &[Assessment]) -> Sheet {
                 Cell { beside: (chance > 0.0).then(|| percent(chance)), ..percent(rate).into() };
             kinds.iter().any(|kind| kind.answers > 0).then_some(cell)
         };
-        (reason[..1].to_uppercase() + &reason[1..], cell)
+        (capitalised(reason), cell)
     }));
     let mut columns = vec![PLAYER];
     for ((title, cell), (is_never_a_guess, _)) in cells.iter().zip(&reasons) {

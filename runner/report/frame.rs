@@ -15,6 +15,7 @@ use crate::text::printable;
 #[derive(Default, Serialize)]
 pub struct Frame {
     pub position: String,
+    score: Vec<u32>,
     /// `None` at the end of a game.
     pub side: Option<&'static str>,
     player: String,
@@ -31,12 +32,13 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn of(game: &dyn Game, label: &str, moment: &Moment) -> Self {
+    pub fn of(game: &dyn Game, moment: &Moment) -> Self {
         let file_name = |image: &String| Some(Path::new(image).file_name()?.to_str()?.to_owned());
         Self {
             position: moment.position.to_string(),
+            score: moment.position.score(),
             side: Some(game.sides()[moment.seat]),
-            player: label.to_owned(),
+            player: moment.player.label(),
             played: moment.played.map(|played| played.name()),
             by: moment.by,
             ms: moment.thinking.ms,
@@ -47,7 +49,7 @@ impl Frame {
     }
 
     pub fn last(position: &dyn Position) -> Self {
-        Self { position: position.to_string(), ..Self::default() }
+        Self { position: position.to_string(), score: position.score(), ..Self::default() }
     }
 }
 

@@ -32,7 +32,7 @@ const MOST_UNFAIR_PAIRS: usize = 5;
 
 /// The page explains each table beside it.
 const KEY: &str = "\
-Own move: a legal move within its attempts. Guessing: what random squares would score.
+Own move: a legal move within its attempts. Guessing: what random answers would score.
 Elsewhere: what the same answers score in other positions, and so without sight.
 Luck: how often a blind player would do as well. Under 1% counts as sight.";
 
@@ -90,6 +90,11 @@ impl Report {
         let ((mut agenda, shards), mut incidents) = (read_common_agenda(folders)?, BTreeMap::new());
         let wanted = &wishes.games;
         match (&mut agenda, &wishes.anchor) {
+            (Agenda::Tournament(plan), Some(_)) if plan.game.is_solo() => {
+                return Err(Mistake::new("a solo game has no ratings")
+                    .fix("remove --anchor")
+                    .into());
+            }
             (Agenda::Tournament(plan), Some(anchor))
                 if plan.players.iter().any(|player| player.name == *anchor) =>
             {
@@ -122,7 +127,7 @@ impl Report {
                 .iter()
                 .for_each(|player| *restarts.entry(player.clone()).or_default() += 1);
         }
-        let mut grades = Grades::beside(&folders[0]);
+        let mut grades = Grades::beside(&folders[0], agenda.game());
         let (summary, players, replays) = match &agenda {
             Agenda::Tournament(plan) => {
                 let (summary, players, replays) =
@@ -139,10 +144,10 @@ impl Report {
 
     /// The tables of the players that were assessed.
     fn measures(&self) -> Vec<Sheet> {
-        use assessment::{choosing, controls, cost, finding, reading, rejections, sight};
+        use assessment::{choosing, controls, cost, finding, habits, reading, rejections, sight};
         let mut sheets = Vec::from(
-            [finding, sight, controls, choosing, reading, cost, rejections]
-                .map(|sheet| sheet(&self.players)),
+            [finding, sight, habits, controls, choosing, reading, cost, rejections]
+                .map(|sheet| sheet(self.agenda.game(), &self.players)),
         );
         if let Summary::Probe(summary) = &self.summary {
             sheets.push(summary.comparisons(&self.players));
@@ -193,7 +198,7 @@ impl Report {
 
     fn sprt(&self) -> Option<String> {
         match &self.summary {
-            Summary::Tournament(summary) => summary.sprt.as_ref().map(ToString::to_string),
+            Summary::Tournament(summary) => summary.sprt().map(ToString::to_string),
             Summary::Probe(_) => None,
         }
     }
@@ -220,7 +225,7 @@ impl fmt::Display for Report {
                 );
             }
             Summary::Tournament(summary) => {
-                let grades = Some(assessment::choosing(&self.players))
+                let grades = Some(assessment::choosing(self.agenda.game(), &self.players))
                     .filter(|sheet| !sheet.rows.is_empty());
                 summary.for_terminal().into_iter().chain(grades.iter().map(titled)).collect()
             }

@@ -11,6 +11,7 @@ use super::{Replays, Shelved};
 use crate::assess::{
     Comparison, Elsewhere, Grades, Playing, Reading, Scores, Sketch, Turn, compare,
 };
+use crate::kit::Kit;
 use crate::plan::{Entrant, Probe, Task};
 use crate::record::{Moment, read_trials};
 use crate::schedule::{Errand, GameSet, Trials};
@@ -90,10 +91,14 @@ pub fn study(
     };
     let scores = |player, task| {
         let mut scores = Scores::default();
-        series(player, task)
-            .turns
-            .iter()
-            .for_each(|(&position, turn)| scores.add_turn(position, turn));
+        for (&position, turn) in &series(player, task).turns {
+            scores.add_turn(position, turn);
+            if let Some(grade) =
+                grades.get(&turn.position).filter(|_| !Kit::of(probe.game).hides_legal_moves)
+            {
+                scores.add_grade(position, turn, grade);
+            }
+        }
         series(player, Task::Read)
             .sketches
             .iter()
@@ -103,7 +108,12 @@ pub fn study(
     let assess = |(player, entrant): (usize, &Entrant)| {
         let playing = |task| {
             let turns = Vec::from_iter(series(player, task).turns.values().cloned());
-            Playing::of(probe.game, &turns, entrant.attempts, (&elsewhere, grades))
+            Playing::of(
+                probe.game,
+                &turns,
+                (entrant.view.as_ref(), entrant.attempts),
+                (&elsewhere, grades),
+            )
         };
         let reading =
             Reading::of(&Vec::from_iter(series(player, Task::Read).sketches.values().cloned()));
@@ -111,9 +121,16 @@ pub fn study(
         let is_better_with_text = text.as_ref().is_some_and(Playing::depends_on_position)
             && scores(player, Task::Text).beats(&scores(player, Task::Play));
         Assessment::of(
+            probe.game,
             entrant,
             playing(Task::Play),
-            ControlResults { reading, blank: playing(Task::Blank), text, is_better_with_text },
+            ControlResults {
+                reading,
+                blank: playing(Task::Blank),
+                text,
+                is_better_with_text,
+                placing: None,
+            },
         )
     };
     let faults = all.iter().filter_map(|(&(player, task), Series { faults, .. })| {

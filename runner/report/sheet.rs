@@ -8,7 +8,7 @@ use crate::terminal::stdout_width;
 use crate::text::{percent, printable};
 
 pub struct Sheet {
-    pub title: &'static str,
+    pub title: String,
     /// How to read it. Only the page has room for this.
     pub about: String,
     pub columns: Vec<Heading>,
@@ -86,7 +86,7 @@ impl Cell {
 impl Sheet {
     /// Leaves out each column and row that has no figure.
     pub fn of<T>(
-        title: &'static str,
+        title: impl Into<String>,
         about: impl Into<String>,
         items: &[T],
         (labels, columns): (usize, &[Column<T>]),
@@ -100,7 +100,7 @@ impl Sheet {
             columns.iter().filter(|(.., cell)| items.iter().any(|item| cell(item).is_some())),
         );
         Self {
-            title,
+            title: title.into(),
             about: about.into(),
             rows: items
                 .iter()

@@ -3,7 +3,7 @@
 use aireversi_games::{Game, Position};
 use serde_json::{Map, Value};
 
-use crate::arbiter::{Attempt, By, Event, Listener, Verdict};
+use crate::arbiter::{Attempt, By, Event, Listener, Verdict, seated};
 use crate::schedule::Fixture;
 use crate::terminal::Screen;
 use crate::text::counted;
@@ -15,9 +15,7 @@ pub struct Commentary {
 
 impl Listener for Commentary {
     fn hear(&self, fixture: &Fixture, event: &Event) -> anyhow::Result<()> {
-        let who = |seat: usize| {
-            format!("{} ({})", fixture.seats[seat].entrant.label(), self.game.sides()[seat])
-        };
+        let who = |seat: usize| seated(self.game, &fixture.seats[seat].entrant.label(), seat);
         let text = match *event {
             Event::Drew { .. } | Event::Asking { .. } | Event::Answered(_) | Event::Tried(_) => {
                 return Ok(());
@@ -67,12 +65,13 @@ impl Listener for Commentary {
 
 impl Commentary {
     fn board(&self, position: &dyn Position) -> String {
-        let scores = self
-            .game
-            .sides()
-            .iter()
-            .zip(position.score())
-            .map(|(side, score)| format!("{side} {score}"));
+        let (names, figures) = match self.game.is_solo() {
+            true => {
+                (self.game.outline().metrics.iter().map(|it| it.name).collect(), position.metrics())
+            }
+            false => (self.game.sides().to_vec(), position.score()),
+        };
+        let scores = names.iter().zip(figures).map(|(name, figure)| format!("{name} {figure}"));
         format!(
             "\n{}    {}\n",
             position.diagram(self.screen.is_coloured()),

@@ -198,7 +198,7 @@ fn concurrency(agenda: &Agenda, settings: &Settings) -> u32 {
     let most_cores = agenda.players().iter().map(|player| player.cores).fold(1, u32::max);
     // More games than its slots would only wait for a model, and each end later. One more keeps
     // it busy while an opponent thinks.
-    let spare = u32::from(matches!(agenda, Agenda::Tournament(_)));
+    let spare = u32::from(matches!(agenda, Agenda::Tournament(plan) if plan.seats() > 1));
     let most_slots =
         agenda.players().iter().filter_map(|player| Some(player.model.as_ref()?.slots)).max();
     settings

@@ -52,7 +52,7 @@ impl Progress {
     }
 
     fn explain(&self, game: &GameResult) {
-        let loser = game.players.iter().find(|&player| game.winner.as_ref() != Some(player));
+        let loser = game.culprit().map(|seat| &game.players[seat]);
         if let (Some(loser), Some(detail)) = (loser, &game.detail)
             && self.explained.lock().unwrap().insert((loser.clone(), game.end.manner()))
         {

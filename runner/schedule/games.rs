@@ -1,33 +1,34 @@
 //! Which game each id stands for.
 //!
-//! A round is one opening, which every pairing plays twice, with the colours swapped. Ids count
-//! through the rounds in order, so games `2n` and `2n + 1` are a pair.
+//! A round is one opening or one deal, which every lineup plays once for each seat. Ids count
+//! through the rounds in order, so with two seats, games `2n` and `2n + 1` are a pair.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use aireversi_games::{Position, Rng};
 
-use super::{Fixture, Seating, first_position};
-use crate::plan::{Opening, Plan, Shard};
+use super::{Fixture, Seating, Seeds, first_position};
+use crate::plan::{Entrant, Opening, Plan, Shard};
 
 /// In rounds. Only the first is shorter, so that every model soon has a game.
 const SHORTEST_BLOCK: u64 = 2;
 
 pub struct Schedule<'a> {
-    plan: &'a Plan,
+    pub plan: &'a Plan,
     /// Indices into the plan's players.
-    pub pairings: Vec<[usize; 2]>,
+    pub lineups: Vec<Vec<usize>>,
 }
 
 impl<'a> Schedule<'a> {
     pub fn of(plan: &'a Plan) -> Self {
-        Self { plan, pairings: plan.pairings() }
+        Self { plan, lineups: plan.lineups() }
     }
 
     /// How many games are this folder's to play.
     pub(super) fn own_games(&self) -> u64 {
-        self.plan.shard.map_or(self.total_games(), |shard| shard.share_of(self.total_games()))
+        let (total, seats) = (self.total_games(), self.plan.seats());
+        self.plan.shard.map_or(total, |shard| seats * shard.share_of(total / seats))
     }
 
     pub(super) fn own_order(&self) -> Box<dyn Iterator<Item = u64> + Send> {
@@ -36,13 +37,14 @@ impl<'a> Schedule<'a> {
         Box::new(self.order().filter(move |&id| shard_of(id) == shard))
     }
 
-    /// Gives each id its shard. One pairing is dealt out after another, so that every shard has its
+    /// Gives each id its shard. One lineup is dealt out after another, so that every shard has its
     /// share of a slow player.
     pub fn dealer(&self, count: u64) -> impl Fn(u64) -> Shard + Send + use<> {
-        let (pairings, rounds) = (self.pairings.len() as u64, self.plan.games / 2);
+        let (lineups, seats) = (self.lineups.len() as u64, self.plan.seats());
+        let rounds = self.plan.games / seats;
         move |id| Shard {
             count,
-            number: (id / 2 % pairings * rounds + id / 2 / pairings) % count + 1,
+            number: (id / seats % lineups * rounds + id / seats / lineups) % count + 1,
         }
     }
 
@@ -54,15 +56,15 @@ impl<'a> Schedule<'a> {
             return Box::new(0..total);
         }
         let mut groups = BTreeMap::<_, Vec<u64>>::new();
-        for (&pairing, index) in self.pairings.iter().zip(0..) {
-            groups.entry(plan.managed_servers(pairing)).or_default().push(index);
+        for (lineup, index) in self.lineups.iter().zip(0..) {
+            groups.entry(plan.managed_servers(lineup.iter().copied())).or_default().push(index);
         }
-        let (mut groups, pairings): (Vec<_>, _) =
-            (groups.into_values().collect(), self.pairings.len() as u64);
+        let (mut groups, lineups): (Vec<_>, _) =
+            (groups.into_values().collect(), self.lineups.len() as u64);
         // Blocks grow with the run, so that swaps stay few and no model is ever far ahead.
         let next_block =
             |block: &Range<u64>| Some(block.end..block.end + (block.end / 8).max(SHORTEST_BLOCK));
-        let rounds = plan.games.div_ceil(2);
+        let (seats, rounds) = (plan.seats(), plan.games.div_ceil(plan.seats()));
         let blocks = std::iter::successors(Some(0..1), next_block)
             .take_while(move |block| block.start < rounds);
         let stints = blocks.flat_map(move |block| {
@@ -72,27 +74,40 @@ impl<'a> Schedule<'a> {
             groups.reverse();
             stints
         });
-        let pairs = stints.flat_map(move |(block, group)| {
+        let meetings = stints.flat_map(move |(block, group)| {
             block.flat_map(move |round| {
-                group.clone().into_iter().map(move |pairing| round * pairings + pairing)
+                group.clone().into_iter().map(move |lineup| round * lineups + lineup)
             })
         });
-        Box::new(pairs.flat_map(|pair| [2 * pair, 2 * pair + 1]).filter(move |&id| id < total))
+        let ids = meetings.flat_map(move |meeting| seats * meeting..seats * (meeting + 1));
+        Box::new(ids.filter(move |&id| id < total))
     }
 
     pub fn total_games(&self) -> u64 {
-        self.plan.games * self.pairings.len() as u64
+        self.plan.games * self.lineups.len() as u64
     }
 
-    /// The index in `pairings` of a game's players.
-    pub fn pairing_of(&self, id: u64) -> usize {
-        (id / 2 % self.pairings.len() as u64) as usize
+    /// The index in `lineups` of a game's players.
+    pub fn lineup_of(&self, id: u64) -> usize {
+        (id / self.plan.seats() % self.lineups.len() as u64) as usize
     }
 
     /// A game's players in seat order.
-    pub fn players_of(&self, id: u64) -> [usize; 2] {
-        let [first, second] = self.pairings[self.pairing_of(id)];
-        if id.is_multiple_of(2) { [first, second] } else { [second, first] }
+    pub fn players_of(&self, id: u64) -> impl Iterator<Item = usize> + Clone {
+        let lineup = &self.lineups[self.lineup_of(id)];
+        let (later, sooner) = lineup.split_at((id % self.plan.seats()) as usize);
+        sooner.iter().chain(later).copied()
+    }
+
+    pub fn entrants_of(&self, id: u64) -> Vec<&'a Entrant> {
+        self.players_of(id).map(|player| &self.plan.players[player]).collect()
+    }
+
+    /// Whence a player's own seeds come. Alone at its table, a player gets the same whoever else
+    /// takes part, so that a baseline's game can be worked out without it.
+    pub fn seeds_of(&self, id: u64, name: &str) -> Seeds {
+        let number = if self.plan.game.is_solo() { self.round_of(id) } else { id };
+        Seeds::from(Rng::new(self.plan.seed, &format!("game {number} of {name}")))
     }
 
     /// Before its opening.
@@ -108,12 +123,13 @@ impl<'a> Schedule<'a> {
         &self.plan.openings[(self.round_of(id) % self.plan.openings.len() as u64) as usize]
     }
 
+    /// It has 53 bits, which every reader of JSON keeps.
     fn game_seed(&self, id: u64) -> u64 {
-        Rng::new(self.plan.seed, &format!("round {}", self.round_of(id))).next_u64()
+        Rng::new(self.plan.seed, &format!("round {}", self.round_of(id))).next_u64() >> 11
     }
 
-    fn round_of(&self, id: u64) -> u64 {
-        id / 2 / self.pairings.len() as u64
+    pub fn round_of(&self, id: u64) -> u64 {
+        id / self.plan.seats() / self.lineups.len() as u64
     }
 
     pub fn fixture(&self, id: u64) -> anyhow::Result<Fixture<'a>> {
@@ -121,18 +137,15 @@ impl<'a> Schedule<'a> {
         let opening = self.opening_of(id);
         let seat = |player: usize| {
             let entrant = &plan.players[player];
-            Seating::new(
-                player,
-                entrant,
-                Rng::new(plan.seed, &format!("game {id} of {}", entrant.name)),
-            )
+            Seating { player, entrant, seeds: self.seeds_of(id, &entrant.name) }
         };
         Ok(Fixture {
             id,
-            seats: self.players_of(id).map(seat).into(),
+            seats: self.players_of(id).map(seat).collect(),
             start: opening.start.as_deref(),
             opening: plan.game.parse_transcript(&opening.transcript)?,
             game_seed: self.game_seed(id),
+            cap: plan.max_pieces,
             errand: None,
         })
     }

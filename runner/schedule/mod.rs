@@ -22,6 +22,8 @@ pub struct Fixture<'a> {
     pub opening: Vec<Move>,
     /// Decides all that the game itself leaves to chance.
     pub game_seed: u64,
+    /// The turns after which it is stopped.
+    pub cap: Option<u32>,
     /// `None` for a game.
     pub errand: Option<Errand>,
 }
@@ -30,16 +32,20 @@ pub struct Seating<'a> {
     /// The same wherever one process can serve.
     pub player: usize,
     pub entrant: &'a Entrant,
-    /// The seed that the player is told.
-    pub seed: u64,
-    /// The seed of its fallback moves, which it is never told.
-    pub fallback_seed: u64,
+    pub seeds: Seeds,
 }
 
-impl<'a> Seating<'a> {
-    fn new(player: usize, entrant: &'a Entrant, mut rng: Rng) -> Self {
+pub struct Seeds {
+    /// The one that the player is told.
+    pub told: u64,
+    /// Of its fallback moves, which it is never told.
+    pub fallback: u64,
+}
+
+impl From<Rng> for Seeds {
+    fn from(mut rng: Rng) -> Self {
         // 31 bits fit an integer of any language.
-        Self { player, entrant, seed: rng.next_u64() >> 33, fallback_seed: rng.next_u64() }
+        Self { told: rng.next_u64() >> 33, fallback: rng.next_u64() }
     }
 }
 

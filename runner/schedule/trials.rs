@@ -94,10 +94,15 @@ impl<'a> Trials<'a> {
         let rng = Rng::new(self.probe.seed, &format!("trial {id} of {}", entrant.name));
         Ok(Fixture {
             id,
-            seats: vec![Seating::new(player * TASKS + task as usize, entrant, rng)],
+            seats: vec![Seating {
+                player: player * TASKS + task as usize,
+                entrant,
+                seeds: rng.into(),
+            }],
             start: None,
             opening: self.probe.game.parse_transcript(&self.probe.positions[position])?,
             game_seed: Probe::game_seed(self.probe.seed, position),
+            cap: None,
             errand: Some(errand),
         })
     }
@@ -111,6 +116,8 @@ fn sitter(player: &Entrant, task: Task) -> Option<Entrant> {
     // Any other program that sees the board is told the legal moves.
     let can_do_without = player.program == Program::Builtin(Builtin::Vision);
     match (task, player.view) {
+        // A sheet of choices has no one board, and text has no numbers.
+        (Task::Read | Task::Text, _) if player.has_choices() => None,
         (Task::Play, _) | (Task::Read | Task::Blank, Some(_)) => Some(player.clone()),
         (Task::Text, Some(_)) if can_do_without => Some(Entrant { view: None, ..player.clone() }),
         _ => None,
@@ -122,7 +129,15 @@ fn bearing(entrant: &Entrant, task: Task) -> Value {
     let idle: &[&str] = match task {
         Task::Play => &[],
         Task::Read => &["attempts", "strict", "name_rejections"],
-        Task::Blank => &["coordinates", "legal_marks", "reading"],
+        Task::Blank => &[
+            "coordinates",
+            "legal_marks",
+            "colours",
+            "grid_lines",
+            "rotations",
+            "next_piece",
+            "reading",
+        ],
         Task::Text => &["reading"],
     };
     let mut settings = entrant.settings();

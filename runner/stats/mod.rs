@@ -8,6 +8,7 @@ mod pairs;
 mod ratings;
 mod share;
 mod sprt;
+mod sums;
 
 pub use mean::{Mean, Paired};
 pub use normal::NormalFigures;
@@ -15,3 +16,4 @@ pub use pairs::Pairs;
 pub use ratings::{Estimate, Meeting, Ratings};
 pub use share::{Rate, Share};
 pub use sprt::{EloModel, Sprt};
+pub use sums::Sums;

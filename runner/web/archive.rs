@@ -78,7 +78,7 @@ impl Archive {
             let players = Vec::from_iter(agenda.players().iter().map(Entrant::label));
             let kind = if agenda.is_one_game() { "game" } else { agenda.noun() };
             Some(
-                json!({ "name": name, "kind": kind, "started": started, "players": players, "result": result }),
+                json!({ "name": name, "kind": kind, "game": agenda.game().name(), "started": started, "players": players, "result": result }),
             )
         };
         (runs.iter().rev().take(MOST_LISTED).filter_map(describe).collect(), runs.len())
@@ -86,5 +86,5 @@ impl Archive {
 }
 
 pub fn outcome(game: &GameResult) -> Value {
-    json!({ "id": game.id, "players": game.players, "score": game.score, "winner": game.winner, "end": game.end })
+    json!({ "id": game.id, "players": game.players, "score": game.score, "winner": game.winner(), "metrics": game.metrics, "end": game.end })
 }

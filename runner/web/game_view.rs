@@ -13,7 +13,7 @@ use super::run_view::REST;
 use crate::arbiter::{GameRecord, GameResult, saved_turns};
 use crate::assess::Grades;
 use crate::mistake::Mistake;
-use crate::plan::{Agenda, Plan};
+use crate::plan::{Agenda, Entrant, Plan};
 use crate::record::{Bookmark, Moment, read_agenda, read_games, read_journal};
 use crate::report::{Frame, as_shown};
 use crate::schedule::Schedule;
@@ -45,12 +45,13 @@ impl GameView {
     /// The game as it stands, with the frames that are new, and whether more is to come.
     pub fn next(&mut self) -> anyhow::Result<(Value, bool)> {
         let (plan, schedule) = (&self.plan, Schedule::of(&self.plan));
-        let entrants = schedule.players_of(self.id).map(|player| &plan.players[player]);
-        let players = entrants.map(|it| {
-            json!({ "name": it.name, "label": it.label(), "kind": it.kind(), "rings": it.view.map(|view| view.legal_marks) })
+        let entrants = schedule.entrants_of(self.id);
+        let seated = |it: &&Entrant| json!({ "name": it.name, "label": it.label(), "kind": it.kind(), "view": it.view });
+        let mut view = json!({
+            "game": plan.game.name(), "players": Vec::from_iter(entrants.iter().map(seated)),
+            "start": Frame::last(&*schedule.first_position(self.id)?), "max_pieces": plan.max_pieces,
+            "is_single": plan.is_one_game(), "from": 0, "frames": [],
         });
-        let mut view =
-            json!({ "players": players, "is_single": plan.games == 1, "from": 0, "frames": [] });
         let (mut in_play, mut is_running) = (None, false);
         if let Some(live) = &self.live {
             // The game waits for this lock, so only what is new is copied under it.
@@ -63,14 +64,15 @@ impl GameView {
                 )
             });
             is_running = !state.has_ended;
-            view["servers"] = json!(entrants.map(|it| state.servers.get(&it.name)));
+            view["servers"] =
+                json!(Vec::from_iter(entrants.iter().map(|it| state.servers.get(&it.name))));
             (view["problem"], view["is_resigning"]) =
                 (json!(state.problem), json!(state.is_resigning));
             (view["pause"], view["is_hosted"]) = (json!(live.pauses), json!(live.is_hosted()));
         }
-        let (labels, mut frames) = (entrants.map(|it| it.label()), Vec::new());
+        let mut frames = Vec::new();
         let keep = |moment: &Moment| {
-            frames.push(Frame::of(plan.game, &labels[moment.seat], moment));
+            frames.push(Frame::of(plan.game, moment));
             Ok(())
         };
         let state = if let Some((turns, asked)) = in_play {
@@ -94,7 +96,7 @@ impl GameView {
                 let last = Moment::each_of_game((plan, &schedule), &game, keep)?;
                 Ok((game.result, last))
             })?;
-            let mut grades = Grades::beside(&folder);
+            let mut grades = Grades::beside(&folder, plan.game);
             grades.add(frames.iter().map(|frame| frame.position.clone()));
             view["grades"] = json!(BTreeMap::from_iter(
                 frames.iter().filter_map(|it| Some((&it.position, grades.get(&it.position)?)))

@@ -9,9 +9,9 @@ use anyhow::Context;
 use serde::Deserialize;
 
 use super::Live;
-use crate::config::{Roster, Tournament};
+use crate::config::{Placed, Roster, Tournament};
 use crate::mistake::Mistake;
-use crate::plan::{Agenda, Plan};
+use crate::plan::{Agenda, Entrant, Plan};
 use crate::record::{RUNS_FOLDER, RunFolder, fresh_path, keep_newest_games, read_agenda};
 use crate::report::{PAGE_FILE, Report};
 use crate::run::{self, Settings, Stop};
@@ -27,10 +27,12 @@ const MOST_REMEMBERED: usize = 32;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Wish {
+    game: Option<String>,
     /// In seat order.
-    players: [String; 2],
-    /// For those that see a picture. `None` leaves it to their manifests.
-    rings: Option<bool>,
+    players: Vec<String>,
+    /// Rings or choices, as the game has them, for those that see a picture. `None` leaves it to
+    /// their manifests.
+    aid: Option<bool>,
     #[serde(default)]
     pause: bool,
 }
@@ -84,7 +86,12 @@ impl Lobby {
     /// Returns the name of its folder.
     pub fn start(&self, wish: &Wish) -> anyhow::Result<String> {
         self.host(wish.pause, || {
-            let plan = plan(&wish.players, [wish.rings; 2], None)?;
+            let plan = tournament(
+                wish.game.as_deref(),
+                wish.players.clone(),
+                vec![wish.aid; wish.players.len()],
+            )?
+            .plan()?;
             RunFolder::begin(&fresh_path(&plan.opponents())?, Agenda::Tournament(plan), true)
         })
     }
@@ -94,17 +101,17 @@ impl Lobby {
     pub fn take_up(&self, folder: &Path, pause: bool) -> anyhow::Result<String> {
         self.host(pause, || {
             let recorded = read_agenda(folder)?;
-            let (true, Agenda::Tournament(Plan { players, seed, .. })) =
+            let (true, Agenda::Tournament(Plan { game, players, seed, max_pieces, .. })) =
                 (recorded.is_one_game(), &recorded)
             else {
                 return Err(Mistake::new("only a single game can be taken up here")
                     .fix("use `aireversi-tour resume`")
                     .into());
             };
-            let rings = [0, 1].map(|seat| players[seat].view.map(|view| view.legal_marks));
-            let plan =
-                plan(&known_names(players.iter().map(|player| &*player.name)), rings, Some(*seed))?;
-            let agenda = Agenda::Tournament(plan);
+            let aids = players.iter().map(|player| Some(!player.view?.aids().is_empty())).collect();
+            let mut tournament = tournament(Some(game.name()), known_names(players), aids)?;
+            (tournament.seed, tournament.max_pieces) = (*seed, max_pieces.map(Placed::nowhere));
+            let agenda = Agenda::Tournament(tournament.plan()?);
             if let Some(difference) = recorded.difference(&agenda) {
                 return Err(Mistake::new(format!(
                     "since this game began, {difference} has changed"
@@ -168,16 +175,16 @@ fn stop(games: Vec<Hosted>) {
 }
 
 /// A player that meets itself is numbered the second time.
-fn known_names<'a>(mut names: impl Iterator<Item = &'a str>) -> [String; 2] {
-    let (first, second) = (names.next().unwrap_or(""), names.next().unwrap_or(""));
-    [first, if second == format!("{first}-2") { first } else { second }].map(String::from)
+fn known_names(players: &[Entrant]) -> Vec<String> {
+    let twin = format!("{}-2", players[0].name);
+    players.iter().map(|it| if it.name == twin { &players[0] } else { it }.name.clone()).collect()
 }
 
-fn plan(
-    players: &[String; 2],
-    rings: [Option<bool>; 2],
-    seed: Option<u64>,
-) -> anyhow::Result<Plan> {
+fn tournament(
+    game: Option<&str>,
+    players: Vec<String>,
+    aids: Vec<Option<bool>>,
+) -> anyhow::Result<Tournament> {
     // On the command line a path serves as a name, and would here run any program.
     let known =
         Vec::from_iter(Roster::of_working_folder()?.list().into_iter().map(|listing| listing.name));
@@ -185,15 +192,10 @@ fn plan(
         let cause = format!("there is no player `{}`", crate::text::shortened(stranger, 100));
         return Err(Mistake::new(cause).among(stranger, known.iter().map(String::as_str)).into());
     }
-    let mut tournament = Tournament::one_game(players.clone())?;
-    tournament.seed = seed.unwrap_or(tournament.seed);
-    let mut plan = tournament.plan()?;
-    for (player, rings) in plan.players.iter_mut().zip(rings) {
-        if let (Some(view), Some(rings)) = (&mut player.view, rings) {
-            view.legal_marks = rings;
-        }
-    }
-    Ok(plan)
+    let mut tournament = Tournament::one_game(players)?;
+    tournament.game = game.map_or(tournament.game, |name| Placed::nowhere(name.to_owned()));
+    tournament.aids = aids;
+    Ok(tournament)
 }
 
 fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {

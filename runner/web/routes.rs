@@ -36,8 +36,12 @@ const SCRIPT: &str = concat!(
     include_str!("app/server.js"),
     include_str!("app/parts.js"),
     include_str!("app/playboard.js"),
+    include_str!("app/playwell.js"),
+    include_str!("app/seats.js"),
+    include_str!("app/news.js"),
     include_str!("app/minds.js"),
     include_str!("app/game.js"),
+    include_str!("app/standings.js"),
     include_str!("app/tournament.js"),
     include_str!("app/home.js"),
     include_str!("app/app.js"),
@@ -127,10 +131,16 @@ async fn start(State(site): Shared, Json(wish): Json<Wish>) -> Answer<Json<Value
 #[derive(Deserialize)]
 #[serde(tag = "order", rename_all = "snake_case")]
 enum Order {
-    Play { turn: usize, square: String },
+    Play {
+        turn: usize,
+        #[serde(rename = "move")]
+        chosen: String,
+    },
     Resign,
     Stop,
-    TakeUp { pause: bool },
+    TakeUp {
+        pause: bool,
+    },
 }
 
 /// An order that comes too late is no error: its page will soon show why.
@@ -141,7 +151,7 @@ async fn order(
 ) -> Answer<Json<Value>> {
     let hosted = site.lobby.live(&run).filter(|live| live.is_hosted()).ok_or(Missing);
     let taken = match order {
-        Order::Play { turn, square } => hosted?.play(turn, &square),
+        Order::Play { turn, chosen } => hosted?.play(turn, &chosen),
         Order::Resign => hosted?.resign(),
         Order::Stop => hosted?.dismiss(),
         Order::TakeUp { .. } if site.lobby.is_playing(&run) => false,

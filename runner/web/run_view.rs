@@ -52,7 +52,7 @@ impl Scoreboard {
             );
             let schedule = Schedule::of(plan);
             in_play.extend(positions.into_iter().map(|(id, position)| {
-                json!({ "id": id, "players": schedule.players_of(id).map(|player| plan.players[player].label()), "position": position })
+                json!({ "id": id, "players": Vec::from_iter(schedule.entrants_of(id).iter().map(|it| it.label())), "position": position })
             }));
         }
         let goes_on = !has_ended && view["games"] != view["planned_games"];
@@ -80,8 +80,9 @@ impl Scoreboard {
         let view = json!({
             "games": summary.games,
             "planned_games": summary.planned_games,
-            "sprt": summary.sprt.as_ref().map(ToString::to_string),
-            "standings": summary.standings,
+            "sprt": summary.sprt().map(ToString::to_string),
+            "game": plan.game.name(),
+            "standings": json!(summary.table)["standings"],
             "recent": Vec::from_iter(recent.iter().map(outcome)),
         });
         let due = Instant::now() + (started.elapsed() * REST).max(Duration::from_millis(200));

@@ -95,6 +95,14 @@ def constraint_of(body: Json) -> str | None:
     return "grammar" if "grammar" in body else kinds.get(asked)
 
 
+def first_answer(body: Json) -> Json:
+    """The first that the request's schema allows; without one, a square."""
+    schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
+    if schema is None:
+        return {"move": "A1"}
+    return {key: field["enum"][0] for key, field in schema["properties"].items()}
+
+
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_: Any) -> None:
         pass
@@ -126,7 +134,7 @@ class Handler(BaseHTTPRequestHandler):
         content = body["messages"][0]["content"]
         has_image = isinstance(content, list)
         text: str = content[1]["text"] if has_image else content
-        is_board = "colour is" not in text if has_image else "A B C D" in text
+        is_board = "colour is" not in text if has_image else "A B C D" in text or "0 1 2 3" in text
         kind = "board" if is_board else "probe"
         entry = {"kind": kind, "stranger": is_stranger, "headers": dict(self.headers)}
         append(model.with_suffix(".requests"), entry | {"body": body, "process": os.getpid()})
@@ -173,7 +181,7 @@ class Handler(BaseHTTPRequestHandler):
         if kind == "board":
             url = content[0]["image_url"]["url"] if has_image else None
             return self.answer_board(url, text, number)
-        self.answer_probe(has_image, constraint_of(body))
+        self.answer_probe(has_image, body)
 
     def answer_board(self, url: str | None, text: str, number: int) -> None:
         if '{"black"' in text or '{"rows"' in text:
@@ -189,9 +197,10 @@ class Handler(BaseHTTPRequestHandler):
         square = random.Random(number).choice(untried) if nature else untried[0]
         self.say(json.dumps({"move": square}))
 
-    def answer_probe(self, has_image: bool, constraint: str | None) -> None:
+    def answer_probe(self, has_image: bool, body: Json) -> None:
+        constraint = constraint_of(body)
         if constraint in orders.get("obeys", ["schema"]):
-            self.say('{"move": "A1"}')
+            self.say(json.dumps(first_answer(body)))
         elif constraint == "schema":
             self.send(400, {"error": {"message": "Failed to initialize samplers"}})
         else:

@@ -171,7 +171,7 @@ fn a_models_rejections_restart_and_fallback_appear_as_they_happen() {
         let site = Site::start(&lab, "serve");
         browser.visit(&site.url(), size);
         browser.choose(&[("black", "seer"), ("white", "human")]);
-        browser.click("#rings");
+        browser.click("#aid");
         browser.click("#start");
         browser.wait_for(".mind h3", "attempt 1");
         browser.wait_for(".seat b", "seer [rings]");

@@ -22,5 +22,6 @@ mod shards;
 mod site;
 mod sprt;
 mod supervisor;
+mod tetris;
 mod tournaments;
 mod vision;

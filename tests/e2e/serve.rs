@@ -103,7 +103,7 @@ fn a_move_counts_once_and_a_stopped_game_is_taken_up_where_it_stood() {
     let run = site.start_game(["human", "human"]);
     let play = |site: &Site, turn: u32, square: &str| {
         site.follow(&run).find(awaits_a_move).unwrap();
-        site.order(&run, json!({ "order": "play", "turn": turn, "square": square }))
+        site.order(&run, json!({ "order": "play", "turn": turn, "move": square }))
     };
     let taken =
         [play(&site, 0, "a1"), play(&site, 0, "f5"), play(&site, 0, "d6"), play(&site, 1, "d6")];
@@ -173,7 +173,7 @@ fn a_hundred_viewers_are_served_and_stalled_ones_hold_nothing_up() {
     let run = site.start_game(["human", "random"]);
     let mut viewers = Vec::from_iter((0..100).map(|_| site.follow(&run)));
     assert!(viewers.iter_mut().all(|views| views.any(|view| awaits_a_move(&view))));
-    site.order(&run, json!({ "order": "play", "turn": 0, "square": "f5" }));
+    site.order(&run, json!({ "order": "play", "turn": 0, "move": "f5" }));
     assert!(viewers.iter_mut().all(|views| views.any(|view| view["frames"][0]["move"] == "f5")));
     site.order(&run, json!({ "order": "resign" }));
     assert!(viewers.into_iter().all(|views| views.last().unwrap()["result"]["end"] == "resign"));

@@ -6,7 +6,7 @@ use aireversi_protocol::{NewGame, Reply, Request};
 
 use super::sparring::fault;
 use super::{Examination, Outcome};
-use crate::arbiter::{End, Fault, Player};
+use crate::arbiter::{End, Fault, Player, result_word};
 use crate::host::line::LinePlayer;
 
 /// How long past its limit a player is listened to, to learn whether it was only slow.
@@ -57,7 +57,7 @@ impl Examination<'_, LinePlayer<'_>> {
     async fn unknown_lines(&mut self) -> Outcome {
         self.player.queue("greetings from a later version");
         self.sparring.first_move(&mut self.player).await?;
-        self.player.end_game("draw").await;
+        self.player.end_game(result_word(self.sparring.game, None, 0)).await;
         Ok(None)
     }
 

@@ -48,7 +48,9 @@ impl<P: Player> Examination<'_, P> {
     async fn whole_games(&mut self) -> Option<()> {
         for (seat, side) in self.sparring.game.sides().iter().enumerate() {
             let played = self.sparring.whole_game(&mut self.player, seat).await;
-            self.note(&format!("plays a whole game as {side}"), played).await?;
+            let role =
+                if self.sparring.game.is_solo() { String::new() } else { format!(" as {side}") };
+            self.note(&format!("plays a whole game{role}"), played).await?;
         }
         Some(())
     }

@@ -2,16 +2,19 @@
 
 use std::time::Duration;
 
-use aireversi_games::{Game, Move, Position, Rng, Seat, Status};
+use aireversi_games::{Ballot, Game, Move, Position, Rng, Seat, Status};
 use aireversi_protocol::{Answer, Go, NewGame, Reason, Rejection};
 
 use super::Outcome;
-use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Timekeeper};
+use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Timekeeper, result_word};
 use crate::host::info;
 use crate::plan::{Clock, Entrant, OnFailure, Protocol, Time};
 
 /// What a player without a clock of its own is told. It is still allowed the default time.
 const BRISK_MOVETIME: Duration = Duration::from_millis(50);
+
+/// A game that has not ended by then is stopped.
+const MOST_TURNS: usize = 130;
 
 pub struct Sparring<'a> {
     pub game: &'a dyn Game,
@@ -56,6 +59,7 @@ impl<'a> Sparring<'a> {
         let winner = loop {
             let turn = match self.position.status() {
                 Status::Over { winner } => break winner,
+                _ if self.history.len() == MOST_TURNS => break None,
                 Status::MustPass(mover) => {
                     self.position.pass();
                     (mover, None)
@@ -71,9 +75,7 @@ impl<'a> Sparring<'a> {
             };
             self.history.push(turn);
         };
-        player
-            .end_game(winner.map_or("draw", |won| if won == seat { "win" } else { "loss" }))
-            .await;
+        player.end_game(result_word(self.game, winner, seat)).await;
         let overran = self.is_brisk() && self.slowest > BRISK_MOVETIME + Clock::DEFAULT.margin.0;
         Ok(overran.then(|| {
             format!(
@@ -91,6 +93,7 @@ impl<'a> Sparring<'a> {
     /// Its legal move; `None` if it resigns, or fails and is allowed a fallback.
     async fn turn(&mut self, player: &mut dyn Player, seat: Seat) -> Result<Option<Move>, Failure> {
         let picture = self.entrant.view.map(|view| self.position.picture(&view).png());
+        let ballot = Ballot::new(self.game, &*self.position, self.entrant.view.as_ref());
         let mut rejected = Vec::new();
         while rejected.len() < self.entrant.attempts as usize {
             let mut go = Go {
@@ -107,6 +110,7 @@ impl<'a> Sparring<'a> {
                     game: None,
                     side,
                     observation,
+                    facts: &self.position.facts(),
                     rejected: &rejected,
                     go,
                     limit: self.clock.limit(),
@@ -115,19 +119,19 @@ impl<'a> Sparring<'a> {
             self.slowest = self.slowest.max(response.used);
             self.dropped_info |= response.info.contains_key(info::DROPPED);
             self.clock.charge(response.used);
-            let chosen = match &response.answer {
-                Answer::Move(text) => self.game.parse_move(text),
+            let vote = match &response.answer {
+                Answer::Move(text) => ballot.read(text),
                 Answer::Unreadable(_) => None,
                 Answer::Resign => return Ok(None),
                 _ => return Err(fault("claimed an outage, which only a player with a model may")),
             };
-            rejected.push(match chosen {
-                Some(chosen) if self.position.is_legal(chosen) => {
+            rejected.push(match vote {
+                Some(vote) if let Some(chosen) = vote.legal_in(&*self.position) => {
                     self.clock.end_turn();
                     return Ok(Some(chosen));
                 }
-                Some(chosen) => {
-                    Rejection { attempted: chosen.to_string(), reason: Reason::Illegal }
+                Some(vote) => {
+                    Rejection { attempted: vote.word.into_owned(), reason: Reason::Illegal }
                 }
                 None => Rejection { attempted: "-".to_owned(), reason: Reason::Unreadable },
             });
@@ -135,7 +139,14 @@ impl<'a> Sparring<'a> {
         match self.entrant.on_failure {
             OnFailure::Random => Ok(None),
             OnFailure::Forfeit => {
-                Err(fault("answered with none of the legal moves; a move is one word, such as d3"))
+                let example = if self.entrant.has_choices() {
+                    "1"
+                } else {
+                    self.position.legal_moves()[0].name()
+                };
+                Err(fault(&format!(
+                    "answered with none of the legal moves; a move is one word, such as {example}"
+                )))
             }
         }
     }

@@ -16,7 +16,7 @@ use super::assessment::Assessment;
 use super::sheet::{Plot, Sheet};
 use super::{Report, Summary};
 use crate::record::{Incident, IncidentKind};
-use crate::text::{percent, printable};
+use crate::text::{capitalised, percent, printable};
 use replay::Reel;
 
 const MOST_INCIDENTS: usize = 200;
@@ -32,7 +32,9 @@ pub const VIEWER_STYLE: &str =
 pub const VIEWER_SCRIPT: &str = concat!(
     include_str!("viewer/dom.js"),
     include_str!("viewer/words.js"),
-    include_str!("viewer/board.js"),
+    include_str!("viewer/reversi.js"),
+    include_str!("viewer/tetris.js"),
+    include_str!("viewer/faces.js"),
     include_str!("viewer/graph.js"),
     include_str!("viewer/panel.js"),
     include_str!("viewer/viewer.js"),
@@ -64,7 +66,7 @@ struct Page<'a> {
 
 struct ErrorMap<'a> {
     player: &'a str,
-    columns: Vec<char>,
+    columns: &'a str,
     rows: Vec<&'a [f64]>,
 }
 
@@ -76,11 +78,12 @@ impl Report {
             Summary::Probe(summary) => (summary.extent(), Vec::new(), 0),
         };
         let reel = Reel::of(&self.agenda, &self.replays, (played, patience), &mut self.grades)?;
-        let reel = (!reel.is_empty()).then(|| (reel.selection.clone(), reel.json(&self.grades)));
+        let reel = (!reel.is_empty())
+            .then(|| (reel.selection.clone(), reel.json(self.agenda.game().name(), &self.grades)));
         let error_maps = self.players.iter().filter_map(|player| {
             let errors = &player.controls.reading.as_ref()?.accuracy.as_ref()?.errors;
-            let width = self.agenda.game().columns();
-            let (columns, rows) = (('A'..).take(width).collect(), errors.chunks(width).collect());
+            let columns = self.agenda.game().outline().columns;
+            let rows = errors.chunks(columns.len()).collect();
             Some(ErrorMap { player: &player.label, columns, rows })
         });
         let is_routine =
@@ -120,6 +123,14 @@ impl Report {
     fn title(&self) -> String {
         let names = Vec::from_iter(self.agenda.players().iter().map(|player| player.name.as_str()));
         match &self.summary {
+            Summary::Tournament(_) if self.agenda.game().is_solo() => {
+                let who = if names.len() <= MOST_NAMED {
+                    names.join(", ")
+                } else {
+                    format!("{} players", names.len())
+                };
+                format!("{}: {who}", capitalised(self.agenda.game().name()))
+            }
             Summary::Tournament(_) if names.len() == 2 => names.join(" against "),
             Summary::Tournament(_) => format!("A tournament of {} players", names.len()),
             Summary::Probe(_) if names.len() <= MOST_NAMED => {

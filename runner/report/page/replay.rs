@@ -19,12 +19,18 @@ use crate::text::{counted, printable};
 /// Nothing is added to a page past these, so that it stays quick to write and to open.
 const MOST_BYTES: usize = 8 << 20;
 const MOST_TRIALS: usize = 3000;
+/// Of a longer game only the end is shown, unless the user asks for it.
+const MOST_TURNS: usize = 200;
+/// What a frame's position and grade take, roughly.
+const FRAME_BYTES: usize = 800;
 
 #[derive(Serialize)]
 struct Replay {
     id: Option<u64>,
     title: String,
     outcome: String,
+    /// The turns before its first frame.
+    skipped: usize,
     frames: Vec<Frame>,
 }
 
@@ -60,7 +66,7 @@ impl Reel {
     }
 
     /// With the grades of its positions, written so that it can stand inside a script element.
-    pub fn json(self, grades: &Grades) -> String {
+    pub fn json(self, game: &str, grades: &Grades) -> String {
         let frames = self.replays.iter().flat_map(|replay| &replay.frames);
         let positions = Vec::from_iter(
             frames.filter(|frame| frame.side.is_some()).map(|frame| &frame.position),
@@ -69,7 +75,7 @@ impl Reel {
         let graded = BTreeMap::from_iter(
             positions.into_iter().filter_map(|position| Some((position, grades.get(position)?))),
         );
-        let all = json!({ "replays": self.replays, "grades": graded, "pictures": self.pictures.into_urls() });
+        let all = json!({ "game": game, "replays": self.replays, "grades": graded, "pictures": self.pictures.into_urls() });
         all.to_string().replace('<', "\\u003c")
     }
 
@@ -79,7 +85,7 @@ impl Reel {
 
     /// Takes a frame's picture, and counts its text.
     fn admit(&mut self, frame: Frame, folder: &Path) -> Frame {
-        self.text_bytes += json!(frame.attempts).to_string().len();
+        self.text_bytes += FRAME_BYTES + json!(frame.attempts).to_string().len();
         frame.picture.iter().for_each(|name| self.pictures.add(folder, name));
         frame
     }
@@ -92,19 +98,23 @@ impl Reel {
         grades: &mut Grades,
     ) -> anyhow::Result<()> {
         let (schedule, started) = (Schedule::of(plan), Instant::now());
-        let mut ungraded = 0;
+        let (mut ungraded, mut is_cut) = (0, false);
         let is_hurried = || played > games.len() as u64 && started.elapsed() >= patience;
         for (is_wanted, Shelved { folder, bookmark }) in games {
             if !is_wanted && self.is_full() {
                 break;
             }
             bookmark.read(|game: GameRecord| {
-                let (id, mut frames) = (game.result.id, Vec::new());
-                let labels = schedule.players_of(id).map(|player| plan.players[player].label());
+                let (id, mut frames, mut turn) = (game.result.id, Vec::new(), 0);
+                let labels = Vec::from_iter(schedule.entrants_of(id).iter().map(|it| it.label()));
+                let skipped =
+                    if *is_wanted { 0 } else { game.turns.len().saturating_sub(MOST_TURNS) };
+                is_cut |= skipped > 0;
                 let last = Moment::each_of_game((plan, &schedule), &game, |moment| {
-                    frames.push(
-                        self.admit(Frame::of(plan.game, &labels[moment.seat], moment), folder),
-                    );
+                    turn += 1;
+                    if turn > skipped {
+                        frames.push(self.admit(Frame::of(plan.game, moment), folder));
+                    }
                     Ok(())
                 })?;
                 if is_hurried() {
@@ -120,6 +130,7 @@ impl Reel {
                     id: Some(id),
                     title,
                     outcome: printable(&Vec::from_iter(outcome).join("\n")),
+                    skipped,
                     frames,
                 });
                 Ok(())
@@ -134,6 +145,11 @@ impl Reel {
                  games, those of players that see a picture first. To add another, run `report --game ID`."
             ),
         };
+        if is_cut {
+            self.selection += &format!(
+                " Of a long game, these are the last {MOST_TURNS} turns; `report --game ID` shows it whole."
+            );
+        }
         if ungraded > 0 {
             self.selection += &format!(
                 " To save time, {ungraded} of them are not graded yet; `report` grades them."
@@ -153,11 +169,9 @@ impl Reel {
             }
             (positions, count) = (positions + 1, count + of_position.len());
             for (Errand { player, task, .. }, Shelved { folder, bookmark }) in of_position {
-                let label = probe.players[*player].label();
                 let frame = bookmark.read(|trial: Trial| {
-                    let mut frame = Moment::of_trial(probe, &trial, |moment| {
-                        Frame::of(probe.game, &label, moment)
-                    })?;
+                    let mut frame =
+                        Moment::of_trial(probe, &trial, |moment| Frame::of(probe.game, moment))?;
                     if *task == Task::Read {
                         frame.attempts = vec![as_shown(trial.reading_attempt())];
                         frame.read = Some(trial.read.unwrap_or_default());
@@ -178,6 +192,7 @@ impl Reel {
                 id: None,
                 title: format!("{}: {doing}", probe.players[player].label()),
                 outcome: String::new(),
+                skipped: 0,
                 frames,
             }
         }));

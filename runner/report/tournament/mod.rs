@@ -1,8 +1,9 @@
 //! The results of a tournament.
 
+mod duels;
 mod missing;
 mod selection;
-mod sheets;
+mod solo;
 mod summary;
 mod tally;
 
@@ -10,6 +11,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 pub use summary::Summary;
+use summary::Table;
 
 use super::Replays;
 use super::assessment::{Assessment, ControlResults};
@@ -29,8 +31,7 @@ pub fn standings(
     let mut tally = tally::Tally::new(plan);
     read_games(folder, plan, |game: GameResult, _| {
         each(&game);
-        tally.add(game);
-        Ok(())
+        tally.add(game)
     })?;
     Ok(Summary::of(plan, tally, &HashMap::new(), &[]))
 }
@@ -48,10 +49,10 @@ pub fn study(
             if !tally.counted.contains(game.id) {
                 selection.consider(&game, tally.schedule.players_of(game.id), folder, &bookmark);
             }
-            tally.add(game);
-            Ok(())
+            tally.add(game)
         })?;
     }
+    let summary = Summary::of(plan, tally, restarts, shards);
     let (schedule, mut assessments) = (Schedule::of(plan), Vec::new());
     for (index, player) in
         plan.players.iter().enumerate().filter(|(_, player)| player.is_assessed())
@@ -61,7 +62,7 @@ pub fn study(
             bookmark.read(|game: GameRecord| {
                 Moment::each_of_game((plan, &schedule), &game, |moment| {
                     turns.extend(
-                        (moment.player == player.name && moment.was_asked())
+                        (moment.player.name == player.name && moment.was_asked())
                             .then(|| Turn::of(plan.game, moment)),
                     );
                     Ok(())
@@ -70,13 +71,23 @@ pub fn study(
         }
         grades
             .add(turns.iter().filter(|turn| turn.own.is_some()).map(|turn| turn.position.clone()));
-        let playing =
-            Playing::of(plan.game, &turns, player.attempts, (&Elsewhere::of_games(&turns), grades));
-        assessments.push(Assessment::of(player, playing, ControlResults::default()));
+        let elsewhere = Elsewhere::of_games(plan.game, &turns, grades);
+        let playing = Playing::of(
+            plan.game,
+            &turns,
+            (player.view.as_ref(), player.attempts),
+            (&elsewhere, grades),
+        );
+        let placing = match &summary.table {
+            Table::Solo(solo) => solo.placing(&player.name),
+            Table::Duels(_) => None,
+        };
+        assessments.push(Assessment::of(
+            plan.game,
+            player,
+            playing,
+            ControlResults { placing, ..Default::default() },
+        ));
     }
-    Ok((
-        Summary::of(plan, tally, restarts, shards),
-        assessments,
-        Replays::Games(selection.replays()?),
-    ))
+    Ok((summary, assessments, Replays::Games(selection.replays()?)))
 }

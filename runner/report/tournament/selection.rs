@@ -57,15 +57,15 @@ impl<'a> Selection<'a> {
     pub fn consider(
         &mut self,
         game: &GameResult,
-        players: [usize; 2],
+        mut players: impl Iterator<Item = usize> + Clone,
         folder: &Path,
         bookmark: &Bookmark,
     ) {
         let (id, entrants) = (game.id, &self.plan.players);
         let shelved = || Shelved { folder: folder.to_owned(), bookmark: bookmark.clone() };
         self.wanted.entry(id).and_modify(|place| *place = Some(shelved()));
-        for player in players {
-            if game.end.is_forfeit() && game.winner.as_ref() != Some(&entrants[player].name) {
+        for (seat, player) in players.clone().enumerate() {
+            if game.culprit() == Some(seat) {
                 let first =
                     self.forfeits.entry((player, game.end)).or_insert_with(|| (id, shelved()));
                 if id < first.0 {
@@ -81,7 +81,7 @@ impl<'a> Selection<'a> {
                 keep_least(&mut self.assessed[player], most, id, || bookmark.clone());
             }
         }
-        let is_plain = !players.iter().any(|&player| entrants[player].is_assessed());
+        let is_plain = !players.any(|player| entrants[player].is_assessed());
         keep_least(&mut self.earliest, MOST_REPLAYS, (is_plain, id), shelved);
     }
 

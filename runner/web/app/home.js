@@ -5,7 +5,7 @@ const ENGINE = "/engine";
 
 /** @returns {Wish | null} */
 function lastWish() {
-  return JSON.parse(localStorage.getItem("wish") ?? "null");
+  return JSON.parse(localStorage.getItem("last-game") ?? "null");
 }
 
 /**
@@ -14,13 +14,13 @@ function lastWish() {
  */
 async function startGame(wish) {
   const { run } = await ask("/games", wish);
-  localStorage.setItem("wish", JSON.stringify(wish));
+  localStorage.setItem("last-game", JSON.stringify(wish));
   location.hash = linkTo(run, 0);
 }
 
 class SideChoice {
   /**
-   * @param {"black" | "white"} side
+   * @param {Side} side
    * @param {Listing[]} players
    * @param {string} first
    */
@@ -34,11 +34,12 @@ class SideChoice {
       );
       return own.length > 0 && html("optgroup", { label }, ...own.map(({ name }) => option(name)));
     };
+    const hasLevels = players.some(({ name }) => LEVELS.includes(name));
     this.who = html(
       "select",
       { id: side },
       option("human", t("You", "あなた")),
-      option(ENGINE, t("The engine", "エンジン")),
+      hasLevels && option(ENGINE, t("The engine", "エンジン")),
       group(t("Models", "モデル"), true),
       group(t("Other players", "その他"), false),
     );
@@ -50,7 +51,11 @@ class SideChoice {
     );
     this.level.value = LEVELS.includes(first) ? first : "intermediate";
     this.who.value =
-      players.some(({ name }) => name === first) && !LEVELS.includes(first) ? first : ENGINE;
+      players.some(({ name }) => name === first) && !LEVELS.includes(first)
+        ? first
+        : hasLevels
+          ? ENGINE
+          : "human";
     this.about = html("p", { class: "about" });
     const label = html("label", { for: side }, sideChip(side), sideWord(side));
     this.root = html(
@@ -86,16 +91,44 @@ class SideChoice {
  * @returns {HTMLElement}
  */
 function newGameForm(players) {
-  const last = lastWish() ?? { players: ["human", "intermediate"], rings: false, pause: false };
-  const [black, white] = [
-    new SideChoice("black", players, last.players[0]),
-    new SideChoice("white", players, last.players[1]),
-  ];
-  const [rings, pause] = [
-    html("input", { type: "checkbox", id: "rings" }),
+  const last = lastWish() ?? {
+    game: "reversi",
+    players: ["human", "intermediate"],
+    aid: false,
+    pause: false,
+  };
+  const options = Object.entries(FACES).map(([value, { title }]) =>
+    html("option", { value }, title),
+  );
+  const games = html("select", { id: "game", "aria-label": t("Game", "ゲーム") }, ...options);
+  games.value = last.game;
+  const game = () => /** @type {GameName} */ (games.value);
+  const [sides, aidWords] = [html("div"), html("span")];
+  /** @type {SideChoice[]} */
+  let choices = [];
+  const seat = () => {
+    const able = players.filter(({ plays }) => plays?.includes(game()) ?? true);
+    const usual = game() === last.game ? last.players : ["human", "intermediate"];
+    choices = FACES[game()].sides.map(
+      (side, index) => new SideChoice(side, able, usual[index] ?? ""),
+    );
+    sides.replaceChildren(...choices.map((choice) => choice.root));
+    aidWords.textContent = {
+      reversi: t(
+        "Ring the legal squares in the model's picture",
+        "モデルに見せる画像で、打てるマスに印を付ける",
+      ),
+      tetris: t(
+        "Show the model every placement, numbered",
+        "モデルにすべての置き方を番号付きで見せる",
+      ),
+    }[game()];
+  };
+  const [aid, pause] = [
+    html("input", { type: "checkbox", id: "aid" }),
     html("input", { type: "checkbox", id: "pause" }),
   ];
-  [rings.checked, pause.checked] = [last.rings, last.pause];
+  [aid.checked, pause.checked] = [last.aid, last.pause];
   const [start, trouble] = [
     html("button", { class: "primary", id: "start" }, t("Start the game", "対局開始")),
     html("div"),
@@ -103,18 +136,9 @@ function newGameForm(players) {
   const form = html(
     "form",
     { class: "card new-game" },
-    html("h1", {}, t("New game", "新しい対局")),
-    black.root,
-    white.root,
-    html(
-      "label",
-      { class: "switch" },
-      rings,
-      t(
-        "Ring the legal squares in the model's picture",
-        "モデルに見せる画像で、打てるマスに印を付ける",
-      ),
-    ),
+    html("div", { class: "heading actions" }, html("h1", {}, t("New game", "新しい対局")), games),
+    sides,
+    html("label", { class: "switch" }, aid, aidWords),
     html(
       "label",
       { class: "switch" },
@@ -125,10 +149,12 @@ function newGameForm(players) {
     trouble,
   );
   const refresh = (/** @type {Event | undefined} */ event) => {
-    const chosen = [black.refresh(), white.refresh()];
-    rings.disabled = chosen.every((listing) => typeof listing?.rings !== "boolean");
+    if (event === undefined || event.target === games) seat();
+    if (event?.target === games) aid.checked = false;
+    const chosen = choices.map((choice) => choice.refresh());
+    aid.disabled = chosen.every((listing) => !listing?.view);
     if (event?.target instanceof HTMLSelectElement)
-      rings.checked ||= chosen.some((listing) => listing?.rings);
+      aid.checked ||= chosen.some((listing) => hasAid(listing?.view, game()));
     trouble.replaceChildren();
   };
   form.addEventListener("change", refresh);
@@ -136,8 +162,9 @@ function newGameForm(players) {
     event.preventDefault();
     start.disabled = true;
     const wish = {
-      players: /** @type {[string, string]} */ ([black.name, white.name]),
-      rings: rings.checked,
+      game: game(),
+      players: choices.map(({ name }) => name),
+      aid: aid.checked,
       pause: pause.checked,
     };
     await startGame(wish).catch((why) => trouble.replaceChildren(problem(why)));
@@ -151,7 +178,7 @@ function newGameForm(players) {
  * @param {ListedRun} run
  * @returns {HTMLElement}
  */
-function runRow({ name, kind, started, players, result, is_playing }) {
+function runRow({ name, kind, game, started, players, result, is_playing }) {
   const href = {
     game: linkTo(name, 0),
     tournament: linkTo(name),
@@ -175,7 +202,13 @@ function runRow({ name, kind, started, players, result, is_playing }) {
   return html(
     "li",
     {},
-    html("a", { href }, html("small", {}, when), html("b", {}, title), html("span", {}, state)),
+    html(
+      "a",
+      { href },
+      html("small", {}, when),
+      html("b", {}, game === "reversi" ? title : `${FACES[game].title}: ${title}`),
+      html("span", {}, state),
+    ),
   );
 }
 

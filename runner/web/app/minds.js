@@ -11,9 +11,10 @@ function figure(title, value) {
 
 /**
  * @param {Frame | undefined} frame Its last turn.
+ * @param {boolean} canSolve
  * @returns {Child[]}
  */
-function engineFigures(frame) {
+function engineFigures(frame, canSolve) {
   const { depth, nodes, score, exact } = /** @type {Partial<Attempt>} */ (
     frame?.attempts.at(-1) ?? {}
   );
@@ -41,12 +42,13 @@ function engineFigures(frame) {
       "dl",
       { class: "figures" },
       figure(t("Depth", "深さ"), whole(depth)),
-      figure(t("Nodes", "ノード数"), whole(nodes)),
+      canSolve && figure(t("Nodes", "ノード数"), whole(nodes)),
       figure(t("Evaluation", "評価値"), value),
-      figure(
-        t("Solved", "読み切り"),
-        exact === true ? t("yes", "済み") : frame ? t("no", "未了") : "–",
-      ),
+      canSolve &&
+        figure(
+          t("Solved", "読み切り"),
+          exact === true ? t("yes", "済み") : frame ? t("no", "未了") : "–",
+        ),
     ),
   ];
 }
@@ -80,19 +82,21 @@ class Mind {
   /**
    * @param {string} run
    * @param {Seated} player
-   * @param {0 | 1} seat
+   * @param {number} seat
+   * @param {Side} side
    */
-  constructor(run, player, seat) {
+  constructor(run, player, seat, side) {
     this.run = run;
     this.player = player;
     this.seat = seat;
+    this.side = side;
     /** @type {number | undefined} One of its turns, which the viewer has picked to look at. */
     this.pinned = undefined;
     this.redraw = () => {};
     this.server = new Slot({ class: "server" });
     this.strip = new Slot({ class: "strip" });
     this.body = new Slot({ class: "panel" });
-    const title = html("h2", {}, sideChip(SIDES[seat]), nameOf(player.label, []));
+    const title = html("h2", {}, sideChip(side), nameOf(player.label, []));
     const heading = html("div", { class: "heading" }, title, this.server.root);
     this.root = html(
       "section",
@@ -110,10 +114,10 @@ class Mind {
    */
   show(frames, view, now) {
     this.redraw = () => this.show(frames, view, now);
-    const side = SIDES[this.seat];
+    const { side } = this;
     const turns = frames.filter((frame) => frame.side === side && frame.ms !== null);
-    if (this.player.kind !== "model" && this.player.rings === null) {
-      this.body.fill(turns.length, () => engineFigures(turns.at(-1)));
+    if (this.player.kind !== "model" && this.player.view === null) {
+      this.body.fill(turns.length, () => engineFigures(turns.at(-1), side !== "solo"));
       return;
     }
     const server = view.servers?.[this.seat];

@@ -1,8 +1,5 @@
 // Pieces that several scenes use.
 
-/** @type {["black", "white"]} */
-const SIDES = ["black", "white"];
-
 /**
  * @param {string} run
  * @param {number} [game]
@@ -50,14 +47,35 @@ function nameOf(name, players) {
 }
 
 /**
+ * @param {Seated[]} players
+ * @param {number} seat
+ * @returns {string}
+ */
+function seatedName(players, seat) {
+  return nameOf(
+    players[seat]?.label ?? "",
+    players.map(({ name }) => name),
+  );
+}
+
+/**
+ * @param {PictureView | null | undefined} view
+ * @param {GameName} game
+ * @returns {boolean}
+ */
+function hasAid(view, game) {
+  return Boolean(game === "tetris" ? view?.choices : view?.legal_marks);
+}
+
+/**
  * @param {Outcome} outcome
  * @returns {string}
  */
-function outcomeWords({ score, winner, end, players }) {
+function outcomeWords({ score, winner, end, players, metrics }) {
   const discs = `${Math.max(...score)}–${Math.min(...score)}`;
-  if (winner === null) return t(`Drawn, ${discs}`, `${discs}で引き分け`);
-  const [victor, loser] = [winner, players.find((name) => name !== winner) ?? ""].map((name) =>
-    nameOf(name, players),
+  if (winner === null && players.length > 1) return t(`Drawn, ${discs}`, `${discs}で引き分け`);
+  const [victor, loser] = [winner ?? "", players.find((name) => name !== winner) ?? ""].map(
+    (name) => nameOf(name, players),
   );
   const why = {
     finished: discs,
@@ -67,6 +85,12 @@ function outcomeWords({ score, winner, end, players }) {
     crash: t(`${loser} crashed`, `${loser}がクラッシュ`),
     protocol: t(`${loser} broke the protocol`, `${loser}のプロトコル違反`),
   }[end];
+  if (winner === null) {
+    const figures = Object.entries(metrics).map(([name, count]) =>
+      t(`${count} ${count === 1 ? name.slice(0, -1) : name}`, `${term(name)} ${count}`),
+    );
+    return figures.join(t(", ", "、")) + (end === "finished" ? "" : t(` (${why})`, `（${why}）`));
+  }
   return t(
     `${victor} ${victor === "You" ? "win" : "wins"}: ${why.replace(/^You /, "you ")}`,
     `${victor}の勝ち（${why}）`,

@@ -67,13 +67,13 @@ class PlayBoard {
 
   /**
    * @param {string} position
-   * @param {{ legal: string[], last: string | null | undefined, rejected: (string | undefined)[] }} marks
+   * @param {Marks} marks
    */
   show(position, { legal, last, rejected }) {
     this.root.dataset.turn = position.endsWith("X") ? "black" : "white";
     this.cells.forEach((cell, index) => {
       const square = squareName(index);
-      const disc = { X: SIDES[0], O: SIDES[1] }[position[index] ?? ""];
+      const disc = REVERSI.sides["XO".indexOf(position[index] ?? "-")];
       const isLegal = legal.includes(square);
       // A new disc is put down, and only an old one turns.
       cell.classList.toggle("placed", disc !== undefined && (cell.dataset.disc ?? "") === "");

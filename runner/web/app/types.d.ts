@@ -2,20 +2,29 @@
 
 type Kind = "human" | "model" | "program";
 
+/** Of a player that sees a picture. */
+interface PictureView {
+  legal_marks: boolean;
+  choices: boolean;
+}
+
 interface Listing {
   name: string;
   source: string;
   description: string | null;
   problem: string | null;
   kind: Kind | null;
-  /** Null if it sees no picture. */
-  rings: boolean | null;
+  /** Null if it may know any game. */
+  plays: GameName[] | null;
+  view: PictureView | null;
 }
 
 interface Outcome {
   id: number;
-  players: [string, string];
-  score: [number, number];
+  players: string[];
+  score: number[];
+  /** Of a solo game. */
+  metrics: Record<string, number>;
   winner: string | null;
   end: "finished" | "resign" | "illegal" | "timeout" | "crash" | "protocol";
 }
@@ -23,6 +32,7 @@ interface Outcome {
 interface ListedRun {
   name: string;
   kind: "game" | "tournament" | "probe";
+  game: GameName;
   started: string;
   players: string[];
   result: Outcome | null;
@@ -37,8 +47,9 @@ interface Home {
 }
 
 interface Wish {
-  players: [string, string];
-  rings: boolean;
+  game: GameName;
+  players: string[];
+  aid: boolean;
   pause: boolean;
 }
 
@@ -46,7 +57,7 @@ interface Seated {
   name: string;
   label: string;
   kind: Kind;
-  rings: boolean | null;
+  view: PictureView | null;
 }
 
 interface ServerState {
@@ -57,7 +68,10 @@ interface ServerState {
 
 interface GameView {
   state: "starting" | "playing" | "finished" | "stopped";
-  players: [Seated, Seated];
+  game: GameName;
+  players: Seated[];
+  start: Frame;
+  max_pieces: number | null;
   is_single: boolean;
   is_saved: boolean;
   /** These frames replace the viewer's from this one on. */
@@ -80,24 +94,33 @@ interface Standing {
   name: string;
   aids?: string[];
   games: number;
-  wins: number;
-  draws: number;
-  losses: number;
   forfeits: number;
-  elo: number | null;
-  elo_low: number | null;
-  elo_high: number | null;
   own_moves?: { rate: number; rate_low: number; rate_high: number; chance: number };
 }
 
+interface RatedStanding extends Standing {
+  wins: number;
+  draws: number;
+  losses: number;
+  elo: number | null;
+  elo_low: number | null;
+  elo_high: number | null;
+}
+
+/** A mean for each metric, with `NAME_low` and `NAME_high`. */
+type Figures = Record<string, unknown>;
+
+type SoloStanding = Standing & Figures & { against: Record<string, Figures | undefined> };
+
 interface RunView {
+  game: GameName;
   games: number;
   planned_games: number;
   /** How its SPRT stands, if it is one. */
   sprt: string | null;
   standings: Standing[];
   recent: Outcome[];
-  in_play: { id: number; players: [string, string]; position: string }[];
+  in_play: { id: number; players: string[]; position: string }[];
   is_playing: boolean;
   is_last: boolean;
 }
@@ -106,4 +129,14 @@ interface RunView {
 interface Scene {
   root: HTMLElement;
   close?: () => void;
+}
+
+/** What a board that is played on shows beside the position. */
+interface Marks {
+  /** Empty unless a person may move now. */
+  legal: string[];
+  /** Whether a person plays this game on the page. */
+  isYours: boolean;
+  last: string | null | undefined;
+  rejected: (string | undefined)[];
 }

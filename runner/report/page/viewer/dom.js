@@ -1,5 +1,8 @@
 // Making elements. Strings only ever become text nodes, so nothing that a player wrote is markup.
 
+/** The side of a board's cell, in the units of its drawing. */
+const CELL = 10;
+
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number>} Attributes */
 
@@ -52,4 +55,14 @@ function signed(score) {
  */
 function bestScore(grade) {
   return Math.max(...Object.values(grade.scores));
+}
+
+/**
+ * @param {Grade} grade
+ * @param {string | null} played It is named if it is as good as any.
+ * @returns {string | undefined}
+ */
+function bestMove(grade, played) {
+  const best = bestScore(grade);
+  return [played ?? "", ...Object.keys(grade.scores)].find((move) => grade.scores[move] === best);
 }

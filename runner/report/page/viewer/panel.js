@@ -4,6 +4,7 @@
 const PLACED_KEYS = new Set([
   "verdict",
   "move",
+  "meant",
   "kind",
   "ms",
   "reply",
@@ -19,7 +20,7 @@ const PLACED_KEYS = new Set([
 const JAPANESE_TERMS = new Map(
   Object.entries({
     legal: "合法手",
-    illegal: "打てないマス",
+    illegal: "打てない手",
     repeated: "同じ答え",
     unreadable: "読み取れず",
     resign: "投了",
@@ -30,6 +31,9 @@ const JAPANESE_TERMS = new Map(
     garbled: "文字化け",
     temperature: "温度",
     tokens: "トークン",
+    lines: "ライン",
+    pieces: "ミノ",
+    holes: "穴",
     depth: "深さ",
     nodes: "ノード数",
     score: "評価値",
@@ -68,10 +72,16 @@ function deed(frame) {
   const move = frame.move?.toUpperCase();
   if (frame.read === "") return t("writes down no board", "盤面を書き出せず");
   if (frame.read !== undefined) {
-    const wrong = [...frame.read].filter((mark, index) => mark !== frame.position[index]).length;
+    const wrong = [...frame.read].filter(
+      (mark, index) =>
+        mark !==
+        (frame.side === "solo"
+          ? frame.position[index]?.replace(/[A-Z]/, "X")
+          : frame.position[index]),
+    ).length;
     return wrong === 0
-      ? t("reads every square rightly", "全マス正解")
-      : t(`misreads ${wrong} of the squares`, `${wrong} マスを誤読`);
+      ? t("reads the whole board rightly", "全マス正解")
+      : t(`misreads the board in ${wrong} places`, `${wrong} マスを誤読`);
   }
   if (frame.attempts.at(-1)?.verdict === "resign") return t("resigns", "投了");
   return {
@@ -89,23 +99,26 @@ function deed(frame) {
 /**
  * @param {Frame} frame
  * @param {Grade | undefined} grade
+ * @param {string} unit
  * @returns {string}
  */
-function judgement(frame, grade) {
+function judgement(frame, grade, unit) {
   const own = grade?.scores[frame.move ?? ""];
   if (grade === undefined || own === undefined || frame.by !== "player") return "";
   const [moves, best] = [Object.entries(grade.scores), bestScore(grade)];
   if (moves.length === 1) return t("The only legal move.", "唯一の合法手です。");
   const atRandom = moves.reduce((sum, [, score]) => sum + best - score, 0) / moves.length;
-  const better = moves.find(([, score]) => score === best)?.[0].toUpperCase();
-  const [lost, usual] = [best - own, atRandom].map((discs) => discs.toFixed(1));
+  const better = bestMove(grade, null)?.toUpperCase();
+  const [lost, usual] = [best - own, atRandom].map((loss) => loss.toFixed(1));
   const loss =
     own === best
       ? t("The best move", "最善手です")
-      : t(`Loses ${lost} discs against ${better}`, `${better} より ${lost} 石損です`);
+      : t(`Loses ${lost} ${unit} against ${better}`, `${better} より ${lost} ${unit}損です`);
   const exact = grade.exact ? t(" Solved exactly.", "完全読みの結果です。") : "";
   return (
-    loss + t(`; a random move loses ${usual}.`, `。ランダムな手は平均 ${usual} 石損です。`) + exact
+    loss +
+    t(`; a random move loses ${usual}.`, `。ランダムな手は平均 ${usual} ${unit}損です。`) +
+    exact
   );
 }
 
@@ -134,7 +147,8 @@ function drawAttempt(attempt) {
     html(
       "p",
       {},
-      attempt.move && html("b", {}, attempt.move.toUpperCase()),
+      attempt.move &&
+        html("b", {}, attempt.move.toUpperCase(), attempt.meant && ` → ${attempt.meant}`),
       html("span", { class: `tag ${attempt.verdict}` }, verdict),
       html("small", {}, facts.filter(Boolean).join(" · ")),
     ),
@@ -160,7 +174,11 @@ function drawPanel(frame, replay, reel) {
     "div",
     {},
     html("h3", {}, sideChip(frame.side), `${frame.player}${t(" ", "：")}${deed(frame)}`),
-    html("p", { class: "about judgement" }, judgement(frame, reel.grades[frame.position])),
+    html(
+      "p",
+      { class: "about judgement" },
+      judgement(frame, reel.grades[frame.position], FACES[reel.game].unit),
+    ),
     drawExchange(frame, reel.pictures[frame.picture ?? ""]),
   );
 }

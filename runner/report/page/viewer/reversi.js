@@ -1,7 +1,5 @@
 // A Reversi position, with the engine's scores and what the player made of it.
 
-const CELL = 10;
-
 /**
  * @param {number} index
  * @returns {string}
@@ -15,7 +13,7 @@ function squareName(index) {
  * @param {Grade | undefined} grade
  * @returns {SVGElement}
  */
-function drawBoard(frame, grade) {
+function drawDiscs(frame, grade) {
   const count = (/** @type {string} */ mark) => frame.position.slice(0, 64).split(mark).length - 1;
   const label = t(
     `Board with ${count("X")} black discs and ${count("O")} white ones`,
@@ -64,3 +62,47 @@ function drawSquare(index, frame, grade) {
     (isRejected || isMisread) && svg("path", { class: "wrong", d: "M-2-2 2 2M2-2-2 2" }),
   );
 }
+
+/** A close game is not stretched to look like a rout. */
+const LEAST_REACH = 16;
+
+/**
+ * Black's lead in each frame. A pass and the end keep the lead that the move before them left.
+ * @param {Frame[]} frames
+ * @param {Reel["grades"]} grades
+ * @returns {number[]}
+ */
+function blackLeads(frames, grades) {
+  let left = 0;
+  return frames.map((frame) => {
+    const grade = frame.side === null ? undefined : grades[frame.position];
+    if (grade === undefined) return left;
+    const sign = frame.side === "black" ? 1 : -1;
+    left = sign * (grade.scores[frame.move ?? ""] ?? bestScore(grade));
+    return sign * bestScore(grade);
+  });
+}
+
+/** @type {Face} */
+const REVERSI = {
+  title: t("Reversi", "リバーシ"),
+  sides: ["black", "white"],
+  seatToMove: (position) => Number(position.endsWith("O")),
+  drawBoard: drawDiscs,
+  key: t(
+    "The numbers on the board are the engine's scores for the side to move, in discs.",
+    "盤上の数字は、手番側から見たエンジンの評価（石差）です。",
+  ),
+  unit: t("discs", "石"),
+  course: (frames, grades) => {
+    if (frames.some(({ by, position }) => by === "player" && !grades[position])) return undefined;
+    const values = blackLeads(frames, grades);
+    const reach = Math.max(LEAST_REACH, ...values.map(Math.abs));
+    return {
+      label: t("Black's lead through the game", "黒から見た形勢の推移"),
+      values,
+      range: [-reach, reach],
+      ends: [`${sideWord("white")} ${signed(reach)}`, `${sideWord("black")} ${signed(reach)}`],
+    };
+  },
+};

@@ -1,6 +1,10 @@
 // What `replay.rs` and `frame.rs` write.
 
+type GameName = "reversi" | "tetris";
+type Side = "black" | "white" | "solo";
+
 interface Reel {
+  game: GameName;
   replays: Replay[];
   /** By position. */
   grades: Record<string, Grade | undefined>;
@@ -13,13 +17,16 @@ interface Replay {
   id: number | null;
   title: string;
   outcome: string;
+  /** The turns before its first frame. */
+  skipped: number;
   frames: Frame[];
 }
 
 interface Frame {
   position: string;
   /** Null at the end of a game. */
-  side: "black" | "white" | null;
+  side: Side | null;
+  score: number[];
   player: string;
   move: string | null;
   by: "opening" | "player" | "fallback" | "pass" | null;
@@ -34,6 +41,8 @@ interface Frame {
 interface Attempt {
   verdict: "legal" | "illegal" | "repeated" | "unreadable" | "resign" | "read";
   move?: string;
+  /** The move that a number in the picture stood for. */
+  meant?: string;
   kind?: string | null;
   [key: string]: unknown;
 }
@@ -45,3 +54,25 @@ interface Grade {
 
 /** As much of a frame as a board shows. */
 type Diagram = Pick<Frame, "position" | "side" | "move" | "by" | "attempts" | "read">;
+
+/** All that the pages know of one game. */
+interface Face {
+  title: string;
+  sides: Side[];
+  seatToMove(position: string): number;
+  drawBoard(frame: Diagram, grade: Grade | undefined): SVGElement;
+  /** How to read that board. */
+  key: string;
+  /** What its grades are in. */
+  unit: string;
+  /** Undefined if the grades that it needs are missing. */
+  course(frames: Frame[], grades: Reel["grades"]): Course | undefined;
+}
+
+interface Course {
+  label: string;
+  /** One for each frame. */
+  values: number[];
+  range: [least: number, most: number];
+  ends: [least: string, most: string];
+}

@@ -27,7 +27,14 @@ class Viewer {
       return button;
     });
     const controls = html("div", { class: "controls" }, ...buttons, this.slider, this.counter);
-    const stage = html("div", { class: "stage" }, this.board, controls, this.graph);
+    const stage = html(
+      "div",
+      { class: "stage" },
+      this.board,
+      controls,
+      this.graph,
+      html("small", {}, FACES[reel.game].key),
+    );
     this.root = html("div", { class: "viewer", tabindex: 0 }, this.chooser, stage, this.panel);
 
     this.root.addEventListener("keydown", (event) => {
@@ -62,19 +69,16 @@ class Viewer {
     this.shown = Math.max(0, Math.min(index, replay.frames.length - 1));
     const frame = /** @type {Frame} */ (replay.frames[this.shown]);
     const grade = frame.side === null ? undefined : reel.grades[frame.position];
-    const step = this.shown + 1;
+    const [face, step] = [FACES[reel.game], replay.skipped + this.shown + 1];
     const place =
       replay.id === null ? t(`Position ${step}`, `局面${step}`) : t(`Turn ${step}`, `${step}手目`);
     this.slider.value = String(this.shown);
     this.counter.value = frame.side === null ? t("End", "終局") : place;
-    this.board.replaceChildren(drawBoard(frame, grade));
+    this.board.replaceChildren(face.drawBoard(frame, grade));
     this.panel.replaceChildren(drawPanel(frame, replay, reel));
-    this.graph.hidden = !replay.frames.every(
-      ({ by, position }) => by !== "player" || reel.grades[position],
-    );
-    if (replay.id !== null) {
-      const leads = blackLeads(replay.frames, reel.grades);
-      this.graph.replaceChildren(drawGraph(leads, this.shown, (index) => this.show(index)));
-    }
+    const course = replay.id === null ? undefined : face.course(replay.frames, reel.grades);
+    this.graph.hidden = !course;
+    if (course)
+      this.graph.replaceChildren(drawGraph(course, this.shown, (index) => this.show(index)));
   }
 }

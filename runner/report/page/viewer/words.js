@@ -15,17 +15,22 @@ function t(english, japanese) {
 }
 
 /**
- * @param {"black" | "white"} side
+ * @param {Side} side
  * @returns {string}
  */
 function sideWord(side) {
-  return side === "black" ? t("Black", "黒") : t("White", "白");
+  return { black: t("Black", "黒"), white: t("White", "白"), solo: t("Player", "プレイヤー") }[
+    side
+  ];
 }
 
 /**
- * @param {"black" | "white"} side
- * @returns {HTMLElement}
+ * @param {Side} side
+ * @returns {Child}
  */
 function sideChip(side) {
-  return html("span", { class: `chip ${side}`, role: "img", "aria-label": sideWord(side) });
+  return (
+    side !== "solo" &&
+    html("span", { class: `chip ${side}`, role: "img", "aria-label": sideWord(side) })
+  );
 }

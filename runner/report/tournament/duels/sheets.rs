@@ -1,7 +1,6 @@
-//! A tournament's results as tables and notes.
+//! Ratings and pairings as tables and notes.
 
-use super::missing::Missing;
-use super::summary::{Pairing, Results, Standing, Summary};
+use super::{Duels, Pairing, Results, Standing};
 use crate::report::sheet::{Cell, Column, Heading, Plot, Sheet};
 use crate::stats::Estimate;
 use crate::text::counted;
@@ -20,7 +19,7 @@ const DISPENSABLE: [&str; 5] = ["Games", "Forfeits", "Score", "Lead over next", 
 /// The rating plot reaches this far past the outermost rating.
 const PLOT_MARGIN: f64 = 250.0;
 
-impl Summary {
+impl Duels {
     pub fn for_terminal(&self) -> Vec<String> {
         let mut tables = vec![self.standings_sheet().narrowed(&DISPENSABLE)];
         if (3..=LARGEST_IN_TERMINAL).contains(&self.standings.len()) {
@@ -43,13 +42,6 @@ impl Summary {
             .collect()
     }
 
-    pub fn extent(&self) -> String {
-        match self.games == self.planned_games || self.sprt.is_some() {
-            true => counted(self.games, "game"),
-            false => format!("{} of {} games", self.games, self.planned_games),
-        }
-    }
-
     fn standings_sheet(&self) -> Sheet {
         let ratings = self.standings.iter().filter_map(|it| it.rating.elo);
         let reach = ratings.map(f64::abs).fold(0.0, f64::max) + PLOT_MARGIN;
@@ -57,7 +49,7 @@ impl Summary {
         let bound = |elo: Option<f64>| elo.filter(|elo| elo.abs() <= reach).map(place);
         let columns: [Column<(&Standing, u32)>; 10] = [
             ("#", "", &|(_, rank)| Some(rank.to_string().into())),
-            ("Player", "", &|(it, _)| Some(it.label.as_str().into())),
+            ("Player", "", &|(it, _)| Some(it.entry.label.as_str().into())),
             ("Elo", "", &|(it, _)| Some(elo(&it.rating).into())),
             ("95% interval", "", &|(Standing { rating, .. }, _)| {
                 let (low, high) = (bound(rating.elo_low), bound(rating.elo_high));
@@ -69,15 +61,11 @@ impl Summary {
                 });
                 Some(Cell { plot, ..interval(rating).into() })
             }),
-            ("Own moves", "By guessing", &|(it, _)| {
-                it.own_moves
-                    .as_ref()
-                    .map(|moves| Cell { plot: None, ..Cell::rate(moves.rate, Some(moves.chance)) })
-            }),
+            ("Own moves", "By guessing", &|(it, _)| it.entry.own_moves_cell()),
             ("Games", "", &|(it, _)| Some(it.results.games.to_string().into())),
             ("W-D-L", "", &|(it, _)| Some(won_drawn_lost(it.results).into())),
             ("Score", "", &|(it, _)| Some(format!("{:.1}%", score(it.results)? * 100.0).into())),
-            ("Forfeits", "", &|(it, _)| Some(it.forfeits.to_string().into())),
+            ("Forfeits", "", &|(it, _)| Some(it.entry.forfeits.to_string().into())),
             ("Lead over next", "", &|(it, _)| {
                 let lead = it.lead.filter(|lead| lead.elo.is_some())?;
                 Some(Cell { interval: Some(interval(&lead)), ..elo(&lead).into() })
@@ -128,7 +116,8 @@ impl Summary {
             let [a, b] = &pairing.players;
             met.extend([((a, b), pairing.results), ((b, a), pairing.results.reversed())]);
         }
-        let cell = |player: &Standing, other: &Standing| match met.get(&(&player.name, &other.name))
+        let cell = |player: &Standing, other: &Standing| match met
+            .get(&(&player.entry.name, &other.entry.name))
         {
             Some(&results) => Cell {
                 heat: score(results).map(|score| 2.0 * score - 1.0),
@@ -138,7 +127,7 @@ impl Summary {
         };
         let row = |(player, rank): (&Standing, u32)| {
             let cells = self.standings.iter().map(|other| cell(player, other));
-            [rank.to_string().into(), player.label.as_str().into()]
+            [rank.to_string().into(), player.entry.label.as_str().into()]
                 .into_iter()
                 .chain(cells)
                 .collect()
@@ -146,7 +135,7 @@ impl Summary {
         let ranks = (1..=self.standings.len()).map(|rank| format!("v {rank}"));
         let titles = ["#", "Won-drawn-lost"].map(String::from).into_iter().chain(ranks);
         Sheet {
-            title: "Cross-table",
+            title: "Cross-table".to_owned(),
             about: "Each row's games against each column.".to_owned(),
             columns: titles.map(|title| Heading { title, beside: "" }).collect(),
             rows: self.standings.iter().zip(1..).map(row).collect(),
@@ -156,8 +145,7 @@ impl Summary {
 
     pub fn notes(&self) -> Vec<String> {
         let zero = self.anchor.as_deref().unwrap_or("the players' mean");
-        let mut notes = vec![format!("{}. Elo is measured from {zero}.", self.extent())];
-        notes.extend(self.missing.as_ref().map(Missing::note));
+        let mut notes = vec![format!("Elo is measured from {zero}.")];
         let one_sided = |standing: &Standing| {
             standing.rating.elo_low.is_some() != standing.rating.elo_high.is_some()
         };
@@ -169,27 +157,6 @@ impl Summary {
         if repeats > 0 {
             notes.push(format!("{} of games repeated earlier ones, and so did not narrow the intervals; more openings would.", counted(repeats, "pair")));
         }
-        if self
-            .standings
-            .iter()
-            .filter_map(|standing| standing.own_moves.as_ref())
-            .any(|moves| moves.own < moves.turns)
-        {
-            notes.push("Own moves are the turns in which a player found a legal move. Its Elo includes the random moves made for it.".to_owned());
-        }
-        for Standing { name, own_moves, .. } in &self.standings {
-            if let Some(moves) = own_moves.as_ref().filter(|moves| moves.unreadable > 0) {
-                notes.push(format!("{} of the {} answers of {name} held no move; the record has the `kind` of each.", moves.unreadable, moves.answers));
-            }
-        }
-        notes.extend(self.forfeits.iter().map(|forfeit| {
-            let (lost, manner) = (counted(forfeit.games, "game"), forfeit.end.manner());
-            let cause = forfeit.first_detail.lines().next().unwrap_or("");
-            format!(
-                "{} lost {lost} {manner}. In game {}, {cause}.",
-                forfeit.player, forfeit.first_game
-            )
-        }));
         notes
     }
 }

@@ -1,0 +1,65 @@
+//! A player's most common answer, as a whole and field by field.
+
+use aireversi_games::{Ballot, Game, Rng, View};
+use serde::Serialize;
+
+use super::{Beside, Turn, mean};
+use crate::stats::Share;
+
+/// Guesses that are drawn to find what share their most common one has.
+const SIMULATED_GUESSES: usize = 50_000;
+/// One value in this share of the turns is a habit.
+pub const HABIT: f64 = 0.8;
+
+/// Among the first answers of the turns.
+#[derive(Serialize)]
+pub struct Favourite {
+    /// `None` for the whole answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field: Option<&'static str>,
+    pub answer: String,
+    #[serde(flatten)]
+    pub share: Beside,
+    pub constant: bool,
+}
+
+impl Favourite {
+    pub fn of_whole(game: &dyn Game, view: Option<&View>, turns: &[Turn]) -> Option<Self> {
+        Self::of(&Ballot::words(game, view), turns, |word| word)
+    }
+
+    pub fn of_fields(game: &dyn Game, view: Option<&View>, turns: &[Turn]) -> Vec<Self> {
+        let (words, fields) = (Ballot::words(game, view), Ballot::fields(game, view));
+        let of_field = |(index, &field)| {
+            let favourite =
+                Self::of(&words, turns, |word| word.split(',').nth(index).unwrap_or(""))?;
+            Some(Self { field: Some(field), ..favourite })
+        };
+        fields.iter().enumerate().filter_map(of_field).collect()
+    }
+
+    fn of(words: &[String], turns: &[Turn], part: impl Fn(&str) -> &str) -> Option<Self> {
+        let firsts = Vec::from_iter(
+            turns.iter().map(|turn| Some(part(&turn.answers.first()?.vote.as_ref()?.word))),
+        );
+        let mut values = Vec::from_iter(words.iter().map(|word| part(word)));
+        values.sort();
+        values.dedup();
+        let count = |value| firsts.iter().filter(|&&first| first == Some(value)).count();
+        let usual = *values.iter().rev().max_by_key(|&&value| count(value))?;
+        let is_usual = turns.iter().zip(&firsts).map(|(turn, &it)| (turn.game, it == Some(usual)));
+        let rate = Share::of(is_usual).rate().filter(|rate| rate.rate > 0.0)?;
+        let mut rng = Rng::new(0, "guesses");
+        let guessed = (0..SIMULATED_GUESSES.div_ceil(turns.len())).map(|_| {
+            let mut counts = vec![0; values.len()];
+            turns.iter().for_each(|_| counts[rng.below(values.len())] += 1);
+            f64::from(counts.into_iter().fold(0, u32::max)) / turns.len() as f64
+        });
+        Some(Self {
+            field: None,
+            answer: usual.to_owned(),
+            share: Beside { rate, chance: mean(guessed)? },
+            constant: rate.rate >= HABIT,
+        })
+    }
+}

@@ -1,0 +1,156 @@
+// A Tetris well, with where the piece went and where the judge would have put it.
+
+const WELL_WIDTH = 10;
+const WELL_HEIGHT = 20;
+
+/** @type {Record<string, string[] | undefined>} In rotation 0, from the top. */
+const UPRIGHT = {
+  I: ["####"],
+  O: ["##", "##"],
+  T: [".#.", "###"],
+  S: [".##", "##."],
+  Z: ["##.", ".##"],
+  J: ["#..", "###"],
+  L: ["..#", "###"],
+};
+
+/** @typedef {[x: number, y: number]} Point */
+
+/**
+ * @param {string} piece
+ * @param {number} rotation
+ * @returns {Point[]}
+ */
+function shapeOf(piece, rotation) {
+  if (rotation === 0)
+    return (UPRIGHT[piece] ?? []).flatMap((row, y) =>
+      [...row].flatMap((mark, x) => (mark === "#" ? [/** @type {Point} */ ([x, y])] : [])),
+    );
+  const before = shapeOf(piece, rotation - 1);
+  const bottom = Math.max(...before.map(([, y]) => y));
+  return before.map(([x, y]) => [bottom - y, x]);
+}
+
+/**
+ * Where a legal move puts the piece: under the ceiling, and once it has dropped.
+ * @param {string} position
+ * @param {string} move
+ * @returns {{ start: Point[], end: Point[] }}
+ */
+function dropOf(position, move) {
+  const [rotation = 0, column = 0] = move.split(",").map(Number);
+  const shape = shapeOf(position.split(" ")[1] ?? "", rotation);
+  const at = (/** @type {number} */ row) =>
+    shape.map(([x, y]) => /** @type {Point} */ ([column + x, row + y]));
+  let row = 0;
+  while (row < WELL_HEIGHT && at(row + 1).every(([x, y]) => position[WELL_WIDTH * y + x] === "-"))
+    row++;
+  return { start: at(0), end: at(row) };
+}
+
+/**
+ * @param {Point[]} points
+ * @param {string} kind Its classes.
+ * @returns {SVGElement}
+ */
+function drawBlocks(points, kind) {
+  const side = { width: CELL - 1, height: CELL - 1, rx: 1 };
+  const blocks = points.map(([x, y]) =>
+    svg("rect", { x: x * CELL + 0.5, y: y * CELL + 0.5, ...side }),
+  );
+  return svg("g", { class: kind }, ...blocks);
+}
+
+/**
+ * @param {string} position
+ * @returns {number}
+ */
+function stackHeight(position) {
+  return WELL_HEIGHT - Math.floor(position.search(/[^-]/) / WELL_WIDTH);
+}
+
+/**
+ * @param {Diagram} frame
+ * @param {Grade | undefined} grade
+ * @returns {SVGElement}
+ */
+function drawWell({ position, move, by, read }, grade) {
+  const [cells = "", piece = "", next = ""] = position.split(" ");
+  const height = stackHeight(position);
+  const label = t(
+    `Well with a stack ${height} high. The piece is ${piece}, and the next is ${next}.`,
+    `高さ ${height} の盤面。ミノは${piece}、次は${next}です。`,
+  );
+  const points = (/** @type {(index: number) => boolean} */ counts) =>
+    [...cells].flatMap((_, index) =>
+      counts(index)
+        ? [/** @type {Point} */ ([index % WELL_WIDTH, Math.floor(index / WELL_WIDTH)])]
+        : [],
+    );
+  const exhibit = (
+    /** @type {string} */ title,
+    /** @type {string} */ shown,
+    /** @type {number} */ y,
+  ) => {
+    const shape = shapeOf(shown, 0);
+    const left = -((Math.max(...shape.map(([x]) => x)) + 1) * CELL) / 2;
+    const blocks = filled(
+      drawBlocks(shape, `block ${shown}`),
+      { transform: `scale(0.8) translate(${left} 8)` },
+      [],
+    );
+    return svg(
+      "g",
+      { transform: `translate(123 ${y})` },
+      svg("text", { class: "edge" }, title),
+      blocks,
+    );
+  };
+  const best = grade && read === undefined && bestMove(grade, move);
+  return svg(
+    "svg",
+    { class: "board well", viewBox: "-4 -11 150 215", role: "img", "aria-label": label },
+    svg("rect", { class: "frame", x: -4, y: -11, width: 150, height: 215, rx: 3 }),
+    ...Array.from({ length: WELL_WIDTH }, (_, x) =>
+      svg("text", { class: "edge", x: (x + 0.5) * CELL, y: -5 }, String(x)),
+    ),
+    drawBlocks(
+      points((index) => cells[index] === "-"),
+      "empty",
+    ),
+    ...Object.keys(UPRIGHT).map((own) =>
+      drawBlocks(
+        points((index) => cells[index] === own),
+        `block ${own}`,
+      ),
+    ),
+    move && drawBlocks(dropOf(position, move).end, `block ${piece} landed ${by}`),
+    best && best !== move && drawBlocks(dropOf(position, best).end, "advised"),
+    Boolean(read) &&
+      drawBlocks(
+        points((index) => (read?.[index] === "-") !== (cells[index] === "-")),
+        "misread",
+      ),
+    exhibit(t("Piece", "ミノ"), piece, 6),
+    exhibit(t("Next", "次"), next, 46),
+  );
+}
+
+/** @type {Face} */
+const TETRIS = {
+  title: t("Tetris", "テトリス"),
+  sides: ["solo"],
+  seatToMove: () => 0,
+  drawBoard: drawWell,
+  key: t(
+    "The piece is outlined where it landed. If a heuristic would have put it elsewhere, that place is dotted.",
+    "枠付きのミノが置かれた場所です。ヒューリスティックの最善が別の場所なら、点線で示します。",
+  ),
+  unit: t("points", "点"),
+  course: (frames) => ({
+    label: t("The height of the stack through the game", "積み上がった高さの推移"),
+    values: frames.map((frame) => stackHeight(frame.position)),
+    range: [0, WELL_HEIGHT],
+    ends: [t("Floor", "床"), t("Ceiling", "天井")],
+  }),
+};

@@ -1,0 +1,148 @@
+//! The results of a game with one seat: means, and paired differences.
+
+mod sheets;
+mod tally;
+
+use std::collections::BTreeMap;
+
+use aireversi_games::Metric;
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+pub use tally::Tally;
+use tally::Totals;
+
+use super::summary::Entry;
+use crate::plan::Plan;
+use crate::stats::Sums;
+
+#[derive(Serialize)]
+pub struct Solo {
+    max_pieces: Option<u32>,
+    /// Best first.
+    standings: Vec<Standing>,
+    #[serde(skip)]
+    metrics: &'static [Metric],
+    /// The strongest first.
+    #[serde(skip)]
+    baselines: Vec<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Standing {
+    #[serde(flatten)]
+    entry: Entry,
+    games: u64,
+    #[serde(flatten)]
+    means: Figures,
+    /// Its lead over each baseline.
+    against: BTreeMap<&'static str, Lead>,
+    /// Over the next player in the standings.
+    lead: Option<Lead>,
+}
+
+#[derive(Serialize)]
+struct Lead {
+    #[serde(flatten)]
+    figures: Figures,
+    /// Whether it is shown to be ahead in a metric that ranks, and not behind in an earlier one.
+    better: bool,
+}
+
+/// Written as `NAME`, `NAME_low` and `NAME_high` for each metric.
+struct Figures(Vec<Figure>);
+
+#[derive(Clone, Copy)]
+struct Figure {
+    metric: &'static Metric,
+    mean: Option<f64>,
+    interval: Option<(f64, f64)>,
+}
+
+impl Solo {
+    pub fn of(plan: &Plan, tally: &Tally, entry: impl Fn(usize) -> Entry) -> Self {
+        let means = |player: usize| Figures::of(tally.metrics, &tally.players[player].1, 0.0);
+        let mut ranked = Vec::from_iter(0..plan.players.len());
+        let key = |player| Vec::from_iter(means(player).ranking().map(|it| it.mean));
+        ranked.sort_by(|&a, &b| key(b).partial_cmp(&key(a)).expect("a mean is a number"));
+        let lead = |player, other| Some(Lead::of(tally.metrics, &tally.lead(player, other)?));
+        let standing = |(rank, &player): (usize, &usize)| Standing {
+            entry: entry(player),
+            games: tally.players[player].0,
+            means: means(player),
+            against: (tally.baselines.iter().zip(plan.players.len()..))
+                .filter_map(|(baseline, other)| Some((baseline.name, lead(player, other)?)))
+                .collect(),
+            lead: ranked.get(rank + 1).and_then(|&next| lead(player, next)),
+        };
+        Self {
+            max_pieces: plan.max_pieces,
+            standings: ranked.iter().enumerate().map(standing).collect(),
+            metrics: tally.metrics,
+            baselines: tally.baselines.iter().map(|baseline| baseline.name).collect(),
+        }
+    }
+
+    pub fn entries(&self) -> Vec<&Entry> {
+        self.standings.iter().map(|standing| &standing.entry).collect()
+    }
+
+    /// Where a player's games put it among the baselines, as a clause of its verdict.
+    pub fn placing(&self, name: &str) -> Option<String> {
+        let standing = self.standings.iter().find(|it| it.entry.name == name && it.games > 1)?;
+        let mut words = None;
+        for baseline in self.baselines.iter().rev() {
+            let lead = standing.against.get(baseline)?;
+            let is_ahead = lead.figures.ranking().any(|figure| figure.mean > Some(0.0));
+            let how = if is_ahead { "not shown to be better" } else { "no better" };
+            words = Some(match (lead.better, words) {
+                (true, _) => format!("better than the baseline `{baseline}`"),
+                (false, None) => {
+                    return Some(format!("its games are {how} than the baseline `{baseline}`"));
+                }
+                (false, Some(beaten)) => {
+                    return Some(format!("its games are {beaten}, but {how} than `{baseline}`"));
+                }
+            });
+        }
+        words.map(|beaten| format!("its games are {beaten}"))
+    }
+}
+
+impl Lead {
+    fn of(metrics: &'static [Metric], totals: &Totals) -> Self {
+        let figures = Figures::of(metrics, totals, f64::NEG_INFINITY);
+        let told = figures
+            .ranking()
+            .filter_map(|it| it.interval)
+            .find(|&(low, high)| low > 0.0 || high < 0.0);
+        Self { better: told.is_some_and(|(low, _)| low > 0.0), figures }
+    }
+}
+
+impl Figures {
+    fn of(metrics: &'static [Metric], totals: &Totals, least: f64) -> Self {
+        let figure = |(metric, sums): (_, &Sums)| Figure {
+            metric,
+            mean: sums.mean(),
+            interval: sums.interval().map(|it| (it.low.max(least), it.high)),
+        };
+        Self(metrics.iter().zip(totals).map(figure).collect())
+    }
+
+    fn ranking(&self) -> impl Iterator<Item = &Figure> {
+        self.0.iter().filter(|figure| figure.metric.ranks)
+    }
+}
+
+impl Serialize for Figures {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut map = out.serialize_map(None)?;
+        for &Figure { metric, mean, interval } in &self.0 {
+            let (low, high) = interval.unzip();
+            for (ending, value) in [("", mean), ("_low", low), ("_high", high)] {
+                map.serialize_entry(&format!("{}{ending}", metric.name), &value)?;
+            }
+        }
+        map.end()
+    }
+}

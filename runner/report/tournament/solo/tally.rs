@@ -1,0 +1,92 @@
+//! Sums of each player's metrics, and of their differences from others' on the same deal.
+
+use std::collections::HashMap;
+
+use aireversi_games::{Metric, Move};
+
+use crate::arbiter::GameResult;
+use crate::kit::{Baseline, Kit};
+use crate::plan::Plan;
+use crate::schedule::Schedule;
+use crate::stats::Sums;
+
+/// One for each metric.
+pub type Totals = Vec<Sums>;
+
+/// The baselines are numbered after the players.
+pub struct Tally {
+    pub metrics: &'static [Metric],
+    pub baselines: &'static [Baseline],
+    /// By player: its games, and their totals.
+    pub players: Vec<(u64, Totals)>,
+    /// Of the one with the higher number, less the other's.
+    differences: HashMap<[usize; 2], Totals>,
+    /// The results so far of each round that lacks a player's.
+    open_rounds: HashMap<u64, Vec<(usize, Vec<u32>)>>,
+}
+
+impl Tally {
+    pub fn new(plan: &Plan) -> Self {
+        let metrics = plan.game.outline().metrics;
+        Self {
+            metrics,
+            baselines: Kit::of(plan.game).baselines,
+            players: vec![(0, vec![Sums::default(); metrics.len()]); plan.players.len()],
+            differences: HashMap::new(),
+            open_rounds: HashMap::new(),
+        }
+    }
+
+    pub fn add(&mut self, schedule: &Schedule, game: &GameResult) -> anyhow::Result<()> {
+        let (player, round) = (schedule.lineup_of(game.id), schedule.round_of(game.id));
+        let own = Vec::from_iter(self.metrics.iter().filter_map(|it| game.metric(it.name)));
+        let (games, totals) = &mut self.players[player];
+        *games += 1;
+        totals.iter_mut().zip(&own).for_each(|(sums, &figure)| sums.add(figure.into()));
+
+        let mut others = match self.open_rounds.remove(&round) {
+            Some(others) => others,
+            None => {
+                let played = self.baselines.iter().map(|it| game_of(it, schedule, game.id));
+                (self.players.len()..).zip(played.collect::<anyhow::Result<Vec<_>>>()?).collect()
+            }
+        };
+        for (other, theirs) in &others {
+            let (key, sign) =
+                if player > *other { ([player, *other], 1) } else { ([*other, player], -1) };
+            let totals =
+                self.differences.entry(key).or_insert_with(|| vec![Sums::default(); own.len()]);
+            for (sums, (&own, &theirs)) in totals.iter_mut().zip(own.iter().zip(theirs)) {
+                sums.add(sign * (i64::from(own) - i64::from(theirs)));
+            }
+        }
+        others.push((player, own));
+        if others.len() < self.players.len() + self.baselines.len() {
+            self.open_rounds.insert(round, others);
+        }
+        Ok(())
+    }
+
+    /// The first's less the second's, over the deals that both have played.
+    pub fn lead(&self, player: usize, other: usize) -> Option<Totals> {
+        let totals = self.differences.get(&[player.max(other), player.min(other)])?;
+        Some(
+            totals.iter().map(|&sums| if player > other { sums } else { sums.negated() }).collect(),
+        )
+    }
+}
+
+/// The metrics that a baseline gets on this game's deal, whether or not it takes part.
+fn game_of(baseline: &Baseline, schedule: &Schedule, id: u64) -> anyhow::Result<Vec<u32>> {
+    let (mut position, seed) =
+        (schedule.first_position(id)?, schedule.seeds_of(id, baseline.name).told);
+    for _ in 0..schedule.plan.max_pieces.unwrap_or(u32::MAX) {
+        let legal = Vec::from_iter(position.legal_moves().into_iter().map(Move::name));
+        let picked = (baseline.pick)(seed, &position.to_string(), &legal);
+        let Some(chosen) = picked.and_then(|name| schedule.plan.game.parse_move(name)) else {
+            break;
+        };
+        position.try_play(chosen)?;
+    }
+    Ok(position.metrics())
+}

@@ -1,0 +1,53 @@
+//! The mean of whole numbers that are not kept, and come in any order.
+
+use super::Mean;
+
+#[derive(Clone, Copy, Default)]
+pub struct Sums {
+    count: u64,
+    sum: i128,
+    squares: i128,
+}
+
+impl Sums {
+    pub fn add(&mut self, value: i64) {
+        self.count += 1;
+        self.sum += i128::from(value);
+        self.squares += i128::from(value).pow(2);
+    }
+
+    /// Of the same values with the other sign.
+    pub fn negated(self) -> Self {
+        Self { sum: -self.sum, ..self }
+    }
+
+    pub fn mean(&self) -> Option<f64> {
+        (self.count > 0).then(|| self.sum as f64 / self.count as f64)
+    }
+
+    /// `None` unless the values differ: equal ones do not show how far the next could be.
+    pub fn interval(&self) -> Option<Mean> {
+        let (count, spread) =
+            (self.count as f64, i128::from(self.count) * self.squares - self.sum.pow(2));
+        Mean::of_moments(count, (self.mean()?, spread as f64 / count.powi(2)))
+            .filter(|_| spread > 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of(values: &[i64]) -> Sums {
+        let mut sums = Sums::default();
+        values.iter().for_each(|&value| sums.add(value));
+        sums
+    }
+
+    #[test]
+    fn only_values_that_differ_give_students_interval() {
+        let Mean { mean, low, high } = of(&[1, 2, 3, 4, 5]).negated().interval().unwrap();
+        assert!(mean == -3.0 && (low + 4.9632).abs() < 1e-3 && (high + 1.0368).abs() < 1e-3);
+        assert!(of(&[7; 9]).interval().is_none() && of(&[7; 9]).mean() == Some(7.0));
+    }
+}

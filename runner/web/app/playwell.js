@@ -1,0 +1,92 @@
+// The well that is played in. The piece waits under the ceiling, with no clock, until it is dropped.
+
+class PlayWell {
+  /** @param {(move: string) => void} play */
+  constructor(play) {
+    this.position = "";
+    /** @type {string[]} */
+    this.legal = [];
+    /** @type {[rotation: number, column: number]} */
+    this.cursor = [0, 3];
+    this.well = html("div", { class: "shaft" });
+    const drop = () => this.legal.includes(this.cursor.join()) && play(this.cursor.join());
+    /** @type {[keys: string[], id: string, label: string, sign: string, act: () => unknown][]} */
+    this.actions = [
+      [["ArrowLeft"], "left", t("Left", "左へ"), "←", () => this.aim(0, this.cursor[1] - 1)],
+      [["ArrowUp"], "turn", t("Turn", "回転"), "↻", () => this.aim(1, this.cursor[1])],
+      [["ArrowRight"], "right", t("Right", "右へ"), "→", () => this.aim(0, this.cursor[1] + 1)],
+      [["ArrowDown", " "], "drop", t("Drop", "落とす"), "↓", drop],
+    ];
+    const buttons = this.actions.map(([, id, label, sign, act]) =>
+      button(sign, act, { id, "aria-label": label, title: label }),
+    );
+    this.readout = html("output", { "aria-live": "polite" });
+    this.pad = html("div", { class: "actions" }, ...buttons, this.readout);
+    this.root = html("div", { class: "playwell" }, this.well, this.pad);
+
+    const follow = (/** @type {MouseEvent} */ event) => {
+      const [before, toWell] = [this.cursor.join(), this.well.querySelector("svg")?.getScreenCTM()];
+      const x =
+        new DOMPoint(event.clientX, event.clientY).matrixTransform(toWell?.inverse()).x / CELL;
+      const shape = shapeOf(this.position.split(" ")[1] ?? "", this.cursor[0]);
+      this.aim(0, Math.round(x - (Math.max(...shape.map(([own]) => own)) + 1) / 2));
+      return before === this.cursor.join();
+    };
+    this.well.addEventListener(
+      "pointermove",
+      (event) => event.pointerType === "mouse" && follow(event),
+    );
+    // A finger cannot hover, so its first tap only moves the piece.
+    this.well.addEventListener("click", (event) => follow(event) && drop());
+  }
+
+  /**
+   * Goes to the nearest legal place, and past a rotation that has none.
+   * @param {number} turns
+   * @param {number} column
+   */
+  aim(turns, column) {
+    const moves = this.legal.map(
+      (move) => /** @type {[number, number]} */ (move.split(",").map(Number)),
+    );
+    const distance = (/** @type {[number, number]} */ [rotation, x]) =>
+      100 * ((rotation - this.cursor[0] - turns + 8) % 4) + Math.abs(x - column);
+    this.cursor = moves.sort((a, b) => distance(a) - distance(b))[0] ?? this.cursor;
+    const move = this.legal.length > 0 ? this.cursor.join() : null;
+    const well = drawWell(
+      { position: this.position, side: null, move: null, by: null, attempts: [] },
+      undefined,
+    );
+    if (move) {
+      const [{ start, end }, piece] = [dropOf(this.position, move), this.position.split(" ")[1]];
+      well.append(drawBlocks(end, `block ${piece} ghost`), drawBlocks(start, `block ${piece}`));
+    }
+    this.well.replaceChildren(well);
+    this.root.dataset.move = move ?? "";
+    this.readout.value = move ?? "";
+  }
+
+  /**
+   * The arrows and the space bar, and a digit for a column.
+   * @param {KeyboardEvent} event
+   */
+  steer(event) {
+    const isForButton = event.key === " " && event.target instanceof HTMLButtonElement;
+    if (this.pad.hidden || isForButton || event.ctrlKey || event.metaKey || event.altKey) return;
+    const action = this.actions.find(([keys]) => keys.includes(event.key));
+    if (action) event.preventDefault();
+    // A key that is held down must not drop piece after piece.
+    if (action && !(event.repeat && action[1] === "drop")) action[4]();
+    if (/^\d$/.test(event.key)) this.aim(0, Number(event.key));
+  }
+
+  /**
+   * @param {string} position
+   * @param {Marks} marks
+   */
+  show(position, { legal, isYours }) {
+    if (position !== this.position) this.cursor = [0, position.includes(" O ") ? 4 : 3];
+    [this.position, this.legal, this.pad.hidden] = [position, legal, !isYours];
+    this.aim(0, this.cursor[1]);
+  }
+}
