@@ -137,6 +137,7 @@ impl Reel {
             })?;
         }
         self.replays.sort_by_key(|replay| replay.id);
+        let first = if plan.game.is_solo() { "" } else { ", those with a picture first" };
         self.selection = match self.replays.len() as u64 {
             1 if played == 1 => String::new(),
             shown if shown == played => format!("All {played} games are here."),

@@ -81,7 +81,9 @@ impl<'a> Selection<'a> {
                 keep_least(&mut self.assessed[player], most, id, || bookmark.clone());
             }
         }
-        let is_plain = !players.any(|player| entrants[player].is_assessed());
+        // Solo games are shown deal by deal, so that each has others to be compared with.
+        let is_plain =
+            !self.plan.game.is_solo() && !players.any(|player| entrants[player].is_assessed());
         keep_least(&mut self.earliest, MOST_REPLAYS, (is_plain, id), shelved);
     }
 

@@ -70,9 +70,11 @@ impl Solo {
             ("#", "", &|(_, rank)| Some(rank.to_string().into())),
             ("Player", "", &|(it, _)| Some(it.entry.label.as_str().into())),
         ];
+        columns.drain(..usize::from(is_lead));
+        let labels = columns.len();
         columns.extend(metrics.iter().map(|(title, cell)| (&**title, "", cell as _)));
         columns.extend(more);
-        Sheet::of(title, about, &Vec::from_iter(self.standings.iter().zip(1..)), (2, &columns))
+        Sheet::of(title, about, &Vec::from_iter(self.standings.iter().zip(1..)), (labels, &columns))
     }
 
     pub fn notes(&self) -> Vec<String> {
