@@ -19,4 +19,5 @@ mod stats;
 mod supervisor;
 mod terminal;
 mod text;
+pub mod toolkit;
 mod web;

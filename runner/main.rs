@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    aireversi_tour::cli::main()
+    aireversi_tour::cli::main(std::env::args_os())
 }

@@ -1,5 +1,6 @@
 //! A user's mistake: its cause, its place and its likely fix. Any of them means exit code 2.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -127,7 +128,8 @@ impl Mistakes {
         };
         let mut shown: Vec<_> = self.0.iter().map(rendered).collect();
         // Players that extend one faulty manifest each find its mistake.
-        shown.dedup();
+        let mut seen = HashSet::new();
+        shown.retain(|one| seen.insert(one.clone()));
         if shown.len() > MOST_SHOWN {
             shown.truncate(MOST_SHOWN);
             shown.push("There are more mistakes after these.".to_owned());

@@ -16,7 +16,7 @@ pub struct Ballot<'a> {
 pub struct Vote {
     /// In its usual spelling.
     pub word: Cow<'static, str>,
-    /// `None` for a number that the picture does not have.
+    /// `None` for numbers that stand for no move.
     pub named: Option<Move>,
 }
 
@@ -53,15 +53,23 @@ impl<'a> Ballot<'a> {
 
     /// `None` if the text is no answer.
     pub fn read(&self, text: &str) -> Option<Vote> {
-        let Some(choices) = &self.choices else {
-            let named = self.game.parse_move(text)?;
+        if let (None, Some(named)) = (&self.choices, self.game.parse_move(text)) {
             return Some(Vote { word: named.name().into(), named: Some(named) });
+        }
+        // Whole numbers are an answer even out of range, so that the player is told what is wrong.
+        let numbers: Vec<i16> =
+            text.split(',').map(|it| it.trim().parse().ok()).collect::<Option<_>>()?;
+        let word = Vec::from_iter(numbers.iter().map(i16::to_string)).join(",");
+        let named = match (&self.choices, &numbers[..]) {
+            (Some(choices), &[number]) => {
+                (1..).zip(choices).find(|(own, _)| *own == number).map(|it| *it.1)
+            }
+            (None, all) if all.len() == self.game.outline().move_fields.len() => {
+                self.game.parse_move(&word)
+            }
+            _ => return None,
         };
-        let number: usize = text.trim().parse().ok()?;
-        (1..=self.game.outline().most_choices).contains(&number).then(|| Vote {
-            word: number.to_string().into(),
-            named: choices.get(number - 1).copied(),
-        })
+        Some(Vote { word: word.into(), named })
     }
 }
 
@@ -73,6 +81,6 @@ impl Vote {
 
     /// For one that may not, why not, in a word or two.
     pub fn objection(&self, position: &dyn Position) -> &'static str {
-        self.named.map_or("not shown", |named| position.objection(named))
+        self.named.map_or("out of range", |named| position.objection(named))
     }
 }

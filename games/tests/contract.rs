@@ -109,6 +109,9 @@ fn a_ballot_tells_the_odds_of_its_own_answers() {
                 (Ballot::new(game, position, Some(&view)), Ballot::words(game, Some(&view)));
             let legal =
                 words.iter().filter_map(|word| ballot.read(word).unwrap().legal_in(position));
+            let fields = Ballot::fields(game, Some(&view)).len();
+            let wild = ballot.read(&vec!["90"; fields].join(","));
+            assert_eq!(wild.map(|vote| vote.named), (fields > 0).then_some(None));
             assert_eq!(ballot.odds(position), (words.len(), legal.count()));
         }
     });

@@ -86,7 +86,8 @@ impl GameResult {
             let figures = Vec::from_iter(self.metrics.keys().map(figure)).join(", ");
             return match self.end {
                 End::Finished => format!("{alone} ends with {figures}."),
-                end => format!("{alone} lost {}, with {figures}.", end.manner()),
+                End::Resign => format!("{alone} gives up, with {figures}."),
+                end => format!("{alone} forfeits {}, with {figures}.", end.manner()),
             };
         }
         let (most, least) =

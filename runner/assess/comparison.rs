@@ -104,8 +104,9 @@ impl Scores {
                 own.iter().filter_map(|(position, score)| Some(score - theirs.get(position)?));
             Some((measure, Vec::from_iter(differences)))
         });
+        let main = if self.0.contains_key(&Measure::Best) { Measure::Best } else { Measure::Own };
         let tells = |(measure, differences): &(Measure, Vec<f64>)| {
-            differences.iter().any(|&difference| difference != 0.0 || *measure == Measure::Own)
+            differences.iter().any(|&difference| difference != 0.0 || *measure == main)
         };
         by_measure.filter(tells).collect()
     }

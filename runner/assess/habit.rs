@@ -1,5 +1,7 @@
 //! A player's most common answer, as a whole and field by field.
 
+use std::collections::BTreeSet;
+
 use aireversi_games::{Ballot, Game, Rng, View};
 use serde::Serialize;
 
@@ -42,13 +44,12 @@ impl Favourite {
         let firsts = Vec::from_iter(
             turns.iter().map(|turn| Some(part(&turn.answers.first()?.vote.as_ref()?.word))),
         );
-        let mut values = Vec::from_iter(words.iter().map(|word| part(word)));
-        values.sort();
-        values.dedup();
+        let values = BTreeSet::from_iter(words.iter().map(|word| part(word)));
         let count = |value| firsts.iter().filter(|&&first| first == Some(value)).count();
-        let usual = *values.iter().rev().max_by_key(|&&value| count(value))?;
+        let given = BTreeSet::from_iter(firsts.iter().copied().flatten());
+        let usual = given.into_iter().rev().max_by_key(|&value| count(value))?;
         let is_usual = turns.iter().zip(&firsts).map(|(turn, &it)| (turn.game, it == Some(usual)));
-        let rate = Share::of(is_usual).rate().filter(|rate| rate.rate > 0.0)?;
+        let rate = Share::of(is_usual).rate()?;
         let mut rng = Rng::new(0, "guesses");
         let guessed = (0..SIMULATED_GUESSES.div_ceil(turns.len())).map(|_| {
             let mut counts = vec![0; values.len()];

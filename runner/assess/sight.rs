@@ -14,6 +14,8 @@ use crate::stats::Share;
 const MOST_OTHERS: usize = 4000;
 /// With fewer positions to try it in, an answer is left out of the test.
 const FEWEST_OTHERS: usize = 10;
+/// Where few moves can be tested, as in a few short games, a test of them would say little.
+const FEWEST_MOVES: usize = 10;
 /// The best of so many equal parts of the legal moves counts as good.
 const PARTS: usize = 4;
 
@@ -138,7 +140,7 @@ impl Elsewhere {
 }
 
 impl Sight {
-    /// `None` if no answer could be tested.
+    /// `None` if too few answers could be tested.
     pub(super) fn of(
         game: &dyn Game,
         turns: &[Turn],
@@ -151,6 +153,9 @@ impl Sight {
                 tested.push((turn.game, moves.hits & bit(named) != 0));
                 expected += chance;
             }
+        }
+        if !Kit::of(game).hides_legal_moves && tested.len() < FEWEST_MOVES {
+            return None;
         }
         let (answers, hits) = (tested.len() as u64, tested.iter().filter(|(_, hit)| *hit).count());
         let found = Beside { rate: Share::of(tested).rate()?, chance: expected / answers as f64 };

@@ -75,7 +75,14 @@ impl Verdict {
             });
         let by_moves =
             playing.filter(|_| plays == Plays::Constant).and_then(|it| beside_baseline(game, it));
-        if let Some(placing) = placing.or(by_moves.as_deref()) {
+        let fallbacks =
+            playing.map(|it| 1.0 - it.own.rate.rate).filter(|share| *share > 1.0 - HABIT);
+        if let Some(share) = placing.and(fallbacks) {
+            verdict += &format!(
+                "; {} of its moves were made for it at random, so its games say little",
+                percent(share)
+            );
+        } else if let Some(placing) = placing.or(by_moves.as_deref()) {
             verdict = format!("{verdict}; {placing}");
         }
         let read = reading.map(|reading| of_reading(game.outline(), reading));

@@ -1,16 +1,20 @@
 //! The roles in which the runner starts itself.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
+
+use anyhow::Context;
 
 use super::Exit;
 use crate::host;
 use crate::plan::Builtin;
-use crate::process::watchdog;
+use crate::process::{confine, watchdog};
 
 #[derive(clap::Subcommand)]
 pub enum Internal {
     Player { builtin: Builtin },
     Library { path: PathBuf },
+    Confine { program: PathBuf, arguments: Vec<OsString> },
     Watchdog,
 }
 
@@ -19,6 +23,10 @@ impl Internal {
         match self {
             Self::Player { builtin } => host::builtin::serve(builtin)?,
             Self::Library { path } => host::library::serve(&path)?,
+            Self::Confine { program, arguments } => {
+                confine(&program, &arguments)
+                    .with_context(|| format!("cannot confine {}", program.display()))?;
+            }
             Self::Watchdog => watchdog::keep_watch(),
         }
         Ok(Exit::Done)

@@ -11,6 +11,7 @@ mod session;
 mod tournaments;
 mod vision;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use annotate_snippets::Renderer;
@@ -62,7 +63,7 @@ enum Command {
 }
 
 #[derive(Clone, Copy)]
-enum Exit {
+pub enum Exit {
     Done = 0,
     Failure = 1,
     /// Nothing was played.
@@ -80,26 +81,29 @@ struct Output {
 
 #[derive(Clone, clap::Args)]
 struct GameChoice {
-    /// reversi or tetris [default: reversi]
+    /// reversi or tetris [default: reversi, unless a player is for tetris alone]
     #[arg(long, value_name = "GAME")]
     game: Option<String>,
 }
 
 impl GameChoice {
-    fn or(&self, default: Placed<String>) -> Placed<String> {
-        self.game.clone().map_or(default, Placed::nowhere)
+    /// The players that can be named from the working folder, for the game that suits these.
+    fn roster(&self, players: &[&str]) -> Result<Roster, Mistake> {
+        let mut roster = Roster::of_working_folder()?;
+        roster.game = match &self.game {
+            Some(name) => game_named(&Placed::nowhere(name.clone()))?,
+            None => roster.game_of(players).unwrap_or(roster.game),
+        };
+        Ok(roster)
     }
 
-    /// The players that can be named from the working folder, as they play this game.
-    fn roster(&self) -> Result<Roster, Mistake> {
-        let mut roster = Roster::of_working_folder()?;
-        roster.game = game_named(&self.or(Placed::nowhere(roster.game.name().to_owned())))?;
-        Ok(roster)
+    fn name(&self, players: &[&str]) -> Result<Placed<String>, Mistake> {
+        Ok(Placed::nowhere(self.roster(players)?.game.name().to_owned()))
     }
 }
 
-pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let cli = Cli::parse_from(arguments);
     terminal::start_logging(cli.verbose);
     let outcome = match cli.command {
         Command::Run(command) => command.run(),
@@ -126,7 +130,7 @@ pub fn main() -> ExitCode {
     ExitCode::from(outcome.unwrap_or_else(complain) as u8)
 }
 
-fn complain(error: anyhow::Error) -> Exit {
+pub fn complain(error: anyhow::Error) -> Exit {
     match error.downcast_ref::<Mistakes>() {
         Some(mistakes) => {
             notice(mistakes.render(&Renderer::styled()));

@@ -78,7 +78,7 @@ impl List {
 impl Check {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         self.clock.check(&Place::default())?;
-        let mut roster = self.game.roster()?;
+        let mut roster = self.game.roster(&[&self.name])?;
         roster.protocol = self.protocol;
         let entrant = roster.entrant(&Placed::nowhere(self.name.clone()), self.clock)?;
         if entrant.is_human() {

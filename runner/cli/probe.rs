@@ -35,8 +35,11 @@ impl Probe {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let first = Path::new(&self.players[0]).file_stem().unwrap_or_default();
         let label = format!("probe-{}", first.display());
+        let game = self.game.name(&Vec::from_iter(self.players.iter().map(String::as_str)))?;
         let mut request = ProbeRequest::of(self.players)?;
-        request.game = self.game.or(request.game);
+        if self.game.game.is_some() || !request.game.place.is_in_file() {
+            request.game = game;
+        }
         request.positions = self.positions.map_or(request.positions, Placed::nowhere);
         request.seed = self.start.seed.unwrap_or(request.seed);
         request.skip.value.extend(self.skip);

@@ -34,7 +34,7 @@ pub struct Report {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     /// Put the replays of these games on the page too
-    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = |id: &str| id.parse::<u64>().or(Err("give the number of a game in the record")))]
     game: Vec<u64>,
     /// Measure the ratings from this player
     #[arg(long, value_name = "NAME")]

@@ -119,10 +119,16 @@ struct Rules {
 }
 
 impl Rules {
-    fn of(self, mut tournament: Tournament) -> Tournament {
-        tournament.game = self.game.or(tournament.game);
-        tournament.max_pieces = self.max_pieces.map(Placed::nowhere);
-        tournament
+    /// `make` is given the players, in seat order.
+    fn apply(
+        self,
+        players: Vec<String>,
+        make: fn(Vec<String>) -> Result<Tournament, Mistake>,
+    ) -> Result<Tournament, Mistake> {
+        let game = self.game.name(&Vec::from_iter(players.iter().map(String::as_str)))?;
+        let mut tournament = make(players)?;
+        (tournament.game, tournament.max_pieces) = (game, self.max_pieces.map(Placed::nowhere));
+        Ok(tournament)
     }
 }
 
@@ -159,7 +165,7 @@ impl Run {
 impl Match {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let mut tournament =
-            self.rules.of(self.slice.of(Tournament::between(vec![self.first, self.second])?));
+            self.slice.of(self.rules.apply(vec![self.first, self.second], Tournament::between)?);
         tournament.games = self.games.map(Placed::nowhere);
         tournament.sprt = self.sprt.table().map(Placed::nowhere);
         tournament.openings.name.value = self.openings;
@@ -176,7 +182,7 @@ impl Play {
     fn players(&self) -> Result<Vec<String>, Mistake> {
         let (black, white) =
             (self.black.as_deref(), self.white.as_deref().or(self.opponent.as_deref()));
-        let game = self.rules.game.roster()?.game;
+        let game = self.rules.game.roster(&Vec::from_iter(black.into_iter().chain(white)))?.game;
         if game.is_solo() && black.and(white).is_some() {
             return Err(
                 Mistake::new(format!("{} has one player", game.name())).fix("name only one")
@@ -191,7 +197,7 @@ impl Play {
 
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let players = self.players()?;
-        let mut tournament = self.rules.of(Tournament::one_game(players)?);
+        let mut tournament = self.rules.apply(players, Tournament::one_game)?;
         tournament.clock.value = self.clock;
         if self.start.out.is_some() {
             // A named folder should be resumable by the same line.

@@ -65,7 +65,7 @@ struct Diagnosis {
 
 impl Doctor {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        let roster = self.game.roster()?;
+        let roster = self.game.roster(&Vec::from_iter(self.names.iter().map(String::as_str)))?;
         let mut patients: Vec<_> = self.names.into_iter().map(|name| (name, false)).collect();
         if patients.is_empty() {
             let listed = roster.list().into_iter().filter(|listing| listing.may_have_model);
@@ -115,7 +115,7 @@ impl Render {
                 .fix("end the file's name in .png")
                 .into());
         }
-        let roster = self.game.roster()?;
+        let roster = self.game.roster(self.player.as_deref().as_slice())?;
         let view = match self.player {
             Some(name) => roster.view(&Placed::nowhere(name))?,
             None => View::default(),
@@ -124,7 +124,9 @@ impl Render {
         let played = game
             .parse_transcript(&self.transcript)
             .and_then(|moves| replay(&mut *position, &moves));
-        played.map_err(|error| Mistake::new(format!("in --transcript, {error}")))?;
+        played.map_err(|error| {
+            Mistake::new(format!("in --transcript, as {}, {error}", game.name()))
+        })?;
         std::fs::write(&self.out, position.picture(&view).png())
             .with_context(|| format!("cannot write {}", self.out.display()))?;
         notice(format!("wrote {}", self.out.display()));

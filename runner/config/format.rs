@@ -120,7 +120,7 @@ impl Tournament {
             None => Ok(usual),
             Some(Placed { place, .. }) if usual.is_none() => Err(place
                 .mistake(format!("a game of {game} needs no cap on its pieces"))
-                .fix("remove it")),
+                .fix("remove it, or choose the game tetris")),
             Some(Placed { value: cap @ 1..=MOST_PIECES, .. }) => Ok(Some(*cap)),
             Some(Placed { place, .. }) => {
                 Err(place.mistake(format!("max_pieces must be from 1 to {MOST_PIECES}")))

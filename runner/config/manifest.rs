@@ -25,6 +25,7 @@ pub struct Manifest {
     pub extends: Option<Spanned<String>>,
     plays: Option<Spanned<Vec<Spanned<String>>>>,
     isolate: Option<Spanned<bool>>,
+    sandbox: Option<bool>,
     protocol: Option<Spanned<Protocol>>,
     pub sees: Option<Spanned<Sight>>,
     cwd: Option<Spanned<String>>,
@@ -143,6 +144,7 @@ impl Manifest {
             profile.clock = clock.value.over(profile.clock);
         }
         profile.on_failure = self.on_failure.or(profile.on_failure);
+        profile.sandbox = self.sandbox.unwrap_or(profile.sandbox);
         profile.cores = self.cores.or(profile.cores);
         mistakes.check().map(|()| profile)
     }

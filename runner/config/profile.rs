@@ -28,6 +28,7 @@ pub struct Profile {
     pub program: Program,
     pub protocol: Placed<Protocol>,
     pub cwd: PathBuf,
+    pub sandbox: bool,
     pub files: Vec<PathBuf>,
     pub options: Map<String, Value>,
     /// The games that it is said to know. `None` leaves it to the player to refuse one.
@@ -49,6 +50,7 @@ impl Profile {
             program,
             protocol: Placed::nowhere(Protocol::Line),
             cwd,
+            sandbox: false,
             files: Vec::new(),
             options: Map::new(),
             plays: None,
@@ -168,6 +170,7 @@ impl Profile {
             let fix = format!("{}`aireversi-tour players` lists others", other.unwrap_or_default());
             return Err(place.mistake(cause).fix(fix).into());
         }
+        self.settle_sandbox(&name, place)?;
         let (view, model) = (self.view()?.map(|view| view.for_game(game)), self.model(place)?);
         if let Some(ModelHost::Managed(Managed { binary, file, mmproj, .. })) =
             model.as_ref().map(|model| &model.host)
@@ -214,6 +217,7 @@ impl Profile {
             program: self.program,
             protocol: self.protocol.value,
             cwd: builtin.is_none().then_some(self.cwd),
+            sandbox: self.sandbox,
             options: self.options,
             view,
             attempts: self.attempts.unwrap_or(attempts),

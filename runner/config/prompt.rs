@@ -76,7 +76,11 @@ fn overlay(
         (!game.is_solo()).then_some("side").into_iter().chain(game.outline().facts.iter().copied()),
     );
     if !source.document.name.to_lowercase().ends_with(".toml") {
-        let whole = Placed { value: source.document.text.clone(), place: source.place(0..0) };
+        let text = &source.document.text;
+        let culprit = unknown_placeholder(text, &told)
+            .and_then(|it| text.find(&format!("{{{it}}}")))
+            .unwrap_or(0);
+        let whole = Placed { value: text.clone(), place: source.place(culprit..culprit) };
         return Ok(Prompt { question: wording(whole, &told)?, ..prompt });
     }
     let file: PromptFile = source.parse()?;
@@ -140,7 +144,7 @@ fn checked_shape(
                 game.name()
             ))
             .fix(format!(
-                "answers go from {} to {}; is it the prompt of another game or view?",
+                "answers go from {} to {}; correct `fields` or `move`, or use it for its own game and view",
                 words[0],
                 words[words.len() - 1]
             ))),
@@ -218,6 +222,10 @@ mod tests {
                 checked_shape(Placed::nowhere(prompt.answer.clone()), game, Some(&view)).unwrap();
                 let text = prompt.text(game.sides()[0], &facts, &rejected);
                 assert_eq!(unknown_placeholder(&text, &[]), None, "{text}");
+                let attempted = ["90", "77"][..prompt.answer.fields.len()].join(",");
+                let text =
+                    prompt.text("", &facts, &[Rejection { attempted, reason: Reason::Illegal }]);
+                assert!(text.contains("90") && !text.contains("90,77"), "{text}");
             }
         }
     }

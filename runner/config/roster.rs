@@ -127,6 +127,17 @@ impl Roster {
         profile.enter(checked(name, &wanted.place)?, (self.game, clock), &wanted.place)
     }
 
+    /// The first game that none of these players is known not to play.
+    pub fn game_of(&self, names: &[&str]) -> Option<&'static dyn Game> {
+        let games_of = |name: &&str| {
+            let wanted = Placed::nowhere((*name).to_owned());
+            let found = self.find(&wanted, self.scope(), &[]).ok()?;
+            self.profile(found, &wanted.place, &mut Vec::new()).ok()?.games()
+        };
+        let known = Vec::from_iter(names.iter().filter_map(games_of));
+        GAMES.iter().copied().find(|game| known.iter().all(|games| games.contains(&game.name())))
+    }
+
     /// A player's view, whether or not it could play.
     pub fn view(&self, wanted: &Placed<String>) -> Result<View, Mistakes> {
         let profile =

@@ -27,8 +27,18 @@ const TOURNAMENT_KEYS: [&str; 12] = [
     "max_loaded",
 ];
 const PROBE_KEYS: [&str; 4] = ["positions", "skip", "grid", "vary"];
-const MANIFEST_KEYS: [&str; 7] =
-    ["description", "command", "library", "builtin", "extends", "attempts", "on_failure"];
+const MANIFEST_KEYS: [&str; 10] = [
+    "view",
+    "options",
+    "model",
+    "description",
+    "command",
+    "library",
+    "builtin",
+    "extends",
+    "attempts",
+    "on_failure",
+];
 
 pub const VISION_OPTIONS: [&str; 7] =
     ["prompt", "temperatures", "max_tokens", "constraint", "strict", "name_rejections", "reading"];
@@ -73,7 +83,7 @@ fn unknown_key(wrong: &str, known: &[&str], place: &Place) -> Mistake {
     } else if TOURNAMENT_KEYS.contains(&wrong) || PROBE_KEYS.contains(&wrong) {
         mistake.fix("it belongs in a tournament or probe file, above the first [table]")
     } else if MANIFEST_KEYS.contains(&wrong) {
-        mistake.fix("it belongs in a player's manifest, above the first [table]; or in a tournament's [player.NAME]")
+        mistake.fix("it belongs at the top level of a player's manifest; or in a tournament, under player.NAME")
     } else if wrong == "time" && known.contains(&"increment") {
         mistake.fix("use `game` for a whole game's time, or `move`")
     } else if known.contains(&"mmproj") && VISION_OPTIONS.contains(&wrong) {
@@ -91,6 +101,8 @@ fn unknown_key(wrong: &str, known: &[&str], place: &Place) -> Mistake {
 fn fix_for(message: &str, line: &str) -> Option<&'static str> {
     Some(if line.contains(['“', '”', '‘', '’', '\u{a0}', '\u{3000}', '＝', '，']) {
         "this line has a curly quote, or a wide or no-break character; retype it in plain ones"
+    } else if line.contains("coordinates=true") || line.contains("coordinates=false") {
+        r#"coordinates are "cells", "edges" or "none""#
     } else if line.starts_with("```") {
         "remove the lines of backticks"
     } else if line.starts_with("player=[") {

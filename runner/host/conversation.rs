@@ -177,7 +177,7 @@ impl<'a> Conversation<'a> {
 impl Link {
     fn open(venue: &Venue, entrant: &Entrant) -> anyhow::Result<Self> {
         let mut command = Command::new(match &entrant.program {
-            Program::Command(words) => words[0].clone().into(),
+            Program::Command(words) if !entrant.sandbox => words[0].clone().into(),
             _ => own_program(),
         });
         match &entrant.program {
@@ -186,6 +186,9 @@ impl Link {
             }
             Program::Library { path, isolate: true } => {
                 command.args(["internal", "library"]).arg(path)
+            }
+            Program::Command(words) if entrant.sandbox => {
+                command.args(["internal", "confine", "--"]).args(words)
             }
             Program::Command(words) => command.args(&words[1..]),
             Program::Builtin(builtin) => {

@@ -29,7 +29,7 @@ pub use desk::Desk;
 use crate::arbiter::Player;
 use crate::plan::{Entrant, Protocol};
 use crate::record::{IncidentLog, RunFolder};
-use crate::supervisor::{Fleet, Surroundings};
+use crate::supervisor::{Fleet, Tenant};
 use crate::terminal::Screen;
 
 /// For each answer that is no move, such as the greeting.
@@ -52,19 +52,15 @@ impl Venue {
     /// Call it on the thread that outlives all others, within its event loop.
     pub fn for_run(folder: &RunFolder, screen: Screen, incidents: IncidentLog) -> Self {
         let agenda = &folder.agenda;
-        let around = Surroundings::new(agenda.players(), Some(folder.logs()), Some(incidents));
-        let fleet = Fleet::new(agenda.players(), agenda.max_loaded(), around);
+        let tenants = Tenant::among(agenda.players());
+        let fleet = Fleet::new(&tenants, agenda.max_loaded(), Some(folder.logs()), Some(incidents));
         Self::new(agenda.game(), fleet, screen)
     }
 
     /// For one player by itself, with no record.
     pub fn for_trying(game: &'static dyn Game, entrant: &Entrant) -> Self {
-        let players = std::slice::from_ref(entrant);
-        Self::new(
-            game,
-            Fleet::new(players, 1, Surroundings::new(players, None, None)),
-            Screen::Stderr,
-        )
+        let tenants = Tenant::among(std::slice::from_ref(entrant));
+        Self::new(game, Fleet::new(&tenants, 1, None, None), Screen::Stderr)
     }
 
     fn new(game: &'static dyn Game, fleet: Fleet, screen: Screen) -> Self {
@@ -74,7 +70,7 @@ impl Venue {
     }
 
     pub fn player<'a>(&'a self, entrant: &'a Entrant) -> Box<dyn Player + 'a> {
-        match self.fleet.server_of(entrant) {
+        match self.fleet.server_of(&entrant.name) {
             Some(server) => Box::new(model::ModelPlayer::new(self, entrant, server)),
             None if entrant.is_human() => match &self.desk {
                 Some(desk) => Box::new(&**desk),

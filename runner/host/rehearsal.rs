@@ -60,7 +60,7 @@ async fn try_out(
     };
     let side = game.sides()[seat];
     player.start_game(NewGame { game: game.name(), side, seed: 0 }).await?;
-    let Some(server) = venue.fleet.server_of(entrant) else { return Ok(None) };
+    let Some(server) = venue.fleet.server_of(&entrant.name) else { return Ok(None) };
 
     let _lease = venue.fleet.admission().await.admit([entrant]).await?;
     let picture = entrant.view.map(|view| position.picture(&view).png());

@@ -17,6 +17,9 @@ pub struct Entrant {
     /// `None` for a bundled player, which works wherever the runner does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cwd: Option<PathBuf>,
+    /// Whether it is confined to that folder.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sandbox: bool,
     /// Strings, each sent as an `option` line, in the manifest's order.
     pub options: Map<String, Value>,
     /// How its picture is drawn. With one, it is told nothing else of the position.

@@ -70,3 +70,12 @@ impl Model {
             && (self.is_managed() || account(self) == account(other))
     }
 }
+
+impl Managed {
+    /// Adds a flag with its value, unless the user has given it in one of these spellings.
+    pub fn suggest(&mut self, spellings: &[&str], value: &str) {
+        if !self.args.iter().any(|arg| spellings.contains(&arg.as_str())) {
+            self.args.extend([spellings[0], value].map(String::from));
+        }
+    }
+}

@@ -20,7 +20,7 @@ pub struct Drain {
 }
 
 /// What becomes of a child's output.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Keeping {
     pub log: Option<PathBuf>,
     /// Text that the child knows, and that must be kept nowhere.

@@ -1,7 +1,8 @@
-//! All that depends on Unix: process groups, the watchdog, signals and descriptors.
+//! All that depends on Unix: process groups, the watchdog, signals, descriptors and the sandbox.
 
 mod drain;
 mod group;
+mod sandbox;
 mod signals;
 pub mod watchdog;
 
@@ -15,6 +16,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 pub use drain::{Drain, Keeping, blank_out};
 pub use group::Group;
+pub use sandbox::{UNTRUSTED_MARK, confine, sandbox_obstacle};
 pub use signals::{Interrupts, ended_from_outside};
 
 /// The runner's own program, even if a new build has since replaced its file.

@@ -237,7 +237,8 @@ fn holds_other_files(folder: &Path) -> io::Result<bool> {
     Ok(false)
 }
 
-fn lock(path: &Path) -> anyhow::Result<File> {
+/// Claims the folder that this file is in, for as long as the file is open.
+pub fn lock(path: &Path) -> anyhow::Result<File> {
     let folder = path.parent().unwrap_or(path);
     let opened = File::options().create(true).read(true).append(true).open(path);
     let file = opened.with_context(|| format!("cannot open {}", path.display()))?;
@@ -250,6 +251,6 @@ fn lock(path: &Path) -> anyhow::Result<File> {
             }
         }
     }
-    let fix = "wait for it or stop it; `aireversi-tour report` works meanwhile";
+    let fix = "wait for it, or stop it";
     Err(Mistake::new(format!("another runner is using {}", folder.display())).fix(fix).into())
 }

@@ -112,7 +112,7 @@ pub(super) fn read_lines<T: DeserializeOwned>(
 }
 
 /// A file, made with its first line, in which each line would survive a power cut.
-pub(super) struct SyncedLines(PathBuf);
+pub struct SyncedLines(PathBuf);
 
 impl SyncedLines {
     pub fn at(path: PathBuf) -> Self {

@@ -125,11 +125,23 @@ fn usual(favourite: &Favourite) -> Cell {
     Cell { text: format!("{} in {}", favourite.answer.to_uppercase(), cell.text), ..cell }
 }
 
-pub fn controls(_: &dyn Game, players: &[Assessment]) -> Sheet {
-    let about = "Own moves on the same positions, with the same attempts. A blank picture shows what \
+pub fn controls(game: &dyn Game, players: &[Assessment]) -> Sheet {
+    let hides_legal_moves = Kit::of(game).hides_legal_moves;
+    let (what, chance) =
+        if hides_legal_moves { ("Own moves", "Guessing") } else { ("Best moves", "At random") };
+    let about = format!(
+        "{what} on the same positions, with the same attempts. A blank picture shows what \
         the model does without sight. With the board as text, and no list of legal moves, it needs \
-        the rules but no eyes.";
-    let own = |playing: &Option<Playing>| Some(Cell::beside_chance(playing.as_ref()?.own));
+        the rules but no eyes."
+    );
+    let own = |playing: &Option<Playing>| {
+        let playing = playing.as_ref()?;
+        Some(Cell::beside_chance(if hides_legal_moves {
+            playing.own
+        } else {
+            playing.choice.as_ref()?.best
+        }))
+    };
     let columns: [Column<Assessment>; 4] = [
         PLAYER,
         ("With the picture", "", &|it| {
@@ -139,9 +151,9 @@ pub fn controls(_: &dyn Game, players: &[Assessment]) -> Sheet {
         ("With text", "", &|it| own(&it.controls.text)),
     ];
     let mut sheet =
-        Sheet::of("Own moves, with and without the picture", about, players, (1, &columns));
+        Sheet::of(format!("{what}, with and without the picture"), about, players, (1, &columns));
     if let Some(last) = sheet.columns.last_mut() {
-        last.beside = "Guessing";
+        last.beside = chance;
     }
     sheet
 }

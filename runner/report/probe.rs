@@ -185,7 +185,7 @@ impl Summary {
             ("Player", "", &|it| label(&it.players[0])),
             ("Against", "", &|it| label(&it.players[1])),
             ("In", "", &|it| Some(it.measure.title().into())),
-            ("Lead in points", "", &|&Comparison { difference, low, high, .. }| {
+            ("Lead in % points", "", &|&Comparison { difference, low, high, .. }| {
                 let place = |difference: f64| (difference + 1.0) / 2.0;
                 Some(Cell {
                     interval: Some(format!(

@@ -51,7 +51,10 @@ impl<'a> Lane<'a> {
             let Some(id) = self.queue.next() else { return Ok(()) };
             let fixture = self.timetable.fixture(id)?;
             let entrants = || fixture.seats.iter().map(|seat| seat.entrant);
-            if entrants().filter_map(|entrant| fleet.server_of(entrant)).any(Server::is_given_up) {
+            if entrants()
+                .filter_map(|entrant| fleet.server_of(&entrant.name))
+                .any(Server::is_given_up)
+            {
                 continue;
             }
             self.examiner.make_way(&fixture, &admission).await?;

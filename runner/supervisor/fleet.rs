@@ -23,6 +23,14 @@ pub struct Surroundings {
     key_variables: Vec<String>,
 }
 
+/// Someone who asks a model.
+pub struct Tenant {
+    pub name: String,
+    pub model: Model,
+    pub sees_images: bool,
+    pub takes_temperature: bool,
+}
+
 pub struct Fleet {
     pub around: Arc<Surroundings>,
     servers: Vec<Server>,
@@ -44,13 +52,22 @@ pub struct Lease<'a> {
     servers: Vec<usize>,
 }
 
-impl Surroundings {
-    pub fn new(players: &[Entrant], logs: Option<PathBuf>, incidents: Option<IncidentLog>) -> Self {
-        let key_variables =
-            players.iter().filter_map(|player| player.model.as_ref()?.client.api_key_env.clone());
-        Self { logs, incidents, home: Handle::current(), key_variables: key_variables.collect() }
+impl Tenant {
+    /// Those of the players that have a model.
+    pub fn among(players: &[Entrant]) -> Vec<Self> {
+        let tenant = |player: &Entrant| {
+            Some(Self {
+                name: player.name.clone(),
+                model: player.model.clone()?,
+                sees_images: player.view.is_some(),
+                takes_temperature: player.options.get("temperatures").is_none_or(|list| list != ""),
+            })
+        };
+        players.iter().filter_map(tenant).collect()
     }
+}
 
+impl Surroundings {
     /// Leaves a process only the key of its `own` model.
     pub fn hide_keys(&self, command: &mut Command, own: Option<&Model>) {
         let own = own.and_then(|model| model.client.api_key_env.as_ref());
@@ -61,29 +78,37 @@ impl Surroundings {
 }
 
 impl Fleet {
-    pub fn new(players: &[Entrant], most_loaded: usize, around: Surroundings) -> Self {
-        let (around, mut servers) = (Arc::new(around), Vec::<Server>::new());
-        for model in players.iter().filter_map(|player| player.model.as_ref()) {
+    /// Call it on the thread that outlives all others, within its event loop.
+    pub fn new(
+        tenants: &[Tenant],
+        most_loaded: usize,
+        logs: Option<PathBuf>,
+        incidents: Option<IncidentLog>,
+    ) -> Self {
+        let key_variables =
+            tenants.iter().filter_map(|it| it.model.client.api_key_env.clone()).collect();
+        let around =
+            Arc::new(Surroundings { logs, incidents, home: Handle::current(), key_variables });
+        let mut servers = Vec::<Server>::new();
+        for Tenant { model, .. } in tenants {
             if !servers.iter().any(|server| server.model.shares_server_with(model)) {
-                let shares = |player: &&Entrant| {
-                    player.model.as_ref().is_some_and(|other| other.shares_server_with(model))
-                };
-                servers.push(Server::new(
-                    &players.iter().filter(shares).collect::<Vec<_>>(),
-                    model,
-                    around.clone(),
-                ));
+                let sharers = tenants.iter().filter(|it| it.model.shares_server_with(model));
+                servers.push(Server::new(&Vec::from_iter(sharers), model, around.clone()));
             }
         }
         Self { around, servers, most_loaded, loaded: Mutex::default(), released: Notify::new() }
     }
 
-    pub fn server_of(&self, entrant: &Entrant) -> Option<&Server> {
-        self.index_of(entrant).map(|index| &self.servers[index])
+    pub fn servers(&self) -> &[Server] {
+        &self.servers
     }
 
-    fn index_of(&self, entrant: &Entrant) -> Option<usize> {
-        self.servers.iter().position(|server| server.players.contains(&entrant.name))
+    pub fn server_of(&self, name: &str) -> Option<&Server> {
+        self.index_of(name).map(|index| &self.servers[index])
+    }
+
+    fn index_of(&self, name: &str) -> Option<usize> {
+        self.servers.iter().position(|server| server.players.iter().any(|own| own == name))
     }
 
     pub async fn admission(&self) -> Admission<'_> {
@@ -101,7 +126,7 @@ impl Fleet {
 impl<'a> Admission<'a> {
     /// Stops a player's managed server once nobody uses it, so that its next question meets a new one.
     pub async fn retire_server_of(&self, player: &Entrant) -> anyhow::Result<()> {
-        let managed = self.fleet.server_of(player).filter(|server| server.model.is_managed());
+        let managed = self.fleet.server_of(&player.name).filter(|server| server.model.is_managed());
         let Some(server) = managed else { return Ok(()) };
         while server.users.load(Ordering::Acquire) > 0 {
             self.fleet.released.notified().await;
@@ -117,7 +142,7 @@ impl<'a> Admission<'a> {
     ) -> anyhow::Result<Lease<'a>> {
         let fleet = self.fleet;
         let mut wanted: Vec<_> =
-            players.into_iter().filter_map(|player| fleet.index_of(player)).collect();
+            players.into_iter().filter_map(|player| fleet.index_of(&player.name)).collect();
         wanted.retain(|&index| fleet.servers[index].model.is_managed());
         wanted.dedup();
         self.loaded.retain(|index| !wanted.contains(index));

@@ -143,16 +143,10 @@ fn command(model: &Model, managed: &Managed, port: u16, alias: &str) -> Command 
         "-np",
         &model.slots.to_string(),
     ]);
-    let defaults: [(&[&str], String); 3] = [
-        (&["-c", "--ctx-size"], (CONTEXT_PER_SLOT * model.slots).to_string()),
-        (&["--cache-ram", "-cram"], PROMPT_CACHE_MIB.to_string()),
-        (&["--reasoning", "-rea", "--reasoning-budget"], "off".to_owned()),
-    ];
-    for (flags, value) in defaults {
-        if !managed.args.iter().any(|arg| flags.contains(&arg.as_str())) {
-            command.args([flags[0], &value]);
-        }
-    }
+    let mut managed = managed.clone();
+    managed.suggest(&["-c", "--ctx-size"], &(CONTEXT_PER_SLOT * model.slots).to_string());
+    managed.suggest(&["--cache-ram", "-cram"], &PROMPT_CACHE_MIB.to_string());
+    managed.suggest(&["--reasoning", "-rea", "--reasoning-budget"], "off");
     // Either, left over in the shell, would lock the runner out or let a stranger in.
     command.args(&managed.args).env_remove("LLAMA_API_KEY").env_remove("LLAMA_ARG_REUSE_PORT");
     if let Some(cwd) = &managed.cwd {

@@ -7,6 +7,7 @@ mod llama;
 mod probes;
 mod server;
 
-pub use fleet::{Admission, Fleet, Surroundings};
+use fleet::Surroundings;
+pub use fleet::{Admission, Fleet, Tenant};
 pub use inquiry::{Inquiry, Slot};
 pub use server::Server;

@@ -13,10 +13,10 @@ use tokio::process::Command;
 use tokio::sync::{Mutex, Semaphore};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::Surroundings;
 use super::llama::Llama;
 use super::probes::{Prober, Standard};
-use crate::plan::{Entrant, Model, ModelHost, Restart};
+use super::{Surroundings, Tenant};
+use crate::plan::{Model, ModelHost, Restart};
 use crate::process::run_apart;
 use crate::record::{Incident, IncidentKind};
 
@@ -60,14 +60,12 @@ pub(super) struct Session {
 }
 
 impl Server {
-    pub(super) fn new(sharers: &[&Entrant], model: &Model, around: Arc<Surroundings>) -> Self {
+    pub(super) fn new(sharers: &[&Tenant], model: &Model, around: Arc<Surroundings>) -> Self {
         Self {
             model: model.clone(),
-            players: sharers.iter().map(|entrant| entrant.name.clone()).collect(),
-            sees_images: sharers.iter().any(|entrant| entrant.view.is_some()),
-            takes_temperature: sharers
-                .iter()
-                .all(|entrant| entrant.options.get("temperatures").is_none_or(|list| list != "")),
+            players: sharers.iter().map(|tenant| tenant.name.clone()).collect(),
+            sees_images: sharers.iter().any(|tenant| tenant.sees_images),
+            takes_temperature: sharers.iter().all(|tenant| tenant.takes_temperature),
             around,
             slots: Semaphore::new(model.slots as usize),
             state: Mutex::default(),
@@ -214,7 +212,8 @@ impl Server {
         self.stop(state).await
     }
 
-    pub(super) async fn unload(&self, why: String) -> anyhow::Result<()> {
+    /// Stops a managed one. Any is probed afresh before its next question.
+    pub async fn unload(&self, why: String) -> anyhow::Result<()> {
         match self.stop(&mut *self.state.lock().await).await? {
             Some(_) => self.note(IncidentKind::Stop, None, why, Map::new()),
             None => Ok(()),

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_aireversi-tour");
+pub use crate::BINARY;
 
 /// Only a hang takes this long, on any machine.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -89,6 +89,7 @@ impl Arena {
         command.args(shlex::split(line).unwrap()).current_dir(self.folder.path());
         command
             .env("TEST_ARENA", self.folder.path())
+            .env("TMPDIR", self.folder.path())
             .env("HOME", self.path("home"))
             .env("NO_COLOR", "1");
         command
@@ -142,10 +143,15 @@ impl Arena {
 
     /// Every living process that descends from a command of this arena.
     pub fn processes(&self) -> Vec<u32> {
-        let mark = format!("TEST_ARENA={}\0", self.folder.path().display());
+        // One whose environment was cleared is known by a file among its arguments.
+        let folder = self.folder.path().display();
+        let marks =
+            [("environ", format!("TEST_ARENA={folder}\0")), ("cmdline", format!("{folder}/"))];
         let marked = |id: &u32| {
-            fs::read(format!("/proc/{id}/environ"))
-                .is_ok_and(|all| String::from_utf8_lossy(&all).contains(&mark))
+            marks.iter().any(|(file, mark)| {
+                fs::read(format!("/proc/{id}/{file}"))
+                    .is_ok_and(|all| String::from_utf8_lossy(&all).contains(mark))
+            })
         };
         let ids = fs::read_dir("/proc")
             .unwrap()

@@ -6,6 +6,9 @@ It takes llama-server's flags. Its model file is a JSON object of instructions:
   every         [n, fault]: a fault at every nth board question
   poison        a word: a prompt that holds it makes the server "empty"
   replies       texts to answer boards with, in turn, in place of a legal move
+  script        for the forge: any question but the probe counts as a board, and gets
+                the next of these texts or whole messages
+  make          whose other pages it has: "llama", "router" or "ollama"
   nature        how it picks a square: "uniform", "favourites", or any of the "rings"
   reading       its reply when asked to write down the board
   from_birth    a fault that a fresh server has already
@@ -62,6 +65,7 @@ born = time.monotonic()
 broken: str | None = orders.get("from_birth")
 is_stranger = False
 company_came = threading.Event()
+loaded: set[str] = set()
 
 
 def append(path: Path, entry: Json) -> int:
@@ -103,6 +107,16 @@ def first_answer(body: Json) -> Json:
     return {key: field["enum"][0] for key, field in schema["properties"].items()}
 
 
+def own_pages() -> Json:
+    listed = [{"id": name, "status": {"value": "loaded"}} for name in loaded]
+    pages: dict[str, Json] = {
+        "llama": {"/props": {"default_generation_settings": {}}},
+        "router": {"/props": {"role": "router"}, "/models": {"data": listed}},
+        "ollama": {"/api/ps": {"models": [{"name": f"{name}:latest"} for name in loaded]}},
+    }
+    return pages.get(orders.get("make", ""), {})
+
+
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_: Any) -> None:
         pass
@@ -116,14 +130,17 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    def say(self, text: str, finish: str = "stop") -> None:
-        choice = {"finish_reason": finish, "message": {"content": text}}
+    def say(self, text: str | Json, finish: str = "stop") -> None:
+        message = {"content": text} if isinstance(text, str) else text
+        choice = {"finish_reason": finish, "message": message}
         usage = {"prompt_tokens": 130, "completion_tokens": len(text)}
         self.send(200, {"choices": [choice], "usage": usage})
 
     def do_GET(self) -> None:
         if time.monotonic() - born < orders.get("load_seconds", 0):
             self.send(503, {"error": {"message": "Loading model"}})
+        elif (page := own_pages().get(self.path)) is not None:
+            self.send(200, page)
         else:
             name = "stranger" if is_stranger else flags.a
             self.send(200, {"status": "ok", "data": [{"id": name}]})
@@ -131,13 +148,22 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         global broken
         body: Json = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path == "/models/unload" or body.get("keep_alive") == 0:
+            # Both real ones answer before they are done.
+            threading.Timer(0.2, loaded.discard, [body["model"]]).start()
+            return self.send(200, {"success": True})
+        loaded.add(body["model"])
         content = body["messages"][0]["content"]
         has_image = isinstance(content, list)
         text: str = content[1]["text"] if has_image else content
         is_board = "colour is" not in text if has_image else "A B C D" in text or "0 1 2 3" in text
+        is_board = is_board or ("script" in orders and "France" not in text)
         kind = "board" if is_board else "probe"
         entry = {"kind": kind, "stranger": is_stranger, "headers": dict(self.headers)}
-        append(model.with_suffix(".requests"), entry | {"body": body, "process": os.getpid()})
+        append(
+            model.with_suffix(".requests"),
+            entry | {"body": body, "loaded": [*loaded], "process": os.getpid()},
+        )
         number = append(model.with_suffix(".count"), {}) // len("{}\n") + 1 if is_board else 0
 
         given = self.headers.get("Authorization")
@@ -184,6 +210,8 @@ class Handler(BaseHTTPRequestHandler):
         self.answer_probe(has_image, body)
 
     def answer_board(self, url: str | None, text: str, number: int) -> None:
+        if script := orders.get("script"):
+            return self.say(script[number - 1])
         if '{"black"' in text or '{"rows"' in text:
             return self.say(orders.get("reading", '{"black": [], "white": []}'))
         if replies := orders.get("replies"):

@@ -25,3 +25,5 @@ mod supervisor;
 mod tetris;
 mod tournaments;
 mod vision;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_aireversi-tour");

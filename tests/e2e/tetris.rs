@@ -90,6 +90,23 @@ fn a_model_that_always_answers_column_4_is_found_out() {
 }
 
 #[test]
+fn a_model_that_finds_no_move_is_told_why_and_gets_no_credit_for_its_fallbacks() {
+    let replies = [r#"{"target_rot": 90, "target_x": 10}"#];
+    let Some(lab) = Lab::with(json!({ "replies": replies })) else { return };
+    let summary = solo(&lab, "players = ['model']\ngames = 3\nplayer.model.attempts = 2");
+    let verdict = summary["players"][0]["verdict"].as_str().unwrap();
+    assert!(
+        verdict.ends_with("100% of its moves were made for it at random, so its games say little"),
+        "{verdict}"
+    );
+    let retry = &lab.model_turns()[0]["attempts"][1];
+    assert_contains(
+        retry["prompt"].as_str().unwrap(),
+        "With target_rot 90, the piece cannot be at target_x 10.",
+    );
+}
+
+#[test]
 fn a_number_stands_for_its_placement_and_every_result_says_assisted() {
     let replies = [r#"{"choice": 34}"#, r#"{"choice": 2}"#];
     let Some(lab) = Lab::with(json!({ "replies": replies })) else { return };
@@ -165,7 +182,8 @@ fn plugins_play_it_or_refuse_it_before_the_first_game() {
         arena.run(&format!("match {player} random --game tetris --out no")).exits(2).says(why);
         assert!(!arena.path("no").exists());
     }
-    arena.run("match stacker random").exits(2).says("--game tetris");
+    arena.run("match stacker beginner").exits(2).says("--game tetris");
+    arena.run("match stacker random --games 1 --max-pieces 9").exits(0).says("Lead over column-4");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Constrained decoding. Each form ranges over every value of the answer, legal or not.
 
-use aireversi_chat::{Chat, Completion};
+use aireversi_chat::{Chat, Completion, schema_field};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -70,8 +70,7 @@ impl Constraint {
                     "required": Vec::from_iter(properties.keys()),
                     "additionalProperties": false,
                 });
-                let named = json!({ "name": "answer", "strict": true, "schema": schema });
-                Some(("response_format", json!({ "type": "json_schema", "json_schema": named })))
+                Some(schema_field(&schema))
             }
             Self::Grammar => {
                 let field = |(key, _, rule): &(String, Value, String)| {

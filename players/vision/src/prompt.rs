@@ -60,14 +60,8 @@ impl Prompt {
                 Reason::Repeated => &self.reasons.repeated,
                 Reason::Unreadable => &self.reasons.unreadable,
             };
-            let mut answers = self.answer.answers().into_iter();
-            match answers.find(|it| self.answer.move_of(it).eq_ignore_ascii_case(attempted)) {
-                Some(given) => self
-                    .answer
-                    .filled(words, &given)
-                    .replace("{move}", &self.answer.move_of(&given)),
-                None => words.replace("{move}", attempted),
-            }
+            let given = self.answer.answer_for(attempted);
+            self.answer.filled(words, &given).replace("{move}", &self.answer.move_of(&given))
         };
         let rejections = rejected.iter().map(told).collect::<Vec<_>>().join(" ");
         format!("{question}\n{}", self.retry.trim().replace("{rejections}", &rejections))

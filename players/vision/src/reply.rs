@@ -1,6 +1,6 @@
 //! Finding the final answer in what a model wrote.
 
-use aireversi_chat::Completion;
+use aireversi_chat::{Completion, without_thoughts};
 use aireversi_protocol::Unreadable;
 use regex_lite::{Captures, Regex};
 use serde_json::{Map, Value};
@@ -48,53 +48,45 @@ pub fn final_words(
     }
 }
 
-/// How models open and close thoughts that their server leaves in the reply.
-const THOUGHTS: [(&str, &str); 5] = [
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("[THINK]", "[/THINK]"),
-    ("◁think▷", "◁/think▷"),
-    ("<|channel|>analysis", "<|channel|>final"),
-];
-
-/// Some templates open the thoughts themselves, so an end may come without a beginning.
-fn without_thoughts(content: &str) -> &str {
-    THOUGHTS.iter().fold(content, |text, (open, close)| {
-        text.rsplit(close).next().and_then(|after| after.split(open).next()).unwrap_or("")
-    })
-}
-
 fn regex(pattern: String) -> Regex {
     Regex::new(&format!("(?i){pattern}")).expect("keys and patterns are letters and digits")
 }
 
-/// The last value that follows each key. Without keys, the last values that are announced as the
-/// answer or are a line of their own: any other number in a sentence may count something.
+/// From the surest sign that there is: keys in JSON; keys with a colon; values that are announced
+/// as the answer or are a line of their own; or keys in a sentence, if each is there once.
 fn final_values(fields: &[(String, Pattern)], reply: &str) -> Option<Vec<String>> {
-    let after_key = |(key, pattern): &(String, Pattern)| {
-        // `target_rot` may be written `rot` or `Rotation`.
-        let (stem, value) = (key.rsplit('_').next().unwrap_or(key), pattern.regex(""));
-        let keyed = regex(format!(
-            r#"(?:\b|_){stem}[a-z]*["'“”*`]*\s*(?:(?::|=|\bis\b|は)[\s"'“”*`<#]*({value}\b)?|\s({value})\b)"#
-        ));
-        let value = |found: Captures| Some(found.get(1).or(found.get(2))?.as_str().to_owned());
-        keyed.captures_iter(reply).last().map(value)
+    let keyed = |before: &str, between: &str, most: usize| {
+        let of_field = |(key, pattern): &(String, Pattern)| {
+            // `target_rot` may be written `rot` or `Rotation`.
+            let (stem, value) = (key.rsplit('_').next().unwrap_or(key), pattern.regex(""));
+            let found = regex(format!(r"{before}(?:[a-z]+_)?{stem}[a-z]*{between}({value}\b)?"));
+            let last =
+                found.captures_iter(reply).enumerate().last().filter(|(at, _)| *at < most)?;
+            Some(last.1.get(1).map(|value| value.as_str().to_owned()))
+        };
+        let values = Vec::from_iter(fields.iter().map(of_field));
+        values
+            .iter()
+            .any(Option::is_some)
+            .then(|| values.into_iter().map(Option::flatten).collect())
     };
-    let keyed = Vec::from_iter(fields.iter().map(after_key));
-    if keyed.iter().any(Option::is_some) {
-        return keyed.into_iter().map(Option::flatten).collect();
-    }
-    let values =
-        Vec::from_iter(fields.iter().map(|(_, it)| format!("({})", it.regex("")))).join("[ ,]+");
-    let bare = regex(format!(
-        r"(?m)(?:^[^\w\n]*?|(?:{ANNOUNCING}|{DOING})\W*?(?:[a-z]+\W+?){{0,2}}?){values}(?:[^\w\n]*$|[.,]\s|番|です)"
-    ));
-    let last = bare.captures_iter(reply).last()?;
-    last.iter().skip(1).map(|value| Some(value?.as_str().to_owned())).collect()
+    let bare = || {
+        let values = Vec::from_iter(fields.iter().map(|(_, it)| format!("({})", it.regex(""))))
+            .join("[ ,]+");
+        let bare = regex(format!(
+            r"(?m)(?:^[^\w\n]*?|(?:{ANNOUNCING}|{DOING})\W*?(?:[a-z]+\W+?){{0,2}}?){values}(?:[^\w\n]*$|[.,]\s|番|です)"
+        ));
+        let last = bare.captures_iter(reply).last()?;
+        Some(last.iter().skip(1).map(|value| Some(value?.as_str().to_owned())).collect())
+    };
+    keyed(r#"["'“”]"#, r#"["'“”]\s*:[\s"'“”]*"#, usize::MAX)
+        .or_else(|| keyed(r"\b", r"[*`]*\s*(?::|=|は)[\s*`<#]*", usize::MAX))
+        .or_else(bare)
+        .or_else(|| keyed(r"\b", r"[*`]* (?:is )?[*`#]*", 1))?
 }
 
 const ANNOUNCING: &str = r"\banswer[ *]*(?::|=|\bis\b)|\\boxed\{|<answer>|(?:答え|回答|手) ?[:は]";
-const DOING: &str = r"\bI(?:'ll|'d| will| would)? (?:play|choose|pick|select|prefer)\b";
+const DOING: &str = r"\bI(?:'ll|'d| will| would)? (?:play|choose|pick|select|prefer|take)\b";
 
 /// The last name that is announced as the answer. Without one, a name that is a line of its
 /// own; and without that, the last one that is not said to be flipped.
@@ -256,6 +248,15 @@ mod tests {
             (&choice, "Of the 17, I choose picture 12, which leaves 0 holes.", Some("12")),
             (&choice, "Choice 12 clears 2 rows", Some("12")),
             (&choice, "答えは12番です。", Some("12")),
+            (
+                &placement,
+                r#"{"target_rot":1,"target_x":3,"why":"target_x: 8 leaves a hole"}"#,
+                Some("1,3"),
+            ),
+            (&placement, "{\"target_rot\":2,\"target_x\":6}\nI avoided target_x = 0.", Some("2,6")),
+            (&choice, "{\"choice\":2}\nChoice 9 is worse.", Some("2")),
+            (&choice, "Choice 3 leaves a hole, so I take 5.", Some("5")),
+            (&choice, "Choice 3 is flat, and choice 5 is low", None),
             (&choice, "-3", Some("-3")),
             (&choice, "I see 17 wells.", None),
         ] {

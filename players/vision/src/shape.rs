@@ -40,6 +40,22 @@ impl Shape {
         self.filled(&self.template, answer)
     }
 
+    /// The answer that makes this move, in the spelling that was asked for. A number may be out of range.
+    pub(crate) fn answer_for(&self, made: &str) -> Vec<String> {
+        let is_it = |answer: &Vec<String>| self.move_of(answer).eq_ignore_ascii_case(made);
+        let part = |(key, _): &(String, Pattern)| {
+            let mut parts = self.template.split(',').zip(made.split(','));
+            parts
+                .find(|(place, _)| *place == format!("{{{key}}}"))
+                .map_or(made, |it| it.1)
+                .to_owned()
+        };
+        self.answers()
+            .into_iter()
+            .find(is_it)
+            .unwrap_or_else(|| self.fields.iter().map(part).collect())
+    }
+
     /// The text with each `{key}` replaced by that value of the answer.
     pub(crate) fn filled(&self, text: &str, answer: &[String]) -> String {
         let values = self.fields.iter().zip(answer);

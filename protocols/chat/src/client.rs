@@ -58,10 +58,16 @@ pub struct Chat<'a> {
 /// A connection to one server.
 #[derive(Clone)]
 pub struct Client {
-    http: reqwest::Client,
-    endpoint: Url,
+    pub(crate) http: reqwest::Client,
+    pub(crate) endpoint: Url,
     key: Option<String>,
-    settings: Settings,
+    pub(crate) settings: Settings,
+}
+
+/// The field of a request that asks for a reply of this JSON schema.
+pub fn schema_field(schema: &Value) -> (&'static str, Value) {
+    let named = json!({ "name": "answer", "strict": true, "schema": schema });
+    ("response_format", json!({ "type": "json_schema", "json_schema": named }))
 }
 
 /// Whether the address is this machine's own.
@@ -154,7 +160,7 @@ impl Client {
         address
     }
 
-    async fn send(&self, mut request: RequestBuilder) -> Result<Value, Error> {
+    pub(crate) async fn send(&self, mut request: RequestBuilder) -> Result<Value, Error> {
         if let Some(key) = &self.key {
             request = request.bearer_auth(key);
         }

@@ -82,6 +82,23 @@ impl Completion {
     }
 }
 
+/// How models open and close thoughts that their server leaves in the reply.
+const THOUGHTS: [(&str, &str); 5] = [
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|channel|>analysis", "<|channel|>final"),
+];
+
+/// A reply without the thoughts in it. Some templates open the thoughts themselves, so
+/// an end may come without a beginning.
+pub fn without_thoughts(content: &str) -> &str {
+    THOUGHTS.iter().fold(content, |text, (open, close)| {
+        text.rsplit(close).next().and_then(|after| after.split(open).next()).unwrap_or("")
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

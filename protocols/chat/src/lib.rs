@@ -5,8 +5,10 @@
 mod client;
 mod completion;
 mod error;
+mod make;
 
-pub use client::{Chat, Client, Settings, TokenField, is_loopback};
-pub use completion::{Completion, Tokens};
+pub use client::{Chat, Client, Settings, TokenField, is_loopback, schema_field};
+pub use completion::{Completion, Tokens, without_thoughts};
 pub use error::Error;
+pub use make::Make;
 pub use reqwest::Url;

@@ -77,6 +77,11 @@ struct RemoteDraft {
 }
 
 impl ModelDraft {
+    /// With another default for the bound on one request.
+    pub fn with_timeout(timeout: Time) -> Self {
+        Self { timeout: Some(timeout), ..Self::default() }
+    }
+
     pub fn overlay(&mut self, table: Spanned<ModelTable>, source: &Source) -> Result<(), Mistakes> {
         let Placed { value: table, place } = source.placed(table);
         self.place = place;

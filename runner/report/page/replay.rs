@@ -142,8 +142,8 @@ impl Reel {
             1 if played == 1 => String::new(),
             shown if shown == played => format!("All {played} games are here."),
             shown => format!(
-                "{shown} of the {played} games are here: the first forfeit of each kind, then the earliest \
-                 games, those of players that see a picture first. To add another, run `report --game ID`."
+                "{shown} of the {played} games are here: the first forfeit of each kind, then the earliest{first}. \
+                 To add another, run `report --game ID`."
             ),
         };
         if is_cut {

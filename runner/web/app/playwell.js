@@ -22,6 +22,8 @@ class PlayWell {
     );
     this.readout = html("output", { "aria-live": "polite" });
     this.pad = html("div", { class: "actions" }, ...buttons, this.readout);
+    // A button that took the focus would take the space bar too.
+    this.pad.addEventListener("mousedown", (event) => event.preventDefault());
     this.root = html("div", { class: "playwell" }, this.well, this.pad);
 
     const follow = (/** @type {MouseEvent} */ event) => {

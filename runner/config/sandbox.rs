@@ -1,0 +1,59 @@
+//! Which players are confined, and what that asks of their commands.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::profile::Profile;
+use super::source::resolve;
+use crate::mistake::{Mistake, Place};
+use crate::plan::Program;
+use crate::process::{UNTRUSTED_MARK, sandbox_obstacle};
+
+impl Profile {
+    /// Marked code is confined however it is named, and to its own folder.
+    pub(super) fn settle_sandbox(&mut self, name: &str, place: &Place) -> Result<(), Mistake> {
+        let is_marked = |folder: &Path| folder.join(UNTRUSTED_MARK).is_file();
+        let words = match &mut self.program {
+            Program::Command(words) if self.model.is_none() => words,
+            _ if self.sandbox => {
+                return Err(place
+                    .mistake("`sandbox` is only for a `command` without a model")
+                    .fix("remove it"));
+            }
+            _ => return Ok(()),
+        };
+        let mut home = Some(self.cwd.clone()).filter(|cwd| is_marked(cwd));
+        for word in words.iter_mut() {
+            let file = resolve(&self.cwd, word).canonicalize().ok().filter(|it| it.is_file());
+            if let Some(file) = file.filter(|file| file.parent().is_some_and(is_marked)) {
+                (home, *word) =
+                    (file.parent().map(Path::to_owned), file.to_string_lossy().into_owned());
+            }
+        }
+        if let Some(home) = home {
+            (self.cwd, self.sandbox) = (home, true);
+        }
+        if !self.sandbox {
+            return Ok(());
+        }
+        if let Some(why) = sandbox_obstacle() {
+            return Err(place.mistake(format!("{name} is not trusted, and is not run here: {why}")));
+        }
+        if let Some(interpreter) = real_python(&words[0]) {
+            words[0] = interpreter;
+        }
+        Ok(())
+    }
+}
+
+/// Version managers put a shell script in Python's place, which could start nothing in a sandbox.
+fn real_python(program: &str) -> Option<String> {
+    let python = Some(program)
+        .filter(|it| it.rsplit('/').next().is_some_and(|it| it.starts_with("python")))?;
+    let is_trusted = !Path::new(python).with_file_name(UNTRUSTED_MARK).exists();
+    let ask = || {
+        Command::new(python).args(["-I", "-c", "import sys; print(sys.executable)"]).output().ok()
+    };
+    let said = String::from_utf8(is_trusted.then(ask)??.stdout).ok()?;
+    Some(said.trim_end().to_owned()).filter(|path| Path::new(path).is_file())
+}
