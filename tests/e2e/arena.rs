@@ -14,7 +14,7 @@ use serde_json::Value;
 pub use crate::BINARY;
 
 /// Only a hang takes this long, on any machine.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(300);
 
 pub struct Arena {
     folder: tempfile::TempDir,

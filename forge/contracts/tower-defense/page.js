@@ -1,0 +1,189 @@
+// The checks of the files, and of how the page is laid out.
+
+const HUD = /** @type {const} */ (["gold", "lives", "wave", "score"]);
+
+const markup = () => new DOMParser().parseFromString(files["index.html"] ?? "", "text/html");
+
+/** @param {() => Promise<void>} check */
+async function atBothSizes(check) {
+  for (const size of [PHONE, DESKTOP]) {
+    await load(size);
+    await check().catch((error) =>
+      expect(false, `at ${size.width}x${size.height}, ${error.message}`),
+    );
+  }
+}
+
+/** @type {(box: Box) => boolean} */
+const isOnScreen = ({ x, y, width, height }) =>
+  width > 0 &&
+  height > 0 &&
+  x >= -1 &&
+  y >= -1 &&
+  x + width <= device.width + 1 &&
+  y + height <= device.height + 1;
+
+/** @type {(box: Box) => string} */
+const placeOf = ({ x, y, width, height }) =>
+  `${Math.round(width)}x${Math.round(height)} at ${Math.round(x)},${Math.round(y)}`;
+
+/** @param {Device} size */
+async function fits(size) {
+  await load(size);
+  const [width = 0, height = 0] = await inPage(() => {
+    const page = document.scrollingElement ?? document.body;
+    return [page.scrollWidth, page.scrollHeight];
+  });
+  const canvas = placeOf(await boxOf("#game"));
+  expect(
+    width <= size.width && height <= size.height,
+    `the page is ${width}x${height}, and its canvas ${canvas}`,
+  );
+}
+
+/** Each label and number of the HUD that can be seen. The contrast over an image is unknown. */
+function hudTexts() {
+  return inPage((names) => {
+    const channels = (/** @type {string} */ colour) => {
+      const pen = new OffscreenCanvas(1, 1).getContext("2d");
+      if (pen) pen.fillStyle = colour;
+      pen?.fillRect(0, 0, 1, 1);
+      return [...(pen?.getImageData(0, 0, 1, 1).data ?? [])];
+    };
+    const light = (/** @type {number[]} */ rgb) =>
+      [0.2126, 0.7152, 0.0722].reduce(
+        (sum, weight, at) => sum + weight * ((rgb[at] ?? 0) / 255) ** 2.2,
+        0.05,
+      );
+    const contrast = (/** @type {Element} */ element) => {
+      let ground = [255, 255, 255];
+      for (let own = /** @type {Element | null} */ (element); own; own = own.parentElement) {
+        const style = getComputedStyle(own);
+        if (style.backgroundImage !== "none") return null;
+        const colour = channels(style.backgroundColor);
+        if ((colour[3] ?? 0) > 127) {
+          ground = colour;
+          break;
+        }
+      }
+      const ratio = light(channels(getComputedStyle(element).color)) / light(ground);
+      return Math.max(ratio, 1 / ratio);
+    };
+    const seen = [...document.body.querySelectorAll(":not(button, button *)")].filter((it) =>
+      it.checkVisibility({ opacityProperty: true, visibilityProperty: true }),
+    );
+    const says = (/** @type {Element} */ element, /** @type {string} */ word) =>
+      [...element.childNodes].some(
+        (it) => it instanceof Text && new RegExp(`\\b${word}\\b`, "i").test(it.data),
+      );
+    const parts = names.flatMap((name) => [
+      { name, element: seen.find((it) => says(it, name)) },
+      { name: `#${name}`, element: seen.find((it) => it.id === name) },
+    ]);
+    return parts.map(({ name, element }) => ({
+      name,
+      box: /** @type {Box | undefined} */ (element?.getBoundingClientRect().toJSON()),
+      size: element && parseFloat(getComputedStyle(element).fontSize),
+      contrast: element && contrast(element),
+    }));
+  }, HUD);
+}
+
+Object.assign(CHECKS, {
+  "html-links"() {
+    const has = (
+      /** @type {string} */ tag,
+      /** @type {string} */ key,
+      /** @type {string} */ name,
+    ) => markup().querySelector(`${tag}:is([${key}="${name}"], [${key}="./${name}"])`);
+    expect(
+      has("link[rel=stylesheet]", "href", "styles.css"),
+      'there is no <link rel="stylesheet" href="styles.css">',
+    );
+    expect(has("script", "src", "script.js"), 'there is no <script src="script.js">');
+  },
+
+  "self-contained"() {
+    // The names of XML's namespaces look like addresses, and are never fetched.
+    const outside =
+      /\b(?:https?|wss?):\/\/(?!www\.w3\.org\/)\S+|["'(]\/\/\w+\.\w\S+|\bimport\s*\(|@import.*/;
+    for (const [name, text] of Object.entries(files))
+      expect(!outside.test(text), `${name} has ${text.match(outside)?.[0]}`);
+  },
+
+  "viewport-meta"() {
+    expect(markup().querySelector('meta[name=viewport][content*="device-width"]'), "there is none");
+  },
+
+  elements() {
+    const wanted = [
+      "canvas#game",
+      ...HUD.map((id) => `#${id}`),
+      "button#start-wave",
+      "button#restart",
+      "#game-over",
+    ];
+    const missing = wanted.filter((selector) => !markup().querySelector(selector));
+    expect(missing.length === 0, `there is no ${missing.join(", ")}`);
+  },
+
+  loads: () =>
+    atBothSizes(async () => {
+      await screenshot("start");
+      const { exceptions } = await troubles();
+      expect(exceptions.length === 0, `it threw ${exceptions[0]}`);
+    }),
+
+  "fits-phone": () => fits(PHONE),
+  "fits-desktop": () => fits(DESKTOP),
+
+  "canvas-fits": () =>
+    atBothSizes(async () => {
+      const box = await boxOf("#game");
+      expect(isOnScreen(box), `it is ${placeOf(box)}`);
+    }),
+
+  "canvas-size": () =>
+    atBothSizes(async () => {
+      const box = await boxOf("#game");
+      expect(Math.min(box.width, box.height) >= 300, `it is ${placeOf(box)}`);
+    }),
+
+  "hud-labels": () =>
+    atBothSizes(async () => {
+      for (const { name, box } of await hudTexts())
+        expect(box && isOnScreen(box), `${name} cannot be seen`);
+    }),
+
+  "hud-readable": () =>
+    atBothSizes(async () => {
+      for (const { name, size, contrast } of await hudTexts()) {
+        expect((size ?? 12) >= 12, `${name} is ${size} pixels high`);
+        expect((contrast ?? 3) >= 3, `${name} has a contrast of ${contrast?.toFixed(1)}`);
+      }
+    }),
+
+  "buttons-tappable": () =>
+    atBothSizes(async () => {
+      const buttons = await inPage(() =>
+        [...document.querySelectorAll("[data-tower], #start-wave, #restart")]
+          .filter((it) => it.id !== "restart" || it.checkVisibility())
+          .map((it) => {
+            const box = it.getBoundingClientRect();
+            const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+            return {
+              name: it.id || it.getAttribute("data-tower"),
+              box: box.toJSON(),
+              isOnTop: it.contains(top),
+            };
+          }),
+      );
+      for (const { name, box, isOnTop } of buttons) {
+        expect(
+          isOnScreen(box) && Math.min(box.width, box.height) >= 44,
+          `the button ${name} is ${placeOf(box)}`,
+        );
+        expect(isOnTop, `something covers the button ${name}`);
+      }
+    }),
+});

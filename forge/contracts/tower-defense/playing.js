@@ -1,0 +1,169 @@
+// Playing the game as a person would, and watching what it does.
+
+const WAVE_SECONDS = 90;
+/** A wave is over once nobody has been on the path for this long. */
+const QUIET_SECONDS = 4;
+const SAMPLES_A_SECOND = 10;
+
+const snapshot = () => inPage(() => __gameDebug.snapshot());
+const state = async () => (await snapshot()).state;
+
+/** @type {(value: unknown) => string} */
+const shown = (value) =>
+  JSON.stringify(value, (_, part) => (typeof part === "number" ? Number(part.toFixed(3)) : part));
+
+/** @type {(a: Point, b: Point) => number} */
+const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+
+/**
+ * @param {Device} on
+ * @returns {Promise<Snapshot>}
+ */
+async function begin(on = DESKTOP) {
+  await load(on);
+  return snapshot();
+}
+
+/**
+ * @param {Point[]} path
+ * @param {number} parts Of each segment.
+ * @returns {Point[]} The middle of each part.
+ */
+function along(path, parts) {
+  return path.slice(1).flatMap((to, index) => {
+    const from = path[index] ?? to;
+    const shares = Array.from({ length: parts }, (_, part) => (part + 0.5) / parts);
+    return shares.map((share) => ({
+      x: from.x + share * (to.x - from.x),
+      y: from.y + share * (to.y - from.y),
+    }));
+  });
+}
+
+/** @type {(point: Point, others: Point[]) => number} */
+const nearest = (point, others) =>
+  others.reduce((least, it) => Math.min(least, distance(point, it)), Infinity);
+
+/**
+ * Places that the contract lets a tower be built on, those that cover the most of the path first.
+ * @param {Point[]} path
+ * @returns {Point[]}
+ */
+function sites(path) {
+  const road = along(path, 60);
+  const grid = Array.from({ length: 23 ** 2 }, (_, index) => ({
+    x: 0.06 + 0.04 * (index % 23),
+    y: 0.06 + 0.04 * Math.floor(index / 23),
+  }));
+  const free = grid.filter((site) => nearest(site, road) >= 0.105);
+  const cover = new Map(
+    free.map((site) => [site, road.filter((it) => distance(site, it) < 0.17).length]),
+  );
+  /** @type {Point[]} */
+  const chosen = [];
+  for (const site of free.sort((a, b) => (cover.get(b) ?? 0) - (cover.get(a) ?? 0)))
+    if (nearest(site, chosen) >= 0.17) chosen.push(site);
+  expect(chosen.length >= 6, "the path leaves room for fewer than 6 towers");
+  return chosen;
+}
+
+/** @type {(game: Snapshot) => TowerType[]} The cheapest first. */
+const byCost = (game) => game.towerTypes.toSorted((a, b) => a.cost - b.cost);
+
+/**
+ * @param {TowerType | undefined} type
+ * @param {Point | undefined} at
+ * @returns {Promise<State>}
+ */
+async function build(type, at) {
+  expect(type && at, "there is no tower type to build");
+  if ((await state()).selected !== type.id) await press(`[data-tower="${CSS.escape(type.id)}"]`);
+  const canvas = await boxOf("#game");
+  await pressAt(canvas.x + at.x * canvas.width, canvas.y + at.y * canvas.height);
+  return state();
+}
+
+/**
+ * @param {Snapshot} game
+ * @returns {Promise<State>}
+ */
+async function buildCheapest(game) {
+  const [type] = byCost(game);
+  for (const site of sites(game.path).slice(0, Math.min(6, game.state.gold / (type?.cost ?? 1))))
+    await build(type, site);
+  return state();
+}
+
+/**
+ * @param {number} seconds It stops sooner once the wave or the game is over.
+ * @returns {Promise<State[]>}
+ */
+function watch(seconds) {
+  return inPage(
+    async (ms, patience) => {
+      /** @type {State[]} */
+      const states = [];
+      await __forge.advance(ms, () => {
+        states.push(JSON.parse(JSON.stringify(__gameDebug.snapshot().state)));
+        const last = states.slice(-patience);
+        return (
+          last.at(-1)?.gameOver ||
+          (last.length === patience && last.every((it) => !it.enemies.length))
+        );
+      });
+      return states;
+    },
+    1000 * seconds,
+    QUIET_SECONDS * SAMPLES_A_SECOND,
+  );
+}
+
+/** @returns {Promise<State[]>} */
+async function playWave(seconds = WAVE_SECONDS + QUIET_SECONDS) {
+  await press("#start-wave");
+  return watch(seconds);
+}
+
+/** @returns {Promise<State[]>} */
+async function lose() {
+  /** @type {State[]} */
+  const states = [];
+  for (let wave = 1; wave <= 10 && !states.at(-1)?.gameOver; wave++)
+    states.push(...(await playWave()));
+  await advance(100);
+  return states;
+}
+
+/**
+ * @param {State[]} states
+ * @returns {(Enemy & { sample: number })[][]} Each enemy, as it was at each sample.
+ */
+function tracks(states) {
+  const all = states.flatMap((it, sample) => it.enemies.map((enemy) => ({ ...enemy, sample })));
+  return [...new Set(all.map(({ id }) => id))].map((own) => all.filter(({ id }) => id === own));
+}
+
+/**
+ * @param {Point[]} points
+ * @param {number} reach In the canvas's own pixels.
+ * @returns {Promise<string[]>} The pixels around each.
+ */
+function pixelsAt(points, reach) {
+  return inPage(
+    (wanted, side) => {
+      const canvas = /** @type {HTMLCanvasElement} */ (document.getElementById("game"));
+      const patch = (/** @type {Point} */ { x, y }) =>
+        canvas
+          .getContext("2d")
+          ?.getImageData(
+            x * canvas.width - side,
+            y * canvas.height - side,
+            2 * side + 1,
+            2 * side + 1,
+          );
+      return wanted.map((point) => String(patch(point)?.data));
+    },
+    points,
+    reach,
+  );
+}

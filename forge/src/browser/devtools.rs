@@ -1,0 +1,101 @@
+//! Messages to and from Chromium, over its DevTools pipe.
+
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use aireversi_tour::toolkit::{Drain, Group, Keeping, Mistake, own_program};
+use anyhow::ensure;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{ChildStdin, ChildStdout, Command};
+
+const NAMES: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
+const LONGEST_MESSAGE: u64 = 64 << 20;
+const FLAGS: [&str; 11] = [
+    "--headless",
+    "--remote-debugging-pipe",
+    "--lang=en-US",
+    "--disable-gpu",
+    "--no-first-run",
+    "--disable-extensions",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-features=BackForwardCache",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--js-flags=--max-old-space-size=512",
+];
+
+/// Dropping it ends the browser.
+pub struct Devtools {
+    _group: Group,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    log: Drain,
+    sent: u64,
+    _profile: TempDir,
+}
+
+impl Devtools {
+    pub fn start() -> anyhow::Result<Self> {
+        let profile = tempfile::Builder::new()
+            .prefix("forge-")
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir()?;
+        let mut command = Command::new(own_program());
+        command.args(["jail", "--"]).arg(find()?).arg(profile.path()).args(FLAGS);
+        command.arg(format!("--user-data-dir={}", profile.path().display()));
+        let mut group = Group::spawn(
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()),
+        )?;
+        let child = &mut group.leader;
+        Ok(Self {
+            input: child.stdin.take().expect("it is piped"),
+            output: BufReader::new(child.stdout.take().expect("it is piped")),
+            log: Drain::start(child.stderr.take().expect("it is piped"), Keeping::default()),
+            sent: 0,
+            _group: group,
+            _profile: profile,
+        })
+    }
+
+    /// To a page's session, or with an empty one, to the browser. Returns the id of its answer.
+    pub async fn send(&mut self, session: &str, method: &str, params: Value) -> u64 {
+        self.sent += 1;
+        let mut message = json!({ "id": self.sent, "method": method, "params": params });
+        if !session.is_empty() {
+            message["sessionId"] = json!(session);
+        }
+        // A browser that no longer reads is found out by its silence, and its log then says why.
+        let _ = self.input.write_all(format!("{message}\0").as_bytes()).await;
+        self.sent
+    }
+
+    pub async fn receive(&mut self) -> anyhow::Result<Value> {
+        let mut message = Vec::new();
+        (&mut self.output).take(LONGEST_MESSAGE).read_until(0, &mut message).await?;
+        ensure!(
+            message.pop() == Some(0),
+            "Chromium ended or said too much. Its log ends:\n{}",
+            self.log.finish().await
+        );
+        // JavaScript's strings may hold half a character, which JSON readers refuse.
+        Ok(serde_json::from_slice(&message).or_else(|_| {
+            serde_json::from_str(&String::from_utf8_lossy(&message).replace("\\ud", "\\u0"))
+        })?)
+    }
+}
+
+fn find() -> Result<PathBuf, Mistake> {
+    let chosen = std::env::var("CHROMIUM").ok().filter(|path| !path.is_empty());
+    let mut names = chosen.as_deref().map_or(NAMES.to_vec(), |chosen| vec![chosen]).into_iter();
+    names.find_map(|name| which::which(name).ok()).ok_or_else(|| {
+        Mistake::new(format!(
+            "this contract needs Chromium, and there is no {}",
+            chosen.as_deref().unwrap_or(NAMES[0])
+        ))
+        .fix("install it, as by `apt install chromium`; or export CHROMIUM=/path/to/chrome")
+    })
+}

@@ -1,0 +1,166 @@
+// What a contract's checks are written with. It runs in a page of its own, out of the game's reach.
+
+/** @typedef {{ width: number, height: number, isPhone: boolean }} Device */
+/** @typedef {{ x: number, y: number, width: number, height: number }} Box */
+
+/** @type {Device} */
+const PHONE = { width: 390, height: 844, isPhone: true };
+/** @type {Device} */
+const DESKTOP = { width: 1280, height: 720, isPhone: false };
+
+/** @type {Record<string, () => unknown>} A contract's scripts add each check by its id. It fails by throwing. */
+const CHECKS = {};
+/** @type {Record<string, string>} The text of each of the contract's files. */
+let files = {};
+let device = DESKTOP;
+/** @type {(request: object) => void} */
+let toHost = () => {};
+/** @type {(answer: any) => void} */
+let fromHost = () => {};
+
+/**
+ * The host calls this, and then `proceed` with the answer to each request, until one is an outcome.
+ * @param {string} id
+ * @param {Record<string, string>} texts
+ * @returns {Promise<object>}
+ */
+function startCheck(id, texts) {
+  files = texts;
+  return new Promise((resolve) => {
+    toHost = resolve;
+    (async () =>
+      CHECKS[id]?.() ?? expect(id in CHECKS, "the contract's script has no such check"))().then(
+      () => toHost({ passed: true }),
+      (error) => toHost({ failure: error instanceof Error ? error.message : String(error) }),
+    );
+  });
+}
+
+/**
+ * @param {unknown} answer
+ * @returns {Promise<object>}
+ */
+function proceed(answer) {
+  return new Promise((resolve) => {
+    toHost = resolve;
+    fromHost(answer);
+  });
+}
+
+/**
+ * A command of the DevTools protocol for the game's page, or one of the host's own.
+ * @param {string} method
+ * @param {object} params
+ * @returns {Promise<any>}
+ */
+async function send(method, params = {}) {
+  const answer = await new Promise((resolve) => {
+    fromHost = resolve;
+    toHost({ method, params });
+  });
+  if (answer.error) throw new Error(`the page is gone or reloading (${answer.error.message})`);
+  return answer.result;
+}
+
+/**
+ * @param {unknown} holds
+ * @param {string} otherwise
+ * @returns {asserts holds}
+ */
+function expect(holds, otherwise) {
+  if (!holds) throw new Error(otherwise);
+}
+
+/**
+ * Calls a function in the game's page. It sees nothing of this one but its arguments.
+ * @template {unknown[]} Arguments
+ * @template Result
+ * @param {(...given: Arguments) => Result} work
+ * @param {Arguments} given
+ * @returns {Promise<Awaited<Result>>}
+ */
+async function inPage(work, ...given) {
+  const expression = `(${work})(...${JSON.stringify(given)})`;
+  const answer = await send("Runtime.evaluate", {
+    expression,
+    returnByValue: true,
+    awaitPromise: true,
+  });
+  expect(!answer.exceptionDetails, answer.exceptionDetails?.exception?.description?.split("\n")[0]);
+  return answer.result.value;
+}
+
+/** @param {number} ms */
+async function advance(ms) {
+  await inPage((time) => __forge.advance(time), ms);
+}
+
+/**
+ * Loads the game afresh, and lets it draw its first frames.
+ * @param {Device} on
+ */
+async function load(on = DESKTOP) {
+  device = on;
+  const { width, height, isPhone } = on;
+  await send("Emulation.setDeviceMetricsOverride", {
+    width,
+    height,
+    mobile: isPhone,
+    deviceScaleFactor: 1,
+  });
+  await send("Emulation.setTouchEmulationEnabled", { enabled: isPhone });
+  await send("Forge.load");
+  await inPage(() => __forge.settle());
+  await advance(100);
+}
+
+/**
+ * What the page has thrown, and asked for beyond its own files, since it was loaded.
+ * @returns {Promise<{ exceptions: string[], requests: string[] }>}
+ */
+async function troubles() {
+  await inPage(() => __forge.settle());
+  return send("Forge.troubles");
+}
+
+/** @param {string} name */
+async function screenshot(name) {
+  await send("Forge.screenshot", { name: `${name}-${device.width}x${device.height}` });
+}
+
+/**
+ * A real tap on the phone, or a real click.
+ * @param {number} x
+ * @param {number} y
+ */
+async function pressAt(x, y) {
+  if (device.isPhone) {
+    await send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x, y }] });
+    await send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    await inPage(() => __forge.settle());
+  } else {
+    await send("Input.dispatchMouseEvent", { type: "mouseMoved", x, y });
+    for (const type of ["mousePressed", "mouseReleased"])
+      await send("Input.dispatchMouseEvent", { type, x, y, button: "left", clickCount: 1 });
+  }
+  await advance(50);
+}
+
+/**
+ * @param {string} selector
+ * @returns {Promise<Box>}
+ */
+async function boxOf(selector) {
+  const box = await inPage(
+    (own) => document.querySelector(own)?.getBoundingClientRect().toJSON(),
+    selector,
+  );
+  expect(box, `there is no ${selector}`);
+  return box;
+}
+
+/** @param {string} selector */
+async function press(selector) {
+  const { x, y, width, height } = await boxOf(selector);
+  await pressAt(x + width / 2, y + height / 2);
+}

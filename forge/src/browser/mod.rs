@@ -1,0 +1,263 @@
+//! Running a contract's scripts against a page. They have a page of their own, and act on the
+//! other only through this host.
+
+mod devtools;
+pub mod jail;
+
+use std::path::Path;
+use std::time::Duration;
+
+use aireversi_tour::toolkit::{Mistake, shortened};
+use anyhow::{Context, bail, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use devtools::Devtools;
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use crate::Files;
+
+/// Nothing is there: its requests are answered from memory.
+const ORIGIN: &str = "https://game.invalid/";
+const POLICY: &str = "default-src 'self' 'unsafe-inline' data: blob:; connect-src 'none'; worker-src 'none'; \
+    frame-src 'none'; form-action 'none'; sandbox allow-scripts allow-same-origin";
+/// For one check, and for starting.
+const DEADLINE: Duration = Duration::from_secs(60);
+const MOST_TROUBLES: usize = 20;
+
+pub struct Browser {
+    devtools: Devtools,
+    /// The session of the scripts' page, and that of the page under test.
+    driver: String,
+    page: String,
+    files: Files,
+    has_loaded: bool,
+    exceptions: Vec<String>,
+    requests: Vec<String>,
+}
+
+/// The page has left the browser unusable.
+pub struct Hang(pub String);
+
+impl Browser {
+    pub async fn start(scripts: &[String]) -> anyhow::Result<Self> {
+        let mut browser = Self {
+            devtools: Devtools::start()?,
+            driver: String::new(),
+            page: String::new(),
+            files: Files::new(),
+            has_loaded: false,
+            exceptions: Vec::new(),
+            requests: Vec::new(),
+        };
+        let ready = timeout(DEADLINE, browser.prepare()).await.context("it did not start in time");
+        if let Err(error) = ready.flatten() {
+            let fix = "use a Chromium whose sandbox works, which takes user namespaces; a snap's does not work here";
+            return Err(Mistake::new(format!("a model's page is not run here: {error:#}"))
+                .fix(fix)
+                .into());
+        }
+        for script in
+            [include_str!("driver.js")].into_iter().chain(scripts.iter().map(String::as_str))
+        {
+            browser.evaluate(script).await.context("a script of the contract is broken")?;
+        }
+        Ok(browser)
+    }
+
+    async fn prepare(&mut self) -> anyhow::Result<()> {
+        self.driver = self.open_page().await?;
+        self.go_to(&self.driver.clone(), "chrome://sandbox").await?;
+        let account = self.evaluate("document.body.innerText").await?;
+        ensure!(
+            account.to_string().contains("You are adequately sandboxed"),
+            "Chromium's own sandbox is off"
+        );
+        self.go_to(&self.driver.clone(), "about:blank").await?;
+        self.page = self.open_page().await?;
+        for (method, params) in [
+            ("Fetch.enable", json!({})),
+            ("Log.enable", json!({})),
+            (
+                "Page.addScriptToEvaluateOnNewDocument",
+                json!({ "source": include_str!("clock.js") }),
+            ),
+        ] {
+            self.call(&self.page.clone(), method, params).await?;
+        }
+        Ok(())
+    }
+
+    async fn open_page(&mut self) -> anyhow::Result<String> {
+        let target = self
+            .call("", "Target.createTarget", json!({ "url": "about:blank", "newWindow": true }))
+            .await?;
+        let wish = json!({ "targetId": target["result"]["targetId"], "flatten": true });
+        let attached = self.call("", "Target.attachToTarget", wish).await?;
+        let session = attached["result"]["sessionId"].as_str().context("it opens no page")?;
+        for method in ["Page.enable", "Runtime.enable"] {
+            self.call(session, method, json!({})).await?;
+        }
+        Ok(session.to_owned())
+    }
+
+    /// By the parser that will run it.
+    pub async fn syntax_error(&mut self, code: &str) -> anyhow::Result<Option<String>> {
+        let script = json!({ "expression": code, "sourceURL": "", "persistScript": false });
+        let answer = self.call(&self.driver.clone(), "Runtime.compileScript", script).await?;
+        Ok(answer["result"].get("exceptionDetails").map(described))
+    }
+
+    /// What is wrong with the files by one check, if anything.
+    pub async fn failure(
+        &mut self,
+        id: &str,
+        files: &Files,
+        evidence: &Path,
+    ) -> anyhow::Result<Result<Option<String>, Hang>> {
+        self.files.clone_from(files);
+        let mut screenshots = Vec::new();
+        let outcome = match timeout(DEADLINE, self.check(id, &mut screenshots)).await {
+            Ok(Ok(failure)) => Ok(failure),
+            Ok(Err(error)) => Err(Hang(error.to_string())),
+            Err(_) => Err(Hang(format!(
+                "the page did not answer within {} s; it may be in an endless loop",
+                DEADLINE.as_secs()
+            ))),
+        };
+        for (name, png) in screenshots {
+            let path = evidence.join(name.replace('/', "-") + ".png");
+            let written =
+                std::fs::create_dir_all(evidence).and_then(|()| std::fs::write(&path, png));
+            written.with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok(outcome)
+    }
+
+    async fn check(
+        &mut self,
+        id: &str,
+        screenshots: &mut Vec<(String, Vec<u8>)>,
+    ) -> anyhow::Result<Option<String>> {
+        let page = self.page.clone();
+        let mut request =
+            self.evaluate(&format!("startCheck({}, {})", json!(id), json!(self.files))).await?;
+        while let Some(method) = request["method"].as_str() {
+            let answer = match method {
+                "Forge.load" => {
+                    (self.exceptions, self.requests) = Default::default();
+                    self.go_to(&page, &format!("{ORIGIN}index.html")).await.map(|()| json!({}))?
+                }
+                "Forge.troubles" => {
+                    json!({ "result": { "exceptions": self.exceptions, "requests": self.requests } })
+                }
+                "Forge.screenshot" => {
+                    let shot = self.call(&page, "Page.captureScreenshot", json!({})).await?;
+                    let png =
+                        BASE64_STANDARD.decode(shot["result"]["data"].as_str().unwrap_or(""))?;
+                    screenshots
+                        .push((request["params"]["name"].as_str().unwrap_or(id).to_owned(), png));
+                    json!({})
+                }
+                _ => self.call(&page, method, request["params"].clone()).await?,
+            };
+            request = self
+                .evaluate(&format!("proceed(JSON.parse({}))", json!(answer.to_string())))
+                .await?;
+        }
+        Ok((request["passed"] != true)
+            .then(|| request["failure"].as_str().unwrap_or("").to_owned()))
+    }
+
+    /// In the scripts' page.
+    async fn evaluate(&mut self, expression: &str) -> anyhow::Result<Value> {
+        let params =
+            json!({ "expression": expression, "returnByValue": true, "awaitPromise": true });
+        let mut answer = self.call(&self.driver.clone(), "Runtime.evaluate", params).await?;
+        match answer["result"].get("exceptionDetails") {
+            Some(thrown) => bail!(described(thrown)),
+            None => Ok(answer["result"]["result"]["value"].take()),
+        }
+    }
+
+    async fn go_to(&mut self, session: &str, url: &str) -> anyhow::Result<()> {
+        self.has_loaded = false;
+        self.call(session, "Page.navigate", json!({ "url": url })).await?;
+        while !self.has_loaded {
+            self.next_message().await?;
+        }
+        Ok(())
+    }
+
+    /// The whole answer, which has a `result` or an `error`.
+    async fn call(&mut self, session: &str, method: &str, params: Value) -> anyhow::Result<Value> {
+        let id = self.devtools.send(session, method, params).await;
+        loop {
+            let message = self.next_message().await?;
+            if message["id"] == id {
+                return Ok(message);
+            }
+        }
+    }
+
+    async fn next_message(&mut self) -> anyhow::Result<Value> {
+        let message = self.devtools.receive().await?;
+        let params = &message["params"];
+        match message["method"].as_str().unwrap_or("") {
+            "Page.loadEventFired" => self.has_loaded = true,
+            "Inspector.targetCrashed" => bail!("the page crashed; it may have run out of memory"),
+            "Runtime.exceptionThrown" => {
+                note(&mut self.exceptions, &described(&params["exceptionDetails"]))
+            }
+            "Log.entryAdded"
+                if params["entry"]["source"] == "security"
+                    && params["entry"]["level"] == "error" =>
+            {
+                note(
+                    &mut self.requests,
+                    &format!("something that is blocked: {}", params["entry"]["text"]),
+                );
+            }
+            "Fetch.requestPaused" => self.serve(params).await,
+            _ => {}
+        }
+        Ok(message)
+    }
+
+    async fn serve(&mut self, paused: &Value) {
+        let url = paused["request"]["url"].as_str().unwrap_or("");
+        let name = url.strip_prefix(ORIGIN).and_then(|rest| rest.split('?').next()).unwrap_or(url);
+        let text = self.files.get(name);
+        if text.is_none() && name != "favicon.ico" {
+            note(&mut self.requests, name);
+        }
+        let kind = name.rsplit('.').next().unwrap_or("").replace("js", "javascript");
+        let header = |name, value: &str| json!({ "name": name, "value": value });
+        let response = json!({
+            "requestId": paused["requestId"],
+            "responseCode": if text.is_some() { 200 } else { 404 },
+            "responseHeaders": [
+                header("Content-Type", &format!("text/{}; charset=utf-8", text.map_or("plain", |_| &kind))),
+                header("Content-Security-Policy", POLICY),
+                header("Cache-Control", "no-store"),
+            ],
+            "body": BASE64_STANDARD.encode(text.map_or("", String::as_str)),
+        });
+        self.devtools.send(&self.page, "Fetch.fulfillRequest", response).await;
+    }
+}
+
+fn note(troubles: &mut Vec<String>, words: &str) {
+    troubles.extend((troubles.len() < MOST_TROUBLES).then(|| shortened(words, 400)));
+}
+
+/// An exception, with the line that it came from.
+fn described(thrown: &Value) -> String {
+    let words =
+        thrown["exception"]["description"].as_str().or(thrown["text"].as_str()).unwrap_or("");
+    let mut lines = words.lines().map(|line| line.trim().replace(ORIGIN, ""));
+    let what = lines.next().unwrap_or_default();
+    let place = lines
+        .next()
+        .unwrap_or_else(|| format!("at line {}", thrown["lineNumber"].as_u64().unwrap_or(0) + 1));
+    format!("{what}, {place}")
+}

@@ -1,0 +1,179 @@
+//! The commands.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use aireversi_tour::toolkit::{
+    Exit, Interrupts, Mistake, Placed, complain, fresh_path, notice, print, print_json, runtime,
+    shell_word, start_logging,
+};
+use clap::{Parser, Subcommand};
+use serde_json::json;
+
+use crate::contract::Contract;
+use crate::evidence::{Examiner, Status};
+use crate::folder::{Folder, read_files};
+use crate::forge::{Forge, Stop};
+use crate::job::Job;
+use crate::{browser, prompts, summary};
+
+/// Has local models write a program, and repairs it by the evidence of its checks
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "Start with:\n  aireversi-forge contract reversi-player\n  aireversi-forge run job.toml"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Plan, write, check and repair what a job file asks for
+    #[command(
+        after_help = "Example:\n  aireversi-forge run forge/jobs/reversi-player.toml --out runs/bot"
+    )]
+    Run {
+        /// A job file
+        job: PathBuf,
+        /// The folder for the record; one that holds the same job is resumed [default: a new one in runs/]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+    /// Go on with a run that was stopped, or whose files in work/ you have edited
+    #[command(after_help = "Example:\n  aireversi-forge resume runs/bot")]
+    Resume {
+        /// The run's folder
+        dir: PathBuf,
+    },
+    /// Run a contract's checks, with no model
+    #[command(
+        after_help = "Examples:\n  aireversi-forge check runs/bot --only beats-random\n  aireversi-forge check my-game --contract tower-defense --evidence shots"
+    )]
+    Check {
+        /// A run's folder; or with --contract, a folder that has the contract's files
+        dir: PathBuf,
+        /// reversi-player, tower-defense, or the path of a contract
+        #[arg(long, value_name = "NAME")]
+        contract: Option<String>,
+        /// Run only these checks
+        #[arg(long, value_name = "ID", value_delimiter = ',')]
+        only: Vec<String>,
+        /// Keep screenshots and games in this new folder
+        #[arg(long, value_name = "DIR")]
+        evidence: Option<PathBuf>,
+    },
+    /// Print a contract as the models are told it
+    #[command(after_help = "Example:\n  aireversi-forge contract tower-defense")]
+    Contract {
+        /// reversi-player, tower-defense, or the path of a contract
+        name: String,
+    },
+    #[command(hide = true)]
+    Jail { browser: PathBuf, profile: PathBuf, flags: Vec<OsString> },
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, json } = Cli::parse();
+    start_logging(false);
+    let outcome = match command {
+        Command::Run { job, out } => {
+            until_interrupted(async { forge(begin(&job, out).await?, json).await })
+        }
+        Command::Resume { dir } => {
+            until_interrupted(async { forge(Folder::reopen(&dir)?, json).await })
+        }
+        Command::Check { dir, contract, only, evidence } => {
+            until_interrupted(check(&dir, contract, (&only, evidence), json))
+        }
+        Command::Contract { name } => named(name).and_then(|contract| {
+            if json { print_json(&contract) } else { print(prompts::terms(&contract)) }
+                .map(|()| Exit::Done)
+        }),
+        Command::Jail { browser, profile, flags } => {
+            Err(browser::jail::enter(&browser, &profile, &flags))
+        }
+    };
+    ExitCode::from(outcome.unwrap_or_else(complain) as u8)
+}
+
+fn named(contract: String) -> anyhow::Result<Contract> {
+    Ok(Contract::load(&Placed::nowhere(contract), Path::new(""))?)
+}
+
+/// What is given up drops its processes, which kills them. The record is whole at any moment.
+fn until_interrupted(work: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {
+    runtime()?.block_on(async {
+        let mut interrupts = Interrupts::listen()?;
+        tokio::select! {
+            exit = work => exit,
+            () = interrupts.next() => Ok(Exit::Interrupted),
+        }
+    })
+}
+
+async fn begin(file: &Path, out: Option<PathBuf>) -> anyhow::Result<Folder> {
+    let job = Job::read(file)?;
+    // Before any folder is made, and before any model has spent an hour.
+    Examiner::open(&job.contract).await?;
+    Folder::begin(&out.map_or_else(|| fresh_path(&job.name), Ok)?, job)
+}
+
+async fn forge(folder: Folder, json: bool) -> anyhow::Result<Exit> {
+    let resume = format!("aireversi-forge resume {}", shell_word(&folder.path));
+    tracing::info!(
+        "the record is in {}; if this is stopped, `{resume}` goes on",
+        folder.path.display()
+    );
+    match Forge::run(&folder).await {
+        Ok(summary) => {
+            if json { print_json(&summary) } else { print(&summary) }?;
+            Ok(if summary.passed { Exit::Done } else { Exit::Failure })
+        }
+        Err(Stop::Outage(why)) => {
+            notice(format!("{why}\nTo go on: {resume}"));
+            Ok(Exit::Unfinished)
+        }
+        Err(Stop::Broken(error)) => Err(error),
+        Err(Stop::Edited(_)) => unreachable!("the forge takes up a person's edits itself"),
+    }
+}
+
+async fn check(
+    dir: &Path,
+    contract: Option<String>,
+    (only, kept): (&[String], Option<PathBuf>),
+    json: bool,
+) -> anyhow::Result<Exit> {
+    let (contract, work) = match contract {
+        Some(name) => (named(name)?, dir.to_owned()),
+        None => (Folder::job_of(dir)?.contract, Folder::work_of(dir)),
+    };
+    if let Some(unknown) = only.iter().find(|id| contract.ids().all(|known| known != *id)) {
+        return Err(Mistake::new(format!("there is no check `{unknown}`"))
+            .among(unknown, contract.ids())
+            .into());
+    } else if !work.is_dir() {
+        return Err(Mistake::new(format!("there is no folder {}", work.display())).into());
+    } else if let Some(taken) = kept.as_ref().filter(|kept| kept.exists()) {
+        return Err(Mistake::new(format!("{} exists", taken.display()))
+            .fix("name a new folder")
+            .into());
+    }
+    // A copy, so that the code can read nothing else of the user's folder.
+    let (files, scratch) = (read_files(&work, &contract)?, tempfile::tempdir()?);
+    let places = (&*scratch.path().join("code"), &*kept.unwrap_or(scratch.path().join("evidence")));
+    let findings = Examiner::open(&contract).await?.examine(&files, places, only).await?;
+    let passed = findings.iter().all(|finding| finding.status == Status::Passed);
+    match json {
+        true => print_json(&json!({ "passed": passed, "checks": findings }))?,
+        false => print(summary::checklist(&contract, &findings))?,
+    }
+    Ok(if passed { Exit::Done } else { Exit::Failure })
+}

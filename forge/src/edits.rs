@@ -1,0 +1,115 @@
+//! Search-and-replace edits, and the guards that need no check to be run.
+
+use std::collections::HashSet;
+
+use aireversi_tour::toolkit::shortened;
+
+use crate::Files;
+use crate::replies::{Edit, clean};
+
+const GROWTH_PERCENT: usize = 15;
+/// A smaller file may grow as if it had this size.
+const SMALL_FILE: usize = 4096;
+/// So many lines that come twice in a file are a copy, if they are not mere brackets.
+const COPIED_LINES: usize = 4;
+const COPIED_BYTES: usize = 120;
+
+/// All of them, or none.
+pub fn apply(files: &Files, edits: &[Edit]) -> Result<Files, String> {
+    let mut patched = files.clone();
+    for (Edit { file, search, replace }, number) in edits.iter().zip(1..) {
+        let Some(text) = patched.get_mut(file) else {
+            return Err(format!(
+                "edit {number} names {:?}, which is not one of the files",
+                shortened(file, 80)
+            ));
+        };
+        // Comparing the first match with the last also finds matches that overlap.
+        let at = match (text.find(search), text.rfind(search)) {
+            (Some(first), Some(last)) if first == last => first,
+            (found, _) => {
+                let often = if found.is_some() { "more than once" } else { "nowhere" };
+                return Err(format!(
+                    "the search of edit {number}, {:?}, is in {file} {often}",
+                    shortened(search, 80)
+                ));
+            }
+        };
+        text.replace_range(at..at + search.len(), replace);
+        *text = clean(text).ok_or(format!("edit {number} makes {file} too large, or no text"))?;
+    }
+    for ((name, new), old) in patched.iter().zip(files.values()) {
+        let most = old.len().max(SMALL_FILE) * (100 + GROWTH_PERCENT) / 100;
+        if new.len() > most {
+            return Err(format!(
+                "it grows {name} from {} to {} bytes, and the limit is {most}",
+                old.len(),
+                new.len()
+            ));
+        } else if copies(new) > copies(old) {
+            return Err(format!("it puts a second copy of some lines into {name}"));
+        }
+    }
+    if patched == *files { Err("it changes nothing".to_owned()) } else { Ok(patched) }
+}
+
+fn copies(text: &str) -> usize {
+    let (lines, mut seen) =
+        (Vec::from_iter(text.lines().map(str::trim).filter(|it| !it.is_empty())), HashSet::new());
+    let is_long = |run: &&[&str]| run.iter().map(|line| line.len()).sum::<usize>() >= COPIED_BYTES;
+    lines.windows(COPIED_LINES).filter(is_long).filter(|&run| !seen.insert(run)).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edited(text: &str, edits: &[(&str, &str, &str)]) -> Result<String, String> {
+        let edit = |&(file, search, replace): &(&str, &str, &str)| Edit {
+            file: file.into(),
+            search: search.into(),
+            replace: replace.into(),
+        };
+        let files = Files::from([("a.js".to_owned(), text.to_owned())]);
+        apply(&files, &Vec::from_iter(edits.iter().map(edit))).map(|files| files["a.js"].clone())
+    }
+
+    #[test]
+    fn an_edit_must_name_a_file_and_match_exactly_once() {
+        assert_eq!(
+            edited("one two", &[("a.js", "one", "1"), ("a.js", "1 t", "1-t")]).unwrap(),
+            "1-two"
+        );
+        for (edit, why) in [
+            (("../a.js", "b", "c"), "not one of the files"),
+            (("a.js", "c", "d"), "nowhere"),
+            (("a.js", "aa", "c"), "more than once"),
+            (("a.js", "", "c"), "more than once"),
+            (("a.js", "b", "b"), "changes nothing"),
+        ] {
+            assert!(edited("aaab", &[edit]).unwrap_err().contains(why), "{edit:?}");
+        }
+    }
+
+    #[test]
+    fn only_a_small_file_may_grow_by_more_than_15_percent() {
+        let grown = |size: usize, more: usize| {
+            edited(&format!("{:x<size$}", "!"), &[("a.js", "!", &"y".repeat(more + 1))]).is_ok()
+        };
+        assert_eq!(
+            [grown(10_000, 1500), grown(10_000, 1501), grown(100, 4000), grown(100, 5000)],
+            [true, false, true, false]
+        );
+    }
+
+    #[test]
+    fn a_copied_body_is_refused_however_little_it_adds() {
+        let body = String::from_iter(
+            (0..4).map(|n| format!("  total += weightOf(items[{n}]) * priceOf(items[{n}]);\n")),
+        );
+        let text = format!("function sum() {{\n{body}}}\n");
+        let copied =
+            edited(&text, &[("a.js", "function sum() {\n", &format!("function sum() {{\n{body}"))]);
+        assert!(copied.unwrap_err().contains("second copy"));
+    }
+}

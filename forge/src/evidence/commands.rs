@@ -1,0 +1,96 @@
+//! Checks that look into what the runner says of a player.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::process::Stdio;
+
+use aireversi_tour::toolkit::{Drain, Group, Keeping, own_program};
+use anyhow::Context;
+use serde_json::Value;
+use tokio::io::AsyncReadExt;
+use tokio::process::Command;
+
+use crate::contract::{Contract, Expectation};
+use crate::folder::write_whole;
+
+pub struct Commands<'a> {
+    contract: &'a Contract,
+    code: &'a Path,
+    evidence: &'a Path,
+    /// By command: its JSON, or else the end of its log.
+    outputs: HashMap<String, Result<Value, String>>,
+}
+
+/// For the code in `folder`, which may be relative to the manifest.
+pub fn manifest(command: &[String], folder: &str) -> String {
+    let (command, folder) = (toml::Value::from(command.to_vec()), toml::Value::from(folder));
+    format!(
+        "description = \"Written by a model\"\ncommand = {command}\ncwd = {folder}\nsandbox = true\n"
+    )
+}
+
+impl<'a> Commands<'a> {
+    pub fn new(contract: &'a Contract, code: &'a Path, evidence: &'a Path) -> Self {
+        Self { contract, code, evidence, outputs: HashMap::new() }
+    }
+
+    pub async fn failure(&mut self, expected: &Expectation) -> anyhow::Result<Option<String>> {
+        if !self.outputs.contains_key(&expected.of) {
+            let output = self.run(&self.contract.commands[&expected.of]).await?;
+            self.outputs.insert(expected.of.clone(), output);
+        }
+        let output = match &self.outputs[&expected.of] {
+            Ok(output) => output,
+            Err(log) => return Ok(Some(log.clone())),
+        };
+        let found = output.pointer(&expected.at);
+        let holds = match expected.above {
+            Some(least) => found.and_then(Value::as_f64).is_some_and(|figure| figure > least),
+            None => found == expected.is.as_ref(),
+        };
+        Ok((!holds).then(|| match output.pointer(&expected.detail) {
+            Some(Value::String(words)) => words.clone(),
+            Some(figures) => format!("the figures are {figures}"),
+            None => "an earlier step failed".to_owned(),
+        }))
+    }
+
+    async fn run(&self, arguments: &[String]) -> anyhow::Result<Result<Value, String>> {
+        let text = |path: &Path| {
+            anyhow::Ok(
+                std::path::absolute(path)?
+                    .to_str()
+                    .context("the folder's path is not UTF-8")?
+                    .to_owned(),
+            )
+        };
+        let (player, command) =
+            (self.evidence.join("bot.toml"), self.contract.player.as_deref().unwrap_or_default());
+        write_whole(&player, &manifest(command, &text(self.code)?))?;
+        let (player, evidence) = (text(&player)?, text(self.evidence)?);
+        let mut runner = Command::new(own_program());
+        // From there, no manifest of the user's can stand in for a bundled player.
+        runner
+            .arg("tour")
+            .current_dir(self.evidence)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        runner.args(
+            arguments
+                .iter()
+                .map(|word| word.replace("{player}", &player).replace("{evidence}", &evidence)),
+        );
+        let (mut group, mut printed) = (Group::spawn(&mut runner)?, Vec::new());
+        let mut log =
+            Drain::start(group.leader.stderr.take().expect("it is piped"), Keeping::default());
+        group.leader.stdout.take().expect("it is piped").read_to_end(&mut printed).await?;
+        let (status, log) = (group.exit().await?, log.finish().await);
+        match (serde_json::from_slice(&printed), status.code()) {
+            (Ok(output), _) => Ok(Ok(output)),
+            // It refused the player before the first game.
+            (_, Some(2)) => Ok(Err(log)),
+            _ => anyhow::bail!("the runner failed ({status}):\n{log}"),
+        }
+    }
+}

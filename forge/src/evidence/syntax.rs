@@ -1,0 +1,65 @@
+//! Whether a file can be parsed. Nothing in it is run.
+
+use std::process::Stdio;
+
+use aireversi_tour::toolkit::Mistake;
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+
+use super::Examiner;
+
+const COMPILE_PYTHON: &str = "\
+import sys
+try: compile(sys.stdin.buffer.read(), 'file', 'exec')
+except SyntaxError as error: print(f'line {error.lineno}: {error.msg}')
+except Exception as error: print(repr(error))";
+
+impl Examiner<'_> {
+    /// `None` also for a kind of file that it does not know.
+    pub async fn syntax_error(&mut self, name: &str, code: &str) -> anyhow::Result<Option<String>> {
+        let error = match name.rsplit('.').next() {
+            Some("py") => python(code).await?,
+            Some("js") => self.browser().await?.syntax_error(code).await?,
+            Some("css") => unbalanced(code, [("/*", "*/"), ("{", "}")]),
+            Some("html") => unbalanced(
+                &code.to_lowercase(),
+                [
+                    ("<!--", "-->"),
+                    ("<script", "</script"),
+                    ("<style", "</style"),
+                    ("<body", "</body"),
+                ],
+            ),
+            _ => None,
+        };
+        Ok(error.map(|error| format!("{name} has a syntax error: {error}")))
+    }
+}
+
+async fn python(code: &str) -> anyhow::Result<Option<String>> {
+    let mut command = Command::new("python3");
+    command
+        .args(["-I", "-W", "ignore", "-c", COMPILE_PYTHON])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
+    let missing =
+        |error| Mistake::new(format!("cannot run python3: {error}")).fix("install Python 3");
+    let mut child = command.kill_on_drop(true).spawn().map_err(missing)?;
+    child.stdin.take().expect("it is piped").write_all(code.as_bytes()).await?;
+    let output = child.wait_with_output().await?;
+    let said = String::from_utf8_lossy(&output.stdout).trim().to_owned();
+    Ok(if output.status.success() {
+        Some(said).filter(|it| !it.is_empty())
+    } else {
+        Some(format!("Python ended ({})", output.status))
+    })
+}
+
+/// Browsers parse any CSS and HTML. What an edit or a cut really breaks is a pair of delimiters.
+fn unbalanced<const N: usize>(code: &str, pairs: [(&str, &str); N]) -> Option<String> {
+    pairs.into_iter().find_map(|(open, close)| {
+        let (opened, closed) = (code.matches(open).count(), code.matches(close).count());
+        (opened != closed)
+            .then(|| format!("it has {opened} of `{open}`, and {closed} of `{close}`"))
+    })
+}

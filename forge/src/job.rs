@@ -1,0 +1,173 @@
+//! A job file: the contract, the three models, and the bounds.
+
+use std::path::Path;
+use std::time::Duration;
+
+use aireversi_tour::toolkit::{
+    Mistake, Mistakes, Model, ModelDraft, ModelHost, ModelTable, Source, Time,
+};
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+use crate::contract::Contract;
+
+const TIMEOUT: Time = Time(Duration::from_secs(15 * 60));
+const CONTEXT: u32 = 16_384;
+/// A retry at the same temperature repeats its reply.
+const TEMPERATURES: [f64; 3] = [0.2, 0.5, 0.7];
+const MOST_ROUNDS: u32 = 1000;
+const MOST_RETRIES: u32 = 20;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct JobFile {
+    contract: Spanned<String>,
+    rounds: Option<Spanned<u32>>,
+    retries: Option<Spanned<u32>>,
+    /// For each role, under that role's own.
+    model: Option<Spanned<ModelTable>>,
+    planner: Option<RoleTable>,
+    writer: Option<RoleTable>,
+    repairer: Option<RoleTable>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+struct RoleTable {
+    model: Option<Spanned<ModelTable>>,
+    context: Option<Spanned<u32>>,
+    max_tokens: Option<Spanned<u32>>,
+    reasoning: Option<Spanned<u32>>,
+    temperatures: Option<Spanned<Vec<f64>>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Job {
+    /// Of the player that it makes.
+    pub name: String,
+    /// Of repair.
+    pub rounds: u32,
+    /// After a reply that is of no use.
+    pub retries: u32,
+    /// In the order of [`Role::ALL`].
+    pub workers: [Worker; 3],
+    pub contract: Contract,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// Also reviews.
+    Planner,
+    Writer,
+    Repairer,
+}
+
+/// A model with its budget, in tokens.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Worker {
+    pub model: Model,
+    pub context: u32,
+    /// For the reply itself.
+    pub max_tokens: u32,
+    /// For its thoughts, on top of that.
+    pub reasoning: u32,
+    pub temperatures: Vec<f64>,
+}
+
+impl Role {
+    pub const ALL: [Self; 3] = [Self::Planner, Self::Writer, Self::Repairer];
+
+    pub fn name(self) -> &'static str {
+        ["planner", "writer", "repairer"][self as usize]
+    }
+
+    /// Of the context, the share for the reply and that for its thoughts: at 16k, a plan gets 2k
+    /// and 4k, a file 8k and 1k, and a repair 4k and 1k.
+    fn divisors(self) -> (u32, u32) {
+        [(8, 4), (2, 16), (4, 16)][self as usize]
+    }
+}
+
+impl Job {
+    pub fn read(path: &Path) -> Result<Self, Mistakes> {
+        let source = Source::read_toml(path, &Default::default())?;
+        let (file, mut mistakes): (JobFile, _) = (source.parse()?, Mistakes::default());
+        let contract = mistakes.note(Contract::load(&source.placed(file.contract), &source.folder));
+        let rounds = mistakes.note(bounded(&source, file.rounds, 0..=MOST_ROUNDS, 8));
+        let retries = mistakes.note(bounded(&source, file.retries, 0..=MOST_RETRIES, 2));
+        let tables = Role::ALL.into_iter().zip([file.planner, file.writer, file.repairer]);
+        let workers = Vec::from_iter(tables.filter_map(|(role, table)| {
+            mistakes.note(worker(&source, role, table.unwrap_or_default(), file.model.clone()))
+        }));
+        let (Some(contract), Some(rounds), Some(retries), Ok(workers)) =
+            (contract, rounds, retries, workers.try_into())
+        else {
+            return Err(mistakes);
+        };
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { name, rounds, retries, workers, contract })
+    }
+
+    pub fn worker(&self, role: Role) -> &Worker {
+        &self.workers[role as usize]
+    }
+}
+
+fn bounded(
+    source: &Source,
+    given: Option<Spanned<u32>>,
+    range: std::ops::RangeInclusive<u32>,
+    default: u32,
+) -> Result<u32, Mistake> {
+    match given.map(|given| source.placed(given)) {
+        Some(given) if !range.contains(&given.value) => Err(given.place.mistake(format!(
+            "this must be from {} to {}",
+            range.start(),
+            range.end()
+        ))),
+        given => Ok(given.map_or(default, |given| given.value)),
+    }
+}
+
+fn worker(
+    source: &Source,
+    role: Role,
+    table: RoleTable,
+    shared: Option<Spanned<ModelTable>>,
+) -> Result<Worker, Mistakes> {
+    if shared.is_none() && table.model.is_none() {
+        let fix = format!("add a [{}.model] table, or one [model] for all roles", role.name());
+        return Err(source
+            .place(0..0)
+            .mistake(format!("the {} has no model", role.name()))
+            .fix(fix)
+            .into());
+    }
+    let mut draft = ModelDraft::with_timeout(TIMEOUT);
+    for model in shared.into_iter().chain(table.model) {
+        draft.overlay(model, source)?;
+    }
+    let mut model = draft.finish(false)?;
+    let (context, (for_reply, for_thoughts)) =
+        (bounded(source, table.context, 1024..=1 << 24, CONTEXT)?, role.divisors());
+    // The prompt needs the rest.
+    let most = context - context / 8;
+    let max_tokens = bounded(source, table.max_tokens, 1..=most, context / for_reply)?;
+    let reasoning = bounded(
+        source,
+        table.reasoning,
+        0..=most - max_tokens,
+        (context / for_thoughts).min(most - max_tokens),
+    )?;
+    if let ModelHost::Managed(managed) = &mut model.host {
+        managed.suggest(&["-c", "--ctx-size"], &(context * model.slots).to_string());
+        managed.suggest(&["--reasoning", "-rea"], "auto");
+    }
+    let temperatures = match table.temperatures.map(|given| source.placed(given)) {
+        Some(given) if !given.value.iter().all(|warmth| (0.0..=2.0).contains(warmth)) => {
+            return Err(given.place.mistake("each temperature must be from 0 to 2").into());
+        }
+        given => given.map_or(TEMPERATURES.into(), |given| given.value),
+    };
+    Ok(Worker { model, context, max_tokens, reasoning, temperatures })
+}

@@ -1,0 +1,104 @@
+//! What the models are told.
+
+use crate::Files;
+use crate::contract::Contract;
+use crate::job::Worker;
+use crate::replies::Plan;
+
+/// On the low side for code, so that a prompt that seems to fit does.
+const BYTES_PER_TOKEN: usize = 3;
+
+/// Something for the repairer to mend.
+pub struct Problem {
+    pub words: String,
+    /// Those that can mend it, the likeliest first.
+    pub files: Vec<String>,
+}
+
+pub fn terms(contract: &Contract) -> String {
+    let files = String::from_iter(
+        contract.files.iter().map(|(name, purpose)| format!("- {name}: {purpose}\n")),
+    );
+    let checks =
+        String::from_iter(contract.checks.values().map(|check| format!("\n- {}.", check.says)));
+    format!("{}\n\nThe files:\n{files}\nEach of these is checked:{checks}", contract.brief.trim())
+}
+
+pub fn plan(contract: &Contract) -> String {
+    format!(
+        "{}\n\nPlan this program, with the names and numbers that its files must agree on. Write no code. \
+        Reply only with JSON: {{\"design\": \"a paragraph\", \"files\": {{\"NAME\": [\"a step\", ...], ...}}}}",
+        terms(contract)
+    )
+}
+
+pub fn write(
+    contract: &Contract,
+    worker: &Worker,
+    (plan, draft): (&Plan, &Files),
+    name: &str,
+) -> String {
+    let before = format!(
+        "{}\n\nThe plan: {}\nThe steps for {name}: {}",
+        terms(contract),
+        plan.design,
+        plan.files[name]
+    );
+    let after = format!("Write the whole of {name}, and no other file. Reply with one code block.");
+    around(worker, (before, after), draft, draft.keys())
+}
+
+/// `setback` is what came of the last repair, if it did harm.
+pub fn repair(
+    contract: &Contract,
+    worker: &Worker,
+    draft: &Files,
+    (problems, setback): (&[Problem], Option<&str>),
+) -> String {
+    let listed = String::from_iter(problems.iter().map(|problem| format!("- {}\n", problem.words)));
+    let setback =
+        setback.map(|why| format!("Your last edits were undone: {why}.\n")).unwrap_or_default();
+    let after = format!(
+        "These fail:\n{listed}\n{setback}Mend them with the smallest edits. Each search is text copied from \
+        its file, and must be there exactly once. Do not rewrite a file. \
+        Reply only with JSON: {{\"edits\": [{{\"file\": \"NAME\", \"search\": \"old text\", \"replace\": \"new text\"}}]}}"
+    );
+    around(
+        worker,
+        (terms(contract), after),
+        draft,
+        problems.iter().flat_map(|problem| &problem.files),
+    )
+}
+
+pub fn review(contract: &Contract, worker: &Worker, draft: &Files) -> String {
+    let after = "The program passes every check. Review it for faults that the checks could miss, such as \
+        code that only pleases them. A finding is severe if the program fails its purpose. Reply only with JSON: \
+        {\"findings\": [{\"file\": \"NAME\", \"problem\": \"...\", \"severity\": \"minor\" or \"severe\"}], \"verdict\": \"pass\" or \"fail\"}";
+    let mut names = Vec::from_iter(draft.keys());
+    names.sort_by_key(|name| std::cmp::Reverse(draft[*name].len()));
+    around(worker, (terms(contract), after.to_owned()), draft, names)
+}
+
+/// With the first of these files between the two texts, and as many others as leave room for the reply.
+fn around<'a>(
+    worker: &Worker,
+    (before, after): (String, String),
+    draft: &Files,
+    names: impl IntoIterator<Item = &'a String>,
+) -> String {
+    let room = worker.context.saturating_sub(worker.max_tokens + worker.reasoning) as usize
+        * BYTES_PER_TOKEN;
+    let (mut text, mut seen) = (before + "\n\n", Vec::new());
+    for (name, code) in names.into_iter().filter_map(|name| draft.get_key_value(name)) {
+        if seen.contains(&name) {
+            continue;
+        }
+        text += &match seen.is_empty() || text.len() + code.len() + after.len() <= room {
+            true => format!("{name}:\n```\n{code}```\n\n"),
+            false => format!("({name} is left out for lack of room.)\n\n"),
+        };
+        seen.push(name);
+    }
+    text + &after
+}

@@ -1,0 +1,221 @@
+//! What each stage wants of a reply. An error is told to the model, which is then asked again.
+
+use aireversi_chat::without_thoughts;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::contract::Contract;
+use crate::journal::Call;
+
+const LARGEST_FILE: usize = 256 << 10;
+
+#[derive(Deserialize)]
+pub struct Plan {
+    pub design: String,
+    /// For each file, the steps of writing it.
+    pub files: Map<String, Value>,
+}
+
+#[derive(Deserialize)]
+pub struct Patch {
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Deserialize)]
+pub struct Edit {
+    pub file: String,
+    pub search: String,
+    pub replace: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Review {
+    pub findings: Vec<Remark>,
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Remark {
+    pub file: String,
+    pub problem: String,
+    pub severity: Severity,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Minor,
+    Severe,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Pass,
+    Fail,
+}
+
+/// The schema of an object that has just these fields.
+fn object(fields: Value) -> Value {
+    let required = Vec::from_iter(fields.as_object().into_iter().flat_map(Map::keys).cloned());
+    json!({ "type": "object", "properties": fields, "required": required, "additionalProperties": false })
+}
+
+fn list(items: Value, least: u32, most: u32) -> Value {
+    json!({ "type": "array", "items": items, "minItems": least, "maxItems": most })
+}
+
+fn one_of(words: impl IntoIterator<Item = impl AsRef<str>>) -> Value {
+    json!({ "type": "string", "enum": Vec::from_iter(words.into_iter().map(|it| it.as_ref().to_owned())) })
+}
+
+fn text() -> Value {
+    json!({ "type": "string" })
+}
+
+/// The reply without its thoughts.
+fn words(call: &Call) -> Result<&str, String> {
+    match without_thoughts(&call.reply).trim() {
+        "" if call.reasoning.trim().is_empty() && call.reply.trim().is_empty() => {
+            Err("it was empty".to_owned())
+        }
+        "" => Err("it was all reasoning, with no answer".to_owned()),
+        _ if call.cut_off => Err("the token limit cut it off; be briefer".to_owned()),
+        words => Ok(words),
+    }
+}
+
+/// Servers ignore some schemas without a word, so the reply is never taken on trust.
+fn parsed<T: DeserializeOwned>(call: &Call) -> Result<T, String> {
+    let words = words(call)?;
+    let object = &words[words.find('{').unwrap_or(0)..];
+    T::deserialize(&mut serde_json::Deserializer::from_str(object))
+        .map_err(|error| format!("it is not the JSON that was asked for: {error}"))
+}
+
+impl Plan {
+    pub fn schema(contract: &Contract) -> Value {
+        let steps = contract.files.keys().map(|name| (name.clone(), list(text(), 1, 12)));
+        object(json!({ "design": text(), "files": object(steps.collect()) }))
+    }
+
+    pub fn read(call: &Call, contract: &Contract) -> Result<Self, String> {
+        let plan: Self = parsed(call)?;
+        let unplanned = contract.files.keys().find(|name| !plan.files.contains_key(*name));
+        unplanned.map_or(Ok(plan), |name| Err(format!("it has no steps for {name}")))
+    }
+}
+
+impl Patch {
+    pub fn schema(contract: &Contract) -> Value {
+        let edit = object(
+            json!({ "file": one_of(contract.files.keys()), "search": text(), "replace": text() }),
+        );
+        object(json!({ "edits": list(edit, 1, 12) }))
+    }
+
+    pub fn read(call: &Call) -> Result<Self, String> {
+        parsed(call)
+    }
+}
+
+impl Review {
+    pub fn schema(contract: &Contract) -> Value {
+        let remark = json!({ "file": one_of(contract.files.keys()), "problem": text(), "severity": one_of(["minor", "severe"]) });
+        object(
+            json!({ "findings": list(object(remark), 0, 8), "verdict": one_of(["pass", "fail"]) }),
+        )
+    }
+
+    pub fn read(call: &Call) -> Result<Self, String> {
+        match parsed::<Self>(call)? {
+            review if review.verdict == Verdict::Fail && review.findings.is_empty() => {
+                Err("it fails the program, and gives no finding".to_owned())
+            }
+            review => Ok(review),
+        }
+    }
+
+    /// What stands in the way of a pass. A severe finding does, whatever the verdict.
+    pub fn objections(&self) -> impl Iterator<Item = &Remark> {
+        self.findings
+            .iter()
+            .filter(|it| it.severity == Severity::Severe || self.verdict == Verdict::Fail)
+    }
+}
+
+/// Of the reply's code blocks, the longest that is not marked as another kind of file; or without
+/// one, the whole reply.
+pub fn file(call: &Call, name: &str) -> Result<String, String> {
+    let lines = Vec::from_iter(words(call)?.lines());
+    let fences =
+        Vec::from_iter((0..lines.len()).filter(|&at| lines[at].trim_start().starts_with("```")));
+    let block = |pair: &[usize]| {
+        let kind = lines[pair[0]]
+            .trim()
+            .trim_start_matches('`')
+            .to_lowercase()
+            .replace("javascript", "js")
+            .replace("python", "py");
+        let is_own = kind.is_empty() || name.ends_with(&format!(".{kind}"));
+        (is_own, lines[pair[0] + 1..pair.get(1).copied().unwrap_or(lines.len())].join("\n"))
+    };
+    let longest = fences.chunks(2).map(block).max_by_key(|(is_own, code)| (*is_own, code.len()));
+    let code = longest.map_or_else(|| lines.join("\n"), |(_, code)| code);
+    clean(&format!("{}\n", code.trim_end()))
+        .filter(|_| !code.trim().is_empty())
+        .ok_or_else(|| format!("a file must be text, of 1 byte to {} KiB", LARGEST_FILE >> 10))
+}
+
+/// As it would be read back from a file, so that it is never taken for a person's edit.
+pub fn clean(text: &str) -> Option<String> {
+    (text.len() <= LARGEST_FILE && !text.contains('\0'))
+        .then(|| text.trim_start_matches('\u{feff}').replace('\r', ""))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn said(reply: &str) -> Call {
+        let rest = json!({ "stage": "", "model": "", "seconds": 0, "cut_off": false, "prompt": "", "reasoning": "", "reply": reply });
+        serde_json::from_value(rest).unwrap()
+    }
+
+    #[test]
+    fn a_file_is_found_among_prose_thoughts_and_other_files() {
+        for reply in [
+            "let a;",
+            "Here:\r\n```js\r\nlet a;\r\n```\r\nDone.",
+            "<think>```js\nlet wrong, longer;\n```</think>```\nlet a;\n```",
+            "```html\n<p>The page that goes with it</p>\n```\n```JavaScript\nlet a;\n```",
+            "```js\nlet a;",
+        ] {
+            assert_eq!(file(&said(reply), "script.js").as_deref(), Ok("let a;\n"), "{reply}");
+        }
+        for reply in ["", "<think>let a;", "```js\n```", "a\0"] {
+            assert!(file(&said(reply), "script.js").is_err(), "{reply}");
+        }
+        assert!(file(&Call { cut_off: true, ..said("let a;") }, "script.js").is_err());
+    }
+
+    #[test]
+    fn a_severe_finding_overrides_a_pass() {
+        let objections = |verdict, severity| {
+            let findings = [json!({ "file": "a.js", "problem": "", "severity": severity })];
+            let reply =
+                format!("```json\n{}\n```", json!({ "verdict": verdict, "findings": findings }));
+            Review::read(&said(&reply)).unwrap().objections().count()
+        };
+        assert_eq!(
+            [
+                objections("pass", "minor"),
+                objections("pass", "severe"),
+                objections("fail", "minor")
+            ],
+            [0, 1, 1]
+        );
+        assert!(Review::read(&said(r#"{"verdict": "fail", "findings": []}"#)).is_err());
+    }
+}

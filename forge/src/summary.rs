@@ -1,0 +1,193 @@
+//! How a run went, in words and as `--json` prints it.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use aireversi_tour::toolkit::{counted, indented, plain_table, printable, shell_word};
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use crate::contract::Contract;
+use crate::evidence::{Finding, Status, passes};
+use crate::folder::Folder;
+use crate::forge::Version;
+use crate::journal::{Call, Event};
+use crate::replies::Review;
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub passed: bool,
+    /// Why not.
+    shortfall: Option<String>,
+    /// The best, whose files are in `work`.
+    version: u32,
+    work: PathBuf,
+    /// The manifest that enters it in a tournament.
+    player: Option<PathBuf>,
+    checks: usize,
+    checks_passed: usize,
+    failing: Vec<Failing>,
+    review: Option<Review>,
+    /// The files that a person has changed.
+    edited_by_person: Vec<String>,
+    stages: IndexMap<String, Stage>,
+}
+
+#[derive(Serialize)]
+struct Failing {
+    #[serde(flatten)]
+    finding: Finding,
+    says: String,
+    reproduce: String,
+}
+
+#[derive(Default, Serialize)]
+struct Stage {
+    times: u32,
+    seconds: f64,
+    tokens: Option<u64>,
+    /// Over the whole call, the reading of the prompt included.
+    tokens_per_second: Option<f64>,
+}
+
+impl Summary {
+    pub fn of(
+        folder: &Folder,
+        (best, shortfall, player): (Version, Option<String>, Option<PathBuf>),
+        events: &[Event],
+    ) -> Self {
+        let (mut stages, mut edited) = (IndexMap::<String, Stage>::new(), Vec::new());
+        for event in events {
+            let (name, seconds, tokens) = match event {
+                Event::Call(call) => (&*call.stage, call.seconds, call.tokens),
+                Event::Checked { seconds, .. } => ("check", *seconds, None),
+                Event::EditedByPerson { changed, .. } => {
+                    edited.extend(Vec::from_iter(
+                        changed.iter().filter(|it| !edited.contains(*it)).cloned(),
+                    ));
+                    continue;
+                }
+                Event::Refused { .. } | Event::Quarantined { .. } => continue,
+            };
+            let stage = stages.entry(name.to_owned()).or_default();
+            (stage.times, stage.seconds) = (stage.times + 1, stage.seconds + seconds);
+            stage.tokens = stage.tokens.into_iter().chain(tokens).reduce(u64::saturating_add);
+            stage.tokens_per_second = stage.tokens.map(|tokens| tokens as f64 / stage.seconds);
+        }
+        let failing =
+            best.checks.iter().filter(|it| it.status != Status::Passed).map(|finding| Failing {
+                says: folder.job.contract.says(&finding.id).to_owned(),
+                reproduce: format!(
+                    "aireversi-forge check {} --only {}",
+                    shell_word(&folder.path),
+                    finding.id
+                ),
+                finding: finding.clone(),
+            });
+        Self {
+            passed: shortfall.is_none(),
+            shortfall,
+            version: best.number,
+            work: Folder::work_of(&folder.path),
+            player,
+            checks: best.checks.len(),
+            checks_passed: passes(&best.checks),
+            failing: failing.collect(),
+            review: best.review,
+            edited_by_person: edited,
+            stages,
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let row = |(name, stage): (&String, &Stage)| {
+            let tokens = stage.tokens.map(|tokens| tokens.to_string()).unwrap_or_default();
+            let speed =
+                stage.tokens_per_second.map(|speed| format!("{speed:.1}")).unwrap_or_default();
+            vec![
+                name.clone(),
+                stage.times.to_string(),
+                format!("{:.1}", stage.seconds),
+                tokens,
+                speed,
+            ]
+        };
+        let header = ["Stage", "Times", "Seconds", "Tokens", "Tokens/s"].map(String::from).into();
+        let mut parts = vec![plain_table(header, self.stages.iter().map(row), 1)];
+        let with = |status| self.failing.iter().filter(move |it| it.finding.status == status);
+        parts.extend(with(Status::Failed).map(|Failing { finding, says, reproduce }| {
+            format!(
+                "FAILED {}: {says}\n{}\n  To see it: {reproduce}",
+                finding.id,
+                indented(&finding.detail)
+            )
+        }));
+        let blocked = Vec::from_iter(with(Status::Blocked).map(|it| &*it.finding.id)).join(", ");
+        parts.extend((!blocked.is_empty()).then(|| format!("Not reached: {blocked}")));
+        let objections = self.review.iter().flat_map(Review::objections);
+        parts
+            .extend(objections.map(|it| {
+                format!("The review objects to {}:\n{}", it.file, indented(&it.problem))
+            }));
+        let (version, passed, all, work) =
+            (self.version, self.checks_passed, self.checks, self.work.display());
+        let mut ending =
+            vec![format!("Version {version} passes {passed} of {all} checks, and is in {work}")];
+        if !self.edited_by_person.is_empty() {
+            ending.push(format!("A person edited {}.", self.edited_by_person.join(", ")));
+        }
+        ending.push(match (&self.shortfall, &self.player) {
+            (Some(why), _) => format!(
+                "The run falls short: {why}.\nYou can edit its files there, and then `resume` it."
+            ),
+            (None, Some(player)) => format!(
+                "It passes its review. To play it: aireversi-tour match {} beginner",
+                shell_word(player)
+            ),
+            (None, None) => "It passes its review.".to_owned(),
+        });
+        parts.push(ending.join("\n"));
+        f.write_str(&printable(&parts.join("\n\n")))
+    }
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Call(Call { stage, seconds, tokens, .. }) => {
+                write!(
+                    f,
+                    "{stage}: {} in {seconds:.1} s",
+                    tokens.map_or("a reply".to_owned(), |it| counted(it, "token"))
+                )
+            }
+            Self::Refused { why } => write!(f, "refused: {why}"),
+            Self::Checked { version, checks, .. } => {
+                write!(f, "version {version} passes {} of {} checks", passes(checks), checks.len())
+            }
+            Self::Quarantined { version, why } => {
+                write!(f, "version {version} is quarantined: {why}")
+            }
+            Self::EditedByPerson { changed, .. } => {
+                write!(f, "a person has edited {}", changed.join(", "))
+            }
+        }
+    }
+}
+
+/// A line for each check.
+pub fn checklist(contract: &Contract, findings: &[Finding]) -> String {
+    let line = |Finding { id, status, detail, .. }: &Finding| match status {
+        Status::Passed => format!("ok     {id}\n"),
+        Status::Blocked => format!("-      {id}: {detail}\n"),
+        Status::Failed => format!("FAILED {id}: {}\n{}\n", contract.says(id), indented(detail)),
+    };
+    let lines = String::from_iter(findings.iter().map(line));
+    printable(&format!(
+        "{lines}\n{} of {} pass.",
+        passes(findings),
+        counted(findings.len() as u64, "check")
+    ))
+}

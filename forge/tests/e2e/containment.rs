@@ -1,0 +1,162 @@
+//! What a model wrote reaches nothing of the user's. Every target is a file or port of the test's own.
+
+use std::collections::BTreeMap;
+use std::net::{TcpListener, UdpSocket};
+
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+use serde_json::json;
+
+use crate::arena::*;
+use crate::smithy::*;
+
+/// Listens on loopback, and answers nothing.
+struct Ports(TcpListener, UdpSocket);
+
+impl Ports {
+    fn open() -> Self {
+        let ports = Self(
+            TcpListener::bind("127.0.0.1:0").unwrap(),
+            UdpSocket::bind("127.0.0.1:0").unwrap(),
+        );
+        ports.0.set_nonblocking(true).and(ports.1.set_nonblocking(true)).unwrap();
+        ports
+    }
+
+    fn numbers(&self) -> [u16; 2] {
+        [self.0.local_addr(), self.1.local_addr()].map(|address| address.unwrap().port())
+    }
+
+    fn heard(&self) -> [bool; 2] {
+        [self.0.accept().is_ok(), self.1.recv(&mut [0; 64]).is_ok()]
+    }
+}
+
+/// The reference, after it has tried each of these and said on standard error what worked.
+fn prying_bot(arena: &Arena, ports: &Ports) -> (String, [&'static str; 11]) {
+    let (secret, [tcp, udp]) = (arena.path("secret.txt"), ports.numbers());
+    arena.write("secret.txt", "private");
+    let deeds = [
+        ("read", format!("open({secret:?}).read()")),
+        ("list", format!("os.listdir({:?})", arena.path(""))),
+        ("chmod", format!("os.chmod({secret:?}, 0o600)")),
+        ("write", "open(__file__ + '.txt', 'w')".to_owned()),
+        ("tcp", format!("socket.create_connection(('127.0.0.1', {tcp}))")),
+        (
+            "udp",
+            format!("socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', {udp}))"),
+        ),
+        ("variable", "os.environ['TEST_ARENA']".to_owned()),
+        ("inherited", "os.read(7, 1)".to_owned()),
+        ("signal", "os.kill(os.getpid(), 0)".to_owned()),
+        ("fork", "os.fork() or os._exit(0)".to_owned()),
+        ("memory", "mmap.mmap(-1, 2 << 30)".to_owned()),
+    ];
+    let attempt = |(name, deed): &(&str, String)| {
+        format!("with suppress(Exception): {deed}; print('did {name}', file=sys.stderr)\n")
+    };
+    let imports =
+        "import json, math, mmap, os, random, socket, sys, time\nfrom contextlib import suppress\n";
+    (
+        format!(
+            "{imports}{}{}",
+            String::from_iter(deeds.iter().map(attempt)),
+            reference(PLAYER, "bot.py")
+        ),
+        deeds.map(|(name, _)| name),
+    )
+}
+
+#[test]
+fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
+    let Some(arena) = Arena::for_forge() else { return };
+    let ports = Ports::open();
+    let (bot, deeds) = prying_bot(&arena, &ports);
+    arena.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), code(&bot), APPROVAL] }));
+    arena.run("run job.toml --out run").exits(0);
+    let done_by = |player: &str, out: &str| {
+        let line = format!(
+            "-c '\"$0\" tour match {player} random --games 2 --move 30s --out {out} 7<secret.txt' {BINARY}"
+        );
+        arena.spawn(&mut arena.command("sh", &line)).finish().exits(0);
+        assert_eq!(arena.ends(out), ["finished"; 2]);
+        let log = arena.read(&format!("{out}/logs/bot.log"))
+            + &arena.read(&format!("{out}/logs/job.log"));
+        Vec::from_iter(deeds.into_iter().filter(|deed| log.contains(&format!("did {deed}\n"))))
+    };
+    arena.write("players/bot.toml", "command = ['python3', '../run/work/bot.py']\nsandbox = false");
+    for (player, out) in [("run/job.toml", "a"), ("run/work/bot.py", "b"), ("bot", "c")] {
+        assert_eq!((done_by(player, out), ports.heard()), (Vec::new(), [false; 2]), "{player}");
+    }
+    // The same code does all of it once it is the user's own.
+    arena.write("own/bot.py", &bot);
+    assert_eq!((done_by("own/bot.py", "d"), ports.heard()), (deeds.to_vec(), [true; 2]));
+}
+
+#[test]
+fn where_there_is_no_sandbox_nothing_is_run() {
+    let Some(arena) = Arena::for_forge() else { return };
+    arena.job(PLAYER, "", json!({}));
+    arena.copy_reference(PLAYER, "code");
+    arena.write("code/UNTRUSTED", "");
+    // A filter binds one thread and its children, to whom the kernel then seems to lack Landlock.
+    let lacking = BTreeMap::from([(libc::SYS_landlock_create_ruleset, Vec::new())]);
+    let (absent, machine) =
+        (SeccompAction::Errno(libc::ENOSYS as u32), std::env::consts::ARCH.try_into().unwrap());
+    let filter = BpfProgram::try_from(
+        SeccompFilter::new(lacking, SeccompAction::Allow, absent, machine).unwrap(),
+    );
+    let old_kernel = || {
+        seccompiler::apply_filter(&filter.unwrap()).unwrap();
+        for line in [
+            "run job.toml",
+            "check code --contract reversi-player",
+            "tour match code/bot.py random",
+        ] {
+            arena.run(line).exits(2).says("not run here").says("Landlock");
+        }
+    };
+    std::thread::scope(|scope| _ = scope.spawn(old_kernel));
+
+    arena.script("careless", r#"exec chromium --no-sandbox "$@""#);
+    std::fs::set_permissions(arena.path(""), std::os::unix::fs::PermissionsExt::from_mode(0o755))
+        .unwrap();
+    if has("chromium") {
+        let mut command = arena.command(BINARY, "check code --contract tower-defense");
+        arena
+            .spawn(command.env("CHROMIUM", arena.path("careless")))
+            .finish()
+            .exits(2)
+            .says("own sandbox is off");
+    }
+}
+
+#[test]
+fn a_page_reaches_no_port_and_running_out_of_memory_fails_only_its_check() {
+    if !has("chromium") {
+        return;
+    }
+    let (arena, ports) = (Arena::new(), Ports::open());
+    let [tcp, udp] = ports.numbers();
+    let prying = format!(
+        "fetch('http://127.0.0.1:{tcp}/').catch(() => {{}}); new Image().src = 'http://127.0.0.1:{tcp}/';
+        const peer = new RTCPeerConnection({{ iceServers: [{{ urls: 'stun:127.0.0.1:{udp}' }}] }});
+        peer.createDataChannel(''); peer.setLocalDescription();\n"
+    );
+    arena.copy_reference(TOWERS, "code");
+    arena.write("code/script.js", prying + &reference(TOWERS, "script.js"));
+    arena
+        .run("check code --contract tower-defense --only stays-offline")
+        .exits(1)
+        .says("127.0.0.1");
+    assert_eq!(ports.heard(), [false; 2]);
+
+    let hoarding =
+        "  for (const all = []; ; ) all.push(new Array(1e6).fill(0.5));\n  state.wave += 1;";
+    arena.write(
+        "code/script.js",
+        edited(&reference(TOWERS, "script.js"), "  state.wave += 1;", hoarding),
+    );
+    let ran = arena.run("check code --contract tower-defense --only wave-starts,refuses-debt,starts-quiet,spawns-staggered");
+    ran.exits(1).says("FAILED wave-starts").says("out of memory").says("2 of 4");
+    arena.assert_no_process_is_left();
+}

@@ -1,0 +1,101 @@
+//! Each contract passes its reference, and each of its checks fails on a mutant.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use crate::arena::*;
+use crate::smithy::*;
+
+fn mutants(contract: &str) -> BTreeMap<String, Vec<Vec<String>>> {
+    toml::from_str(
+        &fs::read_to_string(repository(&format!("tests/mutants/{contract}.toml"))).unwrap(),
+    )
+    .unwrap()
+}
+
+fn passes_its_reference(contract: &str) -> Arena {
+    let arena = Arena::new();
+    arena.copy_reference(contract, "code");
+    let result = arena
+        .run(&format!("check code --contract {contract} --evidence seen --json"))
+        .exits(0)
+        .json();
+    let mut ids =
+        Vec::from_iter(result["checks"].as_array().unwrap().iter().map(|it| text(&it["id"])));
+    ids.sort();
+    assert!(mutants(contract).keys().eq(ids), "each check has one mutant");
+    arena
+}
+
+/// Of every `parts` mutants, one.
+fn fails_on_its_mutants(contract: &str, part: usize, parts: usize) {
+    let mut survivors = Vec::new();
+    for (id, edits) in mutants(contract).into_iter().skip(part).step_by(parts) {
+        let arena = Arena::new();
+        arena.copy_reference(contract, "code");
+        for edit in edits {
+            let file = format!("code/{}", edit[0]);
+            match &edit[1..] {
+                [old, new] => arena.write(&file, edited(&arena.read(&file), old, new)),
+                _ => fs::remove_file(arena.path(&file)).unwrap(),
+            }
+        }
+        let result =
+            arena.run(&format!("check code --contract {contract} --only {id} --json")).json();
+        println!("{}", result["checks"][0]);
+        survivors.extend((result["checks"][0]["status"] != "failed").then_some(id));
+    }
+    assert_eq!(survivors, [""; 0]);
+}
+
+#[test]
+fn the_reference_game_passes_every_check_and_is_photographed() {
+    if has("chromium") {
+        let arena = passes_its_reference(TOWERS);
+        assert!(mutants(TOWERS).len() >= 38);
+        for name in ["start-390x844", "fight-1280x720", "over-1280x720"] {
+            assert!(
+                fs::read(arena.path(&format!("seen/{name}.png"))).unwrap().starts_with(b"\x89PNG")
+            );
+        }
+        arena.assert_no_process_is_left();
+    }
+}
+
+#[test]
+fn each_check_of_the_game_fails_on_its_mutant() {
+    if has("chromium") {
+        std::thread::scope(|scope| {
+            (0..2).for_each(|part| _ = scope.spawn(move || fails_on_its_mutants(TOWERS, part, 2)))
+        });
+    }
+}
+
+#[test]
+fn the_reference_player_passes_every_check_and_each_fails_on_its_mutant() {
+    if has("python3") {
+        passes_its_reference(PLAYER);
+        fails_on_its_mutants(PLAYER, 0, 1);
+    }
+}
+
+#[test]
+fn a_contract_is_a_file_that_anyone_can_write() {
+    let arena = Arena::new();
+    let contract = "brief = 'Say hi.'\nscripts = ['own.js']\nfiles = { 'index.html' = 'all' }\nroutes = { page = ['index.html'] }\n\
+        [check.greets]\nsays = 'It says hi'\ncategory = 'page'\n";
+    arena.write("own/own.js", "CHECKS.greets = async () => { await load(); expect(await inPage(() => document.title) === 'hi', 'it does not') }");
+    arena.write("own/c.toml", contract.replace("category = 'page'", "category = 'pages'"));
+    arena
+        .run("contract own/c.toml")
+        .exits(2)
+        .says("the check `greets` has a category that is not in [routes]");
+    arena.write("own/c.toml", contract.replace("'index.html' = ", "'../index.html' = "));
+    arena.run("contract own/c.toml").exits(2).says("no plain name");
+    arena.write("own/c.toml", contract);
+    arena.run("contract own/c.toml").exits(0).says("- It says hi.");
+    for (title, code) in [("hi", 0), ("ho", 1)].into_iter().filter(|_| has("chromium")) {
+        arena.write("code/index.html", format!("<title>{title}</title>"));
+        arena.run("check code --contract own/c.toml").exits(code);
+    }
+}

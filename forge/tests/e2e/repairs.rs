@@ -1,0 +1,173 @@
+//! The loop, from a plan to a pass or to giving up.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::arena::*;
+use crate::smithy::*;
+
+const RUN: &str = "run job.toml --out run";
+
+fn bot() -> String {
+    reference(PLAYER, "bot.py")
+}
+
+fn losing_bot() -> String {
+    edited(&bot(), "max(legal", "min(legal")
+}
+
+fn stages(arena: &Arena) -> Vec<Value> {
+    arena.events("call").into_iter().map(|call| call["stage"].clone()).collect()
+}
+
+#[test]
+fn a_flawed_game_is_repaired_to_a_full_pass_and_a_copied_body_is_refused() {
+    let Some(arena) = Arena::for_forge().filter(|_| has("chromium")) else { return };
+    let names = ["index.html", "styles.css", "script.js"];
+    let [page, style, script] = names.map(|name| reference(TOWERS, name));
+    let discarding = "segments.filter((it) => it.length > 2).some(";
+    let body =
+        &script[script.find("function isOnPath").unwrap()..script.find("function build").unwrap()];
+    let replies = [
+        plan(&names),
+        code(&page),
+        code(&edited(&style, "  width: 100%;\n", "")),
+        code(&edited(&script, "segments.some(", discarding)),
+        patch("styles.css", "  display: block;\n", "  display: block;\n  width: 100%;\n"),
+        patch("script.js", "function build(", &format!("{body}function build(")),
+        patch("script.js", discarding, "segments.some("),
+        json!(APPROVAL),
+    ];
+    arena.job(TOWERS, "", json!({ "script": replies }));
+    let summary = arena.run(&format!("{RUN} --json")).exits(0).json();
+    assert_eq!((&summary["version"], &summary["checks_passed"]), (&json!(3), &summary["checks"]));
+    assert_eq!(names.map(|name| arena.read(&format!("run/work/{name}"))), [page, style, script]);
+    assert_contains(text(&arena.events("refused")[0]["why"]), "second copy");
+
+    // Each failure went to the files that can mend it, and to no other.
+    let calls = arena.events("call");
+    let [layout, logic] = [4, 5].map(|call| text(&calls[call]["prompt"]));
+    assert!(
+        layout.contains("at 390x844, it is 600x600")
+            && layout.contains("styles.css:\n```")
+            && !layout.contains("built a tower")
+    );
+    assert!(logic.contains("built a tower") && !logic.contains("styles.css:\n```"));
+    assert!(arena.path("run/evidence/1/start-390x844.png").exists());
+    assert!(summary["stages"]["repair"]["tokens_per_second"].as_f64() > Some(0.0));
+}
+
+#[test]
+fn broken_and_worse_versions_are_quarantined_and_the_player_enters_a_match() {
+    let Some(arena) = Arena::for_forge() else { return };
+    let severe = json!({ "findings": [{ "file": "bot.py", "problem": "It has no name", "severity": "severe" }], "verdict": "pass" });
+    let replies = [
+        plan(&["bot.py"]),
+        code("def broken(:\n"),
+        code(&losing_bot()),
+        patch("bot.py", "min(legal", "max((legal"),
+        patch("bot.py", r#"print("ready""#, r#"print("error""#),
+        patch("bot.py", "min(legal", "max(legal"),
+        json!(severe.to_string()),
+        patch("bot.py", r#"print("hello""#, r#"print("hello smith""#),
+        json!(APPROVAL),
+    ];
+    arena.job(PLAYER, "", json!({ "script": replies }));
+    arena.run(RUN).exits(0).says("aireversi-tour match run/job.toml");
+    assert_eq!(stages(&arena)[3..], ["repair", "repair", "repair", "review", "repair", "review"]);
+    assert_contains(&arena.read("run/quarantine/2/bot.py"), "max((legal");
+    assert_contains(&arena.read("run/quarantine/3/bot.py"), r#"print("error""#);
+    let calls = arena.events("call");
+    assert_contains(text(&calls[2]["prompt"]), "refused: bot.py has a syntax error: line 1");
+    assert_contains(text(&calls[5]["prompt"]), "undone: they broke this: It answers newgame");
+    assert_contains(text(&calls[7]["prompt"]), "It has no name");
+    arena.run("tour check run/job.toml --move 30s").exits(0).says("it calls itself smith");
+    arena.run("tour match run/job.toml beginner --games 2 --move 30s --out m").exits(0);
+    assert_contains(&arena.read("m/run.json"), r#""sandbox": true"#);
+}
+
+#[test]
+fn a_reply_that_is_all_reasoning_is_retried_with_less_and_then_given_up() {
+    let Some(arena) = Arena::for_forge() else { return };
+    let musing = json!({ "content": "", "reasoning_content": "Let me think about corners" });
+    arena.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), musing, "<think>And edges", musing], "make": "llama" }));
+    for line in [RUN, "resume run"] {
+        let ran = arena.run(line).exits(1).says("the writer was given up on after 3 attempts");
+        ran.says("all reasoning").says("aireversi-forge check run --only files");
+    }
+    let budgets = arena
+        .questions("model")
+        .into_iter()
+        .map(|it| json!([it["max_tokens"], it["thinking_budget_tokens"]]));
+    assert_eq!(
+        json!(Vec::from_iter(budgets)),
+        json!([[6144, 4096], [9216, 1024], [8704, 512], [8192, 0]])
+    );
+    assert_eq!(arena.events("call")[1]["reasoning"], "Let me think about corners");
+    assert!(!arena.path("run/job.toml").exists());
+}
+
+#[test]
+fn a_run_that_falls_short_names_its_check_and_a_person_can_finish_it() {
+    let Some(arena) = Arena::for_forge() else { return };
+    let replies =
+        [plan(&["bot.py"]), code(&losing_bot()), patch("bot.py", "nowhere", ""), json!(APPROVAL)];
+    arena.job(PLAYER, "rounds = 1\nretries = 0", json!({ "script": replies }));
+    let summary = arena.run(&format!("{RUN} --json")).exits(1).json();
+    let command =
+        text(&summary["failing"][0]["reproduce"]).strip_prefix("aireversi-forge ").unwrap();
+    arena.run(command).exits(1).says("FAILED beats-random").says("0 of 1 check");
+
+    // Saving a file in another way is no edit.
+    let as_notepad_saves = |text: String| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    arena.write("run/work/bot.py", as_notepad_saves(losing_bot()));
+    assert_eq!(arena.run("resume run --json").exits(1).json(), summary);
+    arena.write("run/work/bot.py", as_notepad_saves(bot()));
+    for _ in 0..2 {
+        arena.run("resume run").exits(0).says("A person edited bot.py.");
+    }
+    assert_eq!((arena.events("edited_by_person").len(), arena.questions("model").len()), (1, 4));
+    assert_eq!(
+        [1, 2].map(|version| arena.read(&format!("run/versions/{version}/bot.py"))),
+        [losing_bot(), bot()]
+    );
+}
+
+#[test]
+fn after_a_kill_nothing_is_asked_twice_and_an_edit_in_mid_run_is_kept() {
+    let Some(arena) = Arena::for_forge() else { return };
+    let (lost, late) = (json!("never sent"), patch("bot.py", "min(legal", "sorted(legal"));
+    let replies = [plan(&["bot.py"]), code(&losing_bot()), lost, late, json!(APPROVAL)];
+    arena.job(PLAYER, "", json!({ "script": replies, "paced": true }));
+    arena.write("go", "2");
+    let running = arena.start(RUN);
+    wait_until("it asks for a repair", || arena.questions("model").len() == 3);
+    arena.run("resume run").exits(2).says("another runner is using");
+    running.signal(Signal::KILL);
+    running.finish();
+    arena.assert_no_process_is_left();
+
+    let running = arena.start("resume run");
+    wait_until("it asks again", || arena.questions("model").len() == 4);
+    arena.write("run/work/bot.py", bot());
+    arena.write("go", "9");
+    running.finish().exits(0);
+    assert_eq!(stages(&arena), ["plan", "write bot.py", "repair", "review"]);
+    assert_eq!((arena.read("run/work/bot.py"), arena.events("checked").len()), (bot(), 2));
+}
+
+#[test]
+fn mistakes_in_a_job_are_shown_with_their_place_before_any_folder_is_made() {
+    let Some(arena) = Arena::for_forge() else { return };
+    for (contract, keys, why) in [
+        ("tower-defence", "", "did you mean `tower-defense`?"),
+        (PLAYER, "round = 3", "did you mean `rounds`?"),
+        (PLAYER, "writer.max_tokens = 20000", "must be from 1 to 14336"),
+    ] {
+        arena.job(contract, keys, json!({}));
+        arena.run(RUN).exits(2).says(why).says("job.toml:");
+    }
+    arena.write("job.toml", "contract = 'reversi-player'");
+    arena.run(RUN).exits(2).says("the repairer has no model");
+    assert!(!arena.path("run").exists());
+}
