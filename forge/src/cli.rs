@@ -1,22 +1,21 @@
 //! The commands.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use aireversi_tour::toolkit::{
-    Exit, Interrupts, Mistake, Placed, complain, fresh_path, notice, print, print_json, runtime,
-    shell_word, start_logging,
+    Completions, Exit, Interrupts, Mistake, Placed, complain, fresh_path, notice, print,
+    print_json, runtime, schema_of, shell_word, start_logging,
 };
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use serde_json::json;
 
 use crate::contract::Contract;
 use crate::evidence::{Examiner, Status};
 use crate::folder::{Folder, read_files};
 use crate::forge::{Forge, Stop};
-use crate::job::Job;
-use crate::{browser, prompts, summary};
+use crate::job::{Job, JobFile};
+use crate::{prompts, summary};
 
 /// Has local models write a program, and repairs it by the evidence of its checks
 #[derive(Parser)]
@@ -75,8 +74,17 @@ enum Command {
         /// reversi-player, tower-defense, or the path of a contract
         name: String,
     },
-    #[command(hide = true)]
-    Jail { browser: PathBuf, profile: PathBuf, flags: Vec<OsString> },
+    /// Print the JSON Schema of a kind of TOML file, for your editor
+    #[command(after_help = "Example:\n  aireversi-forge schema job > job.schema.json")]
+    Schema {
+        /// The kind of file
+        #[arg(value_parser = ["job", "contract"])]
+        kind: String,
+    },
+    #[command(
+        after_help = "Example:\n  aireversi-forge completions bash > ~/.local/share/bash-completion/completions/aireversi-forge"
+    )]
+    Completions(Completions),
 }
 
 pub fn main() -> ExitCode {
@@ -96,9 +104,12 @@ pub fn main() -> ExitCode {
             if json { print_json(&contract) } else { print(prompts::terms(&contract)) }
                 .map(|()| Exit::Done)
         }),
-        Command::Jail { browser, profile, flags } => {
-            Err(browser::jail::enter(&browser, &profile, &flags))
+        Command::Schema { kind } => {
+            let schema =
+                if kind == "job" { schema_of::<JobFile>() } else { schema_of::<Contract>() };
+            print(format_args!("{:#}", schema.as_value())).map(|()| Exit::Done)
         }
+        Command::Completions(completions) => completions.run(Cli::command()),
     };
     ExitCode::from(outcome.unwrap_or_else(complain) as u8)
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use aireversi_tour::toolkit::{Mistake, Placed, Source, resolve};
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -23,9 +24,10 @@ const BUNDLED: [(&str, &[(&str, &str)]); 2] = [
     bundled!("tower-defense": "contract.toml", "playing.js", "page.js", "design.js", "rules.js"),
 ];
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Contract {
+    /// The task, as the models are told it.
     pub brief: String,
     /// Each name with its purpose, in the order of writing.
     pub files: IndexMap<String, String>,
@@ -39,14 +41,17 @@ pub struct Contract {
     /// The checks that act on a page. A file has their names, and a loaded contract their texts.
     #[serde(default)]
     pub scripts: Vec<String>,
+    /// By id, in order.
     #[serde(rename = "check")]
     pub checks: IndexMap<String, Check>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Check {
+    /// What must hold, as the models are told it.
     pub says: String,
+    /// One of the routes.
     pub category: String,
     /// Earlier checks, without which this one would only repeat their failure.
     #[serde(default)]
@@ -55,14 +60,19 @@ pub struct Check {
     pub expect: Option<Expectation>,
 }
 
-/// Of the JSON that a command prints. `at` and `detail` are JSON pointers.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+/// Of the JSON that a command prints.
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Expectation {
+    /// One of the commands.
     pub of: String,
+    /// A JSON pointer to the value.
     pub at: String,
+    /// What the value must be.
     pub is: Option<Value>,
+    /// A number that the value must exceed.
     pub above: Option<f64>,
+    /// A JSON pointer to why it is otherwise.
     pub detail: String,
 }
 

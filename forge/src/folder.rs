@@ -1,10 +1,9 @@
 //! A run's folder: its job, its versions, and `work/`, in which a person may edit.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use aireversi_tour::toolkit::{Mistake, Source, UNTRUSTED_MARK, lock};
+use aireversi_tour::toolkit::{Mistake, Source, UNTRUSTED_MARK, lock, write_whole};
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
@@ -140,20 +139,9 @@ pub fn read_files(folder: &Path, contract: &Contract) -> Result<Files, Mistake> 
 /// The mark comes first, so that the runner never meets this code without it.
 pub fn write_files(folder: &Path, contract: &Contract, files: &Files) -> anyhow::Result<()> {
     let notice = "A model wrote the code in this folder. While this file is here, aireversi-tour runs it in a sandbox.\n";
+    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     write_whole(&folder.join(UNTRUSTED_MARK), notice)?;
     let there = read_files(folder, contract)?;
     let mut new = files.iter().filter(|&(name, text)| there.get(name) != Some(text));
     new.try_for_each(|(name, text)| write_whole(&folder.join(name), text))
-}
-
-/// The file appears whole or not at all.
-pub fn write_whole(path: &Path, text: &str) -> anyhow::Result<()> {
-    let draft = path.with_file_name(".new");
-    let write = || {
-        fs::create_dir_all(path.with_file_name(""))?;
-        let mut file = File::create(&draft)?;
-        file.write_all(text.as_bytes()).and_then(|()| file.sync_data())?;
-        fs::rename(&draft, path)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -3,10 +3,10 @@
 use std::fs;
 use std::time::Instant;
 
-use aireversi_tour::toolkit::counted;
+use aireversi_tour::toolkit::{counted, write_whole};
 
 use crate::evidence::{Examiner, Finding, Status, manifest, passes, problems};
-use crate::folder::{Folder, write_files, write_whole};
+use crate::folder::{Folder, write_files};
 use crate::job::{Job, Role};
 use crate::journal::{Call, Event, Journal};
 use crate::models::{Models, Question};

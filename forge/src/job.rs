@@ -4,10 +4,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use aireversi_tour::toolkit::{
-    Mistake, Mistakes, Model, ModelDraft, ModelHost, ModelTable, Source, Time,
+    Mistake, Mistakes, Model, ModelDraft, ModelHost, ModelTable, Source, Spanned, Time,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use toml::Spanned;
 
 use crate::contract::Contract;
 
@@ -18,26 +18,37 @@ const TEMPERATURES: [f64; 3] = [0.2, 0.5, 0.7];
 const MOST_ROUNDS: u32 = 1000;
 const MOST_RETRIES: u32 = 20;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct JobFile {
+pub struct JobFile {
+    /// `reversi-player`, `tower-defense` or the path of a file.
     contract: Spanned<String>,
+    /// Of repair.
     rounds: Option<Spanned<u32>>,
+    /// After a reply that is of no use.
     retries: Option<Spanned<u32>>,
-    /// For each role, under that role's own.
+    /// For every role, under that role's own.
     model: Option<Spanned<ModelTable>>,
+    /// It plans and reviews.
     planner: Option<RoleTable>,
+    /// It writes each file.
     writer: Option<RoleTable>,
+    /// It edits them.
     repairer: Option<RoleTable>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 struct RoleTable {
+    /// Laid over the shared one.
     model: Option<Spanned<ModelTable>>,
+    /// In tokens.
     context: Option<Spanned<u32>>,
+    /// For the reply itself.
     max_tokens: Option<Spanned<u32>>,
+    /// Tokens for its thoughts, on top of that.
     reasoning: Option<Spanned<u32>>,
+    /// One for each attempt, and the last for all further ones.
     temperatures: Option<Spanned<Vec<f64>>>,
 }
 

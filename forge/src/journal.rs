@@ -38,7 +38,7 @@ pub enum Event {
     },
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Call {
     /// `plan`, `write FILE`, `repair` or `review`.
     pub stage: String,

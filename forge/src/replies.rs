@@ -179,8 +179,7 @@ mod tests {
     use super::*;
 
     fn said(reply: &str) -> Call {
-        let rest = json!({ "stage": "", "model": "", "seconds": 0, "cut_off": false, "prompt": "", "reasoning": "", "reply": reply });
-        serde_json::from_value(rest).unwrap()
+        Call { reply: reply.to_owned(), ..Call::default() }
     }
 
     #[test]

@@ -57,7 +57,7 @@ impl GameResult {
         self.winner.as_ref()?.as_ref()
     }
 
-    pub fn winning_seat(&self) -> Option<usize> {
+    fn winning_seat(&self) -> Option<usize> {
         self.winner().map(|winner| usize::from(*winner != self.players[0]))
     }
 

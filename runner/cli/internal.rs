@@ -8,13 +8,14 @@ use anyhow::Context;
 use super::Exit;
 use crate::host;
 use crate::plan::Builtin;
-use crate::process::{confine, watchdog};
+use crate::process::{confine, confine_browser, watchdog};
 
 #[derive(clap::Subcommand)]
 pub enum Internal {
     Player { builtin: Builtin },
     Library { path: PathBuf },
     Confine { program: PathBuf, arguments: Vec<OsString> },
+    Browser { browser: PathBuf, profile: PathBuf, flags: Vec<OsString> },
     Watchdog,
 }
 
@@ -26,6 +27,10 @@ impl Internal {
             Self::Confine { program, arguments } => {
                 confine(&program, &arguments)
                     .with_context(|| format!("cannot confine {}", program.display()))?;
+            }
+            Self::Browser { browser, profile, flags } => {
+                confine_browser(&browser, &profile, &flags)
+                    .context("cannot confine the browser")?;
             }
             Self::Watchdog => watchdog::keep_watch(),
         }

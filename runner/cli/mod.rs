@@ -1,6 +1,7 @@
 //! The command line: one function a command, and the exit codes.
 
 mod console;
+mod editors;
 mod engine;
 mod internal;
 mod players;
@@ -15,7 +16,9 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use annotate_snippets::Renderer;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+pub use editors::Completions;
 
 use crate::config::{Placed, Roster, game_named};
 use crate::mistake::{Mistake, Mistakes};
@@ -58,6 +61,11 @@ enum Command {
     Perft(engine::Perft),
     Bench(engine::Bench),
     Openings(engine::Openings),
+    Schema(editors::Schema),
+    #[command(
+        after_help = "Example:\n  aireversi-tour completions bash > ~/.local/share/bash-completion/completions/aireversi-tour"
+    )]
+    Completions(Completions),
     #[command(subcommand, hide = true)]
     Internal(internal::Internal),
 }
@@ -125,6 +133,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Bench(command) => command.run(),
         Command::Perft(command) => command.run(),
         Command::Openings(command) => command.run(),
+        Command::Schema(command) => command.run(),
+        Command::Completions(command) => command.run(Cli::command()),
         Command::Internal(command) => command.run(),
     };
     ExitCode::from(outcome.unwrap_or_else(complain) as u8)

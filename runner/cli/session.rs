@@ -10,7 +10,7 @@ use clap::{Args, value_parser};
 use super::{Exit, Output, complain};
 use crate::mistake::Mistake;
 use crate::plan::{Agenda, Time};
-use crate::record::{RunFolder, fresh_path};
+use crate::record::RunFolder;
 use crate::report::{PAGE_FILE, Report, Wishes};
 use crate::run::{self, Audience, Settings, Stop};
 use crate::terminal::{Screen, notice, print, print_json};
@@ -45,6 +45,9 @@ pub struct Start {
     /// The folder for the record; one that holds the same plan is resumed [default: a new one in runs/]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Add to the run in --out, which has fewer games or positions and is otherwise the same
+    #[arg(long, requires = "out")]
+    extend: bool,
     /// Decides the openings or positions, and the players' random choices
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
@@ -67,8 +70,9 @@ impl Start {
     /// The `label` goes into the name of a new folder.
     pub fn claim(self, label: &str, agenda: Agenda) -> anyhow::Result<RunFolder> {
         match self.out {
-            Some(path) => RunFolder::begin(&path, agenda, false),
-            None => RunFolder::begin(&fresh_path(label)?, agenda, true),
+            Some(path) if self.extend => RunFolder::extend(&path, agenda),
+            Some(path) => RunFolder::begin(&path, agenda),
+            None => RunFolder::fresh(label, agenda),
         }
     }
 }

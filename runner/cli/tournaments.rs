@@ -73,6 +73,7 @@ pub struct Match {
 /// Play one game in the terminal
 #[derive(Args)]
 #[command(
+    mut_arg("extend", |extend| extend.hide(true)),
     after_help = "Examples:\n  aireversi-tour play --black champion --white human\n  aireversi-tour play --game tetris"
 )]
 pub struct Play {

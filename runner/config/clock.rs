@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::mistake::{Mistake, Place};
@@ -12,7 +13,7 @@ const DEADLINE_BASE: Duration = Duration::from_secs(10);
 const SLOW_NODES_PER_MS: u64 = 100;
 const MOST_NODES: u64 = 1_000_000_000_000;
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, clap::Args)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, clap::Args, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = r#"a table, such as { move = "1s" }"#)]
 #[command(next_help_heading = "Clock")]
 pub struct ClockTable {

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use aireversi_games::View;
 use serde::de::DeserializeOwned;
-use toml::{Spanned, Value};
+use toml::Value;
 
-use super::Source;
 use super::manifest::{Manifest, ViewTable};
 use super::slips::{VISION_OPTIONS, reworded};
+use super::{Source, Spanned};
 use crate::mistake::{Mistake, Mistakes};
 use crate::plan::{Builtin, Entrant, MOST_PLAYERS, Program};
 
@@ -86,12 +86,12 @@ fn changes(
     key: &Spanned<String>,
     values: Spanned<Value>,
 ) -> Result<Vec<Change>, Mistake> {
-    let (name, span) = (key.get_ref().as_str(), values.span());
+    let (name, span) = (key.as_str(), values.span());
     let known = || picture_keys().chain(["sees"]).chain(VISION_OPTIONS);
     if !known().any(|known| known == name) {
         let mistake =
             source.place(key.span()).mistake(format!("`{name}` is no setting that can vary"));
-        return Err(match values.get_ref().is_table() {
+        return Err(match values.is_table() {
             true => mistake.fix("name the setting by itself, such as legal_marks = [false, true]"),
             false => mistake.among(name, known()),
         });
@@ -121,10 +121,7 @@ fn manifest(key: &str, value: Spanned<Value>) -> Result<Manifest, toml::de::Erro
     match key {
         "attempts" => manifest.attempts = Some(typed(value)?),
         "sees" => manifest.sees = Some(typed(value)?),
-        "size" => {
-            manifest.view.get_or_insert(Spanned::new(span, ViewTable::default())).get_mut().size =
-                Some(typed(value)?)
-        }
+        "size" => manifest.view = Some(Spanned::new(span, ViewTable::of_size(typed(value)?))),
         _ if picture_keys().any(|known| known == key) => {
             let table = toml::Table::from_iter([(key.to_owned(), value.into_inner())]);
             manifest.view = Some(typed(Spanned::new(span, table.into()))?);

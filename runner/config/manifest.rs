@@ -1,58 +1,88 @@
 //! A player's manifest, and how it is laid over the profile that it extends.
 
+use std::collections::BTreeMap;
+
 use aireversi_games::{Coordinates, View};
+use schemars::JsonSchema;
 use serde::Deserialize;
-use toml::Spanned;
 
 use super::field::game_named;
 use super::model::ModelTable;
 use super::profile::{Profile, Sight};
 use super::secrets::{names_a_secret, secret_in};
 use super::source::resolve;
-use super::{ClockTable, Placed, Source, program};
+use super::{ClockTable, Placed, Source, Spanned, program};
 use crate::mistake::{Mistake, Mistakes, Place};
 use crate::plan::{Builtin, OnFailure, Program, Protocol};
 
 const MOST_ATTEMPTS: u32 = 100;
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table of a player's keys")]
 pub struct Manifest {
+    /// Shown by `players`.
     pub description: Option<String>,
+    /// A program and its arguments, run without a shell.
     command: Option<Spanned<Vec<String>>>,
+    /// The path of a dynamic library.
     library: Option<Spanned<String>>,
+    /// A bundled program.
     builtin: Option<Spanned<Builtin>>,
+    /// Another player, with these settings laid over its own.
     pub extends: Option<Spanned<String>>,
+    /// The games that it knows.
     plays: Option<Spanned<Vec<Spanned<String>>>>,
+    /// `false` loads a library into the runner itself.
     isolate: Option<Spanned<bool>>,
+    /// Confines a command to its folder, with no network.
     sandbox: Option<bool>,
+    /// What a command speaks.
     protocol: Option<Spanned<Protocol>>,
+    /// What it is shown of the position.
     pub sees: Option<Spanned<Sight>>,
+    /// Its working folder.
     cwd: Option<Spanned<String>>,
+    /// More files that must not change during a run.
     #[serde(default)]
     files: Vec<Spanned<String>>,
+    /// Questions in a turn.
     pub attempts: Option<Spanned<u32>>,
+    /// What follows when they are used.
     on_failure: Option<OnFailure>,
+    /// How many it keeps busy while it thinks.
     cores: Option<u32>,
+    /// Sent as `option` lines.
+    #[schemars(with = "Option<BTreeMap<String, serde_json::Value>>")]
     pub options: Option<Options>,
+    /// The model that it asks.
     model: Option<Spanned<ModelTable>>,
+    /// How its picture is drawn.
     pub view: Option<Spanned<ViewTable>>,
+    /// In place of the tournament's.
     clock: Option<Spanned<ClockTable>>,
 }
 
-type Options = std::collections::BTreeMap<String, Spanned<toml::Value>>;
+type Options = BTreeMap<String, Spanned<toml::Value>>;
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct ViewTable {
-    pub size: Option<Spanned<u32>>,
+    /// In pixels.
+    size: Option<Spanned<u32>>,
+    /// Where cells are named.
     coordinates: Option<Coordinates>,
+    /// Reversi: rings on the legal squares.
     legal_marks: Option<bool>,
+    /// Tetris: a colour for each kind of piece.
     #[serde(alias = "colors")]
     colours: Option<bool>,
+    /// Tetris: lines between the cells.
     grid_lines: Option<bool>,
+    /// Tetris: the piece in its four rotations.
     rotations: Option<bool>,
+    /// Tetris: the piece after it.
     next_piece: Option<bool>,
+    /// Tetris: every placement with a number, which the player answers.
     choices: Option<bool>,
 }
 
@@ -72,16 +102,16 @@ impl Manifest {
             return Err(source.place(second).mistake(cause).fix("remove one of them"));
         }
         Ok(match (&self.command, &self.library, &self.builtin) {
-            (Some(words), ..) => Some(program::command(words.get_ref(), &source.folder, &place)?),
-            (_, Some(path), _) => Some(program::library(path.get_ref(), &source.folder, &place)?),
-            (.., Some(builtin)) => Some(Program::Builtin(*builtin.get_ref())),
+            (Some(words), ..) => Some(program::command(words, &source.folder, &place)?),
+            (_, Some(path), _) => Some(program::library(path, &source.folder, &place)?),
+            (.., Some(builtin)) => Some(Program::Builtin(**builtin)),
             _ => None,
         })
     }
 
     pub fn mentions_model(&self) -> bool {
         self.model.is_some()
-            || self.builtin.as_ref().is_some_and(|builtin| *builtin.get_ref() == Builtin::Vision)
+            || self.builtin.as_ref().is_some_and(|builtin| **builtin == Builtin::Vision)
     }
 
     /// Lays its settings over a profile.
@@ -151,6 +181,10 @@ impl Manifest {
 }
 
 impl ViewTable {
+    pub fn of_size(size: Spanned<u32>) -> Self {
+        Self { size: Some(size), ..Self::default() }
+    }
+
     fn over(self, base: View, source: &Source) -> Result<View, Mistake> {
         let size = self.size.map_or(Placed::nowhere(base.size), |size| source.placed(size));
         if !View::SIZES.contains(&size.value) {

@@ -1,33 +1,45 @@
 //! A probe as the user asks for it, in a file or on the command line.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use aireversi_games::GAMES;
+use schemars::JsonSchema;
 use serde::Deserialize;
-use toml::Spanned;
 
 use super::field::{game_named, keys_stay_private, none_listed_twice, tell_apart};
 use super::grid::{Grid, GridTable};
 use super::roster::PlayerTables;
-use super::{ClockTable, Placed, Roster, Source};
+use super::{ClockTable, Placed, Roster, Source, Spanned};
 use crate::mistake::{Mistake, Mistakes, Place};
 use crate::plan::{Entrant, MOST_PLAYERS, MOST_POSITIONS, Probe, Task, sample};
 
 const DEFAULT_POSITIONS: u64 = 100;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ProbeFile {
+pub struct ProbeFile {
+    /// `reversi` or `tetris`.
     game: Option<Spanned<String>>,
+    /// Names, or paths of manifests, programs or libraries.
     players: Spanned<Vec<Spanned<String>>>,
+    /// How many each player is asked about.
     positions: Option<Spanned<u64>>,
+    /// Decides the positions.
     seed: Option<u64>,
+    /// Tasks to leave out.
     skip: Option<Spanned<Vec<Task>>>,
+    /// It binds no model.
     clock: Option<Spanned<ClockTable>>,
+    /// Settings, each with its values. Every combination is tried.
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, serde_json::Value>")]
     grid: GridTable,
+    /// Settings whose values are each tried by themselves.
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, serde_json::Value>")]
     vary: GridTable,
+    /// Manifests in place. One with no program adjusts the player of its name.
     #[serde(default)]
     player: PlayerTables,
 }

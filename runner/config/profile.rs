@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use aireversi_games::reversi::Reversi;
 use aireversi_games::{Game, View};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -16,7 +17,7 @@ use crate::plan::{
 
 const ATTEMPTS_WITHOUT_LEGAL_MOVES: u32 = 6;
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Sight {
     Board,

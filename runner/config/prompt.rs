@@ -5,11 +5,11 @@ use std::path::Path;
 
 use aireversi_games::{Ballot, Game, View};
 use aireversi_vision::{Cells, Prompt, Reasons, Shape, unknown_placeholder};
+use schemars::JsonSchema;
 use serde::Deserialize;
-use toml::Spanned;
 
 use super::source::resolve;
-use super::{Placed, Source};
+use super::{Placed, Source, Spanned};
 use crate::kit::Kit;
 use crate::mistake::Mistake;
 
@@ -17,22 +17,31 @@ use crate::mistake::Mistake;
 const LONGEST_TEXT: usize = 32 << 10;
 
 /// What it leaves out is taken from the game's first bundled prompt.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct PromptFile {
+pub struct PromptFile {
+    /// May hold `{side}`; at Tetris, `{piece}`.
     question: Spanned<String>,
+    /// Added after a failed attempt. Holds `{rejections}`.
     retry: Option<Spanned<String>>,
+    /// Words for `black` and `white`.
     sides: Option<BTreeMap<String, String>>,
+    /// How each rejection is told.
     reasons: Option<Spanned<Reasons>>,
+    /// The JSON object that is asked for.
     answer: Option<Spanned<Shape>>,
+    /// Comes first if the model gets the board as text. Holds `{board}`.
     board: Option<Spanned<String>>,
+    /// The questions that ask for the board.
     reading: Option<ReadingTable>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 struct ReadingTable {
+    /// For the occupied squares, by colour.
     lists: Option<Spanned<String>>,
+    /// For a string for each row.
     grid: Option<Spanned<String>>,
 }
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
-use toml::Spanned;
 
+use super::Spanned;
 use super::slips::reworded;
 use crate::mistake::{Document, Mistake, Place};
 

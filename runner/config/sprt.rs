@@ -1,5 +1,6 @@
 //! An `[sprt]` table, or the same as command-line options.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::mistake::{Mistake, Place};
@@ -10,13 +11,18 @@ const USUAL_ERROR: f64 = 0.05;
 /// No distribution of pairs fits a much larger nElo.
 const LARGEST_ELO: f64 = 200.0;
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with elo0 and elo1")]
 pub struct SprtTable {
+    /// The lead that is rejected.
     elo0: f64,
+    /// The lead that is accepted.
     elo1: f64,
+    /// The chance of accepting a lead of `elo0`.
     alpha: Option<f64>,
+    /// The chance of rejecting a lead of `elo1`.
     beta: Option<f64>,
+    /// What the two are in.
     model: Option<EloModel>,
 }
 

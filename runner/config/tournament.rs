@@ -3,36 +3,51 @@
 use std::path::Path;
 
 use aireversi_games::GAMES;
+use schemars::JsonSchema;
 use serde::Deserialize;
-use toml::Spanned;
 
 use super::field::{game_named, keys_stay_private, none_listed_twice, tell_apart};
 use super::openings::Book;
 use super::roster::PlayerTables;
 use super::sprt::SprtTable;
-use super::{ClockTable, Placed, Roster, Source};
+use super::{ClockTable, Placed, Roster, Source, Spanned};
 use crate::mistake::{Mistake, Mistakes};
 use crate::plan::{Entrant, Format, MOST_GAMES, MOST_PLAYERS, Plan, Protocol, Shard};
 use crate::schedule::Schedule;
 use crate::text::counted;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct TournamentFile {
+pub struct TournamentFile {
+    /// `reversi` or `tetris`.
     game: Option<Spanned<String>>,
+    /// Who meets whom.
     format: Option<Spanned<Format>>,
+    /// Names, or paths of manifests, programs or libraries.
     players: Spanned<Vec<Spanned<String>>>,
+    /// In a gauntlet, those that meet the others and not each other.
     challengers: Option<Spanned<Vec<Spanned<String>>>>,
+    /// For each pairing, or at Tetris for each player.
     games: Option<Spanned<u64>>,
+    /// A game of Tetris is stopped after so many.
     max_pieces: Option<Spanned<u32>>,
+    /// Decides the openings or pieces, and the players' seeds.
     seed: Option<u64>,
+    /// Managed models in memory at once.
     max_loaded: Option<Spanned<u32>>,
+    /// `balanced`, `start` or the path of a file.
     openings: Option<Spanned<String>>,
+    /// How many moves of each opening are played.
     plies: Option<u32>,
+    /// `false` takes the openings in the file's order.
     shuffle: Option<bool>,
+    /// The player that ratings are measured from.
     anchor: Option<Spanned<String>>,
+    /// Plays until the first player is shown to lead by `elo1` rather than `elo0`, or the reverse.
     sprt: Option<Spanned<SprtTable>>,
+    /// It binds no person or model.
     clock: Option<Spanned<ClockTable>>,
+    /// Manifests in place. One with no program adjusts the player of its name.
     #[serde(default)]
     player: PlayerTables,
 }

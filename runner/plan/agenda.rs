@@ -99,6 +99,22 @@ impl Agenda {
         changed(&ours, &theirs).map(|key| format!("`{key}`"))
     }
 
+    /// Names the first thing in which this is not `smaller` with more games or positions.
+    pub fn difference_but_for_growth(&self, smaller: &Self) -> Option<String> {
+        let mut cut = self.clone();
+        match (&mut cut, smaller) {
+            (Self::Tournament(plan), Self::Tournament(smaller)) => {
+                plan.games = plan.games.min(smaller.games);
+                plan.openings.truncate(plan.games.div_ceil(plan.seats()) as usize);
+            }
+            (Self::Probe(probe), Self::Probe(smaller)) => {
+                probe.positions.truncate(smaller.positions.len());
+            }
+            _ => {}
+        }
+        smaller.difference(&cut)
+    }
+
     /// Without the settings that change no result.
     fn essence(&self) -> Value {
         let essence = |player: &Entrant| Entrant {

@@ -15,6 +15,7 @@ mod time;
 use std::collections::BTreeSet;
 
 use aireversi_games::Game;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use agenda::Agenda;
@@ -64,7 +65,7 @@ pub struct Plan {
     pub openings: Vec<Opening>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Format {
     #[default]

@@ -1,6 +1,7 @@
 //! A probe with everything resolved: who is asked what, in which positions.
 
 use aireversi_games::{Game, Position, Rng, replay};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Entrant, MOST_PLAYERS, game_name};
@@ -18,7 +19,9 @@ pub struct Probe {
     pub positions: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Task {
     /// Finding a move

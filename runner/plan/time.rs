@@ -5,13 +5,15 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 const EXAMPLES: &str = r#"a time with its unit, such as "100ms", "1.5s" or "2m 30s""#;
 
-/// Whole milliseconds, since the protocol can convey nothing finer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A time with its unit, such as `100ms` or `2m 30s`. The protocol can convey only whole milliseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, JsonSchema)]
+#[schemars(with = "String")]
 pub struct Time(pub Duration);
 
 impl FromStr for Time {

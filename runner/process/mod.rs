@@ -16,7 +16,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 pub use drain::{Drain, Keeping, blank_out};
 pub use group::Group;
-pub use sandbox::{UNTRUSTED_MARK, confine, sandbox_obstacle};
+pub use sandbox::{UNTRUSTED_MARK, confine, confine_browser, sandbox_obstacle};
 pub use signals::{Interrupts, ended_from_outside};
 
 /// The runner's own program, even if a new build has since replaced its file.

@@ -4,9 +4,10 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
-use super::folder::{is_fresh_name, read_agenda};
+use super::fresh::is_fresh_name;
 use super::games::GAMES_FILE;
 use super::recorder::journal_path;
+use super::run_file::read_agenda;
 
 /// Only a single game in a folder that the runner named counts, and one in play is never removed.
 /// The newest are those last played in, and `latest` before all.

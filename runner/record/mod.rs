@@ -1,6 +1,7 @@
 //! The run folder, from which every result is derived. `docs/run-folder.md` gives its format.
 
 mod folder;
+mod fresh;
 mod games;
 mod incidents;
 mod inside;
@@ -8,9 +9,12 @@ mod keep;
 mod lines;
 mod moments;
 mod recorder;
+mod run_file;
 mod trials;
+mod whole;
 
-pub use folder::{RUNS_FOLDER, RunFolder, fresh_path, lock, read_agenda, read_common_agenda};
+pub use folder::{RunFolder, lock};
+pub use fresh::{RUNS_FOLDER, fresh_path};
 pub use games::{games_length, read_games};
 pub use incidents::{Incident, IncidentKind, IncidentLog, read_incidents};
 pub use inside::{holds_own_run, picture_path, written_at};
@@ -18,4 +22,6 @@ pub use keep::keep_newest_games;
 pub use lines::{Bookmark, Damage, SyncedLines};
 pub use moments::Moment;
 pub use recorder::{Recorder, read_journal};
+pub use run_file::{read_agenda, read_common_agenda};
 pub use trials::read_trials;
+pub use whole::write_whole;

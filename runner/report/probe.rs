@@ -164,7 +164,7 @@ impl Summary {
         let about = format!(
             "Differences on the same positions, in percentage points. The intervals are widened so that \
              those of all {} hold together in 95% of probes. Where one cannot tell, it says how many positions \
-             would show a lead like the one found, or of 10 points if that is more.",
+             would show a lead like the one found, or of 10 points if that is more; --extend adds positions to a probe.",
             counted(self.comparisons.len() as u64, "comparison")
         );
         let label = |name: &String| {

@@ -1,4 +1,6 @@
 //! Which trial of a probe each id stands for: one player at one task in one position.
+//!
+//! Ids count through the positions in order, so that more positions leave the earlier ids as they are.
 
 use aireversi_games::Rng;
 use serde_json::{Value, json};
@@ -72,7 +74,7 @@ impl<'a> Trials<'a> {
                 for position in first..positions.min(first + BLOCK) {
                     let sat = tasks.iter().filter(|&&task| self.sits(player, task));
                     ids.extend(sat.map(|&task| {
-                        ((player * positions + position) * TASKS + task as usize) as u64
+                        ((position * self.sitters.len() + player) * TASKS + task as usize) as u64
                     }));
                 }
             }
@@ -82,9 +84,10 @@ impl<'a> Trials<'a> {
 
     /// `None` if the probe has no such trial.
     pub fn errand(&self, id: u64) -> Option<Errand> {
-        let (place, positions) = (id as usize / TASKS, self.probe.positions.len());
-        let (player, task) = (place / positions, Task::ALL[id as usize % TASKS]);
-        self.sits(player, task).then_some(Errand { player, task, position: place % positions })
+        let (place, task) = (id as usize / TASKS, Task::ALL[id as usize % TASKS]);
+        let (position, player) = (place / self.sitters.len(), place % self.sitters.len());
+        let exists = position < self.probe.positions.len() && self.sits(player, task);
+        exists.then_some(Errand { player, task, position })
     }
 
     pub(super) fn fixture(&self, id: u64) -> anyhow::Result<Fixture<'_>> {

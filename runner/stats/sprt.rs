@@ -2,6 +2,7 @@
 
 use std::f64::consts::{LN_10, SQRT_2};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The first player's share of the points in each kind of pair.
@@ -24,7 +25,9 @@ pub struct Sprt {
 }
 
 /// What `elo0` and `elo1` are in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum EloModel {
     #[default]

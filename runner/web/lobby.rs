@@ -12,7 +12,7 @@ use super::Live;
 use crate::config::{Placed, Roster, Tournament};
 use crate::mistake::Mistake;
 use crate::plan::{Agenda, Entrant, Plan};
-use crate::record::{RUNS_FOLDER, RunFolder, fresh_path, keep_newest_games, read_agenda};
+use crate::record::{RUNS_FOLDER, RunFolder, keep_newest_games, read_agenda};
 use crate::report::{PAGE_FILE, Report};
 use crate::run::{self, Settings, Stop};
 use crate::terminal::Screen;
@@ -92,7 +92,7 @@ impl Lobby {
                 vec![wish.aid; wish.players.len()],
             )?
             .plan()?;
-            RunFolder::begin(&fresh_path(&plan.opponents())?, Agenda::Tournament(plan), true)
+            RunFolder::fresh(&plan.opponents(), Agenda::Tournament(plan))
         })
     }
 
@@ -119,7 +119,7 @@ impl Lobby {
                 .fix("put it back, or start a new game")
                 .into());
             }
-            RunFolder::begin(folder, agenda, false)
+            RunFolder::begin(folder, agenda)
         })
     }
 

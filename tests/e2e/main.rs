@@ -13,6 +13,8 @@ mod files;
 mod game_files;
 mod human;
 mod live_page;
+mod manual;
+mod output;
 mod page;
 mod probe;
 mod record;

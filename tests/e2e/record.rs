@@ -171,6 +171,46 @@ fn nothing_overwrites_an_earlier_run_or_other_files() {
 }
 
 #[test]
+fn an_extended_run_is_the_run_that_was_larger_from_the_start() {
+    let arena = Arena::new();
+    arena.write("three.txt", "f5d6\nf5f6\nf5f4");
+    for (line, size, other) in [
+        ("match random beginner", "--games", "--seed 2"),
+        ("match random beginner --openings three.txt", "--games", "--plies 1"),
+        ("match random random --sprt 0,5", "--games", "--alpha 0.1"),
+        ("match random column-4", "--games", "--max-pieces 9"),
+        ("probe random pixel", "--positions", "--skip read"),
+    ] {
+        let run = |more: &str| arena.run(&format!("{line} --json {size} {more}"));
+        let record = || arena.read("grown/games.jsonl") + &arena.read("grown/trials.jsonl");
+        run("4 --out grown").exits(0);
+        let (begun, plan) = (record(), arena.read("grown/run.json"));
+        run("10 --out grown").exits(2).says("add --extend");
+        run("2 --out grown --extend").exits(2).says("does not extend");
+        run(&format!("10 --out grown --extend {other}")).exits(2).says("does not extend");
+        assert_eq!(arena.read("grown/run.json"), plan);
+        let [grown, whole] = ["grown --extend", "whole"].map(|out| {
+            let mut found = run(&format!("10 --out {out}")).exits(0).json();
+            for player in found["players"].as_array_mut().into_iter().flatten() {
+                ["playing", "blank"].iter().for_each(|task| player[task]["seconds"] = 0.into());
+            }
+            found
+        });
+        assert_eq!(grown, whole, "{line}");
+        assert!(
+            record().starts_with(&begun)
+                && arena.timeless_games("grown") == arena.timeless_games("whole")
+        );
+        ["grown", "whole"].iter().for_each(|it| std::fs::remove_dir_all(arena.path(it)).unwrap());
+    }
+    arena.run("match random beginner --shard 1/2 --out slice").exits(0);
+    arena
+        .run("match random beginner --shard 1/2 --out slice --games 20 --extend")
+        .exits(2)
+        .says("a shard");
+}
+
+#[test]
 fn a_changed_program_is_refused_on_resume_and_in_mid_run() {
     let arena = Arena::new();
     arena.bot("bot.sh", PLAY);

@@ -1,7 +1,5 @@
 //! Messages to and from Chromium, over its DevTools pipe.
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 
@@ -40,12 +38,9 @@ pub struct Devtools {
 
 impl Devtools {
     pub fn start() -> anyhow::Result<Self> {
-        let profile = tempfile::Builder::new()
-            .prefix("forge-")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir()?;
+        let profile = tempfile::Builder::new().prefix("forge-").tempdir()?;
         let mut command = Command::new(own_program());
-        command.args(["jail", "--"]).arg(find()?).arg(profile.path()).args(FLAGS);
+        command.args(["internal", "browser", "--"]).arg(find()?).arg(profile.path()).args(FLAGS);
         command.arg(format!("--user-data-dir={}", profile.path().display()));
         let mut group = Group::spawn(
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()),

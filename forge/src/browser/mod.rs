@@ -2,7 +2,6 @@
 //! other only through this host.
 
 mod devtools;
-pub mod jail;
 
 use std::path::Path;
 use std::time::Duration;

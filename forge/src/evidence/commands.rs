@@ -4,14 +4,13 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::process::Stdio;
 
-use aireversi_tour::toolkit::{Drain, Group, Keeping, own_program};
+use aireversi_tour::toolkit::{Drain, Group, Keeping, own_program, write_whole};
 use anyhow::Context;
 use serde_json::Value;
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 
 use crate::contract::{Contract, Expectation};
-use crate::folder::write_whole;
 
 pub struct Commands<'a> {
     contract: &'a Contract,
@@ -66,6 +65,7 @@ impl<'a> Commands<'a> {
         };
         let (player, command) =
             (self.evidence.join("bot.toml"), self.contract.player.as_deref().unwrap_or_default());
+        std::fs::create_dir_all(self.evidence)?;
         write_whole(&player, &manifest(command, &text(self.code)?))?;
         let (player, evidence) = (text(&player)?, text(self.evidence)?);
         let mut runner = Command::new(own_program());

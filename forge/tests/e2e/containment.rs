@@ -120,7 +120,7 @@ fn where_there_is_no_sandbox_nothing_is_run() {
     arena.script("careless", r#"exec chromium --no-sandbox "$@""#);
     std::fs::set_permissions(arena.path(""), std::os::unix::fs::PermissionsExt::from_mode(0o755))
         .unwrap();
-    if has("chromium") {
+    if can_check(TOWERS) && has("chromium") {
         let mut command = arena.command(BINARY, "check code --contract tower-defense");
         arena
             .spawn(command.env("CHROMIUM", arena.path("careless")))
@@ -132,7 +132,7 @@ fn where_there_is_no_sandbox_nothing_is_run() {
 
 #[test]
 fn a_page_reaches_no_port_and_running_out_of_memory_fails_only_its_check() {
-    if !has("chromium") {
+    if !can_check(TOWERS) {
         return;
     }
     let (arena, ports) = (Arena::new(), Ports::open());

@@ -50,7 +50,7 @@ fn fails_on_its_mutants(contract: &str, part: usize, parts: usize) {
 
 #[test]
 fn the_reference_game_passes_every_check_and_is_photographed() {
-    if has("chromium") {
+    if can_check(TOWERS) {
         let arena = passes_its_reference(TOWERS);
         assert!(mutants(TOWERS).len() >= 38);
         for name in ["start-390x844", "fight-1280x720", "over-1280x720"] {
@@ -64,7 +64,7 @@ fn the_reference_game_passes_every_check_and_is_photographed() {
 
 #[test]
 fn each_check_of_the_game_fails_on_its_mutant() {
-    if has("chromium") {
+    if can_check(TOWERS) {
         std::thread::scope(|scope| {
             (0..2).for_each(|part| _ = scope.spawn(move || fails_on_its_mutants(TOWERS, part, 2)))
         });
@@ -73,7 +73,7 @@ fn each_check_of_the_game_fails_on_its_mutant() {
 
 #[test]
 fn the_reference_player_passes_every_check_and_each_fails_on_its_mutant() {
-    if has("python3") {
+    if can_check(PLAYER) {
         passes_its_reference(PLAYER);
         fails_on_its_mutants(PLAYER, 0, 1);
     }
@@ -94,7 +94,9 @@ fn a_contract_is_a_file_that_anyone_can_write() {
     arena.run("contract own/c.toml").exits(2).says("no plain name");
     arena.write("own/c.toml", contract);
     arena.run("contract own/c.toml").exits(0).says("- It says hi.");
-    for (title, code) in [("hi", 0), ("ho", 1)].into_iter().filter(|_| has("chromium")) {
+    for (title, code) in
+        [("hi", 0), ("ho", 1)].into_iter().take(if can_check(TOWERS) { 2 } else { 0 })
+    {
         arena.write("code/index.html", format!("<title>{title}</title>"));
         arena.run("check code --contract own/c.toml").exits(code);
     }

@@ -22,7 +22,7 @@ fn stages(arena: &Arena) -> Vec<Value> {
 
 #[test]
 fn a_flawed_game_is_repaired_to_a_full_pass_and_a_copied_body_is_refused() {
-    let Some(arena) = Arena::for_forge().filter(|_| has("chromium")) else { return };
+    let Some(arena) = Arena::for_forge().filter(|_| can_check(TOWERS)) else { return };
     let names = ["index.html", "styles.css", "script.js"];
     let [page, style, script] = names.map(|name| reference(TOWERS, name));
     let discarding = "segments.filter((it) => it.length > 2).some(";
@@ -154,6 +154,26 @@ fn after_a_kill_nothing_is_asked_twice_and_an_edit_in_mid_run_is_kept() {
     running.finish().exits(0);
     assert_eq!(stages(&arena), ["plan", "write bot.py", "repair", "review"]);
     assert_eq!((arena.read("run/work/bot.py"), arena.events("checked").len()), (bot(), 2));
+}
+
+#[test]
+fn the_jobs_that_are_shipped_or_shown_lack_only_their_models() {
+    let arena = Arena::new();
+    let manual = std::fs::read_to_string(repository("../docs/forge.md")).unwrap();
+    arena.write("shown.toml", manual.split("```").find_map(|it| it.strip_prefix("toml")).unwrap());
+    for job in [arena.path("shown.toml"), repository("jobs/reversi-player.toml")] {
+        let ran = arena.run(&format!("run '{}'", job.display())).exits(2);
+        let mut errors = ran.stderr.lines().filter_map(|line| line.strip_prefix("error: "));
+        assert!(
+            errors.all(|it| it.ends_with(".gguf") || it.contains("not on the PATH")),
+            "{}",
+            ran.stderr
+        );
+    }
+    assert!(aireversi_forge::Job::read(&repository("jobs/tower-defense.toml")).is_ok());
+    for name in ["run", "resume", "check", "contract", "schema", "completions"] {
+        arena.run(&format!("{name} --help")).exits(0).says(&format!("  aireversi-forge {name}"));
+    }
 }
 
 #[test]

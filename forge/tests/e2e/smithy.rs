@@ -34,10 +34,22 @@ pub fn patch(file: &str, search: &str, replace: &str) -> Value {
     json!(json!({ "edits": [{ "file": file, "search": search, "replace": replace }] }).to_string())
 }
 
+/// Whether the contract's code can be run and contained here. If not, the test says so; in CI it fails.
+pub fn can_check(contract: &str) -> bool {
+    let arena = Arena::new();
+    let ran = arena.run(&format!("check . --contract {contract} --only files"));
+    let is_refused = ran.code == Some(2);
+    assert!(!is_refused || std::env::var_os("AIREVERSI_CI").is_none(), "{}", ran.stderr);
+    if is_refused {
+        skip(ran.stderr.lines().next().unwrap_or(""));
+    }
+    !is_refused
+}
+
 impl Arena {
-    /// `None` where there is no Python to run the fake.
+    /// `None` where there is no Python for the fake, or no sandbox.
     pub fn for_forge() -> Option<Self> {
-        let arena = has("python3").then(Self::new)?;
+        let arena = can_check(PLAYER).then(Self::new)?;
         let fake = repository("../tests/e2e/fake_llama_server.py");
         arena.script("llama-server", &format!(r#"exec python3 '{}' "$@""#, fake.display()));
         Some(arena)

@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal, Write};
 
 use aireversi_games::{Game, Move, Position};
 
-use command::Command;
+pub use command::Command;
 
 const HELP: &str = "\
 Type a move. Case and spaces do not matter. Or:

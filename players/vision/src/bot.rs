@@ -8,7 +8,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use crate::constraint::Form;
 use crate::layout::Layout;
-use crate::reply::{final_words, is_strict, read};
+use crate::reply::{final_words, is_strict, read_move};
 use crate::{Constraint, Prompt, REVISION};
 
 pub const DEFAULT_MAX_TOKENS: u32 = 512;
@@ -145,7 +145,7 @@ impl VisionBot {
         let completion = self.ask(question, (&text, &form, self.max_tokens), info)?;
         let strict = is_strict(&prompt.answer, &completion.content);
         info.send(&json!({ "strict": strict }));
-        Ok(match read(&prompt.answer, &completion) {
+        Ok(match read_move(&prompt.answer, &completion) {
             Ok(chosen) if strict || !self.strict => Answer::Move(chosen),
             Ok(_) => Answer::Unreadable(Unreadable::Format),
             Err(kind) => Answer::Unreadable(kind),

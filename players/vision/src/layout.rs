@@ -99,7 +99,7 @@ impl Layout {
     }
 
     /// The marks of the squares, row by row. Of several boards in a reply, the last counts.
-    pub(crate) fn read(self, cells: &Cells, reply: &str) -> Option<String> {
+    pub fn read(self, cells: &Cells, reply: &str) -> Option<String> {
         match self {
             Self::Lists => read_lists(cells, reply),
             Self::Grid => read_grid(cells, reply),

@@ -13,9 +13,10 @@ mod shape;
 
 pub use bot::{DEFAULT_MAX_TOKENS, VisionBot, default_options};
 pub use constraint::Constraint;
-pub use layout::Cells;
+pub use layout::{Cells, Layout};
 pub use pattern::Pattern;
 pub use prompt::{Prompt, Readings, Reasons, unknown_placeholder};
+pub use reply::read_move;
 pub use shape::Shape;
 
 /// Rises whenever the same reply may be read as another move, so that no run mixes the two.

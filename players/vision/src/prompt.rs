@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use aireversi_protocol::{Reason, Rejection};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Cells, Shape};
@@ -36,11 +37,14 @@ pub struct Readings {
 }
 
 /// How each rejection is told. They may hold `{move}`, and `{KEY}` for each field of the answer.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reasons {
+    /// For a move that the rules forbid.
     pub illegal: String,
+    /// For one that was rejected before.
     pub repeated: String,
+    /// For a reply with no move.
     pub unreadable: String,
 }
 

@@ -18,7 +18,7 @@ pub fn is_strict(shape: &Shape, reply: &str) -> bool {
     object.len() == shape.fields.len() && shape.fields.iter().all(is_given)
 }
 
-pub fn read(shape: &Shape, completion: &Completion) -> Result<String, Unreadable> {
+pub fn read_move(shape: &Shape, completion: &Completion) -> Result<String, Unreadable> {
     let words = final_words(completion, |reply| is_strict(shape, reply))?;
     let answer = match &shape.fields[..] {
         [(key, pattern @ Pattern::Name(_))] => final_name(key, pattern, &words)
@@ -136,7 +136,7 @@ mod tests {
 
     fn reading(content: &str, reasoning: &str, cut_off: bool) -> Result<String, Unreadable> {
         let (content, reasoning) = (content.to_owned(), reasoning.to_owned());
-        read(&shape(), &Completion { content, reasoning, cut_off, ..Completion::default() })
+        read_move(&shape(), &Completion { content, reasoning, cut_off, ..Completion::default() })
     }
 
     #[test]
@@ -261,7 +261,7 @@ mod tests {
             (&choice, "I see 17 wells.", None),
         ] {
             let reply = Completion { content: content.to_owned(), ..Completion::default() };
-            assert_eq!(read(shape, &reply).ok().as_deref(), meant, "{content}");
+            assert_eq!(read_move(shape, &reply).ok().as_deref(), meant, "{content}");
         }
         assert!(is_strict(&placement, r#"{"target_x": 4, "target_rot": 1}"#));
         for reply in

@@ -1,5 +1,6 @@
 //! The JSON object that an answer is, and the move that it stands for.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -7,8 +8,9 @@ use crate::Pattern;
 
 const MOST_ANSWERS: usize = 1000;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Written", into = "Written")]
+#[schemars(with = "Written")]
 pub struct Shape {
     /// Each key with its values, in the order in which a constraint asks for them.
     pub fields: Vec<(String, Pattern)>,
@@ -16,9 +18,10 @@ pub struct Shape {
     template: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with `fields`")]
 struct Written {
+    /// Each key with its range, such as `[A-H][1-8]` or `0-9`.
     fields: Map<String, Value>,
     /// By default the values, set apart by commas.
     #[serde(rename = "move")]

@@ -3,7 +3,8 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use reqwest::{RequestBuilder, Url};
+use reqwest::{RequestBuilder, StatusCode, Url};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -31,7 +32,7 @@ pub struct Settings {
 
 /// The two names of the token limit. Ollama knows only the first, OpenAI's reasoning models only
 /// the second.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TokenField {
     /// `max_tokens`
@@ -68,6 +69,12 @@ pub struct Client {
 pub fn schema_field(schema: &Value) -> (&'static str, Value) {
     let named = json!({ "name": "answer", "strict": true, "schema": schema });
     ("response_format", json!({ "type": "json_schema", "json_schema": named }))
+}
+
+/// What a response with this status and body comes to, with no request made.
+pub fn read_response(status: u16, body: &str, settings: &Settings) -> Result<Completion, Error> {
+    let status = StatusCode::from_u16(status).map_err(|error| Error::Failed(error.to_string()))?;
+    Completion::read(&crate::error::sort(status, &Default::default(), body, settings)?)
 }
 
 /// Whether the address is this machine's own.

@@ -7,7 +7,7 @@ mod completion;
 mod error;
 mod make;
 
-pub use client::{Chat, Client, Settings, TokenField, is_loopback, schema_field};
+pub use client::{Chat, Client, Settings, TokenField, is_loopback, read_response, schema_field};
 pub use completion::{Completion, Tokens, without_thoughts};
 pub use error::Error;
 pub use make::Make;

@@ -5,12 +5,12 @@ mod managed;
 use std::time::Duration;
 
 use aireversi_chat::{Settings, TokenField, Url, is_loopback};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use toml::Spanned;
 
 use super::secrets::{is_variable_name, names_a_secret, secret_in};
-use super::{Placed, Source, program};
+use super::{Placed, Source, Spanned, program};
 use crate::mistake::{Mistake, Mistakes, Place};
 use crate::plan::{Model, ModelHost, Restart, Time};
 use managed::{ManagedDraft, WantedPath, checked_args};
@@ -30,27 +30,42 @@ const RESERVED_FIELDS: [&str; 8] = [
     "grammar",
 ];
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "a table with `file` and `mmproj`, or with `url` and `name`"
 )]
 pub struct ModelTable {
+    /// A GGUF file, for a llama-server that the runner starts.
     file: Option<Spanned<String>>,
+    /// Its projector, for pictures.
     mmproj: Option<Spanned<String>>,
+    /// That llama-server.
     binary: Option<Spanned<String>>,
+    /// More flags for it.
     args: Option<Spanned<Vec<String>>>,
+    /// Where `doctor` says to download the files from.
     repository: Option<String>,
+    /// An OpenAI-compatible server that you run or rent, in place of the files.
     url: Option<Spanned<String>>,
+    /// The model on that server.
     name: Option<String>,
+    /// The environment variable that holds its key.
     api_key_env: Option<Spanned<String>>,
+    /// A command that restarts it.
     restart: Option<Spanned<Vec<String>>>,
+    /// Requests at once.
     slots: Option<Spanned<u32>>,
+    /// The bound on one request.
     timeout: Option<Spanned<Time>>,
+    /// The bound on a start or restart.
     load_timeout: Option<Spanned<Time>>,
+    /// What the server calls the token limit.
     token_field: Option<TokenField>,
+    /// More fields for every request.
     extra: Option<Map<String, Value>>,
     /// Known only so that it can be refused without quoting its line.
+    #[schemars(skip)]
     api_key: Option<toml::Value>,
 }
 
@@ -126,8 +141,7 @@ impl ModelDraft {
             table.url.and_then(|url| mistakes.note(checked_url(source.placed(url), source))),
         );
         replace(&mut remote.name, table.name);
-        let variable =
-            table.api_key_env.map(|name| name.get_ref().trim_matches(['$', '{', '}']).to_owned());
+        let variable = table.api_key_env.map(|name| name.trim_matches(['$', '{', '}']).to_owned());
         if table.api_key.is_some()
             || variable.as_ref().is_some_and(|variable| !is_variable_name(variable))
         {

@@ -3,11 +3,9 @@
 mod pictures;
 mod replay;
 
-use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Context;
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
@@ -15,7 +13,7 @@ use sha2::{Digest, Sha256};
 use super::assessment::Assessment;
 use super::sheet::{Plot, Sheet};
 use super::{Report, Summary};
-use crate::record::{Incident, IncidentKind};
+use crate::record::{Incident, IncidentKind, write_whole};
 use crate::text::{capitalised, percent, printable};
 use replay::Reel;
 
@@ -108,16 +106,8 @@ impl Report {
         Ok(printable(&page.render()?))
     }
 
-    /// The file is replaced whole, or not at all.
     pub fn write_page(&mut self, path: &Path, patience: Duration) -> anyhow::Result<()> {
-        let html = self.page(patience)?;
-        let draft = path.with_added_extension(format!("{}.new", std::process::id()));
-        let written =
-            std::fs::File::create(&draft).and_then(|mut file| file.write_all(html.as_bytes()));
-        let placed = written.and_then(|()| std::fs::rename(&draft, path));
-        placed
-            .inspect_err(|_| _ = std::fs::remove_file(&draft))
-            .with_context(|| format!("cannot write {}", path.display()))
+        write_whole(path, &self.page(patience)?)
     }
 
     fn title(&self) -> String {

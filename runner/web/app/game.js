@@ -23,6 +23,8 @@ class GameScene {
     this.shown = 0;
     /** @type {GameView | undefined} */
     this.view = undefined;
+    /** @type {{ turn: number, move: string } | undefined} The illegal move that was last tried. */
+    this.slip = undefined;
     this.arrived = 0;
     this.stepper = 0;
     this.retry = 0;
@@ -98,8 +100,12 @@ class GameScene {
 
   /** @param {GameView} view */
   lay(view) {
-    const play = (/** @type {string} */ move) =>
-      this.order({ order: "play", turn: this.frames.length, move });
+    const play = (/** @type {string} */ move) => {
+      const [turn, isLegal] = [this.frames.length, this.view?.question?.open_moves.includes(move)];
+      this.slip = isLegal ? undefined : { turn, move: move.toUpperCase() };
+      if (isLegal) this.order({ order: "play", turn, move });
+      else this.draw();
+    };
     const [board, seats] = [new PLAY_BOARDS[view.game](play), new Seats(view)];
     this.table = { board, seats };
     const game = html(
@@ -153,6 +159,8 @@ class GameScene {
       view.state === "playing" || !isCurrent ? FACES[view.game].seatToMove(position) : undefined;
     this.table?.seats.show(result?.score ?? score, mover);
     const lines = result ? [outcomeWords(result)] : news(view, past, mover);
+    if (now && this.slip?.turn === this.frames.length)
+      lines[1] = t(`${this.slip.move} is not a legal move.`, `${this.slip.move}には着手できません。`);
     this.status.fill(lines, () =>
       lines.map((line, index) => html("p", { class: index > 0 ? "pass" : "" }, line)),
     );

@@ -8,7 +8,7 @@ class PlayBoard {
   constructor(play) {
     this.cells = Array.from({ length: 64 }, (_, index) => {
       const square = squareName(index);
-      const cell = button("", () => cell.classList.contains("legal") && play(square), {
+      const cell = button("", () => this.root.querySelector(".legal") && play(square), {
         "data-square": square,
         tabindex: square === "d3" ? 0 : -1,
       });

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
@@ -18,12 +19,11 @@ const MEMORY: u64 = 2 << 30;
 const NOBODY: u32 = 65_534;
 
 /// Becomes the browser, whose DevTools pipe is this process's input and output.
-pub fn enter(browser: &Path, profile: &Path, flags: &[OsString]) -> anyhow::Error {
-    let Err(error) = try_enter(browser, profile, flags);
-    error.context("the browser cannot be contained")
-}
-
-fn try_enter(browser: &Path, profile: &Path, flags: &[OsString]) -> anyhow::Result<Infallible> {
+pub fn confine_browser(
+    browser: &Path,
+    profile: &Path,
+    flags: &[OsString],
+) -> anyhow::Result<Infallible> {
     let mut command = Command::new("/bin/sh");
     command.args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#]).arg(browser).args(flags);
     command
@@ -32,6 +32,7 @@ fn try_enter(browser: &Path, profile: &Path, flags: &[OsString]) -> anyhow::Resu
         .env("HOME", profile)
         .env("TMPDIR", profile)
         .current_dir("/");
+    std::fs::set_permissions(profile, PermissionsExt::from_mode(0o700))?;
     // As root, Chromium runs only with its sandbox off.
     if geteuid().is_root() {
         std::os::unix::fs::chown(profile, Some(NOBODY), Some(NOBODY))?;

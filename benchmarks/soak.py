@@ -1,0 +1,206 @@
+#!/usr/bin/env python3
+"""Plays faulty players and a breaking server for a long time, and checks that nothing is lost.
+
+Two things go on at once. One runner is left alive while its children are killed, and is watched
+for leaks. Others are killed with SIGKILL and resumed until their runs end.
+"""
+
+import argparse
+import json
+import os
+import random
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+FAKE_SERVER = Path(__file__).resolve().parents[1] / "tests/e2e/fake_llama_server.py"
+FAULTS = ["empty", "crash", "G", "500", "429", "stall", "cut", "silent", "freeze"]
+MOST_GROWTH_MB = 5
+FLAKY_BOT = """#!/usr/bin/env bash
+while read -r word rest; do
+    case $word in
+    hello) echo hello ;;
+    newgame) echo ready ;;
+    legal) first=${rest%% *} ;;
+    go) case $((RANDOM % 150)) in
+        0) exit 3 ;;
+        1) sleep 1000 ;;
+        2) echo "move z9" ;;
+        3) yes ;;
+        4) sleep 1000 & kill -SEGV $$ ;;
+        5) head -c 100000 /dev/urandom >&2; echo "move $first" ;;
+        *) echo "move $first" ;;
+        esac ;;
+    quit) exit ;;
+    esac
+done
+"""
+TOURNAMENT = """
+game = "{game}"
+players = ["model", "./flaky", "random"]
+games = {games}
+clock.move = "500ms"
+[player.model]
+builtin = "vision"
+view.size = 128
+model = {{ binary = "./llama-server", file = "model.gguf", mmproj = "model.gguf", timeout = "3s" }}
+"""
+
+
+class Arena:
+    """A folder with a tournament. Its processes are known by a variable that they inherit."""
+
+    def __init__(self, folder: Path, binary: Path, game: str, games: int) -> None:
+        self.folder, self.binary = folder, binary
+        folder.mkdir()
+        orders: dict[str, Any] = {"nature": "uniform", "think_seconds": 0.05}
+        orders["faults"] = {str(n): random.choice(FAULTS) for n in range(50, 100_000, 50)}
+        if game == "tetris":
+            answers = [{"target_rot": n % 4, "target_x": n % 10} for n in range(23)]
+            orders["replies"] = [json.dumps(answer) for answer in answers]
+        server = f'#!/bin/sh\nexec "{sys.executable}" "{FAKE_SERVER}" "$@"\n'
+        for name, text in {
+            "model.gguf": json.dumps(orders),
+            "llama-server": server,
+            "flaky": FLAKY_BOT,
+            "t.toml": TOURNAMENT.format(game=game, games=games),
+        }.items():
+            (folder / name).write_text(text)
+            (folder / name).chmod(0o755)
+
+    def start(self, *options: str) -> subprocess.Popen[bytes]:
+        command = [str(self.binary), "run", "t.toml", "--out", "run", *options]
+        marked = os.environ | {"SOAK": str(self.folder)}
+        with (self.folder / "log").open("ab") as log:
+            return subprocess.Popen(command, cwd=self.folder, env=marked, stdout=log, stderr=log)
+
+    def processes(self) -> dict[int, bytes]:
+        found = {}
+        for entry in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if f"SOAK={self.folder}\0".encode() in (entry / "environ").read_bytes():
+                    found[int(entry.name)] = (entry / "cmdline").read_bytes()
+        return found
+
+    def expect_no_process(self) -> None:
+        deadline = time.monotonic() + 10
+        while left := self.processes():
+            assert time.monotonic() < deadline, f"these outlive their runner: {left}"
+            time.sleep(0.05)
+
+    def lines(self, name: str) -> list[Any]:
+        with suppress(FileNotFoundError):
+            whole = (self.folder / "run" / name).read_text().split("\n")[:-1]
+            return [json.loads(line) for line in whole]
+        return []
+
+
+def resources(arena: Arena, runner: int) -> tuple[float, int, int]:
+    """Megabytes, descriptors and processes. Those of the last that are unreaped count too."""
+    own = Path(f"/proc/{runner}")
+    pages = int((own / "statm").read_text().split()[1])
+    processes = set(arena.processes())
+    for children in own.glob("task/*/children"):
+        processes |= {int(child) for child in children.read_text().split()}
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20, len(os.listdir(own / "fd")), len(processes)
+
+
+def steady(arena: Arena, seconds: int) -> dict[str, Any]:
+    runner, samples, kills = arena.start("--for", f"{seconds}s"), [], 0
+    end = time.monotonic() + seconds - 5
+    while time.monotonic() < end:
+        time.sleep(1)
+        assert runner.poll() is None, f"the runner ended early; see {arena.folder}/log"
+        samples.append(resources(arena, runner.pid))
+        children = arena.processes().items()
+        prey = [pid for pid, line in children if pid != runner.pid and b"watchdog" not in line]
+        if prey and len(samples) > 10 and random.random() < 0.1:
+            with suppress(ProcessLookupError):
+                os.kill(random.choice(prey), signal.SIGKILL)
+                kills += 1
+    assert runner.wait() == 3
+    arena.expect_no_process()
+    ids = [game["id"] for game in arena.lines("games.jsonl")]
+    assert len(ids) == len(set(ids))
+    fifth = len(samples) // 5
+    early, late = (
+        [round(statistics.median(column), 1) for column in zip(*part, strict=True)]
+        for part in (samples[fifth : 2 * fifth], samples[-fifth:])
+    )
+    allowed = [MOST_GROWTH_MB, 8, 2]
+    assert all(b - a <= most for a, b, most in zip(early, late, allowed, strict=True)), (early, late)
+    return {
+        "games": len(ids),
+        "children killed": kills,
+        "servers": Counter(incident["event"] for incident in arena.lines("incidents.jsonl")),
+        "MB, descriptors and processes, early and late": [early, late],
+    }
+
+
+def killed(arena: Arena) -> Counter[str]:
+    """Each answer that was saved must be in its game, as it was and in its place."""
+    tally: Counter[str] = Counter()
+    finished: list[Any] = []
+    saved: dict[int, list[tuple[str, int]]] = {}
+    while True:
+        runner = arena.start()
+        with suppress(subprocess.TimeoutExpired):
+            assert runner.wait(random.uniform(0.05, 8)) in (0, 3), f"see {arena.folder}/log"
+        runner.kill()
+        is_over = runner.wait() == 0
+        arena.expect_no_process()
+        games = arena.lines("games.jsonl")
+        assert games[: len(finished)] == finished, "a finished game was lost or changed"
+        finished = games
+        if is_over:
+            break
+        tally["kills"] += 1
+        for journal in (arena.folder / "run").glob("journal/*.jsonl"):
+            answers = [
+                (line["info"]["reply"], line["used"]["secs"] * 1000 + line["used"]["nanos"] // 10**6)
+                for line in arena.lines(f"journal/{journal.name}")
+                if "reply" in line["info"]
+            ]
+            before = saved.get(int(journal.stem), [])
+            assert answers[: len(before)] == before, "a saved answer was lost"
+            saved[int(journal.stem)] = answers
+    assert sorted(game["id"] for game in games) == list(range(len(games)))
+    for game in games:
+        turns = [*game["turns"], game.get("last_turn", {})]
+        attempts = [attempt for turn in turns for attempt in turn.get("attempts", [])]
+        recorded = [(attempt["reply"], attempt["ms"]) for attempt in attempts if "reply" in attempt]
+        before = saved.get(game["id"], [])
+        assert recorded[: len(before)] == before, f"game {game['id']} asked again"
+        assert not game.get("detail", "").startswith(("model", "random")), game["detail"]
+        tally.update({"games": 1, "saved answers": len(before), game["end"]: 1})
+    return tally
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=20)
+    parser.add_argument("--binary", type=Path, default="target/release/aireversi-tour")
+    options = parser.parse_args()
+    seconds, binary = int(60 * options.minutes), options.binary.resolve()
+    folder, end = Path(tempfile.mkdtemp(prefix="soak-")), time.monotonic() + seconds
+    print(f"The runs are in {folder}", file=sys.stderr)
+    with ThreadPoolExecutor() as pool:
+        left_alive = pool.submit(steady, Arena(folder / "steady", binary, "reversi", 10**5), seconds)
+        tally: Counter[str] = Counter()
+        while time.monotonic() < end:
+            game = ["reversi", "tetris"][tally["runs"] % 2]
+            tally += killed(Arena(folder / str(tally["runs"]), binary, game, 6))
+            tally["runs"] += 1
+        print(json.dumps({"left alive": left_alive.result(), "killed": tally}, indent=2))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,14 @@
+//! The target that `FUZZ_TARGET` names, under libFuzzer. `fuzz/run` builds and starts it.
+
+#![no_main]
+
+use std::sync::LazyLock;
+
+use aireversi_fuzz::{TARGETS, Target};
+
+static TARGET: LazyLock<Target> = LazyLock::new(|| {
+    let name = std::env::var("FUZZ_TARGET").expect("FUZZ_TARGET names a target");
+    TARGETS.iter().find(|(own, _)| *own == name).expect("there is such a target").1
+});
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = TARGET(input));

@@ -1,0 +1,53 @@
+//! A server's response, and what the vision player and the forge make of the words in it.
+
+use std::sync::LazyLock;
+
+use aireversi_chat::{Completion, Settings, read_response};
+use aireversi_forge::replies::{self, Patch, Review};
+use aireversi_forge::{Call, Files, edits};
+use aireversi_vision::{Cells, Layout, Shape, read_move};
+use serde_json::{Value, json};
+
+static SHAPES: LazyLock<[Shape; 3]> = LazyLock::new(|| {
+    let fields = [
+        json!({ "move": "[A-H][1-8]" }),
+        json!({ "target_rot": "0-3", "target_x": "0-9" }),
+        json!({ "choice": "1-34" }),
+    ];
+    fields.map(|fields| typed(json!({ "fields": fields })))
+});
+
+fn typed<T: serde::de::DeserializeOwned>(value: Value) -> T {
+    serde_json::from_value(value).expect("it is written to fit")
+}
+
+/// The input is a response's body; or if that is no completion, the words of one.
+pub fn of_models(input: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(input);
+    let settings: Settings =
+        typed(json!({ "name": "", "timeout_ms": 1, "token_field": "max_tokens", "extra": {} }));
+    let _ = read_response(400, &text, &settings);
+    let plain = || Completion { content: text.to_string(), ..Completion::default() };
+    let reply = read_response(200, &text, &settings).unwrap_or_else(|_| plain());
+    let moves = Vec::from_iter(SHAPES.iter().filter_map(|shape| read_move(shape, &reply).ok()));
+    assert!(
+        moves.iter().all(|it| it.chars().all(|c| c.is_ascii_alphanumeric() || ",.-".contains(c))),
+        "{moves:?}"
+    );
+
+    let cells = Cells { columns: "ABCDEFGH".into(), rows: 8, are_named: true, marks: "XO".into() };
+    let boards = [Layout::Lists, Layout::Grid].map(|layout| layout.read(&cells, &reply.content));
+    assert!(boards.iter().flatten().all(|board| board.len() == 64));
+
+    let call = Call { reply: reply.content, cut_off: reply.cut_off, ..Call::default() };
+    if let Ok(code) = replies::file(&call, "a.js") {
+        assert_eq!(replies::clean(&code), Some(code));
+    }
+    let files = Files::from([("a.js".to_owned(), "let é = 1;\nlet b = 2;\n".to_owned())]);
+    let patched = Patch::read(&call).and_then(|patch| edits::apply(&files, &patch.edits));
+    assert!(patched.iter().all(|new| new.keys().eq(files.keys()) && *new != files));
+    !moves.is_empty()
+        || boards.iter().any(Option::is_some)
+        || patched.is_ok()
+        || Review::read(&call).is_ok()
+}

@@ -1,0 +1,33 @@
+//! JSON Schemas of the files that users write, for their editors.
+
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
+
+use super::manifest::Manifest;
+use super::probe::ProbeFile;
+use super::prompt::PromptFile;
+use super::tournament::TournamentFile;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum FileKind {
+    Tournament,
+    Probe,
+    Manifest,
+    Prompt,
+}
+
+impl FileKind {
+    pub fn schema(self) -> Schema {
+        match self {
+            Self::Tournament => schema_of::<TournamentFile>(),
+            Self::Probe => schema_of::<ProbeFile>(),
+            Self::Manifest => schema_of::<Manifest>(),
+            Self::Prompt => schema_of::<PromptFile>(),
+        }
+    }
+}
+
+/// In draft 7, which the editors of TOML know best.
+pub fn schema_of<T: JsonSchema>() -> Schema {
+    SchemaSettings::draft07().into_generator().into_root_schema_for::<T>()
+}

@@ -1,0 +1,148 @@
+//! The docs say what the product does.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::arena::*;
+
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_in(&path) } else { vec![path] }).collect()
+}
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let all = files_in(&repository("docs")).into_iter().chain([repository("README.md")]);
+    let pages = all.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+fn examples(language: &str) -> Vec<String> {
+    let blocks = |text: String| {
+        let fenced = text.split("```").skip(1).step_by(2);
+        Vec::from_iter(fenced.filter_map(|block| Some(block.strip_prefix(language)?.to_owned())))
+    };
+    pages().into_iter().flat_map(|(_, text)| blocks(text)).collect()
+}
+
+#[test]
+fn every_command_in_the_docs_and_the_help_has_options_that_exist() {
+    let arena = Arena::new();
+    let listing = arena.run("--help").exits(0).stdout;
+    let rows = listing.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap().lines();
+    let names =
+        rows.filter(|row| !row.starts_with("   ")).filter_map(|row| row.split_whitespace().next());
+    let mut texts = examples("sh\n");
+    for name in names.filter(|&name| name != "help") {
+        let help = arena.run(&format!("{name} --help")).exits(0).stdout;
+        let (_, example) =
+            help.split_once("\nExample").unwrap_or_else(|| panic!("{name} has none"));
+        assert_contains(example, &format!("aireversi-tour {name}"));
+        assert_contains(
+            &fs::read_to_string(repository("docs/commands.md")).unwrap(),
+            &format!("`{name}"),
+        );
+        texts.push(example.to_owned());
+    }
+    let lines = texts.iter().flat_map(|text| text.lines());
+    let commands =
+        Vec::from_iter(lines.filter_map(|line| line.trim().strip_prefix("aireversi-tour ")));
+    assert!(commands.len() > 50);
+    for command in commands {
+        // Options are read in order, so a wrong one is refused before the last is reached.
+        arena.run(&format!("{} --help", command.split(['#', '>', '&']).next().unwrap())).exits(0);
+    }
+}
+
+#[test]
+fn every_file_in_the_docs_lacks_nothing_but_the_readers_own_programs() {
+    let files =
+        Vec::from_iter(examples("toml\n").into_iter().filter(|it| !it.contains("contract =")));
+    assert!(files.len() > 10);
+    for text in files {
+        let arena = Arena::new();
+        let (file, line) = match text.lines().find(|it| it.starts_with("players =")) {
+            None => ("players/example.toml", "players"),
+            Some(_) if text.contains("positions =") => ("t.toml", "probe t.toml --for 0s"),
+            Some(_) => ("t.toml", "run t.toml --for 0s"),
+        };
+        arena.write(file, &text);
+        let ran = arena.run(line);
+        let rows = ran.stdout.split("\n random").next().unwrap().lines();
+        let errors = ran.stderr.lines().filter_map(|it| it.strip_prefix("error: "));
+        for error in errors.chain(rows.filter_map(|row| Some(row.split_once("cannot play: ")?.1))) {
+            assert!(
+                error.starts_with("there is no ") || error.contains("not on the PATH"),
+                "{error} in\n{text}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_bot_in_the_docs_plays_both_games() {
+    let arena = Arena::new();
+    arena.write("bot.py", &examples("python\n")[0]);
+    for game in ["reversi", "tetris"].into_iter().filter(|_| has("python3")) {
+        arena.run(&format!("check bot.py --game {game} --move 30s")).exits(0);
+    }
+}
+
+#[test]
+fn every_link_leads_to_its_file_and_heading() {
+    for (page, text) in pages() {
+        for link in text.split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let is_named = |heading: &str| {
+                let is_kept = |c: char| c.is_alphanumeric() || " -".contains(c);
+                heading
+                    .trim_start_matches(['#', ' '])
+                    .to_lowercase()
+                    .replace(|c| !is_kept(c), "")
+                    .replace(' ', "-")
+                    == anchor
+            };
+            let has_heading = || {
+                fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|it| it.starts_with('#') && is_named(it))
+            };
+            let leads = link.starts_with("http")
+                || (target.exists() && (anchor.is_empty() || has_heading()));
+            assert!(leads, "{link} in {}", page.display());
+        }
+    }
+}
+
+#[test]
+fn each_module_uses_only_those_above_it_and_only_process_knows_the_system() {
+    let page = fs::read_to_string(repository("docs/architecture.md")).unwrap();
+    let rows =
+        page.split("## The runner").nth(1).unwrap().lines().filter_map(|it| it.strip_prefix("| `"));
+    let order = Vec::from_iter(rows.flat_map(|row| row.split("` |").next().unwrap().split("`, `")));
+    let sources = files_in(&repository("runner"))
+        .into_iter()
+        .filter(|it| it.extension().is_some_and(|it| it == "rs"));
+    for path in
+        sources.filter(|it| !it.ends_with("runner/lib.rs") && !it.ends_with("runner/main.rs"))
+    {
+        let top = path.strip_prefix(repository("runner")).unwrap().iter().next().unwrap();
+        let (module, code) =
+            (top.to_str().unwrap().trim_end_matches(".rs"), fs::read_to_string(&path).unwrap());
+        let own = order
+            .iter()
+            .position(|&it| it == module)
+            .unwrap_or_else(|| panic!("{module} is not listed"));
+        for used in code
+            .split("crate::")
+            .skip(1)
+            .filter_map(|it| it.split(|c: char| !c.is_alphabetic()).next())
+        {
+            assert!(order[..=own].contains(&used), "{} uses {used}", path.display());
+        }
+        let knows_the_system =
+            ["os::unix", "signal::unix", "rustix", "libc"].iter().any(|it| code.contains(it));
+        assert!(module == "process" || !knows_the_system, "{}", path.display());
+    }
+}

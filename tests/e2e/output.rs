@@ -1,0 +1,96 @@
+//! What shells, editors, pipes and files get.
+
+use std::process::Stdio;
+
+use serde_json::Value;
+
+use crate::arena::*;
+
+const LINES: [&str; 12] = [
+    "--help",
+    "players",
+    "init",
+    "check random",
+    "match random beginner --games 2 --out run",
+    "report run",
+    "export run --format csv --rows turns",
+    "play --black random --white beginner",
+    "analyse --transcript f5 --depth 2",
+    "openings 3 --plies 4",
+    "schema tournament",
+    "completions zsh",
+];
+
+#[test]
+fn a_reader_that_has_gone_is_no_failure() {
+    let arena = Arena::new();
+    for line in LINES {
+        let (_, writer) = std::io::pipe().unwrap();
+        let mut command = arena.command(BINARY, line);
+        let status = command
+            .stdin(Stdio::null())
+            .stderr(writer.try_clone().unwrap())
+            .stdout(writer)
+            .status();
+        assert_eq!(status.unwrap().code(), Some(0), "{line}");
+    }
+    assert_eq!(arena.games("run").len(), 2);
+}
+
+#[test]
+fn a_file_gets_no_colour_unless_it_is_forced_and_no_color_overrides_that() {
+    let arena = Arena::new();
+    let is_coloured = |line: &str, variables: &[&str]| {
+        let mut command = arena.command(BINARY, line);
+        command.env_remove("NO_COLOR").envs(variables.iter().map(|name| (name, "1")));
+        let ran = arena.spawn(&mut command).finish();
+        (ran.stdout + &ran.stderr).contains(['\x1b', '\r'])
+    };
+    for line in LINES {
+        assert!(!is_coloured(line, &[]), "{line}");
+    }
+    for line in ["--help", "run missing.toml", "play column-4"] {
+        assert!(
+            is_coloured(line, &["CLICOLOR_FORCE"])
+                && !is_coloured(line, &["CLICOLOR_FORCE", "NO_COLOR"]),
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn completions_offer_commands_and_options_and_nothing_internal() {
+    let arena = Arena::new();
+    for shell in ["bash", "zsh", "fish"] {
+        let script = arena.run(&format!("completions {shell}")).exits(0).says("max-pieces").stdout;
+        assert!(!script.contains("watchdog"), "{shell}");
+        arena.write(shell, script);
+    }
+    if has("bash") {
+        let typed = "source ./bash; COMP_WORDS=(aireversi-tour match --sp); COMP_CWORD=2; \
+            $(complete -p aireversi-tour | grep -o '_a[^ ]*') aireversi-tour --sp match; echo ${COMPREPLY[*]}";
+        let ran = arena.spawn(arena.command("bash", "-c").arg(typed)).finish().exits(0);
+        assert_eq!(ran.stdout, "--sprt --sprt-model\n");
+    }
+}
+
+#[test]
+fn a_schema_describes_every_key_and_allows_no_other() {
+    let arena = Arena::new();
+    for (kind, key) in [
+        ("tournament", "players"),
+        ("probe", "vary"),
+        ("manifest", "command"),
+        ("prompt", "question"),
+    ] {
+        let schema = arena.run(&format!("schema {kind}")).exits(0).json();
+        assert!(
+            schema["properties"].get(key).is_some() && !schema.to_string().contains("\"api_key\"")
+        );
+        let tables = schema["definitions"].as_object().unwrap().values().chain([&schema]);
+        for (table, keys) in tables.filter_map(|it| Some((it, it["properties"].as_object()?))) {
+            assert_eq!(table["additionalProperties"], Value::Bool(false), "{table}");
+            assert!(keys.values().all(|key| key["description"].is_string()), "{table}");
+        }
+    }
+}
