@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Measure what the runner itself costs, with players that take no time. Use a quiet machine.
 
-Each figure is for the whole command: start-up, the record, the standings and the page.
+Each figure is for the whole command: start-up, the record, the standings and the page. It needs
+GNU time.
 """
 
 import argparse
@@ -20,22 +21,13 @@ REPEATS = 3
 def run(command: list[object], cwd: Path, pinned: bool = False) -> tuple[str, float, float]:
     """Return a command's output, its wall time and its peak memory in MB."""
     pin = ["taskset", "-c", max(os.sched_getaffinity(0))] if pinned else []
+    # A child of this process would begin with this one's peak.
+    words = [str(word) for word in ["time", "-f", "%M", *pin, *command]]
     started = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as errors:
-        child = subprocess.Popen(
-            [str(word) for word in [*pin, *command]],
-            cwd=cwd,
-            text=True,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-        )
-        assert child.stdout
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-        if status != 0:
-            errors.seek(0)
-            raise SystemExit(f"{command} failed:\n{errors.read()}")
-    return output, time.perf_counter() - started, usage.ru_maxrss / 1024
+    ran = subprocess.run(words, cwd=cwd, text=True, capture_output=True, check=False)
+    if ran.returncode != 0:
+        raise SystemExit(f"{command} failed:\n{ran.stderr}")
+    return ran.stdout, time.perf_counter() - started, int(ran.stderr.split()[-1]) / 1024
 
 
 class Benchmark:

@@ -136,7 +136,10 @@ def steady(arena: Arena, seconds: int) -> dict[str, Any]:
         for part in (samples[fifth : 2 * fifth], samples[-fifth:])
     )
     allowed = [MOST_GROWTH_MB, 8, 2]
-    assert all(b - a <= most for a, b, most in zip(early, late, allowed, strict=True)), (early, late)
+    assert all(b - a <= most for a, b, most in zip(early, late, allowed, strict=True)), (
+        early,
+        late,
+    )
     return {
         "games": len(ids),
         "children killed": kills,
@@ -165,7 +168,10 @@ def killed(arena: Arena) -> Counter[str]:
         tally["kills"] += 1
         for journal in (arena.folder / "run").glob("journal/*.jsonl"):
             answers = [
-                (line["info"]["reply"], line["used"]["secs"] * 1000 + line["used"]["nanos"] // 10**6)
+                (
+                    line["info"]["reply"],
+                    line["used"]["secs"] * 1000 + line["used"]["nanos"] // 10**6,
+                )
                 for line in arena.lines(f"journal/{journal.name}")
                 if "reply" in line["info"]
             ]
@@ -193,7 +199,9 @@ def main() -> None:
     folder, end = Path(tempfile.mkdtemp(prefix="soak-")), time.monotonic() + seconds
     print(f"The runs are in {folder}", file=sys.stderr)
     with ThreadPoolExecutor() as pool:
-        left_alive = pool.submit(steady, Arena(folder / "steady", binary, "reversi", 10**5), seconds)
+        left_alive = pool.submit(
+            steady, Arena(folder / "steady", binary, "reversi", 10**5), seconds
+        )
         tally: Counter[str] = Counter()
         while time.monotonic() < end:
             game = ["reversi", "tetris"][tally["runs"] % 2]

@@ -6,10 +6,13 @@ use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Context;
+use comfy_table::{CellAlignment, LineStyle, Table, TableStyle};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
+
+use crate::text::printable;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
@@ -58,6 +61,24 @@ pub fn stdout_width() -> usize {
     terminal_size::terminal_size_of(io::stdout()).map_or(usize::MAX, |(width, _)| width.0.into())
 }
 
+/// Columns from `first_number` on are aligned to the right.
+pub fn plain_table(
+    header: Vec<String>,
+    rows: impl Iterator<Item = Vec<String>>,
+    first_number: usize,
+) -> String {
+    let mut table = Table::new();
+    table.load_style(TableStyle::new().header_separator(LineStyle::none().fill('─')));
+    table
+        .set_header(header)
+        .add_rows(rows.map(|row| row.iter().map(|cell| printable(cell)).collect::<Vec<_>>()));
+    table
+        .column_iter_mut()
+        .skip(first_number)
+        .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    table.trim_fmt()
+}
+
 /// Prints a result. A reader that has seen enough, such as `head`, is no failure.
 pub fn print(text: impl std::fmt::Display) -> anyhow::Result<()> {
     match writeln!(anstream::stdout(), "{text}") {
@@ -87,7 +108,7 @@ struct LogWriter;
 
 impl Write for LogWriter {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        notice(crate::text::printable(String::from_utf8_lossy(line).trim()));
+        notice(printable(String::from_utf8_lossy(line).trim()));
         Ok(line.len())
     }
 

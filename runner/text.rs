@@ -44,8 +44,8 @@ pub fn percent(share: f64) -> String {
 
 /// A path as it can be pasted into a shell.
 pub fn shell_word(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    shlex::try_quote(&text).expect("a path holds no NUL").into_owned()
+    let text = printable(&path.to_string_lossy());
+    shlex::try_quote(&text).expect("no NUL is printable").into_owned()
 }
 
 #[cfg(test)]
@@ -55,6 +55,12 @@ mod tests {
     #[test]
     fn terminal_controls_become_text() {
         assert_eq!(printable("a\x1b[2J\r\u{9b}\n黒\u{202e}"), "a\\u{1b}[2J\\r\\u{9b}\n黒\\u{202e}");
+    }
+
+    #[test]
+    fn any_path_can_be_quoted() {
+        assert_eq!(shell_word(Path::new("a b")), "'a b'");
+        assert!(shell_word(Path::new("a\0")).contains("u{0}"));
     }
 
     #[test]

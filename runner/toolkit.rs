@@ -6,15 +6,17 @@ pub use crate::cli::{Completions, Exit, complain};
 pub use crate::config::{
     ModelDraft, ModelTable, Placed, ProbeRequest, Source, Spanned, Tournament, resolve, schema_of,
 };
-pub use crate::host::MergedInfo;
+pub use crate::export::{Rows, write_csv, write_games};
+pub use crate::host::{MergedInfo, misspelt};
 pub use crate::mistake::{Mistake, Mistakes};
-pub use crate::plan::{Model, ModelHost, Time};
+pub use crate::plan::{Agenda, Model, ModelHost, Time};
 pub use crate::process::{
     Drain, Group, Interrupts, Keeping, UNTRUSTED_MARK, own_program, sandbox_obstacle,
 };
 pub use crate::record::{IncidentLog, SyncedLines, fresh_path, lock, write_whole};
-pub use crate::report::{Report, Wishes, plain_table};
+pub use crate::report::{Report, Wishes};
 pub use crate::run::runtime;
 pub use crate::supervisor::{Fleet, Server, Tenant};
-pub use crate::terminal::{notice, print, print_json, start_logging};
+pub use crate::terminal::{notice, plain_table, print, print_json, start_logging};
 pub use crate::text::{counted, indented, printable, shell_word, shortened};
+pub use crate::web::GameView;

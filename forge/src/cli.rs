@@ -13,8 +13,9 @@ use serde_json::json;
 use crate::contract::Contract;
 use crate::evidence::{Examiner, Status};
 use crate::folder::{Folder, read_files};
-use crate::forge::{Forge, Stop};
+use crate::forge::Forge;
 use crate::job::{Job, JobFile};
+use crate::stop::Stop;
 use crate::{prompts, summary};
 
 /// Has local models write a program, and repairs it by the evidence of its checks
@@ -171,7 +172,9 @@ async fn check(
             .among(unknown, contract.ids())
             .into());
     } else if !work.is_dir() {
-        return Err(Mistake::new(format!("there is no folder {}", work.display())).into());
+        return Err(Mistake::new(format!("{} is no folder", work.display()))
+            .fix("name the folder that the files are in")
+            .into());
     } else if let Some(taken) = kept.as_ref().filter(|kept| kept.exists()) {
         return Err(Mistake::new(format!("{} exists", taken.display()))
             .fix("name a new folder")

@@ -72,7 +72,7 @@ pub struct Expectation {
     pub is: Option<Value>,
     /// A number that the value must exceed.
     pub above: Option<f64>,
-    /// A JSON pointer to why it is otherwise.
+    /// What is wrong otherwise. A JSON pointer in braces stands for its value.
     pub detail: String,
 }
 

@@ -7,16 +7,15 @@ use aireversi_tour::toolkit::{Mistake, Source, UNTRUSTED_MARK, lock, write_whole
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
-use crate::Files;
 use crate::contract::Contract;
 use crate::job::Job;
+use crate::{Files, LARGEST_FILE};
 
 const FORMAT: u32 = 1;
 const JOB_FILE: &str = "forge.json";
 const LOCK_FILE: &str = ".lock";
 /// What was last put into `work/`, to tell a person's edits by.
 const PLACED_FILE: &str = ".placed.json";
-const LARGEST_FILE_MIB: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -78,7 +77,8 @@ impl Folder {
         let text = fs::read(&file).map_err(|error| unreadable(&error))?;
         let Record { format, job } =
             serde_json::from_slice(&text).map_err(|error| unreadable(&error))?;
-        match job.contract.flaw() {
+        let is_sound = job.workers.iter().all(|worker| worker.model.is_sound());
+        match job.contract.flaw().or((!is_sound).then(|| "a model is damaged".into())) {
             _ if format != FORMAT => {
                 Err(unreadable(&format!("it has format {format}")).fix("upgrade aireversi-forge"))
             }
@@ -130,8 +130,17 @@ impl Folder {
 /// Those of the contract's files that are there, however they were saved.
 pub fn read_files(folder: &Path, contract: &Contract) -> Result<Files, Mistake> {
     let read = |name: &String| {
-        let source = Source::read(&folder.join(name), LARGEST_FILE_MIB, &Default::default())?;
-        Ok((name.clone(), source.document.text.replace("\r\n", "\n")))
+        let source = Source::read(&folder.join(name), 1, &Default::default())?;
+        let text = source.document.text.replace("\r\n", "\n");
+        if text.len() > LARGEST_FILE {
+            let cause = format!(
+                "{} is larger than the limit of {} KiB",
+                source.document.name,
+                LARGEST_FILE >> 10
+            );
+            return Err(Mistake::new(cause));
+        }
+        Ok((name.clone(), text))
     };
     contract.files.keys().filter(|name| folder.join(name).exists()).map(read).collect()
 }

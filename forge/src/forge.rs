@@ -1,41 +1,20 @@
 //! The loop: plan, write, check, repair, review.
 
 use std::fs;
+use std::mem::discriminant;
 use std::time::Instant;
 
 use aireversi_tour::toolkit::{counted, write_whole};
 
-use crate::evidence::{Examiner, Finding, Status, manifest, passes, problems};
+use crate::evidence::{Examiner, Finding, Problem, Status, manifest, passes, problems};
 use crate::folder::{Folder, write_files};
 use crate::job::{Job, Role};
 use crate::journal::{Call, Event, Journal};
 use crate::models::{Models, Question};
-use crate::prompts::{self, Problem};
 use crate::replies::{self, Patch, Plan, Review};
-use crate::summary::Summary;
-use crate::{Files, edits};
-
-/// Why the loop was left before its end.
-pub enum Stop {
-    /// A person has changed the files, which are now these.
-    Edited(Files),
-    Outage(String),
-    Broken(anyhow::Error),
-}
-
-impl From<anyhow::Error> for Stop {
-    fn from(error: anyhow::Error) -> Self {
-        Self::Broken(error)
-    }
-}
-
-/// A version that has been checked.
-#[derive(Clone)]
-pub struct Version {
-    pub number: u32,
-    pub checks: Vec<Finding>,
-    pub review: Option<Review>,
-}
+use crate::stop::Stop;
+use crate::summary::{Shortfall, Summary, Version};
+use crate::{Files, edits, prompts};
 
 pub struct Forge<'a> {
     folder: &'a Folder,
@@ -69,6 +48,7 @@ impl<'a> Forge<'a> {
             // A person's version is the best by decree, and gets all the rounds again.
             match forge.work().await.and_then(|ending| forge.mind_person().map(|()| ending)) {
                 Err(Stop::Edited(files)) => forge.draft = files,
+                Ok((_, Some(Shortfall::GivenUp(_)))) if forge.tries_again()? => {}
                 ending => break ending,
             }
         };
@@ -83,11 +63,11 @@ impl<'a> Forge<'a> {
     }
 
     /// The best version, and why it falls short if it does.
-    async fn work(&mut self) -> Result<(Version, Option<String>), Stop> {
+    async fn work(&mut self) -> Result<(Version, Option<Shortfall>), Stop> {
         let drafted = self.write_draft().await?;
         let mut best = self.check(self.draft.clone()).await?;
         if let Err(why) = drafted {
-            return Ok((best, Some(why)));
+            return Ok((best, Some(Shortfall::GivenUp(why))));
         }
         let (mut setback, mut idle_rounds) = (None, 0);
         for round in 0.. {
@@ -97,7 +77,7 @@ impl<'a> Forge<'a> {
                 match self.review(&mut best).await? {
                     Ok(objections) if objections.is_empty() => return Ok((best, None)),
                     Ok(objections) => open = objections,
-                    Err(why) => return Ok((best, Some(why))),
+                    Err(why) => return Ok((best, Some(Shortfall::GivenUp(why)))),
                 }
             }
             if round == self.job.rounds {
@@ -107,13 +87,7 @@ impl<'a> Forge<'a> {
             setback = self.repair(&mut best, &open, setback).await?;
             idle_rounds += usize::from(passes(&best.checks) == passed);
         }
-        Ok((
-            best,
-            Some(format!(
-                "it is not mended after {} of repair",
-                counted(self.job.rounds.into(), "round")
-            )),
-        ))
+        Ok((best, Some(Shortfall::Unmended(self.job.rounds))))
     }
 
     async fn write_draft(&mut self) -> Tried<()> {
@@ -259,13 +233,7 @@ impl<'a> Forge<'a> {
                 Ok(value) => return Ok(Ok(value)),
                 Err(why) => why,
             };
-            if self
-                .journal
-                .recall(|event| matches!(event, Event::Refused { .. }).then_some(()))?
-                .is_none()
-            {
-                self.record(Event::Refused { why: why.clone() })?;
-            }
+            self.note(Event::Refused { why: why.clone() })?;
             question.prompt = format!("{first_words}\n\nYour last reply was refused: {why}.");
         }
         let (role, tries) =
@@ -297,17 +265,26 @@ impl<'a> Forge<'a> {
     }
 
     fn quarantine(&mut self, version: u32, files: &Files, why: &str) -> anyhow::Result<()> {
-        if self
-            .journal
-            .recall(|event| matches!(event, Event::Quarantined { .. }).then_some(()))?
-            .is_none()
-        {
+        if self.journal.upcoming().is_none() {
             write_files(&self.folder.place("quarantine", version), &self.job.contract, files)?;
             // It is there only if it was checked.
             let _ = fs::remove_dir_all(self.folder.place("versions", version));
-            self.record(Event::Quarantined { version, why: why.to_owned() })?;
         }
-        Ok(())
+        self.note(Event::Quarantined { version, why: why.to_owned() })
+    }
+
+    /// A model that an earlier start gave up on may have been mended or replaced since.
+    fn tries_again(&mut self) -> anyhow::Result<bool> {
+        if self.journal.has_grown {
+            return Ok(false);
+        }
+        self.note(Event::TriedAgain).map(|()| true)
+    }
+
+    /// Records an event that holds nothing to be recalled, unless it is the next saved one.
+    fn note(&mut self, event: Event) -> anyhow::Result<()> {
+        let is_alike = |saved: Event| (discriminant(&saved) == discriminant(&event)).then_some(());
+        self.journal.recall(is_alike)?.map_or_else(|| self.record(event), Ok)
     }
 
     /// Before each slow step: takes up a person's edits, or else brings `work/` up to date.

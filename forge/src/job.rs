@@ -27,6 +27,8 @@ pub struct JobFile {
     rounds: Option<Spanned<u32>>,
     /// After a reply that is of no use.
     retries: Option<Spanned<u32>>,
+    /// In tokens, for each role that has none of its own.
+    context: Option<Spanned<u32>>,
     /// For every role, under that role's own.
     model: Option<Spanned<ModelTable>>,
     /// It plans and reviews.
@@ -108,7 +110,9 @@ impl Job {
         let retries = mistakes.note(bounded(&source, file.retries, 0..=MOST_RETRIES, 2));
         let tables = Role::ALL.into_iter().zip([file.planner, file.writer, file.repairer]);
         let workers = Vec::from_iter(tables.filter_map(|(role, table)| {
-            mistakes.note(worker(&source, role, table.unwrap_or_default(), file.model.clone()))
+            let mut table = table.unwrap_or_default();
+            table.context = table.context.or(file.context.clone());
+            mistakes.note(worker(&source, role, table, file.model.clone()))
         }));
         let (Some(contract), Some(rounds), Some(retries), Ok(workers)) =
             (contract, rounds, retries, workers.try_into())
@@ -163,15 +167,21 @@ fn worker(
         (bounded(source, table.context, 1024..=1 << 24, CONTEXT)?, role.divisors());
     // The prompt needs the rest.
     let most = context - context / 8;
-    let max_tokens = bounded(source, table.max_tokens, 1..=most, context / for_reply)?;
+    let roomier = |mistake: Mistake| mistake.fix("lower it, or raise `context`");
+    let max_tokens =
+        bounded(source, table.max_tokens, 1..=most, context / for_reply).map_err(roomier)?;
     let reasoning = bounded(
         source,
         table.reasoning,
         0..=most - max_tokens,
         (context / for_thoughts).min(most - max_tokens),
-    )?;
+    )
+    .map_err(roomier)?;
     if let ModelHost::Managed(managed) = &mut model.host {
-        managed.suggest(&["-c", "--ctx-size"], &(context * model.slots).to_string());
+        managed.suggest(
+            &["-c", "--ctx-size"],
+            &(u64::from(context) * u64::from(model.slots)).to_string(),
+        );
         managed.suggest(&["--reasoning", "-rea"], "auto");
     }
     let temperatures = match table.temperatures.map(|given| source.placed(given)) {

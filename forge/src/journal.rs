@@ -31,6 +31,8 @@ pub enum Event {
         version: u32,
         why: String,
     },
+    /// The run was taken up after a model had been given up on.
+    TriedAgain,
     /// With every file as it then was.
     EditedByPerson {
         changed: Vec<String>,
@@ -66,13 +68,15 @@ pub struct Journal {
     saved: VecDeque<Event>,
     /// Those that have been gone through.
     pub past: Vec<Event>,
+    /// Whether any of those is new.
+    pub has_grown: bool,
 }
 
 impl Journal {
     pub fn open(folder: &Path) -> anyhow::Result<Self> {
         let (lines, mut saved) = (SyncedLines::at(folder.join(FILE)), VecDeque::new());
         lines.recall(FIX, |line: Line| saved.push_back(line.event))?;
-        Ok(Self { lines, saved, past: Vec::new() })
+        Ok(Self { lines, saved, past: Vec::new(), has_grown: false })
     }
 
     pub fn upcoming(&self) -> Option<&Event> {
@@ -95,6 +99,7 @@ impl Journal {
     pub fn append(&mut self, event: Event) -> anyhow::Result<()> {
         self.lines.append(&Line { time: Timestamp::now(), event: event.clone() })?;
         self.past.push(event);
+        self.has_grown = true;
         Ok(())
     }
 }

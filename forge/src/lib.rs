@@ -13,6 +13,7 @@ mod journal;
 mod models;
 mod prompts;
 pub mod replies;
+mod stop;
 mod summary;
 
 pub use job::Job;
@@ -20,3 +21,5 @@ pub use journal::Call;
 
 /// The text of each file, by name.
 pub type Files = indexmap::IndexMap<String, String>;
+
+const LARGEST_FILE: usize = 256 << 10;

@@ -4,12 +4,12 @@ use std::path::Path;
 use std::time::Instant;
 
 use aireversi_chat::{Chat, Client, Completion, Error, Make};
-use aireversi_tour::toolkit::{Failure, Fleet, IncidentLog, ModelHost, Server, Tenant};
+use aireversi_tour::toolkit::{Fleet, IncidentLog, ModelHost, Server, Tenant};
 use serde_json::{Map, Value, json};
 
-use crate::forge::Stop;
 use crate::job::{Job, Role};
 use crate::journal::Call;
+use crate::stop::Stop;
 
 pub struct Models<'a> {
     job: &'a Job,
@@ -139,15 +139,5 @@ fn call(question: &Question, model: &str, reply: Completion, seconds: f64) -> Ca
         prompt: question.prompt.clone(),
         reasoning: reply.reasoning,
         reply: reply.content,
-    }
-}
-
-impl From<Failure> for Stop {
-    fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Postponed(why) => Self::Outage(why),
-            Failure::Broken(error) => Self::Broken(error),
-            Failure::Fault(_) | Failure::Left => unreachable!("only players fail so"),
-        }
     }
 }

@@ -2,18 +2,12 @@
 
 use crate::Files;
 use crate::contract::Contract;
+use crate::evidence::Problem;
 use crate::job::Worker;
 use crate::replies::Plan;
 
 /// On the low side for code, so that a prompt that seems to fit does.
 const BYTES_PER_TOKEN: usize = 3;
-
-/// Something for the repairer to mend.
-pub struct Problem {
-    pub words: String,
-    /// Those that can mend it, the likeliest first.
-    pub files: Vec<String>,
-}
 
 pub fn terms(contract: &Contract) -> String {
     let files = String::from_iter(

@@ -5,10 +5,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::LARGEST_FILE;
 use crate::contract::Contract;
 use crate::journal::Call;
-
-const LARGEST_FILE: usize = 256 << 10;
 
 #[derive(Deserialize)]
 pub struct Plan {
@@ -171,7 +170,7 @@ pub fn file(call: &Call, name: &str) -> Result<String, String> {
 /// As it would be read back from a file, so that it is never taken for a person's edit.
 pub fn clean(text: &str) -> Option<String> {
     (text.len() <= LARGEST_FILE && !text.contains('\0'))
-        .then(|| text.trim_start_matches('\u{feff}').replace('\r', ""))
+        .then(|| text.replace('\r', "").trim_start_matches('\u{feff}').to_owned())
 }
 
 #[cfg(test)]

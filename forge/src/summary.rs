@@ -10,15 +10,31 @@ use serde::Serialize;
 use crate::contract::Contract;
 use crate::evidence::{Finding, Status, passes};
 use crate::folder::Folder;
-use crate::forge::Version;
 use crate::journal::{Call, Event};
 use crate::replies::Review;
+
+/// A version that has been checked.
+#[derive(Clone)]
+pub struct Version {
+    pub number: u32,
+    pub checks: Vec<Finding>,
+    pub review: Option<Review>,
+}
+
+pub enum Shortfall {
+    /// On a model, for this reason.
+    GivenUp(String),
+    /// After so many rounds.
+    Unmended(u32),
+}
 
 #[derive(Serialize)]
 pub struct Summary {
     pub passed: bool,
     /// Why not.
     shortfall: Option<String>,
+    #[serde(skip)]
+    advice: &'static str,
     /// The best, whose files are in `work`.
     version: u32,
     work: PathBuf,
@@ -53,7 +69,7 @@ struct Stage {
 impl Summary {
     pub fn of(
         folder: &Folder,
-        (best, shortfall, player): (Version, Option<String>, Option<PathBuf>),
+        (best, shortfall, player): (Version, Option<Shortfall>, Option<PathBuf>),
         events: &[Event],
     ) -> Self {
         let (mut stages, mut edited) = (IndexMap::<String, Stage>::new(), Vec::new());
@@ -67,7 +83,7 @@ impl Summary {
                     ));
                     continue;
                 }
-                Event::Refused { .. } | Event::Quarantined { .. } => continue,
+                Event::Refused { .. } | Event::Quarantined { .. } | Event::TriedAgain => continue,
             };
             let stage = stages.entry(name.to_owned()).or_default();
             (stage.times, stage.seconds) = (stage.times + 1, stage.seconds + seconds);
@@ -84,7 +100,22 @@ impl Summary {
                 ),
                 finding: finding.clone(),
             });
+        let (shortfall, advice) = match shortfall {
+            Some(Shortfall::GivenUp(why)) => (
+                Some(why),
+                "`resume` asks it anew. For another model or budget, edit the job and repeat `run` with --out.",
+            ),
+            Some(Shortfall::Unmended(rounds)) => (
+                Some(format!(
+                    "it is not mended after {} of repair",
+                    counted(rounds.into(), "round")
+                )),
+                "You can edit its files there and `resume` it, or raise `rounds` and repeat `run` with --out.",
+            ),
+            None => (None, ""),
+        };
         Self {
+            advice,
             passed: shortfall.is_none(),
             shortfall,
             version: best.number,
@@ -139,9 +170,7 @@ impl fmt::Display for Summary {
             ending.push(format!("A person edited {}.", self.edited_by_person.join(", ")));
         }
         ending.push(match (&self.shortfall, &self.player) {
-            (Some(why), _) => format!(
-                "The run falls short: {why}.\nYou can edit its files there, and then `resume` it."
-            ),
+            (Some(why), _) => format!("The run falls short: {why}.\n{}", self.advice),
             (None, Some(player)) => format!(
                 "It passes its review. To play it: aireversi-tour match {} beginner",
                 shell_word(player)
@@ -170,6 +199,7 @@ impl fmt::Display for Event {
             Self::Quarantined { version, why } => {
                 write!(f, "version {version} is quarantined: {why}")
             }
+            Self::TriedAgain => write!(f, "the model that was given up on is asked anew"),
             Self::EditedByPerson { changed, .. } => {
                 write!(f, "a person has edited {}", changed.join(", "))
             }
@@ -186,7 +216,7 @@ pub fn checklist(contract: &Contract, findings: &[Finding]) -> String {
     };
     let lines = String::from_iter(findings.iter().map(line));
     printable(&format!(
-        "{lines}\n{} of {} pass.",
+        "{lines}\nPassed: {} of {}.",
         passes(findings),
         counted(findings.len() as u64, "check")
     ))

@@ -1,10 +1,14 @@
 //! The files that users write, and a run folder from anywhere.
 
 use std::fs;
+use std::io::sink;
 use std::path::PathBuf;
 
 use aireversi_forge::Job;
-use aireversi_tour::toolkit::{ProbeRequest, Report, Tournament, Wishes};
+use aireversi_games::reversi::files::ggf;
+use aireversi_tour::toolkit::{
+    Agenda, GameView, ProbeRequest, Report, Rows, Tournament, Wishes, write_csv, write_games,
+};
 use tempfile::TempDir;
 
 thread_local! {
@@ -24,6 +28,8 @@ fn unpack(input: &[u8], names: &[&str]) -> PathBuf {
         }
     }
     for (name, text) in names.iter().zip(texts) {
+        fs::create_dir_all(folder.join(name).with_file_name(""))
+            .expect("there is room for a folder");
         fs::write(folder.join(name), text).expect("there is room for a file");
     }
     folder
@@ -45,12 +51,25 @@ pub fn settings(input: &[u8]) -> bool {
 }
 
 pub fn records(input: &[u8]) -> bool {
-    let folder = unpack(
-        input,
-        &["run.json", "games.jsonl", "trials.jsonl", "incidents.jsonl", "grades.jsonl"],
-    );
-    let Ok(mut report) = Report::of(&[folder], &Wishes::default()) else { return false };
+    let names = [
+        "run.json",
+        "games.jsonl",
+        "trials.jsonl",
+        "incidents.jsonl",
+        "grades.jsonl",
+        "journal/0.jsonl",
+        "images/0.png",
+    ];
+    let folders = [unpack(input, &names)];
+    let Ok(mut report) = Report::of(&folders, &Wishes::default()) else { return false };
     assert!(!report.to_string().contains('\x1b'));
     serde_json::to_string(&report).expect("a report is JSON");
+    for rows in [Rows::Games, Rows::Turns, Rows::Answers] {
+        let _ = write_csv((&folders, &report.agenda), rows, &report.grades, sink());
+    }
+    if let Agenda::Tournament(plan) = &report.agenda {
+        let _ = write_games(&folders, plan, Some(ggf::write), sink());
+        let _ = GameView::of(Some(folders[0].clone()), None, 0).and_then(|mut view| view.look());
+    }
     report.page(Default::default()).is_ok()
 }

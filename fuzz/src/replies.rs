@@ -38,6 +38,9 @@ pub fn of_models(input: &[u8]) -> bool {
     let cells = Cells { columns: "ABCDEFGH".into(), rows: 8, are_named: true, marks: "XO".into() };
     let boards = [Layout::Lists, Layout::Grid].map(|layout| layout.read(&cells, &reply.content));
     assert!(boards.iter().flatten().all(|board| board.len() == 64));
+    let well =
+        Cells { columns: "0123456789".into(), rows: 20, are_named: false, marks: "X".into() };
+    assert!(Layout::Grid.read(&well, &reply.content).is_none_or(|well| well.len() == 200));
 
     let call = Call { reply: reply.content, cut_off: reply.cut_off, ..Call::default() };
     if let Ok(code) = replies::file(&call, "a.js") {

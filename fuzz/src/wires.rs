@@ -3,10 +3,10 @@
 use aireversi_engine_protocols::{gtp, nboard};
 use aireversi_games::GAMES;
 use aireversi_human::Command;
-use aireversi_protocol::{Go, Reply, Request};
+use aireversi_protocol::{Go, Reply, Request, Session};
 use aireversi_search::console::{Console, Gtp, Nboard};
 use aireversi_search::{Level, SearchBot};
-use aireversi_tour::toolkit::{MergedInfo, Time};
+use aireversi_tour::toolkit::{MergedInfo, Time, misspelt};
 
 const INFO_BYTES: usize = 300;
 
@@ -30,6 +30,7 @@ pub fn lines(input: &[u8]) -> bool {
             assert_eq!(time.to_string().parse(), Ok(time));
         }
         for &game in GAMES {
+            misspelt(game, line);
             if let Command::Play(chosen) = Command::parse(game, line) {
                 assert_eq!(Command::parse(game, chosen.name()), Command::Play(chosen));
             }
@@ -42,16 +43,23 @@ pub fn lines(input: &[u8]) -> bool {
 }
 
 pub fn consoles(input: &[u8]) -> bool {
-    let (bot, limits) =
-        (|| SearchBot::new(Level::Beginner), Go { nodes: Some(50), ..Go::default() });
-    let (mut gtp, mut nboard, mut is_read) =
-        (Gtp::new(bot(), limits), Nboard::new(bot(), limits), false);
+    // Only the strongest shares out a game's time by itself.
+    let level = [Level::Beginner, Level::Strongest][input.len() % 2];
+    let (bot, limits) = (|| SearchBot::new(level), Go { nodes: Some(50), ..Go::default() });
+    let (mut gtp, mut nboard) = (Gtp::new(bot(), limits), Nboard::new(bot(), limits));
+    let (mut session, mut is_read) = (Session::new(bot()), false);
     for line in String::from_utf8_lossy(input).lines().map(str::trim) {
         let mut said = Vec::new();
         gtp.answer(line, &mut said).expect("a vector takes any bytes");
         assert!(said.is_empty() || (b"=?".contains(&said[0]) && said.ends_with(b"\n\n")));
         is_read |= said.starts_with(b"=");
         nboard.answer(line, &mut said).expect("a vector takes any bytes");
+        let request = match Request::parse(line) {
+            Some(Request::Go(go)) => Request::Go(Go { nodes: limits.nodes, ..go }),
+            Some(Request::Option("threads", _)) | None => continue,
+            Some(other) => other,
+        };
+        session.receive(request, &mut |reply| is_read |= matches!(reply, Reply::Answer(_)));
     }
     is_read
 }

@@ -3,6 +3,7 @@
 mod events;
 mod game_record;
 mod player;
+mod ruling;
 mod saved;
 mod timekeeper;
 mod trial;
@@ -19,6 +20,7 @@ pub use game_record::{
     Attempt, By, End, GameRecord, GameResult, OwnMoves, Thinking, Turn, Verdict,
 };
 pub use player::{Failure, Fault, Observation, Player, Question, Response};
+pub use ruling::Ruling;
 pub use saved::saved_turns;
 pub use timekeeper::Timekeeper;
 pub use trial::Trial;
@@ -40,6 +42,17 @@ pub enum Halt {
 impl From<anyhow::Error> for Halt {
     fn from(error: anyhow::Error) -> Self {
         Self::Broken(error)
+    }
+}
+
+impl Failure {
+    fn into_fault(self) -> Result<Fault, Halt> {
+        match self {
+            Self::Fault(fault) => Ok(fault),
+            Self::Left => Err(Halt::Left),
+            Self::Postponed(why) => Err(Halt::Postponed(why)),
+            Self::Broken(error) => Err(Halt::Broken(error)),
+        }
     }
 }
 
@@ -104,12 +117,10 @@ impl<'a> Table<'a> {
         let (winner, end, forfeit) = match self.play_out().await? {
             Ending::Over { winner } => (winner, End::Finished, None),
             Ending::Resigned(seat) => (opponent(seat), End::Resign, None),
-            Ending::Failed(seat, Failure::Fault(fault)) => {
+            Ending::Failed(seat, failure) => {
+                let fault = failure.into_fault()?;
                 (opponent(seat), fault.end, Some((seat, fault)))
             }
-            Ending::Failed(_, Failure::Left) => return Err(Halt::Left),
-            Ending::Failed(_, Failure::Postponed(why)) => return Err(Halt::Postponed(why)),
-            Ending::Failed(_, Failure::Broken(error)) => return Err(Halt::Broken(error)),
         };
         self.conclude(winner, end, forfeit).await
     }

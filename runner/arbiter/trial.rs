@@ -56,16 +56,10 @@ impl Table<'_> {
         self.saved = saved.into();
         self.play_opening()?;
         let mut trial = self.unanswered(errand);
-        match self.sit(&mut trial).await {
-            Ok(()) => {}
-            Err(Failure::Fault(fault)) if fault.end == End::Illegal => {}
-            Err(Failure::Fault(fault)) => {
-                let account = format!("{}\n{}", fault.cause, self.players[0].dismiss().await);
-                trial.fault = Some(account.trim_end().to_owned());
-            }
-            Err(Failure::Left) => return Err(Halt::Left),
-            Err(Failure::Postponed(why)) => return Err(Halt::Postponed(why)),
-            Err(Failure::Broken(error)) => return Err(Halt::Broken(error)),
+        let fault = self.sit(&mut trial).await.err().map(Failure::into_fault).transpose()?;
+        if let Some(fault) = fault.filter(|fault| fault.end != End::Illegal) {
+            let account = format!("{}\n{}", fault.cause, self.players[0].dismiss().await);
+            trial.fault = Some(account.trim_end().to_owned());
         }
         trial.thinking = std::mem::take(&mut self.thinking);
         self.tell(Event::Tried(&trial))?;

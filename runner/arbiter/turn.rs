@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use aireversi_games::{Ballot, Move, Picture, Rng, Seat, Vote};
-use aireversi_protocol::{Answer, Go, Reason, Rejection, Unreadable};
+use aireversi_games::{Ballot, Move, Picture, Rng, Seat};
+use aireversi_protocol::{Answer, Go, Rejection, Unreadable};
 use sha2::{Digest, Sha256};
 
 use super::{
-    Attempt, By, End, Event, Failure, Fault, Observation, Question, Response, Table, Verdict,
+    Attempt, By, End, Event, Failure, Fault, Observation, Question, Response, Ruling, Table,
+    Verdict,
 };
 use crate::plan::{OnFailure, Task};
 use crate::schedule::Errand;
@@ -38,23 +39,15 @@ impl Table<'_> {
             let fault = |end, cause| Failure::Fault(Fault { end, cause, used });
             spent += used;
             self.thinking.ms = Some(spent.as_millis() as u64);
-            let Some((verdict, vote)) = self.judge(&ballot, &response.answer, &rejected) else {
-                return Err(fault(
-                    End::Protocol,
-                    "claimed an outage, which only a player with a model may".to_owned(),
-                ));
-            };
-            let chosen = vote.as_ref().and_then(|vote| vote.named);
+            let ruling = Ruling::on(&response.answer, (&ballot, &*self.position), &rejected)
+                .map_err(|cause| fault(End::Protocol, cause.to_owned()))?;
+            let Ruling { verdict, chosen, rejection } = ruling;
             self.note_attempt(seat, (verdict, chosen), response);
-            let reason = match (verdict, chosen) {
-                (Verdict::Resign, _) => return Ok(None),
-                (Verdict::Legal, Some(chosen)) => break Ok((chosen, By::Player, used)),
-                (Verdict::Unreadable, _) => Reason::Unreadable,
-                (Verdict::Repeated, _) => Reason::Repeated,
-                _ => Reason::Illegal,
-            };
-            let attempted = vote.map_or("-".to_owned(), |vote| vote.word.into_owned());
-            rejected.push(Rejection { attempted, reason });
+            match (rejection, chosen) {
+                (Some(rejection), _) => rejected.push(rejection),
+                (None, Some(chosen)) => break Ok((chosen, By::Player, used)),
+                (None, None) => return Ok(None),
+            }
             if rejected.len() < seating.entrant.attempts as usize {
                 self.clocks[seat].charge(used);
             } else if seating.entrant.on_failure == OnFailure::Random {
@@ -128,30 +121,6 @@ impl Table<'_> {
         let response = self.players[seat].ask(&question).await?;
         self.tell(Event::Answered(&response))?;
         Ok(response)
-    }
-
-    /// The verdict, and what was answered if that could be read. An outage has no verdict.
-    fn judge(
-        &self,
-        ballot: &Ballot,
-        answer: &Answer,
-        rejected: &[Rejection],
-    ) -> Option<(Verdict, Option<Vote>)> {
-        let vote = match answer {
-            Answer::Move(text) => ballot.read(text),
-            Answer::Unreadable(_) | Answer::Board(_) => None,
-            Answer::Resign => return Some((Verdict::Resign, None)),
-            Answer::OutageRetry(_) | Answer::OutageFatal(_) => return None,
-        };
-        let verdict = match &vote {
-            None => Verdict::Unreadable,
-            Some(vote) if vote.legal_in(&*self.position).is_some() => Verdict::Legal,
-            Some(vote) if rejected.iter().any(|old| old.attempted == vote.word) => {
-                Verdict::Repeated
-            }
-            Some(_) => Verdict::Illegal,
-        };
-        Some((verdict, vote))
     }
 
     fn note_attempt(

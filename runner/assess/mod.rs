@@ -19,7 +19,7 @@ pub use habit::Favourite;
 pub use playing::Playing;
 pub use reading::{Reading, Sketch};
 pub use sight::{Elsewhere, Hits};
-pub use turn::{Turn, attempts};
+pub use turn::{Turn, attempts, tokens_written};
 pub use verdict::{Controls, Verdict};
 
 use crate::stats::Rate;

@@ -44,6 +44,11 @@ pub struct Answer {
     pub tokens: Option<u64>,
 }
 
+/// From the `tokens` of an answer's info, which are a number or are told apart by kind.
+pub fn tokens_written(tokens: &serde_json::Value) -> Option<u64> {
+    tokens.get("completion").unwrap_or(tokens).as_u64()
+}
+
 /// The record writes no attempts for a player that needed only its one.
 pub fn attempts<'a>(moment: &Moment<'a>) -> Cow<'a, [Attempt]> {
     match (moment.own_move(), &*moment.thinking.attempts) {
@@ -81,13 +86,11 @@ impl Turn {
                 Verdict::Resign => Some("resigned"),
                 Verdict::Unreadable => Some(attempt.kind.unwrap_or(Unreadable::Format).word()),
             };
-            let tokens = attempt.info.get("tokens");
             Answer {
                 vote,
                 rejection,
                 strict: attempt.info.get("strict").and_then(|strict| strict.as_bool()),
-                tokens: tokens
-                    .and_then(|tokens| tokens.get("completion").unwrap_or(tokens).as_u64()),
+                tokens: attempt.info.get("tokens").and_then(tokens_written),
             }
         };
         let all = Ballot::words(game, view).into_iter().filter_map(|word| ballot.read(&word));

@@ -15,7 +15,7 @@ use crate::plan::{Protocol, Time};
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour engine --protocol nboard --move 5s")]
 pub struct Engine {
-    /// What it speaks
+    /// What it speaks. With line, the host sets every limit
     #[arg(long, default_value = "gtp")]
     protocol: Protocol,
     /// 1 to 5, or a level's name

@@ -16,8 +16,7 @@ use super::{Exit, Output};
 use crate::config::positions;
 use crate::mistake::Mistake;
 use crate::plan::Time;
-use crate::report::plain_table;
-use crate::terminal::{notice, print, print_json};
+use crate::terminal::{notice, plain_table, print, print_json};
 
 #[derive(Args)]
 struct Hardware {

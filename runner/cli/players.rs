@@ -15,9 +15,8 @@ use crate::host::Venue;
 use crate::host::conformance::{Step, examine};
 use crate::mistake::{Mistake, Place};
 use crate::plan::Protocol;
-use crate::report::plain_table;
 use crate::run::runtime;
-use crate::terminal::{notice, print, print_json};
+use crate::terminal::{notice, plain_table, print, print_json};
 use crate::text::{indented, printable, shell_word};
 
 /// List the players that can be named from here

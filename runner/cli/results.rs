@@ -173,6 +173,12 @@ impl Export {
     }
 
     fn csv(&self) -> anyhow::Result<()> {
+        if self.rows == Some(Rows::Games)
+            && matches!(read_common_agenda(&self.dirs)?.0, Agenda::Probe(_))
+        {
+            let fix = "use --rows turns, or --rows answers";
+            return Err(Mistake::new("a probe has no games").fix(fix).into());
+        }
         // The report grades the turns that it assesses.
         let report::Report { agenda, grades, .. } =
             report::Report::of(&self.dirs, &Wishes::default())?;
@@ -202,9 +208,6 @@ impl Export {
             return Err(Mistake::new(format!("{} exists", taken.display()))
                 .fix("remove it, or name another folder with --out")
                 .into());
-        }
-        if files.is_empty() {
-            return Err(Mistake::new("a probe has no games").fix("remove --rows").into());
         }
         for (rows, path) in files {
             let file = fs::create_dir_all(out).and_then(|()| File::create_new(&path));

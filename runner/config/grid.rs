@@ -7,8 +7,9 @@ use aireversi_games::View;
 use serde::de::DeserializeOwned;
 use toml::Value;
 
+use super::manifest::VISION_OPTIONS;
 use super::manifest::{Manifest, ViewTable};
-use super::slips::{VISION_OPTIONS, reworded};
+use super::slips::reworded;
 use super::{Source, Spanned};
 use crate::mistake::{Mistake, Mistakes};
 use crate::plan::{Builtin, Entrant, MOST_PLAYERS, Program};

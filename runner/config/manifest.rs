@@ -13,9 +13,10 @@ use super::secrets::{names_a_secret, secret_in};
 use super::source::resolve;
 use super::{ClockTable, Placed, Source, Spanned, program};
 use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{Builtin, OnFailure, Program, Protocol};
+use crate::plan::{Builtin, MOST_ATTEMPTS, OnFailure, Program, Protocol};
 
-const MOST_ATTEMPTS: u32 = 100;
+pub const VISION_OPTIONS: [&str; 7] =
+    ["prompt", "temperatures", "max_tokens", "constraint", "strict", "name_rejections", "reading"];
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table of a player's keys")]
@@ -241,7 +242,7 @@ fn set_option(
             return Err(text
                 .place
                 .mistake(format!("unknown option `{other}`"))
-                .among(other, super::slips::VISION_OPTIONS));
+                .among(other, VISION_OPTIONS));
         }
     };
     match sent {

@@ -13,28 +13,44 @@ impl Profile {
     /// Marked code is confined however it is named, and to its own folder.
     pub(super) fn settle_sandbox(&mut self, name: &str, place: &Place) -> Result<(), Mistake> {
         let is_marked = |folder: &Path| folder.join(UNTRUSTED_MARK).is_file();
-        let words = match &mut self.program {
-            Program::Command(words) if self.model.is_none() => words,
-            _ if self.sandbox => {
-                return Err(place
-                    .mistake("`sandbox` is only for a `command` without a model")
-                    .fix("remove it"));
-            }
-            _ => return Ok(()),
-        };
         let mut home = Some(self.cwd.clone()).filter(|cwd| is_marked(cwd));
-        for word in words.iter_mut() {
-            let file = resolve(&self.cwd, word).canonicalize().ok().filter(|it| it.is_file());
-            if let Some(file) = file.filter(|file| file.parent().is_some_and(is_marked)) {
-                (home, *word) =
-                    (file.parent().map(Path::to_owned), file.to_string_lossy().into_owned());
+        let marked_file = |path: &Path| {
+            path.canonicalize().ok().filter(|it| it.is_file() && it.parent().is_some_and(is_marked))
+        };
+        match &mut self.program {
+            Program::Builtin(_) => home = None,
+            Program::Library { path, .. } => {
+                home = marked_file(path).map(|it| it.with_file_name(""))
+            }
+            Program::Command(words) => {
+                for word in words {
+                    if let Some(file) = marked_file(&resolve(&self.cwd, word)) {
+                        (home, *word) = (
+                            file.parent().map(Path::to_owned),
+                            file.to_string_lossy().into_owned(),
+                        );
+                    }
+                }
             }
         }
+        let words = match &mut self.program {
+            _ if home.is_none() && !self.sandbox => return Ok(()),
+            Program::Command(words) if self.model.is_none() => words,
+            _ => {
+                let fix = match home {
+                    Some(home) => {
+                        format!("if you trust it, remove {}", home.join(UNTRUSTED_MARK).display())
+                    }
+                    None => "remove `sandbox`".to_owned(),
+                };
+                let cause = format!(
+                    "{name} is not trusted, and only a `command` without a model can be confined"
+                );
+                return Err(place.mistake(cause).fix(fix));
+            }
+        };
         if let Some(home) = home {
             (self.cwd, self.sandbox) = (home, true);
-        }
-        if !self.sandbox {
-            return Ok(());
         }
         if let Some(why) = sandbox_obstacle() {
             return Err(place.mistake(format!("{name} is not trusted, and is not run here: {why}")));

@@ -1,5 +1,6 @@
 //! The TOML parser's messages in users' words, with the fix for the slips that are common.
 
+use super::manifest::VISION_OPTIONS;
 use crate::mistake::{Mistake, Place};
 
 /// Serde speaks of fields, sequences and `u64`.
@@ -39,9 +40,6 @@ const MANIFEST_KEYS: [&str; 10] = [
     "attempts",
     "on_failure",
 ];
-
-pub const VISION_OPTIONS: [&str; 7] =
-    ["prompt", "temperatures", "max_tokens", "constraint", "strict", "name_rejections", "reading"];
 
 /// `line` is the one that `place` is in.
 pub fn reworded(message: &str, line: &str, place: &Place) -> Mistake {

@@ -10,8 +10,7 @@ use crate::arbiter::{End, GameResult};
 use crate::config::GameFile;
 use crate::mistake::Mistake;
 use crate::plan::Plan;
-use crate::record::{Damage, read_games};
-use crate::schedule::GameSet;
+use crate::record::{Damage, read_distinct_games};
 use crate::text::counted;
 
 pub type Notation = fn(&Scoresheet) -> String;
@@ -23,17 +22,13 @@ pub fn write_games(
     notation: Option<Notation>,
     mut out: impl Write,
 ) -> anyhow::Result<()> {
-    let mut seen = GameSet::default();
-    for folder in folders {
-        read_games(folder, plan, |game: GameResult, _| {
-            let text = match notation {
-                _ if !seen.insert(game.id) => return Ok(()),
-                Some(write) => write(&scoresheet(game).ok_or(Damage("its moves break the rules"))?),
-                None => game.transcript,
-            };
-            Ok(writeln!(out, "{text}")?)
-        })?;
-    }
+    read_distinct_games(folders, plan, |game: GameResult, _| {
+        let text = match notation {
+            Some(write) => write(&scoresheet(game).ok_or(Damage("its moves break the rules"))?),
+            None => game.transcript,
+        };
+        Ok(writeln!(out, "{text}")?)
+    })?;
     Ok(out.flush()?)
 }
 

@@ -12,18 +12,13 @@ pub use spreadsheet::{Rows, write_csv};
 
 use crate::arbiter::{GameRecord, GameResult, Trial};
 use crate::plan::{Agenda, Plan};
-use crate::record::{Moment, read_games, read_trials};
-use crate::schedule::{GameSet, Schedule};
+use crate::record::{Moment, read_distinct_games, read_distinct_trials};
+use crate::schedule::Schedule;
 
 /// A short file must not pass for a whole one.
 pub fn warn_if_incomplete(folders: &[PathBuf], plan: &Plan) -> anyhow::Result<()> {
-    let (mut seen, total) = (GameSet::default(), Schedule::of(plan).total_games());
-    for folder in folders {
-        read_games(folder, plan, |game: GameResult, _| {
-            seen.insert(game.id);
-            Ok(())
-        })?;
-    }
+    let seen = read_distinct_games(folders, plan, |_: GameResult, _| Ok(()))?;
+    let total = Schedule::of(plan).total_games();
     if seen.count() < total && plan.sprt.is_none() {
         tracing::warn!("the record has only {} of the {total} games", seen.count());
     }
@@ -36,26 +31,16 @@ fn each_moment(
     agenda: &Agenda,
     mut each: impl FnMut(&Moment, Option<&Trial>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let mut seen = GameSet::default();
-    for folder in folders {
-        match agenda {
-            Agenda::Tournament(plan) => {
-                let schedule = Schedule::of(plan);
-                read_games(folder, plan, |game: GameRecord, _| match seen.insert(game.result.id) {
-                    true => {
-                        Moment::each_of_game((plan, &schedule), &game, |moment| each(moment, None))
-                            .map(drop)
-                    }
-                    false => Ok(()),
-                })?
-            }
-            Agenda::Probe(probe) => {
-                read_trials(folder, probe, |_, trial, _| match seen.insert(trial.id) {
-                    true => Moment::of_trial(probe, &trial, |moment| each(moment, Some(&trial)))?,
-                    false => Ok(()),
-                })?
-            }
-        };
-    }
-    Ok(())
+    let read = match agenda {
+        Agenda::Tournament(plan) => {
+            let schedule = Schedule::of(plan);
+            read_distinct_games(folders, plan, |game: GameRecord, _| {
+                Moment::each_of_game((plan, &schedule), &game, |it| each(it, None)).map(drop)
+            })
+        }
+        Agenda::Probe(probe) => read_distinct_trials(folders, probe, |_, trial, _| {
+            Moment::of_trial(probe, &trial, |it| each(it, Some(&trial)))?
+        }),
+    };
+    read.map(drop)
 }

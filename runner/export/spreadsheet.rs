@@ -8,12 +8,10 @@ use serde_json::{Value, json};
 
 use super::each_moment;
 use crate::arbiter::{GameResult, Trial};
-use crate::assess::{Grades, attempts};
+use crate::assess::{Grades, attempts, tokens_written};
 use crate::kit::Kit;
-use crate::mistake::Mistake;
 use crate::plan::{Agenda, Task};
-use crate::record::{Moment, read_games};
-use crate::schedule::GameSet;
+use crate::record::{Moment, read_distinct_games};
 use crate::text::printable;
 
 /// What each row stands for.
@@ -111,11 +109,6 @@ pub fn write_csv(
         Rows::Turns => [keys, &TURN_COLUMNS].concat(),
         Rows::Answers => [keys, &ANSWER_COLUMNS].concat(),
     };
-    if let (Rows::Games, Agenda::Probe(_)) = (rows, agenda) {
-        return Err(Mistake::new("a probe has no games")
-            .fix("use --rows turns, or --rows answers")
-            .into());
-    }
     let lost = format!("{}_lost", Kit::of(agenda.game()).judge.unit);
     out.write_record(columns.iter().map(|&column| if column == LOST { &lost } else { column }))?;
     // A column takes its value from the first part that has it.
@@ -126,16 +119,9 @@ pub fn write_csv(
         anyhow::Ok(out.write_record(columns.iter().map(value))?)
     };
     if let (Rows::Games, Agenda::Tournament(plan)) = (rows, agenda) {
-        let mut seen = GameSet::default();
-        for folder in folders {
-            read_games(folder, plan, |game: GameResult, _| {
-                if seen.insert(game.id) {
-                    write(&[&game_row(plan.game, &game), &json!(game)])
-                } else {
-                    Ok(())
-                }
-            })?;
-        }
+        read_distinct_games(folders, plan, |game: GameResult, _| {
+            write(&[&game_row(plan.game, &game), &json!(game)])
+        })?;
     } else {
         let (mut game, mut turn) = (None, 0);
         each_moment(folders, agenda, |moment, trial| {
@@ -163,7 +149,7 @@ fn answers(moment: &Moment, trial: Option<&Trial>) -> Vec<Value> {
     );
     for (answer, number) in answers.iter_mut().zip(1..) {
         answer["attempt"] = number.into();
-        answer["tokens"] = answer["tokens"].get("completion").unwrap_or(&answer["tokens"]).clone();
+        answer["tokens"] = json!(tokens_written(&answer["tokens"]));
     }
     answers
 }

@@ -35,7 +35,7 @@ pub fn for_silence<'a>(
     })
 }
 
-fn misspelt(game: &dyn Game, line: &str) -> Option<String> {
+pub fn misspelt(game: &dyn Game, line: &str) -> Option<String> {
     if Reply::parse(line).is_some() {
         return None;
     }

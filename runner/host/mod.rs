@@ -25,6 +25,7 @@ use aireversi_games::Game;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 pub use desk::Desk;
+pub use hints::misspelt;
 pub use info::MergedInfo;
 
 use crate::arbiter::Player;

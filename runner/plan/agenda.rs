@@ -3,7 +3,7 @@
 use aireversi_games::Game;
 use serde_json::{Value, json};
 
-use super::{Entrant, Model, Plan, Probe, Program, Shard};
+use super::{Entrant, Model, Plan, Probe, Shard};
 
 #[derive(Clone)]
 pub enum Agenda {
@@ -66,16 +66,10 @@ impl Agenda {
 
     /// What makes one unplayable that was read from a file and not built by `config`.
     pub fn flaw(&self) -> Option<&'static str> {
-        let unplayable = |player: &Entrant| {
-            player.attempts == 0 || player.program == Program::Command(Vec::new())
-        };
-        match self {
-            _ if self.players().iter().any(unplayable) => {
-                Some("a player has no program or no attempt")
-            }
+        self.players().iter().find_map(Entrant::flaw).or_else(|| match self {
             Self::Tournament(plan) => plan.flaw(),
             Self::Probe(probe) => probe.flaw(),
-        }
+        })
     }
 
     /// Names the first thing that `other` does otherwise.

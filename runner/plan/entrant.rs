@@ -103,7 +103,26 @@ impl Kind {
     }
 }
 
+pub const MOST_ATTEMPTS: u32 = 100;
+pub const LONGEST_NAME: usize = 200;
+
+/// A name is shown in terminals, and is that of a log file.
+pub fn is_name(name: &str) -> bool {
+    (1..=LONGEST_NAME).contains(&name.len())
+        && !name.contains(['/', '\n', '\t'])
+        && crate::text::printable(name) == name
+}
+
 impl Entrant {
+    pub(super) fn flaw(&self) -> Option<&'static str> {
+        let is_sound = is_name(&self.name)
+            && (1..=MOST_ATTEMPTS).contains(&self.attempts)
+            && self.program != Program::Command(Vec::new())
+            && self.view.is_none_or(|view| View::SIZES.contains(&view.size))
+            && self.model.as_ref().is_none_or(Model::is_sound);
+        (!is_sound).then_some("a player is none that a manifest could describe")
+    }
+
     pub fn kind(&self) -> Kind {
         Kind::of(&self.program, self.model.is_some())
     }

@@ -20,9 +20,11 @@ use serde::{Deserialize, Serialize};
 
 pub use agenda::Agenda;
 pub use clock::Clock;
-pub use entrant::{Builtin, Entrant, Kind, OnFailure, Program, Protocol};
+pub use entrant::{
+    Builtin, Entrant, Kind, LONGEST_NAME, MOST_ATTEMPTS, OnFailure, Program, Protocol, is_name,
+};
 pub use fingerprint::Fingerprint;
-pub use model::{Managed, Model, ModelHost, Restart};
+pub use model::{MOST_SLOTS, Managed, Model, ModelHost, Restart};
 pub use opening::Opening;
 pub use probe::{MOST_POSITIONS, Probe, Task};
 pub use sample::sample;
@@ -135,7 +137,9 @@ impl Plan {
             || (self.format == Format::Gauntlet && challengers % self.players.len() == 0)
         {
             Some("it pairs no players")
-        } else if self.players.len() > MOST_PLAYERS || self.games > MOST_GAMES {
+        } else if self.players.len() > MOST_PLAYERS
+            || self.games.saturating_mul(self.lineups().len() as u64) > MOST_GAMES
+        {
             Some("it has too many players or games")
         } else if self.sprt.is_some() && (self.players.len(), self.seats()) != (2, 2) {
             Some("its SPRT is not of two players")

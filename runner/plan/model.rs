@@ -42,7 +42,15 @@ pub struct Restart {
     pub cwd: PathBuf,
 }
 
+pub const MOST_SLOTS: u32 = 256;
+
 impl Model {
+    /// False only for one that was read from a damaged file.
+    pub fn is_sound(&self) -> bool {
+        let lacks_command = matches!(&self.host, ModelHost::Remote { restart: Some(restart), .. } if restart.command.is_empty());
+        (1..=MOST_SLOTS).contains(&self.slots) && !lacks_command
+    }
+
     pub fn is_managed(&self) -> bool {
         matches!(self.host, ModelHost::Managed(_))
     }

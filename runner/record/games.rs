@@ -1,13 +1,13 @@
-//! Reading the finished games of a run, in bounded memory.
+//! Reading the finished games of a run, one at a time.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
 use super::lines::{Bookmark, Damage, Tail, read_lines};
 use crate::arbiter::GameResult;
 use crate::plan::Plan;
-use crate::schedule::Schedule;
+use crate::schedule::{GameSet, Schedule};
 
 pub(super) const GAMES_FILE: &str = "games.jsonl";
 
@@ -25,15 +25,36 @@ pub fn read_games<Game: DeserializeOwned + AsRef<GameResult>>(
         let winner_played = game.winner().is_none_or(|winner| game.players.contains(winner));
         let is_measured =
             plan.game.outline().metrics.iter().all(|it| game.metric(it.name).is_some());
+        let is_counted = game
+            .own_moves
+            .iter()
+            .flatten()
+            .all(|it| it.own <= it.turns && it.unreadable <= it.answers);
         if game.id >= schedule.total_games()
             || !game.players.iter().eq(planned)
             || !winner_played
             || !is_measured
+            || !is_counted
         {
             return Err(Damage("it is no game of this tournament").into());
         }
         each(read, bookmark)
     })
+}
+
+/// Passes on each game once, though several folders hold it, and returns their ids.
+pub fn read_distinct_games<Game: DeserializeOwned + AsRef<GameResult>>(
+    folders: &[PathBuf],
+    plan: &Plan,
+    mut each: impl FnMut(Game, Bookmark) -> anyhow::Result<()>,
+) -> anyhow::Result<GameSet> {
+    let mut seen = GameSet::default();
+    for folder in folders {
+        read_games(folder, plan, |game: Game, bookmark| {
+            if seen.insert(game.as_ref().id) { each(game, bookmark) } else { Ok(()) }
+        })?;
+    }
+    Ok(seen)
 }
 
 /// In bytes. It changes when a game is added.

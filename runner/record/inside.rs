@@ -10,11 +10,12 @@ fn is_link(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_symlink())
 }
 
-/// Whether it holds a run, and neither it nor anything directly in it is a link.
+/// Whether it holds a run, with no link among the files that are opened by name. Pictures are
+/// too many, and are looked at one by one.
 pub fn holds_own_run(folder: &Path) -> bool {
-    let has_link =
-        |entries: std::fs::ReadDir| entries.flatten().any(|entry| is_link(&entry.path()));
-    folder.join(RUN_FILE).is_file() && !is_link(folder) && !folder.read_dir().is_ok_and(has_link)
+    let entries = ["", "journal", "logs"].map(|part| folder.join(part).read_dir());
+    let mut entries = entries.into_iter().flatten().flatten().flatten();
+    folder.join(RUN_FILE).is_file() && !is_link(folder) && !entries.any(|it| is_link(&it.path()))
 }
 
 pub fn written_at(folder: &Path) -> Option<Timestamp> {

@@ -47,6 +47,11 @@ pub struct Bookmark {
 }
 
 impl Bookmark {
+    /// Of its file.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().expect("a file is in a folder")
+    }
+
     /// Reads the line again.
     pub fn read<T: DeserializeOwned, R>(
         &self,

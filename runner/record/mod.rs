@@ -15,7 +15,7 @@ mod whole;
 
 pub use folder::{RunFolder, lock};
 pub use fresh::{RUNS_FOLDER, fresh_path};
-pub use games::{games_length, read_games};
+pub use games::{games_length, read_distinct_games, read_games};
 pub use incidents::{Incident, IncidentKind, IncidentLog, read_incidents};
 pub use inside::{holds_own_run, picture_path, written_at};
 pub use keep::keep_newest_games;
@@ -23,5 +23,5 @@ pub use lines::{Bookmark, Damage, SyncedLines};
 pub use moments::Moment;
 pub use recorder::{Recorder, read_journal};
 pub use run_file::{read_agenda, read_common_agenda};
-pub use trials::read_trials;
+pub use trials::read_distinct_trials;
 pub use whole::write_whole;

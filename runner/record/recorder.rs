@@ -9,7 +9,8 @@ use anyhow::{Context, ensure};
 use serde::Serialize;
 
 use super::lines::{SyncedLines, read_lines};
-use super::{RunFolder, read_games, read_trials};
+use super::trials::read_trials;
+use super::{RunFolder, read_games};
 use crate::arbiter::{Event, GameResult, Listener, Response};
 use crate::plan::Agenda;
 use crate::schedule::{Fixture, GameSet};
@@ -89,7 +90,9 @@ impl<'a> Recorder<'a> {
         }
         fs::create_dir_all(path.with_file_name(""))?;
         let draft = path.with_file_name(format!("{}.new", fixture.id));
-        let mut file = File::create(&draft)?;
+        // What was left under that name might be a link.
+        let _ = fs::remove_file(&draft);
+        let mut file = File::create_new(&draft)?;
         file.write_all(png)?;
         if self.journal(fixture).is_some() {
             file.sync_data()?;

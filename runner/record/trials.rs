@@ -1,15 +1,30 @@
 //! Reading the finished trials of a probe.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::lines::{Bookmark, Tail, read_lines};
 use crate::arbiter::Trial;
 use crate::plan::Probe;
-use crate::schedule::{Errand, Trials};
+use crate::schedule::{Errand, GameSet, Trials};
 
 pub(super) const TRIALS_FILE: &str = "trials.jsonl";
 
-pub fn read_trials(
+/// Passes on each trial once, though several folders hold it, and returns their ids.
+pub fn read_distinct_trials(
+    folders: &[PathBuf],
+    probe: &Probe,
+    mut each: impl FnMut(Errand, Trial, Bookmark) -> anyhow::Result<()>,
+) -> anyhow::Result<GameSet> {
+    let mut seen = GameSet::default();
+    for folder in folders {
+        read_trials(folder, probe, |errand, trial, bookmark| {
+            if seen.insert(trial.id) { each(errand, trial, bookmark) } else { Ok(()) }
+        })?;
+    }
+    Ok(seen)
+}
+
+pub(super) fn read_trials(
     folder: &Path,
     probe: &Probe,
     mut each: impl FnMut(Errand, Trial, Bookmark) -> anyhow::Result<()>,

@@ -15,7 +15,6 @@ use serde::Serialize;
 
 pub use frame::{Frame, as_shown};
 pub use page::{PAGE_FILE, VIEWER_SCRIPT, VIEWER_STYLE};
-pub use sheet::plain_table;
 pub use tournament::standings;
 
 use crate::assess::Grades;
@@ -67,13 +66,8 @@ enum Summary {
 /// What the page may show turn by turn.
 enum Replays {
     /// The most wanted first, each with whether the user asked for it.
-    Games(Vec<(bool, Shelved)>),
-    Trials(Vec<(Errand, Shelved)>),
-}
-
-struct Shelved {
-    folder: PathBuf,
-    bookmark: Bookmark,
+    Games(Vec<(bool, Bookmark)>),
+    Trials(Vec<(Errand, Bookmark)>),
 }
 
 #[derive(Default)]

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::Replays;
 use super::assessment::{Assessment, ControlResults};
 use super::sheet::{Cell, Column, Plot, Sheet};
-use super::{Replays, Shelved};
 use crate::assess::{
     Comparison, Elsewhere, Grades, Playing, Reading, Scores, Sketch, Turn, compare,
 };
 use crate::kit::Kit;
 use crate::plan::{Entrant, Probe, Task};
-use crate::record::{Moment, read_trials};
-use crate::schedule::{Errand, GameSet, Trials};
+use crate::record::{Moment, read_distinct_trials};
+use crate::schedule::{Errand, Trials};
 use crate::text::counted;
 
 /// No page shows more of a probe's positions.
@@ -51,32 +51,23 @@ pub fn study(
     probe: &Probe,
     grades: &mut Grades,
 ) -> anyhow::Result<(Summary, Vec<Assessment>, Replays)> {
-    let (mut all, mut ids, mut shelf) =
-        (BTreeMap::<_, Series>::new(), GameSet::default(), Vec::new());
-    for folder in folders {
-        read_trials(
-            folder,
-            probe,
-            |errand @ Errand { player, task, position }, trial, bookmark| {
-                if !ids.insert(trial.id) {
-                    return Ok(());
-                }
-                let series = all.entry((player, task as usize)).or_default();
-                series.faults.extend(trial.fault.clone().map(|fault| (position, fault)));
-                let turn = Moment::of_trial(probe, &trial, |moment| Turn::of(probe.game, moment))?;
-                if task != Task::Read {
-                    series.turns.insert(position, turn);
-                } else if trial.fault.is_none() {
-                    let truth = probe.game.parse_cells(&turn.position).unwrap_or_default();
-                    series.sketches.insert(position, Sketch { truth, read: trial.read });
-                }
-                if position < MOST_SHELVED && trial.thinking.ms.is_some() {
-                    shelf.push((errand, Shelved { folder: folder.clone(), bookmark }));
-                }
-                Ok(())
-            },
-        )?;
-    }
+    let (mut all, mut shelf) = (BTreeMap::<_, Series>::new(), Vec::new());
+    let ids = read_distinct_trials(folders, probe, |errand, trial, bookmark| {
+        let Errand { player, task, position } = errand;
+        let series = all.entry((player, task as usize)).or_default();
+        series.faults.extend(trial.fault.clone().map(|fault| (position, fault)));
+        let turn = Moment::of_trial(probe, &trial, |moment| Turn::of(probe.game, moment))?;
+        if task != Task::Read {
+            series.turns.insert(position, turn);
+        } else if trial.fault.is_none() {
+            let truth = probe.game.parse_cells(&turn.position).unwrap_or_default();
+            series.sketches.insert(position, Sketch { truth, read: trial.read });
+        }
+        if position < MOST_SHELVED && trial.thinking.ms.is_some() {
+            shelf.push((errand, bookmark));
+        }
+        Ok(())
+    })?;
     grades.add(
         all.values().flat_map(|series| series.turns.values()).map(|turn| turn.position.clone()),
     );

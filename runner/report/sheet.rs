@@ -1,11 +1,9 @@
 //! A table of results, worded once for both the terminal and the page.
 
-use comfy_table::{CellAlignment, LineStyle, Table, TableStyle};
-
 use crate::assess::Beside;
 use crate::stats::Rate;
-use crate::terminal::stdout_width;
-use crate::text::{percent, printable};
+use crate::terminal::{plain_table, stdout_width};
+use crate::text::percent;
 
 pub struct Sheet {
     pub title: String,
@@ -161,22 +159,4 @@ impl Sheet {
 
 fn fits(table: &str) -> bool {
     table.lines().all(|line| line.chars().count() <= stdout_width())
-}
-
-/// Columns from `first_number` on are aligned to the right.
-pub fn plain_table(
-    header: Vec<String>,
-    rows: impl Iterator<Item = Vec<String>>,
-    first_number: usize,
-) -> String {
-    let mut table = Table::new();
-    table.load_style(TableStyle::new().header_separator(LineStyle::none().fill('─')));
-    table
-        .set_header(header)
-        .add_rows(rows.map(|row| row.iter().map(|cell| printable(cell)).collect::<Vec<_>>()));
-    table
-        .column_iter_mut()
-        .skip(first_number)
-        .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-    table.trim_fmt()
 }

@@ -2,7 +2,7 @@
 //!
 //! Ids count through the positions in order, so that more positions leave the earlier ids as they are.
 
-use aireversi_games::Rng;
+use aireversi_games::{Rng, View};
 use serde_json::{Value, json};
 
 use super::{Fixture, Seating};
@@ -129,22 +129,18 @@ fn sitter(player: &Entrant, task: Task) -> Option<Entrant> {
 
 /// The settings that can change an answer to this task.
 fn bearing(entrant: &Entrant, task: Task) -> Value {
-    let idle: &[&str] = match task {
-        Task::Play => &[],
-        Task::Read => &["attempts", "strict", "name_rejections"],
-        Task::Blank => &[
-            "coordinates",
-            "legal_marks",
-            "colours",
-            "grid_lines",
-            "rotations",
-            "next_piece",
-            "reading",
-        ],
-        Task::Text => &["reading"],
+    let drawn = View::default().switches().map(|(key, _)| key);
+    let is_idle = |key: &str| match task {
+        Task::Play => false,
+        Task::Read => ["attempts", "strict", "name_rejections"].contains(&key),
+        // With `choices`, the answer is a number even where none is drawn.
+        Task::Blank => {
+            ["coordinates", "reading"].contains(&key) || (drawn.contains(&key) && key != "choices")
+        }
+        Task::Text => key == "reading",
     };
     let mut settings = entrant.settings();
-    settings.retain(|key, _| !idle.contains(&key.as_str()));
+    settings.retain(|key, _| !is_idle(key));
     if task == Task::Read && entrant.program == Program::Builtin(Builtin::Vision) {
         let text = |key| settings.get(key).and_then(Value::as_str).unwrap_or("");
         let prompt: Value = serde_json::from_str(text("prompt")).unwrap_or_default();

@@ -17,3 +17,6 @@ pub use ratings::{Estimate, Meeting, Ratings};
 pub use share::{Rate, Share};
 pub use sprt::{EloModel, Sprt};
 pub use sums::Sums;
+
+/// How many standard errors a 95% interval reaches to either side.
+const Z_95: f64 = 1.959_963_984_540_054;

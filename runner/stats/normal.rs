@@ -5,6 +5,7 @@ use std::f64::consts::LN_10;
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 
+use super::Z_95;
 use super::sprt::moments;
 
 /// A figure is `None` where the approximation breaks down: for a sweep, or pairs that are all alike.
@@ -25,16 +26,15 @@ impl NormalFigures {
     pub fn of(pentanomial: [u64; 5], independent: f64) -> Option<Self> {
         let pairs = Some(pentanomial.iter().sum::<u64>() as f64).filter(|&pairs| pairs > 0.0)?;
         let (score, variance) = moments(pentanomial.map(|count| count as f64 / pairs));
-        let (error, reach) =
-            ((variance / independent).sqrt(), Normal::standard().inverse_cdf(0.975));
+        let error = (variance / independent).sqrt();
         let elo = |score: f64| 400.0 * (score / (1.0 - score)).log10();
         let spread = |figure: f64| (variance > 0.0 && figure.is_finite()).then_some(figure);
         Some(Self {
             score,
             elo: Some(elo(score)).filter(|elo| elo.is_finite()),
-            elo_err95: spread((elo(score + reach * error) - elo(score - reach * error)) / 2.0),
+            elo_err95: spread((elo(score + Z_95 * error) - elo(score - Z_95 * error)) / 2.0),
             nelo: spread((score - 0.5) / (2.0 * variance).sqrt() * 800.0 / LN_10),
-            nelo_err95: spread(reach / (2.0 * independent).sqrt() * 800.0 / LN_10),
+            nelo_err95: spread(Z_95 / (2.0 * independent).sqrt() * 800.0 / LN_10),
             los: spread((score - 0.5) / error).map(|lead| Normal::standard().cdf(lead)),
         })
     }

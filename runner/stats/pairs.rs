@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::sprt::moments;
 use super::{Mean, NormalFigures};
 
 /// The spread between pairs is taken to be the largest possible, until it has been seen in
@@ -65,16 +66,7 @@ impl Pairs {
         if count == 0.0 {
             return None;
         }
-        let average = |of: &dyn Fn(f64) -> f64| {
-            self.pentanomial
-                .iter()
-                .zip(0..)
-                .map(|(&pairs, points)| pairs as f64 * of(f64::from(points) / 4.0))
-                .sum::<f64>()
-                / count
-        };
-        let share = average(&|score| score);
-        let variance = average(&|score| (score - share).powi(2));
+        let (share, variance) = moments(self.pentanomial.map(|pairs| pairs as f64 / count));
         let effective = self.effective();
         // The variance as a fraction of a coin's with the same mean. Each pair after the first
         // tells of it, and less so the more one-sided the pairing is.

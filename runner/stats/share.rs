@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-const Z_95: f64 = 1.959_963_984_540_054;
+use super::Z_95;
 
 /// Sums over games, each with `n` turns of which `k` count.
 #[derive(Clone, Copy, Default)]

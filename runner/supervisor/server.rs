@@ -191,9 +191,8 @@ impl Server {
 
     /// Probes the present session.
     pub(super) async fn examine(&self, state: &State) -> Result<(), Error> {
-        let (Some(session), Some(standard)) = (&state.session, state.standard) else {
-            return Err(Error::Failed("another game found it broken".to_owned()));
-        };
+        let (session, standard) =
+            state.session.as_ref().zip(state.standard).expect("it has started");
         if state.has_died() {
             return Err(Error::Failed("its process has ended".to_owned()));
         }

@@ -43,7 +43,7 @@ impl GameView {
     }
 
     /// The game as it stands, with the frames that are new, and whether more is to come.
-    pub fn next(&mut self) -> anyhow::Result<(Value, bool)> {
+    pub fn look(&mut self) -> anyhow::Result<(Value, bool)> {
         let (plan, schedule) = (&self.plan, Schedule::of(&self.plan));
         let entrants = schedule.entrants_of(self.id);
         let seated = |it: &&Entrant| json!({ "name": it.name, "label": it.label(), "kind": it.kind(), "view": it.view });

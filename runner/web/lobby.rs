@@ -85,14 +85,9 @@ impl Lobby {
 
     /// Returns the name of its folder.
     pub fn start(&self, wish: &Wish) -> anyhow::Result<String> {
+        let aids = vec![wish.aid; wish.players.len()];
         self.host(wish.pause, || {
-            let plan = tournament(
-                wish.game.as_deref(),
-                wish.players.clone(),
-                vec![wish.aid; wish.players.len()],
-            )?
-            .plan()?;
-            RunFolder::fresh(&plan.opponents(), Agenda::Tournament(plan))
+            begin(tournament(wish.game.as_deref(), wish.players.clone(), aids)?)
         })
     }
 
@@ -101,16 +96,8 @@ impl Lobby {
     pub fn take_up(&self, folder: &Path, pause: bool) -> anyhow::Result<String> {
         self.host(pause, || {
             let recorded = read_agenda(folder)?;
-            let (true, Agenda::Tournament(Plan { game, players, seed, max_pieces, .. })) =
-                (recorded.is_one_game(), &recorded)
-            else {
-                return Err(Mistake::new("only a single game can be taken up here")
-                    .fix("use `aireversi-tour resume`")
-                    .into());
-            };
-            let aids = players.iter().map(|player| Some(!player.view?.aids().is_empty())).collect();
-            let mut tournament = tournament(Some(game.name()), known_names(players), aids)?;
-            (tournament.seed, tournament.max_pieces) = (*seed, max_pieces.map(Placed::nowhere));
+            let mut tournament = on_the_terms_of(&recorded, false)?;
+            tournament.seed = single(&recorded)?.seed;
             let agenda = Agenda::Tournament(tournament.plan()?);
             if let Some(difference) = recorded.difference(&agenda) {
                 return Err(Mistake::new(format!(
@@ -121,6 +108,11 @@ impl Lobby {
             }
             RunFolder::begin(folder, agenda)
         })
+    }
+
+    /// A new game of the same players, with the same aids. Returns the name of its folder.
+    pub fn rematch(&self, earlier: &Agenda, swaps: bool, pause: bool) -> anyhow::Result<String> {
+        self.host(pause, || begin(on_the_terms_of(earlier, swaps)?))
     }
 
     fn host(
@@ -143,7 +135,10 @@ impl Lobby {
         );
         in_the_way.extend(threads.drain(..(threads.len() + 1).saturating_sub(MOST_GAMES)));
         for Hosted { live, .. } in &in_the_way {
-            live.state().problem = Some("It was stopped to make room for another game.".to_owned());
+            let mut state = live.state();
+            if !state.has_ended {
+                state.problem = Some("It was stopped to make room for another game.".to_owned());
+            }
         }
         stop(in_the_way);
 
@@ -174,10 +169,33 @@ fn stop(games: Vec<Hosted>) {
     games.into_iter().for_each(|hosted| _ = hosted.thread.join());
 }
 
-/// A player that meets itself is numbered the second time.
-fn known_names(players: &[Entrant]) -> Vec<String> {
-    let twin = format!("{}-2", players[0].name);
-    players.iter().map(|it| if it.name == twin { &players[0] } else { it }.name.clone()).collect()
+fn begin(tournament: Tournament) -> anyhow::Result<RunFolder> {
+    let plan = tournament.plan()?;
+    RunFolder::fresh(&plan.opponents(), Agenda::Tournament(plan))
+}
+
+fn single(agenda: &Agenda) -> Result<&Plan, Mistake> {
+    match agenda {
+        Agenda::Tournament(plan) if plan.is_one_game() => Ok(plan),
+        _ => Err(Mistake::new("only a single game can be taken up here")
+            .fix("use `aireversi-tour resume`")),
+    }
+}
+
+fn on_the_terms_of(earlier: &Agenda, swaps: bool) -> anyhow::Result<Tournament> {
+    let Plan { game, players, max_pieces, .. } = single(earlier)?;
+    let seated = |it: &Entrant| {
+        // A player that meets itself is numbered the second time.
+        let first = &players[0];
+        let is_twin = it.name == format!("{}-2", first.name) && it.differences(first).is_empty();
+        (if is_twin { first } else { it }.name.clone(), it.view.map(|view| !view.aids().is_empty()))
+    };
+    let mut seats = Vec::from_iter(players.iter().map(seated));
+    seats.rotate_left(swaps.into());
+    let (names, aids) = seats.into_iter().unzip();
+    let mut tournament = tournament(Some(game.name()), names, aids)?;
+    tournament.max_pieces = max_pieces.map(Placed::nowhere);
+    Ok(tournament)
 }
 
 fn tournament(

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 
+pub use game_view::GameView;
 pub use live::Live;
 
 use crate::mistake::Mistake;

@@ -21,7 +21,7 @@ use super::lobby::Wish;
 use super::{Site, guard};
 use crate::config::Roster;
 use crate::mistake::Mistakes;
-use crate::record::picture_path;
+use crate::record::{picture_path, read_agenda};
 use crate::report::{Report, VIEWER_SCRIPT, VIEWER_STYLE};
 use crate::text::printable;
 
@@ -69,6 +69,7 @@ pub fn router(site: Arc<Site>) -> Router {
         .route("/api/runs/{run}", get(follow_run))
         .route("/api/runs/{run}/games/{id}", get(follow_game))
         .route("/api/runs/{run}/orders", post(order))
+        .route("/api/runs/{run}/rematch", post(rematch))
         .route("/runs/{run}/report", get(report))
         .route("/runs/{run}/images/{file}", get(picture))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
@@ -129,6 +130,28 @@ async fn start(State(site): Shared, Json(wish): Json<Wish>) -> Answer<Json<Value
 }
 
 #[derive(Deserialize)]
+struct Rematch {
+    swaps: bool,
+    pause: bool,
+}
+
+async fn rematch(
+    State(site): Shared,
+    Path(run): Path<String>,
+    Json(Rematch { swaps, pause }): Json<Rematch>,
+) -> Answer<Json<Value>> {
+    apart(move || {
+        // A game that was refused has no folder.
+        let earlier = match site.lobby.live(&run) {
+            Some(live) => live.agenda.clone(),
+            None => read_agenda(&site.archive.folder(&run).ok_or(Missing)?)?,
+        };
+        Ok(Json(json!({ "run": site.lobby.rematch(&earlier, swaps, pause)? })))
+    })
+    .await
+}
+
+#[derive(Deserialize)]
 #[serde(tag = "order", rename_all = "snake_case")]
 enum Order {
     Play {
@@ -180,8 +203,8 @@ async fn follow_run(State(site): Shared, Path(run): Path<String>) -> Response {
 async fn follow_game(State(site): Shared, Path((run, id)): Path<(String, u64)>) -> Response {
     let (live, mut view) = (site.lobby.live(&run), None);
     follow(live.as_ref().map(|live| live.changes()), BETWEEN_MOVES, move || match &mut view {
-        Some(view) => GameView::next(view),
-        None => view.insert(GameView::of(site.archive.folder(&run), live.clone(), id)?).next(),
+        Some(view) => GameView::look(view),
+        None => view.insert(GameView::of(site.archive.folder(&run), live.clone(), id)?).look(),
     })
 }
 

@@ -13,7 +13,7 @@ use crate::mistake::Mistake;
 use crate::plan::Agenda;
 use crate::record::{games_length, read_agenda};
 use crate::report::standings;
-use crate::schedule::Schedule;
+use crate::schedule::{Schedule, Timetable};
 
 const MOST_RECENT: usize = 50;
 const MOST_IN_PLAY: usize = 24;
@@ -69,17 +69,18 @@ impl Scoreboard {
         {
             return Ok(last.view.clone());
         }
-        let Agenda::Tournament(plan) = read_agenda(&self.folder)? else {
+        let agenda = read_agenda(&self.folder)?;
+        let Agenda::Tournament(plan) = &agenda else {
             return Err(Mistake::new("a probe has only its report").into());
         };
         let mut recent = VecDeque::new();
-        let summary = standings(&self.folder, &plan, |game| {
+        let summary = standings(&self.folder, plan, |game| {
             recent.truncate(MOST_RECENT - 1);
             recent.push_front(game.clone());
         })?;
         let view = json!({
             "games": summary.games,
-            "planned_games": summary.planned_games,
+            "planned_games": if plan.shard.is_some() { Timetable::of(&agenda).total() } else { summary.planned_games },
             "sprt": summary.sprt().map(ToString::to_string),
             "game": plan.game.name(),
             "standings": json!(summary.table)["standings"],

@@ -170,3 +170,59 @@ fn players_lists_own_bundled_and_broken_ones() {
     assert_eq!(named("human")[0]["source"], "bundled");
     assert_contains(named("broken")[0]["problem"].as_str().unwrap(), "gone.so");
 }
+
+#[test]
+fn marked_code_that_cannot_be_confined_is_refused() {
+    let arena = Arena::new();
+    arena.bot("made/bot", PLAY);
+    ["made/UNTRUSTED", "made/libbot.so"].iter().for_each(|file| arena.write(file, ""));
+    let with_model =
+        "command = ['made/bot']\nmodel = { url = 'http://127.0.0.1:1/v1', name = 'm' }";
+    for program in ["library = 'made/libbot.so'", with_model] {
+        refused(
+            &arena,
+            &format!("players = ['it', 'random']\n[player.it]\n{program}"),
+            &["it is not trusted"],
+        );
+    }
+    assert!(!arena.path("made/bot.started").exists());
+}
+
+#[test]
+fn what_is_past_a_limit_is_refused_with_that_limit() {
+    let arena = Arena::new();
+    let (two, crowd) = (
+        "players = ['random', 'beginner']",
+        Vec::from_iter((0..50_000).map(|it| format!("p{it}"))),
+    );
+    std::fs::File::create(arena.path("vast.txt")).unwrap().set_len(1 << 40).unwrap();
+    let chain =
+        String::from_iter((0..40).map(|it| format!("player.p{it}.extends = 'p{}'\n", it + 1)));
+    for (text, limit) in [
+        (format!("players = {crowd:?}"), "2 to 128 players"),
+        (format!("{two}\n#{}", " ".repeat(1 << 20)), "limit of 1 MiB"),
+        (format!("{two}\nopenings = 'vast.txt'"), "limit of 64 MiB"),
+        (format!("{two}\nopenings = '/dev/zero'"), "limit of 64 MiB"),
+        (format!("{two}\ngames = 100000002"), "to 100000000"),
+        (
+            "players = ['random', 'beginner', 'advanced']\ngames = 50000000".to_owned(),
+            "the limit is 100000000",
+        ),
+        ("game = 'tetris'\nplayers = ['random']\nmax_pieces = 100001".to_owned(), "to 100000"),
+        (format!("{two}\nplayer.random.attempts = 101"), "from 1 to 100"),
+        (
+            "players = ['pixel', 'random']\nplayer.pixel.view.size = 2049".to_owned(),
+            "to 2048 pixels",
+        ),
+        (
+            format!("players = ['random', '{0}']\nplayer.{0}.extends = 'random'", "n".repeat(201)),
+            "200 bytes",
+        ),
+        (format!("players = ['random', 'p0']\n{chain}"), "more than 32 players"),
+    ] {
+        arena.write("t.toml", text);
+        assert!(arena.run("run t.toml").exits(2).says(limit).stderr.len() < 5000, "{limit}");
+    }
+    arena.run("probe random --positions 10001").exits(2).says("from 1 to 10000");
+    assert!(!arena.path("runs").exists());
+}

@@ -55,8 +55,11 @@ fn every_command_in_the_docs_and_the_help_has_options_that_exist() {
 
 #[test]
 fn every_file_in_the_docs_lacks_nothing_but_the_readers_own_programs() {
-    let files =
-        Vec::from_iter(examples("toml\n").into_iter().filter(|it| !it.contains("contract =")));
+    let files = Vec::from_iter(
+        examples("toml\n")
+            .into_iter()
+            .filter(|it| !it.contains("contract =") && !it.contains("brief =")),
+    );
     assert!(files.len() > 10);
     for text in files {
         let arena = Arena::new();

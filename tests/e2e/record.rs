@@ -61,6 +61,36 @@ fn a_damaged_line_is_named_and_left_alone() {
 }
 
 #[test]
+fn what_no_runner_could_have_written_is_refused_or_left_out() {
+    let arena = Arena::new();
+    arena
+        .write("t.toml", "players = ['pixel', 'random', 'beginner']\ngames = 2\nclock.move = '1m'");
+    arena.run("run t.toml --out run").exits(0);
+    for (file, sound, damaged) in [
+        ("run/games.jsonl", r#""own":"#, r#""own":9"#),
+        ("run/run.json", r#""games": 2"#, r#""games": 100000000"#),
+        ("run/run.json", r#""attempts": 6"#, r#""attempts": 4000000000"#),
+        ("run/run.json", r#""size": 512"#, r#""size": 512000"#),
+        ("run/run.json", r#""name": "pixel"#, r#""name": "../pixel"#),
+    ] {
+        let text = arena.read(file);
+        arena.write(file, text.replace(sound, damaged));
+        arena.run("report run").exits(2).says(file).says("is damaged");
+        arena.write(file, text);
+    }
+    let mut vast = Vec::new();
+    png::Encoder::new(&mut vast, 1 << 20, 1 << 30)
+        .write_header()
+        .unwrap()
+        .write_chunk(png::chunk::IDAT, &[0])
+        .unwrap();
+    for picture in arena.path("run/images").read_dir().unwrap() {
+        std::fs::write(picture.unwrap().path(), &vast).unwrap();
+    }
+    arena.run("report run").exits(0);
+}
+
+#[test]
 fn ctrl_c_and_term_stop_cleanly_and_say_how_to_resume() {
     for signal in [Signal::INT, Signal::TERM] {
         let arena = Arena::new();

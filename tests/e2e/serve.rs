@@ -77,7 +77,14 @@ fn it_serves_nothing_outside_the_runs_folder() {
     let picture = arena.games("private")[0]["turns"][0]["image"].as_str().unwrap().to_owned();
     symlink(arena.path("private"), arena.path("runs/linked")).unwrap();
     symlink(arena.path("private").join(&picture), arena.path("runs/open/images/ab.png")).unwrap();
+    arena.run_typing("play --out runs/saved", "f5\nquit\n").exits(3);
+    std::fs::rename(arena.path("runs/saved/journal/0.jsonl"), arena.path("moves")).unwrap();
+    symlink(arena.path("moves"), arena.path("runs/saved/journal/0.jsonl")).unwrap();
     let site = Site::start(&arena, "serve");
+    assert_eq!(
+        site.post("runs/saved/orders", json!({ "order": "take_up", "pause": false })).0,
+        404
+    );
     assert_eq!(site.ask(&format!("GET /runs/open/{picture}"), None, "").0, 200);
     for path in [
         format!("/runs/..%2Fprivate/{picture}"),
@@ -120,6 +127,22 @@ fn a_move_counts_once_and_a_stopped_game_is_taken_up_where_it_stood() {
     assert_eq!(site.follow(&run).last().unwrap()["result"]["winner"], "human");
     assert_eq!(arena.games(&format!("runs/{run}"))[0]["transcript"], "f5d6c3");
     wait_until("its report is written", || arena.path(&format!("runs/{run}/report.html")).exists());
+}
+
+#[test]
+fn a_rematch_has_the_same_players_each_with_its_own_aids() {
+    let arena = Arena::new();
+    arena.write("players/pixel-2.toml", "extends = 'pixel'\nview.legal_marks = true");
+    let site = Site::start(&arena, "serve");
+    for (second, labels) in
+        [("pixel-2", ["pixel-2 [rings]", "pixel"]), ("pixel", ["pixel", "pixel-2"])]
+    {
+        let run = site.start_game(["pixel", second]);
+        let (_, again) =
+            site.post(&format!("runs/{run}/rematch"), json!({ "swaps": true, "pause": false }));
+        let view = site.follow(again["run"].as_str().unwrap()).last().unwrap();
+        assert_eq!([0, 1].map(|seat| view["players"][seat]["label"].clone()), labels);
+    }
 }
 
 #[test]

@@ -100,6 +100,8 @@ Object.assign(CHECKS, {
     expect(Math.min(...spans) >= 0.5, `it spans ${shown(spans)}`);
   },
 
+  "path-room": async () => sites((await begin()).path),
+
   async "path-drawn"() {
     const { path } = await begin();
     const [road, ground] = [await pixelsAt(along(path, 3), 0), await pixelsAt(sites(path), 0)];

@@ -41,7 +41,10 @@ async function fits(size) {
   );
 }
 
-/** Each label and number of the HUD that can be seen. The contrast over an image is unknown. */
+/**
+ * Each label and number of the HUD that can be seen. Its contrast over a gradient is that with the
+ * best of its colours, and over a picture it is unknown.
+ */
 function hudTexts() {
   return inPage((names) => {
     const channels = (/** @type {string} */ colour) => {
@@ -55,19 +58,19 @@ function hudTexts() {
         (sum, weight, at) => sum + weight * ((rgb[at] ?? 0) / 255) ** 2.2,
         0.05,
       );
+    /** @type {(element: Element | null) => number[][]} */
+    const grounds = (element) => {
+      if (!element) return [[255, 255, 255]];
+      const { backgroundImage, backgroundColor } = getComputedStyle(element);
+      if (backgroundImage.includes("url(")) return [];
+      const colours = `${backgroundImage} ${backgroundColor}`.match(/\w+\([^()]*\)/g) ?? [];
+      const solid = colours.map(channels).filter((colour) => (colour[3] ?? 0) > 127);
+      return solid.length > 0 ? solid : grounds(element.parentElement);
+    };
     const contrast = (/** @type {Element} */ element) => {
-      let ground = [255, 255, 255];
-      for (let own = /** @type {Element | null} */ (element); own; own = own.parentElement) {
-        const style = getComputedStyle(own);
-        if (style.backgroundImage !== "none") return null;
-        const colour = channels(style.backgroundColor);
-        if ((colour[3] ?? 0) > 127) {
-          ground = colour;
-          break;
-        }
-      }
-      const ratio = light(channels(getComputedStyle(element).color)) / light(ground);
-      return Math.max(ratio, 1 / ratio);
+      const own = light(channels(getComputedStyle(element).color));
+      const ratios = grounds(element).flatMap((it) => [own / light(it), light(it) / own]);
+      return ratios.length > 0 ? Math.max(...ratios) : null;
     };
     const seen = [...document.body.querySelectorAll(":not(button, button *)")].filter((it) =>
       it.checkVisibility({ opacityProperty: true, visibilityProperty: true }),
@@ -87,6 +90,30 @@ function hudTexts() {
       contrast: element && contrast(element),
     }));
   }, HUD);
+}
+
+/** @param {string} selector */
+async function expectTappable(selector) {
+  const buttons = await inPage(
+    (own) =>
+      [...document.querySelectorAll(own)].map((it) => {
+        const box = it.getBoundingClientRect();
+        const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+        return {
+          name: it.id || it.getAttribute("data-tower"),
+          box: box.toJSON(),
+          isOnTop: it.contains(top),
+        };
+      }),
+    selector,
+  );
+  for (const { name, box, isOnTop } of buttons) {
+    expect(
+      isOnScreen(box) && Math.min(box.width, box.height) >= 44,
+      `the button ${name} is ${placeOf(box)}`,
+    );
+    expect(isOnTop, `something covers the button ${name}`);
+  }
 }
 
 Object.assign(CHECKS, {
@@ -165,25 +192,8 @@ Object.assign(CHECKS, {
 
   "buttons-tappable": () =>
     atBothSizes(async () => {
-      const buttons = await inPage(() =>
-        [...document.querySelectorAll("[data-tower], #start-wave, #restart")]
-          .filter((it) => it.id !== "restart" || it.checkVisibility())
-          .map((it) => {
-            const box = it.getBoundingClientRect();
-            const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
-            return {
-              name: it.id || it.getAttribute("data-tower"),
-              box: box.toJSON(),
-              isOnTop: it.contains(top),
-            };
-          }),
-      );
-      for (const { name, box, isOnTop } of buttons) {
-        expect(
-          isOnScreen(box) && Math.min(box.width, box.height) >= 44,
-          `the button ${name} is ${placeOf(box)}`,
-        );
-        expect(isOnTop, `something covers the button ${name}`);
-      }
+      await expectTappable("[data-tower], #start-wave");
+      if (await inPage(() => document.getElementById("restart")?.checkVisibility()))
+        await expectTappable("#restart");
     }),
 });

@@ -63,7 +63,7 @@ function sites(path) {
   const chosen = [];
   for (const site of free.sort((a, b) => (cover.get(b) ?? 0) - (cover.get(a) ?? 0)))
     if (nearest(site, chosen) >= 0.17) chosen.push(site);
-  expect(chosen.length >= 6, "the path leaves room for fewer than 6 towers");
+  expect(chosen.length >= 6, `there is room for only ${chosen.length} towers`);
   return chosen;
 }
 

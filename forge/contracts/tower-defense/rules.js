@@ -211,7 +211,7 @@ Object.assign(CHECKS, {
   },
 
   async "waves-harder"() {
-    await load();
+    const { enemyTypes } = await begin();
     const healths = [];
     for (const wave of [1, 2]) {
       const states = await playWave();
@@ -221,6 +221,12 @@ Object.assign(CHECKS, {
         `wave ${wave} ended with ${shown(last)}`,
       );
       healths.push(tracks(states).reduce((sum, [first]) => sum + (first?.health ?? 0), 0));
+      const isGrown = (/** @type {Enemy} */ { type, health }) =>
+        enemyTypes.some((it) => it.id === type && it.health < health);
+      expect(
+        wave === 1 || states.some(({ enemies }) => enemies.some(isGrown)),
+        "no enemy of wave 2 has more health than its type",
+      );
     }
     expect((healths[1] ?? 0) > (healths[0] ?? 0), `the two waves have ${shown(healths)} health`);
   },
@@ -357,6 +363,8 @@ Object.assign(CHECKS, {
     const game = await begin();
     await lose();
     const before = standing(await state());
+    // It may lie over the canvas by now, and would take the presses.
+    await inPage(() => document.getElementById("restart")?.toggleAttribute("inert", true));
     await build(byCost(game)[0], sites(game.path)[0]);
     await press("#start-wave");
     await advance(5000);
@@ -369,6 +377,7 @@ Object.assign(CHECKS, {
     await build(byCost(game)[0], sites(game.path).at(-1));
     await lose();
     await inPage(() => document.documentElement.toggleAttribute("data-not-reloaded"));
+    await expectTappable("#restart");
     await press("#restart");
     await advance(5000);
     expect(

@@ -28,8 +28,7 @@ function startCheck(id, texts) {
   files = texts;
   return new Promise((resolve) => {
     toHost = resolve;
-    (async () =>
-      CHECKS[id]?.() ?? expect(id in CHECKS, "the contract's script has no such check"))().then(
+    (async () => CHECKS[id]?.())().then(
       () => toHost({ passed: true }),
       (error) => toHost({ failure: error instanceof Error ? error.message : String(error) }),
     );

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use crate::Files;
+use crate::contract::Contract;
 
 /// Nothing is there: its requests are answered from memory.
 const ORIGIN: &str = "https://game.invalid/";
@@ -38,7 +39,7 @@ pub struct Browser {
 pub struct Hang(pub String);
 
 impl Browser {
-    pub async fn start(scripts: &[String]) -> anyhow::Result<Self> {
+    pub async fn start(contract: &Contract) -> anyhow::Result<Self> {
         let mut browser = Self {
             devtools: Devtools::start()?,
             driver: String::new(),
@@ -55,10 +56,19 @@ impl Browser {
                 .fix(fix)
                 .into());
         }
-        for script in
-            [include_str!("driver.js")].into_iter().chain(scripts.iter().map(String::as_str))
-        {
-            browser.evaluate(script).await.context("a script of the contract is broken")?;
+        browser.evaluate(include_str!("driver.js")).await?;
+        for (script, number) in contract.scripts.iter().zip(1..) {
+            let broken =
+                |error| Mistake::new(format!("script {number} of the contract is broken: {error}"));
+            browser.evaluate(script).await.map_err(broken)?;
+        }
+        for (id, _) in contract.checks.iter().filter(|(_, check)| check.expect.is_none()) {
+            if browser.evaluate(&format!("{} in CHECKS", json!(id))).await? != true {
+                let cause = format!("no script of the contract defines the check `{id}`");
+                return Err(Mistake::new(cause)
+                    .fix(format!("add CHECKS[{id:?}], or an `expect`"))
+                    .into());
+            }
         }
         Ok(browser)
     }
@@ -114,6 +124,7 @@ impl Browser {
         evidence: &Path,
     ) -> anyhow::Result<Result<Option<String>, Hang>> {
         self.files.clone_from(files);
+        self.exceptions.clear();
         let mut screenshots = Vec::new();
         let outcome = match timeout(DEADLINE, self.check(id, &mut screenshots)).await {
             Ok(Ok(failure)) => Ok(failure),
@@ -163,8 +174,15 @@ impl Browser {
                 .evaluate(&format!("proceed(JSON.parse({}))", json!(answer.to_string())))
                 .await?;
         }
-        Ok((request["passed"] != true)
-            .then(|| request["failure"].as_str().unwrap_or("").to_owned()))
+        let failure =
+            (request["passed"] != true).then(|| request["failure"].as_str().unwrap_or(""));
+        // An exception is most often the cause of whatever else is wrong.
+        Ok(failure.map(|failure| match self.exceptions.first() {
+            Some(thrown) if !failure.contains(thrown) => {
+                format!("the page threw {thrown}; and {failure}")
+            }
+            _ => failure.to_owned(),
+        }))
     }
 
     /// In the scripts' page.
@@ -229,13 +247,20 @@ impl Browser {
         if text.is_none() && name != "favicon.ico" {
             note(&mut self.requests, name);
         }
-        let kind = name.rsplit('.').next().unwrap_or("").replace("js", "javascript");
+        let kind = match text.and(name.rsplit('.').next()) {
+            Some("html") => "text/html",
+            Some("css") => "text/css",
+            Some("js" | "mjs") => "text/javascript",
+            Some("json") => "application/json",
+            Some("svg") => "image/svg+xml",
+            _ => "text/plain",
+        };
         let header = |name, value: &str| json!({ "name": name, "value": value });
         let response = json!({
             "requestId": paused["requestId"],
             "responseCode": if text.is_some() { 200 } else { 404 },
             "responseHeaders": [
-                header("Content-Type", &format!("text/{}; charset=utf-8", text.map_or("plain", |_| &kind))),
+                header("Content-Type", &format!("{kind}; charset=utf-8")),
                 header("Content-Security-Policy", POLICY),
                 header("Cache-Control", "no-store"),
             ],

@@ -28,6 +28,16 @@ pub fn manifest(command: &[String], folder: &str) -> String {
     )
 }
 
+/// With the value at each `{POINTER}` in its place.
+fn filled(words: &str, output: &Value) -> String {
+    let part = |(part, index): (&str, u32)| match output.pointer(part).filter(|_| index % 2 == 1) {
+        Some(Value::String(text)) => text.clone(),
+        Some(figure) => figure.to_string(),
+        None => part.to_owned(),
+    };
+    words.split(['{', '}']).zip(0..).map(part).collect()
+}
+
 impl<'a> Commands<'a> {
     pub fn new(contract: &'a Contract, code: &'a Path, evidence: &'a Path) -> Self {
         Self { contract, code, evidence, outputs: HashMap::new() }
@@ -47,10 +57,12 @@ impl<'a> Commands<'a> {
             Some(least) => found.and_then(Value::as_f64).is_some_and(|figure| figure > least),
             None => found == expected.is.as_ref(),
         };
-        Ok((!holds).then(|| match output.pointer(&expected.detail) {
-            Some(Value::String(words)) => words.clone(),
-            Some(figures) => format!("the figures are {figures}"),
-            None => "an earlier step failed".to_owned(),
+        Ok((!holds).then(|| match found {
+            Some(_) => filled(&expected.detail, output),
+            None => format!(
+                "`{}` printed nothing at {}, so it ended before this",
+                expected.of, expected.at
+            ),
         }))
     }
 
@@ -87,6 +99,7 @@ impl<'a> Commands<'a> {
         group.leader.stdout.take().expect("it is piped").read_to_end(&mut printed).await?;
         let (status, log) = (group.exit().await?, log.finish().await);
         match (serde_json::from_slice(&printed), status.code()) {
+            (_, Some(3)) => Ok(Err("its games took too long, and were stopped".to_owned())),
             (Ok(output), _) => Ok(Ok(output)),
             // It refused the player before the first game.
             (_, Some(2)) => Ok(Err(log)),

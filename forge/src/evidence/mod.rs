@@ -14,7 +14,6 @@ use crate::Files;
 use crate::browser::{Browser, Hang};
 use crate::contract::{Contract, FILES, SYNTAX};
 use crate::folder::write_files;
-use crate::prompts::Problem;
 
 /// A model that is told more mends less.
 const MOST_PROBLEMS: usize = 5;
@@ -42,6 +41,13 @@ pub enum Status {
     Blocked,
 }
 
+/// Something for the repairer to mend.
+pub struct Problem {
+    pub words: String,
+    /// Those that can mend it, the likeliest first.
+    pub files: Vec<String>,
+}
+
 pub struct Examiner<'a> {
     contract: &'a Contract,
     /// `None` until it is needed, and after a page has hung it.
@@ -67,7 +73,7 @@ impl<'a> Examiner<'a> {
     async fn browser(&mut self) -> anyhow::Result<&mut Browser> {
         match &mut self.browser {
             Some(browser) => Ok(browser),
-            none => Ok(none.insert(Browser::start(&self.contract.scripts).await?)),
+            none => Ok(none.insert(Browser::start(self.contract).await?)),
         }
     }
 

@@ -82,22 +82,40 @@ fn the_reference_player_passes_every_check_and_each_fails_on_its_mutant() {
 #[test]
 fn a_contract_is_a_file_that_anyone_can_write() {
     let arena = Arena::new();
-    let contract = "brief = 'Say hi.'\nscripts = ['own.js']\nfiles = { 'index.html' = 'all' }\nroutes = { page = ['index.html'] }\n\
-        [check.greets]\nsays = 'It says hi'\ncategory = 'page'\n";
-    arena.write("own/own.js", "CHECKS.greets = async () => { await load(); expect(await inPage(() => document.title) === 'hi', 'it does not') }");
-    arena.write("own/c.toml", contract.replace("category = 'page'", "category = 'pages'"));
+    let contract = shown_in_manual("toml\nbrief");
+    arena.write("own/checks.js", shown_in_manual("js"));
+    arena.write("own/c.toml", contract.replace("= \"page\"", "= \"pages\""));
     arena
         .run("contract own/c.toml")
         .exits(2)
         .says("the check `greets` has a category that is not in [routes]");
-    arena.write("own/c.toml", contract.replace("'index.html' = ", "'../index.html' = "));
+    arena.write("own/c.toml", contract.replace("index.html\" = ", "../index.html\" = "));
     arena.run("contract own/c.toml").exits(2).says("no plain name");
     arena.write("own/c.toml", contract);
-    arena.run("contract own/c.toml").exits(0).says("- It says hi.");
-    for (title, code) in
-        [("hi", 0), ("ho", 1)].into_iter().take(if can_check(TOWERS) { 2 } else { 0 })
+    arena.run("contract own/c.toml").exits(0).says("- Its title is Hello.");
+    if !can_check(TOWERS) {
+        return;
+    }
+    let check = || arena.run("check code --contract own/c.toml");
+    arena.write("code/index.html", "<title>Hello</title>");
+    check().exits(0);
+    arena.write("code/index.html", "<title>ho</title><script>mend()</script>");
+    check().exits(1).says("mend is not defined").says("and it has another");
+    for (script, why) in
+        [("CHECKS.greet = () => {}", "defines the check `greets`"), ("}", "is broken")]
     {
-        arena.write("code/index.html", format!("<title>{title}</title>"));
-        arena.run("check code --contract own/c.toml").exits(code);
+        arena.write("own/checks.js", script);
+        check().exits(2).says(why);
+    }
+}
+
+#[test]
+fn a_restart_button_may_cover_the_canvas_once_the_game_is_over() {
+    if can_check(TOWERS) {
+        let arena = Arena::new();
+        arena.copy_reference(TOWERS, "code");
+        let cover = "body:has(#game-over:not([hidden])) #restart { position: fixed; inset: 0 }";
+        arena.write("code/styles.css", arena.read("code/styles.css") + cover);
+        arena.run("check code --contract tower-defense --only game-over-holds,restart").exits(0);
     }
 }

@@ -90,11 +90,9 @@ fn broken_and_worse_versions_are_quarantined_and_the_player_enters_a_match() {
 fn a_reply_that_is_all_reasoning_is_retried_with_less_and_then_given_up() {
     let Some(arena) = Arena::for_forge() else { return };
     let musing = json!({ "content": "", "reasoning_content": "Let me think about corners" });
-    arena.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), musing, "<think>And edges", musing], "make": "llama" }));
-    for line in [RUN, "resume run"] {
-        let ran = arena.run(line).exits(1).says("the writer was given up on after 3 attempts");
-        ran.says("all reasoning").says("aireversi-forge check run --only files");
-    }
+    arena.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), musing, "<think>And edges", musing, code(&bot()), APPROVAL], "make": "llama" }));
+    let ran = arena.run(RUN).exits(1).says("the writer was given up on after 3 attempts");
+    ran.says("all reasoning").says("aireversi-forge check run --only files");
     let budgets = arena
         .questions("model")
         .into_iter()
@@ -105,6 +103,11 @@ fn a_reply_that_is_all_reasoning_is_retried_with_less_and_then_given_up() {
     );
     assert_eq!(arena.events("call")[1]["reasoning"], "Let me think about corners");
     assert!(!arena.path("run/job.toml").exists());
+
+    for _ in 0..2 {
+        arena.run("resume run").exits(0);
+    }
+    assert_eq!(stages(&arena)[4..], ["write bot.py", "review"]);
 }
 
 #[test]
@@ -116,7 +119,7 @@ fn a_run_that_falls_short_names_its_check_and_a_person_can_finish_it() {
     let summary = arena.run(&format!("{RUN} --json")).exits(1).json();
     let command =
         text(&summary["failing"][0]["reproduce"]).strip_prefix("aireversi-forge ").unwrap();
-    arena.run(command).exits(1).says("FAILED beats-random").says("0 of 1 check");
+    arena.run(command).exits(1).says("FAILED beats-random").says("and lost ").says("0 of 1 check");
 
     // Saving a file in another way is no edit.
     let as_notepad_saves = |text: String| format!("\u{feff}{}", text.replace('\n', "\r\n"));
@@ -159,8 +162,7 @@ fn after_a_kill_nothing_is_asked_twice_and_an_edit_in_mid_run_is_kept() {
 #[test]
 fn the_jobs_that_are_shipped_or_shown_lack_only_their_models() {
     let arena = Arena::new();
-    let manual = std::fs::read_to_string(repository("../docs/forge.md")).unwrap();
-    arena.write("shown.toml", manual.split("```").find_map(|it| it.strip_prefix("toml")).unwrap());
+    arena.write("shown.toml", shown_in_manual("toml"));
     for job in [arena.path("shown.toml"), repository("jobs/reversi-player.toml")] {
         let ran = arena.run(&format!("run '{}'", job.display())).exits(2);
         let mut errors = ran.stderr.lines().filter_map(|line| line.strip_prefix("error: "));
@@ -182,6 +184,7 @@ fn mistakes_in_a_job_are_shown_with_their_place_before_any_folder_is_made() {
     for (contract, keys, why) in [
         ("tower-defence", "", "did you mean `tower-defense`?"),
         (PLAYER, "round = 3", "did you mean `rounds`?"),
+        (PLAYER, "context = 4096\nwriter.max_tokens = 4000", "or raise `context`"),
         (PLAYER, "writer.max_tokens = 20000", "must be from 1 to 14336"),
     ] {
         arena.job(contract, keys, json!({}));

@@ -14,6 +14,13 @@ pub fn reference(contract: &str, file: &str) -> String {
     fs::read_to_string(repository(&format!("tests/references/{contract}/{file}"))).unwrap()
 }
 
+/// The first block of code that begins so, without its language.
+pub fn shown_in_manual(beginning: &str) -> String {
+    let manual = fs::read_to_string(repository("../docs/forge.md")).unwrap();
+    let block = manual.split("```").find(|it| it.starts_with(beginning)).unwrap();
+    block.split_once('\n').unwrap().1.to_owned()
+}
+
 #[track_caller]
 pub fn edited(text: &str, old: &str, new: &str) -> String {
     assert_eq!(text.matches(old).count(), 1, "{old:?} must be there once");

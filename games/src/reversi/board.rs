@@ -5,7 +5,10 @@ use std::cmp::Ordering;
 use super::Square;
 
 /// Without columns a and h, a run of discs cannot wrap from one row into the next.
-const INNER_COLUMNS: u64 = 0x7e7e_7e7e_7e7e_7e7e;
+pub const INNER_COLUMNS: u64 = 0x7e7e_7e7e_7e7e_7e7e;
+
+/// The squares diagonally next to a corner.
+pub const X_SQUARES: u64 = 0x0042_0000_0000_4200;
 
 /// For each square, the rays east, south-west, south and south-east, which run towards h8.
 static RISING_RAYS: [[u64; 4]; 64] = rays(1);
@@ -41,6 +44,19 @@ pub struct Board {
 impl Board {
     /// The standard start, Black to move.
     pub const START: Self = Self { mover: 0x0008_1000_0000, opponent: 0x0010_0800_0000 };
+
+    /// One that random play has led to.
+    pub fn random(rng: &mut crate::Rng, empties: u32) -> Self {
+        let mut board = Self::START;
+        while board.empty().count_ones() > empties {
+            board = match rng.pick(&Vec::from_iter(super::squares(board.moves()))) {
+                Some(&square) => board.play_unchecked(square),
+                None if board.passed().moves() != 0 => board.passed(),
+                None => Self::START,
+            };
+        }
+        board
+    }
 
     /// The empty squares.
     #[inline]

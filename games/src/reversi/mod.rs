@@ -4,6 +4,16 @@ mod board;
 mod diagram;
 pub mod files;
 mod picture;
+/// Passes follow from the rules, but some programs write them.
+const PASSES: [&str; 4] = ["pass", "pa", "ps", "--"];
+
+fn numbered_move(written: &str, number: usize) -> Result<Move, NotationError> {
+    Square::parse(written).map(Move::from).ok_or_else(|| {
+        let shown = String::from_iter(written.chars().take(20));
+        NotationError(format!("move {number}, {shown:?}, is not a square from a1 to h8"))
+    })
+}
+
 #[cfg(test)]
 mod plain;
 mod position;
@@ -11,7 +21,7 @@ mod square;
 
 use std::sync::LazyLock;
 
-pub use board::Board;
+pub use board::{Board, INNER_COLUMNS, X_SQUARES};
 pub use position::{Colour, ReversiPosition};
 pub use square::{Square, squares};
 
@@ -72,19 +82,13 @@ impl Game for Reversi {
     }
 
     fn parse_transcript(&self, text: &str) -> Result<Vec<Move>, NotationError> {
-        // Passes follow from the rules, but some programs write them.
-        let text = text.to_lowercase().replace("pass", "").replace("pa", "");
+        let text = PASSES.iter().fold(text.to_lowercase(), |text, pass| text.replace(pass, ""));
         let letters: Vec<char> = text.chars().filter(|c| !c.is_whitespace() && *c != ',').collect();
-        let read = |(index, pair): (usize, &[char])| {
-            let pair = String::from_iter(pair);
-            self.parse_move(&pair).ok_or_else(|| {
-                NotationError(format!(
-                    "move {}, {pair:?}, is not a square from a1 to h8",
-                    index + 1
-                ))
-            })
-        };
-        letters.chunks(2).enumerate().map(read).collect()
+        letters
+            .chunks(2)
+            .zip(1..)
+            .map(|(pair, number)| numbered_move(&String::from_iter(pair), number))
+            .collect()
     }
 
     fn transcript(&self, moves: &[Move]) -> String {

@@ -1,12 +1,9 @@
 //! The boards that a node's moves lead to, made several at a time.
 
-use aireversi_games::reversi::{Board, Square};
+use aireversi_games::reversi::{Board, INNER_COLUMNS, Square, X_SQUARES};
 
-use crate::kernel::{self, INNER_COLUMNS, Kernel};
+use crate::kernel::{self, Kernel};
 use crate::stability::CORNERS;
-
-/// The squares diagonally next to a corner.
-const X_SQUARES: u64 = 0x0042_0000_0000_4200;
 
 /// A board, with the moves of its side to move.
 #[derive(Clone, Copy)]

@@ -14,6 +14,7 @@ mod budget;
 mod engine;
 pub mod evaluation;
 mod kernel;
+pub mod patterns;
 mod perft;
 mod search;
 pub mod stability;

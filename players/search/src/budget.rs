@@ -32,8 +32,10 @@ pub fn for_move_flexibly(go: &Go, board: Board) -> Budget {
     else {
         return for_move(go, empties);
     };
-    let most =
-        go.movetime.into_iter().fold((left / 2).min(5 * share.as_millis() as u64 / 2), u64::min);
+    let most = go
+        .movetime
+        .into_iter()
+        .fold((left / 2).min((share.as_millis() as u64).saturating_mul(5) / 2), u64::min);
     let is_forced = board.moves().count_ones() == 1 && empties > SOLVED_AT_ONCE;
     let enough_time = Some(if is_forced { Duration::ZERO } else { share * 2 / 3 });
     Budget { enough_time, ..for_move(&Go { movetime: Some(most), time: None, ..*go }, empties) }

@@ -118,18 +118,6 @@ mod tests {
     use crate::Level;
     use crate::evaluation::Evaluation;
 
-    fn random_board(rng: &mut Rng, empties: u32) -> Board {
-        let mut board = Board::START;
-        while board.empty().count_ones() > empties {
-            board = match rng.pick(&Vec::from_iter(squares(board.moves()))) {
-                Some(&square) => board.play_unchecked(square),
-                None if board.passed().moves() != 0 => board.passed(),
-                None => Board::START,
-            };
-        }
-        board
-    }
-
     /// Minimax with no pruning, table or ordering.
     fn minimax(board: Board, depth: u32) -> i32 {
         let reply = |square| -minimax(board.play_unchecked(square), depth - 1);
@@ -153,7 +141,7 @@ mod tests {
     fn the_solver_agrees_with_minimax() {
         let (mut engine, mut rng) = (Classic::default(), Rng::new(1, "solver"));
         for round in 0..330 {
-            let board = random_board(&mut rng, round % 11);
+            let board = Board::random(&mut rng, round % 11);
             let found = engine.search(board, &Definition::CHAMPION, Budget::default());
             assert!(found.exact);
             assert_agrees_with_minimax(board, found, 64);
@@ -164,7 +152,7 @@ mod tests {
     fn the_midgame_search_agrees_with_minimax() {
         let (mut engine, mut rng) = (Classic::default(), Rng::new(1, "midgame"));
         for empties in 15..58 {
-            let board = random_board(&mut rng, empties);
+            let board = Board::random(&mut rng, empties);
             let definition = Definition { depth: 5, ..Definition::CHAMPION };
             let found = engine.search(board, &definition, Budget::default());
             assert_agrees_with_minimax(board, found, 5);
@@ -175,7 +163,7 @@ mod tests {
     fn a_search_keeps_its_budget_and_forgets_its_past() {
         let (mut used, mut rng) = (Classic::default(), Rng::new(1, "budget"));
         for (empties, nodes) in [(50, 1), (40, 999), (30, 20_000), (18, 30_000), (12, 50_000)] {
-            let board = random_board(&mut rng, empties);
+            let board = Board::random(&mut rng, empties);
             used.search(board, &Definition::CHAMPION, Budget::nodes(100_000));
             let found = used.search(board, &Definition::CHAMPION, Budget::nodes(nodes));
             assert_eq!(
@@ -194,7 +182,7 @@ mod tests {
         let counts =
             [Level::Beginner, Level::Intermediate, Level::Advanced, Level::Champion].map(|level| {
                 let (mut rng, definition) = (Rng::new(1, "signature"), level.definition().unwrap());
-                let boards = [54, 40, 24, 14, 9].map(|empties| random_board(&mut rng, empties));
+                let boards = [54, 40, 24, 14, 9].map(|empties| Board::random(&mut rng, empties));
                 let found =
                     boards.map(|board| engine.search(board, &definition, Budget::nodes(2_000_000)));
                 found.iter().map(|found| found.nodes + u64::from(found.depth)).sum::<u64>()

@@ -1,6 +1,6 @@
 //! Guessing who stands better, by rules of thumb.
 
-use aireversi_games::reversi::Board;
+use aireversi_games::reversi::{Board, X_SQUARES};
 
 use aireversi_engine::stability::{CORNERS, EDGES, neighbours, stable_discs};
 
@@ -10,8 +10,6 @@ pub const DISC: i32 = 100;
 /// Beyond every score.
 pub const INFINITY: i32 = 65 * DISC;
 
-/// The squares diagonally next to a corner.
-const X_SQUARES: u64 = 0x0042_0000_0000_4200;
 /// The edge squares next to a corner.
 const C_SQUARES: u64 = 0x4281_0000_0000_8142;
 

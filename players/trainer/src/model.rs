@@ -1,7 +1,7 @@
 //! The network in floating point, and its fitting by stochastic gradient descent.
 
-use aireversi_engine::evaluation::patterns::{PLACEMENTS, VIEWS, indices};
-use aireversi_engine::evaluation::{Counts, DISC, HEAD_STEPS, Network, ROWS, UNITS};
+use aireversi_engine::evaluation::{Counts, DISC, HEAD_STEPS, Network, ROWS};
+use aireversi_engine::patterns::{PLACEMENTS, UNITS, VIEWS, indices};
 use aireversi_games::Rng;
 use aireversi_games::reversi::Board;
 use zerocopy::FromZeros;

@@ -12,12 +12,11 @@ use serde_json::{Map, Value};
 use super::secrets::{is_variable_name, names_a_secret, secret_in};
 use super::{Placed, Source, Spanned, program};
 use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{Model, ModelHost, Restart, Time};
+use crate::plan::{MOST_SLOTS, Model, ModelHost, Restart, Time};
 use managed::{ManagedDraft, WantedPath, checked_args};
 
 const DEFAULT_TIMEOUT: Time = Time(Duration::from_secs(120));
 const DEFAULT_LOAD_TIMEOUT: Time = Time(Duration::from_secs(600));
-const MOST_SLOTS: u32 = 256;
 
 const RESERVED_FIELDS: [&str; 8] = [
     "model",
@@ -31,10 +30,7 @@ const RESERVED_FIELDS: [&str; 8] = [
 ];
 
 #[derive(Clone, Deserialize, JsonSchema)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "a table with `file` and `mmproj`, or with `url` and `name`"
-)]
+#[serde(deny_unknown_fields, expecting = "a table with `file`, or with `url` and `name`")]
 pub struct ModelTable {
     /// A GGUF file, for a llama-server that the runner starts.
     file: Option<Spanned<String>>,
@@ -244,7 +240,7 @@ fn checked_url(written: Placed<String>, source: &Source) -> Result<String, Mista
     let mut url = url.ok_or_else(|| {
         written
             .place
-            .mistake("this is no web address")
+            .mistake("this is not an http:// or https:// address")
             .fix(r#"write it like "http://127.0.0.1:11434/v1""#)
     })?;
     if !url.username().is_empty()

@@ -16,9 +16,8 @@ use super::manifest::Manifest;
 use super::profile::Profile;
 use super::{ClockTable, Placed, Source, Spanned, program};
 use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{Entrant, Protocol};
+use crate::plan::{Entrant, LONGEST_NAME, Protocol, is_name};
 
-const LONGEST_NAME: usize = 200;
 const LONGEST_CHAIN: usize = 32;
 
 pub type PlayerTables = BTreeMap<Spanned<String>, Manifest>;
@@ -183,10 +182,7 @@ impl Roster {
 }
 
 fn checked(name: String, place: &Place) -> Result<String, Mistake> {
-    if name.is_empty()
-        || name.len() > LONGEST_NAME
-        || name.contains(|c: char| c.is_control() || c == '/')
-    {
+    if !is_name(&name) {
         let fix = format!("use 1 to {LONGEST_NAME} bytes, without `/` or control characters");
         return Err(place.mistake(format!("{name:?} cannot be a player's name")).fix(fix));
     }

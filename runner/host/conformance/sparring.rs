@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use aireversi_games::{Ballot, Game, Move, Position, Rng, Seat, Status};
-use aireversi_protocol::{Answer, Go, NewGame, Reason, Rejection};
+use aireversi_protocol::{Go, NewGame};
 
 use super::Outcome;
-use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Timekeeper, result_word};
+use crate::arbiter::{
+    End, Failure, Fault, Observation, Player, Question, Ruling, Timekeeper, result_word,
+};
 use crate::host::info;
 use crate::plan::{Clock, Entrant, OnFailure, Protocol, Time};
 
@@ -119,22 +121,13 @@ impl<'a> Sparring<'a> {
             self.slowest = self.slowest.max(response.used);
             self.dropped_info |= response.info.contains_key(info::DROPPED);
             self.clock.charge(response.used);
-            let vote = match &response.answer {
-                Answer::Move(text) => ballot.read(text),
-                Answer::Unreadable(_) => None,
-                Answer::Resign => return Ok(None),
-                _ => return Err(fault("claimed an outage, which only a player with a model may")),
+            let ruling = Ruling::on(&response.answer, (&ballot, &*self.position), &rejected)
+                .map_err(fault)?;
+            let Some(rejection) = ruling.rejection else {
+                self.clock.end_turn();
+                return Ok(ruling.chosen);
             };
-            rejected.push(match vote {
-                Some(vote) if let Some(chosen) = vote.legal_in(&*self.position) => {
-                    self.clock.end_turn();
-                    return Ok(Some(chosen));
-                }
-                Some(vote) => {
-                    Rejection { attempted: vote.word.into_owned(), reason: Reason::Illegal }
-                }
-                None => Rejection { attempted: "-".to_owned(), reason: Reason::Unreadable },
-            });
+            rejected.push(rejection);
         }
         match self.entrant.on_failure {
             OnFailure::Random => Ok(None),

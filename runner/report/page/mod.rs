@@ -29,6 +29,7 @@ pub const VIEWER_STYLE: &str =
     concat!(include_str!("viewer/base.css"), include_str!("viewer/viewer.css"));
 pub const VIEWER_SCRIPT: &str = concat!(
     include_str!("viewer/dom.js"),
+    include_str!("viewer/grades.js"),
     include_str!("viewer/words.js"),
     include_str!("viewer/reversi.js"),
     include_str!("viewer/tetris.js"),

@@ -11,8 +11,8 @@ use super::pictures::Pictures;
 use crate::arbiter::{GameRecord, Trial};
 use crate::assess::Grades;
 use crate::plan::{Agenda, Plan, Probe, Task};
-use crate::record::Moment;
-use crate::report::{Frame, Replays, Shelved, as_shown};
+use crate::record::{Bookmark, Moment};
+use crate::report::{Frame, Replays, as_shown};
 use crate::schedule::{Errand, Schedule};
 use crate::text::{counted, printable};
 
@@ -93,14 +93,14 @@ impl Reel {
     fn add_games(
         &mut self,
         plan: &Plan,
-        games: &[(bool, Shelved)],
+        games: &[(bool, Bookmark)],
         (played, patience): (u64, Duration),
         grades: &mut Grades,
     ) -> anyhow::Result<()> {
         let (schedule, started) = (Schedule::of(plan), Instant::now());
         let (mut ungraded, mut is_cut) = (0, false);
         let is_hurried = || played > games.len() as u64 && started.elapsed() >= patience;
-        for (is_wanted, Shelved { folder, bookmark }) in games {
+        for (is_wanted, bookmark) in games {
             if !is_wanted && self.is_full() {
                 break;
             }
@@ -113,7 +113,7 @@ impl Reel {
                 let last = Moment::each_of_game((plan, &schedule), &game, |moment| {
                     turn += 1;
                     if turn > skipped {
-                        frames.push(self.admit(Frame::of(plan.game, moment), folder));
+                        frames.push(self.admit(Frame::of(plan.game, moment), bookmark.folder()));
                     }
                     Ok(())
                 })?;
@@ -160,7 +160,7 @@ impl Reel {
     }
 
     /// Position by position, so that a full page leaves out the same ones for all.
-    fn add_trials(&mut self, probe: &Probe, trials: &[(Errand, Shelved)]) -> anyhow::Result<()> {
+    fn add_trials(&mut self, probe: &Probe, trials: &[(Errand, Bookmark)]) -> anyhow::Result<()> {
         let (mut trials, mut series) = (Vec::from_iter(trials), BTreeMap::<_, Vec<_>>::new());
         trials.sort_by_key(|(errand, _)| errand.position);
         let (mut positions, mut count) = (0, 0);
@@ -169,7 +169,7 @@ impl Reel {
                 break;
             }
             (positions, count) = (positions + 1, count + of_position.len());
-            for (Errand { player, task, .. }, Shelved { folder, bookmark }) in of_position {
+            for (Errand { player, task, .. }, bookmark) in of_position {
                 let frame = bookmark.read(|trial: Trial| {
                     let mut frame =
                         Moment::of_trial(probe, &trial, |moment| Frame::of(probe.game, moment))?;
@@ -177,7 +177,7 @@ impl Reel {
                         frame.attempts = vec![as_shown(trial.reading_attempt())];
                         frame.read = Some(trial.read.unwrap_or_default());
                     }
-                    Ok(self.admit(frame, folder))
+                    Ok(self.admit(frame, bookmark.folder()))
                 })?;
                 series.entry((*player, *task as usize)).or_default().push(frame);
             }

@@ -18,7 +18,7 @@ use super::assessment::{Assessment, ControlResults};
 use crate::arbiter::{GameRecord, GameResult};
 use crate::assess::{Elsewhere, Grades, Playing, Turn};
 use crate::plan::{Plan, Shard};
-use crate::record::{Moment, read_games};
+use crate::record::{Moment, read_distinct_games};
 use crate::schedule::Schedule;
 use selection::Selection;
 
@@ -29,11 +29,11 @@ pub fn standings(
     mut each: impl FnMut(&GameResult),
 ) -> anyhow::Result<Summary> {
     let mut tally = tally::Tally::new(plan);
-    read_games(folder, plan, |game: GameResult, _| {
+    let counted = read_distinct_games(&[folder.to_owned()], plan, |game: GameResult, _| {
         each(&game);
         tally.add(game)
     })?;
-    Ok(Summary::of(plan, tally, &HashMap::new(), &[]))
+    Ok(Summary::of(plan, (tally, &counted), &HashMap::new(), &[]))
 }
 
 /// A game that several folders hold counts once. The `wanted` games are replayed before any other.
@@ -44,15 +44,11 @@ pub fn study(
     grades: &mut Grades,
 ) -> anyhow::Result<(Summary, Vec<Assessment>, Replays)> {
     let (mut tally, mut selection) = (tally::Tally::new(plan), Selection::new(plan, wanted));
-    for folder in folders {
-        read_games(folder, plan, |game: GameResult, bookmark| {
-            if !tally.counted.contains(game.id) {
-                selection.consider(&game, tally.schedule.players_of(game.id), folder, &bookmark);
-            }
-            tally.add(game)
-        })?;
-    }
-    let summary = Summary::of(plan, tally, restarts, shards);
+    let counted = read_distinct_games(folders, plan, |game: GameResult, bookmark| {
+        selection.consider(&game, tally.schedule.players_of(game.id), &bookmark);
+        tally.add(game)
+    })?;
+    let summary = Summary::of(plan, (tally, &counted), restarts, shards);
     let (schedule, mut assessments) = (Schedule::of(plan), Vec::new());
     for (index, player) in
         plan.players.iter().enumerate().filter(|(_, player)| player.is_assessed())

@@ -2,13 +2,11 @@
 //! ended, and its memory does not grow with the run.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use crate::arbiter::{End, GameResult};
 use crate::mistake::Mistake;
 use crate::plan::Plan;
 use crate::record::Bookmark;
-use crate::report::Shelved;
 
 const MOST_REPLAYS: usize = 32;
 const MOST_FORFEITS: usize = 8;
@@ -20,11 +18,11 @@ const MOST_ASSESSED_OF_A_MODEL: usize = 2000;
 
 pub struct Selection<'a> {
     plan: &'a Plan,
-    wanted: BTreeMap<u64, Option<Shelved>>,
+    wanted: BTreeMap<u64, Option<Bookmark>>,
     /// The first that each player lost in each way.
-    forfeits: BTreeMap<(usize, End), (u64, Shelved)>,
+    forfeits: BTreeMap<(usize, End), (u64, Bookmark)>,
     /// Keyed so that games of an assessed player come first, and then the earliest.
-    earliest: BTreeMap<(bool, u64), Shelved>,
+    earliest: BTreeMap<(bool, u64), Bookmark>,
     /// By player.
     assessed: Vec<BTreeMap<u64, Bookmark>>,
 }
@@ -58,18 +56,18 @@ impl<'a> Selection<'a> {
         &mut self,
         game: &GameResult,
         mut players: impl Iterator<Item = usize> + Clone,
-        folder: &Path,
         bookmark: &Bookmark,
     ) {
         let (id, entrants) = (game.id, &self.plan.players);
-        let shelved = || Shelved { folder: folder.to_owned(), bookmark: bookmark.clone() };
-        self.wanted.entry(id).and_modify(|place| *place = Some(shelved()));
+        self.wanted.entry(id).and_modify(|place| *place = Some(bookmark.clone()));
         for (seat, player) in players.clone().enumerate() {
             if game.culprit() == Some(seat) {
-                let first =
-                    self.forfeits.entry((player, game.end)).or_insert_with(|| (id, shelved()));
+                let first = self
+                    .forfeits
+                    .entry((player, game.end))
+                    .or_insert_with(|| (id, bookmark.clone()));
                 if id < first.0 {
-                    *first = (id, shelved());
+                    *first = (id, bookmark.clone());
                 }
             }
             if entrants[player].is_assessed() {
@@ -84,7 +82,7 @@ impl<'a> Selection<'a> {
         // Solo games are shown deal by deal, so that each has others to be compared with.
         let is_plain =
             !self.plan.game.is_solo() && !players.any(|player| entrants[player].is_assessed());
-        keep_least(&mut self.earliest, MOST_REPLAYS, (is_plain, id), shelved);
+        keep_least(&mut self.earliest, MOST_REPLAYS, (is_plain, id), || bookmark.clone());
     }
 
     pub fn games_of(&self, player: usize) -> impl Iterator<Item = &Bookmark> {
@@ -92,7 +90,7 @@ impl<'a> Selection<'a> {
     }
 
     /// The most wanted first, each with whether it was asked for.
-    pub fn replays(self) -> Result<Vec<(bool, Shelved)>, Mistake> {
+    pub fn replays(self) -> Result<Vec<(bool, Bookmark)>, Mistake> {
         let (mut replays, mut seen) =
             (Vec::new(), BTreeSet::from_iter(self.wanted.keys().copied()));
         for (id, shelved) in self.wanted {

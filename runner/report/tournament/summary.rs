@@ -11,6 +11,7 @@ use super::tally::{OwnTally, Scores, Tally};
 use crate::arbiter::End;
 use crate::plan::{Plan, Shard};
 use crate::report::sheet::{Cell, Sheet};
+use crate::schedule::GameSet;
 use crate::sequence::{Outcome, Sequence};
 use crate::stats::Rate;
 use crate::text::counted;
@@ -77,7 +78,7 @@ struct Forfeit {
 impl Summary {
     pub(super) fn of(
         plan: &Plan,
-        tally: Tally,
+        (tally, ids): (Tally, &GameSet),
         restarts: &HashMap<String, u64>,
         shards: &[Shard],
     ) -> Self {
@@ -110,13 +111,13 @@ impl Summary {
             ),
             Scores::Solo(scores) => (Table::Solo(Solo::of(plan, scores, entry)), false),
         };
-        let games = tally.counted.count();
+        let games = ids.count();
         Self {
             games,
             planned_games: if is_decided { games } else { tally.schedule.total_games() },
             table,
             forfeits: forfeits.collect(),
-            missing: Missing::of(&tally.counted, &tally.schedule, shards),
+            missing: Missing::of(ids, &tally.schedule, shards),
         }
     }
 

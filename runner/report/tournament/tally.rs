@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use super::{duels, solo};
 use crate::arbiter::{End, GameResult};
 use crate::plan::Plan;
-use crate::schedule::{GameSet, Schedule};
+use crate::schedule::Schedule;
 use crate::stats::Share;
 
 pub struct Tally<'a> {
     pub schedule: Schedule<'a>,
-    pub counted: GameSet,
     pub scores: Scores,
     /// By player and cause.
     pub forfeits: BTreeMap<(usize, End), Forfeits>,
@@ -43,7 +42,6 @@ impl<'a> Tally<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         Self {
             schedule: Schedule::of(plan),
-            counted: GameSet::default(),
             scores: match plan.game.is_solo() {
                 true => Scores::Solo(solo::Tally::new(plan)),
                 false => Scores::Duels(duels::Tally::new(plan).into()),
@@ -54,9 +52,6 @@ impl<'a> Tally<'a> {
     }
 
     pub fn add(&mut self, game: GameResult) -> anyhow::Result<()> {
-        if !self.counted.insert(game.id) {
-            return Ok(());
-        }
         match &mut self.scores {
             Scores::Duels(tally) => tally.add(&self.schedule, &game),
             Scores::Solo(tally) => tally.add(&self.schedule, &game)?,

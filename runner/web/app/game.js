@@ -160,7 +160,10 @@ class GameScene {
     this.table?.seats.show(result?.score ?? score, mover);
     const lines = result ? [outcomeWords(result)] : news(view, past, mover);
     if (now && this.slip?.turn === this.frames.length)
-      lines[1] = t(`${this.slip.move} is not a legal move.`, `${this.slip.move}には着手できません。`);
+      lines[1] = t(
+        `${this.slip.move} is not a legal move.`,
+        `${this.slip.move}には着手できません。`,
+      );
     this.status.fill(lines, () =>
       lines.map((line, index) => html("p", { class: index > 0 ? "pass" : "" }, line)),
     );
@@ -279,18 +282,10 @@ class GameScene {
    * @param {GameView} view
    * @param {boolean} swaps
    */
-  rematch({ game, players, pause }, swaps) {
-    // A player that meets itself is numbered the second time.
-    const first = players[0]?.name ?? "";
-    const names = players.map(({ name }) => (name === `${first}-2` ? first : name));
-    this.attempt(
-      startGame({
-        game,
-        players: swaps ? names.reverse() : names,
-        aid: players.some(({ view }) => hasAid(view, game)),
-        pause: pause ?? lastWish()?.pause ?? false,
-      }),
-    );
+  rematch({ pause }, swaps) {
+    const wish = { swaps, pause: pause ?? lastWish()?.pause ?? false };
+    const started = ask(`${runPath(this.run)}/rematch`, wish);
+    this.attempt(started.then(({ run }) => (location.hash = linkTo(run, 0))));
   }
 
   /**

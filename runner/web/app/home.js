@@ -193,7 +193,10 @@ function runRow({ name, kind, game, started, players, result, is_playing }) {
   const count = players.length;
   const what = {
     game: result ? outcomeWords(result) : t("Unfinished", "中断中"),
-    tournament: t(`Tournament of ${count} player${count > 1 ? "s" : ""}`, `${count} 人のトーナメント`),
+    tournament: t(
+      `Tournament of ${count} player${count > 1 ? "s" : ""}`,
+      `${count} 人のトーナメント`,
+    ),
     probe: t("Probe", "プローブ"),
   }[kind];
   const state = is_playing ? html("span", { class: "tag legal" }, t("In play", "対局中")) : what;

@@ -97,7 +97,9 @@ function soloColumns(standings) {
  * @returns {HTMLElement}
  */
 function standingsTable({ game, standings }) {
-  const percent = (/** @type {number} */ share) => Math.round(100 * share);
+  // It is 0 or 100 only if the share is.
+  const percent = (/** @type {number} */ share) =>
+    share % 1 ? Math.min(Math.max(Math.round(100 * share), 1), 99) : 100 * share;
   const ownMoves = standings.map(({ own_moves: own }) => {
     if (!own) return undefined;
     const interval = `(${Math.floor(100 * own.rate_low)}-${Math.ceil(100 * own.rate_high)})`;

@@ -7,7 +7,7 @@ pub mod wthor;
 
 use std::ops::Range;
 
-use super::{ReversiPosition, Square};
+use super::{PASSES, ReversiPosition, numbered_move};
 use crate::{Move, NotationError, Position, Seat, Status, replay};
 
 /// A game, or the beginning of one, whose moves are well written but not yet known to be legal.
@@ -81,15 +81,8 @@ impl Scoresheet {
 
     /// A pass, however it is spelt, follows from the rules and is left out.
     fn push(&mut self, written: &str) -> Result<(), NotationError> {
-        if !["pa", "pass", "ps", "--"].iter().any(|pass| pass.eq_ignore_ascii_case(written)) {
-            let number = self.moves.len() + 1;
-            let unknown = || {
-                NotationError(format!(
-                    "move {number}, {:?}, is not a square from a1 to h8",
-                    String::from_iter(written.chars().take(20))
-                ))
-            };
-            self.moves.push(Square::parse(written).ok_or_else(unknown)?.into());
+        if !PASSES.iter().any(|pass| pass.eq_ignore_ascii_case(written)) {
+            self.moves.push(numbered_move(written, self.moves.len() + 1)?);
         }
         Ok(())
     }

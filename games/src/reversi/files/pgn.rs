@@ -17,7 +17,9 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
         let mut tags = Vec::new();
         while let Some((at, token)) = tokens.next_if(|(_, token)| match token {
             Token::Tag(key, _) => sheet.moves.is_empty() && !tags.contains(key),
-            Token::Word(word) => sheet.moves.is_empty() || !word.starts_with("1."),
+            Token::Word(word) => {
+                sheet.moves.is_empty() || !word.starts_with("1.") || word.starts_with("1..")
+            }
         }) {
             let taken = match token {
                 Token::Tag(key, value) => {
@@ -95,11 +97,11 @@ fn take_tag(sheet: &mut Scoresheet, key: &str, value: String) -> Result<(), Nota
             let discs = value.split_once('-').and_then(|(black, white)| {
                 Some((black.parse::<u8>().ok()?, white.parse::<u8>().ok()?))
             });
-            // `1-0` says only who won.
+            // `1-0` says only who won. Empty squares go to the winner, if they have not yet.
             sheet.margin = discs
                 .map(|(black, white)| (i32::from(black), i32::from(white)))
-                .filter(|(black, white)| black + white > 1)
-                .map(|(black, white)| black - white);
+                .filter(|(black, white)| (2..=64).contains(&(black + white)))
+                .map(|(black, white)| (black - white).signum() * (64 - 2 * black.min(white)));
         }
         _ => {}
     }

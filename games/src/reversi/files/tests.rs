@@ -84,6 +84,13 @@ fn pgn_is_read_with_comments_passes_and_without_tags() {
     let text = "[Result \"1-0\"]\n1.d3 {good; 1. a1} c3 2. B3! (2. c4 (2. e6)) 2... b2 ; why\n3. f5 a3 4. a1 c1 5. pass e3 1-0\n1. F5 D6 *\n";
     assert_eq!(transcripts(text), ["d3c3b3b2f5a3a1c1e3", "f5d6"]);
     assert_eq!(sheets(text)[0].as_ref().unwrap().margin, None);
+    assert_eq!(transcripts("1. f5 {good} 1... d6"), ["f5d6"]);
+    for (discs, margin) in [("40-20", 24), ("30-33", -4), ("31-31", 0), ("0-64", -64)] {
+        assert_eq!(
+            sheets(&format!("[Result \"{discs}\"]"))[0].as_ref().unwrap().margin,
+            Some(margin)
+        );
+    }
     assert_eq!(transcripts("[FEN \"8/8/8/3pP3/3Pp3/8/8/8 b - - 0 1\"]\n1. f5"), ["f5"]);
 }
 

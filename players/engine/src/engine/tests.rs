@@ -2,18 +2,6 @@ use aireversi_games::Rng;
 
 use super::*;
 
-fn random_board(rng: &mut Rng, empties: u32) -> Board {
-    let mut board = Board::START;
-    while board.empty().count_ones() > empties {
-        board = match rng.pick(&Vec::from_iter(squares(board.moves()))) {
-            Some(&square) => board.play_unchecked(square),
-            None if board.passed().moves() != 0 => board.passed(),
-            None => Board::START,
-        };
-    }
-    board
-}
-
 /// Alpha-beta with no table, ordering or kernel.
 fn plain(
     board: Board,
@@ -51,7 +39,7 @@ fn plain_margin(board: Board) -> f64 {
 fn the_solver_agrees_with_plain_alpha_beta() {
     let (mut engine, mut rng) = (Engine::default(), Rng::new(1, "solver"));
     for empties in (0..440).map(|round| round % 11).chain([11, 12, 13, 14].repeat(5)) {
-        let board = random_board(&mut rng, empties);
+        let board = Board::random(&mut rng, empties);
         let found = engine.solve(board);
         assert!(found.exact && found.score == plain_margin(board), "{board:?}");
         assert_eq!(found.best.is_some(), board.moves() != 0);
@@ -65,7 +53,7 @@ fn the_solver_agrees_with_plain_alpha_beta() {
 fn minimax_agrees_with_plain_alpha_beta() {
     let (mut engine, mut rng) = (Engine::default(), Rng::new(1, "minimax"));
     for board in
-        (8..58).map(|empties| random_board(&mut rng, empties)).filter(|board| board.moves() != 0)
+        (8..58).map(|empties| Board::random(&mut rng, empties)).filter(|board| board.moves() != 0)
     {
         assert_eq!(
             engine.minimax(board, 5).score,
@@ -81,7 +69,7 @@ fn every_kernel_makes_the_same_search_whatever_it_searched_before() {
     for (empties, nodes) in
         [(55, 1), (50, 999), (40, 50_000), (30, 50_000), (22, 300_000), (16, 5_000_000)]
     {
-        let board = random_board(&mut rng, empties);
+        let board = Board::random(&mut rng, empties);
         let expected = Engine::default().search(board, Budget::nodes(nodes));
         assert!(
             board.moves() & expected.best.unwrap().bit() != 0 && expected.nodes < nodes + 20_000
@@ -100,7 +88,7 @@ fn threads_find_the_same_exact_scores() {
         (Engine::default(), Engine::default(), Rng::new(1, "threads"));
     crew.set_threads(4);
     for empties in [15, 16, 17, 18, 19, 20].repeat(5) {
-        let board = random_board(&mut rng, empties);
+        let board = Board::random(&mut rng, empties);
         let found = crew.solve(board);
         assert_eq!((found.score, found.exact), (alone.solve(board).score, true), "{board:?}");
         assert!(
@@ -116,7 +104,7 @@ fn threads_find_the_same_exact_scores() {
 #[test]
 fn an_analysis_scores_every_move_and_says_which_are_exact() {
     let (mut engine, mut rng) = (Engine::default(), Rng::new(1, "analysis"));
-    for board in (1..=12).chain([40]).map(|empties| random_board(&mut rng, empties)) {
+    for board in (1..=12).chain([40]).map(|empties| Board::random(&mut rng, empties)) {
         let moves = engine.analyse(board, Budget::nodes(2_000_000));
         assert_eq!(moves.iter().map(|scored| scored.square.bit()).sum::<u64>(), board.moves());
         assert!(moves.is_sorted_by(|a, b| a.score >= b.score && a.depth == b.depth));

@@ -10,7 +10,7 @@ use zerocopy::transmute;
 
 use super::Units;
 use super::{INNER_COLUMNS, Kernel, runs_from};
-use crate::evaluation::UNITS;
+use crate::patterns::UNITS;
 
 pub fn is_available() -> bool {
     is_x86_feature_detected!("avx2")

@@ -8,8 +8,7 @@ use zerocopy::transmute;
 
 use super::avx2::{self, Avx2, simd};
 use super::{INNER_COLUMNS, Kernel};
-use crate::evaluation::Indices;
-use crate::evaluation::patterns::{LANES, LONGEST, PLACEMENTS};
+use crate::patterns::{Indices, LANES, LONGEST, PLACEMENTS};
 
 pub fn is_available() -> bool {
     avx2::is_available()

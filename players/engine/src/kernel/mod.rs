@@ -10,14 +10,11 @@ mod scalar;
 mod tests;
 mod units;
 
-use aireversi_games::reversi::Board;
+use aireversi_games::reversi::{Board, INNER_COLUMNS};
 
 pub use units::Units;
 
-use crate::evaluation::{Indices, patterns};
-
-/// Without columns a and h, a run of discs cannot wrap from one row into the next.
-pub const INNER_COLUMNS: u64 = 0x7e7e_7e7e_7e7e_7e7e;
+use crate::patterns::{self, Indices};
 
 /// A vector of bitboards, one for each of several moves.
 ///

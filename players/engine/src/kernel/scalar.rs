@@ -10,7 +10,7 @@ pub struct Scalar(u64);
 impl Kernel for Scalar {
     const WIDTH: usize = 1;
 
-    type Units = [i16; crate::evaluation::UNITS];
+    type Units = [i16; crate::patterns::UNITS];
 
     #[inline(never)]
     fn enter<R>(work: impl FnOnce() -> R) -> R {

@@ -2,7 +2,7 @@
 
 use zerocopy::little_endian::I16;
 
-use crate::evaluation::UNITS;
+use crate::patterns::UNITS;
 
 pub trait Units: Copy {
     const ZERO: Self;

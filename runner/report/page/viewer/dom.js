@@ -39,30 +39,3 @@ function html(tag, attributes = {}, ...children) {
 function svg(tag, attributes = {}, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
-
-/**
- * @param {number} score
- * @returns {string}
- */
-function signed(score) {
-  const whole = Math.round(score);
-  return whole > 0 ? `+${whole}` : whole < 0 ? `−${-whole}` : "0";
-}
-
-/**
- * @param {Grade} grade
- * @returns {number}
- */
-function bestScore(grade) {
-  return Math.max(...Object.values(grade.scores));
-}
-
-/**
- * @param {Grade} grade
- * @param {string | null} played It is named if it is as good as any.
- * @returns {string | undefined}
- */
-function bestMove(grade, played) {
-  const best = bestScore(grade);
-  return [played ?? "", ...Object.keys(grade.scores)].find((move) => grade.scores[move] === best);
-}

@@ -5,25 +5,18 @@
 //! a weighted sum of those totals and of their positive parts, which is what lets one pattern
 //! change the worth of another.
 
-pub mod patterns;
-
 use std::borrow::Cow;
 
 use aireversi_games::reversi::Board;
 use zerocopy::little_endian::I16;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-pub use patterns::Indices;
-use patterns::{ENTRIES, PLACEMENTS, VIEWS};
-
 use crate::brood::Node;
 use crate::kernel::{Kernel, Units};
+use crate::patterns::{ENTRIES, PLACEMENTS, UNITS, VIEWS};
 
 /// Scores are in this fraction of a disc, for the side to move.
 pub const DISC: i32 = 128;
-
-/// The numbers in a row.
-pub const UNITS: usize = 16;
 
 /// A weight of a head is this much of a score, for each step of a total.
 pub const HEAD_STEPS: i32 = 256;
@@ -57,7 +50,7 @@ pub struct Head {
 #[repr(align(64))]
 struct Aligned<T: ?Sized>(T);
 
-static BUNDLED: &Aligned<[u8]> = &Aligned(*include_bytes!("../../weights.bin"));
+static BUNDLED: &Aligned<[u8]> = &Aligned(*include_bytes!("../weights.bin"));
 
 /// The bytes of a [`Network`].
 #[derive(Clone)]

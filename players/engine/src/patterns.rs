@@ -7,6 +7,8 @@ use aireversi_games::reversi::Board;
 pub const LONGEST: usize = 10;
 /// The rotations and reflections of the board.
 pub const VIEWS: usize = 8;
+/// The numbers in the row that an index leads to.
+pub const UNITS: usize = 16;
 pub const LANES: usize = SHAPES.len() * VIEWS;
 
 /// One index for each placement. A square's digit is 0 if empty, 1 for the mover and else 2.

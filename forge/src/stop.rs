@@ -1,0 +1,28 @@
+//! Leaving the loop before its end.
+
+use aireversi_tour::toolkit::Failure;
+
+use crate::Files;
+
+pub enum Stop {
+    /// A person has changed the files, which are now these.
+    Edited(Files),
+    Outage(String),
+    Broken(anyhow::Error),
+}
+
+impl From<anyhow::Error> for Stop {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Broken(error)
+    }
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Postponed(why) => Self::Outage(why),
+            Failure::Broken(error) => Self::Broken(error),
+            Failure::Fault(_) | Failure::Left => unreachable!("only players fail so"),
+        }
+    }
+}

@@ -1,0 +1,28 @@
+// The scores that a position's moves were given.
+
+/**
+ * @param {number} score
+ * @returns {string}
+ */
+function signed(score) {
+  const whole = Math.round(score);
+  return whole > 0 ? `+${whole}` : whole < 0 ? `−${-whole}` : "0";
+}
+
+/**
+ * @param {Grade} grade
+ * @returns {number}
+ */
+function bestScore(grade) {
+  return Math.max(...Object.values(grade.scores));
+}
+
+/**
+ * @param {Grade} grade
+ * @param {string | null} played It is named if it is as good as any.
+ * @returns {string | undefined}
+ */
+function bestMove(grade, played) {
+  const best = bestScore(grade);
+  return [played ?? "", ...Object.keys(grade.scores)].find((move) => grade.scores[move] === best);
+}
