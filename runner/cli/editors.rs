@@ -31,7 +31,9 @@ impl Completions {
             .subcommands(shown);
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut public, command.get_name(), &mut script);
-        print(String::from_utf8(script)?.trim_end()).map(|()| Exit::Done)
+        // For bash it spells a hyphen in the program's name in two ways, and then completes no option.
+        let [odd, usual] = ["__subcmd__", "__"].map(|it| command.get_name().replace('-', it));
+        print(String::from_utf8(script)?.replace(&odd, &usual).trim_end()).map(|()| Exit::Done)
     }
 }
 

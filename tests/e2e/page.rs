@@ -129,7 +129,7 @@ fn a_probes_page_has_verdicts_charts_an_error_map_and_each_reading() {
         let wrong = browser.texts(".board .wrong").len();
         assert_contains(
             &browser.texts(".panel h3")[0],
-            &format!("misreads {wrong} of the squares"),
+            &format!("misreads the board in {wrong} places"),
         );
         browser.assert_sound();
     }
