@@ -1,6 +1,6 @@
 //! Standard output for results; standard error for logs, under which the progress bar stays whole.
 
-use std::io::{self, Write};
+use std::io::{self, LineWriter, Write};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::process::STDOUT;
 use crate::text::printable;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -25,7 +26,10 @@ pub enum Screen {
 impl Screen {
     pub fn writer(self) -> Box<dyn Write + Send> {
         match self {
-            Self::Stdout => Box::new(anstream::stdout()),
+            Self::Stdout => {
+                let lines: Box<dyn Write + Send> = Box::new(LineWriter::new(&*STDOUT));
+                Box::new(AutoStream::new(lines, AutoStream::choice(&*STDOUT)))
+            }
             Self::Stderr => Box::new(anstream::stderr()),
         }
     }
@@ -33,7 +37,7 @@ impl Screen {
     pub fn is_coloured(self) -> bool {
         ColorChoice::Never
             != match self {
-                Self::Stdout => AutoStream::choice(&io::stdout()),
+                Self::Stdout => AutoStream::choice(&*STDOUT),
                 Self::Stderr => AutoStream::choice(&io::stderr()),
             }
     }
@@ -58,7 +62,7 @@ pub fn progress_bar(done: u64, total: u64, unit: &'static str, shown: bool) -> P
 
 /// In columns. A file or a pipe has no limit.
 pub fn stdout_width() -> usize {
-    terminal_size::terminal_size_of(io::stdout()).map_or(usize::MAX, |(width, _)| width.0.into())
+    terminal_size::terminal_size_of(&*STDOUT).map_or(usize::MAX, |(width, _)| width.0.into())
 }
 
 /// Columns from `first_number` on are aligned to the right.
@@ -81,7 +85,7 @@ pub fn plain_table(
 
 /// Prints a result. A reader that has seen enough, such as `head`, is no failure.
 pub fn print(text: impl std::fmt::Display) -> anyhow::Result<()> {
-    match writeln!(anstream::stdout(), "{text}") {
+    match Screen::Stdout.writer().write_all(format!("{text}\n").as_bytes()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }
@@ -98,9 +102,11 @@ pub fn notice(text: impl std::fmt::Display) {
 
 /// Logs warnings and news; with `verbose`, also every line to and from a player.
 pub fn start_logging(verbose: bool) {
+    LazyLock::force(&STDOUT);
     let level = if verbose { Level::DEBUG } else { Level::INFO };
     let lines = tracing_subscriber::fmt::layer().with_writer(|| LogWriter).with_target(false);
-    let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
+    // The name of each of our crates begins so.
+    let ours = Targets::new().with_target("aireversi", level);
     tracing_subscriber::registry().with(lines.without_time().with_filter(ours)).init();
 }
 

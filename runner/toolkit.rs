@@ -2,7 +2,7 @@
 //! runner, and promise nothing.
 
 pub use crate::arbiter::Failure;
-pub use crate::cli::{Completions, Exit, complain};
+pub use crate::cli::{Completions, Exit, complain, with_home};
 pub use crate::config::{
     ModelDraft, ModelTable, Placed, ProbeRequest, Source, Spanned, Tournament, resolve, schema_of,
 };

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use aireversi_tour::toolkit::{
     Completions, Exit, Interrupts, Mistake, Placed, complain, fresh_path, notice, print,
-    print_json, runtime, schema_of, shell_word, start_logging,
+    print_json, runtime, schema_of, shell_word, start_logging, with_home,
 };
 use clap::{CommandFactory, Parser, Subcommand};
 use serde_json::json;
@@ -89,7 +89,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, json } = Cli::parse();
+    let Cli { command, json } = Cli::parse_from(std::env::args_os().map(with_home));
     start_logging(false);
     let outcome = match command {
         Command::Run { job, out } => {

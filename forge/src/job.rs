@@ -24,8 +24,10 @@ pub struct JobFile {
     /// `reversi-player`, `tower-defense` or the path of a file.
     contract: Spanned<String>,
     /// Of repair.
+    #[schemars(range(max = MOST_ROUNDS))]
     rounds: Option<Spanned<u32>>,
     /// After a reply that is of no use.
+    #[schemars(range(max = MOST_RETRIES))]
     retries: Option<Spanned<u32>>,
     /// In tokens, for each role that has none of its own.
     context: Option<Spanned<u32>>,

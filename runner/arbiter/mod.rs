@@ -24,7 +24,7 @@ pub use ruling::Ruling;
 pub use saved::saved_turns;
 pub use timekeeper::Timekeeper;
 pub use trial::Trial;
-pub use turn::chance_of_missing;
+pub use turn::{chance_of_missing, legal_answers};
 
 use crate::plan::Time;
 use crate::schedule::{Fixture, first_position};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use aireversi_games::{Ballot, Move, Picture, Rng, Seat};
+use aireversi_games::{Ballot, Move, Picture, Position, Rng, Seat};
 use aireversi_protocol::{Answer, Go, Rejection, Unreadable};
 use sha2::{Digest, Sha256};
 
@@ -10,7 +10,7 @@ use super::{
     Attempt, By, End, Event, Failure, Fault, Observation, Question, Response, Ruling, Table,
     Verdict,
 };
-use crate::plan::{OnFailure, Task};
+use crate::plan::{Entrant, OnFailure, Task};
 use crate::schedule::Errand;
 use crate::text::shortened;
 
@@ -23,6 +23,14 @@ const BLANK: [u8; 3] = [128; 3];
 pub fn chance_of_missing(all: usize, legal: usize, guesses: usize) -> f64 {
     let miss = |guess: usize| (all - legal).saturating_sub(guess) as f64 / (all - guess) as f64;
     (0..guesses.min(all)).map(miss).product()
+}
+
+/// In words, for a player that gave none of them.
+pub fn legal_answers(entrant: &Entrant, position: &dyn Position) -> String {
+    match entrant.has_choices() {
+        true => format!("1 to {}", position.choices().len()),
+        false => Vec::from_iter(position.legal_moves().into_iter().map(Move::name)).join(" "),
+    }
 }
 
 impl Table<'_> {
@@ -159,12 +167,7 @@ impl Table<'_> {
     }
 
     fn accusation(&self, seat: Seat, chosen: Option<Move>) -> String {
-        let legal = match self.fixture.seats[seat].entrant.has_choices() {
-            true => format!("1 to {}", self.position.choices().len()),
-            false => {
-                Vec::from_iter(self.position.legal_moves().into_iter().map(Move::name)).join(" ")
-            }
-        };
+        let legal = legal_answers(self.fixture.seats[seat].entrant, &*self.position);
         match (chosen, self.thinking.attempts.last().and_then(|attempt| attempt.attempted.as_ref()))
         {
             (Some(chosen), _) => format!("played {chosen}, but the legal moves were {legal}"),

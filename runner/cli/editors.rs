@@ -1,10 +1,12 @@
 //! The commands that tell shells and editors what can be written.
 
-use clap::Args;
+use aireversi_games::GAMES;
+use aireversi_search::Level;
+use clap::{Arg, Args, ValueHint};
 use clap_complete::Shell;
 
 use super::Exit;
-use crate::config::FileKind;
+use crate::config::{FileKind, bundled};
 use crate::terminal::print;
 
 /// Print a script that completes commands and options in your shell
@@ -26,6 +28,7 @@ impl Completions {
     pub fn run(self, command: clap::Command) -> anyhow::Result<Exit> {
         // The generator would offer hidden commands too, and panic at a closed pipe.
         let shown = command.get_subcommands().filter(|it| !it.is_hide_set()).cloned();
+        let shown = shown.map(|command| command.mut_args(|arg| self.with_values(arg)));
         let mut public = clap::Command::new(command.get_name().to_owned())
             .args(command.get_arguments())
             .subcommands(shown);
@@ -34,6 +37,26 @@ impl Completions {
         // For bash it spells a hyphen in the program's name in two ways, and then completes no option.
         let [odd, usual] = ["__subcmd__", "__"].map(|it| command.get_name().replace('-', it));
         print(String::from_utf8(script)?.replace(&odd, &usual).trim_end()).map(|()| Exit::Done)
+    }
+
+    /// Only bash goes on to offer files when none of the words fits.
+    fn with_values(&self, arg: Arg) -> Arg {
+        let kind =
+            arg.get_value_names().and_then(|names| names.first()).map_or("", |it| it.as_str());
+        let words: Vec<_> = match (arg.get_id().as_str(), kind) {
+            ("dir" | "out", "DIR") => return arg.value_hint(ValueHint::DirPath),
+            (_, "GAME") => GAMES.iter().map(|game| game.name()).collect(),
+            ("level", _) => Level::NAMED.map(|(name, _)| name).into(),
+            _ if self.shell != Shell::Bash => return arg,
+            ("openings", _) => vec!["balanced", "start"],
+            (
+                "first" | "opponent" | "name" | "names" | "players" | "black" | "white" | "player"
+                | "anchor",
+                _,
+            ) => bundled::PLAYERS.iter().map(|&(name, _)| name).collect(),
+            _ => return arg,
+        };
+        arg.value_parser(words)
     }
 }
 

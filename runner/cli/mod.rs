@@ -111,7 +111,7 @@ impl GameChoice {
 }
 
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let cli = Cli::parse_from(arguments);
+    let cli = Cli::parse_from(arguments.into_iter().map(with_home));
     terminal::start_logging(cli.verbose);
     let outcome = match cli.command {
         Command::Run(command) => command.run(),
@@ -138,6 +138,19 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Internal(command) => command.run(),
     };
     ExitCode::from(outcome.unwrap_or_else(complain) as u8)
+}
+
+/// A shell leaves `~` as it is in quotes, and in `--out=~/run`.
+pub fn with_home(word: OsString) -> OsString {
+    let parts = word.to_str().and_then(|text| text.split_once("~/")).zip(std::env::home_dir());
+    match parts {
+        Some(((option, rest), home))
+            if option.is_empty() || (option.starts_with("--") && option.ends_with('=')) =>
+        {
+            OsString::from_iter([option.as_ref(), home.join(rest).as_os_str()])
+        }
+        _ => word,
+    }
 }
 
 pub fn complain(error: anyhow::Error) -> Exit {

@@ -14,7 +14,7 @@ use crate::config::{ClockTable, Listing, Placed, Roster, bundled};
 use crate::host::Venue;
 use crate::host::conformance::{Step, examine};
 use crate::mistake::{Mistake, Place};
-use crate::plan::Protocol;
+use crate::plan::{Program, Protocol};
 use crate::run::runtime;
 use crate::terminal::{notice, plain_table, print, print_json};
 use crate::text::{indented, printable, shell_word};
@@ -79,7 +79,11 @@ impl Check {
         self.clock.check(&Place::default())?;
         let mut roster = self.game.roster(&[&self.name])?;
         roster.protocol = self.protocol;
-        let entrant = roster.entrant(&Placed::nowhere(self.name.clone()), self.clock)?;
+        let mut entrant = roster.entrant(&Placed::nowhere(self.name.clone()), self.clock)?;
+        if let Program::Library { isolate, .. } = &mut entrant.program {
+            // A crash is what this is here to find.
+            *isolate = true;
+        }
         if entrant.is_human() {
             return Err(Mistake::new("a person speaks no protocol")
                 .fix("try `aireversi-tour play`")

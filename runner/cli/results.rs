@@ -99,7 +99,7 @@ impl Report {
         let page = self.html.unwrap_or_else(|| self.dirs[0].join(PAGE_FILE));
         report
             .write_page(&page, Duration::MAX)
-            .context("the page is not written; --html puts it elsewhere")?;
+            .context("the page is not written; name another place with --html")?;
         notice(format!("\nThe report is {}", page.display()));
         Ok(Exit::Done)
     }

@@ -55,7 +55,7 @@ pub struct Match {
     no_shuffle: bool,
     #[command(flatten)]
     slice: Slice,
-    /// What a program speaks that is named by its path
+    /// What each program speaks that is named by its path; for two that differ, give one a manifest
     #[arg(long, default_value = "line")]
     protocol: Protocol,
     #[command(flatten)]

@@ -30,6 +30,7 @@ pub struct ClockTable {
     increment: Option<Time>,
     /// Positions to search for each move; the bundled players then repeat their games
     #[arg(long, value_name = "N", value_parser = |text: &str| text.replace(['_', ','], "").parse::<u64>())]
+    #[schemars(range(min = 1, max = MOST_NODES))]
     nodes: Option<u64>,
     /// Longest wait for a move under --nodes [default: 10s, and 1s more for each 100,000 nodes]
     #[arg(long, value_name = "TIME")]

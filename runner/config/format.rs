@@ -8,7 +8,7 @@ use crate::stats::Sprt;
 const DEFAULT_GAMES: u64 = 12;
 /// Unless `games` says otherwise.
 const MOST_SPRT_GAMES: u64 = 200_000;
-const MOST_PIECES: u32 = 100_000;
+pub const MOST_PIECES: u32 = 100_000;
 
 impl Tournament {
     /// A solo game or an `[sprt]` table says enough.

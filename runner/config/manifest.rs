@@ -24,6 +24,7 @@ pub struct Manifest {
     /// Shown by `players`.
     pub description: Option<String>,
     /// A program and its arguments, run without a shell.
+    #[schemars(length(min = 1))]
     command: Option<Spanned<Vec<String>>>,
     /// The path of a dynamic library.
     library: Option<Spanned<String>>,
@@ -47,6 +48,7 @@ pub struct Manifest {
     #[serde(default)]
     files: Vec<Spanned<String>>,
     /// Questions in a turn.
+    #[schemars(range(min = 1, max = MOST_ATTEMPTS))]
     pub attempts: Option<Spanned<u32>>,
     /// What follows when they are used.
     on_failure: Option<OnFailure>,
@@ -69,6 +71,7 @@ type Options = BTreeMap<String, Spanned<toml::Value>>;
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct ViewTable {
     /// In pixels.
+    #[schemars(range(min = *View::SIZES.start(), max = *View::SIZES.end()))]
     size: Option<Spanned<u32>>,
     /// Where cells are named.
     coordinates: Option<Coordinates>,

@@ -20,10 +20,13 @@ const DEFAULT_POSITIONS: u64 = 100;
 #[serde(deny_unknown_fields)]
 pub struct ProbeFile {
     /// `reversi` or `tetris`.
+    #[schemars(extend("enum" = Vec::from_iter(GAMES.iter().map(|game| game.name()))))]
     game: Option<Spanned<String>>,
     /// Names, or paths of manifests, programs or libraries.
+    #[schemars(length(min = 1, max = MOST_PLAYERS))]
     players: Spanned<Vec<Spanned<String>>>,
     /// How many each player is asked about.
+    #[schemars(range(min = 1, max = MOST_POSITIONS))]
     positions: Option<Spanned<u64>>,
     /// Decides the positions.
     seed: Option<u64>,

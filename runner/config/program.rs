@@ -79,7 +79,7 @@ pub fn at_path(path: PathBuf, folder: &Path, place: &Place) -> Result<Program, M
         }
         Some("c" | "cc" | "cpp" | "rs" | "go" | "java") => Err(place
             .mistake(format!("{written} is source code"))
-            .fix("compile it, and name the program or library that results")),
+            .fix("compile it, and name the result; a library in C is `cc -shared -fPIC bot.c -o libbot.so`")),
         _ => command(&[written], folder, place),
     }
 }

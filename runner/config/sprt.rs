@@ -15,12 +15,16 @@ const LARGEST_ELO: f64 = 200.0;
 #[serde(deny_unknown_fields, expecting = "a table with elo0 and elo1")]
 pub struct SprtTable {
     /// The lead that is rejected.
+    #[schemars(range(min = -LARGEST_ELO, max = LARGEST_ELO))]
     elo0: f64,
     /// The lead that is accepted.
+    #[schemars(range(min = -LARGEST_ELO, max = LARGEST_ELO))]
     elo1: f64,
     /// The chance of accepting a lead of `elo0`.
+    #[schemars(range(min = 0, max = 0.5))]
     alpha: Option<f64>,
     /// The chance of rejecting a lead of `elo1`.
+    #[schemars(range(min = 0, max = 0.5))]
     beta: Option<f64>,
     /// What the two are in.
     model: Option<EloModel>,

@@ -20,16 +20,20 @@ use crate::text::counted;
 #[serde(deny_unknown_fields)]
 pub struct TournamentFile {
     /// `reversi` or `tetris`.
+    #[schemars(extend("enum" = Vec::from_iter(GAMES.iter().map(|game| game.name()))))]
     game: Option<Spanned<String>>,
     /// Who meets whom.
     format: Option<Spanned<Format>>,
     /// Names, or paths of manifests, programs or libraries.
+    #[schemars(length(min = 1, max = MOST_PLAYERS))]
     players: Spanned<Vec<Spanned<String>>>,
     /// In a gauntlet, those that meet the others and not each other.
     challengers: Option<Spanned<Vec<Spanned<String>>>>,
     /// For each pairing, or at Tetris for each player.
+    #[schemars(range(min = 1, max = MOST_GAMES))]
     games: Option<Spanned<u64>>,
     /// A game of Tetris is stopped after so many.
+    #[schemars(range(min = 1, max = super::format::MOST_PIECES))]
     max_pieces: Option<Spanned<u32>>,
     /// Decides the openings or pieces, and the players' seeds.
     seed: Option<u64>,

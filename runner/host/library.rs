@@ -9,7 +9,7 @@ use aireversi_protocol::Request;
 use aireversi_protocol::abi::{ABI_VERSION, ENTRY_SYMBOL, Emit, Entry, PlayerTable};
 use anyhow::{Context, bail, ensure};
 
-use crate::process::claim_stdout;
+use crate::process::{STDOUT, divert_stdout};
 
 pub struct Library {
     player: *mut c_void,
@@ -21,6 +21,8 @@ pub struct Library {
 
 impl Library {
     pub fn load(path: &Path) -> anyhow::Result<Self> {
+        // What the library prints must not get among its answers, or into a result.
+        divert_stdout()?;
         // SAFETY: loading runs the library's own code, which the user chose to run.
         let library = unsafe { libloading::Library::new(path) }?;
         // Never unloaded, since a library may leave threads or thread-local destructors behind.
@@ -88,14 +90,12 @@ impl Drop for Library {
 
 /// Makes this process a player program that the library answers for.
 pub fn serve(path: &Path) -> anyhow::Result<()> {
-    // The library's own printing must not be mistaken for its answers.
-    let mut output = claim_stdout()?;
     let mut library =
         Library::load(path).with_context(|| format!("cannot load {}", path.display()))?;
     for line in io::stdin().lock().lines() {
         let (line, mut written) = (line?, Ok(()));
         library.receive(&line, &mut |reply| {
-            written = output.write_all(format!("{reply}\n").as_bytes())
+            written = (&*STDOUT).write_all(format!("{reply}\n").as_bytes())
         });
         written?;
         if Request::parse(&line) == Some(Request::Quit) {

@@ -85,7 +85,7 @@ impl Agenda {
         for (Entrant { name, .. }, index) in self.players().iter().zip(0..) {
             match changed(&ours["players"][index], &theirs["players"][index]).as_deref() {
                 Some("name") => break,
-                Some("fingerprint") => return Some(format!("the program of {name}")),
+                Some("fingerprint" | "program") => return Some(format!("the program of {name}")),
                 Some(key) => return Some(format!("`{key}` of {name}")),
                 None => {}
             }

@@ -13,7 +13,7 @@ const EXAMPLES: &str = r#"a time with its unit, such as "100ms", "1.5s" or "2m 3
 
 /// A time with its unit, such as `100ms` or `2m 30s`. The protocol can convey only whole milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, JsonSchema)]
-#[schemars(with = "String")]
+#[schemars(with = "String", extend("pattern" = "[0-9].*[A-Za-z]"))]
 pub struct Time(pub Duration);
 
 impl FromStr for Time {

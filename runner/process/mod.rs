@@ -11,6 +11,7 @@ use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -38,11 +39,19 @@ pub fn is_executable(file: &Path) -> bool {
     file.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0)
 }
 
-/// Keeps standard output for the caller. What anything else prints goes to standard error.
-pub fn claim_stdout() -> io::Result<File> {
-    let ours = io::stdout().as_fd().try_clone_to_owned()?;
-    rustix::stdio::dup2_stdout(io::stderr())?;
-    Ok(ours.into())
+/// Standard output as it was at the start, whatever becomes of it.
+pub static STDOUT: LazyLock<File> = LazyLock::new(|| {
+    io::stdout()
+        .as_fd()
+        .try_clone_to_owned()
+        .expect("a new process has a descriptor to spare")
+        .into()
+});
+
+/// From now on, what is printed other than to [`STDOUT`] goes to standard error.
+pub fn divert_stdout() -> io::Result<()> {
+    LazyLock::force(&STDOUT);
+    Ok(rustix::stdio::dup2_stdout(io::stderr())?)
 }
 
 /// Runs a command whose descendants are not ours: they outlive the run, and its Ctrl-C too.

@@ -73,13 +73,20 @@ impl RunFolder {
         if let Some(difference) = recorded.difference(&agenda).or(other_shard) {
             let (shown, noun) = (path.display(), recorded.noun());
             let cause = format!("{shown} holds another {noun}, which differs in {difference}");
+            let is_sliced = recorded.shard().or(agenda.shard()).is_some();
             let fix = match agenda.difference_but_for_growth(&recorded) {
-                None if recorded.shard().or(agenda.shard()).is_none() => {
-                    format!("add --extend to keep its {}s and play the rest", agenda.unit())
+                None if !is_sliced => format!(
+                    "{elsewhere}, or add --extend to keep its {}s and play the rest",
+                    agenda.unit()
+                ),
+                _ if recorded.players().iter().any(|it| it.change(None).is_some()) => {
+                    elsewhere.to_owned()
                 }
-                _ => format!("finish that one with `aireversi-tour resume {}`", shell_word(path)),
+                _ => format!(
+                    "{elsewhere}, or finish that one with `aireversi-tour resume {}`",
+                    shell_word(path)
+                ),
             };
-            let fix = format!("{elsewhere}, or {fix}");
             return Err(Mistake::new(cause).fix(fix).into());
         }
         Ok(Self { path: path.to_owned(), agenda, results, origin: Origin::EarlierRun })

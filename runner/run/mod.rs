@@ -126,12 +126,9 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     let lanes = u64::from(concurrency(agenda, settings)).min(total - done);
     let narrated = agenda.has_human() || agenda.is_one_game();
     if !narrated {
-        let more = if done > 0 {
-            format!("the other {} of {total} {}s", total - done, agenda.unit())
-        } else {
-            counted(total, agenda.unit())
-        };
-        let more = if sequence.is_some() { format!("an SPRT, of at most {more}") } else { more };
+        let all = counted(total, agenda.unit());
+        let all = if sequence.is_some() { format!("an SPRT, of at most {all}") } else { all };
+        let more = if done > 0 { format!("the rest of {all}, after {done}") } else { all };
         tracing::info!("playing {more}, {lanes} at a time, into {}", folder.path.display());
     }
     let progress = Progress::new(done, total, agenda.unit(), !narrated);

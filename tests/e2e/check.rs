@@ -37,7 +37,7 @@ fn two_answers() {
 
 #[test]
 fn a_move_that_is_not_listed() {
-    fails_at("echo move d3", "whole game as black", "none of the legal moves");
+    fails_at("echo move d3", "whole game as black", "played d3, but the legal moves were ");
 }
 
 #[test]

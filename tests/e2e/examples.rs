@@ -39,11 +39,13 @@ fn the_python_bot_plays_by_manifest_by_path_and_in_its_tournament() {
 #[test]
 fn the_c_library_plays_the_same_games_in_a_child_and_in_the_runner() {
     let arena = initialised();
-    build_library(&arena, "", "");
+    build_library(&arena, "char answer[8];", r#"puts("thinking"); char answer[8];"#);
     passes_check_and_plays(&arena, "c-bot");
     arena.write("inside/c-bot.toml", "isolate = false");
     arena.run("match c-bot random --out apart").exits(0);
-    arena.run("match inside/c-bot.toml random --out within").exits(0);
+    let within = arena.run("match inside/c-bot.toml random --out within --json").exits(0);
+    assert_eq!(within.says("thinking").json()["games"], 12);
+    arena.run("check players/libbot.so --protocol gtp --move 30s").exits(0);
     assert_contains(&arena.read("within/run.json"), r#""isolate": false"#);
     assert!(arena.timeless_games("apart") == arena.timeless_games("within"));
 }
@@ -73,6 +75,9 @@ fn a_segfault_in_a_library_costs_it_one_game() {
         .exits(0)
         .says("SIGSEGV");
     assert_eq!(arena.ends("run"), ["crash", "finished", "finished", "finished"]);
+    std::fs::remove_file(arena.path("players/crashed")).unwrap();
+    arena.write("inside/c-bot.toml", "isolate = false");
+    arena.run("check inside/c-bot.toml --move 30s").exits(1).says("SIGSEGV");
     arena.assert_no_process_is_left();
 }
 

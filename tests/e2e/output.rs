@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::arena::*;
 
@@ -67,10 +67,19 @@ fn completions_offer_commands_and_options_and_nothing_internal() {
         arena.write(shell, script);
     }
     if has("bash") {
-        let typed = "source ./bash; COMP_WORDS=(aireversi-tour match --sp); COMP_CWORD=2; \
-            $(complete -p aireversi-tour | grep -o '_a[^ ]*') aireversi-tour --sp match; echo ${COMPREPLY[*]}";
-        let ran = arena.spawn(arena.command("bash", "-c").arg(typed)).finish().exits(0);
-        assert_eq!(ran.stdout, "--sprt --sprt-model\n");
+        for (before, typed, offered) in [
+            ("match", "--sp", "--sprt --sprt-model"),
+            ("match", "beg", "beginner"),
+            ("match --game", "t", "tetris"),
+        ] {
+            let last = before.rsplit(' ').next().unwrap();
+            let tab = format!(
+                "source ./bash; COMP_WORDS=(aireversi-tour {before} {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
+            $(complete -p aireversi-tour | grep -o '_a[^ ]*') aireversi-tour {typed} {last}; echo ${{COMPREPLY[*]}}"
+            );
+            let ran = arena.spawn(arena.command("bash", "-c").arg(tab)).finish().exits(0);
+            assert_eq!(ran.stdout.trim(), offered);
+        }
     }
 }
 
@@ -93,4 +102,21 @@ fn a_schema_describes_every_key_and_allows_no_other() {
             assert!(keys.values().all(|key| key["description"].is_string()), "{table}");
         }
     }
+}
+
+#[test]
+fn a_schema_knows_the_games_and_the_limits() {
+    let keys = &Arena::new().run("schema tournament").exits(0).json()["properties"];
+    assert_eq!(
+        (&keys["game"]["enum"], &keys["max_pieces"]["maximum"]),
+        (&json!(["reversi", "tetris"]), &json!(100_000))
+    );
+}
+
+#[test]
+fn a_tilde_that_the_shell_has_left_is_home_too() {
+    let arena = Arena::new();
+    arena.run("match random beginner --games 2 --out=~/結果").exits(0);
+    arena.run("report '~/結果' --html '~/r.html'").exits(0);
+    assert!(arena.path("home/r.html").exists() && !arena.path("~").exists());
 }

@@ -73,7 +73,11 @@ fn broken_and_worse_versions_are_quarantined_and_the_player_enters_a_match() {
         json!(APPROVAL),
     ];
     arena.job(PLAYER, "", json!({ "script": replies }));
-    arena.run(RUN).exits(0).says("aireversi-tour match run/job.toml");
+    arena
+        .run(RUN)
+        .exits(0)
+        .says("version 3 is quarantined")
+        .says("aireversi-tour match run/job.toml");
     assert_eq!(stages(&arena)[3..], ["repair", "repair", "repair", "review", "repair", "review"]);
     assert_contains(&arena.read("run/quarantine/2/bot.py"), "max((legal");
     assert_contains(&arena.read("run/quarantine/3/bot.py"), r#"print("error""#);

@@ -29,7 +29,8 @@ impl Definition {
 }
 
 impl Level {
-    const NAMED: [(&str, Self); 5] = [
+    /// The weakest first.
+    pub const NAMED: [(&str, Self); 5] = [
         ("beginner", Self::Beginner),
         ("intermediate", Self::Intermediate),
         ("advanced", Self::Advanced),

@@ -51,6 +51,7 @@ pub struct ModelTable {
     /// A command that restarts it.
     restart: Option<Spanned<Vec<String>>>,
     /// Requests at once.
+    #[schemars(range(min = 1, max = MOST_SLOTS))]
     slots: Option<Spanned<u32>>,
     /// The bound on one request.
     timeout: Option<Spanned<Time>>,

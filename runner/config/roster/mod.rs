@@ -16,7 +16,7 @@ use super::manifest::Manifest;
 use super::profile::Profile;
 use super::{ClockTable, Placed, Source, Spanned, program};
 use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{Entrant, LONGEST_NAME, Protocol, is_name};
+use crate::plan::{Entrant, LONGEST_NAME, Program, Protocol, is_name};
 
 const LONGEST_CHAIN: usize = 32;
 
@@ -147,7 +147,9 @@ impl Roster {
                 program::at_path(path, self.folder(), named_at)?,
                 self.folder().to_owned(),
             );
-            return Ok(Profile { protocol: Placed::nowhere(self.protocol), ..profile });
+            let is_library = matches!(profile.program, Program::Library { .. });
+            let protocol = Placed::nowhere(if is_library { Protocol::Line } else { self.protocol });
+            return Ok(Profile { protocol, ..profile });
         }
         if chain.len() == LONGEST_CHAIN {
             return Err(named_at

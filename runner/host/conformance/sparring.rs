@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use aireversi_games::{Ballot, Game, Move, Position, Rng, Seat, Status};
-use aireversi_protocol::{Go, NewGame};
+use aireversi_protocol::{Go, NewGame, Reason};
 
 use super::Outcome;
 use crate::arbiter::{
-    End, Failure, Fault, Observation, Player, Question, Ruling, Timekeeper, result_word,
+    End, Failure, Fault, Observation, Player, Question, Ruling, Timekeeper, legal_answers,
+    result_word,
 };
 use crate::host::info;
 use crate::plan::{Clock, Entrant, OnFailure, Protocol, Time};
@@ -132,14 +133,10 @@ impl<'a> Sparring<'a> {
         match self.entrant.on_failure {
             OnFailure::Random => Ok(None),
             OnFailure::Forfeit => {
-                let example = if self.entrant.has_choices() {
-                    "1"
-                } else {
-                    self.position.legal_moves()[0].name()
-                };
-                Err(fault(&format!(
-                    "answered with none of the legal moves; a move is one word, such as {example}"
-                )))
+                let last = rejected.pop().filter(|it| it.reason != Reason::Unreadable);
+                let said = last.map_or("no readable move".to_owned(), |it| it.attempted);
+                let legal = legal_answers(self.entrant, &*self.position);
+                Err(fault(&format!("played {said}, but the legal moves were {legal}")))
             }
         }
     }
