@@ -24,6 +24,8 @@ pub enum Measure {
     Squares,
     /// For a game in which a legal move is no feat.
     Best,
+    /// Where its own move stands between the worst legal one and the best.
+    Quality,
 }
 
 /// What one player scored, from 0 to 1, by measure and position.
@@ -54,9 +56,17 @@ pub struct Needed {
     pub difference: f64,
 }
 
+impl Comparison {
+    /// Whether no lead is shown, and any that is worth finding is ruled out.
+    pub fn is_slight(&self) -> bool {
+        self.needed.as_ref().is_some_and(|needed| self.high.max(-self.low) < needed.difference)
+    }
+}
+
 impl Measure {
     pub fn title(self) -> &'static str {
-        ["Own move", "Legal at once", "Strict format", "Cells read", "Best move"][self as usize]
+        ["Own move", "Legal at once", "Strict format", "Board read", "Best move", "Quality of move"]
+            [self as usize]
     }
 }
 
@@ -77,6 +87,12 @@ impl Scores {
         self.add(Measure::Best, position, Some((loss == Some(0.0)).into()));
     }
 
+    pub fn add_choice(&mut self, position: usize, turn: &Turn, grade: &Grade) {
+        let most = grade.scores.keys().filter_map(|legal| grade.loss(legal)).fold(0.0, f64::max);
+        let loss = turn.own.and_then(|own| grade.loss(own.name())).filter(|_| most > 0.0);
+        self.add(Measure::Quality, position, loss.map(|loss| 1.0 - loss / most));
+    }
+
     pub fn add_sketch(&mut self, position: usize, sketch: &Sketch) {
         self.add(Measure::Squares, position, sketch.accuracy());
     }
@@ -90,6 +106,10 @@ impl Scores {
         finding.iter().any(|(_, differences)| {
             Paired::of(differences, finding.len().max(2)).difference().low > 0.0
         })
+    }
+
+    fn turns(&self) -> u64 {
+        self.0.get(&Measure::Own).map_or(0, BTreeMap::len) as u64
     }
 
     fn add(&mut self, measure: Measure, position: usize, score: Option<f64>) {
@@ -121,10 +141,10 @@ pub fn compare(players: &[Entrant], scores: &[Scores]) -> Vec<Comparison> {
         let paired = Paired::of(differences, found.len());
         let estimate = paired.difference();
         let difference = estimate.mean.abs().max(WORTH_FINDING);
-        let needed = Needed {
-            positions: paired.needed_for(difference).max(differences.len() as u64 + 1),
-            difference,
-        };
+        // Not every position gives every measure.
+        let (asked, given) = (scores[a].turns().min(scores[b].turns()), differences.len() as u64);
+        let positions = paired.needed_for(difference).max(given + 1) * asked.max(given) / given;
+        let needed = Needed { positions, difference };
         Comparison {
             players: [a, b].map(|player| players[player].name.clone()),
             differ_in: players[a].differences(&players[b]),

@@ -134,7 +134,7 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
         };
         (Plays::Constant, format!("constant: it answers {}{rest}", habits.join(", and ")))
     } else if playing.depends_on_position() {
-        of_choice(playing, hides_legal_moves)
+        of_choice(playing, Kit::of(game))
     } else if playing.turns < FEWEST {
         too_few()
     } else if playing.unreadable as f64 >= HABIT * playing.answers as f64 {
@@ -178,7 +178,7 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     }
 }
 
-fn of_choice(playing: &Playing, hides_legal_moves: bool) -> (Plays, String) {
+fn of_choice(playing: &Playing, Kit { hides_legal_moves, judge, .. }: &Kit) -> (Plays, String) {
     let finds = match playing.first_legal.rate.rate {
         _ if !hides_legal_moves => "fits its moves to the position".to_owned(),
         HABIT.. => "finds legal moves".to_owned(),
@@ -187,25 +187,28 @@ fn of_choice(playing: &Playing, hides_legal_moves: bool) -> (Plays, String) {
             percent(rate)
         ),
     };
-    let (plays, chooses) = match playing.choice.as_ref().filter(|choice| choice.moves >= FEWEST) {
-        Some(choice) if choice.saved.low > 0.0 => {
-            (Plays::BetterThanRandom, "and chooses better than at random")
-        }
-        Some(choice) if choice.saved.high < 0.0 => {
-            (Plays::WorseThanRandom, "but chooses worse than at random")
-        }
-        Some(choice) if choice.saved.high.max(-choice.saved.low) < SLIGHT_SKILL * choice.chance => {
-            (
-                Plays::AtRandom,
-                if hides_legal_moves {
-                    "but chooses among them at random"
+    let choice = playing.choice.as_ref().filter(|choice| choice.moves >= FEWEST);
+    let (plays, chooses) =
+        match choice.map(|it| (it.saved, it.saved.high.max(-it.saved.low), it.chance)) {
+            Some((saved, ..)) if saved.low > 0.0 => {
+                (Plays::BetterThanRandom, "and chooses better than at random")
+            }
+            Some((saved, ..)) if saved.high < 0.0 => {
+                (Plays::WorseThanRandom, "but chooses worse than at random")
+            }
+            Some((_, most, chance)) if most < SLIGHT_SKILL * chance => {
+                let how = if *hides_legal_moves {
+                    "chooses among them at random"
                 } else {
-                    "but gains little by it"
-                },
-            )
-        }
-        _ => (Plays::Legal, "and is not shown to choose better than at random"),
-    };
+                    "gains little by it"
+                };
+                (
+                    Plays::AtRandom,
+                    &*format!("but {how}, to within {} {} a move", most.ceil(), judge.unit),
+                )
+            }
+            _ => (Plays::Legal, "and is not shown to choose better than at random"),
+        };
     (plays, format!("{finds}, {chooses}"))
 }
 

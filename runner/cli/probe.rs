@@ -33,8 +33,8 @@ pub struct Probe {
 
 impl Probe {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        let first = Path::new(&self.players[0]).file_stem().unwrap_or_default();
-        let label = format!("probe-{}", first.display());
+        let stems = self.players.iter().filter_map(|it| Path::new(it).file_stem()?.to_str());
+        let label = format!("probe-{}", Vec::from_iter(stems).join("-"));
         let game = self.game.name(&Vec::from_iter(self.players.iter().map(String::as_str)))?;
         let mut request = ProbeRequest::of(self.players)?;
         if self.game.game.is_some() || !request.game.place.is_in_file() {

@@ -21,7 +21,7 @@ use crate::plan::Agenda;
 use crate::record::read_common_agenda;
 use crate::report::{self, PAGE_FILE, Wishes};
 use crate::terminal::{notice, print, print_json};
-use crate::text::counted;
+use crate::text::{counted, shell_word};
 
 /// Show the results of a run or a probe, finished or not, and write its report.html
 #[derive(Args)]
@@ -101,6 +101,13 @@ impl Report {
             .write_page(&page, Duration::MAX)
             .context("the page is not written; name another place with --html")?;
         notice(format!("\nThe report is {}", page.display()));
+        if let ([dir], false, None) = (&self.dirs[..], report.is_finished(), report.agenda.shard())
+        {
+            notice(format!(
+                "It is unfinished. Unless it still runs: aireversi-tour resume {}",
+                shell_word(dir)
+            ));
+        }
         Ok(Exit::Done)
     }
 }

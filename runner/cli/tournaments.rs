@@ -77,7 +77,7 @@ pub struct Match {
     after_help = "Examples:\n  aireversi-tour play --black champion --white human\n  aireversi-tour play --game tetris"
 )]
 pub struct Play {
-    /// Your opponent, who takes White; or at Tetris, a player to watch
+    /// Your opponent, who takes White; a player to watch at Tetris; or a game
     #[arg(conflicts_with_all = ["black", "white"])]
     opponent: Option<String>,
     #[command(flatten)]
@@ -100,7 +100,9 @@ pub struct Play {
 
 /// Finish a run or a probe that was stopped
 #[derive(Args)]
-#[command(after_help = "Example:\n  aireversi-tour resume runs/levels")]
+#[command(
+    after_help = "To add games or positions, repeat the first command with --out and --extend.\n\nExample:\n  aireversi-tour resume runs/levels"
+)]
 pub struct Resume {
     /// The run's folder
     dir: PathBuf,
@@ -196,7 +198,9 @@ impl Play {
         Ok([black, white.unwrap_or(opponent_of(black))].map(String::from).into())
     }
 
-    pub(super) fn run(self) -> anyhow::Result<Exit> {
+    pub(super) fn run(mut self) -> anyhow::Result<Exit> {
+        let game = self.opponent.take_if(|name| aireversi_games::by_name(name).is_some());
+        self.rules.game.game = game.or(self.rules.game.game);
         let players = self.players()?;
         let mut tournament = self.rules.apply(players, Tournament::one_game)?;
         tournament.clock.value = self.clock;

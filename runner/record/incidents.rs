@@ -35,13 +35,15 @@ pub enum IncidentKind {
     /// A request was lost to the server, and will be made again.
     Outage,
     Restart,
+    /// One that cannot be restarted answers again.
+    Back,
     /// A game was left unfinished.
     Postponed,
 }
 
 impl IncidentKind {
     pub fn word(self) -> &'static str {
-        ["start", "stop", "outage", "restart", "postponed"][self as usize]
+        ["start", "stop", "outage", "restart", "back", "postponed"][self as usize]
     }
 }
 

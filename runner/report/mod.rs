@@ -19,7 +19,7 @@ pub use tournament::standings;
 
 use crate::assess::Grades;
 use crate::mistake::Mistake;
-use crate::plan::Agenda;
+use crate::plan::{Agenda, Entrant};
 use crate::record::{Bookmark, Incident, IncidentKind, read_common_agenda, read_incidents};
 use crate::schedule::Errand;
 use crate::text::{counted, printable};
@@ -50,8 +50,6 @@ pub struct Report {
     /// In order of time.
     #[serde(skip)]
     incidents: Vec<Incident>,
-    #[serde(skip)]
-    restarts: HashMap<String, u64>,
     #[serde(skip)]
     replays: Replays,
 }
@@ -133,7 +131,7 @@ impl Report {
                 (Summary::Probe(summary), players, replays)
             }
         };
-        Ok(Self { summary, players, agenda, grades, incidents, restarts, replays })
+        Ok(Self { summary, players, agenda, grades, incidents, replays })
     }
 
     /// The tables of the players that were assessed.
@@ -143,9 +141,6 @@ impl Report {
             [finding, sight, habits, controls, choosing, reading, cost, rejections]
                 .map(|sheet| sheet(self.agenda.game(), &self.players)),
         );
-        if let Summary::Probe(summary) = &self.summary {
-            sheets.push(summary.comparisons(&self.players));
-        }
         sheets.retain(|sheet| !sheet.rows.is_empty());
         sheets
     }
@@ -156,17 +151,18 @@ impl Report {
             Summary::Probe(summary) => summary.notes(),
         };
         let players = self.agenda.players();
-        // Those that share a server are named as the supervisor names it.
-        for player in players.iter().filter(|player| {
-            self.incidents.iter().any(|it| it.players.first() == Some(&player.name))
-        }) {
-            let times = self.restarts.get(&player.name).map(|&count| counted(count, "time"));
-            notes.extend(times.map(|times| {
-                format!(
-                    "The server of {} was restarted {times}; incidents.jsonl says why.",
-                    player.name
-                )
-            }));
+        for Entrant { name, .. } in players {
+            // Those that share a server are named as the supervisor names it.
+            let count = |event| {
+                let own = self.incidents.iter().filter(|it| it.players.first() == Some(name));
+                own.filter(|it| it.event == event).count() as u64
+            };
+            let trouble = match [IncidentKind::Restart, IncidentKind::Outage].map(count) {
+                [0, 0] => continue,
+                [0, lost] => format!("lost {}", counted(lost, "request")),
+                [restarts, _] => format!("was restarted {}", counted(restarts, "time")),
+            };
+            notes.push(format!("The server of {name} {trouble}; incidents.jsonl says why."));
         }
         let pairs = match &self.summary {
             Summary::Probe(summary) => {
@@ -190,10 +186,27 @@ impl Report {
         notes
     }
 
-    fn sprt(&self) -> Option<String> {
+    /// The tables that set the players against each other.
+    fn results(&self) -> Vec<Sheet> {
         match &self.summary {
-            Summary::Tournament(summary) => summary.sprt().map(ToString::to_string),
-            Summary::Probe(_) => None,
+            Summary::Tournament(summary) => summary.sheets(),
+            Summary::Probe(summary) if summary.comparisons.is_empty() => Vec::new(),
+            Summary::Probe(summary) => vec![summary.comparisons(&self.players)],
+        }
+    }
+
+    /// Who is better, where a few words can say it.
+    fn conclusion(&self) -> Option<String> {
+        match &self.summary {
+            Summary::Tournament(summary) => summary.conclusion(),
+            Summary::Probe(summary) => summary.conclusion(),
+        }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        match &self.summary {
+            Summary::Tournament(summary) => summary.games == summary.planned_games,
+            Summary::Probe(summary) => summary.trials as u64 == summary.planned_trials,
         }
     }
 
@@ -223,12 +236,16 @@ impl fmt::Display for Report {
                     .filter(|sheet| !sheet.rows.is_empty());
                 summary.for_terminal().into_iter().chain(grades.iter().map(titled)).collect()
             }
-            Summary::Probe(_) => {
-                self.measures().iter().map(titled).chain([KEY.to_owned()]).collect()
-            }
+            Summary::Probe(_) => self
+                .measures()
+                .iter()
+                .chain(&self.results())
+                .map(titled)
+                .chain([KEY.to_owned()])
+                .collect(),
         };
         parts.extend([printable(&self.notes().join("\n")), self.verdicts()]);
-        parts.extend(self.sprt());
+        parts.extend(self.conclusion());
         parts.retain(|part| !part.is_empty());
         f.write_str(&parts.join("\n\n"))
     }

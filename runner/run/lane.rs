@@ -20,6 +20,8 @@ pub struct Lane<'a> {
     pub queue: &'a Queue,
     pub recorder: &'a Recorder<'a>,
     pub listener: &'a dyn Listener,
+    /// Whether a server that is down is waited for without bound, since the run has one.
+    pub is_patient: bool,
 }
 
 /// Players with the number of their seating, the one that played last at the end.
@@ -48,12 +50,15 @@ impl<'a> Lane<'a> {
         let fleet = &self.venue.fleet;
         loop {
             let admission = fleet.admission().await;
-            let Some(id) = self.queue.next() else { return Ok(()) };
+            let Some((id, is_late)) = self.queue.next() else { return Ok(()) };
             let fixture = self.timetable.fixture(id)?;
             let entrants = || fixture.seats.iter().map(|seat| seat.entrant);
-            if entrants()
-                .filter_map(|entrant| fleet.server_of(&entrant.name))
-                .any(Server::is_given_up)
+            let servers = || entrants().filter_map(|entrant| fleet.server_of(&entrant.name));
+            if !is_late && servers().any(Server::is_left_alone) {
+                self.queue.put_off(id);
+                continue;
+            } else if servers().any(Server::is_given_up)
+                && !(self.is_patient && servers().any(Server::is_down))
             {
                 continue;
             }
@@ -71,6 +76,10 @@ impl<'a> Lane<'a> {
             };
             match outcome {
                 Ok(()) => bench.append(&mut seated),
+                Err(Halt::Postponed(why)) if servers().any(Server::is_down) => {
+                    tracing::warn!("{unit} {id} is put off: {why}");
+                    self.queue.put_off(id);
+                }
                 Err(Halt::Postponed(why)) => tracing::warn!("{unit} {id} stays unfinished: {why}"),
                 Err(Halt::Left) => return Err(Stop::Left),
                 Err(Halt::Broken(error)) => return Err(Stop::Broken(error)),

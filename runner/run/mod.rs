@@ -148,6 +148,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         queue: &queue,
         recorder: &recorder,
         listener: &listeners,
+        is_patient: settings.time_limit.is_some(),
     };
 
     std::thread::scope(|scope| {

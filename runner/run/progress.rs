@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use indicatif::ProgressBar;
+use indicatif::{HumanDuration, ProgressBar};
 
 use crate::arbiter::{Event, GameResult, Listener, Trial};
 use crate::schedule::Fixture;
@@ -16,6 +16,7 @@ const BETWEEN_LINES: Duration = Duration::from_secs(60);
 
 pub struct Progress {
     bar: ProgressBar,
+    done_before: u64,
     /// `None` when progress is not to be shown.
     last_line: Option<Mutex<Instant>>,
     /// The first forfeit of each kind is told in full. The standings count the others.
@@ -26,6 +27,7 @@ impl Progress {
     pub fn new(done: u64, total: u64, unit: &'static str, shown: bool) -> Self {
         Self {
             bar: progress_bar(done, total, unit, shown),
+            done_before: done,
             last_line: shown.then(|| Mutex::new(Instant::now())),
             explained: Mutex::default(),
         }
@@ -80,7 +82,13 @@ impl Listener for Progress {
         {
             *last_line = Instant::now();
             let (total, unit) = (self.bar.length().unwrap_or(0), self.bar.message());
-            tracing::info!("{} of {total} {unit}s played{}", self.done(), self.bar.prefix());
+            let (done, mut outlook) = (self.done(), self.bar.prefix());
+            if outlook.is_empty() {
+                let each = self.bar.elapsed().div_f64((done - self.done_before) as f64);
+                outlook =
+                    format!(", about {} left", HumanDuration(each.mul_f64((total - done) as f64)));
+            }
+            tracing::info!("{done} of {total} {unit}s played{outlook}");
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! The games still to be played, and the word to stop.
 
+use std::collections::VecDeque;
 use std::sync::Mutex;
 
 use tokio::sync::SetOnce;
@@ -10,21 +11,32 @@ use crate::schedule::GameSet;
 pub struct Queue {
     ids: Mutex<Box<dyn Iterator<Item = u64> + Send>>,
     played: GameSet,
+    /// They follow all others.
+    put_off: Mutex<VecDeque<u64>>,
     reason: Mutex<Option<Stop>>,
     stopped: SetOnce<()>,
 }
 
 impl Queue {
     pub fn new(order: Box<dyn Iterator<Item = u64> + Send>, played: GameSet) -> Self {
-        Self { ids: Mutex::new(order), played, reason: Mutex::default(), stopped: SetOnce::new() }
+        Self {
+            ids: Mutex::new(order),
+            played,
+            put_off: Mutex::default(),
+            reason: Mutex::default(),
+            stopped: SetOnce::new(),
+        }
     }
 
-    pub fn next(&self) -> Option<u64> {
-        self.ids
-            .lock()
-            .unwrap()
-            .find(|&id| !self.played.contains(id))
-            .filter(|_| !self.stopped.initialized())
+    /// An id, and whether it has been put off before.
+    pub fn next(&self) -> Option<(u64, bool)> {
+        let fresh = self.ids.lock().unwrap().find(|&id| !self.played.contains(id));
+        let late = || Some((self.put_off.lock().unwrap().pop_front()?, true));
+        fresh.map(|id| (id, false)).or_else(late).filter(|_| !self.stopped.initialized())
+    }
+
+    pub fn put_off(&self, id: u64) {
+        self.put_off.lock().unwrap().push_back(id);
     }
 
     /// The first reason is the one that counts.

@@ -10,9 +10,10 @@ use crate::plan::{Builtin, Entrant, Probe, Program, Task};
 
 const TASKS: usize = Task::ALL.len();
 
-/// Players take turns at so many positions, so that a probe that is stopped has all of them to
-/// compare. Each turn costs a start of the server.
-const BLOCK: usize = 50;
+/// Players take turns at blocks of positions, so that a probe that is stopped has all of them to
+/// compare. The blocks grow, since each turn costs a start of the server.
+const FIRST_BLOCK: usize = 10;
+const LONGEST_BLOCK: usize = 50;
 
 pub struct Trials<'a> {
     probe: &'a Probe,
@@ -66,12 +67,13 @@ impl<'a> Trials<'a> {
     /// since a server keeps the last picture encoded.
     pub fn order(&self) -> Vec<u64> {
         let (mut ids, positions) = (Vec::new(), self.probe.positions.len());
-        let stints = (0..positions)
-            .step_by(BLOCK)
+        let end_of = |first: usize| positions.min(first + LONGEST_BLOCK.min(first + FIRST_BLOCK));
+        let stints = std::iter::successors(Some(0), |&first| Some(end_of(first)))
+            .take_while(|&first| first < positions)
             .flat_map(|first| (0..self.sitters.len()).map(move |player| (first, player)));
         for (first, player) in stints {
             for tasks in [&[Task::Play, Task::Read][..], &[Task::Blank], &[Task::Text]] {
-                for position in first..positions.min(first + BLOCK) {
+                for position in first..end_of(first) {
                     let sat = tasks.iter().filter(|&&task| self.sits(player, task));
                     ids.extend(sat.map(|&task| {
                         ((position * self.sitters.len() + player) * TASKS + task as usize) as u64

@@ -8,7 +8,7 @@ use aireversi_chat::Error;
 use anyhow::anyhow;
 use serde_json::{Map, Value};
 use tokio::sync::SemaphorePermit;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
 use super::Server;
 use super::probes::Prober;
@@ -29,6 +29,9 @@ const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 /// After this many games in a row are left unfinished, the server's other games are not tried.
 const MOST_LOST_IN_A_ROW: u32 = 8;
 
+/// Other games go first for so long after a server was found to stay down.
+const LEFT_ALONE: Duration = Duration::from_secs(600);
+
 pub struct Inquiry<'a> {
     server: &'a Server,
     game: Option<u64>,
@@ -47,6 +50,15 @@ pub struct Slot<'a> {
 impl Server {
     pub fn inquiry(&self, game: Option<u64>) -> Inquiry<'_> {
         Inquiry { server: self, game, setbacks: 0, waits: 0 }
+    }
+
+    /// Whether it is down, and only someone else can bring it back.
+    pub fn is_down(&self) -> bool {
+        self.missed.lock().unwrap().is_some()
+    }
+
+    pub fn is_left_alone(&self) -> bool {
+        self.missed.lock().unwrap().is_some_and(|missed| missed.elapsed() < LEFT_ALONE)
     }
 
     pub fn is_given_up(&self) -> bool {
@@ -101,6 +113,10 @@ impl<'a> Inquiry<'a> {
                     match self.suffer(finding, Map::new()).await {
                         Err(Failure::Postponed(why)) if state.standard.is_none() => {
                             return Err(anyhow!("{why}").into());
+                        }
+                        Err(postponed) if !server.can_be_restarted() => {
+                            *server.missed.lock().unwrap() = Some(Instant::now());
+                            return Err(postponed);
                         }
                         suffered => suffered?,
                     }

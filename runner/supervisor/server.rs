@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::process::Stdio;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use aireversi_chat::{Client, Error};
@@ -39,6 +39,8 @@ pub struct Server {
     pub(super) users: AtomicU32,
     /// Games left unfinished since its last sound answer.
     pub(super) lost_in_a_row: AtomicU32,
+    /// When one that cannot be restarted was last found to stay down. `None` while it is up.
+    pub(super) missed: std::sync::Mutex<Option<Instant>>,
 }
 
 #[derive(Default)]
@@ -72,6 +74,7 @@ impl Server {
             constraints: Mutex::default(),
             users: AtomicU32::new(0),
             lost_in_a_row: AtomicU32::new(0),
+            missed: None.into(),
         }
     }
 
@@ -104,19 +107,22 @@ impl Server {
             );
         }
         let outcome = self.open_session(state, restarts).await;
-        if launches {
+        let is_back = outcome.is_ok() && std::mem::take(&mut state.broken);
+        if is_back {
+            tracing::info!("the server of {name} is back");
+        }
+        if is_back && self.missed.lock().unwrap().take().is_some() {
+            self.lost_in_a_row.store(0, Ordering::Relaxed);
+        }
+        if launches || is_back {
             let detail = match &outcome {
                 Ok(()) => {
                     format!("it passed its probes after {:.1} s", started.elapsed().as_secs_f64())
                 }
                 Err(error) => error.to_string(),
             };
-            self.note(
-                if restarts { IncidentKind::Restart } else { IncidentKind::Start },
-                game,
-                detail,
-                Map::new(),
-            )?;
+            let launch = if restarts { IncidentKind::Restart } else { IncidentKind::Start };
+            self.note(if is_back { IncidentKind::Back } else { launch }, game, detail, Map::new())?;
         }
         Ok(outcome)
     }

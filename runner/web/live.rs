@@ -214,7 +214,7 @@ impl Audience for Live {
                 let server = state.servers.entry(player.clone()).or_default();
                 server.restarts += u32::from(incident.event == IncidentKind::Restart);
                 server.is_sound = match incident.event {
-                    IncidentKind::Start | IncidentKind::Restart => Some(true),
+                    IncidentKind::Start | IncidentKind::Restart | IncidentKind::Back => Some(true),
                     IncidentKind::Stop => None,
                     IncidentKind::Outage | IncidentKind::Postponed => {
                         server.last_trouble = incident.detail.lines().next().map(printable);

@@ -126,6 +126,9 @@ fn the_keyboard_plays_discs_turn_over_and_a_lost_connection_comes_back() {
     browser.evaluate("addEventListener('transitionrun', it => { if (it.propertyName === 'transform') window.turned = it.target.parentNode.dataset.square })");
     browser.click(".cells [data-square=a1]");
     browser.wait_for(".status", "A1 is not a legal move");
+    browser.press("body", "b2");
+    browser.press(":focus", ENTER);
+    browser.wait_for(".status", "B2 is not a legal move");
     browser.press("body", "g5");
     browser.press(":focus", &format!("{LEFT}{ENTER}"));
     browser.wait_for(".status", "Your move, as White");

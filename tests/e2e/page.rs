@@ -111,7 +111,7 @@ fn a_probes_page_has_verdicts_charts_an_error_map_and_each_reading() {
     for size in [PHONE, LAPTOP] {
         browser.open(&lab.path("run/report.html"), size);
         assert_eq!(
-            json!(browser.texts("#verdicts dd")),
+            json!(browser.texts("#verdicts div:not(.conclusion) dd")),
             json!([0, 1].map(|player| &found["players"][player]["verdict"]))
         );
         let marks = browser.evaluate(

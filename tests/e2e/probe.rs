@@ -88,7 +88,11 @@ fn a_grid_makes_variants_that_each_start_on_a_fresh_server() {
     let boards =
         lab.lines("model.requests").into_iter().filter(|request| request["kind"] == "board");
     let servers = BTreeSet::from_iter(boards.map(|request| request["process"].as_u64()));
-    assert_eq!(servers.len(), 1 + variants.len(), "one for the test questions, and one each");
+    assert_eq!(
+        servers.len(),
+        1 + 3 * variants.len(),
+        "one for the test questions, and one for each block"
+    );
     let reads =
         lab.lines("run/trials.jsonl").iter().filter(|trial| trial["task"] == "read").count();
     assert_eq!(reads, 2 * 40, "attempts change no reading");
@@ -103,6 +107,27 @@ fn a_grid_makes_variants_that_each_start_on_a_fresh_server() {
     assert_eq!(own(2, 0)["differ_in"], json!(["legal_marks"]));
     assert!(own(3, 2)["difference"] == 0.0 && number(&own(3, 2)["needed"]["positions"]) > 40.0);
     lab.run("report run").exits(0).says("cannot tell; needs ");
+}
+
+#[test]
+fn it_ends_by_saying_who_is_ahead_and_in_what() {
+    let arena = Arena::new();
+    let ran = arena.run("probe random advanced --positions 60").exits(0);
+    assert!(
+        ran.stdout.ends_with("advanced is ahead of random in: quality of move.\n"),
+        "{}",
+        ran.stdout
+    );
+    arena
+        .run("probe random random --positions 5")
+        .exits(0)
+        .says("No player is shown to be ahead")
+        .says("--extend");
+    arena
+        .run("match random advanced --games 20 --nodes 2000")
+        .exits(0)
+        .says("advanced is stronger than random.");
+    arena.run("match random random --games 2").exits(0).says("Neither is shown");
 }
 
 #[test]

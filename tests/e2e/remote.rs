@@ -130,3 +130,18 @@ fn a_restart_command_mends_a_broken_server_which_then_outlives_the_run() {
     lab.assert_no_harm(2);
     assert!(outlived);
 }
+
+#[test]
+fn while_one_server_is_down_the_others_play_and_its_own_games_follow() {
+    let Some(lab) = Lab::with(json!({ "faults": { "3": "crash" } })) else { return };
+    let _server = lab.serve();
+    let running = lab.start("probe model random --positions 4 --skip read,blank,text --out run");
+    let trials_of =
+        |name| lab.lines("run/trials.jsonl").iter().filter(|it| it["player"] == name).count();
+    wait_until("the other has had its turn", || trials_of("random") == 4);
+    assert_eq!((trials_of("model"), lab.incidents("postponed").len()), (1, 1));
+    let again = "-c 'exec ./llama-server -m model.gguf --port $(cat port)'";
+    let _revived = lab.spawn(&mut lab.command("sh", again));
+    running.finish().exits(0).says("the server of model is back").says("The server of model lost ");
+    assert_eq!((trials_of("model"), lab.incidents("back").len()), (4, 1));
+}

@@ -68,7 +68,13 @@ impl Dialogue<'_> {
                 Command::Board => write!(screen, "\n{}\n", self.position.diagram(self.coloured))?,
                 Command::Help => writeln!(screen, "{}\n{HELP}", self.game.outline().legend)?,
                 Command::Nothing => {}
-                Command::Unknown => writeln!(screen, "\"{typed}\" is not a move or a command.")?,
+                Command::Unknown => {
+                    let example = self.position.legal_moves()[0];
+                    writeln!(
+                        screen,
+                        "\"{typed}\" is not a move or a command. A move is written like {example}."
+                    )?
+                }
             }
         }
     }

@@ -47,7 +47,7 @@ const SCRIPT: &str = include_str!("report.js");
 struct Page<'a> {
     title: String,
     extent: String,
-    sprt: Option<String>,
+    conclusion: Option<String>,
     players: &'a [Assessment],
     results: Vec<Sheet>,
     measures: Vec<Sheet>,
@@ -72,9 +72,9 @@ struct ErrorMap<'a> {
 impl Report {
     /// Of a tournament with more games than a page takes, it grades replays for about this long.
     pub fn page(&mut self, patience: Duration) -> anyhow::Result<String> {
-        let (extent, results, played) = match &self.summary {
-            Summary::Tournament(summary) => (summary.extent(), summary.sheets(), summary.games),
-            Summary::Probe(summary) => (summary.extent(), Vec::new(), 0),
+        let (extent, played) = match &self.summary {
+            Summary::Tournament(summary) => (summary.extent(), summary.games),
+            Summary::Probe(summary) => (summary.extent(), 0),
         };
         let reel = Reel::of(&self.agenda, &self.replays, (played, patience), &mut self.grades)?;
         let reel = (!reel.is_empty())
@@ -91,9 +91,9 @@ impl Report {
         let page = Page {
             title: self.title(),
             extent,
-            sprt: self.sprt(),
+            conclusion: self.conclusion(),
             players: &self.players,
-            results,
+            results: self.results(),
             measures: self.measures(),
             notes: self.notes(),
             error_maps: error_maps.collect(),

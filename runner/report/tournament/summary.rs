@@ -128,6 +128,15 @@ impl Summary {
         }
     }
 
+    pub fn conclusion(&self) -> Option<String> {
+        match &self.table {
+            Table::Duels(duels) => {
+                self.sprt().map(ToString::to_string).or_else(|| duels.conclusion())
+            }
+            Table::Solo(_) => None,
+        }
+    }
+
     pub fn extent(&self) -> String {
         match self.games == self.planned_games || self.sprt().is_some() {
             true => counted(self.games, "game"),

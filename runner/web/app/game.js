@@ -6,6 +6,9 @@ const MOST_LISTED_MOVES = 120;
 const STEP_MS = 450;
 const MOST_BEHIND = 4;
 
+/** Keys that were meant for a game that has just ended must not scroll its result away. */
+const MOMENTUM_MS = 2000;
+
 /** A stopped game is looked at again this often, since another tab may take it up. */
 const RETRY_MS = 3000;
 
@@ -41,8 +44,14 @@ class GameScene {
     this.side = html("div", { class: "side" }, talk, this.trouble.root);
     this.root = html("div");
     this.keys = new AbortController();
-    const steer = (/** @type {KeyboardEvent} */ event) =>
-      this.view?.state === "playing" && this.table?.board.steer(event);
+    const steer = (/** @type {KeyboardEvent} */ event) => {
+      if (this.view?.state === "playing") this.table?.board.steer(event);
+      else if (
+        performance.now() - this.arrived < MOMENTUM_MS &&
+        [" ", "ArrowDown"].includes(event.key)
+      )
+        event.preventDefault();
+    };
     document.addEventListener("keydown", steer, { signal: this.keys.signal });
     this.ticker = setInterval(() => this.tick(), 250);
     this.stop = this.connect();

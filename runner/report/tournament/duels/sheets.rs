@@ -143,6 +143,16 @@ impl Duels {
         }
     }
 
+    /// For a match of two.
+    pub fn conclusion(&self) -> Option<String> {
+        let [first, second] = &self.standings[..] else { return None };
+        let (lead, ahead, behind) = (first.lead.as_ref()?, &first.entry.label, &second.entry.label);
+        Some(match lead.elo_low.is_some_and(|low| low > 0.0) {
+            true => format!("{ahead} is stronger than {behind}."),
+            false => "Neither is shown to be the stronger.".to_owned(),
+        })
+    }
+
     pub fn notes(&self) -> Vec<String> {
         let zero = self.anchor.as_deref().unwrap_or("the players' mean");
         let mut notes = vec![format!("Elo is measured from {zero}.")];

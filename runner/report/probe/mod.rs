@@ -1,5 +1,7 @@
 //! The results of a probe, in the shape that `--json` prints.
 
+mod comparisons;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -7,7 +9,6 @@ use serde::Serialize;
 
 use super::Replays;
 use super::assessment::{Assessment, ControlResults};
-use super::sheet::{Cell, Column, Plot, Sheet};
 use crate::assess::{
     Comparison, Elsewhere, Grades, Playing, Reading, Scores, Sketch, Turn, compare,
 };
@@ -84,10 +85,12 @@ pub fn study(
         let mut scores = Scores::default();
         for (&position, turn) in &series(player, task).turns {
             scores.add_turn(position, turn);
-            if let Some(grade) =
-                grades.get(&turn.position).filter(|_| !Kit::of(probe.game).hides_legal_moves)
-            {
-                scores.add_grade(position, turn, grade);
+            match grades.get(&turn.position) {
+                Some(grade) if Kit::of(probe.game).hides_legal_moves => {
+                    scores.add_choice(position, turn, grade)
+                }
+                Some(grade) => scores.add_grade(position, turn, grade),
+                None => {}
             }
         }
         series(player, Task::Read)
@@ -151,66 +154,6 @@ impl Summary {
         }
     }
 
-    pub fn comparisons(&self, players: &[Assessment]) -> Sheet {
-        let about = format!(
-            "Differences on the same positions, in percentage points. The intervals are widened so that \
-             those of all {} hold together in 95% of probes. Where one cannot tell, it says how many positions \
-             would show a lead like the one found, or of 10 points if that is more; --extend adds positions to a probe.",
-            counted(self.comparisons.len() as u64, "comparison")
-        );
-        let label = |name: &String| {
-            players
-                .iter()
-                .find(|player| player.name == *name)
-                .map(|player| player.label.as_str().into())
-        };
-        let points = |points: f64| format!("{:+}", points.round() as i64).replace("+0", "0");
-        // Outwards, but never onto 0, which would read as "cannot tell".
-        let bound = |share: f64, outwards: fn(f64) -> f64| match outwards(share * 100.0) {
-            whole if whole == 0.0 && share != 0.0 => {
-                format!("{:+.1}", share.signum() * (share.abs() * 100.0).max(0.1))
-            }
-            whole => points(whole),
-        };
-        let columns: [Column<Comparison>; 5] = [
-            ("Player", "", &|it| label(&it.players[0])),
-            ("Against", "", &|it| label(&it.players[1])),
-            ("In", "", &|it| Some(it.measure.title().into())),
-            ("Lead in % points", "", &|&Comparison { difference, low, high, .. }| {
-                let place = |difference: f64| (difference + 1.0) / 2.0;
-                Some(Cell {
-                    interval: Some(format!(
-                        "{} to {}",
-                        bound(low, f64::floor),
-                        bound(high, f64::ceil)
-                    )),
-                    plot: Some(Plot {
-                        value: place(difference),
-                        low: Some(place(low)),
-                        high: Some(place(high)),
-                        mark: Some(0.5),
-                    }),
-                    ..points(difference * 100.0).into()
-                })
-            }),
-            ("Finding", "", &|it| {
-                let finding = match &it.needed {
-                    Some(needed) if it.high.max(-it.low) < needed.difference => {
-                        "any lead is under 10 points".to_owned()
-                    }
-                    Some(needed) => {
-                        format!("cannot tell; needs {} positions", roughly(needed.positions))
-                    }
-                    None => if it.difference > 0.0 { "higher" } else { "lower" }.to_owned(),
-                };
-                Some(
-                    if it.unfair { format!("{finding} (not asked alike)") } else { finding }.into(),
-                )
-            }),
-        ];
-        Sheet::of("Comparisons", about, &self.comparisons, (3, &columns))
-    }
-
     pub fn notes(&self) -> Vec<String> {
         let mut notes = vec![format!("{}. Brackets hold 95% intervals.", self.extent())];
         notes.extend(self.faults.iter().map(|Faults { player, task, trials, first_detail }| {
@@ -223,9 +166,4 @@ impl Summary {
         }));
         notes
     }
-}
-
-/// Up to two digits, since it rests on an estimate.
-fn roughly(count: u64) -> u64 {
-    count.next_multiple_of(10u64.pow(count.max(10).ilog10() - 1))
 }

@@ -1,0 +1,108 @@
+//! Which players of a probe are ahead of which, as a table and in words.
+
+use super::Summary;
+use crate::assess::Comparison;
+use crate::report::assessment::Assessment;
+use crate::report::sheet::{Cell, Column, Plot, Sheet};
+use crate::text::counted;
+
+/// Of more pairs, only the table tells.
+const MOST_TOLD: usize = 12;
+
+impl Summary {
+    /// `None` if no two players have answered the same position.
+    pub fn conclusion(&self) -> Option<String> {
+        let mut lines = Vec::new();
+        for pair in self.comparisons.chunk_by(|a, b| a.players == b.players) {
+            let [first, second] = &pair[0].players;
+            for (sign, ahead, behind) in [(1.0, first, second), (-1.0, second, first)] {
+                let leads =
+                    pair.iter().filter(|it| it.needed.is_none() && it.difference * sign > 0.0);
+                let measures = Vec::from_iter(leads.map(|it| it.measure.title().to_lowercase()));
+                lines.extend(
+                    (!measures.is_empty()).then(|| {
+                        format!("{ahead} is ahead of {behind} in: {}.", measures.join(", "))
+                    }),
+                );
+            }
+        }
+        if lines.is_empty() {
+            self.comparisons.first()?;
+            lines.push("No player is shown to be ahead of another.".to_owned());
+        } else if lines.len() > MOST_TOLD {
+            lines = vec![format!("{} pairs differ; the comparisons say how.", lines.len())];
+        }
+        let open =
+            self.comparisons.iter().filter_map(|it| it.needed.as_ref().filter(|_| !it.is_slight()));
+        let fewest = open.map(|needed| roughly(needed.positions)).min();
+        lines.extend(fewest.filter(|_| self.trials as u64 == self.planned_trials).map(|fewest| {
+            format!(
+                "To tell more, repeat the command with --positions {fewest}, --out and --extend."
+            )
+        }));
+        Some(lines.join("\n"))
+    }
+
+    pub fn comparisons(&self, players: &[Assessment]) -> Sheet {
+        let about = format!(
+            "Differences on the same positions, in percentage points. The intervals are widened so that \
+             those of all {} hold together in 95% of probes. Where one cannot tell, it says how many positions \
+             would show a lead like the one found, or of 10 points if that is more. The quality of a move runs from the worst legal one to the best.",
+            counted(self.comparisons.len() as u64, "comparison")
+        );
+        let label = |name: &String| {
+            players
+                .iter()
+                .find(|player| player.name == *name)
+                .map(|player| player.label.as_str().into())
+        };
+        let points = |points: f64| format!("{:+}", points.round() as i64).replace("+0", "0");
+        // Outwards, but never onto 0, which would read as "cannot tell".
+        let bound = |share: f64, outwards: fn(f64) -> f64| match outwards(share * 100.0) {
+            whole if whole == 0.0 && share != 0.0 => {
+                format!("{:+.1}", share.signum() * (share.abs() * 100.0).max(0.1))
+            }
+            whole => points(whole),
+        };
+        let columns: [Column<Comparison>; 5] = [
+            ("Player", "", &|it| label(&it.players[0])),
+            ("Against", "", &|it| label(&it.players[1])),
+            ("In", "", &|it| Some(it.measure.title().into())),
+            ("Lead in % points", "", &|&Comparison { difference, low, high, .. }| {
+                let place = |difference: f64| (difference + 1.0) / 2.0;
+                Some(Cell {
+                    interval: Some(format!(
+                        "{} to {}",
+                        bound(low, f64::floor),
+                        bound(high, f64::ceil)
+                    )),
+                    plot: Some(Plot {
+                        value: place(difference),
+                        low: Some(place(low)),
+                        high: Some(place(high)),
+                        mark: Some(0.5),
+                    }),
+                    ..points(difference * 100.0).into()
+                })
+            }),
+            ("Finding", "", &|it| {
+                let finding = match &it.needed {
+                    Some(_) if it.is_slight() => "any lead is under 10 points".to_owned(),
+                    Some(needed) => {
+                        format!("cannot tell; needs {} positions", roughly(needed.positions))
+                    }
+                    None => if it.difference > 0.0 { "higher" } else { "lower" }.to_owned(),
+                };
+                Some(
+                    if it.unfair { format!("{finding} (not asked alike)") } else { finding }.into(),
+                )
+            }),
+        ];
+        Sheet::of("Comparisons", about, &self.comparisons, (3, &columns))
+    }
+}
+
+/// Up to two digits, since it rests on an estimate.
+fn roughly(count: u64) -> u64 {
+    count.next_multiple_of(10u64.pow(count.max(10).ilog10() - 1))
+}
