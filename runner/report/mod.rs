@@ -199,7 +199,7 @@ impl Report {
     fn conclusion(&self) -> Option<String> {
         match &self.summary {
             Summary::Tournament(summary) => summary.conclusion(),
-            Summary::Probe(summary) => summary.conclusion(),
+            Summary::Probe(summary) => summary.conclusion(&self.players),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::Summary;
 use crate::assess::Comparison;
+use crate::plan::MOST_POSITIONS;
 use crate::report::assessment::Assessment;
 use crate::report::sheet::{Cell, Column, Plot, Sheet};
 use crate::text::counted;
@@ -9,21 +10,22 @@ use crate::text::counted;
 /// Of more pairs, only the table tells.
 const MOST_TOLD: usize = 12;
 
+const UNFAIR: &str = " (not asked alike)";
+
 impl Summary {
     /// `None` if no two players have answered the same position.
-    pub fn conclusion(&self) -> Option<String> {
+    pub fn conclusion(&self, players: &[Assessment]) -> Option<String> {
         let mut lines = Vec::new();
         for pair in self.comparisons.chunk_by(|a, b| a.players == b.players) {
-            let [first, second] = &pair[0].players;
+            let [first, second] = pair[0].players.each_ref().map(|name| label(players, name));
+            let caveat = if pair[0].unfair { UNFAIR } else { "" };
             for (sign, ahead, behind) in [(1.0, first, second), (-1.0, second, first)] {
                 let leads =
                     pair.iter().filter(|it| it.needed.is_none() && it.difference * sign > 0.0);
                 let measures = Vec::from_iter(leads.map(|it| it.measure.title().to_lowercase()));
-                lines.extend(
-                    (!measures.is_empty()).then(|| {
-                        format!("{ahead} is ahead of {behind} in: {}.", measures.join(", "))
-                    }),
-                );
+                lines.extend((!measures.is_empty()).then(|| {
+                    format!("{ahead} is ahead of {behind} in: {}{caveat}.", measures.join(", "))
+                }));
             }
         }
         if lines.is_empty() {
@@ -34,12 +36,17 @@ impl Summary {
         }
         let open =
             self.comparisons.iter().filter_map(|it| it.needed.as_ref().filter(|_| !it.is_slight()));
-        let fewest = open.map(|needed| roughly(needed.positions)).min();
-        lines.extend(fewest.filter(|_| self.trials as u64 == self.planned_trials).map(|fewest| {
-            format!(
-                "To tell more, repeat the command with --positions {fewest}, --out and --extend."
-            )
-        }));
+        // A few more would only be a second look at the same.
+        let next =
+            open.map(|it| roughly(it.positions)).min().map(|it| it.max(2 * self.positions as u64));
+        let is_finished = self.trials as u64 == self.planned_trials;
+        lines.extend(next.filter(|&next| is_finished && next <= MOST_POSITIONS as u64).map(
+            |next| {
+                format!(
+                    "To tell more, repeat the command with --positions {next}, --out and --extend."
+                )
+            },
+        ));
         Some(lines.join("\n"))
     }
 
@@ -50,12 +57,6 @@ impl Summary {
              would show a lead like the one found, or of 10 points if that is more. The quality of a move runs from the worst legal one to the best.",
             counted(self.comparisons.len() as u64, "comparison")
         );
-        let label = |name: &String| {
-            players
-                .iter()
-                .find(|player| player.name == *name)
-                .map(|player| player.label.as_str().into())
-        };
         let points = |points: f64| format!("{:+}", points.round() as i64).replace("+0", "0");
         // Outwards, but never onto 0, which would read as "cannot tell".
         let bound = |share: f64, outwards: fn(f64) -> f64| match outwards(share * 100.0) {
@@ -65,8 +66,8 @@ impl Summary {
             whole => points(whole),
         };
         let columns: [Column<Comparison>; 5] = [
-            ("Player", "", &|it| label(&it.players[0])),
-            ("Against", "", &|it| label(&it.players[1])),
+            ("Player", "", &|it| Some(label(players, &it.players[0]).into())),
+            ("Against", "", &|it| Some(label(players, &it.players[1]).into())),
             ("In", "", &|it| Some(it.measure.title().into())),
             ("Lead in % points", "", &|&Comparison { difference, low, high, .. }| {
                 let place = |difference: f64| (difference + 1.0) / 2.0;
@@ -93,13 +94,16 @@ impl Summary {
                     }
                     None => if it.difference > 0.0 { "higher" } else { "lower" }.to_owned(),
                 };
-                Some(
-                    if it.unfair { format!("{finding} (not asked alike)") } else { finding }.into(),
-                )
+                Some(if it.unfair { finding + UNFAIR } else { finding }.into())
             }),
         ];
         Sheet::of("Comparisons", about, &self.comparisons, (3, &columns))
     }
+}
+
+/// With its aids.
+fn label<'a>(players: &'a [Assessment], name: &'a str) -> &'a str {
+    players.iter().find(|player| player.name == name).map_or(name, |player| &player.label)
 }
 
 /// Up to two digits, since it rests on an estimate.
