@@ -1,6 +1,9 @@
 //! The test of sight: do a player's answers suit the positions that it was shown better than
 //! others? Favourite moves do as well in both.
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
 use aireversi_games::{Game, Move, Status};
 use serde::Serialize;
 use statrs::distribution::{Binomial, DiscreteCDF};
@@ -78,7 +81,12 @@ fn good_bits(game: &dyn Game, grade: &Grade) -> u64 {
 
 impl Elsewhere {
     /// More positions, drawn as a probe's are.
-    pub fn of_probes(game: &'static dyn Game) -> Self {
+    pub fn of_probes(game: &'static dyn Game) -> Arc<Self> {
+        static DRAWN: Mutex<BTreeMap<&str, Arc<Elsewhere>>> = Mutex::new(BTreeMap::new());
+        DRAWN.lock().unwrap().entry(game.name()).or_insert_with(|| Self::draw(game).into()).clone()
+    }
+
+    fn draw(game: &'static dyn Game) -> Self {
         let mut judge = None;
         let others = sample(game, u64::MAX).take(MOST_OTHERS).filter_map(|(_, position)| {
             let Status::ToMove(seat) = position.status() else { return None };

@@ -280,7 +280,8 @@ fn a_game_is_played_on_the_page_by_keys_and_buttons() {
         for piece in 2.. {
             let next = format!("Place piece {piece} /");
             wait_until("the piece has landed", || {
-                browser.texts(".status").concat().contains(&next)
+                let is_named = browser.texts(".status").concat().contains(&next);
+                (is_named && browser.evaluate("document.querySelector('.ghost') !== null") == true)
                     || !browser.texts("#rematch").is_empty()
             });
             browser.assert_sound();
