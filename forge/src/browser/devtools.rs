@@ -12,7 +12,7 @@ use tokio::process::{ChildStdin, ChildStdout, Command};
 
 const NAMES: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
 const LONGEST_MESSAGE: u64 = 64 << 20;
-const FLAGS: [&str; 11] = [
+const FLAGS: [&str; 12] = [
     "--headless",
     "--remote-debugging-pipe",
     "--lang=en-US",
@@ -21,7 +21,10 @@ const FLAGS: [&str; 11] = [
     "--disable-extensions",
     "--disable-background-networking",
     "--disable-component-update",
-    "--disable-features=BackForwardCache",
+    // The browser's own window and toolbar would take as long to start as all the rest.
+    "--no-startup-window",
+    "--disable-features=BackForwardCache,SpareRendererForSitePerProcess,PreloadTopChromeWebUI,\
+        InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--js-flags=--max-old-space-size=512",
 ];
