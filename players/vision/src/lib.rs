@@ -3,6 +3,7 @@
 //! This crate does not depend on the rules of any game, so it could not work out a legal move if
 //! it wanted to. What an answer looks like comes from the [`Prompt`].
 
+mod answer;
 mod bot;
 mod constraint;
 mod layout;

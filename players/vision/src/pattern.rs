@@ -42,25 +42,60 @@ impl Pattern {
         }
     }
 
-    /// A regular expression, in which a name may have `between` between its characters. It takes
-    /// any number whole, so that -1, 4.5 and 40 are never read as 1 or 4.
-    pub(crate) fn regex(&self, between: &str) -> String {
+    /// The value that starts the text, in either case, with the length that it has there. Any
+    /// number is taken whole, so that -1, 4.5 and 40 are never read as 1 or 4.
+    pub(crate) fn leading_value(&self, text: &str) -> Option<(usize, String)> {
+        let mut rest = text;
+        let mut value = String::new();
         match self {
             Self::Name(classes) => {
-                let class = |it: &RangeInclusive<char>| format!("[{}-{}]", it.start(), it.end());
-                Vec::from_iter(classes.iter().map(class)).join(between)
+                for class in classes {
+                    if !value.is_empty() {
+                        let gap = rest.bytes().take(2).take_while(|it| b" ,-<>".contains(it));
+                        rest = &rest[gap.count()..];
+                    }
+                    let fits = |c: &char| {
+                        class.contains(&c.to_ascii_lowercase())
+                            || class.contains(&c.to_ascii_uppercase())
+                    };
+                    value.push(rest.chars().next().filter(fits)?);
+                    rest = &rest[1..];
+                }
+                // With more words after them, "a 3" and "be" are more likely words than names.
+                let is_wordlike = text[..text.len() - rest.len()].contains(' ')
+                    || (value == "a" || value.len() > 1) && value.chars().all(char::is_alphabetic);
+                let next = rest.strip_prefix([' ', '-']).unwrap_or_default();
+                if is_wordlike && next.starts_with(char::is_alphanumeric) {
+                    return None;
+                }
             }
-            Self::Number(_) => r"-?\d+(?:\.\d+)?".to_owned(),
+            Self::Number(_) => {
+                rest = after_digits(rest.strip_prefix('-').unwrap_or(rest))?;
+                rest = rest.strip_prefix('.').and_then(after_digits).unwrap_or(rest);
+                value.push_str(&text[..text.len() - rest.len()]);
+            }
         }
+        let is_whole = !rest.starts_with(|c: char| c.is_ascii_alphanumeric());
+        is_whole.then_some((text.len() - rest.len(), value))
     }
 
     /// Its JSON values in GBNF.
     pub(crate) fn grammar(&self) -> String {
         match self {
-            Self::Name(_) => format!(r#""\"" {} "\"""#, self.regex(" ")),
+            Self::Name(classes) => format!(r#""\"" {} "\"""#, written(classes).join(" ")),
             Self::Number(_) => format!("\"{}\"", self.values().join("\" | \"")),
         }
     }
+}
+
+fn written(classes: &[RangeInclusive<char>]) -> Vec<String> {
+    classes.iter().map(|class| format!("[{}-{}]", class.start(), class.end())).collect()
+}
+
+/// What follows the digits that start the text, if any do.
+fn after_digits(text: &str) -> Option<&str> {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    (rest.len() < text.len()).then_some(rest)
 }
 
 impl FromStr for Pattern {
@@ -90,7 +125,7 @@ impl FromStr for Pattern {
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Name(_) => f.write_str(&self.regex("")),
+            Self::Name(classes) => f.write_str(&written(classes).concat()),
             Self::Number(numbers) => write!(f, "{}-{}", numbers.start(), numbers.end()),
         }
     }

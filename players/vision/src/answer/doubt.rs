@@ -1,0 +1,83 @@
+//! Noticing that a choice is taken back. A false alarm costs only a retry, so a hint is enough.
+
+use super::claim::Rank;
+use super::kind::Kind::{self, *};
+use super::phrase::{has, skip, starts, until};
+use super::token::Token;
+
+const CLAUSE_STARTS: [Kind; 6] = [Comma, Dash, But, So, Because, And];
+
+/// Whether a sentence, or the part of it from the chosen value on, casts doubt on the choice.
+pub(super) fn casts_doubt(tokens: &[Token], chosen: &[String], rank: Rank) -> bool {
+    let is_chosen = |token: &Token| token.values == chosen;
+    let is_weak = rank < Rank::Structured;
+    let is_own_sentence = tokens.first().is_some_and(is_chosen);
+    // A clause that names no value is about the last one named, and at first about the choice.
+    let mut is_about_chosen = true;
+    let mut is_about_flipped = false;
+    let mut is_supposed = false;
+    for clause in tokens.chunk_by(|_, next| !CLAUSE_STARTS.contains(&next.kind)) {
+        let words = skip(skip(clause, &CLAUSE_STARTS), &[Filler, Bullet]);
+        let has_key = clause.iter().any(|it| matches!(it.kind, Key(_)));
+        let is_named = |it: &&Token| it.is_value() || (it.kind == Part && has_key);
+        let last_named = clause.iter().rfind(is_named);
+        is_about_chosen = last_named.map_or(is_about_chosen || starts(clause, &[But]), is_chosen);
+        let is_list_end = last_named.is_none() || words.len() <= 2;
+        is_about_flipped = (is_about_flipped && is_list_end)
+            || (last_named.is_some() && has(until(clause, &[Value]), &[Flip]));
+        is_supposed |= has(clause, &[Suppose, If]);
+
+        let is_no = starts(words, &[Not]) && skip(&words[1..], &[Stop, Newline]).is_empty();
+        let is_wrong = has(clause, &[Wrong]);
+        let doubts = if clause.iter().any(is_chosen) {
+            is_wrong || negates(words, chosen)
+        } else if is_supposed || has(clause, &[Other, Opponent]) {
+            false
+        } else if is_about_chosen {
+            is_wrong || announces_answer(words, rank)
+        } else {
+            (!is_about_flipped && prefers(clause, is_weak)) || announces_answer(words, rank)
+        };
+        // "I play D3, but" and "I play D3, White plays C3" only try the move out.
+        let goes_on = starts(clause, &[But])
+            || (starts(clause, &[Comma, And]) && starts(words, &[Opponent, Colour]));
+        if doubts || is_no || starts(words, &[Wait]) || (is_weak && is_own_sentence && goes_on) {
+            return true;
+        }
+    }
+    // A value that heads an item shows that a bare label or value before it headed one too.
+    let item = skip(tokens, &[Bullet]);
+    let heads_item = item.first().is_some_and(|it| it.is_value() && !is_chosen(it))
+        && starts(&item[1..], &[Dash, Colon]);
+    let has_other_object = tokens.iter().any(|it| it.kind == Object && !is_chosen(it));
+    (is_weak && has_other_object)
+        || (rank <= Rank::Label && heads_item)
+        || (rank == Rank::Prose && starts(tokens, &[But]))
+}
+
+/// Whether a clause about another value speaks for it. A mere "might" does not outweigh JSON.
+fn prefers(clause: &[Token], is_weak: bool) -> bool {
+    has(clause, &[Better, Best, Choose, Chosen])
+        && !has(clause, &[Not, Colour, Side, Wrong])
+        && (is_weak || !has(clause, &[Hedge]))
+}
+
+/// "Not D3", or "D3 is not the best".
+fn negates(words: &[Token], chosen: &[String]) -> bool {
+    words.iter().enumerate().any(|(at, word)| {
+        let object = skip(&words[at + 1..], &[Verb, Filler, At, Place, Move]);
+        let predicate = skip(&words[at + 1..], &[Is, Filler]);
+        let is_denied = starts(predicate, &[Not])
+            && starts(skip(&predicate[1..], &[Filler]), &[Best, My, Answer, Stop, Newline]);
+        (word.kind == Not && object.first().is_some_and(|it| it.values == chosen))
+            || (word.values == chosen && is_denied)
+    })
+}
+
+/// An answer that could not be read still replaces a less final one.
+fn announces_answer(words: &[Token], rank: Rank) -> bool {
+    let rest = skip(words, &[My, Final, Answer, Move]);
+    let label = &words[..words.len() - rest.len()];
+    starts(rest, &[Colon, Is])
+        && (has(label, &[Final]) || (has(label, &[Answer]) && rank < Rank::Structured))
+}

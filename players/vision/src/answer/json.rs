@@ -1,0 +1,153 @@
+//! Reading the answer in an object. Models break the rules of JSON, so the parser is lenient.
+
+use super::kind::Kind::*;
+use super::phrase::has;
+use super::sentence::is_lone;
+use super::token::{Token, tokenize};
+use crate::{Pattern, Shape};
+
+const MAX_DEPTH: usize = 16;
+const MAX_KEY_LEN: usize = 48;
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+
+/// Keys whose object may hold the answer, though they do not name it.
+const WRAPPERS: [&str; 8] =
+    ["action", "result", "response", "output", "data", "arguments", "parameters", "input"];
+
+enum Json<'a> {
+    Text(&'a str),
+    /// The members of an object, or the items of an array with empty keys.
+    Members(Vec<(&'a str, Json<'a>)>),
+}
+
+/// The object that starts the text, with its length. One that says nothing of an answer is a
+/// `Stop`, which keeps the words in its strings from being read as prose.
+pub(super) fn leading_object(shape: &Shape, text: &str) -> Option<(usize, Token)> {
+    key(&mut text.strip_prefix('{')?)?;
+    let mut rest = text;
+    let values = match parse(&mut rest, 0) {
+        Some(json) => answer(shape, &json),
+        None => Some(Vec::new()),
+    };
+    let kind = if values.is_some() { Object } else { Stop };
+    Some((text.len() - rest.len(), Token { kind, values: values.unwrap_or_default() }))
+}
+
+fn key<'a>(rest: &mut &'a str) -> Option<&'a str> {
+    let text = rest.trim_start();
+    let colon = text.bytes().take(MAX_KEY_LEN).position(|byte| byte == b':')?;
+    let key = text[..colon].trim_matches(|c| QUOTES.contains(&c) || " \\".contains(c));
+    (!key.contains(['{', '}', '\n', ',', '"'])).then(|| {
+        *rest = &text[colon + 1..];
+        key
+    })
+}
+
+/// Moves `rest` past what it has read even if it fails, so that nothing is read twice.
+fn parse<'a>(rest: &mut &'a str, depth: usize) -> Option<Json<'a>> {
+    *rest = rest.trim_start().trim_start_matches('\\');
+    let text = *rest;
+    if let Some(inside) = text.strip_prefix(QUOTES) {
+        // A quote with a word after it is an apostrophe, or was left unescaped.
+        let is_end = |at: &usize| {
+            !inside[at + 1..].trim_start_matches(' ').starts_with(char::is_alphanumeric)
+        };
+        let is_escaped =
+            |at: usize| inside[..at].ends_with('\\') && !inside[at + 1..].starts_with('}');
+        let end = inside
+            .match_indices(&text[..1])
+            .map(|(at, _)| at)
+            .filter(|&at| !is_escaped(at))
+            .find(is_end);
+        *rest = end.map_or("", |end| &inside[end + 1..]);
+        return Some(Json::Text(&inside[..end?]));
+    }
+    let Some(inside) = text.strip_prefix(['{', '[']) else {
+        let end = text.find([',', '}', ']', '\n']).unwrap_or(text.len());
+        *rest = &text[end..];
+        return (end > 0).then(|| Json::Text(text[..end].split("//").next().unwrap_or_default()));
+    };
+    if depth == MAX_DEPTH {
+        return None;
+    }
+    *rest = inside;
+    let mut members = Vec::new();
+    loop {
+        *rest = rest.trim_start_matches(|c: char| c.is_whitespace() || ",\\".contains(c));
+        if rest.starts_with("//") || rest.starts_with('#') {
+            *rest = rest.trim_start_matches(|c| c != '\n');
+        } else if rest.is_empty() || rest.starts_with(['}', ']', '`']) {
+            *rest = rest.strip_prefix(['}', ']']).unwrap_or(rest);
+            return Some(Json::Members(members));
+        } else {
+            let key = if text.starts_with('{') { key(rest)? } else { "" };
+            members.push((key, parse(rest, depth + 1)?));
+        }
+    }
+}
+
+/// `None` if no key is about the answer, and empty if one is but there is no single move in it.
+fn answer(shape: &Shape, json: &Json) -> Option<Vec<String>> {
+    let members = match json {
+        Json::Members(members) => members,
+        Json::Text(text) => {
+            let values = lone_value(shape, text);
+            // The prompt's own example has `<placeholders>` where the values go.
+            return values.or_else(|| (!text.trim_start().starts_with('<')).then(Vec::new));
+        }
+    };
+    let mut answers = Vec::new();
+    let mut places = Vec::new();
+    let mut parts = vec![Vec::new(); shape.fields.len()];
+    for (key, value) in members {
+        let words = tokenize(shape, key);
+        let is_plain = words.iter().all(|word| {
+            matches!(
+                word.kind,
+                Answer | Move | Place | Best | My | Final | Filler | At | Verb | Key(_)
+            )
+        });
+        let is_own_key = shape.fields.iter().any(|(own, _)| own.eq_ignore_ascii_case(key));
+        match (words.last().map(|word| word.kind), value) {
+            (_, Json::Text(text)) if is_refusal(key, text.trim()) => return Some(Vec::new()),
+            (Some(Key(field)), Json::Text(text)) if is_plain => parts[field].push(text.trim()),
+            _ if is_own_key
+                || (is_plain && has(&words, &[Answer, Move, Verb]))
+                || key.is_empty() =>
+            {
+                answers.extend(answer(shape, value));
+            }
+            _ if WRAPPERS.contains(key) || (is_plain && has(&words, &[Place])) => {
+                places.extend(answer(shape, value).filter(|values| !values.is_empty()));
+            }
+            _ => {}
+        }
+    }
+    if parts.iter().flatten().any(|text| !text.starts_with('<')) {
+        let value = |(texts, (_, pattern)): (&Vec<&str>, &(String, Pattern))| {
+            let text = texts.first().filter(|first| texts.iter().all(|text| text == *first))?;
+            pattern.leading_value(text).filter(|(len, _)| *len == text.len()).map(|(_, it)| it)
+        };
+        let values: Option<_> = parts.iter().zip(&shape.fields).map(value).collect();
+        answers.push(values.unwrap_or_default());
+    }
+    let mut answers = if answers.is_empty() { places } else { answers };
+    answers.dedup();
+    if answers.len() > 1 { Some(Vec::new()) } else { answers.pop() }
+}
+
+fn is_refusal(key: &str, text: &str) -> bool {
+    matches!(
+        (key.trim_start_matches("is_"), text),
+        ("legal" | "valid", "false")
+            | ("pass" | "illegal", "true")
+            | ("action", "pass" | "avoid")
+            | ("status", "illegal" | "rejected")
+    )
+}
+
+fn lone_value(shape: &Shape, text: &str) -> Option<Vec<String>> {
+    // An object in a string would make this recurse without a limit.
+    let tokens = if text.contains('{') { Vec::new() } else { tokenize(shape, text) };
+    is_lone(&tokens).then(|| tokens.into_iter().flat_map(|token| token.values).collect())
+}

@@ -1,0 +1,105 @@
+//! Finding the final answer in what a model wrote.
+//!
+//! A move that the model did not choose must never be played, whereas a reply that is not read is
+//! only asked for again. So a value counts only where the reply says that it is the choice.
+
+mod claim;
+mod doubt;
+mod json;
+mod kind;
+mod phrase;
+mod sentence;
+#[cfg(test)]
+mod tests;
+mod token;
+
+use std::collections::HashSet;
+
+use self::claim::{Rank, claims};
+use self::doubt::casts_doubt;
+use self::kind::Kind::*;
+use self::phrase::{has, starts};
+use self::sentence::{lone_choices, sentences};
+use self::token::{Token, tokenize};
+use crate::Shape;
+
+/// One value for each field, in lower case, or `None` unless the text clearly chooses one answer.
+/// A number may be out of range.
+pub(crate) fn find_answer(shape: &Shape, text: &str) -> Option<Vec<String>> {
+    let text = text
+        .to_lowercase()
+        .replace(['“', '”', '„'], "\"")
+        .replace(['‘', '’'], "'")
+        .replace('−', "-");
+    let sentences = sentences(&tokenize(shape, &text));
+    let lone = lone_choices(&sentences);
+    let mut named = HashSet::new();
+    let mut state = State::Open;
+    let mut is_supposing = false;
+    for (index, sentence) in sentences.iter().enumerate() {
+        let mut claims = claims(sentence);
+        if claims.is_empty() && lone.contains(&index) {
+            claims.extend(sentence.iter().position(Token::is_value).map(|at| (at, Rank::Lone)));
+        }
+        is_supposing &= !starts(sentence, &[So, But]);
+        claims.retain(|(_, rank)| !is_supposing || *rank >= Rank::Structured);
+        is_supposing = (is_supposing || has(sentence, &[Suppose])) && !has(sentence, &[Newline]);
+        let mut read = 0;
+        for (at, rank) in claims {
+            let values = &sentence[at].values[..];
+            // A square that first comes up after others is likely the opponent's reply to them.
+            if rank == Rank::Sided && !named.is_empty() && !named.contains(values) {
+                continue;
+            }
+            state = state.after_lead_in(&sentence[read..at]).after_claim(values, rank);
+            read = at;
+        }
+        state = state.after_remark(&sentence[read..]);
+        named.extend(sentence.iter().filter(|it| it.is_value()).map(|it| &it.values[..]));
+    }
+    match state {
+        State::Chosen(values, _) if !values.is_empty() => Some(values.to_vec()),
+        _ => None,
+    }
+}
+
+#[derive(Clone, Copy)]
+enum State<'a> {
+    /// Nothing is chosen yet, or the choice was taken back.
+    Open,
+    /// The values are empty if the choice is no move, such as a pass.
+    Chosen(&'a [String], Rank),
+    /// Different values are chosen, and nothing says which one is final.
+    Conflict(Rank),
+}
+
+impl<'a> State<'a> {
+    fn after_claim(self, values: &'a [String], rank: Rank) -> Self {
+        match self {
+            Self::Chosen(old, old_rank) if old == values => {
+                Self::Chosen(values, rank.max(old_rank))
+            }
+            Self::Chosen(_, old_rank) if rank == Rank::Sided && old_rank > rank => self,
+            Self::Chosen(_, old_rank) if rank <= old_rank || rank < Rank::Structured => {
+                Self::Conflict(rank.max(old_rank))
+            }
+            Self::Conflict(old_rank) if rank <= old_rank || rank < Rank::Prose => self,
+            _ => Self::Chosen(values, rank),
+        }
+    }
+
+    /// The words that announce the next choice do not take this one back, so they are left out.
+    fn after_lead_in(self, tokens: &[Token]) -> Self {
+        let end =
+            tokens.iter().rposition(|it| matches!(it.kind, Wait | Wrong | Not | Better | But));
+        self.after_remark(&tokens[..end.map_or(0, |end| end + 1)])
+    }
+
+    fn after_remark(self, tokens: &[Token]) -> Self {
+        match self {
+            Self::Chosen(values, rank) if casts_doubt(tokens, values, rank) => Self::Open,
+            Self::Conflict(_) if has(tokens, &[Wait]) => Self::Open,
+            _ => self,
+        }
+    }
+}

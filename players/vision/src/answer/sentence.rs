@@ -1,0 +1,76 @@
+//! The layout of a reply: its sentences, and the values that stand alone in it.
+
+use std::collections::HashSet;
+
+use super::kind::Kind::*;
+use super::phrase::{has, skip, split_end, starts, until};
+use super::token::Token;
+
+const MAX_HEADING: usize = 6;
+
+/// Whether the tokens name one value and say nothing about it.
+pub(super) fn is_lone(tokens: &[Token]) -> bool {
+    let rest = skip(tokens, &[Bullet, Filler, Dash, Move, Place]);
+    starts(rest, &[Value, Labelled, Object])
+        && skip(&rest[1..], &[Filler, Dash, Place, Stop]).is_empty()
+}
+
+/// A line is joined to the label or heading above it and a list is put on one line, because a
+/// value on a line of its own means what they say. Each sentence keeps the token that ends it.
+pub(super) fn sentences(tokens: &[Token]) -> Vec<Vec<Token>> {
+    let mut joined: Vec<Token> = Vec::new();
+    let mut above: &[Token] = &[];
+    for line in tokens.split(|token| token.kind == Newline) {
+        if line.iter().all(|token| matches!(token.kind, Filler | Dash)) {
+            continue;
+        }
+        let is_heading =
+            above.len() <= MAX_HEADING && !has(above, &[Stop, Question, Value, Labelled, Object]);
+        match above.last().map(|token| token.kind) {
+            None | Some(Colon | Tag | Comma) => {}
+            _ if starts(line, &[Or]) => {}
+            Some(Is | Choose | Or) if is_lone(line) => {}
+            _ if is_lone(line) && is_lone(above) && !has(above, &[Stop]) => {
+                joined.push(Token::new(Comma))
+            }
+            _ if is_lone(line) && is_heading => joined.push(Token::new(Colon)),
+            _ => joined.push(Token::new(Newline)),
+        }
+        joined.extend_from_slice(line);
+        above = line;
+    }
+    let sentences = joined.split_inclusive(|token| matches!(token.kind, Stop | Question | Newline));
+    sentences.map(<[Token]>::to_vec).collect()
+}
+
+/// The sentences that choose a value by naming it alone, at the start or at the end of the reply.
+pub(super) fn lone_choices(sentences: &[Vec<Token>]) -> Vec<usize> {
+    let is_text = |at: &usize| !starts(&sentences[*at], &[Newline, Stop]);
+    let mut texts = (0..sentences.len()).filter(is_text);
+    let first = texts.next();
+    let last = texts.next_back();
+    let follows_question =
+        texts.next_back().or(first).is_some_and(|at| has(&sentences[at], &[Question]));
+    let mut values = HashSet::new();
+    let mut found = Vec::new();
+    for (at, sentence) in sentences.iter().enumerate() {
+        // A reason may follow: "D3, because it is safe" or "D3 (flips D4)".
+        let mut words = until(skip(sentence, &[So, Comma, Filler]), &[Because, Newline]);
+        if let Some(dash) = words.windows(2).position(|it| it[0].kind == Dash && it[1].kind == Flip)
+        {
+            words = &words[..dash];
+        }
+        let words = split_end(words, &[Comma]).0;
+        if !is_lone(words) || has(words, &[Object]) {
+            continue;
+        }
+        values.extend(words.iter().filter(|it| it.is_value()).map(|it| &it.values));
+        let starts_line = at > 0 && has(&sentences[at - 1], &[Newline]);
+        let concludes = (starts_line && !follows_question) || starts(sentence, &[So]);
+        if !starts(words, &[Bullet]) && (Some(at) == first || (Some(at) == last && concludes)) {
+            found.push(at);
+        }
+    }
+    // Several values that each stand alone are the headings of candidates.
+    if values.len() > 1 { Vec::new() } else { found }
+}
