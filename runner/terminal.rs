@@ -60,6 +60,37 @@ pub fn progress_bar(done: u64, total: u64, unit: &'static str, shown: bool) -> P
     bar.with_finish(ProgressFinish::AndClear)
 }
 
+/// A line under the progress bar that says what is going on.
+#[derive(Default)]
+pub struct StatusLine(Option<ProgressBar>);
+
+impl StatusLine {
+    /// Returns whether standard error is a terminal, in which a line can be redrawn.
+    pub fn is_available() -> bool {
+        !BARS.is_hidden()
+    }
+
+    /// Shows the text, or removes the line if there is none.
+    pub fn set(&mut self, text: Option<String>) {
+        match text {
+            Some(text) => {
+                let style =
+                    ProgressStyle::with_template("{wide_msg}").expect("the template is valid");
+                let line = self
+                    .0
+                    .get_or_insert_with(|| BARS.add(ProgressBar::no_length().with_style(style)));
+                line.set_message(printable(&text));
+            }
+            None => {
+                if let Some(line) = self.0.take() {
+                    line.finish_and_clear();
+                    BARS.remove(&line);
+                }
+            }
+        }
+    }
+}
+
 /// In columns. A file or a pipe has no limit.
 pub fn stdout_width() -> usize {
     terminal_size::terminal_size_of(&*STDOUT).map_or(usize::MAX, |(width, _)| width.0.into())

@@ -42,6 +42,18 @@ pub fn percent(share: f64) -> String {
     format!("{}%", if 0.0 < share && share < 1.0 { whole.clamp(1.0, 99.0) } else { whole })
 }
 
+/// Formats US dollars with cents, and with more digits where a small amount needs them.
+pub fn dollars(amount: f64) -> String {
+    match format!("${amount:.2}") {
+        cents if amount >= 1.0 || amount == 0.0 => cents,
+        _ if amount < 0.0001 => "under $0.0001".to_owned(),
+        _ => {
+            let text = format!("${amount:.4}");
+            text.strip_suffix("00").or(text.strip_suffix('0')).unwrap_or(&text).to_owned()
+        }
+    }
+}
+
 /// A path as it can be pasted into a shell.
 pub fn shell_word(path: &Path) -> String {
     let text = printable(&path.to_string_lossy());
@@ -55,6 +67,12 @@ mod tests {
     #[test]
     fn terminal_controls_become_text() {
         assert_eq!(printable("a\x1b[2J\r\u{9b}\n黒\u{202e}"), "a\\u{1b}[2J\\r\\u{9b}\n黒\\u{202e}");
+    }
+
+    #[test]
+    fn a_small_amount_is_not_rounded_to_nothing() {
+        let expected = ["$0.00", "under $0.0001", "$0.0042", "$0.125", "$0.50", "$12.35"];
+        assert_eq!([0.0, 1e-6, 0.0042, 0.125, 0.5, 12.349].map(dollars), expected);
     }
 
     #[test]

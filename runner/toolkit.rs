@@ -1,10 +1,10 @@
 //! The parts that `aireversi-forge` is built from, and that the fuzzers reach. They change with the
 //! runner, and promise nothing.
 
-pub use crate::arbiter::Failure;
+pub use crate::arbiter::{Failure, StopKind};
 pub use crate::cli::{Completions, Exit, complain, with_home};
 pub use crate::config::{
-    ModelDraft, ModelTable, Placed, ProbeRequest, Source, Spanned, Tournament, resolve, schema_of,
+    ModelBuilder, ModelTable, Placed, ProbeRequest, Source, Spanned, Tournament, resolve, schema_of,
 };
 pub use crate::export::{Rows, write_csv, write_games};
 pub use crate::host::{MergedInfo, misspelt};
@@ -13,10 +13,12 @@ pub use crate::plan::{Agenda, Model, ModelHost, Time};
 pub use crate::process::{
     Drain, Group, Interrupts, Keeping, UNTRUSTED_MARK, own_program, sandbox_obstacle,
 };
-pub use crate::record::{IncidentLog, SyncedLines, fresh_path, lock, write_whole};
+pub use crate::record::{IncidentLog, Purpose, SyncedLines, fresh_path, lock, write_whole};
 pub use crate::report::{Report, Wishes};
 pub use crate::run::runtime;
-pub use crate::supervisor::{Fleet, Server, Tenant};
+pub use crate::supervisor::{
+    Attempt, Caller, ModelUser, PoolOptions, ProgressHook, Server, ServerPool,
+};
 pub use crate::terminal::{notice, plain_table, print, print_json, start_logging};
 pub use crate::text::{counted, indented, printable, shell_word, shortened};
 pub use crate::web::GameView;

@@ -77,7 +77,7 @@ impl Folder {
         let text = fs::read(&file).map_err(|error| unreadable(&error))?;
         let Record { format, job } =
             serde_json::from_slice(&text).map_err(|error| unreadable(&error))?;
-        let is_sound = job.workers.iter().all(|worker| worker.model.is_sound());
+        let is_sound = job.workers.iter().all(|worker| worker.model.is_valid());
         match job.contract.flaw().or((!is_sound).then(|| "a model is damaged".into())) {
             _ if format != FORMAT => {
                 Err(unreadable(&format!("it has format {format}")).fix("upgrade aireversi-forge"))

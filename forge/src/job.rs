@@ -1,17 +1,15 @@
 //! A job file: the contract, the three models, and the bounds.
 
 use std::path::Path;
-use std::time::Duration;
 
 use aireversi_tour::toolkit::{
-    Mistake, Mistakes, Model, ModelDraft, ModelHost, ModelTable, Source, Spanned, Time,
+    Mistake, Mistakes, Model, ModelBuilder, ModelHost, ModelTable, Source, Spanned,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::contract::Contract;
 
-const TIMEOUT: Time = Time(Duration::from_secs(15 * 60));
 const CONTEXT: u32 = 16_384;
 /// A retry at the same temperature repeats its reply.
 const TEMPERATURES: [f64; 3] = [0.2, 0.5, 0.7];
@@ -160,11 +158,11 @@ fn worker(
             .fix(fix)
             .into());
     }
-    let mut draft = ModelDraft::with_timeout(TIMEOUT);
+    let mut builder = ModelBuilder::default();
     for model in shared.into_iter().chain(table.model) {
-        draft.overlay(model, source)?;
+        builder.overlay(model, source)?;
     }
-    let mut model = draft.finish(false)?;
+    let mut model = builder.build(false)?;
     let (context, (for_reply, for_thoughts)) =
         (bounded(source, table.context, 1024..=1 << 24, CONTEXT)?, role.divisors());
     // The prompt needs the rest.

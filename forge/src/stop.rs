@@ -1,6 +1,6 @@
 //! Leaving the loop before its end.
 
-use aireversi_tour::toolkit::Failure;
+use aireversi_tour::toolkit::{Failure, StopKind};
 
 use crate::Files;
 
@@ -21,6 +21,10 @@ impl From<Failure> for Stop {
     fn from(failure: Failure) -> Self {
         match failure {
             Failure::Postponed(why) => Self::Outage(why),
+            Failure::Stopped(reason) if reason.kind == StopKind::Misconfigured => {
+                Self::Broken(anyhow::anyhow!(reason.message))
+            }
+            Failure::Stopped(reason) => Self::Outage(reason.message),
             Failure::Broken(error) => Self::Broken(error),
             Failure::Fault(_) | Failure::Left => unreachable!("only players fail so"),
         }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aireversi_chat::{Completion, Settings, read_response};
+use aireversi_chat::{Completion, parse_response};
 use aireversi_forge::replies::{self, Patch, Review};
 use aireversi_forge::{Call, Files, edits};
 use aireversi_vision::{Cells, Layout, Shape, read_move};
@@ -21,15 +21,16 @@ fn typed<T: serde::de::DeserializeOwned>(value: Value) -> T {
     serde_json::from_value(value).expect("it is written to fit")
 }
 
-/// The input is a response's body; or if that is no completion, the words of one.
+/// The input is a response's body, whole or streamed; or if that is no completion, the words of one.
 pub fn of_models(input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(input);
-    let settings: Settings =
-        typed(json!({ "name": "", "timeout_ms": 1, "token_field": "max_tokens", "extra": {} }));
-    let _ = read_response(400, &text, &settings);
+    let _ = parse_response(400, false, input);
     let plain = || Completion { content: text.to_string(), ..Completion::default() };
-    let reply = read_response(200, &text, &settings).unwrap_or_else(|_| plain());
-    let moves = Vec::from_iter(SHAPES.iter().filter_map(|shape| read_move(shape, &reply).ok()));
+    let reply = parse_response(200, false, input)
+        .or_else(|_| parse_response(200, true, input))
+        .unwrap_or_else(|_| plain());
+    let moves =
+        Vec::from_iter(SHAPES.iter().filter_map(|shape| read_move(shape, &reply, false).ok()));
     assert!(
         moves.iter().all(|it| it.chars().all(|c| c.is_ascii_alphanumeric() || ",.-".contains(c))),
         "{moves:?}"
@@ -42,7 +43,11 @@ pub fn of_models(input: &[u8]) -> bool {
         Cells { columns: "0123456789".into(), rows: 20, are_named: false, marks: "X".into() };
     assert!(Layout::Grid.read(&well, &reply.content).is_none_or(|well| well.len() == 200));
 
-    let call = Call { reply: reply.content, cut_off: reply.cut_off, ..Call::default() };
+    let call = Call {
+        reply: reply.content,
+        cut_off: reply.metadata.finish.is_cut_off(),
+        ..Call::default()
+    };
     if let Ok(code) = replies::file(&call, "a.js") {
         assert_eq!(replies::clean(&code), Some(code));
     }

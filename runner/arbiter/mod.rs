@@ -19,7 +19,7 @@ pub use events::{Event, Listener};
 pub use game_record::{
     Attempt, By, End, GameRecord, GameResult, OwnMoves, Thinking, Turn, Verdict,
 };
-pub use player::{Failure, Fault, Observation, Player, Question, Response};
+pub use player::{Failure, Fault, Observation, Player, Question, Response, StopKind, StopReason};
 pub use ruling::Ruling;
 pub use saved::saved_turns;
 pub use timekeeper::Timekeeper;
@@ -36,6 +36,7 @@ const USUAL_TURNS: usize = 64;
 pub enum Halt {
     Left,
     Postponed(String),
+    Stopped(StopReason),
     Broken(anyhow::Error),
 }
 
@@ -51,6 +52,7 @@ impl Failure {
             Self::Fault(fault) => Ok(fault),
             Self::Left => Err(Halt::Left),
             Self::Postponed(why) => Err(Halt::Postponed(why)),
+            Self::Stopped(reason) => Err(Halt::Stopped(reason)),
             Self::Broken(error) => Err(Halt::Broken(error)),
         }
     }

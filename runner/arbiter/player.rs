@@ -89,8 +89,26 @@ pub enum Failure {
     Left,
     /// A server keeps failing. The game stays unfinished, and others go on.
     Postponed(String),
+    /// No more requests may be made of any model. The game stays unfinished.
+    Stopped(StopReason),
     /// Nobody at the table is to blame, and the run cannot go on.
     Broken(anyhow::Error),
+}
+
+#[derive(Clone, Debug)]
+pub struct StopReason {
+    pub kind: StopKind,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StopKind {
+    /// The run has reached its cost limit or its token limit.
+    Limit,
+    /// The model cannot be had for now: its credit or quota is used up, or another has its place.
+    Unavailable,
+    /// The user has to change something.
+    Misconfigured,
 }
 
 #[derive(Debug)]
@@ -99,6 +117,18 @@ pub struct Fault {
     pub cause: String,
     /// How long the last question had been open.
     pub used: Duration,
+}
+
+impl Failure {
+    pub fn stopped(kind: StopKind, message: String) -> Self {
+        Self::Stopped(StopReason { kind, message })
+    }
+}
+
+impl From<StopReason> for Failure {
+    fn from(reason: StopReason) -> Self {
+        Self::Stopped(reason)
+    }
 }
 
 impl From<Fault> for Failure {

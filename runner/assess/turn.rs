@@ -84,6 +84,11 @@ impl Turn {
                 Verdict::Illegal => vote.as_ref().map(|vote| vote.objection(position)),
                 Verdict::Repeated => Some("repeated"),
                 Verdict::Resign => Some("resigned"),
+                Verdict::Unreadable
+                    if attempt.info.get("finish").is_some_and(|it| it == "refusal") =>
+                {
+                    Some("refused")
+                }
                 Verdict::Unreadable => Some(attempt.kind.unwrap_or(Unreadable::Format).word()),
             };
             Answer {

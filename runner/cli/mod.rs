@@ -4,6 +4,7 @@ mod console;
 mod editors;
 mod engine;
 mod internal;
+mod limits;
 mod players;
 mod probe;
 mod results;

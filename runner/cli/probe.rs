@@ -12,9 +12,10 @@ use crate::plan::{Agenda, Task};
 /// Measure whether models can really see the board and play, beside what guessing would score
 #[derive(Args)]
 #[command(after_help = "Examples:\n  aireversi-tour probe smolvlm pixel --positions 30\n  \
+    aireversi-tour probe openrouter/qwen/qwen3-vl-8b-thinking --cost-limit 2\n  \
     aireversi-tour probe tournaments/ablation.toml")]
 pub struct Probe {
-    /// Players, or one probe file
+    /// Players, or one probe file. A model needs no manifest: PROVIDER/MODEL, hf/USER/REPO, a .gguf file or a URL
     #[arg(required = true, value_name = "NAME|FILE")]
     players: Vec<String>,
     #[command(flatten)]
@@ -43,6 +44,6 @@ impl Probe {
         request.positions = self.positions.map_or(request.positions, Placed::nowhere);
         request.seed = self.start.seed.unwrap_or(request.seed);
         request.skip.value.extend(self.skip);
-        self.session.play(self.start.claim(&label, Agenda::Probe(request.plan()?))?)
+        self.session.start(self.start, &label, Agenda::Probe(request.plan()?), None)
     }
 }

@@ -189,10 +189,11 @@ impl Export {
         // The report grades the turns that it assesses.
         let report::Report { agenda, grades, .. } =
             report::Report::of(&self.dirs, &Wishes::default())?;
-        let all = match agenda {
-            Agenda::Tournament(_) => &[Rows::Games, Rows::Turns, Rows::Answers][..],
-            Agenda::Probe(_) => &[Rows::Turns, Rows::Answers],
+        let mut all = match agenda {
+            Agenda::Tournament(_) => vec![Rows::Games, Rows::Turns, Rows::Answers],
+            Agenda::Probe(_) => vec![Rows::Turns, Rows::Answers],
         };
+        all.extend((agenda.has_model() || self.rows == Some(Rows::Usage)).then_some(Rows::Usage));
         let Some(out) = &self.out else {
             return write_csv(
                 (&self.dirs, &agenda),

@@ -7,14 +7,16 @@ use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
 
+use super::limits::LimitArgs;
 use super::{Exit, Output, complain};
+use crate::arbiter::{StopKind, StopReason};
 use crate::mistake::Mistake;
 use crate::plan::{Agenda, Time};
-use crate::record::RunFolder;
+use crate::record::{RunFolder, read_agenda, read_finished, read_limits, write_limits};
 use crate::report::{PAGE_FILE, Report, Wishes};
-use crate::run::{self, Audience, Settings, Stop};
+use crate::run::{self, Audience, Estimate, Settings, Stop};
 use crate::terminal::{Screen, notice, print, print_json};
-use crate::text::shell_word;
+use crate::text::{capitalised, printable, shell_word};
 use crate::web::{Address, Door};
 
 /// Grading the replays of a large run may add one part in this many to its time.
@@ -56,12 +58,17 @@ pub struct Start {
 /// How to play, as opposed to what.
 #[derive(Args)]
 pub struct Session {
-    /// Games or trials at a time [default: what the cores hold]
+    /// Games or trials at a time [default: cores / cores per player; with a model, its slots]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1024))]
     pub concurrency: Option<u32>,
     /// Stop after this long, such as 8h; the run can be resumed
     #[arg(long = "for", value_name = "TIME")]
     pub time_limit: Option<Time>,
+    #[command(flatten)]
+    pub limits: LimitArgs,
+    /// Print the fewest and the most requests that models would get, and play nothing
+    #[arg(long)]
+    pub dry_run: bool,
     #[command(flatten)]
     pub output: Output,
 }
@@ -78,12 +85,48 @@ impl Start {
 }
 
 impl Session {
+    /// Plays a run that is new, or that goes on in the folder that `start` names.
+    pub fn start(
+        self,
+        start: Start,
+        label: &str,
+        agenda: Agenda,
+        watch: Option<&Watch>,
+    ) -> anyhow::Result<Exit> {
+        if self.dry_run {
+            return self.estimate(&agenda, start.out.as_deref());
+        }
+        let door = watch.map(Watch::door).transpose()?.flatten();
+        self.play_watched(door, start.claim(label, agenda)?)
+    }
+
+    pub fn resume(self, folder: &Path, watch: &Watch) -> anyhow::Result<Exit> {
+        if self.dry_run {
+            return self.estimate(&read_agenda(folder)?, Some(folder));
+        }
+        self.play_watched(watch.door()?, RunFolder::reopen(folder)?)
+    }
+
+    /// What the folder holds of this very run is not asked for again, so it is left out.
+    fn estimate(&self, agenda: &Agenda, folder: Option<&Path>) -> anyhow::Result<Exit> {
+        let is_begun = |folder: &&Path| {
+            read_agenda(folder)
+                .is_ok_and(|earlier| agenda.difference_but_for_growth(&earlier).is_none())
+        };
+        let finished = match folder.filter(is_begun) {
+            Some(folder) => read_finished(folder, agenda, |_| {})?.0,
+            None => Default::default(),
+        };
+        let estimate = Estimate::of(agenda, &finished)?;
+        if self.output.json { print_json(&estimate) } else { print(&estimate) }.map(|()| Exit::Done)
+    }
+
     pub fn play(self, folder: RunFolder) -> anyhow::Result<Exit> {
         self.play_for(None, folder)
     }
 
     /// With a door, the run is shown on the page.
-    pub fn play_watched(self, door: Option<Door>, folder: RunFolder) -> anyhow::Result<Exit> {
+    fn play_watched(self, door: Option<Door>, folder: RunFolder) -> anyhow::Result<Exit> {
         let Some(door) = door else { return self.play(folder) };
         let (live, url) = door.watch(&folder)?;
         notice(format!("Watch it at {url}"));
@@ -113,6 +156,9 @@ impl Session {
             screen: if self.output.json { Screen::Stderr } else { Screen::Stdout },
             audience,
         };
+        // The limits are saved first, so that they hold however the run ends.
+        let saved_limits = read_limits(&folder.path)?;
+        write_limits(&folder.path, self.limits.over(saved_limits))?;
         let started = Instant::now();
         let stop = run::play(&folder, &settings)?;
         let patience = started.elapsed() / RUN_PER_PAGE;
@@ -120,8 +166,12 @@ impl Session {
             Agenda::Tournament(plan) => plan.anchor.clone(),
             Agenda::Probe(_) => None,
         };
-        let has_model = folder.agenda.players().iter().any(|player| player.model.is_some());
-        let is_models_trouble = has_model && matches!(stop, Some(Stop::Outages | Stop::Broken(_)));
+        let is_models_trouble = match &stop {
+            Some(Stop::Model(reason)) => reason.kind == StopKind::Misconfigured,
+            stop => matches!(stop, Some(Stop::Outages)),
+        };
+        let is_at_limit =
+            matches!(&stop, Some(Stop::Model(reason)) if reason.kind == StopKind::Limit);
         let unit = folder.agenda.unit();
         let (exit, news) = match stop {
             None | Some(Stop::Decided) => (Exit::Done, ""),
@@ -132,12 +182,21 @@ impl Session {
                 Exit::Unfinished,
                 &*format!("Some {unit}s are unfinished, because a server kept failing."),
             ),
+            Some(Stop::Model(StopReason { kind: StopKind::Limit, message })) => {
+                (Exit::Unfinished, &*format!("{}.", capitalised(&message)))
+            }
+            Some(Stop::Model(StopReason { kind, message })) => {
+                let exit =
+                    if kind == StopKind::Unavailable { Exit::Unfinished } else { Exit::Failure };
+                (exit, &*printable(&format!("error: {message}\nThe finished {unit}s are safe.")))
+            }
             Some(Stop::Broken(error)) => {
                 complain(error);
                 (Exit::Failure, &*format!("The finished {unit}s are safe."))
             }
             Some(Stop::Refused(mistakes)) => {
                 let exit = complain(mistakes.into());
+                write_limits(&folder.path, saved_limits)?;
                 folder.withdraw()?;
                 return Ok(exit);
             }
@@ -154,6 +213,10 @@ impl Session {
         };
         notice(match exit {
             Exit::Done => format!("\nThe record is in {}, with {PAGE_FILE}", folder.path.display()),
+            _ if is_at_limit => format!(
+                "\n{news} To go on, give a higher limit, or `none`, to: aireversi-tour resume {}",
+                shell_word(&folder.path)
+            ),
             _ => format!("\n{news} To go on: aireversi-tour resume {}", shell_word(&folder.path)),
         });
         if is_models_trouble {
@@ -177,6 +240,8 @@ impl Session {
         } else if !report.agenda.is_one_game() {
             // The commentary of a single game has told its result.
             print(&report)?;
+        } else if let Some(usage) = report.usage_table() {
+            print(format!("\n{usage}"))?;
         }
         report.write_page(page, patience)
     }

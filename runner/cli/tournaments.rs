@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::Args;
 
+use super::limits::LimitArgs;
 use super::serve::Keep;
 use super::session::{Session, Start, Watch};
 use super::{Exit, GameChoice, Output};
 use crate::config::{ClockTable, Placed, SprtOptions, Tournament};
-use crate::mistake::Mistake;
+use crate::mistake::{Mistake, Mistakes};
 use crate::plan::{Agenda, Plan, Protocol, Shard};
-use crate::record::{RUNS_FOLDER, RunFolder, keep_newest_games};
+use crate::record::{RUNS_FOLDER, keep_newest_games};
 
 /// Play the tournament in a file
 #[derive(Args)]
@@ -93,6 +94,8 @@ pub struct Play {
     #[command(flatten)]
     keep: Keep,
     #[command(flatten)]
+    limits: LimitArgs,
+    #[command(flatten)]
     output: Output,
     #[command(flatten)]
     clock: ClockTable,
@@ -156,12 +159,9 @@ impl Slice {
 
 impl Run {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        let label =
-            |_: &Plan| self.file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        self.session.play_watched(
-            self.watch.door()?,
-            claim(self.start, self.slice.of(Tournament::read(&self.file)?), label)?,
-        )
+        let label = self.file.file_stem().unwrap_or_default().to_string_lossy();
+        let plan = plan(&self.start, self.slice.of(Tournament::read(&self.file)?))?;
+        self.session.start(self.start, &label, Agenda::Tournament(plan), Some(&self.watch))
     }
 }
 
@@ -175,8 +175,13 @@ impl Match {
         (tournament.openings.plies, tournament.openings.shuffle) = (self.plies, !self.no_shuffle);
         tournament.roster.protocol = self.protocol;
         tournament.clock.value = self.clock;
-        self.session
-            .play_watched(self.watch.door()?, claim(self.start, tournament, Plan::opponents)?)
+        let plan = plan(&self.start, tournament)?;
+        self.session.start(
+            self.start,
+            &plan.opponents(),
+            Agenda::Tournament(plan),
+            Some(&self.watch),
+        )
     }
 }
 
@@ -208,8 +213,15 @@ impl Play {
             // A named folder should be resumable by the same line.
             tournament.seed = 1;
         }
-        let session = Session { concurrency: None, time_limit: None, output: self.output };
-        let folder = claim(self.start, tournament, Plan::opponents)?;
+        let session = Session {
+            concurrency: None,
+            time_limit: None,
+            limits: self.limits,
+            dry_run: false,
+            output: self.output,
+        };
+        let plan = plan(&self.start, tournament)?;
+        let folder = self.start.claim(&plan.opponents(), Agenda::Tournament(plan))?;
         let path = folder.path.clone();
         let exit = session.play(folder)?;
         if let Some(count) = self.keep.keep.filter(|_| Path::new(RUNS_FOLDER).is_dir()) {
@@ -222,16 +234,11 @@ impl Play {
 
 impl Resume {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        self.session.play_watched(self.watch.door()?, RunFolder::reopen(&self.dir)?)
+        self.session.resume(&self.dir, &self.watch)
     }
 }
 
-fn claim(
-    start: Start,
-    mut tournament: Tournament,
-    label: impl Fn(&Plan) -> String,
-) -> anyhow::Result<RunFolder> {
+fn plan(start: &Start, mut tournament: Tournament) -> Result<Plan, Mistakes> {
     tournament.seed = start.seed.unwrap_or(tournament.seed);
-    let plan = tournament.plan()?;
-    start.claim(&label(&plan), Agenda::Tournament(plan))
+    tournament.plan()
 }

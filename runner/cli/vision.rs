@@ -12,7 +12,7 @@ use serde_json::json;
 use super::{Exit, GameChoice, Output};
 use crate::config::{ClockTable, Placed, Roster};
 use crate::host::Venue;
-use crate::host::rehearsal::rehearse;
+use crate::host::warmup::{Wait, WarmupError, warm_up};
 use crate::mistake::{Mistake, Mistakes};
 use crate::run::runtime;
 use crate::terminal::{notice, print, print_json};
@@ -99,12 +99,14 @@ fn examine(roster: &Roster, name: &str) -> anyhow::Result<Result<(bool, String),
     };
     runtime()?.block_on(async {
         let venue = Venue::for_trying(roster.game, &entrant);
-        let rehearsed = rehearse(&venue, &entrant).await;
-        venue.fleet.shut_down().await?;
-        Ok(rehearsed.map_err(Mistakes::from).map(|rehearsed| match rehearsed {
-            Some(rehearsed) => (!rehearsed.is_worrying, rehearsed.account.replace("; ", "\n")),
-            None => (true, "it starts, and has no model".to_owned()),
-        }))
+        let outcome = warm_up(&venue, &entrant, Wait::ForReply).await;
+        venue.pool.shut_down().await?;
+        Ok(match outcome {
+            Ok(Some(report)) => Ok((!report.is_worrying, report.description.replace("; ", "\n"))),
+            Ok(None) => Ok((true, "it starts, and has no model".to_owned())),
+            Err(WarmupError::Refused(mistake)) => Err(mistake.into()),
+            Err(WarmupError::LimitReached(_)) => unreachable!("a check has no limits"),
+        })
     })
 }
 

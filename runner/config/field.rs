@@ -59,8 +59,8 @@ pub fn tell_apart(entrants: &mut [Entrant], wanted: &[Placed<String>]) {
             .and_then(|folder| folder.to_str())
             .filter(|folder| !folder.starts_with(['.', '/', '~']))
         {
-            Some(folder) => format!("{folder}-{name}"),
-            None => name.clone(),
+            Some(folder) if !wanted[index].value.contains("://") => format!("{folder}-{name}"),
+            _ => name.clone(),
         };
         let mut candidates =
             std::iter::once(base.clone()).chain((2..).map(|number| format!("{base}-{number}")));

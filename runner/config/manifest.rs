@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use aireversi_chat::Thinking;
 use aireversi_games::{Coordinates, View};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use strum::VariantNames;
 
 use super::field::game_named;
 use super::model::ModelTable;
@@ -15,8 +17,16 @@ use super::{ClockTable, Placed, Source, Spanned, program};
 use crate::mistake::{Mistake, Mistakes, Place};
 use crate::plan::{Builtin, MOST_ATTEMPTS, OnFailure, Program, Protocol};
 
-pub const VISION_OPTIONS: [&str; 7] =
-    ["prompt", "temperatures", "max_tokens", "constraint", "strict", "name_rejections", "reading"];
+pub const VISION_OPTIONS: [&str; 8] = [
+    "prompt",
+    "temperatures",
+    "max_tokens",
+    "thinking",
+    "constraint",
+    "strict",
+    "name_rejections",
+    "reading",
+];
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table of a player's keys")]
@@ -225,6 +235,13 @@ fn set_option(
         (true, "prompt", _) => {
             profile.prompt = Some((text, source.folder.clone()));
             None
+        }
+        (true, "thinking", "true") => Some(Thinking::On.name().to_owned()),
+        (true, "thinking", "false" | "none") => Some(Thinking::Off.name().to_owned()),
+        (true, "thinking", known) if known.parse::<Thinking>().is_ok() => Some(text.value),
+        (true, "thinking", other) => {
+            let mistake = text.place.mistake(format!("unknown value `{other}`"));
+            return Err(mistake.among(other, Thinking::VARIANTS.iter().copied()));
         }
         (true, "constraint", "auto") => None,
         (true, "constraint", "off" | "schema" | "grammar" | "json") => Some(text.value),

@@ -27,7 +27,7 @@ mod tournament;
 pub use clock::ClockTable;
 pub use field::game_named;
 pub use game_files::GameFile;
-pub use model::{ModelDraft, ModelTable};
+pub use model::{ModelBuilder, ModelTable};
 pub use probe::ProbeRequest;
 pub use roster::{Listing, Roster};
 pub use schema::{FileKind, schema_of};

@@ -8,11 +8,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::model::ModelDraft;
+use super::model::ModelBuilder;
 use super::{ClockTable, Placed, program, prompt};
 use crate::mistake::{Mistake, Mistakes, Place};
 use crate::plan::{
-    Builtin, Clock, Entrant, Fingerprint, Managed, Model, ModelHost, OnFailure, Program, Protocol,
+    Builtin, Clock, Entrant, Fingerprint, Model, Observed, OnFailure, Program, Protocol,
 };
 
 const ATTEMPTS_WITHOUT_LEGAL_MOVES: u32 = 6;
@@ -38,7 +38,7 @@ pub struct Profile {
     pub prompt: Option<(Placed<String>, PathBuf)>,
     pub sees: Option<Placed<Sight>>,
     pub view: Option<Placed<View>>,
-    pub model: Option<ModelDraft>,
+    pub model: Option<ModelBuilder>,
     pub attempts: Option<u32>,
     pub on_failure: Option<OnFailure>,
     pub cores: Option<u32>,
@@ -117,11 +117,11 @@ impl Profile {
             }
             (None, _) => Ok(None),
             (
-                Some(draft),
+                Some(builder),
                 Program::Builtin(Builtin::Vision)
                 | Program::Command(_)
                 | Program::Library { isolate: true, .. },
-            ) => draft.finish(self.view()?.is_some()).map(Some),
+            ) => builder.build(self.view()?.is_some()).map(Some),
             (Some(_), _) => Err(named_at
                 .mistake("this player can make no use of a [model]")
                 .fix(r#"use builtin = "vision""#)
@@ -173,10 +173,9 @@ impl Profile {
         }
         self.settle_sandbox(&name, place)?;
         let (view, model) = (self.view()?.map(|view| view.for_game(game)), self.model(place)?);
-        if let Some(ModelHost::Managed(Managed { binary, file, mmproj, .. })) =
-            model.as_ref().map(|model| &model.host)
-        {
-            self.files.extend([binary, file].into_iter().chain(mmproj).cloned());
+        if let Some(managed) = model.as_ref().and_then(Model::managed) {
+            let files = [Some(&*managed.binary), managed.file(), managed.mmproj.as_deref()];
+            self.files.extend(files.into_iter().flatten().map(PathBuf::from));
         }
         let mut fingerprint = Fingerprint::default();
         for file in program::files_of(&self.program, &self.cwd).iter().chain(&self.files) {
@@ -227,6 +226,7 @@ impl Profile {
             cores,
             model,
             fingerprint,
+            observed: Observed::default(),
         })
     }
 }

@@ -3,12 +3,14 @@
 use super::Source;
 use crate::mistake::Mistake;
 
-/// It names the file but quotes no line, which would print the secret.
+/// Names the file but quotes no line, which would print the secret.
 pub fn secret_in(source: &Source) -> Mistake {
-    let cause = format!(
-        "{} seems to hold a key, which would be copied into the run's record",
-        source.document.name
-    );
+    secret_at(&source.document.name)
+}
+
+pub fn secret_at(origin: &str) -> Mistake {
+    let cause =
+        format!("{origin} seems to hold a key, which would be copied into the run's record");
     Mistake::new(cause)
         .fix(r#"export MY_KEY=... in the shell, and write api_key_env = "MY_KEY" under [model]"#)
 }

@@ -11,7 +11,8 @@ use crate::arbiter::{GameResult, Trial};
 use crate::assess::{Grades, attempts, tokens_written};
 use crate::kit::Kit;
 use crate::plan::{Agenda, Task};
-use crate::record::{Moment, read_distinct_games};
+use crate::record::{History, Moment, read_distinct_games};
+use crate::report::UsageReport;
 use crate::text::printable;
 
 /// What each row stands for.
@@ -21,11 +22,13 @@ pub enum Rows {
     Turns,
     /// Each attempt of each turn
     Answers,
+    /// The requests, tokens and cost of each model, and of all
+    Usage,
 }
 
 impl Rows {
     pub fn file_name(self) -> &'static str {
-        ["games.csv", "turns.csv", "answers.csv"][self as usize]
+        ["games.csv", "turns.csv", "answers.csv", "usage.csv"][self as usize]
     }
 }
 
@@ -77,7 +80,7 @@ const TURN_COLUMNS: [&str; 13] = [
     "reply",
 ];
 const LOST: &str = "lost";
-const ANSWER_COLUMNS: [&str; 12] = [
+const ANSWER_COLUMNS: [&str; 17] = [
     "attempt",
     "move",
     "meant",
@@ -90,7 +93,17 @@ const ANSWER_COLUMNS: [&str; 12] = [
     "reply",
     "reasoning",
     "prompt",
+    "input_tokens",
+    "thinking_tokens",
+    "cost",
+    "model",
+    "provider",
 ];
+const USAGE_COLUMNS: [&str; 7] =
+    ["player", "model", "requests", "input_tokens", "output_tokens", "thinking_tokens", "cost"];
+
+/// The name in the last row of the usage.
+const ALL_PLAYERS: &str = "(all)";
 
 pub fn write_csv(
     (folders, agenda): (&[PathBuf], &Agenda),
@@ -108,6 +121,7 @@ pub fn write_csv(
         Rows::Games => of_games.iter().map(String::as_str).collect(),
         Rows::Turns => [keys, &TURN_COLUMNS].concat(),
         Rows::Answers => [keys, &ANSWER_COLUMNS].concat(),
+        Rows::Usage => USAGE_COLUMNS.into(),
     };
     let lost = format!("{}_lost", Kit::of(agenda.game()).judge.unit);
     out.write_record(columns.iter().map(|&column| if column == LOST { &lost } else { column }))?;
@@ -122,6 +136,13 @@ pub fn write_csv(
         read_distinct_games(folders, plan, |game: GameResult, _| {
             write(&[&game_row(plan.game, &game), &json!(game)])
         })?;
+    } else if rows == Rows::Usage {
+        if let Some(usage) = UsageReport::of(agenda.players(), &History::read(folders)?) {
+            for player in &usage.players {
+                write(&[&json!({ "player": player.name }), &json!(player)])?;
+            }
+            write(&[&json!({ "player": ALL_PLAYERS }), &json!(usage.total)])?;
+        }
     } else {
         let (mut game, mut turn) = (None, 0);
         each_moment(folders, agenda, |moment, trial| {
@@ -149,6 +170,8 @@ fn answers(moment: &Moment, trial: Option<&Trial>) -> Vec<Value> {
     );
     for (answer, number) in answers.iter_mut().zip(1..) {
         answer["attempt"] = number.into();
+        answer["input_tokens"] = answer["tokens"]["prompt"].clone();
+        answer["thinking_tokens"] = answer["tokens"]["thinking"].clone();
         answer["tokens"] = json!(tokens_written(&answer["tokens"]));
     }
     answers

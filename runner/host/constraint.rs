@@ -1,77 +1,120 @@
-//! Finding the form of constrained decoding that a server obeys. It is found once for a run, so
-//! that all of a model's games are played alike.
+//! Finding a form of constrained decoding that a server obeys, and under which its model still
+//! thinks. It is found once for a run, so that all of a player's games are played alike.
 
-use aireversi_chat::Error;
-use aireversi_vision::{Constraint, DEFAULT_MAX_TOKENS, Prompt, Shape};
+use aireversi_chat::{ChatRequest, Client, Completion, Error, Finish, Thinking};
+use aireversi_vision::{Constraint, Prompt, Shape};
 use anyhow::Context;
-use serde_json::Map;
+use serde_json::json;
 
-use crate::arbiter::Failure;
+use crate::arbiter::{Failure, StopKind};
 use crate::plan::Entrant;
-use crate::supervisor::Server;
+use crate::record::Purpose;
+use crate::supervisor::{Attempt, Caller, ProgressHook, Server};
 
-/// A form that breaks the server this often is taken not to work.
-const MOST_BREAKAGES: u32 = 2;
+/// A constraint whose trial fails, or gives no words, this often is taken not to work.
+const MAX_FAILED_TRIALS: u32 = 3;
+
+struct Trials<'a> {
+    server: &'a Server,
+    caller: Caller<'a>,
+    shape: Shape,
+    request: ChatRequest<'static>,
+    /// Whether the model thinks without a constraint, once that is known.
+    thinks: Option<bool>,
+}
 
 pub async fn find(
     server: &Server,
-    entrant: &Entrant,
+    player: &Entrant,
     game: Option<u64>,
 ) -> Result<Constraint, Failure> {
-    let option = |key| entrant.options.get(key).and_then(|value| value.as_str());
-    let prompt = serde_json::from_str::<Prompt>(option("prompt").unwrap_or(""))
+    if let Some(&earlier) = server.earlier_constraints.get(&player.name) {
+        return Ok(earlier);
+    }
+    let chosen = player.option("constraint").and_then(|name| name.parse().ok());
+    if let Some(chosen) = chosen.filter(|&chosen| chosen != Constraint::Grammar) {
+        return Ok(chosen);
+    }
+    let prompt: Prompt = serde_json::from_str(player.option("prompt").unwrap_or(""))
         .context("the plan holds no prompt")?;
-    let max_tokens = option("max_tokens")
-        .and_then(|text| text.parse().ok())
-        .unwrap_or(0)
-        .max(DEFAULT_MAX_TOKENS);
-    let (mut known, key) =
-        (server.constraints.lock().await, serde_json::json!(prompt.answer).to_string());
-    if let Some(&found) = known.get(&key) {
+    let extra = player.model.as_ref().map(|model| &model.client.extra);
+    let key = json!([prompt.answer, player.option("thinking"), player.option("constraint"), extra]);
+    let mut known = server.constraints.lock().await;
+    if let Some(&found) = known.get(&key.to_string()) {
         return Ok(found);
     }
-    let mut found = Constraint::Off;
-    for candidate in Constraint::CANDIDATES {
-        if works(server, game, candidate, (&prompt.answer, max_tokens)).await? {
-            found = candidate;
-            break;
+    let mut trials = Trials {
+        server,
+        caller: Caller::new(&player.name, game, Purpose::Constraint),
+        shape: prompt.answer,
+        request: ChatRequest { thinking: player.thinking(), ..server.test_request() },
+        thinks: None,
+    };
+    let found = match chosen {
+        Some(_) if trials.thinks().await? => {
+            let message = format!(
+                r#"a grammar would keep {} from thinking; remove `constraint`, or set thinking = "off""#,
+                player.name
+            );
+            return Err(Failure::stopped(StopKind::Misconfigured, message));
         }
-    }
-    known.insert(key, found);
+        Some(chosen) => chosen,
+        None => trials.first_that_works().await?,
+    };
+    known.insert(key.to_string(), found);
     Ok(found)
 }
 
-async fn works(
-    server: &Server,
-    game: Option<u64>,
-    candidate: Constraint,
-    (shape, max_tokens): (&Shape, u32),
-) -> Result<bool, Failure> {
-    let (mut inquiry, mut failures) = (server.inquiry(game), 0);
-    while failures < MOST_BREAKAGES {
-        let slot = inquiry.slot().await?;
-        let trial = candidate.trial(shape, slot.prober.temperature(), max_tokens);
-        match slot.prober.client().complete(trial).await {
-            Ok(reply) if !reply.is_empty() && !reply.is_garbled() => {
-                return Ok(candidate.passed(shape, &reply));
+impl Trials<'_> {
+    async fn first_that_works(&mut self) -> Result<Constraint, Failure> {
+        let is_asked_to_think = self.request.thinking.is_some_and(|it| it != Thinking::Off);
+        for candidate in Constraint::CANDIDATES {
+            // A grammar binds from the first token, and a model may think only about hard questions.
+            if candidate == Constraint::Grammar && (is_asked_to_think || self.thinks().await?) {
+                continue;
             }
-            Err(Error::Refused(_)) => return Ok(false),
-            Err(Error::Busy { wait, cause }) => inquiry.wait(wait, &cause, Map::new()).await?,
-            _ => {
-                failures += 1;
-                if let Some(finding) = inquiry.examine(&slot).await? {
-                    inquiry
-                        .suffer(
-                            format!(
-                                "a trial of the {} constraint failed, and {finding}",
-                                candidate.word()
-                            ),
-                            Map::new(),
-                        )
-                        .await?;
-                }
+            let Some(reply) = self.ask(candidate).await? else { continue };
+            let keeps_thinking = reply.metadata.thinking;
+            if candidate.is_obeyed(&self.shape, &reply)
+                && (keeps_thinking || !self.thinks().await?)
+            {
+                return Ok(candidate);
             }
         }
+        Ok(Constraint::Off)
     }
-    Ok(false)
+
+    async fn thinks(&mut self) -> Result<bool, Failure> {
+        if self.thinks.is_none() {
+            let reply = self.ask(Constraint::Off).await?;
+            self.thinks = Some(reply.is_some_and(|reply| reply.metadata.thinking));
+        }
+        Ok(self.thinks == Some(true))
+    }
+
+    /// Returns `None` if the server rejects the constraint, or keeps failing under it.
+    async fn ask(&self, candidate: Constraint) -> Result<Option<Completion>, Failure> {
+        let trial = candidate.trial(&self.shape, &self.request);
+        let mut failures = 0;
+        while failures < MAX_FAILED_TRIALS {
+            let request = async |client: &Client, on_progress: ProgressHook<'_>| {
+                let mut attempt = Attempt::of(client, &trial, on_progress).await;
+                if let Attempt::Failed { error: error @ Error::Failed(_), .. } = &mut attempt {
+                    failures += 1;
+                    if failures >= MAX_FAILED_TRIALS {
+                        *error = Error::BadRequest(error.to_string());
+                    }
+                }
+                Ok(attempt.allow_rejection())
+            };
+            let Ok(reply) = self.server.retry(self.caller, request).await? else { break };
+            let has_words = !reply.is_empty() && !reply.is_garbled();
+            if (has_words || reply.metadata.thinking) && reply.metadata.finish != Finish::Malformed
+            {
+                return Ok(Some(reply));
+            }
+            failures += 1;
+        }
+        Ok(None)
+    }
 }

@@ -199,10 +199,10 @@ impl Link {
         if let Some(cwd) = &entrant.cwd {
             command.current_dir(cwd);
         }
-        let around = &venue.fleet.around;
-        around.hide_keys(&mut command, entrant.model.as_ref());
+        let env = venue.pool.env();
+        env.hide_keys(&mut command, entrant.model.as_ref());
         let keeping = Keeping {
-            log: around.logs.as_ref().map(|logs| logs.join(format!("{}.log", entrant.name))),
+            log: env.logs.as_ref().map(|logs| logs.join(format!("{}.log", entrant.name))),
             secret: entrant.model.as_ref().and_then(|model| model.client.secret()),
         };
         Pipes::spawn(&mut command, keeping).map(|pipes| Self::Process(pipes.into())).map_err(

@@ -11,7 +11,7 @@ use super::conversation::Conversation;
 use super::info::MergedInfo;
 use super::{START_UP, Venue, hints};
 use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Response};
-use crate::plan::{Builtin, Entrant, Program};
+use crate::plan::Entrant;
 use crate::text::shortened;
 
 const INFO_BYTES: usize = 16 << 10;
@@ -70,6 +70,57 @@ impl<'a> LinePlayer<'a> {
         announced.await?.0
     }
 
+    /// Asks a question. An `info` line for which `take_info` returns true stays out of the record.
+    pub(super) async fn ask_with(
+        &mut self,
+        question: &Question<'_>,
+        take_info: impl Fn(&str) -> bool,
+    ) -> Result<Response, Failure> {
+        match question.observation {
+            Observation::Image(png) | Observation::Reading(png) => {
+                self.queue(Request::Image(&BASE64_STANDARD.encode(png)))
+            }
+            Observation::Board { position, .. } => {
+                // Written in place, since these two lines are much of what a quick move costs.
+                self.queue(format_args!("{}{position}", Request::Board("")));
+                // A model that gets the board as text has to find the moves for itself.
+                if !self.entrant.is_vision_player() {
+                    self.lines.push_str("legal");
+                    self.lines.extend(
+                        position.legal_moves().iter().flat_map(|legal| [" ", legal.name()]),
+                    );
+                    self.lines.push('\n');
+                }
+            }
+        }
+        for (key, value) in self.venue.game.outline().facts.iter().zip(question.facts) {
+            self.queue(Request::Fact(key, value));
+        }
+        question.rejected.iter().for_each(|failed| self.queue(Request::Rejected(failed.clone())));
+        let is_reading = matches!(question.observation, Observation::Reading(_));
+        self.queue(if is_reading { Request::Read } else { Request::Go(question.go) });
+        let mut info = MergedInfo::new(if self.entrant.model.is_some() {
+            MODEL_INFO_BYTES
+        } else {
+            INFO_BYTES
+        });
+        let awaited = if is_reading { "`board`" } else { "`move`" };
+        let answered = self.exchange((awaited, question.limit), |reply| match reply {
+            // A player may well print its board while it thinks.
+            Reply::Answer(Answer::Board(_)) if !is_reading => None,
+            Reply::Answer(answer) => Some(Ok(answer)),
+            Reply::Error(why) => Some(Err(refusal(why))),
+            Reply::Info(json) if !take_info(json) => {
+                info.merge(json);
+                None
+            }
+            _ => None,
+        });
+        let (answer, used) = answered.await?;
+        let answer = answer.map_err(|fault| Fault { used, ..fault })?;
+        Ok(Response { answer, info: info.finish(), used })
+    }
+
     /// Adds a line to the next exchange: a whole question goes in one write.
     pub(super) fn queue(&mut self, line: impl std::fmt::Display) {
         writeln!(self.lines, "{line}").expect("a string takes any text");
@@ -110,49 +161,7 @@ impl Player for LinePlayer<'_> {
     }
 
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
-        match question.observation {
-            Observation::Image(png) | Observation::Reading(png) => {
-                self.queue(Request::Image(&BASE64_STANDARD.encode(png)))
-            }
-            Observation::Board { position, .. } => {
-                // Written in place, since these two lines are much of what a quick move costs.
-                self.queue(format_args!("{}{position}", Request::Board("")));
-                // A model that gets the board as text has to find the moves for itself.
-                if self.entrant.program != Program::Builtin(Builtin::Vision) {
-                    self.lines.push_str("legal");
-                    self.lines.extend(
-                        position.legal_moves().iter().flat_map(|legal| [" ", legal.name()]),
-                    );
-                    self.lines.push('\n');
-                }
-            }
-        }
-        for (key, value) in self.venue.game.outline().facts.iter().zip(question.facts) {
-            self.queue(Request::Fact(key, value));
-        }
-        question.rejected.iter().for_each(|failed| self.queue(Request::Rejected(failed.clone())));
-        let is_reading = matches!(question.observation, Observation::Reading(_));
-        self.queue(if is_reading { Request::Read } else { Request::Go(question.go) });
-        let mut info = MergedInfo::new(if self.entrant.model.is_some() {
-            MODEL_INFO_BYTES
-        } else {
-            INFO_BYTES
-        });
-        let awaited = if is_reading { "`board`" } else { "`move`" };
-        let answered = self.exchange((awaited, question.limit), |reply| match reply {
-            // A player may well print its board while it thinks.
-            Reply::Answer(Answer::Board(_)) if !is_reading => None,
-            Reply::Answer(answer) => Some(Ok(answer)),
-            Reply::Error(why) => Some(Err(refusal(why))),
-            Reply::Info(json) => {
-                info.merge(json);
-                None
-            }
-            _ => None,
-        });
-        let (answer, used) = answered.await?;
-        let answer = answer.map_err(|fault| Fault { used, ..fault })?;
-        Ok(Response { answer, info: info.finish(), used })
+        self.ask_with(question, |_| false).await
     }
 
     async fn end_game(&mut self, result: &str) {

@@ -14,8 +14,8 @@ pub mod library;
 mod line;
 mod model;
 mod pipes;
-pub mod rehearsal;
 mod stopwatch;
+pub mod warmup;
 
 use std::num::NonZero;
 use std::sync::Arc;
@@ -29,9 +29,8 @@ pub use hints::misspelt;
 pub use info::MergedInfo;
 
 use crate::arbiter::Player;
-use crate::plan::{Entrant, Protocol};
-use crate::record::{IncidentLog, RunFolder};
-use crate::supervisor::{Fleet, Tenant};
+use crate::plan::{Agenda, Entrant, Protocol};
+use crate::supervisor::{ModelUser, PoolOptions, ServerPool};
 use crate::terminal::Screen;
 
 /// For each answer that is no move, such as the greeting.
@@ -40,7 +39,7 @@ const START_UP: Option<Duration> = Some(Duration::from_secs(10));
 /// What all players of one run share.
 pub struct Venue {
     game: &'static dyn Game,
-    pub fleet: Fleet,
+    pub pool: ServerPool,
     /// Where people are asked, unless there is a desk.
     screen: Screen,
     pub desk: Option<Arc<Desk>>,
@@ -52,27 +51,25 @@ pub struct Venue {
 
 impl Venue {
     /// Call it on the thread that outlives all others, within its event loop.
-    pub fn for_run(folder: &RunFolder, screen: Screen, incidents: IncidentLog) -> Self {
-        let agenda = &folder.agenda;
-        let tenants = Tenant::among(agenda.players());
-        let fleet = Fleet::new(&tenants, agenda.max_loaded(), Some(folder.logs()), Some(incidents));
-        Self::new(agenda.game(), fleet, screen)
+    pub fn for_run(agenda: &Agenda, screen: Screen, options: PoolOptions) -> Self {
+        let pool = ServerPool::new(&ModelUser::among(agenda.players()), options);
+        Self::new(agenda.game(), pool, screen)
     }
 
     /// For one player by itself, with no record.
     pub fn for_trying(game: &'static dyn Game, entrant: &Entrant) -> Self {
-        let tenants = Tenant::among(std::slice::from_ref(entrant));
-        Self::new(game, Fleet::new(&tenants, 1, None, None), Screen::Stderr)
+        let users = ModelUser::among(std::slice::from_ref(entrant));
+        Self::new(game, ServerPool::new(&users, PoolOptions::default()), Screen::Stderr)
     }
 
-    fn new(game: &'static dyn Game, fleet: Fleet, screen: Screen) -> Self {
+    fn new(game: &'static dyn Game, pool: ServerPool, screen: Screen) -> Self {
         let cores = cores();
         let free_cores = Semaphore::new(cores as usize);
-        Self { game, fleet, screen, desk: None, opened: SystemTime::now(), cores, free_cores }
+        Self { game, pool, screen, desk: None, opened: SystemTime::now(), cores, free_cores }
     }
 
     pub fn player<'a>(&'a self, entrant: &'a Entrant) -> Box<dyn Player + 'a> {
-        match self.fleet.server_of(&entrant.name) {
+        match self.pool.server_of(&entrant.name) {
             Some(server) => Box::new(model::ModelPlayer::new(self, entrant, server)),
             None if entrant.is_human() => match &self.desk {
                 Some(desk) => Box::new(&**desk),

@@ -2,28 +2,50 @@
 
 use std::time::Duration;
 
-use aireversi_protocol::{Answer, NewGame, Request, Unreadable};
+use aireversi_chat::{Client, Error, Metadata, Progress, Served};
+use aireversi_protocol::{Answer, NewGame, Request};
+use aireversi_vision::Constraint;
 use async_trait::async_trait;
-use serde_json::{Map, Value};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
 
 use super::line::LinePlayer;
 use super::{Venue, constraint};
-use crate::arbiter::{Failure, Player, Question, Response};
-use crate::plan::{Builtin, Entrant, Program};
-use crate::supervisor::{Inquiry, Server, Slot};
+use crate::arbiter::{Failure, Fault, Player, Question, Response};
+use crate::plan::Entrant;
+use crate::record::Purpose;
+use crate::supervisor::{Attempt, Caller, ProgressHook, Quality, Server};
 use crate::text::shortened;
 
-/// How long after the request's own timeout the player has to report it.
-const REPORTING: Duration = Duration::from_secs(5);
+/// A player has this long after its request's own timeout to report it.
+const REPORT_GRACE: Duration = Duration::from_secs(5);
+
+const MAX_ERROR_BYTES: usize = 600;
 
 pub struct ModelPlayer<'a> {
     player: LinePlayer<'a>,
     entrant: &'a Entrant,
     server: &'a Server,
     /// The game in progress, for a process that has to be replaced in the middle of it.
-    game: (String, String, u64),
+    game: CurrentGame,
     /// The endpoint that the process has been told in this game.
-    told: Option<String>,
+    endpoint: Option<String>,
+    /// Whether the process hung or crashed at its last question.
+    has_failed: bool,
+}
+
+#[derive(Clone, Default)]
+struct CurrentGame {
+    name: String,
+    side: String,
+    seed: u64,
+}
+
+/// An `info` line that only says how far a reply has come.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ProgressInfo {
+    progress: Progress,
 }
 
 impl<'a> ModelPlayer<'a> {
@@ -32,134 +54,150 @@ impl<'a> ModelPlayer<'a> {
             player: LinePlayer::new(venue, entrant),
             entrant,
             server,
-            game: Default::default(),
-            told: None,
+            game: CurrentGame::default(),
+            endpoint: None,
+            has_failed: false,
         }
     }
 
-    /// What the bundled vision player needs that is not in its manifest's options.
-    async fn briefing(&self, game: Option<u64>) -> Result<Vec<(&'static str, String)>, Failure> {
-        let (Program::Builtin(Builtin::Vision), Some(model)) =
-            (&self.entrant.program, &self.entrant.model)
-        else {
-            return Ok(Vec::new());
-        };
-        let mut options = vec![("client", serde_json::json!(model.client).to_string())];
-        if !self.entrant.options.contains_key("constraint") {
-            options.push((
-                "constraint",
-                constraint::find(self.server, self.entrant, game).await?.word().to_owned(),
-            ));
-        }
-        Ok(options)
+    /// Returns the time after which the process counts as hung. The bundled player times its
+    /// server's silences itself, so a long reply needs no limit here.
+    fn hang_timeout(&self) -> Option<Duration> {
+        let settings = &self.entrant.model.as_ref()?.client;
+        let default = (!self.entrant.is_vision_player()).then(|| settings.first_token_timeout());
+        settings.timeout().or(default).map(|timeout| timeout + REPORT_GRACE)
     }
 
-    /// `None` if the request was lost to the server, and is to be made again.
-    async fn judge(
+    /// Has the process make one request.
+    async fn request(
         &mut self,
-        outcome: Result<Response, Failure>,
-        (inquiry, slot): (&mut Inquiry<'_>, &Slot<'_>),
-    ) -> Result<Option<Response>, Failure> {
-        let response = match outcome {
-            Ok(response) => response,
-            // It may have hung or crashed only because its server did.
-            Err(Failure::Fault(fault)) => {
-                let Some(finding) = inquiry.examine(slot).await? else {
-                    return Err(fault.into());
-                };
-                self.player.dismiss().await;
-                inquiry
-                    .suffer(
-                        format!("{} {}, and {finding}", self.entrant.name, fault.cause),
-                        Map::new(),
-                    )
-                    .await?;
-                let (game, side, seed) = self.game.clone();
-                return self
-                    .start_game(NewGame { game: &game, side: &side, seed })
-                    .await
-                    .map(|()| None);
-            }
-            Err(other) => return Err(other),
-        };
-        let error = response
-            .info
-            .get("error")
-            .and_then(Value::as_str)
-            .map_or("the request failed".to_owned(), |error| shortened(error, 400));
-        match response.answer {
-            Answer::Move(_) | Answer::Board(_) | Answer::Resign => {
-                slot.heard_words();
-                return Ok(Some(response));
-            }
-            Answer::OutageFatal(cause) => return Err(inquiry.refusal(&shortened(&cause, 600))),
-            Answer::OutageRetry(Some(ms)) => {
-                inquiry.wait(Some(Duration::from_millis(ms)), &error, response.info).await?
-            }
-            Answer::OutageRetry(None) => {
-                let finding = inquiry.examine(slot).await?;
-                let sound = match error.contains("timeout") {
-                    true => {
-                        "the server passes its probes; if the model is just slow, raise `timeout` under [model]"
-                    }
-                    false => "the server passes its probes",
-                };
-                inquiry
-                    .suffer(
-                        format!("{error}, and {}", finding.as_deref().unwrap_or(sound)),
-                        response.info,
-                    )
-                    .await?;
-            }
-            Answer::Unreadable(kind) => {
-                let finding = match inquiry.examine(slot).await? {
-                    None if kind == Unreadable::Garbled => inquiry.condemn_if_changed(slot).await?,
-                    finding => finding,
-                };
-                let Some(finding) = finding else { return Ok(Some(response)) };
-                inquiry
-                    .suffer(
-                        format!("a reply was unreadable ({}), and {finding}", kind.word()),
-                        response.info,
-                    )
-                    .await?;
-            }
+        question: &Question<'_>,
+        constraint: Option<Constraint>,
+        client: &Client,
+        on_progress: ProgressHook<'_>,
+    ) -> Result<Attempt<Result<Response, Fault>>, Failure> {
+        if self.has_failed {
+            self.player.dismiss().await;
+            let CurrentGame { name, side, seed } = self.game.clone();
+            self.start_game(NewGame { game: &name, side: &side, seed }).await?;
         }
-        Ok(None)
+        if let Some((constraint, model)) = constraint.zip(self.entrant.model.as_ref()) {
+            self.player.queue(Request::Option("client", &json!(model.client).to_string()));
+            self.player.queue(Request::Option("dialect", &json!(client.dialect).to_string()));
+            self.player.queue(Request::Option("constraint", constraint.name()));
+        }
+        let endpoint = client.endpoint().as_str();
+        if self.endpoint.as_deref() != Some(endpoint) {
+            self.player
+                .queue(Request::Option("endpoint", self.endpoint.insert(endpoint.to_owned())));
+        }
+        let take_progress = |json: &str| {
+            serde_json::from_str(json)
+                .map(|ProgressInfo { progress }| on_progress(progress))
+                .is_ok()
+        };
+        match self.player.ask_with(question, take_progress).await {
+            Ok(response) => Ok(self.classify(response)),
+            Err(Failure::Fault(fault)) => {
+                self.has_failed = true;
+                let quality = Quality::PlayerFault(fault.cause.clone());
+                Ok(Attempt::Reply {
+                    value: Err(fault),
+                    quality,
+                    metadata: None,
+                    evidence: Map::new(),
+                })
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    fn classify(&self, mut response: Response) -> Attempt<Result<Response, Fault>> {
+        let quality = match &response.answer {
+            Answer::Move(_) | Answer::Board(_) | Answer::Resign => Quality::Usable,
+            Answer::Unreadable(kind) => Quality::Unreadable(*kind),
+            Answer::OutageRetry(_) | Answer::OutageFatal(_) => {
+                return Attempt::Failed {
+                    error: self.take_error(&mut response),
+                    evidence: response.info,
+                };
+            }
+        };
+        let is_usable = matches!(quality, Quality::Usable);
+        Attempt::Reply {
+            quality,
+            metadata: Some(self.metadata(&response.info)),
+            evidence: if is_usable { Map::new() } else { response.info.clone() },
+            value: Ok(response),
+        }
+    }
+
+    fn take_error(&self, response: &mut Response) -> Error {
+        if self.entrant.is_vision_player()
+            && let Some(Ok(error)) =
+                response.info.shift_remove("failure").map(serde_json::from_value)
+        {
+            return error;
+        }
+        let cause =
+            response.info.get("error").and_then(Value::as_str).unwrap_or("the request failed");
+        let cause = shortened(cause, MAX_ERROR_BYTES);
+        match &response.answer {
+            Answer::OutageFatal(cause) => Error::Fatal(shortened(cause, MAX_ERROR_BYTES)),
+            Answer::OutageRetry(Some(ms)) => {
+                Error::Busy { wait: Some(Duration::from_millis(*ms)), cause }
+            }
+            _ => Error::Failed(cause),
+        }
+    }
+
+    /// Of another program's `info`, only the keys that the protocol documents are read.
+    fn metadata(&self, info: &Map<String, Value>) -> Metadata {
+        if self.entrant.is_vision_player() {
+            return Metadata::deserialize(info).unwrap_or_default();
+        }
+        let value = |key| info.get(key).unwrap_or(&Value::Null);
+        let mut tokens = aireversi_chat::Tokens::deserialize(value("tokens")).unwrap_or_default();
+        tokens.completion = tokens.completion.or(value("tokens").as_u64());
+        let has_thoughts = value("reasoning").as_str().is_some_and(|text| !text.trim().is_empty());
+        Metadata {
+            finish: Default::default(),
+            thinking: has_thoughts || tokens.thinking.is_some_and(|tokens| tokens > 0),
+            tokens,
+            cost: value("cost").as_f64().filter(|&cost| cost >= 0.0),
+            served: Served::default(),
+        }
     }
 }
 
 #[async_trait(?Send)]
 impl Player for ModelPlayer<'_> {
     async fn start_game(&mut self, game: NewGame<'_>) -> Result<(), Failure> {
-        (self.game, self.told) = ((game.game.to_owned(), game.side.to_owned(), game.seed), None);
+        self.game =
+            CurrentGame { name: game.game.to_owned(), side: game.side.to_owned(), seed: game.seed };
+        self.endpoint = None;
+        self.has_failed = false;
         self.player.start_game(game).await
     }
 
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
-        let briefing = self.briefing(question.game).await?;
-        let timeout =
-            self.entrant.model.as_ref().map(|model| Duration::from_millis(model.client.timeout_ms));
-        let question = Question {
-            limit: question.limit.or(timeout.map(|timeout| timeout + REPORTING)),
-            ..*question
+        let entrant = self.entrant;
+        let server = self.server;
+        let constraint = match entrant.is_vision_player() {
+            true => Some(constraint::find(server, entrant, question.game).await?),
+            false => None,
         };
-        let mut inquiry = self.server.inquiry(question.game);
-        loop {
-            let slot = inquiry.slot().await?;
-            if self.told.as_ref() != Some(&slot.endpoint) {
-                briefing
-                    .iter()
-                    .for_each(|(key, value)| self.player.queue(Request::Option(key, value)));
-                self.player
-                    .queue(Request::Option("endpoint", self.told.insert(slot.endpoint.clone())));
-            }
-            let outcome = self.player.ask(&question).await;
-            if let Some(response) = self.judge(outcome, (&mut inquiry, &slot)).await? {
-                inquiry.succeed();
-                return Ok(response);
-            }
-        }
+        let question = Question { limit: question.limit.or(self.hang_timeout()), ..*question };
+        let caller = Caller {
+            player: &entrant.name,
+            game: question.game,
+            purpose: if question.game.is_some() { Purpose::Question } else { Purpose::Warmup },
+            constraint: constraint.map(Constraint::name),
+        };
+        let request = async |client: &Client, on_progress: ProgressHook<'_>| {
+            self.request(&question, constraint, client, on_progress).await
+        };
+        Ok(server.retry(caller, request).await??)
     }
 
     async fn end_game(&mut self, result: &str) {

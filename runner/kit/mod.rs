@@ -4,6 +4,7 @@ mod reversi;
 mod tetris;
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use aireversi_games::{Game, Move, Position, Rng};
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,9 @@ pub struct Kit {
     pub advise: fn(&dyn Position) -> Option<Move>,
     /// A move of the games that a probe's positions are taken from. `None` once the game is over.
     pub wander: fn(&dyn Position, &mut Rng) -> Option<Move>,
+    /// The turns that one player may have from here in a game that is played out, with the limit
+    /// on all turns if there is one.
+    pub turns_left: fn(&dyn Position, Option<u32>) -> RangeInclusive<u64>,
     /// The bundled players that every solo result stands beside, the strongest first.
     pub baselines: &'static [Baseline],
     /// The default first.

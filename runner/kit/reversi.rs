@@ -25,6 +25,11 @@ pub static KIT: Kit = Kit {
     },
     advise,
     wander: |position, rng| rng.pick(&position.legal_moves()).copied(),
+    // A player has half of the turns, or up to all of them if its opponent has to pass.
+    turns_left: |position, _| {
+        let empty = 64 - u64::from(position.score().iter().sum::<u32>());
+        empty / 2..=empty
+    },
     baselines: &[],
     prompts: &[
         Wording {

@@ -9,6 +9,9 @@ use super::{Baseline, Grade, Judge, Kit, Wording};
 /// Random play alone builds towers that no player meets, and careful play leaves a bare floor.
 const CARELESS_SHARE: f64 = 0.25;
 
+/// Five upright I pieces reach the top of the well.
+const MIN_PIECES: u64 = 5;
+
 pub static KIT: Kit = Kit {
     game: &Tetris,
     judge: Judge {
@@ -22,6 +25,10 @@ pub static KIT: Kit = Kit {
         Some(best(position.well(), position.piece, Some(position.next))?.0.into())
     },
     wander,
+    turns_left: |_, limit| {
+        let most = u64::from(limit.unwrap_or(u32::MAX));
+        MIN_PIECES.min(most)..=most
+    },
     baselines: &[
         Baseline { name: "random", pick: aireversi_random::pick },
         Baseline { name: "column-4", pick: |_, _, legal| column_four(legal) },

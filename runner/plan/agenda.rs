@@ -26,6 +26,17 @@ impl Agenda {
         }
     }
 
+    pub fn players_mut(&mut self) -> &mut [Entrant] {
+        match self {
+            Self::Tournament(plan) => &mut plan.players,
+            Self::Probe(probe) => &mut probe.players,
+        }
+    }
+
+    pub fn has_model(&self) -> bool {
+        self.players().iter().any(|player| player.model.is_some())
+    }
+
     /// Managed models in memory at once.
     pub fn max_loaded(&self) -> usize {
         match self {
@@ -112,7 +123,7 @@ impl Agenda {
     /// Without the settings that change no result.
     fn essence(&self) -> Value {
         let essence = |player: &Entrant| Entrant {
-            model: player.model.clone().map(Model::essence),
+            model: player.model.clone().map(Model::normalized),
             ..player.clone()
         };
         let players = self.players().iter().map(essence).collect();

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use aireversi_chat::Thinking;
 use aireversi_games::View;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -36,6 +37,18 @@ pub struct Entrant {
     /// How many cores it keeps busy while it thinks.
     pub cores: u32,
     pub fingerprint: Fingerprint,
+    /// This is empty until a report fills it in from the record.
+    #[serde(skip)]
+    pub observed: Observed,
+}
+
+/// How a model was really asked, which may differ from what its manifest says.
+#[derive(Clone, Debug, Default)]
+pub struct Observed {
+    /// Whether it thought about any question. This is `None` until it has answered one.
+    pub thinking: Option<bool>,
+    pub constraint: Option<String>,
+    pub refuses_temperature: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -119,7 +132,7 @@ impl Entrant {
             && (1..=MOST_ATTEMPTS).contains(&self.attempts)
             && self.program != Program::Command(Vec::new())
             && self.view.is_none_or(|view| View::SIZES.contains(&view.size))
-            && self.model.as_ref().is_none_or(Model::is_sound);
+            && self.model.as_ref().is_none_or(Model::is_valid);
         (!is_sound).then_some("a player is none that a manifest could describe")
     }
 
@@ -146,12 +159,31 @@ impl Entrant {
         self.is_assessed() || self.on_failure == OnFailure::Random
     }
 
-    /// The help that a player with a picture or a model gets, which no result may leave out.
+    /// Returns the help that a player with a picture or a model gets, which no result may leave out.
     pub fn aids(&self) -> Vec<&'static str> {
-        match self.view {
+        let mut aids = match self.view {
             Some(view) => view.aids(),
-            None => self.model.iter().map(|_| "text").collect(),
-        }
+            None if self.is_vision_player() => vec!["text"],
+            // Any other program that sees the board is told the legal moves.
+            None if self.model.is_some() => vec!["text", "legal moves"],
+            None => Vec::new(),
+        };
+        aids.extend((self.observed.thinking == Some(true)).then_some("thinking"));
+        aids
+    }
+
+    /// Returns whether it is the bundled program that asks a model.
+    pub fn is_vision_player(&self) -> bool {
+        self.program == Program::Builtin(Builtin::Vision)
+    }
+
+    pub fn option(&self, key: &str) -> Option<&str> {
+        self.options.get(key)?.as_str()
+    }
+
+    /// Returns how much its model is asked to think. Another program's options are its own.
+    pub fn thinking(&self) -> Option<Thinking> {
+        self.option("thinking").filter(|_| self.is_vision_player())?.parse().ok()
     }
 
     pub fn has_choices(&self) -> bool {

@@ -4,6 +4,7 @@ mod agenda;
 mod clock;
 mod entrant;
 mod fingerprint;
+mod limits;
 mod model;
 mod opening;
 mod probe;
@@ -21,14 +22,16 @@ use serde::{Deserialize, Serialize};
 pub use agenda::Agenda;
 pub use clock::Clock;
 pub use entrant::{
-    Builtin, Entrant, Kind, LONGEST_NAME, MOST_ATTEMPTS, OnFailure, Program, Protocol, is_name,
+    Builtin, Entrant, Kind, LONGEST_NAME, MOST_ATTEMPTS, Observed, OnFailure, Program, Protocol,
+    is_name,
 };
 pub use fingerprint::Fingerprint;
-pub use model::{MOST_SLOTS, Managed, Model, ModelHost, Restart};
+pub use limits::Limits;
+pub use model::{CONTEXT_FLAGS, MAX_SLOTS, Managed, Model, ModelHost, Price, Restart, Weights};
 pub use opening::Opening;
 pub use probe::{MOST_POSITIONS, Probe, Task};
 pub use sample::sample;
-pub use settings::SUBJECT;
+pub use settings::{FIRST_MAX_TOKENS, FIRST_VISION_REVISION, SUBJECT};
 pub use shard::Shard;
 pub use time::Time;
 

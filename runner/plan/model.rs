@@ -1,20 +1,27 @@
 //! The model that a player asks, and the server that it runs on.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use aireversi_chat::{Provider, Tokens, Url, is_loopback};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Time;
+
+pub const MAX_SLOTS: u32 = 256;
+pub const CONTEXT_FLAGS: &[&str] = &["-c", "--ctx-size"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     #[serde(flatten)]
     pub host: ModelHost,
-    /// Requests that the server takes at once.
+    /// The requests that the server takes at once.
     pub slots: u32,
-    /// The bound on starting or restarting the server.
+    /// The limit on starting or restarting the server.
     pub load_timeout: Time,
     pub client: aireversi_chat::Settings,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub price: Option<Price>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,11 +36,21 @@ pub enum ModelHost {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Managed {
     pub binary: PathBuf,
-    pub file: PathBuf,
+    #[serde(flatten)]
+    pub weights: Weights,
     pub mmproj: Option<PathBuf>,
     pub args: Vec<String>,
-    /// Where relative paths in `args` start. `None` without `args`, so that it parts no servers.
+    /// The folder in which relative paths in `args` start. Without `args` it is `None`, so that
+    /// manifests in two folders can share a server.
     pub cwd: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Weights {
+    File(PathBuf),
+    /// `USER/REPO[:QUANT]` on Hugging Face, which llama-server downloads.
+    Hf(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,26 +59,58 @@ pub struct Restart {
     pub cwd: PathBuf,
 }
 
-pub const MOST_SLOTS: u32 = 256;
+/// US dollars for a million tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table with `input` and `output`")]
+pub struct Price {
+    /// The price of the prompt.
+    pub input: f64,
+    /// The price of the reply, thoughts included.
+    pub output: f64,
+    /// The price of the part of a prompt that the server had cached. It is `input` by default.
+    pub input_cache_read: Option<f64>,
+}
 
 impl Model {
-    /// False only for one that was read from a damaged file.
-    pub fn is_sound(&self) -> bool {
+    /// This is false only for a model that was read from a damaged file.
+    pub fn is_valid(&self) -> bool {
         let lacks_command = matches!(&self.host, ModelHost::Remote { restart: Some(restart), .. } if restart.command.is_empty());
-        (1..=MOST_SLOTS).contains(&self.slots) && !lacks_command
+        (1..=MAX_SLOTS).contains(&self.slots) && !lacks_command
+    }
+
+    pub fn managed(&self) -> Option<&Managed> {
+        match &self.host {
+            ModelHost::Managed(managed) => Some(managed),
+            ModelHost::Remote { .. } => None,
+        }
     }
 
     pub fn is_managed(&self) -> bool {
-        matches!(self.host, ModelHost::Managed(_))
+        self.managed().is_some()
     }
 
-    /// Without the settings that decide only whether an answer arrives, and not what it is.
-    pub(super) fn essence(mut self) -> Self {
-        (self.slots, self.load_timeout, self.client.timeout_ms) = (1, Time(Default::default()), 0);
+    /// Returns whether it is a paid service: a known one, or any that takes a key over HTTPS.
+    pub fn is_hosted(&self) -> bool {
+        let ModelHost::Remote { url, .. } = &self.host else { return false };
+        let is_far_away = |url: Url| url.scheme() == "https" && !is_loopback(&url);
+        match self.client.provider {
+            Some(provider) if provider != Provider::Other => provider.is_hosted(),
+            _ => self.client.api_key_env.is_some() && url.parse().is_ok_and(is_far_away),
+        }
+    }
+
+    /// Returns it without the settings that decide only whether an answer arrives and what it
+    /// costs, and not what it is.
+    pub(super) fn normalized(mut self) -> Self {
+        self.slots = 1;
+        self.load_timeout = Time(Default::default());
+        self.client.timeout_ms = None;
+        self.client.idle_timeout_ms = None;
+        self.price = None;
         match &mut self.host {
             ModelHost::Remote { restart, .. } => *restart = None,
             ModelHost::Managed(Managed { args, cwd, .. }) => {
-                if let Some(at) = args.iter().position(|arg| arg == "-c" || arg == "--ctx-size") {
+                if let Some(at) = args.iter().position(|arg| CONTEXT_FLAGS.contains(&&**arg)) {
                     args.drain(at..args.len().min(at + 2));
                 }
                 cwd.take_if(|_| args.is_empty());
@@ -70,7 +119,7 @@ impl Model {
         self
     }
 
-    /// Whether one supervised server stands behind both.
+    /// Returns whether one supervised server stands behind both.
     pub fn shares_server_with(&self, other: &Self) -> bool {
         let account = |model: &Self| (model.client.name.clone(), model.client.api_key_env.clone());
         self.host == other.host
@@ -80,10 +129,70 @@ impl Model {
 }
 
 impl Managed {
+    pub fn file(&self) -> Option<&Path> {
+        match &self.weights {
+            Weights::File(path) => Some(path),
+            Weights::Hf(_) => None,
+        }
+    }
+
+    pub fn hub_repository(&self) -> Option<&str> {
+        match &self.weights {
+            Weights::File(_) => None,
+            Weights::Hf(repository) => Some(repository),
+        }
+    }
+
+    pub fn sets_context(&self) -> bool {
+        self.has_flag(CONTEXT_FLAGS)
+    }
+
     /// Adds a flag with its value, unless the user has given it in one of these spellings.
     pub fn suggest(&mut self, spellings: &[&str], value: &str) {
-        if !self.args.iter().any(|arg| spellings.contains(&arg.as_str())) {
+        if !self.has_flag(spellings) {
             self.args.extend([spellings[0], value].map(String::from));
         }
+    }
+
+    fn has_flag(&self, spellings: &[&str]) -> bool {
+        self.args.iter().any(|arg| spellings.contains(&arg.as_str()))
+    }
+}
+
+impl Price {
+    /// Returns the cost of a request in US dollars.
+    pub fn cost_of(&self, tokens: &Tokens) -> f64 {
+        let prompt = tokens.prompt.unwrap_or(0);
+        let cached = tokens.cached.unwrap_or(0).min(prompt);
+        let millionths = (prompt - cached) as f64 * self.input
+            + cached as f64 * self.input_cache_read.unwrap_or(self.input)
+            + tokens.completion.unwrap_or(0) as f64 * self.output;
+        millionths / 1e6
+    }
+
+    /// Returns the message that refuses a cost limit for a player with no price.
+    pub fn missing_for(player: &str) -> String {
+        format!(
+            "--cost-limit cannot be kept, because no price is known for {player}; use --token-limit, or give it one in a manifest: \
+             model.price = {{ input = 1.25, output = 10 }}, in dollars a million tokens"
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cached_input_has_its_own_price_and_thoughts_are_charged_once() {
+        let tokens = Tokens {
+            prompt: Some(3000),
+            completion: Some(500),
+            thinking: Some(400),
+            cached: Some(2000),
+        };
+        let price = Price { input: 2.0, output: 10.0, input_cache_read: Some(0.5) };
+        assert_eq!(price.cost_of(&tokens), 0.008);
+        assert_eq!(Price { input_cache_read: None, ..price }.cost_of(&tokens), 0.011);
     }
 }

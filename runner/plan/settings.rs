@@ -5,22 +5,32 @@ use std::collections::BTreeMap;
 use aireversi_vision::default_options;
 use serde_json::{Value, json};
 
-use super::{Builtin, Entrant, Model, Program};
+use super::{Entrant, Model};
 
 /// The setting that says who plays, as opposed to how it is asked.
 pub const SUBJECT: &str = "model";
+
+/// The vision player of version 0.1.0, and the token limit that it had by default.
+pub const FIRST_VISION_REVISION: u32 = 2;
+pub const FIRST_MAX_TOKENS: &str = "512";
 
 impl Entrant {
     /// With defaults written out, so that naming one makes no difference.
     pub fn settings(&self) -> BTreeMap<String, Value> {
         let mut settings = BTreeMap::new();
         let mut set = |key: &str, value: Value| settings.insert(key.to_owned(), value);
-        set(SUBJECT, json!((&self.program, self.model.clone().map(Model::essence))));
+        let mut model = self.model.clone().map(Model::normalized);
+        let extra = model.as_mut().map(|model| std::mem::take(&mut model.client.extra));
+        set(SUBJECT, json!((&self.program, model)));
+        set("extra", json!(extra.unwrap_or_default()));
         set("attempts", json!(self.attempts));
         set("sees", json!(if self.view.is_some() { "image" } else { "board" }));
         set("clock", json!(self.clock));
-        if self.program == Program::Builtin(Builtin::Vision) {
+        if self.is_vision_player() {
             default_options().into_iter().for_each(|(key, value)| _ = set(key, value.into()));
+            if self.fingerprint.revision == Some(FIRST_VISION_REVISION) {
+                set("max_tokens", FIRST_MAX_TOKENS.into());
+            }
         }
         settings.extend(self.options.clone());
         if let Value::Object(view) = json!(self.view) {
@@ -29,9 +39,31 @@ impl Entrant {
         settings
     }
 
-    /// The names of the settings in which `other` differs.
+    /// Returns its settings as they took effect.
+    fn observed_settings(&self) -> BTreeMap<String, Value> {
+        let mut settings = self.settings();
+        let thinking = match (self.observed.thinking, self.option("thinking")) {
+            (Some(true), None | Some("off")) => "on",
+            (Some(true), Some(effort)) => effort,
+            _ => "off",
+        };
+        settings.insert("thinking".to_owned(), thinking.into());
+        if let Some(constraint) = &self.observed.constraint {
+            settings.insert("constraint".to_owned(), constraint.as_str().into());
+        }
+        if self.observed.refuses_temperature {
+            settings.insert("temperatures".to_owned(), "".into());
+        }
+        settings
+    }
+
+    /// Returns the names of the settings in which `other` differs. Once both have answered, it
+    /// goes by what was observed.
     pub fn differences(&self, other: &Self) -> Vec<String> {
-        let (ours, theirs) = (self.settings(), other.settings());
+        let are_observed = self.observed.thinking.and(other.observed.thinking).is_some();
+        let settings = if are_observed { Self::observed_settings } else { Self::settings };
+        let ours = settings(self);
+        let theirs = settings(other);
         // That only one of them has a view is told by `sees`.
         let is_of_one_view = |key: &String| {
             self.view.is_some() != other.view.is_some()

@@ -10,6 +10,8 @@ use anyhow::Context;
 use super::fresh::fresh_path;
 use super::games::GAMES_FILE;
 use super::incidents::INCIDENTS_FILE;
+use super::migration::migrate;
+use super::requests::REQUESTS_FILE;
 use super::run_file::{RUN_FILE, read_agenda, write_agenda};
 use super::trials::TRIALS_FILE;
 use super::whole::is_draft;
@@ -69,6 +71,7 @@ impl RunFolder {
             write_agenda(path, &agenda)?;
             return Ok(Self { path: path.to_owned(), agenda, results, origin });
         };
+        let recorded = migrate(path, recorded)?;
         let other_shard = (recorded.shard() != agenda.shard()).then(|| "its shard".to_owned());
         if let Some(difference) = recorded.difference(&agenda).or(other_shard) {
             let (shown, noun) = (path.display(), recorded.noun());
@@ -114,6 +117,7 @@ impl RunFolder {
     pub fn reopen(path: &Path) -> anyhow::Result<Self> {
         let agenda = read_agenda(path)?;
         let results = lock(&results_path(path, &agenda))?;
+        let agenda = migrate(path, agenda)?;
         Ok(Self { path: path.to_owned(), agenda, results, origin: Origin::EarlierRun })
     }
 
@@ -133,6 +137,7 @@ impl RunFolder {
             fs::remove_file(self.results_path())?;
             // The refusal has quoted what matters in these, if they exist.
             let _ = fs::remove_file(self.path.join(INCIDENTS_FILE));
+            let _ = fs::remove_file(self.path.join(REQUESTS_FILE));
             let _ = fs::remove_dir_all(self.logs());
             if self.origin == Origin::NewFolder {
                 fs::remove_dir(&self.path)?;

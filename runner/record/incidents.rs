@@ -26,8 +26,9 @@ pub struct Incident {
     pub voided: Map<String, Value>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum IncidentKind {
     Start,
     /// The server was unloaded to make room, or to be started afresh.
@@ -39,11 +40,13 @@ pub enum IncidentKind {
     Back,
     /// A game was left unfinished.
     Postponed,
+    /// The server refused a field of the request, which is no longer sent.
+    Adapt,
 }
 
 impl IncidentKind {
     pub fn word(self) -> &'static str {
-        ["start", "stop", "outage", "restart", "back", "postponed"][self as usize]
+        self.into()
     }
 }
 

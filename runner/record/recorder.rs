@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use anyhow::{Context, ensure};
 use serde::Serialize;
 
-use super::lines::{SyncedLines, read_lines};
+use super::lines::{SyncedLines, Tail, read_lines};
 use super::trials::read_trials;
 use super::{RunFolder, read_games};
 use crate::arbiter::{Event, GameResult, Listener, Response};
@@ -39,24 +39,34 @@ pub fn read_journal(folder: &Path, id: u64) -> anyhow::Result<Vec<Response>> {
     Ok(saved)
 }
 
+/// Returns the games or trials that a folder has, and passes on each game.
+pub fn read_finished(
+    folder: &Path,
+    agenda: &Agenda,
+    mut each: impl FnMut(&GameResult),
+) -> anyhow::Result<(GameSet, Tail)> {
+    let mut played = GameSet::default();
+    let mut note = |id| {
+        played.insert(id);
+        Ok(())
+    };
+    let tail = match agenda {
+        Agenda::Tournament(plan) => read_games(folder, plan, |game: GameResult, _| {
+            each(&game);
+            note(game.id)
+        })?,
+        Agenda::Probe(probe) => read_trials(folder, probe, |_, trial, _| note(trial.id))?,
+    };
+    Ok((played, tail))
+}
+
 impl<'a> Recorder<'a> {
     /// Also returns the games or trials that the folder already has, and passes on each game.
     pub fn open(
         folder: &'a RunFolder,
-        mut each: impl FnMut(&GameResult),
+        each: impl FnMut(&GameResult),
     ) -> anyhow::Result<(Self, GameSet)> {
-        let mut played = GameSet::default();
-        let mut note = |id| {
-            played.insert(id);
-            Ok(())
-        };
-        let tail = match &folder.agenda {
-            Agenda::Tournament(plan) => read_games(&folder.path, plan, |game: GameResult, _| {
-                each(&game);
-                note(game.id)
-            })?,
-            Agenda::Probe(probe) => read_trials(&folder.path, probe, |_, trial, _| note(trial.id))?,
-        };
+        let (played, tail) = read_finished(&folder.path, &folder.agenda, each)?;
         let recorder = Self { folder, sound: Mutex::new(true) };
         tail.mend(&folder.results).with_context(|| recorder.unwritable())?;
         Ok((recorder, played))

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::write_whole;
 use crate::mistake::Mistake;
-use crate::plan::{Agenda, Plan, Probe, Shard};
+use crate::plan::{Agenda, Limits, Plan, Probe, Shard};
 
 const FORMAT: u32 = 1;
 pub(super) const RUN_FILE: &str = "run.json";
@@ -20,6 +20,8 @@ struct RunFile {
     /// The version of aireversi-tour that wrote this.
     version: String,
     started: Timestamp,
+    #[serde(default, skip_serializing_if = "Limits::is_unlimited")]
+    limits: Limits,
     #[serde(skip_serializing_if = "Option::is_none")]
     tournament: Option<Plan>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -71,17 +73,37 @@ pub fn read_common_agenda(folders: &[PathBuf]) -> Result<(Agenda, Vec<Shard>), M
     Ok((agenda, shards))
 }
 
-/// A file that is replaced passes on when the run began.
+/// A file that is replaced keeps its limits, and the time at which the run began.
 pub(super) fn write_agenda(folder: &Path, agenda: &Agenda) -> anyhow::Result<()> {
     let path = folder.join(RUN_FILE);
-    let started = if path.exists() { read::<RunFile>(&path)?.started } else { Timestamp::now() };
-    let version = env!("CARGO_PKG_VERSION").to_owned();
-    let (tournament, probe) = match agenda.clone() {
-        Agenda::Tournament(plan) => (Some(plan), None),
-        Agenda::Probe(probe) => (None, Some(probe)),
+    let earlier = path.exists().then(|| read::<RunFile>(&path)).transpose()?;
+    let mut run = RunFile {
+        format: FORMAT,
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        started: earlier.as_ref().map_or_else(Timestamp::now, |earlier| earlier.started),
+        limits: earlier.map(|earlier| earlier.limits).unwrap_or_default(),
+        tournament: None,
+        probe: None,
     };
-    let run = RunFile { format: FORMAT, version, started, tournament, probe };
-    write_whole(&path, &(serde_json::to_string_pretty(&run)? + "\n"))
+    match agenda.clone() {
+        Agenda::Tournament(plan) => run.tournament = Some(plan),
+        Agenda::Probe(probe) => run.probe = Some(probe),
+    }
+    write(&path, &run)
+}
+
+pub fn read_limits(folder: &Path) -> Result<Limits, Mistake> {
+    Ok(read::<RunFile>(&folder.join(RUN_FILE))?.limits)
+}
+
+pub fn write_limits(folder: &Path, limits: Limits) -> anyhow::Result<()> {
+    let path = folder.join(RUN_FILE);
+    let run: RunFile = read(&path)?;
+    if run.limits == limits { Ok(()) } else { write(&path, &RunFile { limits, ..run }) }
+}
+
+fn write(path: &Path, run: &RunFile) -> anyhow::Result<()> {
+    write_whole(path, &(serde_json::to_string_pretty(run)? + "\n"))
 }
 
 fn damaged(path: &Path, why: impl std::fmt::Display) -> Mistake {

@@ -225,8 +225,8 @@ pub fn reading(game: &dyn Game, players: &[Assessment]) -> Sheet {
 }
 
 pub fn cost(_: &dyn Game, players: &[Assessment]) -> Sheet {
-    let about = "Strict answers are the JSON object that was asked for, and nothing else. Tokens are \
-        those that the model wrote, thoughts included.";
+    let about = "Strict answers are the JSON object that was asked for, and nothing else. Output \
+        tokens include thoughts.";
     let columns: [Column<Assessment>; 5] = [
         PLAYER,
         ("Strict format", "", &|it| Some(Cell::rate(it.playing.as_ref()?.strict?, None))),
@@ -238,13 +238,13 @@ pub fn cost(_: &dyn Game, players: &[Assessment]) -> Sheet {
             })
         }),
         ("Seconds", "", &|it| Some(format!("{:.2}", it.playing.as_ref()?.seconds).into())),
-        ("Tokens", "", &|it| Some(format!("{:.0}", it.playing.as_ref()?.tokens?).into())),
+        ("Output tokens", "", &|it| Some(format!("{:.0}", it.playing.as_ref()?.tokens?).into())),
     ];
     Sheet::of("What a move takes", about, players, (1, &columns))
 }
 
 pub fn rejections(_: &dyn Game, players: &[Assessment]) -> Sheet {
-    let about = "Shares of all answers. Format, truncated, empty and garbled are replies from which no move could be taken, or that strict parsing refused.";
+    let about = "Shares of all answers. Format, truncated, empty, garbled and refused are replies from which no move could be taken, or that strict parsing refused.";
     let all =
         players.iter().filter_map(|it| it.playing.as_ref()).flat_map(|playing| &playing.rejections);
     let mut reasons = Vec::from_iter(

@@ -6,6 +6,7 @@ mod page;
 mod probe;
 mod sheet;
 mod tournament;
+mod usage;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
@@ -20,11 +21,14 @@ pub use tournament::standings;
 use crate::assess::Grades;
 use crate::mistake::Mistake;
 use crate::plan::{Agenda, Entrant};
-use crate::record::{Bookmark, Incident, IncidentKind, read_common_agenda, read_incidents};
+use crate::record::{
+    Bookmark, History, Incident, IncidentKind, read_common_agenda, read_incidents,
+};
 use crate::schedule::Errand;
 use crate::text::{counted, printable};
 use assessment::Assessment;
 use sheet::Sheet;
+pub use usage::UsageReport;
 
 /// More players asked unlike each other are no news.
 const MOST_UNFAIR_PAIRS: usize = 5;
@@ -43,6 +47,8 @@ pub struct Report {
     /// Those that have to find their own moves; in a probe, all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     players: Vec<Assessment>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<UsageReport>,
     #[serde(skip)]
     pub agenda: Agenda,
     #[serde(skip)]
@@ -119,6 +125,9 @@ impl Report {
                 .iter()
                 .for_each(|player| *restarts.entry(player.clone()).or_default() += 1);
         }
+        let history = History::read(folders)?;
+        history.annotate(&mut agenda);
+        let usage = UsageReport::of(agenda.players(), &history);
         let mut grades = Grades::beside(&folders[0], agenda.game());
         let (summary, players, replays) = match &agenda {
             Agenda::Tournament(plan) => {
@@ -131,7 +140,7 @@ impl Report {
                 (Summary::Probe(summary), players, replays)
             }
         };
-        Ok(Self { summary, players, agenda, grades, incidents, replays })
+        Ok(Self { summary, players, usage, agenda, grades, incidents, replays })
     }
 
     /// The tables of the players that were assessed.
@@ -141,8 +150,14 @@ impl Report {
             [finding, sight, habits, controls, choosing, reading, cost, rejections]
                 .map(|sheet| sheet(self.agenda.game(), &self.players)),
         );
+        sheets.extend(self.usage.as_ref().map(UsageReport::sheet));
         sheets.retain(|sheet| !sheet.rows.is_empty());
         sheets
+    }
+
+    /// Returns the table of requests and cost, for a terminal that shows no other results.
+    pub fn usage_table(&self) -> Option<String> {
+        self.usage.as_ref().map(|usage| usage.sheet().titled())
     }
 
     fn notes(&self) -> Vec<String> {
@@ -183,6 +198,7 @@ impl Report {
             (!keys.is_empty()).then(|| format!("{} and {} were not asked alike: they differ in `{keys}` as well as in the model.", a.name, b.name))
         });
         notes.extend(unfair.take(MOST_UNFAIR_PAIRS));
+        notes.extend(self.usage.iter().flat_map(UsageReport::notes));
         notes
     }
 
@@ -222,25 +238,30 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let titled = |sheet: &Sheet| format!("{}\n{}", sheet.title, sheet.for_terminal());
         let mut parts: Vec<String> = match &self.summary {
             Summary::Tournament(summary) if summary.games == 0 => {
-                return write!(
+                write!(
                     f,
                     "None of the {} has been played.",
                     counted(summary.planned_games, "game")
-                );
+                )?;
+                return self.usage_table().map_or(Ok(()), |usage| write!(f, "\n\n{usage}"));
             }
             Summary::Tournament(summary) => {
                 let grades = Some(assessment::choosing(self.agenda.game(), &self.players))
                     .filter(|sheet| !sheet.rows.is_empty());
-                summary.for_terminal().into_iter().chain(grades.iter().map(titled)).collect()
+                summary
+                    .for_terminal()
+                    .into_iter()
+                    .chain(grades.iter().map(Sheet::titled))
+                    .chain(self.usage_table())
+                    .collect()
             }
             Summary::Probe(_) => self
                 .measures()
                 .iter()
                 .chain(&self.results())
-                .map(titled)
+                .map(Sheet::titled)
                 .chain([KEY.to_owned()])
                 .collect(),
         };

@@ -130,6 +130,11 @@ impl Sheet {
         tables.join("\n\n")
     }
 
+    /// Returns it for the terminal, under its title.
+    pub fn titled(&self) -> String {
+        format!("{}\n{}", self.title, self.for_terminal())
+    }
+
     /// As one table, which gives up the `dispensable` columns, in order, until it fits.
     pub fn narrowed(&self, dispensable: &[&str]) -> String {
         let without = |count: usize| {

@@ -25,7 +25,12 @@ impl Examiner {
     ) -> anyhow::Result<()> {
         let Some(Errand { player, .. }) = fixture.errand else { return Ok(()) };
         let is_new = self.present.lock().unwrap().replace(player) != Some(player);
-        if is_new { admission.retire_server_of(fixture.seats[0].entrant).await } else { Ok(()) }
+        let entrant = fixture.seats[0].entrant;
+        if is_new {
+            admission.retire_server_of(entrant).await?;
+        }
+        admission.wait_for_slot(entrant).await;
+        Ok(())
     }
 
     /// A player that does not know `read` ignores it, and would be waited for in every position.

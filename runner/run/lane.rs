@@ -47,14 +47,14 @@ impl<'a> Lane<'a> {
     }
 
     async fn play_all(&self, bench: &mut Bench<'a>) -> Result<(), Stop> {
-        let fleet = &self.venue.fleet;
+        let pool = &self.venue.pool;
         loop {
-            let admission = fleet.admission().await;
+            let admission = pool.admission().await;
             let Some((id, is_late)) = self.queue.next() else { return Ok(()) };
             let fixture = self.timetable.fixture(id)?;
             let entrants = || fixture.seats.iter().map(|seat| seat.entrant);
-            let servers = || entrants().filter_map(|entrant| fleet.server_of(&entrant.name));
-            if !is_late && servers().any(Server::is_left_alone) {
+            let servers = || entrants().filter_map(|entrant| pool.server_of(&entrant.name));
+            if !is_late && servers().any(Server::is_cooling_down) {
                 self.queue.put_off(id);
                 continue;
             } else if servers().any(Server::is_given_up)
@@ -81,6 +81,10 @@ impl<'a> Lane<'a> {
                     self.queue.put_off(id);
                 }
                 Err(Halt::Postponed(why)) => tracing::warn!("{unit} {id} stays unfinished: {why}"),
+                Err(Halt::Stopped(reason)) => {
+                    self.queue.close(Stop::Model(reason.clone()));
+                    pool.stop_requests(reason);
+                }
                 Err(Halt::Left) => return Err(Stop::Left),
                 Err(Halt::Broken(error)) => return Err(Stop::Broken(error)),
             }

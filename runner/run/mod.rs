@@ -2,6 +2,7 @@
 
 mod audience;
 mod commentary;
+mod estimate;
 mod examiner;
 mod lane;
 mod preflight;
@@ -17,18 +18,20 @@ use futures_util::future::OptionFuture;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::arbiter::Listener;
+use crate::arbiter::{Listener, StopReason};
 use crate::host::{self, Venue};
 use crate::mistake::Mistakes;
 use crate::plan::Agenda;
 use crate::process::{Interrupts, allow_many_open_files};
-use crate::record::{IncidentLog, Recorder, RunFolder};
+use crate::record::{IncidentLog, Recorder, RequestLog, RunFolder, read_limits};
 use crate::schedule::Timetable;
 use crate::sequence::Sequence;
+use crate::supervisor::PoolOptions;
 use crate::terminal::Screen;
 use crate::text::counted;
 pub use audience::Audience;
 use commentary::Commentary;
+pub use estimate::Estimate;
 use examiner::Examiner;
 use lane::Lane;
 use progress::Progress;
@@ -55,6 +58,8 @@ pub enum Stop {
     Left,
     /// Every game was tried, and some were left unfinished because their servers kept failing.
     Outages,
+    /// No more requests could be made of a model.
+    Model(StopReason),
     Broken(anyhow::Error),
 }
 
@@ -100,10 +105,10 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         return Ok(None);
     }
     allow_many_open_files();
-    let (audience, witness) = (settings.audience.as_deref(), settings.audience.clone());
-    let witness = move |incident: &_| witness.iter().for_each(|it| it.hear_of_server(incident));
-    let incidents = IncidentLog::open(&folder.path, Box::new(witness))?;
-    let mut venue = runtime.block_on(async { Venue::for_run(folder, settings.screen, incidents) });
+    let audience = settings.audience.as_deref();
+    let options = pool_options(folder, settings.audience.clone())?;
+    let limits = options.limits;
+    let mut venue = runtime.block_on(async { Venue::for_run(agenda, settings.screen, options) });
     venue.desk = audience.and_then(Audience::desk);
     let (begun, time_limit) = (Instant::now(), settings.time_limit.unwrap_or(Duration::MAX));
     let called_off = async || {
@@ -114,13 +119,13 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     };
     let refusal = runtime.block_on(async {
         tokio::select! {
-            checked = preflight::check(agenda.players(), &venue) => checked.err().map(Stop::Refused),
+            checked = preflight::check(agenda.players(), limits, &venue) => checked.err(),
             () = interrupts.next() => Some(Stop::Interrupted),
             stop = called_off() => Some(stop),
         }
     });
     if refusal.is_some() {
-        return runtime.block_on(venue.fleet.shut_down()).map(|()| refusal);
+        return runtime.block_on(venue.pool.shut_down()).map(|()| refusal);
     }
 
     let lanes = u64::from(concurrency(agenda, settings)).min(total - done);
@@ -181,10 +186,35 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     let stop =
         queue.take_stop().or(Some(Stop::Outages)).filter(|stop| !matches!(stop, Stop::Decided));
     let stop = stop.filter(|stop| matches!(stop, Stop::Broken(_)) || progress.done() < total);
-    Ok(match (stop, recorder.sync().and(runtime.block_on(venue.fleet.shut_down()))) {
+    Ok(match (stop, recorder.sync().and(runtime.block_on(venue.pool.shut_down()))) {
         (broken @ Some(Stop::Broken(_)), _) => broken,
         (_, Err(error)) => Some(Stop::Broken(error)),
         (stop, Ok(())) => stop,
+    })
+}
+
+fn pool_options(
+    folder: &RunFolder,
+    audience: Option<Arc<dyn Audience>>,
+) -> anyhow::Result<PoolOptions> {
+    let listener = audience.clone();
+    let on_incident =
+        move |incident: &_| listener.iter().for_each(|it| it.hear_of_server(incident));
+    let on_activity =
+        move |activities: &_| audience.iter().for_each(|it| it.on_activity(activities));
+    let (requests, history) = RequestLog::open(&folder.path)?;
+    Ok(PoolOptions {
+        max_loaded: folder.agenda.max_loaded(),
+        logs: Some(folder.logs()),
+        incidents: Some(IncidentLog::open(&folder.path, Box::new(on_incident))?),
+        requests: Some(requests),
+        history,
+        limits: if folder.agenda.has_model() {
+            read_limits(&folder.path)?
+        } else {
+            Default::default()
+        },
+        on_activity: Some(Box::new(on_activity)),
     })
 }
 

@@ -2,12 +2,13 @@
 
 use futures_util::{StreamExt, stream};
 
-use crate::host::rehearsal::{Rehearsed, rehearse};
+use super::Stop;
+use crate::host::warmup::{Wait, WarmupError, WarmupReport, warm_up};
 use crate::host::{self, Venue};
 use crate::mistake::{Mistake, Mistakes};
-use crate::plan::Entrant;
+use crate::plan::{Entrant, Limits, Price};
 
-pub async fn check(players: &[Entrant], venue: &Venue) -> Result<(), Mistakes> {
+pub async fn check(players: &[Entrant], limits: Limits, venue: &Venue) -> Result<(), Stop> {
     let mut mistakes = Mistakes::default();
     for entrant in players {
         if let Some(change) = entrant.change(None) {
@@ -19,33 +20,48 @@ pub async fn check(players: &[Entrant], venue: &Venue) -> Result<(), Mistakes> {
             );
         }
     }
-    mistakes.check()?;
     let (models, others): (Vec<_>, Vec<_>) =
         players.iter().partition(|entrant| entrant.model.is_some());
-    // Models are slow to load, so they come only once all else is sound. The first to play comes last.
-    rehearse_all(venue, others, host::cores() as usize, "check").await?;
-    rehearse_all(venue, models.into_iter().rev().collect(), 1, "doctor").await
+    // Any other server may give its cost with its first reply.
+    let is_free =
+        |it: &&Entrant| it.model.as_ref().is_some_and(|it| it.is_managed() && it.price.is_none());
+    if let Some(first) =
+        models.first().filter(|_| limits.cost.is_some() && models.iter().all(is_free))
+    {
+        mistakes.push(Mistake::new(Price::missing_for(&first.name)));
+    }
+    mistakes.check().map_err(Stop::Refused)?;
+    // Models are slow to load, so they come only once all else works. The first to play comes last.
+    warm_up_all(venue, others, host::cores() as usize, "check").await?;
+    warm_up_all(venue, models.into_iter().rev().collect(), 1, "doctor").await
 }
 
-async fn rehearse_all(
+async fn warm_up_all(
     venue: &Venue,
     entrants: Vec<&Entrant>,
     at_once: usize,
     command: &str,
-) -> Result<(), Mistakes> {
+) -> Result<(), Stop> {
     let mut mistakes = Mistakes::default();
     let mut outcomes = stream::iter(entrants)
-        .map(async |entrant| (&entrant.name, rehearse(venue, entrant).await))
+        .map(async |entrant| (&entrant.name, warm_up(venue, entrant, Wait::UntilItWrites).await))
         .buffered(at_once);
     while let Some((name, outcome)) = outcomes.next().await {
-        let fix = format!(
-            "mend it or its manifest; `aireversi-tour {command}` tests one player by itself"
-        );
-        match mistakes.note(outcome.map_err(|mistake| mistake.fix(fix))).flatten() {
-            Some(Rehearsed { account, is_worrying: true }) => tracing::warn!("{name}: {account}"),
-            Some(Rehearsed { account, .. }) => tracing::info!("{name}: {account}"),
-            None => {}
+        match outcome {
+            Ok(Some(WarmupReport { description, is_worrying: true })) => {
+                tracing::warn!("{name}: {description}")
+            }
+            Ok(Some(WarmupReport { description, .. })) => tracing::info!("{name}: {description}"),
+            Ok(None) => {}
+            Err(WarmupError::LimitReached(reason)) => {
+                return mistakes.check().map_err(Stop::Refused).and(Err(Stop::Model(reason)));
+            }
+            Err(WarmupError::Refused(mistake)) => {
+                mistakes.push(
+                    mistake.fix(format!("`aireversi-tour {command}` tests one player by itself")),
+                );
+            }
         }
     }
-    mistakes.check()
+    mistakes.check().map_err(Stop::Refused)
 }

@@ -32,16 +32,21 @@ impl Queue {
     pub fn next(&self) -> Option<(u64, bool)> {
         let fresh = self.ids.lock().unwrap().find(|&id| !self.played.contains(id));
         let late = || Some((self.put_off.lock().unwrap().pop_front()?, true));
-        fresh.map(|id| (id, false)).or_else(late).filter(|_| !self.stopped.initialized())
+        fresh.map(|id| (id, false)).or_else(late).filter(|_| self.reason.lock().unwrap().is_none())
     }
 
     pub fn put_off(&self, id: u64) {
         self.put_off.lock().unwrap().push_back(id);
     }
 
-    /// The first reason is the one that counts.
-    pub fn stop(&self, reason: Stop) {
+    /// Hands out no more games, and lets those in play go on. The first reason is the one that counts.
+    pub fn close(&self, reason: Stop) {
         self.reason.lock().unwrap().get_or_insert(reason);
+    }
+
+    /// Also gives up the games in play.
+    pub fn stop(&self, reason: Stop) {
+        self.close(reason);
         let _ = self.stopped.set(());
     }
 

@@ -66,6 +66,11 @@ impl GameView {
             is_running = !state.has_ended;
             view["servers"] =
                 json!(Vec::from_iter(entrants.iter().map(|it| state.servers.get(&it.name))));
+            let activity_of = |player: &&Entrant| {
+                let mut own = state.activities.iter().filter(|it| it.player == player.name);
+                own.find(|it| it.game.is_none_or(|game| game == self.id))
+            };
+            view["activities"] = json!(Vec::from_iter(entrants.iter().map(activity_of)));
             (view["problem"], view["is_resigning"]) =
                 (json!(state.problem), json!(state.is_resigning));
             (view["pause"], view["is_hosted"]) = (json!(live.pauses), json!(live.is_hosted()));

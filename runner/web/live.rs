@@ -17,6 +17,7 @@ use crate::plan::Agenda;
 use crate::record::{Incident, IncidentKind, RunFolder};
 use crate::run::Audience;
 use crate::schedule::Fixture;
+use crate::supervisor::Activity;
 use crate::text::printable;
 
 const PAUSE: Duration = Duration::from_secs(1);
@@ -38,6 +39,7 @@ pub struct State {
     pub games: BTreeMap<u64, InPlay>,
     /// By the name of each player that uses it.
     pub servers: BTreeMap<String, ServerState>,
+    pub activities: Vec<Activity>,
     pub has_ended: bool,
     /// Why it could not start or go on.
     pub problem: Option<String>,
@@ -216,6 +218,7 @@ impl Audience for Live {
                 server.is_sound = match incident.event {
                     IncidentKind::Start | IncidentKind::Restart | IncidentKind::Back => Some(true),
                     IncidentKind::Stop => None,
+                    IncidentKind::Adapt => server.is_sound,
                     IncidentKind::Outage | IncidentKind::Postponed => {
                         server.last_trouble = incident.detail.lines().next().map(printable);
                         Some(false)
@@ -226,6 +229,10 @@ impl Audience for Live {
                 state.games.remove(&game);
             }
         });
+    }
+
+    fn on_activity(&self, activities: &[Activity]) {
+        self.change(|state| state.activities = activities.to_vec());
     }
 
     fn desk(&self) -> Option<Arc<Desk>> {

@@ -231,6 +231,7 @@ fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
                 return live.end(Some(mistakes.to_string()));
             }
             Some(Stop::Broken(error)) => Some(printable(&format!("{error:#}"))),
+            Some(Stop::Model(reason)) => Some(printable(&reason.message)),
             Some(Stop::Outages) => {
                 Some("The model's server kept failing; incidents.jsonl says how.".to_owned())
             }

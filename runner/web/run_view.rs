@@ -11,7 +11,7 @@ use super::Live;
 use super::archive::outcome;
 use crate::mistake::Mistake;
 use crate::plan::Agenda;
-use crate::record::{games_length, read_agenda};
+use crate::record::{History, games_length, read_agenda};
 use crate::report::standings;
 use crate::schedule::{Schedule, Timetable};
 
@@ -50,6 +50,8 @@ impl Scoreboard {
                     .take(MOST_IN_PLAY)
                     .map(|(&id, game)| (id, game.position.clone())),
             );
+            view["activities"] =
+                json!(Vec::from_iter(live.state().activities.iter().take(MOST_IN_PLAY)));
             let schedule = Schedule::of(plan);
             in_play.extend(positions.into_iter().map(|(id, position)| {
                 json!({ "id": id, "players": Vec::from_iter(schedule.entrants_of(id).iter().map(|it| it.label())), "position": position })
@@ -69,7 +71,8 @@ impl Scoreboard {
         {
             return Ok(last.view.clone());
         }
-        let agenda = read_agenda(&self.folder)?;
+        let mut agenda = read_agenda(&self.folder)?;
+        History::read(std::slice::from_ref(&self.folder))?.annotate(&mut agenda);
         let Agenda::Tournament(plan) = &agenda else {
             return Err(Mistake::new("a probe has only its report").into());
         };

@@ -65,6 +65,34 @@ impl Lab {
         server
     }
 
+    /// Returns the address of the fake that `serve` started.
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}/v1", self.read("port").trim())
+    }
+
+    /// Runs a command in which every provider's variables point to that fake.
+    pub fn run_with_providers(&self, line: &str) -> Ran {
+        let mut command = self.command(BINARY, line);
+        for provider in
+            ["OPENAI", "ANTHROPIC", "GOOGLE", "OPENROUTER", "OLLAMA", "LMSTUDIO", "VLLM"]
+        {
+            command.env(format!("{provider}_BASE_URL"), self.url());
+            command.env(format!("{provider}_API_KEY"), format!("secret-of-{provider}"));
+        }
+        self.spawn(&mut command).finish()
+    }
+
+    /// Probes `model` at the task `play` alone.
+    pub fn probe(&self, positions: usize, more: &str) -> Ran {
+        self.run(&format!("probe model --positions {positions} {PLAY_ONLY} --out run {more}"))
+    }
+
+    /// Returns the attempts of all trials, in the order of the record.
+    pub fn attempts(&self) -> Vec<Value> {
+        let trials = self.lines("run/trials.jsonl");
+        trials.iter().filter_map(|trial| trial["attempts"].as_array()).flatten().cloned().collect()
+    }
+
     pub fn play(&self, more: &str) -> Ran {
         self.run(&format!("{MATCH} {more}"))
     }
@@ -115,3 +143,4 @@ impl Lab {
 }
 
 pub const MATCH: &str = "match model random --openings late.txt --out run";
+pub const PLAY_ONLY: &str = "--skip read,blank,text";

@@ -1,8 +1,9 @@
-"""A stand-in for llama-server that breaks on request.
+"""A stand-in for llama-server, and for other chat servers, that breaks on request.
 
 It takes llama-server's flags. Its model file is a JSON object of instructions:
 
-  faults        what to do at the nth board question, counted over all its lives
+  faults        what to do at the nth board question, counted over all its lives:
+                a word, or the [status, error] to send
   every         [n, fault]: a fault at every nth board question
   poison        a word: a prompt that holds it makes the server "empty"
   replies       texts to answer boards with, in turn, in place of a legal move
@@ -19,6 +20,19 @@ It takes llama-server's flags. Its model file is a JSON object of instructions:
   think_seconds how long a board takes
   stranger      in its first life another server has its port: "exits" or "stays"
   key           the key that it wants
+  thinks        [tokens for a board, tokens for any other question]
+  thoughts      where they go: "hidden", "field" or "inline"
+  on_request    it thinks only if the request has enable_thinking
+  silenced_by   the constraints under which it does not think
+  context       the tokens that a prompt and its reply can have together
+  refuses       the fields of a request that it answers with status 400
+  cost          what it says that each request costs
+  max_open      it answers 429 while it has more requests than this
+  token_seconds the time between two events of a stream
+  whole         it ignores "stream"
+  capabilities  what Ollama says of the model
+
+It answers under the name in the file "served", and Ollama's digest is in "digest".
 
 Without instructions it plays a ringed square. Beside the model file it logs each
 request to .requests, and each start and polite stop to lives.
@@ -54,8 +68,8 @@ ERRORS: dict[str, tuple[int, Json]] = {
 SQUARES = [column + row for row in "12345678" for column in "ABCDEFGH"]
 FAVOURITES = ["B7", "C1", "G6", "H3", "D2", "H7"]
 
-parser = argparse.ArgumentParser(allow_abbrev=False)
-parser.add_argument("-m", type=Path)
+parser = argparse.ArgumentParser(allow_abbrev=False, add_help=False)
+parser.add_argument("-m", type=Path, default=Path("model.gguf").absolute())
 parser.add_argument("--port", type=int)
 parser.add_argument("-a", default="fake")
 flags, _ = parser.parse_known_args()
@@ -66,6 +80,10 @@ broken: str | None = orders.get("from_birth")
 is_stranger = False
 company_came = threading.Event()
 loaded: set[str] = set()
+open_requests: set[int] = set()
+
+PROMPT_TOKENS = 130
+THOUGHT = "hm "
 
 
 def append(path: Path, entry: Json) -> int:
@@ -107,17 +125,35 @@ def first_answer(body: Json) -> Json:
     return {key: field["enum"][0] for key, field in schema["properties"].items()}
 
 
+def beside(name: str, default: str) -> str:
+    path = model.with_name(name)
+    return path.read_text() if path.exists() else default
+
+
+def thinking_tokens(body: Json, is_board: bool) -> int:
+    is_asked = body.get("chat_template_kwargs", {}).get("enable_thinking", False)
+    is_silenced = constraint_of(body) in orders.get("silenced_by", [])
+    if is_silenced or (orders.get("on_request") and not is_asked):
+        return 0
+    return int(orders.get("thinks", [0, 0])[0 if is_board else 1])
+
+
 def own_pages() -> Json:
     listed = [{"id": name, "status": {"value": "loaded"}} for name in loaded]
+    details = {"digest": beside("digest", "d1"), "context_length": orders.get("context")}
     pages: dict[str, Json] = {
         "llama": {"/props": {"default_generation_settings": {}}},
         "router": {"/props": {"role": "router"}, "/models": {"data": listed}},
-        "ollama": {"/api/ps": {"models": [{"name": f"{name}:latest"} for name in loaded]}},
+        "ollama": {"/api/ps": {"models": [{"name": f"{name}:latest"} | details for name in loaded]}},
     }
     return pages.get(orders.get("make", ""), {})
 
 
 class Handler(BaseHTTPRequestHandler):
+    body: Json
+    is_board: bool
+    fault: Any = None
+
     def log_message(self, *_: Any) -> None:
         pass
 
@@ -131,10 +167,44 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(data)
 
     def say(self, text: str | Json, finish: str = "stop") -> None:
-        message = {"content": text} if isinstance(text, str) else text
-        choice = {"finish_reason": finish, "message": message}
-        usage = {"prompt_tokens": 130, "completion_tokens": len(text)}
-        self.send(200, {"choices": [choice], "usage": usage})
+        message: Json = {"content": text} if isinstance(text, str) else text
+        thought = thinking_tokens(self.body, self.is_board)
+        written = thought + len(text)
+        room = self.body.get("max_tokens", self.body.get("max_completion_tokens", 10**9))
+        room = min(room, orders.get("context", 10**9) - PROMPT_TOKENS)
+        # Ollama goes on past a full context, and forgets its start.
+        if thought and written > room and orders.get("make") != "ollama":
+            message, finish, thought, written = {"content": ""}, "length", room, room
+        steps = "".join(f"{THOUGHT}{step} " for step in range(thought // 3))
+        if thought and orders.get("thoughts") == "field":
+            message = {"reasoning_content": steps} | message
+        elif thought and orders.get("thoughts") == "inline":
+            message = {"content": f"<think>{steps}</think>{message['content']}"}
+        usage = {"prompt_tokens": PROMPT_TOKENS, "completion_tokens": written}
+        rest = {"model": beside("served", flags.a), "usage": usage | {"cost": orders.get("cost")}}
+        if self.body.get("stream") and not orders.get("whole"):
+            return self.stream(message, finish, rest)
+        self.send(200, {"choices": [{"finish_reason": finish, "message": message}]} | rest)
+
+    def stream(self, message: Json, finish: str, rest: Json) -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        pieces = [
+            {key: text[at : at + 40]}
+            for key, text in message.items()
+            for at in range(0, len(text), 40)
+        ]
+        events = [{"choices": [{"delta": piece}]} for piece in pieces]
+        for event in [*events, {"choices": [{"delta": {}, "finish_reason": finish}]} | rest]:
+            self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
+            time.sleep(orders.get("token_seconds", 0) if self.is_board else 0)
+            while self.fault == "stall-midway":
+                self.wfile.write(b": still here\n\n")
+                time.sleep(0.1)
+            if self.fault == "break-midway":
+                return
+        self.wfile.write(b"data: [DONE]\n\n")
 
     def do_GET(self) -> None:
         if time.monotonic() - born < orders.get("load_seconds", 0):
@@ -146,8 +216,17 @@ class Handler(BaseHTTPRequestHandler):
             self.send(200, {"status": "ok", "data": [{"id": name}]})
 
     def do_POST(self) -> None:
+        self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        open_requests.add(id(self))
+        try:
+            self.answer(self.body)
+        finally:
+            open_requests.remove(id(self))
+
+    def answer(self, body: Json) -> None:
         global broken
-        body: Json = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path == "/api/show":
+            return self.send(200, {"capabilities": orders.get("capabilities")})
         if self.path == "/models/unload" or body.get("keep_alive") == 0:
             # Both real ones answer before they are done.
             threading.Timer(0.2, loaded.discard, [body["model"]]).start()
@@ -158,12 +237,18 @@ class Handler(BaseHTTPRequestHandler):
         text: str = content[1]["text"] if has_image else content
         is_board = "colour is" not in text if has_image else "A B C D" in text or "0 1 2 3" in text
         is_board = is_board or ("script" in orders and "France" not in text)
+        self.is_board = is_board
         kind = "board" if is_board else "probe"
         entry = {"kind": kind, "stranger": is_stranger, "headers": dict(self.headers)}
+        entry["open"] = len(open_requests)
         append(
             model.with_suffix(".requests"),
             entry | {"body": body, "loaded": [*loaded], "process": os.getpid()},
         )
+        if field := next((it for it in orders.get("refuses", []) if it in body), None):
+            return self.send(400, {"error": {"message": f"Unsupported parameter: '{field}'"}})
+        if len(open_requests) > orders.get("max_open", 10**9):
+            return self.send(429, {"error": ERRORS["429"][1]})
         number = append(model.with_suffix(".count"), {}) // len("{}\n") + 1 if is_board else 0
 
         given = self.headers.get("Authorization")
@@ -183,6 +268,11 @@ class Handler(BaseHTTPRequestHandler):
             fault = orders.get("faults", {}).get(str(number))
             fault = periodic if period and number % period == 0 else fault
             fault = "empty" if orders.get("poison", "\0") in text else fault
+        if isinstance(fault, list):
+            return self.send(fault[0], {"error": fault[1]})
+        self.fault = fault
+        if fault in ("swap-served", "swap-digest"):
+            model.with_name(fault.removeprefix("swap-")).write_text("another")
         broken = fault if fault in LASTING else broken
         if fault == "crash":
             print("GGML_ASSERT failed", file=sys.stderr, flush=True)
@@ -249,6 +339,7 @@ def main() -> None:
         os._exit(0)
 
     signal.signal(signal.SIGTERM, stop)
+    ThreadingHTTPServer.request_queue_size = 64
     server = ThreadingHTTPServer(("127.0.0.1", flags.port), Handler)
     print(server.server_port, flush=True)
     server.serve_forever()

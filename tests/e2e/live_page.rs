@@ -164,6 +164,22 @@ fn the_keyboard_plays_discs_turn_over_and_a_lost_connection_comes_back() {
 }
 
 #[test]
+fn a_slow_model_is_shown_loading_and_then_thinking() {
+    let orders = json!({ "load_seconds": 4, "thinks": [9000, 0], "thoughts": "field", "token_seconds": 0.2 });
+    let Some(lab) = Lab::with(orders) else { return };
+    let Some(browser) = Browser::start(&lab) else { return };
+    let site = Site::start(&lab, "serve");
+    browser.visit(&site.url(), LAPTOP);
+    browser.choose(&[("black", "model"), ("white", "human")]);
+    browser.click("#start");
+    browser.wait_for(".activity", "Loading the model");
+    browser.wait_for(".activity", "Thinking: ");
+    let first = browser.texts(".activity");
+    wait_until("the tokens have grown", || browser.texts(".activity") != first);
+    browser.assert_sound();
+}
+
+#[test]
 fn a_models_rejections_restart_and_fallback_appear_as_they_happen() {
     for size in [PHONE, LAPTOP] {
         // The first board is the test question.

@@ -3,6 +3,7 @@
 mod arena;
 mod browser;
 mod check;
+mod cost;
 mod engine_tools;
 mod engines;
 mod examples;
@@ -14,6 +15,9 @@ mod game_files;
 mod human;
 mod live_page;
 mod manual;
+mod migration;
+mod model_failures;
+mod model_names;
 mod output;
 mod page;
 mod probe;
@@ -25,6 +29,7 @@ mod site;
 mod sprt;
 mod supervisor;
 mod tetris;
+mod thinking;
 mod tournaments;
 mod vision;
 

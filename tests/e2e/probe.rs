@@ -157,7 +157,7 @@ fn strict_parsing_and_unnamed_rejections_change_what_they_say() {
 fn two_models_that_are_asked_differently_are_flagged() {
     let Some(lab) = Lab::with(json!({})) else { return };
     lab.add_model("other", json!({}));
-    lab.add_to_manifest("[options]\nmax_tokens = 512");
+    lab.add_to_manifest("[options]\nstrict = false");
     let line = "probe model other --positions 2 --skip read,blank,text";
     assert!(
         !lab.run(line).exits(0).stdout.contains("alike"),

@@ -77,7 +77,8 @@ fn the_model_server_gets_the_picture_and_its_own_rejected_answers_and_nothing_el
         let mut rest = body.clone();
         (rest["messages"][0]["content"], rest["temperature"]) = (Value::Null, Value::Null);
         let same_for_all = json!({
-            "model": "model", "messages": [{ "role": "user", "content": null }], "max_tokens": 512,
+            "model": "model", "messages": [{ "role": "user", "content": null }], "stream": true,
+            "stream_options": { "include_usage": true },
             "temperature": null, "response_format": asked[0]["response_format"],
         });
         assert_eq!(rest, same_for_all);
@@ -182,7 +183,8 @@ fn settings_reach_the_server_and_a_prompt_file_replaces_the_words() {
     assert_eq!(body["messages"].take()[0]["content"][1]["text"], "Move for Black.\nBe brief.");
     assert_eq!(
         body,
-        json!({ "top_p": 0.5, "model": "model", "messages": null, "max_completion_tokens": 9 })
+        json!({ "top_p": 0.5, "model": "model", "messages": null, "max_completion_tokens": 9,
+            "stream": true, "stream_options": { "include_usage": true } })
     );
     let args = lab.lines("lives")[0]["args"].to_string();
     assert!(args.contains(r#""--reasoning","on""#) && !args.contains("off"), "{args}");

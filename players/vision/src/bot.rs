@@ -1,30 +1,27 @@
 //! One request for each question. Whether a bad reply was the model's or the server's is for the
 //! runner to find out.
 
-use aireversi_chat::{Chat, Client, Completion, Error, Settings};
+use aireversi_chat::{ChatRequest, Client, Completion, Dialect, Error, Settings, Thinking};
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question, Unreadable};
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::constraint::Form;
 use crate::layout::Layout;
-use crate::reply::{final_words, is_strict, read_move};
+use crate::reply::{answer_text, is_strict, read_move};
 use crate::{Constraint, Prompt, REVISION};
 
-pub const DEFAULT_MAX_TOKENS: u32 = 512;
-
-/// What writing down a full board takes, on top of `max_tokens`.
+/// Writing down a full board may take this many tokens on top of `max_tokens`.
 const BOARD_TOKENS: u32 = 512;
 
 /// Even with every character escaped, this much fits on one line of the protocol.
-const LONGEST_TEXT: usize = 160 << 10;
+const MAX_TEXT_BYTES: usize = 160 << 10;
 
 /// The options that a manifest may leave out, as their `option` lines would have them.
-pub fn default_options() -> [(&'static str, String); 5] {
+pub fn default_options() -> [(&'static str, String); 4] {
     [
         // A retry at the same temperature repeats its answer, and from about 0.9 the format breaks.
         ("temperatures", "0.1 0.4 0.6 0.7".to_owned()),
-        ("max_tokens", DEFAULT_MAX_TOKENS.to_string()),
         ("strict", false.to_string()),
         ("name_rejections", true.to_string()),
         ("reading", "lists".to_owned()),
@@ -36,9 +33,11 @@ pub struct VisionBot {
     prompt: Option<Prompt>,
     settings: Option<Settings>,
     client: Option<Client>,
+    dialect: Dialect,
     /// One for each attempt, and the last for all further ones. With none, none is sent.
     temperatures: Vec<f64>,
-    max_tokens: u32,
+    max_tokens: Option<u32>,
+    thinking: Option<Thinking>,
     constraint: Constraint,
     /// Whether only the bare JSON object counts as a move.
     strict: bool,
@@ -53,8 +52,10 @@ impl VisionBot {
             prompt: None,
             settings: None,
             client: None,
+            dialect: Dialect::default(),
             temperatures: Vec::new(),
-            max_tokens: DEFAULT_MAX_TOKENS,
+            max_tokens: None,
+            thinking: None,
             constraint: Constraint::Off,
             strict: false,
             name_rejections: true,
@@ -70,11 +71,13 @@ impl VisionBot {
         match key {
             "prompt" => self.prompt = Some(serde_json::from_str(value)?),
             "client" => self.settings = Some(serde_json::from_str(value)?),
+            "dialect" => self.dialect = serde_json::from_str(value)?,
+            // A new client loads the system's certificates, which takes longer than a quick reply.
+            "endpoint"
+                if self.client.as_ref().is_some_and(|it| it.endpoint().as_str() == value) => {}
             "endpoint" => {
-                self.client = Some(Client::new(
-                    value,
-                    self.settings.clone().ok_or("`client` must come first")?,
-                )?)
+                let settings = self.settings.clone().ok_or("`client` must come first")?;
+                self.client = Some(Client::new(value, settings)?);
             }
             "temperatures" => {
                 self.temperatures =
@@ -83,8 +86,9 @@ impl VisionBot {
                     return Err("each must be from 0 to 2".into());
                 }
             }
-            "max_tokens" => self.max_tokens = value.parse::<std::num::NonZero<u32>>()?.get(),
-            "constraint" => self.constraint = serde_json::from_value(value.into())?,
+            "max_tokens" => self.max_tokens = Some(value.parse::<std::num::NonZero<u32>>()?.get()),
+            "thinking" => self.thinking = Some(value.parse()?),
+            "constraint" => self.constraint = value.parse()?,
             "strict" => self.strict = value.parse()?,
             "name_rejections" => self.name_rejections = value.parse()?,
             "reading" => self.layout = serde_json::from_value(value.into())?,
@@ -101,32 +105,37 @@ impl VisionBot {
     fn ask(
         &self,
         question: &Question,
-        (text, form, max_tokens): (&str, &Form, u32),
+        text: &str,
+        form: &Form,
+        max_tokens: Option<u32>,
         info: &mut Info,
     ) -> Result<Completion, Answer> {
-        let client = self.client.as_ref();
-        let client =
+        let client = self.client.clone();
+        let mut client =
             client.ok_or_else(|| Answer::OutageFatal("the player has no endpoint".into()))?;
+        client.dialect = self.dialect.clone();
         let temperature =
-            self.temperatures.get(question.rejected.len()).or(self.temperatures.last()).copied();
-        info.send(
-            &json!({ "prompt": text, "temperature": temperature, "constraint": self.constraint }),
-        );
-        let image = Some(&*question.image).filter(|image| !image.is_empty());
-        let chat =
-            Chat { image, text, temperature, max_tokens, constraint: self.constraint.field(form) };
-        let completion = self.runtime.block_on(client.complete(chat)).map_err(|error| {
-            info.send(&json!({ "error": error.to_string() }));
-            match error {
-                Error::Busy { wait, .. } => {
-                    Answer::OutageRetry(Some(wait.map_or(0, |wait| wait.as_millis() as u64)))
-                }
-                Error::Failed(_) | Error::Unreachable(_) => Answer::OutageRetry(None),
-                Error::Refused(cause) => Answer::OutageFatal(cause),
-            }
-        })?;
-        let Completion { content, reasoning, tokens, cut_off } = &completion;
-        info.send(&json!({ "reply": end_of(content), "cut_off": cut_off, "tokens": tokens }));
+            self.temperatures.get(question.rejected.len()).or(self.temperatures.last());
+        let temperature =
+            temperature.copied().filter(|_| !self.dialect.unsupported.contains("temperature"));
+        info.send(&json!({
+            "prompt": text, "temperature": temperature, "constraint": self.constraint.name(),
+        }));
+        let request = ChatRequest {
+            image: Some(&*question.image).filter(|image| !image.is_empty()),
+            text,
+            temperature,
+            max_tokens,
+            thinking: self.thinking,
+            thinking_budget: None,
+            constraint: self.constraint.field(form),
+        };
+        let on_progress = |progress| info.send(&json!({ "progress": progress }));
+        let completion = self.runtime.block_on(client.complete(&request, on_progress));
+        let completion = completion.map_err(|error| report_error(&error, info))?;
+        let Completion { content, reasoning, metadata } = &completion;
+        info.send(&json!({ "reply": end_of(content), "cut_off": metadata.finish.is_cut_off() }));
+        info.send(metadata);
         if !reasoning.is_empty() {
             info.send(&json!({ "reasoning": end_of(reasoning) }));
         }
@@ -142,14 +151,10 @@ impl VisionBot {
             text = format!("{}\n{text}", prompt.board.trim().replace("{board}", &board));
         }
         let form = Form::of_move(&prompt.answer);
-        let completion = self.ask(question, (&text, &form, self.max_tokens), info)?;
-        let strict = is_strict(&prompt.answer, &completion.content);
-        info.send(&json!({ "strict": strict }));
-        Ok(match read_move(&prompt.answer, &completion) {
-            Ok(chosen) if strict || !self.strict => Answer::Move(chosen),
-            Ok(_) => Answer::Unreadable(Unreadable::Format),
-            Err(kind) => Answer::Unreadable(kind),
-        })
+        let completion = self.ask(question, &text, &form, self.max_tokens, info)?;
+        info.send(&json!({ "strict": is_strict(&prompt.answer, completion.answer()) }));
+        let chosen = read_move(&prompt.answer, &completion, self.strict);
+        Ok(chosen.map_or_else(Answer::Unreadable, Answer::Move))
     }
 
     fn ask_for_board(&self, question: &Question, info: &mut Info) -> Result<Answer, Answer> {
@@ -158,10 +163,9 @@ impl VisionBot {
             (Layout::Lists, Some(text)) => (Layout::Lists, text.trim()),
             _ => (Layout::Grid, prompt.reading.grid.trim()),
         };
-        let request =
-            (text, &layout.form(&prompt.cells), self.max_tokens.saturating_add(BOARD_TOKENS));
-        let completion = self.ask(question, request, info)?;
-        let board = final_words(&completion, |reply| serde_json::from_str::<Value>(reply).is_ok())
+        let max_tokens = self.max_tokens.map(|limit| limit.saturating_add(BOARD_TOKENS));
+        let completion = self.ask(question, text, &layout.form(&prompt.cells), max_tokens, info)?;
+        let board = answer_text(&completion, |text| serde_json::from_str::<Value>(text).is_ok())
             .and_then(|words| layout.read(&prompt.cells, &words).ok_or(Unreadable::Format));
         Ok(board.map_or_else(Answer::Unreadable, Answer::Board))
     }
@@ -189,7 +193,13 @@ impl Bot for VisionBot {
     }
 }
 
+/// The protocol has only two kinds of outage, so the whole error goes to the runner as `failure`.
+fn report_error(error: &Error, info: &mut Info) -> Answer {
+    info.send(&json!({ "error": error.to_string(), "failure": error }));
+    Answer::OutageRetry(None)
+}
+
 /// The end is kept, since that is where the answer is.
 fn end_of(text: &str) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(LONGEST_TEXT))..]
+    &text[text.ceil_char_boundary(text.len().saturating_sub(MAX_TEXT_BYTES))..]
 }

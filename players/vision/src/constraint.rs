@@ -1,14 +1,14 @@
 //! Constrained decoding. Each form ranges over every value of the answer, legal or not.
 
-use aireversi_chat::{Chat, Completion, schema_field};
-use serde::{Deserialize, Serialize};
+use aireversi_chat::{ChatRequest, Completion, schema_field};
 use serde_json::{Map, Value, json};
+use strum::{EnumString, IntoStaticStr};
 
 use crate::reply::is_strict;
 use crate::{Pattern, Shape};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Constraint {
     /// A JSON schema.
     Schema,
@@ -49,13 +49,8 @@ impl Constraint {
     /// What is tried at start-up, best first.
     pub const CANDIDATES: [Self; 3] = [Self::Schema, Self::Grammar, Self::Json];
 
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Schema => "schema",
-            Self::Grammar => "grammar",
-            Self::Json => "json",
-            Self::Off => "off",
-        }
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 
     /// The field of a request that asks for it.
@@ -86,25 +81,18 @@ impl Constraint {
 
     /// A request that only a working constraint turns into an answer. Servers ignore some
     /// constraints without a word, so a 200 proves nothing.
-    pub fn trial(self, shape: &Shape, temperature: Option<f64>, max_tokens: u32) -> Chat<'static> {
+    pub fn trial(self, shape: &Shape, base: &ChatRequest<'static>) -> ChatRequest<'static> {
         // OpenAI allows `json_object` only if the words mention JSON.
         let text =
             if self == Self::Json { "In one short sentence, what is JSON?" } else { "Say hello." };
-        Chat {
-            image: None,
-            text,
-            temperature,
-            max_tokens,
-            constraint: self.field(&Form::of_move(shape)),
-        }
+        ChatRequest { text, constraint: self.field(&Form::of_move(shape)), ..base.clone() }
     }
 
-    pub fn passed(self, shape: &Shape, trial: &Completion) -> bool {
+    /// Returns whether the reply to its trial has the form that it demands.
+    pub fn is_obeyed(self, shape: &Shape, reply: &Completion) -> bool {
         match self {
-            Self::Json => {
-                serde_json::from_str::<Value>(&trial.content).is_ok_and(|reply| reply.is_object())
-            }
-            _ => is_strict(shape, &trial.content),
+            Self::Json => serde_json::from_str::<Map<String, Value>>(reply.answer()).is_ok(),
+            _ => is_strict(shape, reply.answer()),
         }
     }
 }

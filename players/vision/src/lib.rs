@@ -12,7 +12,7 @@ mod prompt;
 mod reply;
 mod shape;
 
-pub use bot::{DEFAULT_MAX_TOKENS, VisionBot, default_options};
+pub use bot::{VisionBot, default_options};
 pub use constraint::Constraint;
 pub use layout::{Cells, Layout};
 pub use pattern::Pattern;
@@ -20,5 +20,5 @@ pub use prompt::{Prompt, Readings, Reasons, unknown_placeholder};
 pub use reply::read_move;
 pub use shape::Shape;
 
-/// Rises whenever the same reply may be read as another move, so that no run mixes the two.
-pub const REVISION: u32 = 2;
+/// This rises whenever the same reply may be read as another move, so that no run mixes the two.
+pub const REVISION: u32 = 3;

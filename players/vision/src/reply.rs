@@ -1,6 +1,6 @@
-//! Finding the final answer in what a model wrote.
+//! From a model's reply to its move, or to the reason why it has none.
 
-use aireversi_chat::{Completion, without_thoughts};
+use aireversi_chat::{Completion, Finish};
 use aireversi_protocol::Unreadable;
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
@@ -8,9 +8,9 @@ use unicode_normalization::UnicodeNormalization;
 use crate::answer::find_answer;
 use crate::{Pattern, Shape};
 
-/// Whether the reply is the JSON object that was asked for, and nothing else.
-pub fn is_strict(shape: &Shape, reply: &str) -> bool {
-    let Ok(object) = serde_json::from_str::<Map<String, Value>>(reply) else { return false };
+/// Returns whether the text is the JSON object that was asked for, and nothing else.
+pub fn is_strict(shape: &Shape, text: &str) -> bool {
+    let Ok(object) = serde_json::from_str::<Map<String, Value>>(text) else { return false };
     let is_given = |(key, pattern): &(String, Pattern)| {
         let given = object.get(key).map(Value::to_string).unwrap_or_default();
         pattern.json_values().iter().any(|value| value.to_string().eq_ignore_ascii_case(&given))
@@ -18,34 +18,41 @@ pub fn is_strict(shape: &Shape, reply: &str) -> bool {
     object.len() == shape.fields.len() && shape.fields.iter().all(is_given)
 }
 
-pub fn read_move(shape: &Shape, completion: &Completion) -> Result<String, Unreadable> {
-    let words = final_words(completion, |reply| is_strict(shape, reply))?;
-    let answer = find_answer(shape, &words);
+/// Reads the move that the model chose. If `strict` is set, only the bare JSON object counts.
+pub fn read_move(shape: &Shape, reply: &Completion, strict: bool) -> Result<String, Unreadable> {
+    let text = answer_text(reply, |text| is_strict(shape, text))?;
+    let answer = find_answer(shape, &text).filter(|_| !strict || is_strict(shape, reply.answer()));
     Ok(shape.move_of(&answer.ok_or(Unreadable::Format)?).to_lowercase())
 }
 
-/// The reply without its thoughts. One that was cut off counts only if it `is_whole` even so.
-pub fn final_words(
-    completion: &Completion,
-    is_whole: impl Fn(&str) -> bool,
+/// Returns the reply without its thoughts. `is_object` tells the JSON object that was asked for:
+/// a reply that was cut off counts only if it is that, and one that holds it is never noise.
+pub fn answer_text(
+    reply: &Completion,
+    is_object: impl Fn(&str) -> bool,
 ) -> Result<String, Unreadable> {
-    let reply = without_thoughts(&completion.content);
-    if completion.is_empty() {
-        Err(Unreadable::Empty)
-    } else if completion.is_garbled() {
+    let text = reply.answer();
+    let metadata = &reply.metadata;
+    let mut objects = text.split_inclusive('}').filter_map(|part| Some(&part[part.rfind('{')?..]));
+    if matches!(metadata.finish, Finish::Refusal | Finish::Malformed) {
+        Err(Unreadable::Format)
+    } else if reply.is_garbled() && !objects.any(&is_object) {
         Err(Unreadable::Garbled)
-    } else if completion.cut_off && !is_whole(reply) {
+    } else if reply.is_empty() && !metadata.thinking {
+        Err(Unreadable::Empty)
+    } else if metadata.finish.is_cut_off() && !is_object(text) {
         Err(Unreadable::Truncated)
-    } else if reply.trim().is_empty() {
+    } else if text.trim().is_empty() {
         Err(Unreadable::Empty)
     } else {
         // NFKC turns full-width letters and punctuation into plain ones.
-        Ok(reply.nfkc().collect())
+        Ok(text.nfkc().collect())
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use aireversi_chat::Metadata;
     use serde_json::json;
 
     use super::*;
@@ -54,59 +61,71 @@ mod tests {
         Shape::of(json!({ "move": "[A-H][1-8]" }))
     }
 
-    fn reading(content: &str, reasoning: &str, cut_off: bool) -> Result<String, Unreadable> {
-        let (content, reasoning) = (content.to_owned(), reasoning.to_owned());
-        read_move(&shape(), &Completion { content, reasoning, cut_off, ..Completion::default() })
+    fn reply(content: &str, reasoning: &str, finish: Finish) -> Completion {
+        let metadata = Metadata { finish, ..Metadata::default() };
+        Completion { content: content.to_owned(), reasoning: reasoning.to_owned(), metadata }
     }
 
     #[test]
-    fn thoughts_and_full_width_forms_are_removed_first() {
-        for reply in [
+    fn thoughts_and_decoration_do_not_hide_the_answer() {
+        for content in [
             "Ａ１",
             "｛＂ｍｏｖｅ＂：＂Ａ１＂｝",
-            "[THINK]The answer is d3[/THINK]a1",
             r#"<think>{"move": "D3"}</think> a1"#,
-            "d3 is tempting</think>a1",
+            "The answer is d3</think>a1",
+            "<think>Row 1 is ????????</think>A1",
+            "####################\nA1",
+            r#"Is it D3???? No. {"move": "A1"}"#,
         ] {
-            assert_eq!(reading(reply, "surely d3", false).as_deref(), Ok("a1"), "{reply}");
+            let read = read_move(&shape(), &reply(content, "surely d3", Finish::Stop), false);
+            assert_eq!(read.as_deref(), Ok("a1"), "{content}");
         }
     }
 
     #[test]
     fn a_reply_without_a_move_says_why() {
-        for (content, reasoning, cut_off, kind) in [
-            ("I cannot see a board.", "", false, Unreadable::Format),
-            (r#"Not D3. {"move": "Z9"}"#, "", false, Unreadable::Format),
-            (r#"{"move": "D33"}"#, "", false, Unreadable::Format),
-            (r#"{"move": "pass", "last": "D3"}"#, "", false, Unreadable::Format),
-            ("{\n    \"move", "", true, Unreadable::Truncated),
-            ("Let me look at d3, and", "", true, Unreadable::Truncated),
-            ("", "d3 is", true, Unreadable::Truncated),
-            ("<think>d3", "", true, Unreadable::Truncated),
-            ("", "", true, Unreadable::Empty),
-            (" ", "d3", false, Unreadable::Empty),
-            ("GGGGGGGG", "", true, Unreadable::Garbled),
-            ("d3 ????????", "", false, Unreadable::Garbled),
+        for (content, reasoning, finish, kind) in [
+            ("I cannot see a board.", "", Finish::Stop, Unreadable::Format),
+            ("D3", "", Finish::Refusal, Unreadable::Format),
+            (r#"{"move": "D3"}"#, "", Finish::Malformed, Unreadable::Format),
+            ("{\n    \"move", "", Finish::Length, Unreadable::Truncated),
+            ("I play d3, and", "", Finish::Loop, Unreadable::Truncated),
+            ("", "d3 is ????????", Finish::Length, Unreadable::Truncated),
+            ("<think>d3", "", Finish::Length, Unreadable::Truncated),
+            ("", "", Finish::Length, Unreadable::Empty),
+            (" ", "d3", Finish::Stop, Unreadable::Empty),
+            ("GGGGGGGG", "", Finish::Length, Unreadable::Garbled),
+            ("d3 ????????", "", Finish::Stop, Unreadable::Garbled),
         ] {
-            assert_eq!(reading(content, reasoning, cut_off), Err(kind), "{content}");
+            let read = read_move(&shape(), &reply(content, reasoning, finish), false);
+            assert_eq!(read, Err(kind), "{content}");
         }
-        assert_eq!(reading("{\"move\": \"D3\"}\n\n\n", "", true).as_deref(), Ok("d3"));
     }
 
     #[test]
-    fn strict_is_the_bare_object() {
-        assert!(is_strict(&shape(), " {\n\"move\": \"D3\"}\n"));
-        for reply in
+    fn hidden_thoughts_that_fill_the_limit_are_truncated_and_a_whole_object_is_not() {
+        let mut hidden = reply("", "", Finish::Length);
+        hidden.metadata.thinking = true;
+        assert_eq!(read_move(&shape(), &hidden, false), Err(Unreadable::Truncated));
+        let padded = reply("{\"move\": \"D3\"}\n\n\n", "", Finish::Length);
+        assert_eq!(read_move(&shape(), &padded, false).as_deref(), Ok("d3"));
+    }
+
+    #[test]
+    fn strict_is_the_bare_object_after_any_thoughts() {
+        let read = |content| read_move(&shape(), &reply(content, "", Finish::Stop), true);
+        assert!(read(" {\n\"move\": \"D3\"}\n").is_ok());
+        assert!(read(r#"<think>hm</think>{"move": "D3"}"#).is_ok());
+        for content in
             ["D3", "```{\"move\": \"D3\"}```", r#"{"move": "d-3"}"#, r#"{"move": "D3", "why": ""}"#]
         {
-            assert!(!is_strict(&shape(), reply), "{reply}");
+            assert_eq!(read(content), Err(Unreadable::Format), "{content}");
         }
         let placement = Shape::of(json!({ "target_rot": "0-3", "target_x": "0-9" }));
         assert!(is_strict(&placement, r#"{"target_x": 4, "target_rot": 1}"#));
-        for reply in
-            [r#"{"target_x": "4", "target_rot": 1}"#, r#"{"target_x": 4, "target_rot": 4}"#]
+        for text in [r#"{"target_x": "4", "target_rot": 1}"#, r#"{"target_x": 4, "target_rot": 4}"#]
         {
-            assert!(!is_strict(&placement, reply), "{reply}");
+            assert!(!is_strict(&placement, text), "{text}");
         }
     }
 }

@@ -3,114 +3,58 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use reqwest::{RequestBuilder, StatusCode, Url};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use reqwest::{RequestBuilder, Url};
+use serde_json::Value;
+use tokio::time::{Instant, timeout, timeout_at};
 
-use crate::{Completion, Error};
+use crate::error_body::ErrorBody;
+use crate::request::RequestBody;
+use crate::response::{MAX_REPLY_BYTES, ResponseReader, too_long};
+use crate::{ChatRequest, Completion, Dialect, Error, Progress, Settings};
 
-const LARGEST_REPLY: usize = 8 << 20;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// A shorter key is a placeholder, such as `ollama`, and blanking it would mangle replies.
-const SHORTEST_SECRET: usize = 8;
+/// The limit on a request that makes no model compute.
+const PAGE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// All that a request needs besides the server's address. It holds no secret.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Settings {
-    /// The request's `model`.
-    pub name: String,
-    /// The environment variable that holds the key.
-    pub api_key_env: Option<String>,
-    /// The bound on one request.
-    pub timeout_ms: u64,
-    /// What this server calls the token limit.
-    pub token_field: TokenField,
-    /// More fields for every request.
-    pub extra: Map<String, Value>,
-}
+/// The limit on the wait for the token counts, which follow the end of a reply.
+const USAGE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The two names of the token limit. Ollama knows only the first, OpenAI's reasoning models only
-/// the second.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum TokenField {
-    /// `max_tokens`
-    #[default]
-    MaxTokens,
-    /// `max_completion_tokens`
-    MaxCompletionTokens,
-}
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
-/// One message from the user, with no history.
-pub struct Chat<'a> {
-    /// A PNG in base64.
-    pub image: Option<&'a str>,
-    /// The words after the image.
-    pub text: &'a str,
-    /// `None` leaves it to the server.
-    pub temperature: Option<f64>,
-    /// The most tokens in the reply, thoughts included.
-    pub max_tokens: u32,
-    /// A field of the request that constrains the reply.
-    pub constraint: Option<(&'static str, Value)>,
-}
+/// A model can find its way out of a short loop. One that has only repeated itself for this long
+/// would go on until its context is full, which can take hours.
+const LOOP_TIMEOUT: Duration = Duration::from_secs(180);
 
 /// A connection to one server.
 #[derive(Clone)]
 pub struct Client {
-    pub(crate) http: reqwest::Client,
-    pub(crate) endpoint: Url,
+    http: reqwest::Client,
     key: Option<String>,
+    pub(crate) endpoint: Url,
     pub(crate) settings: Settings,
+    /// What is known of the server. The caller updates it as it learns more.
+    pub dialect: Dialect,
 }
 
-/// The field of a request that asks for a reply of this JSON schema.
-pub fn schema_field(schema: &Value) -> (&'static str, Value) {
-    let named = json!({ "name": "answer", "strict": true, "schema": schema });
-    ("response_format", json!({ "type": "json_schema", "json_schema": named }))
-}
-
-/// What a response with this status and body comes to, with no request made.
-pub fn read_response(status: u16, body: &str, settings: &Settings) -> Result<Completion, Error> {
-    let status = StatusCode::from_u16(status).map_err(|error| Error::Failed(error.to_string()))?;
-    Completion::read(&crate::error::sort(status, &Default::default(), body, settings)?)
-}
-
-/// Whether the address is this machine's own.
+/// Returns whether the address is this machine's own.
 pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or("").trim_matches(['[', ']']);
     host == "localhost"
         || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
 }
 
-impl Settings {
-    /// The key, if the settings name one.
-    pub fn key(&self) -> Result<Option<String>, Error> {
-        let read = |variable: &String| match std::env::var(variable) {
-            Ok(key) if !key.trim().is_empty() => Ok(key.trim().to_owned()),
-            _ => Err(Error::Refused(format!("{variable} is not set; export {variable}=YOUR_KEY"))),
-        };
-        self.api_key_env.as_ref().map(read).transpose()
-    }
-
-    /// The key, if it is one that must be kept out of every message.
-    pub fn secret(&self) -> Option<String> {
-        self.key().ok()?.filter(|key| key.len() >= SHORTEST_SECRET)
-    }
-}
-
 impl Client {
     /// `endpoint` is the address that `/chat/completions` follows, such as `http://host/v1`.
     pub fn new(endpoint: &str, settings: Settings) -> Result<Self, Error> {
         let endpoint =
-            Url::parse(endpoint).map_err(|error| Error::Refused(format!("{endpoint}: {error}")))?;
-        // It fails only if a provider is installed already.
+            Url::parse(endpoint).map_err(|error| Error::Fatal(format!("{endpoint}: {error}")))?;
+        // This fails only if a provider is installed already.
         #[allow(deprecated, reason = "the post-quantum provider may need cmake to build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         // A kept connection may be closed just as it is reused, which would look like an outage.
         let mut http = reqwest::Client::builder()
-            .timeout(Duration::from_millis(settings.timeout_ms))
+            .connect_timeout(CONNECT_TIMEOUT)
             .redirect(reqwest::redirect::Policy::none())
             .pool_max_idle_per_host(0);
         if is_loopback(&endpoint) {
@@ -120,73 +64,143 @@ impl Client {
             // Loading the system's certificates fails where there are none.
             http = http.tls_certs_only([]);
         }
-        let http = http.build().map_err(|error| Error::Refused(crate::error::causes(&error)))?;
-        Ok(Self { http, endpoint, key: settings.key()?, settings })
+        let dialect =
+            Dialect { provider: settings.provider.unwrap_or_default(), ..Dialect::default() };
+        Ok(Self { http: http.build()?, endpoint, key: settings.key()?, settings, dialect })
     }
 
-    /// Asks for one completion.
-    pub async fn complete(&self, chat: Chat<'_>) -> Result<Completion, Error> {
-        // With the image first, a retry with other words reuses the server's encoding of it.
-        let content = match chat.image {
-            None => json!(chat.text),
-            Some(png) => json!([
-                { "type": "image_url", "image_url": { "url": format!("data:image/png;base64,{png}") } },
-                { "type": "text", "text": chat.text },
-            ]),
-        };
-        let mut body = Value::Object(self.settings.extra.clone());
-        body["model"] = json!(self.settings.name);
-        body["messages"] = json!([{ "role": "user", "content": content }]);
-        body[match self.settings.token_field {
-            TokenField::MaxTokens => "max_tokens",
-            TokenField::MaxCompletionTokens => "max_completion_tokens",
-        }] = json!(chat.max_tokens);
-        for (field, value) in chat
-            .temperature
-            .map(|warmth| ("temperature", json!(warmth)))
-            .into_iter()
-            .chain(chat.constraint)
-        {
-            body[field] = value;
+    /// Returns the address that it was made with.
+    pub fn endpoint(&self) -> &Url {
+        &self.endpoint
+    }
+
+    /// Returns a client of the same server with another user's settings.
+    pub fn with_settings(&self, settings: &Settings) -> Self {
+        Self { settings: settings.clone(), ..self.clone() }
+    }
+
+    /// Asks for one completion, and reports its progress a few times a second.
+    pub async fn complete(
+        &self,
+        request: &ChatRequest<'_>,
+        on_progress: impl FnMut(Progress),
+    ) -> Result<Completion, Error> {
+        let limit = self.settings.timeout().unwrap_or(Duration::MAX);
+        let timed_out = |_| Err(Error::Failed("no reply within the timeout".to_owned()));
+        timeout(limit, self.stream(request, on_progress)).await.unwrap_or_else(timed_out)
+    }
+
+    async fn stream(
+        &self,
+        request: &ChatRequest<'_>,
+        mut on_progress: impl FnMut(Progress),
+    ) -> Result<Completion, Error> {
+        let body = RequestBody::new(request, &self.settings, &self.dialect);
+        let post = self.authorize(self.http.post(self.url("chat/completions")).json(&body.json));
+        let mut last_event = Instant::now();
+        let mut allowed = self.settings.first_token_timeout();
+        let mut response = timeout(allowed, post.send()).await.map_err(|_| silence(allowed))??;
+        let status = response.status().as_u16();
+        let mut reader = ResponseReader::new(self, &body, status, response.headers().clone());
+        let mut next_report = last_event;
+        let mut last_new_text = last_event;
+        while !reader.is_done() {
+            let chunk = match timeout_at(last_event + allowed, response.chunk()).await {
+                Ok(Ok(Some(chunk))) => chunk,
+                Ok(Ok(None)) => break,
+                // The reply is whole and paid for, and only its token counts are lost.
+                _ if reader.has_finish_reason() => break,
+                Ok(Err(error)) => return Err(error.into()),
+                Err(_) => return Err(silence(allowed)),
+            };
+            if !reader.push(&chunk)? {
+                continue;
+            }
+            last_event = Instant::now();
+            if reader.has_finish_reason() {
+                allowed = USAGE_TIMEOUT;
+            } else if reader.has_text() {
+                allowed = self.settings.idle_timeout();
+            }
+            if reader.has_text() && last_event >= next_report {
+                next_report = last_event + PROGRESS_INTERVAL;
+                on_progress(reader.progress());
+                if !reader.is_in_endless_loop() {
+                    last_new_text = last_event;
+                } else if last_event - last_new_text > LOOP_TIMEOUT {
+                    reader.give_up_loop();
+                }
+            }
         }
-        Completion::read(
-            &self.send(self.http.post(self.address("chat/completions")).json(&body)).await?,
-        )
+        reader.finish(request)
     }
 
-    /// The names of the models that the server offers. While it loads, this fails.
-    pub async fn models(&self, timeout: Duration) -> Result<Vec<String>, Error> {
-        let listed = self.send(self.http.get(self.address("models")).timeout(timeout)).await?;
-        let models = listed["data"].as_array().into_iter().flatten();
-        Ok(models.filter_map(|model| Some(model["id"].as_str()?.to_owned())).collect())
+    /// Returns the names of the models that the server offers. This fails while it loads one.
+    pub async fn models(&self) -> Result<Vec<String>, Error> {
+        let models = self.model_list().await?;
+        Ok(models.iter().filter_map(|model| Some(model["id"].as_str()?.to_owned())).collect())
     }
 
-    fn address(&self, path: &str) -> Url {
-        let mut address = self.endpoint.clone();
-        address.set_path(&format!("{}/{path}", self.endpoint.path().trim_end_matches('/')));
-        address
+    pub(crate) async fn model_list(&self) -> Result<Vec<Value>, Error> {
+        let mut listed = self.fetch(self.http.get(self.url("models"))).await?;
+        let models = listed.get_mut("data").and_then(Value::as_array_mut);
+        Ok(models.map(std::mem::take).unwrap_or_default())
     }
 
-    pub(crate) async fn send(&self, mut request: RequestBuilder) -> Result<Value, Error> {
-        if let Some(key) = &self.key {
-            request = request.bearer_auth(key);
-        }
-        let mut response = request.send().await?;
+    /// Gets one of the server's own pages, which lie beside `/v1`.
+    pub(crate) async fn get_native(&self, path: &str) -> Result<Value, Error> {
+        self.fetch(self.http.get(self.native_url(path))).await
+    }
+
+    pub(crate) async fn post_native(&self, path: &str, body: &Value) -> Result<Value, Error> {
+        self.fetch(self.http.post(self.native_url(path)).json(body)).await
+    }
+
+    /// Some servers quote a key that they refuse.
+    pub(crate) fn hide_key(&self, text: String) -> String {
+        self.settings.secret().map(|secret| text.replace(&secret, "[key]")).unwrap_or(text)
+    }
+
+    async fn fetch(&self, request: RequestBuilder) -> Result<Value, Error> {
+        let limit = PAGE_TIMEOUT.min(self.settings.idle_timeout());
+        let mut response = self.authorize(request).timeout(limit).send().await?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             body.extend_from_slice(&chunk);
-            if body.len() > LARGEST_REPLY {
-                return Err(Error::Failed(format!(
-                    "the reply is longer than {} MiB",
-                    LARGEST_REPLY >> 20
-                )));
+            if body.len() > MAX_REPLY_BYTES {
+                return Err(too_long());
             }
         }
-        let mut body = String::from_utf8_lossy(&body).into_owned();
-        if let Some(secret) = self.settings.secret() {
-            // Some servers quote a key that they refuse.
-            body = body.replace(&secret, "[key]");
+        let body = self.hide_key(String::from_utf8_lossy(&body).into_owned());
+        match serde_json::from_str::<Value>(&body) {
+            Ok(json) if response.status().is_success() && json["error"].is_null() => Ok(json),
+            _ => Err(ErrorBody::parse(response.status().as_u16(), response.headers(), &body)
+                .into_error(&self.settings, None)),
         }
-        crate::error::sort(response.status(), response.headers(), &body, &self.settings)
     }
+
+    fn authorize(&self, request: RequestBuilder) -> RequestBuilder {
+        match &self.key {
+            Some(key) => request.bearer_auth(key),
+            None => request,
+        }
+    }
+
+    fn url(&self, path: &str) -> Url {
+        self.url_under(self.endpoint.path().trim_end_matches('/'), path)
+    }
+
+    fn native_url(&self, path: &str) -> Url {
+        self.url_under(self.endpoint.path().trim_end_matches('/').trim_end_matches("/v1"), path)
+    }
+
+    fn url_under(&self, base: &str, path: &str) -> Url {
+        let mut url = self.endpoint.clone();
+        url.set_path(&format!("{base}/{path}"));
+        url
+    }
+}
+
+fn silence(allowed: Duration) -> Error {
+    Error::Failed(format!("the server sent nothing for {allowed:?}, which is the idle timeout"))
 }

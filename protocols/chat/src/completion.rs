@@ -1,147 +1,134 @@
-//! What a model said.
+//! What a model said, who it was, and what that cost.
 
-use serde::Serialize;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::noise::{has_noise, is_all_noise};
+use crate::thinking::inline_thoughts;
+use crate::without_thoughts;
 
-/// Longer than any run of one character in sound text, apart from rules and padding.
-const SUSPECT_RUN: usize = 16;
-
-/// A reply that is one piece of up to this many characters, over and over, is noise.
-const LONGEST_TOKEN: usize = 16;
-
-/// A reply, as the server sent it.
-#[derive(Debug, Default)]
+/// A model's reply.
+#[derive(Clone, Debug, Default)]
 pub struct Completion {
-    /// The answer.
+    /// The text as the server sent it. It may hold thoughts in tags.
     pub content: String,
-    /// The thoughts before it, where the server sets them apart.
+    /// The thoughts, where the server sets them apart.
     pub reasoning: String,
-    /// Whether the token limit ended it.
-    pub cut_off: bool,
-    /// What it cost.
+    /// All that is known of the reply beside its text.
+    pub metadata: Metadata,
+}
+
+/// All that is known of a reply beside its text.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Metadata {
+    /// How it ended.
+    pub finish: Finish,
+    /// Whether the model thought first: inline, in a field or out of sight.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub thinking: bool,
+    /// Its token counts.
     pub tokens: Tokens,
+    /// Its cost in US dollars, if the server gives it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
+    /// Who wrote it.
+    #[serde(flatten)]
+    pub served: Served,
+}
+
+/// How a reply ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finish {
+    /// The model ended it.
+    #[default]
+    Stop,
+    /// The request's token limit cut it off.
+    Length,
+    /// It ran out of room that the request had not limited.
+    ContextFull,
+    /// The model repeated itself until it was stopped.
+    Loop,
+    /// The model, or its provider's filter, refused to answer.
+    Refusal,
+    /// The server could not parse what the model wrote.
+    Malformed,
 }
 
 /// Token counts, where the server gives them.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Tokens {
-    /// In the request.
+    /// The tokens in the request.
     pub prompt: Option<u64>,
-    /// In the reply.
+    /// The tokens in the reply, thoughts included.
     pub completion: Option<u64>,
+    /// The part of `completion` that was thought. Most servers do not say, and it is then
+    /// estimated from the length of the text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thinking: Option<u64>,
+    /// The part of `prompt` that the server had cached.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cached: Option<u64>,
+}
+
+/// Who wrote a reply, as far as its server says.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Served {
+    /// The model's name, which may differ from the one that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// The company to which a router passed the request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider: Option<String>,
+    /// The version of the server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub build: Option<String>,
+}
+
+impl Finish {
+    /// Returns whether the model was stopped before it had finished.
+    pub fn is_cut_off(self) -> bool {
+        matches!(self, Self::Length | Self::ContextFull | Self::Loop)
+    }
 }
 
 impl Completion {
-    pub(crate) fn read(body: &Value) -> Result<Self, Error> {
-        let choice = &body["choices"][0];
-        let message = &choice["message"];
-        if !message.is_object() || choice["finish_reason"] == "error" {
-            return Err(Error::Failed("the reply is no chat completion".to_owned()));
-        }
-        let text = |value: &Value| match value {
-            Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
-            value => value.as_str().unwrap_or("").to_owned(),
-        };
-        let first_of = |keys: [&str; 2]| {
-            keys.map(|key| text(&message[key])).into_iter().find(|text| !text.is_empty())
-        };
-        Ok(Self {
-            content: first_of(["content", "refusal"]).unwrap_or_default(),
-            reasoning: first_of(["reasoning_content", "reasoning"]).unwrap_or_default(),
-            cut_off: choice["finish_reason"] == "length",
-            tokens: Tokens {
-                prompt: body["usage"]["prompt_tokens"].as_u64(),
-                completion: body["usage"]["completion_tokens"].as_u64(),
-            },
-        })
+    /// Returns the text without its thoughts.
+    pub fn answer(&self) -> &str {
+        without_thoughts(&self.content)
     }
 
-    /// Whether it has neither an answer nor thoughts.
+    /// Returns the thoughts that can be seen, whether in a field or inline.
+    pub fn thoughts(&self) -> String {
+        self.reasoning.trim().to_owned() + &inline_thoughts(&self.content)
+    }
+
+    /// Returns whether it has neither an answer nor thoughts that can be seen.
     pub fn is_empty(&self) -> bool {
-        self.content.trim().is_empty() && self.reasoning.trim().is_empty()
+        self.answer().trim().is_empty() && self.thoughts().is_empty()
     }
 
-    /// Whether it is the noise of a broken server, such as `GGGG` or a burst of `????`.
+    /// Returns whether it looks like the noise of a broken server.
     pub fn is_garbled(&self) -> bool {
-        // Thoughts that led to an answer were no noise, however they drew the board.
-        let text = if self.content.trim().is_empty() { &self.reasoning } else { &self.content };
-        let letters: Vec<_> = text.trim().chars().collect();
-        let repeats = |period: usize| {
-            letters.len() >= period * if period == 1 { 4 } else { 8 }
-                && letters.iter().zip(&letters[period..]).all(|(a, b)| a == b)
-        };
-        (1..=LONGEST_TOKEN).any(repeats)
-            || letters.chunk_by(|a, b| a == b).any(|run| match run[0] {
-                '?' | char::REPLACEMENT_CHARACTER => run.len() >= 4,
-                // Rules, padding and the empty squares of a board.
-                '-' | '=' | '.' | '_' | '*' | '─' | '0' | '・' => false,
-                letter => !letter.is_whitespace() && run.len() >= SUSPECT_RUN,
-            })
+        match self.answer().trim() {
+            "" => is_all_noise(&self.thoughts()),
+            answer => has_noise(answer),
+        }
     }
-}
-
-/// How models open and close thoughts that their server leaves in the reply.
-const THOUGHTS: [(&str, &str); 5] = [
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("[THINK]", "[/THINK]"),
-    ("◁think▷", "◁/think▷"),
-    ("<|channel|>analysis", "<|channel|>final"),
-];
-
-/// A reply without the thoughts in it. Some templates open the thoughts themselves, so
-/// an end may come without a beginning.
-pub fn without_thoughts(content: &str) -> &str {
-    THOUGHTS.iter().fold(content, |text, (open, close)| {
-        text.rsplit(close).next().and_then(|after| after.split(open).next()).unwrap_or("")
-    })
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
-    fn each_servers_shape_is_read() {
-        for (message, content, reasoning) in [
-            (json!({ "content": " D3" }), " D3", ""),
-            (json!({ "content": "", "reasoning_content": "hm" }), "", "hm"),
-            (json!({ "content": null, "reasoning": "hm", "refusal": "no" }), "no", "hm"),
-            (json!({ "content": [{ "type": "text", "text": "D3" }] }), "D3", ""),
-        ] {
-            let read = Completion::read(&json!({ "choices": [{ "message": message }] })).unwrap();
-            assert_eq!((&*read.content, &*read.reasoning), (content, reasoning));
+    fn odd_characters_in_thoughts_do_not_make_a_reply_garbled() {
+        for content in ["<think>???? ════════════════════</think>D3", "<think>Row 1: ???? and"]
+        {
+            assert!(!Completion { content: content.into(), ..Default::default() }.is_garbled());
         }
-        assert!(Completion::read(&json!({ "choices": [] })).is_err());
-    }
-
-    #[test]
-    fn noise_is_told_from_text() {
-        let garbled = |text: &str| {
-            Completion { content: text.to_owned(), ..Completion::default() }.is_garbled()
-        };
-        for noise in [
-            "GGGG",
-            "////",
-            &"<unused24>".repeat(9),
-            "The move ???? is",
-            &format!("I play {}", "G".repeat(30)),
-        ] {
-            assert!(garbled(noise), "{noise}");
-        }
-        for text in [
-            "",
-            "4",
-            "D3",
-            "What?",
-            &format!("{}D3", "0 0 0 0 ? ? ? ?\n".repeat(9)),
-            &format!("{}\nD3", "-".repeat(40)),
-        ] {
-            assert!(!garbled(text), "{text}");
-        }
+        assert!(Completion { reasoning: "G".repeat(30), ..Default::default() }.is_garbled());
     }
 }

@@ -1,14 +1,29 @@
-//! A client for OpenAI-compatible chat servers. It makes one request a call, and says whether a
-//! failure is worth another.
+//! A streaming client for OpenAI-compatible chat servers.
+//!
+//! Each call makes one request and never retries. A model's own failure, such as a refusal, is a
+//! [`Completion`] whatever its HTTP status. An [`Error`] is never the model's fault, and its
+//! variant says what the caller can do about it.
 #![warn(missing_docs)]
 
+mod backend;
 mod client;
 mod completion;
 mod error;
-mod make;
+mod error_body;
+mod noise;
+mod provider;
+mod request;
+mod response;
+mod settings;
+mod thinking;
 
-pub use client::{Chat, Client, Settings, TokenField, is_loopback, read_response, schema_field};
-pub use completion::{Completion, Tokens, without_thoughts};
+pub use backend::{Backend, LoadedModel, ModelInfo};
+pub use client::{Client, is_loopback};
+pub use completion::{Completion, Finish, Metadata, Served, Tokens};
 pub use error::Error;
-pub use make::Make;
+pub use provider::Provider;
+pub use request::{ChatRequest, schema_field};
 pub use reqwest::Url;
+pub use response::{Progress, parse_response};
+pub use settings::{Dialect, Settings, TokenField};
+pub use thinking::{Thinking, without_thoughts};

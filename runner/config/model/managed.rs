@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::config::source::resolve;
 use crate::config::{Placed, program};
 use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::Managed;
+use crate::plan::{Managed, Weights};
 use crate::process::is_executable;
 use crate::text::shell_word;
 
@@ -14,7 +14,10 @@ const BUILT_AT_HOME: &str = "~/llama.cpp/build/bin/llama-server";
 
 /// Flags that the supervisor must be the one to set, and what to do instead.
 const RESERVED_FLAGS: [(&[&str], &str); 4] = [
-    (&["-m", "--model", "-mm", "--mmproj"], "use `file` and `mmproj`"),
+    (
+        &["-m", "--model", "-mm", "--mmproj", "-hf", "-hfr", "--hf-repo"],
+        "use `file` and `mmproj`, or `hf`",
+    ),
     (&["-np", "--parallel"], "use `slots`"),
     (
         &["--host", "--port", "--reuse-port", "-a", "--alias"],
@@ -22,13 +25,15 @@ const RESERVED_FLAGS: [(&[&str], &str); 4] = [
     ),
     (
         &["--api-key", "--api-key-file", "--hf-token", "-hft"],
-        "remove it: the server is private and downloads nothing, and args are recorded",
+        "remove it: the server is private, and args are recorded; a download takes its token from HF_TOKEN",
     ),
 ];
 
 #[derive(Default)]
-pub struct ManagedDraft {
+pub struct ManagedBuilder {
     pub file: Option<WantedPath>,
+    /// A repository that llama-server downloads the model from, in place of `file`.
+    pub hub: Option<String>,
     pub mmproj: Option<WantedPath>,
     pub binary: Option<WantedPath>,
     pub args: Option<(Vec<String>, PathBuf)>,
@@ -42,29 +47,28 @@ pub struct WantedPath {
     variable: Option<String>,
 }
 
-impl ManagedDraft {
-    pub fn finish(&self, file: &WantedPath, sees_image: bool) -> Result<Managed, Mistakes> {
+impl ManagedBuilder {
+    /// Returns `None` if it names no model.
+    pub fn build(&self, sees_image: bool) -> Result<Option<Managed>, Mistakes> {
+        let weights = match (&self.file, &self.hub) {
+            (Some(file), _) => Weights::File(file.path.clone()),
+            (None, Some(repository)) => Weights::Hf(repository.clone()),
+            (None, None) => return Ok(None),
+        };
         let mut mistakes = Mistakes::default();
         let binary = mistakes.note(self.find_binary()).unwrap_or_default();
-        for wanted in
-            std::iter::once(file).chain(&self.mmproj).filter(|wanted| !wanted.path.is_file())
-        {
+        for wanted in self.file.iter().chain(&self.mmproj).filter(|it| !it.path.is_file()) {
             mistakes.push(wanted.missing(self.download_command(&wanted.path)));
         }
-        if sees_image && self.mmproj.is_none() {
-            let fix = r#"add mmproj = "PATH": it is the file named mmproj-*.gguf beside the model's download"#;
-            mistakes
-                .push(file.place.mistake("a model needs its `mmproj` to see a picture").fix(fix));
+        if let Some(file) = self.file.as_ref().filter(|_| sees_image && self.mmproj.is_none()) {
+            let fix = r#"in a manifest, add mmproj = "PATH" under [model]: it is the file mmproj-*.gguf of the model's download. A model without vision needs sees = "board""#;
+            let cause = format!("{} needs its `mmproj` to see a picture", file.path.display());
+            mistakes.push(file.place.mistake(cause).fix(fix));
         }
         let (args, cwd) = self.args.clone().filter(|(args, _)| !args.is_empty()).unzip();
         let mmproj = self.mmproj.as_ref().map(|mmproj| mmproj.path.clone());
-        mistakes.check().map(|()| Managed {
-            binary,
-            file: file.path.clone(),
-            mmproj,
-            args: args.unwrap_or_default(),
-            cwd,
-        })
+        mistakes.check()?;
+        Ok(Some(Managed { binary, weights, mmproj, args: args.unwrap_or_default(), cwd }))
     }
 
     fn find_binary(&self) -> Result<PathBuf, Mistake> {
@@ -99,6 +103,10 @@ impl ManagedDraft {
 }
 
 impl WantedPath {
+    pub fn at(path: PathBuf, place: &Place) -> Self {
+        Self { path, place: place.clone(), variable: None }
+    }
+
     /// Expands `$NAME` and `${NAME:-default}`.
     pub fn of(written: Placed<String>, folder: &Path) -> Result<Self, Mistake> {
         let mut variable = None;
@@ -142,4 +150,19 @@ pub fn checked_args(args: Placed<Vec<String>>, folder: &Path) -> Result<Vec<Stri
         }
     }
     args.value.iter().map(|arg| program::argument(arg, folder, &args.place)).collect()
+}
+
+/// Checks the form `USER/REPO[:QUANT]`, which also keeps the text from passing for a flag.
+pub fn check_repository(text: &str, place: &Place) -> Result<String, Mistake> {
+    let is_word = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    let (repository, quant) = text.split_once(':').unwrap_or((text, "default"));
+    match repository.split_once('/') {
+        Some((user, name)) if [user, name, quant].into_iter().all(is_word) => Ok(text.to_owned()),
+        _ => Err(place
+            .mistake(format!("`{text}` is no repository on Hugging Face"))
+            .fix("write USER/REPO, or USER/REPO:QUANT")),
+    }
 }

@@ -1,10 +1,13 @@
 //! A manifest's `[model]` table.
 
 mod managed;
+mod projector;
+mod provider;
+mod shorthand;
 
 use std::time::Duration;
 
-use aireversi_chat::{Settings, TokenField, Url, is_loopback};
+use aireversi_chat::{Provider, Settings, TokenField, Url};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -12,11 +15,19 @@ use serde_json::{Map, Value};
 use super::secrets::{is_variable_name, names_a_secret, secret_in};
 use super::{Placed, Source, Spanned, program};
 use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{MOST_SLOTS, Model, ModelHost, Restart, Time};
-use managed::{ManagedDraft, WantedPath, checked_args};
+use crate::plan::{MAX_SLOTS, Model, ModelHost, Price, Restart, Time};
+use managed::{ManagedBuilder, WantedPath, check_repository, checked_args};
+pub use shorthand::Shorthand;
 
-const DEFAULT_TIMEOUT: Time = Time(Duration::from_secs(120));
 const DEFAULT_LOAD_TIMEOUT: Time = Time(Duration::from_secs(600));
+
+/// The first start of a model from Hugging Face includes its download.
+const DOWNLOAD_TIMEOUT: Time = Time(Duration::from_secs(3 * 3600));
+
+const HOSTED_SLOTS: u32 = 16;
+
+/// vLLM is made to answer many requests in one batch.
+const VLLM_SLOTS: u32 = 8;
 
 const RESERVED_FIELDS: [&str; 8] = [
     "model",
@@ -34,6 +45,8 @@ const RESERVED_FIELDS: [&str; 8] = [
 pub struct ModelTable {
     /// A GGUF file, for a llama-server that the runner starts.
     file: Option<Spanned<String>>,
+    /// `USER/REPO[:QUANT]` on Hugging Face, which llama-server downloads, in place of `file`.
+    hf: Option<Spanned<String>>,
     /// Its projector, for pictures.
     mmproj: Option<Spanned<String>>,
     /// That llama-server.
@@ -44,6 +57,8 @@ pub struct ModelTable {
     repository: Option<String>,
     /// An OpenAI-compatible server that you run or rent, in place of the files.
     url: Option<Spanned<String>>,
+    /// The kind of that server. It gives `url` and `api_key_env` their defaults.
+    provider: Option<Provider>,
     /// The model on that server.
     name: Option<String>,
     /// The environment variable that holds its key.
@@ -51,14 +66,18 @@ pub struct ModelTable {
     /// A command that restarts it.
     restart: Option<Spanned<Vec<String>>>,
     /// Requests at once.
-    #[schemars(range(min = 1, max = MOST_SLOTS))]
+    #[schemars(range(min = 1, max = MAX_SLOTS))]
     slots: Option<Spanned<u32>>,
-    /// The bound on one request.
+    /// The limit on a whole request. By default there is none.
     timeout: Option<Spanned<Time>>,
+    /// The limit on a silence within a reply. The first token may take five times as long.
+    idle_timeout: Option<Spanned<Time>>,
     /// The bound on a start or restart.
     load_timeout: Option<Spanned<Time>>,
     /// What the server calls the token limit.
     token_field: Option<TokenField>,
+    /// US dollars for a million tokens, for a server that does not give its cost.
+    price: Option<Spanned<Price>>,
     /// More fields for every request.
     extra: Option<Map<String, Value>>,
     /// Known only so that it can be refused without quoting its line.
@@ -69,52 +88,62 @@ pub struct ModelTable {
 /// The tables of a chain of manifests, each over the last. Files are looked for only at the end,
 /// since a later table may replace them.
 #[derive(Default)]
-pub struct ModelDraft {
+pub struct ModelBuilder {
     place: Place,
-    managed: ManagedDraft,
-    remote: RemoteDraft,
+    managed: ManagedBuilder,
+    remote: RemoteBuilder,
     slots: Option<u32>,
     timeout: Option<Time>,
+    idle_timeout: Option<Time>,
     load_timeout: Option<Time>,
     token_field: TokenField,
+    price: Option<Price>,
     extra: Map<String, Value>,
 }
 
 #[derive(Default)]
-struct RemoteDraft {
-    url: Option<String>,
+struct RemoteBuilder {
+    provider: Option<Provider>,
+    url: Option<Url>,
     name: Option<String>,
     api_key_env: Option<String>,
     restart: Option<Restart>,
 }
 
-impl ModelDraft {
-    /// With another default for the bound on one request.
-    pub fn with_timeout(timeout: Time) -> Self {
-        Self { timeout: Some(timeout), ..Self::default() }
-    }
-
+impl ModelBuilder {
     pub fn overlay(&mut self, table: Spanned<ModelTable>, source: &Source) -> Result<(), Mistakes> {
         let Placed { value: table, place } = source.placed(table);
         self.place = place;
         let mut mistakes = Mistakes::default();
-        let managed_keys = [&table.file, &table.mmproj, &table.binary]
+        let managed_keys = [&table.file, &table.hf, &table.mmproj, &table.binary]
             .into_iter()
             .flatten()
             .map(Spanned::span)
             .chain(table.args.as_ref().map(Spanned::span));
-        match (managed_keys.min_by_key(|span| span.start), &table.url) {
-            (Some(span), Some(_)) => {
-                let cause = "this is for a server that the runner starts, and `url` for one that it does not";
+        let is_remote = table.url.is_some() || table.provider.is_some();
+        match (managed_keys.min_by_key(|span| span.start), is_remote) {
+            (Some(span), true) => {
+                let cause = "this is for a server that the runner starts, and `url` or `provider` for one that it does not";
                 mistakes.push(source.place(span).mistake(cause).fix("remove one of them"));
             }
-            (None, Some(_)) => self.managed = ManagedDraft::default(),
+            (None, true) => self.managed = ManagedBuilder::default(),
+            (Some(span), _) if table.file.is_some() && table.hf.is_some() => {
+                let cause = "a model has only one of `file` and `hf`";
+                mistakes.push(source.place(span).mistake(cause).fix("remove one of them"));
+            }
             _ if table.file.is_some() => {
-                (self.remote, self.managed.repository) = Default::default()
+                self.remote = RemoteBuilder::default();
+                self.managed.repository = None;
+                self.managed.hub = None;
+            }
+            _ if table.hf.is_some() => {
+                self.remote = RemoteBuilder::default();
+                self.managed.file = None;
+                self.managed.mmproj = None;
             }
             _ => {}
         }
-        let ModelDraft { managed, remote, .. } = self;
+        let ModelBuilder { managed, remote, .. } = self;
         for (slot, written) in [
             (&mut managed.file, table.file),
             (&mut managed.mmproj, table.mmproj),
@@ -132,11 +161,21 @@ impl ModelDraft {
             .and_then(|args| mistakes.note(checked_args(source.placed(args), &source.folder)));
         replace(&mut managed.args, args.map(|args| (args, source.folder.clone())));
         replace(&mut managed.repository, table.repository);
+        if let Some(Placed { value, place }) = table.hf.map(|text| source.placed(text)) {
+            managed.hub = mistakes.note(check_repository(&value, &place));
+        }
 
-        replace(
-            &mut remote.url,
-            table.url.and_then(|url| mistakes.note(checked_url(source.placed(url), source))),
-        );
+        if table.provider.is_some() && table.provider != remote.provider {
+            // Another provider's address and key must not carry over.
+            *remote = RemoteBuilder {
+                provider: table.provider,
+                name: remote.name.take(),
+                ..Default::default()
+            };
+        }
+        if let Some(Placed { value, place }) = table.url.map(|text| source.placed(text)) {
+            remote.url = mistakes.note(provider::parse_url(&value, &source.document.name, &place));
+        }
         replace(&mut remote.name, table.name);
         let variable = table.api_key_env.map(|name| name.trim_matches(['$', '{', '}']).to_owned());
         if table.api_key.is_some()
@@ -153,18 +192,28 @@ impl ModelDraft {
 
         if let Some(slots) = table.slots.map(|slots| source.placed(slots)) {
             self.slots = Some(slots.value);
-            if !(1..=MOST_SLOTS).contains(&slots.value) {
-                mistakes.push(slots.place.mistake(format!("slots must be from 1 to {MOST_SLOTS}")));
+            if !(1..=MAX_SLOTS).contains(&slots.value) {
+                mistakes.push(slots.place.mistake(format!("slots must be from 1 to {MAX_SLOTS}")));
             }
         }
-        for (slot, time) in
-            [(&mut self.timeout, table.timeout), (&mut self.load_timeout, table.load_timeout)]
-        {
+        for (slot, time) in [
+            (&mut self.timeout, table.timeout),
+            (&mut self.idle_timeout, table.idle_timeout),
+            (&mut self.load_timeout, table.load_timeout),
+        ] {
             if let Some(time) = time.map(|time| source.placed(time)) {
                 *slot = Some(time.value);
                 if time.value.0.is_zero() {
                     mistakes.push(time.place.mistake("a timeout of zero leaves no time to answer"));
                 }
+            }
+        }
+        if let Some(Placed { value: price, place }) = table.price.map(|price| source.placed(price))
+        {
+            self.price = Some(price);
+            let amounts = [price.input, price.output, price.input_cache_read.unwrap_or(0.0)];
+            if !amounts.iter().all(|amount| amount.is_finite() && *amount >= 0.0) {
+                mistakes.push(place.mistake("a price is a number of dollars, 0 or more"));
             }
         }
         self.token_field = table.token_field.unwrap_or(self.token_field);
@@ -186,74 +235,65 @@ impl ModelDraft {
         mistakes.check()
     }
 
-    pub fn finish(&self, sees_image: bool) -> Result<Model, Mistakes> {
-        let (host, name) = match (&self.managed.file, &self.remote) {
-            (None, RemoteDraft { url: Some(url), name, restart, .. }) => {
-                let unnamed = || {
-                    self.place
-                        .mistake("a model with a `url` needs a `name`")
-                        .fix("add the name that its server lists it under")
-                };
-                (
-                    ModelHost::Remote { url: url.clone(), restart: restart.clone() },
-                    name.clone().ok_or_else(unnamed)?,
-                )
-            }
-            (Some(file), RemoteDraft { api_key_env: None, restart: None, .. }) => {
-                let name = file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-                (ModelHost::Managed(self.managed.finish(file, sees_image)?), name)
-            }
-            (Some(_), _) => {
-                return Err(self
-                    .place
-                    .mistake("`api_key_env` and `restart` are only for a model with a `url`")
-                    .into());
-            }
-            (None, _) => {
-                return Err(self.place.mistake("a model needs a `file` or a `url`").into());
-            }
-        };
-        let client = Settings {
-            name,
-            api_key_env: self.remote.api_key_env.clone(),
-            timeout_ms: self.timeout.unwrap_or(DEFAULT_TIMEOUT).0.as_millis() as u64,
+    pub fn build(&self, sees_image: bool) -> Result<Model, Mistakes> {
+        let milliseconds = |time: Time| time.0.as_millis() as u64;
+        let mut client = Settings {
+            timeout_ms: self.timeout.map(milliseconds),
+            idle_timeout_ms: self.idle_timeout.map(milliseconds),
             token_field: self.token_field,
             extra: self.extra.clone(),
+            ..Settings::default()
         };
-        if let (Err(_), Some(variable)) = (client.key(), &client.api_key_env) {
-            return Err(Mistake::new(format!("{variable} is not set"))
-                .fix(format!("export {variable}=YOUR_KEY"))
-                .into());
-        }
-        Ok(Model {
-            host,
-            slots: self.slots.unwrap_or(1),
-            load_timeout: self.load_timeout.unwrap_or(DEFAULT_LOAD_TIMEOUT),
-            client,
-        })
+        let host = match self.managed.build(sees_image)? {
+            Some(_) if self.remote.api_key_env.is_some() || self.remote.restart.is_some() => {
+                let cause = "`api_key_env` and `restart` are only for a model with a `url`";
+                return Err(self.place.mistake(cause).into());
+            }
+            Some(managed) => {
+                let stem =
+                    managed.file().and_then(|file| file.file_stem()).map(|it| it.to_string_lossy());
+                client.name = stem.as_deref().or(managed.hub_repository()).unwrap_or("").to_owned();
+                ModelHost::Managed(managed)
+            }
+            None => self.remote.build(&mut client, &self.place)?,
+        };
+        let default_load =
+            if self.managed.hub.is_some() { DOWNLOAD_TIMEOUT } else { DEFAULT_LOAD_TIMEOUT };
+        let load_timeout = self.load_timeout.unwrap_or(default_load);
+        let mut model = Model { host, slots: 1, load_timeout, client, price: self.price };
+        model.slots = self.slots.unwrap_or(match model.client.provider {
+            _ if model.is_hosted() => HOSTED_SLOTS,
+            Some(Provider::Vllm) => VLLM_SLOTS,
+            _ => 1,
+        });
+        Ok(model)
     }
 }
 
-fn checked_url(written: Placed<String>, source: &Source) -> Result<String, Mistake> {
-    let url = Url::parse(written.value.trim())
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"));
-    let mut url = url.ok_or_else(|| {
-        written
-            .place
-            .mistake("this is not an http:// or https:// address")
-            .fix(r#"write it like "http://127.0.0.1:11434/v1""#)
-    })?;
-    if !url.username().is_empty()
-        || url.password().is_some()
-        || url.query_pairs().any(|(key, _)| names_a_secret(&key))
-    {
-        return Err(secret_in(source));
+impl RemoteBuilder {
+    /// Also fills in the settings that say whom the client asks, and checks that its key is set.
+    fn build(&self, client: &mut Settings, place: &Place) -> Result<ModelHost, Mistake> {
+        let url = match (&self.url, self.provider) {
+            (None, Some(provider)) => provider::base_url(provider)?,
+            (url, _) => url.clone(),
+        };
+        let url = url.ok_or_else(|| place.mistake("a model needs a `file` or a `url`"))?;
+        client.name = self.name.clone().ok_or_else(|| {
+            place
+                .mistake("a model with a `url` needs a `name`")
+                .fix("add the name that its server lists it under")
+        })?;
+        client.provider = self.provider;
+        // A provider's key goes only where its own variable points, and never to a manifest's `url`.
+        let usual_key =
+            self.provider.filter(|_| self.url.is_none()).and_then(provider::key_variable);
+        client.api_key_env = self.api_key_env.clone().or(usual_key);
+        if let (Err(_), Some(variable)) = (client.key(), &client.api_key_env) {
+            return Err(Mistake::new(format!("{variable} is not set"))
+                .fix(format!("export {variable}=YOUR_KEY")));
+        }
+        Ok(ModelHost::Remote { url: url.into(), restart: self.restart.clone() })
     }
-    // People paste the server's home page, or the whole address of the call.
-    let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
-    url.set_path(if path.is_empty() && is_loopback(&url) { "/v1" } else { &path });
-    Ok(url.into())
 }
 
 fn replace<T>(slot: &mut Option<T>, new: Option<T>) {

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::Roster;
 use crate::config::manifest::Manifest;
+use crate::config::model::Shorthand;
 use crate::config::{Placed, Source, bundled, resolve};
-use crate::mistake::{Mistake, Place};
+use crate::mistake::{Mistake, Place, closest};
 
 /// Where a player is defined.
 #[derive(Clone, PartialEq)]
@@ -14,6 +15,7 @@ pub(super) enum Definition {
     File(PathBuf),
     Bundled(&'static str, &'static str),
     Program(PathBuf),
+    Model(Shorthand),
 }
 
 /// Where a name was written, which decides where it is looked for.
@@ -52,15 +54,17 @@ impl Roster {
         let Placed { value: name, place } = wanted;
         let known = self.known(scope);
         let path = resolve(scope.folder.unwrap_or(&self.working_folder), name);
-        let at_path = path.is_file().then(|| {
-            if is_manifest(&path) {
-                Definition::File(path.clone())
-            } else {
-                Definition::Program(path.clone())
-            }
-        });
-        let matches: Vec<_> =
-            known.iter().filter(|found| found.name() == *name).cloned().chain(at_path).collect();
+        let mut matches =
+            Vec::from_iter(known.iter().filter(|found| found.name() == *name).cloned());
+        // An existing file wins over a provider's name.
+        if !path.is_file() {
+            matches.extend(Shorthand::parse(wanted)?.map(Definition::Model));
+        } else if is_manifest(&path) {
+            matches.push(Definition::File(path.clone()));
+        } else {
+            let model = Shorthand::of_file(&path, place)?.map(Definition::Model);
+            matches.push(model.unwrap_or(Definition::Program(path.clone())));
+        }
         if let Some(found) = matches.iter().find(|found| !in_use.contains(found)) {
             return Ok(found.clone());
         }
@@ -74,11 +78,22 @@ impl Roster {
                 .mistake(format!("`{name}` extends itself"))
                 .fix("give one of these players a program"));
         } else if name.contains(['/', '.']) {
+            let providers = Vec::from_iter(Shorthand::prefixes());
+            let first_part = name.split_once('/').map(|(first, _)| first);
+            let is_no_folder = |first: &&str| {
+                !first.is_empty()
+                    && !first.starts_with(['.', '~'])
+                    && !self.folder().join(first).exists()
+            };
             let fix = match Path::new("players").join(name) {
                 nearby if self.folder().join(&nearby).is_file() => {
                     format!("did you mean {}?", nearby.display())
                 }
                 _ if name.contains(" -") => "a program with arguments needs a manifest, with command = [\"PROGRAM\", \"ARGUMENT\"]".to_owned(),
+                _ if let Some(first) = first_part.filter(is_no_folder) => match closest(first, &providers) {
+                    Some(provider) => format!("did you mean {provider}{}?", &name[first.len()..]),
+                    None => format!("correct the path, or name a model as PROVIDER/MODEL, with one of: {}", providers.join(", ")),
+                },
                 _ => "correct the path, or build the program first".to_owned(),
             };
             return Err(place.mistake(format!("there is no file {}", path.display())).fix(fix));
@@ -102,9 +117,8 @@ impl Roster {
                 let (source, tables) = self.file.as_ref().expect("a table comes from a file");
                 return Ok((source.clone(), tables[name.as_str()].clone()));
             }
-            Definition::File(path) | Definition::Program(path) => {
-                Source::read_toml(self.shown(path), named_at)?
-            }
+            Definition::File(path) => Source::read_toml(self.shown(path), named_at)?,
+            Definition::Program(_) | Definition::Model(_) => unreachable!("these have no manifest"),
             Definition::Bundled(name, text) => {
                 Source::new(&format!("bundled {name}.toml"), text, self.working_folder.clone())
             }
@@ -126,9 +140,21 @@ impl Roster {
 }
 
 impl Definition {
+    /// Returns the name that it plays under. A table that adjusts `openai/gpt-5` plays as `gpt-5`.
+    pub(super) fn player_name(&self) -> String {
+        let name = self.name();
+        match name.split_once('/') {
+            Some((prefix, model)) if Shorthand::prefixes().any(|known| known == prefix) => {
+                model.rsplit('/').next().unwrap_or(model).to_owned()
+            }
+            _ => name,
+        }
+    }
+
     pub(super) fn name(&self) -> String {
         match self {
             Self::Table(name) => name.clone(),
+            Self::Model(model) => model.player_name(),
             Self::Bundled(name, _) => (*name).to_owned(),
             Self::File(path) | Self::Program(path) => {
                 // In `edax-4.6` the last part is a version, and no ending.

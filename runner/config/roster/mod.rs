@@ -16,7 +16,7 @@ use super::manifest::Manifest;
 use super::profile::Profile;
 use super::{ClockTable, Placed, Source, Spanned, program};
 use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{Entrant, LONGEST_NAME, Program, Protocol, is_name};
+use crate::plan::{Builtin, Entrant, LONGEST_NAME, Program, Protocol, is_name};
 
 const LONGEST_CHAIN: usize = 32;
 
@@ -66,7 +66,7 @@ impl Roster {
         aid: Option<bool>,
     ) -> Result<Entrant, Mistakes> {
         let definition = self.find(wanted, self.scope(), &[])?;
-        let name = checked(definition.name(), &wanted.place)?;
+        let name = checked(definition.player_name(), &wanted.place)?;
         let mut profile = self.profile(definition, &wanted.place, &mut Vec::new())?;
         if let Some((view, aid)) = profile.view()?.zip(aid) {
             profile.view = Some(Placed::nowhere(View { legal_marks: aid, choices: aid, ..view }));
@@ -150,6 +150,10 @@ impl Roster {
             let is_library = matches!(profile.program, Program::Library { .. });
             let protocol = Placed::nowhere(if is_library { Protocol::Line } else { self.protocol });
             return Ok(Profile { protocol, ..profile });
+        }
+        if let Definition::Model(model) = definition {
+            let profile = Profile::of(Program::Builtin(Builtin::Vision), self.folder().to_owned());
+            return Ok(Profile { model: Some(model.into_builder(named_at)), ..profile });
         }
         if chain.len() == LONGEST_CHAIN {
             return Err(named_at

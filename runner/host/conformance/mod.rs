@@ -68,7 +68,7 @@ impl<P: Player> Examination<'_, P> {
                 )
             }
             Err(Failure::Broken(error)) => Some(format!("{error:#}")),
-            Err(Failure::Left | Failure::Postponed(_)) => None,
+            Err(Failure::Left | Failure::Postponed(_) | Failure::Stopped(_)) => None,
         };
         (self.report)(Step { name: name.to_owned(), passed, detail });
         passed.then_some(())

@@ -99,7 +99,7 @@ impl Report {
             error_maps: error_maps.collect(),
             incidents: &incidents[..incidents.len().min(MOST_INCIDENTS)],
             incident_count: incidents.len(),
-            has_model: self.agenda.players().iter().any(|player| player.model.is_some()),
+            has_model: self.agenda.has_model(),
             reel,
             script_hash: BASE64_STANDARD.encode(Sha256::digest([VIEWER_SCRIPT, SCRIPT].concat())),
         };

@@ -78,6 +78,29 @@ function serverWords(server) {
   ];
 }
 
+/**
+ * @param {Activity} activity
+ * @returns {string}
+ */
+function activityWords({ phase, purpose, tokens }) {
+  const count = tokens.toLocaleString(LANGUAGE);
+  const counted = t(`${count} token${tokens === 1 ? "" : "s"}`, `${count} トークン`);
+  const doing = {
+    downloading: t("Downloading or loading the model", "モデルをダウンロード・読み込み中"),
+    loading: t("Loading the model", "モデルを読み込み中"),
+    waiting: t("Waiting for the first token", "最初のトークンを待機中"),
+    thinking: t(`Thinking: ${counted}`, `思考中: ${counted}`),
+    answering: t(`Answering: ${counted}`, `回答中: ${counted}`),
+  }[phase];
+  const task = {
+    question: "",
+    warmup: t(" (test board)", "（テスト用の盤面）"),
+    health: t(" (health probe)", "（動作確認）"),
+    constraint: t(" (constraint trial)", "（出力制約の確認）"),
+  }[purpose];
+  return phase === "downloading" || phase === "loading" ? doing : doing + task;
+}
+
 class Mind {
   /**
    * @param {string} run
@@ -94,6 +117,7 @@ class Mind {
     this.pinned = undefined;
     this.redraw = () => {};
     this.server = new Slot({ class: "server" });
+    this.activity = html("p", { class: "activity" });
     this.strip = new Slot({ class: "strip" });
     this.body = new Slot({ class: "panel" });
     const title = html("h2", {}, sideChip(side), nameOf(player.label, []));
@@ -102,6 +126,7 @@ class Mind {
       "section",
       { class: `mind card ${player.kind}` },
       heading,
+      this.activity,
       this.strip.root,
       this.body.root,
     );
@@ -124,6 +149,10 @@ class Mind {
     const hasServer =
       this.player.kind === "model" && (view.state === "playing" || view.state === "starting");
     this.server.fill([hasServer, server], () => (hasServer ? serverWords(server) : []));
+
+    const activity = view.activities?.[this.seat];
+    this.activity.textContent = activity ? activityWords(activity) : "";
+    this.activity.classList.toggle("reserved", hasServer);
 
     const open = now?.side === side ? now : undefined;
     const index = this.pinned ?? turns.length - (open ? 0 : 1);

@@ -8,6 +8,7 @@ class TournamentScene {
     this.progress = html("progress");
     this.extent = html("span", { id: "extent" });
     this.standings = new Slot({ id: "standings" });
+    this.activities = new Slot({ id: "activities" });
     this.inPlay = new Slot({ id: "in-play" });
     this.recent = new Slot({ id: "recent" });
     const id = html("input", {
@@ -39,6 +40,7 @@ class TournamentScene {
       ),
       this.standings.root,
       this.inPlay.root,
+      this.activities.root,
       html("div", { class: "heading" }, html("h2", {}, t("Latest games", "最近の対局")), finder),
       this.recent.root,
     );
@@ -80,6 +82,12 @@ class TournamentScene {
         ...view.in_play.map((game) => this.smallBoard(FACES[view.game], game)),
       ),
     ]);
+    this.activities.fill(view.activities, () =>
+      (view.activities ?? []).map((activity) => {
+        const game = activity.game === null ? "" : ` #${activity.game}`;
+        return html("p", { class: "activity" }, `${activity.player}${game}: `, activityWords(activity));
+      }),
+    );
     this.recent.fill(view.games, () => [
       html("ul", { class: "list" }, ...view.recent.map((game) => this.row(game))),
     ]);

@@ -66,6 +66,15 @@ interface ServerState {
   last_trouble: string | null;
 }
 
+/** A server's start, or one request to a model. */
+interface Activity {
+  player: string;
+  game: number | null;
+  purpose: "question" | "warmup" | "health" | "constraint";
+  phase: "downloading" | "loading" | "waiting" | "thinking" | "answering";
+  tokens: number;
+}
+
 interface GameView {
   state: "starting" | "playing" | "finished" | "stopped";
   game: GameName;
@@ -81,6 +90,7 @@ interface GameView {
   now?: Frame;
   question?: { open_moves: string[]; elapsed_ms: number; left_ms: number | null } | null;
   servers?: (ServerState | null)[];
+  activities?: (Activity | null)[];
   problem?: string | null;
   is_hosted?: boolean;
   is_resigning?: boolean;
@@ -121,6 +131,7 @@ interface RunView {
   standings: Standing[];
   recent: Outcome[];
   in_play: { id: number; players: string[]; position: string }[];
+  activities?: Activity[];
   is_playing: boolean;
   is_last: boolean;
 }

@@ -14,6 +14,11 @@ const PLACED_KEYS = new Set([
   "strict",
   "cut_off",
   "constraint",
+  "finish",
+  "thinking",
+  "cost",
+  "model",
+  "build",
 ]);
 
 /** The record's words. */
@@ -29,6 +34,10 @@ const JAPANESE_TERMS = new Map(
     truncated: "途中切れ",
     empty: "空",
     garbled: "文字化け",
+    refusal: "回答拒否",
+    malformed: "出力不正",
+    loop: "繰り返し",
+    provider: "提供元",
     temperature: "温度",
     tokens: "トークン",
     lines: "ライン",
@@ -128,12 +137,16 @@ function judgement(frame, grade, unit) {
  */
 function drawAttempt(attempt) {
   const tokens = Object(attempt.tokens).completion ?? attempt.tokens;
+  const thoughts = Object(attempt.tokens).thinking;
   const facts = [
     ...Object.entries(attempt)
       .filter(([key, value]) => !PLACED_KEYS.has(key) && value !== null && value !== false)
       .map(([key, value]) => `${term(key)} ${asText(value)}`),
     typeof attempt.ms === "number" && duration(attempt.ms),
     typeof tokens === "number" && `${tokens} ${term("tokens")}`,
+    typeof thoughts === "number" && t(`${thoughts} of them thinking`, `うち思考 ${thoughts}`),
+    typeof attempt.cost === "number" && `$${Number(attempt.cost.toPrecision(2))}`,
+    ["refusal", "malformed", "loop"].filter((it) => it === attempt.finish).map(term)[0],
     attempt.strict === false && t("not strict", "形式外"),
     attempt.cut_off === true && t("cut off", "途中で打ち切り"),
   ];

@@ -1,0 +1,92 @@
+//! Telling words from the noise of a broken server, and from a model that is stuck in a loop.
+
+/// Sound text never has one letter this often in a row.
+const MIN_LETTER_RUN: usize = 16;
+
+/// Sound text has long runs of a symbol in rules and padding, but none as long as this.
+const MIN_SYMBOL_RUN: usize = 256;
+
+const MIN_QUESTION_MARK_RUN: usize = 4;
+
+/// A broken server repeats one token, which has at most this many characters.
+const MAX_TOKEN_CHARS: usize = 16;
+
+/// Returns whether an answer is noise such as `GGGG`, or holds a burst such as `????`.
+pub(crate) fn has_noise(answer: &str) -> bool {
+    let chars = Vec::from_iter(answer.trim().chars());
+    let is_burst = |run: &[char]| match run[0] {
+        '?' | char::REPLACEMENT_CHARACTER => run.len() >= MIN_QUESTION_MARK_RUN,
+        letter if letter.is_alphabetic() => run.len() >= MIN_LETTER_RUN,
+        symbol => !symbol.is_whitespace() && run.len() >= MIN_SYMBOL_RUN,
+    };
+    is_one_token_repeated(&chars) || chars.chunk_by(|a, b| a == b).any(is_burst)
+}
+
+/// Returns whether thoughts are noise and nothing else. They may draw a board with any
+/// character, so a burst within them proves nothing.
+pub(crate) fn is_all_noise(thoughts: &str) -> bool {
+    let chars = Vec::from_iter(thoughts.trim().chars());
+    !chars.iter().any(|c| c.is_whitespace()) && is_one_token_repeated(&chars)
+}
+
+fn is_one_token_repeated(chars: &[char]) -> bool {
+    (1..=MAX_TOKEN_CHARS).any(|period| {
+        let min_repeats = if period == 1 { 4 } else { 8 };
+        chars.len() >= period * min_repeats && has_period(chars, period)
+    })
+}
+
+/// Returns whether the text ends with one passage at least `min_repeats` times in a row, and
+/// those fill at least `min_bytes`.
+pub(crate) fn ends_in_loop(text: &str, min_repeats: usize, min_bytes: usize) -> bool {
+    const MAX_PASSAGE_BYTES: usize = 4096;
+    let bytes = text.as_bytes();
+    (1..=MAX_PASSAGE_BYTES).any(|period| {
+        let start = bytes.len().checked_sub(min_bytes.max(period * min_repeats));
+        start.is_some_and(|start| has_period(&bytes[start..], period))
+    })
+}
+
+fn has_period<T: PartialEq>(items: &[T], period: usize) -> bool {
+    items[period..] == items[..items.len() - period]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn noise_is_told_from_text() {
+        for noise in [
+            "GGGG",
+            "////",
+            &"<unused24>".repeat(9),
+            "The move ???? is",
+            &format!("I play {}", "G".repeat(30)),
+            &format!("I play {}", "/".repeat(300)),
+        ] {
+            assert!(has_noise(noise), "{noise}");
+        }
+        let rules = ["-", "#", "═", "~"].map(|symbol| format!("{}\nD3", symbol.repeat(80)));
+        let board = format!("{}D3", "0 0 0 0 ? ? ? ?\n".repeat(9));
+        for text in
+            ["", "4", "D3", "What?", &board].into_iter().chain(rules.each_ref().map(|it| &**it))
+        {
+            assert!(!has_noise(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn thoughts_are_noise_only_as_a_whole() {
+        assert!(is_all_noise(&"G".repeat(40)));
+        assert!(!is_all_noise("Row 1 is ???????? and then"));
+    }
+
+    #[test]
+    fn a_loop_is_found_only_at_the_end() {
+        let looped = format!("Let me see. {}", "Is C4 legal? No, wait. ".repeat(50));
+        assert!(ends_in_loop(&looped[..looped.len() - 7], 4, 1000));
+        assert!(!ends_in_loop(&looped, 4, 2000));
+        assert!(!ends_in_loop(&(looped + "So I play F5."), 4, 1000));
+    }
+}

@@ -1,0 +1,123 @@
+//! The kinds of server, with the address and the variables that each has by convention.
+
+use reqwest::Url;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+
+use crate::Client;
+use crate::backend::{Anthropic, Backend, Llama, LmStudio, Ollama, OpenAi, OpenRouter, Vllm};
+
+/// A kind of server.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Provider {
+    /// OpenAI's API.
+    OpenAi,
+    /// Anthropic's API.
+    Anthropic,
+    /// Google's Gemini API.
+    Google,
+    /// OpenRouter.
+    OpenRouter,
+    /// llama.cpp's llama-server, with one model or as a router.
+    Llama,
+    /// Ollama.
+    Ollama,
+    /// LM Studio.
+    LmStudio,
+    /// vLLM.
+    Vllm,
+    /// Any other OpenAI-compatible server.
+    #[default]
+    Other,
+}
+
+impl Provider {
+    /// Returns the code that speaks to this kind of server.
+    pub fn backend(self) -> &'static dyn Backend {
+        match self {
+            Self::OpenAi | Self::Google | Self::Other => &OpenAi,
+            Self::Anthropic => &Anthropic,
+            Self::OpenRouter => &OpenRouter,
+            Self::Llama => &Llama,
+            Self::Ollama => &Ollama,
+            Self::LmStudio => &LmStudio,
+            Self::Vllm => &Vllm,
+        }
+    }
+
+    /// Returns the address that it has unless the user gives another.
+    pub fn default_url(self) -> Option<Url> {
+        let url = match self {
+            Self::OpenAi => "https://api.openai.com/v1",
+            Self::Anthropic => "https://api.anthropic.com/v1",
+            Self::Google => "https://generativelanguage.googleapis.com/v1beta/openai",
+            Self::OpenRouter => "https://openrouter.ai/api/v1",
+            Self::Ollama => "http://localhost:11434/v1",
+            Self::LmStudio => "http://localhost:1234/v1",
+            Self::Vllm => "http://localhost:8000/v1",
+            Self::Llama | Self::Other => return None,
+        };
+        url.parse().ok()
+    }
+
+    /// Returns whether it is a paid service, which needs a key and takes many requests at once.
+    pub fn is_hosted(self) -> bool {
+        matches!(self, Self::OpenAi | Self::Anthropic | Self::Google | Self::OpenRouter)
+    }
+
+    /// Returns its name in a manifest.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// Returns the names of all that have a default address.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        Self::VARIANTS.iter().filter(|it| it.default_url().is_some()).map(|it| it.name())
+    }
+
+    /// Returns the name of the variable that holds its key, such as `OPENAI_API_KEY`.
+    pub fn key_variable(self) -> String {
+        format!("{}_API_KEY", self.name().to_uppercase())
+    }
+
+    /// Returns the name of the variable that holds its address, such as `OPENAI_BASE_URL`.
+    pub fn url_variable(self) -> String {
+        format!("{}_BASE_URL", self.name().to_uppercase())
+    }
+
+    /// Returns the hosted provider that owns this address.
+    pub fn hosting(url: &Url) -> Option<Self> {
+        let owns = |it: &Self| it.default_url().is_some_and(|own| own.origin() == url.origin());
+        Self::VARIANTS.iter().copied().filter(|it| it.is_hosted()).find(owns)
+    }
+
+    /// Finds the kind of the client's server from its settings, its address, or else a page that
+    /// only one program has.
+    pub async fn detect(client: &Client) -> Self {
+        if let Some(known) = client.settings.provider.or(Self::hosting(&client.endpoint)) {
+            return known;
+        }
+        for &provider in Self::VARIANTS {
+            if provider.backend().is_behind(client).await {
+                return provider;
+            }
+        }
+        Self::Other
+    }
+}

@@ -1,0 +1,278 @@
+//! A question for a model, and the body that asks it in a server's own way.
+
+use serde_json::{Map, Value, json};
+
+use crate::{Dialect, Provider, Settings, Thinking, TokenField};
+
+const THINKING_WORDS: &[&str] = &[
+    "thinking",
+    "think",
+    "reasoning",
+    "reasoning_effort",
+    "effort",
+    "output_config",
+    "budget_tokens",
+    "thinking_budget_tokens",
+    "chat_template_kwargs",
+    "enable_thinking",
+];
+const CONSTRAINT_WORDS: &[&str] =
+    &["response_format", "json_schema", "json_object", "schema", "grammar"];
+
+/// One message from the user, with no history.
+#[derive(Clone, Default)]
+pub struct ChatRequest<'a> {
+    /// A PNG in base64.
+    pub image: Option<&'a str>,
+    /// The words after the image.
+    pub text: &'a str,
+    /// `None` leaves the temperature to the server.
+    pub temperature: Option<f64>,
+    /// The most tokens in the reply, thoughts included. `None` allows all that the context holds.
+    pub max_tokens: Option<u32>,
+    /// `None` leaves it to the server whether the model thinks.
+    pub thinking: Option<Thinking>,
+    /// The most tokens of thought, for a server that can limit them by themselves.
+    pub thinking_budget: Option<u32>,
+    /// A field of the request that constrains the reply.
+    pub constraint: Option<(&'static str, Value)>,
+}
+
+/// Returns the field of a request that asks for a reply of this JSON schema.
+pub fn schema_field(schema: &Value) -> (&'static str, Value) {
+    let named = json!({ "name": "answer", "strict": true, "schema": schema });
+    ("response_format", json!({ "type": "json_schema", "json_schema": named }))
+}
+
+/// A part of a request that is left out or replaced once its server has refused it.
+pub struct OptionalField {
+    /// Its name in [`Dialect::unsupported`].
+    name: String,
+    /// The words by which an error message names it.
+    keywords: &'static [&'static str],
+    /// The object that is merged into the body.
+    json: Value,
+}
+
+impl OptionalField {
+    pub(crate) fn new(name: &str, keywords: &'static [&'static str], json: Value) -> Self {
+        Self { name: name.to_owned(), keywords, json }
+    }
+
+    /// A model may take one way to ask for thought and refuse another, so the name has the value.
+    fn thinking(json: Value) -> Self {
+        Self { name: json.to_string(), keywords: THINKING_WORDS, json }
+    }
+}
+
+pub(crate) struct RequestBody {
+    pub json: Value,
+    /// The optional fields that `json` has.
+    optional: Vec<OptionalField>,
+    is_constrained: bool,
+}
+
+impl RequestBody {
+    pub fn new(request: &ChatRequest, settings: &Settings, dialect: &Dialect) -> Self {
+        let backend = dialect.provider.backend();
+        let is_supported = |field: &OptionalField| !dialect.unsupported.contains(&field.name);
+        let mut optional = backend.own_fields();
+        let stream = OptionalField::new("stream", &["stream"], json!({ "stream": true }));
+        if is_supported(&stream) {
+            let usage = json!({ "stream_options": { "include_usage": true } });
+            let keywords = &["stream_options", "include_usage"];
+            optional.extend([stream, OptionalField::new("stream_options", keywords, usage)]);
+        }
+        optional.extend(request.temperature.map(|temperature| {
+            OptionalField::new(
+                "temperature",
+                &["temperature"],
+                json!({ "temperature": temperature }),
+            )
+        }));
+        let forms = request.thinking.into_iter().flat_map(|it| backend.thinking_fields(it));
+        optional.extend(forms.map(OptionalField::thinking).find(is_supported));
+        let budget = request.thinking_budget.and_then(|it| backend.thinking_budget_field(it));
+        optional.extend(budget.map(OptionalField::thinking));
+        optional.retain(is_supported);
+
+        let mut json = json!({
+            "model": settings.name,
+            "messages": [{ "role": "user", "content": content(request) }],
+        });
+        merge(&mut json, &dialect.defaults.clone().into());
+        optional.iter().for_each(|field| merge(&mut json, &field.json));
+        if let Some(limit) = request.max_tokens {
+            // The limit bounds what the user pays, so it is renamed but never left out.
+            let [first, second] = token_fields(limit, settings, dialect);
+            if is_supported(&first) {
+                merge(&mut json, &first.json);
+                optional.push(first);
+            } else {
+                merge(&mut json, &second.json);
+            }
+        }
+        merge(&mut json, &settings.extra.clone().into());
+        if let Some((field, value)) = &request.constraint {
+            json[field] = value.clone();
+        }
+        Self { json, optional, is_constrained: request.constraint.is_some() }
+    }
+
+    /// Returns the optional field that an error message names first. A message that names the
+    /// constraint is about the constraint, whatever else it names.
+    pub fn optional_field_named_in(&self, message: &str) -> Option<String> {
+        let words = || message.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        if self.is_constrained && words().any(|word| CONSTRAINT_WORDS.contains(&word)) {
+            return None;
+        }
+        let named_by = |word| self.optional.iter().find(|field| field.keywords.contains(&word));
+        // "Thinking does not allow a temperature" is about the temperature, so the words for
+        // thinking count last.
+        let field = words().filter_map(named_by).min_by_key(|it| it.keywords == THINKING_WORDS)?;
+        Some(field.name.clone())
+    }
+}
+
+/// With the image first, a retry with other words reuses the server's encoding of it.
+fn content(request: &ChatRequest) -> Value {
+    match request.image {
+        None => json!(request.text),
+        Some(png) => json!([
+            { "type": "image_url", "image_url": { "url": format!("data:image/png;base64,{png}") } },
+            { "type": "text", "text": request.text },
+        ]),
+    }
+}
+
+/// Returns the limit under each of its names, in the order in which they are tried.
+fn token_fields(limit: u32, settings: &Settings, dialect: &Dialect) -> [OptionalField; 2] {
+    let field = |names: &'static [&'static str]| {
+        OptionalField::new(names[0], names, json!({ names[0]: limit }))
+    };
+    let mut fields = [field(&["max_tokens"]), field(&["max_completion_tokens"])];
+    // Ollama ignores the second name without an error, which would lose the limit.
+    let knows_both = dialect.provider != Provider::Ollama;
+    if settings.token_field == TokenField::MaxCompletionTokens && knows_both {
+        fields.reverse();
+    }
+    fields
+}
+
+/// Lays `more` over `json`, and keeps the other keys of an object that both have.
+fn merge(json: &mut Value, more: &Value) {
+    match (json, more) {
+        (Value::Object(own), Value::Object(more)) => merge_objects(own, more),
+        (json, more) => *json = more.clone(),
+    }
+}
+
+fn merge_objects(own: &mut Map<String, Value>, more: &Map<String, Value>) {
+    for (key, value) in more {
+        merge(own.entry(key).or_insert(Value::Null), value);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Returns the fields that depend on the server.
+    fn fields(request: &ChatRequest, settings: &Settings, dialect: &Dialect) -> Value {
+        let Value::Object(mut body) = RequestBody::new(request, settings, dialect).json else {
+            unreachable!()
+        };
+        body.retain(|key, _| !["model", "messages", "stream", "stream_options"].contains(&&**key));
+        body.into()
+    }
+
+    #[test]
+    fn thinking_is_asked_for_in_each_servers_own_way() {
+        use Thinking::{High, Off, On};
+        let routing = json!({ "require_parameters": true });
+        for (provider, thinking, expected) in [
+            (Provider::OpenAi, Off, json!({ "reasoning_effort": "none" })),
+            (Provider::OpenAi, On, json!({ "reasoning_effort": "medium" })),
+            (Provider::Google, High, json!({ "reasoning_effort": "high" })),
+            (Provider::Ollama, Off, json!({ "reasoning_effort": "none" })),
+            (Provider::Anthropic, Off, json!({ "thinking": { "type": "disabled" } })),
+            (
+                Provider::Anthropic,
+                High,
+                json!({ "thinking": { "type": "adaptive" }, "output_config": { "effort": "high" } }),
+            ),
+            (
+                Provider::OpenRouter,
+                High,
+                json!({ "reasoning": { "effort": "high" }, "provider": routing }),
+            ),
+            (Provider::Llama, On, json!({ "chat_template_kwargs": { "enable_thinking": true } })),
+            (
+                Provider::Vllm,
+                Off,
+                json!({ "chat_template_kwargs": { "enable_thinking": false, "thinking": false } }),
+            ),
+        ] {
+            let request = ChatRequest { thinking: Some(thinking), ..ChatRequest::default() };
+            let dialect = Dialect { provider, ..Dialect::default() };
+            assert_eq!(fields(&request, &Settings::default(), &dialect), expected);
+        }
+    }
+
+    #[test]
+    fn a_refused_field_is_replaced_or_left_out_but_a_limit_is_kept() {
+        let request = ChatRequest {
+            temperature: Some(0.1),
+            max_tokens: Some(9000),
+            thinking: Some(Thinking::On),
+            ..ChatRequest::default()
+        };
+        let settings = Settings::default();
+        let mut dialect = Dialect { provider: Provider::Anthropic, ..Dialect::default() };
+        for message in [
+            "with thinking, temperature must be 1",
+            "use max_completion_tokens in place of max_tokens",
+            "adaptive thinking is not supported",
+        ] {
+            let body = RequestBody::new(&request, &settings, &dialect);
+            assert!(dialect.unsupported.insert(body.optional_field_named_in(message).unwrap()));
+        }
+        let expected = json!({
+            "thinking": { "type": "enabled", "budget_tokens": 8192 }, "max_completion_tokens": 9000,
+        });
+        assert_eq!(fields(&request, &settings, &dialect), expected);
+        let body = RequestBody::new(&request, &settings, &dialect);
+        assert_eq!(body.optional_field_named_in("max_completion_tokens is unknown upstream"), None);
+    }
+
+    #[test]
+    fn a_refused_constraint_never_costs_the_thinking() {
+        let request = ChatRequest {
+            thinking: Some(Thinking::On),
+            constraint: Some(schema_field(&json!({}))),
+            ..ChatRequest::default()
+        };
+        let body = RequestBody::new(&request, &Settings::default(), &Dialect::default());
+        assert_eq!(body.optional_field_named_in("thinking does not allow a response_format"), None);
+    }
+
+    #[test]
+    fn extra_fields_join_those_of_the_backend() {
+        let extra = json!({ "provider": { "only": ["acme"] } }).as_object().unwrap().clone();
+        let settings = Settings { extra, ..Settings::default() };
+        let dialect = Dialect { provider: Provider::OpenRouter, ..Dialect::default() };
+        assert_eq!(
+            fields(&ChatRequest::default(), &settings, &dialect),
+            json!({ "provider": { "require_parameters": true, "only": ["acme"] } })
+        );
+    }
+
+    #[test]
+    fn ollama_gets_the_limit_under_the_only_name_that_it_reads() {
+        let request = ChatRequest { max_tokens: Some(9), ..ChatRequest::default() };
+        let settings =
+            Settings { token_field: TokenField::MaxCompletionTokens, ..Default::default() };
+        let dialect = Dialect { provider: Provider::Ollama, ..Dialect::default() };
+        assert_eq!(fields(&request, &settings, &dialect), json!({ "max_tokens": 9 }));
+    }
+}

@@ -1,0 +1,50 @@
+//! The flags that limit what a run may spend.
+
+use std::str::FromStr;
+
+use clap::Args;
+
+use crate::plan::Limits;
+
+const NO_LIMIT: &str = "none";
+
+#[derive(Args, Default)]
+pub struct LimitArgs {
+    /// Stop once the run has cost this many US dollars in all; it holds until `resume` is given another, or `none`
+    #[arg(long, value_name = "USD", value_parser = parse_cost)]
+    cost_limit: Option<Limit<f64>>,
+    /// Stop once the run has used this many input and output tokens in all; it holds likewise
+    #[arg(long, value_name = "N", value_parser = parse_tokens)]
+    token_limit: Option<Limit<u64>>,
+}
+
+/// A limit, or `None` to lift one.
+#[derive(Clone, Copy)]
+struct Limit<T>(Option<T>);
+
+impl LimitArgs {
+    /// Returns the limits that a folder has, with those that these flags replace.
+    pub fn over(&self, saved: Limits) -> Limits {
+        Limits {
+            cost: self.cost_limit.map_or(saved.cost, |limit| limit.0),
+            tokens: self.token_limit.map_or(saved.tokens, |limit| limit.0),
+        }
+    }
+}
+
+fn parse_cost(text: &str) -> Result<Limit<f64>, &'static str> {
+    parse(text.trim_start_matches('$'), |cost: &f64| cost.is_finite() && *cost > 0.0)
+        .ok_or("give an amount above 0, such as 2.50, or `none`")
+}
+
+fn parse_tokens(text: &str) -> Result<Limit<u64>, &'static str> {
+    parse(text, |&tokens| tokens > 0)
+        .ok_or("give a whole number above 0, such as 2000000, or `none`")
+}
+
+fn parse<T: FromStr>(text: &str, is_valid: impl Fn(&T) -> bool) -> Option<Limit<T>> {
+    match text {
+        NO_LIMIT => Some(Limit(None)),
+        _ => text.parse().ok().filter(is_valid).map(|limit| Limit(Some(limit))),
+    }
+}

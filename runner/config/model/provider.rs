@@ -1,0 +1,49 @@
+//! The address and the key of a server, from a manifest or from its provider's variables.
+
+use aireversi_chat::{Provider, Url, is_loopback};
+
+use crate::config::secrets::names_a_secret;
+use crate::mistake::{Mistake, Place};
+
+/// Parses the address of a server. `origin` names where it was written, for an error that must
+/// not quote it.
+pub fn parse_url(text: &str, origin: &str, place: &Place) -> Result<Url, Mistake> {
+    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let mut url = url.ok_or_else(|| {
+        let subject = if place.is_in_file() { "this" } else { origin };
+        place
+            .mistake(format!("{subject} is not an http:// or https:// address"))
+            .fix(r#"write it like "http://127.0.0.1:11434/v1""#)
+    })?;
+    let has_secret = url.query_pairs().any(|(key, _)| names_a_secret(&key));
+    if has_secret || !url.username().is_empty() || url.password().is_some() {
+        return Err(crate::config::secrets::secret_at(origin));
+    }
+    // People paste the server's home page, or the whole address of the call.
+    let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
+    url.set_path(if path.is_empty() && is_loopback(&url) { "/v1" } else { &path });
+    Ok(url)
+}
+
+/// Returns the address in the provider's variable, or else its usual one.
+pub fn base_url(provider: Provider) -> Result<Option<Url>, Mistake> {
+    let Some(default) = provider.default_url() else { return Ok(None) };
+    let variable = provider.url_variable();
+    let Some(text) = non_empty_variable(&variable) else { return Ok(Some(default)) };
+    let mut url = parse_url(&text, &variable, &Place::default())?;
+    // The providers' own libraries take an address without its path.
+    if url.path() == "/" {
+        url.set_path(default.path());
+    }
+    Ok(Some(url))
+}
+
+/// Returns the variable that holds the provider's key. A local server needs none.
+pub fn key_variable(provider: Provider) -> Option<String> {
+    let variable = provider.key_variable();
+    (provider.is_hosted() || non_empty_variable(&variable).is_some()).then_some(variable)
+}
+
+fn non_empty_variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}

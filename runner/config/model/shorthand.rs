@@ -1,0 +1,130 @@
+//! Models that are named without a manifest: `PROVIDER/MODEL`, `hf/USER/REPO`, a GGUF file or a URL.
+
+use std::path::{Path, PathBuf};
+
+use aireversi_chat::{Client, Provider, Settings, Url};
+
+use super::managed::{WantedPath, check_repository};
+use super::{ModelBuilder, projector, provider};
+use crate::config::Placed;
+use crate::mistake::{Mistake, Place};
+use crate::text::shortened;
+
+const HUB_PREFIX: &str = "hf";
+
+/// An error lists no more of a server's models than this.
+const MAX_LISTED_MODELS: usize = 12;
+
+#[derive(Clone, PartialEq)]
+pub enum Shorthand {
+    Provider(Provider, String),
+    Hub(String),
+    File(PathBuf),
+    Url(Url, String),
+}
+
+impl Shorthand {
+    /// Returns the words that may stand before the first `/`.
+    pub fn prefixes() -> impl Iterator<Item = &'static str> {
+        Provider::names().chain([HUB_PREFIX])
+    }
+
+    /// Returns `None` for an existing file that is no model.
+    pub fn of_file(path: &Path, place: &Place) -> Result<Option<Self>, Mistake> {
+        if !projector::is_gguf(path) {
+            return Ok(None);
+        } else if projector::is_projector(&path.file_name().unwrap_or_default().to_string_lossy()) {
+            let cause = format!("{} is a projector", path.display());
+            return Err(place
+                .mistake(cause)
+                .fix("name the model's own file; its projector is found beside it"));
+        }
+        Ok(Some(Self::File(path.to_owned())))
+    }
+
+    /// Returns `None` for a name that has none of these forms.
+    pub fn parse(Placed { value: text, place }: &Placed<String>) -> Result<Option<Self>, Mistake> {
+        let Some((prefix, rest)) = text.split_once('/') else { return Ok(None) };
+        let provider = prefix.parse().ok().filter(|it: &Provider| it.default_url().is_some());
+        Ok(match provider {
+            Some(_) if rest.is_empty() || rest.ends_with('/') => {
+                return Err(place
+                    .mistake(format!("`{text}` names no model"))
+                    .fix(format!("write {prefix}/MODEL")));
+            }
+            Some(provider) => Some(Self::Provider(provider, rest.to_owned())),
+            None if prefix == HUB_PREFIX => Some(Self::Hub(check_repository(rest, place)?)),
+            None if matches!(prefix, "http:" | "https:") => {
+                // The name of the model may follow the address, and is never sent as part of it.
+                let (address, name) = text.split_once('#').unwrap_or((text, ""));
+                let url = provider::parse_url(address, "the address of a player", place)?;
+                let name = if name.is_empty() { only_model(&url, place)? } else { name.to_owned() };
+                Some(Self::Url(url, name))
+            }
+            None => None,
+        })
+    }
+
+    pub fn player_name(&self) -> String {
+        let name = match self {
+            Self::Provider(_, name) | Self::Hub(name) | Self::Url(_, name) => name.clone(),
+            Self::File(path) => path.to_string_lossy().into_owned(),
+        };
+        let last = name.rsplit('/').next().unwrap_or(&name);
+        let is_file = projector::is_gguf(Path::new(last));
+        last.rsplit_once('.').filter(|_| is_file).map_or(last, |(stem, _)| stem).to_owned()
+    }
+
+    pub fn into_builder(self, place: &Place) -> ModelBuilder {
+        let mut builder = ModelBuilder { place: place.clone(), ..ModelBuilder::default() };
+        match self {
+            Self::Provider(provider, name) => {
+                builder.remote.provider = Some(provider);
+                builder.remote.name = Some(name);
+            }
+            Self::Url(url, name) => {
+                builder.remote.api_key_env = key_variable_for(&url);
+                builder.remote.provider = Provider::hosting(&url);
+                builder.remote.url = Some(url);
+                builder.remote.name = Some(name);
+            }
+            Self::Hub(repository) => builder.managed.hub = Some(repository),
+            Self::File(path) => {
+                builder.managed.mmproj =
+                    projector::find_beside(&path).map(|it| WantedPath::at(it, place));
+                builder.managed.file = Some(WantedPath::at(path, place));
+            }
+        }
+        builder
+    }
+}
+
+/// A key is sent only to the provider that owns the address.
+fn key_variable_for(url: &Url) -> Option<String> {
+    Provider::hosting(url).map(Provider::key_variable)
+}
+
+/// Asks a server for the name of its one model.
+fn only_model(url: &Url, place: &Place) -> Result<String, Mistake> {
+    let list = || {
+        let settings = Settings { api_key_env: key_variable_for(url), ..Settings::default() };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        anyhow::Ok(runtime.block_on(Client::new(url.as_str(), settings)?.models())?)
+    };
+    // The caller may be within an event loop, where no second one can run.
+    let listed = std::thread::scope(|scope| scope.spawn(list).join().expect("it does not panic"));
+    let mut names = listed.map_err(|error| {
+        let fix =
+            format!("start the server, correct the address, or name the model, as in {url}#MODEL");
+        place.mistake(format!("cannot list the models at {url}: {error}")).fix(fix)
+    })?;
+    if names.len() == 1 {
+        return Ok(names.remove(0));
+    }
+    let listed =
+        Vec::from_iter(names.iter().take(MAX_LISTED_MODELS).map(|name| shortened(name, 100)));
+    let listed =
+        if listed.is_empty() { String::new() } else { format!(", such as {}", listed.join(", ")) };
+    let cause = format!("{url} lists {} models{listed}", names.len());
+    Err(place.mistake(cause).fix(format!("name one, as in {url}#MODEL")))
+}

@@ -1,0 +1,174 @@
+//! Starting a player once, and asking a model one real question, so that a bad set-up shows now
+//! and not in the morning.
+
+use std::time::Duration;
+
+use aireversi_games::{Ballot, Game, Position, Rng, Status};
+use aireversi_protocol::{Answer, NewGame, Unreadable};
+use serde_json::Value;
+
+use super::Venue;
+use crate::arbiter::{
+    Failure, Observation, Player, Question, Response, StopKind, StopReason, Timekeeper,
+};
+use crate::kit::Kit;
+use crate::mistake::Mistake;
+use crate::plan::Entrant;
+use crate::record::Purpose;
+use crate::supervisor::{Activity, Server};
+use crate::text::{counted, shortened};
+
+/// The test board lies past every bundled opening, so that it is no question of a real game.
+const PLIES: usize = 12;
+
+/// A local model that has been writing for this long has shown that its set-up works.
+const MIN_WRITING_TIME: Duration = Duration::from_secs(30);
+
+/// What became of a model's test question.
+pub struct WarmupReport {
+    pub description: String,
+    /// Whether its games are likely to go wrong.
+    pub is_worrying: bool,
+}
+
+pub enum WarmupError {
+    Refused(Mistake),
+    LimitReached(StopReason),
+}
+
+/// How long the test question is waited for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wait {
+    ForReply,
+    /// A slow thinker's reply takes many minutes, and is of no use to a run.
+    UntilItWrites,
+}
+
+/// Returns `None` for a player without a model, which is only started.
+pub async fn warm_up(
+    venue: &Venue,
+    entrant: &Entrant,
+    wait: Wait,
+) -> Result<Option<WarmupReport>, WarmupError> {
+    let mut player = venue.player(entrant);
+    let cause = match ask_test_question(venue, entrant, &mut *player, wait).await {
+        Ok(report) => {
+            player.leave().await;
+            return Ok(report);
+        }
+        // This position may be the only one that breaks the server.
+        Err(Failure::Postponed(description)) => {
+            return Ok(Some(WarmupReport { description, is_worrying: true }));
+        }
+        Err(Failure::Left) => return Ok(None),
+        Err(Failure::Fault(fault)) => {
+            format!("{} cannot play: it {}\n{}", entrant.name, fault.cause, player.dismiss().await)
+        }
+        Err(Failure::Stopped(reason)) if reason.kind == StopKind::Limit => {
+            return Err(WarmupError::LimitReached(reason));
+        }
+        Err(Failure::Stopped(reason)) => reason.message,
+        Err(Failure::Broken(error)) => format!("{error:#}"),
+    };
+    Err(WarmupError::Refused(Mistake::new(cause.trim_end())))
+}
+
+/// Returns the last position within `PLIES` random moves in which someone is to move.
+fn test_position(game: &dyn Game) -> Box<dyn Position> {
+    let after = |plies| {
+        let mut rng = Rng::new(0, "rehearsal");
+        let mut position = game.start(0);
+        for _ in 0..plies {
+            let next = (Kit::of(game).wander)(&*position, &mut rng)?;
+            aireversi_games::replay(&mut *position, &[next]).ok()?;
+        }
+        matches!(position.status(), Status::ToMove(_)).then_some(position)
+    };
+    (0..=PLIES).rev().find_map(after).expect("someone is to move at the start")
+}
+
+async fn ask_test_question(
+    venue: &Venue,
+    entrant: &Entrant,
+    player: &mut dyn Player,
+    wait: Wait,
+) -> Result<Option<WarmupReport>, Failure> {
+    let game = venue.game;
+    let position = test_position(game);
+    let Status::ToMove(seat) = position.status() else { unreachable!("someone is to move") };
+    let side = game.sides()[seat];
+    player.start_game(NewGame { game: game.name(), side, seed: 0 }).await?;
+    let Some(server) = venue.pool.server_of(&entrant.name) else { return Ok(None) };
+
+    let _lease = venue.pool.admission().await.admit([entrant]).await?;
+    let picture = entrant.view.map(|view| position.picture(&view).png());
+    // A first answer is often slow, so this one is on nobody's clock.
+    let question = Question {
+        game: None,
+        side,
+        observation: Observation::of(&*position, &[], picture.as_deref()),
+        facts: &position.facts(),
+        rejected: &[],
+        go: Timekeeper::new(entrant.clock).go(),
+        limit: None,
+    };
+    // A hosted model's reply is paid for in any case, and shows what a request costs.
+    let may_stop_early = wait == Wait::UntilItWrites && !server.model().is_hosted();
+    let mut report = tokio::select! {
+        response = player.ask(&question) => {
+            describe(&response?, &Ballot::new(game, &*position, entrant.view.as_ref()), &*position)
+        }
+        () = wait_until_writing(server), if may_stop_early => WarmupReport {
+            description: "it takes long over a test board, so that is not waited for".to_owned(),
+            is_worrying: false,
+        },
+    };
+    if let Some(health) = server.describe_health().await {
+        report.description = format!("{health}; {}", report.description);
+    }
+    Ok(Some(report))
+}
+
+async fn wait_until_writing(server: &Server) {
+    let is_writing = |activity: &Activity| {
+        activity.purpose == Purpose::Warmup
+            && activity.tokens > 0
+            && activity.since.elapsed() > MIN_WRITING_TIME
+    };
+    while !server.has_activity(is_writing) {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
+}
+
+fn describe(response: &Response, ballot: &Ballot, position: &dyn Position) -> WarmupReport {
+    let Response { answer, info, used } = response;
+    let is_legal = |text| ballot.read(text).is_some_and(|vote| vote.legal_in(position).is_some());
+    let verdict = match answer {
+        Answer::Move(text) if is_legal(text) => "a legal move",
+        Answer::Move(_) => "an illegal move, as a first answer often is",
+        Answer::Unreadable(Unreadable::Truncated)
+            if info.get("finish").is_some_and(|it| it == "loop") =>
+        {
+            "a loop, so try higher `temperatures` under [options]"
+        }
+        Answer::Unreadable(Unreadable::Truncated) => {
+            r#"cut off, so raise `max_tokens` under [options], or set thinking = "off""#
+        }
+        _ => "no move, so try another prompt, or a constraint",
+    };
+    let text = |key| info.get(key).and_then(Value::as_str);
+    let thoughts = info.get("tokens").and_then(|tokens| tokens["thinking"].as_u64());
+    let reply = shortened(aireversi_chat::without_thoughts(text("reply").unwrap_or("")).trim(), 80);
+    let parts = [
+        text("constraint").map(|constraint| format!("constrained decoding: {constraint}")),
+        thoughts.map(|tokens| format!("it thought for {}", counted(tokens, "token"))),
+        Some(format!(
+            "a test board took {:.1} s, and the reply {reply:?} is {verdict}",
+            used.as_secs_f64()
+        )),
+    ];
+    WarmupReport {
+        description: Vec::from_iter(parts.into_iter().flatten()).join("; "),
+        is_worrying: !matches!(answer, Answer::Move(_)),
+    }
+}

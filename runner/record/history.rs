@@ -1,0 +1,135 @@
+//! What the requests of a run show of each player: who answered, how, and at what cost.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt;
+use std::path::PathBuf;
+
+use super::lines::read_lines;
+use super::requests::{FIX, REQUESTS_FILE};
+use super::{Outcome, Purpose, RequestRecord, Usage};
+use crate::mistake::Mistake;
+use crate::plan::{Agenda, Observed};
+
+#[derive(Default)]
+pub struct History(BTreeMap<String, PlayerHistory>);
+
+#[derive(Default)]
+pub struct PlayerHistory {
+    pub usage: Usage,
+    /// The model that first answered.
+    pub identity: Identity,
+    pub providers: BTreeSet<String>,
+    pub builds: BTreeSet<String>,
+    /// Whether it thought about any question. This is `None` until it has answered one.
+    pub thinking: Option<bool>,
+    pub constraint: Option<String>,
+    pub unsupported: BTreeSet<String>,
+    /// Whether any reply to a question was not cut off.
+    pub has_whole_reply: bool,
+}
+
+/// Which model a server has, as far as it says.
+#[derive(Clone, Default, PartialEq)]
+pub struct Identity {
+    pub model: Option<String>,
+    pub weights: Option<String>,
+}
+
+impl History {
+    /// Reads the folders of one run. A request that several of them hold counts once.
+    pub fn read(folders: &[PathBuf]) -> anyhow::Result<Self> {
+        let mut history = Self::default();
+        let mut seen = HashSet::new();
+        for folder in folders {
+            read_lines(&folder.join(REQUESTS_FILE), FIX, |record: RequestRecord, _| {
+                let first = history.of(&record.player).and_then(|it| it.identity.model.as_ref());
+                if let Some((first, other)) = first.zip(record.served.model.as_ref())
+                    && first != other
+                    && record.outcome != Outcome::OtherModel
+                {
+                    let player = &record.player;
+                    let cause = format!(
+                        "{player} is `{other}` in {}, and `{first}` elsewhere",
+                        folder.display()
+                    );
+                    return Err(Mistake::new(cause).fix("name each folder by itself").into());
+                }
+                if folders.len() == 1
+                    || seen.insert((record.time, record.player.clone(), record.game))
+                {
+                    history.add(&record);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(history)
+    }
+
+    pub(super) fn add(&mut self, record: &RequestRecord) {
+        let player = self.0.entry(record.player.clone()).or_default();
+        player.usage += &record.usage;
+        player.unsupported.extend(record.unsupported.iter().cloned());
+        if matches!(record.outcome, Outcome::Failed | Outcome::Cancelled | Outcome::OtherModel) {
+            return;
+        }
+        player.identity.update(record);
+        player.providers.extend(record.served.provider.clone());
+        player.builds.extend(record.served.build.clone());
+        if record.purpose == Purpose::Question {
+            *player.thinking.get_or_insert_default() |= record.thinking;
+            player.constraint.clone_from(&record.constraint);
+            player.has_whole_reply |= record.outcome != Outcome::CutOff;
+        }
+    }
+
+    pub fn of(&self, player: &str) -> Option<&PlayerHistory> {
+        self.0.get(player)
+    }
+
+    pub fn total(&self) -> Usage {
+        let mut total = Usage::default();
+        self.0.values().for_each(|player| total += &player.usage);
+        total
+    }
+
+    /// Tells each player of a run what was observed of it, for its label and its comparisons.
+    pub fn annotate(&self, agenda: &mut Agenda) {
+        for player in agenda.players_mut() {
+            let Some(history) = self.of(&player.name) else { continue };
+            player.observed = Observed {
+                thinking: history.thinking,
+                constraint: history.constraint.clone(),
+                refuses_temperature: history.unsupported.contains("temperature"),
+            };
+        }
+    }
+}
+
+impl Identity {
+    /// Takes in what a reply adds. If it shows another model, this describes the change instead.
+    pub fn update(&mut self, record: &RequestRecord) -> Option<String> {
+        let new = Self { model: record.served.model.clone(), weights: record.weights.clone() };
+        let differ = |a: &Option<String>, b: &Option<String>| a.is_some() && b.is_some() && a != b;
+        if differ(&self.model, &new.model) || differ(&self.weights, &new.weights) {
+            return Some(format!("it was {self}, and is now {new}"));
+        }
+        self.model = self.model.take().or(new.model);
+        self.weights = self.weights.take().or(new.weights);
+        None
+    }
+
+    /// Returns whether both are known to be one model. The weights decide, where both are known.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        match self.weights.as_ref().zip(other.weights.as_ref()) {
+            Some((own, others)) => own == others,
+            None => self.model.is_some() && self.model == other.model,
+        }
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "`{}`", self.model.as_deref().unwrap_or("unnamed"))?;
+        self.weights.as_ref().map_or(Ok(()), |weights| write!(f, " ({weights})"))
+    }
+}

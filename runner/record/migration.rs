@@ -1,0 +1,169 @@
+//! Makes a folder of version 0.1.0 fit to be played on. Reading one needs no change.
+//!
+//! That version kept no `requests.jsonl`, cut replies off at 512 tokens by default, and read some
+//! replies as another move than this one does.
+
+use std::path::Path;
+
+use aireversi_chat::{Completion, Finish, Metadata, Served};
+use aireversi_protocol::Answer;
+use aireversi_vision::{Prompt, REVISION, read_move};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::requests::REQUESTS_FILE;
+use super::run_file::write_agenda;
+use super::trials::read_trials;
+use super::{
+    Moment, Outcome, Purpose, RequestRecord, Usage, read_games, read_journal, write_whole,
+};
+use crate::arbiter::{GameRecord, Thinking};
+use crate::plan::{Agenda, Entrant, FIRST_MAX_TOKENS, FIRST_VISION_REVISION};
+use crate::schedule::Schedule;
+use crate::text::counted;
+
+/// A model's reply as the record has it.
+struct SavedReply {
+    /// This is `None` in a journal, which does not say whose reply it is.
+    player: Option<String>,
+    game: u64,
+    /// The move that was read, or `None` if it was unreadable.
+    chosen: Option<String>,
+    is_board: bool,
+    info: Map<String, Value>,
+}
+
+/// Call this while the folder is locked.
+pub(super) fn migrate(folder: &Path, mut agenda: Agenda) -> anyhow::Result<Agenda> {
+    let is_old = |it: &Entrant| {
+        it.is_vision_player() && it.fingerprint.revision == Some(FIRST_VISION_REVISION)
+    };
+    let lacks_requests = agenda.has_model() && !folder.join(REQUESTS_FILE).exists();
+    if !lacks_requests && !agenda.players().iter().any(is_old) {
+        return Ok(agenda);
+    }
+    let replies = saved_replies(folder, &agenda)?;
+    let readers = Vec::from_iter(agenda.players().iter().filter(|player| is_old(player)));
+    let changed = replies.iter().filter(|reply| reply.is_read_differently(&readers)).count();
+    if changed > 0 {
+        // The revision stays, so the run is refused before it could mix two ways of reading.
+        let changed = counted(changed as u64, "saved answer");
+        tracing::warn!("this version would read {changed} of the run differently");
+        return Ok(agenda);
+    }
+    if lacks_requests {
+        let requests = replies.iter().filter_map(SavedReply::request);
+        let lines = requests.map(|request| serde_json::json!(request).to_string() + "\n");
+        write_whole(&folder.join(REQUESTS_FILE), &String::from_iter(lines))?;
+    }
+    // If the old default has shaped the results so far, it must hold for the rest too.
+    let was_cut_off = replies.iter().any(|reply| reply.completion().metadata.finish.is_cut_off());
+    for player in agenda.players_mut().iter_mut().filter(|player| is_old(player)) {
+        player.fingerprint.revision = Some(REVISION);
+        if was_cut_off {
+            player.options.entry("max_tokens").or_insert(FIRST_MAX_TOKENS.into());
+        }
+    }
+    write_agenda(folder, &agenda)?;
+    Ok(agenda)
+}
+
+fn saved_replies(folder: &Path, agenda: &Agenda) -> anyhow::Result<Vec<SavedReply>> {
+    let mut replies = Vec::new();
+    let mut add = |moment: &Moment| {
+        let Thinking { attempts, info, .. } = moment.thinking;
+        let reply = |chosen, is_board, info: &Map<_, _>| SavedReply {
+            player: Some(moment.player.name.clone()),
+            game: moment.id,
+            chosen,
+            is_board,
+            info: info.clone(),
+        };
+        if moment.player.model.is_some() {
+            replies.extend(attempts.iter().map(|it| reply(it.attempted.clone(), false, &it.info)));
+            replies.extend((!info.is_empty()).then(|| reply(None, true, info)));
+        }
+        Ok(())
+    };
+    match agenda {
+        Agenda::Tournament(plan) => {
+            let schedule = Schedule::of(plan);
+            read_games(folder, plan, |game: GameRecord, _| {
+                Moment::each_of_game((plan, &schedule), &game, &mut add).map(drop)
+            })?
+        }
+        Agenda::Probe(probe) => {
+            read_trials(folder, probe, |_, trial, _| Moment::of_trial(probe, &trial, &mut add)?)?
+        }
+    };
+    let journals = folder.join("journal").read_dir().into_iter().flatten().flatten();
+    for game in journals.filter_map(|entry| entry.path().file_stem()?.to_str()?.parse().ok()) {
+        replies.extend(read_journal(folder, game)?.into_iter().map(|response| SavedReply {
+            player: None,
+            game,
+            is_board: matches!(response.answer, Answer::Board(_)),
+            chosen: if let Answer::Move(chosen) = response.answer { Some(chosen) } else { None },
+            info: response.info,
+        }));
+    }
+    Ok(replies)
+}
+
+impl SavedReply {
+    fn text(&self, key: &str) -> Option<String> {
+        self.info.get(key)?.as_str().map(str::to_owned)
+    }
+
+    fn completion(&self) -> Completion {
+        let is_cut_off = self.info.get("cut_off").is_some_and(|value| value == true);
+        let tokens =
+            self.info.get("tokens").and_then(|tokens| Deserialize::deserialize(tokens).ok());
+        Completion {
+            content: self.text("reply").unwrap_or_default(),
+            reasoning: self.text("reasoning").unwrap_or_default(),
+            metadata: Metadata {
+                finish: if is_cut_off { Finish::Length } else { Finish::Stop },
+                tokens: tokens.unwrap_or_default(),
+                ..Metadata::default()
+            },
+        }
+    }
+
+    /// Only the vision player's answers have `strict` in their info.
+    fn is_read_differently(&self, readers: &[&Entrant]) -> bool {
+        let own =
+            readers.iter().filter(|it| self.player.as_ref().is_none_or(|name| *name == it.name));
+        let readings = Vec::from_iter(own.filter_map(|player| {
+            let prompt: Prompt = serde_json::from_str(player.option("prompt")?).ok()?;
+            Some(
+                read_move(
+                    &prompt.answer,
+                    &self.completion(),
+                    player.option("strict") == Some("true"),
+                )
+                .ok(),
+            )
+        }));
+        !self.is_board
+            && self.info.contains_key("strict")
+            && !readings.is_empty()
+            && !readings.contains(&self.chosen)
+    }
+
+    fn request(&self) -> Option<RequestRecord> {
+        let completion = self.completion();
+        Some(RequestRecord {
+            time: jiff::Timestamp::now(),
+            player: self.player.clone()?,
+            game: Some(self.game),
+            purpose: Purpose::Question,
+            outcome: Outcome::of(completion.metadata.finish),
+            usage: Usage::of_request(Some(&completion.metadata), 0, None),
+            thinking: !completion.thoughts().is_empty(),
+            served: Served::default(),
+            weights: None,
+            constraint: self.text("constraint"),
+            unsupported: Default::default(),
+        })
+    }
+}

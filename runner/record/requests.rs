@@ -1,0 +1,161 @@
+//! `requests.jsonl`: a line for every request to a model, from which usage and cost are summed.
+
+use std::collections::BTreeSet;
+use std::ops::AddAssign;
+use std::path::Path;
+use std::sync::Mutex;
+
+use aireversi_chat::{Finish, Metadata, Served};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::History;
+use super::lines::SyncedLines;
+use crate::plan::Price;
+
+pub(super) const REQUESTS_FILE: &str = "requests.jsonl";
+pub(super) const FIX: &str = "delete that line; its request is then left out of the totals";
+
+#[derive(Serialize, Deserialize)]
+pub struct RequestRecord {
+    /// When it ended.
+    pub time: Timestamp,
+    pub player: String,
+    /// The game or trial. This is `None` before the first.
+    pub game: Option<u64>,
+    pub purpose: Purpose,
+    pub outcome: Outcome,
+    #[serde(flatten)]
+    pub usage: Usage,
+    /// Whether the model was seen to think.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub thinking: bool,
+    #[serde(flatten)]
+    pub served: Served,
+    /// The digest or path of the weights, if the server gives it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weights: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub constraint: Option<String>,
+    /// The fields that the server had refused by then.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unsupported: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Purpose {
+    Question,
+    /// The test board before the first game.
+    Warmup,
+    Health,
+    /// A trial of whether the server obeys a constraint.
+    Constraint,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Answered,
+    CutOff,
+    /// The model refused, or its server could not parse what it wrote.
+    Rejected,
+    Failed,
+    /// The runner stopped waiting for it.
+    Cancelled,
+    /// Another model answered, and the reply was thrown away.
+    OtherModel,
+}
+
+/// What some requests used.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Usage {
+    pub requests: u64,
+    pub input_tokens: u64,
+    /// Thoughts are included.
+    pub output_tokens: u64,
+    pub thinking_tokens: u64,
+    /// In US dollars. This is `None` if no price is known.
+    pub cost: Option<f64>,
+    /// The requests whose server gave no counts. Their output was counted as it arrived.
+    #[serde(default)]
+    pub uncounted_requests: u64,
+}
+
+pub struct RequestLog(Mutex<SyncedLines>);
+
+impl Outcome {
+    pub fn of(finish: Finish) -> Self {
+        match finish {
+            Finish::Stop => Self::Answered,
+            Finish::Length | Finish::ContextFull | Finish::Loop => Self::CutOff,
+            Finish::Refusal | Finish::Malformed => Self::Rejected,
+        }
+    }
+}
+
+impl Usage {
+    /// `streamed_tokens` stands in for the server's count, which a broken stream lacks.
+    pub fn of_request(
+        metadata: Option<&Metadata>,
+        streamed_tokens: u64,
+        price: Option<&Price>,
+    ) -> Self {
+        let mut tokens = metadata.map(|it| it.tokens).unwrap_or_default();
+        let was_answered =
+            streamed_tokens > 0 || metadata.is_some_and(|it| it.finish == Finish::Stop);
+        let is_uncounted = tokens.completion.is_none() && was_answered;
+        let output_tokens = *tokens.completion.get_or_insert(streamed_tokens);
+        Self {
+            requests: 1,
+            input_tokens: tokens.prompt.unwrap_or(0),
+            output_tokens,
+            thinking_tokens: tokens.thinking.unwrap_or(0),
+            cost: metadata.and_then(|it| it.cost).or(price.map(|price| price.cost_of(&tokens))),
+            uncounted_requests: is_uncounted.into(),
+        }
+    }
+
+    pub fn is_estimate(&self) -> bool {
+        self.uncounted_requests > 0
+    }
+
+    pub fn tokens(&self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
+    }
+
+    pub fn cost_or_zero(&self) -> f64 {
+        self.cost.unwrap_or(0.0)
+    }
+}
+
+impl AddAssign<&Self> for Usage {
+    fn add_assign(&mut self, more: &Self) {
+        for (sum, more) in [
+            (&mut self.requests, more.requests),
+            (&mut self.input_tokens, more.input_tokens),
+            (&mut self.output_tokens, more.output_tokens),
+            (&mut self.thinking_tokens, more.thinking_tokens),
+            (&mut self.uncounted_requests, more.uncounted_requests),
+        ] {
+            *sum = sum.saturating_add(more);
+        }
+        // The sum is rounded, so that fifty cents come to 0.5 in whatever order they are added.
+        let add = |more: f64| ((self.cost_or_zero() + more) * 1e12).round() / 1e12;
+        self.cost = more.cost.map(add).or(self.cost);
+    }
+}
+
+impl RequestLog {
+    /// Opens the log of a run, and returns the requests that it holds already.
+    pub fn open(run: &Path) -> anyhow::Result<(Self, History)> {
+        let lines = SyncedLines::at(run.join(REQUESTS_FILE));
+        let mut history = History::default();
+        lines.recall(FIX, |record| history.add(&record))?;
+        Ok((Self(Mutex::new(lines)), history))
+    }
+
+    pub fn append(&self, record: &RequestRecord) -> anyhow::Result<()> {
+        self.0.lock().unwrap().append(record)
+    }
+}

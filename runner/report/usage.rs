@@ -1,0 +1,164 @@
+//! Who answered for each player, and what that used and cost, in the shape that `--json` prints.
+
+use std::collections::BTreeSet;
+
+use aireversi_chat::Thinking;
+use serde::Serialize;
+
+use super::sheet::{Cell, Column, Sheet};
+use crate::plan::{Entrant, SUBJECT};
+use crate::record::{History, Identity, Usage};
+use crate::text::{counted, dollars};
+
+/// More pairs of this kind are no news.
+const MAX_NOTED_PAIRS: usize = 5;
+
+#[derive(Serialize)]
+pub struct UsageReport {
+    pub players: Vec<PlayerUsage>,
+    pub total: Usage,
+    /// Pairs of players that are one model, asked alike.
+    same_model: Vec<[String; 2]>,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct PlayerUsage {
+    pub name: String,
+    #[serde(flatten)]
+    pub usage: Usage,
+    thinking: Option<bool>,
+    model: Option<String>,
+    weights: Option<String>,
+    providers: BTreeSet<String>,
+    builds: BTreeSet<String>,
+    /// The fields that its server refused.
+    unsupported: BTreeSet<String>,
+    #[serde(skip)]
+    label: String,
+    #[serde(skip)]
+    asked_thinking: Option<Thinking>,
+}
+
+impl UsageReport {
+    /// Returns `None` if no model has been asked anything.
+    pub fn of(players: &[Entrant], history: &History) -> Option<Self> {
+        let asked =
+            Vec::from_iter(players.iter().filter_map(|it| Some((it, history.of(&it.name)?))));
+        let mut same_model = Vec::new();
+        for (index, (later, its_history)) in asked.iter().enumerate() {
+            let twin = asked[..index].iter().find(|(earlier, other_history)| {
+                is_one_model((earlier, &other_history.identity), (later, &its_history.identity))
+            });
+            same_model.extend(twin.map(|(earlier, _)| [earlier.name.clone(), later.name.clone()]));
+        }
+        let players = Vec::from_iter(asked.into_iter().map(|(player, history)| PlayerUsage {
+            name: player.name.clone(),
+            usage: history.usage,
+            thinking: history.thinking,
+            model: history.identity.model.clone(),
+            weights: history.identity.weights.clone(),
+            providers: history.providers.clone(),
+            builds: history.builds.clone(),
+            unsupported: history.unsupported.clone(),
+            label: player.label(),
+            asked_thinking: player.thinking(),
+        }));
+        (!players.is_empty()).then(|| Self { players, total: history.total(), same_model })
+    }
+
+    pub fn sheet(&self) -> Sheet {
+        let about = "All requests count, health probes and test questions too. Thinking tokens are part \
+            of the output. Where a server does not count them apart, they are estimated from the length of the text.";
+        let mut rows = self.players.clone();
+        if rows.len() > 1 {
+            rows.push(PlayerUsage {
+                label: "All".to_owned(),
+                usage: self.total,
+                ..PlayerUsage::default()
+            });
+        }
+        let count = |count: u64| Some(Cell::from(count.to_string()));
+        let thinks = self.total.thinking_tokens > 0;
+        let columns: [Column<PlayerUsage>; 7] = [
+            ("Player", "", &|it| Some(it.label.as_str().into())),
+            ("Answered by", "", &|it| Some(it.model.as_deref().unwrap_or("").into())),
+            ("Requests", "", &|it| count(it.usage.requests)),
+            ("Input tokens", "", &|it| count(it.usage.input_tokens)),
+            ("Output tokens", "", &|it| count(it.usage.output_tokens)),
+            ("Thinking tokens", "", &|it| count(it.usage.thinking_tokens).filter(|_| thinks)),
+            ("Cost", "", &|it| Some(dollars(it.usage.cost?).into())),
+        ];
+        Sheet::of("Requests and cost", about, &rows, (2, &columns))
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::from_iter(self.same_model.iter().take(MAX_NOTED_PAIRS).map(|[a, b]| {
+            format!("{a} and {b} are the same model with the same settings, so any difference between them is chance.")
+        }));
+        notes.extend(self.players.iter().flat_map(PlayerUsage::notes));
+        let unpriced = self.players.iter().filter(|it| it.usage.cost.is_none()).map(|it| &*it.name);
+        let unpriced = Vec::from_iter(unpriced).join(", ");
+        if self.total.cost.is_some() && !unpriced.is_empty() {
+            notes.push(format!(
+                "The total cost leaves out {unpriced}, for which no price is known."
+            ));
+        }
+        if self.total.is_estimate() {
+            let requests = counted(self.total.uncounted_requests, "request");
+            notes.push(format!(
+                "The totals are too low, since {requests} ended without token counts."
+            ));
+        }
+        notes
+    }
+}
+
+impl PlayerUsage {
+    fn notes(&self) -> Vec<String> {
+        let name = &self.name;
+        let list =
+            |items: &BTreeSet<String>, between| Vec::from_iter(items.iter().cloned()).join(between);
+        let mut notes = Vec::new();
+        match self.asked_thinking.zip(self.thinking) {
+            Some((Thinking::Off, true)) => {
+                notes.push(format!("{name} was told not to think, but did."))
+            }
+            Some((asked, false)) if asked != Thinking::Off => {
+                notes.push(format!("{name} was told to think, but was not seen to."));
+            }
+            _ => {}
+        }
+        if !self.unsupported.is_empty() {
+            let fields = list(&self.unsupported, "`, `");
+            notes.push(format!(
+                "{name} was asked without `{fields}`, which its server does not take."
+            ));
+        }
+        if self.providers.len() > 1 {
+            let providers = list(&self.providers, ", ");
+            notes.push(format!("{name} was served by several providers ({providers}); `extra.provider` can pin one."));
+        }
+        notes
+    }
+}
+
+/// Returns whether two players are one model that is asked alike.
+fn is_one_model(
+    (a, a_identity): (&Entrant, &Identity),
+    (b, b_identity): (&Entrant, &Identity),
+) -> bool {
+    let differences = a.differences(b);
+    let hashes =
+        |player: &Entrant| BTreeSet::from_iter(player.fingerprint.sha256.values().cloned());
+    let args = |player: &Entrant| Some(player.model.as_ref()?.managed()?.args.clone());
+    let has_file =
+        |player: &Entrant| player.model.as_ref().and_then(|it| it.managed()?.file()).is_some();
+    // The name of a file says nothing of its contents, but its hash does.
+    let is_same_model =
+        differences.is_empty() || (has_file(a) && has_file(b)) || a_identity.is_same_as(b_identity);
+    is_same_model
+        && differences.iter().all(|key| key == SUBJECT)
+        && a.program == b.program
+        && hashes(a) == hashes(b)
+        && args(a) == args(b)
+}

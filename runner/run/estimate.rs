@@ -1,0 +1,159 @@
+//! The fewest and the most requests that a run would make, for `--dry-run`.
+
+use std::fmt;
+
+use aireversi_games::replay;
+use serde::Serialize;
+
+use crate::kit::Kit;
+use crate::plan::{Agenda, Entrant, Task};
+use crate::schedule::{Fixture, GameSet, Timetable, first_position};
+use crate::terminal::plain_table;
+use crate::text::counted;
+
+/// A constraint is found by one trial at best, and at worst by one for each form and one without.
+const MAX_CONSTRAINT_TRIALS: u64 = 4;
+
+#[derive(Serialize)]
+pub struct Estimate {
+    /// The games or trials that are left to play.
+    remaining: u64,
+    #[serde(flatten)]
+    total: RequestRange,
+    players: Vec<PlayerEstimate>,
+    #[serde(skip)]
+    unit: &'static str,
+}
+
+#[derive(Serialize)]
+struct PlayerEstimate {
+    name: String,
+    #[serde(flatten)]
+    requests: RequestRange,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+struct RequestRange {
+    fewest_requests: u64,
+    most_requests: u64,
+}
+
+impl RequestRange {
+    fn add(&mut self, fewest: u64, most: u64) {
+        self.fewest_requests += fewest;
+        self.most_requests += most;
+    }
+}
+
+impl Estimate {
+    /// `finished` holds the games or trials that are in the record already.
+    pub fn of(agenda: &Agenda, finished: &GameSet) -> anyhow::Result<Self> {
+        let timetable = Timetable::of(agenda);
+        let remaining = timetable.total().saturating_sub(finished.count());
+        let models = Vec::from_iter(agenda.players().iter().filter(|it| it.model.is_some()));
+        let mut players =
+            Vec::from_iter(models.iter().enumerate().map(|(index, player)| PlayerEstimate {
+                name: player.name.clone(),
+                requests: if remaining > 0 {
+                    start_up(player, &models[..index])
+                } else {
+                    RequestRange::default()
+                },
+            }));
+        let has_models = !models.is_empty();
+        let mut last_sitter = None;
+        for id in timetable.order().take_while(|_| has_models).filter(|&id| !finished.contains(id))
+        {
+            let fixture = timetable.fixture(id)?;
+            let is_new_turn =
+                fixture.errand.is_some_and(|it| last_sitter.replace(it.player) != Some(it.player));
+            for entrant in fixture.seats.iter().map(|seat| seat.entrant) {
+                let Some(player) = players.iter_mut().find(|it| it.name == entrant.name) else {
+                    continue;
+                };
+                add_questions(&mut player.requests, agenda, &fixture, entrant)?;
+                // A managed server is started afresh for each of a player's turns at a probe.
+                if is_new_turn && entrant.model.as_ref().is_some_and(|model| model.is_managed()) {
+                    player.requests.add(1, 2);
+                }
+            }
+        }
+        let mut total = RequestRange::default();
+        players
+            .iter()
+            .for_each(|it| total.add(it.requests.fewest_requests, it.requests.most_requests));
+        Ok(Self { remaining, total, players, unit: agenda.unit() })
+    }
+}
+
+/// Counts the health probes, the constraint trials and the test board before the first game.
+fn start_up(player: &Entrant, earlier: &[&Entrant]) -> RequestRange {
+    let shares_server = |other: &&Entrant| {
+        other
+            .model
+            .as_ref()
+            .zip(player.model.as_ref())
+            .is_some_and(|(a, b)| a.shares_server_with(b))
+    };
+    let is_first = !earlier.iter().any(shares_server);
+    let mut requests = RequestRange { fewest_requests: 1, most_requests: 1 };
+    if is_first {
+        requests.add(1 + u64::from(player.view.is_some()), 2);
+    }
+    if player.is_vision_player() && player.option("constraint").is_none() {
+        requests.add(is_first.into(), MAX_CONSTRAINT_TRIALS);
+    }
+    requests
+}
+
+fn add_questions(
+    requests: &mut RequestRange,
+    agenda: &Agenda,
+    fixture: &Fixture,
+    player: &Entrant,
+) -> anyhow::Result<()> {
+    let attempts = u64::from(player.attempts);
+    match fixture.errand {
+        Some(errand) if errand.task == Task::Read => requests.add(1, 1),
+        Some(_) => requests.add(1, attempts),
+        None => {
+            let mut position = first_position(agenda.game(), fixture.start, fixture.game_seed)?;
+            replay(&mut *position, &fixture.opening)?;
+            let turns = (Kit::of(agenda.game()).turns_left)(&*position, fixture.cap);
+            requests.add(*turns.start(), turns.end() * attempts);
+        }
+    }
+    Ok(())
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let remaining = counted(self.remaining, self.unit);
+        let RequestRange { fewest_requests, most_requests } = self.total;
+        if most_requests == 0 {
+            return write!(f, "Playing {remaining} would make no request to a model.");
+        }
+        let header = ["Player", "Fewest requests", "Most requests"].map(String::from).into();
+        let rows = self.players.iter().map(|PlayerEstimate { name, requests }| {
+            vec![
+                name.clone(),
+                requests.fewest_requests.to_string(),
+                requests.most_requests.to_string(),
+            ]
+        });
+        writeln!(f, "{}\n", plain_table(header, rows, 1))?;
+        writeln!(
+            f,
+            "Playing {remaining} would make {fewest_requests} to {most_requests} requests. Nothing was sent."
+        )?;
+        write!(
+            f,
+            "The fewest are made if every first answer is legal, and the most if every attempt is used. Outages add more"
+        )?;
+        f.write_str(if self.unit == "game" {
+            ", and a game that ends early makes fewer."
+        } else {
+            "."
+        })
+    }
+}

@@ -1,0 +1,177 @@
+//! What each model is doing right now, for the terminal and the page.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use aireversi_chat::Progress;
+use serde::Serialize;
+
+use super::Caller;
+use crate::plan::Time;
+use crate::record::Purpose;
+use crate::terminal::StatusLine;
+use crate::text::counted;
+
+const REFRESH_INTERVAL: Duration = Duration::from_millis(250);
+
+/// Quicker work is not shown in the terminal, where it would only flicker.
+const MIN_SHOWN_AGE: Duration = Duration::from_secs(2);
+
+/// A log file has no status line, so it gets a line this often while some work is slow.
+const LOG_INTERVAL: Duration = Duration::from_secs(60);
+const MIN_LOGGED_AGE: Duration = Duration::from_secs(5);
+
+pub type ActivityHook = Box<dyn Fn(&[Activity]) + Send + Sync>;
+
+/// A server's start, or one request.
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Activity {
+    pub player: String,
+    /// The game or trial that waits for it. This is `None` before the first.
+    pub game: Option<u64>,
+    pub purpose: Purpose,
+    pub phase: Phase,
+    pub tokens: u64,
+    #[serde(skip)]
+    pub since: Instant,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    /// llama-server fetches the model first, unless it has it already.
+    Downloading,
+    Loading,
+    /// The server reads the prompt, or the model thinks out of sight.
+    Waiting,
+    Thinking,
+    Answering,
+}
+
+pub struct ActivityBoard {
+    state: Mutex<State>,
+    on_change: Option<ActivityHook>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The ids rise, so the oldest comes first.
+    activities: BTreeMap<u64, Activity>,
+    next_id: u64,
+    published: Vec<Activity>,
+    status_line: StatusLine,
+    last_logged: Option<Instant>,
+}
+
+/// Shows an activity until it is dropped.
+pub struct ActivityGuard<'a> {
+    board: &'a ActivityBoard,
+    id: u64,
+}
+
+impl ActivityBoard {
+    pub fn new(on_change: Option<ActivityHook>) -> Arc<Self> {
+        Arc::new(Self { state: Mutex::default(), on_change })
+    }
+
+    /// Starts a task on this event loop that refreshes the board for as long as it exists.
+    pub fn keep_refreshing(self: &Arc<Self>) {
+        let board = Arc::downgrade(self);
+        tokio::spawn(async move {
+            while board.upgrade().inspect(|board| board.refresh()).is_some() {
+                tokio::time::sleep(REFRESH_INTERVAL).await;
+            }
+        });
+    }
+
+    pub fn begin(&self, caller: &Caller, phase: Phase) -> ActivityGuard<'_> {
+        let activity = Activity {
+            player: caller.player.to_owned(),
+            game: caller.game,
+            purpose: caller.purpose,
+            phase,
+            tokens: 0,
+            since: Instant::now(),
+        };
+        let mut state = self.state.lock().unwrap();
+        let id = state.next_id;
+        state.next_id += 1;
+        state.activities.insert(id, activity);
+        ActivityGuard { board: self, id }
+    }
+
+    pub fn any(&self, condition: impl Fn(&Activity) -> bool) -> bool {
+        self.state.lock().unwrap().activities.values().any(condition)
+    }
+
+    fn refresh(&self) {
+        let mut state = self.state.lock().unwrap();
+        let activities = Vec::from_iter(state.activities.values().cloned());
+        let summary = |min_age| {
+            let oldest = activities.first().filter(|it| it.since.elapsed() >= min_age)?;
+            Some(match activities.len() as u64 - 1 {
+                0 => oldest.to_string(),
+                others => format!("{oldest}, and {} open", counted(others, "more request")),
+            })
+        };
+        if StatusLine::is_available() {
+            state.status_line.set(summary(MIN_SHOWN_AGE));
+        } else if state.last_logged.is_none_or(|last| last.elapsed() >= LOG_INTERVAL)
+            && let Some(summary) = summary(MIN_LOGGED_AGE)
+        {
+            tracing::info!("{summary}");
+            state.last_logged = Some(Instant::now());
+        }
+        if let Some(on_change) = self.on_change.as_ref().filter(|_| activities != state.published) {
+            on_change(&activities);
+            state.published = activities;
+        }
+    }
+}
+
+impl ActivityGuard<'_> {
+    pub fn update(&self, progress: Progress) {
+        let mut state = self.board.state.lock().unwrap();
+        let activity = state.activities.get_mut(&self.id).expect("only its guard removes it");
+        activity.phase = if progress.thinking { Phase::Thinking } else { Phase::Answering };
+        activity.tokens = progress.tokens;
+    }
+
+    pub fn tokens(&self) -> u64 {
+        self.board.state.lock().unwrap().activities[&self.id].tokens
+    }
+}
+
+impl Drop for ActivityGuard<'_> {
+    /// The status line is cleared at once, because a board may be printed next.
+    fn drop(&mut self) {
+        let mut state = self.board.state.lock().unwrap();
+        state.activities.remove(&self.id);
+        if state.activities.is_empty() {
+            state.status_line.set(None);
+        }
+    }
+}
+
+impl fmt::Display for Activity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let elapsed = Time(Duration::from_secs(self.since.elapsed().as_secs()));
+        let tokens = counted(self.tokens, "token");
+        let task = match self.purpose {
+            Purpose::Question => "",
+            Purpose::Warmup => " (test board)",
+            Purpose::Health => " (health probe)",
+            Purpose::Constraint => " (constraint trial)",
+        };
+        write!(f, "{} ", self.player)?;
+        match self.phase {
+            Phase::Downloading => write!(f, "is downloading or loading: {elapsed}"),
+            Phase::Loading => write!(f, "is loading: {elapsed}"),
+            Phase::Waiting => write!(f, "has sent no token yet{task}: {elapsed}"),
+            Phase::Thinking => write!(f, "is thinking{task}: {tokens} in {elapsed}"),
+            Phase::Answering => write!(f, "is answering{task}: {tokens} in {elapsed}"),
+        }
+    }
+}

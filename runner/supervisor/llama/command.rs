@@ -1,0 +1,40 @@
+//! The command line of a managed llama-server.
+
+use std::process::Stdio;
+
+use aireversi_chat::Error;
+use tokio::process::Command;
+
+use super::outside_settings;
+use crate::plan::{CONTEXT_FLAGS, Model};
+
+const CONTEXT_PER_SLOT: u32 = 8192;
+const THINKING_CONTEXT_PER_SLOT: u32 = 32_768;
+
+/// This keeps a board's encoding through a health probe. The default of 8 GiB looks like a leak.
+const PROMPT_CACHE_MIB: u32 = 256;
+
+pub fn build(model: &Model, port: u16, alias: &str, thinks: bool) -> Result<Command, Error> {
+    let mut managed = model.managed().expect("only a managed server is started").clone();
+    let context = if thinks { THINKING_CONTEXT_PER_SLOT } else { CONTEXT_PER_SLOT };
+    managed.suggest(CONTEXT_FLAGS, &(context * model.slots).to_string());
+    managed.suggest(&["--cache-ram", "-cram"], &PROMPT_CACHE_MIB.to_string());
+    managed.suggest(&["--reasoning", "-rea", "--reasoning-budget"], "off");
+
+    let mut command = Command::new(&managed.binary);
+    match managed.hub_repository() {
+        Some(repository) => command.args(["-hf", repository]),
+        None => command.arg("-m").arg(managed.file().expect("a model has a file or a repository")),
+    };
+    if let Some(mmproj) = &managed.mmproj {
+        command.arg("--mmproj").arg(mmproj);
+    }
+    command.args(["--host", "127.0.0.1", "--port", &port.to_string(), "-a", alias]);
+    command.args(["-np", &model.slots.to_string()]).args(&managed.args);
+    if let Some(cwd) = &managed.cwd {
+        command.current_dir(cwd);
+    }
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    outside_settings::exclude(&mut command)?;
+    Ok(command)
+}

@@ -1,0 +1,230 @@
+//! All model servers of a run, and which of them are in memory.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use aireversi_chat::Thinking;
+use tokio::runtime::Handle;
+use tokio::sync::{Mutex, MutexGuard, Notify, SetOnce};
+
+use super::activity::ActivityBoard;
+use super::budget::Budget;
+use super::spawn_env::SpawnEnv;
+use super::{ActivityHook, Server};
+use crate::arbiter::{Failure, StopReason};
+use crate::plan::{Entrant, Limits, Model};
+use crate::record::{History, IncidentLog, RequestLog};
+
+/// A player, or one of the forge's roles, that asks a model.
+#[derive(Clone)]
+pub struct ModelUser {
+    pub name: String,
+    pub model: Model,
+    pub sees_images: bool,
+    pub sends_temperature: bool,
+    pub thinking: Option<Thinking>,
+    pub max_tokens: Option<u32>,
+}
+
+/// The defaults suit a pool that keeps no record.
+#[derive(Default)]
+pub struct PoolOptions {
+    /// The most managed servers in memory at once. There is always room for one.
+    pub max_loaded: usize,
+    pub logs: Option<PathBuf>,
+    pub incidents: Option<IncidentLog>,
+    pub requests: Option<RequestLog>,
+    /// The requests that the run made before it was resumed.
+    pub history: History,
+    pub limits: Limits,
+    pub on_activity: Option<ActivityHook>,
+}
+
+/// What all servers of a pool share.
+pub(super) struct Shared {
+    pub env: SpawnEnv,
+    pub incidents: Option<IncidentLog>,
+    pub requests: Option<RequestLog>,
+    pub budget: Budget,
+    pub activity: Arc<ActivityBoard>,
+    stopped: SetOnce<StopReason>,
+}
+
+pub struct ServerPool {
+    shared: Arc<Shared>,
+    servers: Vec<Server>,
+    max_loaded: usize,
+    /// The indices of the managed servers that have room, with the one needed last at the end.
+    loaded: Mutex<Vec<usize>>,
+    released: Notify,
+}
+
+/// The turn to begin a game. Games get their servers in the order of their turns.
+pub struct Admission<'a> {
+    pool: &'a ServerPool,
+    loaded: MutexGuard<'a, Vec<usize>>,
+}
+
+/// Keeps a game's servers from being unloaded.
+pub struct Lease<'a> {
+    pool: &'a ServerPool,
+    servers: Vec<usize>,
+}
+
+impl ModelUser {
+    /// Returns one for each player that has a model.
+    pub fn among(players: &[Entrant]) -> Vec<Self> {
+        let user = |player: &Entrant| {
+            Some(Self {
+                name: player.name.clone(),
+                model: player.model.clone()?,
+                sees_images: player.view.is_some(),
+                sends_temperature: player.option("temperatures") != Some(""),
+                thinking: player.thinking(),
+                max_tokens: player.option("max_tokens").and_then(|text| text.parse().ok()),
+            })
+        };
+        players.iter().filter_map(user).collect()
+    }
+}
+
+impl Shared {
+    /// Waits for `future`, unless the run is stopping.
+    pub async fn unless_stopped<T>(&self, future: impl Future<Output = T>) -> Result<T, Failure> {
+        tokio::select! {
+            biased;
+            reason = self.stopped.wait() => Err(Failure::Stopped(reason.clone())),
+            output = future => Ok(output),
+        }
+    }
+}
+
+impl ServerPool {
+    /// Call this on the thread that outlives all others, within its event loop.
+    pub fn new(users: &[ModelUser], options: PoolOptions) -> Self {
+        let keys = users.iter().filter_map(|user| user.model.client.api_key_env.clone());
+        let shared = Arc::new(Shared {
+            env: SpawnEnv {
+                logs: options.logs,
+                main_runtime: Handle::current(),
+                key_variables: keys.collect(),
+            },
+            incidents: options.incidents,
+            requests: options.requests,
+            budget: Budget::new(options.limits, options.history.total()),
+            activity: ActivityBoard::new(options.on_activity),
+            stopped: SetOnce::new(),
+        });
+        if !users.is_empty() {
+            shared.activity.keep_refreshing();
+        }
+        let mut servers = Vec::<Server>::new();
+        for ModelUser { model, .. } in users {
+            if !servers.iter().any(|server| server.model().shares_server_with(model)) {
+                let sharers = users.iter().filter(|user| user.model.shares_server_with(model));
+                servers.push(Server::new(
+                    sharers.cloned().collect(),
+                    &options.history,
+                    shared.clone(),
+                ));
+            }
+        }
+        let max_loaded = options.max_loaded.max(1);
+        Self { shared, servers, max_loaded, loaded: Mutex::default(), released: Notify::new() }
+    }
+
+    pub fn env(&self) -> &SpawnEnv {
+        &self.shared.env
+    }
+
+    pub fn servers(&self) -> &[Server] {
+        &self.servers
+    }
+
+    pub fn server_of(&self, name: &str) -> Option<&Server> {
+        self.index_of(name).map(|index| &self.servers[index])
+    }
+
+    fn index_of(&self, name: &str) -> Option<usize> {
+        self.servers.iter().position(|server| server.users.iter().any(|user| user.name == name))
+    }
+
+    pub async fn admission(&self) -> Admission<'_> {
+        Admission { pool: self, loaded: self.loaded.lock().await }
+    }
+
+    /// Fails every further request. Those that are open go on, because they are paid for.
+    pub fn stop_requests(&self, reason: StopReason) {
+        let _ = self.shared.stopped.set(reason);
+    }
+
+    pub async fn shut_down(&self) -> anyhow::Result<()> {
+        for server in &self.servers {
+            server.stop(&mut *server.state.lock().await).await?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Admission<'a> {
+    /// Waits until the player's server has a slot for one more trial. With more trials than
+    /// slots, their attempts would take turns, and the server would encode each picture again.
+    pub async fn wait_for_slot(&self, player: &Entrant) {
+        if let Some(server) = self.pool.server_of(&player.name) {
+            self.wait_for_fewer_leases(server, server.model().slots).await;
+        }
+    }
+
+    /// Stops a player's managed server once nobody uses it, so that its next question meets a new one.
+    pub async fn retire_server_of(&self, player: &Entrant) -> anyhow::Result<()> {
+        let managed = self.pool.server_of(&player.name).filter(|it| it.model().is_managed());
+        let Some(server) = managed else { return Ok(()) };
+        self.wait_for_fewer_leases(server, 1).await;
+        server.unload(format!("so that {} starts on a fresh one", player.name)).await
+    }
+
+    async fn wait_for_fewer_leases(&self, server: &Server, count: u32) {
+        while server.leases.load(Ordering::Acquire) >= count {
+            self.pool.released.notified().await;
+        }
+    }
+
+    /// Waits for room for all of a game's servers at once, so that no two games can each hold
+    /// half of what they need. A server is started only when it is first asked.
+    pub async fn admit(
+        mut self,
+        players: impl IntoIterator<Item = &Entrant>,
+    ) -> anyhow::Result<Lease<'a>> {
+        let pool = self.pool;
+        let mut wanted =
+            Vec::from_iter(players.into_iter().filter_map(|it| pool.index_of(&it.name)));
+        wanted.dedup();
+        let mut managed = wanted.clone();
+        managed.retain(|&index| pool.servers[index].model().is_managed());
+        self.loaded.retain(|index| !managed.contains(index));
+        while self.loaded.len() + managed.len() > pool.max_loaded {
+            let is_idle = |&index: &usize| pool.servers[index].leases.load(Ordering::Acquire) == 0;
+            let Some(place) = self.loaded.iter().position(is_idle) else {
+                pool.released.notified().await;
+                continue;
+            };
+            let server = &pool.servers[self.loaded.remove(place)];
+            server.unload("to make room for another model".to_owned()).await?;
+        }
+        self.loaded.extend(managed);
+        for &index in &wanted {
+            pool.servers[index].leases.fetch_add(1, Ordering::Release);
+        }
+        Ok(Lease { pool, servers: wanted })
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        for &index in &self.servers {
+            self.pool.servers[index].leases.fetch_sub(1, Ordering::Release);
+            self.pool.released.notify_one();
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! One request to a server: it waits for its turn, is shown while it is open, and is counted and
+//! recorded however it ends.
+
+use aireversi_chat::{ChatRequest, Client, Completion, Error, Finish, Metadata, Progress};
+use aireversi_protocol::Unreadable;
+use serde_json::{Map, Value};
+
+use super::Server;
+use super::activity::{ActivityGuard, Phase};
+use super::budget::Reservation;
+use crate::arbiter::{Failure, StopKind};
+use crate::plan::{ModelHost, Price};
+use crate::record::{Outcome, Purpose, RequestRecord, Usage};
+use crate::text::shortened;
+
+/// The limit on a name that a server gives, since every request's record holds it.
+const MAX_NAME_BYTES: usize = 300;
+
+/// Who makes a request, and why.
+#[derive(Clone, Copy)]
+pub struct Caller<'a> {
+    pub player: &'a str,
+    /// The game or trial. This is `None` before the first.
+    pub game: Option<u64>,
+    pub purpose: Purpose,
+    /// The name of the constraint that a question is asked with.
+    pub constraint: Option<&'a str>,
+}
+
+pub type ProgressHook<'a> = &'a dyn Fn(Progress);
+
+/// What one request came to, as its caller sees it.
+pub enum Attempt<T> {
+    Reply {
+        /// What the caller gets back, unless the server turns out to be to blame.
+        value: T,
+        quality: Quality,
+        /// This is `None` if no model wrote anything.
+        metadata: Option<Metadata>,
+        /// What the record keeps of the reply if it is thrown away.
+        evidence: Map<String, Value>,
+    },
+    Failed {
+        error: Error,
+        evidence: Map<String, Value>,
+    },
+}
+
+pub enum Quality {
+    /// The reply is of use to the caller, which shows that the server is healthy.
+    Usable,
+    Unreadable(Unreadable),
+    /// The player's process hung or crashed, which its server may have caused.
+    PlayerFault(String),
+}
+
+impl<'a> Caller<'a> {
+    pub fn new(player: &'a str, game: Option<u64>, purpose: Purpose) -> Self {
+        Self { player, game, purpose, constraint: None }
+    }
+}
+
+impl Attempt<Completion> {
+    /// Makes a request in this process. Any reply in words is usable.
+    pub async fn of(
+        client: &Client,
+        request: &ChatRequest<'_>,
+        progress: ProgressHook<'_>,
+    ) -> Self {
+        let reply = match client.complete(request, progress).await {
+            Ok(reply) => reply,
+            Err(error) => return Self::Failed { error, evidence: Map::new() },
+        };
+        let quality = match reply.metadata.finish {
+            Finish::Refusal | Finish::Malformed => Quality::Unreadable(Unreadable::Format),
+            _ if reply.is_garbled() => Quality::Unreadable(Unreadable::Garbled),
+            _ if reply.is_empty() => Quality::Unreadable(Unreadable::Empty),
+            _ => Quality::Usable,
+        };
+        Self::Reply {
+            quality,
+            metadata: Some(reply.metadata.clone()),
+            evidence: Map::from_iter([("reply".to_owned(), reply.content.as_str().into())]),
+            value: reply,
+        }
+    }
+
+    /// Turns a request that the server rejects into the value `Err`, for a caller that can do
+    /// without its constraint.
+    pub fn allow_rejection(self) -> Attempt<Result<Completion, String>> {
+        match self {
+            Self::Reply { value, quality, metadata, evidence } => {
+                Attempt::Reply { value: Ok(value), quality, metadata, evidence }
+            }
+            Self::Failed { error: Error::BadRequest(cause), evidence } => Attempt::Reply {
+                value: Err(cause),
+                quality: Quality::Usable,
+                metadata: None,
+                evidence,
+            },
+            Self::Failed { error, evidence } => Attempt::Failed { error, evidence },
+        }
+    }
+}
+
+/// A request that has been sent. If it is dropped, it is recorded as cancelled.
+struct OpenRequest<'a> {
+    server: &'a Server,
+    caller: Caller<'a>,
+    reservation: Reservation<'a>,
+    activity: ActivityGuard<'a>,
+    is_recorded: bool,
+}
+
+impl Server {
+    /// Makes one request. This fails if the run must stop, as it must if another model answers.
+    pub(super) async fn send<T>(
+        &self,
+        caller: Caller<'_>,
+        client: &Client,
+        request: impl AsyncFnOnce(&Client, ProgressHook<'_>) -> Result<Attempt<T>, Failure>,
+    ) -> Result<Attempt<T>, Failure> {
+        let shared = &*self.shared;
+        let _permit = shared.unless_stopped(self.throttle.acquire()).await?;
+        let reservation = shared.unless_stopped(shared.budget.reserve()).await??;
+        let activity = shared.activity.begin(&caller, Phase::Waiting);
+        let mut open =
+            OpenRequest { server: self, caller, reservation, activity, is_recorded: false };
+
+        let mut client = client.with_settings(&self.user(caller.player).model.client);
+        client.dialect = self.dialect.lock().unwrap().clone();
+        let attempt = request(&client, &|progress| open.activity.update(progress)).await?;
+        let Attempt::Reply { metadata: Some(metadata), .. } = &attempt else {
+            open.record(open.describe(Outcome::Failed, None))?;
+            return Ok(attempt);
+        };
+        self.throttle.record_success();
+        let mut record = open.describe(Outcome::of(metadata.finish), Some(metadata));
+        record.weights = self.read_loaded_model(&client).await;
+        let change = self.identity.lock().unwrap().update(&record);
+        if change.is_some() {
+            record.outcome = Outcome::OtherModel;
+        }
+        let is_countable = self.check_countable(&caller, &record);
+        open.record(record)?;
+        if let Some(change) = change {
+            let fix = "serve the first one again to go on, or begin a new run for the other";
+            let message = format!("the model of {} has changed: {change}; {fix}", caller.player);
+            return Err(Failure::stopped(StopKind::Unavailable, message));
+        }
+        is_countable.map(|()| attempt)
+    }
+
+    /// Learns the size of the context, and returns the weights that the server has loaded. A
+    /// reply alone may not show a change: Ollama echoes the name that it was asked for.
+    async fn read_loaded_model(&self, client: &Client) -> Option<String> {
+        // A managed file is known by its hash, and cannot change while it is served.
+        if matches!(&self.model().host, ModelHost::Managed(it) if it.hub_repository().is_none()) {
+            return None;
+        }
+        let loaded = client.dialect.provider.backend().loaded_model(client).await.ok()?;
+        let mut dialect = self.dialect.lock().unwrap();
+        dialect.context = loaded.context.or(dialect.context);
+        dialect.defaults.extend(loaded.max_tokens.map(|it| ("max_tokens".to_owned(), it.into())));
+        loaded.weights.map(|weights| shortened(&weights, MAX_NAME_BYTES))
+    }
+
+    /// Refuses a limit that could not be kept. The requests before the first game show that.
+    fn check_countable(&self, caller: &Caller, record: &RequestRecord) -> Result<(), Failure> {
+        let limits = self.shared.budget.limits;
+        let player = caller.player;
+        let model = &self.user(player).model;
+        let has_tokens = !record.usage.is_estimate();
+        let has_cost = record.usage.cost.is_some() && (has_tokens || model.price.is_none());
+        let is_free = model.is_managed() && model.price.is_none();
+        let message = if caller.game.is_some() || record.outcome != Outcome::Answered {
+            return Ok(());
+        } else if limits.cost.is_some() && !has_cost && !is_free && model.price.is_none() {
+            Price::missing_for(player)
+        } else if (limits.cost.is_some() && !has_cost && !is_free)
+            || (limits.tokens.is_some() && !has_tokens)
+        {
+            format!("the limit cannot be kept, because {player} reports no token counts")
+        } else {
+            return Ok(());
+        };
+        Err(Failure::stopped(StopKind::Misconfigured, message))
+    }
+}
+
+impl OpenRequest<'_> {
+    fn describe(&self, outcome: Outcome, metadata: Option<&Metadata>) -> RequestRecord {
+        let model = &self.server.user(self.caller.player).model;
+        let mut served = metadata.map(|it| it.served.clone()).unwrap_or_default();
+        if model.is_managed() && metadata.is_some() {
+            // A managed server answers under a random name.
+            served.model = Some(model.client.name.clone());
+        }
+        for name in
+            [&mut served.model, &mut served.provider, &mut served.build].into_iter().flatten()
+        {
+            *name = shortened(name, MAX_NAME_BYTES);
+        }
+        RequestRecord {
+            time: jiff::Timestamp::now(),
+            player: self.caller.player.to_owned(),
+            game: self.caller.game,
+            purpose: self.caller.purpose,
+            outcome,
+            usage: Usage::of_request(metadata, self.activity.tokens(), model.price.as_ref()),
+            thinking: metadata.is_some_and(|it| it.thinking),
+            served,
+            weights: None,
+            constraint: self.caller.constraint.map(str::to_owned),
+            unsupported: self.server.dialect.lock().unwrap().unsupported.clone(),
+        }
+    }
+
+    fn record(&mut self, record: RequestRecord) -> anyhow::Result<()> {
+        self.is_recorded = true;
+        self.reservation.charge(&record.usage);
+        self.server.shared.requests.as_ref().map_or(Ok(()), |log| log.append(&record))
+    }
+}
+
+impl Drop for OpenRequest<'_> {
+    fn drop(&mut self) {
+        if !self.is_recorded
+            && let Err(error) = self.record(self.describe(Outcome::Cancelled, None))
+        {
+            tracing::warn!("{error:#}");
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Requests at once, and what they use and cost.
+
+use serde_json::{Value, json};
+
+use crate::arena::*;
+use crate::fake::{Lab, MATCH, PLAY_ONLY};
+
+fn most_open(lab: &Lab) -> u64 {
+    lab.lines("model.requests").iter().filter_map(|it| it["open"].as_u64()).max().unwrap()
+}
+
+fn total(report: &Value, key: &str) -> f64 {
+    report["usage"]["total"][key].as_f64().unwrap()
+}
+
+#[test]
+fn a_cost_limit_stops_many_requests_at_once_in_time_and_holds_across_resume() {
+    let orders = json!({ "replies": ["D3"], "cost": 0.01, "think_seconds": 0.4, "refuses": ["max_tokens", "temperature"] });
+    let Some(lab) = Lab::with(orders) else { return };
+    let _server = lab.serve();
+    let line = "probe openrouter/acme/m --positions 200 --cost-limit 0.5 --out run --json";
+    let report =
+        lab.run_with_providers(line).exits(3).says("The cost limit of $0.50 is reached").json();
+    let paid = || lab.lines("model.requests").len() - 1;
+    assert_eq!((total(&report, "cost"), paid()), (0.5, 50));
+    assert!(most_open(&lab) >= 8);
+
+    lab.run_with_providers("resume run").exits(3);
+    assert_eq!(paid(), 50);
+    let report = lab.run_with_providers("resume run --cost-limit 0.7 --json").exits(3).json();
+    assert_eq!((total(&report, "cost"), paid()), (0.7, 70));
+    let journals = lab.path("run/journal").read_dir().unwrap().map(|it| it.unwrap().file_name());
+    let unfinished: usize =
+        journals.map(|name| lab.lines(&format!("run/journal/{}", name.display())).len()).sum();
+    let readings = lab.lines("run/trials.jsonl").iter().filter(|it| it["task"] == "read").count();
+    let questions =
+        lab.lines("run/requests.jsonl").iter().filter(|it| it["purpose"] == "question").count();
+    assert_eq!(lab.attempts().len() + readings + unfinished, questions, "every paid reply is kept");
+}
+
+#[test]
+fn a_token_limit_stops_a_game_and_can_be_lifted() {
+    let Some(lab) = Lab::with(json!({})) else { return };
+    let report =
+        lab.play("--games 2 --token-limit 1000 --json").exits(3).says("token limit of 1000").json();
+    let used = total(&report, "input_tokens") + total(&report, "output_tokens");
+    assert!((1000.0..1150.0).contains(&used), "{used}");
+    lab.run("resume run --token-limit none").exits(0);
+    lab.assert_no_harm(2);
+}
+
+#[test]
+fn a_cost_limit_with_no_known_price_is_refused() {
+    let Some(lab) = Lab::with(json!({})) else { return };
+    lab.probe(2, "--cost-limit 1").exits(2).says("no price is known for model");
+    assert!(!lab.path("lives").exists());
+    let _server = lab.serve();
+    lab.probe(2, "--cost-limit 1").exits(2).says("model.price");
+    assert!(lab.board_requests().is_empty() && !lab.path("run").exists());
+    for limit in ["0", "-1", "nan", "1,5"] {
+        lab.probe(2, &format!("--cost-limit={limit}")).exits(2).says("an amount above 0");
+    }
+}
+
+#[test]
+fn every_request_is_totalled_in_the_terminal_json_csv_and_page() {
+    let Some(lab) = Lab::with(json!({ "thinks": [1000, 0], "replies": ["D3"] })) else { return };
+    lab.add_to_manifest("price = { input = 100, output = 1000 }");
+    lab.add_model("free", json!({}));
+    let line = format!("probe model free --positions 2 {PLAY_ONLY} --cost-limit 100 --out run");
+    let ran = lab.run(&line).exits(0).says("The total cost leaves out free");
+    let report = lab.run("report run --json").json();
+    let usage = &report["usage"]["players"][0];
+    let count = |key: &str| usage[key].as_u64().unwrap();
+    let boards = lab.board_requests().len() as u64;
+    assert_eq!(count("requests"), lab.lines("model.requests").len() as u64);
+    assert_eq!(
+        (count("input_tokens"), count("thinking_tokens")),
+        (130 * count("requests"), 1001 * boards)
+    );
+    let cost = (count("input_tokens") + 10 * count("output_tokens")) as f64 / 10_000.0;
+    assert!((total(&report, "cost") - cost).abs() < 1e-9);
+    for text in [ran.stdout, lab.read("run/report.html")] {
+        assert_contains(&text, &format!("${cost:.2}"));
+        assert_contains(&text, &total(&report, "input_tokens").to_string());
+    }
+    lab.run("export run --format csv --out csv").exits(0);
+    let requests = total(&report, "requests");
+    assert_contains(&lab.read("csv/usage.csv"), &format!("\n(all),,{requests},"));
+    assert_contains(&lab.read("csv/answers.csv"), ",130,1001,");
+}
+
+#[test]
+fn a_rate_limit_lowers_the_requests_at_once_and_costs_no_attempt() {
+    let Some(lab) = Lab::with(json!({ "max_open": 3, "think_seconds": 0.05 })) else { return };
+    let _server = lab.serve();
+    lab.add_to_manifest("provider = 'openai'");
+    lab.probe(40, "").exits(0).says("is busy");
+    assert_eq!(lab.attempts().len(), 40);
+    assert!(lab.incidents("outage").len() < 60, "{}", lab.incidents("outage").len());
+}
+
+#[test]
+fn a_dry_run_brackets_the_requests_and_sends_none() {
+    for (orders, line) in [
+        (json!({}), "probe model --positions 12 --out run".to_owned()),
+        (json!({ "replies": ["D4"] }), "probe model --positions 3 --out run".to_owned()),
+        (json!({ "replies": ["D4"] }), format!("{MATCH} --games 2")),
+    ] {
+        let Some(lab) = Lab::with(orders) else { return };
+        let estimate = lab.run(&format!("{line} --dry-run --json")).exits(0).json();
+        let [fewest, most] =
+            ["fewest_requests", "most_requests"].map(|key| estimate[key].as_u64().unwrap());
+        lab.run(&format!("{line} --dry-run")).says(&format!("{fewest} to {most} requests"));
+        assert!(!lab.path("run").exists() && !lab.path("lives").exists());
+        lab.run(&line).exits(0);
+        assert!(
+            (fewest..=most).contains(&(lab.lines("model.requests").len() as u64)),
+            "{estimate}"
+        );
+        lab.run("resume run --dry-run").exits(0).says("no request");
+    }
+}
