@@ -269,7 +269,9 @@ impl<'a> Retry<'a> {
     /// then measure the settings.
     fn check_room(&self, quality: &Quality, metadata: &Metadata) -> Result<(), Failure> {
         let is_noise = matches!(quality, Quality::Unreadable(Unreadable::Garbled));
-        if metadata.finish == Finish::ContextFull && !is_noise {
+        // A small model may ramble in a constraint trial, which says nothing of its games.
+        let needs_room = self.is_real_question() || metadata.thinking;
+        if metadata.finish == Finish::ContextFull && needs_room && !is_noise {
             let written = counted(metadata.tokens.completion.unwrap_or(0), "token");
             return Err(
                 self.context_is_full(&format!("a reply filled its context after {written}"))

@@ -202,6 +202,10 @@ class Handler(BaseHTTPRequestHandler):
             while self.fault == "stall-midway":
                 self.wfile.write(b": still here\n\n")
                 time.sleep(0.1)
+            while self.fault == "loop":
+                repeat = {"choices": [{"delta": {"content": "Is it C4? No. " * 9}}]}
+                self.wfile.write(f"data: {json.dumps(repeat)}\n\n".encode())
+                time.sleep(0.05)
             if self.fault == "break-midway":
                 return
         self.wfile.write(b"data: [DONE]\n\n")

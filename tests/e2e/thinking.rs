@@ -136,6 +136,18 @@ fn a_stream_that_stalls_or_breaks_off_is_an_outage() {
 }
 
 #[test]
+fn an_answer_that_repeats_itself_without_end_is_the_models_attempt() {
+    let Some(lab) = Lab::with(json!({ "faults": { "2": "loop" } })) else { return };
+    lab.probe(1, "").exits(0);
+    let attempts = lab.attempts();
+    assert_eq!(
+        [&attempts[0]["finish"], &attempts[0]["kind"], &attempts[1]["verdict"]],
+        ["loop", "truncated", "legal"]
+    );
+    assert!(lab.incidents("outage").is_empty());
+}
+
+#[test]
 fn a_log_says_what_a_slow_model_is_doing() {
     let Some(lab) =
         Lab::with(json!({ "thinks": [9000, 0], "thoughts": "field", "token_seconds": 0.5 }))

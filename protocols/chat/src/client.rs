@@ -22,10 +22,6 @@ const USAGE_TIMEOUT: Duration = Duration::from_secs(10);
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
-/// A model can find its way out of a short loop. One that has only repeated itself for this long
-/// would go on until its context is full, which can take hours.
-const LOOP_TIMEOUT: Duration = Duration::from_secs(180);
-
 /// A connection to one server.
 #[derive(Clone)]
 pub struct Client {
@@ -125,10 +121,10 @@ impl Client {
             if reader.has_text() && last_event >= next_report {
                 next_report = last_event + PROGRESS_INTERVAL;
                 on_progress(reader.progress());
-                if !reader.is_in_endless_loop() {
-                    last_new_text = last_event;
-                } else if last_event - last_new_text > LOOP_TIMEOUT {
-                    reader.give_up_loop();
+                match reader.loop_timeout() {
+                    None => last_new_text = last_event,
+                    Some(limit) if last_event - last_new_text > limit => reader.give_up_loop(),
+                    Some(_) => {}
                 }
             }
         }

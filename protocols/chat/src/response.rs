@@ -1,5 +1,7 @@
 //! Building a completion from a response, whether that is one JSON object or a stream of them.
 
+use std::time::Duration;
+
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -30,8 +32,13 @@ const OLLAMA_MAX_REPEATS: usize = 30;
 const MIN_LOOP_REPEATS: usize = 4;
 const MIN_LOOP_BYTES: usize = 1024;
 
-/// A reply that is still arriving is given up only after a longer loop.
-const MIN_ENDLESS_LOOP_BYTES: usize = 8192;
+/// A reply that is still arriving is given up once it has been in a loop for this long. It would
+/// otherwise go on until its context is full, which can take hours.
+const LOOP_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A model can think its way out of a short loop, so thoughts get more room and more time.
+const MIN_THOUGHT_LOOP_BYTES: usize = 8192;
+const THOUGHT_LOOP_TIMEOUT: Duration = Duration::from_secs(180);
 
 /// How far a reply has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,7 +114,7 @@ impl<'a> ResponseReader<'a> {
             }
         }
         if self.text_bytes() + self.body.len() > MAX_REPLY_BYTES || self.events > MAX_EVENTS {
-            if !self.is_in_endless_loop() {
+            if self.loop_timeout().is_none() {
                 return Err(too_long());
             }
             self.give_up_loop();
@@ -133,8 +140,13 @@ impl<'a> ResponseReader<'a> {
         Progress { tokens: self.text_events, thinking: self.completion.answer().trim().is_empty() }
     }
 
-    pub fn is_in_endless_loop(&self) -> bool {
-        ends_in_loop(self.latest_text(), MIN_LOOP_REPEATS, MIN_ENDLESS_LOOP_BYTES)
+    /// Returns how long the loop that the reply is in may go on, or `None` if it is in none.
+    pub fn loop_timeout(&self) -> Option<Duration> {
+        let is_looping = |min_bytes| ends_in_loop(self.latest_text(), MIN_LOOP_REPEATS, min_bytes);
+        match self.progress().thinking {
+            true => is_looping(MIN_THOUGHT_LOOP_BYTES).then_some(THOUGHT_LOOP_TIMEOUT),
+            false => is_looping(MIN_LOOP_BYTES).then_some(LOOP_TIMEOUT),
+        }
     }
 
     pub fn give_up_loop(&mut self) {
