@@ -31,7 +31,7 @@ fn notation(game: &dyn Game, text: &str) -> bool {
     let read = game.parse_position(first);
     let (is_read, mut position) = (read.is_ok(), read.unwrap_or_else(|_| game.start(1)));
     if let Some(cells) = game.parse_cells(first) {
-        assert_eq!(cells.len(), game.outline().columns.len() * game.outline().rows);
+        assert_eq!(cells.len(), game.info().columns.len() * game.info().rows);
     }
     let moves = game.parse_transcript(rest).unwrap_or_default();
     assert_eq!(game.parse_transcript(&game.transcript(&moves)).as_ref(), Ok(&moves));

@@ -33,20 +33,20 @@ impl<'a> Ballot<'a> {
     /// Every answer that such a player can write: what a blind guess chooses among.
     pub fn words(game: &dyn Game, view: Option<&View>) -> Vec<String> {
         match has_choices(view) {
-            true => (1..=game.outline().most_choices).map(|number| number.to_string()).collect(),
+            true => (1..=game.info().max_choices).map(|number| number.to_string()).collect(),
             false => game.all_moves().iter().map(Move::to_string).collect(),
         }
     }
 
     /// The names of the parts of its answers, if they have any.
     pub fn fields(game: &dyn Game, view: Option<&View>) -> &'static [&'static str] {
-        if has_choices(view) { &["choice"] } else { game.outline().move_fields }
+        if has_choices(view) { &["choice"] } else { game.info().move_fields }
     }
 
     /// How many answers can be written, and how many of them are legal.
     pub fn odds(&self, position: &dyn Position) -> (usize, usize) {
         match &self.choices {
-            Some(choices) => (self.game.outline().most_choices, choices.len()),
+            Some(choices) => (self.game.info().max_choices, choices.len()),
             None => (self.game.all_moves().len(), position.legal_moves().len()),
         }
     }
@@ -64,7 +64,7 @@ impl<'a> Ballot<'a> {
             (Some(choices), &[number]) => {
                 (1..).zip(choices).find(|(own, _)| *own == number).map(|it| *it.1)
             }
-            (None, all) if all.len() == self.game.outline().move_fields.len() => {
+            (None, all) if all.len() == self.game.info().move_fields.len() => {
                 self.game.parse_move(&word)
             }
             _ => return None,
@@ -80,7 +80,7 @@ impl Vote {
     }
 
     /// For one that may not, why not, in a word or two.
-    pub fn objection(&self, position: &dyn Position) -> &'static str {
-        self.named.map_or("out of range", |named| position.objection(named))
+    pub fn why_illegal(&self, position: &dyn Position) -> &'static str {
+        self.named.map_or("out of range", |named| position.why_illegal(named))
     }
 }

@@ -1,8 +1,9 @@
 //! What a referee needs to know of any game.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
-use crate::{Outline, Picture, View};
+use crate::{Assets, Evaluator, GameInfo, Picture, View};
 
 /// A place at the table: an index into [`Game::sides`].
 pub type Seat = usize;
@@ -10,11 +11,22 @@ pub type Seat = usize;
 /// A move that is well written, but not yet known to be legal anywhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Move {
-    pub(crate) code: u8,
+    pub(crate) code: u16,
     pub(crate) name: &'static str,
 }
 
 impl Move {
+    /// Makes a game's moves from their names.
+    pub(crate) const fn numbered<const N: usize>(names: [&'static str; N]) -> [Self; N] {
+        let mut moves = [Self { code: 0, name: "" }; N];
+        let mut index = 0;
+        while index < N {
+            moves[index] = Self { code: index as u16, name: names[index] };
+            index += 1;
+        }
+        moves
+    }
+
     /// The move as the protocol and the record write it.
     pub fn name(self) -> &'static str {
         self.name
@@ -70,7 +82,24 @@ pub trait Game: Sync {
     }
 
     /// What its board, moves and results consist of.
-    fn outline(&self) -> &'static Outline;
+    fn info(&self) -> &'static GameInfo;
+
+    /// Its prompts, openings and scripts.
+    fn assets(&self) -> &'static Assets;
+
+    /// Its own evaluator. A game that needs an engine has none here, and gets it from a player's crate.
+    fn evaluator(&self) -> Option<&'static Evaluator> {
+        None
+    }
+
+    /// The number of turns that one seat may have from here, in a game that fills its board.
+    /// `max_turns` is the run's limit, for a game that need not end.
+    fn turns_left(&self, position: &dyn Position, _max_turns: Option<u32>) -> RangeInclusive<u64> {
+        let cells = self.parse_cells(&position.to_string()).unwrap_or_default();
+        let empty = cells.matches('-').count() as u64;
+        // A seat has more than its share of the turns if the other has to pass.
+        empty / self.sides().len() as u64..=empty
+    }
 
     /// The first position. The seed decides all that the game leaves to chance.
     fn start(&self, seed: u64) -> Box<dyn Position>;
@@ -78,21 +107,45 @@ pub trait Game: Sync {
     /// Reads a position as it displays.
     fn parse_position(&self, text: &str) -> Result<Box<dyn Position>, NotationError>;
 
-    /// Every move that can be written: what a blind guess chooses among. There are at most 64.
+    /// Every move that can be written: what a blind guess chooses among.
     fn all_moves(&self) -> &'static [Move];
 
     /// The cells of a position as someone wrote it down, row by row: a letter for each, with `-`
     /// for an empty one and `?` for one that the writer was unsure of.
-    fn parse_cells(&self, text: &str) -> Option<String>;
+    fn parse_cells(&self, text: &str) -> Option<String> {
+        let info = self.info();
+        let cells = text.split_whitespace().next()?.to_ascii_uppercase().replace('.', "-");
+        let is_known = |cell| info.marks.contains(cell) || cell == '-' || cell == '?';
+        (cells.len() == info.columns.len() * info.rows && cells.chars().all(is_known))
+            .then_some(cells)
+    }
 
     /// Reads one move, in any letter case.
-    fn parse_move(&self, text: &str) -> Option<Move>;
+    fn parse_move(&self, text: &str) -> Option<Move> {
+        self.all_moves().iter().copied().find(|known| known.name.eq_ignore_ascii_case(text))
+    }
 
     /// Reads what [`Game::transcript`] writes, without checking the moves against the rules.
-    fn parse_transcript(&self, text: &str) -> Result<Vec<Move>, NotationError>;
+    ///
+    /// The default suits a game whose moves all have names of one length.
+    fn parse_transcript(&self, text: &str) -> Result<Vec<Move>, NotationError> {
+        let all = self.all_moves();
+        let letters = Vec::from_iter(text.chars().filter(|c| !c.is_whitespace() && *c != ','));
+        let parse = |(letters, number): (&[char], usize)| {
+            let name = String::from_iter(letters);
+            self.parse_move(&name).ok_or_else(|| {
+                let range =
+                    format!("{} from {} to {}", self.info().cell, all[0], all[all.len() - 1]);
+                NotationError(format!("move {number}, {name:?}, is not a {range}"))
+            })
+        };
+        letters.chunks(all[0].name.len()).zip(1..).map(parse).collect()
+    }
 
     /// Writes a sequence of moves on one line.
-    fn transcript(&self, moves: &[Move]) -> String;
+    fn transcript(&self, moves: &[Move]) -> String {
+        moves.iter().map(|played| played.name()).collect()
+    }
 }
 
 /// A game in progress. It displays as the protocol's `POSITION`.
@@ -107,7 +160,7 @@ pub trait Position: fmt::Display + Send + Sync {
     fn is_legal(&self, chosen: Move) -> bool;
 
     /// For a move that is not legal, why not, in a word or two.
-    fn objection(&self, chosen: Move) -> &'static str;
+    fn why_illegal(&self, chosen: Move) -> &'static str;
 
     /// Plays a move, or leaves the position as it was.
     fn try_play(&mut self, chosen: Move) -> Result<(), IllegalMove>;
@@ -123,12 +176,12 @@ pub trait Position: fmt::Display + Send + Sync {
     /// Each seat's points: final once the game is over, else as they stand.
     fn score(&self) -> Vec<u32>;
 
-    /// A figure for each of [`Outline::metrics`].
+    /// A figure for each of [`GameInfo::metrics`].
     fn metrics(&self) -> Vec<u32> {
         Vec::new()
     }
 
-    /// What a person at the table is told, and so every player: a word for each of [`Outline::facts`].
+    /// What a person at the table is told, and so every player: a word for each of [`GameInfo::facts`].
     fn facts(&self) -> Vec<&'static str> {
         Vec::new()
     }

@@ -8,26 +8,31 @@
 //! ```
 #![warn(missing_docs)]
 
+mod assets;
 mod ballot;
 mod canvas;
+mod evaluator;
 mod game;
-mod outline;
+mod info;
 pub mod reversi;
 mod rng;
 pub mod tetris;
+pub mod tictactoe;
 mod view;
 
+pub use assets::{Assets, BundledPrompt};
 pub use ballot::{Ballot, Vote};
 pub use canvas::Picture;
+pub use evaluator::{Baseline, Evaluator, Grade, Grader, random_move};
 pub use game::{Game, IllegalMove, Move, NotationError, Position, Seat, Status, replay};
-pub use outline::{Metric, Outline};
+pub use info::{GameInfo, Metric};
 pub use rng::Rng;
 pub use view::{Coordinates, View};
 
-/// Every game, the default first.
-pub const GAMES: &[&dyn Game] = &[&reversi::Reversi, &tetris::Tetris];
+/// Every game, with the default first.
+pub const GAMES: &[&dyn Game] = &[&reversi::Reversi, &tetris::Tetris, &tictactoe::TicTacToe];
 
-/// Finds a game by its name, in any letter case.
+/// Finds a game by its name, in any letter case and with any hyphens.
 pub fn by_name(name: &str) -> Option<&'static dyn Game> {
-    GAMES.iter().copied().find(|game| game.name().eq_ignore_ascii_case(name))
+    GAMES.iter().copied().find(|game| game.name().eq_ignore_ascii_case(&name.replace('-', "")))
 }

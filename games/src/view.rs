@@ -81,7 +81,7 @@ impl View {
     pub fn for_game(mut self, game: &dyn Game) -> Self {
         let mut usual = Self::USUAL;
         for ((key, own), (_, usual)) in self.switches().into_iter().zip(usual.switches()) {
-            if !game.outline().view_keys.contains(&key) {
+            if !game.info().view_keys.contains(&key) {
                 *own = *usual;
             }
         }

@@ -29,12 +29,11 @@ fn each_position(mut check: impl FnMut(&dyn Game, &mut dyn Position, (u64, &[Mov
 #[test]
 fn every_move_has_one_name_and_one_index() {
     for game in GAMES {
-        assert!(game.all_moves().len() <= 64);
         for (index, &one) in game.all_moves().iter().enumerate() {
             assert_eq!(one.index(), index);
             assert_eq!(game.parse_move(&one.name().to_uppercase()), Some(one));
             assert!(!one.name().contains(char::is_whitespace));
-            let parts = game.outline().move_fields.len().max(1);
+            let parts = game.info().move_fields.len().max(1);
             assert_eq!(one.name().split(',').count(), parts);
         }
         assert_eq!(["", "pass", "é"].map(|text| game.parse_move(text)), [None; 3]);
@@ -53,7 +52,7 @@ fn the_status_the_list_of_moves_and_playing_agree() {
         for &one in game.all_moves() {
             assert_eq!(position.is_legal(one), legal.contains(&one), "{one} in {before}");
             if !legal.contains(&one) {
-                assert!(position.try_play(one).is_err() && !position.objection(one).is_empty());
+                assert!(position.try_play(one).is_err() && !position.why_illegal(one).is_empty());
             }
         }
         assert_eq!(position.to_string(), before);
@@ -89,7 +88,7 @@ fn the_seed_and_the_transcript_make_the_same_game_again() {
 #[test]
 fn positions_fit_the_outline() {
     each_position(|game, position, _| {
-        let (outline, cells) = (game.outline(), game.parse_cells(&position.to_string()).unwrap());
+        let (outline, cells) = (game.info(), game.parse_cells(&position.to_string()).unwrap());
         assert_eq!(cells.len(), outline.columns.len() * outline.rows);
         assert!(cells.chars().all(|cell| cell == '-' || outline.marks.contains(cell)));
         assert_eq!(game.parse_cells(&cells), Some(cells));
@@ -120,12 +119,12 @@ fn a_ballot_tells_the_odds_of_its_own_answers() {
 #[test]
 fn a_picture_heeds_the_switches_of_its_outline_and_no_other() {
     each_position(|game, position, (seed, moves)| {
-        for index in (0..6).filter(|_| seed < 2 && moves.len() == 5) {
+        for index in (0..6).filter(|_| seed < 2 && moves.len() == 4) {
             let mut view = View::USUAL;
             let (key, switch) = view.switches().into_iter().nth(index).unwrap();
             *switch = !*switch;
             let is_heeded = position.picture(&view) != position.picture(&View::USUAL);
-            assert_eq!(is_heeded, game.outline().view_keys.contains(&key), "{key}");
+            assert_eq!(is_heeded, game.info().view_keys.contains(&key), "{key}");
         }
     });
 }
@@ -138,4 +137,23 @@ fn any_position_can_be_drawn_at_the_smallest_size() {
             assert!(position.picture(&view).png().starts_with(b"\x89PNG"));
         }
     });
+}
+
+#[test]
+fn a_small_game_knows_how_many_positions_it_has() {
+    for game in GAMES.iter().filter(|game| game.info().position_count.is_some()) {
+        let mut seen = HashSet::new();
+        let mut open = vec![game.start(0).to_string()];
+        while let Some(text) = open.pop() {
+            let moves = game.parse_position(&text).unwrap().legal_moves();
+            if !moves.is_empty() && seen.insert(text.clone()) {
+                for chosen in moves {
+                    let mut next = game.parse_position(&text).unwrap();
+                    replay(&mut *next, &[chosen]).unwrap();
+                    open.push(next.to_string());
+                }
+            }
+        }
+        assert_eq!(Some(seen.len()), game.info().position_count);
+    }
 }

@@ -20,40 +20,23 @@ pub use game_record::{
     Attempt, By, End, GameRecord, GameResult, OwnMoves, Thinking, Turn, Verdict,
 };
 pub use player::{Failure, Fault, Observation, Player, Question, Response, StopKind, StopReason};
-pub use ruling::Ruling;
+use ruling::Ruling;
 pub use saved::saved_turns;
 pub use timekeeper::Timekeeper;
 pub use trial::Trial;
-pub use turn::{chance_of_missing, legal_answers};
+pub use turn::chance_of_missing;
 
 use crate::plan::Time;
 use crate::schedule::{Fixture, first_position};
 
 const USUAL_TURNS: usize = 64;
 
-/// Why a game stays unfinished.
-#[derive(Debug)]
-pub enum Halt {
-    Left,
-    Postponed(String),
-    Stopped(StopReason),
-    Broken(anyhow::Error),
-}
-
-impl From<anyhow::Error> for Halt {
-    fn from(error: anyhow::Error) -> Self {
-        Self::Broken(error)
-    }
-}
-
 impl Failure {
-    fn into_fault(self) -> Result<Fault, Halt> {
+    /// Returns the player's own fault. Any other failure leaves the game unfinished.
+    fn into_fault(self) -> Result<Fault, Self> {
         match self {
             Self::Fault(fault) => Ok(fault),
-            Self::Left => Err(Halt::Left),
-            Self::Postponed(why) => Err(Halt::Postponed(why)),
-            Self::Stopped(reason) => Err(Halt::Stopped(reason)),
-            Self::Broken(error) => Err(Halt::Broken(error)),
+            other => Err(other),
         }
     }
 }
@@ -112,7 +95,7 @@ impl<'a> Table<'a> {
     }
 
     /// Plays the game to its end, going on from the `saved` answers.
-    pub async fn play(mut self, saved: Vec<Response>) -> Result<GameRecord, Halt> {
+    pub async fn play(mut self, saved: Vec<Response>) -> Result<GameRecord, Failure> {
         self.saved = saved.into();
         self.play_opening()?;
         let opponent = |seat: Seat| (self.fixture.seats.len() == 2).then(|| 1 - seat);
@@ -205,13 +188,13 @@ impl<'a> Table<'a> {
         winner: Option<Seat>,
         end: End,
         forfeit: Option<(Seat, Fault)>,
-    ) -> Result<GameRecord, Halt> {
+    ) -> Result<GameRecord, Failure> {
         let detail = match &forfeit {
             Some((seat, fault)) => Some(self.explain(*seat, fault).await),
             None => None,
         };
         let name = |seat: Seat| self.fixture.seats[seat].entrant.name.clone();
-        let (is_solo, measures) = (self.game.is_solo(), self.game.outline().metrics.iter());
+        let (is_solo, measures) = (self.game.is_solo(), self.game.info().metrics.iter());
         let result = GameResult {
             id: self.fixture.id,
             players: (0..self.players.len()).map(name).collect(),

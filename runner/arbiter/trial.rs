@@ -4,9 +4,7 @@ use aireversi_protocol::{Answer, NewGame, Unreadable};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{
-    Attempt, By, End, Event, Failure, Halt, Observation, Response, Table, Thinking, Verdict,
-};
+use super::{Attempt, By, End, Event, Failure, Observation, Response, Table, Thinking, Verdict};
 use crate::plan::Task;
 use crate::schedule::Errand;
 
@@ -52,7 +50,7 @@ impl Trial {
 
 impl Table<'_> {
     /// Puts the trial's question to its one player, going on from the `saved` answers.
-    pub async fn examine(mut self, errand: Errand, saved: Vec<Response>) -> Result<Trial, Halt> {
+    pub async fn examine(mut self, errand: Errand, saved: Vec<Response>) -> Result<Trial, Failure> {
         self.saved = saved.into();
         self.play_opening()?;
         let mut trial = self.unanswered(errand);

@@ -26,7 +26,7 @@ pub fn chance_of_missing(all: usize, legal: usize, guesses: usize) -> f64 {
 }
 
 /// In words, for a player that gave none of them.
-pub fn legal_answers(entrant: &Entrant, position: &dyn Position) -> String {
+fn legal_answers(entrant: &Entrant, position: &dyn Position) -> String {
     match entrant.has_choices() {
         true => format!("1 to {}", position.choices().len()),
         false => Vec::from_iter(position.legal_moves().into_iter().map(Move::name)).join(" "),
@@ -35,7 +35,7 @@ pub fn legal_answers(entrant: &Entrant, position: &dyn Position) -> String {
 
 impl Table<'_> {
     /// The move to play, or `None` if the player resigns.
-    pub(super) async fn take_turn(&mut self, seat: Seat) -> Result<Option<(Move, By)>, Failure> {
+    pub async fn take_turn(&mut self, seat: Seat) -> Result<Option<(Move, By)>, Failure> {
         let (seating, picture) = (&self.fixture.seats[seat], self.draw_for(seat)?);
         let ballot = Ballot::new(self.game, &*self.position, seating.entrant.view.as_ref());
         let (mut rejected, mut spent) = (Vec::new(), Duration::ZERO);

@@ -4,8 +4,9 @@ use aireversi_games::Game;
 use serde::Serialize;
 
 use super::{Beside, Grades, Turn, mean};
-use crate::kit::{Baseline, Kit};
+use crate::evaluators::evaluator;
 use crate::stats::{Mean, Share};
+use aireversi_games::Baseline;
 
 #[derive(Serialize)]
 pub struct Choice {
@@ -27,7 +28,7 @@ pub struct Choice {
 impl Choice {
     /// `None` for fewer than two such moves.
     pub(super) fn of(game: &dyn Game, turns: &[Turn], grades: &Grades) -> Option<Self> {
-        let graded = turns.iter().filter(|turn| turn.legal.count_ones() > 1).filter_map(|turn| {
+        let graded = turns.iter().filter(|turn| turn.legal.count_ones(..) > 1).filter_map(|turn| {
             let grade = grades.get(&turn.position)?;
             Some((turn.game, grade.loss(turn.own?.name())?, grade))
         });
@@ -48,7 +49,7 @@ impl Choice {
             Mean::of(&Vec::from_iter(saved))
         };
         Some(Self {
-            saved_on_baseline: Kit::of(game).baselines.last().and_then(on_baseline),
+            saved_on_baseline: evaluator(game).baselines.last().and_then(on_baseline),
             moves: graded.len(),
             exact: graded.iter().filter(|(_, _, grade)| grade.exact).count(),
             lost: Mean::of(&each(&|lost, _| lost))

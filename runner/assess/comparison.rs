@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Sketch, Turn};
-use crate::kit::Grade;
 use crate::plan::{Entrant, SUBJECT};
 use crate::stats::Paired;
+use aireversi_games::Grade;
 
 /// Up to this many players, every pair is compared.
 const FEW_PLAYERS: usize = 4;

@@ -9,8 +9,9 @@ use aireversi_games::Game;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::kit::{Grade, Grader, Judge, Kit};
+use crate::evaluators::evaluator;
 use crate::terminal::progress_bar;
+use aireversi_games::{Evaluator, Grade, Grader};
 
 const GRADES_FILE: &str = "grades.jsonl";
 
@@ -26,7 +27,7 @@ struct Line {
 }
 
 pub struct Grades {
-    judge: &'static Judge,
+    judge: &'static Evaluator,
     path: PathBuf,
     known: HashMap<String, Grade>,
 }
@@ -34,7 +35,7 @@ pub struct Grades {
 impl Grades {
     /// The file is only a cache, so a line that cannot be read is worked out again.
     pub fn beside(folder: &Path, game: &dyn Game) -> Self {
-        let (judge, path) = (&Kit::of(game).judge, folder.join(GRADES_FILE));
+        let (judge, path) = (&evaluator(game), folder.join(GRADES_FILE));
         let text = fs::read(&path).unwrap_or_default();
         let lines = text
             .split(|&byte| byte == b'\n')
@@ -65,7 +66,7 @@ impl Grades {
                 })
             };
             let lines: Vec<_> =
-                batch.par_iter().map_init(self.judge.appoint, line).flatten().collect();
+                batch.par_iter().map_init(self.judge.new_grader, line).flatten().collect();
             if let Err(error) = self.save(&lines) {
                 tracing::debug!("cannot write {}: {error}", self.path.display());
             }

@@ -8,11 +8,12 @@ use aireversi_games::{Game, Move, Status};
 use serde::Serialize;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use super::turn::{Told, bit, legal_bits};
+use super::turn::{MoveSet, Told, legal_moves};
 use super::{Beside, Grades, LUCK, Turn};
-use crate::kit::{Grade, Kit};
+use crate::evaluators::evaluator;
 use crate::plan::sample;
 use crate::stats::Share;
+use aireversi_games::Grade;
 
 const MOST_OTHERS: usize = 4000;
 /// With fewer positions to try it in, an answer is left out of the test.
@@ -32,12 +33,10 @@ struct Other {
     moves: Moves,
 }
 
-/// A bit for each.
-#[derive(Clone, Copy)]
 struct Moves {
-    legal: u64,
+    legal: MoveSet,
     /// Those that it takes sight to find.
-    hits: u64,
+    hits: MoveSet,
 }
 
 #[derive(Serialize)]
@@ -61,41 +60,56 @@ pub enum Hits {
 }
 
 impl Moves {
-    fn of(game: &dyn Game, legal: u64, grade: impl FnOnce() -> Option<u64>) -> Option<Self> {
-        let hits = if Kit::of(game).hides_legal_moves { legal } else { grade()? };
+    fn of(
+        game: &dyn Game,
+        legal: MoveSet,
+        grade: impl FnOnce() -> Option<MoveSet>,
+    ) -> Option<Self> {
+        let hits = if game.info().hides_legal_moves { legal.clone() } else { grade()? };
         Some(Self { legal, hits })
     }
 
     fn of_turn(game: &dyn Game, turn: &Turn, grades: &Grades) -> Option<Self> {
-        Self::of(game, turn.legal, || Some(good_bits(game, grades.get(&turn.position)?)))
+        Self::of(game, turn.legal.clone(), || Some(good_moves(game, grades.get(&turn.position)?)))
     }
 }
 
-fn good_bits(game: &dyn Game, grade: &Grade) -> u64 {
+fn good_moves(game: &dyn Game, grade: &Grade) -> MoveSet {
     let mut scores = Vec::from_iter(grade.scores.values().copied());
     scores.sort_by(|a, b| b.total_cmp(a));
     let least = scores.get(scores.len().saturating_sub(1) / PARTS);
     let good = grade.scores.iter().filter(|(_, score)| Some(*score) >= least);
-    good.filter_map(|(name, _)| game.parse_move(name)).map(bit).sum()
+    good.filter_map(|(name, _)| game.parse_move(name)).map(Move::index).collect()
 }
 
 impl Elsewhere {
-    /// More positions, drawn as a probe's are.
-    pub fn of_probes(game: &'static dyn Game) -> Arc<Self> {
-        static DRAWN: Mutex<BTreeMap<&str, Arc<Elsewhere>>> = Mutex::new(BTreeMap::new());
-        DRAWN.lock().unwrap().entry(game.name()).or_insert_with(|| Self::draw(game).into()).clone()
+    /// Returns more positions, drawn as those of a probe of this size are.
+    pub fn of_probes(game: &'static dyn Game, probe_size: usize) -> Arc<Self> {
+        static DRAWN: Mutex<BTreeMap<(&str, usize), Arc<Elsewhere>>> = Mutex::new(BTreeMap::new());
+        // A small game runs out of early positions, so a large sample has fuller boards than a
+        // small one. Against that, blind guesses would seem to find too many legal moves.
+        let sample_size =
+            if game.info().position_count.is_some() { probe_size } else { MOST_OTHERS };
+        let mut drawn = DRAWN.lock().unwrap();
+        drawn
+            .entry((game.name(), sample_size))
+            .or_insert_with(|| Self::draw(game, sample_size).into())
+            .clone()
     }
 
-    fn draw(game: &'static dyn Game) -> Self {
+    fn draw(game: &'static dyn Game, sample_size: usize) -> Self {
         let mut judge = None;
-        let others = sample(game, u64::MAX).take(MOST_OTHERS).filter_map(|(_, position)| {
-            let Status::ToMove(seat) = position.status() else { return None };
-            let moves = Moves::of(game, legal_bits(&*position), || {
-                let judge = judge.get_or_insert_with(Kit::of(game).judge.appoint);
-                Some(good_bits(game, &judge(&position.to_string())?))
-            })?;
-            Some(Other { game: None, told: Told { seat, facts: position.facts() }, moves })
-        });
+        let seeds = (0..=u64::MAX).rev().take(MOST_OTHERS.div_ceil(sample_size));
+        let others = seeds.flat_map(|seed| sample(game, seed).take(sample_size)).filter_map(
+            |(_, position)| {
+                let Status::ToMove(seat) = position.status() else { return None };
+                let moves = Moves::of(game, legal_moves(&*position), || {
+                    let judge = judge.get_or_insert_with(evaluator(game).new_grader);
+                    Some(good_moves(game, &judge(&position.to_string())?))
+                })?;
+                Some(Other { game: None, told: Told { seat, facts: position.facts() }, moves })
+            },
+        );
         Self(others.collect())
     }
 
@@ -110,24 +124,26 @@ impl Elsewhere {
     }
 
     /// The moves of the positions that a blind player could not tell from this turn's.
-    fn like(&self, turn: &Turn) -> Vec<Moves> {
+    fn like(&self, turn: &Turn) -> Vec<&Moves> {
         let is_alike = |it: &&Other| it.game != Some(turn.game) && it.told.facts == turn.told.facts;
         let others = || self.0.iter().filter(is_alike);
         // The prompt names the side. In a match of two games, no other game has the same.
         let has_side = others().any(|other| other.told.seat == turn.told.seat);
         others()
             .filter(|it| it.told.seat == turn.told.seat || !has_side)
-            .map(|it| it.moves)
+            .map(|it| &it.moves)
             .collect()
     }
 
     /// For each answer of the turn that can be tested, the move and its chance of a hit elsewhere.
     fn chances(&self, game: &dyn Game, turn: &Turn) -> Vec<(Move, f64)> {
-        let (mut others, mut tried, mut chances) = (self.like(turn), 0, Vec::new());
+        let mut others = self.like(turn);
+        let mut tried = MoveSet::new();
+        let mut chances = Vec::new();
         for named in turn.answers.iter().filter_map(|answer| answer.vote.as_ref()?.named) {
-            let is_legal = |other: &Moves| other.legal & bit(named) != 0;
-            let is_tested = match Kit::of(game).hides_legal_moves {
-                true => tried & bit(named) == 0,
+            let is_legal = |other: &&Moves| other.legal.contains(named.index());
+            let is_tested = match game.info().hides_legal_moves {
+                true => !tried.contains(named.index()),
                 false if turn.own == Some(named) => {
                     others.retain(is_legal);
                     true
@@ -135,13 +151,13 @@ impl Elsewhere {
                 false => false,
             };
             if is_tested && others.len() >= FEWEST_OTHERS {
-                let hits = others.iter().filter(|other| other.hits & bit(named) != 0).count();
+                let hits = others.iter().filter(|other| other.hits.contains(named.index())).count();
                 chances.push((named, (hits as f64 + 0.5) / (others.len() as f64 + 1.0)));
             }
             // A rejection tells a blind player something too, so only the positions that would
             // have rejected the same answers stay in.
             others.retain(|other| !is_legal(other));
-            tried |= bit(named);
+            tried.grow_and_insert(named.index());
         }
         chances
     }
@@ -158,11 +174,11 @@ impl Sight {
         for turn in turns {
             let Some(moves) = Moves::of_turn(game, turn, grades) else { continue };
             for (named, chance) in elsewhere.chances(game, turn) {
-                tested.push((turn.game, moves.hits & bit(named) != 0));
+                tested.push((turn.game, moves.hits.contains(named.index())));
                 expected += chance;
             }
         }
-        if !Kit::of(game).hides_legal_moves && tested.len() < FEWEST_MOVES {
+        if !game.info().hides_legal_moves && tested.len() < FEWEST_MOVES {
             return None;
         }
         let (answers, hits) = (tested.len() as u64, tested.iter().filter(|(_, hit)| *hit).count());
@@ -171,7 +187,7 @@ impl Sight {
         let luck = Binomial::new(found.chance, answers).expect("a mean of chances is a chance");
         Some(Self {
             answers,
-            hits: if Kit::of(game).hides_legal_moves {
+            hits: if game.info().hides_legal_moves {
                 Hits::Legal(found)
             } else {
                 Hits::Good(found)

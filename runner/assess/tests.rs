@@ -3,10 +3,10 @@
 use aireversi_games::tetris::Tetris;
 use aireversi_games::{GAMES, Game, Move, Position, Rng, Status, Vote};
 
-use super::turn::{Answer, Told, legal_bits};
+use super::turn::{Answer, Told, legal_moves};
 use super::verdict::{Plays, Reads};
 use super::*;
-use crate::kit::Kit;
+use crate::evaluators::evaluator;
 use crate::plan::sample;
 
 const ATTEMPTS: usize = 6;
@@ -28,7 +28,7 @@ fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>)
         game,
         told: Told { seat, facts: position.facts() },
         position: position.to_string(),
-        legal: legal_bits(position),
+        legal: legal_moves(position),
         odds: (kind.all_moves().len(), position.legal_moves().len()),
         objections: Vec::new(),
         answers: guesses.iter().take(own.map_or(ATTEMPTS, |at| at + 1)).map(answer).collect(),
@@ -90,7 +90,7 @@ fn favourites(position: &dyn Position, rng: &mut Rng) -> Vec<Move> {
 
 #[test]
 fn blind_guessers_are_seldom_credited_with_sight() {
-    let elsewhere = Elsewhere::of_probes(GAMES[0]);
+    let elsewhere = Elsewhere::of_probes(GAMES[0], 100);
     for guesser in [&uniform as Guesser, &favourites] {
         let credited = |playing: &dyn Fn(u64) -> Playing| {
             (0..REPEATS).filter(|&seed| playing(seed).depends_on_position()).count()
@@ -106,7 +106,7 @@ fn blind_guessers_are_seldom_credited_with_sight() {
 
 #[test]
 fn favourite_squares_beat_uniform_guessing_and_uniform_guessing_scores_chance() {
-    let elsewhere = Elsewhere::of_probes(GAMES[0]);
+    let elsewhere = Elsewhere::of_probes(GAMES[0], 100);
     let lead = |guesser: Guesser, of: fn(Playing) -> f64| {
         mean((0..100).map(|seed| of(probed(guesser, seed, &elsewhere)))).unwrap()
     };
@@ -121,7 +121,7 @@ fn favourite_squares_beat_uniform_guessing_and_uniform_guessing_scores_chance() 
 
 #[test]
 fn a_player_that_sees_one_time_in_four_is_mostly_credited() {
-    let elsewhere = Elsewhere::of_probes(GAMES[0]);
+    let elsewhere = Elsewhere::of_probes(GAMES[0], 100);
     let glimpsing = |position: &dyn Position, rng: &mut Rng| {
         if rng.below(4) == 0 { position.legal_moves() } else { uniform(position, rng) }
     };
@@ -207,7 +207,7 @@ fn at_tetris(guesser: Guesser, seed: u64, games: Option<u64>, of_probes: &Elsewh
 
 #[test]
 fn at_tetris_knowing_the_piece_is_not_sight_and_a_glimpse_is() {
-    let elsewhere = Elsewhere::of_probes(&Tetris);
+    let elsewhere = Elsewhere::of_probes(&Tetris, 100);
     let credited = |guesser: Guesser, repeats| {
         [None, Some(6), Some(20)].map(|games| {
             (0..repeats)
@@ -218,7 +218,7 @@ fn at_tetris_knowing_the_piece_is_not_sight_and_a_glimpse_is() {
     // What the piece's name alone suggests: what would be best on an empty floor, or near it.
     let by_name = |position: &dyn Position, rng: &mut Rng| {
         let empty = format!("{:-<200} {} O", "", position.facts()[0]);
-        let grade = (Kit::of(&Tetris).judge.appoint)()(&empty).unwrap();
+        let grade = (evaluator(&Tetris).new_grader)()(&empty).unwrap();
         let mut moves = Tetris.parse_position(&empty).unwrap().legal_moves();
         rng.shuffle(&mut moves);
         moves.sort_by_key(|it| grade.loss(it.name()).unwrap() > 4.0);
@@ -234,7 +234,7 @@ fn at_tetris_knowing_the_piece_is_not_sight_and_a_glimpse_is() {
         assert!(counts.iter().all(|&count| count <= 4), "{counts:?} of 100");
     }
     let glimpsing = |position: &dyn Position, rng: &mut Rng| match rng.below(2) {
-        0 => Vec::from_iter((Kit::of(&Tetris).advise)(position)),
+        0 => Vec::from_iter((evaluator(&Tetris).hint)(position)),
         _ => any(position, rng),
     };
     let counts = credited(&glimpsing, 20);

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use aireversi_games::{Ballot, Game, Move, Position, Seat, Vote};
 use aireversi_protocol::Unreadable;
+use fixedbitset::FixedBitSet;
 
 use crate::arbiter::{Attempt, Verdict};
 use crate::record::Moment;
@@ -14,8 +15,7 @@ pub struct Turn {
     pub game: u64,
     pub told: Told,
     pub position: String,
-    /// A bit for each legal move.
-    pub legal: u64,
+    pub legal: MoveSet,
     /// How many answers can be written, and how many of them are legal.
     pub odds: (usize, usize),
     /// How many of the other answers each objection is made to.
@@ -65,12 +65,11 @@ pub fn attempts<'a>(moment: &Moment<'a>) -> Cow<'a, [Attempt]> {
     }
 }
 
-pub(super) fn bit(named: Move) -> u64 {
-    1 << named.index()
-}
+/// A set of moves, by their indices.
+pub type MoveSet = FixedBitSet;
 
-pub(super) fn legal_bits(position: &dyn Position) -> u64 {
-    position.legal_moves().into_iter().map(bit).sum()
+pub(super) fn legal_moves(position: &dyn Position) -> MoveSet {
+    position.legal_moves().into_iter().map(Move::index).collect()
 }
 
 impl Turn {
@@ -81,7 +80,7 @@ impl Turn {
             let vote = attempt.attempted.as_ref().and_then(|text| ballot.read(text));
             let rejection = match attempt.verdict {
                 Verdict::Legal => None,
-                Verdict::Illegal => vote.as_ref().map(|vote| vote.objection(position)),
+                Verdict::Illegal => vote.as_ref().map(|vote| vote.why_illegal(position)),
                 Verdict::Repeated => Some("repeated"),
                 Verdict::Resign => Some("resigned"),
                 Verdict::Unreadable
@@ -100,13 +99,13 @@ impl Turn {
         };
         let all = Ballot::words(game, view).into_iter().filter_map(|word| ballot.read(&word));
         let illegal = all.filter(|other| other.legal_in(position).is_none());
-        let mut objections: Vec<_> = illegal.map(|other| other.objection(position)).collect();
+        let mut objections: Vec<_> = illegal.map(|other| other.why_illegal(position)).collect();
         objections.sort();
         Self {
             game: moment.id,
             told: Told { seat: moment.seat, facts: position.facts() },
             position: position.to_string(),
-            legal: legal_bits(position),
+            legal: legal_moves(position),
             odds: ballot.odds(position),
             objections: objections.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect(),
             answers: attempts(moment).iter().map(answer).collect(),

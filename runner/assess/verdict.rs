@@ -1,11 +1,11 @@
 //! All that was measured of a player, in one line.
 
-use aireversi_games::{Game, Outline};
+use aireversi_games::{Game, GameInfo};
 use serde::Serialize;
 
 use super::habit::HABIT;
 use super::{Favourite, Playing, Reading};
-use crate::kit::Kit;
+use crate::evaluators::evaluator;
 use crate::text::{counted, percent};
 
 /// With fewer turns or pictures, only a clear result is told.
@@ -85,7 +85,7 @@ impl Verdict {
         } else if let Some(placing) = placing.or(by_moves.as_deref()) {
             verdict = format!("{verdict}; {placing}");
         }
-        let read = reading.map(|reading| of_reading(game.outline(), reading));
+        let read = reading.map(|reading| of_reading(game.info(), reading));
         if let Some((_, words)) = read.as_ref().filter(|(reads, _)| *reads != Reads::TooFew) {
             verdict = format!("{verdict}; {words}");
         }
@@ -102,7 +102,7 @@ impl Verdict {
 fn beside_baseline(game: &dyn Game, playing: &Playing) -> Option<String> {
     let is_better = playing.choice.as_ref()?.saved_on_baseline?.low > 0.0;
     let (how, baseline) =
-        (if is_better { "better" } else { "no better" }, Kit::of(game).baselines.last()?.name);
+        (if is_better { "better" } else { "no better" }, evaluator(game).baselines.last()?.name);
     Some(format!("its moves are {how} than those of the baseline `{baseline}`"))
 }
 
@@ -125,7 +125,7 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     };
     let habit = playing.favourite.as_ref().filter(|favourite| favourite.constant);
     let habits = Vec::from_iter(playing.fields.iter().filter(|it| it.constant).map(habit_words));
-    let hides_legal_moves = Kit::of(game).hides_legal_moves;
+    let hides_legal_moves = game.info().hides_legal_moves;
     if !habits.is_empty() && playing.turns >= FEWEST {
         let rest = if playing.depends_on_position() {
             ", though its moves depend on the position"
@@ -134,7 +134,7 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
         };
         (Plays::Constant, format!("constant: it answers {}{rest}", habits.join(", and ")))
     } else if playing.depends_on_position() {
-        of_choice(playing, Kit::of(game))
+        of_choice(game, playing)
     } else if playing.turns < FEWEST {
         too_few()
     } else if playing.unreadable as f64 >= HABIT * playing.answers as f64 {
@@ -178,7 +178,8 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     }
 }
 
-fn of_choice(playing: &Playing, Kit { hides_legal_moves, judge, .. }: &Kit) -> (Plays, String) {
+fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
+    let hides_legal_moves = game.info().hides_legal_moves;
     let finds = match playing.first_legal.rate.rate {
         _ if !hides_legal_moves => "fits its moves to the position".to_owned(),
         HABIT.. => "finds legal moves".to_owned(),
@@ -197,14 +198,18 @@ fn of_choice(playing: &Playing, Kit { hides_legal_moves, judge, .. }: &Kit) -> (
                 (Plays::WorseThanRandom, "but chooses worse than at random")
             }
             Some((_, most, chance)) if most < SLIGHT_SKILL * chance => {
-                let how = if *hides_legal_moves {
+                let how = if hides_legal_moves {
                     "chooses among them at random"
                 } else {
                     "gains little by it"
                 };
                 (
                     Plays::AtRandom,
-                    &*format!("but {how}, to within {} {} a move", most.ceil(), judge.unit),
+                    &*format!(
+                        "but {how}, to within {} {} a move",
+                        round_up(most),
+                        evaluator(game).unit
+                    ),
                 )
             }
             _ => (Plays::Legal, "and is not shown to choose better than at random"),
@@ -212,7 +217,12 @@ fn of_choice(playing: &Playing, Kit { hides_legal_moves, judge, .. }: &Kit) -> (
     (plays, format!("{finds}, {chooses}"))
 }
 
-fn of_reading(Outline { cell, token, .. }: &Outline, reading: &Reading) -> (Reads, String) {
+/// Rounds up to a whole number, or below 1 to a tenth.
+fn round_up(value: f64) -> f64 {
+    if value < 1.0 { (value * 10.0).ceil() / 10.0 } else { value.ceil() }
+}
+
+fn of_reading(GameInfo { cell, token, .. }: &GameInfo, reading: &Reading) -> (Reads, String) {
     let (reads, words) = match &reading.accuracy {
         Some(accuracy) if reading.depends_on_position() => match accuracy.exact.rate {
             1.0 => (Reads::Exactly, "reads the board exactly".to_owned()),

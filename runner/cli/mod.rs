@@ -16,6 +16,7 @@ mod vision;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use aireversi_games::GAMES;
 use annotate_snippets::Renderer;
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -90,9 +91,13 @@ struct Output {
 
 #[derive(Clone, clap::Args)]
 struct GameChoice {
-    /// reversi or tetris [default: reversi, unless a player is for tetris alone]
-    #[arg(long, value_name = "GAME")]
+    #[arg(long, value_name = "GAME", help = game_help())]
     game: Option<String>,
+}
+
+fn game_help() -> String {
+    let names = Vec::from_iter(GAMES.iter().map(|game| game.name())).join(", ");
+    format!("One of {names} [default: the first of these that all the players know]")
 }
 
 impl GameChoice {

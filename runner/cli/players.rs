@@ -12,7 +12,7 @@ use super::vision::Doctor;
 use super::{Exit, GameChoice, Output};
 use crate::config::{ClockTable, Listing, Placed, Roster, bundled};
 use crate::host::Venue;
-use crate::host::conformance::{Step, examine};
+use crate::host::conformance::{self, Step};
 use crate::mistake::{Mistake, Place};
 use crate::plan::{Program, Protocol};
 use crate::run::runtime;
@@ -100,7 +100,8 @@ impl Check {
             steps.push(step);
         };
         runtime()?.block_on(async {
-            examine(&Venue::for_trying(roster.game, &entrant), &entrant, &mut report).await
+            conformance::check(&Venue::for_trying(roster.game, &entrant), &entrant, &mut report)
+                .await
         });
         printed?;
         let passed = steps.iter().all(|step| step.passed);

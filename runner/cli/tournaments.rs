@@ -198,7 +198,13 @@ impl Play {
         } else if game.is_solo() {
             return Ok(vec![black.or(white).unwrap_or("human").to_owned()]);
         }
-        let opponent_of = |player| if player == "human" { "intermediate" } else { "human" };
+        let opponent_of = |player| {
+            if player == "human" {
+                game.info().default_opponent.unwrap_or("random")
+            } else {
+                "human"
+            }
+        };
         let black = black.unwrap_or(self.white.as_deref().map_or("human", opponent_of));
         Ok([black, white.unwrap_or(opponent_of(black))].map(String::from).into())
     }

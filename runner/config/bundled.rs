@@ -1,5 +1,7 @@
 //! The files that are built into the binary.
 
+use aireversi_games::GAMES;
+
 /// Pairs each name with the text of its file.
 macro_rules! manifests {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../players/", $name, ".toml")))),*] };
@@ -14,13 +16,12 @@ pub const PLAYERS: &[(&str, &str)] = manifests!(
     "strongest",
     "stacker",
     "column-4",
+    "perfect",
     "human",
     "pixel",
     "smolvlm",
     "nemotron"
 );
-
-pub const BALANCED_OPENINGS: &str = include_str!("../../tournaments/openings/balanced.txt");
 
 /// Pairs each path with the text of that file, or of the one after `=`.
 macro_rules! files {
@@ -29,7 +30,7 @@ macro_rules! files {
 }
 
 /// What `init` writes, by path.
-pub fn starter_files() -> impl Iterator<Item = (&'static str, &'static str)> {
+pub fn starter_files() -> impl Iterator<Item = (String, &'static str)> {
     let files = files!(
         "tournaments/levels.toml",
         "tournaments/my-bot.toml",
@@ -39,12 +40,6 @@ pub fn starter_files() -> impl Iterator<Item = (&'static str, &'static str)> {
         "tournaments/shards.sbatch",
         "tournaments/ablation.toml",
         "tournaments/prompts/fences-allowed.txt",
-        "tournaments/prompts/en.toml",
-        "tournaments/prompts/ja.toml",
-        "tournaments/prompts/tetris/en.toml",
-        "tournaments/prompts/tetris/en-choices.toml",
-        "tournaments/prompts/tetris/ja.toml",
-        "tournaments/prompts/tetris/ja-choices.toml",
         "players/python-bot.toml" = "players/examples/python/python-bot.toml",
         "players/bot.py" = "players/examples/python/bot.py",
         "players/tetris-bot.toml" = "players/examples/python/tetris-bot.toml",
@@ -52,5 +47,21 @@ pub fn starter_files() -> impl Iterator<Item = (&'static str, &'static str)> {
         "players/c-bot.toml" = "players/examples/c/c-bot.toml",
         "players/bot.c" = "players/examples/c/bot.c"
     );
-    files.into_iter().chain([("players/aireversi_player.h", aireversi_protocol::abi::HEADER)])
+    let files =
+        files.into_iter().chain([("players/aireversi_player.h", aireversi_protocol::abi::HEADER)]);
+    files.map(|(path, text)| (path.to_owned(), text)).chain(prompt_files())
+}
+
+/// The prompts of the default game lie in `prompts/` itself, and those of any other in its own folder.
+fn prompt_files() -> Vec<(String, &'static str)> {
+    let mut files = Vec::new();
+    for (index, game) in GAMES.iter().enumerate() {
+        let folder = if index == 0 { String::new() } else { format!("{}/", game.name()) };
+        for prompt in game.assets().prompts {
+            let stem = format!("tournaments/prompts/{folder}{}", prompt.name);
+            files.push((format!("{stem}.toml"), prompt.text));
+            files.extend(prompt.for_choices.map(|text| (format!("{stem}-choices.toml"), text)));
+        }
+    }
+    files
 }

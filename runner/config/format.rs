@@ -115,7 +115,7 @@ impl Tournament {
     }
 
     pub(super) fn cap(&self) -> Result<Option<u32>, Mistake> {
-        let (game, usual) = (self.roster.game.name(), self.roster.game.outline().usual_cap);
+        let (game, usual) = (self.roster.game.name(), self.roster.game.info().default_max_turns);
         match &self.max_pieces {
             None => Ok(usual),
             Some(Placed { place, .. }) if usual.is_none() => Err(place
@@ -128,11 +128,7 @@ impl Tournament {
         }
     }
 
-    /// A solo game has none: its rounds differ by their deals.
     pub(super) fn openings_for(&self, games: u64) -> Result<Vec<Opening>, Mistakes> {
-        match self.roster.game.is_solo() {
-            true => Ok(vec![Opening::default()]),
-            false => self.openings.choose(self.roster.folder(), self.seed, games.div_ceil(2)),
-        }
+        self.openings.choose(self.roster.game, self.roster.folder(), self.seed, games.div_ceil(2))
     }
 }

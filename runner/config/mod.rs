@@ -14,6 +14,7 @@ mod probe;
 mod profile;
 mod program;
 mod prompt;
+mod python_imports;
 mod roster;
 mod sandbox;
 mod schema;

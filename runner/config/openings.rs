@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use aireversi_games::reversi::{Reversi, ReversiPosition};
-use aireversi_games::{Game, Position, Rng, Status};
+use aireversi_games::reversi::Reversi;
+use aireversi_games::{Game, Move, Position, Rng, Status, replay};
 
 use super::source::resolve;
-use super::{GameFile, Placed, Source, bundled};
+use super::{GameFile, Placed, Source};
 use crate::mistake::Mistakes;
 use crate::plan::Opening;
 use crate::text::counted;
+
+const MAX_FILE_MIB: u64 = 16;
 
 pub struct Book {
     /// `balanced`, `start` or a path.
@@ -30,22 +32,37 @@ impl Book {
         matches!(&*self.name.value, "balanced" | "start") && self.plies.is_none()
     }
 
-    /// One opening for each of the `rounds`, or all that there are.
-    pub fn choose(&self, folder: &Path, seed: u64, rounds: u64) -> Result<Vec<Opening>, Mistakes> {
-        let file = match self.name.value.as_str() {
-            "start" => return Ok(vec![Opening::default()]),
-            "balanced" => {
-                GameFile::of(Source::new("balanced", bundled::BALANCED_OPENINGS, folder.to_owned()))
+    /// Returns one opening for each of the `rounds`, or all that there are.
+    pub fn choose(
+        &self,
+        game: &dyn Game,
+        folder: &Path,
+        seed: u64,
+        rounds: u64,
+    ) -> Result<Vec<Opening>, Mistakes> {
+        let file = match (self.name.value.as_str(), game.assets().openings) {
+            ("start", _) | ("balanced", None) => return Ok(vec![Opening::default()]),
+            ("balanced", Some(text)) => {
+                OpeningFile::Lines(Source::new("balanced", text, folder.to_owned()))
             }
-            path => {
-                GameFile::open(&resolve(folder, path), &self.name.place).map_err(|mistake| {
-                    mistake.or_fix(r#"give "balanced", "start" or the path of a file"#)
-                })?
+            (path, _) => {
+                let path = resolve(folder, path);
+                let opened = match game.name() == Reversi.name() {
+                    true => GameFile::open(&path, &self.name.place).map(OpeningFile::Othello),
+                    false => {
+                        Source::read(&path, MAX_FILE_MIB, &self.name.place).map(OpeningFile::Lines)
+                    }
+                };
+                opened
+                    .map_err(|it| it.or_fix(r#"give "balanced", "start" or the path of a file"#))?
             }
         };
-        let (mut openings, mut reached, mut games) = (Vec::new(), HashSet::new(), 0);
-        let (usual_start, is_cut) = (ReversiPosition::START.to_string(), self.plies.is_some());
-        file.each(self.plies.map(|plies| plies as usize), |sheet, end| {
+        let mut openings = Vec::new();
+        let mut reached = HashSet::new();
+        let mut games = 0;
+        let usual_start = game.start(0).to_string();
+        let is_cut = self.plies.is_some();
+        file.each(game, self.plies.map(|plies| plies as usize), |start, moves, end| {
             games += 1;
             let is_over = matches!(end.status(), Status::Over { .. });
             if is_over && !is_cut {
@@ -54,8 +71,8 @@ impl Book {
             }
             // Many games of a collection begin alike.
             if !is_over && (!is_cut || reached.insert(end.to_string())) {
-                let start = Some(sheet.start.to_string()).filter(|start| *start != usual_start);
-                openings.push(Opening { start, transcript: Reversi.transcript(&sheet.moves) });
+                let start = start.filter(|start| *start != usual_start);
+                openings.push(Opening { start, transcript: game.transcript(moves) });
             }
             Ok(())
         })?;
@@ -64,7 +81,7 @@ impl Book {
             let fix = if games > 0 {
                 "lower the plies, since every game is over by then"
             } else {
-                "write one on each line, such as f5d6c3"
+                "write the moves of one on each line"
             };
             return Err(self.name.place.mistake(cause).fix(fix).into());
         }
@@ -84,15 +101,69 @@ impl Book {
     }
 }
 
+enum OpeningFile {
+    /// One of the formats that Othello programs write.
+    Othello(GameFile),
+    /// One transcript on each line, with comments after `#`.
+    Lines(Source),
+}
+
+impl OpeningFile {
+    fn name(&self) -> &str {
+        match self {
+            Self::Othello(file) => file.name(),
+            Self::Lines(source) => &source.document.name,
+        }
+    }
+
+    /// Passes on each game, cut to `plies`: the position that it begins in if the file gives one,
+    /// its moves, and the position that they lead to. `each` may refuse one, with a cause and a fix.
+    fn each(
+        &self,
+        game: &dyn Game,
+        plies: Option<usize>,
+        mut each: impl FnMut(
+            Option<String>,
+            &[Move],
+            &dyn Position,
+        ) -> Result<(), (&'static str, &'static str)>,
+    ) -> Result<(), Mistakes> {
+        let source = match self {
+            Self::Othello(file) => {
+                return file.each(plies, |entry, end| {
+                    each(Some(entry.start.to_string()), &entry.moves, &end)
+                });
+            }
+            Self::Lines(source) => source,
+        };
+        let mut offset = 0;
+        for line in source.document.text.split_inclusive(['\n', '\r']) {
+            let transcript = line.split('#').next().unwrap_or("").trim_end();
+            let place = source.place(offset..offset + transcript.len());
+            offset += line.len();
+            if transcript.is_empty() {
+                continue;
+            }
+            let mut moves =
+                game.parse_transcript(transcript).map_err(|it| place.mistake(it.to_string()))?;
+            moves.truncate(plies.unwrap_or(usize::MAX));
+            let mut end = game.start(0);
+            replay(&mut *end, &moves).map_err(|it| place.mistake(it.to_string()))?;
+            each(None, &moves, &*end).map_err(|(cause, fix)| place.mistake(cause).fix(fix))?;
+        }
+        Ok(())
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use aireversi_games::replay;
+    use aireversi_games::reversi::ReversiPosition;
 
     use super::*;
 
     #[test]
     fn the_bundled_openings_are_many_and_distinct_under_symmetry() {
-        let all = Book::named("balanced").choose(Path::new(""), 1, u64::MAX).unwrap();
+        let all = Book::named("balanced").choose(&Reversi, Path::new(""), 1, u64::MAX).unwrap();
         let boards = all.iter().map(|opening| {
             let mut position = ReversiPosition::START;
             replay(&mut position, &Reversi.parse_transcript(&opening.transcript).unwrap()).unwrap();

@@ -19,7 +19,7 @@ const DEFAULT_POSITIONS: u64 = 100;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ProbeFile {
-    /// `reversi` or `tetris`.
+    /// The name of the game.
     #[schemars(extend("enum" = Vec::from_iter(GAMES.iter().map(|game| game.name()))))]
     game: Option<Spanned<String>>,
     /// Names, or paths of manifests, programs or libraries.
@@ -110,8 +110,9 @@ impl ProbeRequest {
         self.roster.game = game;
         mistakes.note(self.clock.value.check(&self.clock.place));
         let Placed { value: count, place } = &self.positions;
-        if !(1..=MOST_POSITIONS as u64).contains(count) {
-            mistakes.push(place.mistake(format!("positions must be from 1 to {MOST_POSITIONS}")));
+        let max = game.info().position_count.unwrap_or(usize::MAX).min(MOST_POSITIONS);
+        if !(1..=max as u64).contains(count) {
+            mistakes.push(place.mistake(format!("positions must be from 1 to {max}")));
         }
         if self.skip.value.contains(&Task::Play) {
             mistakes.push(

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::python_imports::add_imported_files;
 use super::source::resolve;
 use crate::mistake::{Mistake, Place};
 use crate::plan::Program;
@@ -105,49 +106,8 @@ pub fn files_of(program: &Program, cwd: &Path) -> Vec<PathBuf> {
             let files = words.iter().map(|word| resolve(cwd, word)).filter(|file| file.is_file());
             let mut files: Vec<_> =
                 files.filter(|file| is_executable(file) || is_script(file)).collect();
-            add_python_imports(&mut files);
+            add_imported_files(&mut files);
             files
-        }
-    }
-}
-
-/// A Python player is often several files: adds those beside a script that it imports by name.
-fn add_python_imports(files: &mut Vec<PathBuf>) {
-    let Some(root) = files
-        .iter()
-        .find(|file| file.extension().is_some_and(|ending| ending == "py"))
-        .map(|script| script.with_file_name(""))
-    else {
-        return;
-    };
-    let mut next = 0;
-    while let Some(file) = files.get(next).cloned() {
-        next += 1;
-        let source = file
-            .extension()
-            .filter(|&ending| ending == "py")
-            .and_then(|_| std::fs::read_to_string(&file).ok());
-        for line in source.iter().flat_map(|source| source.lines()) {
-            let words: Vec<_> =
-                line.split([' ', '\t', ',', '(', ')']).filter(|word| !word.is_empty()).collect();
-            let modules: Vec<_> = match *words {
-                ["import", ref names @ ..] => names.iter().map(|name| (*name).to_owned()).collect(),
-                ["from", package, "import", ref names @ ..] => names
-                    .iter()
-                    .map(|name| format!("{package}.{name}"))
-                    .chain([package.to_owned()])
-                    .collect(),
-                _ => continue,
-            };
-            for module in modules {
-                let start =
-                    if module.starts_with('.') { file.with_file_name("") } else { root.clone() };
-                let path = start.join(module.trim_start_matches('.').replace('.', "/"));
-                let found = [path.with_extension("py"), path.join("__init__.py")]
-                    .into_iter()
-                    .find(|file| file.is_file());
-                files.extend(found.filter(|found| !files.contains(found)));
-            }
         }
     }
 }

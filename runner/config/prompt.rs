@@ -10,7 +10,6 @@ use serde::Deserialize;
 
 use super::source::resolve;
 use super::{Placed, Source, Spanned};
-use crate::kit::Kit;
 use crate::mistake::Mistake;
 
 /// The prompt is in the record of every attempt.
@@ -51,15 +50,16 @@ pub fn load(
     game: &dyn Game,
     view: Option<&View>,
 ) -> Result<Prompt, Mistake> {
-    let (bundled, outline) = (Kit::of(game).prompts, game.outline());
+    let bundled = game.assets().prompts;
+    let info = game.info();
     let named = |name: &str| bundled.iter().find(|it| it.name.eq_ignore_ascii_case(name));
     let base = wanted.and_then(|(wanted, _)| named(&wanted.value)).unwrap_or(&bundled[0]);
     let mut prompt: Prompt = toml::from_str(base.text).expect("a bundled prompt has every key");
     prompt.cells = Cells {
-        columns: outline.columns.to_owned(),
-        rows: outline.rows,
-        are_named: outline.has_named_cells,
-        marks: outline.marks.to_owned(),
+        columns: info.columns.to_owned(),
+        rows: info.rows,
+        are_named: info.has_named_cells,
+        marks: info.marks.to_owned(),
     };
     if let Some(text) = base.for_choices.filter(|_| view.is_some_and(|view| view.choices)) {
         prompt =
@@ -82,7 +82,7 @@ fn overlay(
     view: Option<&View>,
 ) -> Result<Prompt, Mistake> {
     let told = Vec::from_iter(
-        (!game.is_solo()).then_some("side").into_iter().chain(game.outline().facts.iter().copied()),
+        (!game.is_solo()).then_some("side").into_iter().chain(game.info().facts.iter().copied()),
     );
     if !source.document.name.to_lowercase().ends_with(".toml") {
         let text = &source.document.text;
@@ -222,10 +222,10 @@ mod tests {
             let view = View { choices, ..View::USUAL }.for_game(game);
             let words = Ballot::words(game, Some(&view));
             let facts =
-                Vec::from_iter(game.outline().facts.iter().map(|&key| (key.into(), "T".into())));
+                Vec::from_iter(game.info().facts.iter().map(|&key| (key.into(), "T".into())));
             let rejected = [Reason::Illegal, Reason::Repeated]
                 .map(|reason| Rejection { attempted: words[7].clone(), reason });
-            for wording in Kit::of(game).prompts {
+            for wording in game.assets().prompts {
                 let prompt = bundled(wording.name, game, view);
                 assert_eq!(prompt.answer.answers().len(), words.len());
                 checked_shape(Placed::nowhere(prompt.answer.clone()), game, Some(&view)).unwrap();

@@ -17,6 +17,11 @@ pub enum FileKind {
 }
 
 impl FileKind {
+    /// Returns whether such a file can have this key at its top level.
+    pub fn has_key(self, key: &str) -> bool {
+        self.schema().get("properties").is_some_and(|keys| keys.get(key).is_some())
+    }
+
     pub fn schema(self) -> Schema {
         match self {
             Self::Tournament => schema_of::<TournamentFile>(),

@@ -1,5 +1,6 @@
 //! The TOML parser's messages in users' words, with the fix for the slips that are common.
 
+use super::FileKind::{Manifest, Probe, Tournament};
 use super::manifest::VISION_OPTIONS;
 use crate::mistake::{Mistake, Place};
 
@@ -11,34 +12,6 @@ const PLAIN_WORDS: [(&str, &str); 6] = [
     ("expected a sequence", r#"expected a list, such as ["one", "two"]"#),
     ("expected a map", "expected a table"),
     ("invalid type: sequence", "invalid type: list"),
-];
-
-const TOURNAMENT_KEYS: [&str; 12] = [
-    "game",
-    "max_pieces",
-    "players",
-    "plies",
-    "shuffle",
-    "anchor",
-    "format",
-    "games",
-    "seed",
-    "openings",
-    "challengers",
-    "max_loaded",
-];
-const PROBE_KEYS: [&str; 4] = ["positions", "skip", "grid", "vary"];
-const MANIFEST_KEYS: [&str; 10] = [
-    "view",
-    "options",
-    "model",
-    "description",
-    "command",
-    "library",
-    "builtin",
-    "extends",
-    "attempts",
-    "on_failure",
 ];
 
 /// `line` is the one that `place` is in.
@@ -68,9 +41,9 @@ pub fn reworded(message: &str, line: &str, place: &Place) -> Mistake {
 fn unknown_key(wrong: &str, known: &[&str], place: &Place) -> Mistake {
     let mistake = place.mistake(format!("unknown key `{wrong}`"));
     let in_manifest = known.contains(&"command");
-    if known.contains(&"challengers") && PROBE_KEYS.contains(&wrong) {
+    if known.contains(&"challengers") && Probe.has_key(wrong) {
         mistake.fix("it belongs in a probe file, which `aireversi-tour probe` takes")
-    } else if known.contains(&"positions") && TOURNAMENT_KEYS.contains(&wrong) {
+    } else if known.contains(&"positions") && Tournament.has_key(wrong) {
         mistake.fix("it belongs in a tournament file, which `aireversi-tour run` takes")
     } else if wrong == "game" && in_manifest {
         mistake.fix(r#"it belongs above the first [table] of a tournament; a player has plays = ["tetris"]"#)
@@ -78,16 +51,16 @@ fn unknown_key(wrong: &str, known: &[&str], place: &Place) -> Mistake {
         mistake.fix("did you mean `max_pieces`?")
     } else if known.contains(&"grid_lines") && wrong == "grid" {
         mistake.fix("did you mean `grid_lines`?")
-    } else if TOURNAMENT_KEYS.contains(&wrong) || PROBE_KEYS.contains(&wrong) {
+    } else if known.contains(&"mmproj") && wrong == "model" {
+        mistake.fix("use `name` with a `url`, or `file`")
+    } else if Tournament.has_key(wrong) || Probe.has_key(wrong) {
         mistake.fix("it belongs in a tournament or probe file, above the first [table]")
-    } else if MANIFEST_KEYS.contains(&wrong) {
+    } else if Manifest.has_key(wrong) {
         mistake.fix("it belongs at the top level of a player's manifest; or in a tournament, under player.NAME")
     } else if wrong == "time" && known.contains(&"increment") {
         mistake.fix("use `game` for a whole game's time, or `move`")
     } else if known.contains(&"mmproj") && VISION_OPTIONS.contains(&wrong) {
         mistake.fix("it belongs under [options]")
-    } else if known.contains(&"mmproj") && wrong == "model" {
-        mistake.fix("use `name` with a `url`, or `file`")
     } else if in_manifest && crate::mistake::closest(wrong, known).is_none() {
         mistake.fix(format!("a player's own options go under `options`, and a model's under `model`; the keys here are: {}", known.join(", ")))
     } else {
@@ -112,4 +85,25 @@ fn fix_for(message: &str, line: &str) -> Option<&'static str> {
     } else {
         return None;
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_key_of_another_file_is_sent_to_that_file() {
+        let fix = |wrong| unknown_key(wrong, &["size"], &Place::default());
+        for (wrong, words) in [
+            ("sprt", "tournament"),
+            ("plays", "manifest"),
+            ("sandbox", "manifest"),
+            ("cwd", "manifest"),
+        ] {
+            assert!(
+                crate::mistake::Mistakes::from(fix(wrong)).to_string().contains(words),
+                "{wrong}"
+            );
+        }
+    }
 }

@@ -54,7 +54,7 @@ pub fn write_dataset(
                 "legal_moves": Vec::from_iter(moment.position.legal_moves().iter().map(|legal| legal.name())),
                 "game": trial.map_or(moment.id, |trial| trial.position as u64),
             });
-            for (&key, value) in agenda.game().outline().facts.iter().zip(moment.position.facts()) {
+            for (&key, value) in agenda.game().info().facts.iter().zip(moment.position.facts()) {
                 row[key] = json!(value);
             }
             if view.choices {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::each_moment;
 use crate::arbiter::{GameResult, Trial};
 use crate::assess::{Grades, attempts, tokens_written};
-use crate::kit::Kit;
+use crate::evaluators::evaluator;
 use crate::plan::{Agenda, Task};
 use crate::record::{History, Moment, read_distinct_games};
 use crate::report::UsageReport;
@@ -36,7 +36,7 @@ fn game_columns(game: &dyn Game) -> Vec<String> {
     let own: Vec<String> = match game.is_solo() {
         true => ["player"]
             .into_iter()
-            .chain(game.outline().metrics.iter().map(|it| it.name))
+            .chain(game.info().metrics.iter().map(|it| it.name))
             .chain(["end", "seed"])
             .map(String::from)
             .collect(),
@@ -123,7 +123,7 @@ pub fn write_csv(
         Rows::Answers => [keys, &ANSWER_COLUMNS].concat(),
         Rows::Usage => USAGE_COLUMNS.into(),
     };
-    let lost = format!("{}_lost", Kit::of(agenda.game()).judge.unit);
+    let lost = format!("{}_lost", evaluator(agenda.game()).unit);
     out.write_record(columns.iter().map(|&column| if column == LOST { &lost } else { column }))?;
     // A column takes its value from the first part that has it.
     let mut write = |parts: &[&Value]| {

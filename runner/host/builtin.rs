@@ -7,6 +7,7 @@ use aireversi_search::{Level, SearchBot};
 use aireversi_stacker::{ColumnFour, Stacker};
 use aireversi_vision::VisionBot;
 
+use super::evaluator_bot::EvaluatorBot;
 use crate::plan::Builtin;
 
 pub fn serve(builtin: Builtin) -> anyhow::Result<()> {
@@ -17,6 +18,7 @@ pub fn serve(builtin: Builtin) -> anyhow::Result<()> {
         Builtin::Stacker => run_stdio(Stacker::default())?,
         Builtin::ColumnFour => run_stdio(ColumnFour)?,
         Builtin::Vision => run_stdio(VisionBot::new()?)?,
+        Builtin::Evaluator => run_stdio(EvaluatorBot::default())?,
         Builtin::Human => anyhow::bail!("a person plays in the runner's own process"),
     }
     Ok(())

@@ -46,7 +46,7 @@ pub struct Undelivered {
 impl<'a> Conversation<'a> {
     pub fn open(venue: &Venue, entrant: &'a Entrant) -> anyhow::Result<Self> {
         let name = &entrant.name;
-        if let Some(change) = entrant.change(Some(venue.opened)) {
+        if let Some(change) = entrant.change(&venue.hashes) {
             bail!("{name} is no longer the player that began this run: {change}");
         }
         let link = Link::open(venue, entrant).with_context(|| format!("cannot start {name}"))?;

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 
 use super::{Venue, stopwatch};
 use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Response};
-use crate::kit::Kit;
+use crate::evaluators::evaluator;
 use crate::plan::Time;
 
 pub struct Human<'a> {
@@ -33,7 +33,7 @@ impl Player for Human<'_> {
         if let Some(ms) = question.go.movetime.into_iter().chain(question.go.time).min() {
             call += &format!(", within {} s", ms / 1000);
         }
-        let (adviser, coloured) = (Kit::of(game).advise, screen.is_coloured());
+        let (adviser, coloured) = (evaluator(game).hint, screen.is_coloured());
         let dialogue = Dialogue { game, position, call: &call, adviser, coloured };
         let (decision, used) =
             stopwatch::within(question.limit, dialogue.decide(&mut screen.writer())).await;

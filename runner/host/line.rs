@@ -93,7 +93,7 @@ impl<'a> LinePlayer<'a> {
                 }
             }
         }
-        for (key, value) in self.venue.game.outline().facts.iter().zip(question.facts) {
+        for (key, value) in self.venue.game.info().facts.iter().zip(question.facts) {
             self.queue(Request::Fact(key, value));
         }
         question.rejected.iter().for_each(|failed| self.queue(Request::Rejected(failed.clone())));

@@ -6,6 +6,7 @@ mod constraint;
 mod conversation;
 mod desk;
 mod engine;
+mod evaluator_bot;
 mod exchanges;
 mod hints;
 mod human;
@@ -19,7 +20,7 @@ pub mod warmup;
 
 use std::num::NonZero;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use aireversi_games::Game;
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -29,7 +30,7 @@ pub use hints::misspelt;
 pub use info::MergedInfo;
 
 use crate::arbiter::Player;
-use crate::plan::{Agenda, Entrant, Protocol};
+use crate::plan::{Agenda, Entrant, HashCache, Protocol};
 use crate::supervisor::{ModelUser, PoolOptions, ServerPool};
 use crate::terminal::Screen;
 
@@ -43,8 +44,7 @@ pub struct Venue {
     /// Where people are asked, unless there is a desk.
     screen: Screen,
     pub desk: Option<Arc<Desk>>,
-    /// When the players' files last matched their fingerprints.
-    opened: SystemTime,
+    pub hashes: HashCache,
     cores: u32,
     free_cores: Semaphore,
 }
@@ -65,7 +65,7 @@ impl Venue {
     fn new(game: &'static dyn Game, pool: ServerPool, screen: Screen) -> Self {
         let cores = cores();
         let free_cores = Semaphore::new(cores as usize);
-        Self { game, pool, screen, desk: None, opened: SystemTime::now(), cores, free_cores }
+        Self { game, pool, screen, desk: None, hashes: HashCache::default(), cores, free_cores }
     }
 
     pub fn player<'a>(&'a self, entrant: &'a Entrant) -> Box<dyn Player + 'a> {

@@ -11,7 +11,7 @@ use super::Venue;
 use crate::arbiter::{
     Failure, Observation, Player, Question, Response, StopKind, StopReason, Timekeeper,
 };
-use crate::kit::Kit;
+use crate::evaluators::evaluator;
 use crate::mistake::Mistake;
 use crate::plan::Entrant;
 use crate::record::Purpose;
@@ -79,7 +79,7 @@ fn test_position(game: &dyn Game) -> Box<dyn Position> {
         let mut rng = Rng::new(0, "rehearsal");
         let mut position = game.start(0);
         for _ in 0..plies {
-            let next = (Kit::of(game).wander)(&*position, &mut rng)?;
+            let next = (evaluator(game).rollout_move)(&*position, &mut rng)?;
             aireversi_games::replay(&mut *position, &[next]).ok()?;
         }
         matches!(position.status(), Status::ToMove(_)).then_some(position)

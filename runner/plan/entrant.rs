@@ -77,6 +77,7 @@ pub enum Builtin {
     #[value(name = "column-4")]
     ColumnFour,
     Vision,
+    Evaluator,
 }
 
 #[derive(
@@ -213,6 +214,7 @@ impl Builtin {
             // Either may rise, and neither ever falls.
             Self::Pixel => Some(aireversi_search::REVISION + aireversi_stacker::REVISION),
             Self::Vision => Some(aireversi_vision::REVISION),
+            Self::Evaluator => Some(1 + aireversi_search::REVISION + aireversi_stacker::REVISION),
             Self::Human => None,
         }
     }

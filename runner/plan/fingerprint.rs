@@ -1,15 +1,16 @@
 //! What exactly plays under a name, so that one run never mixes two versions of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Entrant, Program};
+use crate::process::FileStamp;
 
 const PIECE: u64 = 1 << 20;
 
@@ -31,25 +32,33 @@ impl Fingerprint {
     }
 }
 
+/// The hashes of files, which are worked out again only once a file has changed.
+#[derive(Default)]
+pub struct HashCache(Mutex<HashMap<PathBuf, (FileStamp, String)>>);
+
+impl HashCache {
+    fn hash(&self, file: &Path) -> io::Result<String> {
+        let stamp = FileStamp::of(file)?;
+        let mut known = self.0.lock().unwrap();
+        if known.get(file).is_none_or(|(old, _)| *old != stamp) {
+            known.insert(file.to_owned(), (stamp, hash(file)?));
+        }
+        Ok(known[file].1.clone())
+    }
+}
+
 impl Entrant {
-    /// Says how the player differs from its fingerprint. Files that were last written before
-    /// `checked` are taken on trust.
-    pub fn change(&self, checked: Option<SystemTime>) -> Option<String> {
+    /// Says how the player differs from its fingerprint, if it does.
+    pub fn change(&self, hashes: &HashCache) -> Option<String> {
         if let Program::Builtin(builtin) = self.program
             && builtin.revision() != self.fingerprint.revision
         {
             return Some("it plays differently in this version of aireversi-tour".to_owned());
         }
-        self.fingerprint.sha256.iter().find_map(|(file, expected)| {
-            let written = file.metadata().and_then(|metadata| metadata.modified());
-            if written.is_ok_and(|written| Some(written) < checked) {
-                return None;
-            }
-            match hash(file) {
-                Ok(found) if found == *expected => None,
-                Ok(_) => Some(format!("{} has changed", file.display())),
-                Err(error) => Some(format!("{} cannot be read: {error}", file.display())),
-            }
+        self.fingerprint.sha256.iter().find_map(|(file, expected)| match hashes.hash(file) {
+            Ok(found) if found == *expected => None,
+            Ok(_) => Some(format!("{} has changed", file.display())),
+            Err(error) => Some(format!("{} cannot be read: {error}", file.display())),
         })
     }
 }
@@ -75,6 +84,19 @@ mod tests {
     use std::io::Write;
 
     use super::*;
+
+    #[test]
+    fn a_file_that_is_replaced_by_an_older_one_is_hashed_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let [file, rebuilt] = ["bot", "rebuilt"].map(|name| folder.path().join(name));
+        std::fs::write(&file, "one").unwrap();
+        let hashes = HashCache::default();
+        let first = hashes.hash(&file).unwrap();
+        std::fs::write(&rebuilt, "two").unwrap();
+        File::open(&rebuilt).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        std::fs::rename(rebuilt, &file).unwrap();
+        assert_ne!(hashes.hash(&file).unwrap(), first);
+    }
 
     #[test]
     fn a_small_file_is_hashed_whole_and_a_huge_one_to_its_last_byte() {

@@ -25,7 +25,7 @@ pub use entrant::{
     Builtin, Entrant, Kind, LONGEST_NAME, MOST_ATTEMPTS, Observed, OnFailure, Program, Protocol,
     is_name,
 };
-pub use fingerprint::Fingerprint;
+pub use fingerprint::{Fingerprint, HashCache};
 pub use limits::Limits;
 pub use model::{CONTEXT_FLAGS, MAX_SLOTS, Managed, Model, ModelHost, Price, Restart, Weights};
 pub use opening::Opening;

@@ -5,44 +5,56 @@ use std::collections::HashSet;
 use aireversi_games::{Game, Move, Position, Rng, replay};
 
 use super::Probe;
-use crate::kit::Kit;
+use crate::evaluators::evaluator;
 
-/// Nearer to the start, there are too few positions for each to be new.
-const FEWEST_MOVES: usize = 6;
+/// A game that has not ended after this many moves is cut short.
+const MAX_MOVES: usize = 60;
 
-/// A game that has not ended by then is cut.
-const MOST_MOVES: usize = 60;
-/// Steps of this size, around a circle, are spread evenly however many are taken.
+/// Steps of this size around a circle are spread evenly, however many are taken.
 const GOLDEN_STEP: f64 = 0.618_033_988_749_895;
 
-/// Distinct positions without end, each from a careless game of its own, with the moves that lead to
-/// it. Any first few cover all phases of the game.
+/// After this many games with no new position, a phase counts as used up, and any other is taken.
+const MAX_TRIES_IN_PHASE: usize = 100;
+
+/// After this many, the game is taken to have no more positions.
+const MAX_TRIES: usize = 500_000;
+
+/// Returns different positions, each from a careless game of its own, with the moves that lead to
+/// it. However few are taken, they cover all phases of the game. They end only if the game has no more.
 pub fn sample(
     game: &'static dyn Game,
     seed: u64,
 ) -> impl Iterator<Item = (Vec<Move>, Box<dyn Position>)> {
-    let (mut rng, mut seen) = (Rng::new(seed, "positions"), HashSet::new());
-    let (first_phase, wander) = (rng.fraction(), Kit::of(game).wander);
-    (0..).map(move |number| {
-        let phase = (first_phase + number as f64 * GOLDEN_STEP).fract();
+    let mut rng = Rng::new(seed, "positions");
+    let mut seen = HashSet::new();
+    let first_phase = rng.fraction();
+    let min_moves = game.info().min_probe_moves;
+    (0..game.info().position_count.unwrap_or(usize::MAX)).map_while(move |number| {
         let start = || game.start(Probe::game_seed(seed, number));
-        loop {
-            let (mut position, mut moves) = (start(), Vec::new());
-            while moves.len() < MOST_MOVES
-                && let Some(next) = wander(&*position, &mut rng)
-            {
-                replay(&mut *position, &[next]).expect("the move is legal");
-                moves.push(next);
-            }
-            let Some(span) = moves.len().checked_sub(FEWEST_MOVES + 1) else { continue };
-            moves.truncate(FEWEST_MOVES + (phase * (span + 1) as f64) as usize);
+        let own_phase = (first_phase + number as f64 * GOLDEN_STEP).fract();
+        (0..MAX_TRIES).find_map(|tries| {
+            let phase = if tries < MAX_TRIES_IN_PHASE { own_phase } else { rng.fraction() };
+            let mut moves = rollout(game, &mut *start(), &mut rng);
+            // The last move is left out, so that the position has one.
+            let choices = moves.len().checked_sub(min_moves).filter(|&count| count > 0)?;
+            moves.truncate(min_moves + (phase * choices as f64) as usize);
             let mut position = start();
             replay(&mut *position, &moves).expect("they were played just now");
-            if seen.insert(position.to_string()) {
-                return (moves, position);
-            }
-        }
+            seen.insert(position.to_string()).then_some((moves, position))
+        })
     })
+}
+
+fn rollout(game: &dyn Game, position: &mut dyn Position, rng: &mut Rng) -> Vec<Move> {
+    let rollout_move = evaluator(game).rollout_move;
+    let mut moves = Vec::new();
+    while moves.len() < MAX_MOVES
+        && let Some(next) = rollout_move(position, rng)
+    {
+        replay(position, &[next]).expect("the move is legal");
+        moves.push(next);
+    }
+    moves
 }
 
 #[cfg(test)]
@@ -57,9 +69,16 @@ mod tests {
             let mut by_phase = [0; 3];
             for (moves, position) in sample(GAMES[0], seed).take(30) {
                 assert!(!position.legal_moves().is_empty());
-                by_phase[(moves.len() - FEWEST_MOVES) / 18] += 1;
+                by_phase[(moves.len() - GAMES[0].info().min_probe_moves) / 18] += 1;
             }
             assert!(by_phase.iter().all(|count| (8..=12).contains(count)), "{by_phase:?}");
+        }
+    }
+
+    #[test]
+    fn a_small_game_gives_each_of_its_positions_and_then_ends() {
+        for &game in GAMES.iter().filter(|game| game.info().position_count.is_some()) {
+            assert_eq!(Some(sample(game, 1).count()), game.info().position_count);
         }
     }
 }

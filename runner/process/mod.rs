@@ -9,7 +9,7 @@ pub mod watchdog;
 use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -37,6 +37,24 @@ pub fn allow_many_open_files() {
 
 pub fn is_executable(file: &Path) -> bool {
     file.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0)
+}
+
+/// Changes whenever a file is written or replaced, even by one with an older modification time.
+#[derive(Clone, Copy, PartialEq)]
+pub struct FileStamp {
+    device: u64,
+    inode: u64,
+    size: u64,
+    /// The time of its last change, in seconds and nanoseconds. No program can set this back.
+    changed: (i64, i64),
+}
+
+impl FileStamp {
+    pub fn of(file: &Path) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        let changed = (metadata.ctime(), metadata.ctime_nsec());
+        Ok(Self { device: metadata.dev(), inode: metadata.ino(), size: metadata.size(), changed })
+    }
 }
 
 /// Standard output as it was at the start, whatever becomes of it.

@@ -82,7 +82,11 @@ impl RunFolder {
                     "{elsewhere}, or add --extend to keep its {}s and play the rest",
                     agenda.unit()
                 ),
-                _ if recorded.players().iter().any(|it| it.change(None).is_some()) => {
+                _ if recorded
+                    .players()
+                    .iter()
+                    .any(|it| it.change(&Default::default()).is_some()) =>
+                {
                     elsewhere.to_owned()
                 }
                 _ => format!(

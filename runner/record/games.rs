@@ -23,8 +23,7 @@ pub fn read_games<Game: DeserializeOwned + AsRef<GameResult>>(
         let game = read.as_ref();
         let planned = schedule.players_of(game.id).map(|player| &plan.players[player].name);
         let winner_played = game.winner().is_none_or(|winner| game.players.contains(winner));
-        let is_measured =
-            plan.game.outline().metrics.iter().all(|it| game.metric(it.name).is_some());
+        let is_measured = plan.game.info().metrics.iter().all(|it| game.metric(it.name).is_some());
         let is_counted = game
             .own_moves
             .iter()

@@ -1,14 +1,15 @@
 //! What was found of one player that has to find its own moves, and the tables of that.
 
-use aireversi_games::{Game, Outline};
+use aireversi_games::{Game, GameInfo};
 use serde::Serialize;
 
 use super::sheet::{Cell, Column, Plot, Sheet};
 use crate::assess::{Controls, Favourite, Hits, Playing, Reading, Verdict};
-use crate::kit::{Judge, Kit};
+use crate::evaluators::evaluator;
 use crate::plan::Entrant;
 use crate::stats::Mean;
 use crate::text::{capitalised, percent};
+use aireversi_games::Evaluator;
 
 #[derive(Serialize)]
 pub struct Assessment {
@@ -82,7 +83,7 @@ pub fn finding(_: &dyn Game, players: &[Assessment]) -> Sheet {
 }
 
 pub fn sight(game: &dyn Game, players: &[Assessment]) -> Sheet {
-    let (title, good) = match Kit::of(game).hides_legal_moves {
+    let (title, good) = match game.info().hides_legal_moves {
         true => ("Legal answers", ""),
         false => ("Good moves", " A good move is among the best quarter of the legal ones."),
     };
@@ -114,7 +115,7 @@ pub fn habits(game: &dyn Game, players: &[Assessment]) -> Sheet {
         (format!("Usual {field}"), cell)
     };
     let fields =
-        Vec::from_iter(game.outline().move_fields.iter().copied().chain(["choice"]).map(of_field));
+        Vec::from_iter(game.info().move_fields.iter().copied().chain(["choice"]).map(of_field));
     let mut columns = vec![PLAYER];
     columns.extend(fields.iter().map(|(title, cell)| (&**title, "Guessing", cell as _)));
     Sheet::of("Habits", about, players, (1, &columns))
@@ -126,7 +127,7 @@ fn usual(favourite: &Favourite) -> Cell {
 }
 
 pub fn controls(game: &dyn Game, players: &[Assessment]) -> Sheet {
-    let hides_legal_moves = Kit::of(game).hides_legal_moves;
+    let hides_legal_moves = game.info().hides_legal_moves;
     let (what, chance) =
         if hides_legal_moves { ("Own moves", "Guessing") } else { ("Best moves", "At random") };
     let about = format!(
@@ -159,7 +160,7 @@ pub fn controls(game: &dyn Game, players: &[Assessment]) -> Sheet {
 }
 
 pub fn choosing(game: &dyn Game, players: &[Assessment]) -> Sheet {
-    let Judge { unit, method, .. } = Kit::of(game).judge;
+    let Evaluator { unit, method, .. } = evaluator(game);
     let units = capitalised(unit);
     let about = format!(
         "{units} lost against {method}. {units} saved compare each move with a random one in the same \
@@ -200,7 +201,7 @@ pub fn choosing(game: &dyn Game, players: &[Assessment]) -> Sheet {
 }
 
 pub fn reading(game: &dyn Game, players: &[Assessment]) -> Sheet {
-    let Outline { cell, token, .. } = game.outline();
+    let GameInfo { cell, token, .. } = game.info();
     let about = format!(
         "The player was asked to write down the board. Accuracy is over the replies that held \
         one. Calling every {cell} empty scores well, so {token}s are counted by themselves too, beside \

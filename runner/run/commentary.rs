@@ -67,7 +67,7 @@ impl Commentary {
     fn board(&self, position: &dyn Position) -> String {
         let (names, figures) = match self.game.is_solo() {
             true => {
-                (self.game.outline().metrics.iter().map(|it| it.name).collect(), position.metrics())
+                (self.game.info().metrics.iter().map(|it| it.name).collect(), position.metrics())
             }
             false => (self.game.sides().to_vec(), position.score()),
         };

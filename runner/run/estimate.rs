@@ -5,7 +5,6 @@ use std::fmt;
 use aireversi_games::replay;
 use serde::Serialize;
 
-use crate::kit::Kit;
 use crate::plan::{Agenda, Entrant, Task};
 use crate::schedule::{Fixture, GameSet, Timetable, first_position};
 use crate::terminal::plain_table;
@@ -119,7 +118,7 @@ fn add_questions(
         None => {
             let mut position = first_position(agenda.game(), fixture.start, fixture.game_seed)?;
             replay(&mut *position, &fixture.opening)?;
-            let turns = (Kit::of(agenda.game()).turns_left)(&*position, fixture.cap);
+            let turns = agenda.game().turns_left(&*position, fixture.cap);
             requests.add(*turns.start(), turns.end() * attempts);
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use crate::arbiter::{Halt, Response, Table};
+use crate::arbiter::{Failure, Response, Table};
 use crate::plan::Task;
 use crate::schedule::{Errand, Fixture};
 use crate::supervisor::Admission;
@@ -39,7 +39,7 @@ impl Examiner {
         table: Table<'_>,
         errand: Errand,
         saved: Vec<Response>,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), Failure> {
         let is_reading = errand.task == Task::Read;
         if is_reading && self.reads.lock().unwrap().get(&errand.player) == Some(&false) {
             return Ok(table.excuse(errand, "was not asked, since it failed its first `read`")?);

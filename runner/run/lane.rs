@@ -3,7 +3,7 @@
 use aireversi_games::Game;
 
 use super::{Examiner, Queue, Stop, runtime};
-use crate::arbiter::{Halt, Listener, Player, Table};
+use crate::arbiter::{Failure, Listener, Player, Table};
 use crate::host::Venue;
 use crate::record::Recorder;
 use crate::schedule::{Seating, Timetable};
@@ -76,17 +76,20 @@ impl<'a> Lane<'a> {
             };
             match outcome {
                 Ok(()) => bench.append(&mut seated),
-                Err(Halt::Postponed(why)) if servers().any(Server::is_down) => {
+                Err(Failure::Postponed(why)) if servers().any(Server::is_down) => {
                     tracing::warn!("{unit} {id} is put off: {why}");
                     self.queue.put_off(id);
                 }
-                Err(Halt::Postponed(why)) => tracing::warn!("{unit} {id} stays unfinished: {why}"),
-                Err(Halt::Stopped(reason)) => {
+                Err(Failure::Postponed(why)) => {
+                    tracing::warn!("{unit} {id} stays unfinished: {why}")
+                }
+                Err(Failure::Stopped(reason)) => {
                     self.queue.close(Stop::Model(reason.clone()));
                     pool.stop_requests(reason);
                 }
-                Err(Halt::Left) => return Err(Stop::Left),
-                Err(Halt::Broken(error)) => return Err(Stop::Broken(error)),
+                Err(Failure::Fault(_)) => unreachable!("the arbiter makes a forfeit of a fault"),
+                Err(Failure::Left) => return Err(Stop::Left),
+                Err(Failure::Broken(error)) => return Err(Stop::Broken(error)),
             }
             while bench.len() > MOST_IDLE_PLAYERS {
                 bench.remove(0).1.leave().await;

@@ -11,7 +11,7 @@ use crate::plan::{Entrant, Limits, Price};
 pub async fn check(players: &[Entrant], limits: Limits, venue: &Venue) -> Result<(), Stop> {
     let mut mistakes = Mistakes::default();
     for entrant in players {
-        if let Some(change) = entrant.change(None) {
+        if let Some(change) = entrant.change(&venue.hashes) {
             let cause =
                 format!("{} is no longer the player that began this run: {change}", entrant.name);
             mistakes.push(

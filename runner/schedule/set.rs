@@ -1,26 +1,24 @@
-//! A set of ids, at one bit each.
+//! A set of the ids of games or trials.
+
+use fixedbitset::FixedBitSet;
 
 #[derive(Default)]
-pub struct GameSet {
-    words: Vec<u64>,
-    count: u64,
-}
+pub struct GameSet(FixedBitSet);
 
 impl GameSet {
-    /// Whether the id is new.
+    /// Returns whether the id is new.
     pub fn insert(&mut self, id: u64) -> bool {
-        let (word, new) = ((id / 64) as usize, !self.contains(id));
-        self.words.resize(self.words.len().max(word + 1), 0);
-        self.words[word] |= 1 << (id % 64);
-        self.count += u64::from(new);
-        new
+        let index = id as usize;
+        // Doubling the size keeps a run of millions of games from copying the set for each.
+        self.0.grow((index + 1).next_power_of_two());
+        !self.0.put(index)
     }
 
     pub fn contains(&self, id: u64) -> bool {
-        self.words.get((id / 64) as usize).is_some_and(|word| word >> (id % 64) & 1 == 1)
+        self.0.contains(id as usize)
     }
 
     pub fn count(&self) -> u64 {
-        self.count
+        self.0.count_ones(..) as u64
     }
 }

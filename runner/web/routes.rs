@@ -35,8 +35,6 @@ const STYLE: &str = include_str!("app/app.css");
 const SCRIPT: &str = concat!(
     include_str!("app/server.js"),
     include_str!("app/parts.js"),
-    include_str!("app/playboard.js"),
-    include_str!("app/playwell.js"),
     include_str!("app/seats.js"),
     include_str!("app/news.js"),
     include_str!("app/minds.js"),
@@ -44,8 +42,10 @@ const SCRIPT: &str = concat!(
     include_str!("app/standings.js"),
     include_str!("app/tournament.js"),
     include_str!("app/home.js"),
-    include_str!("app/app.js"),
 );
+
+/// This starts the page, and so comes after the scripts of the games.
+const MAIN_SCRIPT: &str = include_str!("app/app.js");
 
 type Shared = State<Arc<Site>>;
 type Answer<T = Response> = Result<T, Problem>;
@@ -57,13 +57,19 @@ struct Problem(anyhow::Error);
 struct Missing;
 
 pub fn router(site: Arc<Site>) -> Router {
-    let file = |kind: &'static str, parts: [&'static str; 2]| {
-        get(async move || ([(CONTENT_TYPE, kind)], parts.concat()))
-    };
+    let file = |kind: &'static str, text: String| get(async move || ([(CONTENT_TYPE, kind)], text));
+    let play_scripts =
+        String::from_iter(aireversi_games::GAMES.iter().map(|game| game.assets().play_script));
     Router::new()
         .route("/", get(Html(include_str!("app/index.html"))))
-        .route("/app.css", file("text/css; charset=utf-8", [VIEWER_STYLE, STYLE]))
-        .route("/app.js", file("text/javascript; charset=utf-8", [VIEWER_SCRIPT, SCRIPT]))
+        .route("/app.css", file("text/css; charset=utf-8", [&VIEWER_STYLE, STYLE].concat()))
+        .route(
+            "/app.js",
+            file(
+                "text/javascript; charset=utf-8",
+                [&VIEWER_SCRIPT, SCRIPT, &play_scripts, MAIN_SCRIPT].concat(),
+            ),
+        )
         .route("/api/home", get(home))
         .route("/api/games", post(start))
         .route("/api/runs/{run}", get(follow_run))

@@ -41,6 +41,11 @@ fn a_move_that_is_not_listed() {
 }
 
 #[test]
+fn resigning_in_place_of_every_move() {
+    fails_at("echo resign", "one legal move", "resigned instead of making the first move");
+}
+
+#[test]
 fn a_slow_answer() {
     fails_at(&format!("sleep 2; {PLAY}"), "`go`", "too late");
 }

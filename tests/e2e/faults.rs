@@ -64,7 +64,8 @@ fn a_flood_of_stderr() {
 
 #[test]
 fn a_late_answer_never_reaches_the_next_game() {
-    loses_one_game(&format!("sleep 1; {PLAY}"), "timeout");
+    // It answers only when its input goes on or ends, which is after its time is up.
+    loses_one_game(&format!("read -r next; {PLAY}"), "timeout");
 }
 
 #[test]

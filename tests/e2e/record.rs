@@ -114,9 +114,10 @@ fn ctrl_c_and_term_stop_cleanly_and_say_how_to_resume() {
 #[test]
 fn a_shutdown_that_reaches_the_player_first_is_not_its_loss() {
     let arena = Arena::new();
-    // The messenger has a session of its own, or it would end with the player's group.
-    let messenger = r#"setsid sh -c "touch apart; sleep 0.03; kill $PPID" >/dev/null 2>&1 &"#;
-    arena.bot("bot", &format!("{messenger} until [ -e apart ]; do :; done; kill $$"));
+    // The runner is paused, so that both signals have arrived when it next looks. The sender has
+    // a session of its own, or it would end with the player's group.
+    let signals = "kill -STOP $PPID; kill $$; kill $PPID; kill -CONT $PPID";
+    arena.bot("bot", &format!(r#"setsid sh -c "{signals}" >/dev/null 2>&1 & read -r next"#));
     arena.run("match ./bot random --concurrency 1 --move 1h --out run").exits(130);
     assert_eq!(arena.read("run/games.jsonl"), "");
 }

@@ -3,6 +3,7 @@
 use std::process::Stdio;
 
 use aireversi_tour::toolkit::Mistake;
+use regex_lite::Regex;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
@@ -20,7 +21,7 @@ impl Examiner<'_> {
         let error = match name.rsplit('.').next() {
             Some("py") => python(code).await?,
             Some("js") => self.browser().await?.syntax_error(code).await?,
-            Some("css") => unbalanced(code, [("/*", "*/"), ("{", "}")]),
+            Some("css") => css(code),
             Some("html") => unbalanced(
                 &code.to_lowercase(),
                 [
@@ -55,6 +56,13 @@ async fn python(code: &str) -> anyhow::Result<Option<String>> {
     })
 }
 
+/// Delimiters mean nothing within a comment, a string or a URL, or after a backslash.
+fn css(code: &str) -> Option<String> {
+    let literal = r#"(?s)/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|url\([^"')]*\)|\\."#;
+    let code = Regex::new(literal).expect("the pattern is valid").replace_all(code, " ");
+    unbalanced(&code, [("/*", "*/"), ("{", "}")])
+}
+
 /// Browsers parse any CSS and HTML. What an edit or a cut really breaks is a pair of delimiters.
 fn unbalanced<const N: usize>(code: &str, pairs: [(&str, &str); N]) -> Option<String> {
     pairs.into_iter().find_map(|(open, close)| {
@@ -62,4 +70,18 @@ fn unbalanced<const N: usize>(code: &str, pairs: [(&str, &str); N]) -> Option<St
         (opened != closed)
             .then(|| format!("it has {opened} of `{open}`, and {closed} of `{close}`"))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_delimiter_of_the_style_sheet_itself_has_to_be_closed() {
+        assert_eq!(
+            css(r#"a { content: "{\" /*" '}}'; background: url(x{.png) } /* { " */ .b\{ {}"#),
+            None
+        );
+        assert!(css(r#"a { content: "}""#).is_some() && css("a {} /* cut").is_some());
+    }
 }

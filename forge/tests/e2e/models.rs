@@ -60,6 +60,19 @@ fn ollama_and_the_router_are_told_to_unload_and_no_other_is_sent_a_field_of_thei
 }
 
 #[test]
+fn noise_from_a_server_that_had_answered_in_words_is_an_outage() {
+    let Some(arena) = Arena::for_forge() else { return };
+    let [plan, bot, review] = replies();
+    arena.job(
+        PLAYER,
+        "",
+        json!({ "script": [plan, "", bot, review], "faults": { "2": "noise-once" } }),
+    );
+    arena.run("run job.toml --out run").exits(0).says("it had answered in words before");
+    assert_eq!((arena.events("call").len(), arena.events("refused").len()), (3, 0));
+}
+
+#[test]
 fn a_server_that_keeps_failing_leaves_the_run_to_be_resumed() {
     let Some(arena) = Arena::for_forge() else { return };
     arena.job(PLAYER, "", json!({ "script": replies(), "every": [1, "crash"] }));

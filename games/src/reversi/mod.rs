@@ -4,16 +4,6 @@ mod board;
 mod diagram;
 pub mod files;
 mod picture;
-/// Passes follow from the rules, but some programs write them.
-const PASSES: [&str; 4] = ["pass", "pa", "ps", "--"];
-
-fn numbered_move(written: &str, number: usize) -> Result<Move, NotationError> {
-    Square::parse(written).map(Move::from).ok_or_else(|| {
-        let shown = String::from_iter(written.chars().take(20));
-        NotationError(format!("move {number}, {shown:?}, is not a square from a1 to h8"))
-    })
-}
-
 #[cfg(test)]
 mod plain;
 mod position;
@@ -25,7 +15,17 @@ pub use board::{Board, INNER_COLUMNS, X_SQUARES};
 pub use position::{Colour, ReversiPosition};
 pub use square::{Square, squares};
 
-use crate::{Game, Move, NotationError, Outline, Position};
+use crate::{Assets, BundledPrompt, Game, GameInfo, Move, NotationError, Position};
+
+/// Passes follow from the rules, but some programs write them.
+const PASSES: [&str; 4] = ["pass", "pa", "ps", "--"];
+
+fn numbered_move(written: &str, number: usize) -> Result<Move, NotationError> {
+    Square::parse(written).map(Move::from).ok_or_else(|| {
+        let shown = String::from_iter(written.chars().take(20));
+        NotationError(format!("move {number}, {shown:?}, is not a square from a1 to h8"))
+    })
+}
 
 /// The [`Game`] of Reversi.
 pub struct Reversi;
@@ -39,22 +39,38 @@ impl Game for Reversi {
         &["black", "white"]
     }
 
-    fn outline(&self) -> &'static Outline {
-        &Outline {
+    fn info(&self) -> &'static GameInfo {
+        &GameInfo {
             columns: "ABCDEFGH",
             rows: 8,
-            has_named_cells: true,
-            marks: "XO",
-            cell: "square",
             token: "disc",
-            move_fields: &[],
-            facts: &[],
-            metrics: &[],
-            usual_cap: None,
-            view_keys: &["coordinates", "legal_marks"],
-            most_choices: 0,
+            // Nearer to the start, there are too few positions for each to be new.
+            min_probe_moves: 6,
+            default_opponent: Some("intermediate"),
             legend: "The board marks the last move with brackets, and the legal moves with dots.\n\
                 Without colour, X is black, O is white and * is a legal move. A move is a square: d3.",
+            ..GameInfo::BOARD_GAME
+        }
+    }
+
+    fn assets(&self) -> &'static Assets {
+        &Assets {
+            prompts: &[
+                BundledPrompt {
+                    name: "en",
+                    text: include_str!("prompts/en.toml"),
+                    for_choices: None,
+                },
+                BundledPrompt {
+                    name: "ja",
+                    text: include_str!("prompts/ja.toml"),
+                    for_choices: None,
+                },
+            ],
+            openings: Some(include_str!("openings.txt")),
+            board_script: include_str!("web/board.js"),
+            play_script: include_str!("web/play.js"),
+            style: include_str!("web/style.css"),
         }
     }
 
@@ -72,11 +88,6 @@ impl Game for Reversi {
         &ALL
     }
 
-    fn parse_cells(&self, text: &str) -> Option<String> {
-        let cells = text.split_whitespace().next()?.to_ascii_uppercase().replace('.', "-");
-        (cells.len() == 64 && cells.chars().all(|cell| "XO-?".contains(cell))).then_some(cells)
-    }
-
     fn parse_move(&self, text: &str) -> Option<Move> {
         Square::parse(text).map(Move::from)
     }
@@ -89,10 +100,6 @@ impl Game for Reversi {
             .zip(1..)
             .map(|(pair, number)| numbered_move(&String::from_iter(pair), number))
             .collect()
-    }
-
-    fn transcript(&self, moves: &[Move]) -> String {
-        moves.iter().map(|played| played.name()).collect()
     }
 }
 

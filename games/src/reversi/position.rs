@@ -108,7 +108,7 @@ impl Position for ReversiPosition {
         self.moves & Square::new(chosen.code.into()).bit() != 0
     }
 
-    fn objection(&self, chosen: Move) -> &'static str {
+    fn why_illegal(&self, chosen: Move) -> &'static str {
         self.disc(Square::new(chosen.index())).map_or("flips nothing", |_| "occupied")
     }
 

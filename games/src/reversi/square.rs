@@ -52,7 +52,7 @@ impl fmt::Display for Square {
 
 impl From<Square> for Move {
     fn from(square: Square) -> Self {
-        Self { code: square.0, name: square.name() }
+        Self { code: square.0.into(), name: square.name() }
     }
 }
 

@@ -6,19 +6,23 @@ mod piece;
 mod position;
 mod well;
 
+use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 pub use piece::{Piece, Shape};
 pub use position::TetrisPosition;
 pub use well::{FULL_ROW, HEIGHT, Landing, WIDTH, Well};
 
-use crate::{Game, Metric, Move, NotationError, Outline, Position};
+use crate::{Assets, BundledPrompt, Game, GameInfo, Metric, Move, NotationError, Position};
 
 /// The [`Game`] of Tetris.
 pub struct Tetris;
 
+/// Five upright I pieces reach the top of the well.
+const MIN_PIECES: u64 = 5;
+
 static MOVES: LazyLock<Vec<Move>> = LazyLock::new(|| {
-    let named = |code: u8| Move { code, name: format!("{},{}", code / 10, code % 10).leak() };
+    let named = |code: u16| Move { code, name: format!("{},{}", code / 10, code % 10).leak() };
     (0..40).map(named).collect()
 });
 
@@ -42,8 +46,8 @@ impl Game for Tetris {
         &["solo"]
     }
 
-    fn outline(&self) -> &'static Outline {
-        &Outline {
+    fn info(&self) -> &'static GameInfo {
+        &GameInfo {
             columns: "0123456789",
             rows: HEIGHT,
             has_named_cells: false,
@@ -57,7 +61,7 @@ impl Game for Tetris {
                 Metric { name: "pieces", ranks: true },
                 Metric { name: "holes", ranks: false },
             ],
-            usual_cap: Some(1000),
+            default_max_turns: Some(1000),
             view_keys: &[
                 "coordinates",
                 "colours",
@@ -66,10 +70,40 @@ impl Game for Tetris {
                 "next_piece",
                 "choices",
             ],
-            most_choices: 34,
+            max_choices: 34,
+            hides_legal_moves: false,
+            min_probe_moves: 6,
+            position_count: None,
+            default_opponent: None,
             legend: "Beside the well, the piece to place is shown in its rotations, 0 to 3.\n\
                 A move is a rotation, and the leftmost column that the piece is to occupy: 1,4 or 1 4.",
         }
+    }
+
+    fn assets(&self) -> &'static Assets {
+        &Assets {
+            prompts: &[
+                BundledPrompt {
+                    name: "en",
+                    text: include_str!("prompts/en.toml"),
+                    for_choices: Some(include_str!("prompts/en-choices.toml")),
+                },
+                BundledPrompt {
+                    name: "ja",
+                    text: include_str!("prompts/ja.toml"),
+                    for_choices: Some(include_str!("prompts/ja-choices.toml")),
+                },
+            ],
+            openings: None,
+            board_script: include_str!("web/board.js"),
+            play_script: include_str!("web/play.js"),
+            style: include_str!("web/style.css"),
+        }
+    }
+
+    fn turns_left(&self, _position: &dyn Position, max_turns: Option<u32>) -> RangeInclusive<u64> {
+        let most = u64::from(max_turns.unwrap_or(u32::MAX));
+        MIN_PIECES.min(most)..=most
     }
 
     fn start(&self, seed: u64) -> Box<dyn Position> {

@@ -74,7 +74,7 @@ impl Position for TetrisPosition {
         self.landing(chosen).is_some()
     }
 
-    fn objection(&self, chosen: Move) -> &'static str {
+    fn why_illegal(&self, chosen: Move) -> &'static str {
         let width = self.piece.shape(chosen.index() / WIDTH).width;
         if chosen.index() % WIDTH + width > WIDTH { "sticks out" } else { "blocked" }
     }

@@ -90,7 +90,7 @@ fn landings_agree_with_moving_a_cell_at_a_time() {
             assert_eq!(landing, plain_landing(position, chosen), "{chosen} in {position}");
             let is_over = position.legal_moves().is_empty();
             blocked += u32::from(
-                !is_over && !position.is_legal(chosen) && position.objection(chosen) == "blocked",
+                !is_over && !position.is_legal(chosen) && position.why_illegal(chosen) == "blocked",
             );
         }
     });
@@ -115,7 +115,7 @@ fn a_hole_is_any_empty_cell_under_a_block() {
 fn a_tower_blocks_the_way_and_ends_the_game_where_pieces_appear() {
     let beside = with(&["--I-------"; HEIGHT], Piece::O);
     assert_eq!(Tetris.transcript(&beside.legal_moves()[..6]), "0,3 0,4 0,5 0,6 0,7 0,8");
-    assert_eq!([0, 9].map(|x| beside.objection(placement(0, x))), ["blocked", "sticks out"]);
+    assert_eq!([0, 9].map(|x| beside.why_illegal(placement(0, x))), ["blocked", "sticks out"]);
     assert_eq!(with(&["----I-----"; 19], Piece::O).status(), Status::Over { winner: None });
 }
 

@@ -57,7 +57,7 @@ impl Dialogue<'_> {
                 Command::Play(chosen) => writeln!(
                     screen,
                     "{chosen} is not legal here: {}.",
-                    self.position.objection(chosen)
+                    self.position.why_illegal(chosen)
                 )?,
                 Command::Resign => return Ok(Decision::Resign),
                 Command::Quit => return Ok(Decision::Leave),
@@ -66,7 +66,7 @@ impl Dialogue<'_> {
                     None => writeln!(screen, "There is no hint for this game.")?,
                 },
                 Command::Board => write!(screen, "\n{}\n", self.position.diagram(self.coloured))?,
-                Command::Help => writeln!(screen, "{}\n{HELP}", self.game.outline().legend)?,
+                Command::Help => writeln!(screen, "{}\n{HELP}", self.game.info().legend)?,
                 Command::Nothing => {}
                 Command::Unknown => {
                     let example = self.position.legal_moves()[0];

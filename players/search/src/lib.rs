@@ -7,6 +7,7 @@ mod classic;
 pub mod console;
 mod endgame;
 mod evaluation;
+mod evaluator;
 mod level;
 mod midgame;
 mod move_list;
@@ -15,6 +16,7 @@ mod table;
 
 pub use bot::SearchBot;
 use classic::Classic;
+pub use evaluator::EVALUATOR;
 pub use level::Level;
 pub use openings::balanced_openings;
 

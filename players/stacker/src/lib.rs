@@ -2,12 +2,14 @@
 
 mod constant;
 mod evaluation;
+mod evaluator;
 mod search;
 
 use aireversi_games::Game;
 use aireversi_games::tetris::Tetris;
 use aireversi_protocol::NewGame;
 pub use constant::{ColumnFour, column_four};
+pub use evaluator::EVALUATOR;
 pub use search::{Stacker, best, scored};
 
 /// Rises whenever the same position may give another move or score, so that no run mixes the two.

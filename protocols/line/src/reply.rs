@@ -83,7 +83,7 @@ impl<'a> Reply<'a> {
             "info" => return Some(Self::Info(rest)),
             "move" => Answer::play(rest),
             "board" => Answer::Board(rest.to_owned()),
-            "resign" => Answer::Resign,
+            "resign" if rest.is_empty() => Answer::Resign,
             "unreadable" => {
                 let kinds = [Unreadable::Truncated, Unreadable::Empty, Unreadable::Garbled];
                 let kind = kinds.into_iter().find(|kind| kind.word() == rest);
@@ -152,7 +152,7 @@ mod tests {
 
     #[test]
     fn chatter_is_no_reply() {
-        for line in ["", "d3", "moves: d3 c4", "Loading book", "outage"] {
+        for line in ["", "d3", "moves: d3 c4", "Loading book", "outage", "resign threshold: 5"] {
             assert_eq!(Reply::parse(line), None, "{line}");
         }
     }

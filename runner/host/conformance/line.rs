@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use aireversi_protocol::{NewGame, Reply, Request};
 
-use super::sparring::fault;
-use super::{Examination, Outcome};
+use super::{ConformanceTest, StepError, StepResult};
 use crate::arbiter::{End, Fault, Player, result_word};
 use crate::host::line::LinePlayer;
 
@@ -15,55 +14,55 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// How long the check listens for a line that should not come.
 const STRAY_LINE: Duration = Duration::from_millis(150);
 
-impl Examination<'_, LinePlayer<'_>> {
+impl ConformanceTest<'_, LinePlayer<'_>> {
     pub async fn line_protocol(&mut self) -> Option<()> {
         self.player.patience = PATIENCE;
         let named = |name: String| (!name.is_empty()).then(|| format!("it calls itself {name}"));
-        let greeted = self.player.greet().await.map(named);
-        self.note("answers `hello`", greeted).await?;
+        let greeted = self.player.greet().await.map(named).map_err(StepError::from);
+        self.report_step("answers `hello`", greeted).await?;
         let ready = self.new_game().await;
-        self.note("takes its options and answers `newgame`", ready).await?;
+        self.report_step("takes its options and answers `newgame`", ready).await?;
         let answered = self.first_move().await;
-        self.note("answers `go` with one legal move", answered).await?;
+        self.report_step("answers `go` with one legal move", answered).await?;
         let tolerant = self.unknown_lines().await;
-        self.note("ignores lines that it does not know", tolerant).await?;
+        self.report_step("ignores lines that it does not know", tolerant).await?;
         self.whole_games().await?;
         let understood = self.stray_lines();
-        self.note("sends only lines that the runner can use", understood).await?;
+        self.report_step("sends only lines that the runner can use", understood).await?;
         let ended = self.quit().await;
-        self.note("exits on `quit`", ended).await
+        self.report_step("exits on `quit`", ended).await
     }
 
-    async fn new_game(&mut self) -> Outcome {
-        let game = self.sparring.game;
+    async fn new_game(&mut self) -> StepResult {
+        let game = self.games.game;
         self.player.announce(NewGame { game: game.name(), side: game.sides()[0], seed: 1 }).await?;
         Ok(None)
     }
 
-    async fn first_move(&mut self) -> Outcome {
-        self.sparring.first_move(&mut self.player).await?;
+    async fn first_move(&mut self) -> StepResult {
+        let remark = self.games.first_move(&mut self.player).await?;
         let again = |reply: Reply| matches!(reply, Reply::Answer(_)).then_some(());
         match self.player.exchange(("", Some(STRAY_LINE)), again).await {
-            Ok(_) => {
-                Err(fault("answered one `go` twice; the second would count for the next turn"))
-            }
+            Ok(_) => Err(StepError::protocol(
+                "answered one `go` twice; the second would count for the next turn",
+            )),
             Err(Fault { end: End::Crash, .. }) => {
-                Err(fault("ended after its move; it must keep reading"))
+                Err(StepError::protocol("ended after its move; it must keep reading"))
             }
-            Err(_) => Ok(None),
+            Err(_) => Ok(remark),
         }
     }
 
-    async fn unknown_lines(&mut self) -> Outcome {
+    async fn unknown_lines(&mut self) -> StepResult {
         self.player.queue("greetings from a later version");
-        self.sparring.first_move(&mut self.player).await?;
-        self.player.end_game(result_word(self.sparring.game, None, 0)).await;
+        self.games.first_move(&mut self.player).await?;
+        self.player.end_game(result_word(self.games.game, None, 0)).await;
         Ok(None)
     }
 
-    fn stray_lines(&self) -> Outcome {
-        if self.sparring.dropped_info {
-            return Err(fault(
+    fn stray_lines(&self) -> StepResult {
+        if self.games.has_dropped_info() {
+            return Err(StepError::protocol(
                 "sent `info` that is no JSON object, or too large; in Python, use json.dumps",
             ));
         }
@@ -75,7 +74,7 @@ impl Examination<'_, LinePlayer<'_>> {
         }))
     }
 
-    async fn quit(&mut self) -> Outcome {
+    async fn quit(&mut self) -> StepResult {
         let Some(conversation) = self.player.conversation.take() else { return Ok(None) };
         let exited = conversation.close(&format!("{}\n", Request::Quit)).await;
         Ok((!exited)

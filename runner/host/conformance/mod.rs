@@ -1,76 +1,98 @@
 //! Takes one player through its protocol, step by step, and says where it goes wrong.
 
+mod games;
 mod line;
-mod sparring;
+
+use std::time::Duration;
 
 use serde::Serialize;
 
 use super::Venue;
 use super::engine::EnginePlayer;
 use super::line::LinePlayer;
-use crate::arbiter::{Failure, Player};
+use crate::arbiter::{End, Failure, Fault, Player};
 use crate::plan::{Entrant, Protocol};
-use sparring::Sparring;
+use games::TestGames;
 
 #[derive(Serialize)]
 pub struct Step {
     pub name: String,
     pub passed: bool,
-    /// What went wrong; or, for a step that passed, something worth knowing.
+    /// What went wrong, or for a step that passed, something worth knowing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
 }
 
-type Outcome = Result<Option<String>, Failure>;
+/// A step that passes may have a remark.
+type StepResult = Result<Option<String>, StepError>;
 
-struct Examination<'a, P> {
-    sparring: Sparring<'a>,
+enum StepError {
+    Failure(Failure),
+    /// The player forfeited a game, and this is the arbiter's account of why.
+    Forfeit(String),
+}
+
+struct ConformanceTest<'a, P> {
+    games: TestGames,
     player: P,
     report: &'a mut dyn FnMut(Step),
 }
 
 /// Reports each step as it ends, and stops after the first that fails.
-pub async fn examine(venue: &Venue, entrant: &Entrant, report: &mut dyn FnMut(Step)) {
-    let sparring = Sparring::new(venue.game, entrant);
+pub async fn check(venue: &Venue, entrant: &Entrant, report: &mut dyn FnMut(Step)) {
+    let games = TestGames::new(venue.game, entrant);
     if entrant.protocol == Protocol::Line {
-        Examination { sparring, player: LinePlayer::new(venue, entrant), report }
+        ConformanceTest { games, player: LinePlayer::new(venue, entrant), report }
             .line_protocol()
             .await;
     } else {
-        let mut examination =
-            Examination { sparring, player: EnginePlayer::new(venue, entrant), report };
-        examination.whole_games().await;
-        examination.player.leave().await;
+        let mut test = ConformanceTest { games, player: EnginePlayer::new(venue, entrant), report };
+        test.whole_games().await;
+        test.player.leave().await;
     }
 }
 
-impl<P: Player> Examination<'_, P> {
+impl<P: Player> ConformanceTest<'_, P> {
     async fn whole_games(&mut self) -> Option<()> {
-        for (seat, side) in self.sparring.game.sides().iter().enumerate() {
-            let played = self.sparring.whole_game(&mut self.player, seat).await;
-            let role =
-                if self.sparring.game.is_solo() { String::new() } else { format!(" as {side}") };
-            self.note(&format!("plays a whole game{role}"), played).await?;
+        let game = self.games.game;
+        for (seat, side) in game.sides().iter().enumerate() {
+            let played = self.games.whole_game(&mut self.player, seat).await;
+            let role = if game.is_solo() { String::new() } else { format!(" as {side}") };
+            self.report_step(&format!("plays a whole game{role}"), played).await?;
         }
         Some(())
     }
 
-    async fn note(&mut self, name: &str, outcome: Outcome) -> Option<()> {
-        let passed = outcome.is_ok();
-        let detail = match outcome {
+    /// Returns `None` if the step failed.
+    async fn report_step(&mut self, name: &str, result: StepResult) -> Option<()> {
+        let passed = result.is_ok();
+        let detail = match result {
             Ok(remark) => remark,
-            Err(Failure::Fault(fault)) => {
+            Err(StepError::Forfeit(detail)) => Some(detail),
+            Err(StepError::Failure(Failure::Fault(fault))) => {
                 let evidence = self.player.dismiss().await;
                 Some(
-                    format!("{} {}\n{evidence}", self.sparring.entrant.name, fault.cause)
+                    format!("{} {}\n{evidence}", self.games.entrant.name, fault.cause)
                         .trim_end()
                         .to_owned(),
                 )
             }
-            Err(Failure::Broken(error)) => Some(format!("{error:#}")),
-            Err(Failure::Left | Failure::Postponed(_) | Failure::Stopped(_)) => None,
+            Err(StepError::Failure(Failure::Broken(error))) => Some(format!("{error:#}")),
+            Err(StepError::Failure(_)) => None,
         };
         (self.report)(Step { name: name.to_owned(), passed, detail });
         passed.then_some(())
+    }
+}
+
+impl StepError {
+    fn protocol(cause: &str) -> Self {
+        Fault { end: End::Protocol, cause: cause.to_owned(), used: Duration::ZERO }.into()
+    }
+}
+
+impl<E: Into<Failure>> From<E> for StepError {
+    fn from(error: E) -> Self {
+        Self::Failure(error.into())
     }
 }

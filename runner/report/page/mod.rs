@@ -4,8 +4,10 @@ mod pictures;
 mod replay;
 
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use aireversi_games::GAMES;
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
@@ -24,20 +26,25 @@ const MOST_NAMED: usize = 3;
 
 pub const PAGE_FILE: &str = "report.html";
 
-/// What the report shares with the live page.
-pub const VIEWER_STYLE: &str =
-    concat!(include_str!("viewer/base.css"), include_str!("viewer/viewer.css"));
-pub const VIEWER_SCRIPT: &str = concat!(
-    include_str!("viewer/dom.js"),
-    include_str!("viewer/grades.js"),
-    include_str!("viewer/words.js"),
-    include_str!("viewer/reversi.js"),
-    include_str!("viewer/tetris.js"),
-    include_str!("viewer/faces.js"),
-    include_str!("viewer/graph.js"),
-    include_str!("viewer/panel.js"),
-    include_str!("viewer/viewer.js"),
-);
+/// The styles that the report shares with the live page, with those of every game.
+pub static VIEWER_STYLE: LazyLock<String> = LazyLock::new(|| {
+    let shared = [include_str!("viewer/base.css"), include_str!("viewer/viewer.css")];
+    shared.into_iter().chain(GAMES.iter().map(|game| game.assets().style)).collect()
+});
+
+/// The scripts that they share. They are joined, and so have one scope.
+pub static VIEWER_SCRIPT: LazyLock<String> = LazyLock::new(|| {
+    let shared = [
+        include_str!("viewer/dom.js"),
+        include_str!("viewer/grades.js"),
+        include_str!("viewer/words.js"),
+        include_str!("viewer/renderers.js"),
+        include_str!("viewer/graph.js"),
+        include_str!("viewer/panel.js"),
+        include_str!("viewer/viewer.js"),
+    ];
+    shared.into_iter().chain(GAMES.iter().map(|game| game.assets().board_script)).collect()
+});
 
 const STYLE: &str = include_str!("report.css");
 const SCRIPT: &str = include_str!("report.js");
@@ -81,7 +88,7 @@ impl Report {
             .then(|| (reel.selection.clone(), reel.json(self.agenda.game().name(), &self.grades)));
         let error_maps = self.players.iter().filter_map(|player| {
             let errors = &player.controls.reading.as_ref()?.accuracy.as_ref()?.errors;
-            let columns = self.agenda.game().outline().columns;
+            let columns = self.agenda.game().info().columns;
             let rows = errors.chunks(columns.len()).collect();
             Some(ErrorMap { player: &player.label, columns, rows })
         });
@@ -101,7 +108,8 @@ impl Report {
             incident_count: incidents.len(),
             has_model: self.agenda.has_model(),
             reel,
-            script_hash: BASE64_STANDARD.encode(Sha256::digest([VIEWER_SCRIPT, SCRIPT].concat())),
+            script_hash: BASE64_STANDARD
+                .encode(Sha256::digest([VIEWER_SCRIPT.as_str(), SCRIPT].concat())),
         };
         // What a player wrote stays text in a terminal that the file is shown in, too.
         Ok(printable(&page.render()?))

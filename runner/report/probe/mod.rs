@@ -12,7 +12,6 @@ use super::assessment::{Assessment, ControlResults};
 use crate::assess::{
     Comparison, Elsewhere, Grades, Playing, Reading, Scores, Sketch, Turn, compare,
 };
-use crate::kit::Kit;
 use crate::plan::{Entrant, Probe, Task};
 use crate::record::{Moment, read_distinct_trials};
 use crate::schedule::{Errand, Trials};
@@ -73,8 +72,11 @@ pub fn study(
         all.values().flat_map(|series| series.turns.values()).map(|turn| turn.position.clone()),
     );
 
-    let (trials, elsewhere, nothing) =
-        (Trials::of(probe), Elsewhere::of_probes(probe.game), Series::default());
+    let (trials, elsewhere, nothing) = (
+        Trials::of(probe),
+        Elsewhere::of_probes(probe.game, probe.positions.len()),
+        Series::default(),
+    );
     let series = |player, task| {
         trials
             .stand_in(player, task)
@@ -86,7 +88,7 @@ pub fn study(
         for (&position, turn) in &series(player, task).turns {
             scores.add_turn(position, turn);
             match grades.get(&turn.position) {
-                Some(grade) if Kit::of(probe.game).hides_legal_moves => {
+                Some(grade) if probe.game.info().hides_legal_moves => {
                     scores.add_choice(position, turn, grade)
                 }
                 Some(grade) => scores.add_grade(position, turn, grade),

@@ -1,6 +1,5 @@
 // One game: played, watched, or gone through afterwards.
 
-const PLAY_BOARDS = { reversi: PlayBoard, tetris: PlayWell };
 const MOST_LISTED_MOVES = 120;
 /** Moves that arrive together are shown this far apart, unless the board is too far behind. */
 const STEP_MS = 450;
@@ -33,7 +32,7 @@ class GameScene {
     this.retry = 0;
     /** @type {Mind[]} */
     this.minds = [];
-    /** @type {{ board: PlayBoard | PlayWell, seats: Seats } | undefined} Made once the game is known. */
+    /** @type {{ board: PlayBoard, seats: Seats } | undefined} Made once the game is known. */
     this.table = undefined;
     this.status = new Slot({ class: "status", role: "status" });
     this.actions = new Slot({ class: "actions" });
@@ -45,7 +44,7 @@ class GameScene {
     this.root = html("div");
     this.keys = new AbortController();
     const steer = (/** @type {KeyboardEvent} */ event) => {
-      if (this.view?.state === "playing") this.table?.board.steer(event);
+      if (this.view?.state === "playing") this.table?.board.onKey(event);
       else if (
         performance.now() - this.arrived < MOMENTUM_MS &&
         [" ", "ArrowDown"].includes(event.key)
@@ -115,11 +114,13 @@ class GameScene {
       if (isLegal) this.order({ order: "play", turn, move });
       else this.draw();
     };
-    const [board, seats] = [new PLAY_BOARDS[view.game](play), new Seats(view)];
+    const Board = /** @type {PlayBoardClass} */ (PLAY_BOARDS.get(view.game));
+    const board = new Board(play);
+    const seats = new Seats(view);
     this.table = { board, seats };
     const game = html(
       "div",
-      { class: `game ${view.game}` },
+      { class: `game ${view.game}${view.players.length === 1 ? " solo" : ""}` },
       seats.slot.root,
       board.root,
       this.side,
@@ -165,7 +166,7 @@ class GameScene {
     });
     const result = isCurrent ? view.result : undefined;
     const mover =
-      view.state === "playing" || !isCurrent ? FACES[view.game].seatToMove(position) : undefined;
+      view.state === "playing" || !isCurrent ? rendererOf(view.game).seatToMove(position) : undefined;
     this.table?.seats.show(result?.score ?? score, mover);
     const lines = result ? [outcomeWords(result)] : news(view, past, mover);
     if (now && this.slip?.turn === this.frames.length)

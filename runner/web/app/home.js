@@ -3,6 +3,19 @@
 /** Stands for whichever level is chosen. No player's name has a slash. */
 const ENGINE = "/engine";
 
+/** @returns {GameName} */
+function defaultGame() {
+  return [...RENDERERS.keys()][0] ?? "";
+}
+
+/**
+ * @param {GameName} game
+ * @returns {string[]}
+ */
+function defaultPlayers(game) {
+  return ["human", rendererOf(game).opponent ?? "random"];
+}
+
 /** @returns {Wish | null} */
 function lastWish() {
   return JSON.parse(localStorage.getItem("last-game") ?? "null");
@@ -92,12 +105,12 @@ class SideChoice {
  */
 function newGameForm(players) {
   const last = lastWish() ?? {
-    game: "reversi",
-    players: ["human", "intermediate"],
+    game: defaultGame(),
+    players: defaultPlayers(defaultGame()),
     aid: false,
     pause: false,
   };
-  const options = Object.entries(FACES).map(([value, { title }]) =>
+  const options = [...RENDERERS].map(([value, { title }]) =>
     html("option", { value }, title),
   );
   const games = html("select", { id: "game", "aria-label": t("Game", "ゲーム") }, ...options);
@@ -108,21 +121,12 @@ function newGameForm(players) {
   let choices = [];
   const seat = () => {
     const able = players.filter(({ plays }) => plays?.includes(game()) ?? true);
-    const usual = game() === last.game ? last.players : ["human", "intermediate"];
-    choices = FACES[game()].sides.map(
+    const usual = game() === last.game ? last.players : defaultPlayers(game());
+    choices = sidesOf(game()).map(
       (side, index) => new SideChoice(side, able, usual[index] ?? ""),
     );
     sides.replaceChildren(...choices.map((choice) => choice.root));
-    aidWords.textContent = {
-      reversi: t(
-        "Ring the legal squares in the model's picture",
-        "モデルに見せる画像で、打てるマスに印を付ける",
-      ),
-      tetris: t(
-        "Show the model every placement, numbered",
-        "モデルにすべての置き方を番号付きで見せる",
-      ),
-    }[game()];
+    aidWords.textContent = rendererOf(game()).aid.label;
   };
   const [aid, pause] = [
     html("input", { type: "checkbox", id: "aid" }),
@@ -209,7 +213,7 @@ function runRow({ name, kind, game, started, players, result, is_playing }) {
       "a",
       { href },
       html("small", {}, when),
-      html("b", {}, game === "reversi" ? title : `${FACES[game].title}: ${title}`),
+      html("b", {}, game === defaultGame() ? title : `${rendererOf(game).title}: ${title}`),
       html("span", {}, state),
     ),
   );

@@ -32,7 +32,7 @@ function whyNobodyMoves(view) {
  */
 function news(view, past, mover) {
   if (view.state === "starting" || mover === undefined) return [whyNobodyMoves(view)];
-  const [name, side] = [seatedName(view.players, mover), FACES[view.game].sides[mover] ?? "solo"];
+  const [name, side] = [seatedName(view.players, mover), sidesOf(view.game)[mover] ?? "solo"];
   const count = `${past.length + 1}${view.max_pieces ? ` / ${view.max_pieces}` : ""}`;
   const yours =
     side === "solo"

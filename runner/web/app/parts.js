@@ -1,5 +1,8 @@
 // Pieces that several scenes use.
 
+/** @type {Map<string, PlayBoardClass>} A game's own script adds its board. */
+const PLAY_BOARDS = new Map();
+
 /**
  * @param {string} run
  * @param {number} [game]
@@ -40,7 +43,8 @@ const JAPANESE_LEVELS = ["初級", "中級", "上級", "チャンピオン", "�
  * @returns {string}
  */
 function nameOf(name, players) {
-  if (players.join() === "human,human-2") return sideWord(name === "human" ? "black" : "white");
+  if (players.join() === "human,human-2")
+    return name === "human" ? t("Player 1", "先手") : t("Player 2", "後手");
   return name === "human"
     ? t("You", "あなた")
     : t(name, JAPANESE_LEVELS[LEVELS.indexOf(name)] ?? name);
@@ -64,7 +68,7 @@ function seatedName(players, seat) {
  * @returns {boolean}
  */
 function hasAid(view, game) {
-  return Boolean(game === "tetris" ? view?.choices : view?.legal_marks);
+  return Boolean(view?.[rendererOf(game).aid.key]);
 }
 
 /**

@@ -12,7 +12,7 @@ function clockFace(ms) {
 class Seats {
   /** @param {GameView} view */
   constructor({ game, players }) {
-    this.sides = FACES[game].sides;
+    this.sides = sidesOf(game);
     this.players = players;
     this.clocks = this.sides.map(() => html("time"));
     this.slot = new Slot({ class: "seats" });

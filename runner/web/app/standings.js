@@ -115,7 +115,7 @@ function standingsTable({ game, standings }) {
         html("b", {}, aids ? `${name} [${aids.join(", ")}]` : name),
       ),
     ],
-    ...(FACES[game].sides.length === 1
+    ...(sidesOf(game).length === 1
       ? soloColumns(/** @type {SoloStanding[]} */ (standings))
       : ratingColumns(/** @type {RatedStanding[]} */ (standings))),
     [t("Forfeits", "反則負け"), standings.map(({ forfeits }) => String(forfeits))],

@@ -79,7 +79,7 @@ class TournamentScene {
       html(
         "div",
         { class: "boards" },
-        ...view.in_play.map((game) => this.smallBoard(FACES[view.game], game)),
+        ...view.in_play.map((game) => this.smallBoard(rendererOf(view.game), game)),
       ),
     ]);
     this.activities.fill(view.activities, () =>
@@ -95,16 +95,16 @@ class TournamentScene {
   }
 
   /**
-   * @param {Face} face
+   * @param {Renderer} renderer
    * @param {RunView["in_play"][number]} game
    * @returns {HTMLElement}
    */
-  smallBoard(face, { id, players, position }) {
-    const names = face.sides.map((side, seat) => html("small", {}, sideChip(side), players[seat]));
+  smallBoard(renderer, { id, players, position }) {
+    const names = [...renderer.sides.keys()].map((side, seat) => html("small", {}, sideChip(side), players[seat]));
     return html(
       "a",
       { href: linkTo(this.run, id) },
-      face.drawBoard({ position, side: null, move: null, by: null, attempts: [] }, undefined),
+      renderer.drawBoard({ position, side: null, move: null, by: null, attempts: [] }, undefined),
       ...names,
     );
   }

@@ -151,3 +151,12 @@ interface Marks {
   last: string | null | undefined;
   rejected: (string | undefined)[];
 }
+
+/** The board that people play a game on. */
+interface PlayBoard {
+  root: HTMLElement;
+  onKey(event: KeyboardEvent): void;
+  show(position: string, marks: Marks): void;
+}
+
+type PlayBoardClass = new (play: (move: string) => void) => PlayBoard;

@@ -190,7 +190,7 @@ function drawPanel(frame, replay, reel) {
     html(
       "p",
       { class: "about judgement" },
-      judgement(frame, reel.grades[frame.position], FACES[reel.game].unit),
+      judgement(frame, reel.grades[frame.position], rendererOf(reel.game).unit),
     ),
     drawExchange(frame, reel.pictures[frame.picture ?? ""]),
   );

@@ -1,7 +1,7 @@
 // What `replay.rs` and `frame.rs` write.
 
-type GameName = "reversi" | "tetris";
-type Side = "black" | "white" | "solo";
+type GameName = string;
+type Side = string;
 
 interface Reel {
   game: GameName;
@@ -56,17 +56,22 @@ interface Grade {
 type Diagram = Pick<Frame, "position" | "side" | "move" | "by" | "attempts" | "read">;
 
 /** All that the pages know of one game. */
-interface Face {
+interface Renderer {
   title: string;
-  sides: Side[];
+  /** The word for each side, in seat order. */
+  sides: Map<Side, string>;
+  /** The player that a person meets by default. */
+  opponent?: string;
   seatToMove(position: string): number;
   drawBoard(frame: Diagram, grade: Grade | undefined): SVGElement;
   /** How to read that board. */
   key: string;
   /** What its grades are in. */
   unit: string;
+  /** The switch of a view that helps a model, and the words that offer it. */
+  aid: { key: "legal_marks" | "choices"; label: string };
   /** Undefined if the grades that it needs are missing. */
-  course(frames: Frame[], grades: Reel["grades"]): Course | undefined;
+  chart(frames: Frame[], grades: Reel["grades"]): Course | undefined;
 }
 
 interface Course {

@@ -33,7 +33,7 @@ class Viewer {
       this.board,
       controls,
       this.graph,
-      html("small", {}, FACES[reel.game].key),
+      html("small", {}, rendererOf(reel.game).key),
     );
     this.root = html("div", { class: "viewer", tabindex: 0 }, this.chooser, stage, this.panel);
 
@@ -69,14 +69,14 @@ class Viewer {
     this.shown = Math.max(0, Math.min(index, replay.frames.length - 1));
     const frame = /** @type {Frame} */ (replay.frames[this.shown]);
     const grade = frame.side === null ? undefined : reel.grades[frame.position];
-    const [face, step] = [FACES[reel.game], replay.skipped + this.shown + 1];
+    const [renderer, step] = [rendererOf(reel.game), replay.skipped + this.shown + 1];
     const place =
       replay.id === null ? t(`Position ${step}`, `局面${step}`) : t(`Turn ${step}`, `${step}手目`);
     this.slider.value = String(this.shown);
     this.counter.value = frame.side === null ? t("End", "終局") : place;
-    this.board.replaceChildren(face.drawBoard(frame, grade));
+    this.board.replaceChildren(renderer.drawBoard(frame, grade));
     this.panel.replaceChildren(drawPanel(frame, replay, reel));
-    const course = replay.id === null ? undefined : face.course(replay.frames, reel.grades);
+    const course = replay.id === null ? undefined : renderer.chart(replay.frames, reel.grades);
     this.graph.hidden = !course;
     if (course)
       this.graph.replaceChildren(drawGraph(course, this.shown, (index) => this.show(index)));

@@ -19,9 +19,8 @@ function t(english, japanese) {
  * @returns {string}
  */
 function sideWord(side) {
-  return { black: t("Black", "黒"), white: t("White", "白"), solo: t("Player", "プレイヤー") }[
-    side
-  ];
+  const words = [...RENDERERS.values()].map(({ sides }) => sides.get(side));
+  return words.find(Boolean) ?? side;
 }
 
 /**

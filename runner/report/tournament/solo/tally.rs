@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use aireversi_games::{Metric, Move};
 
 use crate::arbiter::GameResult;
-use crate::kit::{Baseline, Kit};
+use crate::evaluators::evaluator;
 use crate::plan::Plan;
 use crate::schedule::Schedule;
 use crate::stats::Sums;
+use aireversi_games::Baseline;
 
 /// One for each metric.
 pub type Totals = Vec<Sums>;
@@ -27,10 +28,10 @@ pub struct Tally {
 
 impl Tally {
     pub fn new(plan: &Plan) -> Self {
-        let metrics = plan.game.outline().metrics;
+        let metrics = plan.game.info().metrics;
         Self {
             metrics,
-            baselines: Kit::of(plan.game).baselines,
+            baselines: evaluator(plan.game).baselines,
             players: vec![(0, vec![Sums::default(); metrics.len()]); plan.players.len()],
             differences: HashMap::new(),
             open_rounds: HashMap::new(),

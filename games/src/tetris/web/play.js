@@ -1,6 +1,6 @@
 // The well that is played in. The piece waits under the ceiling, with no clock, until it is dropped.
 
-class PlayWell {
+class TetrisBoard {
   /** @param {(move: string) => void} play */
   constructor(play) {
     this.position = "";
@@ -24,7 +24,7 @@ class PlayWell {
     this.pad = html("div", { class: "actions" }, ...buttons, this.readout);
     // A button that took the focus would take the space bar too.
     this.pad.addEventListener("mousedown", (event) => event.preventDefault());
-    this.root = html("div", { class: "playwell" }, this.well, this.pad);
+    this.root = html("div", { class: "play-board playwell" }, this.well, this.pad);
 
     const follow = (/** @type {MouseEvent} */ event) => {
       const [before, toWell] = [this.cursor.join(), this.well.querySelector("svg")?.getScreenCTM()];
@@ -72,7 +72,7 @@ class PlayWell {
    * The arrows and the space bar, and a digit for a column.
    * @param {KeyboardEvent} event
    */
-  steer(event) {
+  onKey(event) {
     const isForButton = event.key === " " && event.target instanceof HTMLButtonElement;
     if (this.pad.hidden || isForButton || event.ctrlKey || event.metaKey || event.altKey) return;
     const action = this.actions.find(([keys]) => keys.includes(event.key));
@@ -92,3 +92,5 @@ class PlayWell {
     this.aim(0, this.cursor[1]);
   }
 }
+
+PLAY_BOARDS.set("tetris", TetrisBoard);

@@ -47,10 +47,6 @@ function drawSquare(index, frame, grade) {
   const score = frame.read === undefined ? grade?.scores[name] : undefined;
   const isPlayed = frame.move === name;
   const isBest = grade !== undefined && score === bestScore(grade);
-  const isRejected = frame.attempts.some(
-    (attempt) => attempt.verdict === "illegal" && attempt.move?.toLowerCase() === name,
-  );
-  const isMisread = Boolean(frame.read) && frame.read?.[index] !== frame.position[index];
   const place = `translate(${((index % 8) + 0.5) * CELL} ${(Math.floor(index / 8) + 0.5) * CELL})`;
   return svg(
     "g",
@@ -59,7 +55,7 @@ function drawSquare(index, frame, grade) {
     colour && svg("circle", { class: `disc ${colour}`, r: 4.1 }),
     isPlayed && svg("circle", { class: `played ${frame.side} ${frame.by}`, r: 3.9 }),
     score !== undefined && svg("text", { class: isBest ? "score best" : "score" }, signed(score)),
-    (isRejected || isMisread) && svg("path", { class: "wrong", d: "M-2-2 2 2M2-2-2 2" }),
+    isWrongSquare(frame, name, index) && svg("path", { class: "wrong", d: "M-2-2 2 2M2-2-2 2" }),
   );
 }
 
@@ -83,10 +79,11 @@ function blackLeads(frames, grades) {
   });
 }
 
-/** @type {Face} */
-const REVERSI = {
+RENDERERS.set("reversi", {
   title: t("Reversi", "リバーシ"),
-  sides: ["black", "white"],
+  sides: new Map([
+["black", t("Black", "黒")], ["white", t("White", "白")]]),
+  opponent: "intermediate",
   seatToMove: (position) => Number(position.endsWith("O")),
   drawBoard: drawDiscs,
   key: t(
@@ -94,7 +91,11 @@ const REVERSI = {
     "盤上の数字は、手番側から見たエンジンの評価（石差）です。",
   ),
   unit: t("discs", "石"),
-  course: (frames, grades) => {
+  aid: {
+    key: "legal_marks",
+    label: t("Ring the legal squares in the model's picture", "モデルに見せる画像で、打てるマスに印を付ける"),
+  },
+  chart: (frames, grades) => {
     if (frames.some(({ by, position }) => by === "player" && !grades[position])) return undefined;
     const values = blackLeads(frames, grades);
     const reach = Math.max(LEAST_REACH, ...values.map(Math.abs));
@@ -105,4 +106,4 @@ const REVERSI = {
       ends: [`${sideWord("white")} ${signed(reach)}`, `${sideWord("black")} ${signed(reach)}`],
     };
   },
-};
+});

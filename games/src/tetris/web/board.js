@@ -136,10 +136,9 @@ function drawWell({ position, move, by, read }, grade) {
   );
 }
 
-/** @type {Face} */
-const TETRIS = {
+RENDERERS.set("tetris", {
   title: t("Tetris", "テトリス"),
-  sides: ["solo"],
+  sides: new Map([["solo", t("Player", "プレイヤー")]]),
   seatToMove: () => 0,
   drawBoard: drawWell,
   key: t(
@@ -147,10 +146,14 @@ const TETRIS = {
     "枠付きのミノが置かれた場所です。ヒューリスティックの最善が別の場所なら、点線で示します。",
   ),
   unit: t("points", "点"),
-  course: (frames) => ({
+  aid: {
+    key: "choices",
+    label: t("Show the model every placement, numbered", "モデルにすべての置き方を番号付きで見せる"),
+  },
+  chart: (frames) => ({
     label: t("The height of the stack through the game", "積み上がった高さの推移"),
     values: frames.map((frame) => stackHeight(frame.position)),
     range: [0, WELL_HEIGHT],
     ends: [t("Floor", "床"), t("Ceiling", "天井")],
   }),
-};
+});

@@ -3,7 +3,7 @@
 /** @type {Record<string, [number, number] | undefined>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-class PlayBoard {
+class ReversiBoard {
   /** @param {(square: string) => void} play */
   constructor(play) {
     this.cells = Array.from({ length: 64 }, (_, index) => {
@@ -31,7 +31,7 @@ class PlayBoard {
     const grid = html("div", { class: "cells", role: "group", "aria-label": label }, ...this.cells);
     this.root = html(
       "div",
-      { class: "playboard" },
+      { class: "play-board playboard" },
       axis("columns", "ABCDEFGH"),
       axis("rows", "12345678"),
       grid,
@@ -42,7 +42,7 @@ class PlayBoard {
    * Arrows move the cursor, a letter picks its column and a digit its row.
    * @param {KeyboardEvent} event
    */
-  steer(event) {
+  onKey(event) {
     const at = this.cells.findIndex((cell) => cell.tabIndex === 0);
     const isOnBoard =
       this.root.contains(document.activeElement) ||
@@ -73,7 +73,7 @@ class PlayBoard {
     this.root.dataset.turn = position.endsWith("X") ? "black" : "white";
     this.cells.forEach((cell, index) => {
       const square = squareName(index);
-      const disc = REVERSI.sides["XO".indexOf(position[index] ?? "-")];
+      const disc = sidesOf("reversi")["XO".indexOf(position[index] ?? "-")];
       const isLegal = legal.includes(square);
       // A new disc is put down, and only an old one turns.
       cell.classList.toggle("placed", disc !== undefined && (cell.dataset.disc ?? "") === "");
@@ -91,3 +91,5 @@ class PlayBoard {
     });
   }
 }
+
+PLAY_BOARDS.set("reversi", ReversiBoard);

@@ -1,0 +1,74 @@
+//! What knows how good a game's moves are.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Move, Position, Rng};
+
+/// Grades the moves of one game. A simple game has its own, through [`Game::evaluator`]. One that
+/// needs an engine gets it from that player's crate.
+///
+/// [`Game::evaluator`]: crate::Game::evaluator
+pub struct Evaluator {
+    /// The name of its game.
+    pub game: &'static str,
+    /// Its version and its limits. Saved grades are used only if these are the same.
+    pub revision: [u32; 3],
+    /// The unit of its scores, as a plural noun.
+    pub unit: &'static str,
+    /// What a move is compared with. This completes "lost against ...".
+    pub method: &'static str,
+    /// Makes a grader for one thread.
+    pub new_grader: fn() -> Grader,
+    /// Returns the move that a person is advised to play.
+    pub hint: fn(&dyn Position) -> Option<Move>,
+    /// Returns the next move of a game from which a probe takes a position, or `None` at its end.
+    pub rollout_move: fn(&dyn Position, &mut Rng) -> Option<Move>,
+    /// The bundled players that every result of a solo game is compared with, strongest first.
+    pub baselines: &'static [Baseline],
+}
+
+/// Grades a position that is given as text. It returns `None` if there is no legal move.
+pub type Grader = Box<dyn FnMut(&str) -> Option<Grade>>;
+
+/// A simple player whose moves can be worked out without starting it.
+pub struct Baseline {
+    /// Its name as a bundled player.
+    pub name: &'static str,
+    /// Picks its move, given its seed, the position's text and the legal moves.
+    pub pick: for<'a> fn(u64, &str, &[&'a str]) -> Option<&'a str>,
+}
+
+/// How good each move of one position is.
+#[derive(Serialize, Deserialize)]
+pub struct Grade {
+    /// The score of each legal move, for the side that plays it.
+    pub scores: BTreeMap<String, f64>,
+    /// Whether the scores are the results of perfect play.
+    pub exact: bool,
+}
+
+/// Picks any legal move. This suits [`Evaluator::rollout_move`] in most games.
+pub fn random_move(position: &dyn Position, rng: &mut Rng) -> Option<Move> {
+    rng.pick(&position.legal_moves()).copied()
+}
+
+impl Grade {
+    /// Returns the first of the best moves, and its score.
+    pub fn best(&self) -> (&str, f64) {
+        let best = self.scores.iter().rev().max_by(|a, b| a.1.total_cmp(b.1));
+        best.map_or(("", 0.0), |(name, &score)| (name, score))
+    }
+
+    /// Returns how much less a move scores than the best one.
+    pub fn loss(&self, played: &str) -> Option<f64> {
+        Some(self.best().1 - self.scores.get(played)?)
+    }
+
+    /// Returns the mean loss of the legal moves.
+    pub fn random_loss(&self) -> f64 {
+        let best = self.best().1;
+        self.scores.values().map(|score| best - score).sum::<f64>() / self.scores.len() as f64
+    }
+}

@@ -1,0 +1,139 @@
+//! The rules of tic-tac-toe.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{MOVES, picture};
+use crate::{IllegalMove, Move, NotationError, Picture, Position, Seat, Status, View};
+
+/// The letter of each seat.
+pub(super) const MARKS: [char; 2] = ['X', 'O'];
+
+/// The rows, the columns and the diagonals.
+const LINES: [[usize; 3]; 8] =
+    [[0, 1, 2], [3, 4, 5], [6, 7, 8], [0, 3, 6], [1, 4, 7], [2, 5, 8], [0, 4, 8], [2, 4, 6]];
+
+/// A board. It is written as its nine squares and the side to move, such as `X---O---- X`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TicTacToePosition {
+    /// The seat that has marked each square, row by row.
+    pub(super) squares: [Option<Seat>; 9],
+}
+
+impl TicTacToePosition {
+    pub(super) fn seat_to_move(&self) -> Seat {
+        self.squares.iter().flatten().count() % 2
+    }
+
+    fn winner(&self) -> Option<Seat> {
+        let has_line =
+            |seat| LINES.iter().any(|line| line.iter().all(|&at| self.squares[at] == Some(seat)));
+        (0..2).find(|&seat| has_line(seat))
+    }
+
+    fn letter(&self, square: usize, empty: char) -> char {
+        self.squares[square].map_or(empty, |seat| MARKS[seat])
+    }
+}
+
+impl Position for TicTacToePosition {
+    fn status(&self) -> Status {
+        match self.winner() {
+            None if self.squares.contains(&None) => Status::ToMove(self.seat_to_move()),
+            winner => Status::Over { winner },
+        }
+    }
+
+    fn legal_moves(&self) -> Vec<Move> {
+        MOVES.into_iter().filter(|&chosen| self.is_legal(chosen)).collect()
+    }
+
+    fn is_legal(&self, chosen: Move) -> bool {
+        self.squares[chosen.index()].is_none() && self.winner().is_none()
+    }
+
+    fn why_illegal(&self, _chosen: Move) -> &'static str {
+        "occupied"
+    }
+
+    fn try_play(&mut self, chosen: Move) -> Result<(), IllegalMove> {
+        if !self.is_legal(chosen) {
+            return Err(IllegalMove(chosen));
+        }
+        self.squares[chosen.index()] = Some(self.seat_to_move());
+        Ok(())
+    }
+
+    fn score(&self) -> Vec<u32> {
+        (0..2).map(|seat| u32::from(self.winner() == Some(seat))).collect()
+    }
+
+    fn diagram(&self, _coloured: bool) -> String {
+        (0..3).fold("    a  b  c\n".to_owned(), |text, row| {
+            let [a, b, c] = [0, 1, 2].map(|column| self.letter(3 * row + column, '.'));
+            format!("{text} {}  {a}  {b}  {c}\n", row + 1)
+        })
+    }
+
+    fn picture(&self, view: &View) -> Picture {
+        picture::draw(self, view)
+    }
+}
+
+impl fmt::Display for TicTacToePosition {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let squares = String::from_iter((0..9).map(|square| self.letter(square, '-')));
+        write!(f, "{squares} {}", MARKS[self.seat_to_move()])
+    }
+}
+
+impl FromStr for TicTacToePosition {
+    type Err = NotationError;
+
+    fn from_str(text: &str) -> Result<Self, NotationError> {
+        let text = text.trim().to_uppercase();
+        let mut position = Self::default();
+        for (square, letter) in position.squares.iter_mut().zip(text.chars()) {
+            *square = MARKS.iter().position(|&mark| mark == letter);
+        }
+        let count = |seat| position.squares.iter().filter(|&&it| it == Some(seat)).count();
+        if position.to_string() != text || count(0) != count(1) + position.seat_to_move() {
+            let form = "nine of X, O and -, as they can stand in a game, and then the side to move";
+            return Err(NotationError(format!("a position of tic-tac-toe is {form}")));
+        }
+        Ok(position)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Counts the games that X wins, that O wins, and that are drawn.
+    fn outcomes(position: TicTacToePosition, counts: &mut [u32; 3]) {
+        if let Status::Over { winner } = position.status() {
+            counts[winner.unwrap_or(2)] += 1;
+        }
+        for chosen in position.legal_moves() {
+            let mut next = position;
+            next.try_play(chosen).unwrap();
+            outcomes(next, counts);
+        }
+    }
+
+    #[test]
+    fn all_games_have_the_well_known_outcomes() {
+        let mut counts = [0; 3];
+        outcomes(TicTacToePosition::default(), &mut counts);
+        assert_eq!(counts, [131_184, 77_904, 46_080]);
+    }
+
+    #[test]
+    fn a_position_that_no_game_reaches_is_refused() {
+        assert!("x---o---- x".parse::<TicTacToePosition>().is_ok());
+        for text in ["", "X---O---- O", "XX------- X", "O-------- O", "X---O---? X", "X---O----- X"]
+        {
+            assert!(text.parse::<TicTacToePosition>().is_err(), "{text}");
+        }
+    }
+}

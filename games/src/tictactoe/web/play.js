@@ -1,0 +1,35 @@
+// The tic-tac-toe board that people play on. Each square is a button.
+
+class TicTacToeBoard {
+  /** @param {(square: string) => void} play */
+  constructor(play) {
+    this.cells = TICTACTOE_SQUARES.map((square) =>
+      button("", () => this.root.querySelector(".legal") && play(square), { "data-square": square }),
+    );
+    const label = t("Tic-tac-toe board", "三目並べの盤面");
+    this.root = html("div", { class: "play-board squares", role: "group", "aria-label": label }, ...this.cells);
+  }
+
+  /** Tab and Enter reach every square, so the board has no keys of its own. */
+  onKey() {}
+
+  /**
+   * @param {string} position
+   * @param {Marks} marks
+   */
+  show(position, { legal, last, rejected }) {
+    this.cells.forEach((cell, index) => {
+      const square = TICTACTOE_SQUARES[index] ?? "";
+      const mark = (position[index] ?? "").replace("-", "");
+      cell.textContent = mark;
+      cell.className = mark.toLowerCase();
+      cell.classList.toggle("legal", legal.includes(square));
+      cell.classList.toggle("last", square === last);
+      cell.classList.toggle("rejected", rejected.includes(square));
+      cell.ariaLabel = `${square.toUpperCase()}, ${mark || t("empty", "空き")}`;
+      cell.ariaDisabled = String(!legal.includes(square));
+    });
+  }
+}
+
+PLAY_BOARDS.set("tictactoe", TicTacToeBoard);

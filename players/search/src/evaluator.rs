@@ -1,0 +1,40 @@
+//! Reversi's evaluator, which is the engine of `strongest`.
+
+use aireversi_engine::{Budget, Engine};
+use aireversi_games::reversi::ReversiPosition;
+use aireversi_games::{Evaluator, Grade, Move, Position, random_move};
+
+const HINT_NODES: u64 = 2_000_000;
+/// In plies.
+const DEPTH: u32 = 6;
+/// In empty squares.
+const EXACT_FROM: u32 = 14;
+
+pub static EVALUATOR: Evaluator = Evaluator {
+    game: "reversi",
+    revision: [crate::REVISION, DEPTH, EXACT_FROM],
+    unit: "discs",
+    method: "the engine's best move, by a search of 6 plies, and exactly from 14 empty squares",
+    new_grader: || {
+        let mut engine = Engine::default();
+        Box::new(move |position| grade(&mut engine, position))
+    },
+    hint,
+    rollout_move: random_move,
+    baselines: &[],
+};
+
+/// A score is the expected final margin.
+fn grade(engine: &mut Engine, position: &str) -> Option<Grade> {
+    let board = position.parse::<ReversiPosition>().ok()?.board();
+    let exact = board.empty().count_ones() <= EXACT_FROM;
+    let moves = engine.analyse(board, if exact { Budget::default() } else { Budget::depth(DEPTH) });
+    let scores =
+        moves.iter().map(|one| (one.square.name().to_owned(), (one.score * 100.0).round() / 100.0));
+    (!moves.is_empty()).then(|| Grade { scores: scores.collect(), exact })
+}
+
+fn hint(position: &dyn Position) -> Option<Move> {
+    let board = position.to_string().parse::<ReversiPosition>().ok()?.board();
+    Engine::default().search(board, Budget::nodes(HINT_NODES)).best.map(Move::from)
+}

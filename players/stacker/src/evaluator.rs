@@ -1,0 +1,46 @@
+//! Tetris's evaluator, which is the heuristic of `stacker`.
+
+use aireversi_games::tetris::TetrisPosition;
+use aireversi_games::{Baseline, Evaluator, Grade, Move, Position, Rng};
+
+use crate::{REVISION, best, column_four, scored};
+
+/// Random play alone builds towers that no player meets, and careful play leaves a bare floor.
+const CARELESS_SHARE: f64 = 0.25;
+
+pub static EVALUATOR: Evaluator = Evaluator {
+    game: "tetris",
+    revision: [REVISION, 1, 0],
+    unit: "points",
+    method: "the best placement of the piece, by Dellacherie's heuristic, in which a hole costs at least 4",
+    new_grader: || Box::new(grade),
+    hint: |position| {
+        let position: TetrisPosition = position.to_string().parse().ok()?;
+        Some(best(position.well(), position.piece, Some(position.next))?.0.into())
+    },
+    rollout_move,
+    baselines: &[
+        Baseline { name: "random", pick: aireversi_random::pick },
+        Baseline { name: "column-4", pick: |_, _, legal| column_four(legal) },
+    ],
+};
+
+/// It leaves out the next piece, which not every view shows.
+fn grade(position: &str) -> Option<Grade> {
+    let position: TetrisPosition = position.parse().ok()?;
+    let scores = scored(position.well(), position.piece, None);
+    let graded = |legal: Move| {
+        let landing = position.landing(legal)?;
+        Some((legal.to_string(), scores.iter().find(|(it, _)| *it == landing)?.1))
+    };
+    let scores = position.legal_moves().into_iter().filter_map(graded).collect();
+    Some(Grade { scores, exact: false }).filter(|grade| !grade.scores.is_empty())
+}
+
+fn rollout_move(position: &dyn Position, rng: &mut Rng) -> Option<Move> {
+    if rng.fraction() < CARELESS_SHARE {
+        return rng.pick(&position.legal_moves()).copied();
+    }
+    let position: TetrisPosition = position.to_string().parse().ok()?;
+    Some(best(position.well(), position.piece, None)?.0.into())
+}

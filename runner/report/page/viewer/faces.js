@@ -1,3 +1,0 @@
-// How each game looks, by its name in the record.
-
-const FACES = { reversi: REVERSI, tetris: TETRIS };
