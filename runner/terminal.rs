@@ -7,7 +7,9 @@ use std::time::Duration;
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Context;
 use comfy_table::{CellAlignment, LineStyle, Table, TableStyle};
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{
+    HumanDuration, MultiProgress, ProgressBar, ProgressFinish, ProgressState, ProgressStyle,
+};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -46,10 +48,15 @@ impl Screen {
 /// It is drawn only if `shown`, and only at a terminal.
 pub fn progress_bar(done: u64, total: u64, unit: &'static str, shown: bool) -> ProgressBar {
     let style = ProgressStyle::with_template(
-        "{bar:32.green/dim} {pos}/{len} {msg}s, {elapsed} gone, about {eta} left{prefix}",
+        "{bar:32.green/dim} {pos}/{len} {msg}s, {elapsed} gone{time_left}{prefix}",
     );
+    let time_left = move |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+        if state.pos() > done {
+            let _ = write!(out, ", about {:#} left", HumanDuration(state.eta()));
+        }
+    };
     let bar = ProgressBar::hidden()
-        .with_style(style.expect("the template is valid"))
+        .with_style(style.expect("the template is valid").with_key("time_left", time_left))
         .with_message(unit)
         .with_position(done);
     bar.set_length(total);

@@ -109,6 +109,8 @@ pub enum StopKind {
     Unavailable,
     /// The user has to change something.
     Misconfigured,
+    /// The user has to change something that bears on the results, so the run cannot go on.
+    NeedsNewRun,
 }
 
 #[derive(Debug)]

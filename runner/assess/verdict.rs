@@ -70,7 +70,7 @@ impl Verdict {
         Controls { reading, is_better_with_text, placing }: Controls,
     ) -> Self {
         let (plays, mut verdict) = playing
-            .map_or((Plays::TooFew, "has not been asked for a move".to_owned()), |it| {
+            .map_or((Plays::TooFew, "has finished no turn yet".to_owned()), |it| {
                 of_playing(game, it)
             });
         let by_moves =

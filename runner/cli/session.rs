@@ -166,12 +166,12 @@ impl Session {
             Agenda::Tournament(plan) => plan.anchor.clone(),
             Agenda::Probe(_) => None,
         };
-        let is_models_trouble = match &stop {
-            Some(Stop::Model(reason)) => reason.kind == StopKind::Misconfigured,
-            stop => matches!(stop, Some(Stop::Outages)),
+        let stop_kind = match &stop {
+            Some(Stop::Model(reason)) => Some(reason.kind),
+            _ => None,
         };
-        let is_at_limit =
-            matches!(&stop, Some(Stop::Model(reason)) if reason.kind == StopKind::Limit);
+        let is_models_trouble =
+            stop_kind == Some(StopKind::Misconfigured) || matches!(stop, Some(Stop::Outages));
         let unit = folder.agenda.unit();
         let (exit, news) = match stop {
             None | Some(Stop::Decided) => (Exit::Done, ""),
@@ -213,7 +213,8 @@ impl Session {
         };
         notice(match exit {
             Exit::Done => format!("\nThe record is in {}, with {PAGE_FILE}", folder.path.display()),
-            _ if is_at_limit => format!(
+            _ if stop_kind == Some(StopKind::NeedsNewRun) => format!("\n{news}"),
+            _ if stop_kind == Some(StopKind::Limit) => format!(
                 "\n{news} To go on, give a higher limit, or `none`, to: aireversi-tour resume {}",
                 shell_word(&folder.path)
             ),

@@ -35,34 +35,59 @@ pub async fn find(
     if let Some(chosen) = chosen.filter(|&chosen| chosen != Constraint::Grammar) {
         return Ok(chosen);
     }
-    let prompt: Prompt = serde_json::from_str(player.option("prompt").unwrap_or(""))
-        .context("the plan holds no prompt")?;
-    let extra = player.model.as_ref().map(|model| &model.client.extra);
-    let key = json!([prompt.answer, player.option("thinking"), player.option("constraint"), extra]);
+    let key = cache_key(player)?;
     let mut known = server.constraints.lock().await;
-    if let Some(&found) = known.get(&key.to_string()) {
+    if let Some(&found) = known.get(&key) {
         return Ok(found);
     }
     let mut trials = Trials {
         server,
         caller: Caller::new(&player.name, game, Purpose::Constraint),
-        shape: prompt.answer,
+        shape: answer_shape(player)?,
         request: ChatRequest { thinking: player.thinking(), ..server.test_request() },
         thinks: None,
     };
     let found = match chosen {
-        Some(_) if trials.thinks().await? => {
-            let message = format!(
-                r#"a grammar would keep {} from thinking; remove `constraint`, or set thinking = "off""#,
-                player.name
-            );
-            return Err(Failure::stopped(StopKind::Misconfigured, message));
-        }
+        Some(chosen) if trials.thinks().await? => return Err(refuse(player, chosen)),
         Some(chosen) => chosen,
         None => trials.first_that_works().await?,
     };
-    known.insert(key.to_string(), found);
+    known.insert(key, found);
     Ok(found)
+}
+
+/// Drops a constraint under which the model did not think about a board, although it does without.
+pub async fn give_up(
+    server: &Server,
+    player: &Entrant,
+    constraint: Constraint,
+) -> Result<(), Failure> {
+    if player.option("constraint").is_some_and(|name| name == constraint.name()) {
+        return Err(refuse(player, constraint));
+    }
+    server.constraints.lock().await.insert(cache_key(player)?, Constraint::Off);
+    Ok(())
+}
+
+fn refuse(player: &Entrant, constraint: Constraint) -> Failure {
+    let message = format!(
+        r#"constraint = "{}" would keep {} from thinking; remove it, or set thinking = "off""#,
+        constraint.name(),
+        player.name
+    );
+    Failure::stopped(StopKind::Misconfigured, message)
+}
+
+fn answer_shape(player: &Entrant) -> anyhow::Result<Shape> {
+    let prompt = serde_json::from_str::<Prompt>(player.option("prompt").unwrap_or(""));
+    Ok(prompt.context("the plan holds no prompt")?.answer)
+}
+
+/// Players of one server that have the same key get the same constraint.
+fn cache_key(player: &Entrant) -> anyhow::Result<String> {
+    let extra = player.model.as_ref().map(|model| &model.client.extra);
+    let options = ["thinking", "constraint"].map(|key| player.option(key));
+    Ok(json!([answer_shape(player)?, options, extra]).to_string())
 }
 
 impl Trials<'_> {

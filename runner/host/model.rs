@@ -68,6 +68,25 @@ impl<'a> ModelPlayer<'a> {
         settings.timeout().or(default).map(|timeout| timeout + REPORT_GRACE)
     }
 
+    async fn ask_until_answered(
+        &mut self,
+        question: &Question<'_>,
+        constraint: Option<Constraint>,
+        purpose: Purpose,
+    ) -> Result<Response, Failure> {
+        let server = self.server;
+        let caller = Caller {
+            player: &self.entrant.name,
+            game: question.game,
+            purpose,
+            constraint: constraint.map(Constraint::name),
+        };
+        let request = async |client: &Client, on_progress: ProgressHook<'_>| {
+            self.request(question, constraint, client, on_progress).await
+        };
+        Ok(server.retry(caller, request).await??)
+    }
+
     /// Has the process make one request.
     async fn request(
         &mut self,
@@ -188,16 +207,24 @@ impl Player for ModelPlayer<'_> {
             false => None,
         };
         let question = Question { limit: question.limit.or(self.hang_timeout()), ..*question };
-        let caller = Caller {
-            player: &entrant.name,
-            game: question.game,
-            purpose: if question.game.is_some() { Purpose::Question } else { Purpose::Warmup },
-            constraint: constraint.map(Constraint::name),
-        };
-        let request = async |client: &Client, on_progress: ProgressHook<'_>| {
-            self.request(&question, constraint, client, on_progress).await
-        };
-        Ok(server.retry(caller, request).await??)
+        if question.game.is_some() {
+            return self.ask_until_answered(&question, constraint, Purpose::Question).await;
+        }
+        let response = self.ask_until_answered(&question, constraint, Purpose::Warmup).await?;
+        // Some models think only about hard questions, so only a board shows what a constraint does.
+        if let Some(constraint) = constraint.filter(|&it| it != Constraint::Off)
+            && !self.metadata(&response.info).thinking
+            && !server.earlier_constraints.contains_key(&entrant.name)
+            && server.may_think(entrant.thinking()).await
+        {
+            let off = Some(Constraint::Off);
+            let free = self.ask_until_answered(&question, off, Purpose::Constraint).await?;
+            if self.metadata(&free.info).thinking {
+                constraint::give_up(server, entrant, constraint).await?;
+                return Ok(free);
+            }
+        }
+        Ok(response)
     }
 
     async fn end_game(&mut self, result: &str) {

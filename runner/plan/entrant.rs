@@ -49,6 +49,8 @@ pub struct Observed {
     pub thinking: Option<bool>,
     pub constraint: Option<String>,
     pub refuses_temperature: bool,
+    /// Whether its server refused every way to send its `thinking`.
+    pub refuses_thinking: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -170,6 +172,7 @@ impl Entrant {
             None => Vec::new(),
         };
         aids.extend((self.observed.thinking == Some(true)).then_some("thinking"));
+        aids.extend(self.observed.refuses_thinking.then_some("default effort"));
         aids
     }
 

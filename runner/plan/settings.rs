@@ -42,7 +42,8 @@ impl Entrant {
     /// Returns its settings as they took effect.
     fn observed_settings(&self) -> BTreeMap<String, Value> {
         let mut settings = self.settings();
-        let thinking = match (self.observed.thinking, self.option("thinking")) {
+        let sent = self.option("thinking").filter(|_| !self.observed.refuses_thinking);
+        let thinking = match (self.observed.thinking, sent) {
             (Some(true), None | Some("off")) => "on",
             (Some(true), Some(effort)) => effort,
             _ => "off",

@@ -69,7 +69,7 @@ impl History {
         let player = self.0.entry(record.player.clone()).or_default();
         player.usage += &record.usage;
         player.unsupported.extend(record.unsupported.iter().cloned());
-        if matches!(record.outcome, Outcome::Failed | Outcome::Cancelled | Outcome::OtherModel) {
+        if !matches!(record.outcome, Outcome::Answered | Outcome::CutOff | Outcome::Rejected) {
             return;
         }
         player.identity.update(record);
@@ -100,6 +100,7 @@ impl History {
                 thinking: history.thinking,
                 constraint: history.constraint.clone(),
                 refuses_temperature: history.unsupported.contains("temperature"),
+                refuses_thinking: history.unsupported.contains("thinking"),
             };
         }
     }

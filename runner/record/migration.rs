@@ -158,7 +158,7 @@ impl SavedReply {
             game: Some(self.game),
             purpose: Purpose::Question,
             outcome: Outcome::of(completion.metadata.finish),
-            usage: Usage::of_request(Some(&completion.metadata), 0, None),
+            usage: Usage::of_request(Some(&completion.metadata), 0, false, None),
             thinking: !completion.thoughts().is_empty(),
             served: Served::default(),
             weights: None,

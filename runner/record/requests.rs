@@ -37,7 +37,7 @@ pub struct RequestRecord {
     pub weights: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub constraint: Option<String>,
-    /// The fields that the server had refused by then.
+    /// The fields of this player's requests that the server had refused by then.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub unsupported: BTreeSet<String>,
 }
@@ -61,6 +61,7 @@ pub enum Outcome {
     /// The model refused, or its server could not parse what it wrote.
     Rejected,
     Failed,
+    TimedOut,
     /// The runner stopped waiting for it.
     Cancelled,
     /// Another model answered, and the reply was thrown away.
@@ -77,9 +78,18 @@ pub struct Usage {
     pub thinking_tokens: u64,
     /// In US dollars. This is `None` if no price is known.
     pub cost: Option<f64>,
-    /// The requests whose server gave no counts. Their output was counted as it arrived.
+    /// The requests whose server gave no counts, or left out their cost.
     #[serde(default)]
     pub uncounted_requests: u64,
+    /// What the limits charge for those requests, on top of what is known of them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub assumed_cost: f64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub assumed_tokens: u64,
+}
+
+fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 pub struct RequestLog(Mutex<SyncedLines>);
@@ -95,16 +105,18 @@ impl Outcome {
 }
 
 impl Usage {
-    /// `streamed_tokens` stands in for the server's count, which a broken stream lacks.
+    /// `streamed_tokens` stands in for the server's count, which a broken stream lacks. A
+    /// request that was given up is billed although nothing of it may have arrived.
     pub fn of_request(
         metadata: Option<&Metadata>,
         streamed_tokens: u64,
+        was_given_up: bool,
         price: Option<&Price>,
     ) -> Self {
         let mut tokens = metadata.map(|it| it.tokens).unwrap_or_default();
         let was_answered =
             streamed_tokens > 0 || metadata.is_some_and(|it| it.finish == Finish::Stop);
-        let is_uncounted = tokens.completion.is_none() && was_answered;
+        let is_uncounted = tokens.completion.is_none() && (was_answered || was_given_up);
         let output_tokens = *tokens.completion.get_or_insert(streamed_tokens);
         Self {
             requests: 1,
@@ -113,6 +125,7 @@ impl Usage {
             thinking_tokens: tokens.thinking.unwrap_or(0),
             cost: metadata.and_then(|it| it.cost).or(price.map(|price| price.cost_of(&tokens))),
             uncounted_requests: is_uncounted.into(),
+            ..Self::default()
         }
     }
 
@@ -127,6 +140,16 @@ impl Usage {
     pub fn cost_or_zero(&self) -> f64 {
         self.cost.unwrap_or(0.0)
     }
+
+    /// Returns what counts against the cost limit.
+    pub fn charged_cost(&self) -> f64 {
+        self.cost_or_zero() + self.assumed_cost
+    }
+
+    /// Returns what counts against the token limit.
+    pub fn charged_tokens(&self) -> u64 {
+        self.tokens().saturating_add(self.assumed_tokens)
+    }
 }
 
 impl AddAssign<&Self> for Usage {
@@ -137,12 +160,14 @@ impl AddAssign<&Self> for Usage {
             (&mut self.output_tokens, more.output_tokens),
             (&mut self.thinking_tokens, more.thinking_tokens),
             (&mut self.uncounted_requests, more.uncounted_requests),
+            (&mut self.assumed_tokens, more.assumed_tokens),
         ] {
             *sum = sum.saturating_add(more);
         }
         // The sum is rounded, so that fifty cents come to 0.5 in whatever order they are added.
         let add = |more: f64| ((self.cost_or_zero() + more) * 1e12).round() / 1e12;
         self.cost = more.cost.map(add).or(self.cost);
+        self.assumed_cost += more.assumed_cost;
     }
 }
 

@@ -136,7 +136,8 @@ impl Report {
                 (Summary::Tournament(summary.into()), players, replays)
             }
             Agenda::Probe(probe) => {
-                let (summary, players, replays) = probe::study(folders, probe, &mut grades)?;
+                let (summary, players, replays) =
+                    probe::study(folders, probe, &incidents, &mut grades)?;
                 (Summary::Probe(summary), players, replays)
             }
         };

@@ -105,8 +105,12 @@ impl UsageReport {
         }
         if self.total.is_estimate() {
             let requests = counted(self.total.uncounted_requests, "request");
+            let assumed = match self.total.assumed_cost {
+                0.0 => String::new(),
+                cost => format!(" A cost limit counts {} more for that.", dollars(cost)),
+            };
             notes.push(format!(
-                "The totals are too low, since {requests} ended without token counts."
+                "The totals are too low, since {requests} ended without full counts.{assumed}"
             ));
         }
         notes
@@ -116,8 +120,6 @@ impl UsageReport {
 impl PlayerUsage {
     fn notes(&self) -> Vec<String> {
         let name = &self.name;
-        let list =
-            |items: &BTreeSet<String>, between| Vec::from_iter(items.iter().cloned()).join(between);
         let mut notes = Vec::new();
         match self.asked_thinking.zip(self.thinking) {
             Some((Thinking::Off, true)) => {
@@ -128,14 +130,17 @@ impl PlayerUsage {
             }
             _ => {}
         }
-        if !self.unsupported.is_empty() {
-            let fields = list(&self.unsupported, "`, `");
-            notes.push(format!(
-                "{name} was asked without `{fields}`, which its server does not take."
-            ));
+        // A way to ask for thought is named by its JSON, and matters only if no other way worked.
+        for field in self.unsupported.iter().filter(|field| !field.starts_with('{')) {
+            notes.push(match field.as_str() {
+                "max_tokens" | "max_completion_tokens" => {
+                    format!("{name} got its token limit under another name than `{field}`.")
+                }
+                _ => format!("{name} was asked without `{field}`, which its server does not take."),
+            });
         }
         if self.providers.len() > 1 {
-            let providers = list(&self.providers, ", ");
+            let providers = Vec::from_iter(self.providers.iter().cloned()).join(", ");
             notes.push(format!("{name} was served by several providers ({providers}); `extra.provider` can pin one."));
         }
         notes

@@ -95,7 +95,9 @@ fn start_up(player: &Entrant, earlier: &[&Entrant]) -> RequestRange {
             .is_some_and(|(a, b)| a.shares_server_with(b))
     };
     let is_first = !earlier.iter().any(shares_server);
-    let mut requests = RequestRange { fewest_requests: 1, most_requests: 1 };
+    // The test board may be asked once more, without its constraint.
+    let most_requests = 1 + u64::from(player.is_vision_player());
+    let mut requests = RequestRange { fewest_requests: 1, most_requests };
     if is_first {
         requests.add(1 + u64::from(player.view.is_some()), 2);
     }

@@ -18,7 +18,7 @@ use futures_util::future::OptionFuture;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::arbiter::{Listener, StopReason};
+use crate::arbiter::{Listener, StopKind, StopReason};
 use crate::host::{self, Venue};
 use crate::mistake::Mistakes;
 use crate::plan::Agenda;
@@ -170,11 +170,17 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             }
         }
         drop(working);
+        let wind_down = async {
+            queue.close(called_off().await);
+            let message = "the run is called off".to_owned();
+            venue.pool.stop_requests(StopReason { kind: StopKind::Limit, message });
+            venue.pool.wait_for_paid_requests().await;
+        };
         runtime.block_on(async {
             tokio::select! {
                 _ = all_ended.recv() => return,
                 () = interrupts.next() => queue.stop(Stop::Interrupted),
-                stop = called_off() => queue.stop(stop),
+                () = wind_down => queue.give_up_games(),
             }
             tokio::select! {
                 _ = all_ended.recv() => {}

@@ -47,6 +47,10 @@ impl Queue {
     /// Also gives up the games in play.
     pub fn stop(&self, reason: Stop) {
         self.close(reason);
+        self.give_up_games();
+    }
+
+    pub fn give_up_games(&self) {
         let _ = self.stopped.set(());
     }
 

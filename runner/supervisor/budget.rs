@@ -1,10 +1,13 @@
 //! Keeps a run within its cost limit and its token limit.
 
+use std::collections::{BTreeSet, HashMap};
+
 use tokio::sync::watch;
 
+use super::Caller;
 use crate::arbiter::{StopKind, StopReason};
 use crate::plan::Limits;
-use crate::record::Usage;
+use crate::record::{Purpose, Usage};
 use crate::text::dollars;
 
 /// A sum of prices can miss the limit that it should equal by a rounding error.
@@ -18,14 +21,28 @@ pub struct Budget {
 #[derive(Default)]
 struct State {
     spent: Usage,
+    players: HashMap<String, PlayerState>,
+    /// The games that wait for a share. The oldest goes first, so that the last of the budget
+    /// finishes games and does not only begin them.
+    waiting: BTreeSet<Option<u64>>,
+}
+
+#[derive(Default)]
+struct PlayerState {
     open_requests: u64,
+    counted_questions: u64,
     /// The most that one request has used, which each open one is expected to use.
     max_cost: f64,
     max_tokens: u64,
+    max_cost_per_token: f64,
 }
 
 /// Holds a share of the budget for one request.
-pub struct Reservation<'a>(&'a Budget);
+pub struct Reservation<'a> {
+    budget: &'a Budget,
+    caller: Caller<'a>,
+    is_granted: bool,
+}
 
 impl Budget {
     pub fn new(limits: Limits, spent: Usage) -> Self {
@@ -34,74 +51,179 @@ impl Budget {
 
     /// Waits until the open requests and one more are expected to fit within the limits. Near a
     /// limit that makes them go one at a time, so that only the last can pass it.
-    pub async fn reserve(&self) -> Result<Reservation<'_>, StopReason> {
+    pub async fn reserve<'a>(&'a self, caller: Caller<'a>) -> Result<Reservation<'a>, StopReason> {
+        let mut reservation = Reservation { budget: self, caller, is_granted: false };
         let mut changes = self.state.subscribe();
         loop {
             let mut reached = None;
-            let is_reserved = self.state.send_if_modified(|state| {
+            reservation.is_granted = self.state.send_if_modified(|state| {
                 reached = self.reached_limit(&state.spent);
-                let fits = reached.is_none() && self.has_room(state);
-                state.open_requests += u64::from(fits);
+                state.players.entry(caller.player.to_owned()).or_default();
+                state.waiting.insert(caller.game);
+                let is_next = state.waiting.first() == Some(&caller.game);
+                let fits = reached.is_none() && is_next && self.has_room(state, caller.player);
+                if fits {
+                    state.waiting.remove(&caller.game);
+                    state.player(caller.player).open_requests += 1;
+                }
                 fits
             });
             if let Some(message) = reached {
                 return Err(StopReason { kind: StopKind::Limit, message });
-            } else if is_reserved {
-                return Ok(Reservation(self));
+            } else if reservation.is_granted {
+                return Ok(reservation);
             }
             changes.changed().await.expect("the budget holds the sender");
         }
     }
 
     fn reached_limit(&self, spent: &Usage) -> Option<String> {
-        let cost = self.limits.cost.filter(|limit| spent.cost_or_zero() + COST_TOLERANCE >= *limit);
-        let tokens = self.limits.tokens.filter(|&limit| spent.tokens() >= limit);
+        let cost = self.limits.cost.filter(|limit| spent.charged_cost() + COST_TOLERANCE >= *limit);
+        let tokens = self.limits.tokens.filter(|&limit| spent.charged_tokens() >= limit);
         let cost = cost.map(|limit| format!("the cost limit of {} is reached", dollars(limit)));
         cost.or(tokens.map(|limit| format!("the token limit of {limit} is reached")))
     }
 
-    fn has_room(&self, state: &State) -> bool {
-        let requests = state.open_requests + 1;
-        let cost = state.spent.cost_or_zero() + requests as f64 * state.max_cost;
-        let tokens = state.spent.tokens().saturating_add(requests.saturating_mul(state.max_tokens));
-        state.open_requests == 0
-            || (self.limits.cost.is_none_or(|limit| cost <= limit + COST_TOLERANCE)
-                && self.limits.tokens.is_none_or(|limit| tokens <= limit))
+    fn has_room(&self, state: &State, player: &str) -> bool {
+        let Limits { cost: cost_limit, tokens: token_limit } = self.limits;
+        let is_idle = state.players.values().all(|it| it.open_requests == 0);
+        if is_idle || (cost_limit.is_none() && token_limit.is_none()) {
+            return true;
+        }
+        let mut cost = state.spent.charged_cost();
+        let mut tokens = state.spent.charged_tokens();
+        for (name, it) in &state.players {
+            let requests = it.open_requests + u64::from(name == player);
+            cost += requests as f64 * it.max_cost;
+            tokens = tokens.saturating_add(requests.saturating_mul(it.max_tokens));
+        }
+        // A few replies say little of what the next will cost, so the number starts at one.
+        let own = &state.players[player];
+        own.open_requests <= own.counted_questions
+            && cost_limit.is_none_or(|limit| cost <= limit + COST_TOLERANCE)
+            && token_limit.is_none_or(|limit| tokens <= limit)
+    }
+}
+
+impl State {
+    fn player(&mut self, name: &str) -> &mut PlayerState {
+        self.players.get_mut(name).expect("`reserve` has added it")
+    }
+}
+
+impl PlayerState {
+    /// A request that its server did not count is taken to be as dear as the dearest so far, or
+    /// dearer if it was longer. Otherwise a server that drops its streams would defeat the limits.
+    fn fill_in(&self, usage: &mut Usage) {
+        let lacks_cost = usage.cost.is_none() && self.max_cost > 0.0 && usage.tokens() > 0;
+        if usage.is_estimate() || lacks_cost {
+            let cost = self.max_cost.max(usage.tokens() as f64 * self.max_cost_per_token);
+            usage.assumed_cost = (cost - usage.cost_or_zero()).max(0.0);
+        }
+        if usage.is_estimate() {
+            usage.assumed_tokens = self.max_tokens.saturating_sub(usage.tokens());
+        }
+        usage.uncounted_requests |= u64::from(lacks_cost);
+    }
+
+    fn learn_from(&mut self, usage: &Usage, purpose: Purpose) {
+        self.max_cost = self.max_cost.max(usage.cost_or_zero());
+        self.max_tokens = self.max_tokens.max(usage.tokens());
+        if !usage.is_estimate() && usage.tokens() > 0 {
+            let cost_per_token = usage.cost_or_zero() / usage.tokens() as f64;
+            self.max_cost_per_token = self.max_cost_per_token.max(cost_per_token);
+        }
+        let is_counted = usage.cost_or_zero() > 0.0 || (!usage.is_estimate() && usage.tokens() > 0);
+        self.counted_questions += u64::from(is_counted && purpose == Purpose::Question);
     }
 }
 
 impl Reservation<'_> {
-    pub fn charge(&self, usage: &Usage) {
-        self.0.state.send_modify(|state| {
+    /// Charges a request to the budget, after adding to it what its server failed to count.
+    pub fn charge(&self, usage: &mut Usage) {
+        self.budget.state.send_modify(|state| {
+            let player = state.player(self.caller.player);
+            player.fill_in(usage);
+            player.learn_from(usage, self.caller.purpose);
             state.spent += usage;
-            state.max_cost = state.max_cost.max(usage.cost_or_zero());
-            state.max_tokens = state.max_tokens.max(usage.tokens());
         });
     }
 }
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        self.0.state.send_modify(|state| state.open_requests -= 1);
+        self.budget.state.send_modify(|state| {
+            if self.is_granted {
+                state.player(self.caller.player).open_requests -= 1;
+            } else {
+                state.waiting.remove(&self.caller.game);
+            }
+        });
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::pin::pin;
+
     use futures_util::FutureExt;
 
     use super::*;
 
+    fn budget(cost: f64) -> Budget {
+        Budget::new(Limits { cost: Some(cost), tokens: None }, Usage::default())
+    }
+
+    fn question(game: u64) -> Caller<'static> {
+        Caller::new("model", Some(game), Purpose::Question)
+    }
+
+    fn reserve_all(budget: &Budget) -> Vec<Reservation<'_>> {
+        std::iter::from_fn(|| budget.reserve(question(0)).now_or_never()?.ok()).collect()
+    }
+
+    fn ten_cents() -> Usage {
+        Usage { cost: Some(0.1), output_tokens: 100, ..Usage::default() }
+    }
+
     #[test]
-    fn no_more_requests_are_open_than_the_limit_can_pay_for() {
-        let request = Usage { cost: Some(0.1), ..Usage::default() };
-        let budget = Budget::new(Limits { cost: Some(0.4), tokens: None }, Usage::default());
-        let reserve = || budget.reserve().now_or_never();
-        reserve().unwrap().unwrap().charge(&request);
-        let open = Vec::from_iter(std::iter::from_fn(reserve).map(Result::unwrap));
-        assert_eq!(open.len(), 3);
-        open.into_iter().for_each(|reservation| reservation.charge(&request));
-        let reason = reserve().unwrap().err().unwrap();
-        assert_eq!(reason.message, "the cost limit of $0.40 is reached");
+    fn the_open_requests_double_until_the_limit_can_pay_for_no_more() {
+        let budget = budget(1.0);
+        let rounds = [(); 5].map(|()| {
+            let open = reserve_all(&budget);
+            open.iter().for_each(|reservation| reservation.charge(&mut ten_cents()));
+            open.len()
+        });
+        assert_eq!(rounds, [1, 2, 4, 3, 0]);
+        let reason = budget.reserve(question(0)).now_or_never().unwrap().err().unwrap();
+        assert_eq!(reason.message, "the cost limit of $1.00 is reached");
+    }
+
+    #[test]
+    fn a_request_without_counts_is_charged_like_the_dearest_or_by_its_length() {
+        let broken = Usage { uncounted_requests: 1, ..Usage::default() };
+        for (mut usage, expected) in [
+            (broken, (0.1, 100)),
+            (Usage { output_tokens: 500, ..broken }, (0.5, 500)),
+            (Usage { output_tokens: 10, ..Usage::default() }, (0.1, 10)),
+            (Usage::default(), (0.0, 0)),
+        ] {
+            let budget = budget(1.0);
+            reserve_all(&budget)[0].charge(&mut ten_cents());
+            reserve_all(&budget)[0].charge(&mut usage);
+            assert_eq!((usage.charged_cost(), usage.charged_tokens()), expected);
+        }
+    }
+
+    #[test]
+    fn the_oldest_game_gets_the_next_share() {
+        let budget = budget(1.0);
+        let open = reserve_all(&budget);
+        let mut late = pin!(budget.reserve(question(9)));
+        let mut early = pin!(budget.reserve(question(2)));
+        assert!((&mut late).now_or_never().is_none() && (&mut early).now_or_never().is_none());
+        drop(open);
+        assert!(late.now_or_never().is_none());
+        assert!(early.now_or_never().is_some());
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use aireversi_chat::Thinking;
 use tokio::runtime::Handle;
@@ -11,10 +12,12 @@ use tokio::sync::{Mutex, MutexGuard, Notify, SetOnce};
 use super::activity::ActivityBoard;
 use super::budget::Budget;
 use super::spawn_env::SpawnEnv;
-use super::{ActivityHook, Server};
+use super::{Activity, ActivityHook, Server};
 use crate::arbiter::{Failure, StopReason};
 use crate::plan::{Entrant, Limits, Model};
 use crate::record::{History, IncidentLog, RequestLog};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A player, or one of the forge's roles, that asks a model.
 #[derive(Clone)]
@@ -157,6 +160,18 @@ impl ServerPool {
     /// Fails every further request. Those that are open go on, because they are paid for.
     pub fn stop_requests(&self, reason: StopReason) {
         let _ = self.shared.stopped.set(reason);
+    }
+
+    /// Waits until no request to a hosted model is open.
+    pub async fn wait_for_paid_requests(&self) {
+        let is_paid =
+            |it: &Activity| self.server_of(&it.player).is_some_and(|it| it.model().is_hosted());
+        if self.shared.activity.any(is_paid) {
+            tracing::info!("waiting for the replies that are paid for; Ctrl-C gives them up");
+        }
+        while self.shared.activity.any(is_paid) {
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
     }
 
     pub async fn shut_down(&self) -> anyhow::Result<()> {

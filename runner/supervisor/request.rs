@@ -122,7 +122,7 @@ impl Server {
     ) -> Result<Attempt<T>, Failure> {
         let shared = &*self.shared;
         let _permit = shared.unless_stopped(self.throttle.acquire()).await?;
-        let reservation = shared.unless_stopped(shared.budget.reserve()).await??;
+        let reservation = shared.unless_stopped(shared.budget.reserve(caller)).await??;
         let activity = shared.activity.begin(&caller, Phase::Waiting);
         let mut open =
             OpenRequest { server: self, caller, reservation, activity, is_recorded: false };
@@ -131,7 +131,10 @@ impl Server {
         client.dialect = self.dialect.lock().unwrap().clone();
         let attempt = request(&client, &|progress| open.activity.update(progress)).await?;
         let Attempt::Reply { metadata: Some(metadata), .. } = &attempt else {
-            open.record(open.describe(Outcome::Failed, None))?;
+            let is_timeout =
+                matches!(&attempt, Attempt::Failed { error, .. } if error.is_timeout());
+            let outcome = if is_timeout { Outcome::TimedOut } else { Outcome::Failed };
+            open.record(open.describe(outcome, None))?;
             return Ok(attempt);
         };
         self.throttle.record_success();
@@ -190,7 +193,9 @@ impl Server {
 
 impl OpenRequest<'_> {
     fn describe(&self, outcome: Outcome, metadata: Option<&Metadata>) -> RequestRecord {
-        let model = &self.server.user(self.caller.player).model;
+        let user = self.server.user(self.caller.player);
+        let model = &user.model;
+        let was_given_up = matches!(outcome, Outcome::TimedOut | Outcome::Cancelled);
         let mut served = metadata.map(|it| it.served.clone()).unwrap_or_default();
         if model.is_managed() && metadata.is_some() {
             // A managed server answers under a random name.
@@ -207,18 +212,23 @@ impl OpenRequest<'_> {
             game: self.caller.game,
             purpose: self.caller.purpose,
             outcome,
-            usage: Usage::of_request(metadata, self.activity.tokens(), model.price.as_ref()),
+            usage: Usage::of_request(
+                metadata,
+                self.activity.tokens(),
+                was_given_up,
+                model.price.as_ref(),
+            ),
             thinking: metadata.is_some_and(|it| it.thinking),
             served,
             weights: None,
             constraint: self.caller.constraint.map(str::to_owned),
-            unsupported: self.server.dialect.lock().unwrap().unsupported.clone(),
+            unsupported: self.server.dialect.lock().unwrap().unsupported_for(user.thinking),
         }
     }
 
-    fn record(&mut self, record: RequestRecord) -> anyhow::Result<()> {
+    fn record(&mut self, mut record: RequestRecord) -> anyhow::Result<()> {
         self.is_recorded = true;
-        self.reservation.charge(&record.usage);
+        self.reservation.charge(&mut record.usage);
         self.server.shared.requests.as_ref().map_or(Ok(()), |log| log.append(&record))
     }
 }

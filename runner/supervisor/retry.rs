@@ -271,7 +271,12 @@ impl<'a> Retry<'a> {
         let is_noise = matches!(quality, Quality::Unreadable(Unreadable::Garbled));
         // A small model may ramble in a constraint trial, which says nothing of its games.
         let needs_room = self.is_real_question() || metadata.thinking;
-        if metadata.finish == Finish::ContextFull && needs_room && !is_noise {
+        // Nobody can give a hosted model more room than its provider does.
+        let finish = match metadata.finish {
+            Finish::ContextFull if self.server.model().is_hosted() => Finish::Length,
+            finish => finish,
+        };
+        if finish == Finish::ContextFull && needs_room && !is_noise {
             let written = counted(metadata.tokens.completion.unwrap_or(0), "token");
             return Err(
                 self.context_is_full(&format!("a reply filled its context after {written}"))
@@ -281,11 +286,16 @@ impl<'a> Retry<'a> {
         let is_in_game = self.caller.game.is_some() || self.caller.purpose == Purpose::Warmup;
         if self.is_real_question()
             && is_in_game
-            && self.server.replies.lock().unwrap().are_all_cut_off(quality, metadata.finish)
+            && self.server.replies.lock().unwrap().are_all_cut_off(quality, finish)
         {
-            let fix = r#"remove or raise `max_tokens` under [options], or set thinking = "off", and begin a new run"#;
+            let limit = match self.server.user(self.caller.player).max_tokens {
+                Some(_) => "remove or raise `max_tokens`",
+                None => "override the server's own limit with a high `max_tokens`",
+            };
+            let fix =
+                format!(r#"{limit} under [options], or set thinking = "off", and begin a new run"#);
             let cause = format!("its first {MAX_CUT_OFF_REPLIES} replies were all cut off; {fix}");
-            return Err(self.stop(StopKind::Misconfigured, &cause));
+            return Err(self.stop(StopKind::NeedsNewRun, &cause));
         }
         Ok(())
     }
@@ -295,7 +305,7 @@ impl<'a> Retry<'a> {
             true => r#"raise the context with args = ["-c", "65536"] or more under [model]"#,
             false => self.server.dialect.lock().unwrap().provider.backend().context_fix(),
         };
-        let other = "or set a `max_tokens` that fits under [options], so that a longer reply counts as a failed attempt";
+        let other = "or begin a new run with a `max_tokens` that fits under [options], so that a longer reply counts as a failed attempt";
         self.stop(StopKind::Misconfigured, &format!("{cause}; {fix}, {other}"))
     }
 

@@ -143,6 +143,12 @@ impl Server {
         self.state.lock().await.baseline.map(|baseline| baseline.to_string())
     }
 
+    /// Returns whether there is reason to expect that the model thinks when it is asked so.
+    pub async fn may_think(&self, asked: Option<Thinking>) -> bool {
+        let has_thought = self.state.lock().await.baseline.is_some_and(|it| it.thinks);
+        asked.map_or(has_thought || self.model().is_hosted(), |it| it != Thinking::Off)
+    }
+
     /// Returns whether any server of the run is doing something that meets the condition.
     pub fn has_activity(&self, condition: impl Fn(&Activity) -> bool) -> bool {
         self.shared.activity.any(condition)

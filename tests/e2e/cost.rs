@@ -39,6 +39,44 @@ fn a_cost_limit_stops_many_requests_at_once_in_time_and_holds_across_resume() {
 }
 
 #[test]
+fn a_stopped_probe_does_not_score_the_lucky_trials_that_ended_first() {
+    let Some(lab) = Lab::with(json!({})) else { return };
+    lab.probe(12, "").exits(0);
+    let trials = lab.lines("run/trials.jsonl");
+    let overtakers = trials.iter().filter(|trial| trial["position"] != 2);
+    lab.write("run/trials.jsonl", String::from_iter(overtakers.map(|it| format!("{it}\n"))));
+    let report = lab.run("report run --json").json();
+    assert_eq!([&report["players"][0]["playing"]["turns"], &report["deferred_trials"]], [2, 9]);
+    lab.run("report run").says("The figures leave out 9 trials");
+    let report = lab.run("resume run --json").exits(0).json();
+    assert_eq!(report["players"][0]["playing"]["turns"], 12);
+}
+
+#[test]
+fn a_stream_that_breaks_off_counts_against_the_limit() {
+    let orders = json!({ "cost": 0.01, "faults": { "3": "break-midway", "5": "break-midway" } });
+    let Some(lab) = Lab::with(orders) else { return };
+    let _server = lab.serve();
+    let line = format!("probe openrouter/m --positions 20 {PLAY_ONLY} --cost-limit 0.1 --out run");
+    lab.run_with_providers(&line).exits(3).says("A cost limit counts $0.02 more");
+    lab.run_with_providers("resume run").exits(3);
+    assert_eq!(lab.lines("model.requests").len(), 10);
+}
+
+#[test]
+fn the_replies_that_are_paid_for_are_saved_when_the_time_is_up() {
+    let Some(lab) = Lab::with(json!({ "paced": true })) else { return };
+    lab.write("go", "2");
+    let _server = lab.serve();
+    lab.add_to_manifest("provider = 'openai'\nslots = 3");
+    let running = lab.start(&format!("probe model --positions 9 {PLAY_ONLY} --for 8s --out run"));
+    wait_until("the time is up", || running.output().contains("replies that are paid for"));
+    lab.write("go", "99");
+    running.finish().exits(3).says("The time is up");
+    assert_eq!((lab.attempts().len(), lab.board_requests().len()), (3, 5));
+}
+
+#[test]
 fn a_token_limit_stops_a_game_and_can_be_lifted() {
     let Some(lab) = Lab::with(json!({})) else { return };
     let report =

@@ -61,7 +61,10 @@ fn a_refused_field_is_left_out_once_and_for_all_and_recorded() {
     let Some(lab) = Lab::with(json!({ "refuses": ["temperature", "max_tokens"] })) else { return };
     let _server = lab.serve();
     lab.add_to_manifest("[options]\nmax_tokens = 700");
-    lab.probe(2, "").exits(0).says("model was asked without `max_tokens`, `temperature`");
+    lab.probe(2, "")
+        .exits(0)
+        .says("model was asked without `temperature`")
+        .says("under another name than `max_tokens`");
     lab.probe(4, "--extend").exits(0);
     let requests = lab.lines("model.requests");
     let sent = |field| requests.iter().filter(|it| it["body"].get(field).is_some()).count();

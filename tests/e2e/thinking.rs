@@ -44,8 +44,43 @@ fn a_constraint_never_switches_thinking_off() {
             lab.attempts().iter().all(|it| it["constraint"] == expected && it["thinking"] == true)
         );
         lab.add_to_manifest("[options]\nconstraint = 'grammar'");
-        lab.run("doctor model").exits(1).says("a grammar would keep model from thinking");
+        lab.run("doctor model").exits(1).says(r#""grammar" would keep model from thinking"#);
     }
+}
+
+#[test]
+fn a_constraint_is_dropped_if_it_stops_a_model_that_thinks_only_about_boards() {
+    let Some(lab) = Lab::with(json!({ "thinks": [900, 0], "silenced_by": ["schema"] })) else {
+        return;
+    };
+    let _server = lab.serve();
+    lab.add_to_manifest("provider = 'openai'");
+    lab.probe(2, "").exits(0);
+    assert!(lab.attempts().iter().all(|it| it["constraint"] == "off" && it["thinking"] == true));
+    lab.add_to_manifest("[options]\nconstraint = 'schema'");
+    lab.run("doctor model").exits(1).says(r#""schema" would keep model from thinking"#);
+}
+
+#[test]
+fn a_reply_that_reaches_a_providers_own_limit_is_an_attempt_until_all_do() {
+    let Some(lab) = Lab::with(json!({ "thinks": [5000, 0], "context": 4096 })) else { return };
+    let _server = lab.serve();
+    lab.add_to_manifest("provider = 'openai'\nslots = 1");
+    let ran = lab.probe(5, "").exits(1).says("all cut off; override the server's own limit");
+    assert!(!ran.stderr.contains("To go on"), "{}", ran.stderr);
+    assert_eq!(lab.board_requests().len(), 10);
+}
+
+#[test]
+fn a_refused_effort_is_shown_on_the_variant_that_asked_for_it() {
+    let orders = json!({ "thinks": [900, 0], "refuses": ["reasoning_effort"] });
+    let Some(lab) = Lab::with(orders) else { return };
+    let _server = lab.serve();
+    lab.add_to_manifest("provider = 'openai'");
+    lab.write("players/hard.toml", "extends = 'model'\noptions.thinking = 'xhigh'");
+    let ran = lab.run(&format!("probe hard model --positions 1 {PLAY_ONLY}")).exits(0);
+    let ran = ran.says("hard [rings, thinking, default effort]:").says("model [rings, thinking]:");
+    assert!(!ran.says("hard was asked without `thinking`").stdout.contains("model was asked"));
 }
 
 #[test]

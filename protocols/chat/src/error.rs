@@ -50,6 +50,11 @@ impl Error {
     pub fn is_outage(&self) -> bool {
         matches!(self, Self::Failed(_) | Self::Unreachable(_))
     }
+
+    /// Returns whether the request was given up while the model may have been at work.
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::Failed(cause) if cause.contains("timeout"))
+    }
 }
 
 impl From<reqwest::Error> for Error {

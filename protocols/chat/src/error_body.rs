@@ -98,6 +98,9 @@ impl<'a> ErrorBody<'a> {
             status if status == 402 || self.mentions(&NO_CREDIT_SIGNS) => {
                 Error::Exhausted(with_fix("add credit to the account"))
             }
+            403 if self.mentions(&["key limit exceeded"]) => {
+                Error::Exhausted(with_fix("raise the key's limit at the provider"))
+            }
             429 if self.is_daily_quota() => Error::Exhausted(with_fix(
                 "the daily quota is used up, so resume when it is renewed, or raise it",
             )),

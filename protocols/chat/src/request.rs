@@ -1,5 +1,7 @@
 //! A question for a model, and the body that asks it in a server's own way.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value, json};
 
 use crate::{Dialect, Provider, Settings, Thinking, TokenField};
@@ -62,6 +64,23 @@ impl OptionalField {
     /// A model may take one way to ask for thought and refuse another, so the name has the value.
     fn thinking(json: Value) -> Self {
         Self { name: json.to_string(), keywords: THINKING_WORDS, json }
+    }
+}
+
+impl Dialect {
+    /// Returns the refused fields that concern a user who asks for this much thought. They
+    /// include `thinking` if the server has refused every way to ask for it.
+    pub fn unsupported_for(&self, thinking: Option<Thinking>) -> BTreeSet<String> {
+        let forms = thinking.into_iter().flat_map(|it| self.provider.backend().thinking_fields(it));
+        let own_forms = BTreeSet::from_iter(forms.map(|it| OptionalField::thinking(it).name));
+        let mut fields = self.unsupported.clone();
+        // A resumed run begins with the names of all users, so `thinking` may be another's.
+        let is_of_thinking = |name: &str| name == "thinking" || name.starts_with('{');
+        fields.retain(|name| !is_of_thinking(name) || own_forms.contains(name));
+        if !own_forms.is_empty() && own_forms.is_subset(&fields) {
+            fields.insert("thinking".to_owned());
+        }
+        fields
     }
 }
 
@@ -243,6 +262,17 @@ mod tests {
         assert_eq!(fields(&request, &settings, &dialect), expected);
         let body = RequestBody::new(&request, &settings, &dialect);
         assert_eq!(body.optional_field_named_in("max_completion_tokens is unknown upstream"), None);
+    }
+
+    #[test]
+    fn a_refused_effort_concerns_only_those_who_ask_for_it() {
+        let xhigh = r#"{"reasoning_effort":"xhigh"}"#;
+        let unsupported = ["temperature", "thinking", xhigh].map(String::from).into();
+        let dialect = Dialect { unsupported, ..Dialect::default() };
+        assert_eq!(dialect.unsupported_for("xhigh".parse().ok()), dialect.unsupported);
+        for thinking in [None, Some(Thinking::High)] {
+            assert_eq!(Vec::from_iter(dialect.unsupported_for(thinking)), ["temperature"]);
+        }
     }
 
     #[test]

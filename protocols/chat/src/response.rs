@@ -253,7 +253,7 @@ impl<'a> ResponseReader<'a> {
         }
         if json["usage"].is_object() {
             metadata.tokens = tokens(&json["usage"]);
-            metadata.cost = json["usage"]["cost"].as_f64().filter(|&cost| cost >= 0.0);
+            metadata.cost = cost(&json["usage"]);
         }
     }
 
@@ -338,6 +338,13 @@ fn tokens(usage: &Value) -> Tokens {
         thinking: reported.max(uncounted.filter(|&tokens| tokens > 0)),
         cached: usage["prompt_tokens_details"]["cached_tokens"].as_u64(),
     }
+}
+
+/// With the user's own key at a provider, OpenRouter's `cost` is only its fee.
+fn cost(usage: &Value) -> Option<f64> {
+    let upstream = usage["cost_details"]["upstream_inference_cost"].as_f64();
+    let upstream = upstream.filter(|_| usage["is_byok"] == true).unwrap_or(0.0);
+    Some(usage["cost"].as_f64()? + upstream).filter(|&cost| cost >= 0.0)
 }
 
 /// LM Studio under a schema, and llama-server under a grammar, may put the whole answer in the

@@ -2,7 +2,7 @@
 
 mod comparisons;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -13,7 +13,7 @@ use crate::assess::{
     Comparison, Elsewhere, Grades, Playing, Reading, Scores, Sketch, Turn, compare,
 };
 use crate::plan::{Entrant, Probe, Task};
-use crate::record::{Moment, read_distinct_trials};
+use crate::record::{Incident, IncidentKind, Moment, read_distinct_trials};
 use crate::schedule::{Errand, Trials};
 use crate::text::counted;
 
@@ -25,6 +25,8 @@ pub struct Summary {
     pub positions: usize,
     pub trials: usize,
     pub planned_trials: u64,
+    /// Those of `trials` that are not scored until the trials before them are done.
+    pub deferred_trials: usize,
     pub comparisons: Vec<Comparison>,
     pub faults: Vec<Faults>,
 }
@@ -46,9 +48,25 @@ struct Series {
     faults: BTreeMap<usize, String>,
 }
 
+impl Series {
+    /// Drops the answers after the first position that is still open, and returns their number.
+    /// A trial that fails takes longer than one that succeeds, so those that have overtaken
+    /// another are the lucky ones. A position that its server gave up on holds nothing back.
+    fn drop_after_first_gap(&mut self, is_postponed: impl Fn(usize) -> bool) -> usize {
+        let positions = self.turns.keys().chain(self.sketches.keys()).chain(self.faults.keys());
+        let done = BTreeSet::from_iter(positions.copied());
+        let gap = (0..).find(|&at| !done.contains(&at) && !is_postponed(at)).unwrap_or_default();
+        self.turns.split_off(&gap);
+        self.sketches.split_off(&gap);
+        self.faults.split_off(&gap);
+        done.range(gap..).count()
+    }
+}
+
 pub fn study(
     folders: &[PathBuf],
     probe: &Probe,
+    incidents: &[Incident],
     grades: &mut Grades,
 ) -> anyhow::Result<(Summary, Vec<Assessment>, Replays)> {
     let (mut all, mut shelf) = (BTreeMap::<_, Series>::new(), Vec::new());
@@ -68,15 +86,22 @@ pub fn study(
         }
         Ok(())
     })?;
+    let trials = Trials::of(probe);
+    let postponed = incidents.iter().filter(|it| it.event == IncidentKind::Postponed);
+    let postponed = Vec::from_iter(postponed.filter_map(|it| trials.errand(it.game?)));
+    let mut deferred_trials = 0;
+    for (&(player, task), series) in &mut all {
+        let task = Task::ALL[task];
+        deferred_trials += series.drop_after_first_gap(|position| {
+            postponed.contains(&Errand { player, task, position })
+        });
+    }
     grades.add(
         all.values().flat_map(|series| series.turns.values()).map(|turn| turn.position.clone()),
     );
 
-    let (trials, elsewhere, nothing) = (
-        Trials::of(probe),
-        Elsewhere::of_probes(probe.game, probe.positions.len()),
-        Series::default(),
-    );
+    let elsewhere = Elsewhere::of_probes(probe.game, probe.positions.len());
+    let nothing = Series::default();
     let series = |player, task| {
         trials
             .stand_in(player, task)
@@ -138,6 +163,7 @@ pub fn study(
         positions: probe.positions.len(),
         trials: ids.count() as usize,
         planned_trials: trials.total(),
+        deferred_trials,
         comparisons: compare(
             &probe.players,
             &Vec::from_iter((0..probe.players.len()).map(|player| scores(player, Task::Play))),
@@ -158,6 +184,12 @@ impl Summary {
 
     pub fn notes(&self) -> Vec<String> {
         let mut notes = vec![format!("{}. Brackets hold 95% intervals.", self.extent())];
+        if self.deferred_trials > 0 {
+            notes.push(format!(
+                "The figures leave out {} that ended before an earlier one, because lucky trials end first. They count once the gaps are filled.",
+                counted(self.deferred_trials as u64, "trial")
+            ));
+        }
         notes.extend(self.faults.iter().map(|Faults { player, task, trials, first_detail }| {
             let (trials, cause) =
                 (counted(*trials as u64, "trial"), first_detail.lines().next().unwrap_or(""));

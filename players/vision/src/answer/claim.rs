@@ -177,7 +177,7 @@ fn ends_well(after: &[Token]) -> bool {
     let remark = skip(after, &[Filler, Place, Side]);
     let breaks =
         [Stop, Newline, Comma, Dash, Colon, So, But, And, Because, Link, Flip, At, Better, Not];
-    let next = skip(remark, &[At, And, Filler]);
+    let next = skip(remark, &[At, And, Filler, Better]);
     let negates_it =
         starts(next, &[Not]) && !skip(&next[1..], &NEUTRAL).first().is_some_and(Token::is_value);
     (remark.is_empty() || starts(remark, &breaks))

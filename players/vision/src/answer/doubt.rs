@@ -49,9 +49,9 @@ pub(super) fn casts_doubt(tokens: &[Token], chosen: &[String], rank: Rank) -> bo
     let item = skip(tokens, &[Bullet]);
     let heads_item = item.first().is_some_and(|it| it.is_value() && !is_chosen(it))
         && starts(&item[1..], &[Dash, Colon]);
-    let has_other_object = tokens.iter().any(|it| it.kind == Object && !is_chosen(it));
-    (is_weak && has_other_object)
-        || (rank <= Rank::Label && heads_item)
+    let has_other = |kind| tokens.iter().any(|it| it.kind == kind && !is_chosen(it));
+    (is_weak && has_other(Object))
+        || (rank <= Rank::Label && (heads_item || has_other(Labelled)))
         || (rank == Rank::Prose && starts(tokens, &[But]))
 }
 

@@ -24,12 +24,13 @@ pub(super) fn sentences(tokens: &[Token]) -> Vec<Vec<Token>> {
         if line.iter().all(|token| matches!(token.kind, Filler | Dash)) {
             continue;
         }
-        let is_heading =
-            above.len() <= MAX_HEADING && !has(above, &[Stop, Question, Value, Labelled, Object]);
+        let is_heading = above.len() <= MAX_HEADING
+            && !has(above, &[Stop, Question, Value, Labelled, Object])
+            && !starts(above, &[Bullet]);
         match above.last().map(|token| token.kind) {
             None | Some(Colon | Tag | Comma) => {}
             _ if starts(line, &[Or]) => {}
-            Some(Is | Choose | Or) if is_lone(line) => {}
+            Some(Is | Choose | Or | And) if is_lone(line) => {}
             _ if is_lone(line) && is_lone(above) && !has(above, &[Stop]) => {
                 joined.push(Token::new(Comma))
             }

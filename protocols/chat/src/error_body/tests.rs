@@ -122,6 +122,7 @@ fn a_refused_field_is_named() {
 fn spent_credit_and_a_daily_quota_are_not_waited_for() {
     for (status, body, fix) in [
         (429, error(json!({ "code": "insufficient_quota" })), "add credit"),
+        (403, error(json!({ "message": "Key limit exceeded (total limit)" })), "the key's limit"),
         (402, message("Insufficient credits"), "add credit"),
         (200, error(json!({ "code": 402, "message": "none" })), "add credit"),
         (402, message("You can only afford 900"), "a lower `max_tokens`"),

@@ -166,3 +166,13 @@ fn a_long_stream_is_limited_by_its_text_and_not_by_its_framing() {
     assert!(stream.len() > MAX_REPLY_BYTES);
     assert_eq!(parse_response(200, true, stream.as_bytes()).unwrap().answer(), "D3");
 }
+
+#[test]
+fn the_cost_includes_what_the_users_own_key_is_charged() {
+    for (is_byok, expected) in [(true, 0.75), (false, 0.25)] {
+        let details = serde_json::json!({ "upstream_inference_cost": 0.5 });
+        let usage =
+            serde_json::json!({ "cost": 0.25, "is_byok": is_byok, "cost_details": details });
+        assert_eq!(cost(&usage), Some(expected));
+    }
+}
