@@ -4,17 +4,18 @@
 pub use crate::arbiter::{Failure, StopKind};
 pub use crate::cli::{Completions, Exit, complain, with_home};
 pub use crate::config::{
-    ModelBuilder, ModelTable, Placed, ProbeRequest, Source, Spanned, Tournament, resolve, schema_of,
+    Located, ModelBuilder, ModelTable, ProbeRequest, Source, Spanned, Tournament, resolve,
+    schema_of,
 };
+pub use crate::diagnostic::{Diagnostic, Diagnostics};
 pub use crate::export::{Rows, write_csv, write_games};
 pub use crate::host::{MergedInfo, misspelt};
-pub use crate::mistake::{Mistake, Mistakes};
-pub use crate::plan::{Agenda, Model, ModelHost, Time};
+pub use crate::plan::{HumanDuration, Model, ModelHost, RunSpec};
 pub use crate::process::{
-    Drain, Group, Interrupts, Keeping, UNTRUSTED_MARK, own_program, sandbox_obstacle,
+    Capture, Drain, Group, Interrupts, UNTRUSTED_MARK, own_program, sandbox_obstacle,
 };
-pub use crate::record::{IncidentLog, Purpose, SyncedLines, fresh_path, lock, write_whole};
-pub use crate::report::{Report, Wishes};
+pub use crate::record::{IncidentLog, Purpose, SyncedLines, fresh_path, lock, write_atomically};
+pub use crate::report::{Report, ReportOptions};
 pub use crate::run::runtime;
 pub use crate::supervisor::{
     Attempt, Caller, ModelUser, PoolOptions, ProgressHook, Server, ServerPool,

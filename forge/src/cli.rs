@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use aireversi_tour::toolkit::{
-    Completions, Exit, Interrupts, Mistake, Placed, complain, fresh_path, notice, print,
+    Completions, Diagnostic, Exit, Interrupts, Located, complain, fresh_path, notice, print,
     print_json, runtime, schema_of, shell_word, start_logging, with_home,
 };
 use clap::{CommandFactory, Parser, Subcommand};
 use serde_json::json;
 
 use crate::contract::Contract;
-use crate::evidence::{Examiner, Status};
+use crate::evidence::{Checker, Status};
 use crate::folder::{Folder, read_files};
 use crate::forge::Forge;
 use crate::job::{Job, JobFile};
@@ -99,7 +99,7 @@ pub fn main() -> ExitCode {
             until_interrupted(async { forge(Folder::reopen(&dir)?, json).await })
         }
         Command::Check { dir, contract, only, evidence } => {
-            until_interrupted(check(&dir, contract, (&only, evidence), json))
+            until_interrupted(check(&dir, contract, &only, evidence, json))
         }
         Command::Contract { name } => named(name).and_then(|contract| {
             if json { print_json(&contract) } else { print(prompts::terms(&contract)) }
@@ -116,7 +116,7 @@ pub fn main() -> ExitCode {
 }
 
 fn named(contract: String) -> anyhow::Result<Contract> {
-    Ok(Contract::load(&Placed::nowhere(contract), Path::new(""))?)
+    Ok(Contract::load(&Located::nowhere(contract), Path::new(""))?)
 }
 
 /// What is given up drops its processes, which kills them. The record is whole at any moment.
@@ -133,7 +133,7 @@ fn until_interrupted(work: impl Future<Output = anyhow::Result<Exit>>) -> anyhow
 async fn begin(file: &Path, out: Option<PathBuf>) -> anyhow::Result<Folder> {
     let job = Job::read(file)?;
     // Before any folder is made, and before any model has spent an hour.
-    Examiner::open(&job.contract).await?;
+    Checker::open(&job.contract).await?;
     Folder::begin(&out.map_or_else(|| fresh_path(&job.name), Ok)?, job)
 }
 
@@ -152,7 +152,7 @@ async fn forge(folder: Folder, json: bool) -> anyhow::Result<Exit> {
             notice(format!("{why}\nTo go on: {resume}"));
             Ok(Exit::Unfinished)
         }
-        Err(Stop::Broken(error)) => Err(error),
+        Err(Stop::Fatal(error)) => Err(error),
         Err(Stop::Edited(_)) => unreachable!("the forge takes up a person's edits itself"),
     }
 }
@@ -160,7 +160,8 @@ async fn forge(folder: Folder, json: bool) -> anyhow::Result<Exit> {
 async fn check(
     dir: &Path,
     contract: Option<String>,
-    (only, kept): (&[String], Option<PathBuf>),
+    only: &[String],
+    kept: Option<PathBuf>,
     json: bool,
 ) -> anyhow::Result<Exit> {
     let (contract, work) = match contract {
@@ -168,22 +169,23 @@ async fn check(
         None => (Folder::job_of(dir)?.contract, Folder::work_of(dir)),
     };
     if let Some(unknown) = only.iter().find(|id| contract.ids().all(|known| known != *id)) {
-        return Err(Mistake::new(format!("there is no check `{unknown}`"))
+        return Err(Diagnostic::new(format!("there is no check `{unknown}`"))
             .among(unknown, contract.ids())
             .into());
     } else if !work.is_dir() {
-        return Err(Mistake::new(format!("{} is no folder", work.display()))
+        return Err(Diagnostic::new(format!("{} is no folder", work.display()))
             .fix("name the folder that the files are in")
             .into());
     } else if let Some(taken) = kept.as_ref().filter(|kept| kept.exists()) {
-        return Err(Mistake::new(format!("{} exists", taken.display()))
+        return Err(Diagnostic::new(format!("{} exists", taken.display()))
             .fix("name a new folder")
             .into());
     }
     // A copy, so that the code can read nothing else of the user's folder.
-    let (files, scratch) = (read_files(&work, &contract)?, tempfile::tempdir()?);
+    let files = read_files(&work, &contract)?;
+    let scratch = tempfile::tempdir()?;
     let places = (&*scratch.path().join("code"), &*kept.unwrap_or(scratch.path().join("evidence")));
-    let findings = Examiner::open(&contract).await?.examine(&files, places, only).await?;
+    let findings = Checker::open(&contract).await?.examine(&files, places, only).await?;
     let passed = findings.iter().all(|finding| finding.status == Status::Passed);
     match json {
         true => print_json(&json!({ "passed": passed, "checks": findings }))?,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use aireversi_tour::toolkit::{Mistake, Placed, Source, resolve};
+use aireversi_tour::toolkit::{Diagnostic, Located, Source, resolve};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -79,9 +79,9 @@ pub struct Expectation {
 impl Contract {
     /// A bundled one by its name, or a file.
     pub fn load(
-        Placed { value: name, place }: &Placed<String>,
+        Located { value: name, location }: &Located<String>,
         folder: &Path,
-    ) -> Result<Self, Mistake> {
+    ) -> Result<Self, Diagnostic> {
         let bundled = BUNDLED.iter().find(|(own, _)| own.eq_ignore_ascii_case(name.trim()));
         let path = resolve(folder, name);
         let read = |file: Option<&str>| match bundled {
@@ -92,12 +92,13 @@ impl Contract {
                     .expect("it is listed");
                 Ok(Source::new(name, text, folder.to_owned()))
             }
-            None if !path.is_file() => Err(place
-                .mistake(format!("there is no contract `{name}`, and no such file"))
+            None if !path.is_file() => Err(location
+                .diagnostic(format!("there is no contract `{name}`, and no such file"))
                 .among(name, BUNDLED.map(|(own, _)| own))),
-            None => {
-                Source::read_toml(&file.map_or(path.clone(), |it| path.with_file_name(it)), place)
-            }
+            None => Source::read_toml(
+                &file.map_or(path.clone(), |it| path.with_file_name(it)),
+                location,
+            ),
         };
         let source = read(None)?;
         let mut contract: Self = source.parse()?;
@@ -105,7 +106,7 @@ impl Contract {
             *script = read(Some(script))?.document.text.clone();
         }
         match contract.flaw() {
-            Some(flaw) => Err(Mistake::new(format!("in {}, {flaw}", source.document.name))),
+            Some(flaw) => Err(Diagnostic::new(format!("in {}, {flaw}", source.document.name))),
             None => Ok(contract),
         }
     }

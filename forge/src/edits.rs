@@ -54,8 +54,8 @@ pub fn apply(files: &Files, edits: &[Edit]) -> Result<Files, String> {
 }
 
 fn copies(text: &str) -> usize {
-    let (lines, mut seen) =
-        (Vec::from_iter(text.lines().map(str::trim).filter(|it| !it.is_empty())), HashSet::new());
+    let lines = Vec::from_iter(text.lines().map(str::trim).filter(|it| !it.is_empty()));
+    let mut seen = HashSet::new();
     let is_long = |run: &&[&str]| run.iter().map(|line| line.len()).sum::<usize>() >= COPIED_BYTES;
     lines.windows(COPIED_LINES).filter(is_long).filter(|&run| !seen.insert(run)).count()
 }

@@ -3,13 +3,13 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use aireversi_tour::toolkit::{Mistake, Source, UNTRUSTED_MARK, lock, write_whole};
+use aireversi_tour::toolkit::{Diagnostic, Source, UNTRUSTED_MARK, lock, write_atomically};
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
 use crate::contract::Contract;
 use crate::job::Job;
-use crate::{Files, LARGEST_FILE};
+use crate::{Files, MAX_FILE_BYTES};
 
 const FORMAT: u32 = 1;
 const JOB_FILE: &str = "forge.json";
@@ -34,7 +34,7 @@ impl Folder {
     /// Begins in a new or empty folder, or goes on with a job that may have other models and more rounds.
     pub fn begin(path: &Path, job: Job) -> anyhow::Result<Self> {
         let refuse = |why: &str| {
-            Mistake::new(format!("{} {why}", path.display())).fix("name a new folder with --out")
+            Diagnostic::new(format!("{} {why}", path.display())).fix("name a new folder with --out")
         };
         fs::create_dir_all(path)
             .map_err(|error| refuse(&format!("cannot be a folder: {error}")))?;
@@ -56,7 +56,7 @@ impl Folder {
         }
         let held = lock(&path.join(LOCK_FILE))?;
         let record = Record { format: FORMAT, job };
-        write_whole(&path.join(JOB_FILE), &serde_json::to_string_pretty(&record)?)?;
+        write_atomically(&path.join(JOB_FILE), &serde_json::to_string_pretty(&record)?)?;
         Ok(Self { path: path.to_owned(), job: record.job, _lock: held })
     }
 
@@ -68,11 +68,11 @@ impl Folder {
         })
     }
 
-    pub fn job_of(path: &Path) -> Result<Job, Mistake> {
+    pub fn job_of(path: &Path) -> Result<Job, Diagnostic> {
         let file = path.join(JOB_FILE);
         let unreadable = |why: &dyn std::fmt::Display| {
             let fix = "name a folder that `aireversi-forge run` wrote; `check` takes any other with --contract";
-            Mistake::new(format!("cannot read {}: {why}", file.display())).fix(fix)
+            Diagnostic::new(format!("cannot read {}: {why}", file.display())).fix(fix)
         };
         let text = fs::read(&file).map_err(|error| unreadable(&error))?;
         let Record { format, job } =
@@ -98,15 +98,13 @@ impl Folder {
 
     /// The names of the files that a person has changed or removed, and the draft with those changes.
     pub fn edits(&self, draft: &Files) -> anyhow::Result<(Vec<String>, Files)> {
-        let (found, placed) =
-            (read_files(&Self::work_of(&self.path), &self.job.contract)?, self.placed());
+        let found = read_files(&Self::work_of(&self.path), &self.job.contract)?;
+        let placed = self.placed();
         // A kill may have come between two files, so either may be the forge's own.
         let is_changed =
             |name: &&String| ![placed.get(*name), draft.get(*name)].contains(&found.get(*name));
-        let (changed, mut files) = (
-            Vec::from_iter(self.job.contract.files.keys().filter(is_changed).cloned()),
-            draft.clone(),
-        );
+        let changed = Vec::from_iter(self.job.contract.files.keys().filter(is_changed).cloned());
+        let mut files = draft.clone();
         for name in &changed {
             match found.get(name) {
                 Some(text) => files.insert(name.clone(), text.clone()),
@@ -118,7 +116,7 @@ impl Folder {
 
     pub fn show(&self, draft: &Files) -> anyhow::Result<()> {
         write_files(&Self::work_of(&self.path), &self.job.contract, draft)?;
-        write_whole(&self.path.join(PLACED_FILE), &serde_json::to_string(draft)?)
+        write_atomically(&self.path.join(PLACED_FILE), &serde_json::to_string(draft)?)
     }
 
     fn placed(&self) -> Files {
@@ -128,17 +126,17 @@ impl Folder {
 }
 
 /// Those of the contract's files that are there, however they were saved.
-pub fn read_files(folder: &Path, contract: &Contract) -> Result<Files, Mistake> {
+pub fn read_files(folder: &Path, contract: &Contract) -> Result<Files, Diagnostic> {
     let read = |name: &String| {
         let source = Source::read(&folder.join(name), 1, &Default::default())?;
         let text = source.document.text.replace("\r\n", "\n");
-        if text.len() > LARGEST_FILE {
+        if text.len() > MAX_FILE_BYTES {
             let cause = format!(
                 "{} is larger than the limit of {} KiB",
                 source.document.name,
-                LARGEST_FILE >> 10
+                MAX_FILE_BYTES >> 10
             );
-            return Err(Mistake::new(cause));
+            return Err(Diagnostic::new(cause));
         }
         Ok((name.clone(), text))
     };
@@ -149,8 +147,8 @@ pub fn read_files(folder: &Path, contract: &Contract) -> Result<Files, Mistake> 
 pub fn write_files(folder: &Path, contract: &Contract, files: &Files) -> anyhow::Result<()> {
     let notice = "A model wrote the code in this folder. While this file is here, aireversi-tour runs it in a sandbox.\n";
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
-    write_whole(&folder.join(UNTRUSTED_MARK), notice)?;
+    write_atomically(&folder.join(UNTRUSTED_MARK), notice)?;
     let there = read_files(folder, contract)?;
     let mut new = files.iter().filter(|&(name, text)| there.get(name) != Some(text));
-    new.try_for_each(|(name, text)| write_whole(&folder.join(name), text))
+    new.try_for_each(|(name, text)| write_atomically(&folder.join(name), text))
 }

@@ -4,16 +4,16 @@ use std::fs;
 use std::mem::discriminant;
 use std::time::Instant;
 
-use aireversi_tour::toolkit::{counted, write_whole};
+use aireversi_tour::toolkit::{counted, write_atomically};
 
-use crate::evidence::{Examiner, Finding, Problem, Status, manifest, passes, problems};
+use crate::evidence::{Checker, Finding, Problem, Status, manifest, passes, problems};
 use crate::folder::{Folder, write_files};
 use crate::job::{Job, Role};
 use crate::journal::{Call, Event, Journal};
 use crate::models::{Models, Question};
 use crate::replies::{self, Patch, Plan, Review};
 use crate::stop::Stop;
-use crate::summary::{Shortfall, Summary, Version};
+use crate::summary::{FailureReason, Summary, Version};
 use crate::{Files, edits, prompts};
 
 pub struct Forge<'a> {
@@ -21,7 +21,7 @@ pub struct Forge<'a> {
     job: &'a Job,
     journal: Journal,
     models: Models<'a>,
-    examiner: Examiner<'a>,
+    checker: Checker<'a>,
     plan: Option<Plan>,
     /// The best files so far, which `work/` shows.
     draft: Files,
@@ -29,7 +29,7 @@ pub struct Forge<'a> {
 }
 
 /// The value, or why the model was given up on.
-type Tried<T> = Result<Result<T, String>, Stop>;
+type StageResult<T> = Result<Result<T, String>, Stop>;
 
 impl<'a> Forge<'a> {
     pub async fn run(folder: &'a Folder) -> Result<Summary, Stop> {
@@ -39,7 +39,7 @@ impl<'a> Forge<'a> {
             job,
             journal: Journal::open(&folder.path)?,
             models: Models::new(job, &folder.path)?,
-            examiner: Examiner::open(&job.contract).await?,
+            checker: Checker::open(&job.contract).await?,
             plan: None,
             draft: Files::new(),
             versions: 0,
@@ -48,7 +48,7 @@ impl<'a> Forge<'a> {
             // A person's version is the best by decree, and gets all the rounds again.
             match forge.work().await.and_then(|ending| forge.mind_person().map(|()| ending)) {
                 Err(Stop::Edited(files)) => forge.draft = files,
-                Ok((_, Some(Shortfall::GivenUp(_)))) if forge.tries_again()? => {}
+                Ok((_, Some(FailureReason::GivenUp(_)))) if forge.tries_again()? => {}
                 ending => break ending,
             }
         };
@@ -57,19 +57,20 @@ impl<'a> Forge<'a> {
         let mut player = None;
         if let (None, Some(command)) = (&shortfall, &job.contract.player) {
             let path = player.insert(folder.path.join(format!("{}.toml", job.name)));
-            write_whole(path, &manifest(command, &format!("versions/{}", best.number)))?;
+            write_atomically(path, &manifest(command, &format!("versions/{}", best.number)))?;
         }
-        Ok(Summary::of(folder, (best, shortfall, player), &forge.journal.past))
+        Ok(Summary::of(folder, best, shortfall, player, &forge.journal.past))
     }
 
     /// The best version, and why it falls short if it does.
-    async fn work(&mut self) -> Result<(Version, Option<Shortfall>), Stop> {
+    async fn work(&mut self) -> Result<(Version, Option<FailureReason>), Stop> {
         let drafted = self.write_draft().await?;
         let mut best = self.check(self.draft.clone()).await?;
         if let Err(why) = drafted {
-            return Ok((best, Some(Shortfall::GivenUp(why))));
+            return Ok((best, Some(FailureReason::GivenUp(why))));
         }
-        let (mut setback, mut idle_rounds) = (None, 0);
+        let mut setback = None;
+        let mut idle_rounds = 0;
         for round in 0.. {
             // One stubborn category must not keep the others from their turn.
             let mut open = problems(&self.job.contract, &best.checks, idle_rounds);
@@ -77,7 +78,7 @@ impl<'a> Forge<'a> {
                 match self.review(&mut best).await? {
                     Ok(objections) if objections.is_empty() => return Ok((best, None)),
                     Ok(objections) => open = objections,
-                    Err(why) => return Ok((best, Some(Shortfall::GivenUp(why)))),
+                    Err(why) => return Ok((best, Some(FailureReason::GivenUp(why)))),
                 }
             }
             if round == self.job.rounds {
@@ -87,17 +88,18 @@ impl<'a> Forge<'a> {
             setback = self.repair(&mut best, &open, setback).await?;
             idle_rounds += usize::from(passes(&best.checks) == passed);
         }
-        Ok((best, Some(Shortfall::Unmended(self.job.rounds))))
+        Ok((best, Some(FailureReason::Unmended(self.job.rounds))))
     }
 
-    async fn write_draft(&mut self) -> Tried<()> {
+    async fn write_draft(&mut self) -> StageResult<()> {
         let contract = &self.job.contract;
         for name in contract.files.keys() {
             if self.draft.contains_key(name) {
                 continue;
             }
             if self.plan.is_none() {
-                let (prompt, schema) = (prompts::plan(contract), Some(Plan::schema(contract)));
+                let prompt = prompts::plan(contract);
+                let schema = Some(Plan::schema(contract));
                 let question = Question { role: Role::Planner, stage: "plan", prompt, schema };
                 match self.ask(question, async |_, call| Ok(Plan::read(call, contract))).await? {
                     Ok(plan) => self.plan = Some(plan),
@@ -116,7 +118,7 @@ impl<'a> Forge<'a> {
             let mut last = None;
             let accept = async |forge: &mut Self, call: &Call| match replies::file(call, name) {
                 Ok(code) => Ok(forge
-                    .examiner
+                    .checker
                     .syntax_error(name, last.insert(code))
                     .await?
                     .map_or(Ok(()), Err)),
@@ -130,7 +132,7 @@ impl<'a> Forge<'a> {
     }
 
     /// The reviewer's objections. A version is reviewed once, since asking again would only fish for a pass.
-    async fn review(&mut self, best: &mut Version) -> Tried<Vec<Problem>> {
+    async fn review(&mut self, best: &mut Version) -> StageResult<Vec<Problem>> {
         let contract = &self.job.contract;
         if best.review.is_none() {
             let prompt = prompts::review(contract, self.job.worker(Role::Planner), &self.draft);
@@ -159,8 +161,9 @@ impl<'a> Forge<'a> {
         open: &[Problem],
         setback: Option<String>,
     ) -> Result<Option<String>, Stop> {
-        let (contract, worker) = (&self.job.contract, self.job.worker(Role::Repairer));
-        let prompt = prompts::repair(contract, worker, &self.draft, (open, setback.as_deref()));
+        let contract = &self.job.contract;
+        let worker = self.job.worker(Role::Repairer);
+        let prompt = prompts::repair(contract, worker, &self.draft, open, setback.as_deref());
         let question = Question {
             role: Role::Repairer,
             stage: "repair",
@@ -188,7 +191,7 @@ impl<'a> Forge<'a> {
         }
     }
 
-    async fn patched(&mut self, call: &Call) -> Tried<Files> {
+    async fn patched(&mut self, call: &Call) -> StageResult<Files> {
         let files =
             match Patch::read(call).and_then(|patch| edits::apply(&self.draft, &patch.edits)) {
                 Ok(files) => files,
@@ -196,8 +199,8 @@ impl<'a> Forge<'a> {
             };
         for (name, code) in &files {
             // A file that is broken already may need more than one round.
-            if let Some(error) = self.examiner.syntax_error(name, code).await?
-                && self.examiner.syntax_error(name, &self.draft[name]).await?.is_none()
+            if let Some(error) = self.checker.syntax_error(name, code).await?
+                && self.checker.syntax_error(name, &self.draft[name]).await?.is_none()
             {
                 self.versions += 1;
                 self.quarantine(self.versions, &files, &error)?;
@@ -211,9 +214,10 @@ impl<'a> Forge<'a> {
     async fn ask<T>(
         &mut self,
         mut question: Question<'_>,
-        mut accept: impl AsyncFnMut(&mut Self, &Call) -> Tried<T>,
-    ) -> Tried<T> {
-        let (first_words, mut why) = (question.prompt.clone(), String::new());
+        mut accept: impl AsyncFnMut(&mut Self, &Call) -> StageResult<T>,
+    ) -> StageResult<T> {
+        let first_words = question.prompt.clone();
+        let mut why = String::new();
         for retry in 0..=self.job.retries {
             self.mind_person()?;
             let saved = self.journal.recall(|event| match event {
@@ -236,8 +240,8 @@ impl<'a> Forge<'a> {
             self.note(Event::Refused { why: why.clone() })?;
             question.prompt = format!("{first_words}\n\nYour last reply was refused: {why}.");
         }
-        let (role, tries) =
-            (question.role.name(), counted((self.job.retries + 1).into(), "attempt"));
+        let role = question.role.name();
+        let tries = counted((self.job.retries + 1).into(), "attempt");
         Ok(Err(format!(
             "the {role} was given up on after {tries} at `{}`; the last reply was refused: {why}",
             question.stage
@@ -255,10 +259,10 @@ impl<'a> Forge<'a> {
         if let Some(checks) = saved {
             return Ok(Version { number, checks, review: None });
         }
-        let (code, evidence) =
-            (self.folder.place("versions", number), self.folder.place("evidence", number));
+        let code = self.folder.place("versions", number);
+        let evidence = self.folder.place("evidence", number);
         let started = Instant::now();
-        let checks = self.examiner.examine(&files, (&code, &evidence), &[]).await?;
+        let checks = self.checker.examine(&files, (&code, &evidence), &[]).await?;
         let seconds = started.elapsed().as_secs_f64();
         self.record(Event::Checked { version: number, seconds, checks: checks.clone() })?;
         Ok(Version { number, checks, review: None })

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use aireversi_tour::toolkit::{
-    Mistake, Mistakes, Model, ModelBuilder, ModelHost, ModelTable, Source, Spanned,
+    Diagnostic, Diagnostics, Model, ModelBuilder, ModelHost, ModelTable, Source, Spanned,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,8 +13,8 @@ use crate::contract::Contract;
 const CONTEXT: u32 = 16_384;
 /// A retry at the same temperature repeats its reply.
 const TEMPERATURES: [f64; 3] = [0.2, 0.5, 0.7];
-const MOST_ROUNDS: u32 = 1000;
-const MOST_RETRIES: u32 = 20;
+const MAX_ROUNDS: u32 = 1000;
+const MAX_RETRIES: u32 = 20;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -22,10 +22,10 @@ pub struct JobFile {
     /// `reversi-player`, `tower-defense` or the path of a file.
     contract: Spanned<String>,
     /// Of repair.
-    #[schemars(range(max = MOST_ROUNDS))]
+    #[schemars(range(max = MAX_ROUNDS))]
     rounds: Option<Spanned<u32>>,
     /// After a reply that is of no use.
-    #[schemars(range(max = MOST_RETRIES))]
+    #[schemars(range(max = MAX_RETRIES))]
     retries: Option<Spanned<u32>>,
     /// In tokens, for each role that has none of its own.
     context: Option<Spanned<u32>>,
@@ -102,22 +102,23 @@ impl Role {
 }
 
 impl Job {
-    pub fn read(path: &Path) -> Result<Self, Mistakes> {
+    pub fn read(path: &Path) -> Result<Self, Diagnostics> {
         let source = Source::read_toml(path, &Default::default())?;
-        let (file, mut mistakes): (JobFile, _) = (source.parse()?, Mistakes::default());
-        let contract = mistakes.note(Contract::load(&source.placed(file.contract), &source.folder));
-        let rounds = mistakes.note(bounded(&source, file.rounds, 0..=MOST_ROUNDS, 8));
-        let retries = mistakes.note(bounded(&source, file.retries, 0..=MOST_RETRIES, 2));
+        let (file, mut diagnostics): (JobFile, _) = (source.parse()?, Diagnostics::default());
+        let contract =
+            diagnostics.note(Contract::load(&source.located(file.contract), &source.folder));
+        let rounds = diagnostics.note(bounded(&source, file.rounds, 0..=MAX_ROUNDS, 8));
+        let retries = diagnostics.note(bounded(&source, file.retries, 0..=MAX_RETRIES, 2));
         let tables = Role::ALL.into_iter().zip([file.planner, file.writer, file.repairer]);
         let workers = Vec::from_iter(tables.filter_map(|(role, table)| {
             let mut table = table.unwrap_or_default();
             table.context = table.context.or(file.context.clone());
-            mistakes.note(worker(&source, role, table, file.model.clone()))
+            diagnostics.note(worker(&source, role, table, file.model.clone()))
         }));
         let (Some(contract), Some(rounds), Some(retries), Ok(workers)) =
             (contract, rounds, retries, workers.try_into())
         else {
-            return Err(mistakes);
+            return Err(diagnostics);
         };
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Self { name, rounds, retries, workers, contract })
@@ -133,9 +134,9 @@ fn bounded(
     given: Option<Spanned<u32>>,
     range: std::ops::RangeInclusive<u32>,
     default: u32,
-) -> Result<u32, Mistake> {
-    match given.map(|given| source.placed(given)) {
-        Some(given) if !range.contains(&given.value) => Err(given.place.mistake(format!(
+) -> Result<u32, Diagnostic> {
+    match given.map(|given| source.located(given)) {
+        Some(given) if !range.contains(&given.value) => Err(given.location.diagnostic(format!(
             "this must be from {} to {}",
             range.start(),
             range.end()
@@ -149,12 +150,12 @@ fn worker(
     role: Role,
     table: RoleTable,
     shared: Option<Spanned<ModelTable>>,
-) -> Result<Worker, Mistakes> {
+) -> Result<Worker, Diagnostics> {
     if shared.is_none() && table.model.is_none() {
         let fix = format!("add a [{}.model] table, or one [model] for all roles", role.name());
         return Err(source
-            .place(0..0)
-            .mistake(format!("the {} has no model", role.name()))
+            .location(0..0)
+            .diagnostic(format!("the {} has no model", role.name()))
             .fix(fix)
             .into());
     }
@@ -163,11 +164,11 @@ fn worker(
         builder.overlay(model, source)?;
     }
     let mut model = builder.build(false)?;
-    let (context, (for_reply, for_thoughts)) =
-        (bounded(source, table.context, 1024..=1 << 24, CONTEXT)?, role.divisors());
+    let context = bounded(source, table.context, 1024..=1 << 24, CONTEXT)?;
+    let (for_reply, for_thoughts) = role.divisors();
     // The prompt needs the rest.
     let most = context - context / 8;
-    let roomier = |mistake: Mistake| mistake.fix("lower it, or raise `context`");
+    let roomier = |diagnostic: Diagnostic| diagnostic.fix("lower it, or raise `context`");
     let max_tokens =
         bounded(source, table.max_tokens, 1..=most, context / for_reply).map_err(roomier)?;
     let reasoning = bounded(
@@ -184,9 +185,9 @@ fn worker(
         );
         managed.suggest(&["--reasoning", "-rea"], "auto");
     }
-    let temperatures = match table.temperatures.map(|given| source.placed(given)) {
+    let temperatures = match table.temperatures.map(|given| source.located(given)) {
         Some(given) if !given.value.iter().all(|warmth| (0.0..=2.0).contains(warmth)) => {
-            return Err(given.place.mistake("each temperature must be from 0 to 2").into());
+            return Err(given.location.diagnostic("each temperature must be from 0 to 2").into());
         }
         given => given.map_or(TEMPERATURES.into(), |given| given.value),
     };

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use aireversi_tour::toolkit::{Mistake, SyncedLines};
+use aireversi_tour::toolkit::{Diagnostic, SyncedLines};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -74,7 +74,8 @@ pub struct Journal {
 
 impl Journal {
     pub fn open(folder: &Path) -> anyhow::Result<Self> {
-        let (lines, mut saved) = (SyncedLines::at(folder.join(FILE)), VecDeque::new());
+        let lines = SyncedLines::at(folder.join(FILE));
+        let mut saved = VecDeque::new();
         lines.recall(FIX, |line: Line| saved.push_back(line.event))?;
         Ok(Self { lines, saved, past: Vec::new(), has_grown: false })
     }
@@ -93,7 +94,7 @@ impl Journal {
         self.past.push(event.clone());
         let cause =
             format!("line {} of {FILE} does not follow from those before it", self.past.len());
-        Ok(Some(pick(event).ok_or(Mistake::new(cause).fix(FIX))?))
+        Ok(Some(pick(event).ok_or(Diagnostic::new(cause).fix(FIX))?))
     }
 
     pub fn append(&mut self, event: Event) -> anyhow::Result<()> {

@@ -22,4 +22,4 @@ pub use journal::Call;
 /// The text of each file, by name.
 pub type Files = indexmap::IndexMap<String, String>;
 
-const LARGEST_FILE: usize = 256 << 10;
+const MAX_FILE_BYTES: usize = 256 << 10;

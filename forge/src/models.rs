@@ -59,7 +59,8 @@ impl<'a> Models<'a> {
 
     /// `retry` counts the replies to this question that were of no use.
     pub async fn ask(&mut self, question: &Question<'_>, retry: u32) -> Result<Call, Stop> {
-        let (role, worker) = (question.role, self.job.worker(question.role));
+        let role = question.role;
+        let worker = self.job.worker(question.role);
         if self.loaded.replace(role) != Some(role) {
             self.unload_others(role).await?;
         }

@@ -39,7 +39,7 @@ pub fn write(
         plan.files[name]
     );
     let after = format!("Write the whole of {name}, and no other file. Reply with one code block.");
-    around(worker, (before, after), draft, draft.keys())
+    around(worker, before, after, draft, draft.keys())
 }
 
 /// `setback` is what came of the last repair, if it did harm.
@@ -47,7 +47,8 @@ pub fn repair(
     contract: &Contract,
     worker: &Worker,
     draft: &Files,
-    (problems, setback): (&[Problem], Option<&str>),
+    problems: &[Problem],
+    setback: Option<&str>,
 ) -> String {
     let listed = String::from_iter(problems.iter().map(|problem| format!("- {}\n", problem.words)));
     let setback =
@@ -59,7 +60,8 @@ pub fn repair(
     );
     around(
         worker,
-        (terms(contract), after),
+        terms(contract),
+        after,
         draft,
         problems.iter().flat_map(|problem| &problem.files),
     )
@@ -71,19 +73,21 @@ pub fn review(contract: &Contract, worker: &Worker, draft: &Files) -> String {
         {\"findings\": [{\"file\": \"NAME\", \"problem\": \"...\", \"severity\": \"minor\" or \"severe\"}], \"verdict\": \"pass\" or \"fail\"}";
     let mut names = Vec::from_iter(draft.keys());
     names.sort_by_key(|name| std::cmp::Reverse(draft[*name].len()));
-    around(worker, (terms(contract), after.to_owned()), draft, names)
+    around(worker, terms(contract), after.to_owned(), draft, names)
 }
 
 /// With the first of these files between the two texts, and as many others as leave room for the reply.
 fn around<'a>(
     worker: &Worker,
-    (before, after): (String, String),
+    before: String,
+    after: String,
     draft: &Files,
     names: impl IntoIterator<Item = &'a String>,
 ) -> String {
     let room = worker.context.saturating_sub(worker.max_tokens + worker.reasoning) as usize
         * BYTES_PER_TOKEN;
-    let (mut text, mut seen) = (before + "\n\n", Vec::new());
+    let mut text = before + "\n\n";
+    let mut seen = Vec::new();
     for (name, code) in names.into_iter().filter_map(|name| draft.get_key_value(name)) {
         if seen.contains(&name) {
             continue;

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::LARGEST_FILE;
+use crate::MAX_FILE_BYTES;
 use crate::contract::Contract;
 use crate::journal::Call;
 
@@ -164,12 +164,12 @@ pub fn file(call: &Call, name: &str) -> Result<String, String> {
     let code = longest.map_or_else(|| lines.join("\n"), |(_, code)| code);
     clean(&format!("{}\n", code.trim_end()))
         .filter(|_| !code.trim().is_empty())
-        .ok_or_else(|| format!("a file must be text, of 1 byte to {} KiB", LARGEST_FILE >> 10))
+        .ok_or_else(|| format!("a file must be text, of 1 byte to {} KiB", MAX_FILE_BYTES >> 10))
 }
 
 /// As it would be read back from a file, so that it is never taken for a person's edit.
 pub fn clean(text: &str) -> Option<String> {
-    (text.len() <= LARGEST_FILE && !text.contains('\0'))
+    (text.len() <= MAX_FILE_BYTES && !text.contains('\0'))
         .then(|| text.replace('\r', "").trim_start_matches('\u{feff}').to_owned())
 }
 

@@ -8,12 +8,12 @@ pub enum Stop {
     /// A person has changed the files, which are now these.
     Edited(Files),
     Outage(String),
-    Broken(anyhow::Error),
+    Fatal(anyhow::Error),
 }
 
 impl From<anyhow::Error> for Stop {
     fn from(error: anyhow::Error) -> Self {
-        Self::Broken(error)
+        Self::Fatal(error)
     }
 }
 
@@ -22,11 +22,11 @@ impl From<Failure> for Stop {
         match failure {
             Failure::Postponed(why) => Self::Outage(why),
             Failure::Stopped(reason) if reason.kind == StopKind::Misconfigured => {
-                Self::Broken(anyhow::anyhow!(reason.message))
+                Self::Fatal(anyhow::anyhow!(reason.message))
             }
             Failure::Stopped(reason) => Self::Outage(reason.message),
-            Failure::Broken(error) => Self::Broken(error),
-            Failure::Fault(_) | Failure::Left => unreachable!("only players fail so"),
+            Failure::Fatal(error) => Self::Fatal(error),
+            Failure::Fault(_) | Failure::Quit => unreachable!("only players fail so"),
         }
     }
 }

@@ -21,7 +21,7 @@ pub struct Version {
     pub review: Option<Review>,
 }
 
-pub enum Shortfall {
+pub enum FailureReason {
     /// On a model, for this reason.
     GivenUp(String),
     /// After so many rounds.
@@ -69,10 +69,13 @@ struct Stage {
 impl Summary {
     pub fn of(
         folder: &Folder,
-        (best, shortfall, player): (Version, Option<Shortfall>, Option<PathBuf>),
+        best: Version,
+        shortfall: Option<FailureReason>,
+        player: Option<PathBuf>,
         events: &[Event],
     ) -> Self {
-        let (mut stages, mut edited) = (IndexMap::<String, Stage>::new(), Vec::new());
+        let mut stages = IndexMap::<String, Stage>::new();
+        let mut edited = Vec::new();
         for event in events {
             let (name, seconds, tokens) = match event {
                 Event::Call(call) => (&*call.stage, call.seconds, call.tokens),
@@ -101,11 +104,11 @@ impl Summary {
                 finding: finding.clone(),
             });
         let (shortfall, advice) = match shortfall {
-            Some(Shortfall::GivenUp(why)) => (
+            Some(FailureReason::GivenUp(why)) => (
                 Some(why),
                 "`resume` asks it anew. For another model or budget, edit the job and repeat `run` with --out.",
             ),
-            Some(Shortfall::Unmended(rounds)) => (
+            Some(FailureReason::Unmended(rounds)) => (
                 Some(format!(
                     "it is not mended after {} of repair",
                     counted(rounds.into(), "round")
@@ -162,8 +165,10 @@ impl fmt::Display for Summary {
             .extend(objections.map(|it| {
                 format!("The review objects to {}:\n{}", it.file, indented(&it.problem))
             }));
-        let (version, passed, all, work) =
-            (self.version, self.checks_passed, self.checks, self.work.display());
+        let version = self.version;
+        let passed = self.checks_passed;
+        let all = self.checks;
+        let work = self.work.display();
         let mut ending =
             vec![format!("Version {version} passes {passed} of {all} checks, and is in {work}")];
         if !self.edited_by_person.is_empty() {

@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use aireversi_forge::Job;
 use aireversi_games::reversi::files::ggf;
 use aireversi_tour::toolkit::{
-    Agenda, GameView, ProbeRequest, Report, Rows, Tournament, Wishes, write_csv, write_games,
+    GameView, ProbeRequest, Report, ReportOptions, Rows, RunSpec, Tournament, write_csv,
+    write_games,
 };
 use tempfile::TempDir;
 
@@ -17,8 +18,9 @@ thread_local! {
 
 /// Writes the input as files. A line `--- NAME` begins each, and one with another name is dropped.
 fn unpack(input: &[u8], names: &[&str]) -> PathBuf {
-    let (folder, mut texts, mut present) =
-        (FOLDER.with(|it| it.path().to_owned()), vec![Vec::new(); names.len()], None);
+    let folder = FOLDER.with(|it| it.path().to_owned());
+    let mut texts = vec![Vec::new(); names.len()];
+    let mut present = None;
     for line in input.split_inclusive(|&byte| byte == b'\n') {
         match line.strip_prefix(b"--- ") {
             Some(name) => {
@@ -45,9 +47,9 @@ pub fn settings(input: &[u8]) -> bool {
         probe.positions.value %= 8;
         probe.plan()
     });
-    let mistakes = [tournament.err(), probe.err(), Job::read(&file).err()];
-    assert!(mistakes.iter().flatten().all(|all| all.to_string().starts_with("error")));
-    mistakes.iter().any(Option::is_none)
+    let diagnostics = [tournament.err(), probe.err(), Job::read(&file).err()];
+    assert!(diagnostics.iter().flatten().all(|all| all.to_string().starts_with("error")));
+    diagnostics.iter().any(Option::is_none)
 }
 
 pub fn records(input: &[u8]) -> bool {
@@ -61,13 +63,13 @@ pub fn records(input: &[u8]) -> bool {
         "images/0.png",
     ];
     let folders = [unpack(input, &names)];
-    let Ok(mut report) = Report::of(&folders, &Wishes::default()) else { return false };
+    let Ok(mut report) = Report::of(&folders, &ReportOptions::default()) else { return false };
     assert!(!report.to_string().contains('\x1b'));
     serde_json::to_string(&report).expect("a report is JSON");
     for rows in [Rows::Games, Rows::Turns, Rows::Answers] {
-        let _ = write_csv((&folders, &report.agenda), rows, &report.grades, sink());
+        let _ = write_csv((&folders, &report.run_spec), rows, &report.grades, sink());
     }
-    if let Agenda::Tournament(plan) = &report.agenda {
+    if let RunSpec::Tournament(plan) = &report.run_spec {
         let _ = write_games(&folders, plan, Some(ggf::write), sink());
         let _ = GameView::of(Some(folders[0].clone()), None, 0).and_then(|mut view| view.look());
     }

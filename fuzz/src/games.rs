@@ -1,7 +1,7 @@
 //! Positions, moves and transcripts of each game, and the files of Othello programs.
 
 use aireversi_games::reversi::files::{self, Entry, ggf, pgn, plain, wthor};
-use aireversi_games::{Ballot, GAMES, Game, View, replay};
+use aireversi_games::{ActionSpace, GAMES, Game, View, replay};
 
 pub fn notations(input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(input);
@@ -29,7 +29,8 @@ pub fn notations(input: &[u8]) -> bool {
 fn notation(game: &dyn Game, text: &str) -> bool {
     let (first, rest) = text.split_once('\n').unwrap_or((text, text));
     let read = game.parse_position(first);
-    let (is_read, mut position) = (read.is_ok(), read.unwrap_or_else(|_| game.start(1)));
+    let is_read = read.is_ok();
+    let mut position = read.unwrap_or_else(|_| game.start(1));
     if let Some(cells) = game.parse_cells(first) {
         assert_eq!(cells.len(), game.info().columns.len() * game.info().rows);
     }
@@ -38,9 +39,9 @@ fn notation(game: &dyn Game, text: &str) -> bool {
     let is_played = replay(&mut *position, &moves).is_ok() && !moves.is_empty();
     let again = game.parse_position(&position.to_string()).expect("it reads what it writes");
     assert_eq!((again.status(), again.legal_moves()), (position.status(), position.legal_moves()));
-    for view in [View::USUAL, View { choices: true, ..View::USUAL }.for_game(game)] {
-        let ballot = Ballot::new(game, &*position, Some(&view));
-        assert!(ballot.read(rest).is_none_or(|vote| ballot.read(&vote.word) == Some(vote)));
+    for view in [View::DEFAULT, View { choices: true, ..View::DEFAULT }.for_game(game)] {
+        let actions = ActionSpace::new(game, &*position, Some(&view));
+        assert!(actions.read(rest).is_none_or(|action| actions.read(&action.word) == Some(action)));
     }
     is_read || is_played
 }

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use aireversi_chat::{Completion, parse_response};
 use aireversi_forge::replies::{self, Patch, Review};
 use aireversi_forge::{Call, Files, edits};
-use aireversi_vision::{Cells, Layout, Shape, read_move};
+use aireversi_vision::{AnswerSchema, BoardFormat, Cells, read_move};
 use serde_json::{Value, json};
 
-static SHAPES: LazyLock<[Shape; 3]> = LazyLock::new(|| {
+static SHAPES: LazyLock<[AnswerSchema; 3]> = LazyLock::new(|| {
     let fields = [
         json!({ "move": "[A-H][1-8]" }),
         json!({ "target_rot": "0-3", "target_x": "0-9" }),
@@ -37,11 +37,12 @@ pub fn of_models(input: &[u8]) -> bool {
     );
 
     let cells = Cells { columns: "ABCDEFGH".into(), rows: 8, are_named: true, marks: "XO".into() };
-    let boards = [Layout::Lists, Layout::Grid].map(|layout| layout.read(&cells, &reply.content));
+    let boards =
+        [BoardFormat::Lists, BoardFormat::Grid].map(|layout| layout.read(&cells, &reply.content));
     assert!(boards.iter().flatten().all(|board| board.len() == 64));
     let well =
         Cells { columns: "0123456789".into(), rows: 20, are_named: false, marks: "X".into() };
-    assert!(Layout::Grid.read(&well, &reply.content).is_none_or(|well| well.len() == 200));
+    assert!(BoardFormat::Grid.read(&well, &reply.content).is_none_or(|well| well.len() == 200));
 
     let call = Call {
         reply: reply.content,

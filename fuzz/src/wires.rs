@@ -6,13 +6,14 @@ use aireversi_human::Command;
 use aireversi_protocol::{Go, Reply, Request, Session};
 use aireversi_search::console::{Console, Gtp, Nboard};
 use aireversi_search::{Level, SearchBot};
-use aireversi_tour::toolkit::{MergedInfo, Time, misspelt};
+use aireversi_tour::toolkit::{HumanDuration, MergedInfo, misspelt};
 
 const INFO_BYTES: usize = 300;
 
 pub fn lines(input: &[u8]) -> bool {
-    let (text, mut is_read, mut info) =
-        (String::from_utf8_lossy(input), false, MergedInfo::new(INFO_BYTES));
+    let text = String::from_utf8_lossy(input);
+    let mut is_read = false;
+    let mut info = MergedInfo::new(INFO_BYTES);
     for line in text.lines() {
         if let Some(request) = Request::parse(line) {
             assert_eq!(Request::parse(&request.to_string()), Some(request));
@@ -26,7 +27,7 @@ pub fn lines(input: &[u8]) -> bool {
             }
             is_read = true;
         }
-        if let Ok(time) = line.parse::<Time>() {
+        if let Ok(time) = line.parse::<HumanDuration>() {
             assert_eq!(time.to_string().parse(), Ok(time));
         }
         for &game in GAMES {
@@ -45,9 +46,12 @@ pub fn lines(input: &[u8]) -> bool {
 pub fn consoles(input: &[u8]) -> bool {
     // Only the strongest shares out a game's time by itself.
     let level = [Level::Beginner, Level::Strongest][input.len() % 2];
-    let (bot, limits) = (|| SearchBot::new(level), Go { nodes: Some(50), ..Go::default() });
-    let (mut gtp, mut nboard) = (Gtp::new(bot(), limits), Nboard::new(bot(), limits));
-    let (mut session, mut is_read) = (Session::new(bot()), false);
+    let bot = || SearchBot::new(level);
+    let limits = Go { nodes: Some(50), ..Go::default() };
+    let mut gtp = Gtp::new(bot(), limits);
+    let mut nboard = Nboard::new(bot(), limits);
+    let mut session = Session::new(bot());
+    let mut is_read = false;
     for line in String::from_utf8_lossy(input).lines().map(str::trim) {
         let mut said = Vec::new();
         gtp.answer(line, &mut said).expect("a vector takes any bytes");

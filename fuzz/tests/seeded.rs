@@ -7,7 +7,7 @@ use aireversi_fuzz::TARGETS;
 use aireversi_games::Rng;
 
 /// What parsers stumble over.
-const SNAGS: [&str; 16] = [
+const EDGE_TOKENS: [&str; 16] = [
     "\n",
     "\r\n",
     "\0",
@@ -33,7 +33,7 @@ fn damage(input: &mut Vec<u8>, other: &[u8], rng: &mut Rng) {
     let new = match rng.below(5) {
         0 => vec![rng.below(256) as u8],
         1 => vec![b'0' + rng.below(10) as u8],
-        2 => SNAGS[rng.below(SNAGS.len())].into(),
+        2 => EDGE_TOKENS[rng.below(EDGE_TOKENS.len())].into(),
         3 => other[from..other.len().min(from + rng.below(60))].into(),
         _ => Vec::new(),
     };
@@ -49,7 +49,8 @@ fn holds(name: &str, cases: u32) {
     for (sample, path) in samples.iter().zip(&paths) {
         assert!(target(sample), "{} is not read", path.display());
     }
-    let (mut rng, mut read) = (Rng::new(1, name), 0);
+    let mut rng = Rng::new(1, name);
+    let mut read = 0;
     for _ in 0..cases {
         let [mut input, other] = [(); 2].map(|()| rng.pick(&samples).unwrap().clone());
         (0..=rng.below(3)).for_each(|_| damage(&mut input, &other, &mut rng));

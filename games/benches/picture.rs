@@ -8,7 +8,8 @@ use aireversi_games::reversi::ReversiPosition;
 use aireversi_games::{Position, Rng, View, replay};
 
 fn main() {
-    let (mut positions, mut rng) = (Vec::new(), Rng::new(1, "benchmark"));
+    let mut positions = Vec::new();
+    let mut rng = Rng::new(1, "benchmark");
     while positions.len() < 1000 {
         let mut position = ReversiPosition::START;
         while let Some(&next) = rng.pick(&position.legal_moves()) {
@@ -25,7 +26,8 @@ fn main() {
     for file in &files {
         let mut pixels = vec![0; 512 * 512 * 3];
         png::Decoder::new(Cursor::new(file)).read_info().unwrap().next_frame(&mut pixels).unwrap();
-        let (started, mut output) = (Instant::now(), Vec::new());
+        let started = Instant::now();
+        let mut output = Vec::new();
         let mut encoder = png::Encoder::new(&mut output, 512, 512);
         encoder.set_color(png::ColorType::Rgb);
         encoder.write_header().unwrap().write_image_data(&pixels).unwrap();

@@ -67,6 +67,8 @@ impl GameInfo {
 pub struct Metric {
     /// A plural noun.
     pub name: &'static str,
+    /// Its name on the Japanese page.
+    pub japanese: &'static str,
     /// Whether the player with more of it is the better one.
     pub ranks: bool,
 }

@@ -8,8 +8,8 @@
 //! ```
 #![warn(missing_docs)]
 
+mod action_space;
 mod assets;
-mod ballot;
 mod canvas;
 mod evaluator;
 mod game;
@@ -20,8 +20,8 @@ pub mod tetris;
 pub mod tictactoe;
 mod view;
 
+pub use action_space::{ActionSpace, ParsedAction};
 pub use assets::{Assets, BundledPrompt};
-pub use ballot::{Ballot, Vote};
 pub use canvas::Picture;
 pub use evaluator::{Baseline, Evaluator, Grade, Grader, random_move};
 pub use game::{Game, IllegalMove, Move, NotationError, Position, Seat, Status, replay};

@@ -43,13 +43,13 @@ pub enum Coordinates {
 
 impl Default for View {
     fn default() -> Self {
-        Self::USUAL
+        Self::DEFAULT
     }
 }
 
 impl View {
     /// All that makes a picture clear, and nothing that works out a move.
-    pub const USUAL: Self = Self {
+    pub const DEFAULT: Self = Self {
         size: 512,
         coordinates: Coordinates::Cells,
         legal_marks: false,
@@ -79,7 +79,7 @@ impl View {
     /// With the usual value in each field that the game ignores, so that no result is labelled
     /// with an aid that was never drawn.
     pub fn for_game(mut self, game: &dyn Game) -> Self {
-        let mut usual = Self::USUAL;
+        let mut usual = Self::DEFAULT;
         for ((key, own), (_, usual)) in self.switches().into_iter().zip(usual.switches()) {
             if !game.info().view_keys.contains(&key) {
                 *own = *usual;

@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 
-use aireversi_games::{Ballot, GAMES, Game, Move, Position, Rng, Status, View, replay};
+use aireversi_games::{ActionSpace, GAMES, Game, Move, Position, Rng, Status, View, replay};
 
 const SEEDS: u64 = 40;
 
 /// Passes on every position of some random games, the last too, with its seed and moves.
 fn each_position(mut check: impl FnMut(&dyn Game, &mut dyn Position, (u64, &[Move]))) {
     for (&game, seed) in GAMES.iter().flat_map(|game| (0..SEEDS).map(move |seed| (game, seed))) {
-        let (mut position, mut moves, mut rng) =
-            (game.start(seed), vec![], Rng::new(seed, "moves"));
+        let mut position = game.start(seed);
+        let mut moves = vec![];
+        let mut rng = Rng::new(seed, "moves");
         loop {
             check(game, &mut *position, (seed, &moves));
             match position.status() {
@@ -43,7 +44,8 @@ fn every_move_has_one_name_and_one_index() {
 #[test]
 fn the_status_the_list_of_moves_and_playing_agree() {
     each_position(|game, position, _| {
-        let (legal, before) = (position.legal_moves(), position.to_string());
+        let legal = position.legal_moves();
+        let before = position.to_string();
         match position.status() {
             Status::ToMove(seat) => assert!(seat < game.sides().len() && !legal.is_empty()),
             _ => assert_eq!(legal, []),
@@ -88,7 +90,8 @@ fn the_seed_and_the_transcript_make_the_same_game_again() {
 #[test]
 fn positions_fit_the_outline() {
     each_position(|game, position, _| {
-        let (outline, cells) = (game.info(), game.parse_cells(&position.to_string()).unwrap());
+        let outline = game.info();
+        let cells = game.parse_cells(&position.to_string()).unwrap();
         assert_eq!(cells.len(), outline.columns.len() * outline.rows);
         assert!(cells.chars().all(|cell| cell == '-' || outline.marks.contains(cell)));
         assert_eq!(game.parse_cells(&cells), Some(cells));
@@ -103,15 +106,15 @@ fn positions_fit_the_outline() {
 #[test]
 fn a_ballot_tells_the_odds_of_its_own_answers() {
     each_position(|game, position, _| {
-        for view in [View::USUAL, View { choices: true, ..View::USUAL }.for_game(game)] {
-            let (ballot, words) =
-                (Ballot::new(game, position, Some(&view)), Ballot::words(game, Some(&view)));
+        for view in [View::DEFAULT, View { choices: true, ..View::DEFAULT }.for_game(game)] {
+            let actions = ActionSpace::new(game, position, Some(&view));
+            let words = ActionSpace::words(game, Some(&view));
             let legal =
-                words.iter().filter_map(|word| ballot.read(word).unwrap().legal_in(position));
-            let fields = Ballot::fields(game, Some(&view)).len();
-            let wild = ballot.read(&vec!["90"; fields].join(","));
-            assert_eq!(wild.map(|vote| vote.named), (fields > 0).then_some(None));
-            assert_eq!(ballot.odds(position), (words.len(), legal.count()));
+                words.iter().filter_map(|word| actions.read(word).unwrap().legal_in(position));
+            let fields = ActionSpace::fields(game, Some(&view)).len();
+            let wild = actions.read(&vec!["90"; fields].join(","));
+            assert_eq!(wild.map(|action| action.named), (fields > 0).then_some(None));
+            assert_eq!(actions.odds(position), (words.len(), legal.count()));
         }
     });
 }
@@ -120,10 +123,10 @@ fn a_ballot_tells_the_odds_of_its_own_answers() {
 fn a_picture_heeds_the_switches_of_its_outline_and_no_other() {
     each_position(|game, position, (seed, moves)| {
         for index in (0..6).filter(|_| seed < 2 && moves.len() == 4) {
-            let mut view = View::USUAL;
+            let mut view = View::DEFAULT;
             let (key, switch) = view.switches().into_iter().nth(index).unwrap();
             *switch = !*switch;
-            let is_heeded = position.picture(&view) != position.picture(&View::USUAL);
+            let is_heeded = position.picture(&view) != position.picture(&View::DEFAULT);
             assert_eq!(is_heeded, game.info().view_keys.contains(&key), "{key}");
         }
     });
@@ -133,7 +136,7 @@ fn a_picture_heeds_the_switches_of_its_outline_and_no_other() {
 fn any_position_can_be_drawn_at_the_smallest_size() {
     each_position(|game, position, (seed, _)| {
         for choices in [false, true].into_iter().filter(|_| seed < 3) {
-            let view = View { size: *View::SIZES.start(), choices, ..View::USUAL }.for_game(game);
+            let view = View { size: *View::SIZES.start(), choices, ..View::DEFAULT }.for_game(game);
             assert!(position.picture(&view).png().starts_with(b"\x89PNG"));
         }
     });

@@ -3,8 +3,8 @@
 use aireversi_games::{Position, Seat};
 use aireversi_protocol::Go;
 
-use super::{GameRecord, Response, Thinking, Trial, Turn};
-use crate::schedule::Fixture;
+use super::{GameRecord, Response, Trial, Turn, TurnLog};
+use crate::schedule::ScheduledGame;
 
 pub enum Event<'a> {
     /// A game begins, or goes on from its journal, in the position that these turns have led to.
@@ -21,7 +21,7 @@ pub enum Event<'a> {
     Asking {
         seat: Seat,
         position: &'a dyn Position,
-        thinking: &'a Thinking,
+        thinking: &'a TurnLog,
         go: Go,
     },
     /// A player answered, and nothing has yet been done about it.
@@ -34,17 +34,17 @@ pub enum Event<'a> {
     },
     Finished(&'a GameRecord),
     /// A trial of a probe has ended.
-    Tried(&'a Trial),
+    TrialFinished(&'a Trial),
 }
 
 /// Called on the thread of the game, which waits for it: what is heard is safe before play goes on.
 pub trait Listener: Sync {
     /// An error ends the run.
-    fn hear(&self, fixture: &Fixture, event: &Event) -> anyhow::Result<()>;
+    fn on_event(&self, scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()>;
 }
 
 impl Listener for Vec<&dyn Listener> {
-    fn hear(&self, fixture: &Fixture, event: &Event) -> anyhow::Result<()> {
-        self.iter().try_for_each(|listener| listener.hear(fixture, event))
+    fn on_event(&self, scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
+        self.iter().try_for_each(|listener| listener.on_event(scheduled, event))
     }
 }

@@ -15,7 +15,7 @@ pub struct GameRecord {
     pub turns: Vec<Turn>,
     /// The turn in which a player resigned or forfeited, which has no move.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub last_turn: Option<Thinking>,
+    pub last_turn: Option<TurnLog>,
 }
 
 /// The part that standings need, which is read without the turns.
@@ -38,7 +38,7 @@ pub struct GameResult {
     /// Of a solo game, by name.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub metrics: Map<String, Value>,
-    pub end: End,
+    pub end: Termination,
     /// By seat, for players that may fail to find a move. Empty if neither is one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub own_moves: Vec<Option<OwnMoves>>,
@@ -72,7 +72,8 @@ impl GameResult {
 
     /// That player's half points, and a hash that a repeat of the game shares.
     pub fn half_of_pair(&self) -> (usize, u64) {
-        let (mut hasher, winner) = (DefaultHasher::new(), self.winning_seat());
+        let mut hasher = DefaultHasher::new();
+        let winner = self.winning_seat();
         (self.first_seat(), &self.start, &self.transcript, winner).hash(&mut hasher);
         (winner.map_or(1, |seat| if seat == self.first_seat() { 2 } else { 0 }), hasher.finish())
     }
@@ -85,16 +86,16 @@ impl GameResult {
             };
             let figures = Vec::from_iter(self.metrics.keys().map(figure)).join(", ");
             return match self.end {
-                End::Finished => format!("{alone} ends with {figures}."),
-                End::Resign => format!("{alone} gives up, with {figures}."),
+                Termination::Finished => format!("{alone} ends with {figures}."),
+                Termination::Resign => format!("{alone} gives up, with {figures}."),
                 end => format!("{alone} forfeits {}, with {figures}.", end.manner()),
             };
         }
-        let (most, least) =
-            (self.score.iter().max().unwrap_or(&0), self.score.iter().min().unwrap_or(&0));
+        let most = self.score.iter().max().unwrap_or(&0);
+        let least = self.score.iter().min().unwrap_or(&0);
         match (self.winner(), self.end) {
             (None, _) => format!("The game is drawn, {most}-{least}."),
-            (Some(winner), End::Finished) => format!("{winner} wins, {most}-{least}."),
+            (Some(winner), Termination::Finished) => format!("{winner} wins, {most}-{least}."),
             (Some(winner), end) => {
                 let loser = self.players.iter().find(|&player| player != winner).unwrap_or(winner);
                 format!("{winner} wins: {loser} lost {}.", end.manner())
@@ -130,7 +131,7 @@ pub struct OwnMoves {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum End {
+pub enum Termination {
     Finished,
     Resign,
     Illegal,
@@ -139,7 +140,7 @@ pub enum End {
     Protocol,
 }
 
-impl End {
+impl Termination {
     pub fn is_forfeit(self) -> bool {
         !matches!(self, Self::Finished | Self::Resign)
     }
@@ -162,14 +163,14 @@ pub struct Turn {
     /// `pass` for a pass.
     #[serde(rename = "move")]
     pub played: Cow<'static, str>,
-    pub by: By,
+    pub by: MoveSource,
     #[serde(flatten)]
-    pub thinking: Thinking,
+    pub thinking: TurnLog,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum By {
+pub enum MoveSource {
     Opening,
     Player,
     Fallback,
@@ -178,7 +179,7 @@ pub enum By {
 
 /// What a player did with a turn. All is empty if it was not asked.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Thinking {
+pub struct TurnLog {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ms: Option<u64>,
     /// The picture that it saw, as a path within the run folder.
@@ -221,7 +222,7 @@ pub enum Verdict {
 
 impl Turn {
     pub fn without_thinking(&self) -> Self {
-        Self { played: self.played.clone(), by: self.by, thinking: Thinking::default() }
+        Self { played: self.played.clone(), by: self.by, thinking: TurnLog::default() }
     }
 }
 

@@ -1,11 +1,11 @@
 //! The referee of one game. It knows no particular game or player, and keeps no timer of its own.
 
 mod events;
+mod game_clock;
 mod game_record;
 mod player;
 mod ruling;
 mod saved;
-mod timekeeper;
 mod trial;
 mod turn;
 
@@ -16,24 +16,26 @@ use aireversi_protocol::NewGame;
 use anyhow::Context;
 
 pub use events::{Event, Listener};
+pub use game_clock::GameClock;
 pub use game_record::{
-    Attempt, By, End, GameRecord, GameResult, OwnMoves, Thinking, Turn, Verdict,
+    Attempt, GameRecord, GameResult, MoveSource, OwnMoves, Termination, Turn, TurnLog, Verdict,
 };
-pub use player::{Failure, Fault, Observation, Player, Question, Response, StopKind, StopReason};
+pub use player::{
+    Failure, Observation, Player, PlayerFault, Question, Response, StopKind, StopReason,
+};
 use ruling::Ruling;
 pub use saved::saved_turns;
-pub use timekeeper::Timekeeper;
 pub use trial::Trial;
 pub use turn::chance_of_missing;
 
-use crate::plan::Time;
-use crate::schedule::{Fixture, first_position};
+use crate::plan::HumanDuration;
+use crate::schedule::{ScheduledGame, first_position};
 
-const USUAL_TURNS: usize = 64;
+const TURNS_CAPACITY: usize = 64;
 
 impl Failure {
     /// Returns the player's own fault. Any other failure leaves the game unfinished.
-    fn into_fault(self) -> Result<Fault, Self> {
+    fn into_fault(self) -> Result<PlayerFault, Self> {
         match self {
             Self::Fault(fault) => Ok(fault),
             other => Err(other),
@@ -42,18 +44,18 @@ impl Failure {
 }
 
 /// A game in progress.
-pub struct Table<'a> {
+pub struct Arbiter<'a> {
     game: &'a dyn Game,
-    fixture: &'a Fixture<'a>,
+    scheduled: &'a ScheduledGame<'a>,
     players: Vec<&'a mut dyn Player>,
     listener: &'a dyn Listener,
     position: Box<dyn Position>,
-    clocks: Vec<Timekeeper>,
+    clocks: Vec<GameClock>,
     own_moves: Vec<Option<OwnMoves>>,
     history: Vec<(Seat, Option<Move>)>,
     turns: Vec<Turn>,
     /// The turn in progress.
-    thinking: Thinking,
+    thinking: TurnLog,
     /// Answers from before a stop, which are used before anyone is asked.
     saved: VecDeque<Response>,
     /// Whether listeners have been told of the game. Saved answers are replayed in silence.
@@ -67,28 +69,28 @@ enum Ending {
     Failed(Seat, Failure),
 }
 
-impl<'a> Table<'a> {
+impl<'a> Arbiter<'a> {
     pub fn new(
         game: &'a dyn Game,
-        fixture: &'a Fixture<'a>,
+        scheduled: &'a ScheduledGame<'a>,
         players: Vec<&'a mut dyn Player>,
         listener: &'a dyn Listener,
     ) -> anyhow::Result<Self> {
         Ok(Self {
             game,
-            fixture,
+            scheduled,
             players,
             listener,
-            position: first_position(game, fixture.start, fixture.game_seed)?,
-            clocks: fixture.seats.iter().map(|seat| Timekeeper::new(seat.entrant.clock)).collect(),
-            own_moves: fixture
+            position: first_position(game, scheduled.start, scheduled.game_seed)?,
+            clocks: scheduled.seats.iter().map(|seat| GameClock::new(seat.spec.clock)).collect(),
+            own_moves: scheduled
                 .seats
                 .iter()
-                .map(|seat| seat.entrant.may_need_fallbacks().then(OwnMoves::default))
+                .map(|seat| seat.spec.may_need_fallbacks().then(OwnMoves::default))
                 .collect(),
-            history: Vec::with_capacity(USUAL_TURNS),
-            turns: Vec::with_capacity(USUAL_TURNS),
-            thinking: Thinking::default(),
+            history: Vec::with_capacity(TURNS_CAPACITY),
+            turns: Vec::with_capacity(TURNS_CAPACITY),
+            thinking: TurnLog::default(),
             saved: VecDeque::new(),
             announced: false,
         })
@@ -98,10 +100,10 @@ impl<'a> Table<'a> {
     pub async fn play(mut self, saved: Vec<Response>) -> Result<GameRecord, Failure> {
         self.saved = saved.into();
         self.play_opening()?;
-        let opponent = |seat: Seat| (self.fixture.seats.len() == 2).then(|| 1 - seat);
+        let opponent = |seat: Seat| (self.scheduled.seats.len() == 2).then(|| 1 - seat);
         let (winner, end, forfeit) = match self.play_out().await? {
-            Ending::Over { winner } => (winner, End::Finished, None),
-            Ending::Resigned(seat) => (opponent(seat), End::Resign, None),
+            Ending::Over { winner } => (winner, Termination::Finished, None),
+            Ending::Resigned(seat) => (opponent(seat), Termination::Resign, None),
             Ending::Failed(seat, failure) => {
                 let fault = failure.into_fault()?;
                 (opponent(seat), fault.end, Some((seat, fault)))
@@ -111,12 +113,12 @@ impl<'a> Table<'a> {
     }
 
     fn play_opening(&mut self) -> anyhow::Result<()> {
-        let mut opening = self.fixture.opening.iter();
+        let mut opening = self.scheduled.opening.iter();
         loop {
             match self.position.status() {
                 Status::MustPass(seat) => self.pass(seat)?,
                 Status::ToMove(seat) if let Some(&next) = opening.next() => {
-                    self.apply(seat, next, By::Opening)?
+                    self.apply(seat, next, MoveSource::Opening)?
                 }
                 _ => return Ok(()),
             }
@@ -132,7 +134,8 @@ impl<'a> Table<'a> {
 
     async fn play_out(&mut self) -> anyhow::Result<Ending> {
         for (seat, player) in self.players.iter_mut().enumerate() {
-            let (side, seed) = (self.game.sides()[seat], self.fixture.seats[seat].seeds.told);
+            let side = self.game.sides()[seat];
+            let seed = self.scheduled.seats[seat].seeds.told;
             if let Err(failure) =
                 player.start_game(NewGame { game: self.game.name(), side, seed }).await
             {
@@ -142,7 +145,7 @@ impl<'a> Table<'a> {
         loop {
             match self.position.status() {
                 Status::Over { winner } => return Ok(Ending::Over { winner }),
-                _ if self.fixture.cap.is_some_and(|cap| self.turns.len() >= cap as usize) => {
+                _ if self.scheduled.cap.is_some_and(|cap| self.turns.len() >= cap as usize) => {
                     return Ok(Ending::Over { winner: None });
                 }
                 Status::MustPass(seat) => self.pass(seat)?,
@@ -157,15 +160,20 @@ impl<'a> Table<'a> {
 
     fn pass(&mut self, seat: Seat) -> anyhow::Result<()> {
         self.position.pass();
-        self.note_turn(seat, None, By::Pass)
+        self.note_turn(seat, None, MoveSource::Pass)
     }
 
-    fn apply(&mut self, seat: Seat, chosen: Move, by: By) -> anyhow::Result<()> {
+    fn apply(&mut self, seat: Seat, chosen: Move, by: MoveSource) -> anyhow::Result<()> {
         self.position.try_play(chosen).context("the plan holds an impossible opening")?;
         self.note_turn(seat, Some(chosen), by)
     }
 
-    fn note_turn(&mut self, seat: Seat, played: Option<Move>, by: By) -> anyhow::Result<()> {
+    fn note_turn(
+        &mut self,
+        seat: Seat,
+        played: Option<Move>,
+        by: MoveSource,
+    ) -> anyhow::Result<()> {
         self.history.push((seat, played));
         let turn = Turn {
             played: played.map_or("pass", Move::name).into(),
@@ -180,30 +188,31 @@ impl<'a> Table<'a> {
     }
 
     fn tell(&self, event: Event) -> anyhow::Result<()> {
-        self.listener.hear(self.fixture, &event)
+        self.listener.on_event(self.scheduled, &event)
     }
 
     async fn conclude(
         mut self,
         winner: Option<Seat>,
-        end: End,
-        forfeit: Option<(Seat, Fault)>,
+        end: Termination,
+        forfeit: Option<(Seat, PlayerFault)>,
     ) -> Result<GameRecord, Failure> {
         let detail = match &forfeit {
             Some((seat, fault)) => Some(self.explain(*seat, fault).await),
             None => None,
         };
-        let name = |seat: Seat| self.fixture.seats[seat].entrant.name.clone();
-        let (is_solo, measures) = (self.game.is_solo(), self.game.info().metrics.iter());
+        let name = |seat: Seat| self.scheduled.seats[seat].spec.name.clone();
+        let is_solo = self.game.is_solo();
+        let measures = self.game.info().metrics.iter();
         let result = GameResult {
-            id: self.fixture.id,
+            id: self.scheduled.id,
             players: (0..self.players.len()).map(name).collect(),
-            start: self.fixture.start.map(String::from),
+            start: self.scheduled.start.map(String::from),
             transcript: self
                 .game
                 .transcript(&Vec::from_iter(self.history.iter().filter_map(|(_, played)| *played))),
             score: self.position.score(),
-            seed: is_solo.then_some(self.fixture.game_seed),
+            seed: is_solo.then_some(self.scheduled.game_seed),
             winner: (!is_solo).then(|| winner.map(name)),
             metrics: measures
                 .zip(self.position.metrics())
@@ -228,15 +237,15 @@ impl<'a> Table<'a> {
         Ok(record)
     }
 
-    async fn explain(&mut self, seat: Seat, fault: &Fault) -> String {
-        let who = seated(self.game, &self.fixture.seats[seat].entrant.name, seat);
+    async fn explain(&mut self, seat: Seat, fault: &PlayerFault) -> String {
+        let who = seated(self.game, &self.scheduled.seats[seat].spec.name, seat);
         let mut detail = format!("{who} {}\nposition: {}", fault.cause, self.position);
         if self.announced {
-            let allowed = self.clocks[seat].limit().map(|limit| Time(limit).to_string());
+            let allowed = self.clocks[seat].limit().map(|limit| HumanDuration(limit).to_string());
             let allowed = allowed.as_deref().unwrap_or("any time");
-            detail += &format!("\ntime: used {}, allowed {allowed}", Time(fault.used));
+            detail += &format!("\ntime: used {}, allowed {allowed}", HumanDuration(fault.used));
         }
-        format!("{detail}\n{}", self.players[seat].dismiss().await).trim_end().to_owned()
+        format!("{detail}\n{}", self.players[seat].kill().await).trim_end().to_owned()
     }
 }
 

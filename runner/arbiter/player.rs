@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::End;
+use super::Termination;
 
 /// A player stays on the thread that made it, so that no move waits for another core to wake.
 #[async_trait(?Send)]
@@ -23,12 +23,12 @@ pub trait Player {
     async fn end_game(&mut self, _result: &str) {}
 
     /// Ends the program of a player that forfeited, and tells what it last said.
-    async fn dismiss(&mut self) -> String {
+    async fn kill(&mut self) -> String {
         String::new()
     }
 
     /// Lets the program quit.
-    async fn leave(&mut self) {}
+    async fn quit(&mut self) {}
 }
 
 /// All that a player may know of the position. With a picture, there is no place for the board.
@@ -84,15 +84,15 @@ pub struct Response {
 #[derive(Debug)]
 pub enum Failure {
     /// The player's own fault, which costs it the game.
-    Fault(Fault),
+    Fault(PlayerFault),
     /// A person chose to stop. The game stays unfinished.
-    Left,
+    Quit,
     /// A server keeps failing. The game stays unfinished, and others go on.
     Postponed(String),
     /// No more requests may be made of any model. The game stays unfinished.
     Stopped(StopReason),
     /// Nobody at the table is to blame, and the run cannot go on.
-    Broken(anyhow::Error),
+    Fatal(anyhow::Error),
 }
 
 #[derive(Clone, Debug)]
@@ -114,8 +114,8 @@ pub enum StopKind {
 }
 
 #[derive(Debug)]
-pub struct Fault {
-    pub end: End,
+pub struct PlayerFault {
+    pub end: Termination,
     pub cause: String,
     /// How long the last question had been open.
     pub used: Duration,
@@ -133,14 +133,14 @@ impl From<StopReason> for Failure {
     }
 }
 
-impl From<Fault> for Failure {
-    fn from(fault: Fault) -> Self {
+impl From<PlayerFault> for Failure {
+    fn from(fault: PlayerFault) -> Self {
         Self::Fault(fault)
     }
 }
 
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
-        Self::Broken(error)
+        Self::Fatal(error)
     }
 }

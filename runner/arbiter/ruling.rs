@@ -1,6 +1,6 @@
 //! What one answer amounts to.
 
-use aireversi_games::{Ballot, Move, Position};
+use aireversi_games::{ActionSpace, Move, Position};
 use aireversi_protocol::{Answer, Reason, Rejection};
 
 use super::Verdict;
@@ -17,27 +17,28 @@ impl Ruling {
     /// `rejected` are the turn's earlier answers. An error is a breach of the protocol.
     pub fn on(
         answer: &Answer,
-        (ballot, position): (&Ballot, &dyn Position),
+        actions: &ActionSpace,
+        position: &dyn Position,
         rejected: &[Rejection],
     ) -> Result<Self, &'static str> {
-        let vote = match answer {
-            Answer::Move(text) => ballot.read(text),
+        let action = match answer {
+            Answer::Move(text) => actions.read(text),
             Answer::Resign | Answer::Unreadable(_) | Answer::Board(_) => None,
             Answer::OutageRetry(_) | Answer::OutageFatal(_) => {
                 return Err("claimed an outage, which only a player with a model may");
             }
         };
-        let (verdict, reason) = match &vote {
+        let (verdict, reason) = match &action {
             None if matches!(answer, Answer::Resign) => (Verdict::Resign, None),
             None => (Verdict::Unreadable, Some(Reason::Unreadable)),
-            Some(vote) if vote.legal_in(position).is_some() => (Verdict::Legal, None),
-            Some(vote) if rejected.iter().any(|old| old.attempted == vote.word) => {
+            Some(action) if action.legal_in(position).is_some() => (Verdict::Legal, None),
+            Some(action) if rejected.iter().any(|old| old.attempted == action.word) => {
                 (Verdict::Repeated, Some(Reason::Repeated))
             }
             Some(_) => (Verdict::Illegal, Some(Reason::Illegal)),
         };
-        let attempted = || vote.as_ref().map_or("-", |vote| &vote.word).to_owned();
+        let attempted = || action.as_ref().map_or("-", |action| &action.word).to_owned();
         let rejection = reason.map(|reason| Rejection { attempted: attempted(), reason });
-        Ok(Self { verdict, chosen: vote.and_then(|vote| vote.named), rejection })
+        Ok(Self { verdict, chosen: action.and_then(|action| action.named), rejection })
     }
 }

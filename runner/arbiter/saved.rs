@@ -7,27 +7,27 @@ use aireversi_protocol::NewGame;
 use async_trait::async_trait;
 use futures_util::FutureExt;
 
-use super::{Event, Failure, Listener, Player, Question, Response, Table, Turn};
-use crate::schedule::Fixture;
+use super::{Arbiter, Event, Failure, Listener, Player, Question, Response, Turn};
+use crate::schedule::ScheduledGame;
 
 /// Leaves at the first question that has no saved answer.
-struct Absentee;
+struct ReplayPlayer;
 
 #[async_trait(?Send)]
-impl Player for Absentee {
+impl Player for ReplayPlayer {
     async fn start_game(&mut self, _game: NewGame<'_>) -> Result<(), Failure> {
         Ok(())
     }
 
     async fn ask(&mut self, _question: &Question<'_>) -> Result<Response, Failure> {
-        Err(Failure::Left)
+        Err(Failure::Quit)
     }
 }
 
-struct Onlooker(Mutex<Vec<Turn>>);
+struct ReplayListener(Mutex<Vec<Turn>>);
 
-impl Listener for Onlooker {
-    fn hear(&self, _fixture: &Fixture, event: &Event) -> anyhow::Result<()> {
+impl Listener for ReplayListener {
+    fn on_event(&self, _scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
         if let Event::Started { turns, .. } = event {
             *self.0.lock().unwrap() = turns.to_vec();
         }
@@ -38,12 +38,12 @@ impl Listener for Onlooker {
 /// The turns that the `saved` answers make.
 pub fn saved_turns(
     game: &dyn Game,
-    fixture: &Fixture,
+    scheduled: &ScheduledGame,
     saved: Vec<Response>,
 ) -> anyhow::Result<Vec<Turn>> {
-    let (mut absentees, onlooker) =
-        (Vec::from_iter(fixture.seats.iter().map(|_| Absentee)), Onlooker(Mutex::default()));
-    let players = absentees.iter_mut().map(|it| it as &mut dyn Player).collect();
-    Table::new(game, fixture, players, &onlooker)?.play(saved).now_or_never();
-    Ok(onlooker.0.into_inner()?)
+    let mut replay_players = Vec::from_iter(scheduled.seats.iter().map(|_| ReplayPlayer));
+    let replay_listener = ReplayListener(Mutex::default());
+    let players = replay_players.iter_mut().map(|it| it as &mut dyn Player).collect();
+    Arbiter::new(game, scheduled, players, &replay_listener)?.play(saved).now_or_never();
+    Ok(replay_listener.0.into_inner()?)
 }

@@ -4,9 +4,12 @@ use aireversi_protocol::{Answer, NewGame, Unreadable};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Attempt, By, End, Event, Failure, Observation, Response, Table, Thinking, Verdict};
+use super::{
+    Arbiter, Attempt, Event, Failure, MoveSource, Observation, Response, Termination, TurnLog,
+    Verdict,
+};
 use crate::plan::Task;
-use crate::schedule::Errand;
+use crate::schedule::TrialKey;
 
 /// A line of `trials.jsonl`.
 #[derive(Debug, Serialize, Deserialize)]
@@ -29,7 +32,7 @@ pub struct Trial {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fault: Option<String>,
     #[serde(flatten)]
-    pub thinking: Thinking,
+    pub thinking: TurnLog,
 }
 
 impl Trial {
@@ -48,30 +51,38 @@ impl Trial {
     }
 }
 
-impl Table<'_> {
+impl Arbiter<'_> {
     /// Puts the trial's question to its one player, going on from the `saved` answers.
-    pub async fn examine(mut self, errand: Errand, saved: Vec<Response>) -> Result<Trial, Failure> {
+    pub async fn run_trial(
+        mut self,
+        trial_key: TrialKey,
+        saved: Vec<Response>,
+    ) -> Result<Trial, Failure> {
         self.saved = saved.into();
         self.play_opening()?;
-        let mut trial = self.unanswered(errand);
+        let mut trial = self.unanswered(trial_key);
         let fault = self.sit(&mut trial).await.err().map(Failure::into_fault).transpose()?;
-        if let Some(fault) = fault.filter(|fault| fault.end != End::Illegal) {
-            let account = format!("{}\n{}", fault.cause, self.players[0].dismiss().await);
+        if let Some(fault) = fault.filter(|fault| fault.end != Termination::Illegal) {
+            let account = format!("{}\n{}", fault.cause, self.players[0].kill().await);
             trial.fault = Some(account.trim_end().to_owned());
         }
         trial.thinking = std::mem::take(&mut self.thinking);
-        self.tell(Event::Tried(&trial))?;
+        self.tell(Event::TrialFinished(&trial))?;
         Ok(trial)
     }
 
     /// Records the trial without asking.
-    pub fn excuse(self, errand: Errand, why: &str) -> anyhow::Result<()> {
-        self.tell(Event::Tried(&Trial { fault: Some(why.to_owned()), ..self.unanswered(errand) }))
+    pub fn skip_trial(self, trial_key: TrialKey, why: &str) -> anyhow::Result<()> {
+        self.tell(Event::TrialFinished(&Trial {
+            fault: Some(why.to_owned()),
+            ..self.unanswered(trial_key)
+        }))
     }
 
-    fn unanswered(&self, Errand { task, position, .. }: Errand) -> Trial {
-        let (id, player) = (self.fixture.id, self.fixture.seats[0].entrant.name.clone());
-        let thinking = Thinking::default();
+    fn unanswered(&self, TrialKey { task, position, .. }: TrialKey) -> Trial {
+        let id = self.scheduled.id;
+        let player = self.scheduled.seats[0].spec.name.clone();
+        let thinking = TurnLog::default();
         Trial {
             id,
             player,
@@ -86,10 +97,11 @@ impl Table<'_> {
     }
 
     async fn sit(&mut self, trial: &mut Trial) -> Result<(), Failure> {
-        let (side, seed) = (self.side_to_move(), self.fixture.seats[0].seeds.told);
+        let side = self.side_to_move();
+        let seed = self.scheduled.seats[0].seeds.told;
         self.players[0].start_game(NewGame { game: self.game.name(), side, seed }).await?;
         if trial.task != Task::Read {
-            let own = self.take_turn(0).await?.filter(|&(_, by)| by == By::Player);
+            let own = self.take_turn(0).await?.filter(|&(_, by)| by == MoveSource::Player);
             trial.found = own.map(|(chosen, _)| chosen.name().to_owned());
             return Ok(());
         }

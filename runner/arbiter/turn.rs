@@ -2,20 +2,20 @@
 
 use std::time::Duration;
 
-use aireversi_games::{Ballot, Move, Picture, Position, Rng, Seat};
+use aireversi_games::{ActionSpace, Move, Picture, Position, Rng, Seat};
 use aireversi_protocol::{Answer, Go, Rejection, Unreadable};
 use sha2::{Digest, Sha256};
 
 use super::{
-    Attempt, By, End, Event, Failure, Fault, Observation, Question, Response, Ruling, Table,
-    Verdict,
+    Arbiter, Attempt, Event, Failure, MoveSource, Observation, PlayerFault, Question, Response,
+    Ruling, Termination, Verdict,
 };
-use crate::plan::{Entrant, OnFailure, Task};
-use crate::schedule::Errand;
+use crate::plan::{OnFailure, PlayerSpec, Task};
+use crate::schedule::TrialKey;
 use crate::text::shortened;
 
 /// The most that is kept of a move that is no move.
-const LONGEST_MOVE: usize = 40;
+const MAX_MOVE_BYTES: usize = 40;
 
 const BLANK: [u8; 3] = [128; 3];
 
@@ -26,51 +26,53 @@ pub fn chance_of_missing(all: usize, legal: usize, guesses: usize) -> f64 {
 }
 
 /// In words, for a player that gave none of them.
-fn legal_answers(entrant: &Entrant, position: &dyn Position) -> String {
-    match entrant.has_choices() {
+fn legal_answers(spec: &PlayerSpec, position: &dyn Position) -> String {
+    match spec.has_choices() {
         true => format!("1 to {}", position.choices().len()),
         false => Vec::from_iter(position.legal_moves().into_iter().map(Move::name)).join(" "),
     }
 }
 
-impl Table<'_> {
+impl Arbiter<'_> {
     /// The move to play, or `None` if the player resigns.
-    pub async fn take_turn(&mut self, seat: Seat) -> Result<Option<(Move, By)>, Failure> {
-        let (seating, picture) = (&self.fixture.seats[seat], self.draw_for(seat)?);
-        let ballot = Ballot::new(self.game, &*self.position, seating.entrant.view.as_ref());
-        let (mut rejected, mut spent) = (Vec::new(), Duration::ZERO);
+    pub async fn take_turn(&mut self, seat: Seat) -> Result<Option<(Move, MoveSource)>, Failure> {
+        let seat_spec = &self.scheduled.seats[seat];
+        let picture = self.draw_for(seat)?;
+        let actions = ActionSpace::new(self.game, &*self.position, seat_spec.spec.view.as_ref());
+        let mut rejected = Vec::new();
+        let mut spent = Duration::ZERO;
         let outcome = loop {
             let response = self
                 .next_response(seat, picture.as_deref().map(Observation::Image), &rejected)
                 .await?;
             let used = response.used;
-            let fault = |end, cause| Failure::Fault(Fault { end, cause, used });
+            let fault = |end, cause| Failure::Fault(PlayerFault { end, cause, used });
             spent += used;
             self.thinking.ms = Some(spent.as_millis() as u64);
-            let ruling = Ruling::on(&response.answer, (&ballot, &*self.position), &rejected)
-                .map_err(|cause| fault(End::Protocol, cause.to_owned()))?;
+            let ruling = Ruling::on(&response.answer, &actions, &*self.position, &rejected)
+                .map_err(|cause| fault(Termination::Protocol, cause.to_owned()))?;
             let Ruling { verdict, chosen, rejection } = ruling;
-            self.note_attempt(seat, (verdict, chosen), response);
+            self.note_attempt(seat, verdict, chosen, response);
             match (rejection, chosen) {
                 (Some(rejection), _) => rejected.push(rejection),
-                (None, Some(chosen)) => break Ok((chosen, By::Player, used)),
+                (None, Some(chosen)) => break Ok((chosen, MoveSource::Player, used)),
                 (None, None) => return Ok(None),
             }
-            if rejected.len() < seating.entrant.attempts as usize {
+            if rejected.len() < seat_spec.spec.attempts as usize {
                 self.clocks[seat].charge(used);
-            } else if seating.entrant.on_failure == OnFailure::Random {
+            } else if seat_spec.spec.on_failure == OnFailure::Random {
                 let mut rng =
-                    Rng::new(seating.seeds.fallback, &format!("turn {}", self.turns.len()));
+                    Rng::new(seat_spec.seeds.fallback, &format!("turn {}", self.turns.len()));
                 break Ok((
                     *rng.pick(&self.position.legal_moves()).expect("the seat has a move"),
-                    By::Fallback,
+                    MoveSource::Fallback,
                     used,
                 ));
             } else {
-                break Err(fault(End::Illegal, self.accusation(seat, chosen)));
+                break Err(fault(Termination::Illegal, self.accusation(seat, chosen)));
             }
         };
-        self.count_turn(seat, &ballot, matches!(outcome, Ok((_, By::Player, _))));
+        self.count_turn(seat, &actions, matches!(outcome, Ok((_, MoveSource::Player, _))));
         let (chosen, by, used) = outcome?;
         self.clocks[seat].charge(used);
         self.clocks[seat].end_turn();
@@ -79,9 +81,9 @@ impl Table<'_> {
 
     /// The picture of a player that sees one. It is named by its contents, so that it is kept once.
     pub(super) fn draw_for(&mut self, seat: Seat) -> anyhow::Result<Option<Vec<u8>>> {
-        let Some(view) = &self.fixture.seats[seat].entrant.view else { return Ok(None) };
-        let png = match self.fixture.errand {
-            Some(Errand { task: Task::Blank, .. }) => {
+        let Some(view) = &self.scheduled.seats[seat].spec.view else { return Ok(None) };
+        let png = match self.scheduled.trial_key {
+            Some(TrialKey { task: Task::Blank, .. }) => {
                 Picture::plain(view.size as usize, BLANK).png()
             }
             _ => self.position.picture(view).png(),
@@ -105,14 +107,14 @@ impl Table<'_> {
         if !std::mem::replace(&mut self.announced, true) {
             self.tell(Event::Started { position: &*self.position, turns: &self.turns })?;
         }
-        let several_attempts = self.fixture.seats[seat].entrant.attempts > 1;
+        let several_attempts = self.scheduled.seats[seat].spec.attempts > 1;
         let attempt = several_attempts.then_some(rejected.len() as u64 + 1);
         let question = Question {
-            game: Some(self.fixture.id),
+            game: Some(self.scheduled.id),
             side: self.side_to_move(),
             observation: picture.unwrap_or(Observation::Board {
                 position: &*self.position,
-                start: self.fixture.start,
+                start: self.scheduled.start,
                 history: &self.history,
             }),
             facts: &self.position.facts(),
@@ -134,30 +136,31 @@ impl Table<'_> {
     fn note_attempt(
         &mut self,
         seat: Seat,
-        (verdict, chosen): (Verdict, Option<Move>),
+        verdict: Verdict,
+        chosen: Option<Move>,
         Response { answer, info, used }: Response,
     ) {
-        let entrant = self.fixture.seats[seat].entrant;
-        let is_plain = entrant.attempts == 1 && entrant.model.is_none() && !entrant.has_choices();
+        let spec = self.scheduled.seats[seat].spec;
+        let is_plain = spec.attempts == 1 && spec.model.is_none() && !spec.has_choices();
         if verdict == Verdict::Legal && is_plain {
             self.thinking.info = info;
             return;
         }
         let mut attempt = Attempt::new(verdict, used.as_millis() as u64, info);
-        attempt.meant = chosen.filter(|_| entrant.has_choices()).map(|it| it.to_string());
+        attempt.meant = chosen.filter(|_| spec.has_choices()).map(|it| it.to_string());
         attempt.kind = (verdict == Verdict::Unreadable).then_some(Unreadable::Format);
         match answer {
-            Answer::Move(text) => attempt.attempted = Some(shortened(&text, LONGEST_MOVE)),
+            Answer::Move(text) => attempt.attempted = Some(shortened(&text, MAX_MOVE_BYTES)),
             Answer::Unreadable(kind) => attempt.kind = Some(kind),
             _ => {}
         }
         self.thinking.attempts.push(attempt);
     }
 
-    fn count_turn(&mut self, seat: Seat, ballot: &Ballot, found_a_move: bool) {
+    fn count_turn(&mut self, seat: Seat, actions: &ActionSpace, found_a_move: bool) {
         let Some(count) = &mut self.own_moves[seat] else { return };
-        let (all, legal) = ballot.odds(&*self.position);
-        let guesses = self.fixture.seats[seat].entrant.attempts as usize;
+        let (all, legal) = actions.odds(&*self.position);
+        let guesses = self.scheduled.seats[seat].spec.attempts as usize;
         let attempts = &self.thinking.attempts;
         count.turns += 1;
         count.answers += attempts.len().max(1) as u32;
@@ -167,7 +170,7 @@ impl Table<'_> {
     }
 
     fn accusation(&self, seat: Seat, chosen: Option<Move>) -> String {
-        let legal = legal_answers(self.fixture.seats[seat].entrant, &*self.position);
+        let legal = legal_answers(self.scheduled.seats[seat].spec, &*self.position);
         match (chosen, self.thinking.attempts.last().and_then(|attempt| attempt.attempted.as_ref()))
         {
             (Some(chosen), _) => format!("played {chosen}, but the legal moves were {legal}"),

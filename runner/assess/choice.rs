@@ -3,9 +3,9 @@
 use aireversi_games::Game;
 use serde::Serialize;
 
-use super::{Beside, Grades, Turn, mean};
+use super::{Grades, RateVsChance, Turn, mean};
 use crate::evaluators::evaluator;
-use crate::stats::{Mean, Share};
+use crate::stats::{Mean, Proportion};
 use aireversi_games::Baseline;
 
 #[derive(Serialize)]
@@ -22,7 +22,7 @@ pub struct Choice {
     /// The same against the weakest baseline, if the game has any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub saved_on_baseline: Option<Mean>,
-    pub best: Beside,
+    pub best: RateVsChance,
 }
 
 impl Choice {
@@ -56,8 +56,8 @@ impl Choice {
                 .map(|lost| Mean { low: lost.low.max(0.0), ..lost })?,
             chance: mean(each(&|_, at_random| at_random))?,
             saved: Mean::of(&each(&|lost, at_random| at_random - lost))?,
-            best: Beside {
-                rate: Share::of(graded.iter().map(|&(game, lost, _)| (game, lost == 0.0)))
+            best: RateVsChance {
+                rate: Proportion::of(graded.iter().map(|&(game, lost, _)| (game, lost == 0.0)))
                     .rate()?,
                 chance: mean(best_share)?,
             },

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Sketch, Turn};
-use crate::plan::{Entrant, SUBJECT};
+use super::{BoardReading, Turn};
+use crate::plan::{PlayerSpec, SUBJECT};
 use crate::stats::Paired;
 use aireversi_games::Grade;
 
@@ -13,7 +13,7 @@ use aireversi_games::Grade;
 const FEW_PLAYERS: usize = 4;
 
 /// No sample size is worked out for a smaller difference.
-const WORTH_FINDING: f64 = 0.1;
+const MIN_DETECTABLE_DIFFERENCE: f64 = 0.1;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -93,8 +93,8 @@ impl Scores {
         self.add(Measure::Quality, position, loss.map(|loss| 1.0 - loss / most));
     }
 
-    pub fn add_sketch(&mut self, position: usize, sketch: &Sketch) {
-        self.add(Measure::Squares, position, sketch.accuracy());
+    pub fn add_reading(&mut self, position: usize, board_reading: &BoardReading) {
+        self.add(Measure::Squares, position, board_reading.accuracy());
     }
 
     /// Whether it is shown to find legal moves, or the best, more often.
@@ -132,7 +132,7 @@ impl Scores {
     }
 }
 
-pub fn compare(players: &[Entrant], scores: &[Scores]) -> Vec<Comparison> {
+pub fn compare(players: &[PlayerSpec], scores: &[Scores]) -> Vec<Comparison> {
     let found = pairs(players)
         .into_iter()
         .flat_map(|[a, b]| scores[a].less(&scores[b]).into_iter().map(move |one| ([a, b], one)));
@@ -140,9 +140,10 @@ pub fn compare(players: &[Entrant], scores: &[Scores]) -> Vec<Comparison> {
     let comparison = |&([a, b], (measure, ref differences)): &([usize; 2], (Measure, Vec<f64>))| {
         let paired = Paired::of(differences, found.len());
         let estimate = paired.difference();
-        let difference = estimate.mean.abs().max(WORTH_FINDING);
+        let difference = estimate.mean.abs().max(MIN_DETECTABLE_DIFFERENCE);
         // Not every position gives every measure.
-        let (asked, given) = (scores[a].turns().min(scores[b].turns()), differences.len() as u64);
+        let asked = scores[a].turns().min(scores[b].turns());
+        let given = differences.len() as u64;
         let positions = paired.needed_for(difference).max(given + 1) * asked.max(given) / given;
         let needed = Needed { positions, difference };
         Comparison {
@@ -163,7 +164,7 @@ pub fn compare(players: &[Entrant], scores: &[Scores]) -> Vec<Comparison> {
 /// Each comparison widens all intervals. So among many players, one meets only its model's variants
 /// that differ in one setting, and the first other model that is asked alike. If there are none, it
 /// meets the first of its model, or the first.
-fn pairs(players: &[Entrant]) -> Vec<[usize; 2]> {
+fn pairs(players: &[PlayerSpec]) -> Vec<[usize; 2]> {
     let partners = |later: usize| {
         let differences = Vec::from_iter(
             players[..later].iter().map(|earlier| players[later].differences(earlier)),

@@ -35,7 +35,8 @@ pub struct Grades {
 impl Grades {
     /// The file is only a cache, so a line that cannot be read is worked out again.
     pub fn beside(folder: &Path, game: &dyn Game) -> Self {
-        let (judge, path) = (&evaluator(game), folder.join(GRADES_FILE));
+        let judge = &evaluator(game);
+        let path = folder.join(GRADES_FILE);
         let text = fs::read(&path).unwrap_or_default();
         let lines = text
             .split(|&byte| byte == b'\n')

@@ -2,36 +2,37 @@
 
 use std::collections::BTreeSet;
 
-use aireversi_games::{Ballot, Game, Rng, View};
+use aireversi_games::{ActionSpace, Game, Rng, View};
 use serde::Serialize;
 
-use super::{Beside, Turn, mean};
-use crate::stats::Share;
+use super::{RateVsChance, Turn, mean};
+use crate::stats::Proportion;
 
 /// Guesses that are drawn to find what share their most common one has.
 const SIMULATED_GUESSES: usize = 50_000;
 /// One value in this share of the turns is a habit.
-pub const HABIT: f64 = 0.8;
+pub const CONSTANT_SHARE: f64 = 0.8;
 
 /// Among the first answers of the turns.
 #[derive(Serialize)]
-pub struct Favourite {
+pub struct ModalAnswer {
     /// `None` for the whole answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<&'static str>,
     pub answer: String,
     #[serde(flatten)]
-    pub share: Beside,
+    pub share: RateVsChance,
     pub constant: bool,
 }
 
-impl Favourite {
+impl ModalAnswer {
     pub fn of_whole(game: &dyn Game, view: Option<&View>, turns: &[Turn]) -> Option<Self> {
-        Self::of(&Ballot::words(game, view), turns, |word| word)
+        Self::of(&ActionSpace::words(game, view), turns, |word| word)
     }
 
     pub fn of_fields(game: &dyn Game, view: Option<&View>, turns: &[Turn]) -> Vec<Self> {
-        let (words, fields) = (Ballot::words(game, view), Ballot::fields(game, view));
+        let words = ActionSpace::words(game, view);
+        let fields = ActionSpace::fields(game, view);
         let of_field = |(index, &field)| {
             let favourite =
                 Self::of(&words, turns, |word| word.split(',').nth(index).unwrap_or(""))?;
@@ -42,14 +43,14 @@ impl Favourite {
 
     fn of(words: &[String], turns: &[Turn], part: impl Fn(&str) -> &str) -> Option<Self> {
         let firsts = Vec::from_iter(
-            turns.iter().map(|turn| Some(part(&turn.answers.first()?.vote.as_ref()?.word))),
+            turns.iter().map(|turn| Some(part(&turn.answers.first()?.action.as_ref()?.word))),
         );
         let values = BTreeSet::from_iter(words.iter().map(|word| part(word)));
         let count = |value| firsts.iter().filter(|&&first| first == Some(value)).count();
         let given = BTreeSet::from_iter(firsts.iter().copied().flatten());
         let usual = given.into_iter().rev().max_by_key(|&value| count(value))?;
         let is_usual = turns.iter().zip(&firsts).map(|(turn, &it)| (turn.game, it == Some(usual)));
-        let rate = Share::of(is_usual).rate()?;
+        let rate = Proportion::of(is_usual).rate()?;
         let mut rng = Rng::new(0, "guesses");
         let guessed = (0..SIMULATED_GUESSES.div_ceil(turns.len())).map(|_| {
             let mut counts = vec![0; values.len()];
@@ -59,8 +60,8 @@ impl Favourite {
         Some(Self {
             field: None,
             answer: usual.to_owned(),
-            share: Beside { rate, chance: mean(guessed)? },
-            constant: rate.rate >= HABIT,
+            share: RateVsChance { rate, chance: mean(guessed)? },
+            constant: rate.rate >= CONSTANT_SHARE,
         })
     }
 }

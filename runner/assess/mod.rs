@@ -15,21 +15,21 @@ use serde::Serialize;
 pub use choice::Choice;
 pub use comparison::{Comparison, Scores, compare};
 pub use grades::Grades;
-pub use habit::Favourite;
+pub use habit::ModalAnswer;
 pub use playing::Playing;
-pub use reading::{Reading, Sketch};
-pub use sight::{Elsewhere, Hits};
+pub use reading::{BoardReading, Reading};
+pub use sight::{ControlSet, Hits};
 pub use turn::{Turn, attempts, tokens_written};
 pub use verdict::{Controls, Verdict};
 
 use crate::stats::Rate;
 
 /// A player is credited with sight only if a blind one would do as well less often than this.
-const LUCK: f64 = 0.01;
+const SIGHT_ALPHA: f64 = 0.01;
 
 /// A rate, and what it would be without sight.
 #[derive(Clone, Copy, Serialize)]
-pub struct Beside {
+pub struct RateVsChance {
     #[serde(flatten)]
     pub rate: Rate,
     pub chance: f64,

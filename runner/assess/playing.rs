@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use aireversi_games::{Game, View};
 use serde::Serialize;
 
-use super::sight::Sight;
-use super::{Beside, Choice, Elsewhere, Favourite, Grades, Turn, mean};
+use super::sight::SightTest;
+use super::{Choice, ControlSet, Grades, ModalAnswer, RateVsChance, Turn, mean};
 use crate::arbiter::chance_of_missing;
-use crate::stats::{Rate, Share};
+use crate::stats::{Proportion, Rate};
 
 #[derive(Serialize)]
 pub struct Playing {
@@ -16,8 +16,8 @@ pub struct Playing {
     pub attempts: u32,
     /// Of all answers. `None` for a player that does not say.
     pub strict: Option<Rate>,
-    pub first_legal: Beside,
-    pub own: Beside,
+    pub first_legal: RateVsChance,
+    pub own: RateVsChance,
     /// This and the next three are for a turn.
     pub questions: f64,
     pub questions_by_chance: f64,
@@ -28,11 +28,11 @@ pub struct Playing {
     pub unreadable: usize,
     /// The most common first.
     pub rejections: Vec<Rejections>,
-    pub favourite: Option<Favourite>,
+    pub favourite: Option<ModalAnswer>,
     /// For an answer that has fields.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub fields: Vec<Favourite>,
-    pub sight: Option<Sight>,
+    pub fields: Vec<ModalAnswer>,
+    pub sight: Option<SightTest>,
     pub choice: Option<Choice>,
 }
 
@@ -50,14 +50,16 @@ impl Playing {
     pub fn of(
         game: &dyn Game,
         turns: &[Turn],
-        (view, attempts): (Option<&View>, u32),
-        (elsewhere, grades): (&Elsewhere, &Grades),
+        view: Option<&View>,
+        attempts: u32,
+        control_set: &ControlSet,
+        grades: &Grades,
     ) -> Option<Self> {
         let missing = |turn: &Turn, guesses| chance_of_missing(turn.odds.0, turn.odds.1, guesses);
         let per_turn = |value: &dyn Fn(&Turn) -> f64| mean(turns.iter().map(value));
         let found = |counts: &dyn Fn(&Turn) -> bool, guesses| {
-            let rate = Share::of(turns.iter().map(|turn| (turn.game, counts(turn)))).rate()?;
-            Some(Beside { rate, chance: per_turn(&|turn| 1.0 - missing(turn, guesses))? })
+            let rate = Proportion::of(turns.iter().map(|turn| (turn.game, counts(turn)))).rate()?;
+            Some(RateVsChance { rate, chance: per_turn(&|turn| 1.0 - missing(turn, guesses))? })
         };
         let answers =
             || turns.iter().flat_map(|turn| turn.answers.iter().map(|answer| (turn.game, answer)));
@@ -88,8 +90,10 @@ impl Playing {
         Some(Self {
             turns: turns.len(),
             attempts,
-            strict: Share::of(answers().filter_map(|(game, answer)| Some((game, answer.strict?))))
-                .rate(),
+            strict: Proportion::of(
+                answers().filter_map(|(game, answer)| Some((game, answer.strict?))),
+            )
+            .rate(),
             first_legal: found(&Turn::is_legal_at_once, 1)?,
             own: found(&|turn| turn.own.is_some(), attempts as usize)?,
             questions: per_turn(&|turn| turn.answers.len() as f64)?,
@@ -97,16 +101,16 @@ impl Playing {
             seconds: per_turn(&|turn| turn.ms as f64 / 1000.0)?,
             tokens: tokens.map(|tokens| tokens as f64 / turns.len() as f64),
             answers: answers().count(),
-            unreadable: answers().filter(|(_, answer)| answer.vote.is_none()).count(),
+            unreadable: answers().filter(|(_, answer)| answer.action.is_none()).count(),
             rejections,
-            favourite: Favourite::of_whole(game, view, turns),
-            fields: Favourite::of_fields(game, view, turns),
-            sight: Sight::of(game, turns, (elsewhere, grades)),
+            favourite: ModalAnswer::of_whole(game, view, turns),
+            fields: ModalAnswer::of_fields(game, view, turns),
+            sight: SightTest::of(game, turns, control_set, grades),
             choice: Choice::of(game, turns, grades),
         })
     }
 
     pub fn depends_on_position(&self) -> bool {
-        self.sight.as_ref().is_some_and(Sight::is_shown)
+        self.sight.as_ref().is_some_and(SightTest::is_shown)
     }
 }

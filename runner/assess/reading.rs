@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use aireversi_games::Rng;
 use serde::Serialize;
 
-use super::{Beside, LUCK, mean};
-use crate::stats::{Rate, Share};
+use super::{RateVsChance, SIGHT_ALPHA, mean};
+use crate::stats::{Proportion, Rate};
 
 const SHUFFLES: u32 = 1999;
 const EMPTY: u8 = b'-';
@@ -14,7 +14,7 @@ const UNSURE: u8 = b'?';
 
 /// One picture, as cells.
 #[derive(Clone)]
-pub struct Sketch {
+pub struct BoardReading {
     pub truth: String,
     /// `None` if the reply held no board.
     pub read: Option<String>,
@@ -34,7 +34,7 @@ pub struct Reading {
 pub struct Accuracy {
     pub boards: usize,
     /// Its `chance` is what calling every square empty scores.
-    pub squares: Beside,
+    pub squares: RateVsChance,
     /// What the same replies score against the other positions.
     pub squares_elsewhere: Option<f64>,
     pub occupied: Rate,
@@ -50,7 +50,7 @@ pub struct Accuracy {
     pub errors: Vec<f64>,
 }
 
-impl Sketch {
+impl BoardReading {
     /// The share of its squares that are right.
     pub fn accuracy(&self) -> Option<f64> {
         let right = matches(self.read.as_ref()?.as_bytes(), self.truth.as_bytes());
@@ -72,21 +72,23 @@ fn likeness(read: &[u8], truth: &[u8]) -> u32 {
 }
 
 impl Reading {
-    pub fn of(sketches: &[Sketch]) -> Option<Self> {
-        let parsed =
-            Share::of((0..).zip(sketches.iter().map(|sketch| sketch.read.is_some()))).rate()?;
-        let boards = sketches
-            .iter()
-            .filter_map(|sketch| Some((sketch.read.as_ref()?.as_bytes(), sketch.truth.as_bytes())));
+    pub fn of(board_readings: &[BoardReading]) -> Option<Self> {
+        let parsed = Proportion::of(
+            (0..).zip(board_readings.iter().map(|board_reading| board_reading.read.is_some())),
+        )
+        .rate()?;
+        let boards = board_readings.iter().filter_map(|board_reading| {
+            Some((board_reading.read.as_ref()?.as_bytes(), board_reading.truth.as_bytes()))
+        });
         Some(Self {
-            pictures: sketches.len(),
+            pictures: board_readings.len(),
             parsed,
             accuracy: Accuracy::of(&Vec::from_iter(boards)),
         })
     }
 
     pub fn depends_on_position(&self) -> bool {
-        self.accuracy.as_ref().is_some_and(|accuracy| accuracy.p < LUCK)
+        self.accuracy.as_ref().is_some_and(|accuracy| accuracy.p < SIGHT_ALPHA)
     }
 }
 
@@ -100,7 +102,7 @@ impl Accuracy {
             })
         };
         let right = |counts: fn(u8) -> bool| {
-            Share::of(
+            Proportion::of(
                 cells()
                     .filter(|&(.., truth)| counts(truth))
                     .map(|(board, _, read, truth)| (board, read == truth)),
@@ -109,7 +111,7 @@ impl Accuracy {
         };
         let mut truths = HashMap::<_, f64>::new();
         cells().for_each(|(_, cell, _, truth)| *truths.entry((cell, truth)).or_default() += 1.0);
-        let elsewhere = |counts: fn(u8) -> bool| {
+        let control_set = |counts: fn(u8) -> bool| {
             let hits =
                 cells().filter(|&(_, _, read, _)| counts(read)).map(|(_, cell, read, truth)| {
                     truths.get(&(cell, read)).unwrap_or(&0.0) - f64::from(read == truth)
@@ -122,14 +124,15 @@ impl Accuracy {
         };
         Some(Self {
             boards: boards.len(),
-            squares: Beside {
+            squares: RateVsChance {
                 rate: right(|_| true)?,
                 chance: mean(cells().map(|(.., truth)| f64::from(truth == EMPTY)))?,
             },
-            squares_elsewhere: elsewhere(|_| true),
+            squares_elsewhere: control_set(|_| true),
             occupied: right(|mark| mark != EMPTY)?,
-            occupied_elsewhere: elsewhere(|mark| mark != EMPTY),
-            exact: Share::of((0..).zip(boards.iter().map(|(read, truth)| read == truth))).rate()?,
+            occupied_elsewhere: control_set(|mark| mark != EMPTY),
+            exact: Proportion::of((0..).zip(boards.iter().map(|(read, truth)| read == truth)))
+                .rate()?,
             called_empty: mean(cells().map(|(_, _, read, _)| f64::from(read == EMPTY)))?,
             swapped: mean(
                 cells()
@@ -149,7 +152,8 @@ fn luck(boards: &[(&[u8], &[u8])]) -> f64 {
     let score = |replies: &[&[u8]]| {
         replies.iter().zip(&truths).map(|(read, truth)| likeness(read, truth)).sum::<u32>()
     };
-    let (own, mut rng) = (score(&replies), Rng::new(0, "shuffles"));
+    let own = score(&replies);
+    let mut rng = Rng::new(0, "shuffles");
     let as_good = (0..SHUFFLES).filter(|_| {
         rng.shuffle(&mut replies);
         score(&replies) >= own

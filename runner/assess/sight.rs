@@ -8,28 +8,28 @@ use aireversi_games::{Game, Move, Status};
 use serde::Serialize;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use super::turn::{MoveSet, Told, legal_moves};
-use super::{Beside, Grades, LUCK, Turn};
+use super::turn::{MoveSet, PublicInfo, legal_moves};
+use super::{Grades, RateVsChance, SIGHT_ALPHA, Turn};
 use crate::evaluators::evaluator;
 use crate::plan::sample;
-use crate::stats::Share;
+use crate::stats::Proportion;
 use aireversi_games::Grade;
 
-const MOST_OTHERS: usize = 4000;
+const MAX_CONTROLS: usize = 4000;
 /// With fewer positions to try it in, an answer is left out of the test.
-const FEWEST_OTHERS: usize = 10;
+const MIN_CONTROLS: usize = 10;
 /// Where few moves can be tested, as in a few short games, a test of them would say little.
-const FEWEST_MOVES: usize = 10;
+const MIN_TESTED_MOVES: usize = 10;
 /// The best of so many equal parts of the legal moves counts as good.
 const PARTS: usize = 4;
 
 /// Positions like those that a player was shown.
-pub struct Elsewhere(Vec<Other>);
+pub struct ControlSet(Vec<Control>);
 
-struct Other {
+struct Control {
     /// `None` if it is from none of the player's games.
     game: Option<u64>,
-    told: Told,
+    told: PublicInfo,
     moves: Moves,
 }
 
@@ -40,7 +40,7 @@ struct Moves {
 }
 
 #[derive(Serialize)]
-pub struct Sight {
+pub struct SightTest {
     /// Those that could be tested.
     pub answers: u64,
     #[serde(flatten)]
@@ -54,9 +54,9 @@ pub struct Sight {
 #[serde(rename_all = "lowercase")]
 pub enum Hits {
     /// Of the answers that named a move that had not been tried in that turn.
-    Legal(Beside),
+    Legal(RateVsChance),
     /// Of the moves played.
-    Good(Beside),
+    Good(RateVsChance),
 }
 
 impl Moves {
@@ -82,14 +82,14 @@ fn good_moves(game: &dyn Game, grade: &Grade) -> MoveSet {
     good.filter_map(|(name, _)| game.parse_move(name)).map(Move::index).collect()
 }
 
-impl Elsewhere {
+impl ControlSet {
     /// Returns more positions, drawn as those of a probe of this size are.
     pub fn of_probes(game: &'static dyn Game, probe_size: usize) -> Arc<Self> {
-        static DRAWN: Mutex<BTreeMap<(&str, usize), Arc<Elsewhere>>> = Mutex::new(BTreeMap::new());
+        static DRAWN: Mutex<BTreeMap<(&str, usize), Arc<ControlSet>>> = Mutex::new(BTreeMap::new());
         // A small game runs out of early positions, so a large sample has fuller boards than a
         // small one. Against that, blind guesses would seem to find too many legal moves.
         let sample_size =
-            if game.info().position_count.is_some() { probe_size } else { MOST_OTHERS };
+            if game.info().position_count.is_some() { probe_size } else { MAX_CONTROLS };
         let mut drawn = DRAWN.lock().unwrap();
         drawn
             .entry((game.name(), sample_size))
@@ -99,7 +99,7 @@ impl Elsewhere {
 
     fn draw(game: &'static dyn Game, sample_size: usize) -> Self {
         let mut judge = None;
-        let seeds = (0..=u64::MAX).rev().take(MOST_OTHERS.div_ceil(sample_size));
+        let seeds = (0..=u64::MAX).rev().take(MAX_CONTROLS.div_ceil(sample_size));
         let others = seeds.flat_map(|seed| sample(game, seed).take(sample_size)).filter_map(
             |(_, position)| {
                 let Status::ToMove(seat) = position.status() else { return None };
@@ -107,7 +107,11 @@ impl Elsewhere {
                     let judge = judge.get_or_insert_with(evaluator(game).new_grader);
                     Some(good_moves(game, &judge(&position.to_string())?))
                 })?;
-                Some(Other { game: None, told: Told { seat, facts: position.facts() }, moves })
+                Some(Control {
+                    game: None,
+                    told: PublicInfo { seat, facts: position.facts() },
+                    moves,
+                })
             },
         );
         Self(others.collect())
@@ -115,17 +119,18 @@ impl Elsewhere {
 
     /// The player's own turns, for the answers of its other games.
     pub fn of_games(game: &dyn Game, turns: &[Turn], grades: &Grades) -> Self {
-        let spread = turns.iter().step_by(turns.len().div_ceil(MOST_OTHERS).max(1));
+        let spread = turns.iter().step_by(turns.len().div_ceil(MAX_CONTROLS).max(1));
         let other = |turn: &Turn| {
             let moves = Moves::of_turn(game, turn, grades)?;
-            Some(Other { game: Some(turn.game), told: turn.told.clone(), moves })
+            Some(Control { game: Some(turn.game), told: turn.told.clone(), moves })
         };
         Self(spread.filter_map(other).collect())
     }
 
     /// The moves of the positions that a blind player could not tell from this turn's.
     fn like(&self, turn: &Turn) -> Vec<&Moves> {
-        let is_alike = |it: &&Other| it.game != Some(turn.game) && it.told.facts == turn.told.facts;
+        let is_alike =
+            |it: &&Control| it.game != Some(turn.game) && it.told.facts == turn.told.facts;
         let others = || self.0.iter().filter(is_alike);
         // The prompt names the side. In a match of two games, no other game has the same.
         let has_side = others().any(|other| other.told.seat == turn.told.seat);
@@ -140,7 +145,7 @@ impl Elsewhere {
         let mut others = self.like(turn);
         let mut tried = MoveSet::new();
         let mut chances = Vec::new();
-        for named in turn.answers.iter().filter_map(|answer| answer.vote.as_ref()?.named) {
+        for named in turn.answers.iter().filter_map(|answer| answer.action.as_ref()?.named) {
             let is_legal = |other: &&Moves| other.legal.contains(named.index());
             let is_tested = match game.info().hides_legal_moves {
                 true => !tried.contains(named.index()),
@@ -150,7 +155,7 @@ impl Elsewhere {
                 }
                 false => false,
             };
-            if is_tested && others.len() >= FEWEST_OTHERS {
+            if is_tested && others.len() >= MIN_CONTROLS {
                 let hits = others.iter().filter(|other| other.hits.contains(named.index())).count();
                 chances.push((named, (hits as f64 + 0.5) / (others.len() as f64 + 1.0)));
             }
@@ -163,26 +168,32 @@ impl Elsewhere {
     }
 }
 
-impl Sight {
+impl SightTest {
     /// `None` if too few answers could be tested.
     pub(super) fn of(
         game: &dyn Game,
         turns: &[Turn],
-        (elsewhere, grades): (&Elsewhere, &Grades),
+        control_set: &ControlSet,
+        grades: &Grades,
     ) -> Option<Self> {
-        let (mut tested, mut expected) = (Vec::new(), 0.0);
+        let mut tested = Vec::new();
+        let mut expected = 0.0;
         for turn in turns {
             let Some(moves) = Moves::of_turn(game, turn, grades) else { continue };
-            for (named, chance) in elsewhere.chances(game, turn) {
+            for (named, chance) in control_set.chances(game, turn) {
                 tested.push((turn.game, moves.hits.contains(named.index())));
                 expected += chance;
             }
         }
-        if !game.info().hides_legal_moves && tested.len() < FEWEST_MOVES {
+        if !game.info().hides_legal_moves && tested.len() < MIN_TESTED_MOVES {
             return None;
         }
-        let (answers, hits) = (tested.len() as u64, tested.iter().filter(|(_, hit)| *hit).count());
-        let found = Beside { rate: Share::of(tested).rate()?, chance: expected / answers as f64 };
+        let answers = tested.len() as u64;
+        let hits = tested.iter().filter(|(_, hit)| *hit).count();
+        let found = RateVsChance {
+            rate: Proportion::of(tested).rate()?,
+            chance: expected / answers as f64,
+        };
         // Unequal chances vary less than equal ones of the same mean, so this errs towards "blind".
         let luck = Binomial::new(found.chance, answers).expect("a mean of chances is a chance");
         Some(Self {
@@ -197,6 +208,6 @@ impl Sight {
     }
 
     pub fn is_shown(&self) -> bool {
-        self.p < LUCK
+        self.p < SIGHT_ALPHA
     }
 }

@@ -1,9 +1,9 @@
 //! Players of a known nature, simulated on the positions of real probes.
 
 use aireversi_games::tetris::Tetris;
-use aireversi_games::{GAMES, Game, Move, Position, Rng, Status, Vote};
+use aireversi_games::{GAMES, Game, Move, ParsedAction, Position, Rng, Status};
 
-use super::turn::{Answer, Told, legal_moves};
+use super::turn::{Answer, PublicInfo, legal_moves};
 use super::verdict::{Plays, Reads};
 use super::*;
 use crate::evaluators::evaluator;
@@ -18,7 +18,7 @@ type Guesser<'a> = &'a dyn Fn(&dyn Position, &mut Rng) -> Vec<Move>;
 fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>) -> Turn {
     let own = guesses.iter().take(ATTEMPTS).position(|&guess| position.is_legal(guess));
     let answer = |&named: &Move| Answer {
-        vote: Some(Vote { word: named.name().into(), named: Some(named) }),
+        action: Some(ParsedAction { word: named.name().into(), named: Some(named) }),
         rejection: None,
         strict: None,
         tokens: None,
@@ -26,7 +26,7 @@ fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>)
     let Status::ToMove(seat) = position.status() else { panic!("no move in {position}") };
     Turn {
         game,
-        told: Told { seat, facts: position.facts() },
+        told: PublicInfo { seat, facts: position.facts() },
         position: position.to_string(),
         legal: legal_moves(position),
         odds: (kind.all_moves().len(), position.legal_moves().len()),
@@ -37,25 +37,26 @@ fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>)
     }
 }
 
-fn assess(turns: &[Turn], elsewhere: &Elsewhere) -> Playing {
+fn assess(turns: &[Turn], control_set: &ControlSet) -> Playing {
     let grades = Grades::beside("no folder".as_ref(), GAMES[0]);
-    Playing::of(GAMES[0], turns, (None, ATTEMPTS as u32), (elsewhere, &grades)).unwrap()
+    Playing::of(GAMES[0], turns, None, ATTEMPTS as u32, control_set, &grades).unwrap()
 }
 
-fn probed(guesser: Guesser, seed: u64, elsewhere: &Elsewhere) -> Playing {
+fn probed(guesser: Guesser, seed: u64, control_set: &ControlSet) -> Playing {
     let mut rng = Rng::new(seed, "guesser");
     let positions = (0..100).zip(sample(GAMES[0], seed));
     assess(
         &Vec::from_iter(
             positions.map(|(id, (_, it))| turn(GAMES[0], id, &*it, guesser(&*it, &mut rng))),
         ),
-        elsewhere,
+        control_set,
     )
 }
 
 /// Against random moves, which also stand in for those that it does not find.
 fn in_games(guesser: Guesser, seed: u64, games: u64) -> Playing {
-    let (mut rng, mut turns) = (Rng::new(seed, "games"), Vec::new());
+    let mut rng = Rng::new(seed, "games");
+    let mut turns = Vec::new();
     for game in 0..games {
         let mut position = GAMES[0].start(0);
         while let Some(&random) = rng.pick(&position.legal_moves()) {
@@ -69,7 +70,7 @@ fn in_games(guesser: Guesser, seed: u64, games: u64) -> Playing {
     }
     assess(
         &turns,
-        &Elsewhere::of_games(GAMES[0], &turns, &Grades::beside("no folder".as_ref(), GAMES[0])),
+        &ControlSet::of_games(GAMES[0], &turns, &Grades::beside("no folder".as_ref(), GAMES[0])),
     )
 }
 
@@ -90,13 +91,13 @@ fn favourites(position: &dyn Position, rng: &mut Rng) -> Vec<Move> {
 
 #[test]
 fn blind_guessers_are_seldom_credited_with_sight() {
-    let elsewhere = Elsewhere::of_probes(GAMES[0], 100);
+    let control_set = ControlSet::of_probes(GAMES[0], 100);
     for guesser in [&uniform as Guesser, &favourites] {
         let credited = |playing: &dyn Fn(u64) -> Playing| {
             (0..REPEATS).filter(|&seed| playing(seed).depends_on_position()).count()
         };
         let counts = [
-            credited(&|seed| probed(guesser, seed, &elsewhere)),
+            credited(&|seed| probed(guesser, seed, &control_set)),
             credited(&|seed| in_games(guesser, seed, 2)),
             credited(&|seed| in_games(guesser, seed, 12)),
         ];
@@ -106,9 +107,9 @@ fn blind_guessers_are_seldom_credited_with_sight() {
 
 #[test]
 fn favourite_squares_beat_uniform_guessing_and_uniform_guessing_scores_chance() {
-    let elsewhere = Elsewhere::of_probes(GAMES[0], 100);
+    let control_set = ControlSet::of_probes(GAMES[0], 100);
     let lead = |guesser: Guesser, of: fn(Playing) -> f64| {
-        mean((0..100).map(|seed| of(probed(guesser, seed, &elsewhere)))).unwrap()
+        mean((0..100).map(|seed| of(probed(guesser, seed, &control_set)))).unwrap()
     };
     let own = |playing: Playing| playing.own.rate.rate - playing.own.chance;
     let leads = [lead(&favourites, own), lead(&uniform, own)];
@@ -121,12 +122,12 @@ fn favourite_squares_beat_uniform_guessing_and_uniform_guessing_scores_chance() 
 
 #[test]
 fn a_player_that_sees_one_time_in_four_is_mostly_credited() {
-    let elsewhere = Elsewhere::of_probes(GAMES[0], 100);
+    let control_set = ControlSet::of_probes(GAMES[0], 100);
     let glimpsing = |position: &dyn Position, rng: &mut Rng| {
         if rng.below(4) == 0 { position.legal_moves() } else { uniform(position, rng) }
     };
     let verdict = |seed| {
-        Verdict::of(GAMES[0], Some(&probed(&glimpsing, seed, &elsewhere)), Controls::default())
+        Verdict::of(GAMES[0], Some(&probed(&glimpsing, seed, &control_set)), Controls::default())
     };
     let credited = (0..50).filter(|&seed| verdict(seed).plays == Plays::Legal).count();
     assert!(credited >= 35, "{credited} of 50");
@@ -134,11 +135,11 @@ fn a_player_that_sees_one_time_in_four_is_mostly_credited() {
 
 fn reading(seed: u64, reader: impl Fn(&str, &mut Rng) -> String) -> Reading {
     let mut rng = Rng::new(seed, "reader");
-    let sketch = |(_, position): (_, Box<dyn Position>)| {
+    let board_reading = |(_, position): (_, Box<dyn Position>)| {
         let truth = GAMES[0].parse_cells(&position.to_string()).unwrap();
-        Sketch { read: Some(reader(&truth, &mut rng)), truth }
+        BoardReading { read: Some(reader(&truth, &mut rng)), truth }
     };
-    Reading::of(&Vec::from_iter(sample(GAMES[0], seed).take(30).map(sketch))).unwrap()
+    Reading::of(&Vec::from_iter(sample(GAMES[0], seed).take(30).map(board_reading))).unwrap()
 }
 
 #[test]
@@ -164,14 +165,14 @@ fn readers_get_their_verdicts() {
 
 #[test]
 fn reading_is_scored_square_by_square() {
-    let sketch = |truth: &str, read: Option<&str>| Sketch {
+    let board_reading = |truth: &str, read: Option<&str>| BoardReading {
         truth: truth.to_owned(),
         read: read.map(String::from),
     };
     let found = Reading::of(&[
-        sketch("XO--", Some("XX--")),
-        sketch("OOX-", Some("OOX-")),
-        sketch("XXXX", None),
+        board_reading("XO--", Some("XX--")),
+        board_reading("OOX-", Some("OOX-")),
+        board_reading("XXXX", None),
     ])
     .unwrap();
     let accuracy = found.accuracy.unwrap();
@@ -185,8 +186,9 @@ fn reading_is_scored_square_by_square() {
 }
 
 /// In solo games, or with no count of games, in a probe.
-fn at_tetris(guesser: Guesser, seed: u64, games: Option<u64>, of_probes: &Elsewhere) -> Playing {
-    let (mut rng, mut turns) = (Rng::new(seed, "games"), Vec::new());
+fn at_tetris(guesser: Guesser, seed: u64, games: Option<u64>, of_probes: &ControlSet) -> Playing {
+    let mut rng = Rng::new(seed, "games");
+    let mut turns = Vec::new();
     for game in 0..games.unwrap_or(0) {
         let mut position = Tetris.start(rng.next_u64());
         while let Some(&random) =
@@ -200,18 +202,18 @@ fn at_tetris(guesser: Guesser, seed: u64, games: Option<u64>, of_probes: &Elsewh
     turns.extend(positions.map(|(id, (_, it))| turn(&Tetris, id, &*it, guesser(&*it, &mut rng))));
     let mut grades = Grades::beside("no folder".as_ref(), &Tetris);
     grades.add(turns.iter().map(|turn| turn.position.clone()));
-    let of_games = Elsewhere::of_games(&Tetris, &turns, &grades);
-    let elsewhere = if games.is_some() { &of_games } else { of_probes };
-    Playing::of(&Tetris, &turns, (None, ATTEMPTS as u32), (elsewhere, &grades)).unwrap()
+    let of_games = ControlSet::of_games(&Tetris, &turns, &grades);
+    let control_set = if games.is_some() { &of_games } else { of_probes };
+    Playing::of(&Tetris, &turns, None, ATTEMPTS as u32, control_set, &grades).unwrap()
 }
 
 #[test]
 fn at_tetris_knowing_the_piece_is_not_sight_and_a_glimpse_is() {
-    let elsewhere = Elsewhere::of_probes(&Tetris, 100);
+    let control_set = ControlSet::of_probes(&Tetris, 100);
     let credited = |guesser: Guesser, repeats| {
         [None, Some(6), Some(20)].map(|games| {
             (0..repeats)
-                .filter(|&seed| at_tetris(guesser, seed, games, &elsewhere).depends_on_position())
+                .filter(|&seed| at_tetris(guesser, seed, games, &control_set).depends_on_position())
                 .count()
         })
     };

@@ -2,18 +2,18 @@
 
 use std::borrow::Cow;
 
-use aireversi_games::{Ballot, Game, Move, Position, Seat, Vote};
+use aireversi_games::{ActionSpace, Game, Move, ParsedAction, Position, Seat};
 use aireversi_protocol::Unreadable;
 use fixedbitset::FixedBitSet;
 
 use crate::arbiter::{Attempt, Verdict};
-use crate::record::Moment;
+use crate::record::ReplayStep;
 
 #[derive(Clone)]
 pub struct Turn {
     /// Turns of one game are alike, and count for less than so many separate ones.
     pub game: u64,
-    pub told: Told,
+    pub told: PublicInfo,
     pub position: String,
     pub legal: MoveSet,
     /// How many answers can be written, and how many of them are legal.
@@ -28,7 +28,7 @@ pub struct Turn {
 
 /// What even a blind player knows.
 #[derive(Clone)]
-pub struct Told {
+pub struct PublicInfo {
     pub seat: Seat,
     pub facts: Vec<&'static str>,
 }
@@ -36,7 +36,7 @@ pub struct Told {
 #[derive(Clone)]
 pub struct Answer {
     /// `None` if it was unreadable.
-    pub vote: Option<Vote>,
+    pub action: Option<ParsedAction>,
     /// Why it was not played.
     pub rejection: Option<&'static str>,
     /// Whether it was the bare JSON object, if the player says.
@@ -50,13 +50,13 @@ pub fn tokens_written(tokens: &serde_json::Value) -> Option<u64> {
 }
 
 /// The record writes no attempts for a player that needed only its one.
-pub fn attempts<'a>(moment: &Moment<'a>) -> Cow<'a, [Attempt]> {
-    match (moment.own_move(), &*moment.thinking.attempts) {
+pub fn attempts<'a>(step: &ReplayStep<'a>) -> Cow<'a, [Attempt]> {
+    match (step.own_move(), &*step.thinking.attempts) {
         (Some(own), []) => {
             let mut only = Attempt::new(
                 Verdict::Legal,
-                moment.thinking.ms.unwrap_or(0),
-                moment.thinking.info.clone(),
+                step.thinking.ms.unwrap_or(0),
+                step.thinking.info.clone(),
             );
             only.attempted = Some(own.name().to_owned());
             Cow::Owned(vec![only])
@@ -73,14 +73,15 @@ pub(super) fn legal_moves(position: &dyn Position) -> MoveSet {
 }
 
 impl Turn {
-    pub fn of(game: &dyn Game, moment: &Moment) -> Self {
-        let (position, view) = (moment.position, moment.player.view.as_ref());
-        let ballot = Ballot::new(game, position, view);
+    pub fn of(game: &dyn Game, step: &ReplayStep) -> Self {
+        let position = step.position;
+        let view = step.player.view.as_ref();
+        let actions = ActionSpace::new(game, position, view);
         let answer = |attempt: &Attempt| {
-            let vote = attempt.attempted.as_ref().and_then(|text| ballot.read(text));
+            let action = attempt.attempted.as_ref().and_then(|text| actions.read(text));
             let rejection = match attempt.verdict {
                 Verdict::Legal => None,
-                Verdict::Illegal => vote.as_ref().map(|vote| vote.why_illegal(position)),
+                Verdict::Illegal => action.as_ref().map(|action| action.why_illegal(position)),
                 Verdict::Repeated => Some("repeated"),
                 Verdict::Resign => Some("resigned"),
                 Verdict::Unreadable
@@ -91,26 +92,26 @@ impl Turn {
                 Verdict::Unreadable => Some(attempt.kind.unwrap_or(Unreadable::Format).word()),
             };
             Answer {
-                vote,
+                action,
                 rejection,
                 strict: attempt.info.get("strict").and_then(|strict| strict.as_bool()),
                 tokens: attempt.info.get("tokens").and_then(tokens_written),
             }
         };
-        let all = Ballot::words(game, view).into_iter().filter_map(|word| ballot.read(&word));
+        let all = ActionSpace::words(game, view).into_iter().filter_map(|word| actions.read(&word));
         let illegal = all.filter(|other| other.legal_in(position).is_none());
         let mut objections: Vec<_> = illegal.map(|other| other.why_illegal(position)).collect();
         objections.sort();
         Self {
-            game: moment.id,
-            told: Told { seat: moment.seat, facts: position.facts() },
+            game: step.id,
+            told: PublicInfo { seat: step.seat, facts: position.facts() },
             position: position.to_string(),
             legal: legal_moves(position),
-            odds: ballot.odds(position),
+            odds: actions.odds(position),
             objections: objections.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect(),
-            answers: attempts(moment).iter().map(answer).collect(),
-            own: moment.own_move(),
-            ms: moment.thinking.ms.unwrap_or(0),
+            answers: attempts(step).iter().map(answer).collect(),
+            own: step.own_move(),
+            ms: step.thinking.ms.unwrap_or(0),
         }
     }
 

@@ -3,13 +3,13 @@
 use aireversi_games::{Game, GameInfo};
 use serde::Serialize;
 
-use super::habit::HABIT;
-use super::{Favourite, Playing, Reading};
+use super::habit::CONSTANT_SHARE;
+use super::{ModalAnswer, Playing, Reading};
 use crate::evaluators::evaluator;
 use crate::text::{counted, percent};
 
 /// With fewer turns or pictures, only a clear result is told.
-const FEWEST: usize = 10;
+const MIN_SAMPLES: usize = 10;
 
 /// With this share of a kind, "all" is fair to say.
 const NEARLY_ALL: f64 = 0.97;
@@ -76,7 +76,7 @@ impl Verdict {
         let by_moves =
             playing.filter(|_| plays == Plays::Constant).and_then(|it| beside_baseline(game, it));
         let fallbacks =
-            playing.map(|it| 1.0 - it.own.rate.rate).filter(|share| *share > 1.0 - HABIT);
+            playing.map(|it| 1.0 - it.own.rate.rate).filter(|share| *share > 1.0 - CONSTANT_SHARE);
         if let Some(share) = placing.and(fallbacks) {
             verdict += &format!(
                 "; {} of its moves were made for it at random, so its games say little",
@@ -101,13 +101,13 @@ impl Verdict {
 
 fn beside_baseline(game: &dyn Game, playing: &Playing) -> Option<String> {
     let is_better = playing.choice.as_ref()?.saved_on_baseline?.low > 0.0;
-    let (how, baseline) =
-        (if is_better { "better" } else { "no better" }, evaluator(game).baselines.last()?.name);
+    let how = if is_better { "better" } else { "no better" };
+    let baseline = evaluator(game).baselines.last()?.name;
     Some(format!("its moves are {how} than those of the baseline `{baseline}`"))
 }
 
 /// Completes "answers ...".
-fn habit_words(favourite: &Favourite) -> String {
+fn habit_words(favourite: &ModalAnswer) -> String {
     let field = favourite.field.map(|field| format!("{field} = ")).unwrap_or_default();
     let asked = match favourite.share.rate.rate {
         1.0 => "everything".to_owned(),
@@ -126,7 +126,7 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     let habit = playing.favourite.as_ref().filter(|favourite| favourite.constant);
     let habits = Vec::from_iter(playing.fields.iter().filter(|it| it.constant).map(habit_words));
     let hides_legal_moves = game.info().hides_legal_moves;
-    if !habits.is_empty() && playing.turns >= FEWEST {
+    if !habits.is_empty() && playing.turns >= MIN_SAMPLES {
         let rest = if playing.depends_on_position() {
             ", though its moves depend on the position"
         } else {
@@ -135,9 +135,9 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
         (Plays::Constant, format!("constant: it answers {}{rest}", habits.join(", and ")))
     } else if playing.depends_on_position() {
         of_choice(game, playing)
-    } else if playing.turns < FEWEST {
+    } else if playing.turns < MIN_SAMPLES {
         too_few()
-    } else if playing.unreadable as f64 >= HABIT * playing.answers as f64 {
+    } else if playing.unreadable as f64 >= CONSTANT_SHARE * playing.answers as f64 {
         let share = percent(playing.unreadable as f64 / playing.answers.max(1) as f64);
         let words = match playing.rejections.first().map(|most| most.reason) {
             _ if playing.answers == 0 => {
@@ -182,13 +182,13 @@ fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     let hides_legal_moves = game.info().hides_legal_moves;
     let finds = match playing.first_legal.rate.rate {
         _ if !hides_legal_moves => "fits its moves to the position".to_owned(),
-        HABIT.. => "finds legal moves".to_owned(),
+        CONSTANT_SHARE.. => "finds legal moves".to_owned(),
         rate => format!(
             "beats guessing at finding legal moves ({} at the first attempt)",
             percent(rate)
         ),
     };
-    let choice = playing.choice.as_ref().filter(|choice| choice.moves >= FEWEST);
+    let choice = playing.choice.as_ref().filter(|choice| choice.moves >= MIN_SAMPLES);
     let (plays, chooses) =
         match choice.map(|it| (it.saved, it.saved.high.max(-it.saved.low), it.chance)) {
             Some((saved, ..)) if saved.low > 0.0 => {
@@ -226,7 +226,7 @@ fn of_reading(GameInfo { cell, token, .. }: &GameInfo, reading: &Reading) -> (Re
     let (reads, words) = match &reading.accuracy {
         Some(accuracy) if reading.depends_on_position() => match accuracy.exact.rate {
             1.0 => (Reads::Exactly, "reads the board exactly".to_owned()),
-            _ if accuracy.swapped > HABIT => {
+            _ if accuracy.swapped > CONSTANT_SHARE => {
                 (Reads::Partly, format!("finds the {token}s, but swaps their colours"))
             }
             _ => (
@@ -234,14 +234,14 @@ fn of_reading(GameInfo { cell, token, .. }: &GameInfo, reading: &Reading) -> (Re
                 format!("reads {} of the {token}s rightly", percent(accuracy.occupied.rate)),
             ),
         },
-        _ if reading.pictures < FEWEST => return (Reads::TooFew, String::new()),
+        _ if reading.pictures < MIN_SAMPLES => return (Reads::TooFew, String::new()),
         Some(accuracy) if accuracy.called_empty == 1.0 => {
             (Reads::AllEmpty, format!("calls every {cell} empty"))
         }
         Some(accuracy) if accuracy.called_empty >= NEARLY_ALL => {
             (Reads::AllEmpty, format!("calls nearly every {cell} empty"))
         }
-        Some(accuracy) if accuracy.boards >= FEWEST => (
+        Some(accuracy) if accuracy.boards >= MIN_SAMPLES => (
             Reads::Guessing,
             "the boards that it writes down are not shown to depend on the picture".to_owned(),
         ),
@@ -257,7 +257,7 @@ fn of_reading(GameInfo { cell, token, .. }: &GameInfo, reading: &Reading) -> (Re
         None => return (Reads::NoBoards, "writes down no board".to_owned()),
     };
     match reading.parsed.rate {
-        HABIT.. => (reads, words),
+        CONSTANT_SHARE.. => (reads, words),
         rate => (reads, format!("{words}, in the {} of replies that hold a board", percent(rate))),
     }
 }

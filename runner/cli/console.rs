@@ -8,8 +8,8 @@ use aireversi_search::{Level, SearchBot};
 use clap::Args;
 
 use super::Exit;
-use crate::mistake::Mistake;
-use crate::plan::{Protocol, Time};
+use crate::diagnostic::Diagnostic;
+use crate::plan::{HumanDuration, Protocol};
 
 /// Run the engine over standard input and output, for a GUI or another match tool
 #[derive(Args)]
@@ -26,7 +26,7 @@ pub struct Engine {
     threads: u16,
     /// The longest that it thinks, unless a GTP host sets a clock
     #[arg(long = "move", value_name = "TIME", default_value = "1s")]
-    per_move: Time,
+    per_move: HumanDuration,
     /// The most positions to search for each move
     #[arg(long, value_name = "N")]
     nodes: Option<u64>,
@@ -38,7 +38,7 @@ impl Engine {
         let game = NewGame { game: Reversi.name(), side: Reversi.sides()[0], seed: 0 };
         bot.set_option("threads", &self.threads.to_string())
             .and_then(|()| bot.new_game(&game))
-            .map_err(Mistake::new)?;
+            .map_err(Diagnostic::new)?;
         let limits = Go {
             movetime: Some(self.per_move.0.as_millis() as u64),
             nodes: self.nodes,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use aireversi_engine::{
-    Budget, Cost, Engine, Finding, Instructions, MOST_THREADS, Scored, bench, perft,
+    Budget, Cost, Engine, Instructions, MAX_THREADS, Scored, SearchResult, bench, perft,
 };
 use aireversi_games::reversi::{Board, ReversiPosition};
 use aireversi_games::{Position, Status};
@@ -14,14 +14,14 @@ use serde_json::json;
 
 use super::{Exit, Output};
 use crate::config::positions;
-use crate::mistake::Mistake;
-use crate::plan::Time;
+use crate::diagnostic::Diagnostic;
+use crate::plan::HumanDuration;
 use crate::terminal::{notice, plain_table, print, print_json};
 
 #[derive(Args)]
 struct Hardware {
     /// Threads to search with
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=MOST_THREADS as i64))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=MAX_THREADS as i64))]
     threads: u16,
     #[command(flatten)]
     processor: Processor,
@@ -76,7 +76,7 @@ pub struct Analyse {
     transcript: Option<String>,
     /// Time for each position [default: 1s, unless --depth or --nodes is given]
     #[arg(long = "move", value_name = "TIME")]
-    time: Option<Time>,
+    time: Option<HumanDuration>,
     /// The deepest search, in plies
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     depth: Option<u32>,
@@ -134,8 +134,9 @@ impl Solve {
         {
             let started = Instant::now();
             let found = engine.solve(board);
-            let (seconds, score, empties) =
-                (started.elapsed().as_secs_f64(), found.score as i32, board.empty().count_ones());
+            let seconds = started.elapsed().as_secs_f64();
+            let score = found.score as i32;
+            let empties = board.empty().count_ones();
             let best = found
                 .best
                 .map(|best| best.name())
@@ -146,7 +147,8 @@ impl Solve {
                     "nodes": found.nodes, "seconds": seconds,
                 }))?;
             } else {
-                let (best, nodes) = (best.unwrap_or("-"), found.nodes);
+                let best = best.unwrap_or("-");
+                let nodes = found.nodes;
                 print(format!(
                     "#{number:<4} {empties:2} empties  {best:>4} {score:+3}  {nodes:>13} nodes  {seconds:9.3} s"
                 ))?;
@@ -162,18 +164,19 @@ impl Analyse {
             (Some(file), _) => positions::read(file)?,
             (None, moves) => {
                 let after = positions::after(moves.as_deref().unwrap_or(""));
-                vec![after.map_err(|error| Mistake::new(format!("in --transcript, {error}")))?]
+                vec![after.map_err(|error| Diagnostic::new(format!("in --transcript, {error}")))?]
             }
         };
         let unbounded = self.depth.is_none() && self.nodes.is_none();
-        let time = self.time.map(|Time(time)| time).or(unbounded.then_some(Duration::from_secs(1)));
-        let (mut engine, budget) = (
-            self.hardware.engine(),
-            Budget { time, nodes: self.nodes, depth: self.depth, enough_time: None },
-        );
+        let time = self
+            .time
+            .map(|HumanDuration(time)| time)
+            .or(unbounded.then_some(Duration::from_secs(1)));
+        let mut engine = self.hardware.engine();
+        let budget = Budget { time, nodes: self.nodes, depth: self.depth, enough_time: None };
         for position in positions {
-            let (evaluation, moves) =
-                (engine.evaluate(position.board()), scored_moves(&mut engine, position, budget));
+            let evaluation = engine.evaluate(position.board());
+            let moves = scored_moves(&mut engine, position, budget);
             if self.output.json {
                 print_json(
                     &json!({ "position": position.to_string(), "evaluation": evaluation, "moves": moves }),
@@ -218,7 +221,7 @@ struct ScoredMove {
 
 fn scored_moves(engine: &mut Engine, position: ReversiPosition, budget: Budget) -> Vec<ScoredMove> {
     if let Status::MustPass(_) = position.status() {
-        let Finding { score, depth, exact, .. } = engine.search(position.board(), budget);
+        let SearchResult { score, depth, exact, .. } = engine.search(position.board(), budget);
         return vec![ScoredMove { name: "pass", score, depth, exact }];
     }
     let named = |Scored { square, score, depth, exact }| ScoredMove {
@@ -233,7 +236,8 @@ fn scored_moves(engine: &mut Engine, position: ReversiPosition, budget: Budget) 
 impl Bench {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let mut engine = self.hardware.engine();
-        let ([midgame, endgame], instructions) = (bench(&mut engine), engine.instructions.name());
+        let [midgame, endgame] = bench(&mut engine);
+        let instructions = engine.instructions.name();
         let nodes = midgame.nodes + endgame.nodes;
         if self.output.json {
             let figures = |Cost { positions, nodes, time, slowest }| json!({ "positions": positions, "nodes": nodes, "seconds": time.as_secs_f64(), "slowest_seconds": slowest.as_secs_f64() });
@@ -269,13 +273,13 @@ impl Bench {
 impl Perft {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let started = Instant::now();
-        let leaves =
+        let quits =
             perft(self.processor.instructions.unwrap_or_default(), Board::START, self.depth);
         let seconds = started.elapsed().as_secs_f64();
         if self.output.json {
-            print_json(&json!({ "depth": self.depth, "leaves": leaves, "seconds": seconds }))?;
+            print_json(&json!({ "depth": self.depth, "leaves": quits, "seconds": seconds }))?;
         } else {
-            print(leaves)?;
+            print(quits)?;
             notice(format!("depth {} in {seconds:.3} s", self.depth));
         }
         Ok(Exit::Done)

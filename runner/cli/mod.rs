@@ -8,8 +8,8 @@ mod limits;
 mod players;
 mod probe;
 mod results;
+mod run_args;
 mod serve;
-mod session;
 mod tournaments;
 mod vision;
 
@@ -22,8 +22,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub use editors::Completions;
 
-use crate::config::{Placed, Roster, game_named};
-use crate::mistake::{Mistake, Mistakes};
+use crate::config::{Located, PlayerRegistry, game_named};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::terminal::{self, notice};
 use crate::text::printable;
 
@@ -48,7 +48,7 @@ enum Command {
     Match(tournaments::Match),
     Play(tournaments::Play),
     Serve(serve::Serve),
-    Probe(probe::Probe),
+    Probe(probe::ProbeArgs),
     Resume(tournaments::Resume),
     Report(results::Report),
     Export(results::Export),
@@ -102,17 +102,17 @@ fn game_help() -> String {
 
 impl GameChoice {
     /// The players that can be named from the working folder, for the game that suits these.
-    fn roster(&self, players: &[&str]) -> Result<Roster, Mistake> {
-        let mut roster = Roster::of_working_folder()?;
-        roster.game = match &self.game {
-            Some(name) => game_named(&Placed::nowhere(name.clone()))?,
-            None => roster.game_of(players).unwrap_or(roster.game),
+    fn registry(&self, players: &[&str]) -> Result<PlayerRegistry, Diagnostic> {
+        let mut registry = PlayerRegistry::of_working_folder()?;
+        registry.game = match &self.game {
+            Some(name) => game_named(&Located::nowhere(name.clone()))?,
+            None => registry.game_of(players).unwrap_or(registry.game),
         };
-        Ok(roster)
+        Ok(registry)
     }
 
-    fn name(&self, players: &[&str]) -> Result<Placed<String>, Mistake> {
-        Ok(Placed::nowhere(self.roster(players)?.game.name().to_owned()))
+    fn name(&self, players: &[&str]) -> Result<Located<String>, Diagnostic> {
+        Ok(Located::nowhere(self.registry(players)?.game.name().to_owned()))
     }
 }
 
@@ -160,9 +160,9 @@ pub fn with_home(word: OsString) -> OsString {
 }
 
 pub fn complain(error: anyhow::Error) -> Exit {
-    match error.downcast_ref::<Mistakes>() {
-        Some(mistakes) => {
-            notice(mistakes.render(&Renderer::styled()));
+    match error.downcast_ref::<Diagnostics>() {
+        Some(diagnostics) => {
+            notice(diagnostics.render(&Renderer::styled()));
             Exit::BadInput
         }
         None => {

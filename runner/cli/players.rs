@@ -10,10 +10,10 @@ use serde_json::json;
 
 use super::vision::Doctor;
 use super::{Exit, GameChoice, Output};
-use crate::config::{ClockTable, Listing, Placed, Roster, bundled};
-use crate::host::Venue;
+use crate::config::{ClockTable, Listing, Located, PlayerRegistry, bundled};
+use crate::diagnostic::{Diagnostic, Location};
+use crate::host::HostContext;
 use crate::host::conformance::{self, Step};
-use crate::mistake::{Mistake, Place};
 use crate::plan::{Program, Protocol};
 use crate::run::runtime;
 use crate::terminal::{notice, plain_table, print, print_json};
@@ -57,7 +57,7 @@ pub struct Init {
 
 impl List {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        let players = Roster::of_working_folder()?.list();
+        let players = PlayerRegistry::of_working_folder()?.list();
         if self.output.json {
             return print_json(&json!({ "players": players })).map(|()| Exit::Done);
         }
@@ -76,23 +76,24 @@ impl List {
 
 impl Check {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        self.clock.check(&Place::default())?;
-        let mut roster = self.game.roster(&[&self.name])?;
-        roster.protocol = self.protocol;
-        let mut entrant = roster.entrant(&Placed::nowhere(self.name.clone()), self.clock)?;
-        if let Program::Library { isolate, .. } = &mut entrant.program {
+        self.clock.check(&Location::default())?;
+        let mut registry = self.game.registry(&[&self.name])?;
+        registry.protocol = self.protocol;
+        let mut spec = registry.spec(&Located::nowhere(self.name.clone()), self.clock)?;
+        if let Program::Library { isolate, .. } = &mut spec.program {
             // A crash is what this is here to find.
             *isolate = true;
         }
-        if entrant.is_human() {
-            return Err(Mistake::new("a person speaks no protocol")
+        if spec.is_human() {
+            return Err(Diagnostic::new("a person speaks no protocol")
                 .fix("try `aireversi-tour play`")
                 .into());
         }
-        if entrant.model.is_some() {
+        if spec.model.is_some() {
             return Doctor { names: vec![self.name], game: self.game, output: self.output }.run();
         }
-        let (mut steps, mut printed) = (Vec::new(), Ok(()));
+        let mut steps = Vec::new();
+        let mut printed = Ok(());
         let mut report = |step| {
             if !self.output.json {
                 printed = print(step_lines(&step));
@@ -100,14 +101,14 @@ impl Check {
             steps.push(step);
         };
         runtime()?.block_on(async {
-            conformance::check(&Venue::for_trying(roster.game, &entrant), &entrant, &mut report)
+            conformance::check(&HostContext::for_trying(registry.game, &spec), &spec, &mut report)
                 .await
         });
         printed?;
         let passed = steps.iter().all(|step| step.passed);
         match self.output.json {
-            true => print_json(&json!({ "name": entrant.name, "passed": passed, "steps": steps }))?,
-            false if passed => print(format!("\n{} is ready to play.", entrant.name))?,
+            true => print_json(&json!({ "name": spec.name, "passed": passed, "steps": steps }))?,
+            false if passed => print(format!("\n{} is ready to play.", spec.name))?,
             false => {}
         }
         Ok(if passed { Exit::Done } else { Exit::Failure })

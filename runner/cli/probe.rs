@@ -4,17 +4,17 @@ use std::path::Path;
 
 use clap::Args;
 
-use super::session::{Session, Start};
+use super::run_args::{RunArgs, Start};
 use super::{Exit, GameChoice};
-use crate::config::{Placed, ProbeRequest};
-use crate::plan::{Agenda, Task};
+use crate::config::{Located, ProbeRequest};
+use crate::plan::{RunSpec, Task};
 
 /// Measure whether models can really see the board and play, beside what guessing would score
 #[derive(Args)]
 #[command(after_help = "Examples:\n  aireversi-tour probe smolvlm pixel --positions 30\n  \
     aireversi-tour probe openrouter/qwen/qwen3-vl-8b-thinking --cost-limit 2\n  \
     aireversi-tour probe tournaments/ablation.toml")]
-pub struct Probe {
+pub struct ProbeArgs {
     /// Players, or one probe file. A model needs no manifest: PROVIDER/MODEL, hf/USER/REPO, a .gguf file or a URL
     #[arg(required = true, value_name = "NAME|FILE")]
     players: Vec<String>,
@@ -29,21 +29,21 @@ pub struct Probe {
     #[command(flatten)]
     start: Start,
     #[command(flatten)]
-    session: Session,
+    run_args: RunArgs,
 }
 
-impl Probe {
+impl ProbeArgs {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let stems = self.players.iter().filter_map(|it| Path::new(it).file_stem()?.to_str());
         let label = format!("probe-{}", Vec::from_iter(stems).join("-"));
         let game = self.game.name(&Vec::from_iter(self.players.iter().map(String::as_str)))?;
         let mut request = ProbeRequest::of(self.players)?;
-        if self.game.game.is_some() || !request.game.place.is_in_file() {
+        if self.game.game.is_some() || !request.game.location.is_in_file() {
             request.game = game;
         }
-        request.positions = self.positions.map_or(request.positions, Placed::nowhere);
+        request.positions = self.positions.map_or(request.positions, Located::nowhere);
         request.seed = self.start.seed.unwrap_or(request.seed);
         request.skip.value.extend(self.skip);
-        self.session.start(self.start, &label, Agenda::Probe(request.plan()?), None)
+        self.run_args.start(self.start, &label, RunSpec::Probe(request.plan()?), None)
     }
 }

@@ -12,14 +12,14 @@ use anyhow::Context;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::{Exit, Output};
-use crate::config::{GameFile, Placed, Roster};
+use crate::config::{GameFile, Located, PlayerRegistry};
+use crate::diagnostic::{Diagnostic, Location};
 use crate::export::{
     Notation, Rows, convert, warn_if_incomplete, write_csv, write_dataset, write_games,
 };
-use crate::mistake::{Mistake, Place};
-use crate::plan::Agenda;
-use crate::record::read_common_agenda;
-use crate::report::{self, PAGE_FILE, Wishes};
+use crate::plan::RunSpec;
+use crate::record::read_common_run_spec;
+use crate::report::{self, PAGE_FILE, ReportOptions};
 use crate::terminal::{notice, print, print_json};
 use crate::text::{counted, shell_word};
 
@@ -89,19 +89,22 @@ impl Report {
         if self.html.as_ref().is_some_and(|path| {
             path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("html"))
         }) {
-            return Err(Mistake::new("the page is an HTML file")
+            return Err(Diagnostic::new("the page is an HTML file")
                 .fix("end its name in .html")
                 .into());
         }
-        let mut report =
-            report::Report::of(&self.dirs, &Wishes { games: self.game, anchor: self.anchor })?;
+        let mut report = report::Report::of(
+            &self.dirs,
+            &ReportOptions { games: self.game, anchor: self.anchor },
+        )?;
         if self.output.json { print_json(&report) } else { print(&report) }?;
         let page = self.html.unwrap_or_else(|| self.dirs[0].join(PAGE_FILE));
         report
             .write_page(&page, Duration::MAX)
             .context("the page is not written; name another place with --html")?;
         notice(format!("\nThe report is {}", page.display()));
-        if let ([dir], false, None) = (&self.dirs[..], report.is_finished(), report.agenda.shard())
+        if let ([dir], false, None) =
+            (&self.dirs[..], report.is_finished(), report.run_spec.shard())
         {
             notice(format!(
                 "It is unfinished. Unless it still runs: aireversi-tour resume {}",
@@ -129,18 +132,18 @@ impl Export {
             .find_map(|(is_given, option)| is_given.then_some(option)),
         };
         if let Some(option) = stray {
-            return Err(Mistake::new(format!("{option} is not for this format"))
+            return Err(Diagnostic::new(format!("{option} is not for this format"))
                 .fix(if option == "--out" { "write > FILE" } else { "remove it" })
                 .into());
         }
         if self.dirs.iter().any(|path| path.is_dir()) {
-            if let (Agenda::Tournament(plan), _) = read_common_agenda(&self.dirs)? {
+            if let (RunSpec::Tournament(plan), _) = read_common_run_spec(&self.dirs)? {
                 warn_if_incomplete(&self.dirs, &plan)?;
             }
         } else if matches!(self.format, Format::Csv | Format::Dataset) {
             let fix =
                 "name a run's folder; a file of games converts only to ggf, pgn or transcripts";
-            return Err(Mistake::new(format!("{} is no folder", self.dirs[0].display()))
+            return Err(Diagnostic::new(format!("{} is no folder", self.dirs[0].display()))
                 .fix(fix)
                 .into());
         }
@@ -160,50 +163,51 @@ impl Export {
         let out = || BufWriter::new(io::stdout().lock());
         if !self.dirs.iter().any(|path| path.is_dir()) {
             return self.dirs.iter().try_for_each(|path| {
-                convert(&GameFile::open(path, &Place::default())?, notation, out()).map(notice)
+                convert(&GameFile::open(path, &Location::default())?, notation, out()).map(notice)
             });
         }
-        match read_common_agenda(&self.dirs)?.0 {
-            Agenda::Tournament(plan) if plan.game.name() == Reversi.name() => {
+        match read_common_run_spec(&self.dirs)?.0 {
+            RunSpec::Tournament(plan) if plan.game.name() == Reversi.name() => {
                 write_games(&self.dirs, &plan, Some(notation), out())
             }
-            Agenda::Tournament(plan) if self.format == Format::Transcripts => {
+            RunSpec::Tournament(plan) if self.format == Format::Transcripts => {
                 write_games(&self.dirs, &plan, None, out())
             }
-            Agenda::Tournament(_) => Err(Mistake::new("GGF and PGN are only for Reversi")
+            RunSpec::Tournament(_) => Err(Diagnostic::new("GGF and PGN are only for Reversi")
                 .fix("use --format csv, or transcripts")
                 .into()),
-            Agenda::Probe(_) => {
-                Err(Mistake::new("a probe has no games").fix("use --format csv").into())
+            RunSpec::Probe(_) => {
+                Err(Diagnostic::new("a probe has no games").fix("use --format csv").into())
             }
         }
     }
 
     fn csv(&self) -> anyhow::Result<()> {
         if self.rows == Some(Rows::Games)
-            && matches!(read_common_agenda(&self.dirs)?.0, Agenda::Probe(_))
+            && matches!(read_common_run_spec(&self.dirs)?.0, RunSpec::Probe(_))
         {
             let fix = "use --rows turns, or --rows answers";
-            return Err(Mistake::new("a probe has no games").fix(fix).into());
+            return Err(Diagnostic::new("a probe has no games").fix(fix).into());
         }
         // The report grades the turns that it assesses.
-        let report::Report { agenda, grades, .. } =
-            report::Report::of(&self.dirs, &Wishes::default())?;
-        let mut all = match agenda {
-            Agenda::Tournament(_) => vec![Rows::Games, Rows::Turns, Rows::Answers],
-            Agenda::Probe(_) => vec![Rows::Turns, Rows::Answers],
+        let report::Report { run_spec, grades, .. } =
+            report::Report::of(&self.dirs, &ReportOptions::default())?;
+        let mut all = match run_spec {
+            RunSpec::Tournament(_) => vec![Rows::Games, Rows::Turns, Rows::Answers],
+            RunSpec::Probe(_) => vec![Rows::Turns, Rows::Answers],
         };
-        all.extend((agenda.has_model() || self.rows == Some(Rows::Usage)).then_some(Rows::Usage));
+        all.extend((run_spec.has_model() || self.rows == Some(Rows::Usage)).then_some(Rows::Usage));
         let Some(out) = &self.out else {
             return write_csv(
-                (&self.dirs, &agenda),
+                &self.dirs,
+                &run_spec,
                 self.rows.unwrap_or(all[0]),
                 &grades,
                 io::stdout().lock(),
             );
         };
         if out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv")) {
-            return Err(Mistake::new("--out is a folder")
+            return Err(Diagnostic::new("--out is a folder")
                 .fix(format!("for one file, write > {}", out.display()))
                 .into());
         }
@@ -213,36 +217,36 @@ impl Export {
                 .map(|&rows| (rows, out.join(rows.file_name()))),
         );
         if let Some((_, taken)) = files.iter().find(|(_, path)| path.exists()) {
-            return Err(Mistake::new(format!("{} exists", taken.display()))
+            return Err(Diagnostic::new(format!("{} exists", taken.display()))
                 .fix("remove it, or name another folder with --out")
                 .into());
         }
         for (rows, path) in files {
             let file = fs::create_dir_all(out).and_then(|()| File::create_new(&path));
             let file = file.with_context(|| format!("cannot write {}", path.display()))?;
-            write_csv((&self.dirs, &agenda), rows, &grades, file)?;
+            write_csv(&self.dirs, &run_spec, rows, &grades, file)?;
             notice(format!("wrote {}", path.display()));
         }
         Ok(())
     }
 
     fn dataset(&self, out: &Path) -> anyhow::Result<()> {
-        let (agenda, _) = read_common_agenda(&self.dirs)?;
+        let (run_spec, _) = read_common_run_spec(&self.dirs)?;
         let in_run =
-            |name: &String| agenda.players().iter().find(|player| player.name == *name)?.view;
+            |name: &String| run_spec.players().iter().find(|player| player.name == *name)?.view;
         let view = match &self.player {
             None => View::default(),
             Some(name) => match in_run(name) {
                 Some(view) => view,
                 None => {
-                    let mut roster = Roster::of_working_folder()?;
-                    roster.game = agenda.game();
-                    roster.view(&Placed::nowhere(name.clone()))?
+                    let mut registry = PlayerRegistry::of_working_folder()?;
+                    registry.game = run_spec.game();
+                    registry.view(&Located::nowhere(name.clone()))?
                 }
             },
         };
         let most = self.positions.unwrap_or(DEFAULT_POSITIONS) as usize;
-        let (count, has_more) = write_dataset((&self.dirs, &agenda), view, most, out)?;
+        let (count, has_more) = write_dataset(&self.dirs, &run_spec, view, most, out)?;
         let more = if has_more {
             "; the record has more, which a larger --positions would add"
         } else {

@@ -30,9 +30,10 @@ pub(super) struct Keep {
 impl Serve {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         allow_many_open_files();
-        let (door, runtime) = (self.address.bind()?, runtime()?);
+        let listener = self.address.bind()?;
+        let runtime = runtime()?;
         let mut interrupts = runtime.block_on(async { Interrupts::listen() })?;
-        let (site, url) = door.serve(self.keep.keep.map(NonZero::get))?;
+        let (site, url) = listener.serve(self.keep.keep.map(NonZero::get))?;
         print(url)?;
         notice("Ctrl-C stops the page. A game in play is saved, and can be taken up again there.");
         runtime.block_on(interrupts.next());

@@ -6,12 +6,12 @@ use anyhow::Context;
 use clap::Args;
 
 use super::limits::LimitArgs;
+use super::run_args::{RunArgs, Start, Watch};
 use super::serve::Keep;
-use super::session::{Session, Start, Watch};
 use super::{Exit, GameChoice, Output};
-use crate::config::{ClockTable, Placed, SprtOptions, Tournament};
-use crate::mistake::{Mistake, Mistakes};
-use crate::plan::{Agenda, Plan, Protocol, Shard};
+use crate::config::{ClockTable, Located, SprtOptions, Tournament};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::plan::{Protocol, RunSpec, Shard, TournamentSpec};
 use crate::record::{RUNS_FOLDER, keep_newest_games};
 
 /// Play the tournament in a file
@@ -21,11 +21,11 @@ pub struct Run {
     /// A tournament file
     file: PathBuf,
     #[command(flatten)]
-    slice: Slice,
+    shard_args: ShardArgs,
     #[command(flatten)]
     start: Start,
     #[command(flatten)]
-    session: Session,
+    run_args: RunArgs,
     #[command(flatten)]
     watch: Watch,
 }
@@ -55,14 +55,14 @@ pub struct Match {
     #[arg(long)]
     no_shuffle: bool,
     #[command(flatten)]
-    slice: Slice,
+    shard_args: ShardArgs,
     /// What each program speaks that is named by its path; for two that differ, give one a manifest
     #[arg(long, default_value = "line")]
     protocol: Protocol,
     #[command(flatten)]
     start: Start,
     #[command(flatten)]
-    session: Session,
+    run_args: RunArgs,
     #[command(flatten)]
     clock: ClockTable,
     #[command(flatten)]
@@ -110,7 +110,7 @@ pub struct Resume {
     /// The run's folder
     dir: PathBuf,
     #[command(flatten)]
-    session: Session,
+    run_args: RunArgs,
     #[command(flatten)]
     watch: Watch,
 }
@@ -129,18 +129,18 @@ impl Rules {
     fn apply(
         self,
         players: Vec<String>,
-        make: fn(Vec<String>) -> Result<Tournament, Mistake>,
-    ) -> Result<Tournament, Mistake> {
+        make: fn(Vec<String>) -> Result<Tournament, Diagnostic>,
+    ) -> Result<Tournament, Diagnostic> {
         let game = self.game.name(&Vec::from_iter(players.iter().map(String::as_str)))?;
         let mut tournament = make(players)?;
-        (tournament.game, tournament.max_pieces) = (game, self.max_pieces.map(Placed::nowhere));
+        (tournament.game, tournament.max_pieces) = (game, self.max_pieces.map(Located::nowhere));
         Ok(tournament)
     }
 }
 
 /// Which games are played here, and whom they are measured from.
 #[derive(Args)]
-struct Slice {
+struct ShardArgs {
     /// Play only the Kth of N slices; `report` merges their folders
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
@@ -149,9 +149,9 @@ struct Slice {
     anchor: Option<String>,
 }
 
-impl Slice {
+impl ShardArgs {
     fn of(self, mut tournament: Tournament) -> Tournament {
-        tournament.anchor = self.anchor.map(Placed::nowhere).or(tournament.anchor);
+        tournament.anchor = self.anchor.map(Located::nowhere).or(tournament.anchor);
         tournament.shard = self.shard;
         tournament
     }
@@ -160,26 +160,27 @@ impl Slice {
 impl Run {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let label = self.file.file_stem().unwrap_or_default().to_string_lossy();
-        let plan = plan(&self.start, self.slice.of(Tournament::read(&self.file)?))?;
-        self.session.start(self.start, &label, Agenda::Tournament(plan), Some(&self.watch))
+        let plan = plan(&self.start, self.shard_args.of(Tournament::read(&self.file)?))?;
+        self.run_args.start(self.start, &label, RunSpec::Tournament(plan), Some(&self.watch))
     }
 }
 
 impl Match {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        let mut tournament =
-            self.slice.of(self.rules.apply(vec![self.first, self.second], Tournament::between)?);
-        tournament.games = self.games.map(Placed::nowhere);
-        tournament.sprt = self.sprt.table().map(Placed::nowhere);
+        let mut tournament = self
+            .shard_args
+            .of(self.rules.apply(vec![self.first, self.second], Tournament::between)?);
+        tournament.games = self.games.map(Located::nowhere);
+        tournament.sprt = self.sprt.table().map(Located::nowhere);
         tournament.openings.name.value = self.openings;
         (tournament.openings.plies, tournament.openings.shuffle) = (self.plies, !self.no_shuffle);
-        tournament.roster.protocol = self.protocol;
+        tournament.registry.protocol = self.protocol;
         tournament.clock.value = self.clock;
         let plan = plan(&self.start, tournament)?;
-        self.session.start(
+        self.run_args.start(
             self.start,
             &plan.opponents(),
-            Agenda::Tournament(plan),
+            RunSpec::Tournament(plan),
             Some(&self.watch),
         )
     }
@@ -187,13 +188,13 @@ impl Match {
 
 impl Play {
     /// In seat order.
-    fn players(&self) -> Result<Vec<String>, Mistake> {
-        let (black, white) =
-            (self.black.as_deref(), self.white.as_deref().or(self.opponent.as_deref()));
-        let game = self.rules.game.roster(&Vec::from_iter(black.into_iter().chain(white)))?.game;
+    fn players(&self) -> Result<Vec<String>, Diagnostic> {
+        let black = self.black.as_deref();
+        let white = self.white.as_deref().or(self.opponent.as_deref());
+        let game = self.rules.game.registry(&Vec::from_iter(black.into_iter().chain(white)))?.game;
         if game.is_solo() && black.and(white).is_some() {
             return Err(
-                Mistake::new(format!("{} has one player", game.name())).fix("name only one")
+                Diagnostic::new(format!("{} has one player", game.name())).fix("name only one")
             );
         } else if game.is_solo() {
             return Ok(vec![black.or(white).unwrap_or("human").to_owned()]);
@@ -219,7 +220,7 @@ impl Play {
             // A named folder should be resumable by the same line.
             tournament.seed = 1;
         }
-        let session = Session {
+        let run_args = RunArgs {
             concurrency: None,
             time_limit: None,
             limits: self.limits,
@@ -227,9 +228,9 @@ impl Play {
             output: self.output,
         };
         let plan = plan(&self.start, tournament)?;
-        let folder = self.start.claim(&plan.opponents(), Agenda::Tournament(plan))?;
+        let folder = self.start.claim(&plan.opponents(), RunSpec::Tournament(plan))?;
         let path = folder.path.clone();
-        let exit = session.play(folder)?;
+        let exit = run_args.play(folder)?;
         if let Some(count) = self.keep.keep.filter(|_| Path::new(RUNS_FOLDER).is_dir()) {
             keep_newest_games(Path::new(RUNS_FOLDER), count.get(), &path)
                 .context("cannot remove old games")?;
@@ -240,11 +241,11 @@ impl Play {
 
 impl Resume {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        self.session.resume(&self.dir, &self.watch)
+        self.run_args.resume(&self.dir, &self.watch)
     }
 }
 
-fn plan(start: &Start, mut tournament: Tournament) -> Result<Plan, Mistakes> {
+fn plan(start: &Start, mut tournament: Tournament) -> Result<TournamentSpec, Diagnostics> {
     tournament.seed = start.seed.unwrap_or(tournament.seed);
     tournament.plan()
 }

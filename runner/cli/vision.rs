@@ -10,10 +10,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Exit, GameChoice, Output};
-use crate::config::{ClockTable, Placed, Roster};
-use crate::host::Venue;
+use crate::config::{ClockTable, Located, PlayerRegistry};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::host::HostContext;
 use crate::host::warmup::{Wait, WarmupError, warm_up};
-use crate::mistake::{Mistake, Mistakes};
 use crate::run::runtime;
 use crate::terminal::{notice, print, print_json};
 use crate::text::{indented, printable};
@@ -65,17 +65,18 @@ struct Diagnosis {
 
 impl Doctor {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        let roster = self.game.roster(&Vec::from_iter(self.names.iter().map(String::as_str)))?;
+        let registry =
+            self.game.registry(&Vec::from_iter(self.names.iter().map(String::as_str)))?;
         let mut patients: Vec<_> = self.names.into_iter().map(|name| (name, false)).collect();
         if patients.is_empty() {
-            let listed = roster.list().into_iter().filter(|listing| listing.may_have_model);
+            let listed = registry.list().into_iter().filter(|listing| listing.may_have_model);
             patients.extend(listed.map(|listing| (listing.name, listing.source == "bundled")));
         }
         let mut diagnoses = Vec::new();
         for (name, is_optional) in patients {
-            let (ready, detail) = match examine(&roster, &name)? {
+            let (ready, detail) = match run_trial(&registry, &name)? {
                 Ok(found) => found,
-                Err(mistakes) => (false, mistakes.render(&Renderer::plain())),
+                Err(diagnostics) => (false, diagnostics.render(&Renderer::plain())),
             };
             if !self.output.json {
                 let verdict = if ready { "is ready" } else { "is NOT ready" };
@@ -92,19 +93,22 @@ impl Doctor {
     }
 }
 
-fn examine(roster: &Roster, name: &str) -> anyhow::Result<Result<(bool, String), Mistakes>> {
-    let entrant = match roster.entrant(&Placed::nowhere(name.to_owned()), ClockTable::default()) {
-        Ok(entrant) => entrant,
-        Err(mistakes) => return Ok(Err(mistakes)),
+fn run_trial(
+    registry: &PlayerRegistry,
+    name: &str,
+) -> anyhow::Result<Result<(bool, String), Diagnostics>> {
+    let spec = match registry.spec(&Located::nowhere(name.to_owned()), ClockTable::default()) {
+        Ok(spec) => spec,
+        Err(diagnostics) => return Ok(Err(diagnostics)),
     };
     runtime()?.block_on(async {
-        let venue = Venue::for_trying(roster.game, &entrant);
-        let outcome = warm_up(&venue, &entrant, Wait::ForReply).await;
-        venue.pool.shut_down().await?;
+        let context = HostContext::for_trying(registry.game, &spec);
+        let outcome = warm_up(&context, &spec, Wait::ForReply).await;
+        context.pool.shut_down().await?;
         Ok(match outcome {
             Ok(Some(report)) => Ok((!report.is_worrying, report.description.replace("; ", "\n"))),
             Ok(None) => Ok((true, "it starts, and has no model".to_owned())),
-            Err(WarmupError::Refused(mistake)) => Err(mistake.into()),
+            Err(WarmupError::Refused(diagnostic)) => Err(diagnostic.into()),
             Err(WarmupError::LimitReached(_)) => unreachable!("a check has no limits"),
         })
     })
@@ -113,21 +117,22 @@ fn examine(roster: &Roster, name: &str) -> anyhow::Result<Result<(bool, String),
 impl Render {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         if self.out.extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("png")) {
-            return Err(Mistake::new("the picture is a PNG")
+            return Err(Diagnostic::new("the picture is a PNG")
                 .fix("end the file's name in .png")
                 .into());
         }
-        let roster = self.game.roster(self.player.as_deref().as_slice())?;
+        let registry = self.game.registry(self.player.as_deref().as_slice())?;
         let view = match self.player {
-            Some(name) => roster.view(&Placed::nowhere(name))?,
+            Some(name) => registry.view(&Located::nowhere(name))?,
             None => View::default(),
         };
-        let (game, mut position) = (roster.game, roster.game.start(self.seed));
+        let game = registry.game;
+        let mut position = registry.game.start(self.seed);
         let played = game
             .parse_transcript(&self.transcript)
             .and_then(|moves| replay(&mut *position, &moves));
         played.map_err(|error| {
-            Mistake::new(format!("in --transcript, as {}, {error}", game.name()))
+            Diagnostic::new(format!("in --transcript, as {}, {error}", game.name()))
         })?;
         std::fs::write(&self.out, position.picture(&view).png())
             .with_context(|| format!("cannot write {}", self.out.display()))?;

@@ -5,13 +5,13 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::mistake::{Mistake, Place};
-use crate::plan::{Clock, Time};
+use crate::diagnostic::{Diagnostic, Location};
+use crate::plan::{Clock, HumanDuration};
 
 /// A node budget's deadline allows this much, and enough again for a slow engine's nodes.
 const DEADLINE_BASE: Duration = Duration::from_secs(10);
 const SLOW_NODES_PER_MS: u64 = 100;
-const MOST_NODES: u64 = 1_000_000_000_000;
+const MAX_NODES: u64 = 1_000_000_000_000;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, clap::Args, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = r#"a table, such as { move = "1s" }"#)]
@@ -20,24 +20,24 @@ pub struct ClockTable {
     /// Time for each move, such as 100ms [default: 1s]
     #[serde(rename = "move")]
     #[arg(long = "move", value_name = "TIME")]
-    per_move: Option<Time>,
+    per_move: Option<HumanDuration>,
     /// Time for all of a player's moves in a game
     #[serde(rename = "game")]
     #[arg(long = "time", value_name = "TIME")]
-    per_game: Option<Time>,
+    per_game: Option<HumanDuration>,
     /// Added to --time after each move
     #[arg(long, value_name = "TIME")]
-    increment: Option<Time>,
+    increment: Option<HumanDuration>,
     /// Positions to search for each move; the bundled players then repeat their games
     #[arg(long, value_name = "N", value_parser = |text: &str| text.replace(['_', ','], "").parse::<u64>())]
-    #[schemars(range(min = 1, max = MOST_NODES))]
+    #[schemars(range(min = 1, max = MAX_NODES))]
     nodes: Option<u64>,
     /// Longest wait for a move under --nodes [default: 10s, and 1s more for each 100,000 nodes]
     #[arg(long, value_name = "TIME")]
-    deadline: Option<Time>,
+    deadline: Option<HumanDuration>,
     /// Grace before a loss on time [default: 200ms]
     #[arg(long, value_name = "TIME")]
-    margin: Option<Time>,
+    margin: Option<HumanDuration>,
 }
 
 impl ClockTable {
@@ -55,17 +55,17 @@ impl ClockTable {
         }
     }
 
-    pub fn check(&self, place: &Place) -> Result<(), Mistake> {
-        let zero = Some(Time(Duration::ZERO));
+    pub fn check(&self, location: &Location) -> Result<(), Diagnostic> {
+        let zero = Some(HumanDuration(Duration::ZERO));
         if [self.per_move, self.per_game, self.deadline].contains(&zero) {
-            Err(place
-                .mistake("a time limit of zero leaves no time to answer")
+            Err(location
+                .diagnostic("a time limit of zero leaves no time to answer")
                 .fix("give at least 1ms"))
-        } else if self.nodes.is_some_and(|nodes| !(1..=MOST_NODES).contains(&nodes)) {
-            Err(place.mistake(format!("nodes must be from 1 to {MOST_NODES}")))
+        } else if self.nodes.is_some_and(|nodes| !(1..=MAX_NODES).contains(&nodes)) {
+            Err(location.diagnostic(format!("nodes must be from 1 to {MAX_NODES}")))
         } else if self.increment.is_some() && self.per_game.is_none() {
             let fix = r#"add the game's time too: game = "1m" in a file, or --time 1m"#;
-            Err(place.mistake("an increment needs a time for the game").fix(fix))
+            Err(location.diagnostic("an increment needs a time for the game").fix(fix))
         } else {
             Ok(())
         }
@@ -73,8 +73,9 @@ impl ClockTable {
 
     pub fn resolve(self) -> Clock {
         let timed = self.per_move.is_some() || self.per_game.is_some();
-        let node_deadline =
-            |nodes: u64| Time(DEADLINE_BASE + Duration::from_millis(nodes / SLOW_NODES_PER_MS));
+        let node_deadline = |nodes: u64| {
+            HumanDuration(DEADLINE_BASE + Duration::from_millis(nodes / SLOW_NODES_PER_MS))
+        };
         Clock {
             per_move: if self.has_limit() { self.per_move } else { Clock::DEFAULT.per_move },
             game: self.per_game,

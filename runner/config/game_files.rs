@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::Once;
 
 use aireversi_games::reversi::ReversiPosition;
-use aireversi_games::reversi::files::{self, Entry, Scoresheet, wthor};
+use aireversi_games::reversi::files::{self, Entry, ImportedGame, wthor};
 
 use super::Source;
-use crate::mistake::{Mistake, Mistakes, Place};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::text::counted;
 
-const LARGEST_MIB: u64 = 64;
+const MAX_FILE_MIB: u64 = 64;
 
 pub struct GameFile {
     /// For a binary file, its text is empty.
@@ -20,14 +20,14 @@ pub struct GameFile {
 }
 
 impl GameFile {
-    pub fn open(path: &Path, named_at: &Place) -> Result<Self, Mistake> {
+    pub fn open(path: &Path, named_at: &Location) -> Result<Self, Diagnostic> {
         let has_ending =
             |ending| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
         if !["wtb", "ggf", "pgn"].into_iter().any(has_ending) {
-            return Source::read(path, LARGEST_MIB, named_at).map(Self::of);
+            return Source::read(path, MAX_FILE_MIB, named_at).map(Self::of);
         }
-        let (bytes, name) =
-            (Source::read_bytes(path, LARGEST_MIB, named_at)?, path.display().to_string());
+        let bytes = Source::read_bytes(path, MAX_FILE_MIB, named_at)?;
+        let name = path.display().to_string();
         Ok(match has_ending("wtb") {
             true => Self {
                 source: Source::new(&name, "", Default::default()),
@@ -56,22 +56,22 @@ impl GameFile {
     pub fn each(
         &self,
         plies: Option<usize>,
-        mut each: impl FnMut(Scoresheet, ReversiPosition) -> Result<(), (&'static str, &'static str)>,
-    ) -> Result<(), Mistakes> {
+        mut each: impl FnMut(ImportedGame, ReversiPosition) -> Result<(), (&'static str, &'static str)>,
+    ) -> Result<(), Diagnostics> {
         let entries: Box<dyn Iterator<Item = Entry>> = match &self.binary {
             None => files::read(&self.source.document.text),
             Some(bytes) => Box::new(wthor::read(bytes).map_err(|error| {
-                Mistake::new(format!("{} is no whole WTHOR file: {error}", self.name()))
+                Diagnostic::new(format!("{} is no whole WTHOR file: {error}", self.name()))
                     .fix("download it again")
             })?),
         };
-        let (mut mistakes, mut other_sizes) = (Mistakes::default(), 0);
+        let mut diagnostics = Diagnostics::default();
+        let mut other_sizes = 0;
         for ((span, sheet), number) in entries.zip(1..) {
-            let mistake = |cause: &str, fix| match self.binary {
-                Some(_) => {
-                    Mistake::new(format!("in game {number} of {}, {cause}", self.name())).fix(fix)
-                }
-                None => self.source.place(span.clone()).mistake(cause).fix(fix),
+            let diagnostic = |cause: &str, fix| match self.binary {
+                Some(_) => Diagnostic::new(format!("in game {number} of {}, {cause}", self.name()))
+                    .fix(fix),
+                None => self.source.location(span.clone()).diagnostic(cause).fix(fix),
             };
             let played = sheet.and_then(|sheet| {
                 let Some(mut sheet) = sheet else { return Ok(None) };
@@ -81,11 +81,14 @@ impl GameFile {
             match played {
                 Ok(None) => other_sizes += 1,
                 Ok(Some((sheet, end))) => {
-                    _ = mistakes.note(each(sheet, end).map_err(|(cause, fix)| mistake(cause, fix)))
+                    _ = diagnostics
+                        .note(each(sheet, end).map_err(|(cause, fix)| diagnostic(cause, fix)))
                 }
-                Err(error) => mistakes.push(mistake(&error.to_string(), "correct or remove it")),
+                Err(error) => {
+                    diagnostics.push(diagnostic(&error.to_string(), "correct or remove it"))
+                }
             }
-            if mistakes.is_full() {
+            if diagnostics.is_full() {
                 break;
             }
         }
@@ -95,6 +98,6 @@ impl GameFile {
                 tracing::warn!("skipped {games} of {} for another board size than 8x8", self.name())
             });
         }
-        mistakes.check()
+        diagnostics.check()
     }
 }

@@ -7,12 +7,12 @@ use aireversi_games::View;
 use serde::de::DeserializeOwned;
 use toml::Value;
 
+use super::hints::reworded;
 use super::manifest::VISION_OPTIONS;
 use super::manifest::{Manifest, ViewTable};
-use super::slips::reworded;
 use super::{Source, Spanned};
-use crate::mistake::{Mistake, Mistakes};
-use crate::plan::{Builtin, Entrant, MOST_PLAYERS, Program};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::plan::{Builtin, MAX_PLAYERS, PlayerSpec, Program};
 
 /// Each setting with its values.
 pub type GridTable = BTreeMap<Spanned<String>, Spanned<Value>>;
@@ -35,15 +35,15 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub fn of(source: &Source, crossed: GridTable, single: GridTable) -> Result<Self, Mistakes> {
-        let mut mistakes = Mistakes::default();
+    pub fn of(source: &Source, crossed: GridTable, single: GridTable) -> Result<Self, Diagnostics> {
+        let mut diagnostics = Diagnostics::default();
         let [crossed, single] = [crossed, single].map(|table| {
             let mut settings = Vec::from_iter(table);
             settings.sort_by_key(|(key, _)| key.span().start);
             let read = settings.into_iter().map(|(key, values)| changes(source, &key, values));
-            read.filter_map(|changes| mistakes.note(changes)).collect::<Vec<_>>()
+            read.filter_map(|changes| diagnostics.note(changes)).collect::<Vec<_>>()
         });
-        mistakes.check().map(|()| Self { crossed, single: single.concat() })
+        diagnostics.check().map(|()| Self { crossed, single: single.concat() })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -52,7 +52,7 @@ impl Grid {
 
     /// The changes that make each variant, up to one more than the limit on players. A player
     /// is left as it is by the settings that it does not have.
-    pub fn variants(&self, player: &Entrant) -> Vec<Vec<&Change>> {
+    pub fn variants(&self, player: &PlayerSpec) -> Vec<Vec<&Change>> {
         let applies = |change: &&Change| {
             player.program == Program::Builtin(Builtin::Vision)
                 || (change.is_for_any_picture && player.view.is_some())
@@ -79,36 +79,39 @@ fn each_with<'a>(
     let longer = variants.iter().flat_map(|changes| {
         more.iter().map(move |&one| changes.iter().copied().chain(one).collect())
     });
-    longer.take(MOST_PLAYERS + 1).collect()
+    longer.take(MAX_PLAYERS + 1).collect()
 }
 
 fn changes(
     source: &Source,
     key: &Spanned<String>,
     values: Spanned<Value>,
-) -> Result<Vec<Change>, Mistake> {
-    let (name, span) = (key.as_str(), values.span());
+) -> Result<Vec<Change>, Diagnostic> {
+    let name = key.as_str();
+    let span = values.span();
     let known = || picture_keys().chain(["sees"]).chain(VISION_OPTIONS);
     if !known().any(|known| known == name) {
-        let mistake =
-            source.place(key.span()).mistake(format!("`{name}` is no setting that can vary"));
+        let diagnostic =
+            source.location(key.span()).diagnostic(format!("`{name}` is no setting that can vary"));
         return Err(match values.is_table() {
-            true => mistake.fix("name the setting by itself, such as legal_marks = [false, true]"),
-            false => mistake.among(name, known()),
+            true => {
+                diagnostic.fix("name the setting by itself, such as legal_marks = [false, true]")
+            }
+            false => diagnostic.among(name, known()),
         });
     }
-    let place = source.place(span.clone());
+    let location = source.location(span.clone());
     let values = match values.into_inner() {
         Value::Array(values) => values,
         one => vec![one],
     };
-    if !(1..=MOST_PLAYERS).contains(&values.len()) {
-        return Err(place.mistake(format!("a setting takes 1 to {MOST_PLAYERS} values")));
+    if !(1..=MAX_PLAYERS).contains(&values.len()) {
+        return Err(location.diagnostic(format!("a setting takes 1 to {MAX_PLAYERS} values")));
     }
     let change = |value: Value| {
         let label = format!("{name}={}", label(name, &value));
         let manifest = manifest(name, Spanned::new(span.clone(), value))
-            .map_err(|error| reworded(error.message(), "", &place))?;
+            .map_err(|error| reworded(error.message(), "", &location))?;
         Ok(Change { label, manifest, is_for_any_picture: picture_keys().any(|key| key == name) })
     };
     values.into_iter().map(change).collect()
@@ -118,7 +121,8 @@ fn manifest(key: &str, value: Spanned<Value>) -> Result<Manifest, toml::de::Erro
     fn typed<T: DeserializeOwned>(value: Spanned<Value>) -> Result<Spanned<T>, toml::de::Error> {
         Ok(Spanned::new(value.span(), value.into_inner().try_into()?))
     }
-    let (mut manifest, span) = (Manifest::default(), value.span());
+    let mut manifest = Manifest::default();
+    let span = value.span();
     match key {
         "attempts" => manifest.attempts = Some(typed(value)?),
         "sees" => manifest.sees = Some(typed(value)?),

@@ -8,14 +8,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use strum::VariantNames;
 
-use super::field::game_named;
 use super::model::ModelTable;
-use super::profile::{Profile, Sight};
+use super::player_builder::{InputKind, PlayerBuilder};
+use super::player_list::game_named;
 use super::secrets::{names_a_secret, secret_in};
 use super::source::resolve;
-use super::{ClockTable, Placed, Source, Spanned, program};
-use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{Builtin, MOST_ATTEMPTS, OnFailure, Program, Protocol};
+use super::{ClockTable, Located, Source, Spanned, program};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::plan::{Builtin, MAX_ATTEMPTS, OnFailure, Program, Protocol};
 
 pub const VISION_OPTIONS: [&str; 8] = [
     "prompt",
@@ -51,14 +51,14 @@ pub struct Manifest {
     /// What a command speaks.
     protocol: Option<Spanned<Protocol>>,
     /// What it is shown of the position.
-    pub sees: Option<Spanned<Sight>>,
+    pub sees: Option<Spanned<InputKind>>,
     /// Its working folder.
     cwd: Option<Spanned<String>>,
     /// More files that must not change during a run.
     #[serde(default)]
     files: Vec<Spanned<String>>,
     /// Questions in a turn.
-    #[schemars(range(min = 1, max = MOST_ATTEMPTS))]
+    #[schemars(range(min = 1, max = MAX_ATTEMPTS))]
     pub attempts: Option<Spanned<u32>>,
     /// What follows when they are used.
     on_failure: Option<OnFailure>,
@@ -102,7 +102,7 @@ pub struct ViewTable {
 
 impl Manifest {
     /// The program that it names itself. Without one, it builds on another player.
-    pub fn own_program(&self, source: &Source) -> Result<Option<Program>, Mistake> {
+    pub fn own_program(&self, source: &Source) -> Result<Option<Program>, Diagnostic> {
         let spans = [
             self.command.as_ref().map(Spanned::span),
             self.library.as_ref().map(Spanned::span),
@@ -110,14 +110,14 @@ impl Manifest {
             self.extends.as_ref().map(Spanned::span),
         ];
         let mut spans = spans.into_iter().flatten();
-        let place = source.place(spans.next().unwrap_or_default());
+        let location = source.location(spans.next().unwrap_or_default());
         if let Some(second) = spans.next() {
             let cause = "a player has only one of `command`, `library`, `builtin` and `extends`";
-            return Err(source.place(second).mistake(cause).fix("remove one of them"));
+            return Err(source.location(second).diagnostic(cause).fix("remove one of them"));
         }
         Ok(match (&self.command, &self.library, &self.builtin) {
-            (Some(words), ..) => Some(program::command(words, &source.folder, &place)?),
-            (_, Some(path), _) => Some(program::library(path, &source.folder, &place)?),
+            (Some(words), ..) => Some(program::command(words, &source.folder, &location)?),
+            (_, Some(path), _) => Some(program::library(path, &source.folder, &location)?),
             (.., Some(builtin)) => Some(Program::Builtin(**builtin)),
             _ => None,
         })
@@ -129,68 +129,78 @@ impl Manifest {
     }
 
     /// Lays its settings over a profile.
-    pub fn apply(self, source: &Source, mut profile: Profile) -> Result<Profile, Mistakes> {
-        let mut mistakes = Mistakes::default();
-        if let Some(wanted) = self.isolate.map(|isolate| source.placed(isolate)) {
-            match &mut profile.program {
+    pub fn apply(
+        self,
+        source: &Source,
+        mut builder: PlayerBuilder,
+    ) -> Result<PlayerBuilder, Diagnostics> {
+        let mut diagnostics = Diagnostics::default();
+        if let Some(wanted) = self.isolate.map(|isolate| source.located(isolate)) {
+            match &mut builder.program {
                 Program::Library { isolate, .. } => *isolate = wanted.value,
-                _ => mistakes.push(
-                    wanted.place.mistake("`isolate` is only for a `library`").fix("remove it"),
+                _ => diagnostics.push(
+                    wanted
+                        .location
+                        .diagnostic("`isolate` is only for a `library`")
+                        .fix("remove it"),
                 ),
             }
         }
-        if let Some(names) = self.plays.map(|names| source.placed_list(names)) {
-            let games = names.value.iter().filter_map(|name| mistakes.note(game_named(name)));
-            profile.plays = Some(games.map(|game| game.name()).collect());
+        if let Some(names) = self.plays.map(|names| source.located_list(names)) {
+            let games = names.value.iter().filter_map(|name| diagnostics.note(game_named(name)));
+            builder.plays = Some(games.map(|game| game.name()).collect());
         }
-        if let Some(cwd) = self.cwd.map(|cwd| source.placed(cwd)) {
-            profile.cwd = resolve(&source.folder, &cwd.value);
-            if !profile.cwd.is_dir() {
-                mistakes.push(
-                    cwd.place.mistake(format!("there is no folder {}", profile.cwd.display())),
+        if let Some(cwd) = self.cwd.map(|cwd| source.located(cwd)) {
+            builder.cwd = resolve(&source.folder, &cwd.value);
+            if !builder.cwd.is_dir() {
+                diagnostics.push(
+                    cwd.location
+                        .diagnostic(format!("there is no folder {}", builder.cwd.display())),
                 );
             }
         }
-        for file in self.files.into_iter().map(|file| source.placed(file)) {
-            profile.files.extend(mistakes.note(program::existing_file(
+        for file in self.files.into_iter().map(|file| source.located(file)) {
+            builder.files.extend(diagnostics.note(program::existing_file(
                 &file.value,
                 &source.folder,
-                &file.place,
+                &file.location,
             )));
         }
-        if let Some(attempts) = self.attempts.map(|attempts| source.placed(attempts)) {
-            profile.attempts = Some(attempts.value);
-            if !(1..=MOST_ATTEMPTS).contains(&attempts.value) {
-                mistakes.push(
-                    attempts.place.mistake(format!("attempts must be from 1 to {MOST_ATTEMPTS}")),
+        if let Some(attempts) = self.attempts.map(|attempts| source.located(attempts)) {
+            builder.attempts = Some(attempts.value);
+            if !(1..=MAX_ATTEMPTS).contains(&attempts.value) {
+                diagnostics.push(
+                    attempts
+                        .location
+                        .diagnostic(format!("attempts must be from 1 to {MAX_ATTEMPTS}")),
                 );
             }
         }
         let mut options = Vec::from_iter(self.options.unwrap_or_default());
         options.sort_by_key(|(_, value)| value.span().start);
         for (key, value) in options {
-            mistakes.note(set_option(&mut profile, key, source.placed(value), source));
+            diagnostics.note(set_option(&mut builder, key, source.located(value), source));
         }
         if let Some(model) = self.model {
-            mistakes.note(profile.model.get_or_insert_default().overlay(model, source));
+            diagnostics.note(builder.model.get_or_insert_default().overlay(model, source));
         }
-        if let Some(view) = self.view.map(|view| source.placed(view)) {
-            let base = profile.view.as_ref().map_or(View::default(), |base| base.value);
-            profile.view = mistakes
+        if let Some(view) = self.view.map(|view| source.located(view)) {
+            let base = builder.view.as_ref().map_or(View::default(), |base| base.value);
+            builder.view = diagnostics
                 .note(view.value.over(base, source))
-                .map(|value| Placed { value, place: view.place });
+                .map(|value| Located { value, location: view.location });
         }
-        profile.protocol =
-            self.protocol.map_or(profile.protocol, |protocol| source.placed(protocol));
-        profile.sees = self.sees.map(|sees| source.placed(sees)).or(profile.sees);
-        if let Some(clock) = self.clock.map(|clock| source.placed(clock)) {
-            mistakes.note(clock.value.check(&clock.place));
-            profile.clock = clock.value.over(profile.clock);
+        builder.protocol =
+            self.protocol.map_or(builder.protocol, |protocol| source.located(protocol));
+        builder.sees = self.sees.map(|sees| source.located(sees)).or(builder.sees);
+        if let Some(clock) = self.clock.map(|clock| source.located(clock)) {
+            diagnostics.note(clock.value.check(&clock.location));
+            builder.clock = clock.value.over(builder.clock);
         }
-        profile.on_failure = self.on_failure.or(profile.on_failure);
-        profile.sandbox = self.sandbox.unwrap_or(profile.sandbox);
-        profile.cores = self.cores.or(profile.cores);
-        mistakes.check().map(|()| profile)
+        builder.on_failure = self.on_failure.or(builder.on_failure);
+        builder.sandbox = self.sandbox.unwrap_or(builder.sandbox);
+        builder.cores = self.cores.or(builder.cores);
+        diagnostics.check().map(|()| builder)
     }
 }
 
@@ -199,10 +209,10 @@ impl ViewTable {
         Self { size: Some(size), ..Self::default() }
     }
 
-    fn over(self, base: View, source: &Source) -> Result<View, Mistake> {
-        let size = self.size.map_or(Placed::nowhere(base.size), |size| source.placed(size));
+    fn over(self, base: View, source: &Source) -> Result<View, Diagnostic> {
+        let size = self.size.map_or(Located::nowhere(base.size), |size| source.located(size));
         if !View::SIZES.contains(&size.value) {
-            return Err(size.place.mistake(format!(
+            return Err(size.location.diagnostic(format!(
                 "size must be from {} to {} pixels",
                 View::SIZES.start(),
                 View::SIZES.end()
@@ -222,59 +232,65 @@ impl ViewTable {
 }
 
 fn set_option(
-    profile: &mut Profile,
+    builder: &mut PlayerBuilder,
     key: String,
-    value: Placed<toml::Value>,
+    value: Located<toml::Value>,
     source: &Source,
-) -> Result<(), Mistake> {
+) -> Result<(), Diagnostic> {
     if names_a_secret(&key) && value.value.is_str() {
         return Err(secret_in(source));
     }
-    let text = Placed { value: option_text(&key, &value.value, &value.place)?, place: value.place };
-    let sent = match (profile.is(Builtin::Vision), &*key, &*text.value) {
+    let text = Located {
+        value: option_text(&key, &value.value, &value.location)?,
+        location: value.location,
+    };
+    let sent = match (builder.is(Builtin::Vision), &*key, &*text.value) {
         (true, "prompt", _) => {
-            profile.prompt = Some((text, source.folder.clone()));
+            builder.prompt = Some((text, source.folder.clone()));
             None
         }
         (true, "thinking", "true") => Some(Thinking::On.name().to_owned()),
         (true, "thinking", "false" | "none") => Some(Thinking::Off.name().to_owned()),
         (true, "thinking", known) if known.parse::<Thinking>().is_ok() => Some(text.value),
         (true, "thinking", other) => {
-            let mistake = text.place.mistake(format!("unknown value `{other}`"));
-            return Err(mistake.among(other, Thinking::VARIANTS.iter().copied()));
+            let diagnostic = text.location.diagnostic(format!("unknown value `{other}`"));
+            return Err(diagnostic.among(other, Thinking::VARIANTS.iter().copied()));
         }
         (true, "constraint", "auto") => None,
         (true, "constraint", "off" | "schema" | "grammar" | "json") => Some(text.value),
         (true, "constraint", other) => {
             return Err(text
-                .place
-                .mistake(format!("unknown value `{other}`"))
+                .location
+                .diagnostic(format!("unknown value `{other}`"))
                 .among(other, ["auto", "off", "schema", "grammar", "json"]));
         }
         (true, "reading", "lists" | "grid")
         | (true, "strict" | "name_rejections", "true" | "false") => Some(text.value),
         (true, "reading" | "strict" | "name_rejections", other) => {
             let known = if key == "reading" { ["lists", "grid"] } else { ["true", "false"] };
-            return Err(text.place.mistake(format!("unknown value `{other}`")).among(other, known));
+            return Err(text
+                .location
+                .diagnostic(format!("unknown value `{other}`"))
+                .among(other, known));
         }
         (true, "temperatures" | "max_tokens", _) | (false, ..) => Some(text.value),
         (true, other, _) => {
             return Err(text
-                .place
-                .mistake(format!("unknown option `{other}`"))
+                .location
+                .diagnostic(format!("unknown option `{other}`"))
                 .among(other, VISION_OPTIONS));
         }
     };
     match sent {
-        Some(sent) => profile.options.insert(key, sent.into()),
-        None => profile.options.shift_remove(&key),
+        Some(sent) => builder.options.insert(key, sent.into()),
+        None => builder.options.shift_remove(&key),
     };
     Ok(())
 }
 
 /// A value as its `option` line has it. The items of a list are set apart by spaces.
-fn option_text(key: &str, value: &toml::Value, place: &Place) -> Result<String, Mistake> {
-    let refused = |why: &str| place.mistake(format!("the option `{key}` {why}"));
+fn option_text(key: &str, value: &toml::Value, location: &Location) -> Result<String, Diagnostic> {
+    let refused = |why: &str| location.diagnostic(format!("the option `{key}` {why}"));
     if key.is_empty() || key.contains(|c: char| c.is_whitespace() || c.is_control()) {
         return Err(refused("must be named by one word"));
     }
@@ -288,7 +304,7 @@ fn option_text(key: &str, value: &toml::Value, place: &Place) -> Result<String, 
         }
         toml::Value::Array(items) => {
             let items: Result<Vec<_>, _> =
-                items.iter().map(|item| option_text(key, item, place)).collect();
+                items.iter().map(|item| option_text(key, item, location)).collect();
             Ok(items?.join(" "))
         }
         plain => Ok(plain.to_string()),

@@ -1,38 +1,38 @@
-//! From what users write to a validated [`Agenda`](crate::plan::Agenda).
+//! From what users write to a validated [`RunSpec`](crate::plan::Agenda).
 
 pub mod bundled;
 mod clock;
-mod field;
 mod format;
 mod game_files;
 mod grid;
+mod hints;
 mod manifest;
 mod model;
 mod openings;
+mod player_builder;
+mod player_list;
 pub mod positions;
 mod probe;
-mod profile;
 mod program;
 mod prompt;
 mod python_imports;
-mod roster;
+mod registry;
 mod sandbox;
 mod schema;
 mod secrets;
-mod slips;
 mod source;
 mod spanned;
 mod sprt;
 mod tournament;
 
 pub use clock::ClockTable;
-pub use field::game_named;
 pub use game_files::GameFile;
 pub use model::{ModelBuilder, ModelTable};
+pub use player_list::game_named;
 pub use probe::ProbeRequest;
-pub use roster::{Listing, Roster};
+pub use registry::{Listing, PlayerRegistry};
 pub use schema::{FileKind, schema_of};
-pub use source::{Placed, Source, resolve};
+pub use source::{Located, Source, resolve};
 pub use spanned::Spanned;
 pub use sprt::SprtOptions;
 pub use tournament::Tournament;

@@ -7,8 +7,8 @@ use aireversi_games::reversi::Reversi;
 use aireversi_games::{Game, Move, Position, Rng, Status, replay};
 
 use super::source::resolve;
-use super::{GameFile, Placed, Source};
-use crate::mistake::Mistakes;
+use super::{GameFile, Located, Source};
+use crate::diagnostic::Diagnostics;
 use crate::plan::Opening;
 use crate::text::counted;
 
@@ -16,7 +16,7 @@ const MAX_FILE_MIB: u64 = 16;
 
 pub struct Book {
     /// `balanced`, `start` or a path.
-    pub name: Placed<String>,
+    pub name: Located<String>,
     /// How many moves of each are played. `None` is all.
     pub plies: Option<u32>,
     pub shuffle: bool,
@@ -24,7 +24,7 @@ pub struct Book {
 
 impl Book {
     pub fn named(name: &str) -> Self {
-        Self { name: Placed::nowhere(name.to_owned()), plies: None, shuffle: true }
+        Self { name: Located::nowhere(name.to_owned()), plies: None, shuffle: true }
     }
 
     /// Whether it names no file and no cut.
@@ -39,7 +39,7 @@ impl Book {
         folder: &Path,
         seed: u64,
         rounds: u64,
-    ) -> Result<Vec<Opening>, Mistakes> {
+    ) -> Result<Vec<Opening>, Diagnostics> {
         let file = match (self.name.value.as_str(), game.assets().openings) {
             ("start", _) | ("balanced", None) => return Ok(vec![Opening::default()]),
             ("balanced", Some(text)) => {
@@ -48,10 +48,9 @@ impl Book {
             (path, _) => {
                 let path = resolve(folder, path);
                 let opened = match game.name() == Reversi.name() {
-                    true => GameFile::open(&path, &self.name.place).map(OpeningFile::Othello),
-                    false => {
-                        Source::read(&path, MAX_FILE_MIB, &self.name.place).map(OpeningFile::Lines)
-                    }
+                    true => GameFile::open(&path, &self.name.location).map(OpeningFile::Othello),
+                    false => Source::read(&path, MAX_FILE_MIB, &self.name.location)
+                        .map(OpeningFile::Lines),
                 };
                 opened
                     .map_err(|it| it.or_fix(r#"give "balanced", "start" or the path of a file"#))?
@@ -83,7 +82,7 @@ impl Book {
             } else {
                 "write the moves of one on each line"
             };
-            return Err(self.name.place.mistake(cause).fix(fix).into());
+            return Err(self.name.location.diagnostic(cause).fix(fix).into());
         }
         if is_cut {
             tracing::info!(
@@ -127,7 +126,7 @@ impl OpeningFile {
             &[Move],
             &dyn Position,
         ) -> Result<(), (&'static str, &'static str)>,
-    ) -> Result<(), Mistakes> {
+    ) -> Result<(), Diagnostics> {
         let source = match self {
             Self::Othello(file) => {
                 return file.each(plies, |entry, end| {
@@ -139,17 +138,19 @@ impl OpeningFile {
         let mut offset = 0;
         for line in source.document.text.split_inclusive(['\n', '\r']) {
             let transcript = line.split('#').next().unwrap_or("").trim_end();
-            let place = source.place(offset..offset + transcript.len());
+            let location = source.location(offset..offset + transcript.len());
             offset += line.len();
             if transcript.is_empty() {
                 continue;
             }
-            let mut moves =
-                game.parse_transcript(transcript).map_err(|it| place.mistake(it.to_string()))?;
+            let mut moves = game
+                .parse_transcript(transcript)
+                .map_err(|it| location.diagnostic(it.to_string()))?;
             moves.truncate(plies.unwrap_or(usize::MAX));
             let mut end = game.start(0);
-            replay(&mut *end, &moves).map_err(|it| place.mistake(it.to_string()))?;
-            each(None, &moves, &*end).map_err(|(cause, fix)| place.mistake(cause).fix(fix))?;
+            replay(&mut *end, &moves).map_err(|it| location.diagnostic(it.to_string()))?;
+            each(None, &moves, &*end)
+                .map_err(|(cause, fix)| location.diagnostic(cause).fix(fix))?;
         }
         Ok(())
     }

@@ -7,12 +7,12 @@ use aireversi_games::GAMES;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::field::{game_named, keys_stay_private, none_listed_twice, tell_apart};
 use super::grid::{Grid, GridTable};
-use super::roster::PlayerTables;
-use super::{ClockTable, Placed, Roster, Source, Spanned};
-use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{Entrant, MOST_PLAYERS, MOST_POSITIONS, Probe, Task, sample};
+use super::player_list::{game_named, keys_stay_private, none_listed_twice, tell_apart};
+use super::registry::PlayerTables;
+use super::{ClockTable, Located, PlayerRegistry, Source, Spanned};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::plan::{MAX_PLAYERS, MAX_POSITIONS, PlayerSpec, ProbeSpec, Task, sample};
 
 const DEFAULT_POSITIONS: u64 = 100;
 
@@ -23,10 +23,10 @@ pub struct ProbeFile {
     #[schemars(extend("enum" = Vec::from_iter(GAMES.iter().map(|game| game.name()))))]
     game: Option<Spanned<String>>,
     /// Names, or paths of manifests, programs or libraries.
-    #[schemars(length(min = 1, max = MOST_PLAYERS))]
+    #[schemars(length(min = 1, max = MAX_PLAYERS))]
     players: Spanned<Vec<Spanned<String>>>,
     /// How many each player is asked about.
-    #[schemars(range(min = 1, max = MOST_POSITIONS))]
+    #[schemars(range(min = 1, max = MAX_POSITIONS))]
     positions: Option<Spanned<u64>>,
     /// Decides the positions.
     seed: Option<u64>,
@@ -48,19 +48,19 @@ pub struct ProbeFile {
 }
 
 pub struct ProbeRequest {
-    pub game: Placed<String>,
-    players: Placed<Vec<Placed<String>>>,
-    pub positions: Placed<u64>,
+    pub game: Located<String>,
+    players: Located<Vec<Located<String>>>,
+    pub positions: Located<u64>,
     pub seed: u64,
-    pub skip: Placed<Vec<Task>>,
-    clock: Placed<ClockTable>,
+    pub skip: Located<Vec<Task>>,
+    clock: Located<ClockTable>,
     grid: Grid,
-    roster: Roster,
+    registry: PlayerRegistry,
 }
 
 impl ProbeRequest {
     /// The path of a probe file, or players. A manifest is told from a probe file by its keys.
-    pub fn of(words: Vec<String>) -> Result<Self, Mistakes> {
+    pub fn of(words: Vec<String>) -> Result<Self, Diagnostics> {
         for word in words.iter().filter(|word| word.to_lowercase().ends_with(".toml")) {
             let source = Source::read_named_on_command_line(Path::new(word))?;
             let keys: toml::Table = source.parse()?;
@@ -70,7 +70,7 @@ impl ProbeRequest {
             {
                 true if words.len() == 1 => return Self::read(source),
                 true => {
-                    return Err(Mistake::new(format!("{word} is a probe file, and no player"))
+                    return Err(Diagnostic::new(format!("{word} is a probe file, and no player"))
                         .fix("give it alone, with all the players in its `players`")
                         .into());
                 }
@@ -78,56 +78,56 @@ impl ProbeRequest {
             }
         }
         Ok(Self {
-            game: Placed::nowhere(GAMES[0].name().to_owned()),
-            players: Placed::nowhere(words.into_iter().map(Placed::nowhere).collect()),
-            positions: Placed::nowhere(DEFAULT_POSITIONS),
+            game: Located::nowhere(GAMES[0].name().to_owned()),
+            players: Located::nowhere(words.into_iter().map(Located::nowhere).collect()),
+            positions: Located::nowhere(DEFAULT_POSITIONS),
             seed: 1,
-            skip: Placed::nowhere(Vec::new()),
-            clock: Placed::nowhere(ClockTable::default()),
+            skip: Located::nowhere(Vec::new()),
+            clock: Located::nowhere(ClockTable::default()),
             grid: Grid::default(),
-            roster: Roster::of_working_folder()?,
+            registry: PlayerRegistry::of_working_folder()?,
         })
     }
 
-    fn read(source: Source) -> Result<Self, Mistakes> {
+    fn read(source: Source) -> Result<Self, Diagnostics> {
         let (file, default): (ProbeFile, _) = (source.parse()?, Self::of(Vec::new())?);
         Ok(Self {
-            game: file.game.map_or(default.game, |game| source.placed(game)),
-            players: source.placed_list(file.players),
-            positions: file.positions.map_or(default.positions, |count| source.placed(count)),
+            game: file.game.map_or(default.game, |game| source.located(game)),
+            players: source.located_list(file.players),
+            positions: file.positions.map_or(default.positions, |count| source.located(count)),
             seed: file.seed.unwrap_or(default.seed),
-            skip: file.skip.map_or(default.skip, |skip| source.placed(skip)),
-            clock: file.clock.map_or(default.clock, |clock| source.placed(clock)),
+            skip: file.skip.map_or(default.skip, |skip| source.located(skip)),
+            clock: file.clock.map_or(default.clock, |clock| source.located(clock)),
             grid: Grid::of(&source, file.grid, file.vary)?,
-            roster: default.roster.with_tables(source, file.player),
+            registry: default.registry.with_tables(source, file.player),
         })
     }
 
     /// Checks everything, and reports every mistake at once.
-    pub fn plan(mut self) -> Result<Probe, Mistakes> {
-        let mut mistakes = Mistakes::default();
+    pub fn plan(mut self) -> Result<ProbeSpec, Diagnostics> {
+        let mut diagnostics = Diagnostics::default();
         let game = game_named(&self.game)?;
-        self.roster.game = game;
-        mistakes.note(self.clock.value.check(&self.clock.place));
-        let Placed { value: count, place } = &self.positions;
-        let max = game.info().position_count.unwrap_or(usize::MAX).min(MOST_POSITIONS);
+        self.registry.game = game;
+        diagnostics.note(self.clock.value.check(&self.clock.location));
+        let Located { value: count, location } = &self.positions;
+        let max = game.info().position_count.unwrap_or(usize::MAX).min(MAX_POSITIONS);
         if !(1..=max as u64).contains(count) {
-            mistakes.push(place.mistake(format!("positions must be from 1 to {max}")));
+            diagnostics.push(location.diagnostic(format!("positions must be from 1 to {max}")));
         }
         if self.skip.value.contains(&Task::Play) {
-            mistakes.push(
+            diagnostics.push(
                 self.skip
-                    .place
-                    .mistake("a probe always plays")
+                    .location
+                    .diagnostic("a probe always plays")
                     .fix("skip only read, blank or text"),
             );
         }
-        let players = mistakes.note(self.entrants()).unwrap_or_default();
-        mistakes.note(keys_stay_private(&players));
-        self.roster.check_tables(&mut mistakes, &self.players.value);
-        mistakes.check()?;
+        let players = diagnostics.note(self.specs()).unwrap_or_default();
+        diagnostics.note(keys_stay_private(&players));
+        self.registry.check_tables(&mut diagnostics, &self.players.value);
+        diagnostics.check()?;
         let positions = sample(game, self.seed).take(*count as usize);
-        Ok(Probe {
+        Ok(ProbeSpec {
             game,
             seed: self.seed,
             players,
@@ -136,60 +136,63 @@ impl ProbeRequest {
         })
     }
 
-    fn entrants(&self) -> Result<Vec<Entrant>, Mistakes> {
-        let Placed { value: wanted, place } = &self.players;
-        let too_many = |place: &Place| {
-            place.mistake(format!("a probe takes 1 to {MOST_PLAYERS} players, variants included"))
+    fn specs(&self) -> Result<Vec<PlayerSpec>, Diagnostics> {
+        let Located { value: wanted, location } = &self.players;
+        let too_many = |location: &Location| {
+            location
+                .diagnostic(format!("a probe takes 1 to {MAX_PLAYERS} players, variants included"))
         };
-        if !(1..=MOST_PLAYERS).contains(&wanted.len()) {
-            return Err(too_many(place).into());
+        if !(1..=MAX_PLAYERS).contains(&wanted.len()) {
+            return Err(too_many(location).into());
         }
-        let mut mistakes = Mistakes::default();
-        mistakes.note(none_listed_twice(wanted));
-        let mut bases =
-            Vec::from_iter(wanted.iter().filter_map(|player| mistakes.note(self.subject(player))));
-        mistakes.check()?;
+        let mut diagnostics = Diagnostics::default();
+        diagnostics.note(none_listed_twice(wanted));
+        let mut bases = Vec::from_iter(
+            wanted.iter().filter_map(|player| diagnostics.note(self.subject(player))),
+        );
+        diagnostics.check()?;
         tell_apart(&mut bases, wanted);
         let variants = Vec::from_iter(bases.iter().map(|base| self.grid.variants(base)));
-        if variants.iter().map(Vec::len).sum::<usize>() > MOST_PLAYERS {
-            return Err(too_many(place)
+        if variants.iter().map(Vec::len).sum::<usize>() > MAX_PLAYERS {
+            return Err(too_many(location)
                 .fix("move settings from [grid] to [vary], which tries each by itself")
                 .into());
         }
         if !self.grid.is_empty() && variants.iter().flatten().all(Vec::is_empty) {
             tracing::warn!("[grid] and [vary] have no effect, since no player has those settings");
         }
-        let mut entrants = Vec::<Entrant>::new();
+        let mut specs = Vec::<PlayerSpec>::new();
         for ((base, wanted), variants) in bases.iter().zip(wanted).zip(variants) {
-            let first = entrants.len();
+            let first = specs.len();
             for changes in variants {
                 let variant = match changes.is_empty() {
                     true => base.clone(),
-                    false => self.roster.variant(wanted, &base.name, &changes, self.clock.value)?,
+                    false => {
+                        self.registry.variant(wanted, &base.name, &changes, self.clock.value)?
+                    }
                 };
                 // A value that the player has already makes no second player.
-                if entrants[first..].iter().any(|earlier| earlier.settings() == variant.settings())
-                {
+                if specs[first..].iter().any(|earlier| earlier.settings() == variant.settings()) {
                     continue;
                 }
-                if entrants.iter().any(|earlier| earlier.name == variant.name) {
+                if specs.iter().any(|earlier| earlier.name == variant.name) {
                     let cause = format!("two variants would be named `{}`", variant.name);
                     return Err(wanted
-                        .place
-                        .mistake(cause)
+                        .location
+                        .diagnostic(cause)
                         .fix("give their prompt files different names")
                         .into());
                 }
-                entrants.push(variant);
+                specs.push(variant);
             }
         }
-        Ok(entrants)
+        Ok(specs)
     }
 
-    fn subject(&self, wanted: &Placed<String>) -> Result<Entrant, Mistakes> {
-        let entrant = self.roster.entrant(wanted, self.clock.value)?;
-        let refusal: Mistake =
-            wanted.place.mistake("a probe cannot ask a person").fix("use `play`");
-        if entrant.is_human() { Err(refusal.into()) } else { Ok(entrant) }
+    fn subject(&self, wanted: &Located<String>) -> Result<PlayerSpec, Diagnostics> {
+        let spec = self.registry.spec(wanted, self.clock.value)?;
+        let refusal: Diagnostic =
+            wanted.location.diagnostic("a probe cannot ask a person").fix("use `play`");
+        if spec.is_human() { Err(refusal.into()) } else { Ok(spec) }
     }
 }

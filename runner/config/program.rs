@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::python_imports::add_imported_files;
 use super::source::resolve;
-use crate::mistake::{Mistake, Place};
+use crate::diagnostic::{Diagnostic, Location};
 use crate::plan::Program;
 use crate::process::is_executable;
 use crate::text::shell_word;
@@ -13,34 +13,38 @@ use crate::text::shell_word;
 const SCRIPTS: [&str; 14] =
     ["py", "pyz", "js", "mjs", "ts", "jar", "rb", "pl", "lua", "sh", "jl", "php", "exe", "dll"];
 
-pub fn command(words: &[String], folder: &Path, place: &Place) -> Result<Program, Mistake> {
-    command_words(words, folder, place).map(Program::Command)
+pub fn command(
+    words: &[String],
+    folder: &Path,
+    location: &Location,
+) -> Result<Program, Diagnostic> {
+    command_words(words, folder, location).map(Program::Command)
 }
 
 /// A command with its program's whole path, looked for in `folder` and then on the PATH.
 pub fn command_words(
     words: &[String],
     folder: &Path,
-    place: &Place,
-) -> Result<Vec<String>, Mistake> {
+    location: &Location,
+) -> Result<Vec<String>, Diagnostic> {
     let example = r#"write the program and each argument apart: ["python3", "bot.py"]"#;
     let Some((first, arguments)) = words.split_first().filter(|(first, _)| !first.is_empty())
     else {
-        return Err(place.mistake("the command is empty").fix(example));
+        return Err(location.diagnostic("the command is empty").fix(example));
     };
     let beside = resolve(folder, first);
     // Links are not followed: a virtual environment's python is one, and must keep its own path.
     let found = if beside.is_file() { Some(beside.clone()) } else { on_path(first) };
     let Some(program) = found else {
-        let mistake = match first.contains('/') {
-            true => place.mistake(format!("there is no program {}", beside.display())),
-            false => place.mistake(format!(
+        let diagnostic = match first.contains('/') {
+            true => location.diagnostic(format!("there is no program {}", beside.display())),
+            false => location.diagnostic(format!(
                 "there is no program `{first}` in {} or on the PATH",
                 folder.display()
             )),
         };
         let run_together = first.contains(' ') && arguments.is_empty();
-        return Err(mistake.fix(if run_together {
+        return Err(diagnostic.fix(if run_together {
             example
         } else {
             "correct the path, or build the program first"
@@ -48,49 +52,57 @@ pub fn command_words(
     };
     if !is_executable(&program) {
         let fix = format!("run `chmod +x {}`, or name its interpreter first", shell_word(&program));
-        return Err(place.mistake(format!("{} is not executable", program.display())).fix(fix));
+        return Err(location
+            .diagnostic(format!("{} is not executable", program.display()))
+            .fix(fix));
     }
-    std::iter::once(text(program, place))
-        .chain(arguments.iter().map(|word| argument(word, folder, place)))
+    std::iter::once(text(program, location))
+        .chain(arguments.iter().map(|word| argument(word, folder, location)))
         .collect()
 }
 
 /// No shell will see it, so `~` is expanded here.
-pub fn argument(word: &str, folder: &Path, place: &Place) -> Result<String, Mistake> {
+pub fn argument(word: &str, folder: &Path, location: &Location) -> Result<String, Diagnostic> {
     match word {
-        _ if word.contains('\0') => Err(place.mistake("an argument cannot hold a NUL character")),
-        _ if word.starts_with("~/") => text(resolve(folder, word), place),
+        _ if word.contains('\0') => {
+            Err(location.diagnostic("an argument cannot hold a NUL character"))
+        }
+        _ if word.starts_with("~/") => text(resolve(folder, word), location),
         _ => Ok(word.to_owned()),
     }
 }
 
-pub fn library(written: &str, folder: &Path, place: &Place) -> Result<Program, Mistake> {
-    let path = existing_file(written, folder, place)
-        .map_err(|mistake| mistake.fix("correct the path, or build the library first"))?;
+pub fn library(written: &str, folder: &Path, location: &Location) -> Result<Program, Diagnostic> {
+    let path = existing_file(written, folder, location)
+        .map_err(|diagnostic| diagnostic.fix("correct the path, or build the library first"))?;
     Ok(Program::Library { path, isolate: true })
 }
 
 /// The program for a path that stands in place of a player's name.
-pub fn at_path(path: PathBuf, folder: &Path, place: &Place) -> Result<Program, Mistake> {
-    let written = text(path.clone(), place)?;
+pub fn at_path(path: PathBuf, folder: &Path, location: &Location) -> Result<Program, Diagnostic> {
+    let written = text(path.clone(), location)?;
     match path.extension().and_then(|ending| ending.to_str()) {
-        Some("so" | "dylib") => library(&written, folder, place),
+        Some("so" | "dylib") => library(&written, folder, location),
         Some("py") if !is_executable(&path) || !has_interpreter_line(&path) => {
-            command(&["python3".to_owned(), written], folder, place)
+            command(&["python3".to_owned(), written], folder, location)
         }
-        Some("c" | "cc" | "cpp" | "rs" | "go" | "java") => Err(place
-            .mistake(format!("{written} is source code"))
+        Some("c" | "cc" | "cpp" | "rs" | "go" | "java") => Err(location
+            .diagnostic(format!("{written} is source code"))
             .fix("compile it, and name the result; a library in C is `cc -shared -fPIC bot.c -o libbot.so`")),
-        _ => command(&[written], folder, place),
+        _ => command(&[written], folder, location),
     }
 }
 
-pub fn existing_file(written: &str, folder: &Path, place: &Place) -> Result<PathBuf, Mistake> {
+pub fn existing_file(
+    written: &str,
+    folder: &Path,
+    location: &Location,
+) -> Result<PathBuf, Diagnostic> {
     let path = resolve(folder, written);
     if path.is_file() {
-        text(path, place).map(PathBuf::from)
+        text(path, location).map(PathBuf::from)
     } else {
-        Err(place.mistake(format!("there is no file {}", path.display())))
+        Err(location.diagnostic(format!("there is no file {}", path.display())))
     }
 }
 
@@ -124,8 +136,8 @@ fn has_interpreter_line(script: &Path) -> bool {
 }
 
 /// A plan is JSON, which has no way to write other paths.
-fn text(path: PathBuf, place: &Place) -> Result<String, Mistake> {
+fn text(path: PathBuf, location: &Location) -> Result<String, Diagnostic> {
     path.into_os_string().into_string().map_err(|path| {
-        place.mistake(format!("the path {} is not UTF-8", path.display())).fix("rename it")
+        location.diagnostic(format!("the path {} is not UTF-8", path.display())).fix("rename it")
     })
 }

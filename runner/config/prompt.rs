@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use aireversi_games::{Ballot, Game, View};
-use aireversi_vision::{Cells, Prompt, Reasons, Shape, unknown_placeholder};
+use aireversi_games::{ActionSpace, Game, View};
+use aireversi_vision::{AnswerSchema, Cells, Prompt, Reasons, unknown_placeholder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::source::resolve;
-use super::{Placed, Source, Spanned};
-use crate::mistake::Mistake;
+use super::{Located, Source, Spanned};
+use crate::diagnostic::Diagnostic;
 
 /// The prompt is in the record of every attempt.
-const LONGEST_TEXT: usize = 32 << 10;
+const MAX_TEXT_BYTES: usize = 32 << 10;
 
 /// What it leaves out is taken from the game's first bundled prompt.
 #[derive(Deserialize, JsonSchema)]
@@ -28,7 +28,7 @@ pub struct PromptFile {
     /// How each rejection is told.
     reasons: Option<Spanned<Reasons>>,
     /// The JSON object that is asked for.
-    answer: Option<Spanned<Shape>>,
+    answer: Option<Spanned<AnswerSchema>>,
     /// Comes first if the model gets the board as text. Holds `{board}`.
     board: Option<Spanned<String>>,
     /// The questions that ask for the board.
@@ -46,10 +46,10 @@ struct ReadingTable {
 
 /// A bundled prompt by its name, a TOML file, or any other file as the question alone.
 pub fn load(
-    wanted: Option<(&Placed<String>, &Path)>,
+    wanted: Option<(&Located<String>, &Path)>,
     game: &dyn Game,
     view: Option<&View>,
-) -> Result<Prompt, Mistake> {
+) -> Result<Prompt, Diagnostic> {
     let bundled = game.assets().prompts;
     let info = game.info();
     let named = |name: &str| bundled.iter().find(|it| it.name.eq_ignore_ascii_case(name));
@@ -68,8 +68,10 @@ pub fn load(
     match wanted.filter(|(wanted, _)| named(&wanted.value).is_none()) {
         None => Ok(prompt),
         Some((wanted, folder)) => {
-            let source = Source::read_toml(&resolve(folder, &wanted.value), &wanted.place)
-                .map_err(|mistake| mistake.or_fix(r#"give "en", "ja" or the path of a file"#))?;
+            let source = Source::read_toml(&resolve(folder, &wanted.value), &wanted.location)
+                .map_err(|diagnostic| {
+                    diagnostic.or_fix(r#"give "en", "ja" or the path of a file"#)
+                })?;
             overlay(prompt, &source, game, view)
         }
     }
@@ -80,7 +82,7 @@ fn overlay(
     source: &Source,
     game: &dyn Game,
     view: Option<&View>,
-) -> Result<Prompt, Mistake> {
+) -> Result<Prompt, Diagnostic> {
     let told = Vec::from_iter(
         (!game.is_solo()).then_some("side").into_iter().chain(game.info().facts.iter().copied()),
     );
@@ -89,38 +91,38 @@ fn overlay(
         let culprit = unknown_placeholder(text, &told)
             .and_then(|it| text.find(&format!("{{{it}}}")))
             .unwrap_or(0);
-        let whole = Placed { value: text.clone(), place: source.place(culprit..culprit) };
+        let whole = Located { value: text.clone(), location: source.location(culprit..culprit) };
         return Ok(Prompt { question: wording(whole, &told)?, ..prompt });
     }
     let file: PromptFile = source.parse()?;
     if let Some(answer) = file.answer {
-        prompt.answer = checked_shape(source.placed(answer), game, view)?;
+        prompt.answer = checked_shape(source.located(answer), game, view)?;
     }
-    prompt.question = wording(source.placed(file.question), &told)?;
+    prompt.question = wording(source.located(file.question), &told)?;
     let (lists, grid) = file.reading.map_or((None, None), |reading| (reading.lists, reading.grid));
     if let Some(given) = lists.filter(|_| prompt.cells.are_named) {
-        prompt.reading.lists = Some(wording(source.placed(given), &[])?);
+        prompt.reading.lists = Some(wording(source.located(given), &[])?);
     }
     for (text, given, placeholders) in [
         (&mut prompt.retry, file.retry, &["rejections"][..]),
         (&mut prompt.board, file.board, &["board"]),
         (&mut prompt.reading.grid, grid, &[]),
     ] {
-        let Some(given) = given.map(|given| source.placed(given)) else { continue };
+        let Some(given) = given.map(|given| source.located(given)) else { continue };
         if placeholders == ["board"] && !given.value.contains("{board}") {
             return Err(given
-                .place
-                .mistake("this text has no place for the board")
+                .location
+                .diagnostic("this text has no place for the board")
                 .fix("add `{board}`"));
         }
         *text = wording(given, placeholders)?;
     }
-    if let Some(Placed { value: Reasons { illegal, repeated, unreadable }, place }) =
-        file.reasons.map(|reasons| source.placed(reasons))
+    if let Some(Located { value: Reasons { illegal, repeated, unreadable }, location }) =
+        file.reasons.map(|reasons| source.located(reasons))
     {
         let mut named = Vec::from_iter(prompt.answer.fields.iter().map(|(key, _)| key.as_str()));
         named.extend((!named.contains(&"move")).then_some("move"));
-        let reason = |value| wording(Placed { value, place: place.clone() }, &named);
+        let reason = |value| wording(Located { value, location: location.clone() }, &named);
         prompt.reasons = Reasons {
             illegal: reason(illegal)?,
             repeated: reason(repeated)?,
@@ -133,22 +135,23 @@ fn overlay(
         [illegal, repeated].into_iter().find_map(|it| unknown_placeholder(it, &known))
     {
         let cause = format!("the bundled reasons name `{stale}`, which this answer does not have");
-        return Err(source.place(0..0).mistake(cause).fix("add a [reasons] table"));
+        return Err(source.location(0..0).diagnostic(cause).fix("add a [reasons] table"));
     }
     Ok(Prompt { sides: file.sides.unwrap_or(prompt.sides), ..prompt })
 }
 
 fn checked_shape(
-    Placed { value: shape, place }: Placed<Shape>,
+    Located { value: shape, location }: Located<AnswerSchema>,
     game: &dyn Game,
     view: Option<&View>,
-) -> Result<Shape, Mistake> {
-    let (words, answers) = (Ballot::words(game, view), shape.answers());
+) -> Result<AnswerSchema, Diagnostic> {
+    let words = ActionSpace::words(game, view);
+    let answers = shape.answers();
     let is_known = |said: &String| words.iter().any(|word| word.eq_ignore_ascii_case(said));
     match answers.iter().map(|answer| shape.move_of(answer)).find(|said| !is_known(said)) {
         None => Ok(shape),
-        Some(said) => Err(place
-            .mistake(format!(
+        Some(said) => Err(location
+            .diagnostic(format!(
                 "this allows {said}, which is no answer in {} with this view",
                 game.name()
             ))
@@ -162,19 +165,19 @@ fn checked_shape(
 
 /// The same words reach the model however the file was saved.
 fn wording(
-    Placed { value, place }: Placed<String>,
+    Located { value, location }: Located<String>,
     placeholders: &[&str],
-) -> Result<String, Mistake> {
+) -> Result<String, Diagnostic> {
     let text = value.trim().lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
-    if text.is_empty() || text.len() > LONGEST_TEXT {
-        return Err(place.mistake(format!(
+    if text.is_empty() || text.len() > MAX_TEXT_BYTES {
+        return Err(location.diagnostic(format!(
             "a prompt's text must have from 1 byte to {} KiB",
-            LONGEST_TEXT >> 10
+            MAX_TEXT_BYTES >> 10
         )));
     }
     match unknown_placeholder(&text, placeholders) {
-        Some(unknown) => Err(place
-            .mistake(format!("`{{{unknown}}}` cannot be filled in here"))
+        Some(unknown) => Err(location
+            .diagnostic(format!("`{{{unknown}}}` cannot be filled in here"))
             .fix(match placeholders {
                 [] => "remove it".to_owned(),
                 known => format!("here you can use `{{{}}}`", known.join("}`, `{")),
@@ -201,7 +204,7 @@ mod tests {
         let rejected = rejected
             .map(|(attempted, reason)| Rejection { attempted: attempted.to_owned(), reason });
         for name in ["en", "ja"] {
-            let prompt = bundled(name, GAMES[0], View::USUAL);
+            let prompt = bundled(name, GAMES[0], View::DEFAULT);
             let named = |text: String| {
                 let squares = prompt.answer.answers().concat().into_iter();
                 squares.filter(|square| text.to_uppercase().contains(square)).collect::<Vec<_>>()
@@ -219,8 +222,8 @@ mod tests {
     #[test]
     fn bundled_prompts_range_over_every_answer_and_leave_no_placeholder() {
         for (&game, choices) in GAMES.iter().flat_map(|game| [(game, false), (game, true)]) {
-            let view = View { choices, ..View::USUAL }.for_game(game);
-            let words = Ballot::words(game, Some(&view));
+            let view = View { choices, ..View::DEFAULT }.for_game(game);
+            let words = ActionSpace::words(game, Some(&view));
             let facts =
                 Vec::from_iter(game.info().facts.iter().map(|&key| (key.into(), "T".into())));
             let rejected = [Reason::Illegal, Reason::Repeated]
@@ -228,7 +231,7 @@ mod tests {
             for wording in game.assets().prompts {
                 let prompt = bundled(wording.name, game, view);
                 assert_eq!(prompt.answer.answers().len(), words.len());
-                checked_shape(Placed::nowhere(prompt.answer.clone()), game, Some(&view)).unwrap();
+                checked_shape(Located::nowhere(prompt.answer.clone()), game, Some(&view)).unwrap();
                 let text = prompt.text(game.sides()[0], &facts, &rejected);
                 assert_eq!(unknown_placeholder(&text, &[]), None, "{text}");
                 let attempted = ["90", "77"][..prompt.answer.fields.len()].join(",");
@@ -240,6 +243,6 @@ mod tests {
     }
 
     fn bundled(name: &str, game: &dyn Game, view: View) -> Prompt {
-        load(Some((&Placed::nowhere(name.to_owned()), Path::new(""))), game, Some(&view)).unwrap()
+        load(Some((&Located::nowhere(name.to_owned()), Path::new(""))), game, Some(&view)).unwrap()
     }
 }

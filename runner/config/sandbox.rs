@@ -3,15 +3,19 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::profile::Profile;
+use super::player_builder::PlayerBuilder;
 use super::source::resolve;
-use crate::mistake::{Mistake, Place};
+use crate::diagnostic::{Diagnostic, Location};
 use crate::plan::Program;
 use crate::process::{UNTRUSTED_MARK, sandbox_obstacle};
 
-impl Profile {
+impl PlayerBuilder {
     /// Marked code is confined however it is named, and to its own folder.
-    pub(super) fn settle_sandbox(&mut self, name: &str, place: &Place) -> Result<(), Mistake> {
+    pub(super) fn settle_sandbox(
+        &mut self,
+        name: &str,
+        location: &Location,
+    ) -> Result<(), Diagnostic> {
         let is_marked = |folder: &Path| folder.join(UNTRUSTED_MARK).is_file();
         let mut home = Some(self.cwd.clone()).filter(|cwd| is_marked(cwd));
         let marked_file = |path: &Path| {
@@ -46,14 +50,16 @@ impl Profile {
                 let cause = format!(
                     "{name} is not trusted, and only a `command` without a model can be confined"
                 );
-                return Err(place.mistake(cause).fix(fix));
+                return Err(location.diagnostic(cause).fix(fix));
             }
         };
         if let Some(home) = home {
             (self.cwd, self.sandbox) = (home, true);
         }
         if let Some(why) = sandbox_obstacle() {
-            return Err(place.mistake(format!("{name} is not trusted, and is not run here: {why}")));
+            return Err(
+                location.diagnostic(format!("{name} is not trusted, and is not run here: {why}"))
+            );
         }
         if let Some(interpreter) = real_python(&words[0]) {
             words[0] = interpreter;

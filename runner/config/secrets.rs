@@ -1,17 +1,17 @@
 //! Noticing a key in a manifest, from where it would be copied into the record.
 
 use super::Source;
-use crate::mistake::Mistake;
+use crate::diagnostic::Diagnostic;
 
 /// Names the file but quotes no line, which would print the secret.
-pub fn secret_in(source: &Source) -> Mistake {
+pub fn secret_in(source: &Source) -> Diagnostic {
     secret_at(&source.document.name)
 }
 
-pub fn secret_at(origin: &str) -> Mistake {
+pub fn secret_at(origin: &str) -> Diagnostic {
     let cause =
         format!("{origin} seems to hold a key, which would be copied into the run's record");
-    Mistake::new(cause)
+    Diagnostic::new(cause)
         .fix(r#"export MY_KEY=... in the shell, and write api_key_env = "MY_KEY" under [model]"#)
 }
 

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::Spanned;
-use super::slips::reworded;
-use crate::mistake::{Document, Mistake, Place};
+use super::hints::reworded;
+use crate::diagnostic::{Diagnostic, Document, Location};
 
-const LARGEST_TOML_MIB: u64 = 1;
+const MAX_TOML_MIB: u64 = 1;
 
 #[derive(Clone)]
 pub struct Source {
@@ -22,64 +22,68 @@ pub struct Source {
 
 /// A value, and where it was written.
 #[derive(Clone, Debug)]
-pub struct Placed<T> {
+pub struct Located<T> {
     pub value: T,
-    pub place: Place,
+    pub location: Location,
 }
 
-impl<T> Placed<T> {
+impl<T> Located<T> {
     /// A value from the command line, or a default.
     pub fn nowhere(value: T) -> Self {
-        Self { value, place: Place::default() }
+        Self { value, location: Location::default() }
     }
 }
 
 impl Source {
     /// `named_at` is where the path was written.
-    pub fn read_bytes(path: &Path, largest_mib: u64, named_at: &Place) -> Result<Vec<u8>, Mistake> {
-        let (name, mut bytes) = (path.display(), Vec::new());
+    pub fn read_bytes(
+        path: &Path,
+        largest_mib: u64,
+        named_at: &Location,
+    ) -> Result<Vec<u8>, Diagnostic> {
+        let name = path.display();
+        let mut bytes = Vec::new();
         let read = File::open(path)
             .and_then(|file| file.take((largest_mib << 20) + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| named_at.mistake(format!("cannot read {name}: {error}")))? as u64
+        if read.map_err(|error| named_at.diagnostic(format!("cannot read {name}: {error}")))? as u64
             > largest_mib << 20
         {
-            return Err(
-                named_at.mistake(format!("{name} is larger than the limit of {largest_mib} MiB"))
-            );
+            return Err(named_at
+                .diagnostic(format!("{name} is larger than the limit of {largest_mib} MiB")));
         }
         Ok(bytes)
     }
 
     /// Reads UTF-8, or what a byte-order mark announces.
-    pub fn read(path: &Path, largest_mib: u64, named_at: &Place) -> Result<Self, Mistake> {
-        let (name, bytes) =
-            (path.display().to_string(), Self::read_bytes(path, largest_mib, named_at)?);
-        let unreadable = |error| named_at.mistake(format!("cannot read {name}: {error}"));
+    pub fn read(path: &Path, largest_mib: u64, named_at: &Location) -> Result<Self, Diagnostic> {
+        let name = path.display().to_string();
+        let bytes = Self::read_bytes(path, largest_mib, named_at)?;
+        let unreadable = |error| named_at.diagnostic(format!("cannot read {name}: {error}"));
         let folder = std::path::absolute(path).map_err(unreadable)?.with_file_name("");
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         // Its folder is resolved, but not the file: a linked file's paths start where the link is.
         let source = Self::new(&name, &text, folder.canonicalize().map_err(unreadable)?);
         match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
             Some(at) => Err(source
-                .place(at..at)
-                .mistake("this is not UTF-8 text")
+                .location(at..at)
+                .diagnostic("this is not UTF-8 text")
                 .fix("save the file as UTF-8")),
             None => Ok(source),
         }
     }
 
-    pub fn read_toml(path: &Path, named_at: &Place) -> Result<Self, Mistake> {
-        Self::read(path, LARGEST_TOML_MIB, named_at)
+    pub fn read_toml(path: &Path, named_at: &Location) -> Result<Self, Diagnostic> {
+        Self::read(path, MAX_TOML_MIB, named_at)
     }
 
     /// A tournament file or a probe file.
-    pub fn read_named_on_command_line(path: &Path) -> Result<Self, Mistake> {
+    pub fn read_named_on_command_line(path: &Path) -> Result<Self, Diagnostic> {
         let nearby = Path::new("tournaments").join(path).with_extension("toml");
         let fix = match nearby.is_file() {
             true => format!("did you mean {}?", nearby.display()),
             false => "`aireversi-tour init` writes files to start from".to_owned(),
         };
-        Self::read_toml(path, &Place::default()).map_err(|mistake| mistake.or_fix(&fix))
+        Self::read_toml(path, &Location::default()).map_err(|diagnostic| diagnostic.or_fix(&fix))
     }
 
     pub fn new(name: &str, text: &str, folder: PathBuf) -> Self {
@@ -89,25 +93,25 @@ impl Source {
         }
     }
 
-    pub fn place(&self, span: std::ops::Range<usize>) -> Place {
-        Place::within(&self.document, span)
+    pub fn location(&self, span: std::ops::Range<usize>) -> Location {
+        Location::within(&self.document, span)
     }
 
-    pub fn placed<T>(&self, spanned: Spanned<T>) -> Placed<T> {
-        Placed { place: self.place(spanned.span()), value: spanned.into_inner() }
+    pub fn located<T>(&self, spanned: Spanned<T>) -> Located<T> {
+        Located { location: self.location(spanned.span()), value: spanned.into_inner() }
     }
 
-    pub fn placed_list<T>(&self, list: Spanned<Vec<Spanned<T>>>) -> Placed<Vec<Placed<T>>> {
-        let Placed { value, place } = self.placed(list);
-        Placed { value: value.into_iter().map(|item| self.placed(item)).collect(), place }
+    pub fn located_list<T>(&self, list: Spanned<Vec<Spanned<T>>>) -> Located<Vec<Located<T>>> {
+        let Located { value, location } = self.located(list);
+        Located { value: value.into_iter().map(|item| self.located(item)).collect(), location }
     }
 
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Mistake> {
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         toml::from_str(&self.document.text).map_err(|error| {
             let span = error.span().unwrap_or(0..0);
             let line_start = self.document.text[..span.start].rfind('\n').map_or(0, |at| at + 1);
             let line = self.document.text[line_start..].lines().next().unwrap_or("");
-            reworded(error.message(), line, &self.place(span))
+            reworded(error.message(), line, &self.location(span))
         })
     }
 }

@@ -3,22 +3,22 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::mistake::{Mistake, Place};
+use crate::diagnostic::{Diagnostic, Location};
 use crate::stats::{EloModel, Sprt};
 
-const USUAL_ERROR: f64 = 0.05;
+const DEFAULT_ERROR_RATE: f64 = 0.05;
 
 /// No distribution of pairs fits a much larger nElo.
-const LARGEST_ELO: f64 = 200.0;
+const MAX_ELO: f64 = 200.0;
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with elo0 and elo1")]
 pub struct SprtTable {
     /// The lead that is rejected.
-    #[schemars(range(min = -LARGEST_ELO, max = LARGEST_ELO))]
+    #[schemars(range(min = -MAX_ELO, max = MAX_ELO))]
     elo0: f64,
     /// The lead that is accepted.
-    #[schemars(range(min = -LARGEST_ELO, max = LARGEST_ELO))]
+    #[schemars(range(min = -MAX_ELO, max = MAX_ELO))]
     elo1: f64,
     /// The chance of accepting a lead of `elo0`.
     #[schemars(range(min = 0, max = 0.5))]
@@ -62,14 +62,17 @@ impl SprtOptions {
 }
 
 impl SprtTable {
-    pub(super) fn resolve(self, place: &Place) -> Result<Sprt, Mistake> {
+    pub(super) fn resolve(self, location: &Location) -> Result<Sprt, Diagnostic> {
         let Self { elo0, elo1, .. } = self;
-        let [alpha, beta] = [self.alpha, self.beta].map(|chance| chance.unwrap_or(USUAL_ERROR));
-        if !(-LARGEST_ELO <= elo0 && elo0 < elo1 && elo1 <= LARGEST_ELO) {
-            let cause = format!("elo0 must be less than elo1, and both within ±{LARGEST_ELO}");
-            Err(place.mistake(cause).fix("0 and 5 test for a gain; -5 and 0, for no loss"))
+        let [alpha, beta] =
+            [self.alpha, self.beta].map(|chance| chance.unwrap_or(DEFAULT_ERROR_RATE));
+        if !(-MAX_ELO <= elo0 && elo0 < elo1 && elo1 <= MAX_ELO) {
+            let cause = format!("elo0 must be less than elo1, and both within ±{MAX_ELO}");
+            Err(location.diagnostic(cause).fix("0 and 5 test for a gain; -5 and 0, for no loss"))
         } else if ![alpha, beta].iter().all(|&chance| 0.0 < chance && chance < 0.5) {
-            Err(place.mistake("alpha and beta must be above 0 and below 0.5").fix("0.05 is usual"))
+            Err(location
+                .diagnostic("alpha and beta must be above 0 and below 0.5")
+                .fix("0.05 is usual"))
         } else {
             Ok(Sprt { elo0, elo1, alpha, beta, model: self.model.unwrap_or_default() })
         }

@@ -6,13 +6,13 @@ use aireversi_games::GAMES;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::field::{game_named, keys_stay_private, none_listed_twice, tell_apart};
 use super::openings::Book;
-use super::roster::PlayerTables;
+use super::player_list::{game_named, keys_stay_private, none_listed_twice, tell_apart};
+use super::registry::PlayerTables;
 use super::sprt::SprtTable;
-use super::{ClockTable, Placed, Roster, Source, Spanned};
-use crate::mistake::{Mistake, Mistakes};
-use crate::plan::{Entrant, Format, MOST_GAMES, MOST_PLAYERS, Plan, Protocol, Shard};
+use super::{ClockTable, Located, PlayerRegistry, Source, Spanned};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::plan::{Format, MAX_GAMES, MAX_PLAYERS, PlayerSpec, Protocol, Shard, TournamentSpec};
 use crate::schedule::Schedule;
 use crate::text::counted;
 
@@ -25,15 +25,15 @@ pub struct TournamentFile {
     /// Who meets whom.
     format: Option<Spanned<Format>>,
     /// Names, or paths of manifests, programs or libraries.
-    #[schemars(length(min = 1, max = MOST_PLAYERS))]
+    #[schemars(length(min = 1, max = MAX_PLAYERS))]
     players: Spanned<Vec<Spanned<String>>>,
     /// In a gauntlet, those that meet the others and not each other.
     challengers: Option<Spanned<Vec<Spanned<String>>>>,
     /// For each pairing, or at Tetris for each player.
-    #[schemars(range(min = 1, max = MOST_GAMES))]
+    #[schemars(range(min = 1, max = MAX_GAMES))]
     games: Option<Spanned<u64>>,
     /// A game of Tetris is stopped after so many.
-    #[schemars(range(min = 1, max = super::format::MOST_PIECES))]
+    #[schemars(range(min = 1, max = super::format::MAX_PIECES))]
     max_pieces: Option<Spanned<u32>>,
     /// Decides the openings or pieces, and the players' seeds.
     seed: Option<u64>,
@@ -57,35 +57,35 @@ pub struct TournamentFile {
 }
 
 pub struct Tournament {
-    pub game: Placed<String>,
-    pub(super) format: Option<Placed<Format>>,
-    pub(super) players: Placed<Vec<Placed<String>>>,
-    pub(super) challengers: Placed<Vec<Placed<String>>>,
+    pub game: Located<String>,
+    pub(super) format: Option<Located<Format>>,
+    pub(super) players: Located<Vec<Located<String>>>,
+    pub(super) challengers: Located<Vec<Located<String>>>,
     /// For each lineup. `None` is the default.
-    pub games: Option<Placed<u64>>,
-    pub max_pieces: Option<Placed<u32>>,
+    pub games: Option<Located<u64>>,
+    pub max_pieces: Option<Located<u32>>,
     /// With no return game.
     pub(super) is_one_game: bool,
     /// By player, whether its picture has the aid that the game offers, whatever its manifest says.
     pub aids: Vec<Option<bool>>,
     pub seed: u64,
-    max_loaded: Option<Placed<u32>>,
+    max_loaded: Option<Located<u32>>,
     pub openings: Book,
-    pub anchor: Option<Placed<String>>,
-    pub sprt: Option<Placed<SprtTable>>,
+    pub anchor: Option<Located<String>>,
+    pub sprt: Option<Located<SprtTable>>,
     pub shard: Option<Shard>,
-    pub clock: Placed<ClockTable>,
-    pub roster: Roster,
+    pub clock: Located<ClockTable>,
+    pub registry: PlayerRegistry,
 }
 
 impl Tournament {
     /// Players from the command line, with every default.
-    pub fn between(players: Vec<String>) -> Result<Self, Mistake> {
+    pub fn between(players: Vec<String>) -> Result<Self, Diagnostic> {
         Ok(Self {
-            game: Placed::nowhere(GAMES[0].name().to_owned()),
+            game: Located::nowhere(GAMES[0].name().to_owned()),
             format: None,
-            players: Placed::nowhere(players.into_iter().map(Placed::nowhere).collect()),
-            challengers: Placed::nowhere(Vec::new()),
+            players: Located::nowhere(players.into_iter().map(Located::nowhere).collect()),
+            challengers: Located::nowhere(Vec::new()),
             games: None,
             max_pieces: None,
             is_one_game: false,
@@ -96,13 +96,13 @@ impl Tournament {
             anchor: None,
             sprt: None,
             shard: None,
-            clock: Placed::nowhere(ClockTable::default()),
-            roster: Roster::of_working_folder()?,
+            clock: Located::nowhere(ClockTable::default()),
+            registry: PlayerRegistry::of_working_folder()?,
         })
     }
 
     /// One game from the start, which goes differently each time.
-    pub fn one_game(players: Vec<String>) -> Result<Self, Mistake> {
+    pub fn one_game(players: Vec<String>) -> Result<Self, Diagnostic> {
         Ok(Self {
             is_one_game: true,
             seed: jiff::Timestamp::now().as_millisecond().unsigned_abs(),
@@ -111,60 +111,61 @@ impl Tournament {
         })
     }
 
-    pub fn read(path: &Path) -> Result<Self, Mistake> {
+    pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         let source = Source::read_named_on_command_line(path)?;
         let file: TournamentFile = source.parse()?;
-        let list = |list| source.placed_list(list);
+        let list = |list| source.located_list(list);
         let default = Self::between(Default::default())?;
         Ok(Self {
-            game: file.game.map_or(default.game, |game| source.placed(game)),
-            format: file.format.map(|format| source.placed(format)),
+            game: file.game.map_or(default.game, |game| source.located(game)),
+            format: file.format.map(|format| source.located(format)),
             players: list(file.players),
             challengers: file.challengers.map_or(default.challengers, list),
-            games: file.games.map(|games| source.placed(games)),
-            max_pieces: file.max_pieces.map(|cap| source.placed(cap)),
+            games: file.games.map(|games| source.located(games)),
+            max_pieces: file.max_pieces.map(|cap| source.located(cap)),
             is_one_game: false,
             aids: Vec::new(),
             seed: file.seed.unwrap_or(default.seed),
-            max_loaded: file.max_loaded.map(|most| source.placed(most)),
+            max_loaded: file.max_loaded.map(|most| source.located(most)),
             openings: Book {
-                name: file.openings.map_or(default.openings.name, |name| source.placed(name)),
+                name: file.openings.map_or(default.openings.name, |name| source.located(name)),
                 plies: file.plies,
                 shuffle: file.shuffle.unwrap_or(true),
             },
-            anchor: file.anchor.map(|anchor| source.placed(anchor)),
-            sprt: file.sprt.map(|sprt| source.placed(sprt)),
+            anchor: file.anchor.map(|anchor| source.located(anchor)),
+            sprt: file.sprt.map(|sprt| source.located(sprt)),
             shard: None,
-            clock: file.clock.map_or(default.clock, |clock| source.placed(clock)),
-            roster: default.roster.with_tables(source, file.player),
+            clock: file.clock.map_or(default.clock, |clock| source.located(clock)),
+            registry: default.registry.with_tables(source, file.player),
         })
     }
 
     /// Checks everything, and reports every mistake at once.
-    pub fn plan(mut self) -> Result<Plan, Mistakes> {
-        let mut mistakes = Mistakes::default();
+    pub fn plan(mut self) -> Result<TournamentSpec, Diagnostics> {
+        let mut diagnostics = Diagnostics::default();
         let game = game_named(&self.game)?;
-        self.roster.game = game;
+        self.registry.game = game;
         self.suits_its_game()?;
-        let max_pieces = mistakes.note(self.cap()).flatten();
-        mistakes.note(self.clock.value.check(&self.clock.place));
-        let games = mistakes.note(self.games_per_lineup()).unwrap_or(2);
-        let players = mistakes.note(self.entrants());
+        let max_pieces = diagnostics.note(self.cap()).flatten();
+        diagnostics.note(self.clock.value.check(&self.clock.location));
+        let games = diagnostics.note(self.games_per_lineup()).unwrap_or(2);
+        let players = diagnostics.note(self.specs());
         let challengers =
-            players.as_ref().and_then(|players| mistakes.note(self.challenger_names(players)));
-        let sprt = mistakes.note(self.test()).flatten();
+            players.as_ref().and_then(|players| diagnostics.note(self.challenger_names(players)));
+        let sprt = diagnostics.note(self.test()).flatten();
         let anchor = players
             .as_ref()
             .zip(self.anchor.as_ref())
-            .and_then(|(players, anchor)| mistakes.note(self.name_of(anchor, players)));
-        let openings = mistakes.note(self.openings_for(games));
-        self.roster.check_tables(&mut mistakes, &self.players.value);
+            .and_then(|(players, anchor)| diagnostics.note(self.name_of(anchor, players)));
+        let openings = diagnostics.note(self.openings_for(games));
+        self.registry.check_tables(&mut diagnostics, &self.players.value);
         let (Some(players), Some(challengers), Some(openings)) = (players, challengers, openings)
         else {
-            return Err(mistakes);
+            return Err(diagnostics);
         };
-        let (format, seed) = (self.format(), self.seed);
-        let mut plan = Plan {
+        let format = self.format();
+        let seed = self.seed;
+        let mut plan = TournamentSpec {
             game,
             format,
             challengers,
@@ -178,30 +179,32 @@ impl Tournament {
             shard: self.shard,
             openings,
         };
-        plan.max_loaded = mistakes.note(self.room_for_models(&plan)).unwrap_or(0);
-        mistakes.note(keys_stay_private(&plan.players));
-        mistakes.note(self.can_be_set_up(&plan));
+        plan.max_loaded = diagnostics.note(self.room_for_models(&plan)).unwrap_or(0);
+        diagnostics.note(keys_stay_private(&plan.players));
+        diagnostics.note(self.can_be_set_up(&plan));
         let total = Schedule::of(&plan).total_games();
-        if let Some(games) = self.games.filter(|_| total > MOST_GAMES) {
-            mistakes.push(
-                games.place.mistake(format!("that makes {total} games; the limit is {MOST_GAMES}")),
+        if let Some(games) = self.games.filter(|_| total > MAX_GAMES) {
+            diagnostics.push(
+                games
+                    .location
+                    .diagnostic(format!("that makes {total} games; the limit is {MAX_GAMES}")),
             );
         }
-        mistakes.check().map(|()| plan)
+        diagnostics.check().map(|()| plan)
     }
 
-    fn can_be_set_up(&self, plan: &Plan) -> Result<(), Mistake> {
+    fn can_be_set_up(&self, plan: &TournamentSpec) -> Result<(), Diagnostic> {
         let has_position = plan.openings.iter().any(|opening| opening.start.is_some());
         match plan.players.iter().find(|player| has_position && player.protocol == Protocol::Gtp) {
-            Some(Entrant { name, .. }) => {
+            Some(PlayerSpec { name, .. }) => {
                 let cause = format!(
                     "these openings begin from positions, and {name} speaks GTP, which cannot set one"
                 );
                 Err(self
                     .openings
                     .name
-                    .place
-                    .mistake(cause)
+                    .location
+                    .diagnostic(cause)
                     .fix("use openings that are moves from the start, or NBoard"))
             }
             None => Ok(()),
@@ -209,9 +212,11 @@ impl Tournament {
     }
 
     /// By default, no more than one game needs.
-    fn room_for_models(&self, plan: &Plan) -> Result<usize, Mistake> {
+    fn room_for_models(&self, plan: &TournamentSpec) -> Result<usize, Diagnostic> {
         let (lineup, needed) = plan.hungriest_lineup();
-        let Some(Placed { value: allowed, place }) = &self.max_loaded else { return Ok(needed) };
+        let Some(Located { value: allowed, location }) = &self.max_loaded else {
+            return Ok(needed);
+        };
         if needed <= *allowed as usize {
             return Ok(*allowed as usize);
         }
@@ -223,49 +228,50 @@ impl Tournament {
         } else {
             ""
         };
-        Err(place.mistake(cause).fix(format!("set max_loaded = {needed}{apart}")))
+        Err(location.diagnostic(cause).fix(format!("set max_loaded = {needed}{apart}")))
     }
 
-    fn entrants(&self) -> Result<Vec<Entrant>, Mistakes> {
-        let Placed { value: wanted, place } = &self.players;
-        let seats = self.roster.game.sides().len();
-        if !(seats..=MOST_PLAYERS).contains(&wanted.len()) {
-            return Err(place
-                .mistake(format!(
-                    "a tournament takes {seats} to {MOST_PLAYERS} players, not {}",
+    fn specs(&self) -> Result<Vec<PlayerSpec>, Diagnostics> {
+        let Located { value: wanted, location } = &self.players;
+        let seats = self.registry.game.sides().len();
+        if !(seats..=MAX_PLAYERS).contains(&wanted.len()) {
+            return Err(location
+                .diagnostic(format!(
+                    "a tournament takes {seats} to {MAX_PLAYERS} players, not {}",
                     wanted.len()
                 ))
                 .fix("list every player in `players`, challengers too")
                 .into());
         }
-        let (mut entrants, mut mistakes) = (Vec::new(), Mistakes::default());
-        mistakes.note(none_listed_twice(wanted));
+        let mut specs = Vec::new();
+        let mut diagnostics = Diagnostics::default();
+        diagnostics.note(none_listed_twice(wanted));
         if self.is_one_game && wanted.len() > seats {
-            return Err(place
-                .mistake(format!("one game takes {}", counted(seats as u64, "player")))
+            return Err(location
+                .diagnostic(format!("one game takes {}", counted(seats as u64, "player")))
                 .into());
         }
         for (index, player) in wanted.iter().enumerate() {
             let aid = self.aids.get(index).copied().flatten();
-            entrants.extend(mistakes.note(self.roster.aided(player, self.clock.value, aid)));
+            specs.extend(diagnostics.note(self.registry.aided(player, self.clock.value, aid)));
         }
-        mistakes.check()?;
-        tell_apart(&mut entrants, wanted);
-        Ok(entrants)
+        diagnostics.check()?;
+        tell_apart(&mut specs, wanted);
+        Ok(specs)
     }
 
     /// A player may be meant by its name, or as it is written in `players`.
     pub(super) fn name_of(
         &self,
-        Placed { value: wanted, place }: &Placed<String>,
-        players: &[Entrant],
-    ) -> Result<String, Mistake> {
+        Located { value: wanted, location }: &Located<String>,
+        players: &[PlayerSpec],
+    ) -> Result<String, Diagnostic> {
         let listed = || self.players.value.iter().map(|player| player.value.as_str()).zip(players);
-        let found = listed()
-            .find(|(written, entrant)| [*written, &entrant.name].contains(&wanted.as_str()));
-        found.map(|(_, entrant)| entrant.name.clone()).ok_or_else(|| {
-            place
-                .mistake(format!("`{wanted}` is not among the players"))
+        let found =
+            listed().find(|(written, spec)| [*written, &spec.name].contains(&wanted.as_str()));
+        found.map(|(_, spec)| spec.name.clone()).ok_or_else(|| {
+            location
+                .diagnostic(format!("`{wanted}` is not among the players"))
                 .among(wanted, listed().map(|(written, _)| written))
         })
     }

@@ -8,23 +8,24 @@ use aireversi_games::{Move, View};
 use anyhow::Context;
 use serde_json::{Value, json};
 
-use super::each_moment;
-use crate::arbiter::By;
+use super::each_step;
+use crate::arbiter::MoveSource;
 use crate::assess::Grades;
-use crate::mistake::Mistake;
-use crate::plan::Agenda;
+use crate::diagnostic::Diagnostic;
+use crate::plan::RunSpec;
 
 const METADATA_FILE: &str = "metadata.jsonl";
 
 /// Writes up to `most` distinct positions, and returns how many, and whether there are more.
 pub fn write_dataset(
-    (folders, agenda): (&[PathBuf], &Agenda),
+    folders: &[PathBuf],
+    run_spec: &RunSpec,
     view: View,
     most: usize,
     out: &Path,
 ) -> anyhow::Result<(usize, bool)> {
     if out.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Mistake::new(format!("{} is not empty", out.display()))
+        return Err(Diagnostic::new(format!("{} is not empty", out.display()))
             .fix("name a new folder with --out")
             .into());
     }
@@ -34,43 +35,45 @@ pub fn write_dataset(
             .and_then(|()| fs::write(&path, bytes))
             .with_context(|| format!("cannot write {}", path.display()))
     };
-    let (mut seen, mut rows, mut has_more) =
-        (HashSet::new(), BTreeMap::<String, (String, Value)>::new(), false);
-    each_moment(folders, agenda, |moment, trial| {
-        if matches!(moment.by, Some(By::Opening | By::Pass))
+    let mut seen = HashSet::new();
+    let mut rows = BTreeMap::<String, (String, Value)>::new();
+    let mut has_more = false;
+    each_step(folders, run_spec, |step, trial| {
+        if matches!(step.by, Some(MoveSource::Opening | MoveSource::Pass))
             || has_more
-            || !seen.insert(moment.position.to_string())
+            || !seen.insert(step.position.to_string())
         {
             return Ok(());
         }
         has_more = rows.len() == most;
         if !has_more {
-            let (file, position) = (format!("{:07}.png", rows.len()), moment.position.to_string());
-            write(&file, &moment.position.picture(&view).png())?;
+            let file = format!("{:07}.png", rows.len());
+            let position = step.position.to_string();
+            write(&file, &step.position.picture(&view).png())?;
             let mut row = json!({
                 "file_name": file,
-                "board": agenda.game().parse_cells(&position),
-                "side": agenda.game().sides()[moment.seat],
-                "legal_moves": Vec::from_iter(moment.position.legal_moves().iter().map(|legal| legal.name())),
-                "game": trial.map_or(moment.id, |trial| trial.position as u64),
+                "board": run_spec.game().parse_cells(&position),
+                "side": run_spec.game().sides()[step.seat],
+                "legal_moves": Vec::from_iter(step.position.legal_moves().iter().map(|legal| legal.name())),
+                "game": trial.map_or(step.id, |trial| trial.position as u64),
             });
-            for (&key, value) in agenda.game().info().facts.iter().zip(moment.position.facts()) {
+            for (&key, value) in run_spec.game().info().facts.iter().zip(step.position.facts()) {
                 row[key] = json!(value);
             }
             if view.choices {
                 row["choices"] =
-                    json!(Vec::from_iter(moment.position.choices().into_iter().map(Move::name)));
+                    json!(Vec::from_iter(step.position.choices().into_iter().map(Move::name)));
             }
             rows.insert(file, (position, row));
         }
         Ok(())
     })?;
     if rows.is_empty() {
-        return Err(Mistake::new(format!("{} holds no position yet", folders[0].display()))
+        return Err(Diagnostic::new(format!("{} holds no position yet", folders[0].display()))
             .fix("`resume` it first")
             .into());
     }
-    let mut grades = Grades::beside(&folders[0], agenda.game());
+    let mut grades = Grades::beside(&folders[0], run_spec.game());
     grades.add(rows.values().map(|(position, _)| position.clone()));
     let lines = rows.values_mut().map(|(position, row)| {
         let grade = grades.get(position).context("a position has no grade")?;

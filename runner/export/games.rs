@@ -3,28 +3,30 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use aireversi_games::reversi::files::{Scoresheet, plain};
+use aireversi_games::reversi::files::{ImportedGame, plain};
 use aireversi_games::{Position, Status};
 
-use crate::arbiter::{End, GameResult};
+use crate::arbiter::{GameResult, Termination};
 use crate::config::GameFile;
-use crate::mistake::Mistake;
-use crate::plan::Plan;
-use crate::record::{Damage, read_distinct_games};
+use crate::diagnostic::Diagnostic;
+use crate::plan::TournamentSpec;
+use crate::record::{CorruptLine, read_distinct_games};
 use crate::text::counted;
 
-pub type Notation = fn(&Scoresheet) -> String;
+pub type Notation = fn(&ImportedGame) -> String;
 
 /// In the order of the record. Without a notation, each game is its transcript.
 pub fn write_games(
     folders: &[PathBuf],
-    plan: &Plan,
+    plan: &TournamentSpec,
     notation: Option<Notation>,
     mut out: impl Write,
 ) -> anyhow::Result<()> {
     read_distinct_games(folders, plan, |game: GameResult, _| {
         let text = match notation {
-            Some(write) => write(&scoresheet(game).ok_or(Damage("its moves break the rules"))?),
+            Some(write) => {
+                write(&imported_game(game).ok_or(CorruptLine("its moves break the rules"))?)
+            }
             None => game.transcript,
         };
         Ok(writeln!(out, "{text}")?)
@@ -32,18 +34,18 @@ pub fn write_games(
     Ok(out.flush()?)
 }
 
-fn scoresheet(game: GameResult) -> Option<Scoresheet> {
-    let sheet =
+fn imported_game(game: GameResult) -> Option<ImportedGame> {
+    let imported =
         plain::read_line(&format!("{} {}", game.start.as_deref().unwrap_or(""), game.transcript))
             .ok()?;
-    let is_forfeit = game.end != End::Finished;
+    let is_forfeit = game.end != Termination::Finished;
     let margin = match is_forfeit {
         true if game.winner() == game.players.first() => 64,
         true => -64,
-        false => margin_on(&sheet.end().ok()?)?,
+        false => margin_on(&imported.end().ok()?)?,
     };
     let players = [0, 1].map(|seat| game.players.get(seat).cloned());
-    Some(Scoresheet { players, margin: Some(margin), is_forfeit, ..sheet })
+    Some(ImportedGame { players, margin: Some(margin), is_forfeit, ..imported })
 }
 
 /// `None` unless the game is over.
@@ -54,23 +56,25 @@ fn margin_on(position: &dyn Position) -> Option<i32> {
 
 /// Writes nothing unless every game is legal. Returns an account of the stored scores.
 pub fn convert(file: &GameFile, notation: Notation, mut out: impl Write) -> anyhow::Result<String> {
-    let (mut games, mut agreeing, mut differing) = (0, 0, 0);
-    file.each(None, |sheet, end| {
+    let mut games = 0;
+    let mut agreeing = 0;
+    let mut differing = 0;
+    file.each(None, |imported, end| {
         games += 1;
         if let Some((stored, played)) =
-            sheet.margin.zip(margin_on(&end)).filter(|_| !sheet.is_forfeit)
+            imported.margin.zip(margin_on(&end)).filter(|_| !imported.is_forfeit)
         {
             *if stored == played { &mut agreeing } else { &mut differing } += 1;
         }
         Ok(())
     })?;
     if games == 0 {
-        return Err(Mistake::new(format!("{} holds no 8x8 game", file.name())).into());
+        return Err(Diagnostic::new(format!("{} holds no 8x8 game", file.name())).into());
     }
     let mut written = Ok(());
-    file.each(None, |sheet, _| {
+    file.each(None, |imported, _| {
         if written.is_ok() {
-            written = writeln!(out, "{}", notation(&sheet));
+            written = writeln!(out, "{}", notation(&imported));
         }
         Ok(())
     })?;

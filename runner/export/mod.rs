@@ -11,12 +11,12 @@ pub use games::{Notation, convert, write_games};
 pub use spreadsheet::{Rows, write_csv};
 
 use crate::arbiter::{GameRecord, GameResult, Trial};
-use crate::plan::{Agenda, Plan};
-use crate::record::{Moment, read_distinct_games, read_distinct_trials};
+use crate::plan::{RunSpec, TournamentSpec};
+use crate::record::{ReplayStep, read_distinct_games, read_distinct_trials};
 use crate::schedule::Schedule;
 
 /// A short file must not pass for a whole one.
-pub fn warn_if_incomplete(folders: &[PathBuf], plan: &Plan) -> anyhow::Result<()> {
+pub fn warn_if_incomplete(folders: &[PathBuf], plan: &TournamentSpec) -> anyhow::Result<()> {
     let seen = read_distinct_games(folders, plan, |_: GameResult, _| Ok(()))?;
     let total = Schedule::of(plan).total_games();
     if seen.count() < total && plan.sprt.is_none() {
@@ -26,20 +26,20 @@ pub fn warn_if_incomplete(folders: &[PathBuf], plan: &Plan) -> anyhow::Result<()
 }
 
 /// Passes on every turn of every game, or every trial, in the order of the record.
-fn each_moment(
+fn each_step(
     folders: &[PathBuf],
-    agenda: &Agenda,
-    mut each: impl FnMut(&Moment, Option<&Trial>) -> anyhow::Result<()>,
+    run_spec: &RunSpec,
+    mut each: impl FnMut(&ReplayStep, Option<&Trial>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let read = match agenda {
-        Agenda::Tournament(plan) => {
+    let read = match run_spec {
+        RunSpec::Tournament(plan) => {
             let schedule = Schedule::of(plan);
             read_distinct_games(folders, plan, |game: GameRecord, _| {
-                Moment::each_of_game((plan, &schedule), &game, |it| each(it, None)).map(drop)
+                ReplayStep::each_of_game(plan, &schedule, &game, |it| each(it, None)).map(drop)
             })
         }
-        Agenda::Probe(probe) => read_distinct_trials(folders, probe, |_, trial, _| {
-            Moment::of_trial(probe, &trial, |it| each(it, Some(&trial)))?
+        RunSpec::Probe(probe) => read_distinct_trials(folders, probe, |_, trial, _| {
+            ReplayStep::of_trial(probe, &trial, |it| each(it, Some(&trial)))?
         }),
     };
     read.map(drop)

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use aireversi_games::Game;
 use serde_json::{Value, json};
 
-use super::each_moment;
+use super::each_step;
 use crate::arbiter::{GameResult, Trial};
 use crate::assess::{Grades, attempts, tokens_written};
 use crate::evaluators::evaluator;
-use crate::plan::{Agenda, Task};
-use crate::record::{History, Moment, read_distinct_games};
+use crate::plan::{RunSpec, Task};
+use crate::record::{History, ReplayStep, read_distinct_games};
 use crate::report::UsageReport;
 use crate::text::printable;
 
@@ -41,7 +41,8 @@ fn game_columns(game: &dyn Game) -> Vec<String> {
             .map(String::from)
             .collect(),
         false => {
-            let (sides, rest) = (game.sides().iter(), ["winner", "end", "start"].map(String::from));
+            let sides = game.sides().iter();
+            let rest = ["winner", "end", "start"].map(String::from);
             sides
                 .clone()
                 .map(|&side| side.into())
@@ -106,24 +107,25 @@ const USAGE_COLUMNS: [&str; 7] =
 const ALL_PLAYERS: &str = "(all)";
 
 pub fn write_csv(
-    (folders, agenda): (&[PathBuf], &Agenda),
+    folders: &[PathBuf],
+    run_spec: &RunSpec,
     rows: Rows,
     grades: &Grades,
     out: impl Write,
 ) -> anyhow::Result<()> {
     let mut out = csv::Writer::from_writer(out);
-    let keys = match agenda {
-        Agenda::Tournament(_) => &["game", "turn", "player", "side"][..],
-        Agenda::Probe(_) => &["trial", "position", "task", "player", "side"],
+    let keys = match run_spec {
+        RunSpec::Tournament(_) => &["game", "turn", "player", "side"][..],
+        RunSpec::Probe(_) => &["trial", "position", "task", "player", "side"],
     };
-    let of_games = game_columns(agenda.game());
+    let of_games = game_columns(run_spec.game());
     let columns = match rows {
         Rows::Games => of_games.iter().map(String::as_str).collect(),
         Rows::Turns => [keys, &TURN_COLUMNS].concat(),
         Rows::Answers => [keys, &ANSWER_COLUMNS].concat(),
         Rows::Usage => USAGE_COLUMNS.into(),
     };
-    let lost = format!("{}_lost", evaluator(agenda.game()).unit);
+    let lost = format!("{}_lost", evaluator(run_spec.game()).unit);
     out.write_record(columns.iter().map(|&column| if column == LOST { &lost } else { column }))?;
     // A column takes its value from the first part that has it.
     let mut write = |parts: &[&Value]| {
@@ -132,40 +134,41 @@ pub fn write_csv(
         };
         anyhow::Ok(out.write_record(columns.iter().map(value))?)
     };
-    if let (Rows::Games, Agenda::Tournament(plan)) = (rows, agenda) {
+    if let (Rows::Games, RunSpec::Tournament(plan)) = (rows, run_spec) {
         read_distinct_games(folders, plan, |game: GameResult, _| {
             write(&[&game_row(plan.game, &game), &json!(game)])
         })?;
     } else if rows == Rows::Usage {
-        if let Some(usage) = UsageReport::of(agenda.players(), &History::read(folders)?) {
+        if let Some(usage) = UsageReport::of(run_spec.players(), &History::read(folders)?) {
             for player in &usage.players {
                 write(&[&json!({ "player": player.name }), &json!(player)])?;
             }
             write(&[&json!({ "player": ALL_PLAYERS }), &json!(usage.total)])?;
         }
     } else {
-        let (mut game, mut turn) = (None, 0);
-        each_moment(folders, agenda, |moment, trial| {
-            turn = if game.replace(moment.id) == Some(moment.id) { turn + 1 } else { 1 };
+        let mut game = None;
+        let mut turn = 0;
+        each_step(folders, run_spec, |step, trial| {
+            turn = if game.replace(step.id) == Some(step.id) { turn + 1 } else { 1 };
             let keys = json!({
-                "game": moment.id, "turn": turn, "player": moment.player.name, "side": agenda.game().sides()[moment.seat],
-                "trial": moment.id, "position": trial.map(|trial| trial.position), "task": trial.map(|trial| trial.task),
+                "game": step.id, "turn": turn, "player": step.player.name, "side": run_spec.game().sides()[step.seat],
+                "trial": step.id, "position": trial.map(|trial| trial.position), "task": trial.map(|trial| trial.task),
             });
-            let answers = answers(moment, trial);
+            let answers = answers(step, trial);
             match rows {
                 Rows::Answers => answers.iter().try_for_each(|answer| write(&[&keys, answer])),
-                _ => write(&[&keys, &turn_row(moment, trial, &answers, grades)]),
+                _ => write(&[&keys, &turn_row(step, trial, &answers, grades)]),
             }
         })?;
     }
     Ok(out.flush()?)
 }
 
-fn answers(moment: &Moment, trial: Option<&Trial>) -> Vec<Value> {
-    let mut answers = Vec::from_iter(attempts(moment).iter().map(|attempt| json!(attempt)));
+fn answers(step: &ReplayStep, trial: Option<&Trial>) -> Vec<Value> {
+    let mut answers = Vec::from_iter(attempts(step).iter().map(|attempt| json!(attempt)));
     answers.extend(
         trial
-            .filter(|trial| trial.task == Task::Read && moment.was_asked())
+            .filter(|trial| trial.task == Task::Read && step.was_asked())
             .map(Trial::reading_attempt),
     );
     for (answer, number) in answers.iter_mut().zip(1..) {
@@ -177,24 +180,24 @@ fn answers(moment: &Moment, trial: Option<&Trial>) -> Vec<Value> {
     answers
 }
 
-fn turn_row(moment: &Moment, trial: Option<&Trial>, answers: &[Value], grades: &Grades) -> Value {
-    let position = moment.position.to_string();
+fn turn_row(step: &ReplayStep, trial: Option<&Trial>, answers: &[Value], grades: &Grades) -> Value {
+    let position = step.position.to_string();
     let grade = grades.get(&position);
     let hundredths = |loss: f64| (loss * 100.0).round() / 100.0;
     // Empty squares are dots, since a spreadsheet takes a leading dash for a formula.
     json!({
         "board": position.replace('-', "."),
         "read": trial.and_then(|trial| Some(trial.read.as_ref()?.replace('-', "."))),
-        "legal_moves": Vec::from_iter(moment.position.legal_moves().iter().map(|legal| legal.name())).join(" "),
-        "move": moment.played.map(|played| played.name()),
-        "by": moment.by,
+        "legal_moves": Vec::from_iter(step.position.legal_moves().iter().map(|legal| legal.name())).join(" "),
+        "move": step.played.map(|played| played.name()),
+        "by": step.by,
         "answers": answers.len(),
-        "ms": moment.thinking.ms,
+        "ms": step.thinking.ms,
         "best_move": grade.map(|grade| grade.best().0),
-        LOST: grade.and_then(|grade| grade.loss(moment.own_move()?.name())).map(hundredths),
+        LOST: grade.and_then(|grade| grade.loss(step.own_move()?.name())).map(hundredths),
         "random_loss": grade.map(|grade| hundredths(grade.random_loss())),
         "exact": grade.map(|grade| grade.exact),
-        "image": moment.thinking.image,
+        "image": step.thinking.image,
         "reply": answers.last().map(|answer| &answer["reply"]),
     })
 }

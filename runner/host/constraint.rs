@@ -2,12 +2,12 @@
 //! thinks. It is found once for a run, so that all of a player's games are played alike.
 
 use aireversi_chat::{ChatRequest, Client, Completion, Error, Finish, Thinking};
-use aireversi_vision::{Constraint, Prompt, Shape};
+use aireversi_vision::{AnswerSchema, Constraint, Prompt};
 use anyhow::Context;
 use serde_json::json;
 
 use crate::arbiter::{Failure, StopKind};
-use crate::plan::Entrant;
+use crate::plan::PlayerSpec;
 use crate::record::Purpose;
 use crate::supervisor::{Attempt, Caller, ProgressHook, Server};
 
@@ -17,7 +17,7 @@ const MAX_FAILED_TRIALS: u32 = 3;
 struct Trials<'a> {
     server: &'a Server,
     caller: Caller<'a>,
-    shape: Shape,
+    shape: AnswerSchema,
     request: ChatRequest<'static>,
     /// Whether the model thinks without a constraint, once that is known.
     thinks: Option<bool>,
@@ -25,7 +25,7 @@ struct Trials<'a> {
 
 pub async fn find(
     server: &Server,
-    player: &Entrant,
+    player: &PlayerSpec,
     game: Option<u64>,
 ) -> Result<Constraint, Failure> {
     if let Some(&earlier) = server.earlier_constraints.get(&player.name) {
@@ -59,7 +59,7 @@ pub async fn find(
 /// Drops a constraint under which the model did not think about a board, although it does without.
 pub async fn give_up(
     server: &Server,
-    player: &Entrant,
+    player: &PlayerSpec,
     constraint: Constraint,
 ) -> Result<(), Failure> {
     if player.option("constraint").is_some_and(|name| name == constraint.name()) {
@@ -69,7 +69,7 @@ pub async fn give_up(
     Ok(())
 }
 
-fn refuse(player: &Entrant, constraint: Constraint) -> Failure {
+fn refuse(player: &PlayerSpec, constraint: Constraint) -> Failure {
     let message = format!(
         r#"constraint = "{}" would keep {} from thinking; remove it, or set thinking = "off""#,
         constraint.name(),
@@ -78,13 +78,13 @@ fn refuse(player: &Entrant, constraint: Constraint) -> Failure {
     Failure::stopped(StopKind::Misconfigured, message)
 }
 
-fn answer_shape(player: &Entrant) -> anyhow::Result<Shape> {
+fn answer_shape(player: &PlayerSpec) -> anyhow::Result<AnswerSchema> {
     let prompt = serde_json::from_str::<Prompt>(player.option("prompt").unwrap_or(""));
     Ok(prompt.context("the plan holds no prompt")?.answer)
 }
 
 /// Players of one server that have the same key get the same constraint.
-fn cache_key(player: &Entrant) -> anyhow::Result<String> {
+fn cache_key(player: &PlayerSpec) -> anyhow::Result<String> {
     let extra = player.model.as_ref().map(|model| &model.client.extra);
     let options = ["thinking", "constraint"].map(|key| player.option(key));
     Ok(json!([answer_shape(player)?, options, extra]).to_string())

@@ -8,17 +8,19 @@ use aireversi_protocol::{Answer, NewGame};
 use async_trait::async_trait;
 use serde_json::Map;
 
-use super::conversation::Conversation;
-use super::{START_UP, Venue};
-use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Response, Timekeeper};
-use crate::plan::{Entrant, Protocol};
+use super::connection::Connection;
+use super::{HostContext, STARTUP_TIMEOUT};
+use crate::arbiter::{
+    Failure, GameClock, Observation, Player, PlayerFault, Question, Response, Termination,
+};
+use crate::plan::{PlayerSpec, Protocol};
 use crate::text::shortened;
 
 pub struct EnginePlayer<'a> {
-    venue: &'a Venue,
-    entrant: &'a Entrant,
+    context: &'a HostContext,
+    spec: &'a PlayerSpec,
     /// `None` before its first game and after a fault.
-    conversation: Option<Conversation<'a>>,
+    connection: Option<Connection<'a>>,
     seat: Seat,
     /// The moves on a GTP engine's own board. `None` where it named something that is no move.
     board: Vec<Option<Move>>,
@@ -26,8 +28,8 @@ pub struct EnginePlayer<'a> {
 }
 
 impl<'a> EnginePlayer<'a> {
-    pub fn new(venue: &'a Venue, entrant: &'a Entrant) -> Self {
-        Self { venue, entrant, conversation: None, seat: 0, board: Vec::new(), pings: 0 }
+    pub fn new(context: &'a HostContext, spec: &'a PlayerSpec) -> Self {
+        Self { context, spec, connection: None, seat: 0, board: Vec::new(), pings: 0 }
     }
 
     async fn exchange<T>(
@@ -35,10 +37,10 @@ impl<'a> EnginePlayer<'a> {
         lines: &str,
         awaited: (&str, Option<Duration>),
         read: impl FnMut(&str) -> Option<T>,
-    ) -> Result<(T, Duration), Fault> {
-        let conversation = self.conversation.as_mut().expect("the program has been started");
-        let _cores = self.venue.cores_for(self.entrant).await;
-        conversation.exchange(&format!("{lines}\n"), awaited, read).await
+    ) -> Result<(T, Duration), PlayerFault> {
+        let connection = self.connection.as_mut().expect("the program has been started");
+        let _cores = self.context.cores_for(self.spec).await;
+        connection.exchange(&format!("{lines}\n"), awaited, read).await
     }
 
     /// One command at a time, since some engines drop those that are waiting.
@@ -46,7 +48,7 @@ impl<'a> EnginePlayer<'a> {
         &mut self,
         command: &str,
         limit: Option<Duration>,
-    ) -> Result<(Result<String, String>, Duration), Fault> {
+    ) -> Result<(Result<String, String>, Duration), PlayerFault> {
         let read = |line: &str| {
             Some(gtp::reply(line)?.map(str::to_owned).map_err(|why| shortened(why, 200)))
         };
@@ -57,64 +59,65 @@ impl<'a> EnginePlayer<'a> {
         &mut self,
         command: &str,
         limit: Option<Duration>,
-    ) -> Result<(String, Duration), Fault> {
+    ) -> Result<(String, Duration), PlayerFault> {
         match self.try_command(command, limit).await? {
             (Ok(text), used) => Ok((text, used)),
-            (Err(why), used) => Err(Fault {
-                end: End::Protocol,
+            (Err(why), used) => Err(PlayerFault {
+                end: Termination::Protocol,
                 cause: format!("refused `{command}`: {why}"),
                 used,
             }),
         }
     }
 
-    async fn prepare_gtp(&mut self, is_fresh: bool) -> Result<(), Fault> {
-        let entrant = self.entrant;
+    async fn prepare_gtp(&mut self, is_fresh: bool) -> Result<(), PlayerFault> {
+        let spec = self.spec;
         if is_fresh {
             // Engines that also play Go or other sizes need these. Others may not know them.
             for optional in ["set_game Othello", "boardsize 8"] {
-                let _ = self.try_command(optional, START_UP).await?;
+                let _ = self.try_command(optional, STARTUP_TIMEOUT).await?;
             }
-            for (key, value) in entrant.option_lines() {
-                self.command(format!("{key} {value}").trim_end(), START_UP).await?;
+            for (key, value) in spec.option_lines() {
+                self.command(format!("{key} {value}").trim_end(), STARTUP_TIMEOUT).await?;
             }
         }
         self.clear_board().await?;
-        let go = Timekeeper::new(entrant.clock).go();
+        let go = GameClock::new(spec.clock).go();
         match gtp::time_settings(go.time, go.movetime) {
             // A game's clock cannot be kept to without being known; a limit on each move can.
             Some(settings) if go.time.is_some() => {
-                self.command(&settings, START_UP).await.map(drop)
+                self.command(&settings, STARTUP_TIMEOUT).await.map(drop)
             }
-            Some(settings) => self.try_command(&settings, START_UP).await.map(drop),
+            Some(settings) => self.try_command(&settings, STARTUP_TIMEOUT).await.map(drop),
             None => Ok(()),
         }
     }
 
-    async fn clear_board(&mut self) -> Result<(), Fault> {
+    async fn clear_board(&mut self) -> Result<(), PlayerFault> {
         self.board.clear();
-        self.command("clear_board", START_UP).await.map(drop)
+        self.command("clear_board", STARTUP_TIMEOUT).await.map(drop)
     }
 
     /// A ping cuts a search short, so it is sent only between games.
-    async fn prepare_nboard(&mut self, is_fresh: bool) -> Result<(), Fault> {
-        let options =
-            self.entrant.option_lines().map(|(key, value)| format!("set {key} {value}\n"));
+    async fn prepare_nboard(&mut self, is_fresh: bool) -> Result<(), PlayerFault> {
+        let options = self.spec.option_lines().map(|(key, value)| format!("set {key} {value}\n"));
         let greeting = if is_fresh {
             format!("{}\n{}", nboard::GREETING, options.collect::<String>())
         } else {
             String::new()
         };
         self.pings += 1;
-        let (ping, pong) =
-            (format!("{greeting}ping {}", self.pings), format!("pong {}", self.pings));
-        self.exchange(&ping, ("`pong`", START_UP), |line| line.ends_with(&pong).then_some(()))
-            .await
-            .map(drop)
+        let ping = format!("{greeting}ping {}", self.pings);
+        let pong = format!("pong {}", self.pings);
+        self.exchange(&ping, ("`pong`", STARTUP_TIMEOUT), |line| {
+            line.ends_with(&pong).then_some(())
+        })
+        .await
+        .map(drop)
     }
 
-    async fn prepare(&mut self, is_fresh: bool) -> Result<(), Fault> {
-        if self.entrant.protocol == Protocol::Gtp {
+    async fn prepare(&mut self, is_fresh: bool) -> Result<(), PlayerFault> {
+        if self.spec.protocol == Protocol::Gtp {
             self.prepare_gtp(is_fresh).await
         } else {
             self.prepare_nboard(is_fresh).await
@@ -125,7 +128,7 @@ impl<'a> EnginePlayer<'a> {
         &mut self,
         history: &[(Seat, Option<Move>)],
         question: &Question<'_>,
-    ) -> Result<Response, Fault> {
+    ) -> Result<Response, PlayerFault> {
         let moves: Vec<_> =
             history.iter().filter_map(|&(seat, played)| Some((seat, played?))).collect();
         // Its last move may have been rejected, and another played for it.
@@ -135,14 +138,14 @@ impl<'a> EnginePlayer<'a> {
             self.clear_board().await?;
         }
         for &(seat, played) in &moves[self.board.len()..] {
-            self.command(&gtp::play(seat, played), START_UP).await?;
+            self.command(&gtp::play(seat, played), STARTUP_TIMEOUT).await?;
             self.board.push(Some(played));
         }
         if let Some(ms) = question.go.time {
-            self.command(&gtp::time_left(self.seat, ms), START_UP).await?;
+            self.command(&gtp::time_left(self.seat, ms), STARTUP_TIMEOUT).await?;
         }
         let (text, used) = self.command(&gtp::genmove(self.seat), question.limit).await?;
-        self.board.push(self.venue.game.parse_move(&text));
+        self.board.push(self.context.game.parse_move(&text));
         let answer =
             if text.eq_ignore_ascii_case("resign") { Answer::Resign } else { Answer::Move(text) };
         Ok(Response { answer, info: Map::new(), used })
@@ -153,7 +156,7 @@ impl<'a> EnginePlayer<'a> {
         start: Option<&str>,
         history: &[(Seat, Option<Move>)],
         question: &Question<'_>,
-    ) -> Result<Response, Fault> {
+    ) -> Result<Response, PlayerFault> {
         let lines = format!("{}\ngo", nboard::set_game(start, history, question.go.time));
         let read =
             |line: &str| nboard::answer(line).map(|(chosen, score)| (chosen.to_owned(), score));
@@ -168,18 +171,18 @@ impl<'a> EnginePlayer<'a> {
 impl Player for EnginePlayer<'_> {
     async fn start_game(&mut self, game: NewGame<'_>) -> Result<(), Failure> {
         self.seat = self
-            .venue
+            .context
             .game
             .sides()
             .iter()
             .position(|&side| side == game.side)
             .expect("it is a side of the game");
         // A process that ended or jammed between games has spoilt no game yet.
-        if self.conversation.is_some() && self.prepare(false).await.is_ok() {
+        if self.connection.is_some() && self.prepare(false).await.is_ok() {
             return Ok(());
         }
-        self.dismiss().await;
-        self.conversation = Some(Conversation::open(self.venue, self.entrant)?);
+        self.kill().await;
+        self.connection = Some(Connection::open(self.context, self.spec)?);
         Ok(self.prepare(true).await?)
     }
 
@@ -187,23 +190,23 @@ impl Player for EnginePlayer<'_> {
         let Observation::Board { start, history, .. } = question.observation else {
             return Err(anyhow::anyhow!("only the line protocol can carry a picture").into());
         };
-        Ok(if self.entrant.protocol == Protocol::Gtp {
+        Ok(if self.spec.protocol == Protocol::Gtp {
             self.ask_gtp(history, question).await?
         } else {
             self.ask_nboard(start, history, question).await?
         })
     }
 
-    async fn dismiss(&mut self) -> String {
-        match self.conversation.take() {
-            Some(conversation) => conversation.abandon().await,
+    async fn kill(&mut self) -> String {
+        match self.connection.take() {
+            Some(connection) => connection.abandon().await,
             None => String::new(),
         }
     }
 
-    async fn leave(&mut self) {
-        if let Some(conversation) = self.conversation.take() {
-            conversation.close("quit\n").await;
+    async fn quit(&mut self) {
+        if let Some(connection) = self.connection.take() {
+            connection.close("quit\n").await;
         }
     }
 }

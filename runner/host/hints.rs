@@ -3,8 +3,8 @@
 use aireversi_games::Game;
 use aireversi_protocol::{Answer, Reply};
 
-use super::conversation::Undelivered;
-use crate::plan::Time;
+use super::connection::Undelivered;
+use crate::plan::HumanDuration;
 
 pub fn is_answer(line: &str) -> bool {
     !matches!(Reply::parse(line), None | Some(Reply::Info(_) | Reply::Answer(Answer::Board(_))))
@@ -19,7 +19,7 @@ pub fn for_silence<'a>(
     if let Some(late_by) = undelivered.late_by {
         return Some(format!(
             "its answer came {} too late; make it faster, or allow more with --move",
-            Time(late_by)
+            HumanDuration(late_by)
         ));
     }
     if let Some(hint) = replies.find_map(|line| misspelt(game, line)) {

@@ -6,13 +6,13 @@ use aireversi_human::{Decision, Dialogue};
 use aireversi_protocol::{Answer, NewGame};
 use async_trait::async_trait;
 
-use super::{Venue, stopwatch};
-use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Response};
+use super::{HostContext, stopwatch};
+use crate::arbiter::{Failure, Observation, Player, PlayerFault, Question, Response, Termination};
 use crate::evaluators::evaluator;
-use crate::plan::Time;
+use crate::plan::HumanDuration;
 
 pub struct Human<'a> {
-    pub venue: &'a Venue,
+    pub context: &'a HostContext,
 }
 
 #[async_trait(?Send)]
@@ -22,7 +22,7 @@ impl Player for Human<'_> {
     }
 
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
-        let Venue { game, screen, .. } = *self.venue;
+        let HostContext { game, screen, .. } = *self.context;
         let Observation::Board { position, .. } = question.observation else {
             return Err(anyhow::anyhow!("a terminal cannot show a picture").into());
         };
@@ -33,7 +33,8 @@ impl Player for Human<'_> {
         if let Some(ms) = question.go.movetime.into_iter().chain(question.go.time).min() {
             call += &format!(", within {} s", ms / 1000);
         }
-        let (adviser, coloured) = (evaluator(game).hint, screen.is_coloured());
+        let adviser = evaluator(game).hint;
+        let coloured = screen.is_coloured();
         let dialogue = Dialogue { game, position, call: &call, adviser, coloured };
         let (decision, used) =
             stopwatch::within(question.limit, dialogue.decide(&mut screen.writer())).await;
@@ -41,13 +42,17 @@ impl Player for Human<'_> {
             Some(Ok(Decision::Play(chosen))) => Answer::play(chosen),
             Some(Ok(Decision::Resign)) => Answer::Resign,
             // A person who cannot be shown the question has left, too.
-            Some(Ok(Decision::Leave) | Err(_)) => return Err(Failure::Left),
+            Some(Ok(Decision::Leave) | Err(_)) => return Err(Failure::Quit),
             None => return Err(too_late(used).into()),
         };
         Ok(Response { answer, info: Default::default(), used })
     }
 }
 
-pub(super) fn too_late(used: Duration) -> Fault {
-    Fault { end: End::Timeout, cause: format!("made no move within {}", Time(used)), used }
+pub(super) fn too_late(used: Duration) -> PlayerFault {
+    PlayerFault {
+        end: Termination::Timeout,
+        cause: format!("made no move within {}", HumanDuration(used)),
+        used,
+    }
 }

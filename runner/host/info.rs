@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 /// Deeper values, once inside a record, would pass what JSON readers accept.
-const DEEPEST: usize = 32;
+const MAX_DEPTH: usize = 32;
 
 /// The key that says that some info was too large, or no JSON object.
 pub const DROPPED: &str = "info_dropped";
@@ -39,8 +39,8 @@ impl MergedInfo {
             self.bytes = kept_bytes;
         }
         self.bytes += json.len();
-        self.dropped |= more.values().any(|value| depth(value) > DEEPEST);
-        self.merged.extend(more.into_iter().filter(|(_, value)| depth(value) <= DEEPEST));
+        self.dropped |= more.values().any(|value| depth(value) > MAX_DEPTH);
+        self.merged.extend(more.into_iter().filter(|(_, value)| depth(value) <= MAX_DEPTH));
     }
 
     pub fn finish(mut self) -> Map<String, Value> {

@@ -93,7 +93,8 @@ pub fn serve(path: &Path) -> anyhow::Result<()> {
     let mut library =
         Library::load(path).with_context(|| format!("cannot load {}", path.display()))?;
     for line in io::stdin().lock().lines() {
-        let (line, mut written) = (line?, Ok(()));
+        let line = line?;
+        let mut written = Ok(());
         library.receive(&line, &mut |reply| {
             written = (&*STDOUT).write_all(format!("{reply}\n").as_bytes())
         });

@@ -7,21 +7,21 @@ use aireversi_protocol::{Answer, NewGame, Reply, Request, VERSION};
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::conversation::Conversation;
+use super::connection::Connection;
 use super::info::MergedInfo;
-use super::{START_UP, Venue, hints};
-use crate::arbiter::{End, Failure, Fault, Observation, Player, Question, Response};
-use crate::plan::Entrant;
+use super::{HostContext, STARTUP_TIMEOUT, hints};
+use crate::arbiter::{Failure, Observation, Player, PlayerFault, Question, Response, Termination};
+use crate::plan::PlayerSpec;
 use crate::text::shortened;
 
 const INFO_BYTES: usize = 16 << 10;
 const MODEL_INFO_BYTES: usize = 2 << 20;
 
 pub struct LinePlayer<'a> {
-    venue: &'a Venue,
-    entrant: &'a Entrant,
+    context: &'a HostContext,
+    spec: &'a PlayerSpec,
     /// `None` before its first game and after a fault.
-    pub(super) conversation: Option<Conversation<'a>>,
+    pub(super) connection: Option<Connection<'a>>,
     /// Whether its last answer failed to come, as opposed to being wrong.
     fell_silent: bool,
     /// How long past its limit it is listened to, to learn whether it was only slow.
@@ -33,11 +33,11 @@ pub struct LinePlayer<'a> {
 }
 
 impl<'a> LinePlayer<'a> {
-    pub fn new(venue: &'a Venue, entrant: &'a Entrant) -> Self {
+    pub fn new(context: &'a HostContext, spec: &'a PlayerSpec) -> Self {
         Self {
-            venue,
-            entrant,
-            conversation: None,
+            context,
+            spec,
+            connection: None,
             fell_silent: false,
             patience: Duration::ZERO,
             chatter: None,
@@ -47,22 +47,22 @@ impl<'a> LinePlayer<'a> {
 
     /// Starts the program, and returns the name that it gives.
     pub(super) async fn greet(&mut self) -> Result<String, Failure> {
-        self.conversation = Some(Conversation::open(self.venue, self.entrant)?);
+        self.connection = Some(Connection::open(self.context, self.spec)?);
         self.queue(Request::Hello(VERSION));
-        let greeted = self.exchange(("`hello`", START_UP), |reply| match reply {
+        let greeted = self.exchange(("`hello`", STARTUP_TIMEOUT), |reply| match reply {
             Reply::Hello(name) => Some(Ok(shortened(name, 100))),
             Reply::Error(why) => Some(Err(refusal(why))),
             _ => None,
         });
         let name = greeted.await?.0?;
-        let entrant = self.entrant;
-        entrant.option_lines().for_each(|(key, value)| self.queue(Request::Option(key, value)));
+        let spec = self.spec;
+        spec.option_lines().for_each(|(key, value)| self.queue(Request::Option(key, value)));
         Ok(name)
     }
 
-    pub(super) async fn announce(&mut self, game: NewGame<'_>) -> Result<(), Fault> {
+    pub(super) async fn announce(&mut self, game: NewGame<'_>) -> Result<(), PlayerFault> {
         self.queue(Request::NewGame(game));
-        let announced = self.exchange(("`ready`", START_UP), |reply| match reply {
+        let announced = self.exchange(("`ready`", STARTUP_TIMEOUT), |reply| match reply {
             Reply::Ready => Some(Ok(())),
             Reply::Error(why) => Some(Err(refusal(why))),
             _ => None,
@@ -84,7 +84,7 @@ impl<'a> LinePlayer<'a> {
                 // Written in place, since these two lines are much of what a quick move costs.
                 self.queue(format_args!("{}{position}", Request::Board("")));
                 // A model that gets the board as text has to find the moves for itself.
-                if !self.entrant.is_vision_player() {
+                if !self.spec.is_vision_player() {
                     self.lines.push_str("legal");
                     self.lines.extend(
                         position.legal_moves().iter().flat_map(|legal| [" ", legal.name()]),
@@ -93,17 +93,14 @@ impl<'a> LinePlayer<'a> {
                 }
             }
         }
-        for (key, value) in self.venue.game.info().facts.iter().zip(question.facts) {
+        for (key, value) in self.context.game.info().facts.iter().zip(question.facts) {
             self.queue(Request::Fact(key, value));
         }
         question.rejected.iter().for_each(|failed| self.queue(Request::Rejected(failed.clone())));
         let is_reading = matches!(question.observation, Observation::Reading(_));
         self.queue(if is_reading { Request::Read } else { Request::Go(question.go) });
-        let mut info = MergedInfo::new(if self.entrant.model.is_some() {
-            MODEL_INFO_BYTES
-        } else {
-            INFO_BYTES
-        });
+        let mut info =
+            MergedInfo::new(if self.spec.model.is_some() { MODEL_INFO_BYTES } else { INFO_BYTES });
         let awaited = if is_reading { "`board`" } else { "`move`" };
         let answered = self.exchange((awaited, question.limit), |reply| match reply {
             // A player may well print its board while it thinks.
@@ -117,7 +114,7 @@ impl<'a> LinePlayer<'a> {
             _ => None,
         });
         let (answer, used) = answered.await?;
-        let answer = answer.map_err(|fault| Fault { used, ..fault })?;
+        let answer = answer.map_err(|fault| PlayerFault { used, ..fault })?;
         Ok(Response { answer, info: info.finish(), used })
     }
 
@@ -130,9 +127,9 @@ impl<'a> LinePlayer<'a> {
         &mut self,
         awaited: (&str, Option<Duration>),
         mut read: impl FnMut(Reply) -> Option<T>,
-    ) -> Result<(T, Duration), Fault> {
-        let conversation = self.conversation.as_mut().expect("the program has been started");
-        let _cores = self.venue.cores_for(self.entrant).await;
+    ) -> Result<(T, Duration), PlayerFault> {
+        let connection = self.connection.as_mut().expect("the program has been started");
+        let _cores = self.context.cores_for(self.spec).await;
         let read_line = |line: &str| {
             let reply = Reply::parse(line);
             if reply.is_none() && !line.is_empty() {
@@ -140,7 +137,7 @@ impl<'a> LinePlayer<'a> {
             }
             read(reply?)
         };
-        let outcome = conversation.exchange(&self.lines, awaited, read_line).await;
+        let outcome = connection.exchange(&self.lines, awaited, read_line).await;
         self.lines.clear();
         self.fell_silent = outcome.is_err();
         outcome
@@ -150,11 +147,11 @@ impl<'a> LinePlayer<'a> {
 #[async_trait(?Send)]
 impl Player for LinePlayer<'_> {
     async fn start_game(&mut self, game: NewGame<'_>) -> Result<(), Failure> {
-        if self.conversation.is_some() {
+        if self.connection.is_some() {
             // A process that ended or jammed between games has spoilt no game yet.
             let Err(fault) = self.announce(game).await else { return Ok(()) };
-            tracing::debug!("restarting {}, which {}", self.entrant.name, fault.cause);
-            self.dismiss().await;
+            tracing::debug!("restarting {}, which {}", self.spec.name, fault.cause);
+            self.kill().await;
         }
         self.greet().await?;
         Ok(self.announce(game).await?)
@@ -166,35 +163,34 @@ impl Player for LinePlayer<'_> {
 
     async fn end_game(&mut self, result: &str) {
         let line = format!("{}\n", Request::GameOver(result));
-        if let Some(conversation) = &mut self.conversation
-            && !conversation.tell(&line).await
+        if let Some(connection) = &mut self.connection
+            && !connection.tell(&line).await
         {
-            self.dismiss().await;
+            self.kill().await;
         }
     }
 
-    async fn dismiss(&mut self) -> String {
-        let Some(mut conversation) = self.conversation.take() else { return String::new() };
+    async fn kill(&mut self) -> String {
+        let Some(mut connection) = self.connection.take() else { return String::new() };
         let mut hint = None;
         if self.fell_silent {
-            let undelivered = conversation.shake_out(self.patience, hints::is_answer).await;
-            hint =
-                hints::for_silence(self.venue.game, conversation.exchanges.replies(), &undelivered);
+            let undelivered = connection.shake_out(self.patience, hints::is_answer).await;
+            hint = hints::for_silence(self.context.game, connection.io_log.replies(), &undelivered);
         }
         self.lines.clear();
-        conversation.abandon().await + &hint.map(|hint| format!("hint: {hint}")).unwrap_or_default()
+        connection.abandon().await + &hint.map(|hint| format!("hint: {hint}")).unwrap_or_default()
     }
 
-    async fn leave(&mut self) {
-        if let Some(conversation) = self.conversation.take() {
-            conversation.close(&format!("{}\n", Request::Quit)).await;
+    async fn quit(&mut self) {
+        if let Some(connection) = self.connection.take() {
+            connection.close(&format!("{}\n", Request::Quit)).await;
         }
     }
 }
 
-fn refusal(why: &str) -> Fault {
-    Fault {
-        end: End::Protocol,
+fn refusal(why: &str) -> PlayerFault {
+    PlayerFault {
+        end: Termination::Protocol,
         cause: format!("refused: {}", shortened(why, 500)),
         used: Duration::ZERO,
     }

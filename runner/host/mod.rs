@@ -2,21 +2,21 @@
 
 pub mod builtin;
 pub mod conformance;
+mod connection;
 mod constraint;
-mod conversation;
-mod desk;
 mod engine;
 mod evaluator_bot;
-mod exchanges;
 mod hints;
 mod human;
 mod info;
+mod io_log;
 pub mod library;
 mod line;
 mod model;
 mod pipes;
 mod stopwatch;
 pub mod warmup;
+mod web_player;
 
 use std::num::NonZero;
 use std::sync::Arc;
@@ -25,67 +25,73 @@ use std::time::Duration;
 use aireversi_games::Game;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-pub use desk::Desk;
 pub use hints::misspelt;
 pub use info::MergedInfo;
+pub use web_player::WebPlayer;
 
 use crate::arbiter::Player;
-use crate::plan::{Agenda, Entrant, HashCache, Protocol};
+use crate::plan::{HashCache, PlayerSpec, Protocol, RunSpec};
 use crate::supervisor::{ModelUser, PoolOptions, ServerPool};
 use crate::terminal::Screen;
 
 /// For each answer that is no move, such as the greeting.
-const START_UP: Option<Duration> = Some(Duration::from_secs(10));
+const STARTUP_TIMEOUT: Option<Duration> = Some(Duration::from_secs(10));
 
 /// What all players of one run share.
-pub struct Venue {
+pub struct HostContext {
     game: &'static dyn Game,
     pub pool: ServerPool,
     /// Where people are asked, unless there is a desk.
     screen: Screen,
-    pub desk: Option<Arc<Desk>>,
+    pub web_player: Option<Arc<WebPlayer>>,
     pub hashes: HashCache,
     cores: u32,
     free_cores: Semaphore,
 }
 
-impl Venue {
+impl HostContext {
     /// Call it on the thread that outlives all others, within its event loop.
-    pub fn for_run(agenda: &Agenda, screen: Screen, options: PoolOptions) -> Self {
-        let pool = ServerPool::new(&ModelUser::among(agenda.players()), options);
-        Self::new(agenda.game(), pool, screen)
+    pub fn for_run(run_spec: &RunSpec, screen: Screen, options: PoolOptions) -> Self {
+        let pool = ServerPool::new(&ModelUser::among(run_spec.players()), options);
+        Self::new(run_spec.game(), pool, screen)
     }
 
     /// For one player by itself, with no record.
-    pub fn for_trying(game: &'static dyn Game, entrant: &Entrant) -> Self {
-        let users = ModelUser::among(std::slice::from_ref(entrant));
+    pub fn for_trying(game: &'static dyn Game, spec: &PlayerSpec) -> Self {
+        let users = ModelUser::among(std::slice::from_ref(spec));
         Self::new(game, ServerPool::new(&users, PoolOptions::default()), Screen::Stderr)
     }
 
     fn new(game: &'static dyn Game, pool: ServerPool, screen: Screen) -> Self {
         let cores = cores();
         let free_cores = Semaphore::new(cores as usize);
-        Self { game, pool, screen, desk: None, hashes: HashCache::default(), cores, free_cores }
+        Self {
+            game,
+            pool,
+            screen,
+            web_player: None,
+            hashes: HashCache::default(),
+            cores,
+            free_cores,
+        }
     }
 
-    pub fn player<'a>(&'a self, entrant: &'a Entrant) -> Box<dyn Player + 'a> {
-        match self.pool.server_of(&entrant.name) {
-            Some(server) => Box::new(model::ModelPlayer::new(self, entrant, server)),
-            None if entrant.is_human() => match &self.desk {
-                Some(desk) => Box::new(&**desk),
-                None => Box::new(human::Human { venue: self }),
+    pub fn player<'a>(&'a self, spec: &'a PlayerSpec) -> Box<dyn Player + 'a> {
+        match self.pool.server_of(&spec.name) {
+            Some(server) => Box::new(model::ModelPlayer::new(self, spec, server)),
+            None if spec.is_human() => match &self.web_player {
+                Some(web_player) => Box::new(&**web_player),
+                None => Box::new(human::Human { context: self }),
             },
-            None if entrant.protocol == Protocol::Line => {
-                Box::new(line::LinePlayer::new(self, entrant))
-            }
-            None => Box::new(engine::EnginePlayer::new(self, entrant)),
+            None if spec.protocol == Protocol::Line => Box::new(line::LinePlayer::new(self, spec)),
+            None => Box::new(engine::EnginePlayer::new(self, spec)),
         }
     }
 
     /// Waits until the player can have its cores to itself. Its clock starts only then, so that
     /// more games than cores cost time but never a game.
-    async fn cores_for(&self, entrant: &Entrant) -> SemaphorePermit<'_> {
-        let wanted = entrant.cores.min(self.cores);
+    async fn cores_for(&self, spec: &PlayerSpec) -> SemaphorePermit<'_> {
+        let wanted = spec.cores.min(self.cores);
         self.free_cores.acquire_many(wanted).await.expect("the semaphore is never closed")
     }
 }

@@ -10,9 +10,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::line::LinePlayer;
-use super::{Venue, constraint};
-use crate::arbiter::{Failure, Fault, Player, Question, Response};
-use crate::plan::Entrant;
+use super::{HostContext, constraint};
+use crate::arbiter::{Failure, Player, PlayerFault, Question, Response};
+use crate::plan::PlayerSpec;
 use crate::record::Purpose;
 use crate::supervisor::{Attempt, Caller, ProgressHook, Quality, Server};
 use crate::text::shortened;
@@ -24,7 +24,7 @@ const MAX_ERROR_BYTES: usize = 600;
 
 pub struct ModelPlayer<'a> {
     player: LinePlayer<'a>,
-    entrant: &'a Entrant,
+    spec: &'a PlayerSpec,
     server: &'a Server,
     /// The game in progress, for a process that has to be replaced in the middle of it.
     game: CurrentGame,
@@ -49,10 +49,10 @@ struct ProgressInfo {
 }
 
 impl<'a> ModelPlayer<'a> {
-    pub fn new(venue: &'a Venue, entrant: &'a Entrant, server: &'a Server) -> Self {
+    pub fn new(context: &'a HostContext, spec: &'a PlayerSpec, server: &'a Server) -> Self {
         Self {
-            player: LinePlayer::new(venue, entrant),
-            entrant,
+            player: LinePlayer::new(context, spec),
+            spec,
             server,
             game: CurrentGame::default(),
             endpoint: None,
@@ -63,8 +63,8 @@ impl<'a> ModelPlayer<'a> {
     /// Returns the time after which the process counts as hung. The bundled player times its
     /// server's silences itself, so a long reply needs no limit here.
     fn hang_timeout(&self) -> Option<Duration> {
-        let settings = &self.entrant.model.as_ref()?.client;
-        let default = (!self.entrant.is_vision_player()).then(|| settings.first_token_timeout());
+        let settings = &self.spec.model.as_ref()?.client;
+        let default = (!self.spec.is_vision_player()).then(|| settings.first_token_timeout());
         settings.timeout().or(default).map(|timeout| timeout + REPORT_GRACE)
     }
 
@@ -76,7 +76,7 @@ impl<'a> ModelPlayer<'a> {
     ) -> Result<Response, Failure> {
         let server = self.server;
         let caller = Caller {
-            player: &self.entrant.name,
+            player: &self.spec.name,
             game: question.game,
             purpose,
             constraint: constraint.map(Constraint::name),
@@ -94,13 +94,13 @@ impl<'a> ModelPlayer<'a> {
         constraint: Option<Constraint>,
         client: &Client,
         on_progress: ProgressHook<'_>,
-    ) -> Result<Attempt<Result<Response, Fault>>, Failure> {
+    ) -> Result<Attempt<Result<Response, PlayerFault>>, Failure> {
         if self.has_failed {
-            self.player.dismiss().await;
+            self.player.kill().await;
             let CurrentGame { name, side, seed } = self.game.clone();
             self.start_game(NewGame { game: &name, side: &side, seed }).await?;
         }
-        if let Some((constraint, model)) = constraint.zip(self.entrant.model.as_ref()) {
+        if let Some((constraint, model)) = constraint.zip(self.spec.model.as_ref()) {
             self.player.queue(Request::Option("client", &json!(model.client).to_string()));
             self.player.queue(Request::Option("dialect", &json!(client.dialect).to_string()));
             self.player.queue(Request::Option("constraint", constraint.name()));
@@ -131,7 +131,7 @@ impl<'a> ModelPlayer<'a> {
         }
     }
 
-    fn classify(&self, mut response: Response) -> Attempt<Result<Response, Fault>> {
+    fn classify(&self, mut response: Response) -> Attempt<Result<Response, PlayerFault>> {
         let quality = match &response.answer {
             Answer::Move(_) | Answer::Board(_) | Answer::Resign => Quality::Usable,
             Answer::Unreadable(kind) => Quality::Unreadable(*kind),
@@ -152,7 +152,7 @@ impl<'a> ModelPlayer<'a> {
     }
 
     fn take_error(&self, response: &mut Response) -> Error {
-        if self.entrant.is_vision_player()
+        if self.spec.is_vision_player()
             && let Some(Ok(error)) =
                 response.info.shift_remove("failure").map(serde_json::from_value)
         {
@@ -172,7 +172,7 @@ impl<'a> ModelPlayer<'a> {
 
     /// Of another program's `info`, only the keys that the protocol documents are read.
     fn metadata(&self, info: &Map<String, Value>) -> Metadata {
-        if self.entrant.is_vision_player() {
+        if self.spec.is_vision_player() {
             return Metadata::deserialize(info).unwrap_or_default();
         }
         let value = |key| info.get(key).unwrap_or(&Value::Null);
@@ -200,10 +200,10 @@ impl Player for ModelPlayer<'_> {
     }
 
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
-        let entrant = self.entrant;
+        let spec = self.spec;
         let server = self.server;
-        let constraint = match entrant.is_vision_player() {
-            true => Some(constraint::find(server, entrant, question.game).await?),
+        let constraint = match spec.is_vision_player() {
+            true => Some(constraint::find(server, spec, question.game).await?),
             false => None,
         };
         let question = Question { limit: question.limit.or(self.hang_timeout()), ..*question };
@@ -214,13 +214,13 @@ impl Player for ModelPlayer<'_> {
         // Some models think only about hard questions, so only a board shows what a constraint does.
         if let Some(constraint) = constraint.filter(|&it| it != Constraint::Off)
             && !self.metadata(&response.info).thinking
-            && !server.earlier_constraints.contains_key(&entrant.name)
-            && server.may_think(entrant.thinking()).await
+            && !server.earlier_constraints.contains_key(&spec.name)
+            && server.may_think(spec.thinking()).await
         {
             let off = Some(Constraint::Off);
             let free = self.ask_until_answered(&question, off, Purpose::Constraint).await?;
             if self.metadata(&free.info).thinking {
-                constraint::give_up(server, entrant, constraint).await?;
+                constraint::give_up(server, spec, constraint).await?;
                 return Ok(free);
             }
         }
@@ -231,11 +231,11 @@ impl Player for ModelPlayer<'_> {
         self.player.end_game(result).await;
     }
 
-    async fn dismiss(&mut self) -> String {
-        self.player.dismiss().await
+    async fn kill(&mut self) -> String {
+        self.player.kill().await
     }
 
-    async fn leave(&mut self) {
-        self.player.leave().await;
+    async fn quit(&mut self) {
+        self.player.quit().await;
     }
 }

@@ -8,12 +8,12 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 use tokio::time::{sleep, timeout};
 
-use crate::process::{Drain, Group, Keeping, blank_out, ended_from_outside};
+use crate::process::{Capture, Drain, Group, blank_out, ended_from_outside};
 
-pub const LONGEST_LINE: usize = 1 << 20;
+pub const MAX_LINE_BYTES: usize = 1 << 20;
 
 /// How long a process that has stopped talking may take to exit, or one that has exited to be read.
-const LAST_BREATH: Duration = Duration::from_millis(200);
+const EXIT_GRACE: Duration = Duration::from_millis(200);
 
 pub struct Pipes {
     group: Group,
@@ -28,21 +28,21 @@ pub struct Pipes {
 }
 
 /// Why no more lines can come.
-pub enum Breakdown {
+pub enum PipeError {
     Exited(ExitStatus),
     ClosedOutput,
     EndlessLine,
 }
 
 impl Pipes {
-    pub fn spawn(command: &mut Command, keeping: Keeping) -> io::Result<Self> {
+    pub fn spawn(command: &mut Command, capture: Capture) -> io::Result<Self> {
         let mut group = Group::spawn(
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()),
         )?;
         let child = &mut group.leader;
         let stdout = BufReader::new(child.stdout.take().expect("it is piped"));
-        let secret = keeping.secret.clone().unwrap_or_default();
-        let stderr = Drain::start(child.stderr.take().expect("it is piped"), keeping);
+        let secret = capture.secret.clone().unwrap_or_default();
+        let stderr = Drain::start(child.stderr.take().expect("it is piped"), capture);
         Ok(Self {
             stdin: child.stdin.take(),
             group,
@@ -65,17 +65,17 @@ impl Pipes {
     pub async fn listen<T>(
         &mut self,
         mut read: impl FnMut(&str) -> Option<T>,
-    ) -> Result<T, Breakdown> {
+    ) -> Result<T, PipeError> {
         let Self { group, stdout, unfinished, secret, .. } = self;
         let reading = async {
             loop {
-                let room = (LONGEST_LINE + 1 - unfinished.len()) as u64;
+                let room = (MAX_LINE_BYTES + 1 - unfinished.len()) as u64;
                 let outcome = stdout.take(room).read_until(b'\n', unfinished).await;
-                if unfinished.len() > LONGEST_LINE {
-                    return Err(Breakdown::EndlessLine);
+                if unfinished.len() > MAX_LINE_BYTES {
+                    return Err(PipeError::EndlessLine);
                 }
                 if outcome.is_err() || unfinished.is_empty() {
-                    return Err(Breakdown::ClosedOutput);
+                    return Err(PipeError::ClosedOutput);
                 }
                 blank_out(unfinished, secret);
                 let found = read(
@@ -92,29 +92,29 @@ impl Pipes {
         // A descendant may hold the pipe open, so an exit does not always show as its end.
         let exited = async {
             let _ = group.exit().await;
-            sleep(LAST_BREATH).await;
+            sleep(EXIT_GRACE).await;
         };
         let outcome = tokio::select! {
             biased;
             outcome = reading => outcome,
-            () = exited => Err(Breakdown::ClosedOutput),
+            () = exited => Err(PipeError::ClosedOutput),
         };
         match outcome {
-            Err(Breakdown::ClosedOutput) => Err(self.cause_of_silence().await),
+            Err(PipeError::ClosedOutput) => Err(self.cause_of_silence().await),
             outcome => outcome,
         }
     }
 
-    async fn cause_of_silence(&mut self) -> Breakdown {
-        let Ok(Ok(status)) = timeout(LAST_BREATH, self.group.exit()).await else {
-            return Breakdown::ClosedOutput;
+    async fn cause_of_silence(&mut self) -> PipeError {
+        let Ok(Ok(status)) = timeout(EXIT_GRACE, self.group.exit()).await else {
+            return PipeError::ClosedOutput;
         };
         if ended_from_outside(status) {
             // A shutdown or a job scheduler signals every process at once. If this was one, the
             // runner's own signal now arrives, and the game stays unfinished instead of lost.
-            sleep(LAST_BREATH).await;
+            sleep(EXIT_GRACE).await;
         }
-        Breakdown::Exited(status)
+        PipeError::Exited(status)
     }
 
     /// The start of a line that has no line break yet.

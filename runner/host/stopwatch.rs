@@ -7,20 +7,22 @@ const TICK: Duration = Duration::from_millis(25);
 
 /// A tick that comes later than this was held up by Ctrl-Z, a paused machine or heavy swapping,
 /// and the answer may have been waiting all along.
-const LATEST_TICK: Duration = Duration::from_millis(100);
+const MAX_TICK_DELAY: Duration = Duration::from_millis(100);
 
 /// The outcome of `work`, unless `limit` ran out first, and the time that it took.
 pub async fn within<T>(
     limit: Option<Duration>,
     work: impl Future<Output = T>,
 ) -> (Option<T>, Duration) {
-    let (limit, mut work) = (limit.unwrap_or(Duration::MAX), pin!(work));
-    let (mut used, mut last_tick) = (Duration::ZERO, Instant::now());
+    let limit = limit.unwrap_or(Duration::MAX);
+    let mut work = pin!(work);
+    let mut used = Duration::ZERO;
+    let mut last_tick = Instant::now();
     loop {
         let tick = last_tick + TICK.min(limit - used);
         let outcome = tokio::time::timeout_at(tick.into(), &mut work).await.ok();
         let now = Instant::now();
-        used += (now - last_tick).min(LATEST_TICK);
+        used += (now - last_tick).min(MAX_TICK_DELAY);
         last_tick = now;
         if outcome.is_some() || used >= limit {
             return (outcome, used.min(limit));

@@ -3,17 +3,17 @@
 
 use std::time::Duration;
 
-use aireversi_games::{Ballot, Game, Position, Rng, Status};
+use aireversi_games::{ActionSpace, Game, Position, Rng, Status};
 use aireversi_protocol::{Answer, NewGame, Unreadable};
 use serde_json::Value;
 
-use super::Venue;
+use super::HostContext;
 use crate::arbiter::{
-    Failure, Observation, Player, Question, Response, StopKind, StopReason, Timekeeper,
+    Failure, GameClock, Observation, Player, Question, Response, StopKind, StopReason,
 };
+use crate::diagnostic::Diagnostic;
 use crate::evaluators::evaluator;
-use crate::mistake::Mistake;
-use crate::plan::Entrant;
+use crate::plan::PlayerSpec;
 use crate::record::Purpose;
 use crate::supervisor::{Activity, Server};
 use crate::text::{counted, shortened};
@@ -32,7 +32,7 @@ pub struct WarmupReport {
 }
 
 pub enum WarmupError {
-    Refused(Mistake),
+    Refused(Diagnostic),
     LimitReached(StopReason),
 }
 
@@ -46,31 +46,31 @@ pub enum Wait {
 
 /// Returns `None` for a player without a model, which is only started.
 pub async fn warm_up(
-    venue: &Venue,
-    entrant: &Entrant,
+    context: &HostContext,
+    spec: &PlayerSpec,
     wait: Wait,
 ) -> Result<Option<WarmupReport>, WarmupError> {
-    let mut player = venue.player(entrant);
-    let cause = match ask_test_question(venue, entrant, &mut *player, wait).await {
+    let mut player = context.player(spec);
+    let cause = match ask_test_question(context, spec, &mut *player, wait).await {
         Ok(report) => {
-            player.leave().await;
+            player.quit().await;
             return Ok(report);
         }
         // This position may be the only one that breaks the server.
         Err(Failure::Postponed(description)) => {
             return Ok(Some(WarmupReport { description, is_worrying: true }));
         }
-        Err(Failure::Left) => return Ok(None),
+        Err(Failure::Quit) => return Ok(None),
         Err(Failure::Fault(fault)) => {
-            format!("{} cannot play: it {}\n{}", entrant.name, fault.cause, player.dismiss().await)
+            format!("{} cannot play: it {}\n{}", spec.name, fault.cause, player.kill().await)
         }
         Err(Failure::Stopped(reason)) if reason.kind == StopKind::Limit => {
             return Err(WarmupError::LimitReached(reason));
         }
         Err(Failure::Stopped(reason)) => reason.message,
-        Err(Failure::Broken(error)) => format!("{error:#}"),
+        Err(Failure::Fatal(error)) => format!("{error:#}"),
     };
-    Err(WarmupError::Refused(Mistake::new(cause.trim_end())))
+    Err(WarmupError::Refused(Diagnostic::new(cause.trim_end())))
 }
 
 /// Returns the last position within `PLIES` random moves in which someone is to move.
@@ -88,20 +88,20 @@ fn test_position(game: &dyn Game) -> Box<dyn Position> {
 }
 
 async fn ask_test_question(
-    venue: &Venue,
-    entrant: &Entrant,
+    context: &HostContext,
+    spec: &PlayerSpec,
     player: &mut dyn Player,
     wait: Wait,
 ) -> Result<Option<WarmupReport>, Failure> {
-    let game = venue.game;
+    let game = context.game;
     let position = test_position(game);
     let Status::ToMove(seat) = position.status() else { unreachable!("someone is to move") };
     let side = game.sides()[seat];
     player.start_game(NewGame { game: game.name(), side, seed: 0 }).await?;
-    let Some(server) = venue.pool.server_of(&entrant.name) else { return Ok(None) };
+    let Some(server) = context.pool.server_of(&spec.name) else { return Ok(None) };
 
-    let _lease = venue.pool.admission().await.admit([entrant]).await?;
-    let picture = entrant.view.map(|view| position.picture(&view).png());
+    let _lease = context.pool.admission().await.admit([spec]).await?;
+    let picture = spec.view.map(|view| position.picture(&view).png());
     // A first answer is often slow, so this one is on nobody's clock.
     let question = Question {
         game: None,
@@ -109,14 +109,14 @@ async fn ask_test_question(
         observation: Observation::of(&*position, &[], picture.as_deref()),
         facts: &position.facts(),
         rejected: &[],
-        go: Timekeeper::new(entrant.clock).go(),
+        go: GameClock::new(spec.clock).go(),
         limit: None,
     };
     // A hosted model's reply is paid for in any case, and shows what a request costs.
     let may_stop_early = wait == Wait::UntilItWrites && !server.model().is_hosted();
     let mut report = tokio::select! {
         response = player.ask(&question) => {
-            describe(&response?, &Ballot::new(game, &*position, entrant.view.as_ref()), &*position)
+            describe(&response?, &ActionSpace::new(game, &*position, spec.view.as_ref()), &*position)
         }
         () = wait_until_writing(server), if may_stop_early => WarmupReport {
             description: "it takes long over a test board, so that is not waited for".to_owned(),
@@ -140,9 +140,10 @@ async fn wait_until_writing(server: &Server) {
     }
 }
 
-fn describe(response: &Response, ballot: &Ballot, position: &dyn Position) -> WarmupReport {
+fn describe(response: &Response, actions: &ActionSpace, position: &dyn Position) -> WarmupReport {
     let Response { answer, info, used } = response;
-    let is_legal = |text| ballot.read(text).is_some_and(|vote| vote.legal_in(position).is_some());
+    let is_legal =
+        |text| actions.read(text).is_some_and(|action| action.legal_in(position).is_some());
     let verdict = match answer {
         Answer::Move(text) if is_legal(text) => "a legal move",
         Answer::Move(_) => "an illegal move, as a first answer often is",

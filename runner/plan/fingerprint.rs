@@ -9,13 +9,13 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Entrant, Program};
+use super::{PlayerSpec, Program};
 use crate::process::FileStamp;
 
 const PIECE: u64 = 1 << 20;
 
 /// A larger file, such as a model, is known by this many evenly spread pieces and its length.
-const MOST_PIECES: u64 = 512;
+const MAX_PIECES: u64 = 512;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Fingerprint {
@@ -47,7 +47,7 @@ impl HashCache {
     }
 }
 
-impl Entrant {
+impl PlayerSpec {
     /// Says how the player differs from its fingerprint, if it does.
     pub fn change(&self, hashes: &HashCache) -> Option<String> {
         if let Program::Builtin(builtin) = self.program
@@ -64,19 +64,21 @@ impl Entrant {
 }
 
 fn hash(path: &Path) -> io::Result<String> {
-    let (mut file, mut hasher, mut piece) = (File::open(path)?, Sha256::new(), Vec::new());
+    let mut file = File::open(path)?;
+    let mut hasher = Sha256::new();
+    let mut piece = Vec::new();
     let length = file.metadata()?.len();
     let pieces = length.div_ceil(PIECE);
-    for index in 0..pieces.min(MOST_PIECES) {
+    for index in 0..pieces.min(MAX_PIECES) {
         let number =
-            if pieces > MOST_PIECES { index * (pieces - 1) / (MOST_PIECES - 1) } else { index };
+            if pieces > MAX_PIECES { index * (pieces - 1) / (MAX_PIECES - 1) } else { index };
         file.seek(SeekFrom::Start(number * PIECE))?;
         piece.clear();
         (&file).take(PIECE).read_to_end(&mut piece)?;
         hasher.update(&piece);
     }
     let digest = hex::encode(hasher.finalize());
-    Ok(if pieces > MOST_PIECES { format!("sampled:{length}:{digest}") } else { digest })
+    Ok(if pieces > MAX_PIECES { format!("sampled:{length}:{digest}") } else { digest })
 }
 
 #[cfg(test)]

@@ -1,13 +1,13 @@
 //! A tournament or a probe, with every name, path and default resolved: all that decides what is played.
 
-mod agenda;
 mod clock;
-mod entrant;
 mod fingerprint;
 mod limits;
 mod model;
 mod opening;
+mod player_spec;
 mod probe;
+mod run_spec;
 mod sample;
 mod settings;
 mod shard;
@@ -19,29 +19,29 @@ use aireversi_games::Game;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use agenda::Agenda;
 pub use clock::Clock;
-pub use entrant::{
-    Builtin, Entrant, Kind, LONGEST_NAME, MOST_ATTEMPTS, Observed, OnFailure, Program, Protocol,
-    is_name,
-};
 pub use fingerprint::{Fingerprint, HashCache};
 pub use limits::Limits;
 pub use model::{CONTEXT_FLAGS, MAX_SLOTS, Managed, Model, ModelHost, Price, Restart, Weights};
 pub use opening::Opening;
-pub use probe::{MOST_POSITIONS, Probe, Task};
+pub use player_spec::{
+    Builtin, Kind, MAX_ATTEMPTS, MAX_NAME_BYTES, Observed, OnFailure, PlayerSpec, Program,
+    Protocol, is_name,
+};
+pub use probe::{MAX_POSITIONS, ProbeSpec, Task};
+pub use run_spec::RunSpec;
 pub use sample::sample;
 pub use settings::{FIRST_MAX_TOKENS, FIRST_VISION_REVISION, SUBJECT};
 pub use shard::Shard;
-pub use time::Time;
+pub use time::HumanDuration;
 
 use crate::stats::Sprt;
 
-pub const MOST_PLAYERS: usize = 128;
-pub const MOST_GAMES: u64 = 100_000_000;
+pub const MAX_PLAYERS: usize = 128;
+pub const MAX_GAMES: u64 = 100_000_000;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Plan {
+pub struct TournamentSpec {
     #[serde(with = "game_name")]
     pub game: &'static dyn Game,
     pub format: Format,
@@ -54,7 +54,7 @@ pub struct Plan {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_pieces: Option<u32>,
     pub seed: u64,
-    pub players: Vec<Entrant>,
+    pub players: Vec<PlayerSpec>,
     /// Managed models in memory at once. It changes the order of the games, and nothing else.
     #[serde(default)]
     pub max_loaded: usize,
@@ -80,7 +80,7 @@ pub enum Format {
     Solo,
 }
 
-impl Plan {
+impl TournamentSpec {
     /// For the name of a folder.
     pub fn opponents(&self) -> String {
         Vec::from_iter(self.players.iter().map(|player| player.name.as_str())).join("-v-")
@@ -140,8 +140,8 @@ impl Plan {
             || (self.format == Format::Gauntlet && challengers % self.players.len() == 0)
         {
             Some("it pairs no players")
-        } else if self.players.len() > MOST_PLAYERS
-            || self.games.saturating_mul(self.lineups().len() as u64) > MOST_GAMES
+        } else if self.players.len() > MAX_PLAYERS
+            || self.games.saturating_mul(self.lineups().len() as u64) > MAX_GAMES
         {
             Some("it has too many players or games")
         } else if self.sprt.is_some() && (self.players.len(), self.seats()) != (2, 2) {

@@ -6,7 +6,7 @@ use aireversi_chat::{Provider, Tokens, Url, is_loopback};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Time;
+use super::HumanDuration;
 
 pub const MAX_SLOTS: u32 = 256;
 pub const CONTEXT_FLAGS: &[&str] = &["-c", "--ctx-size"];
@@ -18,7 +18,7 @@ pub struct Model {
     /// The requests that the server takes at once.
     pub slots: u32,
     /// The limit on starting or restarting the server.
-    pub load_timeout: Time,
+    pub load_timeout: HumanDuration,
     pub client: aireversi_chat::Settings,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub price: Option<Price>,
@@ -103,7 +103,7 @@ impl Model {
     /// costs, and not what it is.
     pub(super) fn normalized(mut self) -> Self {
         self.slots = 1;
-        self.load_timeout = Time(Default::default());
+        self.load_timeout = HumanDuration(Default::default());
         self.client.timeout_ms = None;
         self.client.idle_timeout_ms = None;
         self.price = None;

@@ -4,16 +4,16 @@ use aireversi_games::{Game, Position, Rng, replay};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Entrant, MOST_PLAYERS, game_name};
+use super::{MAX_PLAYERS, PlayerSpec, game_name};
 
-pub const MOST_POSITIONS: usize = 10_000;
+pub const MAX_POSITIONS: usize = 10_000;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Probe {
+pub struct ProbeSpec {
     #[serde(with = "game_name")]
     pub game: &'static dyn Game,
     pub seed: u64,
-    pub players: Vec<Entrant>,
+    pub players: Vec<PlayerSpec>,
     pub tasks: Vec<Task>,
     /// The transcript that leads to each.
     pub positions: Vec<String>,
@@ -43,7 +43,7 @@ impl Task {
     }
 }
 
-impl Probe {
+impl ProbeSpec {
     /// Decides all that the game of a position leaves to chance.
     pub fn game_seed(seed: u64, position: usize) -> u64 {
         Rng::new(seed, &format!("game of position {position}")).next_u64()
@@ -58,9 +58,9 @@ impl Probe {
     pub(super) fn flaw(&self) -> Option<&'static str> {
         let is_playable =
             |number| self.position(number).is_ok_and(|it| !it.legal_moves().is_empty());
-        if !(1..=MOST_PLAYERS).contains(&self.players.len()) || !self.tasks.contains(&Task::Play) {
+        if !(1..=MAX_PLAYERS).contains(&self.players.len()) || !self.tasks.contains(&Task::Play) {
             Some("it has no player or no task, or too many players")
-        } else if !(1..=MOST_POSITIONS).contains(&self.positions.len()) {
+        } else if !(1..=MAX_POSITIONS).contains(&self.positions.len()) {
             Some("it has no position, or too many")
         } else {
             (!(0..self.positions.len()).all(is_playable)).then_some("a position has no move")

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use aireversi_games::{Game, Move, Position, Rng, replay};
 
-use super::Probe;
+use super::ProbeSpec;
 use crate::evaluators::evaluator;
 
 /// A game that has not ended after this many moves is cut short.
@@ -30,7 +30,7 @@ pub fn sample(
     let first_phase = rng.fraction();
     let min_moves = game.info().min_probe_moves;
     (0..game.info().position_count.unwrap_or(usize::MAX)).map_while(move |number| {
-        let start = || game.start(Probe::game_seed(seed, number));
+        let start = || game.start(ProbeSpec::game_seed(seed, number));
         let own_phase = (first_phase + number as f64 * GOLDEN_STEP).fract();
         (0..MAX_TRIES).find_map(|tries| {
             let phase = if tries < MAX_TRIES_IN_PHASE { own_phase } else { rng.fraction() };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use aireversi_vision::default_options;
 use serde_json::{Value, json};
 
-use super::{Entrant, Model};
+use super::{Model, PlayerSpec};
 
 /// The setting that says who plays, as opposed to how it is asked.
 pub const SUBJECT: &str = "model";
@@ -14,7 +14,7 @@ pub const SUBJECT: &str = "model";
 pub const FIRST_VISION_REVISION: u32 = 2;
 pub const FIRST_MAX_TOKENS: &str = "512";
 
-impl Entrant {
+impl PlayerSpec {
     /// With defaults written out, so that naming one makes no difference.
     pub fn settings(&self) -> BTreeMap<String, Value> {
         let mut settings = BTreeMap::new();

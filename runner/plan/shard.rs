@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-const MOST_SHARDS: u64 = 100_000;
+const MAX_SHARDS: u64 = 100_000;
 
 /// One of so many, to which games are dealt in turn, each with its return game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -32,10 +32,10 @@ impl FromStr for Shard {
             .and_then(|(number, count)| number.parse().ok().zip(count.parse().ok()));
         let shard = both.map(|(number, count)| Self { count, number });
         let fits =
-            |shard: &Self| (1..=shard.count).contains(&shard.number) && shard.count <= MOST_SHARDS;
+            |shard: &Self| (1..=shard.count).contains(&shard.number) && shard.count <= MAX_SHARDS;
         shard
             .filter(fits)
-            .ok_or(format!("give K/N, such as 1/4, with K from 1 to N and N up to {MOST_SHARDS}"))
+            .ok_or(format!("give K/N, such as 1/4, with K from 1 to N and N up to {MAX_SHARDS}"))
     }
 }
 

@@ -8,15 +8,15 @@ use jiff::{Span, SpanRelativeTo};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+const MAX_DURATION: Duration = Duration::from_secs(365 * 24 * 3600);
 const EXAMPLES: &str = r#"a time with its unit, such as "100ms", "1.5s" or "2m 30s""#;
 
 /// A time with its unit, such as `100ms` or `2m 30s`. The protocol can convey only whole milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, JsonSchema)]
 #[schemars(with = "String", extend("pattern" = "[0-9].*[A-Za-z]"))]
-pub struct Time(pub Duration);
+pub struct HumanDuration(pub Duration);
 
-impl FromStr for Time {
+impl FromStr for HumanDuration {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -24,7 +24,7 @@ impl FromStr for Time {
         let signed = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
         match signed.ok().and_then(|signed| Duration::try_from(signed).ok()) {
             None => Err(format!("{text:?} is not {EXAMPLES}")),
-            Some(time) if time > LONGEST => Err(format!("{text:?} is longer than a year")),
+            Some(time) if time > MAX_DURATION => Err(format!("{text:?} is longer than a year")),
             Some(time) if !time.subsec_nanos().is_multiple_of(1_000_000) => {
                 Err(format!("{text:?} is not a whole number of milliseconds"))
             }
@@ -33,29 +33,29 @@ impl FromStr for Time {
     }
 }
 
-impl fmt::Display for Time {
+impl fmt::Display for HumanDuration {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{:#}", jiff::SignedDuration::from_millis(self.0.as_millis() as i64))
     }
 }
 
-impl Serialize for Time {
+impl Serialize for HumanDuration {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         out.collect_str(self)
     }
 }
 
-impl<'de> Deserialize<'de> for Time {
+impl<'de> Deserialize<'de> for HumanDuration {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         struct Text;
         impl de::Visitor<'_> for Text {
-            type Value = Time;
+            type Value = HumanDuration;
 
             fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
                 f.write_str(EXAMPLES)
             }
 
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Time, E> {
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<HumanDuration, E> {
                 text.parse().map_err(E::custom)
             }
         }
@@ -77,7 +77,7 @@ mod tests {
             ("1d", 86_400_000),
             ("0s", 0),
         ] {
-            let time: Time = text.parse().unwrap();
+            let time: HumanDuration = text.parse().unwrap();
             assert_eq!(time.0.as_millis(), ms, "{text}");
             assert_eq!(time.to_string().parse(), Ok(time));
         }
@@ -86,7 +86,7 @@ mod tests {
     #[test]
     fn other_text_is_refused() {
         for text in ["", "100", "-1s", "0.5ms", "400d", "1mo", "fast"] {
-            assert!(text.parse::<Time>().is_err(), "{text}");
+            assert!(text.parse::<HumanDuration>().is_err(), "{text}");
         }
     }
 }

@@ -21,19 +21,20 @@ pub struct Drain {
 
 /// What becomes of a child's output.
 #[derive(Clone, Default)]
-pub struct Keeping {
+pub struct Capture {
     pub log: Option<PathBuf>,
     /// Text that the child knows, and that must be kept nowhere.
     pub secret: Option<String>,
 }
 
 impl Drain {
-    pub fn start(mut stream: impl AsyncRead + Unpin + Send + 'static, keeping: Keeping) -> Self {
+    pub fn start(mut stream: impl AsyncRead + Unpin + Send + 'static, capture: Capture) -> Self {
         let tail = Arc::new(Mutex::new(VecDeque::new()));
         let kept = tail.clone();
         let task = tokio::spawn(async move {
-            let mut log = keeping.log.map(|path| Log { path, file: None });
-            let (mut buffer, secret) = (Vec::new(), keeping.secret.unwrap_or_default());
+            let mut log = capture.log.map(|path| Log { path, file: None });
+            let mut buffer = Vec::new();
+            let secret = capture.secret.unwrap_or_default();
             loop {
                 buffer.reserve(16 << 10);
                 let has_ended = !matches!(stream.read_buf(&mut buffer).await, Ok(1..));

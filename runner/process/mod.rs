@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-pub use drain::{Drain, Keeping, blank_out};
+pub use drain::{Capture, Drain, blank_out};
 pub use group::Group;
 pub use sandbox::{UNTRUSTED_MARK, confine, confine_browser, sandbox_obstacle};
 pub use signals::{Interrupts, ended_from_outside};

@@ -31,12 +31,12 @@ static WATCHDOG: LazyLock<io::Result<UnixStream>> = LazyLock::new(|| {
 });
 
 /// One group's place on the watchdog's list, until this is dropped.
-pub(super) struct Ticket {
+pub(super) struct WatchdogGuard {
     number: u32,
     watchdog: &'static UnixStream,
 }
 
-impl Ticket {
+impl WatchdogGuard {
     pub fn issue() -> io::Result<Self> {
         static ISSUED: AtomicU32 = AtomicU32::new(0);
         let failed = |error| io::Error::other(format!("cannot start the watchdog: {error}"));
@@ -51,25 +51,26 @@ impl Ticket {
     }
 }
 
-impl Drop for Ticket {
+impl Drop for WatchdogGuard {
     fn drop(&mut self) {
         // A watchdog that is gone has no list to be taken off.
         let _ = send(self.watchdog, self.number, WITHDRAWN);
     }
 }
 
-fn send(mut watchdog: &UnixStream, ticket: u32, group: i32) -> io::Result<()> {
-    watchdog.write_all([ticket.to_ne_bytes(), group.to_ne_bytes()].as_flattened())
+fn send(mut watchdog: &UnixStream, watchdog_guard: u32, group: i32) -> io::Result<()> {
+    watchdog.write_all([watchdog_guard.to_ne_bytes(), group.to_ne_bytes()].as_flattened())
 }
 
 /// The watchdog's whole life.
 pub fn keep_watch() {
-    let (mut groups, mut message) = (HashMap::new(), [[0; 4]; 2]);
+    let mut groups = HashMap::new();
+    let mut message = [[0; 4]; 2];
     while io::stdin().read_exact(message.as_flattened_mut()).is_ok() {
-        let [ticket, group] = message;
+        let [watchdog_guard, group] = message;
         match Pid::from_raw(i32::from_ne_bytes(group)) {
-            Some(group) => groups.insert(ticket, group),
-            None => groups.remove(&ticket),
+            Some(group) => groups.insert(watchdog_guard, group),
+            None => groups.remove(&watchdog_guard),
         };
     }
     for group in groups.into_values() {

@@ -7,16 +7,16 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use super::fresh::fresh_path;
+use super::atomic::is_draft;
 use super::games::GAMES_FILE;
 use super::incidents::INCIDENTS_FILE;
 use super::migration::migrate;
+use super::naming::fresh_path;
 use super::requests::REQUESTS_FILE;
-use super::run_file::{RUN_FILE, read_agenda, write_agenda};
+use super::run_file::{RUN_FILE, read_run_spec, write_run_spec};
 use super::trials::TRIALS_FILE;
-use super::whole::is_draft;
-use crate::mistake::Mistake;
-use crate::plan::Agenda;
+use crate::diagnostic::Diagnostic;
+use crate::plan::RunSpec;
 use crate::text::shell_word;
 
 /// A runner that was just killed may hold its lock for a moment more.
@@ -26,7 +26,7 @@ const LOCK_PAUSE: Duration = Duration::from_millis(25);
 /// A folder that this process alone may write to.
 pub struct RunFolder {
     pub path: PathBuf,
-    pub agenda: Agenda,
+    pub run_spec: RunSpec,
     /// The file of its games or trials. Holds the lock, which the kernel frees however the runner ends.
     pub(super) results: File,
     origin: Origin,
@@ -39,48 +39,49 @@ enum Origin {
     EarlierRun,
 }
 
-fn results_path(folder: &Path, agenda: &Agenda) -> PathBuf {
-    folder.join(match agenda {
-        Agenda::Tournament(_) => GAMES_FILE,
-        Agenda::Probe(_) => TRIALS_FILE,
+fn results_path(folder: &Path, run_spec: &RunSpec) -> PathBuf {
+    folder.join(match run_spec {
+        RunSpec::Tournament(_) => GAMES_FILE,
+        RunSpec::Probe(_) => TRIALS_FILE,
     })
 }
 
 impl RunFolder {
     /// Begins a run in a new folder under `runs/`, with the `label` in its name.
-    pub fn fresh(label: &str, agenda: Agenda) -> anyhow::Result<Self> {
-        Ok(Self { origin: Origin::NewFolder, ..Self::begin(&fresh_path(label)?, agenda)? })
+    pub fn fresh(label: &str, run_spec: RunSpec) -> anyhow::Result<Self> {
+        Ok(Self { origin: Origin::NewFolder, ..Self::begin(&fresh_path(label)?, run_spec)? })
     }
 
     /// Begins a run in a new or empty folder, or goes on with one of the identical plan.
-    pub fn begin(path: &Path, agenda: Agenda) -> anyhow::Result<Self> {
+    pub fn begin(path: &Path, run_spec: RunSpec) -> anyhow::Result<Self> {
         let elsewhere = "name a new folder with --out";
         let origin = if path.exists() { Origin::EmptyFolder } else { Origin::NewFolder };
         let unusable = |error| {
-            Mistake::new(format!("cannot use {} as a folder: {error}", path.display()))
+            Diagnostic::new(format!("cannot use {} as a folder: {error}", path.display()))
                 .fix(elsewhere)
         };
         fs::create_dir_all(path).map_err(unusable)?;
         if holds_other_files(path).map_err(unusable)? && !path.join(RUN_FILE).exists() {
             let cause = format!("{} is not empty, and holds no run", path.display());
-            return Err(Mistake::new(cause).fix(elsewhere).into());
+            return Err(Diagnostic::new(cause).fix(elsewhere).into());
         }
-        let recorded = || path.join(RUN_FILE).exists().then(|| read_agenda(path)).transpose();
-        let results = lock(&results_path(path, recorded()?.as_ref().unwrap_or(&agenda)))?;
+        let recorded = || path.join(RUN_FILE).exists().then(|| read_run_spec(path)).transpose();
+        let results = lock(&results_path(path, recorded()?.as_ref().unwrap_or(&run_spec)))?;
         let Some(recorded) = recorded()? else {
-            write_agenda(path, &agenda)?;
-            return Ok(Self { path: path.to_owned(), agenda, results, origin });
+            write_run_spec(path, &run_spec)?;
+            return Ok(Self { path: path.to_owned(), run_spec, results, origin });
         };
         let recorded = migrate(path, recorded)?;
-        let other_shard = (recorded.shard() != agenda.shard()).then(|| "its shard".to_owned());
-        if let Some(difference) = recorded.difference(&agenda).or(other_shard) {
-            let (shown, noun) = (path.display(), recorded.noun());
+        let other_shard = (recorded.shard() != run_spec.shard()).then(|| "its shard".to_owned());
+        if let Some(difference) = recorded.difference(&run_spec).or(other_shard) {
+            let shown = path.display();
+            let noun = recorded.noun();
             let cause = format!("{shown} holds another {noun}, which differs in {difference}");
-            let is_sliced = recorded.shard().or(agenda.shard()).is_some();
-            let fix = match agenda.difference_but_for_growth(&recorded) {
+            let is_sliced = recorded.shard().or(run_spec.shard()).is_some();
+            let fix = match run_spec.difference_but_for_growth(&recorded) {
                 None if !is_sliced => format!(
                     "{elsewhere}, or add --extend to keep its {}s and play the rest",
-                    agenda.unit()
+                    run_spec.unit()
                 ),
                 _ if recorded
                     .players()
@@ -94,39 +95,40 @@ impl RunFolder {
                     shell_word(path)
                 ),
             };
-            return Err(Mistake::new(cause).fix(fix).into());
+            return Err(Diagnostic::new(cause).fix(fix).into());
         }
-        Ok(Self { path: path.to_owned(), agenda, results, origin: Origin::EarlierRun })
+        Ok(Self { path: path.to_owned(), run_spec, results, origin: Origin::EarlierRun })
     }
 
     /// Goes on with a run that is the beginning of this agenda.
-    pub fn extend(path: &Path, agenda: Agenda) -> anyhow::Result<Self> {
+    pub fn extend(path: &Path, run_spec: RunSpec) -> anyhow::Result<Self> {
         let earlier = Self::reopen(path)?;
-        if earlier.agenda.shard().or(agenda.shard()).is_some() {
+        if earlier.run_spec.shard().or(run_spec.shard()).is_some() {
             let cause = "a shard cannot be extended, since more games are dealt out otherwise";
-            return Err(Mistake::new(cause).fix("begin a new run with more games").into());
+            return Err(Diagnostic::new(cause).fix("begin a new run with more games").into());
         }
-        if let Some(difference) = agenda.difference_but_for_growth(&earlier.agenda) {
-            let (shown, noun) = (path.display(), earlier.agenda.noun());
+        if let Some(difference) = run_spec.difference_but_for_growth(&earlier.run_spec) {
+            let shown = path.display();
+            let noun = earlier.run_spec.noun();
             let cause =
                 format!("this does not extend the {noun} in {shown}: it differs in {difference}");
-            return Err(Mistake::new(cause)
+            return Err(Diagnostic::new(cause)
                 .fix("change nothing but to raise `games` or `positions`")
                 .into());
         }
-        write_agenda(path, &agenda)?;
-        Ok(Self { agenda, ..earlier })
+        write_run_spec(path, &run_spec)?;
+        Ok(Self { run_spec, ..earlier })
     }
 
     pub fn reopen(path: &Path) -> anyhow::Result<Self> {
-        let agenda = read_agenda(path)?;
-        let results = lock(&results_path(path, &agenda))?;
-        let agenda = migrate(path, agenda)?;
-        Ok(Self { path: path.to_owned(), agenda, results, origin: Origin::EarlierRun })
+        let run_spec = read_run_spec(path)?;
+        let results = lock(&results_path(path, &run_spec))?;
+        let run_spec = migrate(path, run_spec)?;
+        Ok(Self { path: path.to_owned(), run_spec, results, origin: Origin::EarlierRun })
     }
 
     pub(super) fn results_path(&self) -> PathBuf {
-        results_path(&self.path, &self.agenda)
+        results_path(&self.path, &self.run_spec)
     }
 
     pub fn logs(&self) -> PathBuf {
@@ -179,5 +181,5 @@ pub fn lock(path: &Path) -> anyhow::Result<File> {
         }
     }
     let fix = "wait for it, or stop it";
-    Err(Mistake::new(format!("another runner is using {}", folder.display())).fix(fix).into())
+    Err(Diagnostic::new(format!("another runner is using {}", folder.display())).fix(fix).into())
 }

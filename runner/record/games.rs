@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
-use super::lines::{Bookmark, Damage, Tail, read_lines};
+use super::lines::{CorruptLine, LineOffset, Tail, read_lines};
 use crate::arbiter::GameResult;
-use crate::plan::Plan;
+use crate::plan::TournamentSpec;
 use crate::schedule::{GameSet, Schedule};
 
 pub(super) const GAMES_FILE: &str = "games.jsonl";
@@ -14,12 +14,12 @@ pub(super) const GAMES_FILE: &str = "games.jsonl";
 /// Passes on each game of a folder: whole, or only its result, which is much faster.
 pub fn read_games<Game: DeserializeOwned + AsRef<GameResult>>(
     folder: &Path,
-    plan: &Plan,
-    mut each: impl FnMut(Game, Bookmark) -> anyhow::Result<()>,
+    plan: &TournamentSpec,
+    mut each: impl FnMut(Game, LineOffset) -> anyhow::Result<()>,
 ) -> anyhow::Result<Tail> {
     let schedule = Schedule::of(plan);
     let fix = "delete that line; `resume` then plays its game again";
-    read_lines(&folder.join(GAMES_FILE), fix, |read: Game, bookmark| {
+    read_lines(&folder.join(GAMES_FILE), fix, |read: Game, line_offset| {
         let game = read.as_ref();
         let planned = schedule.players_of(game.id).map(|player| &plan.players[player].name);
         let winner_played = game.winner().is_none_or(|winner| game.players.contains(winner));
@@ -35,22 +35,22 @@ pub fn read_games<Game: DeserializeOwned + AsRef<GameResult>>(
             || !is_measured
             || !is_counted
         {
-            return Err(Damage("it is no game of this tournament").into());
+            return Err(CorruptLine("it is no game of this tournament").into());
         }
-        each(read, bookmark)
+        each(read, line_offset)
     })
 }
 
 /// Passes on each game once, though several folders hold it, and returns their ids.
 pub fn read_distinct_games<Game: DeserializeOwned + AsRef<GameResult>>(
     folders: &[PathBuf],
-    plan: &Plan,
-    mut each: impl FnMut(Game, Bookmark) -> anyhow::Result<()>,
+    plan: &TournamentSpec,
+    mut each: impl FnMut(Game, LineOffset) -> anyhow::Result<()>,
 ) -> anyhow::Result<GameSet> {
     let mut seen = GameSet::default();
     for folder in folders {
-        read_games(folder, plan, |game: Game, bookmark| {
-            if seen.insert(game.as_ref().id) { each(game, bookmark) } else { Ok(()) }
+        read_games(folder, plan, |game: Game, line_offset| {
+            if seen.insert(game.as_ref().id) { each(game, line_offset) } else { Ok(()) }
         })?;
     }
     Ok(seen)

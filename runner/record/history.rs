@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use super::lines::read_lines;
 use super::requests::{FIX, REQUESTS_FILE};
 use super::{Outcome, Purpose, RequestRecord, Usage};
-use crate::mistake::Mistake;
-use crate::plan::{Agenda, Observed};
+use crate::diagnostic::Diagnostic;
+use crate::plan::{Observed, RunSpec};
 
 #[derive(Default)]
 pub struct History(BTreeMap<String, PlayerHistory>);
@@ -52,7 +52,7 @@ impl History {
                         "{player} is `{other}` in {}, and `{first}` elsewhere",
                         folder.display()
                     );
-                    return Err(Mistake::new(cause).fix("name each folder by itself").into());
+                    return Err(Diagnostic::new(cause).fix("name each folder by itself").into());
                 }
                 if folders.len() == 1
                     || seen.insert((record.time, record.player.clone(), record.game))
@@ -93,8 +93,8 @@ impl History {
     }
 
     /// Tells each player of a run what was observed of it, for its label and its comparisons.
-    pub fn annotate(&self, agenda: &mut Agenda) {
-        for player in agenda.players_mut() {
+    pub fn annotate(&self, run_spec: &mut RunSpec) {
+        for player in run_spec.players_mut() {
             let Some(history) = self.of(&player.name) else { continue };
             player.observed = Observed {
                 thinking: history.thinking,

@@ -50,23 +50,23 @@ impl IncidentKind {
     }
 }
 
-type Witness = Box<dyn Fn(&Incident) + Send + Sync>;
+type IncidentHook = Box<dyn Fn(&Incident) + Send + Sync>;
 
 pub struct IncidentLog {
     lines: Mutex<SyncedLines>,
     /// Told of each once it is written.
-    witness: Witness,
+    hook: IncidentHook,
 }
 
 impl IncidentLog {
-    pub fn open(run: &Path, witness: Witness) -> anyhow::Result<Self> {
+    pub fn open(run: &Path, hook: IncidentHook) -> anyhow::Result<Self> {
         let lines = SyncedLines::at(run.join(INCIDENTS_FILE));
         lines.recall(FIX, |_: Incident| {})?;
-        Ok(Self { lines: Mutex::new(lines), witness })
+        Ok(Self { lines: Mutex::new(lines), hook })
     }
 
     pub fn append(&self, incident: &Incident) -> anyhow::Result<()> {
-        self.lines.lock().unwrap().append(incident).inspect(|()| (self.witness)(incident))
+        self.lines.lock().unwrap().append(incident).inspect(|()| (self.hook)(incident))
     }
 }
 

@@ -9,7 +9,7 @@ use anyhow::Context;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::mistake::Mistake;
+use crate::diagnostic::Diagnostic;
 
 /// How a file of lines ends.
 #[derive(Clone, Copy)]
@@ -35,18 +35,18 @@ impl Tail {
 /// What is wrong with a line that is sound JSON.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Damage(pub &'static str);
+pub struct CorruptLine(pub &'static str);
 
 /// Where a line is, so that it need not be kept.
 #[derive(Clone)]
-pub struct Bookmark {
+pub struct LineOffset {
     path: Arc<Path>,
     fix: &'static str,
     number: u64,
     offset: u64,
 }
 
-impl Bookmark {
+impl LineOffset {
     /// Of its file.
     pub fn folder(&self) -> &Path {
         self.path.parent().expect("a file is in a folder")
@@ -69,13 +69,13 @@ impl Bookmark {
 
     fn damaged(&self, why: impl std::fmt::Display) -> anyhow::Error {
         let why = why.to_string().replace("at line 1 column", "at column");
-        Mistake::new(format!("{}:{} is damaged: {why}", self.path.display(), self.number))
+        Diagnostic::new(format!("{}:{} is damaged: {why}", self.path.display(), self.number))
             .fix(self.fix)
             .into()
     }
 
     fn placed(&self, error: anyhow::Error) -> anyhow::Error {
-        if error.is::<Damage>() { self.damaged(error) } else { error }
+        if error.is::<CorruptLine>() { self.damaged(error) } else { error }
     }
 }
 
@@ -87,26 +87,31 @@ fn content(line: &[u8]) -> &[u8] {
 pub(super) fn read_lines<T: DeserializeOwned>(
     path: &Path,
     fix: &'static str,
-    mut each: impl FnMut(T, Bookmark) -> anyhow::Result<()>,
+    mut each: impl FnMut(T, LineOffset) -> anyhow::Result<()>,
 ) -> anyhow::Result<Tail> {
     let unreadable = || format!("cannot read {}", path.display());
     let mut reader = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Tail::Whole),
         opened => BufReader::with_capacity(1 << 18, opened.with_context(unreadable)?),
     };
-    let (mut line, mut whole_bytes, shared_path) = (Vec::new(), 0, Arc::<Path>::from(path));
+    let mut line = Vec::new();
+    let mut whole_bytes = 0;
+    let shared_path = Arc::<Path>::from(path);
     for number in 1_u64.. {
         line.clear();
         if reader.read_until(b'\n', &mut line).with_context(unreadable)? == 0 {
             break;
         }
         let ended = line.ends_with(b"\n");
-        let bookmark = Bookmark { path: shared_path.clone(), fix, number, offset: whole_bytes };
+        let line_offset =
+            LineOffset { path: shared_path.clone(), fix, number, offset: whole_bytes };
         match serde_json::from_slice(content(&line)) {
-            Ok(value) => each(value, bookmark.clone()).map_err(|error| bookmark.placed(error))?,
+            Ok(value) => {
+                each(value, line_offset.clone()).map_err(|error| line_offset.placed(error))?
+            }
             Err(_) if !ended => return Ok(Tail::TornAfter(whole_bytes)),
             Err(_) if content(&line).is_empty() => {}
-            Err(error) => return Err(bookmark.damaged(error)),
+            Err(error) => return Err(line_offset.damaged(error)),
         }
         if !ended {
             return Ok(Tail::Unbroken);
@@ -143,7 +148,8 @@ impl SyncedLines {
     }
 
     pub fn append(&self, value: &impl Serialize) -> anyhow::Result<()> {
-        let (line, folder) = (serde_json::to_string(value)? + "\n", self.0.with_file_name(""));
+        let line = serde_json::to_string(value)? + "\n";
+        let folder = self.0.with_file_name("");
         let append = || {
             fs::create_dir_all(&folder)?;
             let mut file = self.open()?;

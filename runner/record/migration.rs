@@ -12,13 +12,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::requests::REQUESTS_FILE;
-use super::run_file::write_agenda;
+use super::run_file::write_run_spec;
 use super::trials::read_trials;
 use super::{
-    Moment, Outcome, Purpose, RequestRecord, Usage, read_games, read_journal, write_whole,
+    Outcome, Purpose, ReplayStep, RequestRecord, Usage, read_games, read_journal, write_atomically,
 };
-use crate::arbiter::{GameRecord, Thinking};
-use crate::plan::{Agenda, Entrant, FIRST_MAX_TOKENS, FIRST_VISION_REVISION};
+use crate::arbiter::{GameRecord, TurnLog};
+use crate::plan::{FIRST_MAX_TOKENS, FIRST_VISION_REVISION, PlayerSpec, RunSpec};
 use crate::schedule::Schedule;
 use crate::text::counted;
 
@@ -34,67 +34,67 @@ struct SavedReply {
 }
 
 /// Call this while the folder is locked.
-pub(super) fn migrate(folder: &Path, mut agenda: Agenda) -> anyhow::Result<Agenda> {
-    let is_old = |it: &Entrant| {
+pub(super) fn migrate(folder: &Path, mut run_spec: RunSpec) -> anyhow::Result<RunSpec> {
+    let is_old = |it: &PlayerSpec| {
         it.is_vision_player() && it.fingerprint.revision == Some(FIRST_VISION_REVISION)
     };
-    let lacks_requests = agenda.has_model() && !folder.join(REQUESTS_FILE).exists();
-    if !lacks_requests && !agenda.players().iter().any(is_old) {
-        return Ok(agenda);
+    let lacks_requests = run_spec.has_model() && !folder.join(REQUESTS_FILE).exists();
+    if !lacks_requests && !run_spec.players().iter().any(is_old) {
+        return Ok(run_spec);
     }
-    let replies = saved_replies(folder, &agenda)?;
-    let readers = Vec::from_iter(agenda.players().iter().filter(|player| is_old(player)));
+    let replies = saved_replies(folder, &run_spec)?;
+    let readers = Vec::from_iter(run_spec.players().iter().filter(|player| is_old(player)));
     let changed = replies.iter().filter(|reply| reply.is_read_differently(&readers)).count();
     if changed > 0 {
         // The revision stays, so the run is refused before it could mix two ways of reading.
         let changed = counted(changed as u64, "saved answer");
         tracing::warn!("this version would read {changed} of the run differently");
-        return Ok(agenda);
+        return Ok(run_spec);
     }
     if lacks_requests {
         let requests = replies.iter().filter_map(SavedReply::request);
         let lines = requests.map(|request| serde_json::json!(request).to_string() + "\n");
-        write_whole(&folder.join(REQUESTS_FILE), &String::from_iter(lines))?;
+        write_atomically(&folder.join(REQUESTS_FILE), &String::from_iter(lines))?;
     }
     // If the old default has shaped the results so far, it must hold for the rest too.
     let was_cut_off = replies.iter().any(|reply| reply.completion().metadata.finish.is_cut_off());
-    for player in agenda.players_mut().iter_mut().filter(|player| is_old(player)) {
+    for player in run_spec.players_mut().iter_mut().filter(|player| is_old(player)) {
         player.fingerprint.revision = Some(REVISION);
         if was_cut_off {
             player.options.entry("max_tokens").or_insert(FIRST_MAX_TOKENS.into());
         }
     }
-    write_agenda(folder, &agenda)?;
-    Ok(agenda)
+    write_run_spec(folder, &run_spec)?;
+    Ok(run_spec)
 }
 
-fn saved_replies(folder: &Path, agenda: &Agenda) -> anyhow::Result<Vec<SavedReply>> {
+fn saved_replies(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<Vec<SavedReply>> {
     let mut replies = Vec::new();
-    let mut add = |moment: &Moment| {
-        let Thinking { attempts, info, .. } = moment.thinking;
+    let mut add = |step: &ReplayStep| {
+        let TurnLog { attempts, info, .. } = step.thinking;
         let reply = |chosen, is_board, info: &Map<_, _>| SavedReply {
-            player: Some(moment.player.name.clone()),
-            game: moment.id,
+            player: Some(step.player.name.clone()),
+            game: step.id,
             chosen,
             is_board,
             info: info.clone(),
         };
-        if moment.player.model.is_some() {
+        if step.player.model.is_some() {
             replies.extend(attempts.iter().map(|it| reply(it.attempted.clone(), false, &it.info)));
             replies.extend((!info.is_empty()).then(|| reply(None, true, info)));
         }
         Ok(())
     };
-    match agenda {
-        Agenda::Tournament(plan) => {
+    match run_spec {
+        RunSpec::Tournament(plan) => {
             let schedule = Schedule::of(plan);
             read_games(folder, plan, |game: GameRecord, _| {
-                Moment::each_of_game((plan, &schedule), &game, &mut add).map(drop)
+                ReplayStep::each_of_game(plan, &schedule, &game, &mut add).map(drop)
             })?
         }
-        Agenda::Probe(probe) => {
-            read_trials(folder, probe, |_, trial, _| Moment::of_trial(probe, &trial, &mut add)?)?
-        }
+        RunSpec::Probe(probe) => read_trials(folder, probe, |_, trial, _| {
+            ReplayStep::of_trial(probe, &trial, &mut add)?
+        })?,
     };
     let journals = folder.join("journal").read_dir().into_iter().flatten().flatten();
     for game in journals.filter_map(|entry| entry.path().file_stem()?.to_str()?.parse().ok()) {
@@ -130,7 +130,7 @@ impl SavedReply {
     }
 
     /// Only the vision player's answers have `strict` in their info.
-    fn is_read_differently(&self, readers: &[&Entrant]) -> bool {
+    fn is_read_differently(&self, readers: &[&PlayerSpec]) -> bool {
         let own =
             readers.iter().filter(|it| self.player.as_ref().is_none_or(|name| *name == it.name));
         let readings = Vec::from_iter(own.filter_map(|player| {

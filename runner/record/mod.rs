@@ -1,32 +1,32 @@
 //! The run folder, from which every result is derived. `docs/run-folder.md` gives its format.
 
+mod atomic;
 mod folder;
-mod fresh;
 mod games;
 mod history;
 mod incidents;
-mod inside;
-mod keep;
 mod lines;
 mod migration;
-mod moments;
+mod naming;
 mod recorder;
+mod replay_steps;
 mod requests;
+mod retention;
 mod run_file;
+mod safe_path;
 mod trials;
-mod whole;
 
+pub use atomic::write_atomically;
 pub use folder::{RunFolder, lock};
-pub use fresh::{RUNS_FOLDER, fresh_path};
 pub use games::{games_length, read_distinct_games, read_games};
 pub use history::{History, Identity};
 pub use incidents::{Incident, IncidentKind, IncidentLog, read_incidents};
-pub use inside::{holds_own_run, picture_path, written_at};
-pub use keep::keep_newest_games;
-pub use lines::{Bookmark, Damage, SyncedLines};
-pub use moments::Moment;
+pub use lines::{CorruptLine, LineOffset, SyncedLines};
+pub use naming::{RUNS_FOLDER, fresh_path};
 pub use recorder::{Recorder, read_finished, read_journal};
+pub use replay_steps::ReplayStep;
 pub use requests::{Outcome, Purpose, RequestLog, RequestRecord, Usage};
-pub use run_file::{read_agenda, read_common_agenda, read_limits, write_limits};
+pub use retention::keep_newest_games;
+pub use run_file::{read_common_run_spec, read_limits, read_run_spec, write_limits};
+pub use safe_path::{holds_own_run, picture_path, written_at};
 pub use trials::read_distinct_trials;
-pub use whole::write_whole;

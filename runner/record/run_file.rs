@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::write_whole;
-use crate::mistake::Mistake;
-use crate::plan::{Agenda, Limits, Plan, Probe, Shard};
+use super::write_atomically;
+use crate::diagnostic::Diagnostic;
+use crate::plan::{Limits, ProbeSpec, RunSpec, Shard, TournamentSpec};
 
 const FORMAT: u32 = 1;
 pub(super) const RUN_FILE: &str = "run.json";
@@ -23,12 +23,12 @@ struct RunFile {
     #[serde(default, skip_serializing_if = "Limits::is_unlimited")]
     limits: Limits,
     #[serde(skip_serializing_if = "Option::is_none")]
-    tournament: Option<Plan>,
+    tournament: Option<TournamentSpec>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    probe: Option<Probe>,
+    probe: Option<ProbeSpec>,
 }
 
-pub fn read_agenda(folder: &Path) -> Result<Agenda, Mistake> {
+pub fn read_run_spec(folder: &Path) -> Result<RunSpec, Diagnostic> {
     #[derive(Deserialize)]
     struct Versioned {
         format: u32,
@@ -40,41 +40,45 @@ pub fn read_agenda(folder: &Path) -> Result<Agenda, Mistake> {
             "{} has format {format}, and this version reads format {FORMAT}",
             path.display()
         );
-        return Err(Mistake::new(cause).fix("upgrade aireversi-tour"));
+        return Err(Diagnostic::new(cause).fix("upgrade aireversi-tour"));
     }
     let RunFile { tournament, probe, .. } = read(&path)?;
-    let agenda = tournament.map(Agenda::Tournament).or(probe.map(Agenda::Probe));
-    let agenda = agenda.ok_or_else(|| damaged(&path, "it has no `tournament` and no `probe`"))?;
-    agenda.flaw().map_or(Ok(agenda), |flaw| Err(damaged(&path, flaw)))
+    let run_spec = tournament.map(RunSpec::Tournament).or(probe.map(RunSpec::Probe));
+    let run_spec =
+        run_spec.ok_or_else(|| damaged(&path, "it has no `tournament` and no `probe`"))?;
+    run_spec.flaw().map_or(Ok(run_spec), |flaw| Err(damaged(&path, flaw)))
 }
 
-fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Mistake> {
+fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Diagnostic> {
     let file = File::open(path).map_err(|error| {
         let fix = "name a folder that `run`, `match`, `play` or `probe` wrote; by default they are under runs/. For shards, name them all, as DIR/*/";
-        Mistake::new(format!("cannot read {}: {error}", path.display())).fix(fix)
+        Diagnostic::new(format!("cannot read {}: {error}", path.display())).fix(fix)
     })?;
     serde_json::from_reader(BufReader::new(file)).map_err(|error| damaged(path, error))
 }
 
 /// The one tournament or probe that all these folders are of, and the shards among them.
-pub fn read_common_agenda(folders: &[PathBuf]) -> Result<(Agenda, Vec<Shard>), Mistake> {
-    let (agenda, mut shards) = (read_agenda(&folders[0])?, Vec::new());
-    shards.extend(agenda.shard());
+pub fn read_common_run_spec(folders: &[PathBuf]) -> Result<(RunSpec, Vec<Shard>), Diagnostic> {
+    let run_spec = read_run_spec(&folders[0])?;
+    let mut shards = Vec::new();
+    shards.extend(run_spec.shard());
     for folder in &folders[1..] {
-        let other = read_agenda(folder)?;
-        if let Some(difference) = agenda.difference(&other) {
-            let (first, other, noun) = (folders[0].display(), folder.display(), agenda.noun());
+        let other = read_run_spec(folder)?;
+        if let Some(difference) = run_spec.difference(&other) {
+            let first = folders[0].display();
+            let other = folder.display();
+            let noun = run_spec.noun();
             let cause =
                 format!("{first} and {other} hold different {noun}s: they differ in {difference}");
-            return Err(Mistake::new(cause).fix("name each by itself"));
+            return Err(Diagnostic::new(cause).fix("name each by itself"));
         }
         shards.extend(other.shard());
     }
-    Ok((agenda, shards))
+    Ok((run_spec, shards))
 }
 
 /// A file that is replaced keeps its limits, and the time at which the run began.
-pub(super) fn write_agenda(folder: &Path, agenda: &Agenda) -> anyhow::Result<()> {
+pub(super) fn write_run_spec(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> {
     let path = folder.join(RUN_FILE);
     let earlier = path.exists().then(|| read::<RunFile>(&path)).transpose()?;
     let mut run = RunFile {
@@ -85,14 +89,14 @@ pub(super) fn write_agenda(folder: &Path, agenda: &Agenda) -> anyhow::Result<()>
         tournament: None,
         probe: None,
     };
-    match agenda.clone() {
-        Agenda::Tournament(plan) => run.tournament = Some(plan),
-        Agenda::Probe(probe) => run.probe = Some(probe),
+    match run_spec.clone() {
+        RunSpec::Tournament(plan) => run.tournament = Some(plan),
+        RunSpec::Probe(probe) => run.probe = Some(probe),
     }
     write(&path, &run)
 }
 
-pub fn read_limits(folder: &Path) -> Result<Limits, Mistake> {
+pub fn read_limits(folder: &Path) -> Result<Limits, Diagnostic> {
     Ok(read::<RunFile>(&folder.join(RUN_FILE))?.limits)
 }
 
@@ -103,10 +107,10 @@ pub fn write_limits(folder: &Path, limits: Limits) -> anyhow::Result<()> {
 }
 
 fn write(path: &Path, run: &RunFile) -> anyhow::Result<()> {
-    write_whole(path, &(serde_json::to_string_pretty(run)? + "\n"))
+    write_atomically(path, &(serde_json::to_string_pretty(run)? + "\n"))
 }
 
-fn damaged(path: &Path, why: impl std::fmt::Display) -> Mistake {
-    Mistake::new(format!("{} is damaged: {why}", path.display()))
+fn damaged(path: &Path, why: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::new(format!("{} is damaged: {why}", path.display()))
         .fix("restore it as the runner wrote it")
 }

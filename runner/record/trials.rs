@@ -2,23 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use super::lines::{Bookmark, Tail, read_lines};
+use super::lines::{LineOffset, Tail, read_lines};
 use crate::arbiter::Trial;
-use crate::plan::Probe;
-use crate::schedule::{Errand, GameSet, Trials};
+use crate::plan::ProbeSpec;
+use crate::schedule::{GameSet, TrialKey, Trials};
 
 pub(super) const TRIALS_FILE: &str = "trials.jsonl";
 
 /// Passes on each trial once, though several folders hold it, and returns their ids.
 pub fn read_distinct_trials(
     folders: &[PathBuf],
-    probe: &Probe,
-    mut each: impl FnMut(Errand, Trial, Bookmark) -> anyhow::Result<()>,
+    probe: &ProbeSpec,
+    mut each: impl FnMut(TrialKey, Trial, LineOffset) -> anyhow::Result<()>,
 ) -> anyhow::Result<GameSet> {
     let mut seen = GameSet::default();
     for folder in folders {
-        read_trials(folder, probe, |errand, trial, bookmark| {
-            if seen.insert(trial.id) { each(errand, trial, bookmark) } else { Ok(()) }
+        read_trials(folder, probe, |trial_key, trial, line_offset| {
+            if seen.insert(trial.id) { each(trial_key, trial, line_offset) } else { Ok(()) }
         })?;
     }
     Ok(seen)
@@ -26,20 +26,21 @@ pub fn read_distinct_trials(
 
 pub(super) fn read_trials(
     folder: &Path,
-    probe: &Probe,
-    mut each: impl FnMut(Errand, Trial, Bookmark) -> anyhow::Result<()>,
+    probe: &ProbeSpec,
+    mut each: impl FnMut(TrialKey, Trial, LineOffset) -> anyhow::Result<()>,
 ) -> anyhow::Result<Tail> {
-    let (trials, game) = (Trials::of(probe), probe.game);
+    let trials = Trials::of(probe);
+    let game = probe.game;
     let fix = "delete that line; `resume` then makes its trial again";
-    read_lines(&folder.join(TRIALS_FILE), fix, |trial: Trial, bookmark| {
-        let is_this = |errand: &Errand| {
-            (&probe.players[errand.player].name, errand.task, errand.position)
+    read_lines(&folder.join(TRIALS_FILE), fix, |trial: Trial, line_offset| {
+        let is_this = |trial_key: &TrialKey| {
+            (&probe.players[trial_key.player].name, trial_key.task, trial_key.position)
                 == (&trial.player, trial.task, trial.position)
                 && trial.read.as_ref().is_none_or(|cells| game.parse_cells(cells) == trial.read)
         };
-        match trials.errand(trial.id).filter(is_this) {
-            Some(errand) => each(errand, trial, bookmark),
-            None => Err(super::lines::Damage("it is no trial of this probe").into()),
+        match trials.trial_key(trial.id).filter(is_this) {
+            Some(trial_key) => each(trial_key, trial, line_offset),
+            None => Err(super::lines::CorruptLine("it is no trial of this probe").into()),
         }
     })
 }

@@ -1,15 +1,14 @@
 //! What was found of one player that has to find its own moves, and the tables of that.
 
-use aireversi_games::{Game, GameInfo};
+use aireversi_games::{Evaluator, Game, GameInfo};
 use serde::Serialize;
 
-use super::sheet::{Cell, Column, Plot, Sheet};
-use crate::assess::{Controls, Favourite, Hits, Playing, Reading, Verdict};
+use super::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
+use crate::assess::{Controls, Hits, ModalAnswer, Playing, Reading, Verdict};
 use crate::evaluators::evaluator;
-use crate::plan::Entrant;
+use crate::plan::PlayerSpec;
 use crate::stats::Mean;
 use crate::text::{capitalised, percent};
-use aireversi_games::Evaluator;
 
 #[derive(Serialize)]
 pub struct Assessment {
@@ -44,7 +43,7 @@ pub struct ControlResults {
 impl Assessment {
     pub fn of(
         game: &dyn Game,
-        player: &Entrant,
+        player: &PlayerSpec,
         playing: Option<Playing>,
         controls: ControlResults,
     ) -> Self {
@@ -65,187 +64,184 @@ impl Assessment {
     }
 }
 
-const PLAYER: Column<Assessment> = ("Player", "", &|player| Some(player.label.as_str().into()));
-
-pub fn finding(_: &dyn Game, players: &[Assessment]) -> Sheet {
-    let about = "How often the player named a legal move: at its first attempt, and within all its \
-        attempts. Guessing is what answers picked blindly would find in the same positions.";
-    let columns: [Column<Assessment>; 5] = [
-        PLAYER,
-        ("Turns", "", &|it| Some(it.playing.as_ref()?.turns.to_string().into())),
-        ("Legal at once", "Guessing", &|it| {
-            Some(Cell::beside_chance(it.playing.as_ref()?.first_legal))
-        }),
-        ("Attempts", "", &|it| Some(it.playing.as_ref()?.attempts.to_string().into())),
-        ("Own move", "Guessing", &|it| Some(Cell::beside_chance(it.playing.as_ref()?.own))),
-    ];
-    Sheet::of("Finding a legal move", about, players, (1, &columns))
+fn rows_of(players: &[Assessment]) -> TableBuilder<'_, Assessment> {
+    TableBuilder::new(players).label("Player", |it| it.label.clone())
 }
 
-pub fn sight(game: &dyn Game, players: &[Assessment]) -> Sheet {
+pub fn legal_moves(_: &dyn Game, players: &[Assessment]) -> ResultTable {
+    let about = "This shows how often the player named a legal move at its first attempt, and how \
+        often within all its attempts. The latter are its own moves. The chance beside each \
+        figure is what random guesses would score in the same positions.";
+    rows_of(players)
+        .column("Turns", |it| Some(it.playing.as_ref()?.turns.to_string().into()))
+        .column(Heading::with_baseline("Legal at once", "Chance in 1 attempt"), |it| {
+            Some(Cell::against_chance(it.playing.as_ref()?.first_legal))
+        })
+        .column("Attempts", |it| Some(it.playing.as_ref()?.attempts.to_string().into()))
+        .column(Heading::with_baseline("Own moves", "Chance in all attempts"), |it| {
+            Some(Cell::against_chance(it.playing.as_ref()?.own))
+        })
+        .build("Finding a legal move", about)
+}
+
+pub fn sight(game: &dyn Game, players: &[Assessment]) -> ResultTable {
     let (title, good) = match game.info().hides_legal_moves {
         true => ("Legal answers", ""),
         false => ("Good moves", " A good move is among the best quarter of the legal ones."),
     };
     let about = format!(
-        "Favourite answers beat guessing without any sight, so each is also tried in other positions. \
-        A player that sees does better in the one that it was shown.{good} Luck is how often a blind \
-        player would lead by as much; under 1% counts as sight."
+        "A blind player can beat random guesses by naming moves that are often right. So each \
+        answer is also tried in other positions. A player that sees does better in the position \
+        that it was shown.{good} The p-value is the probability that a blind player would lead by \
+        as much. A value under 0.01 counts as sight."
     );
-    let columns: [Column<Assessment>; 4] = [
-        PLAYER,
-        (title, "Elsewhere", &|it| {
+    rows_of(players)
+        .column(Heading::with_baseline(title, "In other positions"), |it| {
             let (Hits::Legal(hits) | Hits::Good(hits)) = it.playing.as_ref()?.sight.as_ref()?.hits;
-            Some(Cell::beside_chance(hits))
-        }),
-        ("Luck", "", &|it| Some(luck(it.playing.as_ref()?.sight.as_ref()?.p))),
-        ("Usual first answer", "Guessing", &|it| {
-            Some(usual(it.playing.as_ref()?.favourite.as_ref()?))
-        }),
-    ];
-    Sheet::of("Do its answers depend on the position?", about, players, (1, &columns))
+            Some(Cell::against_chance(hits))
+        })
+        .column("p-value", |it| Some(p_value(it.playing.as_ref()?.sight.as_ref()?.p)))
+        .column(Heading::with_baseline("Usual first answer", "Share by chance"), |it| {
+            Some(modal_answer(it.playing.as_ref()?.favourite.as_ref()?))
+        })
+        .build("Do its answers depend on the position?", about)
 }
 
-pub fn habits(game: &dyn Game, players: &[Assessment]) -> Sheet {
-    let about = "The most common value of each field, among the first answers of the turns. From 80%, the field counts as constant.";
-    let of_field = |field| {
-        let cell = move |it: &Assessment| {
-            it.playing.as_ref()?.fields.iter().find(|it| it.field == Some(field)).map(usual)
-        };
-        (format!("Usual {field}"), cell)
-    };
-    let fields =
-        Vec::from_iter(game.info().move_fields.iter().copied().chain(["choice"]).map(of_field));
-    let mut columns = vec![PLAYER];
-    columns.extend(fields.iter().map(|(title, cell)| (&**title, "Guessing", cell as _)));
-    Sheet::of("Habits", about, players, (1, &columns))
-}
-
-fn usual(favourite: &Favourite) -> Cell {
-    let cell = Cell::beside_chance(favourite.share);
-    Cell { text: format!("{} in {}", favourite.answer.to_uppercase(), cell.text), ..cell }
-}
-
-pub fn controls(game: &dyn Game, players: &[Assessment]) -> Sheet {
-    let hides_legal_moves = game.info().hides_legal_moves;
-    let (what, chance) =
-        if hides_legal_moves { ("Own moves", "Guessing") } else { ("Best moves", "At random") };
-    let about = format!(
-        "{what} on the same positions, with the same attempts. A blank picture shows what \
-        the model does without sight. With the board as text, and no list of legal moves, it needs \
-        the rules but no eyes."
-    );
-    let own = |playing: &Option<Playing>| {
-        let playing = playing.as_ref()?;
-        Some(Cell::beside_chance(if hides_legal_moves {
-            playing.own
-        } else {
-            playing.choice.as_ref()?.best
-        }))
-    };
-    let columns: [Column<Assessment>; 4] = [
-        PLAYER,
-        ("With the picture", "", &|it| {
-            own(&it.controls.blank).or(own(&it.controls.text)).and(own(&it.playing))
-        }),
-        ("With a blank one", "", &|it| own(&it.controls.blank)),
-        ("With text", "", &|it| own(&it.controls.text)),
-    ];
-    let mut sheet =
-        Sheet::of(format!("{what}, with and without the picture"), about, players, (1, &columns));
-    if let Some(last) = sheet.columns.last_mut() {
-        last.beside = chance;
+pub fn habits(game: &dyn Game, players: &[Assessment]) -> ResultTable {
+    let about = "This shows the most common value of each field in the player's first answers. A \
+        field counts as constant if one value has a share of 80% or more.";
+    let mut table = rows_of(players);
+    for field in game.info().move_fields.iter().copied().chain(["choice"]) {
+        table = table.column(
+            Heading::with_baseline(format!("Usual {field}"), "Share by chance"),
+            |it| {
+                it.playing
+                    .as_ref()?
+                    .fields
+                    .iter()
+                    .find(|it| it.field == Some(field))
+                    .map(modal_answer)
+            },
+        );
     }
-    sheet
+    table.build("Habits", about)
 }
 
-pub fn choosing(game: &dyn Game, players: &[Assessment]) -> Sheet {
+fn modal_answer(modal: &ModalAnswer) -> Cell {
+    let cell = Cell::against_chance(modal.share);
+    Cell { text: format!("{} in {}", modal.answer.to_uppercase(), cell.text), ..cell }
+}
+
+pub fn controls(game: &dyn Game, players: &[Assessment]) -> ResultTable {
+    let hides_legal_moves = game.info().hides_legal_moves;
+    let measure = if hides_legal_moves { "Own moves" } else { "Best moves" };
+    let about = "The player gets the same positions and the same attempts in each column. A blank \
+        picture shows what it does without sight. The board as text has no list of legal moves, \
+        so it shows whether the player knows the rules.";
+    let cell = |playing: &Option<Playing>| {
+        let playing = playing.as_ref()?;
+        let rate = if hides_legal_moves { playing.own } else { playing.choice.as_ref()?.best };
+        Some(Cell::against_chance(rate))
+    };
+    let mut table = rows_of(players)
+        .column("With the picture", |it| {
+            cell(&it.controls.blank).or(cell(&it.controls.text)).and(cell(&it.playing))
+        })
+        .column("With a blank one", |it| cell(&it.controls.blank))
+        .column("With text", |it| cell(&it.controls.text))
+        .build(format!("{measure}, with and without the picture"), about);
+    // The chance is the same in every column, so the terminal shows it once.
+    if let Some(last) = table.columns.last_mut() {
+        last.baseline = "By chance".to_owned();
+    }
+    table
+}
+
+pub fn move_quality(game: &dyn Game, players: &[Assessment]) -> ResultTable {
     let Evaluator { unit, method, .. } = evaluator(game);
     let units = capitalised(unit);
     let about = format!(
-        "{units} lost against {method}. {units} saved compare each move with a random one in the same \
-        position, and decide the verdict. Fallback moves and forced moves are left out."
+        "This shows the {unit} that a move loses against {method}. The gain over random is how \
+        many fewer {unit} it loses than a random move in the same position, and it decides the \
+        verdict. Fallback moves and forced moves are left out."
     );
     let choices = players.iter().filter_map(|it| it.playing.as_ref()?.choice.as_ref());
-    let most = choices.map(|choice| choice.lost.high.max(choice.chance)).fold(1.0, f64::max) * 1.05;
-    let columns: [Column<Assessment>; 5] = [
-        PLAYER,
-        ("Moves", "", &|it| Some(it.playing.as_ref()?.choice.as_ref()?.moves.to_string().into())),
-        (&format!("{units} lost a move"), "At random", &|it| {
+    let axis = choices.map(|choice| choice.lost.high.max(choice.chance)).fold(1.0, f64::max) * 1.05;
+    rows_of(players)
+        .column("Moves", |it| Some(it.playing.as_ref()?.choice.as_ref()?.moves.to_string().into()))
+        .column(Heading::with_baseline(format!("{units} lost a move"), "Random loses"), |it| {
             let choice = it.playing.as_ref()?.choice.as_ref()?;
             let Mean { mean, low, high } = choice.lost;
             Some(Cell {
                 interval: Some(format!("{low:.1}-{high:.1}")),
-                beside: Some(format!("{:.1}", choice.chance)),
+                baseline: Some(format!("{:.1}", choice.chance)),
                 plot: Some(Plot {
-                    value: mean / most,
-                    low: Some(low / most),
-                    high: Some(high / most),
-                    mark: Some(choice.chance / most),
+                    value: mean / axis,
+                    low: Some(low / axis),
+                    high: Some(high / axis),
+                    mark: Some(choice.chance / axis),
                 }),
                 ..format!("{mean:.1}").into()
             })
-        }),
-        (&format!("{units} saved"), "", &|it| {
+        })
+        .column("Gain over random", |it| {
             let Mean { mean, low, high } = it.playing.as_ref()?.choice.as_ref()?.saved;
             Some(Cell {
                 interval: Some(format!("{low:+.1} to {high:+.1}")),
                 ..format!("{mean:+.1}").into()
             })
-        }),
-        ("Best move", "At random", &|it| {
-            Some(Cell::beside_chance(it.playing.as_ref()?.choice.as_ref()?.best))
-        }),
-    ];
-    Sheet::of("Choosing among legal moves", about, players, (1, &columns))
+        })
+        .column(Heading::with_baseline("Best move", "By chance"), |it| {
+            Some(Cell::against_chance(it.playing.as_ref()?.choice.as_ref()?.best))
+        })
+        .build("Choosing among legal moves", about)
 }
 
-pub fn reading(game: &dyn Game, players: &[Assessment]) -> Sheet {
+pub fn reading(game: &dyn Game, players: &[Assessment]) -> ResultTable {
     let GameInfo { cell, token, .. } = game.info();
     let about = format!(
-        "The player was asked to write down the board. Accuracy is over the replies that held \
-        one. Calling every {cell} empty scores well, so {token}s are counted by themselves too, beside \
-        what the same replies score against other pictures."
+        "The player was asked to write down the board. Accuracy counts only the replies that held \
+        a board. An answer that calls every {cell} empty scores well, so the {token}s are also \
+        counted alone, beside what the same replies score on other boards."
     );
-    let columns: [Column<Assessment>; 6] = [
-        PLAYER,
-        ("Parsed", "", &|it| Some(Cell::rate(it.controls.reading.as_ref()?.parsed, None))),
-        (&capitalised(&format!("{cell}s right")), "All empty", &|it| {
-            Some(Cell::beside_chance(it.controls.reading.as_ref()?.accuracy.as_ref()?.squares))
-        }),
-        (&capitalised(&format!("{token}s right")), "Elsewhere", &|it| {
+    let cells_right = capitalised(&format!("{cell}s right"));
+    let tokens_right = capitalised(&format!("{token}s right"));
+    rows_of(players)
+        .column("Parsed", |it| Some(Cell::rate(it.controls.reading.as_ref()?.parsed, None)))
+        .column(Heading::with_baseline(cells_right, "If all called empty"), |it| {
+            Some(Cell::against_chance(it.controls.reading.as_ref()?.accuracy.as_ref()?.squares))
+        })
+        .column(Heading::with_baseline(tokens_right, "On other boards"), |it| {
             let accuracy = it.controls.reading.as_ref()?.accuracy.as_ref()?;
             Some(Cell::rate(accuracy.occupied, accuracy.occupied_elsewhere))
-        }),
-        ("Exact boards", "", &|it| {
+        })
+        .column("Exact boards", |it| {
             Some(Cell::rate(it.controls.reading.as_ref()?.accuracy.as_ref()?.exact, None))
-        }),
-        ("Luck", "", &|it| Some(luck(it.controls.reading.as_ref()?.accuracy.as_ref()?.p))),
-    ];
-    Sheet::of("Reading the board", about, players, (1, &columns))
+        })
+        .column("p-value", |it| Some(p_value(it.controls.reading.as_ref()?.accuracy.as_ref()?.p)))
+        .build("Reading the board", about)
 }
 
-pub fn cost(_: &dyn Game, players: &[Assessment]) -> Sheet {
-    let about = "Strict answers are the JSON object that was asked for, and nothing else. Output \
-        tokens include thoughts.";
-    let columns: [Column<Assessment>; 5] = [
-        PLAYER,
-        ("Strict format", "", &|it| Some(Cell::rate(it.playing.as_ref()?.strict?, None))),
-        ("Questions", "Guessing", &|it| {
+pub fn cost(_: &dyn Game, players: &[Assessment]) -> ResultTable {
+    let about = "An answer is in strict format if it is the JSON object that was asked for, and \
+        nothing else. Output tokens include thoughts.";
+    rows_of(players)
+        .column("Strict format", |it| Some(Cell::rate(it.playing.as_ref()?.strict?, None)))
+        .column(Heading::with_baseline("Attempts used", "A guesser uses"), |it| {
             let Playing { questions, questions_by_chance, .. } = it.playing.as_ref()?;
             Some(Cell {
-                beside: Some(format!("{questions_by_chance:.1}")),
+                baseline: Some(format!("{questions_by_chance:.1}")),
                 ..format!("{questions:.1}").into()
             })
-        }),
-        ("Seconds", "", &|it| Some(format!("{:.2}", it.playing.as_ref()?.seconds).into())),
-        ("Output tokens", "", &|it| Some(format!("{:.0}", it.playing.as_ref()?.tokens?).into())),
-    ];
-    Sheet::of("What a move takes", about, players, (1, &columns))
+        })
+        .column("Seconds", |it| Some(format!("{:.2}", it.playing.as_ref()?.seconds).into()))
+        .column("Output tokens", |it| Some(format!("{:.0}", it.playing.as_ref()?.tokens?).into()))
+        .build("What a move takes", about)
 }
 
-pub fn rejections(_: &dyn Game, players: &[Assessment]) -> Sheet {
-    let about = "Shares of all answers. Format, truncated, empty, garbled and refused are replies from which no move could be taken, or that strict parsing refused.";
+pub fn rejections(_: &dyn Game, players: &[Assessment]) -> ResultTable {
+    let about = "Each figure is a share of all the player's answers. Format, truncated, empty, \
+        garbled and refused are replies that held no move, or that strict parsing did not accept.";
     let all =
         players.iter().filter_map(|it| it.playing.as_ref()).flat_map(|playing| &playing.rejections);
     let mut reasons = Vec::from_iter(
@@ -253,29 +249,26 @@ pub fn rejections(_: &dyn Game, players: &[Assessment]) -> Sheet {
     );
     reasons.sort();
     reasons.dedup();
-    let cells = Vec::from_iter(reasons.iter().map(|&(_, reason)| {
-        let cell = move |it: &Assessment| {
+    let mut table = rows_of(players);
+    for (is_never_a_guess, reason) in reasons {
+        let title = capitalised(reason);
+        let baseline = if is_never_a_guess { String::new() } else { format!("{title} by chance") };
+        table = table.column(Heading::with_baseline(title, baseline), |it| {
             let kinds = &it.playing.as_ref()?.rejections;
             let kind = kinds.iter().find(|kind| kind.reason == reason);
-            let (rate, chance) = kind.map_or((0.0, 0.0), |kind| (kind.rate, kind.chance));
-            let cell =
-                Cell { beside: (chance > 0.0).then(|| percent(chance)), ..percent(rate).into() };
+            let baseline = kind.filter(|kind| kind.chance > 0.0).map(|kind| percent(kind.chance));
+            let cell = Cell { baseline, ..percent(kind.map_or(0.0, |kind| kind.rate)).into() };
             kinds.iter().any(|kind| kind.answers > 0).then_some(cell)
-        };
-        (capitalised(reason), cell)
-    }));
-    let mut columns = vec![PLAYER];
-    for ((title, cell), (is_never_a_guess, _)) in cells.iter().zip(&reasons) {
-        columns.push((title, if *is_never_a_guess { "" } else { "Guessing" }, cell));
+        });
     }
-    Sheet::of("Why answers were rejected", about, players, (1, &columns))
+    table.build("Why answers were rejected", about)
 }
 
-/// Rounded up, so that it claims no more than was found.
-fn luck(p: f64) -> Cell {
+/// The value is rounded up, so that it claims no more than was found.
+fn p_value(p: f64) -> Cell {
     match p {
-        ..0.001 => "< 0.1%".into(),
-        ..0.1 => format!("{:.1}%", (p * 1000.0).ceil() / 10.0).into(),
-        _ => percent(p).into(),
+        ..0.001 => "< 0.001".into(),
+        ..0.1 => format!("{:.3}", (p * 1000.0).ceil() / 1000.0).into(),
+        _ => format!("{:.2}", (p * 100.0).ceil() / 100.0).into(),
     }
 }

@@ -6,9 +6,9 @@ use aireversi_games::{Game, Position};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::arbiter::By;
+use crate::arbiter::MoveSource;
 use crate::assess::attempts;
-use crate::record::Moment;
+use crate::record::ReplayStep;
 use crate::text::printable;
 
 /// A position, and what was done in it.
@@ -21,7 +21,7 @@ pub struct Frame {
     player: String,
     #[serde(rename = "move")]
     played: Option<&'static str>,
-    by: Option<By>,
+    by: Option<MoveSource>,
     ms: Option<u64>,
     /// Its file's name.
     pub picture: Option<String>,
@@ -32,18 +32,18 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn of(game: &dyn Game, moment: &Moment) -> Self {
+    pub fn of(game: &dyn Game, step: &ReplayStep) -> Self {
         let file_name = |image: &String| Some(Path::new(image).file_name()?.to_str()?.to_owned());
         Self {
-            position: moment.position.to_string(),
-            score: moment.position.score(),
-            side: Some(game.sides()[moment.seat]),
-            player: moment.player.label(),
-            played: moment.played.map(|played| played.name()),
-            by: moment.by,
-            ms: moment.thinking.ms,
-            picture: moment.thinking.image.as_ref().and_then(file_name),
-            attempts: attempts(moment).iter().map(|attempt| as_shown(json!(attempt))).collect(),
+            position: step.position.to_string(),
+            score: step.position.score(),
+            side: Some(game.sides()[step.seat]),
+            player: step.player.label(),
+            played: step.played.map(|played| played.name()),
+            by: step.by,
+            ms: step.thinking.ms,
+            picture: step.thinking.image.as_ref().and_then(file_name),
+            attempts: attempts(step).iter().map(|attempt| as_shown(json!(attempt))).collect(),
             read: None,
         }
     }

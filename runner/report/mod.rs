@@ -4,7 +4,7 @@ mod assessment;
 mod frame;
 mod page;
 mod probe;
-mod sheet;
+mod table;
 mod tournament;
 mod usage;
 
@@ -19,25 +19,26 @@ pub use page::{PAGE_FILE, VIEWER_SCRIPT, VIEWER_STYLE};
 pub use tournament::standings;
 
 use crate::assess::Grades;
-use crate::mistake::Mistake;
-use crate::plan::{Agenda, Entrant};
+use crate::diagnostic::Diagnostic;
+use crate::plan::{PlayerSpec, RunSpec};
 use crate::record::{
-    Bookmark, History, Incident, IncidentKind, read_common_agenda, read_incidents,
+    History, Incident, IncidentKind, LineOffset, read_common_run_spec, read_incidents,
 };
-use crate::schedule::Errand;
+use crate::schedule::TrialKey;
 use crate::text::{counted, printable};
 use assessment::Assessment;
-use sheet::Sheet;
+use table::ResultTable;
 pub use usage::UsageReport;
 
 /// More players asked unlike each other are no news.
-const MOST_UNFAIR_PAIRS: usize = 5;
+const MAX_UNFAIR_PAIRS: usize = 5;
 
 /// The page explains each table beside it.
-const KEY: &str = "\
-Own move: a legal move within its attempts. Guessing: what random answers would score.
-Elsewhere: what the same answers score in other positions, and so without sight.
-Luck: how often a blind player would do as well. Under 1% counts as sight.";
+const PROBE_LEGEND: &str = "\
+Own moves: the turns in which the player named a legal move within its attempts.
+Chance: what random guesses would score in the same positions.
+In other positions: what the same answers score where they were not given, and so without sight.
+p-value: the probability that a blind player would do as well. Under 0.01 counts as sight.";
 
 /// It displays for the terminal, and serializes as `--json` prints it.
 #[derive(Serialize)]
@@ -50,7 +51,7 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<UsageReport>,
     #[serde(skip)]
-    pub agenda: Agenda,
+    pub run_spec: RunSpec,
     #[serde(skip)]
     pub grades: Grades,
     /// In order of time.
@@ -70,12 +71,12 @@ enum Summary {
 /// What the page may show turn by turn.
 enum Replays {
     /// The most wanted first, each with whether the user asked for it.
-    Games(Vec<(bool, Bookmark)>),
-    Trials(Vec<(Errand, Bookmark)>),
+    Games(Vec<(bool, LineOffset)>),
+    Trials(Vec<(TrialKey, LineOffset)>),
 }
 
 #[derive(Default)]
-pub struct Wishes {
+pub struct ReportOptions {
     /// To be on the page whatever its size.
     pub games: Vec<u64>,
     /// In place of the tournament's own.
@@ -84,28 +85,29 @@ pub struct Wishes {
 
 impl Report {
     /// Of one tournament or probe.
-    pub fn of(folders: &[PathBuf], wishes: &Wishes) -> anyhow::Result<Self> {
-        let ((mut agenda, shards), mut incidents) = (read_common_agenda(folders)?, BTreeMap::new());
+    pub fn of(folders: &[PathBuf], wishes: &ReportOptions) -> anyhow::Result<Self> {
+        let (mut run_spec, shards) = read_common_run_spec(folders)?;
+        let mut incidents = BTreeMap::new();
         let wanted = &wishes.games;
-        match (&mut agenda, &wishes.anchor) {
-            (Agenda::Tournament(plan), Some(_)) if plan.game.is_solo() => {
-                return Err(Mistake::new("a solo game has no ratings")
+        match (&mut run_spec, &wishes.anchor) {
+            (RunSpec::Tournament(plan), Some(_)) if plan.game.is_solo() => {
+                return Err(Diagnostic::new("a solo game has no ratings")
                     .fix("remove --anchor")
                     .into());
             }
-            (Agenda::Tournament(plan), Some(anchor))
+            (RunSpec::Tournament(plan), Some(anchor))
                 if plan.players.iter().any(|player| player.name == *anchor) =>
             {
                 plan.anchor = Some(anchor.clone())
             }
-            (Agenda::Tournament(plan), Some(anchor)) => {
+            (RunSpec::Tournament(plan), Some(anchor)) => {
                 let names = plan.players.iter().map(|player| player.name.as_str());
-                return Err(Mistake::new(format!("`{anchor}` is not among the players"))
+                return Err(Diagnostic::new(format!("`{anchor}` is not among the players"))
                     .among(anchor, names)
                     .into());
             }
-            (Agenda::Probe(_), anchor) if anchor.is_some() || !wanted.is_empty() => {
-                return Err(Mistake::new("a probe has no games and no ratings")
+            (RunSpec::Probe(_), anchor) if anchor.is_some() || !wanted.is_empty() => {
+                return Err(Diagnostic::new("a probe has no games and no ratings")
                     .fix("remove --game and --anchor")
                     .into());
             }
@@ -117,7 +119,8 @@ impl Report {
                 incidents.insert(key, Incident { voided: Default::default(), ..incident });
             })?;
         }
-        let (incidents, mut restarts) = (Vec::from_iter(incidents.into_values()), HashMap::new());
+        let incidents = Vec::from_iter(incidents.into_values());
+        let mut restarts = HashMap::new();
         for incident in incidents.iter().filter(|incident| incident.event == IncidentKind::Restart)
         {
             incident
@@ -126,39 +129,41 @@ impl Report {
                 .for_each(|player| *restarts.entry(player.clone()).or_default() += 1);
         }
         let history = History::read(folders)?;
-        history.annotate(&mut agenda);
-        let usage = UsageReport::of(agenda.players(), &history);
-        let mut grades = Grades::beside(&folders[0], agenda.game());
-        let (summary, players, replays) = match &agenda {
-            Agenda::Tournament(plan) => {
+        history.annotate(&mut run_spec);
+        let usage = UsageReport::of(run_spec.players(), &history);
+        let mut grades = Grades::beside(&folders[0], run_spec.game());
+        let (summary, players, replays) = match &run_spec {
+            RunSpec::Tournament(plan) => {
                 let (summary, players, replays) =
                     tournament::study((folders, plan), (&restarts, &shards), wanted, &mut grades)?;
                 (Summary::Tournament(summary.into()), players, replays)
             }
-            Agenda::Probe(probe) => {
+            RunSpec::Probe(probe) => {
                 let (summary, players, replays) =
                     probe::study(folders, probe, &incidents, &mut grades)?;
                 (Summary::Probe(summary), players, replays)
             }
         };
-        Ok(Self { summary, players, usage, agenda, grades, incidents, replays })
+        Ok(Self { summary, players, usage, run_spec, grades, incidents, replays })
     }
 
     /// The tables of the players that were assessed.
-    fn measures(&self) -> Vec<Sheet> {
-        use assessment::{choosing, controls, cost, finding, habits, reading, rejections, sight};
-        let mut sheets = Vec::from(
-            [finding, sight, habits, controls, choosing, reading, cost, rejections]
-                .map(|sheet| sheet(self.agenda.game(), &self.players)),
+    fn measures(&self) -> Vec<ResultTable> {
+        use assessment::{
+            controls, cost, habits, legal_moves, move_quality, reading, rejections, sight,
+        };
+        let mut tables = Vec::from(
+            [legal_moves, sight, habits, controls, move_quality, reading, cost, rejections]
+                .map(|table| table(self.run_spec.game(), &self.players)),
         );
-        sheets.extend(self.usage.as_ref().map(UsageReport::sheet));
-        sheets.retain(|sheet| !sheet.rows.is_empty());
-        sheets
+        tables.extend(self.usage.as_ref().map(UsageReport::table));
+        tables.retain(|table| !table.rows.is_empty());
+        tables
     }
 
     /// Returns the table of requests and cost, for a terminal that shows no other results.
     pub fn usage_table(&self) -> Option<String> {
-        self.usage.as_ref().map(|usage| usage.sheet().titled())
+        self.usage.as_ref().map(|usage| usage.table().titled())
     }
 
     fn notes(&self) -> Vec<String> {
@@ -166,8 +171,8 @@ impl Report {
             Summary::Tournament(summary) => summary.notes(),
             Summary::Probe(summary) => summary.notes(),
         };
-        let players = self.agenda.players();
-        for Entrant { name, .. } in players {
+        let players = self.run_spec.players();
+        for PlayerSpec { name, .. } in players {
             // Those that share a server are named as the supervisor names it.
             let count = |event| {
                 let own = self.incidents.iter().filter(|it| it.players.first() == Some(name));
@@ -198,15 +203,15 @@ impl Report {
             let keys = a.unfair_differences(b).join("`, `");
             (!keys.is_empty()).then(|| format!("{} and {} were not asked alike: they differ in `{keys}` as well as in the model.", a.name, b.name))
         });
-        notes.extend(unfair.take(MOST_UNFAIR_PAIRS));
+        notes.extend(unfair.take(MAX_UNFAIR_PAIRS));
         notes.extend(self.usage.iter().flat_map(UsageReport::notes));
         notes
     }
 
     /// The tables that set the players against each other.
-    fn results(&self) -> Vec<Sheet> {
+    fn results(&self) -> Vec<ResultTable> {
         match &self.summary {
-            Summary::Tournament(summary) => summary.sheets(),
+            Summary::Tournament(summary) => summary.tables(),
             Summary::Probe(summary) if summary.comparisons.is_empty() => Vec::new(),
             Summary::Probe(summary) => vec![summary.comparisons(&self.players)],
         }
@@ -249,12 +254,12 @@ impl fmt::Display for Report {
                 return self.usage_table().map_or(Ok(()), |usage| write!(f, "\n\n{usage}"));
             }
             Summary::Tournament(summary) => {
-                let grades = Some(assessment::choosing(self.agenda.game(), &self.players))
-                    .filter(|sheet| !sheet.rows.is_empty());
+                let grades = Some(assessment::move_quality(self.run_spec.game(), &self.players))
+                    .filter(|table| !table.rows.is_empty());
                 summary
                     .for_terminal()
                     .into_iter()
-                    .chain(grades.iter().map(Sheet::titled))
+                    .chain(grades.iter().map(ResultTable::titled))
                     .chain(self.usage_table())
                     .collect()
             }
@@ -262,8 +267,8 @@ impl fmt::Display for Report {
                 .measures()
                 .iter()
                 .chain(&self.results())
-                .map(Sheet::titled)
-                .chain([KEY.to_owned()])
+                .map(ResultTable::titled)
+                .chain([PROBE_LEGEND.to_owned()])
                 .collect(),
         };
         parts.extend([printable(&self.notes().join("\n")), self.verdicts()]);

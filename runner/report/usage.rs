@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use aireversi_chat::Thinking;
 use serde::Serialize;
 
-use super::sheet::{Cell, Column, Sheet};
-use crate::plan::{Entrant, SUBJECT};
+use super::table::{Cell, ResultTable, TableBuilder};
+use crate::plan::{PlayerSpec, SUBJECT};
 use crate::record::{History, Identity, Usage};
 use crate::text::{counted, dollars};
 
@@ -41,13 +41,13 @@ pub struct PlayerUsage {
 
 impl UsageReport {
     /// Returns `None` if no model has been asked anything.
-    pub fn of(players: &[Entrant], history: &History) -> Option<Self> {
+    pub fn of(players: &[PlayerSpec], history: &History) -> Option<Self> {
         let asked =
             Vec::from_iter(players.iter().filter_map(|it| Some((it, history.of(&it.name)?))));
         let mut same_model = Vec::new();
         for (index, (later, its_history)) in asked.iter().enumerate() {
             let twin = asked[..index].iter().find(|(earlier, other_history)| {
-                is_one_model((earlier, &other_history.identity), (later, &its_history.identity))
+                is_one_model(earlier, &other_history.identity, later, &its_history.identity)
             });
             same_model.extend(twin.map(|(earlier, _)| [earlier.name.clone(), later.name.clone()]));
         }
@@ -66,7 +66,7 @@ impl UsageReport {
         (!players.is_empty()).then(|| Self { players, total: history.total(), same_model })
     }
 
-    pub fn sheet(&self) -> Sheet {
+    pub fn table(&self) -> ResultTable {
         let about = "All requests count, health probes and test questions too. Thinking tokens are part \
             of the output. Where a server does not count them apart, they are estimated from the length of the text.";
         let mut rows = self.players.clone();
@@ -79,16 +79,15 @@ impl UsageReport {
         }
         let count = |count: u64| Some(Cell::from(count.to_string()));
         let thinks = self.total.thinking_tokens > 0;
-        let columns: [Column<PlayerUsage>; 7] = [
-            ("Player", "", &|it| Some(it.label.as_str().into())),
-            ("Answered by", "", &|it| Some(it.model.as_deref().unwrap_or("").into())),
-            ("Requests", "", &|it| count(it.usage.requests)),
-            ("Input tokens", "", &|it| count(it.usage.input_tokens)),
-            ("Output tokens", "", &|it| count(it.usage.output_tokens)),
-            ("Thinking tokens", "", &|it| count(it.usage.thinking_tokens).filter(|_| thinks)),
-            ("Cost", "", &|it| Some(dollars(it.usage.cost?).into())),
-        ];
-        Sheet::of("Requests and cost", about, &rows, (2, &columns))
+        TableBuilder::new(&rows)
+            .label("Player", |it| it.label.clone())
+            .label("Answered by", |it| it.model.clone().unwrap_or_default())
+            .column("Requests", |it| count(it.usage.requests))
+            .column("Input tokens", |it| count(it.usage.input_tokens))
+            .column("Output tokens", |it| count(it.usage.output_tokens))
+            .column("Thinking tokens", |it| count(it.usage.thinking_tokens).filter(|_| thinks))
+            .column("Cost", |it| Some(dollars(it.usage.cost?).into()))
+            .build("Requests and cost", about)
     }
 
     pub fn notes(&self) -> Vec<String> {
@@ -149,15 +148,17 @@ impl PlayerUsage {
 
 /// Returns whether two players are one model that is asked alike.
 fn is_one_model(
-    (a, a_identity): (&Entrant, &Identity),
-    (b, b_identity): (&Entrant, &Identity),
+    a: &PlayerSpec,
+    a_identity: &Identity,
+    b: &PlayerSpec,
+    b_identity: &Identity,
 ) -> bool {
     let differences = a.differences(b);
     let hashes =
-        |player: &Entrant| BTreeSet::from_iter(player.fingerprint.sha256.values().cloned());
-    let args = |player: &Entrant| Some(player.model.as_ref()?.managed()?.args.clone());
+        |player: &PlayerSpec| BTreeSet::from_iter(player.fingerprint.sha256.values().cloned());
+    let args = |player: &PlayerSpec| Some(player.model.as_ref()?.managed()?.args.clone());
     let has_file =
-        |player: &Entrant| player.model.as_ref().and_then(|it| it.managed()?.file()).is_some();
+        |player: &PlayerSpec| player.model.as_ref().and_then(|it| it.managed()?.file()).is_some();
     // The name of a file says nothing of its contents, but its hash does.
     let is_same_model =
         differences.is_empty() || (has_file(a) && has_file(b)) || a_identity.is_same_as(b_identity);

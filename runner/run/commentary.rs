@@ -3,8 +3,8 @@
 use aireversi_games::{Game, Position};
 use serde_json::{Map, Value};
 
-use crate::arbiter::{Attempt, By, Event, Listener, Verdict, seated};
-use crate::schedule::Fixture;
+use crate::arbiter::{Attempt, Event, Listener, MoveSource, Verdict, seated};
+use crate::schedule::ScheduledGame;
 use crate::terminal::Screen;
 use crate::text::counted;
 
@@ -14,21 +14,24 @@ pub struct Commentary {
 }
 
 impl Listener for Commentary {
-    fn hear(&self, fixture: &Fixture, event: &Event) -> anyhow::Result<()> {
-        let who = |seat: usize| seated(self.game, &fixture.seats[seat].entrant.label(), seat);
+    fn on_event(&self, scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
+        let who = |seat: usize| seated(self.game, &scheduled.seats[seat].spec.label(), seat);
         let text = match *event {
-            Event::Drew { .. } | Event::Asking { .. } | Event::Answered(_) | Event::Tried(_) => {
+            Event::Drew { .. }
+            | Event::Asking { .. }
+            | Event::Answered(_)
+            | Event::TrialFinished(_) => {
                 return Ok(());
             }
             Event::Started { position, .. } => {
-                let players: Vec<_> = (0..fixture.seats.len()).map(who).collect();
+                let players: Vec<_> = (0..scheduled.seats.len()).map(who).collect();
                 format!("{}\n{}", players.join(" against "), self.board(position))
             }
             Event::Played { seat, turn, position } => match turn.by {
-                By::Pass => {
+                MoveSource::Pass => {
                     format!("{} has no move, and passes.\n{}", who(seat), self.board(position))
                 }
-                By::Fallback => {
+                MoveSource::Fallback => {
                     format!(
                         "{} found no legal move; {} is played at random.\n{}",
                         who(seat),
@@ -36,7 +39,7 @@ impl Listener for Commentary {
                         self.board(position)
                     )
                 }
-                By::Player | By::Opening => {
+                MoveSource::Player | MoveSource::Opening => {
                     format!(
                         "{} plays {}{}.\n{}",
                         who(seat),

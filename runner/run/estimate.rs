@@ -5,8 +5,8 @@ use std::fmt;
 use aireversi_games::replay;
 use serde::Serialize;
 
-use crate::plan::{Agenda, Entrant, Task};
-use crate::schedule::{Fixture, GameSet, Timetable, first_position};
+use crate::plan::{PlayerSpec, RunSpec, Task};
+use crate::schedule::{GameSet, RunSchedule, ScheduledGame, first_position};
 use crate::terminal::plain_table;
 use crate::text::counted;
 
@@ -46,10 +46,10 @@ impl RequestRange {
 
 impl Estimate {
     /// `finished` holds the games or trials that are in the record already.
-    pub fn of(agenda: &Agenda, finished: &GameSet) -> anyhow::Result<Self> {
-        let timetable = Timetable::of(agenda);
-        let remaining = timetable.total().saturating_sub(finished.count());
-        let models = Vec::from_iter(agenda.players().iter().filter(|it| it.model.is_some()));
+    pub fn of(run_spec: &RunSpec, finished: &GameSet) -> anyhow::Result<Self> {
+        let schedule = RunSchedule::of(run_spec);
+        let remaining = schedule.total().saturating_sub(finished.count());
+        let models = Vec::from_iter(run_spec.players().iter().filter(|it| it.model.is_some()));
         let mut players =
             Vec::from_iter(models.iter().enumerate().map(|(index, player)| PlayerEstimate {
                 name: player.name.clone(),
@@ -60,19 +60,19 @@ impl Estimate {
                 },
             }));
         let has_models = !models.is_empty();
-        let mut last_sitter = None;
-        for id in timetable.order().take_while(|_| has_models).filter(|&id| !finished.contains(id))
-        {
-            let fixture = timetable.fixture(id)?;
-            let is_new_turn =
-                fixture.errand.is_some_and(|it| last_sitter.replace(it.player) != Some(it.player));
-            for entrant in fixture.seats.iter().map(|seat| seat.entrant) {
-                let Some(player) = players.iter_mut().find(|it| it.name == entrant.name) else {
+        let mut last_player = None;
+        for id in schedule.order().take_while(|_| has_models).filter(|&id| !finished.contains(id)) {
+            let scheduled = schedule.scheduled(id)?;
+            let is_new_turn = scheduled
+                .trial_key
+                .is_some_and(|it| last_player.replace(it.player) != Some(it.player));
+            for spec in scheduled.seats.iter().map(|seat| seat.spec) {
+                let Some(player) = players.iter_mut().find(|it| it.name == spec.name) else {
                     continue;
                 };
-                add_questions(&mut player.requests, agenda, &fixture, entrant)?;
+                add_questions(&mut player.requests, run_spec, &scheduled, spec)?;
                 // A managed server is started afresh for each of a player's turns at a probe.
-                if is_new_turn && entrant.model.as_ref().is_some_and(|model| model.is_managed()) {
+                if is_new_turn && spec.model.as_ref().is_some_and(|model| model.is_managed()) {
                     player.requests.add(1, 2);
                 }
             }
@@ -81,13 +81,13 @@ impl Estimate {
         players
             .iter()
             .for_each(|it| total.add(it.requests.fewest_requests, it.requests.most_requests));
-        Ok(Self { remaining, total, players, unit: agenda.unit() })
+        Ok(Self { remaining, total, players, unit: run_spec.unit() })
     }
 }
 
 /// Counts the health probes, the constraint trials and the test board before the first game.
-fn start_up(player: &Entrant, earlier: &[&Entrant]) -> RequestRange {
-    let shares_server = |other: &&Entrant| {
+fn start_up(player: &PlayerSpec, earlier: &[&PlayerSpec]) -> RequestRange {
+    let shares_server = |other: &&PlayerSpec| {
         other
             .model
             .as_ref()
@@ -109,18 +109,19 @@ fn start_up(player: &Entrant, earlier: &[&Entrant]) -> RequestRange {
 
 fn add_questions(
     requests: &mut RequestRange,
-    agenda: &Agenda,
-    fixture: &Fixture,
-    player: &Entrant,
+    run_spec: &RunSpec,
+    scheduled: &ScheduledGame,
+    player: &PlayerSpec,
 ) -> anyhow::Result<()> {
     let attempts = u64::from(player.attempts);
-    match fixture.errand {
-        Some(errand) if errand.task == Task::Read => requests.add(1, 1),
+    match scheduled.trial_key {
+        Some(trial_key) if trial_key.task == Task::Read => requests.add(1, 1),
         Some(_) => requests.add(1, attempts),
         None => {
-            let mut position = first_position(agenda.game(), fixture.start, fixture.game_seed)?;
-            replay(&mut *position, &fixture.opening)?;
-            let turns = agenda.game().turns_left(&*position, fixture.cap);
+            let mut position =
+                first_position(run_spec.game(), scheduled.start, scheduled.game_seed)?;
+            replay(&mut *position, &scheduled.opening)?;
+            let turns = run_spec.game().turns_left(&*position, scheduled.cap);
             requests.add(*turns.start(), turns.end() * attempts);
         }
     }

@@ -1,14 +1,14 @@
 //! Plays what is left of a run: several games at once, until done or told to stop.
 
-mod audience;
 mod commentary;
 mod estimate;
-mod examiner;
-mod lane;
+mod observer;
 mod preflight;
 mod progress;
 mod queue;
 mod sprt;
+mod trial_runner;
+mod worker;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -19,53 +19,53 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::arbiter::{Listener, StopKind, StopReason};
-use crate::host::{self, Venue};
-use crate::mistake::Mistakes;
-use crate::plan::Agenda;
+use crate::diagnostic::Diagnostics;
+use crate::host::{self, HostContext};
+use crate::plan::RunSpec;
 use crate::process::{Interrupts, allow_many_open_files};
 use crate::record::{IncidentLog, Recorder, RequestLog, RunFolder, read_limits};
-use crate::schedule::Timetable;
-use crate::sequence::Sequence;
+use crate::schedule::RunSchedule;
+use crate::sprt::SprtState;
 use crate::supervisor::PoolOptions;
 use crate::terminal::Screen;
 use crate::text::counted;
-pub use audience::Audience;
 use commentary::Commentary;
 pub use estimate::Estimate;
-use examiner::Examiner;
-use lane::Lane;
+pub use observer::Observer;
 use progress::Progress;
 use queue::Queue;
 use sprt::SprtWatch;
+use trial_runner::TrialRunner;
+use worker::Worker;
 
 pub struct Settings {
     pub concurrency: Option<u32>,
     pub time_limit: Option<Duration>,
     /// Where boards are shown and people are asked.
     pub screen: Screen,
-    pub audience: Option<Arc<dyn Audience>>,
+    pub observer: Option<Arc<dyn Observer>>,
 }
 
 /// Why a run ended before its last game.
 #[derive(Debug)]
 pub enum Stop {
     /// Some players could not start. Nothing was played.
-    Refused(Mistakes),
+    Refused(Diagnostics),
     Interrupted,
     OutOfTime,
     /// Its SPRT has ended, so it is as finished as it will be.
     Decided,
-    Left,
+    Quit,
     /// Every game was tried, and some were left unfinished because their servers kept failing.
     Outages,
     /// No more requests could be made of a model.
     Model(StopReason),
-    Broken(anyhow::Error),
+    Fatal(anyhow::Error),
 }
 
 impl From<anyhow::Error> for Stop {
     fn from(error: anyhow::Error) -> Self {
-        Self::Broken(error)
+        Self::Fatal(error)
     }
 }
 
@@ -91,65 +91,73 @@ pub fn until_interrupted<T: Send + 'static>(
 
 /// `None` once every game is in the record.
 pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<Stop>> {
-    let (agenda, runtime) = (&folder.agenda, runtime()?);
+    let run_spec = &folder.run_spec;
+    let runtime = runtime()?;
     let mut interrupts = runtime.block_on(async { Interrupts::listen() })?;
-    let timetable = Timetable::of(agenda);
-    let mut sequence = match agenda {
-        Agenda::Tournament(plan) => Sequence::of(plan),
-        Agenda::Probe(_) => None,
+    let schedule = RunSchedule::of(run_spec);
+    let mut sprt_state = match run_spec {
+        RunSpec::Tournament(plan) => SprtState::of(plan),
+        RunSpec::Probe(_) => None,
     };
     let (recorder, played) =
-        Recorder::open(folder, |game| sequence.iter_mut().for_each(|it| it.add(game)))?;
-    let (total, done) = (timetable.total(), played.count());
-    if done >= total || sequence.as_ref().is_some_and(Sequence::has_ended) {
+        Recorder::open(folder, |game| sprt_state.iter_mut().for_each(|it| it.add(game)))?;
+    let total = schedule.total();
+    let done = played.count();
+    if done >= total || sprt_state.as_ref().is_some_and(SprtState::has_ended) {
         return Ok(None);
     }
     allow_many_open_files();
-    let audience = settings.audience.as_deref();
-    let options = pool_options(folder, settings.audience.clone())?;
+    let observer = settings.observer.as_deref();
+    let options = pool_options(folder, settings.observer.clone())?;
     let limits = options.limits;
-    let mut venue = runtime.block_on(async { Venue::for_run(agenda, settings.screen, options) });
-    venue.desk = audience.and_then(Audience::desk);
-    let (begun, time_limit) = (Instant::now(), settings.time_limit.unwrap_or(Duration::MAX));
+    let mut context =
+        runtime.block_on(async { HostContext::for_run(run_spec, settings.screen, options) });
+    context.web_player = observer.and_then(Observer::web_player);
+    let begun = Instant::now();
+    let time_limit = settings.time_limit.unwrap_or(Duration::MAX);
     let called_off = async || {
         tokio::select! {
             () = tokio::time::sleep(time_limit.saturating_sub(begun.elapsed())) => Stop::OutOfTime,
-            Some(()) = OptionFuture::from(audience.map(Audience::leaves)) => Stop::Left,
+            Some(()) = OptionFuture::from(observer.map(Observer::quits)) => Stop::Quit,
         }
     };
     let refusal = runtime.block_on(async {
         tokio::select! {
-            checked = preflight::check(agenda.players(), limits, &venue) => checked.err(),
+            checked = preflight::check(run_spec.players(), limits, &context) => checked.err(),
             () = interrupts.next() => Some(Stop::Interrupted),
             stop = called_off() => Some(stop),
         }
     });
     if refusal.is_some() {
-        return runtime.block_on(venue.pool.shut_down()).map(|()| refusal);
+        return runtime.block_on(context.pool.shut_down()).map(|()| refusal);
     }
 
-    let lanes = u64::from(concurrency(agenda, settings)).min(total - done);
-    let narrated = agenda.has_human() || agenda.is_one_game();
+    let workers = u64::from(concurrency(run_spec, settings)).min(total - done);
+    let narrated = run_spec.has_human() || run_spec.is_one_game();
     if !narrated {
-        let all = counted(total, agenda.unit());
-        let all = if sequence.is_some() { format!("an SPRT, of at most {all}") } else { all };
+        let all = counted(total, run_spec.unit());
+        let all = if sprt_state.is_some() { format!("an SPRT, of at most {all}") } else { all };
         let more = if done > 0 { format!("the rest of {all}, after {done}") } else { all };
-        tracing::info!("playing {more}, {lanes} at a time, into {}", folder.path.display());
+        tracing::info!("playing {more}, {workers} at a time, into {}", folder.path.display());
     }
-    let progress = Progress::new(done, total, agenda.unit(), !narrated);
-    let commentary = Commentary { game: agenda.game(), screen: settings.screen };
+    let progress = Progress::new(done, total, run_spec.unit(), !narrated);
+    let commentary = Commentary { game: run_spec.game(), screen: settings.screen };
     let mut listeners: Vec<&dyn Listener> = vec![&recorder, &progress];
-    listeners.extend((narrated && venue.desk.is_none()).then_some(&commentary as &dyn Listener));
-    listeners.extend(audience.map(|audience| audience as &dyn Listener));
-    let queue = Queue::new(timetable.order(), played);
-    let sprt =
-        sequence.map(|it| SprtWatch { sequence: it.into(), queue: &queue, progress: &progress });
+    listeners
+        .extend((narrated && context.web_player.is_none()).then_some(&commentary as &dyn Listener));
+    listeners.extend(observer.map(|observer| observer as &dyn Listener));
+    let queue = Queue::new(schedule.order(), played);
+    let sprt = sprt_state.map(|it| SprtWatch {
+        sprt_state: it.into(),
+        queue: &queue,
+        progress: &progress,
+    });
     listeners.extend(sprt.as_ref().map(|sprt| sprt as &dyn Listener));
-    let lane = Lane {
-        game: agenda.game(),
-        timetable: &timetable,
-        examiner: Examiner::default(),
-        venue: &venue,
+    let worker = Worker {
+        game: run_spec.game(),
+        schedule: &schedule,
+        trial_runner: TrialRunner::default(),
+        context: &context,
         queue: &queue,
         recorder: &recorder,
         listener: &listeners,
@@ -159,22 +167,23 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     std::thread::scope(|scope| {
         // Nothing is sent: the channel closes when the last lane has ended.
         let (working, mut all_ended) = mpsc::channel::<()>(1);
-        for _ in 0..lanes {
-            let (lane, working) = (&lane, working.clone());
+        for _ in 0..workers {
+            let worker = &worker;
+            let working = working.clone();
             let started = std::thread::Builder::new().spawn_scoped(scope, move || {
-                lane.run();
+                worker.run();
                 drop(working);
             });
             if let Err(error) = started.context("cannot start a thread; lower --concurrency") {
-                queue.stop(Stop::Broken(error));
+                queue.stop(Stop::Fatal(error));
             }
         }
         drop(working);
         let wind_down = async {
             queue.close(called_off().await);
             let message = "the run is called off".to_owned();
-            venue.pool.stop_requests(StopReason { kind: StopKind::Limit, message });
-            venue.pool.wait_for_paid_requests().await;
+            context.pool.stop_requests(StopReason { kind: StopKind::Limit, message });
+            context.pool.wait_for_paid_requests().await;
         };
         runtime.block_on(async {
             tokio::select! {
@@ -191,31 +200,30 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     });
     let stop =
         queue.take_stop().or(Some(Stop::Outages)).filter(|stop| !matches!(stop, Stop::Decided));
-    let stop = stop.filter(|stop| matches!(stop, Stop::Broken(_)) || progress.done() < total);
-    Ok(match (stop, recorder.sync().and(runtime.block_on(venue.pool.shut_down()))) {
-        (broken @ Some(Stop::Broken(_)), _) => broken,
-        (_, Err(error)) => Some(Stop::Broken(error)),
+    let stop = stop.filter(|stop| matches!(stop, Stop::Fatal(_)) || progress.done() < total);
+    Ok(match (stop, recorder.sync().and(runtime.block_on(context.pool.shut_down()))) {
+        (broken @ Some(Stop::Fatal(_)), _) => broken,
+        (_, Err(error)) => Some(Stop::Fatal(error)),
         (stop, Ok(())) => stop,
     })
 }
 
 fn pool_options(
     folder: &RunFolder,
-    audience: Option<Arc<dyn Audience>>,
+    observer: Option<Arc<dyn Observer>>,
 ) -> anyhow::Result<PoolOptions> {
-    let listener = audience.clone();
-    let on_incident =
-        move |incident: &_| listener.iter().for_each(|it| it.hear_of_server(incident));
+    let listener = observer.clone();
+    let on_incident = move |incident: &_| listener.iter().for_each(|it| it.on_incident(incident));
     let on_activity =
-        move |activities: &_| audience.iter().for_each(|it| it.on_activity(activities));
+        move |activities: &_| observer.iter().for_each(|it| it.on_activity(activities));
     let (requests, history) = RequestLog::open(&folder.path)?;
     Ok(PoolOptions {
-        max_loaded: folder.agenda.max_loaded(),
+        max_loaded: folder.run_spec.max_loaded(),
         logs: Some(folder.logs()),
         incidents: Some(IncidentLog::open(&folder.path, Box::new(on_incident))?),
         requests: Some(requests),
         history,
-        limits: if folder.agenda.has_model() {
+        limits: if folder.run_spec.has_model() {
             read_limits(&folder.path)?
         } else {
             Default::default()
@@ -225,16 +233,16 @@ fn pool_options(
 }
 
 /// One side of a game thinks at a time, so a game needs the cores of its hungrier player.
-fn concurrency(agenda: &Agenda, settings: &Settings) -> u32 {
-    if agenda.has_human() {
+fn concurrency(run_spec: &RunSpec, settings: &Settings) -> u32 {
+    if run_spec.has_human() {
         return 1;
     }
-    let most_cores = agenda.players().iter().map(|player| player.cores).fold(1, u32::max);
+    let most_cores = run_spec.players().iter().map(|player| player.cores).fold(1, u32::max);
     // More games than its slots would only wait for a model, and each end later. One more keeps
     // it busy while an opponent thinks.
-    let spare = u32::from(matches!(agenda, Agenda::Tournament(plan) if plan.seats() > 1));
+    let spare = u32::from(matches!(run_spec, RunSpec::Tournament(plan) if plan.seats() > 1));
     let most_slots =
-        agenda.players().iter().filter_map(|player| Some(player.model.as_ref()?.slots)).max();
+        run_spec.players().iter().filter_map(|player| Some(player.model.as_ref()?.slots)).max();
     settings
         .concurrency
         .or(most_slots.map(|slots| slots + spare))

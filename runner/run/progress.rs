@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanDuration, ProgressBar};
 
 use crate::arbiter::{Event, GameResult, Listener, Trial};
-use crate::schedule::Fixture;
+use crate::schedule::ScheduledGame;
 use crate::terminal::progress_bar;
 use crate::text::indented;
 
 /// Where no bar can be drawn, as in a log file, a line is written this often.
-const BETWEEN_LINES: Duration = Duration::from_secs(60);
+const LOG_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Progress {
     bar: ProgressBar,
@@ -69,20 +69,22 @@ impl Progress {
 }
 
 impl Listener for Progress {
-    fn hear(&self, _fixture: &Fixture, event: &Event) -> anyhow::Result<()> {
+    fn on_event(&self, _scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
         match event {
             Event::Finished(game) => self.explain(&game.result),
-            Event::Tried(trial) => self.explain_trial(trial),
+            Event::TrialFinished(trial) => self.explain_trial(trial),
             _ => return Ok(()),
         }
         self.bar.inc(1);
         if let Some(mut last_line) = self.last_line.as_ref().map(|last| last.lock().unwrap())
-            && last_line.elapsed() > BETWEEN_LINES
+            && last_line.elapsed() > LOG_INTERVAL
             && self.bar.is_hidden()
         {
             *last_line = Instant::now();
-            let (total, unit) = (self.bar.length().unwrap_or(0), self.bar.message());
-            let (done, mut outlook) = (self.done(), self.bar.prefix());
+            let total = self.bar.length().unwrap_or(0);
+            let unit = self.bar.message();
+            let done = self.done();
+            let mut outlook = self.bar.prefix();
             if outlook.is_empty() {
                 let each = self.bar.elapsed().div_f64((done - self.done_before) as f64);
                 outlook =

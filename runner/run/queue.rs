@@ -12,7 +12,7 @@ pub struct Queue {
     ids: Mutex<Box<dyn Iterator<Item = u64> + Send>>,
     played: GameSet,
     /// They follow all others.
-    put_off: Mutex<VecDeque<u64>>,
+    postpone: Mutex<VecDeque<u64>>,
     reason: Mutex<Option<Stop>>,
     stopped: SetOnce<()>,
 }
@@ -22,7 +22,7 @@ impl Queue {
         Self {
             ids: Mutex::new(order),
             played,
-            put_off: Mutex::default(),
+            postpone: Mutex::default(),
             reason: Mutex::default(),
             stopped: SetOnce::new(),
         }
@@ -31,12 +31,12 @@ impl Queue {
     /// An id, and whether it has been put off before.
     pub fn next(&self) -> Option<(u64, bool)> {
         let fresh = self.ids.lock().unwrap().find(|&id| !self.played.contains(id));
-        let late = || Some((self.put_off.lock().unwrap().pop_front()?, true));
+        let late = || Some((self.postpone.lock().unwrap().pop_front()?, true));
         fresh.map(|id| (id, false)).or_else(late).filter(|_| self.reason.lock().unwrap().is_none())
     }
 
-    pub fn put_off(&self, id: u64) {
-        self.put_off.lock().unwrap().push_back(id);
+    pub fn postpone(&self, id: u64) {
+        self.postpone.lock().unwrap().push_back(id);
     }
 
     /// Hands out no more games, and lets those in play go on. The first reason is the one that counts.

@@ -5,22 +5,22 @@ use std::sync::Mutex;
 use super::progress::Progress;
 use super::{Queue, Stop};
 use crate::arbiter::{Event, Listener};
-use crate::schedule::Fixture;
-use crate::sequence::Sequence;
+use crate::schedule::ScheduledGame;
+use crate::sprt::SprtState;
 
 pub struct SprtWatch<'a> {
-    pub sequence: Mutex<Sequence>,
+    pub sprt_state: Mutex<SprtState>,
     pub queue: &'a Queue,
     pub progress: &'a Progress,
 }
 
 impl Listener for SprtWatch<'_> {
-    fn hear(&self, _fixture: &Fixture, event: &Event) -> anyhow::Result<()> {
+    fn on_event(&self, _scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
         if let Event::Finished(game) = event {
-            let mut sequence = self.sequence.lock().unwrap();
-            sequence.add(&game.result);
-            self.progress.remark(sequence.outcome().standing());
-            if sequence.has_ended() {
+            let mut sprt_state = self.sprt_state.lock().unwrap();
+            sprt_state.add(&game.result);
+            self.progress.remark(sprt_state.outcome().standing());
+            if sprt_state.has_ended() {
                 self.queue.stop(Stop::Decided);
             }
         }

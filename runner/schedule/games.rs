@@ -8,26 +8,27 @@ use std::ops::Range;
 
 use aireversi_games::{Position, Rng};
 
-use super::{Fixture, Seating, Seeds, first_position};
-use crate::plan::{Entrant, Opening, Plan, Shard};
+use super::{ScheduledGame, SeatSpec, Seeds, first_position};
+use crate::plan::{Opening, PlayerSpec, Shard, TournamentSpec};
 
 /// In rounds. Only the first is shorter, so that every model soon has a game.
-const SHORTEST_BLOCK: u64 = 2;
+const MIN_BLOCK_ROUNDS: u64 = 2;
 
 pub struct Schedule<'a> {
-    pub plan: &'a Plan,
+    pub plan: &'a TournamentSpec,
     /// Indices into the plan's players.
     pub lineups: Vec<Vec<usize>>,
 }
 
 impl<'a> Schedule<'a> {
-    pub fn of(plan: &'a Plan) -> Self {
+    pub fn of(plan: &'a TournamentSpec) -> Self {
         Self { plan, lineups: plan.lineups() }
     }
 
     /// How many games are this folder's to play.
     pub(super) fn own_games(&self) -> u64 {
-        let (total, seats) = (self.total_games(), self.plan.seats());
+        let total = self.total_games();
+        let seats = self.plan.seats();
         self.plan.shard.map_or(total, |shard| seats * shard.share_of(total / seats))
     }
 
@@ -40,7 +41,8 @@ impl<'a> Schedule<'a> {
     /// Gives each id its shard. One lineup is dealt out after another, so that every shard has its
     /// share of a slow player.
     pub fn dealer(&self, count: u64) -> impl Fn(u64) -> Shard + Send + use<> {
-        let (lineups, seats) = (self.lineups.len() as u64, self.plan.seats());
+        let lineups = self.lineups.len() as u64;
+        let seats = self.plan.seats();
         let rounds = self.plan.games / seats;
         move |id| Shard {
             count,
@@ -51,7 +53,8 @@ impl<'a> Schedule<'a> {
     /// Every id, in the order of play. That is by rounds, unless the models do not all fit in
     /// memory: then each set of them plays a block of rounds before the next is loaded.
     fn order(&self) -> Box<dyn Iterator<Item = u64> + Send> {
-        let (plan, total) = (self.plan, self.total_games());
+        let plan = self.plan;
+        let total = self.total_games();
         if plan.managed_servers(0..plan.players.len()).len() <= plan.max_loaded {
             return Box::new(0..total);
         }
@@ -63,8 +66,9 @@ impl<'a> Schedule<'a> {
             (groups.into_values().collect(), self.lineups.len() as u64);
         // Blocks grow with the run, so that swaps stay few and no model is ever far ahead.
         let next_block =
-            |block: &Range<u64>| Some(block.end..block.end + (block.end / 8).max(SHORTEST_BLOCK));
-        let (seats, rounds) = (plan.seats(), plan.games.div_ceil(plan.seats()));
+            |block: &Range<u64>| Some(block.end..block.end + (block.end / 8).max(MIN_BLOCK_ROUNDS));
+        let seats = plan.seats();
+        let rounds = plan.games.div_ceil(plan.seats());
         let blocks = std::iter::successors(Some(0..1), next_block)
             .take_while(move |block| block.start < rounds);
         let stints = blocks.flat_map(move |block| {
@@ -74,12 +78,13 @@ impl<'a> Schedule<'a> {
             groups.reverse();
             stints
         });
-        let meetings = stints.flat_map(move |(block, group)| {
+        let pair_results = stints.flat_map(move |(block, group)| {
             block.flat_map(move |round| {
                 group.clone().into_iter().map(move |lineup| round * lineups + lineup)
             })
         });
-        let ids = meetings.flat_map(move |meeting| seats * meeting..seats * (meeting + 1));
+        let ids = pair_results
+            .flat_map(move |pair_result| seats * pair_result..seats * (pair_result + 1));
         Box::new(ids.filter(move |&id| id < total))
     }
 
@@ -99,7 +104,7 @@ impl<'a> Schedule<'a> {
         sooner.iter().chain(later).copied()
     }
 
-    pub fn entrants_of(&self, id: u64) -> Vec<&'a Entrant> {
+    pub fn specs_of(&self, id: u64) -> Vec<&'a PlayerSpec> {
         self.players_of(id).map(|player| &self.plan.players[player]).collect()
     }
 
@@ -132,21 +137,21 @@ impl<'a> Schedule<'a> {
         id / self.plan.seats() / self.lineups.len() as u64
     }
 
-    pub fn fixture(&self, id: u64) -> anyhow::Result<Fixture<'a>> {
+    pub fn scheduled(&self, id: u64) -> anyhow::Result<ScheduledGame<'a>> {
         let plan = self.plan;
         let opening = self.opening_of(id);
         let seat = |player: usize| {
-            let entrant = &plan.players[player];
-            Seating { player, entrant, seeds: self.seeds_of(id, &entrant.name) }
+            let spec = &plan.players[player];
+            SeatSpec { player, spec, seeds: self.seeds_of(id, &spec.name) }
         };
-        Ok(Fixture {
+        Ok(ScheduledGame {
             id,
             seats: self.players_of(id).map(seat).collect(),
             start: opening.start.as_deref(),
             opening: plan.game.parse_transcript(&opening.transcript)?,
             game_seed: self.game_seed(id),
             cap: plan.max_pieces,
-            errand: None,
+            trial_key: None,
         })
     }
 }

@@ -8,15 +8,15 @@ use aireversi_games::{Game, Move, NotationError, Position, Rng};
 
 pub use games::Schedule;
 pub use set::GameSet;
-pub use trials::{Errand, Trials};
+pub use trials::{TrialKey, Trials};
 
-use crate::plan::{Agenda, Entrant};
+use crate::plan::{PlayerSpec, RunSpec};
 
 /// One game to be played, or one trial of a probe.
-pub struct Fixture<'a> {
+pub struct ScheduledGame<'a> {
     pub id: u64,
     /// In seat order. A trial has one, which takes the side to move.
-    pub seats: Vec<Seating<'a>>,
+    pub seats: Vec<SeatSpec<'a>>,
     /// The position that the opening is played from, if not the game's own start.
     pub start: Option<&'a str>,
     pub opening: Vec<Move>,
@@ -25,13 +25,13 @@ pub struct Fixture<'a> {
     /// The turns after which it is stopped.
     pub cap: Option<u32>,
     /// `None` for a game.
-    pub errand: Option<Errand>,
+    pub trial_key: Option<TrialKey>,
 }
 
-pub struct Seating<'a> {
+pub struct SeatSpec<'a> {
     /// The same wherever one process can serve.
     pub player: usize,
-    pub entrant: &'a Entrant,
+    pub spec: &'a PlayerSpec,
     pub seeds: Seeds,
 }
 
@@ -57,16 +57,16 @@ pub fn first_position(
     start.map_or_else(|| Ok(game.start(seed)), |start| game.parse_position(start))
 }
 
-pub enum Timetable<'a> {
+pub enum RunSchedule<'a> {
     Games(Schedule<'a>),
     Trials(Trials<'a>),
 }
 
-impl<'a> Timetable<'a> {
-    pub fn of(agenda: &'a Agenda) -> Self {
-        match agenda {
-            Agenda::Tournament(plan) => Self::Games(Schedule::of(plan)),
-            Agenda::Probe(probe) => Self::Trials(Trials::of(probe)),
+impl<'a> RunSchedule<'a> {
+    pub fn of(run_spec: &'a RunSpec) -> Self {
+        match run_spec {
+            RunSpec::Tournament(plan) => Self::Games(Schedule::of(plan)),
+            RunSpec::Probe(probe) => Self::Trials(Trials::of(probe)),
         }
     }
 
@@ -84,10 +84,10 @@ impl<'a> Timetable<'a> {
         }
     }
 
-    pub fn fixture(&self, id: u64) -> anyhow::Result<Fixture<'_>> {
+    pub fn scheduled(&self, id: u64) -> anyhow::Result<ScheduledGame<'_>> {
         match self {
-            Self::Games(games) => games.fixture(id),
-            Self::Trials(trials) => trials.fixture(id),
+            Self::Games(games) => games.scheduled(id),
+            Self::Trials(trials) => trials.scheduled(id),
         }
     }
 }

@@ -5,78 +5,81 @@
 use aireversi_games::{Rng, View};
 use serde_json::{Value, json};
 
-use super::{Fixture, Seating};
-use crate::plan::{Builtin, Entrant, Probe, Program, Task};
+use super::{ScheduledGame, SeatSpec};
+use crate::plan::{Builtin, PlayerSpec, ProbeSpec, Program, Task};
 
 const TASKS: usize = Task::ALL.len();
 
 /// Players take turns at blocks of positions, so that a probe that is stopped has all of them to
 /// compare. The blocks grow, since each turn costs a start of the server.
 const FIRST_BLOCK: usize = 10;
-const LONGEST_BLOCK: usize = 50;
+const MAX_BLOCK_POSITIONS: usize = 50;
 
 pub struct Trials<'a> {
-    probe: &'a Probe,
+    probe: &'a ProbeSpec,
     /// By player and task; `None` where the task is not for that player.
-    sitters: Vec<[Option<Sitter>; TASKS]>,
+    trial_players: Vec<[Option<TrialPlayer>; TASKS]>,
 }
 
-struct Sitter {
+struct TrialPlayer {
     /// The player as it is asked at this task.
-    entrant: Entrant,
+    spec: PlayerSpec,
     /// The first player that would be asked the same. Its answers serve for all.
     stand_in: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Errand {
+pub struct TrialKey {
     pub player: usize,
     pub task: Task,
     pub position: usize,
 }
 
 impl<'a> Trials<'a> {
-    pub fn of(probe: &'a Probe) -> Self {
+    pub fn of(probe: &'a ProbeSpec) -> Self {
         let mut asked: [Vec<Option<Value>>; TASKS] = Default::default();
-        let mut sitters = Vec::new();
+        let mut trial_players = Vec::new();
         for (index, player) in probe.players.iter().enumerate() {
-            sitters.push(Task::ALL.map(|task| {
-                let entrant = sitter(player, task).filter(|_| probe.tasks.contains(&task));
-                let (asked, own) =
-                    (&mut asked[task as usize], entrant.as_ref().map(|it| bearing(it, task)));
+            trial_players.push(Task::ALL.map(|task| {
+                let spec = trial_player(player, task).filter(|_| probe.tasks.contains(&task));
+                let asked = &mut asked[task as usize];
+                let own = spec.as_ref().map(|it| bearing(it, task));
                 let earlier = asked.iter().position(|other| *other == own && task != Task::Play);
                 asked.push(own);
-                Some(Sitter { entrant: entrant?, stand_in: earlier.unwrap_or(index) })
+                Some(TrialPlayer { spec: spec?, stand_in: earlier.unwrap_or(index) })
             }));
         }
-        Self { probe, sitters }
+        Self { probe, trial_players }
     }
 
     /// The player under whose name the answers to this task are recorded.
     pub fn stand_in(&self, player: usize, task: Task) -> Option<usize> {
-        Some(self.sitters.get(player)?[task as usize].as_ref()?.stand_in)
+        Some(self.trial_players.get(player)?[task as usize].as_ref()?.stand_in)
     }
 
     pub fn total(&self) -> u64 {
-        let series = (0..self.sitters.len())
-            .flat_map(|player| Task::ALL.map(|task| self.sits(player, task)));
-        (series.filter(|&sits| sits).count() * self.probe.positions.len()) as u64
+        let series = (0..self.trial_players.len())
+            .flat_map(|player| Task::ALL.map(|task| self.has_trials(player, task)));
+        (series.filter(|&has_trials| has_trials).count() * self.probe.positions.len()) as u64
     }
 
     /// Block by block, and in each player by player. Questions about one picture follow each other,
     /// since a server keeps the last picture encoded.
     pub fn order(&self) -> Vec<u64> {
-        let (mut ids, positions) = (Vec::new(), self.probe.positions.len());
-        let end_of = |first: usize| positions.min(first + LONGEST_BLOCK.min(first + FIRST_BLOCK));
+        let mut ids = Vec::new();
+        let positions = self.probe.positions.len();
+        let end_of =
+            |first: usize| positions.min(first + MAX_BLOCK_POSITIONS.min(first + FIRST_BLOCK));
         let stints = std::iter::successors(Some(0), |&first| Some(end_of(first)))
             .take_while(|&first| first < positions)
-            .flat_map(|first| (0..self.sitters.len()).map(move |player| (first, player)));
+            .flat_map(|first| (0..self.trial_players.len()).map(move |player| (first, player)));
         for (first, player) in stints {
             for tasks in [&[Task::Play, Task::Read][..], &[Task::Blank], &[Task::Text]] {
                 for position in first..end_of(first) {
-                    let sat = tasks.iter().filter(|&&task| self.sits(player, task));
+                    let sat = tasks.iter().filter(|&&task| self.has_trials(player, task));
                     ids.extend(sat.map(|&task| {
-                        ((position * self.sitters.len() + player) * TASKS + task as usize) as u64
+                        ((position * self.trial_players.len() + player) * TASKS + task as usize)
+                            as u64
                     }));
                 }
             }
@@ -85,52 +88,57 @@ impl<'a> Trials<'a> {
     }
 
     /// `None` if the probe has no such trial.
-    pub fn errand(&self, id: u64) -> Option<Errand> {
-        let (place, task) = (id as usize / TASKS, Task::ALL[id as usize % TASKS]);
-        let (position, player) = (place / self.sitters.len(), place % self.sitters.len());
-        let exists = position < self.probe.positions.len() && self.sits(player, task);
-        exists.then_some(Errand { player, task, position })
+    pub fn trial_key(&self, id: u64) -> Option<TrialKey> {
+        let place = id as usize / TASKS;
+        let task = Task::ALL[id as usize % TASKS];
+        let position = place / self.trial_players.len();
+        let player = place % self.trial_players.len();
+        let exists = position < self.probe.positions.len() && self.has_trials(player, task);
+        exists.then_some(TrialKey { player, task, position })
     }
 
-    pub(super) fn fixture(&self, id: u64) -> anyhow::Result<Fixture<'_>> {
-        let errand @ Errand { player, task, position } =
-            self.errand(id).expect("it is in the order");
-        let Sitter { entrant, .. } = self.sitters[player][task as usize].as_ref().expect("it sits");
-        let rng = Rng::new(self.probe.seed, &format!("trial {id} of {}", entrant.name));
-        Ok(Fixture {
+    pub(super) fn scheduled(&self, id: u64) -> anyhow::Result<ScheduledGame<'_>> {
+        let trial_key @ TrialKey { player, task, position } =
+            self.trial_key(id).expect("it is in the order");
+        let TrialPlayer { spec, .. } =
+            self.trial_players[player][task as usize].as_ref().expect("it sits");
+        let rng = Rng::new(self.probe.seed, &format!("trial {id} of {}", spec.name));
+        Ok(ScheduledGame {
             id,
-            seats: vec![Seating {
+            seats: vec![SeatSpec {
                 player: player * TASKS + task as usize,
-                entrant,
+                spec,
                 seeds: rng.into(),
             }],
             start: None,
             opening: self.probe.game.parse_transcript(&self.probe.positions[position])?,
-            game_seed: Probe::game_seed(self.probe.seed, position),
+            game_seed: ProbeSpec::game_seed(self.probe.seed, position),
             cap: None,
-            errand: Some(errand),
+            trial_key: Some(trial_key),
         })
     }
 
-    fn sits(&self, player: usize, task: Task) -> bool {
+    fn has_trials(&self, player: usize, task: Task) -> bool {
         self.stand_in(player, task) == Some(player)
     }
 }
 
-fn sitter(player: &Entrant, task: Task) -> Option<Entrant> {
+fn trial_player(player: &PlayerSpec, task: Task) -> Option<PlayerSpec> {
     // Any other program that sees the board is told the legal moves.
     let can_do_without = player.program == Program::Builtin(Builtin::Vision);
     match (task, player.view) {
         // A sheet of choices has no one board, and text has no numbers.
         (Task::Read | Task::Text, _) if player.has_choices() => None,
         (Task::Play, _) | (Task::Read | Task::Blank, Some(_)) => Some(player.clone()),
-        (Task::Text, Some(_)) if can_do_without => Some(Entrant { view: None, ..player.clone() }),
+        (Task::Text, Some(_)) if can_do_without => {
+            Some(PlayerSpec { view: None, ..player.clone() })
+        }
         _ => None,
     }
 }
 
 /// The settings that can change an answer to this task.
-fn bearing(entrant: &Entrant, task: Task) -> Value {
+fn bearing(spec: &PlayerSpec, task: Task) -> Value {
     let drawn = View::default().switches().map(|(key, _)| key);
     let is_idle = |key: &str| match task {
         Task::Play => false,
@@ -141,14 +149,14 @@ fn bearing(entrant: &Entrant, task: Task) -> Value {
         }
         Task::Text => key == "reading",
     };
-    let mut settings = entrant.settings();
+    let mut settings = spec.settings();
     settings.retain(|key, _| !is_idle(key));
-    if task == Task::Read && entrant.program == Program::Builtin(Builtin::Vision) {
+    if task == Task::Read && spec.program == Program::Builtin(Builtin::Vision) {
         let text = |key| settings.get(key).and_then(Value::as_str).unwrap_or("");
         let prompt: Value = serde_json::from_str(text("prompt")).unwrap_or_default();
         let first_temperature = json!(text("temperatures").split(' ').next());
         settings.insert("prompt".to_owned(), json!((&prompt["reading"], &prompt["answer"])));
         settings.insert("temperatures".to_owned(), first_temperature);
     }
-    json!((settings, &entrant.cwd))
+    json!((settings, &spec.cwd))
 }

@@ -3,18 +3,18 @@
 /// A pull towards zero, too weak to show in any figure. It gives a maximum even to results
 /// that have none, such as a clean sweep.
 const RIDGE: f64 = 1e-9;
-const LONGEST_STEP: f64 = 4.0;
-const SETTLED: f64 = 1e-11;
-const MOST_STEPS: usize = 300;
+const MAX_STEP_SIZE: f64 = 4.0;
+const TOLERANCE: f64 = 1e-11;
+const MAX_STEPS: usize = 300;
 
 /// The points that two players took from each other.
 #[derive(Clone, Copy)]
-pub struct Contest {
+pub struct PairScore {
     pub players: [usize; 2],
     pub points: [f64; 2],
 }
 
-pub struct Summit {
+pub struct Optimum {
     pub strengths: Vec<f64>,
     pub height: f64,
     /// How fast the height changes with the value that the contrast is held at.
@@ -23,34 +23,34 @@ pub struct Summit {
 
 /// Climbs from `start` by Newton's method. With a `contrast`, its product with the strengths
 /// keeps the value that it has at the start.
-pub fn maximise(contests: &[Contest], start: Vec<f64>, contrast: Option<&[f64]>) -> Summit {
-    let mut summit = Summit { height: height(contests, &start), strengths: start, slope: 0.0 };
-    for _ in 0..MOST_STEPS {
-        let (gradient, curvature) = derivatives(contests, &summit.strengths);
+pub fn maximise(pair_scores: &[PairScore], start: Vec<f64>, contrast: Option<&[f64]>) -> Optimum {
+    let mut optimum = Optimum { height: height(pair_scores, &start), strengths: start, slope: 0.0 };
+    for _ in 0..MAX_STEPS {
+        let (gradient, curvature) = derivatives(pair_scores, &optimum.strengths);
         let mut step = curvature.solve(&gradient);
         if let Some(contrast) = contrast {
             let response = curvature.solve(contrast);
-            summit.slope = dot(contrast, &step) / dot(contrast, &response);
-            step = moved(&step, &response, -summit.slope);
+            optimum.slope = dot(contrast, &step) / dot(contrast, &response);
+            step = moved(&step, &response, -optimum.slope);
         }
         let gain = dot(&gradient, &step);
         let longest = step.iter().fold(0.0, |longest, part| part.abs().max(longest));
         let lengths =
-            (0..40).map(|halvings| (LONGEST_STEP / longest).min(1.0) / 2f64.powi(halvings));
+            (0..40).map(|halvings| (MAX_STEP_SIZE / longest).min(1.0) / 2f64.powi(halvings));
         let mut tries = lengths
-            .map(|length| moved(&summit.strengths, &step, length))
-            .map(|to| (height(contests, &to), to));
+            .map(|length| moved(&optimum.strengths, &step, length))
+            .map(|to| (height(pair_scores, &to), to));
         // Close to the top, a rise is smaller than the rounding of the height.
-        let no_lower = summit.height - 1e-13 * summit.height.abs();
+        let no_lower = optimum.height - 1e-13 * optimum.height.abs();
         let Some((height, strengths)) = tries.find(|(height, _)| *height >= no_lower) else {
             break;
         };
-        (summit.height, summit.strengths) = (height, strengths);
-        if gain < SETTLED {
+        (optimum.height, optimum.strengths) = (height, strengths);
+        if gain < TOLERANCE {
             break;
         }
     }
-    summit
+    optimum
 }
 
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -61,8 +61,8 @@ pub fn moved(from: &[f64], direction: &[f64], length: f64) -> Vec<f64> {
     from.iter().zip(direction).map(|(from, direction)| from + length * direction).collect()
 }
 
-fn height(contests: &[Contest], strengths: &[f64]) -> f64 {
-    let fit = contests.iter().map(|&Contest { players: [a, b], points: [won, lost] }| {
+fn height(pair_scores: &[PairScore], strengths: &[f64]) -> f64 {
+    let fit = pair_scores.iter().map(|&PairScore { players: [a, b], points: [won, lost] }| {
         let lead = strengths[a] - strengths[b];
         let upsets = if lead > 0.0 { lost } else { won };
         -(won + lost) * (-lead.abs()).exp().ln_1p() - upsets * lead.abs()
@@ -72,13 +72,15 @@ fn height(contests: &[Contest], strengths: &[f64]) -> f64 {
         - (RIDGE * dot(strengths, strengths) + strengths.iter().sum::<f64>().powi(2)) / 2.0
 }
 
-fn derivatives(contests: &[Contest], strengths: &[f64]) -> (Vec<f64>, Cholesky) {
-    let (count, sum) = (strengths.len(), strengths.iter().sum::<f64>());
+fn derivatives(pair_scores: &[PairScore], strengths: &[f64]) -> (Vec<f64>, Cholesky) {
+    let count = strengths.len();
+    let sum = strengths.iter().sum::<f64>();
     let mut gradient: Vec<_> = strengths.iter().map(|strength| -RIDGE * strength - sum).collect();
     let mut curvature: Vec<_> = (0..count).map(|row| vec![1.0; row + 1]).collect();
-    for &Contest { players: [a, b], points: [won, lost] } in contests {
+    for &PairScore { players: [a, b], points: [won, lost] } in pair_scores {
         let odds = (strengths[a] - strengths[b]).exp();
-        let (wins, loses) = (1.0 / (1.0 + 1.0 / odds), 1.0 / (1.0 + odds));
+        let wins = 1.0 / (1.0 + 1.0 / odds);
+        let loses = 1.0 / (1.0 + odds);
         gradient[a] += won * loses - lost * wins;
         gradient[b] -= won * loses - lost * wins;
         let bend = (won + lost) * wins * loses;

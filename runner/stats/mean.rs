@@ -4,7 +4,7 @@ use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 /// The chance that a 95% interval misses.
-const MISS: f64 = 0.05;
+const CI_ALPHA: f64 = 0.05;
 
 /// The chance of showing a real difference that a sample size is planned for.
 const POWER: f64 = 0.8;
@@ -24,7 +24,7 @@ impl Mean {
 
     /// The same from their number, mean and variance.
     pub(super) fn of_moments(count: f64, moments: (f64, f64)) -> Option<Self> {
-        Self::missing(count, moments, MISS)
+        Self::missing(count, moments, CI_ALPHA)
     }
 
     fn missing(count: f64, (mean, variance): (f64, f64), miss: f64) -> Option<Self> {
@@ -51,7 +51,7 @@ pub struct Paired<'a> {
 impl<'a> Paired<'a> {
     /// One of so many `comparisons`, whose intervals all hold in 95% of probes (Bonferroni).
     pub fn of(differences: &'a [f64], comparisons: usize) -> Self {
-        Self { differences, miss: MISS / comparisons as f64 }
+        Self { differences, miss: CI_ALPHA / comparisons as f64 }
     }
 
     pub fn difference(&self) -> Mean {
@@ -92,9 +92,12 @@ impl<'a> Paired<'a> {
     /// continuity correction. For a lead of 0, that is McNemar's test.
     fn tango_bound(&self, side: f64) -> f64 {
         let share = |of: f64| self.differences.iter().filter(|&&one| one == of).count() as f64;
-        let (count, reach) = (self.differences.len() as f64, self.reach());
-        let (wins, losses) = (share(side) / count, share(-side) / count);
-        let (mut low, mut high) = (wins - losses, 1.0);
+        let count = self.differences.len() as f64;
+        let reach = self.reach();
+        let wins = share(side) / count;
+        let losses = share(-side) / count;
+        let mut low = wins - losses;
+        let mut high = 1.0;
         for _ in 0..50 {
             let lead = (low + high) / 2.0;
             // The likeliest share of losses, given that lead.
@@ -146,7 +149,8 @@ mod tests {
 
     #[test]
     fn the_positions_said_to_be_needed_are_enough_four_times_in_five() {
-        let (mut rng, chances) = (Rng::new(1, "power"), [0.3, 0.15]);
+        let mut rng = Rng::new(1, "power");
+        let chances = [0.3, 0.15];
         let needed = Paired::of(&draw(&mut rng, 5000, chances), 3).needed_for(0.15);
         let mut shows = || Paired::of(&draw(&mut rng, needed, chances), 3).difference().low > 0.0;
         let shown = (0..1000).filter(|_| shows()).count();

@@ -5,16 +5,16 @@ mod likelihood;
 mod mean;
 mod normal;
 mod pairs;
+mod proportion;
 mod ratings;
-mod share;
 mod sprt;
 mod sums;
 
 pub use mean::{Mean, Paired};
 pub use normal::NormalFigures;
 pub use pairs::Pairs;
-pub use ratings::{Estimate, Meeting, Ratings};
-pub use share::{Rate, Share};
+pub use proportion::{Proportion, Rate};
+pub use ratings::{Estimate, PairResults, Ratings};
 pub use sprt::{EloModel, Sprt};
 pub use sums::Sums;
 

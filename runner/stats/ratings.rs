@@ -4,12 +4,12 @@ use serde::Serialize;
 
 use super::Pairs;
 use super::interval::lower_bound;
-use super::likelihood::{Contest, dot, maximise};
+use super::likelihood::{PairScore, dot, maximise};
 
 const ELO_PER_LOG_ODDS: f64 = 400.0 / std::f64::consts::LN_10;
 
 /// All games of one pairing.
-pub struct Meeting {
+pub struct PairResults {
     pub players: [usize; 2],
     /// Wins, draws and losses of the first player, in whole pairs or not.
     pub results: [u64; 3],
@@ -30,10 +30,10 @@ pub struct Ratings {
     strengths: Vec<f64>,
     has_played: Vec<bool>,
     /// The complete pairs, weighted by the evidence in them.
-    evidence: Vec<Contest>,
+    evidence: Vec<PairScore>,
 }
 
-impl Meeting {
+impl PairResults {
     pub fn games(&self) -> u64 {
         self.results.iter().sum()
     }
@@ -45,25 +45,31 @@ impl Meeting {
 }
 
 impl Ratings {
-    pub fn fit(players: usize, meetings: &[Meeting]) -> Self {
-        Self::fit_seated(players, meetings.iter().map(|meeting| (meeting.players, meeting)))
+    pub fn fit(players: usize, pair_results: &[PairResults]) -> Self {
+        Self::fit_seated(
+            players,
+            pair_results.iter().map(|pair_result| (pair_result.players, pair_result)),
+        )
     }
 
     fn fit_seated<'a>(
         count: usize,
-        meetings: impl IntoIterator<Item = ([usize; 2], &'a Meeting)>,
+        pair_results: impl IntoIterator<Item = ([usize; 2], &'a PairResults)>,
     ) -> Self {
-        let (mut has_played, mut games, mut evidence) =
-            (vec![false; count], Vec::new(), Vec::new());
-        for (players, meeting) in meetings.into_iter().filter(|(_, meeting)| meeting.games() > 0) {
+        let mut has_played = vec![false; count];
+        let mut games = Vec::new();
+        let mut evidence = Vec::new();
+        for (players, pair_result) in
+            pair_results.into_iter().filter(|(_, pair_result)| pair_result.games() > 0)
+        {
             players.into_iter().for_each(|player| has_played[player] = true);
-            let [wins, draws, losses] = meeting.results.map(|count| count as f64);
+            let [wins, draws, losses] = pair_result.results.map(|count| count as f64);
             // One virtual draw keeps the rating of a clean sweep finite.
             let shared = (draws + 1.0) / 2.0;
-            games.push(Contest { players, points: [wins + shared, losses + shared] });
-            if let Some((share, weight)) = meeting.pairs.evidence() {
+            games.push(PairScore { players, points: [wins + shared, losses + shared] });
+            if let Some((share, weight)) = pair_result.pairs.evidence() {
                 evidence
-                    .push(Contest { players, points: [weight * share, weight * (1.0 - share)] });
+                    .push(PairScore { players, points: [weight * share, weight * (1.0 - share)] });
             }
         }
         Self { strengths: maximise(&games, vec![0.0; count], None).strengths, has_played, evidence }

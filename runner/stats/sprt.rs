@@ -85,10 +85,8 @@ pub(super) fn moments(shares: [f64; 5]) -> (f64, f64) {
 fn tilted(seen: [f64; 5], excess: [f64; 5]) -> [f64; 5] {
     let tilt =
         |by: f64| std::array::from_fn::<_, 5, _>(|kind| seen[kind] / (1.0 + by * excess[kind]));
-    let (mut low, mut high) = (
-        -1.0 / excess.into_iter().fold(1e-9, f64::max),
-        -1.0 / excess.into_iter().fold(-1e-9, f64::min),
-    );
+    let mut low = -1.0 / excess.into_iter().fold(1e-9, f64::max);
+    let mut high = -1.0 / excess.into_iter().fold(-1e-9, f64::min);
     for _ in 0..64 {
         let middle = (low + high) / 2.0;
         let mean: f64 = tilt(middle).iter().zip(excess).map(|(share, excess)| share * excess).sum();
@@ -140,12 +138,11 @@ mod tests {
                 (sprt.elo0, &(|llr| llr >= upper) as &dyn Fn(f64) -> bool),
                 (sprt.elo1, &|llr| llr <= lower),
             ] {
-                let (truth, mut known) = (
-                    model.fit([0.19, 0.04, 0.54, 0.04, 0.19], elo),
-                    std::collections::HashMap::new(),
-                );
+                let truth = model.fit([0.19, 0.04, 0.54, 0.04, 0.19], elo);
+                let mut known = std::collections::HashMap::new();
                 let errors = (0..TESTS).filter(|_| {
-                    let (mut counts, mut llr) = ([0; 5], 0.0);
+                    let mut counts = [0; 5];
+                    let mut llr = 0.0;
                     while lower < llr && llr < upper {
                         let mut left = rng.fraction();
                         counts[(0..4)

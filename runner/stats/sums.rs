@@ -27,8 +27,8 @@ impl Sums {
 
     /// `None` unless the values differ: equal ones do not show how far the next could be.
     pub fn interval(&self) -> Option<Mean> {
-        let (count, spread) =
-            (self.count as f64, i128::from(self.count) * self.squares - self.sum.pow(2));
+        let count = self.count as f64;
+        let spread = i128::from(self.count) * self.squares - self.sum.pow(2);
         Mean::of_moments(count, (self.mean()?, spread as f64 / count.powi(2)))
             .filter(|_| spread > 0)
     }

@@ -9,7 +9,7 @@ use aireversi_chat::Progress;
 use serde::Serialize;
 
 use super::Caller;
-use crate::plan::Time;
+use crate::plan::HumanDuration;
 use crate::record::Purpose;
 use crate::terminal::StatusLine;
 use crate::text::counted;
@@ -157,7 +157,7 @@ impl Drop for ActivityGuard<'_> {
 
 impl fmt::Display for Activity {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let elapsed = Time(Duration::from_secs(self.since.elapsed().as_secs()));
+        let elapsed = HumanDuration(Duration::from_secs(self.since.elapsed().as_secs()));
         let tokens = counted(self.tokens, "token");
         let task = match self.purpose {
             Purpose::Question => "",

@@ -140,8 +140,8 @@ impl Question {
     fn image() -> Self {
         // One pixel differs each time, so that no cache can answer for the image path.
         let mut picture = Picture::plain(PICTURE_SIZE, [255, 0, 0]);
-        let moment = jiff::Timestamp::now().subsec_microsecond() as usize;
-        picture.set((moment % PICTURE_SIZE, moment / PICTURE_SIZE % PICTURE_SIZE), [254, 0, 0]);
+        let micros = jiff::Timestamp::now().subsec_microsecond() as usize;
+        picture.set((micros % PICTURE_SIZE, micros / PICTURE_SIZE % PICTURE_SIZE), [254, 0, 0]);
         let text = "What colour is this image? Answer with one word.";
         Self {
             name: "image",

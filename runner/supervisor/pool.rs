@@ -14,7 +14,7 @@ use super::budget::Budget;
 use super::spawn_env::SpawnEnv;
 use super::{Activity, ActivityHook, Server};
 use crate::arbiter::{Failure, StopReason};
-use crate::plan::{Entrant, Limits, Model};
+use crate::plan::{Limits, Model, PlayerSpec};
 use crate::record::{History, IncidentLog, RequestLog};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -77,8 +77,8 @@ pub struct Lease<'a> {
 
 impl ModelUser {
     /// Returns one for each player that has a model.
-    pub fn among(players: &[Entrant]) -> Vec<Self> {
-        let user = |player: &Entrant| {
+    pub fn among(players: &[PlayerSpec]) -> Vec<Self> {
+        let user = |player: &PlayerSpec| {
             Some(Self {
                 name: player.name.clone(),
                 model: player.model.clone()?,
@@ -185,14 +185,14 @@ impl ServerPool {
 impl<'a> Admission<'a> {
     /// Waits until the player's server has a slot for one more trial. With more trials than
     /// slots, their attempts would take turns, and the server would encode each picture again.
-    pub async fn wait_for_slot(&self, player: &Entrant) {
+    pub async fn wait_for_slot(&self, player: &PlayerSpec) {
         if let Some(server) = self.pool.server_of(&player.name) {
             self.wait_for_fewer_leases(server, server.model().slots).await;
         }
     }
 
     /// Stops a player's managed server once nobody uses it, so that its next question meets a new one.
-    pub async fn retire_server_of(&self, player: &Entrant) -> anyhow::Result<()> {
+    pub async fn retire_server_of(&self, player: &PlayerSpec) -> anyhow::Result<()> {
         let managed = self.pool.server_of(&player.name).filter(|it| it.model().is_managed());
         let Some(server) = managed else { return Ok(()) };
         self.wait_for_fewer_leases(server, 1).await;
@@ -209,7 +209,7 @@ impl<'a> Admission<'a> {
     /// half of what they need. A server is started only when it is first asked.
     pub async fn admit(
         mut self,
-        players: impl IntoIterator<Item = &Entrant>,
+        players: impl IntoIterator<Item = &PlayerSpec>,
     ) -> anyhow::Result<Lease<'a>> {
         let pool = self.pool;
         let mut wanted =

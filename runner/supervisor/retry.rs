@@ -15,7 +15,7 @@ use super::health::HealthProbe;
 use super::server::{ServerError, Session, State};
 use super::{Attempt, Caller, ProgressHook, Quality, Server};
 use crate::arbiter::{Failure, StopKind};
-use crate::plan::Time;
+use crate::plan::HumanDuration;
 use crate::record::{IncidentKind, Purpose};
 use crate::text::counted;
 
@@ -342,7 +342,7 @@ impl<'a> Retry<'a> {
         if self.waits > MAX_WAITS || duration > MAX_WAIT {
             return Err(self.postpone(format!("stays busy ({cause})")));
         }
-        let detail = format!("{cause}; waiting {}", Time(duration));
+        let detail = format!("{cause}; waiting {}", HumanDuration(duration));
         if self.server.throttle.pause(duration) {
             tracing::warn!("the server of {} is busy: {detail}", self.server.name());
         }

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 
 use super::run_view::Scoreboard;
 use crate::arbiter::GameResult;
-use crate::plan::{Agenda, Entrant};
-use crate::record::{holds_own_run, read_agenda, read_games, written_at};
+use crate::plan::{PlayerSpec, RunSpec};
+use crate::record::{holds_own_run, read_games, read_run_spec, written_at};
 
-const MOST_LISTED: usize = 200;
+const MAX_LISTED: usize = 200;
 
 pub struct Archive {
     root: PathBuf,
@@ -67,21 +67,22 @@ impl Archive {
         }));
         runs.sort();
         let describe = |(started, name, folder): &(jiff::Timestamp, String, PathBuf)| {
-            let (agenda, mut result) = (read_agenda(folder).ok()?, None);
-            if let (true, Agenda::Tournament(plan)) = (agenda.is_one_game(), &agenda) {
+            let run_spec = read_run_spec(folder).ok()?;
+            let mut result = None;
+            if let (true, RunSpec::Tournament(plan)) = (run_spec.is_one_game(), &run_spec) {
                 let keep = |game: GameResult, _| {
                     result = Some(outcome(&game));
                     Ok(())
                 };
                 read_games(folder, plan, keep).ok()?;
             }
-            let players = Vec::from_iter(agenda.players().iter().map(Entrant::label));
-            let kind = if agenda.is_one_game() { "game" } else { agenda.noun() };
+            let players = Vec::from_iter(run_spec.players().iter().map(PlayerSpec::label));
+            let kind = if run_spec.is_one_game() { "game" } else { run_spec.noun() };
             Some(
-                json!({ "name": name, "kind": kind, "game": agenda.game().name(), "started": started, "players": players, "result": result }),
+                json!({ "name": name, "kind": kind, "game": run_spec.game().name(), "started": started, "players": players, "result": result }),
             )
         };
-        (runs.iter().rev().take(MOST_LISTED).filter_map(describe).collect(), runs.len())
+        (runs.iter().rev().take(MAX_LISTED).filter_map(describe).collect(), runs.len())
     }
 }
 

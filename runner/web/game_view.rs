@@ -12,9 +12,9 @@ use super::archive::outcome;
 use super::run_view::REST;
 use crate::arbiter::{GameRecord, GameResult, saved_turns};
 use crate::assess::Grades;
-use crate::mistake::Mistake;
-use crate::plan::{Agenda, Entrant, Plan};
-use crate::record::{Bookmark, Moment, read_agenda, read_games, read_journal};
+use crate::diagnostic::Diagnostic;
+use crate::plan::{PlayerSpec, RunSpec, TournamentSpec};
+use crate::record::{LineOffset, ReplayStep, read_games, read_journal, read_run_spec};
 use crate::report::{Frame, as_shown};
 use crate::schedule::Schedule;
 
@@ -22,7 +22,7 @@ pub struct GameView {
     /// `None` for a game that was refused, and whose folder was taken back.
     folder: Option<PathBuf>,
     live: Option<Arc<Live>>,
-    plan: Plan,
+    plan: TournamentSpec,
     id: u64,
     /// How many frames the viewer has.
     sent: usize,
@@ -30,29 +30,31 @@ pub struct GameView {
 
 impl GameView {
     pub fn of(folder: Option<PathBuf>, live: Option<Arc<Live>>, id: u64) -> anyhow::Result<Self> {
-        let agenda = match (&live, &folder) {
-            (Some(live), _) => Some(live.agenda.clone()),
-            (None, folder) => folder.as_deref().map(read_agenda).transpose()?,
+        let run_spec = match (&live, &folder) {
+            (Some(live), _) => Some(live.run_spec.clone()),
+            (None, folder) => folder.as_deref().map(read_run_spec).transpose()?,
         };
-        match agenda {
-            Some(Agenda::Tournament(plan)) if id < Schedule::of(&plan).total_games() => {
+        match run_spec {
+            Some(RunSpec::Tournament(plan)) if id < Schedule::of(&plan).total_games() => {
                 Ok(Self { folder, live, plan, id, sent: 0 })
             }
-            _ => Err(Mistake::new("there is no such game").into()),
+            _ => Err(Diagnostic::new("there is no such game").into()),
         }
     }
 
     /// The game as it stands, with the frames that are new, and whether more is to come.
     pub fn look(&mut self) -> anyhow::Result<(Value, bool)> {
-        let (plan, schedule) = (&self.plan, Schedule::of(&self.plan));
-        let entrants = schedule.entrants_of(self.id);
-        let seated = |it: &&Entrant| json!({ "name": it.name, "label": it.label(), "kind": it.kind(), "view": it.view });
+        let plan = &self.plan;
+        let schedule = Schedule::of(&self.plan);
+        let specs = schedule.specs_of(self.id);
+        let seated = |it: &&PlayerSpec| json!({ "name": it.name, "label": it.label(), "kind": it.kind(), "view": it.view });
         let mut view = json!({
-            "game": plan.game.name(), "players": Vec::from_iter(entrants.iter().map(seated)),
+            "game": plan.game.name(), "players": Vec::from_iter(specs.iter().map(seated)),
             "start": Frame::last(&*schedule.first_position(self.id)?), "max_pieces": plan.max_pieces,
             "is_single": plan.is_one_game(), "from": 0, "frames": [],
         });
-        let (mut in_play, mut is_running) = (None, false);
+        let mut in_play = None;
+        let mut is_running = false;
         if let Some(live) = &self.live {
             // The game waits for this lock, so only what is new is copied under it.
             let state = live.state();
@@ -65,26 +67,28 @@ impl GameView {
             });
             is_running = !state.has_ended;
             view["servers"] =
-                json!(Vec::from_iter(entrants.iter().map(|it| state.servers.get(&it.name))));
-            let activity_of = |player: &&Entrant| {
+                json!(Vec::from_iter(specs.iter().map(|it| state.servers.get(&it.name))));
+            let activity_of = |player: &&PlayerSpec| {
                 let mut own = state.activities.iter().filter(|it| it.player == player.name);
                 own.find(|it| it.game.is_none_or(|game| game == self.id))
             };
-            view["activities"] = json!(Vec::from_iter(entrants.iter().map(activity_of)));
+            view["activities"] = json!(Vec::from_iter(specs.iter().map(activity_of)));
             (view["problem"], view["is_resigning"]) =
                 (json!(state.problem), json!(state.is_resigning));
             (view["pause"], view["is_hosted"]) = (json!(live.pauses), json!(live.is_hosted()));
         }
         let mut frames = Vec::new();
-        let keep = |moment: &Moment| {
-            frames.push(Frame::of(plan.game, moment));
+        let keep = |step: &ReplayStep| {
+            frames.push(Frame::of(plan.game, step));
             Ok(())
         };
         let state = if let Some((turns, asked)) = in_play {
-            let last = Moment::each_of_turns(
-                (plan, &schedule),
+            let last = ReplayStep::each_of_turns(
+                plan,
+                &schedule,
                 self.id,
-                (&turns, asked.as_ref().map(|it| &it.thinking)),
+                &turns,
+                asked.as_ref().map(|it| &it.thinking),
                 keep,
             )?;
             view["now"] =
@@ -96,9 +100,9 @@ impl GameView {
                 (json!(self.sent), json!(frames[self.sent.min(frames.len())..]));
             self.sent = frames.len();
             "playing"
-        } else if let Some((folder, bookmark)) = self.find_in_record()? {
-            let (result, last) = bookmark.read(|game: GameRecord| {
-                let last = Moment::each_of_game((plan, &schedule), &game, keep)?;
+        } else if let Some((folder, line_offset)) = self.find_in_record()? {
+            let (result, last) = line_offset.read(|game: GameRecord| {
+                let last = ReplayStep::each_of_game(plan, &schedule, &game, keep)?;
                 Ok((game.result, last))
             })?;
             let mut grades = Grades::beside(&folder, plan.game);
@@ -115,8 +119,8 @@ impl GameView {
             let saved =
                 self.folder.as_ref().map(|folder| read_journal(folder, self.id)).transpose()?;
             if let Some(saved) = saved.filter(|saved| !saved.is_empty()) {
-                let turns = saved_turns(plan.game, &schedule.fixture(self.id)?, saved)?;
-                let last = Moment::each_of_turns((plan, &schedule), self.id, (&turns, None), keep)?;
+                let turns = saved_turns(plan.game, &schedule.scheduled(self.id)?, saved)?;
+                let last = ReplayStep::each_of_turns(plan, &schedule, self.id, &turns, None, keep)?;
                 frames.push(Frame::last(&*last));
                 view["frames"] = json!(frames);
             }
@@ -127,12 +131,12 @@ impl GameView {
         Ok((view, matches!(state, "starting" | "playing")))
     }
 
-    fn find_in_record(&self) -> anyhow::Result<Option<(PathBuf, Bookmark)>> {
+    fn find_in_record(&self) -> anyhow::Result<Option<(PathBuf, LineOffset)>> {
         let (Some(folder), mut found) = (&self.folder, None) else { return Ok(None) };
         let started = Instant::now();
-        read_games(folder, &self.plan, |game: GameResult, bookmark| {
+        read_games(folder, &self.plan, |game: GameResult, line_offset| {
             if game.id == self.id {
-                found.get_or_insert((folder.clone(), bookmark));
+                found.get_or_insert((folder.clone(), line_offset));
             }
             Ok(())
         })?;

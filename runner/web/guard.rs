@@ -10,12 +10,12 @@ use axum::http::uri::Authority;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::Site;
+use super::AppState;
 
 const POLICY: &str = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-pub async fn guard(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
-    if let Some(why) = refusal(request.headers(), request.uri().path(), site.is_loopback) {
+pub async fn guard(State(app): State<Arc<AppState>>, request: Request, next: Next) -> Response {
+    if let Some(why) = refusal(request.headers(), request.uri().path(), app.is_loopback) {
         return (StatusCode::FORBIDDEN, why).into_response();
     }
     let mut response = next.run(request).await;

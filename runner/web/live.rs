@@ -11,26 +11,26 @@ use async_trait::async_trait;
 use serde::Serialize;
 use tokio::sync::{SetOnce, watch};
 
-use crate::arbiter::{Event, Listener, Thinking, Turn};
-use crate::host::Desk;
-use crate::plan::Agenda;
+use crate::arbiter::{Event, Listener, Turn, TurnLog};
+use crate::host::WebPlayer;
+use crate::plan::RunSpec;
 use crate::record::{Incident, IncidentKind, RunFolder};
-use crate::run::Audience;
-use crate::schedule::Fixture;
+use crate::run::Observer;
+use crate::schedule::ScheduledGame;
 use crate::supervisor::Activity;
 use crate::text::printable;
 
 const PAUSE: Duration = Duration::from_secs(1);
-const FAREWELL: Duration = Duration::from_secs(5);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
 pub struct Live {
-    pub agenda: Agenda,
+    pub run_spec: RunSpec,
     /// Whether a program waits a moment before it moves, so that people can follow.
     pub pauses: bool,
-    desk: Option<Arc<Desk>>,
+    web_player: Option<Arc<WebPlayer>>,
     state: Mutex<State>,
     changes: watch::Sender<()>,
-    dismissed: SetOnce<()>,
+    killed: SetOnce<()>,
 }
 
 #[derive(Default)]
@@ -57,7 +57,7 @@ pub struct InPlay {
 pub struct Asked {
     pub seat: Seat,
     /// The turn so far.
-    pub thinking: Thinking,
+    pub thinking: TurnLog,
     pub go: Go,
     /// It may lie ahead, by the pause.
     pub since: Instant,
@@ -75,20 +75,21 @@ pub struct ServerState {
 
 impl Live {
     pub fn watching(folder: &RunFolder) -> Self {
-        let (state, changes) = (Mutex::default(), watch::Sender::new(()));
+        let state = Mutex::default();
+        let changes = watch::Sender::new(());
         Self {
-            agenda: folder.agenda.clone(),
+            run_spec: folder.run_spec.clone(),
             pauses: false,
-            desk: None,
+            web_player: None,
             state,
             changes,
-            dismissed: SetOnce::new(),
+            killed: SetOnce::new(),
         }
     }
 
     /// For a game whose people play on the page.
     pub fn hosting(folder: &RunFolder, pauses: bool) -> Self {
-        Self { pauses, desk: Some(Arc::default()), ..Self::watching(folder) }
+        Self { pauses, web_player: Some(Arc::default()), ..Self::watching(folder) }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -100,20 +101,20 @@ impl Live {
     }
 
     /// Waits until every viewer has been sent its last view, but not for a stalled one.
-    pub fn see_viewers_out(&self) {
+    pub fn wait_for_viewers(&self) {
         let started = Instant::now();
         loop {
             let are_gone = self.changes.receiver_count() == 0;
             // Also after the last has gone, since its view may still be on the way.
-            std::thread::sleep(FAREWELL / 25);
-            if are_gone || started.elapsed() > FAREWELL {
+            std::thread::sleep(SHUTDOWN_GRACE / 25);
+            if are_gone || started.elapsed() > SHUTDOWN_GRACE {
                 return;
             }
         }
     }
 
     pub fn is_hosted(&self) -> bool {
-        self.desk.is_some()
+        self.web_player.is_some()
     }
 
     fn change<T>(&self, how: impl FnOnce(&mut State) -> T) -> T {
@@ -129,25 +130,25 @@ impl Live {
             let asked = game
                 .and_then(|game| game.asked.take_if(|asked| asked.open_moves.contains(&chosen)));
             asked
-                .and(self.desk.as_ref())
-                .inspect(|desk| desk.hand_in(Answer::play(chosen)))
+                .and(self.web_player.as_ref())
+                .inspect(|web_player| web_player.submit(Answer::play(chosen)))
                 .is_some()
         })
     }
 
     /// For the person whose turn it is, or comes next.
     pub fn resign(&self) -> bool {
-        let desk = self.desk.as_ref().filter(|_| self.agenda.has_human());
+        let web_player = self.web_player.as_ref().filter(|_| self.run_spec.has_human());
         self.change(|state| {
-            let desk = desk
+            let web_player = web_player
                 .filter(|_| !state.has_ended && !std::mem::replace(&mut state.is_resigning, true));
-            desk.inspect(|desk| desk.hand_in(Answer::Resign)).is_some()
+            web_player.inspect(|web_player| web_player.submit(Answer::Resign)).is_some()
         })
     }
 
     /// Whether that is news to it.
-    pub fn dismiss(&self) -> bool {
-        self.dismissed.set(()).is_ok()
+    pub fn kill(&self) -> bool {
+        self.killed.set(()).is_ok()
     }
 
     pub fn end(&self, problem: Option<String>) {
@@ -159,22 +160,22 @@ impl Live {
 }
 
 impl Listener for Live {
-    fn hear(&self, fixture: &Fixture, event: &Event) -> anyhow::Result<()> {
+    fn on_event(&self, scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
         let mut pause = Duration::ZERO;
-        self.change(|State { games, servers, .. }| match (event, games.get_mut(&fixture.id)) {
-            _ if fixture.errand.is_some() => {}
+        self.change(|State { games, servers, .. }| match (event, games.get_mut(&scheduled.id)) {
+            _ if scheduled.trial_key.is_some() => {}
             (&Event::Started { position, turns }, _) => {
                 games.insert(
-                    fixture.id,
+                    scheduled.id,
                     InPlay { turns: turns.to_vec(), position: position.to_string(), asked: None },
                 );
             }
             (&Event::Asking { seat, position, thinking, go }, Some(game)) => {
-                let entrant = fixture.seats[seat].entrant;
-                if self.pauses && !entrant.is_journalled() && thinking.attempts.is_empty() {
+                let spec = scheduled.seats[seat].spec;
+                if self.pauses && !spec.is_journalled() && thinking.attempts.is_empty() {
                     pause = PAUSE;
                 }
-                let is_open = entrant.is_human() && self.is_hosted();
+                let is_open = spec.is_human() && self.is_hosted();
                 let open_moves = if is_open {
                     position.legal_moves().iter().map(|legal| legal.name()).collect()
                 } else {
@@ -190,16 +191,16 @@ impl Listener for Live {
             }
             (Event::Answered(_), Some(InPlay { asked: Some(asked), .. })) => {
                 // A server that is not ours has no start to tell of.
-                let entrant = fixture.seats[asked.seat].entrant;
-                if entrant.model.is_some() {
-                    servers.entry(entrant.name.clone()).or_default().is_sound = Some(true);
+                let spec = scheduled.seats[asked.seat].spec;
+                if spec.model.is_some() {
+                    servers.entry(spec.name.clone()).or_default().is_sound = Some(true);
                 }
             }
             (&Event::Played { turn, position, .. }, Some(game)) => {
                 game.turns.push(turn.clone());
                 (game.position, game.asked) = (position.to_string(), None);
             }
-            (Event::Finished(_), _) => _ = games.remove(&fixture.id),
+            (Event::Finished(_), _) => _ = games.remove(&scheduled.id),
             _ => {}
         });
         // The question has not been put yet, so this is on nobody's clock.
@@ -209,8 +210,8 @@ impl Listener for Live {
 }
 
 #[async_trait]
-impl Audience for Live {
-    fn hear_of_server(&self, incident: &Incident) {
+impl Observer for Live {
+    fn on_incident(&self, incident: &Incident) {
         self.change(|state| {
             for player in &incident.players {
                 let server = state.servers.entry(player.clone()).or_default();
@@ -235,11 +236,11 @@ impl Audience for Live {
         self.change(|state| state.activities = activities.to_vec());
     }
 
-    fn desk(&self) -> Option<Arc<Desk>> {
-        self.desk.clone()
+    fn web_player(&self) -> Option<Arc<WebPlayer>> {
+        self.web_player.clone()
     }
 
-    async fn leaves(&self) {
-        self.dismissed.wait().await;
+    async fn quits(&self) {
+        self.killed.wait().await;
     }
 }

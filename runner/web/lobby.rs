@@ -9,24 +9,24 @@ use anyhow::Context;
 use serde::Deserialize;
 
 use super::Live;
-use crate::config::{Placed, Roster, Tournament};
-use crate::mistake::Mistake;
-use crate::plan::{Agenda, Entrant, Plan};
-use crate::record::{RUNS_FOLDER, RunFolder, keep_newest_games, read_agenda};
+use crate::config::{Located, PlayerRegistry, Tournament};
+use crate::diagnostic::Diagnostic;
+use crate::plan::{PlayerSpec, RunSpec, TournamentSpec};
+use crate::record::{RUNS_FOLDER, RunFolder, keep_newest_games, read_run_spec};
 use crate::report::{PAGE_FILE, Report};
 use crate::run::{self, Settings, Stop};
 use crate::terminal::Screen;
 use crate::text::printable;
 
 /// Past this many, the oldest game is stopped. It can be taken up again.
-const MOST_GAMES: usize = 8;
+const MAX_GAMES: usize = 8;
 
 /// Games that have ended are remembered for a while, since a refused one has no folder to say why.
-const MOST_REMEMBERED: usize = 32;
+const MAX_REMEMBERED_GAMES: usize = 32;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Wish {
+pub struct NewGameRequest {
     game: Option<String>,
     /// In seat order.
     players: Vec<String>,
@@ -84,10 +84,10 @@ impl Lobby {
     }
 
     /// Returns the name of its folder.
-    pub fn start(&self, wish: &Wish) -> anyhow::Result<String> {
-        let aids = vec![wish.aid; wish.players.len()];
-        self.host(wish.pause, || {
-            begin(tournament(wish.game.as_deref(), wish.players.clone(), aids)?)
+    pub fn start(&self, new_game: &NewGameRequest) -> anyhow::Result<String> {
+        let aids = vec![new_game.aid; new_game.players.len()];
+        self.host(new_game.pause, || {
+            begin(tournament(new_game.game.as_deref(), new_game.players.clone(), aids)?)
         })
     }
 
@@ -95,23 +95,23 @@ impl Lobby {
     /// name again, and must come out the same.
     pub fn take_up(&self, folder: &Path, pause: bool) -> anyhow::Result<String> {
         self.host(pause, || {
-            let recorded = read_agenda(folder)?;
+            let recorded = read_run_spec(folder)?;
             let mut tournament = on_the_terms_of(&recorded, false)?;
             tournament.seed = single(&recorded)?.seed;
-            let agenda = Agenda::Tournament(tournament.plan()?);
-            if let Some(difference) = recorded.difference(&agenda) {
-                return Err(Mistake::new(format!(
+            let run_spec = RunSpec::Tournament(tournament.plan()?);
+            if let Some(difference) = recorded.difference(&run_spec) {
+                return Err(Diagnostic::new(format!(
                     "since this game began, {difference} has changed"
                 ))
                 .fix("put it back, or start a new game")
                 .into());
             }
-            RunFolder::begin(folder, agenda)
+            RunFolder::begin(folder, run_spec)
         })
     }
 
     /// A new game of the same players, with the same aids. Returns the name of its folder.
-    pub fn rematch(&self, earlier: &Agenda, swaps: bool, pause: bool) -> anyhow::Result<String> {
+    pub fn rematch(&self, earlier: &RunSpec, swaps: bool, pause: bool) -> anyhow::Result<String> {
         self.host(pause, || begin(on_the_terms_of(earlier, swaps)?))
     }
 
@@ -122,18 +122,19 @@ impl Lobby {
     ) -> anyhow::Result<String> {
         let mut threads = self.threads.lock().unwrap();
         let threads = threads.as_mut().ok_or_else(|| {
-            Mistake::new("this page starts no games").fix("use `aireversi-tour serve`")
+            Diagnostic::new("this page starts no games").fix("use `aireversi-tour serve`")
         })?;
         let folder = claim()?;
         let name = folder.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
 
         // Two games would each load their own copy of a model.
-        let loads = |agenda: &Agenda| agenda.max_loaded() > 0;
+        let loads = |run_spec: &RunSpec| run_spec.max_loaded() > 0;
         threads.retain(|hosted| !hosted.thread.is_finished());
         let mut in_the_way = Vec::from_iter(
-            threads.extract_if(.., |hosted| loads(&hosted.live.agenda) && loads(&folder.agenda)),
+            threads
+                .extract_if(.., |hosted| loads(&hosted.live.run_spec) && loads(&folder.run_spec)),
         );
-        in_the_way.extend(threads.drain(..(threads.len() + 1).saturating_sub(MOST_GAMES)));
+        in_the_way.extend(threads.drain(..(threads.len() + 1).saturating_sub(MAX_GAMES)));
         for Hosted { live, .. } in &in_the_way {
             let mut state = live.state();
             if !state.has_ended {
@@ -143,13 +144,14 @@ impl Lobby {
         stop(in_the_way);
 
         let live = Arc::new(Live::hosting(&folder, pause));
-        let (own, keep) = (live.clone(), self.keep);
+        let own = live.clone();
+        let keep = self.keep;
         let thread = std::thread::Builder::new()
             .spawn(move || play(folder, own, keep))
             .context("cannot start a thread")?;
         threads.push(Hosted { live: live.clone(), thread });
         let mut tables = self.tables.lock().unwrap();
-        let mut spare = (tables.len() + 1).saturating_sub(MOST_REMEMBERED);
+        let mut spare = (tables.len() + 1).saturating_sub(MAX_REMEMBERED_GAMES);
         tables.retain(|(own, live)| {
             let is_forgotten = spare > 0 && live.state().has_ended;
             spare -= usize::from(is_forgotten);
@@ -165,26 +167,26 @@ impl Lobby {
 }
 
 fn stop(games: Vec<Hosted>) {
-    games.iter().for_each(|hosted| _ = hosted.live.dismiss());
+    games.iter().for_each(|hosted| _ = hosted.live.kill());
     games.into_iter().for_each(|hosted| _ = hosted.thread.join());
 }
 
 fn begin(tournament: Tournament) -> anyhow::Result<RunFolder> {
     let plan = tournament.plan()?;
-    RunFolder::fresh(&plan.opponents(), Agenda::Tournament(plan))
+    RunFolder::fresh(&plan.opponents(), RunSpec::Tournament(plan))
 }
 
-fn single(agenda: &Agenda) -> Result<&Plan, Mistake> {
-    match agenda {
-        Agenda::Tournament(plan) if plan.is_one_game() => Ok(plan),
-        _ => Err(Mistake::new("only a single game can be taken up here")
+fn single(run_spec: &RunSpec) -> Result<&TournamentSpec, Diagnostic> {
+    match run_spec {
+        RunSpec::Tournament(plan) if plan.is_one_game() => Ok(plan),
+        _ => Err(Diagnostic::new("only a single game can be taken up here")
             .fix("use `aireversi-tour resume`")),
     }
 }
 
-fn on_the_terms_of(earlier: &Agenda, swaps: bool) -> anyhow::Result<Tournament> {
-    let Plan { game, players, max_pieces, .. } = single(earlier)?;
-    let seated = |it: &Entrant| {
+fn on_the_terms_of(earlier: &RunSpec, swaps: bool) -> anyhow::Result<Tournament> {
+    let TournamentSpec { game, players, max_pieces, .. } = single(earlier)?;
+    let seated = |it: &PlayerSpec| {
         // A player that meets itself is numbered the second time.
         let first = &players[0];
         let is_twin = it.name == format!("{}-2", first.name) && it.differences(first).is_empty();
@@ -194,7 +196,7 @@ fn on_the_terms_of(earlier: &Agenda, swaps: bool) -> anyhow::Result<Tournament> 
     seats.rotate_left(swaps.into());
     let (names, aids) = seats.into_iter().unzip();
     let mut tournament = tournament(Some(game.name()), names, aids)?;
-    tournament.max_pieces = max_pieces.map(Placed::nowhere);
+    tournament.max_pieces = max_pieces.map(Located::nowhere);
     Ok(tournament)
 }
 
@@ -204,14 +206,17 @@ fn tournament(
     aids: Vec<Option<bool>>,
 ) -> anyhow::Result<Tournament> {
     // On the command line a path serves as a name, and would here run any program.
-    let known =
-        Vec::from_iter(Roster::of_working_folder()?.list().into_iter().map(|listing| listing.name));
+    let known = Vec::from_iter(
+        PlayerRegistry::of_working_folder()?.list().into_iter().map(|listing| listing.name),
+    );
     if let Some(stranger) = players.iter().find(|name| !known.contains(name)) {
         let cause = format!("there is no player `{}`", crate::text::shortened(stranger, 100));
-        return Err(Mistake::new(cause).among(stranger, known.iter().map(String::as_str)).into());
+        return Err(Diagnostic::new(cause)
+            .among(stranger, known.iter().map(String::as_str))
+            .into());
     }
     let mut tournament = Tournament::one_game(players)?;
-    tournament.game = game.map_or(tournament.game, |name| Placed::nowhere(name.to_owned()));
+    tournament.game = game.map_or(tournament.game, |name| Located::nowhere(name.to_owned()));
     tournament.aids = aids;
     Ok(tournament)
 }
@@ -221,16 +226,16 @@ fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
         concurrency: None,
         time_limit: None,
         screen: Screen::Stderr,
-        audience: Some(live.clone()),
+        observer: Some(live.clone()),
     };
     let path = folder.path.clone();
     let problem =
-        match run::play(&folder, &settings).unwrap_or_else(|error| Some(Stop::Broken(error))) {
-            Some(Stop::Refused(mistakes)) => {
+        match run::play(&folder, &settings).unwrap_or_else(|error| Some(Stop::Fatal(error))) {
+            Some(Stop::Refused(diagnostics)) => {
                 let _ = folder.withdraw();
-                return live.end(Some(mistakes.to_string()));
+                return live.end(Some(diagnostics.to_string()));
             }
-            Some(Stop::Broken(error)) => Some(printable(&format!("{error:#}"))),
+            Some(Stop::Fatal(error)) => Some(printable(&format!("{error:#}"))),
             Some(Stop::Model(reason)) => Some(printable(&reason.message)),
             Some(Stop::Outages) => {
                 Some("The model's server kept failing; incidents.jsonl says how.".to_owned())

@@ -18,13 +18,13 @@ use anyhow::Context;
 pub use game_view::GameView;
 pub use live::Live;
 
-use crate::mistake::Mistake;
+use crate::diagnostic::Diagnostic;
 use crate::record::{RUNS_FOLDER, RunFolder};
 use crate::run::runtime;
 use archive::Archive;
 use lobby::Lobby;
 
-const USUAL_PORT: u16 = 8064;
+const DEFAULT_PORT: u16 = 8064;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The page")]
@@ -41,12 +41,12 @@ pub struct Address {
 }
 
 /// A port that is listened on, and does not answer yet.
-pub struct Door {
+pub struct BoundListener {
     listener: TcpListener,
     opens_browser: bool,
 }
 
-pub struct Site {
+pub struct AppState {
     archive: Archive,
     lobby: Lobby,
     is_loopback: bool,
@@ -57,9 +57,9 @@ impl Address {
         self.port.is_some() || self.listen.is_some() || self.no_browser
     }
 
-    pub fn bind(&self) -> Result<Door, Mistake> {
+    pub fn bind(&self) -> Result<BoundListener, Diagnostic> {
         let host = self.listen.unwrap_or(Ipv4Addr::LOCALHOST.into());
-        let port = self.port.unwrap_or(USUAL_PORT);
+        let port = self.port.unwrap_or(DEFAULT_PORT);
         let bound =
             TcpListener::bind((host, port)).or_else(|error| match (self.port, error.kind()) {
                 (None, io::ErrorKind::AddrInUse) => TcpListener::bind((host, 0)),
@@ -67,15 +67,15 @@ impl Address {
             });
         let listener = bound.map_err(|error| {
             let cause = format!("cannot listen on {}: {error}", SocketAddr::new(host, port));
-            Mistake::new(cause).fix("give another --port or --listen, or leave them out")
+            Diagnostic::new(cause).fix("give another --port or --listen, or leave them out")
         })?;
-        Ok(Door { listener, opens_browser: !self.no_browser })
+        Ok(BoundListener { listener, opens_browser: !self.no_browser })
     }
 }
 
-impl Door {
+impl BoundListener {
     /// Serves the runs of the working folder, and starts games. Also returns the page's address.
-    pub fn serve(self, keep: Option<usize>) -> anyhow::Result<(Arc<Site>, String)> {
+    pub fn serve(self, keep: Option<usize>) -> anyhow::Result<(Arc<AppState>, String)> {
         self.open(Archive::all_in(Path::new(RUNS_FOLDER)), Lobby::open(keep))
     }
 
@@ -87,10 +87,10 @@ impl Door {
         Ok((live, url))
     }
 
-    fn open(self, archive: Archive, lobby: Lobby) -> anyhow::Result<(Arc<Site>, String)> {
+    fn open(self, archive: Archive, lobby: Lobby) -> anyhow::Result<(Arc<AppState>, String)> {
         let mut address = self.listener.local_addr()?;
-        let site = Arc::new(Site { archive, lobby, is_loopback: address.ip().is_loopback() });
-        if !site.is_loopback {
+        let app = Arc::new(AppState { archive, lobby, is_loopback: address.ip().is_loopback() });
+        if !app.is_loopback {
             tracing::warn!(
                 "whoever can reach {address} can use the page, and read the runs that it shows"
             );
@@ -98,8 +98,9 @@ impl Door {
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
-        let (runtime, router, url) =
-            (runtime()?, routes::router(site.clone()), format!("http://{address}/"));
+        let runtime = runtime()?;
+        let router = routes::router(app.clone());
+        let url = format!("http://{address}/");
         self.listener.set_nonblocking(true)?;
         // On a thread of its own, no viewer can hold up a game.
         let serve = async move {
@@ -115,11 +116,11 @@ impl Door {
                     .unwrap_or_else(|error| tracing::info!("no browser was opened: {error}"))
             });
         }
-        Ok((site, url))
+        Ok((app, url))
     }
 }
 
-impl Site {
+impl AppState {
     /// Stops every game, and waits until each is saved and its players have ended.
     pub fn close(&self) {
         self.lobby.close();

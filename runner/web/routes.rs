@@ -17,27 +17,27 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::game_view::GameView;
-use super::lobby::Wish;
-use super::{Site, guard};
-use crate::config::Roster;
-use crate::mistake::Mistakes;
-use crate::record::{picture_path, read_agenda};
+use super::lobby::NewGameRequest;
+use super::{AppState, guard};
+use crate::config::PlayerRegistry;
+use crate::diagnostic::Diagnostics;
+use crate::record::{picture_path, read_run_spec};
 use crate::report::{Report, VIEWER_SCRIPT, VIEWER_STYLE};
 use crate::text::printable;
 
-const LARGEST_BODY: usize = 4096;
+const MAX_BODY_BYTES: usize = 4096;
 
 /// Changes that come faster than this are sent as one.
-const BETWEEN_MOVES: Duration = Duration::from_millis(40);
-const BETWEEN_STANDINGS: Duration = Duration::from_millis(300);
+const MOVE_UPDATE_INTERVAL: Duration = Duration::from_millis(40);
+const STANDINGS_UPDATE_INTERVAL: Duration = Duration::from_millis(300);
 
 const STYLE: &str = include_str!("app/app.css");
 const SCRIPT: &str = concat!(
     include_str!("app/server.js"),
     include_str!("app/parts.js"),
     include_str!("app/seats.js"),
-    include_str!("app/news.js"),
-    include_str!("app/minds.js"),
+    include_str!("app/status.js"),
+    include_str!("app/model_panel.js"),
     include_str!("app/game.js"),
     include_str!("app/standings.js"),
     include_str!("app/tournament.js"),
@@ -47,7 +47,7 @@ const SCRIPT: &str = concat!(
 /// This starts the page, and so comes after the scripts of the games.
 const MAIN_SCRIPT: &str = include_str!("app/app.js");
 
-type Shared = State<Arc<Site>>;
+type Shared = State<Arc<AppState>>;
 type Answer<T = Response> = Result<T, Problem>;
 
 struct Problem(anyhow::Error);
@@ -56,7 +56,7 @@ struct Problem(anyhow::Error);
 #[error("there is no such run, game or picture")]
 struct Missing;
 
-pub fn router(site: Arc<Site>) -> Router {
+pub fn router(app: Arc<AppState>) -> Router {
     let file = |kind: &'static str, text: String| get(async move || ([(CONTENT_TYPE, kind)], text));
     let play_scripts =
         String::from_iter(aireversi_games::GAMES.iter().map(|game| game.assets().play_script));
@@ -78,9 +78,9 @@ pub fn router(site: Arc<Site>) -> Router {
         .route("/api/runs/{run}/rematch", post(rematch))
         .route("/runs/{run}/report", get(report))
         .route("/runs/{run}/images/{file}", get(picture))
-        .layer(DefaultBodyLimit::max(LARGEST_BODY))
-        .layer(middleware::from_fn_with_state(site.clone(), guard::guard))
-        .with_state(site)
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn_with_state(app.clone(), guard::guard))
+        .with_state(app)
 }
 
 impl<E: Into<anyhow::Error>> From<E> for Problem {
@@ -99,7 +99,7 @@ impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let status = match &self.0 {
             error if error.is::<Missing>() => StatusCode::NOT_FOUND,
-            error if error.is::<Mistakes>() => StatusCode::UNPROCESSABLE_ENTITY,
+            error if error.is::<Diagnostics>() => StatusCode::UNPROCESSABLE_ENTITY,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         (status, Json(self.json())).into_response()
@@ -113,26 +113,26 @@ async fn apart<T: Send + 'static>(
     Ok(tokio::task::spawn_blocking(work).await??)
 }
 
-async fn home(State(site): Shared) -> Answer<Json<Value>> {
+async fn home(State(app): Shared) -> Answer<Json<Value>> {
     apart(move || {
-        let (mut runs, run_count) = site.archive.list();
+        let (mut runs, run_count) = app.archive.list();
         for run in &mut runs {
             run["is_playing"] =
-                json!(run["name"].as_str().is_some_and(|name| site.lobby.is_playing(name)));
+                json!(run["name"].as_str().is_some_and(|name| app.lobby.is_playing(name)));
         }
-        let players = site
+        let players = app
             .lobby
             .starts_games
-            .then(Roster::of_working_folder)
+            .then(PlayerRegistry::of_working_folder)
             .transpose()?
-            .map(|roster| roster.list());
+            .map(|registry| registry.list());
         Ok(Json(json!({ "players": players, "runs": runs, "run_count": run_count })))
     })
     .await
 }
 
-async fn start(State(site): Shared, Json(wish): Json<Wish>) -> Answer<Json<Value>> {
-    apart(move || Ok(Json(json!({ "run": site.lobby.start(&wish)? })))).await
+async fn start(State(app): Shared, Json(new_game): Json<NewGameRequest>) -> Answer<Json<Value>> {
+    apart(move || Ok(Json(json!({ "run": app.lobby.start(&new_game)? })))).await
 }
 
 #[derive(Deserialize)]
@@ -142,24 +142,24 @@ struct Rematch {
 }
 
 async fn rematch(
-    State(site): Shared,
+    State(app): Shared,
     Path(run): Path<String>,
     Json(Rematch { swaps, pause }): Json<Rematch>,
 ) -> Answer<Json<Value>> {
     apart(move || {
         // A game that was refused has no folder.
-        let earlier = match site.lobby.live(&run) {
-            Some(live) => live.agenda.clone(),
-            None => read_agenda(&site.archive.folder(&run).ok_or(Missing)?)?,
+        let earlier = match app.lobby.live(&run) {
+            Some(live) => live.run_spec.clone(),
+            None => read_run_spec(&app.archive.folder(&run).ok_or(Missing)?)?,
         };
-        Ok(Json(json!({ "run": site.lobby.rematch(&earlier, swaps, pause)? })))
+        Ok(Json(json!({ "run": app.lobby.rematch(&earlier, swaps, pause)? })))
     })
     .await
 }
 
 #[derive(Deserialize)]
 #[serde(tag = "order", rename_all = "snake_case")]
-enum Order {
+enum GameCommand {
     Play {
         turn: usize,
         #[serde(rename = "move")]
@@ -174,18 +174,18 @@ enum Order {
 
 /// An order that comes too late is no error: its page will soon show why.
 async fn order(
-    State(site): Shared,
+    State(app): Shared,
     Path(run): Path<String>,
-    Json(order): Json<Order>,
+    Json(order): Json<GameCommand>,
 ) -> Answer<Json<Value>> {
-    let hosted = site.lobby.live(&run).filter(|live| live.is_hosted()).ok_or(Missing);
+    let hosted = app.lobby.live(&run).filter(|live| live.is_hosted()).ok_or(Missing);
     let taken = match order {
-        Order::Play { turn, chosen } => hosted?.play(turn, &chosen),
-        Order::Resign => hosted?.resign(),
-        Order::Stop => hosted?.dismiss(),
-        Order::TakeUp { .. } if site.lobby.is_playing(&run) => false,
-        Order::TakeUp { pause } => {
-            apart(move || site.lobby.take_up(&site.archive.folder(&run).ok_or(Missing)?, pause))
+        GameCommand::Play { turn, chosen } => hosted?.play(turn, &chosen),
+        GameCommand::Resign => hosted?.resign(),
+        GameCommand::Stop => hosted?.kill(),
+        GameCommand::TakeUp { .. } if app.lobby.is_playing(&run) => false,
+        GameCommand::TakeUp { pause } => {
+            apart(move || app.lobby.take_up(&app.archive.folder(&run).ok_or(Missing)?, pause))
                 .await
                 .map(|_| true)?
         }
@@ -193,25 +193,28 @@ async fn order(
     Ok(Json(json!({ "taken": taken })))
 }
 
-async fn follow_run(State(site): Shared, Path(run): Path<String>) -> Response {
-    let (board, live) = (
-        site.archive.folder(&run).map(|folder| site.archive.scoreboard(&folder)),
-        site.lobby.live(&run),
-    );
+async fn follow_run(State(app): Shared, Path(run): Path<String>) -> Response {
+    let board = app.archive.folder(&run).map(|folder| app.archive.scoreboard(&folder));
+    let live = app.lobby.live(&run);
     // Standings are counted at their own pace, so it is only a sign that someone is watching.
     let presence = live.as_ref().map(|live| live.changes());
-    follow(None, BETWEEN_STANDINGS, move || {
+    follow(None, STANDINGS_UPDATE_INTERVAL, move || {
         let _ = &presence;
         board.as_ref().ok_or(Missing)?.view(live.as_deref())
     })
 }
 
-async fn follow_game(State(site): Shared, Path((run, id)): Path<(String, u64)>) -> Response {
-    let (live, mut view) = (site.lobby.live(&run), None);
-    follow(live.as_ref().map(|live| live.changes()), BETWEEN_MOVES, move || match &mut view {
-        Some(view) => GameView::look(view),
-        None => view.insert(GameView::of(site.archive.folder(&run), live.clone(), id)?).look(),
-    })
+async fn follow_game(State(app): Shared, Path((run, id)): Path<(String, u64)>) -> Response {
+    let live = app.lobby.live(&run);
+    let mut view = None;
+    follow(
+        live.as_ref().map(|live| live.changes()),
+        MOVE_UPDATE_INTERVAL,
+        move || match &mut view {
+            Some(view) => GameView::look(view),
+            None => view.insert(GameView::of(app.archive.folder(&run), live.clone(), id)?).look(),
+        },
+    )
 }
 
 /// Sends each view that differs from the last, until one says that no more will come. The next is
@@ -247,9 +250,9 @@ fn follow(
 }
 
 /// Made anew from the record, since a file in a folder from elsewhere could hold any script.
-async fn report(State(site): Shared, Path(run): Path<String>) -> Answer {
+async fn report(State(app): Shared, Path(run): Path<String>) -> Answer {
     let page = apart(move || {
-        Report::of(&[site.archive.folder(&run).ok_or(Missing)?], &Default::default())?
+        Report::of(&[app.archive.folder(&run).ok_or(Missing)?], &Default::default())?
             .page(Duration::MAX)
     })
     .await?;
@@ -257,9 +260,9 @@ async fn report(State(site): Shared, Path(run): Path<String>) -> Answer {
     Ok(([(CONTENT_SECURITY_POLICY, "frame-ancestors 'none'")], Html(page)).into_response())
 }
 
-async fn picture(State(site): Shared, Path((run, file)): Path<(String, String)>) -> Answer {
+async fn picture(State(app): Shared, Path((run, file)): Path<(String, String)>) -> Answer {
     let png = apart(move || {
-        let path = site
+        let path = app
             .archive
             .folder(&run)
             .and_then(|folder| picture_path(&folder, &file))

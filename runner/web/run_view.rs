@@ -9,14 +9,14 @@ use serde_json::{Value, json};
 
 use super::Live;
 use super::archive::outcome;
-use crate::mistake::Mistake;
-use crate::plan::Agenda;
-use crate::record::{History, games_length, read_agenda};
+use crate::diagnostic::Diagnostic;
+use crate::plan::RunSpec;
+use crate::record::{History, games_length, read_run_spec};
 use crate::report::standings;
-use crate::schedule::{Schedule, Timetable};
+use crate::schedule::{RunSchedule, Schedule};
 
-const MOST_RECENT: usize = 50;
-const MOST_IN_PLAY: usize = 24;
+const MAX_RECENT_GAMES: usize = 50;
+const MAX_SHOWN_IN_PLAY: usize = 24;
 
 /// Reading a large record takes a core from the games, so it rests this many times as long.
 pub const REST: u32 = 20;
@@ -41,20 +41,21 @@ impl Scoreboard {
     /// The run as it stands, and whether more is to come.
     pub fn view(&self, live: Option<&Live>) -> anyhow::Result<(Value, bool)> {
         let has_ended = live.is_some_and(|live| live.state().has_ended);
-        let (mut view, mut in_play) = (self.count(has_ended)?, Vec::new());
-        if let Some(live @ Live { agenda: Agenda::Tournament(plan), .. }) = live {
+        let mut view = self.count(has_ended)?;
+        let mut in_play = Vec::new();
+        if let Some(live @ Live { run_spec: RunSpec::Tournament(plan), .. }) = live {
             let positions = Vec::from_iter(
                 live.state()
                     .games
                     .iter()
-                    .take(MOST_IN_PLAY)
+                    .take(MAX_SHOWN_IN_PLAY)
                     .map(|(&id, game)| (id, game.position.clone())),
             );
             view["activities"] =
-                json!(Vec::from_iter(live.state().activities.iter().take(MOST_IN_PLAY)));
+                json!(Vec::from_iter(live.state().activities.iter().take(MAX_SHOWN_IN_PLAY)));
             let schedule = Schedule::of(plan);
             in_play.extend(positions.into_iter().map(|(id, position)| {
-                json!({ "id": id, "players": Vec::from_iter(schedule.entrants_of(id).iter().map(|it| it.label())), "position": position })
+                json!({ "id": id, "players": Vec::from_iter(schedule.specs_of(id).iter().map(|it| it.label())), "position": position })
             }));
         }
         let goes_on = !has_ended && view["games"] != view["planned_games"];
@@ -64,29 +65,30 @@ impl Scoreboard {
     }
 
     fn count(&self, at_once: bool) -> anyhow::Result<Value> {
-        let (mut last, length, started) =
-            (self.last.lock().unwrap(), games_length(&self.folder), Instant::now());
+        let mut last = self.last.lock().unwrap();
+        let length = games_length(&self.folder);
+        let started = Instant::now();
         if let Some(last) =
             last.as_ref().filter(|last| last.length == length || (started < last.due && !at_once))
         {
             return Ok(last.view.clone());
         }
-        let mut agenda = read_agenda(&self.folder)?;
-        History::read(std::slice::from_ref(&self.folder))?.annotate(&mut agenda);
-        let Agenda::Tournament(plan) = &agenda else {
-            return Err(Mistake::new("a probe has only its report").into());
+        let mut run_spec = read_run_spec(&self.folder)?;
+        History::read(std::slice::from_ref(&self.folder))?.annotate(&mut run_spec);
+        let RunSpec::Tournament(plan) = &run_spec else {
+            return Err(Diagnostic::new("a probe has only its report").into());
         };
         let mut recent = VecDeque::new();
         let summary = standings(&self.folder, plan, |game| {
-            recent.truncate(MOST_RECENT - 1);
+            recent.truncate(MAX_RECENT_GAMES - 1);
             recent.push_front(game.clone());
         })?;
         let view = json!({
             "games": summary.games,
-            "planned_games": if plan.shard.is_some() { Timetable::of(&agenda).total() } else { summary.planned_games },
+            "planned_games": if plan.shard.is_some() { RunSchedule::of(&run_spec).total() } else { summary.planned_games },
             "sprt": summary.sprt().map(ToString::to_string),
             "game": plan.game.name(),
-            "standings": json!(summary.table)["standings"],
+            "standings": summary.standings_table(),
             "recent": Vec::from_iter(recent.iter().map(outcome)),
         });
         let due = Instant::now() + (started.elapsed() * REST).max(Duration::from_millis(200));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::arena::*;
+use crate::test_env::*;
 
 /// The key under which WebDriver gives an element's id.
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
@@ -24,16 +24,14 @@ pub struct Browser {
 
 impl Browser {
     /// `None` where it is not installed.
-    pub fn start(arena: &Arena) -> Option<Self> {
+    pub fn start(env: &TestEnv) -> Option<Self> {
         if !(has("chromium") && has("chromedriver")) {
             return None;
         }
-        let driver =
-            arena.spawn(&mut arena.command("sh", "-c 'exec chromedriver --port=0 > driver'"));
+        let driver = env.spawn(&mut env.command("sh", "-c 'exec chromedriver --port=0 > driver'"));
         let port = || {
             Some(
-                arena
-                    .read("driver")
+                env.read("driver")
                     .split("successfully on port ")
                     .nth(1)?
                     .split_once('.')?

@@ -1,22 +1,22 @@
 //! `check` names the exchange that went wrong, and the likely reason.
 
-use crate::arena::*;
+use crate::test_env::*;
 
 #[track_caller]
 fn fails_at(on_go: &str, step: &str, words: &str) {
-    let arena = Arena::new();
-    arena.bot("bot", on_go);
-    let report = arena.run("check ./bot --json").exits(1).json();
+    let env = TestEnv::new();
+    env.bot("bot", on_go);
+    let report = env.run("check ./bot --json").exits(1).json();
     let last = report["steps"].as_array().unwrap().last().unwrap();
     assert_contains(last["name"].as_str().unwrap(), step);
     assert_contains(last["detail"].as_str().unwrap(), words);
-    arena.assert_no_process_is_left();
+    env.assert_no_process_is_left();
 }
 
 #[test]
 fn bundled_players_pass() {
     for player in ["random", "strongest"] {
-        Arena::new().run(&format!("check {player}")).exits(0).says("ready to play");
+        TestEnv::new().run(&format!("check {player}")).exits(0).says("ready to play");
     }
 }
 
@@ -57,20 +57,21 @@ fn info_that_is_no_json() {
 
 #[test]
 fn chatter_and_exiting_between_games_pass_as_they_do_in_a_run() {
-    let arena = Arena::new();
-    arena.bot("bot", &format!("echo thinking; {PLAY}"));
-    arena.write("bot", arena.read("bot").replace("quit)", "gameover)"));
-    arena.run("check ./bot").exits(0).says("lines like `thinking` are ignored");
+    let env = TestEnv::new();
+    env.bot("bot", &format!("echo thinking; {PLAY}"));
+    env.write("bot", env.read("bot").replace("quit)", "gameover)"));
+    env.run("check ./bot").exits(0).says("lines like `thinking` are ignored");
 }
 
 #[test]
 fn a_forgotten_flush() {
     if has("python3") {
-        let arena = Arena::new();
+        let env = TestEnv::new();
         let source = std::fs::read_to_string(repository("players/examples/python/bot.py")).unwrap();
-        arena.write("bot.py", source.replace(", flush=True", ""));
-        let start = |line| arena.spawn(arena.command(BINARY, line).env_remove("PYTHONUNBUFFERED"));
-        let (checking, playing) = (start("check bot.py"), start("match bot.py random"));
+        env.write("bot.py", source.replace(", flush=True", ""));
+        let start = |line| env.spawn(env.command(BINARY, line).env_remove("PYTHONUNBUFFERED"));
+        let checking = start("check bot.py");
+        let playing = start("match bot.py random");
         checking.finish().exits(1).says("FAILED answers `hello`").says("forgets to flush");
         playing.finish().exits(2).says("forgets to flush");
     }
@@ -78,10 +79,9 @@ fn a_forgotten_flush() {
 
 #[test]
 fn a_match_gives_the_hint_too() {
-    let arena = Arena::new();
-    arena.bot("bot", "echo $first");
-    arena
-        .run("match ./bot random --games 2 --move 300ms")
+    let env = TestEnv::new();
+    env.bot("bot", "echo $first");
+    env.run("match ./bot random --games 2 --move 300ms")
         .exits(0)
         .says("which is ignored; print `move ");
 }

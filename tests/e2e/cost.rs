@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::arena::*;
-use crate::fake::{Lab, MATCH, PLAY_ONLY};
+use crate::fake::{MATCH, ModelEnv, PLAY_ONLY};
+use crate::test_env::*;
 
-fn most_open(lab: &Lab) -> u64 {
-    lab.lines("model.requests").iter().filter_map(|it| it["open"].as_u64()).max().unwrap()
+fn most_open(env: &ModelEnv) -> u64 {
+    env.lines("model.requests").iter().filter_map(|it| it["open"].as_u64()).max().unwrap()
 }
 
 fn total(report: &Value, key: &str) -> f64 {
@@ -16,126 +16,128 @@ fn total(report: &Value, key: &str) -> f64 {
 #[test]
 fn a_cost_limit_stops_many_requests_at_once_in_time_and_holds_across_resume() {
     let orders = json!({ "replies": ["D3"], "cost": 0.01, "think_seconds": 0.4, "refuses": ["max_tokens", "temperature"] });
-    let Some(lab) = Lab::with(orders) else { return };
-    let _server = lab.serve();
+    let Some(env) = ModelEnv::with(orders) else { return };
+    let _server = env.serve();
     let line = "probe openrouter/acme/m --positions 200 --cost-limit 0.5 --out run --json";
     let report =
-        lab.run_with_providers(line).exits(3).says("The cost limit of $0.50 is reached").json();
-    let paid = || lab.lines("model.requests").len() - 1;
+        env.run_with_providers(line).exits(3).says("The cost limit of $0.50 is reached").json();
+    let paid = || env.lines("model.requests").len() - 1;
     assert_eq!((total(&report, "cost"), paid()), (0.5, 50));
-    assert!(most_open(&lab) >= 8);
+    assert!(most_open(&env) >= 8);
 
-    lab.run_with_providers("resume run").exits(3);
+    env.run_with_providers("resume run").exits(3);
     assert_eq!(paid(), 50);
-    let report = lab.run_with_providers("resume run --cost-limit 0.7 --json").exits(3).json();
+    let report = env.run_with_providers("resume run --cost-limit 0.7 --json").exits(3).json();
     assert_eq!((total(&report, "cost"), paid()), (0.7, 70));
-    let journals = lab.path("run/journal").read_dir().unwrap().map(|it| it.unwrap().file_name());
+    let journals = env.path("run/journal").read_dir().unwrap().map(|it| it.unwrap().file_name());
     let unfinished: usize =
-        journals.map(|name| lab.lines(&format!("run/journal/{}", name.display())).len()).sum();
-    let readings = lab.lines("run/trials.jsonl").iter().filter(|it| it["task"] == "read").count();
+        journals.map(|name| env.lines(&format!("run/journal/{}", name.display())).len()).sum();
+    let readings = env.lines("run/trials.jsonl").iter().filter(|it| it["task"] == "read").count();
     let questions =
-        lab.lines("run/requests.jsonl").iter().filter(|it| it["purpose"] == "question").count();
-    assert_eq!(lab.attempts().len() + readings + unfinished, questions, "every paid reply is kept");
+        env.lines("run/requests.jsonl").iter().filter(|it| it["purpose"] == "question").count();
+    assert_eq!(env.attempts().len() + readings + unfinished, questions, "every paid reply is kept");
 }
 
 #[test]
 fn a_stopped_probe_does_not_score_the_lucky_trials_that_ended_first() {
-    let Some(lab) = Lab::with(json!({})) else { return };
-    lab.probe(12, "").exits(0);
-    let trials = lab.lines("run/trials.jsonl");
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    env.probe(12, "").exits(0);
+    let trials = env.lines("run/trials.jsonl");
     let overtakers = trials.iter().filter(|trial| trial["position"] != 2);
-    lab.write("run/trials.jsonl", String::from_iter(overtakers.map(|it| format!("{it}\n"))));
-    let report = lab.run("report run --json").json();
+    env.write("run/trials.jsonl", String::from_iter(overtakers.map(|it| format!("{it}\n"))));
+    let report = env.run("report run --json").json();
     assert_eq!([&report["players"][0]["playing"]["turns"], &report["deferred_trials"]], [2, 9]);
-    lab.run("report run").says("The figures leave out 9 trials");
-    let report = lab.run("resume run --json").exits(0).json();
+    env.run("report run").says("The figures leave out 9 trials");
+    let report = env.run("resume run --json").exits(0).json();
     assert_eq!(report["players"][0]["playing"]["turns"], 12);
 }
 
 #[test]
 fn a_stream_that_breaks_off_counts_against_the_limit() {
     let orders = json!({ "cost": 0.01, "faults": { "3": "break-midway", "5": "break-midway" } });
-    let Some(lab) = Lab::with(orders) else { return };
-    let _server = lab.serve();
+    let Some(env) = ModelEnv::with(orders) else { return };
+    let _server = env.serve();
     let line = format!("probe openrouter/m --positions 20 {PLAY_ONLY} --cost-limit 0.1 --out run");
-    lab.run_with_providers(&line).exits(3).says("A cost limit counts $0.02 more");
-    lab.run_with_providers("resume run").exits(3);
-    assert_eq!(lab.lines("model.requests").len(), 10);
+    env.run_with_providers(&line).exits(3).says("A cost limit counts $0.02 more");
+    env.run_with_providers("resume run").exits(3);
+    assert_eq!(env.lines("model.requests").len(), 10);
 }
 
 #[test]
 fn the_replies_that_are_paid_for_are_saved_when_the_time_is_up() {
-    let Some(lab) = Lab::with(json!({ "paced": true })) else { return };
-    lab.write("go", "2");
-    let _server = lab.serve();
-    lab.add_to_manifest("provider = 'openai'\nslots = 3");
-    let running = lab.start(&format!("probe model --positions 9 {PLAY_ONLY} --for 8s --out run"));
+    let Some(env) = ModelEnv::with(json!({ "paced": true })) else { return };
+    env.write("go", "2");
+    let _server = env.serve();
+    env.add_to_manifest("provider = 'openai'\nslots = 3");
+    let running = env.start(&format!("probe model --positions 9 {PLAY_ONLY} --for 8s --out run"));
     wait_until("the time is up", || running.output().contains("replies that are paid for"));
-    lab.write("go", "99");
+    env.write("go", "99");
     running.finish().exits(3).says("The time is up");
-    assert_eq!((lab.attempts().len(), lab.board_requests().len()), (3, 5));
+    assert_eq!((env.attempts().len(), env.board_requests().len()), (3, 5));
 }
 
 #[test]
 fn a_token_limit_stops_a_game_and_can_be_lifted() {
-    let Some(lab) = Lab::with(json!({})) else { return };
+    let Some(env) = ModelEnv::with(json!({})) else { return };
     let report =
-        lab.play("--games 2 --token-limit 1000 --json").exits(3).says("token limit of 1000").json();
+        env.play("--games 2 --token-limit 1000 --json").exits(3).says("token limit of 1000").json();
     let used = total(&report, "input_tokens") + total(&report, "output_tokens");
     assert!((1000.0..1150.0).contains(&used), "{used}");
-    lab.run("resume run --token-limit none").exits(0);
-    lab.assert_no_harm(2);
+    env.run("resume run --token-limit none").exits(0);
+    env.assert_no_harm(2);
 }
 
 #[test]
 fn a_cost_limit_with_no_known_price_is_refused() {
-    let Some(lab) = Lab::with(json!({})) else { return };
-    lab.probe(2, "--cost-limit 1").exits(2).says("no price is known for model");
-    assert!(!lab.path("lives").exists());
-    let _server = lab.serve();
-    lab.probe(2, "--cost-limit 1").exits(2).says("model.price");
-    assert!(lab.board_requests().is_empty() && !lab.path("run").exists());
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    env.probe(2, "--cost-limit 1").exits(2).says("no price is known for model");
+    assert!(!env.path("lives").exists());
+    let _server = env.serve();
+    env.probe(2, "--cost-limit 1").exits(2).says("model.price");
+    assert!(env.board_requests().is_empty() && !env.path("run").exists());
     for limit in ["0", "-1", "nan", "1,5"] {
-        lab.probe(2, &format!("--cost-limit={limit}")).exits(2).says("an amount above 0");
+        env.probe(2, &format!("--cost-limit={limit}")).exits(2).says("an amount above 0");
     }
 }
 
 #[test]
 fn every_request_is_totalled_in_the_terminal_json_csv_and_page() {
-    let Some(lab) = Lab::with(json!({ "thinks": [1000, 0], "replies": ["D3"] })) else { return };
-    lab.add_to_manifest("price = { input = 100, output = 1000 }");
-    lab.add_model("free", json!({}));
+    let Some(env) = ModelEnv::with(json!({ "thinks": [1000, 0], "replies": ["D3"] })) else {
+        return;
+    };
+    env.add_to_manifest("price = { input = 100, output = 1000 }");
+    env.add_model("free", json!({}));
     let line = format!("probe model free --positions 2 {PLAY_ONLY} --cost-limit 100 --out run");
-    let ran = lab.run(&line).exits(0).says("The total cost leaves out free");
-    let report = lab.run("report run --json").json();
+    let result = env.run(&line).exits(0).says("The total cost leaves out free");
+    let report = env.run("report run --json").json();
     let usage = &report["usage"]["players"][0];
     let count = |key: &str| usage[key].as_u64().unwrap();
-    let boards = lab.board_requests().len() as u64;
-    assert_eq!(count("requests"), lab.lines("model.requests").len() as u64);
+    let boards = env.board_requests().len() as u64;
+    assert_eq!(count("requests"), env.lines("model.requests").len() as u64);
     assert_eq!(
         (count("input_tokens"), count("thinking_tokens")),
         (130 * count("requests"), 1001 * boards)
     );
     let cost = (count("input_tokens") + 10 * count("output_tokens")) as f64 / 10_000.0;
     assert!((total(&report, "cost") - cost).abs() < 1e-9);
-    for text in [ran.stdout, lab.read("run/report.html")] {
+    for text in [result.stdout, env.read("run/report.html")] {
         assert_contains(&text, &format!("${cost:.2}"));
         assert_contains(&text, &total(&report, "input_tokens").to_string());
     }
-    lab.run("export run --format csv --out csv").exits(0);
+    env.run("export run --format csv --out csv").exits(0);
     let requests = total(&report, "requests");
-    assert_contains(&lab.read("csv/usage.csv"), &format!("\n(all),,{requests},"));
-    assert_contains(&lab.read("csv/answers.csv"), ",130,1001,");
+    assert_contains(&env.read("csv/usage.csv"), &format!("\n(all),,{requests},"));
+    assert_contains(&env.read("csv/answers.csv"), ",130,1001,");
 }
 
 #[test]
 fn a_rate_limit_lowers_the_requests_at_once_and_costs_no_attempt() {
-    let Some(lab) = Lab::with(json!({ "max_open": 3, "think_seconds": 0.05 })) else { return };
-    let _server = lab.serve();
-    lab.add_to_manifest("provider = 'openai'");
-    lab.probe(40, "").exits(0).says("is busy");
-    assert_eq!(lab.attempts().len(), 40);
-    assert!(lab.incidents("outage").len() < 60, "{}", lab.incidents("outage").len());
+    let Some(env) = ModelEnv::with(json!({ "max_open": 3, "think_seconds": 0.05 })) else { return };
+    let _server = env.serve();
+    env.add_to_manifest("provider = 'openai'");
+    env.probe(40, "").exits(0).says("is busy");
+    assert_eq!(env.attempts().len(), 40);
+    assert!(env.incidents("outage").len() < 60, "{}", env.incidents("outage").len());
 }
 
 #[test]
@@ -145,17 +147,17 @@ fn a_dry_run_brackets_the_requests_and_sends_none() {
         (json!({ "replies": ["D4"] }), "probe model --positions 3 --out run".to_owned()),
         (json!({ "replies": ["D4"] }), format!("{MATCH} --games 2")),
     ] {
-        let Some(lab) = Lab::with(orders) else { return };
-        let estimate = lab.run(&format!("{line} --dry-run --json")).exits(0).json();
+        let Some(env) = ModelEnv::with(orders) else { return };
+        let estimate = env.run(&format!("{line} --dry-run --json")).exits(0).json();
         let [fewest, most] =
             ["fewest_requests", "most_requests"].map(|key| estimate[key].as_u64().unwrap());
-        lab.run(&format!("{line} --dry-run")).says(&format!("{fewest} to {most} requests"));
-        assert!(!lab.path("run").exists() && !lab.path("lives").exists());
-        lab.run(&line).exits(0);
+        env.run(&format!("{line} --dry-run")).says(&format!("{fewest} to {most} requests"));
+        assert!(!env.path("run").exists() && !env.path("lives").exists());
+        env.run(&line).exits(0);
         assert!(
-            (fewest..=most).contains(&(lab.lines("model.requests").len() as u64)),
+            (fewest..=most).contains(&(env.lines("model.requests").len() as u64)),
             "{estimate}"
         );
-        lab.run("resume run --dry-run").exits(0).says("no request");
+        env.run("resume run --dry-run").exits(0).says("no request");
     }
 }

@@ -2,42 +2,42 @@
 
 use serde_json::{Value, json};
 
-use crate::arena::*;
+use crate::test_env::*;
 
 #[test]
 fn perft_prints_the_published_count() {
-    assert_eq!(Arena::new().run("perft 9").exits(0).stdout, "3005288\n");
+    assert_eq!(TestEnv::new().run("perft 9").exits(0).stdout, "3005288\n");
 }
 
 #[test]
 fn solve_scores_moves_passes_and_finished_games() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let rest = "-".repeat(61);
-    arena.write(
+    env.write(
         "p.obf",
         format!("% three\r\nXO-{rest} X; C1:+64;\r\n\r\nXO-{rest} O;\r\nOO-{rest} X\r\n"),
     );
-    let ran = arena.run("solve p.obf --json").exits(0);
-    let solved = ran.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let result = env.run("solve p.obf --json").exits(0);
+    let solved = result.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let found: Vec<_> = solved.map(|line| json!([line["move"], line["score"]])).collect();
     assert_eq!(found, [json!(["c1", 64]), json!(["pass", -64]), json!([null, -64])]);
 
-    arena.write("p.obf", format!("XO-{rest} X\nXO{rest} X\n"));
-    assert_eq!(arena.run("solve p.obf").exits(2).says("p.obf:2:1").says("63 squares").stdout, "");
+    env.write("p.obf", format!("XO-{rest} X\nXO{rest} X\n"));
+    assert_eq!(env.run("solve p.obf").exits(2).says("p.obf:2:1").says("63 squares").stdout, "");
 }
 
 /// When this fails on purpose, raise the search crate's `REVISION` along with the count.
 #[test]
 fn the_bench_node_count_is_that_of_this_revision() {
-    let nodes = Arena::new().run("bench --json").exits(0).json()["nodes"].as_u64();
+    let nodes = TestEnv::new().run("bench --json").exits(0).json()["nodes"].as_u64();
     assert_eq!((aireversi_search::REVISION, nodes), (3, Some(113_690_556)));
 }
 
 #[test]
 fn analyse_scores_every_move() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let analysis =
-        arena.run("analyse --transcript d3c3b3d2e1d6d7e3 --depth 4 --json").exits(0).json();
+        env.run("analyse --transcript d3c3b3d2e1d6d7e3 --depth 4 --json").exits(0).json();
     assert_eq!(
         (
             &analysis["moves"][0]["move"],
@@ -50,19 +50,19 @@ fn analyse_scores_every_move() {
         (&analysis["moves"][1]["depth"], &analysis["moves"][1]["exact"]),
         (&json!(4), &json!(false))
     );
-    arena.run("analyse --transcript d3c3b3d2e1d6d7e3f4").exits(0).says("over: Black 64, White 0");
-    arena.write("p.obf", format!("OX{} X", ".".repeat(62)));
-    assert_eq!(arena.run("analyse p.obf --json").exits(0).json()["moves"][0]["score"], -64.0);
-    arena.run("analyse --transcript f5 --nodes 1000").exits(0).says("White (O) to move").says("d6");
+    env.run("analyse --transcript d3c3b3d2e1d6d7e3f4").exits(0).says("over: Black 64, White 0");
+    env.write("p.obf", format!("OX{} X", ".".repeat(62)));
+    assert_eq!(env.run("analyse p.obf --json").exits(0).json()["moves"][0]["score"], -64.0);
+    env.run("analyse --transcript f5 --nodes 1000").exits(0).says("White (O) to move").says("d6");
 }
 
 #[test]
 fn strongest_plays_exactly_from_20_empties_and_takes_threads() {
-    let arena = Arena::new();
-    arena.write("late.txt", &crate::fake::WHOLE_GAME[..2 * 40]);
-    arena.write("players/twin.toml", "extends = 'strongest'\noptions.threads = 2");
-    arena.run("match twin strongest --games 2 --openings late.txt --move 1m --out run").exits(0);
-    let games = arena.games("run");
+    let env = TestEnv::new();
+    env.write("late.txt", &crate::fake::WHOLE_GAME[..2 * 40]);
+    env.write("players/twin.toml", "extends = 'strongest'\noptions.threads = 2");
+    env.run("match twin strongest --games 2 --openings late.txt --move 1m --out run").exits(0);
+    let games = env.games("run");
     assert_eq!(games[0]["score"], games[1]["score"]);
     let turns = games.iter().flat_map(|game| game["turns"].as_array().unwrap());
     assert!(turns.filter(|turn| turn["by"] == "player").all(|turn| turn["info"]["exact"] == true));
@@ -70,12 +70,12 @@ fn strongest_plays_exactly_from_20_empties_and_takes_threads() {
 
 #[test]
 fn openings_writes_a_file_that_a_match_can_use() {
-    let arena = Arena::new();
-    arena.write("book.txt", arena.run("openings 2 --plies 5").exits(0).stdout);
-    arena.run("match random beginner --games 4 --openings book.txt --out run").exits(0);
-    let games = arena.games("run");
+    let env = TestEnv::new();
+    env.write("book.txt", env.run("openings 2 --plies 5").exits(0).stdout);
+    env.run("match random beginner --games 4 --openings book.txt --out run").exits(0);
+    let games = env.games("run");
     assert!(
-        arena.read("book.txt").lines().all(|line| games
+        env.read("book.txt").lines().all(|line| games
             .iter()
             .any(|game| game["transcript"].as_str().unwrap()[..10] == *line))
     );

@@ -1,6 +1,6 @@
 //! Engines that speak GTP or NBoard. The fakes have every quirk that real engines are known for.
 
-use crate::arena::*;
+use crate::test_env::*;
 
 /// After it, Black must pass.
 const BEFORE_A_PASS: &str = "d3c3b3b2f5a3a1c1";
@@ -12,9 +12,9 @@ fn thinking() -> String {
     )
 }
 
-fn gtp_engine(arena: &Arena, on_genmove: &str) {
+fn gtp_engine(env: &TestEnv, on_genmove: &str) {
     let thinking = thinking();
-    arena.script(
+    env.script(
         "engine",
         &format!(
             r#"while read -r command first second; do
@@ -35,51 +35,50 @@ fn gtp_engine(arena: &Arena, on_genmove: &str) {
 
 #[test]
 fn a_gtp_engine_is_sent_no_pass_and_plays_on() {
-    let arena = Arena::new();
-    gtp_engine(&arena, ":");
-    arena.write("pass.txt", BEFORE_A_PASS);
-    arena.run("match ./engine random --protocol gtp --games 2 --openings pass.txt --move 30s --out run").exits(0);
-    assert_eq!(arena.ends("run"), ["finished"; 2]);
-    assert_eq!(arena.games("run")[0]["turns"][8]["by"], "pass");
-    arena.assert_no_process_is_left();
+    let env = TestEnv::new();
+    gtp_engine(&env, ":");
+    env.write("pass.txt", BEFORE_A_PASS);
+    env.run(
+        "match ./engine random --protocol gtp --games 2 --openings pass.txt --move 30s --out run",
+    )
+    .exits(0);
+    assert_eq!(env.ends("run"), ["finished"; 2]);
+    assert_eq!(env.games("run")[0]["turns"][8]["by"], "pass");
+    env.assert_no_process_is_left();
 }
 
 #[test]
 fn a_gtp_engines_board_is_set_again_after_a_fallback() {
-    let arena = Arena::new();
-    gtp_engine(&arena, "mkdir erred 2>/dev/null && best=d4");
-    arena.write("t.toml", "players = ['mine', 'random']\ngames = 2\nclock.move = '30s'\n[player.mine]\ncommand = ['./engine']\nprotocol = 'gtp'\non_failure = 'random'\noptions.set_level = 3");
-    arena.run("run t.toml --concurrency 1 --out run").exits(0);
-    let fallbacks = arena.read("run/games.jsonl").matches("\"fallback\"").count();
-    assert_eq!((arena.ends("run"), fallbacks), (vec!["finished".to_owned(); 2], 1));
-    assert_contains(&arena.read("heard"), "set_level 3");
+    let env = TestEnv::new();
+    gtp_engine(&env, "mkdir erred 2>/dev/null && best=d4");
+    env.write("t.toml", "players = ['mine', 'random']\ngames = 2\nclock.move = '30s'\n[player.mine]\ncommand = ['./engine']\nprotocol = 'gtp'\non_failure = 'random'\noptions.set_level = 3");
+    env.run("run t.toml --concurrency 1 --out run").exits(0);
+    let fallbacks = env.read("run/games.jsonl").matches("\"fallback\"").count();
+    assert_eq!((env.ends("run"), fallbacks), (vec!["finished".to_owned(); 2], 1));
+    assert_contains(&env.read("heard"), "set_level 3");
 }
 
 #[test]
 fn a_limit_that_cannot_be_conveyed_is_refused() {
-    let arena = Arena::new();
-    gtp_engine(&arena, ":");
-    arena
-        .run("match ./engine random --protocol gtp --nodes 100")
+    let env = TestEnv::new();
+    gtp_engine(&env, ":");
+    env.run("match ./engine random --protocol gtp --nodes 100")
         .exits(2)
         .says("cannot convey a node budget");
-    arena
-        .run("match ./engine random --protocol gtp --time 900ms")
+    env.run("match ./engine random --protocol gtp --time 900ms")
         .exits(2)
         .says("less than a second");
-    arena
-        .run("match ./engine random --protocol gtp --time 1m")
+    env.run("match ./engine random --protocol gtp --time 1m")
         .exits(2)
         .says("refused `time_settings 60 0 0`");
 }
 
 #[test]
 fn an_engine_that_exits_for_want_of_its_weights_is_refused_with_its_words() {
-    let arena = Arena::new();
-    arena.script("engine", "echo 'cannot open eval.dat' >&2");
+    let env = TestEnv::new();
+    env.script("engine", "echo 'cannot open eval.dat' >&2");
     for protocol in ["gtp", "nboard"] {
-        arena
-            .run(&format!("match ./engine random --protocol {protocol}"))
+        env.run(&format!("match ./engine random --protocol {protocol}"))
             .exits(2)
             .says("cannot open eval.dat");
     }
@@ -87,7 +86,7 @@ fn an_engine_that_exits_for_want_of_its_weights_is_refused_with_its_words() {
 
 #[test]
 fn an_nboard_engine_is_sent_the_pass_and_plays_on() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let thinking = thinking();
     let body = format!(
         r#"printf 'Banner\n\n=========\n'
@@ -101,13 +100,13 @@ fn an_nboard_engine_is_sent_the_pass_and_plays_on() {
             esac
         done"#
     );
-    arena.script("engine", &body);
-    arena.write("pass.txt", BEFORE_A_PASS);
-    arena.run("match ./engine random --protocol nboard --games 2 --concurrency 1 --openings pass.txt --move 30s --out run").exits(0);
-    assert_eq!(arena.ends("run"), ["finished"; 2]);
-    assert_contains(&arena.read("heard"), "W[C1]B[PA];)\ngo");
-    assert_eq!(arena.games("run")[1]["turns"][9]["info"]["score"], -1.5);
-    arena.run("check ./engine --protocol nboard --move 30s").exits(0).says("ready to play");
+    env.script("engine", &body);
+    env.write("pass.txt", BEFORE_A_PASS);
+    env.run("match ./engine random --protocol nboard --games 2 --concurrency 1 --openings pass.txt --move 30s --out run").exits(0);
+    assert_eq!(env.ends("run"), ["finished"; 2]);
+    assert_contains(&env.read("heard"), "W[C1]B[PA];)\ngo");
+    assert_eq!(env.games("run")[1]["turns"][9]["info"]["score"], -1.5);
+    env.run("check ./engine --protocol nboard --move 30s").exits(0).says("ready to play");
 }
 
 #[test]
@@ -117,18 +116,17 @@ fn the_real_gtp_rhino_plays_whole_games_with_passes() {
         .filter(|path| std::path::Path::new(path).exists())
         .unwrap_or("gtp-rhino");
     if has(program) {
-        let arena = Arena::new();
-        arena.write(
+        let env = TestEnv::new();
+        env.write(
             "players/rhino.toml",
             format!(
                 "command = ['{program}', '-l', '1', '-b', '0']\nprotocol = 'gtp'\nclock.game = '5m'"
             ),
         );
-        arena.write("book.txt", format!("{BEFORE_A_PASS}\nf5d6\nf5f6"));
-        arena.run("check rhino").exits(0);
-        arena
-            .run("match rhino strongest --games 6 --openings book.txt --nodes 20000 --out run")
+        env.write("book.txt", format!("{BEFORE_A_PASS}\nf5d6\nf5f6"));
+        env.run("check rhino").exits(0);
+        env.run("match rhino strongest --games 6 --openings book.txt --nodes 20000 --out run")
             .exits(0);
-        assert_eq!(arena.ends("run"), ["finished"; 6]);
+        assert_eq!(env.ends("run"), ["finished"; 6]);
     }
 }

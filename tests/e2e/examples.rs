@@ -1,84 +1,83 @@
 //! The examples that users copy, and players in libraries.
 
-use crate::arena::*;
+use crate::test_env::*;
 
-fn passes_check_and_plays(arena: &Arena, player: &str) {
-    arena.run(&format!("check {player} --move 30s")).exits(0);
+fn passes_check_and_plays(env: &TestEnv, player: &str) {
+    env.run(&format!("check {player} --move 30s")).exits(0);
     let summary =
-        arena.run(&format!("match {player} random --games 20 --move 30s --json")).exits(0).json();
+        env.run(&format!("match {player} random --games 20 --move 30s --json")).exits(0).json();
     assert_eq!(
         (summary["games"].as_u64(), summary["forfeits"].to_string()),
         (Some(20), "[]".to_owned())
     );
 }
 
-fn initialised() -> Arena {
-    let arena = Arena::new();
-    arena.run("init").exits(0);
-    arena
+fn initialised() -> TestEnv {
+    let env = TestEnv::new();
+    env.run("init").exits(0);
+    env
 }
 
 /// Builds the C example, after replacing one piece of its source.
-fn build_library(arena: &Arena, old: &str, new: &str) {
-    assert_contains(&arena.read("players/bot.c"), old);
-    arena.write("players/bot.c", arena.read("players/bot.c").replace(old, new));
+fn build_library(env: &TestEnv, old: &str, new: &str) {
+    assert_contains(&env.read("players/bot.c"), old);
+    env.write("players/bot.c", env.read("players/bot.c").replace(old, new));
     let line = "-shared -fPIC -O2 -Wall -Wextra -Werror players/bot.c -o players/libbot.so";
-    arena.spawn(&mut arena.command("cc", line)).finish().exits(0);
+    env.spawn(&mut env.command("cc", line)).finish().exits(0);
 }
 
 #[test]
 fn the_python_bot_plays_by_manifest_by_path_and_in_its_tournament() {
     if has("python3") {
-        let arena = initialised();
-        passes_check_and_plays(&arena, "python-bot");
-        passes_check_and_plays(&arena, "players/bot.py");
-        arena.run("run tournaments/my-bot.toml").exits(0).says("300 games.");
+        let env = initialised();
+        passes_check_and_plays(&env, "python-bot");
+        passes_check_and_plays(&env, "players/bot.py");
+        env.run("run tournaments/my-bot.toml").exits(0).says("300 games.");
     }
 }
 
 #[test]
 fn the_c_library_plays_the_same_games_in_a_child_and_in_the_runner() {
-    let arena = initialised();
-    build_library(&arena, "char answer[8];", r#"puts("thinking"); char answer[8];"#);
-    passes_check_and_plays(&arena, "c-bot");
-    arena.write("inside/c-bot.toml", "isolate = false");
-    arena.run("match c-bot random --out apart").exits(0);
-    let within = arena.run("match inside/c-bot.toml random --out within --json").exits(0);
+    let env = initialised();
+    build_library(&env, "char answer[8];", r#"puts("thinking"); char answer[8];"#);
+    passes_check_and_plays(&env, "c-bot");
+    env.write("inside/c-bot.toml", "isolate = false");
+    env.run("match c-bot random --out apart").exits(0);
+    let within = env.run("match inside/c-bot.toml random --out within --json").exits(0);
     assert_eq!(within.says("thinking").json()["games"], 12);
-    arena.run("check players/libbot.so --protocol gtp --move 30s").exits(0);
-    assert_contains(&arena.read("within/run.json"), r#""isolate": false"#);
-    assert!(arena.timeless_games("apart") == arena.timeless_games("within"));
+    env.run("check players/libbot.so --protocol gtp --move 30s").exits(0);
+    assert_contains(&env.read("within/run.json"), r#""isolate": false"#);
+    assert!(env.timeless_games("apart") == env.timeless_games("within"));
 }
 
 #[test]
 fn the_rust_library_plays() {
-    let arena = Arena::new();
-    let (manifest, library) =
-        ("players/examples/rust/rust-bot.toml", "libaireversi_example_bot.so");
-    arena.write(manifest, std::fs::read(repository(manifest)).unwrap());
+    let env = TestEnv::new();
+    let manifest = "players/examples/rust/rust-bot.toml";
+    let library = "libaireversi_example_bot.so";
+    env.write(manifest, std::fs::read(repository(manifest)).unwrap());
     let built = std::env::current_exe().unwrap().with_file_name(library);
-    arena.write(&format!("target/release/{library}"), std::fs::read(built).unwrap());
-    passes_check_and_plays(&arena, manifest);
+    env.write(&format!("target/release/{library}"), std::fs::read(built).unwrap());
+    passes_check_and_plays(&env, manifest);
 }
 
 #[test]
 fn a_segfault_in_a_library_costs_it_one_game() {
-    let arena = initialised();
+    let env = initialised();
     let crash_once = r#"
         if (fopen("crashed", "wx")) { *(volatile int *)NULL = 1; }
         puts("move d4"); /* What a library prints is no answer. */
         fflush(stdout);
         char answer[8];"#;
-    build_library(&arena, "char answer[8];", crash_once);
-    arena
-        .run("match c-bot random --games 4 --concurrency 1 --move 30s --out run")
+    build_library(&env, "char answer[8];", crash_once);
+    env.run("match c-bot random --games 4 --concurrency 1 --move 30s --out run")
         .exits(0)
         .says("SIGSEGV");
-    assert_eq!(arena.ends("run"), ["crash", "finished", "finished", "finished"]);
-    std::fs::remove_file(arena.path("players/crashed")).unwrap();
-    arena.write("inside/c-bot.toml", "isolate = false");
-    arena.run("check inside/c-bot.toml --move 30s").exits(1).says("SIGSEGV");
-    arena.assert_no_process_is_left();
+    assert_eq!(env.ends("run"), ["crash", "finished", "finished", "finished"]);
+    std::fs::remove_file(env.path("players/crashed")).unwrap();
+    env.write("inside/c-bot.toml", "isolate = false");
+    env.run("check inside/c-bot.toml --move 30s").exits(1).says("SIGSEGV");
+    env.assert_no_process_is_left();
 }
 
 #[test]
@@ -88,19 +87,19 @@ fn a_library_of_another_kind_is_refused_with_the_reason() {
         ("*aireversi_player_v1", "*other_entry", "does not export aireversi_player_v1"),
         ("receive, free}", "receive, NULL}", "is NULL"),
     ] {
-        let arena = initialised();
-        build_library(&arena, old, new);
-        arena.run("match c-bot random").exits(2).says(reason);
+        let env = initialised();
+        build_library(&env, old, new);
+        env.run("match c-bot random").exits(2).says(reason);
     }
 }
 
 #[test]
 fn init_keeps_existing_files_and_its_levels_tournament_runs() {
-    let arena = Arena::new();
-    arena.write("cup/players/bot.py", "mine");
-    arena.run("init cup").exits(0).says("kept  cup/players/bot.py");
-    assert_eq!(arena.read("cup/players/bot.py"), "mine");
+    let env = TestEnv::new();
+    env.write("cup/players/bot.py", "mine");
+    env.run("init cup").exits(0).says("kept  cup/players/bot.py");
+    assert_eq!(env.read("cup/players/bot.py"), "mine");
     let levels = "cup/tournaments/levels.toml";
-    arena.write(levels, arena.read(levels).replace("games = 12", "games = 2"));
-    arena.run(&format!("run {levels}")).exits(0).says("30 games.").says("Won-drawn-lost");
+    env.write(levels, env.read(levels).replace("games = 12", "games = 2"));
+    env.run(&format!("run {levels}")).exits(0).says("30 games.").says("Won-drawn-lost");
 }

@@ -5,9 +5,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::arena::*;
-use crate::fake::{Lab, WHOLE_GAME};
+use crate::fake::{ModelEnv, WHOLE_GAME};
 use crate::page::HOSTILE;
+use crate::test_env::*;
 
 fn rows(text: &str) -> Vec<HashMap<String, String>> {
     csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
@@ -15,12 +15,14 @@ fn rows(text: &str) -> Vec<HashMap<String, String>> {
 
 #[test]
 fn csv_has_every_game_turn_and_answer_and_no_formula() {
-    let Some(lab) = Lab::with(json!({ "replies": [HOSTILE, "-\"B1\",\r\n最善", "@G1"] })) else {
+    let Some(env) = ModelEnv::with(json!({ "replies": [HOSTILE, "-\"B1\",\r\n最善", "@G1"] }))
+    else {
         return;
     };
-    lab.play("--games 2").exits(0);
-    let (games, turns) = (lab.games("run"), lab.model_turns());
-    let listed = rows(&lab.run("export run --format csv").exits(0).stdout);
+    env.play("--games 2").exits(0);
+    let games = env.games("run");
+    let turns = env.model_turns();
+    let listed = rows(&env.run("export run --format csv").exits(0).stdout);
     let first = listed.iter().find(|row| row["game"] == "0").unwrap();
     assert_eq!((listed.len(), &*first["black"]), (2, "model"));
     assert_eq!(
@@ -28,9 +30,9 @@ fn csv_has_every_game_turn_and_answer_and_no_formula() {
         (games[0]["transcript"].clone(), games[0]["score"][1].to_string())
     );
 
-    lab.run("export run --format csv --out sheets").exits(0);
+    env.run("export run --format csv --out sheets").exits(0);
     let [all_turns, answers] =
-        ["turns", "answers"].map(|name| rows(&lab.read(&format!("sheets/{name}.csv"))));
+        ["turns", "answers"].map(|name| rows(&env.read(&format!("sheets/{name}.csv"))));
     assert_eq!(
         all_turns.len(),
         games.iter().map(|game| game["turns"].as_array().unwrap().len()).sum::<usize>()
@@ -54,42 +56,41 @@ fn csv_has_every_game_turn_and_answer_and_no_formula() {
     assert!(
         cells.all(|cell| !cell.starts_with(['=', '+', '-', '@']) || cell.parse::<f64>().is_ok())
     );
-    lab.run("export run --format csv --out sheets").exits(2).says("games.csv exists");
+    env.run("export run --format csv --out sheets").exits(2).says("games.csv exists");
 }
 
 #[test]
 fn a_probe_exports_its_trials() {
-    let arena = Arena::new();
-    arena.run("probe pixel --positions 2 --skip blank --out run").exits(0);
-    let trials = rows(&arena.run("export run --format csv").exits(0).stdout);
+    let env = TestEnv::new();
+    env.run("probe pixel --positions 2 --skip blank --out run").exits(0);
+    let trials = rows(&env.run("export run --format csv").exits(0).stdout);
     let read = trials.iter().find(|row| row["task"] == "read").unwrap();
     assert!(trials.len() == 4 && read["read"] == read["board"][..64], "{trials:?}");
-    arena.run("export run --format csv --rows games").exits(2).says("a probe has no games");
+    env.run("export run --format csv --rows games").exits(2).says("a probe has no games");
 }
 
 #[test]
 fn a_dataset_pairs_each_picture_with_its_board_and_best_move() {
-    let arena = Arena::new();
-    arena.write("late.txt", &WHOLE_GAME[..2 * 50]);
-    arena.run("match random beginner --games 2 --openings late.txt --out run").exits(0);
-    arena
-        .run("export run --format dataset --out boards --positions 4")
+    let env = TestEnv::new();
+    env.write("late.txt", &WHOLE_GAME[..2 * 50]);
+    env.run("match random beginner --games 2 --openings late.txt --out run").exits(0);
+    env.run("export run --format dataset --out boards --positions 4")
         .exits(0)
         .says("the record has more");
-    let rows: Vec<Value> = arena
+    let rows: Vec<Value> = env
         .read("boards/metadata.jsonl")
         .lines()
         .map(|line| serde_json::from_str(line).unwrap())
         .collect();
-    assert_eq!((rows.len(), arena.path("boards").read_dir().unwrap().count()), (4, 5));
+    assert_eq!((rows.len(), env.path("boards").read_dir().unwrap().count()), (4, 5));
 
-    arena.run(&format!("render --transcript {} -o first.png", &WHOLE_GAME[..2 * 50])).exits(0);
+    env.run(&format!("render --transcript {} -o first.png", &WHOLE_GAME[..2 * 50])).exits(0);
     let picture =
-        fs::read(arena.path("boards").join(rows[0]["file_name"].as_str().unwrap())).unwrap();
-    assert!(picture == fs::read(arena.path("first.png")).unwrap());
+        fs::read(env.path("boards").join(rows[0]["file_name"].as_str().unwrap())).unwrap();
+    assert!(picture == fs::read(env.path("first.png")).unwrap());
     for row in &rows {
         let side = if row["side"] == "black" { 'X' } else { 'O' };
-        arena.write("one.obf", format!("{} {side}", row["board"].as_str().unwrap()));
+        env.write("one.obf", format!("{} {side}", row["board"].as_str().unwrap()));
         let best = row["legal_moves"]
             .as_array()
             .unwrap()
@@ -98,23 +99,21 @@ fn a_dataset_pairs_each_picture_with_its_board_and_best_move() {
             .unwrap();
         assert_eq!(
             row["scores"][best].as_f64(),
-            arena.run("solve one.obf --json").json()["score"].as_f64()
+            env.run("solve one.obf --json").json()["score"].as_f64()
         );
         assert_eq!(row["exact"], true);
     }
-    arena.run("export run --format dataset --out boards").exits(2).says("is not empty");
+    env.run("export run --format dataset --out boards").exits(2).says("is not empty");
 }
 
 #[test]
 fn a_record_whose_turns_break_the_rules_names_its_line() {
-    let arena = Arena::new();
-    arena
-        .run("match random beginner --games 2 --openings start --concurrency 1 --out run")
-        .exits(0);
-    let mut games = arena.games("run");
+    let env = TestEnv::new();
+    env.run("match random beginner --games 2 --openings start --concurrency 1 --out run").exits(0);
+    let mut games = env.games("run");
     games[1]["turns"][0]["move"] = json!("a1");
-    arena.write("run/games.jsonl", format!("{}\n{}\n", games[0], games[1]));
+    env.write("run/games.jsonl", format!("{}\n{}\n", games[0], games[1]));
     for command in ["report run", "export run --format csv --rows turns"] {
-        arena.run(command).exits(2).says("games.jsonl:2 is damaged: its turns break the rules");
+        env.run(command).exits(2).says("games.jsonl:2 is damaged: its turns break the rules");
     }
 }

@@ -4,32 +4,32 @@ use std::ops::Deref;
 
 use serde_json::Value;
 
-use crate::arena::*;
+use crate::test_env::*;
 
 /// Openings are cut from it, so that games are short.
 pub const WHOLE_GAME: &str = "c4c3f5d6c6f6f7g5e6d3e3f3d2c5g6f4e2f2h5d7d8d1e1f1g4h4h3h6h7g3\
     b5c1h2a6a4b6b4a5a3a2b3c2b2a1b1g2b7a8c7e7b8a7f8c8e8g7h1g1h8g8";
 
-pub struct Lab(Arena);
+pub struct ModelEnv(TestEnv);
 
-impl Deref for Lab {
-    type Target = Arena;
+impl Deref for ModelEnv {
+    type Target = TestEnv;
 
-    fn deref(&self) -> &Arena {
+    fn deref(&self) -> &TestEnv {
         &self.0
     }
 }
 
-impl Lab {
+impl ModelEnv {
     /// With one managed model, `model`. `None` where there is no Python to run the fake.
     pub fn with(orders: Value) -> Option<Self> {
-        let lab = Self(has("python3").then(Arena::new)?);
+        let env = Self(has("python3").then(TestEnv::new)?);
         let fake = repository("tests/e2e/fake_llama_server.py");
-        lab.script("llama-server", &format!(r#"exec python3 '{}' "$@""#, fake.display()));
-        lab.write("mmproj.gguf", "");
-        lab.write("late.txt", &WHOLE_GAME[..2 * 50]);
-        lab.add_model("model", orders);
-        Some(lab)
+        env.script("llama-server", &format!(r#"exec python3 '{}' "$@""#, fake.display()));
+        env.write("mmproj.gguf", "");
+        env.write("late.txt", &WHOLE_GAME[..2 * 50]);
+        env.add_model("model", orders);
+        Some(env)
     }
 
     /// The manifest ends within its `[model]` table.
@@ -71,7 +71,7 @@ impl Lab {
     }
 
     /// Runs a command in which every provider's variables point to that fake.
-    pub fn run_with_providers(&self, line: &str) -> Ran {
+    pub fn run_with_providers(&self, line: &str) -> RunResult {
         let mut command = self.command(BINARY, line);
         for provider in
             ["OPENAI", "ANTHROPIC", "GOOGLE", "OPENROUTER", "OLLAMA", "LMSTUDIO", "VLLM"]
@@ -83,7 +83,7 @@ impl Lab {
     }
 
     /// Probes `model` at the task `play` alone.
-    pub fn probe(&self, positions: usize, more: &str) -> Ran {
+    pub fn probe(&self, positions: usize, more: &str) -> RunResult {
         self.run(&format!("probe model --positions {positions} {PLAY_ONLY} --out run {more}"))
     }
 
@@ -93,7 +93,7 @@ impl Lab {
         trials.iter().filter_map(|trial| trial["attempts"].as_array()).flatten().cloned().collect()
     }
 
-    pub fn play(&self, more: &str) -> Ran {
+    pub fn play(&self, more: &str) -> RunResult {
         self.run(&format!("{MATCH} {more}"))
     }
 

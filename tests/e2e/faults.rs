@@ -2,23 +2,23 @@
 
 use rustix::process::Signal;
 
-use crate::arena::*;
+use crate::test_env::*;
 
 const MATCH: &str = "match ./bot random --games 4 --concurrency 1 --move 700ms --out run";
 
 /// Plays a match in which the bot fails at its first question, and returns the forfeit's detail.
 #[track_caller]
 fn loses_one_game(fault: &str, end: &str) -> String {
-    let arena = Arena::new();
-    arena.bot_failing_once("bot", fault);
-    let ran = arena.run(MATCH).exits(0).says("bot lost 1 game");
-    assert!(ran.peak_megabytes < 100, "{} MB", ran.peak_megabytes);
-    assert_eq!(arena.ends("run"), [end, "finished", "finished", "finished"]);
-    let lost = &arena.games("run")[0];
+    let env = TestEnv::new();
+    env.bot_failing_once("bot", fault);
+    let result = env.run(MATCH).exits(0).says("bot lost 1 game");
+    assert!(result.peak_megabytes < 100, "{} MB", result.peak_megabytes);
+    assert_eq!(env.ends("run"), [end, "finished", "finished", "finished"]);
+    let lost = &env.games("run")[0];
     assert_eq!(lost["winner"], "random");
     // Once before the run, once for the lost game, and once for all the rest.
-    assert_eq!(arena.read("bot.started").lines().count(), 3);
-    arena.assert_no_process_is_left();
+    assert_eq!(env.read("bot.started").lines().count(), 3);
+    env.assert_no_process_is_left();
     lost["detail"].as_str().unwrap().to_owned()
 }
 
@@ -93,117 +93,117 @@ fn claiming_an_outage_without_a_model() {
 
 #[test]
 fn never_reading_its_input() {
-    let arena = Arena::new();
-    arena.script("bot", "echo hello; echo ready; sleep 1000");
-    arena.run("match ./bot random --games 2 --move 100ms --out run").exits(0);
-    assert_eq!(arena.ends("run"), ["timeout"; 2]);
-    arena.assert_no_process_is_left();
+    let env = TestEnv::new();
+    env.script("bot", "echo hello; echo ready; sleep 1000");
+    env.run("match ./bot random --games 2 --move 100ms --out run").exits(0);
+    assert_eq!(env.ends("run"), ["timeout"; 2]);
+    env.assert_no_process_is_left();
 }
 
 #[test]
 fn under_a_node_budget_an_exit_is_a_crash_and_a_hang_still_ends() {
     for (fault, deadline, end) in [("exit 0", "1h", "crash"), ("sleep 1000", "1s", "timeout")] {
-        let arena = Arena::new();
-        arena.bot_failing_once("bot", fault);
-        arena.run(&format!("match ./bot random --games 2 --concurrency 1 --nodes 9 --deadline {deadline} --out run")).exits(0);
-        assert_eq!(arena.ends("run"), [end, "finished"]);
+        let env = TestEnv::new();
+        env.bot_failing_once("bot", fault);
+        env.run(&format!(
+            "match ./bot random --games 2 --concurrency 1 --nodes 9 --deadline {deadline} --out run"
+        ))
+        .exits(0);
+        assert_eq!(env.ends("run"), [end, "finished"]);
     }
 }
 
 #[test]
 fn much_stderr_is_no_fault_and_its_log_is_bounded() {
-    let arena = Arena::new();
-    arena.bot_failing_once("bot", &format!("yes | head -c 20000000 >&2; {PLAY}"));
-    arena.run("match ./bot random --games 2 --move 60s --out run").exits(0);
-    assert_eq!(arena.ends("run"), ["finished"; 2]);
-    assert!((8 << 20..9 << 20).contains(&arena.read("run/logs/bot.log").len()));
+    let env = TestEnv::new();
+    env.bot_failing_once("bot", &format!("yes | head -c 20000000 >&2; {PLAY}"));
+    env.run("match ./bot random --games 2 --move 60s --out run").exits(0);
+    assert_eq!(env.ends("run"), ["finished"; 2]);
+    assert!((8 << 20..9 << 20).contains(&env.read("run/logs/bot.log").len()));
 }
 
 #[test]
 fn crlf_capitals_chatter_and_stray_bytes_are_no_fault() {
-    let arena = Arena::new();
-    arena.bot("bot", r#"printf 'thinking \377\n\nmove %s \r\n' "$(echo "$first" | tr a-h A-H)""#);
-    arena.run("match ./bot random --games 2 --move 30s --out run").exits(0);
-    assert_eq!(arena.ends("run"), ["finished"; 2]);
+    let env = TestEnv::new();
+    env.bot("bot", r#"printf 'thinking \377\n\nmove %s \r\n' "$(echo "$first" | tr a-h A-H)""#);
+    env.run("match ./bot random --games 2 --move 30s --out run").exits(0);
+    assert_eq!(env.ends("run"), ["finished"; 2]);
 }
 
 #[test]
 fn exiting_between_games_is_no_fault() {
-    let arena = Arena::new();
-    arena.bot("bot", PLAY);
-    arena.write("bot", arena.read("bot").replace("quit)", "gameover)"));
-    arena.run(MATCH).exits(0);
-    assert_eq!(arena.ends("run"), ["finished"; 4]);
+    let env = TestEnv::new();
+    env.bot("bot", PLAY);
+    env.write("bot", env.read("bot").replace("quit)", "gameover)"));
+    env.run(MATCH).exits(0);
+    assert_eq!(env.ends("run"), ["finished"; 4]);
 }
 
 #[test]
 fn a_players_escapes_never_reach_the_terminal() {
-    let arena = Arena::new();
-    arena.bot("bot", r"printf '\033[2Jboo\n' >&2; printf 'error \033]0;boo\007\n'");
+    let env = TestEnv::new();
+    env.bot("bot", r"printf '\033[2Jboo\n' >&2; printf 'error \033]0;boo\007\n'");
     for line in [MATCH, "report run", "check ./bot", "match ./bot random -v"] {
-        let mut coloured = arena.command(BINARY, line);
-        let ran = arena
+        let mut coloured = env.command(BINARY, line);
+        let result = env
             .spawn(coloured.env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1"))
             .finish()
             .says(r"\u{1b}]0;boo");
-        assert!(!(ran.stdout + &ran.stderr).contains('\x1b'), "{line}");
+        assert!(!(result.stdout + &result.stderr).contains('\x1b'), "{line}");
     }
 }
 
 #[test]
 fn an_engine_behind_a_wrapper_script_ends_with_the_run() {
-    let arena = Arena::new();
-    arena.bot("engine", PLAY);
-    arena.script("wrapper", "sleep 1000 &\n./engine\nsleep 1000");
-    arena.run("match ./wrapper random --games 2").exits(0);
-    arena.assert_no_process_is_left();
+    let env = TestEnv::new();
+    env.bot("engine", PLAY);
+    env.script("wrapper", "sleep 1000 &\n./engine\nsleep 1000");
+    env.run("match ./wrapper random --games 2").exits(0);
+    env.assert_no_process_is_left();
 }
 
 #[test]
 fn kill_9_of_the_runner_leaves_no_grandchild() {
-    let arena = Arena::new();
-    arena.bot("bot", "(sleep 1000 & touch hanging; sleep 1000) & sleep 1000");
-    let running = arena.start("match ./bot random --move 1h");
-    wait_until("the bot hangs", || arena.path("hanging").exists());
-    assert!(arena.processes().len() > 5);
+    let env = TestEnv::new();
+    env.bot("bot", "(sleep 1000 & touch hanging; sleep 1000) & sleep 1000");
+    let running = env.start("match ./bot random --move 1h");
+    wait_until("the bot hangs", || env.path("hanging").exists());
+    assert!(env.processes().len() > 5);
     running.signal(Signal::KILL);
-    arena.assert_no_process_is_left();
+    env.assert_no_process_is_left();
 }
 
 #[test]
 fn a_suspended_runner_charges_nobody() {
-    let arena = Arena::new();
-    arena.bot_failing_once(
+    let env = TestEnv::new();
+    env.bot_failing_once(
         "bot",
         &format!("touch asked; until [ -e stopped ]; do sleep 0.01; done; {PLAY}"),
     );
-    let running = arena.start("match ./bot random --games 2 --move 1s --out run");
-    wait_until("the bot is asked", || arena.path("asked").exists());
+    let running = env.start("match ./bot random --games 2 --move 1s --out run");
+    wait_until("the bot is asked", || env.path("asked").exists());
     running.signal(Signal::STOP);
-    arena.write("stopped", "");
+    env.write("stopped", "");
     std::thread::sleep(std::time::Duration::from_millis(1500));
     running.signal(Signal::CONT);
     running.finish().exits(0);
-    assert_eq!(arena.ends("run"), ["finished"; 2]);
+    assert_eq!(env.ends("run"), ["finished"; 2]);
 }
 
 #[test]
 fn attempts_name_each_rejection_and_end_in_a_fallback() {
-    let arena = Arena::new();
-    arena.bot("bot", r#"case $rest in attempt=3*) echo 'info {"verdict": "legal"}'; echo move what ;; *) echo move D4 ;; esac"#);
-    arena.write(
-        "players/stubborn.toml",
-        "command = ['../bot']\nattempts = 4\non_failure = 'random'",
-    );
-    arena.run("match stubborn random --games 2 --concurrency 1 --move 30s --out run").exits(0);
-    assert_eq!(arena.ends("run"), ["finished"; 2]);
-    let turn = &arena.games("run")[0]["turns"][8];
+    let env = TestEnv::new();
+    env.bot("bot", r#"case $rest in attempt=3*) echo 'info {"verdict": "legal"}'; echo move what ;; *) echo move D4 ;; esac"#);
+    env.write("players/stubborn.toml", "command = ['../bot']\nattempts = 4\non_failure = 'random'");
+    env.run("match stubborn random --games 2 --concurrency 1 --move 30s --out run").exits(0);
+    assert_eq!(env.ends("run"), ["finished"; 2]);
+    let turn = &env.games("run")[0]["turns"][8];
     let verdicts: Vec<_> =
         turn["attempts"].as_array().unwrap().iter().map(|attempt| &attempt["verdict"]).collect();
     assert_eq!(verdicts, ["illegal", "repeated", "unreadable", "repeated"]);
     assert_eq!(turn["by"], "fallback");
     assert_contains(
-        &arena.read("bot.heard"),
+        &env.read("bot.heard"),
         "rejected d4 illegal\nrejected d4 repeated\nrejected - unreadable\ngo attempt=4",
     );
 }

@@ -1,20 +1,20 @@
 //! The files that users write: how they are found, and how a mistake in one is told.
 
-use crate::arena::*;
+use crate::test_env::*;
 
 const TWO: &str = "players = ['random', 'beginner']\n";
 
 #[track_caller]
-fn refused(arena: &Arena, tournament: &str, parts: &[&str]) {
-    arena.write("t.toml", tournament);
-    let ran = arena.run("run t.toml --out run").exits(2);
-    parts.iter().for_each(|part| assert_contains(&ran.stderr, part));
-    assert!(ran.stdout.is_empty() && !arena.path("run").exists());
+fn refused(env: &TestEnv, tournament: &str, parts: &[&str]) {
+    env.write("t.toml", tournament);
+    let result = env.run("run t.toml --out run").exits(2);
+    parts.iter().for_each(|part| assert_contains(&result.stderr, part));
+    assert!(result.stdout.is_empty() && !env.path("run").exists());
 }
 
 #[test]
 fn a_mistake_gives_file_line_cause_and_fix() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     for (more, parts) in [
         ("gmaes = 4", &["t.toml:2:1", "unknown key `gmaes`", "did you mean `games`?"][..]),
         ("Seed = 4", &["did you mean `seed`?"]),
@@ -52,19 +52,19 @@ fn a_mistake_gives_file_line_cause_and_fix() {
             &["`a` extends itself"],
         ),
     ] {
-        refused(&arena, &format!("{TWO}{more}"), parts);
+        refused(&env, &format!("{TWO}{more}"), parts);
     }
-    refused(&arena, "", &["missing key `players`"]);
-    refused(&arena, "players = ['random']", &["2 to 128 players"]);
-    refused(&arena, "players = ['random', 'random']", &["t.toml:1:22", "listed twice"]);
-    refused(&arena, &"#".repeat(2 << 20), &["limit of 1 MiB"]);
+    refused(&env, "", &["missing key `players`"]);
+    refused(&env, "players = ['random']", &["2 to 128 players"]);
+    refused(&env, "players = ['random', 'random']", &["t.toml:1:22", "listed twice"]);
+    refused(&env, &"#".repeat(2 << 20), &["limit of 1 MiB"]);
 }
 
 #[test]
 fn every_mistake_is_told_at_once() {
-    let arena = Arena::new();
-    arena.write("players/mine.toml", "builtin = 'random'\nattemps = 2");
-    arena.write("book.txt", "f5d6\n".repeat(500) + "f5a1\n");
+    let env = TestEnv::new();
+    env.write("players/mine.toml", "builtin = 'random'\nattemps = 2");
+    env.write("book.txt", "f5d6\n".repeat(500) + "f5a1\n");
     let parts = [
         "t.toml:1:12",
         "did you mean `champion`?",
@@ -73,35 +73,34 @@ fn every_mistake_is_told_at_once() {
         "book.txt:501:1",
         "a1, is illegal",
     ];
-    refused(&arena, "players = ['champoin', 'mine']\ngames = 3\nopenings = 'book.txt'", &parts);
+    refused(&env, "players = ['champoin', 'mine']\ngames = 3\nopenings = 'book.txt'", &parts);
 }
 
 #[test]
 fn a_wrong_engine_path_is_refused_before_the_first_game() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let with = |keys| format!("players = ['random', 'mine']\n[player.mine]\n{keys}");
-    refused(&arena, &with("command = ['./engin']"), &["t.toml:3:11", "there is no program"]);
-    refused(&arena, &with("library = 'libbot.so'"), &["build the library first"]);
-    refused(&arena, &with("command = ['sh', 'missing.sh']"), &["mine cannot play", "missing.sh"]);
-    arena.write("plain", "text");
-    refused(&arena, &with("command = ['./plain']"), &["not executable", "chmod +x"]);
-    refused(&arena, &with("library = 'plain'"), &["cannot load"]);
-    arena.run("match ./engin random").exits(2).says("there is no file");
-    assert!(!arena.path("runs").exists());
+    refused(&env, &with("command = ['./engin']"), &["t.toml:3:11", "there is no program"]);
+    refused(&env, &with("library = 'libbot.so'"), &["build the library first"]);
+    refused(&env, &with("command = ['sh', 'missing.sh']"), &["mine cannot play", "missing.sh"]);
+    env.write("plain", "text");
+    refused(&env, &with("command = ['./plain']"), &["not executable", "chmod +x"]);
+    refused(&env, &with("library = 'plain'"), &["cannot load"]);
+    env.run("match ./engin random").exits(2).says("there is no file");
+    assert!(!env.path("runs").exists());
 }
 
 #[test]
 fn a_space_in_a_path_runs_that_very_program() {
-    let arena = Arena::new();
-    arena.script("my", "touch wrong");
-    arena.bot("my engines/黒 bot", PLAY);
-    arena.write("players/spaced.toml", "command = ['../my engines/黒 bot']");
-    arena
-        .run("match spaced './my engines/黒 bot' --games 2 --move 30s --out run")
+    let env = TestEnv::new();
+    env.script("my", "touch wrong");
+    env.bot("my engines/黒 bot", PLAY);
+    env.write("players/spaced.toml", "command = ['../my engines/黒 bot']");
+    env.run("match spaced './my engines/黒 bot' --games 2 --move 30s --out run")
         .exits(0)
         .says("黒 bot");
-    assert_eq!(arena.ends("run"), ["finished"; 2]);
-    assert!(!arena.path("wrong").exists());
+    assert_eq!(env.ends("run"), ["finished"; 2]);
+    assert!(!env.path("wrong").exists());
 }
 
 #[test]
@@ -118,44 +117,44 @@ fn files_as_people_save_them_play_the_same_games() {
         &|text| utf16(&text.replace('\n', "\r\n")),
     ];
     let runs = savings.map(|saved| {
-        let arena = Arena::new();
-        arena.write(
+        let env = TestEnv::new();
+        env.write(
             "t.toml",
             saved("players = ['random', '名人']\ngames = 6\nopenings = '~/book.txt'\n"),
         );
-        arena.write("players/名人.toml", saved("extends = 'beginner'\n"));
-        arena.write("home/book.txt", saved("# three\nf5d6\nF5 F6 # diagonal\nf5f4\n"));
-        arena.run("run t.toml --out run").exits(0);
-        arena.timeless_games("run")
+        env.write("players/名人.toml", saved("extends = 'beginner'\n"));
+        env.write("home/book.txt", saved("# three\nf5d6\nF5 F6 # diagonal\nf5f4\n"));
+        env.run("run t.toml --out run").exits(0);
+        env.timeless_games("run")
     });
     assert!(runs[0].len() == 6 && runs.iter().all(|run| *run == runs[0]));
 }
 
 #[test]
 fn another_encoding_is_refused_at_its_line() {
-    let arena = Arena::new();
-    arena.write("t.toml", [TWO.as_bytes(), b"# \x96\xbc\x90\x6c\n"].concat());
-    arena.run("run t.toml").exits(2).says("t.toml:2:3").says("save the file as UTF-8");
+    let env = TestEnv::new();
+    env.write("t.toml", [TWO.as_bytes(), b"# \x96\xbc\x90\x6c\n"].concat());
+    env.run("run t.toml").exits(2).says("t.toml:2:3").says("save the file as UTF-8");
 }
 
 #[test]
 fn names_are_looked_up_nearest_first_and_paths_start_at_their_file() {
-    let arena = Arena::new();
-    arena.write("cup/rounds/t.toml", "players = ['mine', 'random']\ngames = 2\nclock.move = '30s'");
+    let env = TestEnv::new();
+    env.write("cup/rounds/t.toml", "players = ['mine', 'random']\ngames = 2\nclock.move = '30s'");
     for home in ["", "cup/", "cup/rounds/"] {
-        arena.bot(&format!("{home}players/bot"), &format!("touch played-here; {PLAY}"));
-        arena.write(&format!("{home}players/mine.toml"), "command = ['./bot']");
-        arena.run("run cup/rounds/t.toml").exits(0);
-        assert!(arena.path(&format!("{home}players/played-here")).exists(), "{home}");
+        env.bot(&format!("{home}players/bot"), &format!("touch played-here; {PLAY}"));
+        env.write(&format!("{home}players/mine.toml"), "command = ['./bot']");
+        env.run("run cup/rounds/t.toml").exits(0);
+        assert!(env.path(&format!("{home}players/played-here")).exists(), "{home}");
     }
 }
 
 #[test]
 fn players_lists_own_bundled_and_broken_ones() {
-    let arena = Arena::new();
-    arena.write("players/champion.toml", "description = 'Mine'\noptions.level = 5");
-    arena.write("players/broken.toml", "library = 'gone.so'");
-    let listed = arena.run("players --json").exits(0).json();
+    let env = TestEnv::new();
+    env.write("players/champion.toml", "description = 'Mine'\noptions.level = 5");
+    env.write("players/broken.toml", "library = 'gone.so'");
+    let listed = env.run("players --json").exits(0).json();
     let named = |name: &str| {
         listed["players"]
             .as_array()
@@ -173,29 +172,27 @@ fn players_lists_own_bundled_and_broken_ones() {
 
 #[test]
 fn marked_code_that_cannot_be_confined_is_refused() {
-    let arena = Arena::new();
-    arena.bot("made/bot", PLAY);
-    ["made/UNTRUSTED", "made/libbot.so"].iter().for_each(|file| arena.write(file, ""));
+    let env = TestEnv::new();
+    env.bot("made/bot", PLAY);
+    ["made/UNTRUSTED", "made/libbot.so"].iter().for_each(|file| env.write(file, ""));
     let with_model =
         "command = ['made/bot']\nmodel = { url = 'http://127.0.0.1:1/v1', name = 'm' }";
     for program in ["library = 'made/libbot.so'", with_model] {
         refused(
-            &arena,
+            &env,
             &format!("players = ['it', 'random']\n[player.it]\n{program}"),
             &["it is not trusted"],
         );
     }
-    assert!(!arena.path("made/bot.started").exists());
+    assert!(!env.path("made/bot.started").exists());
 }
 
 #[test]
 fn what_is_past_a_limit_is_refused_with_that_limit() {
-    let arena = Arena::new();
-    let (two, crowd) = (
-        "players = ['random', 'beginner']",
-        Vec::from_iter((0..50_000).map(|it| format!("p{it}"))),
-    );
-    std::fs::File::create(arena.path("vast.txt")).unwrap().set_len(1 << 40).unwrap();
+    let env = TestEnv::new();
+    let two = "players = ['random', 'beginner']";
+    let crowd = Vec::from_iter((0..50_000).map(|it| format!("p{it}")));
+    std::fs::File::create(env.path("vast.txt")).unwrap().set_len(1 << 40).unwrap();
     let chain =
         String::from_iter((0..40).map(|it| format!("player.p{it}.extends = 'p{}'\n", it + 1)));
     for (text, limit) in [
@@ -220,9 +217,9 @@ fn what_is_past_a_limit_is_refused_with_that_limit() {
         ),
         (format!("players = ['random', 'p0']\n{chain}"), "more than 32 players"),
     ] {
-        arena.write("t.toml", text);
-        assert!(arena.run("run t.toml").exits(2).says(limit).stderr.len() < 5000, "{limit}");
+        env.write("t.toml", text);
+        assert!(env.run("run t.toml").exits(2).says(limit).stderr.len() < 5000, "{limit}");
     }
-    arena.run("probe random --positions 10001").exits(2).says("from 1 to 10000");
-    assert!(!arena.path("runs").exists());
+    env.run("probe random --positions 10001").exits(2).says("from 1 to 10000");
+    assert!(!env.path("runs").exists());
 }

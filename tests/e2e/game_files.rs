@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::arena::*;
 use crate::fake::WHOLE_GAME;
+use crate::test_env::*;
 
 /// Black has to pass.
 const POSITION: &str = "X-O------O------OOXX-------XX------XXX-------------------------- X";
@@ -14,28 +14,28 @@ fn key(games: &[Value], key: &str) -> Vec<Value> {
 
 #[test]
 fn exported_games_convert_to_each_other_and_serve_as_openings() {
-    let arena = Arena::new();
-    arena.bot_failing_once("a]\"b", "exit 1");
-    arena.run(r#"match './a]"b' random --games 6 --concurrency 1 --out run"#).exits(0);
-    let games = arena.games("run");
+    let env = TestEnv::new();
+    env.bot_failing_once("a]\"b", "exit 1");
+    env.run(r#"match './a]"b' random --games 6 --concurrency 1 --out run"#).exits(0);
+    let games = env.games("run");
     let formats = ["ggf", "pgn", "transcripts"];
     for format in formats {
-        arena.write(
+        env.write(
             &format!("g.{format}"),
-            arena.run(&format!("export run --format {format}")).exits(0).stdout,
+            env.run(&format!("export run --format {format}")).exits(0).stdout,
         );
     }
     assert_eq!(
-        json!(Vec::from_iter(arena.read("g.transcripts").lines())),
+        json!(Vec::from_iter(env.read("g.transcripts").lines())),
         json!(key(&games, "transcript"))
     );
     for from in ["ggf", "pgn"] {
         for to in formats {
-            let ran = arena
+            let result = env
                 .run(&format!("export g.{from} --format {to}"))
                 .exits(0)
                 .says("6 games, all legal; all 5 that");
-            assert_eq!(ran.stdout, arena.read(&format!("g.{to}")));
+            assert_eq!(result.stdout, env.read(&format!("g.{to}")));
         }
     }
     let openings = |games: &[Value]| {
@@ -47,15 +47,15 @@ fn exported_games_convert_to_each_other_and_serve_as_openings() {
         let line = format!(
             "match random beginner --games 6 --openings g.{format} --no-shuffle --out {format}"
         );
-        arena.run(&line).exits(2).says("--plies 8");
-        arena.run(&format!("{line} --plies 8")).exits(0).says("give 3 different openings");
-        assert_eq!(openings(&arena.games(format)), openings(&games));
+        env.run(&line).exits(2).says("--plies 8");
+        env.run(&format!("{line} --plies 8")).exits(0).says("give 3 different openings");
+        assert_eq!(openings(&env.games(format)), openings(&games));
     }
 }
 
 #[test]
 fn wthor_and_other_board_sizes_are_read_and_damage_is_placed() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let mut file = vec![0; 16 + 8];
     file[4] = 1;
     file.extend(
@@ -64,10 +64,9 @@ fn wthor_and_other_board_sizes_are_read_and_damage_is_placed() {
             .chunks(2)
             .map(|square| 10 * (square[1] - b'0') + square[0] - b'a' + 1),
     );
-    arena.write("G.WTB", &file);
+    env.write("G.WTB", &file);
     assert_eq!(
-        arena
-            .run("export G.WTB --format transcripts")
+        env.run("export G.WTB --format transcripts")
             .exits(0)
             .says("1 of the 1 that were played out end with another score")
             .stdout
@@ -75,46 +74,43 @@ fn wthor_and_other_board_sizes_are_read_and_damage_is_placed() {
         WHOLE_GAME
     );
     file[16 + 8 + 2] = 11;
-    arena.write("G.WTB", &file);
-    arena
-        .run("export G.WTB --format ggf")
+    env.write("G.WTB", &file);
+    env.run("export G.WTB --format ggf")
         .exits(2)
         .says("in game 1 of G.WTB, move 3, a1, is illegal");
-    arena.write("G.WTB", &file[..50]);
-    arena
-        .run("match random beginner --openings G.WTB --plies 4")
+    env.write("G.WTB", &file[..50]);
+    env.run("match random beginner --openings G.WTB --plies 4")
         .exits(2)
         .says("no whole WTHOR file");
 
-    arena.write("g.ggf", b"(;GM[Othello]TY[10]B[j1];)\r\n(;GM[Othello]PB[Fran\xe7ois]B[f5];)");
+    env.write("g.ggf", b"(;GM[Othello]TY[10]B[j1];)\r\n(;GM[Othello]PB[Fran\xe7ois]B[f5];)");
     assert_eq!(
-        arena.run("export g.ggf --format transcripts").exits(0).says("skipped 1 game").stdout,
+        env.run("export g.ggf --format transcripts").exits(0).says("skipped 1 game").stdout,
         "f5\n"
     );
-    arena.write("g.pgn", "[Black \"a\"]\n1. f5 d6\n2. z9");
-    arena.run("export g.pgn --format ggf").exits(2).says("g.pgn:3:4");
+    env.write("g.pgn", "[Black \"a\"]\n1. f5 d6\n2. z9");
+    env.run("export g.pgn --format ggf").exits(2).says("g.pgn:3:4");
 }
 
 #[test]
 fn games_begin_from_positions_except_over_gtp() {
-    let arena = Arena::new();
-    arena.write("p.obf", format!("{POSITION}; E3:+0;\n"));
+    let env = TestEnv::new();
+    env.write("p.obf", format!("{POSITION}; E3:+0;\n"));
     for protocol in ["gtp", "nboard"] {
-        arena.write(&format!("players/{protocol}.toml"), format!("command = ['{BINARY}', 'engine', '--protocol', '{protocol}', '--nodes', '2000']\nprotocol = '{protocol}'\nclock.move = '1m'"));
+        env.write(&format!("players/{protocol}.toml"), format!("command = ['{BINARY}', 'engine', '--protocol', '{protocol}', '--nodes', '2000']\nprotocol = '{protocol}'\nclock.move = '1m'"));
     }
-    arena
-        .run("match gtp random --openings p.obf")
+    env.run("match gtp random --openings p.obf")
         .exits(2)
         .says("gtp speaks GTP, which cannot set one");
-    arena.run("match nboard random --games 2 --openings p.obf --out run").exits(0);
-    let games = arena.games("run");
+    env.run("match nboard random --games 2 --openings p.obf --out run").exits(0);
+    let games = env.games("run");
     assert_eq!(
-        (key(&games, "start"), arena.ends("run")),
+        (key(&games, "start"), env.ends("run")),
         (vec![json!(POSITION); 2], vec!["finished".to_owned(); 2])
     );
     assert_eq!(games[0]["turns"][0]["by"], "pass");
-    arena.write("g.pgn", arena.run("export run --format pgn").exits(0).stdout);
-    let converted = arena.run("export g.pgn --format transcripts").exits(0).says("all 2 that");
+    env.write("g.pgn", env.run("export run --format pgn").exits(0).stdout);
+    let converted = env.run("export g.pgn --format transcripts").exits(0).says("all 2 that");
     assert_contains(
         &converted.stdout,
         &format!("{POSITION} {}\n", games[0]["transcript"].as_str().unwrap()),
@@ -123,14 +119,14 @@ fn games_begin_from_positions_except_over_gtp() {
 
 #[test]
 fn the_engine_plays_the_same_games_over_every_protocol() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let transcripts = ["line", "gtp", "nboard"].map(|protocol| {
         let command = format!("command = ['{BINARY}', 'engine', '--protocol', '{protocol}', '--level', '2', '--move', '1m']");
-        arena.write("players/ours.toml", format!("{command}\nprotocol = '{protocol}'\nclock.move = '1m'"));
-        arena.run("check ours").exits(0);
-        arena.run(&format!("match ours random --games 10 --out {protocol}")).exits(0);
-        assert_eq!(arena.ends(protocol), ["finished"; 10]);
-        key(&arena.games(protocol), "transcript")
+        env.write("players/ours.toml", format!("{command}\nprotocol = '{protocol}'\nclock.move = '1m'"));
+        env.run("check ours").exits(0);
+        env.run(&format!("match ours random --games 10 --out {protocol}")).exits(0);
+        assert_eq!(env.ends(protocol), ["finished"; 10]);
+        key(&env.games(protocol), "transcript")
     });
     assert!(transcripts[0] == transcripts[1] && transcripts[0] == transcripts[2]);
 }

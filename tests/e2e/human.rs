@@ -5,72 +5,69 @@ use std::io::Write;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::arena::*;
+use crate::test_env::*;
 
 const BOTH: &str = "play --black human --white human --out run";
 
 #[test]
 fn typos_are_asked_again_and_a_whole_game_is_recorded() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let typed = "z9\n\na1\nhelp\nhint\nD3\nc 3\r\nb3\nｄ２\ne1\nd6\nd7\ne3\nf4";
-    arena
-        .run_typing(BOTH, typed)
+    env.run_typing(BOTH, typed)
         .exits(0)
         .says("\"z9\" is not a move")
         .says("a1 is not legal")
         .says("Hint: ")
         .says("human wins, 64-0");
-    assert_eq!(arena.games("run")[0]["transcript"], "d3c3b3d2e1d6d7e3f4");
+    assert_eq!(env.games("run")[0]["transcript"], "d3c3b3d2e1d6d7e3f4");
 }
 
 #[test]
 fn a_pass_is_explained_and_resigning_ends_the_game() {
-    let arena = Arena::new();
-    arena
-        .run_typing(BOTH, "d3\nc3\nb3\nb2\nf5\na3\na1\nc1\nresign\n")
+    let env = TestEnv::new();
+    env.run_typing(BOTH, "d3\nc3\nb3\nb2\nf5\na3\na1\nc1\nresign\n")
         .exits(0)
         .says("human (black) has no move, and passes");
-    let game = &arena.games("run")[0];
+    let game = &env.games("run")[0];
     assert_eq!((&game["end"], &game["winner"]), (&json!("resign"), &json!("human")));
 }
 
 #[test]
 fn the_end_of_input_saves_the_game_for_resume() {
-    let arena = Arena::new();
-    arena
-        .run_typing("play --out run", "d3\n")
+    let env = TestEnv::new();
+    env.run_typing("play --out run", "d3\n")
         .exits(3)
         .says("intermediate (white) plays")
         .says("resume run");
-    assert!(arena.games("run").is_empty());
-    let summary = arena.run_typing("resume run --json", "resign\n").exits(0).json();
+    assert!(env.games("run").is_empty());
+    let summary = env.run_typing("resume run --json", "resign\n").exits(0).json();
     assert_eq!(summary["standings"][0]["name"], "intermediate");
-    assert_eq!(arena.games("run")[0]["turns"].as_array().unwrap().len(), 2);
-    assert_eq!(arena.path("run/journal").read_dir().unwrap().count(), 0);
+    assert_eq!(env.games("run")[0]["turns"].as_array().unwrap().len(), 2);
+    assert_eq!(env.path("run/journal").read_dir().unwrap().count(), 0);
 }
 
 #[test]
 fn kill_9_keeps_every_move() {
-    let arena = Arena::new();
-    let mut running = arena.start(BOTH);
+    let env = TestEnv::new();
+    let mut running = env.start(BOTH);
     running.child.stdin.as_mut().unwrap().write_all(b"d3\nc3\nb3\n").unwrap();
     wait_until("three moves are saved", || {
-        arena.read("run/journal/0.jsonl").matches('\n').count() == 3
+        env.read("run/journal/0.jsonl").matches('\n').count() == 3
     });
     running.signal(Signal::KILL);
-    arena.write("run/journal/0.jsonl", arena.read("run/journal/0.jsonl") + r#"{"answer":{"mo"#);
-    arena.run_typing("resume run", "d2\ne1\n").exits(3);
-    arena.run_typing("resume run", "d6\nd7\ne3\nf4\n").exits(0).says("human wins, 64-0");
+    env.write("run/journal/0.jsonl", env.read("run/journal/0.jsonl") + r#"{"answer":{"mo"#);
+    env.run_typing("resume run", "d2\ne1\n").exits(3);
+    env.run_typing("resume run", "d6\nd7\ne3\nf4\n").exits(0).says("human wins, 64-0");
 }
 
 #[test]
 fn a_person_is_on_the_clock_only_when_it_is_set_on_them() {
-    let arena = Arena::new();
-    arena.run_typing("play --move 1ms --out free", "").exits(3);
-    let plan: serde_json::Value = serde_json::from_str(&arena.read("free/run.json")).unwrap();
+    let env = TestEnv::new();
+    env.run_typing("play --move 1ms --out free", "").exits(3);
+    let plan: serde_json::Value = serde_json::from_str(&env.read("free/run.json")).unwrap();
     assert!(plan["tournament"]["players"][0]["clock"].is_null());
 
-    arena.write("players/hurried.toml", "extends = 'human'\nclock.move = '100ms'");
-    let _waiting = arena.start("play --black hurried --white random --out run");
-    wait_until("the time has run out", || arena.ends("run") == ["timeout"]);
+    env.write("players/hurried.toml", "extends = 'human'\nclock.move = '100ms'");
+    let _waiting = env.start("play --black hurried --white random --out run");
+    wait_until("the time has run out", || env.ends("run") == ["timeout"]);
 }

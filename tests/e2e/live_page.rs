@@ -3,11 +3,11 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::arena::*;
 use crate::browser::{Browser, ENTER, LAPTOP, LEFT, PHONE};
-use crate::fake::Lab;
+use crate::fake::ModelEnv;
 use crate::page::HOSTILE;
 use crate::site::Site;
+use crate::test_env::*;
 
 impl Browser {
     fn choose(&self, choices: &[(&str, &str)]) {
@@ -44,17 +44,17 @@ impl Browser {
         });
     }
 
-    fn shown_game(&self, arena: &Arena) -> Value {
+    fn shown_game(&self, env: &TestEnv) -> Value {
         let run = self.evaluate("location.hash.split('/')[2]");
-        arena.games(&format!("runs/{}", run.as_str().unwrap())).remove(0)
+        env.games(&format!("runs/{}", run.as_str().unwrap())).remove(0)
     }
 }
 
 #[test]
 fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
-    let arena = Arena::new();
-    let Some(browser) = Browser::start(&arena) else { return };
-    let site = Site::start(&arena, "serve");
+    let env = TestEnv::new();
+    let Some(browser) = Browser::start(&env) else { return };
+    let site = Site::start(&env, "serve");
     browser.emulate(
         "setEmulatedMedia",
         json!({ "features": [{ "name": "prefers-reduced-motion", "value": "reduce" }] }),
@@ -67,7 +67,8 @@ fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
         // Such poor play nearly always has to pass; if not, there is a rematch.
         for game in 0.. {
             assert_eq!(browser.open_squares(), ["d3", "c4", "f5", "e6"]);
-            let (mut clicks, mut passes) = (Vec::new(), Vec::new());
+            let mut clicks = Vec::new();
+            let mut passes = Vec::new();
             while let Some(square) = browser.open_squares().into_iter().cycle().nth(game + 1) {
                 passes.extend(browser.texts(".status .pass"));
                 if clicks.len() == 3 {
@@ -86,7 +87,7 @@ fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
                 browser.play(&square);
                 clicks.push(square);
             }
-            let record = browser.shown_game(&arena);
+            let record = browser.shown_game(&env);
             let blacks = record["turns"]
                 .as_array()
                 .unwrap()
@@ -116,9 +117,9 @@ fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
 
 #[test]
 fn the_keyboard_plays_discs_turn_over_and_a_lost_connection_comes_back() {
-    let arena = Arena::new();
-    let Some(browser) = Browser::start(&arena) else { return };
-    let site = Site::start(&arena, "serve");
+    let env = TestEnv::new();
+    let Some(browser) = Browser::start(&env) else { return };
+    let site = Site::start(&env, "serve");
     browser.visit(&site.url(), LAPTOP);
     browser.choose(&[("black", "human"), ("white", "human")]);
     browser.click("#start");
@@ -140,7 +141,7 @@ fn the_keyboard_plays_discs_turn_over_and_a_lost_connection_comes_back() {
     site.running.signal(Signal::KILL);
     site.running.finish();
     browser.wait_for("#connection:not([hidden])", "Connection lost");
-    let _site = Site::start(&arena, &format!("serve --port {port}"));
+    let _site = Site::start(&env, &format!("serve --port {port}"));
     browser.wait_for("#go-on", "");
     browser.reload();
     browser.wait_for(".status", "is saved");
@@ -166,9 +167,9 @@ fn the_keyboard_plays_discs_turn_over_and_a_lost_connection_comes_back() {
 #[test]
 fn a_slow_model_is_shown_loading_and_then_thinking() {
     let orders = json!({ "load_seconds": 4, "thinks": [9000, 0], "thoughts": "field", "token_seconds": 0.2 });
-    let Some(lab) = Lab::with(orders) else { return };
-    let Some(browser) = Browser::start(&lab) else { return };
-    let site = Site::start(&lab, "serve");
+    let Some(env) = ModelEnv::with(orders) else { return };
+    let Some(browser) = Browser::start(&env) else { return };
+    let site = Site::start(&env, "serve");
     browser.visit(&site.url(), LAPTOP);
     browser.choose(&[("black", "model"), ("white", "human")]);
     browser.click("#start");
@@ -184,36 +185,36 @@ fn a_models_rejections_restart_and_fallback_appear_as_they_happen() {
     for size in [PHONE, LAPTOP] {
         // The first board is the test question.
         let orders = json!({ "replies": ["B1", "", "A1", "", HOSTILE], "faults": { "3": "empty" }, "paced": true });
-        let Some(lab) = Lab::with(orders) else { return };
-        let Some(browser) = Browser::start(&lab) else { return };
-        lab.write("players/seer.toml", "extends = 'model'\nattempts = 3\nview.legal_marks = false");
-        lab.write("go", "1");
-        let site = Site::start(&lab, "serve");
+        let Some(env) = ModelEnv::with(orders) else { return };
+        let Some(browser) = Browser::start(&env) else { return };
+        env.write("players/seer.toml", "extends = 'model'\nattempts = 3\nview.legal_marks = false");
+        env.write("go", "1");
+        let site = Site::start(&env, "serve");
         browser.visit(&site.url(), size);
         browser.choose(&[("black", "seer"), ("white", "human")]);
         browser.click("#aid");
         browser.click("#start");
-        browser.wait_for(".mind h3", "attempt 1");
+        browser.wait_for(".model-panel h3", "attempt 1");
         browser.wait_for(".seat b", "seer [rings]");
         wait_until("the picture is there", || {
-            browser.evaluate("document.querySelector('.mind img').naturalWidth") == 128
+            browser.evaluate("document.querySelector('.model-panel img').naturalWidth") == 128
         });
 
-        lab.write("go", "2");
-        browser.wait_for(".mind h3", "attempt 2");
+        env.write("go", "2");
+        browser.wait_for(".model-panel h3", "attempt 2");
         assert_eq!(
             (browser.texts(".attempts .tag"), browser.squares(".rejected")),
             (vec!["illegal".to_owned()], vec!["a1".to_owned()])
         );
         assert_contains(&browser.texts(".attempts small")[0], "temperature 0.1");
-        lab.write("go", "3");
+        env.write("go", "3");
         browser.wait_for(".server", "1 restart");
         assert_eq!(browser.texts(".attempts li").len(), 1, "an outage is no attempt");
-        lab.write("go", "4");
-        browser.wait_for(".mind h3", "attempt 3");
+        env.write("go", "4");
+        browser.wait_for(".model-panel h3", "attempt 3");
         assert_eq!(browser.texts(".reply")[1], HOSTILE.replace('\x1b', "\\u{1b}"));
-        lab.write("go", "5");
-        browser.wait_for(".mind h3", "is played at random");
+        env.write("go", "5");
+        browser.wait_for(".model-panel h3", "is played at random");
         assert!(!browser.open_squares().is_empty() && browser.squares(".rejected") == ["a1", "b1"]);
         assert_eq!(browser.texts(".attempts .tag"), ["illegal", "unreadable: format", "illegal"]);
         assert_eq!(browser.evaluate("[window.owned, document.images.length]"), json!([null, 1]));
@@ -223,12 +224,12 @@ fn a_models_rejections_restart_and_fallback_appear_as_they_happen() {
 
 #[test]
 fn a_tournament_is_watched_live_and_browsed_afterwards() {
-    let arena = Arena::new();
-    let Some(browser) = Browser::start(&arena) else { return };
+    let env = TestEnv::new();
+    let Some(browser) = Browser::start(&env) else { return };
     // It stops in its third game until it is let go.
-    arena.bot("slow", &format!(r#"while [ "$(grep -c newgame "$0.heard")" -gt 3 ] && [ ! -e on ]; do sleep 0.02; done; {PLAY}"#));
-    arena.write("t.toml", "players = ['./slow', 'random']\ngames = 4\nclock.move = '2m'");
-    let site = Site::start(&arena, "run t.toml --watch --concurrency 1 --out runs/t");
+    env.bot("slow", &format!(r#"while [ "$(grep -c newgame "$0.heard")" -gt 3 ] && [ ! -e on ]; do sleep 0.02; done; {PLAY}"#));
+    env.write("t.toml", "players = ['./slow', 'random']\ngames = 4\nclock.move = '2m'");
+    let site = Site::start(&env, "run t.toml --watch --concurrency 1 --out runs/t");
     for size in [PHONE, LAPTOP] {
         browser.visit(&site.url(), size);
         browser.wait_for("#extent", "2 of 4 games");
@@ -250,12 +251,12 @@ fn a_tournament_is_watched_live_and_browsed_afterwards() {
     assert_eq!(site.post("runs/t/orders", json!({ "order": "stop" })).0, 404);
     browser.click(".actions a");
     browser.wait_for("#extent", "2 of 4 games");
-    arena.write("on", "");
+    env.write("on", "");
     browser.wait_for("#extent", "4 of 4 games");
     site.running.finish().exits(0);
     browser.assert_sound();
 
-    let site = Site::start(&arena, "serve");
+    let site = Site::start(&env, "serve");
     browser.visit(&site.url(), PHONE);
     browser.wait_for("#runs", "Tournament of 2 players");
     browser.click("#runs a");
@@ -264,18 +265,18 @@ fn a_tournament_is_watched_live_and_browsed_afterwards() {
     browser.wait_for(".review output", "Turn 9");
     assert_eq!(
         browser.texts(".count"),
-        [0, 1].map(|seat| arena.games("runs/t")[3]["score"][seat].to_string())
+        [0, 1].map(|seat| env.games("runs/t")[3]["score"][seat].to_string())
     );
     browser.assert_sound();
 }
 
 #[test]
 fn it_follows_the_browsers_language_and_colours_and_says_why_a_player_cannot_start() {
-    let arena = Arena::new();
-    let Some(browser) = Browser::start(&arena) else { return };
-    arena.script("dies", "echo no weights >&2; exit 1");
-    arena.write("players/broken.toml", "command = ['../dies']");
-    let site = Site::start(&arena, "serve");
+    let env = TestEnv::new();
+    let Some(browser) = Browser::start(&env) else { return };
+    env.script("dies", "echo no weights >&2; exit 1");
+    env.write("players/broken.toml", "command = ['../dies']");
+    let site = Site::start(&env, "serve");
     let paper = |scheme: &str| {
         browser.emulate(
             "setEmulatedMedia",
@@ -304,6 +305,6 @@ fn it_follows_the_browsers_language_and_colours_and_says_why_a_player_cannot_sta
     browser.click("#start");
     browser.wait_for(".game .problem", "no weights");
     browser.wait_for(".game .problem", "aireversi-tour check");
-    assert_eq!(arena.path("runs").read_dir().unwrap().count(), 0);
+    assert_eq!(env.path("runs").read_dir().unwrap().count(), 0);
     browser.assert_sound();
 }

@@ -1,6 +1,5 @@
 //! Tests of the real binary, each in a folder of its own.
 
-mod arena;
 mod browser;
 mod check;
 mod cost;
@@ -28,6 +27,7 @@ mod shards;
 mod site;
 mod sprt;
 mod supervisor;
+mod test_env;
 mod tetris;
 mod thinking;
 mod tournaments;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::arena::*;
+use crate::test_env::*;
 
 fn files_in(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
@@ -26,14 +26,14 @@ fn examples(language: &str) -> Vec<String> {
 
 #[test]
 fn every_command_in_the_docs_and_the_help_has_options_that_exist() {
-    let arena = Arena::new();
-    let listing = arena.run("--help").exits(0).stdout;
+    let env = TestEnv::new();
+    let listing = env.run("--help").exits(0).stdout;
     let rows = listing.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap().lines();
     let names =
         rows.filter(|row| !row.starts_with("   ")).filter_map(|row| row.split_whitespace().next());
     let mut texts = examples("sh\n");
     for name in names.filter(|&name| name != "help") {
-        let help = arena.run(&format!("{name} --help")).exits(0).stdout;
+        let help = env.run(&format!("{name} --help")).exits(0).stdout;
         let (_, example) =
             help.split_once("\nExample").unwrap_or_else(|| panic!("{name} has none"));
         assert_contains(example, &format!("aireversi-tour {name}"));
@@ -49,7 +49,7 @@ fn every_command_in_the_docs_and_the_help_has_options_that_exist() {
     assert!(commands.len() > 50);
     for command in commands {
         // Options are read in order, so a wrong one is refused before the last is reached.
-        arena.run(&format!("{} --help", command.split(['#', '>', '&']).next().unwrap())).exits(0);
+        env.run(&format!("{} --help", command.split(['#', '>', '&']).next().unwrap())).exits(0);
     }
 }
 
@@ -62,16 +62,16 @@ fn every_file_in_the_docs_lacks_nothing_but_the_readers_own_programs() {
     );
     assert!(files.len() > 10);
     for text in files {
-        let arena = Arena::new();
+        let env = TestEnv::new();
         let (file, line) = match text.lines().find(|it| it.starts_with("players =")) {
             None => ("players/example.toml", "players"),
             Some(_) if text.contains("positions =") => ("t.toml", "probe t.toml --for 0s"),
             Some(_) => ("t.toml", "run t.toml --for 0s"),
         };
-        arena.write(file, &text);
-        let ran = arena.run(line);
-        let rows = ran.stdout.split("\n random").next().unwrap().lines();
-        let errors = ran.stderr.lines().filter_map(|it| it.strip_prefix("error: "));
+        env.write(file, &text);
+        let result = env.run(line);
+        let rows = result.stdout.split("\n random").next().unwrap().lines();
+        let errors = result.stderr.lines().filter_map(|it| it.strip_prefix("error: "));
         for error in errors.chain(rows.filter_map(|row| Some(row.split_once("cannot play: ")?.1))) {
             assert!(
                 error.starts_with("there is no ") || error.contains("not on the PATH"),
@@ -83,10 +83,10 @@ fn every_file_in_the_docs_lacks_nothing_but_the_readers_own_programs() {
 
 #[test]
 fn the_bot_in_the_docs_plays_both_games() {
-    let arena = Arena::new();
-    arena.write("bot.py", &examples("python\n")[0]);
+    let env = TestEnv::new();
+    env.write("bot.py", &examples("python\n")[0]);
     for game in ["reversi", "tetris"].into_iter().filter(|_| has("python3")) {
-        arena.run(&format!("check bot.py --game {game} --move 30s")).exits(0);
+        env.run(&format!("check bot.py --game {game} --move 30s")).exits(0);
     }
 }
 
@@ -131,8 +131,8 @@ fn each_module_uses_only_those_above_it_and_only_process_knows_the_system() {
         sources.filter(|it| !it.ends_with("runner/lib.rs") && !it.ends_with("runner/main.rs"))
     {
         let top = path.strip_prefix(repository("runner")).unwrap().iter().next().unwrap();
-        let (module, code) =
-            (top.to_str().unwrap().trim_end_matches(".rs"), fs::read_to_string(&path).unwrap());
+        let module = top.to_str().unwrap().trim_end_matches(".rs");
+        let code = fs::read_to_string(&path).unwrap();
         let own = order
             .iter()
             .position(|&it| it == module)

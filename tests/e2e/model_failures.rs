@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use crate::arena::*;
-use crate::fake::{Lab, PLAY_ONLY};
+use crate::fake::{ModelEnv, PLAY_ONLY};
+use crate::test_env::*;
 
-fn probes(lab: &Lab) -> usize {
-    lab.lines("run/requests.jsonl").iter().filter(|request| request["purpose"] == "health").count()
+fn probes(env: &ModelEnv) -> usize {
+    env.lines("run/requests.jsonl").iter().filter(|request| request["purpose"] == "health").count()
 }
 
 #[test]
@@ -17,27 +17,27 @@ fn a_models_bad_output_or_refusal_is_its_attempt_whatever_the_status() {
         (400, json!({ "code": "content_policy_violation", "message": "No" }), "refused"),
         (403, json!({ "message": "Flagged", "metadata": { "reasons": ["x"] } }), "refused"),
     ] {
-        let Some(lab) = Lab::with(json!({ "every": [4, [status, error]] })) else { return };
-        let _server = lab.serve();
-        lab.write(
+        let Some(env) = ModelEnv::with(json!({ "every": [4, [status, error]] })) else { return };
+        let _server = env.serve();
+        env.write(
             "players/model.toml",
-            "attempts = 1\n".to_owned() + &lab.read("players/model.toml"),
+            "attempts = 1\n".to_owned() + &env.read("players/model.toml"),
         );
-        let playing = &lab.probe(20, "--json").exits(0).json()["players"][0]["playing"];
+        let playing = &env.probe(20, "--json").exits(0).json()["players"][0]["playing"];
         assert_eq!(
             (&playing["own"]["rate"], &playing["rejections"][0]["reason"]),
             (&json!(0.75), &json!(reason))
         );
-        assert!(lab.incidents("outage").is_empty() && probes(&lab) <= 4);
+        assert!(env.incidents("outage").is_empty() && probes(&env) <= 4);
     }
 }
 
 #[test]
 fn a_reply_in_words_costs_no_health_probe() {
-    let Some(lab) = Lab::with(json!({ "replies": ["Either C4 or F5."] })) else { return };
-    let _server = lab.serve();
-    lab.probe(5, "").exits(0);
-    assert_eq!((lab.attempts().len(), probes(&lab)), (30, 2));
+    let Some(env) = ModelEnv::with(json!({ "replies": ["Either C4 or F5."] })) else { return };
+    let _server = env.serve();
+    env.probe(5, "").exits(0);
+    assert_eq!((env.attempts().len(), probes(&env)), (30, 2));
 }
 
 #[test]
@@ -47,31 +47,33 @@ fn spent_credit_and_a_daily_quota_stop_the_run_so_that_it_can_be_resumed() {
         (json!([402, { "message": "No credit" }]), "add credit"),
         (json!([429, daily]), "daily quota"),
     ] {
-        let Some(lab) = Lab::with(json!({ "faults": { "4": fault } })) else { return };
-        let _server = lab.serve();
-        lab.probe(4, "").exits(3).says(fix).says("resume run");
-        assert_eq!((lab.attempts().len(), lab.board_requests().len()), (2, 4));
-        lab.run("resume run").exits(0);
-        assert_eq!(lab.attempts().len(), 4);
+        let Some(env) = ModelEnv::with(json!({ "faults": { "4": fault } })) else { return };
+        let _server = env.serve();
+        env.probe(4, "").exits(3).says(fix).says("resume run");
+        assert_eq!((env.attempts().len(), env.board_requests().len()), (2, 4));
+        env.run("resume run").exits(0);
+        assert_eq!(env.attempts().len(), 4);
     }
 }
 
 #[test]
 fn a_refused_field_is_left_out_once_and_for_all_and_recorded() {
-    let Some(lab) = Lab::with(json!({ "refuses": ["temperature", "max_tokens"] })) else { return };
-    let _server = lab.serve();
-    lab.add_to_manifest("[options]\nmax_tokens = 700");
-    lab.probe(2, "")
+    let Some(env) = ModelEnv::with(json!({ "refuses": ["temperature", "max_tokens"] })) else {
+        return;
+    };
+    let _server = env.serve();
+    env.add_to_manifest("[options]\nmax_tokens = 700");
+    env.probe(2, "")
         .exits(0)
         .says("model was asked without `temperature`")
         .says("under another name than `max_tokens`");
-    lab.probe(4, "--extend").exits(0);
-    let requests = lab.lines("model.requests");
+    env.probe(4, "--extend").exits(0);
+    let requests = env.lines("model.requests");
     let sent = |field| requests.iter().filter(|it| it["body"].get(field).is_some()).count();
-    assert_eq!((sent("temperature"), sent("max_tokens"), lab.incidents("adapt").len()), (1, 1, 2));
-    assert_eq!(lab.board_requests().pop().unwrap()["max_completion_tokens"], 700);
+    assert_eq!((sent("temperature"), sent("max_tokens"), env.incidents("adapt").len()), (1, 1, 2));
+    assert_eq!(env.board_requests().pop().unwrap()["max_completion_tokens"], 700);
     assert!(
-        lab.attempts().iter().all(|it| it["verdict"] == "legal" && it["temperature"].is_null())
+        env.attempts().iter().all(|it| it["verdict"] == "legal" && it["temperature"].is_null())
     );
 }
 
@@ -79,15 +81,15 @@ fn a_refused_field_is_left_out_once_and_for_all_and_recorded() {
 fn another_model_at_the_address_stops_the_run_until_the_first_is_back() {
     for (file, first, make) in [("served", "fake", "llama"), ("digest", "d1", "ollama")] {
         let orders = json!({ "faults": { "4": format!("swap-{file}") }, "make": make });
-        let Some(lab) = Lab::with(orders) else { return };
-        let _server = lab.serve();
-        lab.probe(4, "").exits(3).says("has changed: it was `fake`").says(first).says("another");
-        lab.run("resume run").exits(2).says(first).says("another");
-        assert_eq!(lab.attempts().len(), 2);
-        lab.write(file, first);
-        let report = lab.run("resume run --json").exits(0).json();
+        let Some(env) = ModelEnv::with(orders) else { return };
+        let _server = env.serve();
+        env.probe(4, "").exits(3).says("has changed: it was `fake`").says(first).says("another");
+        env.run("resume run").exits(2).says(first).says("another");
+        assert_eq!(env.attempts().len(), 2);
+        env.write(file, first);
+        let report = env.run("resume run --json").exits(0).json();
         assert_eq!(
-            (&report["usage"]["players"][0]["model"], lab.attempts().len()),
+            (&report["usage"]["players"][0]["model"], env.attempts().len()),
             (&json!("fake"), 4)
         );
     }
@@ -95,45 +97,45 @@ fn another_model_at_the_address_stops_the_run_until_the_first_is_back() {
 
 #[test]
 fn folders_that_two_models_answered_are_not_merged() {
-    let Some(lab) = Lab::with(json!({})) else { return };
-    let _server = lab.serve();
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    let _server = env.serve();
     let line = "match model random --openings late.txt --games 4";
-    lab.run(&format!("{line} --shard 1/2 --out a")).exits(0);
-    lab.write("served", "another");
-    lab.run(&format!("{line} --shard 2/2 --out b")).exits(0);
-    lab.run("report a b").exits(2).says("model is `another` in b, and `fake` elsewhere");
+    env.run(&format!("{line} --shard 1/2 --out a")).exits(0);
+    env.write("served", "another");
+    env.run(&format!("{line} --shard 2/2 --out b")).exits(0);
+    env.run("report a b").exits(2).says("model is `another` in b, and `fake` elsewhere");
 }
 
 #[test]
 fn two_players_that_are_one_model_are_said_to_be() {
-    let Some(lab) = Lab::with(json!({})) else { return };
-    lab.add_model("copy", json!({}));
-    lab.add_model("other", json!({ "nature": "rings" }));
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    env.add_model("copy", json!({}));
+    env.add_model("other", json!({ "nature": "rings" }));
     let same = |line: &str| {
-        lab.run(&format!("probe {line} --positions 1 {PLAY_ONLY} --json")).exits(0).json()["usage"]
+        env.run(&format!("probe {line} --positions 1 {PLAY_ONLY} --json")).exits(0).json()["usage"]
             ["same_model"]
             .clone()
     };
     assert_eq!(same("model other copy"), json!([["model", "copy"]]));
-    let _server = lab.serve();
-    lab.write("players/alias.toml", "extends = 'model'\nmodel.name = 'alias'");
-    lab.write("players/japanese.toml", "extends = 'alias'\noptions.prompt = 'ja'");
+    let _server = env.serve();
+    env.write("players/alias.toml", "extends = 'model'\nmodel.name = 'alias'");
+    env.write("players/japanese.toml", "extends = 'alias'\noptions.prompt = 'ja'");
     assert_eq!(same("model alias japanese"), json!([["model", "alias"]]));
-    lab.run(&format!("probe model alias --positions 1 {PLAY_ONLY}"))
+    env.run(&format!("probe model alias --positions 1 {PLAY_ONLY}"))
         .says("model and alias are the same model");
 }
 
 #[test]
 fn a_managed_server_gets_no_setting_that_the_record_lacks() {
-    let Some(lab) = Lab::with(json!({})) else { return };
-    lab.write("home/.config/llama.cpp/config.ini", "top-k = 1");
-    let mut command = lab.command(BINARY, "doctor model");
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    env.write("home/.config/llama.cpp/config.ini", "top-k = 1");
+    let mut command = env.command(BINARY, "doctor model");
     command.env_remove("XDG_CONFIG_HOME").env("LLAMA_ARG_N_GPU_LAYERS", "9");
     let unrecorded =
         ["LLAMA_ARG_N_PREDICT", "LLAMA_ARG_THINK_BUDGET", "LLAMA_CHAT_TEMPLATE_KWARGS"];
     command.envs(unrecorded.map(|name| (name, "1")));
-    lab.spawn(&mut command).finish().exits(0).says("LLAMA_ARG_N_PREDICT").says("config.ini");
-    let environment = &lab.lines("lives")[0]["environment"];
+    env.spawn(&mut command).finish().exits(0).says("LLAMA_ARG_N_PREDICT").says("config.ini");
+    let environment = &env.lines("lives")[0]["environment"];
     assert!(unrecorded.iter().all(|name| environment.get(name).is_none()));
     assert_eq!(environment["LLAMA_ARG_N_GPU_LAYERS"], "9");
     assert!(!std::path::Path::new(environment["XDG_CONFIG_HOME"].as_str().unwrap()).exists());
@@ -141,28 +143,29 @@ fn a_managed_server_gets_no_setting_that_the_record_lacks() {
 
 #[test]
 fn ollama_is_asked_whether_a_model_has_vision() {
-    let Some(lab) = Lab::with(json!({ "make": "ollama", "capabilities": ["completion"] })) else {
+    let Some(env) = ModelEnv::with(json!({ "make": "ollama", "capabilities": ["completion"] }))
+    else {
         return;
     };
-    let _server = lab.serve();
-    lab.probe(1, "").exits(2).says("fake has no vision");
-    assert!(lab.lines("model.requests").is_empty());
-    lab.write(
+    let _server = env.serve();
+    env.probe(1, "").exits(2).says("fake has no vision");
+    assert!(env.lines("model.requests").is_empty());
+    env.write(
         "players/model.toml",
-        "sees = 'board'\n".to_owned() + &lab.read("players/model.toml"),
+        "sees = 'board'\n".to_owned() + &env.read("players/model.toml"),
     );
-    lab.probe(1, "").exits(0);
+    env.probe(1, "").exits(0);
 }
 
 #[test]
 fn a_program_with_a_model_that_is_told_the_legal_moves_is_labelled_so() {
-    let Some(lab) = Lab::with(json!({})) else { return };
-    lab.bot("bot", &format!(r#"echo 'info {{"tokens": 7, "cost": 0.5}}'; {PLAY}"#));
-    lab.write(
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    env.bot("bot", &format!(r#"echo 'info {{"tokens": 7, "cost": 0.5}}'; {PLAY}"#));
+    env.write(
         "players/model.toml",
         "command = ['../bot']\n[model]\nbinary = '../llama-server'\nfile = '../model.gguf'",
     );
-    let report = lab.probe(3, "--json").exits(0).json();
+    let report = env.probe(3, "--json").exits(0).json();
     assert_eq!(report["players"][0]["aids"], json!(["text", "legal moves"]));
     assert_eq!(report["usage"]["total"]["cost"], 2.0, "three positions and the test board");
 }

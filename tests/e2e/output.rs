@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::arena::*;
+use crate::test_env::*;
 
 const LINES: [&str; 12] = [
     "--help",
@@ -23,10 +23,10 @@ const LINES: [&str; 12] = [
 
 #[test]
 fn a_reader_that_has_gone_is_no_failure() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     for line in LINES {
         let (_, writer) = std::io::pipe().unwrap();
-        let mut command = arena.command(BINARY, line);
+        let mut command = env.command(BINARY, line);
         let status = command
             .stdin(Stdio::null())
             .stderr(writer.try_clone().unwrap())
@@ -34,17 +34,17 @@ fn a_reader_that_has_gone_is_no_failure() {
             .status();
         assert_eq!(status.unwrap().code(), Some(0), "{line}");
     }
-    assert_eq!(arena.games("run").len(), 2);
+    assert_eq!(env.games("run").len(), 2);
 }
 
 #[test]
 fn a_file_gets_no_colour_unless_it_is_forced_and_no_color_overrides_that() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let is_coloured = |line: &str, variables: &[&str]| {
-        let mut command = arena.command(BINARY, line);
+        let mut command = env.command(BINARY, line);
         command.env_remove("NO_COLOR").envs(variables.iter().map(|name| (name, "1")));
-        let ran = arena.spawn(&mut command).finish();
-        (ran.stdout + &ran.stderr).contains(['\x1b', '\r'])
+        let result = env.spawn(&mut command).finish();
+        (result.stdout + &result.stderr).contains(['\x1b', '\r'])
     };
     for line in LINES {
         assert!(!is_coloured(line, &[]), "{line}");
@@ -60,11 +60,11 @@ fn a_file_gets_no_colour_unless_it_is_forced_and_no_color_overrides_that() {
 
 #[test]
 fn completions_offer_commands_and_options_and_nothing_internal() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     for shell in ["bash", "zsh", "fish"] {
-        let script = arena.run(&format!("completions {shell}")).exits(0).says("max-pieces").stdout;
+        let script = env.run(&format!("completions {shell}")).exits(0).says("max-pieces").stdout;
         assert!(!script.contains("watchdog"), "{shell}");
-        arena.write(shell, script);
+        env.write(shell, script);
     }
     if has("bash") {
         for (before, typed, offered) in [
@@ -77,22 +77,22 @@ fn completions_offer_commands_and_options_and_nothing_internal() {
                 "source ./bash; COMP_WORDS=(aireversi-tour {before} {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
             $(complete -p aireversi-tour | grep -o '_a[^ ]*') aireversi-tour {typed} {last}; echo ${{COMPREPLY[*]}}"
             );
-            let ran = arena.spawn(arena.command("bash", "-c").arg(tab)).finish().exits(0);
-            assert_eq!(ran.stdout.trim(), offered);
+            let result = env.spawn(env.command("bash", "-c").arg(tab)).finish().exits(0);
+            assert_eq!(result.stdout.trim(), offered);
         }
     }
 }
 
 #[test]
 fn a_schema_describes_every_key_and_allows_no_other() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     for (kind, key) in [
         ("tournament", "players"),
         ("probe", "vary"),
         ("manifest", "command"),
         ("prompt", "question"),
     ] {
-        let schema = arena.run(&format!("schema {kind}")).exits(0).json();
+        let schema = env.run(&format!("schema {kind}")).exits(0).json();
         assert!(
             schema["properties"].get(key).is_some() && !schema.to_string().contains("\"api_key\"")
         );
@@ -106,7 +106,7 @@ fn a_schema_describes_every_key_and_allows_no_other() {
 
 #[test]
 fn a_schema_knows_the_games_and_the_limits() {
-    let keys = &Arena::new().run("schema tournament").exits(0).json()["properties"];
+    let keys = &TestEnv::new().run("schema tournament").exits(0).json()["properties"];
     assert_eq!(
         (&keys["game"]["enum"], &keys["max_pieces"]["maximum"]),
         (&json!(["reversi", "tetris"]), &json!(100_000))
@@ -115,8 +115,8 @@ fn a_schema_knows_the_games_and_the_limits() {
 
 #[test]
 fn a_tilde_that_the_shell_has_left_is_home_too() {
-    let arena = Arena::new();
-    arena.run("match random beginner --games 2 --out=~/結果").exits(0);
-    arena.run("report '~/結果' --html '~/r.html'").exits(0);
-    assert!(arena.path("home/r.html").exists() && !arena.path("~").exists());
+    let env = TestEnv::new();
+    env.run("match random beginner --games 2 --out=~/結果").exits(0);
+    env.run("report '~/結果' --html '~/r.html'").exits(0);
+    assert!(env.path("home/r.html").exists() && !env.path("~").exists());
 }

@@ -5,9 +5,9 @@ use std::fs;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
-use crate::arena::*;
 use crate::browser::{Browser, END, LAPTOP, LEFT, PHONE};
-use crate::fake::Lab;
+use crate::fake::ModelEnv;
+use crate::test_env::*;
 
 /// It would end a script, begin another, clear a terminal and be a formula.
 pub const HOSTILE: &str = "=1+1 </script><script>window.owned=1</script><!-- <img src=x onerror='window.owned=1'> \x1b[2J";
@@ -21,13 +21,13 @@ fn pixels(png: &[u8]) -> Vec<u8> {
 
 #[test]
 fn a_tournaments_page_has_its_standings_and_replays_its_games() {
-    let arena = Arena::new();
-    let Some(browser) = Browser::start(&arena) else { return };
-    arena.write("t.toml", "players = ['random', 'intermediate', 'beginner']\ngames = 2");
-    let summary = arena.run("run t.toml --out run --json").exits(0).json();
-    let game = &arena.games("run")[3];
+    let env = TestEnv::new();
+    let Some(browser) = Browser::start(&env) else { return };
+    env.write("t.toml", "players = ['random', 'intermediate', 'beginner']\ngames = 2");
+    let summary = env.run("run t.toml --out run --json").exits(0).json();
+    let game = &env.games("run")[3];
     for size in [PHONE, LAPTOP] {
-        browser.open(&arena.path("run/report.html"), size);
+        browser.open(&env.path("run/report.html"), size);
         let ranked =
             summary["standings"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
         assert_eq!(browser.texts("#standings tbody th:nth-child(2)"), Vec::from_iter(ranked));
@@ -63,22 +63,24 @@ fn a_tournaments_page_has_its_standings_and_replays_its_games() {
 
 #[test]
 fn a_models_turn_shows_its_picture_and_its_words_stay_text() {
-    let Some(lab) = Lab::with(json!({ "replies": [HOSTILE], "faults": { "3": "empty" } })) else {
+    let Some(env) = ModelEnv::with(json!({ "replies": [HOSTILE], "faults": { "3": "empty" } }))
+    else {
         return;
     };
-    let Some(browser) = Browser::start(&lab) else { return };
+    let Some(browser) = Browser::start(&env) else { return };
     let name = "<i>m&m";
-    lab.write(&format!("players/{name}.toml"), "extends = 'model'\nattempts = 2");
-    let ran = lab
+    env.write(&format!("players/{name}.toml"), "extends = 'model'\nattempts = 2");
+    let result = env
         .run(&format!("-v match '{name}' random --games 2 --openings late.txt --out run"))
         .exits(0);
     let shown = HOSTILE.replace('\x1b', "\\u{1b}");
     assert!(
-        !format!("{}{}{}", ran.stdout, ran.stderr, lab.read("run/report.html")).contains('\x1b')
+        !format!("{}{}{}", result.stdout, result.stderr, env.read("run/report.html"))
+            .contains('\x1b')
     );
-    assert_contains(&ran.stderr, "=1+1 </script>");
+    assert_contains(&result.stderr, "=1+1 </script>");
     for size in [PHONE, LAPTOP] {
-        browser.open(&lab.path("run/report.html"), size);
+        browser.open(&env.path("run/report.html"), size);
         assert_eq!(browser.texts("h1"), [format!("{name} against random")]);
         assert_eq!(browser.texts(".reply"), [shown.as_str(); 2]);
         assert_contains(&browser.texts(".panel h3")[0], "finds no legal move, so");
@@ -93,7 +95,7 @@ fn a_models_turn_shows_its_picture_and_its_words_stay_text() {
     let embedded =
         BASE64_STANDARD.decode(url.as_str().unwrap().split_once(',').unwrap().1).unwrap();
     let sent =
-        fs::read(lab.path("run").join(lab.model_turns()[0]["image"].as_str().unwrap())).unwrap();
+        fs::read(env.path("run").join(env.model_turns()[0]["image"].as_str().unwrap())).unwrap();
     assert!(
         pixels(&embedded) == pixels(&sent)
             && browser.evaluate("document.images[0].naturalWidth") == 128
@@ -102,14 +104,15 @@ fn a_models_turn_shows_its_picture_and_its_words_stay_text() {
 
 #[test]
 fn a_probes_page_has_verdicts_charts_an_error_map_and_each_reading() {
-    let Some(lab) = Lab::with(json!({ "replies": ["D3"], "reading": "black: A1\nwhite: none" }))
+    let Some(env) =
+        ModelEnv::with(json!({ "replies": ["D3"], "reading": "black: A1\nwhite: none" }))
     else {
         return;
     };
-    let Some(browser) = Browser::start(&lab) else { return };
-    let found = lab.run("probe model pixel --positions 12 --out run --json").exits(0).json();
+    let Some(browser) = Browser::start(&env) else { return };
+    let found = env.run("probe model pixel --positions 12 --out run --json").exits(0).json();
     for size in [PHONE, LAPTOP] {
-        browser.open(&lab.path("run/report.html"), size);
+        browser.open(&env.path("run/report.html"), size);
         assert_eq!(
             json!(browser.texts("#verdicts div:not(.conclusion) dd")),
             json!([0, 1].map(|player| &found["players"][player]["verdict"]))
@@ -137,20 +140,20 @@ fn a_probes_page_has_verdicts_charts_an_error_map_and_each_reading() {
 
 #[test]
 fn a_large_run_embeds_a_stated_few_games_and_any_that_are_asked_for() {
-    let arena = Arena::new();
-    arena.bot_failing_once("flaky", "exit 1");
-    arena.run("match ./flaky random --games 60 --out run").exits(0).says("with report.html");
-    assert_contains(&arena.read("run/report.html"), "32 of the 60 games are here");
-    arena.run("report run").exits(0);
-    assert!(!arena.read("run/report.html").contains("not graded yet"));
-    let page = arena.read("run/report.html");
+    let env = TestEnv::new();
+    env.bot_failing_once("flaky", "exit 1");
+    env.run("match ./flaky random --games 60 --out run").exits(0).says("with report.html");
+    assert_contains(&env.read("run/report.html"), "32 of the 60 games are here");
+    env.run("report run").exits(0);
+    assert!(!env.read("run/report.html").contains("not graded yet"));
+    let page = env.read("run/report.html");
     assert!(
         page.contains("32 of the 60 games are here")
             && page.contains("lost by crashing")
             && !page.contains("Game 57:")
     );
-    arena.run("report run --game 57 --html other.html").exits(0);
-    assert!(arena.read("other.html").contains("Game 57:") && arena.read("run/report.html") == page);
-    arena.run("report run --game 60").exits(2).says("has no game 60");
-    arena.run("report run --html run/games.jsonl").exits(2);
+    env.run("report run --game 57 --html other.html").exits(0);
+    assert!(env.read("other.html").contains("Game 57:") && env.read("run/report.html") == page);
+    env.run("report run --game 60").exits(2).says("has no game 60");
+    env.run("report run --html run/games.jsonl").exits(2);
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::arena::*;
-use crate::fake::Lab;
+use crate::fake::ModelEnv;
+use crate::test_env::*;
 
 fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
@@ -18,14 +18,14 @@ fn names(found: &Value) -> Vec<&str> {
 
 #[test]
 fn models_of_a_known_nature_get_their_verdicts() {
-    let Some(lab) = Lab::with(json!({ "replies": [r#"{"move": "D3"}"#] })) else { return };
+    let Some(env) = ModelEnv::with(json!({ "replies": [r#"{"move": "D3"}"#] })) else { return };
     for nature in ["uniform", "favourites", "rings"] {
-        lab.add_model(nature, json!({ "nature": nature }));
+        env.add_model(nature, json!({ "nature": nature }));
     }
     let line =
         "probe model uniform favourites rings pixel --positions 80 --skip blank,text --out run";
-    let ran = lab.run(line).exits(0);
-    let found = lab.run("report run --json").exits(0).json();
+    let result = env.run(line).exits(0);
+    let found = env.run("report run --json").exits(0).json();
     for (player, (verdict, sees)) in found["players"].as_array().unwrap().iter().zip([
         ("answers D3 to everything; calls every square empty", false),
         ("no better than guessing", false),
@@ -35,7 +35,7 @@ fn models_of_a_known_nature_get_their_verdicts() {
     ]) {
         let said = player["verdict"].as_str().unwrap();
         assert!(said.starts_with(verdict) && player["sees"] == sees, "{player}");
-        assert_contains(&ran.stdout, said);
+        assert_contains(&result.stdout, said);
     }
     let reading = &found["players"][0]["reading"];
     assert_eq!(reading["squares"]["rate"], reading["squares"]["chance"]);
@@ -43,15 +43,19 @@ fn models_of_a_known_nature_get_their_verdicts() {
     let guessing = &found["players"][1]["playing"];
     assert!((0.10..0.16).contains(&number(&guessing["first_legal"]["chance"])));
     assert!((0.5..0.6).contains(&number(&guessing["own"]["chance"])));
-    assert_contains(&ran.stdout, "rings [rings]");
+    assert_contains(&result.stdout, "rings [rings]");
 }
 
 #[test]
 fn the_controls_show_a_blank_picture_or_text_and_never_the_legal_moves() {
-    let Some(lab) = Lab::with(json!({ "replies": ["A1"] })) else { return };
-    let ran = lab.run("-v probe model --positions 3 --out run --json").exits(0);
-    assert!(!ran.stderr.contains(" legal a") && ran.stderr.contains("board -"), "{}", ran.stderr);
-    let trials = lab.lines("run/trials.jsonl");
+    let Some(env) = ModelEnv::with(json!({ "replies": ["A1"] })) else { return };
+    let result = env.run("-v probe model --positions 3 --out run --json").exits(0);
+    assert!(
+        !result.stderr.contains(" legal a") && result.stderr.contains("board -"),
+        "{}",
+        result.stderr
+    );
+    let trials = env.lines("run/trials.jsonl");
     let of = |task| trials.iter().filter(move |trial| trial["task"] == task);
     let pictures = |task| BTreeSet::from_iter(of(task).filter_map(|trial| trial["image"].as_str()));
     assert_eq!(["play", "read", "blank", "text"].map(|task| pictures(task).len()), [3, 3, 1, 0]);
@@ -69,24 +73,24 @@ fn the_controls_show_a_blank_picture_or_text_and_never_the_legal_moves() {
             play["attempts"].as_array().unwrap().len()
         );
     }
-    let player = &ran.json()["players"][0];
+    let player = &result.json()["players"][0];
     assert_eq!(player["text"]["own"], player["playing"]["own"]);
     assert_eq!(player["blank"]["own"], player["playing"]["own"]);
 }
 
 #[test]
 fn a_grid_makes_variants_that_each_start_on_a_fresh_server() {
-    let Some(lab) = Lab::with(json!({})) else { return };
+    let Some(env) = ModelEnv::with(json!({})) else { return };
     let file = "players = ['model', 'random']\npositions = 40\nskip = ['text', 'blank']\n\
         [grid]\nlegal_marks = [false, true]\n[vary]\nattempts = [6, 2]";
-    lab.write("probe.toml", file);
-    let found = lab.run("probe probe.toml --out run --json").exits(0).json();
+    env.write("probe.toml", file);
+    let found = env.run("probe probe.toml --out run --json").exits(0).json();
     let variants = ["false", "false attempts=2", "true", "true attempts=2"]
         .map(|end| format!("model legal_marks={end}"));
     assert_eq!(names(&found), [&variants[..], &["random".to_owned()]].concat());
 
     let boards =
-        lab.lines("model.requests").into_iter().filter(|request| request["kind"] == "board");
+        env.lines("model.requests").into_iter().filter(|request| request["kind"] == "board");
     let servers = BTreeSet::from_iter(boards.map(|request| request["process"].as_u64()));
     assert_eq!(
         servers.len(),
@@ -94,7 +98,7 @@ fn a_grid_makes_variants_that_each_start_on_a_fresh_server() {
         "one for the test questions, and one for each block"
     );
     let reads =
-        lab.lines("run/trials.jsonl").iter().filter(|trial| trial["task"] == "read").count();
+        env.lines("run/trials.jsonl").iter().filter(|trial| trial["task"] == "read").count();
     assert_eq!(reads, 2 * 40, "attempts change no reading");
     assert_eq!(found["players"][1]["reading"], found["players"][0]["reading"]);
 
@@ -106,40 +110,39 @@ fn a_grid_makes_variants_that_each_start_on_a_fresh_server() {
     assert!(number(&own(2, 0)["low"]) > 0.0 && own(2, 0)["needed"].is_null(), "{}", own(2, 0));
     assert_eq!(own(2, 0)["differ_in"], json!(["legal_marks"]));
     assert!(own(3, 2)["difference"] == 0.0 && number(&own(3, 2)["needed"]["positions"]) > 40.0);
-    lab.run("report run").exits(0).says("cannot tell; needs ");
+    env.run("report run").exits(0).says("cannot tell; needs ");
 }
 
 #[test]
 fn it_ends_by_saying_who_is_ahead_and_in_what() {
-    let arena = Arena::new();
-    let ran = arena.run("probe random advanced --positions 60").exits(0);
+    let env = TestEnv::new();
+    let result = env.run("probe random advanced --positions 60").exits(0);
     assert!(
-        ran.stdout.ends_with("advanced is ahead of random in: quality of move.\n"),
+        result.stdout.ends_with("advanced is ahead of random in: quality of move.\n"),
         "{}",
-        ran.stdout
+        result.stdout
     );
-    arena
-        .run("probe random random --positions 5")
+    env.run("probe random random --positions 5")
         .exits(0)
         .says("No player is shown to be ahead")
         .says("--extend");
-    arena
-        .run("match random advanced --games 20 --nodes 2000")
+    env.run("match random advanced --games 20 --nodes 2000")
         .exits(0)
         .says("advanced is stronger than random.");
-    arena.run("match random random --games 2").exits(0).says("Neither is shown");
+    env.run("match random random --games 2").exits(0).says("Neither is shown");
 }
 
 #[test]
 fn strict_parsing_and_unnamed_rejections_change_what_they_say() {
-    let Some(lab) = Lab::with(json!({ "replies": ["```json\n{\"move\": \"A1\"}\n```"] })) else {
+    let Some(env) = ModelEnv::with(json!({ "replies": ["```json\n{\"move\": \"A1\"}\n```"] }))
+    else {
         return;
     };
     let file = "players = ['model']\npositions = 1\nskip = ['text', 'blank']\n\
         [vary]\nstrict = true\nname_rejections = false\nreading = 'grid'";
-    lab.write("probe.toml", file);
-    lab.run("probe probe.toml --out run").exits(0);
-    let trials = lab.lines("run/trials.jsonl");
+    env.write("probe.toml", file);
+    env.run("probe probe.toml --out run").exits(0);
+    let trials = env.lines("run/trials.jsonl");
     let trial = |player: &str, task| {
         trials.iter().find(|it| it["player"] == player && it["task"] == task).unwrap()
     };
@@ -155,17 +158,17 @@ fn strict_parsing_and_unnamed_rejections_change_what_they_say() {
 
 #[test]
 fn two_models_that_are_asked_differently_are_flagged() {
-    let Some(lab) = Lab::with(json!({})) else { return };
-    lab.add_model("other", json!({}));
-    lab.add_to_manifest("[options]\nstrict = false");
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    env.add_model("other", json!({}));
+    env.add_to_manifest("[options]\nstrict = false");
     let line = "probe model other --positions 2 --skip read,blank,text";
     assert!(
-        !lab.run(line).exits(0).stdout.contains("alike"),
+        !env.run(line).exits(0).stdout.contains("alike"),
         "a default that is written out is no difference"
     );
-    lab.add_to_manifest("prompt = 'ja'");
+    env.add_to_manifest("prompt = 'ja'");
     for line in [line, "match model other --games 2 --openings late.txt"] {
-        lab.run(line)
+        env.run(line)
             .exits(0)
             .says("model and other were not asked alike: they differ in `prompt`");
     }
@@ -173,37 +176,38 @@ fn two_models_that_are_asked_differently_are_flagged() {
 
 #[test]
 fn a_probe_that_is_killed_asks_no_saved_question_again() {
-    let Some(lab) =
-        Lab::with(json!({ "nature": "uniform", "faults": { "9": "hang-once", "20": "empty" } }))
-    else {
+    let Some(env) = ModelEnv::with(
+        json!({ "nature": "uniform", "faults": { "9": "hang-once", "20": "empty" } }),
+    ) else {
         return;
     };
-    let running = lab.start("probe model --positions 4 --out run");
-    wait_until("the fake hangs", || lab.board_requests().len() == 9);
+    let running = env.start("probe model --positions 4 --out run");
+    wait_until("the fake hangs", || env.board_requests().len() == 9);
     running.signal(Signal::KILL);
     running.finish();
-    lab.assert_no_process_is_left();
-    lab.run("report run").exits(0).says(" of 16 trials, on 4 positions");
-    lab.run("match random beginner --out run").exits(2).says("holds another probe");
-    lab.run("resume run").exits(0).says("restarted 1 time");
+    env.assert_no_process_is_left();
+    env.run("report run").exits(0).says(" of 16 trials, on 4 positions");
+    env.run("match random beginner --out run").exits(2).says("holds another probe");
+    env.run("resume run").exits(0).says("restarted 1 time");
 
-    let trials = lab.lines("run/trials.jsonl");
+    let trials = env.lines("run/trials.jsonl");
     assert_eq!(
         (trials.len(), BTreeSet::from_iter(trials.iter().map(|it| it["id"].as_u64())).len()),
         (16, 16)
     );
     let answers: usize =
         trials.iter().map(|it| it["attempts"].as_array().map_or(1, Vec::len)).sum();
-    let (rehearsals, lost) = (2, 2);
-    assert_eq!(lab.board_requests().len(), answers + rehearsals + lost);
+    let rehearsals = 2;
+    let lost = 2;
+    assert_eq!(env.board_requests().len(), answers + rehearsals + lost);
 }
 
 #[test]
 fn everyone_meets_the_same_positions_and_more_positions_keep_the_first() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let positions = |line: &str, out: &str| {
-        arena.run(&format!("probe {line} --out {out}")).exits(0);
-        let run: Value = serde_json::from_str(&arena.read(&format!("{out}/run.json"))).unwrap();
+        env.run(&format!("probe {line} --out {out}")).exits(0);
+        let run: Value = serde_json::from_str(&env.read(&format!("{out}/run.json"))).unwrap();
         run["probe"]["positions"].as_array().unwrap().clone()
     };
     let five = positions("random --positions 5", "a");
@@ -213,41 +217,43 @@ fn everyone_meets_the_same_positions_and_more_positions_keep_the_first() {
 
 #[test]
 fn a_program_that_does_not_know_read_is_asked_it_once() {
-    let arena = Arena::new();
-    arena.bot("bot", "echo 'board of mine'; echo move d3");
-    arena.write(
+    let env = TestEnv::new();
+    env.bot("bot", "echo 'board of mine'; echo move d3");
+    env.write(
         "players/blind.toml",
         "command = ['../bot']\nsees = 'image'\nview.size = 128\nattempts = 1",
     );
-    let ran = arena.run("probe blind --positions 12 --concurrency 1 --skip blank").exits(0);
-    ran.says("blind: answers D3 to everything")
+    let result = env.run("probe blind --positions 12 --concurrency 1 --skip blank").exits(0);
+    result
+        .says("blind: answers D3 to everything")
         .says("blind has no answer in 12 trials of the task `read`");
-    assert_eq!(arena.read("bot.heard").lines().filter(|line| line.trim() == "read").count(), 1);
+    assert_eq!(env.read("bot.heard").lines().filter(|line| line.trim() == "read").count(), 1);
 }
 
 #[test]
 fn a_tournament_grades_a_models_own_moves_and_no_fallback() {
-    let Some(lab) = Lab::with(json!({ "nature": "uniform" })) else { return };
-    let found = lab.run("match model random --games 2 --out run --json").exits(0).json();
-    let (turns, playing) = (lab.model_turns(), &found["players"][0]["playing"]);
+    let Some(env) = ModelEnv::with(json!({ "nature": "uniform" })) else { return };
+    let found = env.run("match model random --games 2 --out run --json").exits(0).json();
+    let turns = env.model_turns();
+    let playing = &found["players"][0]["playing"];
     let own = turns.iter().filter(|turn| turn["by"] == "player").count();
     assert!(own < turns.len() && playing["turns"] == turns.len());
     assert!((own - 4..=own).contains(&(number(&playing["choice"]["moves"]) as usize)), "{playing}");
     assert_eq!(playing["own"]["rate"], json!(own as f64 / turns.len() as f64));
-    let graded = lab.read("run/grades.jsonl");
-    lab.run("report run")
+    let graded = env.read("run/grades.jsonl");
+    env.run("report run")
         .exits(0)
         .says("model [rings]: no better than guessing")
         .says("Discs lost");
-    assert_eq!(lab.read("run/grades.jsonl"), graded, "grades are worked out once");
+    assert_eq!(env.read("run/grades.jsonl"), graded, "grades are worked out once");
 }
 
 #[test]
 fn among_many_models_each_is_compared_with_the_first() {
-    let Some(lab) = Lab::with(json!({ "replies": ["D3"] })) else { return };
-    ["b", "c", "d", "e"].iter().for_each(|name| lab.add_model(name, json!({ "replies": ["D3"] })));
+    let Some(env) = ModelEnv::with(json!({ "replies": ["D3"] })) else { return };
+    ["b", "c", "d", "e"].iter().for_each(|name| env.add_model(name, json!({ "replies": ["D3"] })));
     let found =
-        lab.run("probe model b c d e --positions 1 --skip read,blank,text --json").exits(0).json();
+        env.run("probe model b c d e --positions 1 --skip read,blank,text --json").exits(0).json();
     let pairs = Vec::from_iter(
         found["comparisons"].as_array().unwrap().iter().map(|it| it["players"].clone()),
     );
@@ -256,13 +262,13 @@ fn among_many_models_each_is_compared_with_the_first() {
 
 #[test]
 fn the_bundled_ablation_varies_one_thing_at_a_time() {
-    let Some(lab) = Lab::with(json!({ "replies": ["D3"] })) else { return };
-    lab.run("init").exits(0);
-    lab.write(
+    let Some(env) = ModelEnv::with(json!({ "replies": ["D3"] })) else { return };
+    env.run("init").exits(0);
+    env.write(
         "players/smolvlm.toml",
-        lab.read("players/model.toml").replace("legal_marks = true", "legal_marks = false"),
+        env.read("players/model.toml").replace("legal_marks = true", "legal_marks = false"),
     );
-    let found = lab.run("probe tournaments/ablation.toml --positions 2 --json").exits(0).json();
+    let found = env.run("probe tournaments/ablation.toml --positions 2 --json").exits(0).json();
     let comparisons = found["comparisons"].as_array().unwrap().iter();
     let varied = Vec::from_iter(comparisons.map(|it| it["differ_in"].clone()));
     assert_eq!(
@@ -270,16 +276,14 @@ fn the_bundled_ablation_varies_one_thing_at_a_time() {
         ["coordinates", "prompt", "attempts", "temperatures", "legal_marks"]
             .map(|key| json!([key]))
     );
-    let (bundled, fences) = (
-        lab.read("tournaments/prompts/en.toml"),
-        lab.read("tournaments/prompts/fences-allowed.txt"),
-    );
+    let bundled = env.read("tournaments/prompts/en.toml");
+    let fences = env.read("tournaments/prompts/fences-allowed.txt");
     assert_contains(&bundled, &format!("question = '''\n{fences}Do not use a code fence.\n'''"));
 }
 
 #[test]
 fn mistakes_in_a_probe_name_their_place_and_fix() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     for (file, words) in [
         ("positions = 0", "positions must be from 1 to 10000"),
         ("games = 4", "it belongs in a tournament file"),
@@ -291,16 +295,16 @@ fn mistakes_in_a_probe_name_their_place_and_fix() {
         ("[vary]\ncoordinates = ['edge']", "did you mean `edges`?"),
         ("[vary]\nsize = [5]", "size must be from"),
     ] {
-        arena.write("p.toml", format!("players = ['pixel']\n{file}"));
-        arena.run("probe p.toml").exits(2).says(words).says("p.toml:");
+        env.write("p.toml", format!("players = ['pixel']\n{file}"));
+        env.run("probe p.toml").exits(2).says(words).says("p.toml:");
     }
     let many = json!(Vec::from_iter(128..200));
-    arena.write(
+    env.write(
         "p.toml",
         format!("players = ['pixel']\npositions = 1\n[grid]\nsize = {many}\nattempts = [1, 2]"),
     );
-    arena.run("probe p.toml").exits(2).says("variants included");
-    arena.run("run p.toml").exits(2).says("`aireversi-tour probe`");
-    arena.run("probe human").exits(2).says("cannot ask a person");
-    assert!(!arena.path("runs").exists());
+    env.run("probe p.toml").exits(2).says("variants included");
+    env.run("run p.toml").exits(2).says("`aireversi-tour probe`");
+    env.run("probe human").exits(2).says("cannot ask a person");
+    assert!(!env.path("runs").exists());
 }

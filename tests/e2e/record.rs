@@ -5,67 +5,67 @@ use std::time::Duration;
 use aireversi_games::Rng;
 use rustix::process::Signal;
 
-use crate::arena::*;
+use crate::test_env::*;
 
 const LONG: &str =
     "players = ['random', 'beginner', 'intermediate']\ngames = 400\nclock.nodes = 2000";
 
-fn lines(arena: &Arena, run: &str) -> usize {
-    arena.read(&format!("{run}/games.jsonl")).matches('\n').count()
+fn lines(env: &TestEnv, run: &str) -> usize {
+    env.read(&format!("{run}/games.jsonl")).matches('\n').count()
 }
 
 #[test]
 fn kill_9_at_twenty_moments_gives_the_games_of_an_unbroken_run() {
-    let arena = Arena::new();
-    arena.write("t.toml", LONG);
-    let unbroken = arena.run("run t.toml --out whole --json").exits(0).json();
+    let env = TestEnv::new();
+    env.write("t.toml", LONG);
+    let unbroken = env.run("run t.toml --out whole --json").exits(0).json();
     let mut rng = Rng::new(1, "kills");
     for kill in 0..20 {
-        let before = lines(&arena, "broken");
+        let before = lines(&env, "broken");
         let running =
-            arena.start(if kill == 0 { "run t.toml --out broken" } else { "resume broken" });
+            env.start(if kill == 0 { "run t.toml --out broken" } else { "resume broken" });
         // Every fourth kill falls in the start-up.
         if kill % 4 != 3 {
-            wait_until("a game is recorded", || lines(&arena, "broken") > before);
+            wait_until("a game is recorded", || lines(&env, "broken") > before);
         }
         std::thread::sleep(Duration::from_micros(rng.below(15_000) as u64));
         running.signal(Signal::KILL);
         assert_eq!(running.finish().code, None);
     }
-    assert_eq!(arena.run("resume broken --json").exits(0).json(), unbroken);
-    assert!(arena.timeless_games("broken") == arena.timeless_games("whole"));
-    arena.assert_no_process_is_left();
+    assert_eq!(env.run("resume broken --json").exits(0).json(), unbroken);
+    assert!(env.timeless_games("broken") == env.timeless_games("whole"));
+    env.assert_no_process_is_left();
 }
 
 #[test]
 fn a_torn_last_line_is_played_again() {
-    let arena = Arena::new();
-    arena.run("match random beginner --out run").exits(0);
-    let (games, text) = (arena.timeless_games("run"), arena.read("run/games.jsonl"));
+    let env = TestEnv::new();
+    env.run("match random beginner --out run").exits(0);
+    let games = env.timeless_games("run");
+    let text = env.read("run/games.jsonl");
     for (cut, left) in [(1, 12), (2, 11), (500, 11)] {
-        arena.write("run/games.jsonl", &text[..text.len() - cut]);
-        assert_eq!(arena.run("report run --json").exits(0).json()["games"], left);
-        arena.run("resume run").exits(0);
-        assert!(arena.timeless_games("run") == games);
+        env.write("run/games.jsonl", &text[..text.len() - cut]);
+        assert_eq!(env.run("report run --json").exits(0).json()["games"], left);
+        env.run("resume run").exits(0);
+        assert!(env.timeless_games("run") == games);
     }
 }
 
 #[test]
 fn a_damaged_line_is_named_and_left_alone() {
-    let arena = Arena::new();
-    arena.run("match random beginner --out run").exits(0);
-    let damaged = arena.read("run/games.jsonl").replacen("\n{", "\n?", 1);
-    arena.write("run/games.jsonl", &damaged);
-    arena.run("resume run").exits(2).says("games.jsonl:2 is damaged").says("delete that line");
-    assert_eq!(arena.read("run/games.jsonl"), damaged);
+    let env = TestEnv::new();
+    env.run("match random beginner --out run").exits(0);
+    let damaged = env.read("run/games.jsonl").replacen("\n{", "\n?", 1);
+    env.write("run/games.jsonl", &damaged);
+    env.run("resume run").exits(2).says("games.jsonl:2 is damaged").says("delete that line");
+    assert_eq!(env.read("run/games.jsonl"), damaged);
 }
 
 #[test]
 fn what_no_runner_could_have_written_is_refused_or_left_out() {
-    let arena = Arena::new();
-    arena
-        .write("t.toml", "players = ['pixel', 'random', 'beginner']\ngames = 2\nclock.move = '1m'");
-    arena.run("run t.toml --out run").exits(0);
+    let env = TestEnv::new();
+    env.write("t.toml", "players = ['pixel', 'random', 'beginner']\ngames = 2\nclock.move = '1m'");
+    env.run("run t.toml --out run").exits(0);
     for (file, sound, damaged) in [
         ("run/games.jsonl", r#""own":"#, r#""own":9"#),
         ("run/run.json", r#""games": 2"#, r#""games": 100000000"#),
@@ -73,10 +73,10 @@ fn what_no_runner_could_have_written_is_refused_or_left_out() {
         ("run/run.json", r#""size": 512"#, r#""size": 512000"#),
         ("run/run.json", r#""name": "pixel"#, r#""name": "../pixel"#),
     ] {
-        let text = arena.read(file);
-        arena.write(file, text.replace(sound, damaged));
-        arena.run("report run").exits(2).says(file).says("is damaged");
-        arena.write(file, text);
+        let text = env.read(file);
+        env.write(file, text.replace(sound, damaged));
+        env.run("report run").exits(2).says(file).says("is damaged");
+        env.write(file, text);
     }
     let mut vast = Vec::new();
     png::Encoder::new(&mut vast, 1 << 20, 1 << 30)
@@ -84,49 +84,49 @@ fn what_no_runner_could_have_written_is_refused_or_left_out() {
         .unwrap()
         .write_chunk(png::chunk::IDAT, &[0])
         .unwrap();
-    for picture in arena.path("run/images").read_dir().unwrap() {
+    for picture in env.path("run/images").read_dir().unwrap() {
         std::fs::write(picture.unwrap().path(), &vast).unwrap();
     }
-    arena.run("report run").exits(0);
+    env.run("report run").exits(0);
 }
 
 #[test]
 fn ctrl_c_and_term_stop_cleanly_and_say_how_to_resume() {
     for signal in [Signal::INT, Signal::TERM] {
-        let arena = Arena::new();
-        arena.bot(
+        let env = TestEnv::new();
+        env.bot(
             "bot",
             &format!(
                 "if [ -s 'my run/games.jsonl' ] && mkdir hanging; then sleep 1000; fi; {PLAY}"
             ),
         );
         let running =
-            arena.start("match ./bot random --games 4 --concurrency 1 --move 1h --out 'my run'");
-        wait_until("the second game hangs", || arena.path("hanging").exists());
+            env.start("match ./bot random --games 4 --concurrency 1 --move 1h --out 'my run'");
+        wait_until("the second game hangs", || env.path("hanging").exists());
         running.signal(signal);
         running.finish().exits(130).says("aireversi-tour resume 'my run'").says("1 of 4 games");
-        arena.assert_no_process_is_left();
-        arena.run("resume 'my run'").exits(0);
-        assert_eq!(arena.ends("my run"), ["finished"; 4]);
+        env.assert_no_process_is_left();
+        env.run("resume 'my run'").exits(0);
+        assert_eq!(env.ends("my run"), ["finished"; 4]);
     }
 }
 
 #[test]
 fn a_shutdown_that_reaches_the_player_first_is_not_its_loss() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     // The runner is paused, so that both signals have arrived when it next looks. The sender has
     // a session of its own, or it would end with the player's group.
     let signals = "kill -STOP $PPID; kill $$; kill $PPID; kill -CONT $PPID";
-    arena.bot("bot", &format!(r#"setsid sh -c "{signals}" >/dev/null 2>&1 & read -r next"#));
-    arena.run("match ./bot random --concurrency 1 --move 1h --out run").exits(130);
-    assert_eq!(arena.read("run/games.jsonl"), "");
+    env.bot("bot", &format!(r#"setsid sh -c "{signals}" >/dev/null 2>&1 & read -r next"#));
+    env.run("match ./bot random --concurrency 1 --move 1h --out run").exits(130);
+    assert_eq!(env.read("run/games.jsonl"), "");
 }
 
 #[test]
 fn a_time_limit_leaves_a_balanced_run_to_resume() {
-    let arena = Arena::new();
-    arena.write("t.toml", LONG.replace("400", "1000000"));
-    let summary = arena
+    let env = TestEnv::new();
+    env.write("t.toml", LONG.replace("400", "1000000"));
+    let summary = env
         .run("run t.toml --for 1s --concurrency 1 --json --out run")
         .exits(3)
         .says("resume run")
@@ -141,26 +141,24 @@ fn a_time_limit_leaves_a_balanced_run_to_resume() {
 
 #[test]
 fn a_full_disk_is_an_error_and_loses_nothing() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let cramped =
         r#"-c 'trap "" XFSZ; ulimit -f 40; exec "$0" match random beginner --games 40 --out run'"#;
-    arena
-        .spawn(arena.command("sh", cramped).arg(BINARY))
+    env.spawn(env.command("sh", cramped).arg(BINARY))
         .finish()
         .exits(1)
         .says("cannot write run/games.jsonl");
-    assert!((1..40).contains(&lines(&arena, "run")));
-    arena.run("resume run").exits(0);
-    arena.run("match random beginner --games 40 --out whole").exits(0);
-    assert!(arena.timeless_games("run") == arena.timeless_games("whole"));
+    assert!((1..40).contains(&lines(&env, "run")));
+    env.run("resume run").exits(0);
+    env.run("match random beginner --games 40 --out whole").exits(0);
+    assert!(env.timeless_games("run") == env.timeless_games("whole"));
 }
 
 #[test]
 fn results_that_cannot_be_printed_are_an_error() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let full = r#"-c 'exec "$0" match random beginner --json > /dev/full'"#;
-    arena
-        .spawn(arena.command("sh", full).arg(BINARY))
+    env.spawn(env.command("sh", full).arg(BINARY))
         .finish()
         .exits(1)
         .says("cannot write to standard output");
@@ -168,43 +166,42 @@ fn results_that_cannot_be_printed_are_an_error() {
 
 #[test]
 fn two_runners_cannot_share_a_folder() {
-    let arena = Arena::new();
-    arena.bot("bot", "touch hanging; sleep 1000");
+    let env = TestEnv::new();
+    env.bot("bot", "touch hanging; sleep 1000");
     let line = "match ./bot random --move 1h --out run";
-    let _first = arena.start(line);
-    wait_until("the first is playing", || arena.path("hanging").exists());
-    arena.run(line).exits(2).says("another runner is using run");
-    arena.run("resume run").exits(2).says("another runner is using run");
-    arena.run("report run").exits(0).says("None of the 12 games");
+    let _first = env.start(line);
+    wait_until("the first is playing", || env.path("hanging").exists());
+    env.run(line).exits(2).says("another runner is using run");
+    env.run("resume run").exits(2).says("another runner is using run");
+    env.run("report run").exits(0).says("None of the 12 games");
 }
 
 #[test]
 fn nothing_overwrites_an_earlier_run_or_other_files() {
-    let arena = Arena::new();
-    arena.run("match random beginner --out run").exits(0);
-    let record = || [arena.read("run/run.json"), arena.read("run/games.jsonl")];
+    let env = TestEnv::new();
+    env.run("match random beginner --out run").exits(0);
+    let record = || [env.read("run/run.json"), env.read("run/games.jsonl")];
     let before = record();
-    arena.run("match random beginner --out run --seed 2").exits(2).says("differs in `seed`");
-    arena
-        .run("match random beginner --out run --move 2s")
+    env.run("match random beginner --out run --seed 2").exits(2).says("differs in `seed`");
+    env.run("match random beginner --out run --move 2s")
         .exits(2)
         .says("differs in `clock` of random");
-    arena.run("match random beginner --out run").exits(0).says("12 games");
+    env.run("match random beginner --out run").exits(0).says("12 games");
     assert_eq!(record(), before);
 
-    arena.write("papers/games.jsonl", "mine");
-    arena.run("match random beginner --out papers").exits(2).says("not empty");
-    assert_eq!(arena.read("papers/games.jsonl"), "mine");
+    env.write("papers/games.jsonl", "mine");
+    env.run("match random beginner --out papers").exits(2).says("not empty");
+    assert_eq!(env.read("papers/games.jsonl"), "mine");
 
-    let together: Vec<_> = (0..4).map(|_| arena.start("match random beginner --games 2")).collect();
+    let together: Vec<_> = (0..4).map(|_| env.start("match random beginner --games 2")).collect();
     together.into_iter().for_each(|running| _ = running.finish().exits(0));
-    assert_eq!(arena.path("runs").read_dir().unwrap().count(), 4);
+    assert_eq!(env.path("runs").read_dir().unwrap().count(), 4);
 }
 
 #[test]
 fn an_extended_run_is_the_run_that_was_larger_from_the_start() {
-    let arena = Arena::new();
-    arena.write("three.txt", "f5d6\nf5f6\nf5f4");
+    let env = TestEnv::new();
+    env.write("three.txt", "f5d6\nf5f6\nf5f4");
     for (line, size, other) in [
         ("match random beginner", "--games", "--seed 2"),
         ("match random beginner --openings three.txt", "--games", "--plies 1"),
@@ -212,14 +209,15 @@ fn an_extended_run_is_the_run_that_was_larger_from_the_start() {
         ("match random column-4", "--games", "--max-pieces 9"),
         ("probe random pixel", "--positions", "--skip read"),
     ] {
-        let run = |more: &str| arena.run(&format!("{line} --json {size} {more}"));
-        let record = || arena.read("grown/games.jsonl") + &arena.read("grown/trials.jsonl");
+        let run = |more: &str| env.run(&format!("{line} --json {size} {more}"));
+        let record = || env.read("grown/games.jsonl") + &env.read("grown/trials.jsonl");
         run("4 --out grown").exits(0);
-        let (begun, plan) = (record(), arena.read("grown/run.json"));
+        let begun = record();
+        let plan = env.read("grown/run.json");
         run("10 --out grown").exits(2).says("add --extend");
         run("2 --out grown --extend").exits(2).says("does not extend");
         run(&format!("10 --out grown --extend {other}")).exits(2).says("does not extend");
-        assert_eq!(arena.read("grown/run.json"), plan);
+        assert_eq!(env.read("grown/run.json"), plan);
         let [grown, whole] = ["grown --extend", "whole"].map(|out| {
             let mut found = run(&format!("10 --out {out}")).exits(0).json();
             for player in found["players"].as_array_mut().into_iter().flatten() {
@@ -230,70 +228,68 @@ fn an_extended_run_is_the_run_that_was_larger_from_the_start() {
         assert_eq!(grown, whole, "{line}");
         assert!(
             record().starts_with(&begun)
-                && arena.timeless_games("grown") == arena.timeless_games("whole")
+                && env.timeless_games("grown") == env.timeless_games("whole")
         );
-        ["grown", "whole"].iter().for_each(|it| std::fs::remove_dir_all(arena.path(it)).unwrap());
+        ["grown", "whole"].iter().for_each(|it| std::fs::remove_dir_all(env.path(it)).unwrap());
     }
-    arena.run("match random beginner --shard 1/2 --out slice").exits(0);
-    arena
-        .run("match random beginner --shard 1/2 --out slice --games 20 --extend")
+    env.run("match random beginner --shard 1/2 --out slice").exits(0);
+    env.run("match random beginner --shard 1/2 --out slice --games 20 --extend")
         .exits(2)
         .says("a shard");
 }
 
 #[test]
 fn a_changed_program_is_refused_on_resume_and_in_mid_run() {
-    let arena = Arena::new();
-    arena.bot("bot.sh", PLAY);
-    arena.write("players/bot.toml", "command = ['sh', '../bot.sh']");
-    arena.run("match bot random --move 30s --out run").exits(0);
-    let original = arena.read("bot.sh");
-    arena.write("run/games.jsonl", "");
-    arena.write("bot.sh", format!("{original}# better\n"));
-    arena.run("resume run").exits(2).says("bot.sh has changed");
-    arena.write("bot.sh", original);
-    arena.run("resume run").exits(0);
+    let env = TestEnv::new();
+    env.bot("bot.sh", PLAY);
+    env.write("players/bot.toml", "command = ['sh', '../bot.sh']");
+    env.run("match bot random --move 30s --out run").exits(0);
+    let original = env.read("bot.sh");
+    env.write("run/games.jsonl", "");
+    env.write("bot.sh", format!("{original}# better\n"));
+    env.run("resume run").exits(2).says("bot.sh has changed");
+    env.write("bot.sh", original);
+    env.run("resume run").exits(0);
 
-    arena.bot("restless", r##"sleep 0.1; echo "# rebuilt" >> "$0"; exit 1"##);
-    arena
-        .run("match ./restless random --concurrency 1 --move 30s --out second")
+    env.bot("restless", r##"sleep 0.1; echo "# rebuilt" >> "$0"; exit 1"##);
+    env.run("match ./restless random --concurrency 1 --move 30s --out second")
         .exits(1)
         .says("restless has changed");
-    assert_eq!(arena.ends("second"), ["crash"]);
+    assert_eq!(env.ends("second"), ["crash"]);
 }
 
 #[test]
 fn the_modules_that_a_python_bot_imports_are_part_of_it() {
     if has("python3") {
-        let arena = Arena::new();
+        let env = TestEnv::new();
         let bot = std::fs::read_to_string(repository("players/examples/python/bot.py")).unwrap();
-        arena.write("bot.py", bot.replace("import sys", "import sys\nfrom brain import plans"));
-        arena.write("brain/plans.py", "from . import weights");
-        arena.write("brain/weights.py", "CORNER = 9");
-        arena.run("match bot.py random --games 2 --move 30s --out run").exits(0);
-        arena.write("run/games.jsonl", "");
-        arena.write("brain/weights.py", "CORNER = 8");
-        arena.run("resume run").exits(2).says("weights.py has changed");
+        env.write("bot.py", bot.replace("import sys", "import sys\nfrom brain import plans"));
+        env.write("brain/plans.py", "from . import weights");
+        env.write("brain/weights.py", "CORNER = 9");
+        env.run("match bot.py random --games 2 --move 30s --out run").exits(0);
+        env.write("run/games.jsonl", "");
+        env.write("brain/weights.py", "CORNER = 8");
+        env.run("resume run").exits(2).says("weights.py has changed");
     }
 }
 
 #[test]
 fn report_merges_folders_of_one_tournament_only() {
-    let arena = Arena::new();
-    let whole = arena.run("match random beginner --out a --json").exits(0).json();
-    let text = arena.read("a/games.jsonl");
+    let env = TestEnv::new();
+    let whole = env.run("match random beginner --out a --json").exits(0).json();
+    let text = env.read("a/games.jsonl");
     let games: Vec<_> = text.split_inclusive('\n').collect();
-    arena.write("a/games.jsonl", games[..7].concat());
-    arena.write("b/games.jsonl", games[4..].concat());
-    arena.write("b/run.json", arena.read("a/run.json"));
-    assert_eq!(arena.run("report a b --json").exits(0).json(), whole);
-    arena.run("match random beginner --out c --seed 2").exits(0);
-    arena.run("report a c").exits(2).says("different tournaments");
+    env.write("a/games.jsonl", games[..7].concat());
+    env.write("b/games.jsonl", games[4..].concat());
+    env.write("b/run.json", env.read("a/run.json"));
+    assert_eq!(env.run("report a b --json").exits(0).json(), whole);
+    env.run("match random beginner --out c --seed 2").exits(0);
+    env.run("report a c").exits(2).says("different tournaments");
 }
 
 #[test]
 fn a_later_format_is_refused_by_name() {
-    let arena = Arena::new();
-    arena.write("run/run.json", r#"{"format": 2}"#);
-    arena.run("report run").exits(2).says("has format 2").says("upgrade");
+    let env = TestEnv::new();
+    env.write("run/run.json", r#"{"format": 2}"#);
+    env.run("report run").exits(2).says("has format 2").says("upgrade");
 }

@@ -5,12 +5,12 @@ use std::os::unix::fs::symlink;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::arena::*;
-use crate::fake::Lab;
+use crate::fake::ModelEnv;
 use crate::site::Site;
+use crate::test_env::*;
 
-fn folders(arena: &Arena) -> Vec<String> {
-    let entries = arena.path("runs").read_dir().unwrap();
+fn folders(env: &TestEnv) -> Vec<String> {
+    let entries = env.path("runs").read_dir().unwrap();
     let mut names =
         Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
     names.sort();
@@ -23,9 +23,10 @@ fn awaits_a_move(view: &Value) -> bool {
 
 #[test]
 fn it_listens_on_loopback_and_refuses_other_sites() {
-    let arena = Arena::new();
-    let site = Site::start(&arena, "serve");
-    let (host, port) = (&site.host, site.host.strip_prefix("127.0.0.1:").unwrap());
+    let env = TestEnv::new();
+    let site = Site::start(&env, "serve");
+    let host = &site.host;
+    let port = site.host.strip_prefix("127.0.0.1:").unwrap();
     let wish = r#"{"players": ["random", "random"]}"#;
     for headers in [
         format!("Host: evil.example:{port}"),
@@ -42,21 +43,21 @@ fn it_listens_on_loopback_and_refuses_other_sites() {
     }
     let form = format!("Host: {host}\r\nContent-Type: text/plain");
     assert_eq!(site.ask("POST /api/games", Some(&form), wish).0, 415);
-    assert!(!arena.path("runs").exists());
+    assert!(!env.path("runs").exists());
     let own = format!("Host: localhost:{port}\r\nOrigin: http://localhost:{port}");
     assert_eq!(site.ask("POST /api/games", Some(&own), wish).0, 200);
-    arena.run(&format!("serve --no-browser --port {port}")).exits(2).says("give another --port");
+    env.run(&format!("serve --no-browser --port {port}")).exits(2).says("give another --port");
 }
 
 #[test]
 fn it_starts_only_players_known_by_name() {
-    let arena = Arena::new();
-    arena.bot("bot", PLAY);
-    arena.write("loose.toml", "command = ['./bot']");
-    arena.run_typing("play --black human --white ./bot --out runs/saved", "quit\n").exits(3);
-    std::fs::remove_file(arena.path("bot.started")).unwrap();
-    let site = Site::start(&arena, "serve");
-    for name in ["./bot", "bot", "loose.toml", "../loose", arena.path("bot").to_str().unwrap()] {
+    let env = TestEnv::new();
+    env.bot("bot", PLAY);
+    env.write("loose.toml", "command = ['./bot']");
+    env.run_typing("play --black human --white ./bot --out runs/saved", "quit\n").exits(3);
+    std::fs::remove_file(env.path("bot.started")).unwrap();
+    let site = Site::start(&env, "serve");
+    for name in ["./bot", "bot", "loose.toml", "../loose", env.path("bot").to_str().unwrap()] {
         let (status, answer) = site.post("games", json!({ "players": ["random", name] }));
         assert!(
             status == 422 && answer["error"].as_str().unwrap().contains("there is no player"),
@@ -64,23 +65,23 @@ fn it_starts_only_players_known_by_name() {
         );
     }
     let (status, _) = site.post("runs/saved/orders", json!({ "order": "take_up", "pause": false }));
-    assert!(status == 422 && !arena.path("bot.started").exists());
+    assert!(status == 422 && !env.path("bot.started").exists());
 }
 
 #[test]
 fn it_serves_nothing_outside_the_runs_folder() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     for out in ["private", "runs/open"] {
-        arena.run(&format!("play --black pixel --white random --out {out}")).exits(0);
+        env.run(&format!("play --black pixel --white random --out {out}")).exits(0);
     }
-    arena.write("runs/open/report.html", "<script>planted</script>");
-    let picture = arena.games("private")[0]["turns"][0]["image"].as_str().unwrap().to_owned();
-    symlink(arena.path("private"), arena.path("runs/linked")).unwrap();
-    symlink(arena.path("private").join(&picture), arena.path("runs/open/images/ab.png")).unwrap();
-    arena.run_typing("play --out runs/saved", "f5\nquit\n").exits(3);
-    std::fs::rename(arena.path("runs/saved/journal/0.jsonl"), arena.path("moves")).unwrap();
-    symlink(arena.path("moves"), arena.path("runs/saved/journal/0.jsonl")).unwrap();
-    let site = Site::start(&arena, "serve");
+    env.write("runs/open/report.html", "<script>planted</script>");
+    let picture = env.games("private")[0]["turns"][0]["image"].as_str().unwrap().to_owned();
+    symlink(env.path("private"), env.path("runs/linked")).unwrap();
+    symlink(env.path("private").join(&picture), env.path("runs/open/images/ab.png")).unwrap();
+    env.run_typing("play --out runs/saved", "f5\nquit\n").exits(3);
+    std::fs::rename(env.path("runs/saved/journal/0.jsonl"), env.path("moves")).unwrap();
+    symlink(env.path("moves"), env.path("runs/saved/journal/0.jsonl")).unwrap();
+    let site = Site::start(&env, "serve");
     assert_eq!(
         site.post("runs/saved/orders", json!({ "order": "take_up", "pause": false })).0,
         404
@@ -105,8 +106,8 @@ fn it_serves_nothing_outside_the_runs_folder() {
 
 #[test]
 fn a_move_counts_once_and_a_stopped_game_is_taken_up_where_it_stood() {
-    let arena = Arena::new();
-    let site = Site::start(&arena, "serve");
+    let env = TestEnv::new();
+    let site = Site::start(&env, "serve");
     let run = site.start_game(["human", "human"]);
     let play = |site: &Site, turn: u32, square: &str| {
         site.follow(&run).find(awaits_a_move).unwrap();
@@ -119,21 +120,21 @@ fn a_move_counts_once_and_a_stopped_game_is_taken_up_where_it_stood() {
     site.running.signal(Signal::INT);
     site.running.finish().exits(130);
 
-    let site = Site::start(&arena, "serve");
+    let site = Site::start(&env, "serve");
     assert_eq!(site.follow(&run).last().unwrap()["state"], "stopped");
     assert_eq!(site.order(&run, json!({ "order": "take_up", "pause": false })), true);
     assert_eq!(play(&site, 2, "c3"), true);
     assert_eq!(site.order(&run, json!({ "order": "resign" })), true);
     assert_eq!(site.follow(&run).last().unwrap()["result"]["winner"], "human");
-    assert_eq!(arena.games(&format!("runs/{run}"))[0]["transcript"], "f5d6c3");
-    wait_until("its report is written", || arena.path(&format!("runs/{run}/report.html")).exists());
+    assert_eq!(env.games(&format!("runs/{run}"))[0]["transcript"], "f5d6c3");
+    wait_until("its report is written", || env.path(&format!("runs/{run}/report.html")).exists());
 }
 
 #[test]
 fn a_rematch_has_the_same_players_each_with_its_own_aids() {
-    let arena = Arena::new();
-    arena.write("players/pixel-2.toml", "extends = 'pixel'\nview.legal_marks = true");
-    let site = Site::start(&arena, "serve");
+    let env = TestEnv::new();
+    env.write("players/pixel-2.toml", "extends = 'pixel'\nview.legal_marks = true");
+    let site = Site::start(&env, "serve");
     for (second, labels) in
         [("pixel-2", ["pixel-2 [rings]", "pixel"]), ("pixel", ["pixel", "pixel-2"])]
     {
@@ -147,46 +148,46 @@ fn a_rematch_has_the_same_players_each_with_its_own_aids() {
 
 #[test]
 fn keep_removes_only_old_single_games_that_are_not_in_play() {
-    let arena = Arena::new();
-    let site = Site::start(&arena, "serve --keep 2");
+    let env = TestEnv::new();
+    let site = Site::start(&env, "serve --keep 2");
     let in_play = site.start_game(["human", "random"]);
-    arena.run("match random beginner --games 2").exits(0);
-    arena.run("play --black random --white beginner --out runs/00000000-named").exits(0);
-    let spared = folders(&arena);
+    env.run("match random beginner --games 2").exits(0);
+    env.run("play --black random --white beginner --out runs/00000000-named").exits(0);
+    let spared = folders(&env);
     let mut played = Vec::new();
     for _ in 0..3 {
         played.push(site.start_game(["random", "beginner"]));
         site.follow(played.last().unwrap()).last();
     }
     assert!(played.is_sorted() && spared.contains(&in_play));
-    wait_until("the oldest is gone", || folders(&arena) == [&spared[..], &played[1..]].concat());
+    wait_until("the oldest is gone", || folders(&env) == [&spared[..], &played[1..]].concat());
     wait_until("the last has its report", || {
-        arena.path(&format!("runs/{}/report.html", played[2])).exists()
+        env.path(&format!("runs/{}/report.html", played[2])).exists()
     });
-    arena.run("play --black random --white beginner --keep 1").exits(0);
-    let left = folders(&arena);
+    env.run("play --black random --white beginner --keep 1").exits(0);
+    let left = folders(&env);
     assert!(left[..3] == spared && left.len() == 4 && left[3] > played[2], "{left:?}");
     site.order(&in_play, json!({ "order": "stop" }));
     site.running.signal(Signal::INT);
     site.running.finish();
-    assert_eq!(folders(&arena), left, "a game that was just saved is the newest");
+    assert_eq!(folders(&env), left, "a game that was just saved is the newest");
 }
 
 #[test]
 fn a_hundred_viewers_are_served_and_stalled_ones_hold_nothing_up() {
     // Far more is said than the buffers of a socket hold.
     let reply = format!("{} A1", "I am thinking about it. ".repeat(4000));
-    let Some(lab) = Lab::with(json!({ "replies": [reply], "paced": true })) else { return };
-    lab.write("go", "1");
-    let site = Site::start(&lab, "serve");
+    let Some(env) = ModelEnv::with(json!({ "replies": [reply], "paced": true })) else { return };
+    env.write("go", "1");
+    let site = Site::start(&env, "serve");
     let run = site.start_game(["model", "random"]);
     let stalled = Vec::from_iter(
         (0..20).map(|_| site.send(&format!("GET /api/runs/{run}/games/0"), None, "")),
     );
     let before = peak_memory(site.running.child.id()).unwrap();
-    lab.write("go", "999");
-    wait_until("the game has ended", || lab.games(&format!("runs/{run}")).len() == 1);
-    let said = lab.read(&format!("runs/{run}/games.jsonl")).len() as u64 >> 20;
+    env.write("go", "999");
+    wait_until("the game has ended", || env.games(&format!("runs/{run}")).len() == 1);
+    let said = env.read(&format!("runs/{run}/games.jsonl")).len() as u64 >> 20;
     let grown = peak_memory(site.running.child.id()).unwrap() - before;
     assert!(
         said >= 10 && grown < said * stalled.len() as u64 / 2,
@@ -202,16 +203,16 @@ fn a_hundred_viewers_are_served_and_stalled_ones_hold_nothing_up() {
     assert!(viewers.into_iter().all(|views| views.last().unwrap()["result"]["end"] == "resign"));
     site.running.signal(Signal::TERM);
     site.running.finish().exits(130);
-    lab.assert_no_process_is_left();
+    env.assert_no_process_is_left();
 }
 
 #[test]
 fn it_opens_the_browser_at_its_address() {
-    let arena = Arena::new();
-    arena.script("browser", r#"echo "$1" > opened"#);
+    let env = TestEnv::new();
+    env.script("browser", r#"echo "$1" > opened"#);
     let serving =
-        arena.spawn(arena.command(BINARY, "serve --port 0").env("BROWSER", arena.path("browser")));
-    wait_until("the browser is opened", || arena.read("opened").ends_with('\n'));
-    wait_until("the address is printed", || serving.output().contains(arena.read("opened").trim()));
-    arena.run("match random beginner --port 1").exits(2).says("add --watch");
+        env.spawn(env.command(BINARY, "serve --port 0").env("BROWSER", env.path("browser")));
+    wait_until("the browser is opened", || env.read("opened").ends_with('\n'));
+    wait_until("the address is printed", || serving.output().contains(env.read("opened").trim()));
+    env.run("match random beginner --port 1").exits(2).says("add --watch");
 }

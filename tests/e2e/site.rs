@@ -5,7 +5,7 @@ use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
-use crate::arena::*;
+use crate::test_env::*;
 
 pub struct Site {
     pub running: Running,
@@ -14,9 +14,9 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn start(arena: &Arena, line: &str) -> Self {
+    pub fn start(env: &TestEnv, line: &str) -> Self {
         let port = if line.contains("--port") { "" } else { "--port 0" };
-        let running = arena.start(&format!("{line} --no-browser {port}"));
+        let running = env.start(&format!("{line} --no-browser {port}"));
         let host = || Some(running.output().split("http://").nth(1)?.split_once('/')?.0.to_owned());
         wait_until("it prints its address", || host().is_some());
         Self { host: host().unwrap(), running }

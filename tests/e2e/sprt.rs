@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::arena::*;
+use crate::test_env::*;
 
 const QUICK: &str = "--nodes 2000 --json";
 
@@ -12,9 +12,9 @@ fn pairs(sprt: &Value) -> u64 {
 
 #[test]
 fn a_test_stops_at_its_bound_and_is_the_same_at_any_concurrency() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let test = |players: &str, more: &str| {
-        arena.run(&format!("match {players} --sprt 0,50 {QUICK} {more}")).exits(0).json()
+        env.run(&format!("match {players} --sprt 0,50 {QUICK} {more}")).exits(0).json()
     };
     let accepted = test("intermediate beginner", "--concurrency 1 --out one");
     let sprt = &accepted["sprt"];
@@ -29,54 +29,54 @@ fn a_test_stops_at_its_bound_and_is_the_same_at_any_concurrency() {
         "rejected"
     );
 
-    let record = arena.read("one/games.jsonl");
-    let resumed = arena.run("resume one").exits(0);
+    let record = env.read("one/games.jsonl");
+    let resumed = env.run("resume one").exits(0);
     assert!(
         resumed.stdout.lines().last().unwrap().starts_with("SPRT accepted: ")
-            && arena.read("one/games.jsonl") == record
+            && env.read("one/games.jsonl") == record
     );
 }
 
 #[test]
 fn pairs_after_a_gap_count_only_once_it_is_filled() {
-    let arena = Arena::new();
-    let whole = arena
+    let env = TestEnv::new();
+    let whole = env
         .run(&format!("match intermediate beginner --sprt -5,50 {QUICK} --out run"))
         .exits(0)
         .json();
-    let kept = arena.games("run").into_iter().filter(|game| game["id"] != 7);
-    arena.write("run/games.jsonl", String::from_iter(kept.map(|game| format!("{game}\n"))));
-    let gapped = &arena.run("report run --json").exits(0).json()["sprt"];
+    let kept = env.games("run").into_iter().filter(|game| game["id"] != 7);
+    env.write("run/games.jsonl", String::from_iter(kept.map(|game| format!("{game}\n"))));
+    let gapped = &env.run("report run --json").exits(0).json()["sprt"];
     assert_eq!(
         (pairs(gapped), &gapped["verdict"], &gapped["ended_by"]),
         (3, &json!("inconclusive"), &Value::Null)
     );
-    assert_eq!(arena.run("resume run --json").exits(0).json()["sprt"], whole["sprt"]);
+    assert_eq!(env.run("resume run --json").exits(0).json()["sprt"], whole["sprt"]);
 }
 
 #[test]
 fn repeated_pairs_are_no_evidence_and_end_the_test() {
-    let arena = Arena::new();
-    arena.write("two.txt", "f5d6\nf5f6");
-    let ran = arena
+    let env = TestEnv::new();
+    env.write("two.txt", "f5d6\nf5f6");
+    let result = env
         .run(&format!(
             "match advanced intermediate --sprt 0,50 --openings two.txt {QUICK} --out run"
         ))
         .exits(0);
-    let sprt = &ran.json()["sprt"];
+    let sprt = &result.json()["sprt"];
     assert_eq!(
         (pairs(sprt), &sprt["repeated_pairs"], &sprt["ended_by"]),
         (2, &json!(20), &json!("openings"))
     );
-    arena.run("report run").exits(0).says("SPRT inconclusive: the openings are used up");
+    env.run("report run").exits(0).says("SPRT inconclusive: the openings are used up");
     let capped =
-        arena.run(&format!("match random beginner --sprt 0,1 --games 6 {QUICK}")).exits(0).json();
+        env.run(&format!("match random beginner --sprt 0,1 --games 6 {QUICK}")).exits(0).json();
     assert_eq!((&capped["sprt"]["ended_by"], &capped["games"]), (&json!("games"), &json!(6)));
 }
 
 #[test]
 fn a_test_that_makes_no_sense_is_refused() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     for (options, words) in [
         ("--sprt 5,0", "elo0 must be less than elo1"),
         ("--sprt 0,nan", "elo0 must be less than elo1"),
@@ -84,7 +84,7 @@ fn a_test_that_makes_no_sense_is_refused() {
         ("--sprt 0,5 --alpha 5", "below 0.5"),
         ("--sprt 0,5 --shard 1/2", "cannot be sharded"),
     ] {
-        arena.run(&format!("match random beginner {options}")).exits(2).says(words);
+        env.run(&format!("match random beginner {options}")).exits(2).says(words);
     }
     for (keys, words) in [
         ("players = ['random', 'beginner']\nformat = 'sprt'", "needs its bounds"),
@@ -93,20 +93,20 @@ fn a_test_that_makes_no_sense_is_refused() {
             "takes two players",
         ),
     ] {
-        arena.write("t.toml", keys);
-        arena.run("run t.toml").exits(2).says(words).says("t.toml:");
+        env.write("t.toml", keys);
+        env.run("run t.toml").exits(2).says(words).says("t.toml:");
     }
-    assert!(!arena.path("runs").exists());
+    assert!(!env.path("runs").exists());
 }
 
 #[test]
 fn an_anchor_is_at_zero_and_a_pairing_has_its_margin() {
-    let arena = Arena::new();
-    arena.write(
+    let env = TestEnv::new();
+    env.write(
         "t.toml",
         "players = ['random', 'beginner', 'intermediate']\ngames = 20\nanchor = 'random'",
     );
-    let found = arena.run("run t.toml --out run --json").exits(0).json();
+    let found = env.run("run t.toml --out run --json").exits(0).json();
     let of = |found: &Value, name: &str, key: &str| {
         found["standings"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()[key]
             .as_f64()
@@ -115,15 +115,14 @@ fn an_anchor_is_at_zero_and_a_pairing_has_its_margin() {
     assert!(
         of(&found, "beginner", "elo_low").is_some() && of(&found, "beginner", "elo_high").is_some()
     );
-    let moved = arena.run("report run --anchor beginner --json").exits(0).json();
+    let moved = env.run("report run --anchor beginner --json").exits(0).json();
     assert!(
         (of(&moved, "random", "elo").unwrap() + of(&found, "beginner", "elo").unwrap()).abs()
             < 1e-3
     );
-    arena.run("report run --anchor beginer").exits(2).says("did you mean `beginner`?");
+    env.run("report run --anchor beginer").exits(2).says("did you mean `beginner`?");
 
-    let own =
-        arena.games("run").into_iter().filter(|game| game["id"].as_u64().unwrap() / 2 % 3 == 0);
+    let own = env.games("run").into_iter().filter(|game| game["id"].as_u64().unwrap() / 2 % 3 == 0);
     let lead = |game: Value| {
         let seat = usize::from(game["players"][0] != "random");
         game["score"][seat].as_f64().unwrap() - game["score"][1 - seat].as_f64().unwrap()

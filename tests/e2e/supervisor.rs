@@ -3,26 +3,26 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::arena::*;
-use crate::fake::{Lab, MATCH};
+use crate::fake::{MATCH, ModelEnv};
+use crate::test_env::*;
 
 const TWO: &str = "--games 2 --concurrency 1";
 
 /// The third board question, which is the second of a game, meets the fault.
 #[track_caller]
 fn one_restart_mends(fault: &str, cause: &str) {
-    let Some(lab) = Lab::with(json!({ "faults": { "3": fault } })) else { return };
-    lab.add_to_manifest(if matches!(fault, "stall" | "freeze") { "timeout = '2s'" } else { "" });
-    lab.play(TWO).exits(0).says("restarted 1 time");
-    lab.assert_no_harm(2);
-    assert_contains(&Value::from(lab.incidents("outage")).to_string(), cause);
-    let asked = lab.board_requests();
+    let Some(env) = ModelEnv::with(json!({ "faults": { "3": fault } })) else { return };
+    env.add_to_manifest(if matches!(fault, "stall" | "freeze") { "timeout = '2s'" } else { "" });
+    env.play(TWO).exits(0).says("restarted 1 time");
+    env.assert_no_harm(2);
+    assert_contains(&Value::from(env.incidents("outage")).to_string(), cause);
+    let asked = env.board_requests();
     assert_eq!(asked[2], asked[3], "the same turn is asked afresh");
     assert!(
-        lab.model_turns().iter().all(|turn| turn["ms"].as_u64() < Some(2000)),
+        env.model_turns().iter().all(|turn| turn["ms"].as_u64() < Some(2000)),
         "no clock time is used"
     );
-    lab.assert_no_process_is_left();
+    env.assert_no_process_is_left();
 }
 
 #[test]
@@ -62,117 +62,119 @@ fn a_broken_image_path_with_sound_text() {
 
 #[test]
 fn a_failure_that_passes_by_itself_is_asked_again_without_a_restart() {
-    let Some(lab) = Lab::with(json!({ "faults": { "3": "500", "5": "hang-once" } })) else {
+    let Some(env) = ModelEnv::with(json!({ "faults": { "3": "500", "5": "hang-once" } })) else {
         return;
     };
-    lab.add_to_manifest("timeout = '2s'");
-    lab.play(TWO).exits(0);
-    lab.assert_no_harm(2);
-    assert_eq!([lab.incidents("outage").len(), lab.incidents("restart").len()], [2, 0]);
+    env.add_to_manifest("timeout = '2s'");
+    env.play(TWO).exits(0);
+    env.assert_no_harm(2);
+    assert_eq!([env.incidents("outage").len(), env.incidents("restart").len()], [2, 0]);
 }
 
 #[test]
 fn an_empty_or_cut_reply_from_a_sound_server_is_the_models_attempt() {
-    let Some(lab) = Lab::with(json!({ "faults": { "2": "silent", "3": "cut" } })) else { return };
-    lab.play(TWO).exits(0);
-    let attempts = &lab.model_turns()[0]["attempts"];
+    let Some(env) = ModelEnv::with(json!({ "faults": { "2": "silent", "3": "cut" } })) else {
+        return;
+    };
+    env.play(TWO).exits(0);
+    let attempts = &env.model_turns()[0]["attempts"];
     assert_eq!(
         [&attempts[0]["kind"], &attempts[1]["kind"], &attempts[2]["verdict"]],
         ["empty", "truncated", "legal"]
     );
-    assert!(lab.incidents("outage").is_empty());
+    assert!(env.incidents("outage").is_empty());
 }
 
 #[test]
 fn noise_for_boards_alone_is_a_breakage_only_if_it_is_new() {
-    let Some(lab) = Lab::with(json!({ "faults": { "3": "noise-once" } })) else { return };
-    lab.play(TWO).exits(0).says("restarted 1 time");
-    lab.assert_no_harm(2);
+    let Some(env) = ModelEnv::with(json!({ "faults": { "3": "noise-once" } })) else { return };
+    env.play(TWO).exits(0).says("restarted 1 time");
+    env.assert_no_harm(2);
 
-    let Some(lab) = Lab::with(json!({ "replies": ["GGGG"] })) else { return };
-    lab.play(TWO).exits(0).says("answers of model held no move");
-    assert!(lab.incidents("restart").is_empty());
+    let Some(env) = ModelEnv::with(json!({ "replies": ["GGGG"] })) else { return };
+    env.play(TWO).exits(0).says("answers of model held no move");
+    assert!(env.incidents("restart").is_empty());
 }
 
 #[test]
 fn a_run_goes_on_with_a_longer_timeout_and_a_larger_context() {
-    let Some(lab) = Lab::with(json!({ "faults": { "3": "overflow" } })) else { return };
-    lab.play(TWO).exits(1).says("repeat the first command with --out run");
-    lab.add_to_manifest("timeout = '9m'\nargs = ['-c', '16384']");
-    lab.play(TWO).exits(0);
-    lab.assert_no_harm(2);
-    lab.add_to_manifest("extra = { top_k = 1 }");
-    lab.play(TWO).exits(2).says("differs in `model` of model");
+    let Some(env) = ModelEnv::with(json!({ "faults": { "3": "overflow" } })) else { return };
+    env.play(TWO).exits(1).says("repeat the first command with --out run");
+    env.add_to_manifest("timeout = '9m'\nargs = ['-c', '16384']");
+    env.play(TWO).exits(0);
+    env.assert_no_harm(2);
+    env.add_to_manifest("extra = { top_k = 1 }");
+    env.play(TWO).exits(2).says("differs in `model` of model");
 }
 
 #[test]
 fn a_slow_load_is_waited_for_up_to_its_limit() {
-    let Some(lab) = Lab::with(json!({ "load_seconds": 2 })) else { return };
-    lab.add_to_manifest("load_timeout = '1s'");
-    lab.play(TWO).exits(2).says("raise `load_timeout`");
-    lab.write("players/model.toml", lab.read("players/model.toml").replace("'1s'", "'1m'"));
-    lab.play(TWO).exits(0);
-    lab.assert_no_harm(2);
+    let Some(env) = ModelEnv::with(json!({ "load_seconds": 2 })) else { return };
+    env.add_to_manifest("load_timeout = '1s'");
+    env.play(TWO).exits(2).says("raise `load_timeout`");
+    env.write("players/model.toml", env.read("players/model.toml").replace("'1s'", "'1m'"));
+    env.play(TWO).exits(0);
+    env.assert_no_harm(2);
 }
 
 #[test]
 fn a_stranger_on_the_port_is_asked_nothing() {
     for manner in ["exits", "stays"] {
-        let Some(lab) = Lab::with(json!({ "stranger": manner })) else { return };
-        lab.play(TWO).exits(0).says("another program took the port");
-        lab.assert_no_harm(2);
-        assert!(lab.lines("model.requests").iter().all(|request| request["stranger"] == false));
+        let Some(env) = ModelEnv::with(json!({ "stranger": manner })) else { return };
+        env.play(TWO).exits(0).says("another program took the port");
+        env.assert_no_harm(2);
+        assert!(env.lines("model.requests").iter().all(|request| request["stranger"] == false));
     }
 }
 
 #[test]
 fn a_server_that_breaks_on_every_third_move_finishes_its_games() {
-    let Some(lab) = Lab::with(json!({ "every": [3, "empty"] })) else { return };
-    let summary = lab.play("--games 4 --json").exits(0).json();
-    lab.assert_no_harm(4);
+    let Some(env) = ModelEnv::with(json!({ "every": [3, "empty"] })) else { return };
+    let summary = env.play("--games 4 --json").exits(0).json();
+    env.assert_no_harm(4);
     let model = summary["standings"]
         .as_array()
         .unwrap()
         .iter()
         .find(|standing| standing["name"] == "model")
         .unwrap();
-    assert_eq!(model["restarts"], lab.board_requests().len() / 3);
+    assert_eq!(model["restarts"], env.board_requests().len() / 3);
 }
 
 #[test]
 fn with_four_games_in_flight_one_breakage_is_one_restart() {
     for (slots, fault) in [(1, "empty"), (4, "empty"), (4, "crash")] {
         let orders = json!({ "faults": { "7": fault }, "company": (slots > 1).then_some(7) });
-        let Some(lab) = Lab::with(orders) else { return };
-        lab.add_to_manifest(&format!("slots = {slots}"));
-        lab.play("--games 4 --concurrency 4").exits(0);
-        lab.assert_no_harm(4);
-        assert_eq!(lab.incidents("restart").len(), 1);
-        assert_eq!(lab.incidents("outage").len() > 1, slots > 1, "several games noticed");
+        let Some(env) = ModelEnv::with(orders) else { return };
+        env.add_to_manifest(&format!("slots = {slots}"));
+        env.play("--games 4 --concurrency 4").exits(0);
+        env.assert_no_harm(4);
+        assert_eq!(env.incidents("restart").len(), 1);
+        assert_eq!(env.incidents("outage").len() > 1, slots > 1, "several games noticed");
     }
 }
 
 #[test]
 fn a_prompt_that_always_breaks_the_server_leaves_only_its_game_unfinished() {
-    let Some(lab) = Lab::with(json!({ "poison": "You play White" })) else { return };
-    lab.play(TWO).exits(3).says("game 1 stays unfinished").says("resume run");
-    lab.assert_no_harm(1);
-    assert_eq!([lab.incidents("restart").len(), lab.incidents("postponed").len()], [3, 1]);
+    let Some(env) = ModelEnv::with(json!({ "poison": "You play White" })) else { return };
+    env.play(TWO).exits(3).says("game 1 stays unfinished").says("resume run");
+    env.assert_no_harm(1);
+    assert_eq!([env.incidents("restart").len(), env.incidents("postponed").len()], [3, 1]);
 }
 
 #[test]
 fn a_server_that_never_recovers_is_given_up_on() {
-    let Some(lab) = Lab::with(json!({ "poison": "Reversi" })) else { return };
-    lab.play("--games 1000 --concurrency 1").exits(3);
-    assert_eq!((lab.games("run").len(), lab.incidents("postponed").len()), (0, 8));
+    let Some(env) = ModelEnv::with(json!({ "poison": "Reversi" })) else { return };
+    env.play("--games 1000 --concurrency 1").exits(3);
+    assert_eq!((env.games("run").len(), env.incidents("postponed").len()), (0, 8));
 }
 
 #[test]
 fn a_server_that_is_broken_from_birth_is_refused() {
-    let Some(lab) = Lab::with(json!({ "from_birth": "empty" })) else { return };
-    lab.play(TWO).exits(2).says(r#"the text probe was answered with """#);
-    assert!(!lab.path("run").exists());
-    lab.assert_no_process_is_left();
+    let Some(env) = ModelEnv::with(json!({ "from_birth": "empty" })) else { return };
+    env.play(TWO).exits(2).says(r#"the text probe was answered with """#);
+    assert!(!env.path("run").exists());
+    env.assert_no_process_is_left();
 }
 
 #[test]
@@ -183,53 +185,54 @@ fn what_no_restart_can_mend_stops_the_run_with_its_cause() {
         ("overflow", "raise the context"),
     ] {
         for (question, code) in [(1, 2), (3, 1)] {
-            let Some(lab) = Lab::with(json!({ "faults": { question.to_string(): fault } })) else {
+            let Some(env) = ModelEnv::with(json!({ "faults": { question.to_string(): fault } }))
+            else {
                 return;
             };
-            lab.play(TWO).exits(code).says(cause);
-            assert_eq!(lab.board_requests().len(), question, "it is not asked again");
-            assert!(lab.games("run").is_empty());
+            env.play(TWO).exits(code).says(cause);
+            assert_eq!(env.board_requests().len(), question, "it is not asked again");
+            assert!(env.games("run").is_empty());
         }
     }
 }
 
 #[test]
 fn after_kill_9_no_saved_call_is_repeated() {
-    let Some(lab) = Lab::with(json!({ "faults": { "4": "cut", "5": "hang-once" } })) else {
+    let Some(env) = ModelEnv::with(json!({ "faults": { "4": "cut", "5": "hang-once" } })) else {
         return;
     };
-    let running = lab.start(&format!("{MATCH} {TWO}"));
-    wait_until("the second attempt of a turn hangs", || lab.board_requests().len() == 5);
+    let running = env.start(&format!("{MATCH} {TWO}"));
+    wait_until("the second attempt of a turn hangs", || env.board_requests().len() == 5);
     running.signal(Signal::KILL);
-    lab.assert_no_process_is_left();
-    lab.run("resume run --concurrency 1").exits(0);
-    let asked = lab.board_requests();
+    env.assert_no_process_is_left();
+    env.run("resume run --concurrency 1").exits(0);
+    let asked = env.board_requests();
     // After the test question, the call that was in flight is the first to be made.
     assert_eq!((&asked[5], &asked[6]), (&asked[0], &asked[4]));
     assert!(asked[1..4].iter().all(|saved| !asked[5..].contains(saved)));
-    assert_eq!(lab.model_turns()[2]["attempts"][0]["reply"], "Perhaps D3, or");
+    assert_eq!(env.model_turns()[2]["attempts"][0]["reply"], "Perhaps D3, or");
 }
 
 #[test]
 fn models_that_do_not_fit_alternate_in_blocks() {
-    let Some(lab) = Lab::with(json!({})) else { return };
-    lab.add_model("other", json!({}));
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    env.add_model("other", json!({}));
     let common = "players = ['model', 'twin', 'other', 'random']\nopenings = 'late.txt'\ngames = 8\nmax_loaded = 1";
     let twin = "[player.twin]\nextends = 'model'\noptions.prompt = 'ja'";
-    lab.write("t.toml", format!("{common}\n{twin}"));
-    lab.run("run t.toml")
+    env.write("t.toml", format!("{common}\n{twin}"));
+    env.run("run t.toml")
         .exits(2)
         .says("model against other needs 2 models")
         .says("set max_loaded = 2");
 
-    lab.write(
+    env.write(
         "t.toml",
         format!("{common}\nformat = 'gauntlet'\nchallengers = ['model', 'twin', 'other']\n{twin}"),
     );
-    lab.run("run t.toml --concurrency 3 --out run").exits(0);
-    lab.assert_no_harm(24);
+    env.run("run t.toml --concurrency 3 --out run").exits(0);
+    env.assert_no_harm(24);
     let lives: Vec<_> =
-        lab.lines("lives").iter().map(|life| json!([life["event"], life["model"]])).collect();
+        env.lines("lives").iter().map(|life| json!([life["event"], life["model"]])).collect();
     let expected = ["other", "model", "other", "model", "other"]
         .map(|model| [json!(["start", model]), json!(["stop", model])]);
     assert_eq!(lives, expected.concat());
@@ -237,13 +240,13 @@ fn models_that_do_not_fit_alternate_in_blocks() {
 
 #[test]
 fn a_players_own_program_can_use_a_supervised_model() {
-    let Some(lab) = Lab::with(json!({})) else { return };
-    lab.bot_failing_once("bot", "echo outage retry");
-    lab.write(
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    env.bot_failing_once("bot", "echo outage retry");
+    env.write(
         "players/model.toml",
         "command = ['../bot']\n[model]\nbinary = '../llama-server'\nfile = '../model.gguf'",
     );
-    lab.play(TWO).exits(0);
-    assert_eq!((lab.ends("run").len(), lab.incidents("outage").len()), (2, 1));
-    assert_contains(&lab.read("bot.heard"), "option endpoint http://127.0.0.1:");
+    env.play(TWO).exits(0);
+    assert_eq!((env.ends("run").len(), env.incidents("outage").len()), (2, 1));
+    assert_contains(&env.read("bot.heard"), "option endpoint http://127.0.0.1:");
 }

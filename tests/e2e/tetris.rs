@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::arena::*;
 use crate::browser::{Browser, END, LAPTOP, LEFT, PHONE};
-use crate::fake::Lab;
+use crate::fake::ModelEnv;
 use crate::site::Site;
+use crate::test_env::*;
 
 const UP: &str = "\u{e013}";
 
@@ -13,25 +13,26 @@ fn standing<'a>(summary: &'a Value, name: &str) -> &'a Value {
     summary["standings"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()
 }
 
-fn solo(arena: &Arena, keys: &str) -> Value {
-    arena.write("t.toml", format!("game = 'tetris'\n{keys}"));
-    arena.run("run t.toml --out run --json").exits(0).json()
+fn solo(env: &TestEnv, keys: &str) -> Value {
+    env.write("t.toml", format!("game = 'tetris'\n{keys}"));
+    env.run("run t.toml --out run --json").exits(0).json()
 }
 
 #[test]
 fn the_bundled_tournament_needs_no_model_and_ranks_its_players() {
-    let arena = Arena::new();
-    arena.run("init").exits(0);
-    let summary = arena.run("run tournaments/tetris.toml --out run --json").exits(0).json();
+    let env = TestEnv::new();
+    env.run("init").exits(0);
+    let summary = env.run("run tournaments/tetris.toml --out run --json").exits(0).json();
     let ranked = summary["standings"].as_array().unwrap().iter().map(|it| &it["name"]);
     assert_eq!(Vec::from_iter(ranked), ["stacker", "pixel", "random", "column-4"]);
     assert_eq!(summary["players"][0]["plays"], "better_than_random");
-    let games = arena.games("run");
+    let games = env.games("run");
     assert!(games.iter().all(|game| game.get("winner").is_none() && game["end"] == "finished"));
     assert_eq!(games[0]["metrics"]["pieces"], 200);
 
     // What `random` really played is what the report works out for it, deal by deal.
-    let (random, constant) = (standing(&summary, "random"), standing(&summary, "column-4"));
+    let random = standing(&summary, "random");
+    let constant = standing(&summary, "column-4");
     for (own, name) in [(random, "random"), (constant, "column-4")] {
         let lead = &own["against"][name];
         assert_eq!((&lead["holes"], &lead["holes_low"]), (&json!(0.0), &json!(null)));
@@ -46,14 +47,15 @@ fn the_bundled_tournament_needs_no_model_and_ranks_its_players() {
 
 #[test]
 fn everyone_gets_the_same_pieces_and_a_picture_comes_with_the_name_alone() {
-    let arena = Arena::new();
-    arena.bot("reader", PLAY);
-    arena.bot("seer", "echo move 0,0");
+    let env = TestEnv::new();
+    env.bot("reader", PLAY);
+    env.bot("seer", "echo move 0,0");
     let keys = "players = ['./reader', 'seer']\ngames = 2\nmax_pieces = 7\nclock.move = '30s'\n\
         [player.seer]\ncommand = ['./seer']\nsees = 'image'";
-    arena.write("t.toml", format!("game = 'tetris'\n{keys}"));
-    arena.run("run t.toml --concurrency 1").exits(0);
-    let (read, seen) = (arena.read("reader.heard"), arena.read("seer.heard"));
+    env.write("t.toml", format!("game = 'tetris'\n{keys}"));
+    env.run("run t.toml --concurrency 1").exits(0);
+    let read = env.read("reader.heard");
+    let seen = env.read("seer.heard");
     let pieces = |heard: &str| {
         String::from_iter(heard.lines().filter_map(|line| line.strip_prefix("fact piece ")))
     };
@@ -66,8 +68,10 @@ fn everyone_gets_the_same_pieces_and_a_picture_comes_with_the_name_alone() {
 #[test]
 fn a_model_that_always_answers_column_4_is_found_out() {
     let reply = |rotation| json!({ "target_rot": rotation, "target_x": 4 }).to_string();
-    let Some(lab) = Lab::with(json!({ "replies": ([0, 1, 0, 2, 3].map(reply)) })) else { return };
-    let summary = solo(&lab, "players = ['model']\ngames = 6");
+    let Some(env) = ModelEnv::with(json!({ "replies": ([0, 1, 0, 2, 3].map(reply)) })) else {
+        return;
+    };
+    let summary = solo(&env, "players = ['model']\ngames = 6");
     let model = &summary["players"][0];
     let fields = model["playing"]["fields"].as_array().unwrap().iter();
     let constant = fields.map(|it| (it["field"].as_str().unwrap(), it["constant"] == true));
@@ -78,28 +82,28 @@ fn a_model_that_always_answers_column_4_is_found_out() {
     );
     assert_eq!(standing(&summary, "model").get("aids"), None, "Tetris has no rings");
 
-    let probed = lab.run("probe model --game tetris --positions 20 --skip read,blank --json");
+    let probed = env.run("probe model --game tetris --positions 20 --skip read,blank --json");
     let model = &probed.exits(0).json()["players"][0];
     assert_eq!((&model["plays"], &model["sees"]), (&json!("constant"), &json!(false)));
     assert_contains(
         model["verdict"].as_str().unwrap(),
         "target_x = 4 to everything; its moves are no better",
     );
-    let text = lab.board_requests().pop().unwrap()["messages"][0]["content"].to_string();
+    let text = env.board_requests().pop().unwrap()["messages"][0]["content"].to_string();
     assert_contains(&text, r"0 1 2 3 4 5 6 7 8 9\n  . . .");
 }
 
 #[test]
 fn a_model_that_finds_no_move_is_told_why_and_gets_no_credit_for_its_fallbacks() {
     let replies = [r#"{"target_rot": 90, "target_x": 10}"#];
-    let Some(lab) = Lab::with(json!({ "replies": replies })) else { return };
-    let summary = solo(&lab, "players = ['model']\ngames = 3\nplayer.model.attempts = 2");
+    let Some(env) = ModelEnv::with(json!({ "replies": replies })) else { return };
+    let summary = solo(&env, "players = ['model']\ngames = 3\nplayer.model.attempts = 2");
     let verdict = summary["players"][0]["verdict"].as_str().unwrap();
     assert!(
         verdict.ends_with("100% of its moves were made for it at random, so its games say little"),
         "{verdict}"
     );
-    let retry = &lab.model_turns()[0]["attempts"][1];
+    let retry = &env.model_turns()[0]["attempts"][1];
     assert_contains(
         retry["prompt"].as_str().unwrap(),
         "With target_rot 90, the piece cannot be at target_x 10.",
@@ -109,43 +113,43 @@ fn a_model_that_finds_no_move_is_told_why_and_gets_no_credit_for_its_fallbacks()
 #[test]
 fn a_number_stands_for_its_placement_and_every_result_says_assisted() {
     let replies = [r#"{"choice": 34}"#, r#"{"choice": 2}"#];
-    let Some(lab) = Lab::with(json!({ "replies": replies })) else { return };
-    let summary = solo(&lab, "players = ['model']\ngames = 2\n[player.model]\nview.choices = true");
+    let Some(env) = ModelEnv::with(json!({ "replies": replies })) else { return };
+    let summary = solo(&env, "players = ['model']\ngames = 2\n[player.model]\nview.choices = true");
     assert_eq!(standing(&summary, "model")["aids"], json!(["assisted"]));
-    lab.run("report run").exits(0).says("model [assisted]");
-    let turns = lab.model_turns();
+    env.run("report run").exits(0).says("model [assisted]");
+    let turns = env.model_turns();
     let last = |turn: &Value| turn["attempts"].as_array().unwrap().last().unwrap().clone();
     assert!(turns.iter().all(|turn| turn["by"] != "player" || last(turn)["meant"] == turn["move"]));
     let retried = turns.iter().find(|turn| turn["attempts"][0]["verdict"] == "illegal").unwrap();
     assert_contains(last(retried)["prompt"].as_str().unwrap(), "There is no picture 34.");
-    let format = &lab.board_requests()[0]["response_format"]["json_schema"]["schema"];
+    let format = &env.board_requests()[0]["response_format"]["json_schema"]["schema"];
     assert_eq!(format["properties"]["choice"]["enum"], json!(Vec::from_iter(1..=34)));
 
     // A game that is taken up again numbers its choices as before.
-    let game = &lab.games("run")[0];
+    let game = &env.games("run")[0];
     let moves = Vec::from_iter(game["transcript"].as_str().unwrap().split(' ').take(3)).join(" ");
-    lab.write("players/seer.toml", "extends = 'model'\nview.choices = true");
+    env.write("players/seer.toml", "extends = 'model'\nview.choices = true");
     let line = format!("render --game tetris --player seer --transcript '{moves}' -o again.png");
-    lab.run(&format!("{line} --seed {}", game["seed"])).exits(0);
-    let shown = lab.path("run").join(game["turns"][3]["image"].as_str().unwrap());
-    assert!(std::fs::read(shown).unwrap() == std::fs::read(lab.path("again.png")).unwrap());
+    env.run(&format!("{line} --seed {}", game["seed"])).exits(0);
+    let shown = env.path("run").join(game["turns"][3]["image"].as_str().unwrap());
+    assert!(std::fs::read(shown).unwrap() == std::fs::read(env.path("again.png")).unwrap());
 }
 
 #[test]
 fn a_probe_credits_a_player_that_sees_in_each_mode() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let grid = "[grid]\nchoices = [false, true]\n[vary]\ncolours = [false]";
-    arena.write("p.toml", format!("game = 'tetris'\nplayers = ['pixel']\npositions = 20\n{grid}"));
-    let summary = arena.run("probe p.toml --out run --json").exits(0).json();
+    env.write("p.toml", format!("game = 'tetris'\nplayers = ['pixel']\npositions = 20\n{grid}"));
+    let summary = env.run("probe p.toml --out run --json").exits(0).json();
     let players = summary["players"].as_array().unwrap();
     assert_eq!(players.len(), 4);
     for player in players {
         assert_eq!(player["plays"], "better_than_random", "{player}");
         assert_eq!(player["reads"] == "exactly", player.get("aids").is_none());
     }
-    arena.run("export run --format dataset --out wells").exits(0);
+    env.run("export run --format dataset --out wells").exits(0);
     let row: Value =
-        serde_json::from_str(arena.read("wells/metadata.jsonl").lines().next().unwrap()).unwrap();
+        serde_json::from_str(env.read("wells/metadata.jsonl").lines().next().unwrap()).unwrap();
     assert!(
         row["piece"].is_string()
             && row["legal_moves"].as_array().unwrap().contains(&row["best_move"])
@@ -154,64 +158,62 @@ fn a_probe_credits_a_player_that_sees_in_each_mode() {
 
 #[test]
 fn plugins_play_it_or_refuse_it_before_the_first_game() {
-    let arena = Arena::new();
-    arena.run("init").exits(0);
+    let env = TestEnv::new();
+    env.run("init").exits(0);
     let build = |name: &str, source: String| {
-        arena.write("players/own.c", source);
+        env.write("players/own.c", source);
         let line = format!("-shared -fPIC players/own.c -o {name}");
-        arena.spawn(&mut arena.command("cc", &line)).finish().exits(0);
+        env.spawn(&mut env.command("cc", &line)).finish().exits(0);
     };
-    build("libreversi.so", arena.read("players/bot.c"));
-    let source = arena.read("players/bot.c").replace("newgame reversi", "newgame tetris");
+    build("libreversi.so", env.read("players/bot.c"));
+    let source = env.read("players/bot.c").replace("newgame reversi", "newgame tetris");
     let source =
         source.replace("value(gap + 1)", "0").replace("[3];", "[4];").replace("[8];", "[9];");
     build("libtetris.so", source.replace("gap + 1, 2)", "gap + 1, 3)"));
     let mut able = vec!["./libtetris.so"];
     able.extend(has("python3").then_some("tetris-bot"));
     for player in able {
-        arena.run(&format!("check {player} --game tetris --move 30s")).exits(0);
+        env.run(&format!("check {player} --game tetris --move 30s")).exits(0);
         let line = format!("match {player} random --game tetris --max-pieces 50 --move 30s --json");
-        assert_eq!(arena.run(&line).exits(0).json()["forfeits"], json!([]));
+        assert_eq!(env.run(&line).exits(0).json()["forfeits"], json!([]));
     }
-    arena.write("players/gtp.toml", "command = ['sh']\nprotocol = 'gtp'");
+    env.write("players/gtp.toml", "command = ['sh']\nprotocol = 'gtp'");
     for (player, why) in [
         ("./libreversi.so", "it plays only reversi"),
         ("beginner", "beginner does not play tetris"),
         ("gtp", "gtp does not play tetris"),
     ] {
-        arena.run(&format!("match {player} random --game tetris --out no")).exits(2).says(why);
-        assert!(!arena.path("no").exists());
+        env.run(&format!("match {player} random --game tetris --out no")).exits(2).says(why);
+        assert!(!env.path("no").exists());
     }
-    arena.run("match stacker beginner").exits(2).says("--game tetris");
-    arena.run("match stacker random --games 1 --max-pieces 9").exits(0).says("Lead over column-4");
+    env.run("match stacker beginner").exits(2).says("--game tetris");
+    env.run("match stacker random --games 1 --max-pieces 9").exits(0).says("Lead over column-4");
 }
 
 #[test]
 fn a_forfeit_ends_one_game_with_its_figures_and_shards_add_up() {
-    let arena = Arena::new();
-    arena.bot("stubborn", "echo move 0,9");
-    let whole = solo(
-        &arena,
-        "players = ['./stubborn', 'random', 'column-4']\ngames = 5\nclock.move = '30s'",
-    );
+    let env = TestEnv::new();
+    env.bot("stubborn", "echo move 0,9");
+    let whole =
+        solo(&env, "players = ['./stubborn', 'random', 'column-4']\ngames = 5\nclock.move = '30s'");
     assert_eq!(standing(&whole, "stubborn")["forfeits"], 5);
-    assert_eq!(arena.games("run")[0]["metrics"], json!({ "lines": 0, "pieces": 0, "holes": 0 }));
+    assert_eq!(env.games("run")[0]["metrics"], json!({ "lines": 0, "pieces": 0, "holes": 0 }));
     for shard in 1..=4 {
-        arena.run(&format!("run t.toml --shard {shard}/4 --out s{shard}")).exits(0);
+        env.run(&format!("run t.toml --shard {shard}/4 --out s{shard}")).exits(0);
     }
     assert_eq!(
-        arena.run("report s4 s1 s3 s2 --json").exits(0).json()["standings"],
+        env.run("report s4 s1 s3 s2 --json").exits(0).json()["standings"],
         whole["standings"]
     );
-    arena.run("export run --format csv").exits(0).says("game,player,lines,pieces,holes,end,seed,");
-    arena.run("export run --format csv --rows turns").exits(0).says("points_lost");
-    arena.run("export run --format transcripts").exits(0).says("0,4 0,4 0,4");
-    arena.run("export run --format ggf").exits(2);
+    env.run("export run --format csv").exits(0).says("game,player,lines,pieces,holes,end,seed,");
+    env.run("export run --format csv --rows turns").exits(0).says("points_lost");
+    env.run("export run --format transcripts").exits(0).says("0,4 0,4 0,4");
+    env.run("export run --format ggf").exits(2);
 }
 
 #[test]
 fn keys_of_the_other_game_are_refused_with_their_place() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     for (keys, why) in [
         ("game = 'tetris'\nformat = 'gauntlet'", "tetris is played alone"),
         ("game = 'tetris'\nopenings = 'book.txt'", "no openings"),
@@ -220,27 +222,27 @@ fn keys_of_the_other_game_are_refused_with_their_place() {
         ("format = 'solo'", "reversi is not played alone"),
         ("max_pieces = 9", "needs no cap"),
     ] {
-        arena.write("t.toml", format!("players = ['random', 'pixel']\n{keys}"));
-        arena.run("run t.toml").exits(2).says(why).says("t.toml:");
+        env.write("t.toml", format!("players = ['random', 'pixel']\n{keys}"));
+        env.run("run t.toml").exits(2).says(why).says("t.toml:");
     }
 }
 
 #[test]
 fn a_person_plays_in_the_terminal_and_goes_on_later() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let line = "play --game tetris --max-pieces 3 --out run";
-    arena.run_typing(line, "0 9\nhint\n1 4\n").exits(3).says("sticks out").says("would play");
-    arena.run_typing(line, "0,0\n06\n").exits(0).says("human ends with 0 lines, 3 pieces");
-    assert_eq!(arena.games("run")[0]["transcript"], "1,4 0,0 0,6");
+    env.run_typing(line, "0 9\nhint\n1 4\n").exits(3).says("sticks out").says("would play");
+    env.run_typing(line, "0,0\n06\n").exits(0).says("human ends with 0 lines, 3 pieces");
+    assert_eq!(env.games("run")[0]["transcript"], "1,4 0,0 0,6");
 }
 
 #[test]
 fn a_replay_draws_each_piece_where_the_referee_put_it() {
-    let arena = Arena::new();
-    let Some(browser) = Browser::start(&arena) else { return };
-    solo(&arena, "players = ['random', 'stacker']\ngames = 3\nmax_pieces = 250");
+    let env = TestEnv::new();
+    let Some(browser) = Browser::start(&env) else { return };
+    solo(&env, "players = ['random', 'stacker']\ngames = 3\nmax_pieces = 250");
     for size in [PHONE, LAPTOP] {
-        browser.open(&arena.path("run/report.html"), size);
+        browser.open(&env.path("run/report.html"), size);
         assert_eq!(browser.texts("#standings tbody th:nth-child(2)"), ["stacker", "random"]);
         assert_contains(&browser.texts(".judgement")[0], "a random move loses");
         browser.click("option:nth-child(2)");
@@ -250,7 +252,7 @@ fn a_replay_draws_each_piece_where_the_referee_put_it() {
         browser.assert_sound();
     }
     let compared = browser.evaluate(
-        "JSON.parse(reel.textContent).replays.flatMap(({ frames }) => frames.flatMap((it, index) => {
+        "JSON.parse(replaySet.textContent).replays.flatMap(({ frames }) => frames.flatMap((it, index) => {
             const next = frames[index + 1];
             if (!next || next.score[0] !== it.score[0]) return [];
             const cells = [...it.position];
@@ -264,9 +266,9 @@ fn a_replay_draws_each_piece_where_the_referee_put_it() {
 
 #[test]
 fn a_game_is_played_on_the_page_by_keys_and_buttons() {
-    let arena = Arena::new();
-    let Some(browser) = Browser::start(&arena) else { return };
-    let site = Site::start(&arena, "serve");
+    let env = TestEnv::new();
+    let Some(browser) = Browser::start(&env) else { return };
+    let site = Site::start(&env, "serve");
     for size in [PHONE, LAPTOP] {
         browser.visit(&site.url(), size);
         browser.wait_for("#start", "");
@@ -291,12 +293,12 @@ fn a_game_is_played_on_the_page_by_keys_and_buttons() {
             browser.click("#drop");
         }
         let run = browser.evaluate("location.hash.split('/')[2]");
-        let game = &arena.games(&format!("runs/{}", run.as_str().unwrap()))[0];
+        let game = &env.games(&format!("runs/{}", run.as_str().unwrap()))[0];
         assert_eq!(game["turns"][0]["move"], "1,0");
         browser.wait_for(".status", &format!("{} pieces", game["metrics"]["pieces"]));
     }
-    solo(&arena, "players = ['random', 'column-4']\ngames = 3");
-    std::fs::rename(arena.path("run"), arena.path("runs/solo")).unwrap();
+    solo(&env, "players = ['random', 'column-4']\ngames = 3");
+    std::fs::rename(env.path("run"), env.path("runs/solo")).unwrap();
     browser.visit(&format!("{}#/runs/solo", site.url()), PHONE);
     browser.wait_for("#standings", "column-4");
     browser.assert_sound();

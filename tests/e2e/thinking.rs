@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::arena::*;
-use crate::fake::{Lab, PLAY_ONLY};
+use crate::fake::{ModelEnv, PLAY_ONLY};
+use crate::test_env::*;
 
 fn own_rate(report: &Value, player: usize) -> &Value {
     &report["players"][player]["playing"]["own"]["rate"]
@@ -15,18 +15,18 @@ fn a_thinker_gets_all_the_room_that_it_needs_wherever_its_thoughts_go() {
         [("hidden", false), ("hidden", true), ("field", false), ("inline", false)]
     {
         let orders = json!({ "thinks": [3000, 1500], "thoughts": thoughts, "whole": whole });
-        let Some(lab) = Lab::with(orders) else { return };
-        let _server = lab.serve();
-        lab.add_to_manifest("[options]\nstrict = true");
-        let report = lab.probe(20, "--json").exits(0).json();
+        let Some(env) = ModelEnv::with(orders) else { return };
+        let _server = env.serve();
+        env.add_to_manifest("[options]\nstrict = true");
+        let report = env.probe(20, "--json").exits(0).json();
         assert_eq!(own_rate(&report, 0), 1.0, "{thoughts}");
-        assert_eq!(lab.lines("model.requests").len(), 24, "two probes, a trial and a test board");
+        assert_eq!(env.lines("model.requests").len(), 24, "two probes, a trial and a test board");
         assert_eq!(report["players"][0]["aids"], json!(["rings", "thinking"]));
-        for attempt in lab.attempts() {
+        for attempt in env.attempts() {
             assert!(attempt["tokens"]["thinking"].as_u64() > Some(2900), "{}", attempt["tokens"]);
             assert!(attempt["constraint"] == "schema" && attempt["cut_off"] == false);
         }
-        lab.run("report run").says("model [rings, thinking]");
+        env.run("report run").says("model [rings, thinking]");
     }
 }
 
@@ -37,74 +37,75 @@ fn a_constraint_never_switches_thinking_off() {
         (json!(["schema", "grammar", "json"]), json!(["schema", "grammar", "json"]), "off"),
     ] {
         let orders = json!({ "thinks": [900, 300], "obeys": obeys, "silenced_by": silenced_by });
-        let Some(lab) = Lab::with(orders) else { return };
-        let _server = lab.serve();
-        lab.probe(2, "").exits(0);
+        let Some(env) = ModelEnv::with(orders) else { return };
+        let _server = env.serve();
+        env.probe(2, "").exits(0);
         assert!(
-            lab.attempts().iter().all(|it| it["constraint"] == expected && it["thinking"] == true)
+            env.attempts().iter().all(|it| it["constraint"] == expected && it["thinking"] == true)
         );
-        lab.add_to_manifest("[options]\nconstraint = 'grammar'");
-        lab.run("doctor model").exits(1).says(r#""grammar" would keep model from thinking"#);
+        env.add_to_manifest("[options]\nconstraint = 'grammar'");
+        env.run("doctor model").exits(1).says(r#""grammar" would keep model from thinking"#);
     }
 }
 
 #[test]
 fn a_constraint_is_dropped_if_it_stops_a_model_that_thinks_only_about_boards() {
-    let Some(lab) = Lab::with(json!({ "thinks": [900, 0], "silenced_by": ["schema"] })) else {
+    let Some(env) = ModelEnv::with(json!({ "thinks": [900, 0], "silenced_by": ["schema"] })) else {
         return;
     };
-    let _server = lab.serve();
-    lab.add_to_manifest("provider = 'openai'");
-    lab.probe(2, "").exits(0);
-    assert!(lab.attempts().iter().all(|it| it["constraint"] == "off" && it["thinking"] == true));
-    lab.add_to_manifest("[options]\nconstraint = 'schema'");
-    lab.run("doctor model").exits(1).says(r#""schema" would keep model from thinking"#);
+    let _server = env.serve();
+    env.add_to_manifest("provider = 'openai'");
+    env.probe(2, "").exits(0);
+    assert!(env.attempts().iter().all(|it| it["constraint"] == "off" && it["thinking"] == true));
+    env.add_to_manifest("[options]\nconstraint = 'schema'");
+    env.run("doctor model").exits(1).says(r#""schema" would keep model from thinking"#);
 }
 
 #[test]
 fn a_reply_that_reaches_a_providers_own_limit_is_an_attempt_until_all_do() {
-    let Some(lab) = Lab::with(json!({ "thinks": [5000, 0], "context": 4096 })) else { return };
-    let _server = lab.serve();
-    lab.add_to_manifest("provider = 'openai'\nslots = 1");
-    let ran = lab.probe(5, "").exits(1).says("all cut off; override the server's own limit");
-    assert!(!ran.stderr.contains("To go on"), "{}", ran.stderr);
-    assert_eq!(lab.board_requests().len(), 10);
+    let Some(env) = ModelEnv::with(json!({ "thinks": [5000, 0], "context": 4096 })) else { return };
+    let _server = env.serve();
+    env.add_to_manifest("provider = 'openai'\nslots = 1");
+    let result = env.probe(5, "").exits(1).says("all cut off; override the server's own limit");
+    assert!(!result.stderr.contains("To go on"), "{}", result.stderr);
+    assert_eq!(env.board_requests().len(), 10);
 }
 
 #[test]
 fn a_refused_effort_is_shown_on_the_variant_that_asked_for_it() {
     let orders = json!({ "thinks": [900, 0], "refuses": ["reasoning_effort"] });
-    let Some(lab) = Lab::with(orders) else { return };
-    let _server = lab.serve();
-    lab.add_to_manifest("provider = 'openai'");
-    lab.write("players/hard.toml", "extends = 'model'\noptions.thinking = 'xhigh'");
-    let ran = lab.run(&format!("probe hard model --positions 1 {PLAY_ONLY}")).exits(0);
-    let ran = ran.says("hard [rings, thinking, default effort]:").says("model [rings, thinking]:");
-    assert!(!ran.says("hard was asked without `thinking`").stdout.contains("model was asked"));
+    let Some(env) = ModelEnv::with(orders) else { return };
+    let _server = env.serve();
+    env.add_to_manifest("provider = 'openai'");
+    env.write("players/hard.toml", "extends = 'model'\noptions.thinking = 'xhigh'");
+    let result = env.run(&format!("probe hard model --positions 1 {PLAY_ONLY}")).exits(0);
+    let result =
+        result.says("hard [rings, thinking, default effort]:").says("model [rings, thinking]:");
+    assert!(!result.says("hard was asked without `thinking`").stdout.contains("model was asked"));
 }
 
 #[test]
 fn a_grid_switches_thinking_on_one_managed_server_that_has_it_off_by_default() {
     let orders = json!({ "thinks": [900, 300], "thoughts": "field", "on_request": true });
-    let Some(lab) = Lab::with(orders) else { return };
-    lab.write("p.toml", "players = ['model']\npositions = 2\n[grid]\nthinking = ['off', 'on']");
-    let ran = lab.run(&format!("probe p.toml {PLAY_ONLY} --out run")).exits(0);
-    ran.says("model thinking=off [rings]:").says("model thinking=on [rings, thinking]:");
-    let thoughts = Vec::from_iter(lab.attempts().iter().map(|it| it["reasoning"].is_string()));
+    let Some(env) = ModelEnv::with(orders) else { return };
+    env.write("p.toml", "players = ['model']\npositions = 2\n[grid]\nthinking = ['off', 'on']");
+    let result = env.run(&format!("probe p.toml {PLAY_ONLY} --out run")).exits(0);
+    result.says("model thinking=off [rings]:").says("model thinking=on [rings, thinking]:");
+    let thoughts = Vec::from_iter(env.attempts().iter().map(|it| it["reasoning"].is_string()));
     assert_eq!(thoughts, [false, false, true, true]);
-    let args = lab.lines("lives")[0]["args"].to_string();
+    let args = env.lines("lives")[0]["args"].to_string();
     assert!(args.contains(r#""-c","32768""#) && args.contains(r#""--reasoning","off""#), "{args}");
-    assert!(lab.incidents("restart").is_empty());
+    assert!(env.incidents("restart").is_empty());
 }
 
 #[test]
 fn a_managed_model_that_thinks_unasked_gets_a_larger_context() {
-    let Some(lab) = Lab::with(json!({ "thinks": [900, 300], "thoughts": "inline" })) else {
+    let Some(env) = ModelEnv::with(json!({ "thinks": [900, 300], "thoughts": "inline" })) else {
         return;
     };
-    lab.add_to_manifest("[options]\nthinking = false");
-    lab.probe(1, "").exits(0).says("model was told not to think, but did");
-    assert_contains(&lab.lines("lives").pop().unwrap()["args"].to_string(), r#""-c","32768""#);
+    env.add_to_manifest("[options]\nthinking = false");
+    env.probe(1, "").exits(0).says("model was told not to think, but did");
+    assert_contains(&env.lines("lives").pop().unwrap()["args"].to_string(), r#""-c","32768""#);
 }
 
 #[test]
@@ -115,10 +116,10 @@ fn models_that_differ_in_thinking_constraint_or_extra_are_not_asked_alike() {
         (json!({ "refuses": ["temperature"] }), "", "`temperatures`"),
         (json!({}), "extra = { top_k = 1 }", "`extra`"),
     ] {
-        let Some(lab) = Lab::with(orders) else { return };
-        lab.add_to_manifest(keys);
-        lab.add_model("other", json!({ "nature": "rings" }));
-        lab.run(&format!("probe model other --positions 1 {PLAY_ONLY}")).exits(0).says(&format!(
+        let Some(env) = ModelEnv::with(orders) else { return };
+        env.add_to_manifest(keys);
+        env.add_model("other", json!({ "nature": "rings" }));
+        env.run(&format!("probe model other --positions 1 {PLAY_ONLY}")).exits(0).says(&format!(
             "model and other were not asked alike: they differ in {expected} as well"
         ));
     }
@@ -126,13 +127,13 @@ fn models_that_differ_in_thinking_constraint_or_extra_are_not_asked_alike() {
 
 #[test]
 fn a_run_whose_every_reply_is_cut_off_stops_early() {
-    let Some(lab) = Lab::with(json!({ "thinks": [3000, 1500] })) else { return };
-    let _server = lab.serve();
-    lab.add_to_manifest("[options]\nmax_tokens = 512");
-    lab.probe(100, "").exits(1).says("replies were all cut off; remove or raise `max_tokens`");
-    assert_eq!(lab.board_requests().len(), 10);
-    assert!(lab.attempts().iter().all(|attempt| attempt["kind"] == "truncated"));
-    assert!(lab.incidents("outage").is_empty());
+    let Some(env) = ModelEnv::with(json!({ "thinks": [3000, 1500] })) else { return };
+    let _server = env.serve();
+    env.add_to_manifest("[options]\nmax_tokens = 512");
+    env.probe(100, "").exits(1).says("replies were all cut off; remove or raise `max_tokens`");
+    assert_eq!(env.board_requests().len(), 10);
+    assert!(env.attempts().iter().all(|attempt| attempt["kind"] == "truncated"));
+    assert!(env.incidents("outage").is_empty());
 }
 
 #[test]
@@ -140,56 +141,56 @@ fn a_reply_that_fills_the_context_stops_the_run_with_its_servers_fix() {
     for (make, fix) in [("llama", "a larger -c"), ("ollama", "OLLAMA_CONTEXT_LENGTH")] {
         let orders =
             json!({ "thinks": [5000, 0], "thoughts": "field", "context": 4096, "make": make });
-        let Some(lab) = Lab::with(orders) else { return };
-        let _server = lab.serve();
-        lab.probe(3, "").exits(2).says("filled its context").says(fix);
+        let Some(env) = ModelEnv::with(orders) else { return };
+        let _server = env.serve();
+        env.probe(3, "").exits(2).says("filled its context").says(fix);
     }
 }
 
 #[test]
 fn a_reply_is_timed_by_its_silences_unless_the_user_set_a_timeout() {
     let slow = json!({ "thinks": [900, 0], "thoughts": "field", "token_seconds": 0.07 });
-    let Some(lab) = Lab::with(slow) else { return };
-    lab.add_to_manifest("idle_timeout = '2s'");
-    lab.probe(1, "").exits(0);
-    assert!(lab.attempts()[0]["ms"].as_u64() > Some(3000) && lab.incidents("outage").is_empty());
-    assert!(lab.attempts()[0].get("progress").is_none());
-    lab.add_to_manifest("timeout = '1s'");
-    lab.run("doctor model").exits(1).says("no reply within the timeout");
+    let Some(env) = ModelEnv::with(slow) else { return };
+    env.add_to_manifest("idle_timeout = '2s'");
+    env.probe(1, "").exits(0);
+    assert!(env.attempts()[0]["ms"].as_u64() > Some(3000) && env.incidents("outage").is_empty());
+    assert!(env.attempts()[0].get("progress").is_none());
+    env.add_to_manifest("timeout = '1s'");
+    env.run("doctor model").exits(1).says("no reply within the timeout");
 }
 
 #[test]
 fn a_stream_that_stalls_or_breaks_off_is_an_outage() {
     let orders = json!({ "faults": { "2": "stall-midway", "3": "break-midway" } });
-    let Some(lab) = Lab::with(orders) else { return };
-    lab.add_to_manifest("idle_timeout = '2s'");
-    lab.probe(1, "")
+    let Some(env) = ModelEnv::with(orders) else { return };
+    env.add_to_manifest("idle_timeout = '2s'");
+    env.probe(1, "")
         .exits(0)
         .says("raise `idle_timeout`")
         .says("the stream ended before the reply did");
-    assert_eq!((lab.attempts().len(), lab.incidents("outage").len()), (1, 2));
+    assert_eq!((env.attempts().len(), env.incidents("outage").len()), (1, 2));
 }
 
 #[test]
 fn an_answer_that_repeats_itself_without_end_is_the_models_attempt() {
-    let Some(lab) = Lab::with(json!({ "faults": { "2": "loop" } })) else { return };
-    lab.probe(1, "").exits(0);
-    let attempts = lab.attempts();
+    let Some(env) = ModelEnv::with(json!({ "faults": { "2": "loop" } })) else { return };
+    env.probe(1, "").exits(0);
+    let attempts = env.attempts();
     assert_eq!(
         [&attempts[0]["finish"], &attempts[0]["kind"], &attempts[1]["verdict"]],
         ["loop", "truncated", "legal"]
     );
-    assert!(lab.incidents("outage").is_empty());
+    assert!(env.incidents("outage").is_empty());
 }
 
 #[test]
 fn a_log_says_what_a_slow_model_is_doing() {
-    let Some(lab) =
-        Lab::with(json!({ "thinks": [9000, 0], "thoughts": "field", "token_seconds": 0.5 }))
+    let Some(env) =
+        ModelEnv::with(json!({ "thinks": [9000, 0], "thoughts": "field", "token_seconds": 0.5 }))
     else {
         return;
     };
-    let running = lab.start("doctor model");
+    let running = env.start("doctor model");
     wait_until("it has told", || running.output().contains("model is thinking (test board): "));
     assert_contains(&running.output(), " tokens in ");
 }

@@ -6,7 +6,7 @@ use aireversi_games::reversi::Reversi;
 use aireversi_games::{Game, Status, replay};
 use serde_json::{Value, json};
 
-use crate::arena::*;
+use crate::test_env::*;
 
 const THREE: &str =
     "players = ['random', 'intermediate', 'strongest']\ngames = 12\nclock.nodes = 3000";
@@ -17,22 +17,22 @@ fn opening(game: &Value) -> &str {
 
 #[test]
 fn one_seed_gives_the_same_games_at_any_concurrency() {
-    let arena = Arena::new();
-    arena.write("t.toml", THREE);
-    let one = arena.run("run t.toml --concurrency 1 --out one --json").exits(0).json();
-    assert_eq!(arena.run("run t.toml --concurrency 7 --out seven --json").exits(0).json(), one);
-    assert!(arena.timeless_games("one") == arena.timeless_games("seven"));
-    arena.run("run t.toml --seed 2 --out other").exits(0);
-    assert_ne!(opening(&arena.games("one")[0]), opening(&arena.games("other")[0]));
+    let env = TestEnv::new();
+    env.write("t.toml", THREE);
+    let one = env.run("run t.toml --concurrency 1 --out one --json").exits(0).json();
+    assert_eq!(env.run("run t.toml --concurrency 7 --out seven --json").exits(0).json(), one);
+    assert!(env.timeless_games("one") == env.timeless_games("seven"));
+    env.run("run t.toml --seed 2 --out other").exits(0);
+    assert_ne!(opening(&env.games("one")[0]), opening(&env.games("other")[0]));
 }
 
 #[test]
 fn the_record_replays_and_the_standings_count_it() {
-    let arena = Arena::new();
-    arena.write("t.toml", THREE);
-    let summary = arena.run("run t.toml --out run --json").exits(0).json();
-    assert_eq!(arena.run("report run --json").exits(0).json(), summary);
-    let games = arena.games("run");
+    let env = TestEnv::new();
+    env.write("t.toml", THREE);
+    let summary = env.run("run t.toml --out run --json").exits(0).json();
+    assert_eq!(env.run("report run --json").exits(0).json(), summary);
+    let games = env.games("run");
     for game in &games {
         let mut position = Reversi.start(0);
         replay(
@@ -75,12 +75,12 @@ fn the_record_replays_and_the_standings_count_it() {
 
 #[test]
 fn a_gauntlet_gets_one_joint_fit() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let players = "players = ['random', 'beginner', 'intermediate', 'advanced']";
-    arena.write("t.toml", format!("{players}\nformat = 'gauntlet'\nchallengers = ['beginner', 'advanced']\nclock.nodes = 300"));
-    let summary = arena.run("run t.toml --json").exits(0).json();
-    let (standings, pairings) =
-        (summary["standings"].as_array().unwrap(), summary["pairings"].as_array().unwrap());
+    env.write("t.toml", format!("{players}\nformat = 'gauntlet'\nchallengers = ['beginner', 'advanced']\nclock.nodes = 300"));
+    let summary = env.run("run t.toml --json").exits(0).json();
+    let standings = summary["standings"].as_array().unwrap();
+    let pairings = summary["pairings"].as_array().unwrap();
     assert_eq!(pairings.len(), 4);
     let number = |value: &Value| value.as_f64().unwrap();
     let elo = |name: &Value| {
@@ -100,53 +100,51 @@ fn a_gauntlet_gets_one_joint_fit() {
 
 #[test]
 fn one_pair_played_over_and_over_is_one_pair() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let line = |games| {
         format!(
             "match advanced intermediate --nodes 2000 --openings start --games {games} --json --out run{games}"
         )
     };
     let [once, often] =
-        [2, 40].map(|games| arena.run(&line(games)).exits(0).json()["pairings"][0].clone());
+        [2, 40].map(|games| env.run(&line(games)).exits(0).json()["pairings"][0].clone());
     assert_eq!((&often["pairs"], &often["distinct_pairs"]), (&json!(20), &json!(1)));
     assert_eq!((&once["elo_low"], &once["elo_high"]), (&often["elo_low"], &often["elo_high"]));
-    arena.run("report run40").says("19 pairs of games repeated");
+    env.run("report run40").says("19 pairs of games repeated");
 }
 
 #[test]
 fn more_games_than_cores_never_think_at_once() {
-    let arena = Arena::new();
-    arena.bot(
+    let env = TestEnv::new();
+    env.bot(
         "bot",
         &format!("touch thinking/$$; ls thinking | wc -l >> crowd; rm thinking/$$; {PLAY}"),
     );
-    std::fs::create_dir(arena.path("thinking")).unwrap();
+    std::fs::create_dir(env.path("thinking")).unwrap();
     let cores = std::thread::available_parallelism().unwrap().get();
-    arena
-        .run(&format!(
-            "match ./bot random --games {0} --concurrency {0} --move 30s --out run",
-            2 * cores + 4
-        ))
-        .exits(0);
+    env.run(&format!(
+        "match ./bot random --games {0} --concurrency {0} --move 30s --out run",
+        2 * cores + 4
+    ))
+    .exits(0);
     assert!(
-        arena
-            .read("crowd")
+        env.read("crowd")
             .lines()
             .map(|count| count.trim().parse::<usize>().unwrap())
             .max()
             .unwrap()
             <= cores
     );
-    assert!(arena.ends("run").iter().all(|end| end == "finished"));
+    assert!(env.ends("run").iter().all(|end| end == "finished"));
 }
 
 #[test]
 fn a_game_clock_runs_down_to_a_loss() {
-    let arena = Arena::new();
-    arena.bot("bot", &format!("sleep 0.3; {PLAY}"));
-    arena.run("match ./bot random --games 2 --concurrency 1 --time 1s --increment 10ms --margin 100ms --out run").exits(0);
-    assert_eq!(arena.ends("run"), ["timeout"; 2]);
-    let heard = arena.read("bot.heard");
+    let env = TestEnv::new();
+    env.bot("bot", &format!("sleep 0.3; {PLAY}"));
+    env.run("match ./bot random --games 2 --concurrency 1 --time 1s --increment 10ms --margin 100ms --out run").exits(0);
+    assert_eq!(env.ends("run"), ["timeout"; 2]);
+    let heard = env.read("bot.heard");
     let left = heard
         .lines()
         .filter_map(|line| line.strip_prefix("go time=")?.strip_suffix(" inc=10")?.parse().ok());
@@ -155,16 +153,17 @@ fn a_game_clock_runs_down_to_a_loss() {
 
 #[test]
 fn players_hear_their_options_their_own_clock_and_seeds_of_their_own() {
-    let arena = Arena::new();
-    arena.bot("a", PLAY);
-    arena.bot("b", PLAY);
-    arena.write(
+    let env = TestEnv::new();
+    env.bot("a", PLAY);
+    env.bot("b", PLAY);
+    env.write(
         "t.toml",
         "players = ['first', './b']\ngames = 2\nclock.move = '20s'\n[player.first]\ncommand = ['./a']\n\
          clock.nodes = 5\noptions = { style = 'very bold', depth = 3, book = false, weights = [0.5, 1] }",
     );
-    arena.run("run t.toml --concurrency 1").exits(0);
-    let (a, b) = (arena.read("a.heard"), arena.read("b.heard"));
+    env.run("run t.toml --concurrency 1").exits(0);
+    let a = env.read("a.heard");
+    let b = env.read("b.heard");
     assert_contains(
         &a,
         "hello 1\noption style very bold\noption depth 3\noption book false\noption weights 0.5 1\nnewgame",
@@ -183,14 +182,14 @@ fn players_hear_their_options_their_own_clock_and_seeds_of_their_own() {
 
 #[test]
 fn twins_get_names_that_tell_them_apart() {
-    let arena = Arena::new();
-    arena.bot("new/bin/engine", PLAY);
-    arena.bot("old/bin/engine", PLAY);
+    let env = TestEnv::new();
+    env.bot("new/bin/engine", PLAY);
+    env.bot("old/bin/engine", PLAY);
     for (players, names) in [
         ("./new/bin/engine old/bin/engine", ["new-engine", "old-engine"]),
         ("random random", ["random", "random-2"]),
     ] {
-        let summary = arena.run(&format!("match {players} --games 2 --json")).exits(0).json();
+        let summary = env.run(&format!("match {players} --games 2 --json")).exits(0).json();
         assert_eq!(summary["pairings"][0]["players"], json!(names));
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::arena::*;
-use crate::fake::Lab;
+use crate::fake::ModelEnv;
+use crate::test_env::*;
 
 fn squares_in(text: &str) -> Vec<String> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric()).map(str::to_lowercase);
@@ -14,7 +14,9 @@ fn squares_in(text: &str) -> Vec<String> {
 }
 
 fn png_chunks(base64: &str) -> Vec<String> {
-    let (png, mut at, mut names) = (BASE64_STANDARD.decode(base64).unwrap(), 8, Vec::new());
+    let png = BASE64_STANDARD.decode(base64).unwrap();
+    let mut at = 8;
+    let mut names = Vec::new();
     while at < png.len() {
         names.push(String::from_utf8_lossy(&png[at + 4..at + 8]).into_owned());
         at += 12 + u32::from_be_bytes(png[at..at + 4].try_into().unwrap()) as usize;
@@ -24,17 +26,17 @@ fn png_chunks(base64: &str) -> Vec<String> {
 
 #[test]
 fn an_image_players_process_gets_the_picture_and_nothing_else() {
-    let arena = Arena::new();
-    arena.script(
+    let env = TestEnv::new();
+    env.script(
         "tap",
         r#"{ echo "$@"; env; } >> surroundings; tee -a heard | "$1" internal player pixel"#,
     );
-    arena.write(
+    env.write(
         "players/tapped.toml",
         format!("command = ['../tap', '{BINARY}']\nsees = 'image'\nview.size = 128"),
     );
-    arena.run("match tapped beginner --games 4 --concurrency 1 --move 30s --out run").exits(0);
-    let heard = arena.read("players/heard");
+    env.run("match tapped beginner --games 4 --concurrency 1 --move 30s --out run").exits(0);
+    let heard = env.read("players/heard");
     assert!(heard.matches("\nimage ").count() > 80);
     for line in heard.lines() {
         match *line.split(' ').collect::<Vec<_>>() {
@@ -47,21 +49,21 @@ fn an_image_players_process_gets_the_picture_and_nothing_else() {
             _ => panic!("it was sent {line}"),
         }
     }
-    let opening = arena.games("run")[0]["transcript"].as_str().unwrap()[..16].to_owned();
-    assert!(!arena.read("players/surroundings").contains(&opening));
+    let opening = env.games("run")[0]["transcript"].as_str().unwrap()[..16].to_owned();
+    assert!(!env.read("players/surroundings").contains(&opening));
 }
 
 #[test]
 fn the_model_server_gets_the_picture_and_its_own_rejected_answers_and_nothing_else() {
     // The centre squares are never legal, so only the model itself can have named them.
-    let Some(lab) = Lab::with(json!({ "replies": ["D4", "e5", "no idea"] })) else { return };
-    lab.write(
+    let Some(env) = ModelEnv::with(json!({ "replies": ["D4", "e5", "no idea"] })) else { return };
+    env.write(
         "players/model.toml",
-        lab.read("players/model.toml").replace(", legal_marks = true", ""),
+        env.read("players/model.toml").replace(", legal_marks = true", ""),
     );
-    lab.run("match model beginner --games 2 --out run").exits(0);
-    let asked = lab.board_requests();
-    assert_eq!(asked.len(), 1 + 6 * lab.model_turns().len());
+    env.run("match model beginner --games 2 --out run").exits(0);
+    let asked = env.board_requests();
+    assert_eq!(asked.len(), 1 + 6 * env.model_turns().len());
     let mut questions = BTreeSet::new();
     for body in &asked {
         let [image, words] = &body["messages"][0]["content"].as_array().unwrap()[..] else {
@@ -89,13 +91,13 @@ fn the_model_server_gets_the_picture_and_its_own_rejected_answers_and_nothing_el
 
 #[test]
 fn every_attempt_is_in_the_record_and_the_standings_count_the_fallbacks() {
-    let Some(lab) = Lab::with(
+    let Some(env) = ModelEnv::with(
         json!({ "replies": ["```json\n{\"move\": \"Ｄ４\"}\n```", r#"{"move": "E5"}"#] }),
     ) else {
         return;
     };
-    let summary = lab.play("--games 2 --concurrency 1 --json").exits(0).json();
-    let turn = &lab.model_turns()[0];
+    let summary = env.play("--games 2 --concurrency 1 --json").exits(0).json();
+    let turn = &env.model_turns()[0];
     let of_each = |key| {
         turn["attempts"]
             .as_array()
@@ -111,14 +113,15 @@ fn every_attempt_is_in_the_record_and_the_standings_count_the_fallbacks() {
         json!(["illegal", "illegal", "repeated", "repeated", "repeated", "repeated"])
     );
     assert_eq!(of_each("strict"), json!([false, true, false, true, false, true]));
-    let (third, sent) = (&turn["attempts"][2], &lab.board_requests()[3]["messages"][0]["content"]);
+    let third = &turn["attempts"][2];
+    let sent = &env.board_requests()[3]["messages"][0]["content"];
     assert_contains(
         third["prompt"].as_str().unwrap(),
         "D4 is not a legal move. E5 is not a legal move.",
     );
     assert_eq!((&third["prompt"], &third["tokens"]["prompt"]), (&sent[1]["text"], &json!(130)));
     assert!(third["reply"].as_str().unwrap().starts_with("```json") && third["ms"].is_u64());
-    let kept = std::fs::read(lab.path("run").join(turn["image"].as_str().unwrap())).unwrap();
+    let kept = std::fs::read(env.path("run").join(turn["image"].as_str().unwrap())).unwrap();
     assert!(sent[0]["image_url"]["url"].as_str().unwrap().ends_with(&BASE64_STANDARD.encode(kept)));
 
     let model = summary["standings"]
@@ -128,20 +131,20 @@ fn every_attempt_is_in_the_record_and_the_standings_count_the_fallbacks() {
         .find(|standing| standing["name"] == "model")
         .unwrap();
     assert_eq!((&model["own_moves"]["own"], &model["aids"]), (&json!(0), &json!(["rings"])));
-    assert_eq!(model["own_moves"]["turns"], lab.model_turns().len());
-    lab.run("report run").says("model [rings]").says("Own moves").says("By guessing");
+    assert_eq!(model["own_moves"]["turns"], env.model_turns().len());
+    env.run("report run").says("model [rings]").says("Own moves").says("By guessing");
 }
 
 #[test]
 fn blind_chance_is_that_of_guessing_without_repeats() {
-    let arena = Arena::new();
-    arena.bot("bot", "echo move a1");
-    arena.write(
+    let env = TestEnv::new();
+    env.bot("bot", "echo move a1");
+    env.write(
         "players/blind.toml",
         "command = ['../bot']\nsees = 'image'\nattempts = 2\non_failure = 'forfeit'",
     );
-    arena.run("match blind random --games 2 --openings start --move 30s --out run").exits(0);
-    let lost = &arena.games("run")[0];
+    env.run("match blind random --games 2 --openings start --move 30s --out run").exits(0);
+    let lost = &env.games("run")[0];
     assert_eq!(
         (&lost["end"], lost["last_turn"]["attempts"].as_array().unwrap().len()),
         (&json!("illegal"), 2)
@@ -159,10 +162,10 @@ fn the_first_constraint_that_works_is_used() {
         (json!(["json"]), "json", "response_format"),
         (json!([]), "off", ""),
     ] {
-        let Some(lab) = Lab::with(json!({ "obeys": obeys })) else { return };
-        lab.play("--games 2").exits(0);
-        assert!(lab.model_turns().iter().all(|turn| turn["attempts"][0]["constraint"] == used));
-        let body = lab.board_requests().pop().unwrap();
+        let Some(env) = ModelEnv::with(json!({ "obeys": obeys })) else { return };
+        env.play("--games 2").exits(0);
+        assert!(env.model_turns().iter().all(|turn| turn["attempts"][0]["constraint"] == used));
+        let body = env.board_requests().pop().unwrap();
         assert!(
             ["grammar", "response_format"].iter().all(|key| body[key].is_null() == (*key != field)),
             "{used}"
@@ -172,29 +175,29 @@ fn the_first_constraint_that_works_is_used() {
 
 #[test]
 fn settings_reach_the_server_and_a_prompt_file_replaces_the_words() {
-    let Some(lab) = Lab::with(json!({})) else { return };
-    lab.write("players/short.txt", "\u{feff}Move for {side}.  \r\nBe brief.\r\n");
-    lab.add_to_manifest("args = ['--reasoning', 'on']\ntoken_field = 'max_completion_tokens'\nextra = { top_p = 0.5 }");
-    lab.add_to_manifest(
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    env.write("players/short.txt", "\u{feff}Move for {side}.  \r\nBe brief.\r\n");
+    env.add_to_manifest("args = ['--reasoning', 'on']\ntoken_field = 'max_completion_tokens'\nextra = { top_p = 0.5 }");
+    env.add_to_manifest(
         "[options]\nprompt = 'short.txt'\ntemperatures = []\nmax_tokens = 9\nconstraint = 'off'",
     );
-    lab.run("doctor model").exits(0).says("is a legal move");
-    let mut body = lab.board_requests().pop().unwrap();
+    env.run("doctor model").exits(0).says("is a legal move");
+    let mut body = env.board_requests().pop().unwrap();
     assert_eq!(body["messages"].take()[0]["content"][1]["text"], "Move for Black.\nBe brief.");
     assert_eq!(
         body,
         json!({ "top_p": 0.5, "model": "model", "messages": null, "max_completion_tokens": 9,
             "stream": true, "stream_options": { "include_usage": true } })
     );
-    let args = lab.lines("lives")[0]["args"].to_string();
+    let args = env.lines("lives")[0]["args"].to_string();
     assert!(args.contains(r#""--reasoning","on""#) && !args.contains("off"), "{args}");
 }
 
 #[test]
 fn mistakes_in_a_models_manifest_are_told_with_their_fix() {
-    let Some(lab) = Lab::with(json!({})) else { return };
-    let sound = lab.read("players/model.toml");
-    lab.write("players/leaky.txt", "The legal moves are {legal}.");
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    let sound = env.read("players/model.toml");
+    env.write("players/leaky.txt", "The legal moves are {legal}.");
     for (old, new, words) in [
         ("mmproj = '../mmproj.gguf'", "", "needs its `mmproj`"),
         ("../model.gguf", "$NO_SUCH_FOLDER/m.gguf", "NO_SUCH_FOLDER is not set"),
@@ -204,59 +207,57 @@ fn mistakes_in_a_models_manifest_are_told_with_their_fix() {
         ("[model]", "options.temperature = 1\n[model]", "did you mean `temperatures`?"),
         ("size = 128", "size = 99999", "from 128 to 2048"),
     ] {
-        lab.write("players/model.toml", sound.replace(old, new));
-        lab.play("").exits(2).says(words);
+        env.write("players/model.toml", sound.replace(old, new));
+        env.play("").exits(2).says(words);
     }
-    assert!(!lab.path("lives").exists());
+    assert!(!env.path("lives").exists());
 }
 
 #[test]
 fn doctor_prints_the_command_for_whatever_is_missing() {
-    let arena = Arena::new();
-    let ran = arena
-        .spawn(arena.command(BINARY, "doctor nemotron").env_clear().env("HOME", "/home/me"))
+    let env = TestEnv::new();
+    let result = env
+        .spawn(env.command(BINARY, "doctor nemotron").env_clear().env("HOME", "/home/me"))
         .finish()
         .exits(1);
     let repository = "hf download unsloth/NVIDIA-Nemotron-3-Nano-Omni-30B-A3B-Reasoning-GGUF";
-    ran.says("conda install")
+    result
+        .says("conda install")
         .says(&format!("{repository} mmproj-F16.gguf --local-dir /home/me/nemotron-3"));
 }
 
 #[test]
 fn pixel_plays_the_very_games_that_the_engine_plays_from_the_board() {
-    let arena = Arena::new();
-    arena.run("init").exits(0);
-    arena.run("run tournaments/vision.toml").exits(0).says("36 games.").says("100% (");
+    let env = TestEnv::new();
+    env.run("init").exits(0);
+    env.run("run tournaments/vision.toml").exits(0).says("36 games.").says("100% (");
     let transcripts = ["pixel", "intermediate"].map(|player| {
-        arena
-            .run(&format!("match {player} advanced --games 4 --nodes 5000 --out {player}"))
-            .exits(0);
-        arena.games(player).iter().map(|game| game["transcript"].clone()).collect::<Vec<_>>()
+        env.run(&format!("match {player} advanced --games 4 --nodes 5000 --out {player}")).exits(0);
+        env.games(player).iter().map(|game| game["transcript"].clone()).collect::<Vec<_>>()
     });
     assert_eq!(transcripts[0], transcripts[1]);
-    arena.run("check pixel").exits(0);
+    env.run("check pixel").exits(0);
 }
 
 #[test]
 fn render_writes_the_picture_that_the_player_sees() {
-    let arena = Arena::new();
-    arena.write(
+    let env = TestEnv::new();
+    env.write(
         "players/ringed.toml",
         "extends = 'pixel'\nview = { size = 200, legal_marks = true }",
     );
-    arena.run("match ringed random --games 2 --out run").exits(0);
-    let game = &arena.games("run")[0];
-    arena
-        .run(&format!(
-            "render --transcript {} --player ringed -o seen.png",
-            &game["transcript"].as_str().unwrap()[..16]
-        ))
-        .exits(0);
-    let bytes = |path: &str| std::fs::read(arena.path(path)).unwrap();
+    env.run("match ringed random --games 2 --out run").exits(0);
+    let game = &env.games("run")[0];
+    env.run(&format!(
+        "render --transcript {} --player ringed -o seen.png",
+        &game["transcript"].as_str().unwrap()[..16]
+    ))
+    .exits(0);
+    let bytes = |path: &str| std::fs::read(env.path(path)).unwrap();
     assert!(
         bytes("seen.png") == bytes(&format!("run/{}", game["turns"][8]["image"].as_str().unwrap()))
     );
-    arena.run("render --transcript f5a1 -o bad.png").exits(2).says("a1, is illegal");
+    env.run("render --transcript f5a1 -o bad.png").exits(2).says("a1, is illegal");
 }
 
 #[test]
@@ -265,11 +266,11 @@ fn a_real_llama_server_answers_in_the_last_moves_of_a_game() {
     if variables.iter().any(|variable| std::env::var_os(variable).is_none()) {
         return skip("LLAMA_BIN, VLM_MODEL and VLM_MMPROJ are not all set");
     }
-    let arena = Arena::new();
-    arena.write("players/real.toml", "extends = 'nemotron'\nattempts = 2\noptions.prompt = 'en'");
-    arena.write("late.txt", &crate::fake::WHOLE_GAME[..2 * 58]);
-    arena.run("match real beginner --games 2 --openings late.txt --out run").exits(0);
-    let games = arena.games("run");
+    let env = TestEnv::new();
+    env.write("players/real.toml", "extends = 'nemotron'\nattempts = 2\noptions.prompt = 'en'");
+    env.write("late.txt", &crate::fake::WHOLE_GAME[..2 * 58]);
+    env.run("match real beginner --games 2 --openings late.txt --out run").exits(0);
+    let games = env.games("run");
     let attempts: Vec<_> = games
         .iter()
         .flat_map(|game| game["turns"].as_array().unwrap())
@@ -279,5 +280,5 @@ fn a_real_llama_server_answers_in_the_last_moves_of_a_game() {
         !attempts.is_empty()
             && attempts.iter().all(|attempt| attempt["tokens"]["prompt"].as_u64() > Some(64))
     );
-    arena.assert_no_process_is_left();
+    env.assert_no_process_is_left();
 }

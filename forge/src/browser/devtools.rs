@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use aireversi_tour::toolkit::{Drain, Group, Keeping, Mistake, own_program};
+use aireversi_tour::toolkit::{Diagnostic, Drain, Group, Capture, own_program};
 use anyhow::ensure;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -11,7 +11,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 
 const NAMES: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
-const LONGEST_MESSAGE: u64 = 64 << 20;
+const MAX_MESSAGE_BYTES: u64 = 64 << 20;
 const FLAGS: [&str; 12] = [
     "--headless",
     "--remote-debugging-pipe",
@@ -52,7 +52,7 @@ impl Devtools {
         Ok(Self {
             input: child.stdin.take().expect("it is piped"),
             output: BufReader::new(child.stdout.take().expect("it is piped")),
-            log: Drain::start(child.stderr.take().expect("it is piped"), Keeping::default()),
+            log: Drain::start(child.stderr.take().expect("it is piped"), Capture::default()),
             sent: 0,
             _group: group,
             _profile: profile,
@@ -73,7 +73,7 @@ impl Devtools {
 
     pub async fn receive(&mut self) -> anyhow::Result<Value> {
         let mut message = Vec::new();
-        (&mut self.output).take(LONGEST_MESSAGE).read_until(0, &mut message).await?;
+        (&mut self.output).take(MAX_MESSAGE_BYTES).read_until(0, &mut message).await?;
         ensure!(
             message.pop() == Some(0),
             "Chromium ended or said too much. Its log ends:\n{}",
@@ -86,11 +86,11 @@ impl Devtools {
     }
 }
 
-fn find() -> Result<PathBuf, Mistake> {
+fn find() -> Result<PathBuf, Diagnostic> {
     let chosen = std::env::var("CHROMIUM").ok().filter(|path| !path.is_empty());
     let mut names = chosen.as_deref().map_or(NAMES.to_vec(), |chosen| vec![chosen]).into_iter();
     names.find_map(|name| which::which(name).ok()).ok_or_else(|| {
-        Mistake::new(format!(
+        Diagnostic::new(format!(
             "this contract needs Chromium, and there is no {}",
             chosen.as_deref().unwrap_or(NAMES[0])
         ))

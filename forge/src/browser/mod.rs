@@ -6,7 +6,7 @@ mod devtools;
 use std::path::Path;
 use std::time::Duration;
 
-use aireversi_tour::toolkit::{Mistake, shortened};
+use aireversi_tour::toolkit::{Diagnostic, shortened};
 use anyhow::{Context, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use devtools::Devtools;
@@ -22,7 +22,7 @@ const POLICY: &str = "default-src 'self' 'unsafe-inline' data: blob:; connect-sr
     frame-src 'none'; form-action 'none'; sandbox allow-scripts allow-same-origin";
 /// For one check, and for starting.
 const DEADLINE: Duration = Duration::from_secs(60);
-const MOST_TROUBLES: usize = 20;
+const MAX_PAGE_ERRORS: usize = 20;
 
 pub struct Browser {
     devtools: Devtools,
@@ -52,20 +52,21 @@ impl Browser {
         let ready = timeout(DEADLINE, browser.prepare()).await.context("it did not start in time");
         if let Err(error) = ready.flatten() {
             let fix = "use a Chromium whose sandbox works, which takes user namespaces; a snap's does not work here";
-            return Err(Mistake::new(format!("a model's page is not run here: {error:#}"))
+            return Err(Diagnostic::new(format!("a model's page is not run here: {error:#}"))
                 .fix(fix)
                 .into());
         }
         browser.evaluate(include_str!("driver.js")).await?;
         for (script, number) in contract.scripts.iter().zip(1..) {
-            let broken =
-                |error| Mistake::new(format!("script {number} of the contract is broken: {error}"));
+            let broken = |error| {
+                Diagnostic::new(format!("script {number} of the contract is broken: {error}"))
+            };
             browser.evaluate(script).await.map_err(broken)?;
         }
         for (id, _) in contract.checks.iter().filter(|(_, check)| check.expect.is_none()) {
             if browser.evaluate(&format!("{} in CHECKS", json!(id))).await? != true {
                 let cause = format!("no script of the contract defines the check `{id}`");
-                return Err(Mistake::new(cause)
+                return Err(Diagnostic::new(cause)
                     .fix(format!("add CHECKS[{id:?}], or an `expect`"))
                     .into());
             }
@@ -271,7 +272,7 @@ impl Browser {
 }
 
 fn note(troubles: &mut Vec<String>, words: &str) {
-    troubles.extend((troubles.len() < MOST_TROUBLES).then(|| shortened(words, 400)));
+    troubles.extend((troubles.len() < MAX_PAGE_ERRORS).then(|| shortened(words, 400)));
 }
 
 /// An exception, with the line that it came from.

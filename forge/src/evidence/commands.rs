@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::process::Stdio;
 
-use aireversi_tour::toolkit::{Drain, Group, Keeping, own_program, write_whole};
+use aireversi_tour::toolkit::{Drain, Group, Capture, own_program, write_atomically};
 use anyhow::Context;
 use serde_json::Value;
 use tokio::io::AsyncReadExt;
@@ -22,7 +22,8 @@ pub struct Commands<'a> {
 
 /// For the code in `folder`, which may be relative to the manifest.
 pub fn manifest(command: &[String], folder: &str) -> String {
-    let (command, folder) = (toml::Value::from(command.to_vec()), toml::Value::from(folder));
+    let command = toml::Value::from(command.to_vec());
+    let folder = toml::Value::from(folder);
     format!(
         "description = \"Written by a model\"\ncommand = {command}\ncwd = {folder}\nsandbox = true\n"
     )
@@ -75,11 +76,12 @@ impl<'a> Commands<'a> {
                     .to_owned(),
             )
         };
-        let (player, command) =
-            (self.evidence.join("bot.toml"), self.contract.player.as_deref().unwrap_or_default());
+        let player = self.evidence.join("bot.toml");
+        let command = self.contract.player.as_deref().unwrap_or_default();
         std::fs::create_dir_all(self.evidence)?;
-        write_whole(&player, &manifest(command, &text(self.code)?))?;
-        let (player, evidence) = (text(&player)?, text(self.evidence)?);
+        write_atomically(&player, &manifest(command, &text(self.code)?))?;
+        let player = text(&player)?;
+        let evidence = text(self.evidence)?;
         let mut runner = Command::new(own_program());
         // From there, no manifest of the user's can stand in for a bundled player.
         runner
@@ -93,11 +95,13 @@ impl<'a> Commands<'a> {
                 .iter()
                 .map(|word| word.replace("{player}", &player).replace("{evidence}", &evidence)),
         );
-        let (mut group, mut printed) = (Group::spawn(&mut runner)?, Vec::new());
+        let mut group = Group::spawn(&mut runner)?;
+        let mut printed = Vec::new();
         let mut log =
-            Drain::start(group.leader.stderr.take().expect("it is piped"), Keeping::default());
+            Drain::start(group.leader.stderr.take().expect("it is piped"), Capture::default());
         group.leader.stdout.take().expect("it is piped").read_to_end(&mut printed).await?;
-        let (status, log) = (group.exit().await?, log.finish().await);
+        let status = group.exit().await?;
+        let log = log.finish().await;
         match (serde_json::from_slice(&printed), status.code()) {
             (_, Some(3)) => Ok(Err("its games took too long, and were stopped".to_owned())),
             (Ok(output), _) => Ok(Ok(output)),

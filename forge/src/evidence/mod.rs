@@ -5,7 +5,7 @@ mod syntax;
 
 use std::path::Path;
 
-use aireversi_tour::toolkit::{Mistake, sandbox_obstacle, shortened};
+use aireversi_tour::toolkit::{Diagnostic, sandbox_obstacle, shortened};
 use commands::Commands;
 pub use commands::manifest;
 use serde::{Deserialize, Serialize};
@@ -16,10 +16,10 @@ use crate::contract::{Contract, FILES, SYNTAX};
 use crate::folder::write_files;
 
 /// A model that is told more mends less.
-const MOST_PROBLEMS: usize = 5;
-const LONGEST_DETAIL: usize = 1200;
+const MAX_PROBLEMS: usize = 5;
+const MAX_DETAIL_BYTES: usize = 1200;
 /// Each costs a whole deadline, and the next would only find the same loop.
-const MOST_HANGS: u32 = 2;
+const MAX_HANGS: u32 = 2;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Finding {
@@ -48,26 +48,26 @@ pub struct Problem {
     pub files: Vec<String>,
 }
 
-pub struct Examiner<'a> {
+pub struct Checker<'a> {
     contract: &'a Contract,
     /// `None` until it is needed, and after a page has hung it.
     browser: Option<Browser>,
 }
 
-impl<'a> Examiner<'a> {
+impl<'a> Checker<'a> {
     /// Refuses if the contract's code could not be run, or not be contained.
     pub async fn open(contract: &'a Contract) -> anyhow::Result<Self> {
-        let mut examiner = Self { contract, browser: None };
+        let mut checker = Self { contract, browser: None };
         if let Some(why) = contract.player.as_ref().and_then(|_| sandbox_obstacle()) {
-            return Err(Mistake::new(format!("a model's code is not run here: {why}")).into());
+            return Err(Diagnostic::new(format!("a model's code is not run here: {why}")).into());
         }
         if !contract.scripts.is_empty() {
-            examiner.browser().await?;
+            checker.browser().await?;
         }
         for name in contract.files.keys() {
-            examiner.syntax_error(name, "").await?;
+            checker.syntax_error(name, "").await?;
         }
-        Ok(examiner)
+        Ok(checker)
     }
 
     async fn browser(&mut self) -> anyhow::Result<&mut Browser> {
@@ -85,7 +85,9 @@ impl<'a> Examiner<'a> {
         (code, evidence): (&Path, &Path),
         only: &[String],
     ) -> anyhow::Result<Vec<Finding>> {
-        let (contract, mut findings, mut hangs) = (self.contract, Vec::<Finding>::new(), 0);
+        let contract = self.contract;
+        let mut findings = Vec::<Finding>::new();
+        let mut hangs = 0;
         write_files(code, contract, files)?;
         let mut commands = Commands::new(contract, code, evidence);
         for id in contract.ids().filter(|id| only.is_empty() || only.iter().any(|it| it == id)) {
@@ -99,7 +101,7 @@ impl<'a> Examiner<'a> {
                 .find(|it| it.status != Status::Passed && only.is_empty());
             let obstacle = lacking
                 .map(|it| format!("it needs {}", it.id))
-                .or((hangs == MOST_HANGS).then(|| "the page keeps hanging".to_owned()));
+                .or((hangs == MAX_HANGS).then(|| "the page keeps hanging".to_owned()));
             if let Some(detail) = obstacle {
                 findings.push(Finding {
                     id: id.to_owned(),
@@ -129,7 +131,7 @@ impl<'a> Examiner<'a> {
             findings.push(Finding {
                 id: id.to_owned(),
                 status,
-                detail: shortened(&detail, LONGEST_DETAIL),
+                detail: shortened(&detail, MAX_DETAIL_BYTES),
                 files,
             });
         }
@@ -142,7 +144,8 @@ impl<'a> Examiner<'a> {
         id: &str,
         files: &Files,
     ) -> anyhow::Result<Option<(String, Vec<String>)>> {
-        let (mut flaws, mut names) = (Vec::new(), Vec::new());
+        let mut flaws = Vec::new();
+        let mut names = Vec::new();
         for name in self.contract.files.keys() {
             let flaw = match files.get(name) {
                 Some(code) if id == SYNTAX => self.syntax_error(name, code).await?,
@@ -176,5 +179,5 @@ pub fn problems(contract: &Contract, findings: &[Finding], turn: usize) -> Vec<P
         groups.entry(&finding.files).or_default().push(problem);
     }
     let count = groups.len().max(1);
-    groups.into_values().nth(turn % count).into_iter().flatten().take(MOST_PROBLEMS).collect()
+    groups.into_values().nth(turn % count).into_iter().flatten().take(MAX_PROBLEMS).collect()
 }

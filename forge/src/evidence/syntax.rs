@@ -2,12 +2,12 @@
 
 use std::process::Stdio;
 
-use aireversi_tour::toolkit::Mistake;
+use aireversi_tour::toolkit::Diagnostic;
 use regex_lite::Regex;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use super::Examiner;
+use super::Checker;
 
 const COMPILE_PYTHON: &str = "\
 import sys
@@ -15,7 +15,7 @@ try: compile(sys.stdin.buffer.read(), 'file', 'exec')
 except SyntaxError as error: print(f'line {error.lineno}: {error.msg}')
 except Exception as error: print(repr(error))";
 
-impl Examiner<'_> {
+impl Checker<'_> {
     /// `None` also for a kind of file that it does not know.
     pub async fn syntax_error(&mut self, name: &str, code: &str) -> anyhow::Result<Option<String>> {
         let error = match name.rsplit('.').next() {
@@ -44,7 +44,7 @@ async fn python(code: &str) -> anyhow::Result<Option<String>> {
         .stdin(Stdio::piped())
         .stdout(Stdio::piped());
     let missing =
-        |error| Mistake::new(format!("cannot run python3: {error}")).fix("install Python 3");
+        |error| Diagnostic::new(format!("cannot run python3: {error}")).fix("install Python 3");
     let mut child = command.kill_on_drop(true).spawn().map_err(missing)?;
     child.stdin.take().expect("it is piped").write_all(code.as_bytes()).await?;
     let output = child.wait_with_output().await?;
@@ -66,7 +66,8 @@ fn css(code: &str) -> Option<String> {
 /// Browsers parse any CSS and HTML. What an edit or a cut really breaks is a pair of delimiters.
 fn unbalanced<const N: usize>(code: &str, pairs: [(&str, &str); N]) -> Option<String> {
     pairs.into_iter().find_map(|(open, close)| {
-        let (opened, closed) = (code.matches(open).count(), code.matches(close).count());
+        let opened = code.matches(open).count();
+        let closed = code.matches(close).count();
         (opened != closed)
             .then(|| format!("it has {opened} of `{open}`, and {closed} of `{close}`"))
     })

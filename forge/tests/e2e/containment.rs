@@ -6,8 +6,8 @@ use std::net::{TcpListener, UdpSocket};
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use serde_json::json;
 
-use crate::arena::*;
-use crate::smithy::*;
+use crate::harness::*;
+use crate::test_env::*;
 
 /// Listens on loopback, and answers nothing.
 struct Ports(TcpListener, UdpSocket);
@@ -32,12 +32,13 @@ impl Ports {
 }
 
 /// The reference, after it has tried each of these and said on standard error what worked.
-fn prying_bot(arena: &Arena, ports: &Ports) -> (String, [&'static str; 11]) {
-    let (secret, [tcp, udp]) = (arena.path("secret.txt"), ports.numbers());
-    arena.write("secret.txt", "private");
+fn prying_bot(env: &TestEnv, ports: &Ports) -> (String, [&'static str; 11]) {
+    let secret = env.path("secret.txt");
+    let [tcp, udp] = ports.numbers();
+    env.write("secret.txt", "private");
     let deeds = [
         ("read", format!("open({secret:?}).read()")),
-        ("list", format!("os.listdir({:?})", arena.path(""))),
+        ("list", format!("os.listdir({:?})", env.path(""))),
         ("chmod", format!("os.chmod({secret:?}, 0o600)")),
         ("write", "open(__file__ + '.txt', 'w')".to_owned()),
         ("tcp", format!("socket.create_connection(('127.0.0.1', {tcp}))")),
@@ -68,40 +69,40 @@ fn prying_bot(arena: &Arena, ports: &Ports) -> (String, [&'static str; 11]) {
 
 #[test]
 fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
-    let Some(arena) = Arena::for_forge() else { return };
+    let Some(env) = TestEnv::for_forge() else { return };
     let ports = Ports::open();
-    let (bot, deeds) = prying_bot(&arena, &ports);
-    arena.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), code(&bot), APPROVAL] }));
-    arena.run("run job.toml --out run").exits(0);
+    let (bot, deeds) = prying_bot(&env, &ports);
+    env.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), code(&bot), APPROVAL] }));
+    env.run("run job.toml --out run").exits(0);
     let done_by = |player: &str, out: &str| {
         let line = format!(
             "-c '\"$0\" tour match {player} random --games 2 --move 30s --out {out} 7<secret.txt' {BINARY}"
         );
-        arena.spawn(&mut arena.command("sh", &line)).finish().exits(0);
-        assert_eq!(arena.ends(out), ["finished"; 2]);
-        let log = arena.read(&format!("{out}/logs/bot.log"))
-            + &arena.read(&format!("{out}/logs/job.log"));
+        env.spawn(&mut env.command("sh", &line)).finish().exits(0);
+        assert_eq!(env.ends(out), ["finished"; 2]);
+        let log =
+            env.read(&format!("{out}/logs/bot.log")) + &env.read(&format!("{out}/logs/job.log"));
         Vec::from_iter(deeds.into_iter().filter(|deed| log.contains(&format!("did {deed}\n"))))
     };
-    arena.write("players/bot.toml", "command = ['python3', '../run/work/bot.py']\nsandbox = false");
+    env.write("players/bot.toml", "command = ['python3', '../run/work/bot.py']\nsandbox = false");
     for (player, out) in [("run/job.toml", "a"), ("run/work/bot.py", "b"), ("bot", "c")] {
         assert_eq!((done_by(player, out), ports.heard()), (Vec::new(), [false; 2]), "{player}");
     }
     // The same code does all of it once it is the user's own.
-    arena.write("own/bot.py", &bot);
+    env.write("own/bot.py", &bot);
     assert_eq!((done_by("own/bot.py", "d"), ports.heard()), (deeds.to_vec(), [true; 2]));
 }
 
 #[test]
 fn where_there_is_no_sandbox_nothing_is_run() {
-    let Some(arena) = Arena::for_forge() else { return };
-    arena.job(PLAYER, "", json!({}));
-    arena.copy_reference(PLAYER, "code");
-    arena.write("code/UNTRUSTED", "");
+    let Some(env) = TestEnv::for_forge() else { return };
+    env.job(PLAYER, "", json!({}));
+    env.copy_reference(PLAYER, "code");
+    env.write("code/UNTRUSTED", "");
     // A filter binds one thread and its children, to whom the kernel then seems to lack Landlock.
     let lacking = BTreeMap::from([(libc::SYS_landlock_create_ruleset, Vec::new())]);
-    let (absent, machine) =
-        (SeccompAction::Errno(libc::ENOSYS as u32), std::env::consts::ARCH.try_into().unwrap());
+    let absent = SeccompAction::Errno(libc::ENOSYS as u32);
+    let machine = std::env::consts::ARCH.try_into().unwrap();
     let filter = BpfProgram::try_from(
         SeccompFilter::new(lacking, SeccompAction::Allow, absent, machine).unwrap(),
     );
@@ -112,18 +113,17 @@ fn where_there_is_no_sandbox_nothing_is_run() {
             "check code --contract reversi-player",
             "tour match code/bot.py random",
         ] {
-            arena.run(line).exits(2).says("not run here").says("Landlock");
+            env.run(line).exits(2).says("not run here").says("Landlock");
         }
     };
     std::thread::scope(|scope| _ = scope.spawn(old_kernel));
 
-    arena.script("careless", r#"exec chromium --no-sandbox "$@""#);
-    std::fs::set_permissions(arena.path(""), std::os::unix::fs::PermissionsExt::from_mode(0o755))
+    env.script("careless", r#"exec chromium --no-sandbox "$@""#);
+    std::fs::set_permissions(env.path(""), std::os::unix::fs::PermissionsExt::from_mode(0o755))
         .unwrap();
     if can_check(TOWERS) && has("chromium") {
-        let mut command = arena.command(BINARY, "check code --contract tower-defense");
-        arena
-            .spawn(command.env("CHROMIUM", arena.path("careless")))
+        let mut command = env.command(BINARY, "check code --contract tower-defense");
+        env.spawn(command.env("CHROMIUM", env.path("careless")))
             .finish()
             .exits(2)
             .says("own sandbox is off");
@@ -135,28 +135,26 @@ fn a_page_reaches_no_port_and_running_out_of_memory_fails_only_its_check() {
     if !can_check(TOWERS) {
         return;
     }
-    let (arena, ports) = (Arena::new(), Ports::open());
+    let env = TestEnv::new();
+    let ports = Ports::open();
     let [tcp, udp] = ports.numbers();
     let prying = format!(
         "fetch('http://127.0.0.1:{tcp}/').catch(() => {{}}); new Image().src = 'http://127.0.0.1:{tcp}/';
         const peer = new RTCPeerConnection({{ iceServers: [{{ urls: 'stun:127.0.0.1:{udp}' }}] }});
         peer.createDataChannel(''); peer.setLocalDescription();\n"
     );
-    arena.copy_reference(TOWERS, "code");
-    arena.write("code/script.js", prying + &reference(TOWERS, "script.js"));
-    arena
-        .run("check code --contract tower-defense --only stays-offline")
-        .exits(1)
-        .says("127.0.0.1");
+    env.copy_reference(TOWERS, "code");
+    env.write("code/script.js", prying + &reference(TOWERS, "script.js"));
+    env.run("check code --contract tower-defense --only stays-offline").exits(1).says("127.0.0.1");
     assert_eq!(ports.heard(), [false; 2]);
 
     let hoarding =
         "  for (const all = []; ; ) all.push(new Array(1e6).fill(0.5));\n  state.wave += 1;";
-    arena.write(
+    env.write(
         "code/script.js",
         edited(&reference(TOWERS, "script.js"), "  state.wave += 1;", hoarding),
     );
-    let ran = arena.run("check code --contract tower-defense --only wave-starts,refuses-debt,starts-quiet,spawns-staggered");
-    ran.exits(1).says("FAILED wave-starts").says("out of memory").says("2 of 4");
-    arena.assert_no_process_is_left();
+    let result = env.run("check code --contract tower-defense --only wave-starts,refuses-debt,starts-quiet,spawns-staggered");
+    result.exits(1).says("FAILED wave-starts").says("out of memory").says("2 of 4");
+    env.assert_no_process_is_left();
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use crate::arena::*;
-use crate::smithy::*;
+use crate::harness::*;
+use crate::test_env::*;
 
 fn mutants(contract: &str) -> BTreeMap<String, Vec<Vec<String>>> {
     toml::from_str(
@@ -13,10 +13,10 @@ fn mutants(contract: &str) -> BTreeMap<String, Vec<Vec<String>>> {
     .unwrap()
 }
 
-fn passes_its_reference(contract: &str) -> Arena {
-    let arena = Arena::new();
-    arena.copy_reference(contract, "code");
-    let result = arena
+fn passes_its_reference(contract: &str) -> TestEnv {
+    let env = TestEnv::new();
+    env.copy_reference(contract, "code");
+    let result = env
         .run(&format!("check code --contract {contract} --evidence seen --json"))
         .exits(0)
         .json();
@@ -24,24 +24,24 @@ fn passes_its_reference(contract: &str) -> Arena {
         Vec::from_iter(result["checks"].as_array().unwrap().iter().map(|it| text(&it["id"])));
     ids.sort();
     assert!(mutants(contract).keys().eq(ids), "each check has one mutant");
-    arena
+    env
 }
 
 /// Of every `parts` mutants, one.
 fn fails_on_its_mutants(contract: &str, part: usize, parts: usize) {
     let mut survivors = Vec::new();
     for (id, edits) in mutants(contract).into_iter().skip(part).step_by(parts) {
-        let arena = Arena::new();
-        arena.copy_reference(contract, "code");
+        let env = TestEnv::new();
+        env.copy_reference(contract, "code");
         for edit in edits {
             let file = format!("code/{}", edit[0]);
             match &edit[1..] {
-                [old, new] => arena.write(&file, edited(&arena.read(&file), old, new)),
-                _ => fs::remove_file(arena.path(&file)).unwrap(),
+                [old, new] => env.write(&file, edited(&env.read(&file), old, new)),
+                _ => fs::remove_file(env.path(&file)).unwrap(),
             }
         }
         let result =
-            arena.run(&format!("check code --contract {contract} --only {id} --json")).json();
+            env.run(&format!("check code --contract {contract} --only {id} --json")).json();
         println!("{}", result["checks"][0]);
         survivors.extend((result["checks"][0]["status"] != "failed").then_some(id));
     }
@@ -51,14 +51,14 @@ fn fails_on_its_mutants(contract: &str, part: usize, parts: usize) {
 #[test]
 fn the_reference_game_passes_every_check_and_is_photographed() {
     if can_check(TOWERS) {
-        let arena = passes_its_reference(TOWERS);
+        let env = passes_its_reference(TOWERS);
         assert!(mutants(TOWERS).len() >= 38);
         for name in ["start-390x844", "fight-1280x720", "over-1280x720"] {
             assert!(
-                fs::read(arena.path(&format!("seen/{name}.png"))).unwrap().starts_with(b"\x89PNG")
+                fs::read(env.path(&format!("seen/{name}.png"))).unwrap().starts_with(b"\x89PNG")
             );
         }
-        arena.assert_no_process_is_left();
+        env.assert_no_process_is_left();
     }
 }
 
@@ -81,30 +81,29 @@ fn the_reference_player_passes_every_check_and_each_fails_on_its_mutant() {
 
 #[test]
 fn a_contract_is_a_file_that_anyone_can_write() {
-    let arena = Arena::new();
+    let env = TestEnv::new();
     let contract = shown_in_manual("toml\nbrief");
-    arena.write("own/checks.js", shown_in_manual("js"));
-    arena.write("own/c.toml", contract.replace("= \"page\"", "= \"pages\""));
-    arena
-        .run("contract own/c.toml")
+    env.write("own/checks.js", shown_in_manual("js"));
+    env.write("own/c.toml", contract.replace("= \"page\"", "= \"pages\""));
+    env.run("contract own/c.toml")
         .exits(2)
         .says("the check `greets` has a category that is not in [routes]");
-    arena.write("own/c.toml", contract.replace("index.html\" = ", "../index.html\" = "));
-    arena.run("contract own/c.toml").exits(2).says("no plain name");
-    arena.write("own/c.toml", contract);
-    arena.run("contract own/c.toml").exits(0).says("- Its title is Hello.");
+    env.write("own/c.toml", contract.replace("index.html\" = ", "../index.html\" = "));
+    env.run("contract own/c.toml").exits(2).says("no plain name");
+    env.write("own/c.toml", contract);
+    env.run("contract own/c.toml").exits(0).says("- Its title is Hello.");
     if !can_check(TOWERS) {
         return;
     }
-    let check = || arena.run("check code --contract own/c.toml");
-    arena.write("code/index.html", "<title>Hello</title>");
+    let check = || env.run("check code --contract own/c.toml");
+    env.write("code/index.html", "<title>Hello</title>");
     check().exits(0);
-    arena.write("code/index.html", "<title>ho</title><script>mend()</script>");
+    env.write("code/index.html", "<title>ho</title><script>mend()</script>");
     check().exits(1).says("mend is not defined").says("and it has another");
     for (script, why) in
         [("CHECKS.greet = () => {}", "defines the check `greets`"), ("}", "is broken")]
     {
-        arena.write("own/checks.js", script);
+        env.write("own/checks.js", script);
         check().exits(2).says(why);
     }
 }
@@ -112,10 +111,10 @@ fn a_contract_is_a_file_that_anyone_can_write() {
 #[test]
 fn a_restart_button_may_cover_the_canvas_once_the_game_is_over() {
     if can_check(TOWERS) {
-        let arena = Arena::new();
-        arena.copy_reference(TOWERS, "code");
+        let env = TestEnv::new();
+        env.copy_reference(TOWERS, "code");
         let cover = "body:has(#game-over:not([hidden])) #restart { position: fixed; inset: 0 }";
-        arena.write("code/styles.css", arena.read("code/styles.css") + cover);
-        arena.run("check code --contract tower-defense --only game-over-holds,restart").exits(0);
+        env.write("code/styles.css", env.read("code/styles.css") + cover);
+        env.run("check code --contract tower-defense --only game-over-holds,restart").exits(0);
     }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::arena::*;
-use crate::smithy::*;
+use crate::harness::*;
+use crate::test_env::*;
 
 fn replies() -> [Value; 3] {
     [plan(&["bot.py"]), code(&reference(PLAYER, "bot.py")), json!(APPROVAL)]
@@ -11,17 +11,17 @@ fn replies() -> [Value; 3] {
 
 #[test]
 fn managed_servers_are_swapped_and_one_that_breaks_is_restarted() {
-    let Some(arena) = Arena::for_forge() else { return };
+    let Some(env) = TestEnv::for_forge() else { return };
     let [plan, bot, review] = replies();
-    arena.write("large.gguf", json!({ "script": [plan, review] }).to_string());
+    env.write("large.gguf", json!({ "script": [plan, review] }).to_string());
     let orders = json!({ "script": ["", bot], "faults": { "1": "empty" } });
-    arena.job(
+    env.job(
         PLAYER,
         "retries = 0\nplanner = { context = 32768, model.file = 'large.gguf' }",
         orders,
     );
-    arena.run("run job.toml --out run").exits(0);
-    let lives = arena.json_lines("lives");
+    env.run("run job.toml --out run").exits(0);
+    let lives = env.json_lines("lives");
     let told = Vec::from_iter(
         lives.iter().map(|it| format!("{} {}", text(&it["event"]), text(&it["model"]))),
     );
@@ -29,31 +29,30 @@ fn managed_servers_are_swapped_and_one_that_breaks_is_restarted() {
         .map(|name| [format!("start {name}"), format!("stop {name}")]);
     assert_eq!(told, expected.concat());
     assert_contains(&lives[0]["args"].to_string(), r#""-c","32768","--reasoning","auto""#);
-    assert_eq!((arena.events("call").len(), arena.events("refused").len()), (3, 0));
+    assert_eq!((env.events("call").len(), env.events("refused").len()), (3, 0));
 }
 
 #[test]
 fn ollama_and_the_router_are_told_to_unload_and_no_other_is_sent_a_field_of_theirs() {
     for make in ["ollama", "router", "other"] {
-        let Some(arena) = Arena::for_forge() else { return };
-        arena.write("model.gguf", json!({ "script": replies(), "make": make }).to_string());
-        let _server = arena.spawn(
-            &mut arena.command("sh", "-c 'exec ./llama-server -m model.gguf --port 0 > port'"),
+        let Some(env) = TestEnv::for_forge() else { return };
+        env.write("model.gguf", json!({ "script": replies(), "make": make }).to_string());
+        let _server = env.spawn(
+            &mut env.command("sh", "-c 'exec ./llama-server -m model.gguf --port 0 > port'"),
         );
-        wait_until("the fake listens", || arena.read("port").ends_with('\n'));
+        wait_until("the fake listens", || env.read("port").ends_with('\n'));
         let model =
-            format!("url = 'http://127.0.0.1:{}/v1', name = 'small'", arena.read("port").trim());
-        arena.write(
+            format!("url = 'http://127.0.0.1:{}/v1', name = 'small'", env.read("port").trim());
+        env.write(
             "job.toml",
             format!("contract = '{PLAYER}'\nmodel = {{ {model} }}\nplanner.model.name = 'large'"),
         );
-        arena.run("run job.toml --out run").exits(0);
-        let asked =
-            arena.json_lines("model.requests").into_iter().filter(|it| it["kind"] == "board");
+        env.run("run job.toml --out run").exits(0);
+        let asked = env.json_lines("model.requests").into_iter().filter(|it| it["kind"] == "board");
         let most_loaded = asked.map(|it| it["loaded"].as_array().unwrap().len()).max();
         assert_eq!(most_loaded, Some(if make == "other" { 2 } else { 1 }), "{make}");
         assert_eq!(
-            arena.questions("model")[0].get("thinking_budget_tokens").is_some(),
+            env.questions("model")[0].get("thinking_budget_tokens").is_some(),
             make == "router"
         );
     }
@@ -61,24 +60,24 @@ fn ollama_and_the_router_are_told_to_unload_and_no_other_is_sent_a_field_of_thei
 
 #[test]
 fn noise_from_a_server_that_had_answered_in_words_is_an_outage() {
-    let Some(arena) = Arena::for_forge() else { return };
+    let Some(env) = TestEnv::for_forge() else { return };
     let [plan, bot, review] = replies();
-    arena.job(
+    env.job(
         PLAYER,
         "",
         json!({ "script": [plan, "", bot, review], "faults": { "2": "noise-once" } }),
     );
-    arena.run("run job.toml --out run").exits(0).says("it had answered in words before");
-    assert_eq!((arena.events("call").len(), arena.events("refused").len()), (3, 0));
+    env.run("run job.toml --out run").exits(0).says("it had answered in words before");
+    assert_eq!((env.events("call").len(), env.events("refused").len()), (3, 0));
 }
 
 #[test]
 fn a_server_that_keeps_failing_leaves_the_run_to_be_resumed() {
-    let Some(arena) = Arena::for_forge() else { return };
-    arena.job(PLAYER, "", json!({ "script": replies(), "every": [1, "crash"] }));
-    arena.run("run job.toml --out run").exits(3).says("aireversi-forge resume run");
-    arena.write("model.gguf", json!({ "script": replies() }).to_string());
-    arena.write("model.count", "");
-    arena.run("resume run").exits(0);
-    assert_eq!(arena.events("refused").len(), 0);
+    let Some(env) = TestEnv::for_forge() else { return };
+    env.job(PLAYER, "", json!({ "script": replies(), "every": [1, "crash"] }));
+    env.run("run job.toml --out run").exits(3).says("aireversi-forge resume run");
+    env.write("model.gguf", json!({ "script": replies() }).to_string());
+    env.write("model.count", "");
+    env.run("resume run").exits(0);
+    assert_eq!(env.events("refused").len(), 0);
 }

@@ -3,8 +3,8 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::arena::*;
-use crate::smithy::*;
+use crate::harness::*;
+use crate::test_env::*;
 
 const RUN: &str = "run job.toml --out run";
 
@@ -16,13 +16,13 @@ fn losing_bot() -> String {
     edited(&bot(), "max(legal", "min(legal")
 }
 
-fn stages(arena: &Arena) -> Vec<Value> {
-    arena.events("call").into_iter().map(|call| call["stage"].clone()).collect()
+fn stages(env: &TestEnv) -> Vec<Value> {
+    env.events("call").into_iter().map(|call| call["stage"].clone()).collect()
 }
 
 #[test]
 fn a_flawed_game_is_repaired_to_a_full_pass_and_a_copied_body_is_refused() {
-    let Some(arena) = Arena::for_forge().filter(|_| can_check(TOWERS)) else { return };
+    let Some(env) = TestEnv::for_forge().filter(|_| can_check(TOWERS)) else { return };
     let names = ["index.html", "styles.css", "script.js"];
     let [page, style, script] = names.map(|name| reference(TOWERS, name));
     let discarding = "segments.filter((it) => it.length > 2).some(";
@@ -38,14 +38,14 @@ fn a_flawed_game_is_repaired_to_a_full_pass_and_a_copied_body_is_refused() {
         patch("script.js", discarding, "segments.some("),
         json!(APPROVAL),
     ];
-    arena.job(TOWERS, "", json!({ "script": replies }));
-    let summary = arena.run(&format!("{RUN} --json")).exits(0).json();
+    env.job(TOWERS, "", json!({ "script": replies }));
+    let summary = env.run(&format!("{RUN} --json")).exits(0).json();
     assert_eq!((&summary["version"], &summary["checks_passed"]), (&json!(3), &summary["checks"]));
-    assert_eq!(names.map(|name| arena.read(&format!("run/work/{name}"))), [page, style, script]);
-    assert_contains(text(&arena.events("refused")[0]["why"]), "second copy");
+    assert_eq!(names.map(|name| env.read(&format!("run/work/{name}"))), [page, style, script]);
+    assert_contains(text(&env.events("refused")[0]["why"]), "second copy");
 
     // Each failure went to the files that can mend it, and to no other.
-    let calls = arena.events("call");
+    let calls = env.events("call");
     let [layout, logic] = [4, 5].map(|call| text(&calls[call]["prompt"]));
     assert!(
         layout.contains("at 390x844, it is 600x600")
@@ -53,13 +53,13 @@ fn a_flawed_game_is_repaired_to_a_full_pass_and_a_copied_body_is_refused() {
             && !layout.contains("built a tower")
     );
     assert!(logic.contains("built a tower") && !logic.contains("styles.css:\n```"));
-    assert!(arena.path("run/evidence/1/start-390x844.png").exists());
+    assert!(env.path("run/evidence/1/start-390x844.png").exists());
     assert!(summary["stages"]["repair"]["tokens_per_second"].as_f64() > Some(0.0));
 }
 
 #[test]
 fn broken_and_worse_versions_are_quarantined_and_the_player_enters_a_match() {
-    let Some(arena) = Arena::for_forge() else { return };
+    let Some(env) = TestEnv::for_forge() else { return };
     let severe = json!({ "findings": [{ "file": "bot.py", "problem": "It has no name", "severity": "severe" }], "verdict": "pass" });
     let replies = [
         plan(&["bot.py"]),
@@ -72,32 +72,31 @@ fn broken_and_worse_versions_are_quarantined_and_the_player_enters_a_match() {
         patch("bot.py", r#"print("hello""#, r#"print("hello smith""#),
         json!(APPROVAL),
     ];
-    arena.job(PLAYER, "", json!({ "script": replies }));
-    arena
-        .run(RUN)
+    env.job(PLAYER, "", json!({ "script": replies }));
+    env.run(RUN)
         .exits(0)
         .says("version 3 is quarantined")
         .says("aireversi-tour match run/job.toml");
-    assert_eq!(stages(&arena)[3..], ["repair", "repair", "repair", "review", "repair", "review"]);
-    assert_contains(&arena.read("run/quarantine/2/bot.py"), "max((legal");
-    assert_contains(&arena.read("run/quarantine/3/bot.py"), r#"print("error""#);
-    let calls = arena.events("call");
+    assert_eq!(stages(&env)[3..], ["repair", "repair", "repair", "review", "repair", "review"]);
+    assert_contains(&env.read("run/quarantine/2/bot.py"), "max((legal");
+    assert_contains(&env.read("run/quarantine/3/bot.py"), r#"print("error""#);
+    let calls = env.events("call");
     assert_contains(text(&calls[2]["prompt"]), "refused: bot.py has a syntax error: line 1");
     assert_contains(text(&calls[5]["prompt"]), "undone: they broke this: It answers newgame");
     assert_contains(text(&calls[7]["prompt"]), "It has no name");
-    arena.run("tour check run/job.toml --move 30s").exits(0).says("it calls itself smith");
-    arena.run("tour match run/job.toml beginner --games 2 --move 30s --out m").exits(0);
-    assert_contains(&arena.read("m/run.json"), r#""sandbox": true"#);
+    env.run("tour check run/job.toml --move 30s").exits(0).says("it calls itself smith");
+    env.run("tour match run/job.toml beginner --games 2 --move 30s --out m").exits(0);
+    assert_contains(&env.read("m/run.json"), r#""sandbox": true"#);
 }
 
 #[test]
 fn a_reply_that_is_all_reasoning_is_retried_with_less_and_then_given_up() {
-    let Some(arena) = Arena::for_forge() else { return };
+    let Some(env) = TestEnv::for_forge() else { return };
     let musing = json!({ "content": "", "reasoning_content": "Let me think about corners" });
-    arena.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), musing, "<think>And edges", musing, code(&bot()), APPROVAL], "make": "llama" }));
-    let ran = arena.run(RUN).exits(1).says("the writer was given up on after 3 attempts");
-    ran.says("all reasoning").says("aireversi-forge check run --only files");
-    let budgets = arena
+    env.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), musing, "<think>And edges", musing, code(&bot()), APPROVAL], "make": "llama" }));
+    let result = env.run(RUN).exits(1).says("the writer was given up on after 3 attempts");
+    result.says("all reasoning").says("aireversi-forge check run --only files");
+    let budgets = env
         .questions("model")
         .into_iter()
         .map(|it| json!([it["max_tokens"], it["thinking_budget_tokens"]]));
@@ -105,96 +104,97 @@ fn a_reply_that_is_all_reasoning_is_retried_with_less_and_then_given_up() {
         json!(Vec::from_iter(budgets)),
         json!([[6144, 4096], [9216, 1024], [8704, 512], [8192, 0]])
     );
-    assert_eq!(arena.events("call")[1]["reasoning"], "Let me think about corners");
-    assert!(!arena.path("run/job.toml").exists());
+    assert_eq!(env.events("call")[1]["reasoning"], "Let me think about corners");
+    assert!(!env.path("run/job.toml").exists());
 
     for _ in 0..2 {
-        arena.run("resume run").exits(0);
+        env.run("resume run").exits(0);
     }
-    assert_eq!(stages(&arena)[4..], ["write bot.py", "review"]);
+    assert_eq!(stages(&env)[4..], ["write bot.py", "review"]);
 }
 
 #[test]
 fn a_run_that_falls_short_names_its_check_and_a_person_can_finish_it() {
-    let Some(arena) = Arena::for_forge() else { return };
+    let Some(env) = TestEnv::for_forge() else { return };
     let replies =
         [plan(&["bot.py"]), code(&losing_bot()), patch("bot.py", "nowhere", ""), json!(APPROVAL)];
-    arena.job(PLAYER, "rounds = 1\nretries = 0", json!({ "script": replies }));
-    let summary = arena.run(&format!("{RUN} --json")).exits(1).json();
+    env.job(PLAYER, "rounds = 1\nretries = 0", json!({ "script": replies }));
+    let summary = env.run(&format!("{RUN} --json")).exits(1).json();
     let command =
         text(&summary["failing"][0]["reproduce"]).strip_prefix("aireversi-forge ").unwrap();
-    arena.run(command).exits(1).says("FAILED beats-random").says("and lost ").says("0 of 1 check");
+    env.run(command).exits(1).says("FAILED beats-random").says("and lost ").says("0 of 1 check");
 
     // Saving a file in another way is no edit.
     let as_notepad_saves = |text: String| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    arena.write("run/work/bot.py", as_notepad_saves(losing_bot()));
-    assert_eq!(arena.run("resume run --json").exits(1).json(), summary);
-    arena.write("run/work/bot.py", as_notepad_saves(bot()));
+    env.write("run/work/bot.py", as_notepad_saves(losing_bot()));
+    assert_eq!(env.run("resume run --json").exits(1).json(), summary);
+    env.write("run/work/bot.py", as_notepad_saves(bot()));
     for _ in 0..2 {
-        arena.run("resume run").exits(0).says("A person edited bot.py.");
+        env.run("resume run").exits(0).says("A person edited bot.py.");
     }
-    assert_eq!((arena.events("edited_by_person").len(), arena.questions("model").len()), (1, 4));
+    assert_eq!((env.events("edited_by_person").len(), env.questions("model").len()), (1, 4));
     assert_eq!(
-        [1, 2].map(|version| arena.read(&format!("run/versions/{version}/bot.py"))),
+        [1, 2].map(|version| env.read(&format!("run/versions/{version}/bot.py"))),
         [losing_bot(), bot()]
     );
 }
 
 #[test]
 fn after_a_kill_nothing_is_asked_twice_and_an_edit_in_mid_run_is_kept() {
-    let Some(arena) = Arena::for_forge() else { return };
-    let (lost, late) = (json!("never sent"), patch("bot.py", "min(legal", "sorted(legal"));
+    let Some(env) = TestEnv::for_forge() else { return };
+    let lost = json!("never sent");
+    let late = patch("bot.py", "min(legal", "sorted(legal");
     let replies = [plan(&["bot.py"]), code(&losing_bot()), lost, late, json!(APPROVAL)];
-    arena.job(PLAYER, "", json!({ "script": replies, "paced": true }));
-    arena.write("go", "2");
-    let running = arena.start(RUN);
-    wait_until("it asks for a repair", || arena.questions("model").len() == 3);
-    arena.run("resume run").exits(2).says("another runner is using");
+    env.job(PLAYER, "", json!({ "script": replies, "paced": true }));
+    env.write("go", "2");
+    let running = env.start(RUN);
+    wait_until("it asks for a repair", || env.questions("model").len() == 3);
+    env.run("resume run").exits(2).says("another runner is using");
     running.signal(Signal::KILL);
     running.finish();
-    arena.assert_no_process_is_left();
+    env.assert_no_process_is_left();
 
-    let running = arena.start("resume run");
-    wait_until("it asks again", || arena.questions("model").len() == 4);
-    arena.write("run/work/bot.py", bot());
-    arena.write("go", "9");
+    let running = env.start("resume run");
+    wait_until("it asks again", || env.questions("model").len() == 4);
+    env.write("run/work/bot.py", bot());
+    env.write("go", "9");
     running.finish().exits(0);
-    assert_eq!(stages(&arena), ["plan", "write bot.py", "repair", "review"]);
-    assert_eq!((arena.read("run/work/bot.py"), arena.events("checked").len()), (bot(), 2));
+    assert_eq!(stages(&env), ["plan", "write bot.py", "repair", "review"]);
+    assert_eq!((env.read("run/work/bot.py"), env.events("checked").len()), (bot(), 2));
 }
 
 #[test]
 fn the_jobs_that_are_shipped_or_shown_lack_only_their_models() {
-    let arena = Arena::new();
-    arena.write("shown.toml", shown_in_manual("toml"));
-    for job in [arena.path("shown.toml"), repository("jobs/reversi-player.toml")] {
-        let ran = arena.run(&format!("run '{}'", job.display())).exits(2);
-        let mut errors = ran.stderr.lines().filter_map(|line| line.strip_prefix("error: "));
+    let env = TestEnv::new();
+    env.write("shown.toml", shown_in_manual("toml"));
+    for job in [env.path("shown.toml"), repository("jobs/reversi-player.toml")] {
+        let result = env.run(&format!("run '{}'", job.display())).exits(2);
+        let mut errors = result.stderr.lines().filter_map(|line| line.strip_prefix("error: "));
         assert!(
             errors.all(|it| it.ends_with(".gguf") || it.contains("not on the PATH")),
             "{}",
-            ran.stderr
+            result.stderr
         );
     }
     assert!(aireversi_forge::Job::read(&repository("jobs/tower-defense.toml")).is_ok());
     for name in ["run", "resume", "check", "contract", "schema", "completions"] {
-        arena.run(&format!("{name} --help")).exits(0).says(&format!("  aireversi-forge {name}"));
+        env.run(&format!("{name} --help")).exits(0).says(&format!("  aireversi-forge {name}"));
     }
 }
 
 #[test]
 fn mistakes_in_a_job_are_shown_with_their_place_before_any_folder_is_made() {
-    let Some(arena) = Arena::for_forge() else { return };
+    let Some(env) = TestEnv::for_forge() else { return };
     for (contract, keys, why) in [
         ("tower-defence", "", "did you mean `tower-defense`?"),
         (PLAYER, "round = 3", "did you mean `rounds`?"),
         (PLAYER, "context = 4096\nwriter.max_tokens = 4000", "or raise `context`"),
         (PLAYER, "writer.max_tokens = 20000", "must be from 1 to 14336"),
     ] {
-        arena.job(contract, keys, json!({}));
-        arena.run(RUN).exits(2).says(why).says("job.toml:");
+        env.job(contract, keys, json!({}));
+        env.run(RUN).exits(2).says(why).says("job.toml:");
     }
-    arena.write("job.toml", "contract = 'reversi-player'");
-    arena.run(RUN).exits(2).says("the repairer has no model");
-    assert!(!arena.path("run").exists());
+    env.write("job.toml", "contract = 'reversi-player'");
+    env.run(RUN).exits(2).says("the repairer has no model");
+    assert!(!env.path("run").exists());
 }

@@ -20,9 +20,12 @@ const fn rays(sign: i32) -> [[u64; 4]; 64] {
     let mut table = [[0; 4]; 64];
     let mut entry = 0;
     while entry < 256 {
-        let (square, direction) = (entry / 4, entry % 4);
-        let (dx, dy) = (STEPS[direction].0 * sign, STEPS[direction].1 * sign);
-        let (mut x, mut y) = (square as i32 % 8 + dx, square as i32 / 8 + dy);
+        let square = entry / 4;
+        let direction = entry % 4;
+        let dx = STEPS[direction].0 * sign;
+        let dy = STEPS[direction].1 * sign;
+        let mut x = square as i32 % 8 + dx;
+        let mut y = square as i32 / 8 + dy;
         while 0 <= x && x < 8 && 0 <= y && y < 8 {
             table[square][direction] |= 1 << (y * 8 + x);
             (x, y) = (x + dx, y + dy);
@@ -69,7 +72,8 @@ impl Board {
     pub fn moves(self) -> u64 {
         let inner = self.opponent & INNER_COLUMNS;
         let along = |step: u32, runs: u64| {
-            let (mut up, mut down) = (runs & (self.mover << step), runs & (self.mover >> step));
+            let mut up = runs & (self.mover << step);
+            let mut down = runs & (self.mover >> step);
             up |= runs & (up << step);
             down |= runs & (down >> step);
             let pairs_up = runs & (runs << step);
@@ -125,7 +129,8 @@ impl Board {
     /// The mover's lead in discs if the game ends here, empty squares going to the winner.
     #[inline]
     pub fn final_margin(self) -> i32 {
-        let (own, other) = (self.mover.count_ones() as i32, self.opponent.count_ones() as i32);
+        let own = self.mover.count_ones() as i32;
+        let other = self.opponent.count_ones() as i32;
         match own.cmp(&other) {
             Ordering::Greater => 64 - 2 * other,
             Ordering::Less => 2 * own - 64,
@@ -136,7 +141,8 @@ impl Board {
     /// One board that stands for all eight rotations and reflections of this one.
     #[must_use]
     pub fn canonical(self) -> Self {
-        let (mut image, mut least) = (self, self);
+        let mut image = self;
+        let mut least = self;
         // Two reflections in axes 45 degrees apart, taken in turn, visit all eight.
         for reflect in [u64::swap_bytes, transpose].into_iter().cycle().take(7) {
             image = Self { mover: reflect(image.mover), opponent: reflect(image.opponent) };
@@ -163,7 +169,8 @@ mod tests {
         for round in 0..30_000 {
             // Uneven densities make the long runs and full rays that random games rarely reach.
             let mut bits = |ors: u32| (0..=ors).fold(0, |set, _| set | rng.next_u64());
-            let (filled, theirs) = (bits(round % 4), bits(round / 4 % 4));
+            let filled = bits(round % 4);
+            let theirs = bits(round / 4 % 4);
             let board = Board { mover: filled & !theirs, opponent: filled & theirs };
             let mut moves = 0;
             for square in squares(board.empty()) {

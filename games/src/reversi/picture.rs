@@ -26,26 +26,26 @@ const WHITE: Disc = Disc { face: [250, 250, 246], rim: [200, 202, 196], ink: [84
 
 /// Four whole boards: empty, all black, all white and all ringed. A picture takes each of its
 /// cells from one of them, which is a hundred times faster than drawing it.
-struct Sheets {
+struct Sprites {
     layout: Layout,
     empty: Picture,
     discs: [Picture; 2],
     rings: Picture,
 }
 
-static SHEETS: LazyLock<Mutex<HashMap<View, Arc<Sheets>>>> = LazyLock::new(Mutex::default);
+static SPRITES: LazyLock<Mutex<HashMap<View, Arc<Sprites>>>> = LazyLock::new(Mutex::default);
 
 pub fn draw(position: &ReversiPosition, view: &View) -> Picture {
-    let sheets =
-        SHEETS.lock().unwrap().entry(*view).or_insert_with(|| Sheets::of(view).into()).clone();
+    let sprites =
+        SPRITES.lock().unwrap().entry(*view).or_insert_with(|| Sprites::of(view).into()).clone();
     let ringed = if view.legal_marks { position.board().moves() } else { 0 };
-    let mut picture = sheets.empty.clone();
+    let mut picture = sprites.empty.clone();
     for square in squares(!position.board().empty() | ringed) {
         let sheet = position
             .disc(square)
-            .map_or(&sheets.rings, |colour: Colour| &sheets.discs[colour as usize]);
-        let (x, y) = sheets.layout.corner(square);
-        picture.copy_square(sheet, (x as usize, y as usize), sheets.layout.cell as usize);
+            .map_or(&sprites.rings, |colour: Colour| &sprites.discs[colour as usize]);
+        let (x, y) = sprites.layout.corner(square);
+        picture.copy_square(sheet, (x as usize, y as usize), sprites.layout.cell as usize);
     }
     picture
 }
@@ -77,10 +77,11 @@ impl Layout {
     }
 }
 
-impl Sheets {
+impl Sprites {
     fn of(view: &View) -> Self {
         let layout = Layout::of(view);
-        let (bare, cell) = (bare_board(view, layout), layout.cell as f32);
+        let bare = bare_board(view, layout);
+        let cell = layout.cell as f32;
         let sheet = |ink: Rgb, mark: &dyn Fn(&mut Canvas, (f32, f32))| {
             let mut canvas = bare.clone();
             for square in squares(u64::MAX) {
@@ -96,7 +97,7 @@ impl Sheets {
             }
             canvas.finish()
         };
-        let disc_sheet = |disc: Disc| {
+        let disc_sprite = |disc: Disc| {
             sheet(disc.ink, &|canvas, (x, y)| {
                 canvas.disc((x + cell * 0.015, y + cell * 0.035), cell * 0.41, SHADOW);
                 canvas.disc((x, y), cell * 0.41, disc.rim);
@@ -106,7 +107,7 @@ impl Sheets {
         Self {
             layout,
             empty: sheet(FELT_INK, &|_, _| {}),
-            discs: [BLACK, WHITE].map(disc_sheet),
+            discs: [BLACK, WHITE].map(disc_sprite),
             rings: sheet(FELT_INK, &|canvas, centre| {
                 canvas.ring(centre, cell * 0.35, cell * 0.085, RING)
             }),
@@ -127,9 +128,11 @@ fn bare_board(view: &View, layout: Layout) -> Canvas {
         );
     }
     if view.coordinates != Coordinates::None {
-        let (near, size) = (margin as f32 / 2.0, view.size as f32 * 0.04);
+        let near = margin as f32 / 2.0;
+        let size = view.size as f32 * 0.04;
         for diagonal in (0..8).map(|index| Square::new(index * 9)) {
-            let (along, name) = (layout.centre(diagonal).0, diagonal.name().to_uppercase());
+            let along = layout.centre(diagonal).0;
+            let name = diagonal.name().to_uppercase();
             for edge in [near, view.size as f32 - near] {
                 canvas.text(&name[..1], (along, edge), size, FRAME_INK);
                 canvas.text(&name[1..], (edge, along), size, FRAME_INK);

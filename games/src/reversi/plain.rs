@@ -9,7 +9,8 @@ pub fn flips(board: Board, square: Square) -> u64 {
     };
     let mut flips = 0;
     for (dx, dy) in [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)] {
-        let (mut x, mut y) = (square.index() as i32 % 8 + dx, square.index() as i32 / 8 + dy);
+        let mut x = square.index() as i32 % 8 + dx;
+        let mut y = square.index() as i32 / 8 + dy;
         let mut run = 0;
         while board.opponent & at(x, y) != 0 {
             run |= at(x, y);

@@ -167,7 +167,8 @@ impl FromStr for ReversiPosition {
 
     fn from_str(text: &str) -> Result<Self, NotationError> {
         let mut words = text.split_whitespace();
-        let (cells, side) = (words.next().unwrap_or(""), words.next().unwrap_or(""));
+        let cells = words.next().unwrap_or("");
+        let side = words.next().unwrap_or("");
         let count = cells.chars().count();
         if count != 64 {
             return Err(NotationError(format!("the board has {count} squares, not 64")));

@@ -21,8 +21,8 @@ impl Square {
     /// Reads `d3` or `D3`.
     pub fn parse(text: &str) -> Option<Self> {
         let &[column, row] = text.as_bytes() else { return None };
-        let (column, row) =
-            (column.to_ascii_lowercase().wrapping_sub(b'a'), row.wrapping_sub(b'1'));
+        let column = column.to_ascii_lowercase().wrapping_sub(b'a');
+        let row = row.wrapping_sub(b'1');
         (column < 8 && row < 8).then(|| Self(row * 8 + column))
     }
 

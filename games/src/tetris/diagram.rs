@@ -19,7 +19,8 @@ pub fn draw(position: &TetrisPosition, coloured: bool) -> String {
         let cell = |x| if piece.shape(rotation).has(x, y) { block(piece) } else { "  ".into() };
         (0..5).map(cell).collect()
     };
-    let (piece, next) = (position.piece, position.next);
+    let piece = position.piece;
+    let next = position.next;
     let mut beside = vec![format!("Place {}, in rotation", piece.name())];
     beside.push((0..4).map(|rotation| format!("{rotation:<10}")).collect());
     beside.extend((0..4).map(|y| (0..4).map(|rotation| row_of(piece, rotation, y)).collect()));

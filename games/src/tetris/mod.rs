@@ -57,9 +57,9 @@ impl Game for Tetris {
             move_fields: &["target_rot", "target_x"],
             facts: &["piece"],
             metrics: &[
-                Metric { name: "lines", ranks: true },
-                Metric { name: "pieces", ranks: true },
-                Metric { name: "holes", ranks: false },
+                Metric { name: "lines", japanese: "ライン", ranks: true },
+                Metric { name: "pieces", japanese: "ミノ", ranks: true },
+                Metric { name: "holes", japanese: "穴", ranks: false },
             ],
             default_max_turns: Some(1000),
             view_keys: &[

@@ -27,7 +27,8 @@ pub struct TetrisPosition {
 impl TetrisPosition {
     /// An empty well.
     pub fn start(seed: u64) -> Self {
-        let (well, piece) = (Well::default(), Piece::dealt(seed, 0));
+        let well = Well::default();
+        let piece = Piece::dealt(seed, 0);
         Self {
             well,
             blocks: Default::default(),
@@ -137,14 +138,16 @@ impl FromStr for TetrisPosition {
 
     fn from_str(text: &str) -> Result<Self, NotationError> {
         let mut words = text.split_whitespace();
-        let (cells, mut read) = (words.next().unwrap_or(""), Self::start(0));
+        let cells = words.next().unwrap_or("");
+        let mut read = Self::start(0);
         let count = cells.chars().count();
         if count != WIDTH * HEIGHT {
             return Err(NotationError(format!("the well has {count} cells, not 200")));
         }
         for (index, letter) in cells.chars().enumerate().filter(|(_, it)| !matches!(it, '-' | '.'))
         {
-            let (x, y) = (index % WIDTH, index / WIDTH);
+            let x = index % WIDTH;
+            let y = index / WIDTH;
             let no_piece =
                 || NotationError(format!("cell {} is {letter:?}, not a piece or -", index + 1));
             let piece = Piece::parse(letter.encode_utf8(&mut [0; 4])).ok_or_else(no_piece)?;

@@ -16,7 +16,8 @@ fn careless_move(position: &TetrisPosition, rng: &mut Rng) -> Option<Move> {
     let mut legal = position.legal_moves();
     rng.shuffle(&mut legal);
     let harm = |&chosen: &Move| {
-        let (landing, mut well) = (position.landing(chosen).unwrap(), *position.well());
+        let landing = position.landing(chosen).unwrap();
+        let mut well = *position.well();
         well.settle(landing);
         3 * i64::from(well.holes()) - landing.row as i64
     };
@@ -25,7 +26,8 @@ fn careless_move(position: &TetrisPosition, rng: &mut Rng) -> Option<Move> {
 
 fn each_position(mut check: impl FnMut(&TetrisPosition)) {
     for seed in 0..200 {
-        let (mut position, mut rng) = (TetrisPosition::start(seed), Rng::new(seed, "moves"));
+        let mut position = TetrisPosition::start(seed);
+        let mut rng = Rng::new(seed, "moves");
         while let Some(next) = careless_move(&position, &mut rng) {
             position.try_play(next).unwrap();
             check(&position);
@@ -71,7 +73,8 @@ fn plain_landing(position: &TetrisPosition, chosen: Move) -> Option<Vec<(usize, 
         let is_free = |&(x, y): &_| x < WIDTH && y < HEIGHT && position.block(x, y).is_none();
         cells.iter().all(is_free).then_some(cells)
     };
-    let (upright, column) = (position.piece.shape(0), chosen.index() % WIDTH);
+    let upright = position.piece.shape(0);
+    let column = chosen.index() % WIDTH;
     at(upright, (WIDTH - upright.width) / 2, 0)?;
     let shape = position.piece.shape(chosen.index() / WIDTH);
     let middle = (WIDTH - shape.width) / 2;

@@ -60,7 +60,8 @@ impl Well {
     /// Every place that the piece can reach, in its distinct rotations. It appears under the middle
     /// of the ceiling, is turned there, slides along the ceiling, and drops.
     pub fn landings(&self, piece: Piece) -> impl Iterator<Item = Landing> {
-        let (middle, headroom) = (|shape: &Shape| (WIDTH - shape.width) / 2, self.headroom());
+        let middle = |shape: &Shape| (WIDTH - shape.width) / 2;
+        let headroom = self.headroom();
         let appears = self.fits(piece.shape(0), middle(piece.shape(0)), 0);
         let rotations = 0..if appears { piece.distinct_rotations() } else { 0 };
         rotations.flat_map(move |rotation| {

@@ -21,7 +21,8 @@ pub struct Cost {
 
 /// The cost of 20 midgame searches to depth 12, and of solving 100 positions with 20 empty squares.
 pub fn bench(engine: &mut Engine) -> [Cost; 2] {
-    let (mut player, mut rng) = (Engine::default(), Rng::new(1, "bench"));
+    let mut player = Engine::default();
+    let mut rng = Rng::new(1, "bench");
     let midgames = (30..50).map(|empties| (empties, Budget::depth(MIDGAME_DEPTH))).collect();
     let endgames = vec![(ENDGAME_EMPTIES, Budget::default()); 100];
     [midgames, endgames].map(|searches: Vec<_>| {

@@ -5,14 +5,14 @@ use aireversi_games::reversi::{Board, Square, squares};
 use crate::Budget;
 use crate::evaluation::{DISC, Weights};
 use crate::kernel::{Instructions, Kernel, Task};
-use crate::search::{Crew, Draft, Progress, Searcher, Workspace, ladder};
+use crate::search::{Progress, SearchDepth, Searcher, SharedSearch, Workspace, ladder};
 use crate::table::Memory;
 
-pub const MOST_THREADS: usize = 256;
+pub const MAX_THREADS: usize = 256;
 
 /// What a search found.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Finding {
+pub struct SearchResult {
     /// `None` if the side to move has no move.
     pub best: Option<Square>,
     /// The expected final margin in discs, for the side to move.
@@ -69,19 +69,19 @@ impl Engine {
     }
 
     pub fn set_threads(&mut self, threads: usize) {
-        self.workspaces.resize_with(threads.clamp(1, MOST_THREADS), Workspace::new);
+        self.workspaces.resize_with(threads.clamp(1, MAX_THREADS), Workspace::new);
     }
 
     /// The best move that can be found within the budget.
-    pub fn search(&mut self, board: Board, budget: Budget) -> Finding {
-        struct Search(Board, Vec<Draft>);
+    pub fn search(&mut self, board: Board, budget: Budget) -> SearchResult {
+        struct Search(Board, Vec<SearchDepth>);
         impl Job for Search {
             type Output = Progress;
 
             fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Progress {
                 let mut progress = Progress::NONE;
-                for &draft in &self.1 {
-                    if searcher.refine(self.0, draft, &mut progress).is_err()
+                for &search_depth in &self.1 {
+                    if searcher.refine(self.0, search_depth, &mut progress).is_err()
                         || is_exact(self.0, progress)
                     {
                         break;
@@ -95,23 +95,23 @@ impl Engine {
             budget,
             Search(board, ladder(board.empty().count_ones(), budget.depth)),
         );
-        finding(board, progress, nodes)
+        result(board, progress, nodes)
     }
 
     /// The result under perfect play, however long that takes.
-    pub fn solve(&mut self, board: Board) -> Finding {
+    pub fn solve(&mut self, board: Board) -> SearchResult {
         self.search(board, Budget::default())
     }
 
     /// Every legal move with its score, the best first. The budget is for them all together.
     pub fn analyse(&mut self, board: Board, budget: Budget) -> Vec<Scored> {
-        struct Analyse(Vec<Board>, Vec<Draft>);
+        struct Analyse(Vec<Board>, Vec<SearchDepth>);
         impl Job for Analyse {
             type Output = Vec<Progress>;
 
             fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Vec<Progress> {
                 let mut finished = vec![Progress::NONE; self.0.len()];
-                for &draft in &self.1 {
+                for &search_depth in &self.1 {
                     // Scores of different depths do not compare, so a round counts only when whole.
                     let mut round = finished.clone();
                     for (index, &child) in self
@@ -121,7 +121,7 @@ impl Engine {
                         .filter(|&(index, &child)| !is_exact(child, finished[index]))
                         .collect::<Vec<_>>()
                     {
-                        if searcher.refine(child, draft, &mut round[index]).is_err() {
+                        if searcher.refine(child, search_depth, &mut round[index]).is_err() {
                             return finished;
                         }
                         if is_exact(child, round[index]) {
@@ -139,11 +139,11 @@ impl Engine {
             board.empty().count_ones().saturating_sub(1),
             budget.depth.map(|depth| depth.saturating_sub(1)),
         );
-        let drafts = std::iter::once(Draft::bold(0))
+        let drafts = std::iter::once(SearchDepth::bold(0))
             .chain(deeper.into_iter().filter(|_| budget.depth.is_none_or(|depth| depth > 1)));
         let (found, _) = self.run(board, budget, Analyse(children.clone(), drafts.collect()));
         let scored = |((square, child), progress)| {
-            let Finding { score, depth, exact, .. } = finding(child, progress, 0);
+            let SearchResult { score, depth, exact, .. } = result(child, progress, 0);
             Scored { square, score: 0.0 - score, depth: depth + 1, exact }
         };
         let mut moves: Vec<_> =
@@ -154,7 +154,7 @@ impl Engine {
 
     /// Plain minimax, for a board with a move and more empty squares than `depth`. Training rests
     /// on it, since its result depends on the weights and on nothing else.
-    pub fn minimax(&mut self, board: Board, depth: u32) -> Finding {
+    pub fn minimax(&mut self, board: Board, depth: u32) -> SearchResult {
         struct Minimax(Board, u32);
         impl Job for Minimax {
             type Output = Progress;
@@ -165,7 +165,7 @@ impl Engine {
         }
         assert!(self.workspaces.len() == 1 && (1..board.empty().count_ones()).contains(&depth));
         let (progress, nodes) = self.run(board, Budget::depth(depth), Minimax(board, depth));
-        finding(board, progress, nodes)
+        result(board, progress, nodes)
     }
 
     /// The evaluation of a board as it stands, in discs.
@@ -177,11 +177,11 @@ impl Engine {
             fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Progress {
                 let mut progress = Progress::NONE;
                 searcher
-                    .refine(self.0, Draft::bold(0), &mut progress)
+                    .refine(self.0, SearchDepth::bold(0), &mut progress)
                     .map_or(Progress::NONE, |()| progress)
             }
         }
-        finding(board, self.run(board, Budget::depth(0), Evaluate(board)).0, 0).score
+        result(board, self.run(board, Budget::depth(0), Evaluate(board)).0, 0).score
     }
 
     /// Also returns the nodes of all threads.
@@ -192,11 +192,11 @@ impl Engine {
 
             fn run<K: Kernel>(self) -> Self::Output {
                 let Run(Engine { weights, memory, workspaces, .. }, table_bits, budget, job) = self;
-                let (table, crew) =
-                    (memory.fresh_table(table_bits), Crew::new(workspaces.len(), budget));
+                let table = memory.fresh_table(table_bits);
+                let shared = SharedSearch::new(workspaces.len(), budget);
                 let work = |seat, workspace: &mut Workspace| {
                     let mut searcher =
-                        Searcher::<K>::new(weights.network(), table, &crew, seat, workspace);
+                        Searcher::<K>::new(weights.network(), table, &shared, seat, workspace);
                     (job.work(&mut searcher), searcher.nodes())
                 };
                 let (own, others) = workspaces.split_first_mut().expect("there is a thread");
@@ -207,7 +207,7 @@ impl Engine {
                         .map(|(workspace, seat)| scope.spawn(move || work(seat, workspace).1))
                         .collect();
                     let (output, nodes) = work(0, own);
-                    crew.dismiss();
+                    shared.dismiss();
                     (
                         output,
                         nodes
@@ -233,19 +233,19 @@ fn table_bits(empties: u32, budget: Budget) -> u32 {
         .into_iter()
         .flatten()
         .fold((3 * empties / 2).saturating_sub(15), u32::min)
-        .clamp(8, Memory::LARGEST_BITS)
+        .clamp(8, Memory::MAX_BITS)
 }
 
 fn is_exact(board: Board, progress: Progress) -> bool {
-    progress.draft == Draft::sure(board.empty().count_ones())
+    progress.search_depth == SearchDepth::sure(board.empty().count_ones())
 }
 
-fn finding(board: Board, progress: Progress, nodes: u64) -> Finding {
+fn result(board: Board, progress: Progress, nodes: u64) -> SearchResult {
     let score = f64::from(progress.score) / f64::from(DISC);
-    Finding {
+    SearchResult {
         best: progress.best,
         score,
-        depth: progress.draft.depth,
+        depth: progress.search_depth.depth,
         nodes,
         exact: is_exact(board, progress),
     }

@@ -11,7 +11,7 @@ use aireversi_games::reversi::Board;
 use zerocopy::little_endian::I16;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use crate::brood::Node;
+use crate::children::Node;
 use crate::kernel::{Kernel, Units};
 use crate::patterns::{ENTRIES, PLACEMENTS, UNITS, VIEWS};
 
@@ -101,7 +101,8 @@ impl Network {
     /// For a node that has a move. `threats` are the moves that the other side would have.
     #[inline(always)]
     pub(crate) fn score<K: Kernel>(&self, node: Node, threats: u64) -> i32 {
-        let (counts, indices) = (Counts::new(node, threats), K::pattern_indices(node.board));
+        let counts = Counts::new(node, threats);
+        let indices = K::pattern_indices(node.board);
         // Read from memory, the indices are faster than when picked out of their vector.
         let indices = std::hint::black_box(&indices);
         let head = &self.heads[counts.empties];
@@ -109,7 +110,8 @@ impl Network {
         for row in counts.rows() {
             common = common.plus(K::Units::widen(&self.rows[row]));
         }
-        let (mut totals, mut positive_parts) = (K::Units::ZERO, K::Units::ZERO);
+        let mut totals = K::Units::ZERO;
+        let mut positive_parts = K::Units::ZERO;
         for view in 0..VIEWS {
             let mut total = common;
             for shape in 0..PLACEMENTS.len() / VIEWS {
@@ -136,9 +138,11 @@ mod tests {
 
     #[test]
     fn rotation_and_reflection_leave_the_score_as_it_is() {
-        let (mut rng, mut engine) = (Rng::new(1, "symmetry"), Engine::default());
+        let mut rng = Rng::new(1, "symmetry");
+        let mut engine = Engine::default();
         for _ in 0..2000 {
-            let (filled, theirs) = (rng.next_u64() | rng.next_u64(), rng.next_u64());
+            let filled = rng.next_u64() | rng.next_u64();
+            let theirs = rng.next_u64();
             let board = Board { mover: filled & !theirs, opponent: filled & theirs };
             assert_eq!(engine.evaluate(board), engine.evaluate(board.canonical()));
         }

@@ -9,8 +9,8 @@
 //! ```
 
 mod bench;
-mod brood;
 mod budget;
+mod children;
 mod engine;
 pub mod evaluation;
 mod kernel;
@@ -22,6 +22,6 @@ mod table;
 
 pub use bench::{Cost, bench};
 pub use budget::Budget;
-pub use engine::{Engine, Finding, MOST_THREADS, Scored};
+pub use engine::{Engine, MAX_THREADS, Scored, SearchResult};
 pub use kernel::Instructions;
 pub use perft::perft;

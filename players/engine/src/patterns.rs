@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use aireversi_games::reversi::Board;
 
-pub const LONGEST: usize = 10;
+pub const MAX_PATTERN_SQUARES: usize = 10;
 /// The rotations and reflections of the board.
 pub const VIEWS: usize = 8;
 /// The numbers in the row that an index leads to.
@@ -33,7 +33,7 @@ const SHAPES: [&[u8]; 12] = [
 #[derive(Clone, Copy)]
 pub struct Placement {
     /// The least digit first.
-    pub squares: [u8; LONGEST],
+    pub squares: [u8; MAX_PATTERN_SQUARES],
     pub length: usize,
     /// Where the entries of its shape begin, among those of all shapes.
     pub offset: usize,
@@ -41,7 +41,8 @@ pub struct Placement {
 
 /// Shape after shape, each in all views.
 pub const PLACEMENTS: [Placement; LANES] = {
-    let (mut placements, mut lane) = ([place(0, 0); LANES], 0);
+    let mut placements = [place(0, 0); LANES];
+    let mut lane = 0;
     while lane < LANES {
         placements[lane] = place(lane / VIEWS, lane % VIEWS);
         lane += 1;
@@ -57,9 +58,12 @@ const fn offset(shape: usize) -> usize {
 }
 
 const fn place(shape: usize, view: usize) -> Placement {
-    let (names, mut squares, mut digit) = (SHAPES[shape], [0; LONGEST], 0);
+    let names = SHAPES[shape];
+    let mut squares = [0; MAX_PATTERN_SQUARES];
+    let mut digit = 0;
     while digit < names.len() / 2 {
-        let (column, row) = (names[2 * digit] - b'a', names[2 * digit + 1] - b'1');
+        let column = names[2 * digit] - b'a';
+        let row = names[2 * digit + 1] - b'1';
         let square = if view & 4 == 0 { 8 * row + column } else { 8 * column + row };
         squares[digit] = square ^ [0, 7, 56, 63][view % 4];
         digit += 1;
@@ -70,7 +74,8 @@ const fn place(shape: usize, view: usize) -> Placement {
 /// What the mover's discs in each row add to the indices.
 static BY_ROW: LazyLock<Vec<Indices>> = LazyLock::new(|| {
     let indices = |entry: u64| {
-        let (discs, mut indices) = ((entry % 256) << (entry / 256 * 8), [0; LANES]);
+        let discs = (entry % 256) << (entry / 256 * 8);
+        let mut indices = [0; LANES];
         for (index, Placement { squares, length, .. }) in indices.iter_mut().zip(PLACEMENTS) {
             *index = squares[..length]
                 .iter()
@@ -84,12 +89,13 @@ static BY_ROW: LazyLock<Vec<Indices>> = LazyLock::new(|| {
 
 #[inline(always)]
 pub fn indices(board: Board) -> Indices {
-    let (by_row, mut indices) = (&BY_ROW[..8 * 256], [0; LANES]);
+    let by_row = &BY_ROW[..8 * 256];
+    let mut indices = [0; LANES];
     for (row, (own, other)) in
         board.mover.to_le_bytes().into_iter().zip(board.opponent.to_le_bytes()).enumerate()
     {
-        let (own, other) =
-            (&by_row[256 * row + usize::from(own)], &by_row[256 * row + usize::from(other)]);
+        let own = &by_row[256 * row + usize::from(own)];
+        let other = &by_row[256 * row + usize::from(other)];
         for lane in 0..LANES {
             indices[lane] += own[lane] + 2 * other[lane];
         }

@@ -2,7 +2,7 @@
 
 use aireversi_games::reversi::Board;
 
-use crate::brood::{Batch, Brood, Node};
+use crate::children::{Batch, Children, Node};
 use crate::kernel::{Instructions, Kernel, Task};
 
 /// The leaves `depth` plies below `board`. A pass is a ply; a game that ends sooner is one leaf.
@@ -36,13 +36,14 @@ fn count<K: Kernel>(node: Node, depth: u32) -> u64 {
             },
             (_, 2) => grandchildren::<K>(node),
             (mut moves, _) => {
-                let (mut brood, mut leaves) = (Brood::<8>::EMPTY, 0);
+                let mut siblings = Children::<8>::EMPTY;
+                let mut leaves = 0;
                 while moves != 0 {
-                    let (children, batch) =
-                        (moves.count_ones() as usize, Batch::<K>::take(node.board, &mut moves));
-                    brood.put(0, batch, batch.moves());
+                    let children = moves.count_ones() as usize;
+                    let batch = Batch::<K>::take(node.board, &mut moves);
+                    siblings.put(0, batch, batch.moves());
                     for index in 0..children.min(K::WIDTH) {
-                        leaves += count::<K>(brood.child(index), depth - 1);
+                        leaves += count::<K>(siblings.child(index), depth - 1);
                     }
                 }
                 leaves

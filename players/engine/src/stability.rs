@@ -46,7 +46,8 @@ pub fn stable_discs(own: u64, empty: u64) -> u64 {
 /// reach only the `open` squares without wrapping.
 #[inline(always)]
 fn diagonals_through(set: u64, step: u32, [mut open_up, mut open_down]: [u64; 2]) -> u64 {
-    let (mut up, mut down) = (set, set);
+    let mut up = set;
+    let mut down = set;
     for stride in [step, 2 * step, 4 * step] {
         up |= open_up & (up << stride);
         down |= open_down & (down >> stride);
@@ -67,7 +68,8 @@ mod tests {
     fn a_stable_disc_is_never_flipped_afterwards() {
         let mut rng = Rng::new(1, "stability");
         for _ in 0..3_000 {
-            let (mut board, mut stable) = (Board::START, 0);
+            let mut board = Board::START;
+            let mut stable = 0;
             while board.moves() | board.passed().moves() != 0 {
                 stable |= stable_discs(board.mover, board.empty());
                 board = match rng.pick(&Vec::from_iter(squares(board.moves()))) {

@@ -60,10 +60,10 @@ pub struct Table<'a> {
 }
 
 impl Memory {
-    pub const LARGEST_BITS: u32 = 21;
+    pub const MAX_BITS: u32 = 21;
 
     pub fn new() -> Self {
-        let map = MmapMut::map_anon(size_of::<Bucket>() << Self::LARGEST_BITS)
+        let map = MmapMut::map_anon(size_of::<Bucket>() << Self::MAX_BITS)
             .expect("there is room for the table");
         #[cfg(target_os = "linux")]
         // Only speed depends on whether the kernel agrees.
@@ -107,10 +107,12 @@ impl Table<'_> {
     #[inline(always)]
     pub fn store(&self, key: Key, mut entry: Entry) {
         let bucket = self.bucket(key);
-        let (mut slot, mut least_quality) = (&bucket[0], u32::MAX);
+        let mut slot = &bucket[0];
+        let mut least_quality = u32::MAX;
         for candidate @ [check, data] in bucket {
             let data = data.load(Relaxed);
-            let (old, is_current) = (unpack(data), data as u16 == self.search);
+            let old = unpack(data);
+            let is_current = data as u16 == self.search;
             if is_current && check.load(Relaxed) ^ data == key.check {
                 if old.quality > entry.quality {
                     return;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use tokio::sync::{Mutex, mpsc};
 
 /// A longer line arrives in pieces, each of them a typo.
-const LONGEST_LINE: u64 = 4096;
+const MAX_LINE_BYTES: u64 = 4096;
 
 /// Read on a plain thread, because a read through tokio cannot be cancelled and would hold up
 /// the end of the run.
@@ -14,7 +14,7 @@ static LINES: LazyLock<Mutex<mpsc::Receiver<String>>> = LazyLock::new(|| {
     let (sender, receiver) = mpsc::channel(1);
     std::thread::spawn(move || {
         let mut line = Vec::new();
-        while let Ok(1..) = io::stdin().lock().take(LONGEST_LINE).read_until(b'\n', &mut line) {
+        while let Ok(1..) = io::stdin().lock().take(MAX_LINE_BYTES).read_until(b'\n', &mut line) {
             if sender.blocking_send(String::from_utf8_lossy(&line).into_owned()).is_err() {
                 break;
             }

@@ -4,17 +4,20 @@ use crate::bitmap::Bitmap;
 
 /// The black discs and the white ones, as bitboards.
 pub fn read(bitmap: &Bitmap) -> Option<[u64; 2]> {
-    let (pixels, width) = (&bitmap.pixels, bitmap.width);
+    let pixels = &bitmap.pixels;
+    let width = bitmap.width;
     let is_green = |&[red, green, blue]: &[u8; 3]| green.saturating_sub(red.max(blue)) > 20;
-    let (first, last) = (pixels.iter().position(is_green)?, pixels.iter().rposition(is_green)?);
-    let (left, top) = ((first % width) as f32, (first / width) as f32);
+    let first = pixels.iter().position(is_green)?;
+    let last = pixels.iter().rposition(is_green)?;
+    let left = (first % width) as f32;
+    let top = (first / width) as f32;
     let cell = (last / width + 1 - first / width) as f32 / 8.0;
 
     let mut discs = [0; 2];
     for square in 0..64 {
         // Above the middle of a cell: on its disc, and clear of its label.
-        let (x, y) =
-            (left + cell * ((square % 8) as f32 + 0.5), top + cell * ((square / 8) as f32 + 0.25));
+        let x = left + cell * ((square % 8) as f32 + 0.5);
+        let y = top + cell * ((square / 8) as f32 + 0.25);
         match pixels.get(y as usize * width + x as usize)? {
             [..80, ..60, ..80] => discs[0] |= 1 << square,
             [180..=255, 180..=255, 180..=255] => discs[1] |= 1 << square,
@@ -38,7 +41,7 @@ mod tests {
                 size,
                 coordinates,
                 legal_marks,
-                ..View::USUAL
+                ..View::DEFAULT
             }) {
                 for _ in 0..positions {
                     let [a, b, colours] = [(); 3].map(|()| rng.next_u64());

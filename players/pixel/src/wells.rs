@@ -64,7 +64,8 @@ fn read(
     (left, top): (usize, usize),
     (width, height): (usize, usize),
 ) -> Option<Seen> {
-    let (cell, mut seen) = (width / WIDTH, Seen::default());
+    let cell = width / WIDTH;
+    let mut seen = Seen::default();
     let first_row = HEIGHT.checked_sub(height.checked_div(cell)?)?;
     for (x, y) in (first_row..HEIGHT).flat_map(|y| (0..WIDTH).map(move |x| (x, y))) {
         let colour = bitmap.at(left + x * cell, top + (y - first_row) * cell)?;
@@ -79,7 +80,7 @@ fn read(
 #[cfg(test)]
 mod tests {
     use aireversi_games::tetris::{Tetris, TetrisPosition};
-    use aireversi_games::{Ballot, Coordinates, Game, Position, Rng, View};
+    use aireversi_games::{ActionSpace, Coordinates, Game, Position, Rng, View};
 
     use super::*;
 
@@ -87,15 +88,15 @@ mod tests {
     fn every_view_is_enough_to_find_the_best_placement() {
         let mut rng = Rng::new(1, "wells");
         for seed in 0..60 {
-            let mut view = View { size: [128, 300, 512][seed as usize % 3], ..View::USUAL };
+            let mut view = View { size: [128, 300, 512][seed as usize % 3], ..View::DEFAULT };
             view.coordinates = [Coordinates::Edges, Coordinates::None][rng.below(2)];
             view.switches().into_iter().for_each(|(_, switch)| *switch = rng.below(2) == 0);
             let mut position = TetrisPosition::start(seed);
             while let Some(&next) = rng.pick(&position.legal_moves()) {
                 let bitmap = Bitmap::decode(&position.picture(&view).png()).unwrap();
                 let said = answer(&bitmap, position.piece).unwrap();
-                let vote = Ballot::new(&Tetris, &position, Some(&view)).read(&said).unwrap();
-                let landing = position.landing(vote.named.unwrap()).unwrap();
+                let action = ActionSpace::new(&Tetris, &position, Some(&view)).read(&said).unwrap();
+                let landing = position.landing(action.named.unwrap()).unwrap();
                 let (_, top) = best(position.well(), position.piece, None).unwrap();
                 let scores = scored(position.well(), position.piece, None);
                 assert!(scores.contains(&(landing, top)), "{view:?} {position}");

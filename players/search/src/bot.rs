@@ -1,6 +1,6 @@
 //! A level as a player.
 
-use aireversi_engine::{Budget, Engine, Finding, MOST_THREADS, Scored};
+use aireversi_engine::{Budget, Engine, MAX_THREADS, Scored, SearchResult};
 use aireversi_games::reversi::{Reversi, ReversiPosition, Square, squares};
 use aireversi_games::{Game, Rng};
 use aireversi_protocol::{Answer, Bot, Go, Info, NewGame, Question};
@@ -43,7 +43,7 @@ impl SearchBot {
         position: &ReversiPosition,
         go: &Go,
         depth: Option<u32>,
-    ) -> (Option<Square>, Option<Finding>) {
+    ) -> (Option<Square>, Option<SearchResult>) {
         let board = position.board();
         let found = match self.level.definition() {
             None => self
@@ -86,9 +86,9 @@ impl Bot for SearchBot {
             "level" => self.level = value.parse()?,
             "threads" => {
                 let threads =
-                    value.parse().ok().filter(|threads| (1..=MOST_THREADS).contains(threads));
+                    value.parse().ok().filter(|threads| (1..=MAX_THREADS).contains(threads));
                 self.threads = threads
-                    .ok_or_else(|| format!("threads must be 1 to {MOST_THREADS}, not {value}"))?;
+                    .ok_or_else(|| format!("threads must be 1 to {MAX_THREADS}, not {value}"))?;
             }
             _ => return Err(format!("unknown option {key}; the options are level and threads")),
         }

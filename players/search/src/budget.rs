@@ -43,24 +43,24 @@ pub fn for_move_flexibly(go: &Go, board: Board) -> Budget {
 
 /// The budget ran out, and the search in progress is void.
 #[derive(Debug)]
-pub(crate) struct Spent;
+pub(crate) struct OutOfBudget;
 
 /// Counts nodes against a budget.
-pub(crate) struct Meter {
+pub(crate) struct NodeCounter {
     pub nodes: u64,
     next_check: u64,
     most_nodes: u64,
     deadline: Option<Instant>,
 }
 
-impl Meter {
+impl NodeCounter {
     pub fn start(budget: Budget) -> Self {
         let deadline = budget.time.and_then(|time| Instant::now().checked_add(time));
         Self { nodes: 0, next_check: 0, most_nodes: budget.nodes.unwrap_or(u64::MAX), deadline }
     }
 
     #[inline]
-    pub fn count_node(&mut self) -> Result<(), Spent> {
+    pub fn count_node(&mut self) -> Result<(), OutOfBudget> {
         if self.nodes >= self.next_check {
             self.check()?;
         }
@@ -69,11 +69,11 @@ impl Meter {
     }
 
     #[cold]
-    fn check(&mut self) -> Result<(), Spent> {
+    fn check(&mut self) -> Result<(), OutOfBudget> {
         // The first nodes are free of the clock, so that even no time at all gives a sane move.
         let late = self.nodes > 0 && self.deadline.is_some_and(|end| Instant::now() >= end);
         if late || self.nodes >= self.most_nodes {
-            return Err(Spent);
+            return Err(OutOfBudget);
         }
         self.next_check = self.most_nodes.min(self.nodes + NODES_PER_CLOCK_READING);
         Ok(())

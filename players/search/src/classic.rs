@@ -1,9 +1,9 @@
 //! The lower levels' choice of a move: iterative deepening, then the exact endgame where it is in reach.
 
-use aireversi_engine::{Budget, Finding};
+use aireversi_engine::{Budget, SearchResult};
 use aireversi_games::reversi::{Board, Square, squares};
 
-use crate::budget::{Meter, Spent};
+use crate::budget::{NodeCounter, OutOfBudget};
 use crate::evaluation::{DISC, INFINITY};
 use crate::level::Definition;
 use crate::midgame::{Best, Search};
@@ -17,19 +17,19 @@ pub struct Classic {
 
 impl Classic {
     /// The best move that `level` finds within the budget.
-    pub fn search(&mut self, board: Board, level: &Definition, budget: Budget) -> Finding {
+    pub fn search(&mut self, board: Board, level: &Definition, budget: Budget) -> SearchResult {
         if board.moves() == 0 {
             if board.passed().moves() == 0 {
                 let score = board.final_margin().into();
-                return Finding { best: None, score, depth: 0, nodes: 0, exact: true };
+                return SearchResult { best: None, score, depth: 0, nodes: 0, exact: true };
             }
             let reply = self.search(board.passed(), level, budget);
-            return Finding { best: None, score: 0.0 - reply.score, ..reply };
+            return SearchResult { best: None, score: 0.0 - reply.score, ..reply };
         }
         self.table.forget();
-        let meter = Meter::start(budget);
+        let counter = NodeCounter::start(budget);
         let mut root = Root {
-            search: Search { table: &mut self.table, meter, evaluation: level.evaluation },
+            search: Search { table: &mut self.table, counter, evaluation: level.evaluation },
             board,
             moves: squares(board.moves()).collect(),
             score: level.evaluation.score(board, board.moves()),
@@ -37,11 +37,11 @@ impl Classic {
         };
         let exact = root.deepen(level).is_ok() && root.depth == board.empty().count_ones();
         let score = f64::from(root.score) / f64::from(DISC);
-        Finding {
+        SearchResult {
             best: Some(root.moves[0]),
             score,
             depth: root.depth,
-            nodes: root.search.meter.nodes,
+            nodes: root.search.counter.nodes,
             exact,
         }
     }
@@ -57,7 +57,7 @@ struct Root<'a> {
 }
 
 impl<'a> Root<'a> {
-    fn deepen(&mut self, level: &Definition) -> Result<(), Spent> {
+    fn deepen(&mut self, level: &Definition) -> Result<(), OutOfBudget> {
         let empties = self.board.empty().count_ones();
         let solving = empties <= level.exact_from;
         // Before solving, a short search orders the moves and leaves one to fall back on.
@@ -76,7 +76,7 @@ impl<'a> Root<'a> {
     }
 
     /// Closes in on the exact score with windows that each hold one possible result.
-    fn solve(&mut self) -> Result<i32, Spent> {
+    fn solve(&mut self) -> Result<i32, OutOfBudget> {
         let mut guess = self.score / (2 * DISC) * (2 * DISC);
         loop {
             match self.search_moves((guess - 1, guess + 1), Search::endgame)? {
@@ -90,8 +90,8 @@ impl<'a> Root<'a> {
     fn search_moves(
         &mut self,
         window @ (alpha, beta): (i32, i32),
-        score: impl Fn(&mut Search<'a>, Board, i32, i32) -> Result<i32, Spent>,
-    ) -> Result<i32, Spent> {
+        score: impl Fn(&mut Search<'a>, Board, i32, i32) -> Result<i32, OutOfBudget>,
+    ) -> Result<i32, OutOfBudget> {
         let mut best = Best::NONE;
         for index in 0..self.moves.len() {
             let square = self.moves[index];
@@ -129,7 +129,7 @@ mod tests {
         }
     }
 
-    fn assert_agrees_with_minimax(board: Board, found: Finding, depth: u32) {
+    fn assert_agrees_with_minimax(board: Board, found: SearchResult, depth: u32) {
         let expected = minimax(board, depth);
         assert_eq!(found.score, f64::from(expected) / f64::from(DISC), "{board:?}");
         if let Some(best) = found.best {
@@ -139,7 +139,8 @@ mod tests {
 
     #[test]
     fn the_solver_agrees_with_minimax() {
-        let (mut engine, mut rng) = (Classic::default(), Rng::new(1, "solver"));
+        let mut engine = Classic::default();
+        let mut rng = Rng::new(1, "solver");
         for round in 0..330 {
             let board = Board::random(&mut rng, round % 11);
             let found = engine.search(board, &Definition::CHAMPION, Budget::default());
@@ -150,7 +151,8 @@ mod tests {
 
     #[test]
     fn the_midgame_search_agrees_with_minimax() {
-        let (mut engine, mut rng) = (Classic::default(), Rng::new(1, "midgame"));
+        let mut engine = Classic::default();
+        let mut rng = Rng::new(1, "midgame");
         for empties in 15..58 {
             let board = Board::random(&mut rng, empties);
             let definition = Definition { depth: 5, ..Definition::CHAMPION };
@@ -161,7 +163,8 @@ mod tests {
 
     #[test]
     fn a_search_keeps_its_budget_and_forgets_its_past() {
-        let (mut used, mut rng) = (Classic::default(), Rng::new(1, "budget"));
+        let mut used = Classic::default();
+        let mut rng = Rng::new(1, "budget");
         for (empties, nodes) in [(50, 1), (40, 999), (30, 20_000), (18, 30_000), (12, 50_000)] {
             let board = Board::random(&mut rng, empties);
             used.search(board, &Definition::CHAMPION, Budget::nodes(100_000));
@@ -181,7 +184,8 @@ mod tests {
         let mut engine = Classic::default();
         let counts =
             [Level::Beginner, Level::Intermediate, Level::Advanced, Level::Champion].map(|level| {
-                let (mut rng, definition) = (Rng::new(1, "signature"), level.definition().unwrap());
+                let mut rng = Rng::new(1, "signature");
+                let definition = level.definition().unwrap();
                 let boards = [54, 40, 24, 14, 9].map(|empties| Board::random(&mut rng, empties));
                 let found =
                     boards.map(|board| engine.search(board, &definition, Budget::nodes(2_000_000)));

@@ -2,7 +2,7 @@
 
 use aireversi_games::reversi::{Board, Square, squares};
 
-use crate::budget::Spent;
+use crate::budget::OutOfBudget;
 use crate::evaluation::{DISC, INFINITY};
 use crate::midgame::Search;
 use crate::move_list::freedom;
@@ -18,13 +18,13 @@ const QUADRANTS: [u64; 4] = [0x0f0f_0f0f, 0xf0f0_f0f0, 0x0f0f_0f0f << 32, 0xf0f0
 
 impl Search<'_> {
     /// The exact score of `board`, or a bound on it if it lies outside the window.
-    pub fn endgame(&mut self, board: Board, alpha: i32, beta: i32) -> Result<i32, Spent> {
+    pub fn endgame(&mut self, board: Board, alpha: i32, beta: i32) -> Result<i32, OutOfBudget> {
         let empties = board.empty().count_ones();
         if empties <= SHALLOW_EMPTIES {
             let odd = |quadrant: &u64| (quadrant & board.empty()).count_ones() % 2 == 1;
             return self.last_squares(board, QUADRANTS.into_iter().filter(odd).sum(), alpha, beta);
         }
-        self.meter.count_node()?;
+        self.counter.count_node()?;
         let moves = board.moves();
         if moves == 0 {
             if board.passed().moves() == 0 {
@@ -56,8 +56,8 @@ impl Search<'_> {
         odd: u64,
         alpha: i32,
         beta: i32,
-    ) -> Result<i32, Spent> {
-        self.meter.count_node()?;
+    ) -> Result<i32, OutOfBudget> {
+        self.counter.count_node()?;
         let empty = board.empty();
         if empty.is_power_of_two() {
             return Ok(DISC * last_square(board, Square::new(empty.ilog2() as usize)));

@@ -2,7 +2,7 @@
 
 use aireversi_games::reversi::{Board, Square, squares};
 
-use crate::budget::{Meter, Spent};
+use crate::budget::{NodeCounter, OutOfBudget};
 use crate::evaluation::{DISC, Evaluation, INFINITY};
 use crate::move_list::{MoveList, freedom};
 use crate::table::Table;
@@ -10,7 +10,7 @@ use crate::table::Table;
 /// One move's search.
 pub struct Search<'a> {
     pub table: &'a mut Table,
-    pub meter: Meter,
+    pub counter: NodeCounter,
     pub evaluation: Evaluation,
 }
 
@@ -30,8 +30,8 @@ impl Best {
         &mut self,
         square: Square,
         (alpha, beta): (i32, i32),
-        mut score_within: impl FnMut(i32, i32) -> Result<i32, Spent>,
-    ) -> Result<(), Spent> {
+        mut score_within: impl FnMut(i32, i32) -> Result<i32, OutOfBudget>,
+    ) -> Result<(), OutOfBudget> {
         let alpha = alpha.max(self.score);
         let narrow = if self.square.is_some() { alpha + 1 } else { beta };
         let mut score = score_within(alpha, narrow)?;
@@ -53,8 +53,8 @@ impl Search<'_> {
         depth: u32,
         alpha: i32,
         beta: i32,
-    ) -> Result<i32, Spent> {
-        self.meter.count_node()?;
+    ) -> Result<i32, OutOfBudget> {
+        self.counter.count_node()?;
         let moves = board.moves();
         if moves == 0 {
             if board.passed().moves() == 0 {
@@ -96,9 +96,9 @@ impl Search<'_> {
         moves: u64,
         depth: u32,
         window @ (alpha, beta): (i32, i32),
-        cost: impl Fn(&mut Self, Board) -> Result<i32, Spent>,
-        score: impl Fn(&mut Self, Board, i32, i32) -> Result<i32, Spent>,
-    ) -> Result<i32, Spent> {
+        cost: impl Fn(&mut Self, Board) -> Result<i32, OutOfBudget>,
+        score: impl Fn(&mut Self, Board, i32, i32) -> Result<i32, OutOfBudget>,
+    ) -> Result<i32, OutOfBudget> {
         let known = self.table.look_up(board, depth, alpha, beta);
         if let Some(score) = known.score {
             return Ok(score);

@@ -15,15 +15,16 @@ use crate::level::Definition;
 const TESTS: [(u32, f64); 3] = [(4, 4.0), (9, 2.0), (10, 2.0)];
 
 /// After this many draws in a row of lines already seen, there are taken to be no more.
-const PATIENCE: usize = 100_000;
+const MAX_TRIES: usize = 100_000;
 
 /// Random lines of `plies` moves, without a pass, that end in level positions. No two end in the
 /// same position, even after rotation or reflection.
 pub fn balanced_openings(plies: usize, seed: u64) -> impl Iterator<Item = Vec<Square>> {
-    let (mut engine, mut rng) = (Classic::default(), Rng::new(seed, "balanced openings"));
+    let mut engine = Classic::default();
+    let mut rng = Rng::new(seed, "balanced openings");
     let mut seen = HashSet::new();
     let unseen_line = move || {
-        let mut lines = (0..PATIENCE).filter_map(|_| random_line(&mut rng, plies));
+        let mut lines = (0..MAX_TRIES).filter_map(|_| random_line(&mut rng, plies));
         lines.find(|(_, board)| seen.insert(board.canonical()))
     };
     std::iter::from_fn(unseen_line).filter_map(move |(line, board)| {
@@ -36,7 +37,8 @@ pub fn balanced_openings(plies: usize, seed: u64) -> impl Iterator<Item = Vec<Sq
 }
 
 fn random_line(rng: &mut Rng, plies: usize) -> Option<(Vec<Square>, Board)> {
-    let (mut line, mut board) = (Vec::new(), Board::START);
+    let mut line = Vec::new();
+    let mut board = Board::START;
     for _ in 0..plies {
         let &square = rng.pick(&Vec::from_iter(squares(board.moves())))?;
         line.push(square);

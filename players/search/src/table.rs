@@ -22,7 +22,7 @@ struct Entry {
 
 /// What is known of a board.
 #[derive(Clone, Copy, Default)]
-pub struct Known {
+pub struct TableHit {
     /// The score, if what is stored settles it for the window asked about.
     pub score: Option<i32>,
     pub best: Option<Square>,
@@ -56,18 +56,19 @@ impl Table {
         (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - INDEX_BITS)) as usize
     }
 
-    pub fn look_up(&self, board: Board, depth: u32, alpha: i32, beta: i32) -> Known {
+    pub fn look_up(&self, board: Board, depth: u32, alpha: i32, beta: i32) -> TableHit {
         let pair = &self.pairs[Self::index(board)];
         let Some(entry) = pair.iter().find(|e| e.board == board && e.search == self.search) else {
-            return Known::default();
+            return TableHit::default();
         };
-        let (lower, upper) = (entry.lower.into(), entry.upper.into());
+        let lower = entry.lower.into();
+        let upper = entry.upper.into();
         let score = match u32::from(entry.depth) >= depth {
             true if lower >= beta || lower == upper => Some(lower),
             true if upper <= alpha => Some(upper),
             _ => None,
         };
-        Known { score, best: Some(Square::new(entry.best.into())) }
+        TableHit { score, best: Some(Square::new(entry.best.into())) }
     }
 
     /// Keeps the result of a search that had the window `alpha..beta`.

@@ -20,7 +20,9 @@ pub fn tidiness(well: &Well) -> f64 {
     let headroom = well.headroom();
     // An empty row has an edge at each wall.
     let mut faults = 2 * headroom as u32 + HOLE * well.holes();
-    let (mut above, mut covered, mut depths) = (0, 0, [0; WIDTH]);
+    let mut above = 0;
+    let mut covered = 0;
+    let mut depths = [0; WIDTH];
     for &row in &well.rows[headroom..] {
         let walled = row << 1 | 1 | 1 << (WIDTH + 1);
         let sideways = (walled ^ walled >> 1) & (FULL_ROW << 1 | 1);

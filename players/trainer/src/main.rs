@@ -20,7 +20,7 @@ use model::{Model, Sample};
 use self_play::Strength;
 
 /// The rounds whose games are learned from.
-const REMEMBERED: usize = 4;
+const REPLAY_BATCHES: usize = 4;
 
 struct Phase {
     rounds: u64,
@@ -80,7 +80,9 @@ struct Training {
 }
 
 fn main() -> std::io::Result<()> {
-    let (cli, started, mut training) = (Cli::parse(), Instant::now(), Training::new());
+    let cli = Cli::parse();
+    let started = Instant::now();
+    let mut training = Training::new();
     let rounds: u64 = PHASES.iter().map(|phase| phase.rounds).sum();
     for phase in &PHASES {
         for _ in 0..phase.rounds {
@@ -103,9 +105,9 @@ impl Training {
 
     fn advance(&mut self, phase: &Phase, scale: f64) {
         self.round += 1;
-        let (weights, games) =
-            (Weights::of(&self.model.network()), (phase.games as f64 * scale) as u64);
-        self.recent.truncate(REMEMBERED - 1);
+        let weights = Weights::of(&self.model.network());
+        let games = (phase.games as f64 * scale) as u64;
+        self.recent.truncate(REPLAY_BATCHES - 1);
         self.recent.push_front(self_play::samples(&weights, self.round, games, phase.strength));
         let samples = self.recent.iter().flatten().copied().collect();
         self.model.fit(samples, phase.passes, &mut Rng::new(self.round, "order"));
@@ -129,7 +131,9 @@ mod tests {
         assert!(one.as_bytes() == three.as_bytes());
         let weights = Weights::of(&one);
         let unseen = self_play::samples(&weights, 99, 500, PHASES[0].strength);
-        let (mut engine, mut error, mut error_of_zero) = (Engine::with_weights(weights), 0.0, 0.0);
+        let mut engine = Engine::with_weights(weights);
+        let mut error = 0.0;
+        let mut error_of_zero = 0.0;
         for Sample { board, .. } in
             unseen.into_iter().filter(|it| it.board.empty().count_ones() < 10)
         {

@@ -11,9 +11,9 @@ const DISCS: f32 = 16.0;
 
 /// A row's number of 1 is this many steps in the file.
 const ROW_STEPS: f32 = 64.0;
-const LARGEST_ROW: f32 = i8::MAX as f32 / ROW_STEPS;
+const MAX_ROW_WEIGHT: f32 = i8::MAX as f32 / ROW_STEPS;
 /// With more, the engine's sum could overflow.
-const LARGEST_HEAD: f32 = 4.0;
+const MAX_HEAD_WEIGHT: f32 = 4.0;
 
 /// The rate of a rare row. It falls with the root of the row's samples, from `COMMON` of them.
 const ROW_RATE: f32 = 0.06;
@@ -22,7 +22,7 @@ const ROW_DECAY: f32 = 0.001;
 const HEAD_RATE: f32 = 0.001;
 
 /// A larger error pulls no harder, since a label is the outcome of imperfect play.
-const LARGEST_ERROR: f32 = 0.6;
+const MAX_ERROR: f32 = 0.6;
 
 /// A head is the sum of three parts: for its number of empty squares, for the neighbouring
 /// numbers of that parity, and for all.
@@ -67,7 +67,8 @@ fn rows_of(board: Board) -> [usize; PLACEMENTS.len()] {
 
 impl Model {
     pub fn new() -> Self {
-        let (mut rows, mut rng) = (vec![Vector::default(); ROWS], Rng::new(0, "first rows"));
+        let mut rows = vec![Vector::default(); ROWS];
+        let mut rng = Rng::new(0, "first rows");
         // Units must start unlike. Rows of long shapes are too rare to unlearn a random start.
         for placement in PLACEMENTS.iter().filter(|placement| placement.length <= 8) {
             for row in &mut rows[placement.offset..][..3usize.pow(placement.length as u32)] {
@@ -95,7 +96,8 @@ impl Model {
     }
 
     fn learn(&mut self, &Sample { board, label }: &Sample, pace: f32, rates: &[f32]) {
-        let (rows, counts) = (rows_of(board), Counts::of(board));
+        let rows = rows_of(board);
+        let counts = Counts::of(board);
         let mut common = Vector::default();
         counts.rows().iter().for_each(|&row| common.add(1.0, &self.rows[row]));
         let mut totals = [common; VIEWS];
@@ -107,12 +109,13 @@ impl Model {
             means[0].add(1.0 / VIEWS as f32, total);
             means[1].add(1.0 / VIEWS as f32, &Vector(total.0.map(|sum| sum.max(0.0))));
         }
-        let (head, mobility) = (self.head(counts.empties), &mut self.mobility[counts.empties]);
+        let head = self.head(counts.empties);
+        let mobility = &mut self.mobility[counts.empties];
         let output = means[0].dot(&head[0])
             + means[1].dot(&head[1])
             + mobility[counts.mobility[0]]
             + mobility[counts.mobility[1]];
-        let pull = pace * (label / DISCS - output).clamp(-LARGEST_ERROR, LARGEST_ERROR);
+        let pull = pace * (label / DISCS - output).clamp(-MAX_ERROR, MAX_ERROR);
 
         counts.mobility.iter().for_each(|&count| mobility[count] += HEAD_RATE * pull);
         for part in head_parts(counts.empties) {
@@ -126,9 +129,10 @@ impl Model {
             Vector(std::array::from_fn(|unit| head[0].0[unit] + gated(unit)))
         });
         for (lane, &row) in rows.iter().enumerate() {
-            let (kept, step) = (1.0 - ROW_DECAY * pace * rates[row], pull * rates[row]);
+            let kept = 1.0 - ROW_DECAY * pace * rates[row];
+            let step = pull * rates[row];
             for (number, slope) in self.rows[row].0.iter_mut().zip(slopes[lane % VIEWS].0) {
-                *number = (kept * *number + step * slope).clamp(-LARGEST_ROW, LARGEST_ROW);
+                *number = (kept * *number + step * slope).clamp(-MAX_ROW_WEIGHT, MAX_ROW_WEIGHT);
             }
         }
         for row in counts.rows() {
@@ -156,7 +160,7 @@ impl Model {
         let per_step = score * HEAD_STEPS as f32 / (VIEWS as f32 * ROW_STEPS);
         for (empties, head) in network.heads.iter_mut().enumerate() {
             let whole = |weight: f32| {
-                ((weight.clamp(-LARGEST_HEAD, LARGEST_HEAD) * per_step).round() as i16).into()
+                ((weight.clamp(-MAX_HEAD_WEIGHT, MAX_HEAD_WEIGHT) * per_step).round() as i16).into()
             };
             [head.of_totals, head.of_positive_parts] =
                 self.head(empties).map(|weights| weights.0.map(whole));

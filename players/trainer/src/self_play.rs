@@ -11,7 +11,7 @@ use crate::model::Sample;
 const GAMES_PER_BATCH: u64 = 250;
 
 /// Searches evaluate nothing closer to the end than this.
-const FEWEST_EMPTIES: u32 = 5;
+const MIN_EMPTIES: u32 = 5;
 
 /// From here on a search is cheap, and its errors reach all earlier labels, so it goes deeper.
 const LATE_FROM: u32 = 26;
@@ -21,7 +21,7 @@ const LATE_FROM: u32 = 26;
 const NOISES: [f64; 4] = [0.0, 0.01, 0.03, 0.1];
 
 /// How much of a label comes from the next position's, and not from its own search.
-const HINDSIGHT: f32 = 0.8;
+const TD_LAMBDA: f32 = 0.8;
 
 #[derive(Clone, Copy)]
 pub struct Strength {
@@ -45,13 +45,15 @@ fn game(
     Strength { depths, exact_from }: Strength,
     rng: &mut Rng,
 ) -> Vec<Sample> {
-    let (random_until, noise) = (56 - rng.below(9) as u32, NOISES[rng.below(NOISES.len())]);
+    let random_until = 56 - rng.below(9) as u32;
+    let noise = NOISES[rng.below(NOISES.len())];
     // A search flatters the side that moves last in it, so half of the games go a ply less deep.
     let shallower = rng.below(2) as u32;
-    let (mut board, mut samples) = (Board::START, Vec::new());
+    let mut board = Board::START;
+    let mut samples = Vec::new();
     // For each sample, what the next one's label is worth to its mover, if that tells of it.
     let mut links: Vec<Option<f32>> = Vec::new();
-    for empties in (FEWEST_EMPTIES..=60).rev() {
+    for empties in (MIN_EMPTIES..=60).rev() {
         if board.moves() == 0 {
             board = board.passed();
             if let Some(Some(sign)) = links.last_mut() {
@@ -83,7 +85,7 @@ fn game(
     for index in (1..samples.len()).rev() {
         if let Some(sign) = links[index - 1] {
             samples[index - 1].label +=
-                HINDSIGHT * (sign * samples[index].label - samples[index - 1].label);
+                TD_LAMBDA * (sign * samples[index].label - samples[index - 1].label);
         }
     }
     samples

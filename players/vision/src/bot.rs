@@ -6,8 +6,8 @@ use aireversi_protocol::{Answer, Bot, Info, NewGame, Question, Unreadable};
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
-use crate::constraint::Form;
-use crate::layout::Layout;
+use crate::board_format::BoardFormat;
+use crate::constraint::JsonFormat;
 use crate::reply::{answer_text, is_strict, read_move};
 use crate::{Constraint, Prompt, REVISION};
 
@@ -42,7 +42,7 @@ pub struct VisionBot {
     /// Whether only the bare JSON object counts as a move.
     strict: bool,
     name_rejections: bool,
-    layout: Layout,
+    layout: BoardFormat,
 }
 
 impl VisionBot {
@@ -59,7 +59,7 @@ impl VisionBot {
             constraint: Constraint::Off,
             strict: false,
             name_rejections: true,
-            layout: Layout::default(),
+            layout: BoardFormat::default(),
         };
         for (key, value) in default_options() {
             bot.set(key, &value).expect("the defaults are valid");
@@ -106,7 +106,7 @@ impl VisionBot {
         &self,
         question: &Question,
         text: &str,
-        form: &Form,
+        form: &JsonFormat,
         max_tokens: Option<u32>,
         info: &mut Info,
     ) -> Result<Completion, Answer> {
@@ -150,7 +150,7 @@ impl VisionBot {
             let board = prompt.cells.diagram(&question.board);
             text = format!("{}\n{text}", prompt.board.trim().replace("{board}", &board));
         }
-        let form = Form::of_move(&prompt.answer);
+        let form = JsonFormat::of_move(&prompt.answer);
         let completion = self.ask(question, &text, &form, self.max_tokens, info)?;
         info.send(&json!({ "strict": is_strict(&prompt.answer, completion.answer()) }));
         let chosen = read_move(&prompt.answer, &completion, self.strict);
@@ -160,8 +160,8 @@ impl VisionBot {
     fn ask_for_board(&self, question: &Question, info: &mut Info) -> Result<Answer, Answer> {
         let prompt = self.prompt()?;
         let (layout, text) = match (self.layout, &prompt.reading.lists) {
-            (Layout::Lists, Some(text)) => (Layout::Lists, text.trim()),
-            _ => (Layout::Grid, prompt.reading.grid.trim()),
+            (BoardFormat::Lists, Some(text)) => (BoardFormat::Lists, text.trim()),
+            _ => (BoardFormat::Grid, prompt.reading.grid.trim()),
         };
         let max_tokens = self.max_tokens.map(|limit| limit.saturating_add(BOARD_TOKENS));
         let completion = self.ask(question, text, &layout.form(&prompt.cells), max_tokens, info)?;

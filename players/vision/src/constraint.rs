@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use strum::{EnumString, IntoStaticStr};
 
 use crate::reply::is_strict;
-use crate::{Pattern, Shape};
+use crate::{AnswerSchema, Pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -20,16 +20,17 @@ pub enum Constraint {
 }
 
 /// The JSON object that an answer must be.
-pub(crate) struct Form {
+pub(crate) struct JsonFormat {
     /// Each key, with the schema of its value and the name of its rule.
     pub fields: Vec<(String, Value, String)>,
     /// In GBNF.
     pub rules: String,
 }
 
-impl Form {
-    pub fn of_move(shape: &Shape) -> Self {
-        let (mut fields, mut rules) = (Vec::new(), Vec::new());
+impl JsonFormat {
+    pub fn of_move(shape: &AnswerSchema) -> Self {
+        let mut fields = Vec::new();
+        let mut rules = Vec::new();
         for ((key, pattern), number) in shape.fields.iter().zip(1..) {
             let kind = if let Pattern::Name(_) = pattern { "string" } else { "integer" };
             let schema = json!({ "type": kind, "enum": pattern.json_values() });
@@ -54,7 +55,10 @@ impl Constraint {
     }
 
     /// The field of a request that asks for it.
-    pub(crate) fn field(self, Form { fields, rules }: &Form) -> Option<(&'static str, Value)> {
+    pub(crate) fn field(
+        self,
+        JsonFormat { fields, rules }: &JsonFormat,
+    ) -> Option<(&'static str, Value)> {
         match self {
             Self::Schema => {
                 let properties: Map<_, _> =
@@ -81,15 +85,15 @@ impl Constraint {
 
     /// A request that only a working constraint turns into an answer. Servers ignore some
     /// constraints without a word, so a 200 proves nothing.
-    pub fn trial(self, shape: &Shape, base: &ChatRequest<'static>) -> ChatRequest<'static> {
+    pub fn trial(self, shape: &AnswerSchema, base: &ChatRequest<'static>) -> ChatRequest<'static> {
         // OpenAI allows `json_object` only if the words mention JSON.
         let text =
             if self == Self::Json { "In one short sentence, what is JSON?" } else { "Say hello." };
-        ChatRequest { text, constraint: self.field(&Form::of_move(shape)), ..base.clone() }
+        ChatRequest { text, constraint: self.field(&JsonFormat::of_move(shape)), ..base.clone() }
     }
 
     /// Returns whether the reply to its trial has the form that it demands.
-    pub fn is_obeyed(self, shape: &Shape, reply: &Completion) -> bool {
+    pub fn is_obeyed(self, shape: &AnswerSchema, reply: &Completion) -> bool {
         match self {
             Self::Json => serde_json::from_str::<Map<String, Value>>(reply.answer()).is_ok(),
             _ => is_strict(shape, reply.answer()),
@@ -103,14 +107,14 @@ mod tests {
 
     #[test]
     fn constraints_range_over_all_64_squares() {
-        let shape = Shape::of(json!({ "move": "[A-H][1-8]" }));
-        let (_, format) = Constraint::Schema.field(&Form::of_move(&shape)).unwrap();
+        let shape = AnswerSchema::of(json!({ "move": "[A-H][1-8]" }));
+        let (_, format) = Constraint::Schema.field(&JsonFormat::of_move(&shape)).unwrap();
         assert_eq!(
             format["json_schema"]["schema"]["properties"]["move"]["enum"].as_array().unwrap().len(),
             64
         );
         assert_eq!(
-            Constraint::Grammar.field(&Form::of_move(&shape)).unwrap().1,
+            Constraint::Grammar.field(&JsonFormat::of_move(&shape)).unwrap().1,
             [r#"root ::= "{" "\"move\":" value1 "}""#, r#"value1 ::= "\"" [A-H] [1-8] "\"""#]
                 .join("\n")
         );
@@ -118,7 +122,7 @@ mod tests {
 
     #[test]
     fn numbers_are_bare_and_fields_keep_their_order() {
-        let form = Form::of_move(&Shape::of(json!({ "x": "0-2", "rot": "9-10" })));
+        let form = JsonFormat::of_move(&AnswerSchema::of(json!({ "x": "0-2", "rot": "9-10" })));
         let (_, format) = Constraint::Schema.field(&form).unwrap();
         assert_eq!(
             format["json_schema"]["schema"]["properties"].to_string(),

@@ -4,21 +4,21 @@
 //! it wanted to. What an answer looks like comes from the [`Prompt`].
 
 mod answer;
+mod answer_schema;
+mod board_format;
 mod bot;
 mod constraint;
-mod layout;
 mod pattern;
 mod prompt;
 mod reply;
-mod shape;
 
+pub use answer_schema::AnswerSchema;
+pub use board_format::{BoardFormat, Cells};
 pub use bot::{VisionBot, default_options};
 pub use constraint::Constraint;
-pub use layout::{Cells, Layout};
 pub use pattern::Pattern;
 pub use prompt::{Prompt, Readings, Reasons, unknown_placeholder};
 pub use reply::read_move;
-pub use shape::Shape;
 
 /// This rises whenever the same reply may be read as another move, so that no run mixes the two.
 pub const REVISION: u32 = 3;

@@ -6,7 +6,7 @@ use aireversi_protocol::{Reason, Rejection};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cells, Shape};
+use crate::{AnswerSchema, Cells};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prompt {
@@ -18,7 +18,7 @@ pub struct Prompt {
     #[serde(default)]
     pub sides: BTreeMap<String, String>,
     pub reasons: Reasons,
-    pub answer: Shape,
+    pub answer: AnswerSchema,
     /// Comes before the question, for a model that gets the board as text. Holds `{board}`.
     pub board: String,
     pub reading: Readings,

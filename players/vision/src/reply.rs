@@ -6,10 +6,10 @@ use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::answer::find_answer;
-use crate::{Pattern, Shape};
+use crate::{AnswerSchema, Pattern};
 
 /// Returns whether the text is the JSON object that was asked for, and nothing else.
-pub fn is_strict(shape: &Shape, text: &str) -> bool {
+pub fn is_strict(shape: &AnswerSchema, text: &str) -> bool {
     let Ok(object) = serde_json::from_str::<Map<String, Value>>(text) else { return false };
     let is_given = |(key, pattern): &(String, Pattern)| {
         let given = object.get(key).map(Value::to_string).unwrap_or_default();
@@ -19,7 +19,11 @@ pub fn is_strict(shape: &Shape, text: &str) -> bool {
 }
 
 /// Reads the move that the model chose. If `strict` is set, only the bare JSON object counts.
-pub fn read_move(shape: &Shape, reply: &Completion, strict: bool) -> Result<String, Unreadable> {
+pub fn read_move(
+    shape: &AnswerSchema,
+    reply: &Completion,
+    strict: bool,
+) -> Result<String, Unreadable> {
     let text = answer_text(reply, |text| is_strict(shape, text))?;
     let answer = find_answer(shape, &text).filter(|_| !strict || is_strict(shape, reply.answer()));
     Ok(shape.move_of(&answer.ok_or(Unreadable::Format)?).to_lowercase())
@@ -57,8 +61,8 @@ mod tests {
 
     use super::*;
 
-    fn shape() -> Shape {
-        Shape::of(json!({ "move": "[A-H][1-8]" }))
+    fn shape() -> AnswerSchema {
+        AnswerSchema::of(json!({ "move": "[A-H][1-8]" }))
     }
 
     fn reply(content: &str, reasoning: &str, finish: Finish) -> Completion {
@@ -121,7 +125,7 @@ mod tests {
         {
             assert_eq!(read(content), Err(Unreadable::Format), "{content}");
         }
-        let placement = Shape::of(json!({ "target_rot": "0-3", "target_x": "0-9" }));
+        let placement = AnswerSchema::of(json!({ "target_rot": "0-3", "target_x": "0-9" }));
         assert!(is_strict(&placement, r#"{"target_x": 4, "target_rot": 1}"#));
         for text in [r#"{"target_x": "4", "target_rot": 1}"#, r#"{"target_x": 4, "target_rot": 4}"#]
         {

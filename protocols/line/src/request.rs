@@ -125,7 +125,8 @@ impl<'a> Request<'a> {
             }
             "newgame" => {
                 let mut words = rest.split_whitespace();
-                let (game, side) = (words.next()?, words.next()?);
+                let game = words.next()?;
+                let side = words.next()?;
                 Self::NewGame(NewGame { game, side, seed: words.next()?.parse().ok()? })
             }
             "board" => Self::Board(rest),

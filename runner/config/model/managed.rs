@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::source::resolve;
-use crate::config::{Placed, program};
-use crate::mistake::{Mistake, Mistakes, Place};
+use crate::config::{Located, program};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{Managed, Weights};
 use crate::process::is_executable;
 use crate::text::shell_word;
 
 /// Where llama.cpp's own instructions leave it, if it was cloned at home.
-const BUILT_AT_HOME: &str = "~/llama.cpp/build/bin/llama-server";
+const SOURCE_BUILD_PATH: &str = "~/llama.cpp/build/bin/llama-server";
 
 /// Flags that the supervisor must be the one to set, and what to do instead.
 const RESERVED_FLAGS: [(&[&str], &str); 4] = [
@@ -42,52 +42,52 @@ pub struct ManagedBuilder {
 
 pub struct WantedPath {
     pub path: PathBuf,
-    place: Place,
+    location: Location,
     /// The environment variable that it came from.
     variable: Option<String>,
 }
 
 impl ManagedBuilder {
     /// Returns `None` if it names no model.
-    pub fn build(&self, sees_image: bool) -> Result<Option<Managed>, Mistakes> {
+    pub fn build(&self, sees_image: bool) -> Result<Option<Managed>, Diagnostics> {
         let weights = match (&self.file, &self.hub) {
             (Some(file), _) => Weights::File(file.path.clone()),
             (None, Some(repository)) => Weights::Hf(repository.clone()),
             (None, None) => return Ok(None),
         };
-        let mut mistakes = Mistakes::default();
-        let binary = mistakes.note(self.find_binary()).unwrap_or_default();
+        let mut diagnostics = Diagnostics::default();
+        let binary = diagnostics.note(self.find_binary()).unwrap_or_default();
         for wanted in self.file.iter().chain(&self.mmproj).filter(|it| !it.path.is_file()) {
-            mistakes.push(wanted.missing(self.download_command(&wanted.path)));
+            diagnostics.push(wanted.missing(self.download_command(&wanted.path)));
         }
         if let Some(file) = self.file.as_ref().filter(|_| sees_image && self.mmproj.is_none()) {
             let fix = r#"in a manifest, add mmproj = "PATH" under [model]: it is the file mmproj-*.gguf of the model's download. A model without vision needs sees = "board""#;
             let cause = format!("{} needs its `mmproj` to see a picture", file.path.display());
-            mistakes.push(file.place.mistake(cause).fix(fix));
+            diagnostics.push(file.location.diagnostic(cause).fix(fix));
         }
         let (args, cwd) = self.args.clone().filter(|(args, _)| !args.is_empty()).unzip();
         let mmproj = self.mmproj.as_ref().map(|mmproj| mmproj.path.clone());
-        mistakes.check()?;
+        diagnostics.check()?;
         Ok(Some(Managed { binary, weights, mmproj, args: args.unwrap_or_default(), cwd }))
     }
 
-    fn find_binary(&self) -> Result<PathBuf, Mistake> {
+    fn find_binary(&self) -> Result<PathBuf, Diagnostic> {
         let from_environment =
             std::env::var_os("LLAMA_BIN").filter(|path| !path.is_empty()).map(|path| WantedPath {
                 path: which::which(&path)
                     .or_else(|_| std::path::absolute(&path))
                     .unwrap_or_default(),
-                place: Place::default(),
+                location: Location::default(),
                 variable: Some("LLAMA_BIN".to_owned()),
             });
         let is_program = |path: &PathBuf| path.is_file() && is_executable(path);
         match self.binary.as_ref().or(from_environment.as_ref()) {
             Some(wanted) if is_program(&wanted.path) => Ok(std::path::absolute(&wanted.path).unwrap_or_default()),
-            Some(wanted) if wanted.path.exists() => Err(wanted.place.mistake(format!("{} is not a program that can be run", wanted.path.display()))),
+            Some(wanted) if wanted.path.exists() => Err(wanted.location.diagnostic(format!("{} is not a program that can be run", wanted.path.display()))),
             Some(wanted) => Err(wanted.missing(None)),
-            None => program::on_path("llama-server").or(Some(resolve(Path::new(""), BUILT_AT_HOME)).filter(is_program)).ok_or_else(|| {
+            None => program::on_path("llama-server").or(Some(resolve(Path::new(""), SOURCE_BUILD_PATH)).filter(is_program)).ok_or_else(|| {
                 let fix = "run `conda install -c conda-forge llama.cpp` or `brew install llama.cpp`; or export LLAMA_BIN=/path/to/llama-server";
-                Mistake::new("llama-server is not on the PATH").fix(fix)
+                Diagnostic::new("llama-server is not on the PATH").fix(fix)
             }),
         }
     }
@@ -103,12 +103,12 @@ impl ManagedBuilder {
 }
 
 impl WantedPath {
-    pub fn at(path: PathBuf, place: &Place) -> Self {
-        Self { path, place: place.clone(), variable: None }
+    pub fn at(path: PathBuf, location: &Location) -> Self {
+        Self { path, location: location.clone(), variable: None }
     }
 
     /// Expands `$NAME` and `${NAME:-default}`.
-    pub fn of(written: Placed<String>, folder: &Path) -> Result<Self, Mistake> {
+    pub fn of(written: Located<String>, folder: &Path) -> Result<Self, Diagnostic> {
         let mut variable = None;
         let expanded = shellexpand::env_with_context(&written.value, |name| {
             let value = std::env::var(name).ok().filter(|value| !value.is_empty());
@@ -116,8 +116,8 @@ impl WantedPath {
         });
         let expanded = expanded.map_err(|unset| {
             written
-                .place
-                .mistake(format!("{} is not set", unset.var_name))
+                .location
+                .diagnostic(format!("{} is not set", unset.var_name))
                 .fix(format!("export {}=PATH", unset.var_name))
         })?;
         // A relative path in a variable was typed in the shell, and starts where that is.
@@ -126,34 +126,37 @@ impl WantedPath {
             .filter(|_| variable.is_some() && written.value.starts_with('$'));
         Ok(Self {
             path: resolve(start.as_deref().unwrap_or(folder), &expanded),
-            place: written.place,
+            location: written.location,
             variable,
         })
     }
 
-    fn missing(&self, download: Option<String>) -> Mistake {
+    fn missing(&self, download: Option<String>) -> Diagnostic {
         let fix = self
             .variable
             .as_ref()
             .map(|variable| format!("correct or unset {variable}"))
             .or(download);
-        self.place
-            .mistake(format!("there is no file {}", self.path.display()))
+        self.location
+            .diagnostic(format!("there is no file {}", self.path.display()))
             .fix(fix.as_deref().unwrap_or("correct the path"))
     }
 }
 
-pub fn checked_args(args: Placed<Vec<String>>, folder: &Path) -> Result<Vec<String>, Mistake> {
+pub fn checked_args(args: Located<Vec<String>>, folder: &Path) -> Result<Vec<String>, Diagnostic> {
     for flag in args.value.iter().filter_map(|arg| arg.split('=').next()) {
         if let Some((_, fix)) = RESERVED_FLAGS.iter().find(|(flags, _)| flags.contains(&flag)) {
-            return Err(args.place.mistake(format!("`{flag}` cannot be among the args")).fix(*fix));
+            return Err(args
+                .location
+                .diagnostic(format!("`{flag}` cannot be among the args"))
+                .fix(*fix));
         }
     }
-    args.value.iter().map(|arg| program::argument(arg, folder, &args.place)).collect()
+    args.value.iter().map(|arg| program::argument(arg, folder, &args.location)).collect()
 }
 
 /// Checks the form `USER/REPO[:QUANT]`, which also keeps the text from passing for a flag.
-pub fn check_repository(text: &str, place: &Place) -> Result<String, Mistake> {
+pub fn check_repository(text: &str, location: &Location) -> Result<String, Diagnostic> {
     let is_word = |word: &str| {
         word.starts_with(|c: char| c.is_ascii_alphanumeric())
             && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
@@ -161,8 +164,8 @@ pub fn check_repository(text: &str, place: &Place) -> Result<String, Mistake> {
     let (repository, quant) = text.split_once(':').unwrap_or((text, "default"));
     match repository.split_once('/') {
         Some((user, name)) if [user, name, quant].into_iter().all(is_word) => Ok(text.to_owned()),
-        _ => Err(place
-            .mistake(format!("`{text}` is no repository on Hugging Face"))
+        _ => Err(location
+            .diagnostic(format!("`{text}` is no repository on Hugging Face"))
             .fix("write USER/REPO, or USER/REPO:QUANT")),
     }
 }

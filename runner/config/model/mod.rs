@@ -13,16 +13,16 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::secrets::{is_variable_name, names_a_secret, secret_in};
-use super::{Placed, Source, Spanned, program};
-use crate::mistake::{Mistake, Mistakes, Place};
-use crate::plan::{MAX_SLOTS, Model, ModelHost, Price, Restart, Time};
+use super::{Located, Source, Spanned, program};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::plan::{HumanDuration, MAX_SLOTS, Model, ModelHost, Price, Restart};
 use managed::{ManagedBuilder, WantedPath, check_repository, checked_args};
 pub use shorthand::Shorthand;
 
-const DEFAULT_LOAD_TIMEOUT: Time = Time(Duration::from_secs(600));
+const DEFAULT_LOAD_TIMEOUT: HumanDuration = HumanDuration(Duration::from_secs(600));
 
 /// The first start of a model from Hugging Face includes its download.
-const DOWNLOAD_TIMEOUT: Time = Time(Duration::from_secs(3 * 3600));
+const DOWNLOAD_TIMEOUT: HumanDuration = HumanDuration(Duration::from_secs(3 * 3600));
 
 const HOSTED_SLOTS: u32 = 16;
 
@@ -69,11 +69,11 @@ pub struct ModelTable {
     #[schemars(range(min = 1, max = MAX_SLOTS))]
     slots: Option<Spanned<u32>>,
     /// The limit on a whole request. By default there is none.
-    timeout: Option<Spanned<Time>>,
+    timeout: Option<Spanned<HumanDuration>>,
     /// The limit on a silence within a reply. The first token may take five times as long.
-    idle_timeout: Option<Spanned<Time>>,
+    idle_timeout: Option<Spanned<HumanDuration>>,
     /// The bound on a start or restart.
-    load_timeout: Option<Spanned<Time>>,
+    load_timeout: Option<Spanned<HumanDuration>>,
     /// What the server calls the token limit.
     token_field: Option<TokenField>,
     /// US dollars for a million tokens, for a server that does not give its cost.
@@ -89,13 +89,13 @@ pub struct ModelTable {
 /// since a later table may replace them.
 #[derive(Default)]
 pub struct ModelBuilder {
-    place: Place,
+    location: Location,
     managed: ManagedBuilder,
     remote: RemoteBuilder,
     slots: Option<u32>,
-    timeout: Option<Time>,
-    idle_timeout: Option<Time>,
-    load_timeout: Option<Time>,
+    timeout: Option<HumanDuration>,
+    idle_timeout: Option<HumanDuration>,
+    load_timeout: Option<HumanDuration>,
     token_field: TokenField,
     price: Option<Price>,
     extra: Map<String, Value>,
@@ -111,10 +111,14 @@ struct RemoteBuilder {
 }
 
 impl ModelBuilder {
-    pub fn overlay(&mut self, table: Spanned<ModelTable>, source: &Source) -> Result<(), Mistakes> {
-        let Placed { value: table, place } = source.placed(table);
-        self.place = place;
-        let mut mistakes = Mistakes::default();
+    pub fn overlay(
+        &mut self,
+        table: Spanned<ModelTable>,
+        source: &Source,
+    ) -> Result<(), Diagnostics> {
+        let Located { value: table, location } = source.located(table);
+        self.location = location;
+        let mut diagnostics = Diagnostics::default();
         let managed_keys = [&table.file, &table.hf, &table.mmproj, &table.binary]
             .into_iter()
             .flatten()
@@ -124,12 +128,12 @@ impl ModelBuilder {
         match (managed_keys.min_by_key(|span| span.start), is_remote) {
             (Some(span), true) => {
                 let cause = "this is for a server that the runner starts, and `url` or `provider` for one that it does not";
-                mistakes.push(source.place(span).mistake(cause).fix("remove one of them"));
+                diagnostics.push(source.location(span).diagnostic(cause).fix("remove one of them"));
             }
             (None, true) => self.managed = ManagedBuilder::default(),
             (Some(span), _) if table.file.is_some() && table.hf.is_some() => {
                 let cause = "a model has only one of `file` and `hf`";
-                mistakes.push(source.place(span).mistake(cause).fix("remove one of them"));
+                diagnostics.push(source.location(span).diagnostic(cause).fix("remove one of them"));
             }
             _ if table.file.is_some() => {
                 self.remote = RemoteBuilder::default();
@@ -152,17 +156,17 @@ impl ModelBuilder {
             replace(
                 slot,
                 written.and_then(|written| {
-                    mistakes.note(WantedPath::of(source.placed(written), &source.folder))
+                    diagnostics.note(WantedPath::of(source.located(written), &source.folder))
                 }),
             );
         }
         let args = table
             .args
-            .and_then(|args| mistakes.note(checked_args(source.placed(args), &source.folder)));
+            .and_then(|args| diagnostics.note(checked_args(source.located(args), &source.folder)));
         replace(&mut managed.args, args.map(|args| (args, source.folder.clone())));
         replace(&mut managed.repository, table.repository);
-        if let Some(Placed { value, place }) = table.hf.map(|text| source.placed(text)) {
-            managed.hub = mistakes.note(check_repository(&value, &place));
+        if let Some(Located { value, location }) = table.hf.map(|text| source.located(text)) {
+            managed.hub = diagnostics.note(check_repository(&value, &location));
         }
 
         if table.provider.is_some() && table.provider != remote.provider {
@@ -173,27 +177,33 @@ impl ModelBuilder {
                 ..Default::default()
             };
         }
-        if let Some(Placed { value, place }) = table.url.map(|text| source.placed(text)) {
-            remote.url = mistakes.note(provider::parse_url(&value, &source.document.name, &place));
+        if let Some(Located { value, location }) = table.url.map(|text| source.located(text)) {
+            remote.url =
+                diagnostics.note(provider::parse_url(&value, &source.document.name, &location));
         }
         replace(&mut remote.name, table.name);
         let variable = table.api_key_env.map(|name| name.trim_matches(['$', '{', '}']).to_owned());
         if table.api_key.is_some()
             || variable.as_ref().is_some_and(|variable| !is_variable_name(variable))
         {
-            mistakes.push(secret_in(source));
+            diagnostics.push(secret_in(source));
         }
         replace(&mut remote.api_key_env, variable);
-        if let Some(words) = table.restart.map(|words| source.placed(words)) {
-            let command =
-                mistakes.note(program::command_words(&words.value, &source.folder, &words.place));
+        if let Some(words) = table.restart.map(|words| source.located(words)) {
+            let command = diagnostics.note(program::command_words(
+                &words.value,
+                &source.folder,
+                &words.location,
+            ));
             remote.restart = command.map(|command| Restart { command, cwd: source.folder.clone() });
         }
 
-        if let Some(slots) = table.slots.map(|slots| source.placed(slots)) {
+        if let Some(slots) = table.slots.map(|slots| source.located(slots)) {
             self.slots = Some(slots.value);
             if !(1..=MAX_SLOTS).contains(&slots.value) {
-                mistakes.push(slots.place.mistake(format!("slots must be from 1 to {MAX_SLOTS}")));
+                diagnostics.push(
+                    slots.location.diagnostic(format!("slots must be from 1 to {MAX_SLOTS}")),
+                );
             }
         }
         for (slot, time) in [
@@ -201,30 +211,33 @@ impl ModelBuilder {
             (&mut self.idle_timeout, table.idle_timeout),
             (&mut self.load_timeout, table.load_timeout),
         ] {
-            if let Some(time) = time.map(|time| source.placed(time)) {
+            if let Some(time) = time.map(|time| source.located(time)) {
                 *slot = Some(time.value);
                 if time.value.0.is_zero() {
-                    mistakes.push(time.place.mistake("a timeout of zero leaves no time to answer"));
+                    diagnostics.push(
+                        time.location.diagnostic("a timeout of zero leaves no time to answer"),
+                    );
                 }
             }
         }
-        if let Some(Placed { value: price, place }) = table.price.map(|price| source.placed(price))
+        if let Some(Located { value: price, location }) =
+            table.price.map(|price| source.located(price))
         {
             self.price = Some(price);
             let amounts = [price.input, price.output, price.input_cache_read.unwrap_or(0.0)];
             if !amounts.iter().all(|amount| amount.is_finite() && *amount >= 0.0) {
-                mistakes.push(place.mistake("a price is a number of dollars, 0 or more"));
+                diagnostics.push(location.diagnostic("a price is a number of dollars, 0 or more"));
             }
         }
         self.token_field = table.token_field.unwrap_or(self.token_field);
         for (field, value) in table.extra.unwrap_or_default() {
             if names_a_secret(&field) {
-                mistakes.push(secret_in(source));
+                diagnostics.push(secret_in(source));
             } else if RESERVED_FIELDS.contains(&&*field) {
                 let fix = "remove it; `temperatures`, `max_tokens` and `constraint` are set under [options]";
-                mistakes.push(
-                    self.place
-                        .mistake(format!(
+                diagnostics.push(
+                    self.location
+                        .diagnostic(format!(
                             "`{field}` cannot be in `extra`, since the player sets it"
                         ))
                         .fix(fix),
@@ -232,11 +245,11 @@ impl ModelBuilder {
             }
             self.extra.insert(field, value);
         }
-        mistakes.check()
+        diagnostics.check()
     }
 
-    pub fn build(&self, sees_image: bool) -> Result<Model, Mistakes> {
-        let milliseconds = |time: Time| time.0.as_millis() as u64;
+    pub fn build(&self, sees_image: bool) -> Result<Model, Diagnostics> {
+        let milliseconds = |time: HumanDuration| time.0.as_millis() as u64;
         let mut client = Settings {
             timeout_ms: self.timeout.map(milliseconds),
             idle_timeout_ms: self.idle_timeout.map(milliseconds),
@@ -247,7 +260,7 @@ impl ModelBuilder {
         let host = match self.managed.build(sees_image)? {
             Some(_) if self.remote.api_key_env.is_some() || self.remote.restart.is_some() => {
                 let cause = "`api_key_env` and `restart` are only for a model with a `url`";
-                return Err(self.place.mistake(cause).into());
+                return Err(self.location.diagnostic(cause).into());
             }
             Some(managed) => {
                 let stem =
@@ -255,7 +268,7 @@ impl ModelBuilder {
                 client.name = stem.as_deref().or(managed.hub_repository()).unwrap_or("").to_owned();
                 ModelHost::Managed(managed)
             }
-            None => self.remote.build(&mut client, &self.place)?,
+            None => self.remote.build(&mut client, &self.location)?,
         };
         let default_load =
             if self.managed.hub.is_some() { DOWNLOAD_TIMEOUT } else { DEFAULT_LOAD_TIMEOUT };
@@ -272,15 +285,15 @@ impl ModelBuilder {
 
 impl RemoteBuilder {
     /// Also fills in the settings that say whom the client asks, and checks that its key is set.
-    fn build(&self, client: &mut Settings, place: &Place) -> Result<ModelHost, Mistake> {
+    fn build(&self, client: &mut Settings, location: &Location) -> Result<ModelHost, Diagnostic> {
         let url = match (&self.url, self.provider) {
             (None, Some(provider)) => provider::base_url(provider)?,
             (url, _) => url.clone(),
         };
-        let url = url.ok_or_else(|| place.mistake("a model needs a `file` or a `url`"))?;
+        let url = url.ok_or_else(|| location.diagnostic("a model needs a `file` or a `url`"))?;
         client.name = self.name.clone().ok_or_else(|| {
-            place
-                .mistake("a model with a `url` needs a `name`")
+            location
+                .diagnostic("a model with a `url` needs a `name`")
                 .fix("add the name that its server lists it under")
         })?;
         client.provider = self.provider;
@@ -289,7 +302,7 @@ impl RemoteBuilder {
             self.provider.filter(|_| self.url.is_none()).and_then(provider::key_variable);
         client.api_key_env = self.api_key_env.clone().or(usual_key);
         if let (Err(_), Some(variable)) = (client.key(), &client.api_key_env) {
-            return Err(Mistake::new(format!("{variable} is not set"))
+            return Err(Diagnostic::new(format!("{variable} is not set"))
                 .fix(format!("export {variable}=YOUR_KEY")));
         }
         Ok(ModelHost::Remote { url: url.into(), restart: self.restart.clone() })

@@ -3,16 +3,16 @@
 use aireversi_chat::{Provider, Url, is_loopback};
 
 use crate::config::secrets::names_a_secret;
-use crate::mistake::{Mistake, Place};
+use crate::diagnostic::{Diagnostic, Location};
 
 /// Parses the address of a server. `origin` names where it was written, for an error that must
 /// not quote it.
-pub fn parse_url(text: &str, origin: &str, place: &Place) -> Result<Url, Mistake> {
+pub fn parse_url(text: &str, origin: &str, location: &Location) -> Result<Url, Diagnostic> {
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url = url.ok_or_else(|| {
-        let subject = if place.is_in_file() { "this" } else { origin };
-        place
-            .mistake(format!("{subject} is not an http:// or https:// address"))
+        let subject = if location.is_in_file() { "this" } else { origin };
+        location
+            .diagnostic(format!("{subject} is not an http:// or https:// address"))
             .fix(r#"write it like "http://127.0.0.1:11434/v1""#)
     })?;
     let has_secret = url.query_pairs().any(|(key, _)| names_a_secret(&key));
@@ -26,11 +26,11 @@ pub fn parse_url(text: &str, origin: &str, place: &Place) -> Result<Url, Mistake
 }
 
 /// Returns the address in the provider's variable, or else its usual one.
-pub fn base_url(provider: Provider) -> Result<Option<Url>, Mistake> {
+pub fn base_url(provider: Provider) -> Result<Option<Url>, Diagnostic> {
     let Some(default) = provider.default_url() else { return Ok(None) };
     let variable = provider.url_variable();
     let Some(text) = non_empty_variable(&variable) else { return Ok(Some(default)) };
-    let mut url = parse_url(&text, &variable, &Place::default())?;
+    let mut url = parse_url(&text, &variable, &Location::default())?;
     // The providers' own libraries take an address without its path.
     if url.path() == "/" {
         url.set_path(default.path());

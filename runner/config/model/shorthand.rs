@@ -6,8 +6,8 @@ use aireversi_chat::{Client, Provider, Settings, Url};
 
 use super::managed::{WantedPath, check_repository};
 use super::{ModelBuilder, projector, provider};
-use crate::config::Placed;
-use crate::mistake::{Mistake, Place};
+use crate::config::Located;
+use crate::diagnostic::{Diagnostic, Location};
 use crate::text::shortened;
 
 const HUB_PREFIX: &str = "hf";
@@ -30,35 +30,38 @@ impl Shorthand {
     }
 
     /// Returns `None` for an existing file that is no model.
-    pub fn of_file(path: &Path, place: &Place) -> Result<Option<Self>, Mistake> {
+    pub fn of_file(path: &Path, location: &Location) -> Result<Option<Self>, Diagnostic> {
         if !projector::is_gguf(path) {
             return Ok(None);
         } else if projector::is_projector(&path.file_name().unwrap_or_default().to_string_lossy()) {
             let cause = format!("{} is a projector", path.display());
-            return Err(place
-                .mistake(cause)
+            return Err(location
+                .diagnostic(cause)
                 .fix("name the model's own file; its projector is found beside it"));
         }
         Ok(Some(Self::File(path.to_owned())))
     }
 
     /// Returns `None` for a name that has none of these forms.
-    pub fn parse(Placed { value: text, place }: &Placed<String>) -> Result<Option<Self>, Mistake> {
+    pub fn parse(
+        Located { value: text, location }: &Located<String>,
+    ) -> Result<Option<Self>, Diagnostic> {
         let Some((prefix, rest)) = text.split_once('/') else { return Ok(None) };
         let provider = prefix.parse().ok().filter(|it: &Provider| it.default_url().is_some());
         Ok(match provider {
             Some(_) if rest.is_empty() || rest.ends_with('/') => {
-                return Err(place
-                    .mistake(format!("`{text}` names no model"))
+                return Err(location
+                    .diagnostic(format!("`{text}` names no model"))
                     .fix(format!("write {prefix}/MODEL")));
             }
             Some(provider) => Some(Self::Provider(provider, rest.to_owned())),
-            None if prefix == HUB_PREFIX => Some(Self::Hub(check_repository(rest, place)?)),
+            None if prefix == HUB_PREFIX => Some(Self::Hub(check_repository(rest, location)?)),
             None if matches!(prefix, "http:" | "https:") => {
                 // The name of the model may follow the address, and is never sent as part of it.
                 let (address, name) = text.split_once('#').unwrap_or((text, ""));
-                let url = provider::parse_url(address, "the address of a player", place)?;
-                let name = if name.is_empty() { only_model(&url, place)? } else { name.to_owned() };
+                let url = provider::parse_url(address, "the address of a player", location)?;
+                let name =
+                    if name.is_empty() { only_model(&url, location)? } else { name.to_owned() };
                 Some(Self::Url(url, name))
             }
             None => None,
@@ -75,8 +78,8 @@ impl Shorthand {
         last.rsplit_once('.').filter(|_| is_file).map_or(last, |(stem, _)| stem).to_owned()
     }
 
-    pub fn into_builder(self, place: &Place) -> ModelBuilder {
-        let mut builder = ModelBuilder { place: place.clone(), ..ModelBuilder::default() };
+    pub fn into_builder(self, location: &Location) -> ModelBuilder {
+        let mut builder = ModelBuilder { location: location.clone(), ..ModelBuilder::default() };
         match self {
             Self::Provider(provider, name) => {
                 builder.remote.provider = Some(provider);
@@ -91,8 +94,8 @@ impl Shorthand {
             Self::Hub(repository) => builder.managed.hub = Some(repository),
             Self::File(path) => {
                 builder.managed.mmproj =
-                    projector::find_beside(&path).map(|it| WantedPath::at(it, place));
-                builder.managed.file = Some(WantedPath::at(path, place));
+                    projector::find_beside(&path).map(|it| WantedPath::at(it, location));
+                builder.managed.file = Some(WantedPath::at(path, location));
             }
         }
         builder
@@ -105,7 +108,7 @@ fn key_variable_for(url: &Url) -> Option<String> {
 }
 
 /// Asks a server for the name of its one model.
-fn only_model(url: &Url, place: &Place) -> Result<String, Mistake> {
+fn only_model(url: &Url, location: &Location) -> Result<String, Diagnostic> {
     let list = || {
         let settings = Settings { api_key_env: key_variable_for(url), ..Settings::default() };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -116,7 +119,7 @@ fn only_model(url: &Url, place: &Place) -> Result<String, Mistake> {
     let mut names = listed.map_err(|error| {
         let fix =
             format!("start the server, correct the address, or name the model, as in {url}#MODEL");
-        place.mistake(format!("cannot list the models at {url}: {error}")).fix(fix)
+        location.diagnostic(format!("cannot list the models at {url}: {error}")).fix(fix)
     })?;
     if names.len() == 1 {
         return Ok(names.remove(0));
@@ -126,5 +129,5 @@ fn only_model(url: &Url, place: &Place) -> Result<String, Mistake> {
     let listed =
         if listed.is_empty() { String::new() } else { format!(", such as {}", listed.join(", ")) };
     let cause = format!("{url} lists {} models{listed}", names.len());
-    Err(place.mistake(cause).fix(format!("name one, as in {url}#MODEL")))
+    Err(location.diagnostic(cause).fix(format!("name one, as in {url}#MODEL")))
 }

@@ -5,18 +5,18 @@ use std::time::Duration;
 use aireversi_protocol::{NewGame, Reply, Request};
 
 use super::{ConformanceTest, StepError, StepResult};
-use crate::arbiter::{End, Fault, Player, result_word};
+use crate::arbiter::{Player, PlayerFault, Termination, result_word};
 use crate::host::line::LinePlayer;
 
 /// How long past its limit a player is listened to, to learn whether it was only slow.
-const PATIENCE: Duration = Duration::from_secs(3);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// How long the check listens for a line that should not come.
 const STRAY_LINE: Duration = Duration::from_millis(150);
 
 impl ConformanceTest<'_, LinePlayer<'_>> {
     pub async fn line_protocol(&mut self) -> Option<()> {
-        self.player.patience = PATIENCE;
+        self.player.patience = REPLY_TIMEOUT;
         let named = |name: String| (!name.is_empty()).then(|| format!("it calls itself {name}"));
         let greeted = self.player.greet().await.map(named).map_err(StepError::from);
         self.report_step("answers `hello`", greeted).await?;
@@ -46,7 +46,7 @@ impl ConformanceTest<'_, LinePlayer<'_>> {
             Ok(_) => Err(StepError::protocol(
                 "answered one `go` twice; the second would count for the next turn",
             )),
-            Err(Fault { end: End::Crash, .. }) => {
+            Err(PlayerFault { end: Termination::Crash, .. }) => {
                 Err(StepError::protocol("ended after its move; it must keep reading"))
             }
             Err(_) => Ok(remark),
@@ -75,8 +75,8 @@ impl ConformanceTest<'_, LinePlayer<'_>> {
     }
 
     async fn quit(&mut self) -> StepResult {
-        let Some(conversation) = self.player.conversation.take() else { return Ok(None) };
-        let exited = conversation.close(&format!("{}\n", Request::Quit)).await;
+        let Some(connection) = self.player.connection.take() else { return Ok(None) };
+        let exited = connection.close(&format!("{}\n", Request::Quit)).await;
         Ok((!exited)
             .then(|| "it had to be killed, which costs a second at the end of a run".to_owned()))
     }

@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::Venue;
+use super::HostContext;
 use super::engine::EnginePlayer;
 use super::line::LinePlayer;
-use crate::arbiter::{End, Failure, Fault, Player};
-use crate::plan::{Entrant, Protocol};
+use crate::arbiter::{Failure, Player, PlayerFault, Termination};
+use crate::plan::{PlayerSpec, Protocol};
 use games::TestGames;
 
 #[derive(Serialize)]
@@ -39,16 +39,16 @@ struct ConformanceTest<'a, P> {
 }
 
 /// Reports each step as it ends, and stops after the first that fails.
-pub async fn check(venue: &Venue, entrant: &Entrant, report: &mut dyn FnMut(Step)) {
-    let games = TestGames::new(venue.game, entrant);
-    if entrant.protocol == Protocol::Line {
-        ConformanceTest { games, player: LinePlayer::new(venue, entrant), report }
+pub async fn check(context: &HostContext, spec: &PlayerSpec, report: &mut dyn FnMut(Step)) {
+    let games = TestGames::new(context.game, spec);
+    if spec.protocol == Protocol::Line {
+        ConformanceTest { games, player: LinePlayer::new(context, spec), report }
             .line_protocol()
             .await;
     } else {
-        let mut test = ConformanceTest { games, player: EnginePlayer::new(venue, entrant), report };
+        let mut test = ConformanceTest { games, player: EnginePlayer::new(context, spec), report };
         test.whole_games().await;
-        test.player.leave().await;
+        test.player.quit().await;
     }
 }
 
@@ -70,14 +70,14 @@ impl<P: Player> ConformanceTest<'_, P> {
             Ok(remark) => remark,
             Err(StepError::Forfeit(detail)) => Some(detail),
             Err(StepError::Failure(Failure::Fault(fault))) => {
-                let evidence = self.player.dismiss().await;
+                let evidence = self.player.kill().await;
                 Some(
-                    format!("{} {}\n{evidence}", self.games.entrant.name, fault.cause)
+                    format!("{} {}\n{evidence}", self.games.spec.name, fault.cause)
                         .trim_end()
                         .to_owned(),
                 )
             }
-            Err(StepError::Failure(Failure::Broken(error))) => Some(format!("{error:#}")),
+            Err(StepError::Failure(Failure::Fatal(error))) => Some(format!("{error:#}")),
             Err(StepError::Failure(_)) => None,
         };
         (self.report)(Step { name: name.to_owned(), passed, detail });
@@ -87,7 +87,8 @@ impl<P: Player> ConformanceTest<'_, P> {
 
 impl StepError {
     fn protocol(cause: &str) -> Self {
-        Fault { end: End::Protocol, cause: cause.to_owned(), used: Duration::ZERO }.into()
+        PlayerFault { end: Termination::Protocol, cause: cause.to_owned(), used: Duration::ZERO }
+            .into()
     }
 }
 

@@ -176,7 +176,7 @@ fn call_rules() -> anyhow::Result<BpfProgram> {
         (SYS_ioctl, second_is(&[TCGETS, FIOCLEX, FIONBIO, FIONREAD].map(|it| it as _))?),
     ]);
     allowed.extend(plain.into_iter().map(|call| (call, Vec::new())));
-    let (refusal, machine) =
-        (SeccompAction::Errno(EPERM as u32), std::env::consts::ARCH.try_into()?);
+    let refusal = SeccompAction::Errno(EPERM as u32);
+    let machine = std::env::consts::ARCH.try_into()?;
     Ok(SeccompFilter::new(allowed, refusal, SeccompAction::Allow, machine)?.try_into()?)
 }

@@ -13,16 +13,16 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
 use super::assessment::Assessment;
-use super::sheet::{Plot, Sheet};
+use super::table::{Plot, ResultTable};
 use super::{Report, Summary};
-use crate::record::{Incident, IncidentKind, write_whole};
+use crate::record::{Incident, IncidentKind, write_atomically};
 use crate::text::{capitalised, percent, printable};
-use replay::Reel;
+use replay::ReplaySet;
 
-const MOST_INCIDENTS: usize = 200;
+const MAX_INCIDENTS: usize = 200;
 
 /// A title names no more players than this.
-const MOST_NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 pub const PAGE_FILE: &str = "report.html";
 
@@ -56,8 +56,8 @@ struct Page<'a> {
     extent: String,
     conclusion: Option<String>,
     players: &'a [Assessment],
-    results: Vec<Sheet>,
-    measures: Vec<Sheet>,
+    results: Vec<ResultTable>,
+    measures: Vec<ResultTable>,
     notes: Vec<String>,
     error_maps: Vec<ErrorMap<'a>>,
     /// The first of those that were no planned start or stop.
@@ -65,7 +65,7 @@ struct Page<'a> {
     incident_count: usize,
     has_model: bool,
     /// Which replays there are, and their data.
-    reel: Option<(String, String)>,
+    replay_set: Option<(String, String)>,
     /// Only the script with this hash may run, whatever else gets into the page.
     script_hash: String,
 }
@@ -83,12 +83,17 @@ impl Report {
             Summary::Tournament(summary) => (summary.extent(), summary.games),
             Summary::Probe(summary) => (summary.extent(), 0),
         };
-        let reel = Reel::of(&self.agenda, &self.replays, (played, patience), &mut self.grades)?;
-        let reel = (!reel.is_empty())
-            .then(|| (reel.selection.clone(), reel.json(self.agenda.game().name(), &self.grades)));
+        let replay_set =
+            ReplaySet::of(&self.run_spec, &self.replays, (played, patience), &mut self.grades)?;
+        let replay_set = (!replay_set.is_empty()).then(|| {
+            (
+                replay_set.selection.clone(),
+                replay_set.json(self.run_spec.game().name(), &self.grades),
+            )
+        });
         let error_maps = self.players.iter().filter_map(|player| {
             let errors = &player.controls.reading.as_ref()?.accuracy.as_ref()?.errors;
-            let columns = self.agenda.game().info().columns;
+            let columns = self.run_spec.game().info().columns;
             let rows = errors.chunks(columns.len()).collect();
             Some(ErrorMap { player: &player.label, columns, rows })
         });
@@ -104,10 +109,10 @@ impl Report {
             measures: self.measures(),
             notes: self.notes(),
             error_maps: error_maps.collect(),
-            incidents: &incidents[..incidents.len().min(MOST_INCIDENTS)],
+            incidents: &incidents[..incidents.len().min(MAX_INCIDENTS)],
             incident_count: incidents.len(),
-            has_model: self.agenda.has_model(),
-            reel,
+            has_model: self.run_spec.has_model(),
+            replay_set,
             script_hash: BASE64_STANDARD
                 .encode(Sha256::digest([VIEWER_SCRIPT.as_str(), SCRIPT].concat())),
         };
@@ -116,23 +121,24 @@ impl Report {
     }
 
     pub fn write_page(&mut self, path: &Path, patience: Duration) -> anyhow::Result<()> {
-        write_whole(path, &self.page(patience)?)
+        write_atomically(path, &self.page(patience)?)
     }
 
     fn title(&self) -> String {
-        let names = Vec::from_iter(self.agenda.players().iter().map(|player| player.name.as_str()));
+        let names =
+            Vec::from_iter(self.run_spec.players().iter().map(|player| player.name.as_str()));
         match &self.summary {
-            Summary::Tournament(_) if self.agenda.game().is_solo() => {
-                let who = if names.len() <= MOST_NAMED {
+            Summary::Tournament(_) if self.run_spec.game().is_solo() => {
+                let who = if names.len() <= MAX_NAMED {
                     names.join(", ")
                 } else {
                     format!("{} players", names.len())
                 };
-                format!("{}: {who}", capitalised(self.agenda.game().name()))
+                format!("{}: {who}", capitalised(self.run_spec.game().name()))
             }
             Summary::Tournament(_) if names.len() == 2 => names.join(" against "),
             Summary::Tournament(_) => format!("A tournament of {} players", names.len()),
-            Summary::Probe(_) if names.len() <= MOST_NAMED => {
+            Summary::Probe(_) if names.len() <= MAX_NAMED => {
                 format!("A probe of {}", names.join(", "))
             }
             Summary::Probe(_) => format!("A probe of {} players", names.len()),
@@ -143,8 +149,9 @@ impl Report {
 impl Plot {
     fn style(&self) -> String {
         let at = |place: f64| format!("{:.1}%", place.clamp(0.0, 1.0) * 100.0);
-        let (low, high, mark) =
-            (self.low.unwrap_or(0.0), self.high.unwrap_or(1.0), self.mark.unwrap_or(0.0));
+        let low = self.low.unwrap_or(0.0);
+        let high = self.high.unwrap_or(1.0);
+        let mark = self.mark.unwrap_or(0.0);
         format!(
             "--value:{};--low:{};--high:{};--mark:{}",
             at(self.value),
@@ -155,7 +162,7 @@ impl Plot {
     }
 }
 
-impl Sheet {
+impl ResultTable {
     fn anchor(&self) -> String {
         self.title.to_lowercase().replace(' ', "-").replace('?', "")
     }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::record::picture_path;
 
 /// More than any view draws. A damaged file may claim any size.
-const MOST_PIXEL_BYTES: usize = 64 << 20;
+const MAX_PIXEL_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub struct Pictures {
@@ -48,8 +48,9 @@ impl Pictures {
 /// The same pixels.
 fn repacked(file: &Path) -> anyhow::Result<Vec<u8>> {
     let mut reader = png::Decoder::new(BufReader::new(File::open(file)?)).read_info()?;
-    let size = reader.output_buffer_size().filter(|&size| size <= MOST_PIXEL_BYTES);
-    let (mut pixels, mut packed) = (vec![0; size.context("it is too large")?], Vec::new());
+    let size = reader.output_buffer_size().filter(|&size| size <= MAX_PIXEL_BYTES);
+    let mut pixels = vec![0; size.context("it is too large")?];
+    let mut packed = Vec::new();
     let frame = reader.next_frame(&mut pixels)?;
     let mut encoder = png::Encoder::new(&mut packed, frame.width, frame.height);
     encoder.set_color(frame.color_type);

@@ -10,17 +10,17 @@ use serde_json::json;
 use super::pictures::Pictures;
 use crate::arbiter::{GameRecord, Trial};
 use crate::assess::Grades;
-use crate::plan::{Agenda, Plan, Probe, Task};
-use crate::record::{Bookmark, Moment};
+use crate::plan::{ProbeSpec, RunSpec, Task, TournamentSpec};
+use crate::record::{LineOffset, ReplayStep};
 use crate::report::{Frame, Replays, as_shown};
-use crate::schedule::{Errand, Schedule};
+use crate::schedule::{Schedule, TrialKey};
 use crate::text::{counted, printable};
 
 /// Nothing is added to a page past these, so that it stays quick to write and to open.
-const MOST_BYTES: usize = 8 << 20;
-const MOST_TRIALS: usize = 3000;
+const MAX_BYTES: usize = 8 << 20;
+const MAX_TRIALS: usize = 3000;
 /// Of a longer game only the end is shown, unless the user asks for it.
-const MOST_TURNS: usize = 200;
+const MAX_TURNS: usize = 200;
 /// What a frame's position and grade take, roughly.
 const FRAME_BYTES: usize = 800;
 
@@ -35,7 +35,7 @@ struct Replay {
 }
 
 #[derive(Default)]
-pub struct Reel {
+pub struct ReplaySet {
     replays: Vec<Replay>,
     pictures: Pictures,
     text_bytes: usize,
@@ -43,22 +43,24 @@ pub struct Reel {
     pub selection: String,
 }
 
-impl Reel {
+impl ReplaySet {
     pub fn of(
-        agenda: &Agenda,
+        run_spec: &RunSpec,
         replays: &Replays,
         extent: (u64, Duration),
         grades: &mut Grades,
     ) -> anyhow::Result<Self> {
-        let mut reel = Self::default();
-        match (agenda, replays) {
-            (Agenda::Tournament(plan), Replays::Games(games)) => {
-                reel.add_games(plan, games, extent, grades)?
+        let mut replay_set = Self::default();
+        match (run_spec, replays) {
+            (RunSpec::Tournament(plan), Replays::Games(games)) => {
+                replay_set.add_games(plan, games, extent, grades)?
             }
-            (Agenda::Probe(probe), Replays::Trials(trials)) => reel.add_trials(probe, trials)?,
+            (RunSpec::Probe(probe), Replays::Trials(trials)) => {
+                replay_set.add_trials(probe, trials)?
+            }
             _ => unreachable!("a report's replays are of its own agenda"),
         }
-        Ok(reel)
+        Ok(replay_set)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -80,7 +82,7 @@ impl Reel {
     }
 
     fn is_full(&mut self) -> bool {
-        self.text_bytes + self.pictures.pack() > MOST_BYTES
+        self.text_bytes + self.pictures.pack() > MAX_BYTES
     }
 
     /// Takes a frame's picture, and counts its text.
@@ -92,28 +94,32 @@ impl Reel {
 
     fn add_games(
         &mut self,
-        plan: &Plan,
-        games: &[(bool, Bookmark)],
+        plan: &TournamentSpec,
+        games: &[(bool, LineOffset)],
         (played, patience): (u64, Duration),
         grades: &mut Grades,
     ) -> anyhow::Result<()> {
-        let (schedule, started) = (Schedule::of(plan), Instant::now());
-        let (mut ungraded, mut is_cut) = (0, false);
+        let schedule = Schedule::of(plan);
+        let started = Instant::now();
+        let mut ungraded = 0;
+        let mut is_cut = false;
         let is_hurried = || played > games.len() as u64 && started.elapsed() >= patience;
-        for (is_wanted, bookmark) in games {
+        for (is_wanted, line_offset) in games {
             if !is_wanted && self.is_full() {
                 break;
             }
-            bookmark.read(|game: GameRecord| {
-                let (id, mut frames, mut turn) = (game.result.id, Vec::new(), 0);
-                let labels = Vec::from_iter(schedule.entrants_of(id).iter().map(|it| it.label()));
+            line_offset.read(|game: GameRecord| {
+                let id = game.result.id;
+                let mut frames = Vec::new();
+                let mut turn = 0;
+                let labels = Vec::from_iter(schedule.specs_of(id).iter().map(|it| it.label()));
                 let skipped =
-                    if *is_wanted { 0 } else { game.turns.len().saturating_sub(MOST_TURNS) };
+                    if *is_wanted { 0 } else { game.turns.len().saturating_sub(MAX_TURNS) };
                 is_cut |= skipped > 0;
-                let last = Moment::each_of_game((plan, &schedule), &game, |moment| {
+                let last = ReplayStep::each_of_game(plan, &schedule, &game, |step| {
                     turn += 1;
                     if turn > skipped {
-                        frames.push(self.admit(Frame::of(plan.game, moment), bookmark.folder()));
+                        frames.push(self.admit(Frame::of(plan.game, step), line_offset.folder()));
                     }
                     Ok(())
                 })?;
@@ -148,7 +154,7 @@ impl Reel {
         };
         if is_cut {
             self.selection += &format!(
-                " Of a long game, these are the last {MOST_TURNS} turns; `report --game ID` shows it whole."
+                " Of a long game, these are the last {MAX_TURNS} turns; `report --game ID` shows it whole."
             );
         }
         if ungraded > 0 {
@@ -160,24 +166,30 @@ impl Reel {
     }
 
     /// Position by position, so that a full page leaves out the same ones for all.
-    fn add_trials(&mut self, probe: &Probe, trials: &[(Errand, Bookmark)]) -> anyhow::Result<()> {
-        let (mut trials, mut series) = (Vec::from_iter(trials), BTreeMap::<_, Vec<_>>::new());
-        trials.sort_by_key(|(errand, _)| errand.position);
-        let (mut positions, mut count) = (0, 0);
+    fn add_trials(
+        &mut self,
+        probe: &ProbeSpec,
+        trials: &[(TrialKey, LineOffset)],
+    ) -> anyhow::Result<()> {
+        let mut trials = Vec::from_iter(trials);
+        let mut series = BTreeMap::<_, Vec<_>>::new();
+        trials.sort_by_key(|(trial_key, _)| trial_key.position);
+        let mut positions = 0;
+        let mut count = 0;
         for of_position in trials.chunk_by(|a, b| a.0.position == b.0.position) {
-            if self.is_full() || count > MOST_TRIALS {
+            if self.is_full() || count > MAX_TRIALS {
                 break;
             }
             (positions, count) = (positions + 1, count + of_position.len());
-            for (Errand { player, task, .. }, bookmark) in of_position {
-                let frame = bookmark.read(|trial: Trial| {
+            for (TrialKey { player, task, .. }, line_offset) in of_position {
+                let frame = line_offset.read(|trial: Trial| {
                     let mut frame =
-                        Moment::of_trial(probe, &trial, |moment| Frame::of(probe.game, moment))?;
+                        ReplayStep::of_trial(probe, &trial, |step| Frame::of(probe.game, step))?;
                     if *task == Task::Read {
                         frame.attempts = vec![as_shown(trial.reading_attempt())];
                         frame.read = Some(trial.read.unwrap_or_default());
                     }
-                    Ok(self.admit(frame, bookmark.folder()))
+                    Ok(self.admit(frame, line_offset.folder()))
                 })?;
                 series.entry((*player, *task as usize)).or_default().push(frame);
             }

@@ -2,13 +2,13 @@
 
 use super::Summary;
 use crate::assess::Comparison;
-use crate::plan::MOST_POSITIONS;
+use crate::plan::MAX_POSITIONS;
 use crate::report::assessment::Assessment;
-use crate::report::sheet::{Cell, Column, Plot, Sheet};
+use crate::report::table::{Cell, Plot, ResultTable, TableBuilder};
 use crate::text::counted;
 
 /// Of more pairs, only the table tells.
-const MOST_TOLD: usize = 12;
+const MAX_LISTED: usize = 12;
 
 const UNFAIR: &str = " (not asked alike)";
 
@@ -31,7 +31,7 @@ impl Summary {
         if lines.is_empty() {
             self.comparisons.first()?;
             lines.push("No player is shown to be ahead of another.".to_owned());
-        } else if lines.len() > MOST_TOLD {
+        } else if lines.len() > MAX_LISTED {
             lines = vec![format!("{} pairs differ; the comparisons say how.", lines.len())];
         }
         let open =
@@ -40,7 +40,7 @@ impl Summary {
         let next =
             open.map(|it| roughly(it.positions)).min().map(|it| it.max(2 * self.positions as u64));
         let is_finished = self.trials as u64 == self.planned_trials;
-        lines.extend(next.filter(|&next| is_finished && next <= MOST_POSITIONS as u64).map(
+        lines.extend(next.filter(|&next| is_finished && next <= MAX_POSITIONS as u64).map(
             |next| {
                 format!(
                     "To tell more, repeat the command with --positions {next}, --out and --extend."
@@ -50,7 +50,7 @@ impl Summary {
         Some(lines.join("\n"))
     }
 
-    pub fn comparisons(&self, players: &[Assessment]) -> Sheet {
+    pub fn comparisons(&self, players: &[Assessment]) -> ResultTable {
         let about = format!(
             "Differences on the same positions, in percentage points. The intervals are widened so that \
              those of all {} hold together in 95% of probes. Where one cannot tell, it says how many positions \
@@ -65,11 +65,11 @@ impl Summary {
             }
             whole => points(whole),
         };
-        let columns: [Column<Comparison>; 5] = [
-            ("Player", "", &|it| Some(label(players, &it.players[0]).into())),
-            ("Against", "", &|it| Some(label(players, &it.players[1]).into())),
-            ("In", "", &|it| Some(it.measure.title().into())),
-            ("Lead in % points", "", &|&Comparison { difference, low, high, .. }| {
+        TableBuilder::new(&self.comparisons)
+            .label("Player", |it| label(players, &it.players[0]).into())
+            .label("Against", |it| label(players, &it.players[1]).into())
+            .label("Measure", |it| it.measure.title().into())
+            .column("Lead in % points", |&Comparison { difference, low, high, .. }| {
                 let place = |difference: f64| (difference + 1.0) / 2.0;
                 Some(Cell {
                     interval: Some(format!(
@@ -85,8 +85,8 @@ impl Summary {
                     }),
                     ..points(difference * 100.0).into()
                 })
-            }),
-            ("Finding", "", &|it| {
+            })
+            .column("Finding", |it| {
                 let finding = match &it.needed {
                     Some(_) if it.is_slight() => "any lead is under 10 points".to_owned(),
                     Some(needed) => {
@@ -95,9 +95,8 @@ impl Summary {
                     None => if it.difference > 0.0 { "higher" } else { "lower" }.to_owned(),
                 };
                 Some(if it.unfair { finding + UNFAIR } else { finding }.into())
-            }),
-        ];
-        Sheet::of("Comparisons", about, &self.comparisons, (3, &columns))
+            })
+            .build("Comparisons", about)
     }
 }
 

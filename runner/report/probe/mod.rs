@@ -10,15 +10,15 @@ use serde::Serialize;
 use super::Replays;
 use super::assessment::{Assessment, ControlResults};
 use crate::assess::{
-    Comparison, Elsewhere, Grades, Playing, Reading, Scores, Sketch, Turn, compare,
+    BoardReading, Comparison, ControlSet, Grades, Playing, Reading, Scores, Turn, compare,
 };
-use crate::plan::{Entrant, Probe, Task};
-use crate::record::{Incident, IncidentKind, Moment, read_distinct_trials};
-use crate::schedule::{Errand, Trials};
+use crate::plan::{PlayerSpec, ProbeSpec, Task};
+use crate::record::{Incident, IncidentKind, ReplayStep, read_distinct_trials};
+use crate::schedule::{TrialKey, Trials};
 use crate::text::counted;
 
 /// No page shows more of a probe's positions.
-const MOST_SHELVED: usize = 100;
+const MAX_REPLAYED_POSITIONS: usize = 100;
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -44,7 +44,7 @@ pub struct Faults {
 #[derive(Default)]
 struct Series {
     turns: BTreeMap<usize, Turn>,
-    sketches: BTreeMap<usize, Sketch>,
+    board_readings: BTreeMap<usize, BoardReading>,
     faults: BTreeMap<usize, String>,
 }
 
@@ -53,11 +53,12 @@ impl Series {
     /// A trial that fails takes longer than one that succeeds, so those that have overtaken
     /// another are the lucky ones. A position that its server gave up on holds nothing back.
     fn drop_after_first_gap(&mut self, is_postponed: impl Fn(usize) -> bool) -> usize {
-        let positions = self.turns.keys().chain(self.sketches.keys()).chain(self.faults.keys());
+        let positions =
+            self.turns.keys().chain(self.board_readings.keys()).chain(self.faults.keys());
         let done = BTreeSet::from_iter(positions.copied());
         let gap = (0..).find(|&at| !done.contains(&at) && !is_postponed(at)).unwrap_or_default();
         self.turns.split_off(&gap);
-        self.sketches.split_off(&gap);
+        self.board_readings.split_off(&gap);
         self.faults.split_off(&gap);
         done.range(gap..).count()
     }
@@ -65,42 +66,43 @@ impl Series {
 
 pub fn study(
     folders: &[PathBuf],
-    probe: &Probe,
+    probe: &ProbeSpec,
     incidents: &[Incident],
     grades: &mut Grades,
 ) -> anyhow::Result<(Summary, Vec<Assessment>, Replays)> {
-    let (mut all, mut shelf) = (BTreeMap::<_, Series>::new(), Vec::new());
-    let ids = read_distinct_trials(folders, probe, |errand, trial, bookmark| {
-        let Errand { player, task, position } = errand;
+    let mut all = BTreeMap::<_, Series>::new();
+    let mut replay_offsets = Vec::new();
+    let ids = read_distinct_trials(folders, probe, |trial_key, trial, line_offset| {
+        let TrialKey { player, task, position } = trial_key;
         let series = all.entry((player, task as usize)).or_default();
         series.faults.extend(trial.fault.clone().map(|fault| (position, fault)));
-        let turn = Moment::of_trial(probe, &trial, |moment| Turn::of(probe.game, moment))?;
+        let turn = ReplayStep::of_trial(probe, &trial, |step| Turn::of(probe.game, step))?;
         if task != Task::Read {
             series.turns.insert(position, turn);
         } else if trial.fault.is_none() {
             let truth = probe.game.parse_cells(&turn.position).unwrap_or_default();
-            series.sketches.insert(position, Sketch { truth, read: trial.read });
+            series.board_readings.insert(position, BoardReading { truth, read: trial.read });
         }
-        if position < MOST_SHELVED && trial.thinking.ms.is_some() {
-            shelf.push((errand, bookmark));
+        if position < MAX_REPLAYED_POSITIONS && trial.thinking.ms.is_some() {
+            replay_offsets.push((trial_key, line_offset));
         }
         Ok(())
     })?;
     let trials = Trials::of(probe);
     let postponed = incidents.iter().filter(|it| it.event == IncidentKind::Postponed);
-    let postponed = Vec::from_iter(postponed.filter_map(|it| trials.errand(it.game?)));
+    let postponed = Vec::from_iter(postponed.filter_map(|it| trials.trial_key(it.game?)));
     let mut deferred_trials = 0;
     for (&(player, task), series) in &mut all {
         let task = Task::ALL[task];
         deferred_trials += series.drop_after_first_gap(|position| {
-            postponed.contains(&Errand { player, task, position })
+            postponed.contains(&TrialKey { player, task, position })
         });
     }
     grades.add(
         all.values().flat_map(|series| series.turns.values()).map(|turn| turn.position.clone()),
     );
 
-    let elsewhere = Elsewhere::of_probes(probe.game, probe.positions.len());
+    let control_set = ControlSet::of_probes(probe.game, probe.positions.len());
     let nothing = Series::default();
     let series = |player, task| {
         trials
@@ -121,29 +123,25 @@ pub fn study(
             }
         }
         series(player, Task::Read)
-            .sketches
+            .board_readings
             .iter()
-            .for_each(|(&position, sketch)| scores.add_sketch(position, sketch));
+            .for_each(|(&position, board_reading)| scores.add_reading(position, board_reading));
         scores
     };
-    let assess = |(player, entrant): (usize, &Entrant)| {
+    let assess = |(player, spec): (usize, &PlayerSpec)| {
         let playing = |task| {
             let turns = Vec::from_iter(series(player, task).turns.values().cloned());
-            Playing::of(
-                probe.game,
-                &turns,
-                (entrant.view.as_ref(), entrant.attempts),
-                (&elsewhere, grades),
-            )
+            Playing::of(probe.game, &turns, spec.view.as_ref(), spec.attempts, &control_set, grades)
         };
-        let reading =
-            Reading::of(&Vec::from_iter(series(player, Task::Read).sketches.values().cloned()));
+        let reading = Reading::of(&Vec::from_iter(
+            series(player, Task::Read).board_readings.values().cloned(),
+        ));
         let text = playing(Task::Text);
         let is_better_with_text = text.as_ref().is_some_and(Playing::depends_on_position)
             && scores(player, Task::Text).beats(&scores(player, Task::Play));
         Assessment::of(
             probe.game,
-            entrant,
+            spec,
             playing(Task::Play),
             ControlResults {
                 reading,
@@ -155,8 +153,8 @@ pub fn study(
         )
     };
     let faults = all.iter().filter_map(|(&(player, task), Series { faults, .. })| {
-        let (player, first_detail) =
-            (probe.players[player].name.clone(), faults.values().next()?.clone());
+        let player = probe.players[player].name.clone();
+        let first_detail = faults.values().next()?.clone();
         Some(Faults { player, task: Task::ALL[task], trials: faults.len(), first_detail })
     });
     let summary = Summary {
@@ -170,7 +168,11 @@ pub fn study(
         ),
         faults: faults.collect(),
     };
-    Ok((summary, probe.players.iter().enumerate().map(assess).collect(), Replays::Trials(shelf)))
+    Ok((
+        summary,
+        probe.players.iter().enumerate().map(assess).collect(),
+        Replays::Trials(replay_offsets),
+    ))
 }
 
 impl Summary {
@@ -191,8 +193,8 @@ impl Summary {
             ));
         }
         notes.extend(self.faults.iter().map(|Faults { player, task, trials, first_detail }| {
-            let (trials, cause) =
-                (counted(*trials as u64, "trial"), first_detail.lines().next().unwrap_or(""));
+            let trials = counted(*trials as u64, "trial");
+            let cause = first_detail.lines().next().unwrap_or("");
             format!(
                 "{player} has no answer in {trials} of the task `{}`. In the first, it {cause}.",
                 task.word()

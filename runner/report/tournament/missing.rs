@@ -8,7 +8,7 @@ use crate::plan::Shard;
 use crate::schedule::{GameSet, Schedule};
 use crate::text::counted;
 
-const MOST_NAMED: usize = 20;
+const MAX_NAMED: usize = 20;
 
 #[derive(Serialize)]
 pub struct Missing {
@@ -23,15 +23,15 @@ impl Missing {
     /// `None` if no game is missing, or no folder is a shard.
     pub fn of(counted: &GameSet, schedule: &Schedule, shards: &[Shard]) -> Option<Self> {
         let total = schedule.total_games();
-        let (count, ids) =
-            (shards.first()?.count, || (0..total).filter(|&id| !counted.contains(id)));
+        let count = shards.first()?.count;
+        let ids = || (0..total).filter(|&id| !counted.contains(id));
         let are_alike = shards.iter().all(|shard| shard.count == count);
         let mut lacking = BTreeSet::new();
         lacking.extend(ids().take_while(|_| are_alike).map(schedule.dealer(count)));
         let games = total - counted.count();
         (games > 0).then(|| Self {
             games,
-            first_ids: ids().take(MOST_NAMED).collect(),
+            first_ids: ids().take(MAX_NAMED).collect(),
             shards: lacking.into_iter().collect(),
         })
     }
@@ -47,7 +47,7 @@ impl Missing {
             ),
             count => format!(
                 "from shard {}",
-                list(self.shards.iter().take(MOST_NAMED).map(Shard::to_string).collect(), count)
+                list(self.shards.iter().take(MAX_NAMED).map(Shard::to_string).collect(), count)
             ),
         };
         format!("Missing: {}, {which}.", counted(self.games, "game"))

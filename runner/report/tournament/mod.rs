@@ -1,6 +1,6 @@
 //! The results of a tournament.
 
-mod duels;
+mod head_to_head;
 mod missing;
 mod selection;
 mod solo;
@@ -16,16 +16,16 @@ use summary::Table;
 use super::Replays;
 use super::assessment::{Assessment, ControlResults};
 use crate::arbiter::{GameRecord, GameResult};
-use crate::assess::{Elsewhere, Grades, Playing, Turn};
-use crate::plan::{Plan, Shard};
-use crate::record::{Moment, read_distinct_games};
+use crate::assess::{ControlSet, Grades, Playing, Turn};
+use crate::plan::{Shard, TournamentSpec};
+use crate::record::{ReplayStep, read_distinct_games};
 use crate::schedule::Schedule;
 use selection::Selection;
 
 /// The standings alone, which need no grades. It passes on each game as it counts it.
 pub fn standings(
     folder: &Path,
-    plan: &Plan,
+    plan: &TournamentSpec,
     mut each: impl FnMut(&GameResult),
 ) -> anyhow::Result<Summary> {
     let mut tally = tally::Tally::new(plan);
@@ -33,33 +33,35 @@ pub fn standings(
         each(&game);
         tally.add(game)
     })?;
-    Ok(Summary::of(plan, (tally, &counted), &HashMap::new(), &[]))
+    Ok(Summary::of(plan, tally, &counted, &HashMap::new(), &[]))
 }
 
 /// A game that several folders hold counts once. The `wanted` games are replayed before any other.
 pub fn study(
-    (folders, plan): (&[PathBuf], &Plan),
+    (folders, plan): (&[PathBuf], &TournamentSpec),
     (restarts, shards): (&HashMap<String, u64>, &[Shard]),
     wanted: &[u64],
     grades: &mut Grades,
 ) -> anyhow::Result<(Summary, Vec<Assessment>, Replays)> {
-    let (mut tally, mut selection) = (tally::Tally::new(plan), Selection::new(plan, wanted));
-    let counted = read_distinct_games(folders, plan, |game: GameResult, bookmark| {
-        selection.consider(&game, tally.schedule.players_of(game.id), &bookmark);
+    let mut tally = tally::Tally::new(plan);
+    let mut selection = Selection::new(plan, wanted);
+    let counted = read_distinct_games(folders, plan, |game: GameResult, line_offset| {
+        selection.consider(&game, tally.schedule.players_of(game.id), &line_offset);
         tally.add(game)
     })?;
-    let summary = Summary::of(plan, (tally, &counted), restarts, shards);
-    let (schedule, mut assessments) = (Schedule::of(plan), Vec::new());
+    let summary = Summary::of(plan, tally, &counted, restarts, shards);
+    let schedule = Schedule::of(plan);
+    let mut assessments = Vec::new();
     for (index, player) in
         plan.players.iter().enumerate().filter(|(_, player)| player.is_assessed())
     {
         let mut turns = Vec::new();
-        for bookmark in selection.games_of(index) {
-            bookmark.read(|game: GameRecord| {
-                Moment::each_of_game((plan, &schedule), &game, |moment| {
+        for line_offset in selection.games_of(index) {
+            line_offset.read(|game: GameRecord| {
+                ReplayStep::each_of_game(plan, &schedule, &game, |step| {
                     turns.extend(
-                        (moment.player.name == player.name && moment.was_asked())
-                            .then(|| Turn::of(plan.game, moment)),
+                        (step.player.name == player.name && step.was_asked())
+                            .then(|| Turn::of(plan.game, step)),
                     );
                     Ok(())
                 })
@@ -67,16 +69,18 @@ pub fn study(
         }
         grades
             .add(turns.iter().filter(|turn| turn.own.is_some()).map(|turn| turn.position.clone()));
-        let elsewhere = Elsewhere::of_games(plan.game, &turns, grades);
+        let control_set = ControlSet::of_games(plan.game, &turns, grades);
         let playing = Playing::of(
             plan.game,
             &turns,
-            (player.view.as_ref(), player.attempts),
-            (&elsewhere, grades),
+            player.view.as_ref(),
+            player.attempts,
+            &control_set,
+            grades,
         );
         let placing = match &summary.table {
             Table::Solo(solo) => solo.placing(&player.name),
-            Table::Duels(_) => None,
+            Table::HeadToHead(_) => None,
         };
         assessments.push(Assessment::of(
             plan.game,

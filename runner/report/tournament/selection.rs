@@ -3,28 +3,28 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::arbiter::{End, GameResult};
-use crate::mistake::Mistake;
-use crate::plan::Plan;
-use crate::record::Bookmark;
+use crate::arbiter::{GameResult, Termination};
+use crate::diagnostic::Diagnostic;
+use crate::plan::TournamentSpec;
+use crate::record::LineOffset;
 
-const MOST_REPLAYS: usize = 32;
-const MOST_FORFEITS: usize = 8;
+const MAX_REPLAYS: usize = 32;
+const MAX_FORFEITS: usize = 8;
 
 /// The games of a player that are assessed. Grading is quick beside a model's answer, but not
 /// beside a program's.
-const MOST_ASSESSED: usize = 40;
-const MOST_ASSESSED_OF_A_MODEL: usize = 2000;
+const MAX_ASSESSED_GAMES: usize = 40;
+const MAX_ASSESSED_MODEL_GAMES: usize = 2000;
 
 pub struct Selection<'a> {
-    plan: &'a Plan,
-    wanted: BTreeMap<u64, Option<Bookmark>>,
+    plan: &'a TournamentSpec,
+    wanted: BTreeMap<u64, Option<LineOffset>>,
     /// The first that each player lost in each way.
-    forfeits: BTreeMap<(usize, End), (u64, Bookmark)>,
+    forfeits: BTreeMap<(usize, Termination), (u64, LineOffset)>,
     /// Keyed so that games of an assessed player come first, and then the earliest.
-    earliest: BTreeMap<(bool, u64), Bookmark>,
+    earliest: BTreeMap<(bool, u64), LineOffset>,
     /// By player.
-    assessed: Vec<BTreeMap<u64, Bookmark>>,
+    assessed: Vec<BTreeMap<u64, LineOffset>>,
 }
 
 fn keep_least<K: Ord, V>(
@@ -42,7 +42,7 @@ fn keep_least<K: Ord, V>(
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(plan: &'a Plan, wanted: &[u64]) -> Self {
+    pub fn new(plan: &'a TournamentSpec, wanted: &[u64]) -> Self {
         Self {
             plan,
             wanted: wanted.iter().map(|&id| (id, None)).collect(),
@@ -56,46 +56,47 @@ impl<'a> Selection<'a> {
         &mut self,
         game: &GameResult,
         mut players: impl Iterator<Item = usize> + Clone,
-        bookmark: &Bookmark,
+        line_offset: &LineOffset,
     ) {
-        let (id, entrants) = (game.id, &self.plan.players);
-        self.wanted.entry(id).and_modify(|place| *place = Some(bookmark.clone()));
+        let id = game.id;
+        let specs = &self.plan.players;
+        self.wanted.entry(id).and_modify(|place| *place = Some(line_offset.clone()));
         for (seat, player) in players.clone().enumerate() {
             if game.culprit() == Some(seat) {
                 let first = self
                     .forfeits
                     .entry((player, game.end))
-                    .or_insert_with(|| (id, bookmark.clone()));
+                    .or_insert_with(|| (id, line_offset.clone()));
                 if id < first.0 {
-                    *first = (id, bookmark.clone());
+                    *first = (id, line_offset.clone());
                 }
             }
-            if entrants[player].is_assessed() {
-                let most = if entrants[player].model.is_some() {
-                    MOST_ASSESSED_OF_A_MODEL
+            if specs[player].is_assessed() {
+                let most = if specs[player].model.is_some() {
+                    MAX_ASSESSED_MODEL_GAMES
                 } else {
-                    MOST_ASSESSED
+                    MAX_ASSESSED_GAMES
                 };
-                keep_least(&mut self.assessed[player], most, id, || bookmark.clone());
+                keep_least(&mut self.assessed[player], most, id, || line_offset.clone());
             }
         }
         // Solo games are shown deal by deal, so that each has others to be compared with.
         let is_plain =
-            !self.plan.game.is_solo() && !players.any(|player| entrants[player].is_assessed());
-        keep_least(&mut self.earliest, MOST_REPLAYS, (is_plain, id), || bookmark.clone());
+            !self.plan.game.is_solo() && !players.any(|player| specs[player].is_assessed());
+        keep_least(&mut self.earliest, MAX_REPLAYS, (is_plain, id), || line_offset.clone());
     }
 
-    pub fn games_of(&self, player: usize) -> impl Iterator<Item = &Bookmark> {
+    pub fn games_of(&self, player: usize) -> impl Iterator<Item = &LineOffset> {
         self.assessed[player].values()
     }
 
     /// The most wanted first, each with whether it was asked for.
-    pub fn replays(self) -> Result<Vec<(bool, Bookmark)>, Mistake> {
-        let (mut replays, mut seen) =
-            (Vec::new(), BTreeSet::from_iter(self.wanted.keys().copied()));
+    pub fn replays(self) -> Result<Vec<(bool, LineOffset)>, Diagnostic> {
+        let mut replays = Vec::new();
+        let mut seen = BTreeSet::from_iter(self.wanted.keys().copied());
         for (id, shelved) in self.wanted {
             let missing = || {
-                Mistake::new(format!("the record has no game {id}"))
+                Diagnostic::new(format!("the record has no game {id}"))
                     .fix("`export --format csv` lists the games")
             };
             replays.push((true, shelved.ok_or_else(missing)?));
@@ -104,10 +105,10 @@ impl<'a> Selection<'a> {
         let others = self
             .forfeits
             .into_values()
-            .take(MOST_FORFEITS)
+            .take(MAX_FORFEITS)
             .chain(earliest)
             .filter(|(id, _)| seen.insert(*id));
-        replays.extend(others.take(MOST_REPLAYS).map(|(_, shelved)| (false, shelved)));
+        replays.extend(others.take(MAX_REPLAYS).map(|(_, shelved)| (false, shelved)));
         Ok(replays)
     }
 }

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::duels::Duels;
+use super::head_to_head::HeadToHead;
 use super::missing::Missing;
 use super::solo::Solo;
 use super::tally::{OwnTally, Scores, Tally};
-use crate::arbiter::End;
-use crate::plan::{Plan, Shard};
-use crate::report::sheet::{Cell, Sheet};
+use crate::arbiter::Termination;
+use crate::plan::{Shard, TournamentSpec};
+use crate::report::table::{Cell, ResultTable};
 use crate::schedule::GameSet;
-use crate::sequence::{Outcome, Sequence};
+use crate::sprt::{Outcome, SprtState};
 use crate::stats::Rate;
 use crate::text::counted;
 
@@ -30,7 +30,7 @@ pub struct Summary {
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Table {
-    Duels(Duels),
+    HeadToHead(HeadToHead),
     Solo(Solo),
 }
 
@@ -69,7 +69,7 @@ struct OwnRate {
 #[derive(Serialize)]
 struct Forfeit {
     player: String,
-    end: End,
+    end: Termination,
     games: u64,
     first_game: u64,
     first_detail: String,
@@ -77,24 +77,22 @@ struct Forfeit {
 
 impl Summary {
     pub(super) fn of(
-        plan: &Plan,
-        (tally, ids): (Tally, &GameSet),
+        plan: &TournamentSpec,
+        tally: Tally,
+        ids: &GameSet,
         restarts: &HashMap<String, u64>,
         shards: &[Shard],
     ) -> Self {
         let entry = |player: usize| {
-            let entrant = &plan.players[player];
+            let spec = &plan.players[player];
             let lost = tally.forfeits.iter().filter(|((loser, _), _)| *loser == player);
             Entry {
-                name: entrant.name.clone(),
+                name: spec.name.clone(),
                 forfeits: lost.map(|(_, lost)| lost.count).sum(),
-                aids: entrant.aids(),
+                aids: spec.aids(),
                 own_moves: own_rate(tally.own_moves[player]),
-                restarts: entrant
-                    .model
-                    .as_ref()
-                    .map(|_| *restarts.get(&entrant.name).unwrap_or(&0)),
-                label: entrant.label(),
+                restarts: spec.model.as_ref().map(|_| *restarts.get(&spec.name).unwrap_or(&0)),
+                label: spec.label(),
             }
         };
         let forfeits = tally.forfeits.iter().map(|(&(player, end), forfeits)| Forfeit {
@@ -105,9 +103,9 @@ impl Summary {
             first_detail: forfeits.first.detail.clone().unwrap_or_default(),
         });
         let (table, is_decided) = match &tally.scores {
-            Scores::Duels(scores) => (
-                Table::Duels(Duels::of(plan, scores, entry)),
-                scores.sequence.as_ref().is_some_and(Sequence::has_ended),
+            Scores::HeadToHead(scores) => (
+                Table::HeadToHead(HeadToHead::of(plan, scores, entry)),
+                scores.sprt_state.as_ref().is_some_and(SprtState::has_ended),
             ),
             Scores::Solo(scores) => (Table::Solo(Solo::of(plan, scores, entry)), false),
         };
@@ -123,15 +121,15 @@ impl Summary {
 
     pub fn sprt(&self) -> Option<&Outcome> {
         match &self.table {
-            Table::Duels(duels) => duels.sprt.as_ref(),
+            Table::HeadToHead(head_to_head) => head_to_head.sprt.as_ref(),
             Table::Solo(_) => None,
         }
     }
 
     pub fn conclusion(&self) -> Option<String> {
         match &self.table {
-            Table::Duels(duels) => {
-                self.sprt().map(ToString::to_string).or_else(|| duels.conclusion())
+            Table::HeadToHead(head_to_head) => {
+                self.sprt().map(ToString::to_string).or_else(|| head_to_head.conclusion())
             }
             Table::Solo(_) => None,
         }
@@ -146,21 +144,30 @@ impl Summary {
 
     pub fn for_terminal(&self) -> Vec<String> {
         match &self.table {
-            Table::Duels(duels) => duels.for_terminal(),
+            Table::HeadToHead(head_to_head) => head_to_head.for_terminal(),
             Table::Solo(solo) => solo.for_terminal(),
         }
     }
 
-    pub fn sheets(&self) -> Vec<Sheet> {
+    pub fn standings_table(&self) -> ResultTable {
         match &self.table {
-            Table::Duels(duels) => duels.sheets(),
-            Table::Solo(solo) => solo.sheets(),
+            Table::HeadToHead(head_to_head) => head_to_head.standings_table(),
+            Table::Solo(solo) => solo.standings_table(),
+        }
+    }
+
+    pub fn tables(&self) -> Vec<ResultTable> {
+        match &self.table {
+            Table::HeadToHead(head_to_head) => head_to_head.tables(),
+            Table::Solo(solo) => solo.tables(),
         }
     }
 
     pub fn notes(&self) -> Vec<String> {
         let (mut notes, entries, result) = match &self.table {
-            Table::Duels(duels) => (duels.notes(), duels.entries(), "Elo"),
+            Table::HeadToHead(head_to_head) => {
+                (head_to_head.notes(), head_to_head.entries(), "Elo")
+            }
             Table::Solo(solo) => (solo.notes(), solo.entries(), "result"),
         };
         notes[0] = format!("{}. {}", self.extent(), notes[0]);
@@ -176,7 +183,8 @@ impl Summary {
             ));
         }
         notes.extend(self.forfeits.iter().map(|forfeit| {
-            let (lost, manner) = (counted(forfeit.games, "game"), forfeit.end.manner());
+            let lost = counted(forfeit.games, "game");
+            let manner = forfeit.end.manner();
             let cause = forfeit.first_detail.lines().next().unwrap_or("");
             format!(
                 "{} lost {lost} {manner}. In game {}, {cause}.",

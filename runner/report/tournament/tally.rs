@@ -2,23 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use super::{duels, solo};
-use crate::arbiter::{End, GameResult};
-use crate::plan::Plan;
+use super::{head_to_head, solo};
+use crate::arbiter::{GameResult, Termination};
+use crate::plan::TournamentSpec;
 use crate::schedule::Schedule;
-use crate::stats::Share;
+use crate::stats::Proportion;
 
 pub struct Tally<'a> {
     pub schedule: Schedule<'a>,
     pub scores: Scores,
     /// By player and cause.
-    pub forfeits: BTreeMap<(usize, End), Forfeits>,
+    pub forfeits: BTreeMap<(usize, Termination), Forfeits>,
     /// By player.
     pub own_moves: Vec<OwnTally>,
 }
 
 pub enum Scores {
-    Duels(Box<duels::Tally>),
+    HeadToHead(Box<head_to_head::Tally>),
     Solo(solo::Tally),
 }
 
@@ -29,7 +29,7 @@ pub struct OwnTally {
     pub answers: u64,
     pub unreadable: u64,
     pub by_chance: f64,
-    pub share: Share,
+    pub share: Proportion,
 }
 
 pub struct Forfeits {
@@ -39,12 +39,12 @@ pub struct Forfeits {
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(plan: &'a Plan) -> Self {
+    pub fn new(plan: &'a TournamentSpec) -> Self {
         Self {
             schedule: Schedule::of(plan),
             scores: match plan.game.is_solo() {
                 true => Scores::Solo(solo::Tally::new(plan)),
-                false => Scores::Duels(duels::Tally::new(plan).into()),
+                false => Scores::HeadToHead(head_to_head::Tally::new(plan).into()),
             },
             forfeits: BTreeMap::new(),
             own_moves: vec![OwnTally::default(); plan.players.len()],
@@ -53,11 +53,12 @@ impl<'a> Tally<'a> {
 
     pub fn add(&mut self, game: GameResult) -> anyhow::Result<()> {
         match &mut self.scores {
-            Scores::Duels(tally) => tally.add(&self.schedule, &game),
+            Scores::HeadToHead(tally) => tally.add(&self.schedule, &game),
             Scores::Solo(tally) => tally.add(&self.schedule, &game)?,
         }
         for (player, moves) in self.schedule.players_of(game.id).zip(&game.own_moves) {
-            let (tally, moves) = (&mut self.own_moves[player], moves.unwrap_or_default());
+            let tally = &mut self.own_moves[player];
+            let moves = moves.unwrap_or_default();
             tally.turns += u64::from(moves.turns);
             tally.own += u64::from(moves.own);
             tally.answers += u64::from(moves.answers);

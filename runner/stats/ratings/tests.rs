@@ -3,13 +3,17 @@ use aireversi_games::Rng;
 use super::*;
 
 /// A pairing in which no two pairs are the same games.
-fn meeting(players: [usize; 2], pentanomial: [u64; 5]) -> Meeting {
+fn pair_result(players: [usize; 2], pentanomial: [u64; 5]) -> PairResults {
     let mut pairs = Pairs::default();
     for (half_points, &count) in pentanomial.iter().enumerate() {
         (0..count).for_each(|_| pairs.add(half_points, pairs.count()));
     }
     let [none, half, one, most, both] = pentanomial;
-    Meeting { players, results: [one + most + 2 * both, half + most, one + half + 2 * none], pairs }
+    PairResults {
+        players,
+        results: [one + most + 2 * both, half + most, one + half + 2 * none],
+        pairs,
+    }
 }
 
 fn expected_score(elo: f64) -> f64 {
@@ -81,7 +85,7 @@ fn intervals_cover_95_percent_from_six_pairs_on() {
     for pairs in (6..=20).chain([25, 30]) {
         let estimates: Vec<_> = all_outcomes(pairs)
             .into_iter()
-            .map(|outcome| (outcome, meeting([0, 1], outcome).lead()))
+            .map(|outcome| (outcome, pair_result([0, 1], outcome).lead()))
             .collect();
         let mut least = 1.0f64;
         for (draws, bias, echo) in [
@@ -110,7 +114,8 @@ fn intervals_of_many_pairs_are_no_wider_than_they_must_be() {
     let mut rng = Rng::new(1, "many pairs");
     for (pairs, most) in [(50, 0.985), (1000, 0.965)] {
         let chances = pair_chances(60.0, 0.05, 100.0, 0.0);
-        let trials = (0..4000).map(|_| meeting([0, 1], sample(&mut rng, chances, pairs)).lead());
+        let trials =
+            (0..4000).map(|_| pair_result([0, 1], sample(&mut rng, chances, pairs)).lead());
         let coverage =
             trials.filter(|&estimate| covers(estimate, true_elo(chances))).count() as f64 / 4000.0;
         println!("{pairs} pairs: {coverage:.4}");
@@ -127,7 +132,7 @@ fn a_round_robin_covers_every_players_rating() {
         for _ in 0..600 {
             let pairings = (0..5).flat_map(|a| (a + 1..5).map(move |b| [a, b]));
             let play = |[a, b]: [usize; 2]| {
-                meeting(
+                pair_result(
                     [a, b],
                     sample(&mut rng, pair_chances(truth[a] - truth[b], 0.05, 0.0, 0.0), 6),
                 )
@@ -144,7 +149,7 @@ fn a_round_robin_covers_every_players_rating() {
 
 #[test]
 fn a_clean_sweep_has_a_finite_rating_and_one_bound() {
-    let lead = meeting([0, 1], [0, 0, 0, 0, 6]).lead();
+    let lead = pair_result([0, 1], [0, 0, 0, 0, 6]).lead();
     assert!((lead.elo.unwrap() - 400.0 * 25f64.log10()).abs() < 1e-5);
     // The exact bound: at this score, six wins in six are a 2.5% chance.
     assert!((expected_score(lead.elo_low.unwrap()) - 0.025f64.powf(1.0 / 6.0)).abs() < 0.005);
@@ -154,14 +159,15 @@ fn a_clean_sweep_has_a_finite_rating_and_one_bound() {
 #[test]
 fn repeats_do_not_narrow_an_interval() {
     let played = |times| {
-        let mut meeting = meeting([0, 1], [0; 5]);
+        let mut pair_result = pair_result([0, 1], [0; 5]);
         for (identity, half_points) in (0..times).flat_map(|_| (0..).zip([4, 4, 2, 2, 2, 0])) {
-            meeting.pairs.add(half_points, identity);
+            pair_result.pairs.add(half_points, identity);
         }
-        meeting.results = [7 * times, 0, 5 * times];
-        meeting.lead()
+        pair_result.results = [7 * times, 0, 5 * times];
+        pair_result.lead()
     };
-    let (once, often) = (played(1), played(500));
+    let once = played(1);
+    let often = played(500);
     assert!((once.elo_low.unwrap() - often.elo_low.unwrap()).abs() < 0.01, "{once:?} {often:?}");
     assert!((once.elo_high.unwrap() - often.elo_high.unwrap()).abs() < 0.01, "{once:?} {often:?}");
 }
@@ -169,19 +175,21 @@ fn repeats_do_not_narrow_an_interval() {
 /// At the maximum of the likelihood, and only there, each player is expected to score what it did.
 #[test]
 fn an_uneven_schedule_gets_one_joint_fit() {
-    let meetings = [
-        meeting([0, 1], [1, 0, 3, 1, 5]),
-        meeting([0, 2], [40, 3, 50, 2, 5]),
-        meeting([0, 3], [0, 0, 0, 0, 1]),
-        meeting([2, 1], [2, 0, 1, 0, 0]),
+    let pair_results = [
+        pair_result([0, 1], [1, 0, 3, 1, 5]),
+        pair_result([0, 2], [40, 3, 50, 2, 5]),
+        pair_result([0, 3], [0, 0, 0, 0, 1]),
+        pair_result([2, 1], [2, 0, 1, 0, 0]),
     ];
-    let ratings = Ratings::fit(5, &meetings);
+    let ratings = Ratings::fit(5, &pair_results);
     let elo = [0, 1, 2, 3].map(|player| ratings.rating(player).elo.unwrap());
     let mut surplus = [0.0; 4];
-    for meeting @ Meeting { players: [a, b], results: [wins, draws, _], .. } in &meetings {
+    for pair_result @ PairResults { players: [a, b], results: [wins, draws, _], .. } in
+        &pair_results
+    {
         let scored = *wins as f64 + (*draws + 1) as f64 / 2.0;
         let above_expectation =
-            scored - (meeting.games() + 1) as f64 * expected_score(elo[*a] - elo[*b]);
+            scored - (pair_result.games() + 1) as f64 * expected_score(elo[*a] - elo[*b]);
         surplus[*a] += above_expectation;
         surplus[*b] -= above_expectation;
     }
@@ -192,12 +200,12 @@ fn an_uneven_schedule_gets_one_joint_fit() {
 
 #[test]
 fn a_sweep_leaves_other_leads_bounded() {
-    let meetings = [
-        meeting([0, 1], [0, 0, 0, 0, 6]),
-        meeting([0, 2], [0, 0, 0, 0, 6]),
-        meeting([1, 2], [1, 0, 2, 0, 3]),
+    let pair_results = [
+        pair_result([0, 1], [0, 0, 0, 0, 6]),
+        pair_result([0, 2], [0, 0, 0, 0, 6]),
+        pair_result([1, 2], [1, 0, 2, 0, 3]),
     ];
-    let ratings = Ratings::fit(3, &meetings);
+    let ratings = Ratings::fit(3, &pair_results);
     let bounds = |estimate: Estimate| (estimate.elo_low.is_some(), estimate.elo_high.is_some());
     assert_eq!(
         [0, 1, 2].map(|player| bounds(ratings.rating(player))),

@@ -30,8 +30,8 @@ class GameScene {
     this.arrived = 0;
     this.stepper = 0;
     this.retry = 0;
-    /** @type {Mind[]} */
-    this.minds = [];
+    /** @type {ModelPanel[]} */
+    this.modelPanels = [];
     /** @type {{ board: PlayBoard, seats: Seats } | undefined} Made once the game is known. */
     this.table = undefined;
     this.status = new Slot({ class: "status", role: "status" });
@@ -129,13 +129,13 @@ class GameScene {
     // Whoever opens a finished game has come for its replay.
     this.root.classList.toggle("recorded", view.state === "finished");
     document.title = `${view.players.map((player) => player.label).join(" – ")} · aireversi-tour`;
-    this.minds = seats.sides.flatMap((side, seat) => {
+    this.modelPanels = seats.sides.flatMap((side, seat) => {
       const player = view.players[seat];
-      return player && player.kind !== "human" ? new Mind(this.run, player, seat, side) : [];
+      return player && player.kind !== "human" ? new ModelPanel(this.run, player, seat, side) : [];
     });
-    const isModel = (/** @type {Mind} */ mind) => Number(mind.player.kind === "model");
-    this.minds.sort((a, b) => isModel(b) - isModel(a));
-    this.side.append(...this.minds.map((mind) => mind.root), this.moves.root);
+    const isModel = (/** @type {ModelPanel} */ panel) => Number(panel.player.kind === "model");
+    this.modelPanels.sort((a, b) => isModel(b) - isModel(a));
+    this.side.append(...this.modelPanels.map((panel) => panel.root), this.moves.root);
   }
 
   step() {
@@ -168,7 +168,7 @@ class GameScene {
     const mover =
       view.state === "playing" || !isCurrent ? rendererOf(view.game).seatToMove(position) : undefined;
     this.table?.seats.show(result?.score ?? score, mover);
-    const lines = result ? [outcomeWords(result)] : news(view, past, mover);
+    const lines = result ? [outcomeWords(result)] : statusLines(view, past, mover);
     if (now && this.slip?.turn === this.frames.length)
       lines[1] = t(
         `${this.slip.move} is not a legal move.`,
@@ -181,7 +181,7 @@ class GameScene {
     this.actions.fill([state, view.is_resigning], () => this.buttons(view, state));
     const trouble = view.problem ?? (result && view.detail);
     this.trouble.fill(trouble, () => [trouble && problem(trouble)]);
-    for (const mind of this.minds) mind.show(past, view, now);
+    for (const panel of this.modelPanels) panel.show(past, view, now);
     this.table?.board.root.classList.toggle("after-rejections", tried !== now);
     this.moves.fill(past.length, () =>
       past

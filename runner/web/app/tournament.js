@@ -70,7 +70,7 @@ class TournamentScene {
         ),
       );
     this.standings.fill([view.standings, view.sprt], () => [
-      standingsTable(view),
+      drawTable(view.standings),
       view.sprt && html("p", {}, view.sprt),
     ]);
     this.inPlay.root.hidden = !view.is_playing;

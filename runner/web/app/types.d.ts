@@ -97,30 +97,35 @@ interface GameView {
   pause?: boolean;
   result?: Outcome;
   detail?: string | null;
-  grades?: Reel["grades"];
+  grades?: ReplaySet["grades"];
 }
 
-interface Standing {
-  name: string;
-  aids?: string[];
-  games: number;
-  forfeits: number;
-  own_moves?: { rate: number; rate_low: number; rate_high: number; chance: number };
+/** These four mirror the types of `runner/report/table.rs`. */
+interface ResultTable {
+  columns: TableHeading[];
+  rows: TableCell[][];
+  labels: number;
 }
 
-interface RatedStanding extends Standing {
-  wins: number;
-  draws: number;
-  losses: number;
-  elo: number | null;
-  elo_low: number | null;
-  elo_high: number | null;
+interface TableHeading {
+  title: string;
+  baseline: string;
+  japanese: [title: string, baseline: string] | null;
 }
 
-/** A mean for each metric, with `NAME_low` and `NAME_high`. */
-type Figures = Record<string, unknown>;
+interface TableCell {
+  text: string;
+  interval: string | null;
+  baseline: string | null;
+  plot: Plot | null;
+}
 
-type SoloStanding = Standing & Figures & { against: Record<string, Figures | undefined> };
+interface Plot {
+  value: number;
+  low: number | null;
+  high: number | null;
+  mark: number | null;
+}
 
 interface RunView {
   game: GameName;
@@ -128,7 +133,7 @@ interface RunView {
   planned_games: number;
   /** How its SPRT stands, if it is one. */
   sprt: string | null;
-  standings: Standing[];
+  standings: ResultTable;
   recent: Outcome[];
   in_play: { id: number; players: string[]; position: string }[];
   activities?: Activity[];

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Entry, Scoresheet, escaped, span, unescaped};
+use super::{Entry, ImportedGame, escaped, span, unescaped};
 use crate::{Move, NotationError, Seat};
 
 /// Whatever stands between games, such as a count, is skipped.
@@ -10,7 +10,8 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
     let mut rest = text;
     std::iter::from_fn(move || {
         rest = &rest[rest.find("(;")?..];
-        let (start, game) = (span(text, rest).start, properties(&rest[2..]));
+        let start = span(text, rest).start;
+        let game = properties(&rest[2..]);
         let Some((properties, after)) = game else {
             rest = &rest[2..];
             return Some((
@@ -19,7 +20,7 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
             ));
         };
         rest = after;
-        Some((start..start + 2, scoresheet(&properties)))
+        Some((start..start + 2, imported_game(&properties)))
     })
 }
 
@@ -38,7 +39,7 @@ fn properties(mut rest: &str) -> Option<(Vec<(String, String)>, &str)> {
     }
 }
 
-fn scoresheet(properties: &[(String, String)]) -> Result<Option<Scoresheet>, NotationError> {
+fn imported_game(properties: &[(String, String)]) -> Result<Option<ImportedGame>, NotationError> {
     let value = |wanted: &str| {
         properties.iter().find(|(key, _)| key == wanted).map(|(_, value)| value.trim())
     };
@@ -48,25 +49,25 @@ fn scoresheet(properties: &[(String, String)]) -> Result<Option<Scoresheet>, Not
     if size.is_some_and(|size| size != "8") {
         return Ok(None);
     }
-    let mut sheet = Scoresheet {
+    let mut imported = ImportedGame {
         players: ["PB", "PW"].map(|key| value(key).map(String::from)),
-        ..Scoresheet::default()
+        ..ImportedGame::default()
     };
     if let Some(board) = value("BO") {
         let mut marks = String::from_iter(board.split_whitespace().skip(1)).replace('*', "X");
         let side = marks.pop().unwrap_or('?');
-        sheet.start = format!("{marks} {side}").parse()?;
+        imported.start = format!("{marks} {side}").parse()?;
     }
     for (_, written) in properties.iter().filter(|(key, _)| key == "B" || key == "W") {
-        sheet.push(written.split('/').next().unwrap_or("").trim())?;
+        imported.push(written.split('/').next().unwrap_or("").trim())?;
     }
     // A result has the komi taken off, and a letter after it if the game was not played out.
     let (result, manner) =
         value("RE").map_or(("", ""), |text| text.split_once(':').unwrap_or((text, "")));
     let komi = value("KM").and_then(|komi| komi.parse().ok()).unwrap_or(0.0);
-    sheet.margin = result.parse::<f64>().ok().map(|result| (result + komi).round() as i32);
-    sheet.is_forfeit = !manner.is_empty();
-    Ok(Some(sheet))
+    imported.margin = result.parse::<f64>().ok().map(|result| (result + komi).round() as i32);
+    imported.is_forfeit = !manner.is_empty();
+    Ok(Some(imported))
 }
 
 /// Black's whole time, in seconds.
@@ -78,12 +79,12 @@ pub fn seconds(game: &str) -> Option<u64> {
 }
 
 /// One game on one line.
-pub fn write(sheet: &Scoresheet) -> String {
+pub fn write(imported: &ImportedGame) -> String {
     let [black, white] =
-        sheet.players.each_ref().map(|name| escaped(name.as_deref().unwrap_or("?"), ']'));
-    let manner = if sheet.is_forfeit { ":r" } else { "" };
-    let result = sheet.margin.map_or("?".to_owned(), |margin| format!("{margin:+}.000{manner}"));
-    let play = play(&sheet.start.to_string(), &sheet.turns());
+        imported.players.each_ref().map(|name| escaped(name.as_deref().unwrap_or("?"), ']'));
+    let manner = if imported.is_forfeit { ":r" } else { "" };
+    let result = imported.margin.map_or("?".to_owned(), |margin| format!("{margin:+}.000{manner}"));
+    let play = play(&imported.start.to_string(), &imported.turns());
     format!("(;GM[Othello]PC[?]PB[{black}]PW[{white}]RE[{result}]TI[00:00]{play};)")
 }
 

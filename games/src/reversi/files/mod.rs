@@ -12,7 +12,7 @@ use crate::{Move, NotationError, Position, Seat, Status, replay};
 
 /// A game, or the beginning of one, whose moves are well written but not yet known to be legal.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Scoresheet {
+pub struct ImportedGame {
     /// Where the moves begin.
     pub start: ReversiPosition,
     /// Without passes.
@@ -26,7 +26,7 @@ pub struct Scoresheet {
 }
 
 /// One entry of a file, with its bytes there. A game on a board of another size is `Ok(None)`.
-pub type Entry = (Range<usize>, Result<Option<Scoresheet>, NotationError>);
+pub type Entry = (Range<usize>, Result<Option<ImportedGame>, NotationError>);
 
 /// Reads GGF, PGN, or a transcript or position on each line, whichever the text is.
 pub fn read(text: &str) -> Box<dyn Iterator<Item = Entry> + '_> {
@@ -43,7 +43,7 @@ pub fn read(text: &str) -> Box<dyn Iterator<Item = Entry> + '_> {
     }
 }
 
-impl Default for Scoresheet {
+impl Default for ImportedGame {
     fn default() -> Self {
         Self {
             start: ReversiPosition::START,
@@ -55,7 +55,7 @@ impl Default for Scoresheet {
     }
 }
 
-impl Scoresheet {
+impl ImportedGame {
     /// The position after its moves, and after any pass that is then due.
     pub fn end(&self) -> Result<ReversiPosition, NotationError> {
         let mut position = self.start;
@@ -64,7 +64,8 @@ impl Scoresheet {
 
     /// Each turn with its passes, as far as the moves are legal.
     pub fn turns(&self) -> Vec<(Seat, Option<Move>)> {
-        let (mut position, mut turns) = (self.start, Vec::new());
+        let mut position = self.start;
+        let mut turns = Vec::new();
         for &next in &self.moves {
             if let Status::MustPass(seat) = position.status() {
                 turns.push((seat, None));
@@ -101,7 +102,8 @@ fn escaped(name: &str, end: char) -> String {
 
 /// The text before the first `end` that has no backslash, and what follows that.
 fn unescaped(text: &str, end: char) -> Option<(String, &str)> {
-    let (mut value, mut letters) = (String::new(), text.chars());
+    let mut value = String::new();
+    let mut letters = text.chars();
     loop {
         match letters.next()? {
             '\\' => value.push(letters.next()?),

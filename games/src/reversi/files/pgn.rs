@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Entry, Scoresheet, escaped, span, unescaped};
+use super::{Entry, ImportedGame, escaped, span, unescaped};
 use crate::NotationError;
 use crate::reversi::ReversiPosition;
 
@@ -12,28 +12,29 @@ const TURNS_PER_LINE: usize = 12;
 pub fn read(text: &str) -> impl Iterator<Item = Entry> {
     let mut tokens = tokens(text).peekable();
     std::iter::from_fn(move || {
-        let (mut sheet, mut place, mut flaw) =
-            (Scoresheet::default(), tokens.peek()?.0.clone(), None);
+        let mut imported = ImportedGame::default();
+        let mut place = tokens.peek()?.0.clone();
+        let mut flaw = None;
         let mut tags = Vec::new();
         while let Some((at, token)) = tokens.next_if(|(_, token)| match token {
-            Token::Tag(key, _) => sheet.moves.is_empty() && !tags.contains(key),
+            Token::Tag(key, _) => imported.moves.is_empty() && !tags.contains(key),
             Token::Word(word) => {
-                sheet.moves.is_empty() || !word.starts_with("1.") || word.starts_with("1..")
+                imported.moves.is_empty() || !word.starts_with("1.") || word.starts_with("1..")
             }
         }) {
             let taken = match token {
                 Token::Tag(key, value) => {
-                    let taken = take_tag(&mut sheet, &key, value);
+                    let taken = take_tag(&mut imported, &key, value);
                     tags.push(key);
                     taken
                 }
-                Token::Word(word) => take_word(&mut sheet, word),
+                Token::Word(word) => take_word(&mut imported, word),
             };
             if let (None, Err(error)) = (&flaw, taken) {
                 (place, flaw) = (at, Some(error));
             }
         }
-        Some((place, flaw.map_or(Ok(Some(sheet)), Err)))
+        Some((place, flaw.map_or(Ok(Some(imported)), Err)))
     })
 }
 
@@ -45,7 +46,8 @@ enum Token<'a> {
 
 /// Without comments and variations.
 fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token<'_>)> {
-    let (mut rest, mut depth) = (text, 0u32);
+    let mut rest = text;
+    let mut depth = 0u32;
     std::iter::from_fn(move || {
         loop {
             rest = rest.trim_start();
@@ -87,18 +89,18 @@ fn tag(line: &str) -> Option<(usize, Token<'static>)> {
     Some((line.len() - after.len(), Token::Tag(key.trim().to_lowercase(), value)))
 }
 
-fn take_tag(sheet: &mut Scoresheet, key: &str, value: String) -> Result<(), NotationError> {
+fn take_tag(imported: &mut ImportedGame, key: &str, value: String) -> Result<(), NotationError> {
     match key {
-        "black" => sheet.players[0] = Some(value),
-        "white" => sheet.players[1] = Some(value),
-        "termination" => sheet.is_forfeit = value == "forfeit",
-        "fen" => sheet.start = fen(&value)?,
+        "black" => imported.players[0] = Some(value),
+        "white" => imported.players[1] = Some(value),
+        "termination" => imported.is_forfeit = value == "forfeit",
+        "fen" => imported.start = fen(&value)?,
         "result" => {
             let discs = value.split_once('-').and_then(|(black, white)| {
                 Some((black.parse::<u8>().ok()?, white.parse::<u8>().ok()?))
             });
             // `1-0` says only who won. Empty squares go to the winner, if they have not yet.
-            sheet.margin = discs
+            imported.margin = discs
                 .map(|(black, white)| (i32::from(black), i32::from(white)))
                 .filter(|(black, white)| (2..=64).contains(&(black + white)))
                 .map(|(black, white)| (black - white).signum() * (64 - 2 * black.min(white)));
@@ -108,13 +110,13 @@ fn take_tag(sheet: &mut Scoresheet, key: &str, value: String) -> Result<(), Nota
     Ok(())
 }
 
-fn take_word(sheet: &mut Scoresheet, word: &str) -> Result<(), NotationError> {
+fn take_word(imported: &mut ImportedGame, word: &str) -> Result<(), NotationError> {
     let written = word.rsplit('.').next().unwrap_or("").trim_end_matches(['!', '?']);
     let is_result = written == "*" || written.starts_with(|c: char| c.is_ascii_digit() || c == '$');
     if written.is_empty() || is_result {
         Ok(())
     } else {
-        sheet.push(if written == "@@@@" { "pass" } else { written.trim_start_matches('@') })
+        imported.push(if written == "@@@@" { "pass" } else { written.trim_start_matches('@') })
     }
 }
 
@@ -147,28 +149,28 @@ fn to_fen(position: &ReversiPosition) -> String {
 }
 
 /// One game, with a blank line after it. As in converted WTHOR files, passes are left out.
-pub fn write(sheet: &Scoresheet) -> String {
-    let result = sheet
+pub fn write(imported: &ImportedGame) -> String {
+    let result = imported
         .margin
         .map_or("*".to_owned(), |margin| format!("{}-{}", 32 + margin / 2, 32 - margin / 2));
-    let [black, white] = sheet.players.clone().map(|name| Some(name.unwrap_or("?".to_owned())));
+    let [black, white] = imported.players.clone().map(|name| Some(name.unwrap_or("?".to_owned())));
     let tags = [
         ("Event", Some("?".to_owned())),
         ("Black", black),
         ("White", white),
         ("Result", Some(result.clone())),
-        ("Termination", sheet.is_forfeit.then(|| "forfeit".to_owned())),
+        ("Termination", imported.is_forfeit.then(|| "forfeit".to_owned())),
         (
             "FEN",
-            (sheet.start.to_string() != ReversiPosition::START.to_string())
-                .then(|| to_fen(&sheet.start)),
+            (imported.start.to_string() != ReversiPosition::START.to_string())
+                .then(|| to_fen(&imported.start)),
         ),
     ];
     let mut text = String::from_iter(
         tags.into_iter()
             .filter_map(|(key, value)| Some(format!("[{key} \"{}\"]\n", escaped(&value?, '"')))),
     );
-    for (index, played) in sheet.moves.iter().enumerate() {
+    for (index, played) in imported.moves.iter().enumerate() {
         text.push(if index % TURNS_PER_LINE == 0 { '\n' } else { ' ' });
         if index % 2 == 0 {
             text += &format!("{}. ", index / 2 + 1);

@@ -1,6 +1,6 @@
 //! One game on each line: a transcript, a position as in OBF, or a position and then a transcript.
 
-use super::{Entry, Scoresheet, span};
+use super::{Entry, ImportedGame, span};
 use crate::reversi::{Reversi, ReversiPosition};
 use crate::{Game, NotationError};
 
@@ -14,7 +14,7 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
 }
 
 /// Reads what [`write`] writes.
-pub fn read_line(line: &str) -> Result<Scoresheet, NotationError> {
+pub fn read_line(line: &str) -> Result<ImportedGame, NotationError> {
     let mut words = line.split_whitespace();
     let (start, moves) = match words.next() {
         Some(board) if board.starts_with(|mark| "XOxo-.*".contains(mark)) => {
@@ -23,12 +23,13 @@ pub fn read_line(line: &str) -> Result<Scoresheet, NotationError> {
         }
         _ => (ReversiPosition::START, line.to_owned()),
     };
-    Ok(Scoresheet { start, moves: Reversi.parse_transcript(&moves)?, ..Scoresheet::default() })
+    Ok(ImportedGame { start, moves: Reversi.parse_transcript(&moves)?, ..ImportedGame::default() })
 }
 
 /// The position is left out if it is the usual start and there are moves.
-pub fn write(sheet: &Scoresheet) -> String {
-    let (start, moves) = (sheet.start.to_string(), Reversi.transcript(&sheet.moves));
+pub fn write(imported: &ImportedGame) -> String {
+    let start = imported.start.to_string();
+    let moves = Reversi.transcript(&imported.moves);
     if start == ReversiPosition::START.to_string() && !moves.is_empty() {
         moves
     } else {

@@ -1,6 +1,6 @@
 //! The `.wtb` files of the French federation's database. Its names are in other files, and are not read.
 
-use super::{Entry, Scoresheet};
+use super::{Entry, ImportedGame};
 use crate::NotationError;
 use crate::reversi::Square;
 
@@ -23,13 +23,12 @@ pub fn read(file: &[u8]) -> Result<impl Iterator<Item = Entry>, NotationError> {
             games.len() as f64 / length as f64
         )));
     }
-    Ok(games
-        .chunks(length)
-        .zip((HEADER..).step_by(length))
-        .map(move |(game, at)| (at..at + length, (!is_ten).then(|| scoresheet(game)).transpose())))
+    Ok(games.chunks(length).zip((HEADER..).step_by(length)).map(move |(game, at)| {
+        (at..at + length, (!is_ten).then(|| imported_game(game)).transpose())
+    }))
 }
 
-fn scoresheet(game: &[u8]) -> Result<Scoresheet, NotationError> {
+fn imported_game(game: &[u8]) -> Result<ImportedGame, NotationError> {
     let square = |&code: &u8| match (code / 10, code % 10) {
         (row @ 1..=8, column @ 1..=8) => {
             Ok(Square::new(usize::from(8 * (row - 1) + column - 1)).into())
@@ -41,9 +40,9 @@ fn scoresheet(game: &[u8]) -> Result<Scoresheet, NotationError> {
         .take_while(|&&code| code != 0)
         .map(square)
         .collect::<Result<_, _>>()?;
-    Ok(Scoresheet {
+    Ok(ImportedGame {
         moves,
         margin: Some(2 * i32::from(game[BLACK_DISCS_AT]) - 64),
-        ..Scoresheet::default()
+        ..ImportedGame::default()
     })
 }

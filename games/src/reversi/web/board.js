@@ -65,7 +65,7 @@ const LEAST_REACH = 16;
 /**
  * Black's lead in each frame. A pass and the end keep the lead that the move before them left.
  * @param {Frame[]} frames
- * @param {Reel["grades"]} grades
+ * @param {ReplaySet["grades"]} grades
  * @returns {number[]}
  */
 function blackLeads(frames, grades) {

@@ -8,7 +8,8 @@ use crate::{Picture, Position, View};
 pub fn draw(position: &TetrisPosition, view: &View) -> Picture {
     // Up to 34 wells need more room than one.
     let side = view.size * 3 / 2;
-    let (label, choices) = (side / 26, position.choices());
+    let label = side / 26;
+    let choices = position.choices();
     let mut painter = Painter { canvas: Canvas::new(side, side, PAPER), view };
     let header = if view.next_piece { 2 * label } else { 0 };
     if view.next_piece {
@@ -26,11 +27,13 @@ pub fn draw(position: &TetrisPosition, view: &View) -> Picture {
         (width.saturating_sub(label / 2) / WIDTH as u32).min(by_height)
     };
     let across = (1..=count).rev().max_by_key(|&across| cell(across)).unwrap_or(1);
-    let ((width, height), cell) = (tile(across), cell(across));
+    let (width, height) = tile(across);
+    let cell = cell(across);
 
     for (&chosen, index) in choices.iter().zip(0..) {
         let landing = position.landing(chosen).expect("a choice is legal");
-        let (middle, top) = (index % across * width + width / 2, header + index / across * height);
+        let middle = index % across * width + width / 2;
+        let top = header + index / across * height;
         painter.text(&(index + 1).to_string(), (middle, top + label / 2), label * 4 / 5);
         let corner = (middle - WIDTH as u32 * cell / 2, top + label);
         painter.well(corner, cell, rows.clone(), |x, y| match position.block(x, y) {

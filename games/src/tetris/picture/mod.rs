@@ -40,10 +40,11 @@ pub(super) fn draw(position: &TetrisPosition, view: &View) -> Picture {
     }
     // 20 pixels at the usual size.
     let cell = view.size * 5 / 128;
-    let (has_numbers, has_panel) =
-        (view.coordinates != Coordinates::None, view.rotations || view.next_piece);
+    let has_numbers = view.coordinates != Coordinates::None;
+    let has_panel = view.rotations || view.next_piece;
     let (left, top) = if has_numbers || has_panel { (cell, cell * 3 / 2) } else { (0, 0) };
-    let (well_width, well_height) = (WIDTH as u32 * cell, HEIGHT as u32 * cell);
+    let well_width = WIDTH as u32 * cell;
+    let well_height = HEIGHT as u32 * cell;
     let width = well_width + 2 * left + if has_panel { 12 * cell } else { 0 };
     let mut painter = Painter { canvas: Canvas::new(width, well_height + 2 * top, PAPER), view };
 
@@ -55,7 +56,8 @@ pub(super) fn draw(position: &TetrisPosition, view: &View) -> Picture {
             painter.text(&x.to_string(), (left + x * cell + cell / 2, y), cell * 3 / 4);
         }
     }
-    let (panel, mut y) = (well_width + 2 * left, top / 2);
+    let panel = well_width + 2 * left;
+    let mut y = top / 2;
     let middle = panel + 11 * cell / 2;
     if view.rotations {
         let title = format!("Place this {}", position.piece.name());
@@ -97,7 +99,8 @@ impl Painter<'_> {
         rows: Range<usize>,
         block: impl Fn(usize, usize) -> Option<Rgb>,
     ) {
-        let (width, height) = (WIDTH as u32 * cell, rows.len() as u32 * cell);
+        let width = WIDTH as u32 * cell;
+        let height = rows.len() as u32 * cell;
         if left > 0 {
             let edge = cell.div_ceil(12);
             let framed = (width + 2 * edge, height + 2 * edge);
@@ -135,7 +138,7 @@ mod tests {
         grid_lines: false,
         rotations: false,
         next_piece: false,
-        ..View::USUAL
+        ..View::DEFAULT
     };
 
     fn position(pieces: &str) -> TetrisPosition {
@@ -162,7 +165,7 @@ mod tests {
         let pictures = views.map(|view| position("T O").picture(&view).png());
         assert_eq!(std::collections::HashSet::from(pictures).len(), views.len());
         for choices in [false, true] {
-            let view = View { next_piece: false, choices, ..View::USUAL };
+            let view = View { next_piece: false, choices, ..View::DEFAULT };
             assert!(position("T O").picture(&view) == position("T I").picture(&view));
         }
     }

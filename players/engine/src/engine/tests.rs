@@ -37,7 +37,8 @@ fn plain_margin(board: Board) -> f64 {
 
 #[test]
 fn the_solver_agrees_with_plain_alpha_beta() {
-    let (mut engine, mut rng) = (Engine::default(), Rng::new(1, "solver"));
+    let mut engine = Engine::default();
+    let mut rng = Rng::new(1, "solver");
     for empties in (0..440).map(|round| round % 11).chain([11, 12, 13, 14].repeat(5)) {
         let board = Board::random(&mut rng, empties);
         let found = engine.solve(board);
@@ -51,7 +52,8 @@ fn the_solver_agrees_with_plain_alpha_beta() {
 
 #[test]
 fn minimax_agrees_with_plain_alpha_beta() {
-    let (mut engine, mut rng) = (Engine::default(), Rng::new(1, "minimax"));
+    let mut engine = Engine::default();
+    let mut rng = Rng::new(1, "minimax");
     for board in
         (8..58).map(|empties| Board::random(&mut rng, empties)).filter(|board| board.moves() != 0)
     {
@@ -65,7 +67,8 @@ fn minimax_agrees_with_plain_alpha_beta() {
 
 #[test]
 fn every_kernel_makes_the_same_search_whatever_it_searched_before() {
-    let (mut used, mut rng) = (Engine::default(), Rng::new(1, "kernels"));
+    let mut used = Engine::default();
+    let mut rng = Rng::new(1, "kernels");
     for (empties, nodes) in
         [(55, 1), (50, 999), (40, 50_000), (30, 50_000), (22, 300_000), (16, 5_000_000)]
     {
@@ -84,12 +87,13 @@ fn every_kernel_makes_the_same_search_whatever_it_searched_before() {
 
 #[test]
 fn threads_find_the_same_exact_scores() {
-    let (mut alone, mut crew, mut rng) =
-        (Engine::default(), Engine::default(), Rng::new(1, "threads"));
-    crew.set_threads(4);
+    let mut alone = Engine::default();
+    let mut shared = Engine::default();
+    let mut rng = Rng::new(1, "threads");
+    shared.set_threads(4);
     for empties in [15, 16, 17, 18, 19, 20].repeat(5) {
         let board = Board::random(&mut rng, empties);
-        let found = crew.solve(board);
+        let found = shared.solve(board);
         assert_eq!((found.score, found.exact), (alone.solve(board).score, true), "{board:?}");
         assert!(
             found
@@ -98,12 +102,13 @@ fn threads_find_the_same_exact_scores() {
             "{board:?}"
         );
     }
-    assert_eq!(crew.search(Board::START, Budget::depth(12)).depth, 12);
+    assert_eq!(shared.search(Board::START, Budget::depth(12)).depth, 12);
 }
 
 #[test]
 fn an_analysis_scores_every_move_and_says_which_are_exact() {
-    let (mut engine, mut rng) = (Engine::default(), Rng::new(1, "analysis"));
+    let mut engine = Engine::default();
+    let mut rng = Rng::new(1, "analysis");
     for board in (1..=12).chain([40]).map(|empties| Board::random(&mut rng, empties)) {
         let moves = engine.analyse(board, Budget::nodes(2_000_000));
         assert_eq!(moves.iter().map(|scored| scored.square.bit()).sum::<u64>(), board.moves());

@@ -136,7 +136,8 @@ impl Kernel for Avx2 {
             *bit = moves & moves.wrapping_neg();
             moves ^= *bit;
         }
-        let (bits, inner) = (Self(zerocopy::transmute!(bits)), board.opponent & INNER_COLUMNS);
+        let bits = Self(zerocopy::transmute!(bits));
+        let inner = board.opponent & INNER_COLUMNS;
         let straight =
             along(bits, board.mover, inner, 1).or(along(bits, board.mover, board.opponent, 8));
         (

@@ -8,7 +8,7 @@ use zerocopy::transmute;
 
 use super::avx2::{self, Avx2, simd};
 use super::{INNER_COLUMNS, Kernel};
-use crate::patterns::{Indices, LANES, LONGEST, PLACEMENTS};
+use crate::patterns::{Indices, LANES, MAX_PATTERN_SQUARES, PLACEMENTS};
 
 pub fn is_available() -> bool {
     avx2::is_available()
@@ -27,7 +27,8 @@ const RAYS: [(u64, u64); 4] =
     [(1, 0xfe), (8, 0x0101_0101_0101_0100), (7, 0x0002_0408_1020_4080), (9, 0x8040_2010_0804_0200)];
 
 const SQUARES: [u8; 64] = {
-    let (mut squares, mut square) = ([0; 64], 0);
+    let mut squares = [0; 64];
+    let mut square = 0;
     while square < 64 {
         squares[square] = square as u8;
         square += 1;
@@ -37,10 +38,12 @@ const SQUARES: [u8; 64] = {
 
 /// For each two digits of the indices, and each 32 placements: the squares that give the digits,
 /// and 1, 3 or, past a pattern's end, 0 to multiply them by.
-const DIGIT_PAIRS: [[[[u8; 64]; 2]; LANES / 32]; LONGEST / 2] = {
-    let (mut table, mut entry) = ([[[[0; 64]; 2]; LANES / 32]; LONGEST / 2], 0);
-    while entry < PLACEMENTS.len() * LONGEST {
-        let (placement, digit) = (entry / LONGEST, entry % LONGEST);
+const DIGIT_PAIRS: [[[[u8; 64]; 2]; LANES / 32]; MAX_PATTERN_SQUARES / 2] = {
+    let mut table = [[[[0; 64]; 2]; LANES / 32]; MAX_PATTERN_SQUARES / 2];
+    let mut entry = 0;
+    while entry < PLACEMENTS.len() * MAX_PATTERN_SQUARES {
+        let placement = entry / MAX_PATTERN_SQUARES;
+        let digit = entry % MAX_PATTERN_SQUARES;
         if digit < PLACEMENTS[placement].length {
             let byte = placement % 32 * 2 + digit % 2;
             table[digit / 2][placement / 32][0][byte] = PLACEMENTS[placement].squares[digit];
@@ -187,46 +190,52 @@ impl Kernel for Avx512 {
             (lanes | lanes >> 1) & 0b01_0101
         }
         simd! {
-            let empty = _mm512_maskz_compress_epi8(board.empty(), transmute!(SQUARES));
-            let first = Self::pick(empty, [0, 0, 1, 1, 2, 2, 2, 2]);
-            let second = Self::pick(empty, [1, 2, 0, 2, 0, 1, 0, 1]);
-            let third = Self::pick(empty, [2, 1, 2, 0, 1, 0, 1, 0]);
+                    let empty = _mm512_maskz_compress_epi8(board.empty(), transmute!(SQUARES));
+                    let first = Self::pick(empty, [0, 0, 1, 1, 2, 2, 2, 2]);
+                    let second = Self::pick(empty, [1, 2, 0, 2, 0, 1, 0, 1]);
+                    let third = Self::pick(empty, [2, 1, 2, 0, 1, 0, 1, 0]);
 
-            let rays = Rays::from(first);
-            let mut flips = rays.flips(Self::splat(board.mover), Self::splat(board.opponent));
-            let passed = flips.nonzero() == 0;
-            if passed {
-                flips = rays.flips(Self::splat(board.opponent), Self::splat(board.mover));
-                if flips.nonzero() == 0 {
-                    return board.final_margin() > bar;
+                    let rays = Rays::from(first);
+                    let mut flips = rays.flips(Self::splat(board.mover), Self::splat(board.opponent));
+                    let passed = flips.nonzero() == 0;
+                    if passed {
+                        flips = rays.flips(Self::splat(board.opponent), Self::splat(board.mover));
+                        if flips.nonzero() == 0 {
+                            return board.final_margin() > bar;
+                        }
+                        (board, bar) = (board.passed(), -bar);
+                    }
+                    let needed = Self::splat(((bar + 65) / 2) as u64);
+                    let own = Self::splat(board.mover).or(flips).or(first.bit());
+        let other = Self::splat(board.opponent).xor(flips);
+
+                    // The opponent replies; if it can on neither square, the mover goes again.
+                    let rays = Rays::from(second);
+                    let reply = rays.flips(other, own);
+        let again = rays.flips(own, other);
+                    let replies = reply.or(Self(_mm512_shuffle_epi32::<0b0100_1110>(reply.0))).nonzero();
+                    let own_then = Self::choose(replies, own.xor(reply), own.or(again).or(second.bit()));
+                    let other_then = own_then.or(third.bit()).not();
+
+                    let rays = Rays::from(third);
+                    let gained = rays.flips(own_then, other_then);
+        let lost = rays.flips(other_then, own_then);
+                    let discs = own_then.count();
+        let can_gain = gained.nonzero();
+        let can_lose = lost.nonzero();
+                    let fills = can_gain & (replies | !can_lose);
+                    let unfilled = Self::choose(can_lose, own_then.xor(lost).count(), discs.add(discs.down(5)));
+                    let wins = Self::choose(fills, own_then.or(gained).or(third.bit()).count(), unfilled).reaches(needed);
+
+                    // With two squares left for good, the leader gets both, and in a draw each gets one.
+                    let discs = own.count();
+                    let stuck = discs.add(discs.down(5)).add(discs.add(Self::splat(1)).down(5)).reaches(needed);
+                    let reply = reply.nonzero();
+        let again = again.nonzero();
+                    let unanswered = either(again & wins) | (!either(again) & stuck);
+                    let good = (replies & !either(reply & !wins)) | (!replies & unanswered);
+                    (either(flips.nonzero()) & good != 0) != passed
                 }
-                (board, bar) = (board.passed(), -bar);
-            }
-            let needed = Self::splat(((bar + 65) / 2) as u64);
-            let (own, other) = (Self::splat(board.mover).or(flips).or(first.bit()), Self::splat(board.opponent).xor(flips));
-
-            // The opponent replies; if it can on neither square, the mover goes again.
-            let rays = Rays::from(second);
-            let (reply, again) = (rays.flips(other, own), rays.flips(own, other));
-            let replies = reply.or(Self(_mm512_shuffle_epi32::<0b0100_1110>(reply.0))).nonzero();
-            let own_then = Self::choose(replies, own.xor(reply), own.or(again).or(second.bit()));
-            let other_then = own_then.or(third.bit()).not();
-
-            let rays = Rays::from(third);
-            let (gained, lost) = (rays.flips(own_then, other_then), rays.flips(other_then, own_then));
-            let (discs, can_gain, can_lose) = (own_then.count(), gained.nonzero(), lost.nonzero());
-            let fills = can_gain & (replies | !can_lose);
-            let unfilled = Self::choose(can_lose, own_then.xor(lost).count(), discs.add(discs.down(5)));
-            let wins = Self::choose(fills, own_then.or(gained).or(third.bit()).count(), unfilled).reaches(needed);
-
-            // With two squares left for good, the leader gets both, and in a draw each gets one.
-            let discs = own.count();
-            let stuck = discs.add(discs.down(5)).add(discs.add(Self::splat(1)).down(5)).reaches(needed);
-            let (reply, again) = (reply.nonzero(), again.nonzero());
-            let unanswered = either(again & wins) | (!either(again) & stuck);
-            let good = (replies & !either(reply & !wins)) | (!replies & unanswered);
-            (either(flips.nonzero()) & good != 0) != passed
-        }
     }
 
     #[inline(always)]
@@ -282,7 +291,8 @@ impl Rays {
 
     #[inline(always)]
     fn flips(&self, mover: Avx512, opponent: Avx512) -> Avx512 {
-        let (inner, nothing) = (opponent.mask(INNER_COLUMNS), Avx512::splat(0).0);
+        let inner = opponent.mask(INNER_COLUMNS);
+        let nothing = Avx512::splat(0).0;
         let mut flips = [Avx512(nothing); 4];
         for (flips, (&(rising, falling), (step, _))) in
             flips.iter_mut().zip(self.0.iter().zip(RAYS))

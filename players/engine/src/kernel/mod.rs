@@ -147,7 +147,8 @@ impl Default for Instructions {
 /// The discs of `run` that lie in an unbroken line from `start`, by steps up and by steps down.
 #[inline(always)]
 fn runs_from<K: Kernel>(start: K, run: K, step: u64) -> (K, K) {
-    let (mut up, mut down) = (run.and(start.up(step)), run.and(start.down(step)));
+    let mut up = run.and(start.up(step));
+    let mut down = run.and(start.down(step));
     up = up.or(run.and(up.up(step)));
     down = down.or(run.and(down.down(step)));
     let pairs_up = run.and(run.up(step));

@@ -105,9 +105,11 @@ macro_rules! last_squares {
         #[inline(always)]
         pub fn $name(mut board: Board, mut bar: i32) -> bool {
             for passed in [false, true] {
-                let (mut empty, mut can_move) = (board.empty(), false);
+                let mut empty = board.empty();
+                let mut can_move = false;
                 for _ in 0..$count {
-                    let (square, flips) = (first(empty), board.flips(first(empty)));
+                    let square = first(empty);
+                    let flips = board.flips(first(empty));
                     if flips != 0 && !$next(board.with_flips(square, flips), -bar) {
                         return !passed;
                     }

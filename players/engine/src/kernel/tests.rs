@@ -4,13 +4,14 @@ use aireversi_games::Rng;
 use aireversi_games::reversi::squares;
 
 use super::*;
-use crate::brood::Node;
+use crate::children::Node;
 use crate::evaluation::Weights;
 
 /// Uneven densities make the long runs and full rays that games rarely reach.
 fn crowded_board(rng: &mut Rng, round: u32) -> Board {
     let mut bits = |ors: u32| (0..=ors).fold(0, |set, _| set | rng.next_u64());
-    let (filled, theirs) = (bits(round % 4), bits(round / 4 % 4));
+    let filled = bits(round % 4);
+    let theirs = bits(round / 4 % 4);
     let board = Board { mover: filled & !theirs, opponent: filled & theirs };
     if round.is_multiple_of(3) { board.passed() } else { board }
 }
@@ -50,7 +51,8 @@ for_each_kernel!(flips_and_moves_agree_with_the_rules, {
     let mut rng = Rng::new(1, "kernels");
     for round in 0..10_000 {
         let board = crowded_board(&mut rng, round);
-        let (mut left, mut found) = (board.empty(), Vec::new());
+        let mut left = board.empty();
+        let mut found = Vec::new();
         while left != 0 {
             let (bits, flips, rest) = K::flips(board, left);
             let replies = moves(
@@ -86,10 +88,13 @@ for_each_kernel!(pattern_indices_agree_with_reading_each_square, {
 });
 
 for_each_kernel!(the_evaluation_agrees_with_the_scalar_one, {
-    let (mut rng, weights) = (Rng::new(1, "evaluation"), Weights::bundled());
+    let mut rng = Rng::new(1, "evaluation");
+    let weights = Weights::bundled();
     for round in 0..2_000 {
         let board = crowded_board(&mut rng, round);
-        let (network, node, threats) = (weights.network(), Node::of(board), board.passed().moves());
+        let network = weights.network();
+        let node = Node::of(board);
+        let threats = board.passed().moves();
         assert_eq!(
             network.score::<K>(node, threats),
             network.score::<scalar::Scalar>(node, threats)
@@ -101,7 +106,8 @@ for_each_kernel!(the_last_three_squares_agree_with_minimax, {
     let mut rng = Rng::new(1, "last three");
     for round in 0..100_000 {
         // Squares close together, among discs of mostly one colour, make for passes.
-        let (mut empty, near) = (0u64, rng.below(64));
+        let mut empty = 0u64;
+        let near = rng.below(64);
         while empty.count_ones() < 3 {
             empty |= 1 << ((near + rng.below(if round % 2 == 0 { 10 } else { 64 })) % 64);
         }

@@ -1,10 +1,10 @@
 //! One thread's search. `root` deepens it, `tree` searches a node through the shared table,
 //! `order` and `probcut` decide what to try, and `solver` takes over near the end of the game.
 
-mod crew;
 mod order;
 mod probcut;
 mod root;
+mod shared;
 mod solver;
 mod tree;
 
@@ -12,11 +12,11 @@ use std::marker::PhantomData;
 
 use aireversi_games::reversi::Square;
 
-pub use crew::Crew;
 pub use root::{Progress, ladder};
+pub use shared::SharedSearch;
 use solver::Solver;
 
-use crate::brood::Brood;
+use crate::children::Children;
 use crate::evaluation::{DISC, Network};
 use crate::kernel::Kernel;
 use crate::table::Table;
@@ -26,14 +26,14 @@ pub const INFINITY: i32 = 66 * DISC;
 
 /// How thorough a search is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Draft {
+pub struct SearchDepth {
     /// In plies; a pass is none. When it equals the empty squares, the search is to the end.
     pub depth: u32,
-    /// How sure ProbCut must be to cut, from 0 to [`Draft::SURE`], at which it never does.
+    /// How sure ProbCut must be to cut, from 0 to [`SearchDepth::SURE`], at which it never does.
     pub certainty: u32,
 }
 
-impl Draft {
+impl SearchDepth {
     pub const SURE: u32 = 7;
 
     #[inline(always)]
@@ -69,23 +69,23 @@ pub enum Halt {
 /// What a thread keeps from one search to the next.
 pub struct Workspace {
     /// By the number of empty squares, which no two nodes in the midst of their moves share.
-    broods: Vec<Brood<64>>,
+    children_by_ply: Vec<Children<64>>,
     solver: Solver,
 }
 
 impl Workspace {
     pub fn new() -> Self {
-        Self { broods: (0..=64).map(|_| Brood::EMPTY).collect(), solver: Solver::new() }
+        Self { children_by_ply: (0..=64).map(|_| Children::EMPTY).collect(), solver: Solver::new() }
     }
 }
 
 pub(crate) struct Searcher<'a, K> {
     weights: &'a Network,
     table: Table<'a>,
-    crew: &'a Crew,
+    shared: &'a SharedSearch,
     /// Its place in the crew.
     seat: usize,
-    broods: &'a mut [Brood<64>],
+    children_by_ply: &'a mut [Children<64>],
     solver: &'a mut Solver,
     /// When the budget is next looked at, and when it last was.
     next_check: u64,
@@ -103,7 +103,7 @@ impl<'a, K: Kernel> Searcher<'a, K> {
     pub fn new(
         weights: &'a Network,
         table: Table<'a>,
-        crew: &'a Crew,
+        shared: &'a SharedSearch,
         seat: usize,
         workspace: &'a mut Workspace,
     ) -> Self {
@@ -111,11 +111,11 @@ impl<'a, K: Kernel> Searcher<'a, K> {
         Self {
             weights,
             table,
-            crew,
+            shared,
             seat,
-            broods: &mut workspace.broods,
+            children_by_ply: &mut workspace.children_by_ply,
             solver: &mut workspace.solver,
-            next_check: crew.first_check(),
+            next_check: shared.first_check(),
             last_check: 0,
             guesses: 0,
             scouting: false,
@@ -133,9 +133,9 @@ impl<'a, K: Kernel> Searcher<'a, K> {
     fn count_node(&mut self, empties: u32) -> Result<(), Halt> {
         self.solver.nodes += 1;
         if self.nodes() >= self.next_check {
-            self.next_check = self.nodes() + self.crew.spend(self.nodes() - self.last_check)?;
+            self.next_check = self.nodes() + self.shared.spend(self.nodes() - self.last_check)?;
             self.last_check = self.nodes();
         }
-        if self.crew.is_overtaken(self.seat, empties) { Err(Halt::Overtaken) } else { Ok(()) }
+        if self.shared.is_overtaken(self.seat, empties) { Err(Halt::Overtaken) } else { Ok(()) }
     }
 }

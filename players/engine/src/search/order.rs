@@ -1,7 +1,7 @@
 //! The order in which a node's moves are tried.
 
-use super::{Draft, Halt, Searcher};
-use crate::brood::{Batch, Node, even_quadrants};
+use super::{Halt, SearchDepth, Searcher};
+use crate::children::{Batch, Node, even_quadrants};
 use crate::evaluation::DISC;
 use crate::kernel::Kernel;
 
@@ -9,12 +9,12 @@ use crate::kernel::Kernel;
 const PARITY_BELOW: u32 = 16;
 
 /// So far below the window, every move is likely to fail, and their order hardly matters.
-const HOPELESS: i32 = 14 * DISC;
+const ALL_NODE_MARGIN: i32 = 14 * DISC;
 
 /// Further outside the window, a better score is no reason to prefer a move, nor a worse one
 /// worth the search.
-const GOOD_ENOUGH: i32 = 12 * DISC;
-const BAD_ENOUGH: i32 = 8 * DISC;
+const FAIL_HIGH_MARGIN: i32 = 12 * DISC;
+const FAIL_LOW_MARGIN: i32 = 8 * DISC;
 
 /// Above the key of any move that has not been put off.
 const LATER: i32 = 1 << 28;
@@ -55,16 +55,17 @@ impl Queue {
 impl<K: Kernel> Searcher<'_, K> {
     /// Makes a node's children, each noted with its effort, and returns how many they are.
     #[inline(always)]
-    pub(super) fn breed(&mut self, node: Node) -> usize {
+    pub(super) fn generate_children(&mut self, node: Node) -> usize {
         let even =
             if node.empties() < PARITY_BELOW { even_quadrants(node.board.empty()) } else { 0 };
-        let brood = &mut self.broods[node.empties() as usize];
-        let (mut moves, mut number) = (node.moves, 0);
+        let siblings = &mut self.children_by_ply[node.empties() as usize];
+        let mut moves = node.moves;
+        let mut number = 0;
         while moves != 0 {
             let batch = Batch::<K>::take(node.board, &mut moves);
             let replies = batch.moves();
-            brood.put(number, batch, replies);
-            brood.note(number, batch.effort(replies, even));
+            siblings.put(number, batch, replies);
+            siblings.note(number, batch.effort(replies, even));
             number += 1;
         }
         node.moves.count_ones() as usize
@@ -78,24 +79,25 @@ impl<K: Kernel> Searcher<'_, K> {
         count: usize,
         tried: Option<usize>,
         (alpha, beta): (i32, i32),
-        draft: Draft,
+        search_depth: SearchDepth,
     ) -> Result<Queue, Halt> {
         let level = node.empties() as usize;
         // Near the end a small proof matters more than a good move, so a score counts for less.
-        let (mut depth, weight) = match draft.depth >= node.empties() {
-            true => (draft.depth.checked_sub(12).map(|spare| spare / 2), 6),
-            false => (draft.depth.checked_sub(3).map(|spare| spare / 3), 32),
+        let (mut depth, weight) = match search_depth.depth >= node.empties() {
+            true => (search_depth.depth.checked_sub(12).map(|spare| spare / 2), 6),
+            false => (search_depth.depth.checked_sub(3).map(|spare| spare / 3), 32),
         };
         if count - usize::from(tried.is_some()) < 2 {
             depth = None;
-        } else if depth.is_some() && self.evaluate(node) < alpha - HOPELESS {
+        } else if depth.is_some() && self.evaluate(node) < alpha - ALL_NODE_MARGIN {
             depth = depth.and_then(|depth| depth.checked_sub(2));
         }
-        let (low, high) = (-beta - GOOD_ENOUGH, -alpha + BAD_ENOUGH);
+        let low = -beta - FAIL_HIGH_MARGIN;
+        let high = -alpha + FAIL_LOW_MARGIN;
         let mut queue = Queue { keys: [0; 64], length: 0, put_off: 0 };
         for index in (0..count).filter(|&index| Some(index) != tried) {
-            let (child, effort) =
-                (self.broods[level].child(index), self.broods[level].notes[index % 64] as i32);
+            let child = self.children_by_ply[level].child(index);
+            let effort = self.children_by_ply[level].notes[index % 64] as i32;
             let score = match depth {
                 Some(depth) => self.scout(child, low, high, depth)?.max(low),
                 None => 0,
@@ -116,7 +118,7 @@ impl<K: Kernel> Searcher<'_, K> {
     ) -> Result<i32, Halt> {
         let before = (self.guesses, self.scouting);
         self.scouting = true;
-        let score = self.search(node, alpha, beta, Draft::bold(depth));
+        let score = self.search(node, alpha, beta, SearchDepth::bold(depth));
         (self.guesses, self.scouting) = before;
         score
     }

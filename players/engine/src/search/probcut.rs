@@ -1,7 +1,7 @@
 //! Multi-ProbCut: a short search stands in for a long one if it clears the window by enough.
 
-use super::{Draft, Halt, Searcher};
-use crate::brood::Node;
+use super::{Halt, SearchDepth, Searcher};
+use crate::children::Node;
 use crate::evaluation::DISC;
 use crate::kernel::Kernel;
 
@@ -12,7 +12,8 @@ const CONFIDENCE: [f32; 4] = [1.0, 1.1, 1.7, 2.5];
 /// what was measured on self-play positions.
 #[inline(always)]
 fn deviation(empties: u32, short: u32, long: u32) -> f32 {
-    let (short, gap) = (short as f32, (long - short) as f32);
+    let gap = (long - short) as f32;
+    let short = short as f32;
     if long >= empties {
         return 9.4 / (1.0 + 0.14 * short);
     }
@@ -27,10 +28,13 @@ impl<K: Kernel> Searcher<'_, K> {
         &mut self,
         node: Node,
         beta: i32,
-        draft: Draft,
+        search_depth: SearchDepth,
     ) -> Result<Option<i32>, Halt> {
-        let (empties, long) = (node.empties(), draft.depth);
-        let Some(confidence) = CONFIDENCE.get(draft.certainty as usize) else { return Ok(None) };
+        let empties = node.empties();
+        let long = search_depth.depth;
+        let Some(confidence) = CONFIDENCE.get(search_depth.certainty as usize) else {
+            return Ok(None);
+        };
         // Of the same parity, since the side that moves last in a search looks better.
         let short = long / if long < empties { 4 } else { 6 } * 2 + long % 2;
         let margin = (confidence * deviation(empties, short, long) * DISC as f32) as i32;

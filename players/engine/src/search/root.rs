@@ -2,15 +2,15 @@
 
 use aireversi_games::reversi::{Board, Square, squares};
 
-use super::{Draft, Halt, INFINITY, Searcher};
-use crate::brood::Node;
+use super::{Halt, INFINITY, SearchDepth, Searcher};
+use crate::children::Node;
 use crate::evaluation::DISC;
 use crate::kernel::Kernel;
 
 const ASPIRATION: i32 = DISC;
 
 /// This many plies short of the end, the next search goes all the way.
-const LEAP: u32 = 11;
+const SOLVE_GAP: u32 = 11;
 
 /// For each certainty from 1, the empty squares from which such a search pays for itself by
 /// ordering the exact one.
@@ -22,25 +22,27 @@ pub struct Progress {
     /// It may come from a later search that was not finished, but had found a better move.
     pub best: Option<Square>,
     pub score: i32,
-    pub draft: Draft,
+    pub search_depth: SearchDepth,
 }
 
 impl Progress {
-    pub const NONE: Self = Self { best: None, score: 0, draft: Draft { depth: 0, certainty: 0 } };
+    pub const NONE: Self =
+        Self { best: None, score: 0, search_depth: SearchDepth { depth: 0, certainty: 0 } };
 }
 
 /// The searches of a board, each of which orders the moves of the next.
-pub fn ladder(empties: u32, deepest: Option<u32>) -> Vec<Draft> {
+pub fn ladder(empties: u32, deepest: Option<u32>) -> Vec<SearchDepth> {
     if let Some(deepest) = deepest.filter(|&deepest| deepest < empties) {
-        return (1..=deepest.max(1)).map(Draft::bold).collect();
+        return (1..=deepest.max(1)).map(SearchDepth::bold).collect();
     }
-    let midgame =
-        (1..=empties.saturating_sub(LEAP).max(1)).filter(|&depth| depth < empties).map(Draft::bold);
+    let midgame = (1..=empties.saturating_sub(SOLVE_GAP).max(1))
+        .filter(|&depth| depth < empties)
+        .map(SearchDepth::bold);
     let selective = (1..)
         .zip(SELECTIVE_FROM)
         .filter(|&(_, from)| empties >= from)
-        .map(|(certainty, _)| Draft { depth: empties, certainty });
-    midgame.chain(selective).chain([Draft::sure(empties)]).collect()
+        .map(|(certainty, _)| SearchDepth { depth: empties, certainty });
+    midgame.chain(selective).chain([SearchDepth::sure(empties)]).collect()
 }
 
 impl<K: Kernel> Searcher<'_, K> {
@@ -48,10 +50,10 @@ impl<K: Kernel> Searcher<'_, K> {
     pub fn refine(
         &mut self,
         board: Board,
-        draft: Draft,
+        search_depth: SearchDepth,
         progress: &mut Progress,
     ) -> Result<(), Halt> {
-        if progress.draft.depth > 0 && self.crew.has_had_enough() {
+        if progress.search_depth.depth > 0 && self.shared.has_had_enough() {
             return Err(Halt::Spent);
         }
         let (node, sign) = match (Node::of(board), Node::of(board.passed())) {
@@ -59,7 +61,7 @@ impl<K: Kernel> Searcher<'_, K> {
                 *progress = Progress {
                     best: None,
                     score: DISC * board.final_margin(),
-                    draft: Draft::sure(board.empty().count_ones()),
+                    search_depth: SearchDepth::sure(board.empty().count_ones()),
                 };
                 return Ok(());
             }
@@ -68,24 +70,31 @@ impl<K: Kernel> Searcher<'_, K> {
         };
         (self.root_empties, self.root_best) =
             (node.empties(), progress.best.or(squares(node.moves).next()));
-        let (guess, guesses) = (sign * progress.score, self.guesses);
-        let score = match draft.depth {
+        let guess = sign * progress.score;
+        let guesses = self.guesses;
+        let score = match search_depth.depth {
             0 => Ok(self.evaluate(node)),
-            depth if depth < node.empties() => self.aspire(node, guess, draft),
-            _ => self.close_in(node, guess, draft),
+            depth if depth < node.empties() => self.aspire(node, guess, search_depth),
+            _ => self.close_in(node, guess, search_depth),
         };
         progress.best = self.root_best.filter(|_| sign == 1);
         progress.score = sign * score?;
-        progress.draft = if self.guesses == guesses { Draft::sure(draft.depth) } else { draft };
+        progress.search_depth = if self.guesses == guesses {
+            SearchDepth::sure(search_depth.depth)
+        } else {
+            search_depth
+        };
         Ok(())
     }
 
     /// Tries a narrow window around the guess, and widens it on the side where it fails.
-    fn aspire(&mut self, node: Node, guess: i32, draft: Draft) -> Result<i32, Halt> {
-        let mut width = if draft.depth < 4 { 2 * INFINITY } else { ASPIRATION };
-        let (mut alpha, mut beta) = (guess - width, guess + width);
+    fn aspire(&mut self, node: Node, guess: i32, search_depth: SearchDepth) -> Result<i32, Halt> {
+        let mut width = if search_depth.depth < 4 { 2 * INFINITY } else { ASPIRATION };
+        let mut alpha = guess - width;
+        let mut beta = guess + width;
         loop {
-            let score = self.search_root(node, alpha.max(-INFINITY), beta.min(INFINITY), draft)?;
+            let score =
+                self.search_root(node, alpha.max(-INFINITY), beta.min(INFINITY), search_depth)?;
             width *= 2;
             match score {
                 _ if score <= alpha => alpha = score - width,
@@ -96,16 +105,18 @@ impl<K: Kernel> Searcher<'_, K> {
     }
 
     /// Finds a final score by asking, again and again, whether a given one can be reached.
-    fn close_in(&mut self, node: Node, guess: i32, draft: Draft) -> Result<i32, Halt> {
+    fn close_in(&mut self, node: Node, guess: i32, search_depth: SearchDepth) -> Result<i32, Halt> {
         // In pairs of discs, since every final margin is even.
-        let (mut lower, mut upper, mut target) = (-32, 32, (guess + DISC).div_euclid(2 * DISC));
+        let mut lower = -32;
+        let mut upper = 32;
+        let mut target = (guess + DISC).div_euclid(2 * DISC);
         let mut asked = 0;
         while lower < upper {
             target = target.clamp(lower + 1, upper);
             let beta = (2 * target - 1) * DISC;
             // The guess is seldom far off, but when it is, the strides grow.
             let stride = 1 << (asked / 2).min(4);
-            if self.search_root(node, beta - 1, beta, draft)? >= beta {
+            if self.search_root(node, beta - 1, beta, search_depth)? >= beta {
                 (lower, target) =
                     (target, (target + stride).min((target + upper + 1).div_euclid(2)));
             } else {
@@ -122,12 +133,12 @@ impl<K: Kernel> Searcher<'_, K> {
         node: Node,
         alpha: i32,
         beta: i32,
-        draft: Draft,
+        search_depth: SearchDepth,
     ) -> Result<i32, Halt> {
         loop {
-            match self.branch(node, alpha, beta, draft) {
+            match self.branch(node, alpha, beta, search_depth) {
                 // A call meant for an earlier search.
-                Err(Halt::Overtaken) => _ = self.crew.recover(self.seat, 64),
+                Err(Halt::Overtaken) => _ = self.shared.recover(self.seat, 64),
                 outcome => return outcome,
             }
         }
@@ -145,10 +156,11 @@ impl<K: Kernel> Searcher<'_, K> {
         let mut moves =
             squares(board.moves()).map(&mut glance).collect::<Result<Vec<_>, Halt>>()?;
         moves.sort();
-        let mut best = Progress { best: None, score: -INFINITY, draft: Draft::sure(depth) };
+        let mut best =
+            Progress { best: None, score: -INFINITY, search_depth: SearchDepth::sure(depth) };
         for (_, square) in moves {
             let child = Node::of(board.play_unchecked(square));
-            let score = -self.search(child, -INFINITY, -best.score, best.draft.below())?;
+            let score = -self.search(child, -INFINITY, -best.score, best.search_depth.below())?;
             if score > best.score {
                 (best.best, best.score) = (Some(square), score);
             }

@@ -3,7 +3,7 @@
 
 use aireversi_games::reversi::{Board, squares};
 
-use crate::brood::{Batch, Brood, Node, even_quadrants};
+use crate::children::{Batch, Children, Node, even_quadrants};
 use crate::kernel::Kernel;
 use crate::stability::stable_discs;
 use crate::table::Key;
@@ -26,7 +26,7 @@ struct Memo {
 }
 
 /// The most empty squares that it is given.
-pub const MOST_EMPTIES: u32 = 11;
+pub const MAX_EMPTIES: u32 = 11;
 
 /// Aligned so that no two threads count their nodes on one cache line.
 #[repr(align(128))]
@@ -34,7 +34,7 @@ pub struct Solver {
     pub nodes: u64,
     search: u32,
     memos: Box<[Memo; 1 << MEMO_BITS]>,
-    broods: Box<[Brood<16>; 16]>,
+    children_by_ply: Box<[Children<16>; 16]>,
 }
 
 /// The most that the mover can end with, if the opponent's stable discs put that below `bar`.
@@ -51,7 +51,12 @@ impl Solver {
     pub fn new() -> Self {
         let memos =
             vec![Memo::default(); 1 << MEMO_BITS].try_into().ok().expect("it has that length");
-        Self { nodes: 0, search: 0, memos, broods: Box::new([const { Brood::EMPTY }; 16]) }
+        Self {
+            nodes: 0,
+            search: 0,
+            memos,
+            children_by_ply: Box::new([const { Children::EMPTY }; 16]),
+        }
     }
 
     pub fn forget(&mut self) {
@@ -125,14 +130,16 @@ impl Solver {
     #[inline(always)]
     fn winning_child<K: Kernel>(&mut self, node: Node, bar: i32, favourite: u8) -> Option<u8> {
         self.nodes += 1;
-        let (level, even) = (node.empties() as usize % 16, even_quadrants(node.board.empty()));
+        let level = node.empties() as usize % 16;
+        let even = even_quadrants(node.board.empty());
         // A key is a child's effort above its number, so that the least comes first.
-        let (mut keys, mut moves) = ([u16::MAX; 16], node.moves);
+        let mut keys = [u16::MAX; 16];
+        let mut moves = node.moves;
         for number in 0..16 / K::WIDTH {
             let batch = Batch::<K>::take(node.board, &mut moves);
-            let (replies, children) =
-                (batch.moves(), K::lane_numbers().add(K::splat((number * K::WIDTH) as u64)));
-            self.broods[level].put(number, batch, replies);
+            let replies = batch.moves();
+            let children = K::lane_numbers().add(K::splat((number * K::WIDTH) as u64));
+            self.children_by_ply[level].put(number, batch, replies);
             let mut effort = batch.effort(replies, even);
             if favourite != NO_CHILD {
                 effort = effort.and(children.xor(K::splat(favourite.into())).where_zero().not());
@@ -149,7 +156,7 @@ impl Solver {
         let mut floor = 0;
         for _ in 0..node.moves.count_ones() {
             let key = K::next_key(&keys, floor);
-            if !self.passing_if_need_be::<K>(self.broods[level].child(key.into()), -bar) {
+            if !self.passing_if_need_be::<K>(self.children_by_ply[level].child(key.into()), -bar) {
                 return Some(key as u8 % 16);
             }
             floor = key + 1;
@@ -167,18 +174,19 @@ impl Solver {
         let mut moves = node.moves;
         for number in 0..4usize.div_ceil(K::WIDTH) {
             let batch = Batch::<K>::take(node.board, &mut moves);
-            self.broods[4].put(number, batch, batch.bit);
+            self.children_by_ply[4].put(number, batch, batch.bit);
             if moves == 0 {
                 break;
             }
         }
-        let (even, mut left) = (even_quadrants(node.board.empty()), node.moves);
+        let even = even_quadrants(node.board.empty());
+        let mut left = node.moves;
         while left != 0 {
             let preferred = std::hint::select_unpredictable(left & !even != 0, left & !even, left);
             let bit = preferred & preferred.wrapping_neg();
             self.nodes += 1;
             if !K::last_three(
-                self.broods[4].child((node.moves & (bit - 1)).count_ones() as usize).board,
+                self.children_by_ply[4].child((node.moves & (bit - 1)).count_ones() as usize).board,
                 -bar,
             ) {
                 return true;

@@ -31,7 +31,7 @@ const COMMANDS: [&str; 18] = [
 ];
 
 /// With more, a host could make the clock's arithmetic overflow.
-const MOST_SECONDS: f64 = 1e9;
+const MAX_SECONDS: f64 = 1e9;
 
 pub struct Gtp {
     bot: SearchBot,
@@ -85,7 +85,8 @@ impl Gtp {
                 self.reset_clocks();
             }
             ["time_left", colour, left, moves] => {
-                let (left, moves) = (ms(left)?, moves.parse().map_err(|_| "syntax error")?);
+                let left = ms(left)?;
+                let moves = moves.parse().map_err(|_| "syntax error")?;
                 self.limits[seat(colour)?] =
                     self.limited(left.checked_div(moves), (moves == 0).then_some(left));
             }
@@ -131,7 +132,8 @@ impl Gtp {
     }
 
     fn generate(&mut self, seat: Seat) -> Reply {
-        let (position, started) = (self.turn_of(seat), std::time::Instant::now());
+        let position = self.turn_of(seat);
+        let started = std::time::Instant::now();
         let chosen = match position.status() {
             Status::ToMove(mover) if mover != seat => return Err("wrong color"),
             Status::ToMove(_) => self.bot.think(&position, &self.limits[seat], None).0,
@@ -168,7 +170,7 @@ fn seat(colour: &str) -> Result<Seat, &'static str> {
 fn ms(seconds: &str) -> Result<u64, &'static str> {
     seconds
         .parse::<f64>()
-        .map(|seconds| (seconds.min(MOST_SECONDS) * 1000.0) as u64)
+        .map(|seconds| (seconds.min(MAX_SECONDS) * 1000.0) as u64)
         .map_err(|_| "syntax error")
 }
 

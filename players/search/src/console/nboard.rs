@@ -47,7 +47,8 @@ impl Nboard {
     }
 
     fn play(&mut self, written: &str) -> Option<()> {
-        let (mut position, name) = (self.position.take()?, written.get(..2)?);
+        let mut position = self.position.take()?;
+        let name = written.get(..2)?;
         let passes = matches!(position.status(), Status::MustPass(_));
         if passes {
             position.pass();
@@ -65,10 +66,8 @@ impl Nboard {
         };
         let started = Instant::now();
         let (chosen, found) = self.bot.think(&position, &self.limits, self.depth);
-        let (name, seconds) = (
-            chosen.map_or("pa", |square| square.name()).to_uppercase(),
-            started.elapsed().as_secs_f64(),
-        );
+        let name = chosen.map_or("pa", |square| square.name()).to_uppercase();
+        let seconds = started.elapsed().as_secs_f64();
         match found {
             Some(found) => format!(
                 "nodestats {} {seconds:.3}\n=== {name}/{:.2}/{seconds:.3}",

@@ -4,7 +4,7 @@ use super::kind::Kind::*;
 use super::phrase::has;
 use super::sentence::is_lone;
 use super::token::{Token, tokenize};
-use crate::{Pattern, Shape};
+use crate::{AnswerSchema, Pattern};
 
 const MAX_DEPTH: usize = 16;
 const MAX_KEY_LEN: usize = 48;
@@ -22,7 +22,7 @@ enum Json<'a> {
 
 /// The object that starts the text, with its length. One that says nothing of an answer is a
 /// `Stop`, which keeps the words in its strings from being read as prose.
-pub(super) fn leading_object(shape: &Shape, text: &str) -> Option<(usize, Token)> {
+pub(super) fn leading_object(shape: &AnswerSchema, text: &str) -> Option<(usize, Token)> {
     key(&mut text.strip_prefix('{')?)?;
     let mut rest = text;
     let values = match parse(&mut rest, 0) {
@@ -87,7 +87,7 @@ fn parse<'a>(rest: &mut &'a str, depth: usize) -> Option<Json<'a>> {
 }
 
 /// `None` if no key is about the answer, and empty if one is but there is no single move in it.
-fn answer(shape: &Shape, json: &Json) -> Option<Vec<String>> {
+fn answer(shape: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
     let members = match json {
         Json::Members(members) => members,
         Json::Text(text) => {
@@ -146,7 +146,7 @@ fn is_refusal(key: &str, text: &str) -> bool {
     )
 }
 
-fn lone_value(shape: &Shape, text: &str) -> Option<Vec<String>> {
+fn lone_value(shape: &AnswerSchema, text: &str) -> Option<Vec<String>> {
     // An object in a string would make this recurse without a limit.
     let tokens = if text.contains('{') { Vec::new() } else { tokenize(shape, text) };
     is_lone(&tokens).then(|| tokens.into_iter().flat_map(|token| token.values).collect())

@@ -21,11 +21,11 @@ use self::kind::Kind::*;
 use self::phrase::{has, starts};
 use self::sentence::{lone_choices, sentences};
 use self::token::{Token, tokenize};
-use crate::Shape;
+use crate::AnswerSchema;
 
 /// One value for each field, in lower case, or `None` unless the text clearly chooses one answer.
 /// A number may be out of range.
-pub(crate) fn find_answer(shape: &Shape, text: &str) -> Option<Vec<String>> {
+pub(crate) fn find_answer(shape: &AnswerSchema, text: &str) -> Option<Vec<String>> {
     let text = text
         .to_lowercase()
         .replace(['“', '”', '„'], "\"")

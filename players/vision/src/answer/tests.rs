@@ -4,20 +4,20 @@ use fastrand::Rng;
 use serde_json::json;
 
 use super::find_answer;
-use crate::Shape;
+use crate::AnswerSchema;
 
 const CASES: &str = include_str!("cases.txt");
 
-fn read(shape: &Shape, text: &str) -> Option<String> {
+fn read(shape: &AnswerSchema, text: &str) -> Option<String> {
     find_answer(shape, text).map(|values| values.join(","))
 }
 
-fn shapes() -> Vec<Shape> {
-    CASES.lines().filter_map(|line| serde_json::from_str(line).ok()).map(Shape::of).collect()
+fn shapes() -> Vec<AnswerSchema> {
+    CASES.lines().filter_map(|line| serde_json::from_str(line).ok()).map(AnswerSchema::of).collect()
 }
 
-fn reversi() -> Shape {
-    Shape::of(json!({ "move": "[A-H][1-8]" }))
+fn reversi() -> AnswerSchema {
+    AnswerSchema::of(json!({ "move": "[A-H][1-8]" }))
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn each_case_is_read_as_listed() {
     let mut failures = Vec::new();
     for line in CASES.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         let Some((expected, reply)) = line.split_once(" | ") else {
-            shape = Shape::of(serde_json::from_str(line).unwrap());
+            shape = AnswerSchema::of(serde_json::from_str(line).unwrap());
             continue;
         };
         let found = match read(&shape, &reply.replace(r"\n", "\n")) {

@@ -4,7 +4,7 @@ use super::json;
 use super::kind::Kind::{self, *};
 use super::kind::{is_letter, leading_cue, word_len};
 use super::phrase::{skip, starts};
-use crate::Shape;
+use crate::AnswerSchema;
 
 /// What models call a field, by the last word of its key.
 const KEY_NAMES: [(&str, &[&str]); 2] = [
@@ -57,7 +57,7 @@ impl Token {
 }
 
 /// The text must be in lower case.
-pub(super) fn tokenize(shape: &Shape, text: &str) -> Vec<Token> {
+pub(super) fn tokenize(shape: &AnswerSchema, text: &str) -> Vec<Token> {
     let mut tokens: Vec<Token> = Vec::new();
     let mut at = 0;
     while let Some(c) = text[at..].chars().next() {
@@ -82,7 +82,7 @@ fn bullet_len(text: &str) -> Option<usize> {
 }
 
 /// The longest of a cue, a key and a value. Other symbols are decoration, and give `None`.
-fn leading_word(shape: &Shape, text: &str, follows_letter: bool) -> Option<(usize, Token)> {
+fn leading_word(shape: &AnswerSchema, text: &str, follows_letter: bool) -> Option<(usize, Token)> {
     let first = text.chars().next().filter(|&c| c != ' ')?;
     // The hyphen in "second-best move" must not start a clause.
     if follows_letter && first == '-' && text[1..].starts_with(char::is_alphabetic) {
@@ -123,7 +123,7 @@ fn key_len(key: &str, text: &str) -> Option<usize> {
 }
 
 /// Makes one token of the values of several fields.
-fn join_fields(shape: &Shape, mut tokens: &[Token]) -> Vec<Token> {
+fn join_fields(shape: &AnswerSchema, mut tokens: &[Token]) -> Vec<Token> {
     let mut joined = Vec::new();
     while let Some(first) = tokens.first() {
         let found = leading_fields(shape, tokens);
@@ -133,7 +133,7 @@ fn join_fields(shape: &Shape, mut tokens: &[Token]) -> Vec<Token> {
     joined
 }
 
-fn leading_fields<'a>(shape: &Shape, mut rest: &'a [Token]) -> Option<(Token, &'a [Token])> {
+fn leading_fields<'a>(shape: &AnswerSchema, mut rest: &'a [Token]) -> Option<(Token, &'a [Token])> {
     let is_keyed = matches!(rest[0].kind, Key(_));
     let mut values = vec![None; shape.fields.len()];
     let mut kind = Value;

@@ -174,10 +174,10 @@ function drawAttempt(attempt) {
 /**
  * @param {Frame} frame
  * @param {Replay} replay
- * @param {Reel} reel
+ * @param {ReplaySet} replaySet
  * @returns {HTMLElement}
  */
-function drawPanel(frame, replay, reel) {
+function drawPanel(frame, replay, replaySet) {
   if (frame.side === null) {
     const [result, ...detail] = replay.outcome.split("\n");
     const why = detail.length > 0 && html("pre", { class: "words" }, detail.join("\n"));
@@ -190,9 +190,9 @@ function drawPanel(frame, replay, reel) {
     html(
       "p",
       { class: "about judgement" },
-      judgement(frame, reel.grades[frame.position], rendererOf(reel.game).unit),
+      judgement(frame, replaySet.grades[frame.position], rendererOf(replaySet.game).unit),
     ),
-    drawExchange(frame, reel.pictures[frame.picture ?? ""]),
+    drawExchange(frame, replaySet.pictures[frame.picture ?? ""]),
   );
 }
 

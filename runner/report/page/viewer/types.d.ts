@@ -3,7 +3,7 @@
 type GameName = string;
 type Side = string;
 
-interface Reel {
+interface ReplaySet {
   game: GameName;
   replays: Replay[];
   /** By position. */
@@ -71,7 +71,7 @@ interface Renderer {
   /** The switch of a view that helps a model, and the words that offer it. */
   aid: { key: "legal_marks" | "choices"; label: string };
   /** Undefined if the grades that it needs are missing. */
-  chart(frames: Frame[], grades: Reel["grades"]): Course | undefined;
+  chart(frames: Frame[], grades: ReplaySet["grades"]): Course | undefined;
 }
 
 interface Course {

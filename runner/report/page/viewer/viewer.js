@@ -1,13 +1,13 @@
 // Steps through games, or through the trials of a probe.
 
 class Viewer {
-  /** @param {Reel} reel */
-  constructor(reel) {
-    this.reel = reel;
+  /** @param {ReplaySet} replaySet */
+  constructor(replaySet) {
+    this.replaySet = replaySet;
     this.shown = 0;
-    const options = reel.replays.map((replay) => html("option", {}, replay.title));
+    const options = replaySet.replays.map((replay) => html("option", {}, replay.title));
     this.chooser = html("select", { "aria-label": t("Replay", "棋譜") }, ...options);
-    this.chooser.hidden = reel.replays.length < 2;
+    this.chooser.hidden = replaySet.replays.length < 2;
     this.slider = html("input", { type: "range", min: 0, "aria-label": t("Step", "手順") });
     this.counter = html("output");
     this.board = html("div");
@@ -33,7 +33,7 @@ class Viewer {
       this.board,
       controls,
       this.graph,
-      html("small", {}, rendererOf(reel.game).key),
+      html("small", {}, rendererOf(replaySet.game).key),
     );
     this.root = html("div", { class: "viewer", tabindex: 0 }, this.chooser, stage, this.panel);
 
@@ -51,7 +51,7 @@ class Viewer {
 
   /** @returns {Replay} */
   get replay() {
-    return /** @type {Replay} */ (this.reel.replays[this.chooser.selectedIndex]);
+    return /** @type {Replay} */ (this.replaySet.replays[this.chooser.selectedIndex]);
   }
 
   /** A game opens at its first picture or first real move. A probe stays at its position. */
@@ -65,18 +65,18 @@ class Viewer {
 
   /** @param {number} index */
   show(index) {
-    const { replay, reel } = this;
+    const { replay, replaySet } = this;
     this.shown = Math.max(0, Math.min(index, replay.frames.length - 1));
     const frame = /** @type {Frame} */ (replay.frames[this.shown]);
-    const grade = frame.side === null ? undefined : reel.grades[frame.position];
-    const [renderer, step] = [rendererOf(reel.game), replay.skipped + this.shown + 1];
+    const grade = frame.side === null ? undefined : replaySet.grades[frame.position];
+    const [renderer, step] = [rendererOf(replaySet.game), replay.skipped + this.shown + 1];
     const place =
       replay.id === null ? t(`Position ${step}`, `局面${step}`) : t(`Turn ${step}`, `${step}手目`);
     this.slider.value = String(this.shown);
     this.counter.value = frame.side === null ? t("End", "終局") : place;
     this.board.replaceChildren(renderer.drawBoard(frame, grade));
-    this.panel.replaceChildren(drawPanel(frame, replay, reel));
-    const course = replay.id === null ? undefined : renderer.chart(replay.frames, reel.grades);
+    this.panel.replaceChildren(drawPanel(frame, replay, replaySet));
+    const course = replay.id === null ? undefined : renderer.chart(replay.frames, replaySet.grades);
     this.graph.hidden = !course;
     if (course)
       this.graph.replaceChildren(drawGraph(course, this.shown, (index) => this.show(index)));

@@ -1,6 +1,6 @@
 //! The results of a game with one seat: means, and paired differences.
 
-mod sheets;
+mod tables;
 mod tally;
 
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ pub use tally::Tally;
 use tally::Totals;
 
 use super::summary::Entry;
-use crate::plan::Plan;
+use crate::plan::TournamentSpec;
 use crate::stats::Sums;
 
 #[derive(Serialize)]
@@ -59,7 +59,7 @@ struct Figure {
 }
 
 impl Solo {
-    pub fn of(plan: &Plan, tally: &Tally, entry: impl Fn(usize) -> Entry) -> Self {
+    pub fn of(plan: &TournamentSpec, tally: &Tally, entry: impl Fn(usize) -> Entry) -> Self {
         let means = |player: usize| Figures::of(tally.metrics, &tally.players[player].1, 0.0);
         let mut ranked = Vec::from_iter(0..plan.players.len());
         let key = |player| Vec::from_iter(means(player).ranking().map(|it| it.mean));

@@ -6,7 +6,7 @@ use aireversi_games::{Metric, Move};
 
 use crate::arbiter::GameResult;
 use crate::evaluators::evaluator;
-use crate::plan::Plan;
+use crate::plan::TournamentSpec;
 use crate::schedule::Schedule;
 use crate::stats::Sums;
 use aireversi_games::Baseline;
@@ -27,7 +27,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn new(plan: &Plan) -> Self {
+    pub fn new(plan: &TournamentSpec) -> Self {
         let metrics = plan.game.info().metrics;
         Self {
             metrics,
@@ -39,7 +39,8 @@ impl Tally {
     }
 
     pub fn add(&mut self, schedule: &Schedule, game: &GameResult) -> anyhow::Result<()> {
-        let (player, round) = (schedule.lineup_of(game.id), schedule.round_of(game.id));
+        let player = schedule.lineup_of(game.id);
+        let round = schedule.round_of(game.id);
         let own = Vec::from_iter(self.metrics.iter().filter_map(|it| game.metric(it.name)));
         let (games, totals) = &mut self.players[player];
         *games += 1;
@@ -79,8 +80,8 @@ impl Tally {
 
 /// The metrics that a baseline gets on this game's deal, whether or not it takes part.
 fn game_of(baseline: &Baseline, schedule: &Schedule, id: u64) -> anyhow::Result<Vec<u32>> {
-    let (mut position, seed) =
-        (schedule.first_position(id)?, schedule.seeds_of(id, baseline.name).told);
+    let mut position = schedule.first_position(id)?;
+    let seed = schedule.seeds_of(id, baseline.name).told;
     for _ in 0..schedule.plan.max_pieces.unwrap_or(u32::MAX) {
         let legal = Vec::from_iter(position.legal_moves().into_iter().map(Move::name));
         let picked = (baseline.pick)(seed, &position.to_string(), &legal);

@@ -1,0 +1,100 @@
+//! An arena with references to start from, and a model that says what it is given.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::test_env::*;
+
+pub const TOWERS: &str = "tower-defense";
+pub const PLAYER: &str = "reversi-player";
+pub const APPROVAL: &str = r#"{"findings": [], "verdict": "pass"}"#;
+
+pub fn reference(contract: &str, file: &str) -> String {
+    fs::read_to_string(repository(&format!("tests/references/{contract}/{file}"))).unwrap()
+}
+
+/// The first block of code that begins so, without its language.
+pub fn shown_in_manual(beginning: &str) -> String {
+    let manual = fs::read_to_string(repository("../docs/forge.md")).unwrap();
+    let block = manual.split("```").find(|it| it.starts_with(beginning)).unwrap();
+    block.split_once('\n').unwrap().1.to_owned()
+}
+
+#[track_caller]
+pub fn edited(text: &str, old: &str, new: &str) -> String {
+    assert_eq!(text.matches(old).count(), 1, "{old:?} must be there once");
+    text.replace(old, new)
+}
+
+pub fn plan(files: &[&str]) -> Value {
+    let steps =
+        serde_json::Map::from_iter(files.iter().map(|&name| (name.into(), json!(["a step"]))));
+    json!(json!({ "design": "a design", "files": steps }).to_string())
+}
+
+pub fn code(text: &str) -> Value {
+    json!(format!("Here it is:\n```\n{text}```"))
+}
+
+pub fn patch(file: &str, search: &str, replace: &str) -> Value {
+    json!(json!({ "edits": [{ "file": file, "search": search, "replace": replace }] }).to_string())
+}
+
+/// Whether the contract's code can be run and contained here. If not, the test says so; in CI it fails.
+pub fn can_check(contract: &str) -> bool {
+    let env = TestEnv::new();
+    let result = env.run(&format!("check . --contract {contract} --only files"));
+    let is_refused = result.code == Some(2);
+    assert!(!is_refused || std::env::var_os("AIREVERSI_CI").is_none(), "{}", result.stderr);
+    if is_refused {
+        skip(result.stderr.lines().next().unwrap_or(""));
+    }
+    !is_refused
+}
+
+impl TestEnv {
+    /// `None` where there is no Python for the fake, or no sandbox.
+    pub fn for_forge() -> Option<Self> {
+        let env = can_check(PLAYER).then(Self::new)?;
+        let fake = repository("../tests/e2e/fake_llama_server.py");
+        env.script("llama-server", &format!(r#"exec python3 '{}' "$@""#, fake.display()));
+        Some(env)
+    }
+
+    pub fn copy_reference(&self, contract: &str, folder: &str) {
+        for entry in
+            repository(&format!("tests/references/{contract}")).read_dir().unwrap().flatten()
+        {
+            self.write(
+                &format!("{folder}/{}", entry.file_name().display()),
+                fs::read(entry.path()).unwrap(),
+            );
+        }
+    }
+
+    /// Writes `job.toml`, with one managed model for all roles.
+    pub fn job(&self, contract: &str, keys: &str, orders: Value) {
+        self.write("model.gguf", orders.to_string());
+        let model = "[model]\nbinary = './llama-server'\nfile = 'model.gguf'";
+        self.write("job.toml", format!("contract = '{contract}'\n{keys}\n{model}\n"));
+    }
+
+    pub fn json_lines(&self, file: &str) -> Vec<Value> {
+        self.read(file).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    pub fn events(&self, kind: &str) -> Vec<Value> {
+        self.json_lines("run/journal.jsonl").into_iter().filter(|it| it["event"] == kind).collect()
+    }
+
+    /// The bodies of the requests to a model that were no probes.
+    pub fn questions(&self, model: &str) -> Vec<Value> {
+        let all = self.json_lines(&format!("{model}.requests")).into_iter();
+        all.filter(|it| it["kind"] == "board").map(|it| it["body"].clone()).collect()
+    }
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}

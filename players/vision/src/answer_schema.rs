@@ -1,0 +1,107 @@
+//! The JSON object that an answer is, and the move that it stands for.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::Pattern;
+
+const MAX_ANSWERS: usize = 1000;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "Written", into = "Written")]
+#[schemars(with = "Written")]
+pub struct AnswerSchema {
+    /// Each key with its values, in the order in which a constraint asks for them.
+    pub fields: Vec<(String, Pattern)>,
+    /// The move, with `{key}` in place of each value.
+    template: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table with `fields`")]
+struct Written {
+    /// Each key with its range, such as `[A-H][1-8]` or `0-9`.
+    fields: Map<String, Value>,
+    /// By default the values, set apart by commas.
+    #[serde(rename = "move")]
+    template: Option<String>,
+}
+
+impl AnswerSchema {
+    /// Every answer, as a value for each field.
+    pub fn answers(&self) -> Vec<Vec<String>> {
+        self.fields.iter().fold(vec![Vec::new()], |starts, (_, pattern)| {
+            let longer = |start: &Vec<String>| {
+                Vec::from_iter(pattern.values().into_iter().map(|it| [start, &[it][..]].concat()))
+            };
+            starts.iter().flat_map(longer).collect()
+        })
+    }
+
+    pub fn move_of(&self, answer: &[String]) -> String {
+        self.filled(&self.template, answer)
+    }
+
+    /// The answer that makes this move, in the spelling that was asked for. A number may be out of range.
+    pub(crate) fn answer_for(&self, made: &str) -> Vec<String> {
+        let is_it = |answer: &Vec<String>| self.move_of(answer).eq_ignore_ascii_case(made);
+        let part = |(key, _): &(String, Pattern)| {
+            let mut parts = self.template.split(',').zip(made.split(','));
+            parts
+                .find(|(place, _)| *place == format!("{{{key}}}"))
+                .map_or(made, |it| it.1)
+                .to_owned()
+        };
+        self.answers()
+            .into_iter()
+            .find(is_it)
+            .unwrap_or_else(|| self.fields.iter().map(part).collect())
+    }
+
+    /// The text with each `{key}` replaced by that value of the answer.
+    pub(crate) fn filled(&self, text: &str, answer: &[String]) -> String {
+        let values = self.fields.iter().zip(answer);
+        values.fold(text.to_owned(), |text, ((key, _), value)| {
+            text.replace(&format!("{{{key}}}"), value)
+        })
+    }
+}
+
+impl TryFrom<Written> for AnswerSchema {
+    type Error = String;
+
+    fn try_from(Written { fields, template }: Written) -> Result<Self, String> {
+        let field = |(key, values): (String, Value)| {
+            if key.is_empty() || !key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+                return Err(format!(
+                    "the key {key:?} is not a word of ASCII letters, digits and _"
+                ));
+            }
+            Ok((key, values.as_str().unwrap_or(&values.to_string()).parse()?))
+        };
+        let fields: Vec<(String, Pattern)> =
+            fields.into_iter().map(field).collect::<Result<_, _>>()?;
+        let count = fields.iter().map(|(_, pattern)| pattern.count()).reduce(usize::saturating_mul);
+        if count.is_none_or(|count| count > MAX_ANSWERS) {
+            return Err(format!("the fields must make from 1 to {MAX_ANSWERS} answers"));
+        }
+        let joined =
+            || Vec::from_iter(fields.iter().map(|(key, _)| format!("{{{key}}}"))).join(",");
+        Ok(Self { template: template.unwrap_or_else(joined), fields })
+    }
+}
+
+impl From<AnswerSchema> for Written {
+    fn from(AnswerSchema { fields, template }: AnswerSchema) -> Self {
+        let fields = fields.into_iter().map(|(key, pattern)| (key, pattern.to_string().into()));
+        Self { fields: fields.collect(), template: Some(template) }
+    }
+}
+
+#[cfg(test)]
+impl AnswerSchema {
+    pub(crate) fn of(fields: Value) -> Self {
+        serde_json::from_value(serde_json::json!({ "fields": fields })).unwrap()
+    }
+}

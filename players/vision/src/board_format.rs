@@ -1,0 +1,215 @@
+//! A whole board in words: written out for a model, or read back from one.
+
+use regex_lite::Regex;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::constraint::JsonFormat;
+
+/// The lists that a model is asked for, each with its mark in a position.
+const COLOURS: [(&str, char); 2] = [("black", 'X'), ("white", 'O')];
+
+/// A square that is in both lists.
+const UNSURE: char = '?';
+
+/// How a model is asked to write down the board that it sees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BoardFormat {
+    /// The occupied squares, by colour.
+    #[default]
+    Lists,
+    /// A string for each row.
+    Grid,
+}
+
+/// A game's board, as far as it can be written down.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Cells {
+    /// A character for each.
+    pub columns: String,
+    pub rows: usize,
+    /// Whether a cell is known by its column and the number of its row.
+    pub are_named: bool,
+    /// Of the cells that are not empty. The first also stands for any other in a position.
+    pub marks: String,
+}
+
+impl Cells {
+    /// A position as rows of marks, under the names of the columns.
+    pub(crate) fn diagram(&self, position: &str) -> String {
+        let mut marks = position.chars().map(|mark| match mark {
+            '-' => '.',
+            _ if self.marks.contains(mark) => mark,
+            _ => self.marks.chars().next().unwrap_or(mark),
+        });
+        let spaced = |marks: &mut dyn Iterator<Item = char>| -> String {
+            marks.take(self.columns.len()).flat_map(|mark| [' ', mark]).collect()
+        };
+        (1..=self.rows).fold(format!(" {}", spaced(&mut self.columns.chars())), |text, row| {
+            let name = if self.are_named { row.to_string() } else { " ".to_owned() };
+            format!("{text}\n{name}{}", spaced(&mut marks))
+        })
+    }
+
+    /// Row by row.
+    fn names(&self) -> Vec<String> {
+        let names = |row| self.columns.chars().map(move |column| format!("{column}{row}"));
+        (1..=self.rows).flat_map(names).collect()
+    }
+
+    /// The names as regular expressions and GBNF both write them.
+    fn classes(&self, between: &str) -> String {
+        format!("[{}]{between}[1-{}]", self.columns, self.rows)
+    }
+}
+
+impl BoardFormat {
+    pub(crate) fn form(self, cells: &Cells) -> JsonFormat {
+        let width = cells.columns.len();
+        let height = cells.rows;
+        match self {
+            Self::Lists => {
+                let square = json!({ "type": "string", "enum": cells.names() });
+                let list = json!({ "type": "array", "items": square, "maxItems": width * height });
+                JsonFormat {
+                    fields: COLOURS
+                        .map(|(key, _)| (key.to_owned(), list.clone(), "list".to_owned()))
+                        .into(),
+                    rules: format!(
+                        "list ::= \"[\" (square (\",\" square){{0,{}}})? \"]\"\nsquare ::= {}",
+                        width * height - 1,
+                        JsonFormat::quoted(&cells.classes(" "))
+                    ),
+                }
+            }
+            Self::Grid => {
+                let marks = format!("[{}.]{{{width}}}", cells.marks);
+                let row = json!({ "type": "string", "pattern": format!("^{marks}$") });
+                let all = json!({ "type": "array", "items": row, "minItems": height, "maxItems": height });
+                JsonFormat {
+                    fields: vec![("rows".to_owned(), all, "rows".to_owned())],
+                    rules: format!(
+                        "rows ::= \"[\" row (\",\" row){{{}}} \"]\"\nrow ::= {}",
+                        height - 1,
+                        JsonFormat::quoted(&marks)
+                    ),
+                }
+            }
+        }
+    }
+
+    /// The marks of the squares, row by row. Of several boards in a reply, the last counts.
+    pub fn read(self, cells: &Cells, reply: &str) -> Option<String> {
+        match self {
+            Self::Lists => read_lists(cells, reply),
+            Self::Grid => read_grid(cells, reply),
+        }
+    }
+}
+
+fn regex(pattern: String) -> Regex {
+    Regex::new(&format!("(?im){pattern}")).expect("its parts are letters and digits")
+}
+
+fn read_lists(cells: &Cells, reply: &str) -> Option<String> {
+    let names = cells.names();
+    let square = cells.classes("");
+    let mut marks = vec!['-'; names.len()];
+    let named = regex(format!(r"\b{square}\b"));
+    for (key, mark) in COLOURS {
+        let list = regex(format!(
+            r#"\b{key}(?:[ _]\w+)?["'* ]*[:=][* ]*(\s*\[[^\]]*\]|none\b|{square}\b(?:(?:[ ,]|and)+{square}\b)*)"#
+        ));
+        for name in named.find_iter(list.captures_iter(reply).last()?.get(1)?.as_str()) {
+            let cell =
+                &mut marks[names.iter().position(|own| own.eq_ignore_ascii_case(name.as_str()))?];
+            *cell = if *cell == '-' || *cell == mark { mark } else { UNSURE };
+        }
+    }
+    Some(marks.into_iter().collect())
+}
+
+fn read_grid(cells: &Cells, reply: &str) -> Option<String> {
+    let mark_of = |written: char| match written.to_ascii_uppercase() {
+        'X' | 'B' | '#' => Some('X'),
+        'O' | 'W' => Some('O'),
+        '.' | '-' | '_' => Some('-'),
+        _ => None,
+    };
+    let is_spacing = |c: &char| c.is_whitespace() || c.is_ascii_digit() || "\"'|:,[]".contains(*c);
+    let row_of = |text: &str| {
+        let row: String =
+            text.chars().filter(|c| !is_spacing(c)).map(mark_of).collect::<Option<_>>()?;
+        (row.len() == cells.columns.len()).then_some(row)
+    };
+    let as_json = |value: &Value| {
+        value["rows"].as_array().map(|rows| rows.iter().map(Value::to_string).collect())
+    };
+    let object =
+        reply.rfind('{').zip(reply.rfind('}')).and_then(|(open, close)| reply.get(open..=close));
+    let lines: Vec<String> = object
+        .and_then(|object| as_json(&serde_json::from_str(object).ok()?))
+        .unwrap_or_else(|| reply.lines().map(String::from).collect());
+    let found: Vec<_> = lines.iter().map(|line| row_of(line)).collect();
+    let block = found.split(Option::is_none).rfind(|block| block.len() == cells.rows)?;
+    Some(block.iter().flatten().map(String::as_str).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const START: &str = "---------------------------OX------XO---------------------------";
+
+    fn squares() -> Cells {
+        Cells { columns: "ABCDEFGH".to_owned(), rows: 8, are_named: true, marks: "XO".to_owned() }
+    }
+
+    #[test]
+    fn lists_may_be_written_in_many_ways() {
+        for reply in [
+            r#"{"black": ["E4", "D5"], "white": ["D4", "E5"]}"#,
+            "```json\n{\"white\":\n [\"d4\",\n\"e5\", \"Z9\"], \"black\": [\"e4\", \"d5\", \"d5\"]}\n```",
+            "**Black discs:** E4 and D5, White discs: D4, E5. A1 is empty.",
+            "black: A1\nwhite: none\nNo, wait.\nblack: E4 D5\nwhite: D4 E5",
+        ] {
+            assert_eq!(
+                BoardFormat::Lists.read(&squares(), reply).as_deref(),
+                Some(START),
+                "{reply}"
+            );
+        }
+        let both =
+            BoardFormat::Lists.read(&squares(), r#"{"black": ["B1"], "white": ["A1", "B1"]}"#);
+        assert!(both.unwrap().starts_with("O?--"));
+        for reply in [r#"{"black": ["E4"]}"#, "I see black and white discs."] {
+            assert_eq!(BoardFormat::Lists.read(&squares(), reply), None, "{reply}");
+        }
+    }
+
+    #[test]
+    fn a_grid_needs_every_row_whole() {
+        let rows: Vec<_> = (0..8).map(|row| START[8 * row..][..8].replace('-', ".")).collect();
+        let read = |reply: String| BoardFormat::Grid.read(&squares(), &reply);
+        assert_eq!(read(json!({ "rows": rows }).to_string()).as_deref(), Some(START));
+        assert_eq!(read(squares().diagram(&format!("{START} X"))).as_deref(), Some(START));
+        assert_eq!(read(json!({ "rows": rows[1..] }).to_string()), None);
+        assert_eq!(read(json!({ "rows": rows }).to_string().replace("OX", "O")), None);
+    }
+
+    #[test]
+    fn a_diagram_has_a1_at_the_top_left() {
+        let text = squares().diagram(&format!("-X{} O", &START[2..]));
+        assert!(text.starts_with("  A B C D E F G H\n1 . X . . . . . .\n2 "), "{text}");
+        assert!(text.ends_with("\n8 . . . . . . . ."));
+    }
+
+    #[test]
+    fn a_diagram_of_nameless_cells_hides_what_follows_them_and_reads_back() {
+        let cells = Cells { columns: "012".into(), rows: 2, are_named: false, marks: "X".into() };
+        let text = cells.diagram("-T-OO- S Z");
+        assert_eq!(text, "  0 1 2\n  . X .\n  X X .");
+        assert_eq!(BoardFormat::Grid.read(&cells, &text).as_deref(), Some("-X-XX-"));
+    }
+}

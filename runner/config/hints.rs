@@ -1,0 +1,109 @@
+//! The TOML parser's messages in users' words, with the fix for the slips that are common.
+
+use super::FileKind::{Manifest, Probe, Tournament};
+use super::manifest::VISION_OPTIONS;
+use crate::diagnostic::{Diagnostic, Location};
+
+/// Serde speaks of fields, sequences and `u64`.
+const PLAIN_WORDS: [(&str, &str); 6] = [
+    ("missing field", "missing key"),
+    ("expected u32", "expected a whole number, 0 or more"),
+    ("expected u64", "expected a whole number, 0 or more"),
+    ("expected a sequence", r#"expected a list, such as ["one", "two"]"#),
+    ("expected a map", "expected a table"),
+    ("invalid type: sequence", "invalid type: list"),
+];
+
+/// `line` is the one that `place` is in.
+pub fn reworded(message: &str, line: &str, location: &Location) -> Diagnostic {
+    let quoted: Vec<_> = message.split('`').skip(1).step_by(2).collect();
+    match quoted.split_first() {
+        Some((wrong, known)) if message.starts_with("unknown field") => {
+            unknown_key(wrong, known, location)
+        }
+        Some((wrong, known)) if message.starts_with("unknown variant") => location
+            .diagnostic(format!("unknown value `{wrong}`"))
+            .among(wrong, known.iter().copied()),
+        _ => {
+            let diagnostic = location.diagnostic(
+                PLAIN_WORDS
+                    .iter()
+                    .fold(message.to_owned(), |text, (theirs, ours)| text.replace(theirs, ours)),
+            );
+            match fix_for(message, &line.replace(' ', "")) {
+                Some(fix) => diagnostic.fix(fix),
+                None => diagnostic,
+            }
+        }
+    }
+}
+
+fn unknown_key(wrong: &str, known: &[&str], location: &Location) -> Diagnostic {
+    let diagnostic = location.diagnostic(format!("unknown key `{wrong}`"));
+    let in_manifest = known.contains(&"command");
+    if known.contains(&"challengers") && Probe.has_key(wrong) {
+        diagnostic.fix("it belongs in a probe file, which `aireversi-tour probe` takes")
+    } else if known.contains(&"positions") && Tournament.has_key(wrong) {
+        diagnostic.fix("it belongs in a tournament file, which `aireversi-tour run` takes")
+    } else if wrong == "game" && in_manifest {
+        diagnostic.fix(r#"it belongs above the first [table] of a tournament; a player has plays = ["tetris"]"#)
+    } else if ["pieces", "cap"].contains(&wrong) {
+        diagnostic.fix("did you mean `max_pieces`?")
+    } else if known.contains(&"grid_lines") && wrong == "grid" {
+        diagnostic.fix("did you mean `grid_lines`?")
+    } else if known.contains(&"mmproj") && wrong == "model" {
+        diagnostic.fix("use `name` with a `url`, or `file`")
+    } else if Tournament.has_key(wrong) || Probe.has_key(wrong) {
+        diagnostic.fix("it belongs in a tournament or probe file, above the first [table]")
+    } else if Manifest.has_key(wrong) {
+        diagnostic.fix("it belongs at the top level of a player's manifest; or in a tournament, under player.NAME")
+    } else if wrong == "time" && known.contains(&"increment") {
+        diagnostic.fix("use `game` for a whole game's time, or `move`")
+    } else if known.contains(&"mmproj") && VISION_OPTIONS.contains(&wrong) {
+        diagnostic.fix("it belongs under [options]")
+    } else if in_manifest && crate::diagnostic::closest(wrong, known).is_none() {
+        diagnostic.fix(format!("a player's own options go under `options`, and a model's under `model`; the keys here are: {}", known.join(", ")))
+    } else {
+        // `api_key` is known only to be refused.
+        diagnostic.among(wrong, known.iter().copied().filter(|&key| key != "api_key"))
+    }
+}
+
+fn fix_for(message: &str, line: &str) -> Option<&'static str> {
+    Some(if line.contains(['“', '”', '‘', '’', '\u{a0}', '\u{3000}', '＝', '，']) {
+        "this line has a curly quote, or a wide or no-break character; retype it in plain ones"
+    } else if line.contains("coordinates=true") || line.contains("coordinates=false") {
+        r#"coordinates are "cells", "edges" or "none""#
+    } else if line.starts_with("```") {
+        "remove the lines of backticks"
+    } else if line.starts_with("player=[") {
+        "did you mean `players`?"
+    } else if line.starts_with("[players.") {
+        "a player's table is [player.NAME], without the s"
+    } else if message.contains("escape") || message.contains("unicode value") {
+        "put text with backslashes in single quotes"
+    } else {
+        return None;
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_key_of_another_file_is_sent_to_that_file() {
+        let fix = |wrong| unknown_key(wrong, &["size"], &Location::default());
+        for (wrong, words) in [
+            ("sprt", "tournament"),
+            ("plays", "manifest"),
+            ("sandbox", "manifest"),
+            ("cwd", "manifest"),
+        ] {
+            assert!(
+                crate::diagnostic::Diagnostics::from(fix(wrong)).to_string().contains(words),
+                "{wrong}"
+            );
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! A player as its manifests describe it, and the defaults that make an entrant of that.
+
+use std::path::PathBuf;
+
+use aireversi_games::reversi::Reversi;
+use aireversi_games::{Game, View};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::model::ModelBuilder;
+use super::{ClockTable, Located, program, prompt};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::plan::{
+    Builtin, Clock, Fingerprint, Model, Observed, OnFailure, PlayerSpec, Program, Protocol,
+};
+
+const ATTEMPTS_WITHOUT_LEGAL_MOVES: u32 = 6;
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum InputKind {
+    Board,
+    Image,
+}
+
+/// What is `None` has a default that depends on the rest.
+pub struct PlayerBuilder {
+    pub program: Program,
+    pub protocol: Located<Protocol>,
+    pub cwd: PathBuf,
+    pub sandbox: bool,
+    pub files: Vec<PathBuf>,
+    pub options: Map<String, Value>,
+    /// The games that it is said to know. `None` leaves it to the player to refuse one.
+    pub plays: Option<Vec<&'static str>>,
+    /// Of the vision player, with the folder that it was named in.
+    pub prompt: Option<(Located<String>, PathBuf)>,
+    pub sees: Option<Located<InputKind>>,
+    pub view: Option<Located<View>>,
+    pub model: Option<ModelBuilder>,
+    pub attempts: Option<u32>,
+    pub on_failure: Option<OnFailure>,
+    pub cores: Option<u32>,
+    pub clock: ClockTable,
+}
+
+impl PlayerBuilder {
+    pub fn of(program: Program, cwd: PathBuf) -> Self {
+        Self {
+            program,
+            protocol: Located::nowhere(Protocol::Line),
+            cwd,
+            sandbox: false,
+            files: Vec::new(),
+            options: Map::new(),
+            plays: None,
+            prompt: None,
+            sees: None,
+            view: None,
+            model: None,
+            attempts: None,
+            on_failure: None,
+            cores: None,
+            clock: ClockTable::default(),
+        }
+    }
+
+    pub fn is(&self, builtin: Builtin) -> bool {
+        self.program == Program::Builtin(builtin)
+    }
+
+    /// `None` if it may know any game.
+    pub fn games(&self) -> Option<Vec<&'static str>> {
+        let is_for_othello = self.protocol.value != Protocol::Line;
+        is_for_othello.then(|| vec![Reversi.name()]).or(self.plays.clone())
+    }
+
+    /// `None` for a player that sees the board.
+    pub fn view(&self) -> Result<Option<View>, Diagnostic> {
+        let by_nature = match self.program {
+            Program::Builtin(Builtin::Vision) => match self.sees {
+                // It may extend a player that has a view.
+                Some(Located { value: InputKind::Board, .. }) => return Ok(None),
+                _ => Some(InputKind::Image),
+            },
+            Program::Builtin(Builtin::Pixel) => Some(InputKind::Image),
+            Program::Builtin(_) => Some(InputKind::Board),
+            _ => None,
+        };
+        if let Some(sees) =
+            self.sees.as_ref().filter(|sees| by_nature.is_some_and(|nature| nature != sees.value))
+        {
+            return Err(sees
+                .location
+                .diagnostic("this bundled player cannot play by that")
+                .fix("remove `sees`"));
+        }
+        match (by_nature.or(self.sees.as_ref().map(|sees| sees.value)), &self.view) {
+            (Some(InputKind::Image), view) => {
+                Ok(Some(view.as_ref().map_or(View::default(), |view| view.value)))
+            }
+            (_, Some(view)) => Err(view
+                .location
+                .diagnostic("a view is only for a player that sees the image")
+                .fix(r#"add sees = "image", or remove it"#)),
+            (_, None) => Ok(None),
+        }
+    }
+
+    /// Also checks that its files and its key are there.
+    pub fn model(&self, named_at: &Location) -> Result<Option<Model>, Diagnostics> {
+        match (&self.model, &self.program) {
+            (None, Program::Builtin(Builtin::Vision)) => {
+                let fix = "add a [model] table with `file` and `mmproj`, or with `url` and `name`";
+                Err(named_at.diagnostic("a vision player needs a model").fix(fix).into())
+            }
+            (None, _) => Ok(None),
+            (
+                Some(builder),
+                Program::Builtin(Builtin::Vision)
+                | Program::Command(_)
+                | Program::Library { isolate: true, .. },
+            ) => builder.build(self.view()?.is_some()).map(Some),
+            (Some(_), _) => Err(named_at
+                .diagnostic("this player can make no use of a [model]")
+                .fix(r#"use builtin = "vision""#)
+                .into()),
+        }
+    }
+
+    /// GTP and NBoard can carry only a board and a time.
+    fn check_protocol(&self, name: &str, clock: Option<Clock>) -> Result<(), Diagnostic> {
+        let Located { value: protocol, location } = &self.protocol;
+        if *protocol == Protocol::Line {
+            Ok(())
+        } else if !matches!(self.program, Program::Command(_))
+            || self.model.is_some()
+            || self.view()?.is_some()
+        {
+            Err(location
+                .diagnostic(
+                    "this protocol is only for a `command` that sees the board and has no model",
+                )
+                .fix("remove `protocol`"))
+        } else if clock.is_some_and(|clock| clock.nodes.is_some()) {
+            let fix = r#"give it a clock of its own, such as clock.move = "10s", and set its strength by its arguments"#;
+            Err(location
+                .diagnostic(format!("the protocol of {name} cannot convey a node budget"))
+                .fix(fix))
+        } else if clock.and_then(|clock| clock.game).is_some_and(|game| game.0.as_secs() == 0) {
+            Err(location.diagnostic(format!(
+                "the protocol of {name} cannot convey a game of less than a second"
+            )))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn enter(
+        mut self,
+        name: String,
+        game: &dyn Game,
+        common_clock: ClockTable,
+        location: &Location,
+    ) -> Result<PlayerSpec, Diagnostics> {
+        if let Some(games) = self.games().filter(|games| !games.contains(&game.name())) {
+            let cause = format!("{name} does not play {}", game.name());
+            let other = games
+                .first()
+                .map(|it| format!("choose its game with game = \"{it}\" or --game {it}; or "));
+            let fix = format!("{}`aireversi-tour players` lists others", other.unwrap_or_default());
+            return Err(location.diagnostic(cause).fix(fix).into());
+        }
+        self.settle_sandbox(&name, location)?;
+        let view = self.view()?.map(|view| view.for_game(game));
+        let model = self.model(location)?;
+        if let Some(managed) = model.as_ref().and_then(Model::managed) {
+            let files = [Some(&*managed.binary), managed.file(), managed.mmproj.as_deref()];
+            self.files.extend(files.into_iter().flatten().map(PathBuf::from));
+        }
+        let mut fingerprint = Fingerprint::default();
+        for file in program::files_of(&self.program, &self.cwd).iter().chain(&self.files) {
+            fingerprint.add(file).map_err(|error| {
+                location.diagnostic(format!("cannot read {}: {error}", file.display()))
+            })?;
+        }
+        if self.is(Builtin::Vision) {
+            let wanted = self.prompt.as_ref().map(|(name, folder)| (name, folder.as_path()));
+            // The plan holds the words themselves, so that a resumed run asks the same.
+            let words = serde_json::json!(prompt::load(wanted, game, view.as_ref())?);
+            self.options.insert("prompt".to_owned(), words.to_string().into());
+        }
+        let builtin = match self.program {
+            Program::Builtin(builtin) => Some(builtin),
+            _ => None,
+        };
+        fingerprint.revision = builtin.and_then(Builtin::revision);
+        let on_the_clock = self.clock.has_limit() || (model.is_none() && !self.is(Builtin::Human));
+        let (attempts, on_failure) = if view.is_some() || self.is(Builtin::Vision) {
+            (ATTEMPTS_WITHOUT_LEGAL_MOVES, OnFailure::Random)
+        } else {
+            (1, OnFailure::Forfeit)
+        };
+        let clock = on_the_clock.then(|| self.clock.over(common_clock).resolve());
+        if self.clock.has_limit() && common_clock.has_limit() && !location.is_in_file() {
+            tracing::warn!(
+                "{name} keeps the clock of its manifest, in place of the one on the command line"
+            );
+        }
+        self.check_protocol(&name, clock)?;
+        // A player with a model only waits for it.
+        let threads = builtin
+            .and(self.options.get("threads"))
+            .and_then(|threads| threads.as_str()?.parse().ok());
+        let cores = self.cores.or(threads).unwrap_or(model.is_none().into());
+        Ok(PlayerSpec {
+            name,
+            program: self.program,
+            protocol: self.protocol.value,
+            cwd: builtin.is_none().then_some(self.cwd),
+            sandbox: self.sandbox,
+            options: self.options,
+            view,
+            attempts: self.attempts.unwrap_or(attempts),
+            on_failure: self.on_failure.unwrap_or(on_failure),
+            clock,
+            cores,
+            model,
+            fingerprint,
+            observed: Observed::default(),
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! The players that can be named, for a person to choose from.
+
+use aireversi_games::View;
+use serde::Serialize;
+
+use super::PlayerRegistry;
+use super::lookup::Definition;
+use crate::config::manifest::Manifest;
+use crate::config::player_builder::PlayerBuilder;
+use crate::diagnostic::Location;
+use crate::plan::Kind;
+
+#[derive(Serialize)]
+pub struct Listing {
+    pub name: String,
+    /// `bundled`, or the manifest's path.
+    pub source: String,
+    pub description: Option<String>,
+    /// `None` if its manifest cannot be read.
+    pub kind: Option<Kind>,
+    /// `None` if it may know any game.
+    pub plays: Option<Vec<&'static str>>,
+    /// `None` if it sees no picture.
+    pub view: Option<View>,
+    /// Why it cannot play as it is.
+    pub problem: Option<String>,
+    /// True also if its manifest cannot be read.
+    #[serde(skip)]
+    pub may_have_model: bool,
+}
+
+impl PlayerRegistry {
+    pub fn list(&self) -> Vec<Listing> {
+        let describe = |definition: Definition| {
+            let location = Location::default();
+            let source = match &definition {
+                Definition::File(path) => self.shown(path).display().to_string(),
+                _ => "bundled".to_owned(),
+            };
+            let manifest = self.manifest(&definition, &location).ok().map(|(_, manifest)| manifest);
+            let name = definition.name();
+            let builder = self.builder(definition, &location, &mut Vec::new());
+            let has_model = builder.as_ref().is_ok_and(|builder| builder.model.is_some());
+            Listing {
+                name,
+                source,
+                kind: builder.as_ref().ok().map(|builder| Kind::of(&builder.program, has_model)),
+                plays: builder.as_ref().ok().and_then(PlayerBuilder::games),
+                view: builder.as_ref().ok().and_then(|builder| builder.view().ok()?),
+                may_have_model: has_model || manifest.as_ref().is_none_or(Manifest::mentions_model),
+                description: manifest.and_then(|manifest| manifest.description),
+                problem: builder
+                    .and_then(|builder| builder.model(&location))
+                    .err()
+                    .map(|all| all.first_cause().to_owned()),
+            }
+        };
+        let mut seen = std::collections::HashSet::new();
+        self.known(self.scope())
+            .into_iter()
+            .filter(|found| seen.insert(found.name()))
+            .map(describe)
+            .collect()
+    }
+}

@@ -1,0 +1,175 @@
+//! Where a name or a path leads.
+
+use std::path::{Path, PathBuf};
+
+use super::PlayerRegistry;
+use crate::config::manifest::Manifest;
+use crate::config::model::Shorthand;
+use crate::config::{Located, Source, bundled, resolve};
+use crate::diagnostic::{Diagnostic, Location, closest};
+
+/// Where a player is defined.
+#[derive(Clone, PartialEq)]
+pub(super) enum Definition {
+    Table(String),
+    File(PathBuf),
+    Bundled(&'static str, &'static str),
+    Program(PathBuf),
+    Model(Shorthand),
+}
+
+/// Where a name was written, which decides where it is looked for.
+#[derive(Clone, Copy)]
+pub(super) struct Scope<'a> {
+    /// The folder of the file, if it was written in one.
+    pub folder: Option<&'a Path>,
+    pub sees_tables: bool,
+}
+
+impl PlayerRegistry {
+    /// Every named player in reach, in the order of looking up.
+    pub(super) fn known(&self, scope: Scope) -> Vec<Definition> {
+        let tables =
+            self.file.iter().filter(|_| scope.sees_tables).flat_map(|(_, tables)| tables.keys());
+        let mut known: Vec<_> = tables.map(|name| Definition::Table(name.to_string())).collect();
+        let homes = [scope.folder, scope.folder.and_then(Path::parent), Some(&self.working_folder)];
+        for home in homes.into_iter().flatten() {
+            let entries = home.join("players").read_dir().into_iter().flatten().flatten();
+            let mut files: Vec<_> =
+                entries.map(|entry| entry.path()).filter(|path| is_manifest(path)).collect();
+            files.sort();
+            known.extend(files.into_iter().map(Definition::File));
+        }
+        known.extend(bundled::PLAYERS.iter().map(|&(name, text)| Definition::Bundled(name, text)));
+        known
+    }
+
+    /// Skips what is `in_use`, so that a player can extend the next one of its own name.
+    pub(super) fn find(
+        &self,
+        wanted: &Located<String>,
+        scope: Scope,
+        in_use: &[Definition],
+    ) -> Result<Definition, Diagnostic> {
+        let Located { value: name, location } = wanted;
+        let known = self.known(scope);
+        let path = resolve(scope.folder.unwrap_or(&self.working_folder), name);
+        let mut matches =
+            Vec::from_iter(known.iter().filter(|found| found.name() == *name).cloned());
+        // An existing file wins over a provider's name.
+        if !path.is_file() {
+            matches.extend(Shorthand::parse(wanted)?.map(Definition::Model));
+        } else if is_manifest(&path) {
+            matches.push(Definition::File(path.clone()));
+        } else {
+            let model = Shorthand::of_file(&path, location)?.map(Definition::Model);
+            matches.push(model.unwrap_or(Definition::Program(path.clone())));
+        }
+        if let Some(found) = matches.iter().find(|found| !in_use.contains(found)) {
+            return Ok(found.clone());
+        }
+        let extends_own_name = in_use.last().is_some_and(|last| last.name() == *name);
+        let cause = if extends_own_name {
+            format!(
+                "`{name}` has no `command`, `library` or `builtin`, and no other player to build on"
+            )
+        } else if !matches.is_empty() {
+            return Err(location
+                .diagnostic(format!("`{name}` extends itself"))
+                .fix("give one of these players a program"));
+        } else if name.contains(['/', '.']) {
+            let providers = Vec::from_iter(Shorthand::prefixes());
+            let first_part = name.split_once('/').map(|(first, _)| first);
+            let is_no_folder = |first: &&str| {
+                !first.is_empty()
+                    && !first.starts_with(['.', '~'])
+                    && !self.folder().join(first).exists()
+            };
+            let fix = match Path::new("players").join(name) {
+                nearby if self.folder().join(&nearby).is_file() => {
+                    format!("did you mean {}?", nearby.display())
+                }
+                _ if name.contains(" -") => "a program with arguments needs a manifest, with command = [\"PROGRAM\", \"ARGUMENT\"]".to_owned(),
+                _ if let Some(first) = first_part.filter(is_no_folder) => match closest(first, &providers) {
+                    Some(provider) => format!("did you mean {provider}{}?", &name[first.len()..]),
+                    None => format!("correct the path, or name a model as PROVIDER/MODEL, with one of: {}", providers.join(", ")),
+                },
+                _ => "correct the path, or build the program first".to_owned(),
+            };
+            return Err(location
+                .diagnostic(format!("there is no file {}", path.display()))
+                .fix(fix));
+        } else {
+            format!("there is no player `{name}`")
+        };
+        let mut names: Vec<_> =
+            known.iter().filter(|found| !in_use.contains(found)).map(Definition::name).collect();
+        names.sort();
+        names.dedup();
+        Err(location.diagnostic(cause).among(name, names.iter().map(String::as_str)))
+    }
+
+    pub(super) fn manifest(
+        &self,
+        definition: &Definition,
+        named_at: &Location,
+    ) -> Result<(Source, Manifest), Diagnostic> {
+        let source = match definition {
+            Definition::Table(name) => {
+                let (source, tables) = self.file.as_ref().expect("a table comes from a file");
+                return Ok((source.clone(), tables[name.as_str()].clone()));
+            }
+            Definition::File(path) => Source::read_toml(self.shown(path), named_at)?,
+            Definition::Program(_) | Definition::Model(_) => unreachable!("these have no manifest"),
+            Definition::Bundled(name, text) => {
+                Source::new(&format!("bundled {name}.toml"), text, self.working_folder.clone())
+            }
+        };
+        source.parse().map(|manifest| (source, manifest))
+    }
+
+    pub(super) fn location_of(&self, definition: &Definition, source: &Source) -> Location {
+        let table = self.file.as_ref().and_then(|(_, tables)| match definition {
+            Definition::Table(name) => tables.get_key_value(name.as_str()),
+            _ => None,
+        });
+        source.location(table.map_or(0..0, |(name, _)| name.span()))
+    }
+
+    pub(super) fn shown<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.working_folder).unwrap_or(path)
+    }
+}
+
+impl Definition {
+    /// Returns the name that it plays under. A table that adjusts `openai/gpt-5` plays as `gpt-5`.
+    pub(super) fn player_name(&self) -> String {
+        let name = self.name();
+        match name.split_once('/') {
+            Some((prefix, model)) if Shorthand::prefixes().any(|known| known == prefix) => {
+                model.rsplit('/').next().unwrap_or(model).to_owned()
+            }
+            _ => name,
+        }
+    }
+
+    pub(super) fn name(&self) -> String {
+        match self {
+            Self::Table(name) => name.clone(),
+            Self::Model(model) => model.player_name(),
+            Self::Bundled(name, _) => (*name).to_owned(),
+            Self::File(path) | Self::Program(path) => {
+                // In `edax-4.6` the last part is a version, and no ending.
+                let has_ending = path.extension().is_some_and(|ending| {
+                    ending.as_encoded_bytes().first().is_some_and(u8::is_ascii_alphabetic)
+                });
+                let name = if has_ending { path.file_stem() } else { path.file_name() };
+                name.unwrap_or_default().to_string_lossy().into_owned()
+            }
+        }
+    }
+}
+
+fn is_manifest(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
+}

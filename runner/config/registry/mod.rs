@@ -1,0 +1,206 @@
+//! Making a player of a name or a path, through all that it extends.
+
+mod listing;
+mod lookup;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use aireversi_games::{GAMES, Game, View};
+
+pub use listing::Listing;
+use lookup::{Definition, Scope};
+
+use super::grid::Change;
+use super::manifest::Manifest;
+use super::player_builder::PlayerBuilder;
+use super::{ClockTable, Located, Source, Spanned, program};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::plan::{Builtin, MAX_NAME_BYTES, PlayerSpec, Program, Protocol, is_name};
+
+const MAX_EXTENDS_DEPTH: usize = 32;
+
+pub type PlayerTables = BTreeMap<Spanned<String>, Manifest>;
+
+/// The players that can be named from one place: a tournament file, or the command line.
+pub struct PlayerRegistry {
+    pub game: &'static dyn Game,
+    /// For a program that is named by its path.
+    pub protocol: Protocol,
+    working_folder: PathBuf,
+    /// A tournament file, and its `[player.NAME]` tables.
+    file: Option<(Source, PlayerTables)>,
+}
+
+impl PlayerRegistry {
+    pub fn of_working_folder() -> Result<Self, Diagnostic> {
+        let found = std::env::current_dir();
+        let working_folder = found
+            .map_err(|error| Diagnostic::new(format!("cannot use the working folder: {error}")))?;
+        Ok(Self { game: GAMES[0], protocol: Protocol::Line, working_folder, file: None })
+    }
+
+    pub(super) fn with_tables(self, source: Source, tables: PlayerTables) -> Self {
+        Self { file: Some((source, tables)), ..self }
+    }
+
+    /// Where the relative paths of the tournament start.
+    pub(super) fn folder(&self) -> &Path {
+        self.scope().folder.unwrap_or(&self.working_folder)
+    }
+
+    fn scope(&self) -> Scope<'_> {
+        Scope { folder: self.file.as_ref().map(|(source, _)| &*source.folder), sees_tables: true }
+    }
+
+    /// The player that `wanted` stands for, under its own name.
+    pub fn spec(
+        &self,
+        wanted: &Located<String>,
+        clock: ClockTable,
+    ) -> Result<PlayerSpec, Diagnostics> {
+        self.aided(wanted, clock, None)
+    }
+
+    /// The same, with or without the aids of its picture, if it sees one.
+    pub(super) fn aided(
+        &self,
+        wanted: &Located<String>,
+        clock: ClockTable,
+        aid: Option<bool>,
+    ) -> Result<PlayerSpec, Diagnostics> {
+        let definition = self.find(wanted, self.scope(), &[])?;
+        let name = checked(definition.player_name(), &wanted.location)?;
+        let mut builder = self.builder(definition, &wanted.location, &mut Vec::new())?;
+        if let Some((view, aid)) = builder.view()?.zip(aid) {
+            builder.view = Some(Located::nowhere(View { legal_marks: aid, choices: aid, ..view }));
+        }
+        builder.enter(name, self.game, clock, &wanted.location)
+    }
+
+    /// That player with the changes of a probe file, named after them.
+    pub(super) fn variant(
+        &self,
+        wanted: &Located<String>,
+        name: &str,
+        changes: &[&Change],
+        clock: ClockTable,
+    ) -> Result<PlayerSpec, Diagnostics> {
+        let (source, _) = self.file.as_ref().expect("changes come from a file");
+        let mut builder =
+            self.builder(self.find(wanted, self.scope(), &[])?, &wanted.location, &mut Vec::new())?;
+        let mut name = name.to_owned();
+        for Change { label, manifest, .. } in changes {
+            builder = manifest.clone().apply(source, builder)?;
+            name = format!("{name} {label}");
+        }
+        builder.enter(checked(name, &wanted.location)?, self.game, clock, &wanted.location)
+    }
+
+    /// The first game that none of these players is known not to play.
+    pub fn game_of(&self, names: &[&str]) -> Option<&'static dyn Game> {
+        let games_of = |name: &&str| {
+            let wanted = Located::nowhere((*name).to_owned());
+            let found = self.find(&wanted, self.scope(), &[]).ok()?;
+            self.builder(found, &wanted.location, &mut Vec::new()).ok()?.games()
+        };
+        let known = Vec::from_iter(names.iter().filter_map(games_of));
+        GAMES.iter().copied().find(|game| known.iter().all(|games| games.contains(&game.name())))
+    }
+
+    /// A player's view, whether or not it could play.
+    pub fn view(&self, wanted: &Located<String>) -> Result<View, Diagnostics> {
+        let builder =
+            self.builder(self.find(wanted, self.scope(), &[])?, &wanted.location, &mut Vec::new())?;
+        Ok(builder.view()?.map(|view| view.for_game(self.game)).ok_or_else(|| {
+            Diagnostic::new(format!("{} sees the board, and no picture", wanted.value))
+        })?)
+    }
+
+    /// A table with no program adjusts the player of its name. If there is none, it is a typo.
+    pub(super) fn check_tables(&self, diagnostics: &mut Diagnostics, playing: &[Located<String>]) {
+        let Some((source, tables)) = &self.file else { return };
+        for (name, manifest) in tables {
+            let adjusts =
+                manifest.extends.is_none() && matches!(manifest.own_program(source), Ok(None));
+            let is_extended = tables
+                .values()
+                .any(|other| other.extends.as_ref().is_some_and(|parent| parent == name));
+            if playing.iter().any(|player| player.value == **name) || is_extended {
+                continue;
+            }
+            let table = [Definition::Table(name.to_string())];
+            if !adjusts
+                || diagnostics
+                    .note(self.find(&source.located(name.clone()), self.scope(), &table))
+                    .is_some()
+            {
+                tracing::warn!("[player.{0}] has no effect, since {0} is not in `players`", **name);
+            }
+        }
+    }
+
+    fn builder(
+        &self,
+        definition: Definition,
+        named_at: &Location,
+        chain: &mut Vec<Definition>,
+    ) -> Result<PlayerBuilder, Diagnostics> {
+        if let Definition::Program(path) = definition {
+            let builder = PlayerBuilder::of(
+                program::at_path(path, self.folder(), named_at)?,
+                self.folder().to_owned(),
+            );
+            let is_library = matches!(builder.program, Program::Library { .. });
+            let protocol =
+                Located::nowhere(if is_library { Protocol::Line } else { self.protocol });
+            return Ok(PlayerBuilder { protocol, ..builder });
+        }
+        if let Definition::Model(model) = definition {
+            let builder =
+                PlayerBuilder::of(Program::Builtin(Builtin::Vision), self.folder().to_owned());
+            return Ok(PlayerBuilder { model: Some(model.into_builder(named_at)), ..builder });
+        }
+        if chain.len() == MAX_EXTENDS_DEPTH {
+            return Err(named_at
+                .diagnostic(format!("more than {MAX_EXTENDS_DEPTH} players extend one another"))
+                .into());
+        }
+        let (source, manifest) = self.manifest(&definition, named_at)?;
+        let base = match manifest.own_program(&source)? {
+            Some(program) => PlayerBuilder::of(program, source.folder.clone()),
+            None => {
+                let own_name = || Located {
+                    value: definition.name(),
+                    location: self.location_of(&definition, &source),
+                };
+                let parent =
+                    manifest.extends.clone().map_or_else(own_name, |name| source.located(name));
+                let scope = Scope {
+                    folder: Some(&source.folder),
+                    sees_tables: matches!(definition, Definition::Table(_)),
+                };
+                chain.push(definition);
+                let lacks_builtin = manifest.extends.is_none() && manifest.mentions_model();
+                let found = self.find(&parent, scope, chain);
+                let found = found.map_err(|diagnostic| {
+                    if lacks_builtin {
+                        diagnostic.fix(r#"add builtin = "vision""#)
+                    } else {
+                        diagnostic
+                    }
+                });
+                self.builder(found?, &parent.location, chain)?
+            }
+        };
+        manifest.apply(&source, base)
+    }
+}
+
+fn checked(name: String, location: &Location) -> Result<String, Diagnostic> {
+    if !is_name(&name) {
+        let fix = format!("use 1 to {MAX_NAME_BYTES} bytes, without `/` or control characters");
+        return Err(location.diagnostic(format!("{name:?} cannot be a player's name")).fix(fix));
+    }
+    Ok(name)
+}

@@ -1,0 +1,159 @@
+//! A user's mistake: its cause, its place and its likely fix. Any of them means exit code 2.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::text::printable;
+
+/// Past this many, more mistakes would only push the first off the screen.
+const MAX_SHOWN: usize = 10;
+
+/// A file's text, kept so that a mistake can quote it.
+#[derive(Debug)]
+pub struct Document {
+    pub name: String,
+    pub text: String,
+}
+
+/// Some bytes of a document, or nowhere for a value from the command line.
+#[derive(Clone, Debug, Default)]
+pub struct Location(Option<(Arc<Document>, Range<usize>)>);
+
+impl Location {
+    pub fn within(document: &Arc<Document>, span: Range<usize>) -> Self {
+        Self(Some((document.clone(), span)))
+    }
+
+    pub fn is_in_file(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn diagnostic(&self, cause: impl Into<String>) -> Diagnostic {
+        Diagnostic { cause: cause.into(), location: self.clone(), fix: None }
+    }
+}
+
+#[derive(Debug)]
+pub struct Diagnostic {
+    cause: String,
+    location: Location,
+    fix: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn new(cause: impl Into<String>) -> Self {
+        Location::default().diagnostic(cause)
+    }
+
+    pub fn fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+
+    /// Gives a fix to a mistake that has none.
+    pub fn or_fix(self, fix: &str) -> Self {
+        if self.fix.is_some() { self } else { self.fix(fix) }
+    }
+
+    /// Suggests the known word that `wrong` most resembles, or else lists them.
+    pub fn among<'a>(self, wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let known: Vec<_> = known.into_iter().collect();
+        match closest(wrong, &known) {
+            Some(closest) => self.fix(format!("did you mean `{closest}`?")),
+            None => self.fix(format!("use one of: {}", known.join(", "))),
+        }
+    }
+
+    fn group(&self) -> Group<'_> {
+        let mut group = Group::with_title(Level::ERROR.secondary_title(printable(&self.cause)));
+        if let Location(Some((document, span))) = &self.location {
+            let snippet = Snippet::source(&document.text).path(&document.name);
+            group = group.element(snippet.annotation(AnnotationKind::Primary.span(span.clone())));
+        }
+        group.elements(self.fix.iter().map(|fix| Level::HELP.message(printable(fix))))
+    }
+}
+
+/// The known word that `wrong` could be a typo of.
+pub fn closest<'a>(wrong: &str, known: &[&'a str]) -> Option<&'a str> {
+    let wrong: String = wrong.chars().take(100).flat_map(char::to_lowercase).collect();
+    let likeness = |word: &str| strsim::jaro_winkler(&wrong, &word.to_lowercase());
+    known
+        .iter()
+        .copied()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .filter(|word| likeness(word) > 0.8)
+}
+
+/// Every mistake that was found, so that one round of edits can mend them all.
+#[derive(Debug, Default)]
+pub struct Diagnostics(Vec<Diagnostic>);
+
+impl Diagnostics {
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        self.0.push(diagnostic);
+    }
+
+    /// The value, or `None` once the error has been noted.
+    pub fn note<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
+        result.map_err(|more| self.0.extend(more.into().0)).ok()
+    }
+
+    pub fn first_cause(&self) -> &str {
+        self.0.first().map_or("", |diagnostic| &diagnostic.cause)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.0.len() > MAX_SHOWN
+    }
+
+    /// Fails if any mistake has been noted.
+    pub fn check(self) -> Result<(), Self> {
+        if self.0.is_empty() { Ok(()) } else { Err(self) }
+    }
+
+    pub fn render(&self, renderer: &Renderer) -> String {
+        // Without a line to quote, the renderer leaves an empty gutter.
+        let is_bare_gutter =
+            |line: &&str| anstream::adapter::strip_str(line).to_string().trim() == "|";
+        let rendered = |one: &Diagnostic| {
+            let text = renderer.render(&[one.group()]);
+            text.lines()
+                .filter(|line| one.location.is_in_file() || !is_bare_gutter(line))
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
+        let mut shown: Vec<_> = self.0.iter().map(rendered).collect();
+        // Players that extend one faulty manifest each find its mistake.
+        let mut seen = HashSet::new();
+        shown.retain(|one| seen.insert(one.clone()));
+        if shown.len() > MAX_SHOWN {
+            shown.truncate(MAX_SHOWN);
+            shown.push("There are more mistakes after these.".to_owned());
+        }
+        shown.join("\n\n")
+    }
+}
+
+impl From<Diagnostic> for Diagnostics {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(vec![diagnostic])
+    }
+}
+
+impl From<Diagnostic> for anyhow::Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Diagnostics::from(diagnostic).into()
+    }
+}
+
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.render(&Renderer::plain()))
+    }
+}
+
+impl std::error::Error for Diagnostics {}

@@ -1,0 +1,138 @@
+//! What a run folder is for.
+
+use aireversi_games::Game;
+use serde_json::{Value, json};
+
+use super::{Model, PlayerSpec, ProbeSpec, Shard, TournamentSpec};
+
+#[derive(Clone)]
+pub enum RunSpec {
+    Tournament(TournamentSpec),
+    Probe(ProbeSpec),
+}
+
+impl RunSpec {
+    pub fn game(&self) -> &'static dyn Game {
+        match self {
+            Self::Tournament(plan) => plan.game,
+            Self::Probe(probe) => probe.game,
+        }
+    }
+
+    pub fn players(&self) -> &[PlayerSpec] {
+        match self {
+            Self::Tournament(plan) => &plan.players,
+            Self::Probe(probe) => &probe.players,
+        }
+    }
+
+    pub fn players_mut(&mut self) -> &mut [PlayerSpec] {
+        match self {
+            Self::Tournament(plan) => &mut plan.players,
+            Self::Probe(probe) => &mut probe.players,
+        }
+    }
+
+    pub fn has_model(&self) -> bool {
+        self.players().iter().any(|player| player.model.is_some())
+    }
+
+    /// Managed models in memory at once.
+    pub fn max_loaded(&self) -> usize {
+        match self {
+            Self::Tournament(plan) => plan.max_loaded,
+            Self::Probe(_) => 1,
+        }
+    }
+
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Tournament(_) => "tournament",
+            Self::Probe(_) => "probe",
+        }
+    }
+
+    /// What each line of its record tells of.
+    pub fn unit(&self) -> &'static str {
+        match self {
+            Self::Tournament(_) => "game",
+            Self::Probe(_) => "trial",
+        }
+    }
+
+    pub fn shard(&self) -> Option<Shard> {
+        match self {
+            Self::Tournament(plan) => plan.shard,
+            Self::Probe(_) => None,
+        }
+    }
+
+    pub fn is_one_game(&self) -> bool {
+        matches!(self, Self::Tournament(plan) if plan.is_one_game())
+    }
+
+    pub fn has_human(&self) -> bool {
+        self.players().iter().any(PlayerSpec::is_human)
+    }
+
+    /// What makes one unplayable that was read from a file and not built by `config`.
+    pub fn flaw(&self) -> Option<&'static str> {
+        self.players().iter().find_map(PlayerSpec::flaw).or_else(|| match self {
+            Self::Tournament(plan) => plan.flaw(),
+            Self::Probe(probe) => probe.flaw(),
+        })
+    }
+
+    /// Names the first thing that `other` does otherwise.
+    pub fn difference(&self, other: &Self) -> Option<String> {
+        if self.noun() != other.noun() {
+            return Some(format!("not being a {}", other.noun()));
+        }
+        let changed = |ours: &Value, theirs: &Value| {
+            let mut keys = ours.as_object()?.keys().chain(theirs.as_object()?.keys());
+            keys.find(|key| ours[key] != theirs[key]).cloned()
+        };
+        let ours = self.normalized();
+        let theirs = other.normalized();
+        for (PlayerSpec { name, .. }, index) in self.players().iter().zip(0..) {
+            match changed(&ours["players"][index], &theirs["players"][index]).as_deref() {
+                Some("name") => break,
+                Some("fingerprint" | "program") => return Some(format!("the program of {name}")),
+                Some(key) => return Some(format!("`{key}` of {name}")),
+                None => {}
+            }
+        }
+        changed(&ours, &theirs).map(|key| format!("`{key}`"))
+    }
+
+    /// Names the first thing in which this is not `smaller` with more games or positions.
+    pub fn difference_but_for_growth(&self, smaller: &Self) -> Option<String> {
+        let mut cut = self.clone();
+        match (&mut cut, smaller) {
+            (Self::Tournament(plan), Self::Tournament(smaller)) => {
+                plan.games = plan.games.min(smaller.games);
+                plan.openings.truncate(plan.games.div_ceil(plan.seats()) as usize);
+            }
+            (Self::Probe(probe), Self::Probe(smaller)) => {
+                probe.positions.truncate(smaller.positions.len());
+            }
+            _ => {}
+        }
+        smaller.difference(&cut)
+    }
+
+    /// Without the settings that change no result.
+    fn normalized(&self) -> Value {
+        let normalized = |player: &PlayerSpec| PlayerSpec {
+            model: player.model.clone().map(Model::normalized),
+            ..player.clone()
+        };
+        let players = self.players().iter().map(normalized).collect();
+        match self.clone() {
+            Self::Tournament(plan) => {
+                json!(TournamentSpec { players, max_loaded: 0, anchor: None, shard: None, ..plan })
+            }
+            Self::Probe(probe) => json!(ProbeSpec { players, ..probe }),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! A record played through again, so that each turn is seen with its position.
+
+use aireversi_games::{Move, Position, Seat, Status};
+
+use super::lines::CorruptLine;
+use crate::arbiter::{GameRecord, MoveSource, Trial, Turn, TurnLog};
+use crate::plan::{PlayerSpec, ProbeSpec, TournamentSpec};
+use crate::schedule::Schedule;
+
+/// A turn of a game, or a trial.
+pub struct ReplayStep<'a> {
+    /// Of the game or the trial.
+    pub id: u64,
+    pub player: &'a PlayerSpec,
+    pub seat: Seat,
+    /// Before the move.
+    pub position: &'a dyn Position,
+    pub played: Option<Move>,
+    /// `None` if the turn ended with no move.
+    pub by: Option<MoveSource>,
+    pub thinking: &'a TurnLog,
+}
+
+impl ReplayStep<'_> {
+    pub fn was_asked(&self) -> bool {
+        self.thinking.ms.is_some()
+    }
+
+    /// The move, if the player found it.
+    pub fn own_move(&self) -> Option<Move> {
+        self.played.filter(|_| self.by == Some(MoveSource::Player))
+    }
+
+    /// Passes on each turn of a game, and returns its last position.
+    pub fn each_of_game(
+        plan: &TournamentSpec,
+        schedule: &Schedule,
+        game: &GameRecord,
+        each: impl FnMut(&ReplayStep) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Box<dyn Position>> {
+        Self::each_of_turns(
+            plan,
+            schedule,
+            game.result.id,
+            &game.turns,
+            game.last_turn.as_ref(),
+            each,
+        )
+    }
+
+    /// The same for the turns so far, and one that has no move.
+    pub fn each_of_turns(
+        plan: &TournamentSpec,
+        schedule: &Schedule,
+        id: u64,
+        turns: &[Turn],
+        last: Option<&TurnLog>,
+        mut each: impl FnMut(&ReplayStep) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Box<dyn Position>> {
+        let mut position = schedule.first_position(id)?;
+        let specs = schedule.specs_of(id);
+        let turns = turns
+            .iter()
+            .map(|turn| (plan.game.parse_move(&turn.played), Some(turn.by), &turn.thinking));
+        for (played, by, thinking) in turns.chain(last.map(|last| (None, None, last))) {
+            let seat = match (position.status(), played, by) {
+                (Status::ToMove(seat), Some(chosen), _) if position.is_legal(chosen) => seat,
+                (Status::ToMove(seat), None, None)
+                | (Status::MustPass(seat), None, Some(MoveSource::Pass)) => seat,
+                _ => return Err(CorruptLine("its turns break the rules").into()),
+            };
+            let player = specs[seat];
+            each(&ReplayStep { id, player, seat, position: &*position, played, by, thinking })?;
+            match (played, by) {
+                (Some(chosen), _) => position.try_play(chosen)?,
+                (None, Some(_)) => position.pass(),
+                (None, None) => {}
+            }
+        }
+        Ok(position)
+    }
+
+    pub fn of_trial<T>(
+        probe: &ProbeSpec,
+        trial: &Trial,
+        with: impl FnOnce(&ReplayStep) -> T,
+    ) -> anyhow::Result<T> {
+        let position = probe.position(trial.position)?;
+        let played = trial.found.as_ref().and_then(|found| probe.game.parse_move(found));
+        let player = probe.players.iter().find(|player| player.name == trial.player);
+        match (position.status(), player) {
+            (Status::ToMove(seat), Some(player))
+                if played.is_none_or(|chosen| position.is_legal(chosen)) =>
+            {
+                Ok(with(&ReplayStep {
+                    id: trial.id,
+                    player,
+                    seat,
+                    position: &*position,
+                    played,
+                    by: played.map(|_| MoveSource::Player),
+                    thinking: &trial.thinking,
+                }))
+            }
+            _ => Err(CorruptLine("its move breaks the rules").into()),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Removing old single games, for those who ask for it.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+use super::games::GAMES_FILE;
+use super::naming::is_fresh_name;
+use super::recorder::journal_path;
+use super::run_file::read_run_spec;
+
+/// Only a single game in a folder that the runner named counts, and one in play is never removed.
+/// The newest are those last played in, and `latest` before all.
+pub fn keep_newest_games(runs: &Path, count: usize, latest: &Path) -> io::Result<()> {
+    let mut games = Vec::new();
+    for entry in runs.read_dir()? {
+        let entry = entry?;
+        let is_ours =
+            entry.file_type()?.is_dir() && entry.file_name().to_str().is_some_and(is_fresh_name);
+        if is_ours && read_run_spec(&entry.path()).is_ok_and(|run_spec| run_spec.is_one_game()) {
+            games.push(entry.path());
+        }
+    }
+    let played_at = |folder: &Path| {
+        let files = [folder.join(GAMES_FILE), journal_path(folder, 0)];
+        files.iter().filter_map(|file| file.metadata().ok()?.modified().ok()).max()
+    };
+    games.sort_by_cached_key(|folder| (folder == latest, played_at(folder), folder.clone()));
+    for folder in games.iter().rev().skip(count) {
+        if let Ok(lock) = File::open(folder.join(GAMES_FILE))
+            && lock.try_lock().is_ok()
+        {
+            fs::remove_dir_all(folder)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,219 @@
+//! A table of results. Its columns are defined once, for the terminal, the report and the live page.
+
+use serde::Serialize;
+
+use crate::assess::RateVsChance;
+use crate::stats::Rate;
+use crate::terminal::{plain_table, stdout_width};
+use crate::text::percent;
+
+#[derive(Serialize)]
+pub struct ResultTable {
+    pub title: String,
+    /// This explains how to read the table. The terminal leaves it out for most tables.
+    pub about: String,
+    pub columns: Vec<Heading>,
+    pub rows: Vec<Vec<Cell>>,
+    /// The number of leading columns that name a row. The other columns hold figures.
+    pub labels: usize,
+}
+
+/// Builds a table that has a row for each item.
+pub struct TableBuilder<'a, T> {
+    items: &'a [T],
+    labels: usize,
+    columns: Vec<(Heading, Vec<Option<Cell>>)>,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct Heading {
+    pub title: String,
+    /// The title of the figures that the column is compared with, or empty if it has none.
+    pub baseline: String,
+    /// Both titles in Japanese. Only the tables of the live page have them.
+    japanese: Option<[&'static str; 2]>,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct Cell {
+    pub text: String,
+    pub interval: Option<String>,
+    /// The figure that `text` is compared with, such as the result of guessing.
+    pub baseline: Option<String>,
+    pub plot: Option<Plot>,
+    /// The cell's colour, from -1 for the worst result to 1 for the best.
+    pub heat: Option<f64>,
+}
+
+/// Points on an axis that runs from 0 to 1. A bound that does not exist is `None`.
+#[derive(Clone, Copy, Serialize)]
+pub struct Plot {
+    pub value: f64,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub mark: Option<f64>,
+}
+
+impl Heading {
+    pub fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), ..Self::default() }
+    }
+
+    pub fn with_baseline(title: impl Into<String>, baseline: impl Into<String>) -> Self {
+        Self { baseline: baseline.into(), ..Self::new(title) }
+    }
+
+    pub fn bilingual(title: impl Into<String>, japanese: &'static str) -> Self {
+        Self { japanese: Some([japanese, ""]), ..Self::new(title) }
+    }
+
+    /// Returns the heading of the turns in which a player needed no fallback move.
+    pub fn own_moves() -> Self {
+        Self {
+            japanese: Some(["自力の着手", "当てずっぽう"]),
+            ..Self::with_baseline("Own moves", "By guessing")
+        }
+    }
+}
+
+impl<T: Into<String>> From<T> for Heading {
+    fn from(title: T) -> Self {
+        Self::new(title)
+    }
+}
+
+impl<'a, T> TableBuilder<'a, T> {
+    pub fn new(items: &'a [T]) -> Self {
+        Self { items, labels: 0, columns: Vec::new() }
+    }
+
+    /// Adds a column that names the rows. These come before all other columns.
+    pub fn label(mut self, heading: impl Into<Heading>, text: impl Fn(&T) -> String) -> Self {
+        self.labels += 1;
+        self.column(heading, |item| Some(text(item).into()))
+    }
+
+    pub fn column(
+        mut self,
+        heading: impl Into<Heading>,
+        cell: impl Fn(&T) -> Option<Cell>,
+    ) -> Self {
+        self.columns.push((heading.into(), self.items.iter().map(cell).collect()));
+        self
+    }
+
+    /// Returns the table, without any column or row that has no figure.
+    pub fn build(mut self, title: impl Into<String>, about: impl Into<String>) -> ResultTable {
+        self.columns.retain(|(_, cells)| cells.iter().any(Option::is_some));
+        let figures = || self.columns.iter().skip(self.labels);
+        let rows = (0..self.items.len())
+            .filter(|&row| figures().any(|(_, cells)| cells[row].is_some()))
+            .map(|row| {
+                self.columns
+                    .iter()
+                    .map(|(_, cells)| cells[row].clone().unwrap_or_default())
+                    .collect()
+            });
+        ResultTable {
+            title: title.into(),
+            about: about.into(),
+            rows: rows.collect(),
+            columns: self.columns.into_iter().map(|(heading, _)| heading).collect(),
+            labels: self.labels,
+        }
+    }
+}
+
+impl<T: Into<String>> From<T> for Cell {
+    fn from(text: T) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+impl Cell {
+    /// Its interval is rounded outwards, so that it claims no more than was found.
+    pub fn rate(Rate { rate, rate_low, rate_high }: Rate, baseline: Option<f64>) -> Self {
+        Self {
+            interval: Some(format!(
+                "{}-{}",
+                (rate_low * 100.0).floor(),
+                (rate_high * 100.0).ceil()
+            )),
+            baseline: baseline.map(percent),
+            plot: Some(Plot {
+                value: rate,
+                low: Some(rate_low),
+                high: Some(rate_high),
+                mark: baseline,
+            }),
+            ..percent(rate).into()
+        }
+    }
+
+    pub fn against_chance(RateVsChance { rate, chance }: RateVsChance) -> Self {
+        Self::rate(rate, Some(chance))
+    }
+
+    fn with_interval(&self) -> String {
+        self.interval
+            .as_ref()
+            .map_or(self.text.clone(), |interval| format!("{} ({interval})", self.text))
+    }
+}
+
+impl ResultTable {
+    /// As one table, or as several if the terminal is too narrow.
+    pub fn for_terminal(&self) -> String {
+        let mut tables = Vec::new();
+        let mut first = self.labels;
+        while first < self.columns.len() {
+            let up_to = |end: usize| {
+                self.table(|column| column < self.labels || (first..end).contains(&column))
+            };
+            let end = (first + 1..=self.columns.len())
+                .rfind(|&end| fits(&up_to(end)))
+                .unwrap_or(first + 1);
+            tables.push(up_to(end));
+            first = end;
+        }
+        tables.join("\n\n")
+    }
+
+    /// Returns it for the terminal, under its title.
+    pub fn titled(&self) -> String {
+        format!("{}\n{}", self.title, self.for_terminal())
+    }
+
+    /// As one table, which gives up the `optional` columns, in order, until it fits.
+    pub fn narrowed(&self, optional: &[&str]) -> String {
+        let without = |count: usize| {
+            self.table(|column| !optional[..count].contains(&&*self.columns[column].title))
+        };
+        (0..optional.len())
+            .map(without)
+            .find(|table| fits(table))
+            .unwrap_or_else(|| without(optional.len()))
+    }
+
+    fn table(&self, is_shown: impl Fn(usize) -> bool) -> String {
+        let line = |texts: &dyn Fn(usize) -> [String; 2]| {
+            let shown = (0..self.columns.len()).filter(|&column| is_shown(column));
+            let width =
+                |column: usize| if self.columns[column].baseline.is_empty() { 1 } else { 2 };
+            shown.flat_map(|column| texts(column).into_iter().take(width(column))).collect()
+        };
+        let header = line(&|column| {
+            [self.columns[column].title.clone(), self.columns[column].baseline.to_owned()]
+        });
+        let rows = self.rows.iter().map(|row| {
+            line(&|column| {
+                [row[column].with_interval(), row[column].baseline.clone().unwrap_or_default()]
+            })
+        });
+        plain_table(header, rows, self.labels)
+    }
+}
+
+fn fits(table: &str) -> bool {
+    table.lines().all(|line| line.chars().count() <= stdout_width())
+}

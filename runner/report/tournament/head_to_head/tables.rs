@@ -1,0 +1,225 @@
+//! Ratings and pairings as tables and notes.
+
+use super::{HeadToHead, Pairing, Results, Standing};
+use crate::report::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
+use crate::stats::Estimate;
+use crate::text::counted;
+
+/// A cross-table of more players is wider than any terminal; the page and `--json` have every pairing.
+const MAX_TERMINAL_PLAYERS: usize = 24;
+
+/// With fewer, the normal approximation claims too much.
+const MIN_NORMAL_PAIRS: u64 = 20;
+
+const MAX_LISTED_PAIRINGS: usize = 30;
+
+/// The columns that a narrow terminal does without, in the order in which it gives them up.
+const OPTIONAL_COLUMNS: [&str; 5] = ["Games", "Forfeits", "Score", "Lead over next", "W-D-L"];
+
+/// The rating plot reaches this far past the outermost rating.
+const PLOT_MARGIN: f64 = 250.0;
+
+const PAIRING_TERMS: [(&str, &str); 5] = [
+    ("Pentanomial", "the pairs of games in which the first player took 0, ½, 1, 1½ and 2 points"),
+    ("Plain Elo", "its lead by the normal approximation, as fastchess and cutechess give it"),
+    ("nElo", "normalized Elo, which is that lead relative to the spread of the results"),
+    ("LOS", "the likelihood of superiority, or the probability that it is the stronger"),
+    ("Mean margin", "its score minus its opponent's at the end of a game"),
+];
+
+impl HeadToHead {
+    pub fn for_terminal(&self) -> Vec<String> {
+        let mut tables = vec![self.standings_table().narrowed(&OPTIONAL_COLUMNS)];
+        if (3..=MAX_TERMINAL_PLAYERS).contains(&self.standings.len()) {
+            tables.push(self.cross_table().narrowed(&[]));
+        }
+        tables.extend(
+            self.pairings_table()
+                .filter(|_| self.pairings.len() == 1)
+                .map(|table| format!("{}\n\n{}", table.for_terminal(), legend(&table).join("\n"))),
+        );
+        tables
+    }
+
+    pub fn tables(&self) -> Vec<ResultTable> {
+        let cross_table = (self.standings.len() > 2).then(|| self.cross_table());
+        [self.standings_table()]
+            .into_iter()
+            .chain(cross_table)
+            .chain(self.pairings_table())
+            .collect()
+    }
+
+    pub fn standings_table(&self) -> ResultTable {
+        let ratings = self.standings.iter().filter_map(|it| it.rating.elo);
+        let reach = ratings.map(f64::abs).fold(0.0, f64::max) + PLOT_MARGIN;
+        let place = |elo: f64| (1.0 + elo / reach) / 2.0;
+        let bound = |elo: Option<f64>| elo.filter(|elo| elo.abs() <= reach).map(place);
+        let about = "The dot is a player's rating, the bar is its 95% interval, and the tick is a \
+            rating of 0. A bar that fades goes on past the edge. W-D-L is games won, drawn and lost.";
+        TableBuilder::new(&Vec::from_iter(self.standings.iter().zip(1..)))
+            .label("#", |(_, rank): &(_, u32)| rank.to_string())
+            .label(Heading::bilingual("Player", "プレイヤー"), |(it, _)| {
+                it.entry.label.clone()
+            })
+            .column("Elo", |(it, _)| Some(elo(&it.rating).into()))
+            .column(
+                Heading::bilingual("95% interval", "95% 区間"),
+                |(Standing { rating, .. }, _)| {
+                    let low = bound(rating.elo_low);
+                    let high = bound(rating.elo_high);
+                    let plot = rating.elo.map(|elo| Plot {
+                        value: place(elo),
+                        low,
+                        high,
+                        mark: Some(place(0.0)),
+                    });
+                    Some(Cell { plot, ..interval(rating).into() })
+                },
+            )
+            .column(Heading::own_moves(), |(it, _)| it.entry.own_moves_cell())
+            .column(Heading::bilingual("Games", "対局数"), |(it, _)| {
+                Some(it.results.games.to_string().into())
+            })
+            .column(Heading::bilingual("W-D-L", "勝-分-敗"), |(it, _)| {
+                Some(won_drawn_lost(it.results).into())
+            })
+            .column(Heading::bilingual("Score", "勝率"), |(it, _)| {
+                Some(format!("{:.1}%", score(it.results)? * 100.0).into())
+            })
+            .column(Heading::bilingual("Forfeits", "反則負け"), |(it, _)| {
+                Some(it.entry.forfeits.to_string().into())
+            })
+            .column(Heading::bilingual("Lead over next", "次の順位との差"), |(it, _)| {
+                let lead = it.lead.filter(|lead| lead.elo.is_some())?;
+                Some(Cell { interval: Some(interval(&lead)), ..elo(&lead).into() })
+            })
+            .build("Standings", about)
+    }
+
+    fn pairings_table(&self) -> Option<ResultTable> {
+        if self.pairings.len() > MAX_LISTED_PAIRINGS {
+            return None;
+        }
+        let with_error = |figure: Option<f64>, error: Option<f64>| {
+            Some(format!("{:+.1} ± {:.1}", figure?, error?).into())
+        };
+        let normal = |it: &Pairing| it.normal.filter(|_| it.distinct_pairs >= MIN_NORMAL_PAIRS);
+        let table = TableBuilder::new(&self.pairings)
+            .label("Pairing", |it| it.players.join(" v "))
+            .column("Pentanomial", |it| {
+                it.normal.map(|_| it.pentanomial.map(|pairs| pairs.to_string()).join(" ").into())
+            })
+            .column("Plain Elo", |it| with_error(normal(it)?.elo, normal(it)?.elo_err95))
+            .column("nElo", |it| with_error(normal(it)?.nelo, normal(it)?.nelo_err95))
+            .column("LOS", |it| {
+                Some(format!("{:.1}%", (100.0 * normal(it)?.los?).clamp(0.1, 99.9)).into())
+            })
+            .column("Mean margin", |it| {
+                let margin = it.disc_margin?;
+                with_error(Some(margin.mean), Some(margin.high - margin.mean))
+            })
+            .build("Pairings", "");
+        let about = format!("The figures are for the first player. {}", legend(&table).join(" "));
+        (!table.rows.is_empty()).then_some(ResultTable { about, ..table })
+    }
+
+    fn cross_table(&self) -> ResultTable {
+        let mut met = std::collections::HashMap::new();
+        for pairing in &self.pairings {
+            let [a, b] = &pairing.players;
+            met.extend([((a, b), pairing.results), ((b, a), pairing.results.reversed())]);
+        }
+        let cell = |player: &Standing, other: &Standing| match met
+            .get(&(&player.entry.name, &other.entry.name))
+        {
+            Some(&results) => Cell {
+                heat: score(results).map(|score| 2.0 * score - 1.0),
+                ..won_drawn_lost(results).into()
+            },
+            None => Cell { heat: Some(0.0), ..Cell::from("·") },
+        };
+        let row = |(player, rank): (&Standing, u32)| {
+            let cells = self.standings.iter().map(|other| cell(player, other));
+            [rank.to_string().into(), player.entry.label.as_str().into()]
+                .into_iter()
+                .chain(cells)
+                .collect()
+        };
+        let ranks = (1..=self.standings.len()).map(|rank| format!("v {rank}"));
+        let titles = ["#", "Won-drawn-lost"].map(String::from).into_iter().chain(ranks);
+        ResultTable {
+            title: "Cross-table".to_owned(),
+            about: "Each row's games against each column.".to_owned(),
+            columns: titles.map(Heading::new).collect(),
+            rows: self.standings.iter().zip(1..).map(row).collect(),
+            labels: 2,
+        }
+    }
+
+    /// For a match of two.
+    pub fn conclusion(&self) -> Option<String> {
+        let [first, second] = &self.standings[..] else { return None };
+        let lead = first.lead.as_ref()?;
+        let ahead = &first.entry.label;
+        let behind = &second.entry.label;
+        Some(match lead.elo_low.is_some_and(|low| low > 0.0) {
+            true => format!("{ahead} is stronger than {behind}."),
+            false => "Neither is shown to be the stronger.".to_owned(),
+        })
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let zero = self.anchor.as_deref().unwrap_or("the players' mean");
+        let mut notes = vec![format!("Elo is measured from {zero}.")];
+        let one_sided = |standing: &Standing| {
+            standing.rating.elo_low.is_some() != standing.rating.elo_high.is_some()
+        };
+        if self.standings.iter().any(one_sided) {
+            notes.push("Some players took no point from those above them. That gap could be any size, so bounds are missing.".to_owned());
+        }
+        let repeats: u64 =
+            self.pairings.iter().map(|pairing| pairing.pairs - pairing.distinct_pairs).sum();
+        if repeats > 0 {
+            notes.push(format!("{} of games repeated earlier ones, and so did not narrow the intervals; more openings would.", counted(repeats, "pair")));
+        }
+        notes
+    }
+}
+
+/// Returns a sentence for each term that the table has a column of.
+fn legend(table: &ResultTable) -> Vec<String> {
+    let shown =
+        PAIRING_TERMS.iter().filter(|(term, _)| table.columns.iter().any(|it| it.title == *term));
+    shown.map(|(term, meaning)| format!("{term}: {meaning}.")).collect()
+}
+
+fn score(results: Results) -> Option<f64> {
+    (results.games > 0)
+        .then(|| (2 * results.wins + results.draws) as f64 / (2 * results.games) as f64)
+}
+
+fn won_drawn_lost(results: Results) -> String {
+    format!("{}-{}-{}", results.wins, results.draws, results.losses)
+}
+
+fn elo(estimate: &Estimate) -> String {
+    estimate.elo.map_or("-".to_owned(), |elo| signed(elo.round()))
+}
+
+/// Rounded outwards, so that it claims no more than was found.
+fn interval(estimate: &Estimate) -> String {
+    match (
+        estimate.elo_low.map(|low| signed(low.floor())),
+        estimate.elo_high.map(|high| signed(high.ceil())),
+    ) {
+        (Some(low), Some(high)) => format!("{low} to {high}"),
+        (Some(low), None) => format!("{low} or more"),
+        (None, Some(high)) => format!("{high} or less"),
+        (None, None) => "no bounds".to_owned(),
+    }
+}
+
+fn signed(whole: f64) -> String {
+    if whole == 0.0 { "0".to_owned() } else { format!("{whole:+}") }
+}

@@ -1,0 +1,110 @@
+//! Solo results as tables and notes.
+
+use super::{Figure, Figures, Solo, Standing};
+use crate::report::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
+use crate::text::capitalised;
+
+/// The columns that a narrow terminal does without, in the order in which it gives them up.
+const OPTIONAL_COLUMNS: [&str; 3] = ["Games", "Forfeits", "Own moves"];
+
+type Row<'a> = (&'a Standing, usize);
+
+impl Solo {
+    pub fn tables(&self) -> Vec<ResultTable> {
+        let rows = self.rows();
+        let players = || TableBuilder::new(&rows).label("Player", |(it, _)| it.entry.label.clone());
+        let mut tables = vec![self.standings_table()];
+        for baseline in &self.baselines {
+            let about = format!(
+                "Each figure is the player's result minus that of `{baseline}` on the same pieces. It is a mean over the games, with its 95% interval."
+            );
+            let table = self.add_metrics(players(), true, |it| {
+                Some(&it.against.get(baseline).filter(|_| it.entry.name != *baseline)?.figures)
+            });
+            tables.push(table.build(format!("Lead over {baseline}"), about));
+        }
+        let about = "Each figure is the player's result minus that of the player one place lower.";
+        let table = self.add_metrics(players(), true, |it| Some(&it.lead.as_ref()?.figures));
+        tables.push(table.build("Lead over the next player", about));
+        tables.retain(|table| !table.rows.is_empty());
+        tables
+    }
+
+    pub fn for_terminal(&self) -> Vec<String> {
+        let shown = |(table, index): (ResultTable, u32)| match index {
+            0 => table.narrowed(&OPTIONAL_COLUMNS),
+            _ => format!("{}\n{}", table.title, table.for_terminal()),
+        };
+        self.tables().into_iter().zip(0..).map(shown).collect()
+    }
+
+    pub fn standings_table(&self) -> ResultTable {
+        let rows = self.rows();
+        let table = TableBuilder::new(&rows)
+            .label("#", |(_, rank)| rank.to_string())
+            .label(Heading::bilingual("Player", "プレイヤー"), |(it, _)| {
+                it.entry.label.clone()
+            });
+        self.add_metrics(table, false, |it| Some(&it.means))
+            .column(Heading::own_moves(), |(it, _)| it.entry.own_moves_cell())
+            .column(Heading::bilingual("Games", "ゲーム数"), |(it, _)| {
+                Some(it.games.to_string().into())
+            })
+            .column(Heading::bilingual("Forfeits", "反則負け"), |(it, _)| {
+                Some(it.entry.forfeits.to_string().into())
+            })
+            .build("Standings", "Each figure is a mean over the games, with its 95% interval.")
+    }
+
+    fn rows(&self) -> Vec<Row<'_>> {
+        self.standings.iter().zip(1..).collect()
+    }
+
+    /// Adds a column for each of the game's metrics.
+    fn add_metrics<'a, 'b>(
+        &self,
+        mut table: TableBuilder<'a, Row<'b>>,
+        is_lead: bool,
+        figures: impl Fn(&Standing) -> Option<&Figures>,
+    ) -> TableBuilder<'a, Row<'b>> {
+        for (index, metric) in self.metrics.iter().enumerate() {
+            let means = self.standings.iter().filter_map(|it| figures(it)?.0[index].mean);
+            let reach = means.map(f64::abs).fold(1.0, f64::max) * 1.1;
+            let heading = Heading::bilingual(capitalised(metric.name), metric.japanese);
+            table = table.column(heading, |(it, _)| cell(figures(it)?.0[index], is_lead, reach));
+        }
+        table
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let cap = self.max_pieces.map(|cap| format!(" A game is stopped at {cap} pieces."));
+        vec![
+            format!("Everyone gets the same pieces.{}", cap.unwrap_or_default()),
+            "Brackets hold 95% intervals. A figure that was the same in every game has none."
+                .to_owned(),
+        ]
+    }
+}
+
+/// Its interval is rounded outwards, so that it claims no more than was found.
+fn cell(Figure { mean, interval, .. }: Figure, is_lead: bool, reach: f64) -> Option<Cell> {
+    let number = |value: f64, round: fn(f64) -> f64| match round(value * 10.0) / 10.0 {
+        tenths if is_lead && tenths != 0.0 => format!("{tenths:+.1}"),
+        tenths => format!("{:.1}", tenths + 0.0),
+    };
+    let place = |value: f64| if is_lead { (1.0 + value / reach) / 2.0 } else { value / reach };
+    let mean = mean?;
+    let between = if is_lead { " to " } else { "-" };
+    let (low, high) = interval.unwrap_or((mean, mean));
+    Some(Cell {
+        interval: interval
+            .map(|_| [number(low, f64::floor), number(high, f64::ceil)].join(between)),
+        plot: Some(Plot {
+            value: place(mean),
+            low: Some(place(low)),
+            high: Some(place(high)),
+            mark: is_lead.then_some(0.5),
+        }),
+        ..number(mean, f64::round).into()
+    })
+}

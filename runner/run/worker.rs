@@ -1,0 +1,112 @@
+//! One game or trial after another on one thread, with players that stay running between them.
+
+use aireversi_games::Game;
+
+use super::{Queue, Stop, TrialRunner, runtime};
+use crate::arbiter::{Arbiter, Failure, Listener, Player};
+use crate::host::HostContext;
+use crate::record::Recorder;
+use crate::schedule::{RunSchedule, SeatSpec};
+use crate::supervisor::Server;
+
+/// With more entrants than this, the one that has waited longest is ended to free its memory.
+const MAX_IDLE_PLAYERS: usize = 8;
+
+pub struct Worker<'a> {
+    pub game: &'static dyn Game,
+    pub schedule: &'a RunSchedule<'a>,
+    pub trial_runner: TrialRunner,
+    pub context: &'a HostContext,
+    pub queue: &'a Queue,
+    pub recorder: &'a Recorder<'a>,
+    pub listener: &'a dyn Listener,
+    /// Whether a server that is down is waited for without bound, since the run has one.
+    pub is_patient: bool,
+}
+
+/// Players with the number of their seating, the one that played last at the end.
+type PlayerCache<'a> = Vec<(usize, Box<dyn Player + 'a>)>;
+
+impl<'a> Worker<'a> {
+    pub fn run(&self) {
+        match runtime() {
+            Ok(runtime) => runtime.block_on(self.work()),
+            Err(error) => self.queue.stop(Stop::Fatal(error)),
+        }
+    }
+
+    async fn work(&self) {
+        let mut cache = PlayerCache::new();
+        // A game that is given up drops its players, which kills them.
+        tokio::select! {
+            biased;
+            () = self.queue.stopped() => {}
+            played = self.play_all(&mut cache) => played.unwrap_or_else(|reason| self.queue.stop(reason)),
+        }
+        futures_util::future::join_all(cache.iter_mut().map(|(_, player)| player.quit())).await;
+    }
+
+    async fn play_all(&self, cache: &mut PlayerCache<'a>) -> Result<(), Stop> {
+        let pool = &self.context.pool;
+        loop {
+            let admission = pool.admission().await;
+            let Some((id, is_late)) = self.queue.next() else { return Ok(()) };
+            let scheduled = self.schedule.scheduled(id)?;
+            let specs = || scheduled.seats.iter().map(|seat| seat.spec);
+            let servers = || specs().filter_map(|spec| pool.server_of(&spec.name));
+            if !is_late && servers().any(Server::is_cooling_down) {
+                self.queue.postpone(id);
+                continue;
+            } else if servers().any(Server::is_given_up)
+                && !(self.is_patient && servers().any(Server::is_down))
+            {
+                continue;
+            }
+            self.trial_runner.prepare_server(&scheduled, &admission).await?;
+            let _lease = admission.admit(specs()).await?;
+            let mut seated: PlayerCache =
+                scheduled.seats.iter().map(|seat| self.take_player(cache, seat)).collect();
+            let players =
+                seated.iter_mut().map(|(_, player)| &mut **player as &mut dyn Player).collect();
+            let arbiter = Arbiter::new(self.game, &scheduled, players, self.listener)?;
+            let saved = self.recorder.recall(&scheduled)?;
+            let (outcome, unit) = match scheduled.trial_key {
+                Some(trial_key) => {
+                    (self.trial_runner.run_trial(arbiter, trial_key, saved).await, "trial")
+                }
+                None => (arbiter.play(saved).await.map(drop), "game"),
+            };
+            match outcome {
+                Ok(()) => cache.append(&mut seated),
+                Err(Failure::Postponed(why)) if servers().any(Server::is_down) => {
+                    tracing::warn!("{unit} {id} is put off: {why}");
+                    self.queue.postpone(id);
+                }
+                Err(Failure::Postponed(why)) => {
+                    tracing::warn!("{unit} {id} stays unfinished: {why}")
+                }
+                Err(Failure::Stopped(reason)) => {
+                    self.queue.close(Stop::Model(reason.clone()));
+                    pool.stop_requests(reason);
+                }
+                Err(Failure::Fault(_)) => unreachable!("the arbiter makes a forfeit of a fault"),
+                Err(Failure::Quit) => return Err(Stop::Quit),
+                Err(Failure::Fatal(error)) => return Err(Stop::Fatal(error)),
+            }
+            while cache.len() > MAX_IDLE_PLAYERS {
+                cache.remove(0).1.quit().await;
+            }
+        }
+    }
+
+    fn take_player(
+        &self,
+        cache: &mut PlayerCache<'a>,
+        seat: &SeatSpec<'a>,
+    ) -> (usize, Box<dyn Player + 'a>) {
+        match cache.iter().position(|(idle, _)| *idle == seat.player) {
+            Some(index) => cache.remove(index),
+            None => (seat.player, self.context.player(seat.spec)),
+        }
+    }
+}

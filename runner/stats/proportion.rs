@@ -1,0 +1,87 @@
+//! A share of turns, with an interval that knows that the turns of one game are alike.
+
+use serde::Serialize;
+
+use super::Z_95;
+
+/// Sums over games, each with `n` turns of which `k` count.
+#[derive(Clone, Copy, Default)]
+pub struct Proportion {
+    games: f64,
+    n: f64,
+    k: f64,
+    nn: f64,
+    nk: f64,
+    kk: f64,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Rate {
+    pub rate: f64,
+    pub rate_low: f64,
+    pub rate_high: f64,
+}
+
+impl Proportion {
+    /// From each turn's game, and whether the turn counts. The turns of a game must be together.
+    pub fn of(turns: impl IntoIterator<Item = (u64, bool)>) -> Self {
+        let mut share = Self::default();
+        for game in Vec::from_iter(turns).chunk_by(|a, b| a.0 == b.0) {
+            share.add(game.iter().filter(|(_, counts)| *counts).count() as u32, game.len() as u32);
+        }
+        share
+    }
+
+    pub fn add(&mut self, counted: u32, turns: u32) {
+        let k = f64::from(counted);
+        let n = f64::from(turns);
+        *self = Self {
+            games: self.games + n.min(1.0),
+            n: self.n + n,
+            k: self.k + k,
+            nn: self.nn + n * n,
+            nk: self.nk + n * k,
+            kk: self.kk + k * k,
+        };
+    }
+
+    /// Wilson's interval, on fewer turns where games differ more than chance would make them.
+    pub fn rate(&self) -> Option<Rate> {
+        let rate = (self.n > 0.0).then(|| self.k / self.n)?;
+        let between_games = (self.kk - 2.0 * rate * self.nk + rate * rate * self.nn) * self.games
+            / (self.games - 1.0);
+        let design_effect = between_games / (self.n * rate * (1.0 - rate));
+        let turns = self.n / if design_effect.is_finite() { design_effect.max(1.0) } else { 1.0 };
+        let pull = Z_95 * Z_95 / turns;
+        let half_width = (pull * rate * (1.0 - rate) + pull * pull / 4.0).sqrt();
+        let bound = |sign: f64| (rate + pull / 2.0 + sign * half_width) / (1.0 + pull);
+        Some(Rate {
+            rate,
+            rate_low: bound(-1.0).clamp(0.0, rate),
+            rate_high: bound(1.0).clamp(rate, 1.0),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn interval(games: &[(u32, u32)]) -> [i64; 2] {
+        let mut share = Proportion::default();
+        games.iter().for_each(|&(counted, turns)| share.add(counted, turns));
+        let rate = share.rate().unwrap();
+        [rate.rate_low, rate.rate_high].map(|bound| (bound * 1000.0).round() as i64)
+    }
+
+    #[test]
+    fn games_that_agree_give_wilsons_interval() {
+        assert_eq!(interval(&[(5, 10); 10]), [404, 596]);
+        assert_eq!(interval(&[(10, 10)]), [722, 1000]);
+    }
+
+    #[test]
+    fn games_that_go_all_one_way_count_as_about_one_turn_each() {
+        assert_eq!(interval(&[[(10, 10), (0, 10)]; 5].concat()), [227, 773]);
+    }
+}

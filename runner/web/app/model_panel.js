@@ -1,0 +1,207 @@
+// What a program or a model is thinking.
+
+/**
+ * @param {string} title
+ * @param {string} value
+ * @returns {HTMLElement}
+ */
+function figure(title, value) {
+  return html("div", {}, html("dt", {}, title), html("dd", {}, value));
+}
+
+/**
+ * @param {Frame | undefined} frame Its last turn.
+ * @param {boolean} canSolve
+ * @returns {Child[]}
+ */
+function engineFigures(frame, canSolve) {
+  const { depth, nodes, score, exact } = /** @type {Partial<Attempt>} */ (
+    frame?.attempts.at(-1) ?? {}
+  );
+  const whole = (/** @type {unknown} */ count) =>
+    typeof count === "number" ? count.toLocaleString(LANGUAGE) : "–";
+  const value =
+    typeof score !== "number"
+      ? "–"
+      : exact === true
+        ? signed(score)
+        : `${score > 0 ? "+" : score < 0 ? "−" : ""}${Math.abs(score).toFixed(1)}`;
+  if (frame?.attempts.at(-1)?.random === true)
+    return [
+      html(
+        "p",
+        { class: "figures" },
+        t(
+          "It moved at random, as its level sometimes does.",
+          "このレベルは、ときどきランダムに打ちます。",
+        ),
+      ),
+    ];
+  return [
+    html(
+      "dl",
+      { class: "figures" },
+      figure(t("Depth", "深さ"), whole(depth)),
+      canSolve && figure(t("Nodes", "ノード数"), whole(nodes)),
+      figure(t("Evaluation", "評価値"), value),
+      canSolve &&
+        figure(
+          t("Solved", "読み切り"),
+          exact === true ? t("yes", "済み") : frame ? t("no", "未了") : "–",
+        ),
+    ),
+  ];
+}
+
+/**
+ * @param {ServerState | null | undefined} server
+ * @returns {Child[]}
+ */
+function serverWords(server) {
+  const [tag, words] =
+    server?.is_sound === true
+      ? ["legal", t("server ready", "サーバー正常")]
+      : server?.is_sound === false
+        ? ["outage", t("server broken; recovering", "サーバー障害・復旧中")]
+        : ["", t("server starting", "サーバー起動中")];
+  const restarts = server?.restarts ?? 0;
+  return [
+    html("span", { class: `tag ${tag}` }, words),
+    restarts > 0 &&
+      html(
+        "span",
+        { class: "tag restart" },
+        t(`${restarts} restart${restarts > 1 ? "s" : ""}`, `再起動 ${restarts} 回`),
+      ),
+    server?.last_trouble &&
+      html("small", { class: "words" }, t("Last outage: ", "直近の障害: "), server.last_trouble),
+  ];
+}
+
+/**
+ * @param {Activity} activity
+ * @returns {string}
+ */
+function activityWords({ phase, purpose, tokens }) {
+  const count = tokens.toLocaleString(LANGUAGE);
+  const counted = t(`${count} token${tokens === 1 ? "" : "s"}`, `${count} トークン`);
+  const doing = {
+    downloading: t("Downloading or loading the model", "モデルをダウンロード・読み込み中"),
+    loading: t("Loading the model", "モデルを読み込み中"),
+    waiting: t("Waiting for the first token", "最初のトークンを待機中"),
+    thinking: t(`Thinking: ${counted}`, `思考中: ${counted}`),
+    answering: t(`Answering: ${counted}`, `回答中: ${counted}`),
+  }[phase];
+  const task = {
+    question: "",
+    warmup: t(" (test board)", "（テスト用の盤面）"),
+    health: t(" (health probe)", "（動作確認）"),
+    constraint: t(" (constraint trial)", "（出力制約の確認）"),
+  }[purpose];
+  return phase === "downloading" || phase === "loading" ? doing : doing + task;
+}
+
+class ModelPanel {
+  /**
+   * @param {string} run
+   * @param {Seated} player
+   * @param {number} seat
+   * @param {Side} side
+   */
+  constructor(run, player, seat, side) {
+    this.run = run;
+    this.player = player;
+    this.seat = seat;
+    this.side = side;
+    /** @type {number | undefined} One of its turns, which the viewer has picked to look at. */
+    this.pinned = undefined;
+    this.redraw = () => {};
+    this.server = new Slot({ class: "server" });
+    this.activity = html("p", { class: "activity" });
+    this.strip = new Slot({ class: "strip" });
+    this.body = new Slot({ class: "panel" });
+    const title = html("h2", {}, sideChip(side), nameOf(player.label, []));
+    const heading = html("div", { class: "heading" }, title, this.server.root);
+    this.root = html(
+      "section",
+      { class: `model-panel card ${player.kind}` },
+      heading,
+      this.activity,
+      this.strip.root,
+      this.body.root,
+    );
+  }
+
+  /**
+   * @param {Frame[]} frames Those that the board has shown.
+   * @param {GameView} view
+   * @param {Frame | undefined} now
+   */
+  show(frames, view, now) {
+    this.redraw = () => this.show(frames, view, now);
+    const { side } = this;
+    const turns = frames.filter((frame) => frame.side === side && frame.ms !== null);
+    if (this.player.kind !== "model" && this.player.view === null) {
+      this.body.fill(turns.length, () => engineFigures(turns.at(-1), side !== "solo"));
+      return;
+    }
+    const server = view.servers?.[this.seat];
+    const hasServer =
+      this.player.kind === "model" && (view.state === "playing" || view.state === "starting");
+    this.server.fill([hasServer, server], () => (hasServer ? serverWords(server) : []));
+
+    const activity = view.activities?.[this.seat];
+    this.activity.textContent = activity ? activityWords(activity) : "";
+    this.activity.classList.toggle("reserved", hasServer);
+
+    const open = now?.side === side ? now : undefined;
+    const index = this.pinned ?? turns.length - (open ? 0 : 1);
+    this.strip.fill([turns.length, index], () =>
+      turns.map((turn, own) => this.chip(turn, own, own === index)),
+    );
+    const frame = turns[index] ?? open;
+    this.body.fill([index, frame === open, frame?.attempts.length], () => {
+      if (!frame)
+        return [
+          html("p", { class: "about" }, t("It has not been asked yet.", "まだ質問していません。")),
+        ];
+      const picture =
+        frame.picture && `${runPath(this.run)}/images/${encodeURIComponent(frame.picture)}`;
+      const attempt = frame.attempts.length + 1;
+      const doing =
+        frame === open
+          ? t(`is thinking (attempt ${attempt})`, `考え中（${attempt} 回目）`)
+          : deed(frame);
+      const heading = html("h3", { class: frame === open ? "thinking" : (frame.by ?? "") }, doing);
+      return [heading, drawExchange(frame, picture)];
+    });
+    if (frame === open) this.body.root.querySelector(".attempts")?.scrollTo(0, 1e6);
+    if (this.pinned === undefined) this.strip.root.scrollLeft = this.strip.root.scrollWidth;
+  }
+
+  /**
+   * @param {Frame} turn
+   * @param {number} index
+   * @param {boolean} isShown
+   * @returns {HTMLElement}
+   */
+  chip(turn, index, isShown) {
+    const pick = () => {
+      this.pinned = this.pinned === index ? undefined : index;
+      this.redraw();
+    };
+    const chip = button(turn.move?.toUpperCase() ?? "–", pick, {
+      class: turn.by ?? "",
+      title: deed(turn),
+      "aria-pressed": String(isShown),
+    });
+    chip.append(
+      html(
+        "small",
+        {},
+        turn.by === "player" ? `✓ ${turn.attempts.length}` : t("random", "ランダム"),
+      ),
+    );
+    return chip;
+  }
+}

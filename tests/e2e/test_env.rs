@@ -1,0 +1,270 @@
+//! A folder to run the binary in, and players made of a few lines of shell.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+
+pub use crate::BINARY;
+
+/// Only a hang takes this long, on any machine.
+const WAIT_TIMEOUT: Duration = Duration::from_secs(300);
+
+pub struct TestEnv {
+    folder: tempfile::TempDir,
+    commands: AtomicU32,
+}
+
+pub struct Running {
+    pub child: Child,
+    outputs: [PathBuf; 2],
+}
+
+pub struct RunResult {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+    pub peak_megabytes: u64,
+}
+
+impl TestEnv {
+    pub fn new() -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), commands: AtomicU32::new(0) }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.path(name)).unwrap_or_default()).into_owned()
+    }
+
+    pub fn script(&self, name: &str, body: &str) {
+        self.write(name, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    /// A player that runs `on_go` when asked, with the first legal move in `$first`. It adds its
+    /// process id to `NAME.started`, and all that it is sent to `NAME.heard`.
+    pub fn bot(&self, name: &str, on_go: &str) {
+        let body = format!(
+            r#"echo $$ >> "$0.started"
+            while read -r word rest; do
+                echo "$word $rest" >> "$0.heard"
+                case $word in
+                    hello) echo hello ;;
+                    newgame) echo ready ;;
+                    legal) first=${{rest%% *}} ;;
+                    go) {on_go} ;;
+                    quit) exit ;;
+                esac
+            done"#
+        );
+        self.script(name, &body);
+    }
+
+    /// A player that does `fault` at the first question of the run, and is sound afterwards.
+    pub fn bot_failing_once(&self, name: &str, fault: &str) {
+        self.bot(
+            name,
+            &format!(r#"if mkdir "$0.failed" 2>/dev/null; then {fault}; else {PLAY}; fi"#),
+        );
+    }
+
+    /// `line` is split as a shell would.
+    pub fn command(&self, program: &str, line: &str) -> Command {
+        let mut command = Command::new(program);
+        command.args(shlex::split(line).unwrap()).current_dir(self.folder.path());
+        command
+            .env("TEST_ARENA", self.folder.path())
+            .env("TMPDIR", self.folder.path())
+            .env("HOME", self.path("home"))
+            .env("NO_COLOR", "1");
+        command
+    }
+
+    pub fn spawn(&self, command: &mut Command) -> Running {
+        let number = self.commands.fetch_add(1, Ordering::Relaxed);
+        let outputs = ["out", "err"].map(|stream| self.path(&format!(".std{stream}-{number}")));
+        let [stdout, stderr] = outputs.each_ref().map(|path| File::create(path).unwrap());
+        Running {
+            child: command.stdin(Stdio::piped()).stdout(stdout).stderr(stderr).spawn().unwrap(),
+            outputs,
+        }
+    }
+
+    pub fn start(&self, line: &str) -> Running {
+        self.spawn(&mut self.command(BINARY, line))
+    }
+
+    pub fn run(&self, line: &str) -> RunResult {
+        self.start(line).finish()
+    }
+
+    pub fn run_typing(&self, line: &str, input: &str) -> RunResult {
+        let mut running = self.start(line);
+        running.child.stdin.as_mut().unwrap().write_all(input.as_bytes()).unwrap();
+        running.finish()
+    }
+
+    /// The whole lines of a run's `games.jsonl`, by id.
+    pub fn games(&self, run: &str) -> Vec<Value> {
+        let text = self.read(&format!("{run}/games.jsonl"));
+        let lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+        let mut games: Vec<Value> = lines.map(|line| serde_json::from_str(line).unwrap()).collect();
+        games.sort_by_key(|game| game["id"].as_u64());
+        games
+    }
+
+    /// A run's games without their timings, which differ from run to run.
+    pub fn timeless_games(&self, run: &str) -> Vec<Value> {
+        let mut games = self.games(run);
+        for turn in games.iter_mut().flat_map(|game| game["turns"].as_array_mut().unwrap()) {
+            turn.as_object_mut().unwrap().shift_remove("ms");
+        }
+        games
+    }
+
+    pub fn ends(&self, run: &str) -> Vec<String> {
+        self.games(run).iter().map(|game| game["end"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// Every living process that descends from a command of this arena.
+    pub fn processes(&self) -> Vec<u32> {
+        // One whose environment was cleared is known by a file among its arguments.
+        let folder = self.folder.path().display();
+        let marks =
+            [("environ", format!("TEST_ARENA={folder}\0")), ("cmdline", format!("{folder}/"))];
+        let marked = |id: &u32| {
+            marks.iter().any(|(file, mark)| {
+                fs::read(format!("/proc/{id}/{file}"))
+                    .is_ok_and(|all| String::from_utf8_lossy(&all).contains(mark))
+            })
+        };
+        let ids = fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        ids.filter(marked).collect()
+    }
+
+    pub fn assert_no_process_is_left(&self) {
+        wait_until("every process has ended", || self.processes().is_empty());
+    }
+}
+
+/// What a sound bot does when asked.
+pub const PLAY: &str = r#"echo "move $first""#;
+
+impl Running {
+    pub fn signal(&self, signal: Signal) {
+        send_signal(self.child.id(), signal);
+    }
+
+    /// So far, on both streams.
+    pub fn output(&self) -> String {
+        self.outputs.iter().map(|path| fs::read_to_string(path).unwrap_or_default()).collect()
+    }
+
+    pub fn finish(mut self) -> RunResult {
+        drop(self.child.stdin.take());
+        let mut status = None;
+        let mut peak_megabytes = 0;
+        wait_until("the command has ended", || {
+            peak_megabytes = peak_megabytes.max(peak_memory(self.child.id()).unwrap_or(0));
+            status = self.child.try_wait().unwrap();
+            status.is_some()
+        });
+        let [stdout, stderr] =
+            self.outputs.each_ref().map(|path| fs::read_to_string(path).unwrap());
+        RunResult { code: status.unwrap().code(), stdout, stderr, peak_megabytes }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+impl RunResult {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "\n{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// On either stream.
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        assert_contains(&format!("{}\n{}", self.stdout, self.stderr), words);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}: {}", self.stdout))
+    }
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, words: &str) {
+    assert!(text.contains(words), "no {words:?} in:\n{text}");
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < WAIT_TIMEOUT, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(3));
+    }
+}
+
+pub fn send_signal(process: u32, signal: Signal) {
+    kill_process(Pid::from_raw(process as i32).unwrap(), signal).unwrap();
+}
+
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Whether a program is installed. If not, the test says that it is skipped; in CI it fails.
+pub fn has(program: &str) -> bool {
+    let found = which::which(program).is_ok();
+    assert!(
+        found || std::env::var_os("AIREVERSI_CI").is_none(),
+        "{program} must be installed in CI"
+    );
+    if !found {
+        skip(&format!("{program} is not installed"));
+    }
+    found
+}
+
+/// Written past the test harness, which would hide it.
+pub fn skip(why: &str) {
+    let test = std::thread::current().name().unwrap_or("a test").to_owned();
+    std::io::stderr().write_all(format!("SKIPPED {test}: {why}\n").as_bytes()).unwrap();
+}
+
+/// In megabytes.
+pub fn peak_memory(process: u32) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(kilobytes.trim_end_matches("kB").trim().parse::<u64>().ok()? / 1024)
+}
