@@ -6,6 +6,8 @@ mod game_record;
 mod player;
 mod ruling;
 mod saved;
+#[cfg(test)]
+mod tests;
 mod trial;
 mod turn;
 

@@ -169,3 +169,22 @@ mod game_name {
         aireversi_games::by_name(&name).ok_or_else(|| Error::custom(format!("unknown game {name}")))
     }
 }
+
+#[cfg(test)]
+impl TournamentSpec {
+    /// Returns a round robin of Reversi between the players `p0`, `p1` and so on.
+    pub fn example(players: usize, games: u64) -> Self {
+        let player = |number| {
+            serde_json::json!({
+                "name": format!("p{number}"), "program": { "builtin": "random" }, "protocol": "line",
+                "options": {}, "attempts": 1, "on_failure": "forfeit", "cores": 1, "fingerprint": {},
+                "clock": { "nodes": 1, "deadline": "10s", "margin": "200ms" },
+            })
+        };
+        let spec = serde_json::json!({
+            "game": "reversi", "format": "round-robin", "games": games, "seed": 1,
+            "players": Vec::from_iter((0..players).map(player)), "openings": ["f5d6", "f5f6"],
+        });
+        serde_json::from_value(spec).unwrap()
+    }
+}

@@ -174,3 +174,34 @@ impl SyncedLines {
         format!("cannot write {}", self.0.display())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Opens a file with these contents, appends `[9]`, and returns what the file then holds.
+    fn reopen_and_append(contents: &str) -> anyhow::Result<String> {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("lines.jsonl");
+        fs::write(&path, contents)?;
+        let lines = SyncedLines::at(path.clone());
+        lines.recall("delete that line", |_: [u8; 1]| {})?;
+        lines.append(&[9])?;
+        Ok(fs::read_to_string(path)?)
+    }
+
+    #[test]
+    fn a_file_that_was_cut_at_any_byte_keeps_its_whole_lines() {
+        let whole = "[1]\n[2]\n";
+        for length in 0..=whole.len() {
+            let kept = &whole[..(length + 1) / 4 * 4];
+            assert_eq!(reopen_and_append(&whole[..length]).unwrap(), format!("{kept}[9]\n"));
+        }
+    }
+
+    #[test]
+    fn a_corrupt_line_in_the_middle_is_named_and_not_dropped() {
+        let error = reopen_and_append("[1]\n[2\n[3]\n").unwrap_err();
+        assert!(error.to_string().contains("lines.jsonl:2"), "{error}");
+    }
+}

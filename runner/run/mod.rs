@@ -91,6 +91,8 @@ pub fn until_interrupted<T: Send + 'static>(
 
 /// `None` once every game is in the record.
 pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<Stop>> {
+    let span = tracing::debug_span!("run", folder = %folder.path.display());
+    let _entered = span.enter();
     let run_spec = &folder.run_spec;
     let runtime = runtime()?;
     let mut interrupts = runtime.block_on(async { Interrupts::listen() })?;
@@ -170,8 +172,9 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         for _ in 0..workers {
             let worker = &worker;
             let working = working.clone();
+            let span = &span;
             let started = std::thread::Builder::new().spawn_scoped(scope, move || {
-                worker.run();
+                span.in_scope(|| worker.run());
                 drop(working);
             });
             if let Err(error) = started.context("cannot start a thread; lower --concurrency") {

@@ -1,6 +1,7 @@
 //! One game or trial after another on one thread, with players that stay running between them.
 
 use aireversi_games::Game;
+use tracing::{Instrument, debug_span};
 
 use super::{Queue, Stop, TrialRunner, runtime};
 use crate::arbiter::{Arbiter, Failure, Listener, Player};
@@ -72,9 +73,13 @@ impl<'a> Worker<'a> {
             let saved = self.recorder.recall(&scheduled)?;
             let (outcome, unit) = match scheduled.trial_key {
                 Some(trial_key) => {
-                    (self.trial_runner.run_trial(arbiter, trial_key, saved).await, "trial")
+                    let trial = self.trial_runner.run_trial(arbiter, trial_key, saved);
+                    (trial.instrument(debug_span!("trial", id)).await, "trial")
                 }
-                None => (arbiter.play(saved).await.map(drop), "game"),
+                None => (
+                    arbiter.play(saved).instrument(debug_span!("game", id)).await.map(drop),
+                    "game",
+                ),
             };
             match outcome {
                 Ok(()) => cache.append(&mut seated),

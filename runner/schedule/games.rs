@@ -155,3 +155,41 @@ impl<'a> Schedule<'a> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn two_neighbouring_games_are_one_opening_with_the_seats_swapped() {
+        let plan = TournamentSpec::example(3, 4);
+        let schedule = Schedule::of(&plan);
+        let mut seen = BTreeSet::new();
+        for id in (0..schedule.total_games()).step_by(2) {
+            let [first, second] = [id, id + 1].map(|id| schedule.scheduled(id).unwrap());
+            let names = |game: &ScheduledGame| [0, 1].map(|at| game.seats[at].spec.name.clone());
+            assert!(names(&first).iter().eq(names(&second).iter().rev()));
+            assert_eq!(first.opening, second.opening);
+            assert!(seen.insert((names(&first), plan.game.transcript(&first.opening))));
+        }
+        assert_eq!(seen.len(), 6);
+    }
+
+    #[test]
+    fn the_shards_share_out_every_game_once_and_keep_pairs_together() {
+        let mut all = Vec::new();
+        for number in 1..=4 {
+            let shard = Some(Shard { number, count: 4 });
+            let plan = TournamentSpec { shard, ..TournamentSpec::example(3, 6) };
+            let schedule = Schedule::of(&plan);
+            let own = Vec::from_iter(schedule.own_order());
+            assert_eq!(own.len() as u64, schedule.own_games());
+            assert!(own.iter().all(|id| own.contains(&(id ^ 1))));
+            all.extend(own);
+        }
+        all.sort();
+        assert_eq!(all, Vec::from_iter(0..18));
+    }
+}

@@ -114,6 +114,7 @@ struct OpenRequest<'a> {
 
 impl Server {
     /// Makes one request. This fails if the run must stop, as it must if another model answers.
+    #[tracing::instrument(name = "request", level = "debug", skip_all, fields(player = caller.player, purpose = ?caller.purpose))]
     pub(super) async fn send<T>(
         &self,
         caller: Caller<'_>,
@@ -228,6 +229,7 @@ impl OpenRequest<'_> {
 
     fn record(&mut self, mut record: RequestRecord) -> anyhow::Result<()> {
         self.is_recorded = true;
+        tracing::debug!(outcome = ?record.outcome, tokens = record.usage.tokens(), "the request has ended");
         self.reservation.charge(&mut record.usage);
         self.server.shared.requests.as_ref().map_or(Ok(()), |log| log.append(&record))
     }

@@ -30,6 +30,7 @@ mod supervisor;
 mod test_env;
 mod tetris;
 mod thinking;
+mod tictactoe;
 mod tournaments;
 mod vision;
 

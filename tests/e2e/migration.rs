@@ -3,6 +3,85 @@
 use serde_json::{Value, json};
 
 use crate::fake::ModelEnv;
+use crate::test_env::{TestEnv, repository};
+
+/// Copies a folder that version 0.1.0 wrote to `run`, and returns what its `report --json` printed.
+fn copy_fixture(env: &TestEnv, name: &str) -> Value {
+    let fixture = repository("tests/fixtures/0.1.0").join(name);
+    for file in ["run.json", "games.jsonl", "trials.jsonl", "journal/0.jsonl"] {
+        if let Ok(contents) = std::fs::read(fixture.join(file)) {
+            env.write(&format!("run/{file}"), contents);
+        }
+    }
+    serde_json::from_slice(&std::fs::read(fixture.with_extension("json")).unwrap()).unwrap()
+}
+
+/// Asserts that `new` has every value of `old`, apart from those under the `ignored` keys.
+fn assert_holds(new: &Value, old: &Value, ignored: &[&str], path: &str) {
+    match old {
+        Value::Object(fields) => {
+            for (key, old) in fields.iter().filter(|(key, _)| !ignored.contains(&key.as_str())) {
+                assert_holds(&new[key], old, ignored, &format!("{path}.{key}"));
+            }
+        }
+        Value::Array(items) => {
+            assert_eq!(new.as_array().map(Vec::len), Some(items.len()), "{path}");
+            new.as_array()
+                .unwrap()
+                .iter()
+                .zip(items)
+                .for_each(|(new, old)| assert_holds(new, old, ignored, path));
+        }
+        _ => assert_eq!(new, old, "{path}"),
+    }
+}
+
+fn keep_first_half(env: &TestEnv, file: &str) {
+    let text = env.read(file);
+    let lines = Vec::from_iter(text.split_inclusive('\n'));
+    env.write(file, lines[..lines.len() / 2].concat());
+}
+
+#[test]
+fn a_folder_of_each_kind_reports_the_same_figures() {
+    for name in ["round-robin", "gauntlet", "sprt", "tetris", "probe", "model-probe", "human"] {
+        let env = TestEnv::new();
+        let old = copy_fixture(&env, name);
+        assert_holds(&env.run("report run --json").exits(0).json(), &old, &[], name);
+    }
+}
+
+#[test]
+fn an_unfinished_folder_of_each_kind_resumes_to_the_same_figures() {
+    for name in ["round-robin", "gauntlet", "sprt", "tetris", "probe"] {
+        let env = TestEnv::new();
+        let old = copy_fixture(&env, name);
+        keep_first_half(&env, if name == "probe" { "run/trials.jsonl" } else { "run/games.jsonl" });
+        let new = env.run("resume run --concurrency 1 --json").exits(0).json();
+        assert_holds(&new, &old, &["seconds"], name);
+    }
+}
+
+#[test]
+fn a_persons_unfinished_game_goes_on_after_its_saved_move() {
+    let env = TestEnv::new();
+    copy_fixture(&env, "human");
+    env.run_typing("resume run", "resign\n").exits(0);
+    assert_eq!(env.games("run")[0]["turns"][0]["move"], "d3");
+}
+
+#[test]
+fn an_unfinished_probe_of_a_model_resumes() {
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    let _server = env.serve();
+    let old = copy_fixture(&env, "model-probe");
+    env.write(
+        "run/run.json",
+        env.read("run/run.json").replace("http://127.0.0.1:18764/v1", &env.url()),
+    );
+    keep_first_half(&env, "run/trials.jsonl");
+    assert_eq!(env.run("resume run --json").exits(0).json()["trials"], old["trials"]);
+}
 
 /// Writes the folder `run` as version 0.1.0 did: a probe of two positions, of which the first
 /// was answered with this attempt.

@@ -65,7 +65,7 @@ fn a_key_reaches_no_file_log_or_other_player() {
     env.write("players/careless.toml", careless);
     env.write("t.toml", "players = ['model', 'local', 'careless', './spy']\ngames = 2\nopenings = 'late.txt'\nclock.move = '30s'");
     let result = play_with(&env, "run t.toml --out run -v", &[("MY_KEY", KEY)]).exits(0);
-    assert_contains(&env.read("run/logs/spy.log"), "TEST_ARENA=");
+    assert_contains(&env.read("run/logs/spy.log"), "TEST_ENV=");
     assert_contains(&env.read("run/logs/careless.log"), &"*".repeat(KEY.len()));
     assert!(!result.stderr.contains(KEY));
     env.spawn(&mut env.command("grep", &format!("-r {KEY} run lives local.requests")))

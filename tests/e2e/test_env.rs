@@ -88,7 +88,7 @@ impl TestEnv {
         let mut command = Command::new(program);
         command.args(shlex::split(line).unwrap()).current_dir(self.folder.path());
         command
-            .env("TEST_ARENA", self.folder.path())
+            .env("TEST_ENV", self.folder.path())
             .env("TMPDIR", self.folder.path())
             .env("HOME", self.path("home"))
             .env("NO_COLOR", "1");
@@ -141,12 +141,12 @@ impl TestEnv {
         self.games(run).iter().map(|game| game["end"].as_str().unwrap().to_owned()).collect()
     }
 
-    /// Every living process that descends from a command of this arena.
+    /// Every living process that descends from a command of this environment.
     pub fn processes(&self) -> Vec<u32> {
         // One whose environment was cleared is known by a file among its arguments.
         let folder = self.folder.path().display();
         let marks =
-            [("environ", format!("TEST_ARENA={folder}\0")), ("cmdline", format!("{folder}/"))];
+            [("environ", format!("TEST_ENV={folder}\0")), ("cmdline", format!("{folder}/"))];
         let marked = |id: &u32| {
             marks.iter().any(|(file, mark)| {
                 fs::read(format!("/proc/{id}/{file}"))

@@ -46,7 +46,7 @@ fn prying_bot(env: &TestEnv, ports: &Ports) -> (String, [&'static str; 11]) {
             "udp",
             format!("socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', {udp}))"),
         ),
-        ("variable", "os.environ['TEST_ARENA']".to_owned()),
+        ("variable", "os.environ['TEST_ENV']".to_owned()),
         ("inherited", "os.read(7, 1)".to_owned()),
         ("signal", "os.kill(os.getpid(), 0)".to_owned()),
         ("fork", "os.fork() or os._exit(0)".to_owned()),

@@ -1,4 +1,12 @@
 //! The player that asks a person at the terminal, or reads their moves from a pipe.
+//!
+//! ```
+//! use aireversi_games::reversi::Reversi;
+//! use aireversi_human::Command;
+//!
+//! assert!(matches!(Command::parse(&Reversi, " F 5"), Command::Play(chosen) if chosen.name() == "f5"));
+//! assert_eq!(Command::parse(&Reversi, "hint"), Command::Hint);
+//! ```
 
 mod command;
 mod keyboard;

@@ -1,5 +1,10 @@
 //! The player that reads the position from the picture and then searches. It proves that the
 //! picture is enough to play by.
+//!
+//! ```no_run
+//! // This answers the line protocol on standard input and output.
+//! aireversi_protocol::run_stdio(aireversi_pixel::PixelBot::default()).unwrap();
+//! ```
 
 mod bitmap;
 mod discs;

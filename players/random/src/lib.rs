@@ -1,4 +1,12 @@
 //! The player that picks any legal move, in any game: the floor that others are measured from.
+//!
+//! ```
+//! let legal = ["d3", "c4", "f5", "e6"];
+//! let chosen = aireversi_random::pick(7, "any position", &legal).unwrap();
+//! assert!(legal.contains(&chosen));
+//! // The same seed and position always give the same move.
+//! assert_eq!(aireversi_random::pick(7, "any position", &legal), Some(chosen));
+//! ```
 
 use aireversi_games::Rng;
 use aireversi_protocol::{Answer, Bot, Info, Question};

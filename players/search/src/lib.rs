@@ -1,5 +1,13 @@
 //! The five levels as a player. `strongest` is `aireversi-engine`. The four below it are a plain
 //! alpha-beta search with rules of thumb, kept as it is so that the ladder stays the same.
+//!
+//! ```
+//! use aireversi_games::{Game, reversi::Reversi};
+//!
+//! let position = Reversi.start(0);
+//! let best = (aireversi_search::EVALUATOR.hint)(&*position).unwrap();
+//! assert!(position.is_legal(best));
+//! ```
 
 mod bot;
 mod budget;

@@ -1,4 +1,12 @@
 //! The Tetris players: a heuristic search, and the baseline that always answers the same.
+//!
+//! ```
+//! use aireversi_games::{Game, tetris::Tetris};
+//!
+//! let position = Tetris.start(1);
+//! let best = (aireversi_stacker::EVALUATOR.hint)(&*position).unwrap();
+//! assert!(position.is_legal(best));
+//! ```
 
 mod constant;
 mod evaluation;

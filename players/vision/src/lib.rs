@@ -2,6 +2,15 @@
 //!
 //! This crate does not depend on the rules of any game, so it could not work out a legal move if
 //! it wanted to. What an answer looks like comes from the [`Prompt`].
+//!
+//! ```
+//! use aireversi_chat::Completion;
+//! use aireversi_vision::{AnswerSchema, read_move};
+//!
+//! let schema: AnswerSchema = serde_json::from_str(r#"{"move": "[A-H][1-8]"}"#).unwrap();
+//! let reply = Completion { content: "D3 is the best move. Avoid B2.".into(), ..Default::default() };
+//! assert_eq!(read_move(&schema, &reply, false).unwrap(), "d3");
+//! ```
 
 mod answer;
 mod answer_schema;

@@ -3,6 +3,17 @@
 //! Each call makes one request and never retries. A model's own failure, such as a refusal, is a
 //! [`Completion`] whatever its HTTP status. An [`Error`] is never the model's fault, and its
 //! variant says what the caller can do about it.
+//!
+//! ```
+//! use aireversi_chat::{ChatRequest, Client, Error, Settings};
+//!
+//! async fn greet() -> Result<String, Error> {
+//!     let client = Client::new("http://localhost:8080/v1", Settings::default())?;
+//!     let request = ChatRequest { text: "Say hello.", ..ChatRequest::default() };
+//!     let reply = client.complete(&request, |progress| println!("{} tokens", progress.tokens)).await?;
+//!     Ok(reply.answer().to_owned())
+//! }
+//! ```
 #![warn(missing_docs)]
 
 mod backend;
