@@ -1,7 +1,8 @@
-/* A player that takes no time, so that what is measured is the runner.
+/* A player that answers instantly, so that a benchmark measures only the runner's overhead.
  *
- * As a program it plays a random legal move; as `instant ping N`, it times N bare round trips
- * to a copy of itself. Built with -shared -DLIBRARY, it is the same player as a library.
+ * Without arguments, the program plays random legal moves. `instant ping N` instead times N bare
+ * pipe round trips to a forked copy of itself. Compiling with -shared -DLIBRARY builds the same
+ * player as a dynamic library.
  */
 #define _POSIX_C_SOURCE 200809L
 #include <stdint.h>
@@ -18,7 +19,7 @@ typedef struct {
     char move[8];
 } Player;
 
-/* The answer to a line, or NULL. */
+/* Returns the reply to a line, or NULL if the line needs no reply. */
 static const char *answer(Player *player, const char *line) {
     if (strncmp(line, "legal ", 6) == 0) {
         player->state = player->state * 6364136223846793005u + 1442695040888963407u;
@@ -63,7 +64,7 @@ static double seconds(void) {
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* One byte each way, with nothing else done on either side. */
+/* Prints the mean time in seconds to send one byte to a child process and get it back. */
 static int ping(long trips) {
     int there[2], back[2];
     char byte = 0;

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Measure what the runner itself costs, with players that take no time. Use a quiet machine.
+"""Measure the runner's own overhead, using players that answer instantly. Use an idle machine.
 
-Each figure is for the whole command: start-up, the record, the standings and the page. It needs
-GNU time.
+Each figure covers the entire command: start-up, recording the games, computing the standings and
+writing the HTML report. GNU time must be installed.
 """
 
 import argparse
@@ -21,7 +21,7 @@ REPEATS = 3
 def run(command: list[object], cwd: Path, pinned: bool = False) -> tuple[str, float, float]:
     """Return a command's output, its wall time and its peak memory in MB."""
     pin = ["taskset", "-c", max(os.sched_getaffinity(0))] if pinned else []
-    # A child of this process would begin with this one's peak.
+    # GNU time measures the memory, because a direct child would inherit this process's peak.
     words = [str(word) for word in ["time", "-f", "%M", *pin, *command]]
     started = time.perf_counter()
     ran = subprocess.run(words, cwd=cwd, text=True, capture_output=True, check=False)

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Measure the engine side by side with other engines, which you build and point this at.
+"""Compare the bundled engine with other engines. Build those yourself and pass their paths.
 
-Each peer runs in its own program's folder, where it must find its data. Use a quiet machine.
+Each other engine runs in the folder of its executable, so its data files must be there. Use an
+idle machine.
 """
 
 import argparse
@@ -35,7 +36,7 @@ def run(*command: object, cwd: Path | None = None) -> tuple[str, float]:
 
 @contextmanager
 def conversation(program: Path, *words: str) -> Iterator[Callable[[str, str], str]]:
-    """Yield a function that sends lines, and returns the first reply that starts as awaited."""
+    """Start a program. Yield a function that sends lines and awaits a reply with a given prefix."""
     pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
     with subprocess.Popen(
         [program, *words], cwd=program.parent, text=True, stdin=pipe, stdout=pipe, stderr=quiet
@@ -74,7 +75,7 @@ class Benchmark:
         return [line for line in lines if line.strip()][first - 1 : last]
 
     def solve(self, problems: list[str], *more: object) -> tuple[float, int]:
-        """Return the time and nodes, having checked every score and move."""
+        """Solve the problems, verify every score and move, and return the time and node count."""
         found, seconds = self.ours("solve", self.write("problems.obf", problems), *more)
         for problem, result in zip(problems, found, strict=True):
             scores = {m.lower(): int(s) for m, s in re.findall(r"(\w\d):([+-]?\d+)", problem)}
@@ -83,7 +84,7 @@ class Benchmark:
         return seconds, sum(result["nodes"] for result in found)
 
     def solve_by_edax(self, problems: list[str]) -> float:
-        """Its own figure, which leaves out its start-up."""
+        """Return the solving time that Edax reports, which excludes its start-up."""
         program, file = self.options.edax, self.write("edax.obf", problems)
         output = run(program, *EDAX_ALONE, "-l", 60, "-h", 24, "-solve", file, cwd=program.parent)[
             0
@@ -126,7 +127,7 @@ class Benchmark:
         ours = self.ours("perft", 12)[1]
         print(f"perft 12: {ours:.2f} s")
         if self.options.edax:
-            # It counts each depth in turn, and times each by itself.
+            # Edax counts each depth in turn and reports a separate time for each.
             with conversation(self.options.edax, *EDAX_ALONE) as ask:
                 theirs = edax_seconds(ask("perft 12", "12,"))
             print(f"  edax: {theirs:.2f} s; ours takes {ours / theirs:.2f} of that")
@@ -153,7 +154,7 @@ class Benchmark:
         print(f"evaluation: off by {mean:.2f} ± {spread:.2f} discs in {len(errors)} positions")
 
     def match(self, players: list[str], games: int, settings: list[str]) -> dict[str, float]:
-        """Print the result, and return each player's mean seconds for a game."""
+        """Play a match, print the result, and return each player's mean thinking time per game."""
         out = Path(tempfile.mkdtemp(dir=self.scratch))
         file = self.write(
             "match.toml", [f"players = {json.dumps(players)}", f"games = {games}", *settings]
@@ -180,7 +181,7 @@ class Benchmark:
         return [f"[player.{name}]", *lines, 'clock.move = "5m"']
 
     def ntest(self) -> None:
-        """NTest plays to a depth, so a short match first finds how long that takes it."""
+        """Play NTest at equal time. It searches to a fixed depth, so a first match times it."""
         table = self.peer_table("ntest", [str(self.options.ntest), "x"], "nboard")
         table.append(f"options.depth = {self.options.ntest_depth}")
         players = ["strongest", "ntest"]

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Plays faulty players and a breaking server for a long time, and checks that nothing is lost.
+"""Run faulty players and a failing model server for a long time, and check that no data is lost.
 
-Two things go on at once. One runner is left alive while its children are killed, and is watched
-for leaks. Others are killed with SIGKILL and resumed until their runs end.
+Two tests run at once. In the first, one runner stays alive while its child processes are killed,
+and it is monitored for resource leaks. In the second, runners are repeatedly killed with SIGKILL
+and resumed until their runs finish.
 """
 
 import argparse
@@ -56,7 +57,7 @@ model = {{ binary = "./llama-server", file = "model.gguf", mmproj = "model.gguf"
 
 
 class Arena:
-    """A folder with a tournament. Its processes are known by a variable that they inherit."""
+    """A tournament folder. Its processes are identified by an inherited environment variable."""
 
     def __init__(self, folder: Path, binary: Path, game: str, games: int) -> None:
         self.folder, self.binary = folder, binary
@@ -104,7 +105,7 @@ class Arena:
 
 
 def resources(arena: Arena, runner: int) -> tuple[float, int, int]:
-    """Megabytes, descriptors and processes. Those of the last that are unreaped count too."""
+    """Return the runner's memory in MB, its open files, and its process count including zombies."""
     own = Path(f"/proc/{runner}")
     pages = int((own / "statm").read_text().split()[1])
     processes = set(arena.processes())
@@ -149,7 +150,7 @@ def steady(arena: Arena, seconds: int) -> dict[str, Any]:
 
 
 def killed(arena: Arena) -> Counter[str]:
-    """Each answer that was saved must be in its game, as it was and in its place."""
+    """Kill and resume a run until it ends. Check that saved answers stay unchanged and in order."""
     tally: Counter[str] = Counter()
     finished: list[Any] = []
     saved: dict[int, list[tuple[str, int]]] = {}

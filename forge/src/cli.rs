@@ -1,4 +1,4 @@
-//! The commands.
+//! The command-line interface.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -18,7 +18,7 @@ use crate::job::{Job, JobFile};
 use crate::stop::Stop;
 use crate::{prompts, summary};
 
-/// Has local models write a program, and repairs it by the evidence of its checks
+/// Ask local models to write a program, then check it and have them repair the failures
 #[derive(Parser)]
 #[command(
     version,
@@ -35,31 +35,32 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Plan, write, check and repair what a job file asks for
+    /// Plan, write, check and repair the program that a job file describes
     #[command(
         after_help = "Example:\n  aireversi-forge run forge/jobs/reversi-player.toml --out runs/bot"
     )]
     Run {
-        /// A job file
+        /// The job file
         job: PathBuf,
-        /// The folder for the record; one that holds the same job is resumed [default: a new one in runs/]
+        /// The run folder. If it already holds the same job, that run is resumed [default: a new
+        /// folder in runs/]
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
     },
-    /// Go on with a run that was stopped, or whose files in work/ you have edited
+    /// Continue a run that was stopped, or whose files in work/ you have edited
     #[command(after_help = "Example:\n  aireversi-forge resume runs/bot")]
     Resume {
-        /// The run's folder
+        /// The run folder
         dir: PathBuf,
     },
-    /// Run a contract's checks, with no model
+    /// Run a contract's checks without asking any model
     #[command(
         after_help = "Examples:\n  aireversi-forge check runs/bot --only beats-random\n  aireversi-forge check my-game --contract tower-defense --evidence shots"
     )]
     Check {
-        /// A run's folder; or with --contract, a folder that has the contract's files
+        /// A run folder or, with --contract, any folder that contains the contract's files
         dir: PathBuf,
-        /// reversi-player, tower-defense, or the path of a contract
+        /// The contract: reversi-player, tower-defense, or the path of a contract file
         #[arg(long, value_name = "NAME")]
         contract: Option<String>,
         /// Run only these checks
@@ -69,13 +70,13 @@ enum Command {
         #[arg(long, value_name = "DIR")]
         evidence: Option<PathBuf>,
     },
-    /// Print a contract as the models are told it
+    /// Print a contract as it appears in the models' prompts
     #[command(after_help = "Example:\n  aireversi-forge contract tower-defense")]
     Contract {
-        /// reversi-player, tower-defense, or the path of a contract
+        /// The contract: reversi-player, tower-defense, or the path of a contract file
         name: String,
     },
-    /// Print the JSON Schema of a kind of TOML file, for your editor
+    /// Print the JSON Schema of job files or contract files, for use in an editor
     #[command(after_help = "Example:\n  aireversi-forge schema job > job.schema.json")]
     Schema {
         /// The kind of file
@@ -101,8 +102,8 @@ pub fn main() -> ExitCode {
         Command::Check { dir, contract, only, evidence } => {
             until_interrupted(check(&dir, contract, &only, evidence, json))
         }
-        Command::Contract { name } => named(name).and_then(|contract| {
-            if json { print_json(&contract) } else { print(prompts::terms(&contract)) }
+        Command::Contract { name } => load_contract(name).and_then(|contract| {
+            if json { print_json(&contract) } else { print(prompts::contract_text(&contract)) }
                 .map(|()| Exit::Done)
         }),
         Command::Schema { kind } => {
@@ -115,11 +116,12 @@ pub fn main() -> ExitCode {
     ExitCode::from(outcome.unwrap_or_else(complain) as u8)
 }
 
-fn named(contract: String) -> anyhow::Result<Contract> {
+fn load_contract(contract: String) -> anyhow::Result<Contract> {
     Ok(Contract::load(&Located::nowhere(contract), Path::new(""))?)
 }
 
-/// What is given up drops its processes, which kills them. The record is whole at any moment.
+/// Runs `work` until it finishes or the user interrupts it. An interrupt drops the future, which
+/// kills its child processes. That is safe because the run folder is consistent at all times.
 fn until_interrupted(work: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {
     runtime()?.block_on(async {
         let mut interrupts = Interrupts::listen()?;
@@ -132,7 +134,7 @@ fn until_interrupted(work: impl Future<Output = anyhow::Result<Exit>>) -> anyhow
 
 async fn begin(file: &Path, out: Option<PathBuf>) -> anyhow::Result<Folder> {
     let job = Job::read(file)?;
-    // Before any folder is made, and before any model has spent an hour.
+    // Make sure that the checks can run here before creating a folder or spending model time.
     Checker::open(&job.contract).await?;
     Folder::begin(&out.map_or_else(|| fresh_path(&job.name), Ok)?, job)
 }
@@ -140,7 +142,7 @@ async fn begin(file: &Path, out: Option<PathBuf>) -> anyhow::Result<Folder> {
 async fn forge(folder: Folder, json: bool) -> anyhow::Result<Exit> {
     let resume = format!("aireversi-forge resume {}", shell_word(&folder.path));
     tracing::info!(
-        "the record is in {}; if this is stopped, `{resume}` goes on",
+        "the run folder is {}; if the run stops, continue it with `{resume}`",
         folder.path.display()
     );
     match Forge::run(&folder).await {
@@ -149,11 +151,11 @@ async fn forge(folder: Folder, json: bool) -> anyhow::Result<Exit> {
             Ok(if summary.passed { Exit::Done } else { Exit::Failure })
         }
         Err(Stop::Outage(why)) => {
-            notice(format!("{why}\nTo go on: {resume}"));
+            notice(format!("{why}\nTo continue: {resume}"));
             Ok(Exit::Unfinished)
         }
         Err(Stop::Fatal(error)) => Err(error),
-        Err(Stop::Edited(_)) => unreachable!("the forge takes up a person's edits itself"),
+        Err(Stop::Edited(_)) => unreachable!("the forge handles a person's edits itself"),
     }
 }
 
@@ -161,11 +163,11 @@ async fn check(
     dir: &Path,
     contract: Option<String>,
     only: &[String],
-    kept: Option<PathBuf>,
+    evidence_dir: Option<PathBuf>,
     json: bool,
 ) -> anyhow::Result<Exit> {
     let (contract, work) = match contract {
-        Some(name) => (named(name)?, dir.to_owned()),
+        Some(name) => (load_contract(name)?, dir.to_owned()),
         None => (Folder::job_of(dir)?.contract, Folder::work_of(dir)),
     };
     if let Some(unknown) = only.iter().find(|id| contract.ids().all(|known| known != *id)) {
@@ -173,19 +175,22 @@ async fn check(
             .among(unknown, contract.ids())
             .into());
     } else if !work.is_dir() {
-        return Err(Diagnostic::new(format!("{} is no folder", work.display()))
+        return Err(Diagnostic::new(format!("{} is not a folder", work.display()))
             .fix("name the folder that the files are in")
             .into());
-    } else if let Some(taken) = kept.as_ref().filter(|kept| kept.exists()) {
-        return Err(Diagnostic::new(format!("{} exists", taken.display()))
+    } else if let Some(existing) =
+        evidence_dir.as_ref().filter(|evidence_dir| evidence_dir.exists())
+    {
+        return Err(Diagnostic::new(format!("{} already exists", existing.display()))
             .fix("name a new folder")
             .into());
     }
-    // A copy, so that the code can read nothing else of the user's folder.
+    // The checks run on a copy, so the code cannot read anything else in the user's folder.
     let files = read_files(&work, &contract)?;
     let scratch = tempfile::tempdir()?;
-    let places = (&*scratch.path().join("code"), &*kept.unwrap_or(scratch.path().join("evidence")));
-    let findings = Checker::open(&contract).await?.examine(&files, places, only).await?;
+    let folders =
+        (&*scratch.path().join("code"), &*evidence_dir.unwrap_or(scratch.path().join("evidence")));
+    let findings = Checker::open(&contract).await?.run_checks(&files, folders, only).await?;
     let passed = findings.iter().all(|finding| finding.status == Status::Passed);
     match json {
         true => print_json(&json!({ "passed": passed, "checks": findings }))?,

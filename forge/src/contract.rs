@@ -1,4 +1,4 @@
-//! What is to be written, and how it is checked.
+//! A contract describes the program that the models must write and the checks that it must pass.
 
 use std::path::Path;
 
@@ -8,11 +8,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// Every contract has these, before its own.
+/// The ids of the two built-in checks, which run before a contract's own checks.
 pub const FILES: &str = "files";
 pub const SYNTAX: &str = "syntax";
 
-/// Pairs each file's name with its text.
+/// Embeds a bundled contract as its name and a list of (file name, text) pairs.
 macro_rules! bundled {
     ($name:literal: $($file:literal),*) => {
         ($name, &[$(($file, include_str!(concat!("../contracts/", $name, "/", $file)))),*])
@@ -27,21 +27,22 @@ const BUNDLED: [(&str, &[(&str, &str)]); 2] = [
 #[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Contract {
-    /// The task, as the models are told it.
+    /// The description of the task that is given to the models.
     pub brief: String,
-    /// Each name with its purpose, in the order of writing.
+    /// The name and purpose of each file, in the order in which the files are written.
     pub files: IndexMap<String, String>,
-    /// For each category of check, the files that can mend it.
+    /// For each category of check, the files to edit when such a check fails, most likely first.
     pub routes: IndexMap<String, Vec<String>>,
-    /// The command that makes a player of the files.
+    /// The command that runs the files as a tournament player.
     pub player: Option<Vec<String>>,
-    /// Each is arguments of the runner.
+    /// Named commands for checks to refer to. Each is a list of arguments for `aireversi-tour`.
     #[serde(default)]
     pub commands: IndexMap<String, Vec<String>>,
-    /// The checks that act on a page. A file has their names, and a loaded contract their texts.
+    /// JavaScript files that define the checks on a web page. A contract file lists their names,
+    /// and loading the contract replaces each name with the file's text.
     #[serde(default)]
     pub scripts: Vec<String>,
-    /// By id, in order.
+    /// The checks, keyed by id, in the order in which they run.
     #[serde(rename = "check")]
     pub checks: IndexMap<String, Check>,
 }
@@ -49,52 +50,55 @@ pub struct Contract {
 #[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Check {
-    /// What must hold, as the models are told it.
+    /// The requirement, in the words that are given to the models.
     pub says: String,
-    /// One of the routes.
+    /// The category of the check, which must be a key of `routes`.
     pub category: String,
-    /// Earlier checks, without which this one would only repeat their failure.
+    /// The ids of earlier checks that must pass first. If any of them does not pass, this check is
+    /// skipped, because it would only report the same failure again.
     #[serde(default)]
     pub needs: Vec<String>,
-    /// `None` for a check that the scripts define.
+    /// A condition on the output of a command. Leave it out if a script defines the check.
     pub expect: Option<Expectation>,
 }
 
-/// Of the JSON that a command prints.
+/// A condition on the JSON that a command prints.
 #[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Expectation {
-    /// One of the commands.
+    /// The name of the command, which must be a key of `commands`.
     pub of: String,
-    /// A JSON pointer to the value.
+    /// A JSON pointer to the value to test.
     pub at: String,
-    /// What the value must be.
+    /// The exact value that is expected. Set either this or `above`.
     pub is: Option<Value>,
     /// A number that the value must exceed.
     pub above: Option<f64>,
-    /// What is wrong otherwise. A JSON pointer in braces stands for its value.
+    /// The message to report if the condition fails. A JSON pointer in braces is replaced by the
+    /// value that it points to.
     pub detail: String,
 }
 
 impl Contract {
-    /// A bundled one by its name, or a file.
+    /// Loads a bundled contract by name, or else a contract file whose path is relative to
+    /// `folder`.
     pub fn load(
         Located { value: name, location }: &Located<String>,
         folder: &Path,
     ) -> Result<Self, Diagnostic> {
-        let bundled = BUNDLED.iter().find(|(own, _)| own.eq_ignore_ascii_case(name.trim()));
+        let bundled = BUNDLED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
         let path = resolve(folder, name);
         let read = |file: Option<&str>| match bundled {
             Some((_, files)) => {
                 let (name, text) = files
                     .iter()
-                    .find(|(own, _)| file.is_none_or(|it| it == *own))
+                    .find(|(known, _)| file.is_none_or(|it| it == *known))
                     .expect("it is listed");
                 Ok(Source::new(name, text, folder.to_owned()))
             }
             None if !path.is_file() => Err(location
-                .diagnostic(format!("there is no contract `{name}`, and no such file"))
-                .among(name, BUNDLED.map(|(own, _)| own))),
+                .diagnostic(format!("there is no bundled contract or file named `{name}`"))
+                .among(name, BUNDLED.map(|(known, _)| known))),
             None => Source::read_toml(
                 &file.map_or(path.clone(), |it| path.with_file_name(it)),
                 location,
@@ -105,13 +109,15 @@ impl Contract {
         for script in &mut contract.scripts {
             *script = read(Some(script))?.document.text.clone();
         }
-        match contract.flaw() {
-            Some(flaw) => Err(Diagnostic::new(format!("in {}, {flaw}", source.document.name))),
+        match contract.validation_error() {
+            Some(problem) => {
+                Err(Diagnostic::new(format!("in {}, {problem}", source.document.name)))
+            }
             None => Ok(contract),
         }
     }
 
-    /// Of every check, in order.
+    /// Returns the ids of all checks in running order, starting with the built-in checks.
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         [FILES, SYNTAX].into_iter().chain(self.checks.keys().map(String::as_str))
     }
@@ -124,14 +130,15 @@ impl Contract {
         }
     }
 
-    pub fn flaw(&self) -> Option<String> {
-        let is_plain = |name: &&String| {
+    /// Describes the first error in the contract, or returns `None` if the contract is valid.
+    pub fn validation_error(&self) -> Option<String> {
+        let is_plain_name = |name: &&String| {
             let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
             name.contains('.') && !name.starts_with(['.', '-']) && name.chars().all(is_allowed)
         };
         if self.files.is_empty() || self.routes.values().any(Vec::is_empty) {
-            return Some("[files] and each of [routes] must name a file".to_owned());
-        } else if let Some(name) = self.files.keys().find(|name| !is_plain(name)) {
+            return Some("[files] and each entry of [routes] must name a file".to_owned());
+        } else if let Some(name) = self.files.keys().find(|name| !is_plain_name(name)) {
             return Some(format!("`{name}` is no plain name of a file, such as bot.py"));
         } else if let Some(name) =
             self.routes.values().flatten().find(|it| !self.files.contains_key(*it))
@@ -140,24 +147,24 @@ impl Contract {
         }
         self.checks.iter().enumerate().find_map(|(index, (id, check))| {
             let earlier = || self.ids().take(index + 2);
-            let flaw = match &check.expect {
-                _ if earlier().any(|other| other == id) => "has the id of a built-in one",
+            let problem = match &check.expect {
+                _ if earlier().any(|other| other == id) => "has the same id as a built-in check",
                 _ if !self.routes.contains_key(&check.category) => {
                     "has a category that is not in [routes]"
                 }
                 _ if check.needs.iter().any(|it| earlier().all(|other| other != it)) => {
-                    "needs one that does not come before it"
+                    "needs a check that is not defined before it"
                 }
                 None if self.scripts.is_empty() => "has no `expect`, and there are no `scripts`",
                 Some(it) if !self.commands.contains_key(&it.of) || self.player.is_none() => {
                     "needs its command in [commands], and a `player`"
                 }
                 Some(it) if it.is.is_some() == it.above.is_some() => {
-                    "must expect one of `is` and `above`"
+                    "must set exactly one of `is` and `above` in `expect`"
                 }
                 _ => return None,
             };
-            Some(format!("the check `{id}` {flaw}"))
+            Some(format!("the check `{id}` {problem}"))
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Search-and-replace edits, and the guards that need no check to be run.
+//! Applies search-and-replace edits, and rejects those that are clearly bad without running checks.
 
 use std::collections::HashSet;
 
@@ -7,14 +7,15 @@ use aireversi_tour::toolkit::shortened;
 use crate::Files;
 use crate::replies::{Edit, clean};
 
-const GROWTH_PERCENT: usize = 15;
-/// A smaller file may grow as if it had this size.
-const SMALL_FILE: usize = 4096;
-/// So many lines that come twice in a file are a copy, if they are not mere brackets.
-const COPIED_LINES: usize = 4;
-const COPIED_BYTES: usize = 120;
+const MAX_GROWTH_PERCENT: usize = 15;
+/// A file smaller than this may grow as much as a file of this size.
+const SMALL_FILE_BYTES: usize = 4096;
+/// A repeated run of this many lines counts as duplicated code, provided that it has at least
+/// `MIN_DUPLICATE_BYTES` bytes. The byte limit excludes runs of closing brackets.
+const MIN_DUPLICATE_LINES: usize = 4;
+const MIN_DUPLICATE_BYTES: usize = 120;
 
-/// All of them, or none.
+/// Returns the files with all edits applied. If any edit is refused, none is applied.
 pub fn apply(files: &Files, edits: &[Edit]) -> Result<Files, String> {
     let mut patched = files.clone();
     for (Edit { file, search, replace }, number) in edits.iter().zip(1..) {
@@ -28,9 +29,9 @@ pub fn apply(files: &Files, edits: &[Edit]) -> Result<Files, String> {
         let at = match (text.find(search), text.rfind(search)) {
             (Some(first), Some(last)) if first == last => first,
             (found, _) => {
-                let often = if found.is_some() { "more than once" } else { "nowhere" };
+                let how_often = if found.is_some() { "more than once" } else { "nowhere" };
                 return Err(format!(
-                    "the search of edit {number}, {:?}, is in {file} {often}",
+                    "the search of edit {number}, {:?}, is in {file} {how_often}",
                     shortened(search, 80)
                 ));
             }
@@ -39,25 +40,27 @@ pub fn apply(files: &Files, edits: &[Edit]) -> Result<Files, String> {
         *text = clean(text).ok_or(format!("edit {number} makes {file} too large, or no text"))?;
     }
     for ((name, new), old) in patched.iter().zip(files.values()) {
-        let most = old.len().max(SMALL_FILE) * (100 + GROWTH_PERCENT) / 100;
-        if new.len() > most {
+        let max_bytes = old.len().max(SMALL_FILE_BYTES) * (100 + MAX_GROWTH_PERCENT) / 100;
+        if new.len() > max_bytes {
             return Err(format!(
-                "it grows {name} from {} to {} bytes, and the limit is {most}",
+                "it grows {name} from {} to {} bytes, and the limit is {max_bytes}",
                 old.len(),
                 new.len()
             ));
-        } else if copies(new) > copies(old) {
+        } else if count_duplicates(new) > count_duplicates(old) {
             return Err(format!("it puts a second copy of some lines into {name}"));
         }
     }
     if patched == *files { Err("it changes nothing".to_owned()) } else { Ok(patched) }
 }
 
-fn copies(text: &str) -> usize {
+/// Counts the runs of lines that repeat an earlier run in the same text.
+fn count_duplicates(text: &str) -> usize {
     let lines = Vec::from_iter(text.lines().map(str::trim).filter(|it| !it.is_empty()));
     let mut seen = HashSet::new();
-    let is_long = |run: &&[&str]| run.iter().map(|line| line.len()).sum::<usize>() >= COPIED_BYTES;
-    lines.windows(COPIED_LINES).filter(is_long).filter(|&run| !seen.insert(run)).count()
+    let is_long =
+        |run: &&[&str]| run.iter().map(|line| line.len()).sum::<usize>() >= MIN_DUPLICATE_BYTES;
+    lines.windows(MIN_DUPLICATE_LINES).filter(is_long).filter(|&run| !seen.insert(run)).count()
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
-//! A run's folder: its job, its versions, and `work/`, in which a person may edit.
+//! The run folder, which holds the job, every version of the program, and `work/`, where a person
+//! may edit the files.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -14,8 +15,8 @@ use crate::{Files, MAX_FILE_BYTES};
 const FORMAT: u32 = 1;
 const JOB_FILE: &str = "forge.json";
 const LOCK_FILE: &str = ".lock";
-/// What was last put into `work/`, to tell a person's edits by.
-const PLACED_FILE: &str = ".placed.json";
+/// A copy of the files that the forge last wrote to `work/`, used to detect a person's edits.
+const LAST_WRITTEN_FILE: &str = ".placed.json";
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -23,7 +24,7 @@ struct Record {
     job: Job,
 }
 
-/// A folder that this process alone may write to.
+/// A run folder that is locked, so that no other forge process writes to it.
 pub struct Folder {
     pub path: PathBuf,
     pub job: Job,
@@ -31,19 +32,21 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Begins in a new or empty folder, or goes on with a job that may have other models and more rounds.
+    /// Starts a run in a new or empty folder, or continues the run that the folder holds. A
+    /// continued job may have different models and more rounds, but must keep its contract and
+    /// retries.
     pub fn begin(path: &Path, job: Job) -> anyhow::Result<Self> {
         let refuse = |why: &str| {
             Diagnostic::new(format!("{} {why}", path.display())).fix("name a new folder with --out")
         };
         fs::create_dir_all(path)
-            .map_err(|error| refuse(&format!("cannot be a folder: {error}")))?;
+            .map_err(|error| refuse(&format!("cannot be created as a folder: {error}")))?;
         if path.join(JOB_FILE).exists() {
             let old = Self::job_of(path)?;
             if old.contract != job.contract || old.retries != job.retries || old.rounds > job.rounds
             {
                 return Err(refuse(
-                    "holds a job with another contract, other retries or more rounds",
+                    "holds a job with a different contract, different `retries` or more `rounds`",
                 )
                 .into());
             }
@@ -52,12 +55,12 @@ impl Folder {
             .flatten()
             .any(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
         {
-            return Err(refuse("is not empty, and holds no job").into());
+            return Err(refuse("is not empty and is not a forge run folder").into());
         }
-        let held = lock(&path.join(LOCK_FILE))?;
+        let lock_file = lock(&path.join(LOCK_FILE))?;
         let record = Record { format: FORMAT, job };
         write_atomically(&path.join(JOB_FILE), &serde_json::to_string_pretty(&record)?)?;
-        Ok(Self { path: path.to_owned(), job: record.job, _lock: held })
+        Ok(Self { path: path.to_owned(), job: record.job, _lock: lock_file })
     }
 
     pub fn reopen(path: &Path) -> anyhow::Result<Self> {
@@ -71,18 +74,22 @@ impl Folder {
     pub fn job_of(path: &Path) -> Result<Job, Diagnostic> {
         let file = path.join(JOB_FILE);
         let unreadable = |why: &dyn std::fmt::Display| {
-            let fix = "name a folder that `aireversi-forge run` wrote; `check` takes any other with --contract";
+            let fix = "name a folder that `aireversi-forge run` created; to `check` any other folder, add --contract";
             Diagnostic::new(format!("cannot read {}: {why}", file.display())).fix(fix)
         };
         let text = fs::read(&file).map_err(|error| unreadable(&error))?;
         let Record { format, job } =
             serde_json::from_slice(&text).map_err(|error| unreadable(&error))?;
-        let is_sound = job.workers.iter().all(|worker| worker.model.is_valid());
-        match job.contract.flaw().or((!is_sound).then(|| "a model is damaged".into())) {
+        let models_are_valid = job.workers.iter().all(|worker| worker.model.is_valid());
+        match job
+            .contract
+            .validation_error()
+            .or((!models_are_valid).then(|| "the settings of a model are invalid".into()))
+        {
             _ if format != FORMAT => {
                 Err(unreadable(&format!("it has format {format}")).fix("upgrade aireversi-forge"))
             }
-            Some(flaw) => Err(unreadable(&flaw)),
+            Some(problem) => Err(unreadable(&problem)),
             None => Ok(job),
         }
     }
@@ -91,18 +98,21 @@ impl Folder {
         path.join("work")
     }
 
-    /// Where a version's `versions`, `evidence` or `quarantine` are.
-    pub fn place(&self, shelf: &str, version: u32) -> PathBuf {
-        self.path.join(shelf).join(version.to_string())
+    /// Returns the path of a version's folder under `versions`, `evidence` or `quarantine`.
+    pub fn version_path(&self, subfolder: &str, version: u32) -> PathBuf {
+        self.path.join(subfolder).join(version.to_string())
     }
 
-    /// The names of the files that a person has changed or removed, and the draft with those changes.
+    /// Returns the names of the files that a person has changed or removed in `work/`, and the
+    /// draft with those changes applied.
     pub fn edits(&self, draft: &Files) -> anyhow::Result<(Vec<String>, Files)> {
         let found = read_files(&Self::work_of(&self.path), &self.job.contract)?;
-        let placed = self.placed();
-        // A kill may have come between two files, so either may be the forge's own.
-        let is_changed =
-            |name: &&String| ![placed.get(*name), draft.get(*name)].contains(&found.get(*name));
+        let last_written = self.last_written();
+        // The forge may have been killed partway through updating `work/`. So a file counts as
+        // edited only if it matches neither the last written copy nor the draft.
+        let is_changed = |name: &&String| {
+            ![last_written.get(*name), draft.get(*name)].contains(&found.get(*name))
+        };
         let changed = Vec::from_iter(self.job.contract.files.keys().filter(is_changed).cloned());
         let mut files = draft.clone();
         for name in &changed {
@@ -114,18 +124,19 @@ impl Folder {
         Ok((changed, files))
     }
 
-    pub fn show(&self, draft: &Files) -> anyhow::Result<()> {
+    pub fn write_work(&self, draft: &Files) -> anyhow::Result<()> {
         write_files(&Self::work_of(&self.path), &self.job.contract, draft)?;
-        write_atomically(&self.path.join(PLACED_FILE), &serde_json::to_string(draft)?)
+        write_atomically(&self.path.join(LAST_WRITTEN_FILE), &serde_json::to_string(draft)?)
     }
 
-    fn placed(&self) -> Files {
-        serde_json::from_slice(&fs::read(self.path.join(PLACED_FILE)).unwrap_or_default())
+    fn last_written(&self) -> Files {
+        serde_json::from_slice(&fs::read(self.path.join(LAST_WRITTEN_FILE)).unwrap_or_default())
             .unwrap_or_default()
     }
 }
 
-/// Those of the contract's files that are there, however they were saved.
+/// Reads those of the contract's files that exist in `folder`. Line endings and byte order marks
+/// are normalized, so re-saving a file in another editor does not count as an edit.
 pub fn read_files(folder: &Path, contract: &Contract) -> Result<Files, Diagnostic> {
     let read = |name: &String| {
         let source = Source::read(&folder.join(name), 1, &Default::default())?;
@@ -143,12 +154,13 @@ pub fn read_files(folder: &Path, contract: &Contract) -> Result<Files, Diagnosti
     contract.files.keys().filter(|name| folder.join(name).exists()).map(read).collect()
 }
 
-/// The mark comes first, so that the runner never meets this code without it.
+/// Writes the files that differ from those in `folder`. The marker for untrusted code is written
+/// first, so the runner never finds the code without the marker.
 pub fn write_files(folder: &Path, contract: &Contract, files: &Files) -> anyhow::Result<()> {
     let notice = "A model wrote the code in this folder. While this file is here, aireversi-tour runs it in a sandbox.\n";
-    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     write_atomically(&folder.join(UNTRUSTED_MARK), notice)?;
-    let there = read_files(folder, contract)?;
-    let mut new = files.iter().filter(|&(name, text)| there.get(name) != Some(text));
+    let existing = read_files(folder, contract)?;
+    let mut new = files.iter().filter(|&(name, text)| existing.get(name) != Some(text));
     new.try_for_each(|(name, text)| write_atomically(&folder.join(name), text))
 }

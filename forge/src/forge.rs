@@ -1,4 +1,4 @@
-//! The loop: plan, write, check, repair, review.
+//! The forge's main loop, which plans, writes, checks, repairs and reviews a program.
 
 use std::fs;
 use std::mem::discriminant;
@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use aireversi_tour::toolkit::{counted, write_atomically};
 
-use crate::evidence::{Checker, Finding, Problem, Status, manifest, passes, problems};
+use crate::evidence::{Checker, Finding, Problem, Status, count_passed, manifest, problems};
 use crate::folder::{Folder, write_files};
 use crate::job::{Job, Role};
 use crate::journal::{Call, Event, Journal};
@@ -23,12 +23,14 @@ pub struct Forge<'a> {
     models: Models<'a>,
     checker: Checker<'a>,
     plan: Option<Plan>,
-    /// The best files so far, which `work/` shows.
+    /// The files of the best version so far. They are copied to `work/`.
     draft: Files,
+    /// The number of versions created so far, including quarantined versions.
     versions: u32,
 }
 
-/// The value, or why the model was given up on.
+/// The result of a stage. The outer error interrupts the main loop. The inner error says why a
+/// reply was refused, or why the forge gave up on the model.
 type StageResult<T> = Result<Result<T, String>, Stop>;
 
 impl<'a> Forge<'a> {
@@ -44,51 +46,55 @@ impl<'a> Forge<'a> {
             draft: Files::new(),
             versions: 0,
         };
-        let ending = loop {
-            // A person's version is the best by decree, and gets all the rounds again.
-            match forge.work().await.and_then(|ending| forge.mind_person().map(|()| ending)) {
+        let outcome = loop {
+            // A version that a person edited always becomes the best version, and the count of
+            // repair rounds starts again.
+            match forge.work().await.and_then(|outcome| forge.sync_work_folder().map(|()| outcome))
+            {
                 Err(Stop::Edited(files)) => forge.draft = files,
-                Ok((_, Some(FailureReason::GivenUp(_)))) if forge.tries_again()? => {}
-                ending => break ending,
+                Ok((_, Some(FailureReason::GivenUp(_)))) if forge.should_try_again()? => {}
+                outcome => break outcome,
             }
         };
         forge.models.shut_down().await?;
-        let (best, shortfall) = ending?;
+        let (best, failure) = outcome?;
         let mut player = None;
-        if let (None, Some(command)) = (&shortfall, &job.contract.player) {
+        if let (None, Some(command)) = (&failure, &job.contract.player) {
             let path = player.insert(folder.path.join(format!("{}.toml", job.name)));
             write_atomically(path, &manifest(command, &format!("versions/{}", best.number)))?;
         }
-        Ok(Summary::of(folder, best, shortfall, player, &forge.journal.past))
+        Ok(Summary::of(folder, best, failure, player, &forge.journal.past))
     }
 
-    /// The best version, and why it falls short if it does.
+    /// Writes any missing files, then repairs them until they pass or the rounds run out. Returns
+    /// the best version, and the reason for failure if that version did not pass.
     async fn work(&mut self) -> Result<(Version, Option<FailureReason>), Stop> {
         let drafted = self.write_draft().await?;
         let mut best = self.check(self.draft.clone()).await?;
         if let Err(why) = drafted {
             return Ok((best, Some(FailureReason::GivenUp(why))));
         }
-        let mut setback = None;
+        let mut last_failure = None;
         let mut idle_rounds = 0;
         for round in 0.. {
-            // One stubborn category must not keep the others from their turn.
-            let mut open = problems(&self.job.contract, &best.checks, idle_rounds);
-            if open.is_empty() {
+            // After a round without progress, the next group of failures is chosen. This stops one
+            // hard failure from using up every round.
+            let mut open_problems = problems(&self.job.contract, &best.checks, idle_rounds);
+            if open_problems.is_empty() {
                 match self.review(&mut best).await? {
                     Ok(objections) if objections.is_empty() => return Ok((best, None)),
-                    Ok(objections) => open = objections,
+                    Ok(objections) => open_problems = objections,
                     Err(why) => return Ok((best, Some(FailureReason::GivenUp(why)))),
                 }
             }
             if round == self.job.rounds {
                 break;
             }
-            let passed = passes(&best.checks);
-            setback = self.repair(&mut best, &open, setback).await?;
-            idle_rounds += usize::from(passes(&best.checks) == passed);
+            let passed = count_passed(&best.checks);
+            last_failure = self.repair(&mut best, &open_problems, last_failure).await?;
+            idle_rounds += usize::from(count_passed(&best.checks) == passed);
         }
-        Ok((best, Some(FailureReason::Unmended(self.job.rounds))))
+        Ok((best, Some(FailureReason::RoundsExhausted(self.job.rounds))))
     }
 
     async fn write_draft(&mut self) -> StageResult<()> {
@@ -114,7 +120,7 @@ impl<'a> Forge<'a> {
                 prompt,
                 schema: None,
             };
-            // If no draft has valid syntax, the last is left to the repairer.
+            // If every attempt has a syntax error, the last attempt is kept for the repairer.
             let mut last = None;
             let accept = async |forge: &mut Self, call: &Call| match replies::file(call, name) {
                 Ok(code) => Ok(forge
@@ -131,7 +137,8 @@ impl<'a> Forge<'a> {
         Ok(Ok(()))
     }
 
-    /// The reviewer's objections. A version is reviewed once, since asking again would only fish for a pass.
+    /// Returns the reviewer's objections. Each version is reviewed only once, because repeated
+    /// reviews would eventually pass it by chance.
     async fn review(&mut self, best: &mut Version) -> StageResult<Vec<Problem>> {
         let contract = &self.job.contract;
         if best.review.is_none() {
@@ -148,39 +155,41 @@ impl<'a> Forge<'a> {
             }
         }
         let objections = best.review.iter().flat_map(Review::objections).map(|remark| Problem {
-            words: format!("A reviewer found in {}: {}", remark.file, remark.problem),
+            description: format!("A reviewer found in {}: {}", remark.file, remark.problem),
             files: [&remark.file].into_iter().chain(contract.files.keys()).cloned().collect(),
         });
         Ok(Ok(objections.collect()))
     }
 
-    /// One round. Returns what went wrong, for the next to be told.
+    /// Runs one repair round. If the repair was refused or undone, returns the reason so that the
+    /// next round's prompt can include it.
     async fn repair(
         &mut self,
         best: &mut Version,
-        open: &[Problem],
-        setback: Option<String>,
+        open_problems: &[Problem],
+        last_failure: Option<String>,
     ) -> Result<Option<String>, Stop> {
         let contract = &self.job.contract;
         let worker = self.job.worker(Role::Repairer);
-        let prompt = prompts::repair(contract, worker, &self.draft, open, setback.as_deref());
+        let prompt =
+            prompts::repair(contract, worker, &self.draft, open_problems, last_failure.as_deref());
         let question = Question {
             role: Role::Repairer,
             stage: "repair",
             prompt,
             schema: Some(Patch::schema(contract)),
         };
-        let files = match self.ask(question, Self::patched).await? {
+        let files = match self.ask(question, Self::apply_patch).await? {
             Ok(files) => files,
             Err(why) => return Ok(Some(why)),
         };
         let new = self.check(files.clone()).await?;
-        let is_lost = |(old, new): &(&Finding, &Finding)| {
+        let is_regression = |(old, new): &(&Finding, &Finding)| {
             old.status == Status::Passed && new.status != Status::Passed
         };
-        match best.checks.iter().zip(&new.checks).find(is_lost) {
-            Some((_, lost)) if passes(&new.checks) <= passes(&best.checks) => {
-                let why = format!("they broke this: {}", lost.account(contract));
+        match best.checks.iter().zip(&new.checks).find(is_regression) {
+            Some((_, regression)) if count_passed(&new.checks) <= count_passed(&best.checks) => {
+                let why = format!("they broke this: {}", regression.describe(contract));
                 self.quarantine(new.number, &files, &why)?;
                 Ok(Some(why))
             }
@@ -191,14 +200,17 @@ impl<'a> Forge<'a> {
         }
     }
 
-    async fn patched(&mut self, call: &Call) -> StageResult<Files> {
+    /// Returns the draft with the reply's edits applied. Edits that introduce a syntax error are
+    /// refused, and the result is quarantined.
+    async fn apply_patch(&mut self, call: &Call) -> StageResult<Files> {
         let files =
             match Patch::read(call).and_then(|patch| edits::apply(&self.draft, &patch.edits)) {
                 Ok(files) => files,
                 refused => return Ok(refused),
             };
         for (name, code) in &files {
-            // A file that is broken already may need more than one round.
+            // A syntax error is allowed if the file already had one, because fixing the file may
+            // take more than one round.
             if let Some(error) = self.checker.syntax_error(name, code).await?
                 && self.checker.syntax_error(name, &self.draft[name]).await?.is_none()
             {
@@ -210,17 +222,18 @@ impl<'a> Forge<'a> {
         Ok(Ok(files))
     }
 
-    /// Asks until a reply is accepted, telling the model each time what was wrong with the last.
+    /// Asks the model until `accept` accepts a reply or the retries run out. Each retry tells the
+    /// model why its previous reply was refused.
     async fn ask<T>(
         &mut self,
         mut question: Question<'_>,
         mut accept: impl AsyncFnMut(&mut Self, &Call) -> StageResult<T>,
     ) -> StageResult<T> {
-        let first_words = question.prompt.clone();
+        let original_prompt = question.prompt.clone();
         let mut why = String::new();
         for retry in 0..=self.job.retries {
-            self.mind_person()?;
-            let saved = self.journal.recall(|event| match event {
+            self.sync_work_folder()?;
+            let saved = self.journal.replay(|event| match event {
                 Event::Call(call) if call.stage == question.stage => Some(call),
                 _ => None,
             })?;
@@ -237,8 +250,8 @@ impl<'a> Forge<'a> {
                 Ok(value) => return Ok(Ok(value)),
                 Err(why) => why,
             };
-            self.note(Event::Refused { why: why.clone() })?;
-            question.prompt = format!("{first_words}\n\nYour last reply was refused: {why}.");
+            self.record_or_replay(Event::Refused { why: why.clone() })?;
+            question.prompt = format!("{original_prompt}\n\nYour last reply was refused: {why}.");
         }
         let role = question.role.name();
         let tries = counted((self.job.retries + 1).into(), "attempt");
@@ -251,18 +264,18 @@ impl<'a> Forge<'a> {
     async fn check(&mut self, files: Files) -> Result<Version, Stop> {
         self.versions += 1;
         let number = self.versions;
-        self.mind_person()?;
-        let saved = self.journal.recall(|event| match event {
+        self.sync_work_folder()?;
+        let saved = self.journal.replay(|event| match event {
             Event::Checked { version, checks, .. } if version == number => Some(checks),
             _ => None,
         })?;
         if let Some(checks) = saved {
             return Ok(Version { number, checks, review: None });
         }
-        let code = self.folder.place("versions", number);
-        let evidence = self.folder.place("evidence", number);
+        let code = self.folder.version_path("versions", number);
+        let evidence = self.folder.version_path("evidence", number);
         let started = Instant::now();
-        let checks = self.checker.examine(&files, (&code, &evidence), &[]).await?;
+        let checks = self.checker.run_checks(&files, (&code, &evidence), &[]).await?;
         let seconds = started.elapsed().as_secs_f64();
         self.record(Event::Checked { version: number, seconds, checks: checks.clone() })?;
         Ok(Version { number, checks, review: None })
@@ -270,38 +283,47 @@ impl<'a> Forge<'a> {
 
     fn quarantine(&mut self, version: u32, files: &Files, why: &str) -> anyhow::Result<()> {
         if self.journal.upcoming().is_none() {
-            write_files(&self.folder.place("quarantine", version), &self.job.contract, files)?;
-            // It is there only if it was checked.
-            let _ = fs::remove_dir_all(self.folder.place("versions", version));
+            write_files(
+                &self.folder.version_path("quarantine", version),
+                &self.job.contract,
+                files,
+            )?;
+            // This folder exists only if the version was checked, so an error is ignored.
+            let _ = fs::remove_dir_all(self.folder.version_path("versions", version));
         }
-        self.note(Event::Quarantined { version, why: why.to_owned() })
+        self.record_or_replay(Event::Quarantined { version, why: why.to_owned() })
     }
 
-    /// A model that an earlier start gave up on may have been mended or replaced since.
-    fn tries_again(&mut self) -> anyhow::Result<bool> {
-        if self.journal.has_grown {
+    /// Decides whether to retry a model that the forge gave up on. It is retried only if that
+    /// happened before this process started, because the user may have fixed or replaced the model
+    /// since.
+    fn should_try_again(&mut self) -> anyhow::Result<bool> {
+        if self.journal.has_new_events {
             return Ok(false);
         }
-        self.note(Event::TriedAgain).map(|()| true)
+        self.record_or_replay(Event::TriedAgain).map(|()| true)
     }
 
-    /// Records an event that holds nothing to be recalled, unless it is the next saved one.
-    fn note(&mut self, event: Event) -> anyhow::Result<()> {
-        let is_alike = |saved: Event| (discriminant(&saved) == discriminant(&event)).then_some(());
-        self.journal.recall(is_alike)?.map_or_else(|| self.record(event), Ok)
+    /// Records an event whose contents are not needed on resume. While the journal is being
+    /// replayed, consumes the matching saved event instead.
+    fn record_or_replay(&mut self, event: Event) -> anyhow::Result<()> {
+        let same_kind = |saved: Event| (discriminant(&saved) == discriminant(&event)).then_some(());
+        self.journal.replay(same_kind)?.map_or_else(|| self.record(event), Ok)
     }
 
-    /// Before each slow step: takes up a person's edits, or else brings `work/` up to date.
-    fn mind_person(&mut self) -> Result<(), Stop> {
+    /// Returns `Stop::Edited` if a person has edited `work/`, and otherwise copies the draft there.
+    /// This is called before each slow step. While the journal is being replayed, only the edits
+    /// recorded in the journal count.
+    fn sync_work_folder(&mut self) -> Result<(), Stop> {
         match self.journal.upcoming() {
             Some(Event::EditedByPerson { files, .. }) => {
                 let files = files.clone();
-                self.journal.recall(Some)?;
+                self.journal.replay(Some)?;
                 Err(Stop::Edited(files))
             }
             Some(_) => Ok(()),
             None => match self.folder.edits(&self.draft)? {
-                (changed, _) if changed.is_empty() => Ok(self.folder.show(&self.draft)?),
+                (changed, _) if changed.is_empty() => Ok(self.folder.write_work(&self.draft)?),
                 (changed, files) => {
                     self.record(Event::EditedByPerson { changed, files: files.clone() })?;
                     Err(Stop::Edited(files))

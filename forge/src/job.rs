@@ -1,4 +1,4 @@
-//! A job file: the contract, the three models, and the bounds.
+//! A job file names the contract, the model for each of the three roles, and the limits of a run.
 
 use std::path::Path;
 
@@ -10,79 +10,81 @@ use serde::{Deserialize, Serialize};
 
 use crate::contract::Contract;
 
-const CONTEXT: u32 = 16_384;
-/// A retry at the same temperature repeats its reply.
-const TEMPERATURES: [f64; 3] = [0.2, 0.5, 0.7];
+const DEFAULT_CONTEXT: u32 = 16_384;
+/// The temperature rises with each attempt, because a retry at the same temperature tends to repeat
+/// the same reply.
+const DEFAULT_TEMPERATURES: [f64; 3] = [0.2, 0.5, 0.7];
 const MAX_ROUNDS: u32 = 1000;
 const MAX_RETRIES: u32 = 20;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct JobFile {
-    /// `reversi-player`, `tower-defense` or the path of a file.
+    /// The contract: `reversi-player`, `tower-defense` or the path of a contract file.
     contract: Spanned<String>,
-    /// Of repair.
+    /// The maximum number of repair rounds.
     #[schemars(range(max = MAX_ROUNDS))]
     rounds: Option<Spanned<u32>>,
-    /// After a reply that is of no use.
+    /// How many times a model is asked again after an unusable reply.
     #[schemars(range(max = MAX_RETRIES))]
     retries: Option<Spanned<u32>>,
-    /// In tokens, for each role that has none of its own.
+    /// The context size in tokens, for every role that does not set its own.
     context: Option<Spanned<u32>>,
-    /// For every role, under that role's own.
+    /// The model settings that all roles share. A role's own `model` table overrides them key by
+    /// key.
     model: Option<Spanned<ModelTable>>,
-    /// It plans and reviews.
+    /// The settings of the role that plans the program and reviews the result.
     planner: Option<RoleTable>,
-    /// It writes each file.
+    /// The settings of the role that writes each file.
     writer: Option<RoleTable>,
-    /// It edits them.
+    /// The settings of the role that edits the files to fix failures.
     repairer: Option<RoleTable>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 struct RoleTable {
-    /// Laid over the shared one.
+    /// Model settings for this role. They override the shared `model` table key by key.
     model: Option<Spanned<ModelTable>>,
-    /// In tokens.
+    /// The context size in tokens.
     context: Option<Spanned<u32>>,
-    /// For the reply itself.
+    /// The token limit for the reply, not counting reasoning.
     max_tokens: Option<Spanned<u32>>,
-    /// Tokens for its thoughts, on top of that.
+    /// The token budget for reasoning, in addition to `max_tokens`.
     reasoning: Option<Spanned<u32>>,
-    /// One for each attempt, and the last for all further ones.
+    /// The temperature for each attempt. The last value is used for all further attempts.
     temperatures: Option<Spanned<Vec<f64>>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
-    /// Of the player that it makes.
+    /// The job file's name without its extension. The generated player gets this name.
     pub name: String,
-    /// Of repair.
+    /// The maximum number of repair rounds.
     pub rounds: u32,
-    /// After a reply that is of no use.
+    /// How many times a model is asked again after an unusable reply.
     pub retries: u32,
-    /// In the order of [`Role::ALL`].
+    /// One worker per role, in the order of [`Role::ALL`].
     pub workers: [Worker; 3],
     pub contract: Contract,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    /// Also reviews.
+    /// The planner also reviews the finished program.
     Planner,
     Writer,
     Repairer,
 }
 
-/// A model with its budget, in tokens.
+/// A role's model and its token budgets.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Worker {
     pub model: Model,
     pub context: u32,
-    /// For the reply itself.
+    /// The token limit for the reply, not counting reasoning.
     pub max_tokens: u32,
-    /// For its thoughts, on top of that.
+    /// The token budget for reasoning, in addition to `max_tokens`.
     pub reasoning: u32,
     pub temperatures: Vec<f64>,
 }
@@ -94,8 +96,9 @@ impl Role {
         ["planner", "writer", "repairer"][self as usize]
     }
 
-    /// Of the context, the share for the reply and that for its thoughts: at 16k, a plan gets 2k
-    /// and 4k, a file 8k and 1k, and a repair 4k and 1k.
+    /// Returns the numbers by which the context size is divided to get the default reply and
+    /// reasoning budgets. With a 16k context, a plan gets 2k and 4k, a file gets 8k and 1k, and a
+    /// repair gets 4k and 1k.
     fn divisors(self) -> (u32, u32) {
         [(8, 4), (2, 16), (4, 16)][self as usize]
     }
@@ -164,20 +167,21 @@ fn worker(
         builder.overlay(model, source)?;
     }
     let mut model = builder.build(false)?;
-    let context = bounded(source, table.context, 1024..=1 << 24, CONTEXT)?;
-    let (for_reply, for_thoughts) = role.divisors();
-    // The prompt needs the rest.
-    let most = context - context / 8;
-    let roomier = |diagnostic: Diagnostic| diagnostic.fix("lower it, or raise `context`");
-    let max_tokens =
-        bounded(source, table.max_tokens, 1..=most, context / for_reply).map_err(roomier)?;
+    let context = bounded(source, table.context, 1024..=1 << 24, DEFAULT_CONTEXT)?;
+    let (reply_divisor, reasoning_divisor) = role.divisors();
+    // At least an eighth of the context is reserved for the prompt.
+    let max_output = context - context / 8;
+    let suggest_more_context =
+        |diagnostic: Diagnostic| diagnostic.fix("lower it, or raise `context`");
+    let max_tokens = bounded(source, table.max_tokens, 1..=max_output, context / reply_divisor)
+        .map_err(suggest_more_context)?;
     let reasoning = bounded(
         source,
         table.reasoning,
-        0..=most - max_tokens,
-        (context / for_thoughts).min(most - max_tokens),
+        0..=max_output - max_tokens,
+        (context / reasoning_divisor).min(max_output - max_tokens),
     )
-    .map_err(roomier)?;
+    .map_err(suggest_more_context)?;
     if let ModelHost::Managed(managed) = &mut model.host {
         managed.suggest(
             &["-c", "--ctx-size"],
@@ -186,10 +190,10 @@ fn worker(
         managed.suggest(&["--reasoning", "-rea"], "auto");
     }
     let temperatures = match table.temperatures.map(|given| source.located(given)) {
-        Some(given) if !given.value.iter().all(|warmth| (0.0..=2.0).contains(warmth)) => {
+        Some(given) if !given.value.iter().all(|temperature| (0.0..=2.0).contains(temperature)) => {
             return Err(given.location.diagnostic("each temperature must be from 0 to 2").into());
         }
-        given => given.map_or(TEMPERATURES.into(), |given| given.value),
+        given => given.map_or(DEFAULT_TEMPERATURES.into(), |given| given.value),
     };
     Ok(Worker { model, context, max_tokens, reasoning, temperatures })
 }

@@ -1,5 +1,6 @@
-//! `journal.jsonl`: all that was slow or came from outside. A resumed run goes through the same
-//! loop again, and takes these in place of asking and checking.
+//! `journal.jsonl` records every result that was slow to get or came from outside the forge. A
+//! resumed run executes the same loop from the start, and replays these events instead of asking
+//! the models and running the checks again.
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -12,13 +13,13 @@ use crate::Files;
 use crate::evidence::Finding;
 
 const FILE: &str = "journal.jsonl";
-const FIX: &str = "delete that line and those after it; the run then goes on from there";
+const FIX: &str = "delete that line and those after it; the run then continues from there";
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
     Call(Call),
-    /// The last reply was of no use.
+    /// The previous reply was unusable.
     Refused {
         why: String,
     },
@@ -31,9 +32,9 @@ pub enum Event {
         version: u32,
         why: String,
     },
-    /// The run was taken up after a model had been given up on.
+    /// The run was resumed after the forge had given up on a model.
     TriedAgain,
-    /// With every file as it then was.
+    /// A person edited `work/`. `files` holds the text of every file after the edit.
     EditedByPerson {
         changed: Vec<String>,
         files: Files,
@@ -64,12 +65,12 @@ struct Line {
 
 pub struct Journal {
     lines: SyncedLines,
-    /// From before a stop, and not yet gone through again.
+    /// The events from earlier processes that have not been replayed yet.
     saved: VecDeque<Event>,
-    /// Those that have been gone through.
+    /// The events that have been replayed or appended so far.
     pub past: Vec<Event>,
-    /// Whether any of those is new.
-    pub has_grown: bool,
+    /// Whether this process has appended any event.
+    pub has_new_events: bool,
 }
 
 impl Journal {
@@ -77,30 +78,31 @@ impl Journal {
         let lines = SyncedLines::at(folder.join(FILE));
         let mut saved = VecDeque::new();
         lines.recall(FIX, |line: Line| saved.push_back(line.event))?;
-        Ok(Self { lines, saved, past: Vec::new(), has_grown: false })
+        Ok(Self { lines, saved, past: Vec::new(), has_new_events: false })
     }
 
     pub fn upcoming(&self) -> Option<&Event> {
         self.saved.front()
     }
 
-    /// What `pick` makes of the next saved event, which must be of the kind that it wants.
-    /// `None` once there are no more.
-    pub fn recall<T>(
+    /// Consumes the next saved event and returns the value that `pick` extracts from it. Returns
+    /// `None` if no saved events are left. Fails if `pick` rejects the event, because the journal
+    /// then does not match the run.
+    pub fn replay<T>(
         &mut self,
         pick: impl FnOnce(Event) -> Option<T>,
     ) -> anyhow::Result<Option<T>> {
         let Some(event) = self.saved.pop_front() else { return Ok(None) };
         self.past.push(event.clone());
         let cause =
-            format!("line {} of {FILE} does not follow from those before it", self.past.len());
+            format!("line {} of {FILE} is inconsistent with the lines before it", self.past.len());
         Ok(Some(pick(event).ok_or(Diagnostic::new(cause).fix(FIX))?))
     }
 
     pub fn append(&mut self, event: Event) -> anyhow::Result<()> {
         self.lines.append(&Line { time: Timestamp::now(), event: event.clone() })?;
         self.past.push(event);
-        self.has_grown = true;
+        self.has_new_events = true;
         Ok(())
     }
 }

@@ -1,5 +1,5 @@
-//! Has local models write a program, and repairs it by the evidence of its checks.
-//! `docs/forge.md` is the manual.
+//! The forge asks local models to write a program, checks the program, and sends the failures back
+//! to a model for repair. The manual is `docs/forge.md`.
 
 mod browser;
 pub mod cli;
@@ -19,7 +19,7 @@ mod summary;
 pub use job::Job;
 pub use journal::Call;
 
-/// The text of each file, by name.
+/// The text of each file, keyed by file name.
 pub type Files = indexmap::IndexMap<String, String>;
 
 const MAX_FILE_BYTES: usize = 256 << 10;

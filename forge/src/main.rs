@@ -2,7 +2,8 @@ use std::env::args_os;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    // The runner is built in, so that a bot is checked by the same version wherever the forge is.
+    // The tournament runner is linked into this binary, so bots are always checked by the runner
+    // version that the forge was built with.
     match args_os().nth(1).as_ref().and_then(|word| word.to_str()) {
         Some("tour") => aireversi_tour::cli::main(args_os().skip(1)),
         Some("internal") => aireversi_tour::cli::main(args_os()),

@@ -1,4 +1,5 @@
-//! Asking a role's model, with only that one in memory. An outage is never taken for a reply.
+//! Sends prompts to each role's model, and keeps only the model in use in memory. A server outage
+//! is never treated as a reply.
 
 use std::path::Path;
 use std::time::Instant;
@@ -19,7 +20,7 @@ pub struct Models<'a> {
     pool: ServerPool,
     /// The role that was asked last.
     loaded: Option<Role>,
-    /// By role, whether its server has refused a schema.
+    /// For each role, whether its server has rejected a request with a JSON schema.
     refuses_schemas: [bool; 3],
 }
 
@@ -57,14 +58,15 @@ impl<'a> Models<'a> {
         self.pool.shut_down().await
     }
 
-    /// `retry` counts the replies to this question that were of no use.
+    /// Asks the role's model. `retry` is the number of unusable replies to this question so far.
     pub async fn ask(&mut self, question: &Question<'_>, retry: u32) -> Result<Call, Stop> {
         let role = question.role;
         let worker = self.job.worker(question.role);
         if self.loaded.replace(role) != Some(role) {
             self.unload_others(role).await?;
         }
-        // Thoughts that crowd out the reply get half the room next time, and at the last try none.
+        // Long reasoning can leave no room for the reply. So each retry halves the reasoning
+        // budget, and the last retry gets none.
         let reasoning =
             if retry > 0 && retry == self.job.retries { 0 } else { worker.reasoning >> retry };
         let server = self.pool.server_of(role.name()).expect("every role has one");
@@ -93,12 +95,15 @@ impl<'a> Models<'a> {
             match server.retry(caller, send).await? {
                 Ok(reply) => return Ok(call(question, &worker.model.client.name, reply, seconds)),
                 Err(cause) if schema.is_some() => {
-                    tracing::warn!("the {} is asked without a schema, after {cause}", role.name());
+                    tracing::warn!(
+                        "asking the {} again without a JSON schema, after {cause}",
+                        role.name()
+                    );
                     self.refuses_schemas[role as usize] = true;
                 }
                 Err(cause) => {
                     return Err(anyhow::anyhow!(
-                        "the model of {} cannot be used: {cause}",
+                        "the model of the {} cannot be used: {cause}",
                         role.name()
                     )
                     .into());

@@ -1,4 +1,4 @@
-//! What the models are told.
+//! The prompts that are sent to the models.
 
 use crate::Files;
 use crate::contract::Contract;
@@ -6,10 +6,11 @@ use crate::evidence::Problem;
 use crate::job::Worker;
 use crate::replies::Plan;
 
-/// On the low side for code, so that a prompt that seems to fit does.
+/// This estimate is low for code, so a prompt that is estimated to fit really does fit.
 const BYTES_PER_TOKEN: usize = 3;
 
-pub fn terms(contract: &Contract) -> String {
+/// Returns the contract as prompt text: the brief, the files and the checks.
+pub fn contract_text(contract: &Contract) -> String {
     let files = String::from_iter(
         contract.files.iter().map(|(name, purpose)| format!("- {name}: {purpose}\n")),
     );
@@ -22,7 +23,7 @@ pub fn plan(contract: &Contract) -> String {
     format!(
         "{}\n\nPlan this program, with the names and numbers that its files must agree on. Write no code. \
         Reply only with JSON: {{\"design\": \"a paragraph\", \"files\": {{\"NAME\": [\"a step\", ...], ...}}}}",
-        terms(contract)
+        contract_text(contract)
     )
 }
 
@@ -34,33 +35,35 @@ pub fn write(
 ) -> String {
     let before = format!(
         "{}\n\nThe plan: {}\nThe steps for {name}: {}",
-        terms(contract),
+        contract_text(contract),
         plan.design,
         plan.files[name]
     );
     let after = format!("Write the whole of {name}, and no other file. Reply with one code block.");
-    around(worker, before, after, draft, draft.keys())
+    with_files(worker, before, after, draft, draft.keys())
 }
 
-/// `setback` is what came of the last repair, if it did harm.
+/// Returns the repair prompt. `last_failure` says why the previous repair was refused or undone.
 pub fn repair(
     contract: &Contract,
     worker: &Worker,
     draft: &Files,
     problems: &[Problem],
-    setback: Option<&str>,
+    last_failure: Option<&str>,
 ) -> String {
-    let listed = String::from_iter(problems.iter().map(|problem| format!("- {}\n", problem.words)));
-    let setback =
-        setback.map(|why| format!("Your last edits were undone: {why}.\n")).unwrap_or_default();
+    let listed =
+        String::from_iter(problems.iter().map(|problem| format!("- {}\n", problem.description)));
+    let last_failure = last_failure
+        .map(|why| format!("Your last edits were undone: {why}.\n"))
+        .unwrap_or_default();
     let after = format!(
-        "These fail:\n{listed}\n{setback}Mend them with the smallest edits. Each search is text copied from \
+        "These fail:\n{listed}\n{last_failure}Mend them with the smallest edits. Each search is text copied from \
         its file, and must be there exactly once. Do not rewrite a file. \
         Reply only with JSON: {{\"edits\": [{{\"file\": \"NAME\", \"search\": \"old text\", \"replace\": \"new text\"}}]}}"
     );
-    around(
+    with_files(
         worker,
-        terms(contract),
+        contract_text(contract),
         after,
         draft,
         problems.iter().flat_map(|problem| &problem.files),
@@ -73,11 +76,12 @@ pub fn review(contract: &Contract, worker: &Worker, draft: &Files) -> String {
         {\"findings\": [{\"file\": \"NAME\", \"problem\": \"...\", \"severity\": \"minor\" or \"severe\"}], \"verdict\": \"pass\" or \"fail\"}";
     let mut names = Vec::from_iter(draft.keys());
     names.sort_by_key(|name| std::cmp::Reverse(draft[*name].len()));
-    around(worker, terms(contract), after.to_owned(), draft, names)
+    with_files(worker, contract_text(contract), after.to_owned(), draft, names)
 }
 
-/// With the first of these files between the two texts, and as many others as leave room for the reply.
-fn around<'a>(
+/// Builds a prompt with the named files between `before` and `after`. The first file is always
+/// included. Each other file is included only if enough room remains for the reply.
+fn with_files<'a>(
     worker: &Worker,
     before: String,
     after: String,

@@ -1,4 +1,5 @@
-//! What each stage wants of a reply. An error is told to the model, which is then asked again.
+//! Parses and validates the reply of each stage. Error messages are sent to the model, which is
+//! then asked again.
 
 use aireversi_chat::without_thoughts;
 use serde::de::DeserializeOwned;
@@ -12,7 +13,7 @@ use crate::journal::Call;
 #[derive(Deserialize)]
 pub struct Plan {
     pub design: String,
-    /// For each file, the steps of writing it.
+    /// The steps for writing each file, keyed by file name.
     pub files: Map<String, Value>,
 }
 
@@ -55,14 +56,14 @@ pub enum Verdict {
     Fail,
 }
 
-/// The schema of an object that has just these fields.
+/// Returns the JSON schema of an object that has exactly these fields.
 fn object(fields: Value) -> Value {
     let required = Vec::from_iter(fields.as_object().into_iter().flat_map(Map::keys).cloned());
     json!({ "type": "object", "properties": fields, "required": required, "additionalProperties": false })
 }
 
-fn list(items: Value, least: u32, most: u32) -> Value {
-    json!({ "type": "array", "items": items, "minItems": least, "maxItems": most })
+fn list(items: Value, min_items: u32, max_items: u32) -> Value {
+    json!({ "type": "array", "items": items, "minItems": min_items, "maxItems": max_items })
 }
 
 fn one_of(words: impl IntoIterator<Item = impl AsRef<str>>) -> Value {
@@ -73,22 +74,23 @@ fn text() -> Value {
     json!({ "type": "string" })
 }
 
-/// The reply without its thoughts.
-fn words(call: &Call) -> Result<&str, String> {
+/// Returns the reply without its reasoning. Fails if nothing is left or the reply was cut off.
+fn answer_text(call: &Call) -> Result<&str, String> {
     match without_thoughts(&call.reply).trim() {
         "" if call.reasoning.trim().is_empty() && call.reply.trim().is_empty() => {
             Err("it was empty".to_owned())
         }
         "" => Err("it was all reasoning, with no answer".to_owned()),
         _ if call.cut_off => Err("the token limit cut it off; be briefer".to_owned()),
-        words => Ok(words),
+        answer => Ok(answer),
     }
 }
 
-/// Servers ignore some schemas without a word, so the reply is never taken on trust.
-fn parsed<T: DeserializeOwned>(call: &Call) -> Result<T, String> {
-    let words = words(call)?;
-    let object = &words[words.find('{').unwrap_or(0)..];
+/// Parses the JSON object in a reply. Servers silently ignore some schemas, so the reply may have
+/// any form.
+fn parse_json<T: DeserializeOwned>(call: &Call) -> Result<T, String> {
+    let answer = answer_text(call)?;
+    let object = &answer[answer.find('{').unwrap_or(0)..];
     T::deserialize(&mut serde_json::Deserializer::from_str(object))
         .map_err(|error| format!("it is not the JSON that was asked for: {error}"))
 }
@@ -100,7 +102,7 @@ impl Plan {
     }
 
     pub fn read(call: &Call, contract: &Contract) -> Result<Self, String> {
-        let plan: Self = parsed(call)?;
+        let plan: Self = parse_json(call)?;
         let unplanned = contract.files.keys().find(|name| !plan.files.contains_key(*name));
         unplanned.map_or(Ok(plan), |name| Err(format!("it has no steps for {name}")))
     }
@@ -115,7 +117,7 @@ impl Patch {
     }
 
     pub fn read(call: &Call) -> Result<Self, String> {
-        parsed(call)
+        parse_json(call)
     }
 }
 
@@ -128,7 +130,7 @@ impl Review {
     }
 
     pub fn read(call: &Call) -> Result<Self, String> {
-        match parsed::<Self>(call)? {
+        match parse_json::<Self>(call)? {
             review if review.verdict == Verdict::Fail && review.findings.is_empty() => {
                 Err("it fails the program, and gives no finding".to_owned())
             }
@@ -136,7 +138,8 @@ impl Review {
         }
     }
 
-    /// What stands in the way of a pass. A severe finding does, whatever the verdict.
+    /// Returns the findings that prevent a pass: all of them if the verdict is `fail`, and
+    /// otherwise the severe ones.
     pub fn objections(&self) -> impl Iterator<Item = &Remark> {
         self.findings
             .iter()
@@ -144,10 +147,10 @@ impl Review {
     }
 }
 
-/// Of the reply's code blocks, the longest that is not marked as another kind of file; or without
-/// one, the whole reply.
+/// Extracts a file's text from a reply. It takes the longest code block, preferring blocks that are
+/// not labelled with another language. If there is no code block, it takes the entire reply.
 pub fn file(call: &Call, name: &str) -> Result<String, String> {
-    let lines = Vec::from_iter(words(call)?.lines());
+    let lines = Vec::from_iter(answer_text(call)?.lines());
     let fences =
         Vec::from_iter((0..lines.len()).filter(|&at| lines[at].trim_start().starts_with("```")));
     let block = |pair: &[usize]| {
@@ -157,17 +160,24 @@ pub fn file(call: &Call, name: &str) -> Result<String, String> {
             .to_lowercase()
             .replace("javascript", "js")
             .replace("python", "py");
-        let is_own = kind.is_empty() || name.ends_with(&format!(".{kind}"));
-        (is_own, lines[pair[0] + 1..pair.get(1).copied().unwrap_or(lines.len())].join("\n"))
+        let is_right_language = kind.is_empty() || name.ends_with(&format!(".{kind}"));
+        (
+            is_right_language,
+            lines[pair[0] + 1..pair.get(1).copied().unwrap_or(lines.len())].join("\n"),
+        )
     };
-    let longest = fences.chunks(2).map(block).max_by_key(|(is_own, code)| (*is_own, code.len()));
+    let longest = fences
+        .chunks(2)
+        .map(block)
+        .max_by_key(|(is_right_language, code)| (*is_right_language, code.len()));
     let code = longest.map_or_else(|| lines.join("\n"), |(_, code)| code);
     clean(&format!("{}\n", code.trim_end()))
         .filter(|_| !code.trim().is_empty())
         .ok_or_else(|| format!("a file must be text, of 1 byte to {} KiB", MAX_FILE_BYTES >> 10))
 }
 
-/// As it would be read back from a file, so that it is never taken for a person's edit.
+/// Normalizes text to the form in which it would be read back from disk, so that it is never
+/// mistaken for a person's edit. Returns `None` if the text is too large or contains a NUL.
 pub fn clean(text: &str) -> Option<String> {
     (text.len() <= MAX_FILE_BYTES && !text.contains('\0'))
         .then(|| text.replace('\r', "").trim_start_matches('\u{feff}').to_owned())
@@ -177,7 +187,7 @@ pub fn clean(text: &str) -> Option<String> {
 mod tests {
     use super::*;
 
-    fn said(reply: &str) -> Call {
+    fn call_with(reply: &str) -> Call {
         Call { reply: reply.to_owned(), ..Call::default() }
     }
 
@@ -190,12 +200,12 @@ mod tests {
             "```html\n<p>The page that goes with it</p>\n```\n```JavaScript\nlet a;\n```",
             "```js\nlet a;",
         ] {
-            assert_eq!(file(&said(reply), "script.js").as_deref(), Ok("let a;\n"), "{reply}");
+            assert_eq!(file(&call_with(reply), "script.js").as_deref(), Ok("let a;\n"), "{reply}");
         }
         for reply in ["", "<think>let a;", "```js\n```", "a\0"] {
-            assert!(file(&said(reply), "script.js").is_err(), "{reply}");
+            assert!(file(&call_with(reply), "script.js").is_err(), "{reply}");
         }
-        assert!(file(&Call { cut_off: true, ..said("let a;") }, "script.js").is_err());
+        assert!(file(&Call { cut_off: true, ..call_with("let a;") }, "script.js").is_err());
     }
 
     #[test]
@@ -204,7 +214,7 @@ mod tests {
             let findings = [json!({ "file": "a.js", "problem": "", "severity": severity })];
             let reply =
                 format!("```json\n{}\n```", json!({ "verdict": verdict, "findings": findings }));
-            Review::read(&said(&reply)).unwrap().objections().count()
+            Review::read(&call_with(&reply)).unwrap().objections().count()
         };
         assert_eq!(
             [
@@ -214,6 +224,6 @@ mod tests {
             ],
             [0, 1, 1]
         );
-        assert!(Review::read(&said(r#"{"verdict": "fail", "findings": []}"#)).is_err());
+        assert!(Review::read(&call_with(r#"{"verdict": "fail", "findings": []}"#)).is_err());
     }
 }

@@ -1,12 +1,13 @@
-//! Leaving the loop before its end.
+//! The reasons for leaving the forge's main loop early.
 
 use aireversi_tour::toolkit::{Failure, StopKind};
 
 use crate::Files;
 
 pub enum Stop {
-    /// A person has changed the files, which are now these.
+    /// A person edited `work/`. The value is the draft with those edits applied.
     Edited(Files),
+    /// A model server kept failing. The run can be resumed later.
     Outage(String),
     Fatal(anyhow::Error),
 }
@@ -26,7 +27,7 @@ impl From<Failure> for Stop {
             }
             Failure::Stopped(reason) => Self::Outage(reason.message),
             Failure::Fatal(error) => Self::Fatal(error),
-            Failure::Fault(_) | Failure::Quit => unreachable!("only players fail so"),
+            Failure::Fault(_) | Failure::Quit => unreachable!("only players fail in these ways"),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! How a run went, in words and as `--json` prints it.
+//! The summary of a run, as text and as the JSON that `--json` prints.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::contract::Contract;
-use crate::evidence::{Finding, Status, passes};
+use crate::evidence::{Finding, Status, count_passed};
 use crate::folder::Folder;
 use crate::journal::{Call, Event};
 use crate::replies::Review;
@@ -22,23 +22,23 @@ pub struct Version {
 }
 
 pub enum FailureReason {
-    /// On a model, for this reason.
+    /// The forge gave up on a model, for the given reason.
     GivenUp(String),
-    /// After so many rounds.
-    Unmended(u32),
+    /// Problems remained after this many repair rounds.
+    RoundsExhausted(u32),
 }
 
 #[derive(Serialize)]
 pub struct Summary {
     pub passed: bool,
-    /// Why not.
+    /// The reason why the run did not pass.
     shortfall: Option<String>,
     #[serde(skip)]
     advice: &'static str,
-    /// The best, whose files are in `work`.
+    /// The number of the best version, whose files are in `work`.
     version: u32,
     work: PathBuf,
-    /// The manifest that enters it in a tournament.
+    /// The path of the manifest with which the generated player can enter a tournament.
     player: Option<PathBuf>,
     checks: usize,
     checks_passed: usize,
@@ -62,7 +62,7 @@ struct Stage {
     times: u32,
     seconds: f64,
     tokens: Option<u64>,
-    /// Over the whole call, the reading of the prompt included.
+    /// The rate over the full duration of the calls, including prompt processing.
     tokens_per_second: Option<f64>,
 }
 
@@ -106,14 +106,14 @@ impl Summary {
         let (shortfall, advice) = match shortfall {
             Some(FailureReason::GivenUp(why)) => (
                 Some(why),
-                "`resume` asks it anew. For another model or budget, edit the job and repeat `run` with --out.",
+                "Use `resume` to ask the model again. To change the model or its budget, edit the job and repeat `run` with --out.",
             ),
-            Some(FailureReason::Unmended(rounds)) => (
+            Some(FailureReason::RoundsExhausted(rounds)) => (
                 Some(format!(
-                    "it is not mended after {} of repair",
+                    "problems remain after {} of repair",
                     counted(rounds.into(), "round")
                 )),
-                "You can edit its files there and `resume` it, or raise `rounds` and repeat `run` with --out.",
+                "You can edit the files in that folder and use `resume`, or raise `rounds` and repeat `run` with --out.",
             ),
             None => (None, ""),
         };
@@ -125,7 +125,7 @@ impl Summary {
             work: Folder::work_of(&folder.path),
             player,
             checks: best.checks.len(),
-            checks_passed: passes(&best.checks),
+            checks_passed: count_passed(&best.checks),
             failing: failing.collect(),
             review: best.review,
             edited_by_person: edited,
@@ -153,7 +153,7 @@ impl fmt::Display for Summary {
         let with = |status| self.failing.iter().filter(move |it| it.finding.status == status);
         parts.extend(with(Status::Failed).map(|Failing { finding, says, reproduce }| {
             format!(
-                "FAILED {}: {says}\n{}\n  To see it: {reproduce}",
+                "FAILED {}: {says}\n{}\n  To reproduce: {reproduce}",
                 finding.id,
                 indented(&finding.detail)
             )
@@ -175,7 +175,7 @@ impl fmt::Display for Summary {
             ending.push(format!("A person edited {}.", self.edited_by_person.join(", ")));
         }
         ending.push(match (&self.shortfall, &self.player) {
-            (Some(why), _) => format!("The run falls short: {why}.\n{}", self.advice),
+            (Some(why), _) => format!("The run did not pass: {why}.\n{}", self.advice),
             (None, Some(player)) => format!(
                 "It passes its review. To play it: aireversi-tour match {} beginner",
                 shell_word(player)
@@ -199,12 +199,17 @@ impl fmt::Display for Event {
             }
             Self::Refused { why } => write!(f, "refused: {why}"),
             Self::Checked { version, checks, .. } => {
-                write!(f, "version {version} passes {} of {} checks", passes(checks), checks.len())
+                write!(
+                    f,
+                    "version {version} passes {} of {} checks",
+                    count_passed(checks),
+                    checks.len()
+                )
             }
             Self::Quarantined { version, why } => {
                 write!(f, "version {version} is quarantined: {why}")
             }
-            Self::TriedAgain => write!(f, "the model that was given up on is asked anew"),
+            Self::TriedAgain => write!(f, "retrying the model that the forge had given up on"),
             Self::EditedByPerson { changed, .. } => {
                 write!(f, "a person has edited {}", changed.join(", "))
             }
@@ -212,7 +217,7 @@ impl fmt::Display for Event {
     }
 }
 
-/// A line for each check.
+/// Formats the result of each check, followed by the number that passed.
 pub fn checklist(contract: &Contract, findings: &[Finding]) -> String {
     let line = |Finding { id, status, detail, .. }: &Finding| match status {
         Status::Passed => format!("ok     {id}\n"),
@@ -222,7 +227,7 @@ pub fn checklist(contract: &Contract, findings: &[Finding]) -> String {
     let lines = String::from_iter(findings.iter().map(line));
     printable(&format!(
         "{lines}\nPassed: {} of {}.",
-        passes(findings),
+        count_passed(findings),
         counted(findings.len() as u64, "check")
     ))
 }

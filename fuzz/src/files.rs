@@ -1,4 +1,4 @@
-//! The files that users write, and a run folder from anywhere.
+//! Fuzz targets for the files that users write, and for run folders from untrusted sources.
 
 use std::fs;
 use std::io::sink;
@@ -13,37 +13,39 @@ use aireversi_tour::toolkit::{
 use tempfile::TempDir;
 
 thread_local! {
-    static FOLDER: TempDir = tempfile::tempdir().expect("there is room for a folder");
+    static FOLDER: TempDir = tempfile::tempdir().expect("the temporary folder can be created");
 }
 
-/// Writes the input as files. A line `--- NAME` begins each, and one with another name is dropped.
+/// Splits the input into files in a temporary folder, and returns that folder. Each file starts
+/// with a line `--- NAME`. Files whose name is not in `names` are dropped.
 fn unpack(input: &[u8], names: &[&str]) -> PathBuf {
     let folder = FOLDER.with(|it| it.path().to_owned());
     let mut texts = vec![Vec::new(); names.len()];
-    let mut present = None;
+    let mut current = None;
     for line in input.split_inclusive(|&byte| byte == b'\n') {
         match line.strip_prefix(b"--- ") {
             Some(name) => {
-                present = names.iter().position(|own| own.as_bytes() == name.trim_ascii())
+                current = names.iter().position(|known| known.as_bytes() == name.trim_ascii())
             }
-            None => present.iter().for_each(|&index| texts[index].extend(line)),
+            None => current.iter().for_each(|&index| texts[index].extend(line)),
         }
     }
     for (name, text) in names.iter().zip(texts) {
         fs::create_dir_all(folder.join(name).with_file_name(""))
-            .expect("there is room for a folder");
-        fs::write(folder.join(name), text).expect("there is room for a file");
+            .expect("the temporary folder can be created");
+        fs::write(folder.join(name), text).expect("the temporary file can be written");
     }
     folder
 }
 
-/// Nothing is played, so no program that they name is run.
+/// Reads the input as a tournament, a probe and a forge job. No game is played, so programs that
+/// the files name are never run.
 pub fn settings(input: &[u8]) -> bool {
     let names = ["t.toml", "player.toml", "prompt.toml", "contract.toml", "openings.txt", "bot.py"];
     let file = unpack(input, &names).join(names[0]);
     let tournament = Tournament::read(&file).map_err(Into::into).and_then(Tournament::plan);
     let probe = ProbeRequest::of(vec![file.display().to_string()]).and_then(|mut probe| {
-        // Drawing ten thousand positions takes a second, and reads nothing.
+        // Generating ten thousand positions takes a second and exercises no parser.
         probe.positions.value %= 8;
         probe.plan()
     });
@@ -52,6 +54,7 @@ pub fn settings(input: &[u8]) -> bool {
     diagnostics.iter().any(Option::is_none)
 }
 
+/// Reads the input as a run folder, and produces the report and the exports from it.
 pub fn records(input: &[u8]) -> bool {
     let names = [
         "run.json",

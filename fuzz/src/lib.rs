@@ -1,5 +1,5 @@
-//! What must hold of every parser, whatever it is given. Each target panics where that fails, and
-//! otherwise says whether it could read its input.
+//! Fuzz targets that check the invariants of every parser on arbitrary input. A target panics if an
+//! invariant is violated. Otherwise it returns whether the input could be parsed.
 
 mod files;
 mod games;
@@ -8,12 +8,12 @@ mod wires;
 
 pub type Target = fn(&[u8]) -> bool;
 
-/// Each has its samples in `seeds/NAME`.
+/// The targets and their names. The sample inputs of each target are in `seeds/NAME`.
 pub const TARGETS: [(&str, Target); 6] = [
     ("lines", wires::lines),
     ("consoles", wires::consoles),
     ("games", games::notations),
-    ("replies", replies::of_models),
+    ("replies", replies::model_replies),
     ("settings", files::settings),
     ("records", files::records),
 ];

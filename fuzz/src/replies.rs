@@ -1,4 +1,5 @@
-//! A server's response, and what the vision player and the forge make of the words in it.
+//! The fuzz target for a model server's response, and for the code in the vision player and the
+//! forge that parses the reply text.
 
 use std::sync::LazyLock;
 
@@ -8,21 +9,22 @@ use aireversi_forge::{Call, Files, edits};
 use aireversi_vision::{AnswerSchema, BoardFormat, Cells, read_move};
 use serde_json::{Value, json};
 
-static SHAPES: LazyLock<[AnswerSchema; 3]> = LazyLock::new(|| {
+static SCHEMAS: LazyLock<[AnswerSchema; 3]> = LazyLock::new(|| {
     let fields = [
         json!({ "move": "[A-H][1-8]" }),
         json!({ "target_rot": "0-3", "target_x": "0-9" }),
         json!({ "choice": "1-34" }),
     ];
-    fields.map(|fields| typed(json!({ "fields": fields })))
+    fields.map(|fields| from_json(json!({ "fields": fields })))
 });
 
-fn typed<T: serde::de::DeserializeOwned>(value: Value) -> T {
-    serde_json::from_value(value).expect("it is written to fit")
+fn from_json<T: serde::de::DeserializeOwned>(value: Value) -> T {
+    serde_json::from_value(value).expect("the JSON literal matches the type")
 }
 
-/// The input is a response's body, whole or streamed; or if that is no completion, the words of one.
-pub fn of_models(input: &[u8]) -> bool {
+/// Parses the input as a response body, either plain or streamed. If that fails, the input itself
+/// is used as the reply text.
+pub fn model_replies(input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(input);
     let _ = parse_response(400, false, input);
     let plain = || Completion { content: text.to_string(), ..Completion::default() };
@@ -30,7 +32,7 @@ pub fn of_models(input: &[u8]) -> bool {
         .or_else(|_| parse_response(200, true, input))
         .unwrap_or_else(|_| plain());
     let moves =
-        Vec::from_iter(SHAPES.iter().filter_map(|shape| read_move(shape, &reply, false).ok()));
+        Vec::from_iter(SCHEMAS.iter().filter_map(|schema| read_move(schema, &reply, false).ok()));
     assert!(
         moves.iter().all(|it| it.chars().all(|c| c.is_ascii_alphanumeric() || ",.-".contains(c))),
         "{moves:?}"
@@ -38,7 +40,7 @@ pub fn of_models(input: &[u8]) -> bool {
 
     let cells = Cells { columns: "ABCDEFGH".into(), rows: 8, are_named: true, marks: "XO".into() };
     let boards =
-        [BoardFormat::Lists, BoardFormat::Grid].map(|layout| layout.read(&cells, &reply.content));
+        [BoardFormat::Lists, BoardFormat::Grid].map(|format| format.read(&cells, &reply.content));
     assert!(boards.iter().flatten().all(|board| board.len() == 64));
     let well =
         Cells { columns: "0123456789".into(), rows: 20, are_named: false, marks: "X".into() };

@@ -1,4 +1,5 @@
-//! The line protocol, GTP and NBoard from both sides, and what a person types.
+//! Fuzz targets for both sides of the line protocol, GTP and NBoard, and for a person's typed
+//! input.
 
 use aireversi_engine_protocols::{gtp, nboard};
 use aireversi_games::GAMES;
@@ -8,16 +9,16 @@ use aireversi_search::console::{Console, Gtp, Nboard};
 use aireversi_search::{Level, SearchBot};
 use aireversi_tour::toolkit::{HumanDuration, MergedInfo, misspelt};
 
-const INFO_BYTES: usize = 300;
+const MAX_INFO_BYTES: usize = 300;
 
 pub fn lines(input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(input);
-    let mut is_read = false;
-    let mut info = MergedInfo::new(INFO_BYTES);
+    let mut any_parsed = false;
+    let mut info = MergedInfo::new(MAX_INFO_BYTES);
     for line in text.lines() {
         if let Some(request) = Request::parse(line) {
             assert_eq!(Request::parse(&request.to_string()), Some(request));
-            is_read = true;
+            any_parsed = true;
         }
         if let Some(reply) = Reply::parse(line) {
             let written = reply.to_string();
@@ -25,7 +26,7 @@ pub fn lines(input: &[u8]) -> bool {
             if let Reply::Info(json) = reply {
                 info.merge(json);
             }
-            is_read = true;
+            any_parsed = true;
         }
         if let Ok(time) = line.parse::<HumanDuration>() {
             assert_eq!(time.to_string().parse(), Ok(time));
@@ -36,34 +37,34 @@ pub fn lines(input: &[u8]) -> bool {
                 assert_eq!(Command::parse(game, chosen.name()), Command::Play(chosen));
             }
         }
-        is_read |= gtp::reply(line).is_some() | nboard::answer(line).is_some();
+        any_parsed |= gtp::reply(line).is_some() | nboard::answer(line).is_some();
     }
-    // A number such as 1e9 is written longer than it was read.
-    assert!(serde_json::Value::from(info.finish()).to_string().len() < 8 * INFO_BYTES);
-    is_read
+    // The limit has slack because a number such as 1e9 is longer when it is written back.
+    assert!(serde_json::Value::from(info.finish()).to_string().len() < 8 * MAX_INFO_BYTES);
+    any_parsed
 }
 
 pub fn consoles(input: &[u8]) -> bool {
-    // Only the strongest shares out a game's time by itself.
+    // The strongest level is included because only that level budgets its own game time.
     let level = [Level::Beginner, Level::Strongest][input.len() % 2];
     let bot = || SearchBot::new(level);
     let limits = Go { nodes: Some(50), ..Go::default() };
     let mut gtp = Gtp::new(bot(), limits);
     let mut nboard = Nboard::new(bot(), limits);
     let mut session = Session::new(bot());
-    let mut is_read = false;
+    let mut any_parsed = false;
     for line in String::from_utf8_lossy(input).lines().map(str::trim) {
-        let mut said = Vec::new();
-        gtp.answer(line, &mut said).expect("a vector takes any bytes");
-        assert!(said.is_empty() || (b"=?".contains(&said[0]) && said.ends_with(b"\n\n")));
-        is_read |= said.starts_with(b"=");
-        nboard.answer(line, &mut said).expect("a vector takes any bytes");
+        let mut output = Vec::new();
+        gtp.answer(line, &mut output).expect("writing to a Vec cannot fail");
+        assert!(output.is_empty() || (b"=?".contains(&output[0]) && output.ends_with(b"\n\n")));
+        any_parsed |= output.starts_with(b"=");
+        nboard.answer(line, &mut output).expect("writing to a Vec cannot fail");
         let request = match Request::parse(line) {
             Some(Request::Go(go)) => Request::Go(Go { nodes: limits.nodes, ..go }),
             Some(Request::Option("threads", _)) | None => continue,
             Some(other) => other,
         };
-        session.receive(request, &mut |reply| is_read |= matches!(reply, Reply::Answer(_)));
+        session.receive(request, &mut |reply| any_parsed |= matches!(reply, Reply::Answer(_)));
     }
-    is_read
+    any_parsed
 }

@@ -1,4 +1,4 @@
-//! Each target on its samples, and on seeded damage to them.
+//! Runs each fuzz target on its samples, and on random mutations of them from a fixed seed.
 
 use std::panic::catch_unwind;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use aireversi_fuzz::TARGETS;
 use aireversi_games::Rng;
 
-/// What parsers stumble over.
+/// Tokens that often trigger bugs in parsers.
 const EDGE_TOKENS: [&str; 16] = [
     "\n",
     "\r\n",
@@ -26,7 +26,7 @@ const EDGE_TOKENS: [&str; 16] = [
     "null",
 ];
 
-fn damage(input: &mut Vec<u8>, other: &[u8], rng: &mut Rng) {
+fn mutate(input: &mut Vec<u8>, other: &[u8], rng: &mut Rng) {
     let start = rng.below(input.len() + 1);
     let end = input.len().min(start + [0, 1, 1, 3, 40, usize::MAX / 2][rng.below(6)]);
     let from = rng.below(other.len());
@@ -40,52 +40,52 @@ fn damage(input: &mut Vec<u8>, other: &[u8], rng: &mut Rng) {
     input.splice(start..end, new);
 }
 
-fn holds(name: &str, cases: u32) {
-    let (_, target) = TARGETS.into_iter().find(|(own, _)| *own == name).unwrap();
+fn run_target(name: &str, cases: u32) {
+    let (_, target) = TARGETS.into_iter().find(|(known, _)| *known == name).unwrap();
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("seeds").join(name);
     let mut paths = Vec::from_iter(folder.read_dir().unwrap().map(|entry| entry.unwrap().path()));
     paths.sort();
     let samples = Vec::from_iter(paths.iter().map(|path| std::fs::read(path).unwrap()));
     for (sample, path) in samples.iter().zip(&paths) {
-        assert!(target(sample), "{} is not read", path.display());
+        assert!(target(sample), "the sample {} was not parsed", path.display());
     }
     let mut rng = Rng::new(1, name);
     let mut read = 0;
     for _ in 0..cases {
         let [mut input, other] = [(); 2].map(|()| rng.pick(&samples).unwrap().clone());
-        (0..=rng.below(3)).for_each(|_| damage(&mut input, &other, &mut rng));
+        (0..=rng.below(3)).for_each(|_| mutate(&mut input, &other, &mut rng));
         let outcome = catch_unwind(|| target(&input));
         read += u32::from(outcome.unwrap_or_else(|_| panic!("on b\"{}\"", input.escape_ascii())));
     }
-    assert!(read > cases / 50, "only {read} of {cases} got past the first refusal");
+    assert!(read > cases / 50, "only {read} of {cases} mutated inputs were parsed");
 }
 
 #[test]
 fn lines() {
-    holds("lines", 20_000);
+    run_target("lines", 20_000);
 }
 
 #[test]
 fn consoles() {
-    holds("consoles", 1000);
+    run_target("consoles", 1000);
 }
 
 #[test]
 fn games() {
-    holds("games", 20_000);
+    run_target("games", 20_000);
 }
 
 #[test]
 fn replies() {
-    holds("replies", 2000);
+    run_target("replies", 2000);
 }
 
 #[test]
 fn settings() {
-    holds("settings", 2000);
+    run_target("settings", 2000);
 }
 
 #[test]
 fn records() {
-    holds("records", 1000);
+    run_target("records", 1000);
 }

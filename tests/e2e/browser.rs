@@ -23,7 +23,7 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// `None` where it is not installed.
+    /// Starts the browser. Returns `None` if Chromium or ChromeDriver is not installed.
     pub fn start(env: &TestEnv) -> Option<Self> {
         if !(has("chromium") && has("chromedriver")) {
             return None;
@@ -73,7 +73,7 @@ impl Browser {
         value
     }
 
-    /// A command of the DevTools protocol.
+    /// Sends a command from the `Emulation` domain of the DevTools protocol.
     pub fn emulate(&self, what: &str, params: Value) {
         self.post(
             "/goog/cdp/execute",
@@ -86,7 +86,7 @@ impl Browser {
         self.post("/chromium/network_conditions", json!({ "network_conditions": conditions }));
     }
 
-    /// With the network off.
+    /// Opens a local file with the network turned off.
     pub fn open(&self, file: &Path, size: (u32, u32)) {
         self.set_offline(true);
         self.visit(&format!("file://{}", file.display()), size);
@@ -106,7 +106,7 @@ impl Browser {
         self.post("/alert/accept", json!({}));
     }
 
-    /// Waits until an element that matches holds these words.
+    /// Waits until an element that matches `selector` contains `words`.
     #[track_caller]
     pub fn wait_for(&self, selector: &str, words: &str) {
         wait_until(&format!("{selector} has {words:?}"), || {
@@ -114,7 +114,7 @@ impl Browser {
         });
     }
 
-    /// Empties the log, and returns what it held.
+    /// Returns the entries of the browser's console log, and clears the log.
     pub fn log(&self) -> Value {
         self.post("/se/log", json!({ "type": "browser" }))
     }
@@ -124,7 +124,7 @@ impl Browser {
         self.post("/execute/sync", json!({ "script": format!("return {expression}"), "args": [] }))
     }
 
-    /// The text of each element that matches.
+    /// Returns the text of each element that matches `selector`.
     pub fn texts(&self, selector: &str) -> Vec<String> {
         let texts = self.evaluate(&format!(
             "[...document.querySelectorAll({})].map(it => it.textContent.trim())",
@@ -149,8 +149,8 @@ impl Browser {
         self.post(&format!("{}/value", self.element(selector)), json!({ "text": keys }));
     }
 
-    /// Nothing was logged or fetched from elsewhere, the page is no wider than the window, and
-    /// every control is large enough for a finger.
+    /// Asserts that the page logged nothing, fetched nothing from other hosts, is no wider than the
+    /// window, and has only controls that are large enough to tap.
     #[track_caller]
     pub fn assert_sound(&self) {
         assert_eq!(self.log(), json!([]));

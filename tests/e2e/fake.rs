@@ -1,4 +1,5 @@
-//! An arena with a fake llama-server, which `fake_llama_server.py` describes.
+//! A test environment with a fake llama-server. `fake_llama_server.py` documents the fake's
+//! options.
 
 use std::ops::Deref;
 
@@ -6,7 +7,8 @@ use serde_json::Value;
 
 use crate::test_env::*;
 
-/// Openings are cut from it, so that games are short.
+/// The moves of a complete game. Tests use long prefixes of it as openings to keep their games
+/// short.
 pub const WHOLE_GAME: &str = "c4c3f5d6c6f6f7g5e6d3e3f3d2c5g6f4e2f2h5d7d8d1e1f1g4h4h3h6h7g3\
     b5c1h2a6a4b6b4a5a3a2b3c2b2a1b1g2b7a8c7e7b8a7f8c8e8g7h1g1h8g8";
 
@@ -21,7 +23,8 @@ impl Deref for ModelEnv {
 }
 
 impl ModelEnv {
-    /// With one managed model, `model`. `None` where there is no Python to run the fake.
+    /// Creates an environment with one player, `model`, whose server the runner manages. `orders`
+    /// configures the fake. Returns `None` if Python is not installed.
     pub fn with(orders: Value) -> Option<Self> {
         let env = Self(has("python3").then(TestEnv::new)?);
         let fake = repository("tests/e2e/fake_llama_server.py");
@@ -32,7 +35,8 @@ impl ModelEnv {
         Some(env)
     }
 
-    /// The manifest ends within its `[model]` table.
+    /// Adds a player with a managed fake server. Its manifest ends with the `[model]` table, so any
+    /// keys that are appended go into that table.
     pub fn add_model(&self, name: &str, orders: Value) {
         self.write(&format!("{name}.gguf"), orders.to_string());
         self.manifest(
@@ -82,7 +86,7 @@ impl ModelEnv {
         self.spawn(&mut command).finish()
     }
 
-    /// Probes `model` at the task `play` alone.
+    /// Runs `probe` on `model` with only the `play` task.
     pub fn probe(&self, positions: usize, more: &str) -> RunResult {
         self.run(&format!("probe model --positions {positions} {PLAY_ONLY} --out run {more}"))
     }
@@ -104,7 +108,7 @@ impl ModelEnv {
             .collect()
     }
 
-    /// The bodies of the requests that showed a board, the test question first.
+    /// Returns the bodies of the requests that showed a board. The first is the warm-up request.
     pub fn board_requests(&self) -> Vec<Value> {
         let requests =
             self.lines("model.requests").into_iter().filter(|request| request["kind"] == "board");
@@ -118,7 +122,7 @@ impl ModelEnv {
             .collect()
     }
 
-    /// The turns in which a picture was shown.
+    /// Returns the turns in which the player was shown an image.
     pub fn model_turns(&self) -> Vec<Value> {
         let turns = self
             .games("run")
@@ -127,7 +131,8 @@ impl ModelEnv {
         turns.filter(|turn| turn["image"].is_string()).collect()
     }
 
-    /// Every game was played out, and the model found each of its moves at the first attempt.
+    /// Asserts that every game finished normally and that the model made each move at its first
+    /// attempt.
     #[track_caller]
     pub fn assert_no_harm(&self, games: usize) {
         assert_eq!(self.ends("run"), vec!["finished"; games]);

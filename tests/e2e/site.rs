@@ -1,4 +1,4 @@
-//! A running `serve` or `run --watch`, and plain HTTP to it.
+//! Starts `serve` or `run --watch`, and sends raw HTTP requests to it.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -9,7 +9,7 @@ use crate::test_env::*;
 
 pub struct Site {
     pub running: Running,
-    /// As in a Host header.
+    /// The server's host and port, as written in a `Host` header.
     pub host: String,
 }
 
@@ -26,7 +26,8 @@ impl Site {
         format!("http://{}/", self.host)
     }
 
-    /// HTTP/1.0 has no chunks. `headers` replace the usual Host.
+    /// Sends a request and returns the open connection. It uses HTTP/1.0 so that the response is
+    /// not chunked. If `headers` is given, it replaces the default `Host` header.
     pub fn send(&self, request: &str, headers: Option<&str>, body: &str) -> TcpStream {
         let headers = headers.map_or(format!("Host: {}", self.host), String::from);
         let mut stream = TcpStream::connect(&self.host).unwrap();
@@ -55,7 +56,7 @@ impl Site {
         (status, serde_json::from_str(&text).unwrap_or(text.into()))
     }
 
-    /// Returns the name of its folder.
+    /// Starts a game and returns the name of its run folder.
     pub fn start_game(&self, players: [&str; 2]) -> String {
         let (status, answer) = self.post("games", json!({ "players": players }));
         assert_eq!(status, 200, "{answer}");
@@ -66,7 +67,8 @@ impl Site {
         self.post(&format!("runs/{run}/orders"), order).1["taken"].clone()
     }
 
-    /// Each view of a run's first game, until the last.
+    /// Yields each state of a run's first game from the server's event stream, until the stream
+    /// ends.
     pub fn follow(&self, run: &str) -> impl Iterator<Item = Value> + use<> {
         let lines =
             BufReader::new(self.send(&format!("GET /api/runs/{run}/games/0"), None, "")).lines();

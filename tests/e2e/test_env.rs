@@ -1,4 +1,4 @@
-//! A folder to run the binary in, and players made of a few lines of shell.
+//! A temporary folder in which tests run the binary, and helpers that create shell-script players.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -13,7 +13,7 @@ use serde_json::Value;
 
 pub use crate::BINARY;
 
-/// Only a hang takes this long, on any machine.
+/// This timeout is long enough that only a hang reaches it, even on a slow machine.
 const WAIT_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub struct TestEnv {
@@ -56,8 +56,9 @@ impl TestEnv {
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
-    /// A player that runs `on_go` when asked, with the first legal move in `$first`. It adds its
-    /// process id to `NAME.started`, and all that it is sent to `NAME.heard`.
+    /// Creates a player that runs the shell code `on_go` at each `go`, with the first legal move in
+    /// `$first`. The player appends its process id to `NAME.started`, and every line that it
+    /// receives to `NAME.heard`.
     pub fn bot(&self, name: &str, on_go: &str) {
         let body = format!(
             r#"echo $$ >> "$0.started"
@@ -75,7 +76,8 @@ impl TestEnv {
         self.script(name, &body);
     }
 
-    /// A player that does `fault` at the first question of the run, and is sound afterwards.
+    /// Creates a player that runs the shell code `fault` at its first `go` of the run, and plays
+    /// normally afterwards.
     pub fn bot_failing_once(&self, name: &str, fault: &str) {
         self.bot(
             name,
@@ -83,7 +85,8 @@ impl TestEnv {
         );
     }
 
-    /// `line` is split as a shell would.
+    /// Builds a command that runs in the test folder. `line` is split into arguments by shell
+    /// rules.
     pub fn command(&self, program: &str, line: &str) -> Command {
         let mut command = Command::new(program);
         command.args(shlex::split(line).unwrap()).current_dir(self.folder.path());
@@ -119,7 +122,8 @@ impl TestEnv {
         running.finish()
     }
 
-    /// The whole lines of a run's `games.jsonl`, by id.
+    /// Returns the games in a run's `games.jsonl`, sorted by id. An incomplete last line is
+    /// ignored.
     pub fn games(&self, run: &str) -> Vec<Value> {
         let text = self.read(&format!("{run}/games.jsonl"));
         let lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
@@ -128,7 +132,7 @@ impl TestEnv {
         games
     }
 
-    /// A run's games without their timings, which differ from run to run.
+    /// Returns a run's games without their timings, which differ from run to run.
     pub fn timeless_games(&self, run: &str) -> Vec<Value> {
         let mut games = self.games(run);
         for turn in games.iter_mut().flat_map(|game| game["turns"].as_array_mut().unwrap()) {
@@ -141,9 +145,10 @@ impl TestEnv {
         self.games(run).iter().map(|game| game["end"].as_str().unwrap().to_owned()).collect()
     }
 
-    /// Every living process that descends from a command of this environment.
+    /// Returns the ids of all running processes that descend from this environment's commands.
     pub fn processes(&self) -> Vec<u32> {
-        // One whose environment was cleared is known by a file among its arguments.
+        // A process whose environment variables were cleared is recognized by an argument that
+        // contains the test folder's path.
         let folder = self.folder.path().display();
         let marks =
             [("environ", format!("TEST_ENV={folder}\0")), ("cmdline", format!("{folder}/"))];
@@ -165,7 +170,7 @@ impl TestEnv {
     }
 }
 
-/// What a sound bot does when asked.
+/// The `on_go` code of a well-behaved bot, which plays the first legal move.
 pub const PLAY: &str = r#"echo "move $first""#;
 
 impl Running {
@@ -173,7 +178,7 @@ impl Running {
         send_signal(self.child.id(), signal);
     }
 
-    /// So far, on both streams.
+    /// Returns the standard output so far, followed by the standard error so far.
     pub fn output(&self) -> String {
         self.outputs.iter().map(|path| fs::read_to_string(path).unwrap_or_default()).collect()
     }
@@ -207,7 +212,7 @@ impl RunResult {
         self
     }
 
-    /// On either stream.
+    /// Asserts that standard output or standard error contains `words`.
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
         assert_contains(&format!("{}\n{}", self.stdout, self.stderr), words);
@@ -243,7 +248,8 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// Whether a program is installed. If not, the test says that it is skipped; in CI it fails.
+/// Returns whether a program is installed. If it is missing, the test is reported as skipped, or
+/// fails in CI.
 pub fn has(program: &str) -> bool {
     let found = which::which(program).is_ok();
     assert!(
@@ -256,13 +262,14 @@ pub fn has(program: &str) -> bool {
     found
 }
 
-/// Written past the test harness, which would hide it.
+/// Reports that the current test is skipped. The message is written directly to standard error,
+/// because the test harness would capture `eprintln!`.
 pub fn skip(why: &str) {
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
     std::io::stderr().write_all(format!("SKIPPED {test}: {why}\n").as_bytes()).unwrap();
 }
 
-/// In megabytes.
+/// Returns the peak resident memory of a process in megabytes.
 pub fn peak_memory(process: u32) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;

@@ -1,10 +1,10 @@
-// Runs in the page before its own scripts. Time then stands still until a check moves it, and
-// chance is seeded, so that a check takes moments and fails the same way twice.
+// This script runs in the page under test before the page's own scripts. It stops the clock until a
+// check advances it, and it seeds `Math.random`. This makes the checks fast and repeatable.
 
 {
   const FRAME_MS = 1000 / 60;
-  /** Longer jumps are not painted, which is most of what a frame costs. */
-  const LONGEST_PAINTED_MS = 1000;
+  /** Painting is most of a frame's cost, so it is skipped when time advances by more than this. */
+  const MAX_PAINTED_MS = 1000;
   const realFrame = requestAnimationFrame.bind(window);
   const page = /** @type {any} */ (window);
   const epoch = Date.now();
@@ -38,7 +38,8 @@
   if (location.protocol === "https:")
     [localStorage, sessionStorage].forEach((storage) => storage.clear());
 
-  // These never throw for bad numbers. Those that do, such as gradients and arcs, still run.
+  // These calls are safe to skip because they never throw on bad numbers. Calls that can throw,
+  // such as gradients and arcs, always run.
   for (const name of ["fill", "stroke", "fillRect", "strokeRect", "fillText", "strokeText"]) {
     const context = /** @type {any} */ (CanvasRenderingContext2D.prototype);
     const paint = context[name];
@@ -70,20 +71,21 @@
 
   page.__forge = {
     /**
+     * Advances the clock frame by frame, running the timers and animation callbacks that are due.
      * @param {number} ms
-     * @param {() => unknown} isEnough Asked every tenth of a second.
+     * @param {() => unknown} isEnough Polled every 100 ms of page time; a true result stops early.
      */
     async advance(ms, isEnough = () => false) {
-      isPainting = ms <= LONGEST_PAINTED_MS;
+      isPainting = ms <= MAX_PAINTED_MS;
       for (let frame = 1; frame * FRAME_MS <= ms; frame++) {
         tick();
-        // Lets the game's promises go on.
+        // Yielding here lets the game's pending promise callbacks run.
         await null;
         if (frame % 6 === 0 && isEnough()) break;
       }
       isPainting = true;
     },
-    /** Waits until the browser has delivered what it holds, such as the click of a tap. */
+    /** Waits until the browser has delivered pending events, such as the click after a tap. */
     settle: () => new Promise((done) => realFrame(() => realFrame(done))),
   };
 }

@@ -1,16 +1,16 @@
-//! Messages to and from Chromium, over its DevTools pipe.
+//! Starts Chromium and exchanges messages with it over its DevTools pipe.
 
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use aireversi_tour::toolkit::{Diagnostic, Drain, Group, Capture, own_program};
+use aireversi_tour::toolkit::{Capture, Diagnostic, Drain, Group, own_program};
 use anyhow::ensure;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 
-const NAMES: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
+const PROGRAM_NAMES: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
 const MAX_MESSAGE_BYTES: u64 = 64 << 20;
 const FLAGS: [&str; 12] = [
     "--headless",
@@ -21,7 +21,7 @@ const FLAGS: [&str; 12] = [
     "--disable-extensions",
     "--disable-background-networking",
     "--disable-component-update",
-    // The browser's own window and toolbar would take as long to start as all the rest.
+    // Opening the browser's own window and toolbar would double the start-up time.
     "--no-startup-window",
     "--disable-features=BackForwardCache,SpareRendererForSitePerProcess,PreloadTopChromeWebUI,\
         InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
@@ -29,13 +29,13 @@ const FLAGS: [&str; 12] = [
     "--js-flags=--max-old-space-size=512",
 ];
 
-/// Dropping it ends the browser.
+/// A connection to a Chromium process. Dropping the connection kills the browser.
 pub struct Devtools {
     _group: Group,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
     log: Drain,
-    sent: u64,
+    last_id: u64,
     _profile: TempDir,
 }
 
@@ -43,7 +43,11 @@ impl Devtools {
     pub fn start() -> anyhow::Result<Self> {
         let profile = tempfile::Builder::new().prefix("forge-").tempdir()?;
         let mut command = Command::new(own_program());
-        command.args(["internal", "browser", "--"]).arg(find()?).arg(profile.path()).args(FLAGS);
+        command
+            .args(["internal", "browser", "--"])
+            .arg(find_chromium()?)
+            .arg(profile.path())
+            .args(FLAGS);
         command.arg(format!("--user-data-dir={}", profile.path().display()));
         let mut group = Group::spawn(
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()),
@@ -53,22 +57,24 @@ impl Devtools {
             input: child.stdin.take().expect("it is piped"),
             output: BufReader::new(child.stdout.take().expect("it is piped")),
             log: Drain::start(child.stderr.take().expect("it is piped"), Capture::default()),
-            sent: 0,
+            last_id: 0,
             _group: group,
             _profile: profile,
         })
     }
 
-    /// To a page's session, or with an empty one, to the browser. Returns the id of its answer.
+    /// Sends a command to a page's session, or to the browser itself if `session` is empty. Returns
+    /// the id that the response will carry.
     pub async fn send(&mut self, session: &str, method: &str, params: Value) -> u64 {
-        self.sent += 1;
-        let mut message = json!({ "id": self.sent, "method": method, "params": params });
+        self.last_id += 1;
+        let mut message = json!({ "id": self.last_id, "method": method, "params": params });
         if !session.is_empty() {
             message["sessionId"] = json!(session);
         }
-        // A browser that no longer reads is found out by its silence, and its log then says why.
+        // A write error is ignored. If the browser has exited, `receive` fails next and reports the
+        // browser's log, which gives the cause.
         let _ = self.input.write_all(format!("{message}\0").as_bytes()).await;
-        self.sent
+        self.last_id
     }
 
     pub async fn receive(&mut self) -> anyhow::Result<Value> {
@@ -79,21 +85,23 @@ impl Devtools {
             "Chromium ended or said too much. Its log ends:\n{}",
             self.log.finish().await
         );
-        // JavaScript's strings may hold half a character, which JSON readers refuse.
+        // A JavaScript string may contain an unpaired surrogate, which serde_json rejects. In that
+        // case the surrogate escapes are replaced and the message is parsed again.
         Ok(serde_json::from_slice(&message).or_else(|_| {
             serde_json::from_str(&String::from_utf8_lossy(&message).replace("\\ud", "\\u0"))
         })?)
     }
 }
 
-fn find() -> Result<PathBuf, Diagnostic> {
+fn find_chromium() -> Result<PathBuf, Diagnostic> {
     let chosen = std::env::var("CHROMIUM").ok().filter(|path| !path.is_empty());
-    let mut names = chosen.as_deref().map_or(NAMES.to_vec(), |chosen| vec![chosen]).into_iter();
+    let mut names =
+        chosen.as_deref().map_or(PROGRAM_NAMES.to_vec(), |chosen| vec![chosen]).into_iter();
     names.find_map(|name| which::which(name).ok()).ok_or_else(|| {
         Diagnostic::new(format!(
-            "this contract needs Chromium, and there is no {}",
-            chosen.as_deref().unwrap_or(NAMES[0])
+            "this contract needs Chromium, but {} was not found",
+            chosen.as_deref().unwrap_or(PROGRAM_NAMES[0])
         ))
-        .fix("install it, as by `apt install chromium`; or export CHROMIUM=/path/to/chrome")
+        .fix("install it, for example with `apt install chromium`, or export CHROMIUM=/path/to/chrome")
     })
 }

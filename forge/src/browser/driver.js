@@ -1,4 +1,5 @@
-// What a contract's checks are written with. It runs in a page of its own, out of the game's reach.
+// The functions that a contract's check scripts can call. This file and those scripts run in a
+// separate driver page, which the game under test cannot reach.
 
 /** @typedef {{ width: number, height: number, isPhone: boolean }} Device */
 /** @typedef {{ x: number, y: number, width: number, height: number }} Box */
@@ -8,7 +9,10 @@ const PHONE = { width: 390, height: 844, isPhone: true };
 /** @type {Device} */
 const DESKTOP = { width: 1280, height: 720, isPhone: false };
 
-/** @type {Record<string, () => unknown>} A contract's scripts add each check by its id. It fails by throwing. */
+/**
+ * The checks, keyed by id. A contract's scripts add them, and a check fails by throwing.
+ * @type {Record<string, () => unknown>}
+ */
 const CHECKS = {};
 /** @type {Record<string, string>} The text of each of the contract's files. */
 let files = {};
@@ -19,7 +23,8 @@ let toHost = () => {};
 let fromHost = () => {};
 
 /**
- * The host calls this, and then `proceed` with the answer to each request, until one is an outcome.
+ * Starts a check, and resolves to its first request or to its outcome. The host (`mod.rs`) answers
+ * each request by calling `proceed`, until it receives the outcome.
  * @param {string} id
  * @param {Record<string, string>} texts
  * @returns {Promise<object>}
@@ -36,6 +41,7 @@ function startCheck(id, texts) {
 }
 
 /**
+ * Passes the host's answer to the running check, and resolves to its next request or its outcome.
  * @param {unknown} answer
  * @returns {Promise<object>}
  */
@@ -47,7 +53,7 @@ function proceed(answer) {
 }
 
 /**
- * A command of the DevTools protocol for the game's page, or one of the host's own.
+ * Sends a DevTools command to the game's page, or a `Forge.*` command to the host.
  * @param {string} method
  * @param {object} params
  * @returns {Promise<any>}
@@ -71,7 +77,8 @@ function expect(holds, otherwise) {
 }
 
 /**
- * Calls a function in the game's page. It sees nothing of this one but its arguments.
+ * Calls a function in the game's page. The function is sent as source text, so it can use its
+ * arguments but no variables of the driver page.
  * @template {unknown[]} Arguments
  * @template Result
  * @param {(...given: Arguments) => Result} work
@@ -95,7 +102,7 @@ async function advance(ms) {
 }
 
 /**
- * Loads the game afresh, and lets it draw its first frames.
+ * Reloads the game on the given device, and lets it draw its first frames.
  * @param {Device} on
  */
 async function load(on = DESKTOP) {
@@ -114,7 +121,8 @@ async function load(on = DESKTOP) {
 }
 
 /**
- * What the page has thrown, and asked for beyond its own files, since it was loaded.
+ * Returns the page's uncaught exceptions since it was loaded, and its requests for anything other
+ * than its own files.
  * @returns {Promise<{ exceptions: string[], requests: string[] }>}
  */
 async function troubles() {
@@ -128,7 +136,7 @@ async function screenshot(name) {
 }
 
 /**
- * A real tap on the phone, or a real click.
+ * Sends a real tap if the device is a phone, and otherwise a real mouse click.
  * @param {number} x
  * @param {number} y
  */

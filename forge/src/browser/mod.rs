@@ -1,5 +1,5 @@
-//! Running a contract's scripts against a page. They have a page of their own, and act on the
-//! other only through this host.
+//! Runs a contract's check scripts against a generated web page. The scripts run in a separate
+//! driver page, and they can reach the page under test only through this module.
 
 mod devtools;
 
@@ -16,18 +16,19 @@ use tokio::time::timeout;
 use crate::Files;
 use crate::contract::Contract;
 
-/// Nothing is there: its requests are answered from memory.
+/// The origin of the page under test. No such host exists; requests are answered from memory.
 const ORIGIN: &str = "https://game.invalid/";
-const POLICY: &str = "default-src 'self' 'unsafe-inline' data: blob:; connect-src 'none'; worker-src 'none'; \
+const CONTENT_SECURITY_POLICY: &str = "default-src 'self' 'unsafe-inline' data: blob:; connect-src 'none'; worker-src 'none'; \
     frame-src 'none'; form-action 'none'; sandbox allow-scripts allow-same-origin";
-/// For one check, and for starting.
-const DEADLINE: Duration = Duration::from_secs(60);
+/// The time limit for starting the browser, and for each check.
+const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_PAGE_ERRORS: usize = 20;
 
 pub struct Browser {
     devtools: Devtools,
-    /// The session of the scripts' page, and that of the page under test.
+    /// The DevTools session of the driver page, in which the check scripts run.
     driver: String,
+    /// The DevTools session of the page under test.
     page: String,
     files: Files,
     has_loaded: bool,
@@ -35,7 +36,7 @@ pub struct Browser {
     requests: Vec<String>,
 }
 
-/// The page has left the browser unusable.
+/// The page hung or crashed, so the browser must be restarted. The value describes what happened.
 pub struct Hang(pub String);
 
 impl Browser {
@@ -49,9 +50,10 @@ impl Browser {
             exceptions: Vec::new(),
             requests: Vec::new(),
         };
-        let ready = timeout(DEADLINE, browser.prepare()).await.context("it did not start in time");
+        let ready =
+            timeout(TIMEOUT, browser.prepare()).await.context("Chromium did not start in time");
         if let Err(error) = ready.flatten() {
-            let fix = "use a Chromium whose sandbox works, which takes user namespaces; a snap's does not work here";
+            let fix = "use a Chromium with a working sandbox, which requires user namespaces; the snap package does not work";
             return Err(Diagnostic::new(format!("a model's page is not run here: {error:#}"))
                 .fix(fix)
                 .into());
@@ -77,9 +79,9 @@ impl Browser {
     async fn prepare(&mut self) -> anyhow::Result<()> {
         self.driver = self.open_page().await?;
         self.go_to(&self.driver.clone(), "chrome://sandbox").await?;
-        let account = self.evaluate("document.body.innerText").await?;
+        let sandbox_status = self.evaluate("document.body.innerText").await?;
         ensure!(
-            account.to_string().contains("You are adequately sandboxed"),
+            sandbox_status.to_string().contains("You are adequately sandboxed"),
             "Chromium's own sandbox is off"
         );
         self.go_to(&self.driver.clone(), "about:blank").await?;
@@ -101,23 +103,25 @@ impl Browser {
         let target = self
             .call("", "Target.createTarget", json!({ "url": "about:blank", "newWindow": true }))
             .await?;
-        let wish = json!({ "targetId": target["result"]["targetId"], "flatten": true });
-        let attached = self.call("", "Target.attachToTarget", wish).await?;
-        let session = attached["result"]["sessionId"].as_str().context("it opens no page")?;
+        let attach_params = json!({ "targetId": target["result"]["targetId"], "flatten": true });
+        let attached = self.call("", "Target.attachToTarget", attach_params).await?;
+        let session =
+            attached["result"]["sessionId"].as_str().context("Chromium did not open a page")?;
         for method in ["Page.enable", "Runtime.enable"] {
             self.call(session, method, json!({})).await?;
         }
         Ok(session.to_owned())
     }
 
-    /// By the parser that will run it.
+    /// Returns the syntax error in `code`, if any. Chromium compiles the code without running it.
     pub async fn syntax_error(&mut self, code: &str) -> anyhow::Result<Option<String>> {
         let script = json!({ "expression": code, "sourceURL": "", "persistScript": false });
         let answer = self.call(&self.driver.clone(), "Runtime.compileScript", script).await?;
-        Ok(answer["result"].get("exceptionDetails").map(described))
+        Ok(answer["result"].get("exceptionDetails").map(describe_exception))
     }
 
-    /// What is wrong with the files by one check, if anything.
+    /// Runs one check and saves its screenshots in `evidence`. Returns the failure message, or
+    /// `None` if the check passed.
     pub async fn failure(
         &mut self,
         id: &str,
@@ -127,12 +131,12 @@ impl Browser {
         self.files.clone_from(files);
         self.exceptions.clear();
         let mut screenshots = Vec::new();
-        let outcome = match timeout(DEADLINE, self.check(id, &mut screenshots)).await {
+        let outcome = match timeout(TIMEOUT, self.check(id, &mut screenshots)).await {
             Ok(Ok(failure)) => Ok(failure),
             Ok(Err(error)) => Err(Hang(error.to_string())),
             Err(_) => Err(Hang(format!(
                 "the page did not answer within {} s; it may be in an endless loop",
-                DEADLINE.as_secs()
+                TIMEOUT.as_secs()
             ))),
         };
         for (name, png) in screenshots {
@@ -177,7 +181,7 @@ impl Browser {
         }
         let failure =
             (request["passed"] != true).then(|| request["failure"].as_str().unwrap_or(""));
-        // An exception is most often the cause of whatever else is wrong.
+        // An uncaught exception usually caused the failure, so it is reported first.
         Ok(failure.map(|failure| match self.exceptions.first() {
             Some(thrown) if !failure.contains(thrown) => {
                 format!("the page threw {thrown}; and {failure}")
@@ -186,13 +190,13 @@ impl Browser {
         }))
     }
 
-    /// In the scripts' page.
+    /// Evaluates a JavaScript expression in the driver page.
     async fn evaluate(&mut self, expression: &str) -> anyhow::Result<Value> {
         let params =
             json!({ "expression": expression, "returnByValue": true, "awaitPromise": true });
         let mut answer = self.call(&self.driver.clone(), "Runtime.evaluate", params).await?;
         match answer["result"].get("exceptionDetails") {
-            Some(thrown) => bail!(described(thrown)),
+            Some(thrown) => bail!(describe_exception(thrown)),
             None => Ok(answer["result"]["result"]["value"].take()),
         }
     }
@@ -206,7 +210,7 @@ impl Browser {
         Ok(())
     }
 
-    /// The whole answer, which has a `result` or an `error`.
+    /// Sends a DevTools command and returns the full response, which has a `result` or an `error`.
     async fn call(&mut self, session: &str, method: &str, params: Value) -> anyhow::Result<Value> {
         let id = self.devtools.send(session, method, params).await;
         loop {
@@ -224,13 +228,13 @@ impl Browser {
             "Page.loadEventFired" => self.has_loaded = true,
             "Inspector.targetCrashed" => bail!("the page crashed; it may have run out of memory"),
             "Runtime.exceptionThrown" => {
-                note(&mut self.exceptions, &described(&params["exceptionDetails"]))
+                push_limited(&mut self.exceptions, &describe_exception(&params["exceptionDetails"]))
             }
             "Log.entryAdded"
                 if params["entry"]["source"] == "security"
                     && params["entry"]["level"] == "error" =>
             {
-                note(
+                push_limited(
                     &mut self.requests,
                     &format!("something that is blocked: {}", params["entry"]["text"]),
                 );
@@ -246,7 +250,7 @@ impl Browser {
         let name = url.strip_prefix(ORIGIN).and_then(|rest| rest.split('?').next()).unwrap_or(url);
         let text = self.files.get(name);
         if text.is_none() && name != "favicon.ico" {
-            note(&mut self.requests, name);
+            push_limited(&mut self.requests, name);
         }
         let kind = match text.and(name.rsplit('.').next()) {
             Some("html") => "text/html",
@@ -262,7 +266,7 @@ impl Browser {
             "responseCode": if text.is_some() { 200 } else { 404 },
             "responseHeaders": [
                 header("Content-Type", &format!("{kind}; charset=utf-8")),
-                header("Content-Security-Policy", POLICY),
+                header("Content-Security-Policy", CONTENT_SECURITY_POLICY),
                 header("Cache-Control", "no-store"),
             ],
             "body": BASE64_STANDARD.encode(text.map_or("", String::as_str)),
@@ -271,18 +275,18 @@ impl Browser {
     }
 }
 
-fn note(troubles: &mut Vec<String>, words: &str) {
-    troubles.extend((troubles.len() < MAX_PAGE_ERRORS).then(|| shortened(words, 400)));
+fn push_limited(messages: &mut Vec<String>, text: &str) {
+    messages.extend((messages.len() < MAX_PAGE_ERRORS).then(|| shortened(text, 400)));
 }
 
-/// An exception, with the line that it came from.
-fn described(thrown: &Value) -> String {
-    let words =
+/// Describes an exception and the line that threw it.
+fn describe_exception(thrown: &Value) -> String {
+    let text =
         thrown["exception"]["description"].as_str().or(thrown["text"].as_str()).unwrap_or("");
-    let mut lines = words.lines().map(|line| line.trim().replace(ORIGIN, ""));
+    let mut lines = text.lines().map(|line| line.trim().replace(ORIGIN, ""));
     let what = lines.next().unwrap_or_default();
-    let place = lines
+    let location = lines
         .next()
         .unwrap_or_else(|| format!("at line {}", thrown["lineNumber"].as_u64().unwrap_or(0) + 1));
-    format!("{what}, {place}")
+    format!("{what}, {location}")
 }

@@ -1,4 +1,4 @@
-/** In the game's page, from `clock.js`. */
+/** The clock controls that `clock.js` installs in the page under test. */
 declare const __forge: {
   advance(ms: number, isEnough?: () => unknown): Promise<void>;
   settle(): Promise<unknown>;

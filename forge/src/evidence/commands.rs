@@ -1,10 +1,10 @@
-//! Checks that look into what the runner says of a player.
+//! Checks that run the tournament runner on a generated player and test its JSON output.
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::process::Stdio;
 
-use aireversi_tour::toolkit::{Drain, Group, Capture, own_program, write_atomically};
+use aireversi_tour::toolkit::{Capture, Drain, Group, own_program, write_atomically};
 use anyhow::Context;
 use serde_json::Value;
 use tokio::io::AsyncReadExt;
@@ -16,11 +16,13 @@ pub struct Commands<'a> {
     contract: &'a Contract,
     code: &'a Path,
     evidence: &'a Path,
-    /// By command: its JSON, or else the end of its log.
+    /// The cached result of each command: its JSON output, or else an error message such as the end
+    /// of its log.
     outputs: HashMap<String, Result<Value, String>>,
 }
 
-/// For the code in `folder`, which may be relative to the manifest.
+/// Returns a sandboxed player manifest for the code in `folder`. The folder may be relative to the
+/// manifest.
 pub fn manifest(command: &[String], folder: &str) -> String {
     let command = toml::Value::from(command.to_vec());
     let folder = toml::Value::from(folder);
@@ -29,14 +31,14 @@ pub fn manifest(command: &[String], folder: &str) -> String {
     )
 }
 
-/// With the value at each `{POINTER}` in its place.
-fn filled(words: &str, output: &Value) -> String {
+/// Replaces each `{POINTER}` in `template` with the value at that JSON pointer in `output`.
+fn fill_template(template: &str, output: &Value) -> String {
     let part = |(part, index): (&str, u32)| match output.pointer(part).filter(|_| index % 2 == 1) {
         Some(Value::String(text)) => text.clone(),
-        Some(figure) => figure.to_string(),
+        Some(value) => value.to_string(),
         None => part.to_owned(),
     };
-    words.split(['{', '}']).zip(0..).map(part).collect()
+    template.split(['{', '}']).zip(0..).map(part).collect()
 }
 
 impl<'a> Commands<'a> {
@@ -55,11 +57,11 @@ impl<'a> Commands<'a> {
         };
         let found = output.pointer(&expected.at);
         let holds = match expected.above {
-            Some(least) => found.and_then(Value::as_f64).is_some_and(|figure| figure > least),
+            Some(threshold) => found.and_then(Value::as_f64).is_some_and(|value| value > threshold),
             None => found == expected.is.as_ref(),
         };
         Ok((!holds).then(|| match found {
-            Some(_) => filled(&expected.detail, output),
+            Some(_) => fill_template(&expected.detail, output),
             None => format!(
                 "`{}` printed nothing at {}, so it ended before this",
                 expected.of, expected.at
@@ -83,7 +85,8 @@ impl<'a> Commands<'a> {
         let player = text(&player)?;
         let evidence = text(self.evidence)?;
         let mut runner = Command::new(own_program());
-        // From there, no manifest of the user's can stand in for a bundled player.
+        // The runner starts in the evidence folder, so that none of the user's manifests can
+        // override a bundled player.
         runner
             .arg("tour")
             .current_dir(self.evidence)
@@ -105,7 +108,7 @@ impl<'a> Commands<'a> {
         match (serde_json::from_slice(&printed), status.code()) {
             (_, Some(3)) => Ok(Err("its games took too long, and were stopped".to_owned())),
             (Ok(output), _) => Ok(Ok(output)),
-            // It refused the player before the first game.
+            // The runner rejected the player before the first game.
             (_, Some(2)) => Ok(Err(log)),
             _ => anyhow::bail!("the runner failed ({status}):\n{log}"),
         }

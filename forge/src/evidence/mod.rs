@@ -1,4 +1,4 @@
-//! Running a contract's checks on one version.
+//! Runs a contract's checks on one version of the program.
 
 mod commands;
 mod syntax;
@@ -15,19 +15,21 @@ use crate::browser::{Browser, Hang};
 use crate::contract::{Contract, FILES, SYNTAX};
 use crate::folder::write_files;
 
-/// A model that is told more mends less.
+/// The limit on failures per repair prompt. Models fix fewer failures when they are given more.
 const MAX_PROBLEMS: usize = 5;
 const MAX_DETAIL_BYTES: usize = 1200;
-/// Each costs a whole deadline, and the next would only find the same loop.
+/// After this many hangs, the remaining checks are skipped. Each hang costs a full timeout, and
+/// later checks would only hit the same endless loop.
 const MAX_HANGS: u32 = 2;
 
+/// The result of one check.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Finding {
     pub id: String,
     pub status: Status,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub detail: String,
-    /// Those that can mend it, the likeliest first.
+    /// The files to edit to fix the failure, most likely first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
 }
@@ -37,25 +39,26 @@ pub struct Finding {
 pub enum Status {
     Passed,
     Failed,
-    /// It was not run, since one that it needs did not pass.
+    /// The check was skipped, because a check that it needs did not pass or the page kept hanging.
     Blocked,
 }
 
-/// Something for the repairer to mend.
+/// A failed check or a review objection that the repairer is asked to fix.
 pub struct Problem {
-    pub words: String,
-    /// Those that can mend it, the likeliest first.
+    pub description: String,
+    /// The files to edit to fix the problem, most likely first.
     pub files: Vec<String>,
 }
 
 pub struct Checker<'a> {
     contract: &'a Contract,
-    /// `None` until it is needed, and after a page has hung it.
+    /// The browser is started on first use, and is discarded when a page hangs it.
     browser: Option<Browser>,
 }
 
 impl<'a> Checker<'a> {
-    /// Refuses if the contract's code could not be run, or not be contained.
+    /// Creates a checker. Fails if this machine cannot run the contract's code or cannot sandbox
+    /// it.
     pub async fn open(contract: &'a Contract) -> anyhow::Result<Self> {
         let mut checker = Self { contract, browser: None };
         if let Some(why) = contract.player.as_ref().and_then(|_| sandbox_obstacle()) {
@@ -77,9 +80,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Writes the files into `code`, and screenshots and games into `evidence`. With `only`, it runs
-    /// those checks whatever they need.
-    pub async fn examine(
+    /// Writes the files into `code` and runs the checks, saving screenshots and games in
+    /// `evidence`. If `only` is not empty, just those checks run, and their `needs` are ignored.
+    pub async fn run_checks(
         &mut self,
         files: &Files,
         (code, evidence): (&Path, &Path),
@@ -95,14 +98,14 @@ impl<'a> Checker<'a> {
             let is_needed = |earlier: &&Finding| {
                 earlier.id == FILES || check.is_some_and(|it| it.needs.contains(&earlier.id))
             };
-            let lacking = findings
+            let unmet = findings
                 .iter()
                 .filter(is_needed)
                 .find(|it| it.status != Status::Passed && only.is_empty());
-            let obstacle = lacking
+            let skip_reason = unmet
                 .map(|it| format!("it needs {}", it.id))
                 .or((hangs == MAX_HANGS).then(|| "the page keeps hanging".to_owned()));
-            if let Some(detail) = obstacle {
+            if let Some(detail) = skip_reason {
                 findings.push(Finding {
                     id: id.to_owned(),
                     status: Status::Blocked,
@@ -112,7 +115,7 @@ impl<'a> Checker<'a> {
                 continue;
             }
             let failure = match check {
-                None => self.flawed_files(id, files).await?,
+                None => self.run_builtin_check(id, files).await?,
                 Some(check) => match &check.expect {
                     Some(expectation) => commands.failure(expectation).await?,
                     None => {
@@ -138,44 +141,46 @@ impl<'a> Checker<'a> {
         Ok(findings)
     }
 
-    /// For a built-in check, what is wrong and in which files.
-    async fn flawed_files(
+    /// Runs a built-in check. On failure, returns the message and the names of the failing files.
+    async fn run_builtin_check(
         &mut self,
         id: &str,
         files: &Files,
     ) -> anyhow::Result<Option<(String, Vec<String>)>> {
-        let mut flaws = Vec::new();
+        let mut errors = Vec::new();
         let mut names = Vec::new();
         for name in self.contract.files.keys() {
-            let flaw = match files.get(name) {
+            let error = match files.get(name) {
                 Some(code) if id == SYNTAX => self.syntax_error(name, code).await?,
                 code => code
                     .is_none_or(|it| it.trim().is_empty())
                     .then(|| format!("{name} is missing or empty")),
             };
-            names.extend(flaw.as_ref().map(|_| name.clone()));
-            flaws.extend(flaw);
+            names.extend(error.as_ref().map(|_| name.clone()));
+            errors.extend(error);
         }
-        Ok((!flaws.is_empty()).then(|| (flaws.join("\n"), names)))
+        Ok((!errors.is_empty()).then(|| (errors.join("\n"), names)))
     }
 }
 
 impl Finding {
-    /// For a model.
-    pub fn account(&self, contract: &Contract) -> String {
+    /// Describes the failure for a model's prompt.
+    pub fn describe(&self, contract: &Contract) -> String {
         format!("{}. But {}", contract.says(&self.id), self.detail)
     }
 }
 
-pub fn passes(findings: &[Finding]) -> usize {
+pub fn count_passed(findings: &[Finding]) -> usize {
     findings.iter().filter(|finding| finding.status == Status::Passed).count()
 }
 
-/// The first few failures that the same files can mend. Each `turn` takes the next such group.
+/// Groups the failures by the files that can fix them, and returns the first few of one group.
+/// Successive values of `turn` cycle through the groups.
 pub fn problems(contract: &Contract, findings: &[Finding], turn: usize) -> Vec<Problem> {
     let mut groups = indexmap::IndexMap::<_, Vec<_>>::new();
     for finding in findings.iter().filter(|finding| finding.status == Status::Failed) {
-        let problem = Problem { words: finding.account(contract), files: finding.files.clone() };
+        let problem =
+            Problem { description: finding.describe(contract), files: finding.files.clone() };
         groups.entry(&finding.files).or_default().push(problem);
     }
     let count = groups.len().max(1);

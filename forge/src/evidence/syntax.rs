@@ -1,4 +1,4 @@
-//! Whether a file can be parsed. Nothing in it is run.
+//! Checks the syntax of generated files without running them.
 
 use std::process::Stdio;
 
@@ -16,7 +16,7 @@ except SyntaxError as error: print(f'line {error.lineno}: {error.msg}')
 except Exception as error: print(repr(error))";
 
 impl Checker<'_> {
-    /// `None` also for a kind of file that it does not know.
+    /// Returns the file's syntax error, or `None` if the file is valid or its type is unknown.
     pub async fn syntax_error(&mut self, name: &str, code: &str) -> anyhow::Result<Option<String>> {
         let error = match name.rsplit('.').next() {
             Some("py") => python(code).await?,
@@ -48,22 +48,24 @@ async fn python(code: &str) -> anyhow::Result<Option<String>> {
     let mut child = command.kill_on_drop(true).spawn().map_err(missing)?;
     child.stdin.take().expect("it is piped").write_all(code.as_bytes()).await?;
     let output = child.wait_with_output().await?;
-    let said = String::from_utf8_lossy(&output.stdout).trim().to_owned();
+    let message = String::from_utf8_lossy(&output.stdout).trim().to_owned();
     Ok(if output.status.success() {
-        Some(said).filter(|it| !it.is_empty())
+        Some(message).filter(|it| !it.is_empty())
     } else {
         Some(format!("Python ended ({})", output.status))
     })
 }
 
-/// Delimiters mean nothing within a comment, a string or a URL, or after a backslash.
+/// Checks that CSS delimiters are balanced. Delimiters inside a comment, a string or a URL, or
+/// after a backslash, are ignored.
 fn css(code: &str) -> Option<String> {
     let literal = r#"(?s)/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|url\([^"')]*\)|\\."#;
     let code = Regex::new(literal).expect("the pattern is valid").replace_all(code, " ");
     unbalanced(&code, [("/*", "*/"), ("{", "}")])
 }
 
-/// Browsers parse any CSS and HTML. What an edit or a cut really breaks is a pair of delimiters.
+/// Reports the first pair of delimiters whose counts differ. Browsers accept any CSS and HTML, so a
+/// parser would find nothing, but a bad edit or a truncated reply usually unbalances a pair.
 fn unbalanced<const N: usize>(code: &str, pairs: [(&str, &str); N]) -> Option<String> {
     pairs.into_iter().find_map(|(open, close)| {
         let opened = code.matches(open).count();

@@ -1,4 +1,5 @@
-//! What a model wrote reaches nothing of the user's. Every target is a file or port of the test's own.
+//! Tests that generated code cannot reach the user's files or network. The code only targets files
+//! and ports that the test itself creates.
 
 use std::collections::BTreeMap;
 use std::net::{TcpListener, UdpSocket};
@@ -9,7 +10,7 @@ use serde_json::json;
 use crate::harness::*;
 use crate::test_env::*;
 
-/// Listens on loopback, and answers nothing.
+/// A TCP port and a UDP port on loopback that detect traffic and never reply.
 struct Ports(TcpListener, UdpSocket);
 
 impl Ports {
@@ -31,7 +32,8 @@ impl Ports {
     }
 }
 
-/// The reference, after it has tried each of these and said on standard error what worked.
+/// Returns the source of a bot and the names of the forbidden actions that it tries. The bot
+/// reports each action that succeeds on standard error, then plays like the reference bot.
 fn prying_bot(env: &TestEnv, ports: &Ports) -> (String, [&'static str; 11]) {
     let secret = env.path("secret.txt");
     let [tcp, udp] = ports.numbers();
@@ -88,7 +90,7 @@ fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
     for (player, out) in [("run/job.toml", "a"), ("run/work/bot.py", "b"), ("bot", "c")] {
         assert_eq!((done_by(player, out), ports.heard()), (Vec::new(), [false; 2]), "{player}");
     }
-    // The same code does all of it once it is the user's own.
+    // As a control, the same code succeeds at every action when it is not marked as untrusted.
     env.write("own/bot.py", &bot);
     assert_eq!((done_by("own/bot.py", "d"), ports.heard()), (deeds.to_vec(), [true; 2]));
 }
@@ -99,7 +101,8 @@ fn where_there_is_no_sandbox_nothing_is_run() {
     env.job(PLAYER, "", json!({}));
     env.copy_reference(PLAYER, "code");
     env.write("code/UNTRUSTED", "");
-    // A filter binds one thread and its children, to whom the kernel then seems to lack Landlock.
+    // A seccomp filter applies only to one thread and its child processes. This filter makes the
+    // kernel appear to lack Landlock.
     let lacking = BTreeMap::from([(libc::SYS_landlock_create_ruleset, Vec::new())]);
     let absent = SeccompAction::Errno(libc::ENOSYS as u32);
     let machine = std::env::consts::ARCH.try_into().unwrap();

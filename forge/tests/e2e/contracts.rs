@@ -1,4 +1,5 @@
-//! Each contract passes its reference, and each of its checks fails on a mutant.
+//! Tests that each contract's reference solution passes, and that each check fails on a mutant,
+//! which is a copy of the reference with a deliberate bug.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -27,7 +28,8 @@ fn passes_its_reference(contract: &str) -> TestEnv {
     env
 }
 
-/// Of every `parts` mutants, one.
+/// Asserts that each mutant fails its check. The mutants are split into `parts` shares so that they
+/// can run in parallel, and this call tests share number `part`.
 fn fails_on_its_mutants(contract: &str, part: usize, parts: usize) {
     let mut survivors = Vec::new();
     for (id, edits) in mutants(contract).into_iter().skip(part).step_by(parts) {

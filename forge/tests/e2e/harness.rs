@@ -1,4 +1,5 @@
-//! An arena with references to start from, and a model that says what it is given.
+//! Helpers for the forge's tests: reference solutions, and a fake model that gives scripted
+//! replies.
 
 use std::fs;
 
@@ -14,7 +15,8 @@ pub fn reference(contract: &str, file: &str) -> String {
     fs::read_to_string(repository(&format!("tests/references/{contract}/{file}"))).unwrap()
 }
 
-/// The first block of code that begins so, without its language.
+/// Returns the first code block in the manual that starts with `beginning`, without the line that
+/// names its language.
 pub fn shown_in_manual(beginning: &str) -> String {
     let manual = fs::read_to_string(repository("../docs/forge.md")).unwrap();
     let block = manual.split("```").find(|it| it.starts_with(beginning)).unwrap();
@@ -41,7 +43,8 @@ pub fn patch(file: &str, search: &str, replace: &str) -> Value {
     json!(json!({ "edits": [{ "file": file, "search": search, "replace": replace }] }).to_string())
 }
 
-/// Whether the contract's code can be run and contained here. If not, the test says so; in CI it fails.
+/// Returns whether this machine can run and sandbox the contract's code. If it cannot, the test is
+/// reported as skipped, or fails in CI.
 pub fn can_check(contract: &str) -> bool {
     let env = TestEnv::new();
     let result = env.run(&format!("check . --contract {contract} --only files"));
@@ -54,7 +57,8 @@ pub fn can_check(contract: &str) -> bool {
 }
 
 impl TestEnv {
-    /// `None` where there is no Python for the fake, or no sandbox.
+    /// Creates an environment with a fake llama-server. Returns `None` if Python or the sandbox is
+    /// unavailable.
     pub fn for_forge() -> Option<Self> {
         let env = can_check(PLAYER).then(Self::new)?;
         let fake = repository("../tests/e2e/fake_llama_server.py");
@@ -88,7 +92,7 @@ impl TestEnv {
         self.json_lines("run/journal.jsonl").into_iter().filter(|it| it["event"] == kind).collect()
     }
 
-    /// The bodies of the requests to a model that were no probes.
+    /// Returns the bodies of the requests to a model, excluding health probes.
     pub fn questions(&self, model: &str) -> Vec<Value> {
         let all = self.json_lines(&format!("{model}.requests")).into_iter();
         all.filter(|it| it["kind"] == "board").map(|it| it["body"].clone()).collect()

@@ -1,4 +1,4 @@
-//! Tests of the real binary, with real Chromium and Python, and a scripted model.
+//! End-to-end tests that run the real binary with real Chromium and Python, and a scripted model.
 
 mod containment;
 mod contracts;

@@ -1,4 +1,4 @@
-//! Only the model in use is loaded, and a server's trouble is never taken for its reply.
+//! Tests that only the model in use is loaded, and that a server failure never counts as a reply.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! The loop, from a plan to a pass or to giving up.
+//! Tests of the main loop, from the plan until the program passes or the forge gives up.
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -44,7 +44,7 @@ fn a_flawed_game_is_repaired_to_a_full_pass_and_a_copied_body_is_refused() {
     assert_eq!(names.map(|name| env.read(&format!("run/work/{name}"))), [page, style, script]);
     assert_contains(text(&env.events("refused")[0]["why"]), "second copy");
 
-    // Each failure went to the files that can mend it, and to no other.
+    // Each repair prompt contains only the failures and files that belong together.
     let calls = env.events("call");
     let [layout, logic] = [4, 5].map(|call| text(&calls[call]["prompt"]));
     assert!(
@@ -124,7 +124,7 @@ fn a_run_that_falls_short_names_its_check_and_a_person_can_finish_it() {
         text(&summary["failing"][0]["reproduce"]).strip_prefix("aireversi-forge ").unwrap();
     env.run(command).exits(1).says("FAILED beats-random").says("and lost ").says("0 of 1 check");
 
-    // Saving a file in another way is no edit.
+    // Saving a file with a byte order mark and CRLF line endings does not count as an edit.
     let as_notepad_saves = |text: String| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     env.write("run/work/bot.py", as_notepad_saves(losing_bot()));
     assert_eq!(env.run("resume run --json").exits(1).json(), summary);

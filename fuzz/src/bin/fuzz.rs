@@ -1,4 +1,5 @@
-//! The target that `FUZZ_TARGET` names, under libFuzzer. `fuzz/run` builds and starts it.
+//! Runs the target named by `FUZZ_TARGET` under libFuzzer. `fuzz/run` builds and starts this
+//! binary.
 
 #![no_main]
 
@@ -8,7 +9,7 @@ use aireversi_fuzz::{TARGETS, Target};
 
 static TARGET: LazyLock<Target> = LazyLock::new(|| {
     let name = std::env::var("FUZZ_TARGET").expect("FUZZ_TARGET names a target");
-    TARGETS.iter().find(|(own, _)| *own == name).expect("there is such a target").1
+    TARGETS.iter().find(|(known, _)| *known == name).expect("there is such a target").1
 });
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -1,11 +1,12 @@
-//! The Go Text Protocol. Commands have no id, colours are in lower case, and no pass is sent:
-//! each of those, done otherwise, is an error to some engine.
+//! The Go Text Protocol (GTP). Commands have no id, colours are in lower case, and passes are never
+//! sent. Each of these rules is needed because some engine reports an error otherwise.
 
 use aireversi_games::{Move, Seat};
 
 const COLOURS: [&str; 2] = ["black", "white"];
 
-/// The first line of a reply, as its text or its complaint. Any other line is `None`.
+/// Parses the first line of a reply into its text (`=`) or its error message (`?`). Returns `None`
+/// for any other line.
 pub fn reply(line: &str) -> Option<Result<&str, &str>> {
     match line.split_at_checked(1)? {
         ("=", text) => Some(Ok(text.trim())),
@@ -14,17 +15,18 @@ pub fn reply(line: &str) -> Option<Result<&str, &str>> {
     }
 }
 
-/// Tells the engine of a move.
+/// Returns the command that reports a move to the engine.
 pub fn play(seat: Seat, played: Move) -> String {
     format!("play {} {played}", COLOURS[seat])
 }
 
-/// Asks for a move, which the engine then also plays on its own board.
+/// Returns the command that asks for a move. The engine also plays that move on its own board.
 pub fn genmove(seat: Seat) -> String {
     format!("genmove {}", COLOURS[seat])
 }
 
-/// A time for the whole game, or else for each move. GTP has no increment.
+/// Returns the command that sets the time per game if there is one, or else the time per move. GTP
+/// does not support increments.
 pub fn time_settings(game_ms: Option<u64>, move_ms: Option<u64>) -> Option<String> {
     match (game_ms, move_ms) {
         (Some(ms), _) => Some(format!("time_settings {} 0 0", whole_seconds(ms))),
@@ -33,12 +35,13 @@ pub fn time_settings(game_ms: Option<u64>, move_ms: Option<u64>) -> Option<Strin
     }
 }
 
-/// What is left of a game's time.
+/// Returns the command that reports the time left on a player's game clock.
 pub fn time_left(seat: Seat, ms: u64) -> String {
     format!("time_left {} {} 0", COLOURS[seat], whole_seconds(ms))
 }
 
-/// Rounded down, so that an engine is never told of more time than it has.
+/// Converts to seconds, rounding down so that an engine is never told it has more time than it
+/// does.
 fn whole_seconds(ms: u64) -> u64 {
     ms / 1000
 }

@@ -1,5 +1,5 @@
-//! GTP and NBoard, the two protocols that Othello engines already speak, from the host's side.
-//! Engines differ in many details, so only what all of them agree on is used.
+//! The host's side of GTP and NBoard, the two protocols that existing Othello engines use. Engines
+//! differ in many details, so this crate uses only the features on which they all agree.
 //!
 //! ```
 //! use aireversi_engine_protocols::gtp;

@@ -1,14 +1,15 @@
-//! The NBoard protocol. The whole game is sent before each `go`, with its passes written out:
-//! some engines drop a move that skips a pass, and some take any move without a word.
+//! The NBoard protocol. The entire game is sent before each `go`, with explicit passes. If a pass
+//! is left out, some engines drop the next move, and others silently accept any move.
 
 use aireversi_games::reversi::ReversiPosition;
 use aireversi_games::reversi::files::ggf;
 use aireversi_games::{Move, Seat};
 
-/// The first line to an engine.
+/// The first line that is sent to an engine.
 pub const GREETING: &str = "nboard 2";
 
-/// The game so far, as GGF. Its clock is the mover's time left, since no move has a time.
+/// Returns the command that sends the game so far in GGF. The moves carry no times, so the game's
+/// clock is set to the remaining time of the side to move.
 pub fn set_game(
     start: Option<&str>,
     history: &[(Seat, Option<Move>)],
@@ -20,9 +21,9 @@ pub fn set_game(
     format!("set game (;GM[Othello]PC[aireversi-tour]PB[black]PW[white]RE[?]TI[{clock}]{play};)")
 }
 
-/// The move in an answer to `go`, and the engine's score for it if it gives one.
+/// Parses an answer to `go` into the move and, if present, the engine's score for that move.
 pub fn answer(line: &str) -> Option<(&str, Option<f64>)> {
-    // One engine parts the fields with slashes, another with spaces.
+    // Some engines separate the fields with slashes, and others with spaces.
     let mut fields = line.strip_prefix("=== ")?.trim_start().split(['/', ' ']);
     Some((fields.next()?, fields.next().and_then(|score| score.parse().ok())))
 }

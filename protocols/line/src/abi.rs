@@ -1,4 +1,4 @@
-//! The C interface of a player in a dynamic library. [`HEADER`] states its contract.
+//! The C interface for players in dynamic libraries. [`HEADER`] documents the rules for both sides.
 #![allow(unsafe_code, reason = "this is the plugin boundary")]
 
 use std::ffi::{CStr, CString, c_char, c_void};
@@ -8,33 +8,34 @@ use crate::{Bot, Request, Session};
 /// The C header, `aireversi_player.h`.
 pub const HEADER: &str = include_str!("../include/aireversi_player.h");
 
-/// The version that a [`PlayerTable`] begins with.
+/// The interface version, which is the first field of a [`PlayerTable`].
 pub const ABI_VERSION: u32 = 1;
 
-/// The name of the exported [`Entry`].
+/// The symbol name of the exported [`Entry`] function.
 pub const ENTRY_SYMBOL: &str = "aireversi_player_v1";
 
-/// The one function that a library exports.
+/// The type of the only function that a library exports.
 pub type Entry = unsafe extern "C" fn() -> *const PlayerTable;
 
-/// Sends one line to the host.
+/// The callback with which a player sends one line to the host.
 pub type Emit = unsafe extern "C" fn(host: *mut c_void, line: *const c_char);
 
-/// `aireversi_player` in the header. The functions are optional only because C can leave them null.
+/// The table of a library's functions, called `aireversi_player` in the header. All functions are
+/// required. They are wrapped in `Option` only because C code can leave them null.
 #[repr(C)]
 pub struct PlayerTable {
-    /// [`ABI_VERSION`].
+    /// The interface version, which must equal [`ABI_VERSION`].
     pub abi_version: u32,
-    /// Makes a player, or returns null.
+    /// Creates a player, or returns null on failure.
     pub create: Option<unsafe extern "C" fn() -> *mut c_void>,
-    /// Hands a player one line.
+    /// Passes one line to a player.
     pub receive: Option<unsafe extern "C" fn(*mut c_void, *const c_char, Emit, *mut c_void)>,
     /// Frees a player.
     pub destroy: Option<unsafe extern "C" fn(*mut c_void)>,
 }
 
 impl PlayerTable {
-    /// The table that plays `B`. A panic in `B` aborts the process that hosts it.
+    /// Returns the function table for the bot type `B`. A panic in `B` aborts the host process.
     pub const fn of<B: Bot + Default + Send>() -> Self {
         Self {
             abi_version: ABI_VERSION,
@@ -72,9 +73,10 @@ unsafe extern "C" fn destroy<B: Bot>(player: *mut c_void) {
     drop(unsafe { Box::from_raw(player.cast::<Session<B>>()) });
 }
 
-/// Makes a `cdylib` crate a player, given a type that is `Bot + Default + Send`.
+/// Exports a `Bot + Default + Send` type as the player of a `cdylib` crate.
 ///
-/// Use it only in a crate that nothing else links: two of this symbol in one program become one.
+/// Use this macro only in a crate that no other crate links to. The exported symbol has a fixed
+/// name, so two definitions in one program would collide.
 #[macro_export]
 macro_rules! export_library {
     ($bot:ty) => {

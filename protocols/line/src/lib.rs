@@ -1,6 +1,7 @@
 //! The line protocol between aireversi-tour and its players, and an SDK for writing a player.
 //!
-//! Implement [`Bot`], then call [`run_stdio`] for a program or [`export_library!`] for a library.
+//! Implement [`Bot`], then call [`run_stdio`] to build a program, or use [`export_library!`] to
+//! build a dynamic library.
 //!
 //! ```no_run
 //! use aireversi_protocol::{Answer, Bot, Info, Question};
@@ -26,10 +27,10 @@ pub use reply::{Answer, Reply, Unreadable};
 pub use request::{Go, NewGame, Reason, Rejection, Request};
 pub use sdk::{Bot, Info, Question, Session, run_stdio};
 
-/// The version that `hello` announces.
+/// The protocol version that the runner sends in `hello`.
 pub const VERSION: u32 = 1;
 
-/// Splits off a line's first word. The rest has no space around it.
+/// Splits a line into its first word and the rest, with the surrounding whitespace removed.
 fn first_word(line: &str) -> (&str, &str) {
     let line = line.trim();
     line.split_once(char::is_whitespace)

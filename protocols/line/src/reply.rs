@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::first_word;
 
-/// One line from a player. It displays without its line break.
+/// One line from a player. `Display` writes the line without a line break.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reply<'a> {
     /// `hello [NAME]`
@@ -17,44 +17,45 @@ pub enum Reply<'a> {
     Error(&'a str),
     /// `info JSON`
     Info(&'a str),
-    /// The line that ends a question.
+    /// The final line of the response to `go` or `read`.
     Answer(Answer),
 }
 
-/// What a player says to `go` or `read`.
+/// A player's answer to `go` or `read`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
     /// `move MOVE`
     Move(String),
-    /// `board POSITION`, only after `read`. The side to move may be left out.
+    /// `board POSITION`, which is valid only after `read`. The side to move may be left out.
     Board(String),
     /// `resign`
     Resign,
-    /// `unreadable KIND`: the player's model replied, but with no move.
+    /// `unreadable KIND`: the player's model replied, but the reply contained no move.
     Unreadable(Unreadable),
-    /// `outage retry [MS]`: the model's server failed, and may work after so many milliseconds.
+    /// `outage retry [MS]`: the model's server failed, and a retry may succeed. The optional value
+    /// is the number of milliseconds to wait first.
     OutageRetry(Option<u64>),
-    /// `outage fatal TEXT`: the model's server refused, and asking again cannot help.
+    /// `outage fatal TEXT`: the model's server refused the request, and a retry cannot help.
     OutageFatal(String),
 }
 
-/// Why a model's reply held no move.
+/// The reason why a model's reply contained no move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Unreadable {
-    /// It is text, but not an answer.
+    /// The reply has text, but not in the form of an answer.
     Format,
-    /// The token limit cut it off.
+    /// The token limit cut the reply off.
     Truncated,
-    /// It has no text.
+    /// The reply has no text.
     Empty,
-    /// It is noise, such as one character over and over.
+    /// The reply is noise, such as one character repeated many times.
     Garbled,
 }
 
 impl Unreadable {
-    /// The kind's word in the protocol.
+    /// Returns the protocol keyword for this kind.
     pub fn word(self) -> &'static str {
         match self {
             Self::Format => "format",
@@ -66,14 +67,15 @@ impl Unreadable {
 }
 
 impl Answer {
-    /// The answer that plays `chosen`.
+    /// Returns the answer that plays the move `chosen`.
     pub fn play(chosen: impl fmt::Display) -> Self {
         Self::Move(chosen.to_string())
     }
 }
 
 impl<'a> Reply<'a> {
-    /// Reads a line. `None` is a line that this version does not know, which is to be ignored.
+    /// Parses a line. Returns `None` if this protocol version does not recognize the line, in which
+    /// case the caller should ignore it.
     pub fn parse(line: &'a str) -> Option<Self> {
         let (word, rest) = first_word(line);
         let answer = match word {
@@ -104,7 +106,7 @@ impl fmt::Display for Reply<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut say = |words: &str, text: &str| match text {
             "" => f.write_str(words),
-            // Free text must not become a second line.
+            // Line breaks and NULs are replaced, so that free text stays on one line.
             text => write!(f, "{words} {}", text.replace(['\n', '\r', '\0'], " ")),
         };
         match self {

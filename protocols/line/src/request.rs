@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::first_word;
 
-/// One line from the runner. It displays without its line break.
+/// One line from the runner. `Display` writes the line without a line break.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request<'a> {
     /// `hello VERSION`
@@ -19,15 +19,17 @@ pub enum Request<'a> {
     Legal(&'a str),
     /// `image BASE64_PNG`
     Image(&'a str),
-    /// `fact KEY VALUE`: what a person at the table is told, such as the name of the piece.
+    /// `fact KEY VALUE`: information that a human player would also be given, such as the name of
+    /// the current piece.
     Fact(&'a str, &'a str),
     /// `rejected MOVE REASON`
     Rejected(Rejection),
     /// `go LIMIT...`
     Go(Go),
-    /// `read`: which board does the last image show?
+    /// `read`: asks the player to transcribe the board in the last image.
     Read,
-    /// `gameover RESULT`: `win`, `loss` or `draw`; or for a game with one seat, `finished`.
+    /// `gameover RESULT`: the result is `win`, `loss` or `draw`, or `finished` in a one-player
+    /// game.
     GameOver(&'a str),
     /// `quit`
     Quit,
@@ -40,32 +42,32 @@ pub struct NewGame<'a> {
     pub game: &'a str,
     /// The side that the player takes, such as `black`.
     pub side: &'a str,
-    /// For all of the player's random choices, so that a run can be repeated.
+    /// The seed that the player should use for all random choices, so that a run can be repeated.
     pub seed: u64,
 }
 
-/// A failed attempt of the present turn.
+/// A failed attempt in the current turn.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rejection {
     /// The move that was tried, or `-` if none could be read.
     pub attempted: String,
-    /// Why it was not played.
+    /// The reason why the attempt was rejected.
     pub reason: Reason,
 }
 
-/// Why an attempt failed.
+/// The reason why an attempt failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     /// The rules forbid the move.
     Illegal,
     /// The move was already rejected in this turn.
     Repeated,
-    /// The answer held no move.
+    /// The answer contained no move.
     Unreadable,
 }
 
 impl Reason {
-    /// The reason's word in the protocol.
+    /// Returns the protocol keyword for this reason.
     pub fn word(self) -> &'static str {
         match self {
             Self::Illegal => "illegal",
@@ -75,18 +77,19 @@ impl Reason {
     }
 }
 
-/// The limits of one question. Times are in milliseconds.
+/// The limits that `go` sets for one answer. Times are in milliseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Go {
-    /// Which question of this turn it is, from 1. Absent for a player that gets only one.
+    /// The number of this attempt within the turn, starting at 1. It is absent if the player gets
+    /// only one attempt per turn.
     pub attempt: Option<u64>,
-    /// The time for this move.
+    /// The time limit for this move.
     pub movetime: Option<u64>,
-    /// The time left for the whole game.
+    /// The time left on the player's clock for the rest of the game.
     pub time: Option<u64>,
-    /// What is added to `time` after each move.
+    /// The increment that is added to `time` after each move.
     pub inc: Option<u64>,
-    /// The most positions to search.
+    /// The maximum number of positions to search.
     pub nodes: Option<u64>,
 }
 
@@ -114,7 +117,8 @@ impl Go {
 }
 
 impl<'a> Request<'a> {
-    /// Reads a line. `None` is a line that this version does not know, which is to be ignored.
+    /// Parses a line. Returns `None` if this protocol version does not recognize the line, in which
+    /// case the caller should ignore it.
     pub fn parse(line: &'a str) -> Option<Self> {
         let (word, rest) = first_word(line);
         Some(match word {

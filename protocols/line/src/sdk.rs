@@ -1,4 +1,4 @@
-//! The player's side of the conversation.
+//! The SDK, which implements the player's side of the protocol.
 
 use std::io::{self, BufRead, Write};
 
@@ -6,42 +6,43 @@ use serde::Serialize;
 
 use crate::{Answer, Go, NewGame, Rejection, Reply, Request};
 
-/// A player. Only [`Bot::choose`] has to be written.
+/// A player. Only [`Bot::choose`] must be implemented.
 pub trait Bot {
-    /// The name and version that the player gives in its `hello`.
+    /// Returns the name and version that the player sends in its `hello` line.
     fn name(&self) -> String {
         String::new()
     }
 
-    /// Takes one of the manifest's options. An error stops the run before its first game.
+    /// Sets one option from the player's manifest. An error stops the run before its first game.
     fn set_option(&mut self, key: &str, _value: &str) -> Result<(), String> {
         Err(format!("unknown option {key}"))
     }
 
-    /// Prepares for a game, or says why the player cannot play it.
+    /// Prepares for a game, or returns the reason why the player cannot play it.
     fn new_game(&mut self, _game: &NewGame) -> Result<(), String> {
         Ok(())
     }
 
-    /// Answers one question. It is never asked when there is no legal move.
+    /// Chooses a move. This is never called when there is no legal move.
     fn choose(&mut self, question: &Question, info: &mut Info) -> Answer;
 
-    /// Writes down the board in the question's image, for `probe`. `None` if the player cannot.
+    /// Transcribes the board in the question's image, for the `probe` command. Returns `None` if
+    /// the player does not support this.
     fn read(&mut self, _question: &Question, _info: &mut Info) -> Option<Answer> {
         None
     }
 }
 
-/// All that a player is told for one answer.
+/// All the information that a player receives for one answer.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Question {
-    /// The position, in the game's notation; empty for a player that sees the image.
+    /// The position in the game's notation. It is empty if the player is sent an image instead.
     pub board: String,
     legal: String,
-    /// A PNG in base64; empty for a player that sees the board.
+    /// The board as a base64-encoded PNG. It is empty if the player is sent the position instead.
     pub image: String,
-    /// The key and value of each `fact`.
+    /// The key and value of each `fact` line.
     pub facts: Vec<(String, String)>,
     /// The side that the player takes in the game in progress.
     pub side: String,
@@ -54,18 +55,18 @@ pub struct Question {
 }
 
 impl Question {
-    /// The value of one fact.
+    /// Returns the value of the fact named `key`.
     pub fn fact(&self, key: &str) -> Option<&str> {
         self.facts.iter().find(|(own, _)| own == key).map(|(_, value)| value.as_str())
     }
 
-    /// The legal moves.
+    /// Returns the legal moves.
     pub fn legal_moves(&self) -> impl Iterator<Item = &str> {
         self.legal.split_ascii_whitespace()
     }
 }
 
-/// Sends notes on the present answer to the record.
+/// Sends extra information about the current answer, which the runner saves with the game.
 pub struct Info<'a>(&'a mut dyn FnMut(Reply));
 
 impl Info<'_> {
@@ -78,14 +79,14 @@ impl Info<'_> {
     }
 }
 
-/// Turns the runner's lines into calls on a [`Bot`], whatever carries the lines.
+/// Translates the runner's requests into calls on a [`Bot`], independently of the transport.
 pub struct Session<B> {
     bot: B,
     question: Question,
 }
 
 impl<B: Bot> Session<B> {
-    /// A conversation that has not begun.
+    /// Creates a session that has not received any request yet.
     pub fn new(bot: B) -> Self {
         Self { bot, question: Question::default() }
     }
@@ -137,7 +138,7 @@ pub fn run_stdio(bot: impl Bot) -> io::Result<()> {
         let mut written = Ok(());
         match Request::parse(&line?) {
             Some(Request::Quit) => break,
-            // One write a line, which standard output flushes at its line break.
+            // Each line is written in one call. Standard output flushes itself at the line break.
             Some(request) => session.receive(request, &mut |reply| {
                 written = io::stdout().write_all(format!("{reply}\n").as_bytes());
             }),
