@@ -1,4 +1,5 @@
-//! A user's mistake: its cause, its place and its likely fix. Any of them means exit code 2.
+//! Errors in the user's input, each with a cause, a location and a suggested fix. Any diagnostic
+//! makes the program exit with code 2.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -9,17 +10,17 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::text::printable;
 
-/// Past this many, more mistakes would only push the first off the screen.
+/// The most diagnostics that are printed. More would push the first one off the screen.
 const MAX_SHOWN: usize = 10;
 
-/// A file's text, kept so that a mistake can quote it.
+/// The name and text of a file, kept so that a diagnostic can quote it.
 #[derive(Debug)]
 pub struct Document {
     pub name: String,
     pub text: String,
 }
 
-/// Some bytes of a document, or nowhere for a value from the command line.
+/// A byte range in a document. A value from the command line has an empty location.
 #[derive(Clone, Debug, Default)]
 pub struct Location(Option<(Arc<Document>, Range<usize>)>);
 
@@ -53,12 +54,13 @@ impl Diagnostic {
         Self { fix: Some(fix.into()), ..self }
     }
 
-    /// Gives a fix to a mistake that has none.
+    /// Sets the fix, unless the diagnostic already has one.
     pub fn or_fix(self, fix: &str) -> Self {
         if self.fix.is_some() { self } else { self.fix(fix) }
     }
 
-    /// Suggests the known word that `wrong` most resembles, or else lists them.
+    /// Sets the fix to suggest the known word that is closest to `wrong`. If no word is close, the
+    /// fix lists all the known words.
     pub fn among<'a>(self, wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let known: Vec<_> = known.into_iter().collect();
         match closest(wrong, &known) {
@@ -77,18 +79,18 @@ impl Diagnostic {
     }
 }
 
-/// The known word that `wrong` could be a typo of.
+/// Returns the known word that `wrong` is probably a typo of.
 pub fn closest<'a>(wrong: &str, known: &[&'a str]) -> Option<&'a str> {
     let wrong: String = wrong.chars().take(100).flat_map(char::to_lowercase).collect();
-    let likeness = |word: &str| strsim::jaro_winkler(&wrong, &word.to_lowercase());
+    let similarity = |word: &str| strsim::jaro_winkler(&wrong, &word.to_lowercase());
     known
         .iter()
         .copied()
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-        .filter(|word| likeness(word) > 0.8)
+        .max_by(|a, b| similarity(a).total_cmp(&similarity(b)))
+        .filter(|word| similarity(word) > 0.8)
 }
 
-/// Every mistake that was found, so that one round of edits can mend them all.
+/// All the errors that were found, so that the user can fix them in one round of edits.
 #[derive(Debug, Default)]
 pub struct Diagnostics(Vec<Diagnostic>);
 
@@ -97,7 +99,7 @@ impl Diagnostics {
         self.0.push(diagnostic);
     }
 
-    /// The value, or `None` once the error has been noted.
+    /// Returns the value of `result`. If it is an error, records the error and returns `None`.
     pub fn note<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
         result.map_err(|more| self.0.extend(more.into().0)).ok()
     }
@@ -110,7 +112,7 @@ impl Diagnostics {
         self.0.len() > MAX_SHOWN
     }
 
-    /// Fails if any mistake has been noted.
+    /// Fails if any diagnostic has been recorded.
     pub fn check(self) -> Result<(), Self> {
         if self.0.is_empty() { Ok(()) } else { Err(self) }
     }
@@ -127,7 +129,7 @@ impl Diagnostics {
                 .join("\n")
         };
         let mut shown: Vec<_> = self.0.iter().map(rendered).collect();
-        // Players that extend one faulty manifest each find its mistake.
+        // Players that extend the same faulty manifest each report the same error.
         let mut seen = HashSet::new();
         shown.retain(|one| seen.insert(one.clone()));
         if shown.len() > MAX_SHOWN {

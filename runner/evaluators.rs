@@ -2,7 +2,7 @@
 
 use aireversi_games::{Evaluator, Game};
 
-/// These need an engine, and so live in the crates of the players.
+/// These evaluators need an engine, so they are defined in the players' crates.
 const FROM_PLAYERS: [&Evaluator; 2] = [&aireversi_search::EVALUATOR, &aireversi_stacker::EVALUATOR];
 
 pub fn evaluator(game: &dyn Game) -> &'static Evaluator {

@@ -1,5 +1,6 @@
-//! An SPRT in progress. It takes pairs strictly in the order of the schedule, since those that end
-//! first are no fair sample, and so it comes out the same at any concurrency.
+//! The state of a running sequential probability ratio test (SPRT). Pairs of games are counted
+//! strictly in schedule order, because the pairs that finish first are a biased sample. As a
+//! result, the outcome is the same at any concurrency.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -11,32 +12,35 @@ use crate::plan::TournamentSpec;
 use crate::stats::{EloModel, Sprt};
 use crate::text::counted;
 
-/// Once the openings have begun again, so many repeats in a row show that nothing new will come.
-const REPEATS_IN_A_ROW: u64 = 20;
+/// After the openings have wrapped around, the test stops when this many pairs in a row repeat
+/// earlier pairs, because no new games can be expected.
+const MAX_REPEATS_IN_A_ROW: u64 = 20;
 
 pub struct SprtState {
     outcome: Outcome,
-    /// The first pair that has not been taken.
+    /// The index of the first pair that has not been counted yet.
     next: u64,
-    /// Games that ended before their turn, by id.
-    early: HashMap<u64, (usize, u64)>,
+    /// Finished games that wait for their pair to be counted, by game id. Each entry holds the
+    /// first player's half points and a hash of the game.
+    pending: HashMap<u64, (usize, u64)>,
     seen: HashSet<u64>,
     repeats_in_a_row: u64,
     openings: u64,
-    most_pairs: u64,
+    max_pairs: u64,
 }
 
 #[derive(Clone, Serialize)]
 pub struct Outcome {
     pub verdict: Verdict,
-    /// `None` while it goes on.
+    /// The reason why the test ended, or `None` while it is running.
     pub ended_by: Option<Ending>,
     pub llr: f64,
     pub lower: f64,
     pub upper: f64,
     #[serde(flatten)]
     pub test: Sprt,
-    /// Of the pairs that count.
+    /// The number of pairs in which the first player scored 0, 0.5, 1, 1.5 and 2 points. Repeated
+    /// pairs are left out.
     pub pentanomial: [u64; 5],
     pub repeated_pairs: u64,
 }
@@ -58,7 +62,7 @@ pub enum Ending {
 }
 
 impl SprtState {
-    /// `None` if the plan is no SPRT.
+    /// Returns the initial state, or `None` if the tournament is not an SPRT.
     pub fn of(plan: &TournamentSpec) -> Option<Self> {
         let test = plan.sprt?;
         let [lower, upper] = test.bounds();
@@ -75,11 +79,11 @@ impl SprtState {
                 repeated_pairs: 0,
             },
             next: 0,
-            early: HashMap::new(),
+            pending: HashMap::new(),
             seen: HashSet::new(),
             repeats_in_a_row: 0,
             openings: plan.openings.len() as u64,
-            most_pairs: plan.games / 2,
+            max_pairs: plan.games / 2,
         })
     }
 
@@ -93,21 +97,21 @@ impl SprtState {
 
     pub fn add(&mut self, game: &GameResult) {
         if game.id >= 2 * self.next && !self.has_ended() {
-            self.early.entry(game.id).or_insert_with(|| game.half_of_pair());
+            self.pending.entry(game.id).or_insert_with(|| game.half_of_pair());
         }
         while !self.has_ended()
-            && [0, 1].iter().all(|half| self.early.contains_key(&(2 * self.next + half)))
+            && [0, 1].iter().all(|half| self.pending.contains_key(&(2 * self.next + half)))
         {
             let [first, second] =
-                [0, 1].map(|half| self.early.remove(&(2 * self.next + half)).unwrap_or_default());
+                [0, 1].map(|half| self.pending.remove(&(2 * self.next + half)).unwrap_or_default());
             self.next += 1;
-            self.take(first.0 + second.0, first.1 ^ second.1);
+            self.count_pair(first.0 + second.0, first.1 ^ second.1);
         }
     }
 
-    fn take(&mut self, half_points: usize, identity: u64) {
+    fn count_pair(&mut self, half_points: usize, pair_hash: u64) {
         let outcome = &mut self.outcome;
-        if self.seen.insert(identity) {
+        if self.seen.insert(pair_hash) {
             outcome.pentanomial[half_points] += 1;
             (outcome.llr, self.repeats_in_a_row) = (outcome.test.llr(outcome.pentanomial), 0);
         } else {
@@ -117,10 +121,10 @@ impl SprtState {
         (outcome.verdict, outcome.ended_by) = match outcome.llr {
             llr if llr >= outcome.upper => (Verdict::Accepted, Some(Ending::Bound)),
             llr if llr <= outcome.lower => (Verdict::Rejected, Some(Ending::Bound)),
-            _ if self.repeats_in_a_row == REPEATS_IN_A_ROW => {
+            _ if self.repeats_in_a_row == MAX_REPEATS_IN_A_ROW => {
                 (Verdict::Inconclusive, Some(Ending::Openings))
             }
-            _ => (Verdict::Inconclusive, (self.next == self.most_pairs).then_some(Ending::Games)),
+            _ => (Verdict::Inconclusive, (self.next == self.max_pairs).then_some(Ending::Games)),
         };
     }
 }
@@ -131,7 +135,7 @@ impl Outcome {
     }
 }
 
-/// Its first two words are for scripts.
+/// Scripts depend on the first two words of this text.
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Sprt { elo0, elo1, model, .. } = self.test;

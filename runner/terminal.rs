@@ -1,4 +1,5 @@
-//! Standard output for results; standard error for logs, under which the progress bar stays whole.
+//! Terminal output. Results go to standard output. Logs go to standard error, where they are
+//! printed above the progress bar so that they do not break it.
 
 use std::io::{self, LineWriter, Write};
 use std::sync::LazyLock;
@@ -45,7 +46,7 @@ impl Screen {
     }
 }
 
-/// It is drawn only if `shown`, and only at a terminal.
+/// Returns a progress bar. It is drawn only if `shown` is true and standard error is a terminal.
 pub fn progress_bar(done: u64, total: u64, unit: &'static str, shown: bool) -> ProgressBar {
     let style = ProgressStyle::with_template(
         "{bar:32.green/dim} {pos}/{len} {msg}s, {elapsed} gone{time_left}{prefix}",
@@ -98,12 +99,12 @@ impl StatusLine {
     }
 }
 
-/// In columns. A file or a pipe has no limit.
+/// Returns the width of standard output in columns. A file or a pipe has no limit.
 pub fn stdout_width() -> usize {
     terminal_size::terminal_size_of(&*STDOUT).map_or(usize::MAX, |(width, _)| width.0.into())
 }
 
-/// Columns from `first_number` on are aligned to the right.
+/// Formats a table. The columns from index `first_number` on are aligned to the right.
 pub fn plain_table(
     header: Vec<String>,
     rows: impl Iterator<Item = Vec<String>>,
@@ -121,7 +122,8 @@ pub fn plain_table(
     table.trim_fmt()
 }
 
-/// Prints a result. A reader that has seen enough, such as `head`, is no failure.
+/// Prints a result on standard output. A pipe that the reader has closed, as `head` does, is not an
+/// error.
 pub fn print(text: impl std::fmt::Display) -> anyhow::Result<()> {
     match Screen::Stdout.writer().write_all(format!("{text}\n").as_bytes()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -133,17 +135,19 @@ pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     print(serde_json::to_string(value)?)
 }
 
-/// Tells the user something that is no result. If the terminal is gone, the run still matters.
+/// Prints a message on standard error. Write errors are ignored, so that a run continues after its
+/// terminal is closed.
 pub fn notice(text: impl std::fmt::Display) {
     let _ = BARS.suspend(|| writeln!(anstream::stderr(), "{text}"));
 }
 
-/// Logs warnings and news; with `verbose`, also every line to and from a player.
+/// Starts logging warnings and progress messages. With `verbose`, every line sent to or received
+/// from a player is logged too.
 pub fn start_logging(verbose: bool) {
     LazyLock::force(&STDOUT);
     let level = if verbose { Level::DEBUG } else { Level::INFO };
     let lines = tracing_subscriber::fmt::layer().with_writer(|| LogWriter).with_target(false);
-    // The name of each of our crates begins so.
+    // The names of all our crates start with this prefix.
     let ours = Targets::new().with_target("aireversi", level);
     tracing_subscriber::registry().with(lines.without_time().with_filter(ours)).init();
 }

@@ -1,8 +1,9 @@
-//! Small pieces of wording that many messages share.
+//! Text formatting helpers that many messages share.
 
 use std::path::Path;
 
-/// Text from a player, with all that a terminal would obey written out instead.
+/// Escapes control characters (except newline and tab) and bidirectional overrides, so that
+/// untrusted text is safe to print in a terminal.
 pub fn printable(text: &str) -> String {
     let reorders_text = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut shown = String::with_capacity(text.len());
@@ -16,7 +17,7 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// At most `bytes` of the text, with a mark if there was more.
+/// Truncates the text to at most `bytes` bytes, and appends an ellipsis if anything was cut.
 pub fn shortened(text: &str, bytes: usize) -> String {
     let kept = &text[..text.floor_char_boundary(bytes)];
     if kept.len() < text.len() { format!("{kept}…") } else { kept.to_owned() }
@@ -26,20 +27,21 @@ pub fn indented(text: &str) -> String {
     text.lines().map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
 }
 
-/// With its first letter, which is ASCII, as a capital.
+/// Returns the text with its first letter in upper case. That letter must be ASCII.
 pub fn capitalised(words: &str) -> String {
     words[..1].to_uppercase() + &words[1..]
 }
 
-/// "1 game", "2 games".
+/// Formats a count with its noun, such as "1 game" or "2 games".
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// A share as a whole percentage, which is 0 or 100 only if the share is.
+/// Formats a fraction as a whole percentage. Only exactly 0 gives 0%, and only exactly 1 gives
+/// 100%.
 pub fn percent(share: f64) -> String {
-    let whole = (share * 100.0).round();
-    format!("{}%", if 0.0 < share && share < 1.0 { whole.clamp(1.0, 99.0) } else { whole })
+    let rounded = (share * 100.0).round();
+    format!("{}%", if 0.0 < share && share < 1.0 { rounded.clamp(1.0, 99.0) } else { rounded })
 }
 
 /// Formats US dollars with cents, and with more digits where a small amount needs them.
@@ -54,7 +56,7 @@ pub fn dollars(amount: f64) -> String {
     }
 }
 
-/// A path as it can be pasted into a shell.
+/// Quotes a path so that it can be pasted into a shell.
 pub fn shell_word(path: &Path) -> String {
     let text = printable(&path.to_string_lossy());
     shlex::try_quote(&text).expect("no NUL is printable").into_owned()

@@ -1,5 +1,5 @@
-//! The parts that `aireversi-forge` is built from, and that the fuzzers reach. They change with the
-//! runner, and promise nothing.
+//! The internals that `aireversi-forge` and the fuzzers use. This is not a stable API: it can
+//! change with any version of the runner.
 
 pub use crate::arbiter::{Failure, StopKind};
 pub use crate::cli::{Completions, Exit, complain, with_home};

@@ -1,4 +1,4 @@
-//! The command that makes the engine a program for other hosts.
+//! The command that runs the bundled Reversi engine for other programs.
 
 use aireversi_games::Game;
 use aireversi_games::reversi::Reversi;
@@ -11,23 +11,23 @@ use super::Exit;
 use crate::diagnostic::Diagnostic;
 use crate::plan::{HumanDuration, Protocol};
 
-/// Run the engine over standard input and output, for a GUI or another match tool
+/// Run the Reversi engine over standard input and output, for a GUI or another match tool
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour engine --protocol nboard --move 5s")]
 pub struct Engine {
-    /// What it speaks. With line, the host sets every limit
+    /// The protocol to use. With `line`, the host sets all time and node limits
     #[arg(long, default_value = "gtp")]
     protocol: Protocol,
-    /// 1 to 5, or a level's name
+    /// The playing strength: 1 to 5, or the name of a level
     #[arg(long, default_value = "strongest")]
     level: Level,
-    /// Threads to search with
+    /// The number of search threads
     #[arg(long, value_name = "N", default_value_t = 1)]
     threads: u16,
-    /// The longest that it thinks, unless a GTP host sets a clock
+    /// The maximum time per move, unless a GTP host sets a clock
     #[arg(long = "move", value_name = "TIME", default_value = "1s")]
     per_move: HumanDuration,
-    /// The most positions to search for each move
+    /// The maximum number of positions to search per move
     #[arg(long, value_name = "N")]
     nodes: Option<u64>,
 }

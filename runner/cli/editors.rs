@@ -1,4 +1,4 @@
-//! The commands that tell shells and editors what can be written.
+//! The commands that print shell completions and JSON Schemas for editors.
 
 use aireversi_games::GAMES;
 use aireversi_search::Level;
@@ -12,11 +12,11 @@ use crate::terminal::print;
 /// Print a script that completes commands and options in your shell
 #[derive(Args)]
 pub struct Completions {
-    /// The shell
+    /// The shell to print the script for
     shell: Shell,
 }
 
-/// Print the JSON Schema of a kind of TOML file, for your editor
+/// Print the JSON Schema of a configuration file, for your editor
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour schema tournament > tournament.schema.json")]
 pub struct Schema {
@@ -26,7 +26,8 @@ pub struct Schema {
 
 impl Completions {
     pub fn run(self, command: clap::Command) -> anyhow::Result<Exit> {
-        // The generator would offer hidden commands too, and panic at a closed pipe.
+        // The generator would offer hidden commands too, so they are filtered out. It would also
+        // panic on a closed pipe, so it writes to a buffer.
         let shown = command.get_subcommands().filter(|it| !it.is_hide_set()).cloned();
         let shown = shown.map(|command| command.mut_args(|arg| self.with_values(arg)));
         let mut public = clap::Command::new(command.get_name().to_owned())
@@ -34,12 +35,14 @@ impl Completions {
             .subcommands(shown);
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut public, command.get_name(), &mut script);
-        // For bash it spells a hyphen in the program's name in two ways, and then completes no option.
+        // For bash, the generator encodes a hyphen in the program's name in two different ways,
+        // which breaks the completion of options. Use one encoding throughout.
         let [odd, usual] = ["__subcmd__", "__"].map(|it| command.get_name().replace('-', it));
         print(String::from_utf8(script)?.replace(&odd, &usual).trim_end()).map(|()| Exit::Done)
     }
 
-    /// Only bash goes on to offer files when none of the words fits.
+    /// Adds the values that the shell should offer for `arg`. Arguments that may also be paths get
+    /// values only in bash, the only shell that falls back to file names when no value matches.
     fn with_values(&self, arg: Arg) -> Arg {
         let kind =
             arg.get_value_names().and_then(|names| names.first()).map_or("", |it| it.as_str());

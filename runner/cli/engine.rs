@@ -1,4 +1,4 @@
-//! The engine's own tools.
+//! The commands that use the Reversi engine directly.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -20,7 +20,7 @@ use crate::terminal::{notice, plain_table, print, print_json};
 
 #[derive(Args)]
 struct Hardware {
-    /// Threads to search with
+    /// The number of search threads
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=MAX_THREADS as i64))]
     threads: u16,
     #[command(flatten)]
@@ -29,7 +29,8 @@ struct Hardware {
 
 #[derive(Args)]
 struct Processor {
-    /// avx512, avx2 or scalar [default: the fastest that this processor has]
+    /// The instruction set: avx512, avx2 or scalar [default: the fastest that this processor
+    /// supports]
     #[arg(long, value_name = "SET", value_parser = instructions)]
     instructions: Option<Instructions>,
 }
@@ -56,7 +57,7 @@ impl Hardware {
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour solve problems.obf")]
 pub struct Solve {
-    /// On each line a position in OBF, or the moves that lead to one
+    /// A file with one position per line, in OBF or as the moves that lead to it
     file: PathBuf,
     #[command(flatten)]
     hardware: Hardware,
@@ -68,19 +69,19 @@ pub struct Solve {
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour analyse --transcript f5d6c3 --move 2s")]
 pub struct Analyse {
-    /// On each line a position in OBF, or the moves that lead to one
+    /// A file with one position per line, in OBF or as the moves that lead to it
     #[arg(required_unless_present = "transcript", conflicts_with = "transcript")]
     file: Option<PathBuf>,
-    /// The moves from the start, in place of a file
+    /// The moves from the start position, instead of a file
     #[arg(long, value_name = "MOVES")]
     transcript: Option<String>,
-    /// Time for each position [default: 1s, unless --depth or --nodes is given]
+    /// The search time per position [default: 1s, unless --depth or --nodes is given]
     #[arg(long = "move", value_name = "TIME")]
     time: Option<HumanDuration>,
-    /// The deepest search, in plies
+    /// The maximum search depth, in plies
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     depth: Option<u32>,
-    /// Positions to search for each position
+    /// The maximum number of nodes to search per position
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     nodes: Option<u64>,
     #[command(flatten)]
@@ -89,7 +90,7 @@ pub struct Analyse {
     output: Output,
 }
 
-/// Time a fixed set of searches; on one thread, its node count is the same on every machine
+/// Time a fixed set of searches; with one thread, the node count is the same on every machine
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour bench --instructions avx2")]
 pub struct Bench {
@@ -99,11 +100,12 @@ pub struct Bench {
     output: Output,
 }
 
-/// Count the lines of play from the start, to check the rules
+/// Count the Reversi move sequences of a given length, to check move generation
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour perft 11")]
 pub struct Perft {
-    /// Plies; a pass counts as one, and a game that ends sooner as one line
+    /// The depth in plies. A pass counts as one ply, and a game that ends earlier counts as one
+    /// sequence
     #[arg(value_parser = value_parser!(u32).range(0..=20))]
     depth: u32,
     #[command(flatten)]
@@ -116,12 +118,13 @@ pub struct Perft {
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour openings 500 --plies 10 > openings.txt")]
 pub struct Openings {
-    /// How many; no two end in the same position, even after rotation or reflection
+    /// How many openings to find. No two end in the same position, even after rotation or
+    /// reflection
     count: usize,
-    /// Moves in each
+    /// The number of moves in each opening
     #[arg(long, default_value_t = 8, value_parser = value_parser!(u8).range(1..=30))]
     plies: u8,
-    /// The same seed gives the same openings
+    /// The random seed; the same seed gives the same openings
     #[arg(long, default_value_t = 1)]
     seed: u64,
 }
@@ -273,13 +276,13 @@ impl Bench {
 impl Perft {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let started = Instant::now();
-        let quits =
+        let leaves =
             perft(self.processor.instructions.unwrap_or_default(), Board::START, self.depth);
         let seconds = started.elapsed().as_secs_f64();
         if self.output.json {
-            print_json(&json!({ "depth": self.depth, "leaves": quits, "seconds": seconds }))?;
+            print_json(&json!({ "depth": self.depth, "leaves": leaves, "seconds": seconds }))?;
         } else {
-            print(quits)?;
+            print(leaves)?;
             notice(format!("depth {} in {seconds:.3} s", self.depth));
         }
         Ok(Exit::Done)

@@ -1,4 +1,4 @@
-//! The roles in which the runner starts itself.
+//! Hidden subcommands that the runner uses to start itself as a child process.
 
 use std::ffi::OsString;
 use std::path::PathBuf;

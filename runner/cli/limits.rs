@@ -10,20 +10,22 @@ const NO_LIMIT: &str = "none";
 
 #[derive(Args, Default)]
 pub struct LimitArgs {
-    /// Stop once the run has cost this many US dollars in all; it holds until `resume` is given another, or `none`
+    /// Stop when the run's total cost reaches this many US dollars; the limit is saved with the run
+    /// until `resume` is given another limit or `none`
     #[arg(long, value_name = "USD", value_parser = parse_cost)]
     cost_limit: Option<Limit<f64>>,
-    /// Stop once the run has used this many input and output tokens in all; it holds likewise
+    /// Stop when the run's input and output tokens add up to this many; the limit is saved with the
+    /// run, like --cost-limit
     #[arg(long, value_name = "N", value_parser = parse_tokens)]
     token_limit: Option<Limit<u64>>,
 }
 
-/// A limit, or `None` to lift one.
+/// A limit, or `None` to remove the saved limit.
 #[derive(Clone, Copy)]
 struct Limit<T>(Option<T>);
 
 impl LimitArgs {
-    /// Returns the limits that a folder has, with those that these flags replace.
+    /// Returns the run's saved limits, with each one replaced by its flag if that flag was given.
     pub fn over(&self, saved: Limits) -> Limits {
         Limits {
             cost: self.cost_limit.map_or(saved.cost, |limit| limit.0),

@@ -1,4 +1,4 @@
-//! The command line: one function a command, and the exit codes.
+//! The command line: parses the arguments, runs the command and chooses the exit code.
 
 mod console;
 mod editors;
@@ -27,7 +27,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::terminal::{self, notice};
 use crate::text::printable;
 
-/// A tournament runner in which search engines, vision models and people play Reversi and Tetris under one referee
+/// Run tournaments of Reversi, Tetris and tic-tac-toe between engines, vision models and people
 #[derive(Parser)]
 #[command(
     version,
@@ -37,7 +37,7 @@ use crate::text::printable;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Log every line to and from the players
+    /// Log every line sent to or received from a player
     #[arg(short, long, global = true, help_heading = "Logging")]
     verbose: bool,
 }
@@ -76,7 +76,7 @@ enum Command {
 pub enum Exit {
     Done = 0,
     Failure = 1,
-    /// Nothing was played.
+    /// The input was invalid, and nothing was played.
     BadInput = 2,
     Unfinished = 3,
     Interrupted = 130,
@@ -97,11 +97,14 @@ struct GameChoice {
 
 fn game_help() -> String {
     let names = Vec::from_iter(GAMES.iter().map(|game| game.name())).join(", ");
-    format!("One of {names} [default: the first of these that all the players know]")
+    format!(
+        "The game to play: one of {names} [default: the first of these that all the players support]"
+    )
 }
 
 impl GameChoice {
-    /// The players that can be named from the working folder, for the game that suits these.
+    /// Returns the registry of the players available in the working folder. Its game is the one
+    /// given by `--game`, or else the first game that all of `players` support.
     fn registry(&self, players: &[&str]) -> Result<PlayerRegistry, Diagnostic> {
         let mut registry = PlayerRegistry::of_working_folder()?;
         registry.game = match &self.game {
@@ -146,7 +149,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     ExitCode::from(outcome.unwrap_or_else(complain) as u8)
 }
 
-/// A shell leaves `~` as it is in quotes, and in `--out=~/run`.
+/// Expands `~/` at the start of an argument or of an option's value. A shell does not expand it
+/// inside quotes or in `--out=~/run`.
 pub fn with_home(word: OsString) -> OsString {
     let parts = word.to_str().and_then(|text| text.split_once("~/")).zip(std::env::home_dir());
     match parts {
@@ -159,6 +163,7 @@ pub fn with_home(word: OsString) -> OsString {
     }
 }
 
+/// Prints the error and returns the exit code for it.
 pub fn complain(error: anyhow::Error) -> Exit {
     match error.downcast_ref::<Diagnostics>() {
         Some(diagnostics) => {

@@ -1,4 +1,4 @@
-//! The commands for finding, testing and starting to write players.
+//! The commands that list players, test a player and write starter files.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -19,7 +19,7 @@ use crate::run::runtime;
 use crate::terminal::{notice, plain_table, print, print_json};
 use crate::text::{indented, printable, shell_word};
 
-/// List the players that can be named from here
+/// List the players that are available in this folder
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour players")]
 pub struct List {
@@ -27,17 +27,17 @@ pub struct List {
     output: Output,
 }
 
-/// Test a player against the protocol, and say which exchange goes wrong
+/// Test that a player follows the protocol, and show which exchange fails
 #[derive(Args)]
 #[command(
-    after_help = "It plays a whole game in each seat. Unless a clock is set, the player is told to move in 50 ms, and allowed the default second.\n\nExample:\n  aireversi-tour check ./bot.py"
+    after_help = "The player plays one complete game on each side. Unless you set a clock, it is asked to move within 50 ms, but is allowed the default 1 s.\n\nExample:\n  aireversi-tour check ./bot.py"
 )]
 pub struct Check {
     /// A player's name, or the path of a manifest, program or library
     name: String,
     #[command(flatten)]
     game: GameChoice,
-    /// What a program speaks that is named by its path
+    /// The protocol of a program that is given as a path
     #[arg(long, default_value = "line")]
     protocol: Protocol,
     #[command(flatten)]
@@ -46,11 +46,11 @@ pub struct Check {
     clock: ClockTable,
 }
 
-/// Write tournaments and example players to start from
+/// Write example tournaments and players to start from
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour init my-arena")]
 pub struct Init {
-    /// Where to write them; a file that exists is left as it is
+    /// The folder to write to; existing files are not overwritten
     #[arg(default_value = ".")]
     dir: PathBuf,
 }
@@ -81,13 +81,15 @@ impl Check {
         registry.protocol = self.protocol;
         let mut spec = registry.spec(&Located::nowhere(self.name.clone()), self.clock)?;
         if let Program::Library { isolate, .. } = &mut spec.program {
-            // A crash is what this is here to find.
+            // The check must survive a crash of the library in order to report it.
             *isolate = true;
         }
         if spec.is_human() {
-            return Err(Diagnostic::new("a person speaks no protocol")
-                .fix("try `aireversi-tour play`")
-                .into());
+            return Err(Diagnostic::new(
+                "a person cannot be checked, because a person uses no protocol",
+            )
+            .fix("try `aireversi-tour play`")
+            .into());
         }
         if spec.model.is_some() {
             return Doctor { names: vec![self.name], game: self.game, output: self.output }.run();
@@ -130,7 +132,7 @@ impl Init {
             let path = self.dir.strip_prefix(".").unwrap_or(&self.dir).join(name);
             match write_new(&path, text) {
                 Err(_) if path.exists() => {
-                    print(format!("kept  {}, which exists", path.display()))?
+                    print(format!("kept  {}, which already exists", path.display()))?
                 }
                 written => {
                     written.with_context(|| format!("cannot write {}", path.display()))?;
@@ -138,13 +140,13 @@ impl Init {
                 }
             }
         }
-        let enter = if self.dir == Path::new(".") {
+        let cd_line = if self.dir == Path::new(".") {
             String::new()
         } else {
             format!("  cd {}\n", shell_word(&self.dir))
         };
         notice(format!(
-            "\nNext:\n{enter}  aireversi-tour run tournaments/levels.toml\n  aireversi-tour check python-bot"
+            "\nNext:\n{cd_line}  aireversi-tour run tournaments/levels.toml\n  aireversi-tour check python-bot"
         ));
         Ok(Exit::Done)
     }
@@ -152,6 +154,6 @@ impl Init {
 
 fn write_new(path: &Path, text: &str) -> io::Result<()> {
     fs::create_dir_all(path.with_file_name(""))?;
-    // Half a file would be kept by the next `init` as if it were the user's.
+    // Remove a partly written file, or the next `init` would keep it as if it were the user's.
     File::create_new(path)?.write_all(text.as_bytes()).inspect_err(|_| _ = fs::remove_file(path))
 }

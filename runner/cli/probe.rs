@@ -9,13 +9,14 @@ use super::{Exit, GameChoice};
 use crate::config::{Located, ProbeRequest};
 use crate::plan::{RunSpec, Task};
 
-/// Measure whether models can really see the board and play, beside what guessing would score
+/// Measure on fixed positions whether models can read the board and play, compared with guessing
 #[derive(Args)]
 #[command(after_help = "Examples:\n  aireversi-tour probe smolvlm pixel --positions 30\n  \
     aireversi-tour probe openrouter/qwen/qwen3-vl-8b-thinking --cost-limit 2\n  \
     aireversi-tour probe tournaments/ablation.toml")]
 pub struct ProbeArgs {
-    /// Players, or one probe file. A model needs no manifest: PROVIDER/MODEL, hf/USER/REPO, a .gguf file or a URL
+    /// The players to test, or one probe file. A model can be given without a manifest, as
+    /// PROVIDER/MODEL, hf/USER/REPO, a .gguf file or a URL
     #[arg(required = true, value_name = "NAME|FILE")]
     players: Vec<String>,
     #[command(flatten)]
@@ -23,7 +24,7 @@ pub struct ProbeArgs {
     /// How many positions each player is asked about [default: 100]
     #[arg(long, value_name = "N")]
     positions: Option<u64>,
-    /// Tasks to leave out, to save time
+    /// Tasks to skip to save time, separated by commas
     #[arg(long, value_name = "TASK", value_delimiter = ',')]
     skip: Vec<Task>,
     #[command(flatten)]

@@ -1,4 +1,4 @@
-//! The commands that read a record.
+//! The commands that read a run folder.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
@@ -27,45 +27,45 @@ use crate::text::{counted, shell_word};
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour report runs/levels --game 57")]
 pub struct Report {
-    /// The run's folder; several folders of one tournament are merged
+    /// The run folder; several folders of the same tournament are merged
     #[arg(required = true, value_name = "DIR")]
     dirs: Vec<PathBuf>,
-    /// Where to write the page [default: report.html in the first folder]
+    /// Where to write the HTML report [default: report.html in the first folder]
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Put the replays of these games on the page too
+    /// Also include the replays of these games in the HTML report
     #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = |id: &str| id.parse::<u64>().or(Err("give the number of a game in the record")))]
     game: Vec<u64>,
-    /// Measure the ratings from this player
+    /// Give ratings relative to this player
     #[arg(long, value_name = "NAME")]
     anchor: Option<String>,
     #[command(flatten)]
     output: Output,
 }
 
-/// Write a run or a probe as CSV, as games for other Othello programs, or as a dataset of pictures
+/// Export a run or a probe as CSV, as games for other Othello programs, or as a dataset of pictures
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  aireversi-tour export runs/levels --format csv --rows turns > turns.csv\n  \
     aireversi-tour export runs/levels --format dataset --out boards"
 )]
 pub struct Export {
-    /// The run's folder, or those of its shards; or a file of games, to convert
+    /// The run folder or the folders of its shards; or a file of games to convert
     #[arg(required = true, value_name = "DIR")]
     dirs: Vec<PathBuf>,
-    /// What to write
+    /// The output format
     #[arg(long)]
     format: Format,
-    /// The folder for a dataset; or for CSV, a folder for a file of each kind of rows
+    /// The output folder. A dataset needs it; for CSV, it gets one file for each kind of row
     #[arg(long, value_name = "DIR", required_if_eq("format", "dataset"))]
     out: Option<PathBuf>,
-    /// What a row stands for [default: games, or for a probe turns]
+    /// What each row represents [default: games; for a probe, turns]
     #[arg(long, help_heading = "CSV")]
     rows: Option<Rows>,
-    /// Draw the pictures in this player's view
+    /// Draw the pictures with this player's view settings
     #[arg(long, value_name = "NAME", help_heading = "Dataset")]
     player: Option<String>,
-    /// The most positions to write [default: 10000]
+    /// The maximum number of positions to write [default: 10000]
     #[arg(long, value_name = "N", help_heading = "Dataset", value_parser = value_parser!(u32).range(1..=1_000_000))]
     positions: Option<u32>,
 }
@@ -75,7 +75,7 @@ enum Format {
     Csv,
     Ggf,
     Pgn,
-    /// The moves of each game on a line
+    /// One line of moves per game
     #[value(alias = "transcript")]
     Transcripts,
     /// Pictures with board, legal moves and best move, as a Hugging Face imagefolder
@@ -89,7 +89,7 @@ impl Report {
         if self.html.as_ref().is_some_and(|path| {
             path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("html"))
         }) {
-            return Err(Diagnostic::new("the page is an HTML file")
+            return Err(Diagnostic::new("the report can only be written as an HTML file")
                 .fix("end its name in .html")
                 .into());
         }
@@ -101,13 +101,13 @@ impl Report {
         let page = self.html.unwrap_or_else(|| self.dirs[0].join(PAGE_FILE));
         report
             .write_page(&page, Duration::MAX)
-            .context("the page is not written; name another place with --html")?;
+            .context("the HTML report was not written; give another path with --html")?;
         notice(format!("\nThe report is {}", page.display()));
         if let ([dir], false, None) =
             (&self.dirs[..], report.is_finished(), report.run_spec.shard())
         {
             notice(format!(
-                "It is unfinished. Unless it still runs: aireversi-tour resume {}",
+                "The run is unfinished. If it is not still running, continue it with: aireversi-tour resume {}",
                 shell_word(dir)
             ));
         }
@@ -117,7 +117,7 @@ impl Report {
 
 impl Export {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        let stray = match self.format {
+        let unused_option = match self.format {
             Format::Csv => {
                 self.player.as_ref().map(|_| "--player").or(self.positions.map(|_| "--positions"))
             }
@@ -131,9 +131,13 @@ impl Export {
             .into_iter()
             .find_map(|(is_given, option)| is_given.then_some(option)),
         };
-        if let Some(option) = stray {
-            return Err(Diagnostic::new(format!("{option} is not for this format"))
-                .fix(if option == "--out" { "write > FILE" } else { "remove it" })
+        if let Some(option) = unused_option {
+            return Err(Diagnostic::new(format!("{option} cannot be used with this format"))
+                .fix(if option == "--out" {
+                    "redirect the output with > FILE"
+                } else {
+                    "remove it"
+                })
                 .into());
         }
         if self.dirs.iter().any(|path| path.is_dir()) {
@@ -143,7 +147,7 @@ impl Export {
         } else if matches!(self.format, Format::Csv | Format::Dataset) {
             let fix =
                 "name a run's folder; a file of games converts only to ggf, pgn or transcripts";
-            return Err(Diagnostic::new(format!("{} is no folder", self.dirs[0].display()))
+            return Err(Diagnostic::new(format!("{} is not a folder", self.dirs[0].display()))
                 .fix(fix)
                 .into());
         }
@@ -189,7 +193,7 @@ impl Export {
             let fix = "use --rows turns, or --rows answers";
             return Err(Diagnostic::new("a probe has no games").fix(fix).into());
         }
-        // The report grades the turns that it assesses.
+        // Building the report computes the grades of the turns, which the CSV includes.
         let report::Report { run_spec, grades, .. } =
             report::Report::of(&self.dirs, &ReportOptions::default())?;
         let mut all = match run_spec {
@@ -207,8 +211,8 @@ impl Export {
             );
         };
         if out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv")) {
-            return Err(Diagnostic::new("--out is a folder")
-                .fix(format!("for one file, write > {}", out.display()))
+            return Err(Diagnostic::new("--out must be a folder")
+                .fix(format!("for one file, redirect the output: > {}", out.display()))
                 .into());
         }
         let files = Vec::from_iter(
@@ -245,8 +249,8 @@ impl Export {
                 }
             },
         };
-        let most = self.positions.unwrap_or(DEFAULT_POSITIONS) as usize;
-        let (count, has_more) = write_dataset(&self.dirs, &run_spec, view, most, out)?;
+        let max_positions = self.positions.unwrap_or(DEFAULT_POSITIONS) as usize;
+        let (count, has_more) = write_dataset(&self.dirs, &run_spec, view, max_positions, out)?;
         let more = if has_more {
             "; the record has more, which a larger --positions would add"
         } else {
@@ -257,7 +261,7 @@ impl Export {
     }
 }
 
-/// A reader that has seen enough, such as `head`, is no failure.
+/// Returns whether the reader has closed the pipe, as `head` does. That is not a failure.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let cause = match error.downcast_ref::<csv::Error>().map(csv::Error::kind) {
         Some(csv::ErrorKind::Io(cause)) => Some(cause),

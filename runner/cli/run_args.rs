@@ -1,4 +1,5 @@
-//! What every command that plays has in common: its folder, and how it ends.
+//! The flags and steps that all playing commands share: choosing the run folder, playing, and
+//! reporting how the run ended.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -19,7 +20,8 @@ use crate::terminal::{Screen, notice, print, print_json};
 use crate::text::{capitalised, printable, shell_word};
 use crate::web::{Address, BoundListener};
 
-/// Grading the replays of a large run may add one part in this many to its time.
+/// The time for grading the replays of a large run is limited to the run's own time divided by this
+/// number.
 const RUN_TO_GRADING_RATIO: u32 = 20;
 
 #[derive(Args)]
@@ -32,11 +34,14 @@ pub struct Watch {
 }
 
 impl Watch {
-    /// Before any folder is made, since a port that is taken is the user's to change.
+    /// Binds the port for `--watch`. Call this before creating the run folder, so that a port that
+    /// is already in use leaves no folder behind.
     pub fn listener(&self) -> Result<Option<BoundListener>, Diagnostic> {
         if !self.watch && self.address.is_given() {
-            return Err(Diagnostic::new("--port, --listen and --no-browser are for the page")
-                .fix("add --watch"));
+            return Err(Diagnostic::new(
+                "--port, --listen and --no-browser only work with --watch",
+            )
+            .fix("add --watch"));
         }
         self.watch.then(|| self.address.bind()).transpose()
     }
@@ -44,29 +49,31 @@ impl Watch {
 
 #[derive(Args)]
 pub struct Start {
-    /// The folder for the record; one that holds the same plan is resumed [default: a new one in runs/]
+    /// The folder to record the run in; if it already holds the same run, that run is resumed
+    /// [default: a new folder in runs/]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// Add to the run in --out, which has fewer games or positions and is otherwise the same
+    /// Add games or positions to the run in --out; all other settings must be the same
     #[arg(long, requires = "out")]
     extend: bool,
-    /// Decides the openings or positions, and the players' random choices
+    /// The random seed for the openings or positions, and for the players' random choices
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
 }
 
-/// How to play, as opposed to what.
+/// The flags that control how a run is executed, as opposed to which games it has.
 #[derive(Args)]
 pub struct RunArgs {
-    /// Games or trials at a time [default: cores / cores per player; with a model, its slots]
+    /// How many games or trials to run at once [default: cores / cores per player; with a model,
+    /// its `slots`, plus 1 in two-player games]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1024))]
     pub concurrency: Option<u32>,
-    /// Stop after this long, such as 8h; the run can be resumed
+    /// Stop after this much time, such as 8h; the run can be resumed later
     #[arg(long = "for", value_name = "TIME")]
     pub time_limit: Option<HumanDuration>,
     #[command(flatten)]
     pub limits: LimitArgs,
-    /// Print the fewest and the most requests that models would get, and play nothing
+    /// Print the minimum and maximum number of model requests, without playing anything
     #[arg(long)]
     pub dry_run: bool,
     #[command(flatten)]
@@ -74,7 +81,7 @@ pub struct RunArgs {
 }
 
 impl Start {
-    /// The `label` goes into the name of a new folder.
+    /// Creates or opens the run folder. `label` becomes part of the name of a new folder.
     pub fn claim(self, label: &str, run_spec: RunSpec) -> anyhow::Result<RunFolder> {
         match self.out {
             Some(path) if self.extend => RunFolder::extend(&path, run_spec),
@@ -85,7 +92,7 @@ impl Start {
 }
 
 impl RunArgs {
-    /// Plays a run that is new, or that goes on in the folder that `start` names.
+    /// Starts a new run, or continues the run in the folder given by `--out`.
     pub fn start(
         self,
         start: Start,
@@ -107,13 +114,14 @@ impl RunArgs {
         self.play_watched(watch.listener()?, RunFolder::reopen(folder)?)
     }
 
-    /// What the folder holds of this very run is not asked for again, so it is left out.
+    /// Prints the estimate for `--dry-run`. If the folder already holds this run, its finished
+    /// games or trials are left out, because they will not be played again.
     fn estimate(&self, run_spec: &RunSpec, folder: Option<&Path>) -> anyhow::Result<Exit> {
-        let is_begun = |folder: &&Path| {
+        let holds_this_run = |folder: &&Path| {
             read_run_spec(folder)
                 .is_ok_and(|earlier| run_spec.difference_but_for_growth(&earlier).is_none())
         };
-        let finished = match folder.filter(is_begun) {
+        let finished = match folder.filter(holds_this_run) {
             Some(folder) => read_finished(folder, run_spec, |_| {})?.0,
             None => Default::default(),
         };
@@ -122,10 +130,10 @@ impl RunArgs {
     }
 
     pub fn play(self, folder: RunFolder) -> anyhow::Result<Exit> {
-        self.play_for(None, folder)
+        self.play_with_observer(None, folder)
     }
 
-    /// With a door, the run is shown on the page.
+    /// Plays the run. If there is a listener, also shows the run live in the browser.
     fn play_watched(
         self,
         listener: Option<BoundListener>,
@@ -134,10 +142,10 @@ impl RunArgs {
         let Some(listener) = listener else { return self.play(folder) };
         let (live, url) = listener.watch(&folder)?;
         notice(format!("Watch it at {url}"));
-        let exit = self.play_for(Some(live.clone()), folder);
+        let exit = self.play_with_observer(Some(live.clone()), folder);
         live.end(None);
         if std::io::stderr().is_terminal() && matches!(exit, Ok(Exit::Done | Exit::Unfinished)) {
-            notice(format!("The page stays at {url} until Ctrl-C."));
+            notice(format!("The page stays at {url} until you press Ctrl-C."));
             run::until_interrupted(|| {
                 loop {
                     std::thread::park();
@@ -149,7 +157,7 @@ impl RunArgs {
         exit
     }
 
-    fn play_for(
+    fn play_with_observer(
         self,
         observer: Option<Arc<dyn Observer>>,
         folder: RunFolder,
@@ -160,12 +168,12 @@ impl RunArgs {
             screen: if self.output.json { Screen::Stderr } else { Screen::Stdout },
             observer,
         };
-        // The limits are saved first, so that they hold however the run ends.
+        // The limits are saved first, so that they still apply on resume however the run ends.
         let saved_limits = read_limits(&folder.path)?;
         write_limits(&folder.path, self.limits.over(saved_limits))?;
         let started = Instant::now();
         let stop = run::play(&folder, &settings)?;
-        let patience = started.elapsed() / RUN_TO_GRADING_RATIO;
+        let grading_time_limit = started.elapsed() / RUN_TO_GRADING_RATIO;
         let anchor = match &folder.run_spec {
             RunSpec::Tournament(plan) => plan.anchor.clone(),
             RunSpec::Probe(_) => None,
@@ -174,10 +182,10 @@ impl RunArgs {
             Some(Stop::Model(reason)) => Some(reason.kind),
             _ => None,
         };
-        let is_models_trouble =
+        let is_model_problem =
             stop_kind == Some(StopKind::Misconfigured) || matches!(stop, Some(Stop::Outages));
         let unit = folder.run_spec.unit();
-        let (exit, news) = match stop {
+        let (exit, summary) = match stop {
             None | Some(Stop::Decided) => (Exit::Done, ""),
             Some(Stop::Interrupted) => (Exit::Interrupted, "Interrupted."),
             Some(Stop::OutOfTime) => (Exit::Unfinished, "The time is up."),
@@ -207,7 +215,8 @@ impl RunArgs {
         };
         let path = folder.path.clone();
         let page = folder.path.join(PAGE_FILE);
-        let Some(shown) = run::until_interrupted(move || self.show(path, anchor, &page, patience))?
+        let Some(shown) =
+            run::until_interrupted(move || self.show(path, anchor, &page, grading_time_limit))?
         else {
             notice(format!(
                 "\nInterrupted. To go on: aireversi-tour resume {}",
@@ -217,14 +226,16 @@ impl RunArgs {
         };
         notice(match exit {
             Exit::Done => format!("\nThe record is in {}, with {PAGE_FILE}", folder.path.display()),
-            _ if stop_kind == Some(StopKind::NeedsNewRun) => format!("\n{news}"),
+            _ if stop_kind == Some(StopKind::NeedsNewRun) => format!("\n{summary}"),
             _ if stop_kind == Some(StopKind::Limit) => format!(
-                "\n{news} To go on, give a higher limit, or `none`, to: aireversi-tour resume {}",
+                "\n{summary} To go on, give a higher limit, or `none`, to: aireversi-tour resume {}",
                 shell_word(&folder.path)
             ),
-            _ => format!("\n{news} To go on: aireversi-tour resume {}", shell_word(&folder.path)),
+            _ => {
+                format!("\n{summary} To go on: aireversi-tour resume {}", shell_word(&folder.path))
+            }
         });
-        if is_models_trouble {
+        if is_model_problem {
             let out = shell_word(&folder.path);
             notice(format!(
                 "To go on with another timeout, slots, restart or -c, edit the manifest and repeat the first command with --out {out}"
@@ -238,18 +249,18 @@ impl RunArgs {
         folder: PathBuf,
         anchor: Option<String>,
         page: &Path,
-        patience: Duration,
+        grading_time_limit: Duration,
     ) -> anyhow::Result<()> {
         let mut report =
             Report::of(&[folder], &ReportOptions { anchor, ..ReportOptions::default() })?;
         if self.output.json {
             print_json(&report)?;
         } else if !report.run_spec.is_one_game() {
-            // The commentary of a single game has told its result.
+            // For a single game, the live commentary has already shown the result.
             print(&report)?;
         } else if let Some(usage) = report.usage_table() {
             print(format!("\n{usage}"))?;
         }
-        report.write_page(page, patience)
+        report.write_page(page, grading_time_limit)
     }
 }

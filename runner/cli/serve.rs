@@ -1,4 +1,4 @@
-//! The command that serves the page.
+//! The command that serves the web interface.
 
 use std::num::NonZero;
 
@@ -22,7 +22,8 @@ pub struct Serve {
 
 #[derive(Args)]
 pub(super) struct Keep {
-    /// After each game, remove all but the newest N single games in runs/; never a tournament
+    /// After each game, delete all but the newest N single games in runs/; tournaments are never
+    /// deleted
     #[arg(long, value_name = "N")]
     pub keep: Option<NonZero<usize>>,
 }
@@ -33,11 +34,13 @@ impl Serve {
         let listener = self.address.bind()?;
         let runtime = runtime()?;
         let mut interrupts = runtime.block_on(async { Interrupts::listen() })?;
-        let (site, url) = listener.serve(self.keep.keep.map(NonZero::get))?;
+        let (state, url) = listener.serve(self.keep.keep.map(NonZero::get))?;
         print(url)?;
-        notice("Ctrl-C stops the page. A game in play is saved, and can be taken up again there.");
+        notice(
+            "Press Ctrl-C to stop the server. A game in progress is saved, and you can continue it in the browser later.",
+        );
         runtime.block_on(interrupts.next());
-        site.close();
+        state.close();
         Ok(Exit::Interrupted)
     }
 }

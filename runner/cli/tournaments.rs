@@ -14,7 +14,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::plan::{Protocol, RunSpec, Shard, TournamentSpec};
 use crate::record::{RUNS_FOLDER, keep_newest_games};
 
-/// Play the tournament in a file
+/// Play the tournament that a file describes
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour run tournaments/levels.toml --out runs/levels")]
 pub struct Run {
@@ -30,7 +30,7 @@ pub struct Run {
     watch: Watch,
 }
 
-/// Play two players against each other, or at Tetris on the same pieces, with no file
+/// Play a match between two players, without a tournament file; in Tetris, both get the same pieces
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  aireversi-tour match ./bot.py beginner --games 100 --move 100ms\n  aireversi-tour match ./new ./old --protocol gtp --sprt 0,5 --move 100ms"
@@ -38,25 +38,28 @@ pub struct Run {
 pub struct Match {
     /// A player's name, or the path of a manifest, program or library
     first: String,
-    /// Its opponent
+    /// The opponent, given in the same way
     second: String,
     #[command(flatten)]
     rules: Rules,
-    /// How many games: of Reversi an even number, since each opening is played with both colours; of Tetris, for each player [default: 12, or for an SPRT at most 200000]
+    /// The number of games. In Reversi it must be even, because each opening is played with both
+    /// colours; in Tetris it is per player [default: 12; for an SPRT, at most 200000]
     #[arg(long, value_name = "N")]
     games: Option<u64>,
-    /// balanced, start, or a file of transcripts, OBF, GGF, PGN or WTHOR
+    /// The openings: `balanced`, `start` (the start position), or a file of transcripts, OBF, GGF,
+    /// PGN or WTHOR
     #[arg(long, default_value = "balanced")]
     openings: String,
-    /// Play only so many moves of each opening
+    /// Play only the first N moves of each opening
     #[arg(long, value_name = "N")]
     plies: Option<u32>,
-    /// Take the openings in the file's order
+    /// Use the openings in the order of the file
     #[arg(long)]
     no_shuffle: bool,
     #[command(flatten)]
     shard_args: ShardArgs,
-    /// What each program speaks that is named by its path; for two that differ, give one a manifest
+    /// The protocol of the programs that are given as paths; if the two differ, give one of them a
+    /// manifest
     #[arg(long, default_value = "line")]
     protocol: Protocol,
     #[command(flatten)]
@@ -78,15 +81,15 @@ pub struct Match {
     after_help = "Examples:\n  aireversi-tour play --black champion --white human\n  aireversi-tour play --game tetris"
 )]
 pub struct Play {
-    /// Your opponent, who takes White; a player to watch at Tetris; or a game
+    /// Your opponent, who plays White; in Tetris, a player to watch; or the name of a game
     #[arg(conflicts_with_all = ["black", "white"])]
     opponent: Option<String>,
     #[command(flatten)]
     rules: Rules,
-    /// Who moves first [default: human, or intermediate against a human]
+    /// The player who moves first [default: human; intermediate if --white is human]
     #[arg(long, value_name = "NAME")]
     black: Option<String>,
-    /// Who moves second [default: intermediate, or human if --black names another]
+    /// The player who moves second [default: intermediate; human if --black is not human]
     #[arg(long, value_name = "NAME")]
     white: Option<String>,
     #[command(flatten)]
@@ -107,7 +110,7 @@ pub struct Play {
     after_help = "To add games or positions, repeat the first command with --out and --extend.\n\nExample:\n  aireversi-tour resume runs/levels"
 )]
 pub struct Resume {
-    /// The run's folder
+    /// The run folder
     dir: PathBuf,
     #[command(flatten)]
     run_args: RunArgs,
@@ -119,13 +122,14 @@ pub struct Resume {
 struct Rules {
     #[command(flatten)]
     game: GameChoice,
-    /// Stop a game of Tetris after so many pieces [default: 1000]
+    /// Stop a game of Tetris after this many pieces [default: 1000]
     #[arg(long, value_name = "N")]
     max_pieces: Option<u32>,
 }
 
 impl Rules {
-    /// `make` is given the players, in seat order.
+    /// Builds a tournament by calling `make` with the players in seat order, and applies these
+    /// flags to it.
     fn apply(
         self,
         players: Vec<String>,
@@ -138,13 +142,13 @@ impl Rules {
     }
 }
 
-/// Which games are played here, and whom they are measured from.
+/// The flags that select a shard and the anchor of the ratings.
 #[derive(Args)]
 struct ShardArgs {
-    /// Play only the Kth of N slices; `report` merges their folders
+    /// Split the tournament into N shards and play only the Kth; `report` merges their folders
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
-    /// Measure the ratings from this player
+    /// Give ratings relative to this player
     #[arg(long, value_name = "NAME")]
     anchor: Option<String>,
 }
@@ -187,7 +191,7 @@ impl Match {
 }
 
 impl Play {
-    /// In seat order.
+    /// Returns the names of the players in seat order, with defaults filled in.
     fn players(&self) -> Result<Vec<String>, Diagnostic> {
         let black = self.black.as_deref();
         let white = self.white.as_deref().or(self.opponent.as_deref());
@@ -217,7 +221,7 @@ impl Play {
         let mut tournament = self.rules.apply(players, Tournament::one_game)?;
         tournament.clock.value = self.clock;
         if self.start.out.is_some() {
-            // A named folder should be resumable by the same line.
+            // A fixed seed lets the same command resume the game in the same folder.
             tournament.seed = 1;
         }
         let run_args = RunArgs {

@@ -22,7 +22,7 @@ use crate::text::{indented, printable};
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour doctor smolvlm")]
 pub struct Doctor {
-    /// Players with a model [default: all that can be named from here]
+    /// The players to check [default: all available players that use a model]
     #[arg(value_name = "NAME")]
     pub(super) names: Vec<String>,
     #[command(flatten)]
@@ -37,15 +37,15 @@ pub struct Doctor {
     after_help = "Examples:\n  aireversi-tour render --transcript f5d6c3 -o board.png\n  aireversi-tour render --game tetris --transcript '0,0 1,4' -o well.png"
 )]
 pub struct Render {
-    /// The moves from the start
+    /// The moves from the start position
     #[arg(long, value_name = "MOVES", default_value = "")]
     transcript: String,
     #[command(flatten)]
     game: GameChoice,
-    /// Decides the pieces of Tetris: a game's `seed` in its record
+    /// The seed for the Tetris pieces; to reproduce a game, use the `seed` in its record
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// Use this player's view
+    /// Draw the picture with this player's view settings
     #[arg(long, value_name = "NAME")]
     player: Option<String>,
     /// The PNG file to write
@@ -58,7 +58,8 @@ struct Diagnosis {
     name: String,
     ready: bool,
     detail: String,
-    /// Nobody asked about it, and most users have no use for most bundled models.
+    /// Whether this is a bundled model that the user did not name. It need not be ready, because
+    /// most users do not use most bundled models.
     #[serde(skip)]
     is_optional: bool,
 }
@@ -67,13 +68,13 @@ impl Doctor {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let registry =
             self.game.registry(&Vec::from_iter(self.names.iter().map(String::as_str)))?;
-        let mut patients: Vec<_> = self.names.into_iter().map(|name| (name, false)).collect();
-        if patients.is_empty() {
+        let mut players: Vec<_> = self.names.into_iter().map(|name| (name, false)).collect();
+        if players.is_empty() {
             let listed = registry.list().into_iter().filter(|listing| listing.may_have_model);
-            patients.extend(listed.map(|listing| (listing.name, listing.source == "bundled")));
+            players.extend(listed.map(|listing| (listing.name, listing.source == "bundled")));
         }
         let mut diagnoses = Vec::new();
-        for (name, is_optional) in patients {
+        for (name, is_optional) in players {
             let (ready, detail) = match run_trial(&registry, &name)? {
                 Ok(found) => found,
                 Err(diagnostics) => (false, diagnostics.render(&Renderer::plain())),
@@ -87,9 +88,9 @@ impl Doctor {
         if self.output.json {
             print_json(&json!({ "players": diagnoses }))?;
         }
-        let fit = diagnoses.iter().any(|one| one.ready)
+        let is_ok = diagnoses.iter().any(|one| one.ready)
             && diagnoses.iter().all(|one| one.ready || one.is_optional);
-        Ok(if fit { Exit::Done } else { Exit::Failure })
+        Ok(if is_ok { Exit::Done } else { Exit::Failure })
     }
 }
 
@@ -117,7 +118,7 @@ fn run_trial(
 impl Render {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         if self.out.extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("png")) {
-            return Err(Diagnostic::new("the picture is a PNG")
+            return Err(Diagnostic::new("the picture can only be written as a PNG file")
                 .fix("end the file's name in .png")
                 .into());
         }

@@ -23,13 +23,13 @@ pub const PLAYERS: &[(&str, &str)] = manifests!(
     "nemotron"
 );
 
-/// Pairs each path with the text of that file, or of the one after `=`.
+/// Pairs each path with the text of that file, or of the file after `=` if there is one.
 macro_rules! files {
     (@ $path:literal $($unused:literal)?) => { include_str!(concat!("../../", $path)) };
     ($($path:literal $(= $source:literal)?),*) => { [$(($path, files!(@ $($source)? $path))),*] };
 }
 
-/// What `init` writes, by path.
+/// Returns the path and text of each file that `init` writes.
 pub fn starter_files() -> impl Iterator<Item = (String, &'static str)> {
     let files = files!(
         "tournaments/levels.toml",
@@ -52,7 +52,8 @@ pub fn starter_files() -> impl Iterator<Item = (String, &'static str)> {
     files.map(|(path, text)| (path.to_owned(), text)).chain(prompt_files())
 }
 
-/// The prompts of the default game lie in `prompts/` itself, and those of any other in its own folder.
+/// Returns the bundled prompt files. The default game's prompts go directly in `prompts/`, and each
+/// other game has a subfolder.
 fn prompt_files() -> Vec<(String, &'static str)> {
     let mut files = Vec::new();
     for (index, game) in GAMES.iter().enumerate() {

@@ -8,7 +8,8 @@ use serde::Deserialize;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::plan::{Clock, HumanDuration};
 
-/// A node budget's deadline allows this much, and enough again for a slow engine's nodes.
+/// The default deadline under a node budget is this long, plus the time that a slow engine needs to
+/// search that many nodes.
 const DEADLINE_BASE: Duration = Duration::from_secs(10);
 const SLOW_NODES_PER_MS: u64 = 100;
 const MAX_NODES: u64 = 1_000_000_000_000;
@@ -17,25 +18,26 @@ const MAX_NODES: u64 = 1_000_000_000_000;
 #[serde(deny_unknown_fields, expecting = r#"a table, such as { move = "1s" }"#)]
 #[command(next_help_heading = "Clock")]
 pub struct ClockTable {
-    /// Time for each move, such as 100ms [default: 1s]
+    /// The time limit per move, such as 100ms [default: 1s]
     #[serde(rename = "move")]
     #[arg(long = "move", value_name = "TIME")]
     per_move: Option<HumanDuration>,
-    /// Time for all of a player's moves in a game
+    /// The time limit for all of a player's moves in a game
     #[serde(rename = "game")]
     #[arg(long = "time", value_name = "TIME")]
     per_game: Option<HumanDuration>,
-    /// Added to --time after each move
+    /// The time that is added to a player's game time after each move
     #[arg(long, value_name = "TIME")]
     increment: Option<HumanDuration>,
-    /// Positions to search for each move; the bundled players then repeat their games
+    /// The number of positions to search per move; with this limit, the bundled players' games are
+    /// reproducible
     #[arg(long, value_name = "N", value_parser = |text: &str| text.replace(['_', ','], "").parse::<u64>())]
     #[schemars(range(min = 1, max = MAX_NODES))]
     nodes: Option<u64>,
-    /// Longest wait for a move under --nodes [default: 10s, and 1s more for each 100,000 nodes]
+    /// The longest wait for a move under a node limit [default: 10s, plus 1s per 100,000 nodes]
     #[arg(long, value_name = "TIME")]
     deadline: Option<HumanDuration>,
-    /// Grace before a loss on time [default: 200ms]
+    /// How far a player may exceed its time before it loses [default: 200ms]
     #[arg(long, value_name = "TIME")]
     margin: Option<HumanDuration>,
 }
@@ -45,7 +47,8 @@ impl ClockTable {
         self.per_move.is_some() || self.per_game.is_some() || self.nodes.is_some()
     }
 
-    /// A table with a limit replaces all limits of `base`; one without only adjusts them.
+    /// Merges this table over `base`. If this table sets a move, game or node limit, it replaces
+    /// all the limits of `base`. Otherwise it overrides only the margin and the deadline.
     pub fn over(self, base: Self) -> Self {
         let margin = self.margin.or(base.margin);
         if self.has_limit() {

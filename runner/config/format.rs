@@ -6,12 +6,12 @@ use crate::plan::{Format, MAX_GAMES, Opening, PlayerSpec};
 use crate::stats::Sprt;
 
 const DEFAULT_GAMES: u64 = 12;
-/// Unless `games` says otherwise.
+/// The maximum number of games in an SPRT, unless `games` is set.
 const MAX_SPRT_GAMES: u64 = 200_000;
 pub const MAX_PIECES: u32 = 100_000;
 
 impl Tournament {
-    /// A solo game or an `[sprt]` table says enough.
+    /// Returns the format. If none is set, a solo game or an `[sprt]` table implies it.
     pub(super) fn format(&self) -> Format {
         let implied = match self.sprt {
             _ if self.registry.game.is_solo() => Format::Solo,
@@ -25,7 +25,7 @@ impl Tournament {
         self.format.as_ref().map(|format| format.location.clone()).unwrap_or_default()
     }
 
-    pub(super) fn test(&self) -> Result<Option<Sprt>, Diagnostic> {
+    pub(super) fn resolve_sprt(&self) -> Result<Option<Sprt>, Diagnostic> {
         match (self.format(), &self.sprt) {
             (Format::Sprt, None) => Err(self
                 .format_location()
@@ -35,11 +35,11 @@ impl Tournament {
                 .players
                 .location
                 .diagnostic("an SPRT takes two players")
-                .fix("name the candidate, and then its base")),
-            (Format::Sprt, _) if self.shard.is_some() => {
-                Err(Diagnostic::new("an SPRT cannot be sharded, since it takes its pairs in order")
-                    .fix("raise --concurrency, or play a fixed number of games"))
-            }
+                .fix("list the candidate first, and then the baseline")),
+            (Format::Sprt, _) if self.shard.is_some() => Err(Diagnostic::new(
+                "an SPRT cannot be sharded, because it counts its pairs of games in order",
+            )
+            .fix("raise --concurrency, or play a fixed number of games")),
             (Format::Sprt, Some(table)) => table.value.resolve(&table.location).map(Some),
             (_, Some(_)) => Err(self
                 .format_location()
@@ -75,7 +75,7 @@ impl Tournament {
         let Located { value: wanted, location } = &self.challengers;
         match (self.format(), wanted.is_empty()) {
             (Format::Gauntlet, true) => {
-                let fix = r#"add challengers = ["NAME"]: those meet the other players, and not each other"#;
+                let fix = r#"add challengers = ["NAME"]: challengers play against the other players, but not against each other"#;
                 return Err(self
                     .format_location()
                     .diagnostic("a gauntlet needs challengers")
@@ -92,13 +92,13 @@ impl Tournament {
             wanted.iter().map(|name| self.name_of(name, players)).collect::<Result<Vec<_>, _>>()?;
         if players.iter().all(|player| names.contains(&player.name)) {
             return Err(
-                location.diagnostic("every player is a challenger, so nobody is left to meet")
+                location.diagnostic("every player is a challenger, so nobody is left to meet them")
             );
         }
         Ok(names)
     }
 
-    pub(super) fn suits_its_game(&self) -> Result<(), Diagnostic> {
+    pub(super) fn check_game_supports_settings(&self) -> Result<(), Diagnostic> {
         let game = self.registry.game;
         let name = game.name();
         let is_solo = game.is_solo();
@@ -123,12 +123,12 @@ impl Tournament {
         }
     }
 
-    pub(super) fn cap(&self) -> Result<Option<u32>, Diagnostic> {
+    pub(super) fn resolve_max_pieces(&self) -> Result<Option<u32>, Diagnostic> {
         let game = self.registry.game.name();
-        let usual = self.registry.game.info().default_max_turns;
+        let default_max = self.registry.game.info().default_max_turns;
         match &self.max_pieces {
-            None => Ok(usual),
-            Some(Located { location, .. }) if usual.is_none() => Err(location
+            None => Ok(default_max),
+            Some(Located { location, .. }) if default_max.is_none() => Err(location
                 .diagnostic(format!("a game of {game} needs no cap on its pieces"))
                 .fix("remove it, or choose the game tetris")),
             Some(Located { value: cap @ 1..=MAX_PIECES, .. }) => Ok(Some(*cap)),

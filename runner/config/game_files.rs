@@ -13,7 +13,7 @@ use crate::text::counted;
 const MAX_FILE_MIB: u64 = 64;
 
 pub struct GameFile {
-    /// For a binary file, its text is empty.
+    /// The file's name and text. The text is empty for a binary file.
     source: Source,
     binary: Option<Vec<u8>>,
     warned: Once,
@@ -34,7 +34,8 @@ impl GameFile {
                 binary: Some(bytes),
                 warned: Once::new(),
             },
-            // Old collections have names in 8-bit encodings, which are no reason to refuse their moves.
+            // Old collections have player names in 8-bit encodings. Invalid UTF-8 is tolerated so
+            // that their moves can still be read.
             false => Self::of(Source::new(
                 &name,
                 &encoding_rs::UTF_8.decode(&bytes).0,
@@ -51,8 +52,8 @@ impl GameFile {
         &self.source.document.name
     }
 
-    /// Passes on each 8x8 game, cut to `plies`, with the position that it ends in. `each` may
-    /// object to a game, with a cause and a fix.
+    /// Calls `each` for every 8x8 game, truncated to `plies` moves, with its final position. `each`
+    /// can reject a game by returning a cause and a fix.
     pub fn each(
         &self,
         plies: Option<usize>,
@@ -67,22 +68,22 @@ impl GameFile {
         };
         let mut diagnostics = Diagnostics::default();
         let mut other_sizes = 0;
-        for ((span, sheet), number) in entries.zip(1..) {
+        for ((span, entry), number) in entries.zip(1..) {
             let diagnostic = |cause: &str, fix| match self.binary {
                 Some(_) => Diagnostic::new(format!("in game {number} of {}, {cause}", self.name()))
                     .fix(fix),
                 None => self.source.location(span.clone()).diagnostic(cause).fix(fix),
             };
-            let played = sheet.and_then(|sheet| {
-                let Some(mut sheet) = sheet else { return Ok(None) };
-                sheet.moves.truncate(plies.unwrap_or(usize::MAX));
-                sheet.end().map(|end| Some((sheet, end)))
+            let played = entry.and_then(|entry| {
+                let Some(mut entry) = entry else { return Ok(None) };
+                entry.moves.truncate(plies.unwrap_or(usize::MAX));
+                entry.end().map(|end| Some((entry, end)))
             });
             match played {
                 Ok(None) => other_sizes += 1,
-                Ok(Some((sheet, end))) => {
+                Ok(Some((entry, end))) => {
                     _ = diagnostics
-                        .note(each(sheet, end).map_err(|(cause, fix)| diagnostic(cause, fix)))
+                        .note(each(entry, end).map_err(|(cause, fix)| diagnostic(cause, fix)))
                 }
                 Err(error) => {
                     diagnostics.push(diagnostic(&error.to_string(), "correct or remove it"))

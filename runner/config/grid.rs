@@ -1,4 +1,4 @@
-//! A probe's tables of settings, and the variants of a player that they stand for.
+//! A probe's `[grid]` and `[vary]` tables, and the player variants that they produce.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -14,13 +14,13 @@ use super::{Source, Spanned};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::plan::{Builtin, MAX_PLAYERS, PlayerSpec, Program};
 
-/// Each setting with its values.
+/// Maps each setting to its values.
 pub type GridTable = BTreeMap<Spanned<String>, Spanned<Value>>;
 
 /// One value of one setting.
 #[derive(Clone)]
 pub struct Change {
-    /// As a variant's name has it.
+    /// The text that is added to a variant's name, such as `size=512`.
     pub label: String,
     pub manifest: Manifest,
     is_for_any_picture: bool,
@@ -28,9 +28,9 @@ pub struct Change {
 
 #[derive(Default)]
 pub struct Grid {
-    /// Every combination of these is tried.
+    /// The settings of `[grid]`. Every combination of their values is tried.
     crossed: Vec<Vec<Change>>,
-    /// On top of each combination, each of these is tried by itself.
+    /// The values of `[vary]`. Each is tried separately on top of each combination.
     single: Vec<Change>,
 }
 
@@ -50,8 +50,9 @@ impl Grid {
         self.crossed.is_empty() && self.single.is_empty()
     }
 
-    /// The changes that make each variant, up to one more than the limit on players. A player
-    /// is left as it is by the settings that it does not have.
+    /// Returns the changes for each variant of the player. Settings that do not apply to the player
+    /// are ignored. The list stops at `MAX_PLAYERS + 1` variants, which is enough to detect that
+    /// there are too many.
     pub fn variants(&self, player: &PlayerSpec) -> Vec<Vec<&Change>> {
         let applies = |change: &&Change| {
             player.program == Program::Builtin(Builtin::Vision)
@@ -59,20 +60,20 @@ impl Grid {
         };
         let mut variants = vec![Vec::new()];
         for values in self.crossed.iter().filter(|values| applies(&&values[0])) {
-            variants = each_with(&variants, &Vec::from_iter(values.iter().map(Some)));
+            variants = cross_product(&variants, &Vec::from_iter(values.iter().map(Some)));
         }
         let alone = self.single.iter().filter(applies).map(Some);
-        each_with(&variants, &Vec::from_iter([None].into_iter().chain(alone)))
+        cross_product(&variants, &Vec::from_iter([None].into_iter().chain(alone)))
     }
 }
 
-/// Those of any player that sees a picture.
+/// Returns the settings that apply to any player that sees a picture.
 fn picture_keys() -> impl Iterator<Item = &'static str> {
     let switches = View::default().switches().map(|(key, _)| key);
     ["attempts", "size", "coordinates"].into_iter().chain(switches)
 }
 
-fn each_with<'a>(
+fn cross_product<'a>(
     variants: &[Vec<&'a Change>],
     more: &[Option<&'a Change>],
 ) -> Vec<Vec<&'a Change>> {
@@ -91,8 +92,9 @@ fn changes(
     let span = values.span();
     let known = || picture_keys().chain(["sees"]).chain(VISION_OPTIONS);
     if !known().any(|known| known == name) {
-        let diagnostic =
-            source.location(key.span()).diagnostic(format!("`{name}` is no setting that can vary"));
+        let diagnostic = source
+            .location(key.span())
+            .diagnostic(format!("`{name}` is not a setting that can vary"));
         return Err(match values.is_table() {
             true => {
                 diagnostic.fix("name the setting by itself, such as legal_marks = [false, true]")

@@ -1,10 +1,10 @@
-//! The TOML parser's messages in users' words, with the fix for the slips that are common.
+//! Rewords the TOML parser's errors for users, and suggests fixes for common mistakes.
 
 use super::FileKind::{Manifest, Probe, Tournament};
 use super::manifest::VISION_OPTIONS;
 use crate::diagnostic::{Diagnostic, Location};
 
-/// Serde speaks of fields, sequences and `u64`.
+/// Replacements for serde's terms, such as "field", "sequence" and `u64`.
 const PLAIN_WORDS: [(&str, &str); 6] = [
     ("missing field", "missing key"),
     ("expected u32", "expected a whole number, 0 or more"),
@@ -14,7 +14,7 @@ const PLAIN_WORDS: [(&str, &str); 6] = [
     ("invalid type: sequence", "invalid type: list"),
 ];
 
-/// `line` is the one that `place` is in.
+/// Turns a parser message into a diagnostic. `line` is the text of the line at `location`.
 pub fn reworded(message: &str, line: &str, location: &Location) -> Diagnostic {
     let quoted: Vec<_> = message.split('`').skip(1).step_by(2).collect();
     match quoted.split_first() {
@@ -46,7 +46,7 @@ fn unknown_key(wrong: &str, known: &[&str], location: &Location) -> Diagnostic {
     } else if known.contains(&"positions") && Tournament.has_key(wrong) {
         diagnostic.fix("it belongs in a tournament file, which `aireversi-tour run` takes")
     } else if wrong == "game" && in_manifest {
-        diagnostic.fix(r#"it belongs above the first [table] of a tournament; a player has plays = ["tetris"]"#)
+        diagnostic.fix(r#"it belongs above the first [table] of a tournament; in a player's manifest, write plays = ["tetris"]"#)
     } else if ["pieces", "cap"].contains(&wrong) {
         diagnostic.fix("did you mean `max_pieces`?")
     } else if known.contains(&"grid_lines") && wrong == "grid" {
@@ -64,16 +64,16 @@ fn unknown_key(wrong: &str, known: &[&str], location: &Location) -> Diagnostic {
     } else if in_manifest && crate::diagnostic::closest(wrong, known).is_none() {
         diagnostic.fix(format!("a player's own options go under `options`, and a model's under `model`; the keys here are: {}", known.join(", ")))
     } else {
-        // `api_key` is known only to be refused.
+        // `api_key` is declared only so that it can be rejected, so it is never suggested.
         diagnostic.among(wrong, known.iter().copied().filter(|&key| key != "api_key"))
     }
 }
 
 fn fix_for(message: &str, line: &str) -> Option<&'static str> {
     Some(if line.contains(['“', '”', '‘', '’', '\u{a0}', '\u{3000}', '＝', '，']) {
-        "this line has a curly quote, or a wide or no-break character; retype it in plain ones"
+        "this line has a curly quote, or a wide or no-break character; retype it with plain ASCII characters"
     } else if line.contains("coordinates=true") || line.contains("coordinates=false") {
-        r#"coordinates are "cells", "edges" or "none""#
+        r#"coordinates must be "cells", "edges" or "none""#
     } else if line.starts_with("```") {
         "remove the lines of backticks"
     } else if line.starts_with("player=[") {

@@ -1,4 +1,4 @@
-//! A player's manifest, and how it is laid over the profile that it extends.
+//! A player's manifest, and how it overrides the settings of the player that it extends.
 
 use std::collections::BTreeMap;
 
@@ -31,47 +31,47 @@ pub const VISION_OPTIONS: [&str; 8] = [
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table of a player's keys")]
 pub struct Manifest {
-    /// Shown by `players`.
+    /// A description, which the `players` command shows.
     pub description: Option<String>,
     /// A program and its arguments, run without a shell.
     #[schemars(length(min = 1))]
     command: Option<Spanned<Vec<String>>>,
     /// The path of a dynamic library.
     library: Option<Spanned<String>>,
-    /// A bundled program.
+    /// The name of a bundled program.
     builtin: Option<Spanned<Builtin>>,
-    /// Another player, with these settings laid over its own.
+    /// The player to inherit settings from. The settings in this manifest override them.
     pub extends: Option<Spanned<String>>,
-    /// The games that it knows.
+    /// The games that the player supports.
     plays: Option<Spanned<Vec<Spanned<String>>>>,
-    /// `false` loads a library into the runner itself.
+    /// Whether a library runs in a separate process. With `false`, it is loaded into the runner.
     isolate: Option<Spanned<bool>>,
-    /// Confines a command to its folder, with no network.
+    /// Whether to confine a command to its folder, without network access.
     sandbox: Option<bool>,
-    /// What a command speaks.
+    /// The protocol that a command uses.
     protocol: Option<Spanned<Protocol>>,
-    /// What it is shown of the position.
+    /// How the player gets the position: as text (`board`) or as a picture (`image`).
     pub sees: Option<Spanned<InputKind>>,
-    /// Its working folder.
+    /// The player's working folder.
     cwd: Option<Spanned<String>>,
-    /// More files that must not change during a run.
+    /// Other files of the player, which must not change during a run.
     #[serde(default)]
     files: Vec<Spanned<String>>,
-    /// Questions in a turn.
+    /// The maximum number of attempts per turn.
     #[schemars(range(min = 1, max = MAX_ATTEMPTS))]
     pub attempts: Option<Spanned<u32>>,
-    /// What follows when they are used.
+    /// What happens when the player has used all its attempts in a turn.
     on_failure: Option<OnFailure>,
-    /// How many it keeps busy while it thinks.
+    /// How many cores the player keeps busy while it thinks.
     cores: Option<u32>,
-    /// Sent as `option` lines.
+    /// The player's own options, each sent to it as an `option` line.
     #[schemars(with = "Option<BTreeMap<String, serde_json::Value>>")]
     pub options: Option<Options>,
-    /// The model that it asks.
+    /// The model that the player queries.
     model: Option<Spanned<ModelTable>>,
-    /// How its picture is drawn.
+    /// How the player's picture is drawn.
     pub view: Option<Spanned<ViewTable>>,
-    /// In place of the tournament's.
+    /// The player's own clock, which replaces the tournament's.
     clock: Option<Spanned<ClockTable>>,
 }
 
@@ -80,28 +80,29 @@ type Options = BTreeMap<String, Spanned<toml::Value>>;
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct ViewTable {
-    /// In pixels.
+    /// The size of the picture in pixels.
     #[schemars(range(min = *View::SIZES.start(), max = *View::SIZES.end()))]
     size: Option<Spanned<u32>>,
-    /// Where cells are named.
+    /// Where the coordinates of the cells are shown.
     coordinates: Option<Coordinates>,
-    /// Reversi: rings on the legal squares.
+    /// Reversi: whether to draw rings on the legal squares.
     legal_marks: Option<bool>,
-    /// Tetris: a colour for each kind of piece.
+    /// Tetris: whether each kind of piece has its own colour.
     #[serde(alias = "colors")]
     colours: Option<bool>,
-    /// Tetris: lines between the cells.
+    /// Tetris: whether to draw lines between the cells.
     grid_lines: Option<bool>,
-    /// Tetris: the piece in its four rotations.
+    /// Tetris: whether to show the current piece in its four rotations.
     rotations: Option<bool>,
-    /// Tetris: the piece after it.
+    /// Tetris: whether to show the next piece.
     next_piece: Option<bool>,
-    /// Tetris: every placement with a number, which the player answers.
+    /// Tetris: whether to show every placement with a number. The player then answers with a
+    /// number.
     choices: Option<bool>,
 }
 
 impl Manifest {
-    /// The program that it names itself. Without one, it builds on another player.
+    /// Returns the program that this manifest names, or `None` if it extends another player.
     pub fn own_program(&self, source: &Source) -> Result<Option<Program>, Diagnostic> {
         let spans = [
             self.command.as_ref().map(Spanned::span),
@@ -112,7 +113,8 @@ impl Manifest {
         let mut spans = spans.into_iter().flatten();
         let location = source.location(spans.next().unwrap_or_default());
         if let Some(second) = spans.next() {
-            let cause = "a player has only one of `command`, `library`, `builtin` and `extends`";
+            let cause =
+                "a player can have only one of `command`, `library`, `builtin` and `extends`";
             return Err(source.location(second).diagnostic(cause).fix("remove one of them"));
         }
         Ok(match (&self.command, &self.library, &self.builtin) {
@@ -128,7 +130,7 @@ impl Manifest {
             || self.builtin.as_ref().is_some_and(|builtin| **builtin == Builtin::Vision)
     }
 
-    /// Lays its settings over a profile.
+    /// Applies this manifest's settings on top of those in `builder`.
     pub fn apply(
         self,
         source: &Source,
@@ -288,11 +290,11 @@ fn set_option(
     Ok(())
 }
 
-/// A value as its `option` line has it. The items of a list are set apart by spaces.
+/// Formats a value for an `option` line. The items of a list are separated by spaces.
 fn option_text(key: &str, value: &toml::Value, location: &Location) -> Result<String, Diagnostic> {
     let refused = |why: &str| location.diagnostic(format!("the option `{key}` {why}"));
     if key.is_empty() || key.contains(|c: char| c.is_whitespace() || c.is_control()) {
-        return Err(refused("must be named by one word"));
+        return Err(refused("must have a name that is one word"));
     }
     match value {
         toml::Value::String(text) if text.contains(['\n', '\r', '\0']) => {

@@ -1,4 +1,4 @@
-//! From what users write to a validated [`RunSpec`](crate::plan::Agenda).
+//! Turns the user's files and flags into a validated [`RunSpec`](crate::plan::RunSpec).
 
 pub mod bundled;
 mod clock;

@@ -1,4 +1,4 @@
-//! The openings of a tournament, checked whole and put in their order.
+//! Reads, validates and orders the openings of a tournament.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -17,7 +17,7 @@ const MAX_FILE_MIB: u64 = 16;
 pub struct Book {
     /// `balanced`, `start` or a path.
     pub name: Located<String>,
-    /// How many moves of each are played. `None` is all.
+    /// How many moves of each opening are played. `None` means all of them.
     pub plies: Option<u32>,
     pub shuffle: bool,
 }
@@ -27,12 +27,12 @@ impl Book {
         Self { name: Located::nowhere(name.to_owned()), plies: None, shuffle: true }
     }
 
-    /// Whether it names no file and no cut.
+    /// Returns whether the book is `balanced` or `start`, with no `plies` limit.
     pub fn is_default(&self) -> bool {
         matches!(&*self.name.value, "balanced" | "start") && self.plies.is_none()
     }
 
-    /// Returns one opening for each of the `rounds`, or all that there are.
+    /// Returns one opening for each of the `rounds`, or all the openings if there are fewer.
     pub fn choose(
         &self,
         game: &dyn Game,
@@ -59,18 +59,18 @@ impl Book {
         let mut openings = Vec::new();
         let mut reached = HashSet::new();
         let mut games = 0;
-        let usual_start = game.start(0).to_string();
-        let is_cut = self.plies.is_some();
+        let default_start = game.start(0).to_string();
+        let is_truncated = self.plies.is_some();
         file.each(game, self.plies.map(|plies| plies as usize), |start, moves, end| {
             games += 1;
             let is_over = matches!(end.status(), Status::Over { .. });
-            if is_over && !is_cut {
-                let fix = "remove it; or to take the first moves of whole games, set plies = 8, or --plies 8";
+            if is_over && !is_truncated {
+                let fix = "remove this game; or, to use only the first moves of each game, set plies = 8 or --plies 8";
                 return Err(("the game is over before the players have moved", fix));
             }
-            // Many games of a collection begin alike.
-            if !is_over && (!is_cut || reached.insert(end.to_string())) {
-                let start = start.filter(|start| *start != usual_start);
+            // Many games in a collection start with the same moves, so duplicates are dropped.
+            if !is_over && (!is_truncated || reached.insert(end.to_string())) {
+                let start = start.filter(|start| *start != default_start);
                 openings.push(Opening { start, transcript: game.transcript(moves) });
             }
             Ok(())
@@ -80,11 +80,11 @@ impl Book {
             let fix = if games > 0 {
                 "lower the plies, since every game is over by then"
             } else {
-                "write the moves of one on each line"
+                "write the moves of one opening on each line"
             };
             return Err(self.name.location.diagnostic(cause).fix(fix).into());
         }
-        if is_cut {
+        if is_truncated {
             tracing::info!(
                 "the {} of {} give {}",
                 counted(games, "game"),
@@ -115,8 +115,9 @@ impl OpeningFile {
         }
     }
 
-    /// Passes on each game, cut to `plies`: the position that it begins in if the file gives one,
-    /// its moves, and the position that they lead to. `each` may refuse one, with a cause and a fix.
+    /// Calls `each` for every game, truncated to `plies` moves. The arguments are the start
+    /// position (if the file gives one), the moves, and the resulting position. `each` can reject a
+    /// game by returning a cause and a fix.
     fn each(
         &self,
         game: &dyn Game,

@@ -1,4 +1,4 @@
-//! A player as its manifests describe it, and the defaults that make an entrant of that.
+//! The merged manifests of a player, and the defaults that turn them into a `PlayerSpec`.
 
 use std::path::PathBuf;
 
@@ -24,7 +24,8 @@ pub enum InputKind {
     Image,
 }
 
-/// What is `None` has a default that depends on the rest.
+/// The merged settings of a player's manifests. `build` fills in the unset fields, whose defaults
+/// depend on the other settings.
 pub struct PlayerBuilder {
     pub program: Program,
     pub protocol: Located<Protocol>,
@@ -32,9 +33,10 @@ pub struct PlayerBuilder {
     pub sandbox: bool,
     pub files: Vec<PathBuf>,
     pub options: Map<String, Value>,
-    /// The games that it is said to know. `None` leaves it to the player to refuse one.
+    /// The games that the manifest says the player supports. With `None`, the player itself must
+    /// reject a game that it does not support.
     pub plays: Option<Vec<&'static str>>,
-    /// Of the vision player, with the folder that it was named in.
+    /// The name or path of the vision player's prompt, with the folder of the file that named it.
     pub prompt: Option<(Located<String>, PathBuf)>,
     pub sees: Option<Located<InputKind>>,
     pub view: Option<Located<View>>,
@@ -70,17 +72,17 @@ impl PlayerBuilder {
         self.program == Program::Builtin(builtin)
     }
 
-    /// `None` if it may know any game.
+    /// Returns the games that the player supports, or `None` if it may support any game.
     pub fn games(&self) -> Option<Vec<&'static str>> {
         let is_for_othello = self.protocol.value != Protocol::Line;
         is_for_othello.then(|| vec![Reversi.name()]).or(self.plays.clone())
     }
 
-    /// `None` for a player that sees the board.
+    /// Returns the player's view, or `None` if the player gets the board as text.
     pub fn view(&self) -> Result<Option<View>, Diagnostic> {
-        let by_nature = match self.program {
+        let required_input = match self.program {
             Program::Builtin(Builtin::Vision) => match self.sees {
-                // It may extend a player that has a view.
+                // Ignore any view that is inherited from the player that this one extends.
                 Some(Located { value: InputKind::Board, .. }) => return Ok(None),
                 _ => Some(InputKind::Image),
             },
@@ -88,15 +90,17 @@ impl PlayerBuilder {
             Program::Builtin(_) => Some(InputKind::Board),
             _ => None,
         };
-        if let Some(sees) =
-            self.sees.as_ref().filter(|sees| by_nature.is_some_and(|nature| nature != sees.value))
+        if let Some(sees) = self
+            .sees
+            .as_ref()
+            .filter(|sees| required_input.is_some_and(|required| required != sees.value))
         {
             return Err(sees
                 .location
-                .diagnostic("this bundled player cannot play by that")
+                .diagnostic("this bundled player does not support this value of `sees`")
                 .fix("remove `sees`"));
         }
-        match (by_nature.or(self.sees.as_ref().map(|sees| sees.value)), &self.view) {
+        match (required_input.or(self.sees.as_ref().map(|sees| sees.value)), &self.view) {
             (Some(InputKind::Image), view) => {
                 Ok(Some(view.as_ref().map_or(View::default(), |view| view.value)))
             }
@@ -108,7 +112,7 @@ impl PlayerBuilder {
         }
     }
 
-    /// Also checks that its files and its key are there.
+    /// Builds the player's model, if it has one, and checks that its files and API key exist.
     pub fn model(&self, named_at: &Location) -> Result<Option<Model>, Diagnostics> {
         match (&self.model, &self.program) {
             (None, Program::Builtin(Builtin::Vision)) => {
@@ -123,13 +127,14 @@ impl PlayerBuilder {
                 | Program::Library { isolate: true, .. },
             ) => builder.build(self.view()?.is_some()).map(Some),
             (Some(_), _) => Err(named_at
-                .diagnostic("this player can make no use of a [model]")
+                .diagnostic("this player cannot use a [model]")
                 .fix(r#"use builtin = "vision""#)
                 .into()),
         }
     }
 
-    /// GTP and NBoard can carry only a board and a time.
+    /// Checks that the protocol supports the player's settings. GTP and NBoard can send only a
+    /// board and a time limit.
     fn check_protocol(&self, name: &str, clock: Option<Clock>) -> Result<(), Diagnostic> {
         let Located { value: protocol, location } = &self.protocol;
         if *protocol == Protocol::Line {
@@ -144,20 +149,20 @@ impl PlayerBuilder {
                 )
                 .fix("remove `protocol`"))
         } else if clock.is_some_and(|clock| clock.nodes.is_some()) {
-            let fix = r#"give it a clock of its own, such as clock.move = "10s", and set its strength by its arguments"#;
+            let fix = r#"give it a clock of its own, such as clock.move = "10s", and set its strength with its command-line arguments"#;
             Err(location
                 .diagnostic(format!("the protocol of {name} cannot convey a node budget"))
                 .fix(fix))
         } else if clock.and_then(|clock| clock.game).is_some_and(|game| game.0.as_secs() == 0) {
             Err(location.diagnostic(format!(
-                "the protocol of {name} cannot convey a game of less than a second"
+                "the protocol of {name} cannot convey a game time of less than a second"
             )))
         } else {
             Ok(())
         }
     }
 
-    pub fn enter(
+    pub fn build(
         mut self,
         name: String,
         game: &dyn Game,
@@ -172,7 +177,7 @@ impl PlayerBuilder {
             let fix = format!("{}`aireversi-tour players` lists others", other.unwrap_or_default());
             return Err(location.diagnostic(cause).fix(fix).into());
         }
-        self.settle_sandbox(&name, location)?;
+        self.resolve_sandbox(&name, location)?;
         let view = self.view()?.map(|view| view.for_game(game));
         let model = self.model(location)?;
         if let Some(managed) = model.as_ref().and_then(Model::managed) {
@@ -187,7 +192,8 @@ impl PlayerBuilder {
         }
         if self.is(Builtin::Vision) {
             let wanted = self.prompt.as_ref().map(|(name, folder)| (name, folder.as_path()));
-            // The plan holds the words themselves, so that a resumed run asks the same.
+            // The spec stores the prompt's text, not its path, so that a resumed run uses the same
+            // prompt.
             let words = serde_json::json!(prompt::load(wanted, game, view.as_ref())?);
             self.options.insert("prompt".to_owned(), words.to_string().into());
         }
@@ -196,20 +202,21 @@ impl PlayerBuilder {
             _ => None,
         };
         fingerprint.revision = builtin.and_then(Builtin::revision);
-        let on_the_clock = self.clock.has_limit() || (model.is_none() && !self.is(Builtin::Human));
+        let is_timed = self.clock.has_limit() || (model.is_none() && !self.is(Builtin::Human));
         let (attempts, on_failure) = if view.is_some() || self.is(Builtin::Vision) {
             (ATTEMPTS_WITHOUT_LEGAL_MOVES, OnFailure::Random)
         } else {
             (1, OnFailure::Forfeit)
         };
-        let clock = on_the_clock.then(|| self.clock.over(common_clock).resolve());
+        let clock = is_timed.then(|| self.clock.over(common_clock).resolve());
         if self.clock.has_limit() && common_clock.has_limit() && !location.is_in_file() {
             tracing::warn!(
                 "{name} keeps the clock of its manifest, in place of the one on the command line"
             );
         }
         self.check_protocol(&name, clock)?;
-        // A player with a model only waits for it.
+        // A player with a model only waits for the server, so by default it counts as using no
+        // core.
         let threads = builtin
             .and(self.options.get("threads"))
             .and_then(|threads| threads.as_str()?.parse().ok());

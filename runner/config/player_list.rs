@@ -1,4 +1,4 @@
-//! What tournaments and probes both have: a game, and a list of players.
+//! Checks of the game and the player list, which tournaments and probes share.
 
 use std::path::Path;
 
@@ -8,8 +8,9 @@ use super::Located;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::plan::{PlayerSpec, Program};
 
-/// On the command line a name given twice is a wish for self-play; in a file, more likely a slip.
-pub fn none_listed_twice(wanted: &[Located<String>]) -> Result<(), Diagnostics> {
+/// Rejects a name that a file lists twice, which is probably a mistake. On the command line, a
+/// repeated name is allowed and means self-play.
+pub fn check_no_duplicates(wanted: &[Located<String>]) -> Result<(), Diagnostics> {
     let mut diagnostics = Diagnostics::default();
     for (index, Located { value: name, location }) in wanted.iter().enumerate() {
         if location.is_in_file() && wanted[..index].iter().any(|other| other.value == *name) {
@@ -21,14 +22,15 @@ pub fn none_listed_twice(wanted: &[Located<String>]) -> Result<(), Diagnostics> 
     diagnostics.check()
 }
 
-/// A library in the runner's own process would share its environment, and every key in that.
-pub fn keys_stay_private(players: &[PlayerSpec]) -> Result<(), Diagnostic> {
+/// Rejects a library that runs in the runner's own process if any player uses an API key. The
+/// library could read the key from the environment.
+pub fn check_keys_stay_private(players: &[PlayerSpec]) -> Result<(), Diagnostic> {
     let has_key = |player: &&PlayerSpec| {
         player.model.as_ref().is_some_and(|model| model.client.api_key_env.is_some())
     };
-    let is_inside =
+    let is_in_process =
         |player: &&PlayerSpec| matches!(player.program, Program::Library { isolate: false, .. });
-    match (players.iter().find(has_key), players.iter().find(is_inside)) {
+    match (players.iter().find(has_key), players.iter().find(is_in_process)) {
         (Some(owner), Some(library)) => {
             Err(Diagnostic::new(format!("{} could read the key of {}", library.name, owner.name))
                 .fix("remove `isolate = false`"))
@@ -37,24 +39,22 @@ pub fn keys_stay_private(players: &[PlayerSpec]) -> Result<(), Diagnostic> {
     }
 }
 
-/// `new/engine` and `old/engine` become `new-engine` and `old-engine`; other twins are numbered.
-pub fn tell_apart(specs: &mut [PlayerSpec], wanted: &[Located<String>]) {
+/// Renames players that have the same name. `new/engine` and `old/engine` become `new-engine` and
+/// `old-engine`. If the paths do not help, the names get a number.
+pub fn make_names_unique(specs: &mut [PlayerSpec], wanted: &[Located<String>]) {
     let names: Vec<_> = specs.iter().map(|spec| spec.name.clone()).collect();
     for (index, name) in names.iter().enumerate() {
         let path = Path::new(&wanted[index].value);
-        let twins = || {
+        let duplicates = || {
             names
                 .iter()
                 .zip(wanted)
                 .filter(|(other, _)| *other == name)
-                .map(|(_, twin)| Path::new(&twin.value))
+                .map(|(_, duplicate)| Path::new(&duplicate.value))
         };
-        let own_folder = path
-            .parent()
-            .into_iter()
-            .flatten()
-            .rev()
-            .find(|part| twins().any(|twin| !twin.iter().any(|other| other == *part)));
+        let own_folder = path.parent().into_iter().flatten().rev().find(|part| {
+            duplicates().any(|duplicate| !duplicate.iter().any(|other| other == *part))
+        });
         let base = match own_folder
             .and_then(|folder| folder.to_str())
             .filter(|folder| !folder.starts_with(['.', '/', '~']))

@@ -8,12 +8,13 @@ use aireversi_games::{Game, NotationError, replay};
 use super::GameFile;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 
-/// The position at the end of each of its entries.
+/// Returns the position at the end of each entry in the file.
 pub fn read(path: &Path) -> Result<Vec<ReversiPosition>, Diagnostics> {
     let mut positions = Vec::new();
-    GameFile::open(path, &Location::default())?.each(None, |sheet, end| {
-        // A problem is scored for the side that it names, even if that has to pass.
-        positions.push(if sheet.moves.is_empty() { sheet.start } else { end });
+    GameFile::open(path, &Location::default())?.each(None, |entry, end| {
+        // A position without moves is scored for the side that it names, even if that side must
+        // pass.
+        positions.push(if entry.moves.is_empty() { entry.start } else { end });
         Ok(())
     })?;
     if positions.is_empty() {

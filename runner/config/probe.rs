@@ -1,4 +1,4 @@
-//! A probe as the user asks for it, in a file or on the command line.
+//! A probe as the user describes it, in a file or on the command line.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -8,7 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::grid::{Grid, GridTable};
-use super::player_list::{game_named, keys_stay_private, none_listed_twice, tell_apart};
+use super::player_list::{
+    check_keys_stay_private, check_no_duplicates, game_named, make_names_unique,
+};
 use super::registry::PlayerTables;
 use super::{ClockTable, Located, PlayerRegistry, Source, Spanned};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
@@ -22,27 +24,28 @@ pub struct ProbeFile {
     /// The name of the game.
     #[schemars(extend("enum" = Vec::from_iter(GAMES.iter().map(|game| game.name()))))]
     game: Option<Spanned<String>>,
-    /// Names, or paths of manifests, programs or libraries.
+    /// The players, each given as a name or as the path of a manifest, program or library.
     #[schemars(length(min = 1, max = MAX_PLAYERS))]
     players: Spanned<Vec<Spanned<String>>>,
-    /// How many each player is asked about.
+    /// How many positions each player is asked about.
     #[schemars(range(min = 1, max = MAX_POSITIONS))]
     positions: Option<Spanned<u64>>,
-    /// Decides the positions.
+    /// The random seed for the positions.
     seed: Option<u64>,
-    /// Tasks to leave out.
+    /// The tasks to skip.
     skip: Option<Spanned<Vec<Task>>>,
-    /// It binds no model.
+    /// The players' time limits. They do not apply to models.
     clock: Option<Spanned<ClockTable>>,
-    /// Settings, each with its values. Every combination is tried.
+    /// Settings, each with a list of values. Every combination of the values is tried.
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, serde_json::Value>")]
     grid: GridTable,
-    /// Settings whose values are each tried by themselves.
+    /// Settings, each with a list of values. Each value is tried separately.
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, serde_json::Value>")]
     vary: GridTable,
-    /// Manifests in place. One with no program adjusts the player of its name.
+    /// Inline player manifests, by name. A manifest without a program changes the settings of the
+    /// existing player with that name.
     #[serde(default)]
     player: PlayerTables,
 }
@@ -59,7 +62,8 @@ pub struct ProbeRequest {
 }
 
 impl ProbeRequest {
-    /// The path of a probe file, or players. A manifest is told from a probe file by its keys.
+    /// Builds a request from the command's arguments: either the path of one probe file, or a list
+    /// of players. A TOML file's keys show whether it is a probe file or a manifest.
     pub fn of(words: Vec<String>) -> Result<Self, Diagnostics> {
         for word in words.iter().filter(|word| word.to_lowercase().ends_with(".toml")) {
             let source = Source::read_named_on_command_line(Path::new(word))?;
@@ -70,8 +74,8 @@ impl ProbeRequest {
             {
                 true if words.len() == 1 => return Self::read(source),
                 true => {
-                    return Err(Diagnostic::new(format!("{word} is a probe file, and no player"))
-                        .fix("give it alone, with all the players in its `players`")
+                    return Err(Diagnostic::new(format!("{word} is a probe file, not a player"))
+                        .fix("give it as the only argument, and list all the players in its `players`")
                         .into());
                 }
                 false => {}
@@ -103,7 +107,7 @@ impl ProbeRequest {
         })
     }
 
-    /// Checks everything, and reports every mistake at once.
+    /// Validates the probe and builds its spec. All errors are reported together.
     pub fn plan(mut self) -> Result<ProbeSpec, Diagnostics> {
         let mut diagnostics = Diagnostics::default();
         let game = game_named(&self.game)?;
@@ -118,12 +122,12 @@ impl ProbeRequest {
             diagnostics.push(
                 self.skip
                     .location
-                    .diagnostic("a probe always plays")
+                    .diagnostic("the task `play` cannot be skipped: a probe always plays")
                     .fix("skip only read, blank or text"),
             );
         }
         let players = diagnostics.note(self.specs()).unwrap_or_default();
-        diagnostics.note(keys_stay_private(&players));
+        diagnostics.note(check_keys_stay_private(&players));
         self.registry.check_tables(&mut diagnostics, &self.players.value);
         diagnostics.check()?;
         let positions = sample(game, self.seed).take(*count as usize);
@@ -146,12 +150,12 @@ impl ProbeRequest {
             return Err(too_many(location).into());
         }
         let mut diagnostics = Diagnostics::default();
-        diagnostics.note(none_listed_twice(wanted));
+        diagnostics.note(check_no_duplicates(wanted));
         let mut bases = Vec::from_iter(
-            wanted.iter().filter_map(|player| diagnostics.note(self.subject(player))),
+            wanted.iter().filter_map(|player| diagnostics.note(self.player_spec(player))),
         );
         diagnostics.check()?;
-        tell_apart(&mut bases, wanted);
+        make_names_unique(&mut bases, wanted);
         let variants = Vec::from_iter(bases.iter().map(|base| self.grid.variants(base)));
         if variants.iter().map(Vec::len).sum::<usize>() > MAX_PLAYERS {
             return Err(too_many(location)
@@ -171,7 +175,8 @@ impl ProbeRequest {
                         self.registry.variant(wanted, &base.name, &changes, self.clock.value)?
                     }
                 };
-                // A value that the player has already makes no second player.
+                // Skip a variant whose settings equal those of an earlier variant of the same
+                // player.
                 if specs[first..].iter().any(|earlier| earlier.settings() == variant.settings()) {
                     continue;
                 }
@@ -189,7 +194,7 @@ impl ProbeRequest {
         Ok(specs)
     }
 
-    fn subject(&self, wanted: &Located<String>) -> Result<PlayerSpec, Diagnostics> {
+    fn player_spec(&self, wanted: &Located<String>) -> Result<PlayerSpec, Diagnostics> {
         let spec = self.registry.spec(wanted, self.clock.value)?;
         let refusal: Diagnostic =
             wanted.location.diagnostic("a probe cannot ask a person").fix("use `play`");

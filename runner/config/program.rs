@@ -1,4 +1,4 @@
-//! Finding the files that make up a player.
+//! Finds the files that make up a player.
 
 use std::path::{Path, PathBuf};
 
@@ -9,8 +9,9 @@ use crate::plan::Program;
 use crate::process::is_executable;
 use crate::text::shell_word;
 
-/// An argument with one of these endings is part of the player. Any other file might be its log.
-const SCRIPTS: [&str; 14] =
+/// An argument with one of these extensions is part of the player. Any other file might be a log
+/// that the player writes to.
+const SCRIPT_EXTENSIONS: [&str; 14] =
     ["py", "pyz", "js", "mjs", "ts", "jar", "rb", "pl", "lua", "sh", "jl", "php", "exe", "dll"];
 
 pub fn command(
@@ -21,7 +22,8 @@ pub fn command(
     command_words(words, folder, location).map(Program::Command)
 }
 
-/// A command with its program's whole path, looked for in `folder` and then on the PATH.
+/// Returns the command with the absolute path of its program, which is looked up in `folder` and
+/// then on the PATH.
 pub fn command_words(
     words: &[String],
     folder: &Path,
@@ -33,7 +35,8 @@ pub fn command_words(
         return Err(location.diagnostic("the command is empty").fix(example));
     };
     let beside = resolve(folder, first);
-    // Links are not followed: a virtual environment's python is one, and must keep its own path.
+    // Symbolic links are not resolved, because a virtual environment's Python is a link that must
+    // be run by its own path.
     let found = if beside.is_file() { Some(beside.clone()) } else { on_path(first) };
     let Some(program) = found else {
         let diagnostic = match first.contains('/') {
@@ -61,7 +64,7 @@ pub fn command_words(
         .collect()
 }
 
-/// No shell will see it, so `~` is expanded here.
+/// Checks an argument and expands a leading `~/`, because the command is not run by a shell.
 pub fn argument(word: &str, folder: &Path, location: &Location) -> Result<String, Diagnostic> {
     match word {
         _ if word.contains('\0') => {
@@ -78,7 +81,7 @@ pub fn library(written: &str, folder: &Path, location: &Location) -> Result<Prog
     Ok(Program::Library { path, isolate: true })
 }
 
-/// The program for a path that stands in place of a player's name.
+/// Returns the program for a path that was given instead of a player's name.
 pub fn at_path(path: PathBuf, folder: &Path, location: &Location) -> Result<Program, Diagnostic> {
     let written = text(path.clone(), location)?;
     match path.extension().and_then(|ending| ending.to_str()) {
@@ -88,7 +91,7 @@ pub fn at_path(path: PathBuf, folder: &Path, location: &Location) -> Result<Prog
         }
         Some("c" | "cc" | "cpp" | "rs" | "go" | "java") => Err(location
             .diagnostic(format!("{written} is source code"))
-            .fix("compile it, and name the result; a library in C is `cc -shared -fPIC bot.c -o libbot.so`")),
+            .fix("compile it, and give the path of the result; for a library in C, run `cc -shared -fPIC bot.c -o libbot.so`")),
         _ => command(&[written], folder, location),
     }
 }
@@ -106,14 +109,16 @@ pub fn existing_file(
     }
 }
 
-/// The files whose contents decide how a program plays.
+/// Returns the files whose contents determine how a program plays.
 pub fn files_of(program: &Program, cwd: &Path) -> Vec<PathBuf> {
     match program {
         Program::Builtin(_) => Vec::new(),
         Program::Library { path, .. } => vec![path.clone()],
         Program::Command(words) => {
             let is_script = |file: &Path| {
-                SCRIPTS.iter().any(|ending| file.extension().is_some_and(|e| e == *ending))
+                SCRIPT_EXTENSIONS
+                    .iter()
+                    .any(|ending| file.extension().is_some_and(|e| e == *ending))
             };
             let files = words.iter().map(|word| resolve(cwd, word)).filter(|file| file.is_file());
             let mut files: Vec<_> =
@@ -128,14 +133,15 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
     if name.contains('/') { None } else { std::path::absolute(which::which(name).ok()?).ok() }
 }
 
-/// A line that ends in CRLF names no interpreter that the kernel can find.
+/// Returns whether the script starts with a usable `#!` line. If the line ends in CRLF, the kernel
+/// cannot find the interpreter.
 fn has_interpreter_line(script: &Path) -> bool {
     let text = std::fs::read(script).unwrap_or_default();
     let first_line = text.split(|&byte| byte == b'\n').next().unwrap_or_default();
     first_line.starts_with(b"#!") && !first_line.ends_with(b"\r")
 }
 
-/// A plan is JSON, which has no way to write other paths.
+/// Converts a path to a string. A run's spec is saved as JSON, so its paths must be UTF-8.
 fn text(path: PathBuf, location: &Location) -> Result<String, Diagnostic> {
     path.into_os_string().into_string().map_err(|path| {
         location.diagnostic(format!("the path {} is not UTF-8", path.display())).fix("rename it")

@@ -12,39 +12,40 @@ use super::source::resolve;
 use super::{Located, Source, Spanned};
 use crate::diagnostic::Diagnostic;
 
-/// The prompt is in the record of every attempt.
+/// The size limit for each text of a prompt, which is stored in the record of every attempt.
 const MAX_TEXT_BYTES: usize = 32 << 10;
 
-/// What it leaves out is taken from the game's first bundled prompt.
+/// A prompt file. Missing keys are taken from the game's first bundled prompt.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PromptFile {
-    /// May hold `{side}`; at Tetris, `{piece}`.
+    /// The question that asks for a move. It may contain `{side}`, or `{piece}` in Tetris.
     question: Spanned<String>,
-    /// Added after a failed attempt. Holds `{rejections}`.
+    /// The text that is added after a failed attempt. `{rejections}` is replaced by the reasons.
     retry: Option<Spanned<String>>,
-    /// Words for `black` and `white`.
+    /// The words that replace `{side}` for `black` and `white`.
     sides: Option<BTreeMap<String, String>>,
-    /// How each rejection is told.
+    /// The text for each kind of rejected answer.
     reasons: Option<Spanned<Reasons>>,
-    /// The JSON object that is asked for.
+    /// The JSON object that the model is asked to answer with.
     answer: Option<Spanned<AnswerSchema>>,
-    /// Comes first if the model gets the board as text. Holds `{board}`.
+    /// The text that comes first when the model gets the board as text. It must contain `{board}`.
     board: Option<Spanned<String>>,
-    /// The questions that ask for the board.
+    /// The questions that ask the model to write down the board.
     reading: Option<ReadingTable>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 struct ReadingTable {
-    /// For the occupied squares, by colour.
+    /// The question that asks for the occupied squares of each colour.
     lists: Option<Spanned<String>>,
-    /// For a string for each row.
+    /// The question that asks for one string per row.
     grid: Option<Spanned<String>>,
 }
 
-/// A bundled prompt by its name, a TOML file, or any other file as the question alone.
+/// Loads a prompt. `wanted` is the name of a bundled prompt, the path of a TOML prompt file, or the
+/// path of any other file, which then holds only the question.
 pub fn load(
     wanted: Option<(&Located<String>, &Path)>,
     game: &dyn Game,
@@ -83,25 +84,25 @@ fn overlay(
     game: &dyn Game,
     view: Option<&View>,
 ) -> Result<Prompt, Diagnostic> {
-    let told = Vec::from_iter(
+    let question_placeholders = Vec::from_iter(
         (!game.is_solo()).then_some("side").into_iter().chain(game.info().facts.iter().copied()),
     );
     if !source.document.name.to_lowercase().ends_with(".toml") {
         let text = &source.document.text;
-        let culprit = unknown_placeholder(text, &told)
+        let offset = unknown_placeholder(text, &question_placeholders)
             .and_then(|it| text.find(&format!("{{{it}}}")))
             .unwrap_or(0);
-        let whole = Located { value: text.clone(), location: source.location(culprit..culprit) };
-        return Ok(Prompt { question: wording(whole, &told)?, ..prompt });
+        let question = Located { value: text.clone(), location: source.location(offset..offset) };
+        return Ok(Prompt { question: checked_text(question, &question_placeholders)?, ..prompt });
     }
     let file: PromptFile = source.parse()?;
     if let Some(answer) = file.answer {
-        prompt.answer = checked_shape(source.located(answer), game, view)?;
+        prompt.answer = checked_schema(source.located(answer), game, view)?;
     }
-    prompt.question = wording(source.located(file.question), &told)?;
+    prompt.question = checked_text(source.located(file.question), &question_placeholders)?;
     let (lists, grid) = file.reading.map_or((None, None), |reading| (reading.lists, reading.grid));
     if let Some(given) = lists.filter(|_| prompt.cells.are_named) {
-        prompt.reading.lists = Some(wording(source.located(given), &[])?);
+        prompt.reading.lists = Some(checked_text(source.located(given), &[])?);
     }
     for (text, given, placeholders) in [
         (&mut prompt.retry, file.retry, &["rejections"][..]),
@@ -115,14 +116,14 @@ fn overlay(
                 .diagnostic("this text has no place for the board")
                 .fix("add `{board}`"));
         }
-        *text = wording(given, placeholders)?;
+        *text = checked_text(given, placeholders)?;
     }
     if let Some(Located { value: Reasons { illegal, repeated, unreadable }, location }) =
         file.reasons.map(|reasons| source.located(reasons))
     {
         let mut named = Vec::from_iter(prompt.answer.fields.iter().map(|(key, _)| key.as_str()));
         named.extend((!named.contains(&"move")).then_some("move"));
-        let reason = |value| wording(Located { value, location: location.clone() }, &named);
+        let reason = |value| checked_text(Located { value, location: location.clone() }, &named);
         prompt.reasons = Reasons {
             illegal: reason(illegal)?,
             repeated: reason(repeated)?,
@@ -140,31 +141,32 @@ fn overlay(
     Ok(Prompt { sides: file.sides.unwrap_or(prompt.sides), ..prompt })
 }
 
-fn checked_shape(
-    Located { value: shape, location }: Located<AnswerSchema>,
+fn checked_schema(
+    Located { value: schema, location }: Located<AnswerSchema>,
     game: &dyn Game,
     view: Option<&View>,
 ) -> Result<AnswerSchema, Diagnostic> {
     let words = ActionSpace::words(game, view);
-    let answers = shape.answers();
-    let is_known = |said: &String| words.iter().any(|word| word.eq_ignore_ascii_case(said));
-    match answers.iter().map(|answer| shape.move_of(answer)).find(|said| !is_known(said)) {
-        None => Ok(shape),
-        Some(said) => Err(location
+    let answers = schema.answers();
+    let is_known = |action: &String| words.iter().any(|word| word.eq_ignore_ascii_case(action));
+    match answers.iter().map(|answer| schema.move_of(answer)).find(|action| !is_known(action)) {
+        None => Ok(schema),
+        Some(action) => Err(location
             .diagnostic(format!(
-                "this allows {said}, which is no answer in {} with this view",
+                "this allows {action}, which is not a valid answer in {} with this view",
                 game.name()
             ))
             .fix(format!(
-                "answers go from {} to {}; correct `fields` or `move`, or use it for its own game and view",
+                "answers go from {} to {}; correct `fields` or `move`, or use this prompt with the game and view that it was written for",
                 words[0],
                 words[words.len() - 1]
             ))),
     }
 }
 
-/// The same words reach the model however the file was saved.
-fn wording(
+/// Validates a prompt text and normalizes its line endings and trailing whitespace, so that the
+/// model gets the same text however the file was saved.
+fn checked_text(
     Located { value, location }: Located<String>,
     placeholders: &[&str],
 ) -> Result<String, Diagnostic> {
@@ -228,10 +230,10 @@ mod tests {
                 Vec::from_iter(game.info().facts.iter().map(|&key| (key.into(), "T".into())));
             let rejected = [Reason::Illegal, Reason::Repeated]
                 .map(|reason| Rejection { attempted: words[7].clone(), reason });
-            for wording in game.assets().prompts {
-                let prompt = bundled(wording.name, game, view);
+            for entry in game.assets().prompts {
+                let prompt = bundled(entry.name, game, view);
                 assert_eq!(prompt.answer.answers().len(), words.len());
-                checked_shape(Located::nowhere(prompt.answer.clone()), game, Some(&view)).unwrap();
+                checked_schema(Located::nowhere(prompt.answer.clone()), game, Some(&view)).unwrap();
                 let text = prompt.text(game.sides()[0], &facts, &rejected);
                 assert_eq!(unknown_placeholder(&text, &[]), None, "{text}");
                 let attempted = ["90", "77"][..prompt.answer.fields.len()].join(",");

@@ -1,8 +1,8 @@
-//! Finding the modules that a Python script imports from its own folder.
+//! Finds the modules that a Python script imports from its own folder.
 
 use std::path::{Path, PathBuf};
 
-/// Adds the files that the scripts among `files` import, and those that these import in turn.
+/// Adds the files that the Python scripts in `files` import, directly or indirectly.
 pub fn add_imported_files(files: &mut Vec<PathBuf>) {
     let is_python = |file: &&PathBuf| file.extension().is_some_and(|ending| ending == "py");
     let Some(root) = files.iter().find(is_python).map(|script| script.with_file_name("")) else {
@@ -20,8 +20,8 @@ pub fn add_imported_files(files: &mut Vec<PathBuf>) {
     }
 }
 
-/// Returns every name that may be a module, with the dots of a relative import. A name too many
-/// does no harm, since only files that exist are kept.
+/// Returns every imported name that may be a module, keeping the leading dots of a relative import.
+/// Extra names are harmless, because only files that exist are kept.
 fn imported_modules(source: &str) -> Vec<String> {
     let lines = source
         .trim_start_matches('\u{feff}')

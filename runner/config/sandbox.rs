@@ -1,4 +1,4 @@
-//! Which players are confined, and what that asks of their commands.
+//! Decides which players run in a sandbox, and adapts their commands to it.
 
 use std::path::Path;
 use std::process::Command;
@@ -10,26 +10,27 @@ use crate::plan::Program;
 use crate::process::{UNTRUSTED_MARK, sandbox_obstacle};
 
 impl PlayerBuilder {
-    /// Marked code is confined however it is named, and to its own folder.
-    pub(super) fn settle_sandbox(
+    /// Decides whether the player is sandboxed, and checks that it can be. Code in a folder that is
+    /// marked as untrusted is always confined to that folder, however the player refers to it.
+    pub(super) fn resolve_sandbox(
         &mut self,
         name: &str,
         location: &Location,
     ) -> Result<(), Diagnostic> {
         let is_marked = |folder: &Path| folder.join(UNTRUSTED_MARK).is_file();
-        let mut home = Some(self.cwd.clone()).filter(|cwd| is_marked(cwd));
+        let mut marked_folder = Some(self.cwd.clone()).filter(|cwd| is_marked(cwd));
         let marked_file = |path: &Path| {
             path.canonicalize().ok().filter(|it| it.is_file() && it.parent().is_some_and(is_marked))
         };
         match &mut self.program {
-            Program::Builtin(_) => home = None,
+            Program::Builtin(_) => marked_folder = None,
             Program::Library { path, .. } => {
-                home = marked_file(path).map(|it| it.with_file_name(""))
+                marked_folder = marked_file(path).map(|it| it.with_file_name(""))
             }
             Program::Command(words) => {
                 for word in words {
                     if let Some(file) = marked_file(&resolve(&self.cwd, word)) {
-                        (home, *word) = (
+                        (marked_folder, *word) = (
                             file.parent().map(Path::to_owned),
                             file.to_string_lossy().into_owned(),
                         );
@@ -38,12 +39,15 @@ impl PlayerBuilder {
             }
         }
         let words = match &mut self.program {
-            _ if home.is_none() && !self.sandbox => return Ok(()),
+            _ if marked_folder.is_none() && !self.sandbox => return Ok(()),
             Program::Command(words) if self.model.is_none() => words,
             _ => {
-                let fix = match home {
-                    Some(home) => {
-                        format!("if you trust it, remove {}", home.join(UNTRUSTED_MARK).display())
+                let fix = match marked_folder {
+                    Some(marked_folder) => {
+                        format!(
+                            "if you trust it, remove {}",
+                            marked_folder.join(UNTRUSTED_MARK).display()
+                        )
                     }
                     None => "remove `sandbox`".to_owned(),
                 };
@@ -53,8 +57,8 @@ impl PlayerBuilder {
                 return Err(location.diagnostic(cause).fix(fix));
             }
         };
-        if let Some(home) = home {
-            (self.cwd, self.sandbox) = (home, true);
+        if let Some(marked_folder) = marked_folder {
+            (self.cwd, self.sandbox) = (marked_folder, true);
         }
         if let Some(why) = sandbox_obstacle() {
             return Err(
@@ -68,7 +72,8 @@ impl PlayerBuilder {
     }
 }
 
-/// Version managers put a shell script in Python's place, which could start nothing in a sandbox.
+/// Returns the path of the real interpreter if `program` is Python. Version managers replace Python
+/// with a shell script, which could not start the interpreter inside a sandbox.
 fn real_python(program: &str) -> Option<String> {
     let python = Some(program)
         .filter(|it| it.rsplit('/').next().is_some_and(|it| it.starts_with("python")))?;
@@ -76,6 +81,6 @@ fn real_python(program: &str) -> Option<String> {
     let ask = || {
         Command::new(python).args(["-I", "-c", "import sys; print(sys.executable)"]).output().ok()
     };
-    let said = String::from_utf8(is_trusted.then(ask)??.stdout).ok()?;
-    Some(said.trim_end().to_owned()).filter(|path| Path::new(path).is_file())
+    let output = String::from_utf8(is_trusted.then(ask)??.stdout).ok()?;
+    Some(output.trim_end().to_owned()).filter(|path| Path::new(path).is_file())
 }

@@ -32,7 +32,7 @@ impl FileKind {
     }
 }
 
-/// In draft 7, which the editors of TOML know best.
+/// Returns the schema in draft 7, the version that TOML editors support best.
 pub fn schema_of<T: JsonSchema>() -> Schema {
     SchemaSettings::draft07().into_generator().into_root_schema_for::<T>()
 }

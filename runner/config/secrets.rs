@@ -1,9 +1,9 @@
-//! Noticing a key in a manifest, from where it would be copied into the record.
+//! Detects API keys in manifests, because manifests' settings are copied into the run's record.
 
 use super::Source;
 use crate::diagnostic::Diagnostic;
 
-/// Names the file but quotes no line, which would print the secret.
+/// Returns an error that names the file but quotes no line, because the line holds the secret.
 pub fn secret_in(source: &Source) -> Diagnostic {
     secret_at(&source.document.name)
 }
@@ -15,7 +15,8 @@ pub fn secret_at(origin: &str) -> Diagnostic {
         .fix(r#"export MY_KEY=... in the shell, and write api_key_env = "MY_KEY" under [model]"#)
 }
 
-/// Keys have lower-case letters and are long; the names of variables are rarely both.
+/// Returns whether the text looks like the name of an environment variable, not like a key. Keys
+/// are long and have lower-case letters, while variable names rarely do both.
 pub fn is_variable_name(text: &str) -> bool {
     let key_like = text.len() > 24 && text.contains(|c: char| c.is_ascii_lowercase());
     !text.is_empty() && !key_like && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')

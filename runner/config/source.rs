@@ -1,4 +1,4 @@
-//! A file that a user wrote, read so that every mistake in it can be pointed at.
+//! Reads a file that a user wrote, and keeps its text so that errors can point into it.
 
 use std::fs::File;
 use std::io::Read;
@@ -16,7 +16,7 @@ const MAX_TOML_MIB: u64 = 1;
 #[derive(Clone)]
 pub struct Source {
     pub document: Arc<Document>,
-    /// Where its relative paths start.
+    /// The folder that the file's relative paths are resolved against.
     pub folder: PathBuf,
 }
 
@@ -28,40 +28,42 @@ pub struct Located<T> {
 }
 
 impl<T> Located<T> {
-    /// A value from the command line, or a default.
+    /// Wraps a value that has no location: a default, or a value from the command line.
     pub fn nowhere(value: T) -> Self {
         Self { value, location: Location::default() }
     }
 }
 
 impl Source {
-    /// `named_at` is where the path was written.
+    /// Reads a file of at most `max_mib` MiB. `named_at` is where its path was written.
     pub fn read_bytes(
         path: &Path,
-        largest_mib: u64,
+        max_mib: u64,
         named_at: &Location,
     ) -> Result<Vec<u8>, Diagnostic> {
         let name = path.display();
         let mut bytes = Vec::new();
         let read = File::open(path)
-            .and_then(|file| file.take((largest_mib << 20) + 1).read_to_end(&mut bytes));
+            .and_then(|file| file.take((max_mib << 20) + 1).read_to_end(&mut bytes));
         if read.map_err(|error| named_at.diagnostic(format!("cannot read {name}: {error}")))? as u64
-            > largest_mib << 20
+            > max_mib << 20
         {
-            return Err(named_at
-                .diagnostic(format!("{name} is larger than the limit of {largest_mib} MiB")));
+            return Err(
+                named_at.diagnostic(format!("{name} is larger than the limit of {max_mib} MiB"))
+            );
         }
         Ok(bytes)
     }
 
-    /// Reads UTF-8, or what a byte-order mark announces.
-    pub fn read(path: &Path, largest_mib: u64, named_at: &Location) -> Result<Self, Diagnostic> {
+    /// Reads a text file as UTF-8, or in the encoding that its byte-order mark indicates.
+    pub fn read(path: &Path, max_mib: u64, named_at: &Location) -> Result<Self, Diagnostic> {
         let name = path.display().to_string();
-        let bytes = Self::read_bytes(path, largest_mib, named_at)?;
+        let bytes = Self::read_bytes(path, max_mib, named_at)?;
         let unreadable = |error| named_at.diagnostic(format!("cannot read {name}: {error}"));
         let folder = std::path::absolute(path).map_err(unreadable)?.with_file_name("");
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        // Its folder is resolved, but not the file: a linked file's paths start where the link is.
+        // Only the folder is canonicalized, not the file. If the file is a symbolic link, its
+        // relative paths are resolved against the link's folder.
         let source = Self::new(&name, &text, folder.canonicalize().map_err(unreadable)?);
         match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
             Some(at) => Err(source
@@ -76,7 +78,7 @@ impl Source {
         Self::read(path, MAX_TOML_MIB, named_at)
     }
 
-    /// A tournament file or a probe file.
+    /// Reads a tournament file or a probe file that was given on the command line.
     pub fn read_named_on_command_line(path: &Path) -> Result<Self, Diagnostic> {
         let nearby = Path::new("tournaments").join(path).with_extension("toml");
         let fix = match nearby.is_file() {
@@ -116,12 +118,12 @@ impl Source {
     }
 }
 
-/// A path as written in a file in `folder`: it may be relative, or begin with `~`.
+/// Resolves a path that was written in a file in `folder`. It may be relative or start with `~`.
 pub fn resolve(folder: &Path, written: &str) -> PathBuf {
     let path = match (Path::new(written).strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => folder.join(written),
     };
-    // Drops each `.`, so that one file has one spelling in a plan.
+    // This drops each `.` component, so that a file has only one spelling in a run's spec.
     path.components().collect()
 }

@@ -1,4 +1,4 @@
-//! A value of a TOML file with its place there. In a schema it is just the value.
+//! A value from a TOML file with its byte range. In a JSON Schema, it appears as the plain value.
 
 use std::borrow::{Borrow, Cow};
 use std::ops::{Deref, Range};

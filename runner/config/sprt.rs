@@ -1,4 +1,4 @@
-//! An `[sprt]` table, or the same as command-line options.
+//! An `[sprt]` table, or the same settings as command-line options.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,41 +8,44 @@ use crate::stats::{EloModel, Sprt};
 
 const DEFAULT_ERROR_RATE: f64 = 0.05;
 
-/// No distribution of pairs fits a much larger nElo.
+/// The limit on `elo0` and `elo1`. No distribution of pair results has a much larger nElo.
 const MAX_ELO: f64 = 200.0;
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with elo0 and elo1")]
 pub struct SprtTable {
-    /// The lead that is rejected.
+    /// The first player's lead under the null hypothesis. If it fits better, the verdict is
+    /// "rejected".
     #[schemars(range(min = -MAX_ELO, max = MAX_ELO))]
     elo0: f64,
-    /// The lead that is accepted.
+    /// The first player's lead under the alternative hypothesis. If it fits better, the verdict is
+    /// "accepted".
     #[schemars(range(min = -MAX_ELO, max = MAX_ELO))]
     elo1: f64,
-    /// The chance of accepting a lead of `elo0`.
+    /// The probability of "accepted" when the true lead is `elo0` (a false positive).
     #[schemars(range(min = 0, max = 0.5))]
     alpha: Option<f64>,
-    /// The chance of rejecting a lead of `elo1`.
+    /// The probability of "rejected" when the true lead is `elo1` (a false negative).
     #[schemars(range(min = 0, max = 0.5))]
     beta: Option<f64>,
-    /// What the two are in.
+    /// The Elo scale of `elo0` and `elo1`.
     model: Option<EloModel>,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "SPRT")]
 pub struct SprtOptions {
-    /// Play until the first player is shown to lead by ELO1 rather than ELO0, or the reverse
+    /// Run a sequential test: play until the games show whether the first player's lead is ELO1
+    /// (accepted) or ELO0 (rejected)
     #[arg(long, value_name = "ELO0,ELO1", allow_hyphen_values = true, value_parser = bounds)]
     sprt: Option<(f64, f64)>,
-    /// The chance of accepting a lead of ELO0 [default: 0.05]
+    /// The probability of accepting when the true lead is ELO0 [default: 0.05]
     #[arg(long, value_name = "P", requires = "sprt")]
     alpha: Option<f64>,
-    /// The chance of rejecting a lead of ELO1 [default: 0.05]
+    /// The probability of rejecting when the true lead is ELO1 [default: 0.05]
     #[arg(long, value_name = "P", requires = "sprt")]
     beta: Option<f64>,
-    /// What ELO0 and ELO1 are in [default: logistic]
+    /// The Elo scale of ELO0 and ELO1 [default: logistic]
     #[arg(long, value_name = "MODEL", requires = "sprt")]
     sprt_model: Option<EloModel>,
 }
@@ -68,7 +71,9 @@ impl SprtTable {
             [self.alpha, self.beta].map(|chance| chance.unwrap_or(DEFAULT_ERROR_RATE));
         if !(-MAX_ELO <= elo0 && elo0 < elo1 && elo1 <= MAX_ELO) {
             let cause = format!("elo0 must be less than elo1, and both within ±{MAX_ELO}");
-            Err(location.diagnostic(cause).fix("0 and 5 test for a gain; -5 and 0, for no loss"))
+            Err(location
+                .diagnostic(cause)
+                .fix("use 0 and 5 to test for a gain, or -5 and 0 to test that nothing was lost"))
         } else if ![alpha, beta].iter().all(|&chance| 0.0 < chance && chance < 0.5) {
             Err(location
                 .diagnostic("alpha and beta must be above 0 and below 0.5")

@@ -1,4 +1,4 @@
-//! A tournament as the user asks for it, in a file or on the command line.
+//! A tournament as the user describes it, in a file or on the command line.
 
 use std::path::Path;
 
@@ -7,7 +7,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::openings::Book;
-use super::player_list::{game_named, keys_stay_private, none_listed_twice, tell_apart};
+use super::player_list::{
+    check_keys_stay_private, check_no_duplicates, game_named, make_names_unique,
+};
 use super::registry::PlayerTables;
 use super::sprt::SprtTable;
 use super::{ClockTable, Located, PlayerRegistry, Source, Spanned};
@@ -19,39 +21,41 @@ use crate::text::counted;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TournamentFile {
-    /// `reversi` or `tetris`.
+    /// The name of the game, such as `reversi` or `tetris`.
     #[schemars(extend("enum" = Vec::from_iter(GAMES.iter().map(|game| game.name()))))]
     game: Option<Spanned<String>>,
-    /// Who meets whom.
+    /// The tournament format, which determines who plays whom.
     format: Option<Spanned<Format>>,
-    /// Names, or paths of manifests, programs or libraries.
+    /// The players, each given as a name or as the path of a manifest, program or library.
     #[schemars(length(min = 1, max = MAX_PLAYERS))]
     players: Spanned<Vec<Spanned<String>>>,
-    /// In a gauntlet, those that meet the others and not each other.
+    /// In a gauntlet, the players who play against all the others but not against each other.
     challengers: Option<Spanned<Vec<Spanned<String>>>>,
-    /// For each pairing, or at Tetris for each player.
+    /// The number of games per pairing, or per player in Tetris.
     #[schemars(range(min = 1, max = MAX_GAMES))]
     games: Option<Spanned<u64>>,
-    /// A game of Tetris is stopped after so many.
+    /// The number of pieces after which a game of Tetris is stopped.
     #[schemars(range(min = 1, max = super::format::MAX_PIECES))]
     max_pieces: Option<Spanned<u32>>,
-    /// Decides the openings or pieces, and the players' seeds.
+    /// The random seed for the openings or pieces, and for the players' own seeds.
     seed: Option<u64>,
-    /// Managed models in memory at once.
+    /// The maximum number of models that the runner keeps loaded at once.
     max_loaded: Option<Spanned<u32>>,
-    /// `balanced`, `start` or the path of a file.
+    /// The openings: `balanced`, `start` (the start position) or the path of a file.
     openings: Option<Spanned<String>>,
     /// How many moves of each opening are played.
     plies: Option<u32>,
-    /// `false` takes the openings in the file's order.
+    /// Whether to shuffle the openings. With `false`, they are used in the order of the file.
     shuffle: Option<bool>,
-    /// The player that ratings are measured from.
+    /// The player that ratings are relative to.
     anchor: Option<Spanned<String>>,
-    /// Plays until the first player is shown to lead by `elo1` rather than `elo0`, or the reverse.
+    /// A sequential probability ratio test. Games are played until they show whether the first
+    /// player's lead is `elo1` or `elo0`.
     sprt: Option<Spanned<SprtTable>>,
-    /// It binds no person or model.
+    /// The players' time limits. They do not apply to people or models.
     clock: Option<Spanned<ClockTable>>,
-    /// Manifests in place. One with no program adjusts the player of its name.
+    /// Inline player manifests, by name. A manifest without a program changes the settings of the
+    /// existing player with that name.
     #[serde(default)]
     player: PlayerTables,
 }
@@ -61,12 +65,12 @@ pub struct Tournament {
     pub(super) format: Option<Located<Format>>,
     pub(super) players: Located<Vec<Located<String>>>,
     pub(super) challengers: Located<Vec<Located<String>>>,
-    /// For each lineup. `None` is the default.
+    /// The number of games per lineup, or `None` for the default.
     pub games: Option<Located<u64>>,
     pub max_pieces: Option<Located<u32>>,
-    /// With no return game.
+    /// Whether only one game is played, without a return game.
     pub(super) is_one_game: bool,
-    /// By player, whether its picture has the aid that the game offers, whatever its manifest says.
+    /// For each player, whether its picture shows the game's aid. `Some` overrides the manifest.
     pub aids: Vec<Option<bool>>,
     pub seed: u64,
     max_loaded: Option<Located<u32>>,
@@ -79,7 +83,7 @@ pub struct Tournament {
 }
 
 impl Tournament {
-    /// Players from the command line, with every default.
+    /// Returns a tournament between players from the command line, with default settings.
     pub fn between(players: Vec<String>) -> Result<Self, Diagnostic> {
         Ok(Self {
             game: Located::nowhere(GAMES[0].name().to_owned()),
@@ -101,7 +105,7 @@ impl Tournament {
         })
     }
 
-    /// One game from the start, which goes differently each time.
+    /// Returns a single game from the start position, with a different seed each time.
     pub fn one_game(players: Vec<String>) -> Result<Self, Diagnostic> {
         Ok(Self {
             is_one_game: true,
@@ -122,11 +126,11 @@ impl Tournament {
             players: list(file.players),
             challengers: file.challengers.map_or(default.challengers, list),
             games: file.games.map(|games| source.located(games)),
-            max_pieces: file.max_pieces.map(|cap| source.located(cap)),
+            max_pieces: file.max_pieces.map(|max| source.located(max)),
             is_one_game: false,
             aids: Vec::new(),
             seed: file.seed.unwrap_or(default.seed),
-            max_loaded: file.max_loaded.map(|most| source.located(most)),
+            max_loaded: file.max_loaded.map(|max| source.located(max)),
             openings: Book {
                 name: file.openings.map_or(default.openings.name, |name| source.located(name)),
                 plies: file.plies,
@@ -140,19 +144,19 @@ impl Tournament {
         })
     }
 
-    /// Checks everything, and reports every mistake at once.
+    /// Validates the tournament and builds its spec. All errors are reported together.
     pub fn plan(mut self) -> Result<TournamentSpec, Diagnostics> {
         let mut diagnostics = Diagnostics::default();
         let game = game_named(&self.game)?;
         self.registry.game = game;
-        self.suits_its_game()?;
-        let max_pieces = diagnostics.note(self.cap()).flatten();
+        self.check_game_supports_settings()?;
+        let max_pieces = diagnostics.note(self.resolve_max_pieces()).flatten();
         diagnostics.note(self.clock.value.check(&self.clock.location));
         let games = diagnostics.note(self.games_per_lineup()).unwrap_or(2);
         let players = diagnostics.note(self.specs());
         let challengers =
             players.as_ref().and_then(|players| diagnostics.note(self.challenger_names(players)));
-        let sprt = diagnostics.note(self.test()).flatten();
+        let sprt = diagnostics.note(self.resolve_sprt()).flatten();
         let anchor = players
             .as_ref()
             .zip(self.anchor.as_ref())
@@ -179,9 +183,9 @@ impl Tournament {
             shard: self.shard,
             openings,
         };
-        plan.max_loaded = diagnostics.note(self.room_for_models(&plan)).unwrap_or(0);
-        diagnostics.note(keys_stay_private(&plan.players));
-        diagnostics.note(self.can_be_set_up(&plan));
+        plan.max_loaded = diagnostics.note(self.resolve_max_loaded(&plan)).unwrap_or(0);
+        diagnostics.note(check_keys_stay_private(&plan.players));
+        diagnostics.note(self.check_start_positions(&plan));
         let total = Schedule::of(&plan).total_games();
         if let Some(games) = self.games.filter(|_| total > MAX_GAMES) {
             diagnostics.push(
@@ -193,7 +197,7 @@ impl Tournament {
         diagnostics.check().map(|()| plan)
     }
 
-    fn can_be_set_up(&self, plan: &TournamentSpec) -> Result<(), Diagnostic> {
+    fn check_start_positions(&self, plan: &TournamentSpec) -> Result<(), Diagnostic> {
         let has_position = plan.openings.iter().any(|opening| opening.start.is_some());
         match plan.players.iter().find(|player| has_position && player.protocol == Protocol::Gtp) {
             Some(PlayerSpec { name, .. }) => {
@@ -205,15 +209,16 @@ impl Tournament {
                     .name
                     .location
                     .diagnostic(cause)
-                    .fix("use openings that are moves from the start, or NBoard"))
+                    .fix("use openings that are moves from the start position, or use the NBoard protocol"))
             }
             None => Ok(()),
         }
     }
 
-    /// By default, no more than one game needs.
-    fn room_for_models(&self, plan: &TournamentSpec) -> Result<usize, Diagnostic> {
-        let (lineup, needed) = plan.hungriest_lineup();
+    /// Returns how many managed models may be loaded at once. The default is the most that any one
+    /// game needs.
+    fn resolve_max_loaded(&self, plan: &TournamentSpec) -> Result<usize, Diagnostic> {
+        let (lineup, needed) = plan.lineup_with_most_servers();
         let Some(Located { value: allowed, location }) = &self.max_loaded else {
             return Ok(needed);
         };
@@ -245,7 +250,7 @@ impl Tournament {
         }
         let mut specs = Vec::new();
         let mut diagnostics = Diagnostics::default();
-        diagnostics.note(none_listed_twice(wanted));
+        diagnostics.note(check_no_duplicates(wanted));
         if self.is_one_game && wanted.len() > seats {
             return Err(location
                 .diagnostic(format!("one game takes {}", counted(seats as u64, "player")))
@@ -253,14 +258,19 @@ impl Tournament {
         }
         for (index, player) in wanted.iter().enumerate() {
             let aid = self.aids.get(index).copied().flatten();
-            specs.extend(diagnostics.note(self.registry.aided(player, self.clock.value, aid)));
+            specs.extend(diagnostics.note(self.registry.spec_with_aid(
+                player,
+                self.clock.value,
+                aid,
+            )));
         }
         diagnostics.check()?;
-        tell_apart(&mut specs, wanted);
+        make_names_unique(&mut specs, wanted);
         Ok(specs)
     }
 
-    /// A player may be meant by its name, or as it is written in `players`.
+    /// Returns the name of the player that `wanted` refers to, either by its name or by its entry
+    /// in `players`.
     pub(super) fn name_of(
         &self,
         Located { value: wanted, location }: &Located<String>,

@@ -1,4 +1,4 @@
-//! The limits on one player's thinking.
+//! The limits on one player's thinking time and search.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::HumanDuration;
 
-/// Every limit that is set binds, and at least one of `move`, `game` and `deadline` is set.
+/// Every limit that is set applies. At least one of `move`, `game` and `deadline` is set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Clock {
     #[serde(rename = "move", default, skip_serializing_if = "Option::is_none")]
@@ -17,7 +17,8 @@ pub struct Clock {
     pub increment: Option<HumanDuration>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub nodes: Option<u64>,
-    /// A limit on each answer that the player is not told, so that a node budget cannot hang.
+    /// A time limit for each answer, which is not sent to the player. It keeps a player with only a
+    /// node budget from hanging the game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deadline: Option<HumanDuration>,
     pub margin: HumanDuration,

@@ -1,4 +1,4 @@
-//! What exactly plays under a name, so that one run never mixes two versions of it.
+//! Fingerprints identify the exact version of a player, so that a run never mixes two versions.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
@@ -12,10 +12,11 @@ use sha2::{Digest, Sha256};
 use super::{PlayerSpec, Program};
 use crate::process::FileStamp;
 
-const PIECE: u64 = 1 << 20;
+const CHUNK_BYTES: u64 = 1 << 20;
 
-/// A larger file, such as a model, is known by this many evenly spread pieces and its length.
-const MAX_PIECES: u64 = 512;
+/// The most chunks of a file that are hashed. A larger file, such as a model, is identified by its
+/// length and this many evenly spaced chunks.
+const MAX_CHUNKS: u64 = 512;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Fingerprint {
@@ -32,7 +33,7 @@ impl Fingerprint {
     }
 }
 
-/// The hashes of files, which are worked out again only once a file has changed.
+/// A cache of file hashes. A hash is computed again only after its file has changed.
 #[derive(Default)]
 pub struct HashCache(Mutex<HashMap<PathBuf, (FileStamp, String)>>);
 
@@ -66,19 +67,19 @@ impl PlayerSpec {
 fn hash(path: &Path) -> io::Result<String> {
     let mut file = File::open(path)?;
     let mut hasher = Sha256::new();
-    let mut piece = Vec::new();
+    let mut chunk = Vec::new();
     let length = file.metadata()?.len();
-    let pieces = length.div_ceil(PIECE);
-    for index in 0..pieces.min(MAX_PIECES) {
+    let chunks = length.div_ceil(CHUNK_BYTES);
+    for index in 0..chunks.min(MAX_CHUNKS) {
         let number =
-            if pieces > MAX_PIECES { index * (pieces - 1) / (MAX_PIECES - 1) } else { index };
-        file.seek(SeekFrom::Start(number * PIECE))?;
-        piece.clear();
-        (&file).take(PIECE).read_to_end(&mut piece)?;
-        hasher.update(&piece);
+            if chunks > MAX_CHUNKS { index * (chunks - 1) / (MAX_CHUNKS - 1) } else { index };
+        file.seek(SeekFrom::Start(number * CHUNK_BYTES))?;
+        chunk.clear();
+        (&file).take(CHUNK_BYTES).read_to_end(&mut chunk)?;
+        hasher.update(&chunk);
     }
     let digest = hex::encode(hasher.finalize());
-    Ok(if pieces > MAX_PIECES { format!("sampled:{length}:{digest}") } else { digest })
+    Ok(if chunks > MAX_CHUNKS { format!("sampled:{length}:{digest}") } else { digest })
 }
 
 #[cfg(test)]

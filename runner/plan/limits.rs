@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The limits count all requests of a run's folder, also those before it was resumed.
+/// The limits apply to all requests in a run folder, including those made before a resume.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
-    /// In US dollars.
+    /// The maximum cost in US dollars.
     pub cost: Option<f64>,
-    /// Input and output together.
+    /// The maximum number of input and output tokens combined.
     pub tokens: Option<u64>,
 }
 

@@ -1,4 +1,5 @@
-//! A tournament or a probe, with every name, path and default resolved: all that decides what is played.
+//! The specification of a tournament or a probe, with every name, path and default resolved. It
+//! holds everything that determines what is played.
 
 mod clock;
 mod fingerprint;
@@ -45,28 +46,29 @@ pub struct TournamentSpec {
     #[serde(with = "game_name")]
     pub game: &'static dyn Game,
     pub format: Format,
-    /// The players of a gauntlet that meet the others and not each other.
+    /// In a gauntlet, the players who play against all the others but not against each other.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub challengers: Vec<String>,
-    /// For each lineup.
+    /// The number of games per lineup.
     pub games: u64,
-    /// The moves after which a game is stopped.
+    /// The number of moves after which a game is stopped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_pieces: Option<u32>,
     pub seed: u64,
     pub players: Vec<PlayerSpec>,
-    /// Managed models in memory at once. It changes the order of the games, and nothing else.
+    /// The maximum number of managed models in memory at once. It affects only the order of the
+    /// games.
     #[serde(default)]
     pub max_loaded: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sprt: Option<Sprt>,
-    /// The player that ratings are measured from. It changes no game.
+    /// The player that ratings are relative to. It does not affect any game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub anchor: Option<String>,
-    /// The slice that this folder is for.
+    /// The shard that this run folder holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-    /// One for each round, and again from the first when they run out.
+    /// One opening per round. If there are more rounds than openings, the list repeats.
     pub openings: Vec<Opening>,
 }
 
@@ -81,27 +83,29 @@ pub enum Format {
 }
 
 impl TournamentSpec {
-    /// For the name of a folder.
+    /// Joins the players' names with `-v-`, for use in a folder name.
     pub fn opponents(&self) -> String {
         Vec::from_iter(self.players.iter().map(|player| player.name.as_str())).join("-v-")
     }
 
-    /// Who sits at a table together, as indices into `players`. A challenger comes first.
+    /// Returns the lineups: the groups of players who play a game together, as indices into
+    /// `players`. In a gauntlet, the challenger comes first.
     pub fn lineups(&self) -> Vec<Vec<usize>> {
-        let challenges = |player: usize| self.challengers.contains(&self.players[player].name);
+        let is_challenger = |player: usize| self.challengers.contains(&self.players[player].name);
         let count = self.players.len();
-        let everyone = (0..count).flat_map(|a| (a + 1..count).map(move |b| [a, b]));
+        let pairs = (0..count).flat_map(|a| (a + 1..count).map(move |b| [a, b]));
         match self.format {
             Format::Solo => (0..count).map(|player| vec![player]).collect(),
-            Format::RoundRobin | Format::Sprt => everyone.map(Vec::from).collect(),
-            Format::Gauntlet => everyone
-                .filter(|&[a, b]| challenges(a) != challenges(b))
-                .map(|[a, b]| if challenges(a) { vec![a, b] } else { vec![b, a] })
+            Format::RoundRobin | Format::Sprt => pairs.map(Vec::from).collect(),
+            Format::Gauntlet => pairs
+                .filter(|&[a, b]| is_challenger(a) != is_challenger(b))
+                .map(|[a, b]| if is_challenger(a) { vec![a, b] } else { vec![b, a] })
                 .collect(),
         }
     }
 
-    /// Also the games that a lineup plays in a round, so that each player has each seat.
+    /// Returns the number of players in a game. This is also the number of games that a lineup
+    /// plays per round, because each player takes each seat once.
     pub fn seats(&self) -> u64 {
         self.game.sides().len() as u64
     }
@@ -110,19 +114,20 @@ impl TournamentSpec {
         self.games == 1 && self.players.len() as u64 == self.seats()
     }
 
-    /// The managed servers that these players need, in order, each as the first player to name it.
+    /// Returns the managed servers that these players need, in ascending order. A server is
+    /// identified by the index of the first player that uses it.
     pub fn managed_servers(&self, players: impl IntoIterator<Item = usize>) -> Vec<usize> {
-        let first_to_name = |player: usize| {
+        let first_user = |player: usize| {
             let model = self.players[player].model.as_ref().filter(|model| model.is_managed())?;
             self.players.iter().position(|other| {
                 other.model.as_ref().is_some_and(|other| other.shares_server_with(model))
             })
         };
-        BTreeSet::from_iter(players.into_iter().filter_map(first_to_name)).into_iter().collect()
+        BTreeSet::from_iter(players.into_iter().filter_map(first_user)).into_iter().collect()
     }
 
-    /// The lineup that needs the most managed servers at once, and how many.
-    pub fn hungriest_lineup(&self) -> (Vec<usize>, usize) {
+    /// Returns the lineup that needs the most managed servers at once, and the number of servers.
+    pub fn lineup_with_most_servers(&self) -> (Vec<usize>, usize) {
         let with_need = |lineup: Vec<usize>| {
             let need = self.managed_servers(lineup.iter().copied()).len();
             (lineup, need)
@@ -131,25 +136,28 @@ impl TournamentSpec {
         needs.rev().max_by_key(|&(_, count)| count).unwrap_or_default()
     }
 
-    fn flaw(&self) -> Option<&'static str> {
+    fn flaw(&self) -> Option<String> {
+        let game = self.game.name();
+        let seats = self.seats();
+        let players = self.players.len();
         let challengers =
             self.players.iter().filter(|player| self.challengers.contains(&player.name)).count();
         if (self.format == Format::Solo) != self.game.is_solo() {
-            Some("its format does not suit its game")
-        } else if (self.players.len() as u64) < self.seats()
-            || (self.format == Format::Gauntlet && challengers % self.players.len() == 0)
-        {
-            Some("it pairs no players")
-        } else if self.players.len() > MAX_PLAYERS
-            || self.games.saturating_mul(self.lineups().len() as u64) > MAX_GAMES
-        {
-            Some("it has too many players or games")
-        } else if self.sprt.is_some() && (self.players.len(), self.seats()) != (2, 2) {
-            Some("its SPRT is not of two players")
-        } else if self.hungriest_lineup().1 > self.max_loaded {
-            Some("its `max_loaded` is too low")
+            let must = if self.game.is_solo() { "must" } else { "cannot" };
+            Some(format!("`format` {must} be `solo` for {game}"))
+        } else if (players as u64) < seats || players > MAX_PLAYERS {
+            Some(format!("`players` must have {seats} to {MAX_PLAYERS} entries, not {players}"))
+        } else if self.format == Format::Gauntlet && (challengers == 0 || challengers == players) {
+            Some("`challengers` must name some of the players, but not all".to_owned())
+        } else if self.games.saturating_mul(self.lineups().len() as u64) > MAX_GAMES {
+            Some(format!("`games` is too high: a tournament has at most {MAX_GAMES} in total"))
+        } else if self.sprt.is_some() && (players, seats) != (2, 2) {
+            Some("`sprt` needs a two-player game and exactly two players".to_owned())
+        } else if self.openings.is_empty() {
+            Some("`openings` is empty".to_owned())
         } else {
-            self.openings.is_empty().then_some("it has no opening")
+            let (_, needed) = self.lineup_with_most_servers();
+            (needed > self.max_loaded).then(|| format!("`max_loaded` must be at least {needed}"))
         }
     }
 }

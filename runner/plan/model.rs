@@ -15,9 +15,9 @@ pub const CONTEXT_FLAGS: &[&str] = &["-c", "--ctx-size"];
 pub struct Model {
     #[serde(flatten)]
     pub host: ModelHost,
-    /// The requests that the server takes at once.
+    /// The number of requests that the server handles at once.
     pub slots: u32,
-    /// The limit on starting or restarting the server.
+    /// The time limit for starting or restarting the server.
     pub load_timeout: HumanDuration,
     pub client: aireversi_chat::Settings,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -40,8 +40,8 @@ pub struct Managed {
     pub weights: Weights,
     pub mmproj: Option<PathBuf>,
     pub args: Vec<String>,
-    /// The folder in which relative paths in `args` start. Without `args` it is `None`, so that
-    /// manifests in two folders can share a server.
+    /// The folder that relative paths in `args` are resolved against. It is `None` if there are no
+    /// `args`, so that manifests in different folders can share a server.
     pub cwd: Option<PathBuf>,
 }
 
@@ -59,23 +59,34 @@ pub struct Restart {
     pub cwd: PathBuf,
 }
 
-/// US dollars for a million tokens.
+/// Prices in US dollars per million tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with `input` and `output`")]
 pub struct Price {
-    /// The price of the prompt.
+    /// The price of input tokens.
     pub input: f64,
-    /// The price of the reply, thoughts included.
+    /// The price of output tokens, including thinking tokens.
     pub output: f64,
-    /// The price of the part of a prompt that the server had cached. It is `input` by default.
+    /// The price of input tokens that the server had cached. The default is `input`.
     pub input_cache_read: Option<f64>,
 }
 
 impl Model {
-    /// This is false only for a model that was read from a damaged file.
+    /// Returns whether the model's settings are valid. Only a damaged file can give invalid ones.
     pub fn is_valid(&self) -> bool {
-        let lacks_command = matches!(&self.host, ModelHost::Remote { restart: Some(restart), .. } if restart.command.is_empty());
-        (1..=MAX_SLOTS).contains(&self.slots) && !lacks_command
+        self.flaw().is_none()
+    }
+
+    pub(super) fn flaw(&self) -> Option<String> {
+        match &self.host {
+            _ if !(1..=MAX_SLOTS).contains(&self.slots) => {
+                Some(format!("the model's `slots` must be from 1 to {MAX_SLOTS}"))
+            }
+            ModelHost::Remote { restart: Some(restart), .. } if restart.command.is_empty() => {
+                Some("the model's `restart` command is empty".to_owned())
+            }
+            _ => None,
+        }
     }
 
     pub fn managed(&self) -> Option<&Managed> {
@@ -89,18 +100,19 @@ impl Model {
         self.managed().is_some()
     }
 
-    /// Returns whether it is a paid service: a known one, or any that takes a key over HTTPS.
+    /// Returns whether the model runs on a paid service: either a known provider, or any non-local
+    /// HTTPS server that takes an API key.
     pub fn is_hosted(&self) -> bool {
         let ModelHost::Remote { url, .. } = &self.host else { return false };
-        let is_far_away = |url: Url| url.scheme() == "https" && !is_loopback(&url);
+        let is_remote_https = |url: Url| url.scheme() == "https" && !is_loopback(&url);
         match self.client.provider {
             Some(provider) if provider != Provider::Other => provider.is_hosted(),
-            _ => self.client.api_key_env.is_some() && url.parse().is_ok_and(is_far_away),
+            _ => self.client.api_key_env.is_some() && url.parse().is_ok_and(is_remote_https),
         }
     }
 
-    /// Returns it without the settings that decide only whether an answer arrives and what it
-    /// costs, and not what it is.
+    /// Returns the model without the settings that cannot change the content of an answer. Those
+    /// settings affect only whether an answer arrives and what it costs.
     pub(super) fn normalized(mut self) -> Self {
         self.slots = 1;
         self.load_timeout = HumanDuration(Default::default());
@@ -119,7 +131,7 @@ impl Model {
         self
     }
 
-    /// Returns whether one supervised server stands behind both.
+    /// Returns whether both models use the same supervised server.
     pub fn shares_server_with(&self, other: &Self) -> bool {
         let account = |model: &Self| (model.client.name.clone(), model.client.api_key_env.clone());
         self.host == other.host
@@ -170,7 +182,7 @@ impl Price {
         millionths / 1e6
     }
 
-    /// Returns the message that refuses a cost limit for a player with no price.
+    /// Returns the error message for using `--cost-limit` with a player whose price is unknown.
     pub fn missing_for(player: &str) -> String {
         format!(
             "--cost-limit cannot be kept, because no price is known for {player}; use --token-limit, or give it one in a manifest: \

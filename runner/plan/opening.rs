@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-/// It is written as its moves, with any position and a `;` before them.
+/// An opening is serialized as its transcript, or as `POSITION;TRANSCRIPT` if it has its own start
+/// position.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 pub struct Opening {
-    /// `None` for the game's own start.
+    /// The position to start from, or `None` for the game's normal start position.
     pub start: Option<String>,
     pub transcript: String,
 }

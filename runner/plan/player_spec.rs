@@ -1,4 +1,4 @@
-//! One player of a plan.
+//! The resolved settings of one player in a run.
 
 use std::path::PathBuf;
 
@@ -16,25 +16,27 @@ pub struct PlayerSpec {
     pub program: Program,
     #[serde(default)]
     pub protocol: Protocol,
-    /// `None` for a bundled player, which works wherever the runner does.
+    /// The working folder. It is `None` for a bundled player, which uses the runner's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cwd: Option<PathBuf>,
-    /// Whether it is confined to that folder.
+    /// Whether the player is confined to its working folder.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sandbox: bool,
-    /// Strings, each sent as an `option` line, in the manifest's order.
+    /// The options, in the manifest's order. Each value is a string and is sent as an `option`
+    /// line.
     pub options: Map<String, Value>,
-    /// How its picture is drawn. With one, it is told nothing else of the position.
+    /// How the player's picture is drawn. A player with a view gets no other information about the
+    /// position.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub view: Option<View>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<Model>,
-    /// Questions a turn.
+    /// The maximum number of attempts per turn.
     pub attempts: u32,
     pub on_failure: OnFailure,
-    /// `None` for a player that no clock binds.
+    /// The player's clock, or `None` if it has no time limit.
     pub clock: Option<Clock>,
-    /// How many cores it keeps busy while it thinks.
+    /// How many cores the player keeps busy while it thinks.
     pub cores: u32,
     pub fingerprint: Fingerprint,
     /// This is empty until a report fills it in from the record.
@@ -42,14 +44,14 @@ pub struct PlayerSpec {
     pub observed: Observed,
 }
 
-/// How a model was really asked, which may differ from what its manifest says.
+/// How a model was actually queried, which may differ from what its manifest says.
 #[derive(Clone, Debug, Default)]
 pub struct Observed {
-    /// Whether it thought about any question. This is `None` until it has answered one.
+    /// Whether the model used thinking in any answer. This is `None` until it has answered once.
     pub thinking: Option<bool>,
     pub constraint: Option<String>,
     pub refuses_temperature: bool,
-    /// Whether its server refused every way to send its `thinking`.
+    /// Whether the server rejected every way of sending the `thinking` setting.
     pub refuses_thinking: bool,
 }
 
@@ -93,7 +95,7 @@ pub enum Protocol {
     Nboard,
 }
 
-/// What follows when a turn's attempts are all used.
+/// What happens when a player has used all its attempts in a turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum OnFailure {
@@ -122,7 +124,8 @@ impl Kind {
 pub const MAX_ATTEMPTS: u32 = 100;
 pub const MAX_NAME_BYTES: usize = 200;
 
-/// A name is shown in terminals, and is that of a log file.
+/// Returns whether this is a valid player name. A name must be safe to print in a terminal and to
+/// use as the name of a log file.
 pub fn is_name(name: &str) -> bool {
     (1..=MAX_NAME_BYTES).contains(&name.len())
         && !name.contains(['/', '\n', '\t'])
@@ -130,13 +133,24 @@ pub fn is_name(name: &str) -> bool {
 }
 
 impl PlayerSpec {
-    pub(super) fn flaw(&self) -> Option<&'static str> {
-        let is_sound = is_name(&self.name)
-            && (1..=MAX_ATTEMPTS).contains(&self.attempts)
-            && self.program != Program::Command(Vec::new())
-            && self.view.is_none_or(|view| View::SIZES.contains(&view.size))
-            && self.model.as_ref().is_none_or(Model::is_valid);
-        (!is_sound).then_some("a player is none that a manifest could describe")
+    pub(super) fn flaw(&self) -> Option<String> {
+        let name = &self.name;
+        if !is_name(name) {
+            return Some(format!(
+                "the player name {name:?} must have 1 to {MAX_NAME_BYTES} bytes, \
+                 without `/` or control characters"
+            ));
+        }
+        let problem = if !(1..=MAX_ATTEMPTS).contains(&self.attempts) {
+            format!("`attempts` must be from 1 to {MAX_ATTEMPTS}")
+        } else if self.program == Program::Command(Vec::new()) {
+            "`command` is empty".to_owned()
+        } else if self.view.is_some_and(|view| !View::SIZES.contains(&view.size)) {
+            format!("`view.size` must be from {} to {}", View::SIZES.start(), View::SIZES.end())
+        } else {
+            self.model.as_ref().and_then(Model::flaw)?
+        };
+        Some(format!("player `{name}`: {problem}"))
     }
 
     pub fn kind(&self) -> Kind {
@@ -147,27 +161,28 @@ impl PlayerSpec {
         self.program == Program::Builtin(Builtin::Human)
     }
 
-    /// Whether its answers cost so much that each must be saved as it comes.
+    /// Returns whether the player's answers are so expensive that each must be saved on arrival.
     pub fn is_journalled(&self) -> bool {
         self.is_human() || self.model.is_some()
     }
 
-    /// Whether it gets a verdict in a tournament.
+    /// Returns whether the player gets a verdict in a tournament's report.
     pub fn is_assessed(&self) -> bool {
         self.view.is_some() || self.model.is_some()
     }
 
-    /// Whether the moves that it finds by itself are counted.
+    /// Returns whether the runner may have to play fallback moves for this player. If so, the moves
+    /// that the player finds by itself are counted.
     pub fn may_need_fallbacks(&self) -> bool {
         self.is_assessed() || self.on_failure == OnFailure::Random
     }
 
-    /// Returns the help that a player with a picture or a model gets, which no result may leave out.
+    /// Returns the aids that a player with a picture or a model gets. Every result must show them.
     pub fn aids(&self) -> Vec<&'static str> {
         let mut aids = match self.view {
             Some(view) => view.aids(),
             None if self.is_vision_player() => vec!["text"],
-            // Any other program that sees the board is told the legal moves.
+            // Any other program that gets the board as text is also sent the legal moves.
             None if self.model.is_some() => vec!["text", "legal moves"],
             None => Vec::new(),
         };
@@ -176,7 +191,7 @@ impl PlayerSpec {
         aids
     }
 
-    /// Returns whether it is the bundled program that asks a model.
+    /// Returns whether this is the bundled program that queries a model.
     pub fn is_vision_player(&self) -> bool {
         self.program == Program::Builtin(Builtin::Vision)
     }
@@ -185,7 +200,8 @@ impl PlayerSpec {
         self.options.get(key)?.as_str()
     }
 
-    /// Returns how much its model is asked to think. Another program's options are its own.
+    /// Returns how much the model is asked to think. This is known only for the bundled vision
+    /// player, because other programs define their own options.
     pub fn thinking(&self) -> Option<Thinking> {
         self.option("thinking").filter(|_| self.is_vision_player())?.parse().ok()
     }
@@ -194,7 +210,7 @@ impl PlayerSpec {
         self.view.is_some_and(|view| view.choices)
     }
 
-    /// Its name with its aids.
+    /// Returns the player's name, followed by its aids in brackets if it has any.
     pub fn label(&self) -> String {
         match self.aids().join(", ") {
             aids if aids.is_empty() => self.name.clone(),
@@ -208,13 +224,13 @@ impl PlayerSpec {
 }
 
 impl Builtin {
-    /// The version of its play, which stands in for the hash of a program.
+    /// Returns the revision of the player's behaviour, which takes the place of a program's hash.
     pub fn revision(self) -> Option<u32> {
         match self {
             Self::Random => Some(aireversi_random::REVISION),
             Self::Search => Some(aireversi_search::REVISION),
             Self::Stacker | Self::ColumnFour => Some(aireversi_stacker::REVISION),
-            // Either may rise, and neither ever falls.
+            // Revisions only ever increase, so the sum changes whenever either one does.
             Self::Pixel => Some(aireversi_search::REVISION + aireversi_stacker::REVISION),
             Self::Vision => Some(aireversi_vision::REVISION),
             Self::Evaluator => Some(1 + aireversi_search::REVISION + aireversi_stacker::REVISION),

@@ -1,4 +1,4 @@
-//! A probe with everything resolved: who is asked what, in which positions.
+//! The resolved specification of a probe: its players, tasks and positions.
 
 use aireversi_games::{Game, Position, Rng, replay};
 use schemars::JsonSchema;
@@ -15,7 +15,7 @@ pub struct ProbeSpec {
     pub seed: u64,
     pub players: Vec<PlayerSpec>,
     pub tasks: Vec<Task>,
-    /// The transcript that leads to each.
+    /// For each position, the transcript of the moves that lead to it.
     pub positions: Vec<String>,
 }
 
@@ -24,14 +24,14 @@ pub struct ProbeSpec {
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Task {
-    /// Finding a move
+    /// Find a move
     #[value(skip)]
     Play,
-    /// Writing down the board
+    /// Write down the board
     Read,
-    /// Finding a move in a blank picture
+    /// Find a move when shown a blank picture
     Blank,
-    /// Finding a move with the board as text
+    /// Find a move when given the board as text
     Text,
 }
 
@@ -44,7 +44,7 @@ impl Task {
 }
 
 impl ProbeSpec {
-    /// Decides all that the game of a position leaves to chance.
+    /// Returns the seed for the random events in the game that leads to this position.
     pub fn game_seed(seed: u64, position: usize) -> u64 {
         Rng::new(seed, &format!("game of position {position}")).next_u64()
     }
@@ -55,15 +55,20 @@ impl ProbeSpec {
         Ok(position)
     }
 
-    pub(super) fn flaw(&self) -> Option<&'static str> {
+    pub(super) fn flaw(&self) -> Option<String> {
         let is_playable =
             |number| self.position(number).is_ok_and(|it| !it.legal_moves().is_empty());
-        if !(1..=MAX_PLAYERS).contains(&self.players.len()) || !self.tasks.contains(&Task::Play) {
-            Some("it has no player or no task, or too many players")
-        } else if !(1..=MAX_POSITIONS).contains(&self.positions.len()) {
-            Some("it has no position, or too many")
+        let players = self.players.len();
+        let positions = self.positions.len();
+        if !(1..=MAX_PLAYERS).contains(&players) {
+            Some(format!("`players` must have 1 to {MAX_PLAYERS} entries, not {players}"))
+        } else if !self.tasks.contains(&Task::Play) {
+            Some("`tasks` must include `play`".to_owned())
+        } else if !(1..=MAX_POSITIONS).contains(&positions) {
+            Some(format!("`positions` must have 1 to {MAX_POSITIONS} entries, not {positions}"))
         } else {
-            (!(0..self.positions.len()).all(is_playable)).then_some("a position has no move")
+            let number = (0..positions).find(|&number| !is_playable(number))?;
+            Some(format!("`positions[{number}]` is not a legal position with a move to play"))
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What a run folder is for.
+//! The specification of a run, which is either a tournament or a probe.
 
 use aireversi_games::Game;
 use serde_json::{Value, json};
@@ -37,7 +37,7 @@ impl RunSpec {
         self.players().iter().any(|player| player.model.is_some())
     }
 
-    /// Managed models in memory at once.
+    /// Returns the maximum number of managed models in memory at once.
     pub fn max_loaded(&self) -> usize {
         match self {
             Self::Tournament(plan) => plan.max_loaded,
@@ -52,7 +52,7 @@ impl RunSpec {
         }
     }
 
-    /// What each line of its record tells of.
+    /// Returns the word for what one line of the run's record describes.
     pub fn unit(&self) -> &'static str {
         match self {
             Self::Tournament(_) => "game",
@@ -75,15 +75,17 @@ impl RunSpec {
         self.players().iter().any(PlayerSpec::is_human)
     }
 
-    /// What makes one unplayable that was read from a file and not built by `config`.
-    pub fn flaw(&self) -> Option<&'static str> {
+    /// Returns the reason why this run cannot be played, if there is one. A spec that `config`
+    /// built is always valid, but one that was read from a file may not be.
+    pub fn flaw(&self) -> Option<String> {
         self.players().iter().find_map(PlayerSpec::flaw).or_else(|| match self {
             Self::Tournament(plan) => plan.flaw(),
             Self::Probe(probe) => probe.flaw(),
         })
     }
 
-    /// Names the first thing that `other` does otherwise.
+    /// Describes the first difference from `other`. Settings that cannot change a result are
+    /// ignored.
     pub fn difference(&self, other: &Self) -> Option<String> {
         if self.noun() != other.noun() {
             return Some(format!("not being a {}", other.noun()));
@@ -105,10 +107,11 @@ impl RunSpec {
         changed(&ours, &theirs).map(|key| format!("`{key}`"))
     }
 
-    /// Names the first thing in which this is not `smaller` with more games or positions.
+    /// Describes the first difference from `smaller`, except that this run may have more games or
+    /// positions.
     pub fn difference_but_for_growth(&self, smaller: &Self) -> Option<String> {
-        let mut cut = self.clone();
-        match (&mut cut, smaller) {
+        let mut truncated = self.clone();
+        match (&mut truncated, smaller) {
             (Self::Tournament(plan), Self::Tournament(smaller)) => {
                 plan.games = plan.games.min(smaller.games);
                 plan.openings.truncate(plan.games.div_ceil(plan.seats()) as usize);
@@ -118,10 +121,10 @@ impl RunSpec {
             }
             _ => {}
         }
-        smaller.difference(&cut)
+        smaller.difference(&truncated)
     }
 
-    /// Without the settings that change no result.
+    /// Returns the spec as JSON, without the settings that cannot change a result.
     fn normalized(&self) -> Value {
         let normalized = |player: &PlayerSpec| PlayerSpec {
             model: player.model.clone().map(Model::normalized),

@@ -1,4 +1,4 @@
-//! The positions of a probe.
+//! Samples the positions of a probe.
 
 use std::collections::HashSet;
 
@@ -10,17 +10,20 @@ use crate::evaluators::evaluator;
 /// A game that has not ended after this many moves is cut short.
 const MAX_MOVES: usize = 60;
 
-/// Steps of this size around a circle are spread evenly, however many are taken.
+/// The fractional part of the golden ratio. Its multiples modulo 1 are spread evenly, however many
+/// are taken.
 const GOLDEN_STEP: f64 = 0.618_033_988_749_895;
 
-/// After this many games with no new position, a phase counts as used up, and any other is taken.
+/// After this many games without a new position, the wanted game phase counts as exhausted, and
+/// random phases are tried instead.
 const MAX_TRIES_IN_PHASE: usize = 100;
 
-/// After this many, the game is taken to have no more positions.
+/// After this many games without a new position, the game is assumed to have no more positions.
 const MAX_TRIES: usize = 500_000;
 
-/// Returns different positions, each from a careless game of its own, with the moves that lead to
-/// it. However few are taken, they cover all phases of the game. They end only if the game has no more.
+/// Returns distinct positions, each with the moves that lead to it. Each comes from a separate
+/// rollout. Even a short prefix of the sequence covers all phases of the game. The sequence ends
+/// only when the game has no more positions.
 pub fn sample(
     game: &'static dyn Game,
     seed: u64,
@@ -35,7 +38,7 @@ pub fn sample(
         (0..MAX_TRIES).find_map(|tries| {
             let phase = if tries < MAX_TRIES_IN_PHASE { own_phase } else { rng.fraction() };
             let mut moves = rollout(game, &mut *start(), &mut rng);
-            // The last move is left out, so that the position has one.
+            // The last move is never played, so that the position has a legal move.
             let choices = moves.len().checked_sub(min_moves).filter(|&count| count > 0)?;
             moves.truncate(min_moves + (phase * choices as f64) as usize);
             let mut position = start();

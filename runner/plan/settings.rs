@@ -1,4 +1,4 @@
-//! What two players differ in, so that a comparison can say what it compares.
+//! Finds the settings in which two players differ, so that a comparison can name them.
 
 use std::collections::BTreeMap;
 
@@ -7,15 +7,17 @@ use serde_json::{Value, json};
 
 use super::{Model, PlayerSpec};
 
-/// The setting that says who plays, as opposed to how it is asked.
+/// The key of the setting that identifies the program and model. All other settings describe how
+/// the model is queried.
 pub const SUBJECT: &str = "model";
 
-/// The vision player of version 0.1.0, and the token limit that it had by default.
+/// The revision of the vision player in version 0.1.0, and its default token limit.
 pub const FIRST_VISION_REVISION: u32 = 2;
 pub const FIRST_MAX_TOKENS: &str = "512";
 
 impl PlayerSpec {
-    /// With defaults written out, so that naming one makes no difference.
+    /// Returns the player's settings with defaults filled in, so that setting a value to its
+    /// default does not count as a difference.
     pub fn settings(&self) -> BTreeMap<String, Value> {
         let mut settings = BTreeMap::new();
         let mut set = |key: &str, value: Value| settings.insert(key.to_owned(), value);
@@ -39,7 +41,7 @@ impl PlayerSpec {
         settings
     }
 
-    /// Returns its settings as they took effect.
+    /// Returns the settings that actually took effect.
     fn observed_settings(&self) -> BTreeMap<String, Value> {
         let mut settings = self.settings();
         let sent = self.option("thinking").filter(|_| !self.observed.refuses_thinking);
@@ -58,14 +60,15 @@ impl PlayerSpec {
         settings
     }
 
-    /// Returns the names of the settings in which `other` differs. Once both have answered, it
-    /// goes by what was observed.
+    /// Returns the names of the settings in which `other` differs. Once both players have answered,
+    /// the observed settings are compared instead of the configured ones.
     pub fn differences(&self, other: &Self) -> Vec<String> {
         let are_observed = self.observed.thinking.and(other.observed.thinking).is_some();
         let settings = if are_observed { Self::observed_settings } else { Self::settings };
         let ours = settings(self);
         let theirs = settings(other);
-        // That only one of them has a view is told by `sees`.
+        // If only one player has a view, `sees` already reports that, so the view's keys are
+        // skipped.
         let is_of_one_view = |key: &String| {
             self.view.is_some() != other.view.is_some()
                 && json!(self.view.or(other.view)).get(key).is_some()
@@ -77,7 +80,8 @@ impl PlayerSpec {
         keys
     }
 
-    /// For two different models, the settings that keep them from being asked alike.
+    /// Returns the settings in which two different models are queried differently. The list is
+    /// empty unless the players use two different models.
     pub fn unfair_differences(&self, other: &Self) -> Vec<String> {
         let mut keys = self.differences(other);
         let are_two_models =

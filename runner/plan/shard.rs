@@ -1,4 +1,4 @@
-//! One slice of a tournament, for one job of a scheduler.
+//! A shard is the part of a tournament that one job of a cluster scheduler plays.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,17 +7,18 @@ use serde::{Deserialize, Serialize};
 
 const MAX_SHARDS: u64 = 100_000;
 
-/// One of so many, to which games are dealt in turn, each with its return game.
+/// One of `count` shards. Games are assigned to the shards in rotation, and a game stays in the
+/// same shard as its return game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Shard {
     pub count: u64,
-    /// From 1.
+    /// The number of this shard, starting at 1.
     pub number: u64,
 }
 
 impl Shard {
-    /// How many it is dealt, of so many in all.
+    /// Returns how many of `all` items are assigned to this shard.
     pub fn share_of(self, all: u64) -> u64 {
         (all + self.count - self.number) / self.count
     }

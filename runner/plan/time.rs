@@ -1,4 +1,4 @@
-//! A length of time, as people write it.
+//! A duration in human-readable form.
 
 use std::fmt;
 use std::str::FromStr;
@@ -11,7 +11,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 const MAX_DURATION: Duration = Duration::from_secs(365 * 24 * 3600);
 const EXAMPLES: &str = r#"a time with its unit, such as "100ms", "1.5s" or "2m 30s""#;
 
-/// A time with its unit, such as `100ms` or `2m 30s`. The protocol can convey only whole milliseconds.
+/// A time with its unit, such as `100ms` or `2m 30s`. It must be a whole number of milliseconds,
+/// because the protocol cannot send anything finer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, JsonSchema)]
 #[schemars(with = "String", extend("pattern" = "[0-9].*[A-Za-z]"))]
 pub struct HumanDuration(pub Duration);

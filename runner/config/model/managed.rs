@@ -9,10 +9,10 @@ use crate::plan::{Managed, Weights};
 use crate::process::is_executable;
 use crate::text::shell_word;
 
-/// Where llama.cpp's own instructions leave it, if it was cloned at home.
+/// Where llama.cpp's build instructions put the server, if it was cloned in the home folder.
 const SOURCE_BUILD_PATH: &str = "~/llama.cpp/build/bin/llama-server";
 
-/// Flags that the supervisor must be the one to set, and what to do instead.
+/// The flags that only the supervisor may set, each with the fix to suggest to the user.
 const RESERVED_FLAGS: [(&[&str], &str); 4] = [
     (
         &["-m", "--model", "-mm", "--mmproj", "-hf", "-hfr", "--hf-repo"],
@@ -21,34 +21,35 @@ const RESERVED_FLAGS: [(&[&str], &str); 4] = [
     (&["-np", "--parallel"], "use `slots`"),
     (
         &["--host", "--port", "--reuse-port", "-a", "--alias"],
-        "remove it: the server gets a private port and name",
+        "remove it: the runner chooses the server's port and name",
     ),
     (
         &["--api-key", "--api-key-file", "--hf-token", "-hft"],
-        "remove it: the server is private, and args are recorded; a download takes its token from HF_TOKEN",
+        "remove it: the server needs no key, and args are saved in the run's record; for a download, set HF_TOKEN",
     ),
 ];
 
 #[derive(Default)]
 pub struct ManagedBuilder {
-    pub file: Option<WantedPath>,
-    /// A repository that llama-server downloads the model from, in place of `file`.
+    pub file: Option<ConfiguredPath>,
+    /// A Hugging Face repository that llama-server downloads the model from, instead of `file`.
     pub hub: Option<String>,
-    pub mmproj: Option<WantedPath>,
-    pub binary: Option<WantedPath>,
+    pub mmproj: Option<ConfiguredPath>,
+    pub binary: Option<ConfiguredPath>,
     pub args: Option<(Vec<String>, PathBuf)>,
     pub repository: Option<String>,
 }
 
-pub struct WantedPath {
+pub struct ConfiguredPath {
     pub path: PathBuf,
     location: Location,
-    /// The environment variable that it came from.
+    /// The environment variable that the path came from, if any.
     variable: Option<String>,
 }
 
 impl ManagedBuilder {
-    /// Returns `None` if it names no model.
+    /// Checks that the binary and the files exist. Returns `None` if neither `file` nor `hf` is
+    /// set.
     pub fn build(&self, sees_image: bool) -> Result<Option<Managed>, Diagnostics> {
         let weights = match (&self.file, &self.hub) {
             (Some(file), _) => Weights::File(file.path.clone()),
@@ -73,12 +74,14 @@ impl ManagedBuilder {
 
     fn find_binary(&self) -> Result<PathBuf, Diagnostic> {
         let from_environment =
-            std::env::var_os("LLAMA_BIN").filter(|path| !path.is_empty()).map(|path| WantedPath {
-                path: which::which(&path)
-                    .or_else(|_| std::path::absolute(&path))
-                    .unwrap_or_default(),
-                location: Location::default(),
-                variable: Some("LLAMA_BIN".to_owned()),
+            std::env::var_os("LLAMA_BIN").filter(|path| !path.is_empty()).map(|path| {
+                ConfiguredPath {
+                    path: which::which(&path)
+                        .or_else(|_| std::path::absolute(&path))
+                        .unwrap_or_default(),
+                    location: Location::default(),
+                    variable: Some("LLAMA_BIN".to_owned()),
+                }
             });
         let is_program = |path: &PathBuf| path.is_file() && is_executable(path);
         match self.binary.as_ref().or(from_environment.as_ref()) {
@@ -102,12 +105,12 @@ impl ManagedBuilder {
     }
 }
 
-impl WantedPath {
+impl ConfiguredPath {
     pub fn at(path: PathBuf, location: &Location) -> Self {
         Self { path, location: location.clone(), variable: None }
     }
 
-    /// Expands `$NAME` and `${NAME:-default}`.
+    /// Resolves a path from a manifest in `folder`, expanding `$NAME` and `${NAME:-default}`.
     pub fn of(written: Located<String>, folder: &Path) -> Result<Self, Diagnostic> {
         let mut variable = None;
         let expanded = shellexpand::env_with_context(&written.value, |name| {
@@ -120,7 +123,8 @@ impl WantedPath {
                 .diagnostic(format!("{} is not set", unset.var_name))
                 .fix(format!("export {}=PATH", unset.var_name))
         })?;
-        // A relative path in a variable was typed in the shell, and starts where that is.
+        // A relative path in a variable was typed in the shell, so it is relative to the working
+        // folder.
         let start = std::env::current_dir()
             .ok()
             .filter(|_| variable.is_some() && written.value.starts_with('$'));
@@ -155,7 +159,8 @@ pub fn checked_args(args: Located<Vec<String>>, folder: &Path) -> Result<Vec<Str
     args.value.iter().map(|arg| program::argument(arg, folder, &args.location)).collect()
 }
 
-/// Checks the form `USER/REPO[:QUANT]`, which also keeps the text from passing for a flag.
+/// Checks that the text has the form `USER/REPO[:QUANT]`. This also ensures that llama-server
+/// cannot mistake it for a flag.
 pub fn check_repository(text: &str, location: &Location) -> Result<String, Diagnostic> {
     let is_word = |word: &str| {
         word.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -165,7 +170,7 @@ pub fn check_repository(text: &str, location: &Location) -> Result<String, Diagn
     match repository.split_once('/') {
         Some((user, name)) if [user, name, quant].into_iter().all(is_word) => Ok(text.to_owned()),
         _ => Err(location
-            .diagnostic(format!("`{text}` is no repository on Hugging Face"))
+            .diagnostic(format!("`{text}` is not a valid name for a repository on Hugging Face"))
             .fix("write USER/REPO, or USER/REPO:QUANT")),
     }
 }

@@ -16,7 +16,7 @@ use super::secrets::{is_variable_name, names_a_secret, secret_in};
 use super::{Located, Source, Spanned, program};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{HumanDuration, MAX_SLOTS, Model, ModelHost, Price, Restart};
-use managed::{ManagedBuilder, WantedPath, check_repository, checked_args};
+use managed::{ConfiguredPath, ManagedBuilder, check_repository, checked_args};
 pub use shorthand::Shorthand;
 
 const DEFAULT_LOAD_TIMEOUT: HumanDuration = HumanDuration(Duration::from_secs(600));
@@ -26,7 +26,7 @@ const DOWNLOAD_TIMEOUT: HumanDuration = HumanDuration(Duration::from_secs(3 * 36
 
 const HOSTED_SLOTS: u32 = 16;
 
-/// vLLM is made to answer many requests in one batch.
+/// vLLM is designed to answer many requests in one batch.
 const VLLM_SLOTS: u32 = 8;
 
 const RESERVED_FIELDS: [&str; 8] = [
@@ -43,50 +43,53 @@ const RESERVED_FIELDS: [&str; 8] = [
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with `file`, or with `url` and `name`")]
 pub struct ModelTable {
-    /// A GGUF file, for a llama-server that the runner starts.
+    /// The path of a GGUF model file. The runner starts a llama-server for it.
     file: Option<Spanned<String>>,
-    /// `USER/REPO[:QUANT]` on Hugging Face, which llama-server downloads, in place of `file`.
+    /// A model on Hugging Face, as `USER/REPO[:QUANT]`, which llama-server downloads. Use it
+    /// instead of `file`.
     hf: Option<Spanned<String>>,
-    /// Its projector, for pictures.
+    /// The path of the model's projector file, which the model needs to see pictures.
     mmproj: Option<Spanned<String>>,
-    /// That llama-server.
+    /// The path of the llama-server program.
     binary: Option<Spanned<String>>,
-    /// More flags for it.
+    /// Extra command-line flags for llama-server.
     args: Option<Spanned<Vec<String>>>,
-    /// Where `doctor` says to download the files from.
+    /// The Hugging Face repository that error messages suggest downloading missing files from.
     repository: Option<String>,
-    /// An OpenAI-compatible server that you run or rent, in place of the files.
+    /// The address of an OpenAI-compatible server that the runner does not start. Use it instead of
+    /// `file` or `hf`.
     url: Option<Spanned<String>>,
-    /// The kind of that server. It gives `url` and `api_key_env` their defaults.
+    /// The kind of server. It sets the defaults of `url` and `api_key_env`.
     provider: Option<Provider>,
-    /// The model on that server.
+    /// The name of the model on the server.
     name: Option<String>,
-    /// The environment variable that holds its key.
+    /// The name of the environment variable that holds the server's API key.
     api_key_env: Option<Spanned<String>>,
-    /// A command that restarts it.
+    /// A command that restarts the server at `url`.
     restart: Option<Spanned<Vec<String>>>,
-    /// Requests at once.
+    /// The number of requests that the server handles at once.
     #[schemars(range(min = 1, max = MAX_SLOTS))]
     slots: Option<Spanned<u32>>,
-    /// The limit on a whole request. By default there is none.
+    /// The time limit for a complete request. By default there is none.
     timeout: Option<Spanned<HumanDuration>>,
-    /// The limit on a silence within a reply. The first token may take five times as long.
+    /// The longest allowed pause within a reply. The first token may take five times as long.
     idle_timeout: Option<Spanned<HumanDuration>>,
-    /// The bound on a start or restart.
+    /// The time limit for starting or restarting the server.
     load_timeout: Option<Spanned<HumanDuration>>,
-    /// What the server calls the token limit.
+    /// The name of the request field for the token limit.
     token_field: Option<TokenField>,
-    /// US dollars for a million tokens, for a server that does not give its cost.
+    /// Prices in US dollars per million tokens, for a server that does not report its cost.
     price: Option<Spanned<Price>>,
-    /// More fields for every request.
+    /// Extra JSON fields to send with every request.
     extra: Option<Map<String, Value>>,
-    /// Known only so that it can be refused without quoting its line.
+    /// This key is always rejected. It is declared so that the error does not quote the line that
+    /// holds the secret.
     #[schemars(skip)]
     api_key: Option<toml::Value>,
 }
 
-/// The tables of a chain of manifests, each over the last. Files are looked for only at the end,
-/// since a later table may replace them.
+/// The merged `[model]` tables of a chain of manifests, in which later tables override earlier
+/// ones. Only `build` checks that the files exist, because a later table may replace them.
 #[derive(Default)]
 pub struct ModelBuilder {
     location: Location,
@@ -127,12 +130,12 @@ impl ModelBuilder {
         let is_remote = table.url.is_some() || table.provider.is_some();
         match (managed_keys.min_by_key(|span| span.start), is_remote) {
             (Some(span), true) => {
-                let cause = "this is for a server that the runner starts, and `url` or `provider` for one that it does not";
+                let cause = "this key is for a server that the runner starts, so it cannot be combined with `url` or `provider`";
                 diagnostics.push(source.location(span).diagnostic(cause).fix("remove one of them"));
             }
             (None, true) => self.managed = ManagedBuilder::default(),
             (Some(span), _) if table.file.is_some() && table.hf.is_some() => {
-                let cause = "a model has only one of `file` and `hf`";
+                let cause = "a model can have only one of `file` and `hf`";
                 diagnostics.push(source.location(span).diagnostic(cause).fix("remove one of them"));
             }
             _ if table.file.is_some() => {
@@ -156,7 +159,7 @@ impl ModelBuilder {
             replace(
                 slot,
                 written.and_then(|written| {
-                    diagnostics.note(WantedPath::of(source.located(written), &source.folder))
+                    diagnostics.note(ConfiguredPath::of(source.located(written), &source.folder))
                 }),
             );
         }
@@ -226,7 +229,8 @@ impl ModelBuilder {
             self.price = Some(price);
             let amounts = [price.input, price.output, price.input_cache_read.unwrap_or(0.0)];
             if !amounts.iter().all(|amount| amount.is_finite() && *amount >= 0.0) {
-                diagnostics.push(location.diagnostic("a price is a number of dollars, 0 or more"));
+                diagnostics
+                    .push(location.diagnostic("a price must be a number of dollars, 0 or more"));
             }
         }
         self.token_field = table.token_field.unwrap_or(self.token_field);
@@ -284,7 +288,8 @@ impl ModelBuilder {
 }
 
 impl RemoteBuilder {
-    /// Also fills in the settings that say whom the client asks, and checks that its key is set.
+    /// Builds the host, fills in the client's model name, provider and key variable, and checks
+    /// that the key is set.
     fn build(&self, client: &mut Settings, location: &Location) -> Result<ModelHost, Diagnostic> {
         let url = match (&self.url, self.provider) {
             (None, Some(provider)) => provider::base_url(provider)?,
@@ -294,13 +299,14 @@ impl RemoteBuilder {
         client.name = self.name.clone().ok_or_else(|| {
             location
                 .diagnostic("a model with a `url` needs a `name`")
-                .fix("add the name that its server lists it under")
+                .fix("add the name under which the server lists the model")
         })?;
         client.provider = self.provider;
-        // A provider's key goes only where its own variable points, and never to a manifest's `url`.
-        let usual_key =
+        // A provider's default key is sent only to its default address or to the address in its
+        // environment variable, never to a `url` from a manifest.
+        let default_key =
             self.provider.filter(|_| self.url.is_none()).and_then(provider::key_variable);
-        client.api_key_env = self.api_key_env.clone().or(usual_key);
+        client.api_key_env = self.api_key_env.clone().or(default_key);
         if let (Err(_), Some(variable)) = (client.key(), &client.api_key_env) {
             return Err(Diagnostic::new(format!("{variable} is not set"))
                 .fix(format!("export {variable}=YOUR_KEY")));

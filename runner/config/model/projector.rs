@@ -1,10 +1,10 @@
-//! Finding the projector that belongs to a GGUF file, by the names in its folder.
+//! Finds the projector (`mmproj`) file of a GGUF model, from the file names in its folder.
 
 use std::path::{Path, PathBuf};
 
 const PROJECTOR_WORD: &str = "mmproj";
 
-/// Returns `None` if the folder has no projector for this model, or several that could be its.
+/// Returns the model's projector, or `None` if the folder has none or the choice is ambiguous.
 pub fn find_beside(model: &Path) -> Option<PathBuf> {
     let entries = model.parent()?.read_dir().ok()?.flatten();
     let mut names =
@@ -23,8 +23,9 @@ pub fn is_projector(name: &str) -> bool {
     name.to_lowercase().contains(PROJECTOR_WORD)
 }
 
-/// A projector that names the model is taken first. Any other is taken only if the folder holds
-/// one model, in however many precisions, since the wrong projector may load and show nonsense.
+/// Chooses the projector for `model`, preferring one whose name contains the model's. Any other is
+/// chosen only if the folder holds a single model (in any number of precisions), because a wrong
+/// projector may load without an error and give the model a garbled picture.
 fn choose<'a>(model: &str, names: &[&'a str]) -> Option<&'a str> {
     let own = family(model);
     let projectors = || names.iter().copied().filter(|name| is_projector(name));

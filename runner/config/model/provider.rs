@@ -1,12 +1,13 @@
-//! The address and the key of a server, from a manifest or from its provider's variables.
+//! Finds the address and API key of a server, in a manifest or in the provider's environment
+//! variables.
 
 use aireversi_chat::{Provider, Url, is_loopback};
 
 use crate::config::secrets::names_a_secret;
 use crate::diagnostic::{Diagnostic, Location};
 
-/// Parses the address of a server. `origin` names where it was written, for an error that must
-/// not quote it.
+/// Parses the address of a server. `origin` says where the address was written. Errors name it
+/// instead of quoting an address that may contain a secret.
 pub fn parse_url(text: &str, origin: &str, location: &Location) -> Result<Url, Diagnostic> {
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url = url.ok_or_else(|| {
@@ -19,19 +20,19 @@ pub fn parse_url(text: &str, origin: &str, location: &Location) -> Result<Url, D
     if has_secret || !url.username().is_empty() || url.password().is_some() {
         return Err(crate::config::secrets::secret_at(origin));
     }
-    // People paste the server's home page, or the whole address of the call.
+    // Users often paste the server's home page or the full endpoint URL, so both are accepted.
     let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
     url.set_path(if path.is_empty() && is_loopback(&url) { "/v1" } else { &path });
     Ok(url)
 }
 
-/// Returns the address in the provider's variable, or else its usual one.
+/// Returns the address in the provider's environment variable, or else its default address.
 pub fn base_url(provider: Provider) -> Result<Option<Url>, Diagnostic> {
     let Some(default) = provider.default_url() else { return Ok(None) };
     let variable = provider.url_variable();
     let Some(text) = non_empty_variable(&variable) else { return Ok(Some(default)) };
     let mut url = parse_url(&text, &variable, &Location::default())?;
-    // The providers' own libraries take an address without its path.
+    // The providers' own libraries accept an address without its path, so this does too.
     if url.path() == "/" {
         url.set_path(default.path());
     }

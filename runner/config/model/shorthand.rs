@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use aireversi_chat::{Client, Provider, Settings, Url};
 
-use super::managed::{WantedPath, check_repository};
+use super::managed::{ConfiguredPath, check_repository};
 use super::{ModelBuilder, projector, provider};
 use crate::config::Located;
 use crate::diagnostic::{Diagnostic, Location};
@@ -12,7 +12,7 @@ use crate::text::shortened;
 
 const HUB_PREFIX: &str = "hf";
 
-/// An error lists no more of a server's models than this.
+/// The maximum number of a server's models that an error message lists.
 const MAX_LISTED_MODELS: usize = 12;
 
 #[derive(Clone, PartialEq)]
@@ -24,25 +24,25 @@ pub enum Shorthand {
 }
 
 impl Shorthand {
-    /// Returns the words that may stand before the first `/`.
+    /// Returns the prefixes that may come before the first `/`.
     pub fn prefixes() -> impl Iterator<Item = &'static str> {
         Provider::names().chain([HUB_PREFIX])
     }
 
-    /// Returns `None` for an existing file that is no model.
+    /// Returns the shorthand for an existing file, or `None` if the file is not a GGUF model.
     pub fn of_file(path: &Path, location: &Location) -> Result<Option<Self>, Diagnostic> {
         if !projector::is_gguf(path) {
             return Ok(None);
         } else if projector::is_projector(&path.file_name().unwrap_or_default().to_string_lossy()) {
-            let cause = format!("{} is a projector", path.display());
+            let cause = format!("{} is a projector, not a model", path.display());
             return Err(location
                 .diagnostic(cause)
-                .fix("name the model's own file; its projector is found beside it"));
+                .fix("give the model's file instead; a projector in the same folder is found automatically"));
         }
         Ok(Some(Self::File(path.to_owned())))
     }
 
-    /// Returns `None` for a name that has none of these forms.
+    /// Parses a provider, Hugging Face or URL shorthand. Returns `None` for any other name.
     pub fn parse(
         Located { value: text, location }: &Located<String>,
     ) -> Result<Option<Self>, Diagnostic> {
@@ -51,13 +51,13 @@ impl Shorthand {
         Ok(match provider {
             Some(_) if rest.is_empty() || rest.ends_with('/') => {
                 return Err(location
-                    .diagnostic(format!("`{text}` names no model"))
+                    .diagnostic(format!("`{text}` has no model name"))
                     .fix(format!("write {prefix}/MODEL")));
             }
             Some(provider) => Some(Self::Provider(provider, rest.to_owned())),
             None if prefix == HUB_PREFIX => Some(Self::Hub(check_repository(rest, location)?)),
             None if matches!(prefix, "http:" | "https:") => {
-                // The name of the model may follow the address, and is never sent as part of it.
+                // The model's name may follow the address after `#`. It is not part of the address.
                 let (address, name) = text.split_once('#').unwrap_or((text, ""));
                 let url = provider::parse_url(address, "the address of a player", location)?;
                 let name =
@@ -94,27 +94,28 @@ impl Shorthand {
             Self::Hub(repository) => builder.managed.hub = Some(repository),
             Self::File(path) => {
                 builder.managed.mmproj =
-                    projector::find_beside(&path).map(|it| WantedPath::at(it, location));
-                builder.managed.file = Some(WantedPath::at(path, location));
+                    projector::find_beside(&path).map(|it| ConfiguredPath::at(it, location));
+                builder.managed.file = Some(ConfiguredPath::at(path, location));
             }
         }
         builder
     }
 }
 
-/// A key is sent only to the provider that owns the address.
+/// Returns the variable that holds the key for this address. A key is sent only to the provider
+/// that owns the address.
 fn key_variable_for(url: &Url) -> Option<String> {
     Provider::hosting(url).map(Provider::key_variable)
 }
 
-/// Asks a server for the name of its one model.
+/// Asks a server for the name of its model. Fails unless the server has exactly one.
 fn only_model(url: &Url, location: &Location) -> Result<String, Diagnostic> {
     let list = || {
         let settings = Settings { api_key_env: key_variable_for(url), ..Settings::default() };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         anyhow::Ok(runtime.block_on(Client::new(url.as_str(), settings)?.models())?)
     };
-    // The caller may be within an event loop, where no second one can run.
+    // The caller may already be inside a Tokio runtime, so the new runtime needs its own thread.
     let listed = std::thread::scope(|scope| scope.spawn(list).join().expect("it does not panic"));
     let mut names = listed.map_err(|error| {
         let fix =

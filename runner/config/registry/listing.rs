@@ -1,4 +1,4 @@
-//! The players that can be named, for a person to choose from.
+//! The list of available players, for a person to choose from.
 
 use aireversi_games::View;
 use serde::Serialize;
@@ -16,15 +16,15 @@ pub struct Listing {
     /// `bundled`, or the manifest's path.
     pub source: String,
     pub description: Option<String>,
-    /// `None` if its manifest cannot be read.
+    /// The kind of player, or `None` if its manifest cannot be read.
     pub kind: Option<Kind>,
-    /// `None` if it may know any game.
+    /// The games that the player supports, or `None` if it may support any game.
     pub plays: Option<Vec<&'static str>>,
-    /// `None` if it sees no picture.
+    /// How the player's picture is drawn, or `None` if it sees no picture.
     pub view: Option<View>,
-    /// Why it cannot play as it is.
+    /// The reason why the player cannot play at present, if there is one.
     pub problem: Option<String>,
-    /// True also if its manifest cannot be read.
+    /// Whether the player uses a model. This is also true if its manifest cannot be read.
     #[serde(skip)]
     pub may_have_model: bool,
 }

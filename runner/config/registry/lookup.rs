@@ -1,4 +1,4 @@
-//! Where a name or a path leads.
+//! Finds the definition of a player from its name or path.
 
 use std::path::{Path, PathBuf};
 
@@ -18,23 +18,24 @@ pub(super) enum Definition {
     Model(Shorthand),
 }
 
-/// Where a name was written, which decides where it is looked for.
+/// Where a name was written, which determines where it is looked up.
 #[derive(Clone, Copy)]
 pub(super) struct Scope<'a> {
-    /// The folder of the file, if it was written in one.
+    /// The folder of the file that contains the name, or `None` for the command line.
     pub folder: Option<&'a Path>,
     pub sees_tables: bool,
 }
 
 impl PlayerRegistry {
-    /// Every named player in reach, in the order of looking up.
+    /// Returns every named player that is visible from `scope`, in lookup order.
     pub(super) fn known(&self, scope: Scope) -> Vec<Definition> {
         let tables =
             self.file.iter().filter(|_| scope.sees_tables).flat_map(|(_, tables)| tables.keys());
         let mut known: Vec<_> = tables.map(|name| Definition::Table(name.to_string())).collect();
-        let homes = [scope.folder, scope.folder.and_then(Path::parent), Some(&self.working_folder)];
-        for home in homes.into_iter().flatten() {
-            let entries = home.join("players").read_dir().into_iter().flatten().flatten();
+        let folders =
+            [scope.folder, scope.folder.and_then(Path::parent), Some(&self.working_folder)];
+        for folder in folders.into_iter().flatten() {
+            let entries = folder.join("players").read_dir().into_iter().flatten().flatten();
             let mut files: Vec<_> =
                 entries.map(|entry| entry.path()).filter(|path| is_manifest(path)).collect();
             files.sort();
@@ -44,7 +45,8 @@ impl PlayerRegistry {
         known
     }
 
-    /// Skips what is `in_use`, so that a player can extend the next one of its own name.
+    /// Finds the definition of `wanted`. Definitions in `in_use` are skipped, so that a player can
+    /// extend another player with the same name that comes later in the lookup order.
     pub(super) fn find(
         &self,
         wanted: &Located<String>,
@@ -80,7 +82,7 @@ impl PlayerRegistry {
         } else if name.contains(['/', '.']) {
             let providers = Vec::from_iter(Shorthand::prefixes());
             let first_part = name.split_once('/').map(|(first, _)| first);
-            let is_no_folder = |first: &&str| {
+            let is_not_folder = |first: &&str| {
                 !first.is_empty()
                     && !first.starts_with(['.', '~'])
                     && !self.folder().join(first).exists()
@@ -90,7 +92,7 @@ impl PlayerRegistry {
                     format!("did you mean {}?", nearby.display())
                 }
                 _ if name.contains(" -") => "a program with arguments needs a manifest, with command = [\"PROGRAM\", \"ARGUMENT\"]".to_owned(),
-                _ if let Some(first) = first_part.filter(is_no_folder) => match closest(first, &providers) {
+                _ if let Some(first) = first_part.filter(is_not_folder) => match closest(first, &providers) {
                     Some(provider) => format!("did you mean {provider}{}?", &name[first.len()..]),
                     None => format!("correct the path, or name a model as PROVIDER/MODEL, with one of: {}", providers.join(", ")),
                 },
@@ -142,7 +144,8 @@ impl PlayerRegistry {
 }
 
 impl Definition {
-    /// Returns the name that it plays under. A table that adjusts `openai/gpt-5` plays as `gpt-5`.
+    /// Returns the name that the player has in a run. For example, a table that adjusts
+    /// `openai/gpt-5` plays as `gpt-5`.
     pub(super) fn player_name(&self) -> String {
         let name = self.name();
         match name.split_once('/') {
@@ -159,11 +162,11 @@ impl Definition {
             Self::Model(model) => model.player_name(),
             Self::Bundled(name, _) => (*name).to_owned(),
             Self::File(path) | Self::Program(path) => {
-                // In `edax-4.6` the last part is a version, and no ending.
-                let has_ending = path.extension().is_some_and(|ending| {
+                // In `edax-4.6`, the last part is a version number, not a file extension.
+                let has_extension = path.extension().is_some_and(|ending| {
                     ending.as_encoded_bytes().first().is_some_and(u8::is_ascii_alphabetic)
                 });
-                let name = if has_ending { path.file_stem() } else { path.file_name() };
+                let name = if has_extension { path.file_stem() } else { path.file_name() };
                 name.unwrap_or_default().to_string_lossy().into_owned()
             }
         }

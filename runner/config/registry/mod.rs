@@ -1,4 +1,4 @@
-//! Making a player of a name or a path, through all that it extends.
+//! Builds a player from a name or a path, following its chain of `extends`.
 
 mod listing;
 mod lookup;
@@ -22,10 +22,10 @@ const MAX_EXTENDS_DEPTH: usize = 32;
 
 pub type PlayerTables = BTreeMap<Spanned<String>, Manifest>;
 
-/// The players that can be named from one place: a tournament file, or the command line.
+/// The players that are available to one tournament file, probe file or command line.
 pub struct PlayerRegistry {
     pub game: &'static dyn Game,
-    /// For a program that is named by its path.
+    /// The protocol of programs that are given as paths.
     pub protocol: Protocol,
     working_folder: PathBuf,
     /// A tournament file, and its `[player.NAME]` tables.
@@ -44,7 +44,7 @@ impl PlayerRegistry {
         Self { file: Some((source, tables)), ..self }
     }
 
-    /// Where the relative paths of the tournament start.
+    /// Returns the folder that the tournament's relative paths are resolved against.
     pub(super) fn folder(&self) -> &Path {
         self.scope().folder.unwrap_or(&self.working_folder)
     }
@@ -53,32 +53,34 @@ impl PlayerRegistry {
         Scope { folder: self.file.as_ref().map(|(source, _)| &*source.folder), sees_tables: true }
     }
 
-    /// The player that `wanted` stands for, under its own name.
+    /// Builds the player that `wanted` refers to.
     pub fn spec(
         &self,
         wanted: &Located<String>,
         clock: ClockTable,
     ) -> Result<PlayerSpec, Diagnostics> {
-        self.aided(wanted, clock, None)
+        self.spec_with_aid(wanted, clock, None)
     }
 
-    /// The same, with or without the aids of its picture, if it sees one.
-    pub(super) fn aided(
+    /// Builds the player like `spec`. If the player sees a picture and `aid` is set, turns the
+    /// picture's aids on or off.
+    pub(super) fn spec_with_aid(
         &self,
         wanted: &Located<String>,
         clock: ClockTable,
         aid: Option<bool>,
     ) -> Result<PlayerSpec, Diagnostics> {
         let definition = self.find(wanted, self.scope(), &[])?;
-        let name = checked(definition.player_name(), &wanted.location)?;
+        let name = checked_name(definition.player_name(), &wanted.location)?;
         let mut builder = self.builder(definition, &wanted.location, &mut Vec::new())?;
         if let Some((view, aid)) = builder.view()?.zip(aid) {
             builder.view = Some(Located::nowhere(View { legal_marks: aid, choices: aid, ..view }));
         }
-        builder.enter(name, self.game, clock, &wanted.location)
+        builder.build(name, self.game, clock, &wanted.location)
     }
 
-    /// That player with the changes of a probe file, named after them.
+    /// Builds a variant of the player with changes from a probe file. The labels of the changes are
+    /// appended to its name.
     pub(super) fn variant(
         &self,
         wanted: &Located<String>,
@@ -94,10 +96,10 @@ impl PlayerRegistry {
             builder = manifest.clone().apply(source, builder)?;
             name = format!("{name} {label}");
         }
-        builder.enter(checked(name, &wanted.location)?, self.game, clock, &wanted.location)
+        builder.build(checked_name(name, &wanted.location)?, self.game, clock, &wanted.location)
     }
 
-    /// The first game that none of these players is known not to play.
+    /// Returns the first game that all these players may support.
     pub fn game_of(&self, names: &[&str]) -> Option<&'static dyn Game> {
         let games_of = |name: &&str| {
             let wanted = Located::nowhere((*name).to_owned());
@@ -108,16 +110,17 @@ impl PlayerRegistry {
         GAMES.iter().copied().find(|game| known.iter().all(|games| games.contains(&game.name())))
     }
 
-    /// A player's view, whether or not it could play.
+    /// Returns a player's view, without checking that the player is ready to play.
     pub fn view(&self, wanted: &Located<String>) -> Result<View, Diagnostics> {
         let builder =
             self.builder(self.find(wanted, self.scope(), &[])?, &wanted.location, &mut Vec::new())?;
         Ok(builder.view()?.map(|view| view.for_game(self.game)).ok_or_else(|| {
-            Diagnostic::new(format!("{} sees the board, and no picture", wanted.value))
+            Diagnostic::new(format!("{} sees the board as text, and gets no picture", wanted.value))
         })?)
     }
 
-    /// A table with no program adjusts the player of its name. If there is none, it is a typo.
+    /// Warns about `[player.NAME]` tables that are not used. An unused table without a program
+    /// adjusts the player with that name, so if no such player exists, it is reported as a typo.
     pub(super) fn check_tables(&self, diagnostics: &mut Diagnostics, playing: &[Located<String>]) {
         let Some((source, tables)) = &self.file else { return };
         for (name, manifest) in tables {
@@ -197,7 +200,7 @@ impl PlayerRegistry {
     }
 }
 
-fn checked(name: String, location: &Location) -> Result<String, Diagnostic> {
+fn checked_name(name: String, location: &Location) -> Result<String, Diagnostic> {
     if !is_name(&name) {
         let fix = format!("use 1 to {MAX_NAME_BYTES} bytes, without `/` or control characters");
         return Err(location.diagnostic(format!("{name:?} cannot be a player's name")).fix(fix));
