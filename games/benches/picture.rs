@@ -1,4 +1,5 @@
-//! Times drawing and encoding a 512 px board, beside the png crate's default encoder alone.
+//! Times drawing and encoding a 512 px board, and compares that with only encoding it with the png
+//! crate's default settings.
 
 use std::hint::black_box;
 use std::io::Cursor;

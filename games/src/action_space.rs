@@ -1,4 +1,4 @@
-//! What a player's answer stands for: a move, or the number of one in its picture.
+//! Parses a player's answer, which is either a move or the number of a choice in its picture.
 
 use std::borrow::Cow;
 
@@ -7,16 +7,16 @@ use crate::{Game, Move, Position, View};
 /// The answers that one player can give in one position.
 pub struct ActionSpace<'a> {
     game: &'a dyn Game,
-    /// `None` if the player names its move.
+    /// The numbered moves in the player's picture, or `None` if the player answers with a move.
     choices: Option<Vec<Move>>,
 }
 
-/// An answer that is well written.
+/// An answer with valid syntax. It may still be illegal.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParsedAction {
-    /// In its usual spelling.
+    /// The answer in its canonical spelling.
     pub word: Cow<'static, str>,
-    /// `None` for numbers that stand for no move.
+    /// The move that the answer names, or `None` if its numbers are out of range.
     pub named: Option<Move>,
 }
 
@@ -25,12 +25,13 @@ fn has_choices(view: Option<&View>) -> bool {
 }
 
 impl<'a> ActionSpace<'a> {
-    /// For a player with this view, or with none.
+    /// Creates the action space of a player. `view` is `None` if the player gets no picture.
     pub fn new(game: &'a dyn Game, position: &dyn Position, view: Option<&View>) -> Self {
         Self { game, choices: has_choices(view).then(|| position.choices()) }
     }
 
-    /// Every answer that such a player can write: what a blind guess chooses among.
+    /// Returns every answer that a player with this view can write, legal or not. A blind guess
+    /// picks one of these.
     pub fn words(game: &dyn Game, view: Option<&View>) -> Vec<String> {
         match has_choices(view) {
             true => (1..=game.info().max_choices).map(|number| number.to_string()).collect(),
@@ -38,12 +39,13 @@ impl<'a> ActionSpace<'a> {
         }
     }
 
-    /// The names of the parts of its answers, if they have any.
+    /// Returns the names of the fields of an answer. The list is empty if an answer is one name,
+    /// such as `d3`.
     pub fn fields(game: &dyn Game, view: Option<&View>) -> &'static [&'static str] {
         if has_choices(view) { &["choice"] } else { game.info().move_fields }
     }
 
-    /// How many answers can be written, and how many of them are legal.
+    /// Returns the number of possible answers and the number of legal ones.
     pub fn odds(&self, position: &dyn Position) -> (usize, usize) {
         match &self.choices {
             Some(choices) => (self.game.info().max_choices, choices.len()),
@@ -51,12 +53,12 @@ impl<'a> ActionSpace<'a> {
         }
     }
 
-    /// `None` if the text is no answer.
+    /// Parses an answer. Returns `None` if the syntax is invalid.
     pub fn read(&self, text: &str) -> Option<ParsedAction> {
         if let (None, Some(named)) = (&self.choices, self.game.parse_move(text)) {
             return Some(ParsedAction { word: named.name().into(), named: Some(named) });
         }
-        // Whole numbers are an answer even out of range, so that the player is told what is wrong.
+        // Integers are accepted even if out of range, so that the player can be told what is wrong.
         let numbers: Vec<i16> =
             text.split(',').map(|it| it.trim().parse().ok()).collect::<Option<_>>()?;
         let word = Vec::from_iter(numbers.iter().map(i16::to_string)).join(",");
@@ -74,12 +76,12 @@ impl<'a> ActionSpace<'a> {
 }
 
 impl ParsedAction {
-    /// Its move, if that may be played.
+    /// Returns the answer's move if it is legal in `position`.
     pub fn legal_in(&self, position: &dyn Position) -> Option<Move> {
         self.named.filter(|&named| position.is_legal(named))
     }
 
-    /// For one that may not, why not, in a word or two.
+    /// Returns a short reason why the answer is illegal. Call it only for an illegal answer.
     pub fn why_illegal(&self, position: &dyn Position) -> &'static str {
         self.named.map_or("out of range", |named| position.why_illegal(named))
     }

@@ -2,24 +2,24 @@
 
 /// A game's prompts, openings and scripts.
 pub struct Assets {
-    /// Its prompts, with the default first.
+    /// The bundled prompts, with the default first.
     pub prompts: &'static [BundledPrompt],
-    /// Its balanced openings, as one transcript on each line. A game may have none.
+    /// The balanced openings, one transcript per line, if the game has any.
     pub openings: Option<&'static str>,
     /// The script that draws a position, in reports and on the live page.
     pub board_script: &'static str,
-    /// The script of the board that people play on.
+    /// The script of the interactive board that people play on.
     pub play_script: &'static str,
-    /// The style sheet for both.
+    /// The style sheet for both scripts.
     pub style: &'static str,
 }
 
-/// The words with which a model is asked, in one language.
+/// A built-in prompt for models, in one language.
 pub struct BundledPrompt {
-    /// Its name as the `prompt` option.
+    /// The value of the `prompt` option that selects this prompt.
     pub name: &'static str,
-    /// The prompt file.
+    /// The contents of the prompt file.
     pub text: &'static str,
-    /// The keys that replace those of `text` for a view with choices.
+    /// The keys that override those in `text` when the view shows numbered choices.
     pub for_choices: Option<&'static str>,
 }

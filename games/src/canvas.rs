@@ -1,4 +1,4 @@
-//! Shapes and text on tiny-skia, and the picture that results.
+//! Draws shapes and text with tiny-skia, and encodes the result as PNG.
 
 use skrifa::instance::{LocationRef, Size};
 use skrifa::outline::OutlinePen;
@@ -11,12 +11,12 @@ pub type Rgb = [u8; 3];
 #[derive(Clone, PartialEq, Eq)]
 pub struct Picture {
     width: usize,
-    /// Row by row, from the top left.
+    /// The pixels in row-major order, from the top left.
     pixels: Vec<Rgb>,
 }
 
 impl Picture {
-    /// A square of one colour.
+    /// Creates a square picture of one colour.
     pub fn plain(size: usize, colour: Rgb) -> Self {
         Self { width: size, pixels: vec![colour; size * size] }
     }
@@ -26,14 +26,14 @@ impl Picture {
         self.pixels[y * self.width + x] = colour;
     }
 
-    /// Copies a square from the same place in a picture of the same size.
+    /// Copies a square region from another picture of the same size to the same place in this one.
     pub(crate) fn copy_square(&mut self, from: &Self, (x, y): (usize, usize), side: usize) {
         for start in (y..y + side).map(|row| row * self.width + x) {
             self.pixels[start..start + side].copy_from_slice(&from.pixels[start..start + side]);
         }
     }
 
-    /// The picture as a PNG file, which holds the pixels and nothing else.
+    /// Encodes the picture as a PNG file without metadata.
     pub fn png(&self) -> Vec<u8> {
         let mut file = Vec::new();
         let mut encoder = png::Encoder::new(
@@ -88,7 +88,7 @@ impl Canvas {
         }
     }
 
-    /// Writes text whose ink is centred on a point.
+    /// Draws text with its bounding box centred on a point.
     pub fn text(&mut self, text: &str, (x, y): (f32, f32), size: f32, colour: Rgb) {
         let font = FontRef::new(dejavu::sans::bold()).expect("the embedded font is sound");
         let scale = (Size::new(size), LocationRef::default());
@@ -121,7 +121,7 @@ fn paint([red, green, blue]: Rgb) -> Paint<'static> {
     paint
 }
 
-/// Traces glyphs, whose y runs upwards, into a path, whose y runs downwards.
+/// Converts glyph outlines to a path. The y axis points up in a glyph and down in the path.
 struct Pen {
     path: PathBuilder,
     x: f32,

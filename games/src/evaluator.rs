@@ -1,4 +1,4 @@
-//! What knows how good a game's moves are.
+//! The interface for grading a game's moves.
 
 use std::collections::BTreeMap;
 
@@ -6,24 +6,25 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Move, Position, Rng};
 
-/// Grades the moves of one game. A simple game has its own, through [`Game::evaluator`]. One that
-/// needs an engine gets it from that player's crate.
+/// Grades the moves of one game. A simple game provides its evaluator through [`Game::evaluator`].
+/// If grading needs an engine, the engine's crate provides the evaluator.
 ///
 /// [`Game::evaluator`]: crate::Game::evaluator
 pub struct Evaluator {
-    /// The name of its game.
+    /// The name of the game.
     pub game: &'static str,
-    /// Its version and its limits. Saved grades are used only if these are the same.
+    /// The evaluator's version and search limits. Saved grades are reused only if these match.
     pub revision: [u32; 3],
-    /// The unit of its scores, as a plural noun.
+    /// The unit of the scores, as a plural noun.
     pub unit: &'static str,
     /// What a move is compared with. This completes "lost against ...".
     pub method: &'static str,
-    /// Makes a grader for one thread.
+    /// Creates a grader for one thread.
     pub new_grader: fn() -> Grader,
-    /// Returns the move that a person is advised to play.
+    /// Returns the move to suggest to a human player.
     pub hint: fn(&dyn Position) -> Option<Move>,
-    /// Returns the next move of a game from which a probe takes a position, or `None` at its end.
+    /// Returns the next move of a rollout, or `None` if the game is over. Probes sample their
+    /// positions from rollouts.
     pub rollout_move: fn(&dyn Position, &mut Rng) -> Option<Move>,
     /// The bundled players that every result of a solo game is compared with, strongest first.
     pub baselines: &'static [Baseline],
@@ -32,15 +33,15 @@ pub struct Evaluator {
 /// Grades a position that is given as text. It returns `None` if there is no legal move.
 pub type Grader = Box<dyn FnMut(&str) -> Option<Grade>>;
 
-/// A simple player whose moves can be worked out without starting it.
+/// A simple player whose moves can be computed without starting its process.
 pub struct Baseline {
-    /// Its name as a bundled player.
+    /// The name of the bundled player.
     pub name: &'static str,
     /// Picks its move, given its seed, the position's text and the legal moves.
     pub pick: for<'a> fn(u64, &str, &[&'a str]) -> Option<&'a str>,
 }
 
-/// How good each move of one position is.
+/// The scores of all legal moves in one position.
 #[derive(Serialize, Deserialize)]
 pub struct Grade {
     /// The score of each legal move, for the side that plays it.
@@ -66,7 +67,7 @@ impl Grade {
         Some(self.best().1 - self.scores.get(played)?)
     }
 
-    /// Returns the mean loss of the legal moves.
+    /// Returns the mean loss of the legal moves, which is the expected loss of a random move.
     pub fn random_loss(&self) -> f64 {
         let best = self.best().1;
         self.scores.values().map(|score| best - score).sum::<f64>() / self.scores.len() as f64

@@ -1,14 +1,14 @@
-//! What a referee needs to know of any game.
+//! The traits that every game implements.
 
 use std::fmt;
 use std::ops::RangeInclusive;
 
 use crate::{Assets, Evaluator, GameInfo, Picture, View};
 
-/// A place at the table: an index into [`Game::sides`].
+/// A player's index into [`Game::sides`].
 pub type Seat = usize;
 
-/// A move that is well written, but not yet known to be legal anywhere.
+/// A move with valid syntax. It may be illegal in a given position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Move {
     pub(crate) code: u16,
@@ -16,7 +16,7 @@ pub struct Move {
 }
 
 impl Move {
-    /// Makes a game's moves from their names.
+    /// Creates a game's moves from their names, and numbers them in order.
     pub(crate) const fn numbered<const N: usize>(names: [&'static str; N]) -> [Self; N] {
         let mut moves = [Self { code: 0, name: "" }; N];
         let mut index = 0;
@@ -27,12 +27,12 @@ impl Move {
         moves
     }
 
-    /// The move as the protocol and the record write it.
+    /// Returns the move as it is written in the protocol and in records.
     pub fn name(self) -> &'static str {
         self.name
     }
 
-    /// Its place in [`Game::all_moves`].
+    /// Returns the move's index in [`Game::all_moves`].
     pub fn index(self) -> usize {
         self.code.into()
     }
@@ -49,69 +49,70 @@ impl fmt::Display for Move {
 pub enum Status {
     /// This seat has at least one legal move.
     ToMove(Seat),
-    /// This seat has no move, and the game goes on after [`Position::pass`].
+    /// This seat has no legal move. The game continues after [`Position::pass`].
     MustPass(Seat),
     /// The game has ended.
     Over {
-        /// `None` in a draw, and in a game with one seat.
+        /// The winner, or `None` in a draw or a solo game.
         winner: Option<Seat>,
     },
 }
 
-/// The rules do not allow this move here.
+/// The error for a move that is not legal in the position.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0} is not legal here")]
 pub struct IllegalMove(pub Move);
 
-/// Text that is no position or no playable sequence of moves.
+/// The error for text that is not a valid position or a playable sequence of moves.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct NotationError(pub(crate) String);
 
-/// A game's fixed facts and its notation.
+/// A game's static properties and its notation.
 pub trait Game: Sync {
-    /// The name used in files and in the protocol.
+    /// Returns the name that is used in files and in the protocol.
     fn name(&self) -> &'static str;
 
-    /// One name for each seat, in seat order.
+    /// Returns the name of each side, in seat order.
     fn sides(&self) -> &'static [&'static str];
 
-    /// Whether it has one seat, and so no winner.
+    /// Returns whether the game has only one seat, and therefore no winner.
     fn is_solo(&self) -> bool {
         self.sides().len() == 1
     }
 
-    /// What its board, moves and results consist of.
+    /// Returns the description of the game's board, moves and results.
     fn info(&self) -> &'static GameInfo;
 
-    /// Its prompts, openings and scripts.
+    /// Returns the game's prompts, openings and scripts.
     fn assets(&self) -> &'static Assets;
 
-    /// Its own evaluator. A game that needs an engine has none here, and gets it from a player's crate.
+    /// Returns the game's built-in evaluator. A game that needs an engine returns `None`, and a
+    /// player's crate provides its evaluator.
     fn evaluator(&self) -> Option<&'static Evaluator> {
         None
     }
 
-    /// The number of turns that one seat may have from here, in a game that fills its board.
-    /// `max_turns` is the run's limit, for a game that need not end.
+    /// Returns the minimum and maximum number of turns that one seat has left. The default suits a
+    /// game that fills its board. `max_turns` is the run's limit for a game that may never end.
     fn turns_left(&self, position: &dyn Position, _max_turns: Option<u32>) -> RangeInclusive<u64> {
         let cells = self.parse_cells(&position.to_string()).unwrap_or_default();
         let empty = cells.matches('-').count() as u64;
-        // A seat has more than its share of the turns if the other has to pass.
+        // A seat gets more than its share of the turns if the other seat has to pass.
         empty / self.sides().len() as u64..=empty
     }
 
-    /// The first position. The seed decides all that the game leaves to chance.
+    /// Returns the start position. The seed determines everything that is random in the game.
     fn start(&self, seed: u64) -> Box<dyn Position>;
 
-    /// Reads a position as it displays.
+    /// Parses a position from the text that its `Display` implementation writes.
     fn parse_position(&self, text: &str) -> Result<Box<dyn Position>, NotationError>;
 
-    /// Every move that can be written: what a blind guess chooses among.
+    /// Returns every move that can be written, legal or not. A blind guess picks one of these.
     fn all_moves(&self) -> &'static [Move];
 
-    /// The cells of a position as someone wrote it down, row by row: a letter for each, with `-`
-    /// for an empty one and `?` for one that the writer was unsure of.
+    /// Parses the cells of a position as a player wrote them down. Returns one character per cell,
+    /// row by row, with `-` for an empty cell and `?` for a cell that the player was unsure of.
     fn parse_cells(&self, text: &str) -> Option<String> {
         let info = self.info();
         let cells = text.split_whitespace().next()?.to_ascii_uppercase().replace('.', "-");
@@ -120,12 +121,12 @@ pub trait Game: Sync {
             .then_some(cells)
     }
 
-    /// Reads one move, in any letter case.
+    /// Parses one move, ignoring case.
     fn parse_move(&self, text: &str) -> Option<Move> {
         self.all_moves().iter().copied().find(|known| known.name.eq_ignore_ascii_case(text))
     }
 
-    /// Reads what [`Game::transcript`] writes, without checking the moves against the rules.
+    /// Parses the output of [`Game::transcript`], without checking that the moves are legal.
     ///
     /// The default suits a game whose moves all have names of one length.
     fn parse_transcript(&self, text: &str) -> Result<Vec<Move>, NotationError> {
@@ -148,63 +149,65 @@ pub trait Game: Sync {
     }
 }
 
-/// A game in progress. It displays as the protocol's `POSITION`.
+/// The state of a game in progress. `Display` writes the protocol's `POSITION`.
 pub trait Position: fmt::Display + Send + Sync {
-    /// What happens next.
+    /// Returns what happens next.
     fn status(&self) -> Status;
 
-    /// The moves of the seat to move, always in the same order.
+    /// Returns the legal moves of the seat to move, always in the same order.
     fn legal_moves(&self) -> Vec<Move>;
 
-    /// Whether a move is among [`Position::legal_moves`].
+    /// Returns whether a move is among [`Position::legal_moves`].
     fn is_legal(&self, chosen: Move) -> bool;
 
-    /// For a move that is not legal, why not, in a word or two.
+    /// Returns a short reason why a move is illegal. Call it only for an illegal move.
     fn why_illegal(&self, chosen: Move) -> &'static str;
 
-    /// Plays a move, or leaves the position as it was.
+    /// Plays a move. If the move is illegal, the position is unchanged.
     fn try_play(&mut self, chosen: Move) -> Result<(), IllegalMove>;
 
-    /// Hands the turn on.
+    /// Passes the turn to the next seat.
     ///
     /// # Panics
-    /// Unless the status is [`Status::MustPass`].
+    ///
+    /// Panics unless the status is [`Status::MustPass`].
     fn pass(&mut self) {
         panic!("no pass is due in {self}");
     }
 
-    /// Each seat's points: final once the game is over, else as they stand.
+    /// Returns each seat's current score, which is final once the game is over.
     fn score(&self) -> Vec<u32>;
 
-    /// A figure for each of [`GameInfo::metrics`].
+    /// Returns one value for each of [`GameInfo::metrics`].
     fn metrics(&self) -> Vec<u32> {
         Vec::new()
     }
 
-    /// What a person at the table is told, and so every player: a word for each of [`GameInfo::facts`].
+    /// Returns one word for each of [`GameInfo::facts`]. A human player would know these facts, so
+    /// every player is given them.
     fn facts(&self) -> Vec<&'static str> {
         Vec::new()
     }
 
-    /// The legal moves that differ in their outcome, as a picture with choices numbers them from 1.
-    /// Their order tells nothing of their worth.
+    /// Returns the legal moves with distinct outcomes, in the order in which a picture with choices
+    /// numbers them from 1. The order must not reveal which moves are good.
     fn choices(&self) -> Vec<Move> {
         Vec::new()
     }
 
-    /// What a person may type, in short.
+    /// Returns a short summary of the moves that a human player may type.
     fn options(&self) -> String {
         Vec::from_iter(self.legal_moves().into_iter().map(Move::name)).join(" ")
     }
 
-    /// The position as lines for a terminal, with ANSI colours if `coloured`.
+    /// Draws the position for a terminal, with ANSI colours if `coloured` is set.
     fn diagram(&self, coloured: bool) -> String;
 
-    /// The position as a player that sees only a picture is shown it.
+    /// Draws the picture that is sent to players who see only an image.
     fn picture(&self, view: &View) -> Picture;
 }
 
-/// Plays `moves` onto `position`, passing wherever a seat must, also after the last move.
+/// Plays `moves` in `position`, and makes every forced pass, including one after the last move.
 pub fn replay(position: &mut dyn Position, moves: &[Move]) -> Result<(), NotationError> {
     let pass_if_due = |position: &mut dyn Position| {
         if let Status::MustPass(_) = position.status() {

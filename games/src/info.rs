@@ -1,47 +1,48 @@
-//! The fixed facts of a game that prompts, tables and checks are made from.
+//! The static properties of a game, from which prompts, tables and checks are built.
 
-/// What a game's board, moves and results consist of.
+/// A description of a game's board, moves and results.
 pub struct GameInfo {
-    /// A character for each column, from the left.
+    /// The one-character label of each column, from the left.
     pub columns: &'static str,
     /// The board's height, in cells.
     pub rows: usize,
-    /// Whether a cell is known by its column and the number of its row, from 1 at the top.
+    /// Whether a cell is named by its column label and row number. Row 1 is at the top.
     pub has_named_cells: bool,
-    /// What [`Game::parse_cells`](crate::Game::parse_cells) has for a cell that is not empty.
+    /// The characters that [`Game::parse_cells`](crate::Game::parse_cells) uses for occupied cells.
     pub marks: &'static str,
     /// The game's word for a cell.
     pub cell: &'static str,
-    /// Its word for what fills one.
+    /// The game's word for what occupies a cell, such as "disc".
     pub token: &'static str,
-    /// The parts of a move that is several, set apart by commas.
+    /// The names of a move's comma-separated fields. It is empty if a move is a single name.
     pub move_fields: &'static [&'static str],
     /// The keys of [`Position::facts`](crate::Position::facts).
     pub facts: &'static [&'static str],
-    /// What a game with one seat is measured by, the most telling first.
+    /// The metrics of a solo game, with the most important first.
     pub metrics: &'static [Metric],
-    /// For a game that need not end, the moves after which it is stopped unless the user says.
+    /// The default limit on moves, for a game that may never end.
     pub default_max_turns: Option<u32>,
-    /// The fields of a [`View`](crate::View) that its picture heeds, beside `size`.
+    /// The fields of [`View`](crate::View) that affect the game's picture, apart from `size`.
     pub view_keys: &'static [&'static str],
-    /// The most that [`Position::choices`](crate::Position::choices) can hold.
+    /// The maximum length of [`Position::choices`](crate::Position::choices).
     pub max_choices: usize,
-    /// Whether a player has to see the board to find a legal move. Where it does not, sight is
-    /// tested by whether it finds good moves.
+    /// Whether a player has to see the board to find a legal move. If not, the sight test checks
+    /// whether the player finds good moves instead.
     pub hides_legal_moves: bool,
     /// A probe's positions are at least this many moves from the start.
     pub min_probe_moves: usize,
-    /// The number of positions with a move to make, if a probe could ask for more than there are.
+    /// The number of positions that have a legal move. It is set only if the game is so small that
+    /// a probe could ask for more.
     pub position_count: Option<usize>,
-    /// The bundled player that a person meets by default. A solo game has none.
+    /// The bundled player that a human plays against by default. A solo game has none.
     pub default_opponent: Option<&'static str>,
-    /// How to read [`Position::diagram`](crate::Position::diagram), and type a move.
+    /// Help text on how to read [`Position::diagram`](crate::Position::diagram) and type a move.
     pub legend: &'static str,
 }
 
 impl GameInfo {
-    /// The values that suit a game of two sides who put marks on named squares. Such a game sets
-    /// its size and its legend, and takes the rest from here.
+    /// The defaults for a two-player game in which marks are placed on named squares. Such a game
+    /// needs to set only its size and its legend.
     pub const BOARD_GAME: Self = Self {
         columns: "",
         rows: 0,
@@ -63,12 +64,12 @@ impl GameInfo {
     };
 }
 
-/// One of the figures of [`Position::metrics`](crate::Position::metrics).
+/// A description of one value in [`Position::metrics`](crate::Position::metrics).
 pub struct Metric {
-    /// A plural noun.
+    /// The English name, as a plural noun.
     pub name: &'static str,
-    /// Its name on the Japanese page.
+    /// The name on Japanese pages.
     pub japanese: &'static str,
-    /// Whether the player with more of it is the better one.
+    /// Whether the metric ranks players, with a higher value being better.
     pub ranks: bool,
 }

@@ -1,4 +1,4 @@
-//! The games that aireversi-tour referees: rules, notation and looks, with no I/O.
+//! The rules, notation and rendering of the games that aireversi-tour runs. This crate does no I/O.
 //!
 //! ```
 //! let game = aireversi_games::by_name("reversi").unwrap();
@@ -32,7 +32,7 @@ pub use view::{Coordinates, View};
 /// Every game, with the default first.
 pub const GAMES: &[&dyn Game] = &[&reversi::Reversi, &tetris::Tetris, &tictactoe::TicTacToe];
 
-/// Finds a game by its name, in any letter case and with any hyphens.
+/// Finds a game by its name, ignoring case and hyphens.
 pub fn by_name(name: &str) -> Option<&'static dyn Game> {
     GAMES.iter().copied().find(|game| game.name().eq_ignore_ascii_case(&name.replace('-', "")))
 }

@@ -4,33 +4,33 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng as _, SeedableRng};
 use sha2::{Digest, Sha256};
 
-/// A stream of random numbers. Ranges and shuffles are written here because `rand` is free to
-/// change its own, and a stopped run must resume with the same games.
+/// A stream of random numbers. Ranges and shuffles are implemented here because `rand` may change
+/// its algorithms, and a stopped run must resume with the same games.
 pub struct Rng(ChaCha8Rng);
 
 impl Rng {
-    /// The stream for one `purpose`. It tells nothing about the seed's other streams.
+    /// Creates the stream for one `purpose`. It is independent of the seed's other streams.
     pub fn new(seed: u64, purpose: &str) -> Self {
         let key = Sha256::new().chain_update(seed.to_le_bytes()).chain_update(purpose).finalize();
         Self(ChaCha8Rng::from_seed(key.into()))
     }
 
-    /// The next 64 bits.
+    /// Returns the next 64 bits.
     pub fn next_u64(&mut self) -> u64 {
         self.0.next_u64()
     }
 
-    /// A number in `0..bound`, uniform to within `bound` parts in 2^64.
+    /// Returns a number in `0..bound`. The bias is at most `bound` parts in 2^64.
     pub fn below(&mut self, bound: usize) -> usize {
         ((u128::from(self.next_u64()) * bound as u128) >> 64) as usize
     }
 
-    /// A number in `0.0..1.0`.
+    /// Returns a number in `0.0..1.0`.
     pub fn fraction(&mut self) -> f64 {
         (self.next_u64() >> 11) as f64 / (1u64 << 53) as f64
     }
 
-    /// One of `items`, unless there are none.
+    /// Returns a random item, or `None` if `items` is empty.
     pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
         items.get(self.below(items.len()))
     }

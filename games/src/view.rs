@@ -1,4 +1,4 @@
-//! The choices in how a position is drawn.
+//! The options for drawing a position.
 
 use std::ops::RangeInclusive;
 
@@ -7,37 +7,39 @@ use serde::{Deserialize, Serialize};
 
 use crate::Game;
 
-/// How one player's pictures look. Each game heeds the fields that its outline names.
+/// The options for one player's pictures. A game uses only `size` and the fields that are listed in
+/// [`GameInfo::view_keys`](crate::GameInfo::view_keys).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct View {
-    /// The scale, as the side in pixels of a square board, within [`View::SIZES`].
+    /// The scale, given as the side of a square board in pixels. It is within [`View::SIZES`].
     pub size: u32,
-    /// Where cells are named.
+    /// Where coordinate labels are drawn.
     pub coordinates: Coordinates,
-    /// Whether the legal moves are ringed.
+    /// Whether the legal moves are marked with rings.
     pub legal_marks: bool,
     /// Whether each kind of piece has its own colour.
     pub colours: bool,
-    /// Whether lines part the cells.
+    /// Whether lines are drawn between the cells.
     pub grid_lines: bool,
     /// Whether the piece to place is shown, in each rotation.
     pub rotations: bool,
-    /// Whether the piece after it is shown.
+    /// Whether the next piece is shown.
     pub next_piece: bool,
-    /// Whether the legal moves are shown with numbers, and the player answers one of those.
+    /// Whether the legal moves are shown as numbered choices. The player then answers with a
+    /// number.
     pub choices: bool,
 }
 
-/// Where a picture names its cells.
+/// Where a picture has coordinate labels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Coordinates {
-    /// At the edges, and in every cell that has a name.
+    /// Labels are drawn at the edges and inside every cell that has a name.
     Cells,
-    /// At the edges.
+    /// Labels are drawn only at the edges.
     Edges,
-    /// Nowhere.
+    /// No labels are drawn.
     None,
 }
 
@@ -48,7 +50,8 @@ impl Default for View {
 }
 
 impl View {
-    /// All that makes a picture clear, and nothing that works out a move.
+    /// The default view. It has every option that makes the picture clearer, and none that helps to
+    /// find a move.
     pub const DEFAULT: Self = Self {
         size: 512,
         coordinates: Coordinates::Cells,
@@ -63,7 +66,7 @@ impl View {
     /// The sizes that can be drawn.
     pub const SIZES: RangeInclusive<u32> = 128..=2048;
 
-    /// The fields that are on or off, by name.
+    /// Returns the boolean fields with their names.
     pub fn switches(&mut self) -> [(&'static str, &mut bool); 6] {
         let Self { legal_marks, colours, grid_lines, rotations, next_piece, choices, .. } = self;
         [
@@ -76,8 +79,8 @@ impl View {
         ]
     }
 
-    /// With the usual value in each field that the game ignores, so that no result is labelled
-    /// with an aid that was never drawn.
+    /// Resets the boolean fields that the game ignores to their defaults, so that no result is
+    /// labelled with an aid that was never drawn.
     pub fn for_game(mut self, game: &dyn Game) -> Self {
         let mut usual = Self::DEFAULT;
         for ((key, own), (_, usual)) in self.switches().into_iter().zip(usual.switches()) {
@@ -88,7 +91,8 @@ impl View {
         self
     }
 
-    /// The help that it gives beyond the position itself, which every result must be labelled with.
+    /// Returns the names of the aids that the view adds to the position. Every result must be
+    /// labelled with them.
     pub fn aids(&self) -> Vec<&'static str> {
         [(self.legal_marks, "rings"), (self.choices, "assisted")]
             .into_iter()

@@ -1,4 +1,4 @@
-//! What the runner counts on, checked for every game.
+//! Checks that every game has the properties that the runner relies on.
 
 use std::collections::HashSet;
 
@@ -6,7 +6,8 @@ use aireversi_games::{ActionSpace, GAMES, Game, Move, Position, Rng, Status, Vie
 
 const SEEDS: u64 = 40;
 
-/// Passes on every position of some random games, the last too, with its seed and moves.
+/// Calls `check` on every position of some random games, including the final position. It also
+/// passes the game's seed and the moves so far.
 fn each_position(mut check: impl FnMut(&dyn Game, &mut dyn Position, (u64, &[Move]))) {
     for (&game, seed) in GAMES.iter().flat_map(|game| (0..SEEDS).map(move |seed| (game, seed))) {
         let mut position = game.start(seed);

@@ -1,10 +1,11 @@
-//! The rules on bitboards.
+//! The rules of Reversi, implemented on bitboards.
 
 use std::cmp::Ordering;
 
 use super::Square;
 
-/// Without columns a and h, a run of discs cannot wrap from one row into the next.
+/// All squares except columns a and h. This mask stops a run of discs from wrapping into the next
+/// row.
 pub const INNER_COLUMNS: u64 = 0x7e7e_7e7e_7e7e_7e7e;
 
 /// The squares diagonally next to a corner.
@@ -48,7 +49,7 @@ impl Board {
     /// The standard start, Black to move.
     pub const START: Self = Self { mover: 0x0008_1000_0000, opponent: 0x0010_0800_0000 };
 
-    /// One that random play has led to.
+    /// Returns a board with `empties` empty squares that is reached by random play.
     pub fn random(rng: &mut crate::Rng, empties: u32) -> Self {
         let mut board = Self::START;
         while board.empty().count_ones() > empties {
@@ -61,13 +62,13 @@ impl Board {
         board
     }
 
-    /// The empty squares.
+    /// Returns the empty squares.
     #[inline]
     pub fn empty(self) -> u64 {
         !(self.mover | self.opponent)
     }
 
-    /// The squares on which the side to move may play.
+    /// Returns the legal moves of the side to move.
     #[inline]
     pub fn moves(self) -> u64 {
         let inner = self.opponent & INNER_COLUMNS;
@@ -88,7 +89,7 @@ impl Board {
             & self.empty()
     }
 
-    /// The discs that a move on this empty square would turn over: none if it is illegal.
+    /// Returns the discs that a move on this empty square would flip, or 0 if the move is illegal.
     #[inline]
     pub fn flips(self, square: Square) -> u64 {
         let mut flips = 0;
@@ -98,35 +99,36 @@ impl Board {
             flips |= ray & anchor.saturating_sub(1);
         }
         for ray in FALLING_RAYS[square.index()] {
-            // Bit 0 stands in when the whole ray is the opponent's; the ray then masks it out.
+            // Setting bit 0 keeps `ilog2` defined if the opponent owns the entire ray. The masks
+            // then remove that bit.
             let anchor = (1 << ((ray & !self.opponent) | 1).ilog2()) & ray & self.mover;
             flips |= ray & (anchor.wrapping_neg() << 1);
         }
         flips
     }
 
-    /// The board after a move that the caller knows to be legal.
+    /// Returns the board after a move, which the caller must know to be legal.
     #[inline]
     #[must_use]
     pub fn play_unchecked(self, square: Square) -> Self {
         self.with_flips(square, self.flips(square))
     }
 
-    /// The board after a move whose [`Board::flips`] are already known.
+    /// Returns the board after a move whose [`Board::flips`] are already known.
     #[inline]
     #[must_use]
     pub fn with_flips(self, square: Square, flips: u64) -> Self {
         Self { mover: self.opponent ^ flips, opponent: self.mover ^ flips ^ square.bit() }
     }
 
-    /// The same discs with the other side to move.
+    /// Returns the same discs with the other side to move.
     #[inline]
     #[must_use]
     pub fn passed(self) -> Self {
         Self { mover: self.opponent, opponent: self.mover }
     }
 
-    /// The mover's lead in discs if the game ends here, empty squares going to the winner.
+    /// Returns the mover's disc difference if the game ends here. Empty squares go to the winner.
     #[inline]
     pub fn final_margin(self) -> i32 {
         let own = self.mover.count_ones() as i32;
@@ -138,12 +140,13 @@ impl Board {
         }
     }
 
-    /// One board that stands for all eight rotations and reflections of this one.
+    /// Returns the canonical form, which is the same for all eight rotations and reflections.
     #[must_use]
     pub fn canonical(self) -> Self {
         let mut image = self;
         let mut least = self;
-        // Two reflections in axes 45 degrees apart, taken in turn, visit all eight.
+        // Alternating between two reflections whose axes are 45 degrees apart visits all eight
+        // symmetries.
         for reflect in [u64::swap_bytes, transpose].into_iter().cycle().take(7) {
             image = Self { mover: reflect(image.mover), opponent: reflect(image.opponent) };
             least = least.min(image);
@@ -167,7 +170,7 @@ mod tests {
     fn agrees_with_the_plain_rules_on_every_empty_square() {
         let mut rng = Rng::new(1, "boards");
         for round in 0..30_000 {
-            // Uneven densities make the long runs and full rays that random games rarely reach.
+            // Varying the density produces long runs and full rays, which are rare in random games.
             let mut bits = |ors: u32| (0..=ors).fold(0, |set, _| set | rng.next_u64());
             let filled = bits(round % 4);
             let theirs = bits(round / 4 % 4);

@@ -1,16 +1,16 @@
-//! The board in a terminal.
+//! Draws the board for a terminal.
 
 use anstyle::{Ansi256Color, Style};
 
 use super::{Colour, ReversiPosition, Square};
 
-// From the fixed part of the 256-colour palette, which terminal themes leave alone.
+// These colours are in the fixed part of the 256-colour palette, which themes do not change.
 const FELT: [Ansi256Color; 2] = [Ansi256Color(28), Ansi256Color(29)];
 const BLACK: Ansi256Color = Ansi256Color(16);
 const WHITE: Ansi256Color = Ansi256Color(231);
 const YELLOW: Ansi256Color = Ansi256Color(226);
 
-/// Legal squares get a mark, and the last move gets brackets.
+/// Draws the board, with a mark on each legal square and brackets around the last move.
 pub fn draw(position: &ReversiPosition, coloured: bool) -> String {
     let mut text = String::from("    a  b  c  d  e  f  g  h\n");
     for row in 0..8 {

@@ -17,7 +17,7 @@ pub use square::{Square, squares};
 
 use crate::{Assets, BundledPrompt, Game, GameInfo, Move, NotationError, Position};
 
-/// Passes follow from the rules, but some programs write them.
+/// The spellings of a pass. The rules imply passes, but some programs write them anyway.
 const PASSES: [&str; 4] = ["pass", "pa", "ps", "--"];
 
 fn numbered_move(written: &str, number: usize) -> Result<Move, NotationError> {
@@ -44,7 +44,8 @@ impl Game for Reversi {
             columns: "ABCDEFGH",
             rows: 8,
             token: "disc",
-            // Nearer to the start, there are too few positions for each to be new.
+            // Closer to the start there are too few distinct positions, so a probe would repeat
+            // them.
             min_probe_moves: 6,
             default_opponent: Some("intermediate"),
             legend: "The board marks the last move with brackets, and the legal moves with dots.\n\

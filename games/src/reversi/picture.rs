@@ -24,8 +24,8 @@ struct Disc {
 const BLACK: Disc = Disc { face: [18, 18, 20], rim: [0, 0, 0], ink: [190, 190, 196] };
 const WHITE: Disc = Disc { face: [250, 250, 246], rim: [200, 202, 196], ink: [84, 84, 92] };
 
-/// Four whole boards: empty, all black, all white and all ringed. A picture takes each of its
-/// cells from one of them, which is a hundred times faster than drawing it.
+/// Four pre-rendered boards: empty, all black, all white and all ringed. A picture copies each cell
+/// from one of them, which is a hundred times faster than drawing it.
 struct Sprites {
     layout: Layout,
     empty: Picture,
@@ -50,12 +50,13 @@ pub fn draw(position: &ReversiPosition, view: &View) -> Picture {
     picture
 }
 
-/// Cells are whole pixels, so that every grid line is sharp and every disc alike.
+/// The board's geometry. Cell sizes are whole pixels, so that grid lines are sharp and all discs
+/// look the same.
 #[derive(Clone, Copy)]
 struct Layout {
     margin: u32,
     cell: u32,
-    /// A grid line has this much on each of the two cells that it parts.
+    /// Half the width of a grid line. One half lies on each of the two adjacent cells.
     half_line: u32,
 }
 
@@ -157,7 +158,7 @@ mod tests {
         assert!(same(View::default()) && !same(View { legal_marks: true, ..View::default() }));
     }
 
-    /// 4.5 to 1 is what the web's accessibility guidelines ask of small text.
+    /// The web accessibility guidelines (WCAG) require a contrast of 4.5 to 1 for small text.
     #[test]
     fn every_label_stands_out_from_its_ground() {
         let linear = |channel: u8| ((f64::from(channel) / 255.0 + 0.055) / 1.055).powf(2.4);

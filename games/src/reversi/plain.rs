@@ -1,4 +1,4 @@
-//! The rules as one would say them aloud, kept to judge the bitboards.
+//! A naive implementation of the rules, which tests compare with the bitboard code.
 
 use super::{Board, Square};
 

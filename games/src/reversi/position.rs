@@ -1,4 +1,4 @@
-//! A board with colours, as the referee and the notation see it.
+//! A Reversi position with disc colours, as the arbiter and the notation need it.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -10,9 +10,9 @@ use crate::{IllegalMove, Move, NotationError, Picture, Position, Seat, Status, V
 /// A side, in seat order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Colour {
-    /// Moves first, and is written `X`.
+    /// The side that moves first, written as `X`.
     Black,
-    /// Is written `O`.
+    /// The side that moves second, written as `O`.
     White,
 }
 
@@ -40,7 +40,7 @@ impl Colour {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ReversiPosition {
     board: Board,
-    /// Of the side to move. A referee asks for them several times in each turn.
+    /// The legal moves. They are cached because the arbiter needs them several times per turn.
     moves: u64,
     to_move: Colour,
     pub(super) last_move: Option<Square>,
@@ -55,19 +55,19 @@ impl ReversiPosition {
         last_move: None,
     };
 
-    /// The position with these two sets of discs, which must not overlap.
+    /// Creates a position from two sets of discs, which must not overlap.
     pub fn new(black: u64, white: u64, to_move: Colour) -> Self {
         let board = Board { mover: black, opponent: white };
         let board = if to_move == Colour::Black { board } else { board.passed() };
         Self { board, moves: board.moves(), to_move, last_move: None }
     }
 
-    /// The discs, seen from the side to move.
+    /// Returns the discs as seen from the side to move.
     pub fn board(&self) -> Board {
         self.board
     }
 
-    /// The colour of the disc on a square.
+    /// Returns the colour of the disc on a square, if there is one.
     pub fn disc(&self, square: Square) -> Option<Colour> {
         [Colour::Black, Colour::White].into_iter().find(|&c| self.discs(c) & square.bit() != 0)
     }

@@ -1,4 +1,4 @@
-//! Squares, and sets of them as 64 bits.
+//! Squares, and sets of squares as 64-bit bitboards.
 
 use std::fmt;
 
@@ -12,13 +12,13 @@ const NAMES: &str = "a1b1c1d1e1f1g1h1a2b2c2d2e2f2g2h2a3b3c3d3e3f3g3h3a4b4c4d4e4f
 pub struct Square(u8);
 
 impl Square {
-    /// The square with this number, modulo 64.
+    /// Returns the square with this index, modulo 64.
     #[inline]
     pub const fn new(index: usize) -> Self {
         Self((index % 64) as u8)
     }
 
-    /// Reads `d3` or `D3`.
+    /// Parses a name such as `d3` or `D3`.
     pub fn parse(text: &str) -> Option<Self> {
         let &[column, row] = text.as_bytes() else { return None };
         let column = column.to_ascii_lowercase().wrapping_sub(b'a');
@@ -26,19 +26,19 @@ impl Square {
         (column < 8 && row < 8).then(|| Self(row * 8 + column))
     }
 
-    /// The square's number. The modulo lets the compiler drop bounds checks on tables of 64.
+    /// Returns the square's index. The modulo lets the compiler drop bounds checks on arrays of 64.
     #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize % 64
     }
 
-    /// The set that holds only this square.
+    /// Returns the bitboard that contains only this square.
     #[inline]
     pub const fn bit(self) -> u64 {
         1 << self.index()
     }
 
-    /// The name in lower case.
+    /// Returns the name in lower case.
     pub fn name(self) -> &'static str {
         &NAMES[self.index() * 2..][..2]
     }
@@ -56,7 +56,7 @@ impl From<Square> for Move {
     }
 }
 
-/// The squares of a set, from a1 to h8.
+/// Iterates over the squares of a bitboard, from a1 to h8.
 #[inline]
 pub fn squares(mut set: u64) -> impl Iterator<Item = Square> {
     std::iter::from_fn(move || {

@@ -1,10 +1,10 @@
-//! The well in a terminal, with the pieces beside it.
+//! Draws the well for a terminal, with the current and next pieces beside it.
 
 use anstyle::Ansi256Color;
 
 use super::{HEIGHT, Piece, TetrisPosition, WIDTH};
 
-// From the fixed part of the 256-colour palette, which terminal themes leave alone.
+// These colours are in the fixed part of the 256-colour palette, which themes do not change.
 const COLOURS: [u8; 7] = [44, 220, 135, 76, 196, 33, 208];
 
 pub fn draw(position: &TetrisPosition, coloured: bool) -> String {

@@ -1,4 +1,4 @@
-//! Tetris as a game of placements: one move says how to turn a piece and where to drop it.
+//! Tetris as a turn-based game. Each move gives a piece's rotation and the column to drop it in.
 
 mod diagram;
 pub mod picture;
@@ -18,7 +18,7 @@ use crate::{Assets, BundledPrompt, Game, GameInfo, Metric, Move, NotationError, 
 /// The [`Game`] of Tetris.
 pub struct Tetris;
 
-/// Five upright I pieces reach the top of the well.
+/// The length of the shortest game: five vertical I pieces reach the top of the well.
 const MIN_PIECES: u64 = 5;
 
 static MOVES: LazyLock<Vec<Move>> = LazyLock::new(|| {
@@ -26,7 +26,7 @@ static MOVES: LazyLock<Vec<Move>> = LazyLock::new(|| {
     (0..40).map(named).collect()
 });
 
-/// The move `ROT,X`.
+/// Returns the move `ROT,X`.
 pub fn placement(rotation: usize, column: usize) -> Move {
     MOVES[rotation * WIDTH + column]
 }

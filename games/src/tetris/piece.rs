@@ -2,7 +2,7 @@
 
 use crate::Rng;
 
-/// Named for the letter that it resembles.
+/// A tetromino, named after the letter that it resembles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Piece {
@@ -18,11 +18,11 @@ pub enum Piece {
 /// A piece in one rotation, in the smallest box that holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
-    /// From the top. Bit 0 is the leftmost column.
+    /// A bit mask for each row, from the top. Bit 0 is the leftmost column.
     pub(super) rows: [u16; 4],
-    /// In cells.
+    /// The width in cells.
     pub width: usize,
-    /// In cells.
+    /// The height in cells.
     pub height: usize,
 }
 
@@ -47,25 +47,25 @@ static SHAPES: std::sync::LazyLock<[[Shape; 4]; 7]> = std::sync::LazyLock::new(|
 });
 
 impl Piece {
-    /// One of each: what a bag holds.
+    /// All seven pieces, which make up one bag.
     pub const ALL: [Self; 7] = [Self::I, Self::O, Self::T, Self::S, Self::Z, Self::J, Self::L];
 
-    /// Its capital letter.
+    /// Returns the piece's letter in upper case.
     pub fn name(self) -> &'static str {
         &"IOTSZJL"[self as usize..][..1]
     }
 
-    /// Reads its letter, in either case.
+    /// Parses a piece's letter, ignoring case.
     pub fn parse(text: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|piece| piece.name().eq_ignore_ascii_case(text))
     }
 
-    /// After so many quarter turns clockwise, from 0 to 3.
+    /// Returns the shape after `rotation` clockwise quarter turns, from 0 to 3.
     pub fn shape(self, rotation: usize) -> &'static Shape {
         &SHAPES[self as usize][rotation]
     }
 
-    /// Its rotations from this one on repeat the earlier ones.
+    /// Returns the number of distinct rotations. Higher rotations repeat the lower ones.
     pub fn distinct_rotations(self) -> usize {
         match self {
             Self::O => 1,
@@ -74,7 +74,7 @@ impl Piece {
         }
     }
 
-    /// The piece with this number in a game. Each run of seven holds one of each.
+    /// Returns the piece at index `number` of a game. Each bag of seven contains every piece once.
     pub(super) fn dealt(seed: u64, number: u32) -> Self {
         let mut bag = Self::ALL;
         Rng::new(seed, &format!("bag {}", number / 7)).shuffle(&mut bag);
@@ -96,12 +96,12 @@ impl Shape {
         Self { rows: std::array::from_fn(row), width, height }
     }
 
-    /// Whether it has a block at this column and row of its box.
+    /// Returns whether the shape has a block at this column and row of its box.
     pub fn has(&self, x: usize, y: usize) -> bool {
         x < self.width && y < self.height && self.rows[y] >> x & 1 == 1
     }
 
-    /// The column and row of each block.
+    /// Returns the column and row of each block.
     pub fn cells(&self) -> impl Iterator<Item = (usize, usize)> {
         (0..16).map(|index| (index % 4, index / 4)).filter(|&(x, y)| self.has(x, y))
     }

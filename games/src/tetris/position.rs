@@ -1,4 +1,4 @@
-//! A well with colours, its pieces to come, and the count so far.
+//! A Tetris position: the well with its colours, the upcoming pieces and the score so far.
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,22 +10,23 @@ use crate::{IllegalMove, Move, NotationError, Picture, Position, Rng, Status, Vi
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TetrisPosition {
     well: Well,
-    /// The piece that each block came with.
+    /// The kind of piece that each block came from.
     blocks: [[Option<Piece>; WIDTH]; HEIGHT],
     /// The piece to place.
     pub piece: Piece,
-    /// The one after it.
+    /// The piece that follows `piece`.
     pub next: Piece,
-    /// Of the piece to place. A referee asks for them several times in each turn.
+    /// The legal landings of `piece`. They are cached because the arbiter needs them several times
+    /// per turn.
     landings: Vec<Landing>,
-    /// It decides the pieces after `next`, and is not written with the position.
+    /// The seed that determines the pieces after `next`. It is not part of the position's text.
     seed: u64,
     placed: u32,
     lines: u32,
 }
 
 impl TetrisPosition {
-    /// An empty well.
+    /// Returns the start position, which has an empty well.
     pub fn start(seed: u64) -> Self {
         let well = Well::default();
         let piece = Piece::dealt(seed, 0);
@@ -41,17 +42,17 @@ impl TetrisPosition {
         }
     }
 
-    /// The blocks at rest.
+    /// Returns the well, without colours.
     pub fn well(&self) -> &Well {
         &self.well
     }
 
-    /// The piece that the block at this column and row came with.
+    /// Returns the kind of piece that the block at this column and row came from.
     pub fn block(&self, x: usize, y: usize) -> Option<Piece> {
         self.blocks[y][x]
     }
 
-    /// Where a move would leave the piece. `None` if it is not legal.
+    /// Returns where a move would land the piece, or `None` if the move is illegal.
     pub fn landing(&self, chosen: Move) -> Option<Landing> {
         let rotation = chosen.index() / WIDTH % self.piece.distinct_rotations();
         let column = chosen.index() % WIDTH;

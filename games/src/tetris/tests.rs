@@ -1,7 +1,7 @@
 use super::*;
 use crate::{Rng, Status};
 
-/// The well whose lowest rows these are.
+/// Returns a position whose well has `rows` at the bottom.
 fn with(rows: &[&str], piece: Piece) -> TetrisPosition {
     format!("{:->200} {} O", rows.concat(), piece.name()).parse().unwrap()
 }
@@ -11,7 +11,7 @@ fn blocks(position: &TetrisPosition) -> Vec<(usize, usize)> {
     cells.filter(|&(x, y)| position.block(x, y).is_some()).collect()
 }
 
-/// Low and flat often enough to clear lines, and careless often enough to top out.
+/// Picks a move that is good often enough to clear lines, and bad often enough to top out.
 fn careless_move(position: &TetrisPosition, rng: &mut Rng) -> Option<Move> {
     let mut legal = position.legal_moves();
     rng.shuffle(&mut legal);
@@ -66,7 +66,7 @@ fn on_an_empty_well_every_piece_reaches_every_column_and_x_is_its_leftmost() {
     }
 }
 
-/// Moves the piece a cell at a time.
+/// Finds a landing naively, by moving the piece one cell at a time.
 fn plain_landing(position: &TetrisPosition, chosen: Move) -> Option<Vec<(usize, usize)>> {
     let at = |shape: &Shape, left: usize, top: usize| {
         let cells = Vec::from_iter(shape.cells().map(|(x, y)| (left + x, top + y)));

@@ -1,53 +1,53 @@
-//! Which cells are filled, and where a piece can come to rest.
+//! The filled cells of the well, and the places where a piece can land.
 
 use super::{Piece, Shape};
 
-/// In cells.
+/// The width of the well in cells.
 pub const WIDTH: usize = 10;
-/// In cells.
+/// The height of the well in cells.
 pub const HEIGHT: usize = 20;
 /// A row with no gap.
 pub const FULL_ROW: u16 = (1 << WIDTH) - 1;
 
-/// The blocks at rest.
+/// The blocks that have landed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Well {
-    /// From the top. Bit 0 is column 0, the leftmost.
+    /// A bit mask for each row, from the top. Bit 0 is column 0, the leftmost.
     pub rows: [u16; HEIGHT],
 }
 
 /// Where a piece comes to rest, before any line is cleared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Landing {
-    /// Quarter turns clockwise.
+    /// The number of clockwise quarter turns.
     pub rotation: usize,
-    /// The piece, so turned.
+    /// The shape of the piece in that rotation.
     pub shape: &'static Shape,
-    /// The leftmost column that it occupies.
+    /// The leftmost column that the piece occupies.
     pub column: usize,
-    /// The highest row that it occupies, counted from the top.
+    /// The highest row that the piece occupies, counted from the top.
     pub row: usize,
 }
 
 impl Landing {
-    /// The column and row of each block.
+    /// Returns the column and row of each block.
     pub fn cells(self) -> impl Iterator<Item = (usize, usize)> {
         self.shape.cells().map(move |(x, y)| (self.column + x, self.row + y))
     }
 }
 
 impl Well {
-    /// Whether a block is at this column and row.
+    /// Returns whether there is a block at this column and row.
     pub fn has(&self, x: usize, y: usize) -> bool {
         self.rows[y] >> x & 1 == 1
     }
 
-    /// How many rows at the top are empty.
+    /// Returns the number of empty rows at the top.
     pub fn headroom(&self) -> usize {
         self.rows.iter().take_while(|&&row| row == 0).count()
     }
 
-    /// Empty cells with a block somewhere above them.
+    /// Counts the empty cells that have a block somewhere above them.
     pub fn holes(&self) -> u32 {
         let mut covered = 0;
         let holes_in = |&row: &u16| {
@@ -57,8 +57,8 @@ impl Well {
         self.rows.iter().map(holes_in).sum()
     }
 
-    /// Every place that the piece can reach, in its distinct rotations. It appears under the middle
-    /// of the ceiling, is turned there, slides along the ceiling, and drops.
+    /// Returns every landing that the piece can reach in its distinct rotations. The piece spawns
+    /// at the top centre, rotates there, slides along the top, and then drops.
     pub fn landings(&self, piece: Piece) -> impl Iterator<Item = Landing> {
         let middle = |shape: &Shape| (WIDTH - shape.width) / 2;
         let headroom = self.headroom();
@@ -79,7 +79,8 @@ impl Well {
         })
     }
 
-    /// Sets a piece down and clears the full rows. Returns which they were, with bit 0 for the top.
+    /// Places a piece and clears the full rows. Returns a bit mask of the cleared rows, in which
+    /// bit 0 is the top row.
     pub fn settle(&mut self, Landing { shape, column, row, .. }: Landing) -> u32 {
         let mut cleared = 0;
         for (y, blocks) in (row..).zip(&shape.rows[..shape.height]) {

@@ -37,7 +37,7 @@ pub fn draw(position: &TicTacToePosition, view: &View) -> Picture {
         if view.coordinates == Coordinates::Cells {
             canvas.text(&name, (x - 0.35 * side, y - 0.39 * side), 0.13 * side, LABEL);
         }
-        // The squares of the diagonal name each column and each row once.
+        // Labelling only the diagonal's squares draws each column and row label once.
         if view.coordinates != Coordinates::None && square.index() % 4 == 0 {
             let edge = margin as f32 / 2.0;
             canvas.text(&name[..1], (x, edge), 0.2 * side, GRID);

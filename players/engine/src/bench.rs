@@ -1,4 +1,5 @@
-//! A fixed set of searches. Their nodes are the engine's fingerprint, and their time its speed.
+//! A fixed set of searches. The node count is the engine's signature, and the time measures its
+//! speed.
 
 use std::time::{Duration, Instant};
 
@@ -10,7 +11,7 @@ use crate::{Budget, Engine};
 const MIDGAME_DEPTH: u32 = 12;
 const ENDGAME_EMPTIES: u32 = 20;
 
-/// What some searches took.
+/// The nodes and time that a set of searches took.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {
     pub positions: u32,
@@ -19,7 +20,8 @@ pub struct Cost {
     pub slowest: Duration,
 }
 
-/// The cost of 20 midgame searches to depth 12, and of solving 100 positions with 20 empty squares.
+/// Searches 20 midgame positions to depth 12, and solves 100 positions with 20 empty squares.
+/// Returns the cost of each set.
 pub fn bench(engine: &mut Engine) -> [Cost; 2] {
     let mut player = Engine::default();
     let mut rng = Rng::new(1, "bench");
@@ -41,7 +43,8 @@ pub fn bench(engine: &mut Engine) -> [Cost; 2] {
     })
 }
 
-/// Eight random moves, and then the engine's own.
+/// Returns a position with `empties` empty squares, reached by eight random moves and then
+/// self-play.
 fn self_play(player: &mut Engine, rng: &mut Rng, empties: u32) -> Board {
     let mut board = Board::START;
     while board.empty().count_ones() > empties || board.moves() == 0 {

@@ -1,15 +1,16 @@
-//! How much a search may spend.
+//! Search limits.
 
 use std::time::Duration;
 
-/// The limits of one search. The default has none.
+/// The limits of one search. The default is unlimited.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Budget {
     pub nodes: Option<u64>,
     pub time: Option<Duration>,
-    /// No further, deeper search is begun after this long, since it would hardly be finished.
+    /// The soft time limit. No new iteration starts after it, since it would be unlikely to finish.
     pub enough_time: Option<Duration>,
-    /// The deepest search, in plies. Solving counts as a search of all the empty squares.
+    /// The maximum depth in plies. An exact solve counts as a depth equal to the number of empty
+    /// squares.
     pub depth: Option<u32>,
 }
 

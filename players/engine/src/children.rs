@@ -1,11 +1,11 @@
-//! The boards that a node's moves lead to, made several at a time.
+//! Generates a node's child positions, several at a time with SIMD.
 
 use aireversi_games::reversi::{Board, INNER_COLUMNS, Square, X_SQUARES};
 
 use crate::kernel::{self, Kernel};
 use crate::stability::CORNERS;
 
-/// A board, with the moves of its side to move.
+/// A board with its legal moves.
 #[derive(Clone, Copy)]
 pub struct Node {
     pub board: Board,
@@ -23,24 +23,24 @@ impl Node {
         self.board.empty().count_ones()
     }
 
-    /// The move that led here from `parent`.
+    /// Returns the move that led here from `parent`.
     #[inline(always)]
     pub fn move_from(self, parent: Board) -> Square {
         Square::new((parent.empty() ^ self.board.empty()).trailing_zeros() as usize)
     }
 }
 
-/// As many children as a vector has lanes, each seen from its own side to move.
+/// One child position per SIMD lane. Each is seen from its own side to move.
 #[derive(Clone, Copy)]
 pub(crate) struct Batch<K> {
-    /// The move that led to it. Zero in a lane without a child.
+    /// The bit of the move that led to the child, or zero in an unused lane.
     pub bit: K,
     pub mover: K,
     pub opponent: K,
 }
 
 impl<K: Kernel> Batch<K> {
-    /// Takes the first of `moves` out of them.
+    /// Removes up to `K::WIDTH` moves from `moves`, lowest square first, and plays them.
     #[inline(always)]
     pub fn take(board: Board, moves: &mut u64) -> Self {
         let (bit, flips, rest) = K::flips(board, *moves);
@@ -57,14 +57,16 @@ impl<K: Kernel> Batch<K> {
         kernel::moves(self.mover, self.opponent)
     }
 
-    /// The moves that the other side would have.
+    /// Returns the legal moves of the side that is not to move in each child.
     #[inline(always)]
     pub fn threats(self) -> K {
         kernel::moves(self.opponent, self.mover)
     }
 
-    /// A guess, below 4096, of the work that each child takes. A move that leaves few replies is
-    /// good and is quick to search; so is one in a quadrant with an odd number of empty squares.
+    /// Returns each child's move-ordering cost, which is below 4096. Lower costs are searched
+    /// first. A move that leaves few replies is usually good and has a small subtree
+    /// (fastest-first). The same holds for a move in a quadrant with an odd number of empty squares
+    /// (parity).
     #[inline(always)]
     pub fn effort(self, moves: K, even_quadrants: u64) -> K {
         let inner = self.opponent.mask(INNER_COLUMNS);
@@ -87,20 +89,21 @@ impl<K: Kernel> Batch<K> {
     }
 }
 
-/// The quadrants with an even number of empty squares.
+/// Returns a mask of the quadrants that have an even number of empty squares.
 #[inline(always)]
 pub fn even_quadrants(empty: u64) -> u64 {
     let parities = [1, 2, 8, 16].into_iter().fold(empty, |folded, shift| folded ^ folded >> shift);
     (!parities & 0x11_0000_0011) * 0x0f0f_0f0f
 }
 
-/// Room for the children of one node, in the order of their squares.
+/// A buffer for the children of one node, in square order.
 #[repr(align(64))]
 pub struct Children<const SIZE: usize> {
     pub movers: [u64; SIZE],
     pub opponents: [u64; SIZE],
     pub moves: [u64; SIZE],
-    /// Each child's effort or threats, as its user needs.
+    /// One extra value per child. The caller stores either the ordering cost or the opponent's
+    /// moves.
     pub notes: [u64; SIZE],
 }
 

@@ -1,4 +1,4 @@
-//! What can be asked of the engine.
+//! The engine's public API.
 
 use aireversi_games::reversi::{Board, Square, squares};
 
@@ -10,42 +10,42 @@ use crate::table::Memory;
 
 pub const MAX_THREADS: usize = 256;
 
-/// What a search found.
+/// The result of a search.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SearchResult {
-    /// `None` if the side to move has no move.
+    /// The best move, or `None` if the side to move has no legal move.
     pub best: Option<Square>,
     /// The expected final margin in discs, for the side to move.
     pub score: f64,
-    /// The last depth that was searched in full.
+    /// The depth of the last completed iteration.
     pub depth: u32,
     pub nodes: u64,
     /// Whether the game was solved, so that `score` is its result under perfect play.
     pub exact: bool,
 }
 
-/// One move of an analysis.
+/// A move with its score, as returned by [`Engine::analyse`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scored {
     pub square: Square,
     /// The expected final margin in discs, for the side that plays it.
     pub score: f64,
-    /// In plies, the move itself included.
+    /// The search depth in plies, including the move itself.
     pub depth: u32,
     pub exact: bool,
 }
 
-/// Owns the memory that searches reuse. No search is influenced by an earlier one, and with one
-/// thread and no time limit, each gives the same result on every machine.
+/// The engine, which owns the memory that searches reuse. No search depends on an earlier one. With
+/// one thread and no time limit, a search gives the same result on every machine.
 pub struct Engine {
     pub instructions: Instructions,
     weights: Weights,
     memory: Memory,
-    /// One for each thread.
+    /// The working memory of each thread.
     workspaces: Vec<Workspace>,
 }
 
-/// What each thread of a search does. The first thread's result is the one that counts.
+/// The work that every thread of a search runs. Only the main thread's result is used.
 trait Job: Sync {
     type Output: Send;
 
@@ -72,7 +72,7 @@ impl Engine {
         self.workspaces.resize_with(threads.clamp(1, MAX_THREADS), Workspace::new);
     }
 
-    /// The best move that can be found within the budget.
+    /// Searches for the best move within the budget, by iterative deepening.
     pub fn search(&mut self, board: Board, budget: Budget) -> SearchResult {
         struct Search(Board, Vec<SearchDepth>);
         impl Job for Search {
@@ -98,12 +98,12 @@ impl Engine {
         result(board, progress, nodes)
     }
 
-    /// The result under perfect play, however long that takes.
+    /// Solves the position exactly, with no limit on time or nodes.
     pub fn solve(&mut self, board: Board) -> SearchResult {
         self.search(board, Budget::default())
     }
 
-    /// Every legal move with its score, the best first. The budget is for them all together.
+    /// Scores every legal move, and returns the best first. All moves share the budget.
     pub fn analyse(&mut self, board: Board, budget: Budget) -> Vec<Scored> {
         struct Analyse(Vec<Board>, Vec<SearchDepth>);
         impl Job for Analyse {
@@ -112,7 +112,8 @@ impl Engine {
             fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Vec<Progress> {
                 let mut finished = vec![Progress::NONE; self.0.len()];
                 for &search_depth in &self.1 {
-                    // Scores of different depths do not compare, so a round counts only when whole.
+                    // Scores from different depths are not comparable, so an iteration counts only
+                    // if it completes for every move.
                     let mut round = finished.clone();
                     for (index, &child) in self
                         .0
@@ -152,8 +153,9 @@ impl Engine {
         moves
     }
 
-    /// Plain minimax, for a board with a move and more empty squares than `depth`. Training rests
-    /// on it, since its result depends on the weights and on nothing else.
+    /// Returns the fixed-depth minimax result, with no selective pruning. The board must have a
+    /// legal move and more empty squares than `depth`. Training uses this search because its result
+    /// depends only on the weights.
     pub fn minimax(&mut self, board: Board, depth: u32) -> SearchResult {
         struct Minimax(Board, u32);
         impl Job for Minimax {
@@ -168,7 +170,7 @@ impl Engine {
         result(board, progress, nodes)
     }
 
-    /// The evaluation of a board as it stands, in discs.
+    /// Returns the static evaluation of a board, in discs.
     pub fn evaluate(&mut self, board: Board) -> f64 {
         struct Evaluate(Board);
         impl Job for Evaluate {
@@ -184,7 +186,7 @@ impl Engine {
         result(board, self.run(board, Budget::depth(0), Evaluate(board)).0, 0).score
     }
 
-    /// Also returns the nodes of all threads.
+    /// Runs `job` on all threads. Returns the main thread's result and the total node count.
     fn run<J: Job>(&mut self, board: Board, budget: Budget, job: J) -> (J::Output, u64) {
         struct Run<'a, J>(&'a mut Engine, u32, Budget, J);
         impl<J: Job> Task for Run<'_, J> {
@@ -224,7 +226,8 @@ impl Engine {
     }
 }
 
-/// A table that fits the search stays in the processor's caches.
+/// Returns log2 of the transposition table's bucket count. A table that is no larger than the
+/// search needs stays in the CPU caches.
 fn table_bits(empties: u32, budget: Budget) -> u32 {
     let by_nodes = budget.nodes.map(|nodes| (nodes / 16).max(1).ilog2());
     let by_time = budget.time.map(|time| (time.as_micros() * 2).max(1).ilog2());

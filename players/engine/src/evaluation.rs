@@ -1,9 +1,9 @@
-//! The learned evaluation: a small network whose inputs are patterns of discs.
+//! The learned evaluation function: a small network whose inputs are disc patterns.
 //!
-//! Each arrangement of a shape has a row of numbers. The board is looked at in its eight
-//! rotations and reflections, and in each view the rows of all shapes are added up. The score is
-//! a weighted sum of those totals and of their positive parts, which is what lets one pattern
-//! change the worth of another.
+//! Each configuration of a pattern selects a row of weights, with one weight per hidden unit. For
+//! each of the board's eight symmetries (views), the rows of all patterns are summed. The score is
+//! a weighted sum of these totals and of their positive parts (ReLU). The ReLU lets one pattern
+//! change the value of another.
 
 use std::borrow::Cow;
 
@@ -15,25 +15,27 @@ use crate::children::Node;
 use crate::kernel::{Kernel, Units};
 use crate::patterns::{ENTRIES, PLACEMENTS, UNITS, VIEWS};
 
-/// Scores are in this fraction of a disc, for the side to move.
+/// The score of one disc. Scores are from the point of view of the side to move.
 pub const DISC: i32 = 128;
 
-/// A weight of a head is this much of a score, for each step of a total.
+/// The fixed-point scale of the output weights. Their weighted sum is divided by this to get a
+/// score.
 pub const HEAD_STEPS: i32 = 256;
 
-/// A side's moves are counted up to one less than this.
+/// The number of mobility buckets per side. Higher move counts share the last bucket.
 const MOBILITIES: usize = 32;
 
-/// After those of the patterns come rows for either side's moves, and for the empty squares.
-/// There is room to spare, so that any 16-bit index is within them and needs no check.
+/// The number of weight rows. The pattern rows come first, then the rows for each side's mobility
+/// and for the number of empty squares. Padding keeps every 16-bit index in range, so that no
+/// bounds check is needed.
 pub const ROWS: usize = PLACEMENTS[PLACEMENTS.len() - 1].offset + (1 << 16);
 
-/// As the file holds them.
+/// The weights, in the layout of `weights.bin`.
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(C)]
 pub struct Network {
     pub rows: [[i8; UNITS]; ROWS],
-    /// By the number of empty squares.
+    /// The output layers, indexed by the number of empty squares.
     pub heads: [Head; 64],
 }
 
@@ -42,11 +44,11 @@ pub struct Network {
 pub struct Head {
     pub of_totals: [I16; UNITS],
     pub of_positive_parts: [I16; UNITS],
-    /// Scores for the mover's number of moves, then for its opponent's.
+    /// The scores for the mover's mobility, followed by those for the opponent's mobility.
     pub of_mobility: [I16; 2 * MOBILITIES],
 }
 
-/// No row may straddle two cache lines.
+/// Aligns the weights so that no row straddles two cache lines.
 #[repr(align(64))]
 struct Aligned<T: ?Sized>(T);
 
@@ -56,11 +58,11 @@ static BUNDLED: &Aligned<[u8]> = &Aligned(*include_bytes!("../weights.bin"));
 #[derive(Clone)]
 pub struct Weights(Cow<'static, [u8]>);
 
-/// What a board's evaluation depends on, besides its patterns.
+/// The evaluation's inputs other than the patterns.
 #[derive(Clone, Copy)]
 pub struct Counts {
     pub empties: usize,
-    /// As places in [`Head::of_mobility`].
+    /// The mobility of the mover and of the opponent, as indices into [`Head::of_mobility`].
     pub mobility: [usize; 2],
 }
 
@@ -76,7 +78,7 @@ impl Counts {
         Self { empties: node.empties() as usize % 64, mobility }
     }
 
-    /// The rows that are added in every view.
+    /// Returns the indices of the rows that are added in every view.
     #[inline(always)]
     pub fn rows(self) -> [usize; 3] {
         [self.mobility[0], self.mobility[1], 2 * MOBILITIES + self.empties].map(|row| ENTRIES + row)
@@ -98,12 +100,12 @@ impl Weights {
 }
 
 impl Network {
-    /// For a node that has a move. `threats` are the moves that the other side would have.
+    /// Evaluates a node, which must have a legal move. `threats` holds the opponent's legal moves.
     #[inline(always)]
     pub(crate) fn score<K: Kernel>(&self, node: Node, threats: u64) -> i32 {
         let counts = Counts::new(node, threats);
         let indices = K::pattern_indices(node.board);
-        // Read from memory, the indices are faster than when picked out of their vector.
+        // Loading the indices from memory is faster than extracting them from a vector register.
         let indices = std::hint::black_box(&indices);
         let head = &self.heads[counts.empties];
         let mut common = K::Units::ZERO;

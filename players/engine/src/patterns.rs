@@ -1,20 +1,22 @@
-//! The groups of squares that the evaluation looks up, each read as a number in base 3.
+//! The patterns of the evaluation. Each is a group of squares whose contents are read as a base-3
+//! index.
 
 use std::sync::LazyLock;
 
 use aireversi_games::reversi::Board;
 
 pub const MAX_PATTERN_SQUARES: usize = 10;
-/// The rotations and reflections of the board.
+/// The number of board symmetries (rotations and reflections).
 pub const VIEWS: usize = 8;
-/// The numbers in the row that an index leads to.
+/// The number of hidden units, which is the length of a weight row.
 pub const UNITS: usize = 16;
 pub const LANES: usize = SHAPES.len() * VIEWS;
 
-/// One index for each placement. A square's digit is 0 if empty, 1 for the mover and else 2.
+/// One index per placement. A square's digit is 0 if it is empty, 1 for the mover and 2 for the
+/// opponent.
 pub type Indices = [u16; LANES];
 
-/// Each shape in the first view.
+/// The squares of each pattern shape, before any rotation or reflection.
 const SHAPES: [&[u8]; 12] = [
     b"d1e2f3g4h5",
     b"c1d2e3f4g5h6",
@@ -32,14 +34,14 @@ const SHAPES: [&[u8]; 12] = [
 
 #[derive(Clone, Copy)]
 pub struct Placement {
-    /// The least digit first.
+    /// The squares, with the least significant digit first.
     pub squares: [u8; MAX_PATTERN_SQUARES],
     pub length: usize,
-    /// Where the entries of its shape begin, among those of all shapes.
+    /// The index of the shape's first weight row.
     pub offset: usize,
 }
 
-/// Shape after shape, each in all views.
+/// Every shape in every view, ordered by shape and then by view.
 pub const PLACEMENTS: [Placement; LANES] = {
     let mut placements = [place(0, 0); LANES];
     let mut lane = 0;
@@ -50,7 +52,7 @@ pub const PLACEMENTS: [Placement; LANES] = {
     placements
 };
 
-/// The entries of all shapes together.
+/// The total number of weight rows of all shapes.
 pub const ENTRIES: usize = offset(SHAPES.len());
 
 const fn offset(shape: usize) -> usize {
@@ -71,7 +73,7 @@ const fn place(shape: usize, view: usize) -> Placement {
     Placement { squares, length: digit, offset: offset(shape) }
 }
 
-/// What the mover's discs in each row add to the indices.
+/// For each board row and each set of the mover's discs in it, the amounts to add to the indices.
 static BY_ROW: LazyLock<Vec<Indices>> = LazyLock::new(|| {
     let indices = |entry: u64| {
         let discs = (entry % 256) << (entry / 256 * 8);

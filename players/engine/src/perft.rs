@@ -1,11 +1,12 @@
-//! Counting the game tree with the engine's own move generator, and no table.
+//! Perft: counts the game tree's leaves with the engine's move generator, without hashing.
 
 use aireversi_games::reversi::Board;
 
 use crate::children::{Batch, Children, Node};
 use crate::kernel::{Instructions, Kernel, Task};
 
-/// The leaves `depth` plies below `board`. A pass is a ply; a game that ends sooner is one leaf.
+/// Counts the leaves `depth` plies below `board`. A pass counts as a ply, and a game that ends
+/// earlier counts as one leaf.
 pub fn perft(instructions: Instructions, board: Board, depth: u32) -> u64 {
     instructions.run(Perft { node: Node::of(board), depth })
 }

@@ -1,4 +1,4 @@
-//! Discs that can never be turned over.
+//! Stable discs, which can never be flipped.
 
 const COLUMN_A: u64 = 0x0101_0101_0101_0101;
 const COLUMN_H: u64 = COLUMN_A << 7;
@@ -7,7 +7,7 @@ const END_ROWS: u64 = 0xff00_0000_0000_00ff;
 pub const EDGES: u64 = SIDE_COLUMNS | END_ROWS;
 pub const CORNERS: u64 = SIDE_COLUMNS & END_ROWS;
 
-/// The squares next to those of `set`, and perhaps some of its own.
+/// Returns the squares adjacent to any square of `set`. The result may include squares of `set`.
 #[inline]
 pub fn neighbours(set: u64) -> u64 {
     let sideways = ((set & !COLUMN_H) << 1) | ((set & !COLUMN_A) >> 1);
@@ -15,8 +15,8 @@ pub fn neighbours(set: u64) -> u64 {
     sideways | (row << 8) | (row >> 8)
 }
 
-/// Some of the stable discs among `own`, never too many. A disc is stable when, on each of its
-/// four lines, the line is full, or ends beside it, or has a stable friend beside it.
+/// Returns a subset of the stable discs in `own`. A disc counts as stable if each of its four lines
+/// is full, ends at the disc, or has an adjacent stable disc of the same colour.
 #[inline(always)]
 pub fn stable_discs(own: u64, empty: u64) -> u64 {
     let rows = [4, 2, 1].into_iter().fold(empty, |folded, shift| folded | folded >> shift);
@@ -32,7 +32,7 @@ pub fn stable_discs(own: u64, empty: u64) -> u64 {
     loop {
         let mut grown = own;
         for (step, sheltered) in sheltered {
-            // A shift that wraps lands on the end of a line, which is sheltered anyway.
+            // A shift that wraps lands on the end of a line, which counts as protected anyway.
             grown &= sheltered | (stable << step) | (stable >> step);
         }
         if grown == stable {
@@ -42,8 +42,8 @@ pub fn stable_discs(own: u64, empty: u64) -> u64 {
     }
 }
 
-/// Every square on a diagonal of this step that holds a square of `set`. A step up or down can
-/// reach only the `open` squares without wrapping.
+/// Returns all squares on the diagonals in direction `step` that contain a square of `set`.
+/// `open_up` and `open_down` are the squares that a left or right shift reaches without wrapping.
 #[inline(always)]
 fn diagonals_through(set: u64, step: u32, [mut open_up, mut open_down]: [u64; 2]) -> u64 {
     let mut up = set;

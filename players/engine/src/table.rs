@@ -1,4 +1,4 @@
-//! The transposition table that all threads share, without locks.
+//! The lock-free transposition table that all threads share.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -10,8 +10,8 @@ use crate::kernel::Kernel;
 
 const NO_MOVE: u64 = 64;
 
-/// A cache line of four entries. The first word of each is its check XOR its data, so that an
-/// entry torn by two writers matches nothing.
+/// Four entries in one cache line. The first word of an entry is its check XOR its data (lockless
+/// hashing), so an entry that is torn by two writers matches no key.
 type Bucket = [[AtomicU64; 2]; 4];
 
 /// Two independent hashes of a board. A false match needs all 64 bits of `check` to agree.
@@ -37,17 +37,18 @@ impl Key {
     }
 }
 
-/// What is known of a board.
+/// The stored bounds and best move of a position.
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub lower: i32,
     pub upper: i32,
-    /// How thorough the search was. Any search of no higher quality may use the bounds.
+    /// The depth and confidence of the search. A search of equal or lower quality may use the
+    /// bounds.
     pub quality: u32,
     pub best: Option<Square>,
 }
 
-/// The memory of a table. Pages that no search touches cost nothing.
+/// The table's backing memory. The OS allocates only the pages that a search touches.
 pub struct Memory {
     map: MmapMut,
     search: u16,
@@ -66,12 +67,13 @@ impl Memory {
         let map = MmapMut::map_anon(size_of::<Bucket>() << Self::MAX_BITS)
             .expect("there is room for the table");
         #[cfg(target_os = "linux")]
-        // Only speed depends on whether the kernel agrees.
+        // Huge pages only affect speed, so a failure is ignored.
         let _ = map.advise(memmap2::Advice::HugePage);
         Self { map, search: 0 }
     }
 
-    /// A table of `2^bits` buckets that is in effect empty, so that no search depends on another.
+    /// Returns a table of `2^bits` buckets. A new generation number invalidates all old entries, so
+    /// that no search depends on an earlier one.
     pub fn fresh_table(&mut self, bits: u32) -> Table<'_> {
         if self.search == u16::MAX {
             *self = Self::new();

@@ -1,4 +1,4 @@
-//! Reading what a person types.
+//! Parses what a person types.
 
 use aireversi_games::{Game, Move};
 use unicode_normalization::UnicodeNormalization;
@@ -27,7 +27,7 @@ impl Command {
             "resign" => Self::Resign,
             "quit" | "exit" | "q" => Self::Quit,
             word => {
-                // The parts of a move may be typed without their commas.
+                // The fields of a move may be typed without commas.
                 let parted = Vec::from_iter(word.chars().map(String::from)).join(",");
                 let chosen = game.parse_move(&word.replace('、', ",")).or(game.parse_move(&parted));
                 chosen.map_or(Self::Unknown, Self::Play)

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use tokio::sync::{Mutex, mpsc};
 
-/// A longer line arrives in pieces, each of them a typo.
+/// A longer line is split into pieces, and each piece is treated as a separate line.
 const MAX_LINE_BYTES: u64 = 4096;
 
-/// Read on a plain thread, because a read through tokio cannot be cancelled and would hold up
-/// the end of the run.
+/// The lines of standard input. A plain thread reads them, because a read through tokio cannot be
+/// cancelled and would delay the end of the run.
 static LINES: LazyLock<Mutex<mpsc::Receiver<String>>> = LazyLock::new(|| {
     let (sender, receiver) = mpsc::channel(1);
     std::thread::spawn(move || {
@@ -24,7 +24,7 @@ static LINES: LazyLock<Mutex<mpsc::Receiver<String>>> = LazyLock::new(|| {
     Mutex::new(receiver)
 });
 
-/// The next line, or `None` at the end of input.
+/// Returns the next line, or `None` at the end of the input.
 pub async fn next_line() -> Option<String> {
     LINES.lock().await.recv().await
 }

@@ -29,23 +29,24 @@ Type a move. Case and spaces do not matter. Or:
 pub enum Decision {
     Play(Move),
     Resign,
-    /// They asked to stop, or the input ended.
+    /// The person asked to quit, or the input ended.
     Leave,
 }
 
-/// One turn of a person's.
+/// The terminal dialogue for one turn of a human player.
 pub struct Dialogue<'a> {
     pub game: &'a dyn Game,
     pub position: &'a dyn Position,
-    /// How the prompt begins.
+    /// The text at the start of the prompt.
     pub call: &'a str,
-    /// Suggests a move in a position, if it knows the game.
+    /// Returns a hint for a position, or `None` if the game has no hints.
     pub adviser: fn(&dyn Position) -> Option<Move>,
     pub coloured: bool,
 }
 
 impl Dialogue<'_> {
-    /// Asks until the answer is a legal move or ends the game. A mistake costs nothing.
+    /// Prompts until the person enters a legal move, resigns or quits. Invalid input has no
+    /// penalty.
     pub async fn decide(&self, screen: &mut (dyn Write + Send)) -> io::Result<Decision> {
         loop {
             write!(screen, "{} ({}, or help): ", self.call, self.position.options())?;

@@ -1,10 +1,10 @@
-//! A picture's pixels.
+//! Decodes a PNG into pixels.
 
 use std::io::Cursor;
 
 pub struct Bitmap {
     pub width: usize,
-    /// Row by row, from the top left.
+    /// The pixels in row-major order, from the top left.
     pub pixels: Vec<[u8; 3]>,
 }
 

@@ -1,8 +1,8 @@
-//! Finding the discs in a picture, knowing only that the board is green and square.
+//! Finds the discs in a Reversi picture. It assumes only that the board is green and square.
 
 use crate::bitmap::Bitmap;
 
-/// The black discs and the white ones, as bitboards.
+/// Returns the black discs and the white discs as bitboards.
 pub fn read(bitmap: &Bitmap) -> Option<[u64; 2]> {
     let pixels = &bitmap.pixels;
     let width = bitmap.width;
@@ -15,7 +15,7 @@ pub fn read(bitmap: &Bitmap) -> Option<[u64; 2]> {
 
     let mut discs = [0; 2];
     for square in 0..64 {
-        // Above the middle of a cell: on its disc, and clear of its label.
+        // The sample point is above the cell's centre, where it hits the disc but not the label.
         let x = left + cell * ((square % 8) as f32 + 0.5);
         let y = top + cell * ((square / 8) as f32 + 0.25);
         match pixels.get(y as usize * width + x as usize)? {

@@ -1,5 +1,5 @@
-//! The player that reads the position from the picture and then searches. It proves that the
-//! picture is enough to play by.
+//! The player that reads the position from the picture's pixels and then searches. It shows that
+//! the picture contains everything that a player needs.
 //!
 //! ```no_run
 //! // This answers the line protocol on standard input and output.

@@ -1,4 +1,4 @@
-//! Finding the wells in a picture of Tetris, and the best move by them.
+//! Finds the wells in a Tetris picture, and picks the best move from them.
 
 use aireversi_games::Move;
 use aireversi_games::tetris::picture::{FRAME, STACK};
@@ -7,14 +7,16 @@ use aireversi_stacker::{best, scored};
 
 use crate::bitmap::Bitmap;
 
-/// The blocks of one well, and those of them that are not drawn as the stack under a choice.
+/// One well as read from a picture. `coloured` lists the blocks that do not have the `STACK`
+/// colour. In a picture with choices, these are the placed piece.
 #[derive(Default)]
 struct Seen {
     all: Well,
     coloured: Vec<(usize, usize)>,
 }
 
-/// A move; or for a sheet of choices, which alone is square, the number of one.
+/// Returns the best move, or the number of the best choice if the picture shows choices. Only a
+/// picture with choices is square.
 pub fn answer(bitmap: &Bitmap, piece: Piece) -> Option<String> {
     let wells = wells(bitmap);
     let first = wells.first()?;
@@ -31,14 +33,14 @@ pub fn answer(bitmap: &Bitmap, piece: Piece) -> Option<String> {
     numbered.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(number, _)| format!("{number}"))
 }
 
-/// The cells of the first well.
+/// Returns the cells of the first well.
 pub fn cells(bitmap: &Bitmap) -> Option<String> {
     let well = wells(bitmap).first()?.all;
     let cell = |index| if well.has(index % WIDTH, index / WIDTH) { 'X' } else { '-' };
     Some((0..WIDTH * HEIGHT).map(cell).collect())
 }
 
-/// In reading order. A picture without a frame is all well.
+/// Returns the wells in reading order. If there is no frame, the entire picture is one well.
 fn wells(bitmap: &Bitmap) -> Vec<Seen> {
     let is_frame = |x, y| bitmap.at(x, y) == Some(FRAME);
     let points = (1..bitmap.height()).flat_map(|y| (1..bitmap.width).map(move |x| (x, y)));
@@ -58,7 +60,7 @@ fn wells(bitmap: &Bitmap) -> Vec<Seen> {
     }
 }
 
-/// A well that is cut short lacks its top rows.
+/// Reads the well in the given rectangle. If the well is cropped, its top rows are taken as empty.
 fn read(
     bitmap: &Bitmap,
     (left, top): (usize, usize),

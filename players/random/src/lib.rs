@@ -1,4 +1,4 @@
-//! The player that picks any legal move, in any game: the floor that others are measured from.
+//! The player that picks a random legal move in any game. It is the baseline for other players.
 //!
 //! ```
 //! let legal = ["d3", "c4", "f5", "e6"];
@@ -11,7 +11,8 @@
 use aireversi_games::Rng;
 use aireversi_protocol::{Answer, Bot, Info, Question};
 
-/// Rises whenever the same seed and position may give another move, so that no run mixes the two.
+/// Increase this whenever the same seed and position may give a different move, so that no run
+/// mixes two versions.
 pub const REVISION: u32 = 1;
 
 pub struct RandomBot;

@@ -1,4 +1,4 @@
-//! A level as a player.
+//! The player that plays at one of the levels.
 
 use aireversi_engine::{Budget, Engine, MAX_THREADS, Scored, SearchResult};
 use aireversi_games::reversi::{Reversi, ReversiPosition, Square, squares};
@@ -11,9 +11,9 @@ use crate::{Classic, Level, REVISION, budget};
 pub struct SearchBot {
     level: Level,
     threads: usize,
-    /// Of the game in progress.
+    /// The seed of the current game.
     seed: u64,
-    /// Each is made only if the level needs it.
+    /// The two engines. Each is created only when it is needed.
     classic: Option<Classic>,
     engine: Option<Engine>,
 }
@@ -23,7 +23,7 @@ impl SearchBot {
         Self { level, threads: 1, seed: 0, classic: None, engine: None }
     }
 
-    /// Answers `question` for a position that the caller has read from it.
+    /// Answers `question`, given the position that the caller has read from it.
     pub fn choose_in(
         &mut self,
         position: &ReversiPosition,
@@ -37,7 +37,8 @@ impl SearchBot {
         chosen.map_or(Answer::Resign, Answer::play)
     }
 
-    /// Its move, and the search behind it unless it moved at random. A `depth` binds `strongest`.
+    /// Returns the chosen move and the search result, which is `None` for a random move. `depth`
+    /// limits only the `strongest` level.
     pub(crate) fn think(
         &mut self,
         position: &ReversiPosition,
@@ -62,7 +63,7 @@ impl SearchBot {
         (found.best, Some(found))
     }
 
-    /// As `strongest` sees it, whatever the level.
+    /// Scores every legal move with the engine of `strongest`, regardless of the level.
     pub(crate) fn analyse(
         &mut self,
         position: &ReversiPosition,
@@ -95,7 +96,7 @@ impl Bot for SearchBot {
         Ok(())
     }
 
-    /// Sets up its memory now, off the clock.
+    /// Allocates the engine's memory now, so that this does not count against the clock.
     fn new_game(&mut self, game: &NewGame) -> Result<(), String> {
         self.seed = game.seed;
         match self.level {

@@ -1,4 +1,4 @@
-//! How much a search may spend.
+//! Time management and node limits.
 
 use std::time::{Duration, Instant};
 
@@ -11,10 +11,10 @@ const NODES_PER_CLOCK_READING: u64 = 1024;
 
 const SOLVED_AT_ONCE: u32 = 20;
 
-/// What to spend on this move, keeping back enough to deliver the answer in time.
+/// Returns the budget for one move. It keeps a safety margin for sending the answer in time.
 pub fn for_move(go: &Go, empties: u32) -> Budget {
     let share_of_game = go.time.map(|left| {
-        // The last moves are solved at once, and need no share.
+        // The last moves are solved almost instantly, so no time is reserved for them.
         let moves_to_go = u64::from(empties.saturating_sub(SOLVED_AT_ONCE) / 2 + 2);
         (left / moves_to_go).saturating_add(go.inc.unwrap_or(0)).min(left / 2)
     });
@@ -23,8 +23,9 @@ pub fn for_move(go: &Go, empties: u32) -> Budget {
     Budget { nodes: go.nodes, time: time.map(|time| time - reserve(time)), ..Budget::default() }
 }
 
-/// On a game's clock, what one move saves the next can use. So a search may run on to finish its
-/// depth, begins none that it could not finish, and wastes nothing on a forced move.
+/// Returns a budget with soft and hard time limits if there is a game clock, where time saved on
+/// one move is available for the next. The search may overrun its share to finish an iteration,
+/// starts no iteration that is unlikely to finish, and plays a forced move at once.
 pub fn for_move_flexibly(go: &Go, board: Board) -> Budget {
     let empties = board.empty().count_ones();
     let (Some(left), Some(share)) =
@@ -41,7 +42,7 @@ pub fn for_move_flexibly(go: &Go, board: Board) -> Budget {
     Budget { enough_time, ..for_move(&Go { movetime: Some(most), time: None, ..*go }, empties) }
 }
 
-/// The budget ran out, and the search in progress is void.
+/// The budget ran out, so the result of the current iteration is invalid.
 #[derive(Debug)]
 pub(crate) struct OutOfBudget;
 
@@ -70,7 +71,7 @@ impl NodeCounter {
 
     #[cold]
     fn check(&mut self) -> Result<(), OutOfBudget> {
-        // The first nodes are free of the clock, so that even no time at all gives a sane move.
+        // The first check ignores the clock, so that even zero time gives a reasonable move.
         let late = self.nodes > 0 && self.deadline.is_some_and(|end| Instant::now() >= end);
         if late || self.nodes >= self.most_nodes {
             return Err(OutOfBudget);

@@ -1,4 +1,5 @@
-//! The lower levels' choice of a move: iterative deepening, then the exact endgame where it is in reach.
+//! The root search of the four lower levels: iterative deepening, then an exact solve if few enough
+//! squares are empty.
 
 use aireversi_engine::{Budget, SearchResult};
 use aireversi_games::reversi::{Board, Square, squares};
@@ -9,14 +10,15 @@ use crate::level::Definition;
 use crate::midgame::{Best, Search};
 use crate::table::Table;
 
-/// Owns the memory that searches reuse. No search is influenced by an earlier one.
+/// The engine of the lower levels. It owns the table that searches reuse, but no search depends on
+/// an earlier one.
 #[derive(Default)]
 pub struct Classic {
     table: Table,
 }
 
 impl Classic {
-    /// The best move that `level` finds within the budget.
+    /// Returns the best move that `level` finds within the budget.
     pub fn search(&mut self, board: Board, level: &Definition, budget: Budget) -> SearchResult {
         if board.moves() == 0 {
             if board.passed().moves() == 0 {
@@ -50,7 +52,7 @@ impl Classic {
 struct Root<'a> {
     search: Search<'a>,
     board: Board,
-    /// The best move so far comes first.
+    /// The root moves, with the best so far first.
     moves: Vec<Square>,
     score: i32,
     depth: u32,
@@ -60,7 +62,7 @@ impl<'a> Root<'a> {
     fn deepen(&mut self, level: &Definition) -> Result<(), OutOfBudget> {
         let empties = self.board.empty().count_ones();
         let solving = empties <= level.exact_from;
-        // Before solving, a short search orders the moves and leaves one to fall back on.
+        // Before solving, a shallow search orders the moves and provides a fallback move.
         for depth in 1..=level.depth.min(if solving { empties / 2 } else { empties }) {
             self.score = self
                 .search_moves((-INFINITY, INFINITY), |search, child, alpha, beta| {
@@ -75,7 +77,8 @@ impl<'a> Root<'a> {
         Ok(())
     }
 
-    /// Closes in on the exact score with windows that each hold one possible result.
+    /// Finds the exact score with a series of narrow windows, each of which contains one possible
+    /// result.
     fn solve(&mut self) -> Result<i32, OutOfBudget> {
         let mut guess = self.score / (2 * DISC) * (2 * DISC);
         loop {
@@ -86,7 +89,8 @@ impl<'a> Root<'a> {
         }
     }
 
-    /// A move goes to the front as soon as it proves better, so an unfinished pass still counts.
+    /// Searches all root moves. A move goes to the front as soon as it proves better, so that an
+    /// aborted iteration still improves the choice.
     fn search_moves(
         &mut self,
         window @ (alpha, beta): (i32, i32),
@@ -118,7 +122,7 @@ mod tests {
     use crate::Level;
     use crate::evaluation::Evaluation;
 
-    /// Minimax with no pruning, table or ordering.
+    /// Runs a reference minimax search with no pruning, table or ordering.
     fn minimax(board: Board, depth: u32) -> i32 {
         let reply = |square| -minimax(board.play_unchecked(square), depth - 1);
         match board.moves() {
@@ -178,7 +182,7 @@ mod tests {
         }
     }
 
-    /// The ladder is what models are measured on, so these must not change.
+    /// Models are rated against these levels, so their node counts must not change.
     #[test]
     fn the_lower_levels_search_as_they_always_have() {
         let mut engine = Classic::default();

@@ -1,4 +1,4 @@
-//! Searching to the end of the game.
+//! The exact endgame search.
 
 use aireversi_games::reversi::{Board, Square, squares};
 
@@ -11,13 +11,13 @@ use aireversi_engine::stability::stable_discs;
 
 /// With this many empty squares or fewer, sorting and the table cost more than they save.
 const SHALLOW_EMPTIES: u32 = 6;
-/// From this many on, a short search pays for itself in ordering the moves.
+/// With at least this many empty squares, a shallow search for move ordering pays for itself.
 const DEEP_EMPTIES: u32 = 13;
 
 const QUADRANTS: [u64; 4] = [0x0f0f_0f0f, 0xf0f0_f0f0, 0x0f0f_0f0f << 32, 0xf0f0_f0f0 << 32];
 
 impl Search<'_> {
-    /// The exact score of `board`, or a bound on it if it lies outside the window.
+    /// Returns the exact score of `board`, or a bound on it if it is outside the window.
     pub fn endgame(&mut self, board: Board, alpha: i32, beta: i32) -> Result<i32, OutOfBudget> {
         let empties = board.empty().count_ones();
         if empties <= SHALLOW_EMPTIES {
@@ -48,8 +48,9 @@ impl Search<'_> {
         self.expand(board, moves, SOLVED, (alpha, beta), cost, Self::endgame)
     }
 
-    /// `odd` covers the quadrants with an odd number of empty squares. They come first, since
-    /// whoever starts there tends to get their last move.
+    /// Solves the last few squares with parity ordering. `odd` masks the quadrants with an odd
+    /// number of empty squares. They are tried first, because the side that moves first in such a
+    /// quadrant usually also moves last in it.
     fn last_squares(
         &mut self,
         board: Board,

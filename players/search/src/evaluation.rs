@@ -1,4 +1,4 @@
-//! Guessing who stands better, by rules of thumb.
+//! The hand-written evaluation functions of the lower levels.
 
 use aireversi_games::reversi::{Board, X_SQUARES};
 
@@ -7,13 +7,13 @@ use aireversi_engine::stability::{CORNERS, EDGES, neighbours, stable_discs};
 /// Scores are in hundredths of a disc, for the side to move.
 pub const DISC: i32 = 100;
 
-/// Beyond every score.
+/// A bound that is greater than every score.
 pub const INFINITY: i32 = 65 * DISC;
 
 /// The edge squares next to a corner.
 const C_SQUARES: u64 = 0x4281_0000_0000_8142;
 
-/// Each kind knows more than the one before.
+/// The evaluation functions, from the weakest to the strongest.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Evaluation {
     Discs,
@@ -21,12 +21,12 @@ pub enum Evaluation {
     Mobility,
     /// Square values, mobility and stable discs.
     Squares,
-    /// Those, with potential mobility, edge stability and parity.
+    /// The terms of `Squares`, plus potential mobility, edge stability and parity.
     Full,
 }
 
 impl Evaluation {
-    /// The score of a board whose side to move has the given `moves`, of which there are some.
+    /// Evaluates a board. `moves` holds the legal moves of the side to move, and must not be empty.
     #[inline]
     pub fn score(self, board: Board, moves: u64) -> i32 {
         let discs = lead(board.mover, board.opponent);
@@ -57,7 +57,7 @@ fn lead(own: u64, other: u64) -> i32 {
     own.count_ones() as i32 - other.count_ones() as i32
 }
 
-/// A corner is good, and a square beside one is bad for as long as that corner is empty.
+/// Rewards corners, and penalizes the X-squares and C-squares next to an empty corner.
 #[inline]
 fn square_values(board: Board) -> i32 {
     let exposed = neighbours(CORNERS & board.empty());

@@ -1,13 +1,13 @@
-//! Reversi's evaluator, which is the engine of `strongest`.
+//! The evaluator for Reversi, which uses the engine of `strongest`.
 
 use aireversi_engine::{Budget, Engine};
 use aireversi_games::reversi::ReversiPosition;
 use aireversi_games::{Evaluator, Grade, Move, Position, random_move};
 
 const HINT_NODES: u64 = 2_000_000;
-/// In plies.
+/// The search depth for grading, in plies.
 const DEPTH: u32 = 6;
-/// In empty squares.
+/// Positions with at most this many empty squares are solved exactly.
 const EXACT_FROM: u32 = 14;
 
 pub static EVALUATOR: Evaluator = Evaluator {
@@ -24,7 +24,7 @@ pub static EVALUATOR: Evaluator = Evaluator {
     baselines: &[],
 };
 
-/// A score is the expected final margin.
+/// Scores each legal move by its expected final disc margin.
 fn grade(engine: &mut Engine, position: &str) -> Option<Grade> {
     let board = position.parse::<ReversiPosition>().ok()?.board();
     let exact = board.empty().count_ones() <= EXACT_FROM;

@@ -13,13 +13,13 @@ pub enum Level {
     Strongest,
 }
 
-/// All that tells one of the lower levels from another.
+/// The parameters of one of the four lower levels.
 pub(crate) struct Definition {
     pub depth: u32,
     pub evaluation: Evaluation,
-    /// With this many empty squares or fewer, it searches to the end of the game.
+    /// With this many empty squares or fewer, the level searches to the end of the game.
     pub exact_from: u32,
-    /// The share of its moves that are picked at random.
+    /// The fraction of moves that are picked at random.
     pub noise: f64,
 }
 
@@ -29,7 +29,7 @@ impl Definition {
 }
 
 impl Level {
-    /// The weakest first.
+    /// The levels with their names, weakest first.
     pub const NAMED: [(&str, Self); 5] = [
         ("beginner", Self::Beginner),
         ("intermediate", Self::Intermediate),
@@ -38,7 +38,8 @@ impl Level {
         ("strongest", Self::Strongest),
     ];
 
-    /// `None` for the strongest, which only its budget limits.
+    /// Returns the level's parameters, or `None` for `Strongest`, which is limited only by its
+    /// budget.
     pub(crate) fn definition(self) -> Option<Definition> {
         let (depth, evaluation, exact_from, noise) = match self {
             Self::Beginner => (1, Evaluation::Discs, 1, 0.3),
@@ -54,7 +55,7 @@ impl Level {
 impl FromStr for Level {
     type Err = String;
 
-    /// Reads a level's name, or its number from 1.
+    /// Parses a level's name, or its number from 1 to 5.
     fn from_str(text: &str) -> Result<Self, String> {
         let is_named = |&(number, (name, _)): &(u32, (&str, Self))| {
             text.parse() == Ok(number) || name.eq_ignore_ascii_case(text)

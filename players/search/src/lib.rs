@@ -1,5 +1,6 @@
-//! The five levels as a player. `strongest` is `aireversi-engine`. The four below it are a plain
-//! alpha-beta search with rules of thumb, kept as it is so that the ladder stays the same.
+//! The Reversi player with five levels. `strongest` uses `aireversi-engine`. The four lower levels
+//! use a plain alpha-beta search with hand-written evaluation. They are frozen, so that ratings
+//! against them stay comparable.
 //!
 //! ```
 //! use aireversi_games::{Game, reversi::Reversi};
@@ -28,6 +29,6 @@ pub use evaluator::EVALUATOR;
 pub use level::Level;
 pub use openings::balanced_openings;
 
-/// Rises whenever the same seed, position and node budget may give another move, so that no run
-/// mixes the two. A test of node counts notices such a change.
+/// Increase this whenever the same seed, position and node budget may give a different move, so
+/// that no run mixes two versions. A test of node counts detects such a change.
 pub const REVISION: u32 = 3;

@@ -7,7 +7,7 @@ use crate::evaluation::{DISC, Evaluation, INFINITY};
 use crate::move_list::{MoveList, freedom};
 use crate::table::Table;
 
-/// One move's search.
+/// The state of the search for one move.
 pub struct Search<'a> {
     pub table: &'a mut Table,
     pub counter: NodeCounter,
@@ -23,8 +23,9 @@ pub struct Best {
 impl Best {
     pub const NONE: Self = Self { score: -INFINITY, square: None };
 
-    /// Tries one more move, whose score within a window `score_within` finds. After the first,
-    /// a move gets the full window only once a null window shows that it is better.
+    /// Searches one more move. `score_within` returns its score for a given window. Every move
+    /// after the first gets a null window, and is searched again with the full window only if it
+    /// fails high.
     #[inline]
     pub fn consider(
         &mut self,
@@ -46,7 +47,8 @@ impl Best {
 }
 
 impl Search<'_> {
-    /// The score of `board`, or a bound on it if it lies outside the window. A pass costs no depth.
+    /// Returns the score of `board`, or a bound on it if it is outside the window. A pass does not
+    /// reduce the depth.
     pub fn midgame(
         &mut self,
         board: Board,
@@ -88,7 +90,8 @@ impl Search<'_> {
         )
     }
 
-    /// Searches a node through the table: its stored move first, then the rest by their `cost`.
+    /// Searches a node with the transposition table. The hash move is tried first, and then the
+    /// other moves in order of `cost`.
     #[inline]
     pub fn expand(
         &mut self,

@@ -1,11 +1,12 @@
-//! A node's moves, handed out best first and sorted only as far as the search gets.
+//! A node's moves, sorted lazily so that the best remaining move comes next.
 
 use aireversi_games::reversi::{Board, Square, squares};
 
 use aireversi_engine::stability::{CORNERS, neighbours};
 
 pub struct MoveList {
-    /// A cost in the high bits and a square in the low six, so that the least is the best move.
+    /// Each key has the cost in its high bits and the square in its low six bits. The smallest key
+    /// is the best move.
     keys: [i32; 64],
     len: usize,
 }
@@ -40,7 +41,8 @@ impl Iterator for MoveList {
     }
 }
 
-/// How free the side to move is. Moves that leave little freedom are good, and quick to search.
+/// Returns a weighted mobility of the side to move, for move ordering. A move that leaves the
+/// opponent little mobility is usually good and has a small subtree.
 #[inline]
 pub fn freedom(board: Board) -> i32 {
     let moves = board.moves();

@@ -1,4 +1,4 @@
-//! Finding openings that favour neither side.
+//! Generates openings that favour neither side.
 
 use std::collections::HashSet;
 
@@ -9,16 +9,16 @@ use aireversi_games::reversi::{Board, Square, squares};
 use crate::Classic;
 use crate::level::Definition;
 
-/// Depths to search, each with the most discs by which either side may lead there. The shallow
-/// search only spares the deep ones hopeless lines. Of those, one is odd and one even, since
-/// the side that moves last in a search looks better.
+/// The search depths that an opening must pass, each with the largest allowed lead in discs. The
+/// shallow search only filters out clearly unbalanced lines early. One deep search is odd and one
+/// is even, because a search favours the side that moves last.
 const TESTS: [(u32, f64); 3] = [(4, 4.0), (9, 2.0), (10, 2.0)];
 
-/// After this many draws in a row of lines already seen, there are taken to be no more.
+/// The generator stops after this many consecutive random lines give no new position.
 const MAX_TRIES: usize = 100_000;
 
-/// Random lines of `plies` moves, without a pass, that end in level positions. No two end in the
-/// same position, even after rotation or reflection.
+/// Returns random lines of `plies` moves that have no pass and end in a balanced position. No two
+/// lines end in the same position, even after rotation or reflection.
 pub fn balanced_openings(plies: usize, seed: u64) -> impl Iterator<Item = Vec<Square>> {
     let mut engine = Classic::default();
     let mut rng = Rng::new(seed, "balanced openings");

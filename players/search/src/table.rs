@@ -11,7 +11,7 @@ pub const SOLVED: u32 = 64;
 
 #[derive(Clone, Copy, Default)]
 struct Entry {
-    /// The whole board, so that a collision cannot spoil an exact score.
+    /// The full board, so that a hash collision cannot corrupt an exact score.
     board: Board,
     search: u16,
     lower: i16,
@@ -20,10 +20,10 @@ struct Entry {
     best: u8,
 }
 
-/// What is known of a board.
+/// The result of a table lookup.
 #[derive(Clone, Copy, Default)]
 pub struct TableHit {
-    /// The score, if what is stored settles it for the window asked about.
+    /// The score, if the stored bounds cause a cutoff in the requested window.
     pub score: Option<i32>,
     pub best: Option<Square>,
 }
@@ -41,7 +41,7 @@ impl Default for Table {
 }
 
 impl Table {
-    /// Empties the table in effect, so that no search depends on those before it.
+    /// Invalidates all entries, so that no search depends on an earlier one.
     pub fn forget(&mut self) {
         if self.search == u16::MAX {
             *self = Self::default();
@@ -71,7 +71,7 @@ impl Table {
         TableHit { score, best: Some(Square::new(entry.best.into())) }
     }
 
-    /// Keeps the result of a search that had the window `alpha..beta`.
+    /// Stores the result of a search with the window `alpha..beta`.
     pub fn store(
         &mut self,
         board: Board,

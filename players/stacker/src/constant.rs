@@ -1,10 +1,11 @@
-//! What a model scores that looks at nothing and answers the middle of the well.
+//! The baseline that always drops the piece in the middle of the well. It shows what a model can
+//! score without looking at the picture.
 
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question};
 
 pub struct ColumnFour;
 
-/// Unturned at column 4. Where that is blocked, turned; and failing that, the first legal move.
+/// Returns the first rotation that is legal at column 4, or else the first legal move.
 pub fn column_four<'a>(legal: &[&'a str]) -> Option<&'a str> {
     legal.iter().find(|name| name.ends_with(",4")).or(legal.first()).copied()
 }

@@ -4,7 +4,8 @@ use aireversi_games::tetris::{FULL_ROW, HEIGHT, Landing, WIDTH, Well};
 
 const HOLE: u32 = 4;
 
-/// Sets the piece down, and scores the move itself: it should land low, and clear its own blocks.
+/// Places the piece and scores the move itself. A low landing is better, and so is clearing lines
+/// that contain the piece's own blocks (eroded cells).
 pub fn settle(well: &mut Well, landing: Landing) -> f64 {
     let cleared = well.settle(landing);
     let own_blocks = match cleared {
@@ -15,10 +16,10 @@ pub fn settle(well: &mut Well, landing: Landing) -> f64 {
     f64::from(cleared.count_ones() * own_blocks) - height
 }
 
-/// Scores what is left: few edges between blocks and gaps, few holes, and no deep shafts.
+/// Scores the well after a move. It penalizes row and column transitions, holes and deep shafts.
 pub fn tidiness(well: &Well) -> f64 {
     let headroom = well.headroom();
-    // An empty row has an edge at each wall.
+    // An empty row has one transition at each wall.
     let mut faults = 2 * headroom as u32 + HOLE * well.holes();
     let mut above = 0;
     let mut covered = 0;
@@ -52,9 +53,9 @@ mod tests {
             -tidiness(&well)
         };
         assert_eq!(with([0, 0]), 40.0 + 10.0);
-        // A shaft of depth 2, at the wall.
+        // This well has a shaft of depth 2 at the wall.
         assert_eq!(with([0b11_1111_1110; 2]), 40.0 + 10.0 + (1.0 + 2.0));
-        // One block over one hole, away from the walls.
+        // This well has one block over one hole, away from the walls.
         assert_eq!(with([0b1_0000, 0]), 42.0 + 12.0 + 4.0);
     }
 }

@@ -1,11 +1,12 @@
-//! Tetris's evaluator, which is the heuristic of `stacker`.
+//! The evaluator for Tetris, which uses the heuristic of `stacker`.
 
 use aireversi_games::tetris::TetrisPosition;
 use aireversi_games::{Baseline, Evaluator, Grade, Move, Position, Rng};
 
 use crate::{REVISION, best, column_four, scored};
 
-/// Random play alone builds towers that no player meets, and careful play leaves a bare floor.
+/// The fraction of rollout moves that are random. Purely random play builds unrealistic towers, and
+/// purely good play leaves the well almost empty.
 const CARELESS_SHARE: f64 = 0.25;
 
 pub static EVALUATOR: Evaluator = Evaluator {
@@ -25,7 +26,7 @@ pub static EVALUATOR: Evaluator = Evaluator {
     ],
 };
 
-/// It leaves out the next piece, which not every view shows.
+/// Scores each legal move. The next piece is ignored, because some views do not show it.
 fn grade(position: &str) -> Option<Grade> {
     let position: TetrisPosition = position.parse().ok()?;
     let scores = scored(position.well(), position.piece, None);

@@ -1,4 +1,4 @@
-//! The Tetris players: a heuristic search, and the baseline that always answers the same.
+//! The Tetris players: a heuristic search, and a baseline that always picks column 4.
 //!
 //! ```
 //! use aireversi_games::{Game, tetris::Tetris};
@@ -20,7 +20,8 @@ pub use constant::{ColumnFour, column_four};
 pub use evaluator::EVALUATOR;
 pub use search::{Stacker, best, scored};
 
-/// Rises whenever the same position may give another move or score, so that no run mixes the two.
+/// Increase this whenever the same position may give a different move or score, so that no run
+/// mixes two versions.
 pub const REVISION: u32 = 1;
 
 fn only_tetris(game: &NewGame) -> Result<(), String> {

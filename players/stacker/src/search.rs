@@ -1,4 +1,4 @@
-//! Tries every placement of the piece, and after each, every placement of the next one.
+//! A two-ply search over every placement of the current piece and of the next piece.
 
 use aireversi_games::Move;
 use aireversi_games::tetris::{Landing, Piece, TetrisPosition, Well};
@@ -7,14 +7,15 @@ use serde_json::json;
 
 use crate::evaluation::{settle, tidiness};
 
-/// What it costs to leave the next piece no room. No placement that survives is as bad.
+/// The penalty for leaving no room for the next piece. It makes a placement worse than any that
+/// survives.
 const TOP_OUT: f64 = 100.0;
 
 pub struct Stacker {
     looks_ahead: bool,
 }
 
-/// Each distinct placement with its score. Without `next`, it looks at this piece alone.
+/// Returns each distinct placement with its score. If `next` is `None`, there is no lookahead.
 pub fn scored(well: &Well, piece: Piece, next: Option<Piece>) -> Vec<(Landing, f64)> {
     well.landings(piece).map(|landing| (landing, score(*well, landing, next))).collect()
 }
@@ -26,7 +27,7 @@ fn score(mut well: Well, landing: Landing, next: Option<Piece>) -> f64 {
     own + replies.reduce(f64::max).unwrap_or_else(|| tidiness(&well) - TOP_OUT)
 }
 
-/// The first of the best placements, and its score.
+/// Returns the first of the best placements, and its score.
 pub fn best(well: &Well, piece: Piece, next: Option<Piece>) -> Option<(Landing, f64)> {
     scored(well, piece, next).into_iter().rev().max_by(|a, b| a.1.total_cmp(&b.1))
 }

@@ -1,8 +1,9 @@
-//! Learns the engine's weights from nothing but the rules. The result is the same, bit for bit, on
-//! any number of threads.
+//! Trains the engine's weights from scratch by self-play. The result is bit-identical for any
+//! number of threads.
 //!
-//! Each round plays games with the weights so far, and fits them to the games of the last few
-//! rounds. What is exact at the end of the game so reaches a little further back each time.
+//! Each round plays games with the current weights, and then fits the weights to the games of the
+//! last few rounds. The exact endgame scores thus propagate a little further towards the opening in
+//! each round.
 
 mod model;
 mod self_play;
@@ -19,12 +20,12 @@ use zerocopy::IntoBytes;
 use model::{Model, Sample};
 use self_play::Strength;
 
-/// The rounds whose games are learned from.
+/// The number of recent rounds whose games are used for training.
 const REPLAY_BATCHES: usize = 4;
 
 struct Phase {
     rounds: u64,
-    /// In each round.
+    /// The number of games per round.
     games: u64,
     strength: Strength,
     passes: usize,
@@ -66,9 +67,9 @@ const PHASES: [Phase; 5] = [
 #[derive(Parser)]
 #[command(about)]
 struct Cli {
-    /// The file to write
+    /// The weights file to write
     out: PathBuf,
-    /// Play only this share of the games, for a quick trial
+    /// Play only this fraction of the games, for a quick trial
     #[arg(long, default_value_t = 1.0)]
     scale: f64,
 }

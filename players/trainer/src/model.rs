@@ -1,4 +1,4 @@
-//! The network in floating point, and its fitting by stochastic gradient descent.
+//! The floating-point network, and its training by stochastic gradient descent.
 
 use aireversi_engine::evaluation::{Counts, DISC, HEAD_STEPS, Network, ROWS};
 use aireversi_engine::patterns::{PLACEMENTS, UNITS, VIEWS, indices};
@@ -6,26 +6,27 @@ use aireversi_games::Rng;
 use aireversi_games::reversi::Board;
 use zerocopy::FromZeros;
 
-/// An output of 1 is this many discs.
+/// The number of discs that an output of 1 represents.
 const DISCS: f32 = 16.0;
 
-/// A row's number of 1 is this many steps in the file.
+/// The quantization scale of the rows. A weight of 1 is stored as this integer.
 const ROW_STEPS: f32 = 64.0;
 const MAX_ROW_WEIGHT: f32 = i8::MAX as f32 / ROW_STEPS;
-/// With more, the engine's sum could overflow.
+/// Larger output weights could overflow the engine's sum.
 const MAX_HEAD_WEIGHT: f32 = 4.0;
 
-/// The rate of a rare row. It falls with the root of the row's samples, from `COMMON` of them.
+/// The learning rate of a rare row. Once a row has more than about `COMMON` samples, its rate falls
+/// with the square root of their number.
 const ROW_RATE: f32 = 0.06;
 const COMMON: f32 = 2000.0;
 const ROW_DECAY: f32 = 0.001;
 const HEAD_RATE: f32 = 0.001;
 
-/// A larger error pulls no harder, since a label is the outcome of imperfect play.
+/// Errors are clipped to this value, as in the Huber loss, because labels come from imperfect play.
 const MAX_ERROR: f32 = 0.6;
 
-/// A head is the sum of three parts: for its number of empty squares, for the neighbouring
-/// numbers of that parity, and for all.
+/// The number of head parts. Each head is the sum of three parts: one for its number of empty
+/// squares, one shared with nearby numbers of the same parity, and one shared by all heads.
 const HEAD_PARTS: usize = 64 + 16 + 1;
 
 fn head_parts(empties: usize) -> [usize; 3] {
@@ -55,7 +56,7 @@ impl Vector {
 
 pub struct Model {
     rows: Vec<Vector>,
-    /// The weights of the totals, and of their positive parts.
+    /// For each head part, the output weights for the totals and for their positive parts.
     heads: [[Vector; 2]; HEAD_PARTS],
     mobility: [[f32; 64]; 64],
 }
@@ -69,7 +70,8 @@ impl Model {
     pub fn new() -> Self {
         let mut rows = vec![Vector::default(); ROWS];
         let mut rng = Rng::new(0, "first rows");
-        // Units must start unlike. Rows of long shapes are too rare to unlearn a random start.
+        // Random weights break the symmetry between units. Rows of long shapes start at zero,
+        // because they occur too rarely to unlearn a random start.
         for placement in PLACEMENTS.iter().filter(|placement| placement.length <= 8) {
             for row in &mut rows[placement.offset..][..3usize.pow(placement.length as u32)] {
                 row.0.fill_with(|| rng.fraction() as f32 / 10.0 - 0.05);
@@ -80,7 +82,7 @@ impl Model {
         Self { rows, heads, mobility: [[0.0; 64]; 64] }
     }
 
-    /// All rates fall in a straight line, to zero at the last step.
+    /// Trains on `samples` for `passes` epochs. All learning rates decay linearly to zero.
     pub fn fit(&mut self, mut samples: Vec<Sample>, passes: usize, rng: &mut Rng) {
         let mut counts = vec![0u32; ROWS];
         samples.iter().flat_map(|sample| rows_of(sample.board)).for_each(|row| counts[row] += 1);
@@ -150,7 +152,7 @@ impl Model {
         head
     }
 
-    /// Rounded to whole numbers.
+    /// Returns the network quantized to integers, as the engine uses it.
     pub fn network(&self) -> Box<Network> {
         let mut network = Network::new_box_zeroed().expect("there is memory for it");
         for (whole, row) in network.rows.iter_mut().zip(&self.rows) {

@@ -1,4 +1,4 @@
-//! Games of the engine against itself, whose searches are the labels to learn from.
+//! Self-play games, whose search scores are the training labels.
 
 use aireversi_engine::Engine;
 use aireversi_engine::evaluation::Weights;
@@ -10,27 +10,29 @@ use crate::model::Sample;
 
 const GAMES_PER_BATCH: u64 = 250;
 
-/// Searches evaluate nothing closer to the end than this.
+/// Searches never evaluate a position with fewer empty squares than this.
 const MIN_EMPTIES: u32 = 5;
 
-/// From here on a search is cheap, and its errors reach all earlier labels, so it goes deeper.
+/// With this many empty squares or fewer, the search is deeper. It is cheap there, and its errors
+/// propagate to all earlier labels.
 const LATE_FROM: u32 = 26;
 
-/// Searches meet the positions after bad moves too, so some games have them. One of these
-/// shares of a game's moves is random.
+/// Each game picks one of these as its fraction of random moves. Searches also evaluate the
+/// positions after bad moves, so the training data must include some.
 const NOISES: [f64; 4] = [0.0, 0.01, 0.03, 0.1];
 
-/// How much of a label comes from the next position's, and not from its own search.
+/// The weight of the next position's label in a label. The rest comes from the position's own
+/// search.
 const TD_LAMBDA: f32 = 0.8;
 
 #[derive(Clone, Copy)]
 pub struct Strength {
-    /// Before `LATE_FROM`, and after.
+    /// The search depths before `LATE_FROM` and from `LATE_FROM` on.
     pub depths: [u32; 2],
     pub exact_from: u32,
 }
 
-/// Each position has a move.
+/// Plays games and returns their labelled positions. Every position has a legal move.
 pub fn samples(weights: &Weights, seed: u64, games: u64, strength: Strength) -> Vec<Sample> {
     let batch = |engine: &mut Engine, batch: u64| {
         let mut rng = Rng::new(seed, &format!("batch {batch}"));
@@ -47,11 +49,12 @@ fn game(
 ) -> Vec<Sample> {
     let random_until = 56 - rng.below(9) as u32;
     let noise = NOISES[rng.below(NOISES.len())];
-    // A search flatters the side that moves last in it, so half of the games go a ply less deep.
+    // A search favours the side that moves last, so half of the games search one ply less.
     let shallower = rng.below(2) as u32;
     let mut board = Board::START;
     let mut samples = Vec::new();
-    // For each sample, what the next one's label is worth to its mover, if that tells of it.
+    // For each sample, the sign that converts the next sample's label to this mover's point of
+    // view. It is `None` if the move played was not the search's best move.
     let mut links: Vec<Option<f32>> = Vec::new();
     for empties in (MIN_EMPTIES..=60).rev() {
         if board.moves() == 0 {
@@ -69,7 +72,8 @@ fn game(
                     engine.minimax(board, depths[usize::from(empties <= LATE_FROM)] - shallower)
                 }
             };
-            // Which of equal moves a solver finds depends on how it is tuned.
+            // The solver's choice among equal moves depends on its tuning, so its move is not
+            // played.
             let is_best =
                 empties > exact_from && empties <= random_until && rng.fraction() >= noise;
             samples.push(Sample { board, label: found.score as f32 });

@@ -1,4 +1,4 @@
-//! The JSON object that an answer is, and the move that it stands for.
+//! The JSON object that a model must answer with, and its conversion to a move.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,24 +12,25 @@ const MAX_ANSWERS: usize = 1000;
 #[serde(try_from = "Written", into = "Written")]
 #[schemars(with = "Written")]
 pub struct AnswerSchema {
-    /// Each key with its values, in the order in which a constraint asks for them.
+    /// Each key with its allowed values, in the order that constrained decoding uses.
     pub fields: Vec<(String, Pattern)>,
-    /// The move, with `{key}` in place of each value.
+    /// The template of the move, with `{key}` in place of each value.
     template: String,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with `fields`")]
 struct Written {
-    /// Each key with its range, such as `[A-H][1-8]` or `0-9`.
+    /// The keys of the answer, each with its range of values, such as `[A-H][1-8]` or `0-9`.
     fields: Map<String, Value>,
-    /// By default the values, set apart by commas.
+    /// The template of the move, with `{key}` in place of each value. By default, the values are
+    /// joined with commas.
     #[serde(rename = "move")]
     template: Option<String>,
 }
 
 impl AnswerSchema {
-    /// Every answer, as a value for each field.
+    /// Returns every possible answer, each as one value per field.
     pub fn answers(&self) -> Vec<Vec<String>> {
         self.fields.iter().fold(vec![Vec::new()], |starts, (_, pattern)| {
             let longer = |start: &Vec<String>| {
@@ -43,7 +44,8 @@ impl AnswerSchema {
         self.filled(&self.template, answer)
     }
 
-    /// The answer that makes this move, in the spelling that was asked for. A number may be out of range.
+    /// Returns the answer that produces the move `made`, spelled as the schema spells it. A number
+    /// may be out of range.
     pub(crate) fn answer_for(&self, made: &str) -> Vec<String> {
         let is_it = |answer: &Vec<String>| self.move_of(answer).eq_ignore_ascii_case(made);
         let part = |(key, _): &(String, Pattern)| {
@@ -59,7 +61,7 @@ impl AnswerSchema {
             .unwrap_or_else(|| self.fields.iter().map(part).collect())
     }
 
-    /// The text with each `{key}` replaced by that value of the answer.
+    /// Replaces each `{key}` in `text` with the answer's value for that key.
     pub(crate) fn filled(&self, text: &str, answer: &[String]) -> String {
         let values = self.fields.iter().zip(answer);
         values.fold(text.to_owned(), |text, ((key, _), value)| {

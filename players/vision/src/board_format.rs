@@ -1,4 +1,4 @@
-//! A whole board in words: written out for a model, or read back from one.
+//! Writes a board as text for a model, and parses a board that a model has written.
 
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
@@ -6,37 +6,38 @@ use serde_json::{Value, json};
 
 use crate::constraint::JsonFormat;
 
-/// The lists that a model is asked for, each with its mark in a position.
+/// The lists that a model is asked for, each with the mark that it has in a position.
 const COLOURS: [(&str, char); 2] = [("black", 'X'), ("white", 'O')];
 
-/// A square that is in both lists.
+/// The mark for a square that is in both lists.
 const UNSURE: char = '?';
 
 /// How a model is asked to write down the board that it sees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum BoardFormat {
-    /// The occupied squares, by colour.
+    /// One list of occupied squares per colour.
     #[default]
     Lists,
     /// A string for each row.
     Grid,
 }
 
-/// A game's board, as far as it can be written down.
+/// The dimensions and marks of a game's board.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Cells {
-    /// A character for each.
+    /// The one-character label of each column.
     pub columns: String,
     pub rows: usize,
-    /// Whether a cell is known by its column and the number of its row.
+    /// Whether a cell is named by its column label and row number.
     pub are_named: bool,
-    /// Of the cells that are not empty. The first also stands for any other in a position.
+    /// The marks of occupied cells. A diagram shows any other mark in a position as the first of
+    /// these.
     pub marks: String,
 }
 
 impl Cells {
-    /// A position as rows of marks, under the names of the columns.
+    /// Draws a position as rows of marks under the column labels.
     pub(crate) fn diagram(&self, position: &str) -> String {
         let mut marks = position.chars().map(|mark| match mark {
             '-' => '.',
@@ -52,13 +53,14 @@ impl Cells {
         })
     }
 
-    /// Row by row.
+    /// Returns the names of all cells, row by row.
     fn names(&self) -> Vec<String> {
         let names = |row| self.columns.chars().map(move |column| format!("{column}{row}"));
         (1..=self.rows).flat_map(names).collect()
     }
 
-    /// The names as regular expressions and GBNF both write them.
+    /// Returns character classes that match a cell's name, in a syntax that is valid both in
+    /// regular expressions and in GBNF.
     fn classes(&self, between: &str) -> String {
         format!("[{}]{between}[1-{}]", self.columns, self.rows)
     }
@@ -99,7 +101,8 @@ impl BoardFormat {
         }
     }
 
-    /// The marks of the squares, row by row. Of several boards in a reply, the last counts.
+    /// Parses the board in a reply, and returns its marks row by row. If the reply has several
+    /// boards, the last one is used.
     pub fn read(self, cells: &Cells, reply: &str) -> Option<String> {
         match self {
             Self::Lists => read_lists(cells, reply),

@@ -1,5 +1,5 @@
-//! One request for each question. Whether a bad reply was the model's or the server's is for the
-//! runner to find out.
+//! The vision player, which sends one request per question. The runner decides whether a bad reply
+//! is the fault of the model or of the server.
 
 use aireversi_chat::{ChatRequest, Client, Completion, Dialect, Error, Settings, Thinking};
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question, Unreadable};
@@ -11,16 +11,18 @@ use crate::constraint::JsonFormat;
 use crate::reply::{answer_text, is_strict, read_move};
 use crate::{Constraint, Prompt, REVISION};
 
-/// Writing down a full board may take this many tokens on top of `max_tokens`.
+/// The tokens that are added to `max_tokens` when the model has to write down the board.
 const BOARD_TOKENS: u32 = 512;
 
-/// Even with every character escaped, this much fits on one line of the protocol.
+/// The maximum length of reported text. It fits on one protocol line even if every character is
+/// escaped.
 const MAX_TEXT_BYTES: usize = 160 << 10;
 
-/// The options that a manifest may leave out, as their `option` lines would have them.
+/// Returns the defaults of the options that a manifest may omit, formatted as in `option` lines.
 pub fn default_options() -> [(&'static str, String); 4] {
     [
-        // A retry at the same temperature repeats its answer, and from about 0.9 the format breaks.
+        // A retry at the same temperature repeats the answer, and from about 0.9 models break the
+        // format.
         ("temperatures", "0.1 0.4 0.6 0.7".to_owned()),
         ("strict", false.to_string()),
         ("name_rejections", true.to_string()),
@@ -34,7 +36,8 @@ pub struct VisionBot {
     settings: Option<Settings>,
     client: Option<Client>,
     dialect: Dialect,
-    /// One for each attempt, and the last for all further ones. With none, none is sent.
+    /// The temperature of each attempt. The last one applies to all further attempts. If the list
+    /// is empty, requests have no temperature.
     temperatures: Vec<f64>,
     max_tokens: Option<u32>,
     thinking: Option<Thinking>,
@@ -72,7 +75,8 @@ impl VisionBot {
             "prompt" => self.prompt = Some(serde_json::from_str(value)?),
             "client" => self.settings = Some(serde_json::from_str(value)?),
             "dialect" => self.dialect = serde_json::from_str(value)?,
-            // A new client loads the system's certificates, which takes longer than a quick reply.
+            // The client is reused, because a new one loads the system's certificates. That takes
+            // longer than a fast reply.
             "endpoint"
                 if self.client.as_ref().is_some_and(|it| it.endpoint().as_str() == value) => {}
             "endpoint" => {
@@ -101,7 +105,7 @@ impl VisionBot {
         self.prompt.as_ref().ok_or_else(|| Answer::OutageFatal("the player has no prompt".into()))
     }
 
-    /// Makes the one request of a question. The error is the outage to report.
+    /// Sends the request for a question. On failure, returns the outage to report.
     fn ask(
         &self,
         question: &Question,
@@ -193,13 +197,14 @@ impl Bot for VisionBot {
     }
 }
 
-/// The protocol has only two kinds of outage, so the whole error goes to the runner as `failure`.
+/// Sends the full error to the runner as `failure`, because the protocol's answers distinguish only
+/// two kinds of outage.
 fn report_error(error: &Error, info: &mut Info) -> Answer {
     info.send(&json!({ "error": error.to_string(), "failure": error }));
     Answer::OutageRetry(None)
 }
 
-/// The end is kept, since that is where the answer is.
+/// Returns at most the last `MAX_TEXT_BYTES` of `text`. The end is kept because it has the answer.
 fn end_of(text: &str) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(MAX_TEXT_BYTES))..]
 }

@@ -1,4 +1,4 @@
-//! Constrained decoding. Each form ranges over every value of the answer, legal or not.
+//! Constrained decoding. Every constraint allows all well-formed answers, including illegal moves.
 
 use aireversi_chat::{ChatRequest, Completion, schema_field};
 use serde_json::{Map, Value, json};
@@ -12,18 +12,18 @@ use crate::{AnswerSchema, Pattern};
 pub enum Constraint {
     /// A JSON schema.
     Schema,
-    /// A GBNF grammar, which only llama.cpp knows.
+    /// A GBNF grammar, which only llama.cpp supports.
     Grammar,
     /// Any JSON object.
     Json,
     Off,
 }
 
-/// The JSON object that an answer must be.
+/// The JSON object that a reply must match.
 pub(crate) struct JsonFormat {
-    /// Each key, with the schema of its value and the name of its rule.
+    /// Each key, with the JSON schema of its value and the name of its GBNF rule.
     pub fields: Vec<(String, Value, String)>,
-    /// In GBNF.
+    /// The GBNF rules for the values.
     pub rules: String,
 }
 
@@ -40,21 +40,21 @@ impl JsonFormat {
         Self { fields, rules: rules.join("\n") }
     }
 
-    /// The rule for a JSON string, from that for its contents.
+    /// Returns the GBNF for a JSON string, given the GBNF for its contents.
     pub fn quoted(contents: &str) -> String {
         format!(r#""\"" {contents} "\"""#)
     }
 }
 
 impl Constraint {
-    /// What is tried at start-up, best first.
+    /// The constraints that are tried at start-up, best first.
     pub const CANDIDATES: [Self; 3] = [Self::Schema, Self::Grammar, Self::Json];
 
     pub fn name(self) -> &'static str {
         self.into()
     }
 
-    /// The field of a request that asks for it.
+    /// Returns the name and value of the request field that enables this constraint.
     pub(crate) fn field(
         self,
         JsonFormat { fields, rules }: &JsonFormat,
@@ -83,16 +83,17 @@ impl Constraint {
         }
     }
 
-    /// A request that only a working constraint turns into an answer. Servers ignore some
-    /// constraints without a word, so a 200 proves nothing.
+    /// Returns a test request whose reply has the required format only if the constraint works.
+    /// Some servers silently ignore constraints, so HTTP 200 proves nothing.
     pub fn trial(self, shape: &AnswerSchema, base: &ChatRequest<'static>) -> ChatRequest<'static> {
-        // OpenAI allows `json_object` only if the words mention JSON.
+        // OpenAI allows `json_object` only if the prompt mentions JSON.
         let text =
             if self == Self::Json { "In one short sentence, what is JSON?" } else { "Say hello." };
         ChatRequest { text, constraint: self.field(&JsonFormat::of_move(shape)), ..base.clone() }
     }
 
-    /// Returns whether the reply to its trial has the form that it demands.
+    /// Returns whether the reply to [`Constraint::trial`] has the format that this constraint
+    /// requires.
     pub fn is_obeyed(self, shape: &AnswerSchema, reply: &Completion) -> bool {
         match self {
             Self::Json => serde_json::from_str::<Map<String, Value>>(reply.answer()).is_ok(),

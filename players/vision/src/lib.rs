@@ -29,5 +29,6 @@ pub use pattern::Pattern;
 pub use prompt::{Prompt, Readings, Reasons, unknown_placeholder};
 pub use reply::read_move;
 
-/// This rises whenever the same reply may be read as another move, so that no run mixes the two.
+/// Increase this whenever the same reply may be parsed as a different move, so that no run mixes
+/// two versions.
 pub const REVISION: u32 = 3;

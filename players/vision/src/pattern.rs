@@ -14,7 +14,7 @@ pub enum Pattern {
 }
 
 impl Pattern {
-    /// Every value, in order.
+    /// Returns every value, in order.
     pub fn values(&self) -> Vec<String> {
         match self {
             Self::Name(classes) => classes.iter().fold(vec![String::new()], |starts, class| {
@@ -25,7 +25,7 @@ impl Pattern {
         }
     }
 
-    /// The same, as an answer has them.
+    /// Returns every value as JSON: a string for a name, and an integer for a number.
     pub(crate) fn json_values(&self) -> Vec<Value> {
         match self {
             Self::Name(_) => self.values().into_iter().map(Value::from).collect(),
@@ -42,8 +42,9 @@ impl Pattern {
         }
     }
 
-    /// The value that starts the text, in either case, with the length that it has there. Any
-    /// number is taken whole, so that -1, 4.5 and 40 are never read as 1 or 4.
+    /// Parses the value at the start of the text, ignoring case. Returns its length in the text and
+    /// the value. A number is always consumed completely, so that -1, 4.5 and 40 are never read as
+    /// 1 or 4.
     pub(crate) fn leading_value(&self, text: &str) -> Option<(usize, String)> {
         let mut rest = text;
         let mut value = String::new();
@@ -61,7 +62,7 @@ impl Pattern {
                     value.push(rest.chars().next().filter(fits)?);
                     rest = &rest[1..];
                 }
-                // With more words after them, "a 3" and "be" are more likely words than names.
+                // If more words follow, "a 3" and "be" are more likely to be prose than names.
                 let is_wordlike = text[..text.len() - rest.len()].contains(' ')
                     || (value == "a" || value.len() > 1) && value.chars().all(char::is_alphabetic);
                 let next = rest.strip_prefix([' ', '-']).unwrap_or_default();
@@ -79,7 +80,7 @@ impl Pattern {
         is_whole.then_some((text.len() - rest.len(), value))
     }
 
-    /// Its JSON values in GBNF.
+    /// Returns the GBNF that matches the pattern's JSON values.
     pub(crate) fn grammar(&self) -> String {
         match self {
             Self::Name(classes) => format!(r#""\"" {} "\"""#, written(classes).join(" ")),
@@ -92,7 +93,7 @@ fn written(classes: &[RangeInclusive<char>]) -> Vec<String> {
     classes.iter().map(|class| format!("[{}-{}]", class.start(), class.end())).collect()
 }
 
-/// What follows the digits that start the text, if any do.
+/// Returns the text after the leading digits, or `None` if it does not start with a digit.
 fn after_digits(text: &str) -> Option<&str> {
     let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
     (rest.len() < text.len()).then_some(rest)

@@ -1,4 +1,4 @@
-//! The words that go with the picture, and the shape of the answer.
+//! The text that is sent with the picture, and the schema of the answer.
 
 use std::collections::BTreeMap;
 
@@ -10,19 +10,20 @@ use crate::{AnswerSchema, Cells};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prompt {
-    /// May hold `{side}`, and `{KEY}` for each fact of the game.
+    /// The question. It may contain `{side}`, and `{KEY}` for each fact of the game.
     pub question: String,
-    /// Follows the question after a failed attempt. Holds `{rejections}`.
+    /// The text that follows the question after a failed attempt. It contains `{rejections}`.
     pub retry: String,
-    /// The prompt's own words for the sides.
+    /// The prompt's names for the sides.
     #[serde(default)]
     pub sides: BTreeMap<String, String>,
     pub reasons: Reasons,
     pub answer: AnswerSchema,
-    /// Comes before the question, for a model that gets the board as text. Holds `{board}`.
+    /// The text that precedes the question if the model gets the board as text. It contains
+    /// `{board}`.
     pub board: String,
     pub reading: Readings,
-    /// It comes from the game, and no file has it.
+    /// The board's dimensions and marks. They come from the game, not from the prompt file.
     #[serde(default)]
     pub cells: Cells,
 }
@@ -31,25 +32,27 @@ pub struct Prompt {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Readings {
-    /// `None` for a game whose cells have no names.
+    /// The question that asks for lists of squares, or `None` if the game's cells have no names.
     pub lists: Option<String>,
     pub grid: String,
 }
 
-/// How each rejection is told. They may hold `{move}`, and `{KEY}` for each field of the answer.
+/// The messages that tell a model why its answer was rejected. They may contain `{move}`, and
+/// `{KEY}` for each field of the answer.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reasons {
-    /// For a move that the rules forbid.
+    /// The message for an illegal move.
     pub illegal: String,
-    /// For one that was rejected before.
+    /// The message for a move that was already rejected.
     pub repeated: String,
-    /// For a reply with no move.
+    /// The message for a reply in which no move was found.
     pub unreadable: String,
 }
 
 impl Prompt {
-    /// Names every earlier rejection of the turn, and never a candidate.
+    /// Returns the prompt for one attempt. It lists the turn's earlier rejections, and never
+    /// suggests a move.
     pub fn text(&self, side: &str, facts: &[(String, String)], rejected: &[Rejection]) -> String {
         let question = facts.iter().fold(
             self.question.trim().replace("{side}", self.sides.get(side).map_or(side, |word| word)),
@@ -72,7 +75,7 @@ impl Prompt {
     }
 }
 
-/// The first `{word}` in a template that is not among `known`.
+/// Returns the first `{word}` in a template that is not in `known`.
 pub fn unknown_placeholder<'a>(template: &'a str, known: &[&str]) -> Option<&'a str> {
     let words = template.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
     let is_word =

@@ -1,4 +1,4 @@
-//! From a model's reply to its move, or to the reason why it has none.
+//! Extracts the move from a model's reply, or the reason why the reply is unreadable.
 
 use aireversi_chat::{Completion, Finish};
 use aireversi_protocol::Unreadable;
@@ -29,8 +29,9 @@ pub fn read_move(
     Ok(shape.move_of(&answer.ok_or(Unreadable::Format)?).to_lowercase())
 }
 
-/// Returns the reply without its thoughts. `is_object` tells the JSON object that was asked for:
-/// a reply that was cut off counts only if it is that, and one that holds it is never noise.
+/// Returns the reply without its reasoning. `is_object` recognizes the JSON object that was
+/// requested. A truncated reply is accepted only if it is exactly that object, and a reply that
+/// contains the object never counts as garbled.
 pub fn answer_text(
     reply: &Completion,
     is_object: impl Fn(&str) -> bool,

@@ -1,11 +1,11 @@
-//! The Generic Game Format of the GGS server and of NBoard.
+//! The Generic Game Format (GGF), which the GGS server and NBoard use.
 
 use std::fmt::Write;
 
 use super::{Entry, ImportedGame, escaped, span, unescaped};
 use crate::{Move, NotationError, Seat};
 
-/// Whatever stands between games, such as a count, is skipped.
+/// Reads all games in `text`. Any text between games, such as a count, is skipped.
 pub fn read(text: &str) -> impl Iterator<Item = Entry> {
     let mut rest = text;
     std::iter::from_fn(move || {
@@ -24,7 +24,7 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
     })
 }
 
-/// Each `KEY[VALUE]` of one game, and the text after it.
+/// Returns the `KEY[VALUE]` properties of one game, and the text after the game.
 fn properties(mut rest: &str) -> Option<(Vec<(String, String)>, &str)> {
     let mut found = Vec::new();
     loop {
@@ -61,7 +61,7 @@ fn imported_game(properties: &[(String, String)]) -> Result<Option<ImportedGame>
     for (_, written) in properties.iter().filter(|(key, _)| key == "B" || key == "W") {
         imported.push(written.split('/').next().unwrap_or("").trim())?;
     }
-    // A result has the komi taken off, and a letter after it if the game was not played out.
+    // The result has the komi subtracted. A letter follows it if the game ended early.
     let (result, manner) =
         value("RE").map_or(("", ""), |text| text.split_once(':').unwrap_or((text, "")));
     let komi = value("KM").and_then(|komi| komi.parse().ok()).unwrap_or(0.0);
@@ -70,7 +70,7 @@ fn imported_game(properties: &[(String, String)]) -> Result<Option<ImportedGame>
     Ok(Some(imported))
 }
 
-/// Black's whole time, in seconds.
+/// Returns Black's total time for the game, in seconds.
 pub fn seconds(game: &str) -> Option<u64> {
     let (properties, _) = properties(game.split_once("(;")?.1)?;
     let (_, clock) = properties.iter().find(|(key, _)| key == "TI" || key == "TB")?;
@@ -78,7 +78,7 @@ pub fn seconds(game: &str) -> Option<u64> {
     fields.try_fold(0u64, |sum, field| sum.checked_mul(60)?.checked_add(field.parse().ok()?))
 }
 
-/// One game on one line.
+/// Writes one game on one line.
 pub fn write(imported: &ImportedGame) -> String {
     let [black, white] =
         imported.players.each_ref().map(|name| escaped(name.as_deref().unwrap_or("?"), ']'));
@@ -88,7 +88,7 @@ pub fn write(imported: &ImportedGame) -> String {
     format!("(;GM[Othello]PC[?]PB[{black}]PW[{white}]RE[{result}]TI[00:00]{play};)")
 }
 
-/// The properties that give a game's `start` position and its turns.
+/// Writes the properties for a game's `start` position and its turns.
 pub fn play(start: &str, turns: &[(Seat, Option<Move>)]) -> String {
     let mut text = format!("TY[8]BO[8 {}]", start.replace('X', "*"));
     for &(seat, played) in turns {

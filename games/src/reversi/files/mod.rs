@@ -1,4 +1,4 @@
-//! The files in which Othello programs keep games and positions.
+//! The file formats in which Othello programs store games and positions.
 
 pub mod ggf;
 pub mod pgn;
@@ -10,25 +10,26 @@ use std::ops::Range;
 use super::{PASSES, ReversiPosition, numbered_move};
 use crate::{Move, NotationError, Position, Seat, Status, replay};
 
-/// A game, or the beginning of one, whose moves are well written but not yet known to be legal.
+/// A complete or partial game from a file. Its moves have valid syntax, but may be illegal.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ImportedGame {
-    /// Where the moves begin.
+    /// The position before the first move.
     pub start: ReversiPosition,
-    /// Without passes.
+    /// The moves, without passes.
     pub moves: Vec<Move>,
-    /// Black, then White.
+    /// The names of Black and White.
     pub players: [Option<String>; 2],
-    /// Black's discs less White's, if the file says.
+    /// Black's discs minus White's, if the file gives a result.
     pub margin: Option<i32>,
-    /// Whether it was decided off the board, so that its margin says only who won.
+    /// Whether the game ended by forfeit. The margin then shows only who won.
     pub is_forfeit: bool,
 }
 
-/// One entry of a file, with its bytes there. A game on a board of another size is `Ok(None)`.
+/// One entry of a file, with its byte range. A game on a board that is not 8x8 is `Ok(None)`.
 pub type Entry = (Range<usize>, Result<Option<ImportedGame>, NotationError>);
 
-/// Reads GGF, PGN, or a transcript or position on each line, whichever the text is.
+/// Detects the format of `text` and reads its games. The format is GGF, PGN, or one transcript or
+/// position per line.
 pub fn read(text: &str) -> Box<dyn Iterator<Item = Entry> + '_> {
     let mut lines = text
         .lines()
@@ -56,13 +57,13 @@ impl Default for ImportedGame {
 }
 
 impl ImportedGame {
-    /// The position after its moves, and after any pass that is then due.
+    /// Returns the position after all moves, and after a forced pass if one follows them.
     pub fn end(&self) -> Result<ReversiPosition, NotationError> {
         let mut position = self.start;
         replay(&mut position, &self.moves).map(|()| position)
     }
 
-    /// Each turn with its passes, as far as the moves are legal.
+    /// Returns the turns up to the first illegal move. A pass has `None` as its move.
     pub fn turns(&self) -> Vec<(Seat, Option<Move>)> {
         let mut position = self.start;
         let mut turns = Vec::new();
@@ -80,7 +81,7 @@ impl ImportedGame {
         turns
     }
 
-    /// A pass, however it is spelt, follows from the rules and is left out.
+    /// Parses and appends a move. A pass in any spelling is skipped, because the rules imply it.
     fn push(&mut self, written: &str) -> Result<(), NotationError> {
         if !PASSES.iter().any(|pass| pass.eq_ignore_ascii_case(written)) {
             self.moves.push(numbered_move(written, self.moves.len() + 1)?);
@@ -89,18 +90,18 @@ impl ImportedGame {
     }
 }
 
-/// Where `part` is in `text`, of which it must be a slice.
+/// Returns the byte range of `part` in `text`. `part` must be a slice of `text`.
 fn span(text: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - text.as_ptr().addr();
     start..start + part.len()
 }
 
-/// A name on one line, with a backslash before `end` and before itself.
+/// Escapes backslashes and `end` with a backslash, and replaces control characters with spaces.
 fn escaped(name: &str, end: char) -> String {
     name.replace('\\', "\\\\").replace(end, &format!("\\{end}")).replace(char::is_control, " ")
 }
 
-/// The text before the first `end` that has no backslash, and what follows that.
+/// Returns the unescaped text up to the first unescaped `end`, and the text after that `end`.
 fn unescaped(text: &str, end: char) -> Option<(String, &str)> {
     let mut value = String::new();
     let mut letters = text.chars();

@@ -1,4 +1,5 @@
-//! Games with tags and numbered moves, after chess's PGN. Othello has no one standard for it.
+//! A format with tags and numbered moves that is based on chess PGN. Othello has no single standard
+//! for it.
 
 use std::ops::Range;
 
@@ -8,7 +9,8 @@ use crate::reversi::ReversiPosition;
 
 const TURNS_PER_LINE: usize = 12;
 
-/// A game ends where a tag or the number `1.` follows its moves, or a tag comes a second time.
+/// Reads all games in `text`. A new game starts when a tag or the move number `1.` follows moves,
+/// or when a tag is repeated.
 pub fn read(text: &str) -> impl Iterator<Item = Entry> {
     let mut tokens = tokens(text).peekable();
     std::iter::from_fn(move || {
@@ -39,12 +41,12 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
 }
 
 enum Token<'a> {
-    /// Its key is in lower case.
+    /// A tag's key, in lower case, and its value.
     Tag(String, String),
     Word(&'a str),
 }
 
-/// Without comments and variations.
+/// Splits `text` into tokens, skipping comments and variations.
 fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token<'_>)> {
     let mut rest = text;
     let mut depth = 0u32;
@@ -81,7 +83,7 @@ fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token<'_>)> {
     })
 }
 
-/// The tag that a line begins with, and its length.
+/// Parses the tag at the start of a line. Returns its length in bytes and the tag.
 fn tag(line: &str) -> Option<(usize, Token<'static>)> {
     let (key, value) = line.strip_prefix('[')?.split_once('"')?;
     let (value, after) = unescaped(value, '"')?;
@@ -99,7 +101,7 @@ fn take_tag(imported: &mut ImportedGame, key: &str, value: String) -> Result<(),
             let discs = value.split_once('-').and_then(|(black, white)| {
                 Some((black.parse::<u8>().ok()?, white.parse::<u8>().ok()?))
             });
-            // `1-0` says only who won. Empty squares go to the winner, if they have not yet.
+            // `1-0` gives only the winner, so it has no margin. Any empty squares go to the winner.
             imported.margin = discs
                 .map(|(black, white)| (i32::from(black), i32::from(white)))
                 .filter(|(black, white)| (2..=64).contains(&(black + white)))
@@ -120,7 +122,7 @@ fn take_word(imported: &mut ImportedGame, word: &str) -> Result<(), NotationErro
     }
 }
 
-/// As Edax writes it: rows from the eighth, with `p` for Black and `P` for White.
+/// Parses a FEN as Edax writes it: row 8 comes first, `p` is Black and `P` is White.
 fn fen(text: &str) -> Result<ReversiPosition, NotationError> {
     let mut fields = text.split_whitespace();
     let marks =
@@ -148,7 +150,7 @@ fn to_fen(position: &ReversiPosition) -> String {
     )
 }
 
-/// One game, with a blank line after it. As in converted WTHOR files, passes are left out.
+/// Writes one game, ending with a newline. Passes are omitted, as in converted WTHOR files.
 pub fn write(imported: &ImportedGame) -> String {
     let result = imported
         .margin

@@ -1,10 +1,12 @@
-//! One game on each line: a transcript, a position as in OBF, or a position and then a transcript.
+//! A format with one game per line. A line is a transcript, an OBF position, or a position followed
+//! by a transcript.
 
 use super::{Entry, ImportedGame, span};
 use crate::reversi::{Reversi, ReversiPosition};
 use crate::{Game, NotationError};
 
-/// A line ends at a `#` or a `;`, after which OBF has its scores. One that begins with `%` is a comment.
+/// Reads all games in `text`. Anything after `#` or `;` is ignored, including OBF's scores. A line
+/// that starts with `%` is a comment.
 pub fn read(text: &str) -> impl Iterator<Item = Entry> {
     let lines =
         text.split(['\n', '\r']).filter_map(|line| line.split(['#', ';']).next()).map(str::trim);
@@ -13,7 +15,7 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
         .map(move |line| (span(text, line), read_line(line).map(Some)))
 }
 
-/// Reads what [`write`] writes.
+/// Parses one line in the format that [`write`] produces.
 pub fn read_line(line: &str) -> Result<ImportedGame, NotationError> {
     let mut words = line.split_whitespace();
     let (start, moves) = match words.next() {
@@ -26,7 +28,7 @@ pub fn read_line(line: &str) -> Result<ImportedGame, NotationError> {
     Ok(ImportedGame { start, moves: Reversi.parse_transcript(&moves)?, ..ImportedGame::default() })
 }
 
-/// The position is left out if it is the usual start and there are moves.
+/// Writes one game. The position is omitted if it is the standard start and the game has moves.
 pub fn write(imported: &ImportedGame) -> String {
     let start = imported.start.to_string();
     let moves = Reversi.transcript(&imported.moves);

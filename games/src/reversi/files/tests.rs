@@ -10,7 +10,7 @@ fn transcripts(text: &str) -> Vec<String> {
     imported_games(text).iter().flatten().map(plain::write).collect()
 }
 
-/// Some begin in the middle of a game, and some stop early.
+/// Returns a random game. Some games start from a midgame position, and some stop early.
 fn random_sheet(rng: &mut Rng) -> ImportedGame {
     let mut imported = ImportedGame::default();
     let skipped = rng.below(2) * rng.below(50);

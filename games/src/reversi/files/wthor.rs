@@ -1,4 +1,5 @@
-//! The `.wtb` files of the French federation's database. Its names are in other files, and are not read.
+//! The `.wtb` files of the French federation's WTHOR database. Player names are stored in other
+//! files, which are not read.
 
 use super::{Entry, ImportedGame};
 use crate::NotationError;
@@ -9,7 +10,7 @@ const BOARD_SIZE_AT: usize = 12;
 const BLACK_DISCS_AT: usize = 6;
 const MOVES_AT: usize = 8;
 
-/// The error is for a file that is not one.
+/// Reads all games in `file`. Fails if its size does not match a WTHOR header.
 pub fn read(file: &[u8]) -> Result<impl Iterator<Item = Entry>, NotationError> {
     let (header, games) = file
         .split_first_chunk::<HEADER>()

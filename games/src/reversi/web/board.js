@@ -1,4 +1,4 @@
-// A Reversi position, with the engine's scores and what the player made of it.
+// Draws a Reversi position, with the engine's scores and the player's move or reading of the board.
 
 /**
  * @param {number} index

@@ -1,4 +1,5 @@
-// The board that is played on. Its cells stay, so that a disc can be seen to turn over.
+// The Reversi board that people play on. Its cells are reused between positions, so that flips can
+// be animated.
 
 /** @type {Record<string, [number, number] | undefined>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -75,7 +76,7 @@ class ReversiBoard {
       const square = squareName(index);
       const disc = sidesOf("reversi")["XO".indexOf(position[index] ?? "-")];
       const isLegal = legal.includes(square);
-      // A new disc is put down, and only an old one turns.
+      // A newly placed disc does not get the flip animation.
       cell.classList.toggle("placed", disc !== undefined && (cell.dataset.disc ?? "") === "");
       cell.dataset.disc = disc ?? "";
       cell.classList.toggle("legal", isLegal);

@@ -1,4 +1,4 @@
-//! Every placement as a small well with a number, in the order of [`Position::choices`].
+//! Draws every placement as a small numbered well, in the order of [`Position::choices`].
 
 use super::{PAPER, Painter, STACK, colour};
 use crate::canvas::Canvas;
@@ -6,7 +6,7 @@ use crate::tetris::{HEIGHT, TetrisPosition, WIDTH};
 use crate::{Picture, Position, View};
 
 pub fn draw(position: &TetrisPosition, view: &View) -> Picture {
-    // Up to 34 wells need more room than one.
+    // The picture is larger than usual because it holds up to 34 wells.
     let side = view.size * 3 / 2;
     let label = side / 26;
     let choices = position.choices();
@@ -17,7 +17,7 @@ pub fn draw(position: &TetrisPosition, view: &View) -> Picture {
         painter.exhibit(position.next, 0, (side / 2, label / 4), (label / 2, 3));
     }
 
-    // The empty rows at the top are left out, and the wells drawn larger for it.
+    // Empty rows at the top are cropped, so that the wells can be drawn larger.
     let rows = position.well().headroom().saturating_sub(5)..HEIGHT;
     let count = choices.len().max(1) as u32;
     let tile = |across: u32| (side / across, (side - header) / count.div_ceil(across));

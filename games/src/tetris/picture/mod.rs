@@ -1,4 +1,4 @@
-//! The well as a picture: bare, with aids beside it, or once for each placement.
+//! Draws the well as a picture: alone, with aids beside it, or once for each placement.
 
 mod choices;
 
@@ -12,9 +12,10 @@ const PAPER: Rgb = [36, 40, 56];
 const INK: Rgb = [244, 244, 240];
 const GROUND: Rgb = [0, 0, 0];
 const GRID: Rgb = [72, 76, 88];
-/// Around every well that does not fill the picture, and nowhere else.
+/// The colour of the frame around every well that does not fill the picture. Nothing else has this
+/// colour.
 pub const FRAME: Rgb = [170, 176, 200];
-/// The blocks that a placement is shown on.
+/// The colour of the existing blocks in a picture with choices.
 pub const STACK: Rgb = [122, 122, 122];
 const PLAIN_BLOCK: Rgb = [232, 232, 232];
 const COLOURS: [Rgb; 7] = [
@@ -38,7 +39,7 @@ pub(super) fn draw(position: &TetrisPosition, view: &View) -> Picture {
     if view.choices {
         return choices::draw(position, view);
     }
-    // 20 pixels at the usual size.
+    // A cell is 20 pixels wide at the default size.
     let cell = view.size * 5 / 128;
     let has_numbers = view.coordinates != Coordinates::None;
     let has_panel = view.rotations || view.next_piece;
@@ -86,7 +87,7 @@ impl Painter<'_> {
         self.canvas.text(text, (x as f32, y as f32), size as f32, INK);
     }
 
-    /// With grid lines, a cell leaves its right and lower edge to them.
+    /// Draws one cell. If grid lines are on, its right and bottom edges are left unpainted.
     fn cell(&mut self, corner: Point, cell: u32, colour: Rgb) {
         let side = cell - if self.view.grid_lines && cell > 3 { cell.div_ceil(24) } else { 0 };
         self.canvas.rectangle(corner, (side, side), colour);
@@ -115,7 +116,7 @@ impl Painter<'_> {
         }
     }
 
-    /// A piece in the middle of a box that is five cells wide.
+    /// Draws a piece centred in a box that is five cells wide.
     fn exhibit(&mut self, piece: Piece, rotation: usize, (left, top): Point, (cell, rows): Point) {
         let shape = piece.shape(rotation);
         self.canvas.rectangle((left, top), (5 * cell, rows * cell), GROUND);

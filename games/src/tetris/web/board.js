@@ -1,4 +1,4 @@
-// A Tetris well, with where the piece went and where the judge would have put it.
+// Draws a Tetris well, with the placement that was played and the evaluator's best placement.
 
 const WELL_WIDTH = 10;
 const WELL_HEIGHT = 20;

@@ -1,4 +1,5 @@
-// The well that is played in. The piece waits under the ceiling, with no clock, until it is dropped.
+// The Tetris well that people play in. The piece does not fall: it stays at the top until the
+// player drops it.
 
 class TetrisBoard {
   /** @param {(move: string) => void} play */
@@ -22,7 +23,7 @@ class TetrisBoard {
     );
     this.readout = html("output", { "aria-live": "polite" });
     this.pad = html("div", { class: "actions" }, ...buttons, this.readout);
-    // A button that took the focus would take the space bar too.
+    // The buttons must not take the focus, because a focused button captures the space bar.
     this.pad.addEventListener("mousedown", (event) => event.preventDefault());
     this.root = html("div", { class: "play-board playwell" }, this.well, this.pad);
 
@@ -38,7 +39,7 @@ class TetrisBoard {
       "pointermove",
       (event) => event.pointerType === "mouse" && follow(event),
     );
-    // A finger cannot hover, so its first tap only moves the piece.
+    // Touch screens have no hover, so the first tap only moves the piece.
     this.well.addEventListener("click", (event) => follow(event) && drop());
   }
 
@@ -77,7 +78,7 @@ class TetrisBoard {
     if (this.pad.hidden || isForButton || event.ctrlKey || event.metaKey || event.altKey) return;
     const action = this.actions.find(([keys]) => keys.includes(event.key));
     if (action) event.preventDefault();
-    // A key that is held down must not drop piece after piece.
+    // Holding a key down must not drop several pieces.
     if (action && !(event.repeat && action[1] === "drop")) action[4]();
     if (/^\d$/.test(event.key)) this.aim(0, Number(event.key));
   }

@@ -1,4 +1,5 @@
-// Draws a tic-tac-toe position, with the result of each move and the squares that a player got wrong.
+// Draws a tic-tac-toe position, with the result of each move and the squares that a player got
+// wrong.
 
 const TICTACTOE_SQUARES = ["a1", "b1", "c1", "a2", "b2", "c2", "a3", "b3", "c3"];
 

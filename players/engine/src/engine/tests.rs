@@ -2,7 +2,7 @@ use aireversi_games::Rng;
 
 use super::*;
 
-/// Alpha-beta with no table, ordering or kernel.
+/// Runs a reference alpha-beta search with no transposition table, move ordering or SIMD.
 fn plain(
     board: Board,
     depth: u32,

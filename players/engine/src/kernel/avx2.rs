@@ -1,4 +1,4 @@
-//! Four moves at a time.
+//! The AVX2 kernel, which processes four moves at a time.
 #![allow(unsafe_code, reason = "SIMD")]
 
 use std::arch::x86_64::*;
@@ -20,10 +20,10 @@ pub fn is_available() -> bool {
         && is_x86_feature_detected!("popcnt")
 }
 
-/// Intrinsics that touch no memory.
+/// Wraps intrinsics that do not access memory.
 macro_rules! simd {
     ($($code:tt)*) => {
-        // SAFETY: this kernel is used only where `is_available`.
+        // SAFETY: this kernel is used only if `is_available` returns true.
         unsafe { $($code)* }
     };
 }

@@ -1,4 +1,5 @@
-//! Eight moves at a time, and the last three empty squares all at once.
+//! The AVX-512 kernel. It processes eight moves at a time, and solves the last three empty squares
+//! in parallel.
 #![allow(unsafe_code, reason = "SIMD")]
 
 use std::arch::x86_64::*;
@@ -22,7 +23,7 @@ pub fn is_available() -> bool {
         && is_x86_feature_detected!("avx512vpopcntdq")
 }
 
-/// Each step, as the seven squares that it leads to from a1.
+/// Each direction's shift, with the seven squares that repeating the shift reaches from a1.
 const RAYS: [(u64, u64); 4] =
     [(1, 0xfe), (8, 0x0101_0101_0101_0100), (7, 0x0002_0408_1020_4080), (9, 0x8040_2010_0804_0200)];
 
@@ -36,8 +37,9 @@ const SQUARES: [u8; 64] = {
     squares
 };
 
-/// For each two digits of the indices, and each 32 placements: the squares that give the digits,
-/// and 1, 3 or, past a pattern's end, 0 to multiply them by.
+/// Shuffle tables for computing pattern indices, indexed by digit pair and by group of 32
+/// placements. Each entry holds the squares that give the two digits, and their multipliers. These
+/// are 1 and 3, or 0 past the end of a pattern.
 const DIGIT_PAIRS: [[[[u8; 64]; 2]; LANES / 32]; MAX_PATTERN_SQUARES / 2] = {
     let mut table = [[[[0; 64]; 2]; LANES / 32]; MAX_PATTERN_SQUARES / 2];
     let mut entry = 0;
@@ -148,7 +150,8 @@ impl Kernel for Avx512 {
     #[inline(always)]
     fn flips(board: Board, moves: u64) -> (Self, Self, u64) {
         simd! {
-            // A shift by 64 leaves nothing of a bit or a ray.
+            // Unused lanes get square 64. A shift by 64 gives zero, so they have no bit and no
+            // rays.
             let packed = _mm512_mask_compress_epi8(_mm512_set1_epi8(64), moves, transmute!(SQUARES));
             let squares = Self(_mm512_cvtepu8_epi64(_mm512_castsi512_si128(packed)));
             let flips = Rays::from(squares).flips(Self::splat(board.mover), Self::splat(board.opponent));
@@ -169,7 +172,8 @@ impl Kernel for Avx512 {
             let mut thirds = [_mm512_setzero_si512(); LANES / 32];
             for (number, pair) in DIGIT_PAIRS.iter().enumerate().rev() {
                 for (third, (sums, &[squares, factors])) in thirds.iter_mut().zip(pair).enumerate() {
-                    // Shapes come in order of length.
+                    // The shapes are sorted by length, so the last placement of a group is its
+                    // longest.
                     if PLACEMENTS[32 * third + 31].length > 2 * number {
                         let two_digits = _mm512_maddubs_epi16(_mm512_permutexvar_epi8(transmute!(squares), digits), transmute!(factors));
                         *sums = _mm512_add_epi16(_mm512_mullo_epi16(*sums, _mm512_set1_epi16(9)), two_digits);
@@ -180,11 +184,11 @@ impl Kernel for Avx512 {
         }
     }
 
-    /// Each of six lanes fills the squares in one order. No branch depends on who can move where,
-    /// which is what makes a search of so few squares slow.
+    /// Each of six lanes plays the three squares in one order. This avoids branching on which moves
+    /// are legal, which is the main cost of such a small search.
     #[inline(always)]
     fn last_three(mut board: Board, mut bar: i32) -> bool {
-        /// One bit for each two lanes that share their first move: whether either has its bit.
+        /// ORs the mask bits of each pair of lanes that share their first move.
         #[inline(always)]
         fn either(lanes: u8) -> u8 {
             (lanes | lanes >> 1) & 0b01_0101
@@ -209,7 +213,8 @@ impl Kernel for Avx512 {
                     let own = Self::splat(board.mover).or(flips).or(first.bit());
         let other = Self::splat(board.opponent).xor(flips);
 
-                    // The opponent replies; if it can on neither square, the mover goes again.
+                    // The opponent replies. If it can play on neither square, the mover plays
+                    // again.
                     let rays = Rays::from(second);
                     let reply = rays.flips(other, own);
         let again = rays.flips(own, other);
@@ -227,7 +232,8 @@ impl Kernel for Avx512 {
                     let unfilled = Self::choose(can_lose, own_then.xor(lost).count(), discs.add(discs.down(5)));
                     let wins = Self::choose(fills, own_then.or(gained).or(third.bit()).count(), unfilled).reaches(needed);
 
-                    // With two squares left for good, the leader gets both, and in a draw each gets one.
+                    // If neither side can play the last two squares, the winner gets both. In a
+                    // draw, each side gets one.
                     let discs = own.count();
                     let stuck = discs.add(discs.down(5)).add(discs.add(Self::splat(1)).down(5)).reaches(needed);
                     let reply = reply.nonzero();
@@ -245,7 +251,7 @@ impl Kernel for Avx512 {
 }
 
 impl Avx512 {
-    /// Lanes that hold the given bytes of a vector.
+    /// Returns a vector whose lane `i` holds byte `which[i]` of `bytes`.
     #[inline(always)]
     fn pick(bytes: __m512i, which: [u64; 8]) -> Self {
         Self(simd!(_mm512_maskz_permutexvar_epi8(0x0101_0101_0101_0101, transmute!(which), bytes)))
@@ -272,8 +278,8 @@ impl Avx512 {
     }
 }
 
-/// From each lane's square, the four rays towards h8 and the four towards a1. They are not cut
-/// off at the sides, since a run of discs is.
+/// The four rays towards h8 and the four towards a1, from each lane's square. The rays may wrap
+/// around the side of the board, because the opponent's discs are masked instead.
 struct Rays([(Avx512, Avx512); 4]);
 
 impl Rays {
@@ -307,7 +313,8 @@ impl Rays {
                 let stops = falling.and(run.not());
                 let through = _mm512_srav_epi64(Avx512::splat(1 << 63).0, _mm512_lzcnt_epi64(stops.0));
                 let closed = _mm512_test_epi64_mask(through, falling.and(mover).0);
-                // Where the ray is closed: up | (through & its run).
+                // In lanes where the mover's disc closes the ray, this computes
+                // `up | (through & falling & run)`.
                 flips.0 = _mm512_mask_ternarylogic_epi64::<0xf8>(up, closed, through, falling.and(run).0);
             }
         }

@@ -1,5 +1,5 @@
-//! The few operations that differ by processor. The search is compiled once for each [`Kernel`],
-//! and all of them give the same moves, scores and node counts.
+//! The CPU-specific operations. The search is compiled once for each [`Kernel`], and all kernels
+//! give the same moves, scores and node counts.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -16,17 +16,17 @@ pub use units::Units;
 
 use crate::patterns::{self, Indices};
 
-/// A vector of bitboards, one for each of several moves.
+/// A SIMD vector of bitboards, with one lane per move.
 ///
-/// Its methods may use instructions that the processor lacks, so a kernel is named only by
-/// [`Instructions::run`], which has checked. All that is generic over it must be inlined into a
-/// call of [`Kernel::enter`] to be fast.
+/// Its methods may use instructions that the CPU lacks. Therefore only [`Instructions::run`]
+/// selects a kernel, after feature detection. Code that is generic over a kernel is fast only if it
+/// is inlined into a call of [`Kernel::enter`].
 pub(crate) trait Kernel: Copy + 'static {
     const WIDTH: usize;
 
     type Units: Units;
 
-    /// Runs `work` as a function of its own, compiled with this kernel's instructions.
+    /// Runs `work` in a separate function that is compiled with this kernel's target features.
     fn enter<R>(work: impl FnOnce() -> R) -> R;
 
     fn splat(value: u64) -> Self;
@@ -36,22 +36,22 @@ pub(crate) trait Kernel: Copy + 'static {
     fn add(self, other: Self) -> Self;
     fn up(self, bits: u64) -> Self;
     fn down(self, bits: u64) -> Self;
-    /// For lanes and factors below 2^32.
+    /// Multiplies each lane by `factor`. Both must be below 2^32.
     fn times(self, factor: u64) -> Self;
     fn count(self) -> Self;
-    /// All ones in each lane that is zero.
+    /// Returns all ones in each lane that is zero, and zero in the other lanes.
     fn where_zero(self) -> Self;
     fn sum(self) -> u64;
-    /// 0, 1, 2 and so on.
+    /// Returns a vector in which each lane holds its own index.
     fn lane_numbers() -> Self;
     fn store(self, to: &mut [u64]);
     fn store_low_16(self, to: &mut [u16]);
 
-    /// The first `WIDTH` of `moves`, each as its bit and the discs that it flips, and the moves
-    /// that are left. A lane without a move has no bit.
+    /// Takes the first `WIDTH` of `moves`. Returns their bits, the discs that each one flips, and
+    /// the remaining moves. The bit of an unused lane is zero.
     fn flips(board: Board, moves: u64) -> (Self, Self, u64);
 
-    /// The least key that is `floor` or more.
+    /// Returns the smallest key that is at least `floor`.
     #[inline(always)]
     fn next_key(keys: &[u16; 16], floor: u16) -> u16 {
         keys.iter()
@@ -64,7 +64,8 @@ pub(crate) trait Kernel: Copy + 'static {
         patterns::indices(board)
     }
 
-    /// Whether the final margin is above an odd `bar`, with exactly three empty squares.
+    /// Solves a board with exactly three empty squares. Returns whether the final margin is above
+    /// `threshold`, which must be odd.
     #[inline(always)]
     fn last_three(board: Board, bar: i32) -> bool {
         scalar::last_three(board, bar)
@@ -84,14 +85,14 @@ pub(crate) trait Kernel: Copy + 'static {
     }
 }
 
-/// Work that can be done with any kernel.
+/// A computation that is generic over the kernel.
 pub(crate) trait Task {
     type Output;
 
     fn run<K: Kernel>(self) -> Self::Output;
 }
 
-/// A set of instructions that this processor has.
+/// An instruction set that this CPU supports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instructions(Set);
 
@@ -105,7 +106,7 @@ enum Set {
 }
 
 impl Instructions {
-    /// The fastest first.
+    /// Returns the supported instruction sets, fastest first.
     pub fn available() -> impl Iterator<Item = Self> {
         let sets = [
             #[cfg(target_arch = "x86_64")]
@@ -144,7 +145,8 @@ impl Default for Instructions {
     }
 }
 
-/// The discs of `run` that lie in an unbroken line from `start`, by steps up and by steps down.
+/// Returns the discs of `run` that extend in an unbroken line from `start`. The first result
+/// follows left shifts by `step`, and the second follows right shifts.
 #[inline(always)]
 fn runs_from<K: Kernel>(start: K, run: K, step: u64) -> (K, K) {
     let mut up = run.and(start.up(step));
@@ -160,7 +162,7 @@ fn runs_from<K: Kernel>(start: K, run: K, step: u64) -> (K, K) {
     (up, down)
 }
 
-/// The legal moves in each lane.
+/// Returns the legal moves in each lane.
 #[inline(always)]
 pub(crate) fn moves<K: Kernel>(mover: K, opponent: K) -> K {
     #[inline(always)]

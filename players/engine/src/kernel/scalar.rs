@@ -1,4 +1,4 @@
-//! One move at a time, on any processor.
+//! The portable kernel, which processes one move at a time.
 
 use aireversi_games::reversi::{Board, Square};
 
@@ -99,7 +99,8 @@ fn first(squares: u64) -> Square {
     Square::new(squares.trailing_zeros() as usize)
 }
 
-/// Defines a search of the last empty squares, each by the one for a square fewer.
+/// Defines a solver for the last `$count` empty squares. It calls `$next`, the solver for one
+/// square fewer.
 macro_rules! last_squares {
     ($name:ident, $count:literal, $next:expr) => {
         #[inline(always)]

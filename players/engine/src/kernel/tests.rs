@@ -1,4 +1,4 @@
-//! Every kernel that this processor has, against the rules' own scalar code.
+//! Tests every kernel that this CPU supports against the scalar code of the rules.
 
 use aireversi_games::Rng;
 use aireversi_games::reversi::squares;
@@ -7,7 +7,8 @@ use super::*;
 use crate::children::Node;
 use crate::evaluation::Weights;
 
-/// Uneven densities make the long runs and full rays that games rarely reach.
+/// Returns a random board. Varying the density produces long runs and full rays, which are rare in
+/// games.
 fn crowded_board(rng: &mut Rng, round: u32) -> Board {
     let mut bits = |ors: u32| (0..=ors).fold(0, |set, _| set | rng.next_u64());
     let filled = bits(round % 4);
@@ -105,7 +106,8 @@ for_each_kernel!(the_evaluation_agrees_with_the_scalar_one, {
 for_each_kernel!(the_last_three_squares_agree_with_minimax, {
     let mut rng = Rng::new(1, "last three");
     for round in 0..100_000 {
-        // Squares close together, among discs of mostly one colour, make for passes.
+        // Passes are common when the empty squares are close together and most discs have one
+        // colour.
         let mut empty = 0u64;
         let near = rng.below(64);
         while empty.count_ones() < 3 {

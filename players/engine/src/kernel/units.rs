@@ -1,4 +1,4 @@
-//! One 16-bit sum for each unit of the evaluation.
+//! The evaluation's accumulator, which has one 16-bit sum per hidden unit.
 
 use zerocopy::little_endian::I16;
 

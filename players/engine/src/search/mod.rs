@@ -1,5 +1,5 @@
-//! One thread's search. `root` deepens it, `tree` searches a node through the shared table,
-//! `order` and `probcut` decide what to try, and `solver` takes over near the end of the game.
+//! The search of one thread. `root` does iterative deepening, `tree` is the principal-variation
+//! search, `order` sorts moves, `probcut` prunes, and `solver` handles the last empty squares.
 
 mod order;
 mod probcut;
@@ -21,15 +21,17 @@ use crate::evaluation::{DISC, Network};
 use crate::kernel::Kernel;
 use crate::table::Table;
 
-/// Beyond every score.
+/// A bound that is greater than every score.
 pub const INFINITY: i32 = 66 * DISC;
 
-/// How thorough a search is.
+/// The depth and selectivity of a search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SearchDepth {
-    /// In plies; a pass is none. When it equals the empty squares, the search is to the end.
+    /// The depth in plies, not counting passes. If it equals the number of empty squares, the
+    /// search reaches the end of the game.
     pub depth: u32,
-    /// How sure ProbCut must be to cut, from 0 to [`SearchDepth::SURE`], at which it never does.
+    /// The ProbCut confidence level. 0 prunes the most, and [`SearchDepth::NO_PROBCUT`] disables
+    /// ProbCut.
     pub certainty: u32,
 }
 
@@ -57,18 +59,19 @@ impl SearchDepth {
     }
 }
 
-/// Why a search of a node was given up.
+/// The reason why the search of a node was aborted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Halt {
-    /// The budget is spent, or the search is over.
+    /// The budget ran out, or the main thread has finished.
     Spent,
-    /// Another thread has finished this node or one above it.
+    /// Another thread has finished this node or one of its ancestors.
     Overtaken,
 }
 
-/// What a thread keeps from one search to the next.
+/// The buffers that a thread reuses between searches.
 pub struct Workspace {
-    /// By the number of empty squares, which no two nodes in the midst of their moves share.
+    /// The child buffers, indexed by the number of empty squares. Two nodes that are iterating over
+    /// their moves at the same time never have the same number.
     children_by_ply: Vec<Children<64>>,
     solver: Solver,
 }
@@ -83,16 +86,17 @@ pub(crate) struct Searcher<'a, K> {
     weights: &'a Network,
     table: Table<'a>,
     shared: &'a SharedSearch,
-    /// Its place in the crew.
+    /// The thread's index. The main thread is 0.
     seat: usize,
     children_by_ply: &'a mut [Children<64>],
     solver: &'a mut Solver,
-    /// When the budget is next looked at, and when it last was.
+    /// The node counts at the next budget check and at the previous one.
     next_check: u64,
     last_check: u64,
-    /// Rises with each result that is not certain. A search during which it stood still is sure.
+    /// Counts the results that depend on ProbCut. If a search leaves it unchanged, the result of
+    /// that search does not depend on selective pruning.
     guesses: u64,
-    /// Whether this is a short search that only advises a deeper one.
+    /// Whether this is a shallow search for move ordering or ProbCut.
     scouting: bool,
     root_empties: u32,
     root_best: Option<Square>,

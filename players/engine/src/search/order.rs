@@ -1,27 +1,29 @@
-//! The order in which a node's moves are tried.
+//! Move ordering.
 
 use super::{Halt, SearchDepth, Searcher};
 use crate::children::{Batch, Node, even_quadrants};
 use crate::evaluation::DISC;
 use crate::kernel::Kernel;
 
-/// With more empty squares than this, the parity of a quadrant says nothing yet.
+/// Quadrant parity is used for ordering only with fewer empty squares than this.
 const PARITY_BELOW: u32 = 16;
 
-/// So far below the window, every move is likely to fail, and their order hardly matters.
+/// A node whose static evaluation is this far below alpha is a likely all-node. Every move will
+/// probably fail low, so ordering matters little.
 const ALL_NODE_MARGIN: i32 = 14 * DISC;
 
-/// Further outside the window, a better score is no reason to prefer a move, nor a worse one
-/// worth the search.
+/// The margins by which ordering searches widen the window. Above the widened window, a higher
+/// score is no reason to prefer a move. Below it, an exact score is not worth the search.
 const FAIL_HIGH_MARGIN: i32 = 12 * DISC;
 const FAIL_LOW_MARGIN: i32 = 8 * DISC;
 
-/// Above the key of any move that has not been put off.
+/// A key that is above the key of every move that has not been deferred.
 const LATER: i32 = 1 << 28;
 
-/// A node's children, sorted only as far as the search gets.
+/// A node's children, sorted lazily as the search takes them.
 pub struct Queue {
-    /// A cost above a child's number, so that the least comes first.
+    /// Each key has the cost in its high bits and the child's index in its low six bits. The
+    /// smallest key is searched first.
     keys: [i32; 64],
     length: usize,
     put_off: i32,
@@ -34,7 +36,7 @@ impl Queue {
         self.length += 1;
     }
 
-    /// The next child, and whether it may still be put off.
+    /// Removes the best remaining child. Returns its index, and whether it may still be deferred.
     #[inline(always)]
     pub fn take(&mut self) -> Option<(usize, bool)> {
         self.length = self.length.checked_sub(1)?;
@@ -53,7 +55,7 @@ impl Queue {
 }
 
 impl<K: Kernel> Searcher<'_, K> {
-    /// Makes a node's children, each noted with its effort, and returns how many they are.
+    /// Generates a node's children with their ordering costs, and returns their number.
     #[inline(always)]
     pub(super) fn generate_children(&mut self, node: Node) -> usize {
         let even =
@@ -71,7 +73,8 @@ impl<K: Kernel> Searcher<'_, K> {
         node.moves.count_ones() as usize
     }
 
-    /// Cheap children come first, and those that a short search finds good.
+    /// Orders the children, except `tried`, by their ordering cost and the score of a shallow
+    /// search.
     #[inline(always)]
     pub(super) fn order(
         &mut self,
@@ -82,7 +85,8 @@ impl<K: Kernel> Searcher<'_, K> {
         search_depth: SearchDepth,
     ) -> Result<Queue, Halt> {
         let level = node.empties() as usize;
-        // Near the end a small proof matters more than a good move, so a score counts for less.
+        // In an endgame search a small subtree matters more than the best move, so the score has
+        // less weight.
         let (mut depth, weight) = match search_depth.depth >= node.empties() {
             true => (search_depth.depth.checked_sub(12).map(|spare| spare / 2), 6),
             false => (search_depth.depth.checked_sub(3).map(|spare| spare / 3), 32),
@@ -107,7 +111,8 @@ impl<K: Kernel> Searcher<'_, K> {
         Ok(queue)
     }
 
-    /// A short search, whose doubts do not make the search that it advises any less sure.
+    /// Runs a shallow search for move ordering or ProbCut. Its own ProbCut cuts do not mark the
+    /// calling search as selective.
     #[inline(always)]
     pub(super) fn scout(
         &mut self,

@@ -1,15 +1,15 @@
-//! Multi-ProbCut: a short search stands in for a long one if it clears the window by enough.
+//! Multi-ProbCut: a node is pruned if a shallow search falls far enough outside the window.
 
 use super::{Halt, SearchDepth, Searcher};
 use crate::children::Node;
 use crate::evaluation::DISC;
 use crate::kernel::Kernel;
 
-/// By a draft's certainty: how many standard deviations the short search must clear it by.
+/// For each confidence level, the cut margin in standard deviations.
 const CONFIDENCE: [f32; 4] = [1.0, 1.1, 1.7, 2.5];
 
-/// The standard deviation, in discs, of a search to `long` from one to `short`. The curves follow
-/// what was measured on self-play positions.
+/// Returns the standard deviation, in discs, of the difference between searches to depths `long`
+/// and `short`. The curves are fitted to measurements on self-play positions.
 #[inline(always)]
 fn deviation(empties: u32, short: u32, long: u32) -> f32 {
     let gap = (long - short) as f32;
@@ -22,7 +22,8 @@ fn deviation(empties: u32, short: u32, long: u32) -> f32 {
 }
 
 impl<K: Kernel> Searcher<'_, K> {
-    /// The bound that a null-window search would very likely end with.
+    /// Tries to cut a null-window search. Returns the bound that the search would very likely
+    /// return, or `None` if the node has to be searched.
     #[inline(always)]
     pub(super) fn probcut(
         &mut self,
@@ -35,10 +36,10 @@ impl<K: Kernel> Searcher<'_, K> {
         let Some(confidence) = CONFIDENCE.get(search_depth.certainty as usize) else {
             return Ok(None);
         };
-        // Of the same parity, since the side that moves last in a search looks better.
+        // The shallow depth has the same parity, because a search favours the side that moves last.
         let short = long / if long < empties { 4 } else { 6 } * 2 + long % 2;
         let margin = (confidence * deviation(empties, short, long) * DISC as f32) as i32;
-        // The short search is tried only on the side that a glance makes likely.
+        // The static evaluation decides whether to try for a fail high or a fail low.
         let glance = self.evaluate(node);
         if glance >= beta + margin / 4 && beta + margin < 64 * DISC {
             let bound = beta + margin;

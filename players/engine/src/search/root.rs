@@ -1,4 +1,5 @@
-//! From one search of the root to the next: deeper, then to the end, ever more surely.
+//! Iterative deepening at the root: midgame searches of increasing depth, then endgame searches of
+//! increasing confidence.
 
 use aireversi_games::reversi::{Board, Square, squares};
 
@@ -9,17 +10,18 @@ use crate::kernel::Kernel;
 
 const ASPIRATION: i32 = DISC;
 
-/// This many plies short of the end, the next search goes all the way.
+/// The midgame iterations stop this many plies before the end of the game, and the endgame searches
+/// follow.
 const SOLVE_GAP: u32 = 11;
 
-/// For each certainty from 1, the empty squares from which such a search pays for itself by
-/// ordering the exact one.
+/// For each confidence level from 1, the minimum number of empty squares at which a selective
+/// endgame search pays for itself by improving the exact search's move ordering.
 const SELECTIVE_FROM: [u32; 3] = [17, 23, 27];
 
-/// What the last finished search of a board found.
+/// The result of the last completed iteration.
 #[derive(Clone, Copy)]
 pub struct Progress {
-    /// It may come from a later search that was not finished, but had found a better move.
+    /// The best move. It may come from a later, aborted iteration that had found a better move.
     pub best: Option<Square>,
     pub score: i32,
     pub search_depth: SearchDepth,
@@ -30,7 +32,7 @@ impl Progress {
         Self { best: None, score: 0, search_depth: SearchDepth { depth: 0, certainty: 0 } };
 }
 
-/// The searches of a board, each of which orders the moves of the next.
+/// Returns the iterations to run. Each one improves the move ordering of the next.
 pub fn ladder(empties: u32, deepest: Option<u32>) -> Vec<SearchDepth> {
     if let Some(deepest) = deepest.filter(|&deepest| deepest < empties) {
         return (1..=deepest.max(1)).map(SearchDepth::bold).collect();
@@ -46,7 +48,7 @@ pub fn ladder(empties: u32, deepest: Option<u32>) -> Vec<SearchDepth> {
 }
 
 impl<K: Kernel> Searcher<'_, K> {
-    /// Makes one more search of a board, whose side to move may have to pass.
+    /// Runs one iteration and updates `progress`. The side to move may have to pass.
     pub fn refine(
         &mut self,
         board: Board,
@@ -87,7 +89,7 @@ impl<K: Kernel> Searcher<'_, K> {
         Ok(())
     }
 
-    /// Tries a narrow window around the guess, and widens it on the side where it fails.
+    /// Searches with an aspiration window around `guess`, and widens the side that fails.
     fn aspire(&mut self, node: Node, guess: i32, search_depth: SearchDepth) -> Result<i32, Halt> {
         let mut width = if search_depth.depth < 4 { 2 * INFINITY } else { ASPIRATION };
         let mut alpha = guess - width;
@@ -104,9 +106,9 @@ impl<K: Kernel> Searcher<'_, K> {
         }
     }
 
-    /// Finds a final score by asking, again and again, whether a given one can be reached.
+    /// Finds the final score with a series of null-window searches, as in MTD(f).
     fn close_in(&mut self, node: Node, guess: i32, search_depth: SearchDepth) -> Result<i32, Halt> {
-        // In pairs of discs, since every final margin is even.
+        // The bounds are in units of two discs, because every final margin is even.
         let mut lower = -32;
         let mut upper = 32;
         let mut target = (guess + DISC).div_euclid(2 * DISC);
@@ -114,7 +116,7 @@ impl<K: Kernel> Searcher<'_, K> {
         while lower < upper {
             target = target.clamp(lower + 1, upper);
             let beta = (2 * target - 1) * DISC;
-            // The guess is seldom far off, but when it is, the strides grow.
+            // The guess is usually close. The step grows in case it is not.
             let stride = 1 << (asked / 2).min(4);
             if self.search_root(node, beta - 1, beta, search_depth)? >= beta {
                 (lower, target) =
@@ -137,15 +139,16 @@ impl<K: Kernel> Searcher<'_, K> {
     ) -> Result<i32, Halt> {
         loop {
             match self.branch(node, alpha, beta, search_depth) {
-                // A call meant for an earlier search.
+                // The abort signal was meant for an earlier search, so it is cleared and the search
+                // is retried.
                 Err(Halt::Overtaken) => _ = self.shared.recover(self.seat, 64),
                 outcome => return outcome,
             }
         }
     }
 
-    /// Plain minimax to a depth short of the end. Of equal moves it takes the one that looks best
-    /// at a glance, then the first, so that its result owes nothing to how searches are tuned.
+    /// Runs a non-selective search to a fixed depth before the end of the game. Ties are broken by
+    /// static evaluation and then by square, so that the result does not depend on search tuning.
     pub fn minimax(&mut self, board: Board, depth: u32) -> Result<Progress, Halt> {
         let mut glance = |square| {
             Ok((

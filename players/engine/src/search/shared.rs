@@ -1,8 +1,8 @@
-//! What the threads of one search share: the budget, and where each of them is.
+//! The state that the threads of one search share: the budget, and each thread's current path.
 //!
-//! All threads search the same tree. Each puts off a move that another is searching, so they part
-//! ways at nodes that need all their moves, and meet again at the last. Whoever finishes a node
-//! calls off the others that are in it.
+//! The parallel search is similar to ABDADA. All threads search the same tree, and each defers a
+//! move that another thread is searching. The threads therefore split up at all-nodes, and join
+//! again on the last move. A thread that finishes a node aborts the other threads in that node.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
@@ -22,12 +22,13 @@ pub struct SharedSearch {
     seats: Vec<Seat>,
 }
 
-/// On cache lines of its own.
+/// One thread's shared state, aligned to avoid false sharing.
 #[repr(align(128))]
 struct Seat {
-    /// The empty squares of the highest node that the thread is to give up, plus one.
+    /// One more than the number of empty squares of the highest node that the thread must abort, or
+    /// 0 if there is none.
     overtaken: Padded,
-    /// The searches that it is in, by their empty squares.
+    /// The IDs of the node searches on the thread's current path, indexed by empty squares.
     path: [AtomicU64; 65],
 }
 
@@ -63,12 +64,13 @@ impl SharedSearch {
         self.seats.len() > 1
     }
 
-    /// The first ply is free, so that even no budget at all gives a sane move.
+    /// Returns the node count of the first budget check. The first ply is always searched, so that
+    /// even a zero budget gives a reasonable move.
     pub(super) fn first_check(&self) -> u64 {
         self.most_nodes.clamp(2, NODES_PER_CHECK)
     }
 
-    /// Books nodes, and returns how many more may be searched before the next call.
+    /// Charges `nodes` to the budget. Returns how many more may be searched before the next call.
     #[cold]
     pub(super) fn spend(&self, nodes: u64) -> Result<u64, Halt> {
         let left = self.most_nodes.saturating_sub(self.spent.fetch_add(nodes, Relaxed) + nodes);
@@ -91,7 +93,8 @@ impl SharedSearch {
         self.seats.iter().any(|seat| seat.path[empties as usize].load(Relaxed) == search)
     }
 
-    /// A thread that has just moved on may be called off in vain. It then only searches again.
+    /// Leaves a node and, if it was `finished`, aborts the other threads in it. A thread that has
+    /// just left the node may be aborted needlessly, which only makes it repeat a search.
     #[inline(always)]
     pub(super) fn leave(&self, seat: usize, empties: u32, search: u64, finished: bool) {
         self.enter(seat, empties, 0);
@@ -109,7 +112,7 @@ impl SharedSearch {
         self.seats[seat].overtaken.0.load(Relaxed) > empties
     }
 
-    /// Whether a thread that is unwinding has come up far enough.
+    /// Returns whether an aborted thread has unwound far enough, and clears its abort signal if so.
     pub(super) fn recover(&self, seat: usize, empties: u32) -> bool {
         self.seats[seat]
             .overtaken

@@ -1,5 +1,5 @@
-//! The last empty squares, where speed is all. It answers only whether a score can be beaten, and
-//! orders moves by the replies that they leave.
+//! The endgame solver for the last empty squares, optimized for speed. It does only null-window
+//! searches, and orders moves fastest-first.
 
 use aireversi_games::reversi::{Board, squares};
 
@@ -8,11 +8,12 @@ use crate::kernel::Kernel;
 use crate::stability::stable_discs;
 use crate::table::Key;
 
-/// Small enough to stay in a core's own cache.
+/// Log2 of the size of the solver's hash table, which is small enough for a core's private cache.
 const MEMO_BITS: u32 = 14;
 const NO_CHILD: u8 = 16;
 
-/// Stable discs are counted only if the opponent has this many more discs than need be stable.
+/// The stability cutoff is tried only if the opponent has this many more discs than would have to
+/// be stable.
 const LOOSE_DISCS: i32 = 9;
 
 #[derive(Clone, Copy, Default)]
@@ -21,14 +22,14 @@ struct Memo {
     search: u32,
     lower: i8,
     upper: i8,
-    /// The child that last beat its bar.
+    /// The index of the child that last caused a cutoff.
     best: u8,
 }
 
-/// The most empty squares that it is given.
+/// The maximum number of empty squares that the solver handles.
 pub const MAX_EMPTIES: u32 = 11;
 
-/// Aligned so that no two threads count their nodes on one cache line.
+/// One thread's solver. It is aligned to avoid false sharing of the node counter.
 #[repr(align(128))]
 pub struct Solver {
     pub nodes: u64,
@@ -37,7 +38,8 @@ pub struct Solver {
     children_by_ply: Box<[Children<16>; 16]>,
 }
 
-/// The most that the mover can end with, if the opponent's stable discs put that below `bar`.
+/// Tries a stability cutoff. Returns the upper bound on the mover's final margin that follows from
+/// the opponent's stable discs, if that bound is below `threshold`.
 #[inline(always)]
 pub fn stable_ceiling(board: Board, bar: i32) -> Option<i32> {
     let ceiling = |lost: u64| 64 - 2 * lost.count_ones() as i32;
@@ -66,7 +68,7 @@ impl Solver {
         (self.nodes, self.search) = (0, self.search + 1);
     }
 
-    /// Whether the mover ends with a margin above `bar`, which is odd.
+    /// Returns whether the mover's final margin is above `threshold`, which must be odd.
     #[inline(always)]
     pub(crate) fn beats<K: Kernel>(&mut self, node: Node, bar: i32) -> bool {
         if node.empties() < 4 {
@@ -98,7 +100,7 @@ impl Solver {
         beats != passes
     }
 
-    /// Through the table.
+    /// Solves a node with five or more empty squares, using the hash table.
     #[inline(always)]
     fn several<K: Kernel>(&mut self, node: Node, bar: i32) -> bool {
         let key = Key::of(node.board);
@@ -132,7 +134,8 @@ impl Solver {
         self.nodes += 1;
         let level = node.empties() as usize % 16;
         let even = even_quadrants(node.board.empty());
-        // A key is a child's effort above its number, so that the least comes first.
+        // A key has the ordering cost in its high bits and the child's index in its low four bits.
+        // The smallest key is searched first.
         let mut keys = [u16::MAX; 16];
         let mut moves = node.moves;
         for number in 0..16 / K::WIDTH {
@@ -164,7 +167,8 @@ impl Solver {
         None
     }
 
-    /// Only parity orders these: a move in an odd quadrant comes first.
+    /// Solves a node with four empty squares. Moves are ordered only by parity, odd quadrants
+    /// first.
     #[inline(always)]
     fn four<K: Kernel>(&mut self, node: Node, bar: i32) -> bool {
         self.nodes += 1;
@@ -196,7 +200,8 @@ impl Solver {
         false
     }
 
-    /// Only a search that begins with so few comes here.
+    /// Solves a node with fewer than four empty squares. Only a search that starts there needs
+    /// this.
     #[cold]
     fn fewest(&mut self, board: Board, bar: i32) -> bool {
         self.nodes += 1;

@@ -9,11 +9,13 @@ use crate::evaluation::DISC;
 use crate::kernel::Kernel;
 use crate::table::{Entry, Key};
 
-/// Threads share out a node only if it is worth a tenth of a millisecond or so.
+/// The minimum midgame depth and endgame empties at which threads split a node. Such a node takes
+/// about a tenth of a millisecond.
 const SHARED_DEPTH: u32 = 6;
 const SHARED_EMPTIES: u32 = 14;
 
-/// From this depth, looking all children up costs less than it saves.
+/// The minimum depth for enhanced transposition cutoffs (ETC), which look up every child in the
+/// table. At lower depths they cost more than they save.
 const CHILD_LOOKUP_DEPTH: u32 = 5;
 
 /// The best of the moves that a node has tried so far.
@@ -22,21 +24,21 @@ struct Best {
     square: Option<Square>,
 }
 
-/// The odd margin, in discs, that a final score must beat to be `beta` or more.
+/// Converts `beta` to the odd disc margin that a final score must exceed to fail high.
 #[inline(always)]
 fn bar(beta: i32) -> i32 {
     2 * (beta - 1).div_euclid(2 * DISC) + 1
 }
 
-/// Tells one search of a node from any other.
+/// Returns an ID for the search of one node with one bound and depth.
 #[inline(always)]
 fn identity(key: Key, beta: i32, search_depth: SearchDepth) -> u64 {
     key.check ^ (beta as u64) << 16 ^ u64::from(search_depth.quality())
 }
 
 impl<K: Kernel> Searcher<'_, K> {
-    /// The score of a node, or a bound on it if it lies outside the window. A search to the end
-    /// of the game must have a null window.
+    /// Returns the score of a node, or a bound on it if it is outside the window. A search to the
+    /// end of the game must use a null window.
     #[inline(always)]
     pub(super) fn search(
         &mut self,
@@ -110,7 +112,7 @@ impl<K: Kernel> Searcher<'_, K> {
         best
     }
 
-    /// Searches a node that has a move, in company if it is large.
+    /// Searches a node that has a legal move. Other threads may join if the subtree is large.
     #[inline(always)]
     pub(super) fn branch(
         &mut self,
@@ -134,7 +136,8 @@ impl<K: Kernel> Searcher<'_, K> {
                     if is_shared {
                         self.shared.leave(self.seat, empties, search, outcome.is_ok());
                     }
-                    // Whoever overtook it has left the result in the table.
+                    // If another thread finished this node first, the retry finds its result in the
+                    // table.
                     if !(is_shared
                         && outcome == Err(Halt::Overtaken)
                         && self.shared.recover(self.seat, empties))
@@ -168,7 +171,7 @@ impl<K: Kernel> Searcher<'_, K> {
         let to_the_end = search_depth.depth >= empties;
         self.count_node(empties)?;
 
-        // 1. What is known already.
+        // 1. Try a transposition table cutoff and a stability cutoff.
         let known = self.table.look_up(key);
         let mut favourite =
             known.and_then(|known| known.best).filter(|square| node.moves & square.bit() != 0);
@@ -183,7 +186,7 @@ impl<K: Kernel> Searcher<'_, K> {
             return Ok(DISC * ceiling);
         }
 
-        // 2. What a short search makes likely.
+        // 2. Try ProbCut.
         if is_root {
             favourite = self.root_best.or(favourite);
         } else if alpha + 1 == beta
@@ -193,21 +196,22 @@ impl<K: Kernel> Searcher<'_, K> {
             return Ok(score);
         }
 
-        // 3. What is known of its children.
+        // 3. Try an enhanced transposition cutoff.
         let count = self.generate_children(node);
         let mut best = Best { score: -INFINITY, square: None };
         if search_depth.depth >= CHILD_LOOKUP_DEPTH {
             best = self.refuted_child(node, count, beta, search_depth).unwrap_or(best);
         }
 
-        // 4. The move that was best before, which most often spares ordering the others.
+        // 4. Search the hash move. It usually cuts off, so the other moves need no ordering.
         let favourite =
             favourite.map(|square| (node.moves & (square.bit() - 1)).count_ones() as usize);
         if let Some(index) = favourite.filter(|_| best.score < beta) {
             self.try_child(node, index, (alpha, beta), search_depth, &mut best)?;
         }
 
-        // 5. The others; last of all, those that another thread was searching.
+        // 5. Search the other moves. Those that another thread is searching are deferred to the
+        // end.
         if best.score < beta {
             let mut queue = self.order(node, count, favourite, (alpha, beta), search_depth)?;
             let shares_children = self.is_shared(empties - 1, search_depth.below());
@@ -246,7 +250,8 @@ impl<K: Kernel> Searcher<'_, K> {
         Ok(score)
     }
 
-    /// After the first, a move gets the full window only once a null window shows it to be better.
+    /// Searches one child and updates `best`. Every move after the first gets a null window, and is
+    /// searched again with the full window only if it fails high.
     #[inline(always)]
     fn try_child(
         &mut self,
@@ -263,7 +268,7 @@ impl<K: Kernel> Searcher<'_, K> {
             let score = -self.search(child, -ceiling, -alpha, search_depth.below())?;
             if score > alpha {
                 best.square = Some(child.move_from(node.board));
-                // So that a search that runs out of time has what it has found.
+                // The root's best move is saved at once, in case the iteration runs out of time.
                 if node.empties() == self.root_empties && !self.scouting {
                     self.root_best = best.square;
                 }

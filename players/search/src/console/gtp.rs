@@ -1,4 +1,5 @@
-//! The engine's side of GTP. Hosts differ over passes, so one may be sent or left out.
+//! The engine side of the Go Text Protocol (GTP). Passes are optional, because some hosts send them
+//! and others do not.
 
 use std::io::{self, Write};
 
@@ -30,16 +31,16 @@ const COMMANDS: [&str; 18] = [
     "final_score",
 ];
 
-/// With more, a host could make the clock's arithmetic overflow.
+/// The cap on times from the host, which keeps the clock arithmetic from overflowing.
 const MAX_SECONDS: f64 = 1e9;
 
 pub struct Gtp {
     bot: SearchBot,
-    /// Until the host sets a clock.
+    /// The limits that apply until the host sets a clock.
     own_limits: Go,
-    /// For a whole game, and for each move after that. Zero is none.
+    /// The main time for the game and the overtime per move. Zero means none.
     clock_ms: [u64; 2],
-    /// By seat.
+    /// The current limits of each seat.
     limits: [Go; 2],
     position: ReversiPosition,
     earlier: Vec<ReversiPosition>,
@@ -108,7 +109,7 @@ impl Gtp {
         }; 2];
     }
 
-    /// The position with this seat to move, if the other has to pass.
+    /// Returns the current position, after a pass if the opponent of `seat` has to pass.
     fn turn_of(&self, seat: Seat) -> ReversiPosition {
         let mut position = self.position;
         if position.status() == Status::MustPass(1 - seat) {
@@ -139,7 +140,7 @@ impl Gtp {
             Status::ToMove(_) => self.bot.think(&position, &self.limits[seat], None).0,
             _ => None,
         };
-        // Not every host says how much is left.
+        // The engine tracks its own clock, because some hosts never send `time_left`.
         if let Some(left) = &mut self.limits[seat].time {
             *left = left.saturating_sub(started.elapsed().as_millis() as u64 + 1);
         }

@@ -1,4 +1,4 @@
-//! A level as an engine for other programs, over the protocols that they speak.
+//! Runs a level as an engine for other programs, over GTP or NBoard.
 
 mod gtp;
 mod nboard;
@@ -10,12 +10,12 @@ pub use nboard::Nboard;
 
 const NAME: &str = "aireversi";
 
-/// One side of a conversation in lines.
+/// The engine side of a line-based protocol.
 pub trait Console {
-    /// Writes the answer to one line, and says whether to go on.
+    /// Writes the reply to one line. Returns `false` if the engine should quit.
     fn answer(&mut self, line: &str, out: &mut dyn Write) -> io::Result<bool>;
 
-    /// Talks over standard input and output, until told to quit or the input ends.
+    /// Serves standard input and output until a quit command or the end of the input.
     fn run(&mut self) -> io::Result<()> {
         for line in io::stdin().lock().split(b'\n') {
             if !self.answer(String::from_utf8_lossy(&line?).trim(), &mut io::stdout())? {

@@ -1,4 +1,5 @@
-//! The engine's side of NBoard. Every search has a limit, so a `ping` waits for it and stops nothing.
+//! The engine side of the NBoard protocol. Every search has a limit, so `ping` waits for the search
+//! instead of aborting it.
 
 use std::io::{self, Write};
 use std::time::Instant;
@@ -15,7 +16,7 @@ pub struct Nboard {
     bot: SearchBot,
     limits: Go,
     depth: Option<u32>,
-    /// `None` from a line that could not be followed, until the next game.
+    /// The current position. It is `None` from an invalid game or move until the next `set game`.
     position: Option<ReversiPosition>,
 }
 
@@ -34,7 +35,7 @@ impl Nboard {
                 None => position.pass(),
             }
         }
-        // A scoresheet has no passes, so one at the very end is looked for here.
+        // An imported game omits passes, so a pass at the very end is detected in the text.
         let last = game.rsplit('[').next()?.get(..2)?;
         self.position = sheet
             .end()

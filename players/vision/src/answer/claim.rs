@@ -1,13 +1,13 @@
-//! Finding the places where a sentence says that a value is the answer.
+//! Finds the claims in a sentence. A claim is a statement that a value is the answer.
 //!
-//! In prose, every word from the start of the clause to the value must be known. A negation or a
-//! qualifier that the table lacks therefore hides a choice, and never makes one.
+//! In prose, every word from the start of the clause to the value must be a known cue. A negation
+//! or qualifier that is missing from `cues.toml` can therefore hide a choice, but never create one.
 
 use super::kind::Kind::{self, *};
 use super::phrase::{MAX_PHRASE, has, since, skip, split_end, starts, until};
 use super::token::Token;
 
-/// How a choice is made known, from the weakest way to the strongest.
+/// How explicitly a choice is stated, from the weakest to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rank {
     /// "The best move for White is D3", where White may be the opponent.
@@ -27,10 +27,11 @@ const CLAUSE_BREAKS: [Kind; 8] = [Comma, Dash, Colon, So, But, And, Bullet, Wait
 const NEUTRAL: [Kind; 4] = [Filler, At, Place, Side];
 const UNREAL: [Kind; 7] = [Suppose, If, Hedge, Not, Wrong, Opponent, Other];
 
-/// The positions of the values that the sentence chooses.
+/// Returns the token index and rank of each value that the sentence chooses.
 pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
     let mut claims = Vec::new();
-    // The first rules out every value from here on, and the second all but objects.
+    // `is_hypothetical` rules out all later values. `is_other_side` rules out all except JSON
+    // objects.
     let mut is_unreal = false;
     let mut is_other_side = false;
     let mut names_side = false;
@@ -40,7 +41,7 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
         let after = &sentence[at + 1..sentence.len().min(at + 1 + MAX_PHRASE)];
         match token.kind {
             So | But => {
-                // In "if so, I play D3" the condition goes on.
+                // In "if so, I play D3" the condition continues past "so".
                 is_unreal &= before.last().is_some_and(|it| it.kind == If);
                 is_other_side = false;
                 names_side = false;
@@ -48,7 +49,7 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
             Suppose | If => is_unreal = true,
             Because => is_reason = true,
             Opponent | Colour => names_side = !is_reason,
-            // A label such as "Rejected:" covers all that follows it, but "No:" starts afresh.
+            // A label such as "Rejected:" applies to everything after it, but "No:" does not.
             Colon => {
                 let label = since(before, &[Comma, Colon, So, But]);
                 is_unreal |= has(label, &UNREAL) && !(label.len() == 1 && starts(label, &[Not]));
@@ -59,7 +60,7 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
                 if is_real && !is_listed(token, before, after) {
                     claims.extend(rank(token, before, after).map(|rank| (at, rank)));
                 }
-                // What follows "White plays C3" is a line of play.
+                // Values after "White plays C3" are part of a variation, not choices.
                 is_other_side |= names_side;
             }
             _ => {}
@@ -68,14 +69,14 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
     claims
 }
 
-/// Whether another value is offered beside this one.
+/// Returns whether this value is listed together with an alternative.
 fn is_listed(value: &Token, before: &[Token], after: &[Token]) -> bool {
     const BETWEEN: [Kind; 10] = [Comma, Dash, Or, And, Bullet, Filler, At, Place, Hedge, Verb];
     let differs = |it: &Token| it.kind == Part || (it.is_value() && it.values != value.values);
     let (earlier, gap) = split_end(before, &BETWEEN);
     let follows_other = earlier.last().is_some_and(|it| differs(it) && it.kind == value.kind);
     let next = skip(skip(after, &BETWEEN), &[Move]);
-    // The second square in `{"move": "D3"} - D4 is flipped` is no alternative.
+    // The second square in `{"move": "D3"} - D4 is flipped` is not an alternative.
     let is_remark = value.kind == Object && next.len() > 1 && starts(&next[1..], &[Word, Is]);
     follows_other
         || has(gap, &[Or])
@@ -87,7 +88,7 @@ fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
     let announced = announced(before);
     let clause = since(before, &CLAUSE_BREAKS);
     if value.kind == Object {
-        // An object is an answer by its form, so it takes a known word to make it something else.
+        // A JSON object counts as an answer unless a known word says otherwise.
         let tail = until(until(after, &CLAUSE_BREAKS), &[Because]);
         let is_real = !has(clause, &UNREAL) && !has(tail, &[If, Hedge, Question]);
         let is_final = announced >= Some(Rank::Structured);
@@ -111,12 +112,12 @@ fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
     let is_unlabelled = before.len() == clause.len() || !has(before, &[Colon, Word]);
     let labelled =
         (value.kind == Labelled && starts_clause && is_unlabelled).then_some(Rank::Label);
-    // "Move D3: flips one" heads a candidate.
+    // "Move D3: flips one" is the heading of a candidate, not a choice.
     let is_heading = |rank| rank == Rank::Label && starts(after, &[Colon]);
     announced.or(labelled).filter(|&rank| ends_well(after) && !is_heading(rank))
 }
 
-/// The rank of the words that lead up to a value, if they announce it.
+/// Returns the rank of the words before a value, if they announce it as the choice.
 fn announced(before: &[Token]) -> Option<Rank> {
     // In "I choose option 3" the noun belongs to the value.
     let before = match before {
@@ -126,7 +127,7 @@ fn announced(before: &[Token]) -> Option<Rank> {
     let (lead, gap) = split_end(before, &[Filler, At, Place, Side, Colon, Is, Dash, Verb, Bullet]);
     let cue_end = match lead.last().map(|token| token.kind) {
         Some(Choose | Tag | Answer | Move | Best | Final) => lead.len(),
-        // "Square: D3" and "Play D3" have no cue but a word of the gap.
+        // In "Square: D3" and "Play D3", the only cue is one of the words in `gap`.
         _ => lead.len() + 1 + gap.iter().rposition(|it| matches!(it.kind, Verb | Place))?,
     };
     let (lead, gap) = before.split_at(cue_end);
@@ -145,7 +146,7 @@ fn announced(before: &[Token]) -> Option<Rank> {
         Verb if words.len() == 1 || has(words, &[Side]) => Rank::Label,
         _ if cue == Verb || !has(gap, &[Colon, Is, Dash]) => return None,
         _ if singles_out(words) => Rank::Prose,
-        // "A legal move is D3" and "the move for White is D3" only describe.
+        // "A legal move is D3" and "the move for White is D3" are descriptions, not choices.
         Move if !starts(words, &[At]) && !has(gap, &[Side]) => Rank::Label,
         Place if words.len() == 1 && has(gap, &[Colon]) => Rank::Label,
         _ => return None,
@@ -153,7 +154,8 @@ fn announced(before: &[Token]) -> Option<Rank> {
     Some(rank_of(words, before, usual))
 }
 
-/// Whether a noun phrase names the one choice. "My move" does, but "my square" may hold a disc.
+/// Returns whether a noun phrase refers to the chosen move. "My move" does, but "my square" may
+/// mean a square that already holds a disc.
 fn singles_out(words: &[Token]) -> bool {
     has(words, &[Best, Answer])
         || (has(words, &[My, Final]) && has(words, &[Move]))
@@ -172,7 +174,8 @@ fn rank_of(words: &[Token], before: &[Token], usual: Rank) -> Rank {
     }
 }
 
-/// Whether what follows a choice leaves it a choice: not "if it is free", "?" or "is taken".
+/// Returns whether the words after a value let it stand as a choice. "If it is free", "?" and "is
+/// taken" do not.
 fn ends_well(after: &[Token]) -> bool {
     let remark = skip(after, &[Filler, Place, Side]);
     let breaks =

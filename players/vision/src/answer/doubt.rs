@@ -1,4 +1,5 @@
-//! Noticing that a choice is taken back. A false alarm costs only a retry, so a hint is enough.
+//! Detects that a choice is retracted. A false positive costs only a retry, so weak evidence is
+//! enough.
 
 use super::claim::Rank;
 use super::kind::Kind::{self, *};
@@ -7,12 +8,14 @@ use super::token::Token;
 
 const CLAUSE_STARTS: [Kind; 6] = [Comma, Dash, But, So, Because, And];
 
-/// Whether a sentence, or the part of it from the chosen value on, casts doubt on the choice.
+/// Returns whether `tokens` cast doubt on the choice. They are a sentence, or the part of a
+/// sentence that starts at the chosen value.
 pub(super) fn casts_doubt(tokens: &[Token], chosen: &[String], rank: Rank) -> bool {
     let is_chosen = |token: &Token| token.values == chosen;
     let is_weak = rank < Rank::Structured;
     let is_own_sentence = tokens.first().is_some_and(is_chosen);
-    // A clause that names no value is about the last one named, and at first about the choice.
+    // A clause without a value refers to the last value that was named, which is initially the
+    // choice.
     let mut is_about_chosen = true;
     let mut is_about_flipped = false;
     let mut is_supposed = false;
@@ -45,7 +48,7 @@ pub(super) fn casts_doubt(tokens: &[Token], chosen: &[String], rank: Rank) -> bo
             return true;
         }
     }
-    // A value that heads an item shows that a bare label or value before it headed one too.
+    // If another value heads a list item, the earlier bare label or value was also only a heading.
     let item = skip(tokens, &[Bullet]);
     let heads_item = item.first().is_some_and(|it| it.is_value() && !is_chosen(it))
         && starts(&item[1..], &[Dash, Colon]);
@@ -55,14 +58,15 @@ pub(super) fn casts_doubt(tokens: &[Token], chosen: &[String], rank: Rank) -> bo
         || (rank == Rank::Prose && starts(tokens, &[But]))
 }
 
-/// Whether a clause about another value speaks for it. A mere "might" does not outweigh JSON.
+/// Returns whether a clause recommends another value. A hedge such as "might" does not override
+/// JSON.
 fn prefers(clause: &[Token], is_weak: bool) -> bool {
     has(clause, &[Better, Best, Choose, Chosen])
         && !has(clause, &[Not, Colour, Side, Wrong])
         && (is_weak || !has(clause, &[Hedge]))
 }
 
-/// "Not D3", or "D3 is not the best".
+/// Returns whether the words negate the choice, as in "not D3" or "D3 is not the best".
 fn negates(words: &[Token], chosen: &[String]) -> bool {
     words.iter().enumerate().any(|(at, word)| {
         let object = skip(&words[at + 1..], &[Verb, Filler, At, Place, Move]);
@@ -74,7 +78,8 @@ fn negates(words: &[Token], chosen: &[String]) -> bool {
     })
 }
 
-/// An answer that could not be read still replaces a less final one.
+/// Returns whether the words announce an answer that outranks `rank`. Such an answer replaces the
+/// earlier choice even if its value cannot be parsed.
 fn announces_answer(words: &[Token], rank: Rank) -> bool {
     let rest = skip(words, &[My, Final, Answer, Move]);
     let label = &words[..words.len() - rest.len()];

@@ -1,4 +1,4 @@
-//! Reading the answer in an object. Models break the rules of JSON, so the parser is lenient.
+//! Reads the answer from a JSON object. Models often write invalid JSON, so the parser is lenient.
 
 use super::kind::Kind::*;
 use super::phrase::has;
@@ -10,7 +10,7 @@ const MAX_DEPTH: usize = 16;
 const MAX_KEY_LEN: usize = 48;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
-/// Keys whose object may hold the answer, though they do not name it.
+/// Generic keys whose value may contain the answer.
 const WRAPPERS: [&str; 8] =
     ["action", "result", "response", "output", "data", "arguments", "parameters", "input"];
 
@@ -20,8 +20,8 @@ enum Json<'a> {
     Members(Vec<(&'a str, Json<'a>)>),
 }
 
-/// The object that starts the text, with its length. One that says nothing of an answer is a
-/// `Stop`, which keeps the words in its strings from being read as prose.
+/// Parses the object at the start of the text, and returns its length and token. An object without
+/// an answer becomes a `Stop` token, so that the words in its strings are not read as prose.
 pub(super) fn leading_object(shape: &AnswerSchema, text: &str) -> Option<(usize, Token)> {
     key(&mut text.strip_prefix('{')?)?;
     let mut rest = text;
@@ -43,12 +43,13 @@ fn key<'a>(rest: &mut &'a str) -> Option<&'a str> {
     })
 }
 
-/// Moves `rest` past what it has read even if it fails, so that nothing is read twice.
+/// Parses one value. It advances `rest` even on failure, so that no text is parsed twice.
 fn parse<'a>(rest: &mut &'a str, depth: usize) -> Option<Json<'a>> {
     *rest = rest.trim_start().trim_start_matches('\\');
     let text = *rest;
     if let Some(inside) = text.strip_prefix(QUOTES) {
-        // A quote with a word after it is an apostrophe, or was left unescaped.
+        // A quote that is followed by a word is an apostrophe or an unescaped quote, not the
+        // string's end.
         let is_end = |at: &usize| {
             !inside[at + 1..].trim_start_matches(' ').starts_with(char::is_alphanumeric)
         };
@@ -86,13 +87,14 @@ fn parse<'a>(rest: &mut &'a str, depth: usize) -> Option<Json<'a>> {
     }
 }
 
-/// `None` if no key is about the answer, and empty if one is but there is no single move in it.
+/// Returns the answer's values. Returns `None` if no key refers to the answer, and an empty list if
+/// such a key does not hold exactly one move.
 fn answer(shape: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
     let members = match json {
         Json::Members(members) => members,
         Json::Text(text) => {
             let values = lone_value(shape, text);
-            // The prompt's own example has `<placeholders>` where the values go.
+            // A `<placeholder>` is copied from the prompt's example, so it is not an answer.
             return values.or_else(|| (!text.trim_start().starts_with('<')).then(Vec::new));
         }
     };
@@ -147,7 +149,7 @@ fn is_refusal(key: &str, text: &str) -> bool {
 }
 
 fn lone_value(shape: &AnswerSchema, text: &str) -> Option<Vec<String>> {
-    // An object in a string would make this recurse without a limit.
+    // Tokenizing an object inside a string could recurse without limit.
     let tokens = if text.contains('{') { Vec::new() } else { tokenize(shape, text) };
     is_lone(&tokens).then(|| tokens.into_iter().flat_map(|token| token.values).collect())
 }

@@ -1,4 +1,4 @@
-//! The parts that words play in a reply, and the table of the words that play them.
+//! The kinds of token in a reply, and the table of cue phrases for each kind.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
@@ -9,15 +9,15 @@ use serde::Deserialize;
 pub(super) enum Kind {
     /// A value for every field: `D3`, or `1, 4`.
     Value,
-    /// The same, with a label on each: `rot = 1, x = 4`.
+    /// A value for every field, each with a label: `rot = 1, x = 4`.
     Labelled,
     /// A JSON object that has a key for the answer.
     Object,
-    /// A value for one field of several.
+    /// A value for one field of an answer that has several.
     Part,
-    /// The name of one field of several.
+    /// The name of one field of an answer that has several.
     Key(usize),
-    /// A word that is not known, and so may mean anything.
+    /// An unknown word, which may mean anything.
     Word,
     Newline,
     Bullet,
@@ -26,57 +26,57 @@ pub(super) enum Kind {
     Comma,
     Colon,
     Dash,
-    /// Opens an answer: `\boxed`.
+    /// Markup that opens an answer: `\boxed`.
     Tag,
-    /// Comes before the choice: "I play".
+    /// A phrase that comes before the choice: "I play".
     Choose,
-    /// Comes after the choice, in languages that end with the verb.
+    /// A phrase that comes after the choice, in languages that put the verb last.
     Chosen,
     /// A verb with no subject: "play".
     Verb,
     Answer,
     Move,
-    /// What a value is the name of: "square".
+    /// A noun for the thing that a value names: "square".
     Place,
-    /// Singles one move out: "best".
+    /// A word that singles out one move: "best".
     Best,
     My,
     Final,
     Is,
-    /// Changes nothing, wherever it is: "the".
+    /// A word that can be ignored anywhere: "the".
     Filler,
-    /// Changes nothing next to a value.
+    /// A word that can be ignored next to a value.
     At,
-    /// Says whose move it is, which may be the opponent's: "for White".
+    /// A phrase that says whose move it is, which may be the opponent's: "for White".
     Side,
     So,
     But,
     And,
     Or,
     Because,
-    /// Starts a remark on a move: "which".
+    /// A word that starts a remark about a move: "which".
     Link,
-    /// Starts a remark on what a move does to other squares: "flipping".
+    /// A word that starts a remark about a move's effect on other squares: "flipping".
     Flip,
     Not,
-    /// Makes the rest of its paragraph a hypothesis.
+    /// A word that makes the rest of its paragraph hypothetical.
     Suppose,
-    /// Makes the rest of its sentence a hypothesis, an example or another turn.
+    /// A word that makes the rest of its sentence a hypothesis, an example or a different turn.
     If,
-    /// Does so for its own clause only: "could", "previous".
+    /// Like `If`, but it affects only its own clause: "could", "previous".
     Hedge,
     Opponent,
     /// A side, which may be the model's own or the opponent's.
     Colour,
     Other,
     Better,
-    /// Starts a correction.
+    /// A word that starts a correction.
     Wait,
-    /// Says that a move cannot or should not be played.
+    /// A phrase that says that a move cannot or should not be played.
     Wrong,
 }
 
-/// Phrases that the syntax of the table cannot hold.
+/// The phrases that cannot be written in the syntax of `cues.toml`.
 const UNLISTED: [(&str, Kind); 6] = [
     (",", Kind::Comma),
     ("\n", Kind::Newline),
@@ -86,7 +86,8 @@ const UNLISTED: [(&str, Kind); 6] = [
     ("<|end_of_box|>", Kind::Dash),
 ];
 
-/// Every phrase with its kind. Each start of a phrase is there too, so that a search knows when to stop.
+/// Maps every phrase to its kind. Every other prefix of a phrase maps to `None`, so that a lookup
+/// knows when to stop.
 static PHRASES: LazyLock<HashMap<String, Option<Kind>>> = LazyLock::new(|| {
     let mut table = HashMap::new();
     for (phrase, kind) in phrases() {
@@ -114,7 +115,8 @@ fn expand(phrase: &str) -> Vec<String> {
     options.split(',').flat_map(|option| expand(&format!("{start}{option}{end}"))).collect()
 }
 
-/// Chinese, Japanese and Korean do not count, as their cues have no spaces around them.
+/// Returns whether `c` is part of a space-delimited word. Chinese, Japanese and Korean characters
+/// are not, because their cues have no spaces around them.
 pub(super) fn is_letter(c: char) -> bool {
     c.is_alphanumeric() && c < '\u{1100}'
 }
@@ -123,7 +125,8 @@ pub(super) fn word_len(text: &str) -> usize {
     text.find(|c| !is_letter(c)).unwrap_or(text.len())
 }
 
-/// The length and the kind of the longest phrase that starts the text, which is in lower case.
+/// Returns the length and kind of the longest phrase at the start of `text`, which must be in lower
+/// case.
 pub(super) fn leading_cue(text: &str) -> Option<(usize, Kind)> {
     let mut longest = None;
     for (at, c) in text.char_indices() {

@@ -1,7 +1,7 @@
-//! Finding the final answer in what a model wrote.
+//! Finds the final answer in a model's reply.
 //!
-//! A move that the model did not choose must never be played, whereas a reply that is not read is
-//! only asked for again. So a value counts only where the reply says that it is the choice.
+//! A move that the model did not choose must never be played, whereas an unreadable reply only
+//! causes a retry. A value therefore counts only if the reply says that it is the choice.
 
 mod claim;
 mod doubt;
@@ -23,8 +23,8 @@ use self::sentence::{lone_choices, sentences};
 use self::token::{Token, tokenize};
 use crate::AnswerSchema;
 
-/// One value for each field, in lower case, or `None` unless the text clearly chooses one answer.
-/// A number may be out of range.
+/// Returns one value per field, in lower case, or `None` unless the text clearly chooses one
+/// answer. A number may be out of range.
 pub(crate) fn find_answer(shape: &AnswerSchema, text: &str) -> Option<Vec<String>> {
     let text = text
         .to_lowercase()
@@ -47,7 +47,8 @@ pub(crate) fn find_answer(shape: &AnswerSchema, text: &str) -> Option<Vec<String
         let mut read = 0;
         for (at, rank) in claims {
             let values = &sentence[at].values[..];
-            // A square that first comes up after others is likely the opponent's reply to them.
+            // A square that is first mentioned after other squares is probably the opponent's reply
+            // to them.
             if rank == Rank::Sided && !named.is_empty() && !named.contains(values) {
                 continue;
             }
@@ -67,7 +68,7 @@ pub(crate) fn find_answer(shape: &AnswerSchema, text: &str) -> Option<Vec<String
 enum State<'a> {
     /// Nothing is chosen yet, or the choice was taken back.
     Open,
-    /// The values are empty if the choice is no move, such as a pass.
+    /// One answer is chosen. The values are empty if it is not a move, such as a pass.
     Chosen(&'a [String], Rank),
     /// Different values are chosen, and nothing says which one is final.
     Conflict(Rank),
@@ -88,7 +89,8 @@ impl<'a> State<'a> {
         }
     }
 
-    /// The words that announce the next choice do not take this one back, so they are left out.
+    /// Checks the tokens before a claim for a retraction. The words that only announce the claim
+    /// are skipped, because they do not retract the current choice.
     fn after_lead_in(self, tokens: &[Token]) -> Self {
         let end =
             tokens.iter().rposition(|it| matches!(it.kind, Wait | Wrong | Not | Better | But));

@@ -1,9 +1,10 @@
-//! Looking at runs of tokens by their kinds.
+//! Helpers that match and split token slices by kind.
 
 use super::kind::Kind;
 use super::token::Token;
 
-/// No phrase is longer, in tokens. Looking no further from a value keeps the time linear.
+/// The maximum length of a phrase in tokens. Looking no further than this from a value keeps
+/// parsing linear in time.
 pub(super) const MAX_PHRASE: usize = 24;
 
 pub(super) fn has(tokens: &[Token], kinds: &[Kind]) -> bool {
@@ -14,7 +15,7 @@ pub(super) fn starts(tokens: &[Token], kinds: &[Kind]) -> bool {
     tokens.first().is_some_and(|token| kinds.contains(&token.kind))
 }
 
-/// What is left after the leading tokens of these kinds.
+/// Skips the leading tokens of these kinds, up to `MAX_PHRASE` of them.
 pub(super) fn skip<'a>(tokens: &'a [Token], kinds: &[Kind]) -> &'a [Token] {
     &tokens[tokens.iter().take(MAX_PHRASE).take_while(|it| kinds.contains(&it.kind)).count()..]
 }
@@ -25,12 +26,12 @@ pub(super) fn split_end<'a>(tokens: &'a [Token], kinds: &[Kind]) -> (&'a [Token]
     tokens.split_at(tokens.len() - count)
 }
 
-/// What comes before the first token of these kinds.
+/// Returns the tokens before the first token of these kinds.
 pub(super) fn until<'a>(tokens: &'a [Token], kinds: &[Kind]) -> &'a [Token] {
     tokens.split(|token| kinds.contains(&token.kind)).next().unwrap_or_default()
 }
 
-/// What comes after the last token of these kinds.
+/// Returns the tokens after the last token of these kinds.
 pub(super) fn since<'a>(tokens: &'a [Token], kinds: &[Kind]) -> &'a [Token] {
     tokens.rsplit(|token| kinds.contains(&token.kind)).next().unwrap_or_default()
 }

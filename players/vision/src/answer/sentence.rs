@@ -1,4 +1,4 @@
-//! The layout of a reply: its sentences, and the values that stand alone in it.
+//! Splits a reply into sentences, and finds the values that stand alone.
 
 use std::collections::HashSet;
 
@@ -8,15 +8,16 @@ use super::token::Token;
 
 const MAX_HEADING: usize = 6;
 
-/// Whether the tokens name one value and say nothing about it.
+/// Returns whether the tokens name one value and say nothing about it.
 pub(super) fn is_lone(tokens: &[Token]) -> bool {
     let rest = skip(tokens, &[Bullet, Filler, Dash, Move, Place]);
     starts(rest, &[Value, Labelled, Object])
         && skip(&rest[1..], &[Filler, Dash, Place, Stop]).is_empty()
 }
 
-/// A line is joined to the label or heading above it and a list is put on one line, because a
-/// value on a line of its own means what they say. Each sentence keeps the token that ends it.
+/// Splits the tokens into sentences, each of which includes its terminator. A line is first joined
+/// to the label or heading above it, and a list is joined into one line, because that context gives
+/// a lone value its meaning.
 pub(super) fn sentences(tokens: &[Token]) -> Vec<Vec<Token>> {
     let mut joined: Vec<Token> = Vec::new();
     let mut above: &[Token] = &[];
@@ -44,7 +45,8 @@ pub(super) fn sentences(tokens: &[Token]) -> Vec<Vec<Token>> {
     sentences.map(<[Token]>::to_vec).collect()
 }
 
-/// The sentences that choose a value by naming it alone, at the start or at the end of the reply.
+/// Returns the indices of the sentences that choose a value by naming it alone, at the start or the
+/// end of the reply.
 pub(super) fn lone_choices(sentences: &[Vec<Token>]) -> Vec<usize> {
     let is_text = |at: &usize| !starts(&sentences[*at], &[Newline, Stop]);
     let mut texts = (0..sentences.len()).filter(is_text);

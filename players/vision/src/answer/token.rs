@@ -1,4 +1,4 @@
-//! Turning a reply into tokens.
+//! Splits a reply into tokens.
 
 use super::json;
 use super::kind::Kind::{self, *};
@@ -6,7 +6,7 @@ use super::kind::{is_letter, leading_cue, word_len};
 use super::phrase::{skip, starts};
 use crate::AnswerSchema;
 
-/// What models call a field, by the last word of its key.
+/// The synonyms that models use for a field, listed under the last word of the field's key.
 const KEY_NAMES: [(&str, &[&str]); 2] = [
     (
         "rot",
@@ -42,7 +42,7 @@ const KEY_NAMES: [(&str, &[&str]); 2] = [
 #[derive(Clone, Debug)]
 pub(super) struct Token {
     pub kind: Kind,
-    /// Empty for a word, and for an object whose answer is no move.
+    /// The token's values. This is empty for a word, and for an object whose answer is not a move.
     pub values: Vec<String>,
 }
 
@@ -56,7 +56,7 @@ impl Token {
     }
 }
 
-/// The text must be in lower case.
+/// Splits `text`, which must be in lower case, into tokens.
 pub(super) fn tokenize(shape: &AnswerSchema, text: &str) -> Vec<Token> {
     let mut tokens: Vec<Token> = Vec::new();
     let mut at = 0;
@@ -81,7 +81,8 @@ fn bullet_len(text: &str) -> Option<usize> {
     rest.starts_with(|c: char| c != '\n').then_some(text.len() - rest.len())
 }
 
-/// The longest of a cue, a key and a value. Other symbols are decoration, and give `None`.
+/// Returns the longest cue, key, value or word at the start of the text. Returns `None` for other
+/// symbols, which are treated as decoration.
 fn leading_word(shape: &AnswerSchema, text: &str, follows_letter: bool) -> Option<(usize, Token)> {
     let first = text.chars().next().filter(|&c| c != ' ')?;
     // The hyphen in "second-best move" must not start a clause.
@@ -104,7 +105,7 @@ fn leading_word(shape: &AnswerSchema, text: &str, follows_letter: bool) -> Optio
             found.push((len, Token { kind, values: vec![value] }));
         }
     }
-    // Of those that are equally long the last is taken, so a value beats a cue.
+    // `max_by_key` takes the last of equally long matches, so a value wins over a cue.
     found.into_iter().max_by_key(|(len, _)| *len)
 }
 
@@ -122,7 +123,7 @@ fn key_len(key: &str, text: &str) -> Option<usize> {
     names.copied().chain([key, stem]).filter_map(len_of).max()
 }
 
-/// Makes one token of the values of several fields.
+/// Merges the values of an answer's several fields into one token.
 fn join_fields(shape: &AnswerSchema, mut tokens: &[Token]) -> Vec<Token> {
     let mut joined = Vec::new();
     while let Some(first) = tokens.first() {
