@@ -1,4 +1,4 @@
-//! The one stream of events that the record, the terminal and the page are fed by.
+//! The events of a game. The run folder, the terminal and the web page all receive the same events.
 
 use aireversi_games::{Position, Seat};
 use aireversi_protocol::Go;
@@ -7,24 +7,24 @@ use super::{GameRecord, Response, Trial, Turn, TurnLog};
 use crate::schedule::ScheduledGame;
 
 pub enum Event<'a> {
-    /// A game begins, or goes on from its journal, in the position that these turns have led to.
+    /// A game starts, or resumes from its journal. `position` is the position after `turns`.
     Started {
         position: &'a dyn Position,
         turns: &'a [Turn],
     },
-    /// A picture was drawn, which the record will know by this path.
-    Drew {
+    /// A picture was drawn. The record refers to it by `path`.
+    PictureDrawn {
         path: &'a str,
         png: &'a [u8],
     },
-    /// A question is about to be put, after the attempts that `thinking` has.
+    /// A player is about to be asked. `thinking` holds the earlier attempts of this turn.
     Asking {
         seat: Seat,
         position: &'a dyn Position,
         thinking: &'a TurnLog,
         go: Go,
     },
-    /// A player answered, and nothing has yet been done about it.
+    /// A player has answered, and the answer has not been checked or played yet.
     Answered(&'a Response),
     /// A turn was played, and led to this position.
     Played {
@@ -37,9 +37,10 @@ pub enum Event<'a> {
     TrialFinished(&'a Trial),
 }
 
-/// Called on the thread of the game, which waits for it: what is heard is safe before play goes on.
+/// Receives events on the game's thread. The game waits for each call, so a listener can save an
+/// event before play continues.
 pub trait Listener: Sync {
-    /// An error ends the run.
+    /// Handles one event. Returning an error ends the run.
     fn on_event(&self, scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()>;
 }
 

@@ -8,7 +8,8 @@ use crate::plan::{Clock, HumanDuration};
 
 pub struct GameClock {
     clock: Option<Clock>,
-    /// Of the game's time and the margin together, so that the margin cannot be spent twice.
+    /// The remaining game time plus the margin. They are counted together, so that the margin can
+    /// be spent only once per game.
     left: Option<Duration>,
 }
 
@@ -17,7 +18,7 @@ impl GameClock {
         Self { clock, left: clock.and_then(|clock| Some(clock.game?.0 + clock.margin.0)) }
     }
 
-    /// The limits that the player is told.
+    /// Returns the limits that are sent to the player.
     pub fn go(&self) -> Go {
         let Some(clock) = self.clock else { return Go::default() };
         let ms = |time: Duration| time.as_millis() as u64;
@@ -30,7 +31,7 @@ impl GameClock {
         }
     }
 
-    /// How long the next answer may take, margin included.
+    /// Returns how long the next answer may take, including the margin.
     pub fn limit(&self) -> Option<Duration> {
         let clock = self.clock?;
         let fixed = [clock.per_move, clock.deadline]
@@ -60,12 +61,15 @@ mod tests {
         let time = |ms| Some(HumanDuration(Duration::from_millis(ms)));
         let clock =
             Clock { per_move: None, game: time(1000), increment: time(50), ..Clock::DEFAULT };
-        let mut keeper = GameClock::new(Some(clock));
-        keeper.charge(Duration::from_millis(400));
-        keeper.end_turn();
-        assert_eq!((keeper.go().time, keeper.go().inc), (Some(650), Some(50)));
-        assert_eq!(keeper.limit(), Some(Duration::from_millis(850)));
-        keeper.charge(Duration::from_millis(800));
-        assert_eq!((keeper.go().time, keeper.limit()), (Some(0), Some(Duration::from_millis(50))));
+        let mut game_clock = GameClock::new(Some(clock));
+        game_clock.charge(Duration::from_millis(400));
+        game_clock.end_turn();
+        assert_eq!((game_clock.go().time, game_clock.go().inc), (Some(650), Some(50)));
+        assert_eq!(game_clock.limit(), Some(Duration::from_millis(850)));
+        game_clock.charge(Duration::from_millis(800));
+        assert_eq!(
+            (game_clock.go().time, game_clock.limit()),
+            (Some(0), Some(Duration::from_millis(50)))
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! The account of one game: a line of `games.jsonl`.
+//! The record of one game, which is one line of `games.jsonl`.
 
 use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -18,37 +18,38 @@ pub struct GameRecord {
     pub last_turn: Option<TurnLog>,
 }
 
-/// The part that standings need, which is read without the turns.
+/// The part of a record that the standings need. It can be read without the turns.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GameResult {
     pub id: u64,
-    /// In seat order, like `score`.
+    /// The players' names, in seat order like `score`.
     pub players: Vec<String>,
-    /// The position that it began from, if not the game's own start.
+    /// The starting position, if it is not the game's standard start.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start: Option<String>,
-    /// Of a solo game. With the transcript, it makes the game again.
+    /// The seed of a solo game. The seed and the transcript together reproduce the game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
     pub transcript: String,
     pub score: Vec<u32>,
-    /// It is written as null in a draw, and left out of a solo game.
+    /// The winner's name. It is written as null for a draw, and left out for a solo game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) winner: Option<Option<String>>,
-    /// Of a solo game, by name.
+    /// The metrics of a solo game, by name.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub metrics: Map<String, Value>,
     pub end: Termination,
-    /// By seat, for players that may fail to find a move. Empty if neither is one.
+    /// The counts for each seat whose player may fail to find a move. This is empty if the game has
+    /// no such player.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub own_moves: Vec<Option<OwnMoves>>,
-    /// Why a player forfeited. Its first line stands alone.
+    /// Why a player forfeited. The first line is a summary that can be shown alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
 }
 
 impl GameResult {
-    /// The seat of its pairing's first player.
+    /// Returns the seat that the pairing's first player had in this game.
     pub fn first_seat(&self) -> usize {
         (self.id % 2) as usize
     }
@@ -61,7 +62,7 @@ impl GameResult {
         self.winner().map(|winner| usize::from(*winner != self.players[0]))
     }
 
-    /// The seat that forfeited, if one did.
+    /// Returns the seat that forfeited, if any.
     pub fn culprit(&self) -> Option<usize> {
         self.end.is_forfeit().then(|| self.winning_seat().map_or(0, |winner| 1 - winner))
     }
@@ -70,7 +71,8 @@ impl GameResult {
         self.metrics.get(name)?.as_u64()?.try_into().ok()
     }
 
-    /// That player's half points, and a hash that a repeat of the game shares.
+    /// Returns the score of the pairing's first player in half points (0, 1 or 2), and a hash that
+    /// is equal for identical games.
     pub fn half_of_pair(&self) -> (usize, u64) {
         let mut hasher = DefaultHasher::new();
         let winner = self.winning_seat();
@@ -78,24 +80,24 @@ impl GameResult {
         (winner.map_or(1, |seat| if seat == self.first_seat() { 2 } else { 0 }), hasher.finish())
     }
 
-    /// As a sentence.
+    /// Describes the result in one sentence.
     pub fn outcome(&self) -> String {
-        if let [alone] = &self.players[..] {
-            let figure = |name: &String| {
+        if let [player] = &self.players[..] {
+            let describe_metric = |name: &String| {
                 counted(self.metric(name).unwrap_or(0).into(), name.trim_end_matches('s'))
             };
-            let figures = Vec::from_iter(self.metrics.keys().map(figure)).join(", ");
+            let metrics = Vec::from_iter(self.metrics.keys().map(describe_metric)).join(", ");
             return match self.end {
-                Termination::Finished => format!("{alone} ends with {figures}."),
-                Termination::Resign => format!("{alone} gives up, with {figures}."),
-                end => format!("{alone} forfeits {}, with {figures}.", end.manner()),
+                Termination::Finished => format!("{player} ends with {metrics}."),
+                Termination::Resign => format!("{player} gives up, with {metrics}."),
+                end => format!("{player} forfeits {}, with {metrics}.", end.manner()),
             };
         }
-        let most = self.score.iter().max().unwrap_or(&0);
-        let least = self.score.iter().min().unwrap_or(&0);
+        let high = self.score.iter().max().unwrap_or(&0);
+        let low = self.score.iter().min().unwrap_or(&0);
         match (self.winner(), self.end) {
-            (None, _) => format!("The game is drawn, {most}-{least}."),
-            (Some(winner), Termination::Finished) => format!("{winner} wins, {most}-{least}."),
+            (None, _) => format!("The game is drawn, {high}-{low}."),
+            (Some(winner), Termination::Finished) => format!("{winner} wins, {high}-{low}."),
             (Some(winner), end) => {
                 let loser = self.players.iter().find(|&player| player != winner).unwrap_or(winner);
                 format!("{winner} wins: {loser} lost {}.", end.manner())
@@ -118,14 +120,16 @@ impl AsRef<Self> for GameResult {
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct OwnMoves {
-    /// Turns in which it found a move or used up its attempts.
+    /// The number of turns in which the player found a legal move or used up its attempts.
     pub turns: u32,
-    /// Those in which it found one.
+    /// The number of those turns in which the player found a legal move.
     pub own: u32,
-    /// Its answers in all those turns, and how many of them held no move.
+    /// The number of answers in all those turns.
     pub answers: u32,
+    /// The number of those answers that contained no move.
     pub unreadable: u32,
-    /// How many moves a blind guesser would be expected to find, with as many attempts and no repeats.
+    /// The number of legal moves that random guessing would be expected to find, with the same
+    /// number of attempts and no repeated guesses.
     pub by_chance: f64,
 }
 
@@ -145,7 +149,7 @@ impl Termination {
         !matches!(self, Self::Finished | Self::Resign)
     }
 
-    /// Completes "lost ...".
+    /// Returns the words that follow "lost" in a sentence, such as "on time".
     pub fn manner(self) -> &'static str {
         match self {
             Self::Finished => "on the board",
@@ -160,7 +164,7 @@ impl Termination {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Turn {
-    /// `pass` for a pass.
+    /// The name of the move, or `pass`.
     #[serde(rename = "move")]
     pub played: Cow<'static, str>,
     pub by: MoveSource,
@@ -177,18 +181,19 @@ pub enum MoveSource {
     Pass,
 }
 
-/// What a player did with a turn. All is empty if it was not asked.
+/// The log of what a player did in one turn. All fields are empty if the player was not asked.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TurnLog {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ms: Option<u64>,
-    /// The picture that it saw, as a path within the run folder.
+    /// The picture that the player saw, as a path within the run folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
-    /// The `info` of a player that gets one attempt and has no model, when that was legal.
+    /// The `info` of a legal answer from a player that has one attempt, no model and no numbered
+    /// choices.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub info: Map<String, Value>,
-    /// In every other case, each attempt.
+    /// Every attempt of the turn, in all cases that `info` does not cover.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempt>,
 }
@@ -199,7 +204,7 @@ pub struct Attempt {
     /// The move as the player wrote it, if it wrote one.
     #[serde(rename = "move", default, skip_serializing_if = "Option::is_none")]
     pub attempted: Option<String>,
-    /// The move that it stood for, if it was a number in the picture.
+    /// The move that the answer stood for, if the answer was the number of a choice in the picture.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub meant: Option<String>,
     /// Why a reply was unreadable.
@@ -228,7 +233,8 @@ impl Turn {
 
 impl Attempt {
     pub fn new(verdict: Verdict, ms: u64, mut info: Map<String, Value>) -> Self {
-        // A player's keys stand beside the arbiter's, and must not be able to pose as them.
+        // The player's keys are written into the same JSON object as the arbiter's keys, so any
+        // that would collide get a prefix.
         for key in ["verdict", "move", "meant", "kind", "ms"] {
             if let Some(value) = info.shift_remove(key) {
                 info.insert(format!("info_{key}"), value);

@@ -1,4 +1,5 @@
-//! The referee of one game. It knows no particular game or player, and keeps no timer of its own.
+//! Referees one game. The arbiter works with any game and any kind of player. It runs no timer: the
+//! code that hosts a player enforces that player's time limit.
 
 mod events;
 mod game_clock;
@@ -36,7 +37,7 @@ use crate::schedule::{ScheduledGame, first_position};
 const TURNS_CAPACITY: usize = 64;
 
 impl Failure {
-    /// Returns the player's own fault. Any other failure leaves the game unfinished.
+    /// Returns the fault if the player is to blame. Any other failure leaves the game unfinished.
     fn into_fault(self) -> Result<PlayerFault, Self> {
         match self {
             Self::Fault(fault) => Ok(fault),
@@ -56,12 +57,14 @@ pub struct Arbiter<'a> {
     own_moves: Vec<Option<OwnMoves>>,
     history: Vec<(Seat, Option<Move>)>,
     turns: Vec<Turn>,
-    /// The turn in progress.
+    /// The log of the turn in progress.
     thinking: TurnLog,
-    /// Answers from before a stop, which are used before anyone is asked.
+    /// The answers that were saved before the run stopped. They are used before any player is
+    /// asked.
     saved: VecDeque<Response>,
-    /// Whether listeners have been told of the game. Saved answers are replayed in silence.
-    announced: bool,
+    /// Whether `Event::Started` has been sent. Turns that are replayed from saved answers come
+    /// before it, and send no `Event::Played`.
+    has_sent_start: bool,
 }
 
 /// How play ended.
@@ -94,11 +97,11 @@ impl<'a> Arbiter<'a> {
             turns: Vec::with_capacity(TURNS_CAPACITY),
             thinking: TurnLog::default(),
             saved: VecDeque::new(),
-            announced: false,
+            has_sent_start: false,
         })
     }
 
-    /// Plays the game to its end, going on from the `saved` answers.
+    /// Plays the game to its end. The `saved` answers are replayed first.
     pub async fn play(mut self, saved: Vec<Response>) -> Result<GameRecord, Failure> {
         self.saved = saved.into();
         self.play_opening()?;
@@ -111,7 +114,7 @@ impl<'a> Arbiter<'a> {
                 (opponent(seat), fault.end, Some((seat, fault)))
             }
         };
-        self.conclude(winner, end, forfeit).await
+        self.finish(winner, end, forfeit).await
     }
 
     fn play_opening(&mut self) -> anyhow::Result<()> {
@@ -162,15 +165,15 @@ impl<'a> Arbiter<'a> {
 
     fn pass(&mut self, seat: Seat) -> anyhow::Result<()> {
         self.position.pass();
-        self.note_turn(seat, None, MoveSource::Pass)
+        self.record_turn(seat, None, MoveSource::Pass)
     }
 
     fn apply(&mut self, seat: Seat, chosen: Move, by: MoveSource) -> anyhow::Result<()> {
-        self.position.try_play(chosen).context("the plan holds an impossible opening")?;
-        self.note_turn(seat, Some(chosen), by)
+        self.position.try_play(chosen).context("an opening of this run has an illegal move")?;
+        self.record_turn(seat, Some(chosen), by)
     }
 
-    fn note_turn(
+    fn record_turn(
         &mut self,
         seat: Seat,
         played: Option<Move>,
@@ -182,30 +185,31 @@ impl<'a> Arbiter<'a> {
             by,
             thinking: std::mem::take(&mut self.thinking),
         };
-        if self.announced {
-            self.tell(Event::Played { seat, turn: &turn, position: &*self.position })?;
+        if self.has_sent_start {
+            self.emit(Event::Played { seat, turn: &turn, position: &*self.position })?;
         }
         self.turns.push(turn);
         Ok(())
     }
 
-    fn tell(&self, event: Event) -> anyhow::Result<()> {
+    fn emit(&self, event: Event) -> anyhow::Result<()> {
         self.listener.on_event(self.scheduled, &event)
     }
 
-    async fn conclude(
+    /// Builds the game's record, sends it to the listener, and reports the result to the players.
+    async fn finish(
         mut self,
         winner: Option<Seat>,
         end: Termination,
         forfeit: Option<(Seat, PlayerFault)>,
     ) -> Result<GameRecord, Failure> {
         let detail = match &forfeit {
-            Some((seat, fault)) => Some(self.explain(*seat, fault).await),
+            Some((seat, fault)) => Some(self.explain_forfeit(*seat, fault).await),
             None => None,
         };
         let name = |seat: Seat| self.scheduled.seats[seat].spec.name.clone();
         let is_solo = self.game.is_solo();
-        let measures = self.game.info().metrics.iter();
+        let metrics = self.game.info().metrics.iter();
         let result = GameResult {
             id: self.scheduled.id,
             players: (0..self.players.len()).map(name).collect(),
@@ -216,9 +220,9 @@ impl<'a> Arbiter<'a> {
             score: self.position.score(),
             seed: is_solo.then_some(self.scheduled.game_seed),
             winner: (!is_solo).then(|| winner.map(name)),
-            metrics: measures
+            metrics: metrics
                 .zip(self.position.metrics())
-                .map(|(metric, figure)| (metric.name.to_owned(), figure.into()))
+                .map(|(metric, value)| (metric.name.to_owned(), value.into()))
                 .collect(),
             end,
             own_moves: if self.own_moves.iter().any(Option::is_some) {
@@ -230,7 +234,7 @@ impl<'a> Arbiter<'a> {
         };
         let last_turn = Some(std::mem::take(&mut self.thinking)).filter(|turn| turn.ms.is_some());
         let record = GameRecord { result, turns: std::mem::take(&mut self.turns), last_turn };
-        self.tell(Event::Finished(&record))?;
+        self.emit(Event::Finished(&record))?;
         for (seat, player) in self.players.iter_mut().enumerate() {
             if forfeit.as_ref().is_none_or(|(loser, _)| *loser != seat) {
                 player.end_game(result_word(self.game, winner, seat)).await;
@@ -239,10 +243,11 @@ impl<'a> Arbiter<'a> {
         Ok(record)
     }
 
-    async fn explain(&mut self, seat: Seat, fault: &PlayerFault) -> String {
+    /// Kills a player that forfeited, and returns the explanation for the record.
+    async fn explain_forfeit(&mut self, seat: Seat, fault: &PlayerFault) -> String {
         let who = seated(self.game, &self.scheduled.seats[seat].spec.name, seat);
         let mut detail = format!("{who} {}\nposition: {}", fault.cause, self.position);
-        if self.announced {
+        if self.has_sent_start {
             let allowed = self.clocks[seat].limit().map(|limit| HumanDuration(limit).to_string());
             let allowed = allowed.as_deref().unwrap_or("any time");
             detail += &format!("\ntime: used {}, allowed {allowed}", HumanDuration(fault.used));
@@ -251,7 +256,7 @@ impl<'a> Arbiter<'a> {
     }
 }
 
-/// What `gameover` tells the player in this seat.
+/// Returns the result that `gameover` reports to the player in this seat.
 pub fn result_word(game: &dyn Game, winner: Option<Seat>, seat: Seat) -> &'static str {
     match winner {
         None if game.is_solo() => "finished",
@@ -261,7 +266,7 @@ pub fn result_word(game: &dyn Game, winner: Option<Seat>, seat: Seat) -> &'stati
     }
 }
 
-/// A name with its side, if the game has more than one.
+/// Returns the name followed by the player's side, or only the name in a solo game.
 pub fn seated(game: &dyn Game, name: &str, seat: Seat) -> String {
     if game.is_solo() { name.to_owned() } else { format!("{name} ({})", game.sides()[seat]) }
 }

@@ -1,4 +1,4 @@
-//! What the arbiter needs of a player, however it is hosted.
+//! The interface between the arbiter and a player, however the player is hosted.
 
 use std::time::Duration;
 
@@ -10,40 +10,42 @@ use serde_json::{Map, Value};
 
 use super::Termination;
 
-/// A player stays on the thread that made it, so that no move waits for another core to wake.
+/// A player stays on the thread that created it, so that no move has to wait for another core to
+/// wake up.
 #[async_trait(?Send)]
 pub trait Player {
-    /// Gets ready for a game, starting its program if that is not running.
+    /// Prepares for a game, and starts the player's program if it is not running.
     async fn start_game(&mut self, game: NewGame<'_>) -> Result<(), Failure>;
 
     /// Asks one question, and enforces its time limit.
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure>;
 
-    /// Tells a player that did not forfeit how the game ended.
+    /// Reports the result of the game. This is not called for a player that forfeited.
     async fn end_game(&mut self, _result: &str) {}
 
-    /// Ends the program of a player that forfeited, and tells what it last said.
+    /// Kills the program of a player that forfeited, and returns its last output for the record.
     async fn kill(&mut self) -> String {
         String::new()
     }
 
-    /// Lets the program quit.
+    /// Asks the program to exit.
     async fn quit(&mut self) {}
 }
 
-/// All that a player may know of the position. With a picture, there is no place for the board.
+/// Everything that a player may know about the position. The picture variants hold no board, so the
+/// board cannot leak to a player that should only see a picture.
 #[derive(Clone, Copy)]
 pub enum Observation<'a> {
-    /// Each turn of the history is a seat and its move, or `None` for a pass. It leads on from
-    /// `start`, or else from the game's own.
+    /// The position itself. Each entry of `history` is a seat and its move, or `None` for a pass.
+    /// The history begins at `start`, or at the game's standard start if that is `None`.
     Board {
         position: &'a dyn Position,
         start: Option<&'a str>,
         history: &'a [(Seat, Option<Move>)],
     },
-    /// A PNG file.
+    /// A PNG file, from which the player must choose a move.
     Image(&'a [u8]),
-    /// A PNG file, of which the board is asked for, and no move.
+    /// A PNG file, from which the player must read the board instead of choosing a move.
     Reading(&'a [u8]),
 }
 
@@ -59,7 +61,8 @@ impl<'a> Observation<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
-    /// The game's id, for the record of an outage. The player is not told it.
+    /// The game's id, for the request and incident logs. It is not sent to the player. This is
+    /// `None` for the warm-up question.
     pub game: Option<u64>,
     pub side: &'a str,
     pub observation: Observation<'a>,
@@ -67,31 +70,31 @@ pub struct Question<'a> {
     pub facts: &'a [&'static str],
     /// The failed attempts of this turn.
     pub rejected: &'a [Rejection],
-    /// The limits that the player is told.
+    /// The limits that are sent to the player.
     pub go: Go,
-    /// After this long it has lost on time.
+    /// The time after which the player loses on time.
     pub limit: Option<Duration>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Response {
     pub answer: Answer,
-    /// Its `info` lines, merged.
+    /// The merged `info` lines that came with the answer.
     pub info: Map<String, Value>,
     pub used: Duration,
 }
 
 #[derive(Debug)]
 pub enum Failure {
-    /// The player's own fault, which costs it the game.
+    /// The player is at fault, and forfeits the game.
     Fault(PlayerFault),
     /// A person chose to stop. The game stays unfinished.
     Quit,
-    /// A server keeps failing. The game stays unfinished, and others go on.
+    /// A server keeps failing. The game stays unfinished, and other games continue.
     Postponed(String),
-    /// No more requests may be made of any model. The game stays unfinished.
+    /// No more requests may be sent to any model. The game stays unfinished.
     Stopped(StopReason),
-    /// Nobody at the table is to blame, and the run cannot go on.
+    /// No player is at fault, and the run cannot continue.
     Fatal(anyhow::Error),
 }
 
@@ -105,11 +108,12 @@ pub struct StopReason {
 pub enum StopKind {
     /// The run has reached its cost limit or its token limit.
     Limit,
-    /// The model cannot be had for now: its credit or quota is used up, or another has its place.
+    /// The model is unavailable for now: its credit or quota is used up, or the server answers with
+    /// a different model.
     Unavailable,
-    /// The user has to change something.
+    /// The user has to correct a setting.
     Misconfigured,
-    /// The user has to change something that bears on the results, so the run cannot go on.
+    /// The user has to change a setting that affects the results, so this run cannot be resumed.
     NeedsNewRun,
 }
 
@@ -117,7 +121,7 @@ pub enum StopKind {
 pub struct PlayerFault {
     pub end: Termination,
     pub cause: String,
-    /// How long the last question had been open.
+    /// The time that the player had spent on the last question.
     pub used: Duration,
 }
 

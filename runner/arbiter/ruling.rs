@@ -1,4 +1,4 @@
-//! What one answer amounts to.
+//! Decides whether one answer is a legal move, a resignation, or has to be rejected.
 
 use aireversi_games::{ActionSpace, Move, Position};
 use aireversi_protocol::{Answer, Reason, Rejection};
@@ -7,14 +7,15 @@ use super::Verdict;
 
 pub struct Ruling {
     pub verdict: Verdict,
-    /// The move that it names, legal or not.
+    /// The move that the answer names, whether or not it is legal.
     pub chosen: Option<Move>,
-    /// What the player is told, unless it has moved or resigned.
+    /// The rejection to send to the player. This is `None` after a legal move or a resignation.
     pub rejection: Option<Rejection>,
 }
 
 impl Ruling {
-    /// `rejected` are the turn's earlier answers. An error is a breach of the protocol.
+    /// Classifies an answer, given the earlier `rejected` answers of this turn. Returns an error if
+    /// the answer breaks the protocol.
     pub fn on(
         answer: &Answer,
         actions: &ActionSpace,

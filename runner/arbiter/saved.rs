@@ -1,4 +1,4 @@
-//! Where a stopped game stands, without starting its players.
+//! Rebuilds the turns of an unfinished game from its saved answers, without starting its players.
 
 use std::sync::Mutex;
 
@@ -10,7 +10,7 @@ use futures_util::FutureExt;
 use super::{Arbiter, Event, Failure, Listener, Player, Question, Response, Turn};
 use crate::schedule::ScheduledGame;
 
-/// Leaves at the first question that has no saved answer.
+/// A stub player that quits at the first question that has no saved answer.
 struct ReplayPlayer;
 
 #[async_trait(?Send)]
@@ -35,7 +35,7 @@ impl Listener for ReplayListener {
     }
 }
 
-/// The turns that the `saved` answers make.
+/// Replays the `saved` answers, and returns the resulting turns.
 pub fn saved_turns(
     game: &dyn Game,
     scheduled: &ScheduledGame,

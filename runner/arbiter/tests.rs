@@ -14,7 +14,7 @@ use crate::schedule::Schedule;
 #[derive(Default)]
 struct ScriptedPlayer {
     answers: Vec<Answer>,
-    /// For each question, the number of rejected answers that it came with.
+    /// For each question, the number of rejected answers that came with it.
     rejections_seen: Vec<usize>,
 }
 

@@ -1,4 +1,4 @@
-//! One trial of a probe: a single turn, or the reading of a single picture.
+//! Runs one trial of a probe, in which a player plays a single turn or reads a single picture.
 
 use aireversi_protocol::{Answer, NewGame, Unreadable};
 use serde::{Deserialize, Serialize};
@@ -17,18 +17,19 @@ pub struct Trial {
     pub id: u64,
     pub player: String,
     pub task: Task,
-    /// Its place among the probe's positions.
+    /// The index into the probe's positions.
     pub position: usize,
     /// The legal move that the player found.
     #[serde(rename = "move", default, skip_serializing_if = "Option::is_none")]
     pub found: Option<String>,
-    /// The cells that it wrote down.
+    /// The board cells that the player read from the picture.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub read: Option<String>,
-    /// Why its reply to `read` held no board.
+    /// Why the reply to `read` contained no board.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<Unreadable>,
-    /// What would have lost it a game, other than finding no move.
+    /// A fault that would have forfeited a game, such as a crash or a timeout. Failing to find a
+    /// legal move is not such a fault.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fault: Option<String>,
     #[serde(flatten)]
@@ -36,7 +37,7 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// The answer to `read`, with the keys of a turn's attempt.
+    /// Returns the answer to `read` in the same JSON form as an `Attempt`.
     pub fn reading_attempt(&self) -> Value {
         let mut attempt = json!(Attempt::new(
             Verdict::Unreadable,
@@ -52,7 +53,7 @@ impl Trial {
 }
 
 impl Arbiter<'_> {
-    /// Puts the trial's question to its one player, going on from the `saved` answers.
+    /// Asks the player the trial's question. The `saved` answers are replayed first.
     pub async fn run_trial(
         mut self,
         trial_key: TrialKey,
@@ -60,26 +61,26 @@ impl Arbiter<'_> {
     ) -> Result<Trial, Failure> {
         self.saved = saved.into();
         self.play_opening()?;
-        let mut trial = self.unanswered(trial_key);
-        let fault = self.sit(&mut trial).await.err().map(Failure::into_fault).transpose()?;
+        let mut trial = self.empty_trial(trial_key);
+        let fault = self.ask_trial(&mut trial).await.err().map(Failure::into_fault).transpose()?;
         if let Some(fault) = fault.filter(|fault| fault.end != Termination::Illegal) {
-            let account = format!("{}\n{}", fault.cause, self.players[0].kill().await);
-            trial.fault = Some(account.trim_end().to_owned());
+            let detail = format!("{}\n{}", fault.cause, self.players[0].kill().await);
+            trial.fault = Some(detail.trim_end().to_owned());
         }
         trial.thinking = std::mem::take(&mut self.thinking);
-        self.tell(Event::TrialFinished(&trial))?;
+        self.emit(Event::TrialFinished(&trial))?;
         Ok(trial)
     }
 
-    /// Records the trial without asking.
+    /// Records the trial as failed without asking the player.
     pub fn skip_trial(self, trial_key: TrialKey, why: &str) -> anyhow::Result<()> {
-        self.tell(Event::TrialFinished(&Trial {
+        self.emit(Event::TrialFinished(&Trial {
             fault: Some(why.to_owned()),
-            ..self.unanswered(trial_key)
+            ..self.empty_trial(trial_key)
         }))
     }
 
-    fn unanswered(&self, TrialKey { task, position, .. }: TrialKey) -> Trial {
+    fn empty_trial(&self, TrialKey { task, position, .. }: TrialKey) -> Trial {
         let id = self.scheduled.id;
         let player = self.scheduled.seats[0].spec.name.clone();
         let thinking = TurnLog::default();
@@ -96,7 +97,7 @@ impl Arbiter<'_> {
         }
     }
 
-    async fn sit(&mut self, trial: &mut Trial) -> Result<(), Failure> {
+    async fn ask_trial(&mut self, trial: &mut Trial) -> Result<(), Failure> {
         let side = self.side_to_move();
         let seed = self.scheduled.seats[0].seeds.told;
         self.players[0].start_game(NewGame { game: self.game.name(), side, seed }).await?;

@@ -1,4 +1,5 @@
-//! One turn: questions until a legal move, then a fallback or a forfeit.
+//! Plays one turn. The player is asked until it gives a legal move or uses up its attempts. In the
+//! second case a random fallback move is played, or the player forfeits.
 
 use std::time::Duration;
 
@@ -14,18 +15,19 @@ use crate::plan::{OnFailure, PlayerSpec, Task};
 use crate::schedule::TrialKey;
 use crate::text::shortened;
 
-/// The most that is kept of a move that is no move.
+/// The move text that a player sent is shortened to this length in the record.
 const MAX_MOVE_BYTES: usize = 40;
 
-const BLANK: [u8; 3] = [128; 3];
+const BLANK_COLOUR: [u8; 3] = [128; 3];
 
-/// The chance that so many blind guesses, with no repeats, are all illegal.
+/// Returns the probability that `guesses` random answers, without repeats, are all illegal when
+/// `legal` out of `all` possible answers are legal.
 pub fn chance_of_missing(all: usize, legal: usize, guesses: usize) -> f64 {
     let miss = |guess: usize| (all - legal).saturating_sub(guess) as f64 / (all - guess) as f64;
     (0..guesses.min(all)).map(miss).product()
 }
 
-/// In words, for a player that gave none of them.
+/// Lists the legal answers, for the message about a player that gave none of them.
 fn legal_answers(spec: &PlayerSpec, position: &dyn Position) -> String {
     match spec.has_choices() {
         true => format!("1 to {}", position.choices().len()),
@@ -34,7 +36,7 @@ fn legal_answers(spec: &PlayerSpec, position: &dyn Position) -> String {
 }
 
 impl Arbiter<'_> {
-    /// The move to play, or `None` if the player resigns.
+    /// Returns the move to play, or `None` if the player resigns.
     pub async fn take_turn(&mut self, seat: Seat) -> Result<Option<(Move, MoveSource)>, Failure> {
         let seat_spec = &self.scheduled.seats[seat];
         let picture = self.draw_for(seat)?;
@@ -52,7 +54,7 @@ impl Arbiter<'_> {
             let ruling = Ruling::on(&response.answer, &actions, &*self.position, &rejected)
                 .map_err(|cause| fault(Termination::Protocol, cause.to_owned()))?;
             let Ruling { verdict, chosen, rejection } = ruling;
-            self.note_attempt(seat, verdict, chosen, response);
+            self.record_attempt(seat, verdict, chosen, response);
             match (rejection, chosen) {
                 (Some(rejection), _) => rejected.push(rejection),
                 (None, Some(chosen)) => break Ok((chosen, MoveSource::Player, used)),
@@ -69,7 +71,7 @@ impl Arbiter<'_> {
                     used,
                 ));
             } else {
-                break Err(fault(Termination::Illegal, self.accusation(seat, chosen)));
+                break Err(fault(Termination::Illegal, self.describe_illegal_answer(seat, chosen)));
             }
         };
         self.count_turn(seat, &actions, matches!(outcome, Ok((_, MoveSource::Player, _))));
@@ -79,22 +81,24 @@ impl Arbiter<'_> {
         Ok(Some((chosen, by)))
     }
 
-    /// The picture of a player that sees one. It is named by its contents, so that it is kept once.
+    /// Draws the picture for a player that sees pictures, and returns `None` for any other player.
+    /// The file is named by a hash of its contents, so identical pictures are stored once.
     pub(super) fn draw_for(&mut self, seat: Seat) -> anyhow::Result<Option<Vec<u8>>> {
         let Some(view) = &self.scheduled.seats[seat].spec.view else { return Ok(None) };
         let png = match self.scheduled.trial_key {
             Some(TrialKey { task: Task::Blank, .. }) => {
-                Picture::plain(view.size as usize, BLANK).png()
+                Picture::plain(view.size as usize, BLANK_COLOUR).png()
             }
             _ => self.position.picture(view).png(),
         };
         let path = format!("images/{}.png", hex::encode(&Sha256::digest(&png)[..12]));
-        self.tell(Event::Drew { path: &path, png: &png })?;
+        self.emit(Event::PictureDrawn { path: &path, png: &png })?;
         self.thinking.image = Some(path);
         Ok(Some(png))
     }
 
-    /// Without a picture, the player is shown the board.
+    /// Returns the next saved answer, or asks the player if none is left. If `picture` is `None`,
+    /// the player is shown the board.
     pub(super) async fn next_response(
         &mut self,
         seat: Seat,
@@ -104,8 +108,8 @@ impl Arbiter<'_> {
         if let Some(saved) = self.saved.pop_front() {
             return Ok(saved);
         }
-        if !std::mem::replace(&mut self.announced, true) {
-            self.tell(Event::Started { position: &*self.position, turns: &self.turns })?;
+        if !std::mem::replace(&mut self.has_sent_start, true) {
+            self.emit(Event::Started { position: &*self.position, turns: &self.turns })?;
         }
         let several_attempts = self.scheduled.seats[seat].spec.attempts > 1;
         let attempt = several_attempts.then_some(rejected.len() as u64 + 1);
@@ -122,18 +126,18 @@ impl Arbiter<'_> {
             go: Go { attempt, ..self.clocks[seat].go() },
             limit: self.clocks[seat].limit(),
         };
-        self.tell(Event::Asking {
+        self.emit(Event::Asking {
             seat,
             position: &*self.position,
             thinking: &self.thinking,
             go: question.go,
         })?;
         let response = self.players[seat].ask(&question).await?;
-        self.tell(Event::Answered(&response))?;
+        self.emit(Event::Answered(&response))?;
         Ok(response)
     }
 
-    fn note_attempt(
+    fn record_attempt(
         &mut self,
         seat: Seat,
         verdict: Verdict,
@@ -157,6 +161,7 @@ impl Arbiter<'_> {
         self.thinking.attempts.push(attempt);
     }
 
+    /// Adds this turn to the seat's `OwnMoves` counts, if it has any.
     fn count_turn(&mut self, seat: Seat, actions: &ActionSpace, found_a_move: bool) {
         let Some(count) = &mut self.own_moves[seat] else { return };
         let (all, legal) = actions.odds(&*self.position);
@@ -169,7 +174,7 @@ impl Arbiter<'_> {
         count.by_chance += 1.0 - chance_of_missing(all, legal, guesses);
     }
 
-    fn accusation(&self, seat: Seat, chosen: Option<Move>) -> String {
+    fn describe_illegal_answer(&self, seat: Seat, chosen: Option<Move>) -> String {
         let legal = legal_answers(self.scheduled.seats[seat].spec, &*self.position);
         match (chosen, self.thinking.attempts.last().and_then(|attempt| attempt.attempted.as_ref()))
         {

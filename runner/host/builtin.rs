@@ -1,4 +1,4 @@
-//! The bundled players, as programs: the runner starts itself for each.
+//! Runs the bundled players as programs. The runner starts a copy of itself for each of them.
 
 use aireversi_pixel::PixelBot;
 use aireversi_protocol::run_stdio;

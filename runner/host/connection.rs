@@ -1,4 +1,4 @@
-//! Requests and answers under a time limit, with one running instance of a player.
+//! Exchanges requests and answers with one running instance of a player, under a time limit.
 
 use std::time::{Duration, Instant};
 
@@ -16,11 +16,11 @@ use crate::plan::{HumanDuration, PlayerSpec, Program};
 use crate::process::{Capture, own_program};
 use crate::text::{indented, shortened};
 
-/// For taking in a line that needs no answer, and for exiting when told to.
+/// How long a player may take to accept a line that needs no answer, or to exit when asked.
 const QUIT_GRACE: Duration = Duration::from_secs(1);
 
-/// How long a silent player is given to empty its buffers.
-const STDERR_GRACE: Duration = Duration::from_millis(300);
+/// How long a player that did not answer gets to flush its output after its input is closed.
+const FLUSH_GRACE: Duration = Duration::from_millis(300);
 
 pub struct Connection<'a> {
     name: &'a str,
@@ -33,14 +33,15 @@ enum Link {
     InProcess(Library),
 }
 
-/// What a player that ran out of time had written but not delivered.
+/// The output of a player that ran out of time, which did not arrive as an answer.
 #[derive(Default)]
 pub struct Undelivered {
-    /// How long past its limit an answer came by itself.
+    /// How long after the time limit the answer arrived, if it did so while the input was still
+    /// open.
     pub late_by: Option<Duration>,
     pub unfinished_line: String,
-    /// The lines that came once its input was closed.
-    pub last_words: Vec<String>,
+    /// The lines that arrived after the player's input was closed.
+    pub lines_after_close: Vec<String>,
 }
 
 impl<'a> Connection<'a> {
@@ -53,8 +54,8 @@ impl<'a> Connection<'a> {
         Ok(Self { name, link, io_log: IoLog::default() })
     }
 
-    /// Sends lines, and passes what comes back to `read` until that returns something.
-    /// `awaited` names that answer, for the message if it does not come.
+    /// Sends `lines`, and passes each reply line to `read` until `read` returns a value. `awaited`
+    /// names the expected answer, for the error message if it does not arrive.
     pub async fn exchange<T>(
         &mut self,
         lines: &str,
@@ -70,16 +71,16 @@ impl<'a> Connection<'a> {
         }
         let mut read = |line: &str| {
             tracing::debug!("{name} < {}", shortened(line, 500));
-            io_log.heard(line);
+            io_log.received(line);
             read(line)
         };
         let (outcome, used) = match link {
             Link::Process(pipes) => {
-                let talking = async {
+                let round_trip = async {
                     pipes.send(lines).await;
                     pipes.listen(read).await
                 };
-                stopwatch::within(limit, talking).await
+                stopwatch::within(limit, round_trip).await
             }
             Link::InProcess(library) => {
                 let started = Instant::now();
@@ -105,7 +106,7 @@ impl<'a> Connection<'a> {
             Some(Err(PipeError::ClosedOutput)) => {
                 (Termination::Protocol, format!("stopped its output before it sent {awaited}"))
             }
-            Some(Err(PipeError::EndlessLine)) => (
+            Some(Err(PipeError::LineTooLong)) => (
                 Termination::Protocol,
                 format!("sent a line of more than {} MiB", MAX_LINE_BYTES >> 20),
             ),
@@ -113,8 +114,8 @@ impl<'a> Connection<'a> {
         Err(PlayerFault { end, cause, used })
     }
 
-    /// Sends a line that needs no answer, and tells whether it was taken.
-    pub async fn tell(&mut self, line: &str) -> bool {
+    /// Sends a line that needs no answer, and returns whether it was written in time.
+    pub async fn notify(&mut self, line: &str) -> bool {
         tracing::debug!("{} > {}", self.name, line.trim_end());
         self.io_log.sent(line);
         match &mut self.link {
@@ -126,9 +127,9 @@ impl<'a> Connection<'a> {
         }
     }
 
-    /// Says farewell, and tells whether the player then ended by itself.
-    pub async fn close(mut self, farewell: &str) -> bool {
-        self.tell(farewell).await;
+    /// Sends `quit_line`, and returns whether the player then exited by itself.
+    pub async fn close(mut self, quit_line: &str) -> bool {
+        self.notify(quit_line).await;
         let Link::Process(mut pipes) = self.link else { return true };
         pipes.close_input();
         let exited = pipes.exits_within(QUIT_GRACE).await;
@@ -136,32 +137,32 @@ impl<'a> Connection<'a> {
         exited
     }
 
-    /// Waits `patience` more for an answer, and then ends the player's input, at which most
-    /// programs empty their buffers.
-    pub async fn shake_out(
+    /// Collects the output of a player that did not answer. This waits up to `grace` for a late
+    /// answer, and then closes the player's input, which makes most programs flush their output.
+    pub async fn collect_undelivered(
         &mut self,
-        patience: Duration,
+        grace: Duration,
         is_answer: fn(&str) -> bool,
     ) -> Undelivered {
         let Link::Process(pipes) = &mut self.link else { return Undelivered::default() };
         let started = Instant::now();
-        if !patience.is_zero()
+        if !grace.is_zero()
             && matches!(
-                timeout(patience, pipes.listen(|line| is_answer(line).then_some(()))).await,
+                timeout(grace, pipes.listen(|line| is_answer(line).then_some(()))).await,
                 Ok(Ok(()))
             )
         {
             return Undelivered { late_by: Some(started.elapsed()), ..Undelivered::default() };
         }
         let unfinished_line = pipes.unfinished_line();
-        let mut last_words = Vec::new();
-        pipes.provoke();
+        let mut lines_after_close = Vec::new();
+        pipes.close_input_to_flush();
         let listening = pipes.listen(|line| {
-            last_words.push(shortened(line, 200));
-            (last_words.len() == 100).then_some(())
+            lines_after_close.push(shortened(line, 200));
+            (lines_after_close.len() == 100).then_some(())
         });
-        let _ = timeout(STDERR_GRACE, listening).await;
-        Undelivered { late_by: None, unfinished_line, last_words }
+        let _ = timeout(FLUSH_GRACE, listening).await;
+        Undelivered { late_by: None, unfinished_line, lines_after_close }
     }
 
     /// Kills the player, and returns its last exchanges and the end of its standard error.

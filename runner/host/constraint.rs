@@ -1,5 +1,5 @@
-//! Finding a form of constrained decoding that a server obeys, and under which its model still
-//! thinks. It is found once for a run, so that all of a player's games are played alike.
+//! Finds a form of constrained decoding that a server obeys, and under which its model still
+//! thinks. It is chosen once per run, so that all of a player's games use the same constraint.
 
 use aireversi_chat::{ChatRequest, Client, Completion, Error, Finish, Thinking};
 use aireversi_vision::{AnswerSchema, Constraint, Prompt};
@@ -11,15 +11,16 @@ use crate::plan::PlayerSpec;
 use crate::record::Purpose;
 use crate::supervisor::{Attempt, Caller, ProgressHook, Server};
 
-/// A constraint whose trial fails, or gives no words, this often is taken not to work.
+/// A constraint counts as not working once this many test requests have failed or returned no
+/// readable text.
 const MAX_FAILED_TRIALS: u32 = 3;
 
-struct Trials<'a> {
+struct ConstraintTester<'a> {
     server: &'a Server,
     caller: Caller<'a>,
-    shape: AnswerSchema,
+    schema: AnswerSchema,
     request: ChatRequest<'static>,
-    /// Whether the model thinks without a constraint, once that is known.
+    /// Whether the model thinks without a constraint. This is `None` until it has been tested.
     thinks: Option<bool>,
 }
 
@@ -40,36 +41,39 @@ pub async fn find(
     if let Some(&found) = known.get(&key) {
         return Ok(found);
     }
-    let mut trials = Trials {
+    let mut tester = ConstraintTester {
         server,
         caller: Caller::new(&player.name, game, Purpose::Constraint),
-        shape: answer_shape(player)?,
+        schema: answer_schema(player)?,
         request: ChatRequest { thinking: player.thinking(), ..server.test_request() },
         thinks: None,
     };
     let found = match chosen {
-        Some(chosen) if trials.thinks().await? => return Err(refuse(player, chosen)),
+        Some(chosen) if tester.thinks().await? => {
+            return Err(prevents_thinking_error(player, chosen));
+        }
         Some(chosen) => chosen,
-        None => trials.first_that_works().await?,
+        None => tester.first_that_works().await?,
     };
     known.insert(key, found);
     Ok(found)
 }
 
-/// Drops a constraint under which the model did not think about a board, although it does without.
+/// Turns off a constraint that kept the model from thinking about the test board. Returns an error
+/// instead if the user chose that constraint.
 pub async fn give_up(
     server: &Server,
     player: &PlayerSpec,
     constraint: Constraint,
 ) -> Result<(), Failure> {
     if player.option("constraint").is_some_and(|name| name == constraint.name()) {
-        return Err(refuse(player, constraint));
+        return Err(prevents_thinking_error(player, constraint));
     }
     server.constraints.lock().await.insert(cache_key(player)?, Constraint::Off);
     Ok(())
 }
 
-fn refuse(player: &PlayerSpec, constraint: Constraint) -> Failure {
+fn prevents_thinking_error(player: &PlayerSpec, constraint: Constraint) -> Failure {
     let message = format!(
         r#"constraint = "{}" would keep {} from thinking; remove it, or set thinking = "off""#,
         constraint.name(),
@@ -78,29 +82,30 @@ fn refuse(player: &PlayerSpec, constraint: Constraint) -> Failure {
     Failure::stopped(StopKind::Misconfigured, message)
 }
 
-fn answer_shape(player: &PlayerSpec) -> anyhow::Result<AnswerSchema> {
+fn answer_schema(player: &PlayerSpec) -> anyhow::Result<AnswerSchema> {
     let prompt = serde_json::from_str::<Prompt>(player.option("prompt").unwrap_or(""));
-    Ok(prompt.context("the plan holds no prompt")?.answer)
+    Ok(prompt.context("the player's settings have no valid prompt")?.answer)
 }
 
 /// Players of one server that have the same key get the same constraint.
 fn cache_key(player: &PlayerSpec) -> anyhow::Result<String> {
     let extra = player.model.as_ref().map(|model| &model.client.extra);
     let options = ["thinking", "constraint"].map(|key| player.option(key));
-    Ok(json!([answer_shape(player)?, options, extra]).to_string())
+    Ok(json!([answer_schema(player)?, options, extra]).to_string())
 }
 
-impl Trials<'_> {
+impl ConstraintTester<'_> {
     async fn first_that_works(&mut self) -> Result<Constraint, Failure> {
         let is_asked_to_think = self.request.thinking.is_some_and(|it| it != Thinking::Off);
         for candidate in Constraint::CANDIDATES {
-            // A grammar binds from the first token, and a model may think only about hard questions.
+            // A grammar applies from the first token, so it prevents thinking. It is also skipped
+            // if thinking was requested, because a model may think only about hard questions.
             if candidate == Constraint::Grammar && (is_asked_to_think || self.thinks().await?) {
                 continue;
             }
             let Some(reply) = self.ask(candidate).await? else { continue };
             let keeps_thinking = reply.metadata.thinking;
-            if candidate.is_obeyed(&self.shape, &reply)
+            if candidate.is_obeyed(&self.schema, &reply)
                 && (keeps_thinking || !self.thinks().await?)
             {
                 return Ok(candidate);
@@ -117,9 +122,10 @@ impl Trials<'_> {
         Ok(self.thinks == Some(true))
     }
 
-    /// Returns `None` if the server rejects the constraint, or keeps failing under it.
+    /// Sends a test request with the constraint. Returns `None` if the server rejects the
+    /// constraint, or keeps failing with it.
     async fn ask(&self, candidate: Constraint) -> Result<Option<Completion>, Failure> {
-        let trial = candidate.trial(&self.shape, &self.request);
+        let trial = candidate.trial(&self.schema, &self.request);
         let mut failures = 0;
         while failures < MAX_FAILED_TRIALS {
             let request = async |client: &Client, on_progress: ProgressHook<'_>| {
@@ -133,9 +139,8 @@ impl Trials<'_> {
                 Ok(attempt.allow_rejection())
             };
             let Ok(reply) = self.server.retry(self.caller, request).await? else { break };
-            let has_words = !reply.is_empty() && !reply.is_garbled();
-            if (has_words || reply.metadata.thinking) && reply.metadata.finish != Finish::Malformed
-            {
+            let has_text = !reply.is_empty() && !reply.is_garbled();
+            if (has_text || reply.metadata.thinking) && reply.metadata.finish != Finish::Malformed {
                 return Ok(Some(reply));
             }
             failures += 1;

@@ -1,4 +1,5 @@
-//! An Othello engine that speaks GTP or NBoard. The rules and the score stay with the arbiter.
+//! Hosts an Othello engine that speaks GTP or NBoard. The arbiter still applies the rules and keeps
+//! the score.
 
 use std::time::Duration;
 
@@ -19,10 +20,11 @@ use crate::text::shortened;
 pub struct EnginePlayer<'a> {
     context: &'a HostContext,
     spec: &'a PlayerSpec,
-    /// `None` before its first game and after a fault.
+    /// This is `None` before the first game and after a fault.
     connection: Option<Connection<'a>>,
     seat: Seat,
-    /// The moves on a GTP engine's own board. `None` where it named something that is no move.
+    /// The moves on a GTP engine's own board. An entry is `None` if the engine's answer was not a
+    /// move.
     board: Vec<Option<Move>>,
     pings: u64,
 }
@@ -39,11 +41,12 @@ impl<'a> EnginePlayer<'a> {
         read: impl FnMut(&str) -> Option<T>,
     ) -> Result<(T, Duration), PlayerFault> {
         let connection = self.connection.as_mut().expect("the program has been started");
-        let _cores = self.context.cores_for(self.spec).await;
+        let _cores = self.context.acquire_cores(self.spec).await;
         connection.exchange(&format!("{lines}\n"), awaited, read).await
     }
 
-    /// One command at a time, since some engines drop those that are waiting.
+    /// Sends one GTP command and waits for its reply. Commands are sent one at a time, because some
+    /// engines drop commands that are queued.
     async fn try_command(
         &mut self,
         command: &str,
@@ -70,10 +73,11 @@ impl<'a> EnginePlayer<'a> {
         }
     }
 
-    async fn prepare_gtp(&mut self, is_fresh: bool) -> Result<(), PlayerFault> {
+    async fn prepare_gtp(&mut self, is_new_process: bool) -> Result<(), PlayerFault> {
         let spec = self.spec;
-        if is_fresh {
-            // Engines that also play Go or other sizes need these. Others may not know them.
+        if is_new_process {
+            // Engines that also play Go or other board sizes need these commands. Other engines may
+            // reject them.
             for optional in ["set_game Othello", "boardsize 8"] {
                 let _ = self.try_command(optional, STARTUP_TIMEOUT).await?;
             }
@@ -84,7 +88,8 @@ impl<'a> EnginePlayer<'a> {
         self.clear_board().await?;
         let go = GameClock::new(spec.clock).go();
         match gtp::time_settings(go.time, go.movetime) {
-            // A game's clock cannot be kept to without being known; a limit on each move can.
+            // An engine has to know the game clock to keep to it, so it must accept these settings.
+            // It can keep to a per-move limit without being told.
             Some(settings) if go.time.is_some() => {
                 self.command(&settings, STARTUP_TIMEOUT).await.map(drop)
             }
@@ -98,10 +103,11 @@ impl<'a> EnginePlayer<'a> {
         self.command("clear_board", STARTUP_TIMEOUT).await.map(drop)
     }
 
-    /// A ping cuts a search short, so it is sent only between games.
-    async fn prepare_nboard(&mut self, is_fresh: bool) -> Result<(), PlayerFault> {
+    /// Sends the greeting to a new process, and checks with a ping that the engine is ready. A ping
+    /// interrupts a search, so it is sent only between games.
+    async fn prepare_nboard(&mut self, is_new_process: bool) -> Result<(), PlayerFault> {
         let options = self.spec.option_lines().map(|(key, value)| format!("set {key} {value}\n"));
-        let greeting = if is_fresh {
+        let greeting = if is_new_process {
             format!("{}\n{}", nboard::GREETING, options.collect::<String>())
         } else {
             String::new()
@@ -116,11 +122,11 @@ impl<'a> EnginePlayer<'a> {
         .map(drop)
     }
 
-    async fn prepare(&mut self, is_fresh: bool) -> Result<(), PlayerFault> {
+    async fn prepare(&mut self, is_new_process: bool) -> Result<(), PlayerFault> {
         if self.spec.protocol == Protocol::Gtp {
-            self.prepare_gtp(is_fresh).await
+            self.prepare_gtp(is_new_process).await
         } else {
-            self.prepare_nboard(is_fresh).await
+            self.prepare_nboard(is_new_process).await
         }
     }
 
@@ -131,7 +137,7 @@ impl<'a> EnginePlayer<'a> {
     ) -> Result<Response, PlayerFault> {
         let moves: Vec<_> =
             history.iter().filter_map(|&(seat, played)| Some((seat, played?))).collect();
-        // Its last move may have been rejected, and another played for it.
+        // The engine's last move may have been rejected and replaced by a fallback move.
         if self.board.len() > moves.len()
             || self.board.iter().zip(&moves).any(|(own, (_, played))| *own != Some(*played))
         {
@@ -177,7 +183,7 @@ impl Player for EnginePlayer<'_> {
             .iter()
             .position(|&side| side == game.side)
             .expect("it is a side of the game");
-        // A process that ended or jammed between games has spoilt no game yet.
+        // A process that exited or hung between games is restarted without a forfeit.
         if self.connection.is_some() && self.prepare(false).await.is_ok() {
             return Ok(());
         }

@@ -1,4 +1,4 @@
-//! The bundled player that plays one of the moves that its game's evaluator scores best.
+//! The bundled player that picks at random among the moves that the game's evaluator scores best.
 
 use aireversi_games::{Grader, Rng, by_name};
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question};

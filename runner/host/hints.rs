@@ -1,4 +1,4 @@
-//! Likely causes of a player's silence, in the words that its author needs.
+//! Suggests to a player's author why the player seemed not to answer.
 
 use aireversi_games::Game;
 use aireversi_protocol::{Answer, Reply};
@@ -10,7 +10,7 @@ pub fn is_answer(line: &str) -> bool {
     !matches!(Reply::parse(line), None | Some(Reply::Info(_) | Reply::Answer(Answer::Board(_))))
 }
 
-/// Why a player that speaks the line protocol may have seemed not to answer.
+/// Returns the likely reason why no answer arrived from a line protocol player.
 pub fn for_silence<'a>(
     game: &dyn Game,
     mut replies: impl Iterator<Item = &'a str>,
@@ -29,12 +29,13 @@ pub fn for_silence<'a>(
         return Some("its answer has no line break; end every line with \\n".to_owned());
     }
     let flush = "forgets to flush: use print(..., flush=True) in Python, or fflush(stdout) in C";
-    undelivered.last_words.iter().find(|line| is_answer(line)).map(|line| match Reply::parse(line) {
+    undelivered.lines_after_close.iter().find(|line| is_answer(line)).map(|line| match Reply::parse(line) {
         Some(Reply::Hello(_)) => format!("`{line}` came only once its input was closed. Either it reads all input before it answers, or it {flush}"),
         _ => format!("`{line}` came after its time. Either it is too slow for this clock, or it {flush}"),
     })
 }
 
+/// Returns a hint if the line is not valid protocol but looks like an attempt at a reply.
 pub fn misspelt(game: &dyn Game, line: &str) -> Option<String> {
     if Reply::parse(line).is_some() {
         return None;
@@ -54,7 +55,7 @@ pub fn misspelt(game: &dyn Game, line: &str) -> Option<String> {
         }
         [">" | ">>" | ">>>", ..] => {
             return Some(format!(
-                "`{line}` begins with a prompt, and is ignored; read lines without one"
+                "`{line}` begins with a prompt, and is ignored; read input without printing a prompt"
             ));
         }
         _ => return None,

@@ -1,4 +1,4 @@
-//! A person at the runner's own terminal.
+//! Hosts a person who plays in the runner's terminal.
 
 use std::time::Duration;
 
@@ -41,15 +41,15 @@ impl Player for Human<'_> {
         let answer = match decision {
             Some(Ok(Decision::Play(chosen))) => Answer::play(chosen),
             Some(Ok(Decision::Resign)) => Answer::Resign,
-            // A person who cannot be shown the question has left, too.
+            // A failure to show the question also counts as quitting.
             Some(Ok(Decision::Leave) | Err(_)) => return Err(Failure::Quit),
-            None => return Err(too_late(used).into()),
+            None => return Err(timeout_fault(used).into()),
         };
         Ok(Response { answer, info: Default::default(), used })
     }
 }
 
-pub(super) fn too_late(used: Duration) -> PlayerFault {
+pub(super) fn timeout_fault(used: Duration) -> PlayerFault {
     PlayerFault {
         end: Termination::Timeout,
         cause: format!("made no move within {}", HumanDuration(used)),

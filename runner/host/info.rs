@@ -1,38 +1,39 @@
-//! The `info` lines of one answer, merged, and bounded so that no player can swell the record.
+//! Merges the `info` lines of one answer, and limits their size so that no player can bloat the
+//! record.
 
 use serde_json::{Map, Value};
 
-/// Deeper values, once inside a record, would pass what JSON readers accept.
+/// Deeper values would exceed the nesting limit of JSON parsers once they are inside a record.
 const MAX_DEPTH: usize = 32;
 
-/// The key that says that some info was too large, or no JSON object.
+/// The key that is set if some info was dropped for being too large, too deep or not a JSON object.
 pub const DROPPED: &str = "info_dropped";
 
 pub struct MergedInfo {
     merged: Map<String, Value>,
-    /// No less than the size of `merged` as JSON.
+    /// An upper bound on the size of `merged` as JSON.
     bytes: usize,
-    most_bytes: usize,
+    max_bytes: usize,
     dropped: bool,
 }
 
 impl MergedInfo {
-    pub fn new(most_bytes: usize) -> Self {
-        Self { merged: Map::new(), bytes: 0, most_bytes, dropped: false }
+    pub fn new(max_bytes: usize) -> Self {
+        Self { merged: Map::new(), bytes: 0, max_bytes, dropped: false }
     }
 
     pub fn merge(&mut self, json: &str) {
-        let parsed = (json.len() <= self.most_bytes)
+        let parsed = (json.len() <= self.max_bytes)
             .then(|| serde_json::from_str::<Map<String, Value>>(json));
         let Some(Ok(more)) = parsed else {
             self.dropped = true;
             return;
         };
-        if self.bytes + json.len() > self.most_bytes {
+        if self.bytes + json.len() > self.max_bytes {
             let kept = self.merged.iter().filter(|(key, _)| !more.contains_key(*key));
             let kept_bytes: usize =
                 kept.map(|(key, value)| key.len() + value.to_string().len() + 4).sum();
-            if kept_bytes + json.len() > self.most_bytes {
+            if kept_bytes + json.len() > self.max_bytes {
                 self.dropped = true;
                 return;
             }

@@ -1,57 +1,58 @@
-//! The last lines to and from a player, kept to explain a forfeit.
+//! Keeps the last lines sent to and received from a player, to explain a forfeit.
 
 use std::collections::VecDeque;
 use std::fmt;
 
 use crate::text::shortened;
 
-const LINES_KEPT: usize = 6;
-const BYTES_KEPT: usize = 200;
+const MAX_LINES: usize = 6;
+const MAX_LINE_BYTES: usize = 200;
 
-/// The last two requests, each with the end of what followed it.
+/// The last two requests, each with the last lines that were received after it.
 #[derive(Default)]
 pub struct IoLog {
     previous: IoLogEntry,
-    present: IoLogEntry,
+    current: IoLogEntry,
 }
 
 #[derive(Default)]
 struct IoLogEntry {
     sent: String,
-    heard: VecDeque<String>,
+    received: VecDeque<String>,
     dropped: u64,
 }
 
 impl IoLog {
     pub fn sent(&mut self, lines: &str) {
-        std::mem::swap(&mut self.previous, &mut self.present);
-        lines.clone_into(&mut self.present.sent);
-        self.present.heard.clear();
-        self.present.dropped = 0;
+        std::mem::swap(&mut self.previous, &mut self.current);
+        lines.clone_into(&mut self.current.sent);
+        self.current.received.clear();
+        self.current.dropped = 0;
     }
 
-    pub fn heard(&mut self, line: &str) {
-        if self.present.heard.len() == LINES_KEPT {
-            self.present.heard.pop_front();
-            self.present.dropped += 1;
+    pub fn received(&mut self, line: &str) {
+        if self.current.received.len() == MAX_LINES {
+            self.current.received.pop_front();
+            self.current.dropped += 1;
         }
-        self.present.heard.push_back(shortened(line, BYTES_KEPT));
+        self.current.received.push_back(shortened(line, MAX_LINE_BYTES));
     }
 
-    /// The last lines since the last request.
+    /// Returns the last lines that were received since the last request.
     pub fn replies(&self) -> impl Iterator<Item = &str> {
-        self.present.heard.iter().map(String::as_str)
+        self.current.received.iter().map(String::as_str)
     }
 }
 
 impl fmt::Display for IoLog {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for IoLogEntry { sent, heard, dropped } in [&self.previous, &self.present] {
-            sent.lines().try_for_each(|line| writeln!(f, "  > {}", shortened(line, BYTES_KEPT)))?;
+        for IoLogEntry { sent, received, dropped } in [&self.previous, &self.current] {
+            sent.lines()
+                .try_for_each(|line| writeln!(f, "  > {}", shortened(line, MAX_LINE_BYTES)))?;
             if *dropped > 0 {
                 writeln!(f, "  ({dropped} lines left out)")?;
             }
-            heard.iter().try_for_each(|line| writeln!(f, "  < {line}"))?;
+            received.iter().try_for_each(|line| writeln!(f, "  < {line}"))?;
         }
         Ok(())
     }

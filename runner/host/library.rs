@@ -1,4 +1,4 @@
-//! A player in a dynamic library, loaded into this process.
+//! Hosts a player from a dynamic library, which is loaded into this process.
 #![allow(unsafe_code, reason = "this is the plugin boundary")]
 
 use std::ffi::{CStr, c_char, c_void};
@@ -15,24 +15,27 @@ pub struct Library {
     player: *mut c_void,
     receive: unsafe extern "C" fn(*mut c_void, *const c_char, Emit, *mut c_void),
     destroy: unsafe extern "C" fn(*mut c_void),
-    /// The line being handed over, with its NUL.
+    /// The buffer for the line that is passed to the library, including its NUL terminator.
     line: Vec<u8>,
 }
 
 impl Library {
     pub fn load(path: &Path) -> anyhow::Result<Self> {
-        // What the library prints must not get among its answers, or into a result.
+        // Anything that the library prints must not mix with its answers or with the runner's
+        // results.
         divert_stdout()?;
         // SAFETY: loading runs the library's own code, which the user chose to run.
         let library = unsafe { libloading::Library::new(path) }?;
-        // Never unloaded, since a library may leave threads or thread-local destructors behind.
+        // The library is never unloaded, because it may leave threads or thread-local destructors
+        // behind.
         let library = Box::leak(Box::new(library));
         // SAFETY: the header gives this symbol the type `Entry`.
         let entry = unsafe { library.get::<Entry>(ENTRY_SYMBOL) }.with_context(|| {
             format!("it does not export {ENTRY_SYMBOL}; see aireversi_player.h")
         })?;
-        // SAFETY: by the header, the entry returns a lasting table. Every version of it begins
-        // with its number, and the rest is read only if that is ours.
+        // SAFETY: the header requires the entry function to return a table that stays valid. Every
+        // version of the table starts with the ABI version, and the rest is read only if that
+        // matches.
         let table = unsafe {
             let table = entry();
             let version = table.cast::<u32>().as_ref().context("its entry returned NULL")?;
@@ -54,26 +57,27 @@ impl Library {
         Ok(Self { player, receive, destroy, line: Vec::new() })
     }
 
-    /// Hands the player one line, and passes each line that it emits to `heard`.
-    pub fn receive(&mut self, line: &str, mut heard: &mut dyn FnMut(&str)) {
+    /// Sends the player one line, and passes each line that it emits to `on_line`.
+    pub fn receive(&mut self, line: &str, mut on_line: &mut dyn FnMut(&str)) {
         unsafe extern "C" fn emit(host: *mut c_void, line: *const c_char) {
             if !line.is_null() {
-                // SAFETY: by the header, `host` is the one given below, in a call that has not
-                // returned, and `line` ends with a NUL.
-                let (heard, line) =
+                // SAFETY: the header requires that `host` is the pointer passed below, that the
+                // call has not returned yet, and that `line` ends with a NUL.
+                let (on_line, line) =
                     unsafe { (&mut *host.cast::<&mut dyn FnMut(&str)>(), CStr::from_ptr(line)) };
-                line.to_string_lossy().lines().for_each(heard);
+                line.to_string_lossy().lines().for_each(on_line);
             }
         }
         self.line.clear();
         self.line.extend(line.bytes().chain([0]));
-        // SAFETY: the player is alive, `&mut self` keeps calls apart, and the line ends with a NUL.
+        // SAFETY: the player is alive, `&mut self` rules out concurrent calls, and the line ends
+        // with a NUL.
         unsafe {
-            (self.receive)(self.player, self.line.as_ptr().cast(), emit, (&raw mut heard).cast())
+            (self.receive)(self.player, self.line.as_ptr().cast(), emit, (&raw mut on_line).cast())
         }
     }
 
-    /// Lets go of a player whose state can no longer be trusted, without calling it again.
+    /// Leaks a player whose state can no longer be trusted, so that its code is not called again.
     pub fn abandon(mut self) {
         self.player = std::ptr::null_mut();
     }
@@ -88,7 +92,7 @@ impl Drop for Library {
     }
 }
 
-/// Makes this process a player program that the library answers for.
+/// Runs this process as a player program that forwards every line to the library.
 pub fn serve(path: &Path) -> anyhow::Result<()> {
     let mut library =
         Library::load(path).with_context(|| format!("cannot load {}", path.display()))?;

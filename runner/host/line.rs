@@ -1,4 +1,4 @@
-//! A program or library that speaks the line protocol.
+//! Hosts a program or library that speaks the line protocol.
 
 use std::fmt::Write;
 use std::time::Duration;
@@ -14,21 +14,21 @@ use crate::arbiter::{Failure, Observation, Player, PlayerFault, Question, Respon
 use crate::plan::PlayerSpec;
 use crate::text::shortened;
 
-const INFO_BYTES: usize = 16 << 10;
-const MODEL_INFO_BYTES: usize = 2 << 20;
+const MAX_INFO_BYTES: usize = 16 << 10;
+const MAX_MODEL_INFO_BYTES: usize = 2 << 20;
 
 pub struct LinePlayer<'a> {
     context: &'a HostContext,
     spec: &'a PlayerSpec,
-    /// `None` before its first game and after a fault.
+    /// This is `None` before the first game and after a fault.
     pub(super) connection: Option<Connection<'a>>,
-    /// Whether its last answer failed to come, as opposed to being wrong.
-    fell_silent: bool,
-    /// How long past its limit it is listened to, to learn whether it was only slow.
-    pub(super) patience: Duration,
-    /// The first line that meant nothing.
-    pub(super) chatter: Option<String>,
-    /// The lines being sent, kept for the memory that they have.
+    /// Whether the last exchange got no answer at all, as opposed to a wrong answer.
+    missed_answer: bool,
+    /// How long to keep listening after the time limit, to learn whether the player was only slow.
+    pub(super) late_answer_grace: Duration,
+    /// The first line from the player that was not part of the protocol.
+    pub(super) first_unknown_line: Option<String>,
+    /// The lines that are queued for the next exchange. The buffer is reused to avoid allocations.
     lines: String,
 }
 
@@ -38,9 +38,9 @@ impl<'a> LinePlayer<'a> {
             context,
             spec,
             connection: None,
-            fell_silent: false,
-            patience: Duration::ZERO,
-            chatter: None,
+            missed_answer: false,
+            late_answer_grace: Duration::ZERO,
+            first_unknown_line: None,
             lines: String::new(),
         }
     }
@@ -81,7 +81,8 @@ impl<'a> LinePlayer<'a> {
                 self.queue(Request::Image(&BASE64_STANDARD.encode(png)))
             }
             Observation::Board { position, .. } => {
-                // Written in place, since these two lines are much of what a quick move costs.
+                // These two lines are written directly into the buffer, because they are much of
+                // the cost of a fast move.
                 self.queue(format_args!("{}{position}", Request::Board("")));
                 // A model that gets the board as text has to find the moves for itself.
                 if !self.spec.is_vision_player() {
@@ -99,11 +100,14 @@ impl<'a> LinePlayer<'a> {
         question.rejected.iter().for_each(|failed| self.queue(Request::Rejected(failed.clone())));
         let is_reading = matches!(question.observation, Observation::Reading(_));
         self.queue(if is_reading { Request::Read } else { Request::Go(question.go) });
-        let mut info =
-            MergedInfo::new(if self.spec.model.is_some() { MODEL_INFO_BYTES } else { INFO_BYTES });
+        let mut info = MergedInfo::new(if self.spec.model.is_some() {
+            MAX_MODEL_INFO_BYTES
+        } else {
+            MAX_INFO_BYTES
+        });
         let awaited = if is_reading { "`board`" } else { "`move`" };
         let answered = self.exchange((awaited, question.limit), |reply| match reply {
-            // A player may well print its board while it thinks.
+            // A player may print its board while it thinks, and that is not an answer.
             Reply::Answer(Answer::Board(_)) if !is_reading => None,
             Reply::Answer(answer) => Some(Ok(answer)),
             Reply::Error(why) => Some(Err(refusal(why))),
@@ -118,7 +122,7 @@ impl<'a> LinePlayer<'a> {
         Ok(Response { answer, info: info.finish(), used })
     }
 
-    /// Adds a line to the next exchange: a whole question goes in one write.
+    /// Queues a line for the next exchange, so that a complete question is sent in one write.
     pub(super) fn queue(&mut self, line: impl std::fmt::Display) {
         writeln!(self.lines, "{line}").expect("a string takes any text");
     }
@@ -129,17 +133,17 @@ impl<'a> LinePlayer<'a> {
         mut read: impl FnMut(Reply) -> Option<T>,
     ) -> Result<(T, Duration), PlayerFault> {
         let connection = self.connection.as_mut().expect("the program has been started");
-        let _cores = self.context.cores_for(self.spec).await;
+        let _cores = self.context.acquire_cores(self.spec).await;
         let read_line = |line: &str| {
             let reply = Reply::parse(line);
             if reply.is_none() && !line.is_empty() {
-                self.chatter.get_or_insert_with(|| shortened(line, 60));
+                self.first_unknown_line.get_or_insert_with(|| shortened(line, 60));
             }
             read(reply?)
         };
         let outcome = connection.exchange(&self.lines, awaited, read_line).await;
         self.lines.clear();
-        self.fell_silent = outcome.is_err();
+        self.missed_answer = outcome.is_err();
         outcome
     }
 }
@@ -148,7 +152,7 @@ impl<'a> LinePlayer<'a> {
 impl Player for LinePlayer<'_> {
     async fn start_game(&mut self, game: NewGame<'_>) -> Result<(), Failure> {
         if self.connection.is_some() {
-            // A process that ended or jammed between games has spoilt no game yet.
+            // A process that exited or hung between games is restarted without a forfeit.
             let Err(fault) = self.announce(game).await else { return Ok(()) };
             tracing::debug!("restarting {}, which {}", self.spec.name, fault.cause);
             self.kill().await;
@@ -164,7 +168,7 @@ impl Player for LinePlayer<'_> {
     async fn end_game(&mut self, result: &str) {
         let line = format!("{}\n", Request::GameOver(result));
         if let Some(connection) = &mut self.connection
-            && !connection.tell(&line).await
+            && !connection.notify(&line).await
         {
             self.kill().await;
         }
@@ -173,8 +177,9 @@ impl Player for LinePlayer<'_> {
     async fn kill(&mut self) -> String {
         let Some(mut connection) = self.connection.take() else { return String::new() };
         let mut hint = None;
-        if self.fell_silent {
-            let undelivered = connection.shake_out(self.patience, hints::is_answer).await;
+        if self.missed_answer {
+            let undelivered =
+                connection.collect_undelivered(self.late_answer_grace, hints::is_answer).await;
             hint = hints::for_silence(self.context.game, connection.io_log.replies(), &undelivered);
         }
         self.lines.clear();

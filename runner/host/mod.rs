@@ -1,4 +1,4 @@
-//! Turns an entrant into a [`Player`]: a program, a library or a person.
+//! Turns a `PlayerSpec` into a [`Player`], which may be a program, a library or a person.
 
 pub mod builtin;
 pub mod conformance;
@@ -34,14 +34,14 @@ use crate::plan::{HashCache, PlayerSpec, Protocol, RunSpec};
 use crate::supervisor::{ModelUser, PoolOptions, ServerPool};
 use crate::terminal::Screen;
 
-/// For each answer that is no move, such as the greeting.
+/// The time limit for every reply other than a move, such as the greeting.
 const STARTUP_TIMEOUT: Option<Duration> = Some(Duration::from_secs(10));
 
-/// What all players of one run share.
+/// The state that all players of one run share.
 pub struct HostContext {
     game: &'static dyn Game,
     pub pool: ServerPool,
-    /// Where people are asked, unless there is a desk.
+    /// The terminal in which people are asked for moves, unless `web_player` is set.
     screen: Screen,
     pub web_player: Option<Arc<WebPlayer>>,
     pub hashes: HashCache,
@@ -50,13 +50,14 @@ pub struct HostContext {
 }
 
 impl HostContext {
-    /// Call it on the thread that outlives all others, within its event loop.
+    /// Creates the context for a run. Call this inside the event loop of the thread that outlives
+    /// all others.
     pub fn for_run(run_spec: &RunSpec, screen: Screen, options: PoolOptions) -> Self {
         let pool = ServerPool::new(&ModelUser::among(run_spec.players()), options);
         Self::new(run_spec.game(), pool, screen)
     }
 
-    /// For one player by itself, with no record.
+    /// Creates a context for testing a single player, without a run folder.
     pub fn for_trying(game: &'static dyn Game, spec: &PlayerSpec) -> Self {
         let users = ModelUser::among(std::slice::from_ref(spec));
         Self::new(game, ServerPool::new(&users, PoolOptions::default()), Screen::Stderr)
@@ -88,15 +89,15 @@ impl HostContext {
         }
     }
 
-    /// Waits until the player can have its cores to itself. Its clock starts only then, so that
-    /// more games than cores cost time but never a game.
-    async fn cores_for(&self, spec: &PlayerSpec) -> SemaphorePermit<'_> {
+    /// Waits until enough cores are free for the player. Its clock starts only afterwards, so
+    /// running more games than there are cores slows the run but causes no loss on time.
+    async fn acquire_cores(&self, spec: &PlayerSpec) -> SemaphorePermit<'_> {
         let wanted = spec.cores.min(self.cores);
         self.free_cores.acquire_many(wanted).await.expect("the semaphore is never closed")
     }
 }
 
-/// The cores that this process may use.
+/// Returns the number of cores that this process may use.
 pub fn cores() -> u32 {
     std::thread::available_parallelism().map_or(1, NonZero::get) as u32
 }

@@ -1,4 +1,5 @@
-//! A player that asks a model. Only answers that the server is not to blame for reach the arbiter.
+//! Hosts a player that uses a model. Failures of the server are retried, and never reach the
+//! arbiter as the player's answers.
 
 use std::time::Duration;
 
@@ -17,7 +18,7 @@ use crate::record::Purpose;
 use crate::supervisor::{Attempt, Caller, ProgressHook, Quality, Server};
 use crate::text::shortened;
 
-/// A player has this long after its request's own timeout to report it.
+/// The extra time that a player gets, after its request has timed out, to report the timeout.
 const REPORT_GRACE: Duration = Duration::from_secs(5);
 
 const MAX_ERROR_BYTES: usize = 600;
@@ -26,9 +27,9 @@ pub struct ModelPlayer<'a> {
     player: LinePlayer<'a>,
     spec: &'a PlayerSpec,
     server: &'a Server,
-    /// The game in progress, for a process that has to be replaced in the middle of it.
+    /// The game in progress, which is announced again if the process is replaced during the game.
     game: CurrentGame,
-    /// The endpoint that the process has been told in this game.
+    /// The endpoint that was last sent to the process in this game.
     endpoint: Option<String>,
     /// Whether the process hung or crashed at its last question.
     has_failed: bool,
@@ -41,7 +42,7 @@ struct CurrentGame {
     seed: u64,
 }
 
-/// An `info` line that only says how far a reply has come.
+/// An `info` line that only reports the progress of a reply.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ProgressInfo {
@@ -60,8 +61,8 @@ impl<'a> ModelPlayer<'a> {
         }
     }
 
-    /// Returns the time after which the process counts as hung. The bundled player times its
-    /// server's silences itself, so a long reply needs no limit here.
+    /// Returns the time after which the process counts as hung. The bundled vision player detects a
+    /// silent server itself, so it has no default limit here.
     fn hang_timeout(&self) -> Option<Duration> {
         let settings = &self.spec.model.as_ref()?.client;
         let default = (!self.spec.is_vision_player()).then(|| settings.first_token_timeout());
@@ -87,7 +88,7 @@ impl<'a> ModelPlayer<'a> {
         Ok(server.retry(caller, request).await??)
     }
 
-    /// Has the process make one request.
+    /// Asks the process the question once, which makes it send one request to the server.
     async fn request(
         &mut self,
         question: &Question<'_>,
@@ -170,7 +171,8 @@ impl<'a> ModelPlayer<'a> {
         }
     }
 
-    /// Of another program's `info`, only the keys that the protocol documents are read.
+    /// Extracts the metadata from an answer's `info`. For a third-party program, only the keys that
+    /// the protocol documents are read.
     fn metadata(&self, info: &Map<String, Value>) -> Metadata {
         if self.spec.is_vision_player() {
             return Metadata::deserialize(info).unwrap_or_default();
@@ -211,17 +213,19 @@ impl Player for ModelPlayer<'_> {
             return self.ask_until_answered(&question, constraint, Purpose::Question).await;
         }
         let response = self.ask_until_answered(&question, constraint, Purpose::Warmup).await?;
-        // Some models think only about hard questions, so only a board shows what a constraint does.
+        // Some models think only about hard questions, so only the test board shows whether the
+        // constraint prevents thinking.
         if let Some(constraint) = constraint.filter(|&it| it != Constraint::Off)
             && !self.metadata(&response.info).thinking
             && !server.earlier_constraints.contains_key(&spec.name)
             && server.may_think(spec.thinking()).await
         {
             let off = Some(Constraint::Off);
-            let free = self.ask_until_answered(&question, off, Purpose::Constraint).await?;
-            if self.metadata(&free.info).thinking {
+            let unconstrained =
+                self.ask_until_answered(&question, off, Purpose::Constraint).await?;
+            if self.metadata(&unconstrained.info).thinking {
                 constraint::give_up(server, spec, constraint).await?;
-                return Ok(free);
+                return Ok(unconstrained);
             }
         }
         Ok(response)

@@ -1,4 +1,4 @@
-//! A player's process, as lines in and lines out.
+//! Exchanges lines with a player's process over its standard input and output.
 
 use std::io;
 use std::process::{ExitStatus, Stdio};
@@ -8,30 +8,31 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 use tokio::time::{sleep, timeout};
 
-use crate::process::{Capture, Drain, Group, blank_out, ended_from_outside};
+use crate::process::{Capture, Drain, Group, mask_secret, was_stopped_externally};
 
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 
-/// How long a process that has stopped talking may take to exit, or one that has exited to be read.
+/// How long to wait for a process to exit after it closes its output, or for its remaining output
+/// after it exits.
 const EXIT_GRACE: Duration = Duration::from_millis(200);
 
 pub struct Pipes {
     group: Group,
     stdin: Option<ChildStdin>,
     stdout: BufReader<ChildStdout>,
-    /// The line being read. It lives here so that a read can be given up and nothing be lost.
+    /// The line being read. It is stored here so that cancelling a read loses no data.
     unfinished: Vec<u8>,
     stderr: Drain,
-    stderr_before_provocation: Option<String>,
-    /// Empty unless the player has a key.
+    stderr_before_close: Option<String>,
+    /// The player's API key, which is masked in its output. This is empty if the player has no key.
     secret: String,
 }
 
-/// Why no more lines can come.
+/// The reason why no more lines can be read.
 pub enum PipeError {
     Exited(ExitStatus),
     ClosedOutput,
-    EndlessLine,
+    LineTooLong,
 }
 
 impl Pipes {
@@ -49,19 +50,20 @@ impl Pipes {
             stdout,
             unfinished: Vec::new(),
             stderr,
-            stderr_before_provocation: None,
+            stderr_before_close: None,
             secret,
         })
     }
 
-    /// A process that no longer reads is found out by its silence or its exit, which say more.
+    /// Writes lines to the process. Write errors are ignored, because the timeout or exit that
+    /// follows gives a better error message.
     pub async fn send(&mut self, lines: &str) {
         if let Some(stdin) = &mut self.stdin {
             let _ = stdin.write_all(lines.as_bytes()).await;
         }
     }
 
-    /// Passes lines to `read` until it returns something.
+    /// Passes each line of output to `read` until `read` returns a value.
     pub async fn listen<T>(
         &mut self,
         mut read: impl FnMut(&str) -> Option<T>,
@@ -72,24 +74,24 @@ impl Pipes {
                 let room = (MAX_LINE_BYTES + 1 - unfinished.len()) as u64;
                 let outcome = stdout.take(room).read_until(b'\n', unfinished).await;
                 if unfinished.len() > MAX_LINE_BYTES {
-                    return Err(PipeError::EndlessLine);
+                    return Err(PipeError::LineTooLong);
                 }
                 if outcome.is_err() || unfinished.is_empty() {
                     return Err(PipeError::ClosedOutput);
                 }
-                blank_out(unfinished, secret);
+                mask_secret(unfinished, secret);
                 let found = read(
                     String::from_utf8_lossy(unfinished).trim_start_matches('\u{feff}').trim_end(),
                 );
                 unfinished.clear();
                 match found {
                     Some(found) => return Ok(found),
-                    // Lets the stopwatch tick during a flood.
+                    // Yielding lets the stopwatch tick while the process floods its output.
                     None => tokio::task::consume_budget().await,
                 }
             }
         };
-        // A descendant may hold the pipe open, so an exit does not always show as its end.
+        // A descendant may hold the pipe open, so an exit does not always cause an end of file.
         let exited = async {
             let _ = group.exit().await;
             sleep(EXIT_GRACE).await;
@@ -100,24 +102,24 @@ impl Pipes {
             () = exited => Err(PipeError::ClosedOutput),
         };
         match outcome {
-            Err(PipeError::ClosedOutput) => Err(self.cause_of_silence().await),
+            Err(PipeError::ClosedOutput) => Err(self.explain_closed_output().await),
             outcome => outcome,
         }
     }
 
-    async fn cause_of_silence(&mut self) -> PipeError {
+    async fn explain_closed_output(&mut self) -> PipeError {
         let Ok(Ok(status)) = timeout(EXIT_GRACE, self.group.exit()).await else {
             return PipeError::ClosedOutput;
         };
-        if ended_from_outside(status) {
-            // A shutdown or a job scheduler signals every process at once. If this was one, the
-            // runner's own signal now arrives, and the game stays unfinished instead of lost.
+        if was_stopped_externally(status) {
+            // A shutdown or a job scheduler signals every process at once. Waiting lets the
+            // runner's own signal arrive, so that the game stays unfinished instead of being lost.
             sleep(EXIT_GRACE).await;
         }
         PipeError::Exited(status)
     }
 
-    /// The start of a line that has no line break yet.
+    /// Returns the start of a line that has no line break yet.
     pub fn unfinished_line(&self) -> String {
         String::from_utf8_lossy(&self.unfinished).into_owned()
     }
@@ -126,23 +128,24 @@ impl Pipes {
         self.stdin = None;
     }
 
-    /// Closes its input to see what it does. What that makes it complain of is not its fault.
-    pub fn provoke(&mut self) {
+    /// Closes the process's input to make it flush its output. Anything that it writes to standard
+    /// error afterwards is left out of the report, because the runner caused it.
+    pub fn close_input_to_flush(&mut self) {
         if self.group.leader.try_wait().is_ok_and(|status| status.is_none()) {
-            self.stderr_before_provocation = Some(self.stderr.tail());
+            self.stderr_before_close = Some(self.stderr.tail());
         }
         self.close_input();
     }
 
-    /// Whether the process ends by itself within the time.
+    /// Returns whether the process exits by itself within `time`.
     pub async fn exits_within(&mut self, time: Duration) -> bool {
         timeout(time, self.group.exit()).await.is_ok()
     }
 
-    /// Kills the process, and returns the end of its standard error.
+    /// Kills the process, and returns the last lines of its standard error.
     pub async fn end(mut self) -> String {
         self.group.end().await;
         let stderr = self.stderr.finish().await;
-        self.stderr_before_provocation.unwrap_or(stderr)
+        self.stderr_before_close.unwrap_or(stderr)
     }
 }

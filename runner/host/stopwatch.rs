@@ -1,15 +1,16 @@
-//! Timing a player, without charging it for time in which the runner stood still.
+//! Times a player, without charging it for time in which the runner was suspended.
 
 use std::pin::pin;
 use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(25);
 
-/// A tick that comes later than this was held up by Ctrl-Z, a paused machine or heavy swapping,
-/// and the answer may have been waiting all along.
+/// The most time that one tick can charge. A longer tick was held up by Ctrl-Z, a paused machine or
+/// heavy swapping, and the answer may have been ready all along.
 const MAX_TICK_DELAY: Duration = Duration::from_millis(100);
 
-/// The outcome of `work`, unless `limit` ran out first, and the time that it took.
+/// Runs `work`, and returns its output and the time that it took. The output is `None` if `limit`
+/// ran out first.
 pub async fn within<T>(
     limit: Option<Duration>,
     work: impl Future<Output = T>,

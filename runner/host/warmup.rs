@@ -1,5 +1,5 @@
-//! Starting a player once, and asking a model one real question, so that a bad set-up shows now
-//! and not in the morning.
+//! Starts each player once, and asks each model one real question, so that a bad set-up is found
+//! before a long run starts.
 
 use std::time::Duration;
 
@@ -18,16 +18,17 @@ use crate::record::Purpose;
 use crate::supervisor::{Activity, Server};
 use crate::text::{counted, shortened};
 
-/// The test board lies past every bundled opening, so that it is no question of a real game.
+/// The number of random moves that lead to the test board. It is more than any bundled opening has,
+/// so that the test question is not the first question of a real game.
 const PLIES: usize = 12;
 
 /// A local model that has been writing for this long has shown that its set-up works.
 const MIN_WRITING_TIME: Duration = Duration::from_secs(30);
 
-/// What became of a model's test question.
+/// The result of a model's test question.
 pub struct WarmupReport {
     pub description: String,
-    /// Whether its games are likely to go wrong.
+    /// Whether the player's games are likely to go wrong.
     pub is_worrying: bool,
 }
 
@@ -36,15 +37,17 @@ pub enum WarmupError {
     LimitReached(StopReason),
 }
 
-/// How long the test question is waited for.
+/// How long to wait for the answer to the test question.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wait {
     ForReply,
-    /// A slow thinker's reply takes many minutes, and is of no use to a run.
+    /// Stops waiting once a local model has been writing for `MIN_WRITING_TIME`. A slow reply can
+    /// take many minutes, and a run does not need it.
     UntilItWrites,
 }
 
-/// Returns `None` for a player without a model, which is only started.
+/// Starts a player, and asks it the test question if it has a model. Returns `None` for a player
+/// without a model.
 pub async fn warm_up(
     context: &HostContext,
     spec: &PlayerSpec,
@@ -73,7 +76,7 @@ pub async fn warm_up(
     Err(WarmupError::Refused(Diagnostic::new(cause.trim_end())))
 }
 
-/// Returns the last position within `PLIES` random moves in which someone is to move.
+/// Returns the last position within `PLIES` random moves in which a player is to move.
 fn test_position(game: &dyn Game) -> Box<dyn Position> {
     let after = |plies| {
         let mut rng = Rng::new(0, "rehearsal");
@@ -102,7 +105,7 @@ async fn ask_test_question(
 
     let _lease = context.pool.admission().await.admit([spec]).await?;
     let picture = spec.view.map(|view| position.picture(&view).png());
-    // A first answer is often slow, so this one is on nobody's clock.
+    // A first answer is often slow, so this question has no time limit.
     let question = Question {
         game: None,
         side,
@@ -119,7 +122,7 @@ async fn ask_test_question(
             describe(&response?, &ActionSpace::new(game, &*position, spec.view.as_ref()), &*position)
         }
         () = wait_until_writing(server), if may_stop_early => WarmupReport {
-            description: "it takes long over a test board, so that is not waited for".to_owned(),
+            description: "it is still answering a test board, so the run starts without waiting for the reply".to_owned(),
             is_worrying: false,
         },
     };
@@ -146,7 +149,7 @@ fn describe(response: &Response, actions: &ActionSpace, position: &dyn Position)
         |text| actions.read(text).is_some_and(|action| action.legal_in(position).is_some());
     let verdict = match answer {
         Answer::Move(text) if is_legal(text) => "a legal move",
-        Answer::Move(_) => "an illegal move, as a first answer often is",
+        Answer::Move(_) => "an illegal move, which is common for a first answer",
         Answer::Unreadable(Unreadable::Truncated)
             if info.get("finish").is_some_and(|it| it == "loop") =>
         {
@@ -158,11 +161,11 @@ fn describe(response: &Response, actions: &ActionSpace, position: &dyn Position)
         _ => "no move, so try another prompt, or a constraint",
     };
     let text = |key| info.get(key).and_then(Value::as_str);
-    let thoughts = info.get("tokens").and_then(|tokens| tokens["thinking"].as_u64());
+    let thinking_tokens = info.get("tokens").and_then(|tokens| tokens["thinking"].as_u64());
     let reply = shortened(aireversi_chat::without_thoughts(text("reply").unwrap_or("")).trim(), 80);
     let parts = [
         text("constraint").map(|constraint| format!("constrained decoding: {constraint}")),
-        thoughts.map(|tokens| format!("it thought for {}", counted(tokens, "token"))),
+        thinking_tokens.map(|tokens| format!("it thought for {}", counted(tokens, "token"))),
         Some(format!(
             "a test board took {:.1} s, and the reply {reply:?} is {verdict}",
             used.as_secs_f64()

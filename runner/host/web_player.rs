@@ -1,4 +1,4 @@
-//! A person who plays from somewhere other than the terminal.
+//! Hosts a person who plays in the browser.
 
 use aireversi_protocol::{Answer, NewGame};
 use async_trait::async_trait;
@@ -7,22 +7,22 @@ use tokio::sync::{Mutex, mpsc};
 use super::{human, stopwatch};
 use crate::arbiter::{Failure, Player, Question, Response};
 
-/// Where answers are handed in. Each waits there for the next question to a person.
+/// Queues a browser player's answers. Each answer waits until a person is next asked for a move.
 pub struct WebPlayer {
-    slot: mpsc::UnboundedSender<Answer>,
-    tray: Mutex<mpsc::UnboundedReceiver<Answer>>,
+    sender: mpsc::UnboundedSender<Answer>,
+    receiver: Mutex<mpsc::UnboundedReceiver<Answer>>,
 }
 
 impl Default for WebPlayer {
     fn default() -> Self {
-        let (slot, tray) = mpsc::unbounded_channel();
-        Self { slot, tray: tray.into() }
+        let (sender, receiver) = mpsc::unbounded_channel();
+        Self { sender, receiver: receiver.into() }
     }
 }
 
 impl WebPlayer {
     pub fn submit(&self, answer: Answer) {
-        self.slot.send(answer).expect("the desk holds both ends");
+        self.sender.send(answer).expect("the player holds both ends of the channel");
     }
 }
 
@@ -33,8 +33,9 @@ impl Player for &WebPlayer {
     }
 
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
-        let (answer, used) = stopwatch::within(question.limit, self.tray.lock().await.recv()).await;
-        let answer = answer.flatten().ok_or_else(|| human::too_late(used))?;
+        let (answer, used) =
+            stopwatch::within(question.limit, self.receiver.lock().await.recv()).await;
+        let answer = answer.flatten().ok_or_else(|| human::timeout_fault(used))?;
         Ok(Response { answer, info: Default::default(), used })
     }
 }

@@ -1,4 +1,5 @@
-//! A child's log stream: always drained, logged up to a limit, and its end kept at hand.
+//! Reads a child's log stream continuously, writes it to a log file up to a size limit, and keeps
+//! its last lines in memory.
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -10,7 +11,7 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::task::JoinHandle;
 
-const LOG_BYTES: u64 = 8 << 20;
+const MAX_LOG_BYTES: u64 = 8 << 20;
 const TAIL_BYTES: usize = 2048;
 const TAIL_LINES: usize = 15;
 
@@ -19,18 +20,18 @@ pub struct Drain {
     task: JoinHandle<()>,
 }
 
-/// What becomes of a child's output.
+/// How a child's output is captured.
 #[derive(Clone, Default)]
 pub struct Capture {
     pub log: Option<PathBuf>,
-    /// Text that the child knows, and that must be kept nowhere.
+    /// A secret that the child knows. It is masked, so that it is never stored.
     pub secret: Option<String>,
 }
 
 impl Drain {
     pub fn start(mut stream: impl AsyncRead + Unpin + Send + 'static, capture: Capture) -> Self {
         let tail = Arc::new(Mutex::new(VecDeque::new()));
-        let kept = tail.clone();
+        let shared_tail = tail.clone();
         let task = tokio::spawn(async move {
             let mut log = capture.log.map(|path| Log { path, file: None });
             let mut buffer = Vec::new();
@@ -38,26 +39,28 @@ impl Drain {
             loop {
                 buffer.reserve(16 << 10);
                 let has_ended = !matches!(stream.read_buf(&mut buffer).await, Ok(1..));
-                blank_out(&mut buffer, &secret);
-                // What may be the start of the secret waits for the next read.
-                let begun = (1..secret.len())
+                mask_secret(&mut buffer, &secret);
+                // Bytes that may be the start of the secret are held back until the next read.
+                let secret_prefix = (1..secret.len())
                     .rfind(|&length| buffer.ends_with(&secret.as_bytes()[..length]));
-                let whole = buffer.len() - begun.filter(|_| !has_ended).unwrap_or(0);
-                // A log that cannot be written is given up: the record reports a full disk.
-                log.take_if(|log| whole > 0 && log.append(&buffer[..whole]).is_err());
-                keep_end(&mut kept.lock().unwrap(), &buffer[..whole]);
-                buffer.drain(..whole);
+                let ready = buffer.len() - secret_prefix.filter(|_| !has_ended).unwrap_or(0);
+                // Logging stops after a write error. If the disk is full, the recorder reports
+                // that.
+                log.take_if(|log| ready > 0 && log.append(&buffer[..ready]).is_err());
+                append_to_tail(&mut shared_tail.lock().unwrap(), &buffer[..ready]);
+                buffer.drain(..ready);
                 if has_ended {
                     break;
                 }
-                // A flood must not keep this thread from its game.
+                // A flood of output must not keep this thread from running its game.
                 tokio::task::yield_now().await;
             }
         });
         Self { tail, task }
     }
 
-    /// The last lines of a process that has ended.
+    /// Returns the last lines from a process that has ended, after a short wait for the remaining
+    /// output.
     pub async fn finish(&mut self) -> String {
         if !self.task.is_finished() {
             let _ = tokio::time::timeout(Duration::from_millis(100), &mut self.task).await;
@@ -79,8 +82,8 @@ impl Drop for Drain {
     }
 }
 
-/// Writes stars over each whole `secret`, unless that is empty.
-pub fn blank_out(bytes: &mut [u8], secret: &str) {
+/// Overwrites every complete occurrence of `secret` with asterisks. An empty secret is ignored.
+pub fn mask_secret(bytes: &mut [u8], secret: &str) {
     let starts = if secret.is_empty() { 0 } else { (bytes.len() + 1).saturating_sub(secret.len()) };
     for start in 0..starts {
         if bytes[start..].starts_with(secret.as_bytes()) {
@@ -89,12 +92,12 @@ pub fn blank_out(bytes: &mut [u8], secret: &str) {
     }
 }
 
-fn keep_end(tail: &mut VecDeque<u8>, more: &[u8]) {
+fn append_to_tail(tail: &mut VecDeque<u8>, more: &[u8]) {
     tail.extend(&more[more.len().saturating_sub(TAIL_BYTES)..]);
     tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
 }
 
-/// A file that all processes of one player append to, made when there is something to say.
+/// The log file that all processes of one player append to. It is created on the first write.
 struct Log {
     path: PathBuf,
     file: Option<File>,
@@ -110,12 +113,12 @@ impl Log {
             }
         };
         let length = file.metadata()?.len();
-        if length >= LOG_BYTES {
+        if length >= MAX_LOG_BYTES {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         file.write_all(bytes)?;
-        if length + bytes.len() as u64 >= LOG_BYTES {
-            writeln!(file, "\n[aireversi-tour keeps only the first {} MiB]", LOG_BYTES >> 20)?;
+        if length + bytes.len() as u64 >= MAX_LOG_BYTES {
+            writeln!(file, "\n[aireversi-tour keeps only the first {} MiB]", MAX_LOG_BYTES >> 20)?;
         }
         Ok(())
     }

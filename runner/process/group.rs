@@ -1,4 +1,4 @@
-//! A child and all its descendants, which end together.
+//! A child process and all its descendants, which are killed together.
 
 use std::io;
 use std::process::ExitStatus;
@@ -9,48 +9,52 @@ use tokio::process::{Child, Command};
 
 use super::watchdog::WatchdogGuard;
 
-/// A killed process can linger in a driver. It will not run again, so nothing waits longer.
+/// How long to wait for a killed process to exit. It can stay blocked in a driver for longer, but
+/// it will not run again.
 const KILL_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Dropping it kills the group. So does the end of the runner, however that comes.
+/// A process group. It is killed when this is dropped, and when the runner ends for any reason.
 pub struct Group {
     pub leader: Child,
     id: Pid,
-    /// `None` once the group has been killed, after which its id may be another's.
+    /// This is `None` once the group has been killed, because its id may then be reused.
     watchdog_guard: Option<WatchdogGuard>,
 }
 
 impl Group {
-    /// On Linux the leader also dies with the calling thread, which must therefore outlive it.
-    #[allow(unsafe_code, reason = "only the child itself can enrol before the runner might die")]
+    /// Starts the command in a new process group. On Linux the leader is also killed when the
+    /// calling thread ends, so that thread must outlive it.
+    #[allow(unsafe_code, reason = "the child must register itself, in case the runner dies")]
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        let watchdog_guard = WatchdogGuard::issue()?;
-        let enrol = watchdog_guard.enrolment();
+        let watchdog_guard = WatchdogGuard::new()?;
+        let register = watchdog_guard.registration();
         let prepare = move || {
             #[cfg(target_os = "linux")]
             rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
-            enrol()
+            register()
         };
-        // SAFETY: between fork and exec, `prepare` makes only system calls: no allocation, no lock.
+        // SAFETY: between fork and exec, `prepare` only makes system calls. It does not allocate or
+        // lock.
         let leader = unsafe { command.process_group(0).pre_exec(prepare) }.spawn()?;
         let id = leader.id().and_then(|id| Pid::from_raw(id as i32)).expect("it is not yet reaped");
         Ok(Self { leader, id, watchdog_guard: Some(watchdog_guard) })
     }
 
-    /// Waits for the leader to end by itself, and then kills what it left behind.
+    /// Waits for the leader to exit by itself, and then kills the rest of the group.
     pub async fn exit(&mut self) -> io::Result<ExitStatus> {
         let status = self.leader.wait().await;
         self.kill();
         status
     }
 
-    /// Kills the group, and tells whether its leader is then gone.
+    /// Kills the group, and returns whether the leader exited within `KILL_TIMEOUT`.
     pub async fn end(&mut self) -> bool {
         self.kill();
         tokio::time::timeout(KILL_TIMEOUT, self.leader.wait()).await.is_ok()
     }
 
-    /// Asks first, so that a wrapper can stop what it started elsewhere, such as in a container.
+    /// Sends SIGTERM and waits up to `grace` before killing the group, so that a wrapper can stop
+    /// what it started elsewhere, such as in a container. Returns whether the leader exited.
     pub async fn end_politely(&mut self, grace: Duration) -> bool {
         if self.watchdog_guard.is_some() && kill_process_group(self.id, Signal::TERM).is_ok() {
             let _ = tokio::time::timeout(grace, self.exit()).await;
@@ -60,7 +64,8 @@ impl Group {
 
     fn kill(&mut self) {
         if let Some(_held_until_killed) = self.watchdog_guard.take() {
-            // Each fails only if there is nobody left to kill. The leader may have changed group.
+            // These calls fail only if no process is left to kill. The leader is killed separately,
+            // because it may have moved to another group.
             let _ = kill_process_group(self.id, Signal::KILL);
             let _ = self.leader.start_kill();
         }

@@ -1,4 +1,4 @@
-//! All that depends on Unix: process groups, the watchdog, signals, descriptors and the sandbox.
+//! The Unix-specific code: process groups, the watchdog, signals, file descriptors and the sandbox.
 
 mod drain;
 mod group;
@@ -15,22 +15,24 @@ use std::sync::LazyLock;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-pub use drain::{Capture, Drain, blank_out};
+pub use drain::{Capture, Drain, mask_secret};
 pub use group::Group;
 pub use sandbox::{UNTRUSTED_MARK, confine, confine_browser, sandbox_obstacle};
-pub use signals::{Interrupts, ended_from_outside};
+pub use signals::{Interrupts, was_stopped_externally};
 
-/// The runner's own program, even if a new build has since replaced its file.
+/// Returns a path to the runner's own executable, which works even if a new build has replaced the
+/// file.
 pub fn own_program() -> PathBuf {
     std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or("/proc/self/exe".into())
 }
 
-/// Each game in play holds some dozens of descriptors, and many systems allow 1024 unless asked.
+/// Raises the limit on open files. Each running game holds dozens of descriptors, and many systems
+/// allow only 1024 by default.
 pub fn allow_many_open_files() {
     let limit = getrlimit(Resource::Nofile);
     let wanted = limit.maximum.unwrap_or(u64::MAX).min(65_536);
     if limit.current.is_some_and(|current| current < wanted) {
-        // If this is refused, the error of a later open says all that there is to say.
+        // A failure is ignored, because a later open reports a clear error if the limit is reached.
         let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit });
     }
 }
@@ -39,13 +41,14 @@ pub fn is_executable(file: &Path) -> bool {
     file.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0)
 }
 
-/// Changes whenever a file is written or replaced, even by one with an older modification time.
+/// File metadata that changes whenever the file is written or replaced, even by a file with an
+/// older modification time.
 #[derive(Clone, Copy, PartialEq)]
 pub struct FileStamp {
     device: u64,
     inode: u64,
     size: u64,
-    /// The time of its last change, in seconds and nanoseconds. No program can set this back.
+    /// The file's ctime, in seconds and nanoseconds. A program cannot set it back.
     changed: (i64, i64),
 }
 
@@ -57,7 +60,7 @@ impl FileStamp {
     }
 }
 
-/// Standard output as it was at the start, whatever becomes of it.
+/// The original standard output, which `divert_stdout` does not affect.
 pub static STDOUT: LazyLock<File> = LazyLock::new(|| {
     io::stdout()
         .as_fd()
@@ -66,13 +69,14 @@ pub static STDOUT: LazyLock<File> = LazyLock::new(|| {
         .into()
 });
 
-/// From now on, what is printed other than to [`STDOUT`] goes to standard error.
+/// Redirects standard output to standard error. Only [`STDOUT`] still writes to the original.
 pub fn divert_stdout() -> io::Result<()> {
     LazyLock::force(&STDOUT);
     Ok(rustix::stdio::dup2_stdout(io::stderr())?)
 }
 
-/// Runs a command whose descendants are not ours: they outlive the run, and its Ctrl-C too.
+/// Runs a command in its own process group, without the watchdog. Its descendants outlive the run,
+/// and do not receive its Ctrl-C.
 pub async fn run_apart(
     command: &mut tokio::process::Command,
 ) -> io::Result<std::process::ExitStatus> {

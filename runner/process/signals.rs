@@ -1,4 +1,4 @@
-//! Requests to stop.
+//! Handles the signals that ask the runner to stop.
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;
@@ -7,14 +7,15 @@ use std::process::ExitStatus;
 use rustix::process::Signal;
 use tokio::signal::unix::{self, SignalKind};
 
-/// Ctrl-C, a polite kill, and the closing of the terminal.
+/// Listens for Ctrl-C (SIGINT), SIGTERM, and the closing of the terminal (SIGHUP).
 pub struct Interrupts([unix::Signal; 2], Option<unix::Signal>);
 
 impl Interrupts {
     pub fn listen() -> io::Result<Self> {
         let always =
             [unix::signal(SignalKind::interrupt())?, unix::signal(SignalKind::terminate())?];
-        // Under nohup the output is no terminal, and a handler would undo nohup's very purpose.
+        // Under nohup the output is not a terminal, and handling SIGHUP would defeat the purpose of
+        // nohup.
         let at_terminal = io::IsTerminal::is_terminal(&io::stderr());
         Ok(Self(always, at_terminal.then(|| unix::signal(SignalKind::hangup())).transpose()?))
     }
@@ -29,9 +30,10 @@ impl Interrupts {
     }
 }
 
-/// Whether a process ended as if someone had stopped it, and not by a fault of its own.
-pub fn ended_from_outside(status: ExitStatus) -> bool {
-    // A shell reports its child's signal as 128 more.
+/// Returns whether a process was ended by a signal that suggests someone stopped it, rather than by
+/// a crash.
+pub fn was_stopped_externally(status: ExitStatus) -> bool {
+    // A shell reports that its child died from a signal by exiting with 128 plus the signal number.
     let signal = status.signal().or(status.code().map(|code| code - 128));
     [Signal::INT, Signal::TERM, Signal::HUP, Signal::KILL]
         .iter()

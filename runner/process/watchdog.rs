@@ -1,7 +1,8 @@
-//! A process that outlives the runner just long enough to kill every group that it started.
+//! The watchdog is a process that outlives the runner just long enough to kill every process group
+//! that the runner started.
 //!
-//! A parent-death signal would miss grandchildren. The watchdog reads `(ticket, group)` messages
-//! from a socket, which the kernel closes when the runner ends, even by `kill -9`.
+//! A parent-death signal would miss grandchildren. The watchdog reads `(guard number, group id)`
+//! messages from a socket, which the kernel closes when the runner ends, even by `kill -9`.
 
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
@@ -14,12 +15,12 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use rustix::process::{Pid, Signal, getpid, kill_process_group};
 
-/// In place of a group: the ticket's group is gone.
-const WITHDRAWN: i32 = 0;
+/// This is sent in place of a group id, to remove the guard's group from the list.
+const NO_GROUP: i32 = 0;
 
 static WATCHDOG: LazyLock<io::Result<UnixStream>> = LazyLock::new(|| {
     let (ours, theirs) = UnixStream::pair()?;
-    // In a group of its own, it survives a signal to the runner's.
+    // The watchdog has its own process group, so it survives a signal to the runner's group.
     Command::new(super::own_program())
         .args(["internal", "watchdog"])
         .stdin(OwnedFd::from(theirs))
@@ -30,22 +31,22 @@ static WATCHDOG: LazyLock<io::Result<UnixStream>> = LazyLock::new(|| {
     Ok(ours)
 });
 
-/// One group's place on the watchdog's list, until this is dropped.
+/// Keeps one process group on the watchdog's list until it is dropped.
 pub(super) struct WatchdogGuard {
     number: u32,
     watchdog: &'static UnixStream,
 }
 
 impl WatchdogGuard {
-    pub fn issue() -> io::Result<Self> {
-        static ISSUED: AtomicU32 = AtomicU32::new(0);
+    pub fn new() -> io::Result<Self> {
+        static NEXT_NUMBER: AtomicU32 = AtomicU32::new(0);
         let failed = |error| io::Error::other(format!("cannot start the watchdog: {error}"));
         let watchdog = WATCHDOG.as_ref().map_err(failed)?;
-        Ok(Self { number: ISSUED.fetch_add(1, Ordering::Relaxed), watchdog })
+        Ok(Self { number: NEXT_NUMBER.fetch_add(1, Ordering::Relaxed), watchdog })
     }
 
-    /// What a new group's leader calls to put itself on the list.
-    pub fn enrolment(&self) -> impl Fn() -> io::Result<()> + use<> {
+    /// Returns the function that a new group's leader calls to add itself to the list.
+    pub fn registration(&self) -> impl Fn() -> io::Result<()> + use<> {
         let Self { number, watchdog } = *self;
         move || send(watchdog, number, getpid().as_raw_pid())
     }
@@ -53,24 +54,24 @@ impl WatchdogGuard {
 
 impl Drop for WatchdogGuard {
     fn drop(&mut self) {
-        // A watchdog that is gone has no list to be taken off.
-        let _ = send(self.watchdog, self.number, WITHDRAWN);
+        // A failure means that the watchdog is gone, so there is nothing to remove.
+        let _ = send(self.watchdog, self.number, NO_GROUP);
     }
 }
 
-fn send(mut watchdog: &UnixStream, watchdog_guard: u32, group: i32) -> io::Result<()> {
-    watchdog.write_all([watchdog_guard.to_ne_bytes(), group.to_ne_bytes()].as_flattened())
+fn send(mut watchdog: &UnixStream, guard_number: u32, group: i32) -> io::Result<()> {
+    watchdog.write_all([guard_number.to_ne_bytes(), group.to_ne_bytes()].as_flattened())
 }
 
-/// The watchdog's whole life.
+/// Runs the watchdog process. It tracks the groups until the socket closes, and then kills them.
 pub fn keep_watch() {
     let mut groups = HashMap::new();
     let mut message = [[0; 4]; 2];
     while io::stdin().read_exact(message.as_flattened_mut()).is_ok() {
-        let [watchdog_guard, group] = message;
+        let [guard_number, group] = message;
         match Pid::from_raw(i32::from_ne_bytes(group)) {
-            Some(group) => groups.insert(watchdog_guard, group),
-            None => groups.remove(&watchdog_guard),
+            Some(group) => groups.insert(guard_number, group),
+            None => groups.remove(&guard_number),
         };
     }
     for group in groups.into_values() {

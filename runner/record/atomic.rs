@@ -1,4 +1,4 @@
-//! Files that appear whole or not at all, however the writer ends.
+//! Writes files atomically, so that a writer that is killed leaves no partial file.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -7,23 +7,23 @@ use std::path::Path;
 
 use anyhow::Context;
 
-const DRAFT: &str = ".draft-";
+const TEMP_PREFIX: &str = ".draft-";
 
 pub fn write_atomically(path: &Path, text: &str) -> anyhow::Result<()> {
-    let draft = path.with_file_name(format!("{DRAFT}{}", std::process::id()));
+    let temp_path = path.with_file_name(format!("{TEMP_PREFIX}{}", std::process::id()));
     let write = || {
-        let mut file = File::create(&draft)?;
+        let mut file = File::create(&temp_path)?;
         file.write_all(text.as_bytes())?;
         file.sync_all()?;
-        fs::rename(&draft, path)?;
+        fs::rename(&temp_path, path)?;
         File::open(path.with_file_name("."))?.sync_all()
     };
     write()
-        .inspect_err(|_| _ = fs::remove_file(&draft))
+        .inspect_err(|_| _ = fs::remove_file(&temp_path))
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Whether a file of this name was left by a writer that was killed.
-pub fn is_draft(name: &OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(DRAFT.as_bytes())
+/// Returns whether this is the name of a temporary file, which a killed writer may leave behind.
+pub fn is_temp_file(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(TEMP_PREFIX.as_bytes())
 }

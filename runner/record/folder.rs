@@ -1,4 +1,4 @@
-//! Claiming a folder for one runner.
+//! Creates or reopens a run folder, and locks it for one runner.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use super::atomic::is_draft;
+use super::atomic::is_temp_file;
 use super::games::GAMES_FILE;
 use super::incidents::INCIDENTS_FILE;
 use super::migration::migrate;
@@ -19,15 +19,16 @@ use crate::diagnostic::Diagnostic;
 use crate::plan::RunSpec;
 use crate::text::shell_word;
 
-/// A runner that was just killed may hold its lock for a moment more.
+/// Locking is retried, because a runner that was just killed may hold its lock a little longer.
 const LOCK_TRIES: u32 = 20;
-const LOCK_PAUSE: Duration = Duration::from_millis(25);
+const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(25);
 
-/// A folder that this process alone may write to.
+/// A run folder that only this process may write to.
 pub struct RunFolder {
     pub path: PathBuf,
     pub run_spec: RunSpec,
-    /// The file of its games or trials. Holds the lock, which the kernel frees however the runner ends.
+    /// The file of games or trials. It holds the lock, which the kernel releases however the runner
+    /// ends.
     pub(super) results: File,
     origin: Origin,
 }
@@ -47,23 +48,23 @@ fn results_path(folder: &Path, run_spec: &RunSpec) -> PathBuf {
 }
 
 impl RunFolder {
-    /// Begins a run in a new folder under `runs/`, with the `label` in its name.
+    /// Starts a run in a new folder under `runs/`, with `label` in the folder's name.
     pub fn fresh(label: &str, run_spec: RunSpec) -> anyhow::Result<Self> {
         Ok(Self { origin: Origin::NewFolder, ..Self::begin(&fresh_path(label)?, run_spec)? })
     }
 
-    /// Begins a run in a new or empty folder, or goes on with one of the identical plan.
+    /// Starts a run in a new or empty folder, or resumes the folder's run if its spec is identical.
     pub fn begin(path: &Path, run_spec: RunSpec) -> anyhow::Result<Self> {
-        let elsewhere = "name a new folder with --out";
+        let use_new_folder = "name a new folder with --out";
         let origin = if path.exists() { Origin::EmptyFolder } else { Origin::NewFolder };
         let unusable = |error| {
             Diagnostic::new(format!("cannot use {} as a folder: {error}", path.display()))
-                .fix(elsewhere)
+                .fix(use_new_folder)
         };
         fs::create_dir_all(path).map_err(unusable)?;
         if holds_other_files(path).map_err(unusable)? && !path.join(RUN_FILE).exists() {
             let cause = format!("{} is not empty, and holds no run", path.display());
-            return Err(Diagnostic::new(cause).fix(elsewhere).into());
+            return Err(Diagnostic::new(cause).fix(use_new_folder).into());
         }
         let recorded = || path.join(RUN_FILE).exists().then(|| read_run_spec(path)).transpose();
         let results = lock(&results_path(path, recorded()?.as_ref().unwrap_or(&run_spec)))?;
@@ -77,10 +78,10 @@ impl RunFolder {
             let shown = path.display();
             let noun = recorded.noun();
             let cause = format!("{shown} holds another {noun}, which differs in {difference}");
-            let is_sliced = recorded.shard().or(run_spec.shard()).is_some();
+            let is_sharded = recorded.shard().or(run_spec.shard()).is_some();
             let fix = match run_spec.difference_but_for_growth(&recorded) {
-                None if !is_sliced => format!(
-                    "{elsewhere}, or add --extend to keep its {}s and play the rest",
+                None if !is_sharded => format!(
+                    "{use_new_folder}, or add --extend to keep its {}s and play the rest",
                     run_spec.unit()
                 ),
                 _ if recorded
@@ -88,10 +89,10 @@ impl RunFolder {
                     .iter()
                     .any(|it| it.change(&Default::default()).is_some()) =>
                 {
-                    elsewhere.to_owned()
+                    use_new_folder.to_owned()
                 }
                 _ => format!(
-                    "{elsewhere}, or finish that one with `aireversi-tour resume {}`",
+                    "{use_new_folder}, or finish the existing run with `aireversi-tour resume {}`",
                     shell_word(path)
                 ),
             };
@@ -100,11 +101,12 @@ impl RunFolder {
         Ok(Self { path: path.to_owned(), run_spec, results, origin: Origin::EarlierRun })
     }
 
-    /// Goes on with a run that is the beginning of this agenda.
+    /// Extends the folder's run to `run_spec`, which may differ only by having more games or
+    /// positions.
     pub fn extend(path: &Path, run_spec: RunSpec) -> anyhow::Result<Self> {
         let earlier = Self::reopen(path)?;
         if earlier.run_spec.shard().or(run_spec.shard()).is_some() {
-            let cause = "a shard cannot be extended, since more games are dealt out otherwise";
+            let cause = "a shard cannot be extended, because adding games changes which shard plays each game";
             return Err(Diagnostic::new(cause).fix("begin a new run with more games").into());
         }
         if let Some(difference) = run_spec.difference_but_for_growth(&earlier.run_spec) {
@@ -113,7 +115,7 @@ impl RunFolder {
             let cause =
                 format!("this does not extend the {noun} in {shown}: it differs in {difference}");
             return Err(Diagnostic::new(cause)
-                .fix("change nothing but to raise `games` or `positions`")
+                .fix("raise `games` or `positions`, and change nothing else")
                 .into());
         }
         write_run_spec(path, &run_spec)?;
@@ -135,13 +137,14 @@ impl RunFolder {
         self.path.join("logs")
     }
 
-    /// Takes back a run that was refused before its first game, so that the mended one can have
-    /// the folder. An earlier run is left as it is.
+    /// Removes a run that was refused before its first game, so that the folder can be used again
+    /// once the problem is fixed. A run that existed before this command is left unchanged.
     pub fn withdraw(self) -> io::Result<()> {
         if self.origin != Origin::EarlierRun && self.results.metadata()?.len() == 0 {
             fs::remove_file(self.path.join(RUN_FILE))?;
             fs::remove_file(self.results_path())?;
-            // The refusal has quoted what matters in these, if they exist.
+            // These files may not exist. If they do, the error message has already quoted the
+            // relevant parts.
             let _ = fs::remove_file(self.path.join(INCIDENTS_FILE));
             let _ = fs::remove_file(self.path.join(REQUESTS_FILE));
             let _ = fs::remove_dir_all(self.logs());
@@ -153,20 +156,21 @@ impl RunFolder {
     }
 }
 
-/// Whether it holds more than a runner leaves that was killed before it wrote its plan.
+/// Returns whether the folder contains anything besides temporary files and an empty results file.
+/// A runner leaves those behind if it is killed before it writes `run.json`.
 fn holds_other_files(folder: &Path) -> io::Result<bool> {
     for entry in folder.read_dir()? {
         let entry = entry?;
         let name = entry.file_name();
-        let is_for_results = name == GAMES_FILE || name == TRIALS_FILE;
-        if !is_draft(&name) && (!is_for_results || entry.metadata()?.len() > 0) {
+        let is_results_file = name == GAMES_FILE || name == TRIALS_FILE;
+        if !is_temp_file(&name) && (!is_results_file || entry.metadata()?.len() > 0) {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
-/// Claims the folder that this file is in, for as long as the file is open.
+/// Opens and locks a file, to reserve its folder for this process while the file stays open.
 pub fn lock(path: &Path) -> anyhow::Result<File> {
     let folder = path.parent().unwrap_or(path);
     let opened = File::options().create(true).read(true).append(true).open(path);
@@ -174,7 +178,7 @@ pub fn lock(path: &Path) -> anyhow::Result<File> {
     for _ in 0..LOCK_TRIES {
         match file.try_lock() {
             Ok(()) => return Ok(file),
-            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PAUSE),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_RETRY_INTERVAL),
             Err(TryLockError::Error(error)) => {
                 return Err(error).context(format!("cannot lock {}", path.display()));
             }

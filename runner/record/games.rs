@@ -1,4 +1,4 @@
-//! Reading the finished games of a run, one at a time.
+//! Reads the finished games of a run, one at a time.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,8 @@ use crate::schedule::{GameSet, Schedule};
 
 pub(super) const GAMES_FILE: &str = "games.jsonl";
 
-/// Passes on each game of a folder: whole, or only its result, which is much faster.
+/// Calls `each` for every game in a folder. `Game` is either a full `GameRecord` or only a
+/// `GameResult`, which is much faster to read.
 pub fn read_games<Game: DeserializeOwned + AsRef<GameResult>>(
     folder: &Path,
     plan: &TournamentSpec,
@@ -23,8 +24,9 @@ pub fn read_games<Game: DeserializeOwned + AsRef<GameResult>>(
         let game = read.as_ref();
         let planned = schedule.players_of(game.id).map(|player| &plan.players[player].name);
         let winner_played = game.winner().is_none_or(|winner| game.players.contains(winner));
-        let is_measured = plan.game.info().metrics.iter().all(|it| game.metric(it.name).is_some());
-        let is_counted = game
+        let has_all_metrics =
+            plan.game.info().metrics.iter().all(|it| game.metric(it.name).is_some());
+        let has_valid_counts = game
             .own_moves
             .iter()
             .flatten()
@@ -32,16 +34,16 @@ pub fn read_games<Game: DeserializeOwned + AsRef<GameResult>>(
         if game.id >= schedule.total_games()
             || !game.players.iter().eq(planned)
             || !winner_played
-            || !is_measured
-            || !is_counted
+            || !has_all_metrics
+            || !has_valid_counts
         {
-            return Err(CorruptLine("it is no game of this tournament").into());
+            return Err(CorruptLine("it is not a game of this tournament").into());
         }
         each(read, line_offset)
     })
 }
 
-/// Passes on each game once, though several folders hold it, and returns their ids.
+/// Calls `each` once per game, even if several folders hold the game, and returns the ids.
 pub fn read_distinct_games<Game: DeserializeOwned + AsRef<GameResult>>(
     folders: &[PathBuf],
     plan: &TournamentSpec,
@@ -56,7 +58,7 @@ pub fn read_distinct_games<Game: DeserializeOwned + AsRef<GameResult>>(
     Ok(seen)
 }
 
-/// In bytes. It changes when a game is added.
+/// Returns the size of `games.jsonl` in bytes, which changes whenever a game is added.
 pub fn games_length(folder: &Path) -> u64 {
     folder.join(GAMES_FILE).metadata().map_or(0, |file| file.len())
 }

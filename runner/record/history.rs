@@ -1,4 +1,5 @@
-//! What the requests of a run show of each player: who answered, how, and at what cost.
+//! Summarises the request log for each player: which model answered, with which settings, and at
+//! what cost.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
@@ -20,15 +21,16 @@ pub struct PlayerHistory {
     pub identity: Identity,
     pub providers: BTreeSet<String>,
     pub builds: BTreeSet<String>,
-    /// Whether it thought about any question. This is `None` until it has answered one.
+    /// Whether the model thought about any question. This is `None` until it has answered a
+    /// question.
     pub thinking: Option<bool>,
     pub constraint: Option<String>,
     pub unsupported: BTreeSet<String>,
-    /// Whether any reply to a question was not cut off.
+    /// Whether at least one reply to a question was complete, rather than cut off.
     pub has_whole_reply: bool,
 }
 
-/// Which model a server has, as far as it says.
+/// The model that a server runs, as far as the server reports it.
 #[derive(Clone, Default, PartialEq)]
 pub struct Identity {
     pub model: Option<String>,
@@ -52,7 +54,9 @@ impl History {
                         "{player} is `{other}` in {}, and `{first}` elsewhere",
                         folder.display()
                     );
-                    return Err(Diagnostic::new(cause).fix("name each folder by itself").into());
+                    return Err(Diagnostic::new(cause)
+                        .fix("give each folder in a separate command")
+                        .into());
                 }
                 if folders.len() == 1
                     || seen.insert((record.time, record.player.clone(), record.game))
@@ -92,7 +96,7 @@ impl History {
         total
     }
 
-    /// Tells each player of a run what was observed of it, for its label and its comparisons.
+    /// Stores what was observed of each player in its spec, for use in labels and comparisons.
     pub fn annotate(&self, run_spec: &mut RunSpec) {
         for player in run_spec.players_mut() {
             let Some(history) = self.of(&player.name) else { continue };
@@ -107,7 +111,8 @@ impl History {
 }
 
 impl Identity {
-    /// Takes in what a reply adds. If it shows another model, this describes the change instead.
+    /// Fills in unknown fields from a request's record. If the record shows a different model, this
+    /// changes nothing and returns a description of the difference.
     pub fn update(&mut self, record: &RequestRecord) -> Option<String> {
         let new = Self { model: record.served.model.clone(), weights: record.weights.clone() };
         let differ = |a: &Option<String>, b: &Option<String>| a.is_some() && b.is_some() && a != b;
@@ -119,7 +124,8 @@ impl Identity {
         None
     }
 
-    /// Returns whether both are known to be one model. The weights decide, where both are known.
+    /// Returns whether both are known to be the same model. If both have known weights, only the
+    /// weights are compared.
     pub fn is_same_as(&self, other: &Self) -> bool {
         match self.weights.as_ref().zip(other.weights.as_ref()) {
             Some((own, others)) => own == others,

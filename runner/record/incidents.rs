@@ -1,4 +1,4 @@
-//! What happened to the model servers of a run.
+//! `incidents.jsonl` records what happened to the model servers of a run.
 
 use std::path::Path;
 use std::sync::Mutex;
@@ -16,9 +16,10 @@ const FIX: &str = "delete that line";
 pub struct Incident {
     pub time: Timestamp,
     pub event: IncidentKind,
-    /// All who share the server.
+    /// All players that share the server.
     pub players: Vec<String>,
-    /// The game or trial that noticed. `None` before the first.
+    /// The id of the game or trial that noticed the incident. This is `None` before the first game
+    /// or trial.
     pub game: Option<u64>,
     pub detail: String,
     /// The `info` of an answer that was thrown away.
@@ -31,12 +32,13 @@ pub struct Incident {
 #[strum(serialize_all = "lowercase")]
 pub enum IncidentKind {
     Start,
-    /// The server was unloaded to make room, or to be started afresh.
+    /// The server was stopped to make room for another model, or to be started again in a clean
+    /// state.
     Stop,
-    /// A request was lost to the server, and will be made again.
+    /// A request failed because of the server, and will be retried.
     Outage,
     Restart,
-    /// One that cannot be restarted answers again.
+    /// A server that the runner cannot restart is answering again.
     Back,
     /// A game was left unfinished.
     Postponed,
@@ -54,7 +56,7 @@ type IncidentHook = Box<dyn Fn(&Incident) + Send + Sync>;
 
 pub struct IncidentLog {
     lines: Mutex<SyncedLines>,
-    /// Told of each once it is written.
+    /// The hook that is called with each incident after it has been written.
     hook: IncidentHook,
 }
 
@@ -72,9 +74,9 @@ impl IncidentLog {
 
 pub fn read_incidents(run: &Path, mut each: impl FnMut(Incident)) -> anyhow::Result<()> {
     let path = run.join(INCIDENTS_FILE);
-    let pass_on = |incident, _| {
+    let forward = |incident, _| {
         each(incident);
         Ok(())
     };
-    super::lines::read_lines(&path, FIX, pass_on).map(drop)
+    super::lines::read_lines(&path, FIX, forward).map(drop)
 }

@@ -1,4 +1,4 @@
-//! Files of JSON lines, whose last line may have been cut short by a kill.
+//! Reads and appends to JSON Lines files. The last line may be partial if the writer was killed.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
@@ -14,30 +14,30 @@ use crate::diagnostic::Diagnostic;
 /// How a file of lines ends.
 #[derive(Clone, Copy)]
 pub enum Tail {
-    Whole,
-    /// Its last line is sound, but has no line break.
-    Unbroken,
-    /// Only this many bytes are whole lines.
-    TornAfter(u64),
+    Complete,
+    /// The last line is valid, but has no line break.
+    MissingLineBreak,
+    /// The last line is partial. The complete lines take up this many bytes.
+    PartialAfter(u64),
 }
 
 impl Tail {
-    /// Makes the file fit to be appended to.
-    pub(super) fn mend(self, mut file: &File) -> io::Result<()> {
+    /// Repairs the end of the file, so that more lines can be appended.
+    pub(super) fn repair(self, mut file: &File) -> io::Result<()> {
         match self {
-            Self::Whole => Ok(()),
-            Self::Unbroken => file.write_all(b"\n"),
-            Self::TornAfter(length) => file.set_len(length),
+            Self::Complete => Ok(()),
+            Self::MissingLineBreak => file.write_all(b"\n"),
+            Self::PartialAfter(length) => file.set_len(length),
         }
     }
 }
 
-/// What is wrong with a line that is sound JSON.
+/// The error for a line that is valid JSON but has invalid contents.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct CorruptLine(pub &'static str);
 
-/// Where a line is, so that it need not be kept.
+/// The location of a line, so that it can be read again instead of being kept in memory.
 #[derive(Clone)]
 pub struct LineOffset {
     path: Arc<Path>,
@@ -47,7 +47,7 @@ pub struct LineOffset {
 }
 
 impl LineOffset {
-    /// Of its file.
+    /// Returns the folder that contains the line's file.
     pub fn folder(&self) -> &Path {
         self.path.parent().expect("a file is in a folder")
     }
@@ -64,7 +64,7 @@ impl LineOffset {
         });
         read.with_context(|| format!("cannot read {}", self.path.display()))?;
         with(serde_json::from_slice(content(&line)).map_err(|error| self.damaged(error))?)
-            .map_err(|error| self.placed(error))
+            .map_err(|error| self.with_location(error))
     }
 
     fn damaged(&self, why: impl std::fmt::Display) -> anyhow::Error {
@@ -74,7 +74,8 @@ impl LineOffset {
             .into()
     }
 
-    fn placed(&self, error: anyhow::Error) -> anyhow::Error {
+    /// Adds the file name and line number to a `CorruptLine` error.
+    fn with_location(&self, error: anyhow::Error) -> anyhow::Error {
         if error.is::<CorruptLine>() { self.damaged(error) } else { error }
     }
 }
@@ -83,45 +84,46 @@ fn content(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }
 
-/// A file that does not exist has no lines. `fix` says what to do about a damaged one.
+/// Calls `each` for every line, and returns how the file ends. A missing file counts as empty.
+/// `fix` is the advice to show for a damaged line.
 pub(super) fn read_lines<T: DeserializeOwned>(
     path: &Path,
     fix: &'static str,
     mut each: impl FnMut(T, LineOffset) -> anyhow::Result<()>,
 ) -> anyhow::Result<Tail> {
-    let unreadable = || format!("cannot read {}", path.display());
+    let read_error = || format!("cannot read {}", path.display());
     let mut reader = match File::open(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Tail::Whole),
-        opened => BufReader::with_capacity(1 << 18, opened.with_context(unreadable)?),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Tail::Complete),
+        opened => BufReader::with_capacity(1 << 18, opened.with_context(read_error)?),
     };
     let mut line = Vec::new();
-    let mut whole_bytes = 0;
+    let mut complete_bytes = 0;
     let shared_path = Arc::<Path>::from(path);
     for number in 1_u64.. {
         line.clear();
-        if reader.read_until(b'\n', &mut line).with_context(unreadable)? == 0 {
+        if reader.read_until(b'\n', &mut line).with_context(read_error)? == 0 {
             break;
         }
-        let ended = line.ends_with(b"\n");
+        let has_line_break = line.ends_with(b"\n");
         let line_offset =
-            LineOffset { path: shared_path.clone(), fix, number, offset: whole_bytes };
+            LineOffset { path: shared_path.clone(), fix, number, offset: complete_bytes };
         match serde_json::from_slice(content(&line)) {
-            Ok(value) => {
-                each(value, line_offset.clone()).map_err(|error| line_offset.placed(error))?
-            }
-            Err(_) if !ended => return Ok(Tail::TornAfter(whole_bytes)),
+            Ok(value) => each(value, line_offset.clone())
+                .map_err(|error| line_offset.with_location(error))?,
+            Err(_) if !has_line_break => return Ok(Tail::PartialAfter(complete_bytes)),
             Err(_) if content(&line).is_empty() => {}
             Err(error) => return Err(line_offset.damaged(error)),
         }
-        if !ended {
-            return Ok(Tail::Unbroken);
+        if !has_line_break {
+            return Ok(Tail::MissingLineBreak);
         }
-        whole_bytes += line.len() as u64;
+        complete_bytes += line.len() as u64;
     }
-    Ok(Tail::Whole)
+    Ok(Tail::Complete)
 }
 
-/// A file, made with its first line, in which each line would survive a power cut.
+/// A JSON Lines file in which every line is synced to disk, so that it survives a power cut. The
+/// file is created when the first line is appended.
 pub struct SyncedLines(PathBuf);
 
 impl SyncedLines {
@@ -129,20 +131,20 @@ impl SyncedLines {
         Self(path)
     }
 
-    /// Reads what is there, and makes the file fit to be appended to.
+    /// Calls `each` for every existing line, and repairs the end of the file for appending.
     pub fn recall<T: DeserializeOwned>(
         &self,
         fix: &'static str,
         mut each: impl FnMut(T),
     ) -> anyhow::Result<()> {
-        let pass_on = |value, _| {
+        let forward = |value, _| {
             each(value);
             Ok(())
         };
-        match read_lines(&self.0, fix, pass_on)? {
-            Tail::Whole => Ok(()),
+        match read_lines(&self.0, fix, forward)? {
+            Tail::Complete => Ok(()),
             tail => {
-                self.open().and_then(|file| tail.mend(&file)).with_context(|| self.unwritable())
+                self.open().and_then(|file| tail.repair(&file)).with_context(|| self.write_error())
             }
         }
     }
@@ -154,12 +156,12 @@ impl SyncedLines {
             fs::create_dir_all(&folder)?;
             let mut file = self.open()?;
             let length = file.metadata()?.len();
-            // Half a line must not end up in the middle of the file.
+            // A failed write is undone, so that no partial line ends up in the middle of the file.
             file.write_all(line.as_bytes()).inspect_err(|_| _ = file.set_len(length))?;
             file.sync_data()?;
             if length == 0 { File::open(&folder)?.sync_all() } else { Ok(()) }
         };
-        append().with_context(|| self.unwritable())
+        append().with_context(|| self.write_error())
     }
 
     pub fn remove(&self) -> io::Result<()> {
@@ -170,7 +172,7 @@ impl SyncedLines {
         File::options().create(true).append(true).open(&self.0)
     }
 
-    fn unwritable(&self) -> String {
+    fn write_error(&self) -> String {
         format!("cannot write {}", self.0.display())
     }
 }
@@ -191,11 +193,11 @@ mod tests {
     }
 
     #[test]
-    fn a_file_that_was_cut_at_any_byte_keeps_its_whole_lines() {
-        let whole = "[1]\n[2]\n";
-        for length in 0..=whole.len() {
-            let kept = &whole[..(length + 1) / 4 * 4];
-            assert_eq!(reopen_and_append(&whole[..length]).unwrap(), format!("{kept}[9]\n"));
+    fn a_file_that_was_cut_at_any_byte_keeps_its_complete_lines() {
+        let contents = "[1]\n[2]\n";
+        for length in 0..=contents.len() {
+            let kept = &contents[..(length + 1) / 4 * 4];
+            assert_eq!(reopen_and_append(&contents[..length]).unwrap(), format!("{kept}[9]\n"));
         }
     }
 

@@ -1,7 +1,8 @@
-//! Makes a folder of version 0.1.0 fit to be played on. Reading one needs no change.
+//! Upgrades a run folder from version 0.1.0, so that the run can be resumed. Such a folder can be
+//! read without an upgrade.
 //!
-//! That version kept no `requests.jsonl`, cut replies off at 512 tokens by default, and read some
-//! replies as another move than this one does.
+//! That version wrote no `requests.jsonl` and cut replies off at 512 tokens by default. It also
+//! parsed some replies as a different move than this version does.
 
 use std::path::Path;
 
@@ -22,9 +23,9 @@ use crate::plan::{FIRST_MAX_TOKENS, FIRST_VISION_REVISION, PlayerSpec, RunSpec};
 use crate::schedule::Schedule;
 use crate::text::counted;
 
-/// A model's reply as the record has it.
+/// A model's reply as it is stored in the run folder.
 struct SavedReply {
-    /// This is `None` in a journal, which does not say whose reply it is.
+    /// The player's name. This is `None` for a reply from a journal, which does not store the name.
     player: Option<String>,
     game: u64,
     /// The move that was read, or `None` if it was unreadable.
@@ -33,7 +34,8 @@ struct SavedReply {
     info: Map<String, Value>,
 }
 
-/// Call this while the folder is locked.
+/// Upgrades the folder if it needs that, and returns its spec. The caller must hold the folder's
+/// lock.
 pub(super) fn migrate(folder: &Path, mut run_spec: RunSpec) -> anyhow::Result<RunSpec> {
     let is_old = |it: &PlayerSpec| {
         it.is_vision_player() && it.fingerprint.revision == Some(FIRST_VISION_REVISION)
@@ -43,10 +45,11 @@ pub(super) fn migrate(folder: &Path, mut run_spec: RunSpec) -> anyhow::Result<Ru
         return Ok(run_spec);
     }
     let replies = saved_replies(folder, &run_spec)?;
-    let readers = Vec::from_iter(run_spec.players().iter().filter(|player| is_old(player)));
-    let changed = replies.iter().filter(|reply| reply.is_read_differently(&readers)).count();
+    let old_players = Vec::from_iter(run_spec.players().iter().filter(|player| is_old(player)));
+    let changed = replies.iter().filter(|reply| reply.is_read_differently(&old_players)).count();
     if changed > 0 {
-        // The revision stays, so the run is refused before it could mix two ways of reading.
+        // The old revision is kept, so the run will be refused instead of mixing results from two
+        // parsers.
         let changed = counted(changed as u64, "saved answer");
         tracing::warn!("this version would read {changed} of the run differently");
         return Ok(run_spec);
@@ -56,7 +59,8 @@ pub(super) fn migrate(folder: &Path, mut run_spec: RunSpec) -> anyhow::Result<Ru
         let lines = requests.map(|request| serde_json::json!(request).to_string() + "\n");
         write_atomically(&folder.join(REQUESTS_FILE), &String::from_iter(lines))?;
     }
-    // If the old default has shaped the results so far, it must hold for the rest too.
+    // If the old token limit has affected the results so far, it must apply to the rest of the run
+    // too.
     let was_cut_off = replies.iter().any(|reply| reply.completion().metadata.finish.is_cut_off());
     for player in run_spec.players_mut().iter_mut().filter(|player| is_old(player)) {
         player.fingerprint.revision = Some(REVISION);
@@ -129,11 +133,13 @@ impl SavedReply {
         }
     }
 
-    /// Only the vision player's answers have `strict` in their info.
-    fn is_read_differently(&self, readers: &[&PlayerSpec]) -> bool {
-        let own =
-            readers.iter().filter(|it| self.player.as_ref().is_none_or(|name| *name == it.name));
-        let readings = Vec::from_iter(own.filter_map(|player| {
+    /// Returns whether this version would parse the reply differently. Only the vision player's
+    /// answers are checked, which are those with `strict` in their info.
+    fn is_read_differently(&self, old_players: &[&PlayerSpec]) -> bool {
+        let candidates = old_players
+            .iter()
+            .filter(|it| self.player.as_ref().is_none_or(|name| *name == it.name));
+        let readings = Vec::from_iter(candidates.filter_map(|player| {
             let prompt: Prompt = serde_json::from_str(player.option("prompt")?).ok()?;
             Some(
                 read_move(

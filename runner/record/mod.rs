@@ -1,4 +1,5 @@
-//! The run folder, from which every result is derived. `docs/run-folder.md` gives its format.
+//! Reads and writes the run folder, from which every result is derived. `docs/run-folder.md`
+//! describes its format.
 
 mod atomic;
 mod folder;

@@ -1,4 +1,4 @@
-//! The folders under `runs/` that the runner names by itself.
+//! Names the folders that the runner creates under `runs/`.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -9,33 +9,34 @@ use crate::diagnostic::Diagnostic;
 
 pub const RUNS_FOLDER: &str = "runs";
 
-/// How the name of a new folder begins.
-const STAMP: &str = "%Y%m%d-%H%M%S%.3f";
+/// The format of the timestamp that starts the name of a new folder.
+const TIMESTAMP_FORMAT: &str = "%Y%m%d-%H%M%S%.3f";
 
-/// A path under `runs/` that no other run has. The names sort by time.
+/// Creates a folder with a unique name under `runs/`, and returns its path. The names sort by time.
 pub fn fresh_path(label: &str) -> anyhow::Result<PathBuf> {
     let label: String =
         label.chars().take(50).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
-    let cannot = |error| {
+    let create_error = |error| {
         Diagnostic::new(format!("cannot make a folder under runs/: {error}"))
-            .fix("name another with --out")
+            .fix("name another folder with --out")
     };
-    fs::create_dir_all(RUNS_FOLDER).map_err(cannot)?;
+    fs::create_dir_all(RUNS_FOLDER).map_err(create_error)?;
     loop {
-        let path =
-            Path::new(RUNS_FOLDER).join(format!("{}-{label}", Timestamp::now().strftime(STAMP)));
+        let path = Path::new(RUNS_FOLDER)
+            .join(format!("{}-{label}", Timestamp::now().strftime(TIMESTAMP_FORMAT)));
         match fs::create_dir(&path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => continue,
-            made => return Ok(made.map(|()| path).map_err(cannot)?),
+            created => return Ok(created.map(|()| path).map_err(create_error)?),
         }
     }
 }
 
-pub(super) fn is_fresh_name(name: &str) -> bool {
+/// Returns whether a folder's name starts with a timestamp, as those from `fresh_path` do.
+pub(super) fn is_generated_name(name: &str) -> bool {
     let stamp = name
         .match_indices('-')
         .nth(1)
         .map(|(end, _)| &name[..end])
         .filter(|stamp| stamp.contains('.'));
-    stamp.is_some_and(|stamp| jiff::civil::DateTime::strptime(STAMP, stamp).is_ok())
+    stamp.is_some_and(|stamp| jiff::civil::DateTime::strptime(TIMESTAMP_FORMAT, stamp).is_ok())
 }

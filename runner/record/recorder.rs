@@ -17,19 +17,20 @@ use crate::schedule::{GameSet, ScheduledGame};
 
 pub struct Recorder<'a> {
     folder: &'a RunFolder,
-    /// False after a failed write. It may have left half a line, which must stay the last.
-    sound: Mutex<bool>,
+    /// This becomes false after a failed write. That write may have left a partial line, which can
+    /// be repaired only while it is the last line.
+    is_intact: Mutex<bool>,
 }
 
 const LINE_CAPACITY: usize = 4096;
 
-const JOURNAL_FIX: &str = "delete that line and those after it; the game then goes on from there";
+const JOURNAL_FIX: &str = "delete that line and those after it; the game then continues from there";
 
 pub(super) fn journal_path(folder: &Path, id: u64) -> PathBuf {
     folder.join(format!("journal/{id}.jsonl"))
 }
 
-/// The saved answers of an unfinished game, for those who only look.
+/// Reads the saved answers of an unfinished game, without changing the journal.
 pub fn read_journal(folder: &Path, id: u64) -> anyhow::Result<Vec<Response>> {
     let mut saved = Vec::new();
     read_lines(&journal_path(folder, id), JOURNAL_FIX, |response, _| {
@@ -39,40 +40,41 @@ pub fn read_journal(folder: &Path, id: u64) -> anyhow::Result<Vec<Response>> {
     Ok(saved)
 }
 
-/// Returns the games or trials that a folder has, and passes on each game.
+/// Returns the ids of the finished games or trials in a folder, and calls `each` for every game.
 pub fn read_finished(
     folder: &Path,
     run_spec: &RunSpec,
     mut each: impl FnMut(&GameResult),
 ) -> anyhow::Result<(GameSet, Tail)> {
     let mut played = GameSet::default();
-    let mut note = |id| {
+    let mut mark_played = |id| {
         played.insert(id);
         Ok(())
     };
     let tail = match run_spec {
         RunSpec::Tournament(plan) => read_games(folder, plan, |game: GameResult, _| {
             each(&game);
-            note(game.id)
+            mark_played(game.id)
         })?,
-        RunSpec::Probe(probe) => read_trials(folder, probe, |_, trial, _| note(trial.id))?,
+        RunSpec::Probe(probe) => read_trials(folder, probe, |_, trial, _| mark_played(trial.id))?,
     };
     Ok((played, tail))
 }
 
 impl<'a> Recorder<'a> {
-    /// Also returns the games or trials that the folder already has, and passes on each game.
+    /// Opens the recorder, and repairs a partial last line. Also returns the ids of the finished
+    /// games or trials, and calls `each` for every game.
     pub fn open(
         folder: &'a RunFolder,
         each: impl FnMut(&GameResult),
     ) -> anyhow::Result<(Self, GameSet)> {
         let (played, tail) = read_finished(&folder.path, &folder.run_spec, each)?;
-        let recorder = Self { folder, sound: Mutex::new(true) };
-        tail.mend(&folder.results).with_context(|| recorder.unwritable())?;
+        let recorder = Self { folder, is_intact: Mutex::new(true) };
+        tail.repair(&folder.results).with_context(|| recorder.write_error())?;
         Ok((recorder, played))
     }
 
-    /// The answers that were given in this game before the run stopped.
+    /// Returns the answers that were given in this game before the run stopped.
     pub fn recall(&self, scheduled: &ScheduledGame) -> anyhow::Result<Vec<Response>> {
         let mut saved = Vec::new();
         if let Some(journal) = self.journal(scheduled) {
@@ -81,40 +83,46 @@ impl<'a> Recorder<'a> {
         Ok(saved)
     }
 
-    /// Some file systems report a full disk only now.
+    /// Flushes the results to disk. Some file systems report a full disk only at this point.
     pub fn sync(&self) -> anyhow::Result<()> {
-        self.folder.results.sync_data().with_context(|| self.unwritable())
+        self.folder.results.sync_data().with_context(|| self.write_error())
     }
 
-    /// The answers so far, for a game that is too costly to start again.
+    /// Returns the journal of a game's answers. Only a game with a person or a model has one,
+    /// because such a game is too costly to start again.
     fn journal(&self, scheduled: &ScheduledGame) -> Option<SyncedLines> {
-        let costly = scheduled.seats.iter().any(|seat| seat.spec.is_journalled());
-        costly.then(|| SyncedLines::at(journal_path(&self.folder.path, scheduled.id)))
+        let is_costly = scheduled.seats.iter().any(|seat| seat.spec.is_journalled());
+        is_costly.then(|| SyncedLines::at(journal_path(&self.folder.path, scheduled.id)))
     }
 
-    /// A picture appears whole or not at all, even if two games draw it at once.
-    fn keep_picture(&self, scheduled: &ScheduledGame, path: &str, png: &[u8]) -> io::Result<()> {
+    /// Saves a picture atomically, even if two games draw the same picture at once.
+    fn save_picture(&self, scheduled: &ScheduledGame, path: &str, png: &[u8]) -> io::Result<()> {
         let path = self.folder.path.join(path);
-        if path.metadata().is_ok_and(|kept| kept.len() == png.len() as u64) {
+        if path.metadata().is_ok_and(|existing| existing.len() == png.len() as u64) {
             return Ok(());
         }
         fs::create_dir_all(path.with_file_name(""))?;
-        let draft = path.with_file_name(format!("{}.new", scheduled.id));
-        // What was left under that name might be a link.
-        let _ = fs::remove_file(&draft);
-        let mut file = File::create_new(&draft)?;
+        let temp_path = path.with_file_name(format!("{}.new", scheduled.id));
+        // A leftover file with this name might be a symbolic link.
+        let _ = fs::remove_file(&temp_path);
+        let mut file = File::create_new(&temp_path)?;
         file.write_all(png)?;
         if self.journal(scheduled).is_some() {
             file.sync_data()?;
         }
-        fs::rename(draft, path)
+        fs::rename(temp_path, path)
     }
 
-    fn conclude(&self, scheduled: &ScheduledGame, result: &impl Serialize) -> anyhow::Result<()> {
+    fn save_result(
+        &self,
+        scheduled: &ScheduledGame,
+        result: &impl Serialize,
+    ) -> anyhow::Result<()> {
         self.append(result)?;
         if let Some(journal) = self.journal(scheduled) {
             self.sync()?;
-            // The record has all that it held. If it stays, it is never read again.
+            // The results file now has everything that the journal held. A journal that cannot be
+            // removed is never read again.
             let _ = journal.remove();
         }
         Ok(())
@@ -124,14 +132,14 @@ impl<'a> Recorder<'a> {
         let mut line = Vec::with_capacity(LINE_CAPACITY);
         serde_json::to_writer(&mut line, result)?;
         line.push(b'\n');
-        let mut sound = self.sound.lock().unwrap();
-        ensure!(*sound, self.unwritable());
+        let mut is_intact = self.is_intact.lock().unwrap();
+        ensure!(*is_intact, self.write_error());
         let written = (&self.folder.results).write_all(&line);
-        *sound = written.is_ok();
-        written.with_context(|| self.unwritable())
+        *is_intact = written.is_ok();
+        written.with_context(|| self.write_error())
     }
 
-    fn unwritable(&self) -> String {
+    fn write_error(&self) -> String {
         format!("cannot write {}", self.folder.results_path().display())
     }
 }
@@ -139,14 +147,14 @@ impl<'a> Recorder<'a> {
 impl Listener for Recorder<'_> {
     fn on_event(&self, scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
         match event {
-            Event::Drew { path, png } => self
-                .keep_picture(scheduled, path, png)
+            Event::PictureDrawn { path, png } => self
+                .save_picture(scheduled, path, png)
                 .with_context(|| format!("cannot write {}", self.folder.path.join(path).display())),
             Event::Answered(response) => {
                 self.journal(scheduled).map_or(Ok(()), |journal| journal.append(response))
             }
-            Event::Finished(game) => self.conclude(scheduled, game),
-            Event::TrialFinished(trial) => self.conclude(scheduled, trial),
+            Event::Finished(game) => self.save_result(scheduled, game),
+            Event::TrialFinished(trial) => self.save_result(scheduled, trial),
             Event::Started { .. } | Event::Asking { .. } | Event::Played { .. } => Ok(()),
         }
     }

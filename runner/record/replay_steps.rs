@@ -1,4 +1,4 @@
-//! A record played through again, so that each turn is seen with its position.
+//! Replays a recorded game or trial, to pair each turn with its position.
 
 use aireversi_games::{Move, Position, Seat, Status};
 
@@ -9,14 +9,14 @@ use crate::schedule::Schedule;
 
 /// A turn of a game, or a trial.
 pub struct ReplayStep<'a> {
-    /// Of the game or the trial.
+    /// The id of the game or trial.
     pub id: u64,
     pub player: &'a PlayerSpec,
     pub seat: Seat,
-    /// Before the move.
+    /// The position before the move.
     pub position: &'a dyn Position,
     pub played: Option<Move>,
-    /// `None` if the turn ended with no move.
+    /// Where the move came from. This is `None` if the turn ended without a move.
     pub by: Option<MoveSource>,
     pub thinking: &'a TurnLog,
 }
@@ -26,12 +26,13 @@ impl ReplayStep<'_> {
         self.thinking.ms.is_some()
     }
 
-    /// The move, if the player found it.
+    /// Returns the move if the player chose it, and `None` for an opening move, a fallback or a
+    /// pass.
     pub fn own_move(&self) -> Option<Move> {
         self.played.filter(|_| self.by == Some(MoveSource::Player))
     }
 
-    /// Passes on each turn of a game, and returns its last position.
+    /// Calls `each` for every turn of a game, and returns the final position.
     pub fn each_of_game(
         plan: &TournamentSpec,
         schedule: &Schedule,
@@ -48,7 +49,8 @@ impl ReplayStep<'_> {
         )
     }
 
-    /// The same for the turns so far, and one that has no move.
+    /// Calls `each` for every turn in `turns`, and then for `last`, which is a turn without a move.
+    /// Returns the resulting position.
     pub fn each_of_turns(
         plan: &TournamentSpec,
         schedule: &Schedule,

@@ -1,4 +1,4 @@
-//! `requests.jsonl`: a line for every request to a model, from which usage and cost are summed.
+//! `requests.jsonl` has one line for every request to a model. Usage and cost are summed from it.
 
 use std::collections::BTreeSet;
 use std::ops::AddAssign;
@@ -18,10 +18,10 @@ pub(super) const FIX: &str = "delete that line; its request is then left out of 
 
 #[derive(Serialize, Deserialize)]
 pub struct RequestRecord {
-    /// When it ended.
+    /// The time at which the request ended.
     pub time: Timestamp,
     pub player: String,
-    /// The game or trial. This is `None` before the first.
+    /// The id of the game or trial. This is `None` for a request before the first game or trial.
     pub game: Option<u64>,
     pub purpose: Purpose,
     pub outcome: Outcome,
@@ -37,7 +37,7 @@ pub struct RequestRecord {
     pub weights: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub constraint: Option<String>,
-    /// The fields of this player's requests that the server had refused by then.
+    /// The fields of this player's requests that the server had refused so far.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub unsupported: BTreeSet<String>,
 }
@@ -49,7 +49,7 @@ pub enum Purpose {
     /// The test board before the first game.
     Warmup,
     Health,
-    /// A trial of whether the server obeys a constraint.
+    /// A test of whether the server obeys a constraint.
     Constraint,
 }
 
@@ -62,26 +62,27 @@ pub enum Outcome {
     Rejected,
     Failed,
     TimedOut,
-    /// The runner stopped waiting for it.
+    /// The runner stopped waiting for the reply.
     Cancelled,
     /// Another model answered, and the reply was thrown away.
     OtherModel,
 }
 
-/// What some requests used.
+/// The tokens and money that one or more requests used.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Usage {
     pub requests: u64,
     pub input_tokens: u64,
-    /// Thoughts are included.
+    /// The number of output tokens, including thinking tokens.
     pub output_tokens: u64,
     pub thinking_tokens: u64,
-    /// In US dollars. This is `None` if no price is known.
+    /// The cost in US dollars. This is `None` if no price is known.
     pub cost: Option<f64>,
-    /// The requests whose server gave no counts, or left out their cost.
+    /// The number of requests for which the server reported no token counts, or left out the cost.
     #[serde(default)]
     pub uncounted_requests: u64,
-    /// What the limits charge for those requests, on top of what is known of them.
+    /// The cost and tokens that are assumed for those requests, on top of what is known. They count
+    /// against the run's limits.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub assumed_cost: f64,
     #[serde(default, skip_serializing_if = "is_zero")]
@@ -105,8 +106,9 @@ impl Outcome {
 }
 
 impl Usage {
-    /// `streamed_tokens` stands in for the server's count, which a broken stream lacks. A
-    /// request that was given up is billed although nothing of it may have arrived.
+    /// Returns the usage of one request. `streamed_tokens` is used if the server sent no count, as
+    /// in a broken stream. A request that the runner gave up on is still billed, even if none of
+    /// the reply arrived.
     pub fn of_request(
         metadata: Option<&Metadata>,
         streamed_tokens: u64,
@@ -141,12 +143,12 @@ impl Usage {
         self.cost.unwrap_or(0.0)
     }
 
-    /// Returns what counts against the cost limit.
+    /// Returns the cost that counts against the cost limit.
     pub fn charged_cost(&self) -> f64 {
         self.cost_or_zero() + self.assumed_cost
     }
 
-    /// Returns what counts against the token limit.
+    /// Returns the tokens that count against the token limit.
     pub fn charged_tokens(&self) -> u64 {
         self.tokens().saturating_add(self.assumed_tokens)
     }
@@ -164,7 +166,8 @@ impl AddAssign<&Self> for Usage {
         ] {
             *sum = sum.saturating_add(more);
         }
-        // The sum is rounded, so that fifty cents come to 0.5 in whatever order they are added.
+        // The sum is rounded, so that fifty costs of one cent add up to exactly 0.5, and the order
+        // of addition does not matter.
         let add = |more: f64| ((self.cost_or_zero() + more) * 1e12).round() / 1e12;
         self.cost = more.cost.map(add).or(self.cost);
         self.assumed_cost += more.assumed_cost;
@@ -172,7 +175,7 @@ impl AddAssign<&Self> for Usage {
 }
 
 impl RequestLog {
-    /// Opens the log of a run, and returns the requests that it holds already.
+    /// Opens the log of a run, and returns the history of the requests that it already holds.
     pub fn open(run: &Path) -> anyhow::Result<(Self, History)> {
         let lines = SyncedLines::at(run.join(REQUESTS_FILE));
         let mut history = History::default();

@@ -1,22 +1,25 @@
-//! Removing old single games, for those who ask for it.
+//! Removes old single-game runs, for users who have asked for that.
 
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
 use super::games::GAMES_FILE;
-use super::naming::is_fresh_name;
+use super::naming::is_generated_name;
 use super::recorder::journal_path;
 use super::run_file::read_run_spec;
 
-/// Only a single game in a folder that the runner named counts, and one in play is never removed.
-/// The newest are those last played in, and `latest` before all.
+/// Removes all but the `count` most recently played single-game runs. `latest` counts as the most
+/// recent.
+///
+/// Only folders that the runner named itself are considered, and a game in progress is never
+/// removed.
 pub fn keep_newest_games(runs: &Path, count: usize, latest: &Path) -> io::Result<()> {
     let mut games = Vec::new();
     for entry in runs.read_dir()? {
         let entry = entry?;
-        let is_ours =
-            entry.file_type()?.is_dir() && entry.file_name().to_str().is_some_and(is_fresh_name);
+        let is_ours = entry.file_type()?.is_dir()
+            && entry.file_name().to_str().is_some_and(is_generated_name);
         if is_ours && read_run_spec(&entry.path()).is_ok_and(|run_spec| run_spec.is_one_game()) {
             games.push(entry.path());
         }

@@ -1,4 +1,4 @@
-//! `run.json`: what a folder is for.
+//! Reads and writes `run.json`, which describes the folder's tournament or probe.
 
 use std::fs::File;
 use std::io::BufReader;
@@ -57,7 +57,8 @@ fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Diagnostic> {
     serde_json::from_reader(BufReader::new(file)).map_err(|error| damaged(path, error))
 }
 
-/// The one tournament or probe that all these folders are of, and the shards among them.
+/// Returns the tournament or probe that all the folders share, and the shards among them. Returns
+/// an error if the folders hold different runs.
 pub fn read_common_run_spec(folders: &[PathBuf]) -> Result<(RunSpec, Vec<Shard>), Diagnostic> {
     let run_spec = read_run_spec(&folders[0])?;
     let mut shards = Vec::new();
@@ -70,14 +71,14 @@ pub fn read_common_run_spec(folders: &[PathBuf]) -> Result<(RunSpec, Vec<Shard>)
             let noun = run_spec.noun();
             let cause =
                 format!("{first} and {other} hold different {noun}s: they differ in {difference}");
-            return Err(Diagnostic::new(cause).fix("name each by itself"));
+            return Err(Diagnostic::new(cause).fix("give each folder in a separate command"));
         }
         shards.extend(other.shard());
     }
     Ok((run_spec, shards))
 }
 
-/// A file that is replaced keeps its limits, and the time at which the run began.
+/// Writes `run.json`. If the file already exists, its limits and start time are kept.
 pub(super) fn write_run_spec(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> {
     let path = folder.join(RUN_FILE);
     let earlier = path.exists().then(|| read::<RunFile>(&path)).transpose()?;
@@ -112,5 +113,5 @@ fn write(path: &Path, run: &RunFile) -> anyhow::Result<()> {
 
 fn damaged(path: &Path, why: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::new(format!("{} is damaged: {why}", path.display()))
-        .fix("restore it as the runner wrote it")
+        .fix("restore the file that the runner wrote")
 }

@@ -1,4 +1,4 @@
-//! Looking into a run folder that may have come from anyone, without being led out of it by a link.
+//! Checks paths in a run folder that may be untrusted, so that no symbolic link leads out of it.
 
 use std::path::{Path, PathBuf};
 
@@ -10,19 +10,21 @@ fn is_link(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_symlink())
 }
 
-/// Whether it holds a run, with no link among the files that are opened by name. Pictures are
-/// too many, and are looked at one by one.
+/// Returns whether the folder holds a run, and has no symbolic link among its files, journals and
+/// logs. There are too many pictures to check here, so `picture_path` checks each on use.
 pub fn holds_own_run(folder: &Path) -> bool {
     let entries = ["", "journal", "logs"].map(|part| folder.join(part).read_dir());
     let mut entries = entries.into_iter().flatten().flatten().flatten();
     folder.join(RUN_FILE).is_file() && !is_link(folder) && !entries.any(|it| is_link(&it.path()))
 }
 
+/// Returns the modification time of the folder's `run.json`.
 pub fn written_at(folder: &Path) -> Option<Timestamp> {
     folder.join(RUN_FILE).metadata().ok()?.modified().ok()?.try_into().ok()
 }
 
-/// `None` unless it is a picture of that run's own.
+/// Returns the path of one of the run's pictures. Returns `None` if the name is not that of a
+/// picture, the file is missing, or the path goes through a symbolic link.
 pub fn picture_path(folder: &Path, name: &str) -> Option<PathBuf> {
     let is_hash = |stem: &str| stem.bytes().all(|digit| digit.is_ascii_hexdigit());
     let images = folder.join("images");

@@ -1,4 +1,4 @@
-//! Reading the finished trials of a probe.
+//! Reads the finished trials of a probe.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use crate::schedule::{GameSet, TrialKey, Trials};
 
 pub(super) const TRIALS_FILE: &str = "trials.jsonl";
 
-/// Passes on each trial once, though several folders hold it, and returns their ids.
+/// Calls `each` once per trial, even if several folders hold the trial, and returns the ids.
 pub fn read_distinct_trials(
     folders: &[PathBuf],
     probe: &ProbeSpec,
@@ -31,16 +31,16 @@ pub(super) fn read_trials(
 ) -> anyhow::Result<Tail> {
     let trials = Trials::of(probe);
     let game = probe.game;
-    let fix = "delete that line; `resume` then makes its trial again";
+    let fix = "delete that line; `resume` then runs its trial again";
     read_lines(&folder.join(TRIALS_FILE), fix, |trial: Trial, line_offset| {
-        let is_this = |trial_key: &TrialKey| {
+        let matches_trial = |trial_key: &TrialKey| {
             (&probe.players[trial_key.player].name, trial_key.task, trial_key.position)
                 == (&trial.player, trial.task, trial.position)
                 && trial.read.as_ref().is_none_or(|cells| game.parse_cells(cells) == trial.read)
         };
-        match trials.trial_key(trial.id).filter(is_this) {
+        match trials.trial_key(trial.id).filter(matches_trial) {
             Some(trial_key) => each(trial_key, trial, line_offset),
-            None => Err(super::lines::CorruptLine("it is no trial of this probe").into()),
+            None => Err(super::lines::CorruptLine("it is not a trial of this probe").into()),
         }
     })
 }

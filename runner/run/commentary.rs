@@ -1,4 +1,4 @@
-//! A game in the terminal, move by move.
+//! Prints a game in the terminal, move by move.
 
 use aireversi_games::{Game, Position};
 use serde_json::{Map, Value};
@@ -17,7 +17,7 @@ impl Listener for Commentary {
     fn on_event(&self, scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
         let who = |seat: usize| seated(self.game, &scheduled.seats[seat].spec.label(), seat);
         let text = match *event {
-            Event::Drew { .. }
+            Event::PictureDrawn { .. }
             | Event::Asking { .. }
             | Event::Answered(_)
             | Event::TrialFinished(_) => {
@@ -44,7 +44,7 @@ impl Listener for Commentary {
                         "{} plays {}{}.\n{}",
                         who(seat),
                         turn.played,
-                        thoughts(&turn.thinking.info),
+                        search_summary(&turn.thinking.info),
                         self.board(position)
                     )
                 }
@@ -60,7 +60,8 @@ impl Listener for Commentary {
             }
             _ => text,
         };
-        // Nobody watching is no reason to stop a game that is being recorded.
+        // A write error is ignored, because a closed terminal should not stop a game that is being
+        // recorded.
         let _ = writeln!(self.screen.writer(), "{text}");
         Ok(())
     }
@@ -68,13 +69,13 @@ impl Listener for Commentary {
 
 impl Commentary {
     fn board(&self, position: &dyn Position) -> String {
-        let (names, figures) = match self.game.is_solo() {
+        let (names, values) = match self.game.is_solo() {
             true => {
                 (self.game.info().metrics.iter().map(|it| it.name).collect(), position.metrics())
             }
             false => (self.game.sides().to_vec(), position.score()),
         };
-        let scores = names.iter().zip(figures).map(|(name, figure)| format!("{name} {figure}"));
+        let scores = names.iter().zip(values).map(|(name, value)| format!("{name} {value}"));
         format!(
             "\n{}    {}\n",
             position.diagram(self.screen.is_coloured()),
@@ -84,26 +85,26 @@ impl Commentary {
 }
 
 fn rejections(who: &str, attempts: &[Attempt]) -> String {
-    let told = |attempt: &Attempt| match (attempt.verdict, &attempt.attempted) {
+    let describe = |attempt: &Attempt| match (attempt.verdict, &attempt.attempted) {
         (Verdict::Illegal, Some(tried)) => {
             Some(format!("{who} tries {tried}, which is illegal.\n"))
         }
         (Verdict::Repeated, Some(tried)) => Some(format!("{who} tries {tried} again.\n")),
         _ => attempt.kind.map(|kind| format!("{who} gives no readable move ({}).\n", kind.word())),
     };
-    attempts.iter().filter_map(told).collect()
+    attempts.iter().filter_map(describe).collect()
 }
 
-/// The reserved numbers of an `info` object.
-fn thoughts(info: &Map<String, Value>) -> String {
-    let whole = |key| info.get(key).and_then(Value::as_u64);
+/// Formats the depth, node count and score from an `info` object.
+fn search_summary(info: &Map<String, Value>) -> String {
+    let integer = |key| info.get(key).and_then(Value::as_u64);
     let score = info.get("score").and_then(Value::as_f64).map(|score| match info.get("exact") {
         Some(Value::Bool(true)) => format!("solved: {score:+.0} with best play"),
         _ => format!("score {score:+.1}"),
     });
     let parts = [
-        whole("depth").map(|depth| format!("depth {depth}")),
-        whole("nodes").map(|nodes| counted(nodes, "node")),
+        integer("depth").map(|depth| format!("depth {depth}")),
+        integer("nodes").map(|nodes| counted(nodes, "node")),
         score,
     ];
     let parts: Vec<_> = parts.into_iter().flatten().collect();

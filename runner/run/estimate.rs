@@ -1,4 +1,4 @@
-//! The fewest and the most requests that a run would make, for `--dry-run`.
+//! Estimates the minimum and maximum number of requests that a run would make, for `--dry-run`.
 
 use std::fmt;
 
@@ -10,12 +10,13 @@ use crate::schedule::{GameSet, RunSchedule, ScheduledGame, first_position};
 use crate::terminal::plain_table;
 use crate::text::counted;
 
-/// A constraint is found by one trial at best, and at worst by one for each form and one without.
+/// Finding a constraint takes one test request at best. At worst it takes one for each form of
+/// constraint, and one without a constraint.
 const MAX_CONSTRAINT_TRIALS: u64 = 4;
 
 #[derive(Serialize)]
 pub struct Estimate {
-    /// The games or trials that are left to play.
+    /// The number of games or trials that are left to play.
     remaining: u64,
     #[serde(flatten)]
     total: RequestRange,
@@ -45,7 +46,8 @@ impl RequestRange {
 }
 
 impl Estimate {
-    /// `finished` holds the games or trials that are in the record already.
+    /// Estimates the requests for the rest of a run. `finished` holds the ids that are already
+    /// recorded.
     pub fn of(run_spec: &RunSpec, finished: &GameSet) -> anyhow::Result<Self> {
         let schedule = RunSchedule::of(run_spec);
         let remaining = schedule.total().saturating_sub(finished.count());
@@ -54,7 +56,7 @@ impl Estimate {
             Vec::from_iter(models.iter().enumerate().map(|(index, player)| PlayerEstimate {
                 name: player.name.clone(),
                 requests: if remaining > 0 {
-                    start_up(player, &models[..index])
+                    start_up_requests(player, &models[..index])
                 } else {
                     RequestRange::default()
                 },
@@ -63,7 +65,7 @@ impl Estimate {
         let mut last_player = None;
         for id in schedule.order().take_while(|_| has_models).filter(|&id| !finished.contains(id)) {
             let scheduled = schedule.scheduled(id)?;
-            let is_new_turn = scheduled
+            let is_new_player = scheduled
                 .trial_key
                 .is_some_and(|it| last_player.replace(it.player) != Some(it.player));
             for spec in scheduled.seats.iter().map(|seat| seat.spec) {
@@ -71,8 +73,9 @@ impl Estimate {
                     continue;
                 };
                 add_questions(&mut player.requests, run_spec, &scheduled, spec)?;
-                // A managed server is started afresh for each of a player's turns at a probe.
-                if is_new_turn && spec.model.as_ref().is_some_and(|model| model.is_managed()) {
+                // In a probe, a managed server is restarted and health-checked each time the player
+                // changes.
+                if is_new_player && spec.model.as_ref().is_some_and(|model| model.is_managed()) {
                     player.requests.add(1, 2);
                 }
             }
@@ -86,7 +89,7 @@ impl Estimate {
 }
 
 /// Counts the health probes, the constraint trials and the test board before the first game.
-fn start_up(player: &PlayerSpec, earlier: &[&PlayerSpec]) -> RequestRange {
+fn start_up_requests(player: &PlayerSpec, earlier: &[&PlayerSpec]) -> RequestRange {
     let shares_server = |other: &&PlayerSpec| {
         other
             .model

@@ -1,4 +1,4 @@
-//! Plays what is left of a run: several games at once, until done or told to stop.
+//! Plays the remaining games of a run, several at a time, until all are done or the run is stopped.
 
 mod commentary;
 mod estimate;
@@ -41,7 +41,7 @@ use worker::Worker;
 pub struct Settings {
     pub concurrency: Option<u32>,
     pub time_limit: Option<Duration>,
-    /// Where boards are shown and people are asked.
+    /// The terminal in which boards are shown and people are asked for moves.
     pub screen: Screen,
     pub observer: Option<Arc<dyn Observer>>,
 }
@@ -53,12 +53,12 @@ pub enum Stop {
     Refused(Diagnostics),
     Interrupted,
     OutOfTime,
-    /// Its SPRT has ended, so it is as finished as it will be.
+    /// The run's SPRT has ended, so no more games are needed.
     Decided,
     Quit,
     /// Every game was tried, and some were left unfinished because their servers kept failing.
     Outages,
-    /// No more requests could be made of a model.
+    /// No more requests could be sent to a model.
     Model(StopReason),
     Fatal(anyhow::Error),
 }
@@ -69,12 +69,14 @@ impl From<anyhow::Error> for Stop {
     }
 }
 
-/// One thread's event loop. Each game in play has its own, so that a move never changes thread.
+/// Creates a single-threaded event loop. Each worker has its own, so that a game never moves
+/// between threads.
 pub fn runtime() -> anyhow::Result<Runtime> {
     Builder::new_current_thread().enable_all().build().context("cannot start an event loop")
 }
 
-/// The outcome of `work`, or `None` at once if the user interrupts it.
+/// Runs `work` on another thread and returns its result. Returns `None` immediately if the user
+/// interrupts it.
 pub fn until_interrupted<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> anyhow::Result<Option<T>> {
@@ -89,7 +91,8 @@ pub fn until_interrupted<T: Send + 'static>(
     })
 }
 
-/// `None` once every game is in the record.
+/// Plays the remaining games. Returns `None` if the run is complete, or else the reason for
+/// stopping.
 pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<Stop>> {
     let span = tracing::debug_span!("run", folder = %folder.path.display());
     let _entered = span.enter();
@@ -115,11 +118,11 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     let mut context =
         runtime.block_on(async { HostContext::for_run(run_spec, settings.screen, options) });
     context.web_player = observer.and_then(Observer::web_player);
-    let begun = Instant::now();
+    let started_at = Instant::now();
     let time_limit = settings.time_limit.unwrap_or(Duration::MAX);
-    let called_off = async || {
+    let wait_for_stop = async || {
         tokio::select! {
-            () = tokio::time::sleep(time_limit.saturating_sub(begun.elapsed())) => Stop::OutOfTime,
+            () = tokio::time::sleep(time_limit.saturating_sub(started_at.elapsed())) => Stop::OutOfTime,
             Some(()) = OptionFuture::from(observer.map(Observer::quits)) => Stop::Quit,
         }
     };
@@ -127,7 +130,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         tokio::select! {
             checked = preflight::check(run_spec.players(), limits, &context) => checked.err(),
             () = interrupts.next() => Some(Stop::Interrupted),
-            stop = called_off() => Some(stop),
+            stop = wait_for_stop() => Some(stop),
         }
     });
     if refusal.is_some() {
@@ -135,18 +138,19 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     }
 
     let workers = u64::from(concurrency(run_spec, settings)).min(total - done);
-    let narrated = run_spec.has_human() || run_spec.is_one_game();
-    if !narrated {
+    let has_commentary = run_spec.has_human() || run_spec.is_one_game();
+    if !has_commentary {
         let all = counted(total, run_spec.unit());
         let all = if sprt_state.is_some() { format!("an SPRT, of at most {all}") } else { all };
         let more = if done > 0 { format!("the rest of {all}, after {done}") } else { all };
         tracing::info!("playing {more}, {workers} at a time, into {}", folder.path.display());
     }
-    let progress = Progress::new(done, total, run_spec.unit(), !narrated);
+    let progress = Progress::new(done, total, run_spec.unit(), !has_commentary);
     let commentary = Commentary { game: run_spec.game(), screen: settings.screen };
     let mut listeners: Vec<&dyn Listener> = vec![&recorder, &progress];
-    listeners
-        .extend((narrated && context.web_player.is_none()).then_some(&commentary as &dyn Listener));
+    listeners.extend(
+        (has_commentary && context.web_player.is_none()).then_some(&commentary as &dyn Listener),
+    );
     listeners.extend(observer.map(|observer| observer as &dyn Listener));
     let queue = Queue::new(schedule.order(), played);
     let sprt = sprt_state.map(|it| SprtWatch {
@@ -163,11 +167,11 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         queue: &queue,
         recorder: &recorder,
         listener: &listeners,
-        is_patient: settings.time_limit.is_some(),
+        waits_for_servers: settings.time_limit.is_some(),
     };
 
     std::thread::scope(|scope| {
-        // Nothing is sent: the channel closes when the last lane has ended.
+        // Nothing is sent on this channel. It closes when the last worker has ended.
         let (working, mut all_ended) = mpsc::channel::<()>(1);
         for _ in 0..workers {
             let worker = &worker;
@@ -183,7 +187,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         }
         drop(working);
         let wind_down = async {
-            queue.close(called_off().await);
+            queue.close(wait_for_stop().await);
             let message = "the run is called off".to_owned();
             context.pool.stop_requests(StopReason { kind: StopKind::Limit, message });
             context.pool.wait_for_paid_requests().await;
@@ -192,11 +196,12 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             tokio::select! {
                 _ = all_ended.recv() => return,
                 () = interrupts.next() => queue.stop(Stop::Interrupted),
-                () = wind_down => queue.give_up_games(),
+                () = wind_down => queue.abort_games(),
             }
             tokio::select! {
                 _ = all_ended.recv() => {}
-                // A library in this process may never return. The record is whole at any moment.
+                // A library player in this process may never return. Exiting is safe, because the
+                // run folder can be resumed from any point.
                 () = interrupts.next() => std::process::exit(130),
             }
         });
@@ -205,7 +210,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         queue.take_stop().or(Some(Stop::Outages)).filter(|stop| !matches!(stop, Stop::Decided));
     let stop = stop.filter(|stop| matches!(stop, Stop::Fatal(_)) || progress.done() < total);
     Ok(match (stop, recorder.sync().and(runtime.block_on(context.pool.shut_down()))) {
-        (broken @ Some(Stop::Fatal(_)), _) => broken,
+        (fatal @ Some(Stop::Fatal(_)), _) => fatal,
         (_, Err(error)) => Some(Stop::Fatal(error)),
         (stop, Ok(())) => stop,
     })
@@ -235,19 +240,20 @@ fn pool_options(
     })
 }
 
-/// One side of a game thinks at a time, so a game needs the cores of its hungrier player.
+/// Returns the number of games to play at once. Only one side of a game thinks at a time, so a game
+/// needs as many cores as its most demanding player.
 fn concurrency(run_spec: &RunSpec, settings: &Settings) -> u32 {
     if run_spec.has_human() {
         return 1;
     }
-    let most_cores = run_spec.players().iter().map(|player| player.cores).fold(1, u32::max);
-    // More games than its slots would only wait for a model, and each end later. One more keeps
-    // it busy while an opponent thinks.
+    let max_cores = run_spec.players().iter().map(|player| player.cores).fold(1, u32::max);
+    // Games beyond a model's number of slots would only wait for it, and make every game end later.
+    // One extra game keeps the model busy while an opponent thinks.
     let spare = u32::from(matches!(run_spec, RunSpec::Tournament(plan) if plan.seats() > 1));
-    let most_slots =
+    let max_slots =
         run_spec.players().iter().filter_map(|player| Some(player.model.as_ref()?.slots)).max();
     settings
         .concurrency
-        .or(most_slots.map(|slots| slots + spare))
-        .unwrap_or((host::cores() / most_cores).max(1))
+        .or(max_slots.map(|slots| slots + spare))
+        .unwrap_or((host::cores() / max_cores).max(1))
 }

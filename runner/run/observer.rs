@@ -1,4 +1,4 @@
-//! Those who follow a run from somewhere other than its terminal.
+//! The interface for following a run from outside its terminal, such as from the web page.
 
 use std::sync::Arc;
 
@@ -9,17 +9,18 @@ use crate::host::WebPlayer;
 use crate::record::Incident;
 use crate::supervisor::Activity;
 
-/// It hears each event after the record has.
+/// An observer receives each event after the event has been recorded.
 #[async_trait]
 pub trait Observer: Listener + Send {
     fn on_incident(&self, incident: &Incident);
 
-    /// Takes all that the models are doing, whenever that changes.
+    /// Receives the current activity of all models whenever it changes.
     fn on_activity(&self, activities: &[Activity]);
 
-    /// Where people are asked for their moves. With one, the terminal is left alone.
+    /// Returns the player through which people are asked for their moves. If there is one, the
+    /// terminal shows no boards and asks for no moves.
     fn web_player(&self) -> Option<Arc<WebPlayer>>;
 
-    /// Ends when it wants the run to stop.
+    /// Completes when the observer wants the run to stop.
     async fn quits(&self);
 }

@@ -1,4 +1,5 @@
-//! What is checked before the first game, so that a bad set-up never becomes a night of forfeits.
+//! Checks the players before the first game, so that a bad set-up does not produce hours of
+//! forfeits.
 
 use futures_util::{StreamExt, stream};
 
@@ -19,23 +20,26 @@ pub async fn check(
             let cause =
                 format!("{} is no longer the player that began this run: {change}", spec.name);
             diagnostics.push(
-                Diagnostic::new(cause)
-                    .fix("put it back, or begin a new run; `report` still shows this one"),
+                Diagnostic::new(cause).fix(
+                    "restore the player, or begin a new run; `report` still works on this run",
+                ),
             );
         }
     }
     let (models, others): (Vec<_>, Vec<_>) = players.iter().partition(|spec| spec.model.is_some());
-    // Any other server may give its cost with its first reply.
-    let is_free = |it: &&PlayerSpec| {
+    // Only a managed server is known to report no cost. Any other may report it with its first
+    // reply.
+    let has_no_cost = |it: &&PlayerSpec| {
         it.model.as_ref().is_some_and(|it| it.is_managed() && it.price.is_none())
     };
     if let Some(first) =
-        models.first().filter(|_| limits.cost.is_some() && models.iter().all(is_free))
+        models.first().filter(|_| limits.cost.is_some() && models.iter().all(has_no_cost))
     {
         diagnostics.push(Diagnostic::new(Price::missing_for(&first.name)));
     }
     diagnostics.check().map_err(Stop::Refused)?;
-    // Models are slow to load, so they come only once all else works. The first to play comes last.
+    // Models are slow to load, so they are checked only after all other players work. They go in
+    // reverse order, so that the model that plays first is left loaded.
     warm_up_all(context, others, host::cores() as usize, "check").await?;
     warm_up_all(context, models.into_iter().rev().collect(), 1, "doctor").await
 }
@@ -43,13 +47,13 @@ pub async fn check(
 async fn warm_up_all(
     context: &HostContext,
     specs: Vec<&PlayerSpec>,
-    at_once: usize,
+    concurrency: usize,
     command: &str,
 ) -> Result<(), Stop> {
     let mut diagnostics = Diagnostics::default();
     let mut outcomes = stream::iter(specs)
         .map(async |spec| (&spec.name, warm_up(context, spec, Wait::UntilItWrites).await))
-        .buffered(at_once);
+        .buffered(concurrency);
     while let Some((name, outcome)) = outcomes.next().await {
         match outcome {
             Ok(Some(WarmupReport { description, is_worrying: true })) => {

@@ -1,4 +1,4 @@
-//! How far a run has come, and its forfeits as they happen.
+//! Shows the progress of a run, and reports forfeits as they happen.
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -11,15 +11,16 @@ use crate::schedule::ScheduledGame;
 use crate::terminal::progress_bar;
 use crate::text::indented;
 
-/// Where no bar can be drawn, as in a log file, a line is written this often.
+/// If no bar can be drawn, as in a log file, a progress line is written this often.
 const LOG_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Progress {
     bar: ProgressBar,
     done_before: u64,
-    /// `None` when progress is not to be shown.
+    /// The time of the last progress line. This is `None` if progress is not shown.
     last_line: Option<Mutex<Instant>>,
-    /// The first forfeit of each kind is told in full. The standings count the others.
+    /// The players and kinds of failure that have been reported. Only a player's first failure of
+    /// each kind is explained in full; the standings count the others.
     explained: Mutex<BTreeSet<(String, &'static str)>>,
 }
 
@@ -33,8 +34,8 @@ impl Progress {
         }
     }
 
-    pub fn remark(&self, words: String) {
-        self.bar.set_prefix(format!("; {words}"));
+    pub fn set_status(&self, status: String) {
+        self.bar.set_prefix(format!("; {status}"));
     }
 
     pub fn done(&self) -> u64 {
@@ -53,7 +54,7 @@ impl Progress {
         }
     }
 
-    fn explain(&self, game: &GameResult) {
+    fn explain_forfeit(&self, game: &GameResult) {
         let loser = game.culprit().map(|seat| &game.players[seat]);
         if let (Some(loser), Some(detail)) = (loser, &game.detail)
             && self.explained.lock().unwrap().insert((loser.clone(), game.end.manner()))
@@ -71,7 +72,7 @@ impl Progress {
 impl Listener for Progress {
     fn on_event(&self, _scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
         match event {
-            Event::Finished(game) => self.explain(&game.result),
+            Event::Finished(game) => self.explain_forfeit(&game.result),
             Event::TrialFinished(trial) => self.explain_trial(trial),
             _ => return Ok(()),
         }
@@ -84,13 +85,15 @@ impl Listener for Progress {
             let total = self.bar.length().unwrap_or(0);
             let unit = self.bar.message();
             let done = self.done();
-            let mut outlook = self.bar.prefix();
-            if outlook.is_empty() {
-                let each = self.bar.elapsed().div_f64((done - self.done_before) as f64);
-                outlook =
-                    format!(", about {} left", HumanDuration(each.mul_f64((total - done) as f64)));
+            let mut suffix = self.bar.prefix();
+            if suffix.is_empty() {
+                let time_per_game = self.bar.elapsed().div_f64((done - self.done_before) as f64);
+                suffix = format!(
+                    ", about {} left",
+                    HumanDuration(time_per_game.mul_f64((total - done) as f64))
+                );
             }
-            tracing::info!("{done} of {total} {unit}s played{outlook}");
+            tracing::info!("{done} of {total} {unit}s played{suffix}");
         }
         Ok(())
     }

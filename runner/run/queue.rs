@@ -1,4 +1,4 @@
-//! The games still to be played, and the word to stop.
+//! The queue of games that remain to be played, and the signal to stop.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -11,8 +11,8 @@ use crate::schedule::GameSet;
 pub struct Queue {
     ids: Mutex<Box<dyn Iterator<Item = u64> + Send>>,
     played: GameSet,
-    /// They follow all others.
-    postpone: Mutex<VecDeque<u64>>,
+    /// The postponed games, which are played after all others.
+    postponed: Mutex<VecDeque<u64>>,
     reason: Mutex<Option<Stop>>,
     stopped: SetOnce<()>,
 }
@@ -22,35 +22,39 @@ impl Queue {
         Self {
             ids: Mutex::new(order),
             played,
-            postpone: Mutex::default(),
+            postponed: Mutex::default(),
             reason: Mutex::default(),
             stopped: SetOnce::new(),
         }
     }
 
-    /// An id, and whether it has been put off before.
+    /// Returns the next id and whether it was postponed before. Returns `None` if the queue is
+    /// empty or closed.
     pub fn next(&self) -> Option<(u64, bool)> {
-        let fresh = self.ids.lock().unwrap().find(|&id| !self.played.contains(id));
-        let late = || Some((self.postpone.lock().unwrap().pop_front()?, true));
-        fresh.map(|id| (id, false)).or_else(late).filter(|_| self.reason.lock().unwrap().is_none())
+        let unplayed = self.ids.lock().unwrap().find(|&id| !self.played.contains(id));
+        let next_postponed = || Some((self.postponed.lock().unwrap().pop_front()?, true));
+        unplayed
+            .map(|id| (id, false))
+            .or_else(next_postponed)
+            .filter(|_| self.reason.lock().unwrap().is_none())
     }
 
     pub fn postpone(&self, id: u64) {
-        self.postpone.lock().unwrap().push_back(id);
+        self.postponed.lock().unwrap().push_back(id);
     }
 
-    /// Hands out no more games, and lets those in play go on. The first reason is the one that counts.
+    /// Stops handing out games, but lets the running games finish. Only the first reason is kept.
     pub fn close(&self, reason: Stop) {
         self.reason.lock().unwrap().get_or_insert(reason);
     }
 
-    /// Also gives up the games in play.
+    /// Closes the queue, and also aborts the running games.
     pub fn stop(&self, reason: Stop) {
         self.close(reason);
-        self.give_up_games();
+        self.abort_games();
     }
 
-    pub fn give_up_games(&self) {
+    pub fn abort_games(&self) {
         let _ = self.stopped.set(());
     }
 

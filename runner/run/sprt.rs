@@ -19,7 +19,7 @@ impl Listener for SprtWatch<'_> {
         if let Event::Finished(game) = event {
             let mut sprt_state = self.sprt_state.lock().unwrap();
             sprt_state.add(&game.result);
-            self.progress.remark(sprt_state.outcome().standing());
+            self.progress.set_status(sprt_state.outcome().standing());
             if sprt_state.has_ended() {
                 self.queue.stop(Stop::Decided);
             }

@@ -1,4 +1,4 @@
-//! What the trials of a probe have to know of each other.
+//! Runs the trials of a probe, and keeps the state that they share.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -10,21 +10,22 @@ use crate::supervisor::Admission;
 
 #[derive(Default)]
 pub struct TrialRunner {
-    /// The player of the last trial to begin.
-    present: Mutex<Option<usize>>,
-    /// By player, whether it has ever answered `read`.
-    reads: Mutex<HashMap<usize, bool>>,
+    /// The player of the trial that started most recently.
+    current_player: Mutex<Option<usize>>,
+    /// For each player that has been sent `read`, whether it has ever answered.
+    has_answered_read: Mutex<HashMap<usize, bool>>,
 }
 
 impl TrialRunner {
-    /// What one variant has done to a server must not count against the next.
+    /// Restarts a managed server when the player changes, so that one player's effect on the server
+    /// does not count against the next. Then waits for a free slot on the server.
     pub async fn prepare_server(
         &self,
         scheduled: &ScheduledGame<'_>,
         admission: &Admission<'_>,
     ) -> anyhow::Result<()> {
         let Some(TrialKey { player, .. }) = scheduled.trial_key else { return Ok(()) };
-        let is_new = self.present.lock().unwrap().replace(player) != Some(player);
+        let is_new = self.current_player.lock().unwrap().replace(player) != Some(player);
         let spec = scheduled.seats[0].spec;
         if is_new {
             admission.retire_server_of(spec).await?;
@@ -33,7 +34,8 @@ impl TrialRunner {
         Ok(())
     }
 
-    /// A player that does not know `read` ignores it, and would be waited for in every position.
+    /// Runs one trial. If a player failed its first `read`, its other `read` trials are skipped: a
+    /// player that does not know the command ignores it, and would time out in every position.
     pub async fn run_trial(
         &self,
         arbiter: Arbiter<'_>,
@@ -41,14 +43,16 @@ impl TrialRunner {
         saved: Vec<Response>,
     ) -> Result<(), Failure> {
         let is_reading = trial_key.task == Task::Read;
-        if is_reading && self.reads.lock().unwrap().get(&trial_key.player) == Some(&false) {
+        if is_reading
+            && self.has_answered_read.lock().unwrap().get(&trial_key.player) == Some(&false)
+        {
             return Ok(
                 arbiter.skip_trial(trial_key, "was not asked, since it failed its first `read`")?
             );
         }
         let trial = arbiter.run_trial(trial_key, saved).await?;
         if is_reading {
-            *self.reads.lock().unwrap().entry(trial_key.player).or_default() |=
+            *self.has_answered_read.lock().unwrap().entry(trial_key.player).or_default() |=
                 trial.fault.is_none();
         }
         Ok(())

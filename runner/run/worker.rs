@@ -1,4 +1,5 @@
-//! One game or trial after another on one thread, with players that stay running between them.
+//! Plays games or trials one after another on one thread, and keeps the players running between
+//! them.
 
 use aireversi_games::Game;
 use tracing::{Instrument, debug_span};
@@ -10,7 +11,8 @@ use crate::record::Recorder;
 use crate::schedule::{RunSchedule, SeatSpec};
 use crate::supervisor::Server;
 
-/// With more entrants than this, the one that has waited longest is ended to free its memory.
+/// If a worker has more idle players than this, the least recently used is shut down to free its
+/// memory.
 const MAX_IDLE_PLAYERS: usize = 8;
 
 pub struct Worker<'a> {
@@ -21,11 +23,12 @@ pub struct Worker<'a> {
     pub queue: &'a Queue,
     pub recorder: &'a Recorder<'a>,
     pub listener: &'a dyn Listener,
-    /// Whether a server that is down is waited for without bound, since the run has one.
-    pub is_patient: bool,
+    /// Whether to keep waiting for a server that is down. This is set if the run has a time limit,
+    /// which bounds the wait.
+    pub waits_for_servers: bool,
 }
 
-/// Players with the number of their seating, the one that played last at the end.
+/// The idle players, each with its `SeatSpec::player` key. The most recently used is last.
 type PlayerCache<'a> = Vec<(usize, Box<dyn Player + 'a>)>;
 
 impl<'a> Worker<'a> {
@@ -38,7 +41,7 @@ impl<'a> Worker<'a> {
 
     async fn work(&self) {
         let mut cache = PlayerCache::new();
-        // A game that is given up drops its players, which kills them.
+        // Aborting a game drops its players, which kills them.
         tokio::select! {
             biased;
             () = self.queue.stopped() => {}
@@ -51,15 +54,15 @@ impl<'a> Worker<'a> {
         let pool = &self.context.pool;
         loop {
             let admission = pool.admission().await;
-            let Some((id, is_late)) = self.queue.next() else { return Ok(()) };
+            let Some((id, was_postponed)) = self.queue.next() else { return Ok(()) };
             let scheduled = self.schedule.scheduled(id)?;
             let specs = || scheduled.seats.iter().map(|seat| seat.spec);
             let servers = || specs().filter_map(|spec| pool.server_of(&spec.name));
-            if !is_late && servers().any(Server::is_cooling_down) {
+            if !was_postponed && servers().any(Server::is_cooling_down) {
                 self.queue.postpone(id);
                 continue;
             } else if servers().any(Server::is_given_up)
-                && !(self.is_patient && servers().any(Server::is_down))
+                && !(self.waits_for_servers && servers().any(Server::is_down))
             {
                 continue;
             }
@@ -84,7 +87,7 @@ impl<'a> Worker<'a> {
             match outcome {
                 Ok(()) => cache.append(&mut seated),
                 Err(Failure::Postponed(why)) if servers().any(Server::is_down) => {
-                    tracing::warn!("{unit} {id} is put off: {why}");
+                    tracing::warn!("{unit} {id} is postponed: {why}");
                     self.queue.postpone(id);
                 }
                 Err(Failure::Postponed(why)) => {
@@ -94,7 +97,9 @@ impl<'a> Worker<'a> {
                     self.queue.close(Stop::Model(reason.clone()));
                     pool.stop_requests(reason);
                 }
-                Err(Failure::Fault(_)) => unreachable!("the arbiter makes a forfeit of a fault"),
+                Err(Failure::Fault(_)) => {
+                    unreachable!("the arbiter turns every fault into a forfeit")
+                }
                 Err(Failure::Quit) => return Err(Stop::Quit),
                 Err(Failure::Fatal(error)) => return Err(Stop::Fatal(error)),
             }

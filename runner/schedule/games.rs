@@ -1,7 +1,8 @@
-//! Which game each id stands for.
+//! Maps each id of a tournament to a game.
 //!
-//! A round is one opening or one deal, which every lineup plays once for each seat. Ids count
-//! through the rounds in order, so with two seats, games `2n` and `2n + 1` are a pair.
+//! A lineup is the set of players in a game. A round is one opening or one game seed, which every
+//! lineup plays once per seat. Ids count through the rounds in order, so with two seats, games `2n`
+//! and `2n + 1` are a pair.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -11,12 +12,13 @@ use aireversi_games::{Position, Rng};
 use super::{ScheduledGame, SeatSpec, Seeds, first_position};
 use crate::plan::{Opening, PlayerSpec, Shard, TournamentSpec};
 
-/// In rounds. Only the first is shorter, so that every model soon has a game.
+/// The minimum number of rounds in a block. The first block has only one round, so that every model
+/// gets a game early.
 const MIN_BLOCK_ROUNDS: u64 = 2;
 
 pub struct Schedule<'a> {
     pub plan: &'a TournamentSpec,
-    /// Indices into the plan's players.
+    /// The players of each lineup, as indices into the tournament's players.
     pub lineups: Vec<Vec<usize>>,
 }
 
@@ -25,7 +27,7 @@ impl<'a> Schedule<'a> {
         Self { plan, lineups: plan.lineups() }
     }
 
-    /// How many games are this folder's to play.
+    /// Returns the number of games in this folder's shard, or of all games if there are no shards.
     pub(super) fn own_games(&self) -> u64 {
         let total = self.total_games();
         let seats = self.plan.seats();
@@ -38,8 +40,8 @@ impl<'a> Schedule<'a> {
         Box::new(self.order().filter(move |&id| shard_of(id) == shard))
     }
 
-    /// Gives each id its shard. One lineup is dealt out after another, so that every shard has its
-    /// share of a slow player.
+    /// Returns a function that maps each id to one of `count` shards. The rounds of each lineup are
+    /// spread over the shards in turn, so that every shard gets its share of a slow player's games.
     pub fn dealer(&self, count: u64) -> impl Fn(u64) -> Shard + Send + use<> {
         let lineups = self.lineups.len() as u64;
         let seats = self.plan.seats();
@@ -50,8 +52,8 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// Every id, in the order of play. That is by rounds, unless the models do not all fit in
-    /// memory: then each set of them plays a block of rounds before the next is loaded.
+    /// Returns every id in the order of play, which is normally round by round. If the models do
+    /// not all fit in memory, each set of models plays a block of rounds before the next is loaded.
     fn order(&self) -> Box<dyn Iterator<Item = u64> + Send> {
         let plan = self.plan;
         let total = self.total_games();
@@ -64,27 +66,26 @@ impl<'a> Schedule<'a> {
         }
         let (mut groups, lineups): (Vec<_>, _) =
             (groups.into_values().collect(), self.lineups.len() as u64);
-        // Blocks grow with the run, so that swaps stay few and no model is ever far ahead.
+        // Blocks grow with the run, so that model swaps are rare and no model gets far ahead.
         let next_block =
             |block: &Range<u64>| Some(block.end..block.end + (block.end / 8).max(MIN_BLOCK_ROUNDS));
         let seats = plan.seats();
         let rounds = plan.games.div_ceil(plan.seats());
         let blocks = std::iter::successors(Some(0..1), next_block)
             .take_while(move |block| block.start < rounds);
-        let stints = blocks.flat_map(move |block| {
-            let stints: Vec<_> =
+        let batches = blocks.flat_map(move |block| {
+            let batches: Vec<_> =
                 groups.iter().map(|group| (block.clone(), group.clone())).collect();
             // The next block begins with the models that are loaded already.
             groups.reverse();
-            stints
+            batches
         });
-        let pair_results = stints.flat_map(move |(block, group)| {
+        let matchups = batches.flat_map(move |(block, group)| {
             block.flat_map(move |round| {
                 group.clone().into_iter().map(move |lineup| round * lineups + lineup)
             })
         });
-        let ids = pair_results
-            .flat_map(move |pair_result| seats * pair_result..seats * (pair_result + 1));
+        let ids = matchups.flat_map(move |matchup| seats * matchup..seats * (matchup + 1));
         Box::new(ids.filter(move |&id| id < total))
     }
 
@@ -92,30 +93,31 @@ impl<'a> Schedule<'a> {
         self.plan.games * self.lineups.len() as u64
     }
 
-    /// The index in `lineups` of a game's players.
+    /// Returns the index in `lineups` of a game's players.
     pub fn lineup_of(&self, id: u64) -> usize {
         (id / self.plan.seats() % self.lineups.len() as u64) as usize
     }
 
-    /// A game's players in seat order.
+    /// Returns a game's players in seat order.
     pub fn players_of(&self, id: u64) -> impl Iterator<Item = usize> + Clone {
         let lineup = &self.lineups[self.lineup_of(id)];
-        let (later, sooner) = lineup.split_at((id % self.plan.seats()) as usize);
-        sooner.iter().chain(later).copied()
+        let (head, tail) = lineup.split_at((id % self.plan.seats()) as usize);
+        tail.iter().chain(head).copied()
     }
 
     pub fn specs_of(&self, id: u64) -> Vec<&'a PlayerSpec> {
         self.players_of(id).map(|player| &self.plan.players[player]).collect()
     }
 
-    /// Whence a player's own seeds come. Alone at its table, a player gets the same whoever else
-    /// takes part, so that a baseline's game can be worked out without it.
+    /// Returns a player's seeds for a game. In a solo game they do not depend on which other
+    /// players take part, so a baseline's game can be computed without the baseline being in the
+    /// run.
     pub fn seeds_of(&self, id: u64, name: &str) -> Seeds {
         let number = if self.plan.game.is_solo() { self.round_of(id) } else { id };
         Seeds::from(Rng::new(self.plan.seed, &format!("game {number} of {name}")))
     }
 
-    /// Before its opening.
+    /// Returns the position before the game's opening moves.
     pub fn first_position(&self, id: u64) -> anyhow::Result<Box<dyn Position>> {
         Ok(first_position(
             self.plan.game,
@@ -128,7 +130,7 @@ impl<'a> Schedule<'a> {
         &self.plan.openings[(self.round_of(id) % self.plan.openings.len() as u64) as usize]
     }
 
-    /// It has 53 bits, which every reader of JSON keeps.
+    /// Returns the seed of a game. It has 53 bits, so that every JSON parser reads it exactly.
     fn game_seed(&self, id: u64) -> u64 {
         Rng::new(self.plan.seed, &format!("round {}", self.round_of(id))).next_u64() >> 11
     }

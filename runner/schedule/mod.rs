@@ -1,4 +1,4 @@
-//! What each id of a run stands for, and the order in which they are played.
+//! Maps each id of a run to a game or trial, and decides the order of play.
 
 mod games;
 mod set;
@@ -15,36 +15,37 @@ use crate::plan::{PlayerSpec, RunSpec};
 /// One game to be played, or one trial of a probe.
 pub struct ScheduledGame<'a> {
     pub id: u64,
-    /// In seat order. A trial has one, which takes the side to move.
+    /// The players in seat order. A trial has one player, who takes the side to move.
     pub seats: Vec<SeatSpec<'a>>,
-    /// The position that the opening is played from, if not the game's own start.
+    /// The position that the opening is played from, if it is not the game's standard start.
     pub start: Option<&'a str>,
     pub opening: Vec<Move>,
-    /// Decides all that the game itself leaves to chance.
+    /// The seed for all randomness in the game itself.
     pub game_seed: u64,
-    /// The turns after which it is stopped.
+    /// The number of turns after which the game is stopped.
     pub cap: Option<u32>,
-    /// `None` for a game.
+    /// The key of the trial. This is `None` for a game.
     pub trial_key: Option<TrialKey>,
 }
 
 pub struct SeatSpec<'a> {
-    /// The same wherever one process can serve.
+    /// The key under which a worker caches the player. Seats with the same key can use the same
+    /// process.
     pub player: usize,
     pub spec: &'a PlayerSpec,
     pub seeds: Seeds,
 }
 
 pub struct Seeds {
-    /// The one that the player is told.
+    /// The seed that is sent to the player.
     pub told: u64,
-    /// Of its fallback moves, which it is never told.
+    /// The seed of the player's fallback moves, which is never sent to the player.
     pub fallback: u64,
 }
 
 impl From<Rng> for Seeds {
     fn from(mut rng: Rng) -> Self {
-        // 31 bits fit an integer of any language.
+        // The player's seed has 31 bits, so that it fits an integer in any language.
         Self { told: rng.next_u64() >> 33, fallback: rng.next_u64() }
     }
 }

@@ -9,7 +9,8 @@ impl GameSet {
     /// Returns whether the id is new.
     pub fn insert(&mut self, id: u64) -> bool {
         let index = id as usize;
-        // Doubling the size keeps a run of millions of games from copying the set for each.
+        // The size is doubled, so that a run of millions of games does not copy the set for every
+        // game.
         self.0.grow((index + 1).next_power_of_two());
         !self.0.put(index)
     }

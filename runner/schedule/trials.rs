@@ -1,6 +1,6 @@
-//! Which trial of a probe each id stands for: one player at one task in one position.
+//! Maps each id of a probe to a trial, which is one player doing one task in one position.
 //!
-//! Ids count through the positions in order, so that more positions leave the earlier ids as they are.
+//! Ids count through the positions in order, so adding positions does not change the earlier ids.
 
 use aireversi_games::{Rng, View};
 use serde_json::{Value, json};
@@ -10,21 +10,23 @@ use crate::plan::{Builtin, PlayerSpec, ProbeSpec, Program, Task};
 
 const TASKS: usize = Task::ALL.len();
 
-/// Players take turns at blocks of positions, so that a probe that is stopped has all of them to
-/// compare. The blocks grow, since each turn costs a start of the server.
-const FIRST_BLOCK: usize = 10;
+/// Players take turns at blocks of positions, so that a probe that is stopped early has results for
+/// every player. The blocks grow, because each change of player costs a server start.
+const FIRST_BLOCK_POSITIONS: usize = 10;
 const MAX_BLOCK_POSITIONS: usize = 50;
 
 pub struct Trials<'a> {
     probe: &'a ProbeSpec,
-    /// By player and task; `None` where the task is not for that player.
+    /// The entries are indexed by player and then by task. An entry is `None` if the task does not
+    /// apply to the player.
     trial_players: Vec<[Option<TrialPlayer>; TASKS]>,
 }
 
 struct TrialPlayer {
-    /// The player as it is asked at this task.
+    /// The player's spec, adjusted for this task.
     spec: PlayerSpec,
-    /// The first player that would be asked the same. Its answers serve for all.
+    /// The first player whose relevant settings for this task are the same. Only that player is
+    /// asked, and its answers count for all such players.
     stand_in: usize,
 }
 
@@ -43,7 +45,7 @@ impl<'a> Trials<'a> {
             trial_players.push(Task::ALL.map(|task| {
                 let spec = trial_player(player, task).filter(|_| probe.tasks.contains(&task));
                 let asked = &mut asked[task as usize];
-                let own = spec.as_ref().map(|it| bearing(it, task));
+                let own = spec.as_ref().map(|it| relevant_settings(it, task));
                 let earlier = asked.iter().position(|other| *other == own && task != Task::Play);
                 asked.push(own);
                 Some(TrialPlayer { spec: spec?, stand_in: earlier.unwrap_or(index) })
@@ -52,7 +54,7 @@ impl<'a> Trials<'a> {
         Self { probe, trial_players }
     }
 
-    /// The player under whose name the answers to this task are recorded.
+    /// Returns the player under whose name the answers to this task are recorded.
     pub fn stand_in(&self, player: usize, task: Task) -> Option<usize> {
         Some(self.trial_players.get(player)?[task as usize].as_ref()?.stand_in)
     }
@@ -63,21 +65,22 @@ impl<'a> Trials<'a> {
         (series.filter(|&has_trials| has_trials).count() * self.probe.positions.len()) as u64
     }
 
-    /// Block by block, and in each player by player. Questions about one picture follow each other,
-    /// since a server keeps the last picture encoded.
+    /// Returns the ids block by block, and player by player within a block. Questions about the
+    /// same picture are adjacent, because a server caches the encoding of the last picture.
     pub fn order(&self) -> Vec<u64> {
         let mut ids = Vec::new();
         let positions = self.probe.positions.len();
-        let end_of =
-            |first: usize| positions.min(first + MAX_BLOCK_POSITIONS.min(first + FIRST_BLOCK));
-        let stints = std::iter::successors(Some(0), |&first| Some(end_of(first)))
+        let end_of = |first: usize| {
+            positions.min(first + MAX_BLOCK_POSITIONS.min(first + FIRST_BLOCK_POSITIONS))
+        };
+        let batches = std::iter::successors(Some(0), |&first| Some(end_of(first)))
             .take_while(|&first| first < positions)
             .flat_map(|first| (0..self.trial_players.len()).map(move |player| (first, player)));
-        for (first, player) in stints {
+        for (first, player) in batches {
             for tasks in [&[Task::Play, Task::Read][..], &[Task::Blank], &[Task::Text]] {
                 for position in first..end_of(first) {
-                    let sat = tasks.iter().filter(|&&task| self.has_trials(player, task));
-                    ids.extend(sat.map(|&task| {
+                    let own_tasks = tasks.iter().filter(|&&task| self.has_trials(player, task));
+                    ids.extend(own_tasks.map(|&task| {
                         ((position * self.trial_players.len() + player) * TASKS + task as usize)
                             as u64
                     }));
@@ -87,7 +90,7 @@ impl<'a> Trials<'a> {
         ids
     }
 
-    /// `None` if the probe has no such trial.
+    /// Returns the trial with this id, or `None` if the probe has no such trial.
     pub fn trial_key(&self, id: u64) -> Option<TrialKey> {
         let place = id as usize / TASKS;
         let task = Task::ALL[id as usize % TASKS];
@@ -99,9 +102,10 @@ impl<'a> Trials<'a> {
 
     pub(super) fn scheduled(&self, id: u64) -> anyhow::Result<ScheduledGame<'_>> {
         let trial_key @ TrialKey { player, task, position } =
-            self.trial_key(id).expect("it is in the order");
-        let TrialPlayer { spec, .. } =
-            self.trial_players[player][task as usize].as_ref().expect("it sits");
+            self.trial_key(id).expect("the id comes from `order`");
+        let TrialPlayer { spec, .. } = self.trial_players[player][task as usize]
+            .as_ref()
+            .expect("the task applies to the player");
         let rng = Rng::new(self.probe.seed, &format!("trial {id} of {}", spec.name));
         Ok(ScheduledGame {
             id,
@@ -124,33 +128,36 @@ impl<'a> Trials<'a> {
 }
 
 fn trial_player(player: &PlayerSpec, task: Task) -> Option<PlayerSpec> {
-    // Any other program that sees the board is told the legal moves.
-    let can_do_without = player.program == Program::Builtin(Builtin::Vision);
+    // Only the vision player gets the text task, because any other program that is sent the board
+    // is also sent the legal moves.
+    let can_play_from_text = player.program == Program::Builtin(Builtin::Vision);
     match (task, player.view) {
-        // A sheet of choices has no one board, and text has no numbers.
+        // A picture of numbered choices shows no single board to read, and a text board shows no
+        // numbers to choose from.
         (Task::Read | Task::Text, _) if player.has_choices() => None,
         (Task::Play, _) | (Task::Read | Task::Blank, Some(_)) => Some(player.clone()),
-        (Task::Text, Some(_)) if can_do_without => {
+        (Task::Text, Some(_)) if can_play_from_text => {
             Some(PlayerSpec { view: None, ..player.clone() })
         }
         _ => None,
     }
 }
 
-/// The settings that can change an answer to this task.
-fn bearing(spec: &PlayerSpec, task: Task) -> Value {
-    let drawn = View::default().switches().map(|(key, _)| key);
-    let is_idle = |key: &str| match task {
+/// Returns the settings that can affect an answer to this task.
+fn relevant_settings(spec: &PlayerSpec, task: Task) -> Value {
+    let drawing_keys = View::default().switches().map(|(key, _)| key);
+    let is_irrelevant = |key: &str| match task {
         Task::Play => false,
         Task::Read => ["attempts", "strict", "name_rejections"].contains(&key),
-        // With `choices`, the answer is a number even where none is drawn.
+        // `choices` matters even for a blank picture, because it makes the answer a number.
         Task::Blank => {
-            ["coordinates", "reading"].contains(&key) || (drawn.contains(&key) && key != "choices")
+            ["coordinates", "reading"].contains(&key)
+                || (drawing_keys.contains(&key) && key != "choices")
         }
         Task::Text => key == "reading",
     };
     let mut settings = spec.settings();
-    settings.retain(|key, _| !is_idle(key));
+    settings.retain(|key, _| !is_irrelevant(key));
     if task == Task::Read && spec.program == Program::Builtin(Builtin::Vision) {
         let text = |key| settings.get(key).and_then(Value::as_str).unwrap_or("");
         let prompt: Value = serde_json::from_str(text("prompt")).unwrap_or_default();

@@ -1,4 +1,5 @@
-//! The games of a check. The arbiter referees them, against random moves made in this process.
+//! Plays the test games of `check`. The arbiter referees them, and the opponent plays random moves
+//! in this process.
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -16,7 +17,7 @@ use crate::host::info;
 use crate::plan::{Clock, HumanDuration, PlayerSpec, Protocol};
 use crate::schedule::{ScheduledGame, SeatSpec};
 
-/// A player without a clock of its own is told to take this long, so that a check is quick.
+/// A player with the default clock is told to take this long per move, so that the check is quick.
 const SHORT_MOVETIME: Duration = Duration::from_millis(50);
 
 /// A game that has not ended after this many turns is stopped.
@@ -30,7 +31,7 @@ pub struct TestGames {
     answers: AnswerLog,
 }
 
-/// Collects what a check reports of the answers.
+/// Collects the facts about the player's answers that the check reports.
 #[derive(Default)]
 struct AnswerLog(Mutex<Answers>);
 
@@ -47,7 +48,7 @@ impl TestGames {
         let mut spec = spec.clone();
         let has_short_clock = spec.clock == Some(Clock::DEFAULT) && spec.protocol == Protocol::Line;
         if let Some(clock) = spec.clock.as_mut().filter(|_| has_short_clock) {
-            // The player is still allowed the default time, as a margin that it is not told of.
+            // The player still gets the default time, as a margin that it is not told about.
             clock.margin.0 += clock.per_move.map_or(Duration::ZERO, |time| time.0 - SHORT_MOVETIME);
             clock.per_move = Some(HumanDuration(SHORT_MOVETIME));
         }
@@ -81,20 +82,20 @@ impl TestGames {
         }
     }
 
-    /// Asks for the first move of a game that the player has been told of already.
+    /// Asks for the first move of a game that has already been announced to the player.
     pub async fn first_move(&self, player: &mut dyn Player) -> StepResult {
         let scheduled = self.scheduled(0);
         match Arbiter::new(self.game, &scheduled, vec![player], &self.answers)?.take_turn(0).await?
         {
             None => Err(StepError::protocol("resigned instead of making the first move")),
-            Some((_, MoveSource::Fallback)) => {
-                Ok(Some("it found none, so a random move would be played for it".to_owned()))
-            }
+            Some((_, MoveSource::Fallback)) => Ok(Some(
+                "it found no legal move, so a random move would be played for it".to_owned(),
+            )),
             Some(_) => Ok(None),
         }
     }
 
-    pub async fn whole_game(&self, player: &mut dyn Player, seat: Seat) -> StepResult {
+    pub async fn full_game(&self, player: &mut dyn Player, seat: Seat) -> StepResult {
         let scheduled = self.scheduled(seat);
         let mut opponent = RandomPlayer(Rng::new(seat as u64, "check"));
         let mut players: Vec<&mut dyn Player> = vec![player];

@@ -1,4 +1,4 @@
-//! The steps that only the line protocol has.
+//! The steps of `check` that apply only to the line protocol.
 
 use std::time::Duration;
 
@@ -8,15 +8,15 @@ use super::{ConformanceTest, StepError, StepResult};
 use crate::arbiter::{Player, PlayerFault, Termination, result_word};
 use crate::host::line::LinePlayer;
 
-/// How long past its limit a player is listened to, to learn whether it was only slow.
-const REPLY_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long to keep listening after the time limit, to learn whether the player was only slow.
+const LATE_ANSWER_GRACE: Duration = Duration::from_secs(3);
 
 /// How long the check listens for a line that should not come.
-const STRAY_LINE: Duration = Duration::from_millis(150);
+const STRAY_LINE_TIMEOUT: Duration = Duration::from_millis(150);
 
 impl ConformanceTest<'_, LinePlayer<'_>> {
     pub async fn line_protocol(&mut self) -> Option<()> {
-        self.player.patience = REPLY_TIMEOUT;
+        self.player.late_answer_grace = LATE_ANSWER_GRACE;
         let named = |name: String| (!name.is_empty()).then(|| format!("it calls itself {name}"));
         let greeted = self.player.greet().await.map(named).map_err(StepError::from);
         self.report_step("answers `hello`", greeted).await?;
@@ -26,7 +26,7 @@ impl ConformanceTest<'_, LinePlayer<'_>> {
         self.report_step("answers `go` with one legal move", answered).await?;
         let tolerant = self.unknown_lines().await;
         self.report_step("ignores lines that it does not know", tolerant).await?;
-        self.whole_games().await?;
+        self.full_games().await?;
         let understood = self.stray_lines();
         self.report_step("sends only lines that the runner can use", understood).await?;
         let ended = self.quit().await;
@@ -42,7 +42,7 @@ impl ConformanceTest<'_, LinePlayer<'_>> {
     async fn first_move(&mut self) -> StepResult {
         let remark = self.games.first_move(&mut self.player).await?;
         let again = |reply: Reply| matches!(reply, Reply::Answer(_)).then_some(());
-        match self.player.exchange(("", Some(STRAY_LINE)), again).await {
+        match self.player.exchange(("", Some(STRAY_LINE_TIMEOUT)), again).await {
             Ok(_) => Err(StepError::protocol(
                 "answered one `go` twice; the second would count for the next turn",
             )),
@@ -63,11 +63,11 @@ impl ConformanceTest<'_, LinePlayer<'_>> {
     fn stray_lines(&self) -> StepResult {
         if self.games.has_dropped_info() {
             return Err(StepError::protocol(
-                "sent `info` that is no JSON object, or too large; in Python, use json.dumps",
+                "sent `info` that is not a JSON object, or is too large; in Python, use json.dumps",
             ));
         }
-        let chatter = self.player.chatter.as_ref();
-        Ok(chatter.map(|line| {
+        let first_unknown_line = self.player.first_unknown_line.as_ref();
+        Ok(first_unknown_line.map(|line| {
             format!(
                 "lines like `{line}` are ignored; what it prints to standard error is kept in a log"
             )

@@ -1,4 +1,4 @@
-//! Takes one player through its protocol, step by step, and says where it goes wrong.
+//! Tests one player against its protocol step by step, and reports the first step that fails.
 
 mod games;
 mod line;
@@ -18,7 +18,7 @@ use games::TestGames;
 pub struct Step {
     pub name: String,
     pub passed: bool,
-    /// What went wrong, or for a step that passed, something worth knowing.
+    /// The reason for a failure, or a remark about a step that passed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
 }
@@ -28,7 +28,7 @@ type StepResult = Result<Option<String>, StepError>;
 
 enum StepError {
     Failure(Failure),
-    /// The player forfeited a game, and this is the arbiter's account of why.
+    /// The player forfeited a game. This holds the arbiter's explanation.
     Forfeit(String),
 }
 
@@ -47,23 +47,23 @@ pub async fn check(context: &HostContext, spec: &PlayerSpec, report: &mut dyn Fn
             .await;
     } else {
         let mut test = ConformanceTest { games, player: EnginePlayer::new(context, spec), report };
-        test.whole_games().await;
+        test.full_games().await;
         test.player.quit().await;
     }
 }
 
 impl<P: Player> ConformanceTest<'_, P> {
-    async fn whole_games(&mut self) -> Option<()> {
+    async fn full_games(&mut self) -> Option<()> {
         let game = self.games.game;
         for (seat, side) in game.sides().iter().enumerate() {
-            let played = self.games.whole_game(&mut self.player, seat).await;
+            let played = self.games.full_game(&mut self.player, seat).await;
             let role = if game.is_solo() { String::new() } else { format!(" as {side}") };
             self.report_step(&format!("plays a whole game{role}"), played).await?;
         }
         Some(())
     }
 
-    /// Returns `None` if the step failed.
+    /// Reports the result of a step. Returns `None` if the step failed.
     async fn report_step(&mut self, name: &str, result: StepResult) -> Option<()> {
         let passed = result.is_ok();
         let detail = match result {

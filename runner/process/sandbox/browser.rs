@@ -1,4 +1,5 @@
-//! Starting Chromium so that it has no network, none of our environment, and its own sandbox.
+//! Starts Chromium with no network access, none of the runner's environment variables, and its own
+//! sandbox turned on.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -14,11 +15,12 @@ use seccompiler::{
     SeccompRule,
 };
 
-/// For each of its processes.
-const MEMORY: u64 = 2 << 30;
+/// The memory limit for each of the browser's processes, in bytes.
+const MAX_MEMORY_BYTES: u64 = 2 << 30;
 const NOBODY: u32 = 65_534;
 
-/// Becomes the browser, whose DevTools pipe is this process's input and output.
+/// Replaces this process with the browser. This process's standard input and output become the
+/// browser's DevTools pipe.
 pub fn confine_browser(
     browser: &Path,
     profile: &Path,
@@ -33,24 +35,28 @@ pub fn confine_browser(
         .env("TMPDIR", profile)
         .current_dir("/");
     std::fs::set_permissions(profile, PermissionsExt::from_mode(0o700))?;
-    // As root, Chromium runs only with its sandbox off.
+    // Chromium refuses to run as root with its sandbox on, so it is run as `nobody`.
     if geteuid().is_root() {
         std::os::unix::fs::chown(profile, Some(NOBODY), Some(NOBODY))?;
         command.uid(NOBODY).gid(NOBODY);
     }
-    setrlimit(Resource::Data, Rlimit { current: Some(MEMORY), maximum: Some(MEMORY) })?;
-    seccompiler::apply_filter(&without_network()?)?;
+    setrlimit(
+        Resource::Data,
+        Rlimit { current: Some(MAX_MEMORY_BYTES), maximum: Some(MAX_MEMORY_BYTES) },
+    )?;
+    seccompiler::apply_filter(&no_network_filter()?)?;
     Err(command.exec().into())
 }
 
-/// A page's policy does not stop WebRTC or a lookup of a name, so no such socket can be made at all.
-fn without_network() -> anyhow::Result<BpfProgram> {
+/// Returns a seccomp filter that forbids creating network sockets. A page's content security policy
+/// is not enough, because it does not stop WebRTC or DNS lookups.
+fn no_network_filter() -> anyhow::Result<BpfProgram> {
     let is_not = |family: i32| {
         SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, family as u64)
     };
-    let is_outward = SeccompRule::new(vec![is_not(libc::AF_UNIX)?, is_not(libc::AF_NETLINK)?])?;
+    let is_network = SeccompRule::new(vec![is_not(libc::AF_UNIX)?, is_not(libc::AF_NETLINK)?])?;
     let denied = BTreeMap::from([
-        (libc::SYS_socket, vec![is_outward]),
+        (libc::SYS_socket, vec![is_network]),
         (libc::SYS_io_uring_setup, Vec::new()),
     ]);
     let refusal = SeccompAction::Errno(libc::EACCES as u32);

@@ -1,4 +1,5 @@
-//! Running code that is not trusted. Each way in replaces this process, and returns only if it cannot.
+//! Runs untrusted code in a sandbox. Each `confine` function replaces this process with the
+//! confined program, and returns only on failure.
 
 #[cfg(target_os = "linux")]
 mod browser;
@@ -6,33 +7,33 @@ mod browser;
 mod program;
 
 #[cfg(not(target_os = "linux"))]
-pub use elsewhere::*;
+pub use unsupported::*;
 #[cfg(target_os = "linux")]
 pub use {
     browser::confine_browser,
     program::{confine, sandbox_obstacle},
 };
 
-/// Code in a folder that has a file of this name is always confined.
+/// Code is always sandboxed if its folder has a file with this name.
 pub const UNTRUSTED_MARK: &str = "UNTRUSTED";
 
 #[cfg(not(target_os = "linux"))]
-mod elsewhere {
+mod unsupported {
     use std::convert::Infallible;
     use std::ffi::OsString;
     use std::path::Path;
 
-    const WHY: &str = "the sandbox needs Linux";
+    const REASON: &str = "the sandbox needs Linux";
 
     pub fn sandbox_obstacle() -> Option<String> {
-        Some(WHY.to_owned())
+        Some(REASON.to_owned())
     }
 
     pub fn confine(_: &Path, _: &[OsString]) -> anyhow::Result<Infallible> {
-        anyhow::bail!(WHY)
+        anyhow::bail!(REASON)
     }
 
     pub fn confine_browser(_: &Path, _: &Path, _: &[OsString]) -> anyhow::Result<Infallible> {
-        anyhow::bail!(WHY)
+        anyhow::bail!(REASON)
     }
 }

@@ -1,4 +1,5 @@
-//! A program that may compute, talk on its pipes, and read its own folder and its runtime.
+//! Confines a program so that it can only compute, use its pipes, and read its own folder and its
+//! language runtime.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -20,7 +21,7 @@ use seccompiler::{
 
 const LIMITS: [(Resource, u64); 3] =
     [(Resource::As, 1 << 30), (Resource::Nofile, 256), (Resource::Core, 0)];
-const RUNTIME: [&str; 9] = [
+const RUNTIME_PATHS: [&str; 9] = [
     "/lib",
     "/lib64",
     "/usr/lib",
@@ -32,30 +33,34 @@ const RUNTIME: [&str; 9] = [
     "/dev/urandom",
 ];
 
-/// Why code could not be confined on this system.
+/// Returns the reason why the sandbox is unavailable on this system, or `None` if it is available.
 pub fn sandbox_obstacle() -> Option<String> {
-    let why = file_rules().err().or(call_rules().err())?;
+    let why = file_rules().err().or(syscall_rules().err())?;
     Some(format!("the sandbox needs Linux 5.13 or later, with Landlock on ({why})"))
 }
 
-/// Becomes the program, confined to the working folder.
+/// Replaces this process with the program, confined to the working folder.
 pub fn confine(program: &Path, arguments: &[OsString]) -> anyhow::Result<Infallible> {
-    let readable =
-        RUNTIME.iter().map(PathBuf::from).chain(installation(program)?).chain([".".into()]);
+    let readable = RUNTIME_PATHS
+        .iter()
+        .map(PathBuf::from)
+        .chain(installation_paths(program)?)
+        .chain([".".into()]);
     let rules =
         file_rules()?.add_rules(path_beneath_rules(readable, AccessFs::from_read(ABI::V1)))?;
-    for (resource, most) in LIMITS {
-        let most = Some(most.min(getrlimit(resource).maximum.unwrap_or(most)));
-        setrlimit(resource, Rlimit { current: most, maximum: most })?;
+    for (resource, limit) in LIMITS {
+        let limit = Some(limit.min(getrlimit(resource).maximum.unwrap_or(limit)));
+        setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
     }
     close_inherited_files()?;
     rules.restrict_self()?;
-    seccompiler::apply_filter(&call_rules()?)?;
+    seccompiler::apply_filter(&syscall_rules()?)?;
     Err(Command::new(program).args(arguments).env_clear().env("LANG", "C.UTF-8").exec().into())
 }
 
-/// The program; and if it is in a `bin`, or is a link into one, the libraries beside that.
-fn installation(program: &Path) -> std::io::Result<Vec<PathBuf>> {
+/// Returns the paths that the program needs to read in order to run: its own file and, if it is in
+/// a `bin` folder or links into one, the libraries next to that folder.
+fn installation_paths(program: &Path) -> std::io::Result<Vec<PathBuf>> {
     let real = program.canonicalize()?;
     let bins =
         [program, &real].into_iter().filter_map(Path::parent).filter(|it| it.ends_with("bin"));
@@ -64,10 +69,12 @@ fn installation(program: &Path) -> std::io::Result<Vec<PathBuf>> {
     Ok(beside.chain([real.clone()]).collect())
 }
 
-/// Whoever started the runner may have left some open.
+/// Marks all descriptors above standard error as close-on-exec, because the process that started
+/// the runner may have left some open.
 #[allow(unsafe_code, reason = "no safe call reaches descriptors that nothing here owns")]
 fn close_inherited_files() -> anyhow::Result<()> {
-    // SAFETY: it takes no pointer, and closes nothing before the program replaces this one.
+    // SAFETY: the call takes no pointer, and closes nothing until the program replaces this
+    // process.
     let outcome =
         unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
     ensure!(outcome == 0, std::io::Error::last_os_error());
@@ -79,11 +86,12 @@ fn file_rules() -> anyhow::Result<RulesetCreated> {
     Ok(strict.handle_access(AccessFs::from_all(ABI::V1))?.create()?)
 }
 
-/// Only what is listed is allowed: so no socket, signal, thread or process, and no change to any
-/// file, even for root. With one thread, the clock bounds its time and `LIMITS` its memory.
-fn call_rules() -> anyhow::Result<BpfProgram> {
+/// Returns a seccomp filter that allows only the listed system calls. The program cannot create
+/// sockets, threads or processes, send signals or change files, even as root. Since it has one
+/// thread, the game clock bounds its CPU time and `LIMITS` bounds its memory.
+fn syscall_rules() -> anyhow::Result<BpfProgram> {
     use libc::*;
-    let plain = [
+    let always_allowed = [
         SYS_read,
         SYS_readv,
         SYS_pread64,
@@ -142,7 +150,7 @@ fn call_rules() -> anyhow::Result<BpfProgram> {
         SYS_exit_group,
     ];
     #[cfg(target_arch = "x86_64")]
-    let plain = plain.into_iter().chain([
+    let always_allowed = always_allowed.into_iter().chain([
         SYS_arch_prctl,
         SYS_access,
         SYS_stat,
@@ -165,7 +173,7 @@ fn call_rules() -> anyhow::Result<BpfProgram> {
     let changes_a_file = (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) as u64;
     let mut allowed = BTreeMap::from([
         (SYS_openat, vec![when(2, MaskedEq(changes_a_file), 0)?]),
-        // With no new limit, it only asks.
+        // Without a new limit, this call only reads the current limit.
         (SYS_prlimit64, vec![when(2, Eq, 0)?]),
         (
             SYS_fcntl,
@@ -175,8 +183,8 @@ fn call_rules() -> anyhow::Result<BpfProgram> {
         ),
         (SYS_ioctl, second_is(&[TCGETS, FIOCLEX, FIONBIO, FIONREAD].map(|it| it as _))?),
     ]);
-    allowed.extend(plain.into_iter().map(|call| (call, Vec::new())));
+    allowed.extend(always_allowed.into_iter().map(|call| (call, Vec::new())));
     let refusal = SeccompAction::Errno(EPERM as u32);
-    let machine = std::env::consts::ARCH.try_into()?;
-    Ok(SeccompFilter::new(allowed, refusal, SeccompAction::Allow, machine)?.try_into()?)
+    let arch = std::env::consts::ARCH.try_into()?;
+    Ok(SeccompFilter::new(allowed, refusal, SeccompAction::Allow, arch)?.try_into()?)
 }
