@@ -1,4 +1,4 @@
-//! How good a player's own moves were, where it had more than one to choose from.
+//! Measures the quality of a player's own moves in positions with more than one legal move.
 
 use aireversi_games::Game;
 use serde::Serialize;
@@ -11,22 +11,23 @@ use aireversi_games::Baseline;
 #[derive(Serialize)]
 pub struct Choice {
     pub moves: usize,
-    /// How many of them were graded by solving the game.
+    /// The number of those moves that were graded by solving the game.
     pub exact: usize,
-    /// For a move, against the judge's best, in the judge's unit.
+    /// The mean loss per move compared with the evaluator's best move, in the evaluator's unit.
     pub lost: Mean,
-    /// What a random legal move loses in the same positions.
+    /// The mean loss of a random legal move in the same positions.
     pub chance: f64,
-    /// That less `lost`, position by position.
+    /// The loss of a random move minus the player's loss, paired by position.
     pub saved: Mean,
-    /// The same against the weakest baseline, if the game has any.
+    /// Like `saved`, but compared with the weakest baseline. `None` if the game has no baselines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub saved_on_baseline: Option<Mean>,
+    /// How often the player chose a best move.
     pub best: RateVsChance,
 }
 
 impl Choice {
-    /// `None` for fewer than two such moves.
+    /// Returns `None` if fewer than two of the player's moves were graded choices.
     pub(super) fn of(game: &dyn Game, turns: &[Turn], grades: &Grades) -> Option<Self> {
         let graded = turns.iter().filter(|turn| turn.legal.count_ones(..) > 1).filter_map(|turn| {
             let grade = grades.get(&turn.position)?;

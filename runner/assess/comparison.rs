@@ -1,4 +1,4 @@
-//! The players of a probe in pairs, on the positions that both have answered.
+//! Compares the players of a probe in pairs, on the positions that both have answered.
 
 use std::collections::BTreeMap;
 
@@ -9,10 +9,10 @@ use crate::plan::{PlayerSpec, SUBJECT};
 use crate::stats::Paired;
 use aireversi_games::Grade;
 
-/// Up to this many players, every pair is compared.
+/// With this many players or fewer, every pair is compared.
 const FEW_PLAYERS: usize = 4;
 
-/// No sample size is worked out for a smaller difference.
+/// The smallest difference for which a required sample size is calculated.
 const MIN_DETECTABLE_DIFFERENCE: f64 = 0.1;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -22,34 +22,37 @@ pub enum Measure {
     FirstLegal,
     Strict,
     Squares,
-    /// For a game in which a legal move is no feat.
+    /// Whether the player chose a best move. This is used for games in which legal moves are easy
+    /// to find.
     Best,
-    /// Where its own move stands between the worst legal one and the best.
+    /// The quality of the player's own move, from 0 for the worst legal move to 1 for the best.
     Quality,
 }
 
-/// What one player scored, from 0 to 1, by measure and position.
+/// One player's scores, from 0 to 1, by measure and position.
 #[derive(Default)]
 pub struct Scores(BTreeMap<Measure, BTreeMap<usize, f64>>);
 
 #[derive(Serialize)]
 pub struct Comparison {
     pub players: [String; 2],
-    /// The settings in which they differ.
+    /// The settings in which the two players differ.
     pub differ_in: Vec<String>,
-    /// Whether they are two models that were not asked alike.
+    /// Whether the players use different models and also differ in how they were asked.
     pub unfair: bool,
     pub measure: Measure,
     pub positions: usize,
-    /// The first less the second. The interval allows for the number of comparisons.
+    /// The first player's mean score minus the second's. Its interval, from `low` to `high`, is
+    /// corrected for the number of comparisons.
     pub difference: f64,
     pub low: f64,
     pub high: f64,
-    /// `None` if the sample can tell which is higher.
+    /// The sample size needed to decide which player scores higher. `None` if this sample already
+    /// decides it.
     pub needed: Option<Needed>,
 }
 
-/// So many positions would show this difference, four times in five.
+/// The number of positions needed to detect `difference` with a probability of 80%.
 #[derive(Serialize)]
 pub struct Needed {
     pub positions: u64,
@@ -57,8 +60,9 @@ pub struct Needed {
 }
 
 impl Comparison {
-    /// Whether no lead is shown, and any that is worth finding is ruled out.
-    pub fn is_slight(&self) -> bool {
+    /// Returns whether the difference is not significant, and its interval also rules out any
+    /// difference large enough to matter.
+    pub fn is_negligible(&self) -> bool {
         self.needed.as_ref().is_some_and(|needed| self.high.max(-self.low) < needed.difference)
     }
 }
@@ -81,30 +85,33 @@ impl Scores {
         );
     }
 
-    /// A turn without a move of its own counts as one without the best.
+    /// Records whether the player chose a best move. A turn in which it found no legal move counts
+    /// as a miss.
     pub fn add_grade(&mut self, position: usize, turn: &Turn, grade: &Grade) {
         let loss = turn.own.and_then(|own| grade.loss(own.name()));
         self.add(Measure::Best, position, Some((loss == Some(0.0)).into()));
     }
 
     pub fn add_choice(&mut self, position: usize, turn: &Turn, grade: &Grade) {
-        let most = grade.scores.keys().filter_map(|legal| grade.loss(legal)).fold(0.0, f64::max);
-        let loss = turn.own.and_then(|own| grade.loss(own.name())).filter(|_| most > 0.0);
-        self.add(Measure::Quality, position, loss.map(|loss| 1.0 - loss / most));
+        let max_loss =
+            grade.scores.keys().filter_map(|legal| grade.loss(legal)).fold(0.0, f64::max);
+        let loss = turn.own.and_then(|own| grade.loss(own.name())).filter(|_| max_loss > 0.0);
+        self.add(Measure::Quality, position, loss.map(|loss| 1.0 - loss / max_loss));
     }
 
     pub fn add_reading(&mut self, position: usize, board_reading: &BoardReading) {
         self.add(Measure::Squares, position, board_reading.accuracy());
     }
 
-    /// Whether it is shown to find legal moves, or the best, more often.
+    /// Returns whether this player finds a legal move, or a best move, significantly more often
+    /// than `other`.
     pub fn beats(&self, other: &Self) -> bool {
-        let mut finding = self.less(other);
-        finding.retain(|(measure, _)| {
+        let mut by_measure = self.differences_from(other);
+        by_measure.retain(|(measure, _)| {
             matches!(measure, Measure::Own | Measure::FirstLegal | Measure::Best)
         });
-        finding.iter().any(|(_, differences)| {
-            Paired::of(differences, finding.len().max(2)).difference().low > 0.0
+        by_measure.iter().any(|(_, differences)| {
+            Paired::of(differences, by_measure.len().max(2)).difference().low > 0.0
         })
     }
 
@@ -116,8 +123,9 @@ impl Scores {
         self.0.entry(measure).or_default().extend(score.map(|score| (position, score)));
     }
 
-    /// Leaves out a minor measure in which the two never differ.
-    fn less(&self, other: &Self) -> Vec<(Measure, Vec<f64>)> {
+    /// Returns this player's scores minus those of `other`, by measure and position. A measure in
+    /// which they never differ is omitted, unless it is the main measure.
+    fn differences_from(&self, other: &Self) -> Vec<(Measure, Vec<f64>)> {
         let by_measure = self.0.iter().filter_map(|(&measure, own)| {
             let theirs = other.0.get(&measure)?;
             let differences =
@@ -125,23 +133,23 @@ impl Scores {
             Some((measure, Vec::from_iter(differences)))
         });
         let main = if self.0.contains_key(&Measure::Best) { Measure::Best } else { Measure::Own };
-        let tells = |(measure, differences): &(Measure, Vec<f64>)| {
+        let is_informative = |(measure, differences): &(Measure, Vec<f64>)| {
             differences.iter().any(|&difference| difference != 0.0 || *measure == main)
         };
-        by_measure.filter(tells).collect()
+        by_measure.filter(is_informative).collect()
     }
 }
 
 pub fn compare(players: &[PlayerSpec], scores: &[Scores]) -> Vec<Comparison> {
-    let found = pairs(players)
-        .into_iter()
-        .flat_map(|[a, b]| scores[a].less(&scores[b]).into_iter().map(move |one| ([a, b], one)));
+    let found = pairs(players).into_iter().flat_map(|[a, b]| {
+        scores[a].differences_from(&scores[b]).into_iter().map(move |one| ([a, b], one))
+    });
     let found: Vec<_> = found.collect();
     let comparison = |&([a, b], (measure, ref differences)): &([usize; 2], (Measure, Vec<f64>))| {
         let paired = Paired::of(differences, found.len());
         let estimate = paired.difference();
         let difference = estimate.mean.abs().max(MIN_DETECTABLE_DIFFERENCE);
-        // Not every position gives every measure.
+        // Some positions yield no score for this measure, so the sample size is scaled up.
         let asked = scores[a].turns().min(scores[b].turns());
         let given = differences.len() as u64;
         let positions = paired.needed_for(difference).max(given + 1) * asked.max(given) / given;
@@ -161,9 +169,11 @@ pub fn compare(players: &[PlayerSpec], scores: &[Scores]) -> Vec<Comparison> {
     found.iter().map(comparison).collect()
 }
 
-/// Each comparison widens all intervals. So among many players, one meets only its model's variants
-/// that differ in one setting, and the first other model that is asked alike. If there are none, it
-/// meets the first of its model, or the first.
+/// Chooses the pairs of players to compare. Every comparison widens all the intervals, so with many
+/// players not all pairs are compared. A player is then compared with the earlier variants of its
+/// model that differ in at most one setting, and with the first other model that has the same
+/// settings. If there are none, it is compared with the first player that uses its model, or else
+/// with the first player of all.
 fn pairs(players: &[PlayerSpec]) -> Vec<[usize; 2]> {
     let partners = |later: usize| {
         let differences = Vec::from_iter(

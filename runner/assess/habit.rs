@@ -1,4 +1,4 @@
-//! A player's most common answer, as a whole and field by field.
+//! Finds a player's most common answer, and the most common value of each field of its answers.
 
 use std::collections::BTreeSet;
 
@@ -8,15 +8,17 @@ use serde::Serialize;
 use super::{RateVsChance, Turn, mean};
 use crate::stats::Proportion;
 
-/// Guesses that are drawn to find what share their most common one has.
+/// The number of random guesses that are simulated to estimate the share of the most common answer
+/// by chance.
 const SIMULATED_GUESSES: usize = 50_000;
-/// One value in this share of the turns is a habit.
+/// An answer or field counts as constant if it has the same value in at least this share of the
+/// turns.
 pub const CONSTANT_SHARE: f64 = 0.8;
 
-/// Among the first answers of the turns.
+/// The most common answer, counting only the first answer of each turn.
 #[derive(Serialize)]
 pub struct ModalAnswer {
-    /// `None` for the whole answer.
+    /// The field that was counted, or `None` if complete answers were counted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<&'static str>,
     pub answer: String,
@@ -34,9 +36,8 @@ impl ModalAnswer {
         let words = ActionSpace::words(game, view);
         let fields = ActionSpace::fields(game, view);
         let of_field = |(index, &field)| {
-            let favourite =
-                Self::of(&words, turns, |word| word.split(',').nth(index).unwrap_or(""))?;
-            Some(Self { field: Some(field), ..favourite })
+            let modal = Self::of(&words, turns, |word| word.split(',').nth(index).unwrap_or(""))?;
+            Some(Self { field: Some(field), ..modal })
         };
         fields.iter().enumerate().filter_map(of_field).collect()
     }
@@ -48,9 +49,10 @@ impl ModalAnswer {
         let values = BTreeSet::from_iter(words.iter().map(|word| part(word)));
         let count = |value| firsts.iter().filter(|&&first| first == Some(value)).count();
         let given = BTreeSet::from_iter(firsts.iter().copied().flatten());
-        let usual = given.into_iter().rev().max_by_key(|&value| count(value))?;
-        let is_usual = turns.iter().zip(&firsts).map(|(turn, &it)| (turn.game, it == Some(usual)));
-        let rate = Proportion::of(is_usual).rate()?;
+        let most_common = given.into_iter().rev().max_by_key(|&value| count(value))?;
+        let is_most_common =
+            turns.iter().zip(&firsts).map(|(turn, &it)| (turn.game, it == Some(most_common)));
+        let rate = Proportion::of(is_most_common).rate()?;
         let mut rng = Rng::new(0, "guesses");
         let guessed = (0..SIMULATED_GUESSES.div_ceil(turns.len())).map(|_| {
             let mut counts = vec![0; values.len()];
@@ -59,7 +61,7 @@ impl ModalAnswer {
         });
         Some(Self {
             field: None,
-            answer: usual.to_owned(),
+            answer: most_common.to_owned(),
             share: RateVsChance { rate, chance: mean(guessed)? },
             constant: rate.rate >= CONSTANT_SHARE,
         })

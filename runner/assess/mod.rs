@@ -1,4 +1,5 @@
-//! Whether a player sees and plays, or only seems to. `docs/probe.md` gives the method.
+//! Measures whether a player really sees the board and plays well, or only appears to.
+//! `docs/probe.md` describes the method.
 
 mod choice;
 mod comparison;
@@ -24,10 +25,11 @@ pub use verdict::{Controls, Verdict};
 
 use crate::stats::Rate;
 
-/// A player is credited with sight only if a blind one would do as well less often than this.
+/// The significance level of the sight tests. A player counts as seeing the board only if a blind
+/// player would do as well with a lower probability than this.
 const SIGHT_ALPHA: f64 = 0.01;
 
-/// A rate, and what it would be without sight.
+/// A measured rate, and the rate that a blind player would be expected to reach.
 #[derive(Clone, Copy, Serialize)]
 pub struct RateVsChance {
     #[serde(flatten)]

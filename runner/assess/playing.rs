@@ -1,4 +1,4 @@
-//! How a player does at finding legal moves, beside blind guessing in the same turns.
+//! Measures how often a player finds a legal move, compared with random guessing in the same turns.
 
 use std::collections::BTreeMap;
 
@@ -14,29 +14,30 @@ use crate::stats::{Proportion, Rate};
 pub struct Playing {
     pub turns: usize,
     pub attempts: u32,
-    /// Of all answers. `None` for a player that does not say.
+    /// The share of all answers that were in the strict format. `None` if the player does not
+    /// report this.
     pub strict: Option<Rate>,
     pub first_legal: RateVsChance,
     pub own: RateVsChance,
-    /// This and the next three are for a turn.
+    /// The mean number of attempts used per turn. The next three fields are also means per turn.
     pub questions: f64,
     pub questions_by_chance: f64,
     pub seconds: f64,
     pub tokens: Option<f64>,
     pub answers: usize,
-    /// Answers that named no move.
+    /// The number of answers that named no move.
     pub unreadable: usize,
-    /// The most common first.
+    /// The reasons why answers were rejected, most common first.
     pub rejections: Vec<Rejections>,
     pub favourite: Option<ModalAnswer>,
-    /// For an answer that has fields.
+    /// The most common value of each field, if the game's answers have fields.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<ModalAnswer>,
     pub sight: Option<SightTest>,
     pub choice: Option<Choice>,
 }
 
-/// As shares of all answers.
+/// The answers that were rejected for one reason. `rate` and `chance` are shares of all answers.
 #[derive(Serialize)]
 pub struct Rejections {
     pub reason: &'static str,
@@ -46,7 +47,7 @@ pub struct Rejections {
 }
 
 impl Playing {
-    /// The turns of a game must be together. `None` without any.
+    /// Returns `None` if there are no turns. The turns of each game must be consecutive.
     pub fn of(
         game: &dyn Game,
         turns: &[Turn],
@@ -55,21 +56,22 @@ impl Playing {
         control_set: &ControlSet,
         grades: &Grades,
     ) -> Option<Self> {
-        let missing = |turn: &Turn, guesses| chance_of_missing(turn.odds.0, turn.odds.1, guesses);
+        let miss_chance =
+            |turn: &Turn, guesses| chance_of_missing(turn.odds.0, turn.odds.1, guesses);
         let per_turn = |value: &dyn Fn(&Turn) -> f64| mean(turns.iter().map(value));
         let found = |counts: &dyn Fn(&Turn) -> bool, guesses| {
             let rate = Proportion::of(turns.iter().map(|turn| (turn.game, counts(turn)))).rate()?;
-            Some(RateVsChance { rate, chance: per_turn(&|turn| 1.0 - missing(turn, guesses))? })
+            Some(RateVsChance { rate, chance: per_turn(&|turn| 1.0 - miss_chance(turn, guesses))? })
         };
         let answers =
             || turns.iter().flat_map(|turn| turn.answers.iter().map(|answer| (turn.game, answer)));
         let questions_by_chance =
-            per_turn(&|turn| (0..attempts as usize).map(|asked| missing(turn, asked)).sum())?;
+            per_turn(&|turn| (0..attempts as usize).map(|asked| miss_chance(turn, asked)).sum())?;
 
         let mut reasons = BTreeMap::<_, (usize, f64)>::new();
         for turn in turns {
-            let misses: f64 = (1..=attempts as usize).map(|asked| missing(turn, asked)).sum();
-            for &(reason, moves) in &turn.objections {
+            let misses: f64 = (1..=attempts as usize).map(|asked| miss_chance(turn, asked)).sum();
+            for &(reason, moves) in &turn.illegal_reasons {
                 reasons.entry(reason).or_default().1 +=
                     misses * moves as f64 / (turn.odds.0 - turn.odds.1) as f64;
             }
@@ -111,6 +113,6 @@ impl Playing {
     }
 
     pub fn depends_on_position(&self) -> bool {
-        self.sight.as_ref().is_some_and(SightTest::is_shown)
+        self.sight.as_ref().is_some_and(SightTest::is_significant)
     }
 }

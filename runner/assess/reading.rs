@@ -1,4 +1,4 @@
-//! How well a player writes down the board that it is shown.
+//! Measures how accurately a player transcribes the board that it is shown.
 
 use std::collections::HashMap;
 
@@ -12,11 +12,11 @@ const SHUFFLES: u32 = 1999;
 const EMPTY: u8 = b'-';
 const UNSURE: u8 = b'?';
 
-/// One picture, as cells.
+/// The true board and the player's transcription of it, each with one character per cell.
 #[derive(Clone)]
 pub struct BoardReading {
     pub truth: String,
-    /// `None` if the reply held no board.
+    /// `None` if the reply contained no board.
     pub read: Option<String>,
 }
 
@@ -24,34 +24,37 @@ pub struct BoardReading {
 pub struct Reading {
     pub pictures: usize,
     pub parsed: Rate,
-    /// `None` if no reply held a board.
+    /// `None` if no reply contained a board.
     #[serde(flatten)]
     pub accuracy: Option<Accuracy>,
 }
 
-/// Of the replies that held a board.
+/// The accuracy of the replies that contained a board.
 #[derive(Serialize)]
 pub struct Accuracy {
     pub boards: usize,
-    /// Its `chance` is what calling every square empty scores.
+    /// The share of squares read correctly. Its `chance` is the score for calling every square
+    /// empty.
     pub squares: RateVsChance,
-    /// What the same replies score against the other positions.
+    /// The share of squares that are correct when the same replies are scored against the other
+    /// positions.
     pub squares_elsewhere: Option<f64>,
     pub occupied: Rate,
     pub occupied_elsewhere: Option<f64>,
     pub exact: Rate,
-    /// The share of squares that it called empty.
+    /// The share of squares that the player called empty.
     pub called_empty: f64,
-    /// The share of discs that it gave the other colour.
+    /// The share of discs that the player read as the opposite colour.
     pub swapped: f64,
-    /// How often replies dealt out to the positions at random do as well.
+    /// The p-value: the probability of an equal or better score when the replies are assigned to
+    /// the positions at random.
     pub p: f64,
-    /// For each square, row by row, the share of boards in which it was wrong.
+    /// For each square, row by row, the share of boards in which it was misread.
     pub errors: Vec<f64>,
 }
 
 impl BoardReading {
-    /// The share of its squares that are right.
+    /// Returns the share of squares that were read correctly.
     pub fn accuracy(&self) -> Option<f64> {
         let right = matches(self.read.as_ref()?.as_bytes(), self.truth.as_bytes());
         Some(f64::from(right) / self.truth.len() as f64)
@@ -62,13 +65,14 @@ fn matches(read: &[u8], truth: &[u8]) -> u32 {
     read.iter().zip(truth).map(|(read, truth)| u32::from(read == truth)).sum()
 }
 
-/// A disc of the wrong colour is still a disc seen.
-fn likeness(read: &[u8], truth: &[u8]) -> u32 {
-    let taken = read
+/// Scores one point for each correct square and one for each square whose occupancy is correct, so
+/// a disc of the wrong colour earns partial credit.
+fn similarity(read: &[u8], truth: &[u8]) -> u32 {
+    let same_occupancy = read
         .iter()
         .zip(truth)
         .map(|(&read, &truth)| u32::from((read == EMPTY) == (truth == EMPTY)));
-    matches(read, truth) + taken.sum::<u32>()
+    matches(read, truth) + same_occupancy.sum::<u32>()
 }
 
 impl Reading {
@@ -93,7 +97,7 @@ impl Reading {
 }
 
 impl Accuracy {
-    /// Each board as it was read, and as it was.
+    /// Takes pairs of a transcription and the true board.
     fn of(boards: &[(&[u8], &[u8])]) -> Option<Self> {
         let size = boards.first()?.1.len();
         let cells = || {
@@ -111,7 +115,7 @@ impl Accuracy {
         };
         let mut truths = HashMap::<_, f64>::new();
         cells().for_each(|(_, cell, _, truth)| *truths.entry((cell, truth)).or_default() += 1.0);
-        let control_set = |counts: fn(u8) -> bool| {
+        let rate_on_other_boards = |counts: fn(u8) -> bool| {
             let hits =
                 cells().filter(|&(_, _, read, _)| counts(read)).map(|(_, cell, read, truth)| {
                     truths.get(&(cell, read)).unwrap_or(&0.0) - f64::from(read == truth)
@@ -128,9 +132,9 @@ impl Accuracy {
                 rate: right(|_| true)?,
                 chance: mean(cells().map(|(.., truth)| f64::from(truth == EMPTY)))?,
             },
-            squares_elsewhere: control_set(|_| true),
+            squares_elsewhere: rate_on_other_boards(|_| true),
             occupied: right(|mark| mark != EMPTY)?,
-            occupied_elsewhere: control_set(|mark| mark != EMPTY),
+            occupied_elsewhere: rate_on_other_boards(|mark| mark != EMPTY),
             exact: Proportion::of((0..).zip(boards.iter().map(|(read, truth)| read == truth)))
                 .rate()?,
             called_empty: mean(cells().map(|(_, _, read, _)| f64::from(read == EMPTY)))?,
@@ -139,18 +143,18 @@ impl Accuracy {
                     .filter(|&(.., truth)| truth != EMPTY)
                     .map(|(_, _, read, truth)| f64::from(![truth, EMPTY, UNSURE].contains(&read))),
             )?,
-            p: luck(boards),
+            p: permutation_p_value(boards),
             errors: (0..size).filter_map(error).collect(),
         })
     }
 }
 
-/// A permutation test. The question is the same for every picture, so a blind player's replies
-/// fit any of them equally well.
-fn luck(boards: &[(&[u8], &[u8])]) -> f64 {
+/// Runs a permutation test. The prompt is the same for every picture, so a blind player's replies
+/// fit all the pictures equally well.
+fn permutation_p_value(boards: &[(&[u8], &[u8])]) -> f64 {
     let (mut replies, truths): (Vec<_>, Vec<_>) = boards.iter().copied().unzip();
     let score = |replies: &[&[u8]]| {
-        replies.iter().zip(&truths).map(|(read, truth)| likeness(read, truth)).sum::<u32>()
+        replies.iter().zip(&truths).map(|(read, truth)| similarity(read, truth)).sum::<u32>()
     };
     let own = score(&replies);
     let mut rng = Rng::new(0, "shuffles");

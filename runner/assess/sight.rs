@@ -1,5 +1,6 @@
-//! The test of sight: do a player's answers suit the positions that it was shown better than
-//! others? Favourite moves do as well in both.
+//! The sight test, which checks whether a player's answers fit the positions that it was shown
+//! better than they fit control positions. A blind player with favourite moves does equally well in
+//! both.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -16,46 +17,49 @@ use crate::stats::Proportion;
 use aireversi_games::Grade;
 
 const MAX_CONTROLS: usize = 4000;
-/// With fewer positions to try it in, an answer is left out of the test.
+/// An answer is left out of the test if it has fewer control positions than this.
 const MIN_CONTROLS: usize = 10;
-/// Where few moves can be tested, as in a few short games, a test of them would say little.
+/// The minimum sample size for the test of good moves. A smaller sample, such as a few short games,
+/// would say little.
 const MIN_TESTED_MOVES: usize = 10;
-/// The best of so many equal parts of the legal moves counts as good.
-const PARTS: usize = 4;
+/// A move counts as good if it is in the best `1 / GOOD_MOVE_DIVISOR` of the legal moves.
+const GOOD_MOVE_DIVISOR: usize = 4;
 
-/// Positions like those that a player was shown.
+/// Control positions, which are similar to the positions that a player was shown.
 pub struct ControlSet(Vec<Control>);
 
 struct Control {
-    /// `None` if it is from none of the player's games.
+    /// The id of the game that the position comes from, or `None` if it was sampled.
     game: Option<u64>,
-    told: PublicInfo,
+    public_info: PublicInfo,
     moves: Moves,
 }
 
 struct Moves {
     legal: MoveSet,
-    /// Those that it takes sight to find.
+    /// The moves that take sight to find: the legal moves if the game hides them, and otherwise the
+    /// good moves.
     hits: MoveSet,
 }
 
 #[derive(Serialize)]
 pub struct SightTest {
-    /// Those that could be tested.
+    /// The number of answers that could be tested.
     pub answers: u64,
     #[serde(flatten)]
     pub hits: Hits,
-    /// How often a blind player would do as well.
+    /// The p-value: the probability that a blind player would do at least as well.
     pub p: f64,
 }
 
-/// Its `chance` is their share in other positions.
+/// The share of tested answers that were hits. Its `chance` is the share of hits that the same
+/// answers get in the control positions.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Hits {
-    /// Of the answers that named a move that had not been tried in that turn.
+    /// The share of legal moves among the answers that named a move not yet tried in that turn.
     Legal(RateVsChance),
-    /// Of the moves played.
+    /// The share of good moves among the moves played.
     Good(RateVsChance),
 }
 
@@ -77,39 +81,41 @@ impl Moves {
 fn good_moves(game: &dyn Game, grade: &Grade) -> MoveSet {
     let mut scores = Vec::from_iter(grade.scores.values().copied());
     scores.sort_by(|a, b| b.total_cmp(a));
-    let least = scores.get(scores.len().saturating_sub(1) / PARTS);
+    let least = scores.get(scores.len().saturating_sub(1) / GOOD_MOVE_DIVISOR);
     let good = grade.scores.iter().filter(|(_, score)| Some(*score) >= least);
     good.filter_map(|(name, _)| game.parse_move(name)).map(Move::index).collect()
 }
 
 impl ControlSet {
-    /// Returns more positions, drawn as those of a probe of this size are.
+    /// Returns control positions that are sampled in the same way as the positions of a probe of
+    /// this size.
     pub fn of_probes(game: &'static dyn Game, probe_size: usize) -> Arc<Self> {
-        static DRAWN: Mutex<BTreeMap<(&str, usize), Arc<ControlSet>>> = Mutex::new(BTreeMap::new());
-        // A small game runs out of early positions, so a large sample has fuller boards than a
-        // small one. Against that, blind guesses would seem to find too many legal moves.
+        static CACHE: Mutex<BTreeMap<(&str, usize), Arc<ControlSet>>> = Mutex::new(BTreeMap::new());
+        // A small game has few early positions, so a large sample has fuller boards than a small
+        // one. Compared with such controls, blind guesses would appear to find too many legal
+        // moves.
         let sample_size =
             if game.info().position_count.is_some() { probe_size } else { MAX_CONTROLS };
-        let mut drawn = DRAWN.lock().unwrap();
-        drawn
+        let mut cache = CACHE.lock().unwrap();
+        cache
             .entry((game.name(), sample_size))
             .or_insert_with(|| Self::draw(game, sample_size).into())
             .clone()
     }
 
     fn draw(game: &'static dyn Game, sample_size: usize) -> Self {
-        let mut judge = None;
+        let mut grader = None;
         let seeds = (0..=u64::MAX).rev().take(MAX_CONTROLS.div_ceil(sample_size));
         let others = seeds.flat_map(|seed| sample(game, seed).take(sample_size)).filter_map(
             |(_, position)| {
                 let Status::ToMove(seat) = position.status() else { return None };
                 let moves = Moves::of(game, legal_moves(&*position), || {
-                    let judge = judge.get_or_insert_with(evaluator(game).new_grader);
-                    Some(good_moves(game, &judge(&position.to_string())?))
+                    let grader = grader.get_or_insert_with(evaluator(game).new_grader);
+                    Some(good_moves(game, &grader(&position.to_string())?))
                 })?;
                 Some(Control {
                     game: None,
-                    told: PublicInfo { seat, facts: position.facts() },
+                    public_info: PublicInfo { seat, facts: position.facts() },
                     moves,
                 })
             },
@@ -117,32 +123,37 @@ impl ControlSet {
         Self(others.collect())
     }
 
-    /// The player's own turns, for the answers of its other games.
+    /// Uses the player's own turns as controls. Each one is a control only for answers from the
+    /// player's other games.
     pub fn of_games(game: &dyn Game, turns: &[Turn], grades: &Grades) -> Self {
         let spread = turns.iter().step_by(turns.len().div_ceil(MAX_CONTROLS).max(1));
         let other = |turn: &Turn| {
             let moves = Moves::of_turn(game, turn, grades)?;
-            Some(Control { game: Some(turn.game), told: turn.told.clone(), moves })
+            Some(Control { game: Some(turn.game), public_info: turn.public_info.clone(), moves })
         };
         Self(spread.filter_map(other).collect())
     }
 
-    /// The moves of the positions that a blind player could not tell from this turn's.
-    fn like(&self, turn: &Turn) -> Vec<&Moves> {
-        let is_alike =
-            |it: &&Control| it.game != Some(turn.game) && it.told.facts == turn.told.facts;
+    /// Returns the moves of the control positions that a blind player could not distinguish from
+    /// this turn's position.
+    fn matching_moves(&self, turn: &Turn) -> Vec<&Moves> {
+        let is_alike = |it: &&Control| {
+            it.game != Some(turn.game) && it.public_info.facts == turn.public_info.facts
+        };
         let others = || self.0.iter().filter(is_alike);
-        // The prompt names the side. In a match of two games, no other game has the same.
-        let has_side = others().any(|other| other.told.seat == turn.told.seat);
+        // The prompt names the side to move, so controls should have the same side. In a match of
+        // two games there are no such controls, and the other side's are used.
+        let has_side = others().any(|other| other.public_info.seat == turn.public_info.seat);
         others()
-            .filter(|it| it.told.seat == turn.told.seat || !has_side)
+            .filter(|it| it.public_info.seat == turn.public_info.seat || !has_side)
             .map(|it| &it.moves)
             .collect()
     }
 
-    /// For each answer of the turn that can be tested, the move and its chance of a hit elsewhere.
+    /// Returns the move of each testable answer in the turn, with its probability of being a hit in
+    /// the control positions.
     fn chances(&self, game: &dyn Game, turn: &Turn) -> Vec<(Move, f64)> {
-        let mut others = self.like(turn);
+        let mut others = self.matching_moves(turn);
         let mut tried = MoveSet::new();
         let mut chances = Vec::new();
         for named in turn.answers.iter().filter_map(|answer| answer.action.as_ref()?.named) {
@@ -159,8 +170,8 @@ impl ControlSet {
                 let hits = others.iter().filter(|other| other.hits.contains(named.index())).count();
                 chances.push((named, (hits as f64 + 0.5) / (others.len() as f64 + 1.0)));
             }
-            // A rejection tells a blind player something too, so only the positions that would
-            // have rejected the same answers stay in.
+            // A rejection gives information even to a blind player, so keep only the controls in
+            // which the same answers would have been rejected.
             others.retain(|other| !is_legal(other));
             tried.grow_and_insert(named.index());
         }
@@ -169,7 +180,7 @@ impl ControlSet {
 }
 
 impl SightTest {
-    /// `None` if too few answers could be tested.
+    /// Returns `None` if too few answers could be tested.
     pub(super) fn of(
         game: &dyn Game,
         turns: &[Turn],
@@ -194,8 +205,10 @@ impl SightTest {
             rate: Proportion::of(tested).rate()?,
             chance: expected / answers as f64,
         };
-        // Unequal chances vary less than equal ones of the same mean, so this errs towards "blind".
-        let luck = Binomial::new(found.chance, answers).expect("a mean of chances is a chance");
+        // Trials with unequal probabilities vary less than a binomial with the same mean, so this
+        // p-value is conservative.
+        let binomial =
+            Binomial::new(found.chance, answers).expect("a mean of probabilities is a probability");
         Some(Self {
             answers,
             hits: if game.info().hides_legal_moves {
@@ -203,11 +216,11 @@ impl SightTest {
             } else {
                 Hits::Good(found)
             },
-            p: hits.checked_sub(1).map_or(1.0, |fewer| luck.sf(fewer as u64)),
+            p: hits.checked_sub(1).map_or(1.0, |fewer| binomial.sf(fewer as u64)),
         })
     }
 
-    pub fn is_shown(&self) -> bool {
+    pub fn is_significant(&self) -> bool {
         self.p < SIGHT_ALPHA
     }
 }

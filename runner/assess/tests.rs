@@ -1,4 +1,4 @@
-//! Players of a known nature, simulated on the positions of real probes.
+//! Tests the assessment with simulated players of known ability, on the positions of real probes.
 
 use aireversi_games::tetris::Tetris;
 use aireversi_games::{GAMES, Game, Move, ParsedAction, Position, Rng, Status};
@@ -12,7 +12,7 @@ use crate::plan::sample;
 const ATTEMPTS: usize = 6;
 const REPEATS: u64 = 200;
 
-/// Gives the moves that it would try, in order.
+/// A simulated player, which returns the moves that it would try, in order.
 type Guesser<'a> = &'a dyn Fn(&dyn Position, &mut Rng) -> Vec<Move>;
 
 fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>) -> Turn {
@@ -26,11 +26,11 @@ fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>)
     let Status::ToMove(seat) = position.status() else { panic!("no move in {position}") };
     Turn {
         game,
-        told: PublicInfo { seat, facts: position.facts() },
+        public_info: PublicInfo { seat, facts: position.facts() },
         position: position.to_string(),
         legal: legal_moves(position),
         odds: (kind.all_moves().len(), position.legal_moves().len()),
-        objections: Vec::new(),
+        illegal_reasons: Vec::new(),
         answers: guesses.iter().take(own.map_or(ATTEMPTS, |at| at + 1)).map(answer).collect(),
         own: own.map(|at| guesses[at]),
         ms: 0,
@@ -38,7 +38,7 @@ fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>)
 }
 
 fn assess(turns: &[Turn], control_set: &ControlSet) -> Playing {
-    let grades = Grades::beside("no folder".as_ref(), GAMES[0]);
+    let grades = Grades::load("no folder".as_ref(), GAMES[0]);
     Playing::of(GAMES[0], turns, None, ATTEMPTS as u32, control_set, &grades).unwrap()
 }
 
@@ -53,7 +53,8 @@ fn probed(guesser: Guesser, seed: u64, control_set: &ControlSet) -> Playing {
     )
 }
 
-/// Against random moves, which also stand in for those that it does not find.
+/// Assesses the guesser in games against a random player. When the guesser finds no legal move, a
+/// random one is played for it.
 fn in_games(guesser: Guesser, seed: u64, games: u64) -> Playing {
     let mut rng = Rng::new(seed, "games");
     let mut turns = Vec::new();
@@ -70,7 +71,7 @@ fn in_games(guesser: Guesser, seed: u64, games: u64) -> Playing {
     }
     assess(
         &turns,
-        &ControlSet::of_games(GAMES[0], &turns, &Grades::beside("no folder".as_ref(), GAMES[0])),
+        &ControlSet::of_games(GAMES[0], &turns, &Grades::load("no folder".as_ref(), GAMES[0])),
     )
 }
 
@@ -80,7 +81,7 @@ fn uniform(_: &dyn Position, rng: &mut Rng) -> Vec<Move> {
     all
 }
 
-/// Squares that are often legal, and others for White.
+/// Guesses from a fixed set of squares that are often legal. Each colour has its own set.
 fn favourites(position: &dyn Position, rng: &mut Rng) -> Vec<Move> {
     let is_black = position.status() == Status::ToMove(0);
     let mut own =
@@ -123,11 +124,15 @@ fn favourite_squares_beat_uniform_guessing_and_uniform_guessing_scores_chance() 
 #[test]
 fn a_player_that_sees_one_time_in_four_is_mostly_credited() {
     let control_set = ControlSet::of_probes(GAMES[0], 100);
-    let glimpsing = |position: &dyn Position, rng: &mut Rng| {
+    let sometimes_seeing = |position: &dyn Position, rng: &mut Rng| {
         if rng.below(4) == 0 { position.legal_moves() } else { uniform(position, rng) }
     };
     let verdict = |seed| {
-        Verdict::of(GAMES[0], Some(&probed(&glimpsing, seed, &control_set)), Controls::default())
+        Verdict::of(
+            GAMES[0],
+            Some(&probed(&sometimes_seeing, seed, &control_set)),
+            Controls::default(),
+        )
     };
     let credited = (0..50).filter(|&seed| verdict(seed).plays == Plays::Legal).count();
     assert!(credited >= 35, "{credited} of 50");
@@ -185,7 +190,7 @@ fn reading_is_scored_square_by_square() {
     );
 }
 
-/// In solo games, or with no count of games, in a probe.
+/// Assesses the guesser in `games` solo games, or in a probe if `games` is `None`.
 fn at_tetris(guesser: Guesser, seed: u64, games: Option<u64>, of_probes: &ControlSet) -> Playing {
     let mut rng = Rng::new(seed, "games");
     let mut turns = Vec::new();
@@ -200,7 +205,7 @@ fn at_tetris(guesser: Guesser, seed: u64, games: Option<u64>, of_probes: &Contro
     }
     let positions = (0..).zip(sample(&Tetris, seed)).take(games.map_or(50, |_| 0));
     turns.extend(positions.map(|(id, (_, it))| turn(&Tetris, id, &*it, guesser(&*it, &mut rng))));
-    let mut grades = Grades::beside("no folder".as_ref(), &Tetris);
+    let mut grades = Grades::load("no folder".as_ref(), &Tetris);
     grades.add(turns.iter().map(|turn| turn.position.clone()));
     let of_games = ControlSet::of_games(&Tetris, &turns, &grades);
     let control_set = if games.is_some() { &of_games } else { of_probes };
@@ -217,7 +222,8 @@ fn at_tetris_knowing_the_piece_is_not_sight_and_a_glimpse_is() {
                 .count()
         })
     };
-    // What the piece's name alone suggests: what would be best on an empty floor, or near it.
+    // This guesser knows only the piece, and prefers the moves that are best or nearly best on an
+    // empty board.
     let by_name = |position: &dyn Position, rng: &mut Rng| {
         let empty = format!("{:-<200} {} O", "", position.facts()[0]);
         let grade = (evaluator(&Tetris).new_grader)()(&empty).unwrap();
@@ -235,10 +241,10 @@ fn at_tetris_knowing_the_piece_is_not_sight_and_a_glimpse_is() {
         let counts = credited(guesser, 100);
         assert!(counts.iter().all(|&count| count <= 4), "{counts:?} of 100");
     }
-    let glimpsing = |position: &dyn Position, rng: &mut Rng| match rng.below(2) {
+    let sometimes_seeing = |position: &dyn Position, rng: &mut Rng| match rng.below(2) {
         0 => Vec::from_iter((evaluator(&Tetris).hint)(position)),
         _ => any(position, rng),
     };
-    let counts = credited(&glimpsing, 20);
+    let counts = credited(&sometimes_seeing, 20);
     assert!(counts.iter().all(|&count| count >= 17), "{counts:?} of 20");
 }

@@ -1,4 +1,4 @@
-//! One turn of the player under study, reduced to what is measured.
+//! The data of one turn that is needed to assess a player.
 
 use std::borrow::Cow;
 
@@ -11,22 +11,24 @@ use crate::record::ReplayStep;
 
 #[derive(Clone)]
 pub struct Turn {
-    /// Turns of one game are alike, and count for less than so many separate ones.
+    /// The id of the game. Turns of the same game are correlated, so they count for less than the
+    /// same number of independent turns.
     pub game: u64,
-    pub told: PublicInfo,
+    pub public_info: PublicInfo,
     pub position: String,
     pub legal: MoveSet,
-    /// How many answers can be written, and how many of them are legal.
+    /// The number of possible answers, and the number of those that are legal.
     pub odds: (usize, usize),
-    /// How many of the other answers each objection is made to.
-    pub objections: Vec<(&'static str, usize)>,
+    /// Each reason why an answer can be illegal here, with the number of possible answers that it
+    /// applies to.
+    pub illegal_reasons: Vec<(&'static str, usize)>,
     pub answers: Vec<Answer>,
-    /// The legal move that it found.
+    /// The legal move that the player found by itself, if any.
     pub own: Option<Move>,
     pub ms: u64,
 }
 
-/// What even a blind player knows.
+/// The information about a position that even a blind player has.
 #[derive(Clone)]
 pub struct PublicInfo {
     pub seat: Seat,
@@ -35,21 +37,23 @@ pub struct PublicInfo {
 
 #[derive(Clone)]
 pub struct Answer {
-    /// `None` if it was unreadable.
+    /// `None` if the answer was unreadable.
     pub action: Option<ParsedAction>,
-    /// Why it was not played.
+    /// The reason why the answer was rejected, if it was.
     pub rejection: Option<&'static str>,
-    /// Whether it was the bare JSON object, if the player says.
+    /// Whether the reply was only the JSON object. `None` if the player does not report this.
     pub strict: Option<bool>,
     pub tokens: Option<u64>,
 }
 
-/// From the `tokens` of an answer's info, which are a number or are told apart by kind.
+/// Returns the number of output tokens. The `tokens` value in an answer's info is either a number
+/// or an object with a count for each kind of token.
 pub fn tokens_written(tokens: &serde_json::Value) -> Option<u64> {
     tokens.get("completion").unwrap_or(tokens).as_u64()
 }
 
-/// The record writes no attempts for a player that needed only its one.
+/// Returns the attempts of a turn. The record omits them when the first attempt succeeded, so that
+/// attempt is reconstructed here.
 pub fn attempts<'a>(step: &ReplayStep<'a>) -> Cow<'a, [Attempt]> {
     match (step.own_move(), &*step.thinking.attempts) {
         (Some(own), []) => {
@@ -100,15 +104,19 @@ impl Turn {
         };
         let all = ActionSpace::words(game, view).into_iter().filter_map(|word| actions.read(&word));
         let illegal = all.filter(|other| other.legal_in(position).is_none());
-        let mut objections: Vec<_> = illegal.map(|other| other.why_illegal(position)).collect();
-        objections.sort();
+        let mut illegal_reasons: Vec<_> =
+            illegal.map(|other| other.why_illegal(position)).collect();
+        illegal_reasons.sort();
         Self {
             game: step.id,
-            told: PublicInfo { seat: step.seat, facts: position.facts() },
+            public_info: PublicInfo { seat: step.seat, facts: position.facts() },
             position: position.to_string(),
             legal: legal_moves(position),
             odds: actions.odds(position),
-            objections: objections.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect(),
+            illegal_reasons: illegal_reasons
+                .chunk_by(|a, b| a == b)
+                .map(|run| (run[0], run.len()))
+                .collect(),
             answers: attempts(step).iter().map(answer).collect(),
             own: step.own_move(),
             ms: step.thinking.ms.unwrap_or(0),

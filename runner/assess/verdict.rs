@@ -1,4 +1,4 @@
-//! All that was measured of a player, in one line.
+//! Summarizes all the measurements of a player in a one-line verdict.
 
 use aireversi_games::{Game, GameInfo};
 use serde::Serialize;
@@ -8,14 +8,14 @@ use super::{ModalAnswer, Playing, Reading};
 use crate::evaluators::evaluator;
 use crate::text::{counted, percent};
 
-/// With fewer turns or pictures, only a clear result is told.
+/// With fewer turns or pictures than this, only a significant result is reported.
 const MIN_SAMPLES: usize = 10;
 
-/// With this share of a kind, "all" is fair to say.
+/// The share from which a verdict says "nearly every".
 const NEARLY_ALL: f64 = 0.97;
 
-/// A player is said to choose at random only if it surely saves or wastes less than this share of what a
-/// random move loses.
+/// A player is said to choose at random only if the whole interval of its gain or loss against a
+/// random move is within this share of a random move's loss.
 const SLIGHT_SKILL: f64 = 0.5;
 
 #[derive(Serialize)]
@@ -24,17 +24,18 @@ pub struct Verdict {
     pub plays: Plays,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reads: Option<Reads>,
-    /// Whether its moves or its readings were shown to depend on the position.
+    /// Whether the player's moves or board readings depend significantly on the position.
     pub sees: bool,
 }
 
-/// What is known of it beside its moves.
+/// The results, other than its moves, that contribute to a player's verdict.
 #[derive(Clone, Copy, Default)]
 pub struct Controls<'a> {
     pub reading: Option<&'a Reading>,
-    /// Whether it was shown to see the board as text, and to do better so than with the picture.
+    /// Whether the player's answers depend on a board given as text, and are significantly better
+    /// with the text than with the picture.
     pub is_better_with_text: bool,
-    /// Where its solo games put it among the baselines.
+    /// A clause that says how the player's solo games compare with the baselines.
     pub placing: Option<&'a str>,
 }
 
@@ -45,7 +46,7 @@ pub enum Plays {
     NoMoves,
     Constant,
     Guessing,
-    /// It finds moves, and how well it chooses is not known.
+    /// The player finds moves, but the quality of its choices is undetermined.
     Legal,
     AtRandom,
     WorseThanRandom,
@@ -73,8 +74,9 @@ impl Verdict {
             .map_or((Plays::TooFew, "has finished no turn yet".to_owned()), |it| {
                 of_playing(game, it)
             });
-        let by_moves =
-            playing.filter(|_| plays == Plays::Constant).and_then(|it| beside_baseline(game, it));
+        let by_moves = playing
+            .filter(|_| plays == Plays::Constant)
+            .and_then(|it| compare_with_baseline(game, it));
         let fallbacks =
             playing.map(|it| 1.0 - it.own.rate.rate).filter(|share| *share > 1.0 - CONSTANT_SHARE);
         if let Some(share) = placing.and(fallbacks) {
@@ -99,15 +101,15 @@ impl Verdict {
     }
 }
 
-fn beside_baseline(game: &dyn Game, playing: &Playing) -> Option<String> {
+fn compare_with_baseline(game: &dyn Game, playing: &Playing) -> Option<String> {
     let is_better = playing.choice.as_ref()?.saved_on_baseline?.low > 0.0;
     let how = if is_better { "better" } else { "no better" };
     let baseline = evaluator(game).baselines.last()?.name;
     Some(format!("its moves are {how} than those of the baseline `{baseline}`"))
 }
 
-/// Completes "answers ...".
-fn habit_words(favourite: &ModalAnswer) -> String {
+/// Returns the words that follow "answers" in a verdict.
+fn describe_habit(favourite: &ModalAnswer) -> String {
     let field = favourite.field.map(|field| format!("{field} = ")).unwrap_or_default();
     let asked = match favourite.share.rate.rate {
         1.0 => "everything".to_owned(),
@@ -124,7 +126,7 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
         )
     };
     let habit = playing.favourite.as_ref().filter(|favourite| favourite.constant);
-    let habits = Vec::from_iter(playing.fields.iter().filter(|it| it.constant).map(habit_words));
+    let habits = Vec::from_iter(playing.fields.iter().filter(|it| it.constant).map(describe_habit));
     let hides_legal_moves = game.info().hides_legal_moves;
     if !habits.is_empty() && playing.turns >= MIN_SAMPLES {
         let rest = if playing.depends_on_position() {
@@ -158,9 +160,12 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
         (
             Plays::Constant,
             match repeats || playing.attempts == 1 {
-                true => format!("answers {}", habit_words(favourite)),
+                true => format!("answers {}", describe_habit(favourite)),
                 false => {
-                    format!("no better than guessing: it first answers {}", habit_words(favourite))
+                    format!(
+                        "no better than guessing: it first answers {}",
+                        describe_habit(favourite)
+                    )
                 }
             },
         )
@@ -169,11 +174,15 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     } else {
         let chooses_well =
             playing.choice.as_ref().is_some_and(|it| !hides_legal_moves && it.saved.low > 0.0);
-        let flattered = chooses_well
+        let beats_uniform_guessing = chooses_well
             || [playing.own, playing.first_legal]
                 .iter()
                 .any(|found| found.rate.rate_low > found.chance);
-        let why = if flattered { ": its answers fit other positions about as well" } else { "" };
+        let why = if beats_uniform_guessing {
+            ": its answers fit other positions about as well"
+        } else {
+            ""
+        };
         (Plays::Guessing, format!("no better than guessing{why}"))
     }
 }
@@ -217,7 +226,7 @@ fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     (plays, format!("{finds}, {chooses}"))
 }
 
-/// Rounds up to a whole number, or below 1 to a tenth.
+/// Rounds up to an integer, or to a tenth if the value is below 1.
 fn round_up(value: f64) -> f64 {
     if value < 1.0 { (value * 10.0).ceil() / 10.0 } else { value.ceil() }
 }

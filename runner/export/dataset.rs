@@ -1,4 +1,5 @@
-//! Pictures with their boards and moves, in the imagefolder layout of Hugging Face's `datasets`.
+//! Exports pictures with their boards and moves, in the imagefolder layout of Hugging Face's
+//! `datasets` library.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
@@ -16,12 +17,13 @@ use crate::plan::RunSpec;
 
 const METADATA_FILE: &str = "metadata.jsonl";
 
-/// Writes up to `most` distinct positions, and returns how many, and whether there are more.
+/// Writes up to `max_positions` distinct positions. Returns the number written, and whether the
+/// record has more.
 pub fn write_dataset(
     folders: &[PathBuf],
     run_spec: &RunSpec,
     view: View,
-    most: usize,
+    max_positions: usize,
     out: &Path,
 ) -> anyhow::Result<(usize, bool)> {
     if out.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
@@ -45,7 +47,7 @@ pub fn write_dataset(
         {
             return Ok(());
         }
-        has_more = rows.len() == most;
+        has_more = rows.len() == max_positions;
         if !has_more {
             let file = format!("{:07}.png", rows.len());
             let position = step.position.to_string();
@@ -73,7 +75,7 @@ pub fn write_dataset(
             .fix("`resume` it first")
             .into());
     }
-    let mut grades = Grades::beside(&folders[0], run_spec.game());
+    let mut grades = Grades::load(&folders[0], run_spec.game());
     grades.add(rows.values().map(|(position, _)| position.clone()));
     let lines = rows.values_mut().map(|(position, row)| {
         let grade = grades.get(position).context("a position has no grade")?;

@@ -1,4 +1,4 @@
-//! Games in the formats of other Othello programs.
+//! Exports games in the formats of other Othello programs.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -15,7 +15,8 @@ use crate::text::counted;
 
 pub type Notation = fn(&ImportedGame) -> String;
 
-/// In the order of the record. Without a notation, each game is its transcript.
+/// Writes the games in the order of the record. If `notation` is `None`, each game is written as
+/// its transcript.
 pub fn write_games(
     folders: &[PathBuf],
     plan: &TournamentSpec,
@@ -42,19 +43,20 @@ fn imported_game(game: GameResult) -> Option<ImportedGame> {
     let margin = match is_forfeit {
         true if game.winner() == game.players.first() => 64,
         true => -64,
-        false => margin_on(&imported.end().ok()?)?,
+        false => final_margin(&imported.end().ok()?)?,
     };
     let players = [0, 1].map(|seat| game.players.get(seat).cloned());
     Some(ImportedGame { players, margin: Some(margin), is_forfeit, ..imported })
 }
 
-/// `None` unless the game is over.
-fn margin_on(position: &dyn Position) -> Option<i32> {
+/// Returns the first player's score minus the second's, or `None` if the game is not over.
+fn final_margin(position: &dyn Position) -> Option<i32> {
     let score = position.score();
     matches!(position.status(), Status::Over { .. }).then(|| score[0] as i32 - score[1] as i32)
 }
 
-/// Writes nothing unless every game is legal. Returns an account of the stored scores.
+/// Writes the games of `file` in another notation, but only if all of them are legal. Returns a
+/// message that says whether the stored scores match the replayed ones.
 pub fn convert(file: &GameFile, notation: Notation, mut out: impl Write) -> anyhow::Result<String> {
     let mut games = 0;
     let mut agreeing = 0;
@@ -62,7 +64,7 @@ pub fn convert(file: &GameFile, notation: Notation, mut out: impl Write) -> anyh
     file.each(None, |imported, end| {
         games += 1;
         if let Some((stored, played)) =
-            imported.margin.zip(margin_on(&end)).filter(|_| !imported.is_forfeit)
+            imported.margin.zip(final_margin(&end)).filter(|_| !imported.is_forfeit)
         {
             *if stored == played { &mut agreeing } else { &mut differing } += 1;
         }

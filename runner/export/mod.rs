@@ -1,4 +1,4 @@
-//! A record in the formats of other tools.
+//! Exports a run's record in formats that other tools read.
 
 mod dataset;
 mod games;
@@ -15,7 +15,8 @@ use crate::plan::{RunSpec, TournamentSpec};
 use crate::record::{ReplayStep, read_distinct_games, read_distinct_trials};
 use crate::schedule::Schedule;
 
-/// A short file must not pass for a whole one.
+/// Warns if games are missing from the record, so that a partial export is not mistaken for a
+/// complete one.
 pub fn warn_if_incomplete(folders: &[PathBuf], plan: &TournamentSpec) -> anyhow::Result<()> {
     let seen = read_distinct_games(folders, plan, |_: GameResult, _| Ok(()))?;
     let total = Schedule::of(plan).total_games();
@@ -25,7 +26,7 @@ pub fn warn_if_incomplete(folders: &[PathBuf], plan: &TournamentSpec) -> anyhow:
     Ok(())
 }
 
-/// Passes on every turn of every game, or every trial, in the order of the record.
+/// Calls `each` for every turn of every game, or for every trial, in the order of the record.
 fn each_step(
     folders: &[PathBuf],
     run_spec: &RunSpec,

@@ -1,4 +1,5 @@
-//! CSV, in which nothing that a player wrote can act as a formula.
+//! Exports CSV files. Text is escaped so that a spreadsheet never runs a player's output as a
+//! formula.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -15,14 +16,14 @@ use crate::record::{History, ReplayStep, read_distinct_games};
 use crate::report::UsageReport;
 use crate::text::printable;
 
-/// What each row stands for.
+/// What each row of a CSV file represents.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Rows {
     Games,
     Turns,
     /// Each attempt of each turn
     Answers,
-    /// The requests, tokens and cost of each model, and of all
+    /// The requests, tokens and cost of each model, and their total
     Usage,
 }
 
@@ -64,7 +65,7 @@ fn game_row(game: &dyn Game, result: &GameResult) -> Value {
     row
 }
 
-/// `LOST` is named for the judge's unit.
+/// The `LOST` column is written with the evaluator's unit as a prefix, as in `discs_lost`.
 const TURN_COLUMNS: [&str; 13] = [
     "board",
     "legal_moves",
@@ -103,7 +104,7 @@ const ANSWER_COLUMNS: [&str; 17] = [
 const USAGE_COLUMNS: [&str; 7] =
     ["player", "model", "requests", "input_tokens", "output_tokens", "thinking_tokens", "cost"];
 
-/// The name in the last row of the usage.
+/// The player name of the totals row in the usage file.
 const ALL_PLAYERS: &str = "(all)";
 
 pub fn write_csv(
@@ -127,7 +128,7 @@ pub fn write_csv(
     };
     let lost = format!("{}_lost", evaluator(run_spec.game()).unit);
     out.write_record(columns.iter().map(|&column| if column == LOST { &lost } else { column }))?;
-    // A column takes its value from the first part that has it.
+    // Each column takes its value from the first of `parts` that has that key.
     let mut write = |parts: &[&Value]| {
         let value = |column: &&str| {
             parts.iter().find_map(|part| part.get(column)).map_or(String::new(), cell)
@@ -184,7 +185,7 @@ fn turn_row(step: &ReplayStep, trial: Option<&Trial>, answers: &[Value], grades:
     let position = step.position.to_string();
     let grade = grades.get(&position);
     let hundredths = |loss: f64| (loss * 100.0).round() / 100.0;
-    // Empty squares are dots, since a spreadsheet takes a leading dash for a formula.
+    // Empty squares are written as dots, because a spreadsheet treats a leading dash as a formula.
     json!({
         "board": position.replace('-', "."),
         "read": trial.and_then(|trial| Some(trial.read.as_ref()?.replace('-', "."))),

@@ -1,4 +1,4 @@
-//! What was found of one player that has to find its own moves, and the tables of that.
+//! The assessment of a player that has to find legal moves by itself, and the tables that show it.
 
 use aireversi_games::{Evaluator, Game, GameInfo};
 use serde::Serialize;
@@ -20,12 +20,12 @@ pub struct Assessment {
     pub playing: Option<Playing>,
     #[serde(flatten)]
     pub controls: ControlResults,
-    /// Its name with its aids.
+    /// The player's name, followed by its aids.
     #[serde(skip)]
     pub label: String,
 }
 
-/// The other tasks of a probe, or the outcome of solo games.
+/// The results of a probe's control tasks, or of solo games.
 #[derive(Default, Serialize)]
 pub struct ControlResults {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -264,7 +264,7 @@ pub fn rejections(_: &dyn Game, players: &[Assessment]) -> ResultTable {
     table.build("Why answers were rejected", about)
 }
 
-/// The value is rounded up, so that it claims no more than was found.
+/// Formats a p-value. It is rounded up, so that it never overstates the significance.
 fn p_value(p: f64) -> Cell {
     match p {
         ..0.001 => "< 0.001".into(),

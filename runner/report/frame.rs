@@ -1,4 +1,4 @@
-//! One step of a replay, as `page/viewer/types.d.ts` describes it.
+//! One step of a replay. `page/viewer/types.d.ts` declares the same structure for the viewer.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use crate::assess::attempts;
 use crate::record::ReplayStep;
 use crate::text::printable;
 
-/// A position, and what was done in it.
+/// A position, and the turn that was played in it.
 #[derive(Default, Serialize)]
 pub struct Frame {
     pub position: String,
@@ -23,10 +23,10 @@ pub struct Frame {
     played: Option<&'static str>,
     by: Option<MoveSource>,
     ms: Option<u64>,
-    /// Its file's name.
+    /// The file name of the picture that the player was shown.
     pub picture: Option<String>,
     pub attempts: Vec<Value>,
-    /// The cells that it wrote down, if it was asked to.
+    /// The player's transcription of the board, if it was asked for one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub read: Option<String>,
 }
@@ -53,7 +53,7 @@ impl Frame {
     }
 }
 
-/// With every character that would hide or reorder text written out.
+/// Escapes every character in the value's strings that could hide or reorder text.
 pub fn as_shown(value: Value) -> Value {
     match value {
         Value::String(text) => printable(&text.replace("\r\n", "\n")).into(),

@@ -1,4 +1,4 @@
-//! Results, derived from run folders alone.
+//! Builds reports, using only the contents of run folders.
 
 mod assessment;
 mod frame;
@@ -30,22 +30,24 @@ use assessment::Assessment;
 use table::ResultTable;
 pub use usage::UsageReport;
 
-/// More players asked unlike each other are no news.
+/// The maximum number of notes about pairs of models that were asked with different settings.
 const MAX_UNFAIR_PAIRS: usize = 5;
 
-/// The page explains each table beside it.
+/// The legend for the terminal. The HTML report has an explanation next to each table instead.
 const PROBE_LEGEND: &str = "\
 Own moves: the turns in which the player named a legal move within its attempts.
 Chance: what random guesses would score in the same positions.
 In other positions: what the same answers score where they were not given, and so without sight.
 p-value: the probability that a blind player would do as well. Under 0.01 counts as sight.";
 
-/// It displays for the terminal, and serializes as `--json` prints it.
+/// The results of a run. `Display` formats them for the terminal, and `Serialize` produces the
+/// output of `--json`.
 #[derive(Serialize)]
 pub struct Report {
     #[serde(flatten)]
     summary: Summary,
-    /// Those that have to find their own moves; in a probe, all.
+    /// The assessed players. A tournament assesses only those that have to find legal moves by
+    /// themselves, and a probe assesses all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     players: Vec<Assessment>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,7 +56,7 @@ pub struct Report {
     pub run_spec: RunSpec,
     #[serde(skip)]
     pub grades: Grades,
-    /// In order of time.
+    /// The incidents, oldest first.
     #[serde(skip)]
     incidents: Vec<Incident>,
     #[serde(skip)]
@@ -68,28 +70,28 @@ enum Summary {
     Probe(probe::Summary),
 }
 
-/// What the page may show turn by turn.
+/// The games or trials that the HTML report may include as replays.
 enum Replays {
-    /// The most wanted first, each with whether the user asked for it.
+    /// The games in order of priority, each with whether the user requested it.
     Games(Vec<(bool, LineOffset)>),
     Trials(Vec<(TrialKey, LineOffset)>),
 }
 
 #[derive(Default)]
 pub struct ReportOptions {
-    /// To be on the page whatever its size.
+    /// The ids of games that the HTML report must include, regardless of its size limit.
     pub games: Vec<u64>,
-    /// In place of the tournament's own.
+    /// A player that replaces the tournament's own rating anchor.
     pub anchor: Option<String>,
 }
 
 impl Report {
-    /// Of one tournament or probe.
-    pub fn of(folders: &[PathBuf], wishes: &ReportOptions) -> anyhow::Result<Self> {
+    /// Builds the report from the folders of one tournament or probe.
+    pub fn of(folders: &[PathBuf], options: &ReportOptions) -> anyhow::Result<Self> {
         let (mut run_spec, shards) = read_common_run_spec(folders)?;
         let mut incidents = BTreeMap::new();
-        let wanted = &wishes.games;
-        match (&mut run_spec, &wishes.anchor) {
+        let wanted = &options.games;
+        match (&mut run_spec, &options.anchor) {
             (RunSpec::Tournament(plan), Some(_)) if plan.game.is_solo() => {
                 return Err(Diagnostic::new("a solo game has no ratings")
                     .fix("remove --anchor")
@@ -131,23 +133,27 @@ impl Report {
         let history = History::read(folders)?;
         history.annotate(&mut run_spec);
         let usage = UsageReport::of(run_spec.players(), &history);
-        let mut grades = Grades::beside(&folders[0], run_spec.game());
+        let mut grades = Grades::load(&folders[0], run_spec.game());
         let (summary, players, replays) = match &run_spec {
             RunSpec::Tournament(plan) => {
-                let (summary, players, replays) =
-                    tournament::study((folders, plan), (&restarts, &shards), wanted, &mut grades)?;
+                let (summary, players, replays) = tournament::analyze(
+                    (folders, plan),
+                    (&restarts, &shards),
+                    wanted,
+                    &mut grades,
+                )?;
                 (Summary::Tournament(summary.into()), players, replays)
             }
             RunSpec::Probe(probe) => {
                 let (summary, players, replays) =
-                    probe::study(folders, probe, &incidents, &mut grades)?;
+                    probe::analyze(folders, probe, &incidents, &mut grades)?;
                 (Summary::Probe(summary), players, replays)
             }
         };
         Ok(Self { summary, players, usage, run_spec, grades, incidents, replays })
     }
 
-    /// The tables of the players that were assessed.
+    /// Returns the tables of the assessed players.
     fn measures(&self) -> Vec<ResultTable> {
         use assessment::{
             controls, cost, habits, legal_moves, move_quality, reading, rejections, sight,
@@ -173,7 +179,8 @@ impl Report {
         };
         let players = self.run_spec.players();
         for PlayerSpec { name, .. } in players {
-            // Those that share a server are named as the supervisor names it.
+            // If players share a server, it is reported under the first one's name, as in the
+            // supervisor's messages.
             let count = |event| {
                 let own = self.incidents.iter().filter(|it| it.players.first() == Some(name));
                 own.filter(|it| it.event == event).count() as u64
@@ -208,7 +215,7 @@ impl Report {
         notes
     }
 
-    /// The tables that set the players against each other.
+    /// Returns the tables that compare the players with each other.
     fn results(&self) -> Vec<ResultTable> {
         match &self.summary {
             Summary::Tournament(summary) => summary.tables(),
@@ -217,7 +224,7 @@ impl Report {
         }
     }
 
-    /// Who is better, where a few words can say it.
+    /// Returns a short statement of which player is better, if one can be made.
     fn conclusion(&self) -> Option<String> {
         match &self.summary {
             Summary::Tournament(summary) => summary.conclusion(),
@@ -232,7 +239,7 @@ impl Report {
         }
     }
 
-    /// One line for each player that was assessed.
+    /// Returns one line for each assessed player.
     fn verdicts(&self) -> String {
         let lines = self
             .players

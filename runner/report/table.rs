@@ -10,7 +10,7 @@ use crate::text::percent;
 #[derive(Serialize)]
 pub struct ResultTable {
     pub title: String,
-    /// This explains how to read the table. The terminal leaves it out for most tables.
+    /// An explanation of how to read the table. The terminal omits it for most tables.
     pub about: String,
     pub columns: Vec<Heading>,
     pub rows: Vec<Vec<Cell>>,
@@ -131,7 +131,8 @@ impl<T: Into<String>> From<T> for Cell {
 }
 
 impl Cell {
-    /// Its interval is rounded outwards, so that it claims no more than was found.
+    /// Builds the cell for a rate. The interval is rounded outwards, so that it never overstates
+    /// the precision.
     pub fn rate(Rate { rate, rate_low, rate_high }: Rate, baseline: Option<f64>) -> Self {
         Self {
             interval: Some(format!(
@@ -162,7 +163,7 @@ impl Cell {
 }
 
 impl ResultTable {
-    /// As one table, or as several if the terminal is too narrow.
+    /// Formats the table for the terminal, split into several tables if the terminal is too narrow.
     pub fn for_terminal(&self) -> String {
         let mut tables = Vec::new();
         let mut first = self.labels;
@@ -179,12 +180,12 @@ impl ResultTable {
         tables.join("\n\n")
     }
 
-    /// Returns it for the terminal, under its title.
+    /// Formats the table for the terminal, with its title above it.
     pub fn titled(&self) -> String {
         format!("{}\n{}", self.title, self.for_terminal())
     }
 
-    /// As one table, which gives up the `optional` columns, in order, until it fits.
+    /// Formats the table for the terminal, dropping the `optional` columns in order until it fits.
     pub fn narrowed(&self, optional: &[&str]) -> String {
         let without = |count: usize| {
             self.table(|column| !optional[..count].contains(&&*self.columns[column].title))

@@ -1,4 +1,5 @@
-//! Who answered for each player, and what that used and cost, in the shape that `--json` prints.
+//! Reports which model answered for each player, and its requests, tokens and cost, in the
+//! structure that `--json` prints.
 
 use std::collections::BTreeSet;
 
@@ -10,14 +11,14 @@ use crate::plan::{PlayerSpec, SUBJECT};
 use crate::record::{History, Identity, Usage};
 use crate::text::{counted, dollars};
 
-/// More pairs of this kind are no news.
+/// The maximum number of notes about pairs of players that are the same model.
 const MAX_NOTED_PAIRS: usize = 5;
 
 #[derive(Serialize)]
 pub struct UsageReport {
     pub players: Vec<PlayerUsage>,
     pub total: Usage,
-    /// Pairs of players that are one model, asked alike.
+    /// The pairs of players that use the same model with the same settings.
     same_model: Vec<[String; 2]>,
 }
 
@@ -31,7 +32,7 @@ pub struct PlayerUsage {
     weights: Option<String>,
     providers: BTreeSet<String>,
     builds: BTreeSet<String>,
-    /// The fields that its server refused.
+    /// The request fields that the player's server rejected.
     unsupported: BTreeSet<String>,
     #[serde(skip)]
     label: String,
@@ -45,11 +46,12 @@ impl UsageReport {
         let asked =
             Vec::from_iter(players.iter().filter_map(|it| Some((it, history.of(&it.name)?))));
         let mut same_model = Vec::new();
-        for (index, (later, its_history)) in asked.iter().enumerate() {
-            let twin = asked[..index].iter().find(|(earlier, other_history)| {
-                is_one_model(earlier, &other_history.identity, later, &its_history.identity)
+        for (index, (later, later_history)) in asked.iter().enumerate() {
+            let duplicate = asked[..index].iter().find(|(earlier, earlier_history)| {
+                is_duplicate(earlier, &earlier_history.identity, later, &later_history.identity)
             });
-            same_model.extend(twin.map(|(earlier, _)| [earlier.name.clone(), later.name.clone()]));
+            same_model
+                .extend(duplicate.map(|(earlier, _)| [earlier.name.clone(), later.name.clone()]));
         }
         let players = Vec::from_iter(asked.into_iter().map(|(player, history)| PlayerUsage {
             name: player.name.clone(),
@@ -67,8 +69,9 @@ impl UsageReport {
     }
 
     pub fn table(&self) -> ResultTable {
-        let about = "All requests count, health probes and test questions too. Thinking tokens are part \
-            of the output. Where a server does not count them apart, they are estimated from the length of the text.";
+        let about = "All requests are counted, including health probes and test questions. \
+            Thinking tokens are part of the output. If a server does not count them separately, \
+            they are estimated from the length of the text.";
         let mut rows = self.players.clone();
         if rows.len() > 1 {
             rows.push(PlayerUsage {
@@ -125,17 +128,20 @@ impl PlayerUsage {
                 notes.push(format!("{name} was told not to think, but did."))
             }
             Some((asked, false)) if asked != Thinking::Off => {
-                notes.push(format!("{name} was told to think, but was not seen to."));
+                notes.push(format!("{name} was told to think, but no thinking was observed."));
             }
             _ => {}
         }
-        // A way to ask for thought is named by its JSON, and matters only if no other way worked.
+        // Entries that start with `{` are the JSON of a way to request thinking. They are skipped,
+        // because they matter only if no other way worked, which is noted above.
         for field in self.unsupported.iter().filter(|field| !field.starts_with('{')) {
             notes.push(match field.as_str() {
                 "max_tokens" | "max_completion_tokens" => {
                     format!("{name} got its token limit under another name than `{field}`.")
                 }
-                _ => format!("{name} was asked without `{field}`, which its server does not take."),
+                _ => {
+                    format!("{name} was asked without `{field}`, which its server does not accept.")
+                }
             });
         }
         if self.providers.len() > 1 {
@@ -146,8 +152,8 @@ impl PlayerUsage {
     }
 }
 
-/// Returns whether two players are one model that is asked alike.
-fn is_one_model(
+/// Returns whether two players use the same model with the same settings.
+fn is_duplicate(
     a: &PlayerSpec,
     a_identity: &Identity,
     b: &PlayerSpec,
@@ -159,7 +165,8 @@ fn is_one_model(
     let args = |player: &PlayerSpec| Some(player.model.as_ref()?.managed()?.args.clone());
     let has_file =
         |player: &PlayerSpec| player.model.as_ref().and_then(|it| it.managed()?.file()).is_some();
-    // The name of a file says nothing of its contents, but its hash does.
+    // Model files are compared by their hashes below, because a file's name does not identify its
+    // contents.
     let is_same_model =
         differences.is_empty() || (has_file(a) && has_file(b)) || a_identity.is_same_as(b_identity);
     is_same_model

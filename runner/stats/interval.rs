@@ -1,47 +1,50 @@
-//! One end of a 95% interval, by profile likelihood. It uses no prior, so a bound that the games
-//! do not give does not exist.
+//! Computes one bound of a 95% interval by profile likelihood. No prior is used, so there is no
+//! bound where the games do not determine one.
 
 use super::likelihood::{PairScore, dot, maximise, moved};
 
-/// Half the 95% point of chi-squared with one degree of freedom.
-const DROP: f64 = 1.920_729_410_347_062;
+/// How far the log-likelihood at a bound is below its maximum. This is half the 95th percentile of
+/// the chi-squared distribution with one degree of freedom.
+const LOG_LIKELIHOOD_DROP: f64 = 1.920_729_410_347_062;
 
-/// Each bound is found as if this much of a pair had gone the other way, which keeps the
-/// coverage of few and one-sided results.
+/// The continuity correction. Each bound is computed as if this fraction of a pair had had the
+/// opposite result, which preserves coverage for small samples and one-sided results.
 const CONTINUITY: f64 = 0.55;
 
 const TOLERANCE: f64 = 1e-6;
 
-/// The least plausible value of `contrast · strengths`. The contrast sums to zero, and is
-/// positive for one player or negative for one.
-pub fn lower_bound(pair_scores: &[PairScore], contrast: &[f64], near: &[f64]) -> Option<f64> {
+/// Returns the lower bound of `contrast · strengths`, or `None` if there is no bound. The contrast
+/// must sum to zero, and have either exactly one positive or exactly one negative entry.
+pub fn lower_bound(pair_scores: &[PairScore], contrast: &[f64], initial: &[f64]) -> Option<f64> {
     if !is_bounded(pair_scores, contrast) {
         return None;
     }
-    let pair_scores = with_setback(pair_scores, contrast);
-    let top = maximise(&pair_scores, near.to_vec(), None);
+    let pair_scores = with_continuity_correction(pair_scores, contrast);
+    let optimum = maximise(&pair_scores, initial.to_vec(), None);
     let lowered = |from: &[f64], by: f64| {
         maximise(&pair_scores, moved(from, contrast, -by / dot(contrast, contrast)), Some(contrast))
     };
-    let floor = top.height - DROP;
-    let mut here = top;
+    let threshold = optimum.log_likelihood - LOG_LIKELIHOOD_DROP;
+    let mut current = optimum;
     let mut stride = 0.5;
-    while here.height > floor {
-        here = lowered(&here.strengths, stride);
+    while current.log_likelihood > threshold {
+        current = lowered(&current.strengths, stride);
         stride *= 2.0;
     }
-    // The profile is concave, so from outside Newton's method never overshoots.
+    // The profile is concave, so Newton's method never overshoots when it starts outside the
+    // interval.
     for _ in 0..50 {
-        if floor - here.height < TOLERANCE {
+        if threshold - current.log_likelihood < TOLERANCE {
             break;
         }
-        here = lowered(&here.strengths, (here.height - floor) / here.slope);
+        current = lowered(&current.strengths, (current.log_likelihood - threshold) / current.slope);
     }
-    Some(dot(contrast, &here.strengths))
+    Some(dot(contrast, &current.strengths))
 }
 
-/// A player can be no endless way below those that it took points from, nor below those that
-/// they took points from. Against anyone else, it might be.
+/// Returns whether the contrast has a finite lower bound. A player cannot be infinitely weaker than
+/// an opponent that it took points from, directly or through a chain of other players. It may be
+/// infinitely weaker than anyone else.
 fn is_bounded(pair_scores: &[PairScore], contrast: &[f64]) -> bool {
     let players = 0..contrast.len();
     let (raised, lowered): (Vec<_>, Vec<_>) = players
@@ -67,19 +70,19 @@ fn is_bounded(pair_scores: &[PairScore], contrast: &[f64]) -> bool {
     goals.into_iter().all(|goal| reached[goal])
 }
 
-/// Shares out the continuity correction over the contests that bear on the contrast.
-fn with_setback(pair_scores: &[PairScore], contrast: &[f64]) -> Vec<PairScore> {
-    let bearing =
+/// Distributes the continuity correction over the pairings that affect the contrast.
+fn with_continuity_correction(pair_scores: &[PairScore], contrast: &[f64]) -> Vec<PairScore> {
+    let weight =
         |pair_score: &PairScore| contrast[pair_score.players[0]] - contrast[pair_score.players[1]];
-    let total: f64 = pair_scores.iter().map(|pair_score| bearing(pair_score).abs()).sum();
-    let set_back = |&(mut pair_score): &PairScore| {
-        let bearing = bearing(&pair_score);
-        let (favoured, other) = if bearing > 0.0 { (0, 1) } else { (1, 0) };
-        let share = CONTINUITY * bearing.abs() / total;
+    let total: f64 = pair_scores.iter().map(|pair_score| weight(pair_score).abs()).sum();
+    let corrected = |&(mut pair_score): &PairScore| {
+        let weight = weight(&pair_score);
+        let (favoured, other) = if weight > 0.0 { (0, 1) } else { (1, 0) };
+        let share = CONTINUITY * weight.abs() / total;
         pair_score.points[other] += share;
-        // Some of any point that was taken must stay, or the bound would cease to exist.
+        // A player that scored must keep some of its points, or the bound would no longer exist.
         pair_score.points[favoured] -= share.min(pair_score.points[favoured] / 2.0);
         pair_score
     };
-    pair_scores.iter().map(set_back).collect()
+    pair_scores.iter().map(corrected).collect()
 }

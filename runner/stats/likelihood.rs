@@ -1,13 +1,13 @@
-//! The Bradley-Terry likelihood, and its maximum. Strengths are natural log-odds.
+//! The Bradley-Terry likelihood and its maximization. Strengths are in natural log-odds.
 
-/// A pull towards zero, too weak to show in any figure. It gives a maximum even to results
-/// that have none, such as a clean sweep.
+/// A ridge penalty that is too small to affect any reported figure. It ensures that a maximum
+/// exists even when, for example, one player won every game.
 const RIDGE: f64 = 1e-9;
 const MAX_STEP_SIZE: f64 = 4.0;
 const TOLERANCE: f64 = 1e-11;
 const MAX_STEPS: usize = 300;
 
-/// The points that two players took from each other.
+/// The points that two players scored against each other.
 #[derive(Clone, Copy)]
 pub struct PairScore {
     pub players: [usize; 2],
@@ -16,15 +16,20 @@ pub struct PairScore {
 
 pub struct Optimum {
     pub strengths: Vec<f64>,
-    pub height: f64,
-    /// How fast the height changes with the value that the contrast is held at.
+    pub log_likelihood: f64,
+    /// The derivative of the log-likelihood with respect to the value at which the contrast is
+    /// held.
     pub slope: f64,
 }
 
-/// Climbs from `start` by Newton's method. With a `contrast`, its product with the strengths
-/// keeps the value that it has at the start.
+/// Maximizes the likelihood by Newton's method, beginning at `start`. If a `contrast` is given, its
+/// dot product with the strengths is held at its initial value.
 pub fn maximise(pair_scores: &[PairScore], start: Vec<f64>, contrast: Option<&[f64]>) -> Optimum {
-    let mut optimum = Optimum { height: height(pair_scores, &start), strengths: start, slope: 0.0 };
+    let mut optimum = Optimum {
+        log_likelihood: log_likelihood(pair_scores, &start),
+        strengths: start,
+        slope: 0.0,
+    };
     for _ in 0..MAX_STEPS {
         let (gradient, curvature) = derivatives(pair_scores, &optimum.strengths);
         let mut step = curvature.solve(&gradient);
@@ -37,15 +42,17 @@ pub fn maximise(pair_scores: &[PairScore], start: Vec<f64>, contrast: Option<&[f
         let longest = step.iter().fold(0.0, |longest, part| part.abs().max(longest));
         let lengths =
             (0..40).map(|halvings| (MAX_STEP_SIZE / longest).min(1.0) / 2f64.powi(halvings));
-        let mut tries = lengths
+        let mut candidates = lengths
             .map(|length| moved(&optimum.strengths, &step, length))
-            .map(|to| (height(pair_scores, &to), to));
-        // Close to the top, a rise is smaller than the rounding of the height.
-        let no_lower = optimum.height - 1e-13 * optimum.height.abs();
-        let Some((height, strengths)) = tries.find(|(height, _)| *height >= no_lower) else {
+            .map(|to| (log_likelihood(pair_scores, &to), to));
+        // Near the maximum, an improvement can be smaller than the rounding error.
+        let min_accepted = optimum.log_likelihood - 1e-13 * optimum.log_likelihood.abs();
+        let Some((log_likelihood, strengths)) =
+            candidates.find(|(log_likelihood, _)| *log_likelihood >= min_accepted)
+        else {
             break;
         };
-        (optimum.height, optimum.strengths) = (height, strengths);
+        (optimum.log_likelihood, optimum.strengths) = (log_likelihood, strengths);
         if gain < TOLERANCE {
             break;
         }
@@ -61,13 +68,14 @@ pub fn moved(from: &[f64], direction: &[f64], length: f64) -> Vec<f64> {
     from.iter().zip(direction).map(|(from, direction)| from + length * direction).collect()
 }
 
-fn height(pair_scores: &[PairScore], strengths: &[f64]) -> f64 {
+fn log_likelihood(pair_scores: &[PairScore], strengths: &[f64]) -> f64 {
     let fit = pair_scores.iter().map(|&PairScore { players: [a, b], points: [won, lost] }| {
         let lead = strengths[a] - strengths[b];
         let upsets = if lead > 0.0 { lost } else { won };
         -(won + lost) * (-lead.abs()).exp().ln_1p() - upsets * lead.abs()
     });
-    // Only differences count, so holding the sum at zero changes nothing else.
+    // Only differences in strength matter, so the penalty that holds their sum at zero has no other
+    // effect.
     fit.sum::<f64>()
         - (RIDGE * dot(strengths, strengths) + strengths.iter().sum::<f64>().powi(2)) / 2.0
 }
@@ -83,19 +91,19 @@ fn derivatives(pair_scores: &[PairScore], strengths: &[f64]) -> (Vec<f64>, Chole
         let loses = 1.0 / (1.0 + odds);
         gradient[a] += won * loses - lost * wins;
         gradient[b] -= won * loses - lost * wins;
-        let bend = (won + lost) * wins * loses;
-        curvature[a][a] += bend;
-        curvature[b][b] += bend;
-        curvature[a.max(b)][a.min(b)] -= bend;
+        let information = (won + lost) * wins * loses;
+        curvature[a][a] += information;
+        curvature[b][b] += information;
+        curvature[a.max(b)][a.min(b)] -= information;
     }
     (gradient, Cholesky::of(curvature))
 }
 
-/// The lower triangle of a matrix's square root.
+/// The lower triangular Cholesky factor of a symmetric matrix.
 struct Cholesky(Vec<Vec<f64>>);
 
 impl Cholesky {
-    /// Takes a lower triangle, and adds the ridge to it.
+    /// Factors the matrix whose lower triangle is `rows`, after adding `RIDGE` to its diagonal.
     fn of(mut rows: Vec<Vec<f64>>) -> Self {
         for index in 0..rows.len() {
             let (above, [row, ..]) = rows.split_at_mut(index) else { unreachable!() };

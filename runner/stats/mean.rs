@@ -1,12 +1,14 @@
-//! Means, and differences between two players on the same positions.
+//! Confidence intervals for means, and for paired differences between two players on the same
+//! positions.
 
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-/// The chance that a 95% interval misses.
+/// The probability that a 95% interval does not contain the true value.
 const CI_ALPHA: f64 = 0.05;
 
-/// The chance of showing a real difference that a sample size is planned for.
+/// The statistical power that sample sizes are planned for: the probability of detecting a real
+/// difference.
 const POWER: f64 = 0.8;
 
 #[derive(Clone, Copy, Serialize)]
@@ -17,96 +19,99 @@ pub struct Mean {
 }
 
 impl Mean {
-    /// With Student's 95% interval. `None` for fewer than two values.
+    /// Returns the mean with its 95% Student's t interval, or `None` for fewer than two values.
     pub fn of(values: &[f64]) -> Option<Self> {
         Self::of_moments(values.len() as f64, moments(values))
     }
 
-    /// The same from their number, mean and variance.
+    /// Works like `of`, but takes the number of values, their mean and their variance.
     pub(super) fn of_moments(count: f64, moments: (f64, f64)) -> Option<Self> {
-        Self::missing(count, moments, CI_ALPHA)
+        Self::with_alpha(count, moments, CI_ALPHA)
     }
 
-    fn missing(count: f64, (mean, variance): (f64, f64), miss: f64) -> Option<Self> {
+    fn with_alpha(count: f64, (mean, variance): (f64, f64), alpha: f64) -> Option<Self> {
         let spread = StudentsT::new(0.0, 1.0, count - 1.0).ok().filter(|_| count >= 2.0)?;
-        let half_width = spread.inverse_cdf(1.0 - miss / 2.0) * (variance / (count - 1.0)).sqrt();
+        let half_width = spread.inverse_cdf(1.0 - alpha / 2.0) * (variance / (count - 1.0)).sqrt();
         Some(Self { mean, low: mean - half_width, high: mean + half_width })
     }
 }
 
-/// The mean and the variance.
+/// Returns the mean and the population variance.
 fn moments(values: &[f64]) -> (f64, f64) {
     let count = values.len() as f64;
     let mean = values.iter().sum::<f64>() / count;
     (mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count)
 }
 
-/// Differences from -1 to 1, one for each position.
+/// Paired differences between -1 and 1, one for each position.
 pub struct Paired<'a> {
     differences: &'a [f64],
-    /// The chance that its interval misses.
-    miss: f64,
+    /// The probability that the interval does not contain the true difference.
+    alpha: f64,
 }
 
 impl<'a> Paired<'a> {
-    /// One of so many `comparisons`, whose intervals all hold in 95% of probes (Bonferroni).
+    /// Applies the Bonferroni correction, so that the intervals of all `comparisons` hold
+    /// simultaneously in 95% of probes.
     pub fn of(differences: &'a [f64], comparisons: usize) -> Self {
-        Self { differences, miss: CI_ALPHA / comparisons as f64 }
+        Self { differences, alpha: CI_ALPHA / comparisons as f64 }
     }
 
     pub fn difference(&self) -> Mean {
         let (mean, _) = moments(self.differences);
-        let (low, high) = match Mean::missing(
+        let (low, high) = match Mean::with_alpha(
             self.differences.len() as f64,
             moments(self.differences),
-            self.miss,
+            self.alpha,
         ) {
-            _ if self.is_won_or_lost() => (-self.tango_bound(-1.0), self.tango_bound(1.0)),
+            _ if self.is_binary() => (-self.tango_bound(-1.0), self.tango_bound(1.0)),
             Some(Mean { low, high, .. }) => (low.max(-1.0), high.min(1.0)),
             None => (-1.0, 1.0),
         };
         Mean { mean, low, high }
     }
 
-    /// How many positions would most likely show a true difference of this size.
+    /// Returns the number of positions needed to detect a true difference of this size with
+    /// probability `POWER`.
     pub fn needed_for(&self, difference: f64) -> u64 {
         let (_, variance) = moments(self.differences);
-        // Wins and losses that differ by so much cannot vary less than this.
-        let least = if self.is_won_or_lost() { difference * (1.0 - difference) } else { 0.0 };
-        let variance = variance.max(least);
-        let spread = self.reach() * (variance + difference.powi(2)).sqrt()
+        // Binary outcomes whose means differ by this much have at least this variance.
+        let min_variance = if self.is_binary() { difference * (1.0 - difference) } else { 0.0 };
+        let variance = variance.max(min_variance);
+        let spread = self.critical_z() * (variance + difference.powi(2)).sqrt()
             + Normal::standard().inverse_cdf(POWER) * variance.sqrt();
         ((spread / difference).powi(2) + 1.0 / difference).ceil() as u64
     }
 
-    fn is_won_or_lost(&self) -> bool {
+    /// Returns whether every difference is -1, 0 or 1, as it is for pass-or-fail scores.
+    fn is_binary(&self) -> bool {
         self.differences.iter().all(|difference| difference.fract() == 0.0)
     }
 
-    /// In standard deviations.
-    fn reach(&self) -> f64 {
-        Normal::standard().inverse_cdf(1.0 - self.miss / 2.0)
+    /// Returns the half-width of the interval, in standard errors.
+    fn critical_z(&self) -> f64 {
+        Normal::standard().inverse_cdf(1.0 - self.alpha / 2.0)
     }
 
-    /// The most that one side's lead could be, by Tango's score test with half a position of
-    /// continuity correction. For a lead of 0, that is McNemar's test.
+    /// Returns the upper bound of one side's lead, by Tango's score test with a continuity
+    /// correction of half a position. For a lead of 0, this is McNemar's test.
     fn tango_bound(&self, side: f64) -> f64 {
         let share = |of: f64| self.differences.iter().filter(|&&one| one == of).count() as f64;
         let count = self.differences.len() as f64;
-        let reach = self.reach();
+        let critical_z = self.critical_z();
         let wins = share(side) / count;
         let losses = share(-side) / count;
         let mut low = wins - losses;
         let mut high = 1.0;
         for _ in 0..50 {
             let lead = (low + high) / 2.0;
-            // The likeliest share of losses, given that lead.
+            // This is the maximum-likelihood share of losses, given that lead.
             let linear = (2.0 - wins + losses) * lead - wins - losses;
             let lost = ((linear.powi(2) + 8.0 * losses * lead * (1.0 - lead)).max(0.0).sqrt()
                 - linear)
                 / 4.0;
             let deviation = ((2.0 * lost + lead * (1.0 - lead)).max(0.0) / count).sqrt();
-            let is_plausible = lead - (wins - losses) - 0.5 / count <= reach * deviation;
+            let is_plausible = lead - (wins - losses) - 0.5 / count <= critical_z * deviation;
             *if is_plausible { &mut low } else { &mut high } = lead;
         }
         high

@@ -1,4 +1,4 @@
-//! Ratings and their intervals. `docs/ratings.md` explains the method.
+//! Ratings, confidence intervals and statistical tests. `docs/ratings.md` explains the method.
 
 mod interval;
 mod likelihood;
@@ -18,5 +18,5 @@ pub use ratings::{Estimate, PairResults, Ratings};
 pub use sprt::{EloModel, Sprt};
 pub use sums::Sums;
 
-/// How many standard errors a 95% interval reaches to either side.
+/// The half-width of a 95% interval, in standard errors.
 const Z_95: f64 = 1.959_963_984_540_054;

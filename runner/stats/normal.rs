@@ -1,4 +1,4 @@
-//! A pairing's figures by the normal approximation, as fastchess and fishtest give them.
+//! Computes a pairing's statistics by the normal approximation, as fastchess and fishtest do.
 
 use std::f64::consts::LN_10;
 
@@ -8,7 +8,8 @@ use statrs::distribution::{ContinuousCDF, Normal};
 use super::Z_95;
 use super::sprt::moments;
 
-/// A figure is `None` where the approximation breaks down: for a sweep, or pairs that are all alike.
+/// A field is `None` where the approximation fails: when one player won every game, or all pairs
+/// had the same result.
 #[derive(Clone, Copy, Serialize)]
 pub struct NormalFigures {
     pub score: f64,
@@ -21,8 +22,8 @@ pub struct NormalFigures {
 }
 
 impl NormalFigures {
-    /// `None` without a pair. Repeats among the pairs narrow nothing, so the errors are those of
-    /// `independent` many.
+    /// Returns `None` if there are no pairs. Repeated pairs add no information, so the errors are
+    /// computed for a sample of `independent` pairs.
     pub fn of(pentanomial: [u64; 5], independent: f64) -> Option<Self> {
         let pairs = Some(pentanomial.iter().sum::<u64>() as f64).filter(|&pairs| pairs > 0.0)?;
         let (score, variance) = moments(pentanomial.map(|count| count as f64 / pairs));
@@ -46,7 +47,8 @@ mod tests {
 
     #[test]
     fn figures_follow_from_the_mean_and_spread_of_the_pairs() {
-        // A mean of 3/4 and a variance of 1/16, in 16 pairs: four standard errors above a half.
+        // These 16 pairs have a mean of 3/4 and a variance of 1/16, so the mean is four standard
+        // errors above 1/2.
         let found = NormalFigures::of([0, 0, 8, 0, 8], 16.0).unwrap();
         let near = |figure: Option<f64>, expected: f64| (figure.unwrap() - expected).abs() < 1e-3;
         assert!(

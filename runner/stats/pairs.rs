@@ -1,21 +1,21 @@
-//! The complete pairs of games of one pairing, and how much evidence they amount to.
+//! Counts the complete pairs of games in one pairing, and estimates how much evidence they provide.
 
 use std::collections::HashMap;
 
 use super::sprt::moments;
 use super::{Mean, NormalFigures};
 
-/// The spread between pairs is taken to be the largest possible, until it has been seen in
-/// about this many pairs to be less.
+/// The weight, in pairs, of the prior assumption that the variance between pairs is the largest
+/// possible.
 const PRIOR_PAIRS: f64 = 4.0;
 
 #[derive(Default)]
 pub struct Pairs {
-    /// How many pairs gave the first player 0, ½, 1, 1½ and 2 points.
+    /// The number of pairs in which the first player scored 0, ½, 1, 1½ and 2 points.
     pub pentanomial: [u64; 5],
-    /// How often each distinct pair of games was played, by a hash of its moves and results.
+    /// How often each distinct pair of games was played, keyed by a hash of its moves and results.
     plays: HashMap<u64, u32>,
-    /// Their number, sum and sum of squares.
+    /// The count, sum and sum of squares of the disc margins.
     margins: [f64; 3],
 }
 
@@ -33,7 +33,8 @@ impl Pairs {
         self.plays.len() as u64
     }
 
-    /// Kish's effective size: playing every pair ten times over leaves it as it was.
+    /// Returns Kish's effective sample size, which does not change if every pair is repeated
+    /// equally often.
     fn effective(&self) -> f64 {
         let squares: u64 = self.plays.values().map(|&plays| u64::from(plays).pow(2)).sum();
         (self.count() as f64).powi(2) / squares as f64
@@ -43,13 +44,14 @@ impl Pairs {
         NormalFigures::of(self.pentanomial, self.effective())
     }
 
-    /// Adds the first player's mean lead in discs, in a pair that was played out.
+    /// Adds the first player's mean lead in discs over a pair whose games were both played to the
+    /// end.
     pub fn add_margin(&mut self, discs: f64) {
         self.margins =
             [self.margins[0] + 1.0, self.margins[1] + discs, self.margins[2] + discs * discs];
     }
 
-    /// For a game. Its interval allows for repeats.
+    /// Returns the mean disc margin per game. Its interval accounts for repeated pairs.
     pub fn margin(&self) -> Option<Mean> {
         let [count, sum, squares] = self.margins;
         let independent = count * self.effective() / self.count() as f64;
@@ -59,8 +61,8 @@ impl Pairs {
         )
     }
 
-    /// The first player's share of the points, and the number of independent coin tosses that
-    /// would pin that share down as well as these pairs do.
+    /// Returns the first player's share of the points, and the number of independent coin tosses
+    /// that would estimate that share as precisely as these pairs do.
     pub(super) fn evidence(&self) -> Option<(f64, f64)> {
         let count = self.count() as f64;
         if count == 0.0 {
@@ -68,8 +70,8 @@ impl Pairs {
         }
         let (share, variance) = moments(self.pentanomial.map(|pairs| pairs as f64 / count));
         let effective = self.effective();
-        // The variance as a fraction of a coin's with the same mean. Each pair after the first
-        // tells of it, and less so the more one-sided the pairing is.
+        // The dispersion is the variance relative to that of a coin with the same mean. Each pair
+        // after the first gives information about it, but less in a more one-sided pairing.
         let informative = 4.0 * (effective - 1.0) * share * (1.0 - share);
         let dispersion = (4.0 * effective * variance + PRIOR_PAIRS) / (informative + PRIOR_PAIRS);
         Some((share, effective / dispersion.min(1.0)))

@@ -1,10 +1,11 @@
-//! A share of turns, with an interval that knows that the turns of one game are alike.
+//! Estimates a share of turns, with an interval that accounts for the correlation between turns of
+//! the same game.
 
 use serde::Serialize;
 
 use super::Z_95;
 
-/// Sums over games, each with `n` turns of which `k` count.
+/// Sums over games, where a game has `n` turns and `k` of them are successes.
 #[derive(Clone, Copy, Default)]
 pub struct Proportion {
     games: f64,
@@ -23,7 +24,8 @@ pub struct Rate {
 }
 
 impl Proportion {
-    /// From each turn's game, and whether the turn counts. The turns of a game must be together.
+    /// Takes each turn's game id and whether the turn is a success. The turns of each game must be
+    /// consecutive.
     pub fn of(turns: impl IntoIterator<Item = (u64, bool)>) -> Self {
         let mut share = Self::default();
         for game in Vec::from_iter(turns).chunk_by(|a, b| a.0 == b.0) {
@@ -45,7 +47,8 @@ impl Proportion {
         };
     }
 
-    /// Wilson's interval, on fewer turns where games differ more than chance would make them.
+    /// Returns the rate with its Wilson interval, or `None` if there are no turns. If the games
+    /// differ more than chance would explain, the effective number of turns is reduced.
     pub fn rate(&self) -> Option<Rate> {
         let rate = (self.n > 0.0).then(|| self.k / self.n)?;
         let between_games = (self.kk - 2.0 * rate * self.nk + rate * rate * self.nn) * self.games

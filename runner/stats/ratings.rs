@@ -11,17 +11,17 @@ const ELO_PER_LOG_ODDS: f64 = 400.0 / std::f64::consts::LN_10;
 /// All games of one pairing.
 pub struct PairResults {
     pub players: [usize; 2],
-    /// Wins, draws and losses of the first player, in whole pairs or not.
+    /// The first player's wins, draws and losses, including games whose pair is incomplete.
     pub results: [u64; 3],
     pub pairs: Pairs,
 }
 
-/// A rating, or a difference of two, with its 95% interval.
+/// A rating or a rating difference, with its 95% interval.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Estimate {
-    /// `None` without a game.
+    /// `None` if no game has been played.
     pub elo: Option<f64>,
-    /// `None` where the games set no bound.
+    /// `None` if the games do not determine a bound.
     pub elo_low: Option<f64>,
     pub elo_high: Option<f64>,
 }
@@ -29,7 +29,7 @@ pub struct Estimate {
 pub struct Ratings {
     strengths: Vec<f64>,
     has_played: Vec<bool>,
-    /// The complete pairs, weighted by the evidence in them.
+    /// The results of the complete pairs, weighted by how much evidence they provide.
     evidence: Vec<PairScore>,
 }
 
@@ -38,21 +38,21 @@ impl PairResults {
         self.results.iter().sum()
     }
 
-    /// The first player's lead, from these games alone.
+    /// Returns the first player's lead, estimated from this pairing's games only.
     pub fn lead(&self) -> Estimate {
-        Ratings::fit_seated(2, [([0, 1], self)]).lead(0, 1)
+        Ratings::fit_indexed(2, [([0, 1], self)]).lead(0, 1)
     }
 }
 
 impl Ratings {
     pub fn fit(players: usize, pair_results: &[PairResults]) -> Self {
-        Self::fit_seated(
+        Self::fit_indexed(
             players,
             pair_results.iter().map(|pair_result| (pair_result.players, pair_result)),
         )
     }
 
-    fn fit_seated<'a>(
+    fn fit_indexed<'a>(
         count: usize,
         pair_results: impl IntoIterator<Item = ([usize; 2], &'a PairResults)>,
     ) -> Self {
@@ -64,7 +64,7 @@ impl Ratings {
         {
             players.into_iter().for_each(|player| has_played[player] = true);
             let [wins, draws, losses] = pair_result.results.map(|count| count as f64);
-            // One virtual draw keeps the rating of a clean sweep finite.
+            // One virtual draw keeps the ratings finite when a player won every game.
             let shared = (draws + 1.0) / 2.0;
             games.push(PairScore { players, points: [wins + shared, losses + shared] });
             if let Some((share, weight)) = pair_result.pairs.evidence() {
@@ -75,7 +75,7 @@ impl Ratings {
         Self { strengths: maximise(&games, vec![0.0; count], None).strengths, has_played, evidence }
     }
 
-    /// Measured from the mean of all who have played.
+    /// Returns a player's rating relative to the mean of all players that have played.
     pub fn rating(&self, player: usize) -> Estimate {
         if !self.has_played[player] {
             return Estimate::default();
@@ -104,9 +104,10 @@ impl Ratings {
         let reversed: Vec<_> = contrast.iter().map(|weight| -weight).collect();
         let low = lower_bound(&self.evidence, contrast, &self.strengths);
         let high = lower_bound(&self.evidence, &reversed, &self.strengths).map(|bound| -bound);
-        // Digits past these are only the arithmetic's, and would part players that are level.
+        // Further digits are numerical noise, and would separate players whose ratings are equal.
         let elo = |log_odds: f64| (log_odds * ELO_PER_LOG_ODDS * 1e6).round() / 1e6 + 0.0;
-        // The virtual draws and half pairs can put the rating outside; widening keeps the coverage.
+        // Virtual draws and incomplete pairs can put the rating outside its interval. The interval
+        // is then widened to include it, which preserves coverage.
         Estimate {
             elo: Some(elo(value)),
             elo_low: low.map(|low| elo(low.min(value))),

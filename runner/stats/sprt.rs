@@ -1,4 +1,4 @@
-//! The sequential probability ratio test on pairs of games, as chess engine authors use it.
+//! The sequential probability ratio test (SPRT) on pairs of games, as used in chess engine testing.
 
 use std::f64::consts::{LN_10, SQRT_2};
 
@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 /// The first player's share of the points in each kind of pair.
 const SCORES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 
-/// Stands in for a count of zero, as in fishtest and fastchess, so that every hypothesis can be fitted.
-const TRACE: f64 = 0.001;
+/// Replaces a count of zero, as in fishtest and fastchess, so that every hypothesis can be fitted.
+const PSEUDOCOUNT: f64 = 0.001;
 
 const NORMALIZED_ROUNDS: usize = 10;
 
@@ -17,14 +17,14 @@ const NORMALIZED_ROUNDS: usize = 10;
 pub struct Sprt {
     pub elo0: f64,
     pub elo1: f64,
-    /// The chance of accepting a candidate that leads by `elo0`.
+    /// The probability of accepting a candidate whose true lead is `elo0`.
     pub alpha: f64,
-    /// The chance of rejecting one that leads by `elo1`.
+    /// The probability of rejecting a candidate whose true lead is `elo1`.
     pub beta: f64,
     pub model: EloModel,
 }
 
-/// What `elo0` and `elo1` are in.
+/// The scale on which `elo0` and `elo1` are measured.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum, JsonSchema,
 )]
@@ -32,23 +32,24 @@ pub struct Sprt {
 pub enum EloModel {
     #[default]
     Logistic,
-    /// nElo: the lead in units of the spread between pairs
+    /// Normalized Elo (nElo): the lead relative to the standard deviation of the pair results
     Normalized,
 }
 
 impl Sprt {
-    /// The candidate is rejected at the first, and accepted at the second.
+    /// Returns the lower and upper bounds of the log-likelihood ratio. The candidate is rejected at
+    /// the lower bound and accepted at the upper.
     pub fn bounds(&self) -> [f64; 2] {
         [(self.beta / (1.0 - self.alpha)).ln(), ((1.0 - self.beta) / self.alpha).ln()]
     }
 
-    /// The log of how much likelier the pairs are under `elo1` than under `elo0`, each with the
-    /// distribution of pairs that fits them best.
+    /// Returns the log-likelihood ratio of `elo1` to `elo0`. Each hypothesis uses the distribution
+    /// of pair results that best fits the data.
     pub fn llr(&self, pentanomial: [u64; 5]) -> f64 {
         if pentanomial == [0; 5] {
             return 0.0;
         }
-        let counts = pentanomial.map(|count| (count as f64).max(TRACE));
+        let counts = pentanomial.map(|count| (count as f64).max(PSEUDOCOUNT));
         let seen = counts.map(|count| count / counts.iter().sum::<f64>());
         let [null, alternative] = [self.elo0, self.elo1].map(|elo| self.model.fit(seen, elo));
         (0..5).map(|kind| counts[kind] * (alternative[kind] / null[kind]).ln()).sum()
@@ -75,13 +76,13 @@ impl EloModel {
     }
 }
 
-/// The mean and the variance of a pair's score.
+/// Returns the mean and the variance of a pair's score.
 pub(super) fn moments(shares: [f64; 5]) -> (f64, f64) {
     let mean = (0..5).map(|kind| shares[kind] * SCORES[kind]).sum::<f64>();
     (mean, (0..5).map(|kind| shares[kind] * (SCORES[kind] - mean).powi(2)).sum())
 }
 
-/// The likeliest distribution under which `excess` has a mean of zero.
+/// Returns the maximum-likelihood distribution under which `excess` has a mean of zero.
 fn tilted(seen: [f64; 5], excess: [f64; 5]) -> [f64; 5] {
     let tilt =
         |by: f64| std::array::from_fn::<_, 5, _>(|kind| seen[kind] / (1.0 + by * excess[kind]));
@@ -126,7 +127,7 @@ mod tests {
         }
     }
 
-    /// Pairs as Reversi has them, with few draws.
+    /// The simulated pairs have few draws, as in Reversi.
     #[test]
     fn its_error_rates_are_as_stated() {
         const TESTS: usize = 1500;

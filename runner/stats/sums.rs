@@ -1,4 +1,4 @@
-//! The mean of whole numbers that are not kept, and come in any order.
+//! Computes the mean of integers without storing them. The result does not depend on their order.
 
 use super::Mean;
 
@@ -16,7 +16,7 @@ impl Sums {
         self.squares += i128::from(value).pow(2);
     }
 
-    /// Of the same values with the other sign.
+    /// Returns the sums of the negated values.
     pub fn negated(self) -> Self {
         Self { sum: -self.sum, ..self }
     }
@@ -25,7 +25,8 @@ impl Sums {
         (self.count > 0).then(|| self.sum as f64 / self.count as f64)
     }
 
-    /// `None` unless the values differ: equal ones do not show how far the next could be.
+    /// Returns the mean with its 95% interval. Returns `None` if all values are equal, because they
+    /// then give no estimate of the variance.
     pub fn interval(&self) -> Option<Mean> {
         let count = self.count as f64;
         let spread = i128::from(self.count) * self.squares - self.sum.pow(2);

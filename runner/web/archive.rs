@@ -1,4 +1,4 @@
-//! The run folders that the page may show, and nothing outside them.
+//! Gives the page access to the run folders that it may show, and to nothing outside them.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ const MAX_LISTED: usize = 200;
 
 pub struct Archive {
     root: PathBuf,
-    /// The one folder in the root that may be shown, if not all.
+    /// If set, the only folder in `root` that may be shown.
     only: Option<String>,
     scoreboards: Mutex<HashMap<PathBuf, Arc<Scoreboard>>>,
 }
@@ -26,7 +26,8 @@ impl Archive {
         Self { root: root.to_owned(), only: None, scoreboards: Mutex::default() }
     }
 
-    /// Also returns the name that the page knows the folder by.
+    /// Creates an archive of a single folder. Also returns the name by which the page refers to
+    /// that folder.
     pub fn only(folder: &Path) -> anyhow::Result<(Self, String)> {
         let folder = folder.canonicalize()?;
         let name = folder
@@ -45,14 +46,14 @@ impl Archive {
         Some(self.root.join(name)).filter(|folder| is_shown && holds_own_run(folder))
     }
 
-    /// One for all who watch that run.
+    /// Returns the run's scoreboard, which all of its viewers share.
     pub fn scoreboard(&self, folder: &Path) -> Arc<Scoreboard> {
         let mut boards = self.scoreboards.lock().unwrap();
         boards.retain(|_, board| Arc::strong_count(board) > 1);
         boards.entry(folder.to_owned()).or_insert_with(|| Scoreboard::of(folder).into()).clone()
     }
 
-    /// The newest runs, and how many there are in all.
+    /// Returns the newest runs, and the total number of runs.
     pub fn list(&self) -> (Vec<Value>, usize) {
         let names = self
             .root

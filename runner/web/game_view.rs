@@ -1,4 +1,4 @@
-//! What one viewer of one game is sent.
+//! Builds the updates that are sent to one viewer of one game.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::Live;
 use super::archive::outcome;
-use super::run_view::REST;
+use super::run_view::COOLDOWN_FACTOR;
 use crate::arbiter::{GameRecord, GameResult, saved_turns};
 use crate::assess::Grades;
 use crate::diagnostic::Diagnostic;
@@ -19,12 +19,12 @@ use crate::report::{Frame, as_shown};
 use crate::schedule::Schedule;
 
 pub struct GameView {
-    /// `None` for a game that was refused, and whose folder was taken back.
+    /// `None` if the game was refused at its start and its folder was removed.
     folder: Option<PathBuf>,
     live: Option<Arc<Live>>,
     plan: TournamentSpec,
     id: u64,
-    /// How many frames the viewer has.
+    /// The number of frames that the viewer has already been sent.
     sent: usize,
 }
 
@@ -42,7 +42,8 @@ impl GameView {
         }
     }
 
-    /// The game as it stands, with the frames that are new, and whether more is to come.
+    /// Returns the current state of the game with any new frames, and whether more updates will
+    /// follow.
     pub fn look(&mut self) -> anyhow::Result<(Value, bool)> {
         let plan = &self.plan;
         let schedule = Schedule::of(&self.plan);
@@ -56,7 +57,8 @@ impl GameView {
         let mut in_play = None;
         let mut is_running = false;
         if let Some(live) = &self.live {
-            // The game waits for this lock, so only what is new is copied under it.
+            // The running game also needs this lock, so only the new turns are copied in full while
+            // it is held.
             let state = live.state();
             in_play = state.games.get(&self.id).map(|game| {
                 let old = game.turns.iter().take(self.sent).map(|turn| turn.without_thinking());
@@ -105,7 +107,7 @@ impl GameView {
                 let last = ReplayStep::each_of_game(plan, &schedule, &game, keep)?;
                 Ok((game.result, last))
             })?;
-            let mut grades = Grades::beside(&folder, plan.game);
+            let mut grades = Grades::load(&folder, plan.game);
             grades.add(frames.iter().map(|frame| frame.position.clone()));
             view["grades"] = json!(BTreeMap::from_iter(
                 frames.iter().filter_map(|it| Some((&it.position, grades.get(&it.position)?)))
@@ -141,8 +143,9 @@ impl GameView {
             Ok(())
         })?;
         if found.is_none() && self.live.is_some() {
-            // Whoever waits for a game that has not begun has it looked for at every move.
-            std::thread::sleep(started.elapsed() * REST);
+            // While a viewer waits for a game to begin, every move of the run triggers this search,
+            // so it is throttled.
+            std::thread::sleep(started.elapsed() * COOLDOWN_FACTOR);
         }
         Ok(found)
     }

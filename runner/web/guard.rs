@@ -1,4 +1,4 @@
-//! Keeps other web sites from using the page's powers through a visitor's browser.
+//! Stops other web sites from sending requests to this server through a visitor's browser.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -32,7 +32,8 @@ pub async fn guard(State(app): State<Arc<AppState>>, request: Request, next: Nex
 fn refusal(headers: &HeaderMap, path: &str, is_loopback: bool) -> Option<&'static str> {
     let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or(""));
     let host = text("host").unwrap_or("");
-    // Any other name could be a stranger's, pointed at this machine. The port may be a tunnel's.
+    // Any other host name could be an attacker's that resolves to this machine (DNS rebinding). The
+    // port is not checked, because a tunnel may change it.
     let is_own =
         |authority: Authority| match authority.host().trim_matches(['[', ']']).parse::<IpAddr>() {
             _ if host.contains('@') => false,
@@ -44,7 +45,7 @@ fn refusal(headers: &HeaderMap, path: &str, is_loopback: bool) -> Option<&'stati
     } else if text("origin").is_some_and(|origin| origin.strip_prefix("http://") != Some(host))
         || (path != "/" && matches!(text("sec-fetch-site"), Some("cross-site" | "same-site")))
     {
-        Some("This page takes no request from another site.")
+        Some("This page does not accept requests from other sites.")
     } else {
         None
     }

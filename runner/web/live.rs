@@ -1,5 +1,6 @@
-//! What a run in this process is doing right now. A viewer is only ever told that this has changed,
-//! and reads it when it is ready, so a stalled one holds nothing up and has nothing queued.
+//! The current state of a run in this process. Viewers are only notified that the state has
+//! changed, and read it when they are ready. A stalled viewer therefore blocks nothing and builds
+//! up no queue.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -25,7 +26,7 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
 pub struct Live {
     pub run_spec: RunSpec,
-    /// Whether a program waits a moment before it moves, so that people can follow.
+    /// Whether programs pause before they move, so that people can follow the game.
     pub pauses: bool,
     web_player: Option<Arc<WebPlayer>>,
     state: Mutex<State>,
@@ -35,15 +36,16 @@ pub struct Live {
 
 #[derive(Default)]
 pub struct State {
-    /// By id. A game leaves when the record has it.
+    /// The games in progress, by id. A game is removed once it is in the record.
     pub games: BTreeMap<u64, InPlay>,
-    /// By the name of each player that uses it.
+    /// The state of each model server, by the name of each player that uses it.
     pub servers: BTreeMap<String, ServerState>,
     pub activities: Vec<Activity>,
     pub has_ended: bool,
-    /// Why it could not start or go on.
+    /// The reason why the run could not start or continue.
     pub problem: Option<String>,
-    /// A person has resigned while it was not their turn.
+    /// Whether a person has resigned. If it is not their turn, this takes effect on their next
+    /// turn.
     pub is_resigning: bool,
 }
 
@@ -56,18 +58,18 @@ pub struct InPlay {
 #[derive(Clone)]
 pub struct Asked {
     pub seat: Seat,
-    /// The turn so far.
+    /// The log of the current turn so far.
     pub thinking: TurnLog,
     pub go: Go,
-    /// It may lie ahead, by the pause.
+    /// When the player's clock starts. During a pause, this is in the future.
     pub since: Instant,
-    /// The moves that the page may answer with. Empty unless a person is waited for.
+    /// The moves that the page may submit. This is empty unless the game is waiting for a person.
     pub open_moves: Vec<&'static str>,
 }
 
 #[derive(Clone, Default, Serialize)]
 pub struct ServerState {
-    /// `None` until it has started.
+    /// Whether the server is healthy. `None` if it is not running.
     is_sound: Option<bool>,
     restarts: u32,
     last_trouble: Option<String>,
@@ -87,7 +89,7 @@ impl Live {
         }
     }
 
-    /// For a game whose people play on the page.
+    /// Creates the state for a game in which people play through the page.
     pub fn hosting(folder: &RunFolder, pauses: bool) -> Self {
         Self { pauses, web_player: Some(Arc::default()), ..Self::watching(folder) }
     }
@@ -100,12 +102,14 @@ impl Live {
         self.changes.subscribe()
     }
 
-    /// Waits until every viewer has been sent its last view, but not for a stalled one.
+    /// Waits until every viewer has been sent its last update, or until `SHUTDOWN_GRACE` has
+    /// passed.
     pub fn wait_for_viewers(&self) {
         let started = Instant::now();
         loop {
             let are_gone = self.changes.receiver_count() == 0;
-            // Also after the last has gone, since its view may still be on the way.
+            // Sleep even when all viewers are gone, because the last update may still be in
+            // transit.
             std::thread::sleep(SHUTDOWN_GRACE / 25);
             if are_gone || started.elapsed() > SHUTDOWN_GRACE {
                 return;
@@ -123,7 +127,8 @@ impl Live {
         outcome
     }
 
-    /// Whether it was taken. It names its turn, so that a second click or a stale tab plays nothing.
+    /// Submits a person's move, and returns whether it was accepted. The caller names the turn, so
+    /// that a second click or a stale tab plays nothing.
     pub fn play(&self, turn: usize, chosen: &str) -> bool {
         self.change(|state| {
             let game = state.games.values_mut().find(|game| game.turns.len() == turn);
@@ -136,7 +141,8 @@ impl Live {
         })
     }
 
-    /// For the person whose turn it is, or comes next.
+    /// Resigns for the person who is to move, or who moves next. Returns whether the resignation
+    /// was accepted.
     pub fn resign(&self) -> bool {
         let web_player = self.web_player.as_ref().filter(|_| self.run_spec.has_human());
         self.change(|state| {
@@ -146,7 +152,7 @@ impl Live {
         })
     }
 
-    /// Whether that is news to it.
+    /// Tells the run to stop. Returns `false` if it had already been told.
     pub fn kill(&self) -> bool {
         self.killed.set(()).is_ok()
     }
@@ -190,7 +196,8 @@ impl Listener for Live {
                 });
             }
             (Event::Answered(_), Some(InPlay { asked: Some(asked), .. })) => {
-                // A server that is not ours has no start to tell of.
+                // An external server has no start incident, so an answer is the sign that it is
+                // healthy.
                 let spec = scheduled.seats[asked.seat].spec;
                 if spec.model.is_some() {
                     servers.entry(spec.name.clone()).or_default().is_sound = Some(true);
@@ -203,7 +210,7 @@ impl Listener for Live {
             (Event::Finished(_), _) => _ = games.remove(&scheduled.id),
             _ => {}
         });
-        // The question has not been put yet, so this is on nobody's clock.
+        // The player has not been asked yet, so the pause does not count against its clock.
         std::thread::sleep(pause);
         Ok(())
     }

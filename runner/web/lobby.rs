@@ -1,4 +1,4 @@
-//! The games that the page starts, each on a thread of its own.
+//! Manages the games that are started from the page. Each runs on its own thread.
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -18,29 +18,32 @@ use crate::run::{self, Settings, Stop};
 use crate::terminal::Screen;
 use crate::text::printable;
 
-/// Past this many, the oldest game is stopped. It can be taken up again.
+/// The maximum number of games that run at once. Starting another stops the oldest, which can be
+/// resumed later.
 const MAX_GAMES: usize = 8;
 
-/// Games that have ended are remembered for a while, since a refused one has no folder to say why.
+/// The number of games that are remembered. Ended games are kept for a while, because a refused
+/// game has no folder in which to record the reason.
 const MAX_REMEMBERED_GAMES: usize = 32;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct NewGameRequest {
     game: Option<String>,
-    /// In seat order.
+    /// The names of the players, in seat order.
     players: Vec<String>,
-    /// Rings or choices, as the game has them, for those that see a picture. `None` leaves it to
-    /// their manifests.
+    /// Whether players that see a picture get the game's aid, which is either legal-move marks or
+    /// numbered choices. If this is `None`, their manifests decide.
     aid: Option<bool>,
     #[serde(default)]
     pause: bool,
 }
 
 pub struct Lobby {
-    /// The oldest first.
-    tables: Mutex<Vec<(String, Arc<Live>)>>,
-    /// Held while a game is set up. `None` where none may be.
+    /// The running and recently ended games with their folder names, oldest first.
+    known_games: Mutex<Vec<(String, Arc<Live>)>>,
+    /// The threads of the games. The lock is held while a game is set up. `None` if games may not
+    /// be started.
     threads: Mutex<Option<Vec<Hosted>>>,
     pub starts_games: bool,
     keep: Option<usize>,
@@ -54,7 +57,7 @@ struct Hosted {
 impl Lobby {
     pub fn open(keep: Option<usize>) -> Self {
         Self {
-            tables: Mutex::default(),
+            known_games: Mutex::default(),
             threads: Mutex::new(Some(Vec::new())),
             starts_games: true,
             keep,
@@ -63,7 +66,7 @@ impl Lobby {
 
     pub fn watching(name: String, live: Arc<Live>) -> Self {
         Self {
-            tables: Mutex::new(vec![(name, live)]),
+            known_games: Mutex::new(vec![(name, live)]),
             threads: Mutex::new(None),
             starts_games: false,
             keep: None,
@@ -71,7 +74,7 @@ impl Lobby {
     }
 
     pub fn live(&self, name: &str) -> Option<Arc<Live>> {
-        self.tables
+        self.known_games
             .lock()
             .unwrap()
             .iter()
@@ -83,7 +86,7 @@ impl Lobby {
         self.live(name).is_some_and(|live| !live.state().has_ended)
     }
 
-    /// Returns the name of its folder.
+    /// Starts a new game, and returns the name of its folder.
     pub fn start(&self, new_game: &NewGameRequest) -> anyhow::Result<String> {
         let aids = vec![new_game.aid; new_game.players.len()];
         self.host(new_game.pause, || {
@@ -91,28 +94,29 @@ impl Lobby {
         })
     }
 
-    /// A folder's own plan is never run: it might name any program. Its players are looked up by
-    /// name again, and must come out the same.
-    pub fn take_up(&self, folder: &Path, pause: bool) -> anyhow::Result<String> {
+    /// Resumes a stopped game. The plan stored in the folder is never run, because it could name
+    /// any program. Instead, its players are looked up again by name, and must match the stored
+    /// ones.
+    pub fn resume(&self, folder: &Path, pause: bool) -> anyhow::Result<String> {
         self.host(pause, || {
             let recorded = read_run_spec(folder)?;
-            let mut tournament = on_the_terms_of(&recorded, false)?;
-            tournament.seed = single(&recorded)?.seed;
+            let mut tournament = tournament_like(&recorded, false)?;
+            tournament.seed = single_game(&recorded)?.seed;
             let run_spec = RunSpec::Tournament(tournament.plan()?);
             if let Some(difference) = recorded.difference(&run_spec) {
                 return Err(Diagnostic::new(format!(
                     "since this game began, {difference} has changed"
                 ))
-                .fix("put it back, or start a new game")
+                .fix("undo the change, or start a new game")
                 .into());
             }
             RunFolder::begin(folder, run_spec)
         })
     }
 
-    /// A new game of the same players, with the same aids. Returns the name of its folder.
+    /// Starts a new game with the same players and aids. Returns the name of its folder.
     pub fn rematch(&self, earlier: &RunSpec, swaps: bool, pause: bool) -> anyhow::Result<String> {
-        self.host(pause, || begin(on_the_terms_of(earlier, swaps)?))
+        self.host(pause, || begin(tournament_like(earlier, swaps)?))
     }
 
     fn host(
@@ -122,26 +126,26 @@ impl Lobby {
     ) -> anyhow::Result<String> {
         let mut threads = self.threads.lock().unwrap();
         let threads = threads.as_mut().ok_or_else(|| {
-            Diagnostic::new("this page starts no games").fix("use `aireversi-tour serve`")
+            Diagnostic::new("this page cannot start games").fix("use `aireversi-tour serve`")
         })?;
         let folder = claim()?;
         let name = folder.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
 
-        // Two games would each load their own copy of a model.
+        // Only one game that loads a model may run at a time, because each would load its own copy.
         let loads = |run_spec: &RunSpec| run_spec.max_loaded() > 0;
         threads.retain(|hosted| !hosted.thread.is_finished());
-        let mut in_the_way = Vec::from_iter(
+        let mut to_stop = Vec::from_iter(
             threads
                 .extract_if(.., |hosted| loads(&hosted.live.run_spec) && loads(&folder.run_spec)),
         );
-        in_the_way.extend(threads.drain(..(threads.len() + 1).saturating_sub(MAX_GAMES)));
-        for Hosted { live, .. } in &in_the_way {
+        to_stop.extend(threads.drain(..(threads.len() + 1).saturating_sub(MAX_GAMES)));
+        for Hosted { live, .. } in &to_stop {
             let mut state = live.state();
             if !state.has_ended {
                 state.problem = Some("It was stopped to make room for another game.".to_owned());
             }
         }
-        stop(in_the_way);
+        stop(to_stop);
 
         let live = Arc::new(Live::hosting(&folder, pause));
         let own = live.clone();
@@ -150,14 +154,14 @@ impl Lobby {
             .spawn(move || play(folder, own, keep))
             .context("cannot start a thread")?;
         threads.push(Hosted { live: live.clone(), thread });
-        let mut tables = self.tables.lock().unwrap();
-        let mut spare = (tables.len() + 1).saturating_sub(MAX_REMEMBERED_GAMES);
-        tables.retain(|(own, live)| {
-            let is_forgotten = spare > 0 && live.state().has_ended;
-            spare -= usize::from(is_forgotten);
+        let mut known_games = self.known_games.lock().unwrap();
+        let mut excess = (known_games.len() + 1).saturating_sub(MAX_REMEMBERED_GAMES);
+        known_games.retain(|(own, live)| {
+            let is_forgotten = excess > 0 && live.state().has_ended;
+            excess -= usize::from(is_forgotten);
             *own != name && !is_forgotten
         });
-        tables.push((name.clone(), live));
+        known_games.push((name.clone(), live));
         Ok(name)
     }
 
@@ -176,21 +180,25 @@ fn begin(tournament: Tournament) -> anyhow::Result<RunFolder> {
     RunFolder::fresh(&plan.opponents(), RunSpec::Tournament(plan))
 }
 
-fn single(run_spec: &RunSpec) -> Result<&TournamentSpec, Diagnostic> {
+fn single_game(run_spec: &RunSpec) -> Result<&TournamentSpec, Diagnostic> {
     match run_spec {
         RunSpec::Tournament(plan) if plan.is_one_game() => Ok(plan),
-        _ => Err(Diagnostic::new("only a single game can be taken up here")
+        _ => Err(Diagnostic::new("only a single game can be resumed here")
             .fix("use `aireversi-tour resume`")),
     }
 }
 
-fn on_the_terms_of(earlier: &RunSpec, swaps: bool) -> anyhow::Result<Tournament> {
-    let TournamentSpec { game, players, max_pieces, .. } = single(earlier)?;
+fn tournament_like(earlier: &RunSpec, swaps: bool) -> anyhow::Result<Tournament> {
+    let TournamentSpec { game, players, max_pieces, .. } = single_game(earlier)?;
     let seated = |it: &PlayerSpec| {
-        // A player that meets itself is numbered the second time.
+        // When a player plays against itself, the second copy has `-2` appended to its name.
         let first = &players[0];
-        let is_twin = it.name == format!("{}-2", first.name) && it.differences(first).is_empty();
-        (if is_twin { first } else { it }.name.clone(), it.view.map(|view| !view.aids().is_empty()))
+        let is_second_copy =
+            it.name == format!("{}-2", first.name) && it.differences(first).is_empty();
+        (
+            if is_second_copy { first } else { it }.name.clone(),
+            it.view.map(|view| !view.aids().is_empty()),
+        )
     };
     let mut seats = Vec::from_iter(players.iter().map(seated));
     seats.rotate_left(swaps.into());
@@ -205,15 +213,14 @@ fn tournament(
     players: Vec<String>,
     aids: Vec<Option<bool>>,
 ) -> anyhow::Result<Tournament> {
-    // On the command line a path serves as a name, and would here run any program.
+    // Only registered names are accepted. The command line also accepts paths, but here that would
+    // let a request run any program.
     let known = Vec::from_iter(
         PlayerRegistry::of_working_folder()?.list().into_iter().map(|listing| listing.name),
     );
-    if let Some(stranger) = players.iter().find(|name| !known.contains(name)) {
-        let cause = format!("there is no player `{}`", crate::text::shortened(stranger, 100));
-        return Err(Diagnostic::new(cause)
-            .among(stranger, known.iter().map(String::as_str))
-            .into());
+    if let Some(unknown) = players.iter().find(|name| !known.contains(name)) {
+        let cause = format!("there is no player `{}`", crate::text::shortened(unknown, 100));
+        return Err(Diagnostic::new(cause).among(unknown, known.iter().map(String::as_str)).into());
     }
     let mut tournament = Tournament::one_game(players)?;
     tournament.game = game.map_or(tournament.game, |name| Located::nowhere(name.to_owned()));
@@ -238,7 +245,7 @@ fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
             Some(Stop::Fatal(error)) => Some(printable(&format!("{error:#}"))),
             Some(Stop::Model(reason)) => Some(printable(&reason.message)),
             Some(Stop::Outages) => {
-                Some("The model's server kept failing; incidents.jsonl says how.".to_owned())
+                Some("The model's server kept failing; see incidents.jsonl for details.".to_owned())
             }
             _ => None,
         };

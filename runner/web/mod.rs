@@ -1,4 +1,4 @@
-//! The page on which games are played and watched. `docs/browser.md` describes it.
+//! The web page on which games are played and watched. `docs/browser.md` describes it.
 
 mod archive;
 mod game_view;
@@ -32,15 +32,15 @@ pub struct Address {
     /// The port to listen on [default: 8064, or any free one if that is taken]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
-    /// The address to listen on; whoever can reach it can use the page [default: 127.0.0.1]
+    /// The address to listen on; anyone who can reach it can use the page [default: 127.0.0.1]
     #[arg(long, value_name = "IP")]
     listen: Option<IpAddr>,
-    /// Only print the page's address
+    /// Print the page's address without opening a browser
     #[arg(long)]
     no_browser: bool,
 }
 
-/// A port that is listened on, and does not answer yet.
+/// A socket that is bound but does not serve requests yet.
 pub struct BoundListener {
     listener: TcpListener,
     opens_browser: bool,
@@ -74,12 +74,14 @@ impl Address {
 }
 
 impl BoundListener {
-    /// Serves the runs of the working folder, and starts games. Also returns the page's address.
+    /// Serves the runs of the working folder, and lets the page start games. Returns the server's
+    /// state and the page's URL.
     pub fn serve(self, keep: Option<usize>) -> anyhow::Result<(Arc<AppState>, String)> {
         self.open(Archive::all_in(Path::new(RUNS_FOLDER)), Lobby::open(keep))
     }
 
-    /// Serves one run, whose audience it returns, and starts nothing.
+    /// Serves one run, for watching only. Returns the observer to attach to the run, and the page's
+    /// URL.
     pub fn watch(self, folder: &RunFolder) -> anyhow::Result<(Arc<Live>, String)> {
         let (archive, name) = Archive::only(&folder.path)?;
         let live = Arc::new(Live::watching(folder));
@@ -102,7 +104,7 @@ impl BoundListener {
         let router = routes::router(app.clone());
         let url = format!("http://{address}/");
         self.listener.set_nonblocking(true)?;
-        // On a thread of its own, no viewer can hold up a game.
+        // The server has its own thread, so that a viewer cannot delay a game.
         let serve = async move {
             axum::serve(tokio::net::TcpListener::from_std(self.listener)?, router).await
         };
@@ -121,7 +123,7 @@ impl BoundListener {
 }
 
 impl AppState {
-    /// Stops every game, and waits until each is saved and its players have ended.
+    /// Stops every game, and waits until each is saved and its players have exited.
     pub fn close(&self) {
         self.lobby.close();
     }

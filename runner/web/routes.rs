@@ -1,4 +1,4 @@
-//! The page's files, and the requests that it makes.
+//! The HTTP routes: the page's static files and the API that it calls.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -27,7 +27,7 @@ use crate::text::printable;
 
 const MAX_BODY_BYTES: usize = 4096;
 
-/// Changes that come faster than this are sent as one.
+/// Changes within one interval are combined into a single update.
 const MOVE_UPDATE_INTERVAL: Duration = Duration::from_millis(40);
 const STANDINGS_UPDATE_INTERVAL: Duration = Duration::from_millis(300);
 
@@ -44,13 +44,13 @@ const SCRIPT: &str = concat!(
     include_str!("app/home.js"),
 );
 
-/// This starts the page, and so comes after the scripts of the games.
+/// This script starts the page, so it must come after the scripts of the games.
 const MAIN_SCRIPT: &str = include_str!("app/app.js");
 
 type Shared = State<Arc<AppState>>;
-type Answer<T = Response> = Result<T, Problem>;
+type ApiResult<T = Response> = Result<T, ApiError>;
 
-struct Problem(anyhow::Error);
+struct ApiError(anyhow::Error);
 
 #[derive(Debug, thiserror::Error)]
 #[error("there is no such run, game or picture")]
@@ -83,19 +83,19 @@ pub fn router(app: Arc<AppState>) -> Router {
         .with_state(app)
 }
 
-impl<E: Into<anyhow::Error>> From<E> for Problem {
+impl<E: Into<anyhow::Error>> From<E> for ApiError {
     fn from(error: E) -> Self {
         Self(error.into())
     }
 }
 
-impl Problem {
+impl ApiError {
     fn json(&self) -> Value {
         json!({ "error": printable(&format!("{:#}", self.0)) })
     }
 }
 
-impl IntoResponse for Problem {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let status = match &self.0 {
             error if error.is::<Missing>() => StatusCode::NOT_FOUND,
@@ -106,15 +106,16 @@ impl IntoResponse for Problem {
     }
 }
 
-/// Files and searches must not stop the thread that all viewers share.
-async fn apart<T: Send + 'static>(
+/// Runs `work` on a blocking thread, so that file access and searches do not stall the thread that
+/// serves all viewers.
+async fn run_blocking<T: Send + 'static>(
     work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
-) -> Answer<T> {
+) -> ApiResult<T> {
     Ok(tokio::task::spawn_blocking(work).await??)
 }
 
-async fn home(State(app): Shared) -> Answer<Json<Value>> {
-    apart(move || {
+async fn home(State(app): Shared) -> ApiResult<Json<Value>> {
+    run_blocking(move || {
         let (mut runs, run_count) = app.archive.list();
         for run in &mut runs {
             run["is_playing"] =
@@ -131,8 +132,8 @@ async fn home(State(app): Shared) -> Answer<Json<Value>> {
     .await
 }
 
-async fn start(State(app): Shared, Json(new_game): Json<NewGameRequest>) -> Answer<Json<Value>> {
-    apart(move || Ok(Json(json!({ "run": app.lobby.start(&new_game)? })))).await
+async fn start(State(app): Shared, Json(new_game): Json<NewGameRequest>) -> ApiResult<Json<Value>> {
+    run_blocking(move || Ok(Json(json!({ "run": app.lobby.start(&new_game)? })))).await
 }
 
 #[derive(Deserialize)]
@@ -145,8 +146,8 @@ async fn rematch(
     State(app): Shared,
     Path(run): Path<String>,
     Json(Rematch { swaps, pause }): Json<Rematch>,
-) -> Answer<Json<Value>> {
-    apart(move || {
+) -> ApiResult<Json<Value>> {
+    run_blocking(move || {
         // A game that was refused has no folder.
         let earlier = match app.lobby.live(&run) {
             Some(live) => live.run_spec.clone(),
@@ -172,12 +173,13 @@ enum GameCommand {
     },
 }
 
-/// An order that comes too late is no error: its page will soon show why.
+/// Applies a command to a game. A command that arrives too late is not an error, because the next
+/// update shows the viewer what happened.
 async fn order(
     State(app): Shared,
     Path(run): Path<String>,
     Json(order): Json<GameCommand>,
-) -> Answer<Json<Value>> {
+) -> ApiResult<Json<Value>> {
     let hosted = app.lobby.live(&run).filter(|live| live.is_hosted()).ok_or(Missing);
     let taken = match order {
         GameCommand::Play { turn, chosen } => hosted?.play(turn, &chosen),
@@ -185,7 +187,7 @@ async fn order(
         GameCommand::Stop => hosted?.kill(),
         GameCommand::TakeUp { .. } if app.lobby.is_playing(&run) => false,
         GameCommand::TakeUp { pause } => {
-            apart(move || app.lobby.take_up(&app.archive.folder(&run).ok_or(Missing)?, pause))
+            run_blocking(move || app.lobby.resume(&app.archive.folder(&run).ok_or(Missing)?, pause))
                 .await
                 .map(|_| true)?
         }
@@ -196,7 +198,8 @@ async fn order(
 async fn follow_run(State(app): Shared, Path(run): Path<String>) -> Response {
     let board = app.archive.folder(&run).map(|folder| app.archive.scoreboard(&folder));
     let live = app.lobby.live(&run);
-    // Standings are counted at their own pace, so it is only a sign that someone is watching.
+    // Standings are refreshed on a timer. This receiver is held only to signal that a viewer is
+    // connected.
     let presence = live.as_ref().map(|live| live.changes());
     follow(None, STANDINGS_UPDATE_INTERVAL, move || {
         let _ = &presence;
@@ -217,31 +220,31 @@ async fn follow_game(State(app): Shared, Path((run, id)): Path<(String, u64)>) -
     )
 }
 
-/// Sends each view that differs from the last, until one says that no more will come. The next is
-/// made only when the viewer has taken the last.
+/// Streams each view that differs from the previous one, until `look` reports that no more will
+/// follow. A new view is built only after the viewer has received the previous one.
 fn follow(
     changes: Option<watch::Receiver<()>>,
-    rest: Duration,
+    interval: Duration,
     look: impl FnMut() -> anyhow::Result<(Value, bool)> + Send + 'static,
 ) -> Response {
     let views = stream::unfold(Some((look, changes, String::new())), move |state| async move {
         let (mut look, mut changes, last) = state?;
         loop {
             if !last.is_empty() {
-                tokio::time::sleep(rest).await;
+                tokio::time::sleep(interval).await;
                 if let Some(changes) = &mut changes {
                     changes.changed().await.ok()?;
                 }
             }
             let seen;
             (seen, look) = tokio::task::spawn_blocking(move || (look(), look)).await.ok()?;
-            let (view, goes_on) = seen.unwrap_or_else(|error| (Problem(error).json(), false));
+            let (view, has_more) = seen.unwrap_or_else(|error| (ApiError(error).json(), false));
             let text = view.to_string();
-            if text != last || !goes_on {
+            if text != last || !has_more {
                 let event = Event::default().retry(Duration::from_millis(500)).data(&text);
                 return Some((
                     Ok::<_, Infallible>(event),
-                    goes_on.then_some((look, changes, text)),
+                    has_more.then_some((look, changes, text)),
                 ));
             }
         }
@@ -249,19 +252,20 @@ fn follow(
     Sse::new(views).keep_alive(KeepAlive::default()).into_response()
 }
 
-/// Made anew from the record, since a file in a folder from elsewhere could hold any script.
-async fn report(State(app): Shared, Path(run): Path<String>) -> Answer {
-    let page = apart(move || {
+/// Renders the report from the record. The stored `report.html` is never served, because in a
+/// folder from someone else it could contain any script.
+async fn report(State(app): Shared, Path(run): Path<String>) -> ApiResult {
+    let page = run_blocking(move || {
         Report::of(&[app.archive.folder(&run).ok_or(Missing)?], &Default::default())?
             .page(Duration::MAX)
     })
     .await?;
-    // The page has a policy of its own for the rest.
+    // The report sets the rest of its Content Security Policy in a `<meta>` element.
     Ok(([(CONTENT_SECURITY_POLICY, "frame-ancestors 'none'")], Html(page)).into_response())
 }
 
-async fn picture(State(app): Shared, Path((run, file)): Path<(String, String)>) -> Answer {
-    let png = apart(move || {
+async fn picture(State(app): Shared, Path((run, file)): Path<(String, String)>) -> ApiResult {
+    let png = run_blocking(move || {
         let path = app
             .archive
             .folder(&run)

@@ -1,4 +1,4 @@
-//! What the viewers of a tournament are sent.
+//! Builds the updates that are sent to the viewers of a tournament.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -18,18 +18,19 @@ use crate::schedule::{RunSchedule, Schedule};
 const MAX_RECENT_GAMES: usize = 50;
 const MAX_SHOWN_IN_PLAY: usize = 24;
 
-/// Reading a large record takes a core from the games, so it rests this many times as long.
-pub const REST: u32 = 20;
+/// Reading a large record takes a core away from the games. After each read, the next one is
+/// therefore delayed by this multiple of the time that it took.
+pub const COOLDOWN_FACTOR: u32 = 20;
 
-/// Standings from the record alone, so that a run of another process can be followed too.
+/// Computes standings from the record alone, so that a run in another process can also be followed.
 pub struct Scoreboard {
     folder: PathBuf,
-    last: Mutex<Option<Count>>,
+    last: Mutex<Option<CachedView>>,
 }
 
-struct Count {
+struct CachedView {
     length: u64,
-    due: Instant,
+    next_refresh: Instant,
     view: Value,
 }
 
@@ -38,10 +39,10 @@ impl Scoreboard {
         Self { folder: folder.to_owned(), last: Mutex::default() }
     }
 
-    /// The run as it stands, and whether more is to come.
+    /// Returns the current state of the run, and whether more updates will follow.
     pub fn view(&self, live: Option<&Live>) -> anyhow::Result<(Value, bool)> {
         let has_ended = live.is_some_and(|live| live.state().has_ended);
-        let mut view = self.count(has_ended)?;
+        let mut view = self.cached_view(has_ended)?;
         let mut in_play = Vec::new();
         if let Some(live @ Live { run_spec: RunSpec::Tournament(plan), .. }) = live {
             let positions = Vec::from_iter(
@@ -58,25 +59,26 @@ impl Scoreboard {
                 json!({ "id": id, "players": Vec::from_iter(schedule.specs_of(id).iter().map(|it| it.label())), "position": position })
             }));
         }
-        let goes_on = !has_ended && view["games"] != view["planned_games"];
-        (view["in_play"], view["is_playing"]) = (json!(in_play), json!(live.is_some() && goes_on));
-        view["is_last"] = json!(!goes_on);
-        Ok((view, goes_on))
+        let has_more = !has_ended && view["games"] != view["planned_games"];
+        (view["in_play"], view["is_playing"]) = (json!(in_play), json!(live.is_some() && has_more));
+        view["is_last"] = json!(!has_more);
+        Ok((view, has_more))
     }
 
-    fn count(&self, at_once: bool) -> anyhow::Result<Value> {
+    fn cached_view(&self, skip_cooldown: bool) -> anyhow::Result<Value> {
         let mut last = self.last.lock().unwrap();
         let length = games_length(&self.folder);
         let started = Instant::now();
-        if let Some(last) =
-            last.as_ref().filter(|last| last.length == length || (started < last.due && !at_once))
+        if let Some(last) = last
+            .as_ref()
+            .filter(|last| last.length == length || (started < last.next_refresh && !skip_cooldown))
         {
             return Ok(last.view.clone());
         }
         let mut run_spec = read_run_spec(&self.folder)?;
         History::read(std::slice::from_ref(&self.folder))?.annotate(&mut run_spec);
         let RunSpec::Tournament(plan) = &run_spec else {
-            return Err(Diagnostic::new("a probe has only its report").into());
+            return Err(Diagnostic::new("a probe has no live view, only a report").into());
         };
         let mut recent = VecDeque::new();
         let summary = standings(&self.folder, plan, |game| {
@@ -91,7 +93,8 @@ impl Scoreboard {
             "standings": summary.standings_table(),
             "recent": Vec::from_iter(recent.iter().map(outcome)),
         });
-        let due = Instant::now() + (started.elapsed() * REST).max(Duration::from_millis(200));
-        Ok(last.insert(Count { length, due, view }).view.clone())
+        let next_refresh =
+            Instant::now() + (started.elapsed() * COOLDOWN_FACTOR).max(Duration::from_millis(200));
+        Ok(last.insert(CachedView { length, next_refresh, view }).view.clone())
     }
 }

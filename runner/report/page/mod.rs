@@ -1,4 +1,5 @@
-//! `report.html`: one file that needs no network, and no script but for its replays.
+//! Renders `report.html`, a single file that works offline and needs JavaScript only for its
+//! replays.
 
 mod pictures;
 mod replay;
@@ -21,18 +22,19 @@ use replay::ReplaySet;
 
 const MAX_INCIDENTS: usize = 200;
 
-/// A title names no more players than this.
+/// The maximum number of players that a title lists by name.
 const MAX_NAMED: usize = 3;
 
 pub const PAGE_FILE: &str = "report.html";
 
-/// The styles that the report shares with the live page, with those of every game.
+/// The styles that the report shares with the live page, including those of every game.
 pub static VIEWER_STYLE: LazyLock<String> = LazyLock::new(|| {
     let shared = [include_str!("viewer/base.css"), include_str!("viewer/viewer.css")];
     shared.into_iter().chain(GAMES.iter().map(|game| game.assets().style)).collect()
 });
 
-/// The scripts that they share. They are joined, and so have one scope.
+/// The scripts that the report shares with the live page. They are concatenated, so they share one
+/// scope.
 pub static VIEWER_SCRIPT: LazyLock<String> = LazyLock::new(|| {
     let shared = [
         include_str!("viewer/dom.js"),
@@ -53,6 +55,7 @@ const SCRIPT: &str = include_str!("report.js");
 #[template(path = "report.html")]
 struct Page<'a> {
     title: String,
+    /// The size of the run, such as "12 of 40 games".
     extent: String,
     conclusion: Option<String>,
     players: &'a [Assessment],
@@ -60,13 +63,14 @@ struct Page<'a> {
     measures: Vec<ResultTable>,
     notes: Vec<String>,
     error_maps: Vec<ErrorMap<'a>>,
-    /// The first of those that were no planned start or stop.
+    /// The first `MAX_INCIDENTS` incidents, excluding routine server starts and stops.
     incidents: &'a [&'a Incident],
     incident_count: usize,
     has_model: bool,
-    /// Which replays there are, and their data.
+    /// A description of which replays are included, and their data as JSON.
     replay_set: Option<(String, String)>,
-    /// Only the script with this hash may run, whatever else gets into the page.
+    /// The Content Security Policy allows only the script with this hash, so injected scripts
+    /// cannot run.
     script_hash: String,
 }
 
@@ -77,14 +81,19 @@ struct ErrorMap<'a> {
 }
 
 impl Report {
-    /// Of a tournament with more games than a page takes, it grades replays for about this long.
-    pub fn page(&mut self, patience: Duration) -> anyhow::Result<String> {
+    /// Renders the HTML report. If a tournament has more games than the report can include, grading
+    /// of the replays stops after about `grading_limit`.
+    pub fn page(&mut self, grading_limit: Duration) -> anyhow::Result<String> {
         let (extent, played) = match &self.summary {
             Summary::Tournament(summary) => (summary.extent(), summary.games),
             Summary::Probe(summary) => (summary.extent(), 0),
         };
-        let replay_set =
-            ReplaySet::of(&self.run_spec, &self.replays, (played, patience), &mut self.grades)?;
+        let replay_set = ReplaySet::of(
+            &self.run_spec,
+            &self.replays,
+            (played, grading_limit),
+            &mut self.grades,
+        )?;
         let replay_set = (!replay_set.is_empty()).then(|| {
             (
                 replay_set.selection.clone(),
@@ -116,12 +125,13 @@ impl Report {
             script_hash: BASE64_STANDARD
                 .encode(Sha256::digest([VIEWER_SCRIPT.as_str(), SCRIPT].concat())),
         };
-        // What a player wrote stays text in a terminal that the file is shown in, too.
+        // Escape control characters, so that a player's output is also harmless when the file is
+        // printed in a terminal.
         Ok(printable(&page.render()?))
     }
 
-    pub fn write_page(&mut self, path: &Path, patience: Duration) -> anyhow::Result<()> {
-        write_atomically(path, &self.page(patience)?)
+    pub fn write_page(&mut self, path: &Path, grading_limit: Duration) -> anyhow::Result<()> {
+        write_atomically(path, &self.page(grading_limit)?)
     }
 
     fn title(&self) -> String {

@@ -1,4 +1,5 @@
-//! The pictures of a page, each once, and packed tighter than the record has time for.
+//! Collects the pictures to embed in a report. Each is embedded once, and is recompressed because
+//! the record favours speed over size.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -11,13 +12,14 @@ use rayon::prelude::*;
 
 use crate::record::picture_path;
 
-/// More than any view draws. A damaged file may claim any size.
+/// The size limit of a decoded picture, which is more than any view needs. A corrupt file may claim
+/// any size.
 const MAX_PIXEL_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub struct Pictures {
     unpacked: BTreeMap<String, PathBuf>,
-    /// By file name. One that is missing or no picture has none.
+    /// The data URLs, by file name. A file that is missing or is not a picture has no entry.
     urls: BTreeMap<String, String>,
 }
 
@@ -27,7 +29,7 @@ impl Pictures {
         self.unpacked.extend(path.map(|path| (name.to_owned(), path)));
     }
 
-    /// Packs the new ones, and returns the bytes of all.
+    /// Encodes the newly added pictures, and returns the total size of all data URLs in bytes.
     pub fn pack(&mut self) -> usize {
         let new = std::mem::take(&mut self.unpacked).into_par_iter().filter_map(|(name, file)| {
             Some((
@@ -45,7 +47,7 @@ impl Pictures {
     }
 }
 
-/// The same pixels.
+/// Re-encodes a PNG file without changing its pixels.
 fn repacked(file: &Path) -> anyhow::Result<Vec<u8>> {
     let mut reader = png::Decoder::new(BufReader::new(File::open(file)?)).read_info()?;
     let size = reader.output_buffer_size().filter(|&size| size <= MAX_PIXEL_BYTES);

@@ -1,4 +1,4 @@
-//! The games or trials that a page carries, in the shape that its viewer reads.
+//! The games or trials that are embedded in a report, in the format that the viewer reads.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -16,12 +16,13 @@ use crate::report::{Frame, Replays, as_shown};
 use crate::schedule::{Schedule, TrialKey};
 use crate::text::{counted, printable};
 
-/// Nothing is added to a page past these, so that it stays quick to write and to open.
+/// No more replays are added once a report exceeds these limits, so that it stays quick to write
+/// and to open.
 const MAX_BYTES: usize = 8 << 20;
 const MAX_TRIALS: usize = 3000;
-/// Of a longer game only the end is shown, unless the user asks for it.
+/// Only the last `MAX_TURNS` turns of a game are shown, unless the user requested that game.
 const MAX_TURNS: usize = 200;
-/// What a frame's position and grade take, roughly.
+/// The approximate size of a frame's position and grade.
 const FRAME_BYTES: usize = 800;
 
 #[derive(Serialize)]
@@ -29,7 +30,7 @@ struct Replay {
     id: Option<u64>,
     title: String,
     outcome: String,
-    /// The turns before its first frame.
+    /// The number of turns omitted before the first frame.
     skipped: usize,
     frames: Vec<Frame>,
 }
@@ -39,7 +40,7 @@ pub struct ReplaySet {
     replays: Vec<Replay>,
     pictures: Pictures,
     text_bytes: usize,
-    /// Which of the run's games or trials it holds.
+    /// A description, for the reader, of which games or trials are included.
     pub selection: String,
 }
 
@@ -58,7 +59,7 @@ impl ReplaySet {
             (RunSpec::Probe(probe), Replays::Trials(trials)) => {
                 replay_set.add_trials(probe, trials)?
             }
-            _ => unreachable!("a report's replays are of its own agenda"),
+            _ => unreachable!("a report's replays are of the same kind as its run"),
         }
         Ok(replay_set)
     }
@@ -67,7 +68,8 @@ impl ReplaySet {
         self.replays.is_empty()
     }
 
-    /// With the grades of its positions, written so that it can stand inside a script element.
+    /// Serializes the replays with their grades and pictures, escaped for use inside a `<script>`
+    /// element.
     pub fn json(self, game: &str, grades: &Grades) -> String {
         let frames = self.replays.iter().flat_map(|replay| &replay.frames);
         let positions = Vec::from_iter(
@@ -85,8 +87,8 @@ impl ReplaySet {
         self.text_bytes + self.pictures.pack() > MAX_BYTES
     }
 
-    /// Takes a frame's picture, and counts its text.
-    fn admit(&mut self, frame: Frame, folder: &Path) -> Frame {
+    /// Adds the frame's picture to the set, and counts its text towards the size limit.
+    fn register(&mut self, frame: Frame, folder: &Path) -> Frame {
         self.text_bytes += FRAME_BYTES + json!(frame.attempts).to_string().len();
         frame.picture.iter().for_each(|name| self.pictures.add(folder, name));
         frame
@@ -96,14 +98,14 @@ impl ReplaySet {
         &mut self,
         plan: &TournamentSpec,
         games: &[(bool, LineOffset)],
-        (played, patience): (u64, Duration),
+        (played, grading_limit): (u64, Duration),
         grades: &mut Grades,
     ) -> anyhow::Result<()> {
         let schedule = Schedule::of(plan);
         let started = Instant::now();
         let mut ungraded = 0;
-        let mut is_cut = false;
-        let is_hurried = || played > games.len() as u64 && started.elapsed() >= patience;
+        let mut is_truncated = false;
+        let is_out_of_time = || played > games.len() as u64 && started.elapsed() >= grading_limit;
         for (is_wanted, line_offset) in games {
             if !is_wanted && self.is_full() {
                 break;
@@ -115,15 +117,16 @@ impl ReplaySet {
                 let labels = Vec::from_iter(schedule.specs_of(id).iter().map(|it| it.label()));
                 let skipped =
                     if *is_wanted { 0 } else { game.turns.len().saturating_sub(MAX_TURNS) };
-                is_cut |= skipped > 0;
+                is_truncated |= skipped > 0;
                 let last = ReplayStep::each_of_game(plan, &schedule, &game, |step| {
                     turn += 1;
                     if turn > skipped {
-                        frames.push(self.admit(Frame::of(plan.game, step), line_offset.folder()));
+                        frames
+                            .push(self.register(Frame::of(plan.game, step), line_offset.folder()));
                     }
                     Ok(())
                 })?;
-                if is_hurried() {
+                if is_out_of_time() {
                     ungraded += 1;
                 } else {
                     grades.add(frames.iter().map(|frame| frame.position.clone()));
@@ -152,9 +155,9 @@ impl ReplaySet {
                  To add another, run `report --game ID`."
             ),
         };
-        if is_cut {
+        if is_truncated {
             self.selection += &format!(
-                " Of a long game, these are the last {MAX_TURNS} turns; `report --game ID` shows it whole."
+                " Long games show only their last {MAX_TURNS} turns; `report --game ID` shows all turns."
             );
         }
         if ungraded > 0 {
@@ -165,7 +168,8 @@ impl ReplaySet {
         Ok(())
     }
 
-    /// Position by position, so that a full page leaves out the same ones for all.
+    /// Adds the trials one position at a time, so that a full report omits the same positions for
+    /// every player.
     fn add_trials(
         &mut self,
         probe: &ProbeSpec,
@@ -189,13 +193,13 @@ impl ReplaySet {
                         frame.attempts = vec![as_shown(trial.reading_attempt())];
                         frame.read = Some(trial.read.unwrap_or_default());
                     }
-                    Ok(self.admit(frame, line_offset.folder()))
+                    Ok(self.register(frame, line_offset.folder()))
                 })?;
                 series.entry((*player, *task as usize)).or_default().push(frame);
             }
         }
         self.replays.extend(series.into_iter().map(|((player, task), frames)| {
-            let doing = [
+            let task_title = [
                 "finding a move",
                 "reading the board",
                 "with a blank picture",
@@ -203,7 +207,7 @@ impl ReplaySet {
             ][task];
             Replay {
                 id: None,
-                title: format!("{}: {doing}", probe.players[player].label()),
+                title: format!("{}: {task_title}", probe.players[player].label()),
                 outcome: String::new(),
                 skipped: 0,
                 frames,
@@ -216,7 +220,7 @@ impl ReplaySet {
                 counted(positions as u64, "position"),
                 probe.positions.len()
             ),
-        } + " Variants that would be asked the very same share one set of answers, which is under the first of them.";
+        } + " Variants that would get identical requests share one set of answers, which is listed under the first of them.";
         Ok(())
     }
 }

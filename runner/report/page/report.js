@@ -1,4 +1,4 @@
-// Gives the viewer the replays that are embedded in a report.
+// Starts the viewer with the replays that are embedded in the report.
 
 {
   /** @type {ReplaySet} */

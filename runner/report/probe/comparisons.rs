@@ -1,4 +1,4 @@
-//! Which players of a probe are ahead of which, as a table and in words.
+//! Reports which players of a probe are ahead of which, as a table and as sentences.
 
 use super::Summary;
 use crate::assess::Comparison;
@@ -7,13 +7,14 @@ use crate::report::assessment::Assessment;
 use crate::report::table::{Cell, Plot, ResultTable, TableBuilder};
 use crate::text::counted;
 
-/// Of more pairs, only the table tells.
+/// The maximum number of leads that the conclusion lists. If there are more, it refers to the
+/// table.
 const MAX_LISTED: usize = 12;
 
 const UNFAIR: &str = " (not asked alike)";
 
 impl Summary {
-    /// `None` if no two players have answered the same position.
+    /// Returns `None` if no two players have answered the same position.
     pub fn conclusion(&self, players: &[Assessment]) -> Option<String> {
         let mut lines = Vec::new();
         for pair in self.comparisons.chunk_by(|a, b| a.players == b.players) {
@@ -32,13 +33,18 @@ impl Summary {
             self.comparisons.first()?;
             lines.push("No player is shown to be ahead of another.".to_owned());
         } else if lines.len() > MAX_LISTED {
-            lines = vec![format!("{} pairs differ; the comparisons say how.", lines.len())];
+            lines = vec![format!("{} pairs differ; see the table of comparisons.", lines.len())];
         }
-        let open =
-            self.comparisons.iter().filter_map(|it| it.needed.as_ref().filter(|_| !it.is_slight()));
-        // A few more would only be a second look at the same.
-        let next =
-            open.map(|it| roughly(it.positions)).min().map(|it| it.max(2 * self.positions as u64));
+        let open = self
+            .comparisons
+            .iter()
+            .filter_map(|it| it.needed.as_ref().filter(|_| !it.is_negligible()));
+        // Suggest at least twice as many positions, because adding only a few would mostly retest
+        // the same data.
+        let next = open
+            .map(|it| round_up_count(it.positions))
+            .min()
+            .map(|it| it.max(2 * self.positions as u64));
         let is_finished = self.trials as u64 == self.planned_trials;
         lines.extend(next.filter(|&next| is_finished && next <= MAX_POSITIONS as u64).map(
             |next| {
@@ -52,13 +58,16 @@ impl Summary {
 
     pub fn comparisons(&self, players: &[Assessment]) -> ResultTable {
         let about = format!(
-            "Differences on the same positions, in percentage points. The intervals are widened so that \
-             those of all {} hold together in 95% of probes. Where one cannot tell, it says how many positions \
-             would show a lead like the one found, or of 10 points if that is more. The quality of a move runs from the worst legal one to the best.",
+            "Each figure is a difference on the same positions, in percentage points. The \
+             intervals are widened for {}, so that in 95% of probes all of them are correct. If \
+             a comparison is undecided, the table says how many positions are needed to detect \
+             the observed lead, or a lead of 10 points if that is larger. The quality of a move \
+             runs from 0 for the worst legal move to 100 for the best.",
             counted(self.comparisons.len() as u64, "comparison")
         );
         let points = |points: f64| format!("{:+}", points.round() as i64).replace("+0", "0");
-        // Outwards, but never onto 0, which would read as "cannot tell".
+        // Bounds are rounded outwards, but never to 0, which would suggest that the lead is not
+        // significant.
         let bound = |share: f64, outwards: fn(f64) -> f64| match outwards(share * 100.0) {
             whole if whole == 0.0 && share != 0.0 => {
                 format!("{:+.1}", share.signum() * (share.abs() * 100.0).max(0.1))
@@ -88,9 +97,9 @@ impl Summary {
             })
             .column("Finding", |it| {
                 let finding = match &it.needed {
-                    Some(_) if it.is_slight() => "any lead is under 10 points".to_owned(),
+                    Some(_) if it.is_negligible() => "any lead is under 10 points".to_owned(),
                     Some(needed) => {
-                        format!("cannot tell; needs {} positions", roughly(needed.positions))
+                        format!("cannot tell; needs {} positions", round_up_count(needed.positions))
                     }
                     None => if it.difference > 0.0 { "higher" } else { "lower" }.to_owned(),
                 };
@@ -100,12 +109,12 @@ impl Summary {
     }
 }
 
-/// With its aids.
+/// Returns the player's name followed by its aids.
 fn label<'a>(players: &'a [Assessment], name: &'a str) -> &'a str {
     players.iter().find(|player| player.name == name).map_or(name, |player| &player.label)
 }
 
-/// Up to two digits, since it rests on an estimate.
-fn roughly(count: u64) -> u64 {
+/// Rounds up to two significant digits, because the count is only an estimate.
+fn round_up_count(count: u64) -> u64 {
     count.next_multiple_of(10u64.pow(count.max(10).ilog10() - 1))
 }

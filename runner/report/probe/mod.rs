@@ -1,4 +1,4 @@
-//! The results of a probe, in the shape that `--json` prints.
+//! The results of a probe, in the structure that `--json` prints.
 
 mod comparisons;
 
@@ -17,7 +17,7 @@ use crate::record::{Incident, IncidentKind, ReplayStep, read_distinct_trials};
 use crate::schedule::{TrialKey, Trials};
 use crate::text::counted;
 
-/// No page shows more of a probe's positions.
+/// The maximum number of a probe's positions that the HTML report includes as replays.
 const MAX_REPLAYED_POSITIONS: usize = 100;
 
 #[derive(Serialize)]
@@ -25,7 +25,8 @@ pub struct Summary {
     pub positions: usize,
     pub trials: usize,
     pub planned_trials: u64,
-    /// Those of `trials` that are not scored until the trials before them are done.
+    /// The number of finished trials that are not scored yet, because an earlier trial is
+    /// unfinished.
     pub deferred_trials: usize,
     pub comparisons: Vec<Comparison>,
     pub faults: Vec<Faults>,
@@ -49,9 +50,10 @@ struct Series {
 }
 
 impl Series {
-    /// Drops the answers after the first position that is still open, and returns their number.
-    /// A trial that fails takes longer than one that succeeds, so those that have overtaken
-    /// another are the lucky ones. A position that its server gave up on holds nothing back.
+    /// Drops the answers after the first unanswered position, and returns how many were dropped. A
+    /// failing trial takes longer than a successful one, so the trials that finish early are biased
+    /// towards success. A position that was postponed because of a server failure does not count as
+    /// a gap.
     fn drop_after_first_gap(&mut self, is_postponed: impl Fn(usize) -> bool) -> usize {
         let positions =
             self.turns.keys().chain(self.board_readings.keys()).chain(self.faults.keys());
@@ -64,7 +66,7 @@ impl Series {
     }
 }
 
-pub fn study(
+pub fn analyze(
     folders: &[PathBuf],
     probe: &ProbeSpec,
     incidents: &[Incident],
@@ -176,6 +178,7 @@ pub fn study(
 }
 
 impl Summary {
+    /// Returns the size of the probe in words, including its progress if it is unfinished.
     pub fn extent(&self) -> String {
         let positions = counted(self.positions as u64, "position");
         match self.trials as u64 == self.planned_trials {
@@ -188,7 +191,7 @@ impl Summary {
         let mut notes = vec![format!("{}. Brackets hold 95% intervals.", self.extent())];
         if self.deferred_trials > 0 {
             notes.push(format!(
-                "The figures leave out {} that ended before an earlier one, because lucky trials end first. They count once the gaps are filled.",
+                "The figures leave out {} that finished ahead of an earlier trial, because successful trials tend to finish first. They will count once the earlier trials finish.",
                 counted(self.deferred_trials as u64, "trial")
             ));
         }

@@ -1,4 +1,4 @@
-//! Which games the shards of a tournament have yet to deliver.
+//! Finds the games that are missing from the shards of a tournament.
 
 use std::collections::BTreeSet;
 
@@ -13,26 +13,27 @@ const MAX_NAMED: usize = 20;
 #[derive(Serialize)]
 pub struct Missing {
     games: u64,
-    /// The lowest of their ids.
+    /// The lowest ids of the missing games.
     first_ids: Vec<u64>,
-    /// Those that they belong to. Empty if the folders were not all cut alike.
+    /// The shards that the missing games belong to. This is empty if the folders use different
+    /// shard counts.
     shards: Vec<Shard>,
 }
 
 impl Missing {
-    /// `None` if no game is missing, or no folder is a shard.
+    /// Returns `None` if no game is missing, or if no folder is a shard.
     pub fn of(counted: &GameSet, schedule: &Schedule, shards: &[Shard]) -> Option<Self> {
         let total = schedule.total_games();
         let count = shards.first()?.count;
         let ids = || (0..total).filter(|&id| !counted.contains(id));
-        let are_alike = shards.iter().all(|shard| shard.count == count);
-        let mut lacking = BTreeSet::new();
-        lacking.extend(ids().take_while(|_| are_alike).map(schedule.dealer(count)));
+        let have_same_count = shards.iter().all(|shard| shard.count == count);
+        let mut incomplete = BTreeSet::new();
+        incomplete.extend(ids().take_while(|_| have_same_count).map(schedule.dealer(count)));
         let games = total - counted.count();
         (games > 0).then(|| Self {
             games,
             first_ids: ids().take(MAX_NAMED).collect(),
-            shards: lacking.into_iter().collect(),
+            shards: incomplete.into_iter().collect(),
         })
     }
 

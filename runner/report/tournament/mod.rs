@@ -22,7 +22,7 @@ use crate::record::{ReplayStep, read_distinct_games};
 use crate::schedule::Schedule;
 use selection::Selection;
 
-/// The standings alone, which need no grades. It passes on each game as it counts it.
+/// Computes only the standings, which need no grades. Calls `each` for every game that it counts.
 pub fn standings(
     folder: &Path,
     plan: &TournamentSpec,
@@ -36,8 +36,9 @@ pub fn standings(
     Ok(Summary::of(plan, tally, &counted, &HashMap::new(), &[]))
 }
 
-/// A game that several folders hold counts once. The `wanted` games are replayed before any other.
-pub fn study(
+/// Computes the standings, assesses the players and selects the replays. A game that is in several
+/// folders counts once. The `wanted` games take priority as replays.
+pub fn analyze(
     (folders, plan): (&[PathBuf], &TournamentSpec),
     (restarts, shards): (&HashMap<String, u64>, &[Shard]),
     wanted: &[u64],

@@ -1,5 +1,5 @@
-//! Which games are looked at turn by turn. The choice does not depend on the order in which they
-//! ended, and its memory does not grow with the run.
+//! Selects the games to assess and to replay. The selection does not depend on the order in which
+//! the games ended, and its memory use does not grow with the run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,32 +11,32 @@ use crate::record::LineOffset;
 const MAX_REPLAYS: usize = 32;
 const MAX_FORFEITS: usize = 8;
 
-/// The games of a player that are assessed. Grading is quick beside a model's answer, but not
-/// beside a program's.
+/// The maximum number of games assessed per player. Models have a higher limit, because grading is
+/// fast compared with a model's answer but slow compared with a program's.
 const MAX_ASSESSED_GAMES: usize = 40;
 const MAX_ASSESSED_MODEL_GAMES: usize = 2000;
 
 pub struct Selection<'a> {
     plan: &'a TournamentSpec,
     wanted: BTreeMap<u64, Option<LineOffset>>,
-    /// The first that each player lost in each way.
+    /// The first game that each player forfeited in each way.
     forfeits: BTreeMap<(usize, Termination), (u64, LineOffset)>,
-    /// Keyed so that games of an assessed player come first, and then the earliest.
+    /// The replay candidates. The key sorts games with an assessed player first, and then by id.
     earliest: BTreeMap<(bool, u64), LineOffset>,
-    /// By player.
+    /// The games to assess, by player.
     assessed: Vec<BTreeMap<u64, LineOffset>>,
 }
 
-fn keep_least<K: Ord, V>(
+fn keep_smallest<K: Ord, V>(
     kept: &mut BTreeMap<K, V>,
-    most: usize,
+    limit: usize,
     key: K,
     value: impl FnOnce() -> V,
 ) {
-    if kept.len() < most || kept.last_key_value().is_some_and(|(last, _)| key < *last) {
+    if kept.len() < limit || kept.last_key_value().is_some_and(|(last, _)| key < *last) {
         kept.insert(key, value());
     }
-    if kept.len() > most {
+    if kept.len() > limit {
         kept.pop_last();
     }
 }
@@ -72,43 +72,46 @@ impl<'a> Selection<'a> {
                 }
             }
             if specs[player].is_assessed() {
-                let most = if specs[player].model.is_some() {
+                let limit = if specs[player].model.is_some() {
                     MAX_ASSESSED_MODEL_GAMES
                 } else {
                     MAX_ASSESSED_GAMES
                 };
-                keep_least(&mut self.assessed[player], most, id, || line_offset.clone());
+                keep_smallest(&mut self.assessed[player], limit, id, || line_offset.clone());
             }
         }
-        // Solo games are shown deal by deal, so that each has others to be compared with.
-        let is_plain =
+        // Solo games are selected by id alone. This keeps games with the same piece sequence
+        // together, so that they can be compared.
+        let is_low_priority =
             !self.plan.game.is_solo() && !players.any(|player| specs[player].is_assessed());
-        keep_least(&mut self.earliest, MAX_REPLAYS, (is_plain, id), || line_offset.clone());
+        keep_smallest(&mut self.earliest, MAX_REPLAYS, (is_low_priority, id), || {
+            line_offset.clone()
+        });
     }
 
     pub fn games_of(&self, player: usize) -> impl Iterator<Item = &LineOffset> {
         self.assessed[player].values()
     }
 
-    /// The most wanted first, each with whether it was asked for.
+    /// Returns the games in order of priority, each with whether the user requested it.
     pub fn replays(self) -> Result<Vec<(bool, LineOffset)>, Diagnostic> {
         let mut replays = Vec::new();
         let mut seen = BTreeSet::from_iter(self.wanted.keys().copied());
-        for (id, shelved) in self.wanted {
+        for (id, offset) in self.wanted {
             let missing = || {
                 Diagnostic::new(format!("the record has no game {id}"))
                     .fix("`export --format csv` lists the games")
             };
-            replays.push((true, shelved.ok_or_else(missing)?));
+            replays.push((true, offset.ok_or_else(missing)?));
         }
-        let earliest = self.earliest.into_iter().map(|((_, id), shelved)| (id, shelved));
+        let earliest = self.earliest.into_iter().map(|((_, id), offset)| (id, offset));
         let others = self
             .forfeits
             .into_values()
             .take(MAX_FORFEITS)
             .chain(earliest)
             .filter(|(id, _)| seen.insert(*id));
-        replays.extend(others.take(MAX_REPLAYS).map(|(_, shelved)| (false, shelved)));
+        replays.extend(others.take(MAX_REPLAYS).map(|(_, offset)| (false, offset)));
         Ok(replays)
     }
 }

@@ -1,4 +1,4 @@
-//! The results of a tournament of any format, in the shape that `--json` prints.
+//! The results of a tournament of any format, in the structure that `--json` prints.
 
 use std::collections::HashMap;
 
@@ -34,20 +34,20 @@ pub enum Table {
     Solo(Solo),
 }
 
-/// What a row of any standings has.
+/// The fields that the rows of both head-to-head and solo standings have.
 #[derive(Serialize)]
 pub struct Entry {
     pub name: String,
     pub forfeits: u64,
-    /// The help that it gets.
+    /// The aids that the player is given.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     aids: Vec<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     own_moves: Option<OwnRate>,
-    /// How often its model's server was restarted.
+    /// The number of times that the player's model server was restarted.
     #[serde(skip_serializing_if = "Option::is_none")]
     restarts: Option<u64>,
-    /// Its name with its aids.
+    /// The player's name, followed by its aids.
     #[serde(skip)]
     pub label: String,
 }
@@ -61,7 +61,8 @@ struct OwnRate {
     unreadable: u64,
     #[serde(flatten)]
     rate: Rate,
-    /// The rate of blind guessing, in the same turns and with as many attempts.
+    /// The expected rate of random guessing, in the same turns and with the same number of
+    /// attempts.
     chance: f64,
 }
 
@@ -135,6 +136,8 @@ impl Summary {
         }
     }
 
+    /// Returns the number of games in words, including the planned number if games remain and there
+    /// is no SPRT.
     pub fn extent(&self) -> String {
         match self.games == self.planned_games || self.sprt().is_some() {
             true => counted(self.games, "game"),
@@ -205,7 +208,8 @@ impl Entry {
 fn own_rate(
     OwnTally { turns, own, answers, unreadable, by_chance, share }: OwnTally,
 ) -> Option<OwnRate> {
-    // Rounded, since the last digits of a sum depend on the order in which games ended.
+    // The value is rounded, because the last digits of the sum depend on the order in which the
+    // games ended.
     let chance = (by_chance / turns as f64 * 1e9).round() / 1e9;
     share.rate().map(|rate| OwnRate { turns, own, answers, unreadable, rate, chance })
 }

@@ -1,4 +1,4 @@
-//! Counting games as they are read, without keeping them.
+//! Counts games as they are read, without keeping them in memory.
 
 use std::collections::BTreeMap;
 
@@ -11,9 +11,9 @@ use crate::stats::Proportion;
 pub struct Tally<'a> {
     pub schedule: Schedule<'a>,
     pub scores: Scores,
-    /// By player and cause.
+    /// The forfeits, by player and cause.
     pub forfeits: BTreeMap<(usize, Termination), Forfeits>,
-    /// By player.
+    /// The counts of own moves, by player.
     pub own_moves: Vec<OwnTally>,
 }
 
@@ -34,7 +34,7 @@ pub struct OwnTally {
 
 pub struct Forfeits {
     pub count: u64,
-    /// The one with the lowest id, whatever order the games ended in.
+    /// The forfeited game with the lowest id, regardless of the order in which the games ended.
     pub first: GameResult,
 }
 

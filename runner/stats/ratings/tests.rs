@@ -2,7 +2,7 @@ use aireversi_games::Rng;
 
 use super::*;
 
-/// A pairing in which no two pairs are the same games.
+/// Builds a pairing in which all pairs of games are distinct.
 fn pair_result(players: [usize; 2], pentanomial: [u64; 5]) -> PairResults {
     let mut pairs = Pairs::default();
     for (half_points, &count) in pentanomial.iter().enumerate() {
@@ -25,8 +25,9 @@ fn covers(estimate: Estimate, truth: f64) -> bool {
         && estimate.elo_high.is_none_or(|high| truth <= high)
 }
 
-/// The chances of a pair's five results: `bias` is the edge in Elo that an opening gives one
-/// colour, and `echo` the chance that the second game just goes as the first did.
+/// Returns the probabilities of a pair's five results. `bias` is the advantage in Elo that an
+/// opening gives one colour. `echo` is the probability that the second game repeats the result of
+/// the first.
 fn pair_chances(elo: f64, draws: f64, bias: f64, echo: f64) -> [f64; 5] {
     let game = |elo| {
         let score = expected_score(elo);
@@ -79,7 +80,7 @@ fn probability(outcome: [u64; 5], chances: [f64; 5]) -> f64 {
     factorial(outcome.iter().sum()) * terms.product::<f64>()
 }
 
-/// Exact: it sums over every result that the pairs can have.
+/// The coverage is computed exactly, by summing over every possible result of the pairs.
 #[test]
 fn intervals_cover_95_percent_from_six_pairs_on() {
     for pairs in (6..=20).chain([25, 30]) {
@@ -151,7 +152,7 @@ fn a_round_robin_covers_every_players_rating() {
 fn a_clean_sweep_has_a_finite_rating_and_one_bound() {
     let lead = pair_result([0, 1], [0, 0, 0, 0, 6]).lead();
     assert!((lead.elo.unwrap() - 400.0 * 25f64.log10()).abs() < 1e-5);
-    // The exact bound: at this score, six wins in six are a 2.5% chance.
+    // This is the exact bound: at this score, six wins out of six have a probability of 2.5%.
     assert!((expected_score(lead.elo_low.unwrap()) - 0.025f64.powf(1.0 / 6.0)).abs() < 0.005);
     assert!(lead.elo_high.is_none());
 }
@@ -172,7 +173,7 @@ fn repeats_do_not_narrow_an_interval() {
     assert!((once.elo_high.unwrap() - often.elo_high.unwrap()).abs() < 0.01, "{once:?} {often:?}");
 }
 
-/// At the maximum of the likelihood, and only there, each player is expected to score what it did.
+/// Each player's expected score equals its actual score only at the maximum of the likelihood.
 #[test]
 fn an_uneven_schedule_gets_one_joint_fit() {
     let pair_results = [

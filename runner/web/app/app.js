@@ -1,4 +1,4 @@
-// Shows the scene that the address names, so that a reload or a link returns to it.
+// Shows the scene that the URL names, so that a reload or a link returns to the same scene.
 
 {
   /** @type {Scene | undefined} */

@@ -1,14 +1,17 @@
-// One game: played, watched, or gone through afterwards.
+// The scene in which one game is played, watched or replayed.
 
-const MOST_LISTED_MOVES = 120;
-/** Moves that arrive together are shown this far apart, unless the board is too far behind. */
+const MAX_LISTED_MOVES = 120;
+/** Moves that arrive together are shown at this interval, unless the board is too far behind. */
 const STEP_MS = 450;
-const MOST_BEHIND = 4;
+const MAX_FRAMES_BEHIND = 4;
 
-/** Keys that were meant for a game that has just ended must not scroll its result away. */
-const MOMENTUM_MS = 2000;
+/**
+ * For this long after a game ends, late key presses are ignored so that they do not scroll the
+ * result out of view.
+ */
+const KEY_GRACE_MS = 2000;
 
-/** A stopped game is looked at again this often, since another tab may take it up. */
+/** A stopped game is polled at this interval, because another tab may resume it. */
 const RETRY_MS = 3000;
 
 class GameScene {
@@ -21,18 +24,18 @@ class GameScene {
     this.id = id;
     /** @type {Frame[]} */
     this.frames = [];
-    /** How many of them the board has played. */
+    /** The number of frames that the board has shown. */
     this.shown = 0;
     /** @type {GameView | undefined} */
     this.view = undefined;
     /** @type {{ turn: number, move: string } | undefined} The illegal move that was last tried. */
-    this.slip = undefined;
+    this.illegalMove = undefined;
     this.arrived = 0;
     this.stepper = 0;
     this.retry = 0;
     /** @type {ModelPanel[]} */
     this.modelPanels = [];
-    /** @type {{ board: PlayBoard, seats: Seats } | undefined} Made once the game is known. */
+    /** @type {{ board: PlayBoard, seats: Seats } | undefined} Created on the first update. */
     this.table = undefined;
     this.status = new Slot({ class: "status", role: "status" });
     this.actions = new Slot({ class: "actions" });
@@ -43,15 +46,15 @@ class GameScene {
     this.side = html("div", { class: "side" }, talk, this.trouble.root);
     this.root = html("div");
     this.keys = new AbortController();
-    const steer = (/** @type {KeyboardEvent} */ event) => {
+    const onKeyDown = (/** @type {KeyboardEvent} */ event) => {
       if (this.view?.state === "playing") this.table?.board.onKey(event);
       else if (
-        performance.now() - this.arrived < MOMENTUM_MS &&
+        performance.now() - this.arrived < KEY_GRACE_MS &&
         [" ", "ArrowDown"].includes(event.key)
       )
         event.preventDefault();
     };
-    document.addEventListener("keydown", steer, { signal: this.keys.signal });
+    document.addEventListener("keydown", onKeyDown, { signal: this.keys.signal });
     this.ticker = setInterval(() => this.tick(), 250);
     this.stop = this.connect();
   }
@@ -82,7 +85,7 @@ class GameScene {
 
   /**
    * @param {GameView} view
-   * @returns {boolean} Whether more is to come.
+   * @returns {boolean} Whether more updates will follow.
    */
   receive(view) {
     const isFirst = this.view === undefined;
@@ -91,13 +94,13 @@ class GameScene {
     const played = view.frames.filter((frame) => frame.side !== null);
     this.frames = [...this.frames.slice(0, view.from), ...played];
     [this.view, this.arrived] = [view, performance.now()];
-    if (isFirst) this.lay(view);
+    if (isFirst) this.buildLayout(view);
     const behind = this.frames.length - this.shown;
     if (
       isFirst ||
       view.players.length === 1 ||
       behind < 0 ||
-      behind > MOST_BEHIND ||
+      behind > MAX_FRAMES_BEHIND ||
       matchMedia("(prefers-reduced-motion)").matches
     )
       this.shown = this.frames.length;
@@ -107,10 +110,10 @@ class GameScene {
   }
 
   /** @param {GameView} view */
-  lay(view) {
+  buildLayout(view) {
     const play = (/** @type {string} */ move) => {
       const [turn, isLegal] = [this.frames.length, this.view?.question?.open_moves.includes(move)];
-      this.slip = isLegal ? undefined : { turn, move: move.toUpperCase() };
+      this.illegalMove = isLegal ? undefined : { turn, move: move.toUpperCase() };
       if (isLegal) this.order({ order: "play", turn, move });
       else this.draw();
     };
@@ -126,7 +129,7 @@ class GameScene {
       this.side,
     );
     this.root.replaceChildren(game, this.review.root);
-    // Whoever opens a finished game has come for its replay.
+    // Someone who opens a finished game wants to see its replay.
     this.root.classList.toggle("recorded", view.state === "finished");
     document.title = `${view.players.map((player) => player.label).join(" – ")} · aireversi-tour`;
     this.modelPanels = seats.sides.flatMap((side, seat) => {
@@ -169,10 +172,10 @@ class GameScene {
       view.state === "playing" || !isCurrent ? rendererOf(view.game).seatToMove(position) : undefined;
     this.table?.seats.show(result?.score ?? score, mover);
     const lines = result ? [outcomeWords(result)] : statusLines(view, past, mover);
-    if (now && this.slip?.turn === this.frames.length)
+    if (now && this.illegalMove?.turn === this.frames.length)
       lines[1] = t(
-        `${this.slip.move} is not a legal move.`,
-        `${this.slip.move}には着手できません。`,
+        `${this.illegalMove.move} is not a legal move.`,
+        `${this.illegalMove.move}には着手できません。`,
       );
     this.status.fill(lines, () =>
       lines.map((line, index) => html("p", { class: index > 0 ? "pass" : "" }, line)),
@@ -186,7 +189,7 @@ class GameScene {
     this.moves.fill(past.length, () =>
       past
         .filter((frame) => frame.by !== null)
-        .slice(-MOST_LISTED_MOVES)
+        .slice(-MAX_LISTED_MOVES)
         .map((frame) =>
           html(
             "span",
@@ -233,7 +236,7 @@ class GameScene {
     }
     if (state === "stopped") {
       const takeUp = async () => {
-        if (await this.order({ order: "take_up", pause: view.pause ?? lastWish()?.pause ?? false }))
+        if (await this.order({ order: "take_up", pause: view.pause ?? lastSetup()?.pause ?? false }))
           this.reconnect();
       };
       const again = view.is_saved
@@ -282,7 +285,7 @@ class GameScene {
 
   /**
    * @param {object} order
-   * @returns {Promise<boolean>} Whether the runner had it.
+   * @returns {Promise<boolean>} Whether the request succeeded.
    */
   order(order) {
     return this.attempt(ask(`${runPath(this.run)}/orders`, order));
@@ -293,8 +296,8 @@ class GameScene {
    * @param {boolean} swaps
    */
   rematch({ pause }, swaps) {
-    const wish = { swaps, pause: pause ?? lastWish()?.pause ?? false };
-    const started = ask(`${runPath(this.run)}/rematch`, wish);
+    const setup = { swaps, pause: pause ?? lastSetup()?.pause ?? false };
+    const started = ask(`${runPath(this.run)}/rematch`, setup);
     this.attempt(started.then(({ run }) => (location.hash = linkTo(run, 0))));
   }
 

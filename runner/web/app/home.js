@@ -1,6 +1,9 @@
-// The first scene: a new game, and the runs so far.
+// The home scene, with the form for a new game and the list of runs.
 
-/** Stands for whichever level is chosen. No player's name has a slash. */
+/**
+ * The option that stands for the engine at the selected level. It cannot clash with a player,
+ * because no player's name contains a slash.
+ */
 const ENGINE = "/engine";
 
 /** @returns {GameName} */
@@ -16,18 +19,18 @@ function defaultPlayers(game) {
   return ["human", rendererOf(game).opponent ?? "random"];
 }
 
-/** @returns {Wish | null} */
-function lastWish() {
+/** @returns {NewGameRequest | null} */
+function lastSetup() {
   return JSON.parse(localStorage.getItem("last-game") ?? "null");
 }
 
 /**
- * @param {Wish} wish
+ * @param {NewGameRequest} setup
  * @returns {Promise<void>}
  */
-async function startGame(wish) {
-  const { run } = await ask("/games", wish);
-  localStorage.setItem("last-game", JSON.stringify(wish));
+async function startGame(setup) {
+  const { run } = await ask("/games", setup);
+  localStorage.setItem("last-game", JSON.stringify(setup));
   location.hash = linkTo(run, 0);
 }
 
@@ -104,7 +107,7 @@ class SideChoice {
  * @returns {HTMLElement}
  */
 function newGameForm(players) {
-  const last = lastWish() ?? {
+  const last = lastSetup() ?? {
     game: defaultGame(),
     players: defaultPlayers(defaultGame()),
     aid: false,
@@ -165,13 +168,13 @@ function newGameForm(players) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     start.disabled = true;
-    const wish = {
+    const setup = {
       game: game(),
       players: choices.map(({ name }) => name),
       aid: aid.checked,
       pause: pause.checked,
     };
-    await startGame(wish).catch((why) => trouble.replaceChildren(problem(why)));
+    await startGame(setup).catch((why) => trouble.replaceChildren(problem(why)));
     start.disabled = false;
   });
   refresh(undefined);

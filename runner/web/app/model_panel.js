@@ -1,4 +1,4 @@
-// What a program or a model is thinking.
+// The panel that shows what a program or a model is thinking.
 
 /**
  * @param {string} title
@@ -10,7 +10,7 @@ function figure(title, value) {
 }
 
 /**
- * @param {Frame | undefined} frame Its last turn.
+ * @param {Frame | undefined} frame The player's last turn.
  * @param {boolean} canSolve
  * @returns {Child[]}
  */
@@ -113,7 +113,7 @@ class ModelPanel {
     this.player = player;
     this.seat = seat;
     this.side = side;
-    /** @type {number | undefined} One of its turns, which the viewer has picked to look at. */
+    /** @type {number | undefined} The turn that the viewer has selected, if any. */
     this.pinned = undefined;
     this.redraw = () => {};
     this.server = new Slot({ class: "server" });
@@ -133,7 +133,7 @@ class ModelPanel {
   }
 
   /**
-   * @param {Frame[]} frames Those that the board has shown.
+   * @param {Frame[]} frames The frames that the board has shown.
    * @param {GameView} view
    * @param {Frame | undefined} now
    */
@@ -171,7 +171,7 @@ class ModelPanel {
       const doing =
         frame === open
           ? t(`is thinking (attempt ${attempt})`, `考え中（${attempt} 回目）`)
-          : deed(frame);
+          : describeTurn(frame);
       const heading = html("h3", { class: frame === open ? "thinking" : (frame.by ?? "") }, doing);
       return [heading, drawExchange(frame, picture)];
     });
@@ -192,7 +192,7 @@ class ModelPanel {
     };
     const chip = button(turn.move?.toUpperCase() ?? "–", pick, {
       class: turn.by ?? "",
-      title: deed(turn),
+      title: describeTurn(turn),
       "aria-pressed": String(isShown),
     });
     chip.append(

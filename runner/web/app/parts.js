@@ -1,6 +1,6 @@
-// Pieces that several scenes use.
+// Components and helpers that several scenes use.
 
-/** @type {Map<string, PlayBoardClass>} A game's own script adds its board. */
+/** @type {Map<string, PlayBoardClass>} Each game's script registers its board here. */
 const PLAY_BOARDS = new Map();
 
 /**
@@ -37,9 +37,9 @@ const LEVELS = ["beginner", "intermediate", "advanced", "champion", "strongest"]
 const JAPANESE_LEVELS = ["初級", "中級", "上級", "チャンピオン", "最強"];
 
 /**
- * As the form for a new game has it.
+ * Returns a player's display name, as it appears in the form for a new game.
  * @param {string} name
- * @param {string[]} players Those of its game, in seat order.
+ * @param {string[]} players The names of all players in the game, in seat order.
  * @returns {string}
  */
 function nameOf(name, players) {
@@ -101,7 +101,7 @@ function outcomeWords({ score, winner, end, players, metrics }) {
   );
 }
 
-/** An element that is drawn again only when what it shows has changed, so that it keeps its focus. */
+/** An element that is redrawn only when its content changes, so that it keeps the focus. */
 class Slot {
   /** @param {Attributes} attributes */
   constructor(attributes = {}) {

@@ -1,4 +1,4 @@
-// The players of a game, with their scores and clocks.
+// Shows the players of a game, with their scores and clocks.
 
 /**
  * @param {number} ms
@@ -43,10 +43,10 @@ class Seats {
   }
 
   /**
-   * Time used, and under a game's clock, time left.
+   * Updates each player's time used, and the time left if the game has a clock.
    * @param {GameView} view
    * @param {Frame[]} frames
-   * @param {number} age Of the view, in milliseconds.
+   * @param {number} age The time since the view arrived, in milliseconds.
    */
   tick({ now, question }, frames, age) {
     this.sides.forEach((side, seat) => {

@@ -1,4 +1,4 @@
-// Talking to the runner.
+// Communicates with the runner.
 
 /**
  * @param {string} run
@@ -9,7 +9,7 @@ function runPath(run) {
 }
 
 /**
- * It throws the runner's own words if it refuses.
+ * Sends an API request. If the runner refuses it, this throws an error with the runner's message.
  * @param {string} path
  * @param {object} [body]
  * @returns {Promise<any>}
@@ -38,7 +38,7 @@ function showConnection(isLost) {
 }
 
 /**
- * Passes on each view until `show` says that it was the last, and returns a way to stop sooner.
+ * Calls `show` for each view until it returns false. Returns a function that stops earlier.
  * The browser reconnects by itself, and the runner then starts from the beginning.
  * @template View
  * @param {string} path
@@ -57,7 +57,7 @@ function follow(path, show, refuse) {
   };
   const connect = () => {
     source?.close();
-    // A browser allows six connections to a host, which hidden tabs must not use up.
+    // A browser allows only six connections per host, so hidden tabs must not use them up.
     if (document.hidden && source) return;
     source = new EventSource(`/api${path}`);
     source.addEventListener("error", () => showConnection(true));

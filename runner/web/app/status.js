@@ -1,8 +1,8 @@
-// What is going on in a game that has no result yet.
+// Describes the status of a game that has no result yet.
 
 /**
  * @param {GameView} view
- * @returns {boolean} Whether its moves are kept when it is stopped.
+ * @returns {boolean} Whether the game's moves are saved when it is stopped.
  */
 function isJournalled(view) {
   return view.players.some((player) => player.kind !== "program");
@@ -43,7 +43,7 @@ function statusLines(view, past, mover) {
     : view.players[mover]?.kind === "human" && view.is_hosted
       ? yours
       : t(`${name} is thinking…`, `${name}が考えています…`);
-  // A pass is told until the move after it has been answered.
+  // A pass stays in the status until two more moves have been played.
   const pass = past.slice(-2).find((frame) => frame.by === "pass");
   const passer = pass?.side && sideWord(pass.side);
   return passer

@@ -1,4 +1,4 @@
-// A tournament: its progress, standings, games in play and latest games.
+// The scene of a tournament, with its progress, standings, current games and latest results.
 
 class TournamentScene {
   /** @param {string} run */
@@ -53,7 +53,7 @@ class TournamentScene {
 
   /**
    * @param {RunView} view
-   * @returns {boolean} Whether more is to come.
+   * @returns {boolean} Whether more updates will follow.
    */
   show(view) {
     this.root.classList.add(view.game);

@@ -1,8 +1,8 @@
-// What the server sends.
+// The types of the data that the server sends, and of the page's own components.
 
 type Kind = "human" | "model" | "program";
 
-/** Of a player that sees a picture. */
+/** The view options of a player that sees a picture. */
 interface PictureView {
   legal_marks: boolean;
   choices: boolean;
@@ -14,7 +14,7 @@ interface Listing {
   description: string | null;
   problem: string | null;
   kind: Kind | null;
-  /** Null if it may know any game. */
+  /** The games that the player supports, or null if it may support any game. */
   plays: GameName[] | null;
   view: PictureView | null;
 }
@@ -23,7 +23,7 @@ interface Outcome {
   id: number;
   players: string[];
   score: number[];
-  /** Of a solo game. */
+  /** The metrics of a solo game. */
   metrics: Record<string, number>;
   winner: string | null;
   end: "finished" | "resign" | "illegal" | "timeout" | "crash" | "protocol";
@@ -40,13 +40,13 @@ interface ListedRun {
 }
 
 interface Home {
-  /** Null if the page only watches. */
+  /** Null if the page can only watch, and cannot start games. */
   players: Listing[] | null;
   runs: ListedRun[];
   run_count: number;
 }
 
-interface Wish {
+interface NewGameRequest {
   game: GameName;
   players: string[];
   aid: boolean;
@@ -66,7 +66,7 @@ interface ServerState {
   last_trouble: string | null;
 }
 
-/** A server's start, or one request to a model. */
+/** An operation in progress: the start of a server, or one request to a model. */
 interface Activity {
   player: string;
   game: number | null;
@@ -83,7 +83,7 @@ interface GameView {
   max_pieces: number | null;
   is_single: boolean;
   is_saved: boolean;
-  /** These frames replace the viewer's from this one on. */
+  /** The index from which `frames` replaces the frames that the viewer already has. */
   from: number;
   frames: Frame[];
   /** The turn in progress. */
@@ -100,7 +100,7 @@ interface GameView {
   grades?: ReplaySet["grades"];
 }
 
-/** These four mirror the types of `runner/report/table.rs`. */
+/** This interface and the next three mirror the types in `runner/report/table.rs`. */
 interface ResultTable {
   columns: TableHeading[];
   rows: TableCell[][];
@@ -131,7 +131,7 @@ interface RunView {
   game: GameName;
   games: number;
   planned_games: number;
-  /** How its SPRT stands, if it is one. */
+  /** The status of the SPRT, or null if the run has none. */
   sprt: string | null;
   standings: ResultTable;
   recent: Outcome[];
@@ -141,15 +141,15 @@ interface RunView {
   is_last: boolean;
 }
 
-/** What a route shows. */
+/** The screen that is shown for a route. */
 interface Scene {
   root: HTMLElement;
   close?: () => void;
 }
 
-/** What a board that is played on shows beside the position. */
+/** The marks that an interactive board shows in addition to the position. */
 interface Marks {
-  /** Empty unless a person may move now. */
+  /** The legal moves. This is empty unless a person may move now. */
   legal: string[];
   /** Whether a person plays this game on the page. */
   isYours: boolean;
@@ -157,7 +157,7 @@ interface Marks {
   rejected: (string | undefined)[];
 }
 
-/** The board that people play a game on. */
+/** The interactive board on which people play a game. */
 interface PlayBoard {
   root: HTMLElement;
   onKey(event: KeyboardEvent): void;

@@ -1,6 +1,7 @@
-// Making elements. Strings only ever become text nodes, so nothing that a player wrote is markup.
+// Helpers that create elements. Strings always become text nodes, so a player's output is never
+// parsed as markup.
 
-/** The side of a board's cell, in the units of its drawing. */
+/** The side length of a board cell, in SVG units. */
 const CELL = 10;
 
 /** @typedef {Node | string | false | null | undefined} Child */

@@ -1,4 +1,4 @@
-// The scores that a position's moves were given.
+// Helpers for the evaluator's scores of the moves in a position.
 
 /**
  * @param {number} score
@@ -19,7 +19,7 @@ function bestScore(grade) {
 
 /**
  * @param {Grade} grade
- * @param {string | null} played It is named if it is as good as any.
+ * @param {string | null} played This move is returned if it ties for the best score.
  * @returns {string | undefined}
  */
 function bestMove(grade, played) {

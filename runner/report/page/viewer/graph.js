@@ -1,10 +1,10 @@
-// The course of a whole game, as a line.
+// Draws a line graph of how a game developed.
 
 const GRAPH_WIDTH = 400;
 const GRAPH_HEIGHT = 96;
 
 /**
- * @param {Course} course
+ * @param {GraphData} course
  * @param {number} shown
  * @param {(index: number) => void} goTo
  * @returns {SVGElement}

@@ -1,7 +1,7 @@
-// What happened in one frame: the move and its grade, the picture, and all that the player said.
+// Draws the details of one frame: the move and its grade, the picture, and the player's replies.
 
-/** Keys of an attempt that have a place of their own, or tell a reader nothing. */
-const PLACED_KEYS = new Set([
+/** The keys of an attempt that are displayed separately, or are of no use to a reader. */
+const UNLISTED_KEYS = new Set([
   "verdict",
   "move",
   "meant",
@@ -21,7 +21,7 @@ const PLACED_KEYS = new Set([
   "build",
 ]);
 
-/** The record's words. */
+/** Japanese translations of the terms that appear in the record. */
 const JAPANESE_TERMS = new Map(
   Object.entries({
     legal: "合法手",
@@ -77,7 +77,7 @@ function duration(ms) {
  * @param {Frame} frame
  * @returns {string}
  */
-function deed(frame) {
+function describeTurn(frame) {
   const move = frame.move?.toUpperCase();
   if (frame.read === "") return t("writes down no board", "盤面を書き出せず");
   if (frame.read !== undefined) {
@@ -140,7 +140,7 @@ function drawAttempt(attempt) {
   const thoughts = Object(attempt.tokens).thinking;
   const facts = [
     ...Object.entries(attempt)
-      .filter(([key, value]) => !PLACED_KEYS.has(key) && value !== null && value !== false)
+      .filter(([key, value]) => !UNLISTED_KEYS.has(key) && value !== null && value !== false)
       .map(([key, value]) => `${term(key)} ${asText(value)}`),
     typeof attempt.ms === "number" && duration(attempt.ms),
     typeof tokens === "number" && `${tokens} ${term("tokens")}`,
@@ -186,7 +186,7 @@ function drawPanel(frame, replay, replaySet) {
   return html(
     "div",
     {},
-    html("h3", {}, sideChip(frame.side), `${frame.player}${t(" ", "：")}${deed(frame)}`),
+    html("h3", {}, sideChip(frame.side), `${frame.player}${t(" ", "：")}${describeTurn(frame)}`),
     html(
       "p",
       { class: "about judgement" },
@@ -198,7 +198,7 @@ function drawPanel(frame, replay, replaySet) {
 
 /**
  * @param {Frame} frame
- * @param {string | null | undefined} picture Its address.
+ * @param {string | null | undefined} picture The URL of the picture.
  * @returns {HTMLElement}
  */
 function drawExchange(frame, picture) {

@@ -1,4 +1,5 @@
-// The renderer of each game. A game's own script adds it, under the game's name in the record.
+// The renderer of each game. Each game's script registers its renderer under the name that the
+// record uses for the game.
 
 /** @type {Map<string, Renderer>} */
 const RENDERERS = new Map();
@@ -24,8 +25,8 @@ function sidesOf(game) {
 /**
  * @param {Diagram} frame
  * @param {string} name
- * @param {number} index The place of that square in the position.
- * @returns {boolean} Whether the player tried the square in vain, or wrote it down wrongly.
+ * @param {number} index The index of that square in the position string.
+ * @returns {boolean} Whether the player tried an illegal move on the square, or misread it.
  */
 function isWrongSquare(frame, name, index) {
   const isRejected = frame.attempts.some(

@@ -1,4 +1,4 @@
-// What `replay.rs` and `frame.rs` write.
+// The types of the data that `replay.rs` and `frame.rs` write.
 
 type GameName = string;
 type Side = string;
@@ -6,9 +6,9 @@ type Side = string;
 interface ReplaySet {
   game: GameName;
   replays: Replay[];
-  /** By position. */
+  /** The grades, by position. */
   grades: Record<string, Grade | undefined>;
-  /** Addresses by file name. One that the record has lost has none. */
+  /** The picture URLs, by file name. A picture that is missing from the record has no entry. */
   pictures: Record<string, string | undefined>;
 }
 
@@ -17,7 +17,7 @@ interface Replay {
   id: number | null;
   title: string;
   outcome: string;
-  /** The turns before its first frame. */
+  /** The number of turns omitted before the first frame. */
   skipped: number;
   frames: Frame[];
 }
@@ -33,11 +33,17 @@ interface Frame {
   ms: number | null;
   picture: string | null;
   attempts: Attempt[];
-  /** Only if it was asked to write down the board; empty if it did not. */
+  /**
+   * The player's transcription of the board. It is absent if none was asked for, and empty if the
+   * player gave none.
+   */
   read?: string;
 }
 
-/** Every other key is the player's own, and may hold anything. */
+/**
+ * One attempt at a move. Keys that are not listed here come from the player, and may hold any
+ * value.
+ */
 interface Attempt {
   verdict: "legal" | "illegal" | "repeated" | "unreadable" | "resign" | "read";
   move?: string;
@@ -52,31 +58,31 @@ interface Grade {
   exact: boolean;
 }
 
-/** As much of a frame as a board shows. */
+/** The part of a frame that is needed to draw a board. */
 type Diagram = Pick<Frame, "position" | "side" | "move" | "by" | "attempts" | "read">;
 
-/** All that the pages know of one game. */
+/** Everything that the pages need to know about one game. */
 interface Renderer {
   title: string;
-  /** The word for each side, in seat order. */
+  /** The display name of each side, in seat order. */
   sides: Map<Side, string>;
-  /** The player that a person meets by default. */
+  /** The default opponent of a human player. */
   opponent?: string;
   seatToMove(position: string): number;
   drawBoard(frame: Diagram, grade: Grade | undefined): SVGElement;
-  /** How to read that board. */
+  /** The legend of the board that `drawBoard` draws. */
   key: string;
-  /** What its grades are in. */
+  /** The unit of the game's grades. */
   unit: string;
-  /** The switch of a view that helps a model, and the words that offer it. */
+  /** The view option that helps a model, and the label of its checkbox. */
   aid: { key: "legal_marks" | "choices"; label: string };
-  /** Undefined if the grades that it needs are missing. */
-  chart(frames: Frame[], grades: ReplaySet["grades"]): Course | undefined;
+  /** Returns the data of the game's graph, or undefined if the grades that it needs are missing. */
+  chart(frames: Frame[], grades: ReplaySet["grades"]): GraphData | undefined;
 }
 
-interface Course {
+interface GraphData {
   label: string;
-  /** One for each frame. */
+  /** One value for each frame. */
   values: number[];
   range: [least: number, most: number];
   ends: [least: string, most: string];

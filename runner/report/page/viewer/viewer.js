@@ -1,4 +1,4 @@
-// Steps through games, or through the trials of a probe.
+// The replay viewer, which steps through games or through the trials of a probe.
 
 class Viewer {
   /** @param {ReplaySet} replaySet */
@@ -54,7 +54,10 @@ class Viewer {
     return /** @type {Replay} */ (this.replaySet.replays[this.chooser.selectedIndex]);
   }
 
-  /** A game opens at its first picture or first real move. A probe stays at its position. */
+  /**
+   * Opens the selected replay. A game starts at its first picture, or else at its first move after
+   * the opening. A probe stays at the current position.
+   */
   open() {
     const { id, frames } = this.replay;
     const pictured = frames.findIndex((frame) => frame.picture !== null);

@@ -1,4 +1,5 @@
-// English or Japanese: the language of the document if it has one, or else the browser's.
+// Chooses between English and Japanese text. The document's language is used if it declares one,
+// and otherwise the browser's.
 
 const LANGUAGE =
   document.documentElement.lang ||

@@ -13,7 +13,7 @@ use crate::stats::{Estimate, Mean, NormalFigures, PairResults, Ratings};
 
 #[derive(Serialize)]
 pub struct HeadToHead {
-    /// Best first.
+    /// The players, best first.
     standings: Vec<Standing>,
     pairings: Vec<Pairing>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -38,11 +38,11 @@ struct Standing {
     results: Results,
     #[serde(flatten)]
     rating: Estimate,
-    /// Over the next player in the standings.
+    /// The lead over the next player in the standings.
     lead: Option<Estimate>,
 }
 
-/// Seen from the first of its players.
+/// The results of one pairing, from the point of view of its first player.
 #[derive(Serialize)]
 struct Pairing {
     players: [String; 2],
@@ -54,7 +54,7 @@ struct Pairing {
     #[serde(flatten)]
     lead: Estimate,
     normal: Option<NormalFigures>,
-    /// In a game, over the pairs that were played out.
+    /// The mean disc margin per game, over the pairs that were played to the end.
     disc_margin: Option<Mean>,
 }
 
@@ -102,7 +102,8 @@ impl HeadToHead {
     }
 }
 
-/// Nobody can be measured from a player that has not played.
+/// Returns the index of the anchor player. Returns `None` if there is no anchor or it has not
+/// played, because ratings cannot then be measured from it.
 fn anchor(plan: &TournamentSpec, tally: &Tally) -> Option<usize> {
     let anchor =
         plan.players.iter().position(|player| plan.anchor.as_ref() == Some(&player.name))?;

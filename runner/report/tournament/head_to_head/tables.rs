@@ -1,22 +1,23 @@
-//! Ratings and pairings as tables and notes.
+//! Formats ratings and pairings as tables and notes.
 
 use super::{HeadToHead, Pairing, Results, Standing};
 use crate::report::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
 use crate::stats::Estimate;
 use crate::text::counted;
 
-/// A cross-table of more players is wider than any terminal; the page and `--json` have every pairing.
+/// A cross-table with more players is too wide for a terminal. The HTML report and `--json` still
+/// include every pairing.
 const MAX_TERMINAL_PLAYERS: usize = 24;
 
-/// With fewer, the normal approximation claims too much.
+/// With fewer distinct pairs, the normal approximation is overconfident and is not shown.
 const MIN_NORMAL_PAIRS: u64 = 20;
 
 const MAX_LISTED_PAIRINGS: usize = 30;
 
-/// The columns that a narrow terminal does without, in the order in which it gives them up.
+/// The columns to drop, in this order, if the terminal is too narrow.
 const OPTIONAL_COLUMNS: [&str; 5] = ["Games", "Forfeits", "Score", "Lead over next", "W-D-L"];
 
-/// The rating plot reaches this far past the outermost rating.
+/// The rating plot extends this far beyond the most extreme rating, in Elo.
 const PLOT_MARGIN: f64 = 250.0;
 
 const PAIRING_TERMS: [(&str, &str); 5] = [
@@ -52,9 +53,9 @@ impl HeadToHead {
 
     pub fn standings_table(&self) -> ResultTable {
         let ratings = self.standings.iter().filter_map(|it| it.rating.elo);
-        let reach = ratings.map(f64::abs).fold(0.0, f64::max) + PLOT_MARGIN;
-        let place = |elo: f64| (1.0 + elo / reach) / 2.0;
-        let bound = |elo: Option<f64>| elo.filter(|elo| elo.abs() <= reach).map(place);
+        let axis_limit = ratings.map(f64::abs).fold(0.0, f64::max) + PLOT_MARGIN;
+        let place = |elo: f64| (1.0 + elo / axis_limit) / 2.0;
+        let bound = |elo: Option<f64>| elo.filter(|elo| elo.abs() <= axis_limit).map(place);
         let about = "The dot is a player's rating, the bar is its 95% interval, and the tick is a \
             rating of 0. A bar that fades goes on past the edge. W-D-L is games won, drawn and lost.";
         TableBuilder::new(&Vec::from_iter(self.standings.iter().zip(1..)))
@@ -150,14 +151,16 @@ impl HeadToHead {
         let titles = ["#", "Won-drawn-lost"].map(String::from).into_iter().chain(ranks);
         ResultTable {
             title: "Cross-table".to_owned(),
-            about: "Each row's games against each column.".to_owned(),
+            about: "Each cell shows the results of the row's player against the column's player."
+                .to_owned(),
             columns: titles.map(Heading::new).collect(),
             rows: self.standings.iter().zip(1..).map(row).collect(),
             labels: 2,
         }
     }
 
-    /// For a match of two.
+    /// Returns a sentence that says which player is stronger, or `None` unless there are exactly
+    /// two players.
     pub fn conclusion(&self) -> Option<String> {
         let [first, second] = &self.standings[..] else { return None };
         let lead = first.lead.as_ref()?;
@@ -187,7 +190,7 @@ impl HeadToHead {
     }
 }
 
-/// Returns a sentence for each term that the table has a column of.
+/// Returns a definition of each term that is a column of the table.
 fn legend(table: &ResultTable) -> Vec<String> {
     let shown =
         PAIRING_TERMS.iter().filter(|(term, _)| table.columns.iter().any(|it| it.title == *term));
@@ -207,7 +210,7 @@ fn elo(estimate: &Estimate) -> String {
     estimate.elo.map_or("-".to_owned(), |elo| signed(elo.round()))
 }
 
-/// Rounded outwards, so that it claims no more than was found.
+/// Formats the interval. It is rounded outwards, so that it never overstates the precision.
 fn interval(estimate: &Estimate) -> String {
     match (
         estimate.elo_low.map(|low| signed(low.floor())),

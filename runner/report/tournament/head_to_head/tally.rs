@@ -1,4 +1,4 @@
-//! Wins, draws and losses, by pairs of games.
+//! Counts wins, draws and losses, and groups the games into pairs.
 
 use std::collections::HashMap;
 
@@ -9,18 +9,18 @@ use crate::sprt::SprtState;
 use crate::stats::{PairResults, Pairs};
 
 pub struct Tally {
-    /// One for each lineup of the schedule.
+    /// The results of each lineup in the schedule.
     pub pair_results: Vec<PairResults>,
     pub sprt_state: Option<SprtState>,
-    /// Games whose return game has not been read, by pair.
+    /// The games whose return game has not been read yet, by pair number.
     halves: HashMap<u64, Half>,
 }
 
-/// For the pairing's first player.
+/// The result of one game of a pair, from the point of view of the pairing's first player.
 struct Half {
     half_points: usize,
     hash: u64,
-    /// In discs, if the game was played out.
+    /// The lead in discs, if the game was played to the end.
     margin: Option<f64>,
 }
 

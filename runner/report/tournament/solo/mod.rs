@@ -1,4 +1,4 @@
-//! The results of a game with one seat: means, and paired differences.
+//! The results of a single-player game: means and paired differences.
 
 mod tables;
 mod tally;
@@ -18,11 +18,11 @@ use crate::stats::Sums;
 #[derive(Serialize)]
 pub struct Solo {
     max_pieces: Option<u32>,
-    /// Best first.
+    /// The players, best first.
     standings: Vec<Standing>,
     #[serde(skip)]
     metrics: &'static [Metric],
-    /// The strongest first.
+    /// The names of the baselines, strongest first.
     #[serde(skip)]
     baselines: Vec<&'static str>,
 }
@@ -34,9 +34,9 @@ struct Standing {
     games: u64,
     #[serde(flatten)]
     means: Figures,
-    /// Its lead over each baseline.
+    /// The player's lead over each baseline.
     against: BTreeMap<&'static str, Lead>,
-    /// Over the next player in the standings.
+    /// The lead over the next player in the standings.
     lead: Option<Lead>,
 }
 
@@ -44,11 +44,12 @@ struct Standing {
 struct Lead {
     #[serde(flatten)]
     figures: Figures,
-    /// Whether it is shown to be ahead in a metric that ranks, and not behind in an earlier one.
+    /// Whether the player is significantly ahead in a ranking metric, and not significantly behind
+    /// in an earlier one.
     better: bool,
 }
 
-/// Written as `NAME`, `NAME_low` and `NAME_high` for each metric.
+/// One figure per metric. Each is serialized as `NAME`, `NAME_low` and `NAME_high`.
 struct Figures(Vec<Figure>);
 
 #[derive(Clone, Copy)]
@@ -86,7 +87,7 @@ impl Solo {
         self.standings.iter().map(|standing| &standing.entry).collect()
     }
 
-    /// Where a player's games put it among the baselines, as a clause of its verdict.
+    /// Returns a clause for the player's verdict that compares its games with the baselines.
     pub fn placing(&self, name: &str) -> Option<String> {
         let standing = self.standings.iter().find(|it| it.entry.name == name && it.games > 1)?;
         let mut words = None;
@@ -111,11 +112,11 @@ impl Solo {
 impl Lead {
     fn of(metrics: &'static [Metric], totals: &Totals) -> Self {
         let figures = Figures::of(metrics, totals, f64::NEG_INFINITY);
-        let told = figures
+        let first_significant = figures
             .ranking()
             .filter_map(|it| it.interval)
             .find(|&(low, high)| low > 0.0 || high < 0.0);
-        Self { better: told.is_some_and(|(low, _)| low > 0.0), figures }
+        Self { better: first_significant.is_some_and(|(low, _)| low > 0.0), figures }
     }
 }
 

@@ -1,10 +1,10 @@
-//! Solo results as tables and notes.
+//! Formats solo results as tables and notes.
 
 use super::{Figure, Figures, Solo, Standing};
 use crate::report::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
 use crate::text::capitalised;
 
-/// The columns that a narrow terminal does without, in the order in which it gives them up.
+/// The columns to drop, in this order, if the terminal is too narrow.
 const OPTIONAL_COLUMNS: [&str; 3] = ["Games", "Forfeits", "Own moves"];
 
 type Row<'a> = (&'a Standing, usize);
@@ -69,9 +69,10 @@ impl Solo {
     ) -> TableBuilder<'a, Row<'b>> {
         for (index, metric) in self.metrics.iter().enumerate() {
             let means = self.standings.iter().filter_map(|it| figures(it)?.0[index].mean);
-            let reach = means.map(f64::abs).fold(1.0, f64::max) * 1.1;
+            let axis_limit = means.map(f64::abs).fold(1.0, f64::max) * 1.1;
             let heading = Heading::bilingual(capitalised(metric.name), metric.japanese);
-            table = table.column(heading, |(it, _)| cell(figures(it)?.0[index], is_lead, reach));
+            table =
+                table.column(heading, |(it, _)| cell(figures(it)?.0[index], is_lead, axis_limit));
         }
         table
     }
@@ -86,13 +87,15 @@ impl Solo {
     }
 }
 
-/// Its interval is rounded outwards, so that it claims no more than was found.
-fn cell(Figure { mean, interval, .. }: Figure, is_lead: bool, reach: f64) -> Option<Cell> {
+/// Builds the cell for a figure. The interval is rounded outwards, so that it never overstates the
+/// precision.
+fn cell(Figure { mean, interval, .. }: Figure, is_lead: bool, axis_limit: f64) -> Option<Cell> {
     let number = |value: f64, round: fn(f64) -> f64| match round(value * 10.0) / 10.0 {
         tenths if is_lead && tenths != 0.0 => format!("{tenths:+.1}"),
         tenths => format!("{:.1}", tenths + 0.0),
     };
-    let place = |value: f64| if is_lead { (1.0 + value / reach) / 2.0 } else { value / reach };
+    let place =
+        |value: f64| if is_lead { (1.0 + value / axis_limit) / 2.0 } else { value / axis_limit };
     let mean = mean?;
     let between = if is_lead { " to " } else { "-" };
     let (low, high) = interval.unwrap_or((mean, mean));

@@ -1,4 +1,5 @@
-//! Sums of each player's metrics, and of their differences from others' on the same deal.
+//! Sums each player's metrics, and their differences from other players' metrics on the same piece
+//! sequence.
 
 use std::collections::HashMap;
 
@@ -11,18 +12,18 @@ use crate::schedule::Schedule;
 use crate::stats::Sums;
 use aireversi_games::Baseline;
 
-/// One for each metric.
+/// The sums of each metric.
 pub type Totals = Vec<Sums>;
 
-/// The baselines are numbered after the players.
+/// The running totals of a solo tournament. Baselines are indexed after the players.
 pub struct Tally {
     pub metrics: &'static [Metric],
     pub baselines: &'static [Baseline],
-    /// By player: its games, and their totals.
+    /// Each player's number of games and totals.
     pub players: Vec<(u64, Totals)>,
-    /// Of the one with the higher number, less the other's.
+    /// For each two players, the metrics of the one with the higher index minus those of the other.
     differences: HashMap<[usize; 2], Totals>,
-    /// The results so far of each round that lacks a player's.
+    /// The results so far of each round that some player has not finished.
     open_rounds: HashMap<u64, Vec<(usize, Vec<u32>)>>,
 }
 
@@ -49,7 +50,7 @@ impl Tally {
         let mut others = match self.open_rounds.remove(&round) {
             Some(others) => others,
             None => {
-                let played = self.baselines.iter().map(|it| game_of(it, schedule, game.id));
+                let played = self.baselines.iter().map(|it| play_baseline(it, schedule, game.id));
                 (self.players.len()..).zip(played.collect::<anyhow::Result<Vec<_>>>()?).collect()
             }
         };
@@ -69,7 +70,8 @@ impl Tally {
         Ok(())
     }
 
-    /// The first's less the second's, over the deals that both have played.
+    /// Returns the metrics of `player` minus those of `other`, over the rounds that both have
+    /// played.
     pub fn lead(&self, player: usize, other: usize) -> Option<Totals> {
         let totals = self.differences.get(&[player.max(other), player.min(other)])?;
         Some(
@@ -78,8 +80,9 @@ impl Tally {
     }
 }
 
-/// The metrics that a baseline gets on this game's deal, whether or not it takes part.
-fn game_of(baseline: &Baseline, schedule: &Schedule, id: u64) -> anyhow::Result<Vec<u32>> {
+/// Plays this game's piece sequence with a baseline, and returns the metrics. The baseline need not
+/// be in the tournament.
+fn play_baseline(baseline: &Baseline, schedule: &Schedule, id: u64) -> anyhow::Result<Vec<u32>> {
     let mut position = schedule.first_position(id)?;
     let seed = schedule.seeds_of(id, baseline.name).told;
     for _ in 0..schedule.plan.max_pieces.unwrap_or(u32::MAX) {
