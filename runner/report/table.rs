@@ -1,4 +1,5 @@
-//! A table of results. Its columns are defined once, for the terminal, the report and the live page.
+//! A table of results. Its columns are defined once, and are used by the terminal, the report and
+//! the live page.
 
 use serde::Serialize;
 
