@@ -48,7 +48,7 @@ impl Picture {
         let written = encoder
             .write_header()
             .and_then(|mut writer| writer.write_image_data(self.pixels.as_flattened()));
-        written.expect("the sizes agree, and a vector takes any bytes");
+        written.expect("the sizes match, and writing to a Vec cannot fail");
         file
     }
 }
@@ -90,12 +90,12 @@ impl Canvas {
 
     /// Draws text with its bounding box centred on a point.
     pub fn text(&mut self, text: &str, (x, y): (f32, f32), size: f32, colour: Rgb) {
-        let font = FontRef::new(dejavu::sans::bold()).expect("the embedded font is sound");
+        let font = FontRef::new(dejavu::sans::bold()).expect("the embedded font is valid");
         let scale = (Size::new(size), LocationRef::default());
         let mut pen = Pen { path: PathBuilder::new(), x: 0.0 };
         for id in text.chars().filter_map(|letter| font.charmap().map(letter)) {
             if let Some(glyph) = font.outline_glyphs().get(id) {
-                glyph.draw(scale, &mut pen).expect("the embedded font is sound");
+                glyph.draw(scale, &mut pen).expect("the embedded font is valid");
             }
             pen.x += font.glyph_metrics(scale.0, scale.1).advance_width(id).unwrap_or(0.0);
         }

@@ -82,10 +82,10 @@ impl View {
     /// Resets the boolean fields that the game ignores to their defaults, so that no result is
     /// labelled with an aid that was never drawn.
     pub fn for_game(mut self, game: &dyn Game) -> Self {
-        let mut usual = Self::DEFAULT;
-        for ((key, own), (_, usual)) in self.switches().into_iter().zip(usual.switches()) {
+        let mut default = Self::DEFAULT;
+        for ((key, own), (_, default)) in self.switches().into_iter().zip(default.switches()) {
             if !game.info().view_keys.contains(&key) {
-                *own = *usual;
+                *own = *default;
             }
         }
         self

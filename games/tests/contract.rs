@@ -89,23 +89,23 @@ fn the_seed_and_the_transcript_make_the_same_game_again() {
 }
 
 #[test]
-fn positions_fit_the_outline() {
+fn positions_match_the_game_info() {
     each_position(|game, position, _| {
-        let outline = game.info();
+        let info = game.info();
         let cells = game.parse_cells(&position.to_string()).unwrap();
-        assert_eq!(cells.len(), outline.columns.len() * outline.rows);
-        assert!(cells.chars().all(|cell| cell == '-' || outline.marks.contains(cell)));
+        assert_eq!(cells.len(), info.columns.len() * info.rows);
+        assert!(cells.chars().all(|cell| cell == '-' || info.marks.contains(cell)));
         assert_eq!(game.parse_cells(&cells), Some(cells));
         assert_eq!(position.score().len(), game.sides().len());
-        assert_eq!(position.facts().len(), outline.facts.len());
-        assert_eq!(position.metrics().len(), outline.metrics.len());
-        assert_eq!(outline.metrics.is_empty(), !game.is_solo());
+        assert_eq!(position.facts().len(), info.facts.len());
+        assert_eq!(position.metrics().len(), info.metrics.len());
+        assert_eq!(info.metrics.is_empty(), !game.is_solo());
         assert!(!position.diagram(false).contains('\x1b'));
     });
 }
 
 #[test]
-fn a_ballot_tells_the_odds_of_its_own_answers() {
+fn an_action_space_counts_its_own_answers() {
     each_position(|game, position, _| {
         for view in [View::DEFAULT, View { choices: true, ..View::DEFAULT }.for_game(game)] {
             let actions = ActionSpace::new(game, position, Some(&view));
@@ -113,22 +113,22 @@ fn a_ballot_tells_the_odds_of_its_own_answers() {
             let legal =
                 words.iter().filter_map(|word| actions.read(word).unwrap().legal_in(position));
             let fields = ActionSpace::fields(game, Some(&view)).len();
-            let wild = actions.read(&vec!["90"; fields].join(","));
-            assert_eq!(wild.map(|action| action.named), (fields > 0).then_some(None));
+            let out_of_range = actions.read(&vec!["90"; fields].join(","));
+            assert_eq!(out_of_range.map(|action| action.named), (fields > 0).then_some(None));
             assert_eq!(actions.odds(position), (words.len(), legal.count()));
         }
     });
 }
 
 #[test]
-fn a_picture_heeds_the_switches_of_its_outline_and_no_other() {
+fn only_the_listed_view_keys_change_the_picture() {
     each_position(|game, position, (seed, moves)| {
         for index in (0..6).filter(|_| seed < 2 && moves.len() == 4) {
             let mut view = View::DEFAULT;
             let (key, switch) = view.switches().into_iter().nth(index).unwrap();
             *switch = !*switch;
-            let is_heeded = position.picture(&view) != position.picture(&View::DEFAULT);
-            assert_eq!(is_heeded, game.info().view_keys.contains(&key), "{key}");
+            let has_effect = position.picture(&view) != position.picture(&View::DEFAULT);
+            assert_eq!(has_effect, game.info().view_keys.contains(&key), "{key}");
         }
     });
 }

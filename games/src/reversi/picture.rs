@@ -41,11 +41,11 @@ pub fn draw(position: &ReversiPosition, view: &View) -> Picture {
     let ringed = if view.legal_marks { position.board().moves() } else { 0 };
     let mut picture = sprites.empty.clone();
     for square in squares(!position.board().empty() | ringed) {
-        let sheet = position
+        let sprite = position
             .disc(square)
             .map_or(&sprites.rings, |colour: Colour| &sprites.discs[colour as usize]);
         let (x, y) = sprites.layout.corner(square);
-        picture.copy_square(sheet, (x as usize, y as usize), sprites.layout.cell as usize);
+        picture.copy_square(sprite, (x as usize, y as usize), sprites.layout.cell as usize);
     }
     picture
 }
@@ -62,8 +62,8 @@ struct Layout {
 
 impl Layout {
     fn of(view: &View) -> Self {
-        let least_margin = view.size / if view.coordinates == Coordinates::None { 64 } else { 16 };
-        let cell = (view.size - 2 * least_margin) / 8;
+        let min_margin = view.size / if view.coordinates == Coordinates::None { 64 } else { 16 };
+        let cell = (view.size - 2 * min_margin) / 8;
         Self { margin: (view.size - 8 * cell) / 2, cell, half_line: (cell / 48).max(1) }
     }
 
@@ -83,7 +83,7 @@ impl Sprites {
         let layout = Layout::of(view);
         let bare = bare_board(view, layout);
         let cell = layout.cell as f32;
-        let sheet = |ink: Rgb, mark: &dyn Fn(&mut Canvas, (f32, f32))| {
+        let sprite = |ink: Rgb, mark: &dyn Fn(&mut Canvas, (f32, f32))| {
             let mut canvas = bare.clone();
             for square in squares(u64::MAX) {
                 mark(&mut canvas, layout.centre(square));
@@ -99,7 +99,7 @@ impl Sprites {
             canvas.finish()
         };
         let disc_sprite = |disc: Disc| {
-            sheet(disc.ink, &|canvas, (x, y)| {
+            sprite(disc.ink, &|canvas, (x, y)| {
                 canvas.disc((x + cell * 0.015, y + cell * 0.035), cell * 0.41, SHADOW);
                 canvas.disc((x, y), cell * 0.41, disc.rim);
                 canvas.disc((x, y), cell * 0.385, disc.face);
@@ -107,9 +107,9 @@ impl Sprites {
         };
         Self {
             layout,
-            empty: sheet(FELT_INK, &|_, _| {}),
+            empty: sprite(FELT_INK, &|_, _| {}),
             discs: [BLACK, WHITE].map(disc_sprite),
-            rings: sheet(FELT_INK, &|canvas, centre| {
+            rings: sprite(FELT_INK, &|canvas, centre| {
                 canvas.ring(centre, cell * 0.35, cell * 0.085, RING)
             }),
         }

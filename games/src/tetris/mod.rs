@@ -102,8 +102,8 @@ impl Game for Tetris {
     }
 
     fn turns_left(&self, _position: &dyn Position, max_turns: Option<u32>) -> RangeInclusive<u64> {
-        let most = u64::from(max_turns.unwrap_or(u32::MAX));
-        MIN_PIECES.min(most)..=most
+        let limit = u64::from(max_turns.unwrap_or(u32::MAX));
+        MIN_PIECES.min(limit)..=limit
     }
 
     fn start(&self, seed: u64) -> Box<dyn Position> {

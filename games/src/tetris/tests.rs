@@ -15,13 +15,13 @@ fn blocks(position: &TetrisPosition) -> Vec<(usize, usize)> {
 fn careless_move(position: &TetrisPosition, rng: &mut Rng) -> Option<Move> {
     let mut legal = position.legal_moves();
     rng.shuffle(&mut legal);
-    let harm = |&chosen: &Move| {
+    let cost = |&chosen: &Move| {
         let landing = position.landing(chosen).unwrap();
         let mut well = *position.well();
         well.settle(landing);
         3 * i64::from(well.holes()) - landing.row as i64
     };
-    legal.into_iter().take([1, 40, 40, 40][rng.below(4)]).min_by_key(harm)
+    legal.into_iter().take([1, 40, 40, 40][rng.below(4)]).min_by_key(cost)
 }
 
 fn each_position(mut check: impl FnMut(&TetrisPosition)) {

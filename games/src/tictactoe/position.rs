@@ -98,7 +98,7 @@ impl FromStr for TicTacToePosition {
         }
         let count = |seat| position.squares.iter().filter(|&&it| it == Some(seat)).count();
         if position.to_string() != text || count(0) != count(1) + position.seat_to_move() {
-            let form = "nine of X, O and -, as they can stand in a game, and then the side to move";
+            let form = "nine squares (X, O or -) that can occur in a game, then the side to move";
             return Err(NotationError(format!("a position of tic-tac-toe is {form}")));
         }
         Ok(position)

@@ -59,7 +59,7 @@ impl<K: Kernel> Batch<K> {
 
     /// Returns the legal moves of the side that is not to move in each child.
     #[inline(always)]
-    pub fn threats(self) -> K {
+    pub fn opponent_moves(self) -> K {
         kernel::moves(self.opponent, self.mover)
     }
 
@@ -68,7 +68,7 @@ impl<K: Kernel> Batch<K> {
     /// (fastest-first). The same holds for a move in a quadrant with an odd number of empty squares
     /// (parity).
     #[inline(always)]
-    pub fn effort(self, moves: K, even_quadrants: u64) -> K {
+    pub fn order_cost(self, moves: K, even_quadrants: u64) -> K {
         let inner = self.opponent.mask(INNER_COLUMNS);
         let beside = inner.up(1).or(inner.down(1));
         let row = beside.or(self.opponent);
@@ -81,11 +81,11 @@ impl<K: Kernel> Batch<K> {
             (self.bit.mask(!CORNERS), 6),
             (self.bit.mask(X_SQUARES), 6),
         ];
-        let mut effort = K::splat(0);
+        let mut order_cost = K::splat(0);
         for (squares, weight) in terms {
-            effort = effort.add(squares.count().times(weight));
+            order_cost = order_cost.add(squares.count().times(weight));
         }
-        effort
+        order_cost
     }
 }
 

@@ -5,7 +5,7 @@ use aireversi_games::reversi::{Board, Square, squares};
 use crate::Budget;
 use crate::evaluation::{DISC, Weights};
 use crate::kernel::{Instructions, Kernel, Task};
-use crate::search::{Progress, SearchDepth, Searcher, SharedSearch, Workspace, ladder};
+use crate::search::{Progress, SearchDepth, Searcher, SharedSearch, Workspace, iterations};
 use crate::table::Memory;
 
 pub const MAX_THREADS: usize = 256;
@@ -81,7 +81,7 @@ impl Engine {
             fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Progress {
                 let mut progress = Progress::NONE;
                 for &search_depth in &self.1 {
-                    if searcher.refine(self.0, search_depth, &mut progress).is_err()
+                    if searcher.run_iteration(self.0, search_depth, &mut progress).is_err()
                         || is_exact(self.0, progress)
                     {
                         break;
@@ -93,7 +93,7 @@ impl Engine {
         let (progress, nodes) = self.run(
             board,
             budget,
-            Search(board, ladder(board.empty().count_ones(), budget.depth)),
+            Search(board, iterations(board.empty().count_ones(), budget.depth)),
         );
         result(board, progress, nodes)
     }
@@ -122,7 +122,7 @@ impl Engine {
                         .filter(|&(index, &child)| !is_exact(child, finished[index]))
                         .collect::<Vec<_>>()
                     {
-                        if searcher.refine(child, search_depth, &mut round[index]).is_err() {
+                        if searcher.run_iteration(child, search_depth, &mut round[index]).is_err() {
                             return finished;
                         }
                         if is_exact(child, round[index]) {
@@ -136,13 +136,13 @@ impl Engine {
         }
         let children: Vec<_> =
             squares(board.moves()).map(|square| board.play_unchecked(square)).collect();
-        let deeper = ladder(
+        let deeper = iterations(
             board.empty().count_ones().saturating_sub(1),
             budget.depth.map(|depth| depth.saturating_sub(1)),
         );
-        let drafts = std::iter::once(SearchDepth::bold(0))
+        let depths = std::iter::once(SearchDepth::selective(0))
             .chain(deeper.into_iter().filter(|_| budget.depth.is_none_or(|depth| depth > 1)));
-        let (found, _) = self.run(board, budget, Analyse(children.clone(), drafts.collect()));
+        let (found, _) = self.run(board, budget, Analyse(children.clone(), depths.collect()));
         let scored = |((square, child), progress)| {
             let SearchResult { score, depth, exact, .. } = result(child, progress, 0);
             Scored { square, score: 0.0 - score, depth: depth + 1, exact }
@@ -179,7 +179,7 @@ impl Engine {
             fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Progress {
                 let mut progress = Progress::NONE;
                 searcher
-                    .refine(self.0, SearchDepth::bold(0), &mut progress)
+                    .run_iteration(self.0, SearchDepth::selective(0), &mut progress)
                     .map_or(Progress::NONE, |()| progress)
             }
         }
@@ -196,9 +196,9 @@ impl Engine {
                 let Run(Engine { weights, memory, workspaces, .. }, table_bits, budget, job) = self;
                 let table = memory.fresh_table(table_bits);
                 let shared = SharedSearch::new(workspaces.len(), budget);
-                let work = |seat, workspace: &mut Workspace| {
+                let work = |thread_id, workspace: &mut Workspace| {
                     let mut searcher =
-                        Searcher::<K>::new(weights.network(), table, &shared, seat, workspace);
+                        Searcher::<K>::new(weights.network(), table, &shared, thread_id, workspace);
                     (job.work(&mut searcher), searcher.nodes())
                 };
                 let (own, others) = workspaces.split_first_mut().expect("there is a thread");
@@ -206,10 +206,12 @@ impl Engine {
                     let helpers: Vec<_> = others
                         .iter_mut()
                         .zip(1..)
-                        .map(|(workspace, seat)| scope.spawn(move || work(seat, workspace).1))
+                        .map(|(workspace, thread_id)| {
+                            scope.spawn(move || work(thread_id, workspace).1)
+                        })
                         .collect();
                     let (output, nodes) = work(0, own);
-                    shared.dismiss();
+                    shared.stop();
                     (
                         output,
                         nodes
@@ -240,7 +242,7 @@ fn table_bits(empties: u32, budget: Budget) -> u32 {
 }
 
 fn is_exact(board: Board, progress: Progress) -> bool {
-    progress.search_depth == SearchDepth::sure(board.empty().count_ones())
+    progress.search_depth == SearchDepth::full_width(board.empty().count_ones())
 }
 
 fn result(board: Board, progress: Progress, nodes: u64) -> SearchResult {

@@ -72,9 +72,9 @@ impl Counts {
     }
 
     #[inline(always)]
-    fn new(node: Node, threats: u64) -> Self {
+    fn new(node: Node, opponent_moves: u64) -> Self {
         let count = |moves: u64| (moves.count_ones() as usize).min(MOBILITIES - 1);
-        let mobility = [count(node.moves), MOBILITIES + count(threats)];
+        let mobility = [count(node.moves), MOBILITIES + count(opponent_moves)];
         Self { empties: node.empties() as usize % 64, mobility }
     }
 
@@ -95,15 +95,15 @@ impl Weights {
     }
 
     pub(crate) fn network(&self) -> &Network {
-        Network::ref_from_bytes(&self.0).expect("the weights are whole")
+        Network::ref_from_bytes(&self.0).expect("the weights have the size of a network")
     }
 }
 
 impl Network {
-    /// Evaluates a node, which must have a legal move. `threats` holds the opponent's legal moves.
+    /// Evaluates a node, which must have a legal move. `opponent_moves` holds the opponent's legal moves.
     #[inline(always)]
-    pub(crate) fn score<K: Kernel>(&self, node: Node, threats: u64) -> i32 {
-        let counts = Counts::new(node, threats);
+    pub(crate) fn score<K: Kernel>(&self, node: Node, opponent_moves: u64) -> i32 {
+        let counts = Counts::new(node, opponent_moves);
         let indices = K::pattern_indices(node.board);
         // Loading the indices from memory is faster than extracting them from a vector register.
         let indices = std::hint::black_box(&indices);
@@ -151,7 +151,7 @@ mod tests {
     }
 
     #[test]
-    fn the_bundled_weights_are_whole_and_within_4_mb() {
+    fn the_bundled_weights_are_complete_and_within_4_mb() {
         assert_eq!(BUNDLED.0.len(), size_of::<Network>());
         assert!(BUNDLED.0.len() <= 4_000_000);
     }

@@ -22,7 +22,7 @@ pub fn stable_discs(own: u64, empty: u64) -> u64 {
     let rows = [4, 2, 1].into_iter().fold(empty, |folded, shift| folded | folded >> shift);
     let columns =
         [8, 16, 32].into_iter().fold(empty, |folded, shift| folded | folded.rotate_left(shift));
-    let sheltered = [
+    let protected = [
         (1, SIDE_COLUMNS | !((rows & COLUMN_A) * 0xff)),
         (8, END_ROWS | !columns),
         (7, EDGES | !diagonals_through(empty, 7, [!COLUMN_H, !COLUMN_A])),
@@ -31,9 +31,9 @@ pub fn stable_discs(own: u64, empty: u64) -> u64 {
     let mut stable = 0;
     loop {
         let mut grown = own;
-        for (step, sheltered) in sheltered {
+        for (step, protected) in protected {
             // A shift that wraps lands on the end of a line, which counts as protected anyway.
-            grown &= sheltered | (stable << step) | (stable >> step);
+            grown &= protected | (stable << step) | (stable >> step);
         }
         if grown == stable {
             return stable;

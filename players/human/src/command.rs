@@ -28,8 +28,9 @@ impl Command {
             "quit" | "exit" | "q" => Self::Quit,
             word => {
                 // The fields of a move may be typed without commas.
-                let parted = Vec::from_iter(word.chars().map(String::from)).join(",");
-                let chosen = game.parse_move(&word.replace('、', ",")).or(game.parse_move(&parted));
+                let with_commas = Vec::from_iter(word.chars().map(String::from)).join(",");
+                let chosen =
+                    game.parse_move(&word.replace('、', ",")).or(game.parse_move(&with_commas));
                 chosen.map_or(Self::Unknown, Self::Play)
             }
         }

@@ -4,7 +4,8 @@
 //! use aireversi_games::reversi::Reversi;
 //! use aireversi_human::Command;
 //!
-//! assert!(matches!(Command::parse(&Reversi, " F 5"), Command::Play(chosen) if chosen.name() == "f5"));
+//! let command = Command::parse(&Reversi, " F 5");
+//! assert!(matches!(command, Command::Play(chosen) if chosen.name() == "f5"));
 //! assert_eq!(Command::parse(&Reversi, "hint"), Command::Hint);
 //! ```
 

@@ -10,7 +10,7 @@ use crate::bitmap::Bitmap;
 /// One well as read from a picture. `coloured` lists the blocks that do not have the `STACK`
 /// colour. In a picture with choices, these are the placed piece.
 #[derive(Default)]
-struct Seen {
+struct DetectedWell {
     all: Well,
     coloured: Vec<(usize, usize)>,
 }
@@ -26,7 +26,7 @@ pub fn answer(bitmap: &Bitmap, piece: Piece) -> Option<String> {
     }
     first.coloured.iter().for_each(|&(x, y)| well.rows[y] &= !(1 << x));
     let scores = scored(&well, piece, None);
-    let score = |seen: &Seen| {
+    let score = |seen: &DetectedWell| {
         scores.iter().find(|(it, _)| it.cells().eq(seen.coloured.iter().copied())).map(|it| it.1)
     };
     let numbered = wells.iter().zip(1..).filter_map(|(seen, number)| Some((number, score(seen)?)));
@@ -41,7 +41,7 @@ pub fn cells(bitmap: &Bitmap) -> Option<String> {
 }
 
 /// Returns the wells in reading order. If there is no frame, the entire picture is one well.
-fn wells(bitmap: &Bitmap) -> Vec<Seen> {
+fn wells(bitmap: &Bitmap) -> Vec<DetectedWell> {
     let is_frame = |x, y| bitmap.at(x, y) == Some(FRAME);
     let points = (1..bitmap.height()).flat_map(|y| (1..bitmap.width).map(move |x| (x, y)));
     let insides = points.filter(|&(x, y)| {
@@ -65,9 +65,9 @@ fn read(
     bitmap: &Bitmap,
     (left, top): (usize, usize),
     (width, height): (usize, usize),
-) -> Option<Seen> {
+) -> Option<DetectedWell> {
     let cell = width / WIDTH;
-    let mut seen = Seen::default();
+    let mut seen = DetectedWell::default();
     let first_row = HEIGHT.checked_sub(height.checked_div(cell)?)?;
     for (x, y) in (first_row..HEIGHT).flat_map(|y| (0..WIDTH).map(move |x| (x, y))) {
         let colour = bitmap.at(left + x * cell, top + (y - first_row) * cell)?;

@@ -33,13 +33,16 @@ pub fn for_move_flexibly(go: &Go, board: Board) -> Budget {
     else {
         return for_move(go, empties);
     };
-    let most = go
+    let hard_limit = go
         .movetime
         .into_iter()
         .fold((left / 2).min((share.as_millis() as u64).saturating_mul(5) / 2), u64::min);
     let is_forced = board.moves().count_ones() == 1 && empties > SOLVED_AT_ONCE;
     let enough_time = Some(if is_forced { Duration::ZERO } else { share * 2 / 3 });
-    Budget { enough_time, ..for_move(&Go { movetime: Some(most), time: None, ..*go }, empties) }
+    Budget {
+        enough_time,
+        ..for_move(&Go { movetime: Some(hard_limit), time: None, ..*go }, empties)
+    }
 }
 
 /// The budget ran out, so the result of the current iteration is invalid.
@@ -50,14 +53,14 @@ pub(crate) struct OutOfBudget;
 pub(crate) struct NodeCounter {
     pub nodes: u64,
     next_check: u64,
-    most_nodes: u64,
+    max_nodes: u64,
     deadline: Option<Instant>,
 }
 
 impl NodeCounter {
     pub fn start(budget: Budget) -> Self {
         let deadline = budget.time.and_then(|time| Instant::now().checked_add(time));
-        Self { nodes: 0, next_check: 0, most_nodes: budget.nodes.unwrap_or(u64::MAX), deadline }
+        Self { nodes: 0, next_check: 0, max_nodes: budget.nodes.unwrap_or(u64::MAX), deadline }
     }
 
     #[inline]
@@ -73,10 +76,10 @@ impl NodeCounter {
     fn check(&mut self) -> Result<(), OutOfBudget> {
         // The first check ignores the clock, so that even zero time gives a reasonable move.
         let late = self.nodes > 0 && self.deadline.is_some_and(|end| Instant::now() >= end);
-        if late || self.nodes >= self.most_nodes {
+        if late || self.nodes >= self.max_nodes {
             return Err(OutOfBudget);
         }
-        self.next_check = self.most_nodes.min(self.nodes + NODES_PER_CLOCK_READING);
+        self.next_check = self.max_nodes.min(self.nodes + NODES_PER_CLOCK_READING);
         Ok(())
     }
 }

@@ -28,7 +28,7 @@ impl Classic {
             let reply = self.search(board.passed(), level, budget);
             return SearchResult { best: None, score: 0.0 - reply.score, ..reply };
         }
-        self.table.forget();
+        self.table.clear();
         let counter = NodeCounter::start(budget);
         let mut root = Root {
             search: Search { table: &mut self.table, counter, evaluation: level.evaluation },

@@ -5,7 +5,7 @@ use aireversi_games::reversi::{Board, Square, squares};
 use crate::budget::OutOfBudget;
 use crate::evaluation::{DISC, INFINITY};
 use crate::midgame::Search;
-use crate::move_list::freedom;
+use crate::move_list::weighted_mobility;
 use crate::table::SOLVED;
 use aireversi_engine::stability::stable_discs;
 
@@ -40,10 +40,9 @@ impl Search<'_> {
             }
         }
         let cost = |search: &mut Self, child| match empties.checked_sub(DEEP_EMPTIES) {
-            Some(extra) => {
-                Ok(2 * freedom(child) + search.midgame(child, extra / 3, -INFINITY, INFINITY)?)
-            }
-            None => Ok(freedom(child)),
+            Some(extra) => Ok(2 * weighted_mobility(child)
+                + search.midgame(child, extra / 3, -INFINITY, INFINITY)?),
+            None => Ok(weighted_mobility(child)),
         };
         self.expand(board, moves, SOLVED, (alpha, beta), cost, Self::endgame)
     }

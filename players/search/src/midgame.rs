@@ -4,7 +4,7 @@ use aireversi_games::reversi::{Board, Square, squares};
 
 use crate::budget::{NodeCounter, OutOfBudget};
 use crate::evaluation::{DISC, Evaluation, INFINITY};
-use crate::move_list::{MoveList, freedom};
+use crate::move_list::{MoveList, weighted_mobility};
 use crate::table::Table;
 
 /// The state of the search for one move.
@@ -83,8 +83,9 @@ impl Search<'_> {
             depth,
             (alpha, beta),
             |search, child| match depth {
-                ..4 => Ok(freedom(child)),
-                _ => Ok(freedom(child) / 2 + search.midgame(child, depth / 8, -INFINITY, INFINITY)?),
+                ..4 => Ok(weighted_mobility(child)),
+                _ => Ok(weighted_mobility(child) / 2
+                    + search.midgame(child, depth / 8, -INFINITY, INFINITY)?),
             },
             |search, child, alpha, beta| search.midgame(child, depth - 1, alpha, beta),
         )

@@ -44,7 +44,7 @@ impl Iterator for MoveList {
 /// Returns a weighted mobility of the side to move, for move ordering. A move that leaves the
 /// opponent little mobility is usually good and has a small subtree.
 #[inline]
-pub fn freedom(board: Board) -> i32 {
+pub fn weighted_mobility(board: Board) -> i32 {
     let moves = board.moves();
     let count = |set: u64| set.count_ones() as i32;
     100 * (count(moves) + count(moves & CORNERS) - count(board.opponent & CORNERS))

@@ -28,9 +28,9 @@ pub fn balanced_openings(plies: usize, seed: u64) -> impl Iterator<Item = Vec<Sq
         lines.find(|(_, board)| seen.insert(board.canonical()))
     };
     std::iter::from_fn(unseen_line).filter_map(move |(line, board)| {
-        let passes = |(depth, most): (u32, f64)| {
+        let passes = |(depth, max_lead): (u32, f64)| {
             let level = Definition { depth, ..Definition::CHAMPION };
-            engine.search(board, &level, Budget::default()).score.abs() <= most
+            engine.search(board, &level, Budget::default()).score.abs() <= max_lead
         };
         TESTS.into_iter().all(passes).then_some(line)
     })

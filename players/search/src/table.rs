@@ -42,7 +42,7 @@ impl Default for Table {
 
 impl Table {
     /// Invalidates all entries, so that no search depends on an earlier one.
-    pub fn forget(&mut self) {
+    pub fn clear(&mut self) {
         if self.search == u16::MAX {
             *self = Self::default();
         }

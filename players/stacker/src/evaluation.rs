@@ -17,28 +17,28 @@ pub fn settle(well: &mut Well, landing: Landing) -> f64 {
 }
 
 /// Scores the well after a move. It penalizes row and column transitions, holes and deep shafts.
-pub fn tidiness(well: &Well) -> f64 {
+pub fn board_score(well: &Well) -> f64 {
     let headroom = well.headroom();
     // An empty row has one transition at each wall.
-    let mut faults = 2 * headroom as u32 + HOLE * well.holes();
+    let mut penalty = 2 * headroom as u32 + HOLE * well.holes();
     let mut above = 0;
     let mut covered = 0;
     let mut depths = [0; WIDTH];
     for &row in &well.rows[headroom..] {
         let walled = row << 1 | 1 | 1 << (WIDTH + 1);
-        let sideways = (walled ^ walled >> 1) & (FULL_ROW << 1 | 1);
-        faults += sideways.count_ones() + (row ^ above).count_ones();
+        let row_transitions = (walled ^ walled >> 1) & (FULL_ROW << 1 | 1);
+        penalty += row_transitions.count_ones() + (row ^ above).count_ones();
         (above, covered) = (row, covered | row);
 
         let mut shafts = walled & walled >> 2 & !covered & FULL_ROW;
         while shafts != 0 {
             let depth = &mut depths[shafts.trailing_zeros() as usize];
             *depth += 1;
-            faults += *depth;
+            penalty += *depth;
             shafts &= shafts - 1;
         }
     }
-    -f64::from(faults + (above ^ FULL_ROW).count_ones())
+    -f64::from(penalty + (above ^ FULL_ROW).count_ones())
 }
 
 #[cfg(test)]
@@ -50,7 +50,7 @@ mod tests {
         let with = |lowest: [u16; 2]| {
             let mut well = Well::default();
             well.rows[HEIGHT - 2..].copy_from_slice(&lowest);
-            -tidiness(&well)
+            -board_score(&well)
         };
         assert_eq!(with([0, 0]), 40.0 + 10.0);
         // This well has a shaft of depth 2 at the wall.

@@ -7,7 +7,7 @@ use crate::{REVISION, best, column_four, scored};
 
 /// The fraction of rollout moves that are random. Purely random play builds unrealistic towers, and
 /// purely good play leaves the well almost empty.
-const CARELESS_SHARE: f64 = 0.25;
+const RANDOM_SHARE: f64 = 0.25;
 
 pub static EVALUATOR: Evaluator = Evaluator {
     game: "tetris",
@@ -39,7 +39,7 @@ fn grade(position: &str) -> Option<Grade> {
 }
 
 fn rollout_move(position: &dyn Position, rng: &mut Rng) -> Option<Move> {
-    if rng.fraction() < CARELESS_SHARE {
+    if rng.fraction() < RANDOM_SHARE {
         return rng.pick(&position.legal_moves()).copied();
     }
     let position: TetrisPosition = position.to_string().parse().ok()?;

@@ -5,7 +5,7 @@ use aireversi_games::tetris::{Landing, Piece, TetrisPosition, Well};
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question};
 use serde_json::json;
 
-use crate::evaluation::{settle, tidiness};
+use crate::evaluation::{board_score, settle};
 
 /// The penalty for leaving no room for the next piece. It makes a placement worse than any that
 /// survives.
@@ -22,9 +22,9 @@ pub fn scored(well: &Well, piece: Piece, next: Option<Piece>) -> Vec<(Landing, f
 
 fn score(mut well: Well, landing: Landing, next: Option<Piece>) -> f64 {
     let own = settle(&mut well, landing);
-    let Some(next) = next else { return own + tidiness(&well) };
+    let Some(next) = next else { return own + board_score(&well) };
     let replies = well.landings(next).map(|reply| score(well, reply, None));
-    own + replies.reduce(f64::max).unwrap_or_else(|| tidiness(&well) - TOP_OUT)
+    own + replies.reduce(f64::max).unwrap_or_else(|| board_score(&well) - TOP_OUT)
 }
 
 /// Returns the first of the best placements, and its score.

@@ -97,7 +97,7 @@ impl Model {
         }
     }
 
-    fn learn(&mut self, &Sample { board, label }: &Sample, pace: f32, rates: &[f32]) {
+    fn learn(&mut self, &Sample { board, label }: &Sample, rate_scale: f32, rates: &[f32]) {
         let rows = rows_of(board);
         let counts = Counts::of(board);
         let mut common = Vector::default();
@@ -117,30 +117,30 @@ impl Model {
             + means[1].dot(&head[1])
             + mobility[counts.mobility[0]]
             + mobility[counts.mobility[1]];
-        let pull = pace * (label / DISCS - output).clamp(-MAX_ERROR, MAX_ERROR);
+        let error = rate_scale * (label / DISCS - output).clamp(-MAX_ERROR, MAX_ERROR);
 
-        counts.mobility.iter().for_each(|&count| mobility[count] += HEAD_RATE * pull);
+        counts.mobility.iter().for_each(|&count| mobility[count] += HEAD_RATE * error);
         for part in head_parts(counts.empties) {
             self.heads[part]
                 .iter_mut()
                 .zip(&means)
-                .for_each(|(weights, mean)| weights.add(HEAD_RATE * pull, mean));
+                .for_each(|(weights, mean)| weights.add(HEAD_RATE * error, mean));
         }
-        let slopes = totals.map(|total| {
+        let gradients = totals.map(|total| {
             let gated = |unit: usize| if total.0[unit] > 0.0 { head[1].0[unit] } else { 0.0 };
             Vector(std::array::from_fn(|unit| head[0].0[unit] + gated(unit)))
         });
         for (lane, &row) in rows.iter().enumerate() {
-            let kept = 1.0 - ROW_DECAY * pace * rates[row];
-            let step = pull * rates[row];
-            for (number, slope) in self.rows[row].0.iter_mut().zip(slopes[lane % VIEWS].0) {
-                *number = (kept * *number + step * slope).clamp(-MAX_ROW_WEIGHT, MAX_ROW_WEIGHT);
+            let kept = 1.0 - ROW_DECAY * rate_scale * rates[row];
+            let step = error * rates[row];
+            for (number, gradient) in self.rows[row].0.iter_mut().zip(gradients[lane % VIEWS].0) {
+                *number = (kept * *number + step * gradient).clamp(-MAX_ROW_WEIGHT, MAX_ROW_WEIGHT);
             }
         }
         for row in counts.rows() {
-            slopes
-                .iter()
-                .for_each(|slope| self.rows[row].add(HEAD_RATE * pull / VIEWS as f32, slope));
+            gradients.iter().for_each(|gradient| {
+                self.rows[row].add(HEAD_RATE * error / VIEWS as f32, gradient)
+            });
         }
     }
 
@@ -155,17 +155,17 @@ impl Model {
     /// Returns the network quantized to integers, as the engine uses it.
     pub fn network(&self) -> Box<Network> {
         let mut network = Network::new_box_zeroed().expect("there is memory for it");
-        for (whole, row) in network.rows.iter_mut().zip(&self.rows) {
-            *whole = row.0.map(|number| (number * ROW_STEPS).round() as i8);
+        for (quantized, row) in network.rows.iter_mut().zip(&self.rows) {
+            *quantized = row.0.map(|number| (number * ROW_STEPS).round() as i8);
         }
         let score = DISCS * DISC as f32;
         let per_step = score * HEAD_STEPS as f32 / (VIEWS as f32 * ROW_STEPS);
         for (empties, head) in network.heads.iter_mut().enumerate() {
-            let whole = |weight: f32| {
+            let quantized = |weight: f32| {
                 ((weight.clamp(-MAX_HEAD_WEIGHT, MAX_HEAD_WEIGHT) * per_step).round() as i16).into()
             };
             [head.of_totals, head.of_positive_parts] =
-                self.head(empties).map(|weights| weights.0.map(whole));
+                self.head(empties).map(|weights| weights.0.map(quantized));
             head.of_mobility =
                 self.mobility[empties].map(|weight| ((weight * score).round() as i16).into());
         }

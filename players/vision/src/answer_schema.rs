@@ -76,9 +76,7 @@ impl TryFrom<Written> for AnswerSchema {
     fn try_from(Written { fields, template }: Written) -> Result<Self, String> {
         let field = |(key, values): (String, Value)| {
             if key.is_empty() || !key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-                return Err(format!(
-                    "the key {key:?} is not a word of ASCII letters, digits and _"
-                ));
+                return Err(format!("the key {key:?} must consist of ASCII letters, digits and _"));
             }
             Ok((key, values.as_str().unwrap_or(&values.to_string()).parse()?))
         };
@@ -86,7 +84,7 @@ impl TryFrom<Written> for AnswerSchema {
             fields.into_iter().map(field).collect::<Result<_, _>>()?;
         let count = fields.iter().map(|(_, pattern)| pattern.count()).reduce(usize::saturating_mul);
         if count.is_none_or(|count| count > MAX_ANSWERS) {
-            return Err(format!("the fields must make from 1 to {MAX_ANSWERS} answers"));
+            return Err(format!("the fields must allow from 1 to {MAX_ANSWERS} answers"));
         }
         let joined =
             || Vec::from_iter(fields.iter().map(|(key, _)| format!("{{{key}}}"))).join(",");

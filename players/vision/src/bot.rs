@@ -86,8 +86,8 @@ impl VisionBot {
             "temperatures" => {
                 self.temperatures =
                     value.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
-                if !self.temperatures.iter().all(|warmth| (0.0..=2.0).contains(warmth)) {
-                    return Err("each must be from 0 to 2".into());
+                if !self.temperatures.iter().all(|temperature| (0.0..=2.0).contains(temperature)) {
+                    return Err("each temperature must be from 0 to 2".into());
                 }
             }
             "max_tokens" => self.max_tokens = Some(value.parse::<std::num::NonZero<u32>>()?.get()),
@@ -138,10 +138,10 @@ impl VisionBot {
         let completion = self.runtime.block_on(client.complete(&request, on_progress));
         let completion = completion.map_err(|error| report_error(&error, info))?;
         let Completion { content, reasoning, metadata } = &completion;
-        info.send(&json!({ "reply": end_of(content), "cut_off": metadata.finish.is_cut_off() }));
+        info.send(&json!({ "reply": tail(content), "cut_off": metadata.finish.is_cut_off() }));
         info.send(metadata);
         if !reasoning.is_empty() {
-            info.send(&json!({ "reasoning": end_of(reasoning) }));
+            info.send(&json!({ "reasoning": tail(reasoning) }));
         }
         Ok(completion)
     }
@@ -205,6 +205,6 @@ fn report_error(error: &Error, info: &mut Info) -> Answer {
 }
 
 /// Returns at most the last `MAX_TEXT_BYTES` of `text`. The end is kept because it has the answer.
-fn end_of(text: &str) -> &str {
+fn tail(text: &str) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(MAX_TEXT_BYTES))..]
 }

@@ -28,10 +28,10 @@ pub(crate) struct JsonFormat {
 }
 
 impl JsonFormat {
-    pub fn of_move(shape: &AnswerSchema) -> Self {
+    pub fn of_move(answer_schema: &AnswerSchema) -> Self {
         let mut fields = Vec::new();
         let mut rules = Vec::new();
-        for ((key, pattern), number) in shape.fields.iter().zip(1..) {
+        for ((key, pattern), number) in answer_schema.fields.iter().zip(1..) {
             let kind = if let Pattern::Name(_) = pattern { "string" } else { "integer" };
             let schema = json!({ "type": kind, "enum": pattern.json_values() });
             fields.push((key.clone(), schema, format!("value{number}")));
@@ -85,19 +85,27 @@ impl Constraint {
 
     /// Returns a test request whose reply has the required format only if the constraint works.
     /// Some servers silently ignore constraints, so HTTP 200 proves nothing.
-    pub fn trial(self, shape: &AnswerSchema, base: &ChatRequest<'static>) -> ChatRequest<'static> {
+    pub fn trial(
+        self,
+        answer_schema: &AnswerSchema,
+        base: &ChatRequest<'static>,
+    ) -> ChatRequest<'static> {
         // OpenAI allows `json_object` only if the prompt mentions JSON.
         let text =
             if self == Self::Json { "In one short sentence, what is JSON?" } else { "Say hello." };
-        ChatRequest { text, constraint: self.field(&JsonFormat::of_move(shape)), ..base.clone() }
+        ChatRequest {
+            text,
+            constraint: self.field(&JsonFormat::of_move(answer_schema)),
+            ..base.clone()
+        }
     }
 
     /// Returns whether the reply to [`Constraint::trial`] has the format that this constraint
     /// requires.
-    pub fn is_obeyed(self, shape: &AnswerSchema, reply: &Completion) -> bool {
+    pub fn is_obeyed(self, answer_schema: &AnswerSchema, reply: &Completion) -> bool {
         match self {
             Self::Json => serde_json::from_str::<Map<String, Value>>(reply.answer()).is_ok(),
-            _ => is_strict(shape, reply.answer()),
+            _ => is_strict(answer_schema, reply.answer()),
         }
     }
 }
@@ -108,14 +116,14 @@ mod tests {
 
     #[test]
     fn constraints_range_over_all_64_squares() {
-        let shape = AnswerSchema::of(json!({ "move": "[A-H][1-8]" }));
-        let (_, format) = Constraint::Schema.field(&JsonFormat::of_move(&shape)).unwrap();
+        let answer_schema = AnswerSchema::of(json!({ "move": "[A-H][1-8]" }));
+        let (_, format) = Constraint::Schema.field(&JsonFormat::of_move(&answer_schema)).unwrap();
         assert_eq!(
             format["json_schema"]["schema"]["properties"]["move"]["enum"].as_array().unwrap().len(),
             64
         );
         assert_eq!(
-            Constraint::Grammar.field(&JsonFormat::of_move(&shape)).unwrap().1,
+            Constraint::Grammar.field(&JsonFormat::of_move(&answer_schema)).unwrap().1,
             [r#"root ::= "{" "\"move\":" value1 "}""#, r#"value1 ::= "\"" [A-H] [1-8] "\"""#]
                 .join("\n")
         );

@@ -7,8 +7,10 @@
 //! use aireversi_chat::Completion;
 //! use aireversi_vision::{AnswerSchema, read_move};
 //!
-//! let schema: AnswerSchema = serde_json::from_str(r#"{"move": "[A-H][1-8]"}"#).unwrap();
-//! let reply = Completion { content: "D3 is the best move. Avoid B2.".into(), ..Default::default() };
+//! let json = r#"{"fields": {"move": "[A-H][1-8]"}}"#;
+//! let schema: AnswerSchema = serde_json::from_str(json).unwrap();
+//! let content = "D3 is the best move. Avoid B2.".into();
+//! let reply = Completion { content, ..Default::default() };
 //! assert_eq!(read_move(&schema, &reply, false).unwrap(), "d3");
 //! ```
 

@@ -76,8 +76,8 @@ impl Pattern {
                 value.push_str(&text[..text.len() - rest.len()]);
             }
         }
-        let is_whole = !rest.starts_with(|c: char| c.is_ascii_alphanumeric());
-        is_whole.then_some((text.len() - rest.len(), value))
+        let is_complete = !rest.starts_with(|c: char| c.is_ascii_alphanumeric());
+        is_complete.then_some((text.len() - rest.len(), value))
     }
 
     /// Returns the GBNF that matches the pattern's JSON values.
@@ -118,7 +118,7 @@ impl FromStr for Pattern {
         let classes = text.as_bytes().chunks(5).map(class).collect::<Option<Vec<_>>>();
         let name = classes.filter(|classes| !classes.is_empty()).map(Self::Name);
         numbers.filter(|numbers| !numbers.is_empty()).map(Self::Number).or(name).ok_or_else(|| {
-            format!(r#"{text:?} is no range of numbers, such as "0-9", or of names, such as "[A-H][1-8]""#)
+            format!(r#"{text:?} is not a range of numbers, such as "0-9", or of names, such as "[A-H][1-8]""#)
         })
     }
 }

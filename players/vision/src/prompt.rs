@@ -61,7 +61,7 @@ impl Prompt {
         if rejected.is_empty() {
             return question;
         }
-        let told = |Rejection { attempted, reason }: &Rejection| {
+        let describe = |Rejection { attempted, reason }: &Rejection| {
             let words = match reason {
                 Reason::Illegal => &self.reasons.illegal,
                 Reason::Repeated => &self.reasons.repeated,
@@ -70,7 +70,7 @@ impl Prompt {
             let given = self.answer.answer_for(attempted);
             self.answer.filled(words, &given).replace("{move}", &self.answer.move_of(&given))
         };
-        let rejections = rejected.iter().map(told).collect::<Vec<_>>().join(" ");
+        let rejections = rejected.iter().map(describe).collect::<Vec<_>>().join(" ");
         format!("{question}\n{}", self.retry.trim().replace("{rejections}", &rejections))
     }
 }

@@ -9,24 +9,25 @@ use crate::answer::find_answer;
 use crate::{AnswerSchema, Pattern};
 
 /// Returns whether the text is the JSON object that was asked for, and nothing else.
-pub fn is_strict(shape: &AnswerSchema, text: &str) -> bool {
+pub fn is_strict(schema: &AnswerSchema, text: &str) -> bool {
     let Ok(object) = serde_json::from_str::<Map<String, Value>>(text) else { return false };
     let is_given = |(key, pattern): &(String, Pattern)| {
         let given = object.get(key).map(Value::to_string).unwrap_or_default();
         pattern.json_values().iter().any(|value| value.to_string().eq_ignore_ascii_case(&given))
     };
-    object.len() == shape.fields.len() && shape.fields.iter().all(is_given)
+    object.len() == schema.fields.len() && schema.fields.iter().all(is_given)
 }
 
 /// Reads the move that the model chose. If `strict` is set, only the bare JSON object counts.
 pub fn read_move(
-    shape: &AnswerSchema,
+    schema: &AnswerSchema,
     reply: &Completion,
     strict: bool,
 ) -> Result<String, Unreadable> {
-    let text = answer_text(reply, |text| is_strict(shape, text))?;
-    let answer = find_answer(shape, &text).filter(|_| !strict || is_strict(shape, reply.answer()));
-    Ok(shape.move_of(&answer.ok_or(Unreadable::Format)?).to_lowercase())
+    let text = answer_text(reply, |text| is_strict(schema, text))?;
+    let answer =
+        find_answer(schema, &text).filter(|_| !strict || is_strict(schema, reply.answer()));
+    Ok(schema.move_of(&answer.ok_or(Unreadable::Format)?).to_lowercase())
 }
 
 /// Returns the reply without its reasoning. `is_object` recognizes the JSON object that was
@@ -62,7 +63,7 @@ mod tests {
 
     use super::*;
 
-    fn shape() -> AnswerSchema {
+    fn schema() -> AnswerSchema {
         AnswerSchema::of(json!({ "move": "[A-H][1-8]" }))
     }
 
@@ -82,7 +83,7 @@ mod tests {
             "####################\nA1",
             r#"Is it D3???? No. {"move": "A1"}"#,
         ] {
-            let read = read_move(&shape(), &reply(content, "surely d3", Finish::Stop), false);
+            let read = read_move(&schema(), &reply(content, "surely d3", Finish::Stop), false);
             assert_eq!(read.as_deref(), Ok("a1"), "{content}");
         }
     }
@@ -102,7 +103,7 @@ mod tests {
             ("GGGGGGGG", "", Finish::Length, Unreadable::Garbled),
             ("d3 ????????", "", Finish::Stop, Unreadable::Garbled),
         ] {
-            let read = read_move(&shape(), &reply(content, reasoning, finish), false);
+            let read = read_move(&schema(), &reply(content, reasoning, finish), false);
             assert_eq!(read, Err(kind), "{content}");
         }
     }
@@ -111,14 +112,14 @@ mod tests {
     fn hidden_thoughts_that_fill_the_limit_are_truncated_and_a_whole_object_is_not() {
         let mut hidden = reply("", "", Finish::Length);
         hidden.metadata.thinking = true;
-        assert_eq!(read_move(&shape(), &hidden, false), Err(Unreadable::Truncated));
+        assert_eq!(read_move(&schema(), &hidden, false), Err(Unreadable::Truncated));
         let padded = reply("{\"move\": \"D3\"}\n\n\n", "", Finish::Length);
-        assert_eq!(read_move(&shape(), &padded, false).as_deref(), Ok("d3"));
+        assert_eq!(read_move(&schema(), &padded, false).as_deref(), Ok("d3"));
     }
 
     #[test]
     fn strict_is_the_bare_object_after_any_thoughts() {
-        let read = |content| read_move(&shape(), &reply(content, "", Finish::Stop), true);
+        let read = |content| read_move(&schema(), &reply(content, "", Finish::Stop), true);
         assert!(read(" {\n\"move\": \"D3\"}\n").is_ok());
         assert!(read(r#"<think>hm</think>{"move": "D3"}"#).is_ok());
         for content in

@@ -62,11 +62,11 @@ fn imported_game(properties: &[(String, String)]) -> Result<Option<ImportedGame>
         imported.push(written.split('/').next().unwrap_or("").trim())?;
     }
     // The result has the komi subtracted. A letter follows it if the game ended early.
-    let (result, manner) =
+    let (result, ending) =
         value("RE").map_or(("", ""), |text| text.split_once(':').unwrap_or((text, "")));
     let komi = value("KM").and_then(|komi| komi.parse().ok()).unwrap_or(0.0);
     imported.margin = result.parse::<f64>().ok().map(|result| (result + komi).round() as i32);
-    imported.is_forfeit = !manner.is_empty();
+    imported.is_forfeit = !ending.is_empty();
     Ok(Some(imported))
 }
 
@@ -82,8 +82,8 @@ pub fn seconds(game: &str) -> Option<u64> {
 pub fn write(imported: &ImportedGame) -> String {
     let [black, white] =
         imported.players.each_ref().map(|name| escaped(name.as_deref().unwrap_or("?"), ']'));
-    let manner = if imported.is_forfeit { ":r" } else { "" };
-    let result = imported.margin.map_or("?".to_owned(), |margin| format!("{margin:+}.000{manner}"));
+    let ending = if imported.is_forfeit { ":r" } else { "" };
+    let result = imported.margin.map_or("?".to_owned(), |margin| format!("{margin:+}.000{ending}"));
     let play = play(&imported.start.to_string(), &imported.turns());
     format!("(;GM[Othello]PC[?]PB[{black}]PW[{white}]RE[{result}]TI[00:00]{play};)")
 }
@@ -93,7 +93,7 @@ pub fn play(start: &str, turns: &[(Seat, Option<Move>)]) -> String {
     let mut text = format!("TY[8]BO[8 {}]", start.replace('X', "*"));
     for &(seat, played) in turns {
         write!(text, "{}[{}]", ["B", "W"][seat], played.map_or("PA", Move::name).to_uppercase())
-            .expect("a string takes any text");
+            .expect("writing to a String cannot fail");
     }
     text
 }

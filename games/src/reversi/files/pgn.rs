@@ -16,7 +16,7 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
     std::iter::from_fn(move || {
         let mut imported = ImportedGame::default();
         let mut place = tokens.peek()?.0.clone();
-        let mut flaw = None;
+        let mut first_error = None;
         let mut tags = Vec::new();
         while let Some((at, token)) = tokens.next_if(|(_, token)| match token {
             Token::Tag(key, _) => imported.moves.is_empty() && !tags.contains(key),
@@ -24,19 +24,19 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
                 imported.moves.is_empty() || !word.starts_with("1.") || word.starts_with("1..")
             }
         }) {
-            let taken = match token {
+            let parsed = match token {
                 Token::Tag(key, value) => {
-                    let taken = take_tag(&mut imported, &key, value);
+                    let parsed = take_tag(&mut imported, &key, value);
                     tags.push(key);
-                    taken
+                    parsed
                 }
                 Token::Word(word) => take_word(&mut imported, word),
             };
-            if let (None, Err(error)) = (&flaw, taken) {
-                (place, flaw) = (at, Some(error));
+            if let (None, Err(error)) = (&first_error, parsed) {
+                (place, first_error) = (at, Some(error));
             }
         }
-        Some((place, flaw.map_or(Ok(Some(imported)), Err)))
+        Some((place, first_error.map_or(Ok(Some(imported)), Err)))
     })
 }
 

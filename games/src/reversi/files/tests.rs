@@ -11,7 +11,7 @@ fn transcripts(text: &str) -> Vec<String> {
 }
 
 /// Returns a random game. Some games start from a midgame position, and some stop early.
-fn random_sheet(rng: &mut Rng) -> ImportedGame {
+fn random_game(rng: &mut Rng) -> ImportedGame {
     let mut imported = ImportedGame::default();
     let skipped = rng.below(2) * rng.below(50);
     while let Some(&next) =
@@ -36,7 +36,7 @@ fn random_sheet(rng: &mut Rng) -> ImportedGame {
 #[test]
 fn what_is_written_is_read_back() {
     let mut rng = Rng::new(1, "files");
-    let games = Vec::from_iter((0..300).map(|_| random_sheet(&mut rng)));
+    let games = Vec::from_iter((0..300).map(|_| random_game(&mut rng)));
     let file = |write: fn(&ImportedGame) -> String| {
         String::from_iter(games.iter().map(|game| write(game) + "\n"))
     };
@@ -51,7 +51,7 @@ fn damaged_files_give_errors_within_their_text() {
     let mut rng = Rng::new(1, "damage");
     for round in 0..6000 {
         let write = [ggf::write, pgn::write, plain::write][round % 3];
-        let mut letters = Vec::from_iter((write(&random_sheet(&mut rng)) + "\n").repeat(2).chars());
+        let mut letters = Vec::from_iter((write(&random_game(&mut rng)) + "\n").repeat(2).chars());
         for _ in 0..=rng.below(4) {
             let at = rng.below(letters.len());
             letters[at] = *rng.pick(&Vec::from_iter("[](){};\\\"\n 1.黒/:8".chars())).unwrap();

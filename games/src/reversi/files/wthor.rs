@@ -20,7 +20,7 @@ pub fn read(file: &[u8]) -> Result<impl Iterator<Item = Entry>, NotationError> {
     let length = MOVES_AT + if is_ten { 96 } else { 60 };
     if games.len() != count * length {
         return Err(NotationError(format!(
-            "its header announces {count} games, but its size is that of {:.1}",
+            "its header lists {count} games, but its size corresponds to {:.1}",
             games.len() as f64 / length as f64
         )));
     }
@@ -34,7 +34,7 @@ fn imported_game(game: &[u8]) -> Result<ImportedGame, NotationError> {
         (row @ 1..=8, column @ 1..=8) => {
             Ok(Square::new(usize::from(8 * (row - 1) + column - 1)).into())
         }
-        _ => Err(NotationError(format!("{code} is no square"))),
+        _ => Err(NotationError(format!("{code} is not a valid square code"))),
     };
     let moves = game[MOVES_AT..]
         .iter()

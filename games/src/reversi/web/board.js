@@ -59,11 +59,12 @@ function drawSquare(index, frame, grade) {
   );
 }
 
-/** A close game is not stretched to look like a rout. */
-const LEAST_REACH = 16;
+/** The chart's minimum range in discs, so that a close game does not look one-sided. */
+const MIN_LEAD_RANGE = 16;
 
 /**
- * Black's lead in each frame. A pass and the end keep the lead that the move before them left.
+ * Returns Black's lead in each frame. A pass or the final position keeps the lead after the
+ * previous move.
  * @param {Frame[]} frames
  * @param {ReplaySet["grades"]} grades
  * @returns {number[]}
@@ -98,12 +99,12 @@ RENDERERS.set("reversi", {
   chart: (frames, grades) => {
     if (frames.some(({ by, position }) => by === "player" && !grades[position])) return undefined;
     const values = blackLeads(frames, grades);
-    const reach = Math.max(LEAST_REACH, ...values.map(Math.abs));
+    const maxLead = Math.max(MIN_LEAD_RANGE, ...values.map(Math.abs));
     return {
       label: t("Black's lead through the game", "黒から見た形勢の推移"),
       values,
-      range: [-reach, reach],
-      ends: [`${sideWord("white")} ${signed(reach)}`, `${sideWord("black")} ${signed(reach)}`],
+      range: [-maxLead, maxLead],
+      ends: [`${sideWord("white")} ${signed(maxLead)}`, `${sideWord("black")} ${signed(maxLead)}`],
     };
   },
 });

@@ -40,7 +40,7 @@ class ReversiBoard {
   }
 
   /**
-   * Arrows move the cursor, a letter picks its column and a digit its row.
+   * Handles a key. Arrows move the cursor, a letter selects a column, and a digit selects a row.
    * @param {KeyboardEvent} event
    */
   onKey(event) {

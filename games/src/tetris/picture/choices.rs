@@ -1,6 +1,6 @@
 //! Draws every placement as a small numbered well, in the order of [`Position::choices`].
 
-use super::{PAPER, Painter, STACK, colour};
+use super::{BACKGROUND, Painter, STACK, colour};
 use crate::canvas::Canvas;
 use crate::tetris::{HEIGHT, TetrisPosition, WIDTH};
 use crate::{Picture, Position, View};
@@ -10,11 +10,11 @@ pub fn draw(position: &TetrisPosition, view: &View) -> Picture {
     let side = view.size * 3 / 2;
     let label = side / 26;
     let choices = position.choices();
-    let mut painter = Painter { canvas: Canvas::new(side, side, PAPER), view };
+    let mut painter = Painter { canvas: Canvas::new(side, side, BACKGROUND), view };
     let header = if view.next_piece { 2 * label } else { 0 };
     if view.next_piece {
         painter.text("Next", (side / 2 - 3 * label / 2, label), label * 2 / 3);
-        painter.exhibit(position.next, 0, (side / 2, label / 4), (label / 2, 3));
+        painter.preview(position.next, 0, (side / 2, label / 4), (label / 2, 3));
     }
 
     // Empty rows at the top are cropped, so that the wells can be drawn larger.

@@ -8,9 +8,9 @@ use super::{HEIGHT, Piece, TetrisPosition, WIDTH};
 use crate::canvas::{Canvas, Rgb};
 use crate::{Coordinates, Picture, View};
 
-const PAPER: Rgb = [36, 40, 56];
+const BACKGROUND: Rgb = [36, 40, 56];
 const INK: Rgb = [244, 244, 240];
-const GROUND: Rgb = [0, 0, 0];
+const EMPTY_CELL: Rgb = [0, 0, 0];
 const GRID: Rgb = [72, 76, 88];
 /// The colour of the frame around every well that does not fill the picture. Nothing else has this
 /// colour.
@@ -47,7 +47,8 @@ pub(super) fn draw(position: &TetrisPosition, view: &View) -> Picture {
     let well_width = WIDTH as u32 * cell;
     let well_height = HEIGHT as u32 * cell;
     let width = well_width + 2 * left + if has_panel { 12 * cell } else { 0 };
-    let mut painter = Painter { canvas: Canvas::new(width, well_height + 2 * top, PAPER), view };
+    let mut painter =
+        Painter { canvas: Canvas::new(width, well_height + 2 * top, BACKGROUND), view };
 
     painter.well((left, top), cell, 0..HEIGHT, |x, y| {
         position.block(x, y).map(|piece| colour(piece, view))
@@ -67,13 +68,13 @@ pub(super) fn draw(position: &TetrisPosition, view: &View) -> Picture {
             let corner = (panel + rotation % 2 * 6 * cell, y + (9 + rotation / 2 * 27) * cell / 4);
             let label = (corner.0 + 5 * cell / 2, corner.1 - cell * 2 / 3);
             painter.text(&format!("Rotation {rotation}"), label, cell * 4 / 5);
-            painter.exhibit(position.piece, rotation as usize, corner, (cell, 5));
+            painter.preview(position.piece, rotation as usize, corner, (cell, 5));
         }
         y += 33 * cell / 2;
     }
     if view.next_piece {
         painter.text("Next", (middle, y), cell * 9 / 10);
-        painter.exhibit(position.next, 0, (panel + 3 * cell, y + cell * 3 / 4), (cell, 3));
+        painter.preview(position.next, 0, (panel + 3 * cell, y + cell * 3 / 4), (cell, 3));
     }
     painter.canvas.finish()
 }
@@ -111,15 +112,15 @@ impl Painter<'_> {
         for (y, row) in rows.zip(0..) {
             for x in 0..WIDTH {
                 let corner = (left + x as u32 * cell, top + row * cell);
-                self.cell(corner, cell, block(x, y).unwrap_or(GROUND));
+                self.cell(corner, cell, block(x, y).unwrap_or(EMPTY_CELL));
             }
         }
     }
 
     /// Draws a piece centred in a box that is five cells wide.
-    fn exhibit(&mut self, piece: Piece, rotation: usize, (left, top): Point, (cell, rows): Point) {
+    fn preview(&mut self, piece: Piece, rotation: usize, (left, top): Point, (cell, rows): Point) {
         let shape = piece.shape(rotation);
-        self.canvas.rectangle((left, top), (5 * cell, rows * cell), GROUND);
+        self.canvas.rectangle((left, top), (5 * cell, rows * cell), EMPTY_CELL);
         let left = left + (5 - shape.width as u32) * cell / 2;
         let top = top + (rows - shape.height as u32) * cell / 2;
         for (x, y) in shape.cells() {

@@ -3,7 +3,7 @@
 const WELL_WIDTH = 10;
 const WELL_HEIGHT = 20;
 
-/** @type {Record<string, string[] | undefined>} In rotation 0, from the top. */
+/** @type {Record<string, string[] | undefined>} Each piece's rows in rotation 0, top first. */
 const UPRIGHT = {
   I: ["####"],
   O: ["##", "##"],
@@ -32,7 +32,7 @@ function shapeOf(piece, rotation) {
 }
 
 /**
- * Where a legal move puts the piece: under the ceiling, and once it has dropped.
+ * Returns the piece's cells for a legal move, both at the top of the well and after the drop.
  * @param {string} position
  * @param {string} move
  * @returns {{ start: Point[], end: Point[] }}
@@ -50,7 +50,7 @@ function dropOf(position, move) {
 
 /**
  * @param {Point[]} points
- * @param {string} kind Its classes.
+ * @param {string} kind The CSS classes.
  * @returns {SVGElement}
  */
 function drawBlocks(points, kind) {
@@ -87,7 +87,7 @@ function drawWell({ position, move, by, read }, grade) {
         ? [/** @type {Point} */ ([index % WELL_WIDTH, Math.floor(index / WELL_WIDTH)])]
         : [],
     );
-  const exhibit = (
+  const preview = (
     /** @type {string} */ title,
     /** @type {string} */ shown,
     /** @type {number} */ y,
@@ -131,8 +131,8 @@ function drawWell({ position, move, by, read }, grade) {
         points((index) => (read?.[index] === "-") !== (cells[index] === "-")),
         "misread",
       ),
-    exhibit(t("Piece", "ミノ"), piece, 6),
-    exhibit(t("Next", "次"), next, 46),
+    preview(t("Piece", "ミノ"), piece, 6),
+    preview(t("Next", "次"), next, 46),
   );
 }
 

@@ -44,7 +44,7 @@ class TetrisBoard {
   }
 
   /**
-   * Goes to the nearest legal place, and past a rotation that has none.
+   * Moves the cursor to the nearest legal placement, skipping rotations that have none.
    * @param {number} turns
    * @param {number} column
    */
@@ -70,7 +70,7 @@ class TetrisBoard {
   }
 
   /**
-   * The arrows and the space bar, and a digit for a column.
+   * Handles a key. The arrows and the space bar control the piece, and a digit selects a column.
    * @param {KeyboardEvent} event
    */
   onKey(event) {

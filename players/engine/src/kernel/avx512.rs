@@ -187,7 +187,7 @@ impl Kernel for Avx512 {
     /// Each of six lanes plays the three squares in one order. This avoids branching on which moves
     /// are legal, which is the main cost of such a small search.
     #[inline(always)]
-    fn last_three(mut board: Board, mut bar: i32) -> bool {
+    fn last_three(mut board: Board, mut threshold: i32) -> bool {
         /// ORs the mask bits of each pair of lanes that share their first move.
         #[inline(always)]
         fn either(lanes: u8) -> u8 {
@@ -205,11 +205,11 @@ impl Kernel for Avx512 {
                     if passed {
                         flips = rays.flips(Self::splat(board.opponent), Self::splat(board.mover));
                         if flips.nonzero() == 0 {
-                            return board.final_margin() > bar;
+                            return board.final_margin() > threshold;
                         }
-                        (board, bar) = (board.passed(), -bar);
+                        (board, threshold) = (board.passed(), -threshold);
                     }
-                    let needed = Self::splat(((bar + 65) / 2) as u64);
+                    let needed = Self::splat(((threshold + 65) / 2) as u64);
                     let own = Self::splat(board.mover).or(flips).or(first.bit());
         let other = Self::splat(board.opponent).xor(flips);
 

@@ -67,8 +67,8 @@ pub(crate) trait Kernel: Copy + 'static {
     /// Solves a board with exactly three empty squares. Returns whether the final margin is above
     /// `threshold`, which must be odd.
     #[inline(always)]
-    fn last_three(board: Board, bar: i32) -> bool {
-        scalar::last_three(board, bar)
+    fn last_three(board: Board, threshold: i32) -> bool {
+        scalar::last_three(board, threshold)
     }
 
     #[inline(always)]

@@ -104,14 +104,14 @@ fn first(squares: u64) -> Square {
 macro_rules! last_squares {
     ($name:ident, $count:literal, $next:expr) => {
         #[inline(always)]
-        pub fn $name(mut board: Board, mut bar: i32) -> bool {
+        pub fn $name(mut board: Board, mut threshold: i32) -> bool {
             for passed in [false, true] {
                 let mut empty = board.empty();
                 let mut can_move = false;
                 for _ in 0..$count {
                     let square = first(empty);
                     let flips = board.flips(first(empty));
-                    if flips != 0 && !$next(board.with_flips(square, flips), -bar) {
+                    if flips != 0 && !$next(board.with_flips(square, flips), -threshold) {
                         return !passed;
                     }
                     can_move |= flips != 0;
@@ -120,9 +120,9 @@ macro_rules! last_squares {
                 if can_move {
                     return passed;
                 }
-                (board, bar) = (board.passed(), -bar);
+                (board, threshold) = (board.passed(), -threshold);
             }
-            board.final_margin() > bar
+            board.final_margin() > threshold
         }
     };
 }
@@ -132,6 +132,6 @@ last_squares!(last_two, 2, last_one);
 last_squares!(last_one, 1, none_left);
 
 #[inline(always)]
-fn none_left(board: Board, bar: i32) -> bool {
-    2 * board.mover.count_ones() as i32 - 64 > bar
+fn none_left(board: Board, threshold: i32) -> bool {
+    2 * board.mover.count_ones() as i32 - 64 > threshold
 }

@@ -95,10 +95,10 @@ for_each_kernel!(the_evaluation_agrees_with_the_scalar_one, {
         let board = crowded_board(&mut rng, round);
         let network = weights.network();
         let node = Node::of(board);
-        let threats = board.passed().moves();
+        let opponent_moves = board.passed().moves();
         assert_eq!(
-            network.score::<K>(node, threats),
-            network.score::<scalar::Scalar>(node, threats)
+            network.score::<K>(node, opponent_moves),
+            network.score::<scalar::Scalar>(node, opponent_moves)
         );
     }
 });

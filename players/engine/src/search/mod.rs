@@ -12,7 +12,7 @@ use std::marker::PhantomData;
 
 use aireversi_games::reversi::Square;
 
-pub use root::{Progress, ladder};
+pub use root::{Progress, iterations};
 pub use shared::SharedSearch;
 use solver::Solver;
 
@@ -32,29 +32,29 @@ pub struct SearchDepth {
     pub depth: u32,
     /// The ProbCut confidence level. 0 prunes the most, and [`SearchDepth::NO_PROBCUT`] disables
     /// ProbCut.
-    pub certainty: u32,
+    pub confidence_level: u32,
 }
 
 impl SearchDepth {
-    pub const SURE: u32 = 7;
+    pub const NO_PROBCUT: u32 = 7;
 
     #[inline(always)]
-    pub fn sure(depth: u32) -> Self {
-        Self { depth, certainty: Self::SURE }
+    pub fn full_width(depth: u32) -> Self {
+        Self { depth, confidence_level: Self::NO_PROBCUT }
     }
 
     #[inline(always)]
-    pub fn bold(depth: u32) -> Self {
-        Self { depth, certainty: 0 }
+    pub fn selective(depth: u32) -> Self {
+        Self { depth, confidence_level: 0 }
     }
 
     #[inline(always)]
     fn quality(self) -> u32 {
-        self.depth * 8 + self.certainty
+        self.depth * 8 + self.confidence_level
     }
 
     #[inline(always)]
-    fn below(self) -> Self {
+    fn one_ply_less(self) -> Self {
         Self { depth: self.depth - 1, ..self }
     }
 }
@@ -63,7 +63,7 @@ impl SearchDepth {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Halt {
     /// The budget ran out, or the main thread has finished.
-    Spent,
+    OutOfBudget,
     /// Another thread has finished this node or one of its ancestors.
     Overtaken,
 }
@@ -87,7 +87,7 @@ pub(crate) struct Searcher<'a, K> {
     table: Table<'a>,
     shared: &'a SharedSearch,
     /// The thread's index. The main thread is 0.
-    seat: usize,
+    thread_id: usize,
     children_by_ply: &'a mut [Children<64>],
     solver: &'a mut Solver,
     /// The node counts at the next budget check and at the previous one.
@@ -95,9 +95,9 @@ pub(crate) struct Searcher<'a, K> {
     last_check: u64,
     /// Counts the results that depend on ProbCut. If a search leaves it unchanged, the result of
     /// that search does not depend on selective pruning.
-    guesses: u64,
+    selective_results: u64,
     /// Whether this is a shallow search for move ordering or ProbCut.
-    scouting: bool,
+    in_shallow_search: bool,
     root_empties: u32,
     root_best: Option<Square>,
     kernel: PhantomData<K>,
@@ -108,21 +108,21 @@ impl<'a, K: Kernel> Searcher<'a, K> {
         weights: &'a Network,
         table: Table<'a>,
         shared: &'a SharedSearch,
-        seat: usize,
+        thread_id: usize,
         workspace: &'a mut Workspace,
     ) -> Self {
-        workspace.solver.forget();
+        workspace.solver.reset();
         Self {
             weights,
             table,
             shared,
-            seat,
+            thread_id,
             children_by_ply: &mut workspace.children_by_ply,
             solver: &mut workspace.solver,
             next_check: shared.first_check(),
             last_check: 0,
-            guesses: 0,
-            scouting: false,
+            selective_results: 0,
+            in_shallow_search: false,
             root_empties: 0,
             root_best: None,
             kernel: PhantomData,
@@ -140,6 +140,10 @@ impl<'a, K: Kernel> Searcher<'a, K> {
             self.next_check = self.nodes() + self.shared.spend(self.nodes() - self.last_check)?;
             self.last_check = self.nodes();
         }
-        if self.shared.is_overtaken(self.seat, empties) { Err(Halt::Overtaken) } else { Ok(()) }
+        if self.shared.is_overtaken(self.thread_id, empties) {
+            Err(Halt::Overtaken)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -18,7 +18,7 @@ const FAIL_HIGH_MARGIN: i32 = 12 * DISC;
 const FAIL_LOW_MARGIN: i32 = 8 * DISC;
 
 /// A key that is above the key of every move that has not been deferred.
-const LATER: i32 = 1 << 28;
+const DEFERRED_KEY: i32 = 1 << 28;
 
 /// A node's children, sorted lazily as the search takes them.
 pub struct Queue {
@@ -26,7 +26,7 @@ pub struct Queue {
     /// smallest key is searched first.
     keys: [i32; 64],
     length: usize,
-    put_off: i32,
+    deferred: i32,
 }
 
 impl Queue {
@@ -44,13 +44,13 @@ impl Queue {
         for key in &mut self.keys[..self.length % 64] {
             (least, *key) = (least.min(*key), least.max(*key));
         }
-        Some(((least & 63) as usize, least < LATER))
+        Some(((least & 63) as usize, least < DEFERRED_KEY))
     }
 
     #[inline(always)]
-    pub fn put_off(&mut self, index: usize) {
-        self.put_off += 1;
-        self.push(index, LATER / 64 + self.put_off);
+    pub fn defer(&mut self, index: usize) {
+        self.deferred += 1;
+        self.push(index, DEFERRED_KEY / 64 + self.deferred);
     }
 }
 
@@ -67,7 +67,7 @@ impl<K: Kernel> Searcher<'_, K> {
             let batch = Batch::<K>::take(node.board, &mut moves);
             let replies = batch.moves();
             siblings.put(number, batch, replies);
-            siblings.note(number, batch.effort(replies, even));
+            siblings.note(number, batch.order_cost(replies, even));
             number += 1;
         }
         node.moves.count_ones() as usize
@@ -98,15 +98,15 @@ impl<K: Kernel> Searcher<'_, K> {
         }
         let low = -beta - FAIL_HIGH_MARGIN;
         let high = -alpha + FAIL_LOW_MARGIN;
-        let mut queue = Queue { keys: [0; 64], length: 0, put_off: 0 };
+        let mut queue = Queue { keys: [0; 64], length: 0, deferred: 0 };
         for index in (0..count).filter(|&index| Some(index) != tried) {
             let child = self.children_by_ply[level].child(index);
-            let effort = self.children_by_ply[level].notes[index % 64] as i32;
+            let order_cost = self.children_by_ply[level].notes[index % 64] as i32;
             let score = match depth {
-                Some(depth) => self.scout(child, low, high, depth)?.max(low),
+                Some(depth) => self.shallow_search(child, low, high, depth)?.max(low),
                 None => 0,
             };
-            queue.push(index, effort * 8 + score * weight / 16);
+            queue.push(index, order_cost * 8 + score * weight / 16);
         }
         Ok(queue)
     }
@@ -114,17 +114,17 @@ impl<K: Kernel> Searcher<'_, K> {
     /// Runs a shallow search for move ordering or ProbCut. Its own ProbCut cuts do not mark the
     /// calling search as selective.
     #[inline(always)]
-    pub(super) fn scout(
+    pub(super) fn shallow_search(
         &mut self,
         node: Node,
         alpha: i32,
         beta: i32,
         depth: u32,
     ) -> Result<i32, Halt> {
-        let before = (self.guesses, self.scouting);
-        self.scouting = true;
-        let score = self.search(node, alpha, beta, SearchDepth::bold(depth));
-        (self.guesses, self.scouting) = before;
+        let before = (self.selective_results, self.in_shallow_search);
+        self.in_shallow_search = true;
+        let score = self.search(node, alpha, beta, SearchDepth::selective(depth));
+        (self.selective_results, self.in_shallow_search) = before;
         score
     }
 }

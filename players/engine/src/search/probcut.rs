@@ -33,22 +33,22 @@ impl<K: Kernel> Searcher<'_, K> {
     ) -> Result<Option<i32>, Halt> {
         let empties = node.empties();
         let long = search_depth.depth;
-        let Some(confidence) = CONFIDENCE.get(search_depth.certainty as usize) else {
+        let Some(confidence) = CONFIDENCE.get(search_depth.confidence_level as usize) else {
             return Ok(None);
         };
         // The shallow depth has the same parity, because a search favours the side that moves last.
         let short = long / if long < empties { 4 } else { 6 } * 2 + long % 2;
         let margin = (confidence * deviation(empties, short, long) * DISC as f32) as i32;
         // The static evaluation decides whether to try for a fail high or a fail low.
-        let glance = self.evaluate(node);
-        if glance >= beta + margin / 4 && beta + margin < 64 * DISC {
+        let static_eval = self.evaluate(node);
+        if static_eval >= beta + margin / 4 && beta + margin < 64 * DISC {
             let bound = beta + margin;
-            if self.scout(node, bound - 1, bound, short)? >= bound {
+            if self.shallow_search(node, bound - 1, bound, short)? >= bound {
                 return Ok(Some(beta));
             }
-        } else if glance < beta - margin / 4 && beta - margin > -64 * DISC {
+        } else if static_eval < beta - margin / 4 && beta - margin > -64 * DISC {
             let bound = beta - margin;
-            if self.scout(node, bound - 1, bound, short)? < bound {
+            if self.shallow_search(node, bound - 1, bound, short)? < bound {
                 return Ok(Some(beta - 1));
             }
         }

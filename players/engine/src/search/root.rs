@@ -29,41 +29,41 @@ pub struct Progress {
 
 impl Progress {
     pub const NONE: Self =
-        Self { best: None, score: 0, search_depth: SearchDepth { depth: 0, certainty: 0 } };
+        Self { best: None, score: 0, search_depth: SearchDepth { depth: 0, confidence_level: 0 } };
 }
 
 /// Returns the iterations to run. Each one improves the move ordering of the next.
-pub fn ladder(empties: u32, deepest: Option<u32>) -> Vec<SearchDepth> {
-    if let Some(deepest) = deepest.filter(|&deepest| deepest < empties) {
-        return (1..=deepest.max(1)).map(SearchDepth::bold).collect();
+pub fn iterations(empties: u32, max_depth: Option<u32>) -> Vec<SearchDepth> {
+    if let Some(max_depth) = max_depth.filter(|&max_depth| max_depth < empties) {
+        return (1..=max_depth.max(1)).map(SearchDepth::selective).collect();
     }
     let midgame = (1..=empties.saturating_sub(SOLVE_GAP).max(1))
         .filter(|&depth| depth < empties)
-        .map(SearchDepth::bold);
-    let selective = (1..)
+        .map(SearchDepth::selective);
+    let endgame = (1..)
         .zip(SELECTIVE_FROM)
         .filter(|&(_, from)| empties >= from)
-        .map(|(certainty, _)| SearchDepth { depth: empties, certainty });
-    midgame.chain(selective).chain([SearchDepth::sure(empties)]).collect()
+        .map(|(confidence_level, _)| SearchDepth { depth: empties, confidence_level });
+    midgame.chain(endgame).chain([SearchDepth::full_width(empties)]).collect()
 }
 
 impl<K: Kernel> Searcher<'_, K> {
     /// Runs one iteration and updates `progress`. The side to move may have to pass.
-    pub fn refine(
+    pub fn run_iteration(
         &mut self,
         board: Board,
         search_depth: SearchDepth,
         progress: &mut Progress,
     ) -> Result<(), Halt> {
-        if progress.search_depth.depth > 0 && self.shared.has_had_enough() {
-            return Err(Halt::Spent);
+        if progress.search_depth.depth > 0 && self.shared.is_past_soft_deadline() {
+            return Err(Halt::OutOfBudget);
         }
         let (node, sign) = match (Node::of(board), Node::of(board.passed())) {
             (Node { moves: 0, .. }, Node { moves: 0, .. }) => {
                 *progress = Progress {
                     best: None,
                     score: DISC * board.final_margin(),
-                    search_depth: SearchDepth::sure(board.empty().count_ones()),
+                    search_depth: SearchDepth::full_width(board.empty().count_ones()),
                 };
                 return Ok(());
             }
@@ -73,16 +73,16 @@ impl<K: Kernel> Searcher<'_, K> {
         (self.root_empties, self.root_best) =
             (node.empties(), progress.best.or(squares(node.moves).next()));
         let guess = sign * progress.score;
-        let guesses = self.guesses;
+        let selective_results = self.selective_results;
         let score = match search_depth.depth {
             0 => Ok(self.evaluate(node)),
-            depth if depth < node.empties() => self.aspire(node, guess, search_depth),
-            _ => self.close_in(node, guess, search_depth),
+            depth if depth < node.empties() => self.aspiration_search(node, guess, search_depth),
+            _ => self.mtdf(node, guess, search_depth),
         };
         progress.best = self.root_best.filter(|_| sign == 1);
         progress.score = sign * score?;
-        progress.search_depth = if self.guesses == guesses {
-            SearchDepth::sure(search_depth.depth)
+        progress.search_depth = if self.selective_results == selective_results {
+            SearchDepth::full_width(search_depth.depth)
         } else {
             search_depth
         };
@@ -90,7 +90,12 @@ impl<K: Kernel> Searcher<'_, K> {
     }
 
     /// Searches with an aspiration window around `guess`, and widens the side that fails.
-    fn aspire(&mut self, node: Node, guess: i32, search_depth: SearchDepth) -> Result<i32, Halt> {
+    fn aspiration_search(
+        &mut self,
+        node: Node,
+        guess: i32,
+        search_depth: SearchDepth,
+    ) -> Result<i32, Halt> {
         let mut width = if search_depth.depth < 4 { 2 * INFINITY } else { ASPIRATION };
         let mut alpha = guess - width;
         let mut beta = guess + width;
@@ -107,7 +112,7 @@ impl<K: Kernel> Searcher<'_, K> {
     }
 
     /// Finds the final score with a series of null-window searches, as in MTD(f).
-    fn close_in(&mut self, node: Node, guess: i32, search_depth: SearchDepth) -> Result<i32, Halt> {
+    fn mtdf(&mut self, node: Node, guess: i32, search_depth: SearchDepth) -> Result<i32, Halt> {
         // The bounds are in units of two discs, because every final margin is even.
         let mut lower = -32;
         let mut upper = 32;
@@ -141,7 +146,7 @@ impl<K: Kernel> Searcher<'_, K> {
             match self.branch(node, alpha, beta, search_depth) {
                 // The abort signal was meant for an earlier search, so it is cleared and the search
                 // is retried.
-                Err(Halt::Overtaken) => _ = self.shared.recover(self.seat, 64),
+                Err(Halt::Overtaken) => _ = self.shared.recover(self.thread_id, 64),
                 outcome => return outcome,
             }
         }
@@ -150,20 +155,26 @@ impl<K: Kernel> Searcher<'_, K> {
     /// Runs a non-selective search to a fixed depth before the end of the game. Ties are broken by
     /// static evaluation and then by square, so that the result does not depend on search tuning.
     pub fn minimax(&mut self, board: Board, depth: u32) -> Result<Progress, Halt> {
-        let mut glance = |square| {
+        let mut static_eval = |square| {
             Ok((
-                self.scout(Node::of(board.play_unchecked(square)), -INFINITY, INFINITY, 0)?,
+                self.shallow_search(
+                    Node::of(board.play_unchecked(square)),
+                    -INFINITY,
+                    INFINITY,
+                    0,
+                )?,
                 square,
             ))
         };
         let mut moves =
-            squares(board.moves()).map(&mut glance).collect::<Result<Vec<_>, Halt>>()?;
+            squares(board.moves()).map(&mut static_eval).collect::<Result<Vec<_>, Halt>>()?;
         moves.sort();
         let mut best =
-            Progress { best: None, score: -INFINITY, search_depth: SearchDepth::sure(depth) };
+            Progress { best: None, score: -INFINITY, search_depth: SearchDepth::full_width(depth) };
         for (_, square) in moves {
             let child = Node::of(board.play_unchecked(square));
-            let score = -self.search(child, -INFINITY, -best.score, best.search_depth.below())?;
+            let score =
+                -self.search(child, -INFINITY, -best.score, best.search_depth.one_ply_less())?;
             if score > best.score {
                 (best.best, best.score) = (Some(square), score);
             }

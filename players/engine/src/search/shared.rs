@@ -15,16 +15,16 @@ const NODES_PER_CHECK: u64 = 4096;
 
 pub struct SharedSearch {
     deadline: Option<Instant>,
-    enough: Option<Instant>,
-    most_nodes: u64,
+    soft_deadline: Option<Instant>,
+    max_nodes: u64,
     spent: AtomicU64,
     over: AtomicBool,
-    seats: Vec<Seat>,
+    thread_states: Vec<ThreadState>,
 }
 
 /// One thread's shared state, aligned to avoid false sharing.
 #[repr(align(128))]
-struct Seat {
+struct ThreadState {
     /// One more than the number of empty squares of the highest node that the thread must abort, or
     /// 0 if there is none.
     overtaken: Padded,
@@ -37,69 +37,69 @@ struct Padded(AtomicU32);
 
 impl SharedSearch {
     pub fn new(threads: usize, budget: Budget) -> Self {
-        let seat = |_| Seat {
+        let new_state = |_| ThreadState {
             overtaken: Padded(AtomicU32::new(0)),
             path: std::array::from_fn(|_| AtomicU64::new(0)),
         };
         Self {
             deadline: budget.time.and_then(|time| Instant::now().checked_add(time)),
-            enough: budget.enough_time.and_then(|time| Instant::now().checked_add(time)),
-            most_nodes: budget.nodes.unwrap_or(u64::MAX),
+            soft_deadline: budget.enough_time.and_then(|time| Instant::now().checked_add(time)),
+            max_nodes: budget.nodes.unwrap_or(u64::MAX),
             spent: AtomicU64::new(0),
             over: AtomicBool::new(false),
-            seats: (0..threads).map(seat).collect(),
+            thread_states: (0..threads).map(new_state).collect(),
         }
     }
 
-    pub(super) fn has_had_enough(&self) -> bool {
-        self.enough.is_some_and(|enough| Instant::now() >= enough)
+    pub(super) fn is_past_soft_deadline(&self) -> bool {
+        self.soft_deadline.is_some_and(|soft_deadline| Instant::now() >= soft_deadline)
     }
 
-    pub fn dismiss(&self) {
+    pub fn stop(&self) {
         self.over.store(true, Relaxed);
     }
 
     #[inline(always)]
-    pub(super) fn has_company(&self) -> bool {
-        self.seats.len() > 1
+    pub(super) fn is_parallel(&self) -> bool {
+        self.thread_states.len() > 1
     }
 
     /// Returns the node count of the first budget check. The first ply is always searched, so that
     /// even a zero budget gives a reasonable move.
     pub(super) fn first_check(&self) -> u64 {
-        self.most_nodes.clamp(2, NODES_PER_CHECK)
+        self.max_nodes.clamp(2, NODES_PER_CHECK)
     }
 
     /// Charges `nodes` to the budget. Returns how many more may be searched before the next call.
     #[cold]
     pub(super) fn spend(&self, nodes: u64) -> Result<u64, Halt> {
-        let left = self.most_nodes.saturating_sub(self.spent.fetch_add(nodes, Relaxed) + nodes);
+        let left = self.max_nodes.saturating_sub(self.spent.fetch_add(nodes, Relaxed) + nodes);
         if left == 0
             || self.over.load(Relaxed)
             || self.deadline.is_some_and(|end| Instant::now() >= end)
         {
-            return Err(Halt::Spent);
+            return Err(Halt::OutOfBudget);
         }
         Ok(left.min(NODES_PER_CHECK))
     }
 
     #[inline(always)]
-    pub(super) fn enter(&self, seat: usize, empties: u32, search: u64) {
-        self.seats[seat].path[empties as usize].store(search, Relaxed);
+    pub(super) fn enter(&self, thread_id: usize, empties: u32, search: u64) {
+        self.thread_states[thread_id].path[empties as usize].store(search, Relaxed);
     }
 
     #[inline(always)]
     pub(super) fn is_busy_with(&self, empties: u32, search: u64) -> bool {
-        self.seats.iter().any(|seat| seat.path[empties as usize].load(Relaxed) == search)
+        self.thread_states.iter().any(|state| state.path[empties as usize].load(Relaxed) == search)
     }
 
     /// Leaves a node and, if it was `finished`, aborts the other threads in it. A thread that has
     /// just left the node may be aborted needlessly, which only makes it repeat a search.
     #[inline(always)]
-    pub(super) fn leave(&self, seat: usize, empties: u32, search: u64, finished: bool) {
-        self.enter(seat, empties, 0);
+    pub(super) fn leave(&self, thread_id: usize, empties: u32, search: u64, finished: bool) {
+        self.enter(thread_id, empties, 0);
         for other in self
-            .seats
+            .thread_states
             .iter()
             .filter(|other| finished && other.path[empties as usize].load(Relaxed) == search)
         {
@@ -108,13 +108,13 @@ impl SharedSearch {
     }
 
     #[inline(always)]
-    pub(super) fn is_overtaken(&self, seat: usize, empties: u32) -> bool {
-        self.seats[seat].overtaken.0.load(Relaxed) > empties
+    pub(super) fn is_overtaken(&self, thread_id: usize, empties: u32) -> bool {
+        self.thread_states[thread_id].overtaken.0.load(Relaxed) > empties
     }
 
     /// Returns whether an aborted thread has unwound far enough, and clears its abort signal if so.
-    pub(super) fn recover(&self, seat: usize, empties: u32) -> bool {
-        self.seats[seat]
+    pub(super) fn recover(&self, thread_id: usize, empties: u32) -> bool {
+        self.thread_states[thread_id]
             .overtaken
             .0
             .fetch_update(Relaxed, Relaxed, |at| (at <= empties + 1).then_some(0))

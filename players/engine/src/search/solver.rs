@@ -14,7 +14,7 @@ const NO_CHILD: u8 = 16;
 
 /// The stability cutoff is tried only if the opponent has this many more discs than would have to
 /// be stable.
-const LOOSE_DISCS: i32 = 9;
+const STABILITY_MARGIN: i32 = 9;
 
 #[derive(Clone, Copy, Default)]
 struct Memo {
@@ -41,12 +41,13 @@ pub struct Solver {
 /// Tries a stability cutoff. Returns the upper bound on the mover's final margin that follows from
 /// the opponent's stable discs, if that bound is below `threshold`.
 #[inline(always)]
-pub fn stable_ceiling(board: Board, bar: i32) -> Option<i32> {
+pub fn stable_ceiling(board: Board, threshold: i32) -> Option<i32> {
     let ceiling = |lost: u64| 64 - 2 * lost.count_ones() as i32;
-    if ceiling(board.opponent) + 2 * LOOSE_DISCS > bar {
+    if ceiling(board.opponent) + 2 * STABILITY_MARGIN > threshold {
         return None;
     }
-    Some(ceiling(stable_discs(board.opponent, board.empty()))).filter(|&ceiling| ceiling < bar)
+    Some(ceiling(stable_discs(board.opponent, board.empty())))
+        .filter(|&ceiling| ceiling < threshold)
 }
 
 impl Solver {
@@ -61,7 +62,7 @@ impl Solver {
         }
     }
 
-    pub fn forget(&mut self) {
+    pub fn reset(&mut self) {
         if self.search == u32::MAX {
             *self = Self::new();
         }
@@ -70,31 +71,31 @@ impl Solver {
 
     /// Returns whether the mover's final margin is above `threshold`, which must be odd.
     #[inline(always)]
-    pub(crate) fn beats<K: Kernel>(&mut self, node: Node, bar: i32) -> bool {
+    pub(crate) fn beats<K: Kernel>(&mut self, node: Node, threshold: i32) -> bool {
         if node.empties() < 4 {
-            self.fewest(node.board, bar)
+            self.solve_under_four(node.board, threshold)
         } else {
-            self.passing_if_need_be::<K>(node, bar)
+            self.solve_or_pass::<K>(node, threshold)
         }
     }
 
     #[inline(always)]
-    fn passing_if_need_be<K: Kernel>(&mut self, mut node: Node, mut bar: i32) -> bool {
+    fn solve_or_pass<K: Kernel>(&mut self, mut node: Node, mut threshold: i32) -> bool {
         let passes = node.moves == 0;
         if passes {
-            (node, bar) = (Node::of(node.board.passed()), -bar);
+            (node, threshold) = (Node::of(node.board.passed()), -threshold);
             if node.moves == 0 {
-                return node.board.final_margin() < bar;
+                return node.board.final_margin() < threshold;
             }
         }
         let beats = match node.empties() {
             4 => K::enter(
                 #[inline(always)]
-                move || self.four::<K>(node, bar),
+                move || self.solve_four::<K>(node, threshold),
             ),
             _ => K::enter(
                 #[inline(always)]
-                move || self.several::<K>(node, bar),
+                move || self.solve_hashed::<K>(node, threshold),
             ),
         };
         beats != passes
@@ -102,7 +103,7 @@ impl Solver {
 
     /// Solves a node with five or more empty squares, using the hash table.
     #[inline(always)]
-    fn several<K: Kernel>(&mut self, node: Node, bar: i32) -> bool {
+    fn solve_hashed<K: Kernel>(&mut self, node: Node, threshold: i32) -> bool {
         let key = Key::of(node.board);
         let place = (key.place >> (64 - MEMO_BITS)) as usize;
         let mut memo = self.memos[place];
@@ -114,23 +115,28 @@ impl Solver {
                 upper: 64,
                 best: NO_CHILD,
             };
-        } else if i32::from(memo.lower) > bar || i32::from(memo.upper) < bar {
-            return i32::from(memo.lower) > bar;
+        } else if i32::from(memo.lower) > threshold || i32::from(memo.upper) < threshold {
+            return i32::from(memo.lower) > threshold;
         }
-        if stable_ceiling(node.board, bar).is_some() {
+        if stable_ceiling(node.board, threshold).is_some() {
             return false;
         }
-        let winner = self.winning_child::<K>(node, bar, memo.best);
+        let winner = self.winning_child::<K>(node, threshold, memo.best);
         match winner {
-            Some(best) => (memo.lower, memo.best) = (bar as i8 + 1, best),
-            None => memo.upper = bar as i8 - 1,
+            Some(best) => (memo.lower, memo.best) = (threshold as i8 + 1, best),
+            None => memo.upper = threshold as i8 - 1,
         }
         self.memos[place] = memo;
         winner.is_some()
     }
 
     #[inline(always)]
-    fn winning_child<K: Kernel>(&mut self, node: Node, bar: i32, favourite: u8) -> Option<u8> {
+    fn winning_child<K: Kernel>(
+        &mut self,
+        node: Node,
+        threshold: i32,
+        hash_move: u8,
+    ) -> Option<u8> {
         self.nodes += 1;
         let level = node.empties() as usize % 16;
         let even = even_quadrants(node.board.empty());
@@ -143,11 +149,12 @@ impl Solver {
             let replies = batch.moves();
             let children = K::lane_numbers().add(K::splat((number * K::WIDTH) as u64));
             self.children_by_ply[level].put(number, batch, replies);
-            let mut effort = batch.effort(replies, even);
-            if favourite != NO_CHILD {
-                effort = effort.and(children.xor(K::splat(favourite.into())).where_zero().not());
+            let mut order_cost = batch.order_cost(replies, even);
+            if hash_move != NO_CHILD {
+                order_cost =
+                    order_cost.and(children.xor(K::splat(hash_move.into())).where_zero().not());
             }
-            effort
+            order_cost
                 .up(4)
                 .or(children)
                 .or(batch.bit.where_zero())
@@ -159,7 +166,7 @@ impl Solver {
         let mut floor = 0;
         for _ in 0..node.moves.count_ones() {
             let key = K::next_key(&keys, floor);
-            if !self.passing_if_need_be::<K>(self.children_by_ply[level].child(key.into()), -bar) {
+            if !self.solve_or_pass::<K>(self.children_by_ply[level].child(key.into()), -threshold) {
                 return Some(key as u8 % 16);
             }
             floor = key + 1;
@@ -170,9 +177,9 @@ impl Solver {
     /// Solves a node with four empty squares. Moves are ordered only by parity, odd quadrants
     /// first.
     #[inline(always)]
-    fn four<K: Kernel>(&mut self, node: Node, bar: i32) -> bool {
+    fn solve_four<K: Kernel>(&mut self, node: Node, threshold: i32) -> bool {
         self.nodes += 1;
-        if stable_ceiling(node.board, bar).is_some() {
+        if stable_ceiling(node.board, threshold).is_some() {
             return false;
         }
         let mut moves = node.moves;
@@ -191,7 +198,7 @@ impl Solver {
             self.nodes += 1;
             if !K::last_three(
                 self.children_by_ply[4].child((node.moves & (bit - 1)).count_ones() as usize).board,
-                -bar,
+                -threshold,
             ) {
                 return true;
             }
@@ -203,14 +210,13 @@ impl Solver {
     /// Solves a node with fewer than four empty squares. Only a search that starts there needs
     /// this.
     #[cold]
-    fn fewest(&mut self, board: Board, bar: i32) -> bool {
+    fn solve_under_four(&mut self, board: Board, threshold: i32) -> bool {
         self.nodes += 1;
         match (board.moves(), board.passed().moves()) {
-            (0, 0) => board.final_margin() > bar,
-            (0, _) => !self.fewest(board.passed(), -bar),
-            (moves, _) => {
-                squares(moves).any(|square| !self.fewest(board.play_unchecked(square), -bar))
-            }
+            (0, 0) => board.final_margin() > threshold,
+            (0, _) => !self.solve_under_four(board.passed(), -threshold),
+            (moves, _) => squares(moves)
+                .any(|square| !self.solve_under_four(board.play_unchecked(square), -threshold)),
         }
     }
 }

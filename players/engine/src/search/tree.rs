@@ -16,7 +16,7 @@ const SHARED_EMPTIES: u32 = 14;
 
 /// The minimum depth for enhanced transposition cutoffs (ETC), which look up every child in the
 /// table. At lower depths they cost more than they save.
-const CHILD_LOOKUP_DEPTH: u32 = 5;
+const ETC_DEPTH: u32 = 5;
 
 /// The best of the moves that a node has tried so far.
 struct Best {
@@ -26,13 +26,13 @@ struct Best {
 
 /// Converts `beta` to the odd disc margin that a final score must exceed to fail high.
 #[inline(always)]
-fn bar(beta: i32) -> i32 {
+fn threshold(beta: i32) -> i32 {
     2 * (beta - 1).div_euclid(2 * DISC) + 1
 }
 
 /// Returns an ID for the search of one node with one bound and depth.
 #[inline(always)]
-fn identity(key: Key, beta: i32, search_depth: SearchDepth) -> u64 {
+fn search_id(key: Key, beta: i32, search_depth: SearchDepth) -> u64 {
     key.check ^ (beta as u64) << 16 ^ u64::from(search_depth.quality())
 }
 
@@ -48,8 +48,13 @@ impl<K: Kernel> Searcher<'_, K> {
         search_depth: SearchDepth,
     ) -> Result<i32, Halt> {
         if search_depth.depth >= node.empties() && node.empties() <= solver::MAX_EMPTIES {
-            let bar = bar(beta);
-            return Ok(DISC * if self.solver.beats::<K>(node, bar) { bar + 1 } else { bar - 1 });
+            let threshold = threshold(beta);
+            return Ok(DISC
+                * if self.solver.beats::<K>(node, threshold) {
+                    threshold + 1
+                } else {
+                    threshold - 1
+                });
         }
         let mut sign = 1;
         if node.moves == 0 {
@@ -78,14 +83,14 @@ impl<K: Kernel> Searcher<'_, K> {
     }
 
     #[inline(always)]
-    pub(super) fn leaf(&mut self, node: Node, threats: u64) -> i32 {
+    pub(super) fn leaf(&mut self, node: Node, opponent_moves: u64) -> i32 {
         self.solver.nodes += 1;
-        let (seen, threats, sign) = match (node.moves, threats) {
+        let (seen, opponent_moves, sign) = match (node.moves, opponent_moves) {
             (0, 0) => return DISC * node.board.final_margin(),
-            (0, _) => (Node { board: node.board.passed(), moves: threats }, 0, -1),
-            _ => (node, threats, 1),
+            (0, _) => (Node { board: node.board.passed(), moves: opponent_moves }, 0, -1),
+            _ => (node, opponent_moves, 1),
         };
-        sign * self.weights.score::<K>(seen, threats)
+        sign * self.weights.score::<K>(seen, opponent_moves)
     }
 
     #[inline(always)]
@@ -98,7 +103,7 @@ impl<K: Kernel> Searcher<'_, K> {
             let left = moves.count_ones() as usize;
             let batch = Batch::<K>::take(node.board, &mut moves);
             self.children_by_ply[level].put(0, batch, batch.moves());
-            self.children_by_ply[level].note(0, batch.threats());
+            self.children_by_ply[level].note(0, batch.opponent_moves());
             for index in 0..left.min(K::WIDTH) {
                 best = best.max(-self.leaf(
                     self.children_by_ply[level].child(index),
@@ -127,20 +132,20 @@ impl<K: Kernel> Searcher<'_, K> {
                 let key = Key::of(node.board);
                 let empties = node.empties();
                 let is_shared = self.is_shared(empties, search_depth);
-                let search = identity(key, beta, search_depth);
+                let search = search_id(key, beta, search_depth);
                 loop {
                     if is_shared {
-                        self.shared.enter(self.seat, empties, search);
+                        self.shared.enter(self.thread_id, empties, search);
                     }
                     let outcome = self.visit(node, key, alpha, beta, search_depth);
                     if is_shared {
-                        self.shared.leave(self.seat, empties, search, outcome.is_ok());
+                        self.shared.leave(self.thread_id, empties, search, outcome.is_ok());
                     }
                     // If another thread finished this node first, the retry finds its result in the
                     // table.
                     if !(is_shared
                         && outcome == Err(Halt::Overtaken)
-                        && self.shared.recover(self.seat, empties))
+                        && self.shared.recover(self.thread_id, empties))
                     {
                         return outcome;
                     }
@@ -153,7 +158,7 @@ impl<K: Kernel> Searcher<'_, K> {
     fn is_shared(&self, empties: u32, search_depth: SearchDepth) -> bool {
         let is_large = search_depth.depth
             >= if search_depth.depth < empties { SHARED_DEPTH } else { SHARED_EMPTIES };
-        self.shared.has_company() && !self.scouting && is_large
+        self.shared.is_parallel() && !self.in_shallow_search && is_large
     }
 
     #[inline(always)]
@@ -166,67 +171,68 @@ impl<K: Kernel> Searcher<'_, K> {
         search_depth: SearchDepth,
     ) -> Result<i32, Halt> {
         let empties = node.empties();
-        let guesses = self.guesses;
-        let is_root = empties == self.root_empties && !self.scouting;
-        let to_the_end = search_depth.depth >= empties;
+        let selective_results = self.selective_results;
+        let is_root = empties == self.root_empties && !self.in_shallow_search;
+        let is_endgame = search_depth.depth >= empties;
         self.count_node(empties)?;
 
         // 1. Try a transposition table cutoff and a stability cutoff.
         let known = self.table.look_up(key);
-        let mut favourite =
+        let mut hash_move =
             known.and_then(|known| known.best).filter(|square| node.moves & square.bit() != 0);
-        if let Some(score) = known.and_then(|known| self.settled(known, alpha, beta, search_depth))
+        if let Some(score) =
+            known.and_then(|known| self.table_cutoff(known, alpha, beta, search_depth))
         {
             if is_root && score > alpha {
-                self.root_best = favourite.or(self.root_best);
+                self.root_best = hash_move.or(self.root_best);
             }
             return Ok(score);
         }
-        if to_the_end && let Some(ceiling) = stable_ceiling(node.board, bar(beta)) {
+        if is_endgame && let Some(ceiling) = stable_ceiling(node.board, threshold(beta)) {
             return Ok(DISC * ceiling);
         }
 
         // 2. Try ProbCut.
         if is_root {
-            favourite = self.root_best.or(favourite);
+            hash_move = self.root_best.or(hash_move);
         } else if alpha + 1 == beta
             && let Some(score) = self.probcut(node, beta, search_depth)?
         {
-            self.guesses += 1;
+            self.selective_results += 1;
             return Ok(score);
         }
 
         // 3. Try an enhanced transposition cutoff.
         let count = self.generate_children(node);
         let mut best = Best { score: -INFINITY, square: None };
-        if search_depth.depth >= CHILD_LOOKUP_DEPTH {
-            best = self.refuted_child(node, count, beta, search_depth).unwrap_or(best);
+        if search_depth.depth >= ETC_DEPTH {
+            best = self.enhanced_cutoff(node, count, beta, search_depth).unwrap_or(best);
         }
 
         // 4. Search the hash move. It usually cuts off, so the other moves need no ordering.
-        let favourite =
-            favourite.map(|square| (node.moves & (square.bit() - 1)).count_ones() as usize);
-        if let Some(index) = favourite.filter(|_| best.score < beta) {
+        let hash_move =
+            hash_move.map(|square| (node.moves & (square.bit() - 1)).count_ones() as usize);
+        if let Some(index) = hash_move.filter(|_| best.score < beta) {
             self.try_child(node, index, (alpha, beta), search_depth, &mut best)?;
         }
 
         // 5. Search the other moves. Those that another thread is searching are deferred to the
         // end.
         if best.score < beta {
-            let mut queue = self.order(node, count, favourite, (alpha, beta), search_depth)?;
-            let shares_children = self.is_shared(empties - 1, search_depth.below());
+            let mut queue = self.order(node, count, hash_move, (alpha, beta), search_depth)?;
+            let shares_children = self.is_shared(empties - 1, search_depth.one_ply_less());
             while best.score < beta
-                && let Some((index, may_wait)) = queue.take()
+                && let Some((index, may_defer)) = queue.take()
             {
                 let child = self.children_by_ply[empties as usize].child(index);
-                if shares_children && may_wait && best.score > -INFINITY {
-                    let search = identity(
+                if shares_children && may_defer && best.score > -INFINITY {
+                    let search = search_id(
                         Key::of(child.board),
                         -alpha.max(best.score),
-                        search_depth.below(),
+                        search_depth.one_ply_less(),
                     );
                     if self.shared.is_busy_with(empties - 1, search) {
-                        queue.put_off(index);
+                        queue.defer(index);
                         continue;
                     }
                 }
@@ -238,8 +244,8 @@ impl<K: Kernel> Searcher<'_, K> {
         if is_root {
             self.root_best = square.or(self.root_best);
         }
-        let quality = if self.guesses == guesses {
-            SearchDepth::sure(search_depth.depth)
+        let quality = if self.selective_results == selective_results {
+            SearchDepth::full_width(search_depth.depth)
         } else {
             search_depth
         }
@@ -265,11 +271,11 @@ impl<K: Kernel> Searcher<'_, K> {
         let alpha = alpha.max(best.score);
         let mut ceiling = if best.score == -INFINITY { beta } else { alpha + 1 };
         loop {
-            let score = -self.search(child, -ceiling, -alpha, search_depth.below())?;
+            let score = -self.search(child, -ceiling, -alpha, search_depth.one_ply_less())?;
             if score > alpha {
                 best.square = Some(child.move_from(node.board));
                 // The root's best move is saved at once, in case the iteration runs out of time.
-                if node.empties() == self.root_empties && !self.scouting {
+                if node.empties() == self.root_empties && !self.in_shallow_search {
                     self.root_best = best.square;
                 }
             }
@@ -282,7 +288,7 @@ impl<K: Kernel> Searcher<'_, K> {
     }
 
     #[inline(always)]
-    fn settled(
+    fn table_cutoff(
         &mut self,
         known: Entry,
         alpha: i32,
@@ -294,12 +300,12 @@ impl<K: Kernel> Searcher<'_, K> {
         {
             return None;
         }
-        self.guesses += u64::from(known.quality % 8 != SearchDepth::SURE);
+        self.selective_results += u64::from(known.quality % 8 != SearchDepth::NO_PROBCUT);
         Some(if known.lower >= beta { known.lower } else { known.upper })
     }
 
     #[inline(always)]
-    fn refuted_child(
+    fn enhanced_cutoff(
         &mut self,
         node: Node,
         count: usize,
@@ -314,7 +320,8 @@ impl<K: Kernel> Searcher<'_, K> {
             let child = self.children_by_ply[level].child(index);
             if let Some(known) =
                 self.table.look_up(Key::of(child.board)).filter(|known| known.upper <= -beta)
-                && let Some(score) = self.settled(known, -beta, -beta + 1, search_depth.below())
+                && let Some(score) =
+                    self.table_cutoff(known, -beta, -beta + 1, search_depth.one_ply_less())
             {
                 return Some(Best { score: -score, square: Some(child.move_from(node.board)) });
             }

@@ -37,13 +37,13 @@ const MAX_SECONDS: f64 = 1e9;
 pub struct Gtp {
     bot: SearchBot,
     /// The limits that apply until the host sets a clock.
-    own_limits: Go,
+    default_limits: Go,
     /// The main time for the game and the overtime per move. Zero means none.
     clock_ms: [u64; 2],
     /// The current limits of each seat.
     limits: [Go; 2],
     position: ReversiPosition,
-    earlier: Vec<ReversiPosition>,
+    history: Vec<ReversiPosition>,
 }
 
 type Reply = Result<String, &'static str>;
@@ -52,15 +52,15 @@ impl Gtp {
     pub fn new(bot: SearchBot, limits: Go) -> Self {
         Self {
             bot,
-            own_limits: limits,
+            default_limits: limits,
             clock_ms: [0; 2],
             limits: [limits; 2],
             position: ReversiPosition::START,
-            earlier: Vec::new(),
+            history: Vec::new(),
         }
     }
 
-    fn obey(&mut self, words: &[&str]) -> Reply {
+    fn execute(&mut self, words: &[&str]) -> Reply {
         match *words {
             ["protocol_version"] => return Ok("2".to_owned()),
             ["name"] => return Ok(NAME.to_owned()),
@@ -74,12 +74,12 @@ impl Gtp {
             ["quit"] | ["komi", _] | ["set_game", "othello" | "reversi"] => {}
             ["set_game", ..] => return Err("unsupported game"),
             ["boardsize", "8"] | ["clear_board"] => {
-                (self.position, self.earlier) = (ReversiPosition::START, Vec::new());
+                (self.position, self.history) = (ReversiPosition::START, Vec::new());
                 self.reset_clocks();
             }
             ["boardsize", _] => return Err("unacceptable size"),
             ["play", colour, square] => self.play(seat(colour)?, square)?,
-            ["undo"] => self.position = self.earlier.pop().ok_or("cannot undo")?,
+            ["undo"] => self.position = self.history.pop().ok_or("cannot undo")?,
             ["time_settings", game, period, moves] => {
                 let per_move = ms(period)?.checked_div(moves.parse().map_err(|_| "syntax error")?);
                 self.clock_ms = [ms(game)?, per_move.unwrap_or(0)];
@@ -98,12 +98,12 @@ impl Gtp {
     }
 
     fn limited(&self, movetime: Option<u64>, time: Option<u64>) -> Go {
-        Go { movetime, time, ..self.own_limits }
+        Go { movetime, time, ..self.default_limits }
     }
 
     fn reset_clocks(&mut self) {
         self.limits = [match self.clock_ms {
-            [0, 0] => self.own_limits,
+            [0, 0] => self.default_limits,
             [0, per_move] => self.limited(Some(per_move), None),
             [game, _] => self.limited(None, Some(game)),
         }; 2];
@@ -128,7 +128,7 @@ impl Gtp {
                 .map_err(|_| "illegal move")?,
             _ => return Err("illegal move"),
         }
-        self.earlier.push(std::mem::replace(&mut self.position, position));
+        self.history.push(std::mem::replace(&mut self.position, position));
         Ok(())
     }
 
@@ -185,7 +185,7 @@ impl Console for Gtp {
             Some(_) => ("", &words[..]),
         };
         let reply = self
-            .obey(words)
+            .execute(words)
             .map_or_else(|why| format!("?{id} {why}\n\n"), |text| format!("={id} {text}\n\n"));
         out.write_all(reply.as_bytes()).map(|()| words != ["quit"])
     }
@@ -198,7 +198,7 @@ mod tests {
 
     fn replies(script: &str) -> Vec<String> {
         let gtp = Gtp::new(SearchBot::new(Level::Intermediate), Go::default());
-        super::super::talk(gtp, script)
+        super::super::run_script(gtp, script)
             .split_terminator("\n\n")
             .map(|reply| reply.trim().to_owned())
             .collect()
@@ -228,7 +228,7 @@ mod tests {
     #[test]
     fn it_refuses_what_the_rules_do_and_scores_as_they_do() {
         let script = "\n# hello\nplay b a1\nplay w d3\nplay b pass\ngenmove w\nboardsize 10\nundo\nfinal_score\nplay b\nfly";
-        let complaints = [
+        let errors = [
             "illegal move",
             "illegal move",
             "illegal move",
@@ -239,7 +239,7 @@ mod tests {
             "syntax error",
             "unknown command",
         ];
-        assert_eq!(replies(script), complaints.map(|why| format!("? {why}")));
+        assert_eq!(replies(script), errors.map(|why| format!("? {why}")));
         assert_eq!(
             replies(&format!("{}genmove w\nfinal_score", plays("d3c3b3d2e1d6d7e3f4")))[9..],
             ["= pass", "= B+64"]

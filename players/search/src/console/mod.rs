@@ -27,7 +27,7 @@ pub trait Console {
 }
 
 #[cfg(test)]
-fn talk(mut console: impl Console, script: &str) -> String {
+fn run_script(mut console: impl Console, script: &str) -> String {
     let mut out = Vec::new();
     script.lines().for_each(|line| _ = console.answer(line, &mut out).unwrap());
     String::from_utf8(out).unwrap()

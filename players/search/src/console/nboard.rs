@@ -27,9 +27,9 @@ impl Nboard {
 
     fn set_game(&mut self, game: &str) -> Option<()> {
         self.position = None;
-        let sheet = ggf::read(game).next()?.1.ok()??;
-        let mut position = sheet.start;
-        for (_, played) in sheet.turns() {
+        let imported = ggf::read(game).next()?.1.ok()??;
+        let mut position = imported.start;
+        for (_, played) in imported.turns() {
             match played {
                 Some(played) => position.try_play(played).ok()?,
                 None => position.pass(),
@@ -37,7 +37,7 @@ impl Nboard {
         }
         // An imported game omits passes, so a pass at the very end is detected in the text.
         let last = game.rsplit('[').next()?.get(..2)?;
-        self.position = sheet
+        self.position = imported
             .end()
             .ok()
             .map(|end| if last.eq_ignore_ascii_case("pa") { end } else { position });
@@ -91,7 +91,7 @@ impl Nboard {
 
 impl Console for Nboard {
     fn answer(&mut self, line: &str, out: &mut dyn Write) -> io::Result<bool> {
-        let complaint = |done: Option<()>, what: &str| {
+        let error_status = |done: Option<()>, what: &str| {
             done.is_none().then(|| format!("status cannot follow that {what}"))
         };
         let reply = match *Vec::from_iter(line.split_whitespace()) {
@@ -101,8 +101,8 @@ impl Console for Nboard {
                 self.depth = depth.parse().ok().filter(|&depth| depth > 0);
                 None
             }
-            ["set", "game", ..] => complaint(self.set_game(line), "game"),
-            ["move", written, ..] => complaint(self.play(written), "move"),
+            ["set", "game", ..] => error_status(self.set_game(line), "game"),
+            ["move", written, ..] => error_status(self.play(written), "move"),
             ["go"] => Some(self.go()),
             ["hint", count] => Some(self.hint(count.parse().unwrap_or(1))),
             ["ping", number] => Some(format!("pong {number}")),
@@ -127,7 +127,7 @@ mod tests {
         let script = format!(
             "nboard 2\nset depth 4\nset game {game}\ngo\nmove PA/0/0\nhint 9\nmove a8\ngo\nset game {passed}\ngo\ngo\nping 3"
         );
-        let said = super::super::talk(
+        let said = super::super::run_script(
             Nboard::new(SearchBot::new(Level::Strongest), Go::default()),
             &script,
         );

@@ -25,14 +25,14 @@ pub(super) enum Rank {
 
 const CLAUSE_BREAKS: [Kind; 8] = [Comma, Dash, Colon, So, But, And, Bullet, Wait];
 const NEUTRAL: [Kind; 4] = [Filler, At, Place, Side];
-const UNREAL: [Kind; 7] = [Suppose, If, Hedge, Not, Wrong, Opponent, Other];
+const NON_ASSERTING: [Kind; 7] = [Suppose, If, Hedge, Not, Wrong, Opponent, Other];
 
 /// Returns the token index and rank of each value that the sentence chooses.
 pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
     let mut claims = Vec::new();
     // `is_hypothetical` rules out all later values. `is_other_side` rules out all except JSON
     // objects.
-    let mut is_unreal = false;
+    let mut is_hypothetical = false;
     let mut is_other_side = false;
     let mut names_side = false;
     let mut is_reason = false;
@@ -42,22 +42,23 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
         match token.kind {
             So | But => {
                 // In "if so, I play D3" the condition continues past "so".
-                is_unreal &= before.last().is_some_and(|it| it.kind == If);
+                is_hypothetical &= before.last().is_some_and(|it| it.kind == If);
                 is_other_side = false;
                 names_side = false;
             }
-            Suppose | If => is_unreal = true,
+            Suppose | If => is_hypothetical = true,
             Because => is_reason = true,
             Opponent | Colour => names_side = !is_reason,
             // A label such as "Rejected:" applies to everything after it, but "No:" does not.
             Colon => {
                 let label = since(before, &[Comma, Colon, So, But]);
-                is_unreal |= has(label, &UNREAL) && !(label.len() == 1 && starts(label, &[Not]));
+                is_hypothetical |=
+                    has(label, &NON_ASSERTING) && !(label.len() == 1 && starts(label, &[Not]));
                 is_other_side |= has(label, &[Colour]);
             }
             _ if token.is_value() => {
-                let is_real = !is_unreal && (token.kind == Object || !is_other_side);
-                if is_real && !is_listed(token, before, after) {
+                let is_asserted = !is_hypothetical && (token.kind == Object || !is_other_side);
+                if is_asserted && !is_listed(token, before, after) {
                     claims.extend(rank(token, before, after).map(|rank| (at, rank)));
                 }
                 // Values after "White plays C3" are part of a variation, not choices.
@@ -90,22 +91,22 @@ fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
     if value.kind == Object {
         // A JSON object counts as an answer unless a known word says otherwise.
         let tail = until(until(after, &CLAUSE_BREAKS), &[Because]);
-        let is_real = !has(clause, &UNREAL) && !has(tail, &[If, Hedge, Question]);
+        let is_asserted = !has(clause, &NON_ASSERTING) && !has(tail, &[If, Hedge, Question]);
         let is_final = announced >= Some(Rank::Structured);
-        return is_real.then_some(if is_final { Rank::Final } else { Rank::Structured });
+        return is_asserted.then_some(if is_final { Rank::Final } else { Rank::Structured });
     }
     let rest = skip(after, &[Filler, At, Place]);
     if starts(rest, &[Chosen]) {
         let end = skip(&rest[1..], &[Filler]);
         let is_own = !has(since(before, &[So, But]), &[Opponent, Colour]);
-        let is_whole = end.is_empty() || starts(end, &[Stop, Newline, Comma, Dash, So]);
-        return (is_own && is_whole).then_some(Rank::Prose);
+        let is_complete = end.is_empty() || starts(end, &[Stop, Newline, Comma, Dash, So]);
+        return (is_own && is_complete).then_some(Rank::Prose);
     }
     let starts_clause = skip(clause, &[Filler, At, Place, Move]).is_empty();
     if starts(rest, &[Is, Dash]) && (starts_clause || announced.is_some()) {
         let tail = skip(&rest[1..], &[Filler, Best, My, Final, Answer, Move, Place, Side]);
         let words = &rest[1..rest.len() - tail.len()];
-        if singles_out(words) && ends_well(tail) {
+        if singles_out(words) && has_valid_ending(tail) {
             return announced.max(Some(rank_of(words, before, Rank::Prose)));
         }
     }
@@ -114,7 +115,7 @@ fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
         (value.kind == Labelled && starts_clause && is_unlabelled).then_some(Rank::Label);
     // "Move D3: flips one" is the heading of a candidate, not a choice.
     let is_heading = |rank| rank == Rank::Label && starts(after, &[Colon]);
-    announced.or(labelled).filter(|&rank| ends_well(after) && !is_heading(rank))
+    announced.or(labelled).filter(|&rank| has_valid_ending(after) && !is_heading(rank))
 }
 
 /// Returns the rank of the words before a value, if they announce it as the choice.
@@ -136,13 +137,13 @@ fn announced(before: &[Token]) -> Option<Rank> {
     if cue == Tag {
         let is_final = has(before, &[Final]);
         let rank = if is_final { Rank::Final } else { Rank::Structured };
-        return (!has(words, &UNREAL)).then_some(rank);
+        return (!has(words, &NON_ASSERTING)).then_some(rank);
     }
     let known = [Filler, Is, At, Side, Best, My, Final, Answer, Move, Place, Choose, Verb, Better];
     let usual = match cue {
         _ if !skip(words, &known).is_empty() => return None,
         Choose => Rank::Prose,
-        Verb if has(before, &UNREAL) => return None,
+        Verb if has(before, &NON_ASSERTING) => return None,
         Verb if words.len() == 1 || has(words, &[Side]) => Rank::Label,
         _ if cue == Verb || !has(gap, &[Colon, Is, Dash]) => return None,
         _ if singles_out(words) => Rank::Prose,
@@ -176,7 +177,7 @@ fn rank_of(words: &[Token], before: &[Token], usual: Rank) -> Rank {
 
 /// Returns whether the words after a value let it stand as a choice. "If it is free", "?" and "is
 /// taken" do not.
-fn ends_well(after: &[Token]) -> bool {
+fn has_valid_ending(after: &[Token]) -> bool {
     let remark = skip(after, &[Filler, Place, Side]);
     let breaks =
         [Stop, Newline, Comma, Dash, Colon, So, But, And, Because, Link, Flip, At, Better, Not];

@@ -22,11 +22,11 @@ enum Json<'a> {
 
 /// Parses the object at the start of the text, and returns its length and token. An object without
 /// an answer becomes a `Stop` token, so that the words in its strings are not read as prose.
-pub(super) fn leading_object(shape: &AnswerSchema, text: &str) -> Option<(usize, Token)> {
+pub(super) fn leading_object(schema: &AnswerSchema, text: &str) -> Option<(usize, Token)> {
     key(&mut text.strip_prefix('{')?)?;
     let mut rest = text;
     let values = match parse(&mut rest, 0) {
-        Some(json) => answer(shape, &json),
+        Some(json) => answer(schema, &json),
         None => Some(Vec::new()),
     };
     let kind = if values.is_some() { Object } else { Stop };
@@ -89,27 +89,27 @@ fn parse<'a>(rest: &mut &'a str, depth: usize) -> Option<Json<'a>> {
 
 /// Returns the answer's values. Returns `None` if no key refers to the answer, and an empty list if
 /// such a key does not hold exactly one move.
-fn answer(shape: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
+fn answer(schema: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
     let members = match json {
         Json::Members(members) => members,
         Json::Text(text) => {
-            let values = lone_value(shape, text);
+            let values = lone_value(schema, text);
             // A `<placeholder>` is copied from the prompt's example, so it is not an answer.
             return values.or_else(|| (!text.trim_start().starts_with('<')).then(Vec::new));
         }
     };
     let mut answers = Vec::new();
     let mut places = Vec::new();
-    let mut parts = vec![Vec::new(); shape.fields.len()];
+    let mut parts = vec![Vec::new(); schema.fields.len()];
     for (key, value) in members {
-        let words = tokenize(shape, key);
+        let words = tokenize(schema, key);
         let is_plain = words.iter().all(|word| {
             matches!(
                 word.kind,
                 Answer | Move | Place | Best | My | Final | Filler | At | Verb | Key(_)
             )
         });
-        let is_own_key = shape.fields.iter().any(|(own, _)| own.eq_ignore_ascii_case(key));
+        let is_own_key = schema.fields.iter().any(|(own, _)| own.eq_ignore_ascii_case(key));
         match (words.last().map(|word| word.kind), value) {
             (_, Json::Text(text)) if is_refusal(key, text.trim()) => return Some(Vec::new()),
             (Some(Key(field)), Json::Text(text)) if is_plain => parts[field].push(text.trim()),
@@ -117,10 +117,10 @@ fn answer(shape: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
                 || (is_plain && has(&words, &[Answer, Move, Verb]))
                 || key.is_empty() =>
             {
-                answers.extend(answer(shape, value));
+                answers.extend(answer(schema, value));
             }
             _ if WRAPPERS.contains(key) || (is_plain && has(&words, &[Place])) => {
-                places.extend(answer(shape, value).filter(|values| !values.is_empty()));
+                places.extend(answer(schema, value).filter(|values| !values.is_empty()));
             }
             _ => {}
         }
@@ -130,7 +130,7 @@ fn answer(shape: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
             let text = texts.first().filter(|first| texts.iter().all(|text| text == *first))?;
             pattern.leading_value(text).filter(|(len, _)| *len == text.len()).map(|(_, it)| it)
         };
-        let values: Option<_> = parts.iter().zip(&shape.fields).map(value).collect();
+        let values: Option<_> = parts.iter().zip(&schema.fields).map(value).collect();
         answers.push(values.unwrap_or_default());
     }
     let mut answers = if answers.is_empty() { places } else { answers };
@@ -148,8 +148,8 @@ fn is_refusal(key: &str, text: &str) -> bool {
     )
 }
 
-fn lone_value(shape: &AnswerSchema, text: &str) -> Option<Vec<String>> {
+fn lone_value(schema: &AnswerSchema, text: &str) -> Option<Vec<String>> {
     // Tokenizing an object inside a string could recurse without limit.
-    let tokens = if text.contains('{') { Vec::new() } else { tokenize(shape, text) };
+    let tokens = if text.contains('{') { Vec::new() } else { tokenize(schema, text) };
     is_lone(&tokens).then(|| tokens.into_iter().flat_map(|token| token.values).collect())
 }

@@ -25,13 +25,13 @@ use crate::AnswerSchema;
 
 /// Returns one value per field, in lower case, or `None` unless the text clearly chooses one
 /// answer. A number may be out of range.
-pub(crate) fn find_answer(shape: &AnswerSchema, text: &str) -> Option<Vec<String>> {
+pub(crate) fn find_answer(schema: &AnswerSchema, text: &str) -> Option<Vec<String>> {
     let text = text
         .to_lowercase()
         .replace(['“', '”', '„'], "\"")
         .replace(['‘', '’'], "'")
         .replace('−', "-");
-    let sentences = sentences(&tokenize(shape, &text));
+    let sentences = sentences(&tokenize(schema, &text));
     let lone = lone_choices(&sentences);
     let mut named = HashSet::new();
     let mut state = State::Open;

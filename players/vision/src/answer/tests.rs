@@ -8,11 +8,11 @@ use crate::AnswerSchema;
 
 const CASES: &str = include_str!("cases.txt");
 
-fn read(shape: &AnswerSchema, text: &str) -> Option<String> {
-    find_answer(shape, text).map(|values| values.join(","))
+fn read(schema: &AnswerSchema, text: &str) -> Option<String> {
+    find_answer(schema, text).map(|values| values.join(","))
 }
 
-fn shapes() -> Vec<AnswerSchema> {
+fn schemas() -> Vec<AnswerSchema> {
     CASES.lines().filter_map(|line| serde_json::from_str(line).ok()).map(AnswerSchema::of).collect()
 }
 
@@ -22,14 +22,14 @@ fn reversi() -> AnswerSchema {
 
 #[test]
 fn each_case_is_read_as_listed() {
-    let mut shape = reversi();
+    let mut schema = reversi();
     let mut failures = Vec::new();
     for line in CASES.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         let Some((expected, reply)) = line.split_once(" | ") else {
-            shape = AnswerSchema::of(serde_json::from_str(line).unwrap());
+            schema = AnswerSchema::of(serde_json::from_str(line).unwrap());
             continue;
         };
-        let found = match read(&shape, &reply.replace(r"\n", "\n")) {
+        let found = match read(&schema, &reply.replace(r"\n", "\n")) {
             Some(found) if found == expected.trim_end_matches('?') => continue,
             None if expected == "-" || expected.ends_with('?') => continue,
             found => found,
@@ -78,8 +78,8 @@ const DISTRACTORS: [&str; 22] = [
 
 #[test]
 fn distractors_never_become_the_answer() {
-    let shape = reversi();
-    let squares = shape.fields[0].1.values();
+    let schema = reversi();
+    let squares = schema.fields[0].1.values();
     let mut rng = Rng::with_seed(1);
     let mut read_count = 0;
     for round in 0..4000 {
@@ -98,7 +98,7 @@ fn distractors_never_become_the_answer() {
             parts.insert(rng.usize(..=parts.len()), choice);
         }
         let reply = parts.join(rng.choice([" ", "\n", "\n\n"]).unwrap());
-        if let Some(found) = read(&shape, &reply) {
+        if let Some(found) = read(&schema, &reply) {
             assert!(has_choice && found.eq_ignore_ascii_case(chosen), "{found} in {reply}");
             read_count += 1;
         }
@@ -110,7 +110,7 @@ fn distractors_never_become_the_answer() {
 #[test]
 fn random_text_causes_no_panic() {
     let chars = Vec::from_iter(CASES.replace(r"\n", "\n").chars());
-    let shapes = shapes();
+    let schemas = schemas();
     let mut rng = Rng::with_seed(2);
     for _ in 0..5000 {
         let mut text = String::new();
@@ -118,9 +118,9 @@ fn random_text_causes_no_panic() {
             text.extend(chars[rng.usize(..chars.len())..].iter().take(rng.usize(..20)));
             text.extend(rng.bool().then(|| rng.char(..)));
         }
-        for shape in &shapes {
-            let values = find_answer(shape, &text);
-            assert!(values.is_none_or(|values| values.len() == shape.fields.len()), "{text}");
+        for schema in &schemas {
+            let values = find_answer(schema, &text);
+            assert!(values.is_none_or(|values| values.len() == schema.fields.len()), "{text}");
         }
     }
 }
@@ -142,10 +142,10 @@ fn long_replies_take_linear_time() {
         "the ",
         "move: ",
     ];
-    for shape in &shapes()[..2] {
+    for schema in &schemas()[..2] {
         for unit in units {
             let start = Instant::now();
-            find_answer(shape, &unit.repeat(300_000 / unit.len()));
+            find_answer(schema, &unit.repeat(300_000 / unit.len()));
             assert!(start.elapsed() < Duration::from_secs(10), "{unit}");
         }
     }

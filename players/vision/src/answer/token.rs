@@ -57,7 +57,7 @@ impl Token {
 }
 
 /// Splits `text`, which must be in lower case, into tokens.
-pub(super) fn tokenize(shape: &AnswerSchema, text: &str) -> Vec<Token> {
+pub(super) fn tokenize(schema: &AnswerSchema, text: &str) -> Vec<Token> {
     let mut tokens: Vec<Token> = Vec::new();
     let mut at = 0;
     while let Some(c) = text[at..].chars().next() {
@@ -66,12 +66,12 @@ pub(super) fn tokenize(shape: &AnswerSchema, text: &str) -> Vec<Token> {
         let found = bullet_len(rest)
             .filter(|_| is_line_start)
             .map(|len| (len, Token::new(Bullet)))
-            .or_else(|| json::leading_object(shape, rest))
-            .or_else(|| leading_word(shape, rest, text[..at].ends_with(is_letter)));
+            .or_else(|| json::leading_object(schema, rest))
+            .or_else(|| leading_word(schema, rest, text[..at].ends_with(is_letter)));
         at += found.as_ref().map_or(c.len_utf8(), |(len, _)| *len);
         tokens.extend(found.map(|(_, token)| token));
     }
-    join_fields(shape, &tokens)
+    join_fields(schema, &tokens)
 }
 
 fn bullet_len(text: &str) -> Option<usize> {
@@ -83,20 +83,20 @@ fn bullet_len(text: &str) -> Option<usize> {
 
 /// Returns the longest cue, key, value or word at the start of the text. Returns `None` for other
 /// symbols, which are treated as decoration.
-fn leading_word(shape: &AnswerSchema, text: &str, follows_letter: bool) -> Option<(usize, Token)> {
+fn leading_word(schema: &AnswerSchema, text: &str, follows_letter: bool) -> Option<(usize, Token)> {
     let first = text.chars().next().filter(|&c| c != ' ')?;
     // The hyphen in "second-best move" must not start a clause.
     if follows_letter && first == '-' && text[1..].starts_with(char::is_alphabetic) {
         return None;
     }
-    let is_single = shape.fields.len() == 1;
+    let is_single = schema.fields.len() == 1;
     let mut found = Vec::new();
     if first.is_alphanumeric() {
         found.push((word_len(text).max(first.len_utf8()), Token::new(Word)));
     }
     let cue = leading_cue(text);
     found.extend(cue.map(|(len, kind)| (len, Token::new(kind))));
-    for (field, (key, pattern)) in shape.fields.iter().enumerate() {
+    for (field, (key, pattern)) in schema.fields.iter().enumerate() {
         let is_noun = |len| cue == Some((len, Answer)) || cue == Some((len, Move));
         let len = key_len(key, text).filter(|&len| !(is_single && is_noun(len)));
         found.extend(len.map(|len| (len, Token::new(if is_single { Move } else { Key(field) }))));
@@ -117,28 +117,31 @@ fn key_len(key: &str, text: &str) -> Option<usize> {
             '_' => Some(rest.strip_prefix(['_', ' ']).unwrap_or(rest)),
             _ => rest.strip_prefix(c.to_ascii_lowercase()),
         })?;
-        let is_whole = !(name.ends_with(is_letter) && rest.starts_with(is_letter));
-        (is_whole && rest.len() < text.len()).then_some(text.len() - rest.len())
+        let is_complete = !(name.ends_with(is_letter) && rest.starts_with(is_letter));
+        (is_complete && rest.len() < text.len()).then_some(text.len() - rest.len())
     };
     names.copied().chain([key, stem]).filter_map(len_of).max()
 }
 
 /// Merges the values of an answer's several fields into one token.
-fn join_fields(shape: &AnswerSchema, mut tokens: &[Token]) -> Vec<Token> {
+fn join_fields(schema: &AnswerSchema, mut tokens: &[Token]) -> Vec<Token> {
     let mut joined = Vec::new();
     while let Some(first) = tokens.first() {
-        let found = leading_fields(shape, tokens);
+        let found = leading_fields(schema, tokens);
         tokens = found.as_ref().map_or(&tokens[1..], |(_, rest)| rest);
         joined.push(found.map_or_else(|| first.clone(), |(token, _)| token));
     }
     joined
 }
 
-fn leading_fields<'a>(shape: &AnswerSchema, mut rest: &'a [Token]) -> Option<(Token, &'a [Token])> {
+fn leading_fields<'a>(
+    schema: &AnswerSchema,
+    mut rest: &'a [Token],
+) -> Option<(Token, &'a [Token])> {
     let is_keyed = matches!(rest[0].kind, Key(_));
-    let mut values = vec![None; shape.fields.len()];
+    let mut values = vec![None; schema.fields.len()];
     let mut kind = Value;
-    for position in 0..shape.fields.len() {
+    for position in 0..schema.fields.len() {
         if position > 0 && is_keyed {
             if starts(rest, &[Dash]) {
                 // A remark in brackets may follow a value.
@@ -156,7 +159,7 @@ fn leading_fields<'a>(shape: &AnswerSchema, mut rest: &'a [Token]) -> Option<(To
             rest = skip(&rest[1..], &[Colon, Is, At, Place]);
         }
         let part = &rest.first().filter(|token| token.kind == Part)?.values[0];
-        values[field] = Some(shape.fields[field].1.leading_value(part)?.1);
+        values[field] = Some(schema.fields[field].1.leading_value(part)?.1);
         rest = &rest[1..];
     }
     Some((Token { kind, values: values.into_iter().collect::<Option<_>>()? }, rest))
