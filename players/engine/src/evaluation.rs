@@ -100,7 +100,7 @@ impl Weights {
 }
 
 impl Network {
-    /// Evaluates a node, which must have a legal move. `opponent_moves` holds the opponent's legal moves.
+    /// Evaluates a node, which must have a legal move.
     #[inline(always)]
     pub(crate) fn score<K: Kernel>(&self, node: Node, opponent_moves: u64) -> i32 {
         let counts = Counts::new(node, opponent_moves);
