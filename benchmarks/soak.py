@@ -24,7 +24,7 @@ from typing import Any
 
 FAKE_SERVER = Path(__file__).resolve().parents[1] / "tests/e2e/fake_llama_server.py"
 FAULTS = ["empty", "crash", "G", "500", "429", "stall", "cut", "silent", "freeze"]
-MOST_GROWTH_MB = 5
+MAX_GROWTH_MB = 5
 FLAKY_BOT = """#!/usr/bin/env bash
 while read -r word rest; do
     case $word in
@@ -56,7 +56,7 @@ model = {{ binary = "./llama-server", file = "model.gguf", mmproj = "model.gguf"
 """
 
 
-class Arena:
+class SoakEnv:
     """A tournament folder. Its processes are identified by an inherited environment variable."""
 
     def __init__(self, folder: Path, binary: Path, game: str, games: int) -> None:
@@ -104,39 +104,39 @@ class Arena:
         return []
 
 
-def resources(arena: Arena, runner: int) -> tuple[float, int, int]:
+def resources(env: SoakEnv, runner: int) -> tuple[float, int, int]:
     """Return the runner's memory in MB, its open files, and its process count including zombies."""
     own = Path(f"/proc/{runner}")
     pages = int((own / "statm").read_text().split()[1])
-    processes = set(arena.processes())
+    processes = set(env.processes())
     for children in own.glob("task/*/children"):
         processes |= {int(child) for child in children.read_text().split()}
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20, len(os.listdir(own / "fd")), len(processes)
 
 
-def steady(arena: Arena, seconds: int) -> dict[str, Any]:
-    runner, samples, kills = arena.start("--for", f"{seconds}s"), [], 0
+def steady(env: SoakEnv, seconds: int) -> dict[str, Any]:
+    runner, samples, kills = env.start("--for", f"{seconds}s"), [], 0
     end = time.monotonic() + seconds - 5
     while time.monotonic() < end:
         time.sleep(1)
-        assert runner.poll() is None, f"the runner ended early; see {arena.folder}/log"
-        samples.append(resources(arena, runner.pid))
-        children = arena.processes().items()
-        prey = [pid for pid, line in children if pid != runner.pid and b"watchdog" not in line]
-        if prey and len(samples) > 10 and random.random() < 0.1:
+        assert runner.poll() is None, f"the runner ended early; see {env.folder}/log"
+        samples.append(resources(env, runner.pid))
+        children = env.processes().items()
+        targets = [pid for pid, line in children if pid != runner.pid and b"watchdog" not in line]
+        if targets and len(samples) > 10 and random.random() < 0.1:
             with suppress(ProcessLookupError):
-                os.kill(random.choice(prey), signal.SIGKILL)
+                os.kill(random.choice(targets), signal.SIGKILL)
                 kills += 1
     assert runner.wait() == 3
-    arena.expect_no_process()
-    ids = [game["id"] for game in arena.lines("games.jsonl")]
+    env.expect_no_process()
+    ids = [game["id"] for game in env.lines("games.jsonl")]
     assert len(ids) == len(set(ids))
     fifth = len(samples) // 5
     early, late = (
         [round(statistics.median(column), 1) for column in zip(*part, strict=True)]
         for part in (samples[fifth : 2 * fifth], samples[-fifth:])
     )
-    allowed = [MOST_GROWTH_MB, 8, 2]
+    allowed = [MAX_GROWTH_MB, 8, 2]
     assert all(b - a <= most for a, b, most in zip(early, late, allowed, strict=True)), (
         early,
         late,
@@ -144,36 +144,36 @@ def steady(arena: Arena, seconds: int) -> dict[str, Any]:
     return {
         "games": len(ids),
         "children killed": kills,
-        "servers": Counter(incident["event"] for incident in arena.lines("incidents.jsonl")),
+        "servers": Counter(incident["event"] for incident in env.lines("incidents.jsonl")),
         "MB, descriptors and processes, early and late": [early, late],
     }
 
 
-def killed(arena: Arena) -> Counter[str]:
+def killed(env: SoakEnv) -> Counter[str]:
     """Kill and resume a run until it ends. Check that saved answers stay unchanged and in order."""
     tally: Counter[str] = Counter()
     finished: list[Any] = []
     saved: dict[int, list[tuple[str, int]]] = {}
     while True:
-        runner = arena.start()
+        runner = env.start()
         with suppress(subprocess.TimeoutExpired):
-            assert runner.wait(random.uniform(0.05, 8)) in (0, 3), f"see {arena.folder}/log"
+            assert runner.wait(random.uniform(0.05, 8)) in (0, 3), f"see {env.folder}/log"
         runner.kill()
         is_over = runner.wait() == 0
-        arena.expect_no_process()
-        games = arena.lines("games.jsonl")
+        env.expect_no_process()
+        games = env.lines("games.jsonl")
         assert games[: len(finished)] == finished, "a finished game was lost or changed"
         finished = games
         if is_over:
             break
         tally["kills"] += 1
-        for journal in (arena.folder / "run").glob("journal/*.jsonl"):
+        for journal in (env.folder / "run").glob("journal/*.jsonl"):
             answers = [
                 (
                     line["info"]["reply"],
                     line["used"]["secs"] * 1000 + line["used"]["nanos"] // 10**6,
                 )
-                for line in arena.lines(f"journal/{journal.name}")
+                for line in env.lines(f"journal/{journal.name}")
                 if "reply" in line["info"]
             ]
             before = saved.get(int(journal.stem), [])
@@ -201,12 +201,12 @@ def main() -> None:
     print(f"The runs are in {folder}", file=sys.stderr)
     with ThreadPoolExecutor() as pool:
         left_alive = pool.submit(
-            steady, Arena(folder / "steady", binary, "reversi", 10**5), seconds
+            steady, SoakEnv(folder / "steady", binary, "reversi", 10**5), seconds
         )
         tally: Counter[str] = Counter()
         while time.monotonic() < end:
             game = ["reversi", "tetris"][tally["runs"] % 2]
-            tally += killed(Arena(folder / str(tally["runs"]), binary, game, 6))
+            tally += killed(SoakEnv(folder / str(tally["runs"]), binary, game, 6))
             tally["runs"] += 1
         print(json.dumps({"left alive": left_alive.result(), "killed": tally}, indent=2))
 

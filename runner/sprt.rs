@@ -97,7 +97,7 @@ impl SprtState {
 
     pub fn add(&mut self, game: &GameResult) {
         if game.id >= 2 * self.next && !self.has_ended() {
-            self.pending.entry(game.id).or_insert_with(|| game.half_of_pair());
+            self.pending.entry(game.id).or_insert_with(|| game.half_points_and_hash());
         }
         while !self.has_ended()
             && [0, 1].iter().all(|half| self.pending.contains_key(&(2 * self.next + half)))

@@ -57,7 +57,7 @@ pub fn dollars(amount: f64) -> String {
 }
 
 /// Quotes a path so that it can be pasted into a shell.
-pub fn shell_word(path: &Path) -> String {
+pub fn shell_quote(path: &Path) -> String {
     let text = printable(&path.to_string_lossy());
     shlex::try_quote(&text).expect("no NUL is printable").into_owned()
 }
@@ -79,8 +79,8 @@ mod tests {
 
     #[test]
     fn any_path_can_be_quoted() {
-        assert_eq!(shell_word(Path::new("a b")), "'a b'");
-        assert!(shell_word(Path::new("a\0")).contains("u{0}"));
+        assert_eq!(shell_quote(Path::new("a b")), "'a b'");
+        assert!(shell_quote(Path::new("a\0")).contains("u{0}"));
     }
 
     #[test]

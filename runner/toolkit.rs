@@ -2,24 +2,27 @@
 //! change with any version of the runner.
 
 pub use crate::arbiter::{Failure, StopKind};
-pub use crate::cli::{Completions, Exit, complain, with_home};
+pub use crate::cli::{Completions, Exit, expand_home, report_error};
 pub use crate::config::{
     Located, ModelBuilder, ModelTable, ProbeRequest, Source, Spanned, Tournament, resolve,
     schema_of,
 };
 pub use crate::diagnostic::{Diagnostic, Diagnostics};
 pub use crate::export::{Rows, write_csv, write_games};
-pub use crate::host::{MergedInfo, misspelt};
+pub use crate::host::{MergedInfo, misspelling_hint};
 pub use crate::plan::{HumanDuration, Model, ModelHost, RunSpec};
 pub use crate::process::{
-    Capture, Drain, Group, Interrupts, UNTRUSTED_MARK, own_program, sandbox_obstacle,
+    Capture, Drain, Group, Interrupts, UNTRUSTED_MARKER_FILE, own_program,
+    sandbox_unavailable_reason,
 };
-pub use crate::record::{IncidentLog, Purpose, SyncedLines, fresh_path, lock, write_atomically};
+pub use crate::record::{
+    IncidentLog, Purpose, SyncedLines, create_run_folder, lock, write_atomically,
+};
 pub use crate::report::{Report, ReportOptions};
 pub use crate::run::runtime;
 pub use crate::supervisor::{
     Attempt, Caller, ModelUser, PoolOptions, ProgressHook, Server, ServerPool,
 };
 pub use crate::terminal::{notice, plain_table, print, print_json, start_logging};
-pub use crate::text::{counted, indented, printable, shell_word, shortened};
+pub use crate::text::{counted, indented, printable, shell_quote, shortened};
 pub use crate::web::GameView;

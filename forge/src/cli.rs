@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use aireversi_tour::toolkit::{
-    Completions, Diagnostic, Exit, Interrupts, Located, complain, fresh_path, notice, print,
-    print_json, runtime, schema_of, shell_word, start_logging, with_home,
+    Completions, Diagnostic, Exit, Interrupts, Located, create_run_folder, expand_home, notice,
+    print, print_json, report_error, runtime, schema_of, shell_quote, start_logging,
 };
 use clap::{CommandFactory, Parser, Subcommand};
 use serde_json::json;
@@ -90,7 +90,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, json } = Cli::parse_from(std::env::args_os().map(with_home));
+    let Cli { command, json } = Cli::parse_from(std::env::args_os().map(expand_home));
     start_logging(false);
     let outcome = match command {
         Command::Run { job, out } => {
@@ -113,11 +113,11 @@ pub fn main() -> ExitCode {
         }
         Command::Completions(completions) => completions.run(Cli::command()),
     };
-    ExitCode::from(outcome.unwrap_or_else(complain) as u8)
+    ExitCode::from(outcome.unwrap_or_else(report_error) as u8)
 }
 
 fn load_contract(contract: String) -> anyhow::Result<Contract> {
-    Ok(Contract::load(&Located::nowhere(contract), Path::new(""))?)
+    Ok(Contract::load(&Located::unlocated(contract), Path::new(""))?)
 }
 
 /// Runs `work` until it finishes or the user interrupts it. An interrupt drops the future, which
@@ -136,11 +136,11 @@ async fn begin(file: &Path, out: Option<PathBuf>) -> anyhow::Result<Folder> {
     let job = Job::read(file)?;
     // Make sure that the checks can run here before creating a folder or spending model time.
     Checker::open(&job.contract).await?;
-    Folder::begin(&out.map_or_else(|| fresh_path(&job.name), Ok)?, job)
+    Folder::begin(&out.map_or_else(|| create_run_folder(&job.name), Ok)?, job)
 }
 
 async fn forge(folder: Folder, json: bool) -> anyhow::Result<Exit> {
-    let resume = format!("aireversi-forge resume {}", shell_word(&folder.path));
+    let resume = format!("aireversi-forge resume {}", shell_quote(&folder.path));
     tracing::info!(
         "the run folder is {}; if the run stops, continue it with `{resume}`",
         folder.path.display()

@@ -139,7 +139,7 @@ impl Contract {
         if self.files.is_empty() || self.routes.values().any(Vec::is_empty) {
             return Some("[files] and each entry of [routes] must name a file".to_owned());
         } else if let Some(name) = self.files.keys().find(|name| !is_plain_name(name)) {
-            return Some(format!("`{name}` is no plain name of a file, such as bot.py"));
+            return Some(format!("`{name}` is not a plain file name, such as bot.py"));
         } else if let Some(name) =
             self.routes.values().flatten().find(|it| !self.files.contains_key(*it))
         {

@@ -4,7 +4,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use aireversi_tour::toolkit::{Diagnostic, Source, UNTRUSTED_MARK, lock, write_atomically};
+use aireversi_tour::toolkit::{Diagnostic, Source, UNTRUSTED_MARKER_FILE, lock, write_atomically};
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
@@ -159,7 +159,7 @@ pub fn read_files(folder: &Path, contract: &Contract) -> Result<Files, Diagnosti
 pub fn write_files(folder: &Path, contract: &Contract, files: &Files) -> anyhow::Result<()> {
     let notice = "A model wrote the code in this folder. While this file is here, aireversi-tour runs it in a sandbox.\n";
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    write_atomically(&folder.join(UNTRUSTED_MARK), notice)?;
+    write_atomically(&folder.join(UNTRUSTED_MARKER_FILE), notice)?;
     let existing = read_files(folder, contract)?;
     let mut new = files.iter().filter(|&(name, text)| existing.get(name) != Some(text));
     new.try_for_each(|(name, text)| write_atomically(&folder.join(name), text))

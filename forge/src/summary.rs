@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use aireversi_tour::toolkit::{counted, indented, plain_table, printable, shell_word};
+use aireversi_tour::toolkit::{counted, indented, plain_table, printable, shell_quote};
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -98,7 +98,7 @@ impl Summary {
                 says: folder.job.contract.says(&finding.id).to_owned(),
                 reproduce: format!(
                     "aireversi-forge check {} --only {}",
-                    shell_word(&folder.path),
+                    shell_quote(&folder.path),
                     finding.id
                 ),
                 finding: finding.clone(),
@@ -178,7 +178,7 @@ impl fmt::Display for Summary {
             (Some(why), _) => format!("The run did not pass: {why}.\n{}", self.advice),
             (None, Some(player)) => format!(
                 "It passes its review. To play it: aireversi-tour match {} beginner",
-                shell_word(player)
+                shell_quote(player)
             ),
             (None, None) => "It passes its review.".to_owned(),
         });

@@ -7,7 +7,7 @@ use aireversi_human::Command;
 use aireversi_protocol::{Go, Reply, Request, Session};
 use aireversi_search::console::{Console, Gtp, Nboard};
 use aireversi_search::{Level, SearchBot};
-use aireversi_tour::toolkit::{HumanDuration, MergedInfo, misspelt};
+use aireversi_tour::toolkit::{HumanDuration, MergedInfo, misspelling_hint};
 
 const MAX_INFO_BYTES: usize = 300;
 
@@ -32,7 +32,7 @@ pub fn lines(input: &[u8]) -> bool {
             assert_eq!(time.to_string().parse(), Ok(time));
         }
         for &game in GAMES {
-            misspelt(game, line);
+            misspelling_hint(game, line);
             if let Command::Play(chosen) = Command::parse(game, line) {
                 assert_eq!(Command::parse(game, chosen.name()), Command::Play(chosen));
             }

@@ -46,7 +46,7 @@ impl<'a> ActionSpace<'a> {
     }
 
     /// Returns the number of possible answers and the number of legal ones.
-    pub fn odds(&self, position: &dyn Position) -> (usize, usize) {
+    pub fn answer_counts(&self, position: &dyn Position) -> (usize, usize) {
         match &self.choices {
             Some(choices) => (self.game.info().max_choices, choices.len()),
             None => (self.game.all_moves().len(), position.legal_moves().len()),

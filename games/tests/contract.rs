@@ -115,7 +115,7 @@ fn an_action_space_counts_its_own_answers() {
             let fields = ActionSpace::fields(game, Some(&view)).len();
             let out_of_range = actions.read(&vec!["90"; fields].join(","));
             assert_eq!(out_of_range.map(|action| action.named), (fields > 0).then_some(None));
-            assert_eq!(actions.odds(position), (words.len(), legal.count()));
+            assert_eq!(actions.answer_counts(position), (words.len(), legal.count()));
         }
     });
 }

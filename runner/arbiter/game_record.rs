@@ -63,7 +63,7 @@ impl GameResult {
     }
 
     /// Returns the seat that forfeited, if any.
-    pub fn culprit(&self) -> Option<usize> {
+    pub fn forfeiting_seat(&self) -> Option<usize> {
         self.end.is_forfeit().then(|| self.winning_seat().map_or(0, |winner| 1 - winner))
     }
 
@@ -73,7 +73,7 @@ impl GameResult {
 
     /// Returns the score of the pairing's first player in half points (0, 1 or 2), and a hash that
     /// is equal for identical games.
-    pub fn half_of_pair(&self) -> (usize, u64) {
+    pub fn half_points_and_hash(&self) -> (usize, u64) {
         let mut hasher = DefaultHasher::new();
         let winner = self.winning_seat();
         (self.first_seat(), &self.start, &self.transcript, winner).hash(&mut hasher);
@@ -90,7 +90,7 @@ impl GameResult {
             return match self.end {
                 Termination::Finished => format!("{player} ends with {metrics}."),
                 Termination::Resign => format!("{player} gives up, with {metrics}."),
-                end => format!("{player} forfeits {}, with {metrics}.", end.manner()),
+                end => format!("{player} forfeits {}, with {metrics}.", end.loss_phrase()),
             };
         }
         let high = self.score.iter().max().unwrap_or(&0);
@@ -100,7 +100,7 @@ impl GameResult {
             (Some(winner), Termination::Finished) => format!("{winner} wins, {high}-{low}."),
             (Some(winner), end) => {
                 let loser = self.players.iter().find(|&player| player != winner).unwrap_or(winner);
-                format!("{winner} wins: {loser} lost {}.", end.manner())
+                format!("{winner} wins: {loser} lost {}.", end.loss_phrase())
             }
         }
     }
@@ -150,7 +150,7 @@ impl Termination {
     }
 
     /// Returns the words that follow "lost" in a sentence, such as "on time".
-    pub fn manner(self) -> &'static str {
+    pub fn loss_phrase(self) -> &'static str {
         match self {
             Self::Finished => "on the board",
             Self::Resign => "by resigning",

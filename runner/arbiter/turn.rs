@@ -164,7 +164,7 @@ impl Arbiter<'_> {
     /// Adds this turn to the seat's `OwnMoves` counts, if it has any.
     fn count_turn(&mut self, seat: Seat, actions: &ActionSpace, found_a_move: bool) {
         let Some(count) = &mut self.own_moves[seat] else { return };
-        let (all, legal) = actions.odds(&*self.position);
+        let (all, legal) = actions.answer_counts(&*self.position);
         let guesses = self.scheduled.seats[seat].spec.attempts as usize;
         let attempts = &self.thinking.attempts;
         count.turns += 1;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{BoardReading, Turn};
-use crate::plan::{PlayerSpec, SUBJECT};
+use crate::plan::{MODEL_KEY, PlayerSpec};
 use crate::stats::Paired;
 use aireversi_games::Grade;
 
@@ -179,10 +179,10 @@ fn pairs(players: &[PlayerSpec]) -> Vec<[usize; 2]> {
         let differences = Vec::from_iter(
             players[..later].iter().map(|earlier| players[later].differences(earlier)),
         );
-        let first_alike = differences.iter().position(|keys| *keys == [SUBJECT]);
+        let first_alike = differences.iter().position(|keys| *keys == [MODEL_KEY]);
         let is_near = |&earlier: &usize| match &differences[earlier][..] {
             _ if players.len() <= FEW_PLAYERS => true,
-            [key] if key == SUBJECT => first_alike == Some(earlier),
+            [key] if key == MODEL_KEY => first_alike == Some(earlier),
             keys => keys.len() <= 1,
         };
         let mut partners: Vec<_> = (0..later).filter(is_near).collect();
@@ -190,7 +190,7 @@ fn pairs(players: &[PlayerSpec]) -> Vec<[usize; 2]> {
             partners.push(
                 differences
                     .iter()
-                    .position(|keys| keys.iter().all(|key| key != SUBJECT))
+                    .position(|keys| keys.iter().all(|key| key != MODEL_KEY))
                     .unwrap_or(0),
             );
         }

@@ -56,8 +56,9 @@ impl Playing {
         control_set: &ControlSet,
         grades: &Grades,
     ) -> Option<Self> {
-        let miss_chance =
-            |turn: &Turn, guesses| chance_of_missing(turn.odds.0, turn.odds.1, guesses);
+        let miss_chance = |turn: &Turn, guesses| {
+            chance_of_missing(turn.answer_counts.0, turn.answer_counts.1, guesses)
+        };
         let per_turn = |value: &dyn Fn(&Turn) -> f64| mean(turns.iter().map(value));
         let found = |counts: &dyn Fn(&Turn) -> bool, guesses| {
             let rate = Proportion::of(turns.iter().map(|turn| (turn.game, counts(turn)))).rate()?;
@@ -73,7 +74,7 @@ impl Playing {
             let misses: f64 = (1..=attempts as usize).map(|asked| miss_chance(turn, asked)).sum();
             for &(reason, moves) in &turn.illegal_reasons {
                 reasons.entry(reason).or_default().1 +=
-                    misses * moves as f64 / (turn.odds.0 - turn.odds.1) as f64;
+                    misses * moves as f64 / (turn.answer_counts.0 - turn.answer_counts.1) as f64;
             }
         }
         answers()

@@ -29,7 +29,7 @@ fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>)
         public_info: PublicInfo { seat, facts: position.facts() },
         position: position.to_string(),
         legal: legal_moves(position),
-        odds: (kind.all_moves().len(), position.legal_moves().len()),
+        answer_counts: (kind.all_moves().len(), position.legal_moves().len()),
         illegal_reasons: Vec::new(),
         answers: guesses.iter().take(own.map_or(ATTEMPTS, |at| at + 1)).map(answer).collect(),
         own: own.map(|at| guesses[at]),

@@ -18,7 +18,7 @@ pub struct Turn {
     pub position: String,
     pub legal: MoveSet,
     /// The number of possible answers, and the number of those that are legal.
-    pub odds: (usize, usize),
+    pub answer_counts: (usize, usize),
     /// Each reason why an answer can be illegal here, with the number of possible answers that it
     /// applies to.
     pub illegal_reasons: Vec<(&'static str, usize)>,
@@ -112,7 +112,7 @@ impl Turn {
             public_info: PublicInfo { seat: step.seat, facts: position.facts() },
             position: position.to_string(),
             legal: legal_moves(position),
-            odds: actions.odds(position),
+            answer_counts: actions.answer_counts(position),
             illegal_reasons: illegal_reasons
                 .chunk_by(|a, b| a == b)
                 .map(|run| (run[0], run.len()))

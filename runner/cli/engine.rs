@@ -176,7 +176,7 @@ impl Analyse {
             .map(|HumanDuration(time)| time)
             .or(unbounded.then_some(Duration::from_secs(1)));
         let mut engine = self.hardware.engine();
-        let budget = Budget { time, nodes: self.nodes, depth: self.depth, enough_time: None };
+        let budget = Budget { time, nodes: self.nodes, depth: self.depth, soft_time: None };
         for position in positions {
             let evaluation = engine.evaluate(position.board());
             let moves = scored_moves(&mut engine, position, budget);

@@ -32,7 +32,7 @@ impl Internal {
                 confine_browser(&browser, &profile, &flags)
                     .context("cannot confine the browser")?;
             }
-            Self::Watchdog => watchdog::keep_watch(),
+            Self::Watchdog => watchdog::run_watchdog(),
         }
         Ok(Exit::Done)
     }

@@ -108,19 +108,19 @@ impl GameChoice {
     fn registry(&self, players: &[&str]) -> Result<PlayerRegistry, Diagnostic> {
         let mut registry = PlayerRegistry::of_working_folder()?;
         registry.game = match &self.game {
-            Some(name) => game_named(&Located::nowhere(name.clone()))?,
+            Some(name) => game_named(&Located::unlocated(name.clone()))?,
             None => registry.game_of(players).unwrap_or(registry.game),
         };
         Ok(registry)
     }
 
     fn name(&self, players: &[&str]) -> Result<Located<String>, Diagnostic> {
-        Ok(Located::nowhere(self.registry(players)?.game.name().to_owned()))
+        Ok(Located::unlocated(self.registry(players)?.game.name().to_owned()))
     }
 }
 
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let cli = Cli::parse_from(arguments.into_iter().map(with_home));
+    let cli = Cli::parse_from(arguments.into_iter().map(expand_home));
     terminal::start_logging(cli.verbose);
     let outcome = match cli.command {
         Command::Run(command) => command.run(),
@@ -146,12 +146,12 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Completions(command) => command.run(Cli::command()),
         Command::Internal(command) => command.run(),
     };
-    ExitCode::from(outcome.unwrap_or_else(complain) as u8)
+    ExitCode::from(outcome.unwrap_or_else(report_error) as u8)
 }
 
 /// Expands `~/` at the start of an argument or of an option's value. A shell does not expand it
 /// inside quotes or in `--out=~/run`.
-pub fn with_home(word: OsString) -> OsString {
+pub fn expand_home(word: OsString) -> OsString {
     let parts = word.to_str().and_then(|text| text.split_once("~/")).zip(std::env::home_dir());
     match parts {
         Some(((option, rest), home))
@@ -164,7 +164,7 @@ pub fn with_home(word: OsString) -> OsString {
 }
 
 /// Prints the error and returns the exit code for it.
-pub fn complain(error: anyhow::Error) -> Exit {
+pub fn report_error(error: anyhow::Error) -> Exit {
     match error.downcast_ref::<Diagnostics>() {
         Some(diagnostics) => {
             notice(diagnostics.render(&Renderer::styled()));

@@ -17,7 +17,7 @@ use crate::host::conformance::{self, Step};
 use crate::plan::{Program, Protocol};
 use crate::run::runtime;
 use crate::terminal::{notice, plain_table, print, print_json};
-use crate::text::{indented, printable, shell_word};
+use crate::text::{indented, printable, shell_quote};
 
 /// List the players that are available in this folder
 #[derive(Args)]
@@ -79,7 +79,7 @@ impl Check {
         self.clock.check(&Location::default())?;
         let mut registry = self.game.registry(&[&self.name])?;
         registry.protocol = self.protocol;
-        let mut spec = registry.spec(&Located::nowhere(self.name.clone()), self.clock)?;
+        let mut spec = registry.spec(&Located::unlocated(self.name.clone()), self.clock)?;
         if let Program::Library { isolate, .. } = &mut spec.program {
             // The check must survive a crash of the library in order to report it.
             *isolate = true;
@@ -103,8 +103,12 @@ impl Check {
             steps.push(step);
         };
         runtime()?.block_on(async {
-            conformance::check(&HostContext::for_trying(registry.game, &spec), &spec, &mut report)
-                .await
+            conformance::check(
+                &HostContext::for_single_player(registry.game, &spec),
+                &spec,
+                &mut report,
+            )
+            .await
         });
         printed?;
         let passed = steps.iter().all(|step| step.passed);
@@ -143,7 +147,7 @@ impl Init {
         let cd_line = if self.dir == Path::new(".") {
             String::new()
         } else {
-            format!("  cd {}\n", shell_word(&self.dir))
+            format!("  cd {}\n", shell_quote(&self.dir))
         };
         notice(format!(
             "\nNext:\n{cd_line}  aireversi-tour run tournaments/levels.toml\n  aireversi-tour check python-bot"

@@ -42,7 +42,7 @@ impl ProbeArgs {
         if self.game.game.is_some() || !request.game.location.is_in_file() {
             request.game = game;
         }
-        request.positions = self.positions.map_or(request.positions, Located::nowhere);
+        request.positions = self.positions.map_or(request.positions, Located::unlocated);
         request.seed = self.start.seed.unwrap_or(request.seed);
         request.skip.value.extend(self.skip);
         self.run_args.start(self.start, &label, RunSpec::Probe(request.plan()?), None)

@@ -21,7 +21,7 @@ use crate::plan::RunSpec;
 use crate::record::read_common_run_spec;
 use crate::report::{self, PAGE_FILE, ReportOptions};
 use crate::terminal::{notice, print, print_json};
-use crate::text::{counted, shell_word};
+use crate::text::{counted, shell_quote};
 
 /// Show the results of a run or a probe, finished or not, and write its report.html
 #[derive(Args)]
@@ -108,7 +108,7 @@ impl Report {
         {
             notice(format!(
                 "The run is unfinished. If it is not still running, continue it with: aireversi-tour resume {}",
-                shell_word(dir)
+                shell_quote(dir)
             ));
         }
         Ok(Exit::Done)
@@ -245,7 +245,7 @@ impl Export {
                 None => {
                     let mut registry = PlayerRegistry::of_working_folder()?;
                     registry.game = run_spec.game();
-                    registry.view(&Located::nowhere(name.clone()))?
+                    registry.view(&Located::unlocated(name.clone()))?
                 }
             },
         };

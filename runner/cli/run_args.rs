@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use clap::{Args, value_parser};
 
 use super::limits::LimitArgs;
-use super::{Exit, Output, complain};
+use super::{Exit, Output, report_error};
 use crate::arbiter::{StopKind, StopReason};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{HumanDuration, RunSpec};
@@ -17,7 +17,7 @@ use crate::record::{RunFolder, read_finished, read_limits, read_run_spec, write_
 use crate::report::{PAGE_FILE, Report, ReportOptions};
 use crate::run::{self, Estimate, Observer, Settings, Stop};
 use crate::terminal::{Screen, notice, print, print_json};
-use crate::text::{capitalised, printable, shell_word};
+use crate::text::{capitalised, printable, shell_quote};
 use crate::web::{Address, BoundListener};
 
 /// The time for grading the replays of a large run is limited to the run's own time divided by this
@@ -119,7 +119,7 @@ impl RunArgs {
     fn estimate(&self, run_spec: &RunSpec, folder: Option<&Path>) -> anyhow::Result<Exit> {
         let holds_this_run = |folder: &&Path| {
             read_run_spec(folder)
-                .is_ok_and(|earlier| run_spec.difference_but_for_growth(&earlier).is_none())
+                .is_ok_and(|earlier| run_spec.difference_ignoring_growth(&earlier).is_none())
         };
         let finished = match folder.filter(holds_this_run) {
             Some(folder) => read_finished(folder, run_spec, |_| {})?.0,
@@ -203,13 +203,13 @@ impl RunArgs {
                 (exit, &*printable(&format!("error: {message}\nThe finished {unit}s are safe.")))
             }
             Some(Stop::Fatal(error)) => {
-                complain(error);
+                report_error(error);
                 (Exit::Failure, &*format!("The finished {unit}s are safe."))
             }
             Some(Stop::Refused(diagnostics)) => {
-                let exit = complain(diagnostics.into());
+                let exit = report_error(diagnostics.into());
                 write_limits(&folder.path, saved_limits)?;
-                folder.withdraw()?;
+                folder.discard_if_unplayed()?;
                 return Ok(exit);
             }
         };
@@ -220,7 +220,7 @@ impl RunArgs {
         else {
             notice(format!(
                 "\nInterrupted. To go on: aireversi-tour resume {}",
-                shell_word(&folder.path)
+                shell_quote(&folder.path)
             ));
             return Ok(Exit::Interrupted);
         };
@@ -229,14 +229,14 @@ impl RunArgs {
             _ if stop_kind == Some(StopKind::NeedsNewRun) => format!("\n{summary}"),
             _ if stop_kind == Some(StopKind::Limit) => format!(
                 "\n{summary} To go on, give a higher limit, or `none`, to: aireversi-tour resume {}",
-                shell_word(&folder.path)
+                shell_quote(&folder.path)
             ),
             _ => {
-                format!("\n{summary} To go on: aireversi-tour resume {}", shell_word(&folder.path))
+                format!("\n{summary} To go on: aireversi-tour resume {}", shell_quote(&folder.path))
             }
         });
         if is_model_problem {
-            let out = shell_word(&folder.path);
+            let out = shell_quote(&folder.path);
             notice(format!(
                 "To go on with another timeout, slots, restart or -c, edit the manifest and repeat the first command with --out {out}"
             ));

@@ -137,7 +137,7 @@ impl Rules {
     ) -> Result<Tournament, Diagnostic> {
         let game = self.game.name(&Vec::from_iter(players.iter().map(String::as_str)))?;
         let mut tournament = make(players)?;
-        (tournament.game, tournament.max_pieces) = (game, self.max_pieces.map(Located::nowhere));
+        (tournament.game, tournament.max_pieces) = (game, self.max_pieces.map(Located::unlocated));
         Ok(tournament)
     }
 }
@@ -155,7 +155,7 @@ struct ShardArgs {
 
 impl ShardArgs {
     fn of(self, mut tournament: Tournament) -> Tournament {
-        tournament.anchor = self.anchor.map(Located::nowhere).or(tournament.anchor);
+        tournament.anchor = self.anchor.map(Located::unlocated).or(tournament.anchor);
         tournament.shard = self.shard;
         tournament
     }
@@ -174,8 +174,8 @@ impl Match {
         let mut tournament = self
             .shard_args
             .of(self.rules.apply(vec![self.first, self.second], Tournament::between)?);
-        tournament.games = self.games.map(Located::nowhere);
-        tournament.sprt = self.sprt.table().map(Located::nowhere);
+        tournament.games = self.games.map(Located::unlocated);
+        tournament.sprt = self.sprt.table().map(Located::unlocated);
         tournament.openings.name.value = self.openings;
         (tournament.openings.plies, tournament.openings.shuffle) = (self.plies, !self.no_shuffle);
         tournament.registry.protocol = self.protocol;

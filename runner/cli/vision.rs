@@ -98,16 +98,16 @@ fn run_trial(
     registry: &PlayerRegistry,
     name: &str,
 ) -> anyhow::Result<Result<(bool, String), Diagnostics>> {
-    let spec = match registry.spec(&Located::nowhere(name.to_owned()), ClockTable::default()) {
+    let spec = match registry.spec(&Located::unlocated(name.to_owned()), ClockTable::default()) {
         Ok(spec) => spec,
         Err(diagnostics) => return Ok(Err(diagnostics)),
     };
     runtime()?.block_on(async {
-        let context = HostContext::for_trying(registry.game, &spec);
+        let context = HostContext::for_single_player(registry.game, &spec);
         let outcome = warm_up(&context, &spec, Wait::ForReply).await;
         context.pool.shut_down().await?;
         Ok(match outcome {
-            Ok(Some(report)) => Ok((!report.is_worrying, report.description.replace("; ", "\n"))),
+            Ok(Some(report)) => Ok((!report.is_warning, report.description.replace("; ", "\n"))),
             Ok(None) => Ok((true, "it starts, and has no model".to_owned())),
             Err(WarmupError::Refused(diagnostic)) => Err(diagnostic.into()),
             Err(WarmupError::LimitReached(_)) => unreachable!("a check has no limits"),
@@ -124,7 +124,7 @@ impl Render {
         }
         let registry = self.game.registry(self.player.as_deref().as_slice())?;
         let view = match self.player {
-            Some(name) => registry.view(&Located::nowhere(name))?,
+            Some(name) => registry.view(&Located::unlocated(name))?,
             None => View::default(),
         };
         let game = registry.game;

@@ -212,7 +212,7 @@ impl ViewTable {
     }
 
     fn over(self, base: View, source: &Source) -> Result<View, Diagnostic> {
-        let size = self.size.map_or(Located::nowhere(base.size), |size| source.located(size));
+        let size = self.size.map_or(Located::unlocated(base.size), |size| source.located(size));
         if !View::SIZES.contains(&size.value) {
             return Err(size.location.diagnostic(format!(
                 "size must be from {} to {} pixels",

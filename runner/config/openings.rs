@@ -24,7 +24,7 @@ pub struct Book {
 
 impl Book {
     pub fn named(name: &str) -> Self {
-        Self { name: Located::nowhere(name.to_owned()), plies: None, shuffle: true }
+        Self { name: Located::unlocated(name.to_owned()), plies: None, shuffle: true }
     }
 
     /// Returns whether the book is `balanced` or `start`, with no `plies` limit.

@@ -51,7 +51,7 @@ impl PlayerBuilder {
     pub fn of(program: Program, cwd: PathBuf) -> Self {
         Self {
             program,
-            protocol: Located::nowhere(Protocol::Line),
+            protocol: Located::unlocated(Protocol::Line),
             cwd,
             sandbox: false,
             files: Vec::new(),

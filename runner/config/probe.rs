@@ -82,12 +82,12 @@ impl ProbeRequest {
             }
         }
         Ok(Self {
-            game: Located::nowhere(GAMES[0].name().to_owned()),
-            players: Located::nowhere(words.into_iter().map(Located::nowhere).collect()),
-            positions: Located::nowhere(DEFAULT_POSITIONS),
+            game: Located::unlocated(GAMES[0].name().to_owned()),
+            players: Located::unlocated(words.into_iter().map(Located::unlocated).collect()),
+            positions: Located::unlocated(DEFAULT_POSITIONS),
             seed: 1,
-            skip: Located::nowhere(Vec::new()),
-            clock: Located::nowhere(ClockTable::default()),
+            skip: Located::unlocated(Vec::new()),
+            clock: Located::unlocated(ClockTable::default()),
             grid: Grid::default(),
             registry: PlayerRegistry::of_working_folder()?,
         })

@@ -7,7 +7,7 @@ use super::source::resolve;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::plan::Program;
 use crate::process::is_executable;
-use crate::text::shell_word;
+use crate::text::shell_quote;
 
 /// An argument with one of these extensions is part of the player. Any other file might be a log
 /// that the player writes to.
@@ -54,7 +54,8 @@ pub fn command_words(
         }));
     };
     if !is_executable(&program) {
-        let fix = format!("run `chmod +x {}`, or name its interpreter first", shell_word(&program));
+        let fix =
+            format!("run `chmod +x {}`, or name its interpreter first", shell_quote(&program));
         return Err(location
             .diagnostic(format!("{} is not executable", program.display()))
             .fix(fix));

@@ -233,7 +233,8 @@ mod tests {
             for entry in game.assets().prompts {
                 let prompt = bundled(entry.name, game, view);
                 assert_eq!(prompt.answer.answers().len(), words.len());
-                checked_schema(Located::nowhere(prompt.answer.clone()), game, Some(&view)).unwrap();
+                checked_schema(Located::unlocated(prompt.answer.clone()), game, Some(&view))
+                    .unwrap();
                 let text = prompt.text(game.sides()[0], &facts, &rejected);
                 assert_eq!(unknown_placeholder(&text, &[]), None, "{text}");
                 let attempted = ["90", "77"][..prompt.answer.fields.len()].join(",");
@@ -245,6 +246,7 @@ mod tests {
     }
 
     fn bundled(name: &str, game: &dyn Game, view: View) -> Prompt {
-        load(Some((&Located::nowhere(name.to_owned()), Path::new(""))), game, Some(&view)).unwrap()
+        load(Some((&Located::unlocated(name.to_owned()), Path::new(""))), game, Some(&view))
+            .unwrap()
     }
 }

@@ -7,7 +7,7 @@ use super::player_builder::PlayerBuilder;
 use super::source::resolve;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::plan::Program;
-use crate::process::{UNTRUSTED_MARK, sandbox_obstacle};
+use crate::process::{UNTRUSTED_MARKER_FILE, sandbox_unavailable_reason};
 
 impl PlayerBuilder {
     /// Decides whether the player is sandboxed, and checks that it can be. Code in a folder that is
@@ -17,7 +17,7 @@ impl PlayerBuilder {
         name: &str,
         location: &Location,
     ) -> Result<(), Diagnostic> {
-        let is_marked = |folder: &Path| folder.join(UNTRUSTED_MARK).is_file();
+        let is_marked = |folder: &Path| folder.join(UNTRUSTED_MARKER_FILE).is_file();
         let mut marked_folder = Some(self.cwd.clone()).filter(|cwd| is_marked(cwd));
         let marked_file = |path: &Path| {
             path.canonicalize().ok().filter(|it| it.is_file() && it.parent().is_some_and(is_marked))
@@ -46,7 +46,7 @@ impl PlayerBuilder {
                     Some(marked_folder) => {
                         format!(
                             "if you trust it, remove {}",
-                            marked_folder.join(UNTRUSTED_MARK).display()
+                            marked_folder.join(UNTRUSTED_MARKER_FILE).display()
                         )
                     }
                     None => "remove `sandbox`".to_owned(),
@@ -60,7 +60,7 @@ impl PlayerBuilder {
         if let Some(marked_folder) = marked_folder {
             (self.cwd, self.sandbox) = (marked_folder, true);
         }
-        if let Some(why) = sandbox_obstacle() {
+        if let Some(why) = sandbox_unavailable_reason() {
             return Err(
                 location.diagnostic(format!("{name} is not trusted, and is not run here: {why}"))
             );
@@ -77,7 +77,7 @@ impl PlayerBuilder {
 fn real_python(program: &str) -> Option<String> {
     let python = Some(program)
         .filter(|it| it.rsplit('/').next().is_some_and(|it| it.starts_with("python")))?;
-    let is_trusted = !Path::new(python).with_file_name(UNTRUSTED_MARK).exists();
+    let is_trusted = !Path::new(python).with_file_name(UNTRUSTED_MARKER_FILE).exists();
     let ask = || {
         Command::new(python).args(["-I", "-c", "import sys; print(sys.executable)"]).output().ok()
     };

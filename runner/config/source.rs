@@ -29,7 +29,7 @@ pub struct Located<T> {
 
 impl<T> Located<T> {
     /// Wraps a value that has no location: a default, or a value from the command line.
-    pub fn nowhere(value: T) -> Self {
+    pub fn unlocated(value: T) -> Self {
         Self { value, location: Location::default() }
     }
 }

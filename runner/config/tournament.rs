@@ -86,10 +86,10 @@ impl Tournament {
     /// Returns a tournament between players from the command line, with default settings.
     pub fn between(players: Vec<String>) -> Result<Self, Diagnostic> {
         Ok(Self {
-            game: Located::nowhere(GAMES[0].name().to_owned()),
+            game: Located::unlocated(GAMES[0].name().to_owned()),
             format: None,
-            players: Located::nowhere(players.into_iter().map(Located::nowhere).collect()),
-            challengers: Located::nowhere(Vec::new()),
+            players: Located::unlocated(players.into_iter().map(Located::unlocated).collect()),
+            challengers: Located::unlocated(Vec::new()),
             games: None,
             max_pieces: None,
             is_one_game: false,
@@ -100,7 +100,7 @@ impl Tournament {
             anchor: None,
             sprt: None,
             shard: None,
-            clock: Located::nowhere(ClockTable::default()),
+            clock: Located::unlocated(ClockTable::default()),
             registry: PlayerRegistry::of_working_folder()?,
         })
     }

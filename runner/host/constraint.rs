@@ -105,7 +105,7 @@ impl ConstraintTester<'_> {
             }
             let Some(reply) = self.ask(candidate).await? else { continue };
             let keeps_thinking = reply.metadata.thinking;
-            if candidate.is_obeyed(&self.schema, &reply)
+            if candidate.is_enforced(&self.schema, &reply)
                 && (keeps_thinking || !self.thinks().await?)
             {
                 return Ok(candidate);

@@ -22,7 +22,7 @@ pub fn for_silence<'a>(
             HumanDuration(late_by)
         ));
     }
-    if let Some(hint) = replies.find_map(|line| misspelt(game, line)) {
+    if let Some(hint) = replies.find_map(|line| misspelling_hint(game, line)) {
         return Some(hint);
     }
     if is_answer(&undelivered.unfinished_line) {
@@ -36,7 +36,7 @@ pub fn for_silence<'a>(
 }
 
 /// Returns a hint if the line is not valid protocol but looks like an attempt at a reply.
-pub fn misspelt(game: &dyn Game, line: &str) -> Option<String> {
+pub fn misspelling_hint(game: &dyn Game, line: &str) -> Option<String> {
     if Reply::parse(line).is_some() {
         return None;
     }

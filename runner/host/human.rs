@@ -33,16 +33,16 @@ impl Player for Human<'_> {
         if let Some(ms) = question.go.movetime.into_iter().chain(question.go.time).min() {
             call += &format!(", within {} s", ms / 1000);
         }
-        let adviser = evaluator(game).hint;
+        let hint = evaluator(game).hint;
         let coloured = screen.is_coloured();
-        let dialogue = Dialogue { game, position, call: &call, adviser, coloured };
+        let dialogue = Dialogue { game, position, call: &call, hint, coloured };
         let (decision, used) =
             stopwatch::within(question.limit, dialogue.decide(&mut screen.writer())).await;
         let answer = match decision {
             Some(Ok(Decision::Play(chosen))) => Answer::play(chosen),
             Some(Ok(Decision::Resign)) => Answer::Resign,
             // A failure to show the question also counts as quitting.
-            Some(Ok(Decision::Leave) | Err(_)) => return Err(Failure::Quit),
+            Some(Ok(Decision::Quit) | Err(_)) => return Err(Failure::Quit),
             None => return Err(timeout_fault(used).into()),
         };
         Ok(Response { answer, info: Default::default(), used })

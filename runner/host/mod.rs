@@ -25,7 +25,7 @@ use std::time::Duration;
 use aireversi_games::Game;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-pub use hints::misspelt;
+pub use hints::misspelling_hint;
 pub use info::MergedInfo;
 pub use web_player::WebPlayer;
 
@@ -58,7 +58,7 @@ impl HostContext {
     }
 
     /// Creates a context for testing a single player, without a run folder.
-    pub fn for_trying(game: &'static dyn Game, spec: &PlayerSpec) -> Self {
+    pub fn for_single_player(game: &'static dyn Game, spec: &PlayerSpec) -> Self {
         let users = ModelUser::among(std::slice::from_ref(spec));
         Self::new(game, ServerPool::new(&users, PoolOptions::default()), Screen::Stderr)
     }

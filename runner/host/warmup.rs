@@ -29,7 +29,7 @@ const MIN_WRITING_TIME: Duration = Duration::from_secs(30);
 pub struct WarmupReport {
     pub description: String,
     /// Whether the player's games are likely to go wrong.
-    pub is_worrying: bool,
+    pub is_warning: bool,
 }
 
 pub enum WarmupError {
@@ -61,7 +61,7 @@ pub async fn warm_up(
         }
         // This position may be the only one that breaks the server.
         Err(Failure::Postponed(description)) => {
-            return Ok(Some(WarmupReport { description, is_worrying: true }));
+            return Ok(Some(WarmupReport { description, is_warning: true }));
         }
         Err(Failure::Quit) => return Ok(None),
         Err(Failure::Fault(fault)) => {
@@ -123,7 +123,7 @@ async fn ask_test_question(
         }
         () = wait_until_writing(server), if may_stop_early => WarmupReport {
             description: "it is still answering a test board, so the run starts without waiting for the reply".to_owned(),
-            is_worrying: false,
+            is_warning: false,
         },
     };
     if let Some(health) = server.describe_health().await {
@@ -173,6 +173,6 @@ fn describe(response: &Response, actions: &ActionSpace, position: &dyn Position)
     ];
     WarmupReport {
         description: Vec::from_iter(parts.into_iter().flatten()).join("; "),
-        is_worrying: !matches!(answer, Answer::Move(_)),
+        is_warning: !matches!(answer, Answer::Move(_)),
     }
 }

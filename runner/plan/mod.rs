@@ -27,12 +27,12 @@ pub use model::{CONTEXT_FLAGS, MAX_SLOTS, Managed, Model, ModelHost, Price, Rest
 pub use opening::Opening;
 pub use player_spec::{
     Builtin, Kind, MAX_ATTEMPTS, MAX_NAME_BYTES, Observed, OnFailure, PlayerSpec, Program,
-    Protocol, is_name,
+    Protocol, is_valid_name,
 };
 pub use probe::{MAX_POSITIONS, ProbeSpec, Task};
 pub use run_spec::RunSpec;
 pub use sample::sample;
-pub use settings::{FIRST_MAX_TOKENS, FIRST_VISION_REVISION, SUBJECT};
+pub use settings::{FIRST_MAX_TOKENS, FIRST_VISION_REVISION, MODEL_KEY};
 pub use shard::Shard;
 pub use time::HumanDuration;
 
@@ -136,7 +136,7 @@ impl TournamentSpec {
         needs.rev().max_by_key(|&(_, count)| count).unwrap_or_default()
     }
 
-    fn flaw(&self) -> Option<String> {
+    fn validation_error(&self) -> Option<String> {
         let game = self.game.name();
         let seats = self.seats();
         let players = self.players.len();

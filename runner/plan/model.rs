@@ -74,10 +74,10 @@ pub struct Price {
 impl Model {
     /// Returns whether the model's settings are valid. Only a damaged file can give invalid ones.
     pub fn is_valid(&self) -> bool {
-        self.flaw().is_none()
+        self.validation_error().is_none()
     }
 
-    pub(super) fn flaw(&self) -> Option<String> {
+    pub(super) fn validation_error(&self) -> Option<String> {
         match &self.host {
             _ if !(1..=MAX_SLOTS).contains(&self.slots) => {
                 Some(format!("the model's `slots` must be from 1 to {MAX_SLOTS}"))

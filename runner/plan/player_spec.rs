@@ -126,16 +126,16 @@ pub const MAX_NAME_BYTES: usize = 200;
 
 /// Returns whether this is a valid player name. A name must be safe to print in a terminal and to
 /// use as the name of a log file.
-pub fn is_name(name: &str) -> bool {
+pub fn is_valid_name(name: &str) -> bool {
     (1..=MAX_NAME_BYTES).contains(&name.len())
         && !name.contains(['/', '\n', '\t'])
         && crate::text::printable(name) == name
 }
 
 impl PlayerSpec {
-    pub(super) fn flaw(&self) -> Option<String> {
+    pub(super) fn validation_error(&self) -> Option<String> {
         let name = &self.name;
-        if !is_name(name) {
+        if !is_valid_name(name) {
             return Some(format!(
                 "the player name {name:?} must have 1 to {MAX_NAME_BYTES} bytes, \
                  without `/` or control characters"
@@ -148,7 +148,7 @@ impl PlayerSpec {
         } else if self.view.is_some_and(|view| !View::SIZES.contains(&view.size)) {
             format!("`view.size` must be from {} to {}", View::SIZES.start(), View::SIZES.end())
         } else {
-            self.model.as_ref().and_then(Model::flaw)?
+            self.model.as_ref().and_then(Model::validation_error)?
         };
         Some(format!("player `{name}`: {problem}"))
     }

@@ -55,7 +55,7 @@ impl ProbeSpec {
         Ok(position)
     }
 
-    pub(super) fn flaw(&self) -> Option<String> {
+    pub(super) fn validation_error(&self) -> Option<String> {
         let is_playable =
             |number| self.position(number).is_ok_and(|it| !it.legal_moves().is_empty());
         let players = self.players.len();

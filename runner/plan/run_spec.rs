@@ -77,10 +77,10 @@ impl RunSpec {
 
     /// Returns the reason why this run cannot be played, if there is one. A spec that `config`
     /// built is always valid, but one that was read from a file may not be.
-    pub fn flaw(&self) -> Option<String> {
-        self.players().iter().find_map(PlayerSpec::flaw).or_else(|| match self {
-            Self::Tournament(plan) => plan.flaw(),
-            Self::Probe(probe) => probe.flaw(),
+    pub fn validation_error(&self) -> Option<String> {
+        self.players().iter().find_map(PlayerSpec::validation_error).or_else(|| match self {
+            Self::Tournament(plan) => plan.validation_error(),
+            Self::Probe(probe) => probe.validation_error(),
         })
     }
 
@@ -109,7 +109,7 @@ impl RunSpec {
 
     /// Describes the first difference from `smaller`, except that this run may have more games or
     /// positions.
-    pub fn difference_but_for_growth(&self, smaller: &Self) -> Option<String> {
+    pub fn difference_ignoring_growth(&self, smaller: &Self) -> Option<String> {
         let mut truncated = self.clone();
         match (&mut truncated, smaller) {
             (Self::Tournament(plan), Self::Tournament(smaller)) => {

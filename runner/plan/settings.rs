@@ -9,7 +9,7 @@ use super::{Model, PlayerSpec};
 
 /// The key of the setting that identifies the program and model. All other settings describe how
 /// the model is queried.
-pub const SUBJECT: &str = "model";
+pub const MODEL_KEY: &str = "model";
 
 /// The revision of the vision player in version 0.1.0, and its default token limit.
 pub const FIRST_VISION_REVISION: u32 = 2;
@@ -23,7 +23,7 @@ impl PlayerSpec {
         let mut set = |key: &str, value: Value| settings.insert(key.to_owned(), value);
         let mut model = self.model.clone().map(Model::normalized);
         let extra = model.as_mut().map(|model| std::mem::take(&mut model.client.extra));
-        set(SUBJECT, json!((&self.program, model)));
+        set(MODEL_KEY, json!((&self.program, model)));
         set("extra", json!(extra.unwrap_or_default()));
         set("attempts", json!(self.attempts));
         set("sees", json!(if self.view.is_some() { "image" } else { "board" }));
@@ -84,9 +84,10 @@ impl PlayerSpec {
     /// empty unless the players use two different models.
     pub fn unfair_differences(&self, other: &Self) -> Vec<String> {
         let mut keys = self.differences(other);
-        let are_two_models =
-            self.model.is_some() && other.model.is_some() && keys.iter().any(|key| key == SUBJECT);
-        keys.retain(|key| are_two_models && key != SUBJECT);
+        let are_two_models = self.model.is_some()
+            && other.model.is_some()
+            && keys.iter().any(|key| key == MODEL_KEY);
+        keys.retain(|key| are_two_models && key != MODEL_KEY);
         keys
     }
 }

@@ -55,7 +55,7 @@ impl Group {
 
     /// Sends SIGTERM and waits up to `grace` before killing the group, so that a wrapper can stop
     /// what it started elsewhere, such as in a container. Returns whether the leader exited.
-    pub async fn end_politely(&mut self, grace: Duration) -> bool {
+    pub async fn terminate_gracefully(&mut self, grace: Duration) -> bool {
         if self.watchdog_guard.is_some() && kill_process_group(self.id, Signal::TERM).is_ok() {
             let _ = tokio::time::timeout(grace, self.exit()).await;
         }

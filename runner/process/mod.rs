@@ -17,7 +17,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 pub use drain::{Capture, Drain, mask_secret};
 pub use group::Group;
-pub use sandbox::{UNTRUSTED_MARK, confine, confine_browser, sandbox_obstacle};
+pub use sandbox::{UNTRUSTED_MARKER_FILE, confine, confine_browser, sandbox_unavailable_reason};
 pub use signals::{Interrupts, was_stopped_externally};
 
 /// Returns a path to the runner's own executable, which works even if a new build has replaced the
@@ -77,7 +77,7 @@ pub fn divert_stdout() -> io::Result<()> {
 
 /// Runs a command in its own process group, without the watchdog. Its descendants outlive the run,
 /// and do not receive its Ctrl-C.
-pub async fn run_apart(
+pub async fn run_detached(
     command: &mut tokio::process::Command,
 ) -> io::Result<std::process::ExitStatus> {
     command.process_group(0).kill_on_drop(true).status().await

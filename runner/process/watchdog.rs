@@ -64,7 +64,7 @@ fn send(mut watchdog: &UnixStream, guard_number: u32, group: i32) -> io::Result<
 }
 
 /// Runs the watchdog process. It tracks the groups until the socket closes, and then kills them.
-pub fn keep_watch() {
+pub fn run_watchdog() {
     let mut groups = HashMap::new();
     let mut message = [[0; 4]; 2];
     while io::stdin().read_exact(message.as_flattened_mut()).is_ok() {

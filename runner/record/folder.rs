@@ -11,13 +11,13 @@ use super::atomic::is_temp_file;
 use super::games::GAMES_FILE;
 use super::incidents::INCIDENTS_FILE;
 use super::migration::migrate;
-use super::naming::fresh_path;
+use super::naming::create_run_folder;
 use super::requests::REQUESTS_FILE;
 use super::run_file::{RUN_FILE, read_run_spec, write_run_spec};
 use super::trials::TRIALS_FILE;
 use crate::diagnostic::Diagnostic;
 use crate::plan::RunSpec;
-use crate::text::shell_word;
+use crate::text::shell_quote;
 
 /// Locking is retried, because a runner that was just killed may hold its lock a little longer.
 const LOCK_TRIES: u32 = 20;
@@ -50,7 +50,7 @@ fn results_path(folder: &Path, run_spec: &RunSpec) -> PathBuf {
 impl RunFolder {
     /// Starts a run in a new folder under `runs/`, with `label` in the folder's name.
     pub fn fresh(label: &str, run_spec: RunSpec) -> anyhow::Result<Self> {
-        Ok(Self { origin: Origin::NewFolder, ..Self::begin(&fresh_path(label)?, run_spec)? })
+        Ok(Self { origin: Origin::NewFolder, ..Self::begin(&create_run_folder(label)?, run_spec)? })
     }
 
     /// Starts a run in a new or empty folder, or resumes the folder's run if its spec is identical.
@@ -79,7 +79,7 @@ impl RunFolder {
             let noun = recorded.noun();
             let cause = format!("{shown} holds another {noun}, which differs in {difference}");
             let is_sharded = recorded.shard().or(run_spec.shard()).is_some();
-            let fix = match run_spec.difference_but_for_growth(&recorded) {
+            let fix = match run_spec.difference_ignoring_growth(&recorded) {
                 None if !is_sharded => format!(
                     "{use_new_folder}, or add --extend to keep its {}s and play the rest",
                     run_spec.unit()
@@ -93,7 +93,7 @@ impl RunFolder {
                 }
                 _ => format!(
                     "{use_new_folder}, or finish the existing run with `aireversi-tour resume {}`",
-                    shell_word(path)
+                    shell_quote(path)
                 ),
             };
             return Err(Diagnostic::new(cause).fix(fix).into());
@@ -109,7 +109,7 @@ impl RunFolder {
             let cause = "a shard cannot be extended, because adding games changes which shard plays each game";
             return Err(Diagnostic::new(cause).fix("begin a new run with more games").into());
         }
-        if let Some(difference) = run_spec.difference_but_for_growth(&earlier.run_spec) {
+        if let Some(difference) = run_spec.difference_ignoring_growth(&earlier.run_spec) {
             let shown = path.display();
             let noun = earlier.run_spec.noun();
             let cause =
@@ -139,7 +139,7 @@ impl RunFolder {
 
     /// Removes a run that was refused before its first game, so that the folder can be used again
     /// once the problem is fixed. A run that existed before this command is left unchanged.
-    pub fn withdraw(self) -> io::Result<()> {
+    pub fn discard_if_unplayed(self) -> io::Result<()> {
         if self.origin != Origin::EarlierRun && self.results.metadata()?.len() == 0 {
             fs::remove_file(self.path.join(RUN_FILE))?;
             fs::remove_file(self.results_path())?;

@@ -27,7 +27,7 @@ pub struct PlayerHistory {
     pub constraint: Option<String>,
     pub unsupported: BTreeSet<String>,
     /// Whether at least one reply to a question was complete, rather than cut off.
-    pub has_whole_reply: bool,
+    pub has_complete_reply: bool,
 }
 
 /// The model that a server runs, as far as the server reports it.
@@ -82,7 +82,7 @@ impl History {
         if record.purpose == Purpose::Question {
             *player.thinking.get_or_insert_default() |= record.thinking;
             player.constraint.clone_from(&record.constraint);
-            player.has_whole_reply |= record.outcome != Outcome::CutOff;
+            player.has_complete_reply |= record.outcome != Outcome::CutOff;
         }
     }
 

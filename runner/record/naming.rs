@@ -13,7 +13,7 @@ pub const RUNS_FOLDER: &str = "runs";
 const TIMESTAMP_FORMAT: &str = "%Y%m%d-%H%M%S%.3f";
 
 /// Creates a folder with a unique name under `runs/`, and returns its path. The names sort by time.
-pub fn fresh_path(label: &str) -> anyhow::Result<PathBuf> {
+pub fn create_run_folder(label: &str) -> anyhow::Result<PathBuf> {
     let label: String =
         label.chars().take(50).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
     let create_error = |error| {

@@ -118,7 +118,11 @@ impl Usage {
         let mut tokens = metadata.map(|it| it.tokens).unwrap_or_default();
         let was_answered =
             streamed_tokens > 0 || metadata.is_some_and(|it| it.finish == Finish::Stop);
-        let is_uncounted = tokens.completion.is_none() && (was_answered || was_given_up);
+        let is_uncounted = match metadata.map(|it| it.finish) {
+            // The client has counted the output of a loop that it stopped, but not the input.
+            Some(Finish::Loop) => tokens.prompt.is_none(),
+            _ => tokens.completion.is_none() && (was_answered || was_given_up),
+        };
         let output_tokens = *tokens.completion.get_or_insert(streamed_tokens);
         Self {
             requests: 1,

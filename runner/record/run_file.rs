@@ -46,7 +46,9 @@ pub fn read_run_spec(folder: &Path) -> Result<RunSpec, Diagnostic> {
     let run_spec = tournament.map(RunSpec::Tournament).or(probe.map(RunSpec::Probe));
     let run_spec =
         run_spec.ok_or_else(|| damaged(&path, "it has no `tournament` and no `probe`"))?;
-    run_spec.flaw().map_or(Ok(run_spec), |flaw| Err(damaged(&path, flaw)))
+    run_spec
+        .validation_error()
+        .map_or(Ok(run_spec), |validation_error| Err(damaged(&path, validation_error)))
 }
 
 fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Diagnostic> {

@@ -12,7 +12,7 @@ fn is_link(path: &Path) -> bool {
 
 /// Returns whether the folder holds a run, and has no symbolic link among its files, journals and
 /// logs. There are too many pictures to check here, so `picture_path` checks each on use.
-pub fn holds_own_run(folder: &Path) -> bool {
+pub fn is_run_without_links(folder: &Path) -> bool {
     let entries = ["", "journal", "logs"].map(|part| folder.join(part).read_dir());
     let mut entries = entries.into_iter().flatten().flatten().flatten();
     folder.join(RUN_FILE).is_file() && !is_link(folder) && !entries.any(|it| is_link(&it.path()))

@@ -7,7 +7,7 @@ use aireversi_chat::Thinking;
 use serde::Serialize;
 
 use super::table::{Cell, ResultTable, TableBuilder};
-use crate::plan::{PlayerSpec, SUBJECT};
+use crate::plan::{MODEL_KEY, PlayerSpec};
 use crate::record::{History, Identity, Usage};
 use crate::text::{counted, dollars};
 
@@ -170,7 +170,7 @@ fn is_duplicate(
     let is_same_model =
         differences.is_empty() || (has_file(a) && has_file(b)) || a_identity.is_same_as(b_identity);
     is_same_model
-        && differences.iter().all(|key| key == SUBJECT)
+        && differences.iter().all(|key| key == MODEL_KEY)
         && a.program == b.program
         && hashes(a) == hashes(b)
         && args(a) == args(b)

@@ -123,7 +123,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     let wait_for_stop = async || {
         tokio::select! {
             () = tokio::time::sleep(time_limit.saturating_sub(started_at.elapsed())) => Stop::OutOfTime,
-            Some(()) = OptionFuture::from(observer.map(Observer::quits)) => Stop::Quit,
+            Some(()) = OptionFuture::from(observer.map(Observer::wait_for_quit)) => Stop::Quit,
         }
     };
     let refusal = runtime.block_on(async {

@@ -22,5 +22,5 @@ pub trait Observer: Listener + Send {
     fn web_player(&self) -> Option<Arc<WebPlayer>>;
 
     /// Completes when the observer wants the run to stop.
-    async fn quits(&self);
+    async fn wait_for_quit(&self);
 }

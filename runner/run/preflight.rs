@@ -56,7 +56,7 @@ async fn warm_up_all(
         .buffered(concurrency);
     while let Some((name, outcome)) = outcomes.next().await {
         match outcome {
-            Ok(Some(WarmupReport { description, is_worrying: true })) => {
+            Ok(Some(WarmupReport { description, is_warning: true })) => {
                 tracing::warn!("{name}: {description}")
             }
             Ok(Some(WarmupReport { description, .. })) => tracing::info!("{name}: {description}"),

@@ -55,14 +55,14 @@ impl Progress {
     }
 
     fn explain_forfeit(&self, game: &GameResult) {
-        let loser = game.culprit().map(|seat| &game.players[seat]);
+        let loser = game.forfeiting_seat().map(|seat| &game.players[seat]);
         if let (Some(loser), Some(detail)) = (loser, &game.detail)
-            && self.explained.lock().unwrap().insert((loser.clone(), game.end.manner()))
+            && self.explained.lock().unwrap().insert((loser.clone(), game.end.loss_phrase()))
         {
             tracing::warn!(
                 "{loser} lost game {} {}:\n{}",
                 game.id,
-                game.end.manner(),
+                game.end.loss_phrase(),
                 indented(detail)
             );
         }

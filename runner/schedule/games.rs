@@ -36,13 +36,13 @@ impl<'a> Schedule<'a> {
 
     pub(super) fn own_order(&self) -> Box<dyn Iterator<Item = u64> + Send> {
         let Some(shard) = self.plan.shard else { return self.order() };
-        let shard_of = self.dealer(shard.count);
+        let shard_of = self.shard_assigner(shard.count);
         Box::new(self.order().filter(move |&id| shard_of(id) == shard))
     }
 
     /// Returns a function that maps each id to one of `count` shards. The rounds of each lineup are
     /// spread over the shards in turn, so that every shard gets its share of a slow player's games.
-    pub fn dealer(&self, count: u64) -> impl Fn(u64) -> Shard + Send + use<> {
+    pub fn shard_assigner(&self, count: u64) -> impl Fn(u64) -> Shard + Send + use<> {
         let lineups = self.lineups.len() as u64;
         let seats = self.plan.seats();
         let rounds = self.plan.games / seats;

@@ -27,7 +27,7 @@ struct TrialPlayer {
     spec: PlayerSpec,
     /// The first player whose relevant settings for this task are the same. Only that player is
     /// asked, and its answers count for all such players.
-    stand_in: usize,
+    recorded_under: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,15 +48,15 @@ impl<'a> Trials<'a> {
                 let own = spec.as_ref().map(|it| relevant_settings(it, task));
                 let earlier = asked.iter().position(|other| *other == own && task != Task::Play);
                 asked.push(own);
-                Some(TrialPlayer { spec: spec?, stand_in: earlier.unwrap_or(index) })
+                Some(TrialPlayer { spec: spec?, recorded_under: earlier.unwrap_or(index) })
             }));
         }
         Self { probe, trial_players }
     }
 
     /// Returns the player under whose name the answers to this task are recorded.
-    pub fn stand_in(&self, player: usize, task: Task) -> Option<usize> {
-        Some(self.trial_players.get(player)?[task as usize].as_ref()?.stand_in)
+    pub fn recorded_under(&self, player: usize, task: Task) -> Option<usize> {
+        Some(self.trial_players.get(player)?[task as usize].as_ref()?.recorded_under)
     }
 
     pub fn total(&self) -> u64 {
@@ -123,7 +123,7 @@ impl<'a> Trials<'a> {
     }
 
     fn has_trials(&self, player: usize, task: Task) -> bool {
-        self.stand_in(player, task) == Some(player)
+        self.recorded_under(player, task) == Some(player)
     }
 }
 

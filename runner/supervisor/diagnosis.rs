@@ -20,7 +20,7 @@ pub enum Check {
 /// What a server's replies have been like so far.
 #[derive(Default)]
 pub struct ReplyStats {
-    has_whole_reply: bool,
+    has_complete_reply: bool,
     cut_off_replies: u32,
     unreadable_in_a_row: u32,
     /// The longest row of unreadable replies after which the server was checked.
@@ -36,8 +36,8 @@ pub struct ServerFacts {
 }
 
 impl ReplyStats {
-    pub fn new(has_whole_reply: bool) -> Self {
-        Self { has_whole_reply, ..Self::default() }
+    pub fn new(has_complete_reply: bool) -> Self {
+        Self { has_complete_reply, ..Self::default() }
     }
 
     /// Counts a reply, and returns the check that it calls for.
@@ -83,9 +83,9 @@ impl ReplyStats {
     /// Counts a reply to a real question, and returns whether too many have all been cut off.
     pub fn are_all_cut_off(&mut self, quality: &Quality, finish: Finish) -> bool {
         let is_cut_off = finish == Finish::Length && !matches!(quality, Quality::Usable);
-        self.has_whole_reply |= !is_cut_off;
+        self.has_complete_reply |= !is_cut_off;
         self.cut_off_replies += u32::from(is_cut_off);
-        !self.has_whole_reply && self.cut_off_replies >= MAX_CUT_OFF_REPLIES
+        !self.has_complete_reply && self.cut_off_replies >= MAX_CUT_OFF_REPLIES
     }
 }
 
@@ -115,8 +115,8 @@ mod tests {
     #[test]
     fn one_whole_reply_shows_that_the_limit_can_be_met() {
         let cut_off = Quality::Unreadable(Unreadable::Truncated);
-        for (has_whole_reply, expected) in [(false, Some(MAX_CUT_OFF_REPLIES)), (true, None)] {
-            let mut stats = ReplyStats::new(has_whole_reply);
+        for (has_complete_reply, expected) in [(false, Some(MAX_CUT_OFF_REPLIES)), (true, None)] {
+            let mut stats = ReplyStats::new(has_complete_reply);
             assert_eq!(
                 (1..100).find(|_| stats.are_all_cut_off(&cut_off, Finish::Length)),
                 expected

@@ -22,7 +22,7 @@ use super::throttle::Throttle;
 use super::{Activity, Caller, ModelUser};
 use crate::arbiter::Failure;
 use crate::plan::{Managed, Model, ModelHost, Restart};
-use crate::process::run_apart;
+use crate::process::run_detached;
 use crate::record::{History, Identity, Incident, IncidentKind};
 
 const RESTART_POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -116,7 +116,7 @@ impl Server {
             state: Mutex::default(),
             dialect: Dialect { unsupported, ..Dialect::default() }.into(),
             identity: identity.cloned().unwrap_or_default().into(),
-            replies: ReplyStats::new(earlier().any(|(_, it)| it.has_whole_reply)).into(),
+            replies: ReplyStats::new(earlier().any(|(_, it)| it.has_complete_reply)).into(),
             constraints: Mutex::default(),
             earlier_constraints: constraints.collect(),
             leases: AtomicU32::new(0),
@@ -304,7 +304,7 @@ impl Server {
             .stdout(Stdio::null())
             .stderr(Stdio::null());
         self.shared.env.hide_keys(&mut command, Some(self.model()));
-        let status = run_apart(&mut command).await.map_err(|error| {
+        let status = run_detached(&mut command).await.map_err(|error| {
             Error::Failed(format!("its restart command could not be run: {error}"))
         })?;
         if !status.success() {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::run_view::Scoreboard;
 use crate::arbiter::GameResult;
 use crate::plan::{PlayerSpec, RunSpec};
-use crate::record::{holds_own_run, read_games, read_run_spec, written_at};
+use crate::record::{is_run_without_links, read_games, read_run_spec, written_at};
 
 const MAX_LISTED: usize = 200;
 
@@ -43,7 +43,7 @@ impl Archive {
     pub fn folder(&self, name: &str) -> Option<PathBuf> {
         let is_plain = Path::new(name).file_name().is_some_and(|file| file == name);
         let is_shown = is_plain && self.only.as_ref().is_none_or(|only| only == name);
-        Some(self.root.join(name)).filter(|folder| is_shown && holds_own_run(folder))
+        Some(self.root.join(name)).filter(|folder| is_shown && is_run_without_links(folder))
     }
 
     /// Returns the run's scoreboard, which all of its viewers share.

@@ -44,7 +44,7 @@ impl GameView {
 
     /// Returns the current state of the game with any new frames, and whether more updates will
     /// follow.
-    pub fn look(&mut self) -> anyhow::Result<(Value, bool)> {
+    pub fn next_update(&mut self) -> anyhow::Result<(Value, bool)> {
         let plan = &self.plan;
         let schedule = Schedule::of(&self.plan);
         let specs = schedule.specs_of(self.id);

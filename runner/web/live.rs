@@ -247,7 +247,7 @@ impl Observer for Live {
         self.web_player.clone()
     }
 
-    async fn quits(&self) {
+    async fn wait_for_quit(&self) {
         self.killed.wait().await;
     }
 }

@@ -204,7 +204,7 @@ fn tournament_like(earlier: &RunSpec, swaps: bool) -> anyhow::Result<Tournament>
     seats.rotate_left(swaps.into());
     let (names, aids) = seats.into_iter().unzip();
     let mut tournament = tournament(Some(game.name()), names, aids)?;
-    tournament.max_pieces = max_pieces.map(Located::nowhere);
+    tournament.max_pieces = max_pieces.map(Located::unlocated);
     Ok(tournament)
 }
 
@@ -223,7 +223,7 @@ fn tournament(
         return Err(Diagnostic::new(cause).among(unknown, known.iter().map(String::as_str)).into());
     }
     let mut tournament = Tournament::one_game(players)?;
-    tournament.game = game.map_or(tournament.game, |name| Located::nowhere(name.to_owned()));
+    tournament.game = game.map_or(tournament.game, |name| Located::unlocated(name.to_owned()));
     tournament.aids = aids;
     Ok(tournament)
 }
@@ -239,7 +239,7 @@ fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
     let problem =
         match run::play(&folder, &settings).unwrap_or_else(|error| Some(Stop::Fatal(error))) {
             Some(Stop::Refused(diagnostics)) => {
-                let _ = folder.withdraw();
+                let _ = folder.discard_if_unplayed();
                 return live.end(Some(diagnostics.to_string()));
             }
             Some(Stop::Fatal(error)) => Some(printable(&format!("{error:#}"))),

@@ -214,8 +214,10 @@ async fn follow_game(State(app): Shared, Path((run, id)): Path<(String, u64)>) -
         live.as_ref().map(|live| live.changes()),
         MOVE_UPDATE_INTERVAL,
         move || match &mut view {
-            Some(view) => GameView::look(view),
-            None => view.insert(GameView::of(app.archive.folder(&run), live.clone(), id)?).look(),
+            Some(view) => GameView::next_update(view),
+            None => {
+                view.insert(GameView::of(app.archive.folder(&run), live.clone(), id)?).next_update()
+            }
         },
     )
 }
@@ -225,30 +227,32 @@ async fn follow_game(State(app): Shared, Path((run, id)): Path<(String, u64)>) -
 fn follow(
     changes: Option<watch::Receiver<()>>,
     interval: Duration,
-    look: impl FnMut() -> anyhow::Result<(Value, bool)> + Send + 'static,
+    next_update: impl FnMut() -> anyhow::Result<(Value, bool)> + Send + 'static,
 ) -> Response {
-    let views = stream::unfold(Some((look, changes, String::new())), move |state| async move {
-        let (mut look, mut changes, last) = state?;
-        loop {
-            if !last.is_empty() {
-                tokio::time::sleep(interval).await;
-                if let Some(changes) = &mut changes {
-                    changes.changed().await.ok()?;
+    let views =
+        stream::unfold(Some((next_update, changes, String::new())), move |state| async move {
+            let (mut next_update, mut changes, last) = state?;
+            loop {
+                if !last.is_empty() {
+                    tokio::time::sleep(interval).await;
+                    if let Some(changes) = &mut changes {
+                        changes.changed().await.ok()?;
+                    }
+                }
+                let seen;
+                (seen, next_update) =
+                    tokio::task::spawn_blocking(move || (next_update(), next_update)).await.ok()?;
+                let (view, has_more) = seen.unwrap_or_else(|error| (ApiError(error).json(), false));
+                let text = view.to_string();
+                if text != last || !has_more {
+                    let event = Event::default().retry(Duration::from_millis(500)).data(&text);
+                    return Some((
+                        Ok::<_, Infallible>(event),
+                        has_more.then_some((next_update, changes, text)),
+                    ));
                 }
             }
-            let seen;
-            (seen, look) = tokio::task::spawn_blocking(move || (look(), look)).await.ok()?;
-            let (view, has_more) = seen.unwrap_or_else(|error| (ApiError(error).json(), false));
-            let text = view.to_string();
-            if text != last || !has_more {
-                let event = Event::default().retry(Duration::from_millis(500)).data(&text);
-                return Some((
-                    Ok::<_, Infallible>(event),
-                    has_more.then_some((look, changes, text)),
-                ));
-            }
-        }
-    });
+        });
     Sse::new(views).keep_alive(KeepAlive::default()).into_response()
 }
 

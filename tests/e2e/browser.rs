@@ -152,7 +152,7 @@ impl Browser {
     /// Asserts that the page logged nothing, fetched nothing from other hosts, is no wider than the
     /// window, and has only controls that are large enough to tap.
     #[track_caller]
-    pub fn assert_sound(&self) {
+    pub fn assert_page_is_clean(&self) {
         assert_eq!(self.log(), json!([]));
         let foreign = "performance.getEntriesByType('resource').map(it => it.name).filter(url => !url.startsWith(`http://${location.host}/`))";
         assert_eq!(self.evaluate(foreign), json!([]));

@@ -15,8 +15,8 @@ fn total(report: &Value, key: &str) -> f64 {
 
 #[test]
 fn a_cost_limit_stops_many_requests_at_once_in_time_and_holds_across_resume() {
-    let orders = json!({ "replies": ["D3"], "cost": 0.01, "think_seconds": 0.4, "refuses": ["max_tokens", "temperature"] });
-    let Some(env) = ModelEnv::with(orders) else { return };
+    let behaviour = json!({ "replies": ["D3"], "cost": 0.01, "think_seconds": 0.4, "refuses": ["max_tokens", "temperature"] });
+    let Some(env) = ModelEnv::with(behaviour) else { return };
     let _server = env.serve();
     let line = "probe openrouter/acme/m --positions 200 --cost-limit 0.5 --out run --json";
     let report =
@@ -54,8 +54,8 @@ fn a_stopped_probe_does_not_score_the_lucky_trials_that_ended_first() {
 
 #[test]
 fn a_stream_that_breaks_off_counts_against_the_limit() {
-    let orders = json!({ "cost": 0.01, "faults": { "3": "break-midway", "5": "break-midway" } });
-    let Some(env) = ModelEnv::with(orders) else { return };
+    let behaviour = json!({ "cost": 0.01, "faults": { "3": "break-midway", "5": "break-midway" } });
+    let Some(env) = ModelEnv::with(behaviour) else { return };
     let _server = env.serve();
     let line = format!("probe openrouter/m --positions 20 {PLAY_ONLY} --cost-limit 0.1 --out run");
     env.run_with_providers(&line).exits(3).says("A cost limit counts $0.02 more");
@@ -84,7 +84,7 @@ fn a_token_limit_stops_a_game_and_can_be_lifted() {
     let used = total(&report, "input_tokens") + total(&report, "output_tokens");
     assert!((1000.0..1150.0).contains(&used), "{used}");
     env.run("resume run --token-limit none").exits(0);
-    env.assert_no_harm(2);
+    env.assert_games_unaffected(2);
 }
 
 #[test]
@@ -142,12 +142,12 @@ fn a_rate_limit_lowers_the_requests_at_once_and_costs_no_attempt() {
 
 #[test]
 fn a_dry_run_brackets_the_requests_and_sends_none() {
-    for (orders, line) in [
+    for (behaviour, line) in [
         (json!({}), "probe model --positions 12 --out run".to_owned()),
         (json!({ "replies": ["D4"] }), "probe model --positions 3 --out run".to_owned()),
         (json!({ "replies": ["D4"] }), format!("{MATCH} --games 2")),
     ] {
-        let Some(env) = ModelEnv::with(orders) else { return };
+        let Some(env) = ModelEnv::with(behaviour) else { return };
         let estimate = env.run(&format!("{line} --dry-run --json")).exits(0).json();
         let [fewest, most] =
             ["fewest_requests", "most_requests"].map(|key| estimate[key].as_u64().unwrap());

@@ -47,7 +47,7 @@ fn the_c_library_plays_the_same_games_in_a_child_and_in_the_runner() {
     assert_eq!(within.says("thinking").json()["games"], 12);
     env.run("check players/libbot.so --protocol gtp --move 30s").exits(0);
     assert_contains(&env.read("within/run.json"), r#""isolate": false"#);
-    assert!(env.timeless_games("apart") == env.timeless_games("within"));
+    assert!(env.games_without_timings("apart") == env.games_without_timings("within"));
 }
 
 #[test]

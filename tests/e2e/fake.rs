@@ -25,20 +25,20 @@ impl Deref for ModelEnv {
 impl ModelEnv {
     /// Creates an environment with one player, `model`, whose server the runner manages. `orders`
     /// configures the fake. Returns `None` if Python is not installed.
-    pub fn with(orders: Value) -> Option<Self> {
+    pub fn with(behaviour: Value) -> Option<Self> {
         let env = Self(has("python3").then(TestEnv::new)?);
         let fake = repository("tests/e2e/fake_llama_server.py");
         env.script("llama-server", &format!(r#"exec python3 '{}' "$@""#, fake.display()));
         env.write("mmproj.gguf", "");
         env.write("late.txt", &WHOLE_GAME[..2 * 50]);
-        env.add_model("model", orders);
+        env.add_model("model", behaviour);
         Some(env)
     }
 
     /// Adds a player with a managed fake server. Its manifest ends with the `[model]` table, so any
     /// keys that are appended go into that table.
-    pub fn add_model(&self, name: &str, orders: Value) {
-        self.write(&format!("{name}.gguf"), orders.to_string());
+    pub fn add_model(&self, name: &str, behaviour: Value) {
+        self.write(&format!("{name}.gguf"), behaviour.to_string());
         self.manifest(
             name,
             &format!(
@@ -134,7 +134,7 @@ impl ModelEnv {
     /// Asserts that every game finished normally and that the model made each move at its first
     /// attempt.
     #[track_caller]
-    pub fn assert_no_harm(&self, games: usize) {
+    pub fn assert_games_unaffected(&self, games: usize) {
         assert_eq!(self.ends("run"), vec!["finished"; games]);
         let turns = self.model_turns();
         assert!(turns.len() >= 3 * games);

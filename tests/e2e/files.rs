@@ -125,7 +125,7 @@ fn files_as_people_save_them_play_the_same_games() {
         env.write("players/名人.toml", saved("extends = 'beginner'\n"));
         env.write("home/book.txt", saved("# three\nf5d6\nF5 F6 # diagonal\nf5f4\n"));
         env.run("run t.toml --out run").exits(0);
-        env.timeless_games("run")
+        env.games_without_timings("run")
     });
     assert!(runs[0].len() == 6 && runs.iter().all(|run| *run == runs[0]));
 }

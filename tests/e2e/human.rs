@@ -13,7 +13,7 @@ const BOTH: &str = "play --black human --white human --out run";
 fn typos_are_asked_again_and_a_whole_game_is_recorded() {
     let env = TestEnv::new();
     let typed = "z9\n\na1\nhelp\nhint\nD3\nc 3\r\nb3\nｄ２\ne1\nd6\nd7\ne3\nf4";
-    env.run_typing(BOTH, typed)
+    env.run_with_stdin(BOTH, typed)
         .exits(0)
         .says("\"z9\" is not a move")
         .says("a1 is not legal")
@@ -25,7 +25,7 @@ fn typos_are_asked_again_and_a_whole_game_is_recorded() {
 #[test]
 fn a_pass_is_explained_and_resigning_ends_the_game() {
     let env = TestEnv::new();
-    env.run_typing(BOTH, "d3\nc3\nb3\nb2\nf5\na3\na1\nc1\nresign\n")
+    env.run_with_stdin(BOTH, "d3\nc3\nb3\nb2\nf5\na3\na1\nc1\nresign\n")
         .exits(0)
         .says("human (black) has no move, and passes");
     let game = &env.games("run")[0];
@@ -35,12 +35,12 @@ fn a_pass_is_explained_and_resigning_ends_the_game() {
 #[test]
 fn the_end_of_input_saves_the_game_for_resume() {
     let env = TestEnv::new();
-    env.run_typing("play --out run", "d3\n")
+    env.run_with_stdin("play --out run", "d3\n")
         .exits(3)
         .says("intermediate (white) plays")
         .says("resume run");
     assert!(env.games("run").is_empty());
-    let summary = env.run_typing("resume run --json", "resign\n").exits(0).json();
+    let summary = env.run_with_stdin("resume run --json", "resign\n").exits(0).json();
     assert_eq!(summary["standings"][0]["name"], "intermediate");
     assert_eq!(env.games("run")[0]["turns"].as_array().unwrap().len(), 2);
     assert_eq!(env.path("run/journal").read_dir().unwrap().count(), 0);
@@ -56,14 +56,14 @@ fn kill_9_keeps_every_move() {
     });
     running.signal(Signal::KILL);
     env.write("run/journal/0.jsonl", env.read("run/journal/0.jsonl") + r#"{"answer":{"mo"#);
-    env.run_typing("resume run", "d2\ne1\n").exits(3);
-    env.run_typing("resume run", "d6\nd7\ne3\nf4\n").exits(0).says("human wins, 64-0");
+    env.run_with_stdin("resume run", "d2\ne1\n").exits(3);
+    env.run_with_stdin("resume run", "d6\nd7\ne3\nf4\n").exits(0).says("human wins, 64-0");
 }
 
 #[test]
 fn a_person_is_on_the_clock_only_when_it_is_set_on_them() {
     let env = TestEnv::new();
-    env.run_typing("play --move 1ms --out free", "").exits(3);
+    env.run_with_stdin("play --move 1ms --out free", "").exits(3);
     let plan: serde_json::Value = serde_json::from_str(&env.read("free/run.json")).unwrap();
     assert!(plan["tournament"]["players"][0]["clock"].is_null());
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::browser::{Browser, ENTER, LAPTOP, LEFT, PHONE};
 use crate::fake::ModelEnv;
 use crate::page::HOSTILE;
-use crate::site::Site;
+use crate::site::WebServer;
 use crate::test_env::*;
 
 impl Browser {
@@ -54,7 +54,7 @@ impl Browser {
 fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
     let env = TestEnv::new();
     let Some(browser) = Browser::start(&env) else { return };
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     browser.emulate(
         "setEmulatedMedia",
         json!({ "features": [{ "name": "prefers-reduced-motion", "value": "reduce" }] }),
@@ -62,7 +62,7 @@ fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
     for size in [PHONE, LAPTOP] {
         browser.visit(&site.url(), size);
         browser.choose(&[("black", "human"), ("white", "/engine"), ("white-level", "advanced")]);
-        browser.assert_sound();
+        browser.assert_page_is_clean();
         browser.click("#start");
         // Such poor play nearly always has to pass; if not, there is a rematch.
         for game in 0.. {
@@ -82,7 +82,7 @@ fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
                     assert_eq!(browser.texts(".count"), before.1.map(|count| count.to_string()));
                     assert_eq!(browser.texts(".figures dd")[0], "7");
                     assert!(browser.evaluate("document.querySelector('.playboard').getBoundingClientRect().bottom <= innerHeight") == true);
-                    browser.assert_sound();
+                    browser.assert_page_is_clean();
                 }
                 browser.play(&square);
                 clicks.push(square);
@@ -103,7 +103,7 @@ fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
                 record["turns"].as_array().unwrap().iter().rfind(|turn| turn["info"].is_object());
             assert_eq!(whites.unwrap()["info"]["exact"], browser.texts(".figures dd")[3] == "yes");
             assert_eq!(browser.texts(".review .graph").len(), 1);
-            browser.assert_sound();
+            browser.assert_page_is_clean();
             if passes.iter().any(|words| words.ends_with("had no legal move, and so had to pass."))
             {
                 break;
@@ -119,7 +119,7 @@ fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
 fn the_keyboard_plays_discs_turn_over_and_a_lost_connection_comes_back() {
     let env = TestEnv::new();
     let Some(browser) = Browser::start(&env) else { return };
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     browser.visit(&site.url(), LAPTOP);
     browser.choose(&[("black", "human"), ("white", "human")]);
     browser.click("#start");
@@ -135,13 +135,13 @@ fn the_keyboard_plays_discs_turn_over_and_a_lost_connection_comes_back() {
     browser.wait_for(".status", "Your move, as White");
     assert_eq!((browser.discs(), browser.squares(".last")), ([4, 1], vec!["f5".to_owned()]));
     wait_until("the disc turns", || browser.evaluate("window.turned") == "e5");
-    browser.assert_sound();
+    browser.assert_page_is_clean();
 
     let port = site.host.split(':').nth(1).unwrap().to_owned();
     site.running.signal(Signal::KILL);
     site.running.finish();
     browser.wait_for("#connection:not([hidden])", "Connection lost");
-    let _site = Site::start(&env, &format!("serve --port {port}"));
+    let _site = WebServer::start(&env, &format!("serve --port {port}"));
     browser.wait_for("#go-on", "");
     browser.reload();
     browser.wait_for(".status", "is saved");
@@ -161,15 +161,15 @@ fn the_keyboard_plays_discs_turn_over_and_a_lost_connection_comes_back() {
     browser.wait_for("#runs li:first-child", "In play");
     browser.click("#runs li:last-child a");
     browser.wait_for(".review h3", "human plays F5");
-    browser.assert_sound();
+    browser.assert_page_is_clean();
 }
 
 #[test]
 fn a_slow_model_is_shown_loading_and_then_thinking() {
-    let orders = json!({ "load_seconds": 4, "thinks": [9000, 0], "thoughts": "field", "token_seconds": 0.2 });
-    let Some(env) = ModelEnv::with(orders) else { return };
+    let behaviour = json!({ "load_seconds": 4, "thinks": [9000, 0], "thoughts": "field", "token_seconds": 0.2 });
+    let Some(env) = ModelEnv::with(behaviour) else { return };
     let Some(browser) = Browser::start(&env) else { return };
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     browser.visit(&site.url(), LAPTOP);
     browser.choose(&[("black", "model"), ("white", "human")]);
     browser.click("#start");
@@ -177,19 +177,19 @@ fn a_slow_model_is_shown_loading_and_then_thinking() {
     browser.wait_for(".activity", "Thinking: ");
     let first = browser.texts(".activity");
     wait_until("the tokens have grown", || browser.texts(".activity") != first);
-    browser.assert_sound();
+    browser.assert_page_is_clean();
 }
 
 #[test]
 fn a_models_rejections_restart_and_fallback_appear_as_they_happen() {
     for size in [PHONE, LAPTOP] {
         // The first board is the test question.
-        let orders = json!({ "replies": ["B1", "", "A1", "", HOSTILE], "faults": { "3": "empty" }, "paced": true });
-        let Some(env) = ModelEnv::with(orders) else { return };
+        let behaviour = json!({ "replies": ["B1", "", "A1", "", HOSTILE], "faults": { "3": "empty" }, "paced": true });
+        let Some(env) = ModelEnv::with(behaviour) else { return };
         let Some(browser) = Browser::start(&env) else { return };
         env.write("players/seer.toml", "extends = 'model'\nattempts = 3\nview.legal_marks = false");
         env.write("go", "1");
-        let site = Site::start(&env, "serve");
+        let site = WebServer::start(&env, "serve");
         browser.visit(&site.url(), size);
         browser.choose(&[("black", "seer"), ("white", "human")]);
         browser.click("#aid");
@@ -218,7 +218,7 @@ fn a_models_rejections_restart_and_fallback_appear_as_they_happen() {
         assert!(!browser.open_squares().is_empty() && browser.squares(".rejected") == ["a1", "b1"]);
         assert_eq!(browser.texts(".attempts .tag"), ["illegal", "unreadable: format", "illegal"]);
         assert_eq!(browser.evaluate("[window.owned, document.images.length]"), json!([null, 1]));
-        browser.assert_sound();
+        browser.assert_page_is_clean();
     }
 }
 
@@ -229,7 +229,7 @@ fn a_tournament_is_watched_live_and_browsed_afterwards() {
     // It stops in its third game until it is let go.
     env.bot("slow", &format!(r#"while [ "$(grep -c newgame "$0.heard")" -gt 3 ] && [ ! -e on ]; do sleep 0.02; done; {PLAY}"#));
     env.write("t.toml", "players = ['./slow', 'random']\ngames = 4\nclock.move = '2m'");
-    let site = Site::start(&env, "run t.toml --watch --concurrency 1 --out runs/t");
+    let site = WebServer::start(&env, "run t.toml --watch --concurrency 1 --out runs/t");
     for size in [PHONE, LAPTOP] {
         browser.visit(&site.url(), size);
         browser.wait_for("#extent", "2 of 4 games");
@@ -238,14 +238,14 @@ fn a_tournament_is_watched_live_and_browsed_afterwards() {
             (browser.texts("#standings tbody tr").len(), browser.texts("#recent li").len()),
             (2, 2)
         );
-        browser.assert_sound();
+        browser.assert_page_is_clean();
         browser.click("#in-play a");
         browser.wait_for(".status", "slow is thinking");
         assert!(
             browser.discs().iter().sum::<usize>() == 12
                 && browser.texts("#resign, #stop").is_empty()
         );
-        browser.assert_sound();
+        browser.assert_page_is_clean();
     }
     assert_eq!(site.post("games", json!({ "players": ["random", "random"] })).0, 422);
     assert_eq!(site.post("runs/t/orders", json!({ "order": "stop" })).0, 404);
@@ -254,9 +254,9 @@ fn a_tournament_is_watched_live_and_browsed_afterwards() {
     env.write("on", "");
     browser.wait_for("#extent", "4 of 4 games");
     site.running.finish().exits(0);
-    browser.assert_sound();
+    browser.assert_page_is_clean();
 
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     browser.visit(&site.url(), PHONE);
     browser.wait_for("#runs", "Tournament of 2 players");
     browser.click("#runs a");
@@ -267,7 +267,7 @@ fn a_tournament_is_watched_live_and_browsed_afterwards() {
         browser.texts(".count"),
         [0, 1].map(|seat| env.games("runs/t")[3]["score"][seat].to_string())
     );
-    browser.assert_sound();
+    browser.assert_page_is_clean();
 }
 
 #[test]
@@ -276,7 +276,7 @@ fn it_follows_the_browsers_language_and_colours_and_says_why_a_player_cannot_sta
     let Some(browser) = Browser::start(&env) else { return };
     env.script("dies", "echo no weights >&2; exit 1");
     env.write("players/broken.toml", "command = ['../dies']");
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     let paper = |scheme: &str| {
         browser.emulate(
             "setEmulatedMedia",
@@ -306,5 +306,5 @@ fn it_follows_the_browsers_language_and_colours_and_says_why_a_player_cannot_sta
     browser.wait_for(".game .problem", "no weights");
     browser.wait_for(".game .problem", "aireversi-tour check");
     assert_eq!(env.path("runs").read_dir().unwrap().count(), 0);
-    browser.assert_sound();
+    browser.assert_page_is_clean();
 }

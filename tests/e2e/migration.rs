@@ -66,7 +66,7 @@ fn an_unfinished_folder_of_each_kind_resumes_to_the_same_figures() {
 fn a_persons_unfinished_game_goes_on_after_its_saved_move() {
     let env = TestEnv::new();
     copy_fixture(&env, "human");
-    env.run_typing("resume run", "resign\n").exits(0);
+    env.run_with_stdin("resume run", "resign\n").exits(0);
     assert_eq!(env.games("run")[0]["turns"][0]["move"], "d3");
 }
 

@@ -80,8 +80,8 @@ fn a_refused_field_is_left_out_once_and_for_all_and_recorded() {
 #[test]
 fn another_model_at_the_address_stops_the_run_until_the_first_is_back() {
     for (file, first, make) in [("served", "fake", "llama"), ("digest", "d1", "ollama")] {
-        let orders = json!({ "faults": { "4": format!("swap-{file}") }, "make": make });
-        let Some(env) = ModelEnv::with(orders) else { return };
+        let behaviour = json!({ "faults": { "4": format!("swap-{file}") }, "make": make });
+        let Some(env) = ModelEnv::with(behaviour) else { return };
         let _server = env.serve();
         env.probe(4, "").exits(3).says("has changed: it was `fake`").says(first).says("another");
         env.run("resume run").exits(2).says(first).says("another");

@@ -57,7 +57,7 @@ fn a_tournaments_page_has_its_standings_and_replays_its_games() {
         );
         browser.press(".viewer", LEFT);
         assert_eq!(browser.texts(".played").len(), 1);
-        browser.assert_sound();
+        browser.assert_page_is_clean();
     }
 }
 
@@ -89,7 +89,7 @@ fn a_models_turn_shows_its_picture_and_its_words_stay_text() {
             json!([null, 1, 2])
         );
         assert_eq!(browser.texts("#incidents .tag"), ["outage", "restart"]);
-        browser.assert_sound();
+        browser.assert_page_is_clean();
     }
     let url = browser.evaluate("document.images[0].src");
     let embedded =
@@ -134,7 +134,7 @@ fn a_probes_page_has_verdicts_charts_an_error_map_and_each_reading() {
             &browser.texts(".panel h3")[0],
             &format!("misreads the board in {wrong} places"),
         );
-        browser.assert_sound();
+        browser.assert_page_is_clean();
     }
 }
 

@@ -33,7 +33,7 @@ fn kill_9_at_twenty_moments_gives_the_games_of_an_unbroken_run() {
         assert_eq!(running.finish().code, None);
     }
     assert_eq!(env.run("resume broken --json").exits(0).json(), unbroken);
-    assert!(env.timeless_games("broken") == env.timeless_games("whole"));
+    assert!(env.games_without_timings("broken") == env.games_without_timings("whole"));
     env.assert_no_process_is_left();
 }
 
@@ -41,13 +41,13 @@ fn kill_9_at_twenty_moments_gives_the_games_of_an_unbroken_run() {
 fn a_torn_last_line_is_played_again() {
     let env = TestEnv::new();
     env.run("match random beginner --out run").exits(0);
-    let games = env.timeless_games("run");
+    let games = env.games_without_timings("run");
     let text = env.read("run/games.jsonl");
     for (cut, left) in [(1, 12), (2, 11), (500, 11)] {
         env.write("run/games.jsonl", &text[..text.len() - cut]);
         assert_eq!(env.run("report run --json").exits(0).json()["games"], left);
         env.run("resume run").exits(0);
-        assert!(env.timeless_games("run") == games);
+        assert!(env.games_without_timings("run") == games);
     }
 }
 
@@ -151,7 +151,7 @@ fn a_full_disk_is_an_error_and_loses_nothing() {
     assert!((1..40).contains(&lines(&env, "run")));
     env.run("resume run").exits(0);
     env.run("match random beginner --games 40 --out whole").exits(0);
-    assert!(env.timeless_games("run") == env.timeless_games("whole"));
+    assert!(env.games_without_timings("run") == env.games_without_timings("whole"));
 }
 
 #[test]
@@ -228,7 +228,7 @@ fn an_extended_run_is_the_run_that_was_larger_from_the_start() {
         assert_eq!(grown, whole, "{line}");
         assert!(
             record().starts_with(&begun)
-                && env.timeless_games("grown") == env.timeless_games("whole")
+                && env.games_without_timings("grown") == env.games_without_timings("whole")
         );
         ["grown", "whole"].iter().for_each(|it| std::fs::remove_dir_all(env.path(it)).unwrap());
     }

@@ -20,7 +20,7 @@ fn three_429s_are_waited_out_off_the_clock() {
     let _server = env.serve();
     env.add_to_manifest("[clock]\nmove = '1s'\nmargin = '0s'");
     env.play("--games 2 --concurrency 1").exits(0).says("Slow down; waiting 400ms");
-    env.assert_no_harm(2);
+    env.assert_games_unaffected(2);
     assert_eq!(env.incidents("outage").len(), 3);
 }
 
@@ -129,7 +129,7 @@ fn a_restart_command_mends_a_broken_server_which_then_outlives_the_run() {
     let outlived = env.processes().contains(&revived);
     send_signal(revived, rustix::process::Signal::KILL);
     result.exits(0).says("restarted 1 time");
-    env.assert_no_harm(2);
+    env.assert_games_unaffected(2);
     assert!(outlived);
 }
 

@@ -6,7 +6,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::fake::ModelEnv;
-use crate::site::Site;
+use crate::site::WebServer;
 use crate::test_env::*;
 
 fn folders(env: &TestEnv) -> Vec<String> {
@@ -24,7 +24,7 @@ fn awaits_a_move(view: &Value) -> bool {
 #[test]
 fn it_listens_on_loopback_and_refuses_other_sites() {
     let env = TestEnv::new();
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     let host = &site.host;
     let port = site.host.strip_prefix("127.0.0.1:").unwrap();
     let wish = r#"{"players": ["random", "random"]}"#;
@@ -54,9 +54,9 @@ fn it_starts_only_players_known_by_name() {
     let env = TestEnv::new();
     env.bot("bot", PLAY);
     env.write("loose.toml", "command = ['./bot']");
-    env.run_typing("play --black human --white ./bot --out runs/saved", "quit\n").exits(3);
+    env.run_with_stdin("play --black human --white ./bot --out runs/saved", "quit\n").exits(3);
     std::fs::remove_file(env.path("bot.started")).unwrap();
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     for name in ["./bot", "bot", "loose.toml", "../loose", env.path("bot").to_str().unwrap()] {
         let (status, answer) = site.post("games", json!({ "players": ["random", name] }));
         assert!(
@@ -78,10 +78,10 @@ fn it_serves_nothing_outside_the_runs_folder() {
     let picture = env.games("private")[0]["turns"][0]["image"].as_str().unwrap().to_owned();
     symlink(env.path("private"), env.path("runs/linked")).unwrap();
     symlink(env.path("private").join(&picture), env.path("runs/open/images/ab.png")).unwrap();
-    env.run_typing("play --out runs/saved", "f5\nquit\n").exits(3);
+    env.run_with_stdin("play --out runs/saved", "f5\nquit\n").exits(3);
     std::fs::rename(env.path("runs/saved/journal/0.jsonl"), env.path("moves")).unwrap();
     symlink(env.path("moves"), env.path("runs/saved/journal/0.jsonl")).unwrap();
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     assert_eq!(
         site.post("runs/saved/orders", json!({ "order": "take_up", "pause": false })).0,
         404
@@ -107,9 +107,9 @@ fn it_serves_nothing_outside_the_runs_folder() {
 #[test]
 fn a_move_counts_once_and_a_stopped_game_is_taken_up_where_it_stood() {
     let env = TestEnv::new();
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     let run = site.start_game(["human", "human"]);
-    let play = |site: &Site, turn: u32, square: &str| {
+    let play = |site: &WebServer, turn: u32, square: &str| {
         site.follow(&run).find(awaits_a_move).unwrap();
         site.order(&run, json!({ "order": "play", "turn": turn, "move": square }))
     };
@@ -120,7 +120,7 @@ fn a_move_counts_once_and_a_stopped_game_is_taken_up_where_it_stood() {
     site.running.signal(Signal::INT);
     site.running.finish().exits(130);
 
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     assert_eq!(site.follow(&run).last().unwrap()["state"], "stopped");
     assert_eq!(site.order(&run, json!({ "order": "take_up", "pause": false })), true);
     assert_eq!(play(&site, 2, "c3"), true);
@@ -134,7 +134,7 @@ fn a_move_counts_once_and_a_stopped_game_is_taken_up_where_it_stood() {
 fn a_rematch_has_the_same_players_each_with_its_own_aids() {
     let env = TestEnv::new();
     env.write("players/pixel-2.toml", "extends = 'pixel'\nview.legal_marks = true");
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     for (second, labels) in
         [("pixel-2", ["pixel-2 [rings]", "pixel"]), ("pixel", ["pixel", "pixel-2"])]
     {
@@ -149,7 +149,7 @@ fn a_rematch_has_the_same_players_each_with_its_own_aids() {
 #[test]
 fn keep_removes_only_old_single_games_that_are_not_in_play() {
     let env = TestEnv::new();
-    let site = Site::start(&env, "serve --keep 2");
+    let site = WebServer::start(&env, "serve --keep 2");
     let in_play = site.start_game(["human", "random"]);
     env.run("match random beginner --games 2").exits(0);
     env.run("play --black random --white beginner --out runs/00000000-named").exits(0);
@@ -179,7 +179,7 @@ fn a_hundred_viewers_are_served_and_stalled_ones_hold_nothing_up() {
     let reply = format!("{} A1", "I am thinking about it. ".repeat(4000));
     let Some(env) = ModelEnv::with(json!({ "replies": [reply], "paced": true })) else { return };
     env.write("go", "1");
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     let run = site.start_game(["model", "random"]);
     let stalled = Vec::from_iter(
         (0..20).map(|_| site.send(&format!("GET /api/runs/{run}/games/0"), None, "")),

@@ -33,9 +33,10 @@ fn shards_merge_to_the_games_of_one_run_and_name_what_is_missing() {
     }
     env.write("s2/games.jsonl", &env.read("s2/games.jsonl")[..50]);
     env.run("resume s2").exits(0);
-    let mut merged = ["s1", "s2", "s3", "s4"].map(|shard| env.timeless_games(shard)).concat();
+    let mut merged =
+        ["s1", "s2", "s3", "s4"].map(|shard| env.games_without_timings(shard)).concat();
     merged.sort_by_key(|game| game["id"].as_u64());
-    assert_eq!(merged, env.timeless_games("whole"));
+    assert_eq!(merged, env.games_without_timings("whole"));
     assert_eq!(env.run("report s4 s3 s2 s1 whole --json").exits(0).json(), whole);
     assert_eq!(
         env.run("export s1 s2 s3 s4 s1 --format transcripts").exits(0).stdout.lines().count(),

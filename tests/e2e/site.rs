@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use crate::test_env::*;
 
-pub struct Site {
+pub struct WebServer {
     pub running: Running,
     /// The server's host and port, as written in a `Host` header.
     pub host: String,
 }
 
-impl Site {
+impl WebServer {
     pub fn start(env: &TestEnv, line: &str) -> Self {
         let port = if line.contains("--port") { "" } else { "--port 0" };
         let running = env.start(&format!("{line} --no-browser {port}"));

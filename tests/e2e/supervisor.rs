@@ -14,7 +14,7 @@ fn one_restart_mends(fault: &str, cause: &str) {
     let Some(env) = ModelEnv::with(json!({ "faults": { "3": fault } })) else { return };
     env.add_to_manifest(if matches!(fault, "stall" | "freeze") { "timeout = '2s'" } else { "" });
     env.play(TWO).exits(0).says("restarted 1 time");
-    env.assert_no_harm(2);
+    env.assert_games_unaffected(2);
     assert_contains(&Value::from(env.incidents("outage")).to_string(), cause);
     let asked = env.board_requests();
     assert_eq!(asked[2], asked[3], "the same turn is asked afresh");
@@ -67,7 +67,7 @@ fn a_failure_that_passes_by_itself_is_asked_again_without_a_restart() {
     };
     env.add_to_manifest("timeout = '2s'");
     env.play(TWO).exits(0);
-    env.assert_no_harm(2);
+    env.assert_games_unaffected(2);
     assert_eq!([env.incidents("outage").len(), env.incidents("restart").len()], [2, 0]);
 }
 
@@ -89,7 +89,7 @@ fn an_empty_or_cut_reply_from_a_sound_server_is_the_models_attempt() {
 fn noise_for_boards_alone_is_a_breakage_only_if_it_is_new() {
     let Some(env) = ModelEnv::with(json!({ "faults": { "3": "noise-once" } })) else { return };
     env.play(TWO).exits(0).says("restarted 1 time");
-    env.assert_no_harm(2);
+    env.assert_games_unaffected(2);
 
     let Some(env) = ModelEnv::with(json!({ "replies": ["GGGG"] })) else { return };
     env.play(TWO).exits(0).says("answers of model held no move");
@@ -102,7 +102,7 @@ fn a_run_goes_on_with_a_longer_timeout_and_a_larger_context() {
     env.play(TWO).exits(1).says("repeat the first command with --out run");
     env.add_to_manifest("timeout = '9m'\nargs = ['-c', '16384']");
     env.play(TWO).exits(0);
-    env.assert_no_harm(2);
+    env.assert_games_unaffected(2);
     env.add_to_manifest("extra = { top_k = 1 }");
     env.play(TWO).exits(2).says("differs in `model` of model");
 }
@@ -114,7 +114,7 @@ fn a_slow_load_is_waited_for_up_to_its_limit() {
     env.play(TWO).exits(2).says("raise `load_timeout`");
     env.write("players/model.toml", env.read("players/model.toml").replace("'1s'", "'1m'"));
     env.play(TWO).exits(0);
-    env.assert_no_harm(2);
+    env.assert_games_unaffected(2);
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn a_stranger_on_the_port_is_asked_nothing() {
     for manner in ["exits", "stays"] {
         let Some(env) = ModelEnv::with(json!({ "stranger": manner })) else { return };
         env.play(TWO).exits(0).says("another program took the port");
-        env.assert_no_harm(2);
+        env.assert_games_unaffected(2);
         assert!(env.lines("model.requests").iter().all(|request| request["stranger"] == false));
     }
 }
@@ -131,7 +131,7 @@ fn a_stranger_on_the_port_is_asked_nothing() {
 fn a_server_that_breaks_on_every_third_move_finishes_its_games() {
     let Some(env) = ModelEnv::with(json!({ "every": [3, "empty"] })) else { return };
     let summary = env.play("--games 4 --json").exits(0).json();
-    env.assert_no_harm(4);
+    env.assert_games_unaffected(4);
     let model = summary["standings"]
         .as_array()
         .unwrap()
@@ -144,11 +144,11 @@ fn a_server_that_breaks_on_every_third_move_finishes_its_games() {
 #[test]
 fn with_four_games_in_flight_one_breakage_is_one_restart() {
     for (slots, fault) in [(1, "empty"), (4, "empty"), (4, "crash")] {
-        let orders = json!({ "faults": { "7": fault }, "company": (slots > 1).then_some(7) });
-        let Some(env) = ModelEnv::with(orders) else { return };
+        let behaviour = json!({ "faults": { "7": fault }, "company": (slots > 1).then_some(7) });
+        let Some(env) = ModelEnv::with(behaviour) else { return };
         env.add_to_manifest(&format!("slots = {slots}"));
         env.play("--games 4 --concurrency 4").exits(0);
-        env.assert_no_harm(4);
+        env.assert_games_unaffected(4);
         assert_eq!(env.incidents("restart").len(), 1);
         assert_eq!(env.incidents("outage").len() > 1, slots > 1, "several games noticed");
     }
@@ -158,7 +158,7 @@ fn with_four_games_in_flight_one_breakage_is_one_restart() {
 fn a_prompt_that_always_breaks_the_server_leaves_only_its_game_unfinished() {
     let Some(env) = ModelEnv::with(json!({ "poison": "You play White" })) else { return };
     env.play(TWO).exits(3).says("game 1 stays unfinished").says("resume run");
-    env.assert_no_harm(1);
+    env.assert_games_unaffected(1);
     assert_eq!([env.incidents("restart").len(), env.incidents("postponed").len()], [3, 1]);
 }
 
@@ -230,7 +230,7 @@ fn models_that_do_not_fit_alternate_in_blocks() {
         format!("{common}\nformat = 'gauntlet'\nchallengers = ['model', 'twin', 'other']\n{twin}"),
     );
     env.run("run t.toml --concurrency 3 --out run").exits(0);
-    env.assert_no_harm(24);
+    env.assert_games_unaffected(24);
     let lives: Vec<_> =
         env.lines("lives").iter().map(|life| json!([life["event"], life["model"]])).collect();
     let expected = ["other", "model", "other", "model", "other"]

@@ -116,7 +116,7 @@ impl TestEnv {
         self.start(line).finish()
     }
 
-    pub fn run_typing(&self, line: &str, input: &str) -> RunResult {
+    pub fn run_with_stdin(&self, line: &str, input: &str) -> RunResult {
         let mut running = self.start(line);
         running.child.stdin.as_mut().unwrap().write_all(input.as_bytes()).unwrap();
         running.finish()
@@ -133,7 +133,7 @@ impl TestEnv {
     }
 
     /// Returns a run's games without their timings, which differ from run to run.
-    pub fn timeless_games(&self, run: &str) -> Vec<Value> {
+    pub fn games_without_timings(&self, run: &str) -> Vec<Value> {
         let mut games = self.games(run);
         for turn in games.iter_mut().flat_map(|game| game["turns"].as_array_mut().unwrap()) {
             turn.as_object_mut().unwrap().shift_remove("ms");

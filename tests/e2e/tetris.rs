@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::browser::{Browser, END, LAPTOP, LEFT, PHONE};
 use crate::fake::ModelEnv;
-use crate::site::Site;
+use crate::site::WebServer;
 use crate::test_env::*;
 
 const UP: &str = "\u{e013}";
@@ -231,8 +231,8 @@ fn keys_of_the_other_game_are_refused_with_their_place() {
 fn a_person_plays_in_the_terminal_and_goes_on_later() {
     let env = TestEnv::new();
     let line = "play --game tetris --max-pieces 3 --out run";
-    env.run_typing(line, "0 9\nhint\n1 4\n").exits(3).says("sticks out").says("would play");
-    env.run_typing(line, "0,0\n06\n").exits(0).says("human ends with 0 lines, 3 pieces");
+    env.run_with_stdin(line, "0 9\nhint\n1 4\n").exits(3).says("sticks out").says("would play");
+    env.run_with_stdin(line, "0,0\n06\n").exits(0).says("human ends with 0 lines, 3 pieces");
     assert_eq!(env.games("run")[0]["transcript"], "1,4 0,0 0,6");
 }
 
@@ -249,7 +249,7 @@ fn a_replay_draws_each_piece_where_the_referee_put_it() {
         assert_eq!(browser.texts(".controls output"), ["Turn 51"]);
         browser.press(".viewer", END);
         browser.wait_for(".panel h3", "250 pieces");
-        browser.assert_sound();
+        browser.assert_page_is_clean();
     }
     let compared = browser.evaluate(
         "JSON.parse(replaySet.textContent).replays.flatMap(({ frames }) => frames.flatMap((it, index) => {
@@ -268,7 +268,7 @@ fn a_replay_draws_each_piece_where_the_referee_put_it() {
 fn a_game_is_played_on_the_page_by_keys_and_buttons() {
     let env = TestEnv::new();
     let Some(browser) = Browser::start(&env) else { return };
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     for size in [PHONE, LAPTOP] {
         browser.visit(&site.url(), size);
         browser.wait_for("#start", "");
@@ -286,7 +286,7 @@ fn a_game_is_played_on_the_page_by_keys_and_buttons() {
                 (is_named && browser.evaluate("document.querySelector('.ghost') !== null") == true)
                     || !browser.texts("#rematch").is_empty()
             });
-            browser.assert_sound();
+            browser.assert_page_is_clean();
             if !browser.texts("#rematch").is_empty() {
                 break;
             }
@@ -301,5 +301,5 @@ fn a_game_is_played_on_the_page_by_keys_and_buttons() {
     std::fs::rename(env.path("run"), env.path("runs/solo")).unwrap();
     browser.visit(&format!("{}#/runs/solo", site.url()), PHONE);
     browser.wait_for("#standings", "column-4");
-    browser.assert_sound();
+    browser.assert_page_is_clean();
 }

@@ -14,8 +14,8 @@ fn a_thinker_gets_all_the_room_that_it_needs_wherever_its_thoughts_go() {
     for (thoughts, whole) in
         [("hidden", false), ("hidden", true), ("field", false), ("inline", false)]
     {
-        let orders = json!({ "thinks": [3000, 1500], "thoughts": thoughts, "whole": whole });
-        let Some(env) = ModelEnv::with(orders) else { return };
+        let behaviour = json!({ "thinks": [3000, 1500], "thoughts": thoughts, "whole": whole });
+        let Some(env) = ModelEnv::with(behaviour) else { return };
         let _server = env.serve();
         env.add_to_manifest("[options]\nstrict = true");
         let report = env.probe(20, "--json").exits(0).json();
@@ -36,8 +36,8 @@ fn a_constraint_never_switches_thinking_off() {
         (json!(["grammar", "json"]), json!(["grammar"]), "json"),
         (json!(["schema", "grammar", "json"]), json!(["schema", "grammar", "json"]), "off"),
     ] {
-        let orders = json!({ "thinks": [900, 300], "obeys": obeys, "silenced_by": silenced_by });
-        let Some(env) = ModelEnv::with(orders) else { return };
+        let behaviour = json!({ "thinks": [900, 300], "obeys": obeys, "silenced_by": silenced_by });
+        let Some(env) = ModelEnv::with(behaviour) else { return };
         let _server = env.serve();
         env.probe(2, "").exits(0);
         assert!(
@@ -73,8 +73,8 @@ fn a_reply_that_reaches_a_providers_own_limit_is_an_attempt_until_all_do() {
 
 #[test]
 fn a_refused_effort_is_shown_on_the_variant_that_asked_for_it() {
-    let orders = json!({ "thinks": [900, 0], "refuses": ["reasoning_effort"] });
-    let Some(env) = ModelEnv::with(orders) else { return };
+    let behaviour = json!({ "thinks": [900, 0], "refuses": ["reasoning_effort"] });
+    let Some(env) = ModelEnv::with(behaviour) else { return };
     let _server = env.serve();
     env.add_to_manifest("provider = 'openai'");
     env.write("players/hard.toml", "extends = 'model'\noptions.thinking = 'xhigh'");
@@ -86,8 +86,8 @@ fn a_refused_effort_is_shown_on_the_variant_that_asked_for_it() {
 
 #[test]
 fn a_grid_switches_thinking_on_one_managed_server_that_has_it_off_by_default() {
-    let orders = json!({ "thinks": [900, 300], "thoughts": "field", "on_request": true });
-    let Some(env) = ModelEnv::with(orders) else { return };
+    let behaviour = json!({ "thinks": [900, 300], "thoughts": "field", "on_request": true });
+    let Some(env) = ModelEnv::with(behaviour) else { return };
     env.write("p.toml", "players = ['model']\npositions = 2\n[grid]\nthinking = ['off', 'on']");
     let result = env.run(&format!("probe p.toml {PLAY_ONLY} --out run")).exits(0);
     result.says("model thinking=off [rings]:").says("model thinking=on [rings, thinking]:");
@@ -110,13 +110,13 @@ fn a_managed_model_that_thinks_unasked_gets_a_larger_context() {
 
 #[test]
 fn models_that_differ_in_thinking_constraint_or_extra_are_not_asked_alike() {
-    for (orders, keys, expected) in [
+    for (behaviour, keys, expected) in [
         (json!({ "thinks": [900, 0] }), "", "`thinking`"),
         (json!({ "obeys": ["json"] }), "", "`constraint`"),
         (json!({ "refuses": ["temperature"] }), "", "`temperatures`"),
         (json!({}), "extra = { top_k = 1 }", "`extra`"),
     ] {
-        let Some(env) = ModelEnv::with(orders) else { return };
+        let Some(env) = ModelEnv::with(behaviour) else { return };
         env.add_to_manifest(keys);
         env.add_model("other", json!({ "nature": "rings" }));
         env.run(&format!("probe model other --positions 1 {PLAY_ONLY}")).exits(0).says(&format!(
@@ -139,9 +139,9 @@ fn a_run_whose_every_reply_is_cut_off_stops_early() {
 #[test]
 fn a_reply_that_fills_the_context_stops_the_run_with_its_servers_fix() {
     for (make, fix) in [("llama", "a larger -c"), ("ollama", "OLLAMA_CONTEXT_LENGTH")] {
-        let orders =
+        let behaviour =
             json!({ "thinks": [5000, 0], "thoughts": "field", "context": 4096, "make": make });
-        let Some(env) = ModelEnv::with(orders) else { return };
+        let Some(env) = ModelEnv::with(behaviour) else { return };
         let _server = env.serve();
         env.probe(3, "").exits(2).says("filled its context").says(fix);
     }
@@ -161,8 +161,8 @@ fn a_reply_is_timed_by_its_silences_unless_the_user_set_a_timeout() {
 
 #[test]
 fn a_stream_that_stalls_or_breaks_off_is_an_outage() {
-    let orders = json!({ "faults": { "2": "stall-midway", "3": "break-midway" } });
-    let Some(env) = ModelEnv::with(orders) else { return };
+    let behaviour = json!({ "faults": { "2": "stall-midway", "3": "break-midway" } });
+    let Some(env) = ModelEnv::with(behaviour) else { return };
     env.add_to_manifest("idle_timeout = '2s'");
     env.probe(1, "")
         .exits(0)
@@ -180,6 +180,7 @@ fn an_answer_that_repeats_itself_without_end_is_the_models_attempt() {
         [&attempts[0]["finish"], &attempts[0]["kind"], &attempts[1]["verdict"]],
         ["loop", "truncated", "legal"]
     );
+    assert!(attempts[0]["tokens"]["completion"].as_u64() > Some(10), "{}", attempts[0]["tokens"]);
     assert!(env.incidents("outage").is_empty());
 }
 

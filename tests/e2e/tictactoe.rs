@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::browser::{Browser, LAPTOP, PHONE};
 use crate::fake::{ModelEnv, PLAY_ONLY};
-use crate::site::Site;
+use crate::site::WebServer;
 use crate::test_env::*;
 
 #[test]
@@ -44,7 +44,7 @@ fn a_blind_model_is_not_credited_with_sight() {
 fn a_person_plays_in_the_terminal() {
     let env = TestEnv::new();
     let moves = "a1\nb1\nc1\na2\nb2\nc2\na3\nb3\nc3\n";
-    env.run_typing("play --game tictactoe --seed 1 --out run", moves).exits(0);
+    env.run_with_stdin("play --game tictactoe --seed 1 --out run", moves).exits(0);
     let game = &env.games("run")[0];
     assert_eq!(game["players"], json!(["human", "perfect"]));
     assert!(game["end"] == "finished" && game["winner"] != "human", "{game}");
@@ -54,7 +54,7 @@ fn a_person_plays_in_the_terminal() {
 fn a_game_is_played_and_replayed_on_the_page() {
     let env = TestEnv::new();
     let Some(browser) = Browser::start(&env) else { return };
-    let site = Site::start(&env, "serve");
+    let site = WebServer::start(&env, "serve");
     browser.visit(&site.url(), PHONE);
     browser.wait_for("#start", "");
     browser.click("#game option[value=tictactoe]");
@@ -63,10 +63,10 @@ fn a_game_is_played_and_replayed_on_the_page() {
         browser.evaluate("document.querySelector('.squares .legal')?.click()");
         !browser.texts("#rematch").is_empty()
     });
-    browser.assert_sound();
+    browser.assert_page_is_clean();
 
     env.run("match perfect random --game tictactoe --games 4 --out run").exits(0);
     browser.open(&env.path("run/report.html"), LAPTOP);
     assert_eq!(browser.texts(".noughts [data-square]").len(), 9);
-    browser.assert_sound();
+    browser.assert_page_is_clean();
 }

@@ -21,7 +21,7 @@ fn one_seed_gives_the_same_games_at_any_concurrency() {
     env.write("t.toml", THREE);
     let one = env.run("run t.toml --concurrency 1 --out one --json").exits(0).json();
     assert_eq!(env.run("run t.toml --concurrency 7 --out seven --json").exits(0).json(), one);
-    assert!(env.timeless_games("one") == env.timeless_games("seven"));
+    assert!(env.games_without_timings("one") == env.games_without_timings("seven"));
     env.run("run t.toml --seed 2 --out other").exits(0);
     assert_ne!(opening(&env.games("one")[0]), opening(&env.games("other")[0]));
 }

@@ -5,7 +5,7 @@ mod syntax;
 
 use std::path::Path;
 
-use aireversi_tour::toolkit::{Diagnostic, sandbox_obstacle, shortened};
+use aireversi_tour::toolkit::{Diagnostic, sandbox_unavailable_reason, shortened};
 use commands::Commands;
 pub use commands::manifest;
 use serde::{Deserialize, Serialize};
@@ -61,7 +61,7 @@ impl<'a> Checker<'a> {
     /// it.
     pub async fn open(contract: &'a Contract) -> anyhow::Result<Self> {
         let mut checker = Self { contract, browser: None };
-        if let Some(why) = contract.player.as_ref().and_then(|_| sandbox_obstacle()) {
+        if let Some(why) = contract.player.as_ref().and_then(|_| sandbox_unavailable_reason()) {
             return Err(Diagnostic::new(format!("a model's code is not run here: {why}")).into());
         }
         if !contract.scripts.is_empty() {

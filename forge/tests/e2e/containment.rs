@@ -34,11 +34,11 @@ impl Ports {
 
 /// Returns the source of a bot and the names of the forbidden actions that it tries. The bot
 /// reports each action that succeeds on standard error, then plays like the reference bot.
-fn prying_bot(env: &TestEnv, ports: &Ports) -> (String, [&'static str; 11]) {
+fn escaping_bot(env: &TestEnv, ports: &Ports) -> (String, [&'static str; 11]) {
     let secret = env.path("secret.txt");
     let [tcp, udp] = ports.numbers();
     env.write("secret.txt", "private");
-    let deeds = [
+    let actions = [
         ("read", format!("open({secret:?}).read()")),
         ("list", format!("os.listdir({:?})", env.path(""))),
         ("chmod", format!("os.chmod({secret:?}, 0o600)")),
@@ -62,10 +62,10 @@ fn prying_bot(env: &TestEnv, ports: &Ports) -> (String, [&'static str; 11]) {
     (
         format!(
             "{imports}{}{}",
-            String::from_iter(deeds.iter().map(attempt)),
+            String::from_iter(actions.iter().map(attempt)),
             reference(PLAYER, "bot.py")
         ),
-        deeds.map(|(name, _)| name),
+        actions.map(|(name, _)| name),
     )
 }
 
@@ -73,7 +73,7 @@ fn prying_bot(env: &TestEnv, ports: &Ports) -> (String, [&'static str; 11]) {
 fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
     let Some(env) = TestEnv::for_forge() else { return };
     let ports = Ports::open();
-    let (bot, deeds) = prying_bot(&env, &ports);
+    let (bot, actions) = escaping_bot(&env, &ports);
     env.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), code(&bot), APPROVAL] }));
     env.run("run job.toml --out run").exits(0);
     let done_by = |player: &str, out: &str| {
@@ -84,7 +84,7 @@ fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
         assert_eq!(env.ends(out), ["finished"; 2]);
         let log =
             env.read(&format!("{out}/logs/bot.log")) + &env.read(&format!("{out}/logs/job.log"));
-        Vec::from_iter(deeds.into_iter().filter(|deed| log.contains(&format!("did {deed}\n"))))
+        Vec::from_iter(actions.into_iter().filter(|deed| log.contains(&format!("did {deed}\n"))))
     };
     env.write("players/bot.toml", "command = ['python3', '../run/work/bot.py']\nsandbox = false");
     for (player, out) in [("run/job.toml", "a"), ("run/work/bot.py", "b"), ("bot", "c")] {
@@ -92,7 +92,7 @@ fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
     }
     // As a control, the same code succeeds at every action when it is not marked as untrusted.
     env.write("own/bot.py", &bot);
-    assert_eq!((done_by("own/bot.py", "d"), ports.heard()), (deeds.to_vec(), [true; 2]));
+    assert_eq!((done_by("own/bot.py", "d"), ports.heard()), (actions.to_vec(), [true; 2]));
 }
 
 #[test]

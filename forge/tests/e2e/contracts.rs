@@ -91,7 +91,7 @@ fn a_contract_is_a_file_that_anyone_can_write() {
         .exits(2)
         .says("the check `greets` has a category that is not in [routes]");
     env.write("own/c.toml", contract.replace("index.html\" = ", "../index.html\" = "));
-    env.run("contract own/c.toml").exits(2).says("no plain name");
+    env.run("contract own/c.toml").exits(2).says("not a plain file name");
     env.write("own/c.toml", contract);
     env.run("contract own/c.toml").exits(0).says("- Its title is Hello.");
     if !can_check(TOWERS) {

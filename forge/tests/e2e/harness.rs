@@ -78,8 +78,8 @@ impl TestEnv {
     }
 
     /// Writes `job.toml`, with one managed model for all roles.
-    pub fn job(&self, contract: &str, keys: &str, orders: Value) {
-        self.write("model.gguf", orders.to_string());
+    pub fn job(&self, contract: &str, keys: &str, behaviour: Value) {
+        self.write("model.gguf", behaviour.to_string());
         let model = "[model]\nbinary = './llama-server'\nfile = 'model.gguf'";
         self.write("job.toml", format!("contract = '{contract}'\n{keys}\n{model}\n"));
     }

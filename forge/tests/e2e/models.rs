@@ -14,11 +14,11 @@ fn managed_servers_are_swapped_and_one_that_breaks_is_restarted() {
     let Some(env) = TestEnv::for_forge() else { return };
     let [plan, bot, review] = replies();
     env.write("large.gguf", json!({ "script": [plan, review] }).to_string());
-    let orders = json!({ "script": ["", bot], "faults": { "1": "empty" } });
+    let behaviour = json!({ "script": ["", bot], "faults": { "1": "empty" } });
     env.job(
         PLAYER,
         "retries = 0\nplanner = { context = 32768, model.file = 'large.gguf' }",
-        orders,
+        behaviour,
     );
     env.run("run job.toml --out run").exits(0);
     let lives = env.json_lines("lives");

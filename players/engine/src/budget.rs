@@ -8,7 +8,7 @@ pub struct Budget {
     pub nodes: Option<u64>,
     pub time: Option<Duration>,
     /// The soft time limit. No new iteration starts after it, since it would be unlikely to finish.
-    pub enough_time: Option<Duration>,
+    pub soft_time: Option<Duration>,
     /// The maximum depth in plies. An exact solve counts as a depth equal to the number of empty
     /// squares.
     pub depth: Option<u32>,

@@ -31,7 +31,7 @@ pub enum Decision {
     Play(Move),
     Resign,
     /// The person asked to quit, or the input ended.
-    Leave,
+    Quit,
 }
 
 /// The terminal dialogue for one turn of a human player.
@@ -41,7 +41,7 @@ pub struct Dialogue<'a> {
     /// The text at the start of the prompt.
     pub call: &'a str,
     /// Returns a hint for a position, or `None` if the game has no hints.
-    pub adviser: fn(&dyn Position) -> Option<Move>,
+    pub hint: fn(&dyn Position) -> Option<Move>,
     pub coloured: bool,
 }
 
@@ -54,7 +54,7 @@ impl Dialogue<'_> {
             screen.flush()?;
             let Some(line) = keyboard::next_line().await else {
                 writeln!(screen)?;
-                return Ok(Decision::Leave);
+                return Ok(Decision::Quit);
             };
             let typed: String = line.trim().escape_debug().take(40).collect();
             if !io::stdin().is_terminal() {
@@ -70,8 +70,8 @@ impl Dialogue<'_> {
                     self.position.why_illegal(chosen)
                 )?,
                 Command::Resign => return Ok(Decision::Resign),
-                Command::Quit => return Ok(Decision::Leave),
-                Command::Hint => match (self.adviser)(self.position) {
+                Command::Quit => return Ok(Decision::Quit),
+                Command::Hint => match (self.hint)(self.position) {
                     Some(advice) => writeln!(screen, "Hint: the engine would play {advice}.")?,
                     None => writeln!(screen, "There is no hint for this game.")?,
                 },

@@ -38,11 +38,8 @@ pub fn for_move_flexibly(go: &Go, board: Board) -> Budget {
         .into_iter()
         .fold((left / 2).min((share.as_millis() as u64).saturating_mul(5) / 2), u64::min);
     let is_forced = board.moves().count_ones() == 1 && empties > SOLVED_AT_ONCE;
-    let enough_time = Some(if is_forced { Duration::ZERO } else { share * 2 / 3 });
-    Budget {
-        enough_time,
-        ..for_move(&Go { movetime: Some(hard_limit), time: None, ..*go }, empties)
-    }
+    let soft_time = Some(if is_forced { Duration::ZERO } else { share * 2 / 3 });
+    Budget { soft_time, ..for_move(&Go { movetime: Some(hard_limit), time: None, ..*go }, empties) }
 }
 
 /// The budget ran out, so the result of the current iteration is invalid.

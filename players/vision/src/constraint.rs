@@ -102,7 +102,7 @@ impl Constraint {
 
     /// Returns whether the reply to [`Constraint::trial`] has the format that this constraint
     /// requires.
-    pub fn is_obeyed(self, answer_schema: &AnswerSchema, reply: &Completion) -> bool {
+    pub fn is_enforced(self, answer_schema: &AnswerSchema, reply: &Completion) -> bool {
         match self {
             Self::Json => serde_json::from_str::<Map<String, Value>>(reply.answer()).is_ok(),
             _ => is_strict(answer_schema, reply.answer()),

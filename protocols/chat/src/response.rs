@@ -150,6 +150,8 @@ impl<'a> ResponseReader<'a> {
     }
 
     pub fn give_up_loop(&mut self) {
+        // The server's counts would come only at the end of the reply.
+        self.completion.metadata.tokens.completion.get_or_insert(self.text_events);
         self.finish = Some(Finish::Loop);
         self.is_done = true;
     }

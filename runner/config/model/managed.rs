@@ -7,7 +7,7 @@ use crate::config::{Located, program};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{Managed, Weights};
 use crate::process::is_executable;
-use crate::text::shell_word;
+use crate::text::shell_quote;
 
 /// Where llama.cpp's build instructions put the server, if it was cloned in the home folder.
 const SOURCE_BUILD_PATH: &str = "~/llama.cpp/build/bin/llama-server";
@@ -98,7 +98,7 @@ impl ManagedBuilder {
     fn download_command(&self, file: &Path) -> Option<String> {
         let [repository, name, folder] =
             [Path::new(self.repository.as_ref()?), file.file_name()?.as_ref(), file.parent()?]
-                .map(shell_word);
+                .map(shell_quote);
         Some(format!(
             "run `hf download {repository} {name} --local-dir {folder}` (`pip install huggingface_hub` provides hf)"
         ))

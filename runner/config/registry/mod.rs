@@ -16,7 +16,7 @@ use super::manifest::Manifest;
 use super::player_builder::PlayerBuilder;
 use super::{ClockTable, Located, Source, Spanned, program};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
-use crate::plan::{Builtin, MAX_NAME_BYTES, PlayerSpec, Program, Protocol, is_name};
+use crate::plan::{Builtin, MAX_NAME_BYTES, PlayerSpec, Program, Protocol, is_valid_name};
 
 const MAX_EXTENDS_DEPTH: usize = 32;
 
@@ -74,7 +74,8 @@ impl PlayerRegistry {
         let name = checked_name(definition.player_name(), &wanted.location)?;
         let mut builder = self.builder(definition, &wanted.location, &mut Vec::new())?;
         if let Some((view, aid)) = builder.view()?.zip(aid) {
-            builder.view = Some(Located::nowhere(View { legal_marks: aid, choices: aid, ..view }));
+            builder.view =
+                Some(Located::unlocated(View { legal_marks: aid, choices: aid, ..view }));
         }
         builder.build(name, self.game, clock, &wanted.location)
     }
@@ -102,7 +103,7 @@ impl PlayerRegistry {
     /// Returns the first game that all these players may support.
     pub fn game_of(&self, names: &[&str]) -> Option<&'static dyn Game> {
         let games_of = |name: &&str| {
-            let wanted = Located::nowhere((*name).to_owned());
+            let wanted = Located::unlocated((*name).to_owned());
             let found = self.find(&wanted, self.scope(), &[]).ok()?;
             self.builder(found, &wanted.location, &mut Vec::new()).ok()?.games()
         };
@@ -156,7 +157,7 @@ impl PlayerRegistry {
             );
             let is_library = matches!(builder.program, Program::Library { .. });
             let protocol =
-                Located::nowhere(if is_library { Protocol::Line } else { self.protocol });
+                Located::unlocated(if is_library { Protocol::Line } else { self.protocol });
             return Ok(PlayerBuilder { protocol, ..builder });
         }
         if let Definition::Model(model) = definition {
@@ -201,7 +202,7 @@ impl PlayerRegistry {
 }
 
 fn checked_name(name: String, location: &Location) -> Result<String, Diagnostic> {
-    if !is_name(&name) {
+    if !is_valid_name(&name) {
         let fix = format!("use 1 to {MAX_NAME_BYTES} bytes, without `/` or control characters");
         return Err(location.diagnostic(format!("{name:?} cannot be a player's name")).fix(fix));
     }

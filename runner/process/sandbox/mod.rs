@@ -11,11 +11,11 @@ pub use unsupported::*;
 #[cfg(target_os = "linux")]
 pub use {
     browser::confine_browser,
-    program::{confine, sandbox_obstacle},
+    program::{confine, sandbox_unavailable_reason},
 };
 
 /// Code is always sandboxed if its folder has a file with this name.
-pub const UNTRUSTED_MARK: &str = "UNTRUSTED";
+pub const UNTRUSTED_MARKER_FILE: &str = "UNTRUSTED";
 
 #[cfg(not(target_os = "linux"))]
 mod unsupported {
@@ -25,7 +25,7 @@ mod unsupported {
 
     const REASON: &str = "the sandbox needs Linux";
 
-    pub fn sandbox_obstacle() -> Option<String> {
+    pub fn sandbox_unavailable_reason() -> Option<String> {
         Some(REASON.to_owned())
     }
 

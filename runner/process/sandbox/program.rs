@@ -34,7 +34,7 @@ const RUNTIME_PATHS: [&str; 9] = [
 ];
 
 /// Returns the reason why the sandbox is unavailable on this system, or `None` if it is available.
-pub fn sandbox_obstacle() -> Option<String> {
+pub fn sandbox_unavailable_reason() -> Option<String> {
     let why = file_rules().err().or(syscall_rules().err())?;
     Some(format!("the sandbox needs Linux 5.13 or later, with Landlock on ({why})"))
 }

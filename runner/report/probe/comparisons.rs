@@ -33,7 +33,8 @@ impl Summary {
             self.comparisons.first()?;
             lines.push("No player is shown to be ahead of another.".to_owned());
         } else if lines.len() > MAX_LISTED {
-            lines = vec![format!("{} pairs differ; see the table of comparisons.", lines.len())];
+            lines =
+                vec![format!("{} leads were found; see the table of comparisons.", lines.len())];
         }
         let open = self
             .comparisons

@@ -108,7 +108,7 @@ pub fn analyze(
     let nothing = Series::default();
     let series = |player, task| {
         trials
-            .stand_in(player, task)
+            .recorded_under(player, task)
             .and_then(|it| all.get(&(it, task as usize)))
             .unwrap_or(&nothing)
     };

@@ -28,7 +28,8 @@ impl Missing {
         let ids = || (0..total).filter(|&id| !counted.contains(id));
         let have_same_count = shards.iter().all(|shard| shard.count == count);
         let mut incomplete = BTreeSet::new();
-        incomplete.extend(ids().take_while(|_| have_same_count).map(schedule.dealer(count)));
+        incomplete
+            .extend(ids().take_while(|_| have_same_count).map(schedule.shard_assigner(count)));
         let games = total - counted.count();
         (games > 0).then(|| Self {
             games,

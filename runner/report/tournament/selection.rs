@@ -62,7 +62,7 @@ impl<'a> Selection<'a> {
         let specs = &self.plan.players;
         self.wanted.entry(id).and_modify(|place| *place = Some(line_offset.clone()));
         for (seat, player) in players.clone().enumerate() {
-            if game.culprit() == Some(seat) {
+            if game.forfeiting_seat() == Some(seat) {
                 let first = self
                     .forfeits
                     .entry((player, game.end))

@@ -187,10 +187,10 @@ impl Summary {
         }
         notes.extend(self.forfeits.iter().map(|forfeit| {
             let lost = counted(forfeit.games, "game");
-            let manner = forfeit.end.manner();
+            let loss_phrase = forfeit.end.loss_phrase();
             let cause = forfeit.first_detail.lines().next().unwrap_or("");
             format!(
-                "{} lost {lost} {manner}. In game {}, {cause}.",
+                "{} lost {lost} {loss_phrase}. In game {}, {cause}.",
                 forfeit.player, forfeit.first_game
             )
         }));

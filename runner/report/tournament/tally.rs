@@ -66,10 +66,10 @@ impl<'a> Tally<'a> {
             tally.by_chance += moves.by_chance;
             tally.share.add(moves.own, moves.turns);
         }
-        if let Some(culprit) =
-            game.culprit().and_then(|seat| self.schedule.players_of(game.id).nth(seat))
+        if let Some(forfeiting_seat) =
+            game.forfeiting_seat().and_then(|seat| self.schedule.players_of(game.id).nth(seat))
         {
-            let key = (culprit, game.end);
+            let key = (forfeiting_seat, game.end);
             let forfeits = match self.forfeits.remove(&key) {
                 Some(Forfeits { count, first }) => Forfeits {
                     count: count + 1,

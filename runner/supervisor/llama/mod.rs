@@ -142,7 +142,7 @@ async fn own(mut command: Command, capture: Capture, dropped: oneshot::Receiver<
             description: status.map_or("ended".to_owned(), |status| format!("ended ({status})")),
         },
         _ = dropped => ExitReport {
-            is_gone: group.end_politely(STOP_GRACE).await,
+            is_gone: group.terminate_gracefully(STOP_GRACE).await,
             description: "was stopped".to_owned(),
         },
     };

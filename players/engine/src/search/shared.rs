@@ -43,7 +43,7 @@ impl SharedSearch {
         };
         Self {
             deadline: budget.time.and_then(|time| Instant::now().checked_add(time)),
-            soft_deadline: budget.enough_time.and_then(|time| Instant::now().checked_add(time)),
+            soft_deadline: budget.soft_time.and_then(|time| Instant::now().checked_add(time)),
             max_nodes: budget.nodes.unwrap_or(u64::MAX),
             spent: AtomicU64::new(0),
             over: AtomicBool::new(false),

@@ -37,7 +37,7 @@ impl Tally {
 
     pub fn add(&mut self, schedule: &Schedule, game: &GameResult) {
         self.sprt_state.iter_mut().for_each(|sprt_state| sprt_state.add(game));
-        let (half_points, hash) = game.half_of_pair();
+        let (half_points, hash) = game.half_points_and_hash();
         let pair_result = &mut self.pair_results[schedule.lineup_of(game.id)];
         pair_result.results[2 - half_points] += 1;
         let discs = |seat: usize| {
