@@ -64,7 +64,7 @@ pub struct Job {
     pub rounds: u32,
     /// How many times a model is asked again after an unusable reply.
     pub retries: u32,
-    /// One worker per role, in the order of [`Role::ALL`].
+    /// One worker per role, in the order of `Role::ALL`.
     pub workers: [Worker; 3],
     pub contract: Contract,
 }
@@ -183,11 +183,11 @@ fn worker(
     )
     .map_err(suggest_more_context)?;
     if let ModelHost::Managed(managed) = &mut model.host {
-        managed.suggest(
+        managed.add_default_flag(
             &["-c", "--ctx-size"],
             &(u64::from(context) * u64::from(model.slots)).to_string(),
         );
-        managed.suggest(&["--reasoning", "-rea"], "auto");
+        managed.add_default_flag(&["--reasoning", "-rea"], "auto");
     }
     let temperatures = match table.temperatures.map(|given| source.located(given)) {
         Some(given) if !given.value.iter().all(|temperature| (0.0..=2.0).contains(temperature)) => {

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use aireversi_chat::{Completion, parse_response};
+use aireversi_chat::{Completion, Error, parse_response};
 use aireversi_forge::replies::{self, Patch, Review};
 use aireversi_forge::{Call, Files, edits};
 use aireversi_vision::{AnswerSchema, BoardFormat, Cells, read_move};
@@ -26,7 +26,7 @@ fn from_json<T: serde::de::DeserializeOwned>(value: Value) -> T {
 /// is used as the reply text.
 pub fn model_replies(input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(input);
-    let _ = parse_response(400, false, input);
+    let is_known_error = matches!(parse_response(400, false, input), Err(Error::ContextFull(_)));
     let plain = || Completion { content: text.to_string(), ..Completion::default() };
     let reply = parse_response(200, false, input)
         .or_else(|_| parse_response(200, true, input))
@@ -57,7 +57,8 @@ pub fn model_replies(input: &[u8]) -> bool {
     let files = Files::from([("a.js".to_owned(), "let é = 1;\nlet b = 2;\n".to_owned())]);
     let patched = Patch::read(&call).and_then(|patch| edits::apply(&files, &patch.edits));
     assert!(patched.iter().all(|new| new.keys().eq(files.keys()) && *new != files));
-    !moves.is_empty()
+    is_known_error
+        || !moves.is_empty()
         || boards.iter().any(Option::is_some)
         || patched.is_ok()
         || Review::read(&call).is_ok()

@@ -10,8 +10,10 @@ use serde_json::{Map, Value};
 
 use super::Termination;
 
-/// A player stays on the thread that created it, so that no move has to wait for another core to
-/// wake up.
+/// A participant in a game, as the arbiter sees it.
+///
+/// Its futures are not `Send`. A player stays on the thread that created it, because
+/// waking another thread for each move would add latency.
 #[async_trait(?Send)]
 pub trait Player {
     /// Prepares for a game, and starts the player's program if it is not running.
@@ -62,11 +64,12 @@ impl<'a> Observation<'a> {
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
     /// The game's id, for the request and incident logs. It is not sent to the player. This is
-    /// `None` for the warm-up question.
+    /// `None` for the warm-up question, which tests a model before the run starts.
     pub game: Option<u64>,
     pub side: &'a str,
     pub observation: Observation<'a>,
-    /// A value for each key of the game's facts.
+    /// What every player is told besides the board, such as the piece to place in Tetris.
+    /// There is one value for each key in the game's `GameInfo::facts`.
     pub facts: &'a [&'static str],
     /// The failed attempts of this turn.
     pub rejected: &'a [Rejection],

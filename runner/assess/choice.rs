@@ -10,6 +10,7 @@ use aireversi_games::Baseline;
 
 #[derive(Serialize)]
 pub struct Choice {
+    /// The number of graded moves. Random moves played for the player are left out.
     pub moves: usize,
     /// The number of those moves that were graded by solving the game.
     pub exact: usize,
@@ -27,7 +28,7 @@ pub struct Choice {
 }
 
 impl Choice {
-    /// Returns `None` if fewer than two of the player's moves were graded choices.
+    /// Returns `None` if fewer than two moves were graded. Forced moves do not count.
     pub(super) fn of(game: &dyn Game, turns: &[Turn], grades: &Grades) -> Option<Self> {
         let graded = turns.iter().filter(|turn| turn.legal.count_ones(..) > 1).filter_map(|turn| {
             let grade = grades.get(&turn.position)?;

@@ -49,13 +49,13 @@ pub struct TournamentFile {
     shuffle: Option<bool>,
     /// The player that ratings are relative to.
     anchor: Option<Spanned<String>>,
-    /// A sequential probability ratio test. Games are played until they show whether the first
-    /// player's lead is `elo1` or `elo0`.
+    /// A sequential probability ratio test. Games are played until it is clear whether a lead
+    /// of `elo0` or of `elo1` Elo for the first player fits the results better.
     sprt: Option<Spanned<SprtTable>>,
     /// The players' time limits. They do not apply to people or models.
     clock: Option<Spanned<ClockTable>>,
-    /// Inline player manifests, by name. A manifest without a program changes the settings of the
-    /// existing player with that name.
+    /// Inline player manifests, by name. One with no `command`, `library`, `builtin` or
+    /// `extends` changes the settings of the existing player with that name.
     #[serde(default)]
     player: PlayerTables,
 }
@@ -65,12 +65,13 @@ pub struct Tournament {
     pub(super) format: Option<Located<Format>>,
     pub(super) players: Located<Vec<Located<String>>>,
     pub(super) challengers: Located<Vec<Located<String>>>,
-    /// The number of games per lineup, or `None` for the default.
+    /// The number of games per pairing (per player in Tetris), or `None` for the default.
     pub games: Option<Located<u64>>,
     pub max_pieces: Option<Located<u32>>,
     /// Whether only one game is played, without a return game.
     pub(super) is_one_game: bool,
-    /// For each player, whether its picture shows the game's aid. `Some` overrides the manifest.
+    /// For each player, whether its picture helps it to find a legal move (the view's
+    /// `legal_marks` and `choices`). `Some` overrides the manifest.
     pub aids: Vec<Option<bool>>,
     pub seed: u64,
     max_loaded: Option<Located<u32>>,

@@ -72,7 +72,8 @@ pub struct Price {
 }
 
 impl Model {
-    /// Returns whether the model's settings are valid. Only a damaged file can give invalid ones.
+    /// Returns whether the settings are valid. Use it on a model that was read back from a
+    /// saved record, which may be damaged. Manifests are checked separately.
     pub fn is_valid(&self) -> bool {
         self.validation_error().is_none()
     }
@@ -131,7 +132,8 @@ impl Model {
         self
     }
 
-    /// Returns whether both models use the same supervised server.
+    /// Returns whether both models use the same server, and so share a supervisor. On a remote
+    /// server, they must also have the same model name and API key variable.
     pub fn shares_server_with(&self, other: &Self) -> bool {
         let account = |model: &Self| (model.client.name.clone(), model.client.api_key_env.clone());
         self.host == other.host
@@ -160,7 +162,7 @@ impl Managed {
     }
 
     /// Adds a flag with its value, unless the user has given it in one of these spellings.
-    pub fn suggest(&mut self, spellings: &[&str], value: &str) {
+    pub fn add_default_flag(&mut self, spellings: &[&str], value: &str) {
         if !self.has_flag(spellings) {
             self.args.extend([spellings[0], value].map(String::from));
         }
@@ -185,8 +187,9 @@ impl Price {
     /// Returns the error message for using `--cost-limit` with a player whose price is unknown.
     pub fn missing_for(player: &str) -> String {
         format!(
-            "--cost-limit cannot be kept, because no price is known for {player}; use --token-limit, or give it one in a manifest: \
-             model.price = {{ input = 1.25, output = 10 }}, in dollars a million tokens"
+            "cannot enforce --cost-limit, because no price is known for {player}; use --token-limit, \
+             or set a price in its manifest, in dollars per million tokens: \
+             model.price = {{ input = 1.25, output = 10 }}"
         )
     }
 }

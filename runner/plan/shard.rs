@@ -24,19 +24,21 @@ impl Shard {
     }
 }
 
-impl FromStr for Shard {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error("give K/N, such as 1/4, with K from 1 to N and N up to {MAX_SHARDS}")]
+pub struct ParseShardError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for Shard {
+    type Err = ParseShardError;
+
+    fn from_str(text: &str) -> Result<Self, ParseShardError> {
         let both = text
             .split_once('/')
             .and_then(|(number, count)| number.parse().ok().zip(count.parse().ok()));
         let shard = both.map(|(number, count)| Self { count, number });
         let fits =
             |shard: &Self| (1..=shard.count).contains(&shard.number) && shard.count <= MAX_SHARDS;
-        shard
-            .filter(fits)
-            .ok_or(format!("give K/N, such as 1/4, with K from 1 to N and N up to {MAX_SHARDS}"))
+        shard.filter(fits).ok_or(ParseShardError)
     }
 }
 
@@ -47,9 +49,9 @@ impl fmt::Display for Shard {
 }
 
 impl TryFrom<String> for Shard {
-    type Error = String;
+    type Error = ParseShardError;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, ParseShardError> {
         text.parse()
     }
 }

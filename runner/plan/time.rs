@@ -17,17 +17,27 @@ const EXAMPLES: &str = r#"a time with its unit, such as "100ms", "1.5s" or "2m 3
 #[schemars(with = "String", extend("pattern" = "[0-9].*[A-Za-z]"))]
 pub struct HumanDuration(pub Duration);
 
-impl FromStr for HumanDuration {
-    type Err = String;
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum ParseDurationError {
+    #[error("{0:?} is not {EXAMPLES}")]
+    Invalid(String),
+    #[error("{0:?} is longer than a year")]
+    TooLong(String),
+    #[error("{0:?} is not a whole number of milliseconds")]
+    TooPrecise(String),
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for HumanDuration {
+    type Err = ParseDurationError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
         let span = text.trim().to_lowercase().parse::<Span>();
         let signed = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
         match signed.ok().and_then(|signed| Duration::try_from(signed).ok()) {
-            None => Err(format!("{text:?} is not {EXAMPLES}")),
-            Some(time) if time > MAX_DURATION => Err(format!("{text:?} is longer than a year")),
+            None => Err(ParseDurationError::Invalid(text.to_owned())),
+            Some(time) if time > MAX_DURATION => Err(ParseDurationError::TooLong(text.to_owned())),
             Some(time) if !time.subsec_nanos().is_multiple_of(1_000_000) => {
-                Err(format!("{text:?} is not a whole number of milliseconds"))
+                Err(ParseDurationError::TooPrecise(text.to_owned()))
             }
             Some(time) => Ok(Self(time)),
         }

@@ -52,7 +52,7 @@ impl Drain {
                 if has_ended {
                     break;
                 }
-                // A flood of output must not keep this thread from running its game.
+                // The game runs on this thread too, so a flood of output must not starve it.
                 tokio::task::yield_now().await;
             }
         });

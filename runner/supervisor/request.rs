@@ -184,7 +184,7 @@ impl Server {
         } else if (limits.cost.is_some() && !has_cost && !is_free)
             || (limits.tokens.is_some() && !has_tokens)
         {
-            format!("the limit cannot be kept, because {player} reports no token counts")
+            format!("cannot enforce the limit, because {player} reports no token counts")
         } else {
             return Ok(());
         };

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
-/// After a rate limit, one more request may be open for each this many that succeed.
+/// The number of successful requests that raises the limit on concurrent requests by one.
 const SUCCESSES_PER_STEP: u32 = 4;
 
 pub struct Throttle {
@@ -49,8 +49,9 @@ impl Throttle {
         }
     }
 
-    /// Holds every request back for a while, and halves the number that may be open. Returns
-    /// whether this began a pause: requests that are refused together halve it only once.
+    /// Holds new requests back for `duration`, and returns whether this began a new pause.
+    /// Only a new pause halves the limit on concurrent requests, so several
+    /// requests that are refused together halve it once.
     pub fn pause(&self, duration: Duration) -> bool {
         let now = Instant::now();
         let mut is_new = false;

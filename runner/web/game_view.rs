@@ -10,13 +10,17 @@ use serde_json::{Value, json};
 use super::Live;
 use super::archive::outcome;
 use super::run_view::COOLDOWN_FACTOR;
-use crate::arbiter::{GameRecord, GameResult, saved_turns};
+use crate::arbiter::{GameRecord, GameResult, Turn, saved_turns};
 use crate::assess::Grades;
 use crate::diagnostic::Diagnostic;
 use crate::plan::{PlayerSpec, RunSpec, TournamentSpec};
 use crate::record::{LineOffset, ReplayStep, read_games, read_journal, read_run_spec};
 use crate::report::{Frame, as_shown};
 use crate::schedule::Schedule;
+
+/// A viewer that has fallen behind catches up in updates of about this much text, so that many
+/// slow viewers do not each hold a copy of the whole game.
+const MAX_UPDATE_BYTES: usize = 1 << 20;
 
 pub struct GameView {
     /// `None` if the game was refused at its start and its folder was removed.
@@ -62,10 +66,12 @@ impl GameView {
             let state = live.state();
             in_play = state.games.get(&self.id).map(|game| {
                 let old = game.turns.iter().take(self.sent).map(|turn| turn.without_thinking());
-                (
-                    Vec::from_iter(old.chain(game.turns.iter().skip(self.sent).cloned())),
-                    game.asked.clone(),
-                )
+                let unsent = game.turns.get(self.sent..).unwrap_or_default();
+                let new = &unsent[..turns_in_one_update(unsent)];
+                let is_behind = new.len() < unsent.len();
+                view["is_behind"] = json!(is_behind);
+                let asked = game.asked.as_ref().filter(|_| !is_behind).cloned();
+                (Vec::from_iter(old.chain(new.iter().cloned())), asked)
             });
             is_running = !state.has_ended;
             view["servers"] =
@@ -149,4 +155,15 @@ impl GameView {
         }
         Ok(found)
     }
+}
+
+/// Returns how many of the turns fit in one update. That is at least one, if there are any.
+fn turns_in_one_update(turns: &[Turn]) -> usize {
+    let mut bytes = 0;
+    let last = turns.iter().position(|turn| {
+        let values = turn.thinking.attempts.iter().flat_map(|attempt| attempt.info.values());
+        bytes += values.filter_map(Value::as_str).map(str::len).sum::<usize>();
+        bytes >= MAX_UPDATE_BYTES
+    });
+    last.map_or(turns.len(), |last| last + 1)
 }

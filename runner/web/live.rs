@@ -31,7 +31,7 @@ pub struct Live {
     web_player: Option<Arc<WebPlayer>>,
     state: Mutex<State>,
     changes: watch::Sender<()>,
-    killed: SetOnce<()>,
+    stopped: SetOnce<()>,
 }
 
 #[derive(Default)]
@@ -85,7 +85,7 @@ impl Live {
             web_player: None,
             state,
             changes,
-            killed: SetOnce::new(),
+            stopped: SetOnce::new(),
         }
     }
 
@@ -153,8 +153,8 @@ impl Live {
     }
 
     /// Tells the run to stop. Returns `false` if it had already been told.
-    pub fn kill(&self) -> bool {
-        self.killed.set(()).is_ok()
+    pub fn stop(&self) -> bool {
+        self.stopped.set(()).is_ok()
     }
 
     pub fn end(&self, problem: Option<String>) {
@@ -248,6 +248,6 @@ impl Observer for Live {
     }
 
     async fn wait_for_quit(&self) {
-        self.killed.wait().await;
+        self.stopped.wait().await;
     }
 }

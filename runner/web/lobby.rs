@@ -171,7 +171,7 @@ impl Lobby {
 }
 
 fn stop(games: Vec<Hosted>) {
-    games.iter().for_each(|hosted| _ = hosted.live.kill());
+    games.iter().for_each(|hosted| _ = hosted.live.stop());
     games.into_iter().for_each(|hosted| _ = hosted.thread.join());
 }
 

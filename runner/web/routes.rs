@@ -184,7 +184,7 @@ async fn order(
     let taken = match order {
         GameCommand::Play { turn, chosen } => hosted?.play(turn, &chosen),
         GameCommand::Resign => hosted?.resign(),
-        GameCommand::Stop => hosted?.kill(),
+        GameCommand::Stop => hosted?.stop(),
         GameCommand::TakeUp { .. } if app.lobby.is_playing(&run) => false,
         GameCommand::TakeUp { pause } => {
             run_blocking(move || app.lobby.resume(&app.archive.folder(&run).ok_or(Missing)?, pause))
@@ -222,7 +222,7 @@ async fn follow_game(State(app): Shared, Path((run, id)): Path<(String, u64)>) -
     )
 }
 
-/// Streams each view that differs from the previous one, until `look` reports that no more will
+/// Streams each view that differs from the previous one, until `next_update` reports that no more will
 /// follow. A new view is built only after the viewer has received the previous one.
 fn follow(
     changes: Option<watch::Receiver<()>>,
@@ -243,6 +243,9 @@ fn follow(
                 (seen, next_update) =
                     tokio::task::spawn_blocking(move || (next_update(), next_update)).await.ok()?;
                 let (view, has_more) = seen.unwrap_or_else(|error| (ApiError(error).json(), false));
+                if let Some(changes) = changes.as_mut().filter(|_| view["is_behind"] == true) {
+                    changes.mark_changed();
+                }
                 let text = view.to_string();
                 if text != last || !has_more {
                     let event = Event::default().retry(Duration::from_millis(500)).data(&text);

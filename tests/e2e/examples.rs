@@ -100,6 +100,6 @@ fn init_keeps_existing_files_and_its_levels_tournament_runs() {
     env.run("init cup").exits(0).says("kept  cup/players/bot.py");
     assert_eq!(env.read("cup/players/bot.py"), "mine");
     let levels = "cup/tournaments/levels.toml";
-    env.write(levels, env.read(levels).replace("games = 12", "games = 2"));
-    env.run(&format!("run {levels}")).exits(0).says("30 games.").says("Won-drawn-lost");
+    env.write(levels, env.read(levels).replace("games = 200", "games = 2"));
+    env.run(&format!("run {levels}")).exits(0).says("20 games.").says("Won-drawn-lost");
 }

@@ -144,7 +144,9 @@ def own_pages() -> Json:
     pages: dict[str, Json] = {
         "llama": {"/props": {"default_generation_settings": {}}},
         "router": {"/props": {"role": "router"}, "/models": {"data": listed}},
-        "ollama": {"/api/ps": {"models": [{"name": f"{name}:latest"} | details for name in loaded]}},
+        "ollama": {
+            "/api/ps": {"models": [{"name": f"{name}:latest"} | details for name in loaded]}
+        },
     }
     return pages.get(orders.get("make", ""), {})
 
@@ -170,7 +172,7 @@ class Handler(BaseHTTPRequestHandler):
         message: Json = {"content": text} if isinstance(text, str) else text
         thought = thinking_tokens(self.body, self.is_board)
         written = thought + len(text)
-        room = self.body.get("max_tokens", self.body.get("max_completion_tokens", 10**9))
+        room: int = self.body.get("max_tokens") or self.body.get("max_completion_tokens", 10**9)
         room = min(room, orders.get("context", 10**9) - PROMPT_TOKENS)
         # Ollama goes on past a full context, and forgets its start.
         if thought and written > room and orders.get("make") != "ollama":

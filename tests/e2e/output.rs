@@ -70,7 +70,7 @@ fn completions_offer_commands_and_options_and_nothing_internal() {
         for (before, typed, offered) in [
             ("match", "--sp", "--sprt --sprt-model"),
             ("match", "beg", "beginner"),
-            ("match --game", "t", "tetris"),
+            ("match --game", "te", "tetris"),
         ] {
             let last = before.rsplit(' ').next().unwrap();
             let tab = format!(
@@ -109,7 +109,7 @@ fn a_schema_knows_the_games_and_the_limits() {
     let keys = &TestEnv::new().run("schema tournament").exits(0).json()["properties"];
     assert_eq!(
         (&keys["game"]["enum"], &keys["max_pieces"]["maximum"]),
-        (&json!(["reversi", "tetris"]), &json!(100_000))
+        (&json!(["reversi", "tetris", "tictactoe"]), &json!(100_000))
     );
 }
 

@@ -15,7 +15,7 @@ fn perfect_play_never_loses_and_a_bot_passes_check() {
     let line = "match perfect random --game tictactoe --games 200 --json";
     let best = &env.run(line).exits(0).json()["standings"][0];
     assert!(best["name"] == "perfect" && best["losses"] == 0 && best["wins"].as_u64() > Some(100));
-    env.run("match perfect random").exits(2).says("tictactoe");
+    env.run("match perfect random --game reversi").exits(2).says("tictactoe");
 }
 
 #[test]

@@ -84,7 +84,7 @@ impl Bot for SearchBot {
 
     fn set_option(&mut self, key: &str, value: &str) -> Result<(), String> {
         match key {
-            "level" => self.level = value.parse()?,
+            "level" => self.level = value.parse::<Level>().map_err(|error| error.to_string())?,
             "threads" => {
                 let threads =
                     value.parse().ok().filter(|threads| (1..=MAX_THREADS).contains(threads));

@@ -52,19 +52,24 @@ impl Level {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("level must be 1 to 5 or one of {}, not {text}", Level::NAMED.map(|(name, _)| name).join(", "))]
+pub struct ParseLevelError {
+    text: String,
+}
+
 impl FromStr for Level {
-    type Err = String;
+    type Err = ParseLevelError;
 
     /// Parses a level's name, or its number from 1 to 5.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
         let is_named = |&(number, (name, _)): &(u32, (&str, Self))| {
             text.parse() == Ok(number) || name.eq_ignore_ascii_case(text)
         };
-        (1..).zip(Self::NAMED).find(is_named).map(|(_, (_, level))| level).ok_or_else(|| {
-            format!(
-                "level must be 1 to 5 or one of {}, not {text}",
-                Self::NAMED.map(|(name, _)| name).join(", ")
-            )
-        })
+        (1..)
+            .zip(Self::NAMED)
+            .find(is_named)
+            .map(|(_, (_, level))| level)
+            .ok_or_else(|| ParseLevelError { text: text.to_owned() })
     }
 }

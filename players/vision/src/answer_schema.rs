@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::Pattern;
+use crate::pattern::{ParsePatternError, Pattern};
 
 const MAX_ANSWERS: usize = 1000;
 
@@ -70,13 +70,23 @@ impl AnswerSchema {
     }
 }
 
-impl TryFrom<Written> for AnswerSchema {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+enum SchemaError {
+    #[error("the key {0:?} must consist of ASCII letters, digits and _")]
+    Key(String),
+    #[error(transparent)]
+    Pattern(#[from] ParsePatternError),
+    #[error("the fields must allow from 1 to {MAX_ANSWERS} answers")]
+    AnswerCount,
+}
 
-    fn try_from(Written { fields, template }: Written) -> Result<Self, String> {
+impl TryFrom<Written> for AnswerSchema {
+    type Error = SchemaError;
+
+    fn try_from(Written { fields, template }: Written) -> Result<Self, SchemaError> {
         let field = |(key, values): (String, Value)| {
             if key.is_empty() || !key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-                return Err(format!("the key {key:?} must consist of ASCII letters, digits and _"));
+                return Err(SchemaError::Key(key));
             }
             Ok((key, values.as_str().unwrap_or(&values.to_string()).parse()?))
         };
@@ -84,7 +94,7 @@ impl TryFrom<Written> for AnswerSchema {
             fields.into_iter().map(field).collect::<Result<_, _>>()?;
         let count = fields.iter().map(|(_, pattern)| pattern.count()).reduce(usize::saturating_mul);
         if count.is_none_or(|count| count > MAX_ANSWERS) {
-            return Err(format!("the fields must allow from 1 to {MAX_ANSWERS} answers"));
+            return Err(SchemaError::AnswerCount);
         }
         let joined =
             || Vec::from_iter(fields.iter().map(|(key, _)| format!("{{{key}}}"))).join(",");

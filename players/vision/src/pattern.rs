@@ -99,10 +99,14 @@ fn after_digits(text: &str) -> Option<&str> {
     (rest.len() < text.len()).then_some(rest)
 }
 
-impl FromStr for Pattern {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error(r#"{0:?} is not a range of numbers, such as "0-9", or of names, such as "[A-H][1-8]""#)]
+pub struct ParsePatternError(String);
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for Pattern {
+    type Err = ParsePatternError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
         let numbers = text
             .split_once('-')
             .and_then(|(low, high)| Some(low.parse().ok()?..=high.parse().ok()?));
@@ -117,9 +121,11 @@ impl FromStr for Pattern {
         };
         let classes = text.as_bytes().chunks(5).map(class).collect::<Option<Vec<_>>>();
         let name = classes.filter(|classes| !classes.is_empty()).map(Self::Name);
-        numbers.filter(|numbers| !numbers.is_empty()).map(Self::Number).or(name).ok_or_else(|| {
-            format!(r#"{text:?} is not a range of numbers, such as "0-9", or of names, such as "[A-H][1-8]""#)
-        })
+        numbers
+            .filter(|numbers| !numbers.is_empty())
+            .map(Self::Number)
+            .or(name)
+            .ok_or_else(|| ParsePatternError(text.to_owned()))
     }
 }
 

@@ -17,9 +17,9 @@ const PROMPT_CACHE_MIB: u32 = 256;
 pub fn build(model: &Model, port: u16, alias: &str, thinks: bool) -> Result<Command, Error> {
     let mut managed = model.managed().expect("only a managed server is started").clone();
     let context = if thinks { THINKING_CONTEXT_PER_SLOT } else { CONTEXT_PER_SLOT };
-    managed.suggest(CONTEXT_FLAGS, &(context * model.slots).to_string());
-    managed.suggest(&["--cache-ram", "-cram"], &PROMPT_CACHE_MIB.to_string());
-    managed.suggest(&["--reasoning", "-rea", "--reasoning-budget"], "off");
+    managed.add_default_flag(CONTEXT_FLAGS, &(context * model.slots).to_string());
+    managed.add_default_flag(&["--cache-ram", "-cram"], &PROMPT_CACHE_MIB.to_string());
+    managed.add_default_flag(&["--reasoning", "-rea", "--reasoning-budget"], "off");
 
     let mut command = Command::new(&managed.binary);
     match managed.hub_repository() {

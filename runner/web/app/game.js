@@ -169,9 +169,11 @@ class GameScene {
     });
     const result = isCurrent ? view.result : undefined;
     const mover =
-      view.state === "playing" || !isCurrent ? rendererOf(view.game).seatToMove(position) : undefined;
+      view.state === "playing" || !isCurrent
+        ? rendererOf(view.game).seatToMove(position)
+        : undefined;
     this.table?.seats.show(result?.score ?? score, mover);
-    const lines = result ? [outcomeWords(result)] : statusLines(view, past, mover);
+    const lines = result ? [outcomeWords(result, view.game)] : statusLines(view, past, mover);
     if (now && this.illegalMove?.turn === this.frames.length)
       lines[1] = t(
         `${this.illegalMove.move} is not a legal move.`,
@@ -236,7 +238,9 @@ class GameScene {
     }
     if (state === "stopped") {
       const takeUp = async () => {
-        if (await this.order({ order: "take_up", pause: view.pause ?? lastSetup()?.pause ?? false }))
+        if (
+          await this.order({ order: "take_up", pause: view.pause ?? lastSetup()?.pause ?? false })
+        )
           this.reconnect();
       };
       const again = view.is_saved
@@ -277,7 +281,13 @@ class GameScene {
       names.map((name) => [name, `${runPath(this.run)}/images/${encodeURIComponent(name)}`]),
     );
     const replays = [
-      { id: this.id, title: "", outcome: outcomeWords(result), skipped: 0, frames: view.frames },
+      {
+        id: this.id,
+        title: "",
+        outcome: outcomeWords(result, view.game),
+        skipped: 0,
+        frames: view.frames,
+      },
     ];
     const viewer = new Viewer({ game: view.game, replays, grades: view.grades ?? {}, pictures });
     return [html("h2", {}, t("Replay", "棋譜再生")), viewer.root];

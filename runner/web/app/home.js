@@ -59,7 +59,7 @@ class SideChoice {
       group(t("Models", "モデル"), true),
       group(t("Other players", "その他"), false),
     );
-    const levels = LEVELS.map((name, index) => option(name, `${index + 1} · ${nameOf(name, [])}`));
+    const levels = LEVELS.map((name, index) => option(name, `${index + 1} · ${nameOf(name)}`));
     this.level = html(
       "select",
       { id: `${side}-level`, "aria-label": t("Level", "レベル") },
@@ -113,9 +113,7 @@ function newGameForm(players) {
     aid: false,
     pause: false,
   };
-  const options = [...RENDERERS].map(([value, { title }]) =>
-    html("option", { value }, title),
-  );
+  const options = [...RENDERERS].map(([value, { title }]) => html("option", { value }, title));
   const games = html("select", { id: "game", "aria-label": t("Game", "ゲーム") }, ...options);
   games.value = last.game;
   const game = () => /** @type {GameName} */ (games.value);
@@ -125,9 +123,7 @@ function newGameForm(players) {
   const seat = () => {
     const able = players.filter(({ plays }) => plays?.includes(game()) ?? true);
     const usual = game() === last.game ? last.players : defaultPlayers(game());
-    choices = sidesOf(game()).map(
-      (side, index) => new SideChoice(side, able, usual[index] ?? ""),
-    );
+    choices = sidesOf(game()).map((side, index) => new SideChoice(side, able, usual[index] ?? ""));
     sides.replaceChildren(...choices.map((choice) => choice.root));
     aidWords.textContent = rendererOf(game()).aid.label;
   };
@@ -199,7 +195,7 @@ function runRow({ name, kind, game, started, players, result, is_playing }) {
   });
   const count = players.length;
   const what = {
-    game: result ? outcomeWords(result) : t("Unfinished", "中断中"),
+    game: result ? outcomeWords(result, game) : t("Unfinished", "中断中"),
     tournament: t(
       `Tournament of ${count} player${count > 1 ? "s" : ""}`,
       `${count} 人のトーナメント`,
@@ -208,7 +204,7 @@ function runRow({ name, kind, game, started, players, result, is_playing }) {
   }[kind];
   const state = is_playing ? html("span", { class: "tag legal" }, t("In play", "対局中")) : what;
   const title =
-    kind === "game" ? players.map((player) => nameOf(player, players)).join(" – ") : name;
+    kind === "game" ? players.map((player) => nameInGame(player, players, game)).join(" – ") : name;
   return html(
     "li",
     {},

@@ -120,7 +120,7 @@ class ModelPanel {
     this.activity = html("p", { class: "activity" });
     this.strip = new Slot({ class: "strip" });
     this.body = new Slot({ class: "panel" });
-    const title = html("h2", {}, sideChip(side), nameOf(player.label, []));
+    const title = html("h2", {}, sideChip(side), nameOf(player.label));
     const heading = html("div", { class: "heading" }, title, this.server.root);
     this.root = html(
       "section",

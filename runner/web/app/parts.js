@@ -39,27 +39,35 @@ const JAPANESE_LEVELS = ["初級", "中級", "上級", "チャンピオン", "�
 /**
  * Returns a player's display name, as it appears in the form for a new game.
  * @param {string} name
- * @param {string[]} players The names of all players in the game, in seat order.
  * @returns {string}
  */
-function nameOf(name, players) {
-  if (players.join() === "human,human-2")
-    return name === "human" ? t("Player 1", "先手") : t("Player 2", "後手");
+function nameOf(name) {
   return name === "human"
     ? t("You", "あなた")
     : t(name, JAPANESE_LEVELS[LEVELS.indexOf(name)] ?? name);
 }
 
 /**
- * @param {Seated[]} players
- * @param {number} seat
+ * Returns a player's display name within a game. Two people are called by their sides.
+ * @param {string} name
+ * @param {string[]} players The names of all players in the game, in seat order.
+ * @param {GameName} game
  * @returns {string}
  */
-function seatedName(players, seat) {
-  return nameOf(
-    players[seat]?.label ?? "",
-    players.map(({ name }) => name),
-  );
+function nameInGame(name, players, game) {
+  const side = sidesOf(game)[players.indexOf(name)];
+  return side && players.join() === "human,human-2" ? sideWord(side) : nameOf(name);
+}
+
+/**
+ * @param {Seated[]} players
+ * @param {number} seat
+ * @param {GameName} game
+ * @returns {string}
+ */
+function seatedName(players, seat, game) {
+  const names = players.map(({ name }) => name);
+  return nameInGame(players[seat]?.label ?? "", names, game);
 }
 
 /**
@@ -73,13 +81,14 @@ function hasAid(view, game) {
 
 /**
  * @param {Outcome} outcome
+ * @param {GameName} game
  * @returns {string}
  */
-function outcomeWords({ score, winner, end, players, metrics }) {
+function outcomeWords({ score, winner, end, players, metrics }, game) {
   const discs = `${Math.max(...score)}–${Math.min(...score)}`;
   if (winner === null && players.length > 1) return t(`Drawn, ${discs}`, `${discs}で引き分け`);
   const [victor, loser] = [winner ?? "", players.find((name) => name !== winner) ?? ""].map(
-    (name) => nameOf(name, players),
+    (name) => nameInGame(name, players, game),
   );
   const why = {
     finished: discs,

@@ -12,6 +12,7 @@ function clockFace(ms) {
 class Seats {
   /** @param {GameView} view */
   constructor({ game, players }) {
+    this.game = game;
     this.sides = sidesOf(game);
     this.players = players;
     this.clocks = this.sides.map(() => html("time"));
@@ -25,7 +26,7 @@ class Seats {
   show(score, mover) {
     const seat = (/** @type {Side} */ side, /** @type {number} */ index) => {
       const label = this.players[index]?.label ?? "";
-      const name = html("b", { title: label }, seatedName(this.players, index));
+      const name = html("b", { title: label }, seatedName(this.players, index, this.game));
       const title = side === "solo" ? t("Lines", "ライン") : sideWord(side);
       return html(
         "div",

@@ -30,11 +30,11 @@ function drawPlot({ value, low, high, mark }) {
 
 /**
  * @param {TableCell} cell
- * @param {TableHeading} heading
+ * @param {TableHeading | undefined} heading
  * @returns {HTMLElement}
  */
 function drawCell({ text, interval, baseline, plot }, heading) {
-  const baselineTitle = t(heading.baseline.toLowerCase(), heading.japanese?.[1] ?? "");
+  const baselineTitle = t(heading?.baseline.toLowerCase() ?? "", heading?.japanese?.[1] ?? "");
   return html(
     "td",
     { class: plot ? "plotted" : "" },

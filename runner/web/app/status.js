@@ -32,7 +32,10 @@ function whyNobodyMoves(view) {
  */
 function statusLines(view, past, mover) {
   if (view.state === "starting" || mover === undefined) return [whyNobodyMoves(view)];
-  const [name, side] = [seatedName(view.players, mover), sidesOf(view.game)[mover] ?? "solo"];
+  const [name, side] = [
+    seatedName(view.players, mover, view.game),
+    sidesOf(view.game)[mover] ?? "solo",
+  ];
   const count = `${past.length + 1}${view.max_pieces ? ` / ${view.max_pieces}` : ""}`;
   const yours =
     side === "solo"

@@ -85,11 +85,16 @@ class TournamentScene {
     this.activities.fill(view.activities, () =>
       (view.activities ?? []).map((activity) => {
         const game = activity.game === null ? "" : ` #${activity.game}`;
-        return html("p", { class: "activity" }, `${activity.player}${game}: `, activityWords(activity));
+        return html(
+          "p",
+          { class: "activity" },
+          `${activity.player}${game}: `,
+          activityWords(activity),
+        );
       }),
     );
     this.recent.fill(view.games, () => [
-      html("ul", { class: "list" }, ...view.recent.map((game) => this.row(game))),
+      html("ul", { class: "list" }, ...view.recent.map((game) => this.row(game, view.game))),
     ]);
     return !view.is_last;
   }
@@ -100,7 +105,9 @@ class TournamentScene {
    * @returns {HTMLElement}
    */
   smallBoard(renderer, { id, players, position }) {
-    const names = [...renderer.sides.keys()].map((side, seat) => html("small", {}, sideChip(side), players[seat]));
+    const names = [...renderer.sides.keys()].map((side, seat) =>
+      html("small", {}, sideChip(side), players[seat]),
+    );
     return html(
       "a",
       { href: linkTo(this.run, id) },
@@ -111,13 +118,14 @@ class TournamentScene {
 
   /**
    * @param {Outcome} game
+   * @param {GameName} name
    * @returns {HTMLElement}
    */
-  row(game) {
+  row(game, name) {
     const parts = [
       html("small", {}, `#${game.id}`),
       html("b", {}, game.players.join(" – ")),
-      html("span", {}, outcomeWords(game)),
+      html("span", {}, outcomeWords(game, name)),
     ];
     return html("li", {}, html("a", { href: linkTo(this.run, game.id) }, ...parts));
   }

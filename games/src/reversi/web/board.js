@@ -83,7 +83,9 @@ function blackLeads(frames, grades) {
 RENDERERS.set("reversi", {
   title: t("Reversi", "リバーシ"),
   sides: new Map([
-["black", t("Black", "黒")], ["white", t("White", "白")]]),
+    ["black", t("Black", "黒")],
+    ["white", t("White", "白")],
+  ]),
   opponent: "intermediate",
   seatToMove: (position) => Number(position.endsWith("O")),
   drawBoard: drawDiscs,
@@ -94,7 +96,10 @@ RENDERERS.set("reversi", {
   unit: t("discs", "石"),
   aid: {
     key: "legal_marks",
-    label: t("Ring the legal squares in the model's picture", "モデルに見せる画像で、打てるマスに印を付ける"),
+    label: t(
+      "Ring the legal squares in the model's picture",
+      "モデルに見せる画像で、打てるマスに印を付ける",
+    ),
   },
   chart: (frames, grades) => {
     if (frames.some(({ by, position }) => by === "player" && !grades[position])) return undefined;

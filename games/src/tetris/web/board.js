@@ -148,7 +148,10 @@ RENDERERS.set("tetris", {
   unit: t("points", "点"),
   aid: {
     key: "choices",
-    label: t("Show the model every placement, numbered", "モデルにすべての置き方を番号付きで見せる"),
+    label: t(
+      "Show the model every placement, numbered",
+      "モデルにすべての置き方を番号付きで見せる",
+    ),
   },
   chart: (frames) => ({
     label: t("The height of the stack through the game", "積み上がった高さの推移"),

@@ -54,7 +54,10 @@ RENDERERS.set("tictactoe", {
   unit: t("points", "点"),
   aid: {
     key: "legal_marks",
-    label: t("Mark the empty squares in the model's picture", "モデルに見せる画像で、空きマスに印を付ける"),
+    label: t(
+      "Mark the empty squares in the model's picture",
+      "モデルに見せる画像で、空きマスに印を付ける",
+    ),
   },
   chart: () => undefined,
 });

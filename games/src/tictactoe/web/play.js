@@ -3,11 +3,19 @@
 class TicTacToeBoard {
   /** @param {(square: string) => void} play */
   constructor(play) {
+    /** @type {HTMLElement[]} */
     this.cells = TICTACTOE_SQUARES.map((square) =>
-      button("", () => this.root.querySelector(".legal") && play(square), { "data-square": square }),
+      button("", () => this.root.querySelector(".legal") && play(square), {
+        "data-square": square,
+      }),
     );
     const label = t("Tic-tac-toe board", "三目並べの盤面");
-    this.root = html("div", { class: "play-board squares", role: "group", "aria-label": label }, ...this.cells);
+    /** @type {HTMLElement} */
+    this.root = html(
+      "div",
+      { class: "play-board squares", role: "group", "aria-label": label },
+      ...this.cells,
+    );
   }
 
   /** Tab and Enter reach every square, so the board has no keys of its own. */

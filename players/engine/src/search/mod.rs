@@ -72,13 +72,16 @@ pub enum Halt {
 pub struct Workspace {
     /// The child buffers, indexed by the number of empty squares. Two nodes that are iterating over
     /// their moves at the same time never have the same number.
-    children_by_ply: Vec<Children<64>>,
+    children_by_empties: Vec<Children<64>>,
     solver: Solver,
 }
 
 impl Workspace {
     pub fn new() -> Self {
-        Self { children_by_ply: (0..=64).map(|_| Children::EMPTY).collect(), solver: Solver::new() }
+        Self {
+            children_by_empties: (0..=64).map(|_| Children::EMPTY).collect(),
+            solver: Solver::new(),
+        }
     }
 }
 
@@ -88,7 +91,7 @@ pub(crate) struct Searcher<'a, K> {
     shared: &'a SharedSearch,
     /// The thread's index. The main thread is 0.
     thread_id: usize,
-    children_by_ply: &'a mut [Children<64>],
+    children_by_empties: &'a mut [Children<64>],
     solver: &'a mut Solver,
     /// The node counts at the next budget check and at the previous one.
     next_check: u64,
@@ -117,7 +120,7 @@ impl<'a, K: Kernel> Searcher<'a, K> {
             table,
             shared,
             thread_id,
-            children_by_ply: &mut workspace.children_by_ply,
+            children_by_empties: &mut workspace.children_by_empties,
             solver: &mut workspace.solver,
             next_check: shared.first_check(),
             last_check: 0,

@@ -60,7 +60,7 @@ impl<K: Kernel> Searcher<'_, K> {
     pub(super) fn generate_children(&mut self, node: Node) -> usize {
         let even =
             if node.empties() < PARITY_BELOW { even_quadrants(node.board.empty()) } else { 0 };
-        let siblings = &mut self.children_by_ply[node.empties() as usize];
+        let siblings = &mut self.children_by_empties[node.empties() as usize];
         let mut moves = node.moves;
         let mut number = 0;
         while moves != 0 {
@@ -100,8 +100,8 @@ impl<K: Kernel> Searcher<'_, K> {
         let high = -alpha + FAIL_LOW_MARGIN;
         let mut queue = Queue { keys: [0; 64], length: 0, deferred: 0 };
         for index in (0..count).filter(|&index| Some(index) != tried) {
-            let child = self.children_by_ply[level].child(index);
-            let order_cost = self.children_by_ply[level].notes[index % 64] as i32;
+            let child = self.children_by_empties[level].child(index);
+            let order_cost = self.children_by_empties[level].notes[index % 64] as i32;
             let score = match depth {
                 Some(depth) => self.shallow_search(child, low, high, depth)?.max(low),
                 None => 0,

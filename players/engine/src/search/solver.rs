@@ -35,7 +35,7 @@ pub struct Solver {
     pub nodes: u64,
     search: u32,
     memos: Box<[Memo; 1 << MEMO_BITS]>,
-    children_by_ply: Box<[Children<16>; 16]>,
+    children_by_empties: Box<[Children<16>; 16]>,
 }
 
 /// Tries a stability cutoff. Returns the upper bound on the mover's final margin that follows from
@@ -58,7 +58,7 @@ impl Solver {
             nodes: 0,
             search: 0,
             memos,
-            children_by_ply: Box::new([const { Children::EMPTY }; 16]),
+            children_by_empties: Box::new([const { Children::EMPTY }; 16]),
         }
     }
 
@@ -148,7 +148,7 @@ impl Solver {
             let batch = Batch::<K>::take(node.board, &mut moves);
             let replies = batch.moves();
             let children = K::lane_numbers().add(K::splat((number * K::WIDTH) as u64));
-            self.children_by_ply[level].put(number, batch, replies);
+            self.children_by_empties[level].put(number, batch, replies);
             let mut order_cost = batch.order_cost(replies, even);
             if hash_move != NO_CHILD {
                 order_cost =
@@ -166,7 +166,9 @@ impl Solver {
         let mut floor = 0;
         for _ in 0..node.moves.count_ones() {
             let key = K::next_key(&keys, floor);
-            if !self.solve_or_pass::<K>(self.children_by_ply[level].child(key.into()), -threshold) {
+            if !self
+                .solve_or_pass::<K>(self.children_by_empties[level].child(key.into()), -threshold)
+            {
                 return Some(key as u8 % 16);
             }
             floor = key + 1;
@@ -185,7 +187,7 @@ impl Solver {
         let mut moves = node.moves;
         for number in 0..4usize.div_ceil(K::WIDTH) {
             let batch = Batch::<K>::take(node.board, &mut moves);
-            self.children_by_ply[4].put(number, batch, batch.bit);
+            self.children_by_empties[4].put(number, batch, batch.bit);
             if moves == 0 {
                 break;
             }
@@ -197,7 +199,9 @@ impl Solver {
             let bit = preferred & preferred.wrapping_neg();
             self.nodes += 1;
             if !K::last_three(
-                self.children_by_ply[4].child((node.moves & (bit - 1)).count_ones() as usize).board,
+                self.children_by_empties[4]
+                    .child((node.moves & (bit - 1)).count_ones() as usize)
+                    .board,
                 -threshold,
             ) {
                 return true;

@@ -9,10 +9,10 @@ use crate::evaluation::DISC;
 use crate::kernel::Kernel;
 use crate::table::{Entry, Key};
 
-/// The minimum midgame depth and endgame empties at which threads split a node. Such a node takes
-/// about a tenth of a millisecond.
-const SHARED_DEPTH: u32 = 6;
-const SHARED_EMPTIES: u32 = 14;
+/// Several threads may search a node together from this depth in the midgame, or from
+/// this many empty squares in the endgame. A node of that size takes about 0.1 ms.
+const MIN_SHARED_DEPTH: u32 = 6;
+const MIN_SHARED_EMPTIES: u32 = 14;
 
 /// The minimum depth for enhanced transposition cutoffs (ETC), which look up every child in the
 /// table. At lower depths they cost more than they save.
@@ -24,7 +24,8 @@ struct Best {
     square: Option<Square>,
 }
 
-/// Converts `beta` to the odd disc margin that a final score must exceed to fail high.
+/// Converts `beta` to the disc margin that a final score must exceed to fail high.
+/// Final margins are even, so the result is odd and no margin can equal it.
 #[inline(always)]
 fn threshold(beta: i32) -> i32 {
     2 * (beta - 1).div_euclid(2 * DISC) + 1
@@ -102,12 +103,12 @@ impl<K: Kernel> Searcher<'_, K> {
         while moves != 0 {
             let left = moves.count_ones() as usize;
             let batch = Batch::<K>::take(node.board, &mut moves);
-            self.children_by_ply[level].put(0, batch, batch.moves());
-            self.children_by_ply[level].note(0, batch.opponent_moves());
+            self.children_by_empties[level].put(0, batch, batch.moves());
+            self.children_by_empties[level].note(0, batch.opponent_moves());
             for index in 0..left.min(K::WIDTH) {
                 best = best.max(-self.leaf(
-                    self.children_by_ply[level].child(index),
-                    self.children_by_ply[level].notes[index],
+                    self.children_by_empties[level].child(index),
+                    self.children_by_empties[level].notes[index],
                 ));
                 if best >= beta {
                     return best;
@@ -157,7 +158,7 @@ impl<K: Kernel> Searcher<'_, K> {
     #[inline(always)]
     fn is_shared(&self, empties: u32, search_depth: SearchDepth) -> bool {
         let is_large = search_depth.depth
-            >= if search_depth.depth < empties { SHARED_DEPTH } else { SHARED_EMPTIES };
+            >= if search_depth.depth < empties { MIN_SHARED_DEPTH } else { MIN_SHARED_EMPTIES };
         self.shared.is_parallel() && !self.in_shallow_search && is_large
     }
 
@@ -209,7 +210,7 @@ impl<K: Kernel> Searcher<'_, K> {
             best = self.enhanced_cutoff(node, count, beta, search_depth).unwrap_or(best);
         }
 
-        // 4. Search the hash move. It usually cuts off, so the other moves need no ordering.
+        // 4. Search the hash move. It usually cuts off, which saves ordering the other moves.
         let hash_move =
             hash_move.map(|square| (node.moves & (square.bit() - 1)).count_ones() as usize);
         if let Some(index) = hash_move.filter(|_| best.score < beta) {
@@ -224,7 +225,7 @@ impl<K: Kernel> Searcher<'_, K> {
             while best.score < beta
                 && let Some((index, may_defer)) = queue.take()
             {
-                let child = self.children_by_ply[empties as usize].child(index);
+                let child = self.children_by_empties[empties as usize].child(index);
                 if shares_children && may_defer && best.score > -INFINITY {
                     let search = search_id(
                         Key::of(child.board),
@@ -267,7 +268,7 @@ impl<K: Kernel> Searcher<'_, K> {
         search_depth: SearchDepth,
         best: &mut Best,
     ) -> Result<(), Halt> {
-        let child = self.children_by_ply[node.empties() as usize].child(index);
+        let child = self.children_by_empties[node.empties() as usize].child(index);
         let alpha = alpha.max(best.score);
         let mut ceiling = if best.score == -INFINITY { beta } else { alpha + 1 };
         loop {
@@ -300,6 +301,7 @@ impl<K: Kernel> Searcher<'_, K> {
         {
             return None;
         }
+        // `quality % 8` is the entry's ProbCut confidence level.
         self.selective_results += u64::from(known.quality % 8 != SearchDepth::NO_PROBCUT);
         Some(if known.lower >= beta { known.lower } else { known.upper })
     }
@@ -314,10 +316,10 @@ impl<K: Kernel> Searcher<'_, K> {
     ) -> Option<Best> {
         let level = node.empties() as usize;
         for index in 0..count {
-            self.table.prefetch::<K>(Key::of(self.children_by_ply[level].child(index).board));
+            self.table.prefetch::<K>(Key::of(self.children_by_empties[level].child(index).board));
         }
         for index in 0..count {
-            let child = self.children_by_ply[level].child(index);
+            let child = self.children_by_empties[level].child(index);
             if let Some(known) =
                 self.table.look_up(Key::of(child.board)).filter(|known| known.upper <= -beta)
                 && let Some(score) =
