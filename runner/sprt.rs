@@ -143,7 +143,7 @@ impl fmt::Display for Outcome {
         let (verdict, why) = match (self.verdict, self.ended_by) {
             (Verdict::Accepted, _) => ("accepted", format!("a lead of {elo1} {unit} fits the games better than one of {elo0}")),
             (Verdict::Rejected, _) => ("rejected", format!("a lead of {elo0} {unit} fits the games better than one of {elo1}")),
-            (_, Some(Ending::Openings)) => ("inconclusive", "the openings are used up, and the players only repeat their games; `openings` makes more".to_owned()),
+            (_, Some(Ending::Openings)) => ("inconclusive", "the openings are used up, and the players only repeat their games; for Reversi, the `openings` command makes more".to_owned()),
             (_, Some(_)) => ("inconclusive", "it reached its limit of games; to go on, repeat its command with more games, --out and --extend".to_owned()),
             (_, None) => ("unfinished", "it has no verdict yet".to_owned()),
         };

@@ -44,6 +44,11 @@ pub fn percent(share: f64) -> String {
     format!("{}%", if 0.0 < share && share < 1.0 { rounded.clamp(1.0, 99.0) } else { rounded })
 }
 
+/// Formats a number with its sign and one decimal. A number that rounds to zero is never `-0.0`.
+pub fn signed_tenths(value: f64) -> String {
+    format!("{:+.1}", (value * 10.0).round() / 10.0 + 0.0)
+}
+
 /// Formats US dollars with cents, and with more digits where a small amount needs them.
 pub fn dollars(amount: f64) -> String {
     match format!("${amount:.2}") {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use aireversi_tour::toolkit::{counted, write_atomically};
 
-use crate::evidence::{Checker, Finding, Problem, Status, count_passed, manifest, problems};
+use crate::evidence::{CheckResult, Checker, Problem, Status, count_passed, manifest, problems};
 use crate::folder::{Folder, write_files};
 use crate::job::{Job, Role};
 use crate::journal::{Call, Event, Journal};
@@ -184,7 +184,7 @@ impl<'a> Forge<'a> {
             Err(why) => return Ok(Some(why)),
         };
         let new = self.check(files.clone()).await?;
-        let is_regression = |(old, new): &(&Finding, &Finding)| {
+        let is_regression = |(old, new): &(&CheckResult, &CheckResult)| {
             old.status == Status::Passed && new.status != Status::Passed
         };
         match best.checks.iter().zip(&new.checks).find(is_regression) {

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Files;
-use crate::evidence::Finding;
+use crate::evidence::CheckResult;
 
 const FILE: &str = "journal.jsonl";
 const FIX: &str = "delete that line and those after it; the run then continues from there";
@@ -26,7 +26,7 @@ pub enum Event {
     Checked {
         version: u32,
         seconds: f64,
-        checks: Vec<Finding>,
+        checks: Vec<CheckResult>,
     },
     Quarantined {
         version: u32,

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::contract::Contract;
-use crate::evidence::{Finding, Status, count_passed};
+use crate::evidence::{CheckResult, Status, count_passed};
 use crate::folder::Folder;
 use crate::journal::{Call, Event};
 use crate::replies::Review;
@@ -17,7 +17,7 @@ use crate::replies::Review;
 #[derive(Clone)]
 pub struct Version {
     pub number: u32,
-    pub checks: Vec<Finding>,
+    pub checks: Vec<CheckResult>,
     pub review: Option<Review>,
 }
 
@@ -52,7 +52,7 @@ pub struct Summary {
 #[derive(Serialize)]
 struct Failing {
     #[serde(flatten)]
-    finding: Finding,
+    finding: CheckResult,
     says: String,
     reproduce: String,
 }
@@ -218,8 +218,8 @@ impl fmt::Display for Event {
 }
 
 /// Formats the result of each check, followed by the number that passed.
-pub fn checklist(contract: &Contract, findings: &[Finding]) -> String {
-    let line = |Finding { id, status, detail, .. }: &Finding| match status {
+pub fn checklist(contract: &Contract, findings: &[CheckResult]) -> String {
+    let line = |CheckResult { id, status, detail, .. }: &CheckResult| match status {
         Status::Passed => format!("ok     {id}\n"),
         Status::Blocked => format!("-      {id}: {detail}\n"),
         Status::Failed => format!("FAILED {id}: {}\n{}\n", contract.says(id), indented(detail)),

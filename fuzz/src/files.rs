@@ -39,7 +39,7 @@ fn unpack(input: &[u8], names: &[&str]) -> PathBuf {
 }
 
 /// Reads the input as a tournament, a probe and a forge job. No game is played, so programs that
-/// the files name are never run.
+/// the files name are never run. Returns whether the input is valid as any of the three.
 pub fn settings(input: &[u8]) -> bool {
     let names = ["t.toml", "player.toml", "prompt.toml", "contract.toml", "openings.txt", "bot.py"];
     let file = unpack(input, &names).join(names[0]);
@@ -54,7 +54,8 @@ pub fn settings(input: &[u8]) -> bool {
     diagnostics.iter().any(Option::is_none)
 }
 
-/// Reads the input as a run folder, and produces the report and the exports from it.
+/// Reads the input as a run folder, and produces the report and the exports from it. Returns
+/// whether the HTML report could be made.
 pub fn records(input: &[u8]) -> bool {
     let names = [
         "run.json",

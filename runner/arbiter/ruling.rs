@@ -25,6 +25,7 @@ impl Ruling {
         let action = match answer {
             Answer::Move(text) => actions.read(text),
             Answer::Resign | Answer::Unreadable(_) | Answer::Board(_) => None,
+            // A model's outages are handled in `host/model.rs`, and never get here.
             Answer::OutageRetry(_) | Answer::OutageFatal(_) => {
                 return Err("claimed an outage, which only a player with a model may");
             }

@@ -17,6 +17,7 @@ use crate::config::positions;
 use crate::diagnostic::Diagnostic;
 use crate::plan::HumanDuration;
 use crate::terminal::{notice, plain_table, print, print_json};
+use crate::text::signed_tenths;
 
 #[derive(Args)]
 struct Hardware {
@@ -188,11 +189,7 @@ impl Analyse {
             }
             let row = |&ScoredMove { name, score, depth, exact }: &ScoredMove| match exact {
                 true => vec![name.to_owned(), format!("{score:+}"), "exact".to_owned()],
-                false => vec![
-                    name.to_owned(),
-                    format!("{:+.1}", (score * 10.0).round() / 10.0 + 0.0),
-                    depth.to_string(),
-                ],
+                false => vec![name.to_owned(), signed_tenths(score), depth.to_string()],
             };
             let table = plain_table(
                 ["Move", "Discs", "Depth"].map(String::from).into(),

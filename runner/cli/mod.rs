@@ -27,7 +27,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::terminal::{self, notice};
 use crate::text::printable;
 
-/// Run tournaments of Reversi, Tetris and tic-tac-toe between engines, vision models and people
+/// Run tournaments of Reversi, Tetris and other games between engines, vision models and people
 #[derive(Parser)]
 #[command(
     version,

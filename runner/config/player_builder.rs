@@ -173,7 +173,7 @@ impl PlayerBuilder {
             let cause = format!("{name} does not play {}", game.name());
             let other = games
                 .first()
-                .map(|it| format!("choose its game with game = \"{it}\" or --game {it}; or "));
+                .map(|it| format!("if all the players play {it}, choose it with game = \"{it}\" or --game {it}; otherwise "));
             let fix = format!("{}`aireversi-tour players` lists others", other.unwrap_or_default());
             return Err(location.diagnostic(cause).fix(fix).into());
         }

@@ -116,7 +116,9 @@ impl ProbeRequest {
         let Located { value: count, location } = &self.positions;
         let max = game.info().position_count.unwrap_or(usize::MAX).min(MAX_POSITIONS);
         if !(1..=max as u64).contains(count) {
-            diagnostics.push(location.diagnostic(format!("positions must be from 1 to {max}")));
+            let reason = if max < MAX_POSITIONS { ", because the game has no more" } else { "" };
+            diagnostics
+                .push(location.diagnostic(format!("positions must be from 1 to {max}{reason}")));
         }
         if self.skip.value.contains(&Task::Play) {
             diagnostics.push(

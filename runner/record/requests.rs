@@ -170,12 +170,14 @@ impl AddAssign<&Self> for Usage {
         ] {
             *sum = sum.saturating_add(more);
         }
-        // The sum is rounded, so that fifty costs of one cent add up to exactly 0.5, and the order
-        // of addition does not matter.
-        let add = |more: f64| ((self.cost_or_zero() + more) * 1e12).round() / 1e12;
-        self.cost = more.cost.map(add).or(self.cost);
+        self.cost = more.cost.map(|more| round_cost(self.cost_or_zero() + more)).or(self.cost);
         self.assumed_cost += more.assumed_cost;
     }
+}
+
+/// A sum is rounded, so that fifty cents come to 0.5 in whatever order they are added.
+fn round_cost(cost: f64) -> f64 {
+    (cost * 1e12).round() / 1e12
 }
 
 impl RequestLog {

@@ -8,7 +8,7 @@ use crate::assess::{Controls, Hits, ModalAnswer, Playing, Reading, Verdict};
 use crate::evaluators::evaluator;
 use crate::plan::PlayerSpec;
 use crate::stats::Mean;
-use crate::text::{capitalised, percent};
+use crate::text::{capitalised, percent, signed_tenths};
 
 #[derive(Serialize)]
 pub struct Assessment {
@@ -188,7 +188,7 @@ pub fn move_quality(game: &dyn Game, players: &[Assessment]) -> ResultTable {
             let Mean { mean, low, high } = it.playing.as_ref()?.choice.as_ref()?.saved;
             Some(Cell {
                 interval: Some(format!("{low:+.1} to {high:+.1}")),
-                ..format!("{mean:+.1}").into()
+                ..signed_tenths(mean).into()
             })
         })
         .column(Heading::with_baseline("Best move", "By chance"), |it| {

@@ -99,6 +99,7 @@ fn rejections(who: &str, attempts: &[Attempt]) -> String {
 fn search_summary(info: &Map<String, Value>) -> String {
     let integer = |key| info.get(key).and_then(Value::as_u64);
     let score = info.get("score").and_then(Value::as_f64).map(|score| match info.get("exact") {
+        Some(Value::Bool(true)) if score == 0.0 => "solved: a draw with best play".to_owned(),
         Some(Value::Bool(true)) => format!("solved: {score:+.0} with best play"),
         _ => format!("score {score:+.1}"),
     });

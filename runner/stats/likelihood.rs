@@ -17,13 +17,15 @@ pub struct PairScore {
 pub struct Optimum {
     pub strengths: Vec<f64>,
     pub log_likelihood: f64,
-    /// The derivative of the log-likelihood with respect to the value at which the contrast is
-    /// held.
+    /// The derivative of the maximum log-likelihood with respect to `contrast · strengths` (see
+    /// `maximise`). It is 0 if no contrast was given.
     pub slope: f64,
 }
 
-/// Maximizes the likelihood by Newton's method, beginning at `start`. If a `contrast` is given, its
-/// dot product with the strengths is held at its initial value.
+/// Maximizes the likelihood by Newton's method, beginning at `start`.
+///
+/// A `contrast` has one weight per player. For example, `[1, -1, 0]` selects the first player's
+/// lead over the second. If one is given, `contrast · strengths` keeps the value it has at `start`.
 pub fn maximise(pair_scores: &[PairScore], start: Vec<f64>, contrast: Option<&[f64]>) -> Optimum {
     let mut optimum = Optimum {
         log_likelihood: log_likelihood(pair_scores, &start),
@@ -74,8 +76,8 @@ fn log_likelihood(pair_scores: &[PairScore], strengths: &[f64]) -> f64 {
         let upsets = if lead > 0.0 { lost } else { won };
         -(won + lost) * (-lead.abs()).exp().ln_1p() - upsets * lead.abs()
     });
-    // Only differences in strength matter, so the penalty that holds their sum at zero has no other
-    // effect.
+    // There are two penalties: the ridge, and the squared sum of the strengths. The second only
+    // centres the strengths on zero, because the fit depends on their differences alone.
     fit.sum::<f64>()
         - (RIDGE * dot(strengths, strengths) + strengths.iter().sum::<f64>().powi(2)) / 2.0
 }
@@ -87,11 +89,11 @@ fn derivatives(pair_scores: &[PairScore], strengths: &[f64]) -> (Vec<f64>, Chole
     let mut curvature: Vec<_> = (0..count).map(|row| vec![1.0; row + 1]).collect();
     for &PairScore { players: [a, b], points: [won, lost] } in pair_scores {
         let odds = (strengths[a] - strengths[b]).exp();
-        let wins = 1.0 / (1.0 + 1.0 / odds);
-        let loses = 1.0 / (1.0 + odds);
-        gradient[a] += won * loses - lost * wins;
-        gradient[b] -= won * loses - lost * wins;
-        let information = (won + lost) * wins * loses;
+        let win_probability = 1.0 / (1.0 + 1.0 / odds);
+        let loss_probability = 1.0 / (1.0 + odds);
+        gradient[a] += won * loss_probability - lost * win_probability;
+        gradient[b] -= won * loss_probability - lost * win_probability;
+        let information = (won + lost) * win_probability * loss_probability;
         curvature[a][a] += information;
         curvature[b][b] += information;
         curvature[a.max(b)][a.min(b)] -= information;

@@ -1,4 +1,4 @@
-//! What each model is doing right now, for the terminal and the page.
+//! Tracks what each model is doing right now, for display in the terminal and the browser.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -16,20 +16,22 @@ use crate::text::counted;
 
 const REFRESH_INTERVAL: Duration = Duration::from_millis(250);
 
-/// Quicker work is not shown in the terminal, where it would only flicker.
+/// An activity is shown in the terminal only once it is this old, to avoid flicker.
 const MIN_SHOWN_AGE: Duration = Duration::from_secs(2);
 
-/// A log file has no status line, so it gets a line this often while some work is slow.
+/// Without a terminal there is no status line. Instead, the oldest activity is logged this
+/// often, once it has lasted for `MIN_LOGGED_AGE`.
 const LOG_INTERVAL: Duration = Duration::from_secs(60);
 const MIN_LOGGED_AGE: Duration = Duration::from_secs(5);
 
 pub type ActivityHook = Box<dyn Fn(&[Activity]) + Send + Sync>;
 
-/// A server's start, or one request.
+/// One operation in progress: a model server that is starting, or a request to a model.
 #[derive(Clone, PartialEq, Serialize)]
 pub struct Activity {
     pub player: String,
-    /// The game or trial that waits for it. This is `None` before the first.
+    /// The id of the game or probe trial that is waiting for this activity. It is `None` for
+    /// work that is done before the first game or trial.
     pub game: Option<u64>,
     pub purpose: Purpose,
     pub phase: Phase,
@@ -44,7 +46,8 @@ pub enum Phase {
     /// llama-server fetches the model first, unless it has it already.
     Downloading,
     Loading,
-    /// The server reads the prompt, or the model thinks out of sight.
+    /// No token has arrived yet. The server is reading the prompt, or the model is thinking
+    /// and its server does not stream the thoughts.
     Waiting,
     Thinking,
     Answering,
@@ -145,7 +148,8 @@ impl ActivityGuard<'_> {
 }
 
 impl Drop for ActivityGuard<'_> {
-    /// The status line is cleared at once, because a board may be printed next.
+    /// Clears the status line without waiting for the next refresh, because the terminal may
+    /// print a game position next.
     fn drop(&mut self) {
         let mut state = self.board.state.lock().unwrap();
         state.activities.remove(&self.id);

@@ -1,4 +1,5 @@
-//! Checks that run the tournament runner on a generated player and test its JSON output.
+//! Checks a generated player by running `aireversi-tour` commands on it and testing the JSON that
+//! they print.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -46,6 +47,8 @@ impl<'a> Commands<'a> {
         Self { contract, code, evidence, outputs: HashMap::new() }
     }
 
+    /// Tests `expected`, running its command unless the output is cached. Returns the message for
+    /// the model if the test fails, and `None` if it passes.
     pub async fn failure(&mut self, expected: &Expectation) -> anyhow::Result<Option<String>> {
         if !self.outputs.contains_key(&expected.of) {
             let output = self.run(&self.contract.commands[&expected.of]).await?;
@@ -84,6 +87,7 @@ impl<'a> Commands<'a> {
         write_atomically(&player, &manifest(command, &text(self.code)?))?;
         let player = text(&player)?;
         let evidence = text(self.evidence)?;
+        // The forge's own executable acts as `aireversi-tour` if its first argument is `tour`.
         let mut runner = Command::new(own_program());
         // The runner starts in the evidence folder, so that none of the user's manifests can
         // override a bundled player.
@@ -106,6 +110,7 @@ impl<'a> Commands<'a> {
         let status = group.exit().await?;
         let log = log.finish().await;
         match (serde_json::from_slice(&printed), status.code()) {
+            // Exit code 3 means that the run stopped early, here at the command's `--for` limit.
             (_, Some(3)) => Ok(Err("its games took too long, and were stopped".to_owned())),
             (Ok(output), _) => Ok(Ok(output)),
             // The runner rejected the player before the first game.

@@ -24,7 +24,7 @@ const MAX_HANGS: u32 = 2;
 
 /// The result of one check.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Finding {
+pub struct CheckResult {
     pub id: String,
     pub status: Status,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -87,15 +87,15 @@ impl<'a> Checker<'a> {
         files: &Files,
         (code, evidence): (&Path, &Path),
         only: &[String],
-    ) -> anyhow::Result<Vec<Finding>> {
+    ) -> anyhow::Result<Vec<CheckResult>> {
         let contract = self.contract;
-        let mut findings = Vec::<Finding>::new();
+        let mut findings = Vec::<CheckResult>::new();
         let mut hangs = 0;
         write_files(code, contract, files)?;
         let mut commands = Commands::new(contract, code, evidence);
         for id in contract.ids().filter(|id| only.is_empty() || only.iter().any(|it| it == id)) {
             let check = contract.checks.get(id);
-            let is_needed = |earlier: &&Finding| {
+            let is_needed = |earlier: &&CheckResult| {
                 earlier.id == FILES || check.is_some_and(|it| it.needs.contains(&earlier.id))
             };
             let unmet = findings
@@ -106,7 +106,7 @@ impl<'a> Checker<'a> {
                 .map(|it| format!("it needs {}", it.id))
                 .or((hangs == MAX_HANGS).then(|| "the page keeps hanging".to_owned()));
             if let Some(detail) = skip_reason {
-                findings.push(Finding {
+                findings.push(CheckResult {
                     id: id.to_owned(),
                     status: Status::Blocked,
                     detail,
@@ -131,7 +131,7 @@ impl<'a> Checker<'a> {
             };
             let status = if failure.is_some() { Status::Failed } else { Status::Passed };
             let (detail, files) = failure.unwrap_or_default();
-            findings.push(Finding {
+            findings.push(CheckResult {
                 id: id.to_owned(),
                 status,
                 detail: shortened(&detail, MAX_DETAIL_BYTES),
@@ -163,20 +163,20 @@ impl<'a> Checker<'a> {
     }
 }
 
-impl Finding {
+impl CheckResult {
     /// Describes the failure for a model's prompt.
     pub fn describe(&self, contract: &Contract) -> String {
         format!("{}. But {}", contract.says(&self.id), self.detail)
     }
 }
 
-pub fn count_passed(findings: &[Finding]) -> usize {
+pub fn count_passed(findings: &[CheckResult]) -> usize {
     findings.iter().filter(|finding| finding.status == Status::Passed).count()
 }
 
 /// Groups the failures by the files that can fix them, and returns the first few of one group.
 /// Successive values of `turn` cycle through the groups.
-pub fn problems(contract: &Contract, findings: &[Finding], turn: usize) -> Vec<Problem> {
+pub fn problems(contract: &Contract, findings: &[CheckResult], turn: usize) -> Vec<Problem> {
     let mut groups = indexmap::IndexMap::<_, Vec<_>>::new();
     for finding in findings.iter().filter(|finding| finding.status == Status::Failed) {
         let problem =

@@ -1,5 +1,5 @@
-//! The Go Text Protocol (GTP). Commands have no id, colours are in lower case, and passes are never
-//! sent. Each of these rules is needed because some engine reports an error otherwise.
+//! The Go Text Protocol (GTP). We send commands without GTP's optional id number, write colours in
+//! lower case, and never send a pass. GTP allows the alternatives, but some engines reject them.
 
 use aireversi_games::{Move, Seat};
 

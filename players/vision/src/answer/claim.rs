@@ -1,7 +1,10 @@
-//! Finds the claims in a sentence. A claim is a statement that a value is the answer.
+//! Finds the claims in one sentence of a model's reply. A *value* is a possible answer, such as
+//! `D3`, and a *claim* is a statement that a value is the answer. A *cue* is a phrase in
+//! `cues.toml`. Names such as `So`, `Place` and `Part` are the kinds of token in `kind.rs`.
 //!
-//! In prose, every word from the start of the clause to the value must be a known cue. A negation
-//! or qualifier that is missing from `cues.toml` can therefore hide a choice, but never create one.
+//! In prose, every word from the start of the clause to the value must be a known cue. So if a
+//! negation or qualifier there is missing from `cues.toml`, the clause makes no claim. An unknown
+//! word can cause a real choice to be missed, but cannot turn a rejected move into a choice.
 
 use super::kind::Kind::{self, *};
 use super::phrase::{MAX_PHRASE, has, since, skip, split_end, starts, until};
@@ -11,15 +14,16 @@ use super::token::Token;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rank {
     /// "The best move for White is D3", where White may be the opponent.
-    Sided,
+    ForNamedSide,
     /// The value alone, at the start or the end of the reply.
     Lone,
-    /// "Move: D3", which may also head one candidate of several.
+    /// "Move: D3", which may be only the heading of one of several candidate moves.
     Label,
     /// "I play D3".
     Prose,
     /// JSON, a tag or "Answer: D3".
     Structured,
+    /// "Final answer: D3", or a JSON object that is introduced as the answer.
     Final,
 }
 
@@ -34,7 +38,7 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
     // objects.
     let mut is_hypothetical = false;
     let mut is_other_side = false;
-    let mut names_side = false;
+    let mut names_a_player = false;
     let mut is_reason = false;
     for (at, token) in sentence.iter().enumerate() {
         let before = &sentence[at.saturating_sub(MAX_PHRASE)..at];
@@ -44,11 +48,11 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
                 // In "if so, I play D3" the condition continues past "so".
                 is_hypothetical &= before.last().is_some_and(|it| it.kind == If);
                 is_other_side = false;
-                names_side = false;
+                names_a_player = false;
             }
             Suppose | If => is_hypothetical = true,
             Because => is_reason = true,
-            Opponent | Colour => names_side = !is_reason,
+            Opponent | Colour => names_a_player = !is_reason,
             // A label such as "Rejected:" applies to everything after it, but "No:" does not.
             Colon => {
                 let label = since(before, &[Comma, Colon, So, But]);
@@ -62,7 +66,7 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
                     claims.extend(rank(token, before, after).map(|rank| (at, rank)));
                 }
                 // Values after "White plays C3" are part of a variation, not choices.
-                is_other_side |= names_side;
+                is_other_side |= names_a_player;
             }
             _ => {}
         }
@@ -120,7 +124,7 @@ fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
 
 /// Returns the rank of the words before a value, if they announce it as the choice.
 fn announced(before: &[Token]) -> Option<Rank> {
-    // In "I choose option 3" the noun belongs to the value.
+    // In "I choose option 3" the cue is "I choose", so the noun "option" is dropped.
     let before = match before {
         [.., link, noun] if noun.kind == Move && link.kind != Best => &before[..before.len() - 1],
         _ => before,
@@ -169,14 +173,14 @@ fn rank_of(words: &[Token], before: &[Token], usual: Rank) -> Rank {
     } else if has(words, &[Answer]) {
         Rank::Structured
     } else if (has(words, &[Side]) || has(before, &[Side])) && !has(words, &[My, Choose]) {
-        Rank::Sided
+        Rank::ForNamedSide
     } else {
         usual
     }
 }
 
-/// Returns whether the words after a value let it stand as a choice. "If it is free", "?" and "is
-/// taken" do not.
+/// Returns whether a value is still a choice, given the words after it. It is not in "D3 if it is
+/// free", "D3?" or "D3 is taken".
 fn has_valid_ending(after: &[Token]) -> bool {
     let remark = skip(after, &[Filler, Place, Side]);
     let breaks =

@@ -49,7 +49,7 @@ pub(crate) fn find_answer(schema: &AnswerSchema, text: &str) -> Option<Vec<Strin
             let values = &sentence[at].values[..];
             // A square that is first mentioned after other squares is probably the opponent's reply
             // to them.
-            if rank == Rank::Sided && !named.is_empty() && !named.contains(values) {
+            if rank == Rank::ForNamedSide && !named.is_empty() && !named.contains(values) {
                 continue;
             }
             state = state.after_lead_in(&sentence[read..at]).after_claim(values, rank);
@@ -80,7 +80,7 @@ impl<'a> State<'a> {
             Self::Chosen(old, old_rank) if old == values => {
                 Self::Chosen(values, rank.max(old_rank))
             }
-            Self::Chosen(_, old_rank) if rank == Rank::Sided && old_rank > rank => self,
+            Self::Chosen(_, old_rank) if rank == Rank::ForNamedSide && old_rank > rank => self,
             Self::Chosen(_, old_rank) if rank <= old_rank || rank < Rank::Structured => {
                 Self::Conflict(rank.max(old_rank))
             }

@@ -3,7 +3,7 @@
 use super::{HeadToHead, Pairing, Results, Standing};
 use crate::report::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
 use crate::stats::Estimate;
-use crate::text::counted;
+use crate::text::{counted, signed_tenths};
 
 /// A cross-table with more players is too wide for a terminal. The HTML report and `--json` still
 /// include every pairing.
@@ -103,7 +103,7 @@ impl HeadToHead {
             return None;
         }
         let with_error = |figure: Option<f64>, error: Option<f64>| {
-            Some(format!("{:+.1} ± {:.1}", figure?, error?).into())
+            Some(format!("{} ± {:.1}", signed_tenths(figure?), error?).into())
         };
         let normal = |it: &Pairing| it.normal.filter(|_| it.distinct_pairs >= MIN_NORMAL_PAIRS);
         let table = TableBuilder::new(&self.pairings)
