@@ -15,7 +15,7 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
         .map(move |line| (span(text, line), read_line(line).map(Some)))
 }
 
-/// Parses one line in the format that [`write`] produces.
+/// Parses one line in the format that [`write()`] produces.
 pub fn read_line(line: &str) -> Result<ImportedGame, NotationError> {
     let mut words = line.split_whitespace();
     let (start, moves) = match words.next() {
