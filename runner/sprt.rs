@@ -9,24 +9,35 @@ use serde::Serialize;
 
 use crate::arbiter::GameResult;
 use crate::plan::TournamentSpec;
-use crate::stats::{EloModel, Sprt};
+use crate::schedule::Schedule;
+use crate::stats::{EloModel, Overlap, Sprt, Trace};
 use crate::text::counted;
 
 /// After the openings have wrapped around, the test stops when this many pairs in a row repeat
 /// earlier pairs, because no new games can be expected.
 const MAX_REPEATS_IN_A_ROW: u64 = 20;
 
-pub struct SprtState {
+/// It also stops when it has counted this many pairs for each independent pair that they are worth.
+/// Any number of further pairs would then add only about a tenth to the evidence.
+const MAX_DESIGN_EFFECT: f64 = 10.0;
+
+pub struct SprtState<'a> {
+    schedule: Schedule<'a>,
     outcome: Outcome,
     /// The index of the first pair that has not been counted yet.
     next: u64,
-    /// Finished games that wait for their pair to be counted, by game id. Each entry holds the
-    /// first player's half points and a hash of the game.
-    pending: HashMap<u64, (usize, u64)>,
+    /// Finished games that wait for their pair to be counted, by game id.
+    pending: HashMap<u64, PendingGame>,
     seen: HashSet<u64>,
     repeats_in_a_row: u64,
-    openings: u64,
-    max_pairs: u64,
+    overlap: Overlap,
+}
+
+struct PendingGame {
+    /// The first player's score.
+    half_points: usize,
+    hash: u64,
+    trace: Trace,
 }
 
 #[derive(Clone, Serialize)]
@@ -43,6 +54,9 @@ pub struct Outcome {
     /// pairs are left out.
     pub pentanomial: [u64; 5],
     pub repeated_pairs: u64,
+    /// The number of independent pairs that the counted pairs are worth. It is lower than their
+    /// number if their games share many moves.
+    pub effective_pairs: f64,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -61,13 +75,14 @@ pub enum Ending {
     Games,
 }
 
-impl SprtState {
+impl<'a> SprtState<'a> {
     /// Returns the initial state, or `None` if the tournament is not an SPRT.
-    pub fn of(plan: &TournamentSpec) -> Option<Self> {
+    pub fn of(plan: &'a TournamentSpec) -> Option<Self> {
         let test = plan.sprt?;
         let [lower, upper] = test.bounds();
         let verdict = Verdict::Inconclusive;
         Some(Self {
+            schedule: Schedule::of(plan),
             outcome: Outcome {
                 verdict,
                 ended_by: None,
@@ -77,13 +92,13 @@ impl SprtState {
                 test,
                 pentanomial: [0; 5],
                 repeated_pairs: 0,
+                effective_pairs: 0.0,
             },
             next: 0,
             pending: HashMap::new(),
             seen: HashSet::new(),
             repeats_in_a_row: 0,
-            openings: plan.openings.len() as u64,
-            max_pairs: plan.games / 2,
+            overlap: Overlap::default(),
         })
     }
 
@@ -97,39 +112,76 @@ impl SprtState {
 
     pub fn add(&mut self, game: &GameResult) {
         if game.id >= 2 * self.next && !self.has_ended() {
-            self.pending.entry(game.id).or_insert_with(|| game.half_points_and_hash());
+            self.pending.entry(game.id).or_insert_with(|| {
+                let (half_points, hash) = game.half_points_and_hash();
+                PendingGame { half_points, hash, trace: game.trace(&self.schedule) }
+            });
         }
         while !self.has_ended()
             && [0, 1].iter().all(|half| self.pending.contains_key(&(2 * self.next + half)))
         {
-            let [first, second] =
-                [0, 1].map(|half| self.pending.remove(&(2 * self.next + half)).unwrap_or_default());
+            let pair = [0, 1].map(|half| {
+                self.pending.remove(&(2 * self.next + half)).expect("both games are pending")
+            });
             self.next += 1;
-            self.count_pair(first.0 + second.0, first.1 ^ second.1);
+            self.count_pair(pair);
         }
     }
 
-    fn count_pair(&mut self, half_points: usize, pair_hash: u64) {
+    fn count_pair(&mut self, pair: [PendingGame; 2]) {
+        let plan = self.schedule.plan;
         let outcome = &mut self.outcome;
-        if self.seen.insert(pair_hash) {
-            outcome.pentanomial[half_points] += 1;
-            (outcome.llr, self.repeats_in_a_row) = (outcome.test.llr(outcome.pentanomial), 0);
+        let reuses_openings = self.next > plan.openings.len() as u64;
+        if self.seen.insert(pair[0].hash ^ pair[1].hash) {
+            outcome.pentanomial[pair[0].half_points + pair[1].half_points] += 1;
+            self.overlap.add(&pair.map(|game| game.trace));
+            outcome.effective_pairs = self.overlap.effective_pairs();
+            outcome.llr = outcome.test.llr(outcome.pentanomial) / outcome.design_effect();
+            self.repeats_in_a_row = 0;
         } else {
             outcome.repeated_pairs += 1;
-            self.repeats_in_a_row += u64::from(self.next > self.openings);
+            self.repeats_in_a_row += u64::from(reuses_openings);
         }
+        let is_exhausted = self.repeats_in_a_row == MAX_REPEATS_IN_A_ROW
+            || (reuses_openings && outcome.design_effect() >= MAX_DESIGN_EFFECT);
         (outcome.verdict, outcome.ended_by) = match outcome.llr {
             llr if llr >= outcome.upper => (Verdict::Accepted, Some(Ending::Bound)),
             llr if llr <= outcome.lower => (Verdict::Rejected, Some(Ending::Bound)),
-            _ if self.repeats_in_a_row == MAX_REPEATS_IN_A_ROW => {
-                (Verdict::Inconclusive, Some(Ending::Openings))
-            }
-            _ => (Verdict::Inconclusive, (self.next == self.max_pairs).then_some(Ending::Games)),
+            _ if is_exhausted => (Verdict::Inconclusive, Some(Ending::Openings)),
+            _ => (Verdict::Inconclusive, (self.next == plan.games / 2).then_some(Ending::Games)),
         };
     }
 }
 
 impl Outcome {
+    /// Returns the number of pairs that the test has counted.
+    pub fn pairs(&self) -> u64 {
+        self.pentanomial.iter().sum()
+    }
+
+    fn design_effect(&self) -> f64 {
+        self.pairs() as f64 / self.effective_pairs
+    }
+
+    /// Explains why the test counts fewer pairs than the `played` ones, if it does.
+    pub fn note(&self, played: u64) -> Option<String> {
+        let late = played - self.pairs() - self.repeated_pairs;
+        let why_late = match self.ended_by {
+            Some(_) => "beyond the pair that ended the test",
+            None => "waiting for an earlier pair to finish",
+        };
+        let left_out = [(self.repeated_pairs, "for repeating an earlier pair"), (late, why_late)];
+        let reasons = left_out.iter().filter(|(pairs, _)| *pairs > 0);
+        let reasons = Vec::from_iter(reasons.map(|(pairs, why)| format!("{pairs} {why}")));
+        (!reasons.is_empty()).then(|| {
+            format!(
+                "The SPRT counts {} of the {played} pairs in the tables. It leaves out {}.",
+                self.pairs(),
+                reasons.join(", and ")
+            )
+        })
+    }
+
     pub fn standing(&self) -> String {
         format!("LLR {:.2} ({:.2} to {:.2})", self.llr, self.lower, self.upper)
     }
@@ -143,7 +195,7 @@ impl fmt::Display for Outcome {
         let (verdict, why) = match (self.verdict, self.ended_by) {
             (Verdict::Accepted, _) => ("accepted", format!("a lead of {elo1} {unit} fits the games better than one of {elo0}")),
             (Verdict::Rejected, _) => ("rejected", format!("a lead of {elo0} {unit} fits the games better than one of {elo1}")),
-            (_, Some(Ending::Openings)) => ("inconclusive", "the openings are used up, and the players only repeat their games; for Reversi, the `openings` command makes more".to_owned()),
+            (_, Some(Ending::Openings)) => ("inconclusive", "the openings are used up, and the players mostly repeat their moves; for Reversi, the `openings` command makes more".to_owned()),
             (_, Some(_)) => ("inconclusive", "it reached its limit of games; to go on, repeat its command with more games, --out and --extend".to_owned()),
             (_, None) => ("unfinished", "it has no verdict yet".to_owned()),
         };
@@ -151,7 +203,7 @@ impl fmt::Display for Outcome {
             f,
             "SPRT {verdict}: {why}. {} after {}.",
             self.standing(),
-            counted(self.pentanomial.iter().sum(), "pair")
+            counted(self.pairs(), "pair")
         )
     }
 }

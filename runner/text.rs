@@ -44,9 +44,15 @@ pub fn percent(share: f64) -> String {
     format!("{}%", if 0.0 < share && share < 1.0 { rounded.clamp(1.0, 99.0) } else { rounded })
 }
 
-/// Formats a number with its sign and one decimal. A number that rounds to zero is never `-0.0`.
+/// Formats a number with its sign and one decimal.
 pub fn signed_tenths(value: f64) -> String {
-    format!("{:+.1}", (value * 10.0).round() / 10.0 + 0.0)
+    signed_decimal(value, 1)
+}
+
+/// Formats a number with its sign. A number that rounds to zero never has a minus sign.
+pub fn signed_decimal(value: f64, decimals: usize) -> String {
+    let scale = 10f64.powi(decimals as i32);
+    format!("{:+.decimals$}", (value * scale).round() / scale + 0.0)
 }
 
 /// Formats US dollars with cents, and with more digits where a small amount needs them.

@@ -1,6 +1,7 @@
 //! The traits that every game implements.
 
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::RangeInclusive;
 
 use crate::{Assets, Evaluator, GameInfo, Picture, View};
@@ -195,6 +196,12 @@ pub trait Position: fmt::Display + Send + Sync {
         Vec::new()
     }
 
+    /// Returns a hash that is equal for positions that differ only by a symmetry of the game, such
+    /// as a rotation of the board. The default suits a game that has no symmetry.
+    fn canonical_hash(&self) -> u64 {
+        hash_of(self.to_string())
+    }
+
     /// Returns a short summary of the moves that a human player may type.
     fn options(&self) -> String {
         Vec::from_iter(self.legal_moves().into_iter().map(Move::name)).join(" ")
@@ -205,6 +212,11 @@ pub trait Position: fmt::Display + Send + Sync {
 
     /// Draws the picture that is sent to players who see only an image.
     fn picture(&self, view: &View) -> Picture;
+}
+
+/// Returns a hash that is the same in every run of one build. It must not be saved.
+pub fn hash_of(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
 /// Plays `moves` in `position`, and makes every forced pass, including one after the last move.

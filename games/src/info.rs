@@ -20,6 +20,8 @@ pub struct GameInfo {
     pub facts: &'static [&'static str],
     /// The metrics of a solo game, with the most important first.
     pub metrics: &'static [Metric],
+    /// The number of decimals with which a mean of scores or of grades is shown.
+    pub score_decimals: usize,
     /// The default limit on moves, for a game that may never end.
     pub default_max_turns: Option<u32>,
     /// The fields of [`View`](crate::View) that affect the game's picture, apart from `size`.
@@ -53,6 +55,7 @@ impl GameInfo {
         move_fields: &[],
         facts: &[],
         metrics: &[],
+        score_decimals: 1,
         default_max_turns: None,
         view_keys: &["coordinates", "legal_marks"],
         max_choices: 0,

@@ -24,7 +24,7 @@ pub use action_space::{ActionSpace, ParsedAction};
 pub use assets::{Assets, BundledPrompt};
 pub use canvas::Picture;
 pub use evaluator::{Baseline, Evaluator, Grade, Grader, random_move};
-pub use game::{Game, IllegalMove, Move, NotationError, Position, Seat, Status, replay};
+pub use game::{Game, IllegalMove, Move, NotationError, Position, Seat, Status, hash_of, replay};
 pub use info::{GameInfo, Metric};
 pub use rng::Rng;
 pub use view::{Coordinates, View};

@@ -9,6 +9,7 @@ mod ruling;
 mod saved;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod trial;
 mod turn;
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Grades, RateVsChance, Turn, mean};
 use crate::evaluators::evaluator;
-use crate::stats::{Mean, Proportion};
+use crate::stats::{Looks, Mean, Proportion};
 use aireversi_games::Baseline;
 
 #[derive(Serialize)]
@@ -23,14 +23,28 @@ pub struct Choice {
     /// Like `saved`, but compared with the weakest baseline. `None` if the game has no baselines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub saved_on_baseline: Option<Mean>,
+    /// `saved` with the interval that decides the verdict, which is wider in an unfinished run.
+    #[serde(skip)]
+    pub saved_for_verdict: Mean,
+    /// The same for `saved_on_baseline`.
+    #[serde(skip)]
+    pub saved_on_baseline_for_verdict: Option<Mean>,
     /// How often the player chose a best move.
     pub best: RateVsChance,
 }
 
 impl Choice {
-    /// Returns `None` if fewer than two moves were graded. Forced moves do not count.
-    pub(super) fn of(game: &dyn Game, turns: &[Turn], grades: &Grades) -> Option<Self> {
-        let graded = turns.iter().filter(|turn| turn.legal.count_ones(..) > 1).filter_map(|turn| {
+    /// Returns `None` if fewer than two moves were graded. Forced moves and repeated positions do
+    /// not count.
+    pub(super) fn of(
+        game: &dyn Game,
+        turns: &[Turn],
+        grades: &Grades,
+        looks: Looks,
+    ) -> Option<Self> {
+        let confidence = looks.for_intervals();
+        let choices = turns.iter().filter(|turn| !turn.is_repeat && turn.legal.count_ones(..) > 1);
+        let graded = choices.filter_map(|turn| {
             let grade = grades.get(&turn.position)?;
             Some((turn.game, grade.loss(turn.own?.name())?, grade))
         });
@@ -48,19 +62,24 @@ impl Choice {
                 let legal = Vec::from_iter(grade.scores.keys().map(String::as_str));
                 Some(grade.loss((baseline.pick)(0, "", &legal)?)? - lost)
             });
-            Mean::of(&Vec::from_iter(saved))
+            Vec::from_iter(saved)
         };
+        let saved = each(&|lost, at_random| at_random - lost);
+        let saved_on_baseline =
+            evaluator(game).baselines.last().map(on_baseline).unwrap_or_default();
         Some(Self {
-            saved_on_baseline: evaluator(game).baselines.last().and_then(on_baseline),
+            saved_on_baseline: Mean::of(&saved_on_baseline, confidence),
+            saved_for_verdict: Mean::of(&saved, looks.for_verdicts())?,
+            saved_on_baseline_for_verdict: Mean::of(&saved_on_baseline, looks.for_verdicts()),
             moves: graded.len(),
             exact: graded.iter().filter(|(_, _, grade)| grade.exact).count(),
-            lost: Mean::of(&each(&|lost, _| lost))
+            lost: Mean::of(&each(&|lost, _| lost), confidence)
                 .map(|lost| Mean { low: lost.low.max(0.0), ..lost })?,
             chance: mean(each(&|_, at_random| at_random))?,
-            saved: Mean::of(&each(&|lost, at_random| at_random - lost))?,
+            saved: Mean::of(&saved, confidence)?,
             best: RateVsChance {
                 rate: Proportion::of(graded.iter().map(|&(game, lost, _)| (game, lost == 0.0)))
-                    .rate()?,
+                    .rate(confidence)?,
                 chance: mean(best_share)?,
             },
         })

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{BoardReading, Turn};
 use crate::plan::{MODEL_KEY, PlayerSpec};
-use crate::stats::Paired;
+use crate::stats::{Looks, Paired};
 use aireversi_games::Grade;
 
 /// With this many players or fewer, every pair is compared.
@@ -57,9 +57,18 @@ pub struct Comparison {
 pub struct Needed {
     pub positions: u64,
     pub difference: f64,
+    /// The number needed if this probe is extended, which makes its tests stricter.
+    #[serde(skip)]
+    pub positions_if_extended: u64,
 }
 
 impl Comparison {
+    /// Returns whether the interval excludes 0, but not by enough for a verdict before the probe's
+    /// end.
+    pub fn is_too_early(&self) -> bool {
+        self.needed.is_some() && !(self.low..=self.high).contains(&0.0)
+    }
+
     /// Returns whether the difference is not significant, and its interval also rules out any
     /// difference large enough to matter.
     pub fn is_negligible(&self) -> bool {
@@ -105,13 +114,14 @@ impl Scores {
 
     /// Returns whether this player finds a legal move, or a best move, significantly more often
     /// than `other`.
-    pub fn beats(&self, other: &Self) -> bool {
+    pub fn beats(&self, other: &Self, looks: Looks) -> bool {
         let mut by_measure = self.differences_from(other);
         by_measure.retain(|(measure, _)| {
             matches!(measure, Measure::Own | Measure::FirstLegal | Measure::Best)
         });
         by_measure.iter().any(|(_, differences)| {
-            Paired::of(differences, by_measure.len().max(2)).difference().low > 0.0
+            Paired::of(differences, by_measure.len().max(2), looks.for_verdicts()).difference().low
+                > 0.0
         })
     }
 
@@ -140,20 +150,28 @@ impl Scores {
     }
 }
 
-pub fn compare(players: &[PlayerSpec], scores: &[Scores]) -> Vec<Comparison> {
+pub fn compare(players: &[PlayerSpec], scores: &[Scores], looks: Looks) -> Vec<Comparison> {
     let found = pairs(players).into_iter().flat_map(|[a, b]| {
         scores[a].differences_from(&scores[b]).into_iter().map(move |one| ([a, b], one))
     });
     let found: Vec<_> = found.collect();
     let comparison = |&([a, b], (measure, ref differences)): &([usize; 2], (Measure, Vec<f64>))| {
-        let paired = Paired::of(differences, found.len());
-        let estimate = paired.difference();
+        let paired = |confidence| Paired::of(differences, found.len(), confidence);
+        let estimate = paired(looks.for_intervals()).difference();
+        let for_verdict = paired(looks.for_verdicts()).difference();
         let difference = estimate.mean.abs().max(MIN_DETECTABLE_DIFFERENCE);
         // Some positions yield no score for this measure, so the sample size is scaled up.
         let asked = scores[a].turns().min(scores[b].turns());
         let given = differences.len() as u64;
-        let positions = paired.needed_for(difference).max(given + 1) * asked.max(given) / given;
-        let needed = Needed { positions, difference };
+        let positions = |looks: Looks| {
+            let needed = paired(looks.for_intervals()).needed_for(difference);
+            needed.max(given + 1) * asked.max(given) / given
+        };
+        let needed = Needed {
+            positions: positions(looks),
+            difference,
+            positions_if_extended: positions(looks.after_extension()),
+        };
         Comparison {
             players: [a, b].map(|player| players[player].name.clone()),
             differ_in: players[a].differences(&players[b]),
@@ -163,7 +181,7 @@ pub fn compare(players: &[PlayerSpec], scores: &[Scores]) -> Vec<Comparison> {
             difference: estimate.mean,
             low: estimate.low,
             high: estimate.high,
-            needed: (estimate.low..=estimate.high).contains(&0.0).then_some(needed),
+            needed: (for_verdict.low..=for_verdict.high).contains(&0.0).then_some(needed),
         }
     };
     found.iter().map(comparison).collect()

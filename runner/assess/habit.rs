@@ -6,7 +6,7 @@ use aireversi_games::{ActionSpace, Game, Rng, View};
 use serde::Serialize;
 
 use super::{RateVsChance, Turn, mean};
-use crate::stats::Proportion;
+use crate::stats::{Confidence, Proportion};
 
 /// The number of random guesses that are simulated to estimate the share of the most common answer
 /// by chance.
@@ -28,21 +28,38 @@ pub struct ModalAnswer {
 }
 
 impl ModalAnswer {
-    pub fn of_whole(game: &dyn Game, view: Option<&View>, turns: &[Turn]) -> Option<Self> {
-        Self::of(&ActionSpace::words(game, view), turns, |word| word)
+    pub fn of_whole(
+        game: &dyn Game,
+        view: Option<&View>,
+        turns: &[Turn],
+        confidence: Confidence,
+    ) -> Option<Self> {
+        Self::of(&ActionSpace::words(game, view), turns, confidence, |word| word)
     }
 
-    pub fn of_fields(game: &dyn Game, view: Option<&View>, turns: &[Turn]) -> Vec<Self> {
+    pub fn of_fields(
+        game: &dyn Game,
+        view: Option<&View>,
+        turns: &[Turn],
+        confidence: Confidence,
+    ) -> Vec<Self> {
         let words = ActionSpace::words(game, view);
         let fields = ActionSpace::fields(game, view);
         let of_field = |(index, &field)| {
-            let modal = Self::of(&words, turns, |word| word.split(',').nth(index).unwrap_or(""))?;
+            let modal = Self::of(&words, turns, confidence, |word| {
+                word.split(',').nth(index).unwrap_or("")
+            })?;
             Some(Self { field: Some(field), ..modal })
         };
         fields.iter().enumerate().filter_map(of_field).collect()
     }
 
-    fn of(words: &[String], turns: &[Turn], part: impl Fn(&str) -> &str) -> Option<Self> {
+    fn of(
+        words: &[String],
+        turns: &[Turn],
+        confidence: Confidence,
+        part: impl Fn(&str) -> &str,
+    ) -> Option<Self> {
         let firsts = Vec::from_iter(
             turns.iter().map(|turn| Some(part(&turn.answers.first()?.action.as_ref()?.word))),
         );
@@ -52,7 +69,7 @@ impl ModalAnswer {
         let most_common = given.into_iter().rev().max_by_key(|&value| count(value))?;
         let is_most_common =
             turns.iter().zip(&firsts).map(|(turn, &it)| (turn.game, it == Some(most_common)));
-        let rate = Proportion::of(is_most_common).rate()?;
+        let rate = Proportion::of(is_most_common).rate(confidence)?;
         let mut rng = Rng::new(0, "guesses");
         let guessed = (0..SIMULATED_GUESSES.div_ceil(turns.len())).map(|_| {
             let mut counts = vec![0; values.len()];

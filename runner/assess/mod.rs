@@ -23,11 +23,16 @@ pub use sight::{ControlSet, Hits};
 pub use turn::{Turn, attempts, tokens_written};
 pub use verdict::{Controls, Verdict};
 
-use crate::stats::Rate;
+use crate::stats::{Looks, Rate};
 
 /// The significance level of the sight tests. A player counts as seeing the board only if a blind
 /// player would do as well with a lower probability than this.
 const SIGHT_ALPHA: f64 = 0.01;
+
+/// Returns the p-value under which a player counts as seeing the board, allowing for all looks.
+pub fn sight_level(looks: Looks) -> f64 {
+    looks.for_verdicts().significance_level(SIGHT_ALPHA)
+}
 
 /// A measured rate, and the rate that a blind player would be expected to reach.
 #[derive(Clone, Copy, Serialize)]

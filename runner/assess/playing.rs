@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::sight::SightTest;
 use super::{Choice, ControlSet, Grades, ModalAnswer, RateVsChance, Turn, mean};
 use crate::arbiter::chance_of_missing;
-use crate::stats::{Proportion, Rate};
+use crate::stats::{Looks, Proportion, Rate};
 
 #[derive(Serialize)]
 pub struct Playing {
@@ -55,13 +55,16 @@ impl Playing {
         attempts: u32,
         control_set: &ControlSet,
         grades: &Grades,
+        looks: Looks,
     ) -> Option<Self> {
+        let confidence = looks.for_intervals();
         let miss_chance = |turn: &Turn, guesses| {
             chance_of_missing(turn.answer_counts.0, turn.answer_counts.1, guesses)
         };
         let per_turn = |value: &dyn Fn(&Turn) -> f64| mean(turns.iter().map(value));
         let found = |counts: &dyn Fn(&Turn) -> bool, guesses| {
-            let rate = Proportion::of(turns.iter().map(|turn| (turn.game, counts(turn)))).rate()?;
+            let rate = Proportion::of(turns.iter().map(|turn| (turn.game, counts(turn))))
+                .rate(confidence)?;
             Some(RateVsChance { rate, chance: per_turn(&|turn| 1.0 - miss_chance(turn, guesses))? })
         };
         let answers =
@@ -96,7 +99,7 @@ impl Playing {
             strict: Proportion::of(
                 answers().filter_map(|(game, answer)| Some((game, answer.strict?))),
             )
-            .rate(),
+            .rate(confidence),
             first_legal: found(&Turn::is_legal_at_once, 1)?,
             own: found(&|turn| turn.own.is_some(), attempts as usize)?,
             questions: per_turn(&|turn| turn.answers.len() as f64)?,
@@ -106,10 +109,10 @@ impl Playing {
             answers: answers().count(),
             unreadable: answers().filter(|(_, answer)| answer.action.is_none()).count(),
             rejections,
-            favourite: ModalAnswer::of_whole(game, view, turns),
-            fields: ModalAnswer::of_fields(game, view, turns),
-            sight: SightTest::of(game, turns, control_set, grades),
-            choice: Choice::of(game, turns, grades),
+            favourite: ModalAnswer::of_whole(game, view, turns, confidence),
+            fields: ModalAnswer::of_fields(game, view, turns, confidence),
+            sight: SightTest::of(game, turns, control_set, grades, looks),
+            choice: Choice::of(game, turns, grades, looks),
         })
     }
 

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use aireversi_games::Rng;
 use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, Normal};
+use statrs::statistics::Statistics;
 
-use super::{RateVsChance, SIGHT_ALPHA, mean};
-use crate::stats::{Proportion, Rate};
+use super::{RateVsChance, mean, sight_level};
+use crate::stats::{Looks, Proportion, Rate};
 
 const SHUFFLES: u32 = 1999;
 const EMPTY: u8 = b'-';
@@ -49,6 +51,8 @@ pub struct Accuracy {
     /// The p-value: the probability of an equal or better score when the replies are assigned to
     /// the positions at random.
     pub p: f64,
+    #[serde(skip)]
+    is_significant: bool,
     /// For each square, row by row, the share of boards in which it was misread.
     pub errors: Vec<f64>,
 }
@@ -76,29 +80,29 @@ fn similarity(read: &[u8], truth: &[u8]) -> u32 {
 }
 
 impl Reading {
-    pub fn of(board_readings: &[BoardReading]) -> Option<Self> {
+    pub fn of(board_readings: &[BoardReading], looks: Looks) -> Option<Self> {
         let parsed = Proportion::of(
             (0..).zip(board_readings.iter().map(|board_reading| board_reading.read.is_some())),
         )
-        .rate()?;
+        .rate(looks.for_intervals())?;
         let boards = board_readings.iter().filter_map(|board_reading| {
             Some((board_reading.read.as_ref()?.as_bytes(), board_reading.truth.as_bytes()))
         });
         Some(Self {
             pictures: board_readings.len(),
             parsed,
-            accuracy: Accuracy::of(&Vec::from_iter(boards)),
+            accuracy: Accuracy::of(&Vec::from_iter(boards), looks),
         })
     }
 
     pub fn depends_on_position(&self) -> bool {
-        self.accuracy.as_ref().is_some_and(|accuracy| accuracy.p < SIGHT_ALPHA)
+        self.accuracy.as_ref().is_some_and(|accuracy| accuracy.is_significant)
     }
 }
 
 impl Accuracy {
     /// Takes pairs of a transcription and the true board.
-    fn of(boards: &[(&[u8], &[u8])]) -> Option<Self> {
+    fn of(boards: &[(&[u8], &[u8])], looks: Looks) -> Option<Self> {
         let size = boards.first()?.1.len();
         let cells = || {
             (0..).zip(boards).flat_map(|(board, (read, truth))| {
@@ -111,7 +115,7 @@ impl Accuracy {
                     .filter(|&(.., truth)| counts(truth))
                     .map(|(board, _, read, truth)| (board, read == truth)),
             )
-            .rate()
+            .rate(looks.for_intervals())
         };
         let mut truths = HashMap::<_, f64>::new();
         cells().for_each(|(_, cell, _, truth)| *truths.entry((cell, truth)).or_default() += 1.0);
@@ -126,6 +130,7 @@ impl Accuracy {
         let error = |cell: usize| {
             mean(boards.iter().map(|(read, truth)| f64::from(read[cell] != truth[cell])))
         };
+        let test = PermutationTest::of(boards);
         Some(Self {
             boards: boards.len(),
             squares: RateVsChance {
@@ -136,31 +141,57 @@ impl Accuracy {
             occupied: right(|mark| mark != EMPTY)?,
             occupied_elsewhere: rate_on_other_boards(|mark| mark != EMPTY),
             exact: Proportion::of((0..).zip(boards.iter().map(|(read, truth)| read == truth)))
-                .rate()?,
+                .rate(looks.for_intervals())?,
             called_empty: mean(cells().map(|(_, _, read, _)| f64::from(read == EMPTY)))?,
             swapped: mean(
                 cells()
                     .filter(|&(.., truth)| truth != EMPTY)
                     .map(|(_, _, read, truth)| f64::from(![truth, EMPTY, UNSURE].contains(&read))),
             )?,
-            p: permutation_p_value(boards),
+            p: test.p_value(),
+            is_significant: test.passes(sight_level(looks)),
             errors: (0..size).filter_map(error).collect(),
         })
     }
 }
 
-/// Runs a permutation test. The prompt is the same for every picture, so a blind player's replies
-/// fit all the pictures equally well.
-fn permutation_p_value(boards: &[(&[u8], &[u8])]) -> f64 {
-    let (mut replies, truths): (Vec<_>, Vec<_>) = boards.iter().copied().unzip();
-    let score = |replies: &[&[u8]]| {
-        replies.iter().zip(&truths).map(|(read, truth)| similarity(read, truth)).sum::<u32>()
-    };
-    let own = score(&replies);
-    let mut rng = Rng::new(0, "shuffles");
-    let as_good = (0..SHUFFLES).filter(|_| {
-        rng.shuffle(&mut replies);
-        score(&replies) >= own
-    });
-    (as_good.count() + 1) as f64 / f64::from(SHUFFLES + 1)
+/// A permutation test. The prompt is the same for every picture, so a blind player's replies fit all
+/// the pictures equally well.
+struct PermutationTest {
+    /// The score of the replies in their true order.
+    own: f64,
+    shuffled: Vec<f64>,
+}
+
+impl PermutationTest {
+    fn of(boards: &[(&[u8], &[u8])]) -> Self {
+        let (mut replies, truths): (Vec<_>, Vec<_>) = boards.iter().copied().unzip();
+        let score = |replies: &[&[u8]]| {
+            let each = replies.iter().zip(&truths).map(|(read, truth)| similarity(read, truth));
+            f64::from(each.sum::<u32>())
+        };
+        let own = score(&replies);
+        let mut rng = Rng::new(0, "shuffles");
+        let shuffled = (0..SHUFFLES).map(|_| {
+            rng.shuffle(&mut replies);
+            score(&replies)
+        });
+        Self { own, shuffled: shuffled.collect() }
+    }
+
+    fn as_good(&self) -> usize {
+        self.shuffled.iter().filter(|&&score| score >= self.own).count()
+    }
+
+    fn p_value(&self) -> f64 {
+        (self.as_good() + 1) as f64 / f64::from(SHUFFLES + 1)
+    }
+
+    /// A strict `level` can be below the smallest p-value that the shuffles can give. The true order
+    /// must then beat every shuffle, and pass by the normal approximation of their scores.
+    fn passes(&self, level: f64) -> bool {
+        let scores = &self.shuffled;
+        let z = (self.own - scores.mean()) / scores.std_dev();
+        self.p_value() < level || (self.as_good() == 0 && Normal::standard().sf(z) < level)
+    }
 }

@@ -10,10 +10,10 @@ use serde::Serialize;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::turn::{MoveSet, PublicInfo, legal_moves};
-use super::{Grades, RateVsChance, SIGHT_ALPHA, Turn};
+use super::{Grades, RateVsChance, Turn, sight_level};
 use crate::evaluators::evaluator;
 use crate::plan::sample;
-use crate::stats::Proportion;
+use crate::stats::{Looks, Proportion};
 use aireversi_games::Grade;
 
 const MAX_CONTROLS: usize = 4000;
@@ -50,6 +50,9 @@ pub struct SightTest {
     pub hits: Hits,
     /// The p-value: the probability that a blind player would do at least as well.
     pub p: f64,
+    /// The p-value must be lower than this.
+    #[serde(skip)]
+    significance_level: f64,
 }
 
 /// The share of tested answers that were hits. Its `chance` is the share of hits that the same
@@ -186,10 +189,11 @@ impl SightTest {
         turns: &[Turn],
         control_set: &ControlSet,
         grades: &Grades,
+        looks: Looks,
     ) -> Option<Self> {
         let mut tested = Vec::new();
         let mut expected = 0.0;
-        for turn in turns {
+        for turn in turns.iter().filter(|turn| !turn.is_repeat) {
             let Some(moves) = Moves::of_turn(game, turn, grades) else { continue };
             for (named, chance) in control_set.chances(game, turn) {
                 tested.push((turn.game, moves.hits.contains(named.index())));
@@ -202,7 +206,7 @@ impl SightTest {
         let answers = tested.len() as u64;
         let hits = tested.iter().filter(|(_, hit)| *hit).count();
         let found = RateVsChance {
-            rate: Proportion::of(tested).rate()?,
+            rate: Proportion::of(tested).rate(looks.for_intervals())?,
             chance: expected / answers as f64,
         };
         // Trials with unequal probabilities vary less than a binomial with the same mean, so this
@@ -217,10 +221,11 @@ impl SightTest {
                 Hits::Good(found)
             },
             p: hits.checked_sub(1).map_or(1.0, |fewer| binomial.sf(fewer as u64)),
+            significance_level: sight_level(looks),
         })
     }
 
     pub fn is_significant(&self) -> bool {
-        self.p < SIGHT_ALPHA
+        self.p < self.significance_level
     }
 }

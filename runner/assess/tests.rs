@@ -8,6 +8,7 @@ use super::verdict::{Plays, Reads};
 use super::*;
 use crate::evaluators::evaluator;
 use crate::plan::sample;
+use crate::stats::Looks;
 
 const ATTEMPTS: usize = 6;
 const REPEATS: u64 = 200;
@@ -26,6 +27,7 @@ fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>)
     let Status::ToMove(seat) = position.status() else { panic!("no move in {position}") };
     Turn {
         game,
+        is_repeat: false,
         public_info: PublicInfo { seat, facts: position.facts() },
         position: position.to_string(),
         legal: legal_moves(position),
@@ -39,7 +41,7 @@ fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>)
 
 fn assess(turns: &[Turn], control_set: &ControlSet) -> Playing {
     let grades = Grades::load("no folder".as_ref(), GAMES[0]);
-    Playing::of(GAMES[0], turns, None, ATTEMPTS as u32, control_set, &grades).unwrap()
+    Playing::of(GAMES[0], turns, None, ATTEMPTS as u32, control_set, &grades, Looks::ONE).unwrap()
 }
 
 fn probed(guesser: Guesser, seed: u64, control_set: &ControlSet) -> Playing {
@@ -139,12 +141,16 @@ fn a_player_that_sees_one_time_in_four_is_mostly_credited() {
 }
 
 fn reading(seed: u64, reader: impl Fn(&str, &mut Rng) -> String) -> Reading {
+    reading_after(Looks::ONE, seed, reader)
+}
+
+fn reading_after(looks: Looks, seed: u64, reader: impl Fn(&str, &mut Rng) -> String) -> Reading {
     let mut rng = Rng::new(seed, "reader");
     let board_reading = |(_, position): (_, Box<dyn Position>)| {
         let truth = GAMES[0].parse_cells(&position.to_string()).unwrap();
         BoardReading { read: Some(reader(&truth, &mut rng)), truth }
     };
-    Reading::of(&Vec::from_iter(sample(GAMES[0], seed).take(30).map(board_reading))).unwrap()
+    Reading::of(&Vec::from_iter(sample(GAMES[0], seed).take(30).map(board_reading)), looks).unwrap()
 }
 
 #[test]
@@ -169,16 +175,49 @@ fn readers_get_their_verdicts() {
 }
 
 #[test]
+fn a_reader_passes_after_any_number_of_extensions_and_a_blind_one_does_not() {
+    let looks = Looks { extensions: 100, rounds: 30.0, is_finished: true };
+    assert!(reading_after(looks, 1, |truth, _| truth.replace('O', "X")).depends_on_position());
+    let plausible = |_: &str, rng: &mut Rng| {
+        sample(GAMES[0], rng.next_u64()).next().unwrap().1.to_string()[..64].to_owned()
+    };
+    assert!((0..50).all(|seed| !reading_after(looks, seed, plausible).depends_on_position()));
+}
+
+#[test]
+fn a_blind_guesser_is_seldom_credited_however_often_its_probe_is_extended() {
+    let control_set = ControlSet::of_probes(GAMES[0], 100);
+    let grades = Grades::load("no folder".as_ref(), GAMES[0]);
+    let is_credited = |&seed: &u64| {
+        let mut rng = Rng::new(seed, "guesser");
+        let positions = (0..200).zip(sample(GAMES[0], seed));
+        let turns = Vec::from_iter(
+            positions.map(|(id, (_, it))| turn(GAMES[0], id, &*it, uniform(&*it, &mut rng))),
+        );
+        [20, 40, 60, 100, 200].into_iter().enumerate().any(|(extensions, size)| {
+            let looks = Looks { extensions, rounds: size as f64, is_finished: true };
+            sight::SightTest::of(GAMES[0], &turns[..size], &control_set, &grades, looks)
+                .is_some_and(|test| test.is_significant())
+        })
+    };
+    let credited = (0..REPEATS).filter(is_credited).count();
+    assert!(credited <= 4, "{credited} of {REPEATS}");
+}
+
+#[test]
 fn reading_is_scored_square_by_square() {
     let board_reading = |truth: &str, read: Option<&str>| BoardReading {
         truth: truth.to_owned(),
         read: read.map(String::from),
     };
-    let found = Reading::of(&[
-        board_reading("XO--", Some("XX--")),
-        board_reading("OOX-", Some("OOX-")),
-        board_reading("XXXX", None),
-    ])
+    let found = Reading::of(
+        &[
+            board_reading("XO--", Some("XX--")),
+            board_reading("OOX-", Some("OOX-")),
+            board_reading("XXXX", None),
+        ],
+        Looks::ONE,
+    )
     .unwrap();
     let accuracy = found.accuracy.unwrap();
     assert_eq!((found.parsed.rate, accuracy.exact.rate), (2.0 / 3.0, 0.5));
@@ -209,7 +248,7 @@ fn at_tetris(guesser: Guesser, seed: u64, games: Option<u64>, of_probes: &Contro
     grades.add(turns.iter().map(|turn| turn.position.clone()));
     let of_games = ControlSet::of_games(&Tetris, &turns, &grades);
     let control_set = if games.is_some() { &of_games } else { of_probes };
-    Playing::of(&Tetris, &turns, None, ATTEMPTS as u32, control_set, &grades).unwrap()
+    Playing::of(&Tetris, &turns, None, ATTEMPTS as u32, control_set, &grades, Looks::ONE).unwrap()
 }
 
 #[test]

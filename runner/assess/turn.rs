@@ -14,6 +14,9 @@ pub struct Turn {
     /// The id of the game. Turns of the same game are correlated, so they count for less than the
     /// same number of independent turns.
     pub game: u64,
+    /// Whether the player met this position in an earlier game against the same opponent. It tends
+    /// to give the same answer again, so the turn is no new evidence of sight or skill.
+    pub is_repeat: bool,
     pub public_info: PublicInfo,
     pub position: String,
     pub legal: MoveSet,
@@ -109,6 +112,7 @@ impl Turn {
         illegal_reasons.sort();
         Self {
             game: step.id,
+            is_repeat: false,
             public_info: PublicInfo { seat: step.seat, facts: position.facts() },
             position: position.to_string(),
             legal: legal_moves(position),

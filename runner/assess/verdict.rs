@@ -4,7 +4,7 @@ use aireversi_games::{Game, GameInfo};
 use serde::Serialize;
 
 use super::habit::CONSTANT_SHARE;
-use super::{ModalAnswer, Playing, Reading};
+use super::{ModalAnswer, Playing, Reading, SIGHT_ALPHA};
 use crate::evaluators::evaluator;
 use crate::text::{counted, percent};
 
@@ -102,7 +102,7 @@ impl Verdict {
 }
 
 fn compare_with_baseline(game: &dyn Game, playing: &Playing) -> Option<String> {
-    let is_better = playing.choice.as_ref()?.saved_on_baseline?.low > 0.0;
+    let is_better = playing.choice.as_ref()?.saved_on_baseline_for_verdict?.low > 0.0;
     let how = if is_better { "better" } else { "no better" };
     let baseline = evaluator(game).baselines.last()?.name;
     Some(format!("its moves are {how} than those of the baseline `{baseline}`"))
@@ -169,11 +169,16 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
                 }
             },
         )
+    } else if playing.sight.as_ref().is_some_and(|sight| sight.p < SIGHT_ALPHA) {
+        let words = "may see the board, but an extended or unfinished run needs more evidence";
+        (Plays::TooFew, words.to_owned())
     } else if playing.sight.is_none() {
         (Plays::TooFew, "so few games cannot tell it from guessing; `probe` can".to_owned())
     } else {
-        let chooses_well =
-            playing.choice.as_ref().is_some_and(|it| !hides_legal_moves && it.saved.low > 0.0);
+        let chooses_well = playing
+            .choice
+            .as_ref()
+            .is_some_and(|it| !hides_legal_moves && it.saved_for_verdict.low > 0.0);
         let beats_uniform_guessing = chooses_well
             || [playing.own, playing.first_legal]
                 .iter()
@@ -198,8 +203,9 @@ fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
         ),
     };
     let choice = playing.choice.as_ref().filter(|choice| choice.moves >= MIN_SAMPLES);
+    let gain = choice.map(|it| (it.saved_for_verdict, it.chance));
     let (plays, chooses) =
-        match choice.map(|it| (it.saved, it.saved.high.max(-it.saved.low), it.chance)) {
+        match gain.map(|(saved, chance)| (saved, saved.high.max(-saved.low), chance)) {
             Some((saved, ..)) if saved.low > 0.0 => {
                 (Plays::BetterThanRandom, "and chooses better than at random")
             }
@@ -216,7 +222,7 @@ fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
                     Plays::AtRandom,
                     &*format!(
                         "but {how}, to within {} {} a move",
-                        round_up(most),
+                        round_up(most, game.info().score_decimals),
                         evaluator(game).unit
                     ),
                 )
@@ -226,9 +232,10 @@ fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     (plays, format!("{finds}, {chooses}"))
 }
 
-/// Rounds up to an integer, or to a tenth if the value is below 1.
-fn round_up(value: f64) -> f64 {
-    if value < 1.0 { (value * 10.0).ceil() / 10.0 } else { value.ceil() }
+/// Rounds up to an integer, or to `decimals` places if the value is below 1.
+fn round_up(value: f64, decimals: usize) -> f64 {
+    let scale = if value < 1.0 { 10f64.powi(decimals as i32) } else { 1.0 };
+    (value * scale).ceil() / scale
 }
 
 fn of_reading(GameInfo { cell, token, .. }: &GameInfo, reading: &Reading) -> (Reads, String) {

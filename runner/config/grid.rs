@@ -1,6 +1,6 @@
 //! A probe's `[grid]` and `[vary]` tables, and the player variants that they produce.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use aireversi_games::View;
@@ -23,7 +23,7 @@ pub struct Change {
     /// The text that is added to a variant's name, such as `size=512`.
     pub label: String,
     pub manifest: Manifest,
-    is_for_any_picture: bool,
+    key: String,
 }
 
 #[derive(Default)]
@@ -32,6 +32,13 @@ pub struct Grid {
     crossed: Vec<Vec<Change>>,
     /// The values of `[vary]`. Each is tried separately on top of each combination.
     single: Vec<Change>,
+}
+
+impl Change {
+    fn applies_to(&self, player: &PlayerSpec) -> bool {
+        player.program == Program::Builtin(Builtin::Vision)
+            || (player.view.is_some() && picture_keys().any(|key| key == self.key))
+    }
 }
 
 impl Grid {
@@ -46,23 +53,24 @@ impl Grid {
         diagnostics.check().map(|()| Self { crossed, single: single.concat() })
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.crossed.is_empty() && self.single.is_empty()
+    /// Warns of each setting that none of the players has, because it then makes no variant.
+    pub fn warn_of_unused_settings(&self, players: &[PlayerSpec]) {
+        let changes = self.crossed.iter().flatten().chain(&self.single);
+        let unused = changes.filter(|change| !players.iter().any(|it| change.applies_to(it)));
+        for key in BTreeSet::from_iter(unused.map(|change| &change.key)) {
+            tracing::warn!("varying `{key}` has no effect, since no player has that setting");
+        }
     }
 
     /// Returns the changes for each variant of the player. Settings that do not apply to the player
     /// are ignored. The list stops at `MAX_PLAYERS + 1` variants, which is enough to detect that
     /// there are too many.
     pub fn variants(&self, player: &PlayerSpec) -> Vec<Vec<&Change>> {
-        let applies = |change: &&Change| {
-            player.program == Program::Builtin(Builtin::Vision)
-                || (change.is_for_any_picture && player.view.is_some())
-        };
         let mut variants = vec![Vec::new()];
-        for values in self.crossed.iter().filter(|values| applies(&&values[0])) {
+        for values in self.crossed.iter().filter(|values| values[0].applies_to(player)) {
             variants = cross_product(&variants, &Vec::from_iter(values.iter().map(Some)));
         }
-        let alone = self.single.iter().filter(applies).map(Some);
+        let alone = self.single.iter().filter(|change| change.applies_to(player)).map(Some);
         cross_product(&variants, &Vec::from_iter([None].into_iter().chain(alone)))
     }
 }
@@ -114,7 +122,7 @@ fn changes(
         let label = format!("{name}={}", label(name, &value));
         let manifest = manifest(name, Spanned::new(span.clone(), value))
             .map_err(|error| reworded(error.message(), "", &location))?;
-        Ok(Change { label, manifest, is_for_any_picture: picture_keys().any(|key| key == name) })
+        Ok(Change { label, manifest, key: name.to_owned() })
     };
     values.into_iter().map(change).collect()
 }

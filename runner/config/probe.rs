@@ -164,9 +164,7 @@ impl ProbeRequest {
                 .fix("move settings from [grid] to [vary], which tries each by itself")
                 .into());
         }
-        if !self.grid.is_empty() && variants.iter().flatten().all(Vec::is_empty) {
-            tracing::warn!("[grid] and [vary] have no effect, since no player has those settings");
-        }
+        self.grid.warn_of_unused_settings(&bases);
         let mut specs = Vec::<PlayerSpec>::new();
         for ((base, wanted), variants) in bases.iter().zip(wanted).zip(variants) {
             let first = specs.len();
@@ -177,9 +175,13 @@ impl ProbeRequest {
                         self.registry.variant(wanted, &base.name, &changes, self.clock.value)?
                     }
                 };
-                // Skip a variant whose settings equal those of an earlier variant of the same
-                // player.
-                if specs[first..].iter().any(|earlier| earlier.settings() == variant.settings()) {
+                let mut earlier = specs[first..].iter();
+                if let Some(twin) = earlier.find(|it| it.settings() == variant.settings()) {
+                    tracing::warn!(
+                        "`{}` is left out, because it has the same settings as `{}`",
+                        variant.name,
+                        twin.name
+                    );
                     continue;
                 }
                 if specs.iter().any(|earlier| earlier.name == variant.name) {

@@ -28,6 +28,8 @@ pub use recorder::{Recorder, read_finished, read_journal};
 pub use replay_steps::ReplayStep;
 pub use requests::{Outcome, Purpose, RequestLog, RequestRecord, Usage};
 pub use retention::keep_newest_games;
-pub use run_file::{read_common_run_spec, read_limits, read_run_spec, write_limits};
+pub use run_file::{
+    count_extensions, read_common_run_spec, read_limits, read_run_spec, write_limits,
+};
 pub use safe_path::{is_run_without_links, picture_path, written_at};
 pub use trials::read_distinct_trials;

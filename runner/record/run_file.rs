@@ -22,10 +22,21 @@ struct RunFile {
     started: Timestamp,
     #[serde(default, skip_serializing_if = "Limits::is_unlimited")]
     limits: Limits,
+    /// The `games` or the number of positions that the run had before each extension.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    extended_from: Vec<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tournament: Option<TournamentSpec>,
     #[serde(skip_serializing_if = "Option::is_none")]
     probe: Option<ProbeSpec>,
+}
+
+impl RunFile {
+    /// Returns the number that `--extend` raises.
+    fn size(&self) -> u64 {
+        let positions = self.probe.as_ref().map_or(0, |probe| probe.positions.len() as u64);
+        self.tournament.as_ref().map_or(positions, |plan| plan.games)
+    }
 }
 
 pub fn read_run_spec(folder: &Path) -> Result<RunSpec, Diagnostic> {
@@ -80,7 +91,8 @@ pub fn read_common_run_spec(folders: &[PathBuf]) -> Result<(RunSpec, Vec<Shard>)
     Ok((run_spec, shards))
 }
 
-/// Writes `run.json`. If the file already exists, its limits and start time are kept.
+/// Writes `run.json`. If the file already exists, its limits and start time are kept, and any
+/// growth of the run is recorded as an extension.
 pub(super) fn write_run_spec(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> {
     let path = folder.join(RUN_FILE);
     let earlier = path.exists().then(|| read::<RunFile>(&path)).transpose()?;
@@ -88,7 +100,8 @@ pub(super) fn write_run_spec(folder: &Path, run_spec: &RunSpec) -> anyhow::Resul
         format: FORMAT,
         version: env!("CARGO_PKG_VERSION").to_owned(),
         started: earlier.as_ref().map_or_else(Timestamp::now, |earlier| earlier.started),
-        limits: earlier.map(|earlier| earlier.limits).unwrap_or_default(),
+        limits: earlier.as_ref().map(|earlier| earlier.limits).unwrap_or_default(),
+        extended_from: Vec::new(),
         tournament: None,
         probe: None,
     };
@@ -96,7 +109,18 @@ pub(super) fn write_run_spec(folder: &Path, run_spec: &RunSpec) -> anyhow::Resul
         RunSpec::Tournament(plan) => run.tournament = Some(plan),
         RunSpec::Probe(probe) => run.probe = Some(probe),
     }
+    if let Some(earlier) = earlier {
+        let outgrown = Some(earlier.size()).filter(|&size| size < run.size());
+        run.extended_from = earlier.extended_from.into_iter().chain(outgrown).collect();
+    }
     write(&path, &run)
+}
+
+/// Returns how often the run in these folders was extended.
+pub fn count_extensions(folders: &[PathBuf]) -> Result<usize, Diagnostic> {
+    folders.iter().try_fold(0, |most, folder| {
+        Ok(read::<RunFile>(&folder.join(RUN_FILE))?.extended_from.len().max(most))
+    })
 }
 
 pub fn read_limits(folder: &Path) -> Result<Limits, Diagnostic> {

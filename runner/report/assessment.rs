@@ -8,7 +8,7 @@ use crate::assess::{Controls, Hits, ModalAnswer, Playing, Reading, Verdict};
 use crate::evaluators::evaluator;
 use crate::plan::PlayerSpec;
 use crate::stats::Mean;
-use crate::text::{capitalised, percent, signed_tenths};
+use crate::text::{capitalised, percent, signed_decimal};
 
 #[derive(Serialize)]
 pub struct Assessment {
@@ -160,6 +160,7 @@ pub fn controls(game: &dyn Game, players: &[Assessment]) -> ResultTable {
 pub fn move_quality(game: &dyn Game, players: &[Assessment]) -> ResultTable {
     let Evaluator { unit, method, .. } = evaluator(game);
     let units = capitalised(unit);
+    let decimals = game.info().score_decimals;
     let about = format!(
         "This shows the {unit} that a move loses against {method}. The gain over random is how \
         many fewer {unit} it loses than a random move in the same position, and it decides the \
@@ -173,22 +174,22 @@ pub fn move_quality(game: &dyn Game, players: &[Assessment]) -> ResultTable {
             let choice = it.playing.as_ref()?.choice.as_ref()?;
             let Mean { mean, low, high } = choice.lost;
             Some(Cell {
-                interval: Some(format!("{low:.1}-{high:.1}")),
-                baseline: Some(format!("{:.1}", choice.chance)),
+                interval: Some(format!("{low:.decimals$}-{high:.decimals$}")),
+                baseline: Some(format!("{:.decimals$}", choice.chance)),
                 plot: Some(Plot {
                     value: mean / axis,
                     low: Some(low / axis),
                     high: Some(high / axis),
                     mark: Some(choice.chance / axis),
                 }),
-                ..format!("{mean:.1}").into()
+                ..format!("{mean:.decimals$}").into()
             })
         })
         .column("Gain over random", |it| {
             let Mean { mean, low, high } = it.playing.as_ref()?.choice.as_ref()?.saved;
             Some(Cell {
-                interval: Some(format!("{low:+.1} to {high:+.1}")),
-                ..signed_tenths(mean).into()
+                interval: Some(format!("{low:+.decimals$} to {high:+.decimals$}")),
+                ..signed_decimal(mean, decimals).into()
             })
         })
         .column(Heading::with_baseline("Best move", "By chance"), |it| {

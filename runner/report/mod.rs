@@ -4,6 +4,7 @@ mod assessment;
 mod frame;
 mod page;
 mod probe;
+mod same_moves;
 mod table;
 mod tournament;
 mod usage;

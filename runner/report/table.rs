@@ -71,8 +71,8 @@ impl Heading {
     /// Returns the heading of the turns in which a player needed no fallback move.
     pub fn own_moves() -> Self {
         Self {
-            japanese: Some(["自力の着手", "当てずっぽう"]),
-            ..Self::with_baseline("Own moves", "By guessing")
+            japanese: Some(["自力の着手", "当てずっぽうでの着手率"]),
+            ..Self::with_baseline("Own moves", "Own moves by chance")
         }
     }
 }

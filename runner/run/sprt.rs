@@ -9,7 +9,7 @@ use crate::schedule::ScheduledGame;
 use crate::sprt::SprtState;
 
 pub struct SprtWatch<'a> {
-    pub sprt_state: Mutex<SprtState>,
+    pub sprt_state: Mutex<SprtState<'a>>,
     pub queue: &'a Queue,
     pub progress: &'a Progress,
 }

@@ -126,7 +126,7 @@ impl<'a> Schedule<'a> {
         )?)
     }
 
-    fn opening_of(&self, id: u64) -> &'a Opening {
+    pub fn opening_of(&self, id: u64) -> &'a Opening {
         &self.plan.openings[(self.round_of(id) % self.plan.openings.len() as u64) as usize]
     }
 

@@ -1,11 +1,8 @@
-//! Computes one bound of a 95% interval by profile likelihood. No prior is used, so there is no
+//! Computes one bound of an interval by profile likelihood. No prior is used, so there is no
 //! bound where the games do not determine one.
 
+use super::Confidence;
 use super::likelihood::{PairScore, dot, maximise, moved};
-
-/// How far the log-likelihood at a bound is below its maximum. This is half the 95th percentile of
-/// the chi-squared distribution with one degree of freedom.
-const LOG_LIKELIHOOD_DROP: f64 = 1.920_729_410_347_062;
 
 /// The continuity correction. Each bound is computed as if this fraction of a pair had had the
 /// opposite result, which preserves coverage for small samples and one-sided results.
@@ -15,7 +12,12 @@ const TOLERANCE: f64 = 1e-6;
 
 /// Returns the lower bound of `contrast · strengths`, or `None` if there is no bound. The contrast
 /// must sum to zero, and have either exactly one positive or exactly one negative entry.
-pub fn lower_bound(pair_scores: &[PairScore], contrast: &[f64], initial: &[f64]) -> Option<f64> {
+pub fn lower_bound(
+    pair_scores: &[PairScore],
+    contrast: &[f64],
+    initial: &[f64],
+    confidence: Confidence,
+) -> Option<f64> {
     if !is_bounded(pair_scores, contrast) {
         return None;
     }
@@ -24,7 +26,8 @@ pub fn lower_bound(pair_scores: &[PairScore], contrast: &[f64], initial: &[f64])
     let lowered = |from: &[f64], by: f64| {
         maximise(&pair_scores, moved(from, contrast, -by / dot(contrast, contrast)), Some(contrast))
     };
-    let threshold = optimum.log_likelihood - LOG_LIKELIHOOD_DROP;
+    // By Wilks's theorem, the log-likelihood at a bound is this far below its maximum.
+    let threshold = optimum.log_likelihood - confidence.z.powi(2) / 2.0;
     let mut current = optimum;
     let mut stride = 0.5;
     while current.log_likelihood > threshold {

@@ -4,8 +4,7 @@
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-/// The probability that a 95% interval does not contain the true value.
-const CI_ALPHA: f64 = 0.05;
+use super::Confidence;
 
 /// The statistical power that sample sizes are planned for: the probability of detecting a real
 /// difference.
@@ -19,14 +18,18 @@ pub struct Mean {
 }
 
 impl Mean {
-    /// Returns the mean with its 95% Student's t interval, or `None` for fewer than two values.
-    pub fn of(values: &[f64]) -> Option<Self> {
-        Self::of_moments(values.len() as f64, moments(values))
+    /// Returns the mean with its Student's t interval, or `None` for fewer than two values.
+    pub fn of(values: &[f64], confidence: Confidence) -> Option<Self> {
+        Self::of_moments(values.len() as f64, moments(values), confidence)
     }
 
     /// Works like `of`, but takes the number of values, their mean and their variance.
-    pub(super) fn of_moments(count: f64, moments: (f64, f64)) -> Option<Self> {
-        Self::with_alpha(count, moments, CI_ALPHA)
+    pub(super) fn of_moments(
+        count: f64,
+        moments: (f64, f64),
+        confidence: Confidence,
+    ) -> Option<Self> {
+        Self::with_alpha(count, moments, confidence.alpha)
     }
 
     fn with_alpha(count: f64, (mean, variance): (f64, f64), alpha: f64) -> Option<Self> {
@@ -52,9 +55,9 @@ pub struct Paired<'a> {
 
 impl<'a> Paired<'a> {
     /// Applies the Bonferroni correction, so that the intervals of all `comparisons` hold
-    /// simultaneously in 95% of probes.
-    pub fn of(differences: &'a [f64], comparisons: usize) -> Self {
-        Self { differences, alpha: CI_ALPHA / comparisons as f64 }
+    /// simultaneously with this confidence.
+    pub fn of(differences: &'a [f64], comparisons: usize, confidence: Confidence) -> Self {
+        Self { differences, alpha: confidence.alpha / comparisons as f64 }
     }
 
     pub fn difference(&self) -> Mean {
@@ -124,6 +127,8 @@ mod tests {
 
     use super::*;
 
+    const PLAIN: Confidence = Confidence::PLAIN;
+
     fn draw(rng: &mut Rng, count: u64, [win, loss]: [f64; 2]) -> Vec<f64> {
         let one = |chance: f64| f64::from(chance < win) - f64::from(chance >= 1.0 - loss);
         (0..count).map(|_| one(rng.fraction())).collect()
@@ -131,9 +136,9 @@ mod tests {
 
     #[test]
     fn students_interval_matches_the_table() {
-        let Mean { mean, low, high } = Mean::of(&[1.0, 2.0, 3.0, 4.0, 5.0]).unwrap();
+        let Mean { mean, low, high } = Mean::of(&[1.0, 2.0, 3.0, 4.0, 5.0], PLAIN).unwrap();
         assert!(mean == 3.0 && (high - 4.9632).abs() < 1e-3 && (low - 1.0368).abs() < 1e-3);
-        assert!(Mean::of(&[1.0]).is_none() && Mean::of(&[]).is_none());
+        assert!(Mean::of(&[1.0], PLAIN).is_none() && Mean::of(&[], PLAIN).is_none());
     }
 
     #[test]
@@ -142,8 +147,8 @@ mod tests {
         for (count, comparisons) in [(10, 1), (30, 1), (100, 1), (30, 10), (100, 10)] {
             for chances in [[0.25, 0.25], [0.05, 0.05], [0.4, 0.05], [0.1, 0.0]] {
                 let mut holds = || {
-                    let found =
-                        Paired::of(&draw(&mut rng, count, chances), comparisons).difference();
+                    let found = Paired::of(&draw(&mut rng, count, chances), comparisons, PLAIN)
+                        .difference();
                     (found.low..=found.high).contains(&(chances[0] - chances[1]))
                 };
                 let held = (0..2000).filter(|_| (0..comparisons).all(|_| holds())).count();
@@ -156,8 +161,9 @@ mod tests {
     fn the_positions_said_to_be_needed_are_enough_four_times_in_five() {
         let mut rng = Rng::new(1, "power");
         let chances = [0.3, 0.15];
-        let needed = Paired::of(&draw(&mut rng, 5000, chances), 3).needed_for(0.15);
-        let mut shows = || Paired::of(&draw(&mut rng, needed, chances), 3).difference().low > 0.0;
+        let needed = Paired::of(&draw(&mut rng, 5000, chances), 3, PLAIN).needed_for(0.15);
+        let mut shows =
+            || Paired::of(&draw(&mut rng, needed, chances), 3, PLAIN).difference().low > 0.0;
         let shown = (0..1000).filter(|_| shows()).count();
         assert!((750..=860).contains(&shown), "{shown} of 1000 with {needed}");
     }

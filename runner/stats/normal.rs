@@ -5,7 +5,7 @@ use std::f64::consts::LN_10;
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::Z_95;
+use super::Confidence;
 use super::sprt::moments;
 
 /// A field is `None` where the approximation fails: when one player won every game, or all pairs
@@ -24,7 +24,7 @@ pub struct NormalFigures {
 impl NormalFigures {
     /// Returns `None` if there are no pairs. Repeated pairs add no information, so the errors are
     /// computed for a sample of `independent` pairs.
-    pub fn of(pentanomial: [u64; 5], independent: f64) -> Option<Self> {
+    pub fn of(pentanomial: [u64; 5], independent: f64, confidence: Confidence) -> Option<Self> {
         let pairs = Some(pentanomial.iter().sum::<u64>() as f64).filter(|&pairs| pairs > 0.0)?;
         let (score, variance) = moments(pentanomial.map(|count| count as f64 / pairs));
         let error = (variance / independent).sqrt();
@@ -33,9 +33,11 @@ impl NormalFigures {
         Some(Self {
             score,
             elo: Some(elo(score)).filter(|elo| elo.is_finite()),
-            elo_err95: spread((elo(score + Z_95 * error) - elo(score - Z_95 * error)) / 2.0),
+            elo_err95: spread(
+                (elo(score + confidence.z * error) - elo(score - confidence.z * error)) / 2.0,
+            ),
             nelo: spread((score - 0.5) / (2.0 * variance).sqrt() * 800.0 / LN_10),
-            nelo_err95: spread(Z_95 / (2.0 * independent).sqrt() * 800.0 / LN_10),
+            nelo_err95: spread(confidence.z / (2.0 * independent).sqrt() * 800.0 / LN_10),
             los: spread((score - 0.5) / error).map(|lead| Normal::standard().cdf(lead)),
         })
     }
@@ -49,7 +51,7 @@ mod tests {
     fn figures_follow_from_the_mean_and_spread_of_the_pairs() {
         // These 16 pairs have a mean of 3/4 and a variance of 1/16, so the mean is four standard
         // errors above 1/2.
-        let found = NormalFigures::of([0, 0, 8, 0, 8], 16.0).unwrap();
+        let found = NormalFigures::of([0, 0, 8, 0, 8], 16.0, Confidence::PLAIN).unwrap();
         let near = |figure: Option<f64>, expected: f64| (figure.unwrap() - expected).abs() < 1e-3;
         assert!(
             near(found.elo, 190.8485)
@@ -58,7 +60,7 @@ mod tests {
         );
         assert!((found.los.unwrap() - 0.999_968_33).abs() < 1e-7);
         for alike in [[0, 0, 0, 0, 20], [0, 0, 50, 0, 0]] {
-            let found = NormalFigures::of(alike, 20.0).unwrap();
+            let found = NormalFigures::of(alike, 20.0, Confidence::PLAIN).unwrap();
             assert_eq!([found.elo_err95, found.nelo, found.los], [None; 3]);
         }
     }

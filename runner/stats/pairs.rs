@@ -2,24 +2,36 @@
 
 use std::collections::HashMap;
 
+use super::overlap::PairSample;
 use super::sprt::moments;
-use super::{Mean, NormalFigures};
+use super::{Confidence, Mean, NormalFigures};
 
 /// The weight, in pairs, of the prior assumption that the variance between pairs is the largest
 /// possible.
 const PRIOR_PAIRS: f64 = 4.0;
 
-#[derive(Default)]
 pub struct Pairs {
     /// The number of pairs in which the first player scored 0, ½, 1, 1½ and 2 points.
     pub pentanomial: [u64; 5],
     /// How often each distinct pair of games was played, keyed by a hash of its moves and results.
     plays: HashMap<u64, u32>,
+    /// Some of the pairs, which show how much the games share their moves.
+    pub sample: PairSample,
     /// The count, sum and sum of squares of the disc margins.
     margins: [f64; 3],
 }
 
 impl Pairs {
+    /// Creates the counts for one of a tournament's `pairings`.
+    pub fn new(pairings: usize) -> Self {
+        Self {
+            pentanomial: [0; 5],
+            plays: HashMap::new(),
+            sample: PairSample::new(pairings),
+            margins: [0.0; 3],
+        }
+    }
+
     pub fn add(&mut self, half_points: usize, identity: u64) {
         self.pentanomial[half_points] += 1;
         *self.plays.entry(identity).or_default() += 1;
@@ -33,15 +45,17 @@ impl Pairs {
         self.plays.len() as u64
     }
 
-    /// Returns Kish's effective sample size, which does not change if every pair is repeated
-    /// equally often.
-    fn effective(&self) -> f64 {
+    /// Returns the number of independent pairs that these pairs are worth.
+    pub fn effective(&self) -> f64 {
+        let count = self.count() as f64;
+        // Exact repeats are counted in full, and give Kish's effective sample size. It does not
+        // change if every pair is repeated equally often.
         let squares: u64 = self.plays.values().map(|&plays| u64::from(plays).pow(2)).sum();
-        (self.count() as f64).powi(2) / squares as f64
+        self.sample.effective_pairs(count, count.powi(2) / squares.max(1) as f64)
     }
 
-    pub fn normal_figures(&self) -> Option<NormalFigures> {
-        NormalFigures::of(self.pentanomial, self.effective())
+    pub fn normal_figures(&self, confidence: Confidence) -> Option<NormalFigures> {
+        NormalFigures::of(self.pentanomial, self.effective(), confidence)
     }
 
     /// Adds the first player's mean lead in discs over a pair whose games were both played to the
@@ -51,13 +65,14 @@ impl Pairs {
             [self.margins[0] + 1.0, self.margins[1] + discs, self.margins[2] + discs * discs];
     }
 
-    /// Returns the mean disc margin per game. Its interval accounts for repeated pairs.
-    pub fn margin(&self) -> Option<Mean> {
+    /// Returns the mean disc margin per game. Its interval accounts for shared moves.
+    pub fn margin(&self, confidence: Confidence) -> Option<Mean> {
         let [count, sum, squares] = self.margins;
         let independent = count * self.effective() / self.count() as f64;
         Mean::of_moments(
             independent,
             (sum / count, (squares / count - (sum / count).powi(2)).max(0.0)),
+            confidence,
         )
     }
 

@@ -3,7 +3,7 @@
 
 use serde::Serialize;
 
-use super::Z_95;
+use super::Confidence;
 
 /// Sums over games, where a game has `n` turns and `k` of them are successes.
 #[derive(Clone, Copy, Default)]
@@ -49,13 +49,13 @@ impl Proportion {
 
     /// Returns the rate with its Wilson interval, or `None` if there are no turns. If the games
     /// differ more than chance would explain, the effective number of turns is reduced.
-    pub fn rate(&self) -> Option<Rate> {
+    pub fn rate(&self, confidence: Confidence) -> Option<Rate> {
         let rate = (self.n > 0.0).then(|| self.k / self.n)?;
         let between_games = (self.kk - 2.0 * rate * self.nk + rate * rate * self.nn) * self.games
             / (self.games - 1.0);
         let design_effect = between_games / (self.n * rate * (1.0 - rate));
         let turns = self.n / if design_effect.is_finite() { design_effect.max(1.0) } else { 1.0 };
-        let pull = Z_95 * Z_95 / turns;
+        let pull = confidence.z * confidence.z / turns;
         let half_width = (pull * rate * (1.0 - rate) + pull * pull / 4.0).sqrt();
         let bound = |sign: f64| (rate + pull / 2.0 + sign * half_width) / (1.0 + pull);
         Some(Rate {
@@ -73,7 +73,7 @@ mod tests {
     fn interval(games: &[(u32, u32)]) -> [i64; 2] {
         let mut share = Proportion::default();
         games.iter().for_each(|&(counted, turns)| share.add(counted, turns));
-        let rate = share.rate().unwrap();
+        let rate = share.rate(Confidence::PLAIN).unwrap();
         [rate.rate_low, rate.rate_high].map(|bound| (bound * 1000.0).round() as i64)
     }
 

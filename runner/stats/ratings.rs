@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::Pairs;
 use super::interval::lower_bound;
 use super::likelihood::{PairScore, dot, maximise};
+use super::{Confidence, Pairs};
 
 const ELO_PER_LOG_ODDS: f64 = 400.0 / std::f64::consts::LN_10;
 
@@ -16,7 +16,7 @@ pub struct PairResults {
     pub pairs: Pairs,
 }
 
-/// A rating or a rating difference, with its 95% interval.
+/// A rating or a rating difference, with its interval.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Estimate {
     /// `None` if no game has been played.
@@ -31,6 +31,13 @@ pub struct Ratings {
     has_played: Vec<bool>,
     /// The results of the complete pairs, weighted by how much evidence they provide.
     evidence: Vec<PairScore>,
+    confidence: Confidence,
+}
+
+impl Estimate {
+    pub fn excludes_zero(&self) -> bool {
+        self.elo_low.is_some_and(|low| low > 0.0) || self.elo_high.is_some_and(|high| high < 0.0)
+    }
 }
 
 impl PairResults {
@@ -39,22 +46,24 @@ impl PairResults {
     }
 
     /// Returns the first player's lead, estimated from this pairing's games only.
-    pub fn lead(&self) -> Estimate {
-        Ratings::fit_indexed(2, [([0, 1], self)]).lead(0, 1)
+    pub fn lead(&self, confidence: Confidence) -> Estimate {
+        Ratings::fit_indexed(2, [([0, 1], self)], confidence).lead(0, 1)
     }
 }
 
 impl Ratings {
-    pub fn fit(players: usize, pair_results: &[PairResults]) -> Self {
+    pub fn fit(players: usize, pair_results: &[PairResults], confidence: Confidence) -> Self {
         Self::fit_indexed(
             players,
             pair_results.iter().map(|pair_result| (pair_result.players, pair_result)),
+            confidence,
         )
     }
 
     fn fit_indexed<'a>(
         count: usize,
         pair_results: impl IntoIterator<Item = ([usize; 2], &'a PairResults)>,
+        confidence: Confidence,
     ) -> Self {
         let mut has_played = vec![false; count];
         let mut games = Vec::new();
@@ -72,7 +81,12 @@ impl Ratings {
                     .push(PairScore { players, points: [weight * share, weight * (1.0 - share)] });
             }
         }
-        Self { strengths: maximise(&games, vec![0.0; count], None).strengths, has_played, evidence }
+        Self {
+            strengths: maximise(&games, vec![0.0; count], None).strengths,
+            has_played,
+            evidence,
+            confidence,
+        }
     }
 
     /// Returns a player's rating relative to the mean of all players that have played.
@@ -102,8 +116,9 @@ impl Ratings {
     fn estimate(&self, contrast: &[f64]) -> Estimate {
         let value = dot(contrast, &self.strengths);
         let reversed: Vec<_> = contrast.iter().map(|weight| -weight).collect();
-        let low = lower_bound(&self.evidence, contrast, &self.strengths);
-        let high = lower_bound(&self.evidence, &reversed, &self.strengths).map(|bound| -bound);
+        let low = lower_bound(&self.evidence, contrast, &self.strengths, self.confidence);
+        let high = lower_bound(&self.evidence, &reversed, &self.strengths, self.confidence)
+            .map(|bound| -bound);
         // Further digits are numerical noise, and would separate players whose ratings are equal.
         let elo = |log_odds: f64| (log_odds * ELO_PER_LOG_ODDS * 1e6).round() / 1e6 + 0.0;
         // Virtual draws and incomplete pairs can put the rating outside its interval. The interval

@@ -1,6 +1,6 @@
 //! Computes the mean of integers without storing them. The result does not depend on their order.
 
-use super::Mean;
+use super::{Confidence, Mean};
 
 #[derive(Clone, Copy, Default)]
 pub struct Sums {
@@ -25,12 +25,12 @@ impl Sums {
         (self.count > 0).then(|| self.sum as f64 / self.count as f64)
     }
 
-    /// Returns the mean with its 95% interval. Returns `None` if all values are equal, because they
+    /// Returns the mean with its interval. Returns `None` if all values are equal, because they
     /// then give no estimate of the variance.
-    pub fn interval(&self) -> Option<Mean> {
+    pub fn interval(&self, confidence: Confidence) -> Option<Mean> {
         let count = self.count as f64;
         let spread = i128::from(self.count) * self.squares - self.sum.pow(2);
-        Mean::of_moments(count, (self.mean()?, spread as f64 / count.powi(2)))
+        Mean::of_moments(count, (self.mean()?, spread as f64 / count.powi(2)), confidence)
             .filter(|_| spread > 0)
     }
 }
@@ -47,8 +47,11 @@ mod tests {
 
     #[test]
     fn only_values_that_differ_give_students_interval() {
-        let Mean { mean, low, high } = of(&[1, 2, 3, 4, 5]).negated().interval().unwrap();
+        let Mean { mean, low, high } =
+            of(&[1, 2, 3, 4, 5]).negated().interval(Confidence::PLAIN).unwrap();
         assert!(mean == -3.0 && (low + 4.9632).abs() < 1e-3 && (high + 1.0368).abs() < 1e-3);
-        assert!(of(&[7; 9]).interval().is_none() && of(&[7; 9]).mean() == Some(7.0));
+        assert!(
+            of(&[7; 9]).interval(Confidence::PLAIN).is_none() && of(&[7; 9]).mean() == Some(7.0)
+        );
     }
 }

@@ -32,6 +32,7 @@ mod tetris;
 mod thinking;
 mod tictactoe;
 mod tournaments;
+mod verdicts;
 mod vision;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_aireversi-tour");

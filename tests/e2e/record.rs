@@ -218,7 +218,13 @@ fn an_extended_run_is_the_run_that_was_larger_from_the_start() {
         run("2 --out grown --extend").exits(2).says("does not extend");
         run(&format!("10 --out grown --extend {other}")).exits(2).says("does not extend");
         assert_eq!(env.read("grown/run.json"), plan);
-        let [grown, whole] = ["grown --extend", "whole"].map(|out| {
+        run("10 --out grown --extend").exits(0);
+        // Only the record of the extension, which widens the intervals, may set the two runs apart.
+        let mut plan: serde_json::Value =
+            serde_json::from_str(&env.read("grown/run.json")).unwrap();
+        assert_eq!(plan.as_object_mut().unwrap().shift_remove("extended_from"), Some([4].into()));
+        env.write("grown/run.json", plan.to_string());
+        let [grown, whole] = ["grown", "whole"].map(|out| {
             let mut found = run(&format!("10 --out {out}")).exits(0).json();
             for player in found["players"].as_array_mut().into_iter().flatten() {
                 ["playing", "blank"].iter().for_each(|task| player[task]["seconds"] = 0.into());

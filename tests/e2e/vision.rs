@@ -132,7 +132,7 @@ fn every_attempt_is_in_the_record_and_the_standings_count_the_fallbacks() {
         .unwrap();
     assert_eq!((&model["own_moves"]["own"], &model["aids"]), (&json!(0), &json!(["rings"])));
     assert_eq!(model["own_moves"]["turns"], env.model_turns().len());
-    env.run("report run").says("model [rings]").says("Own moves").says("By guessing");
+    env.run("report run").says("model [rings]").says("Own moves").says("Own moves by chance");
 }
 
 #[test]

@@ -155,9 +155,16 @@ impl Board {
     }
 }
 
-fn transpose(set: u64) -> u64 {
-    let mirrored = |square: Square| Square::new(square.index() % 8 * 8 + square.index() / 8).bit();
-    super::squares(set).map(mirrored).sum()
+/// Reflects the squares in the diagonal from a1 to h8. It swaps blocks of 4 by 4 squares, then
+/// blocks of 2 by 2, and then single squares.
+fn transpose(mut set: u64) -> u64 {
+    for (distance, blocks) in
+        [(28, 0x0f0f_0f0f_0000_0000), (14, 0x3333_0000_3333_0000), (7, 0x5500_5500_5500_5500)]
+    {
+        let differing = blocks & (set ^ (set << distance));
+        set ^= differing ^ (differing >> distance);
+    }
+    set
 }
 
 #[cfg(test)]

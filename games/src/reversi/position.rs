@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Board, Square, diagram, picture, squares};
-use crate::{IllegalMove, Move, NotationError, Picture, Position, Seat, Status, View};
+use crate::{IllegalMove, Move, NotationError, Picture, Position, Seat, Status, View, hash_of};
 
 /// A side, in seat order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,6 +140,10 @@ impl Position for ReversiPosition {
             return vec![black, 64 - black];
         }
         vec![self.discs(Colour::Black).count_ones(), self.discs(Colour::White).count_ones()]
+    }
+
+    fn canonical_hash(&self) -> u64 {
+        hash_of((self.board.canonical(), self.to_move as Seat))
     }
 
     fn diagram(&self, coloured: bool) -> String {

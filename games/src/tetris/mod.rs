@@ -61,6 +61,7 @@ impl Game for Tetris {
                 Metric { name: "pieces", japanese: "ミノ", ranks: true },
                 Metric { name: "holes", japanese: "穴", ranks: false },
             ],
+            score_decimals: 1,
             default_max_turns: Some(1000),
             view_keys: &[
                 "coordinates",

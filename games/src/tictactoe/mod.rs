@@ -32,6 +32,7 @@ impl Game for TicTacToe {
             columns: "ABC",
             rows: 3,
             token: "mark",
+            score_decimals: 2,
             position_count: Some(4520),
             default_opponent: Some("perfect"),
             legend: "X moves first, and three marks in a row win. A move is an empty square: b2.",

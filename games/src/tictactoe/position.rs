@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{MOVES, picture};
-use crate::{IllegalMove, Move, NotationError, Picture, Position, Seat, Status, View};
+use crate::{IllegalMove, Move, NotationError, Picture, Position, Seat, Status, View, hash_of};
 
 /// The letter of each seat.
 pub(super) const MARKS: [char; 2] = ['X', 'O'];
@@ -12,6 +12,12 @@ pub(super) const MARKS: [char; 2] = ['X', 'O'];
 /// The rows, the columns and the diagonals.
 const LINES: [[usize; 3]; 8] =
     [[0, 1, 2], [3, 4, 5], [6, 7, 8], [0, 3, 6], [1, 4, 7], [2, 5, 8], [0, 4, 8], [2, 4, 6]];
+
+/// For each square, the square that a quarter turn of the board moves to it.
+const QUARTER_TURN: [usize; 9] = [6, 3, 0, 7, 4, 1, 8, 5, 2];
+
+/// For each square, its mirror image in the middle column.
+const MIRROR: [usize; 9] = [2, 1, 0, 5, 4, 3, 8, 7, 6];
 
 /// A board. It is written as its nine squares and the side to move, such as `X---O---- X`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -66,6 +72,16 @@ impl Position for TicTacToePosition {
 
     fn score(&self) -> Vec<u32> {
         (0..2).map(|seat| u32::from(self.winner() == Some(seat))).collect()
+    }
+
+    fn canonical_hash(&self) -> u64 {
+        let mut turned = self.squares;
+        let mut least = turned;
+        for _ in 0..4 {
+            turned = QUARTER_TURN.map(|square| turned[square]);
+            least = least.min(turned).min(MIRROR.map(|square| turned[square]));
+        }
+        hash_of(least)
     }
 
     fn diagram(&self, _coloured: bool) -> String {
@@ -126,6 +142,23 @@ mod tests {
         let mut counts = [0; 3];
         outcomes(TicTacToePosition::default(), &mut counts);
         assert_eq!(counts, [131_184, 77_904, 46_080]);
+    }
+
+    #[test]
+    fn symmetry_leaves_the_known_numbers_of_distinct_positions() {
+        let mut positions = vec![TicTacToePosition::default()];
+        for expected in [3, 12, 38, 108, 174] {
+            let mut children = std::collections::HashMap::new();
+            for position in positions {
+                for chosen in position.legal_moves() {
+                    let mut child = position;
+                    child.try_play(chosen).unwrap();
+                    children.insert(child.canonical_hash(), child);
+                }
+            }
+            positions = children.into_values().collect();
+            assert_eq!(positions.len(), expected);
+        }
     }
 
     #[test]

@@ -43,11 +43,11 @@ impl Summary {
         // Suggest at least twice as many positions, because adding only a few would mostly retest
         // the same data.
         let next = open
-            .map(|it| round_up_count(it.positions))
+            .map(|it| round_up_count(it.positions_if_extended))
             .min()
             .map(|it| it.max(2 * self.positions as u64));
-        let is_finished = self.trials as u64 == self.planned_trials;
-        lines.extend(next.filter(|&next| is_finished && next <= MAX_POSITIONS as u64).map(
+        lines
+            .extend(next.filter(|&next| self.looks.is_finished && next <= MAX_POSITIONS as u64).map(
             |next| {
                 format!(
                     "To tell more, repeat the command with --positions {next}, --out and --extend."
@@ -98,6 +98,7 @@ impl Summary {
             })
             .column("Finding", |it| {
                 let finding = match &it.needed {
+                    Some(_) if it.is_too_early() => "too early to tell".to_owned(),
                     Some(_) if it.is_negligible() => "any lead is under 10 points".to_owned(),
                     Some(needed) => {
                         format!("cannot tell; needs {} positions", round_up_count(needed.positions))

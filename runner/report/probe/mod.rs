@@ -9,16 +9,22 @@ use serde::Serialize;
 
 use super::Replays;
 use super::assessment::{Assessment, ControlResults};
+use super::same_moves::SameMoves;
 use crate::assess::{
     BoardReading, Comparison, ControlSet, Grades, Playing, Reading, Scores, Turn, compare,
+    sight_level,
 };
 use crate::plan::{PlayerSpec, ProbeSpec, Task};
-use crate::record::{Incident, IncidentKind, ReplayStep, read_distinct_trials};
+use crate::record::{Incident, IncidentKind, ReplayStep, count_extensions, read_distinct_trials};
 use crate::schedule::{TrialKey, Trials};
+use crate::stats::{Extended, Looks};
 use crate::text::counted;
 
 /// The maximum number of a probe's positions that the HTML report includes as replays.
 const MAX_REPLAYED_POSITIONS: usize = 100;
+
+/// In fewer positions than this, two players could give the same answers by chance.
+const MIN_SAME_POSITIONS: usize = 5;
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -30,6 +36,12 @@ pub struct Summary {
     pub deferred_trials: usize,
     pub comparisons: Vec<Comparison>,
     pub faults: Vec<Faults>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    same_moves: Vec<SameMoves>,
+    #[serde(flatten)]
+    extended: Option<Extended>,
+    #[serde(skip)]
+    looks: Looks,
 }
 
 /// All trials of one task that a player failed by a crash, a timeout or an error.
@@ -63,6 +75,22 @@ impl Series {
         self.board_readings.split_off(&gap);
         self.faults.split_off(&gap);
         done.range(gap..).count()
+    }
+
+    /// Returns whether two players named the same moves in every position that both have answered.
+    fn has_same_moves(&self, other: &Self) -> bool {
+        fn named(turn: &Turn) -> impl Iterator<Item = Option<&str>> {
+            turn.answers.iter().map(|answer| Some(&*answer.action.as_ref()?.word))
+        }
+        let mut compared = 0;
+        for (position, turn) in &self.turns {
+            let Some(theirs) = other.turns.get(position) else { continue };
+            if !named(turn).eq(named(theirs)) {
+                return false;
+            }
+            compared += usize::from(named(turn).any(|word| word.is_some()));
+        }
+        compared >= MIN_SAME_POSITIONS
     }
 }
 
@@ -104,6 +132,11 @@ pub fn analyze(
         all.values().flat_map(|series| series.turns.values()).map(|turn| turn.position.clone()),
     );
 
+    let looks = Looks {
+        extensions: count_extensions(folders)?,
+        rounds: probe.positions.len() as f64 * ids.count() as f64 / trials.total() as f64,
+        is_finished: ids.count() == trials.total(),
+    };
     let control_set = ControlSet::of_probes(probe.game, probe.positions.len());
     let nothing = Series::default();
     let series = |player, task| {
@@ -133,14 +166,23 @@ pub fn analyze(
     let assess = |(player, spec): (usize, &PlayerSpec)| {
         let playing = |task| {
             let turns = Vec::from_iter(series(player, task).turns.values().cloned());
-            Playing::of(probe.game, &turns, spec.view.as_ref(), spec.attempts, &control_set, grades)
+            Playing::of(
+                probe.game,
+                &turns,
+                spec.view.as_ref(),
+                spec.attempts,
+                &control_set,
+                grades,
+                looks,
+            )
         };
-        let reading = Reading::of(&Vec::from_iter(
-            series(player, Task::Read).board_readings.values().cloned(),
-        ));
+        let reading = Reading::of(
+            &Vec::from_iter(series(player, Task::Read).board_readings.values().cloned()),
+            looks,
+        );
         let text = playing(Task::Text);
         let is_better_with_text = text.as_ref().is_some_and(Playing::depends_on_position)
-            && scores(player, Task::Text).beats(&scores(player, Task::Play));
+            && scores(player, Task::Text).beats(&scores(player, Task::Play), looks);
         Assessment::of(
             probe.game,
             spec,
@@ -167,8 +209,14 @@ pub fn analyze(
         comparisons: compare(
             &probe.players,
             &Vec::from_iter((0..probe.players.len()).map(|player| scores(player, Task::Play))),
+            looks,
         ),
         faults: faults.collect(),
+        same_moves: SameMoves::find(&probe.players, |a, b| {
+            series(a, Task::Play).has_same_moves(series(b, Task::Play))
+        }),
+        extended: looks.extended(),
+        looks,
     };
     Ok((
         summary,
@@ -189,6 +237,15 @@ impl Summary {
 
     pub fn notes(&self) -> Vec<String> {
         let mut notes = vec![format!("{}. Brackets hold 95% intervals.", self.extent())];
+        notes.extend(self.looks.note().map(|note| {
+            format!(
+                "{note} Sight needs a p-value under {:.0e}, in place of 0.01.",
+                sight_level(self.looks)
+            )
+        }));
+        notes.extend(
+            self.same_moves.iter().map(|it| it.note("named the same moves in every position")),
+        );
         if self.deferred_trials > 0 {
             notes.push(format!(
                 "The figures leave out {} that finished ahead of an earlier trial, because successful trials tend to finish first. They will count once the earlier trials finish.",

@@ -2,12 +2,13 @@
 
 mod head_to_head;
 mod missing;
+mod move_digests;
 mod selection;
 mod solo;
 mod summary;
 mod tally;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub use summary::Summary;
@@ -18,7 +19,7 @@ use super::assessment::{Assessment, ControlResults};
 use crate::arbiter::{GameRecord, GameResult};
 use crate::assess::{ControlSet, Grades, Playing, Turn};
 use crate::plan::{Shard, TournamentSpec};
-use crate::record::{ReplayStep, read_distinct_games};
+use crate::record::{ReplayStep, count_extensions, read_distinct_games};
 use crate::schedule::Schedule;
 use selection::Selection;
 
@@ -29,11 +30,12 @@ pub fn standings(
     mut each: impl FnMut(&GameResult),
 ) -> anyhow::Result<Summary> {
     let mut tally = tally::Tally::new(plan);
-    let counted = read_distinct_games(&[folder.to_owned()], plan, |game: GameResult, _| {
+    let folders = [folder.to_owned()];
+    let counted = read_distinct_games(&folders, plan, |game: GameResult, _| {
         each(&game);
         tally.add(game)
     })?;
-    Ok(Summary::of(plan, tally, &counted, &HashMap::new(), &[]))
+    Ok(Summary::of(plan, tally, &counted, &HashMap::new(), &[], count_extensions(&folders)?))
 }
 
 /// Computes the standings, assesses the players and selects the replays. A game that is in several
@@ -50,20 +52,26 @@ pub fn analyze(
         selection.consider(&game, tally.schedule.players_of(game.id), &line_offset);
         tally.add(game)
     })?;
-    let summary = Summary::of(plan, tally, &counted, restarts, shards);
+    let summary = Summary::of(plan, tally, &counted, restarts, shards, count_extensions(folders)?);
     let schedule = Schedule::of(plan);
     let mut assessments = Vec::new();
     for (index, player) in
         plan.players.iter().enumerate().filter(|(_, player)| player.is_assessed())
     {
         let mut turns = Vec::new();
+        let mut seen = HashSet::new();
         for line_offset in selection.games_of(index) {
             line_offset.read(|game: GameRecord| {
                 ReplayStep::each_of_game(plan, &schedule, &game, |step| {
-                    turns.extend(
-                        (step.player.name == player.name && step.was_asked())
-                            .then(|| Turn::of(plan.game, step)),
-                    );
+                    if step.player.name == player.name && step.was_asked() {
+                        // Solo games have different pieces, so one cannot repeat another.
+                        let is_repeat = !plan.game.is_solo()
+                            && !seen.insert((
+                                schedule.lineup_of(step.id),
+                                step.position.canonical_hash(),
+                            ));
+                        turns.push(Turn { is_repeat, ..Turn::of(plan.game, step) });
+                    }
                     Ok(())
                 })
             })?;
@@ -78,6 +86,7 @@ pub fn analyze(
             player.attempts,
             &control_set,
             grades,
+            summary.looks,
         );
         let placing = match &summary.table {
             Table::Solo(solo) => solo.placing(&player.name),

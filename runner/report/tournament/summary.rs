@@ -9,11 +9,12 @@ use super::missing::Missing;
 use super::solo::Solo;
 use super::tally::{OwnTally, Scores, Tally};
 use crate::arbiter::Termination;
-use crate::plan::{Shard, TournamentSpec};
+use crate::plan::{OnFailure, Shard, TournamentSpec};
+use crate::report::same_moves::SameMoves;
 use crate::report::table::{Cell, ResultTable};
 use crate::schedule::GameSet;
 use crate::sprt::{Outcome, SprtState};
-use crate::stats::Rate;
+use crate::stats::{Confidence, Extended, Looks, Rate};
 use crate::text::counted;
 
 #[derive(Serialize)]
@@ -25,6 +26,12 @@ pub struct Summary {
     forfeits: Vec<Forfeit>,
     #[serde(skip_serializing_if = "Option::is_none")]
     missing: Option<Missing>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    same_moves: Vec<SameMoves>,
+    #[serde(flatten)]
+    extended: Option<Extended>,
+    #[serde(skip)]
+    pub looks: Looks,
 }
 
 #[derive(Serialize)]
@@ -39,6 +46,10 @@ pub enum Table {
 pub struct Entry {
     pub name: String,
     pub forfeits: u64,
+    /// Whether all the player's moves were made for it at random. Its results then say nothing about
+    /// it, so it is listed last, without a rank.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unranked: bool,
     /// The aids that the player is given.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     aids: Vec<&'static str>,
@@ -83,15 +94,32 @@ impl Summary {
         ids: &GameSet,
         restarts: &HashMap<String, u64>,
         shards: &[Shard],
+        extensions: usize,
     ) -> Self {
+        let games = ids.count();
+        let is_decided = match &tally.scores {
+            Scores::HeadToHead(scores) => {
+                scores.sprt_state.as_ref().is_some_and(SprtState::has_ended)
+            }
+            Scores::Solo(_) => false,
+        };
+        let planned_games = if is_decided { games } else { tally.schedule.total_games() };
+        let games_per_round = plan.seats() as f64 * tally.schedule.lineups.len() as f64;
+        let looks = Looks {
+            extensions,
+            rounds: games as f64 / games_per_round,
+            is_finished: games == planned_games,
+        };
         let entry = |player: usize| {
             let spec = &plan.players[player];
             let lost = tally.forfeits.iter().filter(|((loser, _), _)| *loser == player);
+            let moves = tally.own_moves[player];
             Entry {
                 name: spec.name.clone(),
                 forfeits: lost.map(|(_, lost)| lost.count).sum(),
+                unranked: spec.on_failure == OnFailure::Random && moves.turns > 0 && moves.own == 0,
                 aids: spec.aids(),
-                own_moves: own_rate(tally.own_moves[player]),
+                own_moves: own_rate(moves, looks.for_intervals()),
                 restarts: spec.model.as_ref().map(|_| *restarts.get(&spec.name).unwrap_or(&0)),
                 label: spec.label(),
             }
@@ -103,20 +131,22 @@ impl Summary {
             first_game: forfeits.first.id,
             first_detail: forfeits.first.detail.clone().unwrap_or_default(),
         });
-        let (table, is_decided) = match &tally.scores {
-            Scores::HeadToHead(scores) => (
-                Table::HeadToHead(HeadToHead::of(plan, scores, entry)),
-                scores.sprt_state.as_ref().is_some_and(SprtState::has_ended),
-            ),
-            Scores::Solo(scores) => (Table::Solo(Solo::of(plan, scores, entry)), false),
+        let entries = (0..plan.players.len()).map(entry).collect();
+        let table = match &tally.scores {
+            Scores::HeadToHead(scores) => {
+                Table::HeadToHead(HeadToHead::of(plan, scores, entries, looks))
+            }
+            Scores::Solo(scores) => Table::Solo(Solo::of(plan, scores, entries, looks)),
         };
-        let games = ids.count();
         Self {
             games,
-            planned_games: if is_decided { games } else { tally.schedule.total_games() },
+            planned_games,
             table,
             forfeits: forfeits.collect(),
             missing: Missing::of(ids, &tally.schedule, shards),
+            same_moves: SameMoves::find(&plan.players, |a, b| tally.digests.are_alike(a, b)),
+            extended: looks.extended(),
+            looks,
         }
     }
 
@@ -175,6 +205,13 @@ impl Summary {
         };
         notes[0] = format!("{}. {}", self.extent(), notes[0]);
         notes.splice(1..1, self.missing.as_ref().map(Missing::note));
+        // An SPRT's own bounds allow for its looks.
+        notes
+            .extend(self.looks.note().filter(|_| self.sprt().is_none() || self.extended.is_some()));
+        notes.extend(self.same_moves.iter().map(|it| it.note("made the same moves throughout")));
+        notes.extend(entries.iter().filter(|it| it.unranked).map(|Entry { name, .. }| {
+            format!("{name} is not ranked, because it made no move of its own. Its games show only how random moves do.")
+        }));
         let own_moves = || entries.iter().filter_map(|it| Some((&it.name, it.own_moves.as_ref()?)));
         if own_moves().any(|(_, moves)| moves.own < moves.turns) {
             notes.push(format!("Own moves are the turns in which a player found a legal move. Its {result} includes the random moves made for it."));
@@ -199,6 +236,11 @@ impl Summary {
 }
 
 impl Entry {
+    /// Returns the text for the player's place in the standings.
+    pub fn rank_label(&self, place: usize) -> String {
+        if self.unranked { "-".to_owned() } else { place.to_string() }
+    }
+
     pub fn own_moves_cell(&self) -> Option<Cell> {
         let moves = self.own_moves.as_ref()?;
         Some(Cell { plot: None, ..Cell::rate(moves.rate, Some(moves.chance)) })
@@ -207,9 +249,10 @@ impl Entry {
 
 fn own_rate(
     OwnTally { turns, own, answers, unreadable, by_chance, share }: OwnTally,
+    confidence: Confidence,
 ) -> Option<OwnRate> {
     // The value is rounded, because the last digits of the sum depend on the order in which the
     // games ended.
     let chance = (by_chance / turns as f64 * 1e9).round() / 1e9;
-    share.rate().map(|rate| OwnRate { turns, own, answers, unreadable, rate, chance })
+    share.rate(confidence).map(|rate| OwnRate { turns, own, answers, unreadable, rate, chance })
 }

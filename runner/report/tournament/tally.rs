@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::move_digests::MoveDigests;
 use super::{head_to_head, solo};
 use crate::arbiter::{GameResult, Termination};
 use crate::plan::TournamentSpec;
@@ -10,15 +11,16 @@ use crate::stats::Proportion;
 
 pub struct Tally<'a> {
     pub schedule: Schedule<'a>,
-    pub scores: Scores,
+    pub scores: Scores<'a>,
     /// The forfeits, by player and cause.
     pub forfeits: BTreeMap<(usize, Termination), Forfeits>,
     /// The counts of own moves, by player.
     pub own_moves: Vec<OwnTally>,
+    pub digests: MoveDigests,
 }
 
-pub enum Scores {
-    HeadToHead(Box<head_to_head::Tally>),
+pub enum Scores<'a> {
+    HeadToHead(Box<head_to_head::Tally<'a>>),
     Solo(solo::Tally),
 }
 
@@ -48,13 +50,14 @@ impl<'a> Tally<'a> {
             },
             forfeits: BTreeMap::new(),
             own_moves: vec![OwnTally::default(); plan.players.len()],
+            digests: MoveDigests::new(plan.players.len()),
         }
     }
 
     pub fn add(&mut self, game: GameResult) -> anyhow::Result<()> {
         match &mut self.scores {
-            Scores::HeadToHead(tally) => tally.add(&self.schedule, &game),
-            Scores::Solo(tally) => tally.add(&self.schedule, &game)?,
+            Scores::HeadToHead(tally) => tally.add(&self.schedule, &game, &mut self.digests),
+            Scores::Solo(tally) => tally.add(&self.schedule, &game, &mut self.digests)?,
         }
         for (player, moves) in self.schedule.players_of(game.id).zip(&game.own_moves) {
             let tally = &mut self.own_moves[player];

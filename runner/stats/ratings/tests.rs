@@ -2,9 +2,11 @@ use aireversi_games::Rng;
 
 use super::*;
 
+const PLAIN: Confidence = Confidence::PLAIN;
+
 /// Builds a pairing in which all pairs of games are distinct.
 fn pair_result(players: [usize; 2], pentanomial: [u64; 5]) -> PairResults {
-    let mut pairs = Pairs::default();
+    let mut pairs = Pairs::new(1);
     for (half_points, &count) in pentanomial.iter().enumerate() {
         (0..count).for_each(|_| pairs.add(half_points, pairs.count()));
     }
@@ -86,7 +88,7 @@ fn intervals_cover_95_percent_from_six_pairs_on() {
     for pairs in (6..=20).chain([25, 30]) {
         let estimates: Vec<_> = all_outcomes(pairs)
             .into_iter()
-            .map(|outcome| (outcome, pair_result([0, 1], outcome).lead()))
+            .map(|outcome| (outcome, pair_result([0, 1], outcome).lead(PLAIN)))
             .collect();
         let mut least = 1.0f64;
         for (draws, bias, echo) in [
@@ -116,7 +118,7 @@ fn intervals_of_many_pairs_are_no_wider_than_they_must_be() {
     for (pairs, most) in [(50, 0.985), (1000, 0.965)] {
         let chances = pair_chances(60.0, 0.05, 100.0, 0.0);
         let trials =
-            (0..4000).map(|_| pair_result([0, 1], sample(&mut rng, chances, pairs)).lead());
+            (0..4000).map(|_| pair_result([0, 1], sample(&mut rng, chances, pairs)).lead(PLAIN));
         let coverage =
             trials.filter(|&estimate| covers(estimate, true_elo(chances))).count() as f64 / 4000.0;
         println!("{pairs} pairs: {coverage:.4}");
@@ -138,7 +140,7 @@ fn a_round_robin_covers_every_players_rating() {
                     sample(&mut rng, pair_chances(truth[a] - truth[b], 0.05, 0.0, 0.0), 6),
                 )
             };
-            let ratings = Ratings::fit(5, &pairings.map(play).collect::<Vec<_>>());
+            let ratings = Ratings::fit(5, &pairings.map(play).collect::<Vec<_>>(), PLAIN);
             (0..5).for_each(|player| {
                 covered[player] += u32::from(covers(ratings.rating(player), truth[player]))
             });
@@ -150,7 +152,7 @@ fn a_round_robin_covers_every_players_rating() {
 
 #[test]
 fn a_clean_sweep_has_a_finite_rating_and_one_bound() {
-    let lead = pair_result([0, 1], [0, 0, 0, 0, 6]).lead();
+    let lead = pair_result([0, 1], [0, 0, 0, 0, 6]).lead(PLAIN);
     assert!((lead.elo.unwrap() - 400.0 * 25f64.log10()).abs() < 1e-5);
     // This is the exact bound: at this score, six wins out of six have a probability of 2.5%.
     assert!((expected_score(lead.elo_low.unwrap()) - 0.025f64.powf(1.0 / 6.0)).abs() < 0.005);
@@ -165,7 +167,7 @@ fn repeats_do_not_narrow_an_interval() {
             pair_result.pairs.add(half_points, identity);
         }
         pair_result.results = [7 * times, 0, 5 * times];
-        pair_result.lead()
+        pair_result.lead(PLAIN)
     };
     let once = played(1);
     let often = played(500);
@@ -182,7 +184,7 @@ fn an_uneven_schedule_gets_one_joint_fit() {
         pair_result([0, 3], [0, 0, 0, 0, 1]),
         pair_result([2, 1], [2, 0, 1, 0, 0]),
     ];
-    let ratings = Ratings::fit(5, &pair_results);
+    let ratings = Ratings::fit(5, &pair_results, PLAIN);
     let elo = [0, 1, 2, 3].map(|player| ratings.rating(player).elo.unwrap());
     let mut surplus = [0.0; 4];
     for pair_result @ PairResults { players: [a, b], results: [wins, draws, _], .. } in
@@ -206,7 +208,7 @@ fn a_sweep_leaves_other_leads_bounded() {
         pair_result([0, 2], [0, 0, 0, 0, 6]),
         pair_result([1, 2], [1, 0, 2, 0, 3]),
     ];
-    let ratings = Ratings::fit(3, &pair_results);
+    let ratings = Ratings::fit(3, &pair_results, PLAIN);
     let bounds = |estimate: Estimate| (estimate.elo_low.is_some(), estimate.elo_high.is_some());
     assert_eq!(
         [0, 1, 2].map(|player| bounds(ratings.rating(player))),

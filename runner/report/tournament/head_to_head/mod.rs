@@ -9,7 +9,7 @@ pub use tally::Tally;
 use super::summary::Entry;
 use crate::plan::TournamentSpec;
 use crate::sprt::Outcome;
-use crate::stats::{Estimate, Mean, NormalFigures, PairResults, Ratings};
+use crate::stats::{Estimate, Looks, Mean, NormalFigures, PairResults, Ratings};
 
 #[derive(Serialize)]
 pub struct HeadToHead {
@@ -20,6 +20,11 @@ pub struct HeadToHead {
     anchor: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sprt: Option<Outcome>,
+    /// Whether the first pairing shows that one of its players is stronger, allowing for all looks.
+    #[serde(skip)]
+    has_verdict: bool,
+    #[serde(skip)]
+    score_decimals: usize,
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -32,6 +37,9 @@ struct Results {
 
 #[derive(Serialize)]
 struct Standing {
+    /// The player's index in the tournament.
+    #[serde(skip)]
+    player: usize,
     #[serde(flatten)]
     entry: Entry,
     #[serde(flatten)]
@@ -51,6 +59,8 @@ struct Pairing {
     pentanomial: [u64; 5],
     pairs: u64,
     distinct_pairs: u64,
+    /// The number of independent pairs that the pairs are worth.
+    effective_pairs: f64,
     #[serde(flatten)]
     lead: Estimate,
     normal: Option<NormalFigures>,
@@ -77,7 +87,8 @@ impl Results {
 }
 
 impl HeadToHead {
-    pub fn of(plan: &TournamentSpec, tally: &Tally, entry: impl Fn(usize) -> Entry) -> Self {
+    pub fn of(plan: &TournamentSpec, tally: &Tally, entries: Vec<Entry>, looks: Looks) -> Self {
+        let confidence = looks.for_intervals();
         let name = |player: usize| plan.players[player].name.clone();
         let pairing = |pair_result: &PairResults| Pairing {
             players: pair_result.players.map(name),
@@ -85,12 +96,16 @@ impl HeadToHead {
             pentanomial: pair_result.pairs.pentanomial,
             pairs: pair_result.pairs.count(),
             distinct_pairs: pair_result.pairs.distinct(),
-            lead: pair_result.lead(),
-            normal: pair_result.pairs.normal_figures(),
-            disc_margin: pair_result.pairs.margin(),
+            effective_pairs: pair_result.pairs.effective(),
+            lead: pair_result.lead(confidence),
+            normal: pair_result.pairs.normal_figures(confidence),
+            disc_margin: pair_result.pairs.margin(confidence),
         };
+        let ratings = Ratings::fit(plan.players.len(), &tally.pair_results, confidence);
         Self {
-            standings: standings(plan, tally, entry),
+            standings: standings(plan, tally, entries, &ratings),
+            has_verdict: tally.pair_results[0].lead(looks.for_verdicts()).excludes_zero(),
+            score_decimals: plan.game.info().score_decimals,
             pairings: tally.pair_results.iter().map(pairing).collect(),
             anchor: anchor(plan, tally).map(name),
             sprt: tally.sprt_state.as_ref().map(|sprt_state| sprt_state.outcome().clone()),
@@ -116,7 +131,8 @@ fn anchor(plan: &TournamentSpec, tally: &Tally) -> Option<usize> {
 fn standings(
     plan: &TournamentSpec,
     tally: &Tally,
-    entry: impl Fn(usize) -> Entry,
+    entries: Vec<Entry>,
+    ratings: &Ratings,
 ) -> Vec<Standing> {
     let count = plan.players.len();
     let mut results = vec![Results::default(); count];
@@ -124,19 +140,24 @@ fn standings(
         results[pair_result.players[0]].add(Results::of(pair_result));
         results[pair_result.players[1]].add(Results::of(pair_result).reversed());
     }
-    let ratings = Ratings::fit(count, &tally.pair_results);
     let anchor = anchor(plan, tally);
     let rating = |player| {
         anchor.map_or_else(|| ratings.rating(player), |anchor| ratings.lead(player, anchor))
     };
-    let mut ranked: Vec<_> = (0..count).map(|player| (player, rating(player))).collect();
-    let elo = |rating: &Estimate| rating.elo.unwrap_or(f64::NEG_INFINITY);
-    ranked.sort_by(|(_, a), (_, b)| elo(b).total_cmp(&elo(a)));
-    let standing = |(rank, &(player, rating)): (usize, &(usize, Estimate))| Standing {
-        entry: entry(player),
-        results: results[player],
-        rating,
-        lead: ranked.get(rank + 1).map(|&(next, _)| ratings.lead(player, next)),
+    let standing = |(player, entry): (usize, Entry)| {
+        let rating = if entry.unranked { Estimate::default() } else { rating(player) };
+        Standing { player, entry, results: results[player], rating, lead: None }
     };
-    ranked.iter().enumerate().map(standing).collect()
+    let mut standings = Vec::from_iter(entries.into_iter().enumerate().map(standing));
+    let elo = |standing: &Standing| standing.rating.elo.unwrap_or(f64::NEG_INFINITY);
+    standings
+        .sort_by(|a, b| a.entry.unranked.cmp(&b.entry.unranked).then(elo(b).total_cmp(&elo(a))));
+    for place in 1..standings.iter().filter(|it| !it.entry.unranked).count() {
+        let lead = ratings.lead(standings[place - 1].player, standings[place].player);
+        standings[place - 1].lead = Some(lead);
+    }
+    standings
 }
+
+#[cfg(test)]
+mod tests;

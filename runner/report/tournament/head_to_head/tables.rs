@@ -3,14 +3,14 @@
 use super::{HeadToHead, Pairing, Results, Standing};
 use crate::report::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
 use crate::stats::Estimate;
-use crate::text::{counted, signed_tenths};
+use crate::text::{counted, signed_decimal};
 
 /// A cross-table with more players is too wide for a terminal. The HTML report and `--json` still
 /// include every pairing.
 const MAX_TERMINAL_PLAYERS: usize = 24;
 
-/// With fewer distinct pairs, the normal approximation is overconfident and is not shown.
-const MIN_NORMAL_PAIRS: u64 = 20;
+/// With fewer independent pairs, the normal approximation is overconfident and is not shown.
+const MIN_NORMAL_PAIRS: f64 = 20.0;
 
 const MAX_LISTED_PAIRINGS: usize = 30;
 
@@ -59,14 +59,17 @@ impl HeadToHead {
         let about = "The dot is a player's rating, the bar is its 95% interval, and the tick is a \
             rating of 0. A bar that fades goes on past the edge. W-D-L is games won, drawn and lost.";
         TableBuilder::new(&Vec::from_iter(self.standings.iter().zip(1..)))
-            .label("#", |(_, rank): &(_, u32)| rank.to_string())
+            .label("#", |(it, place): &(&Standing, usize)| it.entry.rank_label(*place))
             .label(Heading::bilingual("Player", "プレイヤー"), |(it, _)| {
                 it.entry.label.clone()
             })
             .column("Elo", |(it, _)| Some(elo(&it.rating).into()))
             .column(
                 Heading::bilingual("95% interval", "95% 区間"),
-                |(Standing { rating, .. }, _)| {
+                |(Standing { rating, entry, .. }, _)| {
+                    if entry.unranked {
+                        return Some("not ranked".into());
+                    }
                     let low = bound(rating.elo_low);
                     let high = bound(rating.elo_high);
                     let plot = rating.elo.map(|elo| Plot {
@@ -102,23 +105,23 @@ impl HeadToHead {
         if self.pairings.len() > MAX_LISTED_PAIRINGS {
             return None;
         }
-        let with_error = |figure: Option<f64>, error: Option<f64>| {
-            Some(format!("{} ± {:.1}", signed_tenths(figure?), error?).into())
+        let with_error = |figure: Option<f64>, error: Option<f64>, decimals: usize| {
+            Some(format!("{} ± {:.decimals$}", signed_decimal(figure?, decimals), error?).into())
         };
-        let normal = |it: &Pairing| it.normal.filter(|_| it.distinct_pairs >= MIN_NORMAL_PAIRS);
+        let normal = |it: &Pairing| it.normal.filter(|_| it.effective_pairs >= MIN_NORMAL_PAIRS);
         let table = TableBuilder::new(&self.pairings)
             .label("Pairing", |it| it.players.join(" v "))
             .column("Pentanomial", |it| {
                 it.normal.map(|_| it.pentanomial.map(|pairs| pairs.to_string()).join(" ").into())
             })
-            .column("Plain Elo", |it| with_error(normal(it)?.elo, normal(it)?.elo_err95))
-            .column("nElo", |it| with_error(normal(it)?.nelo, normal(it)?.nelo_err95))
+            .column("Plain Elo", |it| with_error(normal(it)?.elo, normal(it)?.elo_err95, 1))
+            .column("nElo", |it| with_error(normal(it)?.nelo, normal(it)?.nelo_err95, 1))
             .column("LOS", |it| {
                 Some(format!("{:.1}%", (100.0 * normal(it)?.los?).clamp(0.1, 99.9)).into())
             })
             .column("Mean margin", |it| {
                 let margin = it.disc_margin?;
-                with_error(Some(margin.mean), Some(margin.high - margin.mean))
+                with_error(Some(margin.mean), Some(margin.high - margin.mean), self.score_decimals)
             })
             .build("Pairings", "");
         let about = format!("The figures are for the first player. {}", legend(&table).join(" "));
@@ -140,14 +143,17 @@ impl HeadToHead {
             },
             None => Cell { heat: Some(0.0), ..Cell::from("·") },
         };
-        let row = |(player, rank): (&Standing, u32)| {
+        let row = |(player, rank): (&Standing, usize)| {
             let cells = self.standings.iter().map(|other| cell(player, other));
-            [rank.to_string().into(), player.entry.label.as_str().into()]
+            [player.entry.rank_label(rank).into(), player.entry.label.as_str().into()]
                 .into_iter()
                 .chain(cells)
                 .collect()
         };
-        let ranks = (1..=self.standings.len()).map(|rank| format!("v {rank}"));
+        let ranks = self.standings.iter().zip(1..).map(|(it, rank)| match it.entry.unranked {
+            true => format!("v {}", it.entry.name),
+            false => format!("v {rank}"),
+        });
         let titles = ["#", "Won-drawn-lost"].map(String::from).into_iter().chain(ranks);
         ResultTable {
             title: "Cross-table".to_owned(),
@@ -163,12 +169,18 @@ impl HeadToHead {
     /// two players.
     pub fn conclusion(&self) -> Option<String> {
         let [first, second] = &self.standings[..] else { return None };
-        let lead = first.lead.as_ref()?;
         let ahead = &first.entry.label;
         let behind = &second.entry.label;
-        Some(match lead.elo_low.is_some_and(|low| low > 0.0) {
-            true => format!("{ahead} is stronger than {behind}."),
-            false => "Neither is shown to be the stronger.".to_owned(),
+        Some(if second.entry.unranked {
+            format!(
+                "Neither is shown to be the stronger, because {behind} made no move of its own."
+            )
+        } else if self.has_verdict {
+            format!("{ahead} is stronger than {behind}.")
+        } else if first.lead.is_some_and(|lead| lead.excludes_zero()) {
+            format!("{ahead} is ahead of {behind}, but it is too early for a verdict.")
+        } else {
+            "Neither is shown to be the stronger.".to_owned()
         })
     }
 
@@ -186,7 +198,28 @@ impl HeadToHead {
         if repeats > 0 {
             notes.push(format!("{} of games repeated earlier ones, and so did not narrow the intervals; more openings would.", counted(repeats, "pair")));
         }
+        notes.extend(self.overlap_note());
+        notes.extend(self.sprt.as_ref().and_then(|sprt| sprt.note(self.pairings[0].pairs)));
         notes
+    }
+
+    /// Says how much evidence the pairings lose because their games share moves, if any of them do.
+    fn overlap_note(&self) -> Option<String> {
+        let kept = |it: &&Pairing| it.effective_pairs / it.distinct_pairs as f64;
+        let affected = Vec::from_iter(
+            self.pairings.iter().filter(|it| it.effective_pairs < it.distinct_pairs as f64),
+        );
+        let worst = affected.iter().min_by(|a, b| kept(a).total_cmp(&kept(b)))?;
+        let others = match affected.len() as u64 - 1 {
+            0 => String::new(),
+            others => format!(" Games also share moves in {}.", counted(others, "other pairing")),
+        };
+        Some(format!(
+            "The games of {} share many moves, so their {} pairs count as {:.1} independent ones.{others} More openings would tell more.",
+            worst.players.join(" v "),
+            worst.pairs,
+            worst.effective_pairs
+        ))
     }
 }
 

@@ -4,14 +4,15 @@ use std::collections::HashMap;
 
 use crate::arbiter::{GameResult, Termination};
 use crate::plan::TournamentSpec;
+use crate::report::tournament::move_digests::{GameMoves, MoveDigests};
 use crate::schedule::Schedule;
 use crate::sprt::SprtState;
-use crate::stats::{PairResults, Pairs};
+use crate::stats::{PairResults, Pairs, Trace};
 
-pub struct Tally {
+pub struct Tally<'a> {
     /// The results of each lineup in the schedule.
     pub pair_results: Vec<PairResults>,
-    pub sprt_state: Option<SprtState>,
+    pub sprt_state: Option<SprtState<'a>>,
     /// The games whose return game has not been read yet, by pair number.
     halves: HashMap<u64, Half>,
 }
@@ -22,20 +23,24 @@ struct Half {
     hash: u64,
     /// The lead in discs, if the game was played to the end.
     margin: Option<f64>,
+    moves: GameMoves,
+    /// `None` if the pair is not in the pairing's sample.
+    trace: Option<Trace>,
 }
 
-impl Tally {
-    pub fn new(plan: &TournamentSpec) -> Self {
-        let pair_result = |lineup: Vec<usize>| PairResults {
+impl<'a> Tally<'a> {
+    pub fn new(plan: &'a TournamentSpec) -> Self {
+        let lineups = plan.lineups();
+        let pair_result = |lineup: &Vec<usize>| PairResults {
             players: [lineup[0], lineup[1]],
             results: [0; 3],
-            pairs: Pairs::default(),
+            pairs: Pairs::new(lineups.len()),
         };
-        let pair_results = plan.lineups().into_iter().map(pair_result).collect();
+        let pair_results = lineups.iter().map(pair_result).collect();
         Self { pair_results, sprt_state: SprtState::of(plan), halves: HashMap::new() }
     }
 
-    pub fn add(&mut self, schedule: &Schedule, game: &GameResult) {
+    pub fn add(&mut self, schedule: &Schedule, game: &GameResult, digests: &mut MoveDigests) {
         self.sprt_state.iter_mut().for_each(|sprt_state| sprt_state.add(game));
         let (half_points, hash) = game.half_points_and_hash();
         let pair_result = &mut self.pair_results[schedule.lineup_of(game.id)];
@@ -49,14 +54,25 @@ impl Tally {
         let margin = discs(game.first_seat())
             .zip(discs(1 - game.first_seat()))
             .map(|(own, other)| own - other);
-        match self.halves.remove(&(game.id / 2)) {
-            Some(other) => {
-                pair_result.pairs.add(half_points + other.half_points, hash ^ other.hash);
-                if let Some((a, b)) = margin.zip(other.margin) {
-                    pair_result.pairs.add_margin((a + b) / 2.0);
-                }
-            }
-            None => _ = self.halves.insert(game.id / 2, Half { half_points, hash, margin }),
+        let number = game.id / 2;
+        let pairs = &mut pair_result.pairs;
+        let trace = pairs.sample.wants(number).then(|| game.trace(schedule));
+        let half = Half { half_points, hash, margin, moves: GameMoves::of(game), trace };
+        let Some(other) = self.halves.remove(&number) else {
+            self.halves.insert(number, half);
+            return;
+        };
+        let [first, second] = if game.first_seat() == 0 { [half, other] } else { [other, half] };
+        pairs.add(first.half_points + second.half_points, first.hash ^ second.hash);
+        if let Some((a, b)) = first.margin.zip(second.margin) {
+            pairs.add_margin((a + b) / 2.0);
         }
+        if let Some(traces) = first.trace.zip(second.trace) {
+            pairs.sample.add(number, traces.into());
+        }
+        let [a, b] = pair_result.players;
+        let round = schedule.round_of(game.id);
+        digests.add(a, Some(b), round, &[first.moves, second.moves]);
+        digests.add(b, Some(a), round, &[second.moves, first.moves]);
     }
 }

@@ -13,7 +13,7 @@ use tally::Totals;
 
 use super::summary::Entry;
 use crate::plan::TournamentSpec;
-use crate::stats::Sums;
+use crate::stats::{Confidence, Looks, Sums};
 
 #[derive(Serialize)]
 pub struct Solo {
@@ -60,24 +60,37 @@ struct Figure {
 }
 
 impl Solo {
-    pub fn of(plan: &TournamentSpec, tally: &Tally, entry: impl Fn(usize) -> Entry) -> Self {
-        let means = |player: usize| Figures::of(tally.metrics, &tally.players[player].1, 0.0);
+    pub fn of(plan: &TournamentSpec, tally: &Tally, entries: Vec<Entry>, looks: Looks) -> Self {
+        let means = |player: usize| {
+            Figures::of(tally.metrics, &tally.players[player].1, 0.0, looks.for_intervals())
+        };
         let mut ranked = Vec::from_iter(0..plan.players.len());
-        let key = |player| Vec::from_iter(means(player).ranking().map(|it| it.mean));
+        let is_ranked = Vec::from_iter(entries.iter().map(|entry| !entry.unranked));
+        let key = |player: usize| {
+            (is_ranked[player], Vec::from_iter(means(player).ranking().map(|it| it.mean)))
+        };
         ranked.sort_by(|&a, &b| key(b).partial_cmp(&key(a)).expect("a mean is a number"));
-        let lead = |player, other| Some(Lead::of(tally.metrics, &tally.lead(player, other)?));
-        let standing = |(rank, &player): (usize, &usize)| Standing {
-            entry: entry(player),
+        let place = |player| ranked.iter().take_while(|&&other| other != player).count();
+        let lead = |player: usize, other| {
+            let lead = Lead::of(tally.metrics, &tally.lead(player, other)?, looks);
+            Some(Lead { better: lead.better && is_ranked[player], ..lead })
+        };
+        let standing = |(player, entry): (usize, Entry)| Standing {
+            entry,
             games: tally.players[player].0,
             means: means(player),
             against: (tally.baselines.iter().zip(plan.players.len()..))
                 .filter_map(|(baseline, other)| Some((baseline.name, lead(player, other)?)))
                 .collect(),
-            lead: ranked.get(rank + 1).and_then(|&next| lead(player, next)),
+            lead: (ranked.get(place(player) + 1))
+                .filter(|&&next| is_ranked[next])
+                .and_then(|&next| lead(player, next)),
         };
+        let mut entries = Vec::from_iter(entries.into_iter().enumerate());
+        entries.sort_by_key(|(player, _)| place(*player));
         Self {
             max_pieces: plan.max_pieces,
-            standings: ranked.iter().enumerate().map(standing).collect(),
+            standings: entries.into_iter().map(standing).collect(),
             metrics: tally.metrics,
             baselines: tally.baselines.iter().map(|baseline| baseline.name).collect(),
         }
@@ -110,22 +123,25 @@ impl Solo {
 }
 
 impl Lead {
-    fn of(metrics: &'static [Metric], totals: &Totals) -> Self {
-        let figures = Figures::of(metrics, totals, f64::NEG_INFINITY);
-        let first_significant = figures
+    fn of(metrics: &'static [Metric], totals: &Totals, looks: Looks) -> Self {
+        let figures = |confidence| Figures::of(metrics, totals, f64::NEG_INFINITY, confidence);
+        let first_significant = figures(looks.for_verdicts())
             .ranking()
             .filter_map(|it| it.interval)
             .find(|&(low, high)| low > 0.0 || high < 0.0);
-        Self { better: first_significant.is_some_and(|(low, _)| low > 0.0), figures }
+        Self {
+            better: first_significant.is_some_and(|(low, _)| low > 0.0),
+            figures: figures(looks.for_intervals()),
+        }
     }
 }
 
 impl Figures {
-    fn of(metrics: &'static [Metric], totals: &Totals, least: f64) -> Self {
+    fn of(metrics: &'static [Metric], totals: &Totals, least: f64, confidence: Confidence) -> Self {
         let figure = |(metric, sums): (_, &Sums)| Figure {
             metric,
             mean: sums.mean(),
-            interval: sums.interval().map(|it| (it.low.max(least), it.high)),
+            interval: sums.interval(confidence).map(|it| (it.low.max(least), it.high)),
         };
         Self(metrics.iter().zip(totals).map(figure).collect())
     }

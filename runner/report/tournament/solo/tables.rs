@@ -41,7 +41,7 @@ impl Solo {
     pub fn standings_table(&self) -> ResultTable {
         let rows = self.rows();
         let table = TableBuilder::new(&rows)
-            .label("#", |(_, rank)| rank.to_string())
+            .label("#", |(it, place)| it.entry.rank_label(*place))
             .label(Heading::bilingual("Player", "プレイヤー"), |(it, _)| {
                 it.entry.label.clone()
             });

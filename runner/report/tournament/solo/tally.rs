@@ -8,6 +8,7 @@ use aireversi_games::{Metric, Move};
 use crate::arbiter::GameResult;
 use crate::evaluators::evaluator;
 use crate::plan::TournamentSpec;
+use crate::report::tournament::move_digests::{GameMoves, MoveDigests};
 use crate::schedule::Schedule;
 use crate::stats::Sums;
 use aireversi_games::Baseline;
@@ -39,9 +40,15 @@ impl Tally {
         }
     }
 
-    pub fn add(&mut self, schedule: &Schedule, game: &GameResult) -> anyhow::Result<()> {
+    pub fn add(
+        &mut self,
+        schedule: &Schedule,
+        game: &GameResult,
+        digests: &mut MoveDigests,
+    ) -> anyhow::Result<()> {
         let player = schedule.lineup_of(game.id);
         let round = schedule.round_of(game.id);
+        digests.add(player, None, round, &[GameMoves::of(game)]);
         let own = Vec::from_iter(self.metrics.iter().filter_map(|it| game.metric(it.name)));
         let (games, totals) = &mut self.players[player];
         *games += 1;

@@ -1,0 +1,38 @@
+//! Says which players made the same moves throughout a run. That usually means that one program was
+//! entered twice, or that a setting has no effect.
+
+use serde::Serialize;
+
+use crate::plan::PlayerSpec;
+
+/// Players that no game or trial of the run has told apart.
+#[derive(Serialize)]
+pub struct SameMoves {
+    players: Vec<String>,
+}
+
+impl SameMoves {
+    /// Groups the players. Each one joins the first group with all of whose members it is alike.
+    pub fn find(players: &[PlayerSpec], are_alike: impl Fn(usize, usize) -> bool) -> Vec<Self> {
+        let mut groups = Vec::<Vec<usize>>::new();
+        for player in 0..players.len() {
+            match groups.iter_mut().find(|group| group.iter().all(|&it| are_alike(it, player))) {
+                Some(group) => group.push(player),
+                None => groups.push(vec![player]),
+            }
+        }
+        let named = |group: Vec<usize>| Self {
+            players: group.into_iter().map(|player| players[player].name.clone()).collect(),
+        };
+        groups.into_iter().filter(|group| group.len() > 1).map(named).collect()
+    }
+
+    /// `what` completes the sentence that begins with the players' names.
+    pub fn note(&self, what: &str) -> String {
+        let (last, others) = self.players.split_last().expect("a group has several players");
+        format!(
+            "{} and {last} {what}. If they should differ, check their programs and settings.",
+            others.join(", ")
+        )
+    }
+}

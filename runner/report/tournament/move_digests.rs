@@ -1,0 +1,55 @@
+//! Sums up each player's games in a few numbers, which show whether two players played alike.
+
+use std::collections::BTreeMap;
+
+use aireversi_games::hash_of;
+
+use crate::arbiter::{GameResult, Termination};
+
+/// For each player, a digest of its games against each opponent. A solo game has the opponent
+/// `None`.
+pub struct MoveDigests(Vec<BTreeMap<Option<usize>, Digest>>);
+
+/// The moves of one game.
+#[derive(Clone, Copy, Hash)]
+pub struct GameMoves {
+    hash: u64,
+    is_played_out: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Digest {
+    /// The sum of the hashes of the rounds, which does not depend on their order.
+    sum: u64,
+    /// Two players that forfeit every game at once have equal games, but have made no moves.
+    has_played_out: bool,
+}
+
+impl GameMoves {
+    pub fn of(game: &GameResult) -> Self {
+        Self { hash: hash_of(&game.transcript), is_played_out: game.end == Termination::Finished }
+    }
+}
+
+impl MoveDigests {
+    pub fn new(players: usize) -> Self {
+        Self(vec![BTreeMap::new(); players])
+    }
+
+    /// Adds a player's games of one round against one opponent, in the order of its seats.
+    pub fn add(&mut self, player: usize, opponent: Option<usize>, round: u64, games: &[GameMoves]) {
+        let digest = self.0[player].entry(opponent).or_default();
+        digest.sum = digest.sum.wrapping_add(hash_of((round, games)));
+        digest.has_played_out |= games.iter().any(|game| game.is_played_out);
+    }
+
+    /// Returns whether two players made the same moves. If they met, the two games of each of their
+    /// pairs must be equal. Other games are then not compared, because a third player may vary its
+    /// own moves. If they did not meet, they must have played equal games against every opponent.
+    pub fn are_alike(&self, a: usize, b: usize) -> bool {
+        match self.0[a].get(&Some(b)) {
+            Some(digest) => digest.has_played_out && self.0[b].get(&Some(a)) == Some(digest),
+            None => self.0[a] == self.0[b] && self.0[a].values().any(|it| it.has_played_out),
+        }
+    }
+}

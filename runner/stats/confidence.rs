@@ -1,0 +1,118 @@
+//! How strict intervals and verdicts must be, given how often a run's results could be looked at.
+//!
+//! Every look gives luck another chance to pass for a result. The first planned end of a run has a
+//! plain 95% interval. All other looks together may add 1% to the probability of a false verdict.
+
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use crate::text::counted;
+
+/// The probability of error that the ends of all extensions share. Each extension gets half of what
+/// the earlier ones have left.
+const EXTENSIONS_ALPHA: f64 = 0.005;
+
+/// The probability of error that is shared by all looks at any moment, however many there are.
+const ANYTIME_ALPHA: f64 = 0.005;
+
+/// The scale of the boundary for looks at any moment, in rounds. The boundary is lowest at about 15
+/// times this number, and rises very slowly after that.
+const ANYTIME_ROUNDS: f64 = 10.0;
+
+/// A smaller probability would be lost to rounding when it is subtracted from 1.
+const MIN_ALPHA: f64 = 1e-8;
+
+/// The confidence level of a two-sided interval.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Confidence {
+    /// The probability that the interval does not contain the true value.
+    pub(super) alpha: f64,
+    /// The half-width of the interval, in standard errors.
+    pub(super) z: f64,
+}
+
+/// The occasions on which the results of a run could have been seen, up to and including this one.
+#[derive(Clone, Copy)]
+pub struct Looks {
+    /// How often the run was made larger with `--extend`.
+    pub extensions: usize,
+    /// The number of openings, piece sequences or positions that have been played so far.
+    pub rounds: f64,
+    pub is_finished: bool,
+}
+
+/// The keys that an extended run adds to its JSON results.
+#[derive(Serialize)]
+pub struct Extended {
+    extensions: usize,
+    /// The confidence level of each interval, taken by itself.
+    confidence: f64,
+}
+
+impl Confidence {
+    /// A 95% interval.
+    pub const PLAIN: Self = Self { alpha: 0.05, z: 1.959_963_984_540_054 };
+
+    fn with_alpha(alpha: f64) -> Self {
+        let alpha = alpha.max(MIN_ALPHA);
+        Self { alpha, z: -Normal::standard().inverse_cdf(alpha / 2.0) }
+    }
+
+    /// Lowers a test's significance level by the factor by which this level is stricter than 95%.
+    pub fn significance_level(self, plain: f64) -> f64 {
+        plain * (self.alpha / Self::PLAIN.alpha)
+    }
+}
+
+impl Looks {
+    /// The only look at a run, at its planned end.
+    #[cfg(test)]
+    pub const ONE: Self = Self { extensions: 0, rounds: 0.0, is_finished: true };
+
+    /// Returns the level of the intervals that are shown. It is plain until the run is extended.
+    pub fn for_intervals(self) -> Confidence {
+        if self.extensions == 0 { Confidence::PLAIN } else { self.for_verdicts() }
+    }
+
+    /// Returns the level at which a difference counts as shown.
+    pub fn for_verdicts(self) -> Confidence {
+        // Looks at an unfinished run cannot be counted, because a viewer or `report` can take one
+        // at any time. Robbins's normal mixture boundary holds for all of them at once.
+        let size = self.rounds.max(1.0) / ANYTIME_ROUNDS;
+        let z = ((1.0 + 1.0 / size) * (size.ln_1p() - 2.0 * ANYTIME_ALPHA.ln())).sqrt();
+        let anytime = 2.0 * Normal::standard().cdf(-z);
+        match self.extensions {
+            _ if !self.is_finished => Confidence::with_alpha(anytime),
+            0 => Confidence::PLAIN,
+            count => Confidence::with_alpha(anytime.max(EXTENSIONS_ALPHA / (count as f64).exp2())),
+        }
+    }
+
+    /// Returns the looks at the end of one more extension.
+    pub fn after_extension(self) -> Self {
+        Self { extensions: self.extensions + 1, is_finished: true, ..self }
+    }
+
+    /// Returns `None` if the run was never extended.
+    pub fn extended(self) -> Option<Extended> {
+        let confidence = 1.0 - self.for_intervals().alpha;
+        (self.extensions > 0).then_some(Extended { extensions: self.extensions, confidence })
+    }
+
+    /// Explains why the intervals or the verdicts are stricter than usual, if they are.
+    pub fn note(self) -> Option<String> {
+        if self.extensions > 0 {
+            Some(format!(
+                "The run was extended {}. Each look at the results gives luck another chance, so the intervals are {:.2} times their usual width.",
+                counted(self.extensions as u64, "time"),
+                self.for_intervals().z / Confidence::PLAIN.z
+            ))
+        } else {
+            let note = "The run is unfinished. Each early look gives luck another chance, so a verdict needs more evidence now than it will at the end.";
+            (!self.is_finished).then(|| note.to_owned())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;
