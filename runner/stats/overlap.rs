@@ -13,8 +13,15 @@ use aireversi_games::hash_of;
 /// Games are compared in segments of this many moves. Games seldom share a whole segment by chance.
 const SEGMENT_MOVES: usize = 4;
 
-/// Two games count as independent if they part within this share of the moves after the opening.
-const INDEPENDENT_UP_TO: f64 = 0.05;
+/// The first segment of a game has only this many moves.
+const FIRST_MOVES: usize = 2;
+
+/// The correlation of two games that share only that segment. It matters only with hundreds of pairs
+/// from one opening.
+const MIN_CORRELATION: f64 = 0.001;
+
+/// The correlation begins to rise at this share of the moves after the opening.
+const RISES_FROM: f64 = 0.02;
 
 /// Two games count as one if they run together for this share of the moves after the opening. A
 /// strong player has often decided a game by then.
@@ -33,10 +40,11 @@ const MIN_KEPT_PAIRS: usize = 16;
 
 /// The segments that a game passed through after its opening.
 pub struct Trace {
-    /// A hash of each segment. The last segment ends with the game, and may overlap the one before.
+    /// A hash of each segment. The last one ends with the game. The first and the last may overlap
+    /// their neighbours.
     segments: Box<[u64]>,
-    /// The number of moves from the opening to the end of the first segment.
-    first_end: u32,
+    /// The number of moves from the opening to the end of the second segment.
+    second_end: u32,
     /// The number of moves after the opening.
     moves: u32,
 }
@@ -65,14 +73,15 @@ impl Trace {
     /// differ in length. Only games in which the first player had the same `seat` share segments.
     pub fn new(positions: &[u64], empty_cells: usize, seat: usize) -> Self {
         let moves = positions.len() - 1;
-        let first_end = SEGMENT_MOVES + empty_cells % SEGMENT_MOVES;
-        let ends = (first_end..moves).step_by(SEGMENT_MOVES).chain([moves]);
+        let second_end = SEGMENT_MOVES + empty_cells % SEGMENT_MOVES;
+        let ends = [FIRST_MOVES].into_iter().chain((second_end..).step_by(SEGMENT_MOVES));
+        let ends = ends.take_while(|&end| end < moves).chain([moves]);
         let segment = |end: usize| {
             hash_of((seat, positions[end.saturating_sub(SEGMENT_MOVES)], positions[end]))
         };
         Self {
             segments: ends.map(segment).collect(),
-            first_end: first_end as u32,
+            second_end: second_end as u32,
             moves: moves as u32,
         }
     }
@@ -83,11 +92,13 @@ impl Trace {
             0.0
         } else if segments == self.segments.len() {
             1.0
+        } else if segments == 1 {
+            MIN_CORRELATION
         } else {
-            let shared = self.first_end as usize + SEGMENT_MOVES * (segments - 1);
+            let shared = self.second_end as usize + SEGMENT_MOVES * (segments - 2);
             let share = shared as f64 / f64::from(self.moves);
-            let rise = (share - INDEPENDENT_UP_TO) / (IDENTICAL_FROM - INDEPENDENT_UP_TO);
-            rise.clamp(0.0, 1.0).powi(2)
+            let rise = (share - RISES_FROM) / (IDENTICAL_FROM - RISES_FROM);
+            rise.powi(2).clamp(MIN_CORRELATION, 1.0)
         }
     }
 }
@@ -191,14 +202,14 @@ mod tests {
             }
         }
         assert!(sample.pairs.len() <= MAX_KEPT_PAIRS);
-        assert!(overlap.visits.len() <= MAX_KEPT_PAIRS * 2 * 13);
+        assert!(overlap.visits.len() <= MAX_KEPT_PAIRS * 2 * 14);
         [overlap.effective_pairs(), sample.effective_pairs(pairs as f64, pairs as f64)]
     }
 
     #[test]
     fn pairs_are_worth_less_the_longer_they_run_together() {
-        let by_shared = [3, 4, 8, 16, 24, 44].map(|shared| worth(100, 1, shared)[0].round());
-        assert_eq!(by_shared, [100.0, 69.0, 13.0, 2.0, 1.0, 1.0]);
+        let by_shared = [1, 3, 4, 8, 16, 24, 44].map(|shared| worth(100, 1, shared)[0].round());
+        assert_eq!(by_shared, [100.0, 91.0, 37.0, 9.0, 2.0, 1.0, 1.0]);
         assert_eq!(worth(100, 100, 52), [100.0; 2]);
         assert_eq!(worth(100, 5, 44).map(f64::round), [5.0; 2]);
     }

@@ -120,7 +120,7 @@ fn bundled(count: usize) -> Vec<String> {
 
 #[test]
 fn equal_players_that_vary_only_late_seldom_get_a_verdict_from_one_opening() {
-    for empties in [8, 24, 40, 50] {
+    for empties in [8, 24, 40, 49, 53] {
         assert_seldom_errs(Style::RandomFrom(empties), start);
     }
 }
