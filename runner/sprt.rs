@@ -21,6 +21,10 @@ const MAX_REPEATS_IN_A_ROW: u64 = 20;
 /// Any number of further pairs would then add only about a tenth to the evidence.
 const MAX_DESIGN_EFFECT: f64 = 10.0;
 
+/// A test that stops for that reason has a verdict only if the evidence against one hypothesis is
+/// this many times as strong as a bound asks for. The error rates then hardly rise.
+const LAST_LOOK_ODDS: f64 = 100.0;
+
 pub struct SprtState<'a> {
     schedule: Schedule<'a>,
     outcome: Outcome,
@@ -142,12 +146,15 @@ impl<'a> SprtState<'a> {
             outcome.repeated_pairs += 1;
             self.repeats_in_a_row += u64::from(reuses_openings);
         }
-        let is_exhausted = self.repeats_in_a_row == MAX_REPEATS_IN_A_ROW
-            || (reuses_openings && outcome.design_effect() >= MAX_DESIGN_EFFECT);
         (outcome.verdict, outcome.ended_by) = match outcome.llr {
             llr if llr >= outcome.upper => (Verdict::Accepted, Some(Ending::Bound)),
             llr if llr <= outcome.lower => (Verdict::Rejected, Some(Ending::Bound)),
-            _ if is_exhausted => (Verdict::Inconclusive, Some(Ending::Openings)),
+            _ if self.repeats_in_a_row == MAX_REPEATS_IN_A_ROW => {
+                (Verdict::Inconclusive, Some(Ending::Openings))
+            }
+            _ if reuses_openings && outcome.design_effect() >= MAX_DESIGN_EFFECT => {
+                (outcome.last_verdict(), Some(Ending::Openings))
+            }
             _ => (Verdict::Inconclusive, (self.next == plan.games / 2).then_some(Ending::Games)),
         };
     }
@@ -161,6 +168,19 @@ impl Outcome {
 
     fn design_effect(&self) -> f64 {
         self.pairs() as f64 / self.effective_pairs
+    }
+
+    /// Returns the verdict of a test whose LLR cannot reach a bound. If the hypotheses are close
+    /// together, even a player that wins every game raises the LLR only slowly. Yet its games can
+    /// rule out the smaller lead.
+    fn last_verdict(&self) -> Verdict {
+        let (verdict, worse_lead, bound) = match self.llr > 0.0 {
+            true => (Verdict::Accepted, self.test.elo0, self.upper),
+            false => (Verdict::Rejected, self.test.elo1, -self.lower),
+        };
+        let evidence =
+            self.test.evidence_against(worse_lead, self.pentanomial) / self.design_effect();
+        if evidence >= bound + LAST_LOOK_ODDS.ln() { verdict } else { Verdict::Inconclusive }
     }
 
     /// Explains why the test counts fewer pairs than the `played` ones, if it does.
@@ -193,6 +213,8 @@ impl fmt::Display for Outcome {
         let Sprt { elo0, elo1, model, .. } = self.test;
         let unit = if model == EloModel::Logistic { "Elo" } else { "nElo" };
         let (verdict, why) = match (self.verdict, self.ended_by) {
+            (Verdict::Accepted, Some(Ending::Openings)) => ("accepted", format!("the openings are used up, but the games rule out a lead as small as {elo0} {unit}")),
+            (Verdict::Rejected, Some(Ending::Openings)) => ("rejected", format!("the openings are used up, but the games rule out a lead as large as {elo1} {unit}")),
             (Verdict::Accepted, _) => ("accepted", format!("a lead of {elo1} {unit} fits the games better than one of {elo0}")),
             (Verdict::Rejected, _) => ("rejected", format!("a lead of {elo0} {unit} fits the games better than one of {elo1}")),
             (_, Some(Ending::Openings)) => ("inconclusive", "the openings are used up, and the players mostly repeat their moves; for Reversi, the `openings` command makes more".to_owned()),

@@ -49,11 +49,22 @@ impl Sprt {
         if pentanomial == [0; 5] {
             return 0.0;
         }
-        let counts = pentanomial.map(|count| (count as f64).max(PSEUDOCOUNT));
-        let seen = counts.map(|count| count / counts.iter().sum::<f64>());
+        let (counts, seen) = counts_and_shares(pentanomial);
         let [null, alternative] = [self.elo0, self.elo1].map(|elo| self.model.fit(seen, elo));
         (0..5).map(|kind| counts[kind] * (alternative[kind] / null[kind]).ln()).sum()
     }
+
+    /// Returns the log-likelihood ratio of the lead that fits best to a lead of `elo`.
+    pub fn evidence_against(&self, elo: f64, pentanomial: [u64; 5]) -> f64 {
+        let (counts, seen) = counts_and_shares(pentanomial);
+        let fitted = self.model.fit(seen, elo);
+        (0..5).map(|kind| counts[kind] * (seen[kind] / fitted[kind]).ln()).sum()
+    }
+}
+
+fn counts_and_shares(pentanomial: [u64; 5]) -> ([f64; 5], [f64; 5]) {
+    let counts = pentanomial.map(|count| (count as f64).max(PSEUDOCOUNT));
+    (counts, counts.map(|count| count / counts.iter().sum::<f64>()))
 }
 
 impl EloModel {

@@ -61,6 +61,17 @@ fn players_that_vary_are_told_apart_from_one_opening() {
 }
 
 #[test]
+fn an_sprt_that_runs_out_of_openings_still_tells_a_far_stronger_player() {
+    let env = TestEnv::new();
+    for (players, verdict) in [("perfect random", "accepted"), ("random perfect", "rejected")] {
+        env.run(&format!("match {players} --game tictactoe --sprt 0,1"))
+            .exits(0)
+            .says(&format!("SPRT {verdict}: the openings are used up, but the games rule out"));
+    }
+    env.run("match random random --game tictactoe --sprt 0,1").exits(0).says("SPRT inconclusive");
+}
+
+#[test]
 fn a_repeated_game_is_no_new_evidence_of_skill() {
     let env = TestEnv::new();
     let graded = |games: u64| {
