@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use crate::secrets::{mask_written_secrets, masked};
 use crate::text::printable;
 
 /// The most diagnostics that are printed. More would push the first one off the screen.
@@ -122,7 +123,8 @@ impl Diagnostics {
         let is_bare_gutter =
             |line: &&str| anstream::adapter::strip_str(line).to_string().trim() == "|";
         let rendered = |one: &Diagnostic| {
-            let text = renderer.render(&[one.group()]);
+            // A quoted line, or a value that the cause repeats, may hold a key.
+            let text = mask_written_secrets(&masked(renderer.render(&[one.group()])));
             text.lines()
                 .filter(|line| one.location.is_in_file() || !is_bare_gutter(line))
                 .collect::<Vec<_>>()

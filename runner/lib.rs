@@ -14,6 +14,7 @@ mod record;
 mod report;
 mod run;
 mod schedule;
+mod secrets;
 mod sprt;
 mod stats;
 mod supervisor;

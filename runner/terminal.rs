@@ -16,6 +16,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::process::STDOUT;
+use crate::secrets::masked;
 use crate::text::printable;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -138,6 +139,7 @@ pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 /// Prints a message on standard error. Write errors are ignored, so that a run continues after its
 /// terminal is closed.
 pub fn notice(text: impl std::fmt::Display) {
+    let text = masked(text.to_string());
     let _ = BARS.suspend(|| writeln!(anstream::stderr(), "{text}"));
 }
 

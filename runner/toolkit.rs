@@ -12,7 +12,7 @@ pub use crate::export::{Rows, write_csv, write_games};
 pub use crate::host::{MergedInfo, misspelling_hint};
 pub use crate::plan::{HumanDuration, Model, ModelHost, RunSpec};
 pub use crate::process::{
-    Capture, Drain, Group, Interrupts, UNTRUSTED_MARKER_FILE, own_program,
+    Drain, Group, Interrupts, TrackedPath, UNTRUSTED_MARKER_FILE, own_program,
     sandbox_unavailable_reason,
 };
 pub use crate::record::{

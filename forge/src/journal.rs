@@ -5,7 +5,7 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use aireversi_tour::toolkit::{Diagnostic, SyncedLines};
+use aireversi_tour::toolkit::{Diagnostic, SyncedLines, TrackedPath};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -75,7 +75,7 @@ pub struct Journal {
 
 impl Journal {
     pub fn open(folder: &Path) -> anyhow::Result<Self> {
-        let lines = SyncedLines::at(folder.join(FILE));
+        let lines = SyncedLines::at(TrackedPath::of_folder(folder)?.join(FILE));
         let mut saved = VecDeque::new();
         lines.recall(FIX, |line: Line| saved.push_back(line.event))?;
         Ok(Self { lines, saved, past: Vec::new(), has_new_events: false })

@@ -7,7 +7,7 @@ use std::time::Instant;
 use aireversi_chat::{ChatRequest, Client, Completion, Provider, schema_field};
 use aireversi_tour::toolkit::{
     Attempt, Caller, IncidentLog, ModelHost, ModelUser, PoolOptions, ProgressHook, Purpose, Server,
-    ServerPool,
+    ServerPool, TrackedPath,
 };
 use serde_json::Value;
 
@@ -33,6 +33,7 @@ pub struct Question<'a> {
 
 impl<'a> Models<'a> {
     pub fn new(job: &'a Job, folder: &Path) -> anyhow::Result<Self> {
+        let folder = &TrackedPath::of_folder(folder)?;
         let users = Role::ALL.map(|role| ModelUser {
             name: role.name().to_owned(),
             model: job.worker(role).model.clone(),

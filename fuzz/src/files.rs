@@ -75,8 +75,8 @@ pub fn records(input: &[u8]) -> bool {
     }
     if let RunSpec::Tournament(plan) = &report.run_spec {
         let _ = write_games(&folders, plan, Some(ggf::write), sink());
-        let _ =
-            GameView::of(Some(folders[0].clone()), None, 0).and_then(|mut view| view.next_update());
+        let _ = GameView::of(Some(folders[0].clone()), None, Default::default(), 0)
+            .and_then(|mut view| view.next_update());
     }
     report.page(Default::default()).is_ok()
 }

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use aireversi_games::{ActionSpace, Move, Picture, Position, Rng, Seat};
+use aireversi_games::{ActionSpace, Move, Picture, Position, Rng, Seat, View};
 use aireversi_protocol::{Answer, Go, Rejection, Unreadable};
 use sha2::{Digest, Sha256};
 
@@ -12,7 +12,6 @@ use super::{
     Ruling, Termination, Verdict,
 };
 use crate::plan::{OnFailure, PlayerSpec, Task};
-use crate::schedule::TrialKey;
 use crate::text::shortened;
 
 /// The move text that a player sent is shortened to this length in the record.
@@ -25,6 +24,14 @@ const BLANK_COLOUR: [u8; 3] = [128; 3];
 pub fn chance_of_missing(all: usize, legal: usize, guesses: usize) -> f64 {
     let miss = |guess: usize| (all - legal).saturating_sub(guess) as f64 / (all - guess) as f64;
     (0..guesses.min(all)).map(miss).product()
+}
+
+/// Returns the PNG file that a player is shown. `task` is `None` in a game.
+pub fn draw_picture(position: &dyn Position, view: &View, task: Option<Task>) -> Vec<u8> {
+    match task {
+        Some(Task::Blank) => Picture::plain(view.size as usize, BLANK_COLOUR).png(),
+        _ => position.picture(view).png(),
+    }
 }
 
 /// Lists the legal answers, for the message about a player that gave none of them.
@@ -85,12 +92,7 @@ impl Arbiter<'_> {
     /// The file is named by a hash of its contents, so identical pictures are stored once.
     pub(super) fn draw_for(&mut self, seat: Seat) -> anyhow::Result<Option<Vec<u8>>> {
         let Some(view) = &self.scheduled.seats[seat].spec.view else { return Ok(None) };
-        let png = match self.scheduled.trial_key {
-            Some(TrialKey { task: Task::Blank, .. }) => {
-                Picture::plain(view.size as usize, BLANK_COLOUR).png()
-            }
-            _ => self.position.picture(view).png(),
-        };
+        let png = draw_picture(&*self.position, view, self.scheduled.trial_key.map(|key| key.task));
         let path = format!("images/{}.png", hex::encode(&Sha256::digest(&png)[..12]));
         self.emit(Event::PictureDrawn { path: &path, png: &png })?;
         self.thinking.image = Some(path);

@@ -18,7 +18,7 @@ use crate::export::{
     Notation, Rows, convert, warn_if_incomplete, write_csv, write_dataset, write_games,
 };
 use crate::plan::RunSpec;
-use crate::record::read_common_run_spec;
+use crate::record::{read_common_run_spec, repair_pictures};
 use crate::report::{self, PAGE_FILE, ReportOptions};
 use crate::terminal::{notice, print, print_json};
 use crate::text::{counted, shell_quote};
@@ -98,6 +98,11 @@ impl Report {
             &ReportOptions { games: self.game, anchor: self.anchor },
         )?;
         if self.output.json { print_json(&report) } else { print(&report) }?;
+        for dir in &self.dirs {
+            // The folder may be read-only, and the report is still useful without its pictures.
+            repair_pictures(dir, &report.run_spec)
+                .unwrap_or_else(|error| tracing::warn!("{error:#}"));
+        }
         let page = self.html.unwrap_or_else(|| self.dirs[0].join(PAGE_FILE));
         report
             .write_page(&page, Duration::MAX)

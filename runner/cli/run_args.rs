@@ -169,10 +169,20 @@ impl RunArgs {
             observer,
         };
         // The limits are saved first, so that they still apply on resume however the run ends.
-        let saved_limits = read_limits(&folder.path)?;
-        write_limits(&folder.path, self.limits.over(saved_limits))?;
+        let saved_limits = read_limits(&folder.path())?;
+        write_limits(&folder.path(), self.limits.over(saved_limits))?;
         let started = Instant::now();
-        let stop = run::play(&folder, &settings)?;
+        let stop = run::play(&folder, &settings);
+        if folder.was_deleted() {
+            let recovered = folder.recover()?;
+            anyhow::bail!(
+                "the run in {} was deleted while it was being played. Its finished {}s are saved in a new folder. To continue: aireversi-tour resume {}",
+                folder.path().display(),
+                folder.run_spec.unit(),
+                shell_quote(&recovered)
+            );
+        }
+        let stop = stop?;
         let grading_time_limit = started.elapsed() / RUN_TO_GRADING_RATIO;
         let anchor = match &folder.run_spec {
             RunSpec::Tournament(plan) => plan.anchor.clone(),
@@ -208,35 +218,40 @@ impl RunArgs {
             }
             Some(Stop::Refused(diagnostics)) => {
                 let exit = report_error(diagnostics.into());
-                write_limits(&folder.path, saved_limits)?;
+                write_limits(&folder.path(), saved_limits)?;
                 folder.discard_if_unplayed()?;
                 return Ok(exit);
             }
         };
-        let path = folder.path.clone();
-        let page = folder.path.join(PAGE_FILE);
+        let path = folder.path();
+        let page = folder.path().join(PAGE_FILE);
         let Some(shown) =
             run::until_interrupted(move || self.show(path, anchor, &page, grading_time_limit))?
         else {
             notice(format!(
                 "\nInterrupted. To go on: aireversi-tour resume {}",
-                shell_quote(&folder.path)
+                shell_quote(&folder.path())
             ));
             return Ok(Exit::Interrupted);
         };
         notice(match exit {
-            Exit::Done => format!("\nThe record is in {}, with {PAGE_FILE}", folder.path.display()),
+            Exit::Done => {
+                format!("\nThe record is in {}, with {PAGE_FILE}", folder.path().display())
+            }
             _ if stop_kind == Some(StopKind::NeedsNewRun) => format!("\n{summary}"),
             _ if stop_kind == Some(StopKind::Limit) => format!(
                 "\n{summary} To go on, give a higher limit, or `none`, to: aireversi-tour resume {}",
-                shell_quote(&folder.path)
+                shell_quote(&folder.path())
             ),
             _ => {
-                format!("\n{summary} To go on: aireversi-tour resume {}", shell_quote(&folder.path))
+                format!(
+                    "\n{summary} To go on: aireversi-tour resume {}",
+                    shell_quote(&folder.path())
+                )
             }
         });
         if is_model_problem {
-            let out = shell_quote(&folder.path);
+            let out = shell_quote(&folder.path());
             notice(format!(
                 "To go on with another timeout, slots, restart or -c, edit the manifest and repeat the first command with --out {out}"
             ));
@@ -253,14 +268,15 @@ impl RunArgs {
     ) -> anyhow::Result<()> {
         let mut report =
             Report::of(&[folder], &ReportOptions { anchor, ..ReportOptions::default() })?;
-        if self.output.json {
-            print_json(&report)?;
+        let printed = if self.output.json {
+            print_json(&report)
         } else if !report.run_spec.is_one_game() {
+            print(&report)
+        } else {
             // For a single game, the live commentary has already shown the result.
-            print(&report)?;
-        } else if let Some(usage) = report.usage_table() {
-            print(format!("\n{usage}"))?;
-        }
-        report.write_page(page, grading_time_limit)
+            report.usage_table().map_or(Ok(()), |usage| print(format!("\n{usage}")))
+        };
+        // The page is written even if the terminal has been closed.
+        report.write_page(page, grading_time_limit).and(printed)
     }
 }

@@ -233,7 +233,7 @@ impl Play {
         };
         let plan = plan(&self.start, tournament)?;
         let folder = self.start.claim(&plan.opponents(), RunSpec::Tournament(plan))?;
-        let path = folder.path.clone();
+        let path = folder.path();
         let exit = run_args.play(folder)?;
         if let Some(count) = self.keep.keep.filter(|_| Path::new(RUNS_FOLDER).is_dir()) {
             keep_newest_games(Path::new(RUNS_FOLDER), count.get(), &path)

@@ -18,7 +18,7 @@ const MAX_NODES: u64 = 1_000_000_000_000;
 #[serde(deny_unknown_fields, expecting = r#"a table, such as { move = "1s" }"#)]
 #[command(next_help_heading = "Clock")]
 pub struct ClockTable {
-    /// The time limit per move, such as 100ms [default: 1s]
+    /// The time limit per move, such as 100ms [default: 1s; none for bundled players with a fixed depth]
     #[serde(rename = "move")]
     #[arg(long = "move", value_name = "TIME")]
     per_move: Option<HumanDuration>,
@@ -74,18 +74,22 @@ impl ClockTable {
         }
     }
 
-    pub fn resolve(self) -> Clock {
+    /// Returns the clock. It has the limits of `default` if this table sets none.
+    pub fn resolve(self, default: Clock) -> Clock {
         let timed = self.per_move.is_some() || self.per_game.is_some();
         let node_deadline = |nodes: u64| {
             HumanDuration(DEADLINE_BASE + Duration::from_millis(nodes / SLOW_NODES_PER_MS))
         };
         Clock {
-            per_move: if self.has_limit() { self.per_move } else { Clock::DEFAULT.per_move },
+            per_move: if self.has_limit() { self.per_move } else { default.per_move },
             game: self.per_game,
             increment: self.increment,
             nodes: self.nodes,
-            deadline: self.deadline.or(self.nodes.filter(|_| !timed).map(node_deadline)),
-            margin: self.margin.unwrap_or(Clock::DEFAULT.margin),
+            deadline: self
+                .deadline
+                .or(self.nodes.filter(|_| !timed).map(node_deadline))
+                .or(default.deadline.filter(|_| !self.has_limit())),
+            margin: self.margin.unwrap_or(default.margin),
         }
     }
 }

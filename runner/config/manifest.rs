@@ -11,11 +11,11 @@ use strum::VariantNames;
 use super::model::ModelTable;
 use super::player_builder::{InputKind, PlayerBuilder};
 use super::player_list::game_named;
-use super::secrets::{names_a_secret, secret_in};
+use super::secrets::is_variable_name;
 use super::source::resolve;
 use super::{ClockTable, Located, Source, Spanned, program};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
-use crate::plan::{Builtin, MAX_ATTEMPTS, OnFailure, Program, Protocol};
+use crate::plan::{Builtin, HumanDuration, MAX_ATTEMPTS, OnFailure, Program, Protocol};
 
 pub const VISION_OPTIONS: [&str; 8] = [
     "prompt",
@@ -54,9 +54,19 @@ pub struct Manifest {
     pub sees: Option<Spanned<InputKind>>,
     /// The player's working folder.
     cwd: Option<Spanned<String>>,
+    /// Extra environment variables of the player. `$NAME` in a value stands for a variable of the
+    /// runner's environment, and is recorded by name only.
+    #[serde(default)]
+    env: BTreeMap<String, Spanned<EnvValue>>,
+    /// The time that the player may take to start. The default is 5 minutes.
+    startup_timeout: Option<Spanned<HumanDuration>>,
     /// Other files of the player, which must not change during a run.
     #[serde(default)]
     files: Vec<Spanned<String>>,
+    /// Files and folders that the player writes, which may change during a run. Most are detected
+    /// without being listed.
+    #[serde(default)]
+    writes: Vec<String>,
     /// The maximum number of attempts per turn.
     #[schemars(range(min = 1, max = MAX_ATTEMPTS))]
     pub attempts: Option<Spanned<u32>>,
@@ -76,6 +86,13 @@ pub struct Manifest {
 }
 
 type Options = BTreeMap<String, Spanned<toml::Value>>;
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a string or a whole number")]
+enum EnvValue {
+    Text(String),
+    Number(i64),
+}
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
@@ -168,6 +185,7 @@ impl Manifest {
                 &file.location,
             )));
         }
+        builder.writes.extend(self.writes.iter().map(|file| resolve(&source.folder, file)));
         if let Some(attempts) = self.attempts.map(|attempts| source.located(attempts)) {
             builder.attempts = Some(attempts.value);
             if !(1..=MAX_ATTEMPTS).contains(&attempts.value) {
@@ -176,6 +194,28 @@ impl Manifest {
                         .location
                         .diagnostic(format!("attempts must be from 1 to {MAX_ATTEMPTS}")),
                 );
+            }
+        }
+        for (name, value) in self.env {
+            let Located { value, location } = source.located(value);
+            let value = match value {
+                EnvValue::Text(text) => text,
+                EnvValue::Number(number) => number.to_string(),
+            };
+            if !is_variable_name(&name) {
+                let cause = format!("{name:?} cannot be the name of a variable");
+                diagnostics.push(location.diagnostic(cause).fix("use letters, digits and `_`"));
+            } else if let Some(value) =
+                diagnostics.note(program::argument(&value, &source.folder, &location))
+            {
+                builder.env.insert(name, Located { value, location });
+            }
+        }
+        if let Some(timeout) = self.startup_timeout.map(|timeout| source.located(timeout)) {
+            builder.startup_timeout = Some(timeout.value);
+            if timeout.value.0.is_zero() {
+                diagnostics
+                    .push(timeout.location.diagnostic("a timeout of zero leaves no time to start"));
             }
         }
         let mut options = Vec::from_iter(self.options.unwrap_or_default());
@@ -239,9 +279,6 @@ fn set_option(
     value: Located<toml::Value>,
     source: &Source,
 ) -> Result<(), Diagnostic> {
-    if names_a_secret(&key) && value.value.is_str() {
-        return Err(secret_in(source));
-    }
     let text = Located {
         value: option_text(&key, &value.value, &value.location)?,
         location: value.location,

@@ -10,6 +10,7 @@ mod manifest;
 mod model;
 mod openings;
 mod player_builder;
+mod player_files;
 mod player_list;
 pub mod positions;
 mod probe;

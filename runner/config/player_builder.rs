@@ -1,19 +1,24 @@
 //! The merged manifests of a player, and the defaults that turn them into a `PlayerSpec`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use aireversi_games::reversi::Reversi;
 use aireversi_games::{Game, View};
+use aireversi_search::Level;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::model::ModelBuilder;
-use super::{ClockTable, Located, program, prompt};
+use super::player_files::{PlayerFiles, is_code};
+use super::{ClockTable, Located, prompt};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{
-    Builtin, Clock, Fingerprint, Model, Observed, OnFailure, PlayerSpec, Program, Protocol,
+    Builtin, Clock, Fingerprint, HumanDuration, Model, Observed, OnFailure, PlayerSpec, Program,
+    Protocol,
 };
+use crate::secrets::expand_variables;
 
 const ATTEMPTS_WITHOUT_LEGAL_MOVES: u32 = 6;
 
@@ -31,7 +36,10 @@ pub struct PlayerBuilder {
     pub protocol: Located<Protocol>,
     pub cwd: PathBuf,
     pub sandbox: bool,
+    pub env: BTreeMap<String, Located<String>>,
+    pub startup_timeout: Option<HumanDuration>,
     pub files: Vec<PathBuf>,
+    pub writes: Vec<PathBuf>,
     pub options: Map<String, Value>,
     /// The games that the manifest says the player supports. With `None`, the player itself must
     /// reject a game that it does not support.
@@ -54,7 +62,10 @@ impl PlayerBuilder {
             protocol: Located::unlocated(Protocol::Line),
             cwd,
             sandbox: false,
+            env: BTreeMap::new(),
+            startup_timeout: None,
             files: Vec::new(),
+            writes: Vec::new(),
             options: Map::new(),
             plays: None,
             prompt: None,
@@ -151,14 +162,77 @@ impl PlayerBuilder {
         } else if clock.is_some_and(|clock| clock.nodes.is_some()) {
             let fix = r#"give it a clock of its own, such as clock.move = "10s", and set its strength with its command-line arguments"#;
             Err(location
-                .diagnostic(format!("the protocol of {name} cannot convey a node budget"))
+                .diagnostic(format!("the protocol of {name} has no way to send a node limit"))
                 .fix(fix))
         } else if clock.and_then(|clock| clock.game).is_some_and(|game| game.0.as_secs() == 0) {
             Err(location.diagnostic(format!(
-                "the protocol of {name} cannot convey a game time of less than a second"
+                "the protocol of {name} has no way to send a game time of less than a second"
             )))
         } else {
             Ok(())
+        }
+    }
+
+    fn check_env(&self) -> Result<(), Diagnostic> {
+        let has_own_env = !self.sandbox
+            && matches!(self.program, Program::Command(_) | Program::Library { isolate: true, .. });
+        for Located { value, location } in self.env.values() {
+            if !has_own_env {
+                let cause =
+                    "[env] is only for a `command` outside the sandbox, or an isolated `library`";
+                return Err(location.diagnostic(cause).fix("remove it"));
+            }
+            expand_variables(value).map_err(|unset| location.diagnostic(unset.to_string()))?;
+        }
+        Ok(())
+    }
+
+    /// Hashes the files that determine how the player plays.
+    fn fingerprint(
+        &self,
+        model: Option<&Model>,
+        location: &Location,
+    ) -> Result<Fingerprint, Diagnostic> {
+        let mut required = self.files.clone();
+        if let Some(managed) = model.and_then(Model::managed) {
+            let files = [Some(&*managed.binary), managed.file(), managed.mmproj.as_deref()];
+            required.extend(files.into_iter().flatten().map(PathBuf::from));
+        }
+        let mut search = PlayerFiles::new(&self.cwd, !self.sandbox);
+        if !matches!(self.program, Program::Builtin(_)) {
+            self.env.iter().for_each(|(name, it)| search.add_setting(name, &it.value));
+            self.options
+                .iter()
+                .for_each(|(key, it)| search.add_setting(key, it.as_str().unwrap_or("")));
+        }
+        match &self.program {
+            Program::Command(words) => search.add_command(words),
+            Program::Library { path, .. } => required.push(path.clone()),
+            Program::Builtin(_) => {}
+        }
+        let (code, data): (Vec<_>, Vec<_>) =
+            search.finish().into_iter().partition(|it| is_code(it));
+        let mut fingerprint =
+            Fingerprint { written: self.writes.clone(), ..Fingerprint::default() };
+        for file in required.iter().chain(&code) {
+            fingerprint.add(file).map_err(|error| {
+                location.diagnostic(format!("cannot read {}: {error}", file.display()))
+            })?;
+        }
+        data.iter().for_each(|file| fingerprint.add_data(file));
+        Ok(fingerprint)
+    }
+
+    /// Returns whether this is a bundled player that needs no limit to end its search.
+    fn has_fixed_depth(&self) -> bool {
+        let level =
+            self.options.get("level").and_then(|level| level.as_str()?.parse::<Level>().ok());
+        match self.program {
+            Program::Builtin(Builtin::Search) => level.is_some_and(|it| it != Level::Strongest),
+            Program::Builtin(Builtin::Pixel) => level != Some(Level::Strongest),
+            Program::Builtin(Builtin::Vision | Builtin::Human) => false,
+            Program::Builtin(_) => true,
+            _ => false,
         }
     }
 
@@ -180,16 +254,8 @@ impl PlayerBuilder {
         self.resolve_sandbox(&name, location)?;
         let view = self.view()?.map(|view| view.for_game(game));
         let model = self.model(location)?;
-        if let Some(managed) = model.as_ref().and_then(Model::managed) {
-            let files = [Some(&*managed.binary), managed.file(), managed.mmproj.as_deref()];
-            self.files.extend(files.into_iter().flatten().map(PathBuf::from));
-        }
-        let mut fingerprint = Fingerprint::default();
-        for file in program::files_of(&self.program, &self.cwd).iter().chain(&self.files) {
-            fingerprint.add(file).map_err(|error| {
-                location.diagnostic(format!("cannot read {}: {error}", file.display()))
-            })?;
-        }
+        self.check_env()?;
+        let mut fingerprint = self.fingerprint(model.as_ref(), location)?;
         if self.is(Builtin::Vision) {
             let wanted = self.prompt.as_ref().map(|(name, folder)| (name, folder.as_path()));
             // The spec stores the prompt's text, not its path, so that a resumed run uses the same
@@ -208,7 +274,9 @@ impl PlayerBuilder {
         } else {
             (1, OnFailure::Forfeit)
         };
-        let clock = is_timed.then(|| self.clock.over(common_clock).resolve());
+        let default_clock =
+            if self.has_fixed_depth() { Clock::FIXED_DEPTH } else { Clock::DEFAULT };
+        let clock = is_timed.then(|| self.clock.over(common_clock).resolve(default_clock));
         if self.clock.has_limit() && common_clock.has_limit() && !location.is_in_file() {
             tracing::warn!(
                 "{name} keeps the clock of its manifest, in place of the one on the command line"
@@ -227,6 +295,8 @@ impl PlayerBuilder {
             protocol: self.protocol.value,
             cwd: builtin.is_none().then_some(self.cwd),
             sandbox: self.sandbox,
+            env: self.env.into_iter().map(|(name, it)| (name, it.value)).collect(),
+            startup_timeout: self.startup_timeout,
             options: self.options,
             view,
             attempts: self.attempts.unwrap_or(attempts),
@@ -236,6 +306,7 @@ impl PlayerBuilder {
             model,
             fingerprint,
             observed: Observed::default(),
+            shows_clock: false,
         })
     }
 }

@@ -1,18 +1,12 @@
-//! Finds the files that make up a player.
+//! Finds a player's program or library, and checks that it can be run.
 
 use std::path::{Path, PathBuf};
 
-use super::python_imports::add_imported_files;
 use super::source::resolve;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::plan::Program;
 use crate::process::is_executable;
 use crate::text::shell_quote;
-
-/// An argument with one of these extensions is part of the player. Any other file might be a log
-/// that the player writes to.
-const SCRIPT_EXTENSIONS: [&str; 14] =
-    ["py", "pyz", "js", "mjs", "ts", "jar", "rb", "pl", "lua", "sh", "jl", "php", "exe", "dll"];
 
 pub fn command(
     words: &[String],
@@ -29,7 +23,8 @@ pub fn command_words(
     folder: &Path,
     location: &Location,
 ) -> Result<Vec<String>, Diagnostic> {
-    let example = r#"write the program and each argument apart: ["python3", "bot.py"]"#;
+    let example =
+        r#"write the program and each argument as a separate string: ["python3", "bot.py"]"#;
     let Some((first, arguments)) = words.split_first().filter(|(first, _)| !first.is_empty())
     else {
         return Err(location.diagnostic("the command is empty").fix(example));
@@ -107,26 +102,6 @@ pub fn existing_file(
         text(path, location).map(PathBuf::from)
     } else {
         Err(location.diagnostic(format!("there is no file {}", path.display())))
-    }
-}
-
-/// Returns the files whose contents determine how a program plays.
-pub fn files_of(program: &Program, cwd: &Path) -> Vec<PathBuf> {
-    match program {
-        Program::Builtin(_) => Vec::new(),
-        Program::Library { path, .. } => vec![path.clone()],
-        Program::Command(words) => {
-            let is_script = |file: &Path| {
-                SCRIPT_EXTENSIONS
-                    .iter()
-                    .any(|ending| file.extension().is_some_and(|e| e == *ending))
-            };
-            let files = words.iter().map(|word| resolve(cwd, word)).filter(|file| file.is_file());
-            let mut files: Vec<_> =
-                files.filter(|file| is_executable(file) || is_script(file)).collect();
-            add_imported_files(&mut files);
-            files
-        }
     }
 }
 

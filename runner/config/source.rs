@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::Spanned;
 use super::hints::reworded;
+use super::secrets::check_no_secrets;
 use crate::diagnostic::{Diagnostic, Document, Location};
 
 const MAX_TOML_MIB: u64 = 1;
@@ -109,6 +110,7 @@ impl Source {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
+        check_no_secrets(self)?;
         toml::from_str(&self.document.text).map_err(|error| {
             let span = error.span().unwrap_or(0..0);
             let line_start = self.document.text[..span.start].rfind('\n').map_or(0, |at| at + 1);

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use clap::ValueEnum;
 use tokio::process::Command;
 use tokio::time::timeout;
@@ -10,10 +10,12 @@ use tokio::time::timeout;
 use super::io_log::IoLog;
 use super::library::Library;
 use super::pipes::{MAX_LINE_BYTES, PipeError, Pipes};
+use super::time_limit::{CpuShare, TimeLimit, watch_startup};
 use super::{HostContext, stopwatch};
 use crate::arbiter::{PlayerFault, Termination};
 use crate::plan::{HumanDuration, PlayerSpec, Program};
-use crate::process::{Capture, own_program};
+use crate::process::{CpuTimes, own_program};
+use crate::secrets::{expand_variables, is_secret_name, masked, register_variable, variables_in};
 use crate::text::{indented, shortened};
 
 /// How long a player may take to accept a line that needs no answer, or to exit when asked.
@@ -26,6 +28,8 @@ pub struct Connection<'a> {
     name: &'a str,
     link: Link,
     pub io_log: IoLog,
+    /// The CPU time that the player got for a move, if it ran out of time.
+    pub cpu_share: Option<CpuShare>,
 }
 
 enum Link {
@@ -47,11 +51,9 @@ pub struct Undelivered {
 impl<'a> Connection<'a> {
     pub fn open(context: &HostContext, spec: &'a PlayerSpec) -> anyhow::Result<Self> {
         let name = &spec.name;
-        if let Some(change) = spec.change(&context.hashes) {
-            bail!("{name} is no longer the player that began this run: {change}");
-        }
+        context.files.check_program(spec)?;
         let link = Link::open(context, spec).with_context(|| format!("cannot start {name}"))?;
-        Ok(Self { name, link, io_log: IoLog::default() })
+        Ok(Self { name, link, io_log: IoLog::default(), cpu_share: None })
     }
 
     /// Sends `lines`, and passes each reply line to `read` until `read` returns a value. `awaited`
@@ -59,10 +61,12 @@ impl<'a> Connection<'a> {
     pub async fn exchange<T>(
         &mut self,
         lines: &str,
-        (awaited, limit): (&str, Option<Duration>),
+        awaited: &str,
+        time_limit: TimeLimit,
         mut read: impl FnMut(&str) -> Option<T>,
     ) -> Result<(T, Duration), PlayerFault> {
-        let Self { name, link, io_log } = self;
+        let Self { name, link, io_log, cpu_share } = self;
+        let limit = time_limit.duration();
         if tracing::enabled!(tracing::Level::DEBUG) {
             lines.lines().for_each(|line| tracing::debug!("{name} > {}", shortened(line, 500)));
         }
@@ -76,18 +80,43 @@ impl<'a> Connection<'a> {
         };
         let (outcome, used) = match link {
             Link::Process(pipes) => {
+                let process = pipes.id();
                 let round_trip = async {
                     pipes.send(lines).await;
-                    pipes.listen(read).await
+                    let (TimeLimit::Startup(limit), Some(process)) = (time_limit, process) else {
+                        return pipes.listen(read).await;
+                    };
+                    tokio::select! {
+                        biased;
+                        outcome = pipes.listen(read) => outcome,
+                        () = watch_startup(name, process, awaited, limit) => Err(PipeError::WaitsForInput),
+                    }
                 };
-                stopwatch::within(limit, round_trip).await
+                // Reading the CPU times costs more than a fast move, so only slow moves pay for it.
+                let cpu_times = || {
+                    CpuTimes::of(
+                        process.filter(|_| matches!(time_limit, TimeLimit::Move(Some(_))))?,
+                    )
+                };
+                let mut baseline = None;
+                let take_baseline = |used| baseline = cpu_times().zip(Some(used));
+                let (outcome, used) = stopwatch::within(limit, round_trip, take_baseline).await;
+                *cpu_share =
+                    baseline.filter(|_| outcome.is_none()).and_then(|(earlier, used_earlier)| {
+                        Some(CpuShare {
+                            times: cpu_times()?.since(earlier),
+                            span: used - used_earlier,
+                        })
+                    });
+                (outcome, used)
             }
             Link::InProcess(library) => {
                 let started = Instant::now();
                 let mut found = None;
                 for line in lines.lines() {
-                    library
-                        .receive(line, &mut |reply| found = found.take().or_else(|| read(reply)));
+                    library.receive(line, &mut |reply| {
+                        found = found.take().or_else(|| read(&masked(reply)))
+                    });
                 }
                 let used = started.elapsed();
                 let in_time = limit.is_none_or(|limit| used <= limit);
@@ -96,10 +125,19 @@ impl<'a> Connection<'a> {
         };
         let (end, cause) = match outcome {
             Some(Ok(found)) => return Ok((found, used)),
-            None => (
-                Termination::Timeout,
-                format!("sent no {awaited} within {}", HumanDuration(limit.unwrap_or(used))),
-            ),
+            None => {
+                let fix = match time_limit {
+                    TimeLimit::Startup(_) => {
+                        "; if it needs longer, raise `startup_timeout` in its manifest"
+                    }
+                    _ => "",
+                };
+                let limit = HumanDuration(limit.unwrap_or(used));
+                (Termination::Timeout, format!("sent no {awaited} within {limit}{fix}"))
+            }
+            Some(Err(PipeError::WaitsForInput)) => {
+                (Termination::Timeout, format!("sent no {awaited}, and is waiting for more input"))
+            }
             Some(Err(PipeError::Exited(status))) => {
                 (Termination::Crash, format!("ended ({status}) before it sent {awaited}"))
             }
@@ -175,12 +213,13 @@ impl<'a> Connection<'a> {
                 stderr => evidence += &format!("standard error:\n{}\n", indented(stderr)),
             },
         }
-        evidence
+        masked(evidence) + &self.cpu_share.map(|share| share.describe()).unwrap_or_default()
     }
 }
 
 impl Link {
     fn open(context: &HostContext, spec: &PlayerSpec) -> anyhow::Result<Self> {
+        let variables = variables_of(spec)?;
         let mut command = Command::new(match &spec.program {
             Program::Command(words) if !spec.sandbox => words[0].clone().into(),
             _ => own_program(),
@@ -195,7 +234,9 @@ impl Link {
             Program::Command(words) if spec.sandbox => {
                 command.args(["internal", "confine", "--"]).args(words)
             }
-            Program::Command(words) => command.args(&words[1..]),
+            Program::Command(words) => {
+                command.args(words[1..].iter().map(|word| with_variable(word, &variables)))
+            }
             Program::Builtin(builtin) => {
                 let value = builtin.to_possible_value().expect("none is hidden");
                 command.args(["internal", "player", value.get_name()])
@@ -206,15 +247,32 @@ impl Link {
         }
         let env = context.pool.env();
         env.hide_keys(&mut command, spec.model.as_ref());
-        let capture = Capture {
-            log: env.logs.as_ref().map(|logs| logs.join(format!("{}.log", spec.name))),
-            secret: spec.model.as_ref().and_then(|model| model.client.secret()),
-        };
-        Pipes::spawn(&mut command, capture).map(|pipes| Self::Process(pipes.into())).map_err(
-            |error| {
-                let program = command.as_std().get_program().display();
-                anyhow::anyhow!("{program}: {error}")
-            },
-        )
+        command.envs(variables);
+        let log = env.logs.as_ref().map(|logs| logs.join(format!("{}.log", spec.name)));
+        Pipes::spawn(&mut command, log).map(|pipes| Self::Process(pipes.into())).map_err(|error| {
+            let program = command.as_std().get_program().display();
+            anyhow::anyhow!("{program}: {error}")
+        })
     }
+}
+
+/// Returns the variables of the player's `[env]` table, with each `$NAME` replaced.
+fn variables_of(spec: &PlayerSpec) -> anyhow::Result<Vec<(&str, String)>> {
+    let mut variables = Vec::new();
+    for (name, value) in &spec.env {
+        variables_in(value).filter(|_| is_secret_name(name)).for_each(register_variable);
+        variables.push((name.as_str(), expand_variables(value)?));
+    }
+    Ok(variables)
+}
+
+/// Replaces `$NAME` with its value from `variables`, if it is the complete argument or the value of
+/// a `--flag=`. Inside a longer argument, it is left for a shell to expand.
+fn with_variable(argument: &str, variables: &[(&str, String)]) -> String {
+    let replaced = argument.rsplit_once('$').and_then(|(flag, wanted)| {
+        let is_flag = flag.is_empty() || (flag.ends_with('=') && !flag.contains(' '));
+        let (_, value) = variables.iter().find(|(name, _)| is_flag && *name == wanted)?;
+        Some(format!("{flag}{value}"))
+    });
+    replaced.unwrap_or_else(|| argument.to_owned())
 }

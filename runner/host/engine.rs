@@ -1,7 +1,7 @@
 //! Hosts an Othello engine that speaks GTP or NBoard. The arbiter still applies the rules and keeps
 //! the score.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use aireversi_engine_protocols::{gtp, nboard};
 use aireversi_games::{Move, Seat};
@@ -9,8 +9,9 @@ use aireversi_protocol::{Answer, NewGame};
 use async_trait::async_trait;
 use serde_json::Map;
 
+use super::HostContext;
 use super::connection::Connection;
-use super::{HostContext, STARTUP_TIMEOUT};
+use super::time_limit::TimeLimit;
 use crate::arbiter::{
     Failure, GameClock, Observation, Player, PlayerFault, Question, Response, Termination,
 };
@@ -27,22 +28,35 @@ pub struct EnginePlayer<'a> {
     /// move.
     board: Vec<Option<Move>>,
     pings: u64,
+    /// The time limit for each command that prepares a game.
+    prepare_limit: TimeLimit,
+    is_edax: bool,
 }
 
 impl<'a> EnginePlayer<'a> {
     pub fn new(context: &'a HostContext, spec: &'a PlayerSpec) -> Self {
-        Self { context, spec, connection: None, seat: 0, board: Vec::new(), pings: 0 }
+        Self {
+            context,
+            spec,
+            connection: None,
+            seat: 0,
+            board: Vec::new(),
+            pings: 0,
+            prepare_limit: TimeLimit::startup(spec),
+            is_edax: false,
+        }
     }
 
     async fn exchange<T>(
         &mut self,
         lines: &str,
-        awaited: (&str, Option<Duration>),
+        awaited: &str,
+        limit: TimeLimit,
         read: impl FnMut(&str) -> Option<T>,
     ) -> Result<(T, Duration), PlayerFault> {
         let connection = self.connection.as_mut().expect("the program has been started");
         let _cores = self.context.acquire_cores(self.spec).await;
-        connection.exchange(&format!("{lines}\n"), awaited, read).await
+        connection.exchange(&format!("{lines}\n"), awaited, limit, read).await
     }
 
     /// Sends one GTP command and waits for its reply. Commands are sent one at a time, because some
@@ -50,18 +64,18 @@ impl<'a> EnginePlayer<'a> {
     async fn try_command(
         &mut self,
         command: &str,
-        limit: Option<Duration>,
+        limit: TimeLimit,
     ) -> Result<(Result<String, String>, Duration), PlayerFault> {
         let read = |line: &str| {
             Some(gtp::reply(line)?.map(str::to_owned).map_err(|why| shortened(why, 200)))
         };
-        self.exchange(command, (&format!("reply to `{command}`"), limit), read).await
+        self.exchange(command, &format!("reply to `{command}`"), limit, read).await
     }
 
     async fn command(
         &mut self,
         command: &str,
-        limit: Option<Duration>,
+        limit: TimeLimit,
     ) -> Result<(String, Duration), PlayerFault> {
         match self.try_command(command, limit).await? {
             (Ok(text), used) => Ok((text, used)),
@@ -79,28 +93,30 @@ impl<'a> EnginePlayer<'a> {
             // Engines that also play Go or other board sizes need these commands. Other engines may
             // reject them.
             for optional in ["set_game Othello", "boardsize 8"] {
-                let _ = self.try_command(optional, STARTUP_TIMEOUT).await?;
+                let _ = self.try_command(optional, self.prepare_limit).await?;
             }
+            let (name, _) = self.try_command("name", self.prepare_limit).await?;
+            self.is_edax = name.is_ok_and(|name| gtp::is_edax(&name));
             for (key, value) in spec.option_lines() {
-                self.command(format!("{key} {value}").trim_end(), STARTUP_TIMEOUT).await?;
+                self.command(format!("{key} {value}").trim_end(), self.prepare_limit).await?;
             }
         }
         self.clear_board().await?;
         let go = GameClock::new(spec.clock).go();
-        match gtp::time_settings(go.time, go.movetime) {
+        match gtp::time_settings(go.time, go.movetime, self.is_edax) {
             // An engine has to know the game clock to keep to it, so it must accept these settings.
             // It can keep to a per-move limit without being told.
             Some(settings) if go.time.is_some() => {
-                self.command(&settings, STARTUP_TIMEOUT).await.map(drop)
+                self.command(&settings, self.prepare_limit).await.map(drop)
             }
-            Some(settings) => self.try_command(&settings, STARTUP_TIMEOUT).await.map(drop),
+            Some(settings) => self.try_command(&settings, self.prepare_limit).await.map(drop),
             None => Ok(()),
         }
     }
 
     async fn clear_board(&mut self) -> Result<(), PlayerFault> {
         self.board.clear();
-        self.command("clear_board", STARTUP_TIMEOUT).await.map(drop)
+        self.command("clear_board", self.prepare_limit).await.map(drop)
     }
 
     /// Sends the greeting to a new process, and checks with a ping that the engine is ready. A ping
@@ -115,7 +131,7 @@ impl<'a> EnginePlayer<'a> {
         self.pings += 1;
         let ping = format!("{greeting}ping {}", self.pings);
         let pong = format!("pong {}", self.pings);
-        self.exchange(&ping, ("`pong`", STARTUP_TIMEOUT), |line| {
+        self.exchange(&ping, "`pong`", self.prepare_limit, |line| {
             line.ends_with(&pong).then_some(())
         })
         .await
@@ -144,13 +160,14 @@ impl<'a> EnginePlayer<'a> {
             self.clear_board().await?;
         }
         for &(seat, played) in &moves[self.board.len()..] {
-            self.command(&gtp::play(seat, played), STARTUP_TIMEOUT).await?;
+            self.command(&gtp::play(seat, played), TimeLimit::REPLY).await?;
             self.board.push(Some(played));
         }
         if let Some(ms) = question.go.time {
-            self.command(&gtp::time_left(self.seat, ms), STARTUP_TIMEOUT).await?;
+            self.command(&gtp::time_left(self.seat, ms), TimeLimit::REPLY).await?;
         }
-        let (text, used) = self.command(&gtp::genmove(self.seat), question.limit).await?;
+        let (text, used) =
+            self.command(&gtp::genmove(self.seat), TimeLimit::Move(question.limit)).await?;
         self.board.push(self.context.game.parse_move(&text));
         let answer =
             if text.eq_ignore_ascii_case("resign") { Answer::Resign } else { Answer::Move(text) };
@@ -167,7 +184,7 @@ impl<'a> EnginePlayer<'a> {
         let read =
             |line: &str| nboard::answer(line).map(|(chosen, score)| (chosen.to_owned(), score));
         let ((chosen, score), used) =
-            self.exchange(&lines, ("`===`", question.limit), read).await?;
+            self.exchange(&lines, "`===`", TimeLimit::Move(question.limit), read).await?;
         let info = score.map(|score| ("score".to_owned(), score.into())).into_iter().collect();
         Ok(Response { answer: Answer::Move(chosen), info, used })
     }
@@ -189,7 +206,11 @@ impl Player for EnginePlayer<'_> {
         }
         self.kill().await;
         self.connection = Some(Connection::open(self.context, self.spec)?);
-        Ok(self.prepare(true).await?)
+        self.prepare_limit = TimeLimit::startup(self.spec);
+        let started = Instant::now();
+        self.prepare(true).await?;
+        self.prepare_limit = TimeLimit::next_game(started.elapsed());
+        Ok(())
     }
 
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {

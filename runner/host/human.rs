@@ -37,7 +37,7 @@ impl Player for Human<'_> {
         let coloured = screen.is_coloured();
         let dialogue = Dialogue { game, position, call: &call, hint, coloured };
         let (decision, used) =
-            stopwatch::within(question.limit, dialogue.decide(&mut screen.writer())).await;
+            stopwatch::within(question.limit, dialogue.decide(&mut screen.writer()), |_| {}).await;
         let answer = match decision {
             Some(Ok(Decision::Play(chosen))) => Answer::play(chosen),
             Some(Ok(Decision::Resign)) => Answer::Resign,

@@ -9,7 +9,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::connection::Connection;
 use super::info::MergedInfo;
-use super::{HostContext, STARTUP_TIMEOUT, hints};
+use super::time_limit::TimeLimit;
+use super::{HostContext, hints};
 use crate::arbiter::{Failure, Observation, Player, PlayerFault, Question, Response, Termination};
 use crate::plan::PlayerSpec;
 use crate::text::shortened;
@@ -22,6 +23,8 @@ pub struct LinePlayer<'a> {
     spec: &'a PlayerSpec,
     /// This is `None` before the first game and after a fault.
     pub(super) connection: Option<Connection<'a>>,
+    /// The time limit for the next `newgame`.
+    new_game_limit: TimeLimit,
     /// Whether the last exchange got no answer at all, as opposed to a wrong answer.
     missed_answer: bool,
     /// How long to keep listening after the time limit, to learn whether the player was only slow.
@@ -38,6 +41,7 @@ impl<'a> LinePlayer<'a> {
             context,
             spec,
             connection: None,
+            new_game_limit: TimeLimit::startup(spec),
             missed_answer: false,
             late_answer_grace: Duration::ZERO,
             first_unknown_line: None,
@@ -48,12 +52,14 @@ impl<'a> LinePlayer<'a> {
     /// Starts the program, and returns the name that it gives.
     pub(super) async fn greet(&mut self) -> Result<String, Failure> {
         self.connection = Some(Connection::open(self.context, self.spec)?);
+        self.new_game_limit = TimeLimit::startup(self.spec);
         self.queue(Request::Hello(VERSION));
-        let greeted = self.exchange(("`hello`", STARTUP_TIMEOUT), |reply| match reply {
-            Reply::Hello(name) => Some(Ok(shortened(name, 100))),
-            Reply::Error(why) => Some(Err(refusal(why))),
-            _ => None,
-        });
+        let greeted =
+            self.exchange("`hello`", TimeLimit::startup(self.spec), |reply| match reply {
+                Reply::Hello(name) => Some(Ok(shortened(name, 100))),
+                Reply::Error(why) => Some(Err(refusal(why))),
+                _ => None,
+            });
         let name = greeted.await?.0?;
         let spec = self.spec;
         spec.option_lines().for_each(|(key, value)| self.queue(Request::Option(key, value)));
@@ -62,12 +68,14 @@ impl<'a> LinePlayer<'a> {
 
     pub(super) async fn announce(&mut self, game: NewGame<'_>) -> Result<(), PlayerFault> {
         self.queue(Request::NewGame(game));
-        let announced = self.exchange(("`ready`", STARTUP_TIMEOUT), |reply| match reply {
+        let announced = self.exchange("`ready`", self.new_game_limit, |reply| match reply {
             Reply::Ready => Some(Ok(())),
             Reply::Error(why) => Some(Err(refusal(why))),
             _ => None,
         });
-        announced.await?.0
+        let (ready, used) = announced.await?;
+        self.new_game_limit = TimeLimit::next_game(used);
+        ready
     }
 
     /// Asks a question. An `info` line for which `take_info` returns true stays out of the record.
@@ -106,17 +114,18 @@ impl<'a> LinePlayer<'a> {
             MAX_INFO_BYTES
         });
         let awaited = if is_reading { "`board`" } else { "`move`" };
-        let answered = self.exchange((awaited, question.limit), |reply| match reply {
-            // A player may print its board while it thinks, and that is not an answer.
-            Reply::Answer(Answer::Board(_)) if !is_reading => None,
-            Reply::Answer(answer) => Some(Ok(answer)),
-            Reply::Error(why) => Some(Err(refusal(why))),
-            Reply::Info(json) if !take_info(json) => {
-                info.merge(json);
-                None
-            }
-            _ => None,
-        });
+        let answered =
+            self.exchange(awaited, TimeLimit::Move(question.limit), |reply| match reply {
+                // A player may print its board while it thinks, and that is not an answer.
+                Reply::Answer(Answer::Board(_)) if !is_reading => None,
+                Reply::Answer(answer) => Some(Ok(answer)),
+                Reply::Error(why) => Some(Err(refusal(why))),
+                Reply::Info(json) if !take_info(json) => {
+                    info.merge(json);
+                    None
+                }
+                _ => None,
+            });
         let (answer, used) = answered.await?;
         let answer = answer.map_err(|fault| PlayerFault { used, ..fault })?;
         Ok(Response { answer, info: info.finish(), used })
@@ -129,7 +138,8 @@ impl<'a> LinePlayer<'a> {
 
     pub(super) async fn exchange<T>(
         &mut self,
-        awaited: (&str, Option<Duration>),
+        awaited: &str,
+        limit: TimeLimit,
         mut read: impl FnMut(Reply) -> Option<T>,
     ) -> Result<(T, Duration), PlayerFault> {
         let connection = self.connection.as_mut().expect("the program has been started");
@@ -141,7 +151,7 @@ impl<'a> LinePlayer<'a> {
             }
             read(reply?)
         };
-        let outcome = connection.exchange(&self.lines, awaited, read_line).await;
+        let outcome = connection.exchange(&self.lines, awaited, limit, read_line).await;
         self.lines.clear();
         self.missed_answer = outcome.is_err();
         outcome
@@ -177,7 +187,8 @@ impl Player for LinePlayer<'_> {
     async fn kill(&mut self) -> String {
         let Some(mut connection) = self.connection.take() else { return String::new() };
         let mut hint = None;
-        if self.missed_answer {
+        // A player that had no core is not to blame for its silence.
+        if self.missed_answer && !connection.cpu_share.is_some_and(|share| share.was_starved()) {
             let undelivered =
                 connection.collect_undelivered(self.late_answer_grace, hints::is_answer).await;
             hint = hints::for_silence(self.context.game, connection.io_log.replies(), &undelivered);

@@ -15,12 +15,12 @@ mod line;
 mod model;
 mod pipes;
 mod stopwatch;
+mod time_limit;
 pub mod warmup;
 mod web_player;
 
 use std::num::NonZero;
 use std::sync::Arc;
-use std::time::Duration;
 
 use aireversi_games::Game;
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -30,12 +30,9 @@ pub use info::MergedInfo;
 pub use web_player::WebPlayer;
 
 use crate::arbiter::Player;
-use crate::plan::{HashCache, PlayerSpec, Protocol, RunSpec};
+use crate::plan::{FileMonitor, PlayerSpec, Protocol, RunSpec};
 use crate::supervisor::{ModelUser, PoolOptions, ServerPool};
 use crate::terminal::Screen;
-
-/// The time limit for every reply other than a move, such as the greeting.
-const STARTUP_TIMEOUT: Option<Duration> = Some(Duration::from_secs(10));
 
 /// The state that all players of one run share.
 pub struct HostContext {
@@ -44,7 +41,7 @@ pub struct HostContext {
     /// The terminal in which people are asked for moves, unless `web_player` is set.
     screen: Screen,
     pub web_player: Option<Arc<WebPlayer>>,
-    pub hashes: HashCache,
+    pub files: FileMonitor,
     cores: u32,
     free_cores: Semaphore,
 }
@@ -71,7 +68,7 @@ impl HostContext {
             pool,
             screen,
             web_player: None,
-            hashes: HashCache::default(),
+            files: FileMonitor::default(),
             cores,
             free_cores,
         }

@@ -8,7 +8,8 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 use tokio::time::{sleep, timeout};
 
-use crate::process::{Capture, Drain, Group, mask_secret, was_stopped_externally};
+use crate::process::{Drain, Group, TrackedPath, was_stopped_externally};
+use crate::secrets;
 
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 
@@ -24,8 +25,6 @@ pub struct Pipes {
     unfinished: Vec<u8>,
     stderr: Drain,
     stderr_before_close: Option<String>,
-    /// The player's API key, which is masked in its output. This is empty if the player has no key.
-    secret: String,
 }
 
 /// The reason why no more lines can be read.
@@ -33,17 +32,18 @@ pub enum PipeError {
     Exited(ExitStatus),
     ClosedOutput,
     LineTooLong,
+    /// The process will write nothing until it gets more input.
+    WaitsForInput,
 }
 
 impl Pipes {
-    pub fn spawn(command: &mut Command, capture: Capture) -> io::Result<Self> {
+    pub fn spawn(command: &mut Command, log: Option<TrackedPath>) -> io::Result<Self> {
         let mut group = Group::spawn(
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()),
         )?;
         let child = &mut group.leader;
         let stdout = BufReader::new(child.stdout.take().expect("it is piped"));
-        let secret = capture.secret.clone().unwrap_or_default();
-        let stderr = Drain::start(child.stderr.take().expect("it is piped"), capture);
+        let stderr = Drain::start(child.stderr.take().expect("it is piped"), log);
         Ok(Self {
             stdin: child.stdin.take(),
             group,
@@ -51,8 +51,12 @@ impl Pipes {
             unfinished: Vec::new(),
             stderr,
             stderr_before_close: None,
-            secret,
         })
+    }
+
+    /// Returns the id of the process, or `None` once it has ended.
+    pub fn id(&self) -> Option<u32> {
+        self.group.leader.id()
     }
 
     /// Writes lines to the process. Write errors are ignored, because the timeout or exit that
@@ -68,7 +72,7 @@ impl Pipes {
         &mut self,
         mut read: impl FnMut(&str) -> Option<T>,
     ) -> Result<T, PipeError> {
-        let Self { group, stdout, unfinished, secret, .. } = self;
+        let Self { group, stdout, unfinished, .. } = self;
         let reading = async {
             loop {
                 let room = (MAX_LINE_BYTES + 1 - unfinished.len()) as u64;
@@ -79,7 +83,7 @@ impl Pipes {
                 if outcome.is_err() || unfinished.is_empty() {
                     return Err(PipeError::ClosedOutput);
                 }
-                mask_secret(unfinished, secret);
+                secrets::mask(unfinished);
                 let found = read(
                     String::from_utf8_lossy(unfinished).trim_start_matches('\u{feff}').trim_end(),
                 );

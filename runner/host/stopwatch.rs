@@ -10,13 +10,16 @@ const TICK: Duration = Duration::from_millis(25);
 const MAX_TICK_DELAY: Duration = Duration::from_millis(100);
 
 /// Runs `work`, and returns its output and the time that it took. The output is `None` if `limit`
-/// ran out first.
+/// ran out first. `on_first_tick` is called with the time used so far, unless the work is done
+/// within one tick.
 pub async fn within<T>(
     limit: Option<Duration>,
     work: impl Future<Output = T>,
+    on_first_tick: impl FnOnce(Duration),
 ) -> (Option<T>, Duration) {
     let limit = limit.unwrap_or(Duration::MAX);
     let mut work = pin!(work);
+    let mut on_first_tick = Some(on_first_tick);
     let mut used = Duration::ZERO;
     let mut last_tick = Instant::now();
     loop {
@@ -27,6 +30,9 @@ pub async fn within<T>(
         last_tick = now;
         if outcome.is_some() || used >= limit {
             return (outcome, used.min(limit));
+        }
+        if let Some(on_first_tick) = on_first_tick.take() {
+            on_first_tick(used);
         }
     }
 }

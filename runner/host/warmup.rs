@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::HostContext;
 use crate::arbiter::{
-    Failure, GameClock, Observation, Player, Question, Response, StopKind, StopReason,
+    Failure, GameClock, Observation, Player, Question, Response, StopKind, StopReason, result_word,
 };
 use crate::diagnostic::Diagnostic;
 use crate::evaluators::evaluator;
@@ -53,6 +53,7 @@ pub async fn warm_up(
     spec: &PlayerSpec,
     wait: Wait,
 ) -> Result<Option<WarmupReport>, WarmupError> {
+    let _watch = context.files.watch_for_outputs(spec);
     let mut player = context.player(spec);
     let cause = match ask_test_question(context, spec, &mut *player, wait).await {
         Ok(report) => {
@@ -101,9 +102,10 @@ async fn ask_test_question(
     let Status::ToMove(seat) = position.status() else { unreachable!("someone is to move") };
     let side = game.sides()[seat];
     player.start_game(NewGame { game: game.name(), side, seed: 0 }).await?;
-    let Some(server) = context.pool.server_of(&spec.name) else { return Ok(None) };
-
-    let _lease = context.pool.admission().await.admit([spec]).await?;
+    let server = context.pool.server_of(&spec.name);
+    if server.is_none() && spec.fingerprint.data_sha256.is_empty() {
+        return Ok(None);
+    }
     let picture = spec.view.map(|view| position.picture(&view).png());
     // A first answer is often slow, so this question has no time limit.
     let question = Question {
@@ -115,6 +117,17 @@ async fn ask_test_question(
         go: GameClock::new(spec.clock).go(),
         limit: None,
     };
+    let Some(server) = server else {
+        // The move only shows which files the player writes. A failure here would be a loss in a
+        // game, so it does not refuse the run.
+        let limit = GameClock::new(spec.clock).limit();
+        match player.ask(&Question { limit, ..question }).await {
+            Ok(_) => player.end_game(result_word(game, None, seat)).await,
+            Err(_) => _ = player.kill().await,
+        }
+        return Ok(None);
+    };
+    let _lease = context.pool.admission().await.admit([spec]).await?;
     // A hosted model's reply is paid for in any case, and shows what a request costs.
     let may_stop_early = wait == Wait::UntilItWrites && !server.model().is_hosted();
     let mut report = tokio::select! {

@@ -34,7 +34,7 @@ impl Player for &WebPlayer {
 
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure> {
         let (answer, used) =
-            stopwatch::within(question.limit, self.receiver.lock().await.recv()).await;
+            stopwatch::within(question.limit, self.receiver.lock().await.recv(), |_| {}).await;
         let answer = answer.flatten().ok_or_else(|| human::timeout_fault(used))?;
         Ok(Response { answer, info: Default::default(), used })
     }

@@ -1,5 +1,6 @@
 //! The limits on one player's thinking time and search.
 
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -33,4 +34,25 @@ impl Clock {
         deadline: None,
         margin: HumanDuration(Duration::from_millis(200)),
     };
+
+    /// The default of a bundled player that searches to a fixed depth. Any time limit would make
+    /// its moves depend on the machine, so it only has a deadline in case it hangs.
+    pub const FIXED_DEPTH: Self = Self {
+        per_move: None,
+        deadline: Some(HumanDuration(Duration::from_secs(600))),
+        ..Self::DEFAULT
+    };
+}
+
+/// Shows the limits that the player is told, such as `1m + 2s a game`.
+impl fmt::Display for Clock {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let increment = self.increment.map(|time| format!(" + {time}")).unwrap_or_default();
+        let limits = [
+            self.per_move.map(|time| format!("{time} a move")),
+            self.game.map(|time| format!("{time}{increment} a game")),
+            self.nodes.map(|nodes| crate::text::counted(nodes, "node")),
+        ];
+        f.write_str(&Vec::from_iter(limits.into_iter().flatten()).join(", "))
+    }
 }

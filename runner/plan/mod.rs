@@ -2,12 +2,15 @@
 //! holds everything that determines what is played.
 
 mod clock;
+mod file_hash;
+mod file_monitor;
 mod fingerprint;
 mod limits;
 mod model;
 mod opening;
 mod player_spec;
 mod probe;
+mod relocation;
 mod run_spec;
 mod sample;
 mod settings;
@@ -21,7 +24,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use clock::Clock;
-pub use fingerprint::{Fingerprint, HashCache};
+pub use file_hash::folder_entries;
+pub use file_monitor::{FileMonitor, PlayerChanged};
+pub use fingerprint::{Fingerprint, is_interpreter};
 pub use limits::Limits;
 pub use model::{CONTEXT_FLAGS, MAX_SLOTS, Managed, Model, ModelHost, Price, Restart, Weights};
 pub use opening::Opening;
@@ -30,6 +35,7 @@ pub use player_spec::{
     Protocol, is_valid_name,
 };
 pub use probe::{MAX_POSITIONS, ProbeSpec, Task};
+pub use relocation::Prefer;
 pub use run_spec::RunSpec;
 pub use sample::sample;
 pub use settings::{FIRST_MAX_TOKENS, FIRST_VISION_REVISION, MODEL_KEY};

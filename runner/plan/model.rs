@@ -90,6 +90,12 @@ impl Model {
         }
     }
 
+    /// Returns the environment variables that hold the model's key or parts of its address.
+    pub fn secret_variables(&self) -> impl Iterator<Item = &str> {
+        let url = if let ModelHost::Remote { url, .. } = &self.host { url } else { "" };
+        crate::secrets::variables_in(url).chain(self.client.api_key_env.as_deref())
+    }
+
     pub fn managed(&self) -> Option<&Managed> {
         match &self.host {
             ModelHost::Managed(managed) => Some(managed),

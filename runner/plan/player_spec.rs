@@ -1,6 +1,8 @@
 //! The resolved settings of one player in a run.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use aireversi_chat::Thinking;
 use aireversi_games::View;
@@ -8,7 +10,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Clock, Fingerprint, Model};
+use super::{Clock, Fingerprint, HumanDuration, Model};
+
+const DEFAULT_STARTUP_TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PlayerSpec {
@@ -22,6 +26,13 @@ pub struct PlayerSpec {
     /// Whether the player is confined to its working folder.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sandbox: bool,
+    /// The player's extra environment variables. A `$NAME` in a value is replaced only when the
+    /// player is started, so that no secret is recorded.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, String>,
+    /// The time that the player may take to start, if it is not the default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub startup_timeout: Option<HumanDuration>,
     /// The options, in the manifest's order. Each value is a string and is sent as an `option`
     /// line.
     pub options: Map<String, Value>,
@@ -42,6 +53,9 @@ pub struct PlayerSpec {
     /// This is empty until a report fills it in from the record.
     #[serde(skip)]
     pub observed: Observed,
+    /// Whether results must show the player's clock, because the players' clocks differ.
+    #[serde(skip)]
+    pub shows_clock: bool,
 }
 
 /// How a model was actually queried, which may differ from what its manifest says.
@@ -210,11 +224,21 @@ impl PlayerSpec {
         self.view.is_some_and(|view| view.choices)
     }
 
-    /// Returns the player's name, followed by its aids in brackets if it has any.
+    pub fn startup_timeout(&self) -> Duration {
+        self.startup_timeout.map_or(DEFAULT_STARTUP_TIMEOUT, |timeout| timeout.0)
+    }
+
+    /// Describes the player's clock, if the players of the run have different clocks.
+    pub fn unequal_clock(&self) -> Option<String> {
+        self.clock.filter(|_| self.shows_clock).map(|clock| clock.to_string())
+    }
+
+    /// Returns the player's name, followed in brackets by its aids and by an unequal clock.
     pub fn label(&self) -> String {
-        match self.aids().join(", ") {
-            aids if aids.is_empty() => self.name.clone(),
-            aids => format!("{} [{aids}]", self.name),
+        let notes = self.aids().into_iter().map(String::from).chain(self.unequal_clock());
+        match Vec::from_iter(notes).join(", ") {
+            notes if notes.is_empty() => self.name.clone(),
+            notes => format!("{} [{notes}]", self.name),
         }
     }
 

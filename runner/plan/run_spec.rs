@@ -1,9 +1,11 @@
 //! The specification of a run, which is either a tournament or a probe.
 
+use std::collections::BTreeSet;
+
 use aireversi_games::Game;
 use serde_json::{Value, json};
 
-use super::{Model, PlayerSpec, ProbeSpec, Shard, TournamentSpec};
+use super::{Clock, Fingerprint, Model, PlayerSpec, ProbeSpec, Shard, TournamentSpec};
 
 #[derive(Clone)]
 pub enum RunSpec {
@@ -75,6 +77,36 @@ impl RunSpec {
         self.players().iter().any(PlayerSpec::is_human)
     }
 
+    /// Marks the players whose clocks must be shown in results. A player with a fixed depth counts
+    /// as having the default clock. People, and models unless one of them is timed, are expected to
+    /// have no clock.
+    pub fn mark_unequal_clocks(&mut self) {
+        let has_timed_model =
+            self.players().iter().any(|it| it.model.is_some() && it.clock.is_some());
+        let limits = |player: &PlayerSpec| match player.clock {
+            Some(Clock::FIXED_DEPTH) => Some(Clock::DEFAULT.to_string()),
+            Some(clock) => Some(clock.to_string()),
+            None => (player.model.is_some() && has_timed_model).then(String::new),
+        };
+        let are_unequal = BTreeSet::from_iter(self.players().iter().filter_map(limits)).len() > 1;
+        for player in self.players_mut() {
+            player.shows_clock =
+                are_unequal && player.clock.is_some_and(|it| it != Clock::FIXED_DEPTH);
+        }
+    }
+
+    /// Takes over from the recorded run what must stay as it was when the run began. The recorded
+    /// fingerprints no longer list the files that the players write. A player that had the default
+    /// clock keeps it.
+    pub fn continue_from(&mut self, recorded: &Self) {
+        for (player, recorded) in self.players_mut().iter_mut().zip(recorded.players()) {
+            player.fingerprint.continue_from(&recorded.fingerprint);
+            if player.clock == Some(Clock::FIXED_DEPTH) && recorded.clock == Some(Clock::DEFAULT) {
+                player.clock = recorded.clock;
+            }
+        }
+    }
+
     /// Returns the reason why this run cannot be played, if there is one. A spec that `config`
     /// built is always valid, but one that was read from a file may not be.
     pub fn validation_error(&self) -> Option<String> {
@@ -96,12 +128,17 @@ impl RunSpec {
         };
         let ours = self.normalized();
         let theirs = other.normalized();
-        for (PlayerSpec { name, .. }, index) in self.players().iter().zip(0..) {
+        for (index, (player, counterpart)) in self.players().iter().zip(other.players()).enumerate()
+        {
+            let name = &player.name;
             match changed(&ours["players"][index], &theirs["players"][index]).as_deref() {
                 Some("name") => break,
                 Some("fingerprint" | "program") => return Some(format!("the program of {name}")),
                 Some(key) => return Some(format!("`{key}` of {name}")),
                 None => {}
+            }
+            if let Some(file) = player.fingerprint.changed_file(&counterpart.fingerprint) {
+                return Some(format!("the program of {name}: {} has changed", file.display()));
             }
         }
         changed(&ours, &theirs).map(|key| format!("`{key}`"))
@@ -128,6 +165,11 @@ impl RunSpec {
     fn normalized(&self) -> Value {
         let normalized = |player: &PlayerSpec| PlayerSpec {
             model: player.model.clone().map(Model::normalized),
+            startup_timeout: None,
+            fingerprint: Fingerprint {
+                revision: player.fingerprint.revision,
+                ..Fingerprint::default()
+            },
             ..player.clone()
         };
         let players = self.players().iter().map(normalized).collect();

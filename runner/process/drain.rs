@@ -1,15 +1,17 @@
 //! Reads a child's log stream continuously, writes it to a log file up to a size limit, and keeps
-//! its last lines in memory.
+//! its last lines in memory. Secrets are masked in both.
 
 use std::collections::VecDeque;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::task::JoinHandle;
+
+use super::TrackedPath;
+use crate::secrets;
 
 const MAX_LOG_BYTES: u64 = 8 << 20;
 const TAIL_BYTES: usize = 2048;
@@ -20,30 +22,22 @@ pub struct Drain {
     task: JoinHandle<()>,
 }
 
-/// How a child's output is captured.
-#[derive(Clone, Default)]
-pub struct Capture {
-    pub log: Option<PathBuf>,
-    /// A secret that the child knows. It is masked, so that it is never stored.
-    pub secret: Option<String>,
-}
-
 impl Drain {
-    pub fn start(mut stream: impl AsyncRead + Unpin + Send + 'static, capture: Capture) -> Self {
+    pub fn start(
+        mut stream: impl AsyncRead + Unpin + Send + 'static,
+        log: Option<TrackedPath>,
+    ) -> Self {
         let tail = Arc::new(Mutex::new(VecDeque::new()));
         let shared_tail = tail.clone();
         let task = tokio::spawn(async move {
-            let mut log = capture.log.map(|path| Log { path, file: None });
+            let mut log = log.map(|path| Log { path, file: None });
             let mut buffer = Vec::new();
-            let secret = capture.secret.unwrap_or_default();
             loop {
                 buffer.reserve(16 << 10);
                 let has_ended = !matches!(stream.read_buf(&mut buffer).await, Ok(1..));
-                mask_secret(&mut buffer, &secret);
-                // Bytes that may be the start of the secret are held back until the next read.
-                let secret_prefix = (1..secret.len())
-                    .rfind(|&length| buffer.ends_with(&secret.as_bytes()[..length]));
-                let ready = buffer.len() - secret_prefix.filter(|_| !has_ended).unwrap_or(0);
+                secrets::mask(&mut buffer);
+                let held_back = if has_ended { 0 } else { secrets::partial_secret_len(&buffer) };
+                let ready = buffer.len() - held_back;
                 // Logging stops after a write error. If the disk is full, the recorder reports
                 // that.
                 log.take_if(|log| ready > 0 && log.append(&buffer[..ready]).is_err());
@@ -82,16 +76,6 @@ impl Drop for Drain {
     }
 }
 
-/// Overwrites every complete occurrence of `secret` with asterisks. An empty secret is ignored.
-pub fn mask_secret(bytes: &mut [u8], secret: &str) {
-    let starts = if secret.is_empty() { 0 } else { (bytes.len() + 1).saturating_sub(secret.len()) };
-    for start in 0..starts {
-        if bytes[start..].starts_with(secret.as_bytes()) {
-            bytes[start..start + secret.len()].fill(b'*');
-        }
-    }
-}
-
 fn append_to_tail(tail: &mut VecDeque<u8>, more: &[u8]) {
     tail.extend(&more[more.len().saturating_sub(TAIL_BYTES)..]);
     tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
@@ -99,7 +83,7 @@ fn append_to_tail(tail: &mut VecDeque<u8>, more: &[u8]) {
 
 /// The log file that all processes of one player append to. It is created on the first write.
 struct Log {
-    path: PathBuf,
+    path: TrackedPath,
     file: Option<File>,
 }
 
@@ -108,8 +92,8 @@ impl Log {
         let file = match &mut self.file {
             Some(file) => file,
             None => {
-                fs::create_dir_all(self.path.parent().unwrap_or(Path::new(".")))?;
-                self.file.insert(File::options().create(true).append(true).open(&self.path)?)
+                let path = self.path.create_parent()?;
+                self.file.insert(File::options().create(true).append(true).open(path)?)
             }
         };
         let length = file.metadata()?.len();

@@ -2,8 +2,10 @@
 
 mod drain;
 mod group;
+mod inspect;
 mod sandbox;
 mod signals;
+mod tracked_path;
 pub mod watchdog;
 
 use std::fs::File;
@@ -15,10 +17,12 @@ use std::sync::LazyLock;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-pub use drain::{Capture, Drain, mask_secret};
+pub use drain::Drain;
 pub use group::Group;
+pub use inspect::{CpuTimes, is_waiting_for_input};
 pub use sandbox::{UNTRUSTED_MARKER_FILE, confine, confine_browser, sandbox_unavailable_reason};
 pub use signals::{Interrupts, was_stopped_externally};
+pub use tracked_path::{TrackedPath, is_deleted};
 
 /// Returns a path to the runner's own executable, which works even if a new build has replaced the
 /// file.
@@ -57,6 +61,10 @@ impl FileStamp {
         let metadata = file.metadata()?;
         let changed = (metadata.ctime(), metadata.ctime_nsec());
         Ok(Self { device: metadata.dev(), inode: metadata.ino(), size: metadata.size(), changed })
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
     }
 }
 

@@ -3,9 +3,14 @@
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::process::Signal;
 use tokio::signal::unix::{self, SignalKind};
+
+/// A terminal that is closed often causes two hangups, one from the shell and one from the kernel.
+/// The second must not interrupt the writing of the report.
+static HAS_HUNG_UP: AtomicBool = AtomicBool::new(false);
 
 /// Listens for Ctrl-C (SIGINT), SIGTERM, and the closing of the terminal (SIGHUP).
 pub struct Interrupts([unix::Signal; 2], Option<unix::Signal>);
@@ -14,10 +19,8 @@ impl Interrupts {
     pub fn listen() -> io::Result<Self> {
         let always =
             [unix::signal(SignalKind::interrupt())?, unix::signal(SignalKind::terminate())?];
-        // Under nohup the output is not a terminal, and handling SIGHUP would defeat the purpose of
-        // nohup.
-        let at_terminal = io::IsTerminal::is_terminal(&io::stderr());
-        Ok(Self(always, at_terminal.then(|| unix::signal(SignalKind::hangup())).transpose()?))
+        let hangup = (!is_hangup_ignored()).then(|| unix::signal(SignalKind::hangup()));
+        Ok(Self(always, hangup.transpose()?))
     }
 
     pub async fn next(&mut self) {
@@ -25,8 +28,21 @@ impl Interrupts {
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
-            Some(()) = async { hangup.as_mut()?.recv().await } => {}
+            Some(()) = async { hangup.as_mut()?.recv().await }, if !HAS_HUNG_UP.load(Ordering::Relaxed) => {
+                HAS_HUNG_UP.store(true, Ordering::Relaxed);
+            }
         }
+    }
+}
+
+/// Returns whether the runner was started with SIGHUP ignored, as `nohup` does.
+#[allow(unsafe_code, reason = "no safe API reads the disposition of a signal")]
+fn is_hangup_ignored() -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and with a null action the call only fills it in.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
     }
 }
 

@@ -1,7 +1,8 @@
 //! Creates or reopens a run folder, and locks it for one runner.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::io;
+use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -12,11 +13,13 @@ use super::games::GAMES_FILE;
 use super::incidents::INCIDENTS_FILE;
 use super::migration::migrate;
 use super::naming::create_run_folder;
+use super::pictures::repair_pictures;
 use super::requests::REQUESTS_FILE;
 use super::run_file::{RUN_FILE, read_run_spec, write_run_spec};
 use super::trials::TRIALS_FILE;
 use crate::diagnostic::Diagnostic;
-use crate::plan::RunSpec;
+use crate::plan::{FileMonitor, PlayerSpec, Prefer, RunSpec};
+use crate::process::{TrackedPath, is_deleted};
 use crate::text::shell_quote;
 
 /// Locking is retried, because a runner that was just killed may hold its lock a little longer.
@@ -25,7 +28,7 @@ const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(25);
 
 /// A run folder that only this process may write to.
 pub struct RunFolder {
-    pub path: PathBuf,
+    pub tracked_path: TrackedPath,
     pub run_spec: RunSpec,
     /// The file of games or trials. It holds the lock, which the kernel releases however the runner
     /// ends.
@@ -48,13 +51,26 @@ fn results_path(folder: &Path, run_spec: &RunSpec) -> PathBuf {
 }
 
 impl RunFolder {
+    fn new(
+        path: &Path,
+        mut run_spec: RunSpec,
+        results: File,
+        origin: Origin,
+    ) -> anyhow::Result<Self> {
+        run_spec.mark_unequal_clocks();
+        if origin == Origin::EarlierRun {
+            repair_pictures(path, &run_spec)?;
+        }
+        Ok(Self { tracked_path: TrackedPath::of_folder(path)?, run_spec, results, origin })
+    }
+
     /// Starts a run in a new folder under `runs/`, with `label` in the folder's name.
     pub fn fresh(label: &str, run_spec: RunSpec) -> anyhow::Result<Self> {
         Ok(Self { origin: Origin::NewFolder, ..Self::begin(&create_run_folder(label)?, run_spec)? })
     }
 
     /// Starts a run in a new or empty folder, or resumes the folder's run if its spec is identical.
-    pub fn begin(path: &Path, run_spec: RunSpec) -> anyhow::Result<Self> {
+    pub fn begin(path: &Path, mut run_spec: RunSpec) -> anyhow::Result<Self> {
         let use_new_folder = "name a new folder with --out";
         let origin = if path.exists() { Origin::EmptyFolder } else { Origin::NewFolder };
         let unusable = |error| {
@@ -70,27 +86,24 @@ impl RunFolder {
         let results = lock(&results_path(path, recorded()?.as_ref().unwrap_or(&run_spec)))?;
         let Some(recorded) = recorded()? else {
             write_run_spec(path, &run_spec)?;
-            return Ok(Self { path: path.to_owned(), run_spec, results, origin });
+            return Self::new(path, run_spec, results, origin);
         };
-        let recorded = migrate(path, recorded)?;
+        let recorded = reconcile(path, migrate(path, recorded)?, &mut run_spec);
         let other_shard = (recorded.shard() != run_spec.shard()).then(|| "its shard".to_owned());
         if let Some(difference) = recorded.difference(&run_spec).or(other_shard) {
             let shown = path.display();
             let noun = recorded.noun();
             let cause = format!("{shown} holds another {noun}, which differs in {difference}");
             let is_sharded = recorded.shard().or(run_spec.shard()).is_some();
+            let monitor = FileMonitor::default();
+            let has_changed =
+                |it| monitor.check_program(it).and_then(|()| monitor.check_data(it)).is_err();
             let fix = match run_spec.difference_ignoring_growth(&recorded) {
                 None if !is_sharded => format!(
                     "{use_new_folder}, or add --extend to keep its {}s and play the rest",
                     run_spec.unit()
                 ),
-                _ if recorded
-                    .players()
-                    .iter()
-                    .any(|it| it.change(&Default::default()).is_some()) =>
-                {
-                    use_new_folder.to_owned()
-                }
+                _ if recorded.players().iter().any(has_changed) => use_new_folder.to_owned(),
                 _ => format!(
                     "{use_new_folder}, or finish the existing run with `aireversi-tour resume {}`",
                     shell_quote(path)
@@ -98,13 +111,14 @@ impl RunFolder {
             };
             return Err(Diagnostic::new(cause).fix(fix).into());
         }
-        Ok(Self { path: path.to_owned(), run_spec, results, origin: Origin::EarlierRun })
+        Self::new(path, run_spec, results, Origin::EarlierRun)
     }
 
     /// Extends the folder's run to `run_spec`, which may differ only by having more games or
     /// positions.
-    pub fn extend(path: &Path, run_spec: RunSpec) -> anyhow::Result<Self> {
-        let earlier = Self::reopen(path)?;
+    pub fn extend(path: &Path, mut run_spec: RunSpec) -> anyhow::Result<Self> {
+        let mut earlier = Self::reopen(path)?;
+        earlier.run_spec = reconcile(path, earlier.run_spec, &mut run_spec);
         if earlier.run_spec.shard().or(run_spec.shard()).is_some() {
             let cause = "a shard cannot be extended, because adding games changes which shard plays each game";
             return Err(Diagnostic::new(cause).fix("begin a new run with more games").into());
@@ -119,41 +133,87 @@ impl RunFolder {
                 .into());
         }
         write_run_spec(path, &run_spec)?;
+        run_spec.mark_unequal_clocks();
         Ok(Self { run_spec, ..earlier })
     }
 
     pub fn reopen(path: &Path) -> anyhow::Result<Self> {
         let run_spec = read_run_spec(path)?;
         let results = lock(&results_path(path, &run_spec))?;
-        let run_spec = migrate(path, run_spec)?;
-        Ok(Self { path: path.to_owned(), run_spec, results, origin: Origin::EarlierRun })
+        let run_spec = migrate(path, run_spec)?.relocated(path, Prefer::Recorded);
+        Self::new(path, run_spec, results, Origin::EarlierRun)
+    }
+
+    /// Returns the folder's current path, which changes if the folder is renamed during the run.
+    pub fn path(&self) -> PathBuf {
+        self.tracked_path.current()
     }
 
     pub(super) fn results_path(&self) -> PathBuf {
-        results_path(&self.path, &self.run_spec)
+        results_path(&self.path(), &self.run_spec)
     }
 
-    pub fn logs(&self) -> PathBuf {
-        self.path.join("logs")
+    pub fn logs(&self) -> TrackedPath {
+        self.tracked_path.join("logs")
+    }
+
+    /// Removes files that the players write from their recorded fingerprints.
+    pub fn forget_files(&self, files: &BTreeSet<PathBuf>) -> anyhow::Result<()> {
+        if files.is_empty() || self.was_deleted() {
+            return Ok(());
+        }
+        let mut run_spec = self.run_spec.clone();
+        for player in run_spec.players_mut() {
+            player.fingerprint.data_sha256.retain(|file, _| !files.contains(file));
+        }
+        write_run_spec(&self.path(), &run_spec)
+    }
+
+    pub fn was_deleted(&self) -> bool {
+        is_deleted(&self.results)
+    }
+
+    /// Copies the results of a deleted run, which this process still has open, into a new folder
+    /// under `runs/`. Returns the path of that folder.
+    pub fn recover(&self) -> anyhow::Result<PathBuf> {
+        let recovered = Self::fresh("recovered", self.run_spec.clone())?;
+        (&self.results).rewind()?;
+        io::copy(&mut &self.results, &mut &recovered.results)?;
+        recovered.results.sync_data()?;
+        Ok(recovered.path())
     }
 
     /// Removes a run that was refused before its first game, so that the folder can be used again
     /// once the problem is fixed. A run that existed before this command is left unchanged.
     pub fn discard_if_unplayed(self) -> io::Result<()> {
         if self.origin != Origin::EarlierRun && self.results.metadata()?.len() == 0 {
-            fs::remove_file(self.path.join(RUN_FILE))?;
+            fs::remove_file(self.path().join(RUN_FILE))?;
             fs::remove_file(self.results_path())?;
             // These files may not exist. If they do, the error message has already quoted the
             // relevant parts.
-            let _ = fs::remove_file(self.path.join(INCIDENTS_FILE));
-            let _ = fs::remove_file(self.path.join(REQUESTS_FILE));
-            let _ = fs::remove_dir_all(self.logs());
+            let _ = fs::remove_file(self.path().join(INCIDENTS_FILE));
+            let _ = fs::remove_file(self.path().join(REQUESTS_FILE));
+            let _ = fs::remove_dir_all(self.logs().current());
             if self.origin == Origin::NewFolder {
-                fs::remove_dir(&self.path)?;
+                fs::remove_dir(self.path())?;
             }
         }
         Ok(())
     }
+}
+
+/// Makes a recorded spec and the spec of a repeated command comparable, and returns the recorded one.
+/// The project may have been renamed or copied in between.
+fn reconcile(folder: &Path, mut recorded: RunSpec, repeated: &mut RunSpec) -> RunSpec {
+    let places = |spec: &RunSpec| {
+        let place = |it: &PlayerSpec| (it.cwd.clone(), it.program.clone(), it.model.clone());
+        Vec::from_iter(spec.players().iter().map(place))
+    };
+    if places(&recorded) != places(repeated) {
+        recorded = recorded.relocated(folder, Prefer::Copies);
+    }
+    repeated.continue_from(&recorded);
+    recorded
 }
 
 /// Returns whether the folder contains anything besides temporary files and an empty results file.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::lines::SyncedLines;
+use crate::process::TrackedPath;
 
 pub(super) const INCIDENTS_FILE: &str = "incidents.jsonl";
 const FIX: &str = "delete that line";
@@ -61,7 +62,7 @@ pub struct IncidentLog {
 }
 
 impl IncidentLog {
-    pub fn open(run: &Path, hook: IncidentHook) -> anyhow::Result<Self> {
+    pub fn open(run: &TrackedPath, hook: IncidentHook) -> anyhow::Result<Self> {
         let lines = SyncedLines::at(run.join(INCIDENTS_FILE));
         lines.recall(FIX, |_: Incident| {})?;
         Ok(Self { lines: Mutex::new(lines), hook })

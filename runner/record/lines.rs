@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::diagnostic::Diagnostic;
+use crate::process::TrackedPath;
 
 /// How a file of lines ends.
 #[derive(Clone, Copy)]
@@ -124,10 +125,10 @@ pub(super) fn read_lines<T: DeserializeOwned>(
 
 /// A JSON Lines file in which every line is synced to disk, so that it survives a power cut. The
 /// file is created when the first line is appended.
-pub struct SyncedLines(PathBuf);
+pub struct SyncedLines(TrackedPath);
 
 impl SyncedLines {
-    pub fn at(path: PathBuf) -> Self {
+    pub fn at(path: TrackedPath) -> Self {
         Self(path)
     }
 
@@ -141,7 +142,7 @@ impl SyncedLines {
             each(value);
             Ok(())
         };
-        match read_lines(&self.0, fix, forward)? {
+        match read_lines(&self.0.current(), fix, forward)? {
             Tail::Complete => Ok(()),
             tail => {
                 self.open().and_then(|file| tail.repair(&file)).with_context(|| self.write_error())
@@ -151,9 +152,8 @@ impl SyncedLines {
 
     pub fn append(&self, value: &impl Serialize) -> anyhow::Result<()> {
         let line = serde_json::to_string(value)? + "\n";
-        let folder = self.0.with_file_name("");
         let append = || {
-            fs::create_dir_all(&folder)?;
+            let folder = self.0.create_parent()?.with_file_name("");
             let mut file = self.open()?;
             let length = file.metadata()?.len();
             // A failed write is undone, so that no partial line ends up in the middle of the file.
@@ -165,15 +165,15 @@ impl SyncedLines {
     }
 
     pub fn remove(&self) -> io::Result<()> {
-        fs::remove_file(&self.0)
+        fs::remove_file(self.0.current())
     }
 
     fn open(&self) -> io::Result<File> {
-        File::options().create(true).append(true).open(&self.0)
+        File::options().create(true).append(true).open(self.0.current())
     }
 
     fn write_error(&self) -> String {
-        format!("cannot write {}", self.0.display())
+        format!("cannot write {}", self.0.current().display())
     }
 }
 
@@ -186,7 +186,7 @@ mod tests {
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("lines.jsonl");
         fs::write(&path, contents)?;
-        let lines = SyncedLines::at(path.clone());
+        let lines = SyncedLines::at(TrackedPath::of_folder(folder.path())?.join("lines.jsonl"));
         lines.recall("delete that line", |_: [u8; 1]| {})?;
         lines.append(&[9])?;
         Ok(fs::read_to_string(path)?)

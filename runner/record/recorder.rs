@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::{Context, ensure};
@@ -26,14 +26,14 @@ const LINE_CAPACITY: usize = 4096;
 
 const JOURNAL_FIX: &str = "delete that line and those after it; the game then continues from there";
 
-pub(super) fn journal_path(folder: &Path, id: u64) -> PathBuf {
-    folder.join(format!("journal/{id}.jsonl"))
+pub(super) fn journal_file(id: u64) -> String {
+    format!("journal/{id}.jsonl")
 }
 
 /// Reads the saved answers of an unfinished game, without changing the journal.
 pub fn read_journal(folder: &Path, id: u64) -> anyhow::Result<Vec<Response>> {
     let mut saved = Vec::new();
-    read_lines(&journal_path(folder, id), JOURNAL_FIX, |response, _| {
+    read_lines(&folder.join(journal_file(id)), JOURNAL_FIX, |response, _| {
         saved.push(response);
         Ok(())
     })?;
@@ -68,7 +68,7 @@ impl<'a> Recorder<'a> {
         folder: &'a RunFolder,
         each: impl FnMut(&GameResult),
     ) -> anyhow::Result<(Self, GameSet)> {
-        let (played, tail) = read_finished(&folder.path, &folder.run_spec, each)?;
+        let (played, tail) = read_finished(&folder.path(), &folder.run_spec, each)?;
         let recorder = Self { folder, is_intact: Mutex::new(true) };
         tail.repair(&folder.results).with_context(|| recorder.write_error())?;
         Ok((recorder, played))
@@ -92,16 +92,16 @@ impl<'a> Recorder<'a> {
     /// because such a game is too costly to start again.
     fn journal(&self, scheduled: &ScheduledGame) -> Option<SyncedLines> {
         let is_costly = scheduled.seats.iter().any(|seat| seat.spec.is_journalled());
-        is_costly.then(|| SyncedLines::at(journal_path(&self.folder.path, scheduled.id)))
+        is_costly
+            .then(|| SyncedLines::at(self.folder.tracked_path.join(journal_file(scheduled.id))))
     }
 
     /// Saves a picture atomically, even if two games draw the same picture at once.
     fn save_picture(&self, scheduled: &ScheduledGame, path: &str, png: &[u8]) -> io::Result<()> {
-        let path = self.folder.path.join(path);
+        let path = self.folder.tracked_path.join(path).create_parent()?;
         if path.metadata().is_ok_and(|existing| existing.len() == png.len() as u64) {
             return Ok(());
         }
-        fs::create_dir_all(path.with_file_name(""))?;
         let temp_path = path.with_file_name(format!("{}.new", scheduled.id));
         // A leftover file with this name might be a symbolic link.
         let _ = fs::remove_file(&temp_path);
@@ -136,6 +136,7 @@ impl<'a> Recorder<'a> {
         ensure!(*is_intact, self.write_error());
         let written = (&self.folder.results).write_all(&line);
         *is_intact = written.is_ok();
+        ensure!(!self.folder.was_deleted(), "{} was deleted", self.folder.results_path().display());
         written.with_context(|| self.write_error())
     }
 
@@ -147,9 +148,11 @@ impl<'a> Recorder<'a> {
 impl Listener for Recorder<'_> {
     fn on_event(&self, scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
         match event {
-            Event::PictureDrawn { path, png } => self
-                .save_picture(scheduled, path, png)
-                .with_context(|| format!("cannot write {}", self.folder.path.join(path).display())),
+            Event::PictureDrawn { path, png } => {
+                self.save_picture(scheduled, path, png).with_context(|| {
+                    format!("cannot write {}", self.folder.path().join(path).display())
+                })
+            }
             Event::Answered(response) => {
                 self.journal(scheduled).map_or(Ok(()), |journal| journal.append(response))
             }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::ops::AddAssign;
-use std::path::Path;
 use std::sync::Mutex;
 
 use aireversi_chat::{Finish, Metadata, Served};
@@ -12,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::History;
 use super::lines::SyncedLines;
 use crate::plan::Price;
+use crate::process::TrackedPath;
 
 pub(super) const REQUESTS_FILE: &str = "requests.jsonl";
 pub(super) const FIX: &str = "delete that line; its request is then left out of the totals";
@@ -182,7 +182,7 @@ fn round_cost(cost: f64) -> f64 {
 
 impl RequestLog {
     /// Opens the log of a run, and returns the history of the requests that it already holds.
-    pub fn open(run: &Path) -> anyhow::Result<(Self, History)> {
+    pub fn open(run: &TrackedPath) -> anyhow::Result<(Self, History)> {
         let lines = SyncedLines::at(run.join(REQUESTS_FILE));
         let mut history = History::default();
         lines.recall(FIX, |record| history.add(&record))?;

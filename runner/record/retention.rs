@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::games::GAMES_FILE;
 use super::naming::is_generated_name;
-use super::recorder::journal_path;
+use super::recorder::journal_file;
 use super::run_file::read_run_spec;
 
 /// Removes all but the `count` most recently played single-game runs. `latest` counts as the most
@@ -25,7 +25,7 @@ pub fn keep_newest_games(runs: &Path, count: usize, latest: &Path) -> io::Result
         }
     }
     let played_at = |folder: &Path| {
-        let files = [folder.join(GAMES_FILE), journal_path(folder, 0)];
+        let files = [folder.join(GAMES_FILE), folder.join(journal_file(0))];
         files.iter().filter_map(|file| file.metadata().ok()?.modified().ok()).max()
     };
     games.sort_by_cached_key(|folder| (folder == latest, played_at(folder), folder.clone()));

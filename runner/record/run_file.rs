@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::write_atomically;
 use crate::diagnostic::Diagnostic;
-use crate::plan::{Limits, ProbeSpec, RunSpec, Shard, TournamentSpec};
+use crate::plan::{Limits, Prefer, ProbeSpec, RunSpec, Shard, TournamentSpec};
 
 const FORMAT: u32 = 1;
 pub(super) const RUN_FILE: &str = "run.json";
@@ -44,8 +44,9 @@ pub fn read_run_spec(folder: &Path) -> Result<RunSpec, Diagnostic> {
     }
     let RunFile { tournament, probe, .. } = read(&path)?;
     let run_spec = tournament.map(RunSpec::Tournament).or(probe.map(RunSpec::Probe));
-    let run_spec =
+    let mut run_spec =
         run_spec.ok_or_else(|| damaged(&path, "it has no `tournament` and no `probe`"))?;
+    run_spec.mark_unequal_clocks();
     run_spec
         .validation_error()
         .map_or(Ok(run_spec), |validation_error| Err(damaged(&path, validation_error)))
@@ -67,7 +68,12 @@ pub fn read_common_run_spec(folders: &[PathBuf]) -> Result<(RunSpec, Vec<Shard>)
     shards.extend(run_spec.shard());
     for folder in &folders[1..] {
         let other = read_run_spec(folder)?;
-        if let Some(difference) = run_spec.difference(&other) {
+        // One of the folders may have been played before the project was moved.
+        let difference_here = |_| {
+            let here = |it: &RunSpec| it.clone().relocated(folder, Prefer::Copies);
+            here(&run_spec).difference(&here(&other))
+        };
+        if let Some(difference) = run_spec.difference(&other).and_then(difference_here) {
             let first = folders[0].display();
             let other = folder.display();
             let noun = run_spec.noun();

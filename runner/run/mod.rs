@@ -94,7 +94,7 @@ pub fn until_interrupted<T: Send + 'static>(
 /// Plays the remaining games. Returns `None` if the run is complete, or else the reason for
 /// stopping.
 pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<Stop>> {
-    let span = tracing::debug_span!("run", folder = %folder.path.display());
+    let span = tracing::debug_span!("run", folder = %folder.path().display());
     let _entered = span.enter();
     let run_spec = &folder.run_spec;
     let runtime = runtime()?;
@@ -133,6 +133,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             stop = wait_for_stop() => Some(stop),
         }
     });
+    folder.forget_files(&context.files.outputs())?;
     if refusal.is_some() {
         return runtime.block_on(context.pool.shut_down()).map(|()| refusal);
     }
@@ -143,7 +144,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         let all = counted(total, run_spec.unit());
         let all = if sprt_state.is_some() { format!("an SPRT, of at most {all}") } else { all };
         let more = if done > 0 { format!("the rest of {all}, after {done}") } else { all };
-        tracing::info!("playing {more}, {workers} at a time, into {}", folder.path.display());
+        tracing::info!("playing {more}, {workers} at a time, into {}", folder.path().display());
     }
     let progress = Progress::new(done, total, run_spec.unit(), !has_commentary);
     let commentary = Commentary { game: run_spec.game(), screen: settings.screen };
@@ -206,10 +207,13 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             }
         });
     });
+    // This last check finds the logs that the players wrote in their last games.
+    run_spec.players().iter().for_each(|player| _ = context.files.check_data(player));
+    let saved = recorder.sync().and(folder.forget_files(&context.files.outputs()));
     let stop =
         queue.take_stop().or(Some(Stop::Outages)).filter(|stop| !matches!(stop, Stop::Decided));
     let stop = stop.filter(|stop| matches!(stop, Stop::Fatal(_)) || progress.done() < total);
-    Ok(match (stop, recorder.sync().and(runtime.block_on(context.pool.shut_down()))) {
+    Ok(match (stop, saved.and(runtime.block_on(context.pool.shut_down()))) {
         (fatal @ Some(Stop::Fatal(_)), _) => fatal,
         (_, Err(error)) => Some(Stop::Fatal(error)),
         (stop, Ok(())) => stop,
@@ -224,15 +228,15 @@ fn pool_options(
     let on_incident = move |incident: &_| listener.iter().for_each(|it| it.on_incident(incident));
     let on_activity =
         move |activities: &_| observer.iter().for_each(|it| it.on_activity(activities));
-    let (requests, history) = RequestLog::open(&folder.path)?;
+    let (requests, history) = RequestLog::open(&folder.tracked_path)?;
     Ok(PoolOptions {
         max_loaded: folder.run_spec.max_loaded(),
         logs: Some(folder.logs()),
-        incidents: Some(IncidentLog::open(&folder.path, Box::new(on_incident))?),
+        incidents: Some(IncidentLog::open(&folder.tracked_path, Box::new(on_incident))?),
         requests: Some(requests),
         history,
         limits: if folder.run_spec.has_model() {
-            read_limits(&folder.path)?
+            read_limits(&folder.path())?
         } else {
             Default::default()
         },

@@ -7,25 +7,14 @@ use super::Stop;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::host::warmup::{Wait, WarmupError, WarmupReport, warm_up};
 use crate::host::{self, HostContext};
-use crate::plan::{Limits, PlayerSpec, Price};
+use crate::plan::{Limits, PlayerChanged, PlayerSpec, Price};
 
 pub async fn check(
     players: &[PlayerSpec],
     limits: Limits,
     context: &HostContext,
 ) -> Result<(), Stop> {
-    let mut diagnostics = Diagnostics::default();
-    for spec in players {
-        if let Some(change) = spec.change(&context.hashes) {
-            let cause =
-                format!("{} is no longer the player that began this run: {change}", spec.name);
-            diagnostics.push(
-                Diagnostic::new(cause).fix(
-                    "restore the player, or begin a new run; `report` still works on this run",
-                ),
-            );
-        }
-    }
+    let mut diagnostics = changed_players(players, |spec| context.files.check_program(spec));
     let (models, others): (Vec<_>, Vec<_>) = players.iter().partition(|spec| spec.model.is_some());
     // Only a managed server is known to report no cost. Any other may report it with its first
     // reply.
@@ -41,7 +30,27 @@ pub async fn check(
     // Models are slow to load, so they are checked only after all other players work. They go in
     // reverse order, so that the model that plays first is left loaded.
     warm_up_all(context, others, host::cores() as usize, "check").await?;
-    warm_up_all(context, models.into_iter().rev().collect(), 1, "doctor").await
+    warm_up_all(context, models.into_iter().rev().collect(), 1, "doctor").await?;
+    // Only the warm-up shows which data files are written by the players themselves.
+    for file in context.files.outputs().iter().filter(|file| file.is_file()) {
+        tracing::info!(
+            "a player writes {}, so that file may change during the run",
+            file.display()
+        );
+    }
+    changed_players(players, |spec| context.files.check_data(spec)).check().map_err(Stop::Refused)
+}
+
+fn changed_players(
+    players: &[PlayerSpec],
+    check: impl Fn(&PlayerSpec) -> Result<(), PlayerChanged>,
+) -> Diagnostics {
+    let fix = "restore the player, or begin a new run; `report` still works on this run";
+    let mut diagnostics = Diagnostics::default();
+    for changed in players.iter().filter_map(|spec| check(spec).err()) {
+        diagnostics.push(Diagnostic::new(changed.to_string()).fix(fix));
+    }
+    diagnostics
 }
 
 async fn warm_up_all(

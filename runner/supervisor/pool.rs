@@ -1,6 +1,5 @@
 //! All model servers of a run, and which of them are in memory.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -15,7 +14,9 @@ use super::spawn_env::SpawnEnv;
 use super::{Activity, ActivityHook, Server};
 use crate::arbiter::{Failure, StopReason};
 use crate::plan::{Limits, Model, PlayerSpec};
+use crate::process::TrackedPath;
 use crate::record::{History, IncidentLog, RequestLog};
+use crate::secrets;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -35,7 +36,7 @@ pub struct ModelUser {
 pub struct PoolOptions {
     /// The most managed servers in memory at once. There is always room for one.
     pub max_loaded: usize,
-    pub logs: Option<PathBuf>,
+    pub logs: Option<TrackedPath>,
     pub incidents: Option<IncidentLog>,
     pub requests: Option<RequestLog>,
     /// The requests that the run made before it was resumed.
@@ -107,6 +108,10 @@ impl ServerPool {
     /// Call this on the thread that outlives all others, within its event loop.
     pub fn new(users: &[ModelUser], options: PoolOptions) -> Self {
         let keys = users.iter().filter_map(|user| user.model.client.api_key_env.clone());
+        users
+            .iter()
+            .flat_map(|user| user.model.secret_variables())
+            .for_each(secrets::register_variable);
         let shared = Arc::new(Shared {
             env: SpawnEnv {
                 logs: options.logs,

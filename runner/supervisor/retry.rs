@@ -17,6 +17,7 @@ use super::{Attempt, Caller, ProgressHook, Quality, Server};
 use crate::arbiter::{Failure, StopKind};
 use crate::plan::HumanDuration;
 use crate::record::{IncidentKind, Purpose};
+use crate::secrets::masked;
 use crate::text::counted;
 
 /// These limits hold for one question and not for a run: a server may break on every third move.
@@ -114,7 +115,7 @@ impl<'a> Retry<'a> {
                 Err(ServerError::Stop(failure)) => return Err(failure),
                 Err(ServerError::Request(error)) => error,
             };
-            let has_worked = state.baseline.is_some();
+            let has_worked = state.baseline.is_some() || server.has_worked_earlier;
             if matches!(error, Error::Unreachable(_)) && !has_worked && !server.can_be_restarted() {
                 let cause = format!("{error}; start the server, or correct `url`");
                 return Err(self.stop(StopKind::Misconfigured, &cause));
@@ -365,7 +366,7 @@ impl<'a> Retry<'a> {
     fn stop(&self, kind: StopKind, cause: &str) -> Failure {
         Failure::stopped(
             kind,
-            format!("the model of {} cannot be used: {cause}", self.caller.player),
+            masked(format!("the model of {} cannot be used: {cause}", self.caller.player)),
         )
     }
 

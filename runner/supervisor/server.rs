@@ -24,6 +24,7 @@ use crate::arbiter::Failure;
 use crate::plan::{Managed, Model, ModelHost, Restart};
 use crate::process::run_detached;
 use crate::record::{History, Identity, Incident, IncidentKind};
+use crate::secrets::{expand_variables, masked};
 
 const RESTART_POLL_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -48,6 +49,8 @@ pub struct Server {
     pub earlier_constraints: HashMap<String, Constraint>,
     /// The games in play that need it.
     pub(super) leases: AtomicU32,
+    /// Whether the server answered before the run was resumed.
+    pub(super) has_worked_earlier: bool,
     /// The games that were left unfinished since its last good answer.
     pub(super) postponed_in_a_row: AtomicU32,
     /// When a server that cannot be restarted was last found down. This is `None` while it is up.
@@ -120,6 +123,7 @@ impl Server {
             constraints: Mutex::default(),
             earlier_constraints: constraints.collect(),
             leases: AtomicU32::new(0),
+            has_worked_earlier: earlier().any(|(_, it)| it.thinking.is_some()),
             postponed_in_a_row: AtomicU32::new(0),
             down_at: None.into(),
             users,
@@ -279,7 +283,9 @@ impl Server {
                 })?;
                 &state.process.insert(process).endpoint
             }
-            (ModelHost::Remote { url, .. }, _) => url,
+            (ModelHost::Remote { url, .. }, _) => {
+                &expand_variables(url).map_err(|unset| Error::Fatal(unset.to_string()))?
+            }
         };
         let client = Client::new(endpoint, model.client.clone())?;
         if let ModelHost::Remote { restart: Some(restart), .. } = &model.host
@@ -387,8 +393,14 @@ impl Server {
         voided: Map<String, Value>,
     ) -> anyhow::Result<()> {
         let players = self.users.iter().map(|user| user.name.clone()).collect();
-        let incident =
-            Incident { time: jiff::Timestamp::now(), event, players, game, detail, voided };
+        let incident = Incident {
+            time: jiff::Timestamp::now(),
+            event,
+            players,
+            game,
+            detail: masked(detail),
+            voided,
+        };
         self.shared.incidents.as_ref().map_or(Ok(()), |log| log.append(&incident))
     }
 }

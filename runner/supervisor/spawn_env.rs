@@ -1,15 +1,14 @@
 //! What every child process of a run is started with.
 
-use std::path::PathBuf;
-
 use tokio::process::Command;
 use tokio::runtime::Handle;
 
 use crate::plan::Model;
+use crate::process::TrackedPath;
 
 pub struct SpawnEnv {
     /// The folder in which their standard error is kept, if there is one.
-    pub logs: Option<PathBuf>,
+    pub logs: Option<TrackedPath>,
     /// The event loop of the thread that outlives all others.
     pub(super) main_runtime: Handle,
     /// The environment variables that hold the players' keys.

@@ -1,12 +1,14 @@
 //! Gives the page access to the run folders that it may show, and to nothing outside them.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use anyhow::Context;
 use serde_json::{Value, json};
 
+use super::finished_game::FinishedGameCache;
 use super::run_view::Scoreboard;
 use crate::arbiter::GameResult;
 use crate::plan::{PlayerSpec, RunSpec};
@@ -18,12 +20,36 @@ pub struct Archive {
     root: PathBuf,
     /// If set, the only folder in `root` that may be shown.
     only: Option<String>,
-    scoreboards: Mutex<HashMap<PathBuf, Arc<Scoreboard>>>,
+    scoreboards: SharedMap<PathBuf, Scoreboard>,
+    finished_games: SharedMap<(String, u64), FinishedGameCache>,
+}
+
+/// Values that several viewers share. A value is dropped after its last viewer has left.
+struct SharedMap<K, V>(Mutex<HashMap<K, Weak<V>>>);
+
+impl<K: Eq + Hash, V> SharedMap<K, V> {
+    fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    fn get_or_insert_with(&self, key: K, create: impl FnOnce() -> V) -> Arc<V> {
+        let mut values = self.0.lock().unwrap();
+        values.retain(|_, value| value.strong_count() > 0);
+        let entry = values.entry(key).or_default();
+        let value = entry.upgrade().unwrap_or_else(|| Arc::new(create()));
+        *entry = Arc::downgrade(&value);
+        value
+    }
 }
 
 impl Archive {
     pub fn all_in(root: &Path) -> Self {
-        Self { root: root.to_owned(), only: None, scoreboards: Mutex::default() }
+        Self {
+            root: root.to_owned(),
+            only: None,
+            scoreboards: SharedMap::new(),
+            finished_games: SharedMap::new(),
+        }
     }
 
     /// Creates an archive of a single folder. Also returns the name by which the page refers to
@@ -48,9 +74,11 @@ impl Archive {
 
     /// Returns the run's scoreboard, which all of its viewers share.
     pub fn scoreboard(&self, folder: &Path) -> Arc<Scoreboard> {
-        let mut boards = self.scoreboards.lock().unwrap();
-        boards.retain(|_, board| Arc::strong_count(board) > 1);
-        boards.entry(folder.to_owned()).or_insert_with(|| Scoreboard::of(folder).into()).clone()
+        self.scoreboards.get_or_insert_with(folder.to_owned(), || Scoreboard::of(folder))
+    }
+
+    pub fn finished_game(&self, run: &str, id: u64) -> Arc<FinishedGameCache> {
+        self.finished_games.get_or_insert_with((run.to_owned(), id), Default::default)
     }
 
     /// Returns the newest runs, and the total number of runs.

@@ -1,6 +1,5 @@
 //! Builds the updates that are sent to one viewer of one game.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,24 +7,24 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::Live;
-use super::archive::outcome;
+use super::finished_game::{FinishedGame, FinishedGameCache};
 use super::run_view::COOLDOWN_FACTOR;
-use crate::arbiter::{GameRecord, GameResult, Turn, saved_turns};
-use crate::assess::Grades;
+use crate::arbiter::{Turn, saved_turns};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{PlayerSpec, RunSpec, TournamentSpec};
-use crate::record::{LineOffset, ReplayStep, read_games, read_journal, read_run_spec};
-use crate::report::{Frame, as_shown};
+use crate::record::{ReplayStep, read_journal, read_run_spec};
+use crate::report::Frame;
 use crate::schedule::Schedule;
 
 /// A viewer that has fallen behind catches up in updates of about this much text, so that many
 /// slow viewers do not each hold a copy of the whole game.
-const MAX_UPDATE_BYTES: usize = 1 << 20;
+const MAX_UPDATE_BYTES: usize = 256 << 10;
 
 pub struct GameView {
     /// `None` if the game was refused at its start and its folder was removed.
     folder: Option<PathBuf>,
     live: Option<Arc<Live>>,
+    finished: Arc<FinishedGameCache>,
     plan: TournamentSpec,
     id: u64,
     /// The number of frames that the viewer has already been sent.
@@ -33,14 +32,19 @@ pub struct GameView {
 }
 
 impl GameView {
-    pub fn of(folder: Option<PathBuf>, live: Option<Arc<Live>>, id: u64) -> anyhow::Result<Self> {
+    pub fn of(
+        folder: Option<PathBuf>,
+        live: Option<Arc<Live>>,
+        finished: Arc<FinishedGameCache>,
+        id: u64,
+    ) -> anyhow::Result<Self> {
         let run_spec = match (&live, &folder) {
             (Some(live), _) => Some(live.run_spec.clone()),
             (None, folder) => folder.as_deref().map(read_run_spec).transpose()?,
         };
         match run_spec {
             Some(RunSpec::Tournament(plan)) if id < Schedule::of(&plan).total_games() => {
-                Ok(Self { folder, live, plan, id, sent: 0 })
+                Ok(Self { folder, live, finished, plan, id, sent: 0 })
             }
             _ => Err(Diagnostic::new("there is no such game").into()),
         }
@@ -67,7 +71,7 @@ impl GameView {
             in_play = state.games.get(&self.id).map(|game| {
                 let old = game.turns.iter().take(self.sent).map(|turn| turn.without_thinking());
                 let unsent = game.turns.get(self.sent..).unwrap_or_default();
-                let new = &unsent[..turns_in_one_update(unsent)];
+                let new = &unsent[..count_for_one_update(unsent, turn_bytes)];
                 let is_behind = new.len() < unsent.len();
                 view["is_behind"] = json!(is_behind);
                 let asked = game.asked.as_ref().filter(|_| !is_behind).cloned();
@@ -108,20 +112,20 @@ impl GameView {
                 (json!(self.sent), json!(frames[self.sent.min(frames.len())..]));
             self.sent = frames.len();
             "playing"
-        } else if let Some((folder, line_offset)) = self.find_in_record()? {
-            let (result, last) = line_offset.read(|game: GameRecord| {
-                let last = ReplayStep::each_of_game(plan, &schedule, &game, keep)?;
-                Ok((game.result, last))
-            })?;
-            let mut grades = Grades::load(&folder, plan.game);
-            grades.add(frames.iter().map(|frame| frame.position.clone()));
-            view["grades"] = json!(BTreeMap::from_iter(
-                frames.iter().filter_map(|it| Some((&it.position, grades.get(&it.position)?)))
-            ));
-            frames.push(Frame::last(&*last));
-            (view["frames"], view["result"], view["detail"]) =
-                (json!(frames), outcome(&result), as_shown(json!(result.detail)));
-            "finished"
+        } else if let Some(game) = self.find_in_record()? {
+            let from = self.sent.min(game.frames.len());
+            self.sent = from + count_for_one_update(&game.frames[from..], frame_bytes);
+            view["from"] = json!(from);
+            view["frames"] = json!(game.frames[from..self.sent]);
+            if self.sent < game.frames.len() {
+                view["is_behind"] = json!(true);
+                "loading"
+            } else {
+                view["grades"] = game.grades.clone();
+                view["result"] = game.result.clone();
+                view["detail"] = game.detail.clone();
+                "finished"
+            }
         } else {
             self.sent = 0;
             let saved =
@@ -136,18 +140,13 @@ impl GameView {
         };
         view["state"] = json!(state);
         view["is_saved"] = json!(self.folder.as_ref().is_some_and(|folder| folder.exists()));
-        Ok((view, matches!(state, "starting" | "playing")))
+        Ok((view, matches!(state, "starting" | "playing" | "loading")))
     }
 
-    fn find_in_record(&self) -> anyhow::Result<Option<(PathBuf, LineOffset)>> {
-        let (Some(folder), mut found) = (&self.folder, None) else { return Ok(None) };
+    fn find_in_record(&self) -> anyhow::Result<Option<Arc<FinishedGame>>> {
+        let Some(folder) = &self.folder else { return Ok(None) };
         let started = Instant::now();
-        read_games(folder, &self.plan, |game: GameResult, line_offset| {
-            if game.id == self.id {
-                found.get_or_insert((folder.clone(), line_offset));
-            }
-            Ok(())
-        })?;
+        let found = self.finished.load(folder, &self.plan, self.id)?;
         if found.is_none() && self.live.is_some() {
             // While a viewer waits for a game to begin, every move of the run triggers this search,
             // so it is throttled.
@@ -157,13 +156,30 @@ impl GameView {
     }
 }
 
-/// Returns how many of the turns fit in one update. That is at least one, if there are any.
-fn turns_in_one_update(turns: &[Turn]) -> usize {
+/// Returns how many of the items fit in one update. That is at least one, if there are any.
+fn count_for_one_update<T>(items: &[T], bytes_of: fn(&T) -> usize) -> usize {
     let mut bytes = 0;
-    let last = turns.iter().position(|turn| {
-        let values = turn.thinking.attempts.iter().flat_map(|attempt| attempt.info.values());
-        bytes += values.filter_map(Value::as_str).map(str::len).sum::<usize>();
+    let last = items.iter().position(|item| {
+        bytes += bytes_of(item);
         bytes >= MAX_UPDATE_BYTES
     });
-    last.map_or(turns.len(), |last| last + 1)
+    last.map_or(items.len(), |last| last + 1)
+}
+
+fn turn_bytes(turn: &Turn) -> usize {
+    turn.thinking.attempts.iter().flat_map(|attempt| attempt.info.values()).map(text_bytes).sum()
+}
+
+fn frame_bytes(frame: &Frame) -> usize {
+    frame.attempts.iter().map(text_bytes).sum()
+}
+
+/// Returns the total length of the strings in a value.
+fn text_bytes(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(text_bytes).sum(),
+        Value::Object(fields) => fields.values().map(text_bytes).sum(),
+        _ => 0,
+    }
 }

@@ -129,7 +129,7 @@ impl Lobby {
             Diagnostic::new("this page cannot start games").fix("use `aireversi-tour serve`")
         })?;
         let folder = claim()?;
-        let name = folder.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
 
         // Only one game that loads a model may run at a time, because each would load its own copy.
         let loads = |run_spec: &RunSpec| run_spec.max_loaded() > 0;
@@ -235,7 +235,7 @@ fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
         screen: Screen::Stderr,
         observer: Some(live.clone()),
     };
-    let path = folder.path.clone();
+    let path = folder.path();
     let problem =
         match run::play(&folder, &settings).unwrap_or_else(|error| Some(Stop::Fatal(error))) {
             Some(Stop::Refused(diagnostics)) => {

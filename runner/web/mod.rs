@@ -1,6 +1,7 @@
 //! The web page on which games are played and watched. `docs/browser.md` describes it.
 
 mod archive;
+mod finished_game;
 mod game_view;
 mod guard;
 mod live;
@@ -83,7 +84,7 @@ impl BoundListener {
     /// Serves one run, for watching only. Returns the observer to attach to the run, and the page's
     /// URL.
     pub fn watch(self, folder: &RunFolder) -> anyhow::Result<(Arc<Live>, String)> {
-        let (archive, name) = Archive::only(&folder.path)?;
+        let (archive, name) = Archive::only(&folder.path())?;
         let live = Arc::new(Live::watching(folder));
         let (_, url) = self.open(archive, Lobby::watching(name, live.clone()))?;
         Ok((live, url))

@@ -1,6 +1,7 @@
 //! The HTTP routes: the page's static files and the API that it calls.
 
 use std::convert::Infallible;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -216,7 +217,9 @@ async fn follow_game(State(app): Shared, Path((run, id)): Path<(String, u64)>) -
         move || match &mut view {
             Some(view) => GameView::next_update(view),
             None => {
-                view.insert(GameView::of(app.archive.folder(&run), live.clone(), id)?).next_update()
+                let finished = app.archive.finished_game(&run, id);
+                view.insert(GameView::of(app.archive.folder(&run), live.clone(), finished, id)?)
+                    .next_update()
             }
         },
     )
@@ -229,33 +232,30 @@ fn follow(
     interval: Duration,
     next_update: impl FnMut() -> anyhow::Result<(Value, bool)> + Send + 'static,
 ) -> Response {
-    let views =
-        stream::unfold(Some((next_update, changes, String::new())), move |state| async move {
-            let (mut next_update, mut changes, last) = state?;
-            loop {
-                if !last.is_empty() {
-                    tokio::time::sleep(interval).await;
-                    if let Some(changes) = &mut changes {
-                        changes.changed().await.ok()?;
-                    }
-                }
-                let seen;
-                (seen, next_update) =
-                    tokio::task::spawn_blocking(move || (next_update(), next_update)).await.ok()?;
-                let (view, has_more) = seen.unwrap_or_else(|error| (ApiError(error).json(), false));
-                if let Some(changes) = changes.as_mut().filter(|_| view["is_behind"] == true) {
-                    changes.mark_changed();
-                }
-                let text = view.to_string();
-                if text != last || !has_more {
-                    let event = Event::default().retry(Duration::from_millis(500)).data(&text);
-                    return Some((
-                        Ok::<_, Infallible>(event),
-                        has_more.then_some((next_update, changes, text)),
-                    ));
+    // Only a hash of the last update is kept, because a stalled viewer would hold on to its text.
+    let views = stream::unfold(Some((next_update, changes, None, true)), move |state| async move {
+        let (mut next_update, mut changes, last_hash, mut is_behind) = state?;
+        loop {
+            if !is_behind {
+                tokio::time::sleep(interval).await;
+                if let Some(changes) = &mut changes {
+                    changes.changed().await.ok()?;
                 }
             }
-        });
+            let seen;
+            (seen, next_update) =
+                tokio::task::spawn_blocking(move || (next_update(), next_update)).await.ok()?;
+            let (view, has_more) = seen.unwrap_or_else(|error| (ApiError(error).json(), false));
+            is_behind = view["is_behind"] == true;
+            let text = view.to_string();
+            let hash = Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(&text));
+            if hash != last_hash || !has_more {
+                let event = Event::default().retry(Duration::from_millis(500)).data(&text);
+                let state = has_more.then_some((next_update, changes, hash, is_behind));
+                return Some((Ok::<_, Infallible>(event), state));
+            }
+        }
+    });
     Sse::new(views).keep_alive(KeepAlive::default()).into_response()
 }
 

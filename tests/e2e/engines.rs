@@ -64,7 +64,7 @@ fn a_limit_that_cannot_be_conveyed_is_refused() {
     gtp_engine(&env, ":");
     env.run("match ./engine random --protocol gtp --nodes 100")
         .exits(2)
-        .says("cannot convey a node budget");
+        .says("has no way to send a node limit");
     env.run("match ./engine random --protocol gtp --time 900ms")
         .exits(2)
         .says("less than a second");

@@ -40,7 +40,7 @@ fn a_mistake_gives_file_line_cause_and_fix() {
         ("[clock]\nincrement = '1s'", &["needs a time for the game"]),
         ("[player.begginer]\nclock.nodes = 5", &["t.toml:2:9", "did you mean `beginner`?"]),
         ("[player.random]\ncommand = 'python3 bot.py'", &["expected a list"]),
-        ("[player.random]\ncommand = ['sh bot.sh']", &["each argument apart"]),
+        ("[player.random]\ncommand = ['sh bot.sh']", &["each argument as a separate string"]),
         (
             "[player.random]\nbuiltin = 'random'\nextends = 'beginner'",
             &["t.toml:4:11", "only one of"],

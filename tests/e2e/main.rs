@@ -2,6 +2,7 @@
 
 mod browser;
 mod check;
+mod clocks;
 mod cost;
 mod engine_tools;
 mod engines;
@@ -17,11 +18,13 @@ mod manual;
 mod migration;
 mod model_failures;
 mod model_names;
+mod moved_files;
 mod output;
 mod page;
 mod probe;
 mod record;
 mod remote;
+mod secrets;
 mod serve;
 mod shards;
 mod site;
@@ -32,6 +35,7 @@ mod tetris;
 mod thinking;
 mod tictactoe;
 mod tournaments;
+mod versions;
 mod vision;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_aireversi-tour");

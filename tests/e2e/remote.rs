@@ -116,6 +116,31 @@ fn a_server_that_is_not_running_is_refused_at_once() {
 }
 
 #[test]
+fn resume_waits_for_a_server_that_is_down() {
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    let server = env.serve();
+    env.play("--games 2").exits(0);
+    drop(server);
+    env.write("run/games.jsonl", "");
+    let running = env.start("resume run");
+    wait_until("it has met the outage", || running.output().contains("outage of model"));
+    let again = "-c 'exec ./llama-server -m model.gguf --port $(cat port)'";
+    let _revived = env.spawn(&mut env.command("sh", again));
+    running.finish().exits(0);
+    assert_eq!(env.ends("run"), ["finished"; 2]);
+}
+
+#[test]
+fn a_part_of_an_address_is_recorded_by_the_name_of_its_variable() {
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    let _server = env.serve();
+    env.write("players/model.toml", env.read("players/model.toml").replace("/v1", "/$GATE"));
+    play_with(&env, MATCH, &[]).exits(2).says("export GATE=");
+    play_with(&env, &format!("{MATCH} --games 2"), &[("GATE", "v1")]).exits(0);
+    assert_contains(&env.read("run/run.json"), "/$GATE");
+}
+
+#[test]
 fn a_restart_command_mends_a_broken_server_which_then_outlives_the_run() {
     let Some(env) = ModelEnv::with(json!({ "faults": { "3": "crash" } })) else { return };
     let _server = env.serve();

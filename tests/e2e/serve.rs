@@ -181,14 +181,19 @@ fn a_hundred_viewers_are_served_and_stalled_ones_hold_nothing_up() {
     env.write("go", "1");
     let site = WebServer::start(&env, "serve");
     let run = site.start_game(["model", "random"]);
-    let stalled = Vec::from_iter(
-        (0..20).map(|_| site.send(&format!("GET /api/runs/{run}/games/0"), None, "")),
-    );
+    let stall = |_| site.send(&format!("GET /api/runs/{run}/games/0"), None, "");
+    let mut stalled = Vec::from_iter((0..20).map(stall));
     let before = peak_memory(site.running.child.id()).unwrap();
     env.write("go", "999");
     wait_until("the game has ended", || env.games(&format!("runs/{run}")).len() == 1);
+    // These viewers are a whole game behind, which is the worst case.
+    stalled.extend((0..20).map(stall));
+    let frames = site.follow(&run).map(|view| view["frames"].as_array().unwrap().len());
+    let turns = env.games(&format!("runs/{run}"))[0]["turns"].as_array().unwrap().len();
+    assert_eq!(frames.sum::<usize>(), turns + 1);
     let said = env.read(&format!("runs/{run}/games.jsonl")).len() as u64 >> 20;
     let grown = peak_memory(site.running.child.id()).unwrap() - before;
+    eprintln!("GROWN {grown} {said}");
     assert!(
         said >= 10 && grown < said * stalled.len() as u64 / 2,
         "{grown} MB for {said} MB of replies"

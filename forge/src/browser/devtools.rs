@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use aireversi_tour::toolkit::{Capture, Diagnostic, Drain, Group, own_program};
+use aireversi_tour::toolkit::{Diagnostic, Drain, Group, own_program};
 use anyhow::ensure;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -56,7 +56,7 @@ impl Devtools {
         Ok(Self {
             input: child.stdin.take().expect("it is piped"),
             output: BufReader::new(child.stdout.take().expect("it is piped")),
-            log: Drain::start(child.stderr.take().expect("it is piped"), Capture::default()),
+            log: Drain::start(child.stderr.take().expect("it is piped"), None),
             last_id: 0,
             _group: group,
             _profile: profile,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::process::Stdio;
 
-use aireversi_tour::toolkit::{Capture, Drain, Group, own_program, write_atomically};
+use aireversi_tour::toolkit::{Drain, Group, own_program, write_atomically};
 use anyhow::Context;
 use serde_json::Value;
 use tokio::io::AsyncReadExt;
@@ -104,8 +104,7 @@ impl<'a> Commands<'a> {
         );
         let mut group = Group::spawn(&mut runner)?;
         let mut printed = Vec::new();
-        let mut log =
-            Drain::start(group.leader.stderr.take().expect("it is piped"), Capture::default());
+        let mut log = Drain::start(group.leader.stderr.take().expect("it is piped"), None);
         group.leader.stdout.take().expect("it is piped").read_to_end(&mut printed).await?;
         let status = group.exit().await?;
         let log = log.finish().await;

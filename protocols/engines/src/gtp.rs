@@ -25,11 +25,18 @@ pub fn genmove(seat: Seat) -> String {
     format!("genmove {}", COLOURS[seat])
 }
 
+/// Returns whether this is Edax's reply to `name`.
+pub fn is_edax(name: &str) -> bool {
+    name.eq_ignore_ascii_case("edax")
+}
+
 /// Returns the command that sets the time per game if there is one, or else the time per move. GTP
 /// does not support increments.
-pub fn time_settings(game_ms: Option<u64>, move_ms: Option<u64>) -> Option<String> {
+pub fn time_settings(game_ms: Option<u64>, move_ms: Option<u64>, is_edax: bool) -> Option<String> {
     match (game_ms, move_ms) {
         (Some(ms), _) => Some(format!("time_settings {} 0 0", whole_seconds(ms))),
+        // Edax takes the first number as its time per move. With a 0 there, it moves after 0.1 s.
+        (None, Some(ms)) if is_edax => Some(format!("time_settings {0} {0} 1", whole_seconds(ms))),
         (None, Some(ms)) => Some(format!("time_settings 0 {} 1", ms as f64 / 1000.0)),
         (None, None) => None,
     }
@@ -49,6 +56,15 @@ fn whole_seconds(ms: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn edax_gets_its_time_per_move_as_the_main_time() {
+        assert_eq!(time_settings(None, Some(60_000), false).unwrap(), "time_settings 0 60 1");
+        assert_eq!(
+            time_settings(None, Some(60_000), is_edax("Edax")).unwrap(),
+            "time_settings 60 60 1"
+        );
+    }
 
     #[test]
     fn each_engines_replies_are_read() {

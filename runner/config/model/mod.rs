@@ -12,10 +12,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::secrets::{is_variable_name, names_a_secret, secret_in};
+use super::secrets::{is_variable_name, secret_in};
 use super::{Located, Source, Spanned, program};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{HumanDuration, MAX_SLOTS, Model, ModelHost, Price, Restart};
+use crate::secrets::expand_variables;
 use managed::{ConfiguredPath, ManagedBuilder, check_repository, checked_args};
 pub use shorthand::Shorthand;
 
@@ -235,9 +236,7 @@ impl ModelBuilder {
         }
         self.token_field = table.token_field.unwrap_or(self.token_field);
         for (field, value) in table.extra.unwrap_or_default() {
-            if names_a_secret(&field) {
-                diagnostics.push(secret_in(source));
-            } else if RESERVED_FIELDS.contains(&&*field) {
+            if RESERVED_FIELDS.contains(&&*field) {
                 let fix = "remove it; `temperatures`, `max_tokens` and `constraint` are set under [options]";
                 diagnostics.push(
                     self.location
@@ -301,6 +300,7 @@ impl RemoteBuilder {
                 .diagnostic("a model with a `url` needs a `name`")
                 .fix("add the name under which the server lists the model")
         })?;
+        expand_variables(url.as_str()).map_err(|unset| location.diagnostic(unset.to_string()))?;
         client.provider = self.provider;
         // A provider's default key is sent only to its default address or to the address in its
         // environment variable, never to a `url` from a manifest.

@@ -3,8 +3,9 @@
 
 use aireversi_chat::{Provider, Url, is_loopback};
 
-use crate::config::secrets::names_a_secret;
+use crate::config::secrets::secret_at;
 use crate::diagnostic::{Diagnostic, Location};
+use crate::secrets::holds_secret;
 
 /// Parses the address of a server. `origin` says where the address was written. Errors name it
 /// instead of quoting an address that may contain a secret.
@@ -16,9 +17,8 @@ pub fn parse_url(text: &str, origin: &str, location: &Location) -> Result<Url, D
             .diagnostic(format!("{subject} is not an http:// or https:// address"))
             .fix(r#"write it like "http://127.0.0.1:11434/v1""#)
     })?;
-    let has_secret = url.query_pairs().any(|(key, _)| names_a_secret(&key));
-    if has_secret || !url.username().is_empty() || url.password().is_some() {
-        return Err(crate::config::secrets::secret_at(origin));
+    if holds_secret(url.as_str()) {
+        return Err(secret_at(origin, "url"));
     }
     // Users often paste the server's home page or the full endpoint URL, so both are accepted.
     let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();

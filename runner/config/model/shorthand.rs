@@ -8,6 +8,7 @@ use super::managed::{ConfiguredPath, check_repository};
 use super::{ModelBuilder, projector, provider};
 use crate::config::Located;
 use crate::diagnostic::{Diagnostic, Location};
+use crate::secrets::{expand_variables, register_variable, variables_in};
 use crate::text::shortened;
 
 const HUB_PREFIX: &str = "hf";
@@ -110,10 +111,13 @@ fn key_variable_for(url: &Url) -> Option<String> {
 
 /// Asks a server for the name of its model. Fails unless the server has exactly one.
 fn only_model(url: &Url, location: &Location) -> Result<String, Diagnostic> {
+    variables_in(url.as_str()).for_each(register_variable);
     let list = || {
         let settings = Settings { api_key_env: key_variable_for(url), ..Settings::default() };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        anyhow::Ok(runtime.block_on(Client::new(url.as_str(), settings)?.models())?)
+        anyhow::Ok(
+            runtime.block_on(Client::new(&expand_variables(url.as_str())?, settings)?.models())?,
+        )
     };
     // The caller may already be inside a Tokio runtime, so the new runtime needs its own thread.
     let listed = std::thread::scope(|scope| scope.spawn(list).join().expect("it does not panic"));

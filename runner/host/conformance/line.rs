@@ -7,6 +7,7 @@ use aireversi_protocol::{NewGame, Reply, Request};
 use super::{ConformanceTest, StepError, StepResult};
 use crate::arbiter::{Player, PlayerFault, Termination, result_word};
 use crate::host::line::LinePlayer;
+use crate::host::time_limit::TimeLimit;
 
 /// How long to keep listening after the time limit, to learn whether the player was only slow.
 const LATE_ANSWER_GRACE: Duration = Duration::from_secs(3);
@@ -42,7 +43,7 @@ impl ConformanceTest<'_, LinePlayer<'_>> {
     async fn first_move(&mut self) -> StepResult {
         let remark = self.games.first_move(&mut self.player).await?;
         let again = |reply: Reply| matches!(reply, Reply::Answer(_)).then_some(());
-        match self.player.exchange(("", Some(STRAY_LINE_TIMEOUT)), again).await {
+        match self.player.exchange("", TimeLimit::Reply(STRAY_LINE_TIMEOUT), again).await {
             Ok(_) => Err(StepError::protocol(
                 "answered one `go` twice; the second would count for the next turn",
             )),

@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::ModelUser;
 use super::spawn_env::SpawnEnv;
-use crate::process::{Capture, Drain, Group};
+use crate::process::{Drain, Group, TrackedPath};
 use crate::text::indented;
 
 const MAX_PORT_TRIES: u32 = 5;
@@ -84,7 +84,7 @@ impl LlamaProcess {
         let log = env.logs.as_ref().map(|logs| logs.join(format!("{}.server.log", user.name)));
         let (keep_alive, dropped) = oneshot::channel();
         // A child dies with the thread that started it, so it is started on the one that lasts.
-        let owner = env.main_runtime.spawn(own(command, Capture { log, secret: None }, dropped));
+        let owner = env.main_runtime.spawn(own(command, log, dropped));
         let process = Self { endpoint: format!("http://127.0.0.1:{port}/v1"), keep_alive, owner };
 
         let client = Client::new(&process.endpoint, model.client.clone())?;
@@ -125,16 +125,19 @@ impl LlamaProcess {
 }
 
 /// The one task that owns the process.
-async fn own(mut command: Command, capture: Capture, dropped: oneshot::Receiver<()>) -> ExitReport {
+async fn own(
+    mut command: Command,
+    log: Option<TrackedPath>,
+    dropped: oneshot::Receiver<()>,
+) -> ExitReport {
     let mut group = match Group::spawn(&mut command) {
         Ok(group) => group,
         Err(error) => {
             return ExitReport { is_gone: true, description: format!("could not be run: {error}") };
         }
     };
-    let mut stdout =
-        Drain::start(group.leader.stdout.take().expect("it is piped"), capture.clone());
-    let mut stderr = Drain::start(group.leader.stderr.take().expect("it is piped"), capture);
+    let mut stdout = Drain::start(group.leader.stdout.take().expect("it is piped"), log.clone());
+    let mut stderr = Drain::start(group.leader.stderr.take().expect("it is piped"), log);
     let mut report = tokio::select! {
         biased;
         status = group.exit() => ExitReport {

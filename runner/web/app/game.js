@@ -93,6 +93,7 @@ class GameScene {
       this.retry = setTimeout(() => this.reconnect(), RETRY_MS);
     const played = view.frames.filter((frame) => frame.side !== null);
     this.frames = [...this.frames.slice(0, view.from), ...played];
+    if (view.state === "loading") return true;
     [this.view, this.arrived] = [view, performance.now()];
     if (isFirst) this.buildLayout(view);
     const behind = this.frames.length - this.shown;
@@ -276,7 +277,8 @@ class GameScene {
    * @returns {Child[]}
    */
   replay(view, result) {
-    const names = view.frames.flatMap((frame) => frame.picture ?? []);
+    const frames = [...this.frames, ...view.frames.slice(-1)];
+    const names = frames.flatMap((frame) => frame.picture ?? []);
     const pictures = Object.fromEntries(
       names.map((name) => [name, `${runPath(this.run)}/images/${encodeURIComponent(name)}`]),
     );
@@ -286,7 +288,7 @@ class GameScene {
         title: "",
         outcome: outcomeWords(result, view.game),
         skipped: 0,
-        frames: view.frames,
+        frames,
       },
     ];
     const viewer = new Viewer({ game: view.game, replays, grades: view.grades ?? {}, pictures });

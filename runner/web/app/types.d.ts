@@ -76,7 +76,8 @@ interface Activity {
 }
 
 interface GameView {
-  state: "starting" | "playing" | "finished" | "stopped";
+  /** A finished game with long replies arrives in parts. Each part but the last is `loading`. */
+  state: "starting" | "playing" | "loading" | "finished" | "stopped";
   game: GameName;
   players: Seated[];
   start: Frame;

@@ -1,0 +1,296 @@
+//! Finds the files that make up a player, by following its command into scripts and folders.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::program::on_path;
+use super::python_imports::{imported_files, module_files};
+use super::source::resolve;
+use crate::plan::{folder_entries, is_interpreter};
+use crate::process::is_executable;
+
+const SCRIPT_EXTENSIONS: [&str; 14] =
+    ["py", "pyz", "js", "mjs", "ts", "jar", "rb", "pl", "lua", "sh", "jl", "php", "exe", "dll"];
+
+/// The limit on the files that are found, because an argument may name a folder of any size. The
+/// files that the command names most directly are found first.
+const MAX_FILES: usize = 2000;
+const MAX_SCRIPT_BYTES: u64 = 1 << 20;
+
+/// Files in these folders belong to the system, even if a script uses them.
+const SYSTEM_FOLDERS: [&str; 7] = ["/bin", "/usr/bin", "/dev", "/etc", "/proc", "/sys", "/sbin"];
+
+/// Shell words that only introduce another command.
+const COMMAND_PREFIXES: [&str; 7] = ["exec", "env", "nice", "nohup", "then", "else", "do"];
+
+pub struct PlayerFiles<'a> {
+    cwd: &'a Path,
+    /// Whether Python may be started to ask where a module is installed.
+    is_trusted: bool,
+    /// The folders that Python searches for modules.
+    python_path: Vec<PathBuf>,
+    found: Vec<PathBuf>,
+    /// The files and folders whose contents have not been searched yet.
+    unread: VecDeque<PathBuf>,
+}
+
+/// Returns whether a file is code. Any other file is data, which the player may read or write.
+pub fn is_code(file: &Path) -> bool {
+    file.is_file() && (is_executable(file) || has_script_extension(file))
+}
+
+fn has_script_extension(file: &Path) -> bool {
+    file.extension().is_some_and(|found| SCRIPT_EXTENSIONS.iter().any(|known| found == *known))
+}
+
+impl<'a> PlayerFiles<'a> {
+    pub fn new(cwd: &'a Path, is_trusted: bool) -> Self {
+        Self {
+            cwd,
+            is_trusted,
+            python_path: Vec::new(),
+            found: Vec::new(),
+            unread: VecDeque::new(),
+        }
+    }
+
+    pub fn add_command(&mut self, words: &[String]) {
+        self.add(words[0].clone().into());
+        self.add_arguments(&Vec::from_iter(words.iter().map(String::as_str)), &[self.cwd.into()]);
+        for pair in words.windows(2).filter(|pair| pair[0] == "-c") {
+            self.add_shell_script(&pair[1], self.cwd);
+        }
+    }
+
+    /// Adds the files that the value of an option or of an environment variable names.
+    pub fn add_setting(&mut self, name: &str, value: &str) {
+        if name == "PYTHONPATH" {
+            self.python_path.extend(value.split(':').map(|folder| resolve(self.cwd, folder)));
+        } else if !name.ends_with("PATH") || !value.contains(':') {
+            self.add_arguments(&[value], &[self.cwd.into()]);
+        }
+    }
+
+    /// Returns all files and folders, including those that the scripts refer to.
+    pub fn finish(mut self) -> Vec<PathBuf> {
+        while let Some(path) = self.unread.pop_front() {
+            if path.is_dir() {
+                folder_entries(&path).into_iter().flatten().for_each(|entry| self.add(entry));
+            } else if is_code(&path) && path.metadata().is_ok_and(|it| it.len() <= MAX_SCRIPT_BYTES)
+            {
+                self.add_script(&path, &std::fs::read_to_string(&path).unwrap_or_default());
+            }
+        }
+        self.found
+    }
+
+    fn add(&mut self, path: PathBuf) {
+        // A folder around the working folder holds much more than this player.
+        let is_own_folder = || path.canonicalize().is_ok_and(|it| !self.cwd.starts_with(it));
+        let is_usable = path.is_file() || (path.is_dir() && is_own_folder());
+        let is_part_of_run = path.ancestors().take(2).any(|it| it.join("run.json").exists());
+        if is_usable
+            && !is_part_of_run
+            && !is_interpreter(&path)
+            && self.found.len() < MAX_FILES
+            && !self.found.contains(&path)
+        {
+            self.found.push(path.clone());
+            self.unread.push_back(path);
+        }
+    }
+
+    /// Adds the paths in a command's words, also in forms such as `--net=PATH` and `a.jar:b.jar`.
+    fn add_arguments(&mut self, words: &[&str], folders: &[PathBuf]) {
+        for (index, word) in words.iter().enumerate() {
+            if index > 0 && words[index - 1] == "-m" {
+                self.add_python_module(&words[..index], word, folders);
+            }
+            for part in word.split(['=', ':', ',']).chain([*word]).filter(|it| !it.is_empty()) {
+                let paths = folders.iter().map(|folder| resolve(folder, part));
+                paths.filter(|path| !is_system_file(path)).for_each(|path| self.add(path));
+            }
+        }
+    }
+
+    fn add_python_module(&mut self, command: &[&str], module: &str, folders: &[PathBuf]) {
+        let is_python =
+            |word: &&&str| word.rsplit('/').next().is_some_and(|it| it.starts_with("python"));
+        let Some(python) = command.iter().rfind(is_python) else { return };
+        let package = module.split('.').next().unwrap_or(module);
+        let has_module = |root: &&PathBuf| {
+            root.join(package).is_dir() || root.join(package).with_extension("py").is_file()
+        };
+        let local = folders.iter().chain(&self.python_path).find(has_module).cloned();
+        if let Some(root) = local.or_else(|| self.installed_root(python, package)) {
+            module_files(module, &root).into_iter().for_each(|file| self.add(file));
+            self.add(root.join(package));
+            self.python_path.push(root);
+        }
+    }
+
+    /// Asks Python for the folder that holds an installed module. This does not run the module.
+    fn installed_root(&self, python: &str, module: &str) -> Option<PathBuf> {
+        let script =
+            "import importlib.util, sys; print(importlib.util.find_spec(sys.argv[1]).origin)";
+        let mut command =
+            Command::new(on_path(python).unwrap_or_else(|| resolve(self.cwd, python)));
+        let output = self.is_trusted.then(|| command.args(["-I", "-c", script, module]).output());
+        let origin = PathBuf::from(String::from_utf8(output?.ok()?.stdout).ok()?.trim_end());
+        let levels = if origin.ends_with("__init__.py") { 2 } else { 1 };
+        origin.ancestors().nth(levels).filter(|root| root.is_absolute()).map(Path::to_owned)
+    }
+
+    fn add_script(&mut self, script: &Path, text: &str) {
+        let folder = script.with_file_name("");
+        let interpreter = text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or("");
+        let has_extension = |wanted| script.extension().is_some_and(|found| found == wanted);
+        if has_extension("sh") || interpreter.split(' ').any(|word| word.ends_with("sh")) {
+            return self.add_shell_script(text, &folder);
+        }
+        if has_extension("py") || interpreter.contains("python") {
+            if !folder.join("__init__.py").exists() && !self.python_path.contains(&folder) {
+                self.python_path.push(folder.clone());
+            }
+            imported_files(text, script, &self.python_path).into_iter().for_each(|it| self.add(it));
+        }
+        // A string in the source may be the name of a file that the script opens.
+        let strings = text.lines().flat_map(|line| line.split(['"', '\'']).skip(1));
+        for name in strings.filter(|name| name.contains(['.', '/'])) {
+            let paths = [self.cwd, &folder].map(|folder| resolve(folder, name));
+            paths
+                .into_iter()
+                .filter(|it| it.is_file() && !is_system_file(it))
+                .for_each(|it| self.add(it));
+        }
+    }
+
+    /// Adds the programs that a shell script starts, and the files that it names. The script is not
+    /// run, so a variable in front of a path is taken to be the script's folder.
+    fn add_shell_script(&mut self, text: &str, script_folder: &Path) {
+        let mut folders = vec![self.cwd.to_owned(), script_folder.to_owned()];
+        let text = text.replace("\\\n", " ").replace("${HOME}", "~").replace("$HOME", "~");
+        let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        for command in lines.flat_map(|line| line.split([';', '&', '|'])) {
+            let words = shlex::split(command).unwrap_or_default();
+            let words = Vec::from_iter(words.iter().map(|word| without_variables(word)));
+            let is_prefix = |word: &&&str| COMMAND_PREFIXES.contains(word) || word.contains('=');
+            match words.iter().find(|word| !is_prefix(word)) {
+                Some(&"cd") => {
+                    let target = words.last().expect("there is a word");
+                    folders.extend([self.cwd, script_folder].map(|folder| resolve(folder, target)));
+                    continue;
+                }
+                Some(program) => on_path(program)
+                    .filter(|it| !is_system_file(it))
+                    .into_iter()
+                    .for_each(|it| self.add(it)),
+                None => {}
+            }
+            // A folder with an absolute path, such as /tmp, is seldom a part of the player.
+            let is_shared = |word: &&str| {
+                word.split(['=', ':']).any(|it| it.starts_with('/') && Path::new(it).is_dir())
+            };
+            self.add_arguments(
+                &Vec::from_iter(words.into_iter().filter(|it| !is_shared(it))),
+                &folders,
+            );
+        }
+    }
+}
+
+fn is_system_file(path: &Path) -> bool {
+    SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
+}
+
+/// Returns the part of a word that follows its last variable. For `$(dirname $0)/bin/engine`, that
+/// is `bin/engine`.
+fn without_variables(word: &str) -> &str {
+    match word.rfind(['$', ')', '}', '`']) {
+        Some(at) => word[at..].split_once('/').map_or("", |(_, rest)| rest),
+        None => word,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Creates the files, and asserts that the command leads to all of them and to no other file.
+    #[track_caller]
+    fn assert_finds(command: &str, files: &[(&str, &str)]) {
+        let folder = tempfile::tempdir().unwrap();
+        let cwd = folder.path().canonicalize().unwrap();
+        for (name, text) in files.iter().chain(&[("unused.py", ""), ("notes.txt", "")]) {
+            std::fs::create_dir_all(cwd.join(name).parent().unwrap()).unwrap();
+            std::fs::write(cwd.join(name), text).unwrap();
+        }
+        let mut search = PlayerFiles::new(&cwd, false);
+        search.add_command(&shlex::split(command).unwrap());
+        let mut found = search.finish();
+        found.retain(|path| path.is_file());
+        found.sort();
+        let mut expected = Vec::from_iter(files.iter().map(|(name, _)| cwd.join(name)));
+        expected.sort();
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn every_form_of_argument_is_followed() {
+        let names = ["bot.js", "net.bin", "a.jar", "b.jar", "nets/old/1.bin"];
+        assert_finds(
+            "node bot.js --weights=net.bin -cp a.jar:b.jar nets .",
+            &names.map(|it| (it, "")),
+        );
+    }
+
+    #[test]
+    fn every_form_of_import_is_followed() {
+        let bot =
+            "import a.b as c; import os, \\\n d\nfrom e import (  # (\n f,\n g,\n)\nif x: import h";
+        assert_finds(
+            "python3 bot.py",
+            &[
+                ("bot.py", bot),
+                ("a/__init__.py", ""),
+                ("a/b/__init__.py", "from ..up import value\r\nfrom . import near"),
+                ("a/b/near.py", ""),
+                ("a/up.py", ""),
+                ("d.py", "# import unused"),
+                ("e/f.py", ""),
+                ("e/g.py", ""),
+                ("h.py", "weights = load(open('data/weights.json'))"),
+                ("data/weights.json", ""),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_module_or_a_package_is_followed() {
+        assert_finds("python3 -m bot", &[("bot.py", "import helper"), ("helper.py", "")]);
+        let package = [
+            ("bot/__init__.py", ""),
+            ("bot/__main__.py", "import helper"),
+            ("bot/net", ""),
+            ("helper.py", ""),
+        ];
+        assert_finds("python3 -m bot", &package);
+        assert_finds("python3 bot", &[("bot/__main__.py", "import helper"), ("bot/helper.py", "")]);
+    }
+
+    #[test]
+    fn the_programs_behind_a_shell_script_are_followed() {
+        let script = r#"# notes.txt
+            "$(dirname "$0")/first" --net "${DIR}/net.bin" 2>/dev/null
+            cd engines && LEVEL=3 exec ./second /tmp"#;
+        let files = [
+            ("bin/run.sh", script),
+            ("bin/first", ""),
+            ("bin/net.bin", ""),
+            ("engines/second", ""),
+        ];
+        assert_finds("sh bin/run.sh", &files);
+        assert_finds("sh -c 'exec python3 -m bot net.bin'", &[("bot.py", ""), ("net.bin", "")]);
+    }
+}

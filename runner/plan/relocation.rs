@@ -1,0 +1,123 @@
+//! Finds a player's files again after their folder was renamed, or copied to another machine.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::fingerprint::is_interpreter;
+use super::{FileMonitor, ModelHost, PlayerSpec, Program, RunSpec};
+
+/// Which files to use if both the recorded ones and identical copies exist.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Prefer {
+    Recorded,
+    Copies,
+}
+
+/// A folder's recorded path, and its path now.
+struct Rename {
+    old: PathBuf,
+    new: PathBuf,
+}
+
+impl RunSpec {
+    /// Returns the spec with the paths that its files have now. They are looked for in the folders
+    /// around the run folder, around the working folder and in the home folder. Programs are also
+    /// looked for on the PATH. A file counts only if its contents are the recorded ones.
+    pub fn relocated(mut self, run_folder: &Path, prefer: Prefer) -> Self {
+        let starts =
+            [run_folder.canonicalize().ok(), std::env::current_dir().ok(), std::env::home_dir()];
+        let ancestors = starts.iter().flatten().flat_map(|start| start.ancestors());
+        let bases = Vec::from_iter(ancestors.map(Path::to_owned));
+        let monitor = FileMonitor::default();
+        for player in self.players_mut() {
+            // A player's files can be in several folders, and each round finds one of them.
+            for _ in 0..player.paths().len() {
+                let Some(rename) = player.find_rename(&bases, prefer, &monitor) else { break };
+                let mut spec = json!(player);
+                rename.apply(&mut spec);
+                *player = serde_json::from_value(spec).expect("only paths have changed");
+            }
+        }
+        self
+    }
+}
+
+impl PlayerSpec {
+    /// Returns every path that the player needs, with its hash if it has one.
+    fn paths(&self) -> Vec<(&Path, Option<&str>)> {
+        let hashed = self.fingerprint.program_files().chain(&self.fingerprint.data_sha256);
+        let mut paths = Vec::from_iter(hashed.map(|(path, hash)| (&**path, Some(&**hash))));
+        let mut others = Vec::from_iter(self.cwd.as_deref());
+        if let Program::Command(words) = &self.program {
+            others.extend(Some(Path::new(&words[0])).filter(|program| is_interpreter(program)));
+        }
+        match self.model.as_ref().map(|model| &model.host) {
+            Some(ModelHost::Managed(managed)) => others.extend(managed.cwd.as_deref()),
+            Some(ModelHost::Remote { restart: Some(restart), .. }) => {
+                others.extend([Path::new(&restart.command[0]), &restart.cwd]);
+            }
+            _ => {}
+        }
+        paths.extend(others.into_iter().map(|path| (path, None)));
+        paths
+    }
+
+    fn find_rename(
+        &self,
+        bases: &[PathBuf],
+        prefer: Prefer,
+        monitor: &FileMonitor,
+    ) -> Option<Rename> {
+        self.paths().into_iter().find_map(|(path, hash)| {
+            let matches = |path: &Path| hash.map_or(path.exists(), |it| monitor.has_hash(path, it));
+            let is_missing = !path.exists();
+            let may_use_copy = hash.is_some() && (prefer == Prefer::Copies || !matches(path));
+            // A file that is still inside this project has not moved, even if it has a twin here.
+            let is_other_project = |base: &&PathBuf| is_missing || !path.starts_with(base);
+            let bases =
+                bases.iter().take_while(|_| is_missing || may_use_copy).filter(is_other_project);
+            let in_base = |old: &Path| {
+                let rest = path.strip_prefix(old).ok()?;
+                let new = bases.clone().find(|base| matches(&base.join(rest)))?;
+                Some(Rename { old: old.to_owned(), new: new.clone() })
+            };
+            let on_path = || {
+                let new =
+                    which::which(path.file_name()?).ok().filter(|it| is_missing && matches(it))?;
+                Some(Rename { old: path.to_owned(), new })
+            };
+            // The match with the most components in common is the most likely one.
+            let parents =
+                Vec::from_iter(path.ancestors().skip(1).filter(|it| it.parent().is_some()));
+            parents.into_iter().rev().find_map(in_base).or_else(on_path)
+        })
+    }
+}
+
+impl Rename {
+    /// Rewrites every path in a player's JSON, also in keys and in arguments such as `--net=PATH`.
+    fn apply(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.applied_to(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.apply(item)),
+            Value::Object(fields) => {
+                fields.values_mut().for_each(|field| self.apply(field));
+                let renamed = |(key, field): (String, Value)| (self.applied_to(&key), field);
+                *fields = std::mem::take(fields).into_iter().map(renamed).collect();
+            }
+            _ => {}
+        }
+    }
+
+    fn applied_to(&self, text: &str) -> String {
+        let start = text.find("=/").filter(|_| !text.starts_with('/')).map_or(0, |at| at + 1);
+        let (flag, old) = text.split_at(start);
+        let new = Path::new(old).strip_prefix(&self.old).map(|rest| self.new.join(rest));
+        // Something in the old folder may have been left behind.
+        match new.ok().filter(|new| new.exists() || !Path::new(old).exists()) {
+            Some(new) => format!("{flag}{}", PathBuf::from_iter(new.components()).display()),
+            None => text.to_owned(),
+        }
+    }
+}

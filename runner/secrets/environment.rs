@@ -1,0 +1,141 @@
+//! Masks the values of the environment variables that hold secrets.
+
+use std::sync::{LazyLock, RwLock};
+
+use aireversi_chat::Url;
+use memchr::memmem::Finder;
+use regex_lite::{Captures, Regex};
+
+use super::{MIN_SECRET_BYTES, is_secret_name};
+
+static SECRETS: LazyLock<RwLock<Secrets>> = LazyLock::new(|| {
+    let mut secrets = Secrets::default();
+    for (name, value) in std::env::vars_os() {
+        secrets.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
+    }
+    secrets.into()
+});
+
+/// Matches `$NAME` and `${NAME}`. The name must be in upper case, so that an address such as
+/// `/$default/v1` stays as it is. A URL parser writes the braces as `%7B` and `%7D`.
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\$(?:(?:\{|%7B)(\w+?)(?:\}|%7D)|([A-Z_][A-Z0-9_]*)\b)").expect("it is valid")
+});
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0} is not set; export {0}=VALUE")]
+pub struct UnsetVariable(String);
+
+#[derive(Default)]
+struct Secrets(Vec<Finder<'static>>);
+
+impl Secrets {
+    fn add_variable(&mut self, name: &str, value: &str) {
+        if is_secret_name(name) && !std::path::Path::new(value).exists() {
+            self.add(value);
+        } else if let Some(password) = Url::parse(value).ok().as_ref().and_then(Url::password) {
+            self.add(password);
+        }
+    }
+
+    /// Adds each line of the value, because output is masked line by line. A line is also added as
+    /// JSON spells it.
+    fn add(&mut self, value: &str) {
+        for line in value.lines().map(str::trim).filter(|line| line.len() >= MIN_SECRET_BYTES) {
+            let json = serde_json::json!(line).to_string();
+            for spelling in [line, &json[1..json.len() - 1]] {
+                if self.0.iter().all(|known| known.needle() != spelling.as_bytes()) {
+                    self.0.push(Finder::new(spelling).into_owned());
+                }
+            }
+        }
+        // A secret may contain a shorter one, so the longest are masked first.
+        self.0.sort_by_key(|secret| std::cmp::Reverse(secret.needle().len()));
+    }
+
+    fn mask(&self, bytes: &mut [u8]) {
+        for secret in &self.0 {
+            let mut from = 0;
+            while let Some(offset) = secret.find(&bytes[from..]) {
+                let start = from + offset;
+                from = start + secret.needle().len();
+                bytes[start..from].fill(b'*');
+            }
+        }
+    }
+}
+
+/// Treats a variable as a secret, whatever its name is.
+pub fn register_variable(name: &str) {
+    if let Ok(value) = std::env::var(name) {
+        SECRETS.write().unwrap().add(&value);
+    }
+}
+
+/// Overwrites every secret with asterisks.
+pub fn mask(bytes: &mut [u8]) {
+    SECRETS.read().unwrap().mask(bytes);
+}
+
+/// Returns the text with every secret replaced by asterisks.
+pub fn masked(text: impl Into<String>) -> String {
+    let mut bytes = text.into().into_bytes();
+    mask(&mut bytes);
+    String::from_utf8(bytes).expect("a secret consists of complete characters")
+}
+
+/// Returns how many bytes at the end may be the start of a secret. A reader of a stream must hold
+/// them back until it has read more.
+pub fn partial_secret_len(bytes: &[u8]) -> usize {
+    let secrets = SECRETS.read().unwrap();
+    let overlap = |secret: &[u8]| (1..secret.len()).rfind(|&len| bytes.ends_with(&secret[..len]));
+    secrets.0.iter().filter_map(|secret| overlap(secret.needle())).max().unwrap_or(0)
+}
+
+/// Returns the names of the variables that the text refers to.
+pub fn variables_in(text: &str) -> impl Iterator<Item = &str> {
+    VARIABLE.captures_iter(text).map(|captures| variable_name(&captures))
+}
+
+/// Replaces each `$NAME` with the value of that environment variable.
+pub fn expand_variables(text: &str) -> Result<String, UnsetVariable> {
+    if let Some(unset) = variables_in(text).find(|name| std::env::var(name).is_err()) {
+        return Err(UnsetVariable(unset.to_owned()));
+    }
+    let value = |captures: &Captures| std::env::var(variable_name(captures)).unwrap_or_default();
+    Ok(VARIABLE.replace_all(text, value).into_owned())
+}
+
+fn variable_name<'a>(captures: &Captures<'a>) -> &'a str {
+    captures.get(1).or(captures.get(2)).expect("one of the two forms matched").as_str()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_values_of_secret_variables_are_masked() {
+        let mut secrets = Secrets::default();
+        for (name, value) in [
+            ("GEMINI_API_KEY", "abcdefgh"),
+            ("LONGER_TOKEN", "abcdefgh-ijkl"),
+            ("DB_PASSWORD", "pass\"word"),
+            ("DATABASE_URL", "postgres://me:hunter2000@host/db"),
+            ("OLLAMA_KEY", "ollama"),
+            ("TOKEN_LIMIT", "10000000"),
+            ("KEYBOARD", "japanese"),
+        ] {
+            secrets.add_variable(name, value);
+        }
+        let mut text = *br#"abcdefgh-ijkl abcdefgh pass\"word hunter2000 ollama 10000000 japanese"#;
+        secrets.mask(&mut text);
+        assert_eq!(&text, b"************* ******** ********** ********** ollama 10000000 japanese");
+    }
+
+    #[test]
+    fn variables_are_found_in_each_spelling() {
+        let text = "$ONE/${two}/$%7BTHREE%7D/$default/$Mixed/$1";
+        assert_eq!(Vec::from_iter(variables_in(text)), ["ONE", "two", "THREE"]);
+    }
+}
