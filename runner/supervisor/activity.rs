@@ -14,16 +14,18 @@ use crate::record::Purpose;
 use crate::terminal::StatusLine;
 use crate::text::counted;
 
+/// How often the status line and the [`ActivityHook`] are updated.
 const REFRESH_INTERVAL: Duration = Duration::from_millis(250);
 
 /// An activity is shown in the terminal only once it is this old, to avoid flicker.
 const MIN_SHOWN_AGE: Duration = Duration::from_secs(2);
 
-/// Without a terminal there is no status line. Instead, the oldest activity is logged this
-/// often, once it has lasted for `MIN_LOGGED_AGE`.
+/// How often the oldest activity is logged if there is no terminal to show a status line.
 const LOG_INTERVAL: Duration = Duration::from_secs(60);
+/// An activity is logged only once it has lasted this long.
 const MIN_LOGGED_AGE: Duration = Duration::from_secs(5);
 
+/// A callback that receives all current activities whenever they have changed.
 pub type ActivityHook = Box<dyn Fn(&[Activity]) + Send + Sync>;
 
 /// One operation in progress: a model server that is starting, or a request to a model.
@@ -35,15 +37,18 @@ pub struct Activity {
     pub game: Option<u64>,
     pub purpose: Purpose,
     pub phase: Phase,
+    /// The number of tokens that the model has written so far.
     pub tokens: u64,
     #[serde(skip)]
     pub since: Instant,
 }
 
+/// The stage that an activity has reached.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Phase {
-    /// llama-server fetches the model first, unless it has it already.
+    /// llama-server is downloading the model from Hugging Face, or is loading a copy that it
+    /// downloaded earlier. The runner cannot distinguish the two.
     Downloading,
     Loading,
     /// No token has arrived yet. The server is reading the prompt, or the model is thinking
@@ -53,6 +58,7 @@ pub enum Phase {
     Answering,
 }
 
+/// The list of all activities in progress, which every server of a run shares.
 pub struct ActivityBoard {
     state: Mutex<State>,
     on_change: Option<ActivityHook>,
@@ -60,15 +66,16 @@ pub struct ActivityBoard {
 
 #[derive(Default)]
 struct State {
-    /// The ids rise, so the oldest comes first.
+    /// The activities by id. Ids are assigned in increasing order, so the oldest activity is first.
     activities: BTreeMap<u64, Activity>,
     next_id: u64,
+    /// The activities that were last passed to the hook.
     published: Vec<Activity>,
     status_line: StatusLine,
     last_logged: Option<Instant>,
 }
 
-/// Shows an activity until it is dropped.
+/// Keeps an activity on the board until the guard is dropped.
 pub struct ActivityGuard<'a> {
     board: &'a ActivityBoard,
     id: u64,
@@ -79,7 +86,8 @@ impl ActivityBoard {
         Arc::new(Self { state: Mutex::default(), on_change })
     }
 
-    /// Starts a task on this event loop that refreshes the board for as long as it exists.
+    /// Starts a task on the current event loop that regularly displays the activities. The task
+    /// ends when the board is dropped.
     pub fn keep_refreshing(self: &Arc<Self>) {
         let board = Arc::downgrade(self);
         tokio::spawn(async move {

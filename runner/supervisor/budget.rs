@@ -1,4 +1,8 @@
 //! Keeps a run within its cost limit and its token limit.
+//!
+//! The cost of a request is known only after it has ended. So each request first gets a
+//! [`Reservation`], which is granted only if all requests in progress are expected to fit within
+//! the limits. When the request ends, its actual usage is charged.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -10,7 +14,8 @@ use crate::plan::Limits;
 use crate::record::{Purpose, Usage};
 use crate::text::dollars;
 
-/// A sum of prices can miss the limit that it should equal by a rounding error.
+/// The amount, in dollars, by which a total may differ from the cost limit and still count as equal
+/// to it. This allows for rounding errors in sums of floating-point prices.
 const COST_TOLERANCE: f64 = 1e-9;
 
 pub struct Budget {
@@ -22,22 +27,27 @@ pub struct Budget {
 struct State {
     spent: Usage,
     players: HashMap<String, PlayerState>,
-    /// The games that wait for a share. The oldest goes first, so that the last of the budget
-    /// finishes games and does not only begin them.
+    /// The ids of the games that are waiting for a reservation. The oldest game goes first, so that
+    /// the end of the budget is spent on finishing games instead of starting new games.
     waiting: BTreeSet<Option<u64>>,
 }
 
 #[derive(Default)]
 struct PlayerState {
     open_requests: u64,
+    /// The number of the player's questions whose usage is known. The player may have one more than
+    /// this number of requests in progress.
     counted_questions: u64,
-    /// The most that one request has used, which each open one is expected to use.
+    /// The highest cost of any of the player's requests so far, in dollars. Each request in
+    /// progress is expected to cost this much.
     max_cost: f64,
+    /// The highest token count of any of the player's requests, which is used like `max_cost`.
     max_tokens: u64,
+    /// The highest cost per token so far, which is used to estimate a cost that was not reported.
     max_cost_per_token: f64,
 }
 
-/// Holds a share of the budget for one request.
+/// Sets aside part of the budget for one request, until the reservation is dropped.
 pub struct Reservation<'a> {
     budget: &'a Budget,
     caller: Caller<'a>,
@@ -49,8 +59,11 @@ impl Budget {
         Self { limits, state: watch::Sender::new(State { spent, ..State::default() }) }
     }
 
-    /// Waits until the open requests and one more are expected to fit within the limits. Near a
-    /// limit that makes them go one at a time, so that only the last can pass it.
+    /// Waits until the requests in progress and one more request are expected to fit within the
+    /// limits. Returns the reason to stop if a limit has already been reached.
+    ///
+    /// Close to a limit, requests are therefore sent one at a time, so that only the last request
+    /// can exceed the limit.
     pub async fn reserve<'a>(&'a self, caller: Caller<'a>) -> Result<Reservation<'a>, StopReason> {
         let mut reservation = Reservation { budget: self, caller, is_granted: false };
         let mut changes = self.state.subscribe();
@@ -77,6 +90,7 @@ impl Budget {
         }
     }
 
+    /// Returns a message that names the limit that has been reached, if any.
     fn reached_limit(&self, spent: &Usage) -> Option<String> {
         let cost = self.limits.cost.filter(|limit| spent.charged_cost() + COST_TOLERANCE >= *limit);
         let tokens = self.limits.tokens.filter(|&limit| spent.charged_tokens() >= limit);
@@ -84,6 +98,7 @@ impl Budget {
         cost.or(tokens.map(|limit| format!("the token limit of {limit} is reached")))
     }
 
+    /// Returns whether `player` may start another request now.
     fn has_room(&self, state: &State, player: &str) -> bool {
         let Limits { cost: cost_limit, tokens: token_limit } = self.limits;
         let is_idle = state.players.values().all(|it| it.open_requests == 0);
@@ -97,7 +112,8 @@ impl Budget {
             cost += requests as f64 * it.max_cost;
             tokens = tokens.saturating_add(requests.saturating_mul(it.max_tokens));
         }
-        // A few replies say little of what the next will cost, so the number starts at one.
+        // A few replies are a poor guide to the cost of the next reply. So a player starts with one
+        // request at a time, and gets one more for each question whose usage is known.
         let own = &state.players[player];
         own.open_requests <= own.counted_questions
             && cost_limit.is_none_or(|limit| cost <= limit + COST_TOLERANCE)
@@ -112,8 +128,11 @@ impl State {
 }
 
 impl PlayerState {
-    /// A request that its server did not count is taken to be as dear as the dearest so far, or
-    /// dearer if it was longer. Otherwise a server that drops its streams would defeat the limits.
+    /// Adds an estimate to `usage` if the server did not report the request's cost or tokens.
+    ///
+    /// The request is assumed to cost as much as the player's most expensive request so far, or
+    /// more if its length suggests that. Without this estimate, a server that often breaks off its
+    /// replies could take a run far past its limits.
     fn fill_in(&self, usage: &mut Usage) {
         let lacks_cost = usage.cost.is_none() && self.max_cost > 0.0 && usage.tokens() > 0;
         if usage.is_estimate() || lacks_cost {
@@ -126,6 +145,7 @@ impl PlayerState {
         usage.uncounted_requests |= u64::from(lacks_cost);
     }
 
+    /// Updates the player's maximums and its count of questions with a finished request.
     fn learn_from(&mut self, usage: &Usage, purpose: Purpose) {
         self.max_cost = self.max_cost.max(usage.cost_or_zero());
         self.max_tokens = self.max_tokens.max(usage.tokens());
@@ -139,7 +159,8 @@ impl PlayerState {
 }
 
 impl Reservation<'_> {
-    /// Charges a request to the budget, after adding to it what its server failed to count.
+    /// Charges a finished request to the budget. If the server did not report the full usage, an
+    /// estimate is first added to `usage`.
     pub fn charge(&self, usage: &mut Usage) {
         self.budget.state.send_modify(|state| {
             let player = state.player(self.caller.player);

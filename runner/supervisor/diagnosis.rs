@@ -1,37 +1,44 @@
-//! Deciding which bad replies call for a health probe. A probe takes time and may cost money, so
-//! none is made where the reply itself shows that the server works.
+//! Decides after which bad replies a server must be checked with health probes. A health probe
+//! takes time and may cost money, so no probe is sent if the reply itself shows that the server
+//! works.
 
 use aireversi_chat::Finish;
 use aireversi_protocol::Unreadable;
 
 use super::Quality;
 
-/// A run stops once its model's first this many replies were all cut off by `max_tokens`.
+/// The run stops if a model has this many replies cut off by a token limit before it has given any
+/// complete reply.
 pub const MAX_CUT_OFF_REPLIES: u32 = 10;
 
+/// The health probes that must be sent to a server after a reply.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Check {
     None,
-    /// The reply has words, so only the path that pictures take can be broken.
+    /// Only the image probe. It is used after a reply with readable text, which shows that at most
+    /// the server's handling of pictures is broken.
     Sight,
+    /// Both the text probe and the image probe.
     Full,
 }
 
-/// What a server's replies have been like so far.
+/// Counts of a server's bad replies, which decide when it is checked and when the run stops.
 #[derive(Default)]
 pub struct ReplyStats {
     has_complete_reply: bool,
     cut_off_replies: u32,
     unreadable_in_a_row: u32,
-    /// The longest row of unreadable replies after which the server was checked.
+    /// The value of `unreadable_in_a_row` when `if_row_is_unusual` last called for a check.
     longest_checked_row: u32,
 }
 
-/// What is known of the server that gave a reply.
+/// The facts about a server that affect whether a bad reply from it is checked.
 #[derive(Clone, Copy)]
 pub struct ServerFacts {
     pub is_hosted: bool,
-    /// Whether it has given a usable reply since it started, and can be tested for sight.
+    /// Whether the server could have stopped seeing pictures, in a way that the image probe would
+    /// detect. This requires that the player sends pictures, that the server once answered the
+    /// image probe correctly, and that it has given a usable reply since it started.
     pub may_have_gone_blind: bool,
 }
 
@@ -40,7 +47,7 @@ impl ReplyStats {
         Self { has_complete_reply, ..Self::default() }
     }
 
-    /// Counts a reply, and returns the check that it calls for.
+    /// Counts a reply, and returns the health probes that must be sent because of it.
     pub fn check_for(&mut self, quality: &Quality, finish: Finish, server: ServerFacts) -> Check {
         let kind = match quality {
             Quality::PlayerFault(_) => return Check::Full,
@@ -64,8 +71,12 @@ impl ReplyStats {
         }
     }
 
-    /// A model that often fails on a healthy server would be probed all the time. So the server
-    /// is checked at the first failure, and then only if twice as many come in a row as before.
+    /// Returns `check` if the current streak of unreadable replies is unusually long, and otherwise
+    /// `Check::None`.
+    ///
+    /// The server is checked at the first unreadable reply, and after that only when a streak is
+    /// twice as long as at the last check. Otherwise, a model that often fails on a healthy server
+    /// would cause health probes all the time.
     fn if_row_is_unusual(&mut self, check: Check) -> Check {
         if self.unreadable_in_a_row < 2 * self.longest_checked_row {
             return Check::None;
@@ -74,13 +85,15 @@ impl ReplyStats {
         check
     }
 
-    /// Forgets the failures of a server that was found broken, since they were not its model's.
+    /// Resets the streak of unreadable replies. This is called when the server turns out to be
+    /// broken, because those replies were then not the model's fault.
     pub fn forget_failures(&mut self) {
         self.unreadable_in_a_row = 0;
         self.longest_checked_row = 0;
     }
 
-    /// Counts a reply to a real question, and returns whether too many have all been cut off.
+    /// Counts a reply to a question about a board. Returns `true` if there have been at least
+    /// `MAX_CUT_OFF_REPLIES` such replies, and a token limit cut off all of them.
     pub fn are_all_cut_off(&mut self, quality: &Quality, finish: Finish) -> bool {
         let is_cut_off = finish == Finish::Length && !matches!(quality, Quality::Usable);
         self.has_complete_reply |= !is_cut_off;

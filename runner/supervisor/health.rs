@@ -1,4 +1,9 @@
-//! Health probes: small questions that tell a broken server from a model that answered badly.
+//! Sends health probes, which are simple questions with known answers. They show whether a bad
+//! reply came from a broken server, or from a working server whose model answered badly.
+//!
+//! The text probe asks a general-knowledge question, and the image probe asks for the colour of a
+//! red picture. A small model may get these wrong, so later replies are compared with the replies
+//! that the server gave when it was first started.
 
 use std::fmt;
 
@@ -11,30 +16,35 @@ use super::{Attempt, Caller, ProgressHook, Server};
 use crate::record::Purpose;
 use crate::text::shortened;
 
+/// The width and height of the image probe's picture, in pixels.
 const PICTURE_SIZE: usize = 224;
 
-/// A healthy model may write something that its server cannot parse, but not this often in a row.
+/// A health probe fails after this many replies in a row that the server could not parse. Even on a
+/// healthy server, a model sometimes writes such a reply, so the probe is repeated.
 const MAX_MALFORMED_REPLIES: u32 = 5;
 
+/// How good a reply to a health probe is, from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Health {
     /// The reply is empty or garbled.
     Noise,
-    /// The reply has words, but not the right ones.
+    /// The reply is readable, but does not contain the correct answer.
     Wrong,
     Right,
 }
 
-/// What the fresh server achieved. Later probes require no more than that.
+/// How well the server answered the health probes when it was first started. It passes a later
+/// probe if it answers at least as well.
 #[derive(Clone, Copy)]
 pub struct HealthBaseline {
     text: Health,
-    /// This is `None` if no user of the server sends pictures.
+    /// The result of the image probe, or `None` if no user of the server sends pictures.
     image: Option<Health>,
-    /// Whether the model thought before it answered.
+    /// Whether the model thought before it answered the text probe.
     pub thinks: bool,
 }
 
+/// Sends health probes to one server.
 pub struct HealthProbe<'a> {
     server: &'a Server,
     client: &'a Client,
@@ -49,7 +59,8 @@ struct Question {
 }
 
 impl HealthBaseline {
-    /// Returns whether the image probe can show that the server has stopped seeing.
+    /// Returns whether the server answered the image probe correctly at first. Only then can a
+    /// later image probe show that the server has stopped seeing pictures.
     pub fn proves_sight(&self) -> bool {
         self.image == Some(Health::Right)
     }
@@ -60,7 +71,9 @@ impl<'a> HealthProbe<'a> {
         Self { server, client, caller: Caller::new(caller.player, caller.game, Purpose::Health) }
     }
 
-    /// A server that has only noise for a probe is broken already, however fresh it is.
+    /// Sends the health probes for the first time, and returns the results as the baseline. A wrong
+    /// answer is accepted, but an empty or garbled reply is an error, because it shows that the
+    /// server is already broken.
     pub async fn calibrate(&self) -> Result<HealthBaseline, ServerError> {
         let text = Question::text();
         let reply = self.ask(&text, Health::Wrong).await?;
@@ -76,11 +89,13 @@ impl<'a> HealthProbe<'a> {
         Ok(baseline)
     }
 
+    /// Sends both health probes, and fails if a reply is worse than the baseline.
     pub async fn check(&self, baseline: HealthBaseline) -> Result<(), ServerError> {
         self.ask(&Question::text(), baseline.text).await?;
         self.check_sight(baseline).await
     }
 
+    /// Sends only the image probe, and fails if the reply is worse than the baseline.
     pub async fn check_sight(&self, baseline: HealthBaseline) -> Result<(), ServerError> {
         match baseline.image {
             Some(required) => self.ask(&Question::image(), required).await.map(drop),
@@ -88,6 +103,7 @@ impl<'a> HealthProbe<'a> {
         }
     }
 
+    /// Sends one health probe, and fails if the reply is worse than `required`.
     async fn ask(&self, question: &Question, required: Health) -> Result<Completion, ServerError> {
         let request = ChatRequest {
             image: question.image.as_deref(),
@@ -119,7 +135,8 @@ impl<'a> HealthProbe<'a> {
                 Attempt::Failed { error, .. } => return Err(error.into()),
             }
         };
-        // A refusal, or thoughts that were cut off, show a working server but hold no answer.
+        // A refusal, or a reply that was cut off while the model was thinking, contains no answer
+        // to grade. The probe still passes, because such a reply shows that the server works.
         let is_inconclusive =
             reply.metadata.finish == Finish::Refusal || is_cut_off_in_thought(&reply);
         if question.grade(&reply) >= required || is_inconclusive {
@@ -138,7 +155,8 @@ impl Question {
     }
 
     fn image() -> Self {
-        // One pixel differs each time, so that no cache can answer for the image path.
+        // A different pixel is changed each time. The server therefore cannot answer from a cache,
+        // and has to process the picture.
         let mut picture = Picture::plain(PICTURE_SIZE, [255, 0, 0]);
         let micros = jiff::Timestamp::now().subsec_microsecond() as usize;
         picture.set((micros % PICTURE_SIZE, micros / PICTURE_SIZE % PICTURE_SIZE), [254, 0, 0]);
@@ -171,7 +189,9 @@ impl Question {
     }
 }
 
-/// Only a hosted model's probe has a limit. Hidden tokens that fill a whole context are noise.
+/// Returns whether a token limit cut off the reply of a model that was thinking. Only the health
+/// probes of a hosted model have a token limit. A reply that filled the whole context does not
+/// count, because that much hidden output suggests a broken server.
 fn is_cut_off_in_thought(reply: &Completion) -> bool {
     reply.metadata.finish == Finish::Length && reply.metadata.thinking && !reply.is_garbled()
 }

@@ -1,4 +1,8 @@
-//! All model servers of a run, and which of them are in memory.
+//! Holds all model servers of a run, and decides which of them are loaded in memory.
+//!
+//! Before a game starts, it takes an [`Admission`], and exchanges that for a [`Lease`] on the
+//! servers that it needs. If too many servers would then be loaded, a server without a lease is
+//! stopped first.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,9 +21,11 @@ use crate::arbiter::{Failure, StopReason};
 use crate::plan::{Limits, Model, PlayerSpec};
 use crate::record::{History, IncidentLog, RequestLog};
 
+/// How often `wait_for_paid_requests` checks whether the requests have ended.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// A player, or one of the forge's roles, that asks a model.
+/// A user of a model server: a player that has a model, or one of the roles in which the forge asks
+/// a model.
 #[derive(Clone)]
 pub struct ModelUser {
     pub name: String,
@@ -30,10 +36,11 @@ pub struct ModelUser {
     pub max_tokens: Option<u32>,
 }
 
-/// The defaults suit a pool that keeps no record.
+/// The settings of a [`ServerPool`]. With the defaults, the pool writes no files and has no cost or
+/// token limit.
 #[derive(Default)]
 pub struct PoolOptions {
-    /// The most managed servers in memory at once. There is always room for one.
+    /// The maximum number of managed servers in memory at once. A value of 0 is treated as 1.
     pub max_loaded: usize,
     pub logs: Option<PathBuf>,
     pub incidents: Option<IncidentLog>,
@@ -44,13 +51,14 @@ pub struct PoolOptions {
     pub on_activity: Option<ActivityHook>,
 }
 
-/// What all servers of a pool share.
+/// The state that all servers of a pool share.
 pub(super) struct Shared {
     pub env: SpawnEnv,
     pub incidents: Option<IncidentLog>,
     pub requests: Option<RequestLog>,
     pub budget: Budget,
     pub activity: Arc<ActivityBoard>,
+    /// The reason why the run is stopping. Once it is set, no new request is sent.
     stopped: SetOnce<StopReason>,
 }
 
@@ -58,25 +66,28 @@ pub struct ServerPool {
     shared: Arc<Shared>,
     servers: Vec<Server>,
     max_loaded: usize,
-    /// The indices of the managed servers that have room, with the one needed last at the end.
+    /// The indices of the managed servers that are allowed to be in memory, from the least to the
+    /// most recently needed.
     loaded: Mutex<Vec<usize>>,
+    /// Signals that a lease has been dropped.
     released: Notify,
 }
 
-/// The turn to begin a game. Games get their servers in the order of their turns.
+/// The exclusive right to acquire servers for the next game. Only one admission exists at a time,
+/// so games get their servers in the order in which they asked.
 pub struct Admission<'a> {
     pool: &'a ServerPool,
     loaded: MutexGuard<'a, Vec<usize>>,
 }
 
-/// Keeps a game's servers from being unloaded.
+/// Keeps a game's servers from being unloaded, until the lease is dropped.
 pub struct Lease<'a> {
     pool: &'a ServerPool,
     servers: Vec<usize>,
 }
 
 impl ModelUser {
-    /// Returns one for each player that has a model.
+    /// Returns a `ModelUser` for each player that has a model.
     pub fn among(players: &[PlayerSpec]) -> Vec<Self> {
         let user = |player: &PlayerSpec| {
             Some(Self {
@@ -93,7 +104,7 @@ impl ModelUser {
 }
 
 impl Shared {
-    /// Waits for `future`, unless the run is stopping.
+    /// Waits for `future`, but fails as soon as the run is stopping.
     pub async fn unless_stopped<T>(&self, future: impl Future<Output = T>) -> Result<T, Failure> {
         tokio::select! {
             biased;
@@ -104,7 +115,8 @@ impl Shared {
 }
 
 impl ServerPool {
-    /// Call this on the thread that outlives all others, within its event loop.
+    /// Creates the pool, without starting any server yet. This must be called within the event loop
+    /// of the main thread, which outlives all other threads.
     pub fn new(users: &[ModelUser], options: PoolOptions) -> Self {
         let keys = users.iter().filter_map(|user| user.model.client.api_key_env.clone());
         let shared = Arc::new(Shared {
@@ -157,7 +169,8 @@ impl ServerPool {
         Admission { pool: self, loaded: self.loaded.lock().await }
     }
 
-    /// Fails every further request. Those that are open go on, because they are paid for.
+    /// Makes every later request fail with `reason`. Requests that are in progress continue,
+    /// because they have to be paid for in any case.
     pub fn stop_requests(&self, reason: StopReason) {
         let _ = self.shared.stopped.set(reason);
     }
@@ -183,15 +196,17 @@ impl ServerPool {
 }
 
 impl<'a> Admission<'a> {
-    /// Waits until the player's server has a slot for one more trial. With more trials than
-    /// slots, their attempts would take turns, and the server would encode each picture again.
+    /// Waits until the player's server has a free slot for one more probe trial. If there were more
+    /// trials than slots, the trials would take turns in the slots. The server would then have to
+    /// encode the picture again for each attempt.
     pub async fn wait_for_slot(&self, player: &PlayerSpec) {
         if let Some(server) = self.pool.server_of(&player.name) {
             self.wait_for_fewer_leases(server, server.model().slots).await;
         }
     }
 
-    /// Stops a player's managed server once nobody uses it, so that its next question meets a new one.
+    /// Waits until no game uses the player's managed server, and then stops the server. The
+    /// player's next question therefore goes to a newly started server.
     pub async fn retire_server_of(&self, player: &PlayerSpec) -> anyhow::Result<()> {
         let managed = self.pool.server_of(&player.name).filter(|it| it.model().is_managed());
         let Some(server) = managed else { return Ok(()) };
@@ -205,8 +220,11 @@ impl<'a> Admission<'a> {
         }
     }
 
-    /// Waits for room for all of a game's servers at once, so that no two games can each hold
-    /// half of what they need. A server is started only when it is first asked.
+    /// Waits until all servers that the players need can be in memory, and returns a lease on them.
+    /// Idle servers are stopped to make room.
+    ///
+    /// The servers are leased all at once, so that two games cannot each hold a server that the
+    /// other is waiting for. This does not start a server: its first request does.
     pub async fn admit(
         mut self,
         players: impl IntoIterator<Item = &PlayerSpec>,

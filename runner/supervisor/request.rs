@@ -1,5 +1,6 @@
-//! One request to a server: it waits for its turn, is shown while it is open, and is counted and
-//! recorded however it ends.
+//! Sends a single request to a model server. The request first waits for the rate limit and the
+//! budget. It is shown as an activity while it is in progress. However it ends, it is charged to
+//! the budget and written to the request log.
 
 use aireversi_chat::{ChatRequest, Client, Completion, Error, Finish, Metadata, Progress};
 use aireversi_protocol::Unreadable;
@@ -13,31 +14,34 @@ use crate::plan::{ModelHost, Price};
 use crate::record::{Outcome, Purpose, RequestRecord, Usage};
 use crate::text::shortened;
 
-/// The limit on a name that a server gives, since every request's record holds it.
+/// The maximum length of a name that a server reports, such as that of its model. Longer names are
+/// shortened, because they are stored with every request.
 const MAX_NAME_BYTES: usize = 300;
 
-/// Who makes a request, and why.
+/// The player that makes a request, and the purpose of the request.
 #[derive(Clone, Copy)]
 pub struct Caller<'a> {
     pub player: &'a str,
-    /// The game or trial. This is `None` before the first.
+    /// The id of the game or probe trial, or `None` for a request before the first game or trial.
     pub game: Option<u64>,
     pub purpose: Purpose,
-    /// The name of the constraint that a question is asked with.
+    /// The name of the kind of constrained decoding that the request uses, for the request log.
     pub constraint: Option<&'a str>,
 }
 
 pub type ProgressHook<'a> = &'a dyn Fn(Progress);
 
-/// What one request came to, as its caller sees it.
+/// The result of one request, as classified by the code that made it.
 pub enum Attempt<T> {
     Reply {
-        /// What the caller gets back, unless the server turns out to be to blame.
+        /// The value that [`Server::retry`] returns, unless the server turns out to be broken.
         value: T,
         quality: Quality,
-        /// This is `None` if no model wrote anything.
+        /// The reply's token counts and other metadata, or `None` if there was no reply from the
+        /// model.
         metadata: Option<Metadata>,
-        /// What the record keeps of the reply if it is thrown away.
+        /// The details of the reply that are written to the incident log, if the reply is discarded
+        /// as an outage.
         evidence: Map<String, Value>,
     },
     Failed {
@@ -46,8 +50,9 @@ pub enum Attempt<T> {
     },
 }
 
+/// The caller's assessment of a reply, which decides whether the server's health is checked.
 pub enum Quality {
-    /// The reply is of use to the caller, which shows that the server is healthy.
+    /// The caller can use the reply, which shows that the server is healthy.
     Usable,
     Unreadable(Unreadable),
     /// The player's process hung or crashed, which its server may have caused.
@@ -61,7 +66,8 @@ impl<'a> Caller<'a> {
 }
 
 impl Attempt<Completion> {
-    /// Makes a request in this process. Any reply in words is usable.
+    /// Sends a request directly from the runner, and not through a player's process. Any reply with
+    /// readable text counts as usable, unless it is a refusal or is malformed.
     pub async fn of(
         client: &Client,
         request: &ChatRequest<'_>,
@@ -85,8 +91,9 @@ impl Attempt<Completion> {
         }
     }
 
-    /// Turns a request that the server rejects into the value `Err`, for a caller that can do
-    /// without its constraint.
+    /// Converts the server's rejection of a request into a usable reply with the value `Err`, so
+    /// that the rejection does not stop the run. This is for callers that test a constraint, and
+    /// can go on without it.
     pub fn allow_rejection(self) -> Attempt<Result<Completion, String>> {
         match self {
             Self::Reply { value, quality, metadata, evidence } => {
@@ -103,7 +110,8 @@ impl Attempt<Completion> {
     }
 }
 
-/// A request that has been sent. If it is dropped, it is recorded as cancelled.
+/// A request that has been sent. If it is dropped before its result has been recorded, it is
+/// recorded as cancelled.
 struct OpenRequest<'a> {
     server: &'a Server,
     caller: Caller<'a>,
@@ -113,7 +121,9 @@ struct OpenRequest<'a> {
 }
 
 impl Server {
-    /// Makes one request. This fails if the run must stop, as it must if another model answers.
+    /// Makes one request by calling `request`, and records its outcome and usage. A request that
+    /// fails is returned as `Attempt::Failed`. `Err` is for failures that a retry cannot fix, for
+    /// example that a limit is reached or a different model has answered.
     #[tracing::instrument(name = "request", level = "debug", skip_all, fields(player = caller.player, purpose = ?caller.purpose))]
     pub(super) async fn send<T>(
         &self,
@@ -155,10 +165,14 @@ impl Server {
         is_countable.map(|()| attempt)
     }
 
-    /// Learns the size of the context, and returns the weights that the server has loaded. A
-    /// reply alone may not show a change: Ollama echoes the name that it was asked for.
+    /// Asks the server which weights it has loaded, and returns their path or digest. Also saves
+    /// the server's context size in the dialect.
+    ///
+    /// The model name in a reply is not enough to detect a change of model, because Ollama only
+    /// repeats the name from the request.
     async fn read_loaded_model(&self, client: &Client) -> Option<String> {
-        // A managed file is known by its hash, and cannot change while it is served.
+        // If the runner started the server with a local file, it has already hashed that file, and
+        // the weights cannot change while the server runs.
         if matches!(&self.model().host, ModelHost::Managed(it) if it.hub_repository().is_none()) {
             return None;
         }
@@ -169,7 +183,8 @@ impl Server {
         loaded.weights.map(|weights| shortened(&weights, MAX_NAME_BYTES))
     }
 
-    /// Refuses a limit that could not be kept. The requests before the first game show that.
+    /// Fails if the run has a cost or token limit, but the server does not report the figures that
+    /// are needed to enforce it. Only the requests before the first game are checked.
     fn check_countable(&self, caller: &Caller, record: &RequestRecord) -> Result<(), Failure> {
         let limits = self.shared.budget.limits;
         let player = caller.player;
@@ -199,7 +214,8 @@ impl OpenRequest<'_> {
         let was_given_up = matches!(outcome, Outcome::TimedOut | Outcome::Cancelled);
         let mut served = metadata.map(|it| it.served.clone()).unwrap_or_default();
         if model.is_managed() && metadata.is_some() {
-            // A managed server answers under a random name.
+            // A managed server reports the random name that it was started with, so the model's
+            // real name is recorded instead.
             served.model = Some(model.client.name.clone());
         }
         for name in

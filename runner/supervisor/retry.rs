@@ -1,4 +1,6 @@
-//! The one loop that asks a model again until it has a reply that the server is not to blame for.
+//! Repeats a request to a model until the reply is the model's own, and not the result of a broken
+//! or busy server. Between the tries, it checks the server's health, and restarts it or waits as
+//! needed. Every question to a model goes through this loop.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -19,23 +21,30 @@ use crate::plan::HumanDuration;
 use crate::record::{IncidentKind, Purpose};
 use crate::text::counted;
 
-/// These limits hold for one question and not for a run: a server may break on every third move.
+/// The maximum number of restarts for one question. This limit and the next two apply to each
+/// question and not to the run, so that a run can finish even if its server breaks every few moves.
 const MAX_RESTARTS: u32 = 3;
+/// The maximum number of retries for one question, if the server cannot be restarted.
 const MAX_RETRIES: u32 = 6;
+/// The maximum number of times that one question waits for a busy server.
 const MAX_WAITS: u32 = 20;
 
+/// The longest pause between two tries, unless the server asks for a longer pause.
 const MAX_BACKOFF: Duration = Duration::from_secs(60);
+/// The longest pause that a busy server may ask for. If it asks for more, the game is postponed.
 const MAX_WAIT: Duration = Duration::from_secs(3600);
 
 /// After this many games in a row are left unfinished, the server's other games are not tried.
 const MAX_POSTPONED_IN_A_ROW: u32 = 8;
 
-/// Other games go first for this long after a server was found to stay down.
+/// After a server was found to stay down, its games are moved to the end of the queue for this
+/// long.
 const DOWN_COOLDOWN: Duration = Duration::from_secs(600);
 
+/// The details of a discarded reply, which are written to the incident log.
 type Evidence = Map<String, Value>;
 
-/// The state of one question.
+/// The state of the retry loop for one question.
 struct Retry<'a> {
     server: &'a Server,
     caller: Caller<'a>,
@@ -44,7 +53,11 @@ struct Retry<'a> {
 }
 
 impl Server {
-    /// Calls `request`, which makes one request, until it gives a reply that is the model's own.
+    /// Asks a model one question, and returns the model's reply.
+    ///
+    /// `request` must make exactly one request. It is called again after each outage, rate limit or
+    /// refused field. If the question exceeds a retry limit, this returns `Failure::Postponed`, and
+    /// the game stays unfinished.
     pub async fn retry<T>(
         &self,
         caller: Caller<'_>,
@@ -72,23 +85,30 @@ impl Server {
         }
     }
 
-    /// Returns whether it is down, and only someone else can bring it back.
+    /// Returns whether the server is down, and the runner has no way to restart it.
     pub fn is_down(&self) -> bool {
         self.down_at.lock().unwrap().is_some()
     }
 
+    /// Returns whether the server was found down so recently that other games should be played
+    /// first.
     pub fn is_cooling_down(&self) -> bool {
         self.down_at.lock().unwrap().is_some_and(|at| at.elapsed() < DOWN_COOLDOWN)
     }
 
+    /// Returns whether so many of the server's games in a row were left unfinished that its
+    /// remaining games should be skipped.
     pub fn is_given_up(&self) -> bool {
         self.postponed_in_a_row.load(Ordering::Relaxed) >= MAX_POSTPONED_IN_A_ROW
     }
 }
 
 impl<'a> Retry<'a> {
-    /// After an outage the question has the server to itself, so that a prompt that breaks it
-    /// uses up only its own restarts.
+    /// Waits for a free slot on the server.
+    ///
+    /// After an outage of a server that can be restarted, this takes all slots, so that the
+    /// question is repeated alone. If this question is what breaks the server, it then uses up only
+    /// its own restarts, and not those of other games' questions.
     async fn acquire_slot(&self) -> Result<SemaphorePermit<'a>, Failure> {
         let server = self.server;
         let is_suspect = self.outages > 0 && server.can_be_restarted();
@@ -97,7 +117,8 @@ impl<'a> Retry<'a> {
         Ok(permit.expect("the semaphore is never closed"))
     }
 
-    /// Returns the present session, after starting or restarting the server if there is none.
+    /// Returns the server's current session. If there is no session, this first starts or restarts
+    /// the server as needed, and checks its health.
     async fn healthy_session(&mut self) -> Result<Arc<Session>, Failure> {
         let server = self.server;
         let mut state = server.state.lock().await;
@@ -134,7 +155,9 @@ impl<'a> Retry<'a> {
         }
     }
 
-    /// Deals with every error but an outage, whose cause it returns.
+    /// Handles the error of a request. Returns the cause if the error is an outage, which the
+    /// caller must then handle. Returns `None` if the request can simply be sent again, and `Err`
+    /// if the run must stop or the game must be postponed.
     fn recover(&mut self, error: Error, evidence: Evidence) -> Result<Option<String>, Failure> {
         match error {
             Error::Failed(cause) | Error::Unreachable(cause) => return Ok(Some(cause)),
@@ -158,7 +181,8 @@ impl<'a> Retry<'a> {
         evidence: Evidence,
     ) -> Result<(), Failure> {
         let Some(cause) = self.recover(error, evidence.clone())? else { return Ok(()) };
-        // If nothing could be done about a broken server, asking again is as good as a probe.
+        // A server that cannot be restarted gets no health probe after the first failure. Sending
+        // the question again shows just as well whether the server works.
         if self.outages == 0 && !self.server.can_be_restarted() {
             return self.record_outage(cause, evidence).await;
         }
@@ -174,7 +198,8 @@ impl<'a> Retry<'a> {
         self.record_outage(outage, evidence).await
     }
 
-    /// Returns what is wrong with the server, or `None` if the reply is the model's own.
+    /// Decides whether a reply counts as an outage, with health probes if necessary. Returns a
+    /// description of the outage, or `None` if the reply is the model's own.
     async fn find_outage(
         &mut self,
         session: &Arc<Session>,
@@ -198,8 +223,9 @@ impl<'a> Retry<'a> {
             Quality::PlayerFault(cause) => format!("{} {cause}", self.caller.player),
         };
         let mut finding = self.check_health(session, check).await?;
-        // Noise from a server that has answered in words is a breakage, even if it passes its
-        // short probes. Noise from a fresh one is the model's own.
+        // If the server has given a usable reply since it started, noise means that it has broken,
+        // even if it passes the short health probes. If it has not, the noise is taken to be the
+        // model's own, because a restart would not help.
         let is_noise = matches!(quality, Quality::Unreadable(Unreadable::Garbled));
         if finding.is_none() && is_noise && has_answered && server.can_be_restarted() {
             let mut state = server.state.lock().await;
@@ -212,7 +238,8 @@ impl<'a> Retry<'a> {
         Ok(finding.map(|finding| format!("{symptom}, and {finding}")))
     }
 
-    /// Returns what is wrong with the server, or `None` if it is healthy.
+    /// Sends the health probes that `check` calls for. If the server fails them, this marks it as
+    /// broken and returns what is wrong. Otherwise it returns `None`.
     async fn check_health(
         &mut self,
         session: &Arc<Session>,
@@ -226,7 +253,8 @@ impl<'a> Retry<'a> {
         if !state.is_in(session) {
             return Ok(Some("another game found it broken".to_owned()));
         }
-        // A probe that another game began in the meantime serves for this one too.
+        // If another game began a successful health probe while this game was waiting for the lock,
+        // no further probe is needed.
         while state.healthy_at.is_none_or(|at| at < asked_at) {
             let begun = Instant::now();
             match self.probe(&state, session, check).await {
@@ -252,7 +280,8 @@ impl<'a> Retry<'a> {
         if state.has_died() {
             return Err(Error::Failed("its process has ended".to_owned()).into());
         }
-        // llama-server lists its model at once even while it computes, unless it is frozen.
+        // llama-server answers a request for its model list at once, even while it is computing. So
+        // this detects a frozen server without waiting for a health probe to time out.
         if self.server.model().is_managed()
             && let Err(error) = session.client.models().await
         {
@@ -265,13 +294,16 @@ impl<'a> Retry<'a> {
         }
     }
 
-    /// Stops the run if its settings leave the model no room to answer, since the results would
-    /// then measure the settings.
+    /// Stops the run if the context or the token limit is too small for the model to finish its
+    /// replies. The results would otherwise measure that setting instead of the model.
     fn check_room(&self, quality: &Quality, metadata: &Metadata) -> Result<(), Failure> {
         let is_noise = matches!(quality, Quality::Unreadable(Unreadable::Garbled));
-        // A small model may ramble in a constraint trial, which says nothing of its games.
+        // A small model may fill its context in reply to the request that tests a constraint. That
+        // does not mean that it will do so in games, so it is ignored unless the model was
+        // thinking.
         let needs_room = self.is_real_question() || metadata.thinking;
-        // Nobody can give a hosted model more room than its provider does.
+        // The user cannot raise the context of a hosted model, so a full context is treated like a
+        // reply that reached the token limit.
         let finish = match metadata.finish {
             Finish::ContextFull if self.server.model().is_hosted() => Finish::Length,
             finish => finish,
@@ -282,7 +314,8 @@ impl<'a> Retry<'a> {
                 self.context_is_full(&format!("a reply filled its context after {written}"))
             );
         }
-        // The forge has its own way to deal with a reply that is cut off.
+        // The forge's requests belong to no game. They are not counted here, because the forge
+        // handles cut-off replies itself.
         let is_in_game = self.caller.game.is_some() || self.caller.purpose == Purpose::Warmup;
         if self.is_real_question()
             && is_in_game
@@ -309,11 +342,14 @@ impl<'a> Retry<'a> {
         self.stop(StopKind::Misconfigured, &format!("{cause}; {fix}, {other}"))
     }
 
+    /// Returns whether the request is a question or the test board, as opposed to a health probe or
+    /// a test of a constraint.
     fn is_real_question(&self) -> bool {
         matches!(self.caller.purpose, Purpose::Question | Purpose::Warmup)
     }
 
-    /// Counts a request that was lost to the server. This fails once too many have been lost.
+    /// Logs an outage, and waits before the next try unless the server is managed. If the question
+    /// has had too many outages, this returns `Failure::Postponed` instead of waiting.
     async fn record_outage(&mut self, detail: String, evidence: Evidence) -> Result<(), Failure> {
         let max = if self.server.can_be_restarted() { MAX_RESTARTS } else { MAX_RETRIES };
         self.log_outage(detail.clone(), evidence)?;
@@ -330,7 +366,8 @@ impl<'a> Retry<'a> {
         Ok(())
     }
 
-    /// Holds the server's requests back for as long as it asks, or else for longer each time.
+    /// Pauses all requests to a busy server, for the time that the server `asked` for. If it named
+    /// no time, the pause doubles with each wait of this question.
     fn pause(
         &mut self,
         asked: Option<Duration>,
@@ -369,6 +406,7 @@ impl<'a> Retry<'a> {
         )
     }
 
+    /// Logs that the game is left unfinished, and returns the failure that postpones it.
     fn postpone(&self, what_it_did: String) -> Failure {
         let why = format!("the server of {} {what_it_did}", self.server.name());
         self.server.postponed_in_a_row.fetch_add(1, Ordering::Relaxed);
@@ -380,7 +418,7 @@ impl<'a> Retry<'a> {
     }
 }
 
-/// Returns 1 s, 2 s, 4 s and so on.
+/// Returns the pause after the `count`th failure: 1 s, 2 s, 4 s and so on, up to `MAX_BACKOFF`.
 fn backoff(count: u32) -> Duration {
     Duration::from_secs(2u64.saturating_pow(count - 1)).min(MAX_BACKOFF)
 }

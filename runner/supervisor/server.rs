@@ -1,4 +1,5 @@
-//! One model server, shared by all players and games that name it.
+//! Holds the state of one model server, which all players and games that use it share, and starts,
+//! restarts and stops that server.
 
 use std::collections::HashMap;
 use std::process::Stdio;
@@ -25,57 +26,67 @@ use crate::plan::{Managed, Model, ModelHost, Restart};
 use crate::process::run_detached;
 use crate::record::{History, Identity, Incident, IncidentKind};
 
+/// How often a server is asked whether it is back, after its `restart` command has run.
 const RESTART_POLL_INTERVAL: Duration = Duration::from_millis(250);
 
-/// A test request to a hosted model may have this many tokens, however low its users' limit is.
+/// The lowest token limit for a health probe or a constraint test of a hosted model. It applies
+/// even if all users of the server set a lower `max_tokens`.
 const MIN_TEST_TOKENS: u32 = 4096;
 
 pub struct Server {
-    /// All who share it. The first gives it its name.
+    /// The users that share the server. Messages call the server by the name of the first user.
     pub(super) users: Vec<ModelUser>,
     pub(super) shared: Arc<Shared>,
     pub(super) slots: Semaphore,
     pub(super) throttle: Throttle,
-    /// This is held through every health probe and restart, so that many games cause only one.
+    /// The server's process and health. The lock is held during every health probe and restart, so
+    /// that a fault that several games notice causes only one restart.
     pub(super) state: Mutex<State>,
+    /// What has been learned about the server, such as its kind and the fields that it refuses.
     pub(super) dialect: sync::Mutex<Dialect>,
-    /// The model that first answered in this run.
+    /// The model that first answered in this run. The run stops if a different model answers later.
     pub(super) identity: sync::Mutex<Identity>,
     pub(super) replies: sync::Mutex<ReplyStats>,
-    /// The constraint that was found to work, for each way of asking.
+    /// The kind of constrained decoding that was found to work. The key is made from the player
+    /// settings that affect this choice, such as the answer's schema and `thinking`.
     pub constraints: Mutex<HashMap<String, Constraint>>,
     /// The constraint with which each player was asked before the run was resumed.
     pub earlier_constraints: HashMap<String, Constraint>,
-    /// The games in play that need it.
+    /// The number of games in progress that need the server.
     pub(super) leases: AtomicU32,
-    /// The games that were left unfinished since its last good answer.
+    /// The number of games that were left unfinished since the server last answered a question.
     pub(super) postponed_in_a_row: AtomicU32,
-    /// When a server that cannot be restarted was last found down. This is `None` while it is up.
+    /// The time at which the server was last found down, or `None` while it is up. It is set only
+    /// for a server that cannot be restarted.
     pub(super) down_at: sync::Mutex<Option<Instant>>,
 }
 
 #[derive(Default)]
 pub(super) struct State {
-    /// This is `None` until the server has passed its health probes, and again once it fails one.
+    /// The current session. It is `None` until the server has passed its health probes, and again
+    /// after the server has failed a probe or has been stopped.
     pub session: Option<Arc<Session>>,
+    /// The results of the first health probes, or `None` if the server has never passed them.
     pub baseline: Option<HealthBaseline>,
-    /// When the last health probe that passed was begun.
+    /// The time at which the last successful health check began.
     pub healthy_at: Option<Instant>,
-    /// Whether the next start follows a breakage.
+    /// Whether the server was found broken, so that its next start counts as a restart.
     is_broken: bool,
-    /// A process that has been started, and may not have passed its health probes yet.
+    /// The process of a managed server. It may not have passed its health probes yet.
     process: Option<LlamaProcess>,
 }
 
-/// One healthy period of a server.
+/// A period in which a server is considered healthy. It begins when the server passes its health
+/// probes, and ends when the server is found broken or is stopped.
 pub(super) struct Session {
     pub client: Client,
     pub baseline: HealthBaseline,
-    /// Whether it has given a usable reply to a real question.
+    /// Whether the server has given a usable reply in this session, not counting the replies to
+    /// health probes and constraint tests.
     pub has_answered: AtomicBool,
 }
 
-/// Why a start or a health probe did not succeed.
+/// The reason why starting a server or checking its health did not succeed.
 pub(super) enum ServerError {
     Request(Error),
     /// The run must stop, for a reason other than the server's health.
@@ -138,12 +149,15 @@ impl Server {
         self.users.iter().find(|user| user.name == name).expect("only its users ask a server")
     }
 
-    /// Describes how the fresh server did on its health probes.
+    /// Describes how the server answered its first health probes. Returns `None` if it has not
+    /// passed them yet.
     pub async fn describe_health(&self) -> Option<String> {
         self.state.lock().await.baseline.map(|baseline| baseline.to_string())
     }
 
-    /// Returns whether there is reason to expect that the model thinks when it is asked so.
+    /// Returns whether the model is expected to think, given the `thinking` setting `asked`. With
+    /// no setting, a model is expected to think if it is hosted or thought in its first health
+    /// probe.
     pub async fn may_think(&self, asked: Option<Thinking>) -> bool {
         let has_thought = self.state.lock().await.baseline.is_some_and(|it| it.thinks);
         asked.map_or(has_thought || self.model().is_hosted(), |it| it != Thinking::Off)
@@ -154,9 +168,11 @@ impl Server {
         self.shared.activity.any(condition)
     }
 
-    /// Returns the settings of a health probe or a constraint trial. It has no token limit, unless
-    /// every user of a hosted model has one: a provider may refuse a request that could cost more
-    /// than the account holds.
+    /// Returns the base request for a health probe or a constraint test.
+    ///
+    /// The request has no token limit, unless the model is hosted and all its users set a limit.
+    /// The exception exists because a provider may refuse a request whose maximum cost is more than
+    /// the account's credit.
     pub fn test_request(&self) -> ChatRequest<'static> {
         let limit =
             self.users.iter().try_fold(MIN_TEST_TOKENS, |max, it| Some(max.max(it.max_tokens?)));
@@ -167,8 +183,8 @@ impl Server {
         }
     }
 
-    /// Returns the cheapest way of thinking that one of its users asks for. A managed server has
-    /// thinking off unless it is asked for.
+    /// Returns the `thinking` setting for health probes, which is the lowest setting of any user of
+    /// the server. Returns `None` for a managed server, where thinking is off by default.
     pub(super) fn least_thinking(&self) -> Option<Thinking> {
         let least = self.users.iter().filter_map(|user| user.thinking).min();
         least.filter(|_| !self.model().is_managed())
@@ -178,7 +194,8 @@ impl Server {
         !matches!(self.model().host, ModelHost::Remote { restart: None, .. })
     }
 
-    /// Starts or restarts the server, and proves it healthy.
+    /// Starts or restarts the server if necessary, and sends the health probes. If the server
+    /// passes them, `state` has a new session.
     pub(super) async fn bring_up(
         &self,
         state: &mut State,
@@ -236,7 +253,9 @@ impl Server {
                 let baseline = HealthProbe::new(self, &client, caller).calibrate().await?;
                 let had_room = self.needs_room_to_think(state);
                 state.baseline = Some(baseline);
-                // Some models think although they are told not to.
+                // The health probe may show that the model thinks although it was told not to. A
+                // managed server must then be started again with a larger context, unless the user
+                // has set the size.
                 let has_own_context = self.model().managed().is_none_or(Managed::sets_context);
                 if self.needs_room_to_think(state) && !had_room && !has_own_context {
                     tracing::info!("{} thinks, so its server gets a larger context", self.name());
@@ -256,7 +275,8 @@ impl Server {
             || self.users.iter().any(|user| user.thinking.is_some_and(|it| it != Thinking::Off))
     }
 
-    /// Returns a client of the server, after starting or restarting it if that is due.
+    /// Returns a client for the server. This first starts a managed server that is not running. If
+    /// `restarts` is set, it first runs the `restart` command of a server with a URL.
     async fn connect(
         &self,
         state: &mut State,
@@ -272,7 +292,8 @@ impl Server {
                 let _activity = self.shared.activity.begin(caller, phase);
                 let thinks = self.needs_room_to_think(state);
                 let started = LlamaProcess::start(&self.users[0], thinks, &self.shared.env).await;
-                // A first start fails for a wrong set-up. A later one may only lack memory.
+                // If the first start fails, the set-up is wrong and retrying cannot help. A later
+                // start may fail only because memory is short for a while, so it is retried.
                 let has_worked = state.baseline.is_some();
                 let process = started.map_err(|error| {
                     if has_worked { error } else { Error::Fatal(error.to_string()) }
@@ -296,7 +317,8 @@ impl Server {
 
     async fn run_restart(&self, restart: &Restart, client: &Client) -> Result<(), Error> {
         let mut command = Command::new(&restart.command[0]);
-        // A daemon that the command leaves behind must hold no pipe of ours.
+        // The command gets no pipes to the runner, because a daemon that it starts would inherit
+        // them and keep them open.
         command
             .args(&restart.command[1..])
             .current_dir(&restart.cwd)
@@ -316,11 +338,13 @@ impl Server {
         Ok(())
     }
 
-    /// Finds out what kind of server it is, and what that says of the model.
+    /// Detects the kind of server, and asks it what the model supports. Fails if a user sends
+    /// pictures and the server says that the model cannot see them.
     async fn learn_dialect(&self, client: &Client, caller: &Caller<'_>) -> Result<(), ServerError> {
         let is_managed = self.model().is_managed();
         let provider = if is_managed { Provider::Llama } else { Provider::detect(client).await };
-        // A server that is down or wants another key says so more clearly to the health probe.
+        // An error is ignored here. If the server is down or rejects the API key, the health probe
+        // that follows reports that more clearly.
         let info = provider.backend().model_info(client).await.unwrap_or_default();
         if info.has_vision == Some(false) && self.users.iter().any(|user| user.sees_images) {
             let name = &self.model().client.name;
@@ -338,7 +362,8 @@ impl Server {
         Ok(())
     }
 
-    /// Leaves a field out of all further requests, or sends it in another form, and records that.
+    /// Marks a request field as unsupported, and logs the change. Later requests leave the field
+    /// out, or send it in another form.
     pub(super) fn stop_sending(
         &self,
         field: String,
@@ -353,13 +378,15 @@ impl Server {
         self.record_incident(IncidentKind::Adapt, game, detail, Map::new())
     }
 
-    /// Ends the session of a broken server, and returns what its process left behind.
+    /// Marks the server as broken, ends its session, and stops its process if it is managed.
+    /// Returns a description of how that process ended.
     pub(super) async fn mark_broken(&self, state: &mut State) -> anyhow::Result<Option<String>> {
         state.is_broken = true;
         self.stop(state).await
     }
 
-    /// Stops a managed server. Any server is probed afresh before its next question.
+    /// Ends the session, so that the server's health is checked again before its next question. A
+    /// managed server is also stopped, and `why` is logged as the reason.
     pub async fn unload(&self, why: String) -> anyhow::Result<()> {
         match self.stop(&mut *self.state.lock().await).await? {
             Some(_) => self.record_incident(IncidentKind::Stop, None, why, Map::new()),
@@ -394,11 +421,13 @@ impl Server {
 }
 
 impl State {
-    /// The port of a process that has ended may be another program's by now.
+    /// Returns whether the managed process has ended by itself. No more requests may then be sent
+    /// to its port, because another program may have taken that port.
     pub fn has_died(&self) -> bool {
         self.process.as_ref().is_some_and(|process| !process.is_running())
     }
 
+    /// Returns whether `session` is still the server's current session.
     pub fn is_in(&self, session: &Arc<Session>) -> bool {
         self.session.as_ref().is_some_and(|own| Arc::ptr_eq(own, session))
     }

@@ -1,4 +1,5 @@
-//! What every child process of a run is started with.
+//! Holds the settings that are needed to start any child process of a run, whether it is a player
+//! or a model server.
 
 use std::path::PathBuf;
 
@@ -8,16 +9,18 @@ use tokio::runtime::Handle;
 use crate::plan::Model;
 
 pub struct SpawnEnv {
-    /// The folder in which their standard error is kept, if there is one.
+    /// The folder for the log files of child processes, or `None` if no logs are kept.
     pub logs: Option<PathBuf>,
-    /// The event loop of the thread that outlives all others.
+    /// The event loop of the main thread, which outlives all other threads. Servers are started on
+    /// it, because a child process is killed when the thread that started it ends.
     pub(super) main_runtime: Handle,
-    /// The environment variables that hold the players' keys.
+    /// The names of the environment variables that hold the players' API keys.
     pub(super) key_variables: Vec<String>,
 }
 
 impl SpawnEnv {
-    /// Removes every key from a process's environment, except that of its `own` model.
+    /// Removes all API keys from the environment of `command`. If the process needs to call a
+    /// model, pass that model as `own`, and its key is kept.
     pub fn hide_keys(&self, command: &mut Command, own: Option<&Model>) {
         let own = own.and_then(|model| model.client.api_key_env.as_ref());
         for variable in self.key_variables.iter().filter(|&variable| Some(variable) != own) {

@@ -1,4 +1,5 @@
-//! Slows all requests to a server down when it says that they come too fast.
+//! Slows down the requests to a server that reports a rate limit. All requests pause for a while,
+//! and fewer are then sent at the same time. Successful requests gradually raise that number again.
 
 use std::time::Duration;
 
@@ -15,11 +16,13 @@ pub struct Throttle {
 
 struct State {
     open: u32,
+    /// The current limit on concurrent requests, from 1 to `max_open`.
     allowed: u32,
     successes: u32,
     paused_until: Instant,
 }
 
+/// Permission to have one request in progress, until the permit is dropped.
 pub struct Permit<'a>(&'a Throttle);
 
 impl Throttle {

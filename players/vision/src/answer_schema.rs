@@ -1,4 +1,8 @@
-//! The JSON object that a model must answer with, and its conversion to a move.
+//! Describes the JSON object that a model must answer with, and converts such an answer to a move.
+//!
+//! An *answer* has one value for each field of the object. At Reversi there is one field, as in
+//! `{"move": "D3"}`. At Tetris there are two, as in `{"target_rot": 1, "target_x": 4}`, which
+//! becomes the move `1,4`.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -6,6 +10,8 @@ use serde_json::{Map, Value};
 
 use crate::pattern::{ParsePatternError, Pattern};
 
+/// The maximum number of different answers that a schema may allow. There is a limit because
+/// `AnswerSchema::answers` lists them all.
 const MAX_ANSWERS: usize = 1000;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -40,12 +46,14 @@ impl AnswerSchema {
         })
     }
 
+    /// Returns the move that an answer stands for.
     pub fn move_of(&self, answer: &[String]) -> String {
         self.filled(&self.template, answer)
     }
 
-    /// Returns the answer that produces the move `made`, spelled as the schema spells it. A number
-    /// may be out of range.
+    /// Converts the move `made` back to the answer that produces it, with each value spelled as in
+    /// the schema. If the schema allows no such answer, for example because a number is out of
+    /// range, the values are taken from the text of the move.
     pub(crate) fn answer_for(&self, made: &str) -> Vec<String> {
         let is_it = |answer: &Vec<String>| self.move_of(answer).eq_ignore_ascii_case(made);
         let part = |(key, _): &(String, Pattern)| {

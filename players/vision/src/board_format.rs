@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use crate::constraint::JsonFormat;
 
-/// The lists that a model is asked for, each with the mark that it has in a position.
+/// The keys of the two lists of squares that a model is asked for. Each comes with its *mark*,
+/// which is the character that stands for that colour in the text of a position.
 const COLOURS: [(&str, char); 2] = [("black", 'X'), ("white", 'O')];
 
-/// The mark for a square that is in both lists.
+/// The mark for a square that the model listed as both black and white.
 const UNSURE: char = '?';
 
 /// How a model is asked to write down the board that it sees.
@@ -23,7 +24,7 @@ pub enum BoardFormat {
     Grid,
 }
 
-/// The dimensions and marks of a game's board.
+/// The dimensions of a game's board, and the characters (marks) that stand for occupied cells.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Cells {
     /// The one-character label of each column.
@@ -31,8 +32,8 @@ pub struct Cells {
     pub rows: usize,
     /// Whether a cell is named by its column label and row number.
     pub are_named: bool,
-    /// The marks of occupied cells. A diagram shows any other mark in a position as the first of
-    /// these.
+    /// The marks of occupied cells, such as `XO`. If a position has a mark that is not listed here,
+    /// a diagram shows the first listed mark in its place.
     pub marks: String,
 }
 
@@ -59,14 +60,16 @@ impl Cells {
         (1..=self.rows).flat_map(names).collect()
     }
 
-    /// Returns character classes that match a cell's name, in a syntax that is valid both in
-    /// regular expressions and in GBNF.
+    /// Returns a pattern for a cell's name: a character class for the column, then `between`, then
+    /// a character class for the row. The syntax is valid both in regular expressions and in GBNF,
+    /// the grammar format of llama.cpp.
     fn classes(&self, between: &str) -> String {
         format!("[{}]{between}[1-{}]", self.columns, self.rows)
     }
 }
 
 impl BoardFormat {
+    /// Returns the JSON format in which the model must write the board, for constrained decoding.
     pub(crate) fn form(self, cells: &Cells) -> JsonFormat {
         let width = cells.columns.len();
         let height = cells.rows;

@@ -1,5 +1,6 @@
-//! The vision player, which sends one request per question. The runner decides whether a bad reply
-//! is the fault of the model or of the server.
+//! Implements the vision player's side of the line protocol. The player sends one request to the
+//! model for each question from the runner, and never retries. The runner decides whether a bad
+//! reply is the fault of the model or of the server.
 
 use aireversi_chat::{ChatRequest, Client, Completion, Dialect, Error, Settings, Thinking};
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question, Unreadable};
@@ -11,18 +12,20 @@ use crate::constraint::JsonFormat;
 use crate::reply::{answer_text, is_strict, read_move};
 use crate::{Constraint, Prompt, REVISION};
 
-/// The tokens that are added to `max_tokens` when the model has to write down the board.
+/// The number of tokens that is added to `max_tokens` when the model has to write down the whole
+/// board, which takes a longer reply than a move.
 const BOARD_TOKENS: u32 = 512;
 
-/// The maximum length of reported text. It fits on one protocol line even if every character is
-/// escaped.
+/// The maximum length of a reply, or of its thoughts, that is sent to the runner. Text of this
+/// length fits on one protocol line even if every character is escaped.
 const MAX_TEXT_BYTES: usize = 160 << 10;
 
 /// Returns the defaults of the options that a manifest may omit, formatted as in `option` lines.
 pub fn default_options() -> [(&'static str, String); 4] {
     [
-        // A retry at the same temperature repeats the answer, and from about 0.9 models break the
-        // format.
+        // The temperature rises with each attempt, because a retry at the same low temperature
+        // tends to repeat the answer. It stays below about 0.9, where models start to break the
+        // answer format.
         ("temperatures", "0.1 0.4 0.6 0.7".to_owned()),
         ("strict", false.to_string()),
         ("name_rejections", true.to_string()),
@@ -44,7 +47,9 @@ pub struct VisionBot {
     constraint: Constraint,
     /// Whether only the bare JSON object counts as a move.
     strict: bool,
+    /// Whether a retry tells the model which answers were rejected in this turn.
     name_rejections: bool,
+    /// The format in which the model is asked to write down the board.
     layout: BoardFormat,
 }
 
@@ -105,7 +110,8 @@ impl VisionBot {
         self.prompt.as_ref().ok_or_else(|| Answer::OutageFatal("the player has no prompt".into()))
     }
 
-    /// Sends the request for a question. On failure, returns the outage to report.
+    /// Sends one request to the model, and reports the prompt and the reply to the runner through
+    /// `info`. If the request fails, the error is the `outage` answer to give to the runner.
     fn ask(
         &self,
         question: &Question,
@@ -197,8 +203,9 @@ impl Bot for VisionBot {
     }
 }
 
-/// Sends the full error to the runner as `failure`, because the protocol's answers distinguish only
-/// two kinds of outage.
+/// Reports a failed request to the runner, and returns the `outage` answer. The full error is sent
+/// in an `info` line under `failure`, because the answer itself can only say whether to retry, and
+/// the runner needs to know the kind of error.
 fn report_error(error: &Error, info: &mut Info) -> Answer {
     info.send(&json!({ "error": error.to_string(), "failure": error }));
     Answer::OutageRetry(None)

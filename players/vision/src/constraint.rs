@@ -1,4 +1,6 @@
-//! Constrained decoding. Every constraint allows all well-formed answers, including illegal moves.
+//! Builds the request fields for constrained decoding, in which the server forces the model's reply
+//! into a given format. A constraint allows every well-formed answer, including illegal moves, so
+//! it gives the model no hint about the position.
 
 use aireversi_chat::{ChatRequest, Completion, schema_field};
 use serde_json::{Map, Value, json};
@@ -7,6 +9,7 @@ use strum::{EnumString, IntoStaticStr};
 use crate::reply::is_strict;
 use crate::{AnswerSchema, Pattern};
 
+/// A way of telling the server which format the reply must have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Constraint {
@@ -21,7 +24,8 @@ pub enum Constraint {
 
 /// The JSON object that a reply must match.
 pub(crate) struct JsonFormat {
-    /// Each key, with the JSON schema of its value and the name of its GBNF rule.
+    /// The fields of the object. Each has its key, the JSON schema of its value, and the name of
+    /// the GBNF rule for its value.
     pub fields: Vec<(String, Value, String)>,
     /// The GBNF rules for the values.
     pub rules: String,

@@ -1,7 +1,7 @@
-//! The player that shows the picture to a model and reads its answer.
+//! The vision player, which shows a model the picture of a board and reads the move from its reply.
 //!
-//! This crate does not depend on the rules of any game, so it could not work out a legal move if
-//! it wanted to. What an answer looks like comes from the [`Prompt`].
+//! This crate deliberately does not depend on the rules of any game, so it cannot help the model to
+//! find a legal move. The format of an answer comes from the [`Prompt`].
 //!
 //! ```
 //! use aireversi_chat::Completion;
@@ -31,6 +31,6 @@ pub use pattern::Pattern;
 pub use prompt::{Prompt, Readings, Reasons, unknown_placeholder};
 pub use reply::read_move;
 
-/// Increase this whenever the same reply may be parsed as a different move, so that no run mixes
-/// two versions.
+/// The version of the reply parser, which is part of the player's name. Increase it whenever a
+/// change could make the same reply parse as a different move, so that no run mixes two versions.
 pub const REVISION: u32 = 3;

@@ -1,4 +1,5 @@
-//! The values that one field of an answer may have: `[A-H][1-8]`, or `0-9`.
+//! Describes the values that one field of a model's answer may have. A pattern is either a set of
+//! names, written like `[A-H][1-8]`, or a range of numbers, written like `0-9`.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -42,9 +43,11 @@ impl Pattern {
         }
     }
 
-    /// Parses the value at the start of the text, ignoring case. Returns its length in the text and
-    /// the value. A number is always consumed completely, so that -1, 4.5 and 40 are never read as
-    /// 1 or 4.
+    /// Parses the value at the start of the text, ignoring case. Returns the number of bytes that
+    /// were read, and the value.
+    ///
+    /// A number is always read completely, even if it is out of range, so that -1, 4.5 and 40 are
+    /// never read as 1 or 4.
     pub(crate) fn leading_value(&self, text: &str) -> Option<(usize, String)> {
         let mut rest = text;
         let mut value = String::new();
@@ -62,7 +65,8 @@ impl Pattern {
                     value.push(rest.chars().next().filter(fits)?);
                     rest = &rest[1..];
                 }
-                // If more words follow, "a 3" and "be" are more likely to be prose than names.
+                // Some text fits a pattern but is also ordinary English, such as "a 3" or "be". It
+                // is not read as a name if another word follows it.
                 let is_wordlike = text[..text.len() - rest.len()].contains(' ')
                     || (value == "a" || value.len() > 1) && value.chars().all(char::is_alphabetic);
                 let next = rest.strip_prefix([' ', '-']).unwrap_or_default();

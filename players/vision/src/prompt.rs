@@ -1,4 +1,5 @@
-//! The text that is sent with the picture, and the schema of the answer.
+//! Defines the prompt that is sent to a model with the picture, and fills in its placeholders for
+//! each attempt.
 
 use std::collections::BTreeMap;
 
@@ -10,11 +11,12 @@ use crate::{AnswerSchema, Cells};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prompt {
-    /// The question. It may contain `{side}`, and `{KEY}` for each fact of the game.
+    /// The question. It may contain `{side}` for the side to move. It may also contain `{KEY}` for
+    /// each fact that the game gives with a position, such as `{piece}` at Tetris.
     pub question: String,
     /// The text that follows the question after a failed attempt. It contains `{rejections}`.
     pub retry: String,
-    /// The prompt's names for the sides.
+    /// The words that replace `{side}`, by the game's name for each side.
     #[serde(default)]
     pub sides: BTreeMap<String, String>,
     pub reasons: Reasons,

@@ -30,8 +30,11 @@ pub fn read_move(
     Ok(schema.move_of(&answer.ok_or(Unreadable::Format)?).to_lowercase())
 }
 
-/// Returns the reply without its reasoning. `is_object` recognizes the JSON object that was
-/// requested. A truncated reply is accepted only if it is exactly that object, and a reply that
+/// Returns the text of the reply without the model's thoughts, or the reason why the reply is
+/// unreadable.
+///
+/// `is_object` must return whether a text is the JSON object that was requested. It is used for two
+/// exceptions: a truncated reply is accepted if it is exactly that object, and a reply that
 /// contains the object never counts as garbled.
 pub fn answer_text(
     reply: &Completion,

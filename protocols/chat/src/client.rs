@@ -1,4 +1,4 @@
-//! Requests to one server.
+//! Sends HTTP requests to one server, and enforces their time limits.
 
 use std::net::IpAddr;
 use std::time::Duration;
@@ -14,26 +14,28 @@ use crate::{ChatRequest, Completion, Dialect, Error, Progress, Settings};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// The limit on a request that makes no model compute.
+/// The time limit for a request that does not run a model, such as a request for the model list.
 const PAGE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The limit on the wait for the token counts, which follow the end of a reply.
+/// How long to wait for the token counts, which a server sends after the end of the reply.
 const USAGE_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// The shortest time between two reports of a reply's progress.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
-/// A connection to one server.
+/// A client for one model on one server.
 #[derive(Clone)]
 pub struct Client {
     http: reqwest::Client,
     key: Option<String>,
     pub(crate) endpoint: Url,
     pub(crate) settings: Settings,
-    /// What is known of the server. The caller updates it as it learns more.
+    /// What has been learned about the server so far. The client never changes this; the caller
+    /// updates it, for example after the server has refused a field.
     pub dialect: Dialect,
 }
 
-/// Returns whether the address is this machine's own.
+/// Returns whether the URL points to this machine.
 pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or("").trim_matches(['[', ']']);
     host == "localhost"
@@ -41,14 +43,17 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 impl Client {
-    /// `endpoint` is the address that `/chat/completions` follows, such as `http://host/v1`.
+    /// Creates a client. `endpoint` is the server's base URL, such as `http://host/v1`, to which
+    /// `/chat/completions` is appended.
     pub fn new(endpoint: &str, settings: Settings) -> Result<Self, Error> {
         let endpoint =
             Url::parse(endpoint).map_err(|error| Error::Fatal(format!("{endpoint}: {error}")))?;
-        // This fails only if a provider is installed already.
+        // Installing the TLS crypto provider fails only if a provider is already installed, so the
+        // error is ignored.
         #[allow(deprecated, reason = "the post-quantum provider may need cmake to build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        // A kept connection may be closed just as it is reused, which would look like an outage.
+        // Connections are not reused. A server may close an idle connection just as a new request
+        // is sent on it, and that would look like a failure of the server.
         let mut http = reqwest::Client::builder()
             .connect_timeout(CONNECT_TIMEOUT)
             .redirect(reqwest::redirect::Policy::none())
@@ -57,7 +62,8 @@ impl Client {
             http = http.no_proxy();
         }
         if endpoint.scheme() == "http" {
-            // Loading the system's certificates fails where there are none.
+            // Plain HTTP needs no certificates, and loading them would fail on a system that has
+            // none.
             http = http.tls_certs_only([]);
         }
         let dialect =
@@ -65,17 +71,18 @@ impl Client {
         Ok(Self { http: http.build()?, endpoint, key: settings.key()?, settings, dialect })
     }
 
-    /// Returns the address that it was made with.
+    /// Returns the base URL that the client was created with.
     pub fn endpoint(&self) -> &Url {
         &self.endpoint
     }
 
-    /// Returns a client of the same server with another user's settings.
+    /// Returns a copy of this client with different settings, for another user of the same server.
     pub fn with_settings(&self, settings: &Settings) -> Self {
         Self { settings: settings.clone(), ..self.clone() }
     }
 
-    /// Asks for one completion, and reports its progress a few times a second.
+    /// Sends one chat request, and returns the model's reply. While the reply arrives,
+    /// `on_progress` is called up to four times a second.
     pub async fn complete(
         &self,
         request: &ChatRequest<'_>,
@@ -104,7 +111,8 @@ impl Client {
             let chunk = match timeout_at(last_event + allowed, response.chunk()).await {
                 Ok(Ok(Some(chunk))) => chunk,
                 Ok(Ok(None)) => break,
-                // The reply is whole and paid for, and only its token counts are lost.
+                // The reply is already complete and paid for, so an error or timeout now loses only
+                // its token counts.
                 _ if reader.has_finish_reason() => break,
                 Ok(Err(error)) => return Err(error.into()),
                 Err(_) => return Err(silence(allowed)),
@@ -131,7 +139,8 @@ impl Client {
         reader.finish(request)
     }
 
-    /// Returns the names of the models that the server offers. This fails while it loads one.
+    /// Returns the names of the models that the server offers. This fails while the server is still
+    /// loading its model.
     pub async fn models(&self) -> Result<Vec<String>, Error> {
         let models = self.model_list().await?;
         Ok(models.iter().filter_map(|model| Some(model["id"].as_str()?.to_owned())).collect())
@@ -143,7 +152,8 @@ impl Client {
         Ok(models.map(std::mem::take).unwrap_or_default())
     }
 
-    /// Gets one of the server's own pages, which lie beside `/v1`.
+    /// Sends a GET request to the server's own API, as opposed to its OpenAI-compatible API. `path`
+    /// is relative to the base URL without its final `/v1`.
     pub(crate) async fn get_native(&self, path: &str) -> Result<Value, Error> {
         self.fetch(self.http.get(self.native_url(path))).await
     }
@@ -152,7 +162,8 @@ impl Client {
         self.fetch(self.http.post(self.native_url(path)).json(body)).await
     }
 
-    /// Some servers quote a key that they refuse.
+    /// Replaces the API key in `text` with a placeholder. This is needed because some servers quote
+    /// a rejected key in their error message.
     pub(crate) fn hide_key(&self, text: String) -> String {
         self.settings.secret().map(|secret| text.replace(&secret, "[key]")).unwrap_or(text)
     }

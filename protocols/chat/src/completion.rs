@@ -1,4 +1,5 @@
-//! What a model said, who it was, and what that cost.
+//! Defines a model's reply and its metadata: how the reply ended, which model wrote it, and what it
+//! cost.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,29 +10,31 @@ use crate::without_thoughts;
 /// A model's reply.
 #[derive(Clone, Debug, Default)]
 pub struct Completion {
-    /// The text as the server sent it. It may hold thoughts in tags.
+    /// The text as the server sent it. It may include the model's thoughts, in tags such as
+    /// `<think>`.
     pub content: String,
-    /// The thoughts, where the server sets them apart.
+    /// The model's thoughts, if the server sends them in a separate field.
     pub reasoning: String,
-    /// All that is known of the reply beside its text.
+    /// The information about the reply other than its text.
     pub metadata: Metadata,
 }
 
-/// All that is known of a reply beside its text.
+/// The information about a reply other than its text.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Metadata {
-    /// How it ended.
+    /// How the reply ended.
     pub finish: Finish,
-    /// Whether the model thought first: inline, in a field or out of sight.
+    /// Whether the model thought before it answered. The thoughts may be in the text, in a separate
+    /// field, or hidden by the server.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub thinking: bool,
-    /// Its token counts.
+    /// The token counts of the request and the reply.
     pub tokens: Tokens,
-    /// Its cost in US dollars, if the server gives it.
+    /// The cost of the request in US dollars, if the server reports it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
-    /// Who wrote it.
+    /// The model and server that wrote the reply.
     #[serde(flatten)]
     pub served: Served,
 }
@@ -40,12 +43,13 @@ pub struct Metadata {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Finish {
-    /// The model ended it.
+    /// The model finished the reply normally.
     #[default]
     Stop,
-    /// The request's token limit cut it off.
+    /// The reply was cut off by a token limit.
     Length,
-    /// It ran out of room that the request had not limited.
+    /// The reply was cut off although it had not reached a token limit of the request. This usually
+    /// means that the model's context was full.
     ContextFull,
     /// The model repeated itself until it was stopped.
     Loop,
@@ -55,7 +59,7 @@ pub enum Finish {
     Malformed,
 }
 
-/// Token counts, where the server gives them.
+/// The token counts of a request and its reply. A count is `None` if it is not known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tokens {
@@ -63,23 +67,23 @@ pub struct Tokens {
     pub prompt: Option<u64>,
     /// The tokens in the reply, thoughts included.
     pub completion: Option<u64>,
-    /// The part of `completion` that was thought. Most servers do not say, and it is then
-    /// estimated from the length of the text.
+    /// The number of tokens in `completion` that were thoughts. Most servers do not report this
+    /// number, and it is then estimated from the length of the text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub thinking: Option<u64>,
-    /// The part of `prompt` that the server had cached.
+    /// The number of tokens in `prompt` that the server had cached.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cached: Option<u64>,
 }
 
-/// Who wrote a reply, as far as its server says.
+/// The model and server that wrote a reply, as the server reports them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Served {
-    /// The model's name, which may differ from the one that was asked for.
+    /// The model's name, which may differ from the name in the request.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
-    /// The company to which a router passed the request.
+    /// The provider that ran the model, if a service such as OpenRouter passed the request on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub provider: Option<String>,
     /// The version of the server.
@@ -100,17 +104,18 @@ impl Completion {
         without_thoughts(&self.content)
     }
 
-    /// Returns the thoughts that can be seen, whether in a field or inline.
+    /// Returns the thoughts that the server sent, both from the separate field and from tags in the
+    /// text.
     pub fn thoughts(&self) -> String {
         self.reasoning.trim().to_owned() + &inline_thoughts(&self.content)
     }
 
-    /// Returns whether it has neither an answer nor thoughts that can be seen.
+    /// Returns whether the reply has neither an answer nor any visible thoughts.
     pub fn is_empty(&self) -> bool {
         self.answer().trim().is_empty() && self.thoughts().is_empty()
     }
 
-    /// Returns whether it looks like the noise of a broken server.
+    /// Returns whether the reply looks like the noise that a broken server sends, such as `GGGG`.
     pub fn is_garbled(&self) -> bool {
         match self.answer().trim() {
             "" => is_all_noise(&self.thoughts()),

@@ -1,19 +1,20 @@
-//! Failures that are not the model's, sorted by what can be done about them.
+//! Defines the failures of a request that are not the model's fault. They are classified by what
+//! the caller can do about them.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// Why a request gave no completion.
+/// The reason why a request returned no completion.
 #[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Error {
-    /// The server is healthy, but wants to be asked later.
+    /// The server works, but is overloaded or has a rate limit. Send the request again later.
     #[error("{cause}")]
     Busy {
-        /// How much later, if it said.
+        /// How long the server asked the client to wait, if it gave a time.
         wait: Option<Duration>,
-        /// The server's words.
+        /// The server's error message.
         cause: String,
     },
     /// The server may be broken. A restart or a wait could help.
@@ -22,13 +23,14 @@ pub enum Error {
     /// Nothing listens at the address.
     #[error("{0}")]
     Unreachable(String),
-    /// The server refused a field that the request can do without. Add the field to
-    /// [`Dialect::unsupported`](crate::Dialect::unsupported), and ask again.
+    /// The server refused an optional field of the request. Add the field to
+    /// [`Dialect::unsupported`](crate::Dialect::unsupported), and send the request again.
     #[error("{cause}")]
     Unsupported {
-        /// The name of the field, with its value if the server may accept another.
+        /// The name of the field. For a thinking field, this is the JSON of the field with its
+        /// value, because the server may accept a different value.
         field: String,
-        /// The server's words.
+        /// The server's error message.
         cause: String,
     },
     /// The server refused something else in the request, such as its constraint.
@@ -40,7 +42,7 @@ pub enum Error {
     /// The prompt or the reply does not fit in the model's context.
     #[error("{0}")]
     ContextFull(String),
-    /// The set-up is wrong, as with a wrong key. No request can succeed.
+    /// The configuration is wrong, for example the API key, so no request can succeed.
     #[error("{0}")]
     Fatal(String),
 }
@@ -51,7 +53,8 @@ impl Error {
         matches!(self, Self::Failed(_) | Self::Unreachable(_))
     }
 
-    /// Returns whether the request was given up while the model may have been at work.
+    /// Returns whether the request timed out. The model may have been working on it, so the request
+    /// may have used tokens.
     pub fn is_timeout(&self) -> bool {
         matches!(self, Self::Failed(cause) if cause.contains("timeout"))
     }
@@ -59,7 +62,8 @@ impl Error {
 
 impl From<reqwest::Error> for Error {
     fn from(error: reqwest::Error) -> Self {
-        // The causes between the first and the last only repeat those two.
+        // The message has only the outermost error and its root cause, because the errors between
+        // them add no information.
         let causes =
             std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
         let message = match causes.skip(1).last() {

@@ -1,7 +1,8 @@
-//! Reading an error response, to find out whose failure it is and what would mend it.
+//! Classifies a server's error response: whether the model or the server failed, and what would fix
+//! the problem.
 //!
-//! Routers and proxies pass on other servers' errors, so every known sign is looked for whatever
-//! the kind of server.
+//! Errors are recognized by known phrases and error codes, here called *signs*. Routers and proxies
+//! pass on the errors of other servers, so the signs of every kind of server are always checked.
 
 use std::time::{Duration, SystemTime};
 
@@ -11,8 +12,10 @@ use serde_json::Value;
 use crate::request::RequestBody;
 use crate::{Error, Finish, Settings};
 
+/// The maximum length of a server's message when it is quoted in an error.
 const MAX_QUOTE_BYTES: usize = 300;
 
+/// The signs that the server could not parse what its model wrote.
 const MALFORMED_SIGNS: [&str; 4] = [
     "failed to parse input at pos",
     "model produced output that does not match",
@@ -35,12 +38,12 @@ const NO_VISION_SIGNS: [&str; 3] =
 const NO_CREDIT_SIGNS: [&str; 2] = ["insufficient_quota", "credit balance is too low"];
 const DAILY_QUOTA_SIGNS: [&str; 4] = ["perday", "per day", "per-day", "daily"];
 
-/// An error as a server sent it, in a response of its own or within a stream.
+/// An error that a server sent, either as the whole response or as an event in a stream.
 pub(crate) struct ErrorBody<'a> {
     status: u64,
     headers: &'a HeaderMap,
     error: Value,
-    /// The error of the provider behind a router, or null.
+    /// The original error of the provider to which a router passed the request, or null.
     upstream: Value,
     message: String,
 }
@@ -54,7 +57,8 @@ impl<'a> ErrorBody<'a> {
             error["message"].as_str().or(error.as_str()).unwrap_or(whole).to_owned()
         };
         let message = format!("{} {}", message_of(&error, body), message_of(&upstream, raw));
-        // An error that comes after a 200 carries its own status.
+        // An error inside a successful HTTP response, such as a stream, has its real status in
+        // `code`.
         let own_status = error["code"].as_u64().filter(|_| status < 300);
         Self {
             status: own_status.unwrap_or(status.into()),
@@ -65,7 +69,8 @@ impl<'a> ErrorBody<'a> {
         }
     }
 
-    /// Returns how the reply ended, if the failure is the model's own.
+    /// Returns how the reply ended if the error describes a failure of the model, such as a
+    /// refusal. Returns `None` for any other error.
     pub fn model_failure(&self) -> Option<Finish> {
         let is_moderated = self.status == 403 && self.error["metadata"]["reasons"].is_array();
         if self.mentions(&MALFORMED_SIGNS) {
@@ -77,13 +82,14 @@ impl<'a> ErrorBody<'a> {
         }
     }
 
-    /// Returns what the model wrote if the server gives it, or else the server's words.
+    /// Returns the model's output if the error includes it, and otherwise the server's message.
     pub fn model_output(&self) -> String {
         let output = self.error["failed_generation"].as_str().filter(|text| !text.is_empty());
         output.map_or_else(|| self.cause(), str::to_owned)
     }
 
-    /// Sorts a failure that is not the model's.
+    /// Converts a failure that is not the model's into an [`Error`], with advice on how to fix it
+    /// where possible. `request` is used to find out which optional field the server refused.
     pub fn into_error(self, settings: &Settings, request: Option<&RequestBody>) -> Error {
         let cause = self.cause();
         let with_fix = |fix: &str| format!("{cause}; {fix}");
@@ -105,7 +111,8 @@ impl<'a> ErrorBody<'a> {
                 "the daily quota is used up, so resume when it is renewed, or raise it",
             )),
             _ if self.mentions(&CONTEXT_SIGNS) => Error::ContextFull(cause),
-            // llama-server and Ollama send this with status 500.
+            // This is checked before the status, because llama-server and Ollama report missing
+            // vision with status 500, which would otherwise be retried.
             _ if self.mentions(&NO_VISION_SIGNS) => {
                 Error::Fatal(with_fix("give the model its `mmproj`, or use one that sees images"))
             }
@@ -154,7 +161,7 @@ impl<'a> ErrorBody<'a> {
         format!("{} {}", param.unwrap_or(""), self.message).to_lowercase()
     }
 
-    /// Iterates over Google's structured details.
+    /// Iterates over the `details` array that Google's errors have.
     fn details(&self) -> impl Iterator<Item = &Value> {
         self.error["details"].as_array().into_iter().flatten()
     }
@@ -191,8 +198,9 @@ impl<'a> ErrorBody<'a> {
     }
 }
 
-/// Finds the error in a body. Google may wrap the body in an array, OpenRouter may put the error
-/// in a choice, and vLLM sends it bare.
+/// Returns the error object in a response body. It is usually under `error`. Google may wrap the
+/// body in an array, OpenRouter may put the error in `choices`, and vLLM sends the error object as
+/// the whole body.
 fn error_object(body: &str) -> Value {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     let places = [&json["error"], &json[0]["error"], &json["choices"][0]["error"]];

@@ -1,7 +1,8 @@
 //! A streaming client for OpenAI-compatible chat servers.
 //!
-//! Each call makes one request and never retries. A model's own failure, such as a refusal, is a
-//! [`Completion`] whatever its HTTP status. An [`Error`] is never the model's fault, and its
+//! Each call makes one request and never retries. The client separates the model's failures from
+//! all other failures. A failure of the model itself, such as a refusal to answer, is returned as a
+//! [`Completion`], whatever its HTTP status. An [`Error`] is never the model's fault, and its
 //! variant says what the caller can do about it.
 //!
 //! ```

@@ -1,17 +1,21 @@
-//! Telling words from the noise of a broken server, and from a model that is stuck in a loop.
+//! Detects two kinds of useless output: the noise that a broken server sends, such as `GGGG`, and
+//! the endless repetition of a model that is stuck in a loop.
 
-/// Sound text never has one letter this often in a row.
+/// A letter that occurs this many times in a row is noise. Normal text never has such a run.
 const MIN_LETTER_RUN: usize = 16;
 
-/// Sound text has long runs of a symbol in rules and padding, but none as long as this.
+/// A symbol that occurs this many times in a row is noise. The threshold is high because normal
+/// text has long runs of symbols in horizontal rules and padding.
 const MIN_SYMBOL_RUN: usize = 256;
 
+/// This many question marks or Unicode replacement characters in a row are noise.
 const MIN_QUESTION_MARK_RUN: usize = 4;
 
-/// A broken server repeats one token, which has at most this many characters.
+/// The length of the longest token that is looked for. A broken server typically repeats one token.
 const MAX_TOKEN_CHARS: usize = 16;
 
-/// Returns whether an answer is noise such as `GGGG`, or holds a burst such as `????`.
+/// Returns whether an answer consists of one repeated token, such as `GGGG`, or contains an
+/// abnormally long run of one character, such as `????`.
 pub(crate) fn has_noise(answer: &str) -> bool {
     let chars = Vec::from_iter(answer.trim().chars());
     let is_burst = |run: &[char]| match run[0] {
@@ -22,8 +26,9 @@ pub(crate) fn has_noise(answer: &str) -> bool {
     is_one_token_repeated(&chars) || chars.chunk_by(|a, b| a == b).any(is_burst)
 }
 
-/// Returns whether thoughts are noise and nothing else. They may draw a board with any
-/// character, so a burst within them proves nothing.
+/// Returns whether a model's thoughts consist of nothing but one repeated token. This is a narrower
+/// test than [`has_noise`], because a model may draw a board in its thoughts with long runs of any
+/// character.
 pub(crate) fn is_all_noise(thoughts: &str) -> bool {
     let chars = Vec::from_iter(thoughts.trim().chars());
     !chars.iter().any(|c| c.is_whitespace()) && is_one_token_repeated(&chars)
@@ -36,8 +41,8 @@ fn is_one_token_repeated(chars: &[char]) -> bool {
     })
 }
 
-/// Returns whether the text ends with one passage at least `min_repeats` times in a row, and
-/// those fill at least `min_bytes`.
+/// Returns whether the text ends with one passage that is repeated at least `min_repeats` times in
+/// a row. The repeats must together be at least `min_bytes` long.
 pub(crate) fn ends_in_loop(text: &str, min_repeats: usize, min_bytes: usize) -> bool {
     const MAX_PASSAGE_BYTES: usize = 4096;
     let bytes = text.as_bytes();

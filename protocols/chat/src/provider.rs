@@ -1,4 +1,5 @@
-//! The kinds of server, with the address and the variables that each has by convention.
+//! Lists the known kinds of server, each with its default address and the environment variables
+//! that configure it.
 
 use reqwest::Url;
 use schemars::JsonSchema;
@@ -48,7 +49,7 @@ pub enum Provider {
 }
 
 impl Provider {
-    /// Returns the code that speaks to this kind of server.
+    /// Returns the [`Backend`] that handles this kind of server.
     pub fn backend(self) -> &'static dyn Backend {
         match self {
             Self::OpenAi | Self::Google | Self::Other => &OpenAi,
@@ -61,7 +62,7 @@ impl Provider {
         }
     }
 
-    /// Returns the address that it has unless the user gives another.
+    /// Returns the provider's default base URL, or `None` if the user must always give an address.
     pub fn default_url(self) -> Option<Url> {
         let url = match self {
             Self::OpenAi => "https://api.openai.com/v1",
@@ -76,39 +77,44 @@ impl Provider {
         url.parse().ok()
     }
 
-    /// Returns whether it is a paid service, which needs a key and takes many requests at once.
+    /// Returns whether the provider is a paid service, which needs an API key and accepts many
+    /// requests at once.
     pub fn is_hosted(self) -> bool {
         matches!(self, Self::OpenAi | Self::Anthropic | Self::Google | Self::OpenRouter)
     }
 
-    /// Returns its name in a manifest.
+    /// Returns the provider's name as it is written in a configuration file, such as `openai`.
     pub fn name(self) -> &'static str {
         self.into()
     }
 
-    /// Returns the names of all that have a default address.
+    /// Returns the names of all providers that have a default address.
     pub fn names() -> impl Iterator<Item = &'static str> {
         Self::VARIANTS.iter().filter(|it| it.default_url().is_some()).map(|it| it.name())
     }
 
-    /// Returns the name of the variable that holds its key, such as `OPENAI_API_KEY`.
+    /// Returns the name of the environment variable for the provider's API key, such as
+    /// `OPENAI_API_KEY`.
     pub fn key_variable(self) -> String {
         format!("{}_API_KEY", self.name().to_uppercase())
     }
 
-    /// Returns the name of the variable that holds its address, such as `OPENAI_BASE_URL`.
+    /// Returns the name of the environment variable for the provider's address, such as
+    /// `OPENAI_BASE_URL`.
     pub fn url_variable(self) -> String {
         format!("{}_BASE_URL", self.name().to_uppercase())
     }
 
-    /// Returns the hosted provider that owns this address.
+    /// Returns the paid service whose default address has the same origin as `url`, if there is
+    /// one.
     pub fn hosting(url: &Url) -> Option<Self> {
         let owns = |it: &Self| it.default_url().is_some_and(|own| own.origin() == url.origin());
         Self::VARIANTS.iter().copied().filter(|it| it.is_hosted()).find(owns)
     }
 
-    /// Finds the kind of the client's server from its settings, its address, or else a page that
-    /// only one program has.
+    /// Detects the kind of the client's server. This uses the client's settings if they name a
+    /// provider, or else the address if it belongs to a paid service. Otherwise it queries the
+    /// server for the endpoints that identify each kind.
     pub async fn detect(client: &Client) -> Self {
         if let Some(known) = client.settings.provider.or(Self::hosting(&client.endpoint)) {
             return known;

@@ -1,4 +1,4 @@
-//! A question for a model, and the body that asks it in a server's own way.
+//! Defines a chat request, and builds its JSON body in the form that a particular server accepts.
 
 use std::collections::BTreeSet;
 
@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{Dialect, Provider, Settings, Thinking, TokenField};
 
+/// If an error message has one of these words, it may be about a thinking field.
 const THINKING_WORDS: &[&str] = &[
     "thinking",
     "think",
@@ -18,29 +19,33 @@ const THINKING_WORDS: &[&str] = &[
     "chat_template_kwargs",
     "enable_thinking",
 ];
+/// If an error message has one of these words, it is about the request's constraint.
 const CONSTRAINT_WORDS: &[&str] =
     &["response_format", "json_schema", "json_object", "schema", "grammar"];
 
-/// One message from the user, with no history.
+/// A request to a model. It consists of a single user message, with no conversation history.
 #[derive(Clone, Default)]
 pub struct ChatRequest<'a> {
-    /// A PNG in base64.
+    /// The picture to show, as a PNG file encoded in base64.
     pub image: Option<&'a str>,
-    /// The words after the image.
+    /// The text of the message. It is sent after the picture.
     pub text: &'a str,
-    /// `None` leaves the temperature to the server.
+    /// The sampling temperature, or `None` for the server's default.
     pub temperature: Option<f64>,
-    /// The most tokens in the reply, thoughts included. `None` allows all that the context holds.
+    /// The maximum number of tokens in the reply, including thoughts. With `None`, the reply may
+    /// fill the model's context.
     pub max_tokens: Option<u32>,
-    /// `None` leaves it to the server whether the model thinks.
+    /// How much the model should think, or `None` for the server's default.
     pub thinking: Option<Thinking>,
-    /// The most tokens of thought, for a server that can limit them by themselves.
+    /// The maximum number of tokens for thoughts. It is ignored if the server cannot limit thoughts
+    /// separately from the answer.
     pub thinking_budget: Option<u32>,
-    /// A field of the request that constrains the reply.
+    /// The name and value of a request field that forces the reply into a format (constrained
+    /// decoding), such as the result of [`schema_field`].
     pub constraint: Option<(&'static str, Value)>,
 }
 
-/// Returns the field of a request that asks for a reply of this JSON schema.
+/// Returns the name and value of the request field that makes the reply match a JSON schema.
 pub fn schema_field(schema: &Value) -> (&'static str, Value) {
     let named = json!({ "name": "answer", "strict": true, "schema": schema });
     ("response_format", json!({ "type": "json_schema", "json_schema": named }))
@@ -48,9 +53,9 @@ pub fn schema_field(schema: &Value) -> (&'static str, Value) {
 
 /// A part of a request that is left out or replaced once its server has refused it.
 pub struct OptionalField {
-    /// Its name in [`Dialect::unsupported`].
+    /// The name under which the field is listed in [`Dialect::unsupported`].
     name: String,
-    /// The words by which an error message names it.
+    /// The words that identify this field in a server's error message.
     keywords: &'static [&'static str],
     /// The object that is merged into the body.
     json: Value,
@@ -61,20 +66,23 @@ impl OptionalField {
         Self { name: name.to_owned(), keywords, json }
     }
 
-    /// A model may take one way to ask for thought and refuse another, so the name has the value.
+    /// Creates a field that requests thinking. The field's name is its whole JSON, including the
+    /// value, because a model may refuse one thinking setting and accept another.
     fn thinking(json: Value) -> Self {
         Self { name: json.to_string(), keywords: THINKING_WORDS, json }
     }
 }
 
 impl Dialect {
-    /// Returns the refused fields that concern a user who asks for this much thought. They
-    /// include `thinking` if the server has refused every way to ask for it.
+    /// Returns the refused fields that affect a user with this `thinking` setting. Thinking fields
+    /// for other settings are left out. If the server has refused every way to request this
+    /// setting, the result also has the name `thinking`.
     pub fn unsupported_for(&self, thinking: Option<Thinking>) -> BTreeSet<String> {
         let forms = thinking.into_iter().flat_map(|it| self.provider.backend().thinking_fields(it));
         let own_forms = BTreeSet::from_iter(forms.map(|it| OptionalField::thinking(it).name));
         let mut fields = self.unsupported.clone();
-        // A resumed run begins with the names of all users, so `thinking` may be another's.
+        // When a run is resumed, `unsupported` is restored from this method's earlier results for
+        // all users of the server. So the name `thinking` may be there because of another user.
         let is_of_thinking = |name: &str| name == "thinking" || name.starts_with('{');
         fields.retain(|name| !is_of_thinking(name) || own_forms.contains(name));
         if !own_forms.is_empty() && own_forms.is_subset(&fields) {
@@ -84,9 +92,10 @@ impl Dialect {
     }
 }
 
+/// The JSON body of a request, with the information needed to interpret an error about it.
 pub(crate) struct RequestBody {
     pub json: Value,
-    /// The optional fields that `json` has.
+    /// The optional fields that were included in `json`.
     optional: Vec<OptionalField>,
     is_constrained: bool,
 }
@@ -122,7 +131,8 @@ impl RequestBody {
         merge(&mut json, &dialect.defaults.clone().into());
         optional.iter().for_each(|field| merge(&mut json, &field.json));
         if let Some(limit) = request.max_tokens {
-            // The limit bounds what the user pays, so it is renamed but never left out.
+            // The token limit caps what the user pays, so it is never left out. If the server has
+            // refused its first name, it is sent under the second.
             let [first, second] = token_fields(limit, settings, dialect);
             if is_supported(&first) {
                 merge(&mut json, &first.json);
@@ -138,22 +148,24 @@ impl RequestBody {
         Self { json, optional, is_constrained: request.constraint.is_some() }
     }
 
-    /// Returns the optional field that an error message names first. A message that names the
-    /// constraint is about the constraint, whatever else it names.
+    /// Returns the name of the first optional field that an error message mentions. Returns `None`
+    /// if the message mentions the request's constraint, because the error is then taken to be
+    /// about the constraint.
     pub fn optional_field_named_in(&self, message: &str) -> Option<String> {
         let words = || message.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         if self.is_constrained && words().any(|word| CONSTRAINT_WORDS.contains(&word)) {
             return None;
         }
         let named_by = |word| self.optional.iter().find(|field| field.keywords.contains(&word));
-        // "Thinking does not allow a temperature" is about the temperature, so the words for
-        // thinking count last.
+        // A thinking field is chosen only if no other field is mentioned. For example, "Thinking
+        // does not allow a temperature" is about the temperature.
         let field = words().filter_map(named_by).min_by_key(|it| it.keywords == THINKING_WORDS)?;
         Some(field.name.clone())
     }
 }
 
-/// With the image first, a retry with other words reuses the server's encoding of it.
+/// Returns the content of the message. The image comes before the text, so that the server can
+/// reuse its cached encoding of the image when a retry changes only the text.
 fn content(request: &ChatRequest) -> Value {
     match request.image {
         None => json!(request.text),
@@ -164,13 +176,14 @@ fn content(request: &ChatRequest) -> Value {
     }
 }
 
-/// Returns the limit under each of its names, in the order in which they are tried.
+/// Returns the token limit as a field under each of its two names, in the order in which they are
+/// tried.
 fn token_fields(limit: u32, settings: &Settings, dialect: &Dialect) -> [OptionalField; 2] {
     let field = |names: &'static [&'static str]| {
         OptionalField::new(names[0], names, json!({ names[0]: limit }))
     };
     let mut fields = [field(&["max_tokens"]), field(&["max_completion_tokens"])];
-    // Ollama ignores the second name without an error, which would lose the limit.
+    // Ollama ignores `max_completion_tokens` without an error, so the reply would have no limit.
     let knows_both = dialect.provider != Provider::Ollama;
     if settings.token_field == TokenField::MaxCompletionTokens && knows_both {
         fields.reverse();
@@ -178,7 +191,8 @@ fn token_fields(limit: u32, settings: &Settings, dialect: &Dialect) -> [Optional
     fields
 }
 
-/// Lays `more` over `json`, and keeps the other keys of an object that both have.
+/// Merges `more` into `json`. Two objects are merged key by key, and any other value in `json` is
+/// replaced.
 fn merge(json: &mut Value, more: &Value) {
     match (json, more) {
         (Value::Object(own), Value::Object(more)) => merge_objects(own, more),

@@ -1,4 +1,5 @@
-//! Building a completion from a response, whether that is one JSON object or a stream of them.
+//! Builds a [`Completion`] from a server's response, which is either one JSON object or a stream of
+//! server-sent events.
 
 use std::time::Duration;
 
@@ -12,44 +13,53 @@ use crate::noise::ends_in_loop;
 use crate::request::RequestBody;
 use crate::{ChatRequest, Client, Completion, Dialect, Error, Finish, Settings, Tokens};
 
-/// The limit on the text of a reply, on a body that is no stream, and on one event of a stream.
+/// The maximum size of the text of a reply. It also limits a response body that is not streamed,
+/// and each event of a stream.
 pub(crate) const MAX_REPLY_BYTES: usize = 8 << 20;
 
-/// No context holds this many tokens, so only a broken server sends as many events.
+/// The maximum number of events in a stream. An event normally has at least one token, and no
+/// model's context holds this many tokens, so only a broken server reaches this limit.
 const MAX_EVENTS: u64 = 4 << 20;
 
-/// A token has at least one byte, apart from a few special ones. More tokens than bytes, by this
-/// margin, were spent on thoughts that the server hides.
+/// The margin, in tokens, for detecting thoughts that the server hides. Almost every token produces
+/// at least one byte of text. So if a reply's token count exceeds its length in bytes by more than
+/// this margin, the other tokens must have been hidden thoughts.
 const HIDDEN_THOUGHT_MARGIN: u64 = 128;
 
-/// No server has a smaller context than this.
+/// The smallest context size that any server is assumed to have. If a prompt and its cut-off reply
+/// have fewer tokens than this, the cause was a token limit and not a full context.
 const MIN_CONTEXT_TOKENS: u64 = 256;
 
-/// Ollama stops a model that has repeated one token this often, and gives no finish reason.
+/// The number of repeats of one token after which Ollama stops a model. Ollama then sends no finish
+/// reason, so the repeats are the only sign of what happened.
 const OLLAMA_MAX_REPEATS: usize = 30;
 
-/// A reply that was cut off was in a loop if it ends with this many repeats of one passage.
+/// A reply counts as being in a loop if it ends with at least this many repeats of one passage.
 const MIN_LOOP_REPEATS: usize = 4;
+/// The minimum total length of those repeats.
 const MIN_LOOP_BYTES: usize = 1024;
 
-/// A reply that is still arriving is given up once it has been in a loop for this long. It would
-/// otherwise go on until its context is full, which can take hours.
+/// How long a streamed reply may stay in a loop before the client ends the request. The reply would
+/// otherwise continue until the context is full, which can take hours.
 const LOOP_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A model can think its way out of a short loop, so thoughts get more room and more time.
+/// Replaces `MIN_LOOP_BYTES` while the model is thinking. It is higher, because a model that
+/// repeats itself in its thoughts may still recover.
 const MIN_THOUGHT_LOOP_BYTES: usize = 8192;
+/// Replaces `LOOP_TIMEOUT` while the model is thinking, and is longer for the same reason.
 const THOUGHT_LOOP_TIMEOUT: Duration = Duration::from_secs(180);
 
-/// How far a reply has come.
+/// The progress of a reply that is still arriving.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Progress {
-    /// The pieces of text so far. Most servers send one for each token.
+    /// The number of events with text so far. This is about the number of tokens, because most
+    /// servers send one event for each token.
     pub tokens: u64,
     /// Whether the model has not yet begun its answer.
     pub thinking: bool,
 }
 
-/// Reads a whole response with no request made, for tests and fuzzers.
+/// Parses a complete response body without making a request. This is for tests and fuzzers.
 pub fn parse_response(status: u16, is_stream: bool, body: &[u8]) -> Result<Completion, Error> {
     let content_type = if is_stream { "text/event-stream" } else { "application/json" };
     let headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(content_type))]);
@@ -61,12 +71,14 @@ pub fn parse_response(status: u16, is_stream: bool, body: &[u8]) -> Result<Compl
     reader.finish(&request)
 }
 
+/// Builds a completion from the chunks of a response body, as they arrive.
 pub(crate) struct ResponseReader<'a> {
     client: &'a Client,
     sent: &'a RequestBody,
     status: u16,
     headers: HeaderMap,
-    /// This is `None` for a body that is no stream, which is collected in `body` instead.
+    /// The decoder for a streamed response. If the response is not streamed, this is `None`, and
+    /// the bytes are collected in `body`.
     decoder: Option<SseDecoder>,
     body: Vec<u8>,
     completion: Completion,
@@ -79,7 +91,8 @@ pub(crate) struct ResponseReader<'a> {
 
 impl<'a> ResponseReader<'a> {
     pub fn new(client: &'a Client, sent: &'a RequestBody, status: u16, headers: HeaderMap) -> Self {
-        // Some servers ignore `stream`, and send one object.
+        // The content type decides how the body is read, because some servers ignore `stream` in
+        // the request and send a single JSON object.
         let content_type = headers.get(CONTENT_TYPE).map_or(&[][..], HeaderValue::as_bytes);
         let is_stream = status < 300 && content_type.starts_with(b"text/event-stream");
         let limit = MAX_REPLY_BYTES.try_into().expect("the limit is not zero");
@@ -99,8 +112,9 @@ impl<'a> ResponseReader<'a> {
         }
     }
 
-    /// Takes the next bytes of the body, and returns whether they show that the model is at
-    /// work. Comments and blank lines, which only keep the connection open, do not.
+    /// Processes the next bytes of the body, and returns whether they show that the model is still
+    /// working. Stream comments and blank lines do not show that, because servers send them only to
+    /// keep the connection open.
     pub fn push(&mut self, mut bytes: &[u8]) -> Result<bool, Error> {
         let events_before = self.events;
         if self.decoder.is_none() {
@@ -127,7 +141,8 @@ impl<'a> ResponseReader<'a> {
         self.is_done
     }
 
-    /// Returns whether the reply is whole, although its token counts may be still to come.
+    /// Returns whether the server has marked the reply as finished. The token counts may still
+    /// follow.
     pub fn has_finish_reason(&self) -> bool {
         self.finish.is_some()
     }
@@ -140,7 +155,8 @@ impl<'a> ResponseReader<'a> {
         Progress { tokens: self.text_events, thinking: self.completion.answer().trim().is_empty() }
     }
 
-    /// Returns how long the loop that the reply is in may go on, or `None` if it is in none.
+    /// If the reply is currently repeating itself, returns how long it may go on doing so.
+    /// Otherwise returns `None`.
     pub fn loop_timeout(&self) -> Option<Duration> {
         let is_looping = |min_bytes| ends_in_loop(self.latest_text(), MIN_LOOP_REPEATS, min_bytes);
         match self.progress().thinking {
@@ -149,14 +165,16 @@ impl<'a> ResponseReader<'a> {
         }
     }
 
+    /// Ends a reply that is stuck in a loop, without waiting for the server.
     pub fn give_up_loop(&mut self) {
-        // The server's counts would come only at the end of the reply.
+        // The server sends its token counts only at the end of a reply, so the number of events
+        // with text is used instead.
         self.completion.metadata.tokens.completion.get_or_insert(self.text_events);
         self.finish = Some(Finish::Loop);
         self.is_done = true;
     }
 
-    /// Returns the completion, once the body has ended.
+    /// Returns the completion. Call this when no more of the body will be read.
     pub fn finish(mut self, request: &ChatRequest) -> Result<Completion, Error> {
         let is_stream = self.decoder.is_some();
         if is_stream {
@@ -206,7 +224,8 @@ impl<'a> ResponseReader<'a> {
         if self.is_done || data.trim().is_empty() {
             return Ok(());
         }
-        // Going on without an event would change the text, and perhaps the move.
+        // An event that cannot be parsed fails the request. Skipping the event would leave a gap in
+        // the text, which could change the answer.
         let json: Value = serde_json::from_str(data).map_err(|error| {
             Error::Failed(format!("an event of the stream is no JSON: {error}"))
         })?;
@@ -220,7 +239,9 @@ impl<'a> ResponseReader<'a> {
         let Some(finish) = error.model_failure() else {
             return Err(error.into_error(&self.client.settings, Some(self.sent)));
         };
-        // The server's words are kept for the record, but must not pass for a reply that was cut off.
+        // If the model wrote nothing, the server's message is used as the reply, so that it is
+        // recorded. This is not done after a token limit, where the message would be mistaken for
+        // the start of a reply that was cut off.
         if self.completion.content.is_empty() && finish != Finish::Length {
             self.completion.content = error.model_output();
         }
@@ -229,7 +250,8 @@ impl<'a> ResponseReader<'a> {
         Ok(())
     }
 
-    /// Adds a whole response or one event, whose text is under `key` in its first choice.
+    /// Adds the text and metadata of a complete response or of one stream event. The text is in
+    /// `choices[0]`, under `key`.
     fn add_object(&mut self, json: &Value, key: &str) {
         let choice = &json["choices"][0];
         let bytes_before = self.text_bytes();
@@ -261,7 +283,8 @@ impl<'a> ResponseReader<'a> {
 
     fn add_text(&mut self, message: &Value) {
         let Completion { content, reasoning, .. } = &mut self.completion;
-        // Some servers send the same thoughts under both names.
+        // Only one of these two fields is used, because some servers send the same thoughts in
+        // both.
         let thoughts = ["reasoning_content", "reasoning"].map(|key| text_of(&message[key]));
         reasoning.extend(thoughts.into_iter().find(|text| !text.is_empty()));
         // Mistral nests its thoughts in the parts of the content.
@@ -286,13 +309,16 @@ impl<'a> ResponseReader<'a> {
         prompt.unwrap_or(0).saturating_add(completion.unwrap_or(0))
     }
 
-    /// Ollama makes room in a full context by dropping the start of it, which is the question.
+    /// Returns whether the prompt and the reply together are larger than the context. Ollama
+    /// reports no error in that case. It discards the start of the context, which is the question,
+    /// and goes on.
     fn has_outgrown_context(&self) -> bool {
         let Dialect { context, .. } = self.client.dialect;
         context.is_some_and(|context| self.total_tokens() > context)
     }
 
-    /// Servers say `length` both for the request's limit and for a full context.
+    /// Works out why a reply was cut off. Servers give the finish reason `length` both for the
+    /// request's token limit and for a full context, so the token counts must decide.
     fn cause_of_cut_off(&self, request: &ChatRequest) -> Finish {
         let written = self.completion.metadata.tokens.completion;
         // Some servers stop a few tokens short of the limit.
@@ -319,7 +345,7 @@ fn has_error(json: &Value) -> bool {
         || choice["finish_reason"] == "error"
 }
 
-/// Text comes as a string, or as a list of parts.
+/// Returns the text of a message field, which may be a string or an array of parts.
 fn text_of(value: &Value) -> String {
     match value {
         Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
@@ -330,7 +356,8 @@ fn text_of(value: &Value) -> String {
 fn tokens(usage: &Value) -> Tokens {
     let prompt = usage["prompt_tokens"].as_u64();
     let counted = usage["completion_tokens"].as_u64();
-    // Gemini counts thoughts in the total alone.
+    // Gemini includes thoughts in `total_tokens` but not in `completion_tokens`, so their number is
+    // computed from the difference.
     let rest = usage["total_tokens"].as_u64().zip(prompt).map(|(all, it)| all.saturating_sub(it));
     let uncounted = rest.zip(counted).map(|(rest, it)| rest.saturating_sub(it));
     let reported = usage["completion_tokens_details"]["reasoning_tokens"].as_u64();
@@ -342,15 +369,18 @@ fn tokens(usage: &Value) -> Tokens {
     }
 }
 
-/// With the user's own key at a provider, OpenRouter's `cost` is only its fee.
+/// Returns the cost of a request in US dollars, if the server reports it. If an OpenRouter user has
+/// their own key for the provider (`is_byok`), `cost` is only OpenRouter's fee, so the provider's
+/// charge is added.
 fn cost(usage: &Value) -> Option<f64> {
     let upstream = usage["cost_details"]["upstream_inference_cost"].as_f64();
     let upstream = upstream.filter(|_| usage["is_byok"] == true).unwrap_or(0.0);
     Some(usage["cost"].as_f64()? + upstream).filter(|&cost| cost >= 0.0)
 }
 
-/// LM Studio under a schema, and llama-server under a grammar, may put the whole answer in the
-/// field for thoughts.
+/// Moves a JSON object from the thoughts to the answer, if the answer is empty. LM Studio with a
+/// JSON schema, and llama-server with a grammar, may put the whole answer in the field for
+/// thoughts.
 fn recover_misplaced_answer(completion: &mut Completion) {
     let is_object = serde_json::from_str::<Map<String, Value>>(&completion.reasoning).is_ok();
     if is_object && completion.content.trim().is_empty() {
@@ -358,7 +388,8 @@ fn recover_misplaced_answer(completion: &mut Completion) {
     }
 }
 
-/// Notes whether the model thought, and estimates the tokens of thought if the server gave none.
+/// Sets whether the model thought, and estimates the number of thinking tokens if the server did
+/// not report it.
 fn count_thoughts(completion: &mut Completion) {
     const BYTES_PER_TOKEN: u64 = 3;
     let thought_bytes = completion.thoughts().len() as u64;

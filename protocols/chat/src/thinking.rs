@@ -1,4 +1,5 @@
-//! Asking a model to think, and finding the thoughts that a server leaves in a reply.
+//! Defines the levels of thinking that a model can be asked for, and separates a model's thoughts
+//! from its answer when both are in the text of a reply.
 
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
@@ -21,12 +22,13 @@ pub enum Thinking {
 }
 
 impl Thinking {
-    /// Returns its name in a manifest.
+    /// Returns the level's name as it is written in a configuration file, such as `high`.
     pub fn name(self) -> &'static str {
         self.into()
     }
 
-    /// Returns the effort that it names, unless it is only on or off.
+    /// Returns the level as a value for `reasoning_effort`, or `None` for `Off` and `On`, which
+    /// name no particular effort.
     pub(crate) fn effort(self) -> Option<&'static str> {
         (!matches!(self, Self::Off | Self::On)).then(|| self.name())
     }
@@ -55,8 +57,8 @@ const ANSWER_TAGS: [(&str, &str); 3] = [
     ("<|begin_of_solution|>", "<|end_of_solution|>"),
 ];
 
-/// Returns a reply without the thoughts in it. Some templates open the thoughts themselves, so a
-/// closing tag may come without an opening one.
+/// Returns the text of a reply without the model's thoughts. A closing tag counts even without an
+/// opening tag, because some chat templates put the opening tag in the prompt.
 pub fn without_thoughts(content: &str) -> &str {
     let answer = THOUGHT_TAGS.iter().fold(content, |text, (open, close)| {
         let after = text.rsplit_once(close).map_or(text, |(_, after)| after);
@@ -68,8 +70,8 @@ pub fn without_thoughts(content: &str) -> &str {
     })
 }
 
-/// Returns the text that [`without_thoughts`] leaves out, with no tags. It is blank for the empty
-/// pair of tags that a model writes when its thinking is off.
+/// Returns the thoughts that [`without_thoughts`] removes, without their tags. The result is empty
+/// if the reply has only an empty pair of tags, which some models write when thinking is off.
 pub(crate) fn inline_thoughts(content: &str) -> String {
     let answer = without_thoughts(content);
     if answer.len() == content.len() {

@@ -1,4 +1,4 @@
-//! The command line of a managed llama-server.
+//! Builds the command line of a llama-server that the runner starts.
 
 use std::process::Stdio;
 
@@ -8,12 +8,18 @@ use tokio::process::Command;
 use super::outside_settings;
 use crate::plan::{CONTEXT_FLAGS, Model};
 
+/// The default context size in tokens, for each slot (each request that is served at once).
 const CONTEXT_PER_SLOT: u32 = 8192;
+/// The default context size per slot for a model that thinks, whose replies are much longer.
 const THINKING_CONTEXT_PER_SLOT: u32 = 32_768;
 
-/// This keeps a board's encoding through a health probe. The default of 8 GiB looks like a leak.
+/// The size of the server's prompt cache. It is large enough that an encoded board picture stays
+/// cached while a health probe runs. With llama-server's default of 8 GiB, the server's memory use
+/// would keep growing and look like a leak.
 const PROMPT_CACHE_MIB: u32 = 256;
 
+/// Returns the command that serves `model` on `port` under the model name `alias`. The default
+/// flags are added only if the user's `args` do not set them.
 pub fn build(model: &Model, port: u16, alias: &str, thinks: bool) -> Result<Command, Error> {
     let mut managed = model.managed().expect("only a managed server is started").clone();
     let context = if thinks { THINKING_CONTEXT_PER_SLOT } else { CONTEXT_PER_SLOT };

@@ -1,4 +1,5 @@
-//! One llama-server process, from its start to the proof that it is gone.
+//! Starts a llama-server process, waits until it has loaded its model, and later stops it and
+//! confirms that it has ended.
 
 mod command;
 mod outside_settings;
@@ -18,25 +19,32 @@ use super::spawn_env::SpawnEnv;
 use crate::process::{Capture, Drain, Group};
 use crate::text::indented;
 
+/// The number of ports to try, if other programs keep taking the chosen port first.
 const MAX_PORT_TRIES: u32 = 5;
+/// The pause between two requests that ask a starting server whether it has loaded its model.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// The time limit for each of those requests.
 const POLL_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// With a request open, or after SIGSTOP, the server ignores SIGTERM.
+/// How long the server gets to exit after SIGTERM, before it is killed. The wait is short because
+/// the server ignores SIGTERM while it has a request open or is suspended.
 const STOP_GRACE: Duration = Duration::from_secs(1);
 
-/// Dropping this ends the process.
+/// A running llama-server. Dropping this value stops the process.
 pub struct LlamaProcess {
     pub endpoint: String,
-    /// Nothing is sent on this channel: the owning task ends the process when it closes.
+    /// Keeps the process alive. Nothing is ever sent on this channel. When the sender is dropped,
+    /// the `owner` task stops the process.
     keep_alive: oneshot::Sender<()>,
     owner: JoinHandle<ExitReport>,
 }
 
-/// What is known of a process that was told to stop, or ended by itself.
+/// The outcome of a process that was stopped, or that ended by itself.
 pub struct ExitReport {
+    /// Whether the process has ended. This is `false` if it survived even SIGKILL.
     pub is_gone: bool,
-    /// How it ended, with the end of its log. This completes "The process ...".
+    /// How the process ended, followed by the end of its log. The text is worded to follow "The
+    /// process", as in "was stopped".
     pub description: String,
 }
 
@@ -52,7 +60,8 @@ impl From<Error> for StartError {
 }
 
 impl LlamaProcess {
-    /// Returns once the server has loaded, and has proved to be this very process.
+    /// Starts the server, and waits until it has loaded its model. This also verifies that the
+    /// program that answers on the port is the process that was started.
     pub async fn start(user: &ModelUser, thinks: bool, env: &SpawnEnv) -> Result<Self, Error> {
         for _ in 0..MAX_PORT_TRIES {
             match Self::start_on_free_port(user, thinks, env).await {
@@ -77,13 +86,15 @@ impl LlamaProcess {
         let model = &user.model;
         let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
         let port = free.map_err(|error| Error::Failed(format!("no port is free: {error}")))?.port();
-        // Only the child is told this name, so only the child can answer with it.
+        // The model gets a random name that only the new process knows. A server that lists this
+        // name therefore cannot be another program on the same port.
         let alias = format!("aireversi-{:016x}", RandomState::new().hash_one(port));
         let mut command = command::build(model, port, &alias, thinks)?;
         env.hide_keys(&mut command, None);
         let log = env.logs.as_ref().map(|logs| logs.join(format!("{}.server.log", user.name)));
         let (keep_alive, dropped) = oneshot::channel();
-        // A child dies with the thread that started it, so it is started on the one that lasts.
+        // A child process is killed when the thread that started it ends. So the server is started
+        // on the main thread, which lasts for the whole run.
         let owner = env.main_runtime.spawn(own(command, Capture { log, secret: None }, dropped));
         let process = Self { endpoint: format!("http://127.0.0.1:{port}/v1"), keep_alive, owner };
 
@@ -124,7 +135,8 @@ impl LlamaProcess {
     }
 }
 
-/// The one task that owns the process.
+/// Runs the process until it exits or the sender of `dropped` is dropped, and collects its output.
+/// This task is the only owner of the process.
 async fn own(mut command: Command, capture: Capture, dropped: oneshot::Receiver<()>) -> ExitReport {
     let mut group = match Group::spawn(&mut command) {
         Ok(group) => group,

@@ -1,5 +1,8 @@
-//! llama.cpp also takes settings from two files and from the environment. They would change
-//! results without being in the record, so a managed server gets only those for its hardware.
+//! Keeps settings from outside the manifest away from a llama-server that the runner starts.
+//!
+//! Besides its command line, llama.cpp reads settings from environment variables and from two
+//! config files. Such settings could change the results without being saved in the run folder. So
+//! only the settings that choose the hardware are allowed through.
 
 use std::path::{Path, PathBuf};
 use std::sync::Once;
@@ -10,15 +13,18 @@ use tokio::process::Command;
 const SYSTEM_FILE: &str = "/etc/llama.cpp/config.ini";
 const USER_FILE: &str = "llama.cpp/config.ini";
 
-/// llama.cpp looks for the user's file in this folder instead, and finds none.
+/// The value given to `XDG_CONFIG_HOME` to hide the user's config file. llama.cpp then looks for
+/// the file in this folder, which does not exist.
 const MISSING_FOLDER: &str = "/nonexistent";
 
 const VARIABLE_PREFIX: &str = "LLAMA_ARG_";
 
-/// These variables act as flags too, although they lack the prefix.
+/// The variables that llama.cpp reads as settings although they do not start with
+/// `VARIABLE_PREFIX`.
 const OTHER_VARIABLES: [&str; 2] = ["LLAMA_API_KEY", "LLAMA_CHAT_TEMPLATE_KWARGS"];
 
-/// The settings that say only where a model computes, by each name that a file may use.
+/// The settings that only choose the hardware that a model runs on. The list has both the long and
+/// the short names, because a config file may use either.
 const HARDWARE_SETTINGS: [&str; 22] = [
     "threads",
     "t",
@@ -44,8 +50,11 @@ const HARDWARE_SETTINGS: [&str; 22] = [
     "numa",
 ];
 
-/// Keeps the user's file and variables from the command. The system's file cannot be hidden, so
-/// this fails if that sets something that the command's flags do not replace.
+/// Hides the user's config file and llama.cpp's environment variables from `command`, except for
+/// the variables that choose the hardware.
+///
+/// The system's config file cannot be hidden. So this fails if that file has a setting that is not
+/// about hardware, and that the command's own flags do not override.
 pub fn exclude(command: &mut Command) -> Result<(), Error> {
     let variables = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     let mut ignored = Vec::from_iter(variables.filter(|name| {
@@ -82,7 +91,8 @@ fn user_file() -> Option<PathBuf> {
     Some(folder.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join(Path::new(USER_FILE)))
 }
 
-/// A setting may be named as a flag or as a variable.
+/// Converts the name of a setting to a common form, so that the flag `--top-k` and the variable
+/// `LLAMA_ARG_TOP_K` both become `top-k`.
 fn flag_name(setting: &str) -> String {
     setting
         .trim_start_matches(VARIABLE_PREFIX)
@@ -95,8 +105,9 @@ fn is_for_hardware(setting: &str) -> bool {
     HARDWARE_SETTINGS.contains(&flag_name(setting).trim_start_matches("no-"))
 }
 
-/// Returns the first key of a config file that matters and is not among the flags. llama.cpp
-/// reads only the keys before the first section, and those under `[*]`.
+/// Returns the first key in the config file `ini` that could change results and is not overridden
+/// by `flags`. llama.cpp reads only the keys before the first section and those under `[*]` or
+/// `[default]`, so other sections are ignored.
 fn unrecorded_setting<'a>(ini: &'a str, flags: &[&str]) -> Option<&'a str> {
     let mut is_read = true;
     let keys = ini.lines().map(str::trim).filter_map(|line| {

@@ -2,9 +2,10 @@
 //! `D3`, and a *claim* is a statement that a value is the answer. A *cue* is a phrase in
 //! `cues.toml`. Names such as `So`, `Place` and `Part` are the kinds of token in `kind.rs`.
 //!
-//! In prose, every word from the start of the clause to the value must be a known cue. So if a
-//! negation or qualifier there is missing from `cues.toml`, the clause makes no claim. An unknown
-//! word can cause a real choice to be missed, but cannot turn a rejected move into a choice.
+//! In prose, a clause makes a claim only if every word from its start to the value is a known cue.
+//! This makes the parser safe against words that are missing from `cues.toml`, such as an unusual
+//! negation. An unknown word can cause a real choice to be missed, but cannot turn a rejected move
+//! into a choice.
 
 use super::kind::Kind::{self, *};
 use super::phrase::{MAX_PHRASE, has, since, skip, split_end, starts, until};
@@ -27,15 +28,18 @@ pub(super) enum Rank {
     Final,
 }
 
+/// The kinds of token that separate two clauses.
 const CLAUSE_BREAKS: [Kind; 8] = [Comma, Dash, Colon, So, But, And, Bullet, Wait];
+/// The kinds of token that can stand before a value without changing what is said about it.
 const NEUTRAL: [Kind; 4] = [Filler, At, Place, Side];
+/// The kinds of token that show that a clause does not state the model's own choice.
 const NON_ASSERTING: [Kind; 7] = [Suppose, If, Hedge, Not, Wrong, Opponent, Other];
 
 /// Returns the token index and rank of each value that the sentence chooses.
 pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
     let mut claims = Vec::new();
-    // `is_hypothetical` rules out all later values. `is_other_side` rules out all except JSON
-    // objects.
+    // While `is_hypothetical` is set, no value counts as a claim. While `is_other_side` is set, the
+    // sentence is taken to describe the opponent's moves, and only a JSON object counts.
     let mut is_hypothetical = false;
     let mut is_other_side = false;
     let mut names_a_player = false;
@@ -65,7 +69,8 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
                 if is_asserted && !is_listed(token, before, after) {
                     claims.extend(rank(token, before, after).map(|rank| (at, rank)));
                 }
-                // Values after "White plays C3" are part of a variation, not choices.
+                // Values after "White plays C3" belong to an imagined sequence of moves, and are
+                // not choices.
                 is_other_side |= names_a_player;
             }
             _ => {}
@@ -74,7 +79,7 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
     claims
 }
 
-/// Returns whether this value is listed together with an alternative.
+/// Returns whether this value is listed together with an alternative, as in "D3 or C4".
 fn is_listed(value: &Token, before: &[Token], after: &[Token]) -> bool {
     const BETWEEN: [Kind; 10] = [Comma, Dash, Or, And, Bullet, Filler, At, Place, Hedge, Verb];
     let differs = |it: &Token| it.kind == Part || (it.is_value() && it.values != value.values);
@@ -89,6 +94,8 @@ fn is_listed(value: &Token, before: &[Token], after: &[Token]) -> bool {
         || starts(skip(after, &[Comma, Dash, Filler, Place]), &[Or])
 }
 
+/// Returns how explicitly the tokens around a value state that it is the choice, or `None` if they
+/// do not state that.
 fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
     let announced = announced(before);
     let clause = since(before, &CLAUSE_BREAKS);
@@ -122,7 +129,8 @@ fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
     announced.or(labelled).filter(|&rank| has_valid_ending(after) && !is_heading(rank))
 }
 
-/// Returns the rank of the words before a value, if they announce it as the choice.
+/// Returns the rank of the claim if the words before a value introduce it as the choice, as "I
+/// play" and "Final answer:" do.
 fn announced(before: &[Token]) -> Option<Rank> {
     // In "I choose option 3" the cue is "I choose", so the noun "option" is dropped.
     let before = match before {
@@ -167,6 +175,8 @@ fn singles_out(words: &[Token]) -> bool {
         || words.last().is_some_and(|it| it.kind == Final)
 }
 
+/// Returns the rank of a claim that is made with `words`. This is `usual`, unless the words call
+/// the value "final" or the "answer", or say which side it is for.
 fn rank_of(words: &[Token], before: &[Token], usual: Rank) -> Rank {
     if has(words, &[Final]) {
         Rank::Final
@@ -179,8 +189,8 @@ fn rank_of(words: &[Token], before: &[Token], usual: Rank) -> Rank {
     }
 }
 
-/// Returns whether a value is still a choice, given the words after it. It is not in "D3 if it is
-/// free", "D3?" or "D3 is taken".
+/// Returns whether the words after a value allow it to be a choice. For example, they do not in "D3
+/// if it is free", "D3?" and "D3 is taken".
 fn has_valid_ending(after: &[Token]) -> bool {
     let remark = skip(after, &[Filler, Place, Side]);
     let breaks =

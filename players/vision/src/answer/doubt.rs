@@ -1,5 +1,5 @@
-//! Detects that a choice is retracted. A false positive costs only a retry, so weak evidence is
-//! enough.
+//! Detects that a model takes back its choice later in the reply, as in "Wait, D3 is illegal". Weak
+//! evidence is enough, because dropping a valid choice by mistake costs only a retry.
 
 use super::claim::Rank;
 use super::kind::Kind::{self, *};
@@ -41,14 +41,16 @@ pub(super) fn casts_doubt(tokens: &[Token], chosen: &[String], rank: Rank) -> bo
         } else {
             (!is_about_flipped && prefers(clause, is_weak)) || announces_answer(words, rank)
         };
-        // "I play D3, but" and "I play D3, White plays C3" only try the move out.
+        // In "I play D3, but ..." and "I play D3, White plays C3", the model is only considering
+        // the move, and has not chosen it.
         let goes_on = starts(clause, &[But])
             || (starts(clause, &[Comma, And]) && starts(words, &[Opponent, Colour]));
         if doubts || is_no || starts(words, &[Wait]) || (is_weak && is_own_sentence && goes_on) {
             return true;
         }
     }
-    // If another value heads a list item, the earlier bare label or value was also only a heading.
+    // If a list item starts with a different value, the reply is a list of candidates. An earlier
+    // "Move: D3" or lone "D3" was then the heading of a candidate too, and not a choice.
     let item = skip(tokens, &[Bullet]);
     let heads_item = item.first().is_some_and(|it| it.is_value() && !is_chosen(it))
         && starts(&item[1..], &[Dash, Colon]);
@@ -58,8 +60,9 @@ pub(super) fn casts_doubt(tokens: &[Token], chosen: &[String], rank: Rank) -> bo
         || (rank == Rank::Prose && starts(tokens, &[But]))
 }
 
-/// Returns whether a clause recommends another value. A hedge such as "might" does not override
-/// JSON.
+/// Returns whether a clause recommends another value. A hedged recommendation, such as "C4 might be
+/// better", counts only if `is_weak` is set, which means that the current choice was stated less
+/// explicitly than in JSON.
 fn prefers(clause: &[Token], is_weak: bool) -> bool {
     has(clause, &[Better, Best, Choose, Chosen])
         && !has(clause, &[Not, Colour, Side, Wrong])

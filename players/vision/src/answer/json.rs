@@ -6,7 +6,9 @@ use super::sentence::is_lone;
 use super::token::{Token, tokenize};
 use crate::{AnswerSchema, Pattern};
 
+/// The deepest nesting of objects and arrays that is parsed.
 const MAX_DEPTH: usize = 16;
+/// The number of bytes that are searched for the colon that ends a key.
 const MAX_KEY_LEN: usize = 48;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
@@ -138,6 +140,8 @@ fn answer(schema: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
     if answers.len() > 1 { Some(Vec::new()) } else { answers.pop() }
 }
 
+/// Returns whether a member of an object says that the object's move is not to be played, as
+/// `"legal": false` does.
 fn is_refusal(key: &str, text: &str) -> bool {
     matches!(
         (key.trim_start_matches("is_"), text),

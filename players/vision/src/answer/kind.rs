@@ -1,4 +1,6 @@
-//! The kinds of token in a reply, and the table of cue phrases for each kind.
+//! Defines the kinds of token in a model's reply, and looks up cues. A *cue* is a word or phrase
+//! that shows what a sentence says about a move, such as "I play" or "not". `cues.toml` lists the
+//! cues of each kind.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
@@ -7,20 +9,21 @@ use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub(super) enum Kind {
-    /// A value for every field: `D3`, or `1, 4`.
+    /// A complete answer, with a value for every field of the schema: `D3`, or `1, 4`.
     Value,
-    /// A value for every field, each with a label: `rot = 1, x = 4`.
+    /// A complete answer in which each value has a label: `rot = 1, x = 4`.
     Labelled,
     /// A JSON object that has a key for the answer.
     Object,
-    /// A value for one field of an answer that has several.
+    /// The value of a single field, if the schema has several fields.
     Part,
-    /// The name of one field of an answer that has several.
+    /// The name of a single field, if the schema has several fields. It holds the field's index.
     Key(usize),
     /// An unknown word, which may mean anything.
     Word,
     Newline,
     Bullet,
+    /// The end of a sentence, such as a full stop.
     Stop,
     Question,
     Comma,
@@ -66,7 +69,7 @@ pub(super) enum Kind {
     /// Like `If`, but it affects only its own clause: "could", "previous".
     Hedge,
     Opponent,
-    /// A side, which may be the model's own or the opponent's.
+    /// The name of a side, such as "White", which may be the model's own side or the opponent's.
     Colour,
     Other,
     Better,
@@ -109,6 +112,7 @@ fn phrases() -> Vec<(String, Kind)> {
     phrases
 }
 
+/// Expands the alternatives in braces, so that `{a,b}c` gives `ac` and `bc`.
 fn expand(phrase: &str) -> Vec<String> {
     let Some((start, rest)) = phrase.split_once('{') else { return vec![phrase.to_owned()] };
     let (options, end) = rest.split_once('}').expect("a test reads the table");

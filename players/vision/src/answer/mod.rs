@@ -1,7 +1,13 @@
-//! Finds the final answer in a model's reply.
+//! Finds the final answer in a model's reply, which may be JSON or free prose.
 //!
-//! A move that the model did not choose must never be played, whereas an unreadable reply only
-//! causes a retry. A value therefore counts only if the reply says that it is the choice.
+//! The parser is cautious. It must never play a move that the model did not choose, whereas an
+//! unreadable reply only causes a retry. So a *value* (a possible answer, such as `D3`) counts only
+//! if the reply says that it is the model's choice.
+//!
+//! The reply is split into tokens (`token.rs`) and sentences (`sentence.rs`). Each sentence is
+//! searched for *claims*, which are statements that a value is the answer (`claim.rs`), and for
+//! words that take back an earlier claim (`doubt.rs`). Each claim has a [`Rank`] that says how
+//! explicit it is, and the ranks decide between claims that disagree.
 
 mod claim;
 mod doubt;
@@ -23,8 +29,9 @@ use self::sentence::{lone_choices, sentences};
 use self::token::{Token, tokenize};
 use crate::AnswerSchema;
 
-/// Returns one value per field, in lower case, or `None` unless the text clearly chooses one
-/// answer. A number may be out of range.
+/// Returns the answer that the text chooses, as one lower-case value for each field of the schema.
+/// Returns `None` unless the text clearly chooses exactly one answer. A number in the answer may be
+/// outside the schema's range.
 pub(crate) fn find_answer(schema: &AnswerSchema, text: &str) -> Option<Vec<String>> {
     let text = text
         .to_lowercase()
@@ -47,8 +54,9 @@ pub(crate) fn find_answer(schema: &AnswerSchema, text: &str) -> Option<Vec<Strin
         let mut read = 0;
         for (at, rank) in claims {
             let values = &sentence[at].values[..];
-            // A square that is first mentioned after other squares is probably the opponent's reply
-            // to them.
+            // A claim such as "the best move for White is D3" is skipped if D3 is new and other
+            // squares were named before it. It then probably describes the opponent's reply to
+            // those squares.
             if rank == Rank::ForNamedSide && !named.is_empty() && !named.contains(values) {
                 continue;
             }
@@ -64,6 +72,7 @@ pub(crate) fn find_answer(schema: &AnswerSchema, text: &str) -> Option<Vec<Strin
     }
 }
 
+/// What the reply has chosen in the part that has been read so far.
 #[derive(Clone, Copy)]
 enum State<'a> {
     /// Nothing is chosen yet, or the choice was taken back.
@@ -75,6 +84,8 @@ enum State<'a> {
 }
 
 impl<'a> State<'a> {
+    /// Returns the state after a claim. A claim for a different value replaces the current choice
+    /// only if it has a higher rank and is explicit enough. Otherwise the two usually conflict.
     fn after_claim(self, values: &'a [String], rank: Rank) -> Self {
         match self {
             Self::Chosen(old, old_rank) if old == values => {
@@ -89,14 +100,16 @@ impl<'a> State<'a> {
         }
     }
 
-    /// Checks the tokens before a claim for a retraction. The words that only announce the claim
-    /// are skipped, because they do not retract the current choice.
+    /// Returns the state after the tokens that come before a claim, which may take back the current
+    /// choice. The words that only introduce the claim, such as "I play", are not checked, because
+    /// they do not take anything back.
     fn after_lead_in(self, tokens: &[Token]) -> Self {
         let end =
             tokens.iter().rposition(|it| matches!(it.kind, Wait | Wrong | Not | Better | But));
         self.after_remark(&tokens[..end.map_or(0, |end| end + 1)])
     }
 
+    /// Returns the state after tokens that make no claim, but may take back an earlier claim.
     fn after_remark(self, tokens: &[Token]) -> Self {
         match self {
             Self::Chosen(values, rank) if casts_doubt(tokens, values, rank) => Self::Open,

@@ -6,6 +6,7 @@ use super::kind::Kind::*;
 use super::phrase::{has, skip, split_end, starts, until};
 use super::token::Token;
 
+/// The maximum number of tokens in a line that is treated as the heading of the next line.
 const MAX_HEADING: usize = 6;
 
 /// Returns whether the tokens name one value and say nothing about it.
@@ -15,9 +16,11 @@ pub(super) fn is_lone(tokens: &[Token]) -> bool {
         && skip(&rest[1..], &[Filler, Dash, Place, Stop]).is_empty()
 }
 
-/// Splits the tokens into sentences, each of which includes its terminator. A line is first joined
-/// to the label or heading above it, and a list is joined into one line, because that context gives
-/// a lone value its meaning.
+/// Splits the tokens into sentences, each of which includes the token that ends it.
+///
+/// Some lines are joined first, because the meaning of a value that is alone on its line depends on
+/// the lines around it. A line is joined to the label or heading above it, and the items of a list
+/// are joined into one line.
 pub(super) fn sentences(tokens: &[Token]) -> Vec<Vec<Token>> {
     let mut joined: Vec<Token> = Vec::new();
     let mut above: &[Token] = &[];
@@ -74,6 +77,7 @@ pub(super) fn lone_choices(sentences: &[Vec<Token>]) -> Vec<usize> {
             found.push(at);
         }
     }
-    // Several values that each stand alone are the headings of candidates.
+    // If several different values each stand alone, they are the headings of candidate moves, and
+    // none of them is a choice.
     if values.len() > 1 { Vec::new() } else { found }
 }

@@ -103,7 +103,7 @@ fn distractors_never_become_the_answer() {
             read_count += 1;
         }
     }
-    // A reader that gave up on every reply would pass the check above.
+    // A parser that found no answer in any reply would pass the check above.
     assert!(read_count > 1500, "{read_count} of 2000");
 }
 

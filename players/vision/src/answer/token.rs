@@ -1,4 +1,5 @@
-//! Splits a reply into tokens.
+//! Splits a model's reply into tokens, which are the words, phrases, values and punctuation marks
+//! that the parser works with. They are not the model's own tokens.
 
 use super::json;
 use super::kind::Kind::{self, *};
@@ -6,7 +7,8 @@ use super::kind::{is_letter, leading_cue, word_len};
 use super::phrase::{skip, starts};
 use crate::AnswerSchema;
 
-/// The synonyms that models use for a field, listed under the last word of the field's key.
+/// The other names that models use for a field of the answer. Each list belongs to the last word of
+/// a field's key, so the names under `rot` apply to `target_rot`.
 const KEY_NAMES: [(&str, &[&str]); 2] = [
     (
         "rot",
@@ -42,7 +44,8 @@ const KEY_NAMES: [(&str, &[&str]); 2] = [
 #[derive(Clone, Debug)]
 pub(super) struct Token {
     pub kind: Kind,
-    /// The token's values. This is empty for a word, and for an object whose answer is not a move.
+    /// The values that the token names, one for each field that it covers. This is empty for a
+    /// word, and for a JSON object whose answer is not a move.
     pub values: Vec<String>,
 }
 
@@ -123,7 +126,8 @@ fn key_len(key: &str, text: &str) -> Option<usize> {
     names.copied().chain([key, stem]).filter_map(len_of).max()
 }
 
-/// Merges the values of an answer's several fields into one token.
+/// Replaces each sequence of tokens that gives all fields of an answer, such as `rot = 1, x = 4`,
+/// with a single token.
 fn join_fields(schema: &AnswerSchema, mut tokens: &[Token]) -> Vec<Token> {
     let mut joined = Vec::new();
     while let Some(first) = tokens.first() {

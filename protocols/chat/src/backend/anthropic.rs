@@ -1,4 +1,5 @@
-//! Anthropic's OpenAI-compatible API, which ignores `reasoning_effort`.
+//! The backend for Anthropic's OpenAI-compatible API. That API ignores `reasoning_effort`, so
+//! thinking is requested with Anthropic's own `thinking` field.
 
 use serde_json::{Value, json};
 
@@ -8,7 +9,9 @@ use crate::Thinking;
 pub struct Anthropic;
 
 impl Backend for Anthropic {
-    /// Newer models refuse a budget, and older ones refuse adaptive thinking.
+    /// Returns adaptive thinking as the first choice, and a fixed budget of tokens as the second.
+    /// Both are needed, because newer models refuse a budget and older models refuse adaptive
+    /// thinking.
     fn thinking_fields(&self, thinking: Thinking) -> Vec<Value> {
         let budget = match thinking {
             Thinking::Off => return vec![json!({ "thinking": { "type": "disabled" } })],

@@ -1,4 +1,5 @@
-//! llama.cpp's llama-server, with one model or as a router that loads any of several.
+//! The backend for llama.cpp's llama-server. The server either has a single model, or runs as a
+//! *router* that loads any of several models on demand.
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -10,8 +11,9 @@ pub struct Llama;
 
 #[async_trait]
 impl Backend for Llama {
-    /// The chat template decides. Newer builds pass an effort on to it, and older ones do so only
-    /// from among its arguments.
+    /// In llama-server, the model's chat template switches thinking on or off. The effort is sent
+    /// in two places: newer builds pass `reasoning_effort` on to the template, but older builds
+    /// pass on only what is in `chat_template_kwargs`.
     fn thinking_fields(&self, thinking: Thinking) -> Vec<Value> {
         let is_on = thinking != Thinking::Off;
         let mut fields = json!({ "chat_template_kwargs": { "enable_thinking": is_on } });

@@ -1,4 +1,5 @@
-//! LM Studio. It documents no switch for thinking, so it is sent OpenAI's.
+//! The backend for LM Studio. LM Studio documents no field that switches thinking on or off, so it
+//! is sent OpenAI's `reasoning_effort`.
 
 use async_trait::async_trait;
 

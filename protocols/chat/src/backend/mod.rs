@@ -1,5 +1,5 @@
-//! What differs between servers. All of them take OpenAI's chat request, so each file here holds
-//! only the fields and pages that one of them adds.
+//! Handles the differences between kinds of server. All of them accept OpenAI's chat request, so
+//! each submodule covers only the request fields and the HTTP endpoints that its server adds.
 
 mod anthropic;
 mod llama;
@@ -26,82 +26,93 @@ pub(crate) use vllm::Vllm;
 use crate::request::OptionalField;
 use crate::{Client, Completion, Error, Thinking};
 
+/// How long a server may take to unload a model.
 const UNLOAD_TIMEOUT: Duration = Duration::from_secs(60);
 const UNLOAD_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-/// What a server says of a model before it is asked anything.
+/// The information that a server gives about a model before any chat request is sent.
 #[derive(Debug, Default)]
 pub struct ModelInfo {
     /// Whether the model takes images, if the server says.
     pub has_vision: Option<bool>,
-    /// Fields that the server would drop without an error.
+    /// The request fields that the server would ignore without reporting an error.
     pub unsupported: Vec<String>,
-    /// The model's own settings, which the server would replace unless they are sent.
+    /// The model's default values for request fields. They must be sent explicitly, because the
+    /// server would otherwise use different values.
     pub defaults: Map<String, Value>,
 }
 
-/// What a server says of the model that it has in memory.
+/// The information that a server gives about the model that it has in memory.
 #[derive(Debug, Default)]
 pub struct LoadedModel {
-    /// A digest or a path, which tells two models of one name apart.
+    /// The digest or path of the weights, which distinguishes two models with the same name.
     pub weights: Option<String>,
-    /// The tokens that a prompt and its reply can have together.
+    /// The context size: the number of tokens that a prompt and its reply can have together.
     pub context: Option<u64>,
-    /// The token limit to send by default, for a server that does not stop at a full context.
+    /// The token limit to send if a request has no limit of its own. It is set only for a server
+    /// that would otherwise keep generating after its context is full.
     pub max_tokens: Option<u64>,
 }
 
-/// One API. The defaults suit a server that has nothing but OpenAI's chat request.
+/// The behaviour that is specific to one kind of server. The default methods suit a server that
+/// supports only OpenAI's chat request.
 #[async_trait]
 pub trait Backend: Sync {
-    /// Returns the ways to ask for this much thought, each as fields of the request. The first
-    /// that the server has not refused is sent.
+    /// Returns the alternative ways to request this level of thinking, in order of preference. Each
+    /// is a JSON object of request fields. The client sends the first alternative that the server
+    /// has not refused.
     fn thinking_fields(&self, thinking: Thinking) -> Vec<Value> {
         vec![openai::reasoning_effort(thinking)]
     }
 
-    /// Returns the fields that limit thoughts to so many tokens, if the server has any.
+    /// Returns the request fields that limit the model's thinking to the given number of tokens, or
+    /// `None` if the server has no such fields.
     fn thinking_budget_field(&self, _tokens: u32) -> Option<Value> {
         None
     }
 
-    /// Returns the fields that every request to this server has.
+    /// Returns the additional fields that are sent with every request to this kind of server.
     fn own_fields(&self) -> Vec<OptionalField> {
         Vec::new()
     }
 
-    /// Fails for a reply that looks like the model's, but is known to be this server's failure.
+    /// Returns an error if a completion looks like a reply from the model, but is a known way in
+    /// which this kind of server fails.
     fn check(&self, _completion: &Completion) -> Result<(), Error> {
         Ok(())
     }
 
-    /// Says how a user gives the model more room.
+    /// Returns advice for an error message, on how to raise the context size on this kind of
+    /// server.
     fn context_fix(&self) -> &'static str {
         "raise the context or the limit on a reply in its server"
     }
 
-    /// Returns whether the client's server has a page that only this program has.
+    /// Returns whether the client's server is of this kind. This is detected by requesting an
+    /// endpoint that only this kind of server has, or that it answers in its own way.
     async fn is_behind(&self, _client: &Client) -> bool {
         false
     }
 
-    /// Asks what the model can do.
+    /// Asks the server what the model supports.
     async fn model_info(&self, _client: &Client) -> Result<ModelInfo, Error> {
         Ok(ModelInfo::default())
     }
 
-    /// Asks which model is in memory.
+    /// Asks the server which model it has in memory.
     async fn loaded_model(&self, _client: &Client) -> Result<LoadedModel, Error> {
         Ok(LoadedModel::default())
     }
 
-    /// Frees the model's memory, if it is loaded and the server can.
+    /// Asks the server to unload the model from memory. Does nothing if the model is not loaded, or
+    /// if the server cannot unload models.
     async fn unload(&self, _client: &Client) -> Result<(), Error> {
         Ok(())
     }
 }
 
-/// Servers confirm an order to unload before they have carried it out.
+/// Polls `is_loaded` until the model is unloaded. This is needed because servers confirm a request
+/// to unload before they have carried it out.
 async fn wait_until_unloaded<F>(is_loaded: impl Fn() -> F) -> Result<(), Error>
 where
     F: Future<Output = Result<bool, Error>>,
@@ -116,12 +127,12 @@ where
     Ok(())
 }
 
-/// Iterates over a JSON list. Anything else has no items.
+/// Iterates over the items of a JSON array. Any other value is treated as an empty array.
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-/// Returns whether a JSON list has this word, or `None` if it is no list.
+/// Returns whether a JSON array contains the string `word`, or `None` if `list` is not an array.
 fn has_item(list: &Value, word: &str) -> Option<bool> {
     Some(list.as_array()?.iter().any(|item| item == word))
 }

@@ -1,5 +1,8 @@
-//! Ollama. Its replies only echo the model's name, and it drops a picture or the start of a full
-//! context without an error, so its own pages have to be asked.
+//! The backend for Ollama.
+//!
+//! Ollama's chat replies hide several problems. They repeat the model name from the request,
+//! whichever weights answered. They also report no error if a picture was dropped, or if the start
+//! of a full context was discarded. So this backend gets the facts from Ollama's own API.
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -7,7 +10,8 @@ use serde_json::{Value, json};
 use super::{Backend, LoadedModel, ModelInfo, has_item, items, openai, wait_until_unloaded};
 use crate::{Client, Error, Thinking};
 
-/// Ollama sets each of these to 1 in a request that lacks it, whatever the model's own value is.
+/// The parameters that Ollama sets to 1 if a request leaves them out, even if the model has a
+/// different default.
 const OVERRIDDEN_PARAMETERS: [&str; 2] = ["temperature", "top_p"];
 
 pub struct Ollama;
@@ -80,7 +84,8 @@ impl Backend for Ollama {
     }
 }
 
-/// Returns the model's entry on a page that lists models, or null.
+/// Requests the list of models at the endpoint `page`, and returns the entry for the client's
+/// model, or null if there is none.
 async fn entry(client: &Client, page: &str) -> Result<Value, Error> {
     let name = &client.settings.name;
     let listed = client.get_native(page).await?;

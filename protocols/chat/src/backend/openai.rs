@@ -1,4 +1,5 @@
-//! OpenAI's API. Google's Gemini and unknown servers take the same fields.
+//! The backend for OpenAI's API. It is also used for Google's Gemini and for unknown servers, which
+//! accept the same fields.
 
 use serde_json::{Value, json};
 

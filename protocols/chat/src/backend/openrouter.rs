@@ -1,4 +1,4 @@
-//! OpenRouter, which passes each request on to one of several providers.
+//! The backend for OpenRouter, which passes each request on to one of several providers.
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -15,14 +15,19 @@ impl Backend for OpenRouter {
         vec![json!({ "reasoning": { "effort": openai::effort(thinking) } })]
     }
 
-    /// Without this field, a request may go to a provider that silently drops its constraint or
-    /// its thinking. If no provider takes them all, the error speaks of "requested parameters".
+    /// Returns `require_parameters`, which makes OpenRouter use only providers that support every
+    /// field of the request. Without it, a provider might silently ignore the constraint or the
+    /// thinking setting.
+    ///
+    /// If no provider supports every field, the error message mentions "requested parameters", so
+    /// "parameters" is the keyword that identifies this field.
     fn own_fields(&self) -> Vec<OptionalField> {
         let json = json!({ "provider": { "require_parameters": true } });
         vec![OptionalField::new("provider.require_parameters", &["parameters"], json)]
     }
 
-    /// A provider that is starting up returns a reply for which the model wrote no token.
+    /// Treats a reply with no tokens at all as a failure of the server. OpenRouter returns such a
+    /// reply while a provider is starting up.
     fn check(&self, completion: &Completion) -> Result<(), Error> {
         let metadata = &completion.metadata;
         let wrote_nothing = completion.is_empty() && metadata.tokens.completion.unwrap_or(0) == 0;

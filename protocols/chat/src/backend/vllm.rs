@@ -1,4 +1,4 @@
-//! vLLM.
+//! The backend for vLLM.
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -10,7 +10,8 @@ pub struct Vllm;
 
 #[async_trait]
 impl Backend for Vllm {
-    /// Chat templates know the switch by one of two names.
+    /// Sends both `enable_thinking` and `thinking`, because chat templates differ in which of the
+    /// two names they read.
     fn thinking_fields(&self, thinking: Thinking) -> Vec<Value> {
         let is_on = thinking != Thinking::Off;
         let mut fields =

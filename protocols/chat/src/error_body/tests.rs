@@ -3,7 +3,7 @@ use serde_json::json;
 use super::*;
 use crate::{ChatRequest, Dialect, Provider, Thinking, parse_response};
 
-/// Sorts an error that answers a request with every optional field.
+/// Classifies an error response to a request that has every optional field.
 fn sorted(status: u16, header: Option<(&'static str, &str)>, body: Value) -> Error {
     let settings = Settings { api_key_env: Some("MY_KEY".to_owned()), ..Settings::default() };
     let request = ChatRequest {
