@@ -1,5 +1,6 @@
-//! A fixed set of searches. The node count is the engine's signature, and the time measures its
-//! speed.
+//! The benchmark behind the `bench` command: a fixed set of searches. Their time measures the speed
+//! of the engine. Their node count is the same on every machine, so a different count shows that
+//! the search has changed.
 
 use std::time::{Duration, Instant};
 
@@ -17,6 +18,7 @@ pub struct Cost {
     pub positions: u32,
     pub nodes: u64,
     pub time: Duration,
+    /// The time of the slowest single search.
     pub slowest: Duration,
 }
 
@@ -43,8 +45,8 @@ pub fn bench(engine: &mut Engine) -> [Cost; 2] {
     })
 }
 
-/// Returns a position with `empties` empty squares, reached by eight random moves and then
-/// self-play.
+/// Returns a position that has a legal move and `empties` empty squares. The first eight moves are
+/// random, and the engine plays the rest. If the game ends too early, a new game is started.
 fn self_play(player: &mut Engine, rng: &mut Rng, empties: u32) -> Board {
     let mut board = Board::START;
     while board.empty().count_ones() > empties || board.moves() == 0 {

@@ -1,13 +1,16 @@
-//! Search limits.
+//! The limits on the nodes, time and depth of a search.
 
 use std::time::Duration;
 
 /// The limits of one search. The default is unlimited.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Budget {
+    /// The maximum number of positions to visit.
     pub nodes: Option<u64>,
+    /// The hard time limit. The search is aborted when it is reached.
     pub time: Option<Duration>,
-    /// The soft time limit. No new iteration starts after it, since it would be unlikely to finish.
+    /// The soft time limit. The current iteration of iterative deepening may run past this limit,
+    /// but no new iteration starts, because it would be unlikely to finish.
     pub soft_time: Option<Duration>,
     /// The maximum depth in plies. An exact solve counts as a depth equal to the number of empty
     /// squares.

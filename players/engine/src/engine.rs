@@ -6,7 +6,7 @@ use crate::Budget;
 use crate::evaluation::{DISC, Weights};
 use crate::kernel::{Instructions, Kernel, Task};
 use crate::search::{Progress, SearchDepth, Searcher, SharedSearch, Workspace, iterations};
-use crate::table::Memory;
+use crate::table::TableMemory;
 
 pub const MAX_THREADS: usize = 256;
 
@@ -32,21 +32,26 @@ pub struct Scored {
     pub score: f64,
     /// The search depth in plies, including the move itself.
     pub depth: u32,
+    /// Whether `score` is the result of perfect play.
     pub exact: bool,
 }
 
-/// The engine, which owns the memory that searches reuse. No search depends on an earlier one. With
-/// one thread and no time limit, a search gives the same result on every machine.
+/// A Reversi engine. It keeps its memory between searches to avoid allocating it again, but the
+/// result of a search never depends on an earlier search. With one thread and no time limit, a
+/// search gives the same result on every machine.
 pub struct Engine {
+    /// The CPU instruction set to search with. It affects only the speed.
     pub instructions: Instructions,
     weights: Weights,
-    memory: Memory,
+    memory: TableMemory,
     /// The working memory of each thread.
     workspaces: Vec<Workspace>,
 }
 
-/// The work that every thread of a search runs. Only the main thread's result is used.
-trait Job: Sync {
+/// The work that every thread of a search runs. Only the main thread's result is used. The other
+/// threads help by filling the shared transposition table. This is a trait because a closure cannot
+/// be generic over the kernel.
+trait SearchJob: Sync {
     type Output: Send;
 
     fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Self::Output;
@@ -63,7 +68,7 @@ impl Engine {
         Self {
             instructions: Instructions::default(),
             weights,
-            memory: Memory::new(),
+            memory: TableMemory::new(),
             workspaces: vec![Workspace::new()],
         }
     }
@@ -75,7 +80,7 @@ impl Engine {
     /// Searches for the best move within the budget, by iterative deepening.
     pub fn search(&mut self, board: Board, budget: Budget) -> SearchResult {
         struct Search(Board, Vec<SearchDepth>);
-        impl Job for Search {
+        impl SearchJob for Search {
             type Output = Progress;
 
             fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Progress {
@@ -95,7 +100,7 @@ impl Engine {
             budget,
             Search(board, iterations(board.empty().count_ones(), budget.depth)),
         );
-        result(board, progress, nodes)
+        to_search_result(board, progress, nodes)
     }
 
     /// Solves the position exactly, with no limit on time or nodes.
@@ -106,14 +111,15 @@ impl Engine {
     /// Scores every legal move, and returns the best first. All moves share the budget.
     pub fn analyse(&mut self, board: Board, budget: Budget) -> Vec<Scored> {
         struct Analyse(Vec<Board>, Vec<SearchDepth>);
-        impl Job for Analyse {
+        impl SearchJob for Analyse {
             type Output = Vec<Progress>;
 
             fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Vec<Progress> {
                 let mut finished = vec![Progress::NONE; self.0.len()];
                 for &search_depth in &self.1 {
-                    // Scores from different depths are not comparable, so an iteration counts only
-                    // if it completes for every move.
+                    // Scores from different depths are not comparable. The results of this
+                    // iteration are therefore kept only if it completes for every move. An exact
+                    // score is the exception, and is kept at once.
                     let mut round = finished.clone();
                     for (index, &child) in self
                         .0
@@ -136,15 +142,16 @@ impl Engine {
         }
         let children: Vec<_> =
             squares(board.moves()).map(|square| board.play_unchecked(square)).collect();
-        let deeper = iterations(
+        let deeper_iterations = iterations(
             board.empty().count_ones().saturating_sub(1),
             budget.depth.map(|depth| depth.saturating_sub(1)),
         );
-        let depths = std::iter::once(SearchDepth::selective(0))
-            .chain(deeper.into_iter().filter(|_| budget.depth.is_none_or(|depth| depth > 1)));
+        let depths = std::iter::once(SearchDepth::selective(0)).chain(
+            deeper_iterations.into_iter().filter(|_| budget.depth.is_none_or(|depth| depth > 1)),
+        );
         let (found, _) = self.run(board, budget, Analyse(children.clone(), depths.collect()));
         let scored = |((square, child), progress)| {
-            let SearchResult { score, depth, exact, .. } = result(child, progress, 0);
+            let SearchResult { score, depth, exact, .. } = to_search_result(child, progress, 0);
             Scored { square, score: 0.0 - score, depth: depth + 1, exact }
         };
         let mut moves: Vec<_> =
@@ -158,7 +165,7 @@ impl Engine {
     /// depends only on the weights.
     pub fn minimax(&mut self, board: Board, depth: u32) -> SearchResult {
         struct Minimax(Board, u32);
-        impl Job for Minimax {
+        impl SearchJob for Minimax {
             type Output = Progress;
 
             fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Progress {
@@ -167,13 +174,13 @@ impl Engine {
         }
         assert!(self.workspaces.len() == 1 && (1..board.empty().count_ones()).contains(&depth));
         let (progress, nodes) = self.run(board, Budget::depth(depth), Minimax(board, depth));
-        result(board, progress, nodes)
+        to_search_result(board, progress, nodes)
     }
 
     /// Returns the static evaluation of a board, in discs.
     pub fn evaluate(&mut self, board: Board) -> f64 {
         struct Evaluate(Board);
-        impl Job for Evaluate {
+        impl SearchJob for Evaluate {
             type Output = Progress;
 
             fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Progress {
@@ -183,13 +190,13 @@ impl Engine {
                     .map_or(Progress::NONE, |()| progress)
             }
         }
-        result(board, self.run(board, Budget::depth(0), Evaluate(board)).0, 0).score
+        to_search_result(board, self.run(board, Budget::depth(0), Evaluate(board)).0, 0).score
     }
 
     /// Runs `job` on all threads. Returns the main thread's result and the total node count.
-    fn run<J: Job>(&mut self, board: Board, budget: Budget, job: J) -> (J::Output, u64) {
+    fn run<J: SearchJob>(&mut self, board: Board, budget: Budget, job: J) -> (J::Output, u64) {
         struct Run<'a, J>(&'a mut Engine, u32, Budget, J);
-        impl<J: Job> Task for Run<'_, J> {
+        impl<J: SearchJob> Task for Run<'_, J> {
             type Output = (J::Output, u64);
 
             fn run<K: Kernel>(self) -> Self::Output {
@@ -228,8 +235,9 @@ impl Engine {
     }
 }
 
-/// Returns log2 of the transposition table's bucket count. A table that is no larger than the
-/// search needs stays in the CPU caches.
+/// Chooses the size of the transposition table, and returns log2 of its number of buckets. The
+/// number of empty squares and each limit in the budget give an estimate of the size that the
+/// search needs. The smallest estimate is used, because a small table stays in the CPU caches.
 fn table_bits(empties: u32, budget: Budget) -> u32 {
     let by_nodes = budget.nodes.map(|nodes| (nodes / 16).max(1).ilog2());
     let by_time = budget.time.map(|time| (time.as_micros() * 2).max(1).ilog2());
@@ -238,14 +246,15 @@ fn table_bits(empties: u32, budget: Budget) -> u32 {
         .into_iter()
         .flatten()
         .fold((3 * empties / 2).saturating_sub(15), u32::min)
-        .clamp(8, Memory::MAX_BITS)
+        .clamp(8, TableMemory::MAX_BITS)
 }
 
+/// Returns whether the search reached the end of the game without any selective pruning.
 fn is_exact(board: Board, progress: Progress) -> bool {
     progress.search_depth == SearchDepth::full_width(board.empty().count_ones())
 }
 
-fn result(board: Board, progress: Progress, nodes: u64) -> SearchResult {
+fn to_search_result(board: Board, progress: Progress, nodes: u64) -> SearchResult {
     let score = f64::from(progress.score) / f64::from(DISC);
     SearchResult {
         best: progress.best,

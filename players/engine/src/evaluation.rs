@@ -1,9 +1,16 @@
-//! The learned evaluation function: a small network whose inputs are disc patterns.
+//! The learned evaluation function, which estimates the final margin of a position. It is a small
+//! neural network whose inputs are the disc patterns that `patterns` defines.
 //!
-//! Each configuration of a pattern selects a row of weights, with one weight per hidden unit. For
-//! each of the board's eight symmetries (views), the rows of all patterns are summed. The score is
-//! a weighted sum of these totals and of their positive parts (ReLU). The ReLU lets one pattern
-//! change the value of another.
+//! Each arrangement of discs in a pattern selects one *row* of weights, which has one weight per
+//! hidden unit. The score is computed in three steps:
+//!
+//! - For each of the board's eight symmetries, the rows that the patterns select are added up.
+//!   Three more rows, for each side's mobility and for the number of empty squares, are added to
+//!   each total.
+//! - The positive part of each total is taken (a ReLU). This step lets one pattern change the value
+//!   of another.
+//! - The output layer, called the *head*, computes a weighted sum of the totals and of their
+//!   positive parts. Each number of empty squares has its own head.
 
 use std::borrow::Cow;
 
@@ -12,40 +19,45 @@ use zerocopy::little_endian::I16;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use crate::children::Node;
-use crate::kernel::{Kernel, Units};
-use crate::patterns::{ENTRIES, PLACEMENTS, UNITS, VIEWS};
+use crate::kernel::{Accumulator, Kernel};
+use crate::patterns::{HIDDEN_UNITS, PATTERN_ROWS, PLACEMENTS, SYMMETRIES};
 
-/// The score of one disc. Scores are from the point of view of the side to move.
+/// The unit of scores: a lead of one disc has this score.
 pub const DISC: i32 = 128;
 
-/// The fixed-point scale of the output weights. Their weighted sum is divided by this to get a
-/// score.
-pub const HEAD_STEPS: i32 = 256;
+/// The fixed-point scale of the weights in a head. The weighted sum is divided by this number to
+/// give a score.
+pub const HEAD_SCALE: i32 = 256;
 
-/// The number of mobility buckets per side. Higher move counts share the last bucket.
-const MOBILITIES: usize = 32;
+/// The number of different move counts that the network distinguishes for each side. Counts of 31
+/// or more are treated alike.
+const MOBILITY_BUCKETS: usize = 32;
 
-/// The number of weight rows. The pattern rows come first, then the rows for each side's mobility
-/// and for the number of empty squares. Padding keeps every 16-bit index in range, so that no
-/// bounds check is needed.
+/// The number of weight rows. The rows of the patterns come first, followed by the rows for each
+/// side's mobility and for the number of empty squares. The table is padded so that the last
+/// pattern's offset plus any 16-bit index is in range, which avoids a bounds check.
 pub const ROWS: usize = PLACEMENTS[PLACEMENTS.len() - 1].offset + (1 << 16);
 
 /// The weights, in the layout of `weights.bin`.
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(C)]
 pub struct Network {
-    pub rows: [[i8; UNITS]; ROWS],
+    pub rows: [[i8; HIDDEN_UNITS]; ROWS],
     /// The output layers, indexed by the number of empty squares.
     pub heads: [Head; 64],
 }
 
+/// The output layer for positions with one particular number of empty squares.
 #[derive(FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
 pub struct Head {
-    pub of_totals: [I16; UNITS],
-    pub of_positive_parts: [I16; UNITS],
-    /// The scores for the mover's mobility, followed by those for the opponent's mobility.
-    pub of_mobility: [I16; 2 * MOBILITIES],
+    /// The weight of the total of each hidden unit.
+    pub total_weights: [I16; HIDDEN_UNITS],
+    /// The weight of the positive part of each total.
+    pub relu_weights: [I16; HIDDEN_UNITS],
+    /// The amounts that are added directly to the score, for each number of legal moves. The first
+    /// half is for the mover's moves, and the second half for the opponent's.
+    pub mobility_scores: [I16; 2 * MOBILITY_BUCKETS],
 }
 
 /// Aligns the weights so that no row straddles two cache lines.
@@ -58,30 +70,31 @@ static BUNDLED: &Aligned<[u8]> = &Aligned(*include_bytes!("../weights.bin"));
 #[derive(Clone)]
 pub struct Weights(Cow<'static, [u8]>);
 
-/// The evaluation's inputs other than the patterns.
+/// The inputs of the network that are counts instead of patterns.
 #[derive(Clone, Copy)]
-pub struct Counts {
+pub struct CountFeatures {
     pub empties: usize,
-    /// The mobility of the mover and of the opponent, as indices into [`Head::of_mobility`].
+    /// The mobility of the mover and of the opponent, as indices into [`Head::mobility_scores`].
     pub mobility: [usize; 2],
 }
 
-impl Counts {
+impl CountFeatures {
     pub fn of(board: Board) -> Self {
         Self::new(Node::of(board), board.passed().moves())
     }
 
     #[inline(always)]
     fn new(node: Node, opponent_moves: u64) -> Self {
-        let count = |moves: u64| (moves.count_ones() as usize).min(MOBILITIES - 1);
-        let mobility = [count(node.moves), MOBILITIES + count(opponent_moves)];
+        let count = |moves: u64| (moves.count_ones() as usize).min(MOBILITY_BUCKETS - 1);
+        let mobility = [count(node.moves), MOBILITY_BUCKETS + count(opponent_moves)];
         Self { empties: node.empties() as usize % 64, mobility }
     }
 
-    /// Returns the indices of the rows that are added in every view.
+    /// Returns the indices of the three weight rows that these counts select.
     #[inline(always)]
     pub fn rows(self) -> [usize; 3] {
-        [self.mobility[0], self.mobility[1], 2 * MOBILITIES + self.empties].map(|row| ENTRIES + row)
+        [self.mobility[0], self.mobility[1], 2 * MOBILITY_BUCKETS + self.empties]
+            .map(|row| PATTERN_ROWS + row)
     }
 }
 
@@ -100,34 +113,36 @@ impl Weights {
 }
 
 impl Network {
-    /// Evaluates a node, which must have a legal move.
+    /// Evaluates a node, which must have a legal move. `opponent_moves` holds the moves that the
+    /// opponent would have if the mover passed.
     #[inline(always)]
     pub(crate) fn score<K: Kernel>(&self, node: Node, opponent_moves: u64) -> i32 {
-        let counts = Counts::new(node, opponent_moves);
+        let counts = CountFeatures::new(node, opponent_moves);
         let indices = K::pattern_indices(node.board);
         // Loading the indices from memory is faster than extracting them from a vector register.
         let indices = std::hint::black_box(&indices);
         let head = &self.heads[counts.empties];
-        let mut common = K::Units::ZERO;
+        let mut common = K::Accumulator::ZERO;
         for row in counts.rows() {
-            common = common.plus(K::Units::widen(&self.rows[row]));
+            common = common.plus(K::Accumulator::widen(&self.rows[row]));
         }
-        let mut totals = K::Units::ZERO;
-        let mut positive_parts = K::Units::ZERO;
-        for view in 0..VIEWS {
+        let mut totals = K::Accumulator::ZERO;
+        let mut positive_parts = K::Accumulator::ZERO;
+        for symmetry in 0..SYMMETRIES {
             let mut total = common;
-            for shape in 0..PLACEMENTS.len() / VIEWS {
-                let lane = shape * VIEWS + view;
-                total = total.plus(K::Units::widen(
+            for shape in 0..PLACEMENTS.len() / SYMMETRIES {
+                let lane = shape * SYMMETRIES + symmetry;
+                total = total.plus(K::Accumulator::widen(
                     &self.rows[PLACEMENTS[lane].offset + usize::from(indices[lane])],
                 ));
             }
             (totals, positive_parts) =
                 (totals.plus(total), positive_parts.plus(total.positive_part()));
         }
-        let weighed = totals.dot(&head.of_totals) + positive_parts.dot(&head.of_positive_parts);
-        let [own, other] = counts.mobility.map(|count| i32::from(head.of_mobility[count].get()));
-        (weighed / HEAD_STEPS + own + other).clamp(-64 * DISC + 1, 64 * DISC - 1)
+        let weighted_sum = totals.dot(&head.total_weights) + positive_parts.dot(&head.relu_weights);
+        let [own, other] =
+            counts.mobility.map(|count| i32::from(head.mobility_scores[count].get()));
+        (weighted_sum / HEAD_SCALE + own + other).clamp(-64 * DISC + 1, 64 * DISC - 1)
     }
 }
 

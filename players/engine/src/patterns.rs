@@ -1,5 +1,9 @@
-//! The patterns of the evaluation. Each is a group of squares whose contents are read as a base-3
-//! index.
+//! Defines the disc patterns that are the inputs of the evaluation function.
+//!
+//! A *shape* is a fixed group of squares, such as an edge. A *placement* is a shape in one of the
+//! board's eight rotations and reflections. The contents of a placement's squares are read as the
+//! digits of a base-3 number, the *pattern index*, which selects a row of weights. All placements
+//! of a shape share the same rows.
 
 use std::sync::LazyLock;
 
@@ -7,16 +11,17 @@ use aireversi_games::reversi::Board;
 
 pub const MAX_PATTERN_SQUARES: usize = 10;
 /// The number of board symmetries (rotations and reflections).
-pub const VIEWS: usize = 8;
+pub const SYMMETRIES: usize = 8;
 /// The number of hidden units, which is the length of a weight row.
-pub const UNITS: usize = 16;
-pub const LANES: usize = SHAPES.len() * VIEWS;
+pub const HIDDEN_UNITS: usize = 16;
+pub const PLACEMENT_COUNT: usize = SHAPES.len() * SYMMETRIES;
 
-/// One index per placement. A square's digit is 0 if it is empty, 1 for the mover and 2 for the
-/// opponent.
-pub type Indices = [u16; LANES];
+/// The pattern index of each placement. A square's digit is 0 if the square is empty, 1 if it has
+/// the mover's disc and 2 if it has the opponent's disc.
+pub type Indices = [u16; PLACEMENT_COUNT];
 
-/// The squares of each pattern shape, before any rotation or reflection.
+/// The squares of each shape, before any rotation or reflection. The shapes must be sorted by
+/// length, because the AVX-512 kernel relies on that order.
 const SHAPES: [&[u8]; 12] = [
     b"d1e2f3g4h5",
     b"c1d2e3f4g5h6",
@@ -32,52 +37,59 @@ const SHAPES: [&[u8]; 12] = [
     b"a1b1c1d1e1f1g1h1b2g2",
 ];
 
+/// A shape in one rotation or reflection.
 #[derive(Clone, Copy)]
 pub struct Placement {
     /// The squares, with the least significant digit first.
     pub squares: [u8; MAX_PATTERN_SQUARES],
+    /// The number of entries of `squares` that are used.
     pub length: usize,
     /// The index of the shape's first weight row.
     pub offset: usize,
 }
 
-/// Every shape in every view, ordered by shape and then by view.
-pub const PLACEMENTS: [Placement; LANES] = {
-    let mut placements = [place(0, 0); LANES];
-    let mut lane = 0;
-    while lane < LANES {
-        placements[lane] = place(lane / VIEWS, lane % VIEWS);
-        lane += 1;
+/// All placements, ordered by shape and then by symmetry.
+pub const PLACEMENTS: [Placement; PLACEMENT_COUNT] = {
+    let mut placements = [place(0, 0); PLACEMENT_COUNT];
+    let mut placement = 0;
+    while placement < PLACEMENT_COUNT {
+        placements[placement] = place(placement / SYMMETRIES, placement % SYMMETRIES);
+        placement += 1;
     }
     placements
 };
 
 /// The total number of weight rows of all shapes.
-pub const ENTRIES: usize = offset(SHAPES.len());
+pub const PATTERN_ROWS: usize = offset(SHAPES.len());
 
+/// Returns the index of a shape's first weight row. A shape of n squares has 3^n rows.
 const fn offset(shape: usize) -> usize {
     if shape == 0 { 0 } else { offset(shape - 1) + 3usize.pow(SHAPES[shape - 1].len() as u32 / 2) }
 }
 
-const fn place(shape: usize, view: usize) -> Placement {
+const fn place(shape: usize, symmetry: usize) -> Placement {
     let names = SHAPES[shape];
     let mut squares = [0; MAX_PATTERN_SQUARES];
     let mut digit = 0;
     while digit < names.len() / 2 {
         let column = names[2 * digit] - b'a';
         let row = names[2 * digit + 1] - b'1';
-        let square = if view & 4 == 0 { 8 * row + column } else { 8 * column + row };
-        squares[digit] = square ^ [0, 7, 56, 63][view % 4];
+        // Symmetries 4 to 7 swap rows and columns. An XOR with 7 then mirrors the columns, an XOR
+        // with 56 mirrors the rows, and an XOR with 63 mirrors both.
+        let square = if symmetry & 4 == 0 { 8 * row + column } else { 8 * column + row };
+        squares[digit] = square ^ [0, 7, 56, 63][symmetry % 4];
         digit += 1;
     }
     Placement { squares, length: digit, offset: offset(shape) }
 }
 
-/// For each board row and each set of the mover's discs in it, the amounts to add to the indices.
+/// A lookup table of what the mover's discs in one board row add to every pattern index. It is
+/// indexed by `256 * row + discs`, where `discs` has one bit per column. The opponent's discs add
+/// twice as much.
 static BY_ROW: LazyLock<Vec<Indices>> = LazyLock::new(|| {
     let indices = |entry: u64| {
         let discs = (entry % 256) << (entry / 256 * 8);
-        let mut indices = [0; LANES];
+        let mut indices = [0; PLACEMENT_COUNT];
         for (index, Placement { squares, length, .. }) in indices.iter_mut().zip(PLACEMENTS) {
             *index = squares[..length]
                 .iter()
@@ -89,17 +101,18 @@ static BY_ROW: LazyLock<Vec<Indices>> = LazyLock::new(|| {
     (0..8 * 256).map(indices).collect()
 });
 
+/// Returns the pattern index of every placement on the board.
 #[inline(always)]
 pub fn indices(board: Board) -> Indices {
     let by_row = &BY_ROW[..8 * 256];
-    let mut indices = [0; LANES];
+    let mut indices = [0; PLACEMENT_COUNT];
     for (row, (own, other)) in
         board.mover.to_le_bytes().into_iter().zip(board.opponent.to_le_bytes()).enumerate()
     {
         let own = &by_row[256 * row + usize::from(own)];
         let other = &by_row[256 * row + usize::from(other)];
-        for lane in 0..LANES {
-            indices[lane] += own[lane] + 2 * other[lane];
+        for placement in 0..PLACEMENT_COUNT {
+            indices[placement] += own[placement] + 2 * other[placement];
         }
     }
     indices

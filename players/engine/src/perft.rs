@@ -1,4 +1,6 @@
-//! Perft: counts the game tree's leaves with the engine's move generator, without hashing.
+//! Counts the leaves of the game tree to a fixed depth, which is known as *perft*. The counts are
+//! published, so they test the engine's move generator as well as measuring its speed. No hash
+//! table is used.
 
 use aireversi_games::reversi::Board;
 
@@ -26,7 +28,7 @@ impl Task for Perft {
 
 #[inline(always)]
 fn count<K: Kernel>(node: Node, depth: u32) -> u64 {
-    K::enter(
+    K::with_target_features(
         #[inline(always)]
         move || match (node.moves, depth) {
             (_, 0) | (0, 1) => 1,
@@ -42,7 +44,7 @@ fn count<K: Kernel>(node: Node, depth: u32) -> u64 {
                 while moves != 0 {
                     let children = moves.count_ones() as usize;
                     let batch = Batch::<K>::take(node.board, &mut moves);
-                    siblings.put(0, batch, batch.moves());
+                    siblings.store_batch(0, batch, batch.moves());
                     for index in 0..children.min(K::WIDTH) {
                         leaves += count::<K>(siblings.child(index), depth - 1);
                     }
@@ -53,14 +55,16 @@ fn count<K: Kernel>(node: Node, depth: u32) -> u64 {
     )
 }
 
+/// Counts the leaves two plies below a node, without visiting them one by one.
 #[inline(always)]
 fn grandchildren<K: Kernel>(Node { board, mut moves }: Node) -> u64 {
     let mut leaves = K::splat(0);
     while moves != 0 {
         let batch = Batch::<K>::take(board, &mut moves);
         let replies = batch.moves();
+        // A child with no legal reply counts as one leaf, and an unused lane counts as none.
         leaves = leaves.add(
-            replies.or(replies.where_zero().mask(1)).count().and(batch.bit.where_zero().not()),
+            replies.or(replies.where_zero().mask(1)).popcount().and(batch.bit.where_zero().not()),
         );
     }
     leaves.sum()

@@ -1,4 +1,4 @@
-//! Stable discs, which can never be flipped.
+//! Finds stable discs, which are discs that can never be flipped for the rest of the game.
 
 const COLUMN_A: u64 = 0x0101_0101_0101_0101;
 const COLUMN_H: u64 = COLUMN_A << 7;
@@ -15,13 +15,20 @@ pub fn neighbours(set: u64) -> u64 {
     sideways | (row << 8) | (row >> 8)
 }
 
-/// Returns a subset of the stable discs in `own`. A disc counts as stable if each of its four lines
-/// is full, ends at the disc, or has an adjacent stable disc of the same colour.
+/// Returns discs of `own` that are certainly stable. Some other stable discs may be missed.
+///
+/// Four lines pass through a disc: its row, its column and two diagonals. The disc cannot be
+/// flipped along a line if the line is full, if the line ends at the disc, or if a neighbour on the
+/// line is a stable disc of the same colour. The disc is stable if this holds for all four lines.
 #[inline(always)]
 pub fn stable_discs(own: u64, empty: u64) -> u64 {
+    // The bit in column A of `rows` is set if that row has an empty square. `columns` has every
+    // square of the columns that have an empty square.
     let rows = [4, 2, 1].into_iter().fold(empty, |folded, shift| folded | folded >> shift);
     let columns =
         [8, 16, 32].into_iter().fold(empty, |folded, shift| folded | folded.rotate_left(shift));
+    // Each entry is the shift that moves one square along a line, and the squares at which that
+    // line ends or is full.
     let protected = [
         (1, SIDE_COLUMNS | !((rows & COLUMN_A) * 0xff)),
         (8, END_ROWS | !columns),

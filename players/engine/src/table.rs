@@ -1,4 +1,5 @@
-//! The lock-free transposition table that all threads share.
+//! The transposition table, which caches search results by position. All threads of a search share
+//! it without locks.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -8,16 +9,21 @@ use zerocopy::FromBytes;
 
 use crate::kernel::Kernel;
 
+/// The value that is stored in place of a square if an entry has no best move.
 const NO_MOVE: u64 = 64;
 
-/// Four entries in one cache line. The first word of an entry is its check XOR its data (lockless
-/// hashing), so an entry that is torn by two writers matches no key.
+/// Four entries, which fill one cache line. An entry has two words: `Key::check` XOR the data, and
+/// the data itself. If two threads write an entry at once and each leaves one word, the XOR no
+/// longer gives a valid `check`, so the mixed entry is ignored. This is known as lockless hashing.
 type Bucket = [[AtomicU64; 2]; 4];
 
-/// Two independent hashes of a board. A false match needs all 64 bits of `check` to agree.
+/// Two independent hashes of a board.
 #[derive(Clone, Copy)]
 pub struct Key {
-    pub place: u64,
+    /// The hash that selects where the board is stored.
+    pub index: u64,
+    /// The hash that is stored with the entry, to tell apart boards that are stored in the same
+    /// place.
     pub check: u64,
 }
 
@@ -31,36 +37,39 @@ impl Key {
         let own = fold(board.mover ^ 0x243f_6a88_85a3_08d3, 0x9e37_79b9_7f4a_7c15);
         let other = fold(board.opponent ^ 0x1319_8a2e_0370_7344, 0xc2b2_ae3d_27d4_eb4f);
         Self {
-            place: own ^ other,
+            index: own ^ other,
             check: fold(own ^ board.opponent, 0xd6e8_feb8_6659_fd93).wrapping_add(other),
         }
     }
 }
 
-/// The stored bounds and best move of a position.
+/// A stored search result: a lower and an upper bound on the position's score, and its best move.
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub lower: i32,
     pub upper: i32,
-    /// The depth and confidence of the search. A search of equal or lower quality may use the
-    /// bounds.
+    /// The `SearchDepth::quality` of the search that found the bounds. Only a search of equal or
+    /// lower quality may use them.
     pub quality: u32,
     pub best: Option<Square>,
 }
 
 /// The table's backing memory. The OS allocates only the pages that a search touches.
-pub struct Memory {
+pub struct TableMemory {
     map: MmapMut,
-    search: u16,
+    /// The number of the current search. Entries with any other number are treated as empty.
+    generation: u16,
 }
 
+/// The part of the table memory that one search uses.
 #[derive(Clone, Copy)]
 pub struct Table<'a> {
     buckets: &'a [Bucket],
-    search: u16,
+    generation: u16,
 }
 
-impl Memory {
+impl TableMemory {
+    /// Log2 of the maximum number of buckets. A table of that size takes 128 MiB.
     pub const MAX_BITS: u32 = 21;
 
     pub fn new() -> Self {
@@ -69,25 +78,25 @@ impl Memory {
         #[cfg(target_os = "linux")]
         // Huge pages only affect speed, so a failure is ignored.
         let _ = map.advise(memmap2::Advice::HugePage);
-        Self { map, search: 0 }
+        Self { map, generation: 0 }
     }
 
     /// Returns a table of `2^bits` buckets. A new generation number invalidates all old entries, so
     /// that no search depends on an earlier one.
     pub fn fresh_table(&mut self, bits: u32) -> Table<'_> {
-        if self.search == u16::MAX {
+        if self.generation == u16::MAX {
             *self = Self::new();
         }
-        self.search += 1;
+        self.generation += 1;
         let buckets = <[Bucket]>::mut_from_bytes(&mut self.map[..size_of::<Bucket>() << bits]);
-        Table { buckets: buckets.expect("a map begins on a page"), search: self.search }
+        Table { buckets: buckets.expect("a map begins on a page"), generation: self.generation }
     }
 }
 
 impl Table<'_> {
     #[inline(always)]
     fn bucket(&self, key: Key) -> &Bucket {
-        &self.buckets[key.place as usize & (self.buckets.len() - 1)]
+        &self.buckets[key.index as usize & (self.buckets.len() - 1)]
     }
 
     #[inline(always)]
@@ -99,13 +108,16 @@ impl Table<'_> {
     pub fn look_up(&self, key: Key) -> Option<Entry> {
         for [check, data] in self.bucket(key) {
             let data = data.load(Relaxed);
-            if check.load(Relaxed) ^ data == key.check && data as u16 == self.search {
+            if check.load(Relaxed) ^ data == key.check && data as u16 == self.generation {
                 return Some(unpack(data));
             }
         }
         None
     }
 
+    /// Stores a result, unless the table has a result of higher quality for the same position.
+    /// Results of equal quality are merged if their bounds are consistent. A new position replaces
+    /// the entry with the lowest quality in its bucket.
     #[inline(always)]
     pub fn store(&self, key: Key, mut entry: Entry) {
         let bucket = self.bucket(key);
@@ -114,7 +126,7 @@ impl Table<'_> {
         for candidate @ [check, data] in bucket {
             let data = data.load(Relaxed);
             let old = unpack(data);
-            let is_current = data as u16 == self.search;
+            let is_current = data as u16 == self.generation;
             if is_current && check.load(Relaxed) ^ data == key.check {
                 if old.quality > entry.quality {
                     return;
@@ -137,12 +149,15 @@ impl Table<'_> {
         }
         let best = entry.best.map_or(NO_MOVE, |square| square.index() as u64);
         let bounds = u64::from(entry.lower as u16) << 16 | u64::from(entry.upper as u16) << 32;
-        let data = u64::from(self.search) | bounds | best << 48 | u64::from(entry.quality) << 55;
+        let data =
+            u64::from(self.generation) | bounds | best << 48 | u64::from(entry.quality) << 55;
         slot[0].store(key.check ^ data, Relaxed);
         slot[1].store(data, Relaxed);
     }
 }
 
+/// Decodes an entry's data word. From the lowest bit, it holds the generation (16 bits), the lower
+/// bound (16), the upper bound (16), the best move (7) and the quality (9).
 #[inline(always)]
 fn unpack(data: u64) -> Entry {
     let best = data >> 48 & 127;

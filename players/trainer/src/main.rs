@@ -1,9 +1,10 @@
-//! Trains the engine's weights from scratch by self-play. The result is bit-identical for any
-//! number of threads.
+//! Trains the weights of the engine's evaluation function from scratch, by letting the engine play
+//! against itself. The result is bit-identical for any number of threads.
 //!
 //! Each round plays games with the current weights, and then fits the weights to the games of the
-//! last few rounds. The exact endgame scores thus propagate a little further towards the opening in
-//! each round.
+//! last few rounds. At first, only the endgame scores are reliable, because they are solved
+//! exactly. Each round uses what the previous round learned to score earlier positions, so reliable
+//! scores spread towards the opening.
 
 mod model;
 mod self_play;
@@ -18,49 +19,51 @@ use clap::Parser;
 use zerocopy::IntoBytes;
 
 use model::{Model, Sample};
-use self_play::Strength;
+use self_play::SearchSettings;
 
 /// The number of recent rounds whose games are used for training.
-const REPLAY_BATCHES: usize = 4;
+const RECENT_ROUNDS: usize = 4;
 
+/// A series of rounds with the same settings. Later phases play more games and search deeper.
 struct Phase {
     rounds: u64,
     /// The number of games per round.
     games: u64,
-    strength: Strength,
-    passes: usize,
+    search: SearchSettings,
+    /// How many times each round trains on each sample.
+    epochs: usize,
 }
 
 const PHASES: [Phase; 5] = [
     Phase {
         rounds: 12,
         games: 8_000,
-        strength: Strength { depths: [2, 2], exact_from: 9 },
-        passes: 1,
+        search: SearchSettings { depths: [2, 2], exact_from: 9 },
+        epochs: 1,
     },
     Phase {
         rounds: 8,
         games: 25_000,
-        strength: Strength { depths: [3, 3], exact_from: 10 },
-        passes: 1,
+        search: SearchSettings { depths: [3, 3], exact_from: 10 },
+        epochs: 1,
     },
     Phase {
         rounds: 4,
         games: 60_000,
-        strength: Strength { depths: [4, 4], exact_from: 12 },
-        passes: 1,
+        search: SearchSettings { depths: [4, 4], exact_from: 12 },
+        epochs: 1,
     },
     Phase {
         rounds: 3,
         games: 60_000,
-        strength: Strength { depths: [5, 6], exact_from: 14 },
-        passes: 1,
+        search: SearchSettings { depths: [5, 6], exact_from: 14 },
+        epochs: 1,
     },
     Phase {
         rounds: 1,
         games: 60_000,
-        strength: Strength { depths: [5, 6], exact_from: 14 },
-        passes: 3,
+        search: SearchSettings { depths: [5, 6], exact_from: 14 },
+        epochs: 3,
     },
 ];
 
@@ -76,6 +79,7 @@ struct Cli {
 
 struct Training {
     model: Model,
+    /// The samples of each recent round, newest first.
     recent: VecDeque<Vec<Sample>>,
     round: u64,
 }
@@ -87,7 +91,7 @@ fn main() -> std::io::Result<()> {
     let rounds: u64 = PHASES.iter().map(|phase| phase.rounds).sum();
     for phase in &PHASES {
         for _ in 0..phase.rounds {
-            training.advance(phase, cli.scale);
+            training.run_round(phase, cli.scale);
             std::fs::write(&cli.out, training.model.network().as_bytes())?;
             eprintln!(
                 "round {} of {rounds} written after {:.0?}",
@@ -104,14 +108,14 @@ impl Training {
         Self { model: Model::new(), recent: VecDeque::new(), round: 0 }
     }
 
-    fn advance(&mut self, phase: &Phase, scale: f64) {
+    fn run_round(&mut self, phase: &Phase, scale: f64) {
         self.round += 1;
         let weights = Weights::of(&self.model.network());
         let games = (phase.games as f64 * scale) as u64;
-        self.recent.truncate(REPLAY_BATCHES - 1);
-        self.recent.push_front(self_play::samples(&weights, self.round, games, phase.strength));
+        self.recent.truncate(RECENT_ROUNDS - 1);
+        self.recent.push_front(self_play::samples(&weights, self.round, games, phase.search));
         let samples = self.recent.iter().flatten().copied().collect();
-        self.model.fit(samples, phase.passes, &mut Rng::new(self.round, "order"));
+        self.model.fit(samples, phase.epochs, &mut Rng::new(self.round, "order"));
     }
 }
 
@@ -126,12 +130,12 @@ mod tests {
         let [one, three] = [1, 3].map(|threads| {
             let mut training = Training::new();
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| (0..2).for_each(|_| training.advance(&PHASES[0], 0.2)));
+            pool.install(|| (0..2).for_each(|_| training.run_round(&PHASES[0], 0.2)));
             training.model.network()
         });
         assert!(one.as_bytes() == three.as_bytes());
         let weights = Weights::of(&one);
-        let unseen = self_play::samples(&weights, 99, 500, PHASES[0].strength);
+        let unseen = self_play::samples(&weights, 99, 500, PHASES[0].search);
         let mut engine = Engine::with_weights(weights);
         let mut error = 0.0;
         let mut error_of_zero = 0.0;

@@ -1,34 +1,40 @@
-//! The floating-point network, and its training by stochastic gradient descent.
+//! A floating-point copy of the engine's network, which is trained by stochastic gradient descent.
+//! The engine's `evaluation` module describes the network, and defines its *rows* and *heads*.
 
-use aireversi_engine::evaluation::{Counts, DISC, HEAD_STEPS, Network, ROWS};
-use aireversi_engine::patterns::{PLACEMENTS, UNITS, VIEWS, indices};
+use aireversi_engine::evaluation::{CountFeatures, DISC, HEAD_SCALE, Network, ROWS};
+use aireversi_engine::patterns::{HIDDEN_UNITS, PLACEMENTS, SYMMETRIES, indices};
 use aireversi_games::Rng;
 use aireversi_games::reversi::Board;
 use zerocopy::FromZeros;
 
 /// The number of discs that an output of 1 represents.
-const DISCS: f32 = 16.0;
+const DISCS_PER_OUTPUT: f32 = 16.0;
 
-/// The quantization scale of the rows. A weight of 1 is stored as this integer.
-const ROW_STEPS: f32 = 64.0;
-const MAX_ROW_WEIGHT: f32 = i8::MAX as f32 / ROW_STEPS;
+/// The engine stores row weights as 8-bit integers. A weight of 1.0 is stored as this integer.
+const ROW_SCALE: f32 = 64.0;
+const MAX_ROW_WEIGHT: f32 = i8::MAX as f32 / ROW_SCALE;
 /// Larger output weights could overflow the engine's sum.
 const MAX_HEAD_WEIGHT: f32 = 4.0;
 
-/// The learning rate of a rare row. Once a row has more than about `COMMON` samples, its rate falls
-/// with the square root of their number.
-const ROW_RATE: f32 = 0.06;
-const COMMON: f32 = 2000.0;
-const ROW_DECAY: f32 = 0.001;
-const HEAD_RATE: f32 = 0.001;
+/// The learning rate of a row that occurs in few samples.
+const ROW_LEARNING_RATE: f32 = 0.06;
+/// If a row occurs in more than about this many samples, its learning rate falls with the square
+/// root of the number of samples.
+const COMMON_ROW_SAMPLES: f32 = 2000.0;
+const ROW_WEIGHT_DECAY: f32 = 0.001;
+const HEAD_LEARNING_RATE: f32 = 0.001;
 
-/// Errors are clipped to this value, as in the Huber loss, because labels come from imperfect play.
+/// The error of a sample is clipped to this many output units, as in the Huber loss. Labels come
+/// from imperfect play, so a few of them are far off.
 const MAX_ERROR: f32 = 0.6;
 
-/// The number of head parts. Each head is the sum of three parts: one for its number of empty
-/// squares, one shared with nearby numbers of the same parity, and one shared by all heads.
+/// The total number of head parts. During training, each head is the sum of three parts, so that
+/// similar heads learn from each other's samples. There are 64 parts that each belong to one number
+/// of empty squares, 16 parts that are each shared by four nearby even or odd numbers, and one part
+/// that all heads share.
 const HEAD_PARTS: usize = 64 + 16 + 1;
 
+/// Returns the indices of the three parts that make up the head for this number of empty squares.
 fn head_parts(empties: usize) -> [usize; 3] {
     [empties, 64 + empties / 8 * 2 + empties % 2, HEAD_PARTS - 1]
 }
@@ -42,7 +48,7 @@ pub struct Sample {
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-struct Vector([f32; UNITS]);
+struct Vector([f32; HIDDEN_UNITS]);
 
 impl Vector {
     fn add(&mut self, factor: f32, other: &Self) {
@@ -58,20 +64,22 @@ pub struct Model {
     rows: Vec<Vector>,
     /// For each head part, the output weights for the totals and for their positive parts.
     heads: [[Vector; 2]; HEAD_PARTS],
+    /// The mobility scores of each head, indexed by the number of empty squares.
     mobility: [[f32; 64]; 64],
 }
 
 fn rows_of(board: Board) -> [usize; PLACEMENTS.len()] {
     let indices = indices(board);
-    std::array::from_fn(|lane| PLACEMENTS[lane].offset + usize::from(indices[lane]))
+    std::array::from_fn(|placement| PLACEMENTS[placement].offset + usize::from(indices[placement]))
 }
 
 impl Model {
     pub fn new() -> Self {
         let mut rows = vec![Vector::default(); ROWS];
         let mut rng = Rng::new(0, "first rows");
-        // Random weights break the symmetry between units. Rows of long shapes start at zero,
-        // because they occur too rarely to unlearn a random start.
+        // The hidden units must start with different weights, or they would all learn the same
+        // thing. But the rows of shapes with more than eight squares start at zero, because each of
+        // those rows occurs too rarely for training to correct a random start.
         for placement in PLACEMENTS.iter().filter(|placement| placement.length <= 8) {
             for row in &mut rows[placement.offset..][..3usize.pow(placement.length as u32)] {
                 row.0.fill_with(|| rng.fraction() as f32 / 10.0 - 0.05);
@@ -82,34 +90,36 @@ impl Model {
         Self { rows, heads, mobility: [[0.0; 64]; 64] }
     }
 
-    /// Trains on `samples` for `passes` epochs. All learning rates decay linearly to zero.
-    pub fn fit(&mut self, mut samples: Vec<Sample>, passes: usize, rng: &mut Rng) {
+    /// Trains on `samples` for `epochs` epochs. All learning rates decay linearly to zero.
+    pub fn fit(&mut self, mut samples: Vec<Sample>, epochs: usize, rng: &mut Rng) {
         let mut counts = vec![0u32; ROWS];
         samples.iter().flat_map(|sample| rows_of(sample.board)).for_each(|row| counts[row] += 1);
-        let rate = |count| ROW_RATE / (1.0 + count as f32 / COMMON).sqrt();
+        let rate = |count| ROW_LEARNING_RATE / (1.0 + count as f32 / COMMON_ROW_SAMPLES).sqrt();
         let rates: Vec<_> = counts.into_iter().map(rate).collect();
-        let steps = passes * samples.len();
-        for pass in 0..passes {
+        let steps = epochs * samples.len();
+        for epoch in 0..epochs {
             rng.shuffle(&mut samples);
-            for (sample, step) in samples.iter().zip(pass * samples.len()..) {
+            for (sample, step) in samples.iter().zip(epoch * samples.len()..) {
                 self.learn(sample, 1.0 - step as f32 / steps as f32, &rates);
             }
         }
     }
 
+    /// Takes one gradient step for one sample. `rates` has the learning rate of each row, and
+    /// `rate_scale` multiplies all learning rates.
     fn learn(&mut self, &Sample { board, label }: &Sample, rate_scale: f32, rates: &[f32]) {
         let rows = rows_of(board);
-        let counts = Counts::of(board);
+        let counts = CountFeatures::of(board);
         let mut common = Vector::default();
         counts.rows().iter().for_each(|&row| common.add(1.0, &self.rows[row]));
-        let mut totals = [common; VIEWS];
+        let mut totals = [common; SYMMETRIES];
         rows.iter()
             .enumerate()
-            .for_each(|(lane, &row)| totals[lane % VIEWS].add(1.0, &self.rows[row]));
+            .for_each(|(placement, &row)| totals[placement % SYMMETRIES].add(1.0, &self.rows[row]));
         let mut means = [Vector::default(); 2];
         for total in &totals {
-            means[0].add(1.0 / VIEWS as f32, total);
-            means[1].add(1.0 / VIEWS as f32, &Vector(total.0.map(|sum| sum.max(0.0))));
+            means[0].add(1.0 / SYMMETRIES as f32, total);
+            means[1].add(1.0 / SYMMETRIES as f32, &Vector(total.0.map(|sum| sum.max(0.0))));
         }
         let head = self.head(counts.empties);
         let mobility = &mut self.mobility[counts.empties];
@@ -117,29 +127,31 @@ impl Model {
             + means[1].dot(&head[1])
             + mobility[counts.mobility[0]]
             + mobility[counts.mobility[1]];
-        let error = rate_scale * (label / DISCS - output).clamp(-MAX_ERROR, MAX_ERROR);
+        let error = rate_scale * (label / DISCS_PER_OUTPUT - output).clamp(-MAX_ERROR, MAX_ERROR);
 
-        counts.mobility.iter().for_each(|&count| mobility[count] += HEAD_RATE * error);
+        counts.mobility.iter().for_each(|&count| mobility[count] += HEAD_LEARNING_RATE * error);
         for part in head_parts(counts.empties) {
             self.heads[part]
                 .iter_mut()
                 .zip(&means)
-                .for_each(|(weights, mean)| weights.add(HEAD_RATE * error, mean));
+                .for_each(|(weights, mean)| weights.add(HEAD_LEARNING_RATE * error, mean));
         }
         let gradients = totals.map(|total| {
             let gated = |unit: usize| if total.0[unit] > 0.0 { head[1].0[unit] } else { 0.0 };
             Vector(std::array::from_fn(|unit| head[0].0[unit] + gated(unit)))
         });
-        for (lane, &row) in rows.iter().enumerate() {
-            let kept = 1.0 - ROW_DECAY * rate_scale * rates[row];
+        for (placement, &row) in rows.iter().enumerate() {
+            let kept = 1.0 - ROW_WEIGHT_DECAY * rate_scale * rates[row];
             let step = error * rates[row];
-            for (number, gradient) in self.rows[row].0.iter_mut().zip(gradients[lane % VIEWS].0) {
+            for (number, gradient) in
+                self.rows[row].0.iter_mut().zip(gradients[placement % SYMMETRIES].0)
+            {
                 *number = (kept * *number + step * gradient).clamp(-MAX_ROW_WEIGHT, MAX_ROW_WEIGHT);
             }
         }
         for row in counts.rows() {
             gradients.iter().for_each(|gradient| {
-                self.rows[row].add(HEAD_RATE * error / VIEWS as f32, gradient)
+                self.rows[row].add(HEAD_LEARNING_RATE * error / SYMMETRIES as f32, gradient)
             });
         }
     }
@@ -156,17 +168,18 @@ impl Model {
     pub fn network(&self) -> Box<Network> {
         let mut network = Network::new_box_zeroed().expect("there is memory for it");
         for (quantized, row) in network.rows.iter_mut().zip(&self.rows) {
-            *quantized = row.0.map(|number| (number * ROW_STEPS).round() as i8);
+            *quantized = row.0.map(|number| (number * ROW_SCALE).round() as i8);
         }
-        let score = DISCS * DISC as f32;
-        let per_step = score * HEAD_STEPS as f32 / (VIEWS as f32 * ROW_STEPS);
+        let score = DISCS_PER_OUTPUT * DISC as f32;
+        let head_scale = score * HEAD_SCALE as f32 / (SYMMETRIES as f32 * ROW_SCALE);
         for (empties, head) in network.heads.iter_mut().enumerate() {
             let quantized = |weight: f32| {
-                ((weight.clamp(-MAX_HEAD_WEIGHT, MAX_HEAD_WEIGHT) * per_step).round() as i16).into()
+                ((weight.clamp(-MAX_HEAD_WEIGHT, MAX_HEAD_WEIGHT) * head_scale).round() as i16)
+                    .into()
             };
-            [head.of_totals, head.of_positive_parts] =
+            [head.total_weights, head.relu_weights] =
                 self.head(empties).map(|weights| weights.0.map(quantized));
-            head.of_mobility =
+            head.mobility_scores =
                 self.mobility[empties].map(|weight| ((weight * score).round() as i16).into());
         }
         network

@@ -1,4 +1,5 @@
-//! Self-play games, whose search scores are the training labels.
+//! Generates the training data. The engine plays against itself, and each position is labelled with
+//! an estimate of its final margin that comes from the search scores.
 
 use aireversi_engine::Engine;
 use aireversi_engine::evaluation::Weights;
@@ -8,58 +9,65 @@ use rayon::prelude::*;
 
 use crate::model::Sample;
 
+/// Games are handed to the threads in batches of this size. Each batch has its own random numbers,
+/// so the games do not depend on the number of threads.
 const GAMES_PER_BATCH: u64 = 250;
 
-/// Searches never evaluate a position with fewer empty squares than this.
+/// Positions with fewer empty squares than this are not used for training, because the engine's
+/// searches never evaluate them.
 const MIN_EMPTIES: u32 = 5;
 
-/// With this many empty squares or fewer, the search is deeper. It is cheap there, and its errors
-/// propagate to all earlier labels.
-const LATE_FROM: u32 = 26;
+/// The late game starts at this many empty squares, and may be searched deeper. A deeper search is
+/// cheap there, and any error there is passed on to the labels of all earlier positions.
+const LATE_GAME_EMPTIES: u32 = 26;
 
-/// Each game picks one of these as its fraction of random moves. Searches also evaluate the
-/// positions after bad moves, so the training data must include some.
-const NOISES: [f64; 4] = [0.0, 0.01, 0.03, 0.1];
+/// Each game picks one of these as its fraction of random moves. A search has to evaluate positions
+/// that follow bad moves, so the training data must include such positions.
+const RANDOM_MOVE_RATES: [f64; 4] = [0.0, 0.01, 0.03, 0.1];
 
-/// The weight of the next position's label in a label. The rest comes from the position's own
-/// search.
+/// The lambda of TD(lambda) learning. This fraction of a position's label comes from the label of
+/// the next position, and the rest comes from the position's own search score.
 const TD_LAMBDA: f32 = 0.8;
 
+/// How deeply the engine searches during self-play.
 #[derive(Clone, Copy)]
-pub struct Strength {
-    /// The search depths before `LATE_FROM` and from `LATE_FROM` on.
+pub struct SearchSettings {
+    /// The search depth before the late game, and the search depth in the late game.
     pub depths: [u32; 2],
+    /// Positions with at most this many empty squares are solved exactly.
     pub exact_from: u32,
 }
 
 /// Plays games and returns their labelled positions. Every position has a legal move.
-pub fn samples(weights: &Weights, seed: u64, games: u64, strength: Strength) -> Vec<Sample> {
+pub fn samples(weights: &Weights, seed: u64, games: u64, search: SearchSettings) -> Vec<Sample> {
     let batch = |engine: &mut Engine, batch: u64| {
         let mut rng = Rng::new(seed, &format!("batch {batch}"));
-        Vec::from_iter((0..GAMES_PER_BATCH).flat_map(|_| game(engine, strength, &mut rng)))
+        Vec::from_iter((0..GAMES_PER_BATCH).flat_map(|_| play_game(engine, search, &mut rng)))
     };
     let batches = (0..games.div_ceil(GAMES_PER_BATCH)).into_par_iter();
     batches.map_init(|| Engine::with_weights(weights.clone()), batch).flatten_iter().collect()
 }
 
-fn game(
+fn play_game(
     engine: &mut Engine,
-    Strength { depths, exact_from }: Strength,
+    SearchSettings { depths, exact_from }: SearchSettings,
     rng: &mut Rng,
 ) -> Vec<Sample> {
+    // Each game opens with 4 to 12 random moves, until this many squares are empty.
     let random_until = 56 - rng.below(9) as u32;
-    let noise = NOISES[rng.below(NOISES.len())];
+    let random_move_rate = RANDOM_MOVE_RATES[rng.below(RANDOM_MOVE_RATES.len())];
     // A search favours the side that moves last, so half of the games search one ply less.
     let shallower = rng.below(2) as u32;
     let mut board = Board::START;
     let mut samples = Vec::new();
-    // For each sample, the sign that converts the next sample's label to this mover's point of
-    // view. It is `None` if the move played was not the search's best move.
-    let mut links: Vec<Option<f32>> = Vec::new();
+    // For each sample, the sign that converts the next sample's label to the point of view of this
+    // sample's mover. It is `None` if the next label must not be used, because the position was
+    // solved exactly or the move that was played was random.
+    let mut next_label_signs: Vec<Option<f32>> = Vec::new();
     for empties in (MIN_EMPTIES..=60).rev() {
         if board.moves() == 0 {
             board = board.passed();
-            if let Some(Some(sign)) = links.last_mut() {
+            if let Some(Some(sign)) = next_label_signs.last_mut() {
                 *sign = 1.0;
             }
         }
@@ -68,16 +76,17 @@ fn game(
         if empties <= random_until + 1 {
             let found = match empties <= exact_from {
                 true => engine.solve(board),
-                false => {
-                    engine.minimax(board, depths[usize::from(empties <= LATE_FROM)] - shallower)
-                }
+                false => engine
+                    .minimax(board, depths[usize::from(empties <= LATE_GAME_EMPTIES)] - shallower),
             };
-            // The solver's choice among equal moves depends on its tuning, so its move is not
-            // played.
-            let is_best =
-                empties > exact_from && empties <= random_until && rng.fraction() >= noise;
+            // If several moves are equally good, the solver's choice depends on how it is tuned. A
+            // shallow search picks the move instead, so that tuning the solver does not change the
+            // trained weights.
+            let is_best = empties > exact_from
+                && empties <= random_until
+                && rng.fraction() >= random_move_rate;
             samples.push(Sample { board, label: found.score as f32 });
-            links.push(is_best.then_some(-1.0));
+            next_label_signs.push(is_best.then_some(-1.0));
             if is_best {
                 chosen = found.best.expect("there is a move");
             } else if empties <= exact_from {
@@ -87,7 +96,7 @@ fn game(
         board = board.play_unchecked(chosen);
     }
     for index in (1..samples.len()).rev() {
-        if let Some(sign) = links[index - 1] {
+        if let Some(sign) = next_label_signs[index - 1] {
             samples[index - 1].label +=
                 TD_LAMBDA * (sign * samples[index].label - samples[index - 1].label);
         }

@@ -8,9 +8,9 @@ use aireversi_games::reversi::Board;
 use zerocopy::little_endian::I16;
 use zerocopy::transmute;
 
-use super::Units;
+use super::Accumulator;
 use super::{INNER_COLUMNS, Kernel, runs_from};
-use crate::patterns::UNITS;
+use crate::patterns::HIDDEN_UNITS;
 
 pub fn is_available() -> bool {
     is_x86_feature_detected!("avx2")
@@ -35,10 +35,10 @@ pub struct Avx2(__m256i);
 impl Kernel for Avx2 {
     const WIDTH: usize = 4;
 
-    type Units = Self;
+    type Accumulator = Self;
 
     #[inline(always)]
-    fn enter<R>(work: impl FnOnce() -> R) -> R {
+    fn with_target_features<R>(work: impl FnOnce() -> R) -> R {
         #[inline(never)]
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
         fn with_features<R>(work: impl FnOnce() -> R) -> R {
@@ -73,12 +73,12 @@ impl Kernel for Avx2 {
     }
 
     #[inline(always)]
-    fn up(self, bits: u64) -> Self {
+    fn shift_left(self, bits: u64) -> Self {
         Self(simd!(_mm256_sllv_epi64(self.0, Self::splat(bits).0)))
     }
 
     #[inline(always)]
-    fn down(self, bits: u64) -> Self {
+    fn shift_right(self, bits: u64) -> Self {
         Self(simd!(_mm256_srlv_epi64(self.0, Self::splat(bits).0)))
     }
 
@@ -88,12 +88,14 @@ impl Kernel for Avx2 {
     }
 
     #[inline(always)]
-    fn count(self) -> Self {
+    fn popcount(self) -> Self {
+        // AVX2 cannot count bits directly. The count of each group of four bits is looked up in a
+        // table, and the counts are then added up within each lane.
         const NIBBLES: u64 = 0x0f0f_0f0f_0f0f_0f0f;
         simd! {
             let counts = _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
             let low = _mm256_shuffle_epi8(counts, self.mask(NIBBLES).0);
-            let high = _mm256_shuffle_epi8(counts, self.down(4).mask(NIBBLES).0);
+            let high = _mm256_shuffle_epi8(counts, self.shift_right(4).mask(NIBBLES).0);
             Self(_mm256_sad_epu8(_mm256_add_epi8(low, high), _mm256_setzero_si256()))
         }
     }
@@ -128,6 +130,7 @@ impl Kernel for Avx2 {
         #[inline(always)]
         fn along(bits: Avx2, mover: u64, run: u64, step: u64) -> Avx2 {
             let (up, down) = runs_from(bits, Avx2::splat(run), step);
+            // A line of the opponent's discs is flipped only if the mover has a disc at its end.
             let closed_up = up.and(up.mask(mover >> step).where_zero().not());
             closed_up.or(down.and(down.mask(mover << step).where_zero().not()))
         }
@@ -148,12 +151,12 @@ impl Kernel for Avx2 {
     }
 
     #[inline(always)]
-    fn next_key(keys: &[u16; 16], floor: u16) -> u16 {
+    fn next_key(keys: &[u16; 16], min_key: u16) -> u16 {
         let [low, high]: [__m128i; 2] = zerocopy::transmute!(*keys);
         simd! {
-            let floors = _mm_set1_epi16(floor as i16);
-            let least = _mm_minpos_epu16(_mm_min_epu16(_mm_sub_epi16(low, floors), _mm_sub_epi16(high, floors)));
-            (_mm_cvtsi128_si32(least) as u16).wrapping_add(floor)
+            let min_keys = _mm_set1_epi16(min_key as i16);
+            let least = _mm_minpos_epu16(_mm_min_epu16(_mm_sub_epi16(low, min_keys), _mm_sub_epi16(high, min_keys)));
+            (_mm_cvtsi128_si32(least) as u16).wrapping_add(min_key)
         }
     }
 
@@ -170,11 +173,11 @@ impl Avx2 {
     }
 }
 
-impl Units for Avx2 {
+impl Accumulator for Avx2 {
     const ZERO: Self = Self(transmute!([0u64; 4]));
 
     #[inline(always)]
-    fn widen(row: &[i8; UNITS]) -> Self {
+    fn widen(row: &[i8; HIDDEN_UNITS]) -> Self {
         Self(simd!(_mm256_cvtepi8_epi16(transmute!(*row))))
     }
 
@@ -189,7 +192,7 @@ impl Units for Avx2 {
     }
 
     #[inline(always)]
-    fn dot(self, weights: &[I16; UNITS]) -> i32 {
+    fn dot(self, weights: &[I16; HIDDEN_UNITS]) -> i32 {
         let pairs: [i32; 8] = transmute!(simd!(_mm256_madd_epi16(self.0, transmute!(*weights))));
         pairs.iter().sum()
     }

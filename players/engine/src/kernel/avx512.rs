@@ -9,7 +9,7 @@ use zerocopy::transmute;
 
 use super::avx2::{self, Avx2, simd};
 use super::{INNER_COLUMNS, Kernel};
-use crate::patterns::{Indices, LANES, MAX_PATTERN_SQUARES, PLACEMENTS};
+use crate::patterns::{Indices, MAX_PATTERN_SQUARES, PLACEMENT_COUNT, PLACEMENTS};
 
 pub fn is_available() -> bool {
     avx2::is_available()
@@ -23,10 +23,13 @@ pub fn is_available() -> bool {
         && is_x86_feature_detected!("avx512vpopcntdq")
 }
 
-/// Each direction's shift, with the seven squares that repeating the shift reaches from a1.
+/// For each of the four directions, the shift that moves one square, and the seven bits that
+/// repeating this shift reaches from a1.
 const RAYS: [(u64, u64); 4] =
     [(1, 0xfe), (8, 0x0101_0101_0101_0100), (7, 0x0002_0408_1020_4080), (9, 0x8040_2010_0804_0200)];
 
+/// The numbers 0 to 63. Compressing them with a bitboard as the mask lists the squares of that
+/// bitboard.
 const SQUARES: [u8; 64] = {
     let mut squares = [0; 64];
     let mut square = 0;
@@ -37,11 +40,12 @@ const SQUARES: [u8; 64] = {
     squares
 };
 
-/// Shuffle tables for computing pattern indices, indexed by digit pair and by group of 32
-/// placements. Each entry holds the squares that give the two digits, and their multipliers. These
-/// are 1 and 3, or 0 past the end of a pattern.
-const DIGIT_PAIRS: [[[[u8; 64]; 2]; LANES / 32]; MAX_PATTERN_SQUARES / 2] = {
-    let mut table = [[[[0; 64]; 2]; LANES / 32]; MAX_PATTERN_SQUARES / 2];
+/// The tables with which `pattern_indices` computes two base-3 digits of 32 pattern indices at a
+/// time. They are indexed by the pair of digits, and then by the group of 32 placements. Each entry
+/// holds two byte vectors: the squares from which the digits are read, and the multipliers of the
+/// digits. The multipliers are 1 and 3, or 0 past the end of a pattern.
+const DIGIT_PAIRS: [[[[u8; 64]; 2]; PLACEMENT_COUNT / 32]; MAX_PATTERN_SQUARES / 2] = {
+    let mut table = [[[[0; 64]; 2]; PLACEMENT_COUNT / 32]; MAX_PATTERN_SQUARES / 2];
     let mut entry = 0;
     while entry < PLACEMENTS.len() * MAX_PATTERN_SQUARES {
         let placement = entry / MAX_PATTERN_SQUARES;
@@ -62,10 +66,10 @@ pub struct Avx512(__m512i);
 impl Kernel for Avx512 {
     const WIDTH: usize = 8;
 
-    type Units = Avx2;
+    type Accumulator = Avx2;
 
     #[inline(always)]
-    fn enter<R>(work: impl FnOnce() -> R) -> R {
+    fn with_target_features<R>(work: impl FnOnce() -> R) -> R {
         #[inline(never)]
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512cd,avx512dq")]
         #[target_feature(enable = "avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq")]
@@ -101,12 +105,12 @@ impl Kernel for Avx512 {
     }
 
     #[inline(always)]
-    fn up(self, bits: u64) -> Self {
+    fn shift_left(self, bits: u64) -> Self {
         Self(simd!(_mm512_sllv_epi64(self.0, Self::splat(bits).0)))
     }
 
     #[inline(always)]
-    fn down(self, bits: u64) -> Self {
+    fn shift_right(self, bits: u64) -> Self {
         Self(simd!(_mm512_srlv_epi64(self.0, Self::splat(bits).0)))
     }
 
@@ -116,7 +120,7 @@ impl Kernel for Avx512 {
     }
 
     #[inline(always)]
-    fn count(self) -> Self {
+    fn popcount(self) -> Self {
         Self(simd!(_mm512_popcnt_epi64(self.0)))
     }
 
@@ -155,13 +159,14 @@ impl Kernel for Avx512 {
             let packed = _mm512_mask_compress_epi8(_mm512_set1_epi8(64), moves, transmute!(SQUARES));
             let squares = Self(_mm512_cvtepu8_epi64(_mm512_castsi512_si128(packed)));
             let flips = Rays::from(squares).flips(Self::splat(board.mover), Self::splat(board.opponent));
+            // The `pdep` removes the lowest eight moves, which have now been handled.
             (squares.bit(), flips, _pdep_u64(!0xff, moves))
         }
     }
 
     #[inline(always)]
-    fn next_key(keys: &[u16; 16], floor: u16) -> u16 {
-        Avx2::next_key(keys, floor)
+    fn next_key(keys: &[u16; 16], min_key: u16) -> u16 {
+        Avx2::next_key(keys, min_key)
     }
 
     #[inline(always)]
@@ -169,79 +174,90 @@ impl Kernel for Avx512 {
         simd! {
             let own = _mm512_maskz_set1_epi8(board.mover, 1);
             let digits = _mm512_mask_set1_epi8(own, board.opponent, 2);
-            let mut thirds = [_mm512_setzero_si512(); LANES / 32];
+            let mut groups = [_mm512_setzero_si512(); PLACEMENT_COUNT / 32];
             for (number, pair) in DIGIT_PAIRS.iter().enumerate().rev() {
-                for (third, (sums, &[squares, factors])) in thirds.iter_mut().zip(pair).enumerate() {
+                for (group, (sums, &[squares, factors])) in groups.iter_mut().zip(pair).enumerate() {
                     // The shapes are sorted by length, so the last placement of a group is its
                     // longest.
-                    if PLACEMENTS[32 * third + 31].length > 2 * number {
+                    if PLACEMENTS[32 * group + 31].length > 2 * number {
                         let two_digits = _mm512_maddubs_epi16(_mm512_permutexvar_epi8(transmute!(squares), digits), transmute!(factors));
                         *sums = _mm512_add_epi16(_mm512_mullo_epi16(*sums, _mm512_set1_epi16(9)), two_digits);
                     }
                 }
             }
-            transmute!(thirds)
+            transmute!(groups)
         }
     }
 
-    /// Each of six lanes plays the three squares in one order. This avoids branching on which moves
-    /// are legal, which is the main cost of such a small search.
+    /// The three squares can be played in six orders, and each of six lanes plays one order. This
+    /// avoids branching on which moves are legal, which is the main cost of such a small search.
+    /// Lanes 0 and 1 share their first move, as do lanes 2 and 3, and lanes 4 and 5.
     #[inline(always)]
     fn last_three(mut board: Board, mut threshold: i32) -> bool {
-        /// ORs the mask bits of each pair of lanes that share their first move.
+        /// Takes a mask with one bit per lane. Sets the bit of the first lane of each pair if
+        /// either lane's bit was set, and clears all other bits.
         #[inline(always)]
-        fn either(lanes: u8) -> u8 {
+        fn any_in_pair(lanes: u8) -> u8 {
             (lanes | lanes >> 1) & 0b01_0101
         }
         simd! {
-                    let empty = _mm512_maskz_compress_epi8(board.empty(), transmute!(SQUARES));
-                    let first = Self::pick(empty, [0, 0, 1, 1, 2, 2, 2, 2]);
-                    let second = Self::pick(empty, [1, 2, 0, 2, 0, 1, 0, 1]);
-                    let third = Self::pick(empty, [2, 1, 2, 0, 1, 0, 1, 0]);
+            let empty = _mm512_maskz_compress_epi8(board.empty(), transmute!(SQUARES));
+            let first = Self::pick(empty, [0, 0, 1, 1, 2, 2, 2, 2]);
+            let second = Self::pick(empty, [1, 2, 0, 2, 0, 1, 0, 1]);
+            let third = Self::pick(empty, [2, 1, 2, 0, 1, 0, 1, 0]);
 
-                    let rays = Rays::from(first);
-                    let mut flips = rays.flips(Self::splat(board.mover), Self::splat(board.opponent));
-                    let passed = flips.nonzero() == 0;
-                    if passed {
-                        flips = rays.flips(Self::splat(board.opponent), Self::splat(board.mover));
-                        if flips.nonzero() == 0 {
-                            return board.final_margin() > threshold;
-                        }
-                        (board, threshold) = (board.passed(), -threshold);
-                    }
-                    let needed = Self::splat(((threshold + 65) / 2) as u64);
-                    let own = Self::splat(board.mover).or(flips).or(first.bit());
-        let other = Self::splat(board.opponent).xor(flips);
-
-                    // The opponent replies. If it can play on neither square, the mover plays
-                    // again.
-                    let rays = Rays::from(second);
-                    let reply = rays.flips(other, own);
-        let again = rays.flips(own, other);
-                    let replies = reply.or(Self(_mm512_shuffle_epi32::<0b0100_1110>(reply.0))).nonzero();
-                    let own_then = Self::choose(replies, own.xor(reply), own.or(again).or(second.bit()));
-                    let other_then = own_then.or(third.bit()).not();
-
-                    let rays = Rays::from(third);
-                    let gained = rays.flips(own_then, other_then);
-        let lost = rays.flips(other_then, own_then);
-                    let discs = own_then.count();
-        let can_gain = gained.nonzero();
-        let can_lose = lost.nonzero();
-                    let fills = can_gain & (replies | !can_lose);
-                    let unfilled = Self::choose(can_lose, own_then.xor(lost).count(), discs.add(discs.down(5)));
-                    let wins = Self::choose(fills, own_then.or(gained).or(third.bit()).count(), unfilled).reaches(needed);
-
-                    // If neither side can play the last two squares, the winner gets both. In a
-                    // draw, each side gets one.
-                    let discs = own.count();
-                    let stuck = discs.add(discs.down(5)).add(discs.add(Self::splat(1)).down(5)).reaches(needed);
-                    let reply = reply.nonzero();
-        let again = again.nonzero();
-                    let unanswered = either(again & wins) | (!either(again) & stuck);
-                    let good = (replies & !either(reply & !wins)) | (!replies & unanswered);
-                    (either(flips.nonzero()) & good != 0) != passed
+            // The mover plays the first square. If it has no legal move, the sides swap roles, and
+            // the answer is inverted at the end.
+            let rays = Rays::from(first);
+            let mut flips = rays.flips(Self::splat(board.mover), Self::splat(board.opponent));
+            let passed = flips.nonzero() == 0;
+            if passed {
+                flips = rays.flips(Self::splat(board.opponent), Self::splat(board.mover));
+                if flips.nonzero() == 0 {
+                    return board.final_margin() > threshold;
                 }
+                (board, threshold) = (board.passed(), -threshold);
+            }
+            // The mover "wins" a lane if it ends with at least this many discs.
+            let needed = Self::splat(((threshold + 65) / 2) as u64);
+            let own = Self::splat(board.mover).or(flips).or(first.bit());
+            let other = Self::splat(board.opponent).xor(flips);
+
+            // The opponent plays the second square. `replies` marks the pairs of lanes in which
+            // the opponent has a legal move. In the other pairs, the mover plays again.
+            let rays = Rays::from(second);
+            let reply = rays.flips(other, own);
+            let again = rays.flips(own, other);
+            let replies = reply.or(Self(_mm512_shuffle_epi32::<0b0100_1110>(reply.0))).nonzero();
+            let own_then = Self::choose(replies, own.xor(reply), own.or(again).or(second.bit()));
+            let other_then = own_then.or(third.bit()).not();
+
+            // The mover plays the third square in the lanes marked by `fills`. In the other lanes,
+            // the opponent plays it if it can. If neither side can, the square goes to the side
+            // with 32 or more discs, and `discs >> 5` is 1 exactly if that side is the mover.
+            let rays = Rays::from(third);
+            let gained = rays.flips(own_then, other_then);
+            let lost = rays.flips(other_then, own_then);
+            let discs = own_then.popcount();
+            let can_gain = gained.nonzero();
+            let can_lose = lost.nonzero();
+            let fills = can_gain & (replies | !can_lose);
+            let unfilled = Self::choose(can_lose, own_then.xor(lost).popcount(), discs.add(discs.shift_right(5)));
+            let wins = Self::choose(fills, own_then.or(gained).or(third.bit()).popcount(), unfilled).at_least(needed);
+
+            // `stuck` marks the lanes that the mover wins if neither side can play the last two
+            // squares. The side with more discs then gets both squares. In a draw, each gets one.
+            let discs = own.popcount();
+            let stuck = discs.add(discs.shift_right(5)).add(discs.add(Self::splat(1)).shift_right(5)).at_least(needed);
+
+            // A first move is good if the mover wins after every legal reply. If there is no reply,
+            // the mover needs one winning second move, or else a win with both squares left empty.
+            let reply = reply.nonzero();
+            let again = again.nonzero();
+            let unanswered = any_in_pair(again & wins) | (!any_in_pair(again) & stuck);
+            let good = (replies & !any_in_pair(reply & !wins)) | (!replies & unanswered);
+            (any_in_pair(flips.nonzero()) & good != 0) != passed
+        }
     }
 
     #[inline(always)]
@@ -257,29 +273,35 @@ impl Avx512 {
         Self(simd!(_mm512_maskz_permutexvar_epi8(0x0101_0101_0101_0101, transmute!(which), bytes)))
     }
 
+    /// Converts the square number in each lane to a bitboard.
     #[inline(always)]
     fn bit(self) -> Self {
         Self(simd!(_mm512_sllv_epi64(Self::splat(1).0, self.0)))
     }
 
+    /// Returns a mask with one bit for each lane that is not zero.
     #[inline(always)]
     fn nonzero(self) -> u8 {
         simd!(_mm512_test_epi64_mask(self.0, self.0))
     }
 
     #[inline(always)]
-    fn reaches(self, least: Self) -> u8 {
+    fn at_least(self, least: Self) -> u8 {
         simd!(_mm512_cmpge_epi64_mask(self.0, least.0))
     }
 
+    /// Takes the lanes that are set in the mask `lanes` from `there`, and the rest from
+    /// `elsewhere`.
     #[inline(always)]
     fn choose(lanes: u8, there: Self, elsewhere: Self) -> Self {
         Self(simd!(_mm512_mask_blend_epi64(lanes, elsewhere.0, there.0)))
     }
 }
 
-/// The four rays towards h8 and the four towards a1, from each lane's square. The rays may wrap
-/// around the side of the board, because the opponent's discs are masked instead.
+/// The lines of squares that lead away from each lane's square. Each of the four directions has a
+/// ray towards higher bits and a ray towards lower bits. A ray may wrap around the side of the
+/// board. That is harmless, because `flips` ignores the opponent's discs in columns A and H for
+/// every direction that can wrap.
 struct Rays([(Avx512, Avx512); 4]);
 
 impl Rays {
@@ -295,6 +317,7 @@ impl Rays {
         Self(rays)
     }
 
+    /// Returns the discs that `mover` flips by playing each lane's square.
     #[inline(always)]
     fn flips(&self, mover: Avx512, opponent: Avx512) -> Avx512 {
         let inner = opponent.mask(INNER_COLUMNS);
@@ -305,11 +328,16 @@ impl Rays {
         {
             let run = if step == 8 { opponent } else { inner };
             simd! {
+                // A run of the opponent's discs stops at the first square of the ray that is not in
+                // `run`. The run is flipped if the mover has a disc there. On a rising ray that
+                // square is the lowest bit of `stops`, which subtracting 1 finds.
                 let stops = rising.and(run.not());
                 let before = stops.add(Avx512::splat(u64::MAX));
                 let closed = _mm512_test_epi64_mask(stops.and(before.not()).0, mover.0);
                 let up = _mm512_maskz_ternarylogic_epi64::<0x80>(closed, before.0, rising.0, run.0);
 
+                // On a falling ray it is the highest bit of `stops`. `through` has that bit and all
+                // the bits above it.
                 let stops = falling.and(run.not());
                 let through = _mm512_srav_epi64(Avx512::splat(1 << 63).0, _mm512_lzcnt_epi64(stops.0));
                 let closed = _mm512_test_epi64_mask(through, falling.and(mover).0);

@@ -1,5 +1,6 @@
-//! The CPU-specific operations. The search is compiled once for each [`Kernel`], and all kernels
-//! give the same moves, scores and node counts.
+//! The operations that depend on the CPU. A *kernel* implements them for one instruction set:
+//! AVX-512, AVX2 or plain scalar code. The search is compiled once for each [`Kernel`], and all
+//! kernels give the same moves, scores and node counts.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -12,51 +13,59 @@ mod units;
 
 use aireversi_games::reversi::{Board, INNER_COLUMNS};
 
-pub use units::Units;
+pub use units::Accumulator;
 
 use crate::patterns::{self, Indices};
 
-/// A SIMD vector of bitboards, with one lane per move.
+/// A SIMD vector of 64-bit lanes. Each lane usually holds a bitboard for a different move of the
+/// same position, and most methods work on each lane separately.
 ///
-/// Its methods may use instructions that the CPU lacks. Therefore only [`Instructions::run`]
-/// selects a kernel, after feature detection. Code that is generic over a kernel is fast only if it
-/// is inlined into a call of [`Kernel::enter`].
+/// The methods may use instructions that the CPU lacks. Therefore only [`Instructions::run`]
+/// selects a kernel, and only a kernel that the CPU supports. Code that is generic over a kernel is
+/// fast only if it is inlined into a call of [`Kernel::with_target_features`], which is why the
+/// engine marks so many functions `#[inline(always)]`.
 pub(crate) trait Kernel: Copy + 'static {
+    /// The number of lanes.
     const WIDTH: usize;
 
-    type Units: Units;
+    type Accumulator: Accumulator;
 
     /// Runs `work` in a separate function that is compiled with this kernel's target features.
-    fn enter<R>(work: impl FnOnce() -> R) -> R;
+    fn with_target_features<R>(work: impl FnOnce() -> R) -> R;
 
+    /// Returns a vector with `value` in every lane.
     fn splat(value: u64) -> Self;
     fn and(self, other: Self) -> Self;
     fn or(self, other: Self) -> Self;
     fn xor(self, other: Self) -> Self;
     fn add(self, other: Self) -> Self;
-    fn up(self, bits: u64) -> Self;
-    fn down(self, bits: u64) -> Self;
+    fn shift_left(self, bits: u64) -> Self;
+    fn shift_right(self, bits: u64) -> Self;
     /// Multiplies each lane by `factor`. Both must be below 2^32.
     fn times(self, factor: u64) -> Self;
-    fn count(self) -> Self;
+    /// Counts the set bits in each lane.
+    fn popcount(self) -> Self;
     /// Returns all ones in each lane that is zero, and zero in the other lanes.
     fn where_zero(self) -> Self;
     fn sum(self) -> u64;
     /// Returns a vector in which each lane holds its own index.
     fn lane_numbers() -> Self;
     fn store(self, to: &mut [u64]);
+    /// Stores the lowest 16 bits of each lane.
     fn store_low_16(self, to: &mut [u16]);
 
-    /// Takes the first `WIDTH` of `moves`. Returns their bits, the discs that each one flips, and
-    /// the remaining moves. The bit of an unused lane is zero.
+    /// Computes the flips of the lowest `WIDTH` squares in `moves`, with one move in each lane.
+    /// Returns the bit of each move, the discs that each move flips, and the moves that are left
+    /// over. In an unused lane, the bit of the move is zero.
     fn flips(board: Board, moves: u64) -> (Self, Self, u64);
 
-    /// Returns the smallest key that is at least `floor`.
+    /// Returns the smallest of the solver's move-ordering keys that is at least `min_key`. The
+    /// wrapping subtraction turns all smaller keys into large numbers, so no branch is needed.
     #[inline(always)]
-    fn next_key(keys: &[u16; 16], floor: u16) -> u16 {
+    fn next_key(keys: &[u16; 16], min_key: u16) -> u16 {
         keys.iter()
-            .fold(u16::MAX, |least, key| least.min(key.wrapping_sub(floor)))
-            .wrapping_add(floor)
+            .fold(u16::MAX, |least, key| least.min(key.wrapping_sub(min_key)))
+            .wrapping_add(min_key)
     }
 
     #[inline(always)]
@@ -145,19 +154,23 @@ impl Default for Instructions {
     }
 }
 
-/// Returns the discs of `run` that extend in an unbroken line from `start`. The first result
-/// follows left shifts by `step`, and the second follows right shifts.
+/// Returns the discs of `run` that form an unbroken line starting next to a square of `start`.
+/// `step` is the shift that moves one square along the line: 1 for rows, 8 for columns, and 7 or 9
+/// for diagonals. The first result is for the direction towards higher bits, and the second for the
+/// opposite direction.
 #[inline(always)]
 fn runs_from<K: Kernel>(start: K, run: K, step: u64) -> (K, K) {
-    let mut up = run.and(start.up(step));
-    let mut down = run.and(start.down(step));
-    up = up.or(run.and(up.up(step)));
-    down = down.or(run.and(down.down(step)));
-    let pairs_up = run.and(run.up(step));
-    let pairs_down = pairs_up.down(step);
+    let mut up = run.and(start.shift_left(step));
+    let mut down = run.and(start.shift_right(step));
+    up = up.or(run.and(up.shift_left(step)));
+    down = down.or(run.and(down.shift_right(step)));
+    // A line can have six discs to flip. The first two were found one at a time, and the other four
+    // are found two at a time.
+    let pairs_up = run.and(run.shift_left(step));
+    let pairs_down = pairs_up.shift_right(step);
     for _ in 0..2 {
-        up = up.or(pairs_up.and(up.up(2 * step)));
-        down = down.or(pairs_down.and(down.down(2 * step)));
+        up = up.or(pairs_up.and(up.shift_left(2 * step)));
+        down = down.or(pairs_down.and(down.shift_right(2 * step)));
     }
     (up, down)
 }
@@ -168,8 +181,9 @@ pub(crate) fn moves<K: Kernel>(mover: K, opponent: K) -> K {
     #[inline(always)]
     fn along<K: Kernel>(mover: K, run: K, step: u64) -> K {
         let (up, down) = runs_from(mover, run, step);
-        up.up(step).or(down.down(step))
+        up.shift_left(step).or(down.shift_right(step))
     }
+    // Leaving out the discs in columns A and H stops a line from wrapping around the board.
     let inner = opponent.mask(INNER_COLUMNS);
     let straight = along(mover, inner, 1).or(along(mover, opponent, 8));
     straight.or(along(mover, inner, 7)).or(along(mover, inner, 9)).and(mover.or(opponent).not())

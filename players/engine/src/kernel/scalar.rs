@@ -10,10 +10,10 @@ pub struct Scalar(u64);
 impl Kernel for Scalar {
     const WIDTH: usize = 1;
 
-    type Units = [i16; crate::patterns::UNITS];
+    type Accumulator = [i16; crate::patterns::HIDDEN_UNITS];
 
     #[inline(never)]
-    fn enter<R>(work: impl FnOnce() -> R) -> R {
+    fn with_target_features<R>(work: impl FnOnce() -> R) -> R {
         work()
     }
 
@@ -43,12 +43,12 @@ impl Kernel for Scalar {
     }
 
     #[inline(always)]
-    fn up(self, bits: u64) -> Self {
+    fn shift_left(self, bits: u64) -> Self {
         Self(self.0 << bits)
     }
 
     #[inline(always)]
-    fn down(self, bits: u64) -> Self {
+    fn shift_right(self, bits: u64) -> Self {
         Self(self.0 >> bits)
     }
 
@@ -58,7 +58,7 @@ impl Kernel for Scalar {
     }
 
     #[inline(always)]
-    fn count(self) -> Self {
+    fn popcount(self) -> Self {
         Self(self.0.count_ones().into())
     }
 
@@ -99,8 +99,9 @@ fn first(squares: u64) -> Square {
     Square::new(squares.trailing_zeros() as usize)
 }
 
-/// Defines a solver for the last `$count` empty squares. It calls `$next`, the solver for one
-/// square fewer.
+/// Defines a function that solves a board with exactly `$count` empty squares, and returns whether
+/// the final margin is above `threshold`. The function calls `$next` to solve the board after each
+/// move.
 macro_rules! last_squares {
     ($name:ident, $count:literal, $next:expr) => {
         #[inline(always)]

@@ -1,23 +1,26 @@
-//! The evaluation's accumulator, which has one 16-bit sum per hidden unit.
+//! The vector arithmetic of the evaluation function. Each kernel chooses an implementation.
 
 use zerocopy::little_endian::I16;
 
-use crate::patterns::UNITS;
+use crate::patterns::HIDDEN_UNITS;
 
-pub trait Units: Copy {
+/// A vector with one 16-bit sum for each hidden unit of the network.
+pub trait Accumulator: Copy {
     const ZERO: Self;
 
-    fn widen(row: &[i8; UNITS]) -> Self;
+    /// Converts a row of 8-bit weights to 16 bits.
+    fn widen(row: &[i8; HIDDEN_UNITS]) -> Self;
     fn plus(self, other: Self) -> Self;
+    /// Replaces each negative sum with zero (a ReLU).
     fn positive_part(self) -> Self;
-    fn dot(self, weights: &[I16; UNITS]) -> i32;
+    fn dot(self, weights: &[I16; HIDDEN_UNITS]) -> i32;
 }
 
-impl Units for [i16; UNITS] {
-    const ZERO: Self = [0; UNITS];
+impl Accumulator for [i16; HIDDEN_UNITS] {
+    const ZERO: Self = [0; HIDDEN_UNITS];
 
     #[inline(always)]
-    fn widen(row: &[i8; UNITS]) -> Self {
+    fn widen(row: &[i8; HIDDEN_UNITS]) -> Self {
         row.map(i16::from)
     }
 
@@ -32,7 +35,7 @@ impl Units for [i16; UNITS] {
     }
 
     #[inline(always)]
-    fn dot(self, weights: &[I16; UNITS]) -> i32 {
+    fn dot(self, weights: &[I16; HIDDEN_UNITS]) -> i32 {
         self.iter()
             .zip(weights)
             .map(|(&sum, weight)| i32::from(sum) * i32::from(weight.get()))

@@ -1,5 +1,12 @@
-//! The search of one thread. `root` does iterative deepening, `tree` is the principal-variation
-//! search, `order` sorts moves, `probcut` prunes, and `solver` handles the last empty squares.
+//! The search that each thread runs. `Searcher` holds the state of one thread, and its methods are
+//! split between these modules:
+//!
+//! - `root` runs iterative deepening, which is a series of ever deeper searches.
+//! - `tree` is the recursive alpha-beta search.
+//! - `order` decides in which order the moves of a node are tried.
+//! - `probcut` skips nodes whose result a shallow search can predict.
+//! - `solver` solves positions with few empty squares.
+//! - `shared` coordinates the threads.
 
 mod order;
 mod probcut;
@@ -30,24 +37,28 @@ pub struct SearchDepth {
     /// The depth in plies, not counting passes. If it equals the number of empty squares, the
     /// search reaches the end of the game.
     pub depth: u32,
-    /// The ProbCut confidence level. 0 prunes the most, and [`SearchDepth::NO_PROBCUT`] disables
-    /// ProbCut.
+    /// How sure ProbCut must be before it skips a node. Level 0 skips the most nodes, higher levels
+    /// skip fewer, and [`SearchDepth::NO_PROBCUT`] skips none.
     pub confidence_level: u32,
 }
 
 impl SearchDepth {
     pub const NO_PROBCUT: u32 = 7;
 
+    /// Returns the settings for a search that does not use ProbCut.
     #[inline(always)]
     pub fn full_width(depth: u32) -> Self {
         Self { depth, confidence_level: Self::NO_PROBCUT }
     }
 
+    /// Returns the settings for a search in which ProbCut skips as many nodes as it can.
     #[inline(always)]
     pub fn selective(depth: u32) -> Self {
         Self { depth, confidence_level: 0 }
     }
 
+    /// Packs the depth and the confidence level into one number, which is higher for a more
+    /// reliable search. The depth counts first, and the confidence level breaks ties.
     #[inline(always)]
     fn quality(self) -> u32 {
         self.depth * 8 + self.confidence_level
@@ -61,17 +72,17 @@ impl SearchDepth {
 
 /// The reason why the search of a node was aborted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Halt {
+pub enum Abort {
     /// The budget ran out, or the main thread has finished.
     OutOfBudget,
     /// Another thread has finished this node or one of its ancestors.
-    Overtaken,
+    FinishedByOtherThread,
 }
 
 /// The buffers that a thread reuses between searches.
 pub struct Workspace {
-    /// The child buffers, indexed by the number of empty squares. Two nodes that are iterating over
-    /// their moves at the same time never have the same number.
+    /// One buffer of children for each number of empty squares. A node and its ancestors all have
+    /// different numbers of empty squares, so they never overwrite each other's children.
     children_by_empties: Vec<Children<64>>,
     solver: Solver,
 }
@@ -85,6 +96,7 @@ impl Workspace {
     }
 }
 
+/// The state of one thread during one search.
 pub(crate) struct Searcher<'a, K> {
     weights: &'a Network,
     table: Table<'a>,
@@ -93,15 +105,18 @@ pub(crate) struct Searcher<'a, K> {
     thread_id: usize,
     children_by_empties: &'a mut [Children<64>],
     solver: &'a mut Solver,
-    /// The node counts at the next budget check and at the previous one.
+    /// The node count at which the budget is checked next.
     next_check: u64,
+    /// The node count at which the budget was last checked.
     last_check: u64,
-    /// Counts the results that depend on ProbCut. If a search leaves it unchanged, the result of
-    /// that search does not depend on selective pruning.
+    /// The number of results so far that relied on ProbCut. If this number is the same before and
+    /// after the search of a node, the result for that node is as reliable as a full-width result.
     selective_results: u64,
-    /// Whether this is a shallow search for move ordering or ProbCut.
+    /// Whether the thread is inside a shallow helper search, for move ordering or for ProbCut.
     in_shallow_search: bool,
+    /// The number of empty squares at the root, by which the root node is recognized.
     root_empties: u32,
+    /// The best move that has been found at the root so far.
     root_best: Option<Square>,
     kernel: PhantomData<K>,
 }
@@ -136,15 +151,16 @@ impl<'a, K: Kernel> Searcher<'a, K> {
         self.solver.nodes
     }
 
+    /// Counts a node that has `empties` empty squares. Fails if the thread must stop searching it.
     #[inline(always)]
-    fn count_node(&mut self, empties: u32) -> Result<(), Halt> {
+    fn count_node(&mut self, empties: u32) -> Result<(), Abort> {
         self.solver.nodes += 1;
         if self.nodes() >= self.next_check {
             self.next_check = self.nodes() + self.shared.spend(self.nodes() - self.last_check)?;
             self.last_check = self.nodes();
         }
-        if self.shared.is_overtaken(self.thread_id, empties) {
-            Err(Halt::Overtaken)
+        if self.shared.must_abort(self.thread_id, empties) {
+            Err(Abort::FinishedByOtherThread)
         } else {
             Ok(())
         }

@@ -1,27 +1,32 @@
-//! Iterative deepening at the root: midgame searches of increasing depth, then endgame searches of
-//! increasing confidence.
+//! Iterative deepening: the root position is searched several times, and each *iteration* is more
+//! reliable than the last. Midgame searches of increasing depth come first. They are followed by
+//! searches to the end of the game that prune less and less, until the last search is exact.
 
 use aireversi_games::reversi::{Board, Square, squares};
 
-use super::{Halt, INFINITY, SearchDepth, Searcher};
+use super::{Abort, INFINITY, SearchDepth, Searcher};
 use crate::children::Node;
 use crate::evaluation::DISC;
 use crate::kernel::Kernel;
 
-const ASPIRATION: i32 = DISC;
+/// A midgame iteration first searches a narrow "aspiration" window, which reaches this far to
+/// either side of the score of the previous iteration.
+const ASPIRATION_MARGIN: i32 = DISC;
 
 /// The midgame iterations stop this many plies before the end of the game, and the endgame searches
 /// follow.
 const SOLVE_GAP: u32 = 11;
 
-/// For each confidence level from 1, the minimum number of empty squares at which a selective
-/// endgame search pays for itself by improving the exact search's move ordering.
-const SELECTIVE_FROM: [u32; 3] = [17, 23, 27];
+/// For confidence levels 1, 2 and 3, the minimum number of empty squares at which a selective
+/// search to the end of the game is run. Such a search improves the move ordering of the exact
+/// search, but with fewer empty squares it costs more time than it saves.
+const SELECTIVE_MIN_EMPTIES: [u32; 3] = [17, 23, 27];
 
 /// The result of the last completed iteration.
 #[derive(Clone, Copy)]
 pub struct Progress {
-    /// The best move. It may come from a later, aborted iteration that had found a better move.
+    /// The best move so far. If an iteration found a better move before it was aborted, this is
+    /// that move.
     pub best: Option<Square>,
     pub score: i32,
     pub search_depth: SearchDepth,
@@ -32,7 +37,8 @@ impl Progress {
         Self { best: None, score: 0, search_depth: SearchDepth { depth: 0, confidence_level: 0 } };
 }
 
-/// Returns the iterations to run. Each one improves the move ordering of the next.
+/// Returns the depth and confidence level of each iteration to run. Every iteration leaves its best
+/// moves in the transposition table, which improves the move ordering of the next.
 pub fn iterations(empties: u32, max_depth: Option<u32>) -> Vec<SearchDepth> {
     if let Some(max_depth) = max_depth.filter(|&max_depth| max_depth < empties) {
         return (1..=max_depth.max(1)).map(SearchDepth::selective).collect();
@@ -41,7 +47,7 @@ pub fn iterations(empties: u32, max_depth: Option<u32>) -> Vec<SearchDepth> {
         .filter(|&depth| depth < empties)
         .map(SearchDepth::selective);
     let endgame = (1..)
-        .zip(SELECTIVE_FROM)
+        .zip(SELECTIVE_MIN_EMPTIES)
         .filter(|&(_, from)| empties >= from)
         .map(|(confidence_level, _)| SearchDepth { depth: empties, confidence_level });
     midgame.chain(endgame).chain([SearchDepth::full_width(empties)]).collect()
@@ -54,9 +60,9 @@ impl<K: Kernel> Searcher<'_, K> {
         board: Board,
         search_depth: SearchDepth,
         progress: &mut Progress,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), Abort> {
         if progress.search_depth.depth > 0 && self.shared.is_past_soft_deadline() {
-            return Err(Halt::OutOfBudget);
+            return Err(Abort::OutOfBudget);
         }
         let (node, sign) = match (Node::of(board), Node::of(board.passed())) {
             (Node { moves: 0, .. }, Node { moves: 0, .. }) => {
@@ -89,14 +95,15 @@ impl<K: Kernel> Searcher<'_, K> {
         Ok(())
     }
 
-    /// Searches with an aspiration window around `guess`, and widens the side that fails.
+    /// Searches with a narrow window around the score `guess`. If the score falls outside the
+    /// window, the window is widened on that side and the search is repeated.
     fn aspiration_search(
         &mut self,
         node: Node,
         guess: i32,
         search_depth: SearchDepth,
-    ) -> Result<i32, Halt> {
-        let mut width = if search_depth.depth < 4 { 2 * INFINITY } else { ASPIRATION };
+    ) -> Result<i32, Abort> {
+        let mut width = if search_depth.depth < 4 { 2 * INFINITY } else { ASPIRATION_MARGIN };
         let mut alpha = guess - width;
         let mut beta = guess + width;
         loop {
@@ -111,18 +118,22 @@ impl<K: Kernel> Searcher<'_, K> {
         }
     }
 
-    /// Finds the final score with a series of null-window searches, as in MTD(f).
-    fn mtdf(&mut self, node: Node, guess: i32, search_depth: SearchDepth) -> Result<i32, Halt> {
-        // The bounds are in units of two discs, because every final margin is even.
+    /// Finds the final margin by the MTD(f) method. Each null-window search tests whether the
+    /// margin reaches a target, and so raises the lower bound or reduces the upper bound until the
+    /// two meet.
+    fn mtdf(&mut self, node: Node, guess: i32, search_depth: SearchDepth) -> Result<i32, Abort> {
+        // `lower`, `upper` and `target` are in units of two discs, because every final margin is
+        // even.
         let mut lower = -32;
         let mut upper = 32;
         let mut target = (guess + DISC).div_euclid(2 * DISC);
-        let mut asked = 0;
+        let mut searches_done = 0;
         while lower < upper {
             target = target.clamp(lower + 1, upper);
             let beta = (2 * target - 1) * DISC;
-            // The guess is usually close. The step grows in case it is not.
-            let stride = 1 << (asked / 2).min(4);
+            // The guess is usually close, so the target first moves in small steps. The steps
+            // double after every second search, in case the guess was far off.
+            let stride = 1 << (searches_done / 2).min(4);
             if self.search_root(node, beta - 1, beta, search_depth)? >= beta {
                 (lower, target) =
                     (target, (target + stride).min((target + upper + 1).div_euclid(2)));
@@ -130,7 +141,7 @@ impl<K: Kernel> Searcher<'_, K> {
                 (upper, target) =
                     (target - 1, (target - stride).max((lower + target + 1).div_euclid(2)));
             }
-            asked += 1;
+            searches_done += 1;
         }
         Ok(2 * lower * DISC)
     }
@@ -141,12 +152,14 @@ impl<K: Kernel> Searcher<'_, K> {
         alpha: i32,
         beta: i32,
         search_depth: SearchDepth,
-    ) -> Result<i32, Halt> {
+    ) -> Result<i32, Abort> {
         loop {
-            match self.branch(node, alpha, beta, search_depth) {
-                // The abort signal was meant for an earlier search, so it is cleared and the search
-                // is retried.
-                Err(Halt::Overtaken) => _ = self.shared.recover(self.thread_id, 64),
+            match self.search_interior(node, alpha, beta, search_depth) {
+                // The signal to abort can only have been meant for an earlier search of the root.
+                // It is cleared, and the search is repeated.
+                Err(Abort::FinishedByOtherThread) => {
+                    _ = self.shared.try_clear_abort(self.thread_id, 64)
+                }
                 outcome => return outcome,
             }
         }
@@ -154,7 +167,7 @@ impl<K: Kernel> Searcher<'_, K> {
 
     /// Runs a non-selective search to a fixed depth before the end of the game. Ties are broken by
     /// static evaluation and then by square, so that the result does not depend on search tuning.
-    pub fn minimax(&mut self, board: Board, depth: u32) -> Result<Progress, Halt> {
+    pub fn minimax(&mut self, board: Board, depth: u32) -> Result<Progress, Abort> {
         let mut static_eval = |square| {
             Ok((
                 self.shallow_search(
@@ -167,7 +180,7 @@ impl<K: Kernel> Searcher<'_, K> {
             ))
         };
         let mut moves =
-            squares(board.moves()).map(&mut static_eval).collect::<Result<Vec<_>, Halt>>()?;
+            squares(board.moves()).map(&mut static_eval).collect::<Result<Vec<_>, Abort>>()?;
         moves.sort();
         let mut best =
             Progress { best: None, score: -INFINITY, search_depth: SearchDepth::full_width(depth) };

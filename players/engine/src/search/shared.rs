@@ -1,34 +1,39 @@
-//! The state that the threads of one search share: the budget, and each thread's current path.
+//! The state that the threads of one search share: the budget, and the nodes that each thread is
+//! currently searching.
 //!
-//! The parallel search is similar to ABDADA. All threads search the same tree, and each defers a
-//! move that another thread is searching. The threads therefore split up at all-nodes, and join
-//! again on the last move. A thread that finishes a node aborts the other threads in that node.
+//! The parallel search is similar to the ABDADA algorithm. All threads search the same tree. When a
+//! thread is about to search a move that another thread is already searching, it defers that move
+//! and tries the other moves first. The threads therefore spread out over the moves of a node, and
+//! work together again on the last unfinished move. When one thread finishes a node, it tells the
+//! other threads in that node to abort it.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-use super::Halt;
+use super::Abort;
 use crate::Budget;
 
-/// The clock is read about every tenth of a millisecond.
+/// The number of nodes between two checks of the budget. They take about 0.1 ms to search.
 const NODES_PER_CHECK: u64 = 4096;
 
 pub struct SharedSearch {
     deadline: Option<Instant>,
     soft_deadline: Option<Instant>,
     max_nodes: u64,
-    spent: AtomicU64,
-    over: AtomicBool,
+    nodes_spent: AtomicU64,
+    is_stopped: AtomicBool,
     thread_states: Vec<ThreadState>,
 }
 
-/// One thread's shared state, aligned to avoid false sharing.
+/// The part of a thread's state that other threads use. The alignment keeps each thread's state in
+/// its own cache lines, to avoid false sharing.
 #[repr(align(128))]
 struct ThreadState {
-    /// One more than the number of empty squares of the highest node that the thread must abort, or
-    /// 0 if there is none.
-    overtaken: Padded,
-    /// The IDs of the node searches on the thread's current path, indexed by empty squares.
+    /// The signal to abort. The thread must abort every node that has fewer empty squares than this
+    /// value, so 0 means that there is nothing to abort.
+    abort_below: Padded,
+    /// The ID of each node that the thread is currently searching, indexed by the number of empty
+    /// squares of the node. An unused slot holds 0.
     path: [AtomicU64; 65],
 }
 
@@ -38,15 +43,15 @@ struct Padded(AtomicU32);
 impl SharedSearch {
     pub fn new(threads: usize, budget: Budget) -> Self {
         let new_state = |_| ThreadState {
-            overtaken: Padded(AtomicU32::new(0)),
+            abort_below: Padded(AtomicU32::new(0)),
             path: std::array::from_fn(|_| AtomicU64::new(0)),
         };
         Self {
             deadline: budget.time.and_then(|time| Instant::now().checked_add(time)),
             soft_deadline: budget.soft_time.and_then(|time| Instant::now().checked_add(time)),
             max_nodes: budget.nodes.unwrap_or(u64::MAX),
-            spent: AtomicU64::new(0),
-            over: AtomicBool::new(false),
+            nodes_spent: AtomicU64::new(0),
+            is_stopped: AtomicBool::new(false),
             thread_states: (0..threads).map(new_state).collect(),
         }
     }
@@ -56,7 +61,7 @@ impl SharedSearch {
     }
 
     pub fn stop(&self) {
-        self.over.store(true, Relaxed);
+        self.is_stopped.store(true, Relaxed);
     }
 
     #[inline(always)]
@@ -72,50 +77,58 @@ impl SharedSearch {
 
     /// Charges `nodes` to the budget. Returns how many more may be searched before the next call.
     #[cold]
-    pub(super) fn spend(&self, nodes: u64) -> Result<u64, Halt> {
-        let left = self.max_nodes.saturating_sub(self.spent.fetch_add(nodes, Relaxed) + nodes);
+    pub(super) fn spend(&self, nodes: u64) -> Result<u64, Abort> {
+        let left =
+            self.max_nodes.saturating_sub(self.nodes_spent.fetch_add(nodes, Relaxed) + nodes);
         if left == 0
-            || self.over.load(Relaxed)
+            || self.is_stopped.load(Relaxed)
             || self.deadline.is_some_and(|end| Instant::now() >= end)
         {
-            return Err(Halt::OutOfBudget);
+            return Err(Abort::OutOfBudget);
         }
         Ok(left.min(NODES_PER_CHECK))
     }
 
+    /// Announces to the other threads that this thread is searching a node.
     #[inline(always)]
-    pub(super) fn enter(&self, thread_id: usize, empties: u32, search: u64) {
-        self.thread_states[thread_id].path[empties as usize].store(search, Relaxed);
+    pub(super) fn enter(&self, thread_id: usize, empties: u32, search_id: u64) {
+        self.thread_states[thread_id].path[empties as usize].store(search_id, Relaxed);
     }
 
+    /// Returns whether any thread is searching this node.
     #[inline(always)]
-    pub(super) fn is_busy_with(&self, empties: u32, search: u64) -> bool {
-        self.thread_states.iter().any(|state| state.path[empties as usize].load(Relaxed) == search)
+    pub(super) fn is_busy_with(&self, empties: u32, search_id: u64) -> bool {
+        self.thread_states
+            .iter()
+            .any(|state| state.path[empties as usize].load(Relaxed) == search_id)
     }
 
-    /// Leaves a node and, if it was `finished`, aborts the other threads in it. A thread that has
-    /// just left the node may be aborted needlessly, which only makes it repeat a search.
+    /// Announces that this thread has left a node. If it `finished` the node, the other threads in
+    /// that node are told to abort it. A thread that has just left the node may get the signal
+    /// needlessly. That is harmless, because the thread then only repeats a search.
     #[inline(always)]
-    pub(super) fn leave(&self, thread_id: usize, empties: u32, search: u64, finished: bool) {
+    pub(super) fn leave(&self, thread_id: usize, empties: u32, search_id: u64, finished: bool) {
         self.enter(thread_id, empties, 0);
         for other in self
             .thread_states
             .iter()
-            .filter(|other| finished && other.path[empties as usize].load(Relaxed) == search)
+            .filter(|other| finished && other.path[empties as usize].load(Relaxed) == search_id)
         {
-            other.overtaken.0.fetch_max(empties + 1, Relaxed);
+            other.abort_below.0.fetch_max(empties + 1, Relaxed);
         }
     }
 
     #[inline(always)]
-    pub(super) fn is_overtaken(&self, thread_id: usize, empties: u32) -> bool {
-        self.thread_states[thread_id].overtaken.0.load(Relaxed) > empties
+    pub(super) fn must_abort(&self, thread_id: usize, empties: u32) -> bool {
+        self.thread_states[thread_id].abort_below.0.load(Relaxed) > empties
     }
 
-    /// Returns whether an aborted thread has unwound far enough, and clears its abort signal if so.
-    pub(super) fn recover(&self, thread_id: usize, empties: u32) -> bool {
+    /// Clears the abort signal of a thread that has returned to a node with `empties` empty
+    /// squares. If an ancestor of that node must be aborted too, it keeps the signal and returns
+    /// false.
+    pub(super) fn try_clear_abort(&self, thread_id: usize, empties: u32) -> bool {
         self.thread_states[thread_id]
-            .overtaken
+            .abort_below
             .0
             .fetch_update(Relaxed, Relaxed, |at| (at <= empties + 1).then_some(0))
             .is_ok()

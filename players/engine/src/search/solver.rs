@@ -1,5 +1,9 @@
-//! The endgame solver for the last empty squares, optimized for speed. It does only null-window
-//! searches, and orders moves fastest-first.
+//! A fast exact solver for positions with few empty squares, where a search to the end of the game
+//! spends most of its time.
+//!
+//! The solver does not compute scores. It only answers whether the mover's final margin is above a
+//! *threshold*, in discs. The threshold is always odd and the margin is always even, so the two are
+//! never equal.
 
 use aireversi_games::reversi::{Board, squares};
 
@@ -9,18 +13,23 @@ use crate::stability::stable_discs;
 use crate::table::Key;
 
 /// Log2 of the size of the solver's hash table, which is small enough for a core's private cache.
-const MEMO_BITS: u32 = 14;
+const HASH_BITS: u32 = 14;
+/// The value of `HashEntry::best` if no best child is known.
 const NO_CHILD: u8 = 16;
 
-/// The stability cutoff is tried only if the opponent has this many more discs than would have to
-/// be stable.
+/// Finding stable discs is slow, so a stability cutoff is tried only if it is likely to succeed.
+/// The opponent must have about this many discs more than the number that would have to be stable.
 const STABILITY_MARGIN: i32 = 9;
 
+/// An entry of the solver's own hash table, which is separate from the shared transposition table.
 #[derive(Clone, Copy, Default)]
-struct Memo {
+struct HashEntry {
     check: u64,
-    search: u32,
+    /// The number of the search that wrote the entry. Entries of earlier searches are ignored.
+    generation: u32,
+    /// The lower bound on the final margin, in discs.
     lower: i8,
+    /// The upper bound on the final margin, in discs.
     upper: i8,
     /// The index of the child that last caused a cutoff.
     best: u8,
@@ -33,45 +42,46 @@ pub const MAX_EMPTIES: u32 = 11;
 #[repr(align(128))]
 pub struct Solver {
     pub nodes: u64,
-    search: u32,
-    memos: Box<[Memo; 1 << MEMO_BITS]>,
+    generation: u32,
+    hash_table: Box<[HashEntry; 1 << HASH_BITS]>,
     children_by_empties: Box<[Children<16>; 16]>,
 }
 
-/// Tries a stability cutoff. Returns the upper bound on the mover's final margin that follows from
-/// the opponent's stable discs, if that bound is below `threshold`.
+/// Tries to prove that the mover's final margin is below `threshold`. The mover can never win the
+/// opponent's stable discs, which gives an upper bound on the margin. Returns that bound if it is
+/// below `threshold`, and otherwise `None`.
 #[inline(always)]
-pub fn stable_ceiling(board: Board, threshold: i32) -> Option<i32> {
-    let ceiling = |lost: u64| 64 - 2 * lost.count_ones() as i32;
-    if ceiling(board.opponent) + 2 * STABILITY_MARGIN > threshold {
+pub fn stability_cutoff(board: Board, threshold: i32) -> Option<i32> {
+    let margin_without = |lost: u64| 64 - 2 * lost.count_ones() as i32;
+    if margin_without(board.opponent) + 2 * STABILITY_MARGIN > threshold {
         return None;
     }
-    Some(ceiling(stable_discs(board.opponent, board.empty())))
-        .filter(|&ceiling| ceiling < threshold)
+    Some(margin_without(stable_discs(board.opponent, board.empty())))
+        .filter(|&upper_bound| upper_bound < threshold)
 }
 
 impl Solver {
     pub fn new() -> Self {
-        let memos =
-            vec![Memo::default(); 1 << MEMO_BITS].try_into().ok().expect("it has that length");
+        let hash_table =
+            vec![HashEntry::default(); 1 << HASH_BITS].try_into().ok().expect("it has that length");
         Self {
             nodes: 0,
-            search: 0,
-            memos,
+            generation: 0,
+            hash_table,
             children_by_empties: Box::new([const { Children::EMPTY }; 16]),
         }
     }
 
     pub fn reset(&mut self) {
-        if self.search == u32::MAX {
+        if self.generation == u32::MAX {
             *self = Self::new();
         }
-        (self.nodes, self.search) = (0, self.search + 1);
+        (self.nodes, self.generation) = (0, self.generation + 1);
     }
 
     /// Returns whether the mover's final margin is above `threshold`, which must be odd.
     #[inline(always)]
-    pub(crate) fn beats<K: Kernel>(&mut self, node: Node, threshold: i32) -> bool {
+    pub(crate) fn margin_exceeds<K: Kernel>(&mut self, node: Node, threshold: i32) -> bool {
         if node.empties() < 4 {
             self.solve_under_four(node.board, threshold)
         } else {
@@ -79,6 +89,7 @@ impl Solver {
         }
     }
 
+    /// Solves a node with four or more empty squares, passing first if the mover has no legal move.
     #[inline(always)]
     fn solve_or_pass<K: Kernel>(&mut self, mut node: Node, mut threshold: i32) -> bool {
         let passes = node.moves == 0;
@@ -88,48 +99,50 @@ impl Solver {
                 return node.board.final_margin() < threshold;
             }
         }
-        let beats = match node.empties() {
-            4 => K::enter(
+        let exceeds = match node.empties() {
+            4 => K::with_target_features(
                 #[inline(always)]
                 move || self.solve_four::<K>(node, threshold),
             ),
-            _ => K::enter(
+            _ => K::with_target_features(
                 #[inline(always)]
                 move || self.solve_hashed::<K>(node, threshold),
             ),
         };
-        beats != passes
+        exceeds != passes
     }
 
     /// Solves a node with five or more empty squares, using the hash table.
     #[inline(always)]
     fn solve_hashed<K: Kernel>(&mut self, node: Node, threshold: i32) -> bool {
         let key = Key::of(node.board);
-        let place = (key.place >> (64 - MEMO_BITS)) as usize;
-        let mut memo = self.memos[place];
-        if memo.check != key.check || memo.search != self.search {
-            memo = Memo {
+        let slot = (key.index >> (64 - HASH_BITS)) as usize;
+        let mut entry = self.hash_table[slot];
+        if entry.check != key.check || entry.generation != self.generation {
+            entry = HashEntry {
                 check: key.check,
-                search: self.search,
+                generation: self.generation,
                 lower: -64,
                 upper: 64,
                 best: NO_CHILD,
             };
-        } else if i32::from(memo.lower) > threshold || i32::from(memo.upper) < threshold {
-            return i32::from(memo.lower) > threshold;
+        } else if i32::from(entry.lower) > threshold || i32::from(entry.upper) < threshold {
+            return i32::from(entry.lower) > threshold;
         }
-        if stable_ceiling(node.board, threshold).is_some() {
+        if stability_cutoff(node.board, threshold).is_some() {
             return false;
         }
-        let winner = self.winning_child::<K>(node, threshold, memo.best);
+        let winner = self.winning_child::<K>(node, threshold, entry.best);
         match winner {
-            Some(best) => (memo.lower, memo.best) = (threshold as i8 + 1, best),
-            None => memo.upper = threshold as i8 - 1,
+            Some(best) => (entry.lower, entry.best) = (threshold as i8 + 1, best),
+            None => entry.upper = threshold as i8 - 1,
         }
-        self.memos[place] = memo;
+        self.hash_table[slot] = entry;
         winner.is_some()
     }
 
+    /// Returns the index of a child that gives the mover a margin above `threshold`, or `None` if
+    /// there is no such child. `hash_move` is the index of the child to try first.
     #[inline(always)]
     fn winning_child<K: Kernel>(
         &mut self,
@@ -138,66 +151,71 @@ impl Solver {
         hash_move: u8,
     ) -> Option<u8> {
         self.nodes += 1;
-        let level = node.empties() as usize % 16;
+        let empties = node.empties() as usize % 16;
         let even = even_quadrants(node.board.empty());
         // A key has the ordering cost in its high bits and the child's index in its low four bits.
         // The smallest key is searched first.
         let mut keys = [u16::MAX; 16];
         let mut moves = node.moves;
-        for number in 0..16 / K::WIDTH {
+        for batch_number in 0..16 / K::WIDTH {
             let batch = Batch::<K>::take(node.board, &mut moves);
             let replies = batch.moves();
-            let children = K::lane_numbers().add(K::splat((number * K::WIDTH) as u64));
-            self.children_by_empties[level].put(number, batch, replies);
+            let children = K::lane_numbers().add(K::splat((batch_number * K::WIDTH) as u64));
+            self.children_by_empties[empties].store_batch(batch_number, batch, replies);
             let mut order_cost = batch.order_cost(replies, even);
+            // The cost in the lane of the hash move is set to zero, so that this move comes first.
             if hash_move != NO_CHILD {
                 order_cost =
                     order_cost.and(children.xor(K::splat(hash_move.into())).where_zero().not());
             }
+            // An unused lane gets the largest possible key, so that it is never searched.
             order_cost
-                .up(4)
+                .shift_left(4)
                 .or(children)
                 .or(batch.bit.where_zero())
-                .store_low_16(&mut keys[number * K::WIDTH..]);
+                .store_low_16(&mut keys[batch_number * K::WIDTH..]);
             if moves == 0 {
                 break;
             }
         }
-        let mut floor = 0;
+        let mut min_key = 0;
         for _ in 0..node.moves.count_ones() {
-            let key = K::next_key(&keys, floor);
+            let key = K::next_key(&keys, min_key);
             if !self
-                .solve_or_pass::<K>(self.children_by_empties[level].child(key.into()), -threshold)
+                .solve_or_pass::<K>(self.children_by_empties[empties].child(key.into()), -threshold)
             {
                 return Some(key as u8 % 16);
             }
-            floor = key + 1;
+            min_key = key + 1;
         }
         None
     }
 
-    /// Solves a node with four empty squares. Moves are ordered only by parity, odd quadrants
-    /// first.
+    /// Solves a node with four empty squares. Moves in quadrants with an odd number of empty
+    /// squares are tried first, and no other move ordering is used.
     #[inline(always)]
     fn solve_four<K: Kernel>(&mut self, node: Node, threshold: i32) -> bool {
         self.nodes += 1;
-        if stable_ceiling(node.board, threshold).is_some() {
+        if stability_cutoff(node.board, threshold).is_some() {
             return false;
         }
         let mut moves = node.moves;
-        for number in 0..4usize.div_ceil(K::WIDTH) {
+        for batch_number in 0..4usize.div_ceil(K::WIDTH) {
             let batch = Batch::<K>::take(node.board, &mut moves);
-            self.children_by_empties[4].put(number, batch, batch.bit);
+            self.children_by_empties[4].store_batch(batch_number, batch, batch.bit);
             if moves == 0 {
                 break;
             }
         }
         let even = even_quadrants(node.board.empty());
-        let mut left = node.moves;
-        while left != 0 {
-            let preferred = std::hint::select_unpredictable(left & !even != 0, left & !even, left);
+        let mut untried = node.moves;
+        while untried != 0 {
+            let preferred =
+                std::hint::select_unpredictable(untried & !even != 0, untried & !even, untried);
             let bit = preferred & preferred.wrapping_neg();
             self.nodes += 1;
+            // The children are stored in square order, so a child's index is the number of legal
+            // moves on lower squares.
             if !K::last_three(
                 self.children_by_empties[4]
                     .child((node.moves & (bit - 1)).count_ones() as usize)
@@ -206,13 +224,13 @@ impl Solver {
             ) {
                 return true;
             }
-            left ^= bit;
+            untried ^= bit;
         }
         false
     }
 
-    /// Solves a node with fewer than four empty squares. Only a search that starts there needs
-    /// this.
+    /// Solves a node with fewer than four empty squares. This is needed only if the whole search
+    /// starts that close to the end, because `solve_four` handles its own children.
     #[cold]
     fn solve_under_four(&mut self, board: Board, threshold: i32) -> bool {
         self.nodes += 1;

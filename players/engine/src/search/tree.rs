@@ -1,22 +1,25 @@
-//! Principal-variation search, to a depth or to the end of the game.
+//! The recursive alpha-beta search, to a fixed depth or to the end of the game. It is a
+//! principal-variation search: the first move of a node is searched with the full window, and each
+//! other move is first tested with a null window to see whether it is any better.
 
 use aireversi_games::reversi::Square;
 
-use super::solver::{self, stable_ceiling};
-use super::{Halt, INFINITY, SearchDepth, Searcher};
+use super::solver::{self, stability_cutoff};
+use super::{Abort, INFINITY, SearchDepth, Searcher};
 use crate::children::{Batch, Node};
 use crate::evaluation::DISC;
 use crate::kernel::Kernel;
 use crate::table::{Entry, Key};
 
-/// Several threads may search a node together from this depth in the midgame, or from
-/// this many empty squares in the endgame. A node of that size takes about 0.1 ms.
+/// The minimum depth of a midgame node that several threads may search together. A node of this
+/// size takes about 0.1 ms.
 const MIN_SHARED_DEPTH: u32 = 6;
+/// The same minimum for a search to the end of the game, as a number of empty squares.
 const MIN_SHARED_EMPTIES: u32 = 14;
 
-/// The minimum depth for enhanced transposition cutoffs (ETC), which look up every child in the
-/// table. At lower depths they cost more than they save.
-const ETC_DEPTH: u32 = 5;
+/// The minimum depth at which an enhanced transposition cutoff (ETC) is tried. At lower depths,
+/// looking up every child in the table costs more time than it saves.
+const MIN_ETC_DEPTH: u32 = 5;
 
 /// The best of the moves that a node has tried so far.
 struct Best {
@@ -24,14 +27,16 @@ struct Best {
     square: Option<Square>,
 }
 
-/// Converts `beta` to the disc margin that a final score must exceed to fail high.
-/// Final margins are even, so the result is odd and no margin can equal it.
+/// Converts the score `beta` to the solver's threshold, which is the number of discs that the final
+/// margin must exceed to fail high. Final margins are even and the result is odd, so no margin can
+/// equal it.
 #[inline(always)]
 fn threshold(beta: i32) -> i32 {
     2 * (beta - 1).div_euclid(2 * DISC) + 1
 }
 
-/// Returns an ID for the search of one node with one bound and depth.
+/// Returns an ID by which threads recognize that they are searching the same position with the same
+/// `beta`, depth and confidence level.
 #[inline(always)]
 fn search_id(key: Key, beta: i32, search_depth: SearchDepth) -> u64 {
     key.check ^ (beta as u64) << 16 ^ u64::from(search_depth.quality())
@@ -47,11 +52,11 @@ impl<K: Kernel> Searcher<'_, K> {
         mut alpha: i32,
         mut beta: i32,
         search_depth: SearchDepth,
-    ) -> Result<i32, Halt> {
+    ) -> Result<i32, Abort> {
         if search_depth.depth >= node.empties() && node.empties() <= solver::MAX_EMPTIES {
             let threshold = threshold(beta);
             return Ok(DISC
-                * if self.solver.beats::<K>(node, threshold) {
+                * if self.solver.margin_exceeds::<K>(node, threshold) {
                     threshold + 1
                 } else {
                     threshold - 1
@@ -66,49 +71,52 @@ impl<K: Kernel> Searcher<'_, K> {
         }
         let score = match search_depth.depth {
             0 => self.evaluate(node),
-            1 => K::enter(
+            1 => K::with_target_features(
                 #[inline(always)]
-                move || self.one_ply(node, beta),
+                move || self.search_one_ply(node, beta),
             ),
-            _ => self.branch(node, alpha, beta, search_depth)?,
+            _ => self.search_interior(node, alpha, beta, search_depth)?,
         };
         Ok(sign * score)
     }
 
     #[inline(always)]
     pub(super) fn evaluate(&mut self, node: Node) -> i32 {
-        K::enter(
+        K::with_target_features(
             #[inline(always)]
-            move || self.leaf(node, node.board.passed().moves()),
+            move || self.evaluate_leaf(node, node.board.passed().moves()),
         )
     }
 
+    /// Returns the static evaluation of a node, or its final score if the game is over. If the
+    /// mover must pass, the position after the pass is evaluated.
     #[inline(always)]
-    pub(super) fn leaf(&mut self, node: Node, opponent_moves: u64) -> i32 {
+    pub(super) fn evaluate_leaf(&mut self, node: Node, opponent_moves: u64) -> i32 {
         self.solver.nodes += 1;
-        let (seen, opponent_moves, sign) = match (node.moves, opponent_moves) {
+        let (evaluated, opponent_moves, sign) = match (node.moves, opponent_moves) {
             (0, 0) => return DISC * node.board.final_margin(),
             (0, _) => (Node { board: node.board.passed(), moves: opponent_moves }, 0, -1),
             _ => (node, opponent_moves, 1),
         };
-        sign * self.weights.score::<K>(seen, opponent_moves)
+        sign * self.weights.score::<K>(evaluated, opponent_moves)
     }
 
+    /// Searches a node to depth 1. At this depth, the table and move ordering are not used.
     #[inline(always)]
-    fn one_ply(&mut self, node: Node, beta: i32) -> i32 {
+    fn search_one_ply(&mut self, node: Node, beta: i32) -> i32 {
         self.solver.nodes += 1;
-        let level = node.empties() as usize;
+        let empties = node.empties() as usize;
         let mut moves = node.moves;
         let mut best = -INFINITY;
         while moves != 0 {
-            let left = moves.count_ones() as usize;
+            let moves_left = moves.count_ones() as usize;
             let batch = Batch::<K>::take(node.board, &mut moves);
-            self.children_by_empties[level].put(0, batch, batch.moves());
-            self.children_by_empties[level].note(0, batch.opponent_moves());
-            for index in 0..left.min(K::WIDTH) {
-                best = best.max(-self.leaf(
-                    self.children_by_empties[level].child(index),
-                    self.children_by_empties[level].notes[index],
+            self.children_by_empties[empties].store_batch(0, batch, batch.moves());
+            self.children_by_empties[empties].store_extras(0, batch.opponent_moves());
+            for index in 0..moves_left.min(K::WIDTH) {
+                best = best.max(-self.evaluate_leaf(
+                    self.children_by_empties[empties].child(index),
+                    self.children_by_empties[empties].extras[index],
                 ));
                 if best >= beta {
                     return best;
@@ -118,16 +126,17 @@ impl<K: Kernel> Searcher<'_, K> {
         best
     }
 
-    /// Searches a node that has a legal move. Other threads may join if the subtree is large.
+    /// Searches a node that has a legal move. This wraps `search_node`, and tells the other threads
+    /// about the node if it is large enough for them to help.
     #[inline(always)]
-    pub(super) fn branch(
+    pub(super) fn search_interior(
         &mut self,
         node: Node,
         alpha: i32,
         beta: i32,
         search_depth: SearchDepth,
-    ) -> Result<i32, Halt> {
-        K::enter(
+    ) -> Result<i32, Abort> {
+        K::with_target_features(
             #[inline(always)]
             move || {
                 let key = Key::of(node.board);
@@ -138,15 +147,15 @@ impl<K: Kernel> Searcher<'_, K> {
                     if is_shared {
                         self.shared.enter(self.thread_id, empties, search);
                     }
-                    let outcome = self.visit(node, key, alpha, beta, search_depth);
+                    let outcome = self.search_node(node, key, alpha, beta, search_depth);
                     if is_shared {
                         self.shared.leave(self.thread_id, empties, search, outcome.is_ok());
                     }
                     // If another thread finished this node first, the retry finds its result in the
                     // table.
                     if !(is_shared
-                        && outcome == Err(Halt::Overtaken)
-                        && self.shared.recover(self.thread_id, empties))
+                        && outcome == Err(Abort::FinishedByOtherThread)
+                        && self.shared.try_clear_abort(self.thread_id, empties))
                     {
                         return outcome;
                     }
@@ -155,6 +164,7 @@ impl<K: Kernel> Searcher<'_, K> {
         )
     }
 
+    /// Returns whether several threads may search a node of this size together.
     #[inline(always)]
     fn is_shared(&self, empties: u32, search_depth: SearchDepth) -> bool {
         let is_large = search_depth.depth
@@ -162,35 +172,38 @@ impl<K: Kernel> Searcher<'_, K> {
         self.shared.is_parallel() && !self.in_shallow_search && is_large
     }
 
+    /// Searches the moves of a node, and stores the result in the transposition table.
     #[inline(always)]
-    fn visit(
+    fn search_node(
         &mut self,
         node: Node,
         key: Key,
         alpha: i32,
         beta: i32,
         search_depth: SearchDepth,
-    ) -> Result<i32, Halt> {
+    ) -> Result<i32, Abort> {
         let empties = node.empties();
         let selective_results = self.selective_results;
         let is_root = empties == self.root_empties && !self.in_shallow_search;
         let is_endgame = search_depth.depth >= empties;
         self.count_node(empties)?;
 
-        // 1. Try a transposition table cutoff and a stability cutoff.
-        let known = self.table.look_up(key);
+        // 1. Return at once if the transposition table, or the number of stable discs, already
+        // decides the result. The "hash move" is the best move that the table has for this
+        // position.
+        let entry = self.table.look_up(key);
         let mut hash_move =
-            known.and_then(|known| known.best).filter(|square| node.moves & square.bit() != 0);
+            entry.and_then(|entry| entry.best).filter(|square| node.moves & square.bit() != 0);
         if let Some(score) =
-            known.and_then(|known| self.table_cutoff(known, alpha, beta, search_depth))
+            entry.and_then(|entry| self.table_cutoff(entry, alpha, beta, search_depth))
         {
             if is_root && score > alpha {
                 self.root_best = hash_move.or(self.root_best);
             }
             return Ok(score);
         }
-        if is_endgame && let Some(ceiling) = stable_ceiling(node.board, threshold(beta)) {
-            return Ok(DISC * ceiling);
+        if is_endgame && let Some(upper_bound) = stability_cutoff(node.board, threshold(beta)) {
+            return Ok(DISC * upper_bound);
         }
 
         // 2. Try ProbCut.
@@ -206,11 +219,12 @@ impl<K: Kernel> Searcher<'_, K> {
         // 3. Try an enhanced transposition cutoff.
         let count = self.generate_children(node);
         let mut best = Best { score: -INFINITY, square: None };
-        if search_depth.depth >= ETC_DEPTH {
+        if search_depth.depth >= MIN_ETC_DEPTH {
             best = self.enhanced_cutoff(node, count, beta, search_depth).unwrap_or(best);
         }
 
-        // 4. Search the hash move. It usually cuts off, which saves ordering the other moves.
+        // 4. Search the hash move. It usually causes a cutoff, and then the other moves do not have
+        // to be ordered. From here on, `hash_move` is the index of the child instead of a square.
         let hash_move =
             hash_move.map(|square| (node.moves & (square.bit() - 1)).count_ones() as usize);
         if let Some(index) = hash_move.filter(|_| best.score < beta) {
@@ -245,6 +259,8 @@ impl<K: Kernel> Searcher<'_, K> {
         if is_root {
             self.root_best = square.or(self.root_best);
         }
+        // A result that did not rely on ProbCut is stored as a full-width result, so that more
+        // searches can reuse it.
         let quality = if self.selective_results == selective_results {
             SearchDepth::full_width(search_depth.depth)
         } else {
@@ -267,12 +283,12 @@ impl<K: Kernel> Searcher<'_, K> {
         (alpha, beta): (i32, i32),
         search_depth: SearchDepth,
         best: &mut Best,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), Abort> {
         let child = self.children_by_empties[node.empties() as usize].child(index);
         let alpha = alpha.max(best.score);
-        let mut ceiling = if best.score == -INFINITY { beta } else { alpha + 1 };
+        let mut upper_bound = if best.score == -INFINITY { beta } else { alpha + 1 };
         loop {
-            let score = -self.search(child, -ceiling, -alpha, search_depth.one_ply_less())?;
+            let score = -self.search(child, -upper_bound, -alpha, search_depth.one_ply_less())?;
             if score > alpha {
                 best.square = Some(child.move_from(node.board));
                 // The root's best move is saved at once, in case the iteration runs out of time.
@@ -280,32 +296,35 @@ impl<K: Kernel> Searcher<'_, K> {
                     self.root_best = best.square;
                 }
             }
-            if score < ceiling || score >= beta {
+            if score < upper_bound || score >= beta {
                 best.score = best.score.max(score);
                 return Ok(());
             }
-            ceiling = beta;
+            upper_bound = beta;
         }
     }
 
+    /// Returns the score from a table entry if the entry makes a search unnecessary. Its quality
+    /// must be high enough, and its bounds must be exact or lie outside the window.
     #[inline(always)]
     fn table_cutoff(
         &mut self,
-        known: Entry,
+        entry: Entry,
         alpha: i32,
         beta: i32,
         search_depth: SearchDepth,
     ) -> Option<i32> {
-        if known.quality < search_depth.quality()
-            || !(known.lower >= beta || known.upper <= alpha || known.lower == known.upper)
+        if entry.quality < search_depth.quality()
+            || !(entry.lower >= beta || entry.upper <= alpha || entry.lower == entry.upper)
         {
             return None;
         }
         // `quality % 8` is the entry's ProbCut confidence level.
-        self.selective_results += u64::from(known.quality % 8 != SearchDepth::NO_PROBCUT);
-        Some(if known.lower >= beta { known.lower } else { known.upper })
+        self.selective_results += u64::from(entry.quality % 8 != SearchDepth::NO_PROBCUT);
+        Some(if entry.lower >= beta { entry.lower } else { entry.upper })
     }
 
+    /// Looks up every child in the table, and returns a move that is already known to fail high.
     #[inline(always)]
     fn enhanced_cutoff(
         &mut self,
@@ -314,16 +333,16 @@ impl<K: Kernel> Searcher<'_, K> {
         beta: i32,
         search_depth: SearchDepth,
     ) -> Option<Best> {
-        let level = node.empties() as usize;
+        let empties = node.empties() as usize;
         for index in 0..count {
-            self.table.prefetch::<K>(Key::of(self.children_by_empties[level].child(index).board));
+            self.table.prefetch::<K>(Key::of(self.children_by_empties[empties].child(index).board));
         }
         for index in 0..count {
-            let child = self.children_by_empties[level].child(index);
-            if let Some(known) =
-                self.table.look_up(Key::of(child.board)).filter(|known| known.upper <= -beta)
+            let child = self.children_by_empties[empties].child(index);
+            if let Some(entry) =
+                self.table.look_up(Key::of(child.board)).filter(|entry| entry.upper <= -beta)
                 && let Some(score) =
-                    self.table_cutoff(known, -beta, -beta + 1, search_depth.one_ply_less())
+                    self.table_cutoff(entry, -beta, -beta + 1, search_depth.one_ply_less())
             {
                 return Some(Best { score: -score, square: Some(child.move_from(node.board)) });
             }
