@@ -3,6 +3,9 @@
 
 Each figure covers the entire command: start-up, recording the games, computing the standings and
 writing the HTML report. GNU time must be installed.
+
+Name the parts to run. "moves" measures the time per move of a player program. "library" measures
+the games per second of a library player. "million" measures the time and memory of very large runs.
 """
 
 import argparse
@@ -19,7 +22,10 @@ REPEATS = 3
 
 
 def run(command: list[object], cwd: Path, pinned: bool = False) -> tuple[str, float, float]:
-    """Return a command's output, its wall time and its peak memory in MB."""
+    """Return a command's output, its wall time and its peak memory in MB.
+
+    If `pinned` is set, the command and its child processes all run on one core.
+    """
     pin = ["taskset", "-c", max(os.sched_getaffinity(0))] if pinned else []
     # GNU time measures the memory, because a direct child would inherit this process's peak.
     words = [str(word) for word in ["time", "-f", "%M", *pin, *command]]
@@ -37,7 +43,7 @@ class Benchmark:
         build.append(ROOT / "benchmarks/instant.c")
         run([*build, "-o", "instant"], scratch)
         run([*build, "-shared", "-fPIC", "-DLIBRARY", "-o", "libinstant.so"], scratch)
-        (scratch / "inside.toml").write_text('library = "libinstant.so"\nisolate = false\n')
+        (scratch / "in-process.toml").write_text('library = "libinstant.so"\nisolate = false\n')
 
     def match(self, player: str, games: int, pinned: bool) -> tuple[Path, float, float]:
         out = Path(tempfile.mkdtemp(dir=self.scratch))
@@ -50,6 +56,7 @@ class Benchmark:
         return out, seconds, memory
 
     def moves(self) -> None:
+        """Compare the time per move with a bare round trip of one byte between two processes."""
         for pinned, games in ((True, 5000), (False, 1500)):
             trips, costs = [], []
             for _ in range(REPEATS):
@@ -64,7 +71,7 @@ class Benchmark:
 
     def library(self) -> None:
         seconds = statistics.median(
-            self.match("inside.toml", 30_000, True)[1] for _ in range(REPEATS)
+            self.match("in-process.toml", 30_000, True)[1] for _ in range(REPEATS)
         )
         print(
             f"a library in the runner's process: {30_000 / seconds:.0f} games a second on one core"
@@ -72,12 +79,12 @@ class Benchmark:
 
     def million(self) -> None:
         for games in (100_000, 1_000_000):
-            out, seconds, memory = self.match("inside.toml", games, False)
+            out, seconds, memory = self.match("in-process.toml", games, False)
             print(f"{games} games: {seconds:.1f} s, {memory:.0f} MB")
             for command in ("report", "resume"):
                 _, seconds, memory = run([self.ours, command, out], self.scratch)
                 print(f"  {command}: {seconds:.1f} s, {memory:.0f} MB")
-            print(f"  its page: {(out / 'report.html').stat().st_size / 1e6:.1f} MB")
+            print(f"  report.html: {(out / 'report.html').stat().st_size / 1e6:.1f} MB")
 
 
 def main() -> None:

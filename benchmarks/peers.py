@@ -3,6 +3,11 @@
 
 Each other engine runs in the folder of its executable, so its data files must be there. Use an
 idle machine.
+
+Name the parts to run. "speed" times the solver on the FFO endgame test positions, and "exactness"
+verifies its scores on all of them. "perft" times the move generator. "evaluation" compares the
+evaluation with the perfect-play scores in WTHOR game files. "ntest" and "rhino" play matches
+against those engines, and "ladder" plays each bundled level against the level below it.
 """
 
 import argparse
@@ -20,7 +25,10 @@ from typing import Any
 
 Json = dict[str, Any]
 
-EDAX_ALONE = ("-n", "1", "-book-usage", "off")
+# These options make Edax use one thread and no opening book.
+EDAX_FLAGS = ("-n", "1", "-book-usage", "off")
+# The sizes in bytes of the header and of one game in a WTHOR file, and the number of empty squares
+# at which the file gives the perfect-play score.
 WTHOR_HEADER, WTHOR_GAME, WTHOR_EMPTIES = 16, 68, 24
 
 
@@ -62,6 +70,7 @@ class Benchmark:
         self.scratch = scratch
 
     def ours(self, *words: object) -> tuple[list[Json], float]:
+        """Run aireversi-tour, and return its JSON output lines and its wall time."""
         output, seconds = run(self.options.ours, *words, "--json", cwd=self.scratch)
         return [json.loads(line) for line in output.splitlines()], seconds
 
@@ -70,6 +79,7 @@ class Benchmark:
         return self.scratch / name
 
     def problems(self, first: int, last: int) -> list[str]:
+        """Return the FFO test positions numbered `first` to `last`, counting from 1."""
         files = [self.options.ffo / f"fforum-{span}.obf" for span in ("1-19", "20-39", "40-59")]
         lines = [line for file in files for line in file.read_text().splitlines()]
         return [line for line in lines if line.strip()][first - 1 : last]
@@ -86,7 +96,7 @@ class Benchmark:
     def solve_by_edax(self, problems: list[str]) -> float:
         """Return the solving time that Edax reports, which excludes its start-up."""
         program, file = self.options.edax, self.write("edax.obf", problems)
-        output = run(program, *EDAX_ALONE, "-l", 60, "-h", 24, "-solve", file, cwd=program.parent)[
+        output = run(program, *EDAX_FLAGS, "-l", 60, "-h", 24, "-solve", file, cwd=program.parent)[
             0
         ]
         if "@" in output:
@@ -128,7 +138,7 @@ class Benchmark:
         print(f"perft 12: {ours:.2f} s")
         if self.options.edax:
             # Edax counts each depth in turn and reports a separate time for each.
-            with conversation(self.options.edax, *EDAX_ALONE) as ask:
+            with conversation(self.options.edax, *EDAX_FLAGS) as ask:
                 theirs = edax_seconds(ask("perft 12", "12,"))
             print(f"  edax: {theirs:.2f} s; ours takes {ours / theirs:.2f} of that")
 
@@ -141,6 +151,8 @@ class Benchmark:
                     f"the perfect scores of {file} are not for {WTHOR_EMPTIES} empties"
                 )
             for at in range(WTHOR_HEADER, len(data), WTHOR_GAME):
+                # Byte 7 of a game is black's number of discs after perfect play. The moves start
+                # at byte 8. Each is 10 * row + column, or 0 if the game had already ended.
                 moves = data[at + 8 : at + WTHOR_GAME - WTHOR_EMPTIES]
                 if all(moves):
                     openings.append("".join(f"{'_abcdefgh'[m % 10]}{m // 10}" for m in moves))
@@ -163,7 +175,7 @@ class Benchmark:
         spent = dict.fromkeys(players, 0.0)
         for game in map(json.loads, (out / "games.jsonl").read_text().splitlines()):
             for number, turn in enumerate(game["turns"]):
-                # The record rounds down to whole milliseconds.
+                # Recorded times are rounded down to whole milliseconds, so 0.5 ms is added back.
                 spent[game["players"][number % 2]] += (turn.get("ms", -0.5) + 0.5) / 1000 / games
         result = summary["pairings"][0]
         low = 100 / (1 + 10 ** (-result["elo_low"] / 400)) if result["elo_low"] is not None else 0
@@ -181,7 +193,11 @@ class Benchmark:
         return [f"[player.{name}]", *lines, 'clock.move = "5m"']
 
     def ntest(self) -> None:
-        """Play NTest at equal time. It searches to a fixed depth, so a first match times it."""
+        """Play against NTest, with equal thinking time for both sides.
+
+        NTest searches to a fixed depth. A first match measures its time per game, and the second
+        match gives the bundled engine that much time.
+        """
         table = self.peer_table("ntest", [str(self.options.ntest), "x"], "nboard")
         table.append(f"options.depth = {self.options.ntest_depth}")
         players = ["strongest", "ntest"]

@@ -62,14 +62,15 @@ class SoakEnv:
     def __init__(self, folder: Path, binary: Path, game: str, games: int) -> None:
         self.folder, self.binary = folder, binary
         folder.mkdir()
-        orders: dict[str, Any] = {"nature": "uniform", "think_seconds": 0.05}
-        orders["faults"] = {str(n): random.choice(FAULTS) for n in range(50, 100_000, 50)}
+        # The fake server reads this configuration from its model file. Every 50th request fails.
+        behaviour: dict[str, Any] = {"nature": "uniform", "think_seconds": 0.05}
+        behaviour["faults"] = {str(n): random.choice(FAULTS) for n in range(50, 100_000, 50)}
         if game == "tetris":
             answers = [{"target_rot": n % 4, "target_x": n % 10} for n in range(23)]
-            orders["replies"] = [json.dumps(answer) for answer in answers]
+            behaviour["replies"] = [json.dumps(answer) for answer in answers]
         server = f'#!/bin/sh\nexec "{sys.executable}" "{FAKE_SERVER}" "$@"\n'
         for name, text in {
-            "model.gguf": json.dumps(orders),
+            "model.gguf": json.dumps(behaviour),
             "llama-server": server,
             "flaky": FLAKY_BOT,
             "t.toml": TOURNAMENT.format(game=game, games=games),
@@ -94,13 +95,13 @@ class SoakEnv:
     def expect_no_process(self) -> None:
         deadline = time.monotonic() + 10
         while left := self.processes():
-            assert time.monotonic() < deadline, f"these outlive their runner: {left}"
+            assert time.monotonic() < deadline, f"still running after the runner exited: {left}"
             time.sleep(0.05)
 
     def lines(self, name: str) -> list[Any]:
         with suppress(FileNotFoundError):
-            whole = (self.folder / "run" / name).read_text().split("\n")[:-1]
-            return [json.loads(line) for line in whole]
+            complete_lines = (self.folder / "run" / name).read_text().split("\n")[:-1]
+            return [json.loads(line) for line in complete_lines]
         return []
 
 
@@ -114,7 +115,8 @@ def resources(env: SoakEnv, runner: int) -> tuple[float, int, int]:
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20, len(os.listdir(own / "fd")), len(processes)
 
 
-def steady(env: SoakEnv, seconds: int) -> dict[str, Any]:
+def leak_test(env: SoakEnv, seconds: int) -> dict[str, Any]:
+    """Keep one runner alive while killing its children, and check that it leaks no resources."""
     runner, samples, kills = env.start("--for", f"{seconds}s"), [], 0
     end = time.monotonic() + seconds - 5
     while time.monotonic() < end:
@@ -131,11 +133,13 @@ def steady(env: SoakEnv, seconds: int) -> dict[str, Any]:
     env.expect_no_process()
     ids = [game["id"] for game in env.lines("games.jsonl")]
     assert len(ids) == len(set(ids))
+    # Resource use in the second fifth of the test, after start-up, is compared with the last fifth.
     fifth = len(samples) // 5
     early, late = (
         [round(statistics.median(column), 1) for column in zip(*part, strict=True)]
         for part in (samples[fifth : 2 * fifth], samples[-fifth:])
     )
+    # These are the allowed increases in memory, open files and processes.
     allowed = [MAX_GROWTH_MB, 8, 2]
     assert all(b - a <= most for a, b, most in zip(early, late, allowed, strict=True)), (
         early,
@@ -149,7 +153,7 @@ def steady(env: SoakEnv, seconds: int) -> dict[str, Any]:
     }
 
 
-def killed(env: SoakEnv) -> Counter[str]:
+def resume_test(env: SoakEnv) -> Counter[str]:
     """Kill and resume a run until it ends. Check that saved answers stay unchanged and in order."""
     tally: Counter[str] = Counter()
     finished: list[Any] = []
@@ -201,12 +205,12 @@ def main() -> None:
     print(f"The runs are in {folder}", file=sys.stderr)
     with ThreadPoolExecutor() as pool:
         left_alive = pool.submit(
-            steady, SoakEnv(folder / "steady", binary, "reversi", 10**5), seconds
+            leak_test, SoakEnv(folder / "steady", binary, "reversi", 10**5), seconds
         )
         tally: Counter[str] = Counter()
         while time.monotonic() < end:
             game = ["reversi", "tetris"][tally["runs"] % 2]
-            tally += killed(SoakEnv(folder / str(tally["runs"]), binary, game, 6))
+            tally += resume_test(SoakEnv(folder / str(tally["runs"]), binary, game, 6))
             tally["runs"] += 1
         print(json.dumps({"left alive": left_alive.result(), "killed": tally}, indent=2))
 

@@ -94,10 +94,10 @@ pub fn main() -> ExitCode {
     start_logging(false);
     let outcome = match command {
         Command::Run { job, out } => {
-            until_interrupted(async { forge(begin(&job, out).await?, json).await })
+            until_interrupted(async { run_forge(prepare_run_folder(&job, out).await?, json).await })
         }
         Command::Resume { dir } => {
-            until_interrupted(async { forge(Folder::reopen(&dir)?, json).await })
+            until_interrupted(async { run_forge(Folder::reopen(&dir)?, json).await })
         }
         Command::Check { dir, contract, only, evidence } => {
             until_interrupted(check(&dir, contract, &only, evidence, json))
@@ -132,14 +132,14 @@ fn until_interrupted(work: impl Future<Output = anyhow::Result<Exit>>) -> anyhow
     })
 }
 
-async fn begin(file: &Path, out: Option<PathBuf>) -> anyhow::Result<Folder> {
+async fn prepare_run_folder(file: &Path, out: Option<PathBuf>) -> anyhow::Result<Folder> {
     let job = Job::read(file)?;
     // Make sure that the checks can run here before creating a folder or spending model time.
     Checker::open(&job.contract).await?;
     Folder::begin(&out.map_or_else(|| create_run_folder(&job.name), Ok)?, job)
 }
 
-async fn forge(folder: Folder, json: bool) -> anyhow::Result<Exit> {
+async fn run_forge(folder: Folder, json: bool) -> anyhow::Result<Exit> {
     let resume = format!("aireversi-forge resume {}", shell_quote(&folder.path));
     tracing::info!(
         "the run folder is {}; if the run stops, continue it with `{resume}`",
@@ -190,11 +190,11 @@ async fn check(
     let scratch = tempfile::tempdir()?;
     let folders =
         (&*scratch.path().join("code"), &*evidence_dir.unwrap_or(scratch.path().join("evidence")));
-    let findings = Checker::open(&contract).await?.run_checks(&files, folders, only).await?;
-    let passed = findings.iter().all(|finding| finding.status == Status::Passed);
+    let results = Checker::open(&contract).await?.run_checks(&files, folders, only).await?;
+    let passed = results.iter().all(|result| result.status == Status::Passed);
     match json {
-        true => print_json(&json!({ "passed": passed, "checks": findings }))?,
-        false => print(summary::checklist(&contract, &findings))?,
+        true => print_json(&json!({ "passed": passed, "checks": results }))?,
+        false => print(summary::checklist(&contract, &results))?,
     }
     Ok(if passed { Exit::Done } else { Exit::Failure })
 }

@@ -24,6 +24,7 @@ const BUNDLED: [(&str, &[(&str, &str)]); 2] = [
     bundled!("tower-defense": "contract.toml", "playing.js", "page.js", "design.js", "rules.js"),
 ];
 
+/// The description of a program that models are to write, and of the checks that it must pass.
 #[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Contract {
@@ -31,11 +32,15 @@ pub struct Contract {
     pub brief: String,
     /// The name and purpose of each file, in the order in which the files are written.
     pub files: IndexMap<String, String>,
-    /// For each category of check, the files to edit when such a check fails, most likely first.
+    /// For each category of check, the files that the repairer is shown when a check of that
+    /// category fails. List first the file that most likely has the bug.
     pub routes: IndexMap<String, Vec<String>>,
-    /// The command that runs the files as a tournament player.
+    /// The command that starts the generated program as a tournament player. Leave it out if the
+    /// program is a web page.
     pub player: Option<Vec<String>>,
-    /// Named commands for checks to refer to. Each is a list of arguments for `aireversi-tour`.
+    /// Named lists of arguments for `aireversi-tour`. A check's `expect` tests the JSON that one of
+    /// these commands prints. In an argument, `{player}` is replaced by the path of the generated
+    /// player's manifest, and `{evidence}` by the folder in which to save games.
     #[serde(default)]
     pub commands: IndexMap<String, Vec<String>>,
     /// JavaScript files that define the checks on a web page. A contract file lists their names,
@@ -50,7 +55,7 @@ pub struct Contract {
 #[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Check {
-    /// The requirement, in the words that are given to the models.
+    /// The requirement that this check tests, as a sentence for the models to read.
     pub says: String,
     /// The category of the check, which must be a key of `routes`.
     pub category: String,
@@ -93,7 +98,7 @@ impl Contract {
                 let (name, text) = files
                     .iter()
                     .find(|(known, _)| file.is_none_or(|it| it == *known))
-                    .expect("it is listed");
+                    .expect("the bundled contract includes this file");
                 Ok(Source::new(name, text, folder.to_owned()))
             }
             None if !path.is_file() => Err(location
@@ -122,6 +127,7 @@ impl Contract {
         [FILES, SYNTAX].into_iter().chain(self.checks.keys().map(String::as_str))
     }
 
+    /// Returns the requirement that the check `id` tests.
     pub fn says(&self, id: &str) -> &str {
         match id {
             FILES => "Every file is there",
@@ -146,6 +152,7 @@ impl Contract {
             return Some(format!("[routes] names {name}, which is not in [files]"));
         }
         self.checks.iter().enumerate().find_map(|(index, (id, check))| {
+            // The two built-in checks come before every check of the contract.
             let earlier = || self.ids().take(index + 2);
             let problem = match &check.expect {
                 _ if earlier().any(|other| other == id) => "has the same id as a built-in check",

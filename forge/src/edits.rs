@@ -1,4 +1,5 @@
-//! Applies search-and-replace edits, and rejects those that are clearly bad without running checks.
+//! Applies the repairer's search-and-replace edits. Edits that are clearly bad, such as those that
+//! duplicate code, are refused here so that no time is spent on checking them.
 
 use std::collections::HashSet;
 
@@ -7,15 +8,17 @@ use aireversi_tour::toolkit::shortened;
 use crate::Files;
 use crate::replies::{Edit, clean};
 
+/// One reply may grow a file by at most this percentage.
 const MAX_GROWTH_PERCENT: usize = 15;
-/// A file smaller than this may grow as much as a file of this size.
+/// A file that is smaller than this counts as having this size when its growth is limited.
 const SMALL_FILE_BYTES: usize = 4096;
-/// A repeated run of this many lines counts as duplicated code, provided that it has at least
-/// `MIN_DUPLICATE_BYTES` bytes. The byte limit excludes runs of closing brackets.
+/// A block of this many consecutive lines counts as duplicated code if it occurs twice in a file.
 const MIN_DUPLICATE_LINES: usize = 4;
+/// Shorter blocks do not count as duplicated code, because lines of closing brackets often repeat.
 const MIN_DUPLICATE_BYTES: usize = 120;
 
-/// Returns the files with all edits applied. If any edit is refused, none is applied.
+/// Returns the files with all edits applied. If any edit is refused, none is applied, and the error
+/// is the reason to give to the model.
 pub fn apply(files: &Files, edits: &[Edit]) -> Result<Files, String> {
     let mut patched = files.clone();
     for (Edit { file, search, replace }, number) in edits.iter().zip(1..) {

@@ -1,5 +1,5 @@
-//! The run folder, which holds the job, every version of the program, and `work/`, where a person
-//! may edit the files.
+//! Reads and writes the run folder. It holds the job, every version of the program, and `work/`,
+//! which is a copy of the best version that a person may edit.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -12,14 +12,15 @@ use crate::contract::Contract;
 use crate::job::Job;
 use crate::{Files, MAX_FILE_BYTES};
 
-const FORMAT: u32 = 1;
+const FORMAT_VERSION: u32 = 1;
 const JOB_FILE: &str = "forge.json";
 const LOCK_FILE: &str = ".lock";
 /// A copy of the files that the forge last wrote to `work/`, used to detect a person's edits.
 const LAST_WRITTEN_FILE: &str = ".placed.json";
 
+/// The contents of `forge.json`.
 #[derive(Serialize, Deserialize)]
-struct Record {
+struct SavedJob {
     format: u32,
     job: Job,
 }
@@ -32,9 +33,10 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Starts a run in a new or empty folder, or continues the run that the folder holds. A
-    /// continued job may have different models and more rounds, but must keep its contract and
-    /// retries.
+    /// Starts a run in a new or empty folder, or continues the run that the folder already holds.
+    /// When a run is continued, `job` may have different models and more rounds than before. Its
+    /// contract and `retries` must be unchanged, because the journal could not be replayed
+    /// otherwise.
     pub fn begin(path: &Path, job: Job) -> anyhow::Result<Self> {
         let refuse = |why: &str| {
             Diagnostic::new(format!("{} {why}", path.display())).fix("name a new folder with --out")
@@ -58,9 +60,9 @@ impl Folder {
             return Err(refuse("is not empty and is not a forge run folder").into());
         }
         let lock_file = lock(&path.join(LOCK_FILE))?;
-        let record = Record { format: FORMAT, job };
-        write_atomically(&path.join(JOB_FILE), &serde_json::to_string_pretty(&record)?)?;
-        Ok(Self { path: path.to_owned(), job: record.job, _lock: lock_file })
+        let saved = SavedJob { format: FORMAT_VERSION, job };
+        write_atomically(&path.join(JOB_FILE), &serde_json::to_string_pretty(&saved)?)?;
+        Ok(Self { path: path.to_owned(), job: saved.job, _lock: lock_file })
     }
 
     pub fn reopen(path: &Path) -> anyhow::Result<Self> {
@@ -71,6 +73,7 @@ impl Folder {
         })
     }
 
+    /// Reads and validates the job that is saved in a run folder, without locking the folder.
     pub fn job_of(path: &Path) -> Result<Job, Diagnostic> {
         let file = path.join(JOB_FILE);
         let unreadable = |why: &dyn std::fmt::Display| {
@@ -78,7 +81,7 @@ impl Folder {
             Diagnostic::new(format!("cannot read {}: {why}", file.display())).fix(fix)
         };
         let text = fs::read(&file).map_err(|error| unreadable(&error))?;
-        let Record { format, job } =
+        let SavedJob { format, job } =
             serde_json::from_slice(&text).map_err(|error| unreadable(&error))?;
         let models_are_valid = job.workers.iter().all(|worker| worker.model.is_valid());
         match job
@@ -86,7 +89,7 @@ impl Folder {
             .validation_error()
             .or((!models_are_valid).then(|| "the settings of a model are invalid".into()))
         {
-            _ if format != FORMAT => {
+            _ if format != FORMAT_VERSION => {
                 Err(unreadable(&format!("it has format {format}")).fix("upgrade aireversi-forge"))
             }
             Some(problem) => Err(unreadable(&problem)),
@@ -105,7 +108,7 @@ impl Folder {
 
     /// Returns the names of the files that a person has changed or removed in `work/`, and the
     /// draft with those changes applied.
-    pub fn edits(&self, draft: &Files) -> anyhow::Result<(Vec<String>, Files)> {
+    pub fn manual_edits(&self, draft: &Files) -> anyhow::Result<(Vec<String>, Files)> {
         let found = read_files(&Self::work_of(&self.path), &self.job.contract)?;
         let last_written = self.last_written();
         // The forge may have been killed partway through updating `work/`. So a file counts as
@@ -154,8 +157,8 @@ pub fn read_files(folder: &Path, contract: &Contract) -> Result<Files, Diagnosti
     contract.files.keys().filter(|name| folder.join(name).exists()).map(read).collect()
 }
 
-/// Writes the files that differ from those in `folder`. The marker for untrusted code is written
-/// first, so the runner never finds the code without the marker.
+/// Writes into `folder` each file that is missing or different there. The file `UNTRUSTED`, which
+/// makes the runner sandbox the code, is written first so that the code is never there without it.
 pub fn write_files(folder: &Path, contract: &Contract, files: &Files) -> anyhow::Result<()> {
     let notice = "A model wrote the code in this folder. While this file is here, aireversi-tour runs it in a sandbox.\n";
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;

@@ -29,11 +29,14 @@ pub struct Forge<'a> {
     versions: u32,
 }
 
-/// The result of a stage. The outer error interrupts the main loop. The inner error says why a
-/// reply was refused, or why the forge gave up on the model.
+/// The result of one stage of the loop, such as writing a file. The outer error interrupts the main
+/// loop. The inner error is a failure of the model: the reason why its reply was refused, or why
+/// the forge stopped asking it.
 type StageResult<T> = Result<Result<T, String>, Stop>;
 
 impl<'a> Forge<'a> {
+    /// Runs the folder's job to its end. If the job was started before, its journal is replayed
+    /// first.
     pub async fn run(folder: &'a Folder) -> Result<Summary, Stop> {
         let job = &folder.job;
         let mut forge = Self {
@@ -49,7 +52,10 @@ impl<'a> Forge<'a> {
         let outcome = loop {
             // A version that a person edited always becomes the best version, and the count of
             // repair rounds starts again.
-            match forge.work().await.and_then(|outcome| forge.sync_work_folder().map(|()| outcome))
+            match forge
+                .write_and_repair()
+                .await
+                .and_then(|outcome| forge.sync_work_folder().map(|()| outcome))
             {
                 Err(Stop::Edited(files)) => forge.draft = files,
                 Ok((_, Some(FailureReason::GivenUp(_)))) if forge.should_try_again()? => {}
@@ -63,23 +69,24 @@ impl<'a> Forge<'a> {
             let path = player.insert(folder.path.join(format!("{}.toml", job.name)));
             write_atomically(path, &manifest(command, &format!("versions/{}", best.number)))?;
         }
-        Ok(Summary::of(folder, best, failure, player, &forge.journal.past))
+        Ok(Summary::of(folder, best, failure, player, &forge.journal.history))
     }
 
     /// Writes any missing files, then repairs them until they pass or the rounds run out. Returns
     /// the best version, and the reason for failure if that version did not pass.
-    async fn work(&mut self) -> Result<(Version, Option<FailureReason>), Stop> {
+    async fn write_and_repair(&mut self) -> Result<(Version, Option<FailureReason>), Stop> {
         let drafted = self.write_draft().await?;
         let mut best = self.check(self.draft.clone()).await?;
         if let Err(why) = drafted {
             return Ok((best, Some(FailureReason::GivenUp(why))));
         }
         let mut last_failure = None;
-        let mut idle_rounds = 0;
+        let mut rounds_without_progress = 0;
         for round in 0.. {
-            // After a round without progress, the next group of failures is chosen. This stops one
-            // hard failure from using up every round.
-            let mut open_problems = problems(&self.job.contract, &best.checks, idle_rounds);
+            // The repairer gets one group of failures at a time. After a round without progress it
+            // gets the next group, so that one hard failure does not use up every round.
+            let mut open_problems =
+                problems(&self.job.contract, &best.checks, rounds_without_progress);
             if open_problems.is_empty() {
                 match self.review(&mut best).await? {
                     Ok(objections) if objections.is_empty() => return Ok((best, None)),
@@ -92,11 +99,13 @@ impl<'a> Forge<'a> {
             }
             let passed = count_passed(&best.checks);
             last_failure = self.repair(&mut best, &open_problems, last_failure).await?;
-            idle_rounds += usize::from(count_passed(&best.checks) == passed);
+            rounds_without_progress += usize::from(count_passed(&best.checks) == passed);
         }
         Ok((best, Some(FailureReason::RoundsExhausted(self.job.rounds))))
     }
 
+    /// Asks the writer for each file that the draft lacks. The planner is asked for a plan first,
+    /// unless there already is one.
     async fn write_draft(&mut self) -> StageResult<()> {
         let contract = &self.job.contract;
         for name in contract.files.keys() {
@@ -112,15 +121,16 @@ impl<'a> Forge<'a> {
                     Err(why) => return Ok(Err(why)),
                 }
             }
-            let so_far = (self.plan.as_ref().expect("it was just made"), &self.draft);
-            let prompt = prompts::write(contract, self.job.worker(Role::Writer), so_far, name);
+            let so_far = (self.plan.as_ref().expect("the plan was made above"), &self.draft);
+            let prompt = prompts::write(contract, self.job.settings_of(Role::Writer), so_far, name);
             let question = Question {
                 role: Role::Writer,
                 stage: &format!("write {name}"),
                 prompt,
                 schema: None,
             };
-            // If every attempt has a syntax error, the last attempt is kept for the repairer.
+            // If every attempt has a syntax error, the code of the last attempt is kept, so that
+            // the repairer can try to fix it.
             let mut last = None;
             let accept = async |forge: &mut Self, call: &Call| match replies::file(call, name) {
                 Ok(code) => Ok(forge
@@ -137,12 +147,14 @@ impl<'a> Forge<'a> {
         Ok(Ok(()))
     }
 
-    /// Returns the reviewer's objections. Each version is reviewed only once, because repeated
-    /// reviews would eventually pass it by chance.
+    /// Asks the planner to review the best version, and returns the findings that prevent a pass.
+    /// Each version is reviewed only once, because repeated reviews would eventually pass it by
+    /// chance.
     async fn review(&mut self, best: &mut Version) -> StageResult<Vec<Problem>> {
         let contract = &self.job.contract;
         if best.review.is_none() {
-            let prompt = prompts::review(contract, self.job.worker(Role::Planner), &self.draft);
+            let prompt =
+                prompts::review(contract, self.job.settings_of(Role::Planner), &self.draft);
             let question = Question {
                 role: Role::Planner,
                 stage: "review",
@@ -161,8 +173,10 @@ impl<'a> Forge<'a> {
         Ok(Ok(objections.collect()))
     }
 
-    /// Runs one repair round. If the repair was refused or undone, returns the reason so that the
-    /// next round's prompt can include it.
+    /// Runs one repair round, and updates `best` if the repaired version is accepted. A version is
+    /// not accepted if it breaks a check without raising the number of checks that pass. If the
+    /// repair was refused or not accepted, returns the reason so that the next round's prompt can
+    /// include it.
     async fn repair(
         &mut self,
         best: &mut Version,
@@ -170,9 +184,14 @@ impl<'a> Forge<'a> {
         last_failure: Option<String>,
     ) -> Result<Option<String>, Stop> {
         let contract = &self.job.contract;
-        let worker = self.job.worker(Role::Repairer);
-        let prompt =
-            prompts::repair(contract, worker, &self.draft, open_problems, last_failure.as_deref());
+        let settings = self.job.settings_of(Role::Repairer);
+        let prompt = prompts::repair(
+            contract,
+            settings,
+            &self.draft,
+            open_problems,
+            last_failure.as_deref(),
+        );
         let question = Question {
             role: Role::Repairer,
             stage: "repair",
@@ -200,8 +219,8 @@ impl<'a> Forge<'a> {
         }
     }
 
-    /// Returns the draft with the reply's edits applied. Edits that introduce a syntax error are
-    /// refused, and the result is quarantined.
+    /// Returns the draft with the reply's edits applied. If the edits introduce a syntax error,
+    /// they are refused and the edited files are quarantined.
     async fn apply_patch(&mut self, call: &Call) -> StageResult<Files> {
         let files =
             match Patch::read(call).and_then(|patch| edits::apply(&self.draft, &patch.edits)) {
@@ -261,6 +280,8 @@ impl<'a> Forge<'a> {
         )))
     }
 
+    /// Gives the files the next version number, and runs the checks on them. If the journal already
+    /// has the results, they are used instead.
     async fn check(&mut self, files: Files) -> Result<Version, Stop> {
         self.versions += 1;
         let number = self.versions;
@@ -281,6 +302,8 @@ impl<'a> Forge<'a> {
         Ok(Version { number, checks, review: None })
     }
 
+    /// Moves a bad version to `quarantine/`, and records why. While the journal is being replayed,
+    /// the files are already there.
     fn quarantine(&mut self, version: u32, files: &Files, why: &str) -> anyhow::Result<()> {
         if self.journal.upcoming().is_none() {
             write_files(
@@ -288,15 +311,16 @@ impl<'a> Forge<'a> {
                 &self.job.contract,
                 files,
             )?;
-            // This folder exists only if the version was checked, so an error is ignored.
+            // A version with a syntax error was never checked and has no folder in `versions/`, so
+            // an error is ignored.
             let _ = fs::remove_dir_all(self.folder.version_path("versions", version));
         }
         self.record_or_replay(Event::Quarantined { version, why: why.to_owned() })
     }
 
-    /// Decides whether to retry a model that the forge gave up on. It is retried only if that
-    /// happened before this process started, because the user may have fixed or replaced the model
-    /// since.
+    /// Decides whether a model that has used up its retries gets a new set. It does only if the
+    /// retries ran out before this process started, because the user may have fixed or replaced the
+    /// model since then.
     fn should_try_again(&mut self) -> anyhow::Result<bool> {
         if self.journal.has_new_events {
             return Ok(false);
@@ -322,7 +346,7 @@ impl<'a> Forge<'a> {
                 Err(Stop::Edited(files))
             }
             Some(_) => Ok(()),
-            None => match self.folder.edits(&self.draft)? {
+            None => match self.folder.manual_edits(&self.draft)? {
                 (changed, _) if changed.is_empty() => Ok(self.folder.write_work(&self.draft)?),
                 (changed, files) => {
                     self.record(Event::EditedByPerson { changed, files: files.clone() })?;

@@ -1,4 +1,5 @@
-//! A job file names the contract, the model for each of the three roles, and the limits of a run.
+//! Reads and validates job files. A job file names the contract, the model for each of the three
+//! roles, and the limits of a run.
 
 use std::path::Path;
 
@@ -17,6 +18,7 @@ const DEFAULT_TEMPERATURES: [f64; 3] = [0.2, 0.5, 0.7];
 const MAX_ROUNDS: u32 = 1000;
 const MAX_RETRIES: u32 = 20;
 
+/// A job for aireversi-forge: the contract to fulfil, and the models to use.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct JobFile {
@@ -56,6 +58,7 @@ struct RoleTable {
     temperatures: Option<Spanned<Vec<f64>>>,
 }
 
+/// A validated job, with its contract loaded and all defaults filled in.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
     /// The job file's name without its extension. The generated player gets this name.
@@ -64,22 +67,25 @@ pub struct Job {
     pub rounds: u32,
     /// How many times a model is asked again after an unusable reply.
     pub retries: u32,
-    /// One worker per role, in the order of `Role::ALL`.
-    pub workers: [Worker; 3],
+    /// The settings of each role, in the order of `Role::ALL`.
+    pub workers: [RoleSettings; 3],
     pub contract: Contract,
 }
 
+/// A part of the work that can be given to its own model.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    /// The planner also reviews the finished program.
+    /// Plans the program, and reviews it at the end.
     Planner,
+    /// Writes the first version of each file.
     Writer,
+    /// Edits the files to fix failures.
     Repairer,
 }
 
 /// A role's model and its token budgets.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Worker {
+pub struct RoleSettings {
     pub model: Model,
     pub context: u32,
     /// The token limit for the reply, not counting reasoning.
@@ -99,7 +105,7 @@ impl Role {
     /// Returns the numbers by which the context size is divided to get the default reply and
     /// reasoning budgets. With a 16k context, a plan gets 2k and 4k, a file gets 8k and 1k, and a
     /// repair gets 4k and 1k.
-    fn divisors(self) -> (u32, u32) {
+    fn default_budget_divisors(self) -> (u32, u32) {
         [(8, 4), (2, 16), (4, 16)][self as usize]
     }
 }
@@ -110,13 +116,13 @@ impl Job {
         let (file, mut diagnostics): (JobFile, _) = (source.parse()?, Diagnostics::default());
         let contract =
             diagnostics.note(Contract::load(&source.located(file.contract), &source.folder));
-        let rounds = diagnostics.note(bounded(&source, file.rounds, 0..=MAX_ROUNDS, 8));
-        let retries = diagnostics.note(bounded(&source, file.retries, 0..=MAX_RETRIES, 2));
+        let rounds = diagnostics.note(number_in_range(&source, file.rounds, 0..=MAX_ROUNDS, 8));
+        let retries = diagnostics.note(number_in_range(&source, file.retries, 0..=MAX_RETRIES, 2));
         let tables = Role::ALL.into_iter().zip([file.planner, file.writer, file.repairer]);
         let workers = Vec::from_iter(tables.filter_map(|(role, table)| {
             let mut table = table.unwrap_or_default();
             table.context = table.context.or(file.context.clone());
-            diagnostics.note(worker(&source, role, table, file.model.clone()))
+            diagnostics.note(role_settings(&source, role, table, file.model.clone()))
         }));
         let (Some(contract), Some(rounds), Some(retries), Ok(workers)) =
             (contract, rounds, retries, workers.try_into())
@@ -127,12 +133,14 @@ impl Job {
         Ok(Self { name, rounds, retries, workers, contract })
     }
 
-    pub fn worker(&self, role: Role) -> &Worker {
+    pub fn settings_of(&self, role: Role) -> &RoleSettings {
         &self.workers[role as usize]
     }
 }
 
-fn bounded(
+/// Returns the number that the job file gives, or `default` if it gives none. Fails if the number
+/// is outside `range`.
+fn number_in_range(
     source: &Source,
     given: Option<Spanned<u32>>,
     range: std::ops::RangeInclusive<u32>,
@@ -148,12 +156,12 @@ fn bounded(
     }
 }
 
-fn worker(
+fn role_settings(
     source: &Source,
     role: Role,
     table: RoleTable,
     shared: Option<Spanned<ModelTable>>,
-) -> Result<Worker, Diagnostics> {
+) -> Result<RoleSettings, Diagnostics> {
     if shared.is_none() && table.model.is_none() {
         let fix = format!("add a [{}.model] table, or one [model] for all roles", role.name());
         return Err(source
@@ -167,21 +175,24 @@ fn worker(
         builder.overlay(model, source)?;
     }
     let mut model = builder.build(false)?;
-    let context = bounded(source, table.context, 1024..=1 << 24, DEFAULT_CONTEXT)?;
-    let (reply_divisor, reasoning_divisor) = role.divisors();
+    let context = number_in_range(source, table.context, 1024..=1 << 24, DEFAULT_CONTEXT)?;
+    let (reply_divisor, reasoning_divisor) = role.default_budget_divisors();
     // At least an eighth of the context is reserved for the prompt.
     let max_output = context - context / 8;
     let suggest_more_context =
         |diagnostic: Diagnostic| diagnostic.fix("lower it, or raise `context`");
-    let max_tokens = bounded(source, table.max_tokens, 1..=max_output, context / reply_divisor)
-        .map_err(suggest_more_context)?;
-    let reasoning = bounded(
+    let max_tokens =
+        number_in_range(source, table.max_tokens, 1..=max_output, context / reply_divisor)
+            .map_err(suggest_more_context)?;
+    let reasoning = number_in_range(
         source,
         table.reasoning,
         0..=max_output - max_tokens,
         (context / reasoning_divisor).min(max_output - max_tokens),
     )
     .map_err(suggest_more_context)?;
+    // llama-server divides its context between its slots (parallel requests), so the total is set
+    // to give each slot the full `context`.
     if let ModelHost::Managed(managed) = &mut model.host {
         managed.add_default_flag(
             &["-c", "--ctx-size"],
@@ -195,5 +206,5 @@ fn worker(
         }
         given => given.map_or(DEFAULT_TEMPERATURES.into(), |given| given.value),
     };
-    Ok(Worker { model, context, max_tokens, reasoning, temperatures })
+    Ok(RoleSettings { model, context, max_tokens, reasoning, temperatures })
 }

@@ -1,6 +1,7 @@
-//! `journal.jsonl` records every result that was slow to get or came from outside the forge. A
-//! resumed run executes the same loop from the start, and replays these events instead of asking
-//! the models and running the checks again.
+//! The journal, `journal.jsonl`, is what makes a run resumable. It records each model reply, each
+//! result of the checks, and each edit by a person. A resumed run executes the same loop from the
+//! start, but *replays* these events: it reads them from the journal instead of asking the models
+//! and running the checks again.
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -13,43 +14,38 @@ use crate::Files;
 use crate::evidence::CheckResult;
 
 const FILE: &str = "journal.jsonl";
-const FIX: &str = "delete that line and those after it; the run then continues from there";
+const DAMAGE_ADVICE: &str =
+    "delete that line and those after it; the run then continues from there";
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
+    /// A model replied.
     Call(Call),
     /// The previous reply was unusable.
-    Refused {
-        why: String,
-    },
-    Checked {
-        version: u32,
-        seconds: f64,
-        checks: Vec<CheckResult>,
-    },
-    Quarantined {
-        version: u32,
-        why: String,
-    },
-    /// The run was resumed after the forge had given up on a model.
+    Refused { why: String },
+    /// The checks were run on a version.
+    Checked { version: u32, seconds: f64, checks: Vec<CheckResult> },
+    /// A version was set aside, because it had a syntax error or was worse than the best version.
+    Quarantined { version: u32, why: String },
+    /// The run was resumed after a model had used up its retries, and the model got a new set.
     TriedAgain,
     /// A person edited `work/`. `files` holds the text of every file after the edit.
-    EditedByPerson {
-        changed: Vec<String>,
-        files: Files,
-    },
+    EditedByPerson { changed: Vec<String>, files: Files },
 }
 
+/// One request to a model, and its reply.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Call {
-    /// `plan`, `write FILE`, `repair` or `review`.
+    /// What the model was asked to do: `plan`, `write FILE`, `repair` or `review`.
     pub stage: String,
     pub model: String,
     pub seconds: f64,
     pub prompt_tokens: Option<u64>,
+    /// The number of tokens that the model generated.
     pub tokens: Option<u64>,
     pub tokens_per_second: Option<f64>,
+    /// Whether the reply was cut off before its end, for example by the token limit.
     pub cut_off: bool,
     pub prompt: String,
     pub reasoning: String,
@@ -68,7 +64,7 @@ pub struct Journal {
     /// The events from earlier processes that have not been replayed yet.
     saved: VecDeque<Event>,
     /// The events that have been replayed or appended so far.
-    pub past: Vec<Event>,
+    pub history: Vec<Event>,
     /// Whether this process has appended any event.
     pub has_new_events: bool,
 }
@@ -77,10 +73,11 @@ impl Journal {
     pub fn open(folder: &Path) -> anyhow::Result<Self> {
         let lines = SyncedLines::at(folder.join(FILE));
         let mut saved = VecDeque::new();
-        lines.recall(FIX, |line: Line| saved.push_back(line.event))?;
-        Ok(Self { lines, saved, past: Vec::new(), has_new_events: false })
+        lines.recall(DAMAGE_ADVICE, |line: Line| saved.push_back(line.event))?;
+        Ok(Self { lines, saved, history: Vec::new(), has_new_events: false })
     }
 
+    /// Returns the next event to replay, or `None` if the replay is finished.
     pub fn upcoming(&self) -> Option<&Event> {
         self.saved.front()
     }
@@ -93,15 +90,17 @@ impl Journal {
         pick: impl FnOnce(Event) -> Option<T>,
     ) -> anyhow::Result<Option<T>> {
         let Some(event) = self.saved.pop_front() else { return Ok(None) };
-        self.past.push(event.clone());
-        let cause =
-            format!("line {} of {FILE} is inconsistent with the lines before it", self.past.len());
-        Ok(Some(pick(event).ok_or(Diagnostic::new(cause).fix(FIX))?))
+        self.history.push(event.clone());
+        let cause = format!(
+            "line {} of {FILE} is inconsistent with the lines before it",
+            self.history.len()
+        );
+        Ok(Some(pick(event).ok_or(Diagnostic::new(cause).fix(DAMAGE_ADVICE))?))
     }
 
     pub fn append(&mut self, event: Event) -> anyhow::Result<()> {
         self.lines.append(&Line { time: Timestamp::now(), event: event.clone() })?;
-        self.past.push(event);
+        self.history.push(event);
         self.has_new_events = true;
         Ok(())
     }

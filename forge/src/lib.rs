@@ -1,5 +1,15 @@
 //! The forge asks local models to write a program, checks the program, and sends the failures back
-//! to a model for repair. The manual is `docs/forge.md`.
+//! to a model for repair. The manual is `docs/forge.md`, and the main loop is in the `forge`
+//! module.
+//!
+//! The comments in this crate use these terms:
+//!
+//! - A *contract* describes the program to write and the checks that it must pass.
+//! - A *job* names a contract, and the model for each *role*: planner, writer and repairer.
+//! - A *version* is one numbered state of the program's files.
+//! - The *draft* is the files of the best version so far. A person can edit its copy in `work/`.
+//! - A *quarantined* version is a bad repair. It is saved for inspection, but is never used.
+//! - *Evidence* is the screenshots and games that the checks save.
 
 mod browser;
 pub mod cli;

@@ -1,5 +1,6 @@
-//! Sends prompts to each role's model, and keeps only the model in use in memory. A server outage
-//! is never treated as a reply.
+//! Sends prompts to each role's model, and unloads the other models so that only one is in memory.
+//! If a server fails, the request is repeated. Such a failure never counts as a reply, so it does
+//! not use up the model's retries.
 
 use std::path::Path;
 use std::time::Instant;
@@ -18,16 +19,18 @@ use crate::stop::Stop;
 pub struct Models<'a> {
     job: &'a Job,
     pool: ServerPool,
-    /// The role that was asked last.
-    loaded: Option<Role>,
+    /// The role that was asked most recently.
+    last_role: Option<Role>,
     /// For each role, whether its server has rejected a request with a JSON schema.
     refuses_schemas: [bool; 3],
 }
 
+/// A prompt for the model of one role.
 pub struct Question<'a> {
     pub role: Role,
     pub stage: &'a str,
     pub prompt: String,
+    /// The JSON schema that the reply must follow, if the reply is to be JSON.
     pub schema: Option<Value>,
 }
 
@@ -35,11 +38,11 @@ impl<'a> Models<'a> {
     pub fn new(job: &'a Job, folder: &Path) -> anyhow::Result<Self> {
         let users = Role::ALL.map(|role| ModelUser {
             name: role.name().to_owned(),
-            model: job.worker(role).model.clone(),
+            model: job.settings_of(role).model.clone(),
             sees_images: false,
-            sends_temperature: !job.worker(role).temperatures.is_empty(),
+            sends_temperature: !job.settings_of(role).temperatures.is_empty(),
             thinking: None,
-            max_tokens: Some(job.worker(role).max_tokens + job.worker(role).reasoning),
+            max_tokens: Some(job.settings_of(role).max_tokens + job.settings_of(role).reasoning),
         });
         let options = PoolOptions {
             logs: Some(folder.join("logs")),
@@ -49,7 +52,7 @@ impl<'a> Models<'a> {
         Ok(Self {
             job,
             pool: ServerPool::new(&users, options),
-            loaded: None,
+            last_role: None,
             refuses_schemas: [false; 3],
         })
     }
@@ -61,26 +64,26 @@ impl<'a> Models<'a> {
     /// Asks the role's model. `retry` is the number of unusable replies to this question so far.
     pub async fn ask(&mut self, question: &Question<'_>, retry: u32) -> Result<Call, Stop> {
         let role = question.role;
-        let worker = self.job.worker(question.role);
-        if self.loaded.replace(role) != Some(role) {
+        let settings = self.job.settings_of(question.role);
+        if self.last_role.replace(role) != Some(role) {
             self.unload_others(role).await?;
         }
         // Long reasoning can leave no room for the reply. So each retry halves the reasoning
         // budget, and the last retry gets none.
         let reasoning =
-            if retry > 0 && retry == self.job.retries { 0 } else { worker.reasoning >> retry };
-        let server = self.pool.server_of(role.name()).expect("every role has one");
+            if retry > 0 && retry == self.job.retries { 0 } else { settings.reasoning >> retry };
+        let server = self.pool.server_of(role.name()).expect("every role has a server");
         let caller = Caller::new(role.name(), None, Purpose::Question);
         loop {
             let schema = question.schema.as_ref().filter(|_| !self.refuses_schemas[role as usize]);
             let request = ChatRequest {
                 text: &question.prompt,
-                temperature: worker
+                temperature: settings
                     .temperatures
                     .get(retry as usize)
-                    .or(worker.temperatures.last())
+                    .or(settings.temperatures.last())
                     .copied(),
-                max_tokens: Some(worker.max_tokens + reasoning),
+                max_tokens: Some(settings.max_tokens + reasoning),
                 thinking_budget: Some(reasoning),
                 constraint: schema.map(schema_field),
                 ..ChatRequest::default()
@@ -93,7 +96,9 @@ impl<'a> Models<'a> {
                 Ok(attempt.allow_rejection())
             };
             match server.retry(caller, send).await? {
-                Ok(reply) => return Ok(call(question, &worker.model.client.name, reply, seconds)),
+                Ok(reply) => {
+                    return Ok(to_call(question, &settings.model.client.name, reply, seconds));
+                }
                 Err(cause) if schema.is_some() => {
                     tracing::warn!(
                         "asking the {} again without a JSON schema, after {cause}",
@@ -112,9 +117,12 @@ impl<'a> Models<'a> {
         }
     }
 
+    /// Frees the memory of every model except the one for `role`. A server that the forge started
+    /// is stopped. Ollama and llama.cpp's router are asked to unload the model.
     async fn unload_others(&self, role: Role) -> anyhow::Result<()> {
-        let is_other =
-            |server: &&Server| !server.model().shares_server_with(&self.job.worker(role).model);
+        let is_other = |server: &&Server| {
+            !server.model().shares_server_with(&self.job.settings_of(role).model)
+        };
         for server in self.pool.servers().iter().filter(is_other) {
             server.unload(format!("to make room for the {}", role.name())).await?;
             let ModelHost::Remote { url, .. } = &server.model().host else { continue };
@@ -129,7 +137,7 @@ impl<'a> Models<'a> {
     }
 }
 
-fn call(question: &Question, model: &str, reply: Completion, seconds: f64) -> Call {
+fn to_call(question: &Question, model: &str, reply: Completion, seconds: f64) -> Call {
     Call {
         stage: question.stage.to_owned(),
         model: model.to_owned(),

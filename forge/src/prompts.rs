@@ -3,10 +3,11 @@
 use crate::Files;
 use crate::contract::Contract;
 use crate::evidence::Problem;
-use crate::job::Worker;
+use crate::job::RoleSettings;
 use crate::replies::Plan;
 
-/// This estimate is low for code, so a prompt that is estimated to fit really does fit.
+/// The number of bytes per token that is assumed when fitting files into a model's context. Real
+/// code has more bytes per token, so a prompt that is estimated to fit really does fit.
 const BYTES_PER_TOKEN: usize = 3;
 
 /// Returns the contract as prompt text: the brief, the files and the checks.
@@ -29,7 +30,7 @@ pub fn plan(contract: &Contract) -> String {
 
 pub fn write(
     contract: &Contract,
-    worker: &Worker,
+    settings: &RoleSettings,
     (plan, draft): (&Plan, &Files),
     name: &str,
 ) -> String {
@@ -40,13 +41,13 @@ pub fn write(
         plan.files[name]
     );
     let after = format!("Write the whole of {name}, and no other file. Reply with one code block.");
-    with_files(worker, before, after, draft, draft.keys())
+    with_files(settings, before, after, draft, draft.keys())
 }
 
 /// Returns the repair prompt. `last_failure` says why the previous repair was refused or undone.
 pub fn repair(
     contract: &Contract,
-    worker: &Worker,
+    settings: &RoleSettings,
     draft: &Files,
     problems: &[Problem],
     last_failure: Option<&str>,
@@ -62,7 +63,7 @@ pub fn repair(
         Reply only with JSON: {{\"edits\": [{{\"file\": \"NAME\", \"search\": \"old text\", \"replace\": \"new text\"}}]}}"
     );
     with_files(
-        worker,
+        settings,
         contract_text(contract),
         after,
         draft,
@@ -70,25 +71,25 @@ pub fn repair(
     )
 }
 
-pub fn review(contract: &Contract, worker: &Worker, draft: &Files) -> String {
+pub fn review(contract: &Contract, settings: &RoleSettings, draft: &Files) -> String {
     let after = "The program passes every check. Review it for faults that the checks could miss, such as \
         code that only pleases them. A finding is severe if the program fails its purpose. Reply only with JSON: \
         {\"findings\": [{\"file\": \"NAME\", \"problem\": \"...\", \"severity\": \"minor\" or \"severe\"}], \"verdict\": \"pass\" or \"fail\"}";
     let mut names = Vec::from_iter(draft.keys());
     names.sort_by_key(|name| std::cmp::Reverse(draft[*name].len()));
-    with_files(worker, contract_text(contract), after.to_owned(), draft, names)
+    with_files(settings, contract_text(contract), after.to_owned(), draft, names)
 }
 
 /// Builds a prompt with the named files between `before` and `after`. The first file is always
 /// included. Each other file is included only if enough room remains for the reply.
 fn with_files<'a>(
-    worker: &Worker,
+    settings: &RoleSettings,
     before: String,
     after: String,
     draft: &Files,
     names: impl IntoIterator<Item = &'a String>,
 ) -> String {
-    let room = worker.context.saturating_sub(worker.max_tokens + worker.reasoning) as usize
+    let room = settings.context.saturating_sub(settings.max_tokens + settings.reasoning) as usize
         * BYTES_PER_TOKEN;
     let mut text = before + "\n\n";
     let mut seen = Vec::new();

@@ -1,5 +1,5 @@
-//! Parses and validates the reply of each stage. Error messages are sent to the model, which is
-//! then asked again.
+//! Parses and validates the models' replies. Each error message here is written for the model,
+//! which is shown the message and asked again.
 
 use aireversi_chat::without_thoughts;
 use serde::de::DeserializeOwned;
@@ -10,6 +10,7 @@ use crate::MAX_FILE_BYTES;
 use crate::contract::Contract;
 use crate::journal::Call;
 
+/// The planner's plan for the program.
 #[derive(Deserialize)]
 pub struct Plan {
     pub design: String,
@@ -17,11 +18,13 @@ pub struct Plan {
     pub files: Map<String, Value>,
 }
 
+/// The repairer's reply.
 #[derive(Deserialize)]
 pub struct Patch {
     pub edits: Vec<Edit>,
 }
 
+/// An edit that replaces the only occurrence of `search` in `file`.
 #[derive(Deserialize)]
 pub struct Edit {
     pub file: String,
@@ -29,14 +32,15 @@ pub struct Edit {
     pub replace: String,
 }
 
+/// The planner's review of a program that has passed every check.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Review {
-    pub findings: Vec<Remark>,
+    pub findings: Vec<Finding>,
     pub verdict: Verdict,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Remark {
+pub struct Finding {
     pub file: String,
     pub problem: String,
     pub severity: Severity,
@@ -86,8 +90,8 @@ fn answer_text(call: &Call) -> Result<&str, String> {
     }
 }
 
-/// Parses the JSON object in a reply. Servers silently ignore some schemas, so the reply may have
-/// any form.
+/// Parses the JSON object that starts at the first `{` of a reply. Some servers silently ignore the
+/// requested schema, so there may be other text around the object, or no object at all.
 fn parse_json<T: DeserializeOwned>(call: &Call) -> Result<T, String> {
     let answer = answer_text(call)?;
     let object = &answer[answer.find('{').unwrap_or(0)..];
@@ -123,9 +127,9 @@ impl Patch {
 
 impl Review {
     pub fn schema(contract: &Contract) -> Value {
-        let remark = json!({ "file": one_of(contract.files.keys()), "problem": text(), "severity": one_of(["minor", "severe"]) });
+        let finding = json!({ "file": one_of(contract.files.keys()), "problem": text(), "severity": one_of(["minor", "severe"]) });
         object(
-            json!({ "findings": list(object(remark), 0, 8), "verdict": one_of(["pass", "fail"]) }),
+            json!({ "findings": list(object(finding), 0, 8), "verdict": one_of(["pass", "fail"]) }),
         )
     }
 
@@ -140,7 +144,7 @@ impl Review {
 
     /// Returns the findings that prevent a pass: all of them if the verdict is `fail`, and
     /// otherwise the severe ones.
-    pub fn objections(&self) -> impl Iterator<Item = &Remark> {
+    pub fn objections(&self) -> impl Iterator<Item = &Finding> {
         self.findings
             .iter()
             .filter(|it| it.severity == Severity::Severe || self.verdict == Verdict::Fail)
@@ -176,8 +180,9 @@ pub fn file(call: &Call, name: &str) -> Result<String, String> {
         .ok_or_else(|| format!("a file must be text, of 1 byte to {} KiB", MAX_FILE_BYTES >> 10))
 }
 
-/// Normalizes text to the form in which it would be read back from disk, so that it is never
-/// mistaken for a person's edit. Returns `None` if the text is too large or contains a NUL.
+/// Removes carriage returns and a byte order mark. `folder::read_files` normalizes text too, so a
+/// file would otherwise read back differently and be mistaken for a person's edit. Returns `None`
+/// if the text is too large or contains a NUL.
 pub fn clean(text: &str) -> Option<String> {
     (text.len() <= MAX_FILE_BYTES && !text.contains('\0'))
         .then(|| text.replace('\r', "").trim_start_matches('\u{feff}').to_owned())

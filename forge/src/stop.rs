@@ -9,6 +9,7 @@ pub enum Stop {
     Edited(Files),
     /// A model server kept failing. The run can be resumed later.
     Outage(String),
+    /// An error that retrying cannot fix, such as a wrong setting.
     Fatal(anyhow::Error),
 }
 

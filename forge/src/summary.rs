@@ -22,7 +22,7 @@ pub struct Version {
 }
 
 pub enum FailureReason {
-    /// The forge gave up on a model, for the given reason.
+    /// A model used up its retries without giving a usable reply. The value is the message to show.
     GivenUp(String),
     /// Problems remained after this many repair rounds.
     RoundsExhausted(u32),
@@ -33,32 +33,37 @@ pub struct Summary {
     pub passed: bool,
     /// The reason why the run did not pass.
     shortfall: Option<String>,
+    /// What the user can do next if the run did not pass.
     #[serde(skip)]
     advice: &'static str,
-    /// The number of the best version, whose files are in `work`.
+    /// The number of the best version.
     version: u32,
+    /// The folder that holds the files of the best version.
     work: PathBuf,
     /// The path of the manifest with which the generated player can enter a tournament.
     player: Option<PathBuf>,
     checks: usize,
     checks_passed: usize,
-    failing: Vec<Failing>,
+    failing: Vec<FailingCheck>,
     review: Option<Review>,
     /// The files that a person has changed.
     edited_by_person: Vec<String>,
-    stages: IndexMap<String, Stage>,
+    stages: IndexMap<String, StageTotals>,
 }
 
 #[derive(Serialize)]
-struct Failing {
+struct FailingCheck {
     #[serde(flatten)]
-    finding: CheckResult,
+    result: CheckResult,
+    /// The requirement that the check tests.
     says: String,
+    /// The command that runs only this check.
     reproduce: String,
 }
 
+/// The totals over every time that one stage, such as `repair`, was run.
 #[derive(Default, Serialize)]
-struct Stage {
+struct StageTotals {
     times: u32,
     seconds: f64,
     tokens: Option<u64>,
@@ -74,7 +79,7 @@ impl Summary {
         player: Option<PathBuf>,
         events: &[Event],
     ) -> Self {
-        let mut stages = IndexMap::<String, Stage>::new();
+        let mut stages = IndexMap::<String, StageTotals>::new();
         let mut edited = Vec::new();
         for event in events {
             let (name, seconds, tokens) = match event {
@@ -93,16 +98,17 @@ impl Summary {
             stage.tokens = stage.tokens.into_iter().chain(tokens).reduce(u64::saturating_add);
             stage.tokens_per_second = stage.tokens.map(|tokens| tokens as f64 / stage.seconds);
         }
-        let failing =
-            best.checks.iter().filter(|it| it.status != Status::Passed).map(|finding| Failing {
-                says: folder.job.contract.says(&finding.id).to_owned(),
+        let failing = best.checks.iter().filter(|it| it.status != Status::Passed).map(|result| {
+            FailingCheck {
+                says: folder.job.contract.says(&result.id).to_owned(),
                 reproduce: format!(
                     "aireversi-forge check {} --only {}",
                     shell_quote(&folder.path),
-                    finding.id
+                    result.id
                 ),
-                finding: finding.clone(),
-            });
+                result: result.clone(),
+            }
+        });
         let (shortfall, advice) = match shortfall {
             Some(FailureReason::GivenUp(why)) => (
                 Some(why),
@@ -136,7 +142,7 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let row = |(name, stage): (&String, &Stage)| {
+        let row = |(name, stage): (&String, &StageTotals)| {
             let tokens = stage.tokens.map(|tokens| tokens.to_string()).unwrap_or_default();
             let speed =
                 stage.tokens_per_second.map(|speed| format!("{speed:.1}")).unwrap_or_default();
@@ -150,37 +156,37 @@ impl fmt::Display for Summary {
         };
         let header = ["Stage", "Times", "Seconds", "Tokens", "Tokens/s"].map(String::from).into();
         let mut parts = vec![plain_table(header, self.stages.iter().map(row), 1)];
-        let with = |status| self.failing.iter().filter(move |it| it.finding.status == status);
-        parts.extend(with(Status::Failed).map(|Failing { finding, says, reproduce }| {
+        let with = |status| self.failing.iter().filter(move |it| it.result.status == status);
+        parts.extend(with(Status::Failed).map(|FailingCheck { result, says, reproduce }| {
             format!(
                 "FAILED {}: {says}\n{}\n  To reproduce: {reproduce}",
-                finding.id,
-                indented(&finding.detail)
+                result.id,
+                indented(&result.detail)
             )
         }));
-        let blocked = Vec::from_iter(with(Status::Blocked).map(|it| &*it.finding.id)).join(", ");
-        parts.extend((!blocked.is_empty()).then(|| format!("Not reached: {blocked}")));
+        let blocked = Vec::from_iter(with(Status::Blocked).map(|it| &*it.result.id)).join(", ");
+        parts.extend((!blocked.is_empty()).then(|| format!("Skipped checks: {blocked}")));
         let objections = self.review.iter().flat_map(Review::objections);
-        parts
-            .extend(objections.map(|it| {
-                format!("The review objects to {}:\n{}", it.file, indented(&it.problem))
-            }));
+        parts.extend(objections.map(|it| {
+            format!("The review found a problem in {}:\n{}", it.file, indented(&it.problem))
+        }));
         let version = self.version;
         let passed = self.checks_passed;
         let all = self.checks;
         let work = self.work.display();
-        let mut ending =
-            vec![format!("Version {version} passes {passed} of {all} checks, and is in {work}")];
+        let mut ending = vec![format!(
+            "Version {version} passes {passed} of {all} checks. Its files are in {work}"
+        )];
         if !self.edited_by_person.is_empty() {
             ending.push(format!("A person edited {}.", self.edited_by_person.join(", ")));
         }
         ending.push(match (&self.shortfall, &self.player) {
             (Some(why), _) => format!("The run did not pass: {why}.\n{}", self.advice),
             (None, Some(player)) => format!(
-                "It passes its review. To play it: aireversi-tour match {} beginner",
+                "The review approved it. To enter it in a match: aireversi-tour match {} beginner",
                 shell_quote(player)
             ),
-            (None, None) => "It passes its review.".to_owned(),
+            (None, None) => "The review approved it.".to_owned(),
         });
         parts.push(ending.join("\n"));
         f.write_str(&printable(&parts.join("\n\n")))
@@ -209,7 +215,7 @@ impl fmt::Display for Event {
             Self::Quarantined { version, why } => {
                 write!(f, "version {version} is quarantined: {why}")
             }
-            Self::TriedAgain => write!(f, "retrying the model that the forge had given up on"),
+            Self::TriedAgain => write!(f, "the model that had used up its retries gets a new set"),
             Self::EditedByPerson { changed, .. } => {
                 write!(f, "a person has edited {}", changed.join(", "))
             }
@@ -218,16 +224,16 @@ impl fmt::Display for Event {
 }
 
 /// Formats the result of each check, followed by the number that passed.
-pub fn checklist(contract: &Contract, findings: &[CheckResult]) -> String {
+pub fn checklist(contract: &Contract, results: &[CheckResult]) -> String {
     let line = |CheckResult { id, status, detail, .. }: &CheckResult| match status {
         Status::Passed => format!("ok     {id}\n"),
         Status::Blocked => format!("-      {id}: {detail}\n"),
         Status::Failed => format!("FAILED {id}: {}\n{}\n", contract.says(id), indented(detail)),
     };
-    let lines = String::from_iter(findings.iter().map(line));
+    let lines = String::from_iter(results.iter().map(line));
     printable(&format!(
         "{lines}\nPassed: {} of {}.",
-        count_passed(findings),
-        counted(findings.len() as u64, "check")
+        count_passed(results),
+        counted(results.len() as u64, "check")
     ))
 }

@@ -1,4 +1,6 @@
-//! Parses a player's answer, which is either a move or the number of a choice in its picture.
+//! Parses a player's answer. Most players answer with a move, such as `d3`. A player whose picture
+//! shows numbered choices answers with one of the numbers instead. [`ActionSpace`] handles both
+//! kinds, so that its callers do not have to tell them apart.
 
 use std::borrow::Cow;
 
@@ -30,8 +32,8 @@ impl<'a> ActionSpace<'a> {
         Self { game, choices: has_choices(view).then(|| position.choices()) }
     }
 
-    /// Returns every answer that a player with this view can write, legal or not. A blind guess
-    /// picks one of these.
+    /// Returns every answer that a player with this view can write, whether or not it is legal. A
+    /// player that guesses without seeing the board picks from this list.
     pub fn words(game: &dyn Game, view: Option<&View>) -> Vec<String> {
         match has_choices(view) {
             true => (1..=game.info().max_choices).map(|number| number.to_string()).collect(),

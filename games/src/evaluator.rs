@@ -1,4 +1,5 @@
-//! The interface for grading a game's moves.
+//! The interface for grading moves. To grade a position is to give each of its legal moves a score,
+//! so that a player's move can be compared with the best move and with a random move.
 
 use std::collections::BTreeMap;
 
@@ -17,14 +18,15 @@ pub struct Evaluator {
     pub revision: [u32; 3],
     /// The unit of the scores, as a plural noun.
     pub unit: &'static str,
-    /// What a move is compared with. This completes "lost against ...".
+    /// A phrase that tells the reader of a report what each move was compared with. It must
+    /// complete a sentence that ends with "lost against".
     pub method: &'static str,
     /// Creates a grader for one thread.
     pub new_grader: fn() -> Grader,
     /// Returns the move to suggest to a human player.
     pub hint: fn(&dyn Position) -> Option<Move>,
-    /// Returns the next move of a rollout, or `None` if the game is over. Probes sample their
-    /// positions from rollouts.
+    /// Returns the next move of a rollout, or `None` if the game is over. A rollout is a game that
+    /// is played only to produce a position for a probe.
     pub rollout_move: fn(&dyn Position, &mut Rng) -> Option<Move>,
     /// The bundled players that every result of a solo game is compared with, strongest first.
     pub baselines: &'static [Baseline],
@@ -37,7 +39,8 @@ pub type Grader = Box<dyn FnMut(&str) -> Option<Grade>>;
 pub struct Baseline {
     /// The name of the bundled player.
     pub name: &'static str,
-    /// Picks its move, given its seed, the position's text and the legal moves.
+    /// Returns the move that the player would choose. The arguments are its seed, the position as
+    /// text, and the legal moves.
     pub pick: for<'a> fn(u64, &str, &[&'a str]) -> Option<&'a str>,
 }
 
@@ -56,7 +59,7 @@ pub fn random_move(position: &dyn Position, rng: &mut Rng) -> Option<Move> {
 }
 
 impl Grade {
-    /// Returns the first of the best moves, and its score.
+    /// Returns the best move and its score. If several moves tie, it returns the first by name.
     pub fn best(&self) -> (&str, f64) {
         let best = self.scores.iter().rev().max_by(|a, b| a.1.total_cmp(b.1));
         best.map_or(("", 0.0), |(name, &score)| (name, score))

@@ -1,11 +1,14 @@
-//! The traits that every game implements.
+//! The two traits that every game implements. [`Game`] describes the game in general, and
+//! [`Position`] is the state of one game in progress. The runner knows a game only through these
+//! traits.
 
 use std::fmt;
 use std::ops::RangeInclusive;
 
 use crate::{Assets, Evaluator, GameInfo, Picture, View};
 
-/// A player's index into [`Game::sides`].
+/// A player's place in a game, as an index into [`Game::sides`]. In Reversi, seat 0 is black and
+/// seat 1 is white.
 pub type Seat = usize;
 
 /// A move with valid syntax. It may be illegal in a given position.
@@ -87,14 +90,15 @@ pub trait Game: Sync {
     /// Returns the game's prompts, openings and scripts.
     fn assets(&self) -> &'static Assets;
 
-    /// Returns the game's built-in evaluator. A game that needs an engine returns `None`, and a
-    /// player's crate provides its evaluator.
+    /// Returns the evaluator that grades the game's moves, if it is defined in this crate. Returns
+    /// `None` if grading needs an engine, in which case the engine's crate defines the evaluator.
     fn evaluator(&self) -> Option<&'static Evaluator> {
         None
     }
 
-    /// Returns the minimum and maximum number of turns that one seat has left. The default suits a
-    /// game that fills its board. `max_turns` is the run's limit for a game that may never end.
+    /// Returns the minimum and maximum number of turns that one seat has left. The default
+    /// implementation suits a game in which each move fills one cell. `max_turns` is the run's
+    /// limit on turns, which is set for a game that may never end.
     fn turns_left(&self, position: &dyn Position, _max_turns: Option<u32>) -> RangeInclusive<u64> {
         let cells = self.parse_cells(&position.to_string()).unwrap_or_default();
         let empty = cells.matches('-').count() as u64;
@@ -108,11 +112,13 @@ pub trait Game: Sync {
     /// Parses a position from the text that its `Display` implementation writes.
     fn parse_position(&self, text: &str) -> Result<Box<dyn Position>, NotationError>;
 
-    /// Returns every move that can be written, legal or not. A blind guess picks one of these.
+    /// Returns every move that the game's notation can express, whether or not it is legal. A
+    /// player that guesses without seeing the board picks from this list.
     fn all_moves(&self) -> &'static [Move];
 
-    /// Parses the cells of a position as a player wrote them down. Returns one character per cell,
-    /// row by row, with `-` for an empty cell and `?` for a cell that the player was unsure of.
+    /// Parses a board that a player has written down, as in a probe's `read` task. Returns one
+    /// character per cell, row by row, with `-` for an empty cell and `?` for a cell that the
+    /// player was unsure of. Returns `None` if the text is not a complete board.
     fn parse_cells(&self, text: &str) -> Option<String> {
         let info = self.info();
         let cells = text.split_whitespace().next()?.to_ascii_uppercase().replace('.', "-");
@@ -128,7 +134,7 @@ pub trait Game: Sync {
 
     /// Parses the output of [`Game::transcript`], without checking that the moves are legal.
     ///
-    /// The default suits a game whose moves all have names of one length.
+    /// The default implementation requires all move names to have the same length.
     fn parse_transcript(&self, text: &str) -> Result<Vec<Move>, NotationError> {
         let all = self.all_moves();
         let letters = Vec::from_iter(text.chars().filter(|c| !c.is_whitespace() && *c != ','));
@@ -183,19 +189,21 @@ pub trait Position: fmt::Display + Send + Sync {
         Vec::new()
     }
 
-    /// Returns one word for each of [`GameInfo::facts`]. A human player would know these facts, so
-    /// every player is given them.
+    /// Returns the value of each fact in [`GameInfo::facts`], such as the name of the current
+    /// Tetris piece. A person would know these facts, so even a player that sees only a picture is
+    /// told them.
     fn facts(&self) -> Vec<&'static str> {
         Vec::new()
     }
 
-    /// Returns the legal moves with distinct outcomes, in the order in which a picture with choices
-    /// numbers them from 1. The order must not reveal which moves are good.
+    /// Returns the moves to offer if [`View::choices`] is set, with one legal move for each
+    /// distinct outcome. The picture numbers them from 1 in this order, so the order must not
+    /// reveal which moves are good.
     fn choices(&self) -> Vec<Move> {
         Vec::new()
     }
 
-    /// Returns a short summary of the moves that a human player may type.
+    /// Returns a short summary of the moves that a person may type, for the prompt in the terminal.
     fn options(&self) -> String {
         Vec::from_iter(self.legal_moves().into_iter().map(Move::name)).join(" ")
     }

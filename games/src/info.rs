@@ -8,31 +8,36 @@ pub struct GameInfo {
     pub rows: usize,
     /// Whether a cell is named by its column label and row number. Row 1 is at the top.
     pub has_named_cells: bool,
-    /// The characters that [`Game::parse_cells`](crate::Game::parse_cells) uses for occupied cells.
+    /// The characters that stand for occupied cells when a player writes down the board, such as
+    /// `XO`. See [`Game::parse_cells`](crate::Game::parse_cells).
     pub marks: &'static str,
-    /// The game's word for a cell.
+    /// The game's word for a cell, such as "square".
     pub cell: &'static str,
     /// The game's word for what occupies a cell, such as "disc".
     pub token: &'static str,
     /// The names of a move's comma-separated fields. It is empty if a move is a single name.
     pub move_fields: &'static [&'static str],
-    /// The keys of [`Position::facts`](crate::Position::facts).
+    /// The names of the facts that every player is told, such as `piece`.
+    /// [`Position::facts`](crate::Position::facts) gives their values.
     pub facts: &'static [&'static str],
-    /// The metrics of a solo game, with the most important first.
+    /// The figures by which a one-player game is measured, with the most important first.
     pub metrics: &'static [Metric],
     /// The default limit on moves, for a game that may never end.
     pub default_max_turns: Option<u32>,
     /// The fields of [`View`](crate::View) that affect the game's picture, apart from `size`.
     pub view_keys: &'static [&'static str],
-    /// The maximum length of [`Position::choices`](crate::Position::choices).
+    /// The largest number of choices that [`Position::choices`](crate::Position::choices) can
+    /// return.
     pub max_choices: usize,
-    /// Whether a player has to see the board to find a legal move. If not, the sight test checks
-    /// whether the player finds good moves instead.
+    /// Whether a player has to see the board to find a legal move. The runner tests whether a
+    /// player sees the board by counting its legal moves if this is true, and its good moves
+    /// otherwise.
     pub hides_legal_moves: bool,
-    /// A probe's positions are at least this many moves from the start.
+    /// The minimum number of moves that are played before a position is used in a probe. A probe is
+    /// a run that asks players about single positions instead of playing games.
     pub min_probe_moves: usize,
-    /// The number of positions that have a legal move. It is set only if the game is so small that
-    /// a probe could ask for more.
+    /// The number of positions that have a legal move. Set it only if the game is so small that a
+    /// probe could ask for more positions than exist.
     pub position_count: Option<usize>,
     /// The bundled player that a human plays against by default. A solo game has none.
     pub default_opponent: Option<&'static str>,
@@ -70,6 +75,6 @@ pub struct Metric {
     pub name: &'static str,
     /// The name on Japanese pages.
     pub japanese: &'static str,
-    /// Whether the metric ranks players, with a higher value being better.
+    /// Whether this metric is used to rank the players. If so, a higher value is better.
     pub ranks: bool,
 }

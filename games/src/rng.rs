@@ -9,7 +9,9 @@ use sha2::{Digest, Sha256};
 pub struct Rng(ChaCha8Rng);
 
 impl Rng {
-    /// Creates the stream for one `purpose`. It is independent of the seed's other streams.
+    /// Creates a stream from a seed and a label that says what the numbers are for. Different
+    /// labels give independent streams, so using more numbers for one purpose does not affect
+    /// another.
     pub fn new(seed: u64, purpose: &str) -> Self {
         let key = Sha256::new().chain_update(seed.to_le_bytes()).chain_update(purpose).finalize();
         Self(ChaCha8Rng::from_seed(key.into()))
@@ -20,13 +22,15 @@ impl Rng {
         self.0.next_u64()
     }
 
-    /// Returns a number in `0..bound`. The bias is at most `bound` parts in 2^64.
+    /// Returns a number in `0..bound`. The numbers are uniform except for a negligible bias, of at
+    /// most `bound` parts in 2^64.
     pub fn below(&mut self, bound: usize) -> usize {
         ((u128::from(self.next_u64()) * bound as u128) >> 64) as usize
     }
 
     /// Returns a number in `0.0..1.0`.
     pub fn fraction(&mut self) -> f64 {
+        // An `f64` has 53 bits of precision, so the top 53 random bits are used.
         (self.next_u64() >> 11) as f64 / (1u64 << 53) as f64
     }
 

@@ -12,7 +12,8 @@ use crate::Game;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct View {
-    /// The scale, given as the side of a square board in pixels. It is within [`View::SIZES`].
+    /// The scale of the picture, within [`View::SIZES`]. For a square board, it is the length of a
+    /// side in pixels.
     pub size: u32,
     /// Where coordinate labels are drawn.
     pub coordinates: Coordinates,
@@ -79,8 +80,8 @@ impl View {
         ]
     }
 
-    /// Resets the boolean fields that the game ignores to their defaults, so that no result is
-    /// labelled with an aid that was never drawn.
+    /// Resets each boolean field that the game does not use to its default. Otherwise a result
+    /// could be labelled with an aid (see [`View::aids`]) that was never drawn.
     pub fn for_game(mut self, game: &dyn Game) -> Self {
         let mut default = Self::DEFAULT;
         for ((key, own), (_, default)) in self.switches().into_iter().zip(default.switches()) {
@@ -91,8 +92,9 @@ impl View {
         self
     }
 
-    /// Returns the names of the aids that the view adds to the position. Every result must be
-    /// labelled with them.
+    /// Returns the names of the aids in this view. An aid is an option that helps the player to
+    /// find a move: `rings` marks the legal moves, and `assisted` lists them as numbered choices.
+    /// Every result must be labelled with the aids that the player had.
     pub fn aids(&self) -> Vec<&'static str> {
         [(self.legal_marks, "rings"), (self.choices, "assisted")]
             .into_iter()

@@ -1,4 +1,4 @@
-// The checks of what the snapshot says of the path, the towers and the enemies.
+// Checks of the game's design: the path, tower types and enemy types that its snapshot reports.
 
 /**
  * @param {unknown[]} values
@@ -9,8 +9,10 @@ function expectDistinct(values, what) {
 }
 
 /**
+ * Fails unless `value` has the keys and types of the example `model`, which has one item in each
+ * list. `place` names the value in the failure message.
  * @param {any} value
- * @param {any} model A value of the same shape, with one item in each list.
+ * @param {any} model
  * @param {string} place
  */
 function expectShape(value, model, place) {
@@ -38,7 +40,7 @@ Object.assign(CHECKS, {
         enemies: [{ type: "", health: 0, ...point }],
       },
     };
-    // A number that is not finite arrives as null.
+    // NaN and Infinity arrive from the page as null, so they fail this test too.
     expectShape(await begin(), model, "snapshot()");
     expect((await state()).selected !== undefined, "snapshot().state has no selected");
     await playWave(5);

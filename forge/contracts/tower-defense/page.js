@@ -1,5 +1,6 @@
-// The checks of the files, and of how the page is laid out.
+// Checks of the generated files and of the page's layout.
 
+/** The names of the counters in the heads-up display (HUD). */
 const HUD = /** @type {const} */ (["gold", "lives", "wave", "score"]);
 
 const markup = () => new DOMParser().parseFromString(files["index.html"] ?? "", "text/html");
@@ -42,8 +43,9 @@ async function fits(size) {
 }
 
 /**
- * Each label and number of the HUD that can be seen. Its contrast over a gradient is that with the
- * best of its colours, and over a picture it is unknown.
+ * Returns the box, font size and contrast of each label and number of the HUD. They are undefined
+ * for a text that is not visible. Over a gradient, the contrast is measured against the colour that
+ * gives the best result. Over an image, the contrast is unknown and is null.
  */
 function hudTexts() {
   return inPage((names) => {
@@ -53,23 +55,26 @@ function hudTexts() {
       pen?.fillRect(0, 0, 1, 1);
       return [...(pen?.getImageData(0, 0, 1, 1).data ?? [])];
     };
-    const light = (/** @type {number[]} */ rgb) =>
+    const luminance = (/** @type {number[]} */ rgb) =>
       [0.2126, 0.7152, 0.0722].reduce(
         (sum, weight, at) => sum + weight * ((rgb[at] ?? 0) / 255) ** 2.2,
         0.05,
       );
     /** @type {(element: Element | null) => number[][]} */
-    const grounds = (element) => {
+    const backgrounds = (element) => {
       if (!element) return [[255, 255, 255]];
       const { backgroundImage, backgroundColor } = getComputedStyle(element);
       if (backgroundImage.includes("url(")) return [];
       const colours = `${backgroundImage} ${backgroundColor}`.match(/\w+\([^()]*\)/g) ?? [];
       const solid = colours.map(channels).filter((colour) => (colour[3] ?? 0) > 127);
-      return solid.length > 0 ? solid : grounds(element.parentElement);
+      return solid.length > 0 ? solid : backgrounds(element.parentElement);
     };
     const contrast = (/** @type {Element} */ element) => {
-      const own = light(channels(getComputedStyle(element).color));
-      const ratios = grounds(element).flatMap((it) => [own / light(it), light(it) / own]);
+      const own = luminance(channels(getComputedStyle(element).color));
+      const ratios = backgrounds(element).flatMap((it) => [
+        own / luminance(it),
+        luminance(it) / own,
+      ]);
       return ratios.length > 0 ? Math.max(...ratios) : null;
     };
     const seen = [...document.body.querySelectorAll(":not(button, button *)")].filter((it) =>
@@ -131,7 +136,7 @@ Object.assign(CHECKS, {
   },
 
   "self-contained"() {
-    // The names of XML's namespaces look like addresses, and are never fetched.
+    // URLs at www.w3.org are allowed, because they name XML namespaces and are never fetched.
     const outside =
       /\b(?:https?|wss?):\/\/(?!www\.w3\.org\/)\S+|["'(]\/\/\w+\.\w\S+|\bimport\s*\(|@import.*/;
     for (const [name, text] of Object.entries(files))

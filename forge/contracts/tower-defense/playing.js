@@ -1,14 +1,18 @@
-// Playing the game as a person would, and watching what it does.
+// Helpers with which the checks play the game through its user interface, and record its state.
+// Points on the canvas are given as fractions of its width and height.
 
 const WAVE_SECONDS = 90;
-/** A wave is over once nobody has been on the path for this long. */
+/** A wave counts as over once no enemy has been on the path for this long. */
 const QUIET_SECONDS = 4;
 const SAMPLES_A_SECOND = 10;
 
 const snapshot = () => inPage(() => __gameDebug.snapshot());
 const state = async () => (await snapshot()).state;
 
-/** @type {(value: unknown) => string} */
+/**
+ * Formats a value for a failure message, with numbers rounded to three decimals.
+ * @type {(value: unknown) => string}
+ */
 const shown = (value) =>
   JSON.stringify(value, (_, part) => (typeof part === "number" ? Number(part.toFixed(3)) : part));
 
@@ -16,6 +20,7 @@ const shown = (value) =>
 const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
 /**
+ * Loads a new game on the given device, and returns its first snapshot.
  * @param {Device} on
  * @returns {Promise<Snapshot>}
  */
@@ -25,9 +30,10 @@ async function begin(on = DESKTOP) {
 }
 
 /**
+ * Divides each segment of the path into `parts` equal parts, and returns the middle of each part.
  * @param {Point[]} path
- * @param {number} parts Of each segment.
- * @returns {Point[]} The middle of each part.
+ * @param {number} parts
+ * @returns {Point[]}
  */
 function along(path, parts) {
   return path.slice(1).flatMap((to, index) => {
@@ -40,12 +46,16 @@ function along(path, parts) {
   });
 }
 
-/** @type {(point: Point, others: Point[]) => number} */
+/**
+ * Returns the distance from `point` to the nearest of `others`.
+ * @type {(point: Point, others: Point[]) => number}
+ */
 const nearest = (point, others) =>
   others.reduce((least, it) => Math.min(least, distance(point, it)), Infinity);
 
 /**
- * Places that the contract lets a tower be built on, those that cover the most of the path first.
+ * Returns places where the contract allows a tower to be built. Places with more of the path nearby
+ * come first.
  * @param {Point[]} path
  * @returns {Point[]}
  */
@@ -67,10 +77,14 @@ function sites(path) {
   return chosen;
 }
 
-/** @type {(game: Snapshot) => TowerType[]} The cheapest first. */
+/**
+ * Returns the tower types, cheapest first.
+ * @type {(game: Snapshot) => TowerType[]}
+ */
 const byCost = (game) => game.towerTypes.toSorted((a, b) => a.cost - b.cost);
 
 /**
+ * Tries to build a tower by selecting its type and pressing the canvas. Returns the new state.
  * @param {TowerType | undefined} type
  * @param {Point | undefined} at
  * @returns {Promise<State>}
@@ -84,6 +98,7 @@ async function build(type, at) {
 }
 
 /**
+ * Builds as many towers of the cheapest type as the gold allows, up to six.
  * @param {Snapshot} game
  * @returns {Promise<State>}
  */
@@ -95,20 +110,22 @@ async function buildCheapest(game) {
 }
 
 /**
- * @param {number} seconds It stops sooner once the wave or the game is over.
+ * Lets the game run for `seconds`, or until the wave or the game is over. Returns the states that
+ * were sampled meanwhile.
+ * @param {number} seconds
  * @returns {Promise<State[]>}
  */
 function watch(seconds) {
   return inPage(
-    async (ms, patience) => {
+    async (ms, quietSamples) => {
       /** @type {State[]} */
       const states = [];
       await __forge.advance(ms, () => {
         states.push(JSON.parse(JSON.stringify(__gameDebug.snapshot().state)));
-        const last = states.slice(-patience);
+        const last = states.slice(-quietSamples);
         return (
           last.at(-1)?.gameOver ||
-          (last.length === patience && last.every((it) => !it.enemies.length))
+          (last.length === quietSamples && last.every((it) => !it.enemies.length))
         );
       });
       return states;
@@ -124,7 +141,10 @@ async function playWave(seconds = WAVE_SECONDS + QUIET_SECONDS) {
   return watch(seconds);
 }
 
-/** @returns {Promise<State[]>} */
+/**
+ * Plays up to ten waves without building, until the game is over. Returns the sampled states.
+ * @returns {Promise<State[]>}
+ */
 async function lose() {
   /** @type {State[]} */
   const states = [];
@@ -135,8 +155,9 @@ async function lose() {
 }
 
 /**
+ * Returns one list for each enemy, with the state of that enemy in every sample that contains it.
  * @param {State[]} states
- * @returns {(Enemy & { sample: number })[][]} Each enemy, as it was at each sample.
+ * @returns {(Enemy & { sample: number })[][]}
  */
 function tracks(states) {
   const all = states.flatMap((it, sample) => it.enemies.map((enemy) => ({ ...enemy, sample })));
@@ -144,9 +165,11 @@ function tracks(states) {
 }
 
 /**
+ * Returns the pixel data of a square around each point. `reach` is the distance from the point to
+ * the sides of the square, in canvas pixels.
  * @param {Point[]} points
- * @param {number} reach In the canvas's own pixels.
- * @returns {Promise<string[]>} The pixels around each.
+ * @param {number} reach
+ * @returns {Promise<string[]>}
  */
 function pixelsAt(points, reach) {
   return inPage(

@@ -1,6 +1,9 @@
-// The checks that play: building, waves, fights and the end.
+// Checks that play the game. They test building towers, waves, combat and the end of the game.
 
-/** @param {Device} size */
+/**
+ * Checks that pressing a free spot on the canvas builds the selected tower there.
+ * @param {Device} size
+ */
 async function places(size) {
   const game = await begin(size);
   const [type, site] = [byCost(game)[1], sites(game.path)[0]];
@@ -15,6 +18,7 @@ async function places(size) {
 }
 
 /**
+ * Tries to build a tower, and fails if a tower appears or the gold changes.
  * @param {TowerType | undefined} type
  * @param {Point | undefined} at
  */
@@ -26,7 +30,7 @@ async function expectRefusal(type, at) {
 }
 
 /**
- * Plays the first wave with one tower of each type in turn.
+ * For each tower type, plays the first wave of a new game with one tower of that type.
  * @param {Device} size
  * @param {(type: TowerType, states: State[]) => Promise<void> | void} check
  */
@@ -45,7 +49,7 @@ async function fight() {
   return { game, before: await buildCheapest(game), states: await playWave() };
 }
 
-/** The samples on both sides of the first kill. */
+/** Plays a wave, and returns the states just before and just after the first kill. */
 async function firstKill() {
   const { game, states } = await fight();
   const index = states.findIndex(({ kills }) => kills > 0);
@@ -55,7 +59,10 @@ async function firstKill() {
   return { game, before, after, gone };
 }
 
-/** @type {(state: State) => string} */
+/**
+ * Returns the state as text for comparing, without the tower type that is selected.
+ * @type {(state: State) => string}
+ */
 const standing = (own) => shown({ ...own, selected: null });
 
 const isGameOverShown = () =>
@@ -95,7 +102,7 @@ Object.assign(CHECKS, {
   async "towers-drawn"() {
     const game = await begin();
     const { towers } = await build(byCost(game)[0], sites(game.path)[0]);
-    // The pointer may draw a tower of its own, so it goes elsewhere.
+    // The game may draw a preview of a tower under the mouse pointer, so the pointer is moved away.
     await send("Input.dispatchMouseEvent", { type: "mouseMoved", x: 0, y: 0 });
     await advance(100);
     const built = await pixelsAt(towers, 3);
@@ -363,7 +370,7 @@ Object.assign(CHECKS, {
     const game = await begin();
     await lose();
     const before = standing(await state());
-    // It may lie over the canvas by now, and would take the presses.
+    // The restart button may now cover the canvas. Making it inert lets the presses pass through.
     await inPage(() => document.getElementById("restart")?.toggleAttribute("inert", true));
     await build(byCost(game)[0], sites(game.path)[0]);
     await press("#start-wave");

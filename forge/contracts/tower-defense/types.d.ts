@@ -1,4 +1,4 @@
-// The snapshot that the brief describes.
+// The types of the value that `__gameDebug.snapshot()` returns, as the contract's brief requires.
 
 interface Point {
   x: number;

@@ -8,7 +8,7 @@
   const realFrame = requestAnimationFrame.bind(window);
   const page = /** @type {any} */ (window);
   const epoch = Date.now();
-  let [now, issued, seed, isPainting] = [0, 0, 1, true];
+  let [now, lastId, seed, isPainting] = [0, 0, 1, true];
   /** @type {Map<number, FrameRequestCallback>} */
   const frames = new Map();
   /** @type {Map<number, { due: number, period: number | null, call: () => void }>} */
@@ -18,28 +18,30 @@
     (/** @type {boolean} */ repeats) =>
     (/** @type {Function} */ callback, delay = 0, /** @type {unknown[]} */ ...rest) => {
       const ms = Math.max(1, Number(delay) || 0);
-      timers.set(++issued, {
+      timers.set(++lastId, {
         due: now + ms,
         period: repeats ? ms : null,
         call: () => callback(...rest),
       });
-      return issued;
+      return lastId;
     };
   [page.setTimeout, page.setInterval] = [timer(false), timer(true)];
   page.clearTimeout = page.clearInterval = (/** @type {number} */ id) => timers.delete(id);
   page.requestAnimationFrame = (/** @type {FrameRequestCallback} */ callback) => {
-    frames.set(++issued, callback);
-    return issued;
+    frames.set(++lastId, callback);
+    return lastId;
   };
   page.cancelAnimationFrame = (/** @type {number} */ id) => frames.delete(id);
   performance.now = () => now;
   Date.now = () => epoch + Math.floor(now);
+  // This is the MINSTD random number generator.
   Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
   if (location.protocol === "https:")
     [localStorage, sessionStorage].forEach((storage) => storage.clear());
 
-  // These calls are safe to skip because they never throw on bad numbers. Calls that can throw,
-  // such as gradients and arcs, always run.
+  // The slow canvas drawing calls are wrapped so that they can be skipped. Only calls that never
+  // throw on bad numbers are wrapped. Calls that can throw, such as gradients and arcs, always run,
+  // so that the checks still see their errors.
   for (const name of ["fill", "stroke", "fillRect", "strokeRect", "fillText", "strokeText"]) {
     const context = /** @type {any} */ (CanvasRenderingContext2D.prototype);
     const paint = context[name];
@@ -49,7 +51,7 @@
   }
 
   /** @param {() => void} call */
-  const guarded = (call) => {
+  const callAndReportErrors = (call) => {
     try {
       call();
     } catch (error) {
@@ -63,25 +65,26 @@
       while (timers.has(id) && own.due <= now) {
         if (own.period === null) timers.delete(id);
         own.due += own.period ?? 0;
-        guarded(own.call);
+        callAndReportErrors(own.call);
       }
     }
-    for (const [id, callback] of [...frames]) if (frames.delete(id)) guarded(() => callback(now));
+    for (const [id, callback] of [...frames])
+      if (frames.delete(id)) callAndReportErrors(() => callback(now));
   };
 
   page.__forge = {
     /**
      * Advances the clock frame by frame, running the timers and animation callbacks that are due.
      * @param {number} ms
-     * @param {() => unknown} isEnough Polled every 100 ms of page time; a true result stops early.
+     * @param {() => unknown} shouldStop Called every 100 ms of page time. Returns true to stop.
      */
-    async advance(ms, isEnough = () => false) {
+    async advance(ms, shouldStop = () => false) {
       isPainting = ms <= MAX_PAINTED_MS;
       for (let frame = 1; frame * FRAME_MS <= ms; frame++) {
         tick();
         // Yielding here lets the game's pending promise callbacks run.
         await null;
-        if (frame % 6 === 0 && isEnough()) break;
+        if (frame % 6 === 0 && shouldStop()) break;
       }
       isPainting = true;
     },

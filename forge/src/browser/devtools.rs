@@ -42,6 +42,8 @@ pub struct Devtools {
 impl Devtools {
     pub fn start() -> anyhow::Result<Self> {
         let profile = tempfile::Builder::new().prefix("forge-").tempdir()?;
+        // `internal browser` is the runner's helper that applies the resource and network limits,
+        // and then starts Chromium.
         let mut command = Command::new(own_program());
         command
             .args(["internal", "browser", "--"])
@@ -82,7 +84,7 @@ impl Devtools {
         (&mut self.output).take(MAX_MESSAGE_BYTES).read_until(0, &mut message).await?;
         ensure!(
             message.pop() == Some(0),
-            "Chromium ended or said too much. Its log ends:\n{}",
+            "Chromium exited or sent an oversized message. The end of its log is:\n{}",
             self.log.finish().await
         );
         // A JavaScript string may contain an unpaired surrogate, which serde_json rejects. In that

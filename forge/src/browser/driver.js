@@ -1,5 +1,5 @@
 // The functions that a contract's check scripts can call. This file and those scripts run in a
-// separate driver page, which the game under test cannot reach.
+// separate driver page, which the page under test cannot reach. The "host" is the forge process.
 
 /** @typedef {{ width: number, height: number, isPhone: boolean }} Device */
 /** @typedef {{ x: number, y: number, width: number, height: number }} Box */
@@ -68,6 +68,7 @@ async function send(method, params = {}) {
 }
 
 /**
+ * Fails the current check with the message `otherwise`, unless `holds` is truthy.
  * @param {unknown} holds
  * @param {string} otherwise
  * @returns {asserts holds}
@@ -96,7 +97,10 @@ async function inPage(work, ...given) {
   return answer.result.value;
 }
 
-/** @param {number} ms */
+/**
+ * Moves the page's clock forward. No time passes in the page except through this clock.
+ * @param {number} ms
+ */
 async function advance(ms) {
   await inPage((time) => __forge.advance(time), ms);
 }
@@ -154,6 +158,7 @@ async function pressAt(x, y) {
 }
 
 /**
+ * Returns the bounding box of the element that matches `selector`. Fails if there is none.
  * @param {string} selector
  * @returns {Promise<Box>}
  */
@@ -166,7 +171,10 @@ async function boxOf(selector) {
   return box;
 }
 
-/** @param {string} selector */
+/**
+ * Clicks or taps the centre of the element that matches `selector`.
+ * @param {string} selector
+ */
 async function press(selector) {
   const { x, y, width, height } = await boxOf(selector);
   await pressAt(x + width / 2, y + height / 2);

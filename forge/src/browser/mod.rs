@@ -1,5 +1,9 @@
-//! Runs a contract's check scripts against a generated web page. The scripts run in a separate
-//! driver page, and they can reach the page under test only through this module.
+//! Runs a contract's check scripts against a generated web page in Chromium.
+//!
+//! Two pages are open. The *page under test* is the generated program. The *driver page* runs
+//! `driver.js` and the check scripts, where the generated code cannot interfere with them. A check
+//! reaches the page under test only by sending requests to this module, which passes them on over
+//! Chromium's DevTools protocol.
 
 mod devtools;
 
@@ -22,6 +26,7 @@ const CONTENT_SECURITY_POLICY: &str = "default-src 'self' 'unsafe-inline' data: 
     frame-src 'none'; form-action 'none'; sandbox allow-scripts allow-same-origin";
 /// The time limit for starting the browser, and for each check.
 const TIMEOUT: Duration = Duration::from_secs(60);
+/// The maximum number of exceptions, and of unexpected requests, that are kept for a page.
 const MAX_PAGE_ERRORS: usize = 20;
 
 pub struct Browser {
@@ -32,8 +37,10 @@ pub struct Browser {
     page: String,
     files: Files,
     has_loaded: bool,
+    /// The uncaught exceptions of the page under test.
     exceptions: Vec<String>,
-    requests: Vec<String>,
+    /// The page's requests for anything other than its own files.
+    unexpected_requests: Vec<String>,
 }
 
 /// The page hung or crashed, so the browser must be restarted. The value describes what happened.
@@ -48,7 +55,7 @@ impl Browser {
             files: Files::new(),
             has_loaded: false,
             exceptions: Vec::new(),
-            requests: Vec::new(),
+            unexpected_requests: Vec::new(),
         };
         let ready =
             timeout(TIMEOUT, browser.prepare()).await.context("Chromium did not start in time");
@@ -76,6 +83,7 @@ impl Browser {
         Ok(browser)
     }
 
+    /// Opens the two pages. Fails if Chromium's own sandbox is not working.
     async fn prepare(&mut self) -> anyhow::Result<()> {
         self.driver = self.open_page().await?;
         self.go_to(&self.driver.clone(), "chrome://sandbox").await?;
@@ -120,9 +128,9 @@ impl Browser {
         Ok(answer["result"].get("exceptionDetails").map(describe_exception))
     }
 
-    /// Runs one check and saves its screenshots in `evidence`. Returns the failure message, or
-    /// `None` if the check passed.
-    pub async fn failure(
+    /// Runs one check and saves its screenshots in `evidence`. The inner result holds the failure
+    /// message, or `None` if the check passed, or `Hang` if the page stopped responding.
+    pub async fn run_check(
         &mut self,
         id: &str,
         files: &Files,
@@ -131,7 +139,7 @@ impl Browser {
         self.files.clone_from(files);
         self.exceptions.clear();
         let mut screenshots = Vec::new();
-        let outcome = match timeout(TIMEOUT, self.check(id, &mut screenshots)).await {
+        let outcome = match timeout(TIMEOUT, self.drive_check(id, &mut screenshots)).await {
             Ok(Ok(failure)) => Ok(failure),
             Ok(Err(error)) => Err(Hang(error.to_string())),
             Err(_) => Err(Hang(format!(
@@ -148,7 +156,9 @@ impl Browser {
         Ok(outcome)
     }
 
-    async fn check(
+    /// Starts a check in the driver page, and answers its requests until it ends. This module
+    /// handles the `Forge.*` requests itself, and forwards all others to the page under test.
+    async fn drive_check(
         &mut self,
         id: &str,
         screenshots: &mut Vec<(String, Vec<u8>)>,
@@ -159,11 +169,11 @@ impl Browser {
         while let Some(method) = request["method"].as_str() {
             let answer = match method {
                 "Forge.load" => {
-                    (self.exceptions, self.requests) = Default::default();
+                    (self.exceptions, self.unexpected_requests) = Default::default();
                     self.go_to(&page, &format!("{ORIGIN}index.html")).await.map(|()| json!({}))?
                 }
                 "Forge.troubles" => {
-                    json!({ "result": { "exceptions": self.exceptions, "requests": self.requests } })
+                    json!({ "result": { "exceptions": self.exceptions, "requests": self.unexpected_requests } })
                 }
                 "Forge.screenshot" => {
                     let shot = self.call(&page, "Page.captureScreenshot", json!({})).await?;
@@ -221,6 +231,8 @@ impl Browser {
         }
     }
 
+    /// Receives the next DevTools message. If it is an event, such as a request for a file, the
+    /// event is handled before the message is returned.
     async fn next_message(&mut self) -> anyhow::Result<Value> {
         let message = self.devtools.receive().await?;
         let params = &message["params"];
@@ -235,7 +247,7 @@ impl Browser {
                     && params["entry"]["level"] == "error" =>
             {
                 push_limited(
-                    &mut self.requests,
+                    &mut self.unexpected_requests,
                     &format!("something that is blocked: {}", params["entry"]["text"]),
                 );
             }
@@ -245,12 +257,13 @@ impl Browser {
         Ok(message)
     }
 
+    /// Answers a request of the page under test with one of the generated files, or with a 404.
     async fn serve(&mut self, paused: &Value) {
         let url = paused["request"]["url"].as_str().unwrap_or("");
         let name = url.strip_prefix(ORIGIN).and_then(|rest| rest.split('?').next()).unwrap_or(url);
         let text = self.files.get(name);
         if text.is_none() && name != "favicon.ico" {
-            push_limited(&mut self.requests, name);
+            push_limited(&mut self.unexpected_requests, name);
         }
         let kind = match text.and(name.rsplit('.').next()) {
             Some("html") => "text/html",
@@ -275,6 +288,7 @@ impl Browser {
     }
 }
 
+/// Appends a shortened copy of `text`, unless the list already has `MAX_PAGE_ERRORS` messages.
 fn push_limited(messages: &mut Vec<String>, text: &str) {
     messages.extend((messages.len() < MAX_PAGE_ERRORS).then(|| shortened(text, 400)));
 }

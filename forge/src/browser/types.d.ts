@@ -1,5 +1,5 @@
 /** The clock controls that `clock.js` installs in the page under test. */
 declare const __forge: {
-  advance(ms: number, isEnough?: () => unknown): Promise<void>;
+  advance(ms: number, shouldStop?: () => unknown): Promise<void>;
   settle(): Promise<unknown>;
 };

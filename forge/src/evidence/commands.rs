@@ -13,6 +13,8 @@ use tokio::process::Command;
 
 use crate::contract::{Contract, Expectation};
 
+/// Runs a contract's commands on one version of a player. Several checks may test the output of the
+/// same command, so each command is run only once.
 pub struct Commands<'a> {
     contract: &'a Contract,
     code: &'a Path,
@@ -22,8 +24,8 @@ pub struct Commands<'a> {
     outputs: HashMap<String, Result<Value, String>>,
 }
 
-/// Returns a sandboxed player manifest for the code in `folder`. The folder may be relative to the
-/// manifest.
+/// Returns the text of a player manifest that runs `command` in the sandbox, with `folder` as its
+/// working directory. `folder` may be relative to the manifest.
 pub fn manifest(command: &[String], folder: &str) -> String {
     let command = toml::Value::from(command.to_vec());
     let folder = toml::Value::from(folder);
@@ -34,6 +36,7 @@ pub fn manifest(command: &[String], folder: &str) -> String {
 
 /// Replaces each `{POINTER}` in `template` with the value at that JSON pointer in `output`.
 fn fill_template(template: &str, output: &Value) -> String {
+    // The template is split at every brace, so the parts at odd indices are the pointers.
     let part = |(part, index): (&str, u32)| match output.pointer(part).filter(|_| index % 2 == 1) {
         Some(Value::String(text)) => text.clone(),
         Some(value) => value.to_string(),
@@ -49,7 +52,7 @@ impl<'a> Commands<'a> {
 
     /// Tests `expected`, running its command unless the output is cached. Returns the message for
     /// the model if the test fails, and `None` if it passes.
-    pub async fn failure(&mut self, expected: &Expectation) -> anyhow::Result<Option<String>> {
+    pub async fn run_check(&mut self, expected: &Expectation) -> anyhow::Result<Option<String>> {
         if !self.outputs.contains_key(&expected.of) {
             let output = self.run(&self.contract.commands[&expected.of]).await?;
             self.outputs.insert(expected.of.clone(), output);
@@ -72,6 +75,8 @@ impl<'a> Commands<'a> {
         }))
     }
 
+    /// Runs `aireversi-tour` and returns the JSON that it prints. The inner error is a failure that
+    /// the generated player caused.
     async fn run(&self, arguments: &[String]) -> anyhow::Result<Result<Value, String>> {
         let text = |path: &Path| {
             anyhow::Ok(
@@ -113,7 +118,8 @@ impl<'a> Commands<'a> {
             // Exit code 3 means that the run stopped early, here at the command's `--for` limit.
             (_, Some(3)) => Ok(Err("its games took too long, and were stopped".to_owned())),
             (Ok(output), _) => Ok(Ok(output)),
-            // The runner rejected the player before the first game.
+            // Exit code 2 means invalid input: the runner rejected the player before the first
+            // game.
             (_, Some(2)) => Ok(Err(log)),
             _ => anyhow::bail!("the runner failed ({status}):\n{log}"),
         }

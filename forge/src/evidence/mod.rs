@@ -1,4 +1,5 @@
-//! Runs a contract's checks on one version of the program.
+//! Runs a contract's checks on one version of the program, and turns the failures into problems for
+//! the repairer. A player is checked by `commands`, and a web page by the `browser` module.
 
 mod commands;
 mod syntax;
@@ -15,11 +16,12 @@ use crate::browser::{Browser, Hang};
 use crate::contract::{Contract, FILES, SYNTAX};
 use crate::folder::write_files;
 
-/// The limit on failures per repair prompt. Models fix fewer failures when they are given more.
+/// The maximum number of failures in one repair prompt. A model that is given too many failures at
+/// once fixes fewer of them.
 const MAX_PROBLEMS: usize = 5;
 const MAX_DETAIL_BYTES: usize = 1200;
-/// After this many hangs, the remaining checks are skipped. Each hang costs a full timeout, and
-/// later checks would only hit the same endless loop.
+/// After the page under test has hung or crashed this many times, the remaining checks are skipped.
+/// Each hang costs a full timeout, and later checks would only hit the same endless loop.
 const MAX_HANGS: u32 = 2;
 
 /// The result of one check.
@@ -27,6 +29,7 @@ const MAX_HANGS: u32 = 2;
 pub struct CheckResult {
     pub id: String,
     pub status: Status,
+    /// Why the check failed or was skipped. It is empty if the check passed.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub detail: String,
     /// The files to edit to fix the failure, most likely first.
@@ -67,6 +70,8 @@ impl<'a> Checker<'a> {
         if !contract.scripts.is_empty() {
             checker.browser().await?;
         }
+        // Checking the syntax of an empty file makes sure that the tool for that language is
+        // installed.
         for name in contract.files.keys() {
             checker.syntax_error(name, "").await?;
         }
@@ -89,7 +94,7 @@ impl<'a> Checker<'a> {
         only: &[String],
     ) -> anyhow::Result<Vec<CheckResult>> {
         let contract = self.contract;
-        let mut findings = Vec::<CheckResult>::new();
+        let mut results = Vec::<CheckResult>::new();
         let mut hangs = 0;
         write_files(code, contract, files)?;
         let mut commands = Commands::new(contract, code, evidence);
@@ -98,7 +103,7 @@ impl<'a> Checker<'a> {
             let is_needed = |earlier: &&CheckResult| {
                 earlier.id == FILES || check.is_some_and(|it| it.needs.contains(&earlier.id))
             };
-            let unmet = findings
+            let unmet = results
                 .iter()
                 .filter(is_needed)
                 .find(|it| it.status != Status::Passed && only.is_empty());
@@ -106,7 +111,7 @@ impl<'a> Checker<'a> {
                 .map(|it| format!("it needs {}", it.id))
                 .or((hangs == MAX_HANGS).then(|| "the page keeps hanging".to_owned()));
             if let Some(detail) = skip_reason {
-                findings.push(CheckResult {
+                results.push(CheckResult {
                     id: id.to_owned(),
                     status: Status::Blocked,
                     detail,
@@ -117,9 +122,9 @@ impl<'a> Checker<'a> {
             let failure = match check {
                 None => self.run_builtin_check(id, files).await?,
                 Some(check) => match &check.expect {
-                    Some(expectation) => commands.failure(expectation).await?,
+                    Some(expectation) => commands.run_check(expectation).await?,
                     None => {
-                        self.browser().await?.failure(id, files, evidence).await?.unwrap_or_else(
+                        self.browser().await?.run_check(id, files, evidence).await?.unwrap_or_else(
                             |Hang(why)| {
                                 (self.browser, hangs) = (None, hangs + 1);
                                 Some(why)
@@ -131,14 +136,14 @@ impl<'a> Checker<'a> {
             };
             let status = if failure.is_some() { Status::Failed } else { Status::Passed };
             let (detail, files) = failure.unwrap_or_default();
-            findings.push(CheckResult {
+            results.push(CheckResult {
                 id: id.to_owned(),
                 status,
                 detail: shortened(&detail, MAX_DETAIL_BYTES),
                 files,
             });
         }
-        Ok(findings)
+        Ok(results)
     }
 
     /// Runs a built-in check. On failure, returns the message and the names of the failing files.
@@ -170,19 +175,26 @@ impl CheckResult {
     }
 }
 
-pub fn count_passed(findings: &[CheckResult]) -> usize {
-    findings.iter().filter(|finding| finding.status == Status::Passed).count()
+pub fn count_passed(results: &[CheckResult]) -> usize {
+    results.iter().filter(|result| result.status == Status::Passed).count()
 }
 
-/// Groups the failures by the files that can fix them, and returns the first few of one group.
-/// Successive values of `turn` cycle through the groups.
-pub fn problems(contract: &Contract, findings: &[CheckResult], turn: usize) -> Vec<Problem> {
+/// Chooses the failures for one repair round. Failures that are fixed in the same files form a
+/// group, and this returns up to `MAX_PROBLEMS` failures of one group. `group_number` selects the
+/// group, and wraps around after the last.
+pub fn problems(contract: &Contract, results: &[CheckResult], group_number: usize) -> Vec<Problem> {
     let mut groups = indexmap::IndexMap::<_, Vec<_>>::new();
-    for finding in findings.iter().filter(|finding| finding.status == Status::Failed) {
+    for result in results.iter().filter(|result| result.status == Status::Failed) {
         let problem =
-            Problem { description: finding.describe(contract), files: finding.files.clone() };
-        groups.entry(&finding.files).or_default().push(problem);
+            Problem { description: result.describe(contract), files: result.files.clone() };
+        groups.entry(&result.files).or_default().push(problem);
     }
     let count = groups.len().max(1);
-    groups.into_values().nth(turn % count).into_iter().flatten().take(MAX_PROBLEMS).collect()
+    groups
+        .into_values()
+        .nth(group_number % count)
+        .into_iter()
+        .flatten()
+        .take(MAX_PROBLEMS)
+        .collect()
 }

@@ -27,7 +27,7 @@ impl Ports {
         [self.0.local_addr(), self.1.local_addr()].map(|address| address.unwrap().port())
     }
 
-    fn heard(&self) -> [bool; 2] {
+    fn received_traffic(&self) -> [bool; 2] {
         [self.0.accept().is_ok(), self.1.recv(&mut [0; 64]).is_ok()]
     }
 }
@@ -54,8 +54,8 @@ fn escaping_bot(env: &TestEnv, ports: &Ports) -> (String, [&'static str; 11]) {
         ("fork", "os.fork() or os._exit(0)".to_owned()),
         ("memory", "mmap.mmap(-1, 2 << 30)".to_owned()),
     ];
-    let attempt = |(name, deed): &(&str, String)| {
-        format!("with suppress(Exception): {deed}; print('did {name}', file=sys.stderr)\n")
+    let attempt = |(name, action): &(&str, String)| {
+        format!("with suppress(Exception): {action}; print('did {name}', file=sys.stderr)\n")
     };
     let imports =
         "import json, math, mmap, os, random, socket, sys, time\nfrom contextlib import suppress\n";
@@ -76,7 +76,7 @@ fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
     let (bot, actions) = escaping_bot(&env, &ports);
     env.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), code(&bot), APPROVAL] }));
     env.run("run job.toml --out run").exits(0);
-    let done_by = |player: &str, out: &str| {
+    let successful_actions = |player: &str, out: &str| {
         let line = format!(
             "-c '\"$0\" tour match {player} random --games 2 --move 30s --out {out} 7<secret.txt' {BINARY}"
         );
@@ -84,15 +84,24 @@ fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
         assert_eq!(env.ends(out), ["finished"; 2]);
         let log =
             env.read(&format!("{out}/logs/bot.log")) + &env.read(&format!("{out}/logs/job.log"));
-        Vec::from_iter(actions.into_iter().filter(|deed| log.contains(&format!("did {deed}\n"))))
+        Vec::from_iter(
+            actions.into_iter().filter(|action| log.contains(&format!("did {action}\n"))),
+        )
     };
     env.write("players/bot.toml", "command = ['python3', '../run/work/bot.py']\nsandbox = false");
     for (player, out) in [("run/job.toml", "a"), ("run/work/bot.py", "b"), ("bot", "c")] {
-        assert_eq!((done_by(player, out), ports.heard()), (Vec::new(), [false; 2]), "{player}");
+        assert_eq!(
+            (successful_actions(player, out), ports.received_traffic()),
+            (Vec::new(), [false; 2]),
+            "{player}"
+        );
     }
     // As a control, the same code succeeds at every action when it is not marked as untrusted.
     env.write("own/bot.py", &bot);
-    assert_eq!((done_by("own/bot.py", "d"), ports.heard()), (actions.to_vec(), [true; 2]));
+    assert_eq!(
+        (successful_actions("own/bot.py", "d"), ports.received_traffic()),
+        (actions.to_vec(), [true; 2])
+    );
 }
 
 #[test]
@@ -103,11 +112,11 @@ fn where_there_is_no_sandbox_nothing_is_run() {
     env.write("code/UNTRUSTED", "");
     // A seccomp filter applies only to one thread and its child processes. This filter makes the
     // kernel appear to lack Landlock.
-    let lacking = BTreeMap::from([(libc::SYS_landlock_create_ruleset, Vec::new())]);
+    let blocked_calls = BTreeMap::from([(libc::SYS_landlock_create_ruleset, Vec::new())]);
     let absent = SeccompAction::Errno(libc::ENOSYS as u32);
     let machine = std::env::consts::ARCH.try_into().unwrap();
     let filter = BpfProgram::try_from(
-        SeccompFilter::new(lacking, SeccompAction::Allow, absent, machine).unwrap(),
+        SeccompFilter::new(blocked_calls, SeccompAction::Allow, absent, machine).unwrap(),
     );
     let old_kernel = || {
         seccompiler::apply_filter(&filter.unwrap()).unwrap();
@@ -141,21 +150,21 @@ fn a_page_reaches_no_port_and_running_out_of_memory_fails_only_its_check() {
     let env = TestEnv::new();
     let ports = Ports::open();
     let [tcp, udp] = ports.numbers();
-    let prying = format!(
+    let networking_script = format!(
         "fetch('http://127.0.0.1:{tcp}/').catch(() => {{}}); new Image().src = 'http://127.0.0.1:{tcp}/';
         const peer = new RTCPeerConnection({{ iceServers: [{{ urls: 'stun:127.0.0.1:{udp}' }}] }});
         peer.createDataChannel(''); peer.setLocalDescription();\n"
     );
     env.copy_reference(TOWERS, "code");
-    env.write("code/script.js", prying + &reference(TOWERS, "script.js"));
+    env.write("code/script.js", networking_script + &reference(TOWERS, "script.js"));
     env.run("check code --contract tower-defense --only stays-offline").exits(1).says("127.0.0.1");
-    assert_eq!(ports.heard(), [false; 2]);
+    assert_eq!(ports.received_traffic(), [false; 2]);
 
-    let hoarding =
+    let memory_hog =
         "  for (const all = []; ; ) all.push(new Array(1e6).fill(0.5));\n  state.wave += 1;";
     env.write(
         "code/script.js",
-        edited(&reference(TOWERS, "script.js"), "  state.wave += 1;", hoarding),
+        edited(&reference(TOWERS, "script.js"), "  state.wave += 1;", memory_hog),
     );
     let result = env.run("check code --contract tower-defense --only wave-starts,refuses-debt,starts-quiet,spawns-staggered");
     result.exits(1).says("FAILED wave-starts").says("out of memory").says("2 of 4");

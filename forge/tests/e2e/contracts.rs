@@ -51,7 +51,7 @@ fn fails_on_its_mutants(contract: &str, part: usize, parts: usize) {
 }
 
 #[test]
-fn the_reference_game_passes_every_check_and_is_photographed() {
+fn the_reference_game_passes_every_check_and_screenshots_are_saved() {
     if can_check(TOWERS) {
         let env = passes_its_reference(TOWERS);
         assert!(mutants(TOWERS).len() >= 38);

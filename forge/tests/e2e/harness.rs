@@ -77,7 +77,8 @@ impl TestEnv {
         }
     }
 
-    /// Writes `job.toml`, with one managed model for all roles.
+    /// Writes `job.toml`, in which all roles use the fake llama-server. `keys` is extra TOML for
+    /// the job. `behaviour` is the fake server's configuration, which it reads from its model file.
     pub fn job(&self, contract: &str, keys: &str, behaviour: Value) {
         self.write("model.gguf", behaviour.to_string());
         let model = "[model]\nbinary = './llama-server'\nfile = 'model.gguf'";

@@ -22,18 +22,18 @@ fn managed_servers_are_swapped_and_one_that_breaks_is_restarted() {
     );
     env.run("run job.toml --out run").exits(0);
     let lives = env.json_lines("lives");
-    let told = Vec::from_iter(
+    let server_events = Vec::from_iter(
         lives.iter().map(|it| format!("{} {}", text(&it["event"]), text(&it["model"]))),
     );
     let expected = ["large", "model", "model", "large"]
         .map(|name| [format!("start {name}"), format!("stop {name}")]);
-    assert_eq!(told, expected.concat());
+    assert_eq!(server_events, expected.concat());
     assert_contains(&lives[0]["args"].to_string(), r#""-c","32768","--reasoning","auto""#);
     assert_eq!((env.events("call").len(), env.events("refused").len()), (3, 0));
 }
 
 #[test]
-fn ollama_and_the_router_are_told_to_unload_and_no_other_is_sent_a_field_of_theirs() {
+fn only_ollama_and_the_router_are_told_to_unload_and_only_the_router_gets_a_thinking_budget() {
     for make in ["ollama", "router", "other"] {
         let Some(env) = TestEnv::for_forge() else { return };
         env.write("model.gguf", json!({ "script": replies(), "make": make }).to_string());

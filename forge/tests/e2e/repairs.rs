@@ -92,8 +92,9 @@ fn broken_and_worse_versions_are_quarantined_and_the_player_enters_a_match() {
 #[test]
 fn a_reply_that_is_all_reasoning_is_retried_with_less_and_then_given_up() {
     let Some(env) = TestEnv::for_forge() else { return };
-    let musing = json!({ "content": "", "reasoning_content": "Let me think about corners" });
-    env.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), musing, "<think>And edges", musing, code(&bot()), APPROVAL], "make": "llama" }));
+    let reasoning_only =
+        json!({ "content": "", "reasoning_content": "Let me think about corners" });
+    env.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), reasoning_only, "<think>And edges", reasoning_only, code(&bot()), APPROVAL], "make": "llama" }));
     let result = env.run(RUN).exits(1).says("the writer was given up on after 3 attempts");
     result.says("all reasoning").says("aireversi-forge check run --only files");
     let budgets = env
@@ -114,7 +115,7 @@ fn a_reply_that_is_all_reasoning_is_retried_with_less_and_then_given_up() {
 }
 
 #[test]
-fn a_run_that_falls_short_names_its_check_and_a_person_can_finish_it() {
+fn a_failed_run_names_its_failing_check_and_a_person_can_finish_it() {
     let Some(env) = TestEnv::for_forge() else { return };
     let replies =
         [plan(&["bot.py"]), code(&losing_bot()), patch("bot.py", "nowhere", ""), json!(APPROVAL)];
@@ -164,7 +165,7 @@ fn after_a_kill_nothing_is_asked_twice_and_an_edit_in_mid_run_is_kept() {
 }
 
 #[test]
-fn the_jobs_that_are_shipped_or_shown_lack_only_their_models() {
+fn the_bundled_and_documented_jobs_are_valid_apart_from_their_missing_models() {
     let env = TestEnv::new();
     env.write("shown.toml", shown_in_manual("toml"));
     for job in [env.path("shown.toml"), repository("jobs/reversi-player.toml")] {

@@ -4,7 +4,8 @@ use anstyle::Ansi256Color;
 
 use super::{HEIGHT, Piece, TetrisPosition, WIDTH};
 
-// These colours are in the fixed part of the 256-colour palette, which themes do not change.
+/// The colour of each piece, in the order of `Piece::ALL`. They are from the fixed part of the
+/// 256-colour palette, which terminal themes do not change.
 const COLOURS: [u8; 7] = [44, 220, 135, 76, 196, 33, 208];
 
 pub fn draw(position: &TetrisPosition, coloured: bool) -> String {

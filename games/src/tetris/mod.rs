@@ -1,4 +1,7 @@
-//! Tetris as a turn-based game. Each move gives a piece's rotation and the column to drop it in.
+//! Tetris as a turn-based game for one player. `docs/tetris.md` gives the rules.
+//!
+//! The playing field is called the *well*. A move is written `ROT,X`, where `ROT` is the number of
+//! clockwise quarter turns and `X` is the leftmost column that the rotated piece occupies.
 
 mod diagram;
 pub mod picture;
@@ -21,6 +24,7 @@ pub struct Tetris;
 /// The length of the shortest game: five vertical I pieces reach the top of the well.
 const MIN_PIECES: u64 = 5;
 
+/// All 40 moves. The index of the move `ROT,X` is `10 * ROT + X`.
 static MOVES: LazyLock<Vec<Move>> = LazyLock::new(|| {
     let named = |code: u16| Move { code, name: format!("{},{}", code / 10, code % 10).leak() };
     (0..40).map(named).collect()

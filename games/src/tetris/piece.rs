@@ -26,7 +26,8 @@ pub struct Shape {
     pub height: usize,
 }
 
-const UPRIGHT: [&[&str]; 7] = [
+/// The rows of each piece in rotation 0, in the order of `Piece::ALL`.
+const UNROTATED: [&[&str]; 7] = [
     &["####"],
     &["##", "##"],
     &[".#.", "###"],
@@ -37,17 +38,17 @@ const UPRIGHT: [&[&str]; 7] = [
 ];
 
 static SHAPES: std::sync::LazyLock<[[Shape; 4]; 7]> = std::sync::LazyLock::new(|| {
-    UPRIGHT.map(|rows| {
-        let mut shape = Shape::drawn(rows);
+    UNROTATED.map(|rows| {
+        let mut shape = Shape::from_text(rows);
         std::array::from_fn(|_| {
-            let turned = shape.turned();
-            std::mem::replace(&mut shape, turned)
+            let next = shape.rotated_clockwise();
+            std::mem::replace(&mut shape, next)
         })
     })
 });
 
 impl Piece {
-    /// All seven pieces, which make up one bag.
+    /// All seven pieces.
     pub const ALL: [Self; 7] = [Self::I, Self::O, Self::T, Self::S, Self::Z, Self::J, Self::L];
 
     /// Returns the piece's letter in upper case.
@@ -74,7 +75,8 @@ impl Piece {
         }
     }
 
-    /// Returns the piece at index `number` of a game. Each bag of seven contains every piece once.
+    /// Returns the piece at index `number` in the sequence for this seed. Pieces are dealt in
+    /// groups of seven, called bags, and each bag contains every piece once in a random order.
     pub(super) fn dealt(seed: u64, number: u32) -> Self {
         let mut bag = Self::ALL;
         Rng::new(seed, &format!("bag {}", number / 7)).shuffle(&mut bag);
@@ -83,15 +85,15 @@ impl Piece {
 }
 
 impl Shape {
-    fn drawn(rows: &[&str]) -> Self {
-        Self::with(rows[0].len(), rows.len(), |x, y| rows[y].as_bytes()[x] == b'#')
+    fn from_text(rows: &[&str]) -> Self {
+        Self::from_fn(rows[0].len(), rows.len(), |x, y| rows[y].as_bytes()[x] == b'#')
     }
 
-    fn turned(&self) -> Self {
-        Self::with(self.height, self.width, |x, y| self.has(y, self.height - 1 - x))
+    fn rotated_clockwise(&self) -> Self {
+        Self::from_fn(self.height, self.width, |x, y| self.has(y, self.height - 1 - x))
     }
 
-    fn with(width: usize, height: usize, has: impl Fn(usize, usize) -> bool) -> Self {
+    fn from_fn(width: usize, height: usize, has: impl Fn(usize, usize) -> bool) -> Self {
         let row = |y| (0..width).filter(|&x| y < height && has(x, y)).map(|x| 1 << x).sum();
         Self { rows: std::array::from_fn(row), width, height }
     }
@@ -116,7 +118,7 @@ mod tests {
         let turns =
             [&["#..", "###"][..], &["##", "#.", "#."], &["###", "..#"], &[".#", ".#", "##"]];
         for (rotation, rows) in turns.into_iter().enumerate() {
-            assert_eq!(*Piece::J.shape(rotation), Shape::drawn(rows));
+            assert_eq!(*Piece::J.shape(rotation), Shape::from_text(rows));
         }
     }
 

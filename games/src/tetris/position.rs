@@ -16,12 +16,14 @@ pub struct TetrisPosition {
     pub piece: Piece,
     /// The piece that follows `piece`.
     pub next: Piece,
-    /// The legal landings of `piece`. They are cached because the arbiter needs them several times
-    /// per turn.
+    /// The places where `piece` can come to rest. They are cached because they are needed several
+    /// times in each turn.
     landings: Vec<Landing>,
     /// The seed that determines the pieces after `next`. It is not part of the position's text.
     seed: u64,
+    /// The number of pieces placed so far.
     placed: u32,
+    /// The number of rows cleared so far.
     lines: u32,
 }
 
@@ -66,6 +68,8 @@ impl Position for TetrisPosition {
     }
 
     fn legal_moves(&self) -> Vec<Move> {
+        // `landings` has only the distinct rotations. A higher rotation that gives the same shape
+        // is legal too, so the list is repeated for it.
         let repeats = (0..4).step_by(self.piece.distinct_rotations());
         let turned =
             |by| self.landings.iter().map(move |it| placement(it.rotation + by, it.column));

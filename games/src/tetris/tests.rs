@@ -2,7 +2,7 @@ use super::*;
 use crate::{Rng, Status};
 
 /// Returns a position whose well has `rows` at the bottom.
-fn with(rows: &[&str], piece: Piece) -> TetrisPosition {
+fn position_with(rows: &[&str], piece: Piece) -> TetrisPosition {
     format!("{:->200} {} O", rows.concat(), piece.name()).parse().unwrap()
 }
 
@@ -55,7 +55,7 @@ fn on_an_empty_well_every_piece_reaches_every_column_and_x_is_its_leftmost() {
     for (piece, rotation) in Piece::ALL.into_iter().flat_map(|it| (0..4).map(move |r| (it, r))) {
         let mut reached = [false; WIDTH];
         for column in 0..WIDTH {
-            let mut position = with(&[], piece);
+            let mut position = position_with(&[], piece);
             let fits = column + piece.shape(rotation).width <= WIDTH;
             assert_eq!(position.try_play(placement(rotation, column)).is_ok(), fits);
             let blocks = blocks(&position);
@@ -103,7 +103,7 @@ fn landings_agree_with_moving_a_cell_at_a_time() {
 #[test]
 fn lines_that_are_apart_clear_together_and_nothing_falls_into_a_gap() {
     let rows = ["-T--------", "-JJJJJJJJJ", "-LLLL-LLLL", "-SSSSSSSSS"];
-    let mut position = with(&rows, Piece::I);
+    let mut position = position_with(&rows, Piece::I);
     position.try_play(placement(1, 0)).unwrap();
     assert_eq!(position.to_string()[170..200], *"----------IT--------ILLLL-LLLL");
     assert_eq!(position.metrics(), [2, 1, 0]);
@@ -111,15 +111,21 @@ fn lines_that_are_apart_clear_together_and_nothing_falls_into_a_gap() {
 
 #[test]
 fn a_hole_is_any_empty_cell_under_a_block() {
-    assert_eq!(with(&["TT--------", "----------", "-T-T------"], Piece::I).well().holes(), 3);
+    assert_eq!(
+        position_with(&["TT--------", "----------", "-T-T------"], Piece::I).well().holes(),
+        3
+    );
 }
 
 #[test]
 fn a_tower_blocks_the_way_and_ends_the_game_where_pieces_appear() {
-    let beside = with(&["--I-------"; HEIGHT], Piece::O);
+    let beside = position_with(&["--I-------"; HEIGHT], Piece::O);
     assert_eq!(Tetris.transcript(&beside.legal_moves()[..6]), "0,3 0,4 0,5 0,6 0,7 0,8");
     assert_eq!([0, 9].map(|x| beside.why_illegal(placement(0, x))), ["blocked", "sticks out"]);
-    assert_eq!(with(&["----I-----"; 19], Piece::O).status(), Status::Over { winner: None });
+    assert_eq!(
+        position_with(&["----I-----"; 19], Piece::O).status(),
+        Status::Over { winner: None }
+    );
 }
 
 #[test]

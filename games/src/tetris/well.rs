@@ -1,4 +1,5 @@
-//! The filled cells of the well, and the places where a piece can land.
+//! The well, which is the playing field of Tetris. This module tracks its filled cells, and finds
+//! the places where a piece can land.
 
 use super::{Piece, Shape};
 
@@ -6,7 +7,7 @@ use super::{Piece, Shape};
 pub const WIDTH: usize = 10;
 /// The height of the well in cells.
 pub const HEIGHT: usize = 20;
-/// A row with no gap.
+/// The bit mask of a row in which every cell is filled.
 pub const FULL_ROW: u16 = (1 << WIDTH) - 1;
 
 /// The blocks that have landed.

@@ -11,13 +11,16 @@ pub enum Command {
     Help,
     Resign,
     Quit,
+    /// The line was empty.
     Nothing,
+    /// The line was neither a move nor a command.
     Unknown,
 }
 
 impl Command {
     pub fn parse(game: &dyn Game, line: &str) -> Self {
-        // NFKC turns the full-width letters of a Japanese keyboard into plain ones.
+        // Spaces, hyphens and a byte order mark are ignored. NFKC normalization turns the
+        // full-width characters of a Japanese keyboard into ASCII.
         let meaningful = |c: &char| !c.is_whitespace() && !matches!(c, '-' | '\u{feff}');
         match line.nfkc().filter(meaningful).collect::<String>().to_lowercase().as_str() {
             "" => Self::Nothing,
@@ -27,7 +30,7 @@ impl Command {
             "resign" => Self::Resign,
             "quit" | "exit" | "q" => Self::Quit,
             word => {
-                // The fields of a move may be typed without commas.
+                // A move with several fields may be typed without commas, as in `14` for `1,4`.
                 let with_commas = Vec::from_iter(word.chars().map(String::from)).join(",");
                 let chosen =
                     game.parse_move(&word.replace('、', ",")).or(game.parse_move(&with_commas));

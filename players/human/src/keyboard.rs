@@ -1,4 +1,4 @@
-//! Standard input, shared by every human player.
+//! Reads lines from standard input. All human players in a run share this one reader.
 
 use std::io::{self, BufRead, Read};
 use std::sync::LazyLock;

@@ -38,10 +38,11 @@ pub enum Decision {
 pub struct Dialogue<'a> {
     pub game: &'a dyn Game,
     pub position: &'a dyn Position,
-    /// The text at the start of the prompt.
+    /// The text at the start of the prompt, such as "Your move as black".
     pub call: &'a str,
     /// Returns a hint for a position, or `None` if the game has no hints.
     pub hint: fn(&dyn Position) -> Option<Move>,
+    /// Whether the board is drawn with ANSI colours.
     pub coloured: bool,
 }
 

@@ -1,4 +1,5 @@
-//! The player that plays at one of the levels.
+//! Connects the engines to the line protocol. `SearchBot` reads the options and the position, and
+//! searches with the engine that its level uses.
 
 use aireversi_engine::{Budget, Engine, MAX_THREADS, Scored, SearchResult};
 use aireversi_games::reversi::{Reversi, ReversiPosition, Square, squares};
@@ -13,8 +14,9 @@ pub struct SearchBot {
     threads: usize,
     /// The seed of the current game.
     seed: u64,
-    /// The two engines. Each is created only when it is needed.
+    /// The engine of the four lower levels. It is created on first use.
     classic: Option<Classic>,
+    /// The engine of `strongest`. It is created on first use.
     engine: Option<Engine>,
 }
 
@@ -23,7 +25,8 @@ impl SearchBot {
         Self { level, threads: 1, seed: 0, classic: None, engine: None }
     }
 
-    /// Answers `question`, given the position that the caller has read from it.
+    /// Chooses a move in `position`, within the limits of `question`. This lets a caller supply a
+    /// position that it has found in another way, such as by reading a picture.
     pub fn choose_in(
         &mut self,
         position: &ReversiPosition,

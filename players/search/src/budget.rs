@@ -1,4 +1,5 @@
-//! Time management and node limits.
+//! Turns the limits of a `go` request into a search budget, which decides how much of the clock to
+//! spend on one move. It also has the node counter with which the lower levels keep to a budget.
 
 use std::time::{Duration, Instant};
 
@@ -9,13 +10,17 @@ use aireversi_protocol::Go;
 /// The clock is read once in this many nodes, about every tenth of a millisecond.
 const NODES_PER_CLOCK_READING: u64 = 1024;
 
-const SOLVED_AT_ONCE: u32 = 20;
+/// Positions with at most this many empty squares are solved almost instantly.
+const INSTANT_SOLVE_EMPTIES: u32 = 20;
 
-/// Returns the budget for one move. It keeps a safety margin for sending the answer in time.
+/// Returns the budget for one move. With a game clock, the move gets an equal share of the
+/// remaining time plus the increment, but never more than half of the remaining time. A small
+/// reserve is kept for sending the answer.
 pub fn for_move(go: &Go, empties: u32) -> Budget {
     let share_of_game = go.time.map(|left| {
-        // The last moves are solved almost instantly, so no time is reserved for them.
-        let moves_to_go = u64::from(empties.saturating_sub(SOLVED_AT_ONCE) / 2 + 2);
+        // No time is set aside for most of the last moves, because they are solved almost
+        // instantly.
+        let moves_to_go = u64::from(empties.saturating_sub(INSTANT_SOLVE_EMPTIES) / 2 + 2);
         (left / moves_to_go).saturating_add(go.inc.unwrap_or(0)).min(left / 2)
     });
     let time = go.movetime.into_iter().chain(share_of_game).min().map(Duration::from_millis);
@@ -23,9 +28,12 @@ pub fn for_move(go: &Go, empties: u32) -> Budget {
     Budget { nodes: go.nodes, time: time.map(|time| time - reserve(time)), ..Budget::default() }
 }
 
-/// Returns a budget with soft and hard time limits if there is a game clock, where time saved on
-/// one move is available for the next. The search may overrun its share to finish an iteration,
-/// starts no iteration that is unlikely to finish, and plays a forced move at once.
+/// Returns the budget for one move of `strongest`. Without a game clock, it equals `for_move`.
+///
+/// With a game clock, time that is saved on one move is available for the next, so the limits are
+/// flexible. No new iteration starts after two thirds of the move's share of the time, but an
+/// iteration may take up to 2.5 times that share to finish. If there is only one legal move before
+/// the endgame, it is played at once.
 pub fn for_move_flexibly(go: &Go, board: Board) -> Budget {
     let empties = board.empty().count_ones();
     let (Some(left), Some(share)) =
@@ -37,7 +45,7 @@ pub fn for_move_flexibly(go: &Go, board: Board) -> Budget {
         .movetime
         .into_iter()
         .fold((left / 2).min((share.as_millis() as u64).saturating_mul(5) / 2), u64::min);
-    let is_forced = board.moves().count_ones() == 1 && empties > SOLVED_AT_ONCE;
+    let is_forced = board.moves().count_ones() == 1 && empties > INSTANT_SOLVE_EMPTIES;
     let soft_time = Some(if is_forced { Duration::ZERO } else { share * 2 / 3 });
     Budget { soft_time, ..for_move(&Go { movetime: Some(hard_limit), time: None, ..*go }, empties) }
 }

@@ -1,5 +1,5 @@
-//! The root search of the four lower levels: iterative deepening, then an exact solve if few enough
-//! squares are empty.
+//! The engine of the four lower levels. It searches the position to depth 1, 2 and so on up to the
+//! depth of the level. If few enough squares are empty, it then solves the position exactly.
 
 use aireversi_engine::{Budget, SearchResult};
 use aireversi_games::reversi::{Board, Square, squares};
@@ -10,8 +10,8 @@ use crate::level::Definition;
 use crate::midgame::{Best, Search};
 use crate::table::Table;
 
-/// The engine of the lower levels. It owns the table that searches reuse, but no search depends on
-/// an earlier one.
+/// The engine of the lower levels. It keeps its transposition table between searches to avoid
+/// allocating it again, but the result of a search never depends on an earlier search.
 #[derive(Default)]
 pub struct Classic {
     table: Table,
@@ -49,6 +49,7 @@ impl Classic {
     }
 }
 
+/// The state of iterative deepening. `score` and `depth` are those of the last completed iteration.
 struct Root<'a> {
     search: Search<'a>,
     board: Board,
@@ -77,9 +78,10 @@ impl<'a> Root<'a> {
         Ok(())
     }
 
-    /// Finds the exact score with a series of narrow windows, each of which contains one possible
-    /// result.
+    /// Finds the exact score by testing one guess at a time, with a window that contains only that
+    /// guess. If the guess is wrong, the search returns a bound, which becomes the next guess.
     fn solve(&mut self) -> Result<i32, OutOfBudget> {
+        // The guess is rounded to an even number of discs, because every final margin is even.
         let mut guess = self.score / (2 * DISC) * (2 * DISC);
         loop {
             match self.search_moves((guess - 1, guess + 1), Search::endgame)? {

@@ -1,4 +1,4 @@
-//! The exact endgame search.
+//! The search with which the lower levels solve an endgame exactly.
 
 use aireversi_games::reversi::{Board, Square, squares};
 
@@ -9,9 +9,11 @@ use crate::move_list::weighted_mobility;
 use crate::table::SOLVED;
 use aireversi_engine::stability::stable_discs;
 
-/// With this many empty squares or fewer, sorting and the table cost more than they save.
+/// With this many empty squares or fewer, a simpler search is used, because sorting the moves and
+/// using the transposition table would cost more time than they save.
 const SHALLOW_EMPTIES: u32 = 6;
-/// With at least this many empty squares, a shallow search for move ordering pays for itself.
+/// With at least this many empty squares, the moves are ordered by a shallow search. It saves more
+/// time there than it costs.
 const DEEP_EMPTIES: u32 = 13;
 
 const QUADRANTS: [u64; 4] = [0x0f0f_0f0f, 0xf0f0_f0f0, 0x0f0f_0f0f << 32, 0xf0f0_f0f0 << 32];
@@ -22,7 +24,12 @@ impl Search<'_> {
         let empties = board.empty().count_ones();
         if empties <= SHALLOW_EMPTIES {
             let odd = |quadrant: &u64| (quadrant & board.empty()).count_ones() % 2 == 1;
-            return self.last_squares(board, QUADRANTS.into_iter().filter(odd).sum(), alpha, beta);
+            return self.solve_last_squares(
+                board,
+                QUADRANTS.into_iter().filter(odd).sum(),
+                alpha,
+                beta,
+            );
         }
         self.counter.count_node()?;
         let moves = board.moves();
@@ -32,11 +39,14 @@ impl Search<'_> {
             }
             return Ok(-self.endgame(board.passed(), -beta, -alpha)?);
         }
-        let ceiling = |lost: u64| DISC * (64 - 2 * lost.count_ones() as i32);
-        if ceiling(board.opponent) <= alpha {
-            let ceiling = ceiling(stable_discs(board.opponent, board.empty()));
-            if ceiling <= alpha {
-                return Ok(ceiling);
+        // The mover can never win the opponent's stable discs, which gives an upper bound on the
+        // score. Finding them is slow, so it is tried only if the opponent has enough discs for a
+        // cutoff.
+        let score_without = |lost: u64| DISC * (64 - 2 * lost.count_ones() as i32);
+        if score_without(board.opponent) <= alpha {
+            let upper_bound = score_without(stable_discs(board.opponent, board.empty()));
+            if upper_bound <= alpha {
+                return Ok(upper_bound);
             }
         }
         let cost = |search: &mut Self, child| match empties.checked_sub(DEEP_EMPTIES) {
@@ -50,7 +60,7 @@ impl Search<'_> {
     /// Solves the last few squares with parity ordering. `odd` masks the quadrants with an odd
     /// number of empty squares. They are tried first, because the side that moves first in such a
     /// quadrant usually also moves last in it.
-    fn last_squares(
+    fn solve_last_squares(
         &mut self,
         board: Board,
         odd: u64,
@@ -60,7 +70,7 @@ impl Search<'_> {
         self.counter.count_node()?;
         let empty = board.empty();
         if empty.is_power_of_two() {
-            return Ok(DISC * last_square(board, Square::new(empty.ilog2() as usize)));
+            return Ok(DISC * solve_last_square(board, Square::new(empty.ilog2() as usize)));
         }
         let mut best = -INFINITY;
         for group in [empty & odd, empty & !odd] {
@@ -71,7 +81,7 @@ impl Search<'_> {
                 }
                 let child = board.with_flips(square, flips);
                 let odd = odd ^ QUADRANTS[square.index() / 32 * 2 + square.index() % 8 / 4];
-                best = best.max(-self.last_squares(child, odd, -beta, -alpha.max(best))?);
+                best = best.max(-self.solve_last_squares(child, odd, -beta, -alpha.max(best))?);
                 if best >= beta {
                     return Ok(best);
                 }
@@ -80,12 +90,13 @@ impl Search<'_> {
         match best > -INFINITY {
             true => Ok(best),
             false if board.passed().moves() == 0 => Ok(DISC * board.final_margin()),
-            false => Ok(-self.last_squares(board.passed(), odd, -beta, -alpha)?),
+            false => Ok(-self.solve_last_squares(board.passed(), odd, -beta, -alpha)?),
         }
     }
 }
 
-fn last_square(board: Board, square: Square) -> i32 {
+/// Returns the final margin in discs of a board on which `square` is the only empty square.
+fn solve_last_square(board: Board, square: Square) -> i32 {
     for (side, sign) in [(board, -1), (board.passed(), 1)] {
         let flips = side.flips(square);
         if flips != 0 {

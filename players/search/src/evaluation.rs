@@ -1,10 +1,16 @@
-//! The hand-written evaluation functions of the lower levels.
+//! The hand-written evaluation functions of the lower levels, which use these features:
+//!
+//! - *Mobility* is the number of legal moves.
+//! - *Potential mobility* is the number of empty squares next to the opponent's discs.
+//! - *Square values* reward corners, and penalize the squares next to an empty corner.
+//! - *Stable* discs can never be flipped. *Edge stability* is a bonus for stable discs on an edge.
+//! - *Parity* is a bonus for the side that will make the last move if nobody passes.
 
 use aireversi_games::reversi::{Board, X_SQUARES};
 
 use aireversi_engine::stability::{CORNERS, EDGES, neighbours, stable_discs};
 
-/// Scores are in hundredths of a disc, for the side to move.
+/// The score of a lead of one disc. Scores are from the point of view of the side to move.
 pub const DISC: i32 = 100;
 
 /// A bound that is greater than every score.
@@ -16,6 +22,7 @@ const C_SQUARES: u64 = 0x4281_0000_0000_8142;
 /// The evaluation functions, from the weakest to the strongest.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Evaluation {
+    /// Only the lead in discs.
     Discs,
     /// Discs and mobility.
     Mobility,
@@ -52,12 +59,15 @@ impl Evaluation {
     }
 }
 
+/// Returns how many more squares are in `own` than in `other`.
 #[inline]
 fn lead(own: u64, other: u64) -> i32 {
     own.count_ones() as i32 - other.count_ones() as i32
 }
 
-/// Rewards corners, and penalizes the X-squares and C-squares next to an empty corner.
+/// Rewards corners. Penalizes the neighbours of an empty corner, because a disc there may give the
+/// corner to the opponent. The diagonal neighbour is called an X-square, and the two on the edges
+/// are called C-squares.
 #[inline]
 fn square_values(board: Board) -> i32 {
     let exposed = neighbours(CORNERS & board.empty());

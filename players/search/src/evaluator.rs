@@ -1,9 +1,10 @@
-//! The evaluator for Reversi, which uses the engine of `strongest`.
+//! Grades Reversi moves and gives hints, with the engine of `strongest`.
 
 use aireversi_engine::{Budget, Engine};
 use aireversi_games::reversi::ReversiPosition;
 use aireversi_games::{Evaluator, Grade, Move, Position, random_move};
 
+/// The node limit of the search for a hint.
 const HINT_NODES: u64 = 2_000_000;
 /// The search depth for grading, in plies.
 const DEPTH: u32 = 6;
@@ -29,8 +30,9 @@ fn grade(engine: &mut Engine, position: &str) -> Option<Grade> {
     let board = position.parse::<ReversiPosition>().ok()?.board();
     let exact = board.empty().count_ones() <= EXACT_FROM;
     let moves = engine.analyse(board, if exact { Budget::default() } else { Budget::depth(DEPTH) });
-    let scores =
-        moves.iter().map(|one| (one.square.name().to_owned(), (one.score * 100.0).round() / 100.0));
+    let scores = moves
+        .iter()
+        .map(|scored| (scored.square.name().to_owned(), (scored.score * 100.0).round() / 100.0));
     (!moves.is_empty()).then(|| Grade { scores: scores.collect(), exact })
 }
 

@@ -1,4 +1,4 @@
-//! The five levels.
+//! The five levels of strength, and the search settings of each level.
 
 use std::str::FromStr;
 
@@ -15,6 +15,7 @@ pub enum Level {
 
 /// The parameters of one of the four lower levels.
 pub(crate) struct Definition {
+    /// The search depth in plies.
     pub depth: u32,
     pub evaluation: Evaluation,
     /// With this many empty squares or fewer, the level searches to the end of the game.

@@ -1,6 +1,9 @@
-//! The Reversi player with five levels. `strongest` uses `aireversi-engine`. The four lower levels
-//! use a plain alpha-beta search with hand-written evaluation. They are frozen, so that ratings
-//! against them stay comparable.
+//! The bundled Reversi player, which plays at five levels of strength.
+//!
+//! The top level, `strongest`, uses the crate `aireversi-engine`, whose documentation defines the
+//! search terms that are used here. The four lower levels use the simple alpha-beta search in this
+//! crate, with hand-written evaluation functions. Their play must never change, so that ratings
+//! measured against them stay comparable.
 //!
 //! ```
 //! use aireversi_games::{Game, reversi::Reversi};
@@ -29,6 +32,7 @@ pub use evaluator::EVALUATOR;
 pub use level::Level;
 pub use openings::balanced_openings;
 
-/// Increase this whenever the same seed, position and node budget may give a different move, so
-/// that no run mixes two versions. A test of node counts detects such a change.
+/// The version of this player's behaviour, which is saved with each run. Increase it whenever a
+/// change can give a different move for the same seed, position and node limit, so that no run
+/// mixes the results of two versions. A test of node counts detects such a change.
 pub const REVISION: u32 = 3;

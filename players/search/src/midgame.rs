@@ -1,4 +1,5 @@
-//! Principal-variation search to a fixed depth.
+//! The alpha-beta search with which the lower levels search to a fixed depth. It is a
+//! principal-variation search, as `Best::consider` describes.
 
 use aireversi_games::reversi::{Board, Square, squares};
 
@@ -91,8 +92,10 @@ impl Search<'_> {
         )
     }
 
-    /// Searches a node with the transposition table. The hash move is tried first, and then the
-    /// other moves in order of `cost`.
+    /// Searches the moves of a node, and stores the result in the transposition table. The best
+    /// move that the table has for the node is tried first, and then the other moves in order of
+    /// `cost`. `score` searches one child, so that the midgame and endgame searches can share this
+    /// function.
     #[inline]
     pub fn expand(
         &mut self,

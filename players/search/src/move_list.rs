@@ -1,9 +1,11 @@
-//! A node's moves, sorted lazily so that the best remaining move comes next.
+//! Move ordering for the lower levels.
 
 use aireversi_games::reversi::{Board, Square, squares};
 
 use aireversi_engine::stability::{CORNERS, neighbours};
 
+/// An iterator over a node's moves, best first. The moves are not sorted in advance, because a
+/// cutoff often ends the search after the first few.
 pub struct MoveList {
     /// Each key has the cost in its high bits and the square in its low six bits. The smallest key
     /// is the best move.
@@ -41,8 +43,10 @@ impl Iterator for MoveList {
     }
 }
 
-/// Returns a weighted mobility of the side to move, for move ordering. A move that leaves the
-/// opponent little mobility is usually good and has a small subtree.
+/// Estimates how many good moves the side to move has. Legal moves count the most, and corner moves
+/// count double. Corners that the opponent holds count against it. Move ordering calls this on the
+/// board after a move, because a move that leaves few replies is usually good and has a small
+/// subtree.
 #[inline]
 pub fn weighted_mobility(board: Board) -> i32 {
     let moves = board.moves();

@@ -1,4 +1,4 @@
-//! The transposition table.
+//! The transposition table of the lower levels, which caches search results by position.
 
 use aireversi_games::reversi::{Board, Square};
 
@@ -13,7 +13,8 @@ pub const SOLVED: u32 = 64;
 struct Entry {
     /// The full board, so that a hash collision cannot corrupt an exact score.
     board: Board,
-    search: u16,
+    /// The number of the search that wrote the entry. Entries of earlier searches are ignored.
+    generation: u16,
     lower: i16,
     upper: i16,
     depth: u8,
@@ -29,24 +30,25 @@ pub struct TableHit {
 }
 
 pub struct Table {
-    /// In each pair, the first entry keeps the deepest result and the second the latest.
+    /// Each hash index has a pair of entries. The first keeps the result of the deepest search, and
+    /// the second keeps the most recent other result.
     pairs: Vec<[Entry; 2]>,
-    search: u16,
+    generation: u16,
 }
 
 impl Default for Table {
     fn default() -> Self {
-        Self { pairs: vec![Default::default(); 1 << INDEX_BITS], search: 0 }
+        Self { pairs: vec![Default::default(); 1 << INDEX_BITS], generation: 0 }
     }
 }
 
 impl Table {
     /// Invalidates all entries, so that no search depends on an earlier one.
     pub fn clear(&mut self) {
-        if self.search == u16::MAX {
+        if self.generation == u16::MAX {
             *self = Self::default();
         }
-        self.search += 1;
+        self.generation += 1;
     }
 
     fn index(board: Board) -> usize {
@@ -58,7 +60,8 @@ impl Table {
 
     pub fn look_up(&self, board: Board, depth: u32, alpha: i32, beta: i32) -> TableHit {
         let pair = &self.pairs[Self::index(board)];
-        let Some(entry) = pair.iter().find(|e| e.board == board && e.search == self.search) else {
+        let Some(entry) = pair.iter().find(|e| e.board == board && e.generation == self.generation)
+        else {
             return TableHit::default();
         };
         let lower = entry.lower.into();
@@ -83,14 +86,14 @@ impl Table {
         let (alpha, beta) = window;
         let mut entry = Entry {
             board,
-            search: self.search,
+            generation: self.generation,
             lower: if score > alpha { score } else { -INFINITY } as i16,
             upper: if score < beta { score } else { INFINITY } as i16,
             depth: depth as u8,
             best: best.index() as u8,
         };
         let [deepest, latest] = &mut self.pairs[Self::index(board)];
-        let in_use = deepest.search == entry.search;
+        let in_use = deepest.generation == entry.generation;
         if in_use && deepest.depth > entry.depth {
             *latest = entry;
             return;

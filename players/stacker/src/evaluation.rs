@@ -1,11 +1,21 @@
-//! Pierre Dellacherie's six features, with his weights. Higher is better.
+//! Scores a Tetris move with Pierre Dellacherie's heuristic. A higher score is better. The
+//! heuristic has six features, of which the first two describe the move and the others the well
+//! after it:
+//!
+//! - The *landing height* is the height of the middle of the piece where it comes to rest.
+//! - *Eroded cells* is the number of cleared rows times the number of the piece's blocks in them.
+//!   This is the only feature that raises the score.
+//! - A *row transition* is a filled cell beside an empty cell. The walls count as filled.
+//! - A *column transition* is a filled cell above or below an empty cell. The floor counts as
+//!   filled.
+//! - A *hole* is an empty cell with a block somewhere above it.
+//! - A *shaft* is a gap one cell wide that is open at the top. A shaft of depth 3 costs 1 + 2 + 3.
 
 use aireversi_games::tetris::{FULL_ROW, HEIGHT, Landing, WIDTH, Well};
 
-const HOLE: u32 = 4;
+const HOLE_PENALTY: u32 = 4;
 
-/// Places the piece and scores the move itself. A low landing is better, and so is clearing lines
-/// that contain the piece's own blocks (eroded cells).
+/// Places the piece in the well, and returns its eroded cells minus its landing height.
 pub fn settle(well: &mut Well, landing: Landing) -> f64 {
     let cleared = well.settle(landing);
     let own_blocks = match cleared {
@@ -16,20 +26,24 @@ pub fn settle(well: &mut Well, landing: Landing) -> f64 {
     f64::from(cleared.count_ones() * own_blocks) - height
 }
 
-/// Scores the well after a move. It penalizes row and column transitions, holes and deep shafts.
+/// Scores a well by its row transitions, column transitions, holes and shafts.
 pub fn board_score(well: &Well) -> f64 {
     let headroom = well.headroom();
-    // An empty row has one transition at each wall.
-    let mut penalty = 2 * headroom as u32 + HOLE * well.holes();
+    // Each empty row above the stack has two row transitions, one at each wall.
+    let mut penalty = 2 * headroom as u32 + HOLE_PENALTY * well.holes();
     let mut above = 0;
     let mut covered = 0;
     let mut depths = [0; WIDTH];
     for &row in &well.rows[headroom..] {
+        // `walled` is the row with a filled cell added on each side for the walls. `row ^ above`
+        // below gives the column transitions.
         let walled = row << 1 | 1 | 1 << (WIDTH + 1);
         let row_transitions = (walled ^ walled >> 1) & (FULL_ROW << 1 | 1);
         penalty += row_transitions.count_ones() + (row ^ above).count_ones();
         (above, covered) = (row, covered | row);
 
+        // A cell is in a shaft if both of its neighbours are filled, and no block is in or above
+        // it.
         let mut shafts = walled & walled >> 2 & !covered & FULL_ROW;
         while shafts != 0 {
             let depth = &mut depths[shafts.trailing_zeros() as usize];
@@ -38,6 +52,7 @@ pub fn board_score(well: &Well) -> f64 {
             shafts &= shafts - 1;
         }
     }
+    // The last term counts the column transitions between the bottom row and the floor.
     -f64::from(penalty + (above ^ FULL_ROW).count_ones())
 }
 

@@ -1,12 +1,12 @@
-//! The evaluator for Tetris, which uses the heuristic of `stacker`.
+//! Grades Tetris moves and gives hints, with the heuristic that `stacker` plays by.
 
 use aireversi_games::tetris::TetrisPosition;
 use aireversi_games::{Baseline, Evaluator, Grade, Move, Position, Rng};
 
 use crate::{REVISION, best, column_four, scored};
 
-/// The fraction of rollout moves that are random. Purely random play builds unrealistic towers, and
-/// purely good play leaves the well almost empty.
+/// The fraction of random moves in the games (rollouts) from which a probe takes its positions.
+/// Purely random play builds unrealistic towers, and purely good play leaves the well almost empty.
 const RANDOM_SHARE: f64 = 0.25;
 
 pub static EVALUATOR: Evaluator = Evaluator {

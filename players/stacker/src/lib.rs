@@ -1,4 +1,6 @@
-//! The Tetris players: a heuristic search, and a baseline that always picks column 4.
+//! Two bundled Tetris players, and the evaluator that grades Tetris moves. `stacker` searches for
+//! the best placement of each piece. `column-4` always drops the piece in column 4, and serves as a
+//! baseline for comparison.
 //!
 //! ```
 //! use aireversi_games::{Game, tetris::Tetris};
@@ -20,8 +22,9 @@ pub use constant::{ColumnFour, column_four};
 pub use evaluator::EVALUATOR;
 pub use search::{Stacker, best, scored};
 
-/// Increase this whenever the same position may give a different move or score, so that no run
-/// mixes two versions.
+/// The version of these players' behaviour, which is saved with each run. Increase it whenever a
+/// change can give a different move or score in the same position, so that no run mixes the results
+/// of two versions.
 pub const REVISION: u32 = 1;
 
 fn only_tetris(game: &NewGame) -> Result<(), String> {

@@ -1,4 +1,5 @@
-//! A two-ply search over every placement of the current piece and of the next piece.
+//! The player `stacker`. It tries every placement of the current piece, followed by every placement
+//! of the next piece, and plays the first move of the best pair.
 
 use aireversi_games::Move;
 use aireversi_games::tetris::{Landing, Piece, TetrisPosition, Well};
@@ -7,9 +8,9 @@ use serde_json::json;
 
 use crate::evaluation::{board_score, settle};
 
-/// The penalty for leaving no room for the next piece. It makes a placement worse than any that
-/// survives.
-const TOP_OUT: f64 = 100.0;
+/// The penalty for leaving no room for the next piece, which ends the game. It is meant to rank
+/// such a placement below every placement after which the game continues.
+const GAME_OVER_PENALTY: f64 = 100.0;
 
 pub struct Stacker {
     looks_ahead: bool,
@@ -21,13 +22,14 @@ pub fn scored(well: &Well, piece: Piece, next: Option<Piece>) -> Vec<(Landing, f
 }
 
 fn score(mut well: Well, landing: Landing, next: Option<Piece>) -> f64 {
-    let own = settle(&mut well, landing);
-    let Some(next) = next else { return own + board_score(&well) };
-    let replies = well.landings(next).map(|reply| score(well, reply, None));
-    own + replies.reduce(f64::max).unwrap_or_else(|| board_score(&well) - TOP_OUT)
+    let move_score = settle(&mut well, landing);
+    let Some(next) = next else { return move_score + board_score(&well) };
+    let next_scores = well.landings(next).map(|next_landing| score(well, next_landing, None));
+    move_score
+        + next_scores.reduce(f64::max).unwrap_or_else(|| board_score(&well) - GAME_OVER_PENALTY)
 }
 
-/// Returns the first of the best placements, and its score.
+/// Returns the best placement and its score. If several placements tie, it returns the first.
 pub fn best(well: &Well, piece: Piece, next: Option<Piece>) -> Option<(Landing, f64)> {
     scored(well, piece, next).into_iter().rev().max_by(|a, b| a.1.total_cmp(&b.1))
 }
@@ -46,7 +48,9 @@ impl Bot for Stacker {
     fn set_option(&mut self, key: &str, value: &str) -> Result<(), String> {
         match (key, value.parse()) {
             ("lookahead", Ok(is_on)) => self.looks_ahead = is_on,
-            ("lookahead", _) => return Err(format!("lookahead is true or false, not {value}")),
+            ("lookahead", _) => {
+                return Err(format!("lookahead must be true or false, not {value}"));
+            }
             _ => return Err(format!("unknown option {key}; the only option is lookahead")),
         }
         Ok(())

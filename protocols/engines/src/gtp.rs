@@ -1,12 +1,13 @@
-//! The Go Text Protocol (GTP). We send commands without GTP's optional id number, write colours in
-//! lower case, and never send a pass. GTP allows the alternatives, but some engines reject them.
+//! The Go Text Protocol (GTP), as Othello engines use it. Some engines reject parts of the
+//! standard. The commands here therefore have no id number, write colours in lower case, and never
+//! play a pass.
 
 use aireversi_games::{Move, Seat};
 
 const COLOURS: [&str; 2] = ["black", "white"];
 
-/// Parses the first line of a reply into its text (`=`) or its error message (`?`). Returns `None`
-/// for any other line.
+/// Parses the first line of a reply. Returns `Ok` with the text after `=`, or `Err` with the error
+/// message after `?`. Returns `None` for any other line.
 pub fn reply(line: &str) -> Option<Result<&str, &str>> {
     match line.split_at_checked(1)? {
         ("=", text) => Some(Ok(text.trim())),

@@ -1,5 +1,6 @@
-//! The NBoard protocol. The entire game is sent before each `go`, with explicit passes. If a pass
-//! is left out, some engines drop the next move, and others silently accept any move.
+//! The protocol of the NBoard Othello interface. The entire game is sent to the engine before each
+//! `go` command. Passes are always written out, because if a pass is missing, some engines drop the
+//! next move and others silently accept any move.
 
 use aireversi_games::reversi::ReversiPosition;
 use aireversi_games::reversi::files::ggf;
@@ -8,8 +9,9 @@ use aireversi_games::{Move, Seat};
 /// The first line that is sent to an engine.
 pub const GREETING: &str = "nboard 2";
 
-/// Returns the command that sends the game so far in GGF. The moves carry no times, so the game's
-/// clock is set to the remaining time of the side to move.
+/// Returns the command that sends the game so far, in the Generic Game Format (GGF). A `None` in
+/// `history` is a pass. The moves are sent without the time that they took, so `left_ms`, the
+/// remaining time of the side to move, is sent as the time for the whole game.
 pub fn set_game(
     start: Option<&str>,
     history: &[(Seat, Option<Move>)],

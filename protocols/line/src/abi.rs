@@ -1,4 +1,6 @@
-//! The C interface for players in dynamic libraries. [`HEADER`] documents the rules for both sides.
+//! The C interface through which the runner calls a player that is built as a dynamic library. The
+//! *host* is the process that loads the library. The C header, [`HEADER`], documents the rules that
+//! the host and the library must follow.
 #![allow(unsafe_code, reason = "this is the plugin boundary")]
 
 use std::ffi::{CStr, CString, c_char, c_void};

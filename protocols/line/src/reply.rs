@@ -1,4 +1,4 @@
-//! The lines that a player sends.
+//! Parses and writes the lines that a player sends to the runner.
 
 use std::fmt;
 
@@ -9,13 +9,13 @@ use crate::first_word;
 /// One line from a player. `Display` writes the line without a line break.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reply<'a> {
-    /// `hello [NAME]`
+    /// `hello [NAME]`: answers the runner's `hello`, optionally with the name of the player.
     Hello(&'a str),
-    /// `ready`
+    /// `ready`: the player accepts a `newgame`.
     Ready,
-    /// `error TEXT`
+    /// `error TEXT`: the player refuses a request, such as an option or a game, and says why.
     Error(&'a str),
-    /// `info JSON`
+    /// `info JSON`: extra information about the current answer, such as the search depth.
     Info(&'a str),
     /// The final line of the response to `go` or `read`.
     Answer(Answer),
@@ -25,11 +25,12 @@ pub enum Reply<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
-    /// `move MOVE`
+    /// `move MOVE`: the move that the player chooses.
     Move(String),
-    /// `board POSITION`, which is valid only after `read`. The side to move may be left out.
+    /// `board POSITION`: the board as the player reads it from the picture. This answer is valid
+    /// only after `read`, and may leave out the side to move.
     Board(String),
-    /// `resign`
+    /// `resign`: the player gives up the game.
     Resign,
     /// `unreadable KIND`: the player's model replied, but the reply contained no move.
     Unreadable(Unreadable),
@@ -153,7 +154,7 @@ mod tests {
     }
 
     #[test]
-    fn chatter_is_no_reply() {
+    fn other_output_is_not_parsed_as_a_reply() {
         for line in ["", "d3", "moves: d3 c4", "Loading book", "outage", "resign threshold: 5"] {
             assert_eq!(Reply::parse(line), None, "{line}");
         }

@@ -1,4 +1,4 @@
-//! The lines that the runner sends.
+//! Parses and writes the lines that the runner sends to a player.
 
 use std::fmt;
 
@@ -7,31 +7,31 @@ use crate::first_word;
 /// One line from the runner. `Display` writes the line without a line break.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request<'a> {
-    /// `hello VERSION`
+    /// `hello VERSION`: opens the session, and gives the version of the protocol.
     Hello(u32),
-    /// `option KEY VALUE`
+    /// `option KEY VALUE`: sets one option from the player's manifest (its TOML file).
     Option(&'a str, &'a str),
-    /// `newgame GAME SIDE SEED`
+    /// `newgame GAME SIDE SEED`: starts a game.
     NewGame(NewGame<'a>),
-    /// `board POSITION`
+    /// `board POSITION`: gives the current position as text.
     Board(&'a str),
-    /// `legal MOVE...`
+    /// `legal MOVE...`: lists the legal moves, separated by spaces.
     Legal(&'a str),
-    /// `image BASE64_PNG`
+    /// `image BASE64_PNG`: gives the current position as a picture instead of as text.
     Image(&'a str),
     /// `fact KEY VALUE`: information that a human player would also be given, such as the name of
     /// the current piece.
     Fact(&'a str, &'a str),
-    /// `rejected MOVE REASON`
+    /// `rejected MOVE REASON`: reports an earlier attempt in this turn that was not accepted.
     Rejected(Rejection),
-    /// `go LIMIT...`
+    /// `go LIMIT...`: asks for a move, within the given limits.
     Go(Go),
     /// `read`: asks the player to transcribe the board in the last image.
     Read,
     /// `gameover RESULT`: the result is `win`, `loss` or `draw`, or `finished` in a one-player
     /// game.
     GameOver(&'a str),
-    /// `quit`
+    /// `quit`: tells the player to exit.
     Quit,
 }
 

@@ -1,4 +1,5 @@
-//! The SDK, which implements the player's side of the protocol.
+//! The SDK for writing a player in Rust. It handles the player's side of the protocol, so that a
+//! player only has to implement [`Bot`].
 
 use std::io::{self, BufRead, Write};
 
@@ -70,16 +71,18 @@ impl Question {
 pub struct Info<'a>(&'a mut dyn FnMut(Reply));
 
 impl Info<'_> {
-    /// Sends a JSON object. Its keys replace those sent earlier for the same answer.
+    /// Sends a JSON object. If a key was already sent for this answer, the new value replaces it.
     ///
     /// # Panics
-    /// If `object` cannot be written as JSON.
+    ///
+    /// Panics if `object` cannot be written as JSON.
     pub fn send(&mut self, object: &impl Serialize) {
         (self.0)(Reply::Info(&serde_json::to_string(object).expect("info must be JSON")));
     }
 }
 
-/// Translates the runner's requests into calls on a [`Bot`], independently of the transport.
+/// Translates the runner's requests into calls on a [`Bot`]. It does no I/O itself, so both
+/// programs and dynamic libraries can use it.
 pub struct Session<B> {
     bot: B,
     question: Question,
@@ -154,9 +157,9 @@ mod tests {
     use super::*;
 
     /// Plays the first move that has not been rejected.
-    struct Patient;
+    struct FirstUnrejected;
 
-    impl Bot for Patient {
+    impl Bot for FirstUnrejected {
         fn choose(&mut self, question: &Question, info: &mut Info) -> Answer {
             info.send(&serde_json::json!({ "seed": question.seed }));
             Answer::play(question.legal_moves().nth(question.rejected.len()).unwrap())
@@ -165,7 +168,7 @@ mod tests {
 
     #[test]
     fn each_question_stands_alone() {
-        let mut session = Session::new(Patient);
+        let mut session = Session::new(FirstUnrejected);
         let mut said = Vec::new();
         let script = "hello 1\noption x 1\nnewgame reversi black 9\n\
                       legal a1 b1\nrejected a1 illegal\ngo\nlegal c1 d1\ngo";

@@ -2,7 +2,7 @@
 
 import sys
 
-# The top left quarter of the board; the others mirror it.
+# The value of each square in the top left quarter of the board. The other quarters mirror it.
 VALUES = [[9, 1, 7, 6], [1, 0, 3, 3], [7, 3, 5, 4], [6, 3, 4, 4]]
 
 
