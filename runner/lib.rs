@@ -1,4 +1,11 @@
 //! The tournament runner. `docs/architecture.md` shows how its parts fit together.
+//!
+//! The binary only passes its arguments to [`cli::main`], which another program can call too:
+//!
+//! ```
+//! let arguments = ["aireversi-tour", "perft", "3"].map(Into::into);
+//! assert_eq!(aireversi_tour::cli::main(arguments), std::process::ExitCode::SUCCESS);
+//! ```
 
 mod arbiter;
 mod assess;

@@ -1,57 +1,63 @@
-//! Applies search-and-replace edits, and rejects those that are clearly bad without running checks.
+//! Applies the repairer's search-and-replace edits. Edits that are clearly bad, such as those that
+//! duplicate code, are refused here so that no time is spent on checking them.
 
 use std::collections::HashSet;
 
 use aireversi_tour::toolkit::shortened;
 
 use crate::Files;
+use crate::ReplyError;
 use crate::replies::{Edit, clean};
 
+/// One reply may grow a file by at most this percentage.
 const MAX_GROWTH_PERCENT: usize = 15;
-/// A file smaller than this may grow as much as a file of this size.
+/// A file that is smaller than this counts as having this size when its growth is limited.
 const SMALL_FILE_BYTES: usize = 4096;
-/// A repeated run of this many lines counts as duplicated code, provided that it has at least
-/// `MIN_DUPLICATE_BYTES` bytes. The byte limit excludes runs of closing brackets.
+/// A block of this many consecutive lines counts as duplicated code if it occurs twice in a file.
 const MIN_DUPLICATE_LINES: usize = 4;
+/// Shorter blocks do not count as duplicated code, because lines of closing brackets often repeat.
 const MIN_DUPLICATE_BYTES: usize = 120;
 
-/// Returns the files with all edits applied. If any edit is refused, none is applied.
-pub fn apply(files: &Files, edits: &[Edit]) -> Result<Files, String> {
+/// Returns the files with all edits applied. If any edit is refused, none is applied, and the error
+/// is the reason to give to the model.
+pub fn apply(files: &Files, edits: &[Edit]) -> Result<Files, ReplyError> {
     let mut patched = files.clone();
     for (Edit { file, search, replace }, number) in edits.iter().zip(1..) {
         let Some(text) = patched.get_mut(file) else {
-            return Err(format!(
-                "edit {number} names {:?}, which is not one of the files",
-                shortened(file, 80)
-            ));
+            return Err(ReplyError::UnknownFile { edit: number, file: shortened(file, 80) });
         };
         // Comparing the first match with the last also finds matches that overlap.
         let at = match (text.find(search), text.rfind(search)) {
             (Some(first), Some(last)) if first == last => first,
             (found, _) => {
-                let how_often = if found.is_some() { "more than once" } else { "nowhere" };
-                return Err(format!(
-                    "the search of edit {number}, {:?}, is in {file} {how_often}",
-                    shortened(search, 80)
-                ));
+                let search = shortened(search, 80);
+                let file = file.clone();
+                return Err(ReplyError::NoSingleMatch {
+                    edit: number,
+                    search,
+                    file,
+                    is_repeated: found.is_some(),
+                });
             }
         };
         text.replace_range(at..at + search.len(), replace);
-        *text = clean(text).ok_or(format!("edit {number} makes {file} too large, or no text"))?;
+        *text = clean(text)
+            .ok_or_else(|| ReplyError::InvalidEdit { edit: number, file: file.clone() })?;
     }
     for ((name, new), old) in patched.iter().zip(files.values()) {
         let max_bytes = old.len().max(SMALL_FILE_BYTES) * (100 + MAX_GROWTH_PERCENT) / 100;
         if new.len() > max_bytes {
-            return Err(format!(
-                "it grows {name} from {} to {} bytes, and the limit is {max_bytes}",
-                old.len(),
-                new.len()
-            ));
+            return Err(ReplyError::GrowsTooMuch {
+                file: name.clone(),
+                from: old.len(),
+                to: new.len(),
+                max_bytes,
+            });
         } else if count_duplicates(new) > count_duplicates(old) {
-            return Err(format!("it puts a second copy of some lines into {name}"));
+            return Err(ReplyError::Duplicates(name.clone()));
         }
     }
-    if patched == *files { Err("it changes nothing".to_owned()) } else { Ok(patched) }
+    if patched == *files { Err(ReplyError::NoChange) } else { Ok(patched) }
 }
 
 /// Counts the runs of lines that repeat an earlier run in the same text.
@@ -74,7 +80,9 @@ mod tests {
             replace: replace.into(),
         };
         let files = Files::from([("a.js".to_owned(), text.to_owned())]);
-        apply(&files, &Vec::from_iter(edits.iter().map(edit))).map(|files| files["a.js"].clone())
+        apply(&files, &Vec::from_iter(edits.iter().map(edit)))
+            .map(|files| files["a.js"].clone())
+            .map_err(|error| error.to_string())
     }
 
     #[test]

@@ -1,5 +1,11 @@
 //! Fuzz targets that check the invariants of every parser on arbitrary input. A target panics if an
 //! invariant is violated. Otherwise it returns whether the input could be parsed.
+//!
+//! ```
+//! for (name, target) in aireversi_fuzz::TARGETS {
+//!     println!("{name} can parse it: {}", target(b"f5d6c3"));
+//! }
+//! ```
 
 mod files;
 mod games;

@@ -75,12 +75,15 @@ impl Commentary {
             }
             false => (self.game.sides().to_vec(), position.score()),
         };
+        let has_score = self.game.is_solo() || values.iter().any(|&value| value > 0);
         let scores = names.iter().zip(values).map(|(name, value)| format!("{name} {value}"));
-        format!(
-            "\n{}    {}\n",
-            position.diagram(self.screen.is_coloured()),
-            scores.collect::<Vec<_>>().join(", ")
-        )
+        let diagram = position.diagram(self.screen.is_coloured());
+        // In some games, the score stays at zero until someone wins.
+        if has_score {
+            format!("\n{diagram}    {}\n", Vec::from_iter(scores).join(", "))
+        } else {
+            format!("\n{diagram}")
+        }
     }
 }
 

@@ -1,0 +1,43 @@
+//! The reasons for refusing a model's reply. Each message is sent back to the model, as the end of a
+//! sentence about its reply.
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReplyError {
+    #[error("it was empty")]
+    Empty,
+    #[error("it was all reasoning, with no answer")]
+    OnlyReasoning,
+    #[error("the token limit cut it off; be briefer")]
+    CutOff,
+    #[error("it is not the JSON that was asked for: {0}")]
+    Json(serde_json::Error),
+    #[error("it has no steps for {0}")]
+    Unplanned(String),
+    #[error("it fails the program, and gives no finding")]
+    NoFinding,
+    #[error("edit {edit} names {file:?}, which is not one of the files")]
+    UnknownFile { edit: u32, file: String },
+    #[error(
+        "the search of edit {edit}, {search:?}, is in {file} {}",
+        if *.is_repeated { "more than once" } else { "nowhere" }
+    )]
+    NoSingleMatch { edit: u32, search: String, file: String, is_repeated: bool },
+    #[error("edit {edit} makes {file} too large, or no text")]
+    InvalidEdit { edit: u32, file: String },
+    #[error("it grows {file} from {from} to {to} bytes, and the limit is {max_bytes}")]
+    GrowsTooMuch { file: String, from: usize, to: usize, max_bytes: usize },
+    #[error("it puts a second copy of some lines into {0}")]
+    Duplicates(String),
+    #[error("it changes nothing")]
+    NoChange,
+    #[error("a file must be text, of 1 byte to {} KiB", crate::MAX_FILE_BYTES >> 10)]
+    InvalidFile,
+    /// The code has a syntax error, with this message from its parser.
+    #[error("{0}")]
+    Syntax(String),
+    /// Every attempt was refused. This is shown to the user, not to the model.
+    #[error(
+        "the {role} was given up on after {attempts} at `{stage}`; the last reply was refused: {last}"
+    )]
+    GivenUp { role: &'static str, attempts: String, stage: String, last: String },
+}
