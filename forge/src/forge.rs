@@ -68,7 +68,7 @@ impl<'a> Forge<'a> {
         let mut player = None;
         if let (None, Some(command)) = (&failure, &job.contract.player) {
             let path = player.insert(folder.path.join(format!("{}.toml", job.name)));
-            write_atomically(path, &manifest(command, &format!("versions/{}", best.number)))?;
+            write_atomically(path, manifest(command, &format!("versions/{}", best.number)))?;
         }
         Ok(Summary::of(folder, best, failure, player, &forge.journal.history))
     }

@@ -205,7 +205,7 @@ mod tests {
             "```html\n<p>The page that goes with it</p>\n```\n```JavaScript\nlet a;\n```",
             "```js\nlet a;",
         ] {
-            assert_eq!(file(&call_with(reply), "script.js").as_deref(), Ok("let a;\n"), "{reply}");
+            assert_eq!(file(&call_with(reply), "script.js").unwrap(), "let a;\n", "{reply}");
         }
         for reply in ["", "<think>let a;", "```js\n```", "a\0"] {
             assert!(file(&call_with(reply), "script.js").is_err(), "{reply}");

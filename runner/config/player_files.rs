@@ -26,7 +26,7 @@ const COMMAND_PREFIXES: [&str; 7] = ["exec", "env", "nice", "nohup", "then", "el
 
 pub struct PlayerFiles<'a> {
     cwd: &'a Path,
-    /// Whether Python may be started to ask where a module is installed.
+    /// This is `false` for a player in the sandbox.
     is_trusted: bool,
     /// The folders that Python searches for modules.
     python_path: Vec<PathBuf>,
@@ -86,19 +86,25 @@ impl<'a> PlayerFiles<'a> {
     }
 
     fn add(&mut self, path: PathBuf) {
-        // A folder around the working folder holds much more than this player.
-        let is_own_folder = || path.canonicalize().is_ok_and(|it| !self.cwd.starts_with(it));
-        let is_usable = path.is_file() || (path.is_dir() && is_own_folder());
-        let is_part_of_run = path.ancestors().take(2).any(|it| it.join("run.json").exists());
-        if is_usable
-            && !is_part_of_run
-            && !is_interpreter(&path)
-            && self.found.len() < MAX_FILES
+        if self.found.len() < MAX_FILES
+            && self.is_part_of_player(&path)
             && !self.found.contains(&path)
         {
             self.found.push(path.clone());
             self.unread.push_back(path);
         }
+    }
+
+    fn is_part_of_player(&self, path: &Path) -> bool {
+        let Ok(real_path) = path.canonicalize() else { return false };
+        // A folder around the working folder holds much more than this player.
+        let is_own = path.is_file() || (path.is_dir() && !self.cwd.starts_with(&real_path));
+        // Code in the sandbox can read only its own folder, whatever else it names.
+        let is_reachable = self.is_trusted || real_path.starts_with(self.cwd) || is_code(path);
+        // The keys in this file may be replaced at any time.
+        let holds_keys = path.ends_with(".env");
+        let is_in_run_folder = path.ancestors().take(2).any(|it| it.join("run.json").exists());
+        is_own && is_reachable && !holds_keys && !is_in_run_folder && !is_interpreter(path)
     }
 
     /// Adds the paths in a command's words, also in forms such as `--net=PATH` and `a.jar:b.jar`.

@@ -78,7 +78,7 @@ impl PlayerSpec {
             let bases =
                 bases.iter().take_while(|_| is_missing || may_use_copy).filter(is_other_project);
             let in_base = |old: &Path| {
-                let rest = path.strip_prefix(old).ok()?;
+                let rest = path.strip_prefix(old).ok().filter(|rest| !rest.starts_with(".."))?;
                 let new = bases.clone().find(|base| matches(&base.join(rest)))?;
                 Some(Rename { old: old.to_owned(), new: new.clone() })
             };

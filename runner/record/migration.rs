@@ -57,7 +57,7 @@ pub(super) fn migrate(folder: &Path, mut run_spec: RunSpec) -> anyhow::Result<Ru
     if lacks_requests {
         let requests = replies.iter().filter_map(SavedReply::request);
         let lines = requests.map(|request| serde_json::json!(request).to_string() + "\n");
-        write_atomically(&folder.join(REQUESTS_FILE), &String::from_iter(lines))?;
+        write_atomically(&folder.join(REQUESTS_FILE), String::from_iter(lines))?;
     }
     // If the old token limit has affected the results so far, it must apply to the rest of the run
     // too.

@@ -6,7 +6,7 @@ const KEY: &str = "Zq8x31LmPw77TgHb02aK";
 
 #[track_caller]
 fn assert_key_is_nowhere(env: &TestEnv) {
-    env.spawn(&mut env.command("grep", &format!("-r {KEY} ."))).finish().exits(1);
+    env.spawn(&mut env.command("grep", &format!("-rq {KEY} ."))).finish().exits(1);
 }
 
 #[test]

@@ -193,7 +193,6 @@ fn a_hundred_viewers_are_served_and_stalled_ones_hold_nothing_up() {
     assert_eq!(frames.sum::<usize>(), turns + 1);
     let said = env.read(&format!("runs/{run}/games.jsonl")).len() as u64 >> 20;
     let grown = peak_memory(site.running.child.id()).unwrap() - before;
-    eprintln!("GROWN {grown} {said}");
     assert!(
         said >= 10 && grown < said * stalled.len() as u64 / 2,
         "{grown} MB for {said} MB of replies"

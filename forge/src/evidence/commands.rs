@@ -89,7 +89,7 @@ impl<'a> Commands<'a> {
         let player = self.evidence.join("bot.toml");
         let command = self.contract.player.as_deref().unwrap_or_default();
         std::fs::create_dir_all(self.evidence)?;
-        write_atomically(&player, &manifest(command, &text(self.code)?))?;
+        write_atomically(&player, manifest(command, &text(self.code)?))?;
         let player = text(&player)?;
         let evidence = text(self.evidence)?;
         // The forge's own executable acts as `aireversi-tour` if its first argument is `tour`.
