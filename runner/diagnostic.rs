@@ -109,6 +109,7 @@ impl Diagnostics {
         self.0.first().map_or("", |diagnostic| &diagnostic.cause)
     }
 
+    /// Returns whether there are more diagnostics than will be shown, so that checking can stop.
     pub fn is_full(&self) -> bool {
         self.0.len() > MAX_SHOWN
     }
@@ -123,7 +124,8 @@ impl Diagnostics {
         let is_bare_gutter =
             |line: &&str| anstream::adapter::strip_str(line).to_string().trim() == "|";
         let rendered = |one: &Diagnostic| {
-            // A quoted line, or a value that the cause repeats, may hold a key.
+            // The quoted source line and the message may both contain an API key, so secrets are
+            // masked.
             let text = mask_written_secrets(&masked(renderer.render(&[one.group()])));
             text.lines()
                 .filter(|line| one.location.is_in_file() || !is_bare_gutter(line))

@@ -1,4 +1,5 @@
-//! Finds the evaluator of a game.
+//! Finds the evaluator of a game: the code that scores every legal move of a position, so that a
+//! player's moves can be graded.
 
 use aireversi_games::{Evaluator, Game};
 

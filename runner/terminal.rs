@@ -21,6 +21,7 @@ use crate::text::printable;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
+/// The output stream on which boards are shown and people are asked for moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Screen {
     Stdout,

@@ -46,6 +46,7 @@ pub fn percent(share: f64) -> String {
 
 /// Formats a number with its sign and one decimal. A number that rounds to zero is never `-0.0`.
 pub fn signed_tenths(value: f64) -> String {
+    // Adding 0.0 turns -0.0 into 0.0.
     format!("{:+.1}", (value * 10.0).round() / 10.0 + 0.0)
 }
 

@@ -7,12 +7,14 @@ use super::{GameRecord, Response, Trial, Turn, TurnLog};
 use crate::schedule::ScheduledGame;
 
 pub enum Event<'a> {
-    /// A game starts, or resumes from its journal. `position` is the position after `turns`.
+    /// A game starts, or resumes from its saved answers. `turns` holds the turns that have already
+    /// been played, and `position` is the position after them.
     Started {
         position: &'a dyn Position,
         turns: &'a [Turn],
     },
-    /// A picture was drawn. The record refers to it by `path`.
+    /// A picture of the board was drawn for a player. The game's record refers to it by `path`,
+    /// which is relative to the run folder.
     PictureDrawn {
         path: &'a str,
         png: &'a [u8],
@@ -33,7 +35,7 @@ pub enum Event<'a> {
         position: &'a dyn Position,
     },
     Finished(&'a GameRecord),
-    /// A trial of a probe has ended.
+    /// A trial (one task for one player in one position of a probe) has ended.
     TrialFinished(&'a Trial),
 }
 

@@ -8,8 +8,8 @@ use crate::plan::{Clock, HumanDuration};
 
 pub struct GameClock {
     clock: Option<Clock>,
-    /// The remaining game time plus the margin. They are counted together, so that the margin can
-    /// be spent only once per game.
+    /// The remaining game time plus the margin, which is the time by which a player may exceed its
+    /// limit. They are counted together, so that the margin can be spent only once per game.
     left: Option<Duration>,
 }
 

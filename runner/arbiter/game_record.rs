@@ -39,8 +39,9 @@ pub struct GameResult {
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub metrics: Map<String, Value>,
     pub end: Termination,
-    /// The counts for each seat whose player may fail to find a move. This is empty if the game has
-    /// no such player.
+    /// For each seat, how often its player found a legal move by itself. An entry is `None` for a
+    /// player whose moves are not counted, such as an ordinary engine. The list is empty if all
+    /// entries would be `None`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub own_moves: Vec<Option<OwnMoves>>,
     /// Why a player forfeited. The first line is a summary that can be shown alone.
@@ -49,7 +50,8 @@ pub struct GameResult {
 }
 
 impl GameResult {
-    /// Returns the seat that the pairing's first player had in this game.
+    /// Returns the seat that the first of the two players, in the schedule's order, had in this
+    /// game. The players swap seats from one game id to the next.
     pub fn first_seat(&self) -> usize {
         (self.id % 2) as usize
     }
@@ -71,8 +73,8 @@ impl GameResult {
         self.metrics.get(name)?.as_u64()?.try_into().ok()
     }
 
-    /// Returns the score of the pairing's first player in half points (0, 1 or 2), and a hash that
-    /// is equal for identical games.
+    /// Returns the score of the player in `first_seat` in half points (0 for a loss, 1 for a draw
+    /// and 2 for a win), and a hash that is equal for identical games.
     pub fn half_points_and_hash(&self) -> (usize, u64) {
         let mut hasher = DefaultHasher::new();
         let winner = self.winning_seat();
@@ -118,6 +120,7 @@ impl AsRef<Self> for GameResult {
     }
 }
 
+/// Counts how often a player found a legal move by itself in one game, within its allowed attempts.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct OwnMoves {
     /// The number of turns in which the player found a legal move or used up its attempts.
@@ -177,6 +180,7 @@ pub struct Turn {
 pub enum MoveSource {
     Opening,
     Player,
+    /// The runner played a random legal move, because all the player's attempts had failed.
     Fallback,
     Pass,
 }
@@ -189,11 +193,12 @@ pub struct TurnLog {
     /// The picture that the player saw, as a path within the run folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
-    /// The `info` of a legal answer from a player that has one attempt, no model and no numbered
-    /// choices.
+    /// The `info` (details such as the search depth) that came with a legal answer. This compact
+    /// form is used only for a player that has one attempt per turn, no model and no numbered
+    /// choices. All other answers of a game are stored in `attempts`.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub info: Map<String, Value>,
-    /// Every attempt of the turn, in all cases that `info` does not cover.
+    /// Every answer that the player gave in this turn. This is empty if `info` is used instead.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempt>,
 }
@@ -220,6 +225,7 @@ pub struct Attempt {
 pub enum Verdict {
     Legal,
     Illegal,
+    /// The move is illegal, and was already rejected in this turn.
     Repeated,
     Unreadable,
     Resign,

@@ -1,5 +1,6 @@
-//! Referees one game. The arbiter works with any game and any kind of player. It runs no timer: the
-//! code that hosts a player enforces that player's time limit.
+//! The arbiter referees one game: it asks each player for a move, applies the rules, and builds the
+//! game's record. It works with any game and any kind of player. It runs no timer, because the code
+//! that hosts a player enforces that player's time limit.
 
 mod events;
 mod game_clock;
@@ -34,6 +35,7 @@ pub use turn::{chance_of_missing, draw_picture};
 use crate::plan::HumanDuration;
 use crate::schedule::{ScheduledGame, first_position};
 
+/// The number of turns for which memory is reserved at the start of a game.
 const TURNS_CAPACITY: usize = 64;
 
 impl Failure {
@@ -54,16 +56,19 @@ pub struct Arbiter<'a> {
     listener: &'a dyn Listener,
     position: Box<dyn Position>,
     clocks: Vec<GameClock>,
+    /// For each seat, how often its player found a legal move by itself, if that is counted.
     own_moves: Vec<Option<OwnMoves>>,
+    /// The seat and the move of each turn so far. The move is `None` for a pass.
     history: Vec<(Seat, Option<Move>)>,
     turns: Vec<Turn>,
     /// The log of the turn in progress.
     thinking: TurnLog,
-    /// The answers that were saved before the run stopped. They are used before any player is
-    /// asked.
+    /// The answers that were given in this game before the run was stopped. They are replayed
+    /// before any player is asked.
     saved: VecDeque<Response>,
-    /// Whether `Event::Started` has been sent. Turns that are replayed from saved answers come
-    /// before it, and send no `Event::Played`.
+    /// Whether `Event::Started` has been sent. That happens just before a player is first asked.
+    /// Earlier turns, from the opening or from saved answers, are included in that event and send
+    /// no `Event::Played` of their own.
     has_sent_start: bool,
 }
 

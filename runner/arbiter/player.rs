@@ -1,4 +1,5 @@
-//! The interface between the arbiter and a player, however the player is hosted.
+//! The interface between the arbiter, which referees a game, and a player of any kind: a program, a
+//! library, a model or a person.
 
 use std::time::Duration;
 

@@ -25,7 +25,8 @@ impl Ruling {
         let action = match answer {
             Answer::Move(text) => actions.read(text),
             Answer::Resign | Answer::Unreadable(_) | Answer::Board(_) => None,
-            // A model's outages are handled in `host/model.rs`, and never get here.
+            // An outage is a request that a model's server failed to answer. `host/model.rs`
+            // handles the outages of players with a model, so this player has no model.
             Answer::OutageRetry(_) | Answer::OutageFatal(_) => {
                 return Err("claimed an outage, which only a player with a model may");
             }

@@ -1,4 +1,5 @@
-//! Runs one trial of a probe, in which a player plays a single turn or reads a single picture.
+//! Runs one trial of a probe. A probe asks players about fixed positions instead of playing games.
+//! In a trial, one player either plays a single turn or writes down the board that a picture shows.
 
 use aireversi_protocol::{Answer, NewGame, Unreadable};
 use serde::{Deserialize, Serialize};

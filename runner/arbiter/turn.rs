@@ -17,6 +17,7 @@ use crate::text::shortened;
 /// The move text that a player sent is shortened to this length in the record.
 const MAX_MOVE_BYTES: usize = 40;
 
+/// The grey that fills the picture in a probe's `blank` task, which tests play without a board.
 const BLANK_COLOUR: [u8; 3] = [128; 3];
 
 /// Returns the probability that `guesses` random answers, without repeats, are all illegal when

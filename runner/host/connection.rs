@@ -32,12 +32,15 @@ pub struct Connection<'a> {
     pub cpu_share: Option<CpuShare>,
 }
 
+/// How the runner reaches the player: through the pipes of a child process, or by calling a
+/// library.
 enum Link {
     Process(Box<Pipes>),
     InProcess(Library),
 }
 
-/// The output of a player that ran out of time, which did not arrive as an answer.
+/// What a player wrote, or had begun to write, after it failed to answer in time. This is used to
+/// suggest to its author what went wrong.
 #[derive(Default)]
 pub struct Undelivered {
     /// How long after the time limit the answer arrived, if it did so while the input was still
@@ -92,7 +95,9 @@ impl<'a> Connection<'a> {
                         () = watch_startup(name, process, awaited, limit) => Err(PipeError::WaitsForInput),
                     }
                 };
-                // Reading the CPU times costs more than a fast move, so only slow moves pay for it.
+                // The CPU times are used to explain a timeout. Reading them takes longer than a
+                // fast move, so the baseline is read only if the move is still running at the
+                // stopwatch's first tick.
                 let cpu_times = || {
                     CpuTimes::of(
                         process.filter(|_| matches!(time_limit, TimeLimit::Move(Some(_))))?,
@@ -266,8 +271,9 @@ fn variables_of(spec: &PlayerSpec) -> anyhow::Result<Vec<(&str, String)>> {
     Ok(variables)
 }
 
-/// Replaces `$NAME` with its value from `variables`, if it is the complete argument or the value of
-/// a `--flag=`. Inside a longer argument, it is left for a shell to expand.
+/// Expands a command argument of the form `$NAME` or `--flag=$NAME`, if `variables` has that name.
+/// Any other argument is returned unchanged, because it may be a script in which a shell expands
+/// the variable itself.
 fn with_variable(argument: &str, variables: &[(&str, String)]) -> String {
     let replaced = argument.rsplit_once('$').and_then(|(flag, wanted)| {
         let is_flag = flag.is_empty() || (flag.ends_with('=') && !flag.contains(' '));

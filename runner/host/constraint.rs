@@ -1,5 +1,9 @@
-//! Finds a form of constrained decoding that a server obeys, and under which its model still
-//! thinks. It is chosen once per run, so that all of a player's games use the same constraint.
+//! Chooses the constraint for a model player. A constraint is a request field that makes the server
+//! force the reply into the JSON format of an answer (constrained decoding).
+//!
+//! Servers support different forms of constraint, and some forms keep a model from thinking before
+//! it answers. Test requests find a form that the server obeys and that still lets the model think.
+//! The choice is made once per run, so that all of a player's games use the same constraint.
 
 use aireversi_chat::{ChatRequest, Client, Completion, Error, Finish, Thinking};
 use aireversi_vision::{AnswerSchema, Constraint, Prompt};
@@ -24,6 +28,8 @@ struct ConstraintTester<'a> {
     thinks: Option<bool>,
 }
 
+/// Returns the constraint to use for the player. In order of priority, this is the one that it used
+/// before the run was resumed, the one that the user chose, or the first that passes a test.
 pub async fn find(
     server: &Server,
     player: &PlayerSpec,
@@ -59,8 +65,9 @@ pub async fn find(
     Ok(found)
 }
 
-/// Turns off a constraint that kept the model from thinking about the test board. Returns an error
-/// instead if the user chose that constraint.
+/// Turns off a constraint that kept the model from thinking about the test board, the position that
+/// it is asked about before the first game. Returns an error instead if the user chose that
+/// constraint.
 pub async fn give_up(
     server: &Server,
     player: &PlayerSpec,
@@ -87,7 +94,8 @@ fn answer_schema(player: &PlayerSpec) -> anyhow::Result<AnswerSchema> {
     Ok(prompt.context("the player's settings have no valid prompt")?.answer)
 }
 
-/// Players of one server that have the same key get the same constraint.
+/// Returns a key made of the settings that affect which constraint works. Players that share a
+/// server and have the same key get the same constraint, so it is tested only once.
 fn cache_key(player: &PlayerSpec) -> anyhow::Result<String> {
     let extra = player.model.as_ref().map(|model| &model.client.extra);
     let options = ["thinking", "constraint"].map(|key| player.option(key));
@@ -133,6 +141,7 @@ impl ConstraintTester<'_> {
                 if let Attempt::Failed { error: error @ Error::Failed(_), .. } = &mut attempt {
                     failures += 1;
                     if failures >= MAX_FAILED_TRIALS {
+                        // Reporting the last failure as a rejection ends the retries.
                         *error = Error::BadRequest(error.to_string());
                     }
                 }

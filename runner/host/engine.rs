@@ -1,5 +1,5 @@
-//! Hosts an Othello engine that speaks GTP or NBoard. The arbiter still applies the rules and keeps
-//! the score.
+//! Hosts an Othello engine that speaks GTP (the Go Text Protocol) or the NBoard protocol. The
+//! arbiter, which referees the game, still applies the rules and keeps the score.
 
 use std::time::{Duration, Instant};
 
@@ -21,12 +21,14 @@ use crate::text::shortened;
 pub struct EnginePlayer<'a> {
     context: &'a HostContext,
     spec: &'a PlayerSpec,
-    /// This is `None` before the first game and after a fault.
+    /// The running engine. This is `None` before the first game, and after the engine was killed.
     connection: Option<Connection<'a>>,
     seat: Seat,
     /// The moves on a GTP engine's own board. An entry is `None` if the engine's answer was not a
     /// move.
     board: Vec<Option<Move>>,
+    /// The number of NBoard pings sent so far. Each ping carries its number, which the `pong`
+    /// repeats.
     pings: u64,
     /// The time limit for each command that prepares a game.
     prepare_limit: TimeLimit,
@@ -104,8 +106,9 @@ impl<'a> EnginePlayer<'a> {
         self.clear_board().await?;
         let go = GameClock::new(spec.clock).go();
         match gtp::time_settings(go.time, go.movetime, self.is_edax) {
-            // An engine has to know the game clock to keep to it, so it must accept these settings.
-            // It can keep to a per-move limit without being told.
+            // An engine can keep to a limit for the whole game only if it knows that limit, so
+            // rejecting the settings is then an error. If there is only a limit per move, a
+            // rejection is ignored, because the engine may be fast enough anyway.
             Some(settings) if go.time.is_some() => {
                 self.command(&settings, self.prepare_limit).await.map(drop)
             }
@@ -153,7 +156,8 @@ impl<'a> EnginePlayer<'a> {
     ) -> Result<Response, PlayerFault> {
         let moves: Vec<_> =
             history.iter().filter_map(|&(seat, played)| Some((seat, played?))).collect();
-        // The engine's last move may have been rejected and replaced by a fallback move.
+        // The engine's own board differs from the game if its last move was rejected and a random
+        // move was played instead. The board is then cleared, and all moves are sent again.
         if self.board.len() > moves.len()
             || self.board.iter().zip(&moves).any(|(own, (_, played))| *own != Some(*played))
         {

@@ -1,4 +1,5 @@
 //! The bundled player that picks at random among the moves that the game's evaluator scores best.
+//! The evaluator is the code that scores every legal move, in order to grade the players' moves.
 
 use aireversi_games::{Grader, Rng, by_name};
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question};

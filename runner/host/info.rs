@@ -1,9 +1,11 @@
-//! Merges the `info` lines of one answer, and limits their size so that no player can bloat the
-//! record.
+//! Merges the `info` lines that a player sends with one answer. Each line holds a JSON object with
+//! details such as the search depth. Their total size is limited, so that no player can bloat the
+//! saved games.
 
 use serde_json::{Map, Value};
 
-/// Deeper values would exceed the nesting limit of JSON parsers once they are inside a record.
+/// The maximum nesting depth of a value. Deeper values would exceed the nesting limit of JSON
+/// parsers once they are inside a game's record.
 const MAX_DEPTH: usize = 32;
 
 /// The key that is set if some info was dropped for being too large, too deep or not a JSON object.
@@ -29,6 +31,8 @@ impl MergedInfo {
             self.dropped = true;
             return;
         };
+        // `bytes` also counts values that have since been replaced, so the size is computed again
+        // before anything is dropped. The 4 bytes per entry are two quotes, a colon and a comma.
         if self.bytes + json.len() > self.max_bytes {
             let kept = self.merged.iter().filter(|(key, _)| !more.contains_key(*key));
             let kept_bytes: usize =

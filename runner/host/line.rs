@@ -1,4 +1,5 @@
-//! Hosts a program or library that speaks the line protocol.
+//! Hosts a program or library that speaks the line protocol, the runner's own text protocol for
+//! players. `docs/protocol.md` describes it.
 
 use std::fmt::Write;
 use std::time::Duration;
@@ -15,13 +16,15 @@ use crate::arbiter::{Failure, Observation, Player, PlayerFault, Question, Respon
 use crate::plan::PlayerSpec;
 use crate::text::shortened;
 
+/// The maximum size of the `info` that is kept for one answer.
 const MAX_INFO_BYTES: usize = 16 << 10;
+/// The same limit for a player with a model, whose `info` holds the model's reply and reasoning.
 const MAX_MODEL_INFO_BYTES: usize = 2 << 20;
 
 pub struct LinePlayer<'a> {
     context: &'a HostContext,
     spec: &'a PlayerSpec,
-    /// This is `None` before the first game and after a fault.
+    /// The running player. This is `None` before the first game, and after the player was killed.
     pub(super) connection: Option<Connection<'a>>,
     /// The time limit for the next `newgame`.
     new_game_limit: TimeLimit,
@@ -66,6 +69,7 @@ impl<'a> LinePlayer<'a> {
         Ok(name)
     }
 
+    /// Sends `newgame`, and waits for `ready`.
     pub(super) async fn announce(&mut self, game: NewGame<'_>) -> Result<(), PlayerFault> {
         self.queue(Request::NewGame(game));
         let announced = self.exchange("`ready`", self.new_game_limit, |reply| match reply {
@@ -78,7 +82,8 @@ impl<'a> LinePlayer<'a> {
         ready
     }
 
-    /// Asks a question. An `info` line for which `take_info` returns true stays out of the record.
+    /// Asks a question, and passes each `info` line of the reply to `take_info`. If that returns
+    /// true, the line counts as handled and is left out of the response.
     pub(super) async fn ask_with(
         &mut self,
         question: &Question<'_>,
@@ -187,7 +192,8 @@ impl Player for LinePlayer<'_> {
     async fn kill(&mut self) -> String {
         let Some(mut connection) = self.connection.take() else { return String::new() };
         let mut hint = None;
-        // A player that had no core is not to blame for its silence.
+        // The hints suggest mistakes in the player's code, so none is given if the player was only
+        // slow because the machine was overloaded.
         if self.missed_answer && !connection.cpu_share.is_some_and(|share| share.was_starved()) {
             let undelivered =
                 connection.collect_undelivered(self.late_answer_grace, hints::is_answer).await;

@@ -1,4 +1,5 @@
-//! Turns a `PlayerSpec` into a [`Player`], which may be a program, a library or a person.
+//! Turns a `PlayerSpec` into a [`Player`], which may be a program, a library or a person. To host a
+//! player is to start it, pass it questions and enforce its time limits.
 
 pub mod builtin;
 pub mod conformance;
@@ -47,8 +48,8 @@ pub struct HostContext {
 }
 
 impl HostContext {
-    /// Creates the context for a run. Call this inside the event loop of the thread that outlives
-    /// all others.
+    /// Creates the context for a run. Call this inside the event loop of a thread that lives until
+    /// the run ends, and not on a worker thread.
     pub fn for_run(run_spec: &RunSpec, screen: Screen, options: PoolOptions) -> Self {
         let pool = ServerPool::new(&ModelUser::among(run_spec.players()), options);
         Self::new(run_spec.game(), pool, screen)

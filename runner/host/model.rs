@@ -1,5 +1,6 @@
-//! Hosts a player that uses a model. Failures of the server are retried, and never reach the
-//! arbiter as the player's answers.
+//! Hosts a player that uses a model. The player is a process that speaks the line protocol and
+//! sends its own requests to the model's server. If a request fails because of the server, the
+//! question is asked again, so that the failure does not count against the player.
 
 use std::time::Duration;
 
@@ -61,8 +62,8 @@ impl<'a> ModelPlayer<'a> {
         }
     }
 
-    /// Returns the time after which the process counts as hung. The bundled vision player detects a
-    /// silent server itself, so it has no default limit here.
+    /// Returns the time after which the player's process counts as hung. The bundled vision player
+    /// detects a silent server itself, so it has a limit only if the user set a timeout.
     fn hang_timeout(&self) -> Option<Duration> {
         let settings = &self.spec.model.as_ref()?.client;
         let default = (!self.spec.is_vision_player()).then(|| settings.first_token_timeout());
@@ -132,6 +133,8 @@ impl<'a> ModelPlayer<'a> {
         }
     }
 
+    /// Converts the player's response into an `Attempt`, from which the supervisor of the server
+    /// decides whether to accept the reply or to ask again.
     fn classify(&self, mut response: Response) -> Attempt<Result<Response, PlayerFault>> {
         let quality = match &response.answer {
             Answer::Move(_) | Answer::Board(_) | Answer::Resign => Quality::Usable,
@@ -152,6 +155,9 @@ impl<'a> ModelPlayer<'a> {
         }
     }
 
+    /// Returns the error for a response that reports an outage: a request lost because of the
+    /// server. The bundled vision player sends a structured error, which is removed from the
+    /// `info`.
     fn take_error(&self, response: &mut Response) -> Error {
         if self.spec.is_vision_player()
             && let Some(Ok(error)) =
@@ -213,8 +219,10 @@ impl Player for ModelPlayer<'_> {
             return self.ask_until_answered(&question, constraint, Purpose::Question).await;
         }
         let response = self.ask_until_answered(&question, constraint, Purpose::Warmup).await?;
-        // Some models think only about hard questions, so only the test board shows whether the
-        // constraint prevents thinking.
+        // This is the warm-up question about the test board. Some models think only about hard
+        // questions, so the simple test requests in `constraint` may have missed that the
+        // constraint prevents thinking. If the model did not think here, it is asked again without
+        // the constraint. If it then thinks, the constraint is turned off.
         if let Some(constraint) = constraint.filter(|&it| it != Constraint::Off)
             && !self.metadata(&response.info).thinking
             && !server.earlier_constraints.contains_key(&spec.name)

@@ -24,6 +24,7 @@ pub struct Pipes {
     /// The line being read. It is stored here so that cancelling a read loses no data.
     unfinished: Vec<u8>,
     stderr: Drain,
+    /// The end of standard error as it was when `close_input_to_flush` was called.
     stderr_before_close: Option<String>,
 }
 

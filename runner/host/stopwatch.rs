@@ -3,10 +3,12 @@
 use std::pin::pin;
 use std::time::{Duration, Instant};
 
+/// The interval at which the elapsed time is added to the player's total.
 const TICK: Duration = Duration::from_millis(25);
 
-/// The most time that one tick can charge. A longer tick was held up by Ctrl-Z, a paused machine or
-/// heavy swapping, and the answer may have been ready all along.
+/// The most time that one tick adds to the player's total. If a tick takes longer, the runner
+/// itself was held up by Ctrl-Z, a paused machine or heavy swapping. The player is not charged for
+/// that delay, because its answer may have been ready all along.
 const MAX_TICK_DELAY: Duration = Duration::from_millis(100);
 
 /// Runs `work`, and returns its output and the time that it took. The output is `None` if `limit`

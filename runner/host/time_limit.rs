@@ -1,4 +1,5 @@
-//! The time limits on a player's replies, and what is found out while the player uses its time.
+//! The time limits on a player's replies, and two checks that explain a missing reply: whether a
+//! starting player is stuck waiting for input, and whether a player got too little CPU time.
 
 use std::time::Duration;
 
@@ -8,16 +9,19 @@ use crate::process::{CpuTimes, is_waiting_for_input};
 /// The time limit for a reply that needs no work, such as the reply to a GTP `play` command.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// How often a player that is starting is inspected.
+/// How often the runner checks whether a starting player is waiting for input.
 const STARTUP_POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-/// A player that waits for input at this many inspections in a row will never answer.
+/// If a starting player is waiting for input at this many checks in a row, it is taken to be stuck.
 const MAX_IDLE_POLLS: u32 = 3;
 
+/// How long a player may take to start before the user is first told that it is still starting.
 const FIRST_PROGRESS_AFTER: Duration = Duration::from_secs(3);
+/// How often the message that a player is still starting is repeated.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(30);
 
-/// A player was held up by other programs if it waited for a core for this share of its time.
+/// The fraction of its time that a player must have lost, waiting for a free core, for the machine
+/// to count as overloaded.
 const LOADED_SHARE: f64 = 0.2;
 
 #[derive(Clone, Copy)]
@@ -37,8 +41,9 @@ impl TimeLimit {
         Self::Startup(spec.startup_timeout())
     }
 
-    /// Returns the limit for starting another game. A player may load its files again for each game,
-    /// so it gets twice as long as it took for its first one.
+    /// Returns the time limit for a running player to get ready for another game. A player may load
+    /// its files again for each game, so it gets twice the `startup_time` that it needed for an
+    /// earlier game, on top of the usual time for a reply.
     pub fn next_game(startup_time: Duration) -> Self {
         Self::Reply(REPLY_TIMEOUT + startup_time * 2)
     }
@@ -51,8 +56,11 @@ impl TimeLimit {
     }
 }
 
-/// Waits until a starting player turns out to be waiting for more input, although it owes the reply
-/// `awaited`. While the player is busy, this reports progress instead.
+/// Watches a player that is starting, and has not yet sent the reply named by `awaited`.
+///
+/// This returns only if the player is stuck waiting for more input, so that the caller need not
+/// wait until the time limit. Until then, it regularly logs that the player is still starting. It
+/// does not enforce `limit`, which is only shown in those messages.
 pub async fn watch_startup(name: &str, process: u32, awaited: &str, limit: Duration) {
     let mut waited = Duration::ZERO;
     let mut next_progress = FIRST_PROGRESS_AFTER;
@@ -75,7 +83,8 @@ pub async fn watch_startup(name: &str, process: u32, awaited: &str, limit: Durat
     }
 }
 
-/// The CPU time that a player got during the last `span` of a move.
+/// The CPU time that a player got while it thought about a move. The measurement starts shortly
+/// after the question is sent, and `span` is the elapsed time that it covers.
 #[derive(Clone, Copy)]
 pub struct CpuShare {
     pub times: CpuTimes,
@@ -83,8 +92,9 @@ pub struct CpuShare {
 }
 
 impl CpuShare {
-    /// Returns whether the machine's load kept the player from using its time. A player with more
-    /// threads than cores also waits, but it gets at least one full core.
+    /// Returns whether other programs kept the player from using its time. Waiting for a core does
+    /// not prove that, because a player with more threads than there are cores also waits. Such a
+    /// player still gets at least one full core, so the running time must be low too.
     pub fn was_starved(&self) -> bool {
         self.times.waiting > self.span.mul_f64(LOADED_SHARE)
             && self.times.running < self.span.mul_f64(1.0 - LOADED_SHARE)

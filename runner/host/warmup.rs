@@ -1,5 +1,6 @@
-//! Starts each player once, and asks each model one real question, so that a bad set-up is found
-//! before a long run starts.
+//! The warm-up starts each player once before the first game, so that a bad set-up is found before
+//! a long run starts. Each model is also asked for a move on the test board, a fixed position whose
+//! answer is not scored.
 
 use std::time::Duration;
 
@@ -33,7 +34,9 @@ pub struct WarmupReport {
 }
 
 pub enum WarmupError {
+    /// The player does not work, so the run must not start.
     Refused(Diagnostic),
+    /// The run's cost limit or token limit was reached.
     LimitReached(StopReason),
 }
 
@@ -46,8 +49,8 @@ pub enum Wait {
     UntilItWrites,
 }
 
-/// Starts a player, and asks it the test question if it has a model. Returns `None` for a player
-/// without a model.
+/// Starts a player, and asks it about the test board if it has a model or data files. Returns a
+/// report for a player with a model, and `None` for any other player.
 pub async fn warm_up(
     context: &HostContext,
     spec: &PlayerSpec,
@@ -60,7 +63,8 @@ pub async fn warm_up(
             player.quit().await;
             return Ok(report);
         }
-        // This position may be the only one that breaks the server.
+        // The server kept failing on the test board. That is only a warning, because other
+        // positions may work.
         Err(Failure::Postponed(description)) => {
             return Ok(Some(WarmupReport { description, is_warning: true }));
         }
@@ -77,7 +81,8 @@ pub async fn warm_up(
     Err(WarmupError::Refused(Diagnostic::new(cause.trim_end())))
 }
 
-/// Returns the last position within `PLIES` random moves in which a player is to move.
+/// Returns the test board: the position after `PLIES` random moves from a fixed seed. If no player
+/// is to move there, fewer moves are used.
 fn test_position(game: &dyn Game) -> Box<dyn Position> {
     let after = |plies| {
         let mut rng = Rng::new(0, "rehearsal");
@@ -118,8 +123,8 @@ async fn ask_test_question(
         limit: None,
     };
     let Some(server) = server else {
-        // The move only shows which files the player writes. A failure here would be a loss in a
-        // game, so it does not refuse the run.
+        // A player without a model is asked only to find out which of its data files it writes. A
+        // failure is ignored here, because in a game it would lose that game and not stop the run.
         let limit = GameClock::new(spec.clock).limit();
         match player.ask(&Question { limit, ..question }).await {
             Ok(_) => player.end_game(result_word(game, None, seat)).await,
@@ -128,7 +133,8 @@ async fn ask_test_question(
         return Ok(None);
     };
     let _lease = context.pool.admission().await.admit([spec]).await?;
-    // A hosted model's reply is paid for in any case, and shows what a request costs.
+    // The reply of a model at a paid service is always awaited. It is billed in any case, and it
+    // shows what a request costs.
     let may_stop_early = wait == Wait::UntilItWrites && !server.model().is_hosted();
     let mut report = tokio::select! {
         response = player.ask(&question) => {

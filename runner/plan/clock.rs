@@ -7,21 +7,26 @@ use serde::{Deserialize, Serialize};
 
 use super::HumanDuration;
 
-/// Every limit that is set applies. At least one of `move`, `game` and `deadline` is set.
+/// A player's limits. Every limit that is set applies. At least one of `per_move`, `game` and
+/// `deadline` is set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Clock {
     #[serde(rename = "move", default, skip_serializing_if = "Option::is_none")]
     pub per_move: Option<HumanDuration>,
+    /// The total thinking time for all moves of a game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub game: Option<HumanDuration>,
+    /// The time that is added to the remaining game time after each move.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub increment: Option<HumanDuration>,
+    /// The number of positions that the player is told to search per move.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub nodes: Option<u64>,
     /// A time limit for each answer, which is not sent to the player. It keeps a player with only a
     /// node budget from hanging the game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deadline: Option<HumanDuration>,
+    /// How far the player may exceed a time limit before it loses. The player is not told this.
     pub margin: HumanDuration,
 }
 
@@ -35,8 +40,9 @@ impl Clock {
         margin: HumanDuration(Duration::from_millis(200)),
     };
 
-    /// The default of a bundled player that searches to a fixed depth. Any time limit would make
-    /// its moves depend on the machine, so it only has a deadline in case it hangs.
+    /// The default clock of a bundled player that searches to a fixed depth. A time limit would
+    /// make the player's moves depend on the machine's speed, so this clock has only a long
+    /// deadline, in case the player hangs.
     pub const FIXED_DEPTH: Self = Self {
         per_move: None,
         deadline: Some(HumanDuration(Duration::from_secs(600))),

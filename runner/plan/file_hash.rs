@@ -1,4 +1,4 @@
-//! Hashes the files and folders of a player.
+//! Hashes a player's files and folders, so that a change to them can be detected.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -12,7 +12,7 @@ const CHUNK_BYTES: u64 = 1 << 20;
 /// length and this many evenly spaced chunks.
 const MAX_CHUNKS: u64 = 512;
 
-/// Returns the hash of a file's contents, or of the names in a folder.
+/// Returns the hash of a file's contents. For a folder, only the names of its entries are hashed.
 pub(super) fn hash(path: &Path) -> io::Result<String> {
     if !path.is_dir() {
         return hash_prefix(path, path.metadata()?.len());
@@ -32,6 +32,7 @@ pub(super) fn hash_prefix(path: &Path, length: u64) -> io::Result<String> {
     let mut chunk = Vec::new();
     let chunks = length.div_ceil(CHUNK_BYTES);
     for index in 0..chunks.min(MAX_CHUNKS) {
+        // For a large file, this spreads the hashed chunks evenly from its first chunk to its last.
         let number =
             if chunks > MAX_CHUNKS { index * (chunks - 1) / (MAX_CHUNKS - 1) } else { index };
         let start = file.seek(SeekFrom::Start(number * CHUNK_BYTES))?;
@@ -43,8 +44,8 @@ pub(super) fn hash_prefix(path: &Path, length: u64) -> io::Result<String> {
     Ok(if chunks > MAX_CHUNKS { format!("sampled:{length}:{digest}") } else { digest })
 }
 
-/// Returns the sorted entries of a folder that can be part of a player. Hidden files, Python's
-/// caches and run folders cannot.
+/// Returns the sorted entries of a folder, except those that are never part of a player: hidden
+/// files, Python's caches and run folders.
 pub fn folder_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut entries = Vec::new();
     for entry in folder.read_dir()? {

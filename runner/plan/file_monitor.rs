@@ -1,8 +1,11 @@
-//! Checks that the players' files still match their fingerprints.
+//! Checks that the players' files still match their fingerprints, which hold the hashes that the
+//! files had when the run began. This keeps a run from mixing two versions of a player.
 //!
-//! A data file may be an input of the player, such as its weights, or an output, such as its log.
-//! It counts as an output if it changes while the player is warmed up, or if it is appended to while
-//! games are played. Any other change makes a new version of the player.
+//! A player's program files must never change. Its data files, which are the other files that it
+//! names, are of two kinds: inputs such as weights, and outputs such as logs. Only outputs may
+//! change. A data file counts as an output if it changes during the warm-up (the test start of each
+//! player before the first game), or if it is appended to while games are played. After any other
+//! change, the player counts as a different version.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io;
@@ -14,8 +17,8 @@ use super::file_hash::{hash, hash_prefix};
 use super::{Fingerprint, PlayerSpec, Program};
 use crate::process::FileStamp;
 
-/// Between games, data files are checked at most this often, because a game can be faster than
-/// the check.
+/// The minimum time between two checks of a player's data files by `poll_data`. Checking before
+/// every game would be too slow, because a fast game can take less time than the check.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Default)]
@@ -23,11 +26,15 @@ pub struct FileMonitor(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// A hash is computed again only after the file's stamp has changed.
+    /// The latest hash of each file, with the stamp (size, inode and change time) that the file had
+    /// then. A file is hashed again only after its stamp has changed.
     hashes: HashMap<PathBuf, (FileStamp, String)>,
-    /// The sizes of the data files that have matched their fingerprints in this session.
+    /// The size that each data file had when this process last found it to match its fingerprint.
+    /// If the file changes, hashing only that many bytes shows whether it was merely appended to.
     verified_sizes: HashMap<PathBuf, u64>,
+    /// The data files that a player is known to write. They are no longer checked.
     outputs: BTreeSet<PathBuf>,
+    /// The time at which `poll_data` last checked each player, by the player's name.
     last_polls: HashMap<String, Instant>,
 }
 
@@ -53,6 +60,7 @@ enum Change {
 }
 
 impl State {
+    /// Returns the file's stamp if the file has the `expected` hash, and an error otherwise.
     fn check(&mut self, file: &Path, expected: &str) -> Result<FileStamp, Change> {
         let unreadable = |error| Change::Unreadable(file.to_owned(), error);
         let stamp = FileStamp::of(file).map_err(unreadable)?;
@@ -63,6 +71,8 @@ impl State {
         matches.then_some(stamp).ok_or_else(|| Change::Contents(file.to_owned()))
     }
 
+    /// Checks one data file. A file that has only been appended to since it last matched passes the
+    /// check, and counts as an output from then on.
     fn check_data(&mut self, file: &Path, expected: &str) -> Result<(), Change> {
         if self.outputs.contains(file) {
             return Ok(());
@@ -85,7 +95,8 @@ impl FileMonitor {
         self.0.lock().unwrap().check(file, expected).is_ok()
     }
 
-    /// Checks everything but the player's data files.
+    /// Checks the player's program files, and the revision of a bundled player. Data files are not
+    /// checked.
     pub fn check_program(&self, spec: &PlayerSpec) -> Result<(), PlayerChanged> {
         let changed = |change| PlayerChanged { player: spec.name.clone(), change };
         if let Program::Builtin(builtin) = spec.program
@@ -105,7 +116,8 @@ impl FileMonitor {
         checked.map_err(|change| PlayerChanged { player: spec.name.clone(), change })
     }
 
-    /// Checks the data files before a game, because a running player may read them again.
+    /// Checks the player's data files, unless they were checked within the last `POLL_INTERVAL`.
+    /// This is called before each game, because a running player may read its files again.
     pub fn poll_data(&self, spec: &PlayerSpec) -> Result<(), PlayerChanged> {
         if spec.fingerprint.data_sha256.is_empty() {
             return Ok(());
@@ -118,8 +130,9 @@ impl FileMonitor {
         Ok(())
     }
 
-    /// Returns a guard for the time of a warm-up. The data files that change before it is dropped
-    /// count as outputs of the player.
+    /// Returns a guard to hold while the player is warmed up. Data files that change before the
+    /// guard is dropped count as outputs of the player. So do those that its manifest lists under
+    /// `writes`.
     pub fn watch_for_outputs<'a>(&'a self, spec: &'a PlayerSpec) -> OutputWatch<'a> {
         let Fingerprint { data_sha256, written, .. } = &spec.fingerprint;
         let is_declared = |file: &&PathBuf| written.iter().any(|it| file.starts_with(it));
@@ -134,6 +147,8 @@ impl FileMonitor {
     }
 }
 
+/// Remembers the stamps of a player's data files. When it is dropped, it marks each file whose
+/// stamp has changed as an output.
 pub struct OutputWatch<'a> {
     monitor: &'a FileMonitor,
     stamps: Vec<(&'a Path, Option<FileStamp>)>,

@@ -1,4 +1,5 @@
-//! Fingerprints identify the exact version of a player, so that a run never mixes two versions.
+//! A fingerprint identifies the exact version of a player, mostly by the hashes of its files. It is
+//! saved with the run and checked later, so that a run never mixes two versions of a player.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -8,24 +9,25 @@ use serde::{Deserialize, Serialize};
 
 use super::file_hash::hash;
 
-/// Programs that only run a player's script. They differ between machines, and change with updates
-/// of the system, so they are not part of a player.
+/// The programs that only run a player's script. They differ between machines and change with
+/// system updates, so a change to an interpreter does not count as a change to the player.
 const INTERPRETERS: [&str; 12] =
     ["python", "pypy", "sh", "bash", "dash", "zsh", "env", "node", "java", "ruby", "perl", "lua"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Fingerprint {
-    /// The revision of a bundled player.
+    /// The revision number of a player that is built into the runner, and so has no file to hash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<u32>,
-    /// The hashes of the player's programs, scripts and models, and of its manifest's `files`.
+    /// The hashes of the player's programs, scripts and models, and of the files that its manifest
+    /// lists under `files`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sha256: BTreeMap<PathBuf, String>,
-    /// The hashes of the other files and folders that the player names, such as its weights. A file
-    /// is removed from this list if the player turns out to write it.
+    /// The hashes of the player's data files: the other files and folders that it names, such as
+    /// its weights. A file is removed from this map if the player turns out to write it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub data_sha256: BTreeMap<PathBuf, String>,
-    /// The files that the manifest lists under `writes`.
+    /// The files and folders that the manifest lists under `writes`. The player may change them.
     #[serde(skip)]
     pub written: Vec<PathBuf>,
 }
@@ -45,7 +47,9 @@ impl Fingerprint {
         }
     }
 
-    /// Takes the hashes of the fingerprint that was recorded when the run began.
+    /// Replaces this fingerprint's hashes with those of `recorded`, which was saved when the run
+    /// began, so that a resumed run checks the same set of files. Does nothing if a file has
+    /// different hashes in the two, so that the caller can still detect and report that change.
     pub(super) fn continue_from(&mut self, recorded: &Self) {
         if self.changed_file(recorded).is_none() {
             self.sha256.clone_from(&recorded.sha256);
@@ -53,7 +57,7 @@ impl Fingerprint {
         }
     }
 
-    /// Returns the entries of `sha256` that must not change.
+    /// Returns the entries of `sha256` that must not change, which are all except the interpreters.
     pub(super) fn program_files(&self) -> impl Iterator<Item = (&PathBuf, &String)> {
         self.sha256.iter().filter(|(file, _)| !is_interpreter(file))
     }

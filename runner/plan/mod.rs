@@ -1,5 +1,6 @@
-//! The specification of a tournament or a probe, with every name, path and default resolved. It
-//! holds everything that determines what is played.
+//! The specification ("spec") of a tournament or a probe, with every name, path and default
+//! resolved. It holds everything that determines what is played. A probe is a run that asks each
+//! player about the same fixed positions instead of playing games.
 
 mod clock;
 mod file_hash;
@@ -55,26 +56,29 @@ pub struct TournamentSpec {
     /// In a gauntlet, the players who play against all the others but not against each other.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub challengers: Vec<String>,
-    /// The number of games per lineup.
+    /// The number of games that each lineup (each group of players who meet in a game) plays.
     pub games: u64,
     /// The number of moves after which a game is stopped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_pieces: Option<u32>,
     pub seed: u64,
     pub players: Vec<PlayerSpec>,
-    /// The maximum number of managed models in memory at once. It affects only the order of the
-    /// games.
+    /// The maximum number of managed models in memory at once. A model is managed if the runner
+    /// starts its server. This setting affects only the order of the games.
     #[serde(default)]
     pub max_loaded: usize,
+    /// The sequential probability ratio test that ends the run once its result is clear, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sprt: Option<Sprt>,
     /// The player that ratings are relative to. It does not affect any game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub anchor: Option<String>,
-    /// The shard that this run folder holds.
+    /// The part of the tournament that this run folder holds, if the tournament is split into
+    /// shards.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-    /// One opening per round. If there are more rounds than openings, the list repeats.
+    /// One opening per round. In a round, every lineup plays the same opening. If there are more
+    /// rounds than openings, the list repeats.
     pub openings: Vec<Opening>,
 }
 
@@ -168,6 +172,7 @@ impl TournamentSpec {
     }
 }
 
+/// Serializes a game as its name.
 mod game_name {
     use serde::de::Error;
     use serde::{Deserializer, Serializer};

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::HumanDuration;
 
 pub const MAX_SLOTS: u32 = 256;
+/// The spellings of the llama-server flag that sets the context size.
 pub const CONTEXT_FLAGS: &[&str] = &["-c", "--ctx-size"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,11 +34,13 @@ pub enum ModelHost {
     Remote { url: String, restart: Option<Restart> },
 }
 
+/// The settings of a llama-server that the runner itself starts, restarts and stops.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Managed {
     pub binary: PathBuf,
     #[serde(flatten)]
     pub weights: Weights,
+    /// The projector: the file that lets the model see pictures.
     pub mmproj: Option<PathBuf>,
     pub args: Vec<String>,
     /// The folder that relative paths in `args` are resolved against. It is `None` if there are no
@@ -53,6 +56,7 @@ pub enum Weights {
     Hf(String),
 }
 
+/// The user's command for restarting a server that the runner does not manage.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Restart {
     pub command: Vec<String>,
@@ -118,8 +122,9 @@ impl Model {
         }
     }
 
-    /// Returns the model without the settings that cannot change the content of an answer. Those
-    /// settings affect only whether an answer arrives and what it costs.
+    /// Returns the model with fixed values in place of the settings that cannot change the content
+    /// of an answer, so that two models can be compared. Those settings affect only whether an
+    /// answer arrives and what it costs.
     pub(super) fn normalized(mut self) -> Self {
         self.slots = 1;
         self.load_timeout = HumanDuration(Default::default());

@@ -1,4 +1,4 @@
-//! How the games of one round begin.
+//! An opening: the start position and the first moves, which are made before any player is asked.
 
 use serde::{Deserialize, Serialize};
 

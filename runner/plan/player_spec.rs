@@ -50,7 +50,8 @@ pub struct PlayerSpec {
     /// How many cores the player keeps busy while it thinks.
     pub cores: u32,
     pub fingerprint: Fingerprint,
-    /// This is empty until a report fills it in from the record.
+    /// How the player's model was actually queried. This is empty until a report fills it in from
+    /// the run's request log.
     #[serde(skip)]
     pub observed: Observed,
     /// Whether results must show the player's clock, because the players' clocks differ.
@@ -175,23 +176,28 @@ impl PlayerSpec {
         self.program == Program::Builtin(Builtin::Human)
     }
 
-    /// Returns whether the player's answers are so expensive that each must be saved on arrival.
+    /// Returns whether the player is a person or a model. Their answers are costly to get again, so
+    /// each is saved on arrival in the game's journal, from which a stopped game can be resumed.
     pub fn is_journalled(&self) -> bool {
         self.is_human() || self.model.is_some()
     }
 
-    /// Returns whether the player gets a verdict in a tournament's report.
+    /// Returns whether a tournament's report includes a verdict on how well this player sees and
+    /// plays.
     pub fn is_assessed(&self) -> bool {
         self.view.is_some() || self.model.is_some()
     }
 
-    /// Returns whether the runner may have to play fallback moves for this player. If so, the moves
-    /// that the player finds by itself are counted.
+    /// Returns whether the runner may have to play fallback moves for this player. A fallback is a
+    /// random legal move, played after all attempts of a turn have failed. For such a player, the
+    /// record counts how many moves it found by itself.
     pub fn may_need_fallbacks(&self) -> bool {
         self.is_assessed() || self.on_failure == OnFailure::Random
     }
 
-    /// Returns the aids that a player with a picture or a model gets. Every result must show them.
+    /// Returns the player's aids: the kinds of help that make its task easier than playing from the
+    /// default picture. Every result must show them. Only a player with a picture or a model has
+    /// any.
     pub fn aids(&self) -> Vec<&'static str> {
         let mut aids = match self.view {
             Some(view) => view.aids(),
@@ -220,6 +226,8 @@ impl PlayerSpec {
         self.option("thinking").filter(|_| self.is_vision_player())?.parse().ok()
     }
 
+    /// Returns whether the player's picture shows numbered choices, so that it answers with a
+    /// number.
     pub fn has_choices(&self) -> bool {
         self.view.is_some_and(|view| view.choices)
     }
@@ -233,7 +241,8 @@ impl PlayerSpec {
         self.clock.filter(|_| self.shows_clock).map(|clock| clock.to_string())
     }
 
-    /// Returns the player's name, followed in brackets by its aids and by an unequal clock.
+    /// Returns the player's name, followed in brackets by its aids, and by its clock if the players
+    /// of the run have different clocks.
     pub fn label(&self) -> String {
         let notes = self.aids().into_iter().map(String::from).chain(self.unequal_clock());
         match Vec::from_iter(notes).join(", ") {
@@ -248,7 +257,8 @@ impl PlayerSpec {
 }
 
 impl Builtin {
-    /// Returns the revision of the player's behaviour, which takes the place of a program's hash.
+    /// Returns a number that changes whenever this bundled player's behaviour changes. A
+    /// fingerprint uses it in place of the hash of a program file.
     pub fn revision(self) -> Option<u32> {
         match self {
             Self::Random => Some(aireversi_random::REVISION),

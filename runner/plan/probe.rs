@@ -1,4 +1,5 @@
-//! The resolved specification of a probe: its players, tasks and positions.
+//! The resolved specification of a probe: its players, tasks and positions. A probe is a run that
+//! asks each player about the same fixed positions instead of playing games.
 
 use aireversi_games::{Game, Position, Rng, replay};
 use schemars::JsonSchema;

@@ -1,4 +1,7 @@
 //! Finds a player's files again after their folder was renamed, or copied to another machine.
+//!
+//! A run records the absolute paths of its players' files, so those paths are out of date after a
+//! move. This module looks for the files in likely places, and rewrites the paths in the spec.
 
 use std::path::{Path, PathBuf};
 
@@ -10,20 +13,25 @@ use super::{FileMonitor, ModelHost, PlayerSpec, Program, RunSpec};
 /// Which files to use if both the recorded ones and identical copies exist.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Prefer {
+    /// Keeps a recorded path as long as the file there is unchanged.
     Recorded,
+    /// Switches to a copy, as is needed when a command is repeated in a copy of the project.
     Copies,
 }
 
-/// A folder's recorded path, and its path now.
+/// The recorded path of a folder or a program, and the path that it has now.
 struct Rename {
     old: PathBuf,
     new: PathBuf,
 }
 
 impl RunSpec {
-    /// Returns the spec with the paths that its files have now. They are looked for in the folders
-    /// around the run folder, around the working folder and in the home folder. Programs are also
-    /// looked for on the PATH. A file counts only if its contents are the recorded ones.
+    /// Returns the spec with its recorded paths replaced by the paths that the files have now.
+    ///
+    /// Files are looked for relative to the run folder, the working folder, the home folder and all
+    /// their ancestors. Missing programs are also looked for on the PATH. If a file has a recorded
+    /// hash, a candidate must have the same hash. For a path without a hash, such as a working
+    /// folder or an interpreter, a candidate only has to exist.
     pub fn relocated(mut self, run_folder: &Path, prefer: Prefer) -> Self {
         let starts =
             [run_folder.canonicalize().ok(), std::env::current_dir().ok(), std::env::home_dir()];
@@ -31,7 +39,8 @@ impl RunSpec {
         let bases = Vec::from_iter(ancestors.map(Path::to_owned));
         let monitor = FileMonitor::default();
         for player in self.players_mut() {
-            // A player's files can be in several folders, and each round finds one of them.
+            // A player's files can be in several folders that were moved separately. Each iteration
+            // finds one such folder, so one iteration per path is enough.
             for _ in 0..player.paths().len() {
                 let Some(rename) = player.find_rename(&bases, prefer, &monitor) else { break };
                 let mut spec = json!(player);
@@ -63,6 +72,8 @@ impl PlayerSpec {
         paths
     }
 
+    /// Finds the first of the player's paths that should be replaced, and returns the rename that
+    /// replaces it. `bases` are the folders that may be the new location of one of its ancestors.
     fn find_rename(
         &self,
         bases: &[PathBuf],
@@ -73,10 +84,14 @@ impl PlayerSpec {
             let matches = |path: &Path| hash.map_or(path.exists(), |it| monitor.has_hash(path, it));
             let is_missing = !path.exists();
             let may_use_copy = hash.is_some() && (prefer == Prefer::Copies || !matches(path));
-            // A file that is still inside this project has not moved, even if it has a twin here.
+            // If the file still exists, the bases that contain it are skipped. An identical file
+            // elsewhere in the same project is a duplicate, and does not mean that the project
+            // moved.
             let is_other_project = |base: &&PathBuf| is_missing || !path.starts_with(base);
             let bases =
                 bases.iter().take_while(|_| is_missing || may_use_copy).filter(is_other_project);
+            // This assumes that the ancestor `old` was moved, and looks for a base that has a
+            // matching file at the same relative path.
             let in_base = |old: &Path| {
                 let rest = path.strip_prefix(old).ok().filter(|rest| !rest.starts_with(".."))?;
                 let new = bases.clone().find(|base| matches(&base.join(rest)))?;
@@ -87,7 +102,8 @@ impl PlayerSpec {
                     which::which(path.file_name()?).ok().filter(|it| is_missing && matches(it))?;
                 Some(Rename { old: path.to_owned(), new })
             };
-            // The match with the most components in common is the most likely one.
+            // The ancestors are tried from the outermost inwards, without the root. This tries the
+            // longest relative path first, which is the least likely to match by coincidence.
             let parents =
                 Vec::from_iter(path.ancestors().skip(1).filter(|it| it.parent().is_some()));
             parents.into_iter().rev().find_map(in_base).or_else(on_path)
@@ -110,11 +126,14 @@ impl Rename {
         }
     }
 
+    /// Returns the text with this rename applied, if the text is a path in the old folder or an
+    /// argument such as `--net=PATH` with such a path. Any other text is returned unchanged.
     fn applied_to(&self, text: &str) -> String {
         let start = text.find("=/").filter(|_| !text.starts_with('/')).map_or(0, |at| at + 1);
         let (flag, old) = text.split_at(start);
         let new = Path::new(old).strip_prefix(&self.old).map(|rest| self.new.join(rest));
-        // Something in the old folder may have been left behind.
+        // A path is kept if its file exists only in the old folder, because that file was not
+        // moved.
         match new.ok().filter(|new| new.exists() || !Path::new(old).exists()) {
             Some(new) => format!("{flag}{}", PathBuf::from_iter(new.components()).display()),
             None => text.to_owned(),

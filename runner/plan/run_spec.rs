@@ -77,9 +77,12 @@ impl RunSpec {
         self.players().iter().any(PlayerSpec::is_human)
     }
 
-    /// Marks the players whose clocks must be shown in results. A player with a fixed depth counts
-    /// as having the default clock. People, and models unless one of them is timed, are expected to
-    /// have no clock.
+    /// Sets `shows_clock` on the players that have a clock, if the clocks in this run are unequal.
+    ///
+    /// Three cases are special. A player with `Clock::FIXED_DEPTH` is compared as if it had the
+    /// default clock, and is never marked. A player without a clock, such as a person, is left out
+    /// of the comparison. A model without a clock does count as unequal, if another model has a
+    /// clock.
     pub fn mark_unequal_clocks(&mut self) {
         let has_timed_model =
             self.players().iter().any(|it| it.model.is_some() && it.clock.is_some());
@@ -95,9 +98,12 @@ impl RunSpec {
         }
     }
 
-    /// Takes over from the recorded run what must stay as it was when the run began. The recorded
-    /// fingerprints no longer list the files that the players write. A player that had the default
-    /// clock keeps it.
+    /// Prepares this newly built spec for resuming the `recorded` run, by copying two things from
+    /// it.
+    ///
+    /// The file hashes are copied, because the recorded ones already leave out the files that the
+    /// players were found to write. And a player that began the run with the default clock keeps
+    /// that clock, even if it would now get `Clock::FIXED_DEPTH`.
     pub fn continue_from(&mut self, recorded: &Self) {
         for (player, recorded) in self.players_mut().iter_mut().zip(recorded.players()) {
             player.fingerprint.continue_from(&recorded.fingerprint);
@@ -122,6 +128,7 @@ impl RunSpec {
         if self.noun() != other.noun() {
             return Some(format!("not being a {}", other.noun()));
         }
+        // This returns the first key whose value differs between two JSON objects.
         let changed = |ours: &Value, theirs: &Value| {
             let mut keys = ours.as_object()?.keys().chain(theirs.as_object()?.keys());
             keys.find(|key| ours[key] != theirs[key]).cloned()

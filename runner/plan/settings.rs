@@ -11,8 +11,9 @@ use super::{Model, PlayerSpec};
 /// the model is queried.
 pub const MODEL_KEY: &str = "model";
 
-/// The revision of the vision player in version 0.1.0, and its default token limit.
+/// The revision of the vision player in version 0.1.0.
 pub const FIRST_VISION_REVISION: u32 = 2;
+/// The default token limit of the vision player in version 0.1.0.
 pub const FIRST_MAX_TOKENS: &str = "512";
 
 impl PlayerSpec {
@@ -80,8 +81,9 @@ impl PlayerSpec {
         keys
     }
 
-    /// Returns the settings in which two different models are queried differently. The list is
-    /// empty unless the players use two different models.
+    /// Returns the settings, other than the model, in which two players with different models
+    /// differ. Such settings make a comparison of the two models unfair. The list is empty unless
+    /// the players use two different models.
     pub fn unfair_differences(&self, other: &Self) -> Vec<String> {
         let mut keys = self.differences(other);
         let are_two_models = self.model.is_some()

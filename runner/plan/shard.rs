@@ -1,4 +1,5 @@
-//! A shard is the part of a tournament that one job of a cluster scheduler plays.
+//! A tournament can be split into shards, so that several machines or cluster jobs each play a
+//! part.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 const MAX_SHARDS: u64 = 100_000;
 
-/// One of `count` shards. Games are assigned to the shards in rotation, and a game stays in the
-/// same shard as its return game.
+/// One of `count` shards. Games are assigned to the shards in rotation. The two games in which the
+/// same players play one opening with each colour are always in the same shard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Shard {

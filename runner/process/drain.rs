@@ -14,7 +14,9 @@ use super::TrackedPath;
 use crate::secrets;
 
 const MAX_LOG_BYTES: u64 = 8 << 20;
+/// The number of bytes from the end of the stream that are kept in memory for error messages.
 const TAIL_BYTES: usize = 2048;
+/// The maximum number of lines that `Drain::tail` returns.
 const TAIL_LINES: usize = 15;
 
 pub struct Drain {
@@ -36,6 +38,8 @@ impl Drain {
                 buffer.reserve(16 << 10);
                 let has_ended = !matches!(stream.read_buf(&mut buffer).await, Ok(1..));
                 secrets::mask(&mut buffer);
+                // The buffer may end in the middle of a secret, which can be masked only once the
+                // rest has arrived.
                 let held_back = if has_ended { 0 } else { secrets::partial_secret_len(&buffer) };
                 let ready = buffer.len() - held_back;
                 // Logging stops after a write error. If the disk is full, the recorder reports

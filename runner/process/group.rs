@@ -17,7 +17,9 @@ const KILL_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Group {
     pub leader: Child,
     id: Pid,
-    /// This is `None` once the group has been killed, because its id may then be reused.
+    /// Keeps the group registered with the watchdog, a process that kills it if the runner dies.
+    /// This is `None` once the group has been killed. The group must not be signalled after that,
+    /// because the system may reuse its id.
     watchdog_guard: Option<WatchdogGuard>,
 }
 

@@ -1,5 +1,5 @@
-//! Reads from Linux's `/proc` what a process and its descendants are doing. On other systems,
-//! nothing is known.
+//! Reads from Linux's `/proc` what a process and its descendants are doing. On other systems, these
+//! functions report no CPU times, and never report that a process is waiting for input.
 
 use std::fs;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use std::time::Duration;
 /// The limit on the threads that are inspected, so that a fork bomb cannot stall the runner.
 const MAX_THREADS: usize = 1024;
 
-/// The totals of all threads of a process and its descendants.
+/// CPU times, summed over all threads of a process and its descendants.
 #[derive(Clone, Copy, Default)]
 pub struct CpuTimes {
     pub running: Duration,
@@ -39,8 +39,9 @@ impl CpuTimes {
     }
 }
 
-/// Returns whether the process is certain to do nothing until it gets more input. That is so if one
-/// thread is reading standard input, and all others wait for a thread or a child, without a timeout.
+/// Returns whether the process is certain to do nothing until it gets more input. This requires
+/// that at least one thread is reading standard input, and that every other thread is waiting,
+/// without a timeout, for another thread or for a child process.
 #[cfg(target_os = "linux")]
 pub fn is_waiting_for_input(process: u32) -> bool {
     let mut is_reading = false;
@@ -48,6 +49,8 @@ pub fn is_waiting_for_input(process: u32) -> bool {
         // The file has the number of the system call that the thread is in, then its arguments.
         let text = fs::read_to_string(thread.join("syscall")).unwrap_or_default();
         let fields = Vec::from_iter(text.split(' '));
+        // The first argument of `read` is the descriptor, and 0 is standard input. The fourth
+        // argument of `futex` points to the timeout, and 0 means that there is none.
         match (fields[0].parse(), &fields[1..]) {
             (Ok(libc::SYS_read | libc::SYS_readv), ["0x0", ..]) => is_reading = true,
             (Ok(libc::SYS_wait4 | libc::SYS_waitid), _) => {}

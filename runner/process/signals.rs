@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustix::process::Signal;
 use tokio::signal::unix::{self, SignalKind};
 
-/// A terminal that is closed often causes two hangups, one from the shell and one from the kernel.
-/// The second must not interrupt the writing of the report.
+/// Whether a SIGHUP has been received. Later ones are ignored, because closing a terminal often
+/// sends two: one from the shell and one from the kernel. The second must not interrupt the writing
+/// of the report.
 static HAS_HUNG_UP: AtomicBool = AtomicBool::new(false);
 
 /// Listens for Ctrl-C (SIGINT), SIGTERM, and the closing of the terminal (SIGHUP).

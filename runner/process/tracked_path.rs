@@ -13,6 +13,7 @@ pub struct TrackedPath {
 }
 
 struct OpenFolder {
+    /// The open folder, through which the system can report its new path after a move.
     handle: File,
     last_path: Mutex<PathBuf>,
 }

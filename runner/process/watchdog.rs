@@ -1,8 +1,10 @@
 //! The watchdog is a process that outlives the runner just long enough to kill every process group
-//! that the runner started.
+//! that the runner started. Linux's parent-death signal is not enough for that, because it reaches
+//! only the runner's direct children.
 //!
-//! A parent-death signal would miss grandchildren. The watchdog reads `(guard number, group id)`
-//! messages from a socket, which the kernel closes when the runner ends, even by `kill -9`.
+//! The watchdog keeps a list of groups, which it updates from `(guard number, group id)` messages
+//! on a socket. The kernel closes that socket when the runner ends, even by `kill -9`, and the
+//! watchdog then kills the groups on its list.
 
 use std::collections::HashMap;
 use std::io::{self, Read, Write};

@@ -1,4 +1,5 @@
-//! Creates or reopens a run folder, and locks it for one runner.
+//! Creates or reopens a run folder, which holds the settings and results of one tournament or
+//! probe. The folder is locked, so that only one runner process writes to it at a time.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
@@ -30,12 +31,15 @@ const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(25);
 pub struct RunFolder {
     pub tracked_path: TrackedPath,
     pub run_spec: RunSpec,
-    /// The file of games or trials. It holds the lock, which the kernel releases however the runner
-    /// ends.
+    /// The open results file, which is `games.jsonl` or `trials.jsonl`. The lock on this file
+    /// stands for a lock on the whole folder. The kernel releases it when the runner ends, even by
+    /// a crash.
     pub(super) results: File,
     origin: Origin,
 }
 
+/// What was at the folder's path before this command ran. This decides how much
+/// `discard_if_unplayed` may remove.
 #[derive(Clone, Copy, PartialEq)]
 enum Origin {
     NewFolder,
@@ -82,6 +86,8 @@ impl RunFolder {
             let cause = format!("{} is not empty, and holds no run", path.display());
             return Err(Diagnostic::new(cause).fix(use_new_folder).into());
         }
+        // `run.json` is read twice. The first read shows which results file to lock. The second is
+        // made under the lock, because another runner may have written the file in between.
         let recorded = || path.join(RUN_FILE).exists().then(|| read_run_spec(path)).transpose();
         let results = lock(&results_path(path, recorded()?.as_ref().unwrap_or(&run_spec)))?;
         let Some(recorded) = recorded()? else {
@@ -137,6 +143,7 @@ impl RunFolder {
         Ok(Self { run_spec, ..earlier })
     }
 
+    /// Opens and locks the folder of an existing run, with the spec that is recorded in it.
     pub fn reopen(path: &Path) -> anyhow::Result<Self> {
         let run_spec = read_run_spec(path)?;
         let results = lock(&results_path(path, &run_spec))?;
@@ -157,7 +164,8 @@ impl RunFolder {
         self.tracked_path.join("logs")
     }
 
-    /// Removes files that the players write from their recorded fingerprints.
+    /// Removes these data files from the players' fingerprints in `run.json`. The caller has found
+    /// that the players write them, so a change to them must not keep the run from being resumed.
     pub fn forget_files(&self, files: &BTreeSet<PathBuf>) -> anyhow::Result<()> {
         if files.is_empty() || self.was_deleted() {
             return Ok(());
@@ -183,8 +191,9 @@ impl RunFolder {
         Ok(recovered.path())
     }
 
-    /// Removes a run that was refused before its first game, so that the folder can be used again
-    /// once the problem is fixed. A run that existed before this command is left unchanged.
+    /// Removes the files of a run that failed its checks before the first game, so that the folder
+    /// can be used again once the problem is fixed. A run that existed before this command is left
+    /// unchanged.
     pub fn discard_if_unplayed(self) -> io::Result<()> {
         if self.origin != Origin::EarlierRun && self.results.metadata()?.len() == 0 {
             fs::remove_file(self.path().join(RUN_FILE))?;
@@ -202,8 +211,11 @@ impl RunFolder {
     }
 }
 
-/// Makes a recorded spec and the spec of a repeated command comparable, and returns the recorded one.
-/// The project may have been renamed or copied in between.
+/// Removes the harmless differences between the `recorded` spec of a run and the spec that was
+/// built when the user `repeated` its command, so that the two can be compared.
+///
+/// The project may have been moved or copied in between, so the recorded paths are updated, and the
+/// result is returned. `repeated` is changed in place, as `RunSpec::continue_from` describes.
 fn reconcile(folder: &Path, mut recorded: RunSpec, repeated: &mut RunSpec) -> RunSpec {
     let places = |spec: &RunSpec| {
         let place = |it: &PlayerSpec| (it.cwd.clone(), it.program.clone(), it.model.clone());

@@ -1,5 +1,5 @@
-//! Summarises the request log for each player: which model answered, with which settings, and at
-//! what cost.
+//! Summarises the request log (`requests.jsonl`) for each player: which model answered, with which
+//! settings, and at what cost.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
@@ -24,7 +24,9 @@ pub struct PlayerHistory {
     /// Whether the model thought about any question. This is `None` until it has answered a
     /// question.
     pub thinking: Option<bool>,
+    /// The form of constrained decoding that was used for the latest question.
     pub constraint: Option<String>,
+    /// The request fields that the server refused, such as `temperature`.
     pub unsupported: BTreeSet<String>,
     /// Whether at least one reply to a question was complete, rather than cut off.
     pub has_complete_reply: bool,
@@ -124,8 +126,8 @@ impl Identity {
         None
     }
 
-    /// Returns whether both are known to be the same model. If both have known weights, only the
-    /// weights are compared.
+    /// Returns whether `self` and `other` are known to be the same model. If the weights of both
+    /// are known, only the weights are compared. Otherwise the model names are compared.
     pub fn is_same_as(&self, other: &Self) -> bool {
         match self.weights.as_ref().zip(other.weights.as_ref()) {
             Some((own, others)) => own == others,

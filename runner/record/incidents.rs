@@ -1,4 +1,5 @@
-//! `incidents.jsonl` records what happened to the model servers of a run.
+//! Reads and writes `incidents.jsonl`, which records what happened to the model servers of a run,
+//! such as starts, failures and restarts.
 
 use std::path::Path;
 use std::sync::Mutex;
@@ -11,6 +12,7 @@ use super::lines::SyncedLines;
 use crate::process::TrackedPath;
 
 pub(super) const INCIDENTS_FILE: &str = "incidents.jsonl";
+/// The advice that is shown for a damaged line.
 const FIX: &str = "delete that line";
 
 #[derive(Serialize, Deserialize)]
@@ -19,8 +21,8 @@ pub struct Incident {
     pub event: IncidentKind,
     /// All players that share the server.
     pub players: Vec<String>,
-    /// The id of the game or trial that noticed the incident. This is `None` before the first game
-    /// or trial.
+    /// The id of the game or trial during which the incident was noticed. This is `None` before the
+    /// first game or trial.
     pub game: Option<u64>,
     pub detail: String,
     /// The `info` of an answer that was thrown away.

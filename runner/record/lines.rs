@@ -42,6 +42,7 @@ pub struct CorruptLine(pub &'static str);
 #[derive(Clone)]
 pub struct LineOffset {
     path: Arc<Path>,
+    /// The advice to show if the line is damaged.
     fix: &'static str,
     number: u64,
     offset: u64,
@@ -81,6 +82,7 @@ impl LineOffset {
     }
 }
 
+/// Returns the line without a byte order mark and without surrounding white space.
 fn content(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }

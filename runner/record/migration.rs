@@ -1,7 +1,7 @@
-//! Upgrades a run folder from version 0.1.0, so that the run can be resumed. Such a folder can be
-//! read without an upgrade.
+//! Upgrades a run folder from version 0.1.0, so that the run can be resumed. Reading the results of
+//! an old folder needs no upgrade.
 //!
-//! That version wrote no `requests.jsonl` and cut replies off at 512 tokens by default. It also
+//! Version 0.1.0 wrote no `requests.jsonl`, and cut replies off at 512 tokens by default. It also
 //! parsed some replies as a different move than this version does.
 
 use std::path::Path;
@@ -25,11 +25,13 @@ use crate::text::counted;
 
 /// A model's reply as it is stored in the run folder.
 struct SavedReply {
-    /// The player's name. This is `None` for a reply from a journal, which does not store the name.
+    /// The player's name. This is `None` for a reply from a journal (the saved answers of an
+    /// unfinished game), because a journal does not store names.
     player: Option<String>,
     game: u64,
     /// The move that was read, or `None` if it was unreadable.
     chosen: Option<String>,
+    /// Whether the reply is a transcription of the board, and not a move.
     is_board: bool,
     info: Map<String, Value>,
 }
@@ -156,6 +158,8 @@ impl SavedReply {
             && !readings.contains(&self.chosen)
     }
 
+    /// Reconstructs the line of `requests.jsonl` for this reply. Returns `None` if the player is
+    /// unknown.
     fn request(&self) -> Option<RequestRecord> {
         let completion = self.completion();
         Some(RequestRecord {

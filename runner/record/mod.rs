@@ -1,5 +1,6 @@
-//! Reads and writes the run folder, from which every result is derived. `docs/run-folder.md`
-//! describes its format.
+//! Reads and writes the run folder. Its files, together called the record, hold every game, trial
+//! and request of a run, and all results are computed from them. `docs/run-folder.md` describes the
+//! format.
 
 mod atomic;
 mod folder;

@@ -31,7 +31,8 @@ pub fn create_run_folder(label: &str) -> anyhow::Result<PathBuf> {
     }
 }
 
-/// Returns whether a folder's name starts with a timestamp, as those from `fresh_path` do.
+/// Returns whether a folder's name starts with a timestamp, as the names from `create_run_folder`
+/// do.
 pub(super) fn is_generated_name(name: &str) -> bool {
     let stamp = name
         .match_indices('-')

@@ -1,4 +1,6 @@
-//! Draws a run's pictures again if a power cut has left them empty or incomplete.
+//! Repairs the saved pictures of a run, which are the boards as they were shown to the players. A
+//! power cut can leave a picture file empty or incomplete. Such a picture is drawn again by
+//! replaying the recorded game.
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
@@ -18,7 +20,8 @@ pub(super) const IMAGES_FOLDER: &str = "images";
 /// The last bytes of every PNG file.
 const PNG_END: [u8; 8] = *b"IEND\xae\x42\x60\x82";
 
-/// Restores the pictures of the finished games or trials, if any picture is damaged.
+/// Draws every incomplete picture of a finished game or trial again. The games are replayed only if
+/// at least one picture file is incomplete. A file that is missing altogether is not restored.
 pub fn repair_pictures(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> {
     let entries = fs::read_dir(folder.join(IMAGES_FOLDER)).into_iter().flatten().flatten();
     let mut files = entries.filter_map(|it| picture_path(folder, it.file_name().to_str()?));

@@ -1,4 +1,5 @@
-//! Writes the events of a run into its folder.
+//! Writes the events of a run into its folder: results, pictures and journals. A journal holds the
+//! answers given so far in an unfinished game, so that a resumed run need not ask for them again.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -17,13 +18,16 @@ use crate::schedule::{GameSet, ScheduledGame};
 
 pub struct Recorder<'a> {
     folder: &'a RunFolder,
-    /// This becomes false after a failed write. That write may have left a partial line, which can
-    /// be repaired only while it is the last line.
+    /// Whether every write to the results file has succeeded. After a failed write, nothing more is
+    /// appended. That write may have left a partial line, which can be repaired only while it is
+    /// the last line.
     is_intact: Mutex<bool>,
 }
 
+/// The initial size in bytes of the buffer for one line of results.
 const LINE_CAPACITY: usize = 4096;
 
+/// The advice that is shown for a damaged line in a journal.
 const JOURNAL_FIX: &str = "delete that line and those after it; the game then continues from there";
 
 pub(super) fn journal_file(id: u64) -> String {
@@ -121,8 +125,8 @@ impl<'a> Recorder<'a> {
         self.append(result)?;
         if let Some(journal) = self.journal(scheduled) {
             self.sync()?;
-            // The results file now has everything that the journal held. A journal that cannot be
-            // removed is never read again.
+            // The results file now has everything that the journal held. A failure to remove the
+            // journal is harmless, because a finished game is never resumed.
             let _ = journal.remove();
         }
         Ok(())

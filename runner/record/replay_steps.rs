@@ -7,7 +7,7 @@ use crate::arbiter::{GameRecord, MoveSource, Trial, Turn, TurnLog};
 use crate::plan::{PlayerSpec, ProbeSpec, TournamentSpec};
 use crate::schedule::Schedule;
 
-/// A turn of a game, or a trial.
+/// One turn of a game, or one trial of a probe, together with the position in which it was played.
 pub struct ReplayStep<'a> {
     /// The id of the game or trial.
     pub id: u64,
@@ -82,6 +82,7 @@ impl ReplayStep<'_> {
         Ok(position)
     }
 
+    /// Calls `with` for the single step of a trial, and returns its result.
     pub fn of_trial<T>(
         probe: &ProbeSpec,
         trial: &Trial,

@@ -14,6 +14,7 @@ use crate::plan::Price;
 use crate::process::TrackedPath;
 
 pub(super) const REQUESTS_FILE: &str = "requests.jsonl";
+/// The advice that is shown for a damaged line.
 pub(super) const FIX: &str = "delete that line; its request is then left out of the totals";
 
 #[derive(Serialize, Deserialize)]
@@ -45,11 +46,13 @@ pub struct RequestRecord {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Purpose {
+    /// A real question in a game or a trial.
     Question,
-    /// The test board before the first game.
+    /// The unscored test question that each model is asked before the first game.
     Warmup,
+    /// A simple question with a known answer, which shows whether the server works.
     Health,
-    /// A test of whether the server obeys a constraint.
+    /// A test of whether the server can force replies into the JSON format of an answer.
     Constraint,
 }
 
@@ -81,10 +84,12 @@ pub struct Usage {
     /// The number of requests for which the server reported no token counts, or left out the cost.
     #[serde(default)]
     pub uncounted_requests: u64,
-    /// The cost and tokens that are assumed for those requests, on top of what is known. They count
-    /// against the run's limits.
+    /// The cost in US dollars that is assumed for the uncounted requests, in addition to `cost`. It
+    /// counts against the run's cost limit.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub assumed_cost: f64,
+    /// The tokens that are assumed for the uncounted requests, in addition to the known tokens.
+    /// They count against the run's token limit.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub assumed_tokens: u64,
 }
@@ -119,7 +124,8 @@ impl Usage {
         let was_answered =
             streamed_tokens > 0 || metadata.is_some_and(|it| it.finish == Finish::Stop);
         let is_uncounted = match metadata.map(|it| it.finish) {
-            // The client has counted the output of a loop that it stopped, but not the input.
+            // The client stopped this reply because it kept repeating itself. The client counts the
+            // output of such a reply itself, so only the input count can be missing.
             Some(Finish::Loop) => tokens.prompt.is_none(),
             _ => tokens.completion.is_none() && (was_answered || was_given_up),
         };
@@ -175,7 +181,8 @@ impl AddAssign<&Self> for Usage {
     }
 }
 
-/// A sum is rounded, so that fifty cents come to 0.5 in whatever order they are added.
+/// Rounds a sum of costs to 12 decimal places, so that floating-point errors do not make it depend
+/// on the order of the additions. For example, fifty costs of one cent come to exactly 0.5.
 fn round_cost(cost: f64) -> f64 {
     (cost * 1e12).round() / 1e12
 }

@@ -1,4 +1,4 @@
-//! Removes old single-game runs, for users who have asked for that.
+//! Removes the folders of old single-game runs, if the user has limited how many are kept.
 
 use std::fs::{self, File};
 use std::io;

@@ -1,4 +1,4 @@
-//! Reads the finished trials of a probe.
+//! Reads the finished trials of a probe. A trial is one task given to one player in one position.
 
 use std::path::{Path, PathBuf};
 

@@ -78,7 +78,7 @@ impl Commentary {
         let has_score = self.game.is_solo() || values.iter().any(|&value| value > 0);
         let scores = names.iter().zip(values).map(|(name, value)| format!("{name} {value}"));
         let diagram = position.diagram(self.screen.is_coloured());
-        // In some games, the score stays at zero until someone wins.
+        // In some games, the score stays at zero until someone wins, so it is not shown until then.
         if has_score {
             format!("\n{diagram}    {}\n", Vec::from_iter(scores).join(", "))
         } else {

@@ -10,8 +10,8 @@ use crate::schedule::{GameSet, RunSchedule, ScheduledGame, first_position};
 use crate::terminal::plain_table;
 use crate::text::counted;
 
-/// Finding a constraint takes one test request at best. At worst it takes one for each form of
-/// constraint, and one without a constraint.
+/// The most test requests that it takes to find a constraint, which is a way to make the server
+/// force replies into JSON. There is one request for each form of constraint, and one without any.
 const MAX_CONSTRAINT_TRIALS: u64 = 4;
 
 #[derive(Serialize)]
@@ -73,8 +73,8 @@ impl Estimate {
                     continue;
                 };
                 add_questions(&mut player.requests, run_spec, &scheduled, spec)?;
-                // In a probe, a managed server is restarted and health-checked each time the player
-                // changes.
+                // In a probe, a server that the runner manages is restarted each time the player
+                // changes. Checking its health then takes one or two requests.
                 if is_new_player && spec.model.as_ref().is_some_and(|model| model.is_managed()) {
                     player.requests.add(1, 2);
                 }
@@ -88,7 +88,9 @@ impl Estimate {
     }
 }
 
-/// Counts the health probes, the constraint trials and the test board before the first game.
+/// Counts a player's requests before the first game: the checks of its server's health, the tests
+/// that find a constraint, and one question about a test board. `earlier` holds the players that
+/// have already been counted, because a shared server is checked only once.
 fn start_up_requests(player: &PlayerSpec, earlier: &[&PlayerSpec]) -> RequestRange {
     let shares_server = |other: &&PlayerSpec| {
         other

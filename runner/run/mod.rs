@@ -53,8 +53,9 @@ pub enum Stop {
     Refused(Diagnostics),
     Interrupted,
     OutOfTime,
-    /// The run's SPRT has ended, so no more games are needed.
+    /// The run's SPRT (sequential probability ratio test) has ended, so no more games are needed.
     Decided,
+    /// A person chose to stop, in the terminal or on the web page.
     Quit,
     /// Every game was tried, and some were left unfinished because their servers kept failing.
     Outages,
@@ -187,6 +188,8 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             }
         }
         drop(working);
+        // When the time limit is reached or the observer asks to stop, no new game or request is
+        // started. Paid requests that are under way may finish before the games are aborted.
         let wind_down = async {
             queue.close(wait_for_stop().await);
             let message = "the run is called off".to_owned();
@@ -207,9 +210,12 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             }
         });
     });
-    // This last check finds the logs that the players wrote in their last games.
+    // This check marks the data files that the players appended to in their last games as outputs.
+    // They are then removed from the recorded fingerprints, so that the run can be resumed.
     run_spec.players().iter().for_each(|player| _ = context.files.check_data(player));
     let saved = recorder.sync().and(folder.forget_files(&context.files.outputs()));
+    // If games remain although nothing stopped the run, their servers kept failing. A decided SPRT
+    // counts as a complete run. Once every game is played, only a fatal error is reported.
     let stop =
         queue.take_stop().or(Some(Stop::Outages)).filter(|stop| !matches!(stop, Stop::Decided));
     let stop = stop.filter(|stop| matches!(stop, Stop::Fatal(_)) || progress.done() < total);
@@ -251,8 +257,9 @@ fn concurrency(run_spec: &RunSpec, settings: &Settings) -> u32 {
         return 1;
     }
     let max_cores = run_spec.players().iter().map(|player| player.cores).fold(1, u32::max);
-    // Games beyond a model's number of slots would only wait for it, and make every game end later.
-    // One extra game keeps the model busy while an opponent thinks.
+    // A model's `slots` is the number of requests that its server handles at once. More games than
+    // that would only wait for the server, and make every game end later. In a two-player game, one
+    // extra game keeps the model busy while an opponent thinks.
     let spare = u32::from(matches!(run_spec, RunSpec::Tournament(plan) if plan.seats() > 1));
     let max_slots =
         run_spec.players().iter().filter_map(|player| Some(player.model.as_ref()?.slots)).max();

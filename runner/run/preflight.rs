@@ -16,8 +16,9 @@ pub async fn check(
 ) -> Result<(), Stop> {
     let mut diagnostics = changed_players(players, |spec| context.files.check_program(spec));
     let (models, others): (Vec<_>, Vec<_>) = players.iter().partition(|spec| spec.model.is_some());
-    // Only a managed server is known to report no cost. Any other may report it with its first
-    // reply.
+    // A cost limit cannot work if no model has a known cost. That is certain in advance only for
+    // servers that the runner starts itself, which never report a cost. Any other server may report
+    // one with its first reply.
     let has_no_cost = |it: &&PlayerSpec| {
         it.model.as_ref().is_some_and(|it| it.is_managed() && it.price.is_none())
     };
@@ -31,7 +32,8 @@ pub async fn check(
     // reverse order, so that the model that plays first is left loaded.
     warm_up_all(context, others, host::cores() as usize, "check").await?;
     warm_up_all(context, models.into_iter().rev().collect(), 1, "doctor").await?;
-    // Only the warm-up shows which data files are written by the players themselves.
+    // The data files are checked last, because the warm-up shows which of them the players write
+    // themselves. Those files are allowed to change.
     for file in context.files.outputs().iter().filter(|file| file.is_file()) {
         tracing::info!(
             "a player writes {}, so that file may change during the run",
@@ -53,6 +55,8 @@ fn changed_players(
     diagnostics
 }
 
+/// Starts and tests each player, `concurrency` at a time. `command` names the subcommand that is
+/// suggested to the user for investigating a player that fails.
 async fn warm_up_all(
     context: &HostContext,
     specs: Vec<&PlayerSpec>,

@@ -11,9 +11,12 @@ use crate::schedule::GameSet;
 pub struct Queue {
     ids: Mutex<Box<dyn Iterator<Item = u64> + Send>>,
     played: GameSet,
-    /// The postponed games, which are played after all others.
+    /// The games that were put off because a model's server was failing. They are played after all
+    /// others.
     postponed: Mutex<VecDeque<u64>>,
+    /// The reason why the queue was closed, or `None` while it is open.
     reason: Mutex<Option<Stop>>,
+    /// This is set when the running games must be aborted.
     stopped: SetOnce<()>,
 }
 

@@ -1,4 +1,5 @@
-//! Ends a run when its SPRT has a verdict.
+//! Ends a run when its SPRT has a verdict. An SPRT (sequential probability ratio test) compares two
+//! players, and stops as soon as the games so far are enough for a decision.
 
 use std::sync::Mutex;
 

@@ -1,4 +1,5 @@
-//! Runs the trials of a probe, and keeps the state that they share.
+//! Runs the trials of a probe, and keeps the state that they share. A trial is one task given to
+//! one player in one position.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -12,13 +13,15 @@ use crate::supervisor::Admission;
 pub struct TrialRunner {
     /// The player of the trial that started most recently.
     current_player: Mutex<Option<usize>>,
-    /// For each player that has been sent `read`, whether it has ever answered.
+    /// For each player that has been sent `read` (the command to write down the board in a
+    /// picture), whether it has ever answered that command.
     has_answered_read: Mutex<HashMap<usize, bool>>,
 }
 
 impl TrialRunner {
-    /// Restarts a managed server when the player changes, so that one player's effect on the server
-    /// does not count against the next. Then waits for a free slot on the server.
+    /// Prepares the model's server for a trial. If the runner manages the server and the previous
+    /// trial had another player, the server is restarted, so that one player's effect on it does
+    /// not count against the next. This then waits until the server can take another request.
     pub async fn prepare_server(
         &self,
         scheduled: &ScheduledGame<'_>,

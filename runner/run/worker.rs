@@ -58,6 +58,8 @@ impl<'a> Worker<'a> {
             let scheduled = self.schedule.scheduled(id)?;
             let specs = || scheduled.seats.iter().map(|seat| seat.spec);
             let servers = || specs().filter_map(|spec| pool.server_of(&spec.name));
+            // A game whose server has just failed is moved to the end of the queue. A game whose
+            // server has been given up on is left unplayed, unless the run waits for that server.
             if !was_postponed && servers().any(Server::is_cooling_down) {
                 self.queue.postpone(id);
                 continue;

@@ -1,8 +1,9 @@
-//! Maps each id of a tournament to a game.
+//! Maps each game id of a tournament to the game's players, opening and seeds.
 //!
-//! A lineup is the set of players in a game. A round is one opening or one game seed, which every
-//! lineup plays once per seat. Ids count through the rounds in order, so with two seats, games `2n`
-//! and `2n + 1` are a pair.
+//! A lineup is the set of players in a game. In a round, every lineup plays the same opening (or
+//! the same game seed), once for each way of rotating its players through the seats. The id of a
+//! game is `(round * lineups + lineup) * seats + rotation`. With two seats, games `2n` and `2n + 1`
+//! are therefore a pair: the same players and opening, with the colours swapped.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -12,8 +13,9 @@ use aireversi_games::{Position, Rng};
 use super::{ScheduledGame, SeatSpec, Seeds, first_position};
 use crate::plan::{Opening, PlayerSpec, Shard, TournamentSpec};
 
-/// The minimum number of rounds in a block. The first block has only one round, so that every model
-/// gets a game early.
+/// The minimum number of rounds in a block. If the models do not all fit in memory, a block is the
+/// rounds that the loaded models play before others are loaded. As an exception, the first block
+/// has only one round, so that every model gets a game early.
 const MIN_BLOCK_ROUNDS: u64 = 2;
 
 pub struct Schedule<'a> {
@@ -27,7 +29,8 @@ impl<'a> Schedule<'a> {
         Self { plan, lineups: plan.lineups() }
     }
 
-    /// Returns the number of games in this folder's shard, or of all games if there are no shards.
+    /// Returns the number of games that this run plays: those of its shard if the tournament is
+    /// split into shards, and otherwise all games.
     pub(super) fn own_games(&self) -> u64 {
         let total = self.total_games();
         let seats = self.plan.seats();
@@ -48,6 +51,7 @@ impl<'a> Schedule<'a> {
         let rounds = self.plan.games / seats;
         move |id| Shard {
             count,
+            // This is `lineup * rounds + round`, modulo the number of shards.
             number: (id / seats % lineups * rounds + id / seats / lineups) % count + 1,
         }
     }
@@ -60,6 +64,7 @@ impl<'a> Schedule<'a> {
         if plan.managed_servers(0..plan.players.len()).len() <= plan.max_loaded {
             return Box::new(0..total);
         }
+        // The lineups are grouped by the set of model servers that they need.
         let mut groups = BTreeMap::<_, Vec<u64>>::new();
         for (lineup, index) in self.lineups.iter().zip(0..) {
             groups.entry(plan.managed_servers(lineup.iter().copied())).or_default().push(index);
@@ -110,8 +115,8 @@ impl<'a> Schedule<'a> {
     }
 
     /// Returns a player's seeds for a game. In a solo game they do not depend on which other
-    /// players take part, so a baseline's game can be computed without the baseline being in the
-    /// run.
+    /// players take part. A report can therefore compute how a baseline (a simple reference player)
+    /// would have played, even if the baseline was not in the run.
     pub fn seeds_of(&self, id: u64, name: &str) -> Seeds {
         let number = if self.plan.game.is_solo() { self.round_of(id) } else { id };
         Seeds::from(Rng::new(self.plan.seed, &format!("game {number} of {name}")))

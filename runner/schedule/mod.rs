@@ -1,4 +1,5 @@
-//! Maps each id of a run to a game or trial, and decides the order of play.
+//! Maps each id of a run to a game or a trial, and decides the order of play. A tournament consists
+//! of games. A probe consists of trials, each of which gives one player one task in one position.
 
 mod games;
 mod set;
@@ -39,7 +40,8 @@ pub struct SeatSpec<'a> {
 pub struct Seeds {
     /// The seed that is sent to the player.
     pub told: u64,
-    /// The seed of the player's fallback moves, which is never sent to the player.
+    /// The seed for the random moves that are played when the player finds no legal move. It is
+    /// never sent to the player.
     pub fallback: u64,
 }
 

@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 pub struct GameSet(FixedBitSet);
 
 impl GameSet {
-    /// Returns whether the id is new.
+    /// Adds the id, and returns whether it was new.
     pub fn insert(&mut self, id: u64) -> bool {
         let index = id as usize;
         // The size is doubled, so that a run of millions of games does not copy the set for every

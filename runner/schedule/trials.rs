@@ -10,8 +10,9 @@ use crate::plan::{Builtin, PlayerSpec, ProbeSpec, Program, Task};
 
 const TASKS: usize = Task::ALL.len();
 
-/// Players take turns at blocks of positions, so that a probe that is stopped early has results for
-/// every player. The blocks grow, because each change of player costs a server start.
+/// The number of positions in the first block. Every player is asked about one block of positions
+/// before the next block begins, so that a probe that is stopped early has results for every
+/// player. Later blocks are larger, because each change of player costs a server start.
 const FIRST_BLOCK_POSITIONS: usize = 10;
 const MAX_BLOCK_POSITIONS: usize = 50;
 
@@ -25,8 +26,9 @@ pub struct Trials<'a> {
 struct TrialPlayer {
     /// The player's spec, adjusted for this task.
     spec: PlayerSpec,
-    /// The first player whose relevant settings for this task are the same. Only that player is
-    /// asked, and its answers count for all such players.
+    /// The index of the first player that has the same relevant settings for this task, which may
+    /// be this player itself. Only that player is asked, and its answers also count for this
+    /// player. Answers to the `play` task are never shared.
     recorded_under: usize,
 }
 
@@ -70,6 +72,8 @@ impl<'a> Trials<'a> {
     pub fn order(&self) -> Vec<u64> {
         let mut ids = Vec::new();
         let positions = self.probe.positions.len();
+        // This returns the end of the block that starts at `first`. Each block is twice as long as
+        // the one before, up to the maximum.
         let end_of = |first: usize| {
             positions.min(first + MAX_BLOCK_POSITIONS.min(first + FIRST_BLOCK_POSITIONS))
         };
@@ -127,6 +131,8 @@ impl<'a> Trials<'a> {
     }
 }
 
+/// Returns the player's spec as it is used for this task, or `None` if the task does not apply to
+/// it.
 fn trial_player(player: &PlayerSpec, task: Task) -> Option<PlayerSpec> {
     // Only the vision player gets the text task, because any other program that is sent the board
     // is also sent the legal moves.
@@ -158,6 +164,7 @@ fn relevant_settings(spec: &PlayerSpec, task: Task) -> Value {
     };
     let mut settings = spec.settings();
     settings.retain(|key, _| !is_irrelevant(key));
+    // Only parts of the prompt, and only the first temperature, affect a `read` request.
     if task == Task::Read && spec.program == Program::Builtin(Builtin::Vision) {
         let text = |key| settings.get(key).and_then(Value::as_str).unwrap_or("");
         let prompt: Value = serde_json::from_str(text("prompt")).unwrap_or_default();

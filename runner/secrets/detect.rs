@@ -1,4 +1,6 @@
-//! Recognises a secret that is written in a command, an address or a setting.
+//! Recognises secrets that are written directly in a command, a URL or a setting. Their values are
+//! not known in advance, so this module relies on heuristics: the formats of well-known keys, the
+//! name in front of a value, and whether a value looks random.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -8,7 +10,7 @@ use regex_lite::Regex;
 
 use super::{MIN_SECRET_BYTES, masked};
 
-/// A name that has one of these words is the name of a secret.
+/// A variable, flag or setting is taken to hold a secret if its name contains one of these words.
 const SECRET_WORDS: [&str; 12] = [
     "key",
     "apikey",
@@ -24,16 +26,22 @@ const SECRET_WORDS: [&str; 12] = [
     "pat",
 ];
 
-/// A name that ends with one of these words only describes a secret, as `api_key_env` does.
+/// If a name ends with one of these words, its value is information about a secret and not the
+/// secret itself. For example, `api_key_env` holds only the name of a variable.
 const DESCRIBING_WORDS: [&str; 12] =
     ["env", "var", "file", "path", "dir", "sock", "url", "name", "field", "type", "limit", "count"];
 
-/// A word in front of `key` or `token` that leaves no doubt. Other such names, like `sort_key` and
-/// `stop_token`, count only if their value looks random.
+/// If one of these words comes before a final `key` or `token`, as in `api_key`, the value is a
+/// secret even if it does not look random. With any other word in that place, as in `sort_key` or
+/// `stop_token`, the value is a secret only if it looks random.
 const QUALIFYING_WORDS: [&str; 7] =
     ["api", "access", "auth", "secret", "private", "license", "subscription"];
 
-/// Matches the keys of well-known providers, and the value of an `Authorization` header.
+/// Matches the keys of well-known providers by their prefixes, and the credentials after `Bearer`
+/// or `Basic` in an `Authorization` header. The last group that matched is the secret.
+///
+/// The first line of the pattern keeps a prefix such as `sk-` from matching inside a word or a file
+/// path, but lets it match in the path of a URL.
 static KNOWN_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r"(?:^|[^\w./-]|://[^\s]*/)",
@@ -42,12 +50,14 @@ static KNOWN_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// Matches a name with its value: `name = "value"`, `Name: value`, `--name value` or
-/// `"--name", "value"`.
+/// Matches a name with its value: `name = "value"`, `Name: value`, `--name value` or `"--name",
+/// "value"`. The name is group 1 in the first two forms, and group 2 in the last two. The value is
+/// group 3.
 static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     regex(r#"(?:([\w-]+)["']? *[=:] *|(--?[\w-]+)["']?(?:,\s*| +))["']?([^\s"'&,;`]+)"#)
 });
 
+/// Matches a URL. Group 1 is the authority (`user:password@host:port`), and group 2 is the rest.
 static URL: LazyLock<Regex> = LazyLock::new(|| regex(r#"https?://([^\s"'/`]*)([^\s"'`]*)"#));
 
 /// Matches a long run of letters and digits, or a UUID.
@@ -69,7 +79,8 @@ pub fn is_secret_name(name: &str) -> bool {
         && name.rsplit('_').next().is_some_and(|last| !DESCRIBING_WORDS.contains(&last))
 }
 
-/// Returns whether the text holds a secret of the environment, or something that looks like one.
+/// Returns whether the text contains the value of a secret environment variable, or anything else
+/// that looks like a secret.
 pub fn holds_secret(text: &str) -> bool {
     !written_secrets(text).is_empty() || masked(text) != text
 }
@@ -83,6 +94,7 @@ pub fn mask_written_secrets(text: &str) -> String {
     masked
 }
 
+/// Returns the byte ranges of everything in the text that looks like a secret. They may overlap.
 fn written_secrets(text: &str) -> Vec<Range<usize>> {
     let shapes = KNOWN_SHAPE.captures_iter(text);
     let mut found =
@@ -92,9 +104,12 @@ fn written_secrets(text: &str) -> Vec<Range<usize>> {
         let name = captures.get(1).or(captures.get(2)).expect("one of the two forms matched");
         let value = captures.get(3).expect("it is not optional");
         found.extend(is_secret_value(name.as_str(), value.as_str()).then(|| value.range()));
-        // The value may be a name itself, as in `-v --api-key KEY`.
+        // The search continues at the start of the value, because the value may itself be the next
+        // name. In `-v --api-key KEY`, the first match takes `--api-key` as the value of `-v`.
         from = value.start();
     }
+    // In a URL, the user name and password are secret unless they refer to a variable. So is any
+    // part of the path or query that looks random.
     for url in URL.captures_iter(text) {
         let [authority, path] = [1, 2].map(|group| url.get(group).expect("it is not optional"));
         let user = authority.as_str().rsplit_once('@').map(|(user, _)| user);
@@ -106,7 +121,10 @@ fn written_secrets(text: &str) -> Vec<Range<usize>> {
     found
 }
 
+/// Returns whether `value` is likely to be a secret, given the name that is written in front of it.
 fn is_secret_value(name: &str, value: &str) -> bool {
+    // These values stand for a secret without containing it: a variable, the next flag, a file
+    // path, text that is already masked, or the placeholder `YOUR_KEY`.
     let is_reference = value.starts_with(['$', '-', '/', '.', '~', '*']) || value == "YOUR_KEY";
     if value.len() < MIN_SECRET_BYTES || is_reference || !is_secret_name(name) {
         return false;

@@ -1,4 +1,5 @@
-//! Masks the values of the environment variables that hold secrets.
+//! Masks the values of the environment variables that hold secrets, and expands references such as
+//! `$NAME`, which let a setting use a secret without containing it.
 
 use std::sync::{LazyLock, RwLock};
 
@@ -8,6 +9,8 @@ use regex_lite::{Captures, Regex};
 
 use super::{MIN_SECRET_BYTES, is_secret_name};
 
+/// The values to mask. They are collected from the runner's environment on first use, and
+/// `register_variable` can add more.
 static SECRETS: LazyLock<RwLock<Secrets>> = LazyLock::new(|| {
     let mut secrets = Secrets::default();
     for (name, value) in std::env::vars_os() {
@@ -26,10 +29,14 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
 #[error("{0} is not set; export {0}=VALUE")]
 pub struct UnsetVariable(String);
 
+/// A substring searcher for each secret value, with the longest value first.
 #[derive(Default)]
 struct Secrets(Vec<Finder<'static>>);
 
 impl Secrets {
+    /// Adds the variable's value if its name suggests a secret, unless the value is the path of an
+    /// existing file or folder. Otherwise, if the value is a URL with a password, adds the
+    /// password.
     fn add_variable(&mut self, name: &str, value: &str) {
         if is_secret_name(name) && !std::path::Path::new(value).exists() {
             self.add(value);
@@ -38,8 +45,8 @@ impl Secrets {
         }
     }
 
-    /// Adds each line of the value, because output is masked line by line. A line is also added as
-    /// JSON spells it.
+    /// Adds each line of the value as a separate secret, because output is masked line by line.
+    /// Each line is also added with JSON escapes, so that it is found inside a JSON string too.
     fn add(&mut self, value: &str) {
         for line in value.lines().map(str::trim).filter(|line| line.len() >= MIN_SECRET_BYTES) {
             let json = serde_json::json!(line).to_string();
@@ -65,7 +72,8 @@ impl Secrets {
     }
 }
 
-/// Treats a variable as a secret, whatever its name is.
+/// Masks the value of this environment variable from now on, even if its name does not suggest a
+/// secret.
 pub fn register_variable(name: &str) {
     if let Ok(value) = std::env::var(name) {
         SECRETS.write().unwrap().add(&value);
@@ -84,8 +92,9 @@ pub fn masked(text: impl Into<String>) -> String {
     String::from_utf8(bytes).expect("a secret consists of complete characters")
 }
 
-/// Returns how many bytes at the end may be the start of a secret. A reader of a stream must hold
-/// them back until it has read more.
+/// Returns the length of the longest suffix of `bytes` that is the beginning of a secret. Code that
+/// masks a stream must not output those bytes until it has read more, because a secret may be split
+/// between two reads.
 pub fn partial_secret_len(bytes: &[u8]) -> usize {
     let secrets = SECRETS.read().unwrap();
     let overlap = |secret: &[u8]| (1..secret.len()).rfind(|&len| bytes.ends_with(&secret[..len]));

@@ -1,8 +1,9 @@
 //! Keeps API keys and other secrets out of run folders, reports and the terminal.
 //!
-//! There are two kinds. The secrets in the environment are known by their values, and are masked in
-//! everything that players and servers say. A secret that a user wrote in a file can only be
-//! recognised by its look, or by the name in front of it.
+//! There are two kinds of secret. The value of a secret environment variable is known exactly, so
+//! `environment` masks it in all output of players and servers. A secret that a user wrote directly
+//! in a file or a command is not known in advance, so `detect` has to recognise it by its format or
+//! by the name in front of it.
 
 mod detect;
 mod environment;
@@ -12,5 +13,6 @@ pub use environment::{
     expand_variables, mask, masked, partial_secret_len, register_variable, variables_in,
 };
 
-/// A shorter value is a placeholder, such as `ollama`, and masking it would damage ordinary text.
+/// The minimum length of a secret. A shorter value is taken to be a placeholder, such as `ollama`,
+/// and masking it would damage ordinary text.
 const MIN_SECRET_BYTES: usize = 8;

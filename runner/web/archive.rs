@@ -66,6 +66,9 @@ impl Archive {
         ))
     }
 
+    /// Returns the path of the run with this name. Returns `None` if the name is not a plain folder
+    /// name, the page may not show that folder, or the folder has no run or contains symbolic
+    /// links.
     pub fn folder(&self, name: &str) -> Option<PathBuf> {
         let is_plain = Path::new(name).file_name().is_some_and(|file| file == name);
         let is_shown = is_plain && self.only.as_ref().is_none_or(|only| only == name);
@@ -115,6 +118,7 @@ impl Archive {
     }
 }
 
+/// Returns a game's result in the form of `Outcome` in `app/types.d.ts`.
 pub fn outcome(game: &GameResult) -> Value {
     json!({ "id": game.id, "players": game.players, "score": game.score, "winner": game.winner(), "metrics": game.metrics, "end": game.end })
 }

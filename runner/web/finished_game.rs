@@ -1,4 +1,5 @@
-//! A finished game, which is read from the record once and shared by all of its viewers.
+//! A finished game, which is read from the run folder once and shared by all browser tabs that show
+//! it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,8 +18,10 @@ use crate::schedule::Schedule;
 pub struct FinishedGame {
     /// One frame for each turn, followed by one for the final position.
     pub frames: Vec<Frame>,
+    /// The evaluator's scores for the legal moves of each position, by position.
     pub grades: Value,
     pub result: Value,
+    /// The explanation of a forfeit, or null.
     pub detail: Value,
 }
 

@@ -1,4 +1,6 @@
-//! Builds the updates that are sent to one viewer of one game.
+//! Builds the updates that are sent to one viewer (a browser tab) of one game. An update has the
+//! form of `GameView` in `app/types.d.ts`. It holds one frame for each new turn, with the position
+//! and what the player did in it.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,7 +23,7 @@ use crate::schedule::Schedule;
 const MAX_UPDATE_BYTES: usize = 256 << 10;
 
 pub struct GameView {
-    /// `None` if the game was refused at its start and its folder was removed.
+    /// The run folder. This is `None` if the game could not start and its folder was removed.
     folder: Option<PathBuf>,
     live: Option<Arc<Live>>,
     finished: Arc<FinishedGameCache>,
@@ -65,8 +67,8 @@ impl GameView {
         let mut in_play = None;
         let mut is_running = false;
         if let Some(live) = &self.live {
-            // The running game also needs this lock, so only the new turns are copied in full while
-            // it is held.
+            // The running game also needs this lock, so it must be held only briefly. Turns that
+            // the viewer already has are therefore copied without their logs, which can be large.
             let state = live.state();
             in_play = state.games.get(&self.id).map(|game| {
                 let old = game.turns.iter().take(self.sent).map(|turn| turn.without_thinking());
@@ -94,6 +96,8 @@ impl GameView {
             frames.push(Frame::of(plan.game, step));
             Ok(())
         };
+        // There are three cases: the game is being played in this process, it has finished, or it
+        // is unfinished and not running here. In the last case, its saved answers are replayed.
         let state = if let Some((turns, asked)) = in_play {
             let last = ReplayStep::each_of_turns(
                 plan,
@@ -148,8 +152,9 @@ impl GameView {
         let started = Instant::now();
         let found = self.finished.load(folder, &self.plan, self.id)?;
         if found.is_none() && self.live.is_some() {
-            // While a viewer waits for a game to begin, every move of the run triggers this search,
-            // so it is throttled.
+            // While a viewer waits for a game to begin, every move in the run's other games causes
+            // another search of the results file. This pause limits the CPU time that those
+            // searches take.
             std::thread::sleep(started.elapsed() * COOLDOWN_FACTOR);
         }
         Ok(found)

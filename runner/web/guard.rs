@@ -12,6 +12,7 @@ use axum::response::{IntoResponse, Response};
 
 use super::AppState;
 
+/// The Content Security Policy, which lets the page load only this server's own resources.
 const POLICY: &str = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 pub async fn guard(State(app): State<Arc<AppState>>, request: Request, next: Next) -> Response {
@@ -29,11 +30,14 @@ pub async fn guard(State(app): State<Arc<AppState>>, request: Request, next: Nex
     response
 }
 
+/// Returns the reason to refuse a request, or `None` if it is allowed. `is_loopback` says whether
+/// the server listens only on a loopback address.
 fn refusal(headers: &HeaderMap, path: &str, is_loopback: bool) -> Option<&'static str> {
     let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or(""));
     let host = text("host").unwrap_or("");
-    // Any other host name could be an attacker's that resolves to this machine (DNS rebinding). The
-    // port is not checked, because a tunnel may change it.
+    // The `Host` header must be `localhost` or an IP address. Any other name could belong to an
+    // attacker who makes it resolve to this machine (DNS rebinding). The port is not checked,
+    // because a tunnel may change it.
     let is_own =
         |authority: Authority| match authority.host().trim_matches(['[', ']']).parse::<IpAddr>() {
             _ if host.contains('@') => false,

@@ -1,6 +1,6 @@
-//! The current state of a run in this process. Viewers are only notified that the state has
-//! changed, and read it when they are ready. A stalled viewer therefore blocks nothing and builds
-//! up no queue.
+//! The current state of a run in this process, as the web page shows it. Viewers (browser tabs) are
+//! only notified that the state has changed, and read it when they are ready. A stalled viewer
+//! therefore blocks nothing and builds up no queue.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -21,7 +21,9 @@ use crate::schedule::ScheduledGame;
 use crate::supervisor::Activity;
 use crate::text::printable;
 
+/// How long a program waits before each move, if the user has asked for pauses.
 const PAUSE: Duration = Duration::from_secs(1);
+/// The longest time that the runner waits at the end of a run for viewers to get their last update.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
 pub struct Live {
@@ -55,6 +57,7 @@ pub struct InPlay {
     pub asked: Option<Asked>,
 }
 
+/// The question that a player is currently answering.
 #[derive(Clone)]
 pub struct Asked {
     pub seat: Seat,
@@ -76,6 +79,7 @@ pub struct ServerState {
 }
 
 impl Live {
+    /// Creates the state for a run that the page can only watch.
     pub fn watching(folder: &RunFolder) -> Self {
         let state = Mutex::default();
         let changes = watch::Sender::new(());
@@ -117,6 +121,8 @@ impl Live {
         }
     }
 
+    /// Returns whether this game was started from the page, which may then submit moves and stop
+    /// it.
     pub fn is_hosted(&self) -> bool {
         self.web_player.is_some()
     }
@@ -196,8 +202,8 @@ impl Listener for Live {
                 });
             }
             (Event::Answered(_), Some(InPlay { asked: Some(asked), .. })) => {
-                // An external server has no start incident, so an answer is the sign that it is
-                // healthy.
+                // No `Start` incident is reported for a server that the runner did not start, so an
+                // answer is the only sign that such a server is healthy.
                 let spec = scheduled.seats[asked.seat].spec;
                 if spec.model.is_some() {
                     servers.entry(spec.name.clone()).or_default().is_sound = Some(true);

@@ -22,8 +22,8 @@ use crate::text::printable;
 /// resumed later.
 const MAX_GAMES: usize = 8;
 
-/// The number of games that are remembered. Ended games are kept for a while, because a refused
-/// game has no folder in which to record the reason.
+/// The number of games whose state is kept in memory. This includes games that have ended, because
+/// a game that could not start has no folder from which the page could read the reason.
 const MAX_REMEMBERED_GAMES: usize = 32;
 
 #[derive(Deserialize)]
@@ -32,8 +32,8 @@ pub struct NewGameRequest {
     game: Option<String>,
     /// The names of the players, in seat order.
     players: Vec<String>,
-    /// Whether players that see a picture get the game's aid, which is either legal-move marks or
-    /// numbered choices. If this is `None`, their manifests decide.
+    /// Whether players that see a picture get the game's aid: extra help in the picture, which is
+    /// either legal-move marks or numbered choices. If this is `None`, their manifests decide.
     aid: Option<bool>,
     #[serde(default)]
     pause: bool,
@@ -46,6 +46,7 @@ pub struct Lobby {
     /// be started.
     threads: Mutex<Option<Vec<Hosted>>>,
     pub starts_games: bool,
+    /// The number of single-game run folders to keep, or `None` to keep all.
     keep: Option<usize>,
 }
 
@@ -94,9 +95,9 @@ impl Lobby {
         })
     }
 
-    /// Resumes a stopped game. The plan stored in the folder is never run, because it could name
-    /// any program. Instead, its players are looked up again by name, and must match the stored
-    /// ones.
+    /// Resumes a stopped game. The players stored in the folder are never run directly, because a
+    /// folder from someone else could name any program. Instead, the players are looked up again by
+    /// name, and must match the stored ones.
     pub fn resume(&self, folder: &Path, pause: bool) -> anyhow::Result<String> {
         self.host(pause, || {
             let recorded = read_run_spec(folder)?;
@@ -119,6 +120,8 @@ impl Lobby {
         self.host(pause, || begin(tournament_like(earlier, swaps)?))
     }
 
+    /// Calls `claim` to create or reopen a run folder, and plays its game on a new thread. Older
+    /// games are stopped if that is needed to make room. Returns the name of the folder.
     fn host(
         &self,
         pause: bool,
@@ -188,6 +191,8 @@ fn single_game(run_spec: &RunSpec) -> Result<&TournamentSpec, Diagnostic> {
     }
 }
 
+/// Builds a single game with the same players and aids as `earlier`. If `swaps` is true, the
+/// players change seats.
 fn tournament_like(earlier: &RunSpec, swaps: bool) -> anyhow::Result<Tournament> {
     let TournamentSpec { game, players, max_pieces, .. } = single_game(earlier)?;
     let seated = |it: &PlayerSpec| {

@@ -50,6 +50,7 @@ pub struct BoundListener {
 pub struct AppState {
     archive: Archive,
     lobby: Lobby,
+    /// Whether the server listens on a loopback address, which only this machine can reach.
     is_loopback: bool,
 }
 

@@ -28,7 +28,7 @@ use crate::text::printable;
 
 const MAX_BODY_BYTES: usize = 4096;
 
-/// Changes within one interval are combined into a single update.
+/// The time between two updates of a game. All changes within that time are sent as one update.
 const MOVE_UPDATE_INTERVAL: Duration = Duration::from_millis(40);
 const STANDINGS_UPDATE_INTERVAL: Duration = Duration::from_millis(300);
 
@@ -169,6 +169,7 @@ enum GameCommand {
     },
     Resign,
     Stop,
+    /// Resumes a stopped game.
     TakeUp {
         pause: bool,
     },
@@ -225,14 +226,20 @@ async fn follow_game(State(app): Shared, Path((run, id)): Path<(String, u64)>) -
     )
 }
 
-/// Streams each view that differs from the previous one, until `next_update` reports that no more will
-/// follow. A new view is built only after the viewer has received the previous one.
+/// Returns a stream of server-sent events with the views that `next_update` builds. A view that
+/// equals the previous one is skipped. The stream ends when `next_update` reports that no more will
+/// follow.
+///
+/// A new view is built only after the viewer has received the previous one. Unless the viewer is
+/// still catching up, the stream first waits for `interval`, and then for a signal on `changes` if
+/// that is given.
 fn follow(
     changes: Option<watch::Receiver<()>>,
     interval: Duration,
     next_update: impl FnMut() -> anyhow::Result<(Value, bool)> + Send + 'static,
 ) -> Response {
-    // Only a hash of the last update is kept, because a stalled viewer would hold on to its text.
+    // To detect a repeated view, only a hash of the last one is kept. Keeping its text would use
+    // much memory for each stalled viewer.
     let views = stream::unfold(Some((next_update, changes, None, true)), move |state| async move {
         let (mut next_update, mut changes, last_hash, mut is_behind) = state?;
         loop {

@@ -1,4 +1,5 @@
-//! Builds the updates that are sent to the viewers of a tournament.
+//! Builds the updates that are sent to the browser tabs that show a tournament. An update has the
+//! form of `RunView` in `app/types.d.ts`.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -18,17 +19,20 @@ use crate::schedule::{RunSchedule, Schedule};
 const MAX_RECENT_GAMES: usize = 50;
 const MAX_SHOWN_IN_PLAY: usize = 24;
 
-/// Reading a large record takes a core away from the games. After each read, the next one is
-/// therefore delayed by this multiple of the time that it took.
+/// After the results of a run have been read, the next read is delayed by this multiple of the time
+/// that the read took. Without that delay, reading a large run would take a core away from the
+/// games.
 pub const COOLDOWN_FACTOR: u32 = 20;
 
-/// Computes standings from the record alone, so that a run in another process can also be followed.
+/// Computes standings from the run folder alone, so that a run in another process can also be
+/// followed.
 pub struct Scoreboard {
     folder: PathBuf,
     last: Mutex<Option<CachedView>>,
 }
 
 struct CachedView {
+    /// The size in bytes of `games.jsonl` when the view was built.
     length: u64,
     next_refresh: Instant,
     view: Value,

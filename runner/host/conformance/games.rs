@@ -1,5 +1,5 @@
-//! Plays the test games of `check`. The arbiter referees them, and the opponent plays random moves
-//! in this process.
+//! Plays the test games of the `check` command. They are refereed like real games, and the opponent
+//! plays random moves in this process.
 
 use std::sync::Mutex;
 use std::time::Duration;

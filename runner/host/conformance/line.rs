@@ -1,4 +1,5 @@
-//! The steps of `check` that apply only to the line protocol.
+//! The steps of the `check` command that apply only to the line protocol, the runner's own text
+//! protocol for players.
 
 use std::time::Duration;
 

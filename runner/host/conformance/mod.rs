@@ -1,4 +1,5 @@
-//! Tests one player against its protocol step by step, and reports the first step that fails.
+//! Implements the `check` command, which tests step by step whether a player follows its protocol,
+//! and reports the first step that fails.
 
 mod games;
 mod line;
@@ -23,7 +24,7 @@ pub struct Step {
     pub detail: Option<String>,
 }
 
-/// A step that passes may have a remark.
+/// The result of one step. A step that passes may return a remark for the user.
 type StepResult = Result<Option<String>, StepError>;
 
 enum StepError {

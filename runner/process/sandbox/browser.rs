@@ -17,6 +17,7 @@ use seccompiler::{
 
 /// The memory limit for each of the browser's processes, in bytes.
 const MAX_MEMORY_BYTES: u64 = 2 << 30;
+/// The user id and group id of the unprivileged user `nobody`.
 const NOBODY: u32 = 65_534;
 
 /// Replaces this process with the browser. This process's standard input and output become the
@@ -27,6 +28,8 @@ pub fn confine_browser(
     flags: &[OsString],
 ) -> anyhow::Result<Infallible> {
     let mut command = Command::new("/bin/sh");
+    // Chromium reads DevTools commands from descriptor 3 and replies on descriptor 4, so the shell
+    // moves standard input and output there.
     command.args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#]).arg(browser).args(flags);
     command
         .env_clear()

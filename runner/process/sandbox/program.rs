@@ -19,8 +19,11 @@ use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule,
 };
 
+/// The resource limits of a confined program: 1 GiB of address space, 256 open files, and no core
+/// dumps.
 const LIMITS: [(Resource, u64); 3] =
     [(Resource::As, 1 << 30), (Resource::Nofile, 256), (Resource::Core, 0)];
+/// The system files and folders that every confined program may read.
 const RUNTIME_PATHS: [&str; 9] = [
     "/lib",
     "/lib64",
@@ -160,6 +163,7 @@ fn syscall_rules() -> anyhow::Result<BpfProgram> {
         SYS_poll,
         SYS_select,
     ]);
+    // This builds a rule that matches if the system call's argument at this index passes the test.
     let when = |argument, test, value: u64| {
         SeccompRule::new(vec![SeccompCondition::new(
             argument,
@@ -173,7 +177,8 @@ fn syscall_rules() -> anyhow::Result<BpfProgram> {
     let changes_a_file = (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) as u64;
     let mut allowed = BTreeMap::from([
         (SYS_openat, vec![when(2, MaskedEq(changes_a_file), 0)?]),
-        // Without a new limit, this call only reads the current limit.
+        // `prlimit64` is allowed only if its pointer to a new limit is null, so that it can read
+        // limits but not change them.
         (SYS_prlimit64, vec![when(2, Eq, 0)?]),
         (
             SYS_fcntl,

@@ -1,10 +1,12 @@
-// Shows the scene that the URL names, so that a reload or a link returns to the same scene.
+// Starts the page. It shows one scene (screen) at a time: the home scene, a tournament or a game.
+// The URL names the scene, as in `#/runs/RUN/GAME`, so that a reload or a link returns to it.
 
 {
   /** @type {Scene | undefined} */
   let scene;
   const route = () => {
     const [, place, run, game] = location.hash.split("/");
+    // `URLSearchParams` decodes the name. Unlike `decodeURIComponent`, it never throws.
     const name = place === "runs" && run ? new URLSearchParams(`run=${run}`).get("run") : null;
     scene?.close?.();
     scene =

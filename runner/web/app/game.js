@@ -1,8 +1,10 @@
-// The scene in which one game is played, watched or replayed.
+// The scene (screen) in which one game is played, watched or replayed. The runner sends a stream of
+// `GameView` updates. They hold one frame per turn, with the position and what the player did.
 
 const MAX_LISTED_MOVES = 120;
-/** Moves that arrive together are shown at this interval, unless the board is too far behind. */
+/** When several moves arrive together, they are shown one by one at this interval. */
 const STEP_MS = 450;
+/** If more moves than this are waiting to be shown, the board jumps to the latest position. */
 const MAX_FRAMES_BEHIND = 4;
 
 /**
@@ -30,8 +32,11 @@ class GameScene {
     this.view = undefined;
     /** @type {{ turn: number, move: string } | undefined} The illegal move that was last tried. */
     this.illegalMove = undefined;
+    /** The time at which the latest update arrived, from `performance.now()`. */
     this.arrived = 0;
+    /** The timer that shows the next waiting move, or 0 if none is set. */
     this.stepper = 0;
+    /** The timer that reconnects to a stopped game. */
     this.retry = 0;
     /** @type {ModelPanel[]} */
     this.modelPanels = [];
@@ -84,6 +89,7 @@ class GameScene {
   }
 
   /**
+   * Handles one update from the runner.
    * @param {GameView} view
    * @returns {boolean} Whether more updates will follow.
    */
@@ -142,6 +148,7 @@ class GameScene {
     this.side.append(...this.modelPanels.map((panel) => panel.root), this.moves.root);
   }
 
+  /** Shows the next move that the board has not shown yet, and schedules the step after it. */
   step() {
     const isBehind = this.shown < this.frames.length;
     this.shown += Number(isBehind);
@@ -154,8 +161,11 @@ class GameScene {
     const [past, isCurrent] = [this.frames.slice(0, this.shown), this.shown === this.frames.length];
     const now = isCurrent ? view.now : undefined;
     const end = view.state === "playing" ? undefined : view.frames.at(-1);
+    // A frame holds the position before its move, so the first frame that has not been shown has
+    // the position to draw. If there is none, the latest known position is used.
     const { position, score } = this.frames[this.shown] ?? now ?? end ?? past.at(-1) ?? view.start;
     const last = past.findLast((frame) => frame.move !== null);
+    // The rejected moves are those of the turn in progress, or else those of the last move.
     const tried = now?.attempts.length ? now : last;
     this.table?.board.show(position, {
       isYours:
@@ -296,6 +306,7 @@ class GameScene {
   }
 
   /**
+   * Sends a command for this game to the runner, such as a move or a resignation.
    * @param {object} order
    * @returns {Promise<boolean>} Whether the request succeeded.
    */
@@ -314,6 +325,7 @@ class GameScene {
   }
 
   /**
+   * Waits for a request, and shows its error if it fails. Returns whether it succeeded.
    * @param {Promise<unknown>} request
    * @returns {Promise<boolean>}
    */

@@ -19,7 +19,10 @@ function defaultPlayers(game) {
   return ["human", rendererOf(game).opponent ?? "random"];
 }
 
-/** @returns {NewGameRequest | null} */
+/**
+ * Returns the settings of the last game that was started in this browser.
+ * @returns {NewGameRequest | null}
+ */
 function lastSetup() {
   return JSON.parse(localStorage.getItem("last-game") ?? "null");
 }
@@ -34,6 +37,7 @@ async function startGame(setup) {
   location.hash = linkTo(run, 0);
 }
 
+/** The part of the form in which the player of one side is chosen. */
 class SideChoice {
   /**
    * @param {Side} side
@@ -88,7 +92,10 @@ class SideChoice {
     return this.who.value === ENGINE ? this.level.value : this.who.value;
   }
 
-  /** @returns {Listing | undefined} */
+  /**
+   * Updates the level menu and the description for the selected player, and returns that player.
+   * @returns {Listing | undefined}
+   */
   refresh() {
     const listing = this.players.find(({ name }) => name === this.name);
     this.level.hidden = this.who.value !== ENGINE;
@@ -120,6 +127,7 @@ function newGameForm(players) {
   const [sides, aidWords] = [html("div"), html("span")];
   /** @type {SideChoice[]} */
   let choices = [];
+  // This rebuilds the player menus for the selected game.
   const seat = () => {
     const able = players.filter(({ plays }) => plays?.includes(game()) ?? true);
     const usual = game() === last.game ? last.players : defaultPlayers(game());
@@ -223,6 +231,7 @@ function homeScene() {
   document.title = "aireversi-tour";
   const root = html("div", { class: "home" });
   const show = (/** @type {Home} */ { players, runs, run_count }) => {
+    // A page that can only watch has a single run, so it opens that run directly.
     if (players === null && runs[0]) {
       if (root.isConnected) location.replace(runRow(runs[0]).querySelector("a")?.href ?? "");
       return;

@@ -10,6 +10,8 @@ function figure(title, value) {
 }
 
 /**
+ * Shows the statistics of an engine's last search. `canSolve` is false in a solo game, for which
+ * the node count and the "Solved" entry are left out.
  * @param {Frame | undefined} frame The player's last turn.
  * @param {boolean} canSolve
  * @returns {Child[]}
@@ -154,6 +156,7 @@ class ModelPanel {
     this.activity.textContent = activity ? activityWords(activity) : "";
     this.activity.classList.toggle("reserved", hasServer);
 
+    // `open` is the turn in progress, if it is this player's turn.
     const open = now?.side === side ? now : undefined;
     const index = this.pinned ?? turns.length - (open ? 0 : 1);
     this.strip.fill([turns.length, index], () =>
@@ -180,6 +183,8 @@ class ModelPanel {
   }
 
   /**
+   * Returns the button for one turn. A click keeps that turn on display, and a second click makes
+   * the panel follow the game again.
    * @param {Frame} turn
    * @param {number} index
    * @param {boolean} isShown

@@ -71,6 +71,7 @@ function seatedName(players, seat, game) {
 }
 
 /**
+ * Returns whether a player's picture has the game's aid: legal-move marks or numbered choices.
  * @param {PictureView | null | undefined} view
  * @param {GameName} game
  * @returns {boolean}
@@ -119,6 +120,8 @@ class Slot {
   }
 
   /**
+   * Replaces the content with the result of `draw`, unless `shown` has the same JSON as in the
+   * previous call. `shown` must include everything that the content depends on.
    * @param {unknown} shown
    * @param {() => Child[]} draw
    */

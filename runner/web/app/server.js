@@ -38,8 +38,12 @@ function showConnection(isLost) {
 }
 
 /**
- * Calls `show` for each view until it returns false. Returns a function that stops earlier.
- * The browser reconnects by itself, and the runner then starts from the beginning.
+ * Subscribes to the runner's updates at `path`, and calls `show` for each until `show` returns
+ * false. If the runner sends an error, this calls `refuse` instead and stops. Returns a function
+ * that ends the subscription early.
+ *
+ * After a lost connection, the browser reconnects by itself, and the runner then sends everything
+ * again from the beginning.
  * @template View
  * @param {string} path
  * @param {(view: View) => boolean} show

@@ -15,6 +15,8 @@ function rangeWords(text) {
 }
 
 /**
+ * Draws a value with its interval and an optional reference mark. Each number is a fraction of the
+ * plot's width, and a null bound means that the interval is open on that side.
  * @param {Plot} plot
  * @returns {HTMLElement}
  */

@@ -25,6 +25,8 @@ function whyNobodyMoves(view) {
 }
 
 /**
+ * Returns the lines that say whose turn it is. `past` holds the turns that have been shown, and
+ * `mover` is the seat to move.
  * @param {GameView} view
  * @param {Frame[]} past
  * @param {number | undefined} mover

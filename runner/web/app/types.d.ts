@@ -8,6 +8,7 @@ interface PictureView {
   choices: boolean;
 }
 
+/** A player that can be chosen for a new game. */
 interface Listing {
   name: string;
   source: string;
@@ -53,6 +54,7 @@ interface NewGameRequest {
   pause: boolean;
 }
 
+/** A player in a game. Its `label` is its name followed by notes such as its aids. */
 interface Seated {
   name: string;
   label: string;
@@ -61,6 +63,7 @@ interface Seated {
 }
 
 interface ServerState {
+  /** Whether the model's server is healthy, or null if it is not running. */
   is_sound: boolean | null;
   restarts: number;
   last_trouble: string | null;
@@ -82,17 +85,21 @@ interface GameView {
   players: Seated[];
   start: Frame;
   max_pieces: number | null;
+  /** Whether the run consists of this game alone. */
   is_single: boolean;
+  /** Whether the run folder exists. It is removed if the game could not start. */
   is_saved: boolean;
   /** The index from which `frames` replaces the frames that the viewer already has. */
   from: number;
   frames: Frame[];
   /** The turn in progress. */
   now?: Frame;
+  /** The question being answered. `open_moves` lists the moves that a person may submit now. */
   question?: { open_moves: string[]; elapsed_ms: number; left_ms: number | null } | null;
   servers?: (ServerState | null)[];
   activities?: (Activity | null)[];
   problem?: string | null;
+  /** Whether the game was started from the page, so that moves can be submitted. */
   is_hosted?: boolean;
   is_resigning?: boolean;
   pause?: boolean;
@@ -105,6 +112,7 @@ interface GameView {
 interface ResultTable {
   columns: TableHeading[];
   rows: TableCell[][];
+  /** The number of leading columns that hold names instead of figures. */
   labels: number;
 }
 
@@ -139,6 +147,7 @@ interface RunView {
   in_play: { id: number; players: string[]; position: string }[];
   activities?: Activity[];
   is_playing: boolean;
+  /** Whether this is the final update. */
   is_last: boolean;
 }
 
