@@ -14,11 +14,26 @@ use crate::text::printable;
 /// The most diagnostics that are printed. More would push the first one off the screen.
 const MAX_SHOWN: usize = 10;
 
+/// A diagnostic quotes less than this much text before and after its location.
+const QUOTED_CONTEXT_BYTES: usize = 4096;
+
 /// The name and text of a file, kept so that a diagnostic can quote it.
 #[derive(Debug)]
 pub struct Document {
     pub name: String,
     pub text: String,
+}
+
+impl Document {
+    /// Returns the text, with the secrets around `span` masked. This must happen before rendering,
+    /// which may cut off the name by which a secret is recognised.
+    fn masked_near(&self, span: &Range<usize>) -> String {
+        let mut text = self.text.clone();
+        let near = text.floor_char_boundary(span.start.saturating_sub(QUOTED_CONTEXT_BYTES))
+            ..text.floor_char_boundary(span.end + QUOTED_CONTEXT_BYTES);
+        text.replace_range(near.clone(), &mask_written_secrets(&masked(&self.text[near])));
+        text
+    }
 }
 
 /// A byte range in a document. A value from the command line has an empty location.
@@ -73,7 +88,7 @@ impl Diagnostic {
     fn group(&self) -> Group<'_> {
         let mut group = Group::with_title(Level::ERROR.secondary_title(printable(&self.cause)));
         if let Location(Some((document, span))) = &self.location {
-            let snippet = Snippet::source(&document.text).path(&document.name);
+            let snippet = Snippet::source(document.masked_near(span)).path(&document.name);
             group = group.element(snippet.annotation(AnnotationKind::Primary.span(span.clone())));
         }
         group.elements(self.fix.iter().map(|fix| Level::HELP.message(printable(fix))))
@@ -124,8 +139,7 @@ impl Diagnostics {
         let is_bare_gutter =
             |line: &&str| anstream::adapter::strip_str(line).to_string().trim() == "|";
         let rendered = |one: &Diagnostic| {
-            // The quoted source line and the message may both contain an API key, so secrets are
-            // masked.
+            // The message may repeat a value that contains an API key.
             let text = mask_written_secrets(&masked(renderer.render(&[one.group()])));
             text.lines()
                 .filter(|line| one.location.is_in_file() || !is_bare_gutter(line))

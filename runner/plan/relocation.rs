@@ -43,6 +43,12 @@ impl RunSpec {
             // finds one such folder, so one iteration per path is enough.
             for _ in 0..player.paths().len() {
                 let Some(rename) = player.find_rename(&bases, prefer, &monitor) else { break };
+                tracing::info!(
+                    "for {}, {} is now {}",
+                    player.name,
+                    rename.old.display(),
+                    rename.new.display()
+                );
                 let mut spec = json!(player);
                 rename.apply(&mut spec);
                 *player = serde_json::from_value(spec).expect("only paths have changed");
@@ -84,12 +90,12 @@ impl PlayerSpec {
             let matches = |path: &Path| hash.map_or(path.exists(), |it| monitor.has_hash(path, it));
             let is_missing = !path.exists();
             let may_use_copy = hash.is_some() && (prefer == Prefer::Copies || !matches(path));
-            // If the file still exists, the bases that contain it are skipped. An identical file
+            // If the file still exists, the search ends at the first base that contains it. An identical file
             // elsewhere in the same project is a duplicate, and does not mean that the project
             // moved.
-            let is_other_project = |base: &&PathBuf| is_missing || !path.starts_with(base);
-            let bases =
-                bases.iter().take_while(|_| is_missing || may_use_copy).filter(is_other_project);
+            let is_other_project =
+                |base: &&PathBuf| is_missing || (may_use_copy && !path.starts_with(base));
+            let bases = bases.iter().take_while(is_other_project);
             // This assumes that the ancestor `old` was moved, and looks for a base that has a
             // matching file at the same relative path.
             let in_base = |old: &Path| {

@@ -216,7 +216,7 @@ impl RunFolder {
 ///
 /// The project may have been moved or copied in between, so the recorded paths are updated, and the
 /// result is returned. `repeated` is changed in place, as `RunSpec::continue_from` describes.
-fn reconcile(folder: &Path, mut recorded: RunSpec, repeated: &mut RunSpec) -> RunSpec {
+pub fn reconcile(folder: &Path, mut recorded: RunSpec, repeated: &mut RunSpec) -> RunSpec {
     let places = |spec: &RunSpec| {
         let place = |it: &PlayerSpec| (it.cwd.clone(), it.program.clone(), it.model.clone());
         Vec::from_iter(spec.players().iter().map(place))

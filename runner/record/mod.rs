@@ -20,7 +20,7 @@ mod safe_path;
 mod trials;
 
 pub use atomic::write_atomically;
-pub use folder::{RunFolder, lock};
+pub use folder::{RunFolder, lock, reconcile};
 pub use games::{games_length, read_distinct_games, read_games};
 pub use history::{History, Identity};
 pub use incidents::{Incident, IncidentKind, IncidentLog, read_incidents};

@@ -24,8 +24,9 @@ const PNG_END: [u8; 8] = *b"IEND\xae\x42\x60\x82";
 /// at least one picture file is incomplete. A file that is missing altogether is not restored.
 pub fn repair_pictures(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> {
     let entries = fs::read_dir(folder.join(IMAGES_FOLDER)).into_iter().flatten().flatten();
-    let mut files = entries.filter_map(|it| picture_path(folder, it.file_name().to_str()?));
-    if files.all(|file| is_complete(&file)) {
+    let files = entries.filter_map(|it| picture_path(folder, it.file_name().to_str()?));
+    let damaged = Vec::from_iter(files.filter(|file| !is_complete(file)));
+    if damaged.is_empty() {
         return Ok(());
     }
     let mut repaired = 0;
@@ -49,6 +50,8 @@ pub fn repair_pictures(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> 
         }),
     }
     .context("cannot draw the damaged pictures again")?;
+    // The others belong to unfinished games, which draw them again when they are played.
+    damaged.iter().filter(|file| !is_complete(file)).try_for_each(fs::remove_file)?;
     if repaired > 0 {
         tracing::info!("{} had to be drawn again", counted(repaired, "damaged picture"));
     }

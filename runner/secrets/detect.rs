@@ -115,7 +115,9 @@ fn written_secrets(text: &str) -> Vec<Range<usize>> {
         let user = authority.as_str().rsplit_once('@').map(|(user, _)| user);
         let user = user.filter(|user| !user.contains('$'));
         found.extend(user.map(|user| authority.start()..authority.start() + user.len()));
-        let runs = RANDOM_RUN.find_iter(path.as_str()).filter(|run| looks_random(run.as_str()));
+        let runs = RANDOM_RUN
+            .find_iter(path.as_str())
+            .filter(|run| looks_random(run.as_str()) && !is_commit_hash(run.as_str()));
         found.extend(runs.map(|run| path.start() + run.start()..path.start() + run.end()));
     }
     found
@@ -133,7 +135,7 @@ fn is_secret_value(name: &str, value: &str) -> bool {
     match Vec::from_iter(name.split('_'))[..] {
         [.., qualifier, "key" | "token"] if QUALIFYING_WORDS.contains(&qualifier) => true,
         ["key" | "token"] => true,
-        [.., "key" | "token"] | ["key" | "token", ..] => looks_random(value),
+        [.., "key" | "token" | "auth" | "pat"] | ["key" | "token", ..] => looks_random(value),
         _ => true,
     }
 }
@@ -144,6 +146,10 @@ fn looks_random(value: &str) -> bool {
     value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_+/=".contains(&byte))
         && has(u8::is_ascii_alphabetic)
         && (value.len() >= 16 || (value.len() >= 10 && has(u8::is_ascii_digit)))
+}
+
+fn is_commit_hash(text: &str) -> bool {
+    text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 #[cfg(test)]
@@ -194,6 +200,7 @@ mod tests {
             r#"curl -H "Authorization: Bearer $TOKEN" https://host/$MY_KEY/v1?key=$%7BOTHER%7D"#,
             "https://host/openai/deployments/gpt-4o-mini-2024-07-18?api-version=2024-10-21",
             "python3 task-runner-for-reversi-bots.py models/sk-learn-weights-version-2.bin",
+            "uvx --auth disabled git+https://host/bot@0123456789abcdef0123456789abcdef01234567",
             "export MY_API_KEY=YOUR_KEY",
         ] {
             assert!(!holds_secret(text), "{}", mask_written_secrets(text));

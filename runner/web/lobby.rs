@@ -12,7 +12,7 @@ use super::Live;
 use crate::config::{Located, PlayerRegistry, Tournament};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{PlayerSpec, RunSpec, TournamentSpec};
-use crate::record::{RUNS_FOLDER, RunFolder, keep_newest_games, read_run_spec};
+use crate::record::{RUNS_FOLDER, RunFolder, keep_newest_games, read_run_spec, reconcile};
 use crate::report::{PAGE_FILE, Report};
 use crate::run::{self, Settings, Stop};
 use crate::terminal::Screen;
@@ -103,8 +103,10 @@ impl Lobby {
             let recorded = read_run_spec(folder)?;
             let mut tournament = tournament_like(&recorded, false)?;
             tournament.seed = single_game(&recorded)?.seed;
-            let run_spec = RunSpec::Tournament(tournament.plan()?);
-            if let Some(difference) = recorded.difference(&run_spec) {
+            let mut run_spec = RunSpec::Tournament(tournament.plan()?);
+            if let Some(difference) =
+                reconcile(folder, recorded, &mut run_spec).difference(&run_spec)
+            {
                 return Err(Diagnostic::new(format!(
                     "since this game began, {difference} has changed"
                 ))
