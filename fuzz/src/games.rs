@@ -5,8 +5,8 @@ use aireversi_games::{ActionSpace, GAMES, Game, View, replay};
 
 pub fn notations(input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(input);
-    let mut entries: Vec<Entry> =
-        ggf::read(&text).chain(pgn::read(&text)).chain(plain::read(&text)).collect();
+    let mut entries: Vec<Entry> = files::read(&text).collect();
+    entries.extend(ggf::read(&text).chain(pgn::read(&text)).chain(plain::read(&text)));
     assert!(entries.iter().all(|(span, _)| text.get(span.clone()).is_some()));
     entries.extend(wthor::read(input).into_iter().flatten());
     let records =
@@ -14,9 +14,10 @@ pub fn notations(input: &[u8]) -> bool {
     let mut any_parsed = false;
     for record in records {
         for written in [ggf::write(&record), pgn::write(&record), plain::write(&record)] {
-            let reparsed = files::read(&written).next().and_then(|(_, record)| record.ok()?);
-            let reparsed =
-                reparsed.unwrap_or_else(|| panic!("cannot parse the exported game {written}"));
+            let entries = Vec::from_iter(files::read(&written));
+            let [(_, Ok(Some(reparsed)))] = &entries[..] else {
+                panic!("the exported game {written} is read as {entries:?}")
+            };
             assert_eq!(
                 (reparsed.start.to_string(), &reparsed.moves),
                 (record.start.to_string(), &record.moves)

@@ -47,7 +47,7 @@ pub struct Match {
     #[arg(long, value_name = "N")]
     games: Option<u64>,
     /// The openings: `balanced`, `start` (the start position), or a file of transcripts, OBF, GGF,
-    /// PGN or WTHOR
+    /// SGF, PGN, CSV or WTHOR
     #[arg(long, default_value = "balanced")]
     openings: String,
     /// Play only the first N moves of each opening

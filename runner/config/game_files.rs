@@ -1,10 +1,10 @@
-//! A file of games, openings or positions, in any format that Othello programs write.
+//! A file of games, openings or positions, in any format that Othello programs or people write.
 
 use std::path::Path;
 use std::sync::Once;
 
 use aireversi_games::reversi::ReversiPosition;
-use aireversi_games::reversi::files::{self, Entry, ImportedGame, wthor};
+use aireversi_games::reversi::files::{self, Entry, FileError, ImportedGame, OtherFormat, wthor};
 
 use super::Source;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
@@ -23,25 +23,25 @@ impl GameFile {
     pub fn open(path: &Path, named_at: &Location) -> Result<Self, Diagnostic> {
         let has_ending =
             |ending| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
-        if !["wtb", "ggf", "pgn"].into_iter().any(has_ending) {
-            return Source::read(path, MAX_FILE_MIB, named_at).map(Self::of);
-        }
         let bytes = Source::read_bytes(path, MAX_FILE_MIB, named_at)?;
         let name = path.display().to_string();
-        Ok(match has_ending("wtb") {
-            true => Self {
-                source: Source::new(&name, "", Default::default()),
-                binary: Some(bytes),
-                warned: Once::new(),
-            },
-            // Old collections have player names in 8-bit encodings. Invalid UTF-8 is tolerated so
-            // that their moves can still be read.
-            false => Self::of(Source::new(
-                &name,
-                &encoding_rs::UTF_8.decode(&bytes).0,
-                Default::default(),
-            )),
-        })
+        if let Some(format) = OtherFormat::of_binary(&bytes) {
+            let error = FileError::Unsupported(format);
+            return Err(named_at
+                .diagnostic(format!("cannot read {name}: {error}"))
+                .fix(error.fix()));
+        }
+        if has_ending("wtb") {
+            let source = Source::new(&name, "", Default::default());
+            return Ok(Self { binary: Some(bytes), ..Self::of(source) });
+        }
+        if !["ggf", "pgn", "sgf"].into_iter().any(has_ending) {
+            return Source::decode(&name, &bytes, Default::default()).map(Self::of);
+        }
+        // Old collections have player names in 8-bit encodings. Invalid UTF-8 is tolerated so that
+        // their moves can still be read.
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        Ok(Self::of(Source::new(&name, &text, Default::default())))
     }
 
     pub fn of(source: Source) -> Self {
@@ -85,9 +85,7 @@ impl GameFile {
                     _ = diagnostics
                         .note(each(entry, end).map_err(|(cause, fix)| diagnostic(cause, fix)))
                 }
-                Err(error) => {
-                    diagnostics.push(diagnostic(&error.to_string(), "correct or remove it"))
-                }
+                Err(error) => diagnostics.push(diagnostic(&error.to_string(), error.fix())),
             }
             if diagnostics.is_full() {
                 break;

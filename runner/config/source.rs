@@ -61,10 +61,15 @@ impl Source {
         let bytes = Self::read_bytes(path, max_mib, named_at)?;
         let unreadable = |error| named_at.diagnostic(format!("cannot read {name}: {error}"));
         let folder = std::path::absolute(path).map_err(unreadable)?.with_file_name("");
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         // Only the folder is canonicalized, not the file. If the file is a symbolic link, its
         // relative paths are resolved against the link's folder.
-        let source = Self::new(&name, &text, folder.canonicalize().map_err(unreadable)?);
+        Self::decode(&name, &bytes, folder.canonicalize().map_err(unreadable)?)
+    }
+
+    /// Decodes the contents of a text file in the way that [`Self::read`] does.
+    pub fn decode(name: &str, bytes: &[u8], folder: PathBuf) -> Result<Self, Diagnostic> {
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let source = Self::new(name, &text, folder);
         match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
             Some(at) => Err(source
                 .location(at..at)

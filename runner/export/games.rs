@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use aireversi_games::reversi::files::{ImportedGame, plain};
-use aireversi_games::{Position, Status};
+use aireversi_games::reversi::files::ImportedGame;
+use aireversi_games::reversi::{Reversi, ReversiPosition};
+use aireversi_games::{Game, Move, Position, Status};
 
-use crate::arbiter::{GameResult, Termination};
+use crate::arbiter::{GameRecord, GameResult, MoveSource, Termination};
 use crate::config::GameFile;
 use crate::diagnostic::Diagnostic;
 use crate::plan::TournamentSpec;
@@ -23,10 +24,17 @@ pub fn write_games(
     notation: Option<Notation>,
     mut out: impl Write,
 ) -> anyhow::Result<()> {
-    read_distinct_games(folders, plan, |game: GameResult, _| {
+    read_distinct_games(folders, plan, |game: GameResult, line_offset| {
         let text = match notation {
             Some(write) => {
-                write(&imported_game(game).ok_or(CorruptLine("its moves break the rules"))?)
+                // The turns are slow to read, so they are read only if a player may have fallbacks.
+                let fallbacks = match game.own_moves.is_empty() {
+                    true => Vec::new(),
+                    false => line_offset.read(|record: GameRecord| Ok(fallbacks(&record)))?,
+                };
+                let imported =
+                    imported_game(game).ok_or(CorruptLine("its moves break the rules"))?;
+                write(&ImportedGame { fallbacks, ..imported })
             }
             None => game.transcript,
         };
@@ -35,10 +43,18 @@ pub fn write_games(
     Ok(out.flush()?)
 }
 
+/// Returns the moves that the arbiter chose at random because a player found none.
+fn fallbacks(record: &GameRecord) -> Vec<Move> {
+    let turns = record.turns.iter().filter(|turn| turn.by == MoveSource::Fallback);
+    turns.filter_map(|turn| Reversi.parse_move(&turn.played)).collect()
+}
+
 fn imported_game(game: GameResult) -> Option<ImportedGame> {
-    let imported =
-        plain::read_line(&format!("{} {}", game.start.as_deref().unwrap_or(""), game.transcript))
-            .ok()?;
+    let imported = ImportedGame {
+        start: game.start.as_deref().map_or(Ok(ReversiPosition::START), str::parse).ok()?,
+        moves: Reversi.parse_transcript(&game.transcript).ok()?,
+        ..ImportedGame::default()
+    };
     let is_forfeit = game.end != Termination::Finished;
     let margin = match is_forfeit {
         true if game.winner() == game.players.first() => 64,

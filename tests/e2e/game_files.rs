@@ -130,3 +130,105 @@ fn the_engine_plays_the_same_games_over_every_protocol() {
     });
     assert!(transcripts[0] == transcripts[1] && transcripts[0] == transcripts[2]);
 }
+
+/// Runs each command that takes a file of games or positions.
+fn run_every_reader(env: &TestEnv, file: &str) -> [RunResult; 5] {
+    let openings = format!("players = ['random', 'beginner']\ngames = 2\nopenings = '{file}'");
+    env.write("t.toml", openings);
+    [
+        format!("export {file} --format transcripts"),
+        format!("solve {file} --json"),
+        format!("analyse {file} --depth 1 --json"),
+        format!("match random beginner --games 2 --openings {file} --out match-{file}"),
+        format!("run t.toml --out run-{file}"),
+    ]
+    .map(|line| env.run(&line))
+}
+
+#[test]
+fn every_command_reads_the_same_game_from_every_form() {
+    let env = TestEnv::new();
+    let moves = &WHOLE_GAME[..2 * 54];
+    let squares = Vec::from_iter((0..54).map(|index| &moves[2 * index..][..2]));
+    let pairs = squares.chunks(2).zip(1..);
+    let numbered = String::from_iter(pairs.map(|(pair, at)| format!("{at}. {}\n", pair.join(" "))));
+    let analysis = env.run(&format!("analyse --transcript {moves} --depth 1 --json")).exits(0);
+    let position = analysis.json()["position"].as_str().unwrap().to_owned();
+    let rows = Vec::from_iter((0..8).map(|row| &position[8 * row..][..8])).join("\n");
+    let files = [
+        ("edax.pgn", format!("[Date \"2001.??.??\"]\n[Date \"0.0.0\"]\n\n{numbered}*\n"), moves),
+        ("sheet.csv", format!("Week 3;;\r\nBlack;White;Moves\r\nAl;Bo;{moves}\r\n"), moves),
+        ("game.stxt", format!("{moves}\nRound: 2\nBlack: Al\nNotes: \n"), moves),
+        ("diagram.txt", format!("{rows}\n{} to move\n", &position[65..]), &position),
+    ];
+    for (file, text, entry) in files {
+        env.write(file, text);
+        let [export, solve, analyse, ..] = run_every_reader(&env, file).map(|it| it.exits(0));
+        assert_eq!(export.stdout, format!("{entry}\n"));
+        assert_eq!(solve.json()["empties"], 6);
+        assert_eq!(analyse.json()["position"], position);
+        for game in ["match", "run"].iter().flat_map(|it| env.games(&format!("{it}-{file}"))) {
+            let opening = game.get("start").unwrap_or(&game["transcript"]).as_str().unwrap();
+            assert!(opening.starts_with(entry), "{file} gives {opening}");
+        }
+    }
+}
+
+#[test]
+fn every_command_names_what_a_refused_file_seems_to_be() {
+    let env = TestEnv::new();
+    let files: [(&str, &[u8], [&str; 2]); 5] = [
+        ("n.pgn", b"[Black \"a\"]\n1. 56 64 *", ["written as numbers", "n.pgn:2:4"]),
+        ("m.txt", b"f5d6\nc5c6d6\n", ["mirrored start", "m.txt:2:1"]),
+        ("s.csv", b"Al,Bo,40,24\n", ["seems to be a table", "add a column named transcript"]),
+        ("q.json", br#"{"position": {"moves": []}}"#, ["Othello Quest", "as in f5d6c3"]),
+        ("b.xlsx", b"PK\x03\x04\0\0", ["spreadsheet workbook", "save the sheet as CSV"]),
+    ];
+    for (file, bytes, [cause, place_or_fix]) in files {
+        env.write(file, bytes);
+        for result in run_every_reader(&env, file) {
+            assert_eq!(result.exits(2).says(cause).says(place_or_fix).stdout, "");
+        }
+    }
+}
+
+#[test]
+fn exports_mark_each_fallback_move_and_count_them_for_its_player() {
+    let env = TestEnv::new();
+    // The bot finds a move of its own only when one of its three guesses is legal.
+    let guesses = "case $rest in attempt=2*) echo move b2 ;; attempt=3*) echo move g7 ;; *) echo move a1 ;; esac";
+    env.bot("bot", guesses);
+    env.write("players/guesser.toml", "command = ['../bot']\nattempts = 3\non_failure = 'random'");
+    env.run("match guesser random --games 2 --concurrency 1 --move 30s --out run").exits(0);
+    let export = |from: &str, to: &str| env.run(&format!("export {from} --format {to}")).exits(0);
+    let ggf = export("run", "ggf").stdout;
+    let pgn = export("run", "pgn").stdout;
+    let games = env.games("run");
+    let written = Vec::from_iter(ggf.lines().zip(pgn.split("[Event").skip(1)));
+    assert_eq!(written.len(), 2);
+    for (game, (ggf, pgn)) in games.iter().zip(written) {
+        let turns = game["turns"].as_array().unwrap().iter().filter(|it| it["by"] == "fallback");
+        let fallbacks = Vec::from_iter(turns.map(|it| it["move"].as_str().unwrap().to_uppercase()));
+        assert!(!fallbacks.is_empty());
+        for (text, mark) in [(ggf, "]CO[fallback]"), (pgn, " {fallback}")] {
+            let marked = text.match_indices(mark).map(|(at, _)| &text[at - 2..at]);
+            assert_eq!(Vec::from_iter(marked), fallbacks);
+        }
+        let [black, white] =
+            [0, 1].map(|seat| if game["players"][seat] == "guesser" { fallbacks.len() } else { 0 });
+        assert_contains(ggf, &format!("CO[random fallback moves: Black {black}, White {white}]"));
+        assert_contains(
+            pgn,
+            &format!("[BlackFallbacks \"{black}\"]\n[WhiteFallbacks \"{white}\"]"),
+        );
+    }
+    env.write("g.ggf", &ggf);
+    env.write("g.pgn", &pgn);
+    assert_eq!(export("g.ggf", "pgn").stdout, pgn);
+    assert_eq!(export("g.pgn", "ggf").stdout, ggf);
+
+    let transcripts = export("run", "transcripts").stdout;
+    assert_eq!(json!(Vec::from_iter(transcripts.lines())), json!(key(&games, "transcript")));
+    env.write("g.csv", export("run", "csv").stdout);
+    assert_eq!(export("g.csv", "transcripts").stdout, transcripts);
+}

@@ -8,6 +8,7 @@ mod picture;
 mod plain;
 mod position;
 mod square;
+mod transcript;
 
 use std::sync::LazyLock;
 
@@ -16,16 +17,6 @@ pub use position::{Colour, ReversiPosition};
 pub use square::{Square, squares};
 
 use crate::{Assets, BundledPrompt, Game, GameInfo, Move, NotationError, Position};
-
-/// The spellings of a pass. The rules imply passes, but some programs write them anyway.
-const PASSES: [&str; 4] = ["pass", "pa", "ps", "--"];
-
-fn numbered_move(written: &str, number: usize) -> Result<Move, NotationError> {
-    Square::parse(written).map(Move::from).ok_or_else(|| {
-        let shown = String::from_iter(written.chars().take(20));
-        NotationError(format!("move {number}, {shown:?}, is not a square from a1 to h8"))
-    })
-}
 
 /// The [`Game`] of Reversi.
 pub struct Reversi;
@@ -94,13 +85,7 @@ impl Game for Reversi {
     }
 
     fn parse_transcript(&self, text: &str) -> Result<Vec<Move>, NotationError> {
-        let text = PASSES.iter().fold(text.to_lowercase(), |text, pass| text.replace(pass, ""));
-        let letters: Vec<char> = text.chars().filter(|c| !c.is_whitespace() && *c != ',').collect();
-        letters
-            .chunks(2)
-            .zip(1..)
-            .map(|(pair, number)| numbered_move(&String::from_iter(pair), number))
-            .collect()
+        transcript::parse(text).map(|turns| transcript::moves(&turns))
     }
 }
 
@@ -146,6 +131,7 @@ mod tests {
     #[test]
     fn transcripts_read_in_any_case_and_spacing() {
         assert_eq!(after("F5 D6, c3 "), after("f5d6c3"));
+        assert_eq!(after("1. ｆ５-ｄ６ 2. c 3"), after("f5d6c3"));
         assert_eq!(after("d3c3b3b2f5a3a1c1 PA e3"), after("d3c3b3b2f5a3a1c1e3"));
     }
 

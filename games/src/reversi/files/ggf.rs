@@ -1,79 +1,72 @@
 //! The Generic Game Format (GGF), which the GGS server and NBoard use.
 
-use std::fmt::Write;
+use super::properties::{self, Properties, mover};
+use super::text::escaped;
+use super::{Entry, FALLBACK_MARK, FileError, ImportedGame, board, sgf};
+use crate::reversi::ReversiPosition;
+use crate::{Move, Seat};
 
-use super::{Entry, ImportedGame, escaped, span, unescaped};
-use crate::{Move, NotationError, Seat};
+/// The property for a comment. NTest and NBoard reject any property that they do not know, so this
+/// is the only one that can hold a mark.
+const COMMENT: &str = "CO";
 
-/// Reads all games in `text`. Any text between games, such as a count, is skipped.
+/// Reads all games in `text`. Games in SGF are read too, because the syntax is the same.
 pub fn read(text: &str) -> impl Iterator<Item = Entry> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        rest = &rest[rest.find("(;")?..];
-        let start = span(text, rest).start;
-        let game = properties(&rest[2..]);
-        let Some((properties, after)) = game else {
-            rest = &rest[2..];
-            return Some((
-                start..start + 2,
-                Err(NotationError("this game does not end with `;)`".to_owned())),
-            ));
-        };
-        rest = after;
-        Some((start..start + 2, imported_game(&properties)))
+    properties::read(text, |properties| match sgf::is_format(properties) {
+        true => sgf::imported_game(properties),
+        false => imported_game(properties),
     })
 }
 
-/// Returns the `KEY[VALUE]` properties of one game, and the text after the game.
-fn properties(mut rest: &str) -> Option<(Vec<(String, String)>, &str)> {
-    let mut found = Vec::new();
-    loop {
-        rest = rest.trim_start();
-        if let Some(after) = rest.strip_prefix(";)") {
-            return Some((found, after));
-        }
-        let (key, after) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_alphabetic())?);
-        let (value, after) = unescaped(after.strip_prefix('[')?, ']')?;
-        found.push((key.to_ascii_uppercase(), value));
-        rest = after;
+fn imported_game(properties: &Properties) -> Result<Option<ImportedGame>, FileError> {
+    let value = |key| properties.value(key);
+    let is_reversi =
+        |game: &str| ["othello", "reversi"].iter().any(|name| name.eq_ignore_ascii_case(game));
+    if !value("GM").is_none_or(is_reversi) {
+        return Err(FileError::OtherGame);
     }
-}
-
-fn imported_game(properties: &[(String, String)]) -> Result<Option<ImportedGame>, NotationError> {
-    let value = |wanted: &str| {
-        properties.iter().find(|(key, _)| key == wanted).map(|(_, value)| value.trim())
-    };
     let size = value("BO").or(value("TY")).and_then(|text| {
         text.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())
     });
     if size.is_some_and(|size| size != "8") {
         return Ok(None);
     }
-    let mut imported = ImportedGame {
-        players: ["PB", "PW"].map(|key| value(key).map(String::from)),
-        ..ImportedGame::default()
+    let turns = properties.turns(&["BO"])?;
+    let start = match value("BO") {
+        Some(written) => {
+            let mut marks = String::from_iter(written.split_whitespace().skip(1));
+            let to_move = marks.pop().and_then(|side| board::colour(&side.to_string()));
+            board::position(&marks, to_move.ok_or(FileError::NoSideToMove)?)?
+        }
+        None if turns.is_empty() => return Err(FileError::NoMoves),
+        None => ReversiPosition::START,
     };
-    if let Some(board) = value("BO") {
-        let mut marks = String::from_iter(board.split_whitespace().skip(1)).replace('*', "X");
-        let side = marks.pop().unwrap_or('?');
-        imported.start = format!("{marks} {side}").parse()?;
-    }
-    for (_, written) in properties.iter().filter(|(key, _)| key == "B" || key == "W") {
-        imported.push(written.split('/').next().unwrap_or("").trim())?;
-    }
     // The result has the komi subtracted. A letter follows it if the game ended early.
     let (result, ending) =
         value("RE").map_or(("", ""), |text| text.split_once(':').unwrap_or((text, "")));
     let komi = value("KM").and_then(|komi| komi.parse().ok()).unwrap_or(0.0);
-    imported.margin = result.parse::<f64>().ok().map(|result| (result + komi).round() as i32);
-    imported.is_forfeit = !ending.is_empty();
-    Ok(Some(imported))
+    let mut game = ImportedGame {
+        players: properties.players(),
+        margin: result.parse::<f64>().ok().map(|result| (result + komi).round() as i32),
+        is_forfeit: !ending.is_empty(),
+        ..ImportedGame::new(start, &turns)?
+    };
+    let mut turns = turns.iter();
+    let mut last_move = None;
+    for (key, value) in &properties.0 {
+        if mover(key).is_some() {
+            last_move = turns.next().and_then(|turn| turn.played);
+        } else if key == COMMENT && value == FALLBACK_MARK {
+            game.fallbacks.extend(last_move.take());
+        }
+    }
+    Ok(Some(game))
 }
 
 /// Returns Black's total time for the game, in seconds.
 pub fn seconds(game: &str) -> Option<u64> {
-    let (properties, _) = properties(game.split_once("(;")?.1)?;
-    let (_, clock) = properties.iter().find(|(key, _)| key == "TI" || key == "TB")?;
+    let (properties, _) = properties::parse(&game[properties::find_game(game)?..])?;
+    let (_, clock) = properties.0.iter().find(|(key, _)| key == "TI" || key == "TB")?;
     let mut fields = clock.split('/').next()?.split(':');
     fields.try_fold(0u64, |sum, field| sum.checked_mul(60)?.checked_add(field.parse().ok()?))
 }
@@ -84,16 +77,26 @@ pub fn write(imported: &ImportedGame) -> String {
         imported.players.each_ref().map(|name| escaped(name.as_deref().unwrap_or("?"), ']'));
     let ending = if imported.is_forfeit { ":r" } else { "" };
     let result = imported.margin.map_or("?".to_owned(), |margin| format!("{margin:+}.000{ending}"));
-    let play = play(&imported.start.to_string(), &imported.turns());
-    format!("(;GM[Othello]PC[?]PB[{black}]PW[{white}]RE[{result}]TI[00:00]{play};)")
+    let fallbacks = imported.fallback_counts().map_or(String::new(), |[black, white]| {
+        format!("{COMMENT}[random fallback moves: Black {black}, White {white}]")
+    });
+    let play = marked_play(&imported.start.to_string(), &imported.turns(), &imported.fallbacks);
+    format!("(;GM[Othello]PC[?]PB[{black}]PW[{white}]{fallbacks}RE[{result}]TI[00:00]{play};)")
 }
 
 /// Writes the properties for a game's `start` position and its turns.
 pub fn play(start: &str, turns: &[(Seat, Option<Move>)]) -> String {
+    marked_play(start, turns, &[])
+}
+
+fn marked_play(start: &str, turns: &[(Seat, Option<Move>)], fallbacks: &[Move]) -> String {
     let mut text = format!("TY[8]BO[8 {}]", start.replace('X', "*"));
     for &(seat, played) in turns {
-        write!(text, "{}[{}]", ["B", "W"][seat], played.map_or("PA", Move::name).to_uppercase())
-            .expect("writing to a String cannot fail");
+        text +=
+            &format!("{}[{}]", ["B", "W"][seat], played.map_or("PA", Move::name).to_uppercase());
+        if played.is_some_and(|played| fallbacks.contains(&played)) {
+            text += &format!("{COMMENT}[{FALLBACK_MARK}]");
+        }
     }
     text
 }

@@ -1,171 +1,271 @@
 //! A format with tags and numbered moves that is based on chess PGN. Othello has no single standard
-//! for it.
+//! for it. Numbered moves without tags, as Zebra and people write them, are read in the same way.
 
 use std::ops::Range;
 
-use super::{Entry, ImportedGame, escaped, span, unescaped};
-use crate::NotationError;
+use super::result::WrittenResult;
+use super::text::{
+    COMMENT_STARTS, LINE_ENDS, escaped, is_blank, is_numeric_moves, leading_squares, seems_game,
+    seems_more_moves, span, unescaped,
+};
+use super::{Entry, FALLBACK_MARK, FileError, ImportedGame, board};
+use crate::Move;
 use crate::reversi::ReversiPosition;
+use crate::reversi::transcript::{self, WrittenTurn, normalized};
 
 const TURNS_PER_LINE: usize = 12;
 
-/// Reads all games in `text`. A new game starts when a tag or the move number `1.` follows moves,
-/// or when a tag is repeated.
+/// The tags that a game has at most once. Other tags may repeat: Edax writes `Date` twice.
+const UNIQUE_TAGS: [&str; 5] = ["event", "black", "white", "result", "fen"];
+
+/// Reads all games in `text`.
 pub fn read(text: &str) -> impl Iterator<Item = Entry> {
     let mut tokens = tokens(text).peekable();
     std::iter::from_fn(move || {
-        let mut imported = ImportedGame::default();
-        let mut place = tokens.peek()?.0.clone();
+        let mut game = PartialGame::default();
+        let start = tokens.peek()?.0.clone();
         let mut first_error = None;
-        let mut tags = Vec::new();
-        while let Some((at, token)) = tokens.next_if(|(_, token)| match token {
-            Token::Tag(key, _) => imported.moves.is_empty() && !tags.contains(key),
-            Token::Word(word) => {
-                imported.moves.is_empty() || !word.starts_with("1.") || word.starts_with("1..")
-            }
-        }) {
-            let parsed = match token {
-                Token::Tag(key, value) => {
-                    let parsed = take_tag(&mut imported, &key, value);
-                    tags.push(key);
-                    parsed
-                }
-                Token::Word(word) => take_word(&mut imported, word),
-            };
-            if let (None, Err(error)) = (&first_error, parsed) {
-                (place, first_error) = (at, Some(error));
+        while let Some((place, token)) = tokens.next_if(|(_, token)| game.is_continued_by(token)) {
+            if let Err(error) = game.take(token) {
+                first_error.get_or_insert((place, Err(error)));
             }
         }
-        Some((place, first_error.map_or(Ok(Some(imported)), Err)))
+        Some(first_error.unwrap_or_else(|| (start, game.finish().map(Some))))
     })
 }
 
-enum Token<'a> {
+/// Returns whether `line` may be the first line of a file in this format.
+pub(super) fn is_first_line(line: &str) -> bool {
+    let line = normalized(line);
+    let (first, rest) = line.split_once(char::is_whitespace).unwrap_or((&line, ""));
+    let (second, _) = board::first_word(rest);
+    let starts_with_square = transcript::parse_turn(second, &[]).is_ok();
+    line.starts_with(['[', '{'])
+        || line.starts_with("1.")
+        || (matches!(first, "1" | "1)") && starts_with_square)
+}
+
+enum Token {
     /// A tag's key, in lower case, and its value.
     Tag(String, String),
-    Word(&'a str),
+    /// The number before a move. `1...` before White's move is not one.
+    Number {
+        value: u32,
+        has_dot: bool,
+    },
+    Result(WrittenResult),
+    Word(String),
+    FallbackMark,
+    Fault(FileError),
 }
 
 /// Splits `text` into tokens, skipping comments and variations.
-fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token<'_>)> {
+fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token)> {
     let mut rest = text;
-    let mut depth = 0u32;
-    std::iter::from_fn(move || {
-        loop {
-            rest = rest.trim_start();
-            let past = |end: char| rest.find(end).map_or(rest.len(), |at| at + 1);
-            let (length, token) = match rest.chars().next()? {
-                '{' => (past('}'), None),
-                ';' | '%' | '#' => (past('\n'), None),
-                bracket @ ('(' | ')') => {
-                    depth = if bracket == '(' { depth + 1 } else { depth.saturating_sub(1) };
-                    (1, None)
-                }
-                first => match tag(&rest[..if first == '[' { past('\n') } else { 0 }]) {
-                    Some((length, tag)) => {
-                        depth = 0;
-                        (length, Some(tag))
-                    }
-                    None => {
-                        let length = rest
-                            .find(|c: char| c.is_whitespace() || "{();".contains(c))
-                            .unwrap_or(rest.len());
-                        (length, (depth == 0).then_some(Token::Word(&rest[..length])))
-                    }
-                },
-            };
-            let part;
-            (part, rest) = rest.split_at(length);
-            if let Some(token) = token {
-                return Some((span(text, part), token));
+    let parts = std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|letter| is_blank(letter) || matches!(letter, ',' | ')'));
+        let (length, tokens) = leading_tokens(rest)?;
+        let (part, after) = rest.split_at(length);
+        rest = after;
+        let place = span(text, part);
+        Some(tokens.into_iter().map(move |token| (place.clone(), token)))
+    });
+    parts.flatten()
+}
+
+/// Returns the length of the tag, comment, variation or word that `text` starts with, and its
+/// tokens.
+fn leading_tokens(text: &str) -> Option<(usize, Vec<Token>)> {
+    let line = || text.split(LINE_ENDS).next().unwrap_or(text);
+    let unclosed = |open, close| (1, vec![Token::Fault(FileError::Unclosed { open, close })]);
+    Some(match text.chars().next()? {
+        '{' => match comment_length(text) {
+            Some(length) => {
+                let is_mark = text[1..length - 1].trim() == FALLBACK_MARK;
+                (length, Vec::from_iter(is_mark.then_some(Token::FallbackMark)))
             }
+            None => unclosed("{", "}"),
+        },
+        '(' => variation_length(text).map_or_else(|| unclosed("(", ")"), |it| (it, Vec::new())),
+        ';' if seems_more_moves(line()) => {
+            (line().len(), vec![Token::Fault(FileError::MovesInComment)])
+        }
+        first if first == ';' || COMMENT_STARTS.contains(&first) => (line().len(), Vec::new()),
+        '[' => match tag(line()) {
+            Some((length, tag)) => (length, vec![tag]),
+            None => (line().len(), vec![Token::Fault(FileError::UnknownLine)]),
+        },
+        _ => {
+            let ends_word = |letter| is_blank(letter) || "{();,".contains(letter);
+            let length = text.find(ends_word).unwrap_or(text.len());
+            (length, word_tokens(&normalized(&text[..length])))
         }
     })
 }
 
+/// Returns the length of the comment that `text` starts with. Comments do not nest, so another `{`
+/// shows that this one was left open, and that the next `}` would hide moves.
+fn comment_length(text: &str) -> Option<usize> {
+    let end = 1 + text[1..].find(['{', '}'])?;
+    text[end..].starts_with('}').then_some(end + 1)
+}
+
+/// Returns the length of the variation that `text` starts with. It must end before the next tag.
+fn variation_length(text: &str) -> Option<usize> {
+    let mut depth = 0usize;
+    let mut at = 0;
+    loop {
+        at += text[at..].find(['(', ')', '{', '['])?;
+        match text.as_bytes()[at] {
+            b'(' => depth += 1,
+            b')' if depth == 1 => return Some(at + 1),
+            b')' => depth -= 1,
+            b'{' => at += comment_length(&text[at..])? - 1,
+            _ => return None,
+        }
+        at += 1;
+    }
+}
+
 /// Parses the tag at the start of a line. Returns its length in bytes and the tag.
-fn tag(line: &str) -> Option<(usize, Token<'static>)> {
+fn tag(line: &str) -> Option<(usize, Token)> {
     let (key, value) = line.strip_prefix('[')?.split_once('"')?;
     let (value, after) = unescaped(value, '"')?;
     let after = after.trim_start().strip_prefix(']')?;
     Some((line.len() - after.len(), Token::Tag(key.trim().to_lowercase(), value)))
 }
 
-fn take_tag(imported: &mut ImportedGame, key: &str, value: String) -> Result<(), NotationError> {
-    match key {
-        "black" => imported.players[0] = Some(value),
-        "white" => imported.players[1] = Some(value),
-        "termination" => imported.is_forfeit = value == "forfeit",
-        "fen" => imported.start = fen(&value)?,
-        "result" => {
-            let discs = value.split_once('-').and_then(|(black, white)| {
-                Some((black.parse::<u8>().ok()?, white.parse::<u8>().ok()?))
-            });
-            // `1-0` gives only the winner, so it has no margin. Any empty squares go to the winner.
-            imported.margin = discs
-                .map(|(black, white)| (i32::from(black), i32::from(white)))
-                .filter(|(black, white)| (2..=64).contains(&(black + white)))
-                .map(|(black, white)| (black - white).signum() * (64 - 2 * black.min(white)));
+/// Splits a word such as `12.f5!` into its number and its move.
+fn word_tokens(word: &str) -> Vec<Token> {
+    if let Some(result) = WrittenResult::parse(word) {
+        return vec![Token::Result(result)];
+    }
+    let mut tokens = Vec::new();
+    let mut written = word;
+    let after = word.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    if after.is_empty() || after.starts_with('.') {
+        let value = word[..word.len() - after.len()].parse().ok();
+        let value = value.filter(|_| !after.starts_with(".."));
+        tokens.extend(value.map(|value| Token::Number { value, has_dot: !after.is_empty() }));
+        written = after.trim_start_matches('.');
+    }
+    let written = written.trim_end_matches(['!', '?']);
+    // Zebra writes `-` for a pass, and people write it between moves. The rules imply passes.
+    if !(written.is_empty() || written == "-" || written.starts_with('$')) {
+        let square = written.strip_prefix('@').filter(|square| !square.starts_with('@'));
+        tokens.push(Token::Word(square.unwrap_or(written).to_owned()));
+    }
+    tokens
+}
+
+/// The part of a game that has been read.
+#[derive(Default)]
+struct PartialGame {
+    tags: Vec<(String, String)>,
+    start: Option<ReversiPosition>,
+    turns: Vec<WrittenTurn>,
+    fallbacks: Vec<Move>,
+    last_number: u32,
+    result: Option<WrittenResult>,
+}
+
+impl PartialGame {
+    fn tag(&self, wanted: &str) -> Option<&str> {
+        self.tags.iter().find(|(key, _)| key == wanted).map(|(_, value)| value.as_str())
+    }
+
+    fn is_continued_by(&self, token: &Token) -> bool {
+        match token {
+            Token::Result(_) | Token::FallbackMark | Token::Fault(_) => true,
+            _ if self.result.is_some() => false,
+            Token::Tag(key, _) => {
+                let is_repeated = UNIQUE_TAGS.contains(&key.as_str()) && self.tag(key).is_some();
+                self.turns.is_empty() && self.last_number == 0 && !is_repeated
+            }
+            Token::Number { value, .. } => *value != 1 || self.turns.is_empty(),
+            Token::Word(_) => true,
         }
-        _ => {}
     }
-    Ok(())
-}
 
-fn take_word(imported: &mut ImportedGame, word: &str) -> Result<(), NotationError> {
-    let written = word.rsplit('.').next().unwrap_or("").trim_end_matches(['!', '?']);
-    let is_result = written == "*" || written.starts_with(|c: char| c.is_ascii_digit() || c == '$');
-    if written.is_empty() || is_result {
+    fn take(&mut self, token: Token) -> Result<(), FileError> {
+        match token {
+            Token::Tag(key, value) => {
+                let fen = (key == "fen").then(|| board::leading_fen(&value).map(|(it, _)| it));
+                self.tags.push((key, value));
+                self.start = fen.transpose()?.or(self.start);
+            }
+            // A number without a dot may be a square, unless it is the next move number.
+            Token::Number { value, has_dot }
+                if has_dot || value.checked_sub(1) == Some(self.last_number) =>
+            {
+                self.last_number = value;
+            }
+            Token::Number { value, .. } => self.take_move(&value.to_string())?,
+            Token::Result(result) => self.result = self.result.or(Some(result)),
+            Token::Word(word) => self.take_move(&word)?,
+            Token::FallbackMark => {
+                self.fallbacks.extend(self.turns.last().and_then(|turn| turn.played));
+            }
+            Token::Fault(error) => return Err(error),
+        }
         Ok(())
-    } else {
-        imported.push(if written == "@@@@" { "pass" } else { written.trim_start_matches('@') })
     }
-}
 
-/// Parses a FEN as Edax writes it: row 8 comes first, `p` is Black and `P` is White.
-fn fen(text: &str) -> Result<ReversiPosition, NotationError> {
-    let mut fields = text.split_whitespace();
-    let marks =
-        fields.next().unwrap_or("").rsplit('/').flat_map(str::chars).map(|mark| match mark {
-            'p' => "X".to_owned(),
-            'P' => "O".to_owned(),
-            _ => mark.to_digit(10).map_or(mark.to_string(), |count| "-".repeat(count as usize)),
-        });
-    let side = if fields.next() == Some("w") { 'O' } else { 'X' };
-    format!("{} {side}", String::from_iter(marks)).parse()
-}
+    fn take_move(&mut self, word: &str) -> Result<(), FileError> {
+        let is_chess_move =
+            || word.starts_with(['N', 'Q', 'K', 'R']) && leading_squares(&word[1..]) == 1;
+        let played = transcript::parse_turn(word, &self.turns).map_err(|error| match word {
+            _ if is_numeric_moves(word) => FileError::NumericMoves,
+            _ if is_chess_move() => FileError::OtherGame,
+            _ if self.tags.is_empty() && leading_squares(word) > 1 => FileError::NumberedList,
+            _ => error.into(),
+        })?;
+        self.turns.push(WrittenTurn { colour: None, played });
+        Ok(())
+    }
 
-fn to_fen(position: &ReversiPosition) -> String {
-    let text = position.to_string();
-    let rows = (0..8).rev().map(|row| {
-        let marks = text[8 * row..][..8].replace('X', "p").replace('O', "P");
-        (1..=8)
-            .rev()
-            .fold(marks, |marks, count| marks.replace(&"-".repeat(count), &count.to_string()))
-    });
-    format!(
-        "{} {} - - 0 1",
-        Vec::from_iter(rows).join("/"),
-        if text.ends_with('O') { 'w' } else { 'b' }
-    )
+    fn finish(self) -> Result<ImportedGame, FileError> {
+        // A game that was forfeited before its first move has tags and a result.
+        let is_empty_game = self.result.is_some()
+            && !self.tags.is_empty()
+            && !self
+                .tags
+                .iter()
+                .any(|(key, value)| !UNIQUE_TAGS.contains(&key.as_str()) && seems_game(value));
+        if self.turns.is_empty() && self.start.is_none() && !is_empty_game {
+            return Err(FileError::NoMoves);
+        }
+        let results = [self.tag("result").and_then(WrittenResult::parse), self.result];
+        Ok(ImportedGame {
+            players: ["black", "white"].map(|key| self.tag(key).map(String::from)),
+            margin: results.into_iter().find_map(|result| result?.margin),
+            is_forfeit: self.tag("termination") == Some("forfeit"),
+            fallbacks: self.fallbacks,
+            ..ImportedGame::new(self.start.unwrap_or(ReversiPosition::START), &self.turns)?
+        })
+    }
 }
 
 /// Writes one game, ending with a newline. Passes are omitted, as in converted WTHOR files.
 pub fn write(imported: &ImportedGame) -> String {
     let result = imported
         .margin
+        .filter(|margin| (-64..=64).contains(margin))
         .map_or("*".to_owned(), |margin| format!("{}-{}", 32 + margin / 2, 32 - margin / 2));
     let [black, white] = imported.players.clone().map(|name| Some(name.unwrap_or("?".to_owned())));
+    let fallbacks = imported.fallback_counts();
     let tags = [
         ("Event", Some("?".to_owned())),
         ("Black", black),
         ("White", white),
         ("Result", Some(result.clone())),
         ("Termination", imported.is_forfeit.then(|| "forfeit".to_owned())),
+        ("BlackFallbacks", fallbacks.map(|counts| counts[0].to_string())),
+        ("WhiteFallbacks", fallbacks.map(|counts| counts[1].to_string())),
         (
             "FEN",
             (imported.start.to_string() != ReversiPosition::START.to_string())
-                .then(|| to_fen(&imported.start)),
+                .then(|| board::to_fen(&imported.start)),
         ),
     ];
     let mut text = String::from_iter(
@@ -178,6 +278,9 @@ pub fn write(imported: &ImportedGame) -> String {
             text += &format!("{}. ", index / 2 + 1);
         }
         text += &played.name().to_uppercase();
+        if imported.fallbacks.contains(played) {
+            text += &format!(" {{{FALLBACK_MARK}}}");
+        }
     }
     format!("{text} {result}\n")
 }

@@ -1,31 +1,38 @@
-//! A format with one game per line. A line is a transcript, an OBF position, or a position followed
-//! by a transcript.
+//! Plain text: transcripts, positions on one line, and diagrams, in any mixture.
 
-use super::{Entry, ImportedGame, span};
-use crate::reversi::{Reversi, ReversiPosition};
-use crate::{Game, NotationError};
+use std::iter::Peekable;
 
-/// Reads all games in `text`. Anything after `#` or `;` is ignored, including OBF's scores. A line
-/// that starts with `%` is a comment.
+use super::diagram::{Row, is_frame};
+use super::line::{Line, without_comment};
+use super::text::{content_lines, leading_squares, seems_game, span};
+use super::{Entry, FileError, ImportedGame, board};
+use crate::reversi::transcript::{self, normalized};
+use crate::reversi::{Colour, Reversi, ReversiPosition};
+use crate::{Game, Position, Status, replay};
+
+/// Reads all games in `text`.
 pub fn read(text: &str) -> impl Iterator<Item = Entry> {
-    let lines =
-        text.split(['\n', '\r']).filter_map(|line| line.split(['#', ';']).next()).map(str::trim);
-    lines
-        .filter(|line| !line.is_empty() && !line.starts_with('%'))
-        .map(move |line| (span(text, line), read_line(line).map(Some)))
+    let lines = content_lines(text).map(without_comment).filter(|line| !is_frame(line));
+    let mut reader = Reader { lines: lines.peekable(), place: text };
+    std::iter::from_fn(move || {
+        reader.place = reader.lines.next()?;
+        let game = reader.game();
+        Some((span(text, reader.place), game.map(Some)))
+    })
 }
 
 /// Parses one line in the format that [`write()`] produces.
-pub fn read_line(line: &str) -> Result<ImportedGame, NotationError> {
-    let mut words = line.split_whitespace();
-    let (start, moves) = match words.next() {
-        Some(board) if board.starts_with(|mark| "XOxo-.*".contains(mark)) => {
-            let position = format!("{board} {}", words.next().unwrap_or("")).replace('*', "X");
-            (position.parse()?, String::from_iter(words))
-        }
-        _ => (ReversiPosition::START, line.to_owned()),
-    };
-    Ok(ImportedGame { start, moves: Reversi.parse_transcript(&moves)?, ..ImportedGame::default() })
+pub fn read_line(line: &str) -> Result<ImportedGame, FileError> {
+    Line::parse(line)?.game()
+}
+
+/// Returns whether `line` may be the first line of a file in this format.
+pub(super) fn is_first_line(line: &str) -> bool {
+    let line = without_comment(line);
+    line.split(';').next().is_some_and(|before| Line::parse(before).is_ok())
+        || is_frame(line)
+        || Row::parse(line).is_some()
+        || board::side_to_move(line).is_some()
 }
 
 /// Writes one game. The position is omitted if it is the standard start and the game has moves.
@@ -37,4 +44,125 @@ pub fn write(imported: &ImportedGame) -> String {
     } else {
         format!("{start} {moves}").trim_end().to_owned()
     }
+}
+
+struct Reader<'a, Lines: Iterator<Item = &'a str>> {
+    lines: Peekable<Lines>,
+    /// The line that an error points to. It is usually the first line of the game.
+    place: &'a str,
+}
+
+impl<'a, Lines: Iterator<Item = &'a str> + Clone> Reader<'a, Lines> {
+    /// Reads the game that starts at `self.place`.
+    fn game(&mut self) -> Result<ImportedGame, FileError> {
+        let side_above = board::side_to_move(self.place);
+        let first = match side_above {
+            Some(_) => self.lines.next_if(|line| is_board(line)).ok_or(FileError::NoBoard)?,
+            None => self.place,
+        };
+        let line = if is_board(first) {
+            let start = self.position(first, side_above)?;
+            Line { start: Some(start), turns: Vec::new(), result: None }
+        } else {
+            Line::parse(first)?
+        };
+        self.with_continuation(line)
+    }
+
+    /// Reads a board whose side to move is written above it, beside it or below it.
+    fn position(
+        &mut self,
+        first: &str,
+        side_above: Option<Colour>,
+    ) -> Result<ReversiPosition, FileError> {
+        let mut sides = Vec::from_iter(side_above);
+        let diagram = Row::parse(&normalized(first));
+        let is_one_line = diagram.is_none();
+        let marks = match diagram {
+            Some(row) => self.diagram(row, &mut sides)?,
+            None => board::leading_marks(first).0,
+        };
+        if sides.is_empty() {
+            let below = self.lines.next_if(|line| board::side_to_move(line).is_some());
+            sides.extend(below.and_then(board::side_to_move));
+            // Zebra ends a saved position with one line of free text.
+            if is_one_line && below.is_some() && self.lines.clone().nth(1).is_none() {
+                self.lines.next_if(|line| is_prose(line));
+            }
+        }
+        match sides.split_first() {
+            Some((&side, others)) if others.iter().all(|&other| other == side) => {
+                board::position(&marks, side)
+            }
+            _ => Err(FileError::NoSideToMove),
+        }
+    }
+
+    /// Reads the rest of a diagram and returns its marks. Adds each side that it names to `sides`.
+    fn diagram(&mut self, first: Row, sides: &mut Vec<Colour>) -> Result<String, FileError> {
+        let mut rows = vec![first];
+        while rows.len() < 8 {
+            let row = self.lines.peek().and_then(|line| Row::parse(&normalized(line)));
+            rows.push(row.ok_or(FileError::DiagramRows)?);
+            self.lines.next();
+        }
+        if !rows.iter().zip(1..).all(|(row, number)| row.label.is_none_or(|label| label == number))
+        {
+            return Err(FileError::DiagramRows);
+        }
+        sides.extend(rows.iter().filter_map(|row| row.to_move));
+        Ok(rows.into_iter().map(|row| row.marks).collect())
+    }
+
+    /// Returns the game that starts with `line`, including any further lines that it is wrapped
+    /// over.
+    ///
+    /// A mistyped opening can happen to be a legal continuation of the opening above it. So lines
+    /// are joined only if they finish the game, and if they cannot be read as separate games.
+    fn with_continuation(&mut self, mut line: Line) -> Result<ImportedGame, FileError> {
+        let alone = line.game()?;
+        let Ok(mut position) = alone.end() else { return Ok(alone) };
+        let mut ahead = self.lines.clone();
+        let mut are_separate_games = true;
+        let mut last = None;
+        while line.result.is_none() && !is_over(&position) {
+            let Some(text) = ahead.peek().copied() else { break };
+            let Ok(next) = Line::parse(text) else { break };
+            let mut after = position;
+            if next.start.is_some() || replay(&mut after, &transcript::moves(&next.turns)).is_err()
+            {
+                break;
+            }
+            are_separate_games &= next.game().is_ok_and(|game| game.end().is_ok());
+            position = after;
+            line.turns.extend(next.turns);
+            line.result = next.result;
+            last = ahead.next();
+        }
+        let Some(last) = last else { return Ok(alone) };
+        if are_separate_games && (alone.moves.is_empty() || !is_over(&position)) {
+            return Ok(alone);
+        }
+        self.lines = ahead;
+        if are_separate_games || !is_over(&position) {
+            self.place = last;
+            return Err(FileError::UnclearContinuation);
+        }
+        line.game()
+    }
+}
+
+/// Returns whether `line` is a row of a diagram, or a whole board with no side to move after it.
+fn is_board(line: &str) -> bool {
+    let (marks, rest) = board::leading_marks(line);
+    (rest.is_empty() && marks.len() == 64 && marks.chars().all(board::is_mark))
+        || Row::parse(&normalized(line)).is_some()
+}
+
+fn is_prose(line: &str) -> bool {
+    leading_squares(line) == 0 && !seems_game(line) && !is_first_line(line)
+}
+
+fn is_over(position: &ReversiPosition) -> bool {
+    matches!(position.status(), Status::Over { .. })
 }

@@ -1,7 +1,7 @@
 //! The `.wtb` files of the French federation's WTHOR database. Player names are stored in other
 //! files, which are not read.
 
-use super::{Entry, ImportedGame};
+use super::{Entry, FileError, ImportedGame};
 use crate::NotationError;
 use crate::reversi::Square;
 
@@ -29,18 +29,17 @@ pub fn read(file: &[u8]) -> Result<impl Iterator<Item = Entry>, NotationError> {
     }))
 }
 
-fn imported_game(game: &[u8]) -> Result<ImportedGame, NotationError> {
+fn imported_game(game: &[u8]) -> Result<ImportedGame, FileError> {
     let square = |&code: &u8| match (code / 10, code % 10) {
         (row @ 1..=8, column @ 1..=8) => {
             Ok(Square::new(usize::from(8 * (row - 1) + column - 1)).into())
         }
         _ => Err(NotationError(format!("{code} is not a valid square code"))),
     };
-    let moves = game[MOVES_AT..]
-        .iter()
-        .take_while(|&&code| code != 0)
-        .map(square)
-        .collect::<Result<_, _>>()?;
+    // Zeros pad a short game. A zero before a later move is damage, and is reported as a bad code.
+    let codes = &game[MOVES_AT..];
+    let length = codes.iter().rposition(|&code| code != 0).map_or(0, |last| last + 1);
+    let moves = codes[..length].iter().map(square).collect::<Result<_, _>>()?;
     Ok(ImportedGame {
         moves,
         margin: Some(2 * i32::from(game[BLACK_DISCS_AT]) - 64),
