@@ -28,6 +28,8 @@ pub enum FileError {
     MovesInComment,
     #[error("this text seems to be a game, but it is outside `(;` and `;)`")]
     MovesBetweenGames,
+    #[error("this move comes after what seems to be the result of its game")]
+    MovesAfterResult,
     #[error("this `{open}` has no matching `{close}`")]
     Unclosed { open: &'static str, close: &'static str },
     #[error("this game has neither moves nor a starting position")]
@@ -114,6 +116,7 @@ impl FileError {
             Self::UnclearContinuation => "write each game on one line",
             Self::MovesInComment => "remove the `;` if they are moves, or else replace it with #",
             Self::MovesBetweenGames => "restore its `(;`, or move it to a file of its own",
+            Self::MovesAfterResult => "put notes in {braces}, and begin each game with `1.`",
             Self::NoSideToMove => "write X or O after the board, or b or w after a FEN",
             Self::NoGameColumn => "add a column named transcript, with moves such as f5d6c3",
             Self::SeveralGameColumns => {

@@ -176,14 +176,13 @@ impl PartialGame {
 
     fn is_continued_by(&self, token: &Token) -> bool {
         match token {
-            Token::Result(_) | Token::FallbackMark | Token::Fault(_) => true,
-            _ if self.result.is_some() => false,
+            Token::Tag(..) | Token::Number { value: 1, .. } if self.result.is_some() => false,
             Token::Tag(key, _) => {
                 let is_repeated = UNIQUE_TAGS.contains(&key.as_str()) && self.tag(key).is_some();
                 self.turns.is_empty() && self.last_number == 0 && !is_repeated
             }
             Token::Number { value, .. } => *value != 1 || self.turns.is_empty(),
-            Token::Word(_) => true,
+            _ => true,
         }
     }
 
@@ -220,6 +219,9 @@ impl PartialGame {
             _ if self.tags.is_empty() && leading_squares(word) > 1 => FileError::NumberedList,
             _ => error.into(),
         })?;
+        if self.result.is_some() {
+            return Err(FileError::MovesAfterResult);
+        }
         self.turns.push(WrittenTurn { colour: None, played });
         Ok(())
     }

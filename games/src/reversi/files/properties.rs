@@ -1,6 +1,6 @@
 //! The syntax that GGF and SGF share: each game is a list of `KEY[VALUE]` properties in brackets.
 
-use super::text::{content_lines, seems_game, span, unescaped};
+use super::text::{COMMENT_STARTS, content_lines, seems_game, span, unescaped};
 use super::{Entry, FileError, ImportedGame};
 use crate::reversi::Colour;
 use crate::reversi::transcript::{self, WrittenTurn};
@@ -52,11 +52,13 @@ pub fn mover(key: &str) -> Option<Colour> {
     }
 }
 
-/// Returns the offset of the first `(;` in `text`. SGF allows spaces between the two.
+/// Returns the offset of the first `(;` in `text` that is not commented out. SGF allows spaces
+/// between the two characters.
 pub fn find_game(text: &str) -> Option<usize> {
-    text.match_indices('(')
-        .map(|(at, _)| at)
-        .find(|at| text[at + 1..].trim_start().starts_with(';'))
+    text.match_indices('(').map(|(at, _)| at).find(|&at| {
+        text[at + 1..].trim_start().starts_with(';')
+            && !text[..at].trim_end_matches([' ', '\t']).ends_with(COMMENT_STARTS)
+    })
 }
 
 /// Reads all games in `text` with `interpret`. Text between games, such as a count, is skipped

@@ -42,6 +42,9 @@ pub fn seems_game(text: &str) -> bool {
 /// Returns whether the text after a `;` may be more moves instead of a comment.
 pub fn seems_more_moves(comment: &str) -> bool {
     let is_filler = |word: &&str| word.chars().all(|letter| matches!(letter, '0'..='9' | '.'));
+    if comment.split(';').any(|cell| leading_squares(cell) >= 2) {
+        return true;
+    }
     let comment = normalized(comment);
     let words = comment.split(|letter| is_separator(letter) || letter == ';');
     let words = Vec::from_iter(words.filter(|word| !is_filler(word))).join(" ");

@@ -120,6 +120,11 @@ fn pgn_games_without_moves_stay_apart() {
 }
 
 #[test]
+fn a_ggf_game_that_is_commented_out_is_skipped() {
+    assert_eq!(transcripts("Game 1\n(;B[f5];)\n# (;B[d3];)\nGame 3\n(;B[c4];)"), ["f5", "c4"]);
+}
+
+#[test]
 fn sgf_follows_the_main_line() {
     let text = "(;GM[2]SZ[6];B[c2])\n(\n;GM[2]RE[W+R];B[f5]C[:-) (;B[a1\\]](;W[d6];B[c3])(;W[f6]))";
     let [None, Some(game)] = &imported_games(text)[..] else { panic!() };

@@ -44,7 +44,13 @@ fn passes_and_colours_must_agree_with_the_rules() {
 
 #[test]
 fn moves_are_never_skipped() {
-    for text in ["f5;d6;c3", "f5d6; c3", "1. f5 d6; 2. c3 d3", &format!("{START} X; f5 d6")] {
+    for text in [
+        "f5;d6;c3",
+        "f5d6; c3",
+        "f5d6;Al;f5d6c3",
+        "1. f5 d6; 2. c3 d3",
+        &format!("{START} X; f5 d6"),
+    ] {
         refused(text, FileError::MovesInComment);
     }
     refused("1. f5 {good d6\n1. f5 {bad} f6", FileError::Unclosed { open: "{", close: "}" });
@@ -57,6 +63,7 @@ fn moves_are_never_skipped() {
     refused("(;GM[Othello]B[f5];)\nf5d6", FileError::MovesBetweenGames);
     refused("[Event \"a\"]\n[Moves \"f5d6\"]\n*", FileError::NoMoves);
     refused("[Event \"a\"]\n1. f5 *\n[Event \"b\"]", FileError::NoMoves);
+    refused("1. f5 f6 +2 2. e6 f4 -1", FileError::MovesAfterResult);
     refused("f5d6\nc3d3", FileError::UnclearContinuation);
     for text in ["1. f5.d6", "f5d6 33", "f5d63-1", "d3\n1. f5 f6\n2. e6 f4", "f5d6\n--"] {
         assert!(first_error(text).is_some(), "{text}");
