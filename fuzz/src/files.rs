@@ -38,8 +38,9 @@ fn unpack(input: &[u8], names: &[&str]) -> PathBuf {
     folder
 }
 
-/// Reads the input as a tournament, a probe and a forge job. No game is played, so programs that
-/// the files name are never run. Returns whether the input is valid as any of the three.
+/// Unpacks the input into files, and reads `t.toml` as a tournament, as a probe and as a job for
+/// `aireversi-forge`. No game is played, so the players that the files name are not started.
+/// Returns whether the file is valid as any of the three.
 pub fn settings(input: &[u8]) -> bool {
     let names = ["t.toml", "player.toml", "prompt.toml", "contract.toml", "openings.txt", "bot.py"];
     let file = unpack(input, &names).join(names[0]);
@@ -68,6 +69,7 @@ pub fn records(input: &[u8]) -> bool {
     ];
     let folders = [unpack(input, &names)];
     let Ok(mut report) = Report::of(&folders, &ReportOptions::default()) else { return false };
+    // Text from a run folder must not be able to send escape sequences to the terminal.
     assert!(!report.to_string().contains('\x1b'));
     serde_json::to_string(&report).expect("a report is JSON");
     for rows in [Rows::Games, Rows::Turns, Rows::Answers] {

@@ -1,5 +1,6 @@
-//! The fuzz target for a model server's response, and for the code in the vision player and the
-//! forge that parses the reply text.
+//! The fuzz target for a model server's response. It also covers the parsers of the reply's text:
+//! those of the vision player, which read a move or a board, and those of `aireversi-forge`, which
+//! read code, edits or a review.
 
 use std::sync::LazyLock;
 
@@ -9,6 +10,8 @@ use aireversi_forge::{Call, Files, edits};
 use aireversi_vision::{AnswerSchema, BoardFormat, Cells, read_move};
 use serde_json::{Value, json};
 
+/// The formats of a model's answer: a Reversi square, a Tetris placement, and the number of a
+/// placement that is shown in the picture.
 static SCHEMAS: LazyLock<[AnswerSchema; 3]> = LazyLock::new(|| {
     let fields = [
         json!({ "move": "[A-H][1-8]" }),

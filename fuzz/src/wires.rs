@@ -9,8 +9,11 @@ use aireversi_search::console::{Console, Gtp, Nboard};
 use aireversi_search::{Level, SearchBot};
 use aireversi_tour::toolkit::{HumanDuration, MergedInfo, misspelling_hint};
 
+/// The size limit on the merged `info` replies. It is small, so that short inputs can exceed it.
 const MAX_INFO_BYTES: usize = 300;
 
+/// Gives each line of the input to every parser of single lines. Checks that a parsed value can be
+/// written and parsed again. Returns whether any line was a valid message of a protocol.
 pub fn lines(input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(input);
     let mut any_parsed = false;
@@ -39,13 +42,17 @@ pub fn lines(input: &[u8]) -> bool {
         }
         any_parsed |= gtp::reply(line).is_some() | nboard::answer(line).is_some();
     }
-    // The limit has slack because a number such as 1e9 is longer when it is written back.
+    // The assertion allows 8 times the limit, because a number such as 1e9 gets longer when it is
+    // written back as JSON.
     assert!(serde_json::Value::from(info.finish()).to_string().len() < 8 * MAX_INFO_BYTES);
     any_parsed
 }
 
+/// Sends each line of the input as a command to the bundled engine, over GTP, NBoard and the line
+/// protocol. Returns whether any line was a valid GTP command or led to a move.
 pub fn consoles(input: &[u8]) -> bool {
-    // The strongest level is included because only that level budgets its own game time.
+    // The strongest level is included because only that level has code that divides the game's time
+    // among its moves.
     let level = [Level::Beginner, Level::Strongest][input.len() % 2];
     let bot = || SearchBot::new(level);
     let limits = Go { nodes: Some(50), ..Go::default() };

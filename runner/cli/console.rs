@@ -15,7 +15,7 @@ use crate::plan::{HumanDuration, Protocol};
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour engine --protocol nboard --move 5s")]
 pub struct Engine {
-    /// The protocol to use. With `line`, the host sets all time and node limits
+    /// The protocol to use. With `line`, the other program sets all time and node limits
     #[arg(long, default_value = "gtp")]
     protocol: Protocol,
     /// The playing strength: 1 to 5, or the name of a level
@@ -24,7 +24,7 @@ pub struct Engine {
     /// The number of search threads
     #[arg(long, value_name = "N", default_value_t = 1)]
     threads: u16,
-    /// The maximum time per move, unless a GTP host sets a clock
+    /// The maximum time per move, unless the other program sets a clock over GTP
     #[arg(long = "move", value_name = "TIME", default_value = "1s")]
     per_move: HumanDuration,
     /// The maximum number of positions to search per move

@@ -26,8 +26,8 @@ pub struct Schema {
 
 impl Completions {
     pub fn run(self, command: clap::Command) -> anyhow::Result<Exit> {
-        // The generator would offer hidden commands too, so they are filtered out. It would also
-        // panic on a closed pipe, so it writes to a buffer.
+        // `clap_complete` would offer hidden commands too, so they are filtered out. It would also
+        // panic on a closed pipe, so it is given a buffer to write to.
         let shown = command.get_subcommands().filter(|it| !it.is_hide_set()).cloned();
         let shown = shown.map(|command| command.mut_args(|arg| self.with_values(arg)));
         let mut public = clap::Command::new(command.get_name().to_owned())
@@ -35,14 +35,15 @@ impl Completions {
             .subcommands(shown);
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut public, command.get_name(), &mut script);
-        // For bash, the generator encodes a hyphen in the program's name in two different ways,
-        // which breaks the completion of options. Use one encoding throughout.
+        // In a bash script, `clap_complete` replaces a hyphen in the program's name with
+        // `__subcmd__` in some places and with `__` in others. That breaks the completion of
+        // options, so the first spelling is replaced by the second.
         let [odd, usual] = ["__subcmd__", "__"].map(|it| command.get_name().replace('-', it));
         print(String::from_utf8(script)?.replace(&odd, &usual).trim_end()).map(|()| Exit::Done)
     }
 
-    /// Adds the values that the shell should offer for `arg`. Arguments that may also be paths get
-    /// values only in bash, the only shell that falls back to file names when no value matches.
+    /// Adds the values that the shell should offer for `arg`. If the argument may also be a path,
+    /// the values are added only for bash. The other shells would stop offering file names.
     fn with_values(&self, arg: Arg) -> Arg {
         let kind =
             arg.get_value_names().and_then(|names| names.first()).map_or("", |it| it.as_str());

@@ -1,4 +1,8 @@
 //! Hidden subcommands that the runner uses to start itself as a child process.
+//!
+//! - `player` runs a bundled player, and `library` runs a player that is a dynamic library.
+//! - `confine` runs a program in the sandbox, and `browser` runs a confined browser.
+//! - `watchdog` waits until the runner exits, and then kills the processes that it left behind.
 
 use std::ffi::OsString;
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-//! The flags that limit what a run may spend.
+//! The flags that limit how much money and how many tokens a run may spend on models.
 
 use std::str::FromStr;
 
@@ -10,8 +10,8 @@ const NO_LIMIT: &str = "none";
 
 #[derive(Args, Default)]
 pub struct LimitArgs {
-    /// Stop when the run's total cost reaches this many US dollars; the limit is saved with the run
-    /// until `resume` is given another limit or `none`
+    /// Stop when the run's total cost reaches this many US dollars. The limit is saved with the
+    /// run; to change it, give `resume` another limit or `none`
     #[arg(long, value_name = "USD", value_parser = parse_cost)]
     cost_limit: Option<Limit<f64>>,
     /// Stop when the run's input and output tokens add up to this many; the limit is saved with the
@@ -20,7 +20,8 @@ pub struct LimitArgs {
     token_limit: Option<Limit<u64>>,
 }
 
-/// A limit, or `None` to remove the saved limit.
+/// The value of a limit flag. It holds `None` if the user wrote `none`, which removes the limit
+/// that was saved with the run.
 #[derive(Clone, Copy)]
 struct Limit<T>(Option<T>);
 

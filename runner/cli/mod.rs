@@ -72,12 +72,14 @@ enum Command {
     Internal(internal::Internal),
 }
 
+/// The exit code of the program.
 #[derive(Clone, Copy)]
 pub enum Exit {
     Done = 0,
     Failure = 1,
     /// The input was invalid, and nothing was played.
     BadInput = 2,
+    /// The run stopped early, for example at a time or cost limit, and can be resumed.
     Unfinished = 3,
     Interrupted = 130,
 }

@@ -27,7 +27,7 @@ pub struct List {
     output: Output,
 }
 
-/// Test that a player follows the protocol, and show which exchange fails
+/// Test that a player follows the protocol, and show where it fails if it does not
 #[derive(Args)]
 #[command(
     after_help = "The player plays one complete game on each side. Unless you set a clock, it is asked to move within 50 ms, but is allowed the default 1 s.\n\nExample:\n  aireversi-tour check ./bot.py"

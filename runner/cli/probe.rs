@@ -1,4 +1,4 @@
-//! The command that measures players on fixed positions.
+//! The `probe` command, which asks players about fixed positions instead of playing games.
 
 use std::path::Path;
 
@@ -35,10 +35,13 @@ pub struct ProbeArgs {
 
 impl ProbeArgs {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
+        // The name of a new run folder includes the players' names, as in `probe-smolvlm-pixel`.
         let stems = self.players.iter().filter_map(|it| Path::new(it).file_stem()?.to_str());
         let label = format!("probe-{}", Vec::from_iter(stems).join("-"));
         let game = self.game.name(&Vec::from_iter(self.players.iter().map(String::as_str)))?;
         let mut request = ProbeRequest::of(self.players)?;
+        // `--game` overrides the game of a probe file. If neither names a game, the game is the
+        // first that all the players support.
         if self.game.game.is_some() || !request.game.location.is_in_file() {
             request.game = game;
         }

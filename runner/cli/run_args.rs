@@ -20,8 +20,8 @@ use crate::terminal::{Screen, notice, print, print_json};
 use crate::text::{capitalised, printable, shell_quote};
 use crate::web::{Address, BoundListener};
 
-/// The time for grading the replays of a large run is limited to the run's own time divided by this
-/// number.
+/// The HTML report grades the moves of the games that it replays, which can be slow. For a large
+/// run, the time for grading is limited to the time that the run took, divided by this number.
 const RUN_TO_GRADING_RATIO: u32 = 20;
 
 #[derive(Args)]
@@ -64,8 +64,8 @@ pub struct Start {
 /// The flags that control how a run is executed, as opposed to which games it has.
 #[derive(Args)]
 pub struct RunArgs {
-    /// How many games or trials to run at once [default: cores / cores per player; with a model,
-    /// its `slots`, plus 1 in two-player games]
+    /// How many games or probe questions to run at once [default: the machine's cores divided by
+    /// the cores per player; with a model, its `slots` setting, plus 1 in two-player games]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1024))]
     pub concurrency: Option<u32>,
     /// Stop after this much time, such as 8h; the run can be resumed later
@@ -92,7 +92,8 @@ impl Start {
 }
 
 impl RunArgs {
-    /// Starts a new run, or continues the run in the folder given by `--out`.
+    /// Starts a new run, or continues the run in the folder given by `--out`. `label` becomes part
+    /// of the name of a new folder.
     pub fn start(
         self,
         start: Start,
@@ -114,8 +115,8 @@ impl RunArgs {
         self.play_watched(watch.listener()?, RunFolder::reopen(folder)?)
     }
 
-    /// Prints the estimate for `--dry-run`. If the folder already holds this run, its finished
-    /// games or trials are left out, because they will not be played again.
+    /// Prints the numbers of model requests for `--dry-run`. If the folder already holds this run,
+    /// the work that is finished there is left out, because it will not be repeated.
     fn estimate(&self, run_spec: &RunSpec, folder: Option<&Path>) -> anyhow::Result<Exit> {
         let holds_this_run = |folder: &&Path| {
             read_run_spec(folder)
@@ -157,6 +158,8 @@ impl RunArgs {
         exit
     }
 
+    /// Plays the run, prints its results and writes its HTML report. Then tells the user how the
+    /// run ended and how to continue it. `observer` receives live updates for the browser.
     fn play_with_observer(
         self,
         observer: Option<Arc<dyn Observer>>,
@@ -168,7 +171,8 @@ impl RunArgs {
             screen: if self.output.json { Screen::Stderr } else { Screen::Stdout },
             observer,
         };
-        // The limits are saved first, so that they still apply on resume however the run ends.
+        // The cost and token limits are saved before playing, so that a resumed run still has them
+        // even if this process is killed.
         let saved_limits = read_limits(&folder.path())?;
         write_limits(&folder.path(), self.limits.over(saved_limits))?;
         let started = Instant::now();
@@ -259,6 +263,8 @@ impl RunArgs {
         shown.map(|()| exit)
     }
 
+    /// Prints the results of the run in `folder`, and writes the HTML report to `page`. `anchor` is
+    /// the player whose rating is 0.
     fn show(
         &self,
         folder: PathBuf,

@@ -81,15 +81,16 @@ pub struct Match {
     after_help = "Examples:\n  aireversi-tour play --black champion --white human\n  aireversi-tour play --game tetris"
 )]
 pub struct Play {
-    /// Your opponent, who plays White; in Tetris, a player to watch; or the name of a game
+    /// Your opponent, who plays White. In Tetris, this is a player to watch. You can also give the
+    /// name of a game here, instead of --game
     #[arg(conflicts_with_all = ["black", "white"])]
     opponent: Option<String>,
     #[command(flatten)]
     rules: Rules,
-    /// The player who moves first [default: human; intermediate if --white is human]
+    /// The player who moves first [default: human, or intermediate if --white is human]
     #[arg(long, value_name = "NAME")]
     black: Option<String>,
-    /// The player who moves second [default: intermediate; human if --black is not human]
+    /// The player who moves second [default: intermediate, or human if --black is not human]
     #[arg(long, value_name = "NAME")]
     white: Option<String>,
     #[command(flatten)]
@@ -128,8 +129,8 @@ struct Rules {
 }
 
 impl Rules {
-    /// Builds a tournament by calling `make` with the players in seat order, and applies these
-    /// flags to it.
+    /// Builds a tournament by calling `make` with the players, and sets its game and `max_pieces`
+    /// from these flags. The player who moves first comes first in `players`.
     fn apply(
         self,
         players: Vec<String>,
@@ -142,10 +143,11 @@ impl Rules {
     }
 }
 
-/// The flags that select a shard and the anchor of the ratings.
+/// The flags that choose which part (shard) of a tournament to play, and which player is rated 0.
 #[derive(Args)]
 struct ShardArgs {
-    /// Split the tournament into N shards and play only the Kth; `report` merges their folders
+    /// Split the tournament into N parts (shards) and play only the Kth; `report` merges the
+    /// folders of the parts
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
     /// Give ratings relative to this player
@@ -154,6 +156,7 @@ struct ShardArgs {
 }
 
 impl ShardArgs {
+    /// Returns the tournament with these flags applied.
     fn of(self, mut tournament: Tournament) -> Tournament {
         tournament.anchor = self.anchor.map(Located::unlocated).or(tournament.anchor);
         tournament.shard = self.shard;
@@ -191,7 +194,8 @@ impl Match {
 }
 
 impl Play {
-    /// Returns the names of the players in seat order, with defaults filled in.
+    /// Returns the names of the players, with defaults filled in. The player who moves first comes
+    /// first.
     fn players(&self) -> Result<Vec<String>, Diagnostic> {
         let black = self.black.as_deref();
         let white = self.white.as_deref().or(self.opponent.as_deref());
@@ -215,13 +219,15 @@ impl Play {
     }
 
     pub(super) fn run(mut self) -> anyhow::Result<Exit> {
+        // In `play tetris`, the argument names the game and not an opponent.
         let game = self.opponent.take_if(|name| aireversi_games::by_name(name).is_some());
         self.rules.game.game = game.or(self.rules.game.game);
         let players = self.players()?;
         let mut tournament = self.rules.apply(players, Tournament::one_game)?;
         tournament.clock.value = self.clock;
         if self.start.out.is_some() {
-            // A fixed seed lets the same command resume the game in the same folder.
+            // A single game normally gets a new seed each time. With `--out` the seed is fixed, so
+            // that repeating the command resumes the game in that folder.
             tournament.seed = 1;
         }
         let run_args = RunArgs {

@@ -1,4 +1,5 @@
-//! The commands for setting up a model.
+//! The commands that help to set up a model. `doctor` checks that a model can play, and `render`
+//! writes the picture that a player would see.
 
 use std::path::PathBuf;
 
@@ -58,8 +59,8 @@ struct Diagnosis {
     name: String,
     ready: bool,
     detail: String,
-    /// Whether this is a bundled model that the user did not name. It need not be ready, because
-    /// most users do not use most bundled models.
+    /// Whether this is a bundled model that the user did not name. `doctor` can succeed even if
+    /// such a model is not ready, because few users install all the bundled models.
     #[serde(skip)]
     is_optional: bool,
 }
@@ -94,6 +95,9 @@ impl Doctor {
     }
 }
 
+/// Starts the player and asks its model about a test position. Returns whether the player is ready,
+/// with a description for the user. The inner error says why the player could not be started. The
+/// outer error is a failure of the runner itself.
 fn run_trial(
     registry: &PlayerRegistry,
     name: &str,

@@ -1,12 +1,14 @@
-//! The files that are built into the binary.
+//! The files that are built into the binary: the manifests of the bundled players, and the example
+//! files that the `init` command writes.
 
 use aireversi_games::GAMES;
 
-/// Pairs each name with the text of its file.
+/// Pairs each player's name with the text of `players/NAME.toml`.
 macro_rules! manifests {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../players/", $name, ".toml")))),*] };
 }
 
+/// The name and the manifest text of each bundled player.
 pub const PLAYERS: &[(&str, &str)] = manifests!(
     "random",
     "beginner",
@@ -23,7 +25,8 @@ pub const PLAYERS: &[(&str, &str)] = manifests!(
     "nemotron"
 );
 
-/// Pairs each path with the text of that file, or of the file after `=` if there is one.
+/// Pairs each path with the text of the repository's file at that path. An entry of the form
+/// `"path" = "source"` takes its text from the file `source` instead.
 macro_rules! files {
     (@ $path:literal $($unused:literal)?) => { include_str!(concat!("../../", $path)) };
     ($($path:literal $(= $source:literal)?),*) => { [$(($path, files!(@ $($source)? $path))),*] };

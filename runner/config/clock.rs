@@ -1,4 +1,4 @@
-//! A `[clock]` table, or the same limits as command-line options.
+//! Reads the time and node limits of players, from a `[clock]` table or from command-line options.
 
 use std::time::Duration;
 
@@ -8,10 +8,12 @@ use serde::Deserialize;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::plan::{Clock, HumanDuration};
 
-/// The default deadline under a node budget is this long, plus the time that a slow engine needs to
-/// search that many nodes.
+/// The deadline is the longest time that the runner waits for a move. If a player has only a node
+/// limit, the default deadline is this long, plus the time that a slow engine needs for the nodes.
 const DEADLINE_BASE: Duration = Duration::from_secs(10);
+/// The search speed that the default deadline assumes, in nodes (positions) per millisecond.
 const SLOW_NODES_PER_MS: u64 = 100;
+/// The highest node limit per move that a user may set.
 const MAX_NODES: u64 = 1_000_000_000_000;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, clap::Args, JsonSchema)]
@@ -43,6 +45,8 @@ pub struct ClockTable {
 }
 
 impl ClockTable {
+    /// Returns whether the table sets a time per move, a time per game or a node limit. The
+    /// deadline and the margin do not count as limits here.
     pub fn has_limit(&self) -> bool {
         self.per_move.is_some() || self.per_game.is_some() || self.nodes.is_some()
     }
@@ -74,7 +78,8 @@ impl ClockTable {
         }
     }
 
-    /// Returns the clock. It has the limits of `default` if this table sets none.
+    /// Returns the clock with its defaults filled in. If this table sets no limit, the time per
+    /// move and the deadline come from `default`.
     pub fn resolve(self, default: Clock) -> Clock {
         let timed = self.per_move.is_some() || self.per_game.is_some();
         let node_deadline = |nodes: u64| {

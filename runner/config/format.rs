@@ -1,17 +1,25 @@
-//! A tournament's format, and the keys that go with each.
+//! Checks a tournament's format (round robin, gauntlet, SPRT or solo), and the settings that depend
+//! on the format or on the game.
+//!
+//! In a gauntlet, the players under test (the challengers) play only against the other players. In
+//! an SPRT (sequential probability ratio test), two players play until the result is clear. The
+//! solo format is for games with one player, such as Tetris.
 
 use super::{Located, Tournament};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{Format, MAX_GAMES, Opening, PlayerSpec};
 use crate::stats::Sprt;
 
+/// The default number of games per pairing, or per player in a solo game.
 const DEFAULT_GAMES: u64 = 12;
 /// The maximum number of games in an SPRT, unless `games` is set.
 const MAX_SPRT_GAMES: u64 = 200_000;
+/// The highest allowed value of `max_pieces`, the number of pieces after which Tetris is stopped.
 pub const MAX_PIECES: u32 = 100_000;
 
 impl Tournament {
-    /// Returns the format. If none is set, a solo game or an `[sprt]` table implies it.
+    /// Returns the format that the user set. The default is solo for a game with one player, SPRT
+    /// if there is an `[sprt]` table, and round robin otherwise.
     pub(super) fn format(&self) -> Format {
         let implied = match self.sprt {
             _ if self.registry.game.is_solo() => Format::Solo,
@@ -49,6 +57,8 @@ impl Tournament {
         }
     }
 
+    /// Returns the number of games that each lineup plays. A lineup is the players of one game: two
+    /// opponents, or a single player in a solo game.
     pub(super) fn games_per_lineup(&self) -> Result<u64, Diagnostic> {
         let Some(Located { value: games, location }) = &self.games else {
             return Ok(match self.format() {
@@ -98,6 +108,8 @@ impl Tournament {
         Ok(names)
     }
 
+    /// Checks that only a game with one player uses the solo format, and that such a game has no
+    /// other format, no SPRT, no anchor for ratings and no openings.
     pub(super) fn check_game_supports_settings(&self) -> Result<(), Diagnostic> {
         let game = self.registry.game;
         let name = game.name();
@@ -138,6 +150,8 @@ impl Tournament {
         }
     }
 
+    /// Chooses the openings for `games` games per pairing. Each opening is used for two games, one
+    /// with each colour.
     pub(super) fn openings_for(&self, games: u64) -> Result<Vec<Opening>, Diagnostics> {
         self.openings.choose(
             self.registry.game,

@@ -14,8 +14,10 @@ const PLAIN_WORDS: [(&str, &str); 6] = [
     ("invalid type: sequence", "invalid type: list"),
 ];
 
-/// Turns a parser message into a diagnostic. `line` is the text of the line at `location`.
+/// Turns a message of the TOML parser into an error for the user. `line` is the text of the line at
+/// `location`.
 pub fn reworded(message: &str, line: &str, location: &Location) -> Diagnostic {
+    // Serde puts names in backticks: first the unknown name, then the names that it expected.
     let quoted: Vec<_> = message.split('`').skip(1).step_by(2).collect();
     match quoted.split_first() {
         Some((wrong, known)) if message.starts_with("unknown field") => {
@@ -38,6 +40,10 @@ pub fn reworded(message: &str, line: &str, location: &Location) -> Diagnostic {
     }
 }
 
+/// Returns the error for the unknown key `wrong`, with a guess at what the user meant.
+///
+/// `known` lists the keys that are allowed there, which also shows what kind of table it is. For
+/// example, only a tournament has `challengers`, and only a `[model]` table has `mmproj`.
 fn unknown_key(wrong: &str, known: &[&str], location: &Location) -> Diagnostic {
     let diagnostic = location.diagnostic(format!("unknown key `{wrong}`"));
     let in_manifest = known.contains(&"command");
@@ -69,6 +75,7 @@ fn unknown_key(wrong: &str, known: &[&str], location: &Location) -> Diagnostic {
     }
 }
 
+/// Suggests a fix for a common mistake in TOML. `line` is the faulty line with its spaces removed.
 fn fix_for(message: &str, line: &str) -> Option<&'static str> {
     Some(if line.contains(['“', '”', '‘', '’', '\u{a0}', '\u{3000}', '＝', '，']) {
         "this line has a curly quote, or a wide or no-break character; retype it with plain ASCII characters"

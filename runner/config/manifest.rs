@@ -1,4 +1,7 @@
-//! A player's manifest, and how it overrides the settings of the player that it extends.
+//! Reads a manifest, which is the TOML file or table that describes one player.
+//!
+//! A manifest either names a program or extends another player. `Manifest::apply` writes the
+//! manifest's settings over those that the player has inherited.
 
 use std::collections::BTreeMap;
 
@@ -17,6 +20,7 @@ use super::{ClockTable, Located, Source, Spanned, program};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{Builtin, HumanDuration, MAX_ATTEMPTS, OnFailure, Program, Protocol};
 
+/// The keys that the bundled vision player (`builtin = "vision"`) accepts under `[options]`.
 pub const VISION_OPTIONS: [&str; 8] = [
     "prompt",
     "temperatures",
@@ -60,14 +64,15 @@ pub struct Manifest {
     env: BTreeMap<String, Spanned<EnvValue>>,
     /// The time that the player may take to start. The default is 5 minutes.
     startup_timeout: Option<Spanned<HumanDuration>>,
-    /// Other files of the player, which must not change during a run.
+    /// Files that the player depends on, and that the runner cannot find from its command. The run
+    /// stops if one of them changes.
     #[serde(default)]
     files: Vec<Spanned<String>>,
     /// Files and folders that the player writes, which may change during a run. Most are detected
     /// without being listed.
     #[serde(default)]
     writes: Vec<String>,
-    /// The maximum number of attempts per turn.
+    /// How many answers the player may give in one turn to find a legal move.
     #[schemars(range(min = 1, max = MAX_ATTEMPTS))]
     pub attempts: Option<Spanned<u32>>,
     /// What happens when the player has used all its attempts in a turn.
@@ -113,8 +118,8 @@ pub struct ViewTable {
     rotations: Option<bool>,
     /// Tetris: whether to show the next piece.
     next_piece: Option<bool>,
-    /// Tetris: whether to show every placement with a number. The player then answers with a
-    /// number.
+    /// Tetris: whether to show every possible placement of the piece, each with a number. The
+    /// player then answers with one of those numbers.
     choices: Option<bool>,
 }
 
@@ -142,6 +147,8 @@ impl Manifest {
         })
     }
 
+    /// Returns whether this manifest itself has a `[model]` table or `builtin = "vision"`.
+    /// Inherited settings are not considered.
     pub fn mentions_model(&self) -> bool {
         self.model.is_some()
             || self.builtin.as_ref().is_some_and(|builtin| **builtin == Builtin::Vision)
@@ -251,6 +258,7 @@ impl ViewTable {
         Self { size: Some(size), ..Self::default() }
     }
 
+    /// Returns `base`, with each setting that this table has replaced by the table's value.
     fn over(self, base: View, source: &Source) -> Result<View, Diagnostic> {
         let size = self.size.map_or(Located::unlocated(base.size), |size| source.located(size));
         if !View::SIZES.contains(&size.value) {
@@ -273,6 +281,8 @@ impl ViewTable {
     }
 }
 
+/// Stores one entry of `[options]` in the builder. The options of the bundled vision player are
+/// validated here. The options of any other player are passed on unchecked.
 fn set_option(
     builder: &mut PlayerBuilder,
     key: String,
@@ -283,6 +293,7 @@ fn set_option(
         value: option_text(&key, &value.value, &value.location)?,
         location: value.location,
     };
+    // This is the value to send to the player. `None` removes the option, even if it was inherited.
     let sent = match (builder.is(Builtin::Vision), &*key, &*text.value) {
         (true, "prompt", _) => {
             builder.prompt = Some((text, source.folder.clone()));

@@ -1,4 +1,8 @@
-//! Turns the user's files and flags into a validated [`RunSpec`](crate::plan::RunSpec).
+//! Turns the user's files and flags into a validated [`RunSpec`](crate::plan::RunSpec). A "spec"
+//! holds all the settings of a run, with every default and path filled in.
+//!
+//! Start reading at [`Tournament`] or [`ProbeRequest`]. Both use a [`PlayerRegistry`] to find each
+//! player's manifest, which is the TOML file or table that describes the player.
 
 pub mod bundled;
 mod clock;

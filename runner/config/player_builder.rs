@@ -1,4 +1,5 @@
-//! The merged manifests of a player, and the defaults that turn them into a `PlayerSpec`.
+//! Collects a player's settings from its manifest and from the manifests that it extends. Then
+//! checks the settings and fills in the defaults, to produce the `PlayerSpec` that a run uses.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -20,6 +21,8 @@ use crate::plan::{
 };
 use crate::secrets::expand_variables;
 
+/// The default number of attempts per turn for a player that sees a picture or is the bundled
+/// vision player. Such a player is normally not told the legal moves, so it may need several tries.
 const ATTEMPTS_WITHOUT_LEGAL_MOVES: u32 = 6;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -89,8 +92,11 @@ impl PlayerBuilder {
         is_for_othello.then(|| vec![Reversi.name()]).or(self.plays.clone())
     }
 
-    /// Returns the player's view, or `None` if the player gets the board as text.
+    /// Returns the settings for drawing the player's picture, or `None` if the player gets the
+    /// board as text.
     pub fn view(&self) -> Result<Option<View>, Diagnostic> {
+        // A bundled program supports only one kind of input, except for the vision player. The
+        // user's own programs may choose either kind with `sees`.
         let required_input = match self.program {
             Program::Builtin(Builtin::Vision) => match self.sees {
                 // Ignore any view that is inherited from the player that this one extends.
@@ -173,6 +179,8 @@ impl PlayerBuilder {
         }
     }
 
+    /// Checks that the player can be given an `[env]` table, and that every `$NAME` in the table's
+    /// values is set in the runner's environment.
     fn check_env(&self) -> Result<(), Diagnostic> {
         let has_own_env = !self.sandbox
             && matches!(self.program, Program::Command(_) | Program::Library { isolate: true, .. });
@@ -187,7 +195,8 @@ impl PlayerBuilder {
         Ok(())
     }
 
-    /// Hashes the files that determine how the player plays.
+    /// Hashes the files that determine how the player plays, so that the runner can notice if the
+    /// player changes during a run.
     fn fingerprint(
         &self,
         model: Option<&Model>,
@@ -223,7 +232,8 @@ impl PlayerBuilder {
         Ok(fingerprint)
     }
 
-    /// Returns whether this is a bundled player that needs no limit to end its search.
+    /// Returns whether this is a bundled player that finishes its search by itself, and so needs no
+    /// time or node limit.
     fn has_fixed_depth(&self) -> bool {
         let level =
             self.options.get("level").and_then(|level| level.as_str()?.parse::<Level>().ok());
@@ -236,6 +246,8 @@ impl PlayerBuilder {
         }
     }
 
+    /// Checks the settings, fills in the defaults and returns the finished player. `common_clock`
+    /// is the clock that the tournament or the command line sets for all players.
     pub fn build(
         mut self,
         name: String,
@@ -268,6 +280,7 @@ impl PlayerBuilder {
             _ => None,
         };
         fingerprint.revision = builtin.and_then(Builtin::revision);
+        // People and models are timed only if their own manifest sets a limit.
         let is_timed = self.clock.has_limit() || (model.is_none() && !self.is(Builtin::Human));
         let (attempts, on_failure) = if view.is_some() || self.is(Builtin::Vision) {
             (ATTEMPTS_WITHOUT_LEGAL_MOVES, OnFailure::Random)

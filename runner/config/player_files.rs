@@ -1,4 +1,9 @@
-//! Finds the files that make up a player, by following its command into scripts and folders.
+//! Finds the files that make up a player, so that the runner can hash them and notice if the player
+//! changes during a run.
+//!
+//! The search starts from the player's command and settings. It then looks inside the folders and
+//! scripts that it has found, for further files. Scripts are only read as text, so the search can
+//! miss a file, or include a file that the player never opens.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -10,23 +15,29 @@ use super::source::resolve;
 use crate::plan::{folder_entries, is_interpreter};
 use crate::process::is_executable;
 
+/// A file with one of these extensions counts as code, even if it is not executable.
 const SCRIPT_EXTENSIONS: [&str; 14] =
     ["py", "pyz", "js", "mjs", "ts", "jar", "rb", "pl", "lua", "sh", "jl", "php", "exe", "dll"];
 
-/// The limit on the files that are found, because an argument may name a folder of any size. The
-/// files that the command names most directly are found first.
+/// The search stops after this many files and folders, because an argument may name a folder of any
+/// size. The search is breadth-first, so the files that the command names directly are found first.
 const MAX_FILES: usize = 2000;
+/// A larger file of code is still part of the player, but its text is not searched for more files.
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 
-/// Files in these folders belong to the system, even if a script uses them.
+/// A file in one of these folders belongs to the operating system. It is not counted as part of the
+/// player when an argument or a script names it.
 const SYSTEM_FOLDERS: [&str; 7] = ["/bin", "/usr/bin", "/dev", "/etc", "/proc", "/sys", "/sbin"];
 
-/// Shell words that only introduce another command.
+/// Words that can come before the program's name in a shell command, as in `exec ./engine`.
 const COMMAND_PREFIXES: [&str; 7] = ["exec", "env", "nice", "nohup", "then", "else", "do"];
 
+/// The state of the search for one player's files. Call `add_setting` and `add_command` to give it
+/// starting points, and then call `finish`.
 pub struct PlayerFiles<'a> {
+    /// The player's working folder.
     cwd: &'a Path,
-    /// This is `false` for a player in the sandbox.
+    /// Whether the player runs outside the sandbox.
     is_trusted: bool,
     /// The folders that Python searches for modules.
     python_path: Vec<PathBuf>,
@@ -55,6 +66,8 @@ impl<'a> PlayerFiles<'a> {
         }
     }
 
+    /// Adds the command's program and the files that its arguments name. The argument after a `-c`,
+    /// as in `sh -c "./engine net.bin"`, is also searched as a shell script.
     pub fn add_command(&mut self, words: &[String]) {
         self.add(words[0].clone().into());
         self.add_arguments(&Vec::from_iter(words.iter().map(String::as_str)), &[self.cwd.into()]);
@@ -64,6 +77,9 @@ impl<'a> PlayerFiles<'a> {
     }
 
     /// Adds the files that the value of an option or of an environment variable names.
+    ///
+    /// A list of folders to search, such as `PATH=a:b`, is not added. The folders of `PYTHONPATH`
+    /// are only remembered as places in which to look for imported modules.
     pub fn add_setting(&mut self, name: &str, value: &str) {
         if name == "PYTHONPATH" {
             self.python_path.extend(value.split(':').map(|folder| resolve(self.cwd, folder)));
@@ -72,7 +88,8 @@ impl<'a> PlayerFiles<'a> {
         }
     }
 
-    /// Returns all files and folders, including those that the scripts refer to.
+    /// Searches the folders and scripts that were added for further files, and returns all the
+    /// files and folders that were found.
     pub fn finish(mut self) -> Vec<PathBuf> {
         while let Some(path) = self.unread.pop_front() {
             if path.is_dir() {
@@ -97,17 +114,21 @@ impl<'a> PlayerFiles<'a> {
 
     fn is_part_of_player(&self, path: &Path) -> bool {
         let Ok(real_path) = path.canonicalize() else { return false };
-        // A folder around the working folder holds much more than this player.
+        // The working folder and the folders above it are left out, because they hold much more
+        // than this player.
         let is_own = path.is_file() || (path.is_dir() && !self.cwd.starts_with(&real_path));
-        // Code in the sandbox can read only its own folder, whatever else it names.
+        // A player in the sandbox cannot read data outside its working folder, so such data cannot
+        // affect how it plays.
         let is_reachable = self.is_trusted || real_path.starts_with(self.cwd) || is_code(path);
-        // The keys in this file may be replaced at any time.
+        // A `.env` file holds API keys, which the user may replace during a run.
         let holds_keys = path.ends_with(".env");
+        // A folder with a `run.json` holds the results of a run, which the runner itself writes.
         let is_in_run_folder = path.ancestors().take(2).any(|it| it.join("run.json").exists());
         is_own && is_reachable && !holds_keys && !is_in_run_folder && !is_interpreter(path)
     }
 
-    /// Adds the paths in a command's words, also in forms such as `--net=PATH` and `a.jar:b.jar`.
+    /// Adds the paths in a command's words, also in forms such as `--net=PATH` and `a.jar:b.jar`. A
+    /// relative path is tried in each of `folders`.
     fn add_arguments(&mut self, words: &[&str], folders: &[PathBuf]) {
         for (index, word) in words.iter().enumerate() {
             if index > 0 && words[index - 1] == "-m" {
@@ -120,6 +141,8 @@ impl<'a> PlayerFiles<'a> {
         }
     }
 
+    /// Adds the files of the module in `python -m MODULE`. `command` holds the words up to `-m`.
+    /// Nothing is added if none of those words names Python.
     fn add_python_module(&mut self, command: &[&str], module: &str, folders: &[PathBuf]) {
         let is_python =
             |word: &&&str| word.rsplit('/').next().is_some_and(|it| it.starts_with("python"));
@@ -136,7 +159,8 @@ impl<'a> PlayerFiles<'a> {
         }
     }
 
-    /// Asks Python for the folder that holds an installed module. This does not run the module.
+    /// Asks Python for the folder that holds an installed module, such as `site-packages`. This
+    /// does not run the module. Returns `None` for a sandboxed player, without starting Python.
     fn installed_root(&self, python: &str, module: &str) -> Option<PathBuf> {
         let script =
             "import importlib.util, sys; print(importlib.util.find_spec(sys.argv[1]).origin)";
@@ -148,6 +172,7 @@ impl<'a> PlayerFiles<'a> {
         origin.ancestors().nth(levels).filter(|root| root.is_absolute()).map(Path::to_owned)
     }
 
+    /// Adds the files that a script refers to. `text` is the script's source code.
     fn add_script(&mut self, script: &Path, text: &str) {
         let folder = script.with_file_name("");
         let interpreter = text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or("");
@@ -156,6 +181,8 @@ impl<'a> PlayerFiles<'a> {
             return self.add_shell_script(text, &folder);
         }
         if has_extension("py") || interpreter.contains("python") {
+            // Python looks for modules in the folder of the main script. A file inside a package,
+            // which has an `__init__.py`, is taken not to be the main script.
             if !folder.join("__init__.py").exists() && !self.python_path.contains(&folder) {
                 self.python_path.push(folder.clone());
             }
@@ -194,7 +221,8 @@ impl<'a> PlayerFiles<'a> {
                     .for_each(|it| self.add(it)),
                 None => {}
             }
-            // A folder with an absolute path, such as /tmp, is seldom a part of the player.
+            // Words that name a folder by its absolute path, such as /tmp, are left out, because
+            // such a folder is seldom part of the player.
             let is_shared = |word: &&str| {
                 word.split(['=', ':']).any(|it| it.starts_with('/') && Path::new(it).is_dir())
             };
@@ -210,8 +238,8 @@ fn is_system_file(path: &Path) -> bool {
     SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
 }
 
-/// Returns the part of a word that follows its last variable. For `$(dirname $0)/bin/engine`, that
-/// is `bin/engine`.
+/// Returns the part of a shell word after its last variable or command substitution, as a relative
+/// path. For `$(dirname $0)/bin/engine`, that is `bin/engine`.
 fn without_variables(word: &str) -> &str {
     match word.rfind(['$', ')', '}', '`']) {
         Some(at) => word[at..].split_once('/').map_or("", |(_, rest)| rest),

@@ -1,4 +1,4 @@
-//! Checks of the game and the player list, which tournaments and probes share.
+//! Checks the game's name and the list of players. Both tournaments and probes use these checks.
 
 use std::path::Path;
 
@@ -52,6 +52,8 @@ pub fn make_names_unique(specs: &mut [PlayerSpec], wanted: &[Located<String>]) {
                 .filter(|(other, _)| *other == name)
                 .map(|(_, duplicate)| Path::new(&duplicate.value))
         };
+        // This is the innermost folder of the path that is missing from the path of some other
+        // player with the same name.
         let own_folder = path.parent().into_iter().flatten().rev().find(|part| {
             duplicates().any(|duplicate| !duplicate.iter().any(|other| other == *part))
         });

@@ -1,4 +1,7 @@
-//! A probe as the user describes it, in a file or on the command line.
+//! Reads a probe from a file or from the command line, and turns it into a `ProbeSpec`.
+//!
+//! A probe is a run that asks each player about the same fixed positions, instead of playing games.
+//! A probe file can also ask for variants, which are copies of a player with different settings.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -32,15 +35,17 @@ pub struct ProbeFile {
     positions: Option<Spanned<u64>>,
     /// The random seed for the positions.
     seed: Option<u64>,
-    /// The tasks to skip.
+    /// The tasks to skip. A task is one kind of question that is asked about each position.
     skip: Option<Spanned<Vec<Task>>>,
     /// The players' time limits. They do not apply to models.
     clock: Option<Spanned<ClockTable>>,
-    /// Settings, each with a list of values. Every combination of the values is tried.
+    /// Player settings to compare, each with a list of values. Each player is tested once with
+    /// every combination of the values.
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, serde_json::Value>")]
     grid: GridTable,
-    /// Settings, each with a list of values. Each value is tried separately.
+    /// Player settings to compare, each with a list of values. Each value is tested separately, and
+    /// is not combined with the other values in this table.
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, serde_json::Value>")]
     vary: GridTable,
@@ -50,6 +55,7 @@ pub struct ProbeFile {
     player: PlayerTables,
 }
 
+/// The settings of a probe before validation. Command-line flags may still change them.
 pub struct ProbeRequest {
     pub game: Located<String>,
     players: Located<Vec<Located<String>>>,
@@ -142,6 +148,7 @@ impl ProbeRequest {
         })
     }
 
+    /// Builds every player of the probe, including the variants that `[grid]` and `[vary]` ask for.
     fn specs(&self) -> Result<Vec<PlayerSpec>, Diagnostics> {
         let Located { value: wanted, location } = &self.players;
         let too_many = |location: &Location| {

@@ -77,7 +77,8 @@ pub fn library(written: &str, folder: &Path, location: &Location) -> Result<Prog
     Ok(Program::Library { path, isolate: true })
 }
 
-/// Returns the program for a path that was given instead of a player's name.
+/// Decides how to run a file whose path was given instead of a player's name. The file's extension
+/// shows whether it is a library, a Python script or a program.
 pub fn at_path(path: PathBuf, folder: &Path, location: &Location) -> Result<Program, Diagnostic> {
     let written = text(path.clone(), location)?;
     match path.extension().and_then(|ending| ending.to_str()) {

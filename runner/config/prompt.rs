@@ -1,4 +1,5 @@
-//! Prompt files.
+//! Loads and checks the prompt that the bundled vision player sends to its model. A user's prompt
+//! file overrides parts of the game's bundled prompt.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -12,7 +13,8 @@ use super::source::resolve;
 use super::{Located, Source, Spanned};
 use crate::diagnostic::Diagnostic;
 
-/// The size limit for each text of a prompt, which is stored in the record of every attempt.
+/// The size limit for each text in a prompt file. There is a limit because the prompt is saved in
+/// the run folder again for every answer that the model gives.
 const MAX_TEXT_BYTES: usize = 32 << 10;
 
 /// A prompt file. Missing keys are taken from the game's first bundled prompt.
@@ -25,7 +27,7 @@ pub struct PromptFile {
     retry: Option<Spanned<String>>,
     /// The words that replace `{side}` for `black` and `white`.
     sides: Option<BTreeMap<String, String>>,
-    /// The text for each kind of rejected answer.
+    /// The texts that tell the model why an answer was rejected. There is one for each reason.
     reasons: Option<Spanned<Reasons>>,
     /// The JSON object that the model is asked to answer with.
     answer: Option<Spanned<AnswerSchema>>,
@@ -44,8 +46,11 @@ struct ReadingTable {
     grid: Option<Spanned<String>>,
 }
 
-/// Loads a prompt. `wanted` is the name of a bundled prompt, the path of a TOML prompt file, or the
-/// path of any other file, which then holds only the question.
+/// Loads a prompt. `wanted` holds the value of the `prompt` option, and the folder of the file that
+/// set it. With `None`, the game's first bundled prompt is loaded.
+///
+/// The value is the name of a bundled prompt, the path of a TOML prompt file, or the path of any
+/// other file. Such a file holds only the text of the question.
 pub fn load(
     wanted: Option<(&Located<String>, &Path)>,
     game: &dyn Game,
@@ -78,6 +83,8 @@ pub fn load(
     }
 }
 
+/// Returns `prompt` with the parts that the file `source` sets replaced. Fails if a text has a
+/// placeholder, such as `{side}`, that cannot be filled in there.
 fn overlay(
     mut prompt: Prompt,
     source: &Source,
@@ -130,6 +137,8 @@ fn overlay(
             unreadable: reason(unreadable)?,
         };
     }
+    // If the file changes the answer's fields but keeps the bundled reasons, those reasons may
+    // refer to a field that no longer exists.
     let Reasons { illegal, repeated, .. } = &prompt.reasons;
     let known = Vec::from_iter(prompt.answer.fields.iter().map(|(key, _)| &**key).chain(["move"]));
     if let Some(stale) =
@@ -141,6 +150,8 @@ fn overlay(
     Ok(Prompt { sides: file.sides.unwrap_or(prompt.sides), ..prompt })
 }
 
+/// Checks that every answer that the schema allows is a possible answer in this game with this view
+/// (the settings of the picture).
 fn checked_schema(
     Located { value: schema, location }: Located<AnswerSchema>,
     game: &dyn Game,

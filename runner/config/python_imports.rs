@@ -7,6 +7,8 @@ pub fn imported_files(source: &str, script: &Path, roots: &[PathBuf]) -> Vec<Pat
     let mut files = Vec::new();
     for module in imported_modules(source) {
         let name = module.trim_start_matches('.');
+        // Leading dots mark a relative import. One dot means the script's own package, and each
+        // further dot means the package above.
         let dots = module.len() - name.len();
         if dots == 0 {
             files.extend(roots.iter().flat_map(|root| module_files(name, root)));
@@ -52,7 +54,8 @@ fn imported_modules(source: &str) -> Vec<String> {
     modules
 }
 
-/// Returns the files that importing a module runs: its own, and those of the packages above it.
+/// Returns the files under `root` that Python runs when it imports the module `name`. They are the
+/// module's own file, and the `__init__.py` of each package that contains the module.
 pub fn module_files(name: &str, root: &Path) -> Vec<PathBuf> {
     let mut path = root.to_owned();
     let mut files = Vec::new();

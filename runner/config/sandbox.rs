@@ -10,8 +10,12 @@ use crate::plan::Program;
 use crate::process::{UNTRUSTED_MARKER_FILE, sandbox_unavailable_reason};
 
 impl PlayerBuilder {
-    /// Decides whether the player is sandboxed, and checks that it can be. Code in a folder that is
-    /// marked as untrusted is always confined to that folder, however the player refers to it.
+    /// Decides whether the player runs in the sandbox, and checks that it can run there.
+    ///
+    /// A player is sandboxed if its manifest says so, or if it uses a marked folder. A folder is
+    /// marked if it holds the `UNTRUSTED_MARKER_FILE`. The player uses the folder if it is the
+    /// working folder, or holds a file that the command names. The player is then confined to that
+    /// folder.
     pub(super) fn resolve_sandbox(
         &mut self,
         name: &str,

@@ -1,4 +1,5 @@
-//! JSON Schemas of the files that users write, for their editors.
+//! Generates JSON Schemas for the TOML files that users write. Editors use a schema to complete and
+//! describe the keys.
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
@@ -17,7 +18,7 @@ pub enum FileKind {
 }
 
 impl FileKind {
-    /// Returns whether such a file can have this key at its top level.
+    /// Returns whether a file of this kind can have this key at its top level.
     pub fn has_key(self, key: &str) -> bool {
         self.schema().get("properties").is_some_and(|keys| keys.get(key).is_some())
     }

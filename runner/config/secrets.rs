@@ -1,4 +1,5 @@
-//! Refuses a file with a secret in its settings, because settings are copied into the run's record.
+//! Refuses a TOML file whose settings contain a secret, such as an API key. The settings are copied
+//! into the run folder, so sharing that folder would leak the secret.
 
 use toml::Value;
 
@@ -6,15 +7,18 @@ use super::Source;
 use crate::diagnostic::Diagnostic;
 use crate::secrets::holds_secret;
 
-/// The keys whose values are recorded as they are written.
+/// The TOML keys whose values are copied unchanged into the run folder. Only these keys, and the
+/// tables under them, are searched for secrets.
 const RECORDED_KEYS: [&str; 7] = ["command", "restart", "args", "url", "options", "extra", "env"];
 
-/// Returns an error that names the file but quotes no line, because the line holds the secret.
+/// Returns the error for an API key that is written in a `[model]` table. The error names the file
+/// but quotes no line, because the line holds the secret.
 pub fn secret_in(source: &Source) -> Diagnostic {
     secret_at(&source.document.name, "api_key")
 }
 
-/// Returns the error for a secret in the setting `key`, which was written at `origin`.
+/// Returns the error for a secret under the TOML key `key`, with a fix that suits that key.
+/// `origin` tells the user where the secret was written.
 pub fn secret_at(origin: &str, key: &str) -> Diagnostic {
     let then = match key {
         "command" | "options" | "env" => {
@@ -30,7 +34,8 @@ pub fn secret_at(origin: &str, key: &str) -> Diagnostic {
     .fix(format!("export MY_KEY=... in the shell, and {then}"))
 }
 
-/// Checks every recorded setting in a TOML file, at any depth.
+/// Fails if the file has a secret under one of the `RECORDED_KEYS`, at any depth. A file that is
+/// not valid TOML passes, because the caller reports its syntax error.
 pub fn check_no_secrets(source: &Source) -> Result<(), Diagnostic> {
     let Ok(table) = toml::from_str(&source.document.text) else { return Ok(()) };
     match find_secret(&Value::Table(table), &mut Vec::new()) {
@@ -39,7 +44,8 @@ pub fn check_no_secrets(source: &Source) -> Result<(), Diagnostic> {
     }
 }
 
-/// Returns the recorded key that holds a secret, and the full path of the setting.
+/// Searches `value` for a secret. `path` holds the TOML keys that lead to `value`. Returns the
+/// entry of `RECORDED_KEYS` that the secret is under, and the dotted path of the setting.
 fn find_secret(value: &Value, path: &mut Vec<String>) -> Option<(&'static str, String)> {
     let text = match value {
         Value::Table(table) => {
@@ -50,7 +56,8 @@ fn find_secret(value: &Value, path: &mut Vec<String>) -> Option<(&'static str, S
                 found
             });
         }
-        // The words of a command are checked together, because a flag names the word after it.
+        // The words of a command are checked together, because a secret may be recognisable only by
+        // the flag before it, as in `["--api-key", "..."]`.
         Value::Array(items) if items.iter().all(Value::is_str) => {
             Vec::from_iter(items.iter().filter_map(Value::as_str)).join(" ")
         }
@@ -62,8 +69,9 @@ fn find_secret(value: &Value, path: &mut Vec<String>) -> Option<(&'static str, S
     holds_secret(&format!("{} = {text}", path.last()?)).then(|| (key, path.join(".")))
 }
 
-/// Returns whether the text looks like the name of an environment variable, not like a key. Keys
-/// are long and have lower-case letters, while variable names rarely do both.
+/// Returns whether the text looks like the name of an environment variable, and not like an API key
+/// that was pasted in its place. API keys are long and have lower-case letters, while a variable's
+/// name rarely has both properties.
 pub fn is_variable_name(text: &str) -> bool {
     let key_like = text.len() > 24 && text.contains(|c: char| c.is_ascii_lowercase());
     !text.is_empty()

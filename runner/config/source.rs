@@ -14,6 +14,7 @@ use crate::diagnostic::{Diagnostic, Document, Location};
 
 const MAX_TOML_MIB: u64 = 1;
 
+/// The name, text and folder of a file that the user wrote.
 #[derive(Clone)]
 pub struct Source {
     pub document: Arc<Document>,
@@ -109,6 +110,7 @@ impl Source {
         Located { value: value.into_iter().map(|item| self.located(item)).collect(), location }
     }
 
+    /// Parses the file as TOML. Fails if the file's settings contain a secret, such as an API key.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         check_no_secrets(self)?;
         toml::from_str(&self.document.text).map_err(|error| {
@@ -126,6 +128,6 @@ pub fn resolve(folder: &Path, written: &str) -> PathBuf {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => folder.join(written),
     };
-    // This drops each `.` component, so that a file has only one spelling in a run's spec.
+    // This drops each `.` component, so that `./bot` and `bot` are saved as the same path.
     path.components().collect()
 }

@@ -1,4 +1,8 @@
-//! A value from a TOML file with its byte range. In a JSON Schema, it appears as the plain value.
+//! Defines `Spanned`, a value from a TOML file together with its byte range in that file, so that
+//! an error can point at the value.
+//!
+//! It wraps `toml::Spanned` in order to implement `JsonSchema`. In a schema, it appears as the
+//! plain value.
 
 use std::borrow::{Borrow, Cow};
 use std::ops::{Deref, Range};

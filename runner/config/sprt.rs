@@ -1,4 +1,7 @@
-//! An `[sprt]` table, or the same settings as command-line options.
+//! Reads the settings of an SPRT, from an `[sprt]` table or from command-line options.
+//!
+//! An SPRT (sequential probability ratio test) is a match between two players that continues until
+//! the games show which of two Elo leads, `elo0` or `elo1`, fits the results better.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -6,20 +9,22 @@ use serde::Deserialize;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::stats::{EloModel, Sprt};
 
+/// The default of both `alpha` and `beta`.
 const DEFAULT_ERROR_RATE: f64 = 0.05;
 
-/// The limit on `elo0` and `elo1`. No distribution of pair results has a much larger nElo.
+/// The limit on the absolute values of `elo0` and `elo1`. They may be given in normalized Elo
+/// (nElo), and the test cannot model game results with a much larger lead on that scale.
 const MAX_ELO: f64 = 200.0;
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with elo0 and elo1")]
 pub struct SprtTable {
-    /// The first player's lead under the null hypothesis. If it fits better, the verdict is
-    /// "rejected".
+    /// The first player's lead in Elo under the null hypothesis. If the games fit this lead better
+    /// than `elo1`, the verdict is "rejected".
     #[schemars(range(min = -MAX_ELO, max = MAX_ELO))]
     elo0: f64,
-    /// The first player's lead under the alternative hypothesis. If it fits better, the verdict is
-    /// "accepted".
+    /// The first player's lead in Elo under the alternative hypothesis. If the games fit this lead
+    /// better than `elo0`, the verdict is "accepted".
     #[schemars(range(min = -MAX_ELO, max = MAX_ELO))]
     elo1: f64,
     /// The probability of "accepted" when the true lead is `elo0` (a false positive).

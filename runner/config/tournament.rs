@@ -1,4 +1,4 @@
-//! A tournament as the user describes it, in a file or on the command line.
+//! Reads a tournament from a file or from the command line, and turns it into a `TournamentSpec`.
 
 use std::path::Path;
 
@@ -31,7 +31,8 @@ pub struct TournamentFile {
     players: Spanned<Vec<Spanned<String>>>,
     /// In a gauntlet, the players who play against all the others but not against each other.
     challengers: Option<Spanned<Vec<Spanned<String>>>>,
-    /// The number of games per pairing, or per player in Tetris.
+    /// The number of games between each two players that meet. In Tetris, it is the number of games
+    /// per player.
     #[schemars(range(min = 1, max = MAX_GAMES))]
     games: Option<Spanned<u64>>,
     /// The number of pieces after which a game of Tetris is stopped.
@@ -43,23 +44,25 @@ pub struct TournamentFile {
     max_loaded: Option<Spanned<u32>>,
     /// The openings: `balanced`, `start` (the start position) or the path of a file.
     openings: Option<Spanned<String>>,
-    /// How many moves of each opening are played.
+    /// How many moves of each opening are played before the players take over. The default is all
+    /// of them.
     plies: Option<u32>,
     /// Whether to shuffle the openings. With `false`, they are used in the order of the file.
     shuffle: Option<bool>,
-    /// The player that ratings are relative to.
+    /// The player whose rating is set to 0. By default, the mean rating is 0.
     anchor: Option<Spanned<String>>,
     /// A sequential probability ratio test. Games are played until it is clear whether a lead
     /// of `elo0` or of `elo1` Elo for the first player fits the results better.
     sprt: Option<Spanned<SprtTable>>,
     /// The players' time limits. They do not apply to people or models.
     clock: Option<Spanned<ClockTable>>,
-    /// Inline player manifests, by name. One with no `command`, `library`, `builtin` or
+    /// Inline player manifests, by name. A manifest with no `command`, `library`, `builtin` or
     /// `extends` changes the settings of the existing player with that name.
     #[serde(default)]
     player: PlayerTables,
 }
 
+/// The settings of a tournament before validation. Command-line flags may still change them.
 pub struct Tournament {
     pub game: Located<String>,
     pub(super) format: Option<Located<Format>>,
@@ -68,16 +71,17 @@ pub struct Tournament {
     /// The number of games per pairing (per player in Tetris), or `None` for the default.
     pub games: Option<Located<u64>>,
     pub max_pieces: Option<Located<u32>>,
-    /// Whether only one game is played, without a return game.
+    /// Whether only one game is played, without a second game in which the colours are swapped.
     pub(super) is_one_game: bool,
-    /// For each player, whether its picture helps it to find a legal move (the view's
-    /// `legal_marks` and `choices`). `Some` overrides the manifest.
+    /// For each player, whether its picture shows the legal moves. `Some` overrides `legal_marks`
+    /// and `choices` in the `[view]` table of the player's manifest, and `None` keeps them.
     pub aids: Vec<Option<bool>>,
     pub seed: u64,
     max_loaded: Option<Located<u32>>,
     pub openings: Book,
     pub anchor: Option<Located<String>>,
     pub sprt: Option<Located<SprtTable>>,
+    /// The part of the tournament to play, if the tournament is split between several machines.
     pub shard: Option<Shard>,
     pub clock: Located<ClockTable>,
     pub registry: PlayerRegistry,
@@ -198,6 +202,8 @@ impl Tournament {
         diagnostics.check().map(|()| plan)
     }
 
+    /// Rejects openings that begin from a position if any player uses GTP, because that protocol
+    /// has no command to set up a position.
     fn check_start_positions(&self, plan: &TournamentSpec) -> Result<(), Diagnostic> {
         let has_position = plan.openings.iter().any(|opening| opening.start.is_some());
         match plan.players.iter().find(|player| has_position && player.protocol == Protocol::Gtp) {
@@ -216,8 +222,8 @@ impl Tournament {
         }
     }
 
-    /// Returns how many managed models may be loaded at once. The default is the most that any one
-    /// game needs.
+    /// Returns how many of the model servers that the runner starts may run at once. The default is
+    /// the largest number that a single game needs, and a lower setting is an error.
     fn resolve_max_loaded(&self, plan: &TournamentSpec) -> Result<usize, Diagnostic> {
         let (lineup, needed) = plan.lineup_with_most_servers();
         let Some(Located { value: allowed, location }) = &self.max_loaded else {

@@ -1,21 +1,24 @@
-//! The rules of Reversi, implemented on bitboards.
+//! The rules of Reversi, implemented on bitboards. A bitboard is a set of squares stored in a
+//! `u64`, with one bit per square.
 
 use std::cmp::Ordering;
 
 use super::Square;
 
-/// All squares except columns a and h. This mask stops a run of discs from wrapping into the next
-/// row.
+/// All squares except those in columns a and h. When a bitboard is shifted sideways, this mask
+/// stops a line of discs from wrapping around the edge into the next row.
 pub const INNER_COLUMNS: u64 = 0x7e7e_7e7e_7e7e_7e7e;
 
 /// The squares diagonally next to a corner.
 pub const X_SQUARES: u64 = 0x0042_0000_0000_4200;
 
-/// For each square, the rays east, south-west, south and south-east, which run towards h8.
+/// For each square, the rays to the east, south-west, south and south-east. A ray is the set of
+/// squares from a square (exclusive) to the edge. Along these rays, the bit index rises.
 static RISING_RAYS: [[u64; 4]; 64] = rays(1);
-/// The opposite rays, which run towards a1.
+/// For each square, the rays in the four opposite directions, along which the bit index falls.
 static FALLING_RAYS: [[u64; 4]; 64] = rays(-1);
 
+/// Builds `RISING_RAYS` if `sign` is 1, and `FALLING_RAYS` if it is -1.
 const fn rays(sign: i32) -> [[u64; 4]; 64] {
     const STEPS: [(i32, i32); 4] = [(1, 0), (-1, 1), (0, 1), (1, 1)];
     let mut table = [[0; 4]; 64];
@@ -72,6 +75,11 @@ impl Board {
     #[inline]
     pub fn moves(self) -> u64 {
         let inner = self.opponent & INNER_COLUMNS;
+        // For one axis, this finds the squares just past each line of opposing discs that starts
+        // next to one of the mover's discs. `step` is the difference in bit index between
+        // neighbours on the axis, and `runs` holds the opposing discs. `up` and `down` grow along
+        // the lines in both directions. A line has at most 6 discs, so they grow by 1 disc twice,
+        // then by 2 discs twice.
         let along = |step: u32, runs: u64| {
             let mut up = runs & (self.mover << step);
             let mut down = runs & (self.mover >> step);
@@ -94,13 +102,15 @@ impl Board {
     pub fn flips(self, square: Square) -> u64 {
         let mut flips = 0;
         for ray in RISING_RAYS[square.index()] {
+            // `anchor` is the nearest square on the ray without an opposing disc (the lowest bit of
+            // `stops`) if the mover has a disc there, and 0 otherwise. The discs before it flip.
             let stops = ray & !self.opponent;
             let anchor = stops & stops.wrapping_neg() & self.mover;
             flips |= ray & anchor.saturating_sub(1);
         }
         for ray in FALLING_RAYS[square.index()] {
-            // Setting bit 0 keeps `ilog2` defined if the opponent owns the entire ray. The masks
-            // then remove that bit.
+            // On these rays, the nearest square is the highest bit. Setting bit 0 keeps `ilog2`
+            // defined if the opponent owns the entire ray. The masks then remove that bit.
             let anchor = (1 << ((ray & !self.opponent) | 1).ilog2()) & ray & self.mover;
             flips |= ray & (anchor.wrapping_neg() << 1);
         }
@@ -128,7 +138,8 @@ impl Board {
         Self { mover: self.opponent, opponent: self.mover }
     }
 
-    /// Returns the mover's disc difference if the game ends here. Empty squares go to the winner.
+    /// Returns the mover's score minus the opponent's if the game ends here. The empty squares
+    /// count for the winner.
     #[inline]
     pub fn final_margin(self) -> i32 {
         let own = self.mover.count_ones() as i32;
@@ -155,6 +166,7 @@ impl Board {
     }
 }
 
+/// Reflects a bitboard in the diagonal from a1 to h8.
 fn transpose(set: u64) -> u64 {
     let mirrored = |square: Square| Square::new(square.index() % 8 * 8 + square.index() / 8).bit();
     super::squares(set).map(mirrored).sum()

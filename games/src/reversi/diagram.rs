@@ -4,7 +4,8 @@ use anstyle::{Ansi256Color, Style};
 
 use super::{Colour, ReversiPosition, Square};
 
-// These colours are in the fixed part of the 256-colour palette, which themes do not change.
+// These colours are in the fixed part of the 256-colour palette, which terminal themes do not
+// change. `FELT` holds the two shades of green that alternate on the board's squares.
 const FELT: [Ansi256Color; 2] = [Ansi256Color(28), Ansi256Color(29)];
 const BLACK: Ansi256Color = Ansi256Color(16);
 const WHITE: Ansi256Color = Ansi256Color(231);

@@ -17,9 +17,11 @@ pub use square::{Square, squares};
 
 use crate::{Assets, BundledPrompt, Game, GameInfo, Move, NotationError, Position};
 
-/// The spellings of a pass. The rules imply passes, but some programs write them anyway.
+/// The ways in which other programs write a pass in a list of moves. They are ignored, because the
+/// rules determine when a side passes. `pass` comes before `pa`, so that it is removed completely.
 const PASSES: [&str; 4] = ["pass", "pa", "ps", "--"];
 
+/// Parses one move of a list. `number` is the move's place in the list, for the error message.
 fn numbered_move(written: &str, number: usize) -> Result<Move, NotationError> {
     Square::parse(written).map(Move::from).ok_or_else(|| {
         let shown = String::from_iter(written.chars().take(20));
@@ -44,8 +46,8 @@ impl Game for Reversi {
             columns: "ABCDEFGH",
             rows: 8,
             token: "disc",
-            // Closer to the start there are too few distinct positions, so a probe would repeat
-            // them.
+            // A probe (a run that asks players about single positions) needs many different
+            // positions. There are too few of them in the first moves of the game.
             min_probe_moves: 6,
             default_opponent: Some("intermediate"),
             legend: "The board marks the last move with brackets, and the legal moves with dots.\n\

@@ -2,6 +2,7 @@
 
 use super::{Board, Square};
 
+/// Returns the discs that a move on `square` flips, by walking in each of the eight directions.
 pub fn flips(board: Board, square: Square) -> u64 {
     let at = |x: i32, y: i32| {
         let on_board = (0..8).contains(&x) && (0..8).contains(&y);

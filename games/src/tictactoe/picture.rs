@@ -1,4 +1,5 @@
-//! The board as a picture. It shows neither the side to move nor the last move.
+//! Draws the picture of the board that vision players see. The picture shows neither the side to
+//! move nor the last move.
 
 use super::position::MARKS;
 use super::{MOVES, TicTacToePosition};
@@ -8,7 +9,9 @@ use crate::{Coordinates, Picture, Position, View};
 const PAPER: Rgb = [250, 248, 240];
 const GRID: Rgb = [44, 36, 32];
 const LABEL: Rgb = [96, 92, 86];
+/// The colours of X and O.
 const MARK_COLOURS: [Rgb; 2] = [[24, 78, 186], [196, 40, 34]];
+/// The colour of the rings that mark the legal squares.
 const RING: Rgb = [255, 190, 0];
 
 pub fn draw(position: &TicTacToePosition, view: &View) -> Picture {
@@ -37,7 +40,8 @@ pub fn draw(position: &TicTacToePosition, view: &View) -> Picture {
         if view.coordinates == Coordinates::Cells {
             canvas.text(&name, (x - 0.35 * side, y - 0.39 * side), 0.13 * side, LABEL);
         }
-        // Labelling only the diagonal's squares draws each column and row label once.
+        // The squares 0, 4 and 8 are a1, b2 and c3. Between them they have each column and each row
+        // once, so each label at the edge is drawn once.
         if view.coordinates != Coordinates::None && square.index() % 4 == 0 {
             let edge = margin as f32 / 2.0;
             canvas.text(&name[..1], (x, edge), 0.2 * side, GRID);

@@ -6,17 +6,17 @@ use std::str::FromStr;
 use super::{MOVES, picture};
 use crate::{IllegalMove, Move, NotationError, Picture, Position, Seat, Status, View};
 
-/// The letter of each seat.
+/// The letter of each side, indexed by `Seat`. Seat 0 is the side that moves first.
 pub(super) const MARKS: [char; 2] = ['X', 'O'];
 
-/// The rows, the columns and the diagonals.
+/// The indices of the squares in each row, column and diagonal.
 const LINES: [[usize; 3]; 8] =
     [[0, 1, 2], [3, 4, 5], [6, 7, 8], [0, 3, 6], [1, 4, 7], [2, 5, 8], [0, 4, 8], [2, 4, 6]];
 
 /// A board. It is written as its nine squares and the side to move, such as `X---O---- X`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TicTacToePosition {
-    /// The seat that has marked each square, row by row.
+    /// For each square, row by row, the side that has marked it, or `None` if it is empty.
     pub(super) squares: [Option<Seat>; 9],
 }
 
@@ -97,6 +97,8 @@ impl FromStr for TicTacToePosition {
             *square = MARKS.iter().position(|&mark| mark == letter);
         }
         let count = |seat| position.squares.iter().filter(|&&it| it == Some(seat)).count();
+        // Comparing the text with the position's own spelling checks the length, the letters and
+        // the side to move. X must also have as many marks as O, or one more.
         if position.to_string() != text || count(0) != count(1) + position.seat_to_move() {
             let form = "nine squares (X, O or -) that can occur in a game, then the side to move";
             return Err(NotationError(format!("a position of tic-tac-toe is {form}")));

@@ -1,4 +1,5 @@
-//! Exact grades. A move scores 1 if it wins against best play, 0 if it draws and -1 if it loses.
+//! Grades the moves of tic-tac-toe exactly, by searching to the end of the game. A move scores 1 if
+//! it wins against best play, 0 if it draws and -1 if it loses.
 
 use super::{NAME, TicTacToePosition};
 use crate::{Evaluator, Grade, Move, Position, Status, random_move};
@@ -17,6 +18,8 @@ pub static EVALUATOR: Evaluator = Evaluator {
     baselines: &[],
 };
 
+/// Scores every legal move in the position `text`. Returns `None` if the text is not a position, or
+/// if the game is over.
 fn grade(text: &str) -> Option<Grade> {
     let position: TicTacToePosition = text.parse().ok()?;
     let moves = position.legal_moves();
@@ -24,7 +27,8 @@ fn grade(text: &str) -> Option<Grade> {
     (!moves.is_empty()).then_some(Grade { scores, exact: true })
 }
 
-/// Returns the result of a legal move for the side that plays it.
+/// Returns the result of a legal move for the side that plays it, if both sides then play
+/// perfectly.
 fn score(mut position: TicTacToePosition, chosen: Move) -> i8 {
     position.try_play(chosen).expect("the move is legal");
     if let Status::Over { winner } = position.status() {

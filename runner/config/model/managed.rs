@@ -1,4 +1,5 @@
-//! The binary, files and flags of a llama-server that the runner starts.
+//! Finds and checks the binary, files and flags of a managed server, which is a llama-server (the
+//! model server of llama.cpp) that the runner starts itself.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +13,8 @@ use crate::text::shell_quote;
 /// Where llama.cpp's build instructions put the server, if it was cloned in the home folder.
 const SOURCE_BUILD_PATH: &str = "~/llama.cpp/build/bin/llama-server";
 
-/// The flags that only the supervisor may set, each with the fix to suggest to the user.
+/// The flags of llama-server that `args` may not contain, because the runner sets them itself or
+/// because they hold a secret. Each group comes with the fix to suggest to the user.
 const RESERVED_FLAGS: [(&[&str], &str); 4] = [
     (
         &["-m", "--model", "-mm", "--mmproj", "-hf", "-hfr", "--hf-repo"],
@@ -34,12 +36,17 @@ pub struct ManagedBuilder {
     pub file: Option<ConfiguredPath>,
     /// A Hugging Face repository that llama-server downloads the model from, instead of `file`.
     pub hub: Option<String>,
+    /// The projector, which is the file that the model needs in order to see pictures.
     pub mmproj: Option<ConfiguredPath>,
     pub binary: Option<ConfiguredPath>,
+    /// Extra flags for llama-server, and the folder of the manifest that set them. The server runs
+    /// in that folder, so that relative paths in the flags work.
     pub args: Option<(Vec<String>, PathBuf)>,
+    /// The Hugging Face repository that an error suggests downloading a missing file from.
     pub repository: Option<String>,
 }
 
+/// A path from the user's settings, with its origin for use in error messages.
 pub struct ConfiguredPath {
     pub path: PathBuf,
     location: Location,
@@ -72,6 +79,8 @@ impl ManagedBuilder {
         Ok(Some(Managed { binary, weights, mmproj, args: args.unwrap_or_default(), cwd }))
     }
 
+    /// Finds llama-server. Uses the manifest's `binary` if it is set, or else `LLAMA_BIN`. If
+    /// neither is set, looks on the `PATH` and then at `SOURCE_BUILD_PATH`.
     fn find_binary(&self) -> Result<PathBuf, Diagnostic> {
         let from_environment =
             std::env::var_os("LLAMA_BIN").filter(|path| !path.is_empty()).map(|path| {
@@ -147,6 +156,7 @@ impl ConfiguredPath {
     }
 }
 
+/// Rejects the `RESERVED_FLAGS`, and returns the arguments with a leading `~/` expanded.
 pub fn checked_args(args: Located<Vec<String>>, folder: &Path) -> Result<Vec<String>, Diagnostic> {
     for flag in args.value.iter().filter_map(|arg| arg.split('=').next()) {
         if let Some((_, fix)) = RESERVED_FLAGS.iter().find(|(flags, _)| flags.contains(&flag)) {

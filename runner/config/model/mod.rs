@@ -1,4 +1,8 @@
-//! A manifest's `[model]` table.
+//! Reads a manifest's `[model]` table, which says which model a player asks and where it runs.
+//!
+//! A model's server is either managed or remote. A managed server is a llama-server that the runner
+//! starts itself, for a model given by `file` or `hf`. A remote server is any server that the
+//! runner does not start, and is given by `url` or `provider`.
 
 mod managed;
 mod projector;
@@ -20,16 +24,21 @@ use crate::secrets::expand_variables;
 use managed::{ConfiguredPath, ManagedBuilder, check_repository, checked_args};
 pub use shorthand::Shorthand;
 
+/// The default time limit for a server to start and load its model.
 const DEFAULT_LOAD_TIMEOUT: HumanDuration = HumanDuration(Duration::from_secs(600));
 
-/// The first start of a model from Hugging Face includes its download.
+/// The default time limit for loading a model from Hugging Face. It is much longer, because the
+/// first start includes the download.
 const DOWNLOAD_TIMEOUT: HumanDuration = HumanDuration(Duration::from_secs(3 * 3600));
 
+/// The default number of requests that are sent at the same time to a paid service such as OpenAI.
 const HOSTED_SLOTS: u32 = 16;
 
-/// vLLM is designed to answer many requests in one batch.
+/// The default number of requests that are sent at the same time to vLLM, which is designed to
+/// answer many requests in one batch.
 const VLLM_SLOTS: u32 = 8;
 
+/// The request fields that the player sets itself, and that `extra` therefore may not contain.
 const RESERVED_FIELDS: [&str; 8] = [
     "model",
     "messages",
@@ -68,7 +77,7 @@ pub struct ModelTable {
     api_key_env: Option<Spanned<String>>,
     /// A command that restarts the server at `url`.
     restart: Option<Spanned<Vec<String>>>,
-    /// The number of requests that the server handles at once.
+    /// The number of requests that the runner sends to the server at the same time.
     #[schemars(range(min = 1, max = MAX_SLOTS))]
     slots: Option<Spanned<u32>>,
     /// The time limit for a complete request. By default there is none.
@@ -89,8 +98,9 @@ pub struct ModelTable {
     api_key: Option<toml::Value>,
 }
 
-/// The merged `[model]` tables of a chain of manifests, in which later tables override earlier
-/// ones. Only `build` checks that the files exist, because a later table may replace them.
+/// The merged `[model]` tables of a player and of the players that it extends. A later table
+/// overrides an earlier table. The model's files are not checked until `build`, because a later
+/// table may replace their paths.
 #[derive(Default)]
 pub struct ModelBuilder {
     location: Location,
@@ -105,6 +115,7 @@ pub struct ModelBuilder {
     extra: Map<String, Value>,
 }
 
+/// The settings of a server that the runner does not start.
 #[derive(Default)]
 struct RemoteBuilder {
     provider: Option<Provider>,
@@ -115,6 +126,8 @@ struct RemoteBuilder {
 }
 
 impl ModelBuilder {
+    /// Validates `table`, and applies it on top of the settings merged so far. If the table
+    /// switches between a managed and a remote server, the settings of the former kind are dropped.
     pub fn overlay(
         &mut self,
         table: Spanned<ModelTable>,
@@ -174,7 +187,7 @@ impl ModelBuilder {
         }
 
         if table.provider.is_some() && table.provider != remote.provider {
-            // Another provider's address and key must not carry over.
+            // The provider has changed, so the inherited address and API key no longer apply.
             *remote = RemoteBuilder {
                 provider: table.provider,
                 name: remote.name.take(),
@@ -251,6 +264,8 @@ impl ModelBuilder {
         diagnostics.check()
     }
 
+    /// Fills in the defaults, and checks that the model's files or API key exist. `sees_image` says
+    /// whether the player will send pictures to the model.
     pub fn build(&self, sees_image: bool) -> Result<Model, Diagnostics> {
         let milliseconds = |time: HumanDuration| time.0.as_millis() as u64;
         let mut client = Settings {
@@ -287,8 +302,8 @@ impl ModelBuilder {
 }
 
 impl RemoteBuilder {
-    /// Builds the host, fills in the client's model name, provider and key variable, and checks
-    /// that the key is set.
+    /// Returns the server's address and restart command. Also stores the model's name, the provider
+    /// and the name of the API key's variable in `client`, and checks that this variable is set.
     fn build(&self, client: &mut Settings, location: &Location) -> Result<ModelHost, Diagnostic> {
         let url = match (&self.url, self.provider) {
             (None, Some(provider)) => provider::base_url(provider)?,
@@ -315,6 +330,7 @@ impl RemoteBuilder {
     }
 }
 
+/// Overwrites `slot`, unless `new` is `None`.
 fn replace<T>(slot: &mut Option<T>, new: Option<T>) {
     if new.is_some() {
         *slot = new;

@@ -1,4 +1,8 @@
-//! Finds the projector (`mmproj`) file of a GGUF model, from the file names in its folder.
+//! Finds the projector of a GGUF model, from the file names in the model's folder. The projector
+//! (`mmproj`) is a second file, which the model needs in order to see pictures.
+//!
+//! A file name is split into a family and a precision. In `Eye-1B-Q8_0.gguf`, the family is
+//! `Eye-1B` and the precision is `Q8_0`.
 
 use std::path::{Path, PathBuf};
 
@@ -23,19 +27,25 @@ pub fn is_projector(name: &str) -> bool {
     name.to_lowercase().contains(PROJECTOR_WORD)
 }
 
-/// Chooses the projector for `model`, preferring one whose name contains the model's. Any other is
-/// chosen only if the folder holds a single model (in any number of precisions), because a wrong
-/// projector may load without an error and give the model a garbled picture.
+/// Chooses the projector for `model` among the file names `names`.
+///
+/// A projector is preferred if its family equals or begins with the model's family. Any other
+/// projector is chosen only if the folder holds a single model (in any number of precisions),
+/// because a wrong projector may load without an error and give the model a garbled picture.
 fn choose<'a>(model: &str, names: &[&'a str]) -> Option<&'a str> {
     let own = family(model);
     let projectors = || names.iter().copied().filter(|name| is_projector(name));
     let is_alone = names.iter().all(|name| is_projector(name) || family(name) == own);
+    // A projector is claimed if it matches another model that has a longer name. For example,
+    // `mmproj-Eye-Tuned` belongs to `Eye-Tuned` and not to `Eye`.
     let is_claimed = |projector: &str| {
         let others = names.iter().filter(|name| !is_projector(name)).map(|name| family(name));
         others
             .filter(|other| other.len() > own.len())
             .any(|other| family(projector).starts_with(&other))
     };
+    // These are the candidates, from the best match to the worst. The first group that is not empty
+    // is used.
     let groups = [
         Vec::from_iter(projectors().filter(|name| family(name) == own)),
         Vec::from_iter(
@@ -50,6 +60,7 @@ fn choose<'a>(model: &str, names: &[&'a str]) -> Option<&'a str> {
     same_precision.or(group.first()).copied().filter(|_| is_one_projector)
 }
 
+/// Splits a file name into lower-case words, without the extension, "mmproj" and "model".
 fn words(name: &str) -> Vec<String> {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_lowercase();
     let words = stem

@@ -7,8 +7,8 @@ use crate::config::secrets::secret_at;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::secrets::holds_secret;
 
-/// Parses the address of a server. `origin` says where the address was written. Errors name it
-/// instead of quoting an address that may contain a secret.
+/// Parses the address of a server. `origin` says where the address was written. An error names
+/// `origin` instead of quoting the address, because the address may contain a secret.
 pub fn parse_url(text: &str, origin: &str, location: &Location) -> Result<Url, Diagnostic> {
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url = url.ok_or_else(|| {
@@ -39,7 +39,8 @@ pub fn base_url(provider: Provider) -> Result<Option<Url>, Diagnostic> {
     Ok(Some(url))
 }
 
-/// Returns the variable that holds the provider's key. A local server needs none.
+/// Returns the name of the environment variable that holds the provider's API key. A local server
+/// needs no key, so for such a provider this returns `None` unless the variable is set.
 pub fn key_variable(provider: Provider) -> Option<String> {
     let variable = provider.key_variable();
     (provider.is_hosted() || non_empty_variable(&variable).is_some()).then_some(variable)

@@ -1,4 +1,5 @@
-//! Models that are named without a manifest: `PROVIDER/MODEL`, `hf/USER/REPO`, a GGUF file or a URL.
+//! Parses the short names that select a model without a manifest: `PROVIDER/MODEL`, `hf/USER/REPO`,
+//! the path of a GGUF file, or a URL.
 
 use std::path::{Path, PathBuf};
 
@@ -11,16 +12,21 @@ use crate::diagnostic::{Diagnostic, Location};
 use crate::secrets::{expand_variables, register_variable, variables_in};
 use crate::text::shortened;
 
+/// The prefix of a model on the Hugging Face Hub.
 const HUB_PREFIX: &str = "hf";
 
 /// The maximum number of a server's models that an error message lists.
 const MAX_LISTED_MODELS: usize = 12;
 
+/// A model that the user has named without a manifest.
 #[derive(Clone, PartialEq)]
 pub enum Shorthand {
+    /// A provider, and the model's name at that provider.
     Provider(Provider, String),
+    /// A Hugging Face repository, as `USER/REPO[:QUANT]`.
     Hub(String),
     File(PathBuf),
+    /// A server's address, and the model's name on that server.
     Url(Url, String),
 }
 
@@ -69,6 +75,8 @@ impl Shorthand {
         })
     }
 
+    /// Returns the name that the player has in the results: the part of the model's name or path
+    /// after the last `/`, without `.gguf`.
     pub fn player_name(&self) -> String {
         let name = match self {
             Self::Provider(_, name) | Self::Hub(name) | Self::Url(_, name) => name.clone(),
@@ -103,8 +111,8 @@ impl Shorthand {
     }
 }
 
-/// Returns the variable that holds the key for this address. A key is sent only to the provider
-/// that owns the address.
+/// Returns the name of the variable that holds the API key for this address. Returns `None` unless
+/// the address belongs to a known provider, so that no key is sent to any other server.
 fn key_variable_for(url: &Url) -> Option<String> {
     Provider::hosting(url).map(Provider::key_variable)
 }

@@ -1,4 +1,4 @@
-//! The list of available players, for a person to choose from.
+//! Lists the available players, so that a person can choose among them.
 
 use aireversi_games::View;
 use serde::Serialize;
@@ -10,10 +10,11 @@ use crate::config::player_builder::PlayerBuilder;
 use crate::diagnostic::Location;
 use crate::plan::Kind;
 
+/// The description of one available player.
 #[derive(Serialize)]
 pub struct Listing {
     pub name: String,
-    /// `bundled`, or the manifest's path.
+    /// Where the player is defined: the path of its manifest, or the word `bundled`.
     pub source: String,
     pub description: Option<String>,
     /// The kind of player, or `None` if its manifest cannot be read.
@@ -30,6 +31,8 @@ pub struct Listing {
 }
 
 impl PlayerRegistry {
+    /// Lists the players that can be selected by name. If several have the same name, only the
+    /// first in the lookup order is listed.
     pub fn list(&self) -> Vec<Listing> {
         let describe = |definition: Definition| {
             let location = Location::default();

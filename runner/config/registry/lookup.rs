@@ -11,10 +11,15 @@ use crate::diagnostic::{Diagnostic, Location, closest};
 /// Where a player is defined.
 #[derive(Clone, PartialEq)]
 pub(super) enum Definition {
+    /// A `[player.NAME]` table in the tournament file or probe file.
     Table(String),
+    /// A manifest file.
     File(PathBuf),
+    /// The name and the manifest text of a player that is built into the binary.
     Bundled(&'static str, &'static str),
+    /// A program, script or library that was given by its path, without a manifest.
     Program(PathBuf),
+    /// A model that was named without a manifest, such as `openai/gpt-5`.
     Model(Shorthand),
 }
 
@@ -23,6 +28,7 @@ pub(super) enum Definition {
 pub(super) struct Scope<'a> {
     /// The folder of the file that contains the name, or `None` for the command line.
     pub folder: Option<&'a Path>,
+    /// Whether the name may refer to a `[player.NAME]` table. A name in a manifest file may not.
     pub sees_tables: bool,
 }
 
@@ -45,8 +51,11 @@ impl PlayerRegistry {
         known
     }
 
-    /// Finds the definition of `wanted`. Definitions in `in_use` are skipped, so that a player can
-    /// extend another player with the same name that comes later in the lookup order.
+    /// Finds the definition of the player `wanted`.
+    ///
+    /// `in_use` holds the definitions that the current chain of `extends` has already passed
+    /// through. They are skipped, so that a player can extend another player with the same name
+    /// that comes later in the lookup order.
     pub(super) fn find(
         &self,
         wanted: &Located<String>,
@@ -58,7 +67,7 @@ impl PlayerRegistry {
         let path = resolve(scope.folder.unwrap_or(&self.working_folder), name);
         let mut matches =
             Vec::from_iter(known.iter().filter(|found| found.name() == *name).cloned());
-        // An existing file wins over a provider's name.
+        // A name such as `openai/gpt-5` means a model only if there is no file with that path.
         if !path.is_file() {
             matches.extend(Shorthand::parse(wanted)?.map(Definition::Model));
         } else if is_manifest(&path) {
@@ -138,14 +147,15 @@ impl PlayerRegistry {
         source.location(table.map_or(0..0, |(name, _)| name.span()))
     }
 
+    /// Shortens a path for display, by making it relative to the working folder if it is inside.
     pub(super) fn shown<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.working_folder).unwrap_or(path)
     }
 }
 
 impl Definition {
-    /// Returns the name that the player has in a run. For example, a table that adjusts
-    /// `openai/gpt-5` plays as `gpt-5`.
+    /// Returns the name that the player has in a run. For example, the player that the table
+    /// `[player."openai/gpt-5"]` defines is called `gpt-5`.
     pub(super) fn player_name(&self) -> String {
         let name = self.name();
         match name.split_once('/') {

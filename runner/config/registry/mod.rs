@@ -1,4 +1,5 @@
-//! Builds a player from a name or a path, following its chain of `extends`.
+//! Turns a player's name or path into a `PlayerSpec`. It finds the player's manifest (the TOML file
+//! or table that describes the player), and merges it with the manifests that it `extends`.
 
 mod listing;
 mod lookup;
@@ -20,6 +21,7 @@ use crate::plan::{Builtin, MAX_NAME_BYTES, PlayerSpec, Program, Protocol, is_val
 
 const MAX_EXTENDS_DEPTH: usize = 32;
 
+/// The `[player.NAME]` tables of a file, by name.
 pub type PlayerTables = BTreeMap<Spanned<String>, Manifest>;
 
 /// The players that are available to one tournament file, probe file or command line.
@@ -28,7 +30,7 @@ pub struct PlayerRegistry {
     /// The protocol of programs that are given as paths.
     pub protocol: Protocol,
     working_folder: PathBuf,
-    /// A tournament file, and its `[player.NAME]` tables.
+    /// The tournament file or probe file, if there is one, and its `[player.NAME]` tables.
     file: Option<(Source, PlayerTables)>,
 }
 
@@ -62,8 +64,9 @@ impl PlayerRegistry {
         self.spec_with_aid(wanted, clock, None)
     }
 
-    /// Builds the player like `spec`. If the player sees a picture and `aid` is set, turns the
-    /// picture's aids on or off.
+    /// Builds the player like `spec`. If the player sees a picture and `aid` is set, `aid` decides
+    /// whether the picture shows the legal moves, as rings (`legal_marks`) or by number
+    /// (`choices`).
     pub(super) fn spec_with_aid(
         &self,
         wanted: &Located<String>,
@@ -80,8 +83,8 @@ impl PlayerRegistry {
         builder.build(name, self.game, clock, &wanted.location)
     }
 
-    /// Builds a variant of the player with changes from a probe file. The labels of the changes are
-    /// appended to its name.
+    /// Builds a variant, which is a copy of the player with some settings changed by a probe file.
+    /// The label of each change is appended to the variant's name.
     pub(super) fn variant(
         &self,
         wanted: &Located<String>,
@@ -100,7 +103,8 @@ impl PlayerRegistry {
         builder.build(checked_name(name, &wanted.location)?, self.game, clock, &wanted.location)
     }
 
-    /// Returns the first game that all these players may support.
+    /// Returns the first game that all these players support. A player whose games are not known is
+    /// taken to support every game.
     pub fn game_of(&self, names: &[&str]) -> Option<&'static dyn Game> {
         let games_of = |name: &&str| {
             let wanted = Located::unlocated((*name).to_owned());
@@ -111,7 +115,8 @@ impl PlayerRegistry {
         GAMES.iter().copied().find(|game| known.iter().all(|games| games.contains(&game.name())))
     }
 
-    /// Returns a player's view, without checking that the player is ready to play.
+    /// Returns the settings for drawing a player's picture. This does not check that the player is
+    /// ready to play.
     pub fn view(&self, wanted: &Located<String>) -> Result<View, Diagnostics> {
         let builder =
             self.builder(self.find(wanted, self.scope(), &[])?, &wanted.location, &mut Vec::new())?;
@@ -120,8 +125,10 @@ impl PlayerRegistry {
         })?)
     }
 
-    /// Warns about `[player.NAME]` tables that are not used. An unused table without a program
-    /// adjusts the player with that name, so if no such player exists, it is reported as a typo.
+    /// Warns about each `[player.NAME]` table that no player uses.
+    ///
+    /// A table with no program and no `extends` is meant to change the existing player `NAME`. If
+    /// there is no such player, the name is probably misspelled, so this is an error instead.
     pub(super) fn check_tables(&self, diagnostics: &mut Diagnostics, playing: &[Located<String>]) {
         let Some((source, tables)) = &self.file else { return };
         for (name, manifest) in tables {
@@ -144,6 +151,8 @@ impl PlayerRegistry {
         }
     }
 
+    /// Returns the merged settings of `definition` and of all the players that it extends. `chain`
+    /// holds the definitions that led here, and is used to detect cycles.
     fn builder(
         &self,
         definition: Definition,

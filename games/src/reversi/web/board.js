@@ -1,4 +1,5 @@
-// Draws a Reversi position, with the engine's scores and the player's move or reading of the board.
+// Draws a Reversi position as SVG. The drawing can also show the engine's score for each legal
+// move, the move that a player chose, and the squares that the player got wrong.
 
 /**
  * @param {number} index
@@ -9,6 +10,7 @@ function squareName(index) {
 }
 
 /**
+ * Draws the complete board. `grade` holds the engine's score for each legal move, if known.
  * @param {Diagram} frame
  * @param {Grade | undefined} grade
  * @returns {SVGElement}
@@ -63,13 +65,14 @@ function drawSquare(index, frame, grade) {
 const MIN_LEAD_RANGE = 16;
 
 /**
- * Returns Black's lead in each frame. A pass or the final position keeps the lead after the
- * previous move.
+ * Returns Black's lead in discs at each position of the game, according to the engine. A pass and
+ * the final position have no score, so they repeat the lead after the previous move.
  * @param {Frame[]} frames
  * @param {ReplaySet["grades"]} grades
  * @returns {number[]}
  */
 function blackLeads(frames, grades) {
+  // This is Black's lead after the latest move that has a score.
   let left = 0;
   return frames.map((frame) => {
     const grade = frame.side === null ? undefined : grades[frame.position];

@@ -1,11 +1,17 @@
 // The Reversi board that people play on. Its cells are reused between positions, so that flips can
 // be animated.
 
-/** @type {Record<string, [number, number] | undefined>} */
+/**
+ * The step in columns and rows for each arrow key.
+ * @type {Record<string, [number, number] | undefined>}
+ */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 class ReversiBoard {
-  /** @param {(square: string) => void} play */
+  /**
+   * `play` is called when the person chooses a square on their turn.
+   * @param {(square: string) => void} play
+   */
   constructor(play) {
     this.cells = Array.from({ length: 64 }, (_, index) => {
       const square = squareName(index);
@@ -14,6 +20,7 @@ class ReversiBoard {
         tabindex: square === "d3" ? 0 : -1,
       });
       cell.append(html("span", { class: "piece" }, html("i"), html("i")));
+      // The cursor is the cell that last had the focus. Only that cell can be reached with Tab.
       cell.addEventListener("focus", () =>
         this.cells.forEach((other) => (other.tabIndex = other === cell ? 0 : -1)),
       );
@@ -53,6 +60,8 @@ class ReversiBoard {
       Math.floor(at / 8),
       isOnBoard ? ARROWS[event.key] : undefined,
     ];
+    // Returns the index of the typed key in `marks`, or the cursor's `own` index if it is not
+    // there.
     const typed = (/** @type {string} */ marks, /** @type {number} */ own) => {
       const found = [...marks].indexOf(event.key.toLowerCase());
       return found < 0 ? own : found;

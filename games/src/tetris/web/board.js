@@ -1,4 +1,6 @@
-// Draws a Tetris well, with the placement that was played and the evaluator's best placement.
+// Draws a Tetris well (the playing field) as SVG. The drawing can also show where the player put
+// the piece, where the heuristic that grades moves would have put it, and the cells that the player
+// misread.
 
 const WELL_WIDTH = 10;
 const WELL_HEIGHT = 20;
@@ -17,6 +19,8 @@ const UPRIGHT = {
 /** @typedef {[x: number, y: number]} Point */
 
 /**
+ * Returns the cells of a piece after `rotation` clockwise quarter turns, measured from the top left
+ * corner of its bounding box.
  * @param {string} piece
  * @param {number} rotation
  * @returns {Point[]}
@@ -62,6 +66,8 @@ function drawBlocks(points, kind) {
 }
 
 /**
+ * Returns the number of rows from the floor up to the highest filled cell. In an empty well, the
+ * search finds the space after the cells, which gives 0.
  * @param {string} position
  * @returns {number}
  */
@@ -81,12 +87,14 @@ function drawWell({ position, move, by, read }, grade) {
     `Well with a stack ${height} high. The piece is ${piece}, and the next is ${next}.`,
     `高さ ${height} の盤面。ミノは${piece}、次は${next}です。`,
   );
+  // Returns the coordinates of the cells for whose index `counts` is true.
   const points = (/** @type {(index: number) => boolean} */ counts) =>
     [...cells].flatMap((_, index) =>
       counts(index)
         ? [/** @type {Point} */ ([index % WELL_WIDTH, Math.floor(index / WELL_WIDTH)])]
         : [],
     );
+  // Draws the piece `shown` beside the well, under a title.
   const preview = (
     /** @type {string} */ title,
     /** @type {string} */ shown,

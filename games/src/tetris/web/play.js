@@ -1,5 +1,5 @@
-// The Tetris well that people play in. The piece does not fall: it stays at the top until the
-// player drops it.
+// The Tetris well (the playing field) in which people play. The piece does not fall: it stays at
+// the top until the player drops it.
 
 class TetrisBoard {
   /** @param {(move: string) => void} play */
@@ -27,6 +27,7 @@ class TetrisBoard {
     this.pad.addEventListener("mousedown", (event) => event.preventDefault());
     this.root = html("div", { class: "play-board playwell" }, this.well, this.pad);
 
+    // Centres the piece on the pointer. Returns whether the piece was already there.
     const follow = (/** @type {MouseEvent} */ event) => {
       const [before, toWell] = [this.cursor.join(), this.well.querySelector("svg")?.getScreenCTM()];
       const x =
@@ -39,12 +40,15 @@ class TetrisBoard {
       "pointermove",
       (event) => event.pointerType === "mouse" && follow(event),
     );
-    // Touch screens have no hover, so the first tap only moves the piece.
+    // A click drops the piece only if it is already at the pointer. Touch screens have no hover, so
+    // there the first tap moves the piece and the second tap drops it.
     this.well.addEventListener("click", (event) => follow(event) && drop());
   }
 
   /**
-   * Moves the cursor to the nearest legal placement, skipping rotations that have none.
+   * Rotates the piece by `turns` quarter turns, moves it to `column`, and redraws the well. If that
+   * placement is illegal, takes the nearest legal column. If the rotation has no legal column,
+   * takes the next rotation that has one.
    * @param {number} turns
    * @param {number} column
    */
@@ -52,6 +56,7 @@ class TetrisBoard {
     const moves = this.legal.map(
       (move) => /** @type {[number, number]} */ (move.split(",").map(Number)),
     );
+    // The factor 100 makes one extra rotation count for more than any distance between columns.
     const distance = (/** @type {[number, number]} */ [rotation, x]) =>
       100 * ((rotation - this.cursor[0] - turns + 8) % 4) + Math.abs(x - column);
     this.cursor = moves.sort((a, b) => distance(a) - distance(b))[0] ?? this.cursor;
@@ -88,6 +93,7 @@ class TetrisBoard {
    * @param {Marks} marks
    */
   show(position, { legal, isYours }) {
+    // A new piece starts unrotated in the middle. The O piece is narrower, so its column is 4.
     if (position !== this.position) this.cursor = [0, position.includes(" O ") ? 4 : 3];
     [this.position, this.legal, this.pad.hidden] = [position, legal, !isYours];
     this.aim(0, this.cursor[1]);

@@ -1,5 +1,5 @@
-// Draws a tic-tac-toe position, with the result of each move and the squares that a player got
-// wrong.
+// Draws a tic-tac-toe position as SVG. The drawing can also show whether each legal move wins,
+// draws or loses, and the squares that a player got wrong.
 
 const TICTACTOE_SQUARES = ["a1", "b1", "c1", "a2", "b2", "c2", "a3", "b3", "c3"];
 
