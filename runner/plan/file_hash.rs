@@ -51,12 +51,16 @@ pub fn folder_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     for entry in folder.read_dir()? {
         let path = entry?.path();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_generated =
-            ["__pycache__", "runs"].contains(&&*name) || path.join("run.json").exists();
+        let is_generated = ["__pycache__", "runs"].contains(&&*name) || is_run_folder(&path);
         entries.extend((!name.starts_with('.') && !is_generated).then_some(path));
     }
     entries.sort();
     Ok(entries)
+}
+
+pub fn is_run_folder(path: &Path) -> bool {
+    let has = |file: &str| path.join(file).exists();
+    has("run.json") && (has("games.jsonl") || has("trials.jsonl"))
 }
 
 #[cfg(test)]

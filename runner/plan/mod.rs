@@ -25,7 +25,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use clock::Clock;
-pub use file_hash::folder_entries;
+pub use file_hash::{folder_entries, is_run_folder};
 pub use file_monitor::{FileMonitor, PlayerChanged};
 pub use fingerprint::{Fingerprint, is_interpreter};
 pub use limits::Limits;

@@ -35,8 +35,8 @@ impl Game for Reversi {
             columns: "ABCDEFGH",
             rows: 8,
             token: "disc",
-            // Closer to the start there are too few distinct positions, so a probe would repeat
-            // them.
+            // A probe (a run that asks players about single positions) needs many different
+            // positions. There are too few of them in the first moves of the game.
             min_probe_moves: 6,
             default_opponent: Some("intermediate"),
             legend: "The board marks the last move with brackets, and the legal moves with dots.\n\
