@@ -1,44 +1,51 @@
-//! Times drawing and encoding a 512 px board, and compares that with only encoding it with the png
-//! crate's default settings.
+//! Times drawing and encoding the pictures of every game, and reports the sizes of the files.
 
-use std::hint::black_box;
 use std::io::Cursor;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use aireversi_games::reversi::ReversiPosition;
-use aireversi_games::{Position, Rng, View, replay};
+use aireversi_games::{GAMES, Game, Rng, View, replay};
+
+const PICTURES: usize = 300;
 
 fn main() {
-    let mut positions = Vec::new();
-    let mut rng = Rng::new(1, "benchmark");
-    while positions.len() < 1000 {
-        let mut position = ReversiPosition::START;
-        while let Some(&next) = rng.pick(&position.legal_moves()) {
-            positions.push(position);
-            replay(&mut position, &[next]).unwrap();
+    println!("game       view     size  median ms  mean kB  largest kB  without a palette");
+    for &game in GAMES {
+        for size in [256, 512, 768, 1024, 2048] {
+            let plain = View { size, ..View::DEFAULT };
+            measure(game, plain);
+            measure(game, View { legal_marks: true, choices: true, ..plain }.for_game(game));
         }
     }
-    let started = Instant::now();
-    let files: Vec<_> =
-        positions.iter().map(|position| position.picture(&View::default()).png()).collect();
-    let ours = started.elapsed() / files.len() as u32;
+}
 
-    let mut peer = std::time::Duration::ZERO;
-    for file in &files {
-        let mut pixels = vec![0; 512 * 512 * 3];
-        png::Decoder::new(Cursor::new(file)).read_info().unwrap().next_frame(&mut pixels).unwrap();
-        let started = Instant::now();
-        let mut output = Vec::new();
-        let mut encoder = png::Encoder::new(&mut output, 512, 512);
-        encoder.set_color(png::ColorType::Rgb);
-        encoder.write_header().unwrap().write_image_data(&pixels).unwrap();
-        black_box(output);
-        peer += started.elapsed() / files.len() as u32;
+/// Prints one row of the table, from the positions of random games.
+fn measure(game: &dyn Game, view: View) {
+    let mut rng = Rng::new(1, "benchmark");
+    let mut times: Vec<Duration> = Vec::new();
+    let mut files = Vec::new();
+    while files.len() < PICTURES {
+        let mut position = game.start(rng.next_u64());
+        while let Some(&next) = rng.pick(&position.legal_moves()) {
+            let started = Instant::now();
+            let file = position.picture(&view).png();
+            times.push(started.elapsed());
+            files.push(file);
+            replay(&mut *position, &[next]).unwrap();
+        }
     }
-    let kilobytes = files.iter().map(Vec::len).sum::<usize>() / files.len() / 1000;
-    println!("draw and encode: {ours:.2?} a board, {kilobytes} kB");
+    times.sort();
+    let sizes = || files.iter().map(|file| file.len() as f64 / 1000.0);
+    let is_rgb = |file: &&Vec<u8>| {
+        png::Decoder::new(Cursor::new(file)).read_info().unwrap().info().palette.is_none()
+    };
     println!(
-        "default PNG encoding alone: {peer:.2?}; ours takes {:.2} of that",
-        ours.div_duration_f64(peer)
+        "{:10} {:8} {:4} {:10.2} {:8.1} {:11.1} {:17.0}%",
+        game.name(),
+        view.aids().first().unwrap_or(&"default"),
+        view.size,
+        times[times.len() / 2].as_secs_f64() * 1000.0,
+        sizes().sum::<f64>() / files.len() as f64,
+        sizes().fold(0.0, f64::max),
+        100.0 * files.iter().filter(is_rgb).count() as f64 / files.len() as f64,
     );
 }

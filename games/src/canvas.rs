@@ -1,57 +1,13 @@
-//! Draws shapes and text with tiny-skia, and encodes the result as PNG.
+//! Draws shapes and text with tiny-skia.
 
 use skrifa::instance::{LocationRef, Size};
 use skrifa::outline::OutlinePen;
 use skrifa::{FontRef, MetadataProvider};
-use tiny_skia::{FillRule, Paint, PathBuilder, Pixmap, Rect, Stroke, Transform};
+use tiny_skia::{FillRule, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
-pub type Rgb = [u8; 3];
-
-/// An opaque picture.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Picture {
-    width: usize,
-    /// The pixels in row-major order, from the top left.
-    pixels: Vec<Rgb>,
-}
-
-impl Picture {
-    /// Creates a square picture of one colour.
-    pub fn plain(size: usize, colour: Rgb) -> Self {
-        Self { width: size, pixels: vec![colour; size * size] }
-    }
-
-    /// Changes one pixel.
-    pub fn set(&mut self, (x, y): (usize, usize), colour: Rgb) {
-        self.pixels[y * self.width + x] = colour;
-    }
-
-    /// Copies a square region from another picture of the same size to the same place in this one.
-    pub(crate) fn copy_square(&mut self, from: &Self, (x, y): (usize, usize), side: usize) {
-        for start in (y..y + side).map(|row| row * self.width + x) {
-            self.pixels[start..start + side].copy_from_slice(&from.pixels[start..start + side]);
-        }
-    }
-
-    /// Encodes the picture as a PNG file without metadata.
-    pub fn png(&self) -> Vec<u8> {
-        let mut file = Vec::new();
-        let mut encoder = png::Encoder::new(
-            &mut file,
-            self.width as u32,
-            (self.pixels.len() / self.width) as u32,
-        );
-        encoder.set_color(png::ColorType::Rgb);
-        encoder.set_compression(png::Compression::Fast);
-        // Most rows of a board repeat the one above.
-        encoder.set_filter(png::Filter::Up);
-        let written = encoder
-            .write_header()
-            .and_then(|mut writer| writer.write_image_data(self.pixels.as_flattened()));
-        written.expect("the sizes match, and writing to a Vec cannot fail");
-        file
-    }
-}
+use crate::Picture;
+pub use crate::picture::Rgb;
+use crate::picture::opaque;
 
 #[derive(Clone)]
 pub(crate) struct Canvas(Pixmap);
@@ -63,9 +19,14 @@ impl Canvas {
         canvas
     }
 
+    /// Fills the part of a rectangle that lies on the canvas. It writes the pixels directly,
+    /// because tiny-skia is slow for the thousands of small cells in a picture of Tetris.
     pub fn rectangle(&mut self, (x, y): (u32, u32), (width, height): (u32, u32), colour: Rgb) {
-        if let Some(rectangle) = Rect::from_xywh(x as f32, y as f32, width as f32, height as f32) {
-            self.0.fill_rect(rectangle, &paint(colour), Transform::identity(), None);
+        let canvas_width = self.0.width() as usize;
+        let columns = canvas_width.min(x as usize)..canvas_width.min((x + width) as usize);
+        let rows = self.0.data_mut().as_chunks_mut().0.chunks_exact_mut(canvas_width);
+        for row in rows.skip(y as usize).take(height as usize) {
+            row[columns.clone()].fill(opaque(colour));
         }
     }
 
@@ -110,8 +71,7 @@ impl Canvas {
     }
 
     pub fn finish(self) -> Picture {
-        let pixels = self.0.pixels().iter().map(|pixel| [pixel.red(), pixel.green(), pixel.blue()]);
-        Picture { width: self.0.width() as usize, pixels: pixels.collect() }
+        Picture::from_rgba(self.0.width() as usize, self.0.take())
     }
 }
 

@@ -42,7 +42,7 @@ pub struct Baseline {
 }
 
 /// The scores of all legal moves in one position.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Grade {
     /// The score of each legal move, for the side that plays it.
     pub scores: BTreeMap<String, f64>,

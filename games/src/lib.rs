@@ -14,6 +14,7 @@ mod canvas;
 mod evaluator;
 mod game;
 mod info;
+mod picture;
 pub mod reversi;
 mod rng;
 pub mod tetris;
@@ -22,10 +23,10 @@ mod view;
 
 pub use action_space::{ActionSpace, ParsedAction};
 pub use assets::{Assets, BundledPrompt};
-pub use canvas::Picture;
 pub use evaluator::{Baseline, Evaluator, Grade, Grader, random_move};
 pub use game::{Game, IllegalMove, Move, NotationError, Position, Seat, Status, replay};
 pub use info::{GameInfo, Metric};
+pub use picture::Picture;
 pub use rng::Rng;
 pub use view::{Coordinates, View};
 

@@ -125,7 +125,7 @@ pub struct Openings {
     /// The number of moves in each opening
     #[arg(long, default_value_t = 8, value_parser = value_parser!(u8).range(1..=30))]
     plies: u8,
-    /// The random seed; the same seed gives the same openings
+    /// The random seed; the same seed gives the same openings on any number of cores
     #[arg(long, default_value_t = 1)]
     seed: u64,
 }

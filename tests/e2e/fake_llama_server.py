@@ -96,16 +96,19 @@ def append(path: Path, entry: Json) -> int:
 
 
 def ringed_squares(png: bytes) -> list[str]:
-    """Find yellow pixels. The runner's PNGs are one chunk, with the Up filter."""
+    """Find yellow pixels. The runner's small PNGs have a palette and one chunk of data."""
     size = int.from_bytes(png[16:20], "big")
+    palette = png[png.index(b"PLTE") + 4 :]
     data = zlib.decompressobj().decompress(png[png.index(b"IDAT") + 4 :])
-    margin, stride, row = size // 16, 3 * size + 1, bytes(3 * size)
+    margin, stride, row = size // 16, size + 1, b""
     found = set()
     for y in range(size):
-        changes = data[y * stride + 1 : (y + 1) * stride]
-        row = bytes((a + b) & 255 for a, b in zip(row, changes, strict=True))
-        for x in range(size):
-            if row[3 * x] > 230 and row[3 * x + 1] > 180 and row[3 * x + 2] < 40:
+        # A row has a filter only if it repeats the row above.
+        if data[y * stride] == 0:
+            row = data[y * stride + 1 : (y + 1) * stride]
+        for x, index in enumerate(row):
+            red, green, blue = palette[3 * index : 3 * index + 3]
+            if red > 230 and green > 180 and blue < 40:
                 column, line = ((at - margin) * 8 // (size - 2 * margin) for at in (x, y))
                 found.add(8 * line + column)
     return [SQUARES[square] for square in sorted(found)]

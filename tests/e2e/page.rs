@@ -13,7 +13,9 @@ use crate::test_env::*;
 pub const HOSTILE: &str = "=1+1 </script><script>window.owned=1</script><!-- <img src=x onerror='window.owned=1'> \x1b[2J";
 
 fn pixels(png: &[u8]) -> Vec<u8> {
-    let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().unwrap();
+    let mut decoder = png::Decoder::new(std::io::Cursor::new(png));
+    decoder.set_transformations(png::Transformations::EXPAND);
+    let mut reader = decoder.read_info().unwrap();
     let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
     reader.next_frame(&mut pixels).unwrap();
     pixels

@@ -10,7 +10,10 @@ pub struct Bitmap {
 
 impl Bitmap {
     pub fn decode(png: &[u8]) -> Option<Self> {
-        let mut reader = png::Decoder::new(Cursor::new(png)).read_info().ok()?;
+        let mut decoder = png::Decoder::new(Cursor::new(png));
+        // Most pictures have a palette, which this expands to RGB.
+        decoder.set_transformations(png::Transformations::EXPAND);
+        let mut reader = decoder.read_info().ok()?;
         let mut pixels = vec![[0; 3]; reader.output_buffer_size()? / 3];
         let frame = reader.next_frame(pixels.as_flattened_mut()).ok()?;
         (frame.color_type == png::ColorType::Rgb)

@@ -4,7 +4,7 @@ use aireversi_games::reversi::{Board, Square};
 
 use crate::evaluation::INFINITY;
 
-const INDEX_BITS: u32 = 19;
+const DEFAULT_INDEX_BITS: u32 = 19;
 
 /// The depth of an entry that was searched to the end of the game.
 pub const SOLVED: u32 = 64;
@@ -31,33 +31,39 @@ pub struct TableHit {
 pub struct Table {
     /// In each pair, the first entry keeps the deepest result and the second the latest.
     pairs: Vec<[Entry; 2]>,
+    index_bits: u32,
     search: u16,
 }
 
 impl Default for Table {
     fn default() -> Self {
-        Self { pairs: vec![Default::default(); 1 << INDEX_BITS], search: 0 }
+        Self::new(DEFAULT_INDEX_BITS)
     }
 }
 
 impl Table {
+    /// Creates a table with `2^index_bits` pairs of entries.
+    pub fn new(index_bits: u32) -> Self {
+        Self { pairs: vec![Default::default(); 1 << index_bits], index_bits, search: 0 }
+    }
+
     /// Invalidates all entries, so that no search depends on an earlier one.
     pub fn clear(&mut self) {
         if self.search == u16::MAX {
-            *self = Self::default();
+            *self = Self::new(self.index_bits);
         }
         self.search += 1;
     }
 
-    fn index(board: Board) -> usize {
+    fn index(&self, board: Board) -> usize {
         let mixed = u128::from(board.mover ^ 0x9e37_79b9_7f4a_7c15)
             * u128::from(board.opponent ^ 0xc2b2_ae3d_27d4_eb4f);
         let folded = (mixed >> 64) as u64 ^ mixed as u64;
-        (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - INDEX_BITS)) as usize
+        (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - self.index_bits)) as usize
     }
 
     pub fn look_up(&self, board: Board, depth: u32, alpha: i32, beta: i32) -> TableHit {
-        let pair = &self.pairs[Self::index(board)];
+        let pair = &self.pairs[self.index(board)];
         let Some(entry) = pair.iter().find(|e| e.board == board && e.search == self.search) else {
             return TableHit::default();
         };
@@ -89,7 +95,8 @@ impl Table {
             depth: depth as u8,
             best: best.index() as u8,
         };
-        let [deepest, latest] = &mut self.pairs[Self::index(board)];
+        let index = self.index(board);
+        let [deepest, latest] = &mut self.pairs[index];
         let in_use = deepest.search == entry.search;
         if in_use && deepest.depth > entry.depth {
             *latest = entry;

@@ -56,6 +56,9 @@ fn repacked(file: &Path) -> anyhow::Result<Vec<u8>> {
     let frame = reader.next_frame(&mut pixels)?;
     let mut encoder = png::Encoder::new(&mut packed, frame.width, frame.height);
     encoder.set_color(frame.color_type);
+    if let Some(palette) = reader.info().palette.clone() {
+        encoder.set_palette(palette);
+    }
     encoder.set_filter(png::Filter::NoFilter);
     encoder.write_header()?.write_image_data(&pixels)?;
     Ok(packed)
