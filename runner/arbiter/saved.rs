@@ -24,26 +24,33 @@ impl Player for ReplayPlayer {
     }
 }
 
-struct ReplayListener(Mutex<Vec<Turn>>);
+struct ReplayListener<F> {
+    turns: Mutex<Vec<Turn>>,
+    on_picture: F,
+}
 
-impl Listener for ReplayListener {
+impl<F: Fn(&str, &[u8]) + Send + Sync> Listener for ReplayListener<F> {
     fn on_event(&self, _scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
-        if let Event::Started { turns, .. } = event {
-            *self.0.lock().unwrap() = turns.to_vec();
+        match event {
+            Event::Started { turns, .. } => *self.turns.lock().unwrap() = turns.to_vec(),
+            Event::PictureDrawn { path, png } => (self.on_picture)(path, png),
+            _ => {}
         }
         Ok(())
     }
 }
 
-/// Replays the `saved` answers, and returns the resulting turns.
+/// Replays the `saved` answers, and returns the resulting turns. `on_picture` gets the path and
+/// the file of each picture.
 pub fn saved_turns(
     game: &dyn Game,
     scheduled: &ScheduledGame,
     saved: Vec<Response>,
+    on_picture: impl Fn(&str, &[u8]) + Send + Sync,
 ) -> anyhow::Result<Vec<Turn>> {
     let mut replay_players = Vec::from_iter(scheduled.seats.iter().map(|_| ReplayPlayer));
-    let replay_listener = ReplayListener(Mutex::default());
+    let replay_listener = ReplayListener { turns: Mutex::default(), on_picture };
     let players = replay_players.iter_mut().map(|it| it as &mut dyn Player).collect();
     Arbiter::new(game, scheduled, players, &replay_listener)?.play(saved).now_or_never();
-    Ok(replay_listener.0.into_inner()?)
+    Ok(replay_listener.turns.into_inner()?)
 }

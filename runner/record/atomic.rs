@@ -9,11 +9,13 @@ use anyhow::Context;
 
 const TEMP_PREFIX: &str = ".draft-";
 
-pub fn write_atomically(path: &Path, text: &str) -> anyhow::Result<()> {
+pub fn write_atomically(path: &Path, contents: &(impl AsRef<[u8]> + ?Sized)) -> anyhow::Result<()> {
     let temp_path = path.with_file_name(format!("{TEMP_PREFIX}{}", std::process::id()));
     let write = || {
-        let mut file = File::create(&temp_path)?;
-        file.write_all(text.as_bytes())?;
+        // A leftover file with this name might be a symbolic link.
+        let _ = fs::remove_file(&temp_path);
+        let mut file = File::create_new(&temp_path)?;
+        file.write_all(contents.as_ref())?;
         file.sync_all()?;
         fs::rename(&temp_path, path)?;
         File::open(path.with_file_name("."))?.sync_all()

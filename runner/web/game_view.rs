@@ -14,7 +14,9 @@ use crate::arbiter::{GameRecord, GameResult, Turn, saved_turns};
 use crate::assess::Grades;
 use crate::diagnostic::Diagnostic;
 use crate::plan::{PlayerSpec, RunSpec, TournamentSpec};
-use crate::record::{LineOffset, ReplayStep, read_games, read_journal, read_run_spec};
+use crate::record::{
+    LineOffset, ReplayStep, read_games, read_journal, read_run_spec, restore_picture,
+};
 use crate::report::{Frame, as_shown};
 use crate::schedule::Schedule;
 
@@ -126,8 +128,11 @@ impl GameView {
             self.sent = 0;
             let saved =
                 self.folder.as_ref().map(|folder| read_journal(folder, self.id)).transpose()?;
-            if let Some(saved) = saved.filter(|saved| !saved.is_empty()) {
-                let turns = saved_turns(plan.game, &schedule.scheduled(self.id)?, saved)?;
+            if let Some(saved) = saved.filter(|saved| !saved.is_empty())
+                && let Some(folder) = &self.folder
+            {
+                let restore = |path: &str, png: &[u8]| restore_picture(folder, path, png);
+                let turns = saved_turns(plan.game, &schedule.scheduled(self.id)?, saved, restore)?;
                 let last = ReplayStep::each_of_turns(plan, &schedule, self.id, &turns, None, keep)?;
                 frames.push(Frame::last(&*last));
                 view["frames"] = json!(frames);

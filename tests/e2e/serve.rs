@@ -131,6 +131,24 @@ fn a_move_counts_once_and_a_stopped_game_is_taken_up_where_it_stood() {
 }
 
 #[test]
+fn a_stopped_game_shows_its_pictures_although_another_version_named_them() {
+    let env = TestEnv::new();
+    let site = WebServer::start(&env, "serve");
+    let run = site.start_game(["pixel", "human"]);
+    site.follow(&run).find(awaits_a_move).unwrap();
+    site.running.signal(Signal::INT);
+    site.running.finish().exits(130);
+    let images = env.path(&format!("runs/{run}/images"));
+    let picture = images.read_dir().unwrap().next().unwrap().unwrap().path();
+    std::fs::rename(&picture, images.join("0.png")).unwrap();
+
+    let site = WebServer::start(&env, "serve");
+    let view = site.follow(&run).last().unwrap();
+    let shown = images.join(view["frames"][0]["picture"].as_str().unwrap());
+    assert!(std::fs::read(shown).unwrap() == std::fs::read(images.join("0.png")).unwrap());
+}
+
+#[test]
 fn a_rematch_has_the_same_players_each_with_its_own_aids() {
     let env = TestEnv::new();
     env.write("players/pixel-2.toml", "extends = 'pixel'\nview.legal_marks = true");
