@@ -80,3 +80,25 @@ fn openings_writes_a_file_that_a_match_can_use() {
             .any(|game| game["transcript"].as_str().unwrap()[..10] == *line))
     );
 }
+
+#[test]
+fn openings_are_the_same_on_any_number_of_cores() {
+    let env = TestEnv::new();
+    let [one, five] = ["1", "5"].map(|threads| {
+        let mut command = env.command(BINARY, "openings 30 --plies 6 --seed 7");
+        env.spawn(command.env("RAYON_NUM_THREADS", threads)).finish().exits(0).stdout
+    });
+    assert!(one == five && one.lines().count() == 30);
+}
+
+#[test]
+fn a_ping_ends_a_long_nboard_analysis() {
+    let env = TestEnv::new();
+    env.write("game.txt", &crate::fake::WHOLE_GAME[..2 * 20]);
+    let game = env.run("export game.txt --format ggf").exits(0).stdout;
+    let script = format!("set game {game}analyze\nping 1\nset depth 1\nanalyze\n");
+    let said = env.run_with_stdin("engine --protocol nboard --move 200ms", &script).exits(0).stdout;
+    let (before, after) = said.split_once("pong 1\n").unwrap();
+    assert!(before.contains("analysis 20 ") && !before.contains("analysis 0 "), "{said}");
+    assert_eq!(after.matches("analysis ").count(), 21);
+}

@@ -46,7 +46,28 @@ pub struct Gtp {
     history: Vec<ReversiPosition>,
 }
 
-type Reply = Result<String, &'static str>;
+/// Why a command failed. Hosts compare these messages, so they keep the usual wording of GTP.
+#[derive(Debug, thiserror::Error)]
+enum GtpError {
+    #[error("unknown command")]
+    UnknownCommand,
+    #[error("syntax error")]
+    Syntax,
+    #[error("unsupported game")]
+    UnsupportedGame,
+    #[error("unacceptable size")]
+    UnacceptableSize,
+    #[error("illegal move")]
+    IllegalMove,
+    #[error("wrong color")]
+    WrongColour,
+    #[error("cannot undo")]
+    CannotUndo,
+    #[error("cannot score")]
+    CannotScore,
+}
+
+type Reply = Result<String, GtpError>;
 
 impl Gtp {
     pub fn new(bot: SearchBot, limits: Go) -> Self {
@@ -72,27 +93,29 @@ impl Gtp {
             ["final_score"] => return self.final_score(),
             ["genmove", colour] => return self.generate(seat(colour)?),
             ["quit"] | ["komi", _] | ["set_game", "othello" | "reversi"] => {}
-            ["set_game", ..] => return Err("unsupported game"),
+            ["set_game", ..] => return Err(GtpError::UnsupportedGame),
             ["boardsize", "8"] | ["clear_board"] => {
-                (self.position, self.history) = (ReversiPosition::START, Vec::new());
+                self.position = ReversiPosition::START;
+                self.history.clear();
                 self.reset_clocks();
             }
-            ["boardsize", _] => return Err("unacceptable size"),
+            ["boardsize", _] => return Err(GtpError::UnacceptableSize),
             ["play", colour, square] => self.play(seat(colour)?, square)?,
-            ["undo"] => self.position = self.history.pop().ok_or("cannot undo")?,
+            ["undo"] => self.position = self.history.pop().ok_or(GtpError::CannotUndo)?,
             ["time_settings", game, period, moves] => {
-                let per_move = ms(period)?.checked_div(moves.parse().map_err(|_| "syntax error")?);
+                let per_move =
+                    ms(period)?.checked_div(moves.parse().map_err(|_| GtpError::Syntax)?);
                 self.clock_ms = [ms(game)?, per_move.unwrap_or(0)];
                 self.reset_clocks();
             }
             ["time_left", colour, left, moves] => {
                 let left = ms(left)?;
-                let moves = moves.parse().map_err(|_| "syntax error")?;
+                let moves = moves.parse().map_err(|_| GtpError::Syntax)?;
                 self.limits[seat(colour)?] =
                     self.limited(left.checked_div(moves), (moves == 0).then_some(left));
             }
-            [name, ..] if COMMANDS.contains(&name) => return Err("syntax error"),
-            _ => return Err("unknown command"),
+            [name, ..] if COMMANDS.contains(&name) => return Err(GtpError::Syntax),
+            _ => return Err(GtpError::UnknownCommand),
         }
         Ok(String::new())
     }
@@ -118,15 +141,15 @@ impl Gtp {
         position
     }
 
-    fn play(&mut self, seat: Seat, square: &str) -> Result<(), &'static str> {
+    fn play(&mut self, seat: Seat, square: &str) -> Result<(), GtpError> {
         let mut position = self.turn_of(seat);
         match (position.status(), square) {
             (Status::MustPass(_), "pass") => position.pass(),
             (Status::Over { .. }, "pass") => {}
             (Status::ToMove(mover), _) if mover == seat => position
-                .try_play(Reversi.parse_move(square).ok_or("illegal move")?)
-                .map_err(|_| "illegal move")?,
-            _ => return Err("illegal move"),
+                .try_play(Reversi.parse_move(square).ok_or(GtpError::IllegalMove)?)
+                .map_err(|_| GtpError::IllegalMove)?,
+            _ => return Err(GtpError::IllegalMove),
         }
         self.history.push(std::mem::replace(&mut self.position, position));
         Ok(())
@@ -136,7 +159,7 @@ impl Gtp {
         let position = self.turn_of(seat);
         let started = std::time::Instant::now();
         let chosen = match position.status() {
-            Status::ToMove(mover) if mover != seat => return Err("wrong color"),
+            Status::ToMove(mover) if mover != seat => return Err(GtpError::WrongColour),
             Status::ToMove(_) => self.bot.think(&position, &self.limits[seat], None).0,
             _ => None,
         };
@@ -150,29 +173,29 @@ impl Gtp {
     }
 
     fn final_score(&self) -> Reply {
-        let (Status::Over { winner }, score) = (self.position.status(), self.position.score())
-        else {
-            return Err("cannot score");
+        let Status::Over { winner } = self.position.status() else {
+            return Err(GtpError::CannotScore);
         };
+        let score = self.position.score();
         Ok(winner.map_or("0".to_owned(), |seat| {
             format!("{}+{}", ["B", "W"][seat], score[0].abs_diff(score[1]))
         }))
     }
 }
 
-fn seat(colour: &str) -> Result<Seat, &'static str> {
+fn seat(colour: &str) -> Result<Seat, GtpError> {
     match colour {
         "b" | "black" => Ok(0),
         "w" | "white" => Ok(1),
-        _ => Err("syntax error"),
+        _ => Err(GtpError::Syntax),
     }
 }
 
-fn ms(seconds: &str) -> Result<u64, &'static str> {
+fn ms(seconds: &str) -> Result<u64, GtpError> {
     seconds
         .parse::<f64>()
         .map(|seconds| (seconds.min(MAX_SECONDS) * 1000.0) as u64)
-        .map_err(|_| "syntax error")
+        .map_err(|_| GtpError::Syntax)
 }
 
 impl Console for Gtp {

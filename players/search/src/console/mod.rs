@@ -2,6 +2,7 @@
 
 mod gtp;
 mod nboard;
+mod retrograde;
 
 use std::io::{self, BufRead, Write};
 
@@ -15,15 +16,25 @@ pub trait Console {
     /// Writes the reply to one line. Returns `false` if the engine should quit.
     fn answer(&mut self, line: &str, out: &mut dyn Write) -> io::Result<bool>;
 
+    /// Returns the lines of standard input, in the order in which they are to be answered.
+    fn input(&self) -> Box<dyn Iterator<Item = io::Result<String>>> {
+        Box::new(stdin_lines())
+    }
+
     /// Serves standard input and output until a quit command or the end of the input.
     fn run(&mut self) -> io::Result<()> {
-        for line in io::stdin().lock().split(b'\n') {
-            if !self.answer(String::from_utf8_lossy(&line?).trim(), &mut io::stdout())? {
+        for line in self.input() {
+            if !self.answer(&line?, &mut io::stdout())? {
                 break;
             }
         }
         Ok(())
     }
+}
+
+fn stdin_lines() -> impl Iterator<Item = io::Result<String>> {
+    let lines = io::stdin().lock().split(b'\n');
+    lines.map(|line| Ok(String::from_utf8_lossy(&line?).trim().to_owned()))
 }
 
 #[cfg(test)]
