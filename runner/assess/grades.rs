@@ -19,6 +19,10 @@ const GRADES_FILE: &str = "grades.jsonl";
 /// Grades are saved in batches of this size, so that an interruption loses little work.
 const BATCH: usize = 500;
 
+/// [`Grades::of_batch`] stops adding to the cache at this size. Every report reads the whole cache,
+/// and a large run has millions of positions.
+const MAX_CACHED: usize = 100_000;
+
 #[derive(Serialize, Deserialize)]
 struct Line {
     position: String,
@@ -56,27 +60,53 @@ impl Grades {
 
     /// Grades the positions that have no grade yet, using all cores.
     pub fn add(&mut self, positions: impl IntoIterator<Item = String>) {
+        let missing = self.missing(positions);
+        let bar = progress_bar(0, missing.len() as u64, "grade", missing.len() > BATCH);
+        for batch in missing.chunks(BATCH) {
+            self.cache(self.compute(batch));
+            bar.inc(batch.len() as u64);
+        }
+    }
+
+    /// Returns the grade of each position, or `None` if it has no legal move. Unlike [`Self::add`],
+    /// this may be used for any number of batches without filling the memory.
+    pub fn of_batch(&mut self, positions: &[&str]) -> Vec<Option<Grade>> {
+        let lines = self.compute(&self.missing(positions.iter().map(|&it| it.to_owned())));
+        let new: HashMap<&str, &Grade> =
+            lines.iter().map(|line| (line.position.as_str(), &line.grade)).collect();
+        let grade = |position: &&str| new.get(position).copied().or(self.get(position)).cloned();
+        let grades = positions.iter().map(grade).collect();
+        if self.known.len() < MAX_CACHED {
+            self.cache(lines);
+        }
+        grades
+    }
+
+    /// Returns the distinct positions that have no grade yet.
+    fn missing(&self, positions: impl IntoIterator<Item = String>) -> Vec<String> {
         let mut missing =
             Vec::from_iter(positions.into_iter().filter(|it| !self.known.contains_key(it)));
         missing.sort();
         missing.dedup();
-        let bar = progress_bar(0, missing.len() as u64, "grade", missing.len() > BATCH);
-        for batch in missing.chunks(BATCH) {
-            let line = |grader: &mut Grader, position: &String| {
-                Some(Line {
-                    grade: grader(position)?,
-                    position: position.clone(),
-                    judge: self.evaluator.revision,
-                })
-            };
-            let lines: Vec<_> =
-                batch.par_iter().map_init(self.evaluator.new_grader, line).flatten().collect();
-            if let Err(error) = self.save(&lines) {
-                tracing::debug!("cannot write {}: {error}", self.path.display());
-            }
-            self.known.extend(lines.into_iter().map(|line| (line.position, line.grade)));
-            bar.inc(batch.len() as u64);
+        missing
+    }
+
+    fn compute(&self, positions: &[String]) -> Vec<Line> {
+        let line = |grader: &mut Grader, position: &String| {
+            Some(Line {
+                grade: grader(position)?,
+                position: position.clone(),
+                judge: self.evaluator.revision,
+            })
+        };
+        positions.par_iter().map_init(self.evaluator.new_grader, line).flatten().collect()
+    }
+
+    fn cache(&mut self, lines: Vec<Line>) {
+        if let Err(error) = self.save(&lines) {
+            tracing::debug!("cannot write {}: {error}", self.path.display());
         }
+        self.known.extend(lines.into_iter().map(|line| (line.position, line.grade)));
     }
 
     /// Appends the lines in a single write, because `report` and the runner may use the file at the
@@ -85,5 +115,26 @@ impl Grades {
         let text: String =
             lines.iter().map(|line| format!("{}\n", serde_json::json!(line))).collect();
         File::options().create(true).append(true).open(&self.path)?.write_all(text.as_bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use aireversi_games::tictactoe::TicTacToe;
+
+    use super::*;
+
+    #[test]
+    fn a_batch_is_graded_in_full_even_when_the_cache_has_no_room() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut grades = Grades::load(folder.path(), &TicTacToe);
+        let [cached, uncached] = ["XX-OO---- X", "XX-OO-X-- O"];
+        let grade = grades.of_batch(&[cached]).remove(0).unwrap();
+        grades.known.extend((0..MAX_CACHED).map(|number| (number.to_string(), grade.clone())));
+        let batch = grades.of_batch(&[uncached, cached, uncached]);
+        let best = Vec::from_iter(batch.iter().flatten().map(|grade| grade.best().0));
+        assert_eq!(best, ["c2", "c1", "c2"]);
+        let saved = Grades::load(folder.path(), &TicTacToe);
+        assert!(saved.get(cached).is_some() && saved.get(uncached).is_none());
     }
 }

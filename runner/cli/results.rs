@@ -12,12 +12,11 @@ use anyhow::Context;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::{Exit, Output};
+use crate::assess::Grades;
 use crate::config::{GameFile, Located, PlayerRegistry};
 use crate::diagnostic::{Diagnostic, Location};
-use crate::export::{
-    Notation, Rows, convert, warn_if_incomplete, write_csv, write_dataset, write_games,
-};
-use crate::plan::RunSpec;
+use crate::export::{Dataset, Notation, Rows, convert, warn_if_incomplete, write_csv, write_games};
+use crate::plan::{HeldOutSet, RunSpec};
 use crate::record::read_common_run_spec;
 use crate::report::{self, PAGE_FILE, ReportOptions};
 use crate::terminal::{notice, print, print_json};
@@ -187,15 +186,12 @@ impl Export {
     }
 
     fn csv(&self) -> anyhow::Result<()> {
-        if self.rows == Some(Rows::Games)
-            && matches!(read_common_run_spec(&self.dirs)?.0, RunSpec::Probe(_))
-        {
+        let (run_spec, _) = read_common_run_spec(&self.dirs)?;
+        if self.rows == Some(Rows::Games) && matches!(run_spec, RunSpec::Probe(_)) {
             let fix = "use --rows turns, or --rows answers";
             return Err(Diagnostic::new("a probe has no games").fix(fix).into());
         }
-        // Building the report computes the grades of the turns, which the CSV includes.
-        let report::Report { run_spec, grades, .. } =
-            report::Report::of(&self.dirs, &ReportOptions::default())?;
+        let mut grades = Grades::load(&self.dirs[0], run_spec.game());
         let mut all = match run_spec {
             RunSpec::Tournament(_) => vec![Rows::Games, Rows::Turns, Rows::Answers],
             RunSpec::Probe(_) => vec![Rows::Turns, Rows::Answers],
@@ -206,7 +202,7 @@ impl Export {
                 &self.dirs,
                 &run_spec,
                 self.rows.unwrap_or(all[0]),
-                &grades,
+                &mut grades,
                 io::stdout().lock(),
             );
         };
@@ -228,7 +224,7 @@ impl Export {
         for (rows, path) in files {
             let file = fs::create_dir_all(out).and_then(|()| File::create_new(&path));
             let file = file.with_context(|| format!("cannot write {}", path.display()))?;
-            write_csv(&self.dirs, &run_spec, rows, &grades, file)?;
+            write_csv(&self.dirs, &run_spec, rows, &mut grades, file)?;
             notice(format!("wrote {}", path.display()));
         }
         Ok(())
@@ -250,13 +246,21 @@ impl Export {
             },
         };
         let max_positions = self.positions.unwrap_or(DEFAULT_POSITIONS) as usize;
-        let (count, has_more) = write_dataset(&self.dirs, &run_spec, view, max_positions, out)?;
-        let more = if has_more {
+        let held_out = HeldOutSet::of(run_spec.game());
+        let dataset = Dataset::select(&self.dirs, &run_spec, &view, max_positions, &held_out)?;
+        dataset.write(&self.dirs, &run_spec, &view, out)?;
+        let more = if dataset.has_more {
             "; the record has more, which a larger --positions would add"
         } else {
             ""
         };
-        notice(format!("wrote {} to {}{more}", counted(count as u64, "picture"), out.display()));
+        let pictures = counted(dataset.picture_count() as u64, "picture");
+        notice(format!("wrote {pictures} to {}{more}", out.display()));
+        notice(format!(
+            "left out {}: the first {} positions of the default probe, and their symmetries, are held out for testing",
+            counted(dataset.left_out as u64, "position"),
+            held_out.probe_positions(),
+        ));
         Ok(())
     }
 }

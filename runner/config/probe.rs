@@ -14,9 +14,10 @@ use super::player_list::{
 use super::registry::PlayerTables;
 use super::{ClockTable, Located, PlayerRegistry, Source, Spanned};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
-use crate::plan::{MAX_PLAYERS, MAX_POSITIONS, PlayerSpec, ProbeSpec, Task, sample};
-
-const DEFAULT_POSITIONS: u64 = 100;
+use crate::plan::{
+    DEFAULT_PROBE_POSITIONS, DEFAULT_PROBE_SEED, MAX_PLAYERS, MAX_POSITIONS, PlayerSpec, ProbeSpec,
+    Task, sample,
+};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -84,8 +85,8 @@ impl ProbeRequest {
         Ok(Self {
             game: Located::unlocated(GAMES[0].name().to_owned()),
             players: Located::unlocated(words.into_iter().map(Located::unlocated).collect()),
-            positions: Located::unlocated(DEFAULT_POSITIONS),
-            seed: 1,
+            positions: Located::unlocated(DEFAULT_PROBE_POSITIONS as u64),
+            seed: DEFAULT_PROBE_SEED,
             skip: Located::unlocated(Vec::new()),
             clock: Located::unlocated(ClockTable::default()),
             grid: Grid::default(),

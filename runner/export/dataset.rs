@@ -1,89 +1,196 @@
 //! Exports pictures with their boards and moves, in the imagefolder layout of Hugging Face's
 //! `datasets` library.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use aireversi_games::{Move, View};
+use aireversi_games::{Game, Move, Picture, View};
 use anyhow::Context;
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::each_step;
-use crate::arbiter::MoveSource;
+use crate::arbiter::{MoveSource, Trial};
 use crate::assess::Grades;
 use crate::diagnostic::Diagnostic;
-use crate::plan::RunSpec;
+use crate::plan::{HeldOutSet, RunSpec};
+use crate::record::ReplayStep;
+use crate::terminal::progress_bar;
 
 const METADATA_FILE: &str = "metadata.jsonl";
 
-/// Writes up to `max_positions` distinct positions. Returns the number written, and whether the
-/// record has more.
-pub fn write_dataset(
-    folders: &[PathBuf],
-    run_spec: &RunSpec,
-    view: View,
-    max_positions: usize,
-    out: &Path,
-) -> anyhow::Result<(usize, bool)> {
-    if out.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Diagnostic::new(format!("{} is not empty", out.display()))
-            .fix("name a new folder with --out")
-            .into());
-    }
-    let write = |name: &str, bytes: &[u8]| {
-        let path = out.join(name);
-        fs::create_dir_all(out)
-            .and_then(|()| fs::write(&path, bytes))
-            .with_context(|| format!("cannot write {}", path.display()))
-    };
-    let mut seen = HashSet::new();
-    let mut rows = BTreeMap::<String, (String, Value)>::new();
-    let mut has_more = false;
-    each_step(folders, run_spec, |step, trial| {
-        if matches!(step.by, Some(MoveSource::Opening | MoveSource::Pass))
-            || has_more
-            || !seen.insert(step.position.to_string())
-        {
-            return Ok(());
-        }
-        has_more = rows.len() == max_positions;
-        if !has_more {
-            let file = format!("{:07}.png", rows.len());
-            let position = step.position.to_string();
-            write(&file, &step.position.picture(&view).png())?;
-            let mut row = json!({
-                "file_name": file,
-                "board": run_spec.game().parse_cells(&position),
-                "side": run_spec.game().sides()[step.seat],
-                "legal_moves": Vec::from_iter(step.position.legal_moves().iter().map(|legal| legal.name())),
-                "game": trial.map_or(step.id, |trial| trial.position as u64),
-            });
-            for (&key, value) in run_spec.game().info().facts.iter().zip(step.position.facts()) {
-                row[key] = json!(value);
+/// Pictures are encoded in batches of this many for each thread.
+const BATCH_PER_THREAD: usize = 4;
+
+/// A dataset of more pictures than this shows a progress bar.
+const MAX_PICTURES_WITHOUT_PROGRESS: usize = 500;
+
+/// The positions of a record that go into a dataset.
+#[derive(Default)]
+pub struct Dataset {
+    examples: Vec<Example>,
+    /// The number of distinct positions that were left out because they are held out for testing.
+    pub left_out: usize,
+    /// Whether the record has more positions than were asked for.
+    pub has_more: bool,
+}
+
+struct Example {
+    position: String,
+    /// The example's line of the metadata file, without the grades.
+    metadata: Value,
+}
+
+impl Dataset {
+    /// Selects up to `max_positions` distinct positions in which a player was asked for a move.
+    pub fn select(
+        folders: &[PathBuf],
+        run_spec: &RunSpec,
+        view: &View,
+        max_positions: usize,
+        held_out: &HeldOutSet,
+    ) -> anyhow::Result<Self> {
+        let mut dataset = Self::default();
+        let mut seen = HashSet::new();
+        each_step(folders, run_spec, |step, trial| {
+            if dataset.has_more || !is_players_turn(step) || !seen.insert(step.position.to_string())
+            {
+                return Ok(());
             }
-            if view.choices {
-                row["choices"] =
-                    json!(Vec::from_iter(step.position.choices().into_iter().map(Move::name)));
+            if held_out.contains(step.position) {
+                dataset.left_out += 1;
+            } else if dataset.picture_count() == max_positions {
+                dataset.has_more = true;
+            } else {
+                let index = dataset.picture_count();
+                dataset.examples.push(Example::of(run_spec.game(), step, trial, view, index));
             }
-            rows.insert(file, (position, row));
+            Ok(())
+        })?;
+        if dataset.examples.is_empty() {
+            let folder = folders[0].display();
+            let diagnostic = match dataset.left_out {
+                0 => Diagnostic::new(format!("{folder} holds no position yet"))
+                    .fix("`resume` it first"),
+                count => Diagnostic::new(format!(
+                    "every position in {folder} ({count} in all) is held out, because `probe` tests players on it"
+                ))
+                .fix("export a run with other positions, such as `probe random --seed 2 --positions 2000`"),
+            };
+            return Err(diagnostic.into());
         }
-        Ok(())
-    })?;
-    if rows.is_empty() {
-        return Err(Diagnostic::new(format!("{} holds no position yet", folders[0].display()))
-            .fix("`resume` it first")
-            .into());
+        Ok(dataset)
     }
-    let mut grades = Grades::load(&folders[0], run_spec.game());
-    grades.add(rows.values().map(|(position, _)| position.clone()));
-    let lines = rows.values_mut().map(|(position, row)| {
-        let grade = grades.get(position).context("a position has no grade")?;
-        let legal = row["legal_moves"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        row["scores"] = json!(Vec::from_iter(legal.map(|name| grade.scores.get(name))));
-        (row["best_move"], row["exact"]) = (json!(grade.best().0), json!(grade.exact));
-        Ok(format!("{row}\n"))
-    });
-    write(METADATA_FILE, lines.collect::<anyhow::Result<String>>()?.as_bytes())?;
-    Ok((rows.len(), has_more))
+
+    pub fn picture_count(&self) -> usize {
+        self.examples.len()
+    }
+
+    /// Writes the pictures and their metadata into `out`, which must be a new or empty folder.
+    pub fn write(
+        &self,
+        folders: &[PathBuf],
+        run_spec: &RunSpec,
+        view: &View,
+        out: &Path,
+    ) -> anyhow::Result<()> {
+        if out.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+            return Err(Diagnostic::new(format!("{} is not empty", out.display()))
+                .fix("name a new folder with --out")
+                .into());
+        }
+        fs::create_dir_all(out).with_context(|| format!("cannot write {}", out.display()))?;
+        // Grading takes longest, so it comes first. An interruption then leaves the folder empty.
+        let mut grades = Grades::load(&folders[0], run_spec.game());
+        grades.add(self.examples.iter().map(|example| example.position.clone()));
+        let lines = self.examples.iter().map(|example| example.line(&grades));
+        let metadata = lines.collect::<anyhow::Result<String>>()?;
+        self.write_pictures(folders, run_spec, view, out)?;
+        write_file(&out.join(METADATA_FILE), metadata.as_bytes())
+    }
+
+    /// Reads the record again to draw the pictures, because a position's text may lack something
+    /// that its picture shows, such as the order of the choices at Tetris.
+    fn write_pictures(
+        &self,
+        folders: &[PathBuf],
+        run_spec: &RunSpec,
+        view: &View,
+        out: &Path,
+    ) -> anyhow::Result<()> {
+        let mut undrawn: HashMap<&str, usize> =
+            self.examples.iter().map(|example| example.position.as_str()).zip(0..).collect();
+        let is_long = undrawn.len() > MAX_PICTURES_WITHOUT_PROGRESS;
+        let bar = progress_bar(0, undrawn.len() as u64, "picture", is_long);
+        let mut batch: Vec<(usize, Picture)> = Vec::new();
+        each_step(folders, run_spec, |step, _| {
+            if !undrawn.is_empty()
+                && is_players_turn(step)
+                && let Some(index) = undrawn.remove(step.position.to_string().as_str())
+            {
+                batch.push((index, step.position.picture(view)));
+                bar.inc(1);
+                if undrawn.is_empty()
+                    || batch.len() == BATCH_PER_THREAD * rayon::current_num_threads()
+                {
+                    batch.par_drain(..).try_for_each(|(index, picture)| {
+                        write_file(&out.join(file_name(index)), &picture.png())
+                    })?;
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Example {
+    fn of(
+        game: &dyn Game,
+        step: &ReplayStep,
+        trial: Option<&Trial>,
+        view: &View,
+        index: usize,
+    ) -> Self {
+        let names = |moves: Vec<Move>| Vec::from_iter(moves.into_iter().map(Move::name));
+        let position = step.position.to_string();
+        let mut metadata = json!({
+            "file_name": file_name(index),
+            "board": game.parse_cells(&position),
+            "side": game.sides()[step.seat],
+            "legal_moves": names(step.position.legal_moves()),
+            "game": trial.map_or(step.id, |trial| trial.position as u64),
+        });
+        for (&key, value) in game.info().facts.iter().zip(step.position.facts()) {
+            metadata[key] = json!(value);
+        }
+        if view.choices {
+            metadata["choices"] = json!(names(step.position.choices()));
+        }
+        Self { position, metadata }
+    }
+
+    /// Returns the example's complete line of the metadata file.
+    fn line(&self, grades: &Grades) -> anyhow::Result<String> {
+        let grade = grades.get(&self.position).context("a position has no grade")?;
+        let legal = self.metadata["legal_moves"].as_array().into_iter().flatten();
+        let scores = legal.filter_map(Value::as_str).map(|name| grade.scores.get(name));
+        let mut line = self.metadata.clone();
+        line["scores"] = json!(Vec::from_iter(scores));
+        line["best_move"] = json!(grade.best().0);
+        line["exact"] = json!(grade.exact);
+        Ok(format!("{line}\n"))
+    }
+}
+
+fn is_players_turn(step: &ReplayStep) -> bool {
+    !matches!(step.by, Some(MoveSource::Opening | MoveSource::Pass))
+}
+
+fn file_name(index: usize) -> String {
+    format!("{index:07}.png")
+}
+
+fn write_file(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -6,7 +6,7 @@ mod spreadsheet;
 
 use std::path::PathBuf;
 
-pub use dataset::write_dataset;
+pub use dataset::Dataset;
 pub use games::{Notation, convert, write_games};
 pub use spreadsheet::{Rows, write_csv};
 

@@ -4,17 +4,22 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use aireversi_games::Game;
+use aireversi_games::{Game, Grade, Move};
 use serde_json::{Value, json};
 
 use super::each_step;
-use crate::arbiter::{GameResult, Trial};
+use crate::arbiter::{GameRecord, MoveSource, Trial};
 use crate::assess::{Grades, attempts, tokens_written};
 use crate::evaluators::evaluator;
-use crate::plan::{RunSpec, Task};
+use crate::plan::{RunSpec, Task, TournamentSpec};
 use crate::record::{History, ReplayStep, read_distinct_games};
 use crate::report::UsageReport;
-use crate::text::printable;
+use crate::schedule::Schedule;
+use crate::terminal::{notice, progress_bar};
+use crate::text::{counted, printable};
+
+/// Turns are graded and written in batches of this size.
+const BATCH: usize = 500;
 
 /// What each row of a CSV file represents.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -52,17 +57,49 @@ fn game_columns(game: &dyn Game) -> Vec<String> {
                 .collect()
         }
     };
-    [vec!["game".into()], own, vec!["transcript".into(), "detail".into()]].concat()
+    let move_counts = (0..game.sides().len())
+        .flat_map(|seat| [OWN_MOVES, FALLBACK_MOVES].map(|name| seat_column(game, seat, name)));
+    let first = [vec!["game".into()], own, vec!["transcript".into(), "detail".into()]].concat();
+    first.into_iter().chain(move_counts).chain([FALLBACK_TURNS.into()]).collect()
 }
 
-fn game_row(game: &dyn Game, result: &GameResult) -> Value {
+const OWN_MOVES: &str = "own_moves";
+const FALLBACK_MOVES: &str = "fallback_moves";
+const FALLBACK_TURNS: &str = "fallback_turns";
+
+/// Returns the name of a column that each seat has, such as `black_own_moves`.
+fn seat_column(game: &dyn Game, seat: usize, name: &str) -> String {
+    if game.is_solo() { name.to_owned() } else { format!("{}_{name}", game.sides()[seat]) }
+}
+
+fn game_row(
+    plan: &TournamentSpec,
+    schedule: &Schedule,
+    game: &GameRecord,
+) -> anyhow::Result<Value> {
+    let result = &game.result;
+    let mut sources = Vec::new();
+    ReplayStep::each_of_game(plan, schedule, game, |step| {
+        sources.push((step.seat, step.by));
+        Ok(())
+    })?;
     let mut row = json!(result.metrics);
-    for ((&side, player), score) in game.sides().iter().zip(&result.players).zip(&result.score) {
-        (row[side], row[format!("{side}_score")]) = (json!(player), json!(score));
+    for (seat, &side) in plan.game.sides().iter().enumerate() {
+        row[side] = json!(result.players.get(seat));
+        row[format!("{side}_score")] = json!(result.score.get(seat));
+        for (name, by) in [(OWN_MOVES, MoveSource::Player), (FALLBACK_MOVES, MoveSource::Fallback)]
+        {
+            let count = sources.iter().filter(|&&source| source == (seat, Some(by))).count();
+            row[seat_column(plan.game, seat, name)] = json!(count);
+        }
     }
-    (row["game"], row["player"]) = (json!(result.id), json!(result.players[0]));
+    let fallbacks = (1..).zip(&game.turns).filter(|(_, turn)| turn.by == MoveSource::Fallback);
+    let numbers = Vec::from_iter(fallbacks.map(|(number, _): (u32, _)| number.to_string()));
+    row[FALLBACK_TURNS] = json!(numbers.join(" "));
+    row["game"] = json!(result.id);
+    row["player"] = json!(result.players[0]);
     row["start"] = json!(result.start.as_ref().map(|start| start.replace('-', ".")));
-    row
+    Ok(row)
 }
 
 /// The `LOST` column is written with the evaluator's unit as a prefix, as in `discs_lost`.
@@ -107,62 +144,148 @@ const USAGE_COLUMNS: [&str; 7] =
 /// The player name of the totals row in the usage file.
 const ALL_PLAYERS: &str = "(all)";
 
+/// Writes one kind of rows. For turns, it grades every position that `grades` lacks.
 pub fn write_csv(
     folders: &[PathBuf],
     run_spec: &RunSpec,
     rows: Rows,
-    grades: &Grades,
+    grades: &mut Grades,
     out: impl Write,
 ) -> anyhow::Result<()> {
-    let mut out = csv::Writer::from_writer(out);
-    let keys = match run_spec {
-        RunSpec::Tournament(_) => &["game", "turn", "player", "side"][..],
-        RunSpec::Probe(_) => &["trial", "position", "task", "player", "side"],
-    };
-    let of_games = game_columns(run_spec.game());
-    let columns = match rows {
-        Rows::Games => of_games.iter().map(String::as_str).collect(),
-        Rows::Turns => [keys, &TURN_COLUMNS].concat(),
-        Rows::Answers => [keys, &ANSWER_COLUMNS].concat(),
-        Rows::Usage => USAGE_COLUMNS.into(),
-    };
-    let lost = format!("{}_lost", evaluator(run_spec.game()).unit);
-    out.write_record(columns.iter().map(|&column| if column == LOST { &lost } else { column }))?;
-    // Each column takes its value from the first of `parts` that has that key.
-    let mut write = |parts: &[&Value]| {
-        let value = |column: &&str| {
+    let mut sheet = Sheet::start(run_spec, rows, out)?;
+    match (rows, run_spec) {
+        (Rows::Games, RunSpec::Tournament(plan)) => {
+            let schedule = Schedule::of(plan);
+            read_distinct_games(folders, plan, |game: GameRecord, _| {
+                sheet.write(&[&game_row(plan, &schedule, &game)?, &json!(game.result)])
+            })?;
+        }
+        (Rows::Games, RunSpec::Probe(_)) => {}
+        (Rows::Turns, _) => write_turns(folders, run_spec, grades, &mut sheet)?,
+        (Rows::Answers, _) => each_keyed_step(folders, run_spec, |keys, step, trial| {
+            answers(step, trial).iter().try_for_each(|answer| sheet.write(&[&keys, answer]))
+        })?,
+        (Rows::Usage, _) => {
+            if let Some(usage) = UsageReport::of(run_spec.players(), &History::read(folders)?) {
+                for player in &usage.players {
+                    sheet.write(&[&json!({ "player": player.name }), &json!(player)])?;
+                }
+                sheet.write(&[&json!({ "player": ALL_PLAYERS }), &json!(usage.total)])?;
+            }
+        }
+    }
+    Ok(sheet.writer.flush()?)
+}
+
+/// A CSV file that is being written.
+struct Sheet<W: Write> {
+    writer: csv::Writer<W>,
+    columns: Vec<String>,
+}
+
+impl<W: Write> Sheet<W> {
+    /// Writes the header.
+    fn start(run_spec: &RunSpec, rows: Rows, out: W) -> anyhow::Result<Self> {
+        let keys = match run_spec {
+            RunSpec::Tournament(_) => &["game", "turn", "player", "side"][..],
+            RunSpec::Probe(_) => &["trial", "position", "task", "player", "side"],
+        };
+        let owned = |names: &[&str]| Vec::from_iter(names.iter().map(|&name| name.to_owned()));
+        let columns = match rows {
+            Rows::Games => game_columns(run_spec.game()),
+            Rows::Turns => owned(&[keys, &TURN_COLUMNS].concat()),
+            Rows::Answers => owned(&[keys, &ANSWER_COLUMNS].concat()),
+            Rows::Usage => owned(&USAGE_COLUMNS),
+        };
+        let lost = format!("{}_lost", evaluator(run_spec.game()).unit);
+        let mut writer = csv::Writer::from_writer(out);
+        writer.write_record(columns.iter().map(|name| if name == LOST { &lost } else { name }))?;
+        Ok(Self { writer, columns })
+    }
+
+    /// Writes one row. Each column takes its value from the first of `parts` that has that key.
+    fn write(&mut self, parts: &[&Value]) -> anyhow::Result<()> {
+        let value = |column: &String| {
             parts.iter().find_map(|part| part.get(column)).map_or(String::new(), cell)
         };
-        anyhow::Ok(out.write_record(columns.iter().map(value))?)
-    };
-    if let (Rows::Games, RunSpec::Tournament(plan)) = (rows, run_spec) {
-        read_distinct_games(folders, plan, |game: GameResult, _| {
-            write(&[&game_row(plan.game, &game), &json!(game)])
-        })?;
-    } else if rows == Rows::Usage {
-        if let Some(usage) = UsageReport::of(run_spec.players(), &History::read(folders)?) {
-            for player in &usage.players {
-                write(&[&json!({ "player": player.name }), &json!(player)])?;
-            }
-            write(&[&json!({ "player": ALL_PLAYERS }), &json!(usage.total)])?;
-        }
-    } else {
-        let mut game = None;
-        let mut turn = 0;
-        each_step(folders, run_spec, |step, trial| {
-            turn = if game.replace(step.id) == Some(step.id) { turn + 1 } else { 1 };
-            let keys = json!({
-                "game": step.id, "turn": turn, "player": step.player.name, "side": run_spec.game().sides()[step.seat],
-                "trial": step.id, "position": trial.map(|trial| trial.position), "task": trial.map(|trial| trial.task),
-            });
-            let answers = answers(step, trial);
-            match rows {
-                Rows::Answers => answers.iter().try_for_each(|answer| write(&[&keys, answer])),
-                _ => write(&[&keys, &turn_row(step, trial, &answers, grades)]),
-            }
-        })?;
+        Ok(self.writer.write_record(self.columns.iter().map(value))?)
     }
-    Ok(out.flush()?)
+}
+
+/// Calls `each` for every turn or trial, with the values of its key columns.
+fn each_keyed_step(
+    folders: &[PathBuf],
+    run_spec: &RunSpec,
+    mut each: impl FnMut(Value, &ReplayStep, Option<&Trial>) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let mut game = None;
+    let mut turn = 0;
+    each_step(folders, run_spec, |step, trial| {
+        turn = if game.replace(step.id) == Some(step.id) { turn + 1 } else { 1 };
+        let keys = json!({
+            "game": step.id,
+            "turn": turn,
+            "player": step.player.name,
+            "side": run_spec.game().sides()[step.seat],
+            "trial": step.id,
+            "position": trial.map(|trial| trial.position),
+            "task": trial.map(|trial| trial.task),
+        });
+        each(keys, step, trial)
+    })
+}
+
+/// A row that is waiting for the grade of its position.
+struct UngradedTurn {
+    keys: Value,
+    values: Value,
+    position: String,
+    own_move: Option<Move>,
+}
+
+fn write_turns(
+    folders: &[PathBuf],
+    run_spec: &RunSpec,
+    grades: &mut Grades,
+    sheet: &mut Sheet<impl Write>,
+) -> anyhow::Result<()> {
+    let mut total = 0;
+    let mut ungraded = 0;
+    each_step(folders, run_spec, |step, _| {
+        total += 1;
+        let needs_grade = step.by != Some(MoveSource::Pass);
+        ungraded += usize::from(needs_grade && grades.get(&step.position.to_string()).is_none());
+        Ok(())
+    })?;
+    let is_long = ungraded > BATCH;
+    if is_long {
+        notice(format!("grading {}", counted(ungraded as u64, "turn")));
+    }
+    let bar = progress_bar(0, total, "turn", is_long);
+    let mut write_batch = |batch: &[UngradedTurn]| {
+        let positions = Vec::from_iter(batch.iter().map(|turn| turn.position.as_str()));
+        let batch_grades = grades.of_batch(&positions);
+        bar.inc(batch.len() as u64);
+        // The rows may go to the terminal that shows the bar.
+        bar.suspend(|| {
+            for (turn, grade) in batch.iter().zip(batch_grades) {
+                let graded = grade.map(|grade| grade_values(&grade, turn.own_move));
+                sheet.write(&[&turn.keys, &turn.values, &graded.unwrap_or_default()])?;
+            }
+            anyhow::Ok(sheet.writer.flush()?)
+        })
+    };
+    let mut batch = Vec::new();
+    each_keyed_step(folders, run_spec, |keys, step, trial| {
+        batch.push(UngradedTurn {
+            keys,
+            values: turn_values(step, trial),
+            position: step.position.to_string(),
+            own_move: step.own_move(),
+        });
+        if batch.len() == BATCH { write_batch(&std::mem::take(&mut batch)) } else { Ok(()) }
+    })?;
+    write_batch(&batch)
 }
 
 fn answers(step: &ReplayStep, trial: Option<&Trial>) -> Vec<Value> {
@@ -181,25 +304,29 @@ fn answers(step: &ReplayStep, trial: Option<&Trial>) -> Vec<Value> {
     answers
 }
 
-fn turn_row(step: &ReplayStep, trial: Option<&Trial>, answers: &[Value], grades: &Grades) -> Value {
-    let position = step.position.to_string();
-    let grade = grades.get(&position);
-    let hundredths = |loss: f64| (loss * 100.0).round() / 100.0;
+fn turn_values(step: &ReplayStep, trial: Option<&Trial>) -> Value {
+    let answers = answers(step, trial);
     // Empty squares are written as dots, because a spreadsheet treats a leading dash as a formula.
     json!({
-        "board": position.replace('-', "."),
+        "board": step.position.to_string().replace('-', "."),
         "read": trial.and_then(|trial| Some(trial.read.as_ref()?.replace('-', "."))),
         "legal_moves": Vec::from_iter(step.position.legal_moves().iter().map(|legal| legal.name())).join(" "),
         "move": step.played.map(|played| played.name()),
         "by": step.by,
         "answers": answers.len(),
         "ms": step.thinking.ms,
-        "best_move": grade.map(|grade| grade.best().0),
-        LOST: grade.and_then(|grade| grade.loss(step.own_move()?.name())).map(hundredths),
-        "random_loss": grade.map(|grade| hundredths(grade.random_loss())),
-        "exact": grade.map(|grade| grade.exact),
         "image": step.thinking.image,
         "reply": answers.last().map(|answer| &answer["reply"]),
+    })
+}
+
+fn grade_values(grade: &Grade, own_move: Option<Move>) -> Value {
+    let hundredths = |loss: f64| (loss * 100.0).round() / 100.0;
+    json!({
+        "best_move": grade.best().0,
+        LOST: own_move.and_then(|own| grade.loss(own.name())).map(hundredths),
+        "random_loss": hundredths(grade.random_loss()),
+        "exact": grade.exact,
     })
 }
 

@@ -3,6 +3,7 @@
 
 mod clock;
 mod fingerprint;
+mod held_out;
 mod limits;
 mod model;
 mod opening;
@@ -22,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub use clock::Clock;
 pub use fingerprint::{Fingerprint, HashCache};
+pub use held_out::HeldOutSet;
 pub use limits::Limits;
 pub use model::{CONTEXT_FLAGS, MAX_SLOTS, Managed, Model, ModelHost, Price, Restart, Weights};
 pub use opening::Opening;
@@ -31,7 +33,7 @@ pub use player_spec::{
 };
 pub use probe::{MAX_POSITIONS, ProbeSpec, Task};
 pub use run_spec::RunSpec;
-pub use sample::sample;
+pub use sample::{DEFAULT_PROBE_POSITIONS, DEFAULT_PROBE_SEED, sample};
 pub use settings::{FIRST_MAX_TOKENS, FIRST_VISION_REVISION, MODEL_KEY};
 pub use shard::Shard;
 pub use time::HumanDuration;

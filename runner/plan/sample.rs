@@ -7,6 +7,9 @@ use aireversi_games::{Game, Move, Position, Rng, replay};
 use super::ProbeSpec;
 use crate::evaluators::evaluator;
 
+pub const DEFAULT_PROBE_SEED: u64 = 1;
+pub const DEFAULT_PROBE_POSITIONS: usize = 100;
+
 /// A game that has not ended after this many moves is cut short.
 const MAX_MOVES: usize = 60;
 

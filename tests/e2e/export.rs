@@ -41,6 +41,18 @@ fn csv_has_every_game_turn_and_answer_and_no_formula() {
     for row in &all_turns {
         assert_eq!(row["discs_lost"].is_empty(), row["by"] != "player", "{row:?}");
     }
+    for game in &listed {
+        let turns = || all_turns.iter().filter(|turn| turn["game"] == game["game"]);
+        for side in ["black", "white"] {
+            for (column, by) in [("own_moves", "player"), ("fallback_moves", "fallback")] {
+                let count = turns().filter(|turn| turn["side"] == side && turn["by"] == by).count();
+                assert_eq!(game[&format!("{side}_{column}")], count.to_string());
+            }
+        }
+        let fallbacks = turns().filter(|turn| turn["by"] == "fallback");
+        let numbers = Vec::from_iter(fallbacks.map(|turn| turn["turn"].as_str()));
+        assert_eq!(game["fallback_turns"], numbers.join(" "));
+    }
     let replies = Vec::from_iter(
         answers.iter().filter(|row| row["player"] == "model").map(|row| row["reply"].as_str()),
     );
@@ -57,6 +69,46 @@ fn csv_has_every_game_turn_and_answer_and_no_formula() {
         cells.all(|cell| !cell.starts_with(['=', '+', '-', '@']) || cell.parse::<f64>().is_ok())
     );
     env.run("export run --format csv --out sheets").exits(2).says("games.csv exists");
+}
+
+#[test]
+fn every_move_is_graded_although_no_report_has_graded_it() {
+    let env = TestEnv::new();
+    env.run("match random perfect --game tictactoe --games 200 --out run").exits(0);
+    _ = fs::remove_file(env.path("run/grades.jsonl"));
+    let export = env.run("export run --format csv --rows turns").exits(0);
+    let turns = rows(&export.stdout);
+    assert_contains(&export.stderr, &format!("grading {} turns", turns.len()));
+    let loss_column = turns[0].keys().find(|name| name.ends_with("_lost")).unwrap();
+    for turn in &turns {
+        assert!(!turn["best_move"].is_empty(), "{turn:?}");
+        assert_eq!(turn[loss_column].is_empty(), turn["by"] != "player", "{turn:?}");
+        if turn["player"] == "perfect" && turn["by"] == "player" {
+            assert_eq!(turn[loss_column], "0.0");
+        }
+    }
+    let again = env.run("export run --format csv --rows turns").exits(0);
+    assert!(again.stdout == export.stdout && again.stderr.is_empty());
+}
+
+#[test]
+fn a_dataset_leaves_out_the_positions_of_the_default_probe() {
+    let env = TestEnv::new();
+    env.run("probe random --out test").exits(0);
+    env.run("export test --format dataset --out boards").exits(2).says("(100 in all) is held out");
+    assert!(!env.path("boards").exists());
+
+    env.run("probe random --game tictactoe --out small-test").exits(0);
+    env.run("probe random --game tictactoe --positions 200 --out run").exits(0);
+    let export = env.run("export run --format dataset --out boards").exits(0);
+    let metadata = env.read("boards/metadata.jsonl");
+    let left_out = 200 - metadata.lines().count();
+    // Some later positions are rotations or reflections of the first hundred.
+    assert!(left_out > 100);
+    export.says(&format!("left out {left_out} positions: the first 100 positions"));
+    for trial in rows(&env.run("export small-test --format csv").exits(0).stdout) {
+        assert!(!metadata.contains(&format!("\"{}\"", trial["board"][..9].replace('.', "-"))));
+    }
 }
 
 #[test]

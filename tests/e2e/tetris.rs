@@ -147,7 +147,8 @@ fn a_probe_credits_a_player_that_sees_in_each_mode() {
         assert_eq!(player["plays"], "better_than_random", "{player}");
         assert_eq!(player["reads"] == "exactly", player.get("aids").is_none());
     }
-    env.run("export run --format dataset --out wells").exits(0);
+    env.run("probe random --game tetris --positions 3 --seed 2 --out others").exits(0);
+    env.run("export others --format dataset --out wells").exits(0);
     let row: Value =
         serde_json::from_str(env.read("wells/metadata.jsonl").lines().next().unwrap()).unwrap();
     assert!(
