@@ -20,8 +20,8 @@ use crate::terminal::progress_bar;
 
 const METADATA_FILE: &str = "metadata.jsonl";
 
-/// Pictures are encoded in batches of this many for each thread.
-const BATCH_PER_THREAD: usize = 4;
+/// This many pictures are encoded in parallel. The largest view takes 38 MB for each.
+const BATCH: usize = 16;
 
 /// A dataset of more pictures than this shows a progress bar.
 const MAX_PICTURES_WITHOUT_PROGRESS: usize = 500;
@@ -131,9 +131,7 @@ impl Dataset {
             {
                 batch.push((index, step.position.picture(view)));
                 bar.inc(1);
-                if undrawn.is_empty()
-                    || batch.len() == BATCH_PER_THREAD * rayon::current_num_threads()
-                {
+                if undrawn.is_empty() || batch.len() == BATCH {
                     batch.par_drain(..).try_for_each(|(index, picture)| {
                         write_file(&out.join(file_name(index)), &picture.png())
                     })?;
