@@ -26,7 +26,7 @@ pub use history::{History, Identity};
 pub use incidents::{Incident, IncidentKind, IncidentLog, read_incidents};
 pub use lines::{CorruptLine, LineOffset, SyncedLines};
 pub use naming::{RUNS_FOLDER, create_run_folder};
-pub use pictures::repair_pictures;
+pub use pictures::{repair_pictures, restore_picture};
 pub use recorder::{Recorder, read_finished, read_journal};
 pub use replay_steps::ReplayStep;
 pub use requests::{Outcome, Purpose, RequestLog, RequestRecord, Usage};

@@ -1,10 +1,9 @@
-//! Repairs the saved pictures of a run, which are the boards as they were shown to the players. A
-//! power cut can leave a picture file empty or incomplete. Such a picture is drawn again by
-//! replaying the recorded game.
+//! Draws a run's pictures again if they are missing, or if a power cut has left them incomplete.
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
+use std::sync::Mutex;
 
 use anyhow::Context;
 
@@ -56,6 +55,27 @@ pub fn repair_pictures(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> 
         tracing::info!("{} had to be drawn again", counted(repaired, "damaged picture"));
     }
     Ok(())
+}
+
+/// Writes a picture to `path` within the run folder, if the folder lacks it.
+///
+/// A journal does not name its pictures, so they are drawn again to learn their names. The name is
+/// a hash of the file, and another version of the runner may have encoded the same pixels
+/// differently. The picture is only for a viewer, so a failure is not an error.
+pub fn restore_picture(folder: &Path, path: &str, png: &[u8]) {
+    // All threads of a process use the same temporary file.
+    static WRITING: Mutex<()> = Mutex::new(());
+    let _writing = WRITING.lock().unwrap();
+    let path = folder.join(path);
+    // A symbolic link could lead out of the run folder.
+    let is_in_real_folder =
+        path.parent().is_some_and(|it| it.symlink_metadata().is_ok_and(|it| it.is_dir()));
+    if is_in_real_folder
+        && path.symlink_metadata().is_err()
+        && let Err(error) = write_atomically(&path, png)
+    {
+        tracing::debug!("{error:#}");
+    }
 }
 
 fn is_complete(path: &Path) -> bool {
