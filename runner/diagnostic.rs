@@ -135,7 +135,8 @@ impl Diagnostics {
     }
 
     pub fn render(&self, renderer: &Renderer) -> String {
-        // Without a line to quote, the renderer leaves an empty gutter.
+        // Without a line to quote, the renderer still prints a line with only the `|` that it puts
+        // to the left of quoted text.
         let is_bare_gutter =
             |line: &&str| anstream::adapter::strip_str(line).to_string().trim() == "|";
         let rendered = |one: &Diagnostic| {

@@ -25,6 +25,7 @@ mod tests {
             let mut legal = Vec::from_iter(position.legal_moves().into_iter().map(Move::name));
             let rollout = (evaluator.rollout_move)(&*position, &mut Rng::new(1, ""));
             let moves = [(evaluator.hint)(&*position), rollout].map(|it| it.map(Move::name));
+            // The baselines are the simple players that results of a solo game are compared with.
             let picks =
                 evaluator.baselines.iter().map(|it| (it.pick)(1, &position.to_string(), &legal));
             for name in moves.into_iter().chain(picks) {

@@ -1,4 +1,5 @@
-//! Checks the game's name and the list of players. Both tournaments and probes use these checks.
+//! Checks the game's name and the list of players. Both tournaments and probes (runs that ask
+//! players about fixed positions instead of playing games) use these checks.
 
 use std::path::Path;
 
@@ -40,7 +41,8 @@ pub fn check_keys_stay_private(players: &[PlayerSpec]) -> Result<(), Diagnostic>
 }
 
 /// Renames players that have the same name. `new/engine` and `old/engine` become `new-engine` and
-/// `old-engine`. If the paths do not help, the names get a number.
+/// `old-engine`. If the paths do not help, the names get a number. `wanted` holds the name or path
+/// that the user wrote for each of the `specs`.
 pub fn make_names_unique(specs: &mut [PlayerSpec], wanted: &[Located<String>]) {
     let names: Vec<_> = specs.iter().map(|spec| spec.name.clone()).collect();
     for (index, name) in names.iter().enumerate() {

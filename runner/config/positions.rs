@@ -1,4 +1,5 @@
-//! A file of Reversi positions for the engine's tools.
+//! Reads the Reversi positions that the `engine` commands analyse, from a file or from a list of
+//! moves.
 
 use std::path::Path;
 
@@ -12,7 +13,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 pub fn read(path: &Path) -> Result<Vec<ReversiPosition>, Diagnostics> {
     let mut positions = Vec::new();
     GameFile::open(path, &Location::default())?.each(None, |entry, end| {
-        // A position without moves is scored for the side that it names, even if that side must
+        // An entry that lists no moves keeps the side to move that it names, even if that side must
         // pass.
         positions.push(if entry.moves.is_empty() { entry.start } else { end });
         Ok(())
@@ -23,6 +24,7 @@ pub fn read(path: &Path) -> Result<Vec<ReversiPosition>, Diagnostics> {
     Ok(positions)
 }
 
+/// Returns the position that the moves in `transcript` lead to from the start position.
 pub fn after(transcript: &str) -> Result<ReversiPosition, NotationError> {
     let mut position = ReversiPosition::START;
     replay(&mut position, &Reversi.parse_transcript(transcript)?).map(|()| position)

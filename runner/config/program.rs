@@ -41,6 +41,7 @@ pub fn command_words(
                 folder.display()
             )),
         };
+        // The user probably wrote the program and its arguments as one string.
         let run_together = first.contains(' ') && arguments.is_empty();
         return Err(diagnostic.fix(if run_together {
             example
@@ -106,6 +107,7 @@ pub fn existing_file(
     }
 }
 
+/// Looks up a program on the PATH, unless `name` is itself a path.
 pub fn on_path(name: &str) -> Option<PathBuf> {
     if name.contains('/') { None } else { std::path::absolute(which::which(name).ok()?).ok() }
 }
@@ -118,7 +120,7 @@ fn has_interpreter_line(script: &Path) -> bool {
     first_line.starts_with(b"#!") && !first_line.ends_with(b"\r")
 }
 
-/// Converts a path to a string. A run's spec is saved as JSON, so its paths must be UTF-8.
+/// Converts a path to a string. A run's settings are saved as JSON, so their paths must be UTF-8.
 fn text(path: PathBuf, location: &Location) -> Result<String, Diagnostic> {
     path.into_os_string().into_string().map_err(|path| {
         location.diagnostic(format!("the path {} is not UTF-8", path.display())).fix("rename it")

@@ -1,5 +1,5 @@
-//! Loads and checks the prompt that the bundled vision player sends to its model. A user's prompt
-//! file overrides parts of the game's bundled prompt.
+//! Loads and checks the prompt that the bundled vision player (the program that asks a model for
+//! moves) sends to its model. A user's prompt file overrides parts of the game's bundled prompt.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,7 +17,7 @@ use crate::diagnostic::Diagnostic;
 /// the run folder again for every answer that the model gives.
 const MAX_TEXT_BYTES: usize = 32 << 10;
 
-/// A prompt file. Missing keys are taken from the game's first bundled prompt.
+/// A prompt file. Missing keys are taken from the game's default prompt, `en`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PromptFile {
@@ -50,7 +50,7 @@ struct ReadingTable {
 /// set it. With `None`, the game's first bundled prompt is loaded.
 ///
 /// The value is the name of a bundled prompt, the path of a TOML prompt file, or the path of any
-/// other file. Such a file holds only the text of the question.
+/// other file. A file that is not TOML holds only the text of the question.
 pub fn load(
     wanted: Option<(&Located<String>, &Path)>,
     game: &dyn Game,
@@ -67,6 +67,7 @@ pub fn load(
         are_named: info.has_named_cells,
         marks: info.marks.to_owned(),
     };
+    // If the picture shows numbered choices, the model is asked for a number instead of a move.
     if let Some(text) = base.for_choices.filter(|_| view.is_some_and(|view| view.choices)) {
         prompt =
             overlay(prompt, &Source::new("choices.toml", text, Default::default()), game, view)?;
@@ -128,6 +129,7 @@ fn overlay(
     if let Some(Located { value: Reasons { illegal, repeated, unreadable }, location }) =
         file.reasons.map(|reasons| source.located(reasons))
     {
+        // A reason may quote the rejected answer, as `{move}` or by the name of one of its fields.
         let mut named = Vec::from_iter(prompt.answer.fields.iter().map(|(key, _)| key.as_str()));
         named.extend((!named.contains(&"move")).then_some("move"));
         let reason = |value| checked_text(Located { value, location: location.clone() }, &named);
@@ -207,7 +209,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn bundled_prompts_name_the_rejected_squares_and_no_other() {
+    fn bundled_prompts_mention_no_square_except_the_rejected_ones() {
         let rejected = [
             ("c7", Reason::Illegal),
             ("-", Reason::Unreadable),
@@ -233,7 +235,7 @@ mod tests {
     }
 
     #[test]
-    fn bundled_prompts_range_over_every_answer_and_leave_no_placeholder() {
+    fn bundled_prompts_allow_every_answer_and_fill_in_every_placeholder() {
         for (&game, choices) in GAMES.iter().flat_map(|game| [(game, false), (game, true)]) {
             let view = View { choices, ..View::DEFAULT }.for_game(game);
             let words = ActionSpace::words(game, Some(&view));
@@ -248,6 +250,7 @@ mod tests {
                     .unwrap();
                 let text = prompt.text(game.sides()[0], &facts, &rejected);
                 assert_eq!(unknown_placeholder(&text, &[]), None, "{text}");
+                // A rejected answer that is no move at all is still quoted, each field separately.
                 let attempted = ["90", "77"][..prompt.answer.fields.len()].join(",");
                 let text =
                     prompt.text("", &facts, &[Rejection { attempted, reason: Reason::Illegal }]);

@@ -13,9 +13,9 @@ impl PlayerBuilder {
     /// Decides whether the player runs in the sandbox, and checks that it can run there.
     ///
     /// A player is sandboxed if its manifest says so, or if it uses a marked folder. A folder is
-    /// marked if it holds the `UNTRUSTED_MARKER_FILE`. The player uses the folder if it is the
-    /// working folder, or holds a file that the command names. The player is then confined to that
-    /// folder.
+    /// marked if it holds the `UNTRUSTED_MARKER_FILE`. The player uses a folder if that is its
+    /// working folder, or if the folder holds its library or a file that its command names. The
+    /// player is then confined to that folder.
     pub(super) fn resolve_sandbox(
         &mut self,
         name: &str,
@@ -81,6 +81,7 @@ impl PlayerBuilder {
 fn real_python(program: &str) -> Option<String> {
     let python = Some(program)
         .filter(|it| it.rsplit('/').next().is_some_and(|it| it.starts_with("python")))?;
+    // This runs the program outside the sandbox, so it must not be in a marked folder.
     let is_trusted = !Path::new(python).with_file_name(UNTRUSTED_MARKER_FILE).exists();
     let ask = || {
         Command::new(python).args(["-I", "-c", "import sys; print(sys.executable)"]).output().ok()

@@ -85,7 +85,7 @@ impl Source {
         Self::read(path, MAX_TOML_MIB, named_at)
     }
 
-    /// Reads a tournament file or a probe file that was given on the command line.
+    /// Reads the TOML file that describes a run, whose path was given on the command line.
     pub fn read_named_on_command_line(path: &Path) -> Result<Self, Diagnostic> {
         let nearby = Path::new("tournaments").join(path).with_extension("toml");
         let fix = match nearby.is_file() {

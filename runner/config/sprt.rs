@@ -12,8 +12,9 @@ use crate::stats::{EloModel, Sprt};
 /// The default of both `alpha` and `beta`.
 const DEFAULT_ERROR_RATE: f64 = 0.05;
 
-/// The limit on the absolute values of `elo0` and `elo1`. They may be given in normalized Elo
-/// (nElo), and the test cannot model game results with a much larger lead on that scale.
+/// The limit on the absolute values of `elo0` and `elo1`. They may be given in normalized Elo,
+/// which measures a lead relative to the spread of the results. On that scale, the SPRT cannot
+/// model a much larger lead.
 const MAX_ELO: f64 = 200.0;
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]

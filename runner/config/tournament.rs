@@ -42,7 +42,8 @@ pub struct TournamentFile {
     seed: Option<u64>,
     /// The maximum number of models that the runner keeps loaded at once.
     max_loaded: Option<Spanned<u32>>,
-    /// The openings: `balanced`, `start` (the start position) or the path of a file.
+    /// The openings: `balanced` (the bundled list), `start` (the start position) or the path of a
+    /// file.
     openings: Option<Spanned<String>>,
     /// How many moves of each opening are played before the players take over. The default is all
     /// of them.
@@ -56,8 +57,9 @@ pub struct TournamentFile {
     sprt: Option<Spanned<SprtTable>>,
     /// The players' time limits. They do not apply to people or models.
     clock: Option<Spanned<ClockTable>>,
-    /// Inline player manifests, by name. A manifest with no `command`, `library`, `builtin` or
-    /// `extends` changes the settings of the existing player with that name.
+    /// Player manifests (descriptions of players), each written as a `[player.NAME]` table. A
+    /// manifest with no `command`, `library`, `builtin` or `extends` changes the settings of the
+    /// existing player with that name.
     #[serde(default)]
     player: PlayerTables,
 }
@@ -110,7 +112,8 @@ impl Tournament {
         })
     }
 
-    /// Returns a single game from the start position, with a different seed each time.
+    /// Returns a tournament of only one game. It begins from the start position, and has a
+    /// different seed each time.
     pub fn one_game(players: Vec<String>) -> Result<Self, Diagnostic> {
         Ok(Self {
             is_one_game: true,
@@ -157,6 +160,7 @@ impl Tournament {
         self.check_game_supports_settings()?;
         let max_pieces = diagnostics.note(self.resolve_max_pieces()).flatten();
         diagnostics.note(self.clock.value.check(&self.clock.location));
+        // After an error, the placeholder 2 lets the remaining checks run.
         let games = diagnostics.note(self.games_per_lineup()).unwrap_or(2);
         let players = diagnostics.note(self.specs());
         let challengers =
@@ -202,8 +206,8 @@ impl Tournament {
         diagnostics.check().map(|()| plan)
     }
 
-    /// Rejects openings that begin from a position if any player uses GTP, because that protocol
-    /// has no command to set up a position.
+    /// Rejects openings that begin from a position if any player uses GTP (the Go Text Protocol),
+    /// because that protocol has no command to set up a position.
     fn check_start_positions(&self, plan: &TournamentSpec) -> Result<(), Diagnostic> {
         let has_position = plan.openings.iter().any(|opening| opening.start.is_some());
         match plan.players.iter().find(|player| has_position && player.protocol == Protocol::Gtp) {

@@ -1,5 +1,6 @@
 //! Exports pictures with their boards and moves, in the imagefolder layout of Hugging Face's
-//! `datasets` library.
+//! `datasets` library. The positions come from a run's record (its saved games or answers), and the
+//! moves come with grades: an engine's scores for all legal moves.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -20,7 +21,8 @@ use crate::terminal::progress_bar;
 
 const METADATA_FILE: &str = "metadata.jsonl";
 
-/// This many pictures are encoded in parallel. The largest view takes 38 MB for each.
+/// This many pictures are encoded in parallel. At the largest picture size, each needs 38 MB of
+/// memory.
 const BATCH: usize = 16;
 
 /// A dataset of more pictures than this shows a progress bar.
@@ -30,7 +32,8 @@ const MAX_PICTURES_WITHOUT_PROGRESS: usize = 500;
 #[derive(Default)]
 pub struct Dataset {
     examples: Vec<Example>,
-    /// The number of distinct positions that were left out because they are held out for testing.
+    /// The number of distinct positions that were left out because they are held out: reserved for
+    /// testing models, and so kept out of training data.
     pub left_out: usize,
     /// Whether the record has more positions than were asked for.
     pub has_more: bool,
@@ -157,6 +160,8 @@ impl Example {
             "board": game.parse_cells(&position),
             "side": game.sides()[step.seat],
             "legal_moves": names(step.position.legal_moves()),
+            // A trial (one question about a fixed position) belongs to no saved game, so the number
+            // of its position is used instead.
             "game": trial.map_or(step.id, |trial| trial.position as u64),
         });
         for (&key, value) in game.info().facts.iter().zip(step.position.facts()) {
@@ -181,6 +186,7 @@ impl Example {
     }
 }
 
+/// Returns false for opening moves and forced passes, which the runner plays without asking.
 fn is_players_turn(step: &ReplayStep) -> bool {
     !matches!(step.by, Some(MoveSource::Opening | MoveSource::Pass))
 }

@@ -16,8 +16,8 @@ use crate::text::counted;
 
 pub type Notation = fn(&ImportedGame) -> String;
 
-/// Writes the games in the order of the record. If `notation` is `None`, each game is written as
-/// its transcript.
+/// Writes the games in the order in which they were saved. If `notation` is `None`, each game is
+/// written as its transcript, which is the plain list of its moves.
 pub fn write_games(
     folders: &[PathBuf],
     plan: &TournamentSpec,
@@ -27,7 +27,8 @@ pub fn write_games(
     read_distinct_games(folders, plan, |game: GameResult, line_offset| {
         let text = match notation {
             Some(write) => {
-                // The turns are slow to read, so they are read only if a player may have fallbacks.
+                // The turns are slow to read, so they are read only if a player may have fallbacks
+                // (random moves played for it). Only then is `own_moves` filled in.
                 let fallbacks = match game.own_moves.is_empty() {
                     true => Vec::new(),
                     false => line_offset.read(|record: GameRecord| Ok(fallbacks(&record)))?,
@@ -43,7 +44,7 @@ pub fn write_games(
     Ok(out.flush()?)
 }
 
-/// Returns the moves that the arbiter chose at random because a player found none.
+/// Returns the moves that the runner chose at random because a player found no legal move.
 fn fallbacks(record: &GameRecord) -> Vec<Move> {
     let turns = record.turns.iter().filter(|turn| turn.by == MoveSource::Fallback);
     turns.filter_map(|turn| Reversi.parse_move(&turn.played)).collect()
@@ -56,6 +57,7 @@ fn imported_game(game: GameResult) -> Option<ImportedGame> {
         ..ImportedGame::default()
     };
     let is_forfeit = game.end != Termination::Finished;
+    // The margin is the first player's lead in discs. A forfeit counts as losing all 64.
     let margin = match is_forfeit {
         true if game.winner() == game.players.first() => 64,
         true => -64,
@@ -71,8 +73,8 @@ fn final_margin(position: &dyn Position) -> Option<i32> {
     matches!(position.status(), Status::Over { .. }).then(|| score[0] as i32 - score[1] as i32)
 }
 
-/// Writes the games of `file` in another notation, but only if all of them are legal. Returns a
-/// message that says whether the stored scores match the replayed ones.
+/// Writes the games of `file` in another notation. If any game is illegal, nothing is written.
+/// Returns a message that says whether the stored scores match the replayed ones.
 pub fn convert(file: &GameFile, notation: Notation, mut out: impl Write) -> anyhow::Result<String> {
     let mut games = 0;
     let mut agreeing = 0;

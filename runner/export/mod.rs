@@ -1,4 +1,4 @@
-//! Exports a run's record in formats that other tools read.
+//! Exports a run's record (its saved games or answers) in formats that other tools read.
 
 mod dataset;
 mod games;
@@ -16,7 +16,8 @@ use crate::record::{ReplayStep, read_distinct_games, read_distinct_trials};
 use crate::schedule::Schedule;
 
 /// Warns if games are missing from the record, so that a partial export is not mistaken for a
-/// complete one.
+/// complete one. There is no warning for an SPRT, a match that is meant to stop as soon as its
+/// result is clear.
 pub fn warn_if_incomplete(folders: &[PathBuf], plan: &TournamentSpec) -> anyhow::Result<()> {
     let seen = read_distinct_games(folders, plan, |_: GameResult, _| Ok(()))?;
     let total = Schedule::of(plan).total_games();
@@ -26,7 +27,9 @@ pub fn warn_if_incomplete(folders: &[PathBuf], plan: &TournamentSpec) -> anyhow:
     Ok(())
 }
 
-/// Calls `each` for every turn of every game, or for every trial, in the order of the record.
+/// Calls `each` for every turn of every game, or for every trial, in the order of the record. A
+/// trial is one question to one player in a probe, a run that asks about fixed positions instead of
+/// playing games.
 fn each_step(
     folders: &[PathBuf],
     run_spec: &RunSpec,

@@ -1,5 +1,8 @@
 //! Exports CSV files. Text is escaped so that a spreadsheet never runs a player's output as a
 //! formula.
+//!
+//! The rows come from the games of a tournament, or from the trials of a probe. A probe asks each
+//! player about fixed positions instead of playing games, and a trial is one such question.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -18,7 +21,8 @@ use crate::schedule::Schedule;
 use crate::terminal::{notice, progress_bar};
 use crate::text::{counted, printable};
 
-/// Turns are graded and written in batches of this size.
+/// Turns are graded and written in batches of this size. To grade a turn is to score every legal
+/// move of its position, which shows how much the player's move lost against the best one.
 const BATCH: usize = 500;
 
 /// What each row of a CSV file represents.
@@ -39,7 +43,7 @@ impl Rows {
 }
 
 fn game_columns(game: &dyn Game) -> Vec<String> {
-    let own: Vec<String> = match game.is_solo() {
+    let results: Vec<String> = match game.is_solo() {
         true => ["player"]
             .into_iter()
             .chain(game.info().metrics.iter().map(|it| it.name))
@@ -59,12 +63,15 @@ fn game_columns(game: &dyn Game) -> Vec<String> {
     };
     let move_counts = (0..game.sides().len())
         .flat_map(|seat| [OWN_MOVES, FALLBACK_MOVES].map(|name| seat_column(game, seat, name)));
-    let first = [vec!["game".into()], own, vec!["transcript".into(), "detail".into()]].concat();
+    let first = [vec!["game".into()], results, vec!["transcript".into(), "detail".into()]].concat();
     first.into_iter().chain(move_counts).chain([FALLBACK_TURNS.into()]).collect()
 }
 
+/// The column that counts the moves that a player found by itself.
 const OWN_MOVES: &str = "own_moves";
+/// The column that counts the random moves played for a player after all its attempts had failed.
 const FALLBACK_MOVES: &str = "fallback_moves";
+/// The column that lists the turns in which such a random move was played.
 const FALLBACK_TURNS: &str = "fallback_turns";
 
 /// Returns the name of a column that each seat has, such as `black_own_moves`.
@@ -102,7 +109,8 @@ fn game_row(
     Ok(row)
 }
 
-/// The `LOST` column is written with the evaluator's unit as a prefix, as in `discs_lost`.
+/// The heading of the `LOST` column begins with the unit in which the game's moves are scored, as
+/// in `discs_lost`.
 const TURN_COLUMNS: [&str; 13] = [
     "board",
     "legal_moves",
@@ -212,7 +220,7 @@ impl<W: Write> Sheet<W> {
     }
 }
 
-/// Calls `each` for every turn or trial, with the values of its key columns.
+/// Calls `each` for every turn or trial, with the values of the columns that identify it.
 fn each_keyed_step(
     folders: &[PathBuf],
     run_spec: &RunSpec,
@@ -221,6 +229,7 @@ fn each_keyed_step(
     let mut game = None;
     let mut turn = 0;
     each_step(folders, run_spec, |step, trial| {
+        // The count of turns starts again at 1 with each new game.
         turn = if game.replace(step.id) == Some(step.id) { turn + 1 } else { 1 };
         let keys = json!({
             "game": step.id,
@@ -288,6 +297,8 @@ fn write_turns(
     write_batch(&batch)
 }
 
+/// Returns one row for each answer in the turn or trial, including an answer to the `read` task,
+/// which asks the player to write down the board.
 fn answers(step: &ReplayStep, trial: Option<&Trial>) -> Vec<Value> {
     let mut answers = Vec::from_iter(attempts(step).iter().map(|attempt| json!(attempt)));
     answers.extend(
@@ -330,6 +341,7 @@ fn grade_values(grade: &Grade, own_move: Option<Move>) -> Value {
     })
 }
 
+/// Returns the text of a cell. A leading apostrophe keeps text from being read as a formula.
 fn cell(value: &Value) -> String {
     let text = match value {
         Value::Null => return String::new(),

@@ -60,7 +60,8 @@ impl<'a> Connection<'a> {
     }
 
     /// Sends `lines`, and passes each reply line to `read` until `read` returns a value. `awaited`
-    /// names the expected answer, for the error message if it does not arrive.
+    /// names the expected answer, for the error message if it does not arrive. Returns the value,
+    /// and the time that the player used.
     pub async fn exchange<T>(
         &mut self,
         lines: &str,
@@ -96,8 +97,8 @@ impl<'a> Connection<'a> {
                     }
                 };
                 // The CPU times are used to explain a timeout. Reading them takes longer than a
-                // fast move, so the baseline is read only if the move is still running at the
-                // stopwatch's first tick.
+                // fast move, so the reading that later ones are compared with is taken only if the
+                // move is still running at the stopwatch's first tick.
                 let cpu_times = || {
                     CpuTimes::of(
                         process.filter(|_| matches!(time_limit, TimeLimit::Move(Some(_))))?,
@@ -225,6 +226,8 @@ impl<'a> Connection<'a> {
 impl Link {
     fn open(context: &HostContext, spec: &PlayerSpec) -> anyhow::Result<Self> {
         let variables = variables_of(spec)?;
+        // Libraries, bundled players and sandboxed commands are started through a copy of the
+        // runner, with one of its `internal` subcommands.
         let mut command = Command::new(match &spec.program {
             Program::Command(words) if !spec.sandbox => words[0].clone().into(),
             _ => own_program(),
@@ -265,6 +268,8 @@ impl Link {
 fn variables_of(spec: &PlayerSpec) -> anyhow::Result<Vec<(&str, String)>> {
     let mut variables = Vec::new();
     for (name, value) in &spec.env {
+        // If the name suggests a secret, the variables that its value uses are masked in all
+        // output.
         variables_in(value).filter(|_| is_secret_name(name)).for_each(register_variable);
         variables.push((name.as_str(), expand_variables(value)?));
     }

@@ -1,9 +1,10 @@
 //! Chooses the constraint for a model player. A constraint is a request field that makes the server
 //! force the reply into the JSON format of an answer (constrained decoding).
 //!
-//! Servers support different forms of constraint, and some forms keep a model from thinking before
-//! it answers. Test requests find a form that the server obeys and that still lets the model think.
-//! The choice is made once per run, so that all of a player's games use the same constraint.
+//! Servers support different forms of constraint, and some forms keep a model from thinking
+//! (writing out its reasoning) before it answers. Test requests find a form that the server obeys
+//! and that still lets the model think. The choice is made once per run, so that all of a player's
+//! games use the same constraint.
 
 use aireversi_chat::{ChatRequest, Client, Completion, Error, Finish, Thinking};
 use aireversi_vision::{AnswerSchema, Constraint, Prompt};
@@ -39,6 +40,8 @@ pub async fn find(
         return Ok(earlier);
     }
     let chosen = player.option("constraint").and_then(|name| name.parse().ok());
+    // The user's choice is taken untested, except for a grammar. That form always prevents
+    // thinking, so it is refused below if the model thinks.
     if let Some(chosen) = chosen.filter(|&chosen| chosen != Constraint::Grammar) {
         return Ok(chosen);
     }
@@ -103,6 +106,8 @@ fn cache_key(player: &PlayerSpec) -> anyhow::Result<String> {
 }
 
 impl ConstraintTester<'_> {
+    /// Returns the first constraint that the server enforces and that does not stop the model from
+    /// thinking, or `Off` if there is none.
     async fn first_that_works(&mut self) -> Result<Constraint, Failure> {
         let is_asked_to_think = self.request.thinking.is_some_and(|it| it != Thinking::Off);
         for candidate in Constraint::CANDIDATES {

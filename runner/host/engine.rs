@@ -32,6 +32,7 @@ pub struct EnginePlayer<'a> {
     pings: u64,
     /// The time limit for each command that prepares a game.
     prepare_limit: TimeLimit,
+    /// Whether the engine is Edax, which needs its own form of the GTP time settings.
     is_edax: bool,
 }
 
@@ -62,7 +63,8 @@ impl<'a> EnginePlayer<'a> {
     }
 
     /// Sends one GTP command and waits for its reply. Commands are sent one at a time, because some
-    /// engines drop commands that are queued.
+    /// engines drop commands that are queued. The inner `Err` holds the engine's reason for
+    /// refusing the command.
     async fn try_command(
         &mut self,
         command: &str,
@@ -74,6 +76,7 @@ impl<'a> EnginePlayer<'a> {
         self.exchange(command, &format!("reply to `{command}`"), limit, read).await
     }
 
+    /// Sends one GTP command like `try_command`, but treats a refusal as the player's fault.
     async fn command(
         &mut self,
         command: &str,
@@ -104,6 +107,7 @@ impl<'a> EnginePlayer<'a> {
             }
         }
         self.clear_board().await?;
+        // These are the limits for the first move: `time` for the whole game, `movetime` per move.
         let go = GameClock::new(spec.clock).go();
         match gtp::time_settings(go.time, go.movetime, self.is_edax) {
             // An engine can keep to a limit for the whole game only if it knows that limit, so
@@ -154,6 +158,7 @@ impl<'a> EnginePlayer<'a> {
         history: &[(Seat, Option<Move>)],
         question: &Question<'_>,
     ) -> Result<Response, PlayerFault> {
+        // Passes are `None` in the history, and are not sent to the engine.
         let moves: Vec<_> =
             history.iter().filter_map(|&(seat, played)| Some((seat, played?))).collect();
         // The engine's own board differs from the game if its last move was rejected and a random

@@ -6,11 +6,14 @@ use aireversi_protocol::{Answer, Reply};
 use super::connection::Undelivered;
 use crate::plan::HumanDuration;
 
+/// Returns whether the line is a reply that the runner may be waiting for. `info` and `board` lines
+/// do not count, because a player may print them while it thinks.
 pub fn is_answer(line: &str) -> bool {
     !matches!(Reply::parse(line), None | Some(Reply::Info(_) | Reply::Answer(Answer::Board(_))))
 }
 
-/// Returns the likely reason why no answer arrived from a line protocol player.
+/// Returns the likely reason why no answer arrived from a player that speaks the runner's own text
+/// protocol. `replies` are the lines that it did send.
 pub fn for_silence<'a>(
     game: &dyn Game,
     mut replies: impl Iterator<Item = &'a str>,

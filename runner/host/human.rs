@@ -26,16 +26,17 @@ impl Player for Human<'_> {
         let Observation::Board { position, .. } = question.observation else {
             return Err(anyhow::anyhow!("a terminal cannot show a picture").into());
         };
-        let mut call = "Your move".to_owned();
+        let mut prompt = "Your move".to_owned();
         if !game.is_solo() {
-            call += &format!(" as {}", question.side);
+            prompt += &format!(" as {}", question.side);
         }
+        // The person is told the tighter limit: the time per move, or the time left for the game.
         if let Some(ms) = question.go.movetime.into_iter().chain(question.go.time).min() {
-            call += &format!(", within {} s", ms / 1000);
+            prompt += &format!(", within {} s", ms / 1000);
         }
         let hint = evaluator(game).hint;
         let coloured = screen.is_coloured();
-        let dialogue = Dialogue { game, position, call: &call, hint, coloured };
+        let dialogue = Dialogue { game, position, call: &prompt, hint, coloured };
         let (decision, used) =
             stopwatch::within(question.limit, dialogue.decide(&mut screen.writer()), |_| {}).await;
         let answer = match decision {

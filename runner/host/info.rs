@@ -77,14 +77,14 @@ mod tests {
     }
 
     #[test]
-    fn later_keys_replace_earlier_ones_without_end() {
+    fn replacing_a_key_many_times_does_not_use_up_the_size_limit() {
         let lines = (0..1000).map(|depth| json!({ "depth": depth }).to_string());
         let first = [r#"{"book": false}"#].map(String::from);
         assert_eq!(merged(first.into_iter().chain(lines)), json!({ "book": false, "depth": 999 }));
     }
 
     #[test]
-    fn too_much_is_dropped_with_a_mark() {
+    fn oversized_malformed_or_deep_info_is_dropped_and_flagged() {
         let many = merged((0..1000).map(|key| format!(r#"{{"{key}": 1}}"#)));
         assert!(many.to_string().len() < 250 && many["info_dropped"] == true, "{many}");
         assert_eq!(merged(["{'depth': 1}".to_owned()]), json!({ "info_dropped": true }));

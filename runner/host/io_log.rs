@@ -1,4 +1,5 @@
-//! Keeps the last lines sent to and received from a player, to explain a forfeit.
+//! Keeps the last lines sent to and received from a player, to explain why it crashed, timed out or
+//! broke the protocol.
 
 use std::collections::VecDeque;
 use std::fmt;

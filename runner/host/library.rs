@@ -1,4 +1,5 @@
-//! Hosts a player from a dynamic library, which is loaded into this process.
+//! Hosts a player from a dynamic library, which is loaded into this process. The library's
+//! interface is defined by the C header `aireversi_player.h`, called "the header" below.
 #![allow(unsafe_code, reason = "this is the plugin boundary")]
 
 use std::ffi::{CStr, c_char, c_void};

@@ -94,10 +94,11 @@ impl<'a> LinePlayer<'a> {
                 self.queue(Request::Image(&BASE64_STANDARD.encode(png)))
             }
             Observation::Board { position, .. } => {
-                // These two lines are written directly into the buffer, because they are much of
-                // the cost of a fast move.
+                // The `board` and `legal` lines are written directly into the buffer, because
+                // building them is much of the cost of a fast move.
                 self.queue(format_args!("{}{position}", Request::Board("")));
-                // A model that gets the board as text has to find the moves for itself.
+                // The bundled vision player is not sent the legal moves, so that its model has to
+                // find them for itself.
                 if !self.spec.is_vision_player() {
                     self.lines.push_str("legal");
                     self.lines.extend(
@@ -111,6 +112,7 @@ impl<'a> LinePlayer<'a> {
             self.queue(Request::Fact(key, value));
         }
         question.rejected.iter().for_each(|failed| self.queue(Request::Rejected(failed.clone())));
+        // A reading question asks the player to write down the board that it sees, not for a move.
         let is_reading = matches!(question.observation, Observation::Reading(_));
         self.queue(if is_reading { Request::Read } else { Request::Go(question.go) });
         let mut info = MergedInfo::new(if self.spec.model.is_some() {

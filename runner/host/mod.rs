@@ -38,10 +38,12 @@ use crate::terminal::Screen;
 /// The state that all players of one run share.
 pub struct HostContext {
     game: &'static dyn Game,
+    /// The servers of the players' models.
     pub pool: ServerPool,
     /// The terminal in which people are asked for moves, unless `web_player` is set.
     screen: Screen,
     pub web_player: Option<Arc<WebPlayer>>,
+    /// Checks that the players' files do not change during the run.
     pub files: FileMonitor,
     cores: u32,
     free_cores: Semaphore,
@@ -49,7 +51,8 @@ pub struct HostContext {
 
 impl HostContext {
     /// Creates the context for a run. Call this inside the event loop of a thread that lives until
-    /// the run ends, and not on a worker thread.
+    /// the run ends, and not on a worker thread, because on Linux a child process is killed when
+    /// the thread that started it ends.
     pub fn for_run(run_spec: &RunSpec, screen: Screen, options: PoolOptions) -> Self {
         let pool = ServerPool::new(&ModelUser::among(run_spec.players()), options);
         Self::new(run_spec.game(), pool, screen)

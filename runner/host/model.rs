@@ -1,6 +1,6 @@
-//! Hosts a player that uses a model. The player is a process that speaks the line protocol and
-//! sends its own requests to the model's server. If a request fails because of the server, the
-//! question is asked again, so that the failure does not count against the player.
+//! Hosts a player that uses a model. The player is a process that speaks the runner's line
+//! protocol, and sends its own requests to the model's server. If a request fails because of the
+//! server, the question is asked again, so that the failure does not count against the player.
 
 use std::time::Duration;
 
@@ -30,7 +30,7 @@ pub struct ModelPlayer<'a> {
     server: &'a Server,
     /// The game in progress, which is announced again if the process is replaced during the game.
     game: CurrentGame,
-    /// The endpoint that was last sent to the process in this game.
+    /// The server URL that was last sent to the process in this game.
     endpoint: Option<String>,
     /// Whether the process hung or crashed at its last question.
     has_failed: bool,
@@ -63,7 +63,8 @@ impl<'a> ModelPlayer<'a> {
     }
 
     /// Returns the time after which the player's process counts as hung. The bundled vision player
-    /// detects a silent server itself, so it has a limit only if the user set a timeout.
+    /// (the runner's own program for asking models) detects a silent server itself, so it has a
+    /// limit only if the user set a timeout.
     fn hang_timeout(&self) -> Option<Duration> {
         let settings = &self.spec.model.as_ref()?.client;
         let default = (!self.spec.is_vision_player()).then(|| settings.first_token_timeout());
@@ -89,7 +90,9 @@ impl<'a> ModelPlayer<'a> {
         Ok(server.retry(caller, request).await??)
     }
 
-    /// Asks the process the question once, which makes it send one request to the server.
+    /// Asks the process the question once, which makes it send one request to the server. A
+    /// `constraint` is a request field that makes the server force the reply into the format of an
+    /// answer. Only the bundled vision player is given one.
     async fn request(
         &mut self,
         question: &Question<'_>,
@@ -133,8 +136,8 @@ impl<'a> ModelPlayer<'a> {
         }
     }
 
-    /// Converts the player's response into an `Attempt`, from which the supervisor of the server
-    /// decides whether to accept the reply or to ask again.
+    /// Converts the player's response into an `Attempt`, from which the supervisor (the code that
+    /// watches over the server) decides whether to accept the reply or to ask again.
     fn classify(&self, mut response: Response) -> Attempt<Result<Response, PlayerFault>> {
         let quality = match &response.answer {
             Answer::Move(_) | Answer::Board(_) | Answer::Resign => Quality::Usable,
@@ -219,10 +222,11 @@ impl Player for ModelPlayer<'_> {
             return self.ask_until_answered(&question, constraint, Purpose::Question).await;
         }
         let response = self.ask_until_answered(&question, constraint, Purpose::Warmup).await?;
-        // This is the warm-up question about the test board. Some models think only about hard
-        // questions, so the simple test requests in `constraint` may have missed that the
-        // constraint prevents thinking. If the model did not think here, it is asked again without
-        // the constraint. If it then thinks, the constraint is turned off.
+        // A question outside any game is the warm-up question, which tests the model before the run
+        // starts. Some models think only about hard questions, so the simple test requests in the
+        // `constraint` module may have missed that the constraint prevents thinking. If the model
+        // did not think here, it is asked again without the constraint. If it then thinks, the
+        // constraint is turned off.
         if let Some(constraint) = constraint.filter(|&it| it != Constraint::Off)
             && !self.metadata(&response.info).thinking
             && !server.earlier_constraints.contains_key(&spec.name)

@@ -23,6 +23,7 @@ pub struct Pipes {
     stdout: BufReader<ChildStdout>,
     /// The line being read. It is stored here so that cancelling a read loses no data.
     unfinished: Vec<u8>,
+    /// Reads standard error in the background, and keeps its last lines.
     stderr: Drain,
     /// The end of standard error as it was when `close_input_to_flush` was called.
     stderr_before_close: Option<String>,
@@ -91,7 +92,8 @@ impl Pipes {
                 unfinished.clear();
                 match found {
                     Some(found) => return Ok(found),
-                    // Yielding lets the stopwatch tick while the process floods its output.
+                    // Yielding lets the caller enforce its time limit while the process floods its
+                    // output.
                     None => tokio::task::consume_budget().await,
                 }
             }
@@ -118,7 +120,8 @@ impl Pipes {
         };
         if was_stopped_externally(status) {
             // A shutdown or a job scheduler signals every process at once. Waiting lets the
-            // runner's own signal arrive, so that the game stays unfinished instead of being lost.
+            // runner's own signal arrive, so that the game stays unfinished instead of counting as
+            // a loss for the player.
             sleep(EXIT_GRACE).await;
         }
         PipeError::Exited(status)

@@ -120,7 +120,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn load_is_named_only_if_the_player_waited_for_other_programs() {
+    fn overload_is_reported_only_if_the_player_waited_for_other_programs() {
         for (running, waiting, was_starved) in
             [(980, 10, false), (0, 0, false), (300, 690, true), (1900, 6000, false)]
         {

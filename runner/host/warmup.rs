@@ -43,14 +43,16 @@ pub enum WarmupError {
 /// How long to wait for the answer to the test question.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wait {
+    /// Waits for the complete reply.
     ForReply,
     /// Stops waiting once a local model has been writing for `MIN_WRITING_TIME`. A slow reply can
     /// take many minutes, and a run does not need it.
     UntilItWrites,
 }
 
-/// Starts a player, and asks it about the test board if it has a model or data files. Returns a
-/// report for a player with a model, and `None` for any other player.
+/// Starts a player, and asks it about the test board if it has a model or data files (files such as
+/// weights or logs that its settings name). Returns a report for a player with a model, and `None`
+/// for any other player.
 pub async fn warm_up(
     context: &HostContext,
     spec: &PlayerSpec,
@@ -123,8 +125,9 @@ async fn ask_test_question(
         limit: None,
     };
     let Some(server) = server else {
-        // A player without a model is asked only to find out which of its data files it writes. A
-        // failure is ignored here, because in a game it would lose that game and not stop the run.
+        // A player without a model is asked only to find out which of its data files it writes,
+        // since only those may change during the run. A failure is ignored here, because in a game
+        // it would lose that game and not stop the run.
         let limit = GameClock::new(spec.clock).limit();
         match player.ask(&Question { limit, ..question }).await {
             Ok(_) => player.end_game(result_word(game, None, seat)).await,
@@ -132,6 +135,7 @@ async fn ask_test_question(
         }
         return Ok(None);
     };
+    // The lease keeps the model's server available until this function returns.
     let _lease = context.pool.admission().await.admit([spec]).await?;
     // The reply of a model at a paid service is always awaited. It is billed in any case, and it
     // shows what a request costs.

@@ -22,8 +22,8 @@ pub struct Clock {
     /// The number of positions that the player is told to search per move.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub nodes: Option<u64>,
-    /// A time limit for each answer, which is not sent to the player. It keeps a player with only a
-    /// node budget from hanging the game.
+    /// A time limit for each answer, which is not sent to the player. It keeps a player that is
+    /// limited only by `nodes` from hanging the game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deadline: Option<HumanDuration>,
     /// How far the player may exceed a time limit before it loses. The player is not told this.

@@ -45,7 +45,7 @@ pub(super) fn hash_prefix(path: &Path, length: u64) -> io::Result<String> {
 }
 
 /// Returns the sorted entries of a folder, except those that are never part of a player: hidden
-/// files, Python's caches and run folders.
+/// files, Python's caches and run folders (the folders in which the runner saves results).
 pub fn folder_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut entries = Vec::new();
     for entry in folder.read_dir()? {
@@ -70,7 +70,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_small_file_is_hashed_whole_and_a_huge_one_to_its_last_byte() {
+    fn a_small_file_is_hashed_whole_and_the_sample_of_a_huge_one_includes_its_last_byte() {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         file.write_all(b"abc").unwrap();
         assert!(hash(file.path()).unwrap().starts_with("ba7816bf8f01cfea"));

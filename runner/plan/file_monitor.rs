@@ -95,8 +95,8 @@ impl FileMonitor {
         self.0.lock().unwrap().check(file, expected).is_ok()
     }
 
-    /// Checks the player's program files, and the revision of a bundled player. Data files are not
-    /// checked.
+    /// Checks the player's program files, and the revision number of a player that is built into
+    /// the runner. Data files are not checked.
     pub fn check_program(&self, spec: &PlayerSpec) -> Result<(), PlayerChanged> {
         let changed = |change| PlayerChanged { player: spec.name.clone(), change };
         if let Program::Builtin(builtin) = spec.program
@@ -183,17 +183,17 @@ mod tests {
     }
 
     #[test]
-    fn a_file_is_an_output_only_if_it_is_appended_to_during_a_session() {
+    fn a_file_is_an_output_only_if_it_is_appended_to_after_the_monitor_checked_it() {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("data");
-        for (is_during_session, new_contents, is_output) in
+        for (was_checked_first, new_contents, is_output) in
             [(true, "one, two", true), (true, "two, one", false), (false, "one, two", false)]
         {
             fs::write(&file, "one").unwrap();
             let mut spec = TournamentSpec::example(2, 2).players.remove(0);
             spec.fingerprint.add_data(&file);
             let monitor = FileMonitor::default();
-            if is_during_session {
+            if was_checked_first {
                 monitor.check_data(&spec).unwrap();
             }
             fs::write(&file, new_contents).unwrap();

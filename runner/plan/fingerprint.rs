@@ -20,7 +20,7 @@ pub struct Fingerprint {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<u32>,
     /// The hashes of the player's programs, scripts and models, and of the files that its manifest
-    /// lists under `files`.
+    /// (the TOML description of the player) lists under `files`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sha256: BTreeMap<PathBuf, String>,
     /// The hashes of the player's data files: the other files and folders that it names, such as

@@ -1,4 +1,6 @@
-//! The positions that are reserved for testing, and so must stay out of all training data.
+//! The positions that are reserved for testing, and so must stay out of all training data. They are
+//! the positions of the default probe, a run that tests players by asking them about fixed
+//! positions.
 
 use std::collections::HashSet;
 
@@ -14,7 +16,8 @@ const POSITIONS: usize = 1000;
 /// Only the board is compared. A picture may not show the side to move or the next piece, so a
 /// position that differs only in those would still teach a model to read a board of the test.
 ///
-/// The control positions of the sight test are not held out, because no player is ever shown them.
+/// A probe also tries each answer in similar "control" positions, to learn what a blind player
+/// would score. Those are not held out, because no player is ever shown them.
 pub struct HeldOutSet {
     game: &'static dyn Game,
     probe_positions: usize,
@@ -51,13 +54,14 @@ fn board(game: &dyn Game, position: &dyn Position) -> String {
 /// Returns the board in every rotation and reflection that keeps its shape, each also with the two
 /// sides exchanged.
 ///
-/// The rules of a game need not have all of these symmetries. An extra one, such as a Tetris well
+/// The rules of a game need not have all of these symmetries. An extra one, such as a Tetris board
 /// upside down, at worst leaves out a position that could have been used.
 fn symmetries(info: &GameInfo, board: &str) -> Vec<String> {
     let width = info.columns.len();
     let marks = Vec::from_iter(info.marks.chars());
     let mut boards = vec![Vec::from_iter(board.chars())];
-    // Each step doubles the list, so that it ends with every combination of the steps.
+    // Each step doubles the list, so that it ends with every combination of the steps. They mirror
+    // left and right, mirror top and bottom, transpose a square board, and exchange the sides.
     let mut add = |transform: &dyn Fn(&[char]) -> Vec<char>| {
         boards.extend(Vec::from_iter(boards.iter().map(|cells| transform(cells))));
     };
@@ -115,7 +119,7 @@ mod tests {
     }
 
     #[test]
-    fn a_mirrored_well_is_held_out_with_any_colours_and_pieces() {
+    fn a_mirrored_tetris_board_is_held_out_with_any_colours_and_pieces() {
         let tetris = by_name("tetris").unwrap();
         let (_, first) = sample(tetris, DEFAULT_PROBE_SEED).next().unwrap();
         let cells = Vec::from_iter(board(tetris, &*first).replace('X', "L").chars());

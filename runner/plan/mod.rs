@@ -60,7 +60,7 @@ pub struct TournamentSpec {
     pub challengers: Vec<String>,
     /// The number of games that each lineup (each group of players who meet in a game) plays.
     pub games: u64,
-    /// The number of moves after which a game is stopped.
+    /// The number of pieces after which a game of Tetris is stopped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_pieces: Option<u32>,
     pub seed: u64,
@@ -75,8 +75,8 @@ pub struct TournamentSpec {
     /// The player that ratings are relative to. It does not affect any game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub anchor: Option<String>,
-    /// The part of the tournament that this run folder holds, if the tournament is split into
-    /// shards.
+    /// The part of the tournament that this run folder holds, if the tournament is split between
+    /// several machines.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
     /// One opening per round. In a round, every lineup plays the same opening. If there are more
@@ -145,6 +145,8 @@ impl TournamentSpec {
             (lineup, need)
         };
         let needs = self.lineups().into_iter().map(with_need);
+        // `max_by_key` returns the last of equal items, so reversing makes the first lineup win a
+        // tie.
         needs.rev().max_by_key(|&(_, count)| count).unwrap_or_default()
     }
 

@@ -28,7 +28,7 @@ pub struct Model {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ModelHost {
-    /// A llama-server that the supervisor starts.
+    /// A llama-server (the model server of llama.cpp) that the runner itself starts.
     Managed(Managed),
     /// A server that someone else runs.
     Remote { url: String, restart: Option<Restart> },
@@ -76,8 +76,8 @@ pub struct Price {
 }
 
 impl Model {
-    /// Returns whether the settings are valid. Use it on a model that was read back from a
-    /// saved record, which may be damaged. Manifests are checked separately.
+    /// Returns whether the settings are valid. Use it on a model that was read back from a saved
+    /// run, which may be damaged. Settings that a user writes are checked when they are loaded.
     pub fn is_valid(&self) -> bool {
         self.validation_error().is_none()
     }
@@ -134,6 +134,7 @@ impl Model {
         match &mut self.host {
             ModelHost::Remote { restart, .. } => *restart = None,
             ModelHost::Managed(Managed { args, cwd, .. }) => {
+                // This removes the flag for the context size, and its value.
                 if let Some(at) = args.iter().position(|arg| CONTEXT_FLAGS.contains(&&**arg)) {
                     args.drain(at..args.len().min(at + 2));
                 }
@@ -143,8 +144,8 @@ impl Model {
         self
     }
 
-    /// Returns whether both models use the same server, and so share a supervisor. On a remote
-    /// server, they must also have the same model name and API key variable.
+    /// Returns whether both models use the same server, which is then started and monitored only
+    /// once. On a remote server, they must also have the same model name and API key variable.
     pub fn shares_server_with(&self, other: &Self) -> bool {
         let account = |model: &Self| (model.client.name.clone(), model.client.api_key_env.clone());
         self.host == other.host
@@ -210,7 +211,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn cached_input_has_its_own_price_and_thoughts_are_charged_once() {
+    fn cached_input_has_its_own_price_and_thinking_tokens_are_charged_once() {
         let tokens = Tokens {
             prompt: Some(3000),
             completion: Some(500),

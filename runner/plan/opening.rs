@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 pub struct Opening {
     /// The position to start from, or `None` for the game's normal start position.
     pub start: Option<String>,
+    /// The moves, written as text, such as `f5d6`.
     pub transcript: String,
 }
 

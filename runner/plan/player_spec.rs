@@ -33,11 +33,11 @@ pub struct PlayerSpec {
     /// The time that the player may take to start, if it is not the default.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub startup_timeout: Option<HumanDuration>,
-    /// The options, in the manifest's order. Each value is a string and is sent as an `option`
-    /// line.
+    /// The options, in the order of the manifest (the TOML description of the player). Each value
+    /// is a string and is sent as an `option` line.
     pub options: Map<String, Value>,
-    /// How the player's picture is drawn. A player with a view gets no other information about the
-    /// position.
+    /// How the player's picture is drawn. A player with a picture is sent neither the board as text
+    /// nor the legal moves.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub view: Option<View>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -49,6 +49,7 @@ pub struct PlayerSpec {
     pub clock: Option<Clock>,
     /// How many cores the player keeps busy while it thinks.
     pub cores: u32,
+    /// Identifies the exact version of the player, mostly by the hashes of its files.
     pub fingerprint: Fingerprint,
     /// How the player's model was actually queried. This is empty until a report fills it in from
     /// the run's request log.
@@ -62,9 +63,12 @@ pub struct PlayerSpec {
 /// How a model was actually queried, which may differ from what its manifest says.
 #[derive(Clone, Debug, Default)]
 pub struct Observed {
-    /// Whether the model used thinking in any answer. This is `None` until it has answered once.
+    /// Whether the model wrote out reasoning ("thinking") before any of its answers. This is `None`
+    /// until it has answered once.
     pub thinking: Option<bool>,
+    /// The name of the method by which the server forced replies into the format of an answer.
     pub constraint: Option<String>,
+    /// Whether the server rejected the `temperature` setting.
     pub refuses_temperature: bool,
     /// Whether the server rejected every way of sending the `thinking` setting.
     pub refuses_thinking: bool,
@@ -77,6 +81,7 @@ pub enum Program {
     Command(Vec<String>),
     Library {
         path: PathBuf,
+        /// Whether the library is loaded into a separate process instead of the runner's own.
         isolate: bool,
     },
     Builtin(Builtin),
@@ -177,7 +182,8 @@ impl PlayerSpec {
     }
 
     /// Returns whether the player is a person or a model. Their answers are costly to get again, so
-    /// each is saved on arrival in the game's journal, from which a stopped game can be resumed.
+    /// each is saved on arrival in the game's journal, a file from which a stopped game can be
+    /// resumed.
     pub fn is_journalled(&self) -> bool {
         self.is_human() || self.model.is_some()
     }
@@ -197,7 +203,8 @@ impl PlayerSpec {
 
     /// Returns the player's aids: the kinds of help that make its task easier than playing from the
     /// default picture. Every result must show them. Only a player with a picture or a model has
-    /// any.
+    /// any. The list also notes whether the model thought, and whether its server refused the
+    /// setting for how much to think ("default effort").
     pub fn aids(&self) -> Vec<&'static str> {
         let mut aids = match self.view {
             Some(view) => view.aids(),
@@ -264,7 +271,8 @@ impl Builtin {
             Self::Random => Some(aireversi_random::REVISION),
             Self::Search => Some(aireversi_search::REVISION),
             Self::Stacker | Self::ColumnFour => Some(aireversi_stacker::REVISION),
-            // Revisions only ever increase, so the sum changes whenever either one does.
+            // This player uses both engines. Revisions only ever increase, so the sum changes
+            // whenever either one does.
             Self::Pixel => Some(aireversi_search::REVISION + aireversi_stacker::REVISION),
             Self::Vision => Some(aireversi_vision::REVISION),
             Self::Evaluator => Some(1 + aireversi_search::REVISION + aireversi_stacker::REVISION),

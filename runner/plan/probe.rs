@@ -15,6 +15,7 @@ pub struct ProbeSpec {
     pub game: &'static dyn Game,
     pub seed: u64,
     pub players: Vec<PlayerSpec>,
+    /// What each player is asked to do in each position.
     pub tasks: Vec<Task>,
     /// For each position, the transcript of the moves that lead to it.
     pub positions: Vec<String>,

@@ -1,7 +1,8 @@
 //! Finds a player's files again after their folder was renamed, or copied to another machine.
 //!
 //! A run records the absolute paths of its players' files, so those paths are out of date after a
-//! move. This module looks for the files in likely places, and rewrites the paths in the spec.
+//! move. This module looks for the files in likely places, and rewrites the paths in the spec (the
+//! run's saved settings).
 
 use std::path::{Path, PathBuf};
 
@@ -90,9 +91,9 @@ impl PlayerSpec {
             let matches = |path: &Path| hash.map_or(path.exists(), |it| monitor.has_hash(path, it));
             let is_missing = !path.exists();
             let may_use_copy = hash.is_some() && (prefer == Prefer::Copies || !matches(path));
-            // If the file still exists, the search ends at the first base that contains it. An identical file
-            // elsewhere in the same project is a duplicate, and does not mean that the project
-            // moved.
+            // If the file still exists, the search ends at the first base that is one of its
+            // ancestors. An identical file elsewhere in the same project is a duplicate, and does
+            // not mean that the project moved.
             let is_other_project =
                 |base: &&PathBuf| is_missing || (may_use_copy && !path.starts_with(base));
             let bases = bases.iter().take_while(is_other_project);

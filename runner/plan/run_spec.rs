@@ -1,4 +1,5 @@
-//! The specification of a run, which is either a tournament or a probe.
+//! The specification of a run, which is either a tournament or a probe. A probe is a run that asks
+//! each player about the same fixed positions instead of playing games.
 
 use std::collections::BTreeSet;
 
@@ -39,7 +40,8 @@ impl RunSpec {
         self.players().iter().any(|player| player.model.is_some())
     }
 
-    /// Returns the maximum number of managed models in memory at once.
+    /// Returns the maximum number of managed models in memory at once. A model is managed if the
+    /// runner starts its server.
     pub fn max_loaded(&self) -> usize {
         match self {
             Self::Tournament(plan) => plan.max_loaded,
@@ -54,7 +56,8 @@ impl RunSpec {
         }
     }
 
-    /// Returns the word for what one line of the run's record describes.
+    /// Returns the word for what one line of the run's saved results describes. A trial is one
+    /// question to one player in a probe.
     pub fn unit(&self) -> &'static str {
         match self {
             Self::Tournament(_) => "game",
@@ -62,6 +65,7 @@ impl RunSpec {
         }
     }
 
+    /// Returns this run's part of a tournament that is split between several machines.
     pub fn shard(&self) -> Option<Shard> {
         match self {
             Self::Tournament(plan) => plan.shard,
@@ -78,6 +82,7 @@ impl RunSpec {
     }
 
     /// Sets `shows_clock` on the players that have a clock, if the clocks in this run are unequal.
+    /// The results then show each such player's clock after its name.
     ///
     /// Three cases are special. A player with `Clock::FIXED_DEPTH` is compared as if it had the
     /// default clock, and is never marked. A player without a clock, such as a person, is left out
@@ -139,6 +144,7 @@ impl RunSpec {
         {
             let name = &player.name;
             match changed(&ours["players"][index], &theirs["players"][index]).as_deref() {
+                // The lists of players differ, which the last line of this function reports.
                 Some("name") => break,
                 Some("fingerprint" | "program") => return Some(format!("the program of {name}")),
                 Some(key) => return Some(format!("`{key}` of {name}")),
@@ -158,6 +164,7 @@ impl RunSpec {
         match (&mut truncated, smaller) {
             (Self::Tournament(plan), Self::Tournament(smaller)) => {
                 plan.games = plan.games.min(smaller.games);
+                // Each opening is used for one game per seat.
                 plan.openings.truncate(plan.games.div_ceil(plan.seats()) as usize);
             }
             (Self::Probe(probe), Self::Probe(smaller)) => {

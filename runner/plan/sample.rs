@@ -1,4 +1,5 @@
-//! Samples the positions of a probe.
+//! Samples the positions of a probe, a run that asks each player about the same fixed positions
+//! instead of playing games.
 
 use std::collections::HashSet;
 
@@ -17,16 +18,16 @@ const MAX_MOVES: usize = 60;
 /// are taken.
 const GOLDEN_STEP: f64 = 0.618_033_988_749_895;
 
-/// After this many games without a new position, the wanted game phase counts as exhausted, and
-/// random phases are tried instead.
+/// After this many games without a new position, the wanted phase (how far into the game the
+/// position is, from 0 to 1) counts as exhausted, and random phases are tried instead.
 const MAX_TRIES_IN_PHASE: usize = 100;
 
 /// After this many games without a new position, the game is assumed to have no more positions.
 const MAX_TRIES: usize = 500_000;
 
 /// Returns distinct positions, each with the moves that lead to it. Each comes from a separate
-/// rollout. Even a short prefix of the sequence covers all phases of the game. The sequence ends
-/// only when the game has no more positions.
+/// rollout, a game that is played only for this purpose. Even a short prefix of the sequence covers
+/// all phases of the game. The sequence ends only when the game has no more positions.
 pub fn sample(
     game: &'static dyn Game,
     seed: u64,
@@ -41,9 +42,10 @@ pub fn sample(
         (0..MAX_TRIES).find_map(|tries| {
             let phase = if tries < MAX_TRIES_IN_PHASE { own_phase } else { rng.fraction() };
             let mut moves = rollout(game, &mut *start(), &mut rng);
-            // The last move is never played, so that the position has a legal move.
-            let choices = moves.len().checked_sub(min_moves).filter(|&count| count > 0)?;
-            moves.truncate(min_moves + (phase * choices as f64) as usize);
+            // This is the number of lengths that the game can be cut to. The last move is never
+            // played, so that the position has a legal move.
+            let lengths = moves.len().checked_sub(min_moves).filter(|&count| count > 0)?;
+            moves.truncate(min_moves + (phase * lengths as f64) as usize);
             let mut position = start();
             replay(&mut *position, &moves).expect("they were played just now");
             seen.insert(position.to_string()).then_some((moves, position))
@@ -75,6 +77,7 @@ mod tests {
             let mut by_phase = [0; 3];
             for (moves, position) in sample(GAMES[0], seed).take(30) {
                 assert!(!position.legal_moves().is_empty());
+                // Reversi's opening, middle game and endgame are taken to last 18 moves each.
                 by_phase[(moves.len() - GAMES[0].info().min_probe_moves) / 18] += 1;
             }
             assert!(by_phase.iter().all(|count| (8..=12).contains(count)), "{by_phase:?}");

@@ -11,9 +11,10 @@ use super::{Model, PlayerSpec};
 /// the model is queried.
 pub const MODEL_KEY: &str = "model";
 
-/// The revision of the vision player in version 0.1.0.
+/// The revision number that the vision player (the bundled program that asks models for moves) has
+/// in runs saved by version 0.1.0 of the runner.
 pub const FIRST_VISION_REVISION: u32 = 2;
-/// The default token limit of the vision player in version 0.1.0.
+/// The default token limit of that revision of the vision player.
 pub const FIRST_MAX_TOKENS: &str = "512";
 
 impl PlayerSpec {
@@ -42,7 +43,7 @@ impl PlayerSpec {
         settings
     }
 
-    /// Returns the settings that actually took effect.
+    /// Returns the settings that actually took effect, according to the run's requests and replies.
     fn observed_settings(&self) -> BTreeMap<String, Value> {
         let mut settings = self.settings();
         let sent = self.option("thinking").filter(|_| !self.observed.refuses_thinking);
@@ -68,8 +69,8 @@ impl PlayerSpec {
         let settings = if are_observed { Self::observed_settings } else { Self::settings };
         let ours = settings(self);
         let theirs = settings(other);
-        // If only one player has a view, `sees` already reports that, so the view's keys are
-        // skipped.
+        // If only one player has a view (the settings of its picture), the key `sees` already
+        // reports that, so the view's keys are skipped.
         let is_of_one_view = |key: &String| {
             self.view.is_some() != other.view.is_some()
                 && json!(self.view.or(other.view)).get(key).is_some()

@@ -19,7 +19,8 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Returns how many of `all` items are assigned to this shard.
+    /// Returns how many of `all` items are assigned to this shard. If they do not divide evenly,
+    /// the lowest-numbered shards get one more each.
     pub fn share_of(self, all: u64) -> u64 {
         (all + self.count - self.number) / self.count
     }

@@ -42,8 +42,8 @@ impl Drain {
                 // rest has arrived.
                 let held_back = if has_ended { 0 } else { secrets::partial_secret_len(&buffer) };
                 let ready = buffer.len() - held_back;
-                // Logging stops after a write error. If the disk is full, the recorder reports
-                // that.
+                // Logging stops after a write error. If the disk is full, the code that saves the
+                // run's results reports that.
                 log.take_if(|log| ready > 0 && log.append(&buffer[..ready]).is_err());
                 append_to_tail(&mut shared_tail.lock().unwrap(), &buffer[..ready]);
                 buffer.drain(..ready);

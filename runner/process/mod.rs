@@ -1,4 +1,5 @@
-//! The Unix-specific code: process groups, the watchdog, signals, file descriptors and the sandbox.
+//! The Unix-specific code: process groups, signals, file descriptors, the sandbox, and the watchdog
+//! (a process that kills the runner's children if the runner dies).
 
 mod drain;
 mod group;

@@ -1,4 +1,5 @@
-//! Finds the definition of a player from its name or path.
+//! Finds the definition of a player from its name or path. Most players are defined by a manifest:
+//! a TOML file or table that says how to start the player.
 
 use std::path::{Path, PathBuf};
 
@@ -33,7 +34,8 @@ pub(super) struct Scope<'a> {
 }
 
 impl PlayerRegistry {
-    /// Returns every named player that is visible from `scope`, in lookup order.
+    /// Returns every named player that is visible from `scope`, in lookup order: the
+    /// `[player.NAME]` tables, the manifests in `players` folders, and then the bundled players.
     pub(super) fn known(&self, scope: Scope) -> Vec<Definition> {
         let tables =
             self.file.iter().filter(|_| scope.sees_tables).flat_map(|(_, tables)| tables.keys());
@@ -79,6 +81,7 @@ impl PlayerRegistry {
         if let Some(found) = matches.iter().find(|found| !in_use.contains(found)) {
             return Ok(found.clone());
         }
+        // A manifest with no program and no `extends` implicitly extends a player of its own name.
         let extends_own_name = in_use.last().is_some_and(|last| last.name() == *name);
         let cause = if extends_own_name {
             format!(
@@ -139,6 +142,8 @@ impl PlayerRegistry {
         source.parse().map(|manifest| (source, manifest))
     }
 
+    /// Returns where errors about the whole definition point: at the name of its table, or at the
+    /// start of its file.
     pub(super) fn location_of(&self, definition: &Definition, source: &Source) -> Location {
         let table = self.file.as_ref().and_then(|(_, tables)| match definition {
             Definition::Table(name) => tables.get_key_value(name.as_str()),

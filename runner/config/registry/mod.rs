@@ -24,7 +24,8 @@ const MAX_EXTENDS_DEPTH: usize = 32;
 /// The `[player.NAME]` tables of a file, by name.
 pub type PlayerTables = BTreeMap<Spanned<String>, Manifest>;
 
-/// The players that are available to one tournament file, probe file or command line.
+/// The players that are available to one tournament file, probe file or command line. A probe is a
+/// run that asks each player about the same fixed positions instead of playing games.
 pub struct PlayerRegistry {
     pub game: &'static dyn Game,
     /// The protocol of programs that are given as paths.
@@ -64,8 +65,8 @@ impl PlayerRegistry {
         self.spec_with_aid(wanted, clock, None)
     }
 
-    /// Builds the player like `spec`. If the player sees a picture and `aid` is set, `aid` decides
-    /// whether the picture shows the legal moves, as rings (`legal_marks`) or by number
+    /// Builds the player like `spec`. If the player sees a picture and `aid` is `Some`, `aid`
+    /// decides whether the picture shows the legal moves, as rings (`legal_marks`) or by number
     /// (`choices`).
     pub(super) fn spec_with_aid(
         &self,
@@ -140,6 +141,8 @@ impl PlayerRegistry {
             if playing.iter().any(|player| player.value == **name) || is_extended {
                 continue;
             }
+            // For a table that only changes settings, `find` looks for the player to change,
+            // skipping the table itself. If that fails, the error replaces the warning.
             let table = [Definition::Table(name.to_string())];
             if !adjusts
                 || diagnostics
@@ -183,6 +186,8 @@ impl PlayerRegistry {
         let base = match manifest.own_program(&source)? {
             Some(program) => PlayerBuilder::of(program, source.folder.clone()),
             None => {
+                // Without `extends`, the manifest extends the next player with the same name in the
+                // lookup order.
                 let own_name = || Located {
                     value: definition.name(),
                     location: self.location_of(&definition, &source),
@@ -194,6 +199,8 @@ impl PlayerRegistry {
                     sees_tables: matches!(definition, Definition::Table(_)),
                 };
                 chain.push(definition);
+                // If no parent is found and the manifest describes a model, the user probably
+                // forgot to name its program.
                 let lacks_builtin = manifest.extends.is_none() && manifest.mentions_model();
                 let found = self.find(&parent, scope, chain);
                 let found = found.map_err(|diagnostic| {

@@ -1,5 +1,5 @@
-//! Plays the test games of the `check` command. They are refereed like real games, and the opponent
-//! plays random moves in this process.
+//! Plays the test games of the `check` command, which tests whether a player follows its protocol.
+//! They are refereed like real games, and the opponent plays random moves in this process.
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -27,6 +27,7 @@ pub struct TestGames {
     pub game: &'static dyn Game,
     pub spec: PlayerSpec,
     opponent: PlayerSpec,
+    /// Whether the player is told to take `SHORT_MOVETIME` instead of the default time.
     has_short_clock: bool,
     answers: AnswerLog,
 }
@@ -38,6 +39,7 @@ struct AnswerLog(Mutex<Answers>);
 #[derive(Default)]
 struct Answers {
     slowest: Duration,
+    /// Whether an `info` line was discarded for being malformed or too large.
     has_dropped_info: bool,
 }
 
@@ -48,7 +50,8 @@ impl TestGames {
         let mut spec = spec.clone();
         let has_short_clock = spec.clock == Some(Clock::DEFAULT) && spec.protocol == Protocol::Line;
         if let Some(clock) = spec.clock.as_mut().filter(|_| has_short_clock) {
-            // The player still gets the default time, as a margin that it is not told about.
+            // The rest of the default time is added to the margin, the overrun that is tolerated.
+            // So the player is told to hurry, but has as long as usual before it loses.
             clock.margin.0 += clock.per_move.map_or(Duration::ZERO, |time| time.0 - SHORT_MOVETIME);
             clock.per_move = Some(HumanDuration(SHORT_MOVETIME));
         }
@@ -107,6 +110,7 @@ impl TestGames {
             Arbiter::new(self.game, &scheduled, players, &self.answers)?.play(Vec::new()).await?;
         let slowest = self.answers.0.lock().unwrap().slowest;
         match record.result.end {
+            // A seat's number is also the number of turns before its first move.
             Termination::Resign if record.turns.len() <= seat => {
                 Err(StepError::protocol("resigned before it had moved"))
             }

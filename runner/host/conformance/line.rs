@@ -1,5 +1,5 @@
 //! The steps of the `check` command that apply only to the line protocol, the runner's own text
-//! protocol for players.
+//! protocol for players. The command tests whether a player follows its protocol.
 
 use std::time::Duration;
 
@@ -17,6 +17,7 @@ const LATE_ANSWER_GRACE: Duration = Duration::from_secs(3);
 const STRAY_LINE_TIMEOUT: Duration = Duration::from_millis(150);
 
 impl ConformanceTest<'_, LinePlayer<'_>> {
+    /// Runs and reports the steps in order. Returns `None` as soon as one fails.
     pub async fn line_protocol(&mut self) -> Option<()> {
         self.player.late_answer_grace = LATE_ANSWER_GRACE;
         let named = |name: String| (!name.is_empty()).then(|| format!("it calls itself {name}"));
@@ -43,6 +44,7 @@ impl ConformanceTest<'_, LinePlayer<'_>> {
 
     async fn first_move(&mut self) -> StepResult {
         let remark = self.games.first_move(&mut self.player).await?;
+        // Nothing more is sent, so the player should stay silent, and a timeout means success.
         let again = |reply: Reply| matches!(reply, Reply::Answer(_)).then_some(());
         match self.player.exchange("", TimeLimit::Reply(STRAY_LINE_TIMEOUT), again).await {
             Ok(_) => Err(StepError::protocol(

@@ -29,7 +29,7 @@ type StepResult = Result<Option<String>, StepError>;
 
 enum StepError {
     Failure(Failure),
-    /// The player forfeited a game. This holds the arbiter's explanation.
+    /// The player forfeited a game. This holds the referee's explanation.
     Forfeit(String),
 }
 

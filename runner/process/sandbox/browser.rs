@@ -1,5 +1,5 @@
 //! Starts Chromium with no network access, none of the runner's environment variables, and its own
-//! sandbox turned on.
+//! sandbox turned on. It is used to run web pages that a model wrote.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -60,6 +60,7 @@ fn no_network_filter() -> anyhow::Result<BpfProgram> {
     let is_network = SeccompRule::new(vec![is_not(libc::AF_UNIX)?, is_not(libc::AF_NETLINK)?])?;
     let denied = BTreeMap::from([
         (libc::SYS_socket, vec![is_network]),
+        // io_uring can create sockets too. An empty list of rules matches every call.
         (libc::SYS_io_uring_setup, Vec::new()),
     ]);
     let refusal = SeccompAction::Errno(libc::EACCES as u32);

@@ -84,6 +84,7 @@ fn close_inherited_files() -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Returns Landlock rules that deny all access to files. The caller adds the exceptions.
 fn file_rules() -> anyhow::Result<RulesetCreated> {
     let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
     Ok(strict.handle_access(AccessFs::from_all(ABI::V1))?.create()?)
@@ -176,6 +177,7 @@ fn syscall_rules() -> anyhow::Result<BpfProgram> {
         |values: &[u64]| values.iter().map(|&it| when(1, Eq, it)).collect::<Result<Vec<_>, _>>();
     let changes_a_file = (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) as u64;
     let mut allowed = BTreeMap::from([
+        // A file may be opened only if none of these flags is set, so only for reading.
         (SYS_openat, vec![when(2, MaskedEq(changes_a_file), 0)?]),
         // `prlimit64` is allowed only if its pointer to a new limit is null, so that it can read
         // limits but not change them.
