@@ -1,4 +1,5 @@
-//! Defines the disc patterns that are the inputs of the evaluation function.
+//! Defines the disc patterns that are the inputs of the evaluation function, a small neural network
+//! that scores a Reversi position.
 //!
 //! A *shape* is a fixed group of squares, such as an edge. A *placement* is a shape in one of the
 //! board's eight rotations and reflections. The contents of a placement's squares are read as the
@@ -16,12 +17,12 @@ pub const SYMMETRIES: usize = 8;
 pub const HIDDEN_UNITS: usize = 16;
 pub const PLACEMENT_COUNT: usize = SHAPES.len() * SYMMETRIES;
 
-/// The pattern index of each placement. A square's digit is 0 if the square is empty, 1 if it has
-/// the mover's disc and 2 if it has the opponent's disc.
+/// The pattern index of each placement. A square's digit is 0 if the square is empty, 1 if it has a
+/// disc of the side to move (the *mover*), and 2 if it has the opponent's disc.
 pub type Indices = [u16; PLACEMENT_COUNT];
 
 /// The squares of each shape, before any rotation or reflection. The shapes must be sorted by
-/// length, because the AVX-512 kernel relies on that order.
+/// length, because the AVX-512 code that computes the pattern indices relies on that order.
 const SHAPES: [&[u8]; 12] = [
     b"d1e2f3g4h5",
     b"c1d2e3f4g5h6",
@@ -62,7 +63,8 @@ pub const PLACEMENTS: [Placement; PLACEMENT_COUNT] = {
 /// The total number of weight rows of all shapes.
 pub const PATTERN_ROWS: usize = offset(SHAPES.len());
 
-/// Returns the index of a shape's first weight row. A shape of n squares has 3^n rows.
+/// Returns the index of a shape's first weight row. A shape of n squares has 3^n rows, and its
+/// entry in `SHAPES` has two bytes for each square.
 const fn offset(shape: usize) -> usize {
     if shape == 0 { 0 } else { offset(shape - 1) + 3usize.pow(SHAPES[shape - 1].len() as u32 / 2) }
 }

@@ -1,6 +1,9 @@
 //! Counts the leaves of the game tree to a fixed depth, which is known as *perft*. The counts are
 //! published, so they test the engine's move generator as well as measuring its speed. No hash
 //! table is used.
+//!
+//! A `Kernel` is the code for one SIMD instruction set, and handles one move in each lane of a
+//! vector.
 
 use aireversi_games::reversi::Board;
 
@@ -42,10 +45,10 @@ fn count<K: Kernel>(node: Node, depth: u32) -> u64 {
                 let mut siblings = Children::<8>::EMPTY;
                 let mut leaves = 0;
                 while moves != 0 {
-                    let children = moves.count_ones() as usize;
+                    let moves_left = moves.count_ones() as usize;
                     let batch = Batch::<K>::take(node.board, &mut moves);
                     siblings.store_batch(0, batch, batch.moves());
-                    for index in 0..children.min(K::WIDTH) {
+                    for index in 0..moves_left.min(K::WIDTH) {
                         leaves += count::<K>(siblings.child(index), depth - 1);
                     }
                 }

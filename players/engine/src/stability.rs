@@ -1,4 +1,6 @@
 //! Finds stable discs, which are discs that can never be flipped for the rest of the game.
+//!
+//! A set of squares is a `u64` with one bit per square. Bit 0 is a1, bit 7 is h1, and bit 63 is h8.
 
 const COLUMN_A: u64 = 0x0101_0101_0101_0101;
 const COLUMN_H: u64 = COLUMN_A << 7;
@@ -91,7 +93,7 @@ mod tests {
     }
 
     #[test]
-    fn a_corner_anchors_its_run_and_a_full_board_is_all_stable() {
+    fn an_unbroken_line_from_a_corner_and_every_disc_of_a_full_board_are_stable() {
         let own = 0b1_0111;
         assert_eq!(stable_discs(own, !own), 0b111);
         assert_eq!(stable_discs(0x1234_5678_9abc_def0, 0), 0x1234_5678_9abc_def0);

@@ -48,8 +48,8 @@ impl Key {
 pub struct Entry {
     pub lower: i32,
     pub upper: i32,
-    /// The `SearchDepth::quality` of the search that found the bounds. Only a search of equal or
-    /// lower quality may use them.
+    /// The `SearchDepth::quality` of the search that found the bounds, which is higher for a search
+    /// that is deeper or prunes less. Only a search of equal or lower quality may use them.
     pub quality: u32,
     pub best: Option<Square>,
 }

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""A Tetris player for aireversi-tour: it keeps each piece low, and avoids covering holes."""
+"""A Tetris player for aireversi-tour: it keeps each piece low, and avoids making holes."""
 
 import sys
 
-# In rotation 0, from the top.
+# The rows of each piece in rotation 0, from top to bottom.
 SHAPES = {
     "I": ["####"],
     "O": ["##", "##"],
@@ -16,11 +16,17 @@ SHAPES = {
 
 
 def cost(well: str, piece: str, move: str) -> int:
-    """The well is 20 rows of 10 cells, from the top left. A move is ROT,X."""
+    """Return how bad a move is. A lower cost is better.
+
+    The well (the playing field) is 20 rows of 10 cells from the top left, with "-" for empty.
+    A move is ROT,X: the number of clockwise quarter turns, and the piece's leftmost column.
+    """
     rotation, left = map(int, move.split(","))
     rows = SHAPES[piece]
     for _ in range(rotation):
         rows = ["".join(column) for column in zip(*reversed(rows), strict=True)]
+    # How far each column of the piece could fall. The piece stops after the smallest gap, and the
+    # rest of each larger gap is left as holes.
     gaps = []
     for x, column in enumerate(zip(*rows, strict=True), left):
         room = len(well[x::10]) - len(well[x::10].lstrip("-"))

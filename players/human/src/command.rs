@@ -1,4 +1,4 @@
-//! Parses what a person types.
+//! Parses what a person types on their turn: a move, or a command such as `hint`.
 
 use aireversi_games::{Game, Move};
 use unicode_normalization::UnicodeNormalization;
@@ -58,7 +58,7 @@ mod tests {
     }
 
     #[test]
-    fn a_placement_needs_no_comma() {
+    fn a_tetris_move_needs_no_comma() {
         for line in ["1,4", "1, 4", "1 4", "14", "１，４", "１、４"] {
             assert_eq!(Command::parse(&Tetris, line), Command::Play(placement(1, 4)), "{line}");
         }

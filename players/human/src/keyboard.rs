@@ -1,4 +1,4 @@
-//! Reads lines from standard input. All human players in a run share this one reader.
+//! Reads lines from standard input. All human players in the process share this one reader.
 
 use std::io::{self, BufRead, Read};
 use std::sync::LazyLock;
@@ -9,7 +9,7 @@ use tokio::sync::{Mutex, mpsc};
 const MAX_LINE_BYTES: u64 = 4096;
 
 /// The lines of standard input. A plain thread reads them, because a read through tokio cannot be
-/// cancelled and would delay the end of the run.
+/// cancelled and would delay the program's exit.
 static LINES: LazyLock<Mutex<mpsc::Receiver<String>>> = LazyLock::new(|| {
     let (sender, receiver) = mpsc::channel(1);
     std::thread::spawn(move || {

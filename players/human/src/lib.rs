@@ -58,6 +58,7 @@ impl Dialogue<'_> {
                 return Ok(Decision::Quit);
             };
             let typed: String = line.trim().escape_debug().take(40).collect();
+            // A terminal shows what was typed, but piped input has to be echoed.
             if !io::stdin().is_terminal() {
                 writeln!(screen, "{typed}")?;
             }

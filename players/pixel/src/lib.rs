@@ -2,7 +2,7 @@
 //! the picture contains everything that a player needs.
 //!
 //! ```no_run
-//! // This answers the line protocol on standard input and output.
+//! // This answers the tournament runner's line protocol on standard input and output.
 //! aireversi_protocol::run_stdio(aireversi_pixel::PixelBot::default()).unwrap();
 //! ```
 

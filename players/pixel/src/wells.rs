@@ -1,4 +1,7 @@
 //! Finds the wells in a Tetris picture, and picks the best move from them.
+//!
+//! A *well* is the playing field. A picture usually shows one. A picture *with choices* shows
+//! several numbered wells, each with the piece placed in a different way.
 
 use aireversi_games::Move;
 use aireversi_games::tetris::picture::{FRAME, STACK};
@@ -7,8 +10,8 @@ use aireversi_stacker::{best, scored};
 
 use crate::bitmap::Bitmap;
 
-/// One well as read from a picture. `coloured` lists the blocks that do not have the `STACK`
-/// colour. In a picture with choices, these are the placed piece.
+/// One well as read from a picture. `coloured` lists the blocks that do not have the `STACK` colour
+/// of the blocks that landed earlier. In a picture with choices, these are the placed piece.
 #[derive(Default)]
 struct DetectedWell {
     all: Well,
@@ -24,6 +27,7 @@ pub fn answer(bitmap: &Bitmap, piece: Piece) -> Option<String> {
     if bitmap.width != bitmap.height() {
         return Some(Move::from(best(&well, piece, None)?.0).to_string());
     }
+    // Removing the placed piece from the first choice gives the well before the move.
     first.coloured.iter().for_each(|&(x, y)| well.rows[y] &= !(1 << x));
     let scores = scored(&well, piece, None);
     let score = |seen: &DetectedWell| {
@@ -33,7 +37,7 @@ pub fn answer(bitmap: &Bitmap, piece: Piece) -> Option<String> {
     numbered.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(number, _)| format!("{number}"))
 }
 
-/// Returns the cells of the first well.
+/// Returns the cells of the first well, row by row, with `X` for a block and `-` for an empty cell.
 pub fn cells(bitmap: &Bitmap) -> Option<String> {
     let well = wells(bitmap).first()?.all;
     let cell = |index| if well.has(index % WIDTH, index / WIDTH) { 'X' } else { '-' };
@@ -44,10 +48,11 @@ pub fn cells(bitmap: &Bitmap) -> Option<String> {
 fn wells(bitmap: &Bitmap) -> Vec<DetectedWell> {
     let is_frame = |x, y| bitmap.at(x, y) == Some(FRAME);
     let points = (1..bitmap.height()).flat_map(|y| (1..bitmap.width).map(move |x| (x, y)));
-    let insides = points.filter(|&(x, y)| {
+    // A well's top left pixel has the frame to its left, above it, and diagonally between.
+    let corners = points.filter(|&(x, y)| {
         is_frame(x - 1, y) && is_frame(x, y - 1) && is_frame(x - 1, y - 1) && !is_frame(x, y)
     });
-    let framed = insides.filter_map(|(left, top)| {
+    let framed = corners.filter_map(|(left, top)| {
         let width = (left..bitmap.width).position(|x| is_frame(x, top))?;
         let height = (top..bitmap.height()).position(|y| is_frame(left, y))?;
         read(bitmap, (left, top), (width, height))
@@ -71,6 +76,7 @@ fn read(
     let first_row = HEIGHT.checked_sub(height.checked_div(cell)?)?;
     for (x, y) in (first_row..HEIGHT).flat_map(|y| (0..WIDTH).map(move |x| (x, y))) {
         let colour = bitmap.at(left + x * cell, top + (y - first_row) * cell)?;
+        // The background is dark, so a bright pixel belongs to a block.
         if colour.iter().any(|&channel| channel > 100) {
             seen.all.rows[y] |= 1 << x;
             seen.coloured.extend((colour != STACK).then_some((x, y)));
@@ -87,7 +93,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_view_is_enough_to_find_the_best_placement() {
+    fn the_best_placement_is_found_however_the_picture_is_drawn() {
         let mut rng = Rng::new(1, "wells");
         for seed in 0..60 {
             let mut view = View { size: [128, 300, 512][seed as usize % 3], ..View::DEFAULT };

@@ -1,4 +1,4 @@
-//! The player that picks a random legal move in any game. It is the baseline for other players.
+//! The player that picks a random legal move in any game. Other players are compared with it.
 //!
 //! ```
 //! let legal = ["d3", "c4", "f5", "e6"];
@@ -11,8 +11,8 @@
 use aireversi_games::Rng;
 use aireversi_protocol::{Answer, Bot, Info, Question};
 
-/// Increase this whenever the same seed and position may give a different move, so that no run
-/// mixes two versions.
+/// The version of this player's behaviour. Increase it whenever a change can give a different move
+/// for the same seed and position, so that no resumed tournament mixes two versions.
 pub const REVISION: u32 = 1;
 
 pub struct RandomBot;

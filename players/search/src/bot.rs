@@ -1,5 +1,7 @@
-//! Connects the engines to the line protocol. `SearchBot` reads the options and the position, and
-//! searches with the engine that its level uses.
+//! Connects the two Reversi engines to the line protocol, by which the tournament runner talks to a
+//! player. `SearchBot` reads the options and the position, and searches with the engine of its
+//! level of strength. The top level, `strongest`, has one engine, and the four lower levels share
+//! the other.
 
 use aireversi_engine::{Budget, Engine, MAX_THREADS, Scored, SearchResult};
 use aireversi_games::reversi::{Reversi, ReversiPosition, Square, squares};
@@ -40,8 +42,8 @@ impl SearchBot {
         chosen.map_or(Answer::Resign, Answer::play)
     }
 
-    /// Returns the chosen move and the search result, which is `None` for a random move. `depth`
-    /// limits only the `strongest` level.
+    /// Returns the chosen move and the search result, which is `None` if the level played one of
+    /// its deliberate random moves. `depth` limits only the `strongest` level.
     pub(crate) fn think(
         &mut self,
         position: &ReversiPosition,
@@ -49,6 +51,7 @@ impl SearchBot {
         depth: Option<u32>,
     ) -> (Option<Square>, Option<SearchResult>) {
         let board = position.board();
+        // Only `strongest` has no definition. `noise` is a level's fraction of random moves.
         let found = match self.level.definition() {
             None => self
                 .engine

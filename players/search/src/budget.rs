@@ -1,5 +1,6 @@
-//! Turns the limits of a `go` request into a search budget, which decides how much of the clock to
-//! spend on one move. It also has the node counter with which the lower levels keep to a budget.
+//! Turns the limits of a `go` request (the request for a move) into a search budget, which decides
+//! how much of the clock to spend on one move. It also has the node counter with which the Reversi
+//! player's four lower levels of strength keep to a budget.
 
 use std::time::{Duration, Instant};
 
@@ -18,8 +19,8 @@ const INSTANT_SOLVE_EMPTIES: u32 = 20;
 /// reserve is kept for sending the answer.
 pub fn for_move(go: &Go, empties: u32) -> Budget {
     let share_of_game = go.time.map(|left| {
-        // No time is set aside for most of the last moves, because they are solved almost
-        // instantly.
+        // This player makes every second move until the position can be solved almost instantly.
+        // Two more shares of the time cover all of its moves after that.
         let moves_to_go = u64::from(empties.saturating_sub(INSTANT_SOLVE_EMPTIES) / 2 + 2);
         (left / moves_to_go).saturating_add(go.inc.unwrap_or(0)).min(left / 2)
     });
@@ -28,12 +29,13 @@ pub fn for_move(go: &Go, empties: u32) -> Budget {
     Budget { nodes: go.nodes, time: time.map(|time| time - reserve(time)), ..Budget::default() }
 }
 
-/// Returns the budget for one move of `strongest`. Without a game clock, it equals `for_move`.
+/// Returns the budget for one move of the top level, `strongest`. Without a game clock, it equals
+/// `for_move`.
 ///
 /// With a game clock, time that is saved on one move is available for the next, so the limits are
-/// flexible. No new iteration starts after two thirds of the move's share of the time, but an
-/// iteration may take up to 2.5 times that share to finish. If there is only one legal move before
-/// the endgame, it is played at once.
+/// flexible. No new iteration (a search to the next depth) starts after two thirds of the move's
+/// share of the time, but an iteration may take up to 2.5 times that share to finish. If there is
+/// only one legal move before the endgame, it is played at once.
 pub fn for_move_flexibly(go: &Go, board: Board) -> Budget {
     let empties = board.empty().count_ones();
     let (Some(left), Some(share)) =

@@ -1,5 +1,6 @@
-//! The engine of the four lower levels. It searches the position to depth 1, 2 and so on up to the
-//! depth of the level. If few enough squares are empty, it then solves the position exactly.
+//! The Reversi engine of the four lower levels of strength, `beginner` to `champion`. It searches
+//! the position to depth 1, 2 and so on up to the depth of the level. If few enough squares are
+//! empty, it then solves the position exactly.
 
 use aireversi_engine::{Budget, SearchResult};
 use aireversi_games::reversi::{Board, Square, squares};
@@ -26,6 +27,7 @@ impl Classic {
                 return SearchResult { best: None, score, depth: 0, nodes: 0, exact: true };
             }
             let reply = self.search(board.passed(), level, budget);
+            // Subtracting from zero negates the score without producing a negative zero.
             return SearchResult { best: None, score: 0.0 - reply.score, ..reply };
         }
         self.table.clear();
@@ -81,7 +83,8 @@ impl<'a> Root<'a> {
     /// Finds the exact score by testing one guess at a time, with a window that contains only that
     /// guess. If the guess is wrong, the search returns a bound, which becomes the next guess.
     fn solve(&mut self) -> Result<i32, OutOfBudget> {
-        // The guess is rounded to an even number of discs, because every final margin is even.
+        // The guess is rounded to an even number of discs, because the final lead is always even.
+        // `DISC` is the score of a lead of one disc.
         let mut guess = self.score / (2 * DISC) * (2 * DISC);
         loop {
             match self.search_moves((guess - 1, guess + 1), Search::endgame)? {
@@ -168,7 +171,7 @@ mod tests {
     }
 
     #[test]
-    fn a_search_keeps_its_budget_and_forgets_its_past() {
+    fn a_search_keeps_to_its_budget_and_does_not_depend_on_earlier_searches() {
         let mut used = Classic::default();
         let mut rng = Rng::new(1, "budget");
         for (empties, nodes) in [(50, 1), (40, 999), (30, 20_000), (18, 30_000), (12, 50_000)] {
@@ -184,9 +187,10 @@ mod tests {
         }
     }
 
-    /// Models are rated against these levels, so their node counts must not change.
+    /// Other players are rated against these levels, so the levels must keep playing the same way.
+    /// A change to the search shows in the node counts.
     #[test]
-    fn the_lower_levels_search_as_they_always_have() {
+    fn the_node_counts_of_the_lower_levels_do_not_change() {
         let mut engine = Classic::default();
         let counts =
             [Level::Beginner, Level::Intermediate, Level::Advanced, Level::Champion].map(|level| {

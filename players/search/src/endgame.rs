@@ -1,4 +1,8 @@
-//! The search with which the lower levels solve an endgame exactly.
+//! The search with which the Reversi player's four lower levels of strength solve an endgame
+//! exactly.
+//!
+//! The *final margin* is the lead in discs of the side to move (the *mover*) at the end of the
+//! game. A score is that lead times `DISC`.
 
 use aireversi_games::reversi::{Board, Square, squares};
 
@@ -39,9 +43,9 @@ impl Search<'_> {
             }
             return Ok(-self.endgame(board.passed(), -beta, -alpha)?);
         }
-        // The mover can never win the opponent's stable discs, which gives an upper bound on the
-        // score. Finding them is slow, so it is tried only if the opponent has enough discs for a
-        // cutoff.
+        // The mover can never win the opponent's stable discs (those that cannot be flipped), which
+        // gives an upper bound on the score. Finding them is slow, so it is tried only if the
+        // opponent has enough discs for a cutoff.
         let score_without = |lost: u64| DISC * (64 - 2 * lost.count_ones() as i32);
         if score_without(board.opponent) <= alpha {
             let upper_bound = score_without(stable_discs(board.opponent, board.empty()));
@@ -49,6 +53,7 @@ impl Search<'_> {
                 return Ok(upper_bound);
             }
         }
+        // The moves are tried in order of this cost, lowest first.
         let cost = |search: &mut Self, child| match empties.checked_sub(DEEP_EMPTIES) {
             Some(extra) => Ok(2 * weighted_mobility(child)
                 + search.midgame(child, extra / 3, -INFINITY, INFINITY)?),
@@ -80,6 +85,7 @@ impl Search<'_> {
                     continue;
                 }
                 let child = board.with_flips(square, flips);
+                // The move changes the parity of its own quadrant.
                 let odd = odd ^ QUADRANTS[square.index() / 32 * 2 + square.index() % 8 / 4];
                 best = best.max(-self.solve_last_squares(child, odd, -beta, -alpha.max(best))?);
                 if best >= beta {
@@ -97,6 +103,8 @@ impl Search<'_> {
 
 /// Returns the final margin in discs of a board on which `square` is the only empty square.
 fn solve_last_square(board: Board, square: Square) -> i32 {
+    // The mover plays the square if it can, and otherwise the opponent does. `with_flips` passes
+    // the turn on, so the margin after the mover's own move is negated.
     for (side, sign) in [(board, -1), (board.passed(), 1)] {
         let flips = side.flips(square);
         if flips != 0 {

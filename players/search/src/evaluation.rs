@@ -1,4 +1,5 @@
-//! The hand-written evaluation functions of the lower levels, which use these features:
+//! The hand-written evaluation functions of the Reversi player's four lower levels of strength.
+//! They use these features:
 //!
 //! - *Mobility* is the number of legal moves.
 //! - *Potential mobility* is the number of empty squares next to the opponent's discs.

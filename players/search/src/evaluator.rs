@@ -1,4 +1,6 @@
-//! Grades Reversi moves and gives hints, with the engine of `strongest`.
+//! Grades Reversi moves and gives hints to human players, with the engine of the bundled player
+//! `strongest`. Grading scores every legal move of a position, so that the move that a player chose
+//! can be compared with the best one.
 
 use aireversi_engine::{Budget, Engine};
 use aireversi_games::reversi::ReversiPosition;
@@ -25,7 +27,7 @@ pub static EVALUATOR: Evaluator = Evaluator {
     baselines: &[],
 };
 
-/// Scores each legal move by its expected final disc margin.
+/// Scores each legal move by the lead in discs that its player can expect at the end of the game.
 fn grade(engine: &mut Engine, position: &str) -> Option<Grade> {
     let board = position.parse::<ReversiPosition>().ok()?.board();
     let exact = board.empty().count_ones() <= EXACT_FROM;

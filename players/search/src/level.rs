@@ -1,4 +1,5 @@
-//! The five levels of strength, and the search settings of each level.
+//! The five levels of strength of the bundled Reversi player, and the search settings of each
+//! level.
 
 use std::str::FromStr;
 
@@ -40,7 +41,7 @@ impl Level {
     ];
 
     /// Returns the level's parameters, or `None` for `Strongest`, which is limited only by its
-    /// budget.
+    /// budget of time or nodes.
     pub(crate) fn definition(self) -> Option<Definition> {
         let (depth, evaluation, exact_from, noise) = match self {
             Self::Beginner => (1, Evaluation::Discs, 1, 0.3),

@@ -32,7 +32,8 @@ pub use evaluator::EVALUATOR;
 pub use level::Level;
 pub use openings::balanced_openings;
 
-/// The version of this player's behaviour, which is saved with each run. Increase it whenever a
-/// change can give a different move for the same seed, position and node limit, so that no run
-/// mixes the results of two versions. A test of node counts detects such a change.
+/// The version of this player's behaviour, which is saved with each run (a tournament, for
+/// example). Increase it whenever a change can give a different move for the same seed, position
+/// and node limit, so that no run mixes the results of two versions. A test of node counts detects
+/// such a change.
 pub const REVISION: u32 = 3;

@@ -1,5 +1,5 @@
-//! The alpha-beta search with which the lower levels search to a fixed depth. It is a
-//! principal-variation search, as `Best::consider` describes.
+//! The alpha-beta search with which the Reversi player's four lower levels of strength search to a
+//! fixed depth. It is a principal-variation search, as `Best::consider` describes.
 
 use aireversi_games::reversi::{Board, Square, squares};
 
@@ -24,9 +24,10 @@ pub struct Best {
 impl Best {
     pub const NONE: Self = Self { score: -INFINITY, square: None };
 
-    /// Searches one more move. `score_within` returns its score for a given window. Every move
-    /// after the first gets a null window, and is searched again with the full window only if it
-    /// fails high.
+    /// Searches one more move. `score_within` returns its score for a given window, which is a pair
+    /// of `alpha` and `beta`. Every move after the first gets a null window, which only tests
+    /// whether the move beats the best so far. If it does, it is searched again with the full
+    /// window, unless its score already reaches `beta`.
     #[inline]
     pub fn consider(
         &mut self,
@@ -35,9 +36,9 @@ impl Best {
         mut score_within: impl FnMut(i32, i32) -> Result<i32, OutOfBudget>,
     ) -> Result<(), OutOfBudget> {
         let alpha = alpha.max(self.score);
-        let narrow = if self.square.is_some() { alpha + 1 } else { beta };
-        let mut score = score_within(alpha, narrow)?;
-        if narrow <= score && score < beta {
+        let first_beta = if self.square.is_some() { alpha + 1 } else { beta };
+        let mut score = score_within(alpha, first_beta)?;
+        if first_beta <= score && score < beta {
             score = score_within(alpha, beta)?;
         }
         if score > self.score {
@@ -78,6 +79,8 @@ impl Search<'_> {
             }
             return Ok(best);
         }
+        // The first closure gives the cost by which the moves are ordered. From depth 4, it
+        // includes a much shallower search.
         self.expand(
             board,
             moves,

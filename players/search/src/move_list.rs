@@ -1,4 +1,4 @@
-//! Move ordering for the lower levels.
+//! Move ordering for the alpha-beta search of the Reversi player's four lower levels of strength.
 
 use aireversi_games::reversi::{Board, Square, squares};
 
@@ -44,7 +44,8 @@ impl Iterator for MoveList {
 }
 
 /// Estimates how many good moves the side to move has. Legal moves count the most, and corner moves
-/// count double. Corners that the opponent holds count against it. Move ordering calls this on the
+/// count double. Empty squares next to the opponent's discs count a quarter, because they may
+/// become moves. Corners that the opponent holds are subtracted. Move ordering calls this on the
 /// board after a move, because a move that leaves few replies is usually good and has a small
 /// subtree.
 #[inline]

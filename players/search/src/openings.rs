@@ -1,4 +1,5 @@
-//! Generates openings that favour neither side.
+//! Generates Reversi openings that favour neither side. A *line* is a sequence of moves from the
+//! starting position.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -15,8 +16,8 @@ use crate::midgame::Search;
 use crate::table::Table;
 
 /// The search depths that an opening must pass, each with the largest allowed lead in discs. The
-/// shallow search only filters out clearly unbalanced lines early. One deep search is odd and one
-/// is even, because a search favours the side that moves last.
+/// shallow search only filters out clearly unbalanced lines early. One deep search has an odd depth
+/// and one has an even depth, because a search favours the side that moves last.
 const TESTS: [BalanceTest; 3] = [
     BalanceTest { depth: 4, max_lead: 4 },
     BalanceTest { depth: 9, max_lead: 2 },
@@ -29,7 +30,7 @@ const MAX_TRIES: usize = 100_000;
 /// Lines are tested in batches of this many for each thread.
 const BATCH_PER_THREAD: usize = 32;
 
-/// The searches are small, so each thread needs a table of only 1.5 MB.
+/// The searches are small, so each thread needs a transposition table of only 1.5 MB.
 const TABLE_INDEX_BITS: u32 = 15;
 
 thread_local! {
@@ -134,7 +135,7 @@ mod tests {
     }
 
     #[test]
-    fn stopping_early_gives_the_verdict_of_full_searches() {
+    fn is_balanced_agrees_with_searches_that_compute_the_score() {
         let mut engine = Classic::default();
         let mut verdicts = HashSet::new();
         for line in [5, 14].into_iter().flat_map(|plies| distinct_lines(plies, 2).take(20)) {

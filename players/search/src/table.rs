@@ -1,4 +1,5 @@
-//! The transposition table of the lower levels, which caches search results by position.
+//! The transposition table of the Reversi player's four lower levels of strength. It caches search
+//! results by position, each as a lower and an upper bound on the score, and a best move.
 
 use aireversi_games::reversi::{Board, Square};
 
@@ -108,6 +109,7 @@ impl Table {
         if in_use && deepest.board != board {
             *latest = *deepest;
         } else if in_use && deepest.depth == entry.depth && depth == SOLVED {
+            // Both results are true bounds on the same final score, so they can be combined.
             entry.lower = entry.lower.max(deepest.lower);
             entry.upper = entry.upper.min(deepest.upper);
         }

@@ -1,11 +1,12 @@
-//! The player `column-4`, which always drops the piece in the middle of the well. It shows what a
-//! model can score by giving the same answer without looking at the picture.
+//! The Tetris player `column-4`, which always drops the piece in the middle of the playing field.
+//! It shows what a vision model can score by giving the same answer without looking at the picture.
 
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question};
 
 pub struct ColumnFour;
 
-/// Returns the first legal move that drops the piece in column 4, or else the first legal move.
+/// Returns the first legal move that drops the piece in column 4, or else the first legal move. A
+/// move is written `ROTATION,COLUMN`.
 pub fn column_four<'a>(legal: &[&'a str]) -> Option<&'a str> {
     legal.iter().find(|name| name.ends_with(",4")).or(legal.first()).copied()
 }

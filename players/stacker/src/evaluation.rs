@@ -1,6 +1,6 @@
 //! Scores a Tetris move with Pierre Dellacherie's heuristic. A higher score is better. The
 //! heuristic has six features, of which the first two describe the move and the others the well
-//! after it:
+//! (the playing field) after it:
 //!
 //! - The *landing height* is the height of the middle of the piece where it comes to rest.
 //! - *Eroded cells* is the number of cleared rows times the number of the piece's blocks in them.
@@ -67,6 +67,7 @@ mod tests {
             well.rows[HEIGHT - 2..].copy_from_slice(&lowest);
             -board_score(&well)
         };
+        // An empty well has 40 row transitions at the walls and 10 column transitions at the floor.
         assert_eq!(with([0, 0]), 40.0 + 10.0);
         // This well has a shaft of depth 2 at the wall.
         assert_eq!(with([0b11_1111_1110; 2]), 40.0 + 10.0 + (1.0 + 2.0));

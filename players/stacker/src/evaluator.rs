@@ -1,12 +1,15 @@
-//! Grades Tetris moves and gives hints, with the heuristic that `stacker` plays by.
+//! Grades Tetris moves and gives hints to human players, with the heuristic that the bundled player
+//! `stacker` plays by. Grading scores every legal move of a position, so that the move that a
+//! player chose can be compared with the best one.
 
 use aireversi_games::tetris::TetrisPosition;
 use aireversi_games::{Baseline, Evaluator, Grade, Move, Position, Rng};
 
 use crate::{REVISION, best, column_four, scored};
 
-/// The fraction of random moves in the games (rollouts) from which a probe takes its positions.
-/// Purely random play builds unrealistic towers, and purely good play leaves the well almost empty.
+/// The fraction of random moves in the games (rollouts) that supply the positions for a probe, in
+/// which every player is asked about the same fixed positions. Purely random play builds
+/// unrealistic towers, and purely good play leaves the well (the playing field) almost empty.
 const RANDOM_SHARE: f64 = 0.25;
 
 pub static EVALUATOR: Evaluator = Evaluator {
@@ -26,7 +29,7 @@ pub static EVALUATOR: Evaluator = Evaluator {
     ],
 };
 
-/// Scores each legal move. The next piece is ignored, because some views do not show it.
+/// Scores each legal move. The next piece is ignored, because a player's picture may not show it.
 fn grade(position: &str) -> Option<Grade> {
     let position: TetrisPosition = position.parse().ok()?;
     let scores = scored(position.well(), position.piece, None);

@@ -1,6 +1,6 @@
-//! Two bundled Tetris players, and the evaluator that grades Tetris moves. `stacker` searches for
-//! the best placement of each piece. `column-4` always drops the piece in column 4, and serves as a
-//! baseline for comparison.
+//! Two bundled Tetris players, and the evaluator that scores every legal Tetris move, so that any
+//! player's choice can be graded. `stacker` searches for the best placement of each piece.
+//! `column-4` always drops the piece in column 4, and serves as a baseline for comparison.
 //!
 //! ```
 //! use aireversi_games::{Game, tetris::Tetris};
@@ -22,9 +22,9 @@ pub use constant::{ColumnFour, column_four};
 pub use evaluator::EVALUATOR;
 pub use search::{Stacker, best, scored};
 
-/// The version of these players' behaviour, which is saved with each run. Increase it whenever a
-/// change can give a different move or score in the same position, so that no run mixes the results
-/// of two versions.
+/// The version of these players' behaviour, which is saved with each run (a tournament, for
+/// example). Increase it whenever a change can give a different move or score in the same position,
+/// so that no run mixes the results of two versions.
 pub const REVISION: u32 = 1;
 
 fn only_tetris(game: &NewGame) -> Result<(), String> {

@@ -1,5 +1,6 @@
-//! The player `stacker`. It tries every placement of the current piece, followed by every placement
-//! of the next piece, and plays the first move of the best pair.
+//! The Tetris player `stacker`. It tries every placement of the current piece, followed by every
+//! placement of the next piece, and plays the first move of the best pair. The *well* is the
+//! playing field, and a `Landing` is a placement: a piece where it comes to rest.
 
 use aireversi_games::Move;
 use aireversi_games::tetris::{Landing, Piece, TetrisPosition, Well};
@@ -77,13 +78,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_keeps_the_well_low_and_its_play_is_pinned_to_its_revision() {
+    fn it_keeps_the_stack_low_and_its_moves_change_only_with_its_revision() {
         let mut position = TetrisPosition::start(1);
         for _ in 0..500 {
             let (landing, _) = best(position.well(), position.piece, Some(position.next)).unwrap();
             position.try_play(landing.into()).unwrap();
             assert!(position.well().headroom() >= 10, "{position}");
         }
+        // These are the bottom three rows of the well. If they change, increase `REVISION`.
         assert_eq!(
             (crate::REVISION, &position.to_string()[170..200]),
             (1, "-------------L------TLLLJ-IIII")

@@ -1,5 +1,5 @@
-//! Trains the weights of the engine's evaluation function from scratch, by letting the engine play
-//! against itself. The result is bit-identical for any number of threads.
+//! Trains the weights of the Reversi engine's evaluation function from scratch, by letting the
+//! engine play against itself. The result is bit-identical for any number of threads.
 //!
 //! Each round plays games with the current weights, and then fits the weights to the games of the
 //! last few rounds. At first, only the endgame scores are reliable, because they are solved
@@ -126,7 +126,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_short_training_repeats_on_any_threads_and_learns_to_judge_unseen_endgames() {
+    fn a_short_training_is_the_same_on_any_thread_count_and_learns_to_score_unseen_endgames() {
         let [one, three] = [1, 3].map(|threads| {
             let mut training = Training::new();
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
@@ -138,6 +138,7 @@ mod tests {
         let unseen = self_play::samples(&weights, 99, 500, PHASES[0].search);
         let mut engine = Engine::with_weights(weights);
         let mut error = 0.0;
+        // This is the error of an evaluation that always predicts a draw.
         let mut error_of_zero = 0.0;
         for Sample { board, .. } in
             unseen.into_iter().filter(|it| it.board.empty().count_ones() < 10)

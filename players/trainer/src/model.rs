@@ -1,5 +1,11 @@
-//! A floating-point copy of the engine's network, which is trained by stochastic gradient descent.
-//! The engine's `evaluation` module describes the network, and defines its *rows* and *heads*.
+//! A floating-point copy of the neural network with which the Reversi engine evaluates a position.
+//! The copy is trained by stochastic gradient descent. The engine's `evaluation` module describes
+//! the network in full.
+//!
+//! A *row* has one weight per hidden unit. Each pattern of discs on the board selects a row, and
+//! the rows are added up into one *total* for each of the board's eight symmetries. A *head* is an
+//! output layer, and each number of empty squares has its own. *Mobility* is a side's number of
+//! legal moves.
 
 use aireversi_engine::evaluation::{CountFeatures, DISC, HEAD_SCALE, Network, ROWS};
 use aireversi_engine::patterns::{HIDDEN_UNITS, PLACEMENTS, SYMMETRIES, indices};
@@ -42,7 +48,7 @@ fn head_parts(empties: usize) -> [usize; 3] {
 #[derive(Clone, Copy)]
 pub struct Sample {
     pub board: Board,
-    /// The final margin in discs, for the side to move.
+    /// The value to learn: the estimated lead in discs of the side to move at the end of the game.
     pub label: f32,
 }
 
@@ -110,12 +116,14 @@ impl Model {
     fn learn(&mut self, &Sample { board, label }: &Sample, rate_scale: f32, rates: &[f32]) {
         let rows = rows_of(board);
         let counts = CountFeatures::of(board);
+        // The rows for mobility and for the number of empty squares go into all eight totals.
         let mut common = Vector::default();
         counts.rows().iter().for_each(|&row| common.add(1.0, &self.rows[row]));
         let mut totals = [common; SYMMETRIES];
         rows.iter()
             .enumerate()
             .for_each(|(placement, &row)| totals[placement % SYMMETRIES].add(1.0, &self.rows[row]));
+        // These are the mean of the totals, and the mean of their positive parts.
         let mut means = [Vector::default(); 2];
         for total in &totals {
             means[0].add(1.0 / SYMMETRIES as f32, total);
@@ -143,10 +151,10 @@ impl Model {
         for (placement, &row) in rows.iter().enumerate() {
             let kept = 1.0 - ROW_WEIGHT_DECAY * rate_scale * rates[row];
             let step = error * rates[row];
-            for (number, gradient) in
+            for (weight, gradient) in
                 self.rows[row].0.iter_mut().zip(gradients[placement % SYMMETRIES].0)
             {
-                *number = (kept * *number + step * gradient).clamp(-MAX_ROW_WEIGHT, MAX_ROW_WEIGHT);
+                *weight = (kept * *weight + step * gradient).clamp(-MAX_ROW_WEIGHT, MAX_ROW_WEIGHT);
             }
         }
         for row in counts.rows() {
@@ -168,10 +176,10 @@ impl Model {
     pub fn network(&self) -> Box<Network> {
         let mut network = Network::new_box_zeroed().expect("there is memory for it");
         for (quantized, row) in network.rows.iter_mut().zip(&self.rows) {
-            *quantized = row.0.map(|number| (number * ROW_SCALE).round() as i8);
+            *quantized = row.0.map(|weight| (weight * ROW_SCALE).round() as i8);
         }
-        let score = DISCS_PER_OUTPUT * DISC as f32;
-        let head_scale = score * HEAD_SCALE as f32 / (SYMMETRIES as f32 * ROW_SCALE);
+        let output_scale = DISCS_PER_OUTPUT * DISC as f32;
+        let head_scale = output_scale * HEAD_SCALE as f32 / (SYMMETRIES as f32 * ROW_SCALE);
         for (empties, head) in network.heads.iter_mut().enumerate() {
             let quantized = |weight: f32| {
                 ((weight.clamp(-MAX_HEAD_WEIGHT, MAX_HEAD_WEIGHT) * head_scale).round() as i16)
@@ -179,8 +187,8 @@ impl Model {
             };
             [head.total_weights, head.relu_weights] =
                 self.head(empties).map(|weights| weights.0.map(quantized));
-            head.mobility_scores =
-                self.mobility[empties].map(|weight| ((weight * score).round() as i16).into());
+            head.mobility_scores = self.mobility[empties]
+                .map(|weight| ((weight * output_scale).round() as i16).into());
         }
         network
     }

@@ -1,5 +1,6 @@
 //! Generates the training data. The engine plays against itself, and each position is labelled with
-//! an estimate of its final margin that comes from the search scores.
+//! an estimate of the final lead in discs of the side to move. The estimate comes from the search
+//! scores.
 
 use aireversi_engine::Engine;
 use aireversi_engine::evaluation::Weights;
@@ -73,23 +74,24 @@ fn play_game(
         }
         let Some(&random) = rng.pick(&Vec::from_iter(squares(board.moves()))) else { break };
         let mut chosen = random;
+        // The samples start with the position in which the last random opening move is played.
         if empties <= random_until + 1 {
             let found = match empties <= exact_from {
                 true => engine.solve(board),
                 false => engine
                     .minimax(board, depths[usize::from(empties <= LATE_GAME_EMPTIES)] - shallower),
             };
-            // If several moves are equally good, the solver's choice depends on how it is tuned. A
-            // shallow search picks the move instead, so that tuning the solver does not change the
-            // trained weights.
-            let is_best = empties > exact_from
+            let plays_best = empties > exact_from
                 && empties <= random_until
                 && rng.fraction() >= random_move_rate;
             samples.push(Sample { board, label: found.score as f32 });
-            next_label_signs.push(is_best.then_some(-1.0));
-            if is_best {
+            next_label_signs.push(plays_best.then_some(-1.0));
+            if plays_best {
                 chosen = found.best.expect("there is a move");
             } else if empties <= exact_from {
+                // If several moves are equally good, the solver's choice depends on how it is
+                // tuned. A shallow search picks the move instead, so that tuning the solver does
+                // not change the trained weights.
                 chosen = engine.minimax(board, 2).best.expect("there is a move");
             }
         }

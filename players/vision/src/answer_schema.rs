@@ -18,12 +18,14 @@ const MAX_ANSWERS: usize = 1000;
 #[serde(try_from = "Written", into = "Written")]
 #[schemars(with = "Written")]
 pub struct AnswerSchema {
-    /// Each key with its allowed values, in the order that constrained decoding uses.
+    /// Each key with its allowed values, in the order in which the model writes them if its server
+    /// enforces the format.
     pub fields: Vec<(String, Pattern)>,
     /// The template of the move, with `{key}` in place of each value.
     template: String,
 }
 
+// An `AnswerSchema` as it is written in a prompt file.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with `fields`")]
 struct Written {

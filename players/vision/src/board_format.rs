@@ -69,7 +69,8 @@ impl Cells {
 }
 
 impl BoardFormat {
-    /// Returns the JSON format in which the model must write the board, for constrained decoding.
+    /// Returns the JSON format in which the model must write the board, for a server that can force
+    /// a reply into a format (constrained decoding).
     pub(crate) fn form(self, cells: &Cells) -> JsonFormat {
         let width = cells.columns.len();
         let height = cells.rows;
@@ -124,6 +125,8 @@ fn read_lists(cells: &Cells, reply: &str) -> Option<String> {
     let mut marks = vec!['-'; names.len()];
     let named = regex(format!(r"\b{square}\b"));
     for (key, mark) in COLOURS {
+        // This matches the colour, perhaps one more word, and `:` or `=`. It captures what follows:
+        // a list in brackets, `none`, or squares separated by spaces, commas or `and`.
         let list = regex(format!(
             r#"\b{key}(?:[ _]\w+)?["'* ]*[:=][* ]*(\s*\[[^\]]*\]|none\b|{square}\b(?:(?:[ ,]|and)+{square}\b)*)"#
         ));
@@ -195,7 +198,7 @@ mod tests {
     }
 
     #[test]
-    fn a_grid_needs_every_row_whole() {
+    fn a_grid_is_read_only_if_no_row_or_cell_is_missing() {
         let rows: Vec<_> = (0..8).map(|row| START[8 * row..][..8].replace('-', ".")).collect();
         let read = |reply: String| BoardFormat::Grid.read(&squares(), &reply);
         assert_eq!(read(json!({ "rows": rows }).to_string()).as_deref(), Some(START));
@@ -212,7 +215,7 @@ mod tests {
     }
 
     #[test]
-    fn a_diagram_of_nameless_cells_hides_what_follows_them_and_reads_back() {
+    fn a_diagram_of_unnamed_cells_shows_only_the_cells_and_can_be_read_back() {
         let cells = Cells { columns: "012".into(), rows: 2, are_named: false, marks: "X".into() };
         let text = cells.diagram("-T-OO- S Z");
         assert_eq!(text, "  0 1 2\n  . X .\n  X X .");

@@ -1,6 +1,7 @@
-//! Implements the vision player's side of the line protocol. The player sends one request to the
-//! model for each question from the runner, and never retries. The runner decides whether a bad
-//! reply is the fault of the model or of the server.
+//! Implements the vision player, which shows a model the picture of a board. It talks to the
+//! tournament runner over the line protocol. The player sends one request to the model for each
+//! question from the runner, and never retries. The runner decides whether a bad reply is the fault
+//! of the model or of the server.
 
 use aireversi_chat::{ChatRequest, Client, Completion, Dialect, Error, Settings, Thinking};
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question, Unreadable};
@@ -20,7 +21,8 @@ const BOARD_TOKENS: u32 = 512;
 /// length fits on one protocol line even if every character is escaped.
 const MAX_TEXT_BYTES: usize = 160 << 10;
 
-/// Returns the defaults of the options that a manifest may omit, formatted as in `option` lines.
+/// Returns the defaults of the options that a manifest (a player's TOML file) may omit, formatted
+/// as in the protocol's `option` lines.
 pub fn default_options() -> [(&'static str, String); 4] {
     [
         // The temperature rises with each attempt, because a retry at the same low temperature
@@ -38,12 +40,14 @@ pub struct VisionBot {
     prompt: Option<Prompt>,
     settings: Option<Settings>,
     client: Option<Client>,
+    /// What is known about the server: its kind, and the request fields that it does not support.
     dialect: Dialect,
     /// The temperature of each attempt. The last one applies to all further attempts. If the list
     /// is empty, requests have no temperature.
     temperatures: Vec<f64>,
     max_tokens: Option<u32>,
     thinking: Option<Thinking>,
+    /// How the server is told to force the reply into the requested JSON format.
     constraint: Constraint,
     /// Whether only the bare JSON object counts as a move.
     strict: bool,
@@ -111,7 +115,8 @@ impl VisionBot {
     }
 
     /// Sends one request to the model, and reports the prompt and the reply to the runner through
-    /// `info`. If the request fails, the error is the `outage` answer to give to the runner.
+    /// `info`. If the request fails, the error is the `outage` answer, which tells the runner that
+    /// the model could not be asked.
     fn ask(
         &self,
         question: &Question,
@@ -154,8 +159,8 @@ impl VisionBot {
 
     fn ask_for_move(&self, question: &Question, info: &mut Info) -> Result<Answer, Answer> {
         let prompt = self.prompt()?;
-        let named = if self.name_rejections { &*question.rejected } else { &[] };
-        let mut text = prompt.text(&question.side, &question.facts, named);
+        let rejections = if self.name_rejections { &*question.rejected } else { &[] };
+        let mut text = prompt.text(&question.side, &question.facts, rejections);
         if question.image.is_empty() {
             let board = prompt.cells.diagram(&question.board);
             text = format!("{}\n{text}", prompt.board.trim().replace("{board}", &board));

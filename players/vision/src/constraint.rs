@@ -15,7 +15,7 @@ use crate::{AnswerSchema, Pattern};
 pub enum Constraint {
     /// A JSON schema.
     Schema,
-    /// A GBNF grammar, which only llama.cpp supports.
+    /// A grammar in GBNF, the grammar format of llama.cpp. No other server supports it.
     Grammar,
     /// Any JSON object.
     Json,
@@ -119,7 +119,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn constraints_range_over_all_64_squares() {
+    fn constraints_allow_all_64_squares() {
         let answer_schema = AnswerSchema::of(json!({ "move": "[A-H][1-8]" }));
         let (_, format) = Constraint::Schema.field(&JsonFormat::of_move(&answer_schema)).unwrap();
         assert_eq!(
@@ -134,7 +134,7 @@ mod tests {
     }
 
     #[test]
-    fn numbers_are_bare_and_fields_keep_their_order() {
+    fn numbers_are_unquoted_and_fields_keep_their_order() {
         let form = JsonFormat::of_move(&AnswerSchema::of(json!({ "x": "0-2", "rot": "9-10" })));
         let (_, format) = Constraint::Schema.field(&form).unwrap();
         assert_eq!(

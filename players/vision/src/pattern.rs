@@ -55,6 +55,7 @@ impl Pattern {
             Self::Name(classes) => {
                 for class in classes {
                     if !value.is_empty() {
+                        // Up to two separators may stand between the characters, as in `D-3`.
                         let gap = rest.bytes().take(2).take_while(|it| b" ,-<>".contains(it));
                         rest = &rest[gap.count()..];
                     }
@@ -84,7 +85,7 @@ impl Pattern {
         is_complete.then_some((text.len() - rest.len(), value))
     }
 
-    /// Returns the GBNF that matches the pattern's JSON values.
+    /// Returns the GBNF (the grammar format of llama.cpp) that matches the pattern's JSON values.
     pub(crate) fn grammar(&self) -> String {
         match self {
             Self::Name(classes) => format!(r#""\"" {} "\"""#, written(classes).join(" ")),
@@ -123,6 +124,7 @@ impl FromStr for Pattern {
             }
             _ => None,
         };
+        // Each character class, such as `[A-H]`, is five bytes long.
         let classes = text.as_bytes().chunks(5).map(class).collect::<Option<Vec<_>>>();
         let name = classes.filter(|classes| !classes.is_empty()).map(Self::Name);
         numbers

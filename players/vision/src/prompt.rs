@@ -1,5 +1,6 @@
-//! Defines the prompt that is sent to a model with the picture, and fills in its placeholders for
-//! each attempt.
+//! Defines the prompt that is sent to a model with the picture of the board, and fills in its
+//! placeholders for each attempt. A model gets another attempt if its answer is rejected as illegal
+//! or unreadable, up to a limit.
 
 use std::collections::BTreeMap;
 
@@ -25,7 +26,8 @@ pub struct Prompt {
     /// `{board}`.
     pub board: String,
     pub reading: Readings,
-    /// The board's dimensions and marks. They come from the game, not from the prompt file.
+    /// The board's dimensions, and the characters that stand for occupied cells. They come from the
+    /// game, not from the prompt file.
     #[serde(default)]
     pub cells: Cells,
 }
@@ -36,6 +38,7 @@ pub struct Prompt {
 pub struct Readings {
     /// The question that asks for lists of squares, or `None` if the game's cells have no names.
     pub lists: Option<String>,
+    /// The question that asks for one string per row.
     pub grid: String,
 }
 

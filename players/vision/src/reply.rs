@@ -35,7 +35,7 @@ pub fn read_move(
 ///
 /// `is_object` must return whether a text is the JSON object that was requested. It is used for two
 /// exceptions: a truncated reply is accepted if it is exactly that object, and a reply that
-/// contains the object never counts as garbled.
+/// contains the object never counts as garbled (the noise that a broken server sends).
 pub fn answer_text(
     reply: &Completion,
     is_object: impl Fn(&str) -> bool,
@@ -112,7 +112,7 @@ mod tests {
     }
 
     #[test]
-    fn hidden_thoughts_that_fill_the_limit_are_truncated_and_a_whole_object_is_not() {
+    fn a_cut_off_reply_is_truncated_if_it_is_all_hidden_thoughts_but_not_if_it_is_the_object() {
         let mut hidden = reply("", "", Finish::Length);
         hidden.metadata.thinking = true;
         assert_eq!(read_move(&schema(), &hidden, false), Err(Unreadable::Truncated));
@@ -121,7 +121,7 @@ mod tests {
     }
 
     #[test]
-    fn strict_is_the_bare_object_after_any_thoughts() {
+    fn strict_mode_accepts_only_the_bare_object_after_any_thoughts() {
         let read = |content| read_move(&schema(), &reply(content, "", Finish::Stop), true);
         assert!(read(" {\n\"move\": \"D3\"}\n").is_ok());
         assert!(read(r#"<think>hm</think>{"move": "D3"}"#).is_ok());

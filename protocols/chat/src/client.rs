@@ -1,4 +1,4 @@
-//! Sends HTTP requests to one server, and enforces their time limits.
+//! Sends HTTP requests to one server that runs a language model, and enforces their time limits.
 
 use std::net::IpAddr;
 use std::time::Duration;
@@ -76,7 +76,8 @@ impl Client {
         &self.endpoint
     }
 
-    /// Returns a copy of this client with different settings, for another user of the same server.
+    /// Returns a copy of this client with different settings, for another player that uses the same
+    /// server.
     pub fn with_settings(&self, settings: &Settings) -> Self {
         Self { settings: settings.clone(), ..self.clone() }
     }
@@ -101,34 +102,36 @@ impl Client {
         let body = RequestBody::new(request, &self.settings, &self.dialect);
         let post = self.authorize(self.http.post(self.url("chat/completions")).json(&body.json));
         let mut last_event = Instant::now();
-        let mut allowed = self.settings.first_token_timeout();
-        let mut response = timeout(allowed, post.send()).await.map_err(|_| silence(allowed))??;
+        let mut max_wait = self.settings.first_token_timeout();
+        let mut response =
+            timeout(max_wait, post.send()).await.map_err(|_| silence(max_wait))??;
         let status = response.status().as_u16();
         let mut reader = ResponseReader::new(self, &body, status, response.headers().clone());
         let mut next_report = last_event;
         let mut last_new_text = last_event;
         while !reader.is_done() {
-            let chunk = match timeout_at(last_event + allowed, response.chunk()).await {
+            let chunk = match timeout_at(last_event + max_wait, response.chunk()).await {
                 Ok(Ok(Some(chunk))) => chunk,
                 Ok(Ok(None)) => break,
                 // The reply is already complete and paid for, so an error or timeout now loses only
                 // its token counts.
                 _ if reader.has_finish_reason() => break,
                 Ok(Err(error)) => return Err(error.into()),
-                Err(_) => return Err(silence(allowed)),
+                Err(_) => return Err(silence(max_wait)),
             };
             if !reader.push(&chunk)? {
                 continue;
             }
             last_event = Instant::now();
             if reader.has_finish_reason() {
-                allowed = USAGE_TIMEOUT;
+                max_wait = USAGE_TIMEOUT;
             } else if reader.has_text() {
-                allowed = self.settings.idle_timeout();
+                max_wait = self.settings.idle_timeout();
             }
             if reader.has_text() && last_event >= next_report {
                 next_report = last_event + PROGRESS_INTERVAL;
                 on_progress(reader.progress());
+                // A model that has only repeated itself for too long is cut off.
                 match reader.loop_timeout() {
                     None => last_new_text = last_event,
                     Some(limit) if last_event - last_new_text > limit => reader.give_up_loop(),

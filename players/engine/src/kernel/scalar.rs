@@ -1,4 +1,5 @@
-//! The portable kernel, which processes one move at a time.
+//! The portable kernel. A *kernel* implements the engine's bitboard operations for one instruction
+//! set. This one uses no SIMD: its vector is a single `u64`, so it processes one move at a time.
 
 use aireversi_games::reversi::{Board, Square};
 
@@ -100,12 +101,14 @@ fn first(squares: u64) -> Square {
 }
 
 /// Defines a function that solves a board with exactly `$count` empty squares, and returns whether
-/// the final margin is above `threshold`. The function calls `$next` to solve the board after each
-/// move.
+/// the side to move ends the game with a lead of more than `threshold` discs. The function calls
+/// `$next` to solve the board after each move.
 macro_rules! last_squares {
     ($name:ident, $count:literal, $next:expr) => {
         #[inline(always)]
         pub fn $name(mut board: Board, mut threshold: i32) -> bool {
+            // The second iteration is reached only after a pass. It searches the opponent's moves,
+            // so its result is inverted.
             for passed in [false, true] {
                 let mut empty = board.empty();
                 let mut can_move = false;
@@ -132,6 +135,7 @@ last_squares!(last_three, 3, last_two);
 last_squares!(last_two, 2, last_one);
 last_squares!(last_one, 1, none_left);
 
+/// Does the same for a full board, on which the lead is twice the mover's discs minus 64.
 #[inline(always)]
 fn none_left(board: Board, threshold: i32) -> bool {
     2 * board.mover.count_ones() as i32 - 64 > threshold

@@ -1,4 +1,5 @@
-//! Tests every kernel that this CPU supports against the scalar code of the rules.
+//! Tests every kernel that this CPU supports against plain scalar code, such as that of the rules.
+//! A *kernel* implements the engine's bitboard operations for one instruction set.
 
 use aireversi_games::Rng;
 use aireversi_games::reversi::squares;
@@ -7,9 +8,10 @@ use super::*;
 use crate::children::Node;
 use crate::evaluation::Weights;
 
-/// Returns a random board. Varying the density produces long runs and full rays, which are rare in
-/// games.
+/// Returns a random board. `round` selects how full it is, and how much one colour dominates. This
+/// produces long lines of one colour, even up to the edge, which are rare in games.
 fn crowded_board(rng: &mut Rng, round: u32) -> Board {
+    // Each further OR of a random word sets half of the bits that are still clear.
     let mut bits = |ors: u32| (0..=ors).fold(0, |set, _| set | rng.next_u64());
     let filled = bits(round % 4);
     let theirs = bits(round / 4 % 4);
@@ -23,6 +25,7 @@ fn lanes<K: Kernel>(vector: K) -> Vec<u64> {
     lanes
 }
 
+/// Returns the final lead in discs of the side to move, if both sides play perfectly.
 fn exact_margin(board: Board) -> i32 {
     match squares(board.moves()).map(|square| -exact_margin(board.play_unchecked(square))).max() {
         Some(best) => best,

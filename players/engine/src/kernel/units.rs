@@ -1,4 +1,5 @@
-//! The vector arithmetic of the evaluation function. Each kernel chooses an implementation.
+//! The vector arithmetic on the hidden units of the neural network that evaluates a position. Each
+//! kernel (the engine's code for one instruction set) chooses an implementation.
 
 use zerocopy::little_endian::I16;
 

@@ -28,7 +28,7 @@ use crate::evaluation::{DISC, Network};
 use crate::kernel::Kernel;
 use crate::table::Table;
 
-/// A bound that is greater than every score.
+/// A bound that is greater than every score. `DISC` is the score of a lead of one disc.
 pub const INFINITY: i32 = 66 * DISC;
 
 /// The depth and selectivity of a search.
@@ -37,12 +37,13 @@ pub struct SearchDepth {
     /// The depth in plies, not counting passes. If it equals the number of empty squares, the
     /// search reaches the end of the game.
     pub depth: u32,
-    /// How sure ProbCut must be before it skips a node. Level 0 skips the most nodes, higher levels
-    /// skip fewer, and [`SearchDepth::NO_PROBCUT`] skips none.
+    /// How sure ProbCut (see `probcut`) must be of its prediction before it skips a node. Level 0
+    /// skips the most nodes, higher levels skip fewer, and [`SearchDepth::NO_PROBCUT`] skips none.
     pub confidence_level: u32,
 }
 
 impl SearchDepth {
+    /// The confidence level of a *full-width* search, which does not use ProbCut.
     pub const NO_PROBCUT: u32 = 7;
 
     /// Returns the settings for a search that does not use ProbCut.
@@ -96,7 +97,8 @@ impl Workspace {
     }
 }
 
-/// The state of one thread during one search.
+/// The state of one thread during one search. `K` is the kernel, which is the code for the SIMD
+/// instruction set in use.
 pub(crate) struct Searcher<'a, K> {
     weights: &'a Network,
     table: Table<'a>,
@@ -147,6 +149,8 @@ impl<'a, K: Kernel> Searcher<'a, K> {
         }
     }
 
+    /// Returns the number of nodes that this thread has visited. The whole search uses the solver's
+    /// counter.
     pub fn nodes(&self) -> u64 {
         self.solver.nodes
     }

@@ -1,5 +1,10 @@
 //! Decides in which order the moves of a node are searched. Alpha-beta search visits far fewer
 //! nodes if the best move comes first.
+//!
+//! A move *fails high* if its score is at least `beta`, and *fails low* if it is at most `alpha`.
+//! An *ordering search* is a shallow search whose scores only rank the moves. A child's *ordering
+//! cost* is a cheaper estimate, which is low if the move leaves few replies. `DISC` is the score of
+//! a lead of one disc.
 
 use super::{Abort, SearchDepth, Searcher};
 use crate::children::{Batch, Node, even_quadrants};
@@ -49,6 +54,7 @@ impl MoveQueue {
     #[inline(always)]
     pub fn take(&mut self) -> Option<(usize, bool)> {
         self.length = self.length.checked_sub(1)?;
+        // The loop carries the smallest key out of the array, and leaves all the others in it.
         let mut least = self.keys[self.length % 64];
         for key in &mut self.keys[..self.length % 64] {
             (least, *key) = (least.min(*key), least.max(*key));
@@ -100,7 +106,8 @@ impl<K: Kernel> Searcher<'_, K> {
         let empties = node.empties() as usize;
         // `depth` is the depth of the shallow search, or `None` if there is to be none. In a search
         // to the end of the game, a small subtree matters more than a good score, so the score has
-        // less weight.
+        // less weight. Such a search needs a depth of 12 to get a shallow search, and any other
+        // needs a depth of 3.
         let (mut depth, score_weight) = match search_depth.depth >= node.empties() {
             true => (search_depth.depth.checked_sub(12).map(|extra_depth| extra_depth / 2), 6),
             false => (search_depth.depth.checked_sub(3).map(|extra_depth| extra_depth / 3), 32),
@@ -110,6 +117,8 @@ impl<K: Kernel> Searcher<'_, K> {
         } else if depth.is_some() && self.evaluate(node) < alpha - ALL_NODE_MARGIN {
             depth = depth.and_then(|depth| depth.checked_sub(2));
         }
+        // The children are scored from the opponent's point of view, so the window is negated and a
+        // lower score means a better move.
         let low = -beta - FAIL_HIGH_MARGIN;
         let high = -alpha + FAIL_LOW_MARGIN;
         let mut queue = MoveQueue { keys: [0; 64], length: 0, deferred: 0 };
@@ -125,7 +134,8 @@ impl<K: Kernel> Searcher<'_, K> {
         Ok(queue)
     }
 
-    /// Runs a shallow selective search, for move ordering or for ProbCut. `selective_results` is
+    /// Runs a shallow selective search, for move ordering or for ProbCut (the pruning that makes a
+    /// search selective). `selective_results`, the count of results that relied on ProbCut, is
     /// restored afterwards, because ordering moves by a selective search does not make the result
     /// of the calling search any less reliable.
     #[inline(always)]

@@ -1,18 +1,19 @@
 //! Multi-ProbCut, the pruning method that makes a search selective. The score of a shallow search
-//! predicts the score of a deep search. If the shallow score is far enough outside the window, the
-//! deep search is skipped.
+//! predicts the score of a deep search. If the shallow score is far enough outside the alpha-beta
+//! window, the deep search is skipped.
 
 use super::{Abort, SearchDepth, Searcher};
 use crate::children::Node;
 use crate::evaluation::DISC;
 use crate::kernel::Kernel;
 
-/// For each confidence level, how far outside the window the shallow score must be. The unit is the
-/// standard deviation of the prediction error.
+/// For each confidence level of a search, how far outside the window the shallow score must be. The
+/// unit is the standard deviation of the prediction error. A level with no entry prunes nothing.
 const MARGIN_IN_DEVIATIONS: [f32; 4] = [1.0, 1.1, 1.7, 2.5];
 
 /// Returns the standard deviation, in discs, of the difference between the scores of searches to
-/// the depths `shallow` and `deep`. The constants were fitted to measurements on self-play
+/// the depths `shallow` and `deep`. `empties` is the number of empty squares, so a search at least
+/// that deep reaches the end of the game. The constants were fitted to measurements on self-play
 /// positions.
 #[inline(always)]
 fn deviation(empties: u32, shallow: u32, deep: u32) -> f32 {
@@ -26,8 +27,9 @@ fn deviation(empties: u32, shallow: u32, deep: u32) -> f32 {
 }
 
 impl<K: Kernel> Searcher<'_, K> {
-    /// Tries to predict the result of a null-window search. Returns the bound that the search would
-    /// very likely return, or `None` if the node has to be searched.
+    /// Tries to predict the result of a null-window search, which only tests whether the score
+    /// reaches `beta`. Returns the bound that the search would very likely return, or `None` if the
+    /// node has to be searched.
     #[inline(always)]
     pub(super) fn probcut(
         &mut self,
@@ -46,7 +48,8 @@ impl<K: Kernel> Searcher<'_, K> {
         // last.
         let shallow = deep / if deep < empties { 4 } else { 6 } * 2 + deep % 2;
         let margin = (confidence * deviation(empties, shallow, deep) * DISC as f32) as i32;
-        // The static evaluation decides whether to try for a fail high or a fail low.
+        // The static evaluation decides whether to test for a score far above `beta` or far below
+        // it. Neither is tested if it would take a lead of 64 discs or more.
         let static_eval = self.evaluate(node);
         if static_eval >= beta + margin / 4 && beta + margin < 64 * DISC {
             let bound = beta + margin;

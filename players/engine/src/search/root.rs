@@ -1,6 +1,11 @@
 //! Iterative deepening: the root position is searched several times, and each *iteration* is more
 //! reliable than the last. Midgame searches of increasing depth come first. They are followed by
 //! searches to the end of the game that prune less and less, until the last search is exact.
+//!
+//! The *final margin* is the lead in discs of the side to move (the *mover*) at the end of the
+//! game. `DISC` is the score of a lead of one disc, and `empties` is the number of empty squares. A
+//! *selective* search skips nodes that are probably irrelevant, and skips fewer at a higher
+//! *confidence level*.
 
 use aireversi_games::reversi::{Board, Square, squares};
 
@@ -64,6 +69,8 @@ impl<K: Kernel> Searcher<'_, K> {
         if progress.search_depth.depth > 0 && self.shared.is_past_soft_deadline() {
             return Err(Abort::OutOfBudget);
         }
+        // If the mover must pass, the opponent's position is searched, and `sign` negates its
+        // score.
         let (node, sign) = match (Node::of(board), Node::of(board.passed())) {
             (Node { moves: 0, .. }, Node { moves: 0, .. }) => {
                 *progress = Progress {
@@ -79,7 +86,7 @@ impl<K: Kernel> Searcher<'_, K> {
         (self.root_empties, self.root_best) =
             (node.empties(), progress.best.or(squares(node.moves).next()));
         let guess = sign * progress.score;
-        let selective_results = self.selective_results;
+        let selective_before = self.selective_results;
         let score = match search_depth.depth {
             0 => Ok(self.evaluate(node)),
             depth if depth < node.empties() => self.aspiration_search(node, guess, search_depth),
@@ -87,7 +94,8 @@ impl<K: Kernel> Searcher<'_, K> {
         };
         progress.best = self.root_best.filter(|_| sign == 1);
         progress.score = sign * score?;
-        progress.search_depth = if self.selective_results == selective_results {
+        // If no result relied on selective pruning, the iteration is as good as one without it.
+        progress.search_depth = if self.selective_results == selective_before {
             SearchDepth::full_width(search_depth.depth)
         } else {
             search_depth
@@ -103,6 +111,7 @@ impl<K: Kernel> Searcher<'_, K> {
         guess: i32,
         search_depth: SearchDepth,
     ) -> Result<i32, Abort> {
+        // The shallowest iterations are cheap, so their window covers every score.
         let mut width = if search_depth.depth < 4 { 2 * INFINITY } else { ASPIRATION_MARGIN };
         let mut alpha = guess - width;
         let mut beta = guess + width;
@@ -130,9 +139,11 @@ impl<K: Kernel> Searcher<'_, K> {
         let mut searches_done = 0;
         while lower < upper {
             target = target.clamp(lower + 1, upper);
+            // `beta` is one disc below the target margin, so no margin can equal it.
             let beta = (2 * target - 1) * DISC;
             // The guess is usually close, so the target first moves in small steps. The steps
-            // double after every second search, in case the guess was far off.
+            // double after every second search, in case the guess was far off. But no step goes
+            // past the middle of the remaining range.
             let stride = 1 << (searches_done / 2).min(4);
             if self.search_root(node, beta - 1, beta, search_depth)? >= beta {
                 (lower, target) =

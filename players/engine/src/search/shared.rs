@@ -16,6 +16,8 @@ use crate::Budget;
 /// The number of nodes between two checks of the budget. They take about 0.1 ms to search.
 const NODES_PER_CHECK: u64 = 4096;
 
+/// The budget and the thread states of one search. The search is aborted at `deadline`. After
+/// `soft_deadline`, the current iteration of iterative deepening may finish, but no new one starts.
 pub struct SharedSearch {
     deadline: Option<Instant>,
     soft_deadline: Option<Instant>,
@@ -89,7 +91,8 @@ impl SharedSearch {
         Ok(left.min(NODES_PER_CHECK))
     }
 
-    /// Announces to the other threads that this thread is searching a node.
+    /// Announces to the other threads that this thread is searching a node. `empties` is the node's
+    /// number of empty squares, and `search_id` is its ID.
     #[inline(always)]
     pub(super) fn enter(&self, thread_id: usize, empties: u32, search_id: u64) {
         self.thread_states[thread_id].path[empties as usize].store(search_id, Relaxed);

@@ -1,9 +1,13 @@
 //! A fast exact solver for positions with few empty squares, where a search to the end of the game
 //! spends most of its time.
 //!
-//! The solver does not compute scores. It only answers whether the mover's final margin is above a
-//! *threshold*, in discs. The threshold is always odd and the margin is always even, so the two are
-//! never equal.
+//! The solver does not compute scores. It only answers whether the *final margin* is above a
+//! *threshold*, in discs. The final margin is the lead of the side to move (the *mover*) at the end
+//! of the game. The threshold is always odd and the margin is always even, so the two are never
+//! equal.
+//!
+//! A `Kernel` is the code for one SIMD instruction set, and handles one move in each lane of a
+//! vector.
 
 use aireversi_games::reversi::{Board, squares};
 
@@ -17,13 +21,15 @@ const HASH_BITS: u32 = 14;
 /// The value of `HashEntry::best` if no best child is known.
 const NO_CHILD: u8 = 16;
 
-/// Finding stable discs is slow, so a stability cutoff is tried only if it is likely to succeed.
-/// The opponent must have about this many discs more than the number that would have to be stable.
+/// Finding stable discs (those that can never be flipped) is slow, so `stability_cutoff` looks for
+/// them only if they are likely to decide the result. The opponent must have about this many discs
+/// more than the number that would have to be stable.
 const STABILITY_MARGIN: i32 = 9;
 
 /// An entry of the solver's own hash table, which is separate from the shared transposition table.
 #[derive(Clone, Copy, Default)]
 struct HashEntry {
+    /// A second hash of the board, which tells apart boards that share a slot.
     check: u64,
     /// The number of the search that wrote the entry. Entries of earlier searches are ignored.
     generation: u32,
@@ -109,6 +115,7 @@ impl Solver {
                 move || self.solve_hashed::<K>(node, threshold),
             ),
         };
+        // After a pass, `exceeds` is the opponent's result, so it is inverted.
         exceeds != passes
     }
 
@@ -132,13 +139,13 @@ impl Solver {
         if stability_cutoff(node.board, threshold).is_some() {
             return false;
         }
-        let winner = self.winning_child::<K>(node, threshold, entry.best);
-        match winner {
+        let winning_index = self.winning_child::<K>(node, threshold, entry.best);
+        match winning_index {
             Some(best) => (entry.lower, entry.best) = (threshold as i8 + 1, best),
             None => entry.upper = threshold as i8 - 1,
         }
         self.hash_table[slot] = entry;
-        winner.is_some()
+        winning_index.is_some()
     }
 
     /// Returns the index of a child that gives the mover a margin above `threshold`, or `None` if
@@ -160,18 +167,18 @@ impl Solver {
         for batch_number in 0..16 / K::WIDTH {
             let batch = Batch::<K>::take(node.board, &mut moves);
             let replies = batch.moves();
-            let children = K::lane_numbers().add(K::splat((batch_number * K::WIDTH) as u64));
+            let indices = K::lane_numbers().add(K::splat((batch_number * K::WIDTH) as u64));
             self.children_by_empties[empties].store_batch(batch_number, batch, replies);
             let mut order_cost = batch.order_cost(replies, even);
             // The cost in the lane of the hash move is set to zero, so that this move comes first.
             if hash_move != NO_CHILD {
                 order_cost =
-                    order_cost.and(children.xor(K::splat(hash_move.into())).where_zero().not());
+                    order_cost.and(indices.xor(K::splat(hash_move.into())).where_zero().not());
             }
             // An unused lane gets the largest possible key, so that it is never searched.
             order_cost
                 .shift_left(4)
-                .or(children)
+                .or(indices)
                 .or(batch.bit.where_zero())
                 .store_low_16(&mut keys[batch_number * K::WIDTH..]);
             if moves == 0 {
@@ -202,6 +209,7 @@ impl Solver {
         let mut moves = node.moves;
         for batch_number in 0..4usize.div_ceil(K::WIDTH) {
             let batch = Batch::<K>::take(node.board, &mut moves);
+            // `last_three` needs only the boards, so `batch.bit` fills the place of the replies.
             self.children_by_empties[4].store_batch(batch_number, batch, batch.bit);
             if moves == 0 {
                 break;

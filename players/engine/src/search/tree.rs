@@ -1,6 +1,12 @@
 //! The recursive alpha-beta search, to a fixed depth or to the end of the game. It is a
 //! principal-variation search: the first move of a node is searched with the full window, and each
 //! other move is first tested with a null window to see whether it is any better.
+//!
+//! The *window* is the range of scores from `alpha` to `beta`. A *null window* has
+//! `beta == alpha + 1`, and a search *fails high* if its score reaches `beta`. The *final margin*
+//! is the lead in discs of the side to move (the *mover*) at the end of the game. `DISC` is the
+//! score of a lead of one disc. *ProbCut* skips a node if a shallow search predicts its result, and
+//! a *full-width* search does not use it.
 
 use aireversi_games::reversi::Square;
 
@@ -27,9 +33,9 @@ struct Best {
     square: Option<Square>,
 }
 
-/// Converts the score `beta` to the solver's threshold, which is the number of discs that the final
-/// margin must exceed to fail high. Final margins are even and the result is odd, so no margin can
-/// equal it.
+/// Converts the score `beta` to the threshold of the endgame solver, which is the number of discs
+/// that the final margin must exceed to fail high. Final margins are even and the result is odd, so
+/// no margin can equal it.
 #[inline(always)]
 fn threshold(beta: i32) -> i32 {
     2 * (beta - 1).div_euclid(2 * DISC) + 1
@@ -142,14 +148,14 @@ impl<K: Kernel> Searcher<'_, K> {
                 let key = Key::of(node.board);
                 let empties = node.empties();
                 let is_shared = self.is_shared(empties, search_depth);
-                let search = search_id(key, beta, search_depth);
+                let node_id = search_id(key, beta, search_depth);
                 loop {
                     if is_shared {
-                        self.shared.enter(self.thread_id, empties, search);
+                        self.shared.enter(self.thread_id, empties, node_id);
                     }
                     let outcome = self.search_node(node, key, alpha, beta, search_depth);
                     if is_shared {
-                        self.shared.leave(self.thread_id, empties, search, outcome.is_ok());
+                        self.shared.leave(self.thread_id, empties, node_id, outcome.is_ok());
                     }
                     // If another thread finished this node first, the retry finds its result in the
                     // table.
@@ -183,14 +189,14 @@ impl<K: Kernel> Searcher<'_, K> {
         search_depth: SearchDepth,
     ) -> Result<i32, Abort> {
         let empties = node.empties();
-        let selective_results = self.selective_results;
+        let selective_before = self.selective_results;
         let is_root = empties == self.root_empties && !self.in_shallow_search;
         let is_endgame = search_depth.depth >= empties;
         self.count_node(empties)?;
 
-        // 1. Return at once if the transposition table, or the number of stable discs, already
-        // decides the result. The "hash move" is the best move that the table has for this
-        // position.
+        // 1. Return at once if the transposition table, or the number of stable discs (which can
+        // never be flipped), already decides the result. The "hash move" is the best move that the
+        // table has for this position.
         let entry = self.table.look_up(key);
         let mut hash_move =
             entry.and_then(|entry| entry.best).filter(|square| node.moves & square.bit() != 0);
@@ -216,7 +222,7 @@ impl<K: Kernel> Searcher<'_, K> {
             return Ok(score);
         }
 
-        // 3. Try an enhanced transposition cutoff.
+        // 3. Try an enhanced transposition cutoff: the table may show that a move fails high.
         let count = self.generate_children(node);
         let mut best = Best { score: -INFINITY, square: None };
         if search_depth.depth >= MIN_ETC_DEPTH {
@@ -225,6 +231,7 @@ impl<K: Kernel> Searcher<'_, K> {
 
         // 4. Search the hash move. It usually causes a cutoff, and then the other moves do not have
         // to be ordered. From here on, `hash_move` is the index of the child instead of a square.
+        // That index is the number of legal moves on lower squares.
         let hash_move =
             hash_move.map(|square| (node.moves & (square.bit() - 1)).count_ones() as usize);
         if let Some(index) = hash_move.filter(|_| best.score < beta) {
@@ -240,13 +247,14 @@ impl<K: Kernel> Searcher<'_, K> {
                 && let Some((index, may_defer)) = queue.take()
             {
                 let child = self.children_by_empties[empties as usize].child(index);
+                // The first move is never deferred: `best.score` is `-INFINITY` until it is done.
                 if shares_children && may_defer && best.score > -INFINITY {
-                    let search = search_id(
+                    let node_id = search_id(
                         Key::of(child.board),
                         -alpha.max(best.score),
                         search_depth.one_ply_less(),
                     );
-                    if self.shared.is_busy_with(empties - 1, search) {
+                    if self.shared.is_busy_with(empties - 1, node_id) {
                         queue.defer(index);
                         continue;
                     }
@@ -261,7 +269,7 @@ impl<K: Kernel> Searcher<'_, K> {
         }
         // A result that did not rely on ProbCut is stored as a full-width result, so that more
         // searches can reuse it.
-        let quality = if self.selective_results == selective_results {
+        let quality = if self.selective_results == selective_before {
             SearchDepth::full_width(search_depth.depth)
         } else {
             search_depth
@@ -305,7 +313,8 @@ impl<K: Kernel> Searcher<'_, K> {
     }
 
     /// Returns the score from a table entry if the entry makes a search unnecessary. Its quality
-    /// must be high enough, and its bounds must be exact or lie outside the window.
+    /// (the depth and reliability of its search) must be high enough, and its bounds must be exact
+    /// or lie outside the window.
     #[inline(always)]
     fn table_cutoff(
         &mut self,

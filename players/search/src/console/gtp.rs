@@ -1,5 +1,6 @@
-//! The engine side of the Go Text Protocol (GTP). Passes are optional, because some hosts send them
-//! and others do not.
+//! The engine side of the Go Text Protocol (GTP), as it is used for Reversi. The *host* is the
+//! program that sends the commands. Passes are optional, because some hosts send them and others do
+//! not.
 
 use std::io::{self, Write};
 
@@ -38,9 +39,9 @@ pub struct Gtp {
     bot: SearchBot,
     /// The limits that apply until the host sets a clock.
     default_limits: Go,
-    /// The main time for the game and the overtime per move. Zero means none.
+    /// The main time for the game and the overtime per move, in milliseconds. Zero means none.
     clock_ms: [u64; 2],
-    /// The current limits of each seat.
+    /// The current search limits of each seat. Seat 0 is Black, and seat 1 is White.
     limits: [Go; 2],
     position: ReversiPosition,
     history: Vec<ReversiPosition>,
@@ -102,12 +103,14 @@ impl Gtp {
             ["boardsize", _] => return Err(GtpError::UnacceptableSize),
             ["play", colour, square] => self.play(seat(colour)?, square)?,
             ["undo"] => self.position = self.history.pop().ok_or(GtpError::CannotUndo)?,
+            // In overtime, a player has `period` seconds for every `moves` moves.
             ["time_settings", game, period, moves] => {
                 let per_move =
                     ms(period)?.checked_div(moves.parse().map_err(|_| GtpError::Syntax)?);
                 self.clock_ms = [ms(game)?, per_move.unwrap_or(0)];
                 self.reset_clocks();
             }
+            // `left` is the time for the next `moves` moves, or for the game if `moves` is 0.
             ["time_left", colour, left, moves] => {
                 let left = ms(left)?;
                 let moves = moves.parse().map_err(|_| GtpError::Syntax)?;
@@ -202,6 +205,7 @@ impl Console for Gtp {
     fn answer(&mut self, line: &str, out: &mut dyn Write) -> io::Result<bool> {
         let line = line.split('#').next().unwrap_or("").to_lowercase();
         let words = Vec::from_iter(line.split_whitespace());
+        // A command may start with a number, which the reply repeats.
         let (id, words) = match words.split_first() {
             None => return Ok(true),
             Some((id, rest)) if id.bytes().all(|digit| digit.is_ascii_digit()) => (*id, rest),
@@ -249,7 +253,7 @@ mod tests {
     }
 
     #[test]
-    fn it_refuses_what_the_rules_do_and_scores_as_they_do() {
+    fn invalid_commands_get_gtp_errors_and_a_finished_game_gets_its_score() {
         let script = "\n# hello\nplay b a1\nplay w d3\nplay b pass\ngenmove w\nboardsize 10\nundo\nfinal_score\nplay b\nfly";
         let errors = [
             "illegal move",

@@ -1,4 +1,5 @@
-//! Runs a level as an engine for other programs, over GTP or NBoard.
+//! Runs the bundled Reversi player as an engine for other programs, over the Go Text Protocol (GTP)
+//! or the protocol of the NBoard GUI.
 
 mod gtp;
 mod nboard;

@@ -1,5 +1,9 @@
-//! The engine side of the NBoard protocol. Every search has a limit, so `ping` waits for the search
-//! instead of aborting it. The analysis of a game takes many searches, so `ping` does end that.
+//! The engine side of the protocol of NBoard, a Reversi GUI. The GUI (the *host*) sends games in
+//! the Generic Game Format (GGF), and a pass is written `PA`.
+//!
+//! The host sends `ping` to make the engine stop thinking and answer `pong`. Every search here has
+//! a limit, so `ping` waits for the search instead of aborting it. The analysis of a whole game
+//! takes many searches, so `ping` does end that.
 
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -22,8 +26,8 @@ pub struct Nboard {
     bot: SearchBot,
     limits: Go,
     depth: Option<u32>,
-    /// The game's first position, and the position after each move or pass. It is empty from an
-    /// invalid game or move until the next `set game`.
+    /// The game's first position, and the position after each move or pass. An invalid game or move
+    /// empties the list, and it stays empty until the next `set game`.
     positions: Vec<ReversiPosition>,
     /// The number of pings that have been read but not yet answered.
     waiting_pings: Arc<AtomicUsize>,
@@ -121,7 +125,7 @@ impl Nboard {
     }
 
     fn pong(&self, number: &str) -> String {
-        // The count is zero if the line did not come from `input`.
+        // Only `input` counts pings, so the count is zero if a test passed the line to `answer`.
         let one_less = |count: usize| count.checked_sub(1);
         _ = self.waiting_pings.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_less);
         format!("pong {number}")
@@ -198,7 +202,7 @@ mod tests {
     use crate::Level;
 
     #[test]
-    fn it_passes_hints_and_does_not_play_its_own_move() {
+    fn go_and_hint_handle_passes_and_go_does_not_change_the_position() {
         let game = ggf::write(&plain::read_line("d3c3b3b2f5a3a1c1").unwrap());
         let passed = game.replace(";)", "B[PA];)");
         let script = format!(
@@ -266,7 +270,7 @@ mod tests {
     }
 
     #[test]
-    fn a_waiting_ping_ends_one_analysis_and_a_bad_game_has_none() {
+    fn a_waiting_ping_ends_only_one_analysis_and_an_invalid_game_is_not_analysed() {
         let engine = engine();
         engine.waiting_pings.store(1, Ordering::Relaxed);
         let script = format!("{}\nanalyze\nping 4\nanalyze\nmove a1\nanalyze", set_game("f5d6"));

@@ -44,6 +44,7 @@ fn black_score(
             black_score(position, None, analyse)
         }
         (Status::ToMove(seat), _) => {
+            // Seat 0 is Black, so `sign` converts between Black's score and the mover's.
             let sign = [1.0, -1.0][seat];
             let for_mover = |one: Scored| match next {
                 Some(next)
@@ -94,6 +95,7 @@ mod tests {
             }));
             assert_eq!(scores.len(), ending.len());
             for (position, score) in ending.iter().rev().zip(scores) {
+                // The text of a position ends with `X` if Black is to move.
                 let sign = if position.to_string().ends_with('X') { 1.0 } else { -1.0 };
                 assert_eq!(score, sign * engine.solve(position.board()).score, "{position}");
                 passes += usize::from(matches!(position.status(), Status::MustPass(_)));

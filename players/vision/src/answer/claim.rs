@@ -1,6 +1,8 @@
 //! Finds the claims in one sentence of a model's reply. A *value* is a possible answer, such as
-//! `D3`, and a *claim* is a statement that a value is the answer. A *cue* is a phrase in
-//! `cues.toml`. Names such as `So`, `Place` and `Part` are the kinds of token in `kind.rs`.
+//! `D3`, and a *claim* is a statement that a value is the answer. A *cue* is a phrase that shows
+//! what a sentence says about a value, such as "I play" or "not". `cues.toml` lists them. Names
+//! such as `So`, `Place` and `Part` are the kinds of token, which `kind.rs` defines. `Object` is a
+//! JSON object with an answer.
 //!
 //! In prose, a clause makes a claim only if every word from its start to the value is a known cue.
 //! This makes the parser safe against words that are missing from `cues.toml`, such as an unusual
@@ -42,6 +44,8 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
     // sentence is taken to describe the opponent's moves, and only a JSON object counts.
     let mut is_hypothetical = false;
     let mut is_other_side = false;
+    // `names_a_player` is set once the opponent or a colour is named, unless that is in a reason
+    // (after "because"), which `is_reason` tracks.
     let mut names_a_player = false;
     let mut is_reason = false;
     for (at, token) in sentence.iter().enumerate() {
@@ -107,12 +111,14 @@ fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
         return is_asserted.then_some(if is_final { Rank::Final } else { Rank::Structured });
     }
     let rest = skip(after, &[Filler, At, Place]);
+    // In some languages, such as Japanese, the verb of choosing follows the value.
     if starts(rest, &[Chosen]) {
         let end = skip(&rest[1..], &[Filler]);
         let is_own = !has(since(before, &[So, But]), &[Opponent, Colour]);
         let is_complete = end.is_empty() || starts(end, &[Stop, Newline, Comma, Dash, So]);
         return (is_own && is_complete).then_some(Rank::Prose);
     }
+    // The value may also come first, as in "D3 is the best move".
     let starts_clause = skip(clause, &[Filler, At, Place, Move]).is_empty();
     if starts(rest, &[Is, Dash]) && (starts_clause || announced.is_some()) {
         let tail = skip(&rest[1..], &[Filler, Best, My, Final, Answer, Move, Place, Side]);
@@ -121,6 +127,8 @@ fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
             return announced.max(Some(rank_of(words, before, Rank::Prose)));
         }
     }
+    // A value that carries its own labels, such as `rot = 1, x = 4`, is a claim by itself. But it
+    // is not if it follows a heading or an unknown word in an earlier clause.
     let is_unlabelled = before.len() == clause.len() || !has(before, &[Colon, Word]);
     let labelled =
         (value.kind == Labelled && starts_clause && is_unlabelled).then_some(Rank::Label);
@@ -152,7 +160,7 @@ fn announced(before: &[Token]) -> Option<Rank> {
         return (!has(words, &NON_ASSERTING)).then_some(rank);
     }
     let known = [Filler, Is, At, Side, Best, My, Final, Answer, Move, Place, Choose, Verb, Better];
-    let usual = match cue {
+    let default_rank = match cue {
         _ if !skip(words, &known).is_empty() => return None,
         Choose => Rank::Prose,
         Verb if has(before, &NON_ASSERTING) => return None,
@@ -164,7 +172,7 @@ fn announced(before: &[Token]) -> Option<Rank> {
         Place if words.len() == 1 && has(gap, &[Colon]) => Rank::Label,
         _ => return None,
     };
-    Some(rank_of(words, before, usual))
+    Some(rank_of(words, before, default_rank))
 }
 
 /// Returns whether a noun phrase refers to the chosen move. "My move" does, but "my square" may

@@ -1,5 +1,8 @@
 //! Detects that a model takes back its choice later in the reply, as in "Wait, D3 is illegal". Weak
 //! evidence is enough, because dropping a valid choice by mistake costs only a retry.
+//!
+//! A *value* is a possible answer, such as `D3`, and a `Rank` says how explicitly it was chosen.
+//! Names such as `So`, `Wrong` and `Hedge` are the kinds of token, which `kind.rs` defines.
 
 use super::claim::Rank;
 use super::kind::Kind::{self, *};
@@ -13,10 +16,12 @@ const CLAUSE_STARTS: [Kind; 6] = [Comma, Dash, But, So, Because, And];
 pub(super) fn casts_doubt(tokens: &[Token], chosen: &[String], rank: Rank) -> bool {
     let is_chosen = |token: &Token| token.values == chosen;
     let is_weak = rank < Rank::Structured;
-    let is_own_sentence = tokens.first().is_some_and(is_chosen);
+    let starts_at_choice = tokens.first().is_some_and(is_chosen);
     // A clause without a value refers to the last value that was named, which is initially the
     // choice.
     let mut is_about_chosen = true;
+    // This is set while the clauses list the discs that a move flips, as in "flipping D4, E4 and
+    // F4". Those squares are not rival moves.
     let mut is_about_flipped = false;
     let mut is_supposed = false;
     for clause in tokens.chunk_by(|_, next| !CLAUSE_STARTS.contains(&next.kind)) {
@@ -30,6 +35,7 @@ pub(super) fn casts_doubt(tokens: &[Token], chosen: &[String], rank: Rank) -> bo
             || (last_named.is_some() && has(until(clause, &[Value]), &[Flip]));
         is_supposed |= has(clause, &[Suppose, If]);
 
+        // The clause is a bare negation, such as "No."
         let is_no = starts(words, &[Not]) && skip(&words[1..], &[Stop, Newline]).is_empty();
         let is_wrong = has(clause, &[Wrong]);
         let doubts = if clause.iter().any(is_chosen) {
@@ -45,7 +51,7 @@ pub(super) fn casts_doubt(tokens: &[Token], chosen: &[String], rank: Rank) -> bo
         // the move, and has not chosen it.
         let goes_on = starts(clause, &[But])
             || (starts(clause, &[Comma, And]) && starts(words, &[Opponent, Colour]));
-        if doubts || is_no || starts(words, &[Wait]) || (is_weak && is_own_sentence && goes_on) {
+        if doubts || is_no || starts(words, &[Wait]) || (is_weak && starts_at_choice && goes_on) {
             return true;
         }
     }

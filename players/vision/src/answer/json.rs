@@ -1,4 +1,9 @@
-//! Reads the answer from a JSON object. Models often write invalid JSON, so the parser is lenient.
+//! Reads the answer from a JSON object in a model's reply. Models often write invalid JSON, so the
+//! parser is lenient.
+//!
+//! An answer has one *value* for each field of the `AnswerSchema`, such as a square at Reversi, or
+//! a rotation and a column at Tetris. Names such as `Stop` and `Place` are the kinds of token,
+//! which `kind.rs` defines.
 
 use super::kind::Kind::*;
 use super::phrase::has;
@@ -35,6 +40,7 @@ pub(super) fn leading_object(schema: &AnswerSchema, text: &str) -> Option<(usize
     Some((text.len() - rest.len(), Token { kind, values: values.unwrap_or_default() }))
 }
 
+/// Parses a key and its colon, and advances `rest` past them. The key's quotes are optional.
 fn key<'a>(rest: &mut &'a str) -> Option<&'a str> {
     let text = rest.trim_start();
     let colon = text.bytes().take(MAX_KEY_LEN).position(|byte| byte == b':')?;
@@ -100,8 +106,11 @@ fn answer(schema: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
             return values.or_else(|| (!text.trim_start().starts_with('<')).then(Vec::new));
         }
     };
+    // `answers` come from keys that name the answer, such as "move". `fallbacks` come from vaguer
+    // keys, such as "square" or "result", and count only if there is no other answer. `parts`
+    // collects the texts for each field of a schema that has several.
     let mut answers = Vec::new();
-    let mut places = Vec::new();
+    let mut fallbacks = Vec::new();
     let mut parts = vec![Vec::new(); schema.fields.len()];
     for (key, value) in members {
         let words = tokenize(schema, key);
@@ -122,7 +131,7 @@ fn answer(schema: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
                 answers.extend(answer(schema, value));
             }
             _ if WRAPPERS.contains(key) || (is_plain && has(&words, &[Place])) => {
-                places.extend(answer(schema, value).filter(|values| !values.is_empty()));
+                fallbacks.extend(answer(schema, value).filter(|values| !values.is_empty()));
             }
             _ => {}
         }
@@ -135,7 +144,7 @@ fn answer(schema: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
         let values: Option<_> = parts.iter().zip(&schema.fields).map(value).collect();
         answers.push(values.unwrap_or_default());
     }
-    let mut answers = if answers.is_empty() { places } else { answers };
+    let mut answers = if answers.is_empty() { fallbacks } else { answers };
     answers.dedup();
     if answers.len() > 1 { Some(Vec::new()) } else { answers.pop() }
 }
@@ -152,6 +161,7 @@ fn is_refusal(key: &str, text: &str) -> bool {
     )
 }
 
+/// Returns the answer in `text`, if the text names one answer and says nothing about it.
 fn lone_value(schema: &AnswerSchema, text: &str) -> Option<Vec<String>> {
     // Tokenizing an object inside a string could recurse without limit.
     let tokens = if text.contains('{') { Vec::new() } else { tokenize(schema, text) };

@@ -1,6 +1,7 @@
 //! Defines the kinds of token in a model's reply, and looks up cues. A *cue* is a word or phrase
 //! that shows what a sentence says about a move, such as "I play" or "not". `cues.toml` lists the
-//! cues of each kind.
+//! cues of each kind. The *schema* lists the fields of an answer: a square at Reversi, or a
+//! rotation and a column at Tetris.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
@@ -28,6 +29,7 @@ pub(super) enum Kind {
     Question,
     Comma,
     Colon,
+    /// A dash, a round bracket, or markup that closes an answer.
     Dash,
     /// Markup that opens an answer: `\boxed`.
     Tag,
@@ -48,7 +50,7 @@ pub(super) enum Kind {
     Is,
     /// A word that can be ignored anywhere: "the".
     Filler,
-    /// A word that can be ignored next to a value.
+    /// A word that can be ignored next to a value: "at".
     At,
     /// A phrase that says whose move it is, which may be the opponent's: "for White".
     Side,
@@ -89,8 +91,8 @@ const UNLISTED: [(&str, Kind); 6] = [
     ("<|end_of_box|>", Kind::Dash),
 ];
 
-/// Maps every phrase to its kind. Every other prefix of a phrase maps to `None`, so that a lookup
-/// knows when to stop.
+/// Maps every phrase to its kind. A prefix of a phrase that is not itself a phrase maps to `None`,
+/// so that a lookup knows when to stop.
 static PHRASES: LazyLock<HashMap<String, Option<Kind>>> = LazyLock::new(|| {
     let mut table = HashMap::new();
     for (phrase, kind) in phrases() {
@@ -140,6 +142,7 @@ pub(super) fn leading_cue(text: &str) -> Option<(usize, Kind)> {
         if let Some(kind) = kind.filter(|_| !is_inside_word) {
             longest = Some((end, kind));
         } else if let Some(&Some(kind)) = PHRASES.get(&format!("{}*", &text[..end])) {
+            // A phrase that is listed with a final `*` matches any ending of its last word.
             longest = Some((end + word_len(&text[end..]), kind));
         }
     }

@@ -7,7 +7,8 @@
 //! The reply is split into tokens (`token.rs`) and sentences (`sentence.rs`). Each sentence is
 //! searched for *claims*, which are statements that a value is the answer (`claim.rs`), and for
 //! words that take back an earlier claim (`doubt.rs`). Each claim has a [`Rank`] that says how
-//! explicit it is, and the ranks decide between claims that disagree.
+//! explicit it is, and the ranks decide between claims that disagree. Names such as `So` and `Wait`
+//! are the kinds of token, which `kind.rs` defines.
 
 mod claim;
 mod doubt;
@@ -48,10 +49,12 @@ pub(crate) fn find_answer(schema: &AnswerSchema, text: &str) -> Option<Vec<Strin
         if claims.is_empty() && lone.contains(&index) {
             claims.extend(sentence.iter().position(Token::is_value).map(|at| (at, Rank::Lone)));
         }
+        // A word such as "suppose" makes the rest of its paragraph hypothetical, up to a sentence
+        // that starts with "so" or "but". Only the most explicit claims count there.
         is_supposing &= !starts(sentence, &[So, But]);
         claims.retain(|(_, rank)| !is_supposing || *rank >= Rank::Structured);
         is_supposing = (is_supposing || has(sentence, &[Suppose])) && !has(sentence, &[Newline]);
-        let mut read = 0;
+        let mut read_up_to = 0;
         for (at, rank) in claims {
             let values = &sentence[at].values[..];
             // A claim such as "the best move for White is D3" is skipped if D3 is new and other
@@ -60,10 +63,10 @@ pub(crate) fn find_answer(schema: &AnswerSchema, text: &str) -> Option<Vec<Strin
             if rank == Rank::ForNamedSide && !named.is_empty() && !named.contains(values) {
                 continue;
             }
-            state = state.after_lead_in(&sentence[read..at]).after_claim(values, rank);
-            read = at;
+            state = state.after_lead_in(&sentence[read_up_to..at]).after_claim(values, rank);
+            read_up_to = at;
         }
-        state = state.after_remark(&sentence[read..]);
+        state = state.after_remark(&sentence[read_up_to..]);
         named.extend(sentence.iter().filter(|it| it.is_value()).map(|it| &it.values[..]));
     }
     match state {

@@ -1,10 +1,11 @@
-//! Helpers that match and split token slices by kind.
+//! Functions that match and split the tokens of a model's reply (its words, phrases and punctuation
+//! marks) by their kind.
 
 use super::kind::Kind;
 use super::token::Token;
 
-/// The maximum length of a phrase in tokens. Looking no further than this from a value keeps
-/// parsing linear in time.
+/// The maximum length of a phrase in tokens. Looking no further than this from a possible answer
+/// keeps the parsing time linear in the length of the reply.
 pub(super) const MAX_PHRASE: usize = 24;
 
 pub(super) fn has(tokens: &[Token], kinds: &[Kind]) -> bool {

@@ -1,4 +1,6 @@
-//! Splits a reply into sentences, and finds the values that stand alone.
+//! Splits a model's reply into sentences, and finds the values that stand alone. A *value* is a
+//! possible answer, such as `D3`. Names such as `Filler` and `Stop` are the kinds of token, which
+//! `kind.rs` defines.
 
 use std::collections::HashSet;
 
@@ -55,6 +57,7 @@ pub(super) fn lone_choices(sentences: &[Vec<Token>]) -> Vec<usize> {
     let mut texts = (0..sentences.len()).filter(is_text);
     let first = texts.next();
     let last = texts.next_back();
+    // This is whether the sentence before the last one is a question.
     let follows_question =
         texts.next_back().or(first).is_some_and(|at| has(&sentences[at], &[Question]));
     let mut values = HashSet::new();

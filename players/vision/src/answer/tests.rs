@@ -1,3 +1,5 @@
+//! Tests that `find_answer` finds the move that a model's reply chooses, and never any other move.
+
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
@@ -6,6 +8,9 @@ use serde_json::json;
 use super::find_answer;
 use crate::AnswerSchema;
 
+/// One case per line, as `expected | reply`. An expected `-` means no answer, and a final `?` means
+/// that finding no answer is also accepted. A line of JSON sets the answer's fields for the cases
+/// below it.
 const CASES: &str = include_str!("cases.txt");
 
 fn read(schema: &AnswerSchema, text: &str) -> Option<String> {
@@ -39,6 +44,7 @@ fn each_case_is_read_as_listed() {
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 
+/// Sentences that choose a square. `@` stands for the square.
 const CHOICES: [&str; 9] = [
     r#"{"move": "@"}"#,
     "```json\n{\"move\": \"@\"}\n```",
@@ -51,6 +57,7 @@ const CHOICES: [&str; 9] = [
     "Ich spiele @.",
 ];
 
+/// Sentences that name squares without choosing them.
 const DISTRACTORS: [&str; 22] = [
     "I will not play @.",
     "If I play @, I lose the edge.",

@@ -1,5 +1,9 @@
 //! Splits a model's reply into tokens, which are the words, phrases, values and punctuation marks
 //! that the parser works with. They are not the model's own tokens.
+//!
+//! A *value* is a possible answer, such as `D3`, or one field of it. A *cue* is a known phrase,
+//! such as "I play". Names such as `Bullet` and `Part` are the kinds of token, which `kind.rs`
+//! defines.
 
 use super::json;
 use super::kind::Kind::{self, *};
@@ -112,6 +116,8 @@ fn leading_word(schema: &AnswerSchema, text: &str, follows_letter: bool) -> Opti
     found.into_iter().max_by_key(|(len, _)| *len)
 }
 
+/// Returns the length of the name of the field `key` at the start of the text. The name may be the
+/// key itself, the key's last word, or one of `KEY_NAMES`.
 fn key_len(key: &str, text: &str) -> Option<usize> {
     let stem = key.rsplit('_').next().unwrap_or(key);
     let names = KEY_NAMES.iter().filter(|(it, _)| *it == stem).flat_map(|(_, names)| *names);
@@ -138,6 +144,9 @@ fn join_fields(schema: &AnswerSchema, mut tokens: &[Token]) -> Vec<Token> {
     joined
 }
 
+/// Reads one value for every field from the start of the tokens, either with keys
+/// (`rot = 1, x = 4`) or in the schema's order (`1, 4`). Returns the joined token and the tokens
+/// after it.
 fn leading_fields<'a>(
     schema: &AnswerSchema,
     mut rest: &'a [Token],

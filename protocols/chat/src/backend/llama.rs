@@ -11,9 +11,9 @@ pub struct Llama;
 
 #[async_trait]
 impl Backend for Llama {
-    /// In llama-server, the model's chat template switches thinking on or off. The effort is sent
-    /// in two places: newer builds pass `reasoning_effort` on to the template, but older builds
-    /// pass on only what is in `chat_template_kwargs`.
+    /// In llama-server, the model's chat template switches thinking on or off. The effort (how hard
+    /// to think) is sent in two places: newer builds pass `reasoning_effort` on to the template,
+    /// but older builds pass on only what is in `chat_template_kwargs`.
     fn thinking_fields(&self, thinking: Thinking) -> Vec<Value> {
         let is_on = thinking != Thinking::Off;
         let mut fields = json!({ "chat_template_kwargs": { "enable_thinking": is_on } });

@@ -1,5 +1,6 @@
-//! Handles the differences between kinds of server. All of them accept OpenAI's chat request, so
-//! each submodule covers only the request fields and the HTTP endpoints that its server adds.
+//! Handles the differences between the kinds of server that run language models. All of them accept
+//! OpenAI's chat request, so each submodule covers only the request fields and the HTTP endpoints
+//! that its server adds.
 
 mod anthropic;
 mod llama;
@@ -58,9 +59,9 @@ pub struct LoadedModel {
 /// supports only OpenAI's chat request.
 #[async_trait]
 pub trait Backend: Sync {
-    /// Returns the alternative ways to request this level of thinking, in order of preference. Each
-    /// is a JSON object of request fields. The client sends the first alternative that the server
-    /// has not refused.
+    /// Returns the alternative ways to request this level of thinking (the reasoning that a model
+    /// writes before its answer), in order of preference. Each is a JSON object of request fields.
+    /// The client sends the first alternative that the server has not refused.
     fn thinking_fields(&self, thinking: Thinking) -> Vec<Value> {
         vec![openai::reasoning_effort(thinking)]
     }

@@ -27,6 +27,8 @@ impl Backend for Ollama {
         vec![openai::reasoning_effort(nearest)]
     }
 
+    /// Ollama has no limit on thinking tokens, so only a limit of zero can be sent, as thinking
+    /// off.
     fn thinking_budget_field(&self, tokens: u32) -> Option<Value> {
         (tokens == 0).then(|| openai::reasoning_effort(Thinking::Off))
     }
@@ -76,8 +78,8 @@ impl Backend for Ollama {
     async fn unload(&self, client: &Client) -> Result<(), Error> {
         let is_loaded = || async { Ok(!entry(client, "api/ps").await?.is_null()) };
         if is_loaded().await? {
-            let order = json!({ "model": client.settings.name, "keep_alive": 0 });
-            client.post_native("api/generate", &order).await?;
+            let request = json!({ "model": client.settings.name, "keep_alive": 0 });
+            client.post_native("api/generate", &request).await?;
             wait_until_unloaded(is_loaded).await?;
         }
         Ok(())
@@ -89,7 +91,7 @@ impl Backend for Ollama {
 async fn entry(client: &Client, page: &str) -> Result<Value, Error> {
     let name = &client.settings.name;
     let listed = client.get_native(page).await?;
-    let is_it =
+    let is_our_model =
         |model: &&Value| model["name"] == *name || model["name"] == format!("{name}:latest");
-    Ok(items(&listed["models"]).find(is_it).cloned().unwrap_or_default())
+    Ok(items(&listed["models"]).find(is_our_model).cloned().unwrap_or_default())
 }

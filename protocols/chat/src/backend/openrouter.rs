@@ -16,11 +16,11 @@ impl Backend for OpenRouter {
     }
 
     /// Returns `require_parameters`, which makes OpenRouter use only providers that support every
-    /// field of the request. Without it, a provider might silently ignore the constraint or the
-    /// thinking setting.
+    /// field of the request. Without it, a provider might silently ignore the required format of
+    /// the reply, or the thinking setting.
     ///
     /// If no provider supports every field, the error message mentions "requested parameters", so
-    /// "parameters" is the keyword that identifies this field.
+    /// "parameters" is the keyword by which the client recognizes that this field was refused.
     fn own_fields(&self) -> Vec<OptionalField> {
         let json = json!({ "provider": { "require_parameters": true } });
         vec![OptionalField::new("provider.require_parameters", &["parameters"], json)]
