@@ -27,8 +27,7 @@ impl Backend for Ollama {
         vec![openai::reasoning_effort(nearest)]
     }
 
-    /// Ollama has no limit on thinking tokens, so only a limit of zero can be sent, as thinking
-    /// off.
+    /// Ollama has no field that limits thinking. A limit of zero is sent as "thinking off".
     fn thinking_budget_field(&self, tokens: u32) -> Option<Value> {
         (tokens == 0).then(|| openai::reasoning_effort(Thinking::Off))
     }
