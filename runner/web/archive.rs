@@ -1,4 +1,6 @@
-//! Gives the page access to the run folders that it may show, and to nothing outside them.
+//! Gives the web page access to the run folders that it may show, and to nothing outside them. A
+//! run folder holds the settings and results of one tournament, one-off game or probe (a test of
+//! players on fixed positions).
 
 use std::collections::HashMap;
 use std::hash::Hash;

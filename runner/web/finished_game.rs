@@ -18,14 +18,14 @@ use crate::schedule::Schedule;
 pub struct FinishedGame {
     /// One frame for each turn, followed by one for the final position.
     pub frames: Vec<Frame>,
-    /// The evaluator's scores for the legal moves of each position, by position.
+    /// A score for each legal move of each position, by which the page judges the moves played.
     pub grades: Value,
     pub result: Value,
     /// The explanation of a forfeit, or null.
     pub detail: Value,
 }
 
-/// Holds a game once any of its viewers has found it in the record.
+/// Holds a game once any of its viewers has found it in the record (the run's saved results).
 #[derive(Default)]
 pub struct FinishedGameCache(Mutex<Option<Arc<FinishedGame>>>);
 

@@ -25,6 +25,7 @@ const MAX_UPDATE_BYTES: usize = 256 << 10;
 pub struct GameView {
     /// The run folder. This is `None` if the game could not start and its folder was removed.
     folder: Option<PathBuf>,
+    /// The current state of the run, if this process is playing it or has recently done so.
     live: Option<Arc<Live>>,
     finished: Arc<FinishedGameCache>,
     plan: TournamentSpec,
@@ -83,8 +84,9 @@ impl GameView {
             view["servers"] =
                 json!(Vec::from_iter(specs.iter().map(|it| state.servers.get(&it.name))));
             let activity_of = |player: &&PlayerSpec| {
-                let mut own = state.activities.iter().filter(|it| it.player == player.name);
-                own.find(|it| it.game.is_none_or(|game| game == self.id))
+                let mut matching = state.activities.iter().filter(|it| it.player == player.name);
+                // An activity without a game, such as a server's start, concerns every game.
+                matching.find(|it| it.game.is_none_or(|game| game == self.id))
             };
             view["activities"] = json!(Vec::from_iter(specs.iter().map(activity_of)));
             (view["problem"], view["is_resigning"]) =

@@ -49,6 +49,7 @@ fn refusal(headers: &HeaderMap, path: &str, is_loopback: bool) -> Option<&'stati
     } else if text("origin").is_some_and(|origin| origin.strip_prefix("http://") != Some(host))
         || (path != "/" && matches!(text("sec-fetch-site"), Some("cross-site" | "same-site")))
     {
+        // Another site may link to the page at `/`, but may request nothing else.
         Some("This page does not accept requests from other sites.")
     } else {
         None

@@ -30,6 +30,7 @@ pub struct Live {
     pub run_spec: RunSpec,
     /// Whether programs pause before they move, so that people can follow the game.
     pub pauses: bool,
+    /// Passes a person's answers to the game. This is `None` if the page can only watch.
     web_player: Option<Arc<WebPlayer>>,
     state: Mutex<State>,
     changes: watch::Sender<()>,
@@ -38,10 +39,11 @@ pub struct Live {
 
 #[derive(Default)]
 pub struct State {
-    /// The games in progress, by id. A game is removed once it is in the record.
+    /// The games in progress, by id. A game is removed once its result has been saved.
     pub games: BTreeMap<u64, InPlay>,
     /// The state of each model server, by the name of each player that uses it.
     pub servers: BTreeMap<String, ServerState>,
+    /// The server starts and the requests to models that are in progress.
     pub activities: Vec<Activity>,
     pub has_ended: bool,
     /// The reason why the run could not start or continue.
@@ -63,6 +65,7 @@ pub struct Asked {
     pub seat: Seat,
     /// The log of the current turn so far.
     pub thinking: TurnLog,
+    /// The request for a move, with the player's limits.
     pub go: Go,
     /// When the player's clock starts. During a pause, this is in the future.
     pub since: Instant,
@@ -163,6 +166,7 @@ impl Live {
         self.stopped.set(()).is_ok()
     }
 
+    /// Marks the run as ended. An earlier problem is kept unless `problem` gives another.
     pub fn end(&self, problem: Option<String>) {
         self.change(|state| {
             state.games.clear();
@@ -175,6 +179,7 @@ impl Listener for Live {
     fn on_event(&self, scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
         let mut pause = Duration::ZERO;
         self.change(|State { games, servers, .. }| match (event, games.get_mut(&scheduled.id)) {
+            // A trial is a question about one fixed position, and is not shown as a game.
             _ if scheduled.trial_key.is_some() => {}
             (&Event::Started { position, turns }, _) => {
                 games.insert(
@@ -184,6 +189,7 @@ impl Listener for Live {
             }
             (&Event::Asking { seat, position, thinking, go }, Some(game)) => {
                 let spec = scheduled.seats[seat].spec;
+                // People and models are journalled (their answers are saved), and need no pause.
                 if self.pauses && !spec.is_journalled() && thinking.attempts.is_empty() {
                     pause = PAUSE;
                 }
@@ -239,6 +245,7 @@ impl Observer for Live {
                     }
                 };
             }
+            // A postponed game was left unfinished, so it is no longer in progress.
             if let (IncidentKind::Postponed, Some(game)) = (incident.event, incident.game) {
                 state.games.remove(&game);
             }

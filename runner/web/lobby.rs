@@ -1,4 +1,5 @@
-//! Manages the games that are started from the page. Each runs on its own thread.
+//! Manages the games that are started from the web page. Each is a one-off game (a "single game",
+//! as opposed to a game of a tournament), with its own thread and its own run folder.
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -33,7 +34,7 @@ pub struct NewGameRequest {
     /// The names of the players, in seat order.
     players: Vec<String>,
     /// Whether players that see a picture get the game's aid: extra help in the picture, which is
-    /// either legal-move marks or numbered choices. If this is `None`, their manifests decide.
+    /// either legal-move marks or numbered choices. If this is `None`, their own settings decide.
     aid: Option<bool>,
     #[serde(default)]
     pause: bool,
@@ -65,6 +66,7 @@ impl Lobby {
         }
     }
 
+    /// Creates a lobby that knows only the run `name`, and starts no games.
     pub fn watching(name: String, live: Arc<Live>) -> Self {
         Self {
             known_games: Mutex::new(vec![(name, live)]),
@@ -79,7 +81,7 @@ impl Lobby {
             .lock()
             .unwrap()
             .iter()
-            .find(|(own, _)| own == name)
+            .find(|(known, _)| known == name)
             .map(|(_, live)| live.clone())
     }
 
@@ -153,18 +155,18 @@ impl Lobby {
         stop(to_stop);
 
         let live = Arc::new(Live::hosting(&folder, pause));
-        let own = live.clone();
+        let thread_live = live.clone();
         let keep = self.keep;
         let thread = std::thread::Builder::new()
-            .spawn(move || play(folder, own, keep))
+            .spawn(move || play(folder, thread_live, keep))
             .context("cannot start a thread")?;
         threads.push(Hosted { live: live.clone(), thread });
         let mut known_games = self.known_games.lock().unwrap();
         let mut excess = (known_games.len() + 1).saturating_sub(MAX_REMEMBERED_GAMES);
-        known_games.retain(|(own, live)| {
+        known_games.retain(|(known, live)| {
             let is_forgotten = excess > 0 && live.state().has_ended;
             excess -= usize::from(is_forgotten);
-            *own != name && !is_forgotten
+            *known != name && !is_forgotten
         });
         known_games.push((name.clone(), live));
         Ok(name)
@@ -180,6 +182,7 @@ fn stop(games: Vec<Hosted>) {
     games.into_iter().for_each(|hosted| _ = hosted.thread.join());
 }
 
+/// Creates a new run folder for the game.
 fn begin(tournament: Tournament) -> anyhow::Result<RunFolder> {
     let plan = tournament.plan()?;
     RunFolder::fresh(&plan.opponents(), RunSpec::Tournament(plan))
@@ -215,6 +218,7 @@ fn tournament_like(earlier: &RunSpec, swaps: bool) -> anyhow::Result<Tournament>
     Ok(tournament)
 }
 
+/// Builds a tournament that consists of one game between these players.
 fn tournament(
     game: Option<&str>,
     players: Vec<String>,
@@ -235,6 +239,8 @@ fn tournament(
     Ok(tournament)
 }
 
+/// Plays the folder's game and writes its report. If `keep` is given, only that many of the newest
+/// single games are then kept.
 fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
     let settings = Settings {
         concurrency: None,

@@ -55,6 +55,7 @@ pub struct AppState {
 }
 
 impl Address {
+    /// Returns whether any of these options is on the command line.
     pub fn is_given(&self) -> bool {
         self.port.is_some() || self.listen.is_some() || self.no_browser
     }
@@ -77,7 +78,7 @@ impl Address {
 
 impl BoundListener {
     /// Serves the runs of the working folder, and lets the page start games. Returns the server's
-    /// state and the page's URL.
+    /// state and the page's URL. `keep` limits how many folders of one-off games are kept.
     pub fn serve(self, keep: Option<usize>) -> anyhow::Result<(Arc<AppState>, String)> {
         self.open(Archive::all_in(Path::new(RUNS_FOLDER)), Lobby::open(keep))
     }

@@ -1,4 +1,6 @@
-//! The HTTP routes: the page's static files and the API that it calls.
+//! The HTTP routes: the page's static files and the API that it calls. In a path, `{run}` is the
+//! name of a run folder, which holds the settings and results of a game, a tournament or a probe (a
+//! test of players on fixed positions).
 
 use std::convert::Infallible;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -139,6 +141,7 @@ async fn start(State(app): Shared, Json(new_game): Json<NewGameRequest>) -> ApiR
 
 #[derive(Deserialize)]
 struct Rematch {
+    /// Whether the players change sides.
     swaps: bool,
     pause: bool,
 }
@@ -149,7 +152,7 @@ async fn rematch(
     Json(Rematch { swaps, pause }): Json<Rematch>,
 ) -> ApiResult<Json<Value>> {
     run_blocking(move || {
-        // A game that was refused has no folder.
+        // A game that could not start has no folder, so the lobby's memory is tried first.
         let earlier = match app.lobby.live(&run) {
             Some(live) => live.run_spec.clone(),
             None => read_run_spec(&app.archive.folder(&run).ok_or(Missing)?)?,
@@ -176,7 +179,7 @@ enum GameCommand {
 }
 
 /// Applies a command to a game. A command that arrives too late is not an error, because the next
-/// update shows the viewer what happened.
+/// update shows the viewer what happened. The response's `taken` says whether it had an effect.
 async fn order(
     State(app): Shared,
     Path(run): Path<String>,
@@ -198,14 +201,14 @@ async fn order(
 }
 
 async fn follow_run(State(app): Shared, Path(run): Path<String>) -> Response {
-    let board = app.archive.folder(&run).map(|folder| app.archive.scoreboard(&folder));
+    let scoreboard = app.archive.folder(&run).map(|folder| app.archive.scoreboard(&folder));
     let live = app.lobby.live(&run);
     // Standings are refreshed on a timer. This receiver is held only to signal that a viewer is
     // connected.
     let presence = live.as_ref().map(|live| live.changes());
     follow(None, STANDINGS_UPDATE_INTERVAL, move || {
         let _ = &presence;
-        board.as_ref().ok_or(Missing)?.view(live.as_deref())
+        scoreboard.as_ref().ok_or(Missing)?.view(live.as_deref())
     })
 }
 
@@ -240,6 +243,7 @@ fn follow(
 ) -> Response {
     // To detect a repeated view, only a hash of the last one is kept. Keeping its text would use
     // much memory for each stalled viewer.
+    // `is_behind` starts as true, so that the first view is sent without waiting.
     let views = stream::unfold(Some((next_update, changes, None, true)), move |state| async move {
         let (mut next_update, mut changes, last_hash, mut is_behind) = state?;
         loop {
@@ -266,8 +270,8 @@ fn follow(
     Sse::new(views).keep_alive(KeepAlive::default()).into_response()
 }
 
-/// Renders the report from the record. The stored `report.html` is never served, because in a
-/// folder from someone else it could contain any script.
+/// Renders the report from the saved results. The stored `report.html` is never served, because in
+/// a folder from someone else it could contain any script.
 async fn report(State(app): Shared, Path(run): Path<String>) -> ApiResult {
     let page = run_blocking(move || {
         Report::of(&[app.archive.folder(&run).ok_or(Missing)?], &Default::default())?

@@ -82,6 +82,7 @@ impl Scoreboard {
         let mut run_spec = read_run_spec(&self.folder)?;
         History::read(std::slice::from_ref(&self.folder))?.annotate(&mut run_spec);
         let RunSpec::Tournament(plan) = &run_spec else {
+            // A probe tests players on fixed positions, so it has no games to show.
             return Err(Diagnostic::new("a probe has no live view, only a report").into());
         };
         let mut recent = VecDeque::new();
@@ -89,6 +90,7 @@ impl Scoreboard {
             recent.truncate(MAX_RECENT_GAMES - 1);
             recent.push_front(game.clone());
         })?;
+        // A shard is one machine's part of a tournament, and counts only its own games as planned.
         let view = json!({
             "games": summary.games,
             "planned_games": if plan.shard.is_some() { RunSchedule::of(&run_spec).total() } else { summary.planned_games },

@@ -9,9 +9,11 @@ use crate::test_env::*;
 /// The key under which WebDriver gives an element's id.
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 
+// Window sizes in CSS pixels.
 pub const PHONE: (u32, u32) = (390, 844);
 pub const LAPTOP: (u32, u32) = (1280, 720);
 
+// WebDriver's codes for keys.
 pub const LEFT: &str = "\u{e012}";
 pub const END: &str = "\u{e010}";
 pub const ENTER: &str = "\u{e007}";
@@ -102,6 +104,7 @@ impl Browser {
         self.post("/refresh", json!({}));
     }
 
+    /// Accepts the dialog that the page has opened.
     pub fn confirm(&self) {
         self.post("/alert/accept", json!({}));
     }
@@ -156,6 +159,7 @@ impl Browser {
         assert_eq!(self.log(), json!([]));
         let foreign = "performance.getEntriesByType('resource').map(it => it.name).filter(url => !url.startsWith(`http://${location.host}/`))";
         assert_eq!(self.evaluate(foreign), json!([]));
+        // A scroll bar may take up to 20 pixels of the window's width.
         let width = self.evaluate("document.documentElement.scrollWidth");
         assert!(
             [PHONE.0, LAPTOP.0]

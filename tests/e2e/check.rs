@@ -1,7 +1,10 @@
-//! `check` names the exchange that went wrong, and the likely reason.
+//! Tests of `check`, which tries a player program on the text protocol, and names the step that
+//! went wrong and the likely reason.
 
 use crate::test_env::*;
 
+/// Asserts that `check` fails at `step` with `words` in its explanation, for a bot that runs the
+/// shell code `on_go` when it is asked to move. In that code, `$first` is the first legal move.
 #[track_caller]
 fn fails_at(on_go: &str, step: &str, words: &str) {
     let env = TestEnv::new();
@@ -21,37 +24,37 @@ fn bundled_players_pass() {
 }
 
 #[test]
-fn a_move_without_the_word() {
+fn a_square_printed_without_the_word_move_fails() {
     fails_at("echo $first", "`go`", "it printed `d3`, which is ignored; print `move d3` instead");
 }
 
 #[test]
-fn a_missing_line_break() {
+fn a_move_without_a_line_break_fails() {
     fails_at("printf 'move %s' $first", "`go`", "no line break");
 }
 
 #[test]
-fn two_answers() {
+fn answering_twice_fails() {
     fails_at(&format!("{PLAY}; {PLAY}"), "`go`", "twice");
 }
 
 #[test]
-fn a_move_that_is_not_listed() {
+fn an_illegal_move_fails() {
     fails_at("echo move d3", "whole game as black", "played d3, but the legal moves were ");
 }
 
 #[test]
-fn resigning_in_place_of_every_move() {
+fn resigning_instead_of_moving_fails() {
     fails_at("echo resign", "one legal move", "resigned instead of making the first move");
 }
 
 #[test]
-fn a_slow_answer() {
+fn a_slow_answer_fails() {
     fails_at(&format!("sleep 2; {PLAY}"), "`go`", "too late");
 }
 
 #[test]
-fn info_that_is_no_json() {
+fn an_info_line_that_is_not_json_fails() {
     fails_at(&format!(r#"echo "info {{'depth': 1}}"; {PLAY}"#), "only lines", "json.dumps");
 }
 
@@ -59,12 +62,13 @@ fn info_that_is_no_json() {
 fn chatter_and_exiting_between_games_pass_as_they_do_in_a_run() {
     let env = TestEnv::new();
     env.bot("bot", &format!("echo thinking; {PLAY}"));
+    // The bot now exits at the end of each game, instead of at `quit`.
     env.write("bot", env.read("bot").replace("quit)", "gameover)"));
     env.run("check ./bot").exits(0).says("lines like `thinking` are ignored");
 }
 
 #[test]
-fn a_forgotten_flush() {
+fn check_and_match_both_point_out_a_forgotten_flush() {
     if has("python3") {
         let env = TestEnv::new();
         let source = std::fs::read_to_string(repository("players/examples/python/bot.py")).unwrap();
@@ -78,7 +82,7 @@ fn a_forgotten_flush() {
 }
 
 #[test]
-fn a_match_gives_the_hint_too() {
+fn a_match_also_points_out_a_missing_word_move() {
     let env = TestEnv::new();
     env.bot("bot", "echo $first");
     env.run("match ./bot random --games 2 --move 300ms")

@@ -16,6 +16,7 @@ fn only_players_with_a_fixed_depth_have_no_time_limit_by_default() {
         let run: Value = serde_json::from_str(&env.read(&format!("{out}/run.json"))).unwrap();
         [0, 1, 2, 3].map(|index| run["tournament"]["players"][index]["clock"]["move"].is_string())
     };
+    // Of these four, only `strongest` has no fixed search depth.
     assert_eq!(time_limits("", "default"), [false, false, false, true]);
     assert_eq!(time_limits("clock.move = '1s'", "timed"), [true; 4]);
 }
@@ -55,7 +56,7 @@ fn a_player_may_take_long_to_start() {
 }
 
 #[test]
-fn a_player_that_reads_on_without_saying_hello_is_not_waited_for() {
+fn a_player_that_waits_for_input_without_answering_hello_is_refused_at_once() {
     let env = TestEnv::new();
     env.script("mute", "while read -r line; do :; done; echo hello");
     env.write("players/mute.toml", "command = ['../mute']\nstartup_timeout = '1h'");

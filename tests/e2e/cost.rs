@@ -1,10 +1,15 @@
-//! Requests at once, and what they use and cost.
+//! Tests of parallel requests to models, and of counting and limiting their tokens and cost.
+//!
+//! Most of them run a probe, which asks a model about fixed positions. A trial is one task, such as
+//! choosing a move, in one position. The fake model server logs its requests to `model.requests`,
+//! and its starts and stops to `lives`.
 
 use serde_json::{Value, json};
 
 use crate::fake::{MATCH, ModelEnv, PLAY_ONLY};
 use crate::test_env::*;
 
+/// Returns the largest number of requests that the fake server had open at once.
 fn most_open(env: &ModelEnv) -> u64 {
     env.lines("model.requests").iter().filter_map(|it| it["open"].as_u64()).max().unwrap()
 }
@@ -14,13 +19,14 @@ fn total(report: &Value, key: &str) -> f64 {
 }
 
 #[test]
-fn a_cost_limit_stops_many_requests_at_once_in_time_and_holds_across_resume() {
+fn parallel_requests_do_not_exceed_a_cost_limit_even_after_resume() {
     let behaviour = json!({ "replies": ["D3"], "cost": 0.01, "think_seconds": 0.4, "refuses": ["max_tokens", "temperature"] });
     let Some(env) = ModelEnv::with(behaviour) else { return };
     let _server = env.serve();
     let line = "probe openrouter/acme/m --positions 200 --cost-limit 0.5 --out run --json";
     let report =
         env.run_with_providers(line).exits(3).says("The cost limit of $0.50 is reached").json();
+    // One request is refused for its fields, and costs nothing.
     let paid = || env.lines("model.requests").len() - 1;
     assert_eq!((total(&report, "cost"), paid()), (0.5, 50));
     assert!(most_open(&env) >= 8);
@@ -29,6 +35,7 @@ fn a_cost_limit_stops_many_requests_at_once_in_time_and_holds_across_resume() {
     assert_eq!(paid(), 50);
     let report = env.run_with_providers("resume run --cost-limit 0.7 --json").exits(3).json();
     assert_eq!((total(&report, "cost"), paid()), (0.7, 70));
+    // A journal holds the answers given so far in an unfinished trial.
     let journals = env.path("run/journal").read_dir().unwrap().map(|it| it.unwrap().file_name());
     let unfinished: usize =
         journals.map(|name| env.lines(&format!("run/journal/{}", name.display())).len()).sum();
@@ -39,12 +46,12 @@ fn a_cost_limit_stops_many_requests_at_once_in_time_and_holds_across_resume() {
 }
 
 #[test]
-fn a_stopped_probe_does_not_score_the_lucky_trials_that_ended_first() {
+fn a_stopped_probe_does_not_score_trials_that_come_after_an_unfinished_one() {
     let Some(env) = ModelEnv::with(json!({})) else { return };
     env.probe(12, "").exits(0);
     let trials = env.lines("run/trials.jsonl");
-    let overtakers = trials.iter().filter(|trial| trial["position"] != 2);
-    env.write("run/trials.jsonl", String::from_iter(overtakers.map(|it| format!("{it}\n"))));
+    let kept = trials.iter().filter(|trial| trial["position"] != 2);
+    env.write("run/trials.jsonl", String::from_iter(kept.map(|it| format!("{it}\n"))));
     let report = env.run("report run --json").json();
     assert_eq!([&report["players"][0]["playing"]["turns"], &report["deferred_trials"]], [2, 9]);
     env.run("report run").says("The figures leave out 9 trials");
@@ -66,6 +73,7 @@ fn a_stream_that_breaks_off_counts_against_the_limit() {
 #[test]
 fn the_replies_that_are_paid_for_are_saved_when_the_time_is_up() {
     let Some(env) = ModelEnv::with(json!({ "paced": true })) else { return };
+    // A paced server answers only as many board questions as the file `go` says.
     env.write("go", "2");
     let _server = env.serve();
     env.add_to_manifest("provider = 'openai'\nslots = 3");
@@ -118,6 +126,7 @@ fn every_request_is_totalled_in_the_terminal_json_csv_and_page() {
         (count("input_tokens"), count("thinking_tokens")),
         (130 * count("requests"), 1001 * boards)
     );
+    // The prices above are in dollars per million tokens.
     let cost = (count("input_tokens") + 10 * count("output_tokens")) as f64 / 10_000.0;
     assert!((total(&report, "cost") - cost).abs() < 1e-9);
     for text in [result.stdout, env.read("run/report.html")] {
@@ -131,7 +140,7 @@ fn every_request_is_totalled_in_the_terminal_json_csv_and_page() {
 }
 
 #[test]
-fn a_rate_limit_lowers_the_requests_at_once_and_costs_no_attempt() {
+fn a_rate_limit_reduces_parallel_requests_and_costs_the_model_no_attempt() {
     let Some(env) = ModelEnv::with(json!({ "max_open": 3, "think_seconds": 0.05 })) else { return };
     let _server = env.serve();
     env.add_to_manifest("provider = 'openai'");
@@ -141,7 +150,7 @@ fn a_rate_limit_lowers_the_requests_at_once_and_costs_no_attempt() {
 }
 
 #[test]
-fn a_dry_run_brackets_the_requests_and_sends_none() {
+fn a_dry_run_gives_true_bounds_on_the_number_of_requests_and_sends_none() {
     for (behaviour, line) in [
         (json!({}), "probe model --positions 12 --out run".to_owned()),
         (json!({ "replies": ["D4"] }), "probe model --positions 3 --out run".to_owned()),

@@ -1,4 +1,5 @@
-//! The engine, and its tools.
+//! Tests of the bundled Reversi engine, and of its commands: `perft`, `solve`, `bench`, `analyse`,
+//! `openings` and `engine`.
 
 use serde_json::{Value, json};
 
@@ -26,7 +27,8 @@ fn solve_scores_moves_passes_and_finished_games() {
     assert_eq!(env.run("solve p.obf").exits(2).says("p.obf:2:1").says("63 squares").stdout, "");
 }
 
-/// When this fails on purpose, raise the search crate's `REVISION` along with the count.
+/// After a deliberate change to the search, raise the search crate's `REVISION`, and update both
+/// numbers here.
 #[test]
 fn the_bench_node_count_is_that_of_this_revision() {
     let nodes = TestEnv::new().run("bench --json").exits(0).json()["nodes"].as_u64();
@@ -57,8 +59,9 @@ fn analyse_scores_every_move() {
 }
 
 #[test]
-fn strongest_plays_exactly_from_20_empties_and_takes_threads() {
+fn the_strongest_level_plays_perfectly_from_20_empty_squares_also_with_two_threads() {
     let env = TestEnv::new();
+    // An opening of 40 moves, at two characters each, leaves 20 empty squares.
     env.write("late.txt", &crate::fake::WHOLE_GAME[..2 * 40]);
     env.write("players/twin.toml", "extends = 'strongest'\noptions.threads = 2");
     env.run("match twin strongest --games 2 --openings late.txt --move 1m --out run").exits(0);
@@ -99,6 +102,7 @@ fn a_ping_ends_a_long_nboard_analysis() {
     let script = format!("set game {game}analyze\nping 1\nset depth 1\nanalyze\n");
     let said = env.run_with_stdin("engine --protocol nboard --move 200ms", &script).exits(0).stdout;
     let (before, after) = said.split_once("pong 1\n").unwrap();
+    // The analysis works backwards from move 20, so the first one was stopped before its end.
     assert!(before.contains("analysis 20 ") && !before.contains("analysis 0 "), "{said}");
     assert_eq!(after.matches("analysis ").count(), 21);
 }

@@ -1,17 +1,20 @@
-//! Engines that speak GTP or NBoard. The fakes have every quirk that real engines are known for.
+//! Tests of external engines that speak the GTP or NBoard protocol. The fake engines are shell
+//! scripts that imitate the quirks of real ones.
 
 use crate::test_env::*;
 
-/// After it, Black must pass.
+/// An opening after which Black must pass.
 const BEFORE_A_PASS: &str = "d3c3b3b2f5a3a1c1";
 
-/// Sets `$best` by asking the engine about the moves in `$moves`.
+/// Returns shell code that sets `$best` to the bundled engine's move after the moves in `$moves`.
 fn thinking() -> String {
     format!(
         r#"best=$('{BINARY}' analyse --transcript "$moves" --depth 1 --json | sed 's/[^[]*..\"move\":\"\(..\).*/\1/')"#
     )
 }
 
+/// Creates the fake GTP engine `engine`. It runs the shell code `on_genmove` after choosing its
+/// move `$best`, and logs the commands that it receives to `heard`.
 fn gtp_engine(env: &TestEnv, on_genmove: &str) {
     let thinking = thinking();
     env.script(
@@ -50,6 +53,7 @@ fn a_gtp_engine_is_sent_no_pass_and_plays_on() {
 #[test]
 fn a_gtp_engines_board_is_set_again_after_a_fallback() {
     let env = TestEnv::new();
+    // The engine's first move is illegal, so the runner plays a fallback (a random legal move).
     gtp_engine(&env, "mkdir erred 2>/dev/null && best=d4");
     env.write("t.toml", "players = ['mine', 'random']\ngames = 2\nclock.move = '30s'\n[player.mine]\ncommand = ['./engine']\nprotocol = 'gtp'\non_failure = 'random'\noptions.set_level = 3");
     env.run("run t.toml --concurrency 1 --out run").exits(0);
@@ -59,7 +63,7 @@ fn a_gtp_engines_board_is_set_again_after_a_fallback() {
 }
 
 #[test]
-fn a_limit_that_cannot_be_conveyed_is_refused() {
+fn a_limit_that_cannot_be_sent_to_a_gtp_engine_is_refused() {
     let env = TestEnv::new();
     gtp_engine(&env, ":");
     env.run("match ./engine random --protocol gtp --nodes 100")
@@ -74,7 +78,7 @@ fn a_limit_that_cannot_be_conveyed_is_refused() {
 }
 
 #[test]
-fn an_engine_that_exits_for_want_of_its_weights_is_refused_with_its_words() {
+fn an_engine_that_exits_at_its_start_is_refused_with_its_error_message() {
     let env = TestEnv::new();
     env.script("engine", "echo 'cannot open eval.dat' >&2");
     for protocol in ["gtp", "nboard"] {

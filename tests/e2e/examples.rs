@@ -1,4 +1,5 @@
-//! The examples that users copy, and players in libraries.
+//! Tests of the example players and tournaments that users copy, and of players that are shared
+//! libraries.
 
 use crate::test_env::*;
 
@@ -12,6 +13,7 @@ fn passes_check_and_plays(env: &TestEnv, player: &str) {
     );
 }
 
+/// Returns an environment in which `init` has written the example files.
 fn initialised() -> TestEnv {
     let env = TestEnv::new();
     env.run("init").exits(0);
@@ -37,7 +39,7 @@ fn the_python_bot_plays_by_manifest_by_path_and_in_its_tournament() {
 }
 
 #[test]
-fn the_c_library_plays_the_same_games_in_a_child_and_in_the_runner() {
+fn the_c_library_plays_the_same_games_in_a_child_process_and_in_process() {
     let env = initialised();
     build_library(&env, "char answer[8];", r#"puts("thinking"); char answer[8];"#);
     passes_check_and_plays(&env, "c-bot");
@@ -81,7 +83,7 @@ fn a_segfault_in_a_library_costs_it_one_game() {
 }
 
 #[test]
-fn a_library_of_another_kind_is_refused_with_the_reason() {
+fn a_library_that_breaks_the_abi_is_refused_with_the_reason() {
     for (old, new, reason) in [
         ("{AIREVERSI_ABI_VERSION,", "{2,", "ABI version 2, not 1"),
         ("*aireversi_player_v1", "*other_entry", "does not export aireversi_player_v1"),

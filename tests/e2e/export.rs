@@ -1,4 +1,8 @@
-//! `export`.
+//! Tests of `export`, which writes a run as CSV or as a dataset of board pictures.
+//!
+//! A probe asks players about fixed positions, and a trial is one task in one of those positions. A
+//! fallback is a random move that is played for a player who found no legal one. To grade a move is
+//! to compare its score with that of the best move.
 
 use std::collections::HashMap;
 use std::fs;
@@ -14,7 +18,7 @@ fn rows(text: &str) -> Vec<HashMap<String, String>> {
 }
 
 #[test]
-fn csv_has_every_game_turn_and_answer_and_no_formula() {
+fn csv_has_every_game_turn_and_answer_and_no_spreadsheet_formula() {
     let Some(env) = ModelEnv::with(json!({ "replies": [HOSTILE, "-\"B1\",\r\n最善", "@G1"] }))
     else {
         return;
@@ -124,6 +128,7 @@ fn a_probe_exports_its_trials() {
 #[test]
 fn a_dataset_pairs_each_picture_with_its_board_and_best_move() {
     let env = TestEnv::new();
+    // An opening of 50 moves, at two characters each, keeps the games short.
     env.write("late.txt", &WHOLE_GAME[..2 * 50]);
     env.run("match random beginner --games 2 --openings late.txt --out run").exits(0);
     env.run("export run --format dataset --out boards --positions 4")
@@ -159,7 +164,7 @@ fn a_dataset_pairs_each_picture_with_its_board_and_best_move() {
 }
 
 #[test]
-fn a_record_whose_turns_break_the_rules_names_its_line() {
+fn a_saved_game_with_an_illegal_move_is_refused_with_its_line_number() {
     let env = TestEnv::new();
     env.run("match random beginner --games 2 --openings start --concurrency 1 --out run").exits(0);
     let mut games = env.games("run");

@@ -23,8 +23,9 @@ impl Deref for ModelEnv {
 }
 
 impl ModelEnv {
-    /// Creates an environment with one player, `model`, whose server the runner manages. `orders`
-    /// configures the fake. Returns `None` if Python is not installed.
+    /// Creates an environment with one player, `model`, whose server the runner starts and stops.
+    /// `behaviour` configures the fake. The file `late.txt` gets an opening of 50 moves. Returns
+    /// `None` if Python is not installed.
     pub fn with(behaviour: Value) -> Option<Self> {
         let env = Self(has("python3").then(TestEnv::new)?);
         let fake = repository("tests/e2e/fake_llama_server.py");
@@ -35,8 +36,8 @@ impl ModelEnv {
         Some(env)
     }
 
-    /// Adds a player with a managed fake server. Its manifest ends with the `[model]` table, so any
-    /// keys that are appended go into that table.
+    /// Adds a player whose fake server the runner starts. Its settings file ends with the `[model]`
+    /// table, so any keys that are appended go into that table.
     pub fn add_model(&self, name: &str, behaviour: Value) {
         self.write(&format!("{name}.gguf"), behaviour.to_string());
         self.manifest(
@@ -47,6 +48,8 @@ impl ModelEnv {
         );
     }
 
+    /// Writes the manifest (the settings file) of a vision player, with `model_keys` in its
+    /// `[model]` table.
     pub fn manifest(&self, name: &str, model_keys: &str) {
         let keys = "builtin = 'vision'\nview = { size = 128, legal_marks = true }";
         self.write(&format!("players/{name}.toml"), format!("{keys}\n[model]\n{model_keys}\n"));
@@ -74,7 +77,8 @@ impl ModelEnv {
         format!("http://127.0.0.1:{}/v1", self.read("port").trim())
     }
 
-    /// Runs a command in which every provider's variables point to that fake.
+    /// Runs a command in which the environment variables of every model provider point to the fake
+    /// that `serve` started.
     pub fn run_with_providers(&self, line: &str) -> RunResult {
         let mut command = self.command(BINARY, line);
         for provider in
@@ -86,21 +90,23 @@ impl ModelEnv {
         self.spawn(&mut command).finish()
     }
 
-    /// Runs `probe` on `model` with only the `play` task.
+    /// Runs `probe`, which asks `model` for a move in each of `positions` fixed positions.
     pub fn probe(&self, positions: usize, more: &str) -> RunResult {
         self.run(&format!("probe model --positions {positions} {PLAY_ONLY} --out run {more}"))
     }
 
-    /// Returns the attempts of all trials, in the order of the record.
+    /// Returns every answer that was given when a probe asked for a move, in the saved order.
     pub fn attempts(&self) -> Vec<Value> {
         let trials = self.lines("run/trials.jsonl");
         trials.iter().filter_map(|trial| trial["attempts"].as_array()).flatten().cloned().collect()
     }
 
+    /// Runs `MATCH` with the options `more`.
     pub fn play(&self, more: &str) -> RunResult {
         self.run(&format!("{MATCH} {more}"))
     }
 
+    /// Returns the values in a JSON Lines file.
     pub fn lines(&self, file: &str) -> Vec<Value> {
         self.read(file)
             .split_inclusive('\n')
@@ -115,6 +121,7 @@ impl ModelEnv {
         requests.map(|request| request["body"].clone()).collect()
     }
 
+    /// Returns the run's logged server events of one kind, such as "outage" or "restart".
     pub fn incidents(&self, event: &str) -> Vec<Value> {
         self.lines("run/incidents.jsonl")
             .into_iter()
@@ -148,4 +155,5 @@ impl ModelEnv {
 }
 
 pub const MATCH: &str = "match model random --openings late.txt --out run";
+/// Makes `probe` skip every task but `play`, which asks for a move in the normal picture.
 pub const PLAY_ONLY: &str = "--skip read,blank,text";

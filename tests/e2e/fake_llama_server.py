@@ -1,41 +1,49 @@
 """A stand-in for llama-server, and for other chat servers, that breaks on request.
 
-It takes llama-server's flags. Its model file is a JSON object of instructions:
+It takes llama-server's flags. A request is either a "board" (a question about a game
+position) or a "probe" (a simple question by which the runner checks the server). A
+constraint is a request field that forces the reply's format: "schema", "grammar" or "json".
 
-  faults        what to do at the nth board question, counted over all its lives:
-                a word, or the [status, error] to send
-  every         [n, fault]: a fault at every nth board question
-  poison        a word: a prompt that holds it makes the server "empty"
+Its model file is a JSON object of instructions:
+
+  faults        the fault at the nth board, counted across restarts: a name from LASTING,
+                ERRORS or Handler's methods, or the [status, error] to send
+  every         [n, fault]: a fault at every nth board
+  poison        a text: a board whose prompt contains it causes the fault "empty"
   replies       texts to answer boards with, in turn, in place of a legal move
-  script        for the forge: any question but the probe counts as a board, and gets
-                the next of these texts or whole messages
-  make          whose other pages it has: "llama", "router" or "ollama"
-  nature        how it picks a square: "uniform", "favourites", or any of the "rings"
+  script        for the forge (the tool in which models write programs): any request but the
+                text probe counts as a board, and gets the next of these texts or messages
+  make          the server whose extra endpoints it imitates: "llama", "router" or "ollama"
+  nature        it picks a random square from all ("uniform"), from a fixed few
+                ("favourites"), or from those marked as legal in the picture ("rings")
   reading       its reply when asked to write down the board
-  from_birth    a fault that a fresh server has already
-  obeys         the constraints that work; any other is ignored, and a schema refused
+  from_birth    a fault that it has from every start
+  obeys         the constraints that work; any other is ignored, or refused if it is "schema"
   load_seconds  how long it is loading
   paced         the nth board is answered only once the file "go" holds n or more
-  company       n: the nth board waits for the next, which then waits for its fault
+  company       n: the nth board waits until the next has arrived, and that one waits for the
+                nth board's fault, so that both requests meet it
   think_seconds how long a board takes
-  stranger      in its first life another server has its port: "exits" or "stays"
-  key           the key that it wants
-  thinks        [tokens for a board, tokens for any other question]
-  thoughts      where they go: "hidden", "field" or "inline"
+  stranger      at its first start it acts as if another server had its port: it "exits", or
+                it "stays" and poses as that server
+  key           the API key that it requires
+  thinks        its thinking tokens: [for a board, for any other question]
+  thoughts      where the reply has its thinking: "hidden", "field" or "inline"
   on_request    it thinks only if the request has enable_thinking
   silenced_by   the constraints under which it does not think
   context       the tokens that a prompt and its reply can have together
   refuses       the fields of a request that it answers with status 400
   cost          what it says that each request costs
-  max_open      it answers 429 while it has more requests than this
+  max_open      it answers 429 while it has more open requests than this
   token_seconds the time between two events of a stream
-  whole         it ignores "stream"
-  capabilities  what Ollama says of the model
+  whole         it ignores "stream", and sends each reply whole
+  capabilities  the model's capabilities, as Ollama's /api/show lists them
 
-It answers under the name in the file "served", and Ollama's digest is in "digest".
+The files "served" and "digest", if they exist, change the model name and the Ollama digest
+that it reports.
 
-Without instructions it plays a ringed square. Beside the model file it logs each
-request to .requests, and each start and polite stop to lives.
+Without instructions it plays a square that is marked as legal by a yellow ring. Beside the
+model file it logs each request to MODEL.requests, and each start and SIGTERM to "lives".
 """
 
 import argparse
@@ -96,7 +104,7 @@ def append(path: Path, entry: Json) -> int:
 
 
 def ringed_squares(png: bytes) -> list[str]:
-    """Find yellow pixels. The runner's small PNGs have a palette and one chunk of data."""
+    """Find the squares with yellow pixels. The PNG must have a palette and one data chunk."""
     size = int.from_bytes(png[16:20], "big")
     palette = png[png.index(b"PLTE") + 4 :]
     data = zlib.decompressobj().decompress(png[png.index(b"IDAT") + 4 :])
@@ -121,7 +129,7 @@ def constraint_of(body: Json) -> str | None:
 
 
 def first_answer(body: Json) -> Json:
-    """The first that the request's schema allows; without one, a square."""
+    """Return the first answer that the request's schema allows, or A1 if it has no schema."""
     schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
     if schema is None:
         return {"move": "A1"}
@@ -237,13 +245,15 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/api/show":
             return self.send(200, {"capabilities": orders.get("capabilities")})
         if self.path == "/models/unload" or body.get("keep_alive") == 0:
-            # Both real ones answer before they are done.
+            # The real llama-server and Ollama both answer before the model is unloaded.
             threading.Timer(0.2, loaded.discard, [body["model"]]).start()
             return self.send(200, {"success": True})
         loaded.add(body["model"])
         content = body["messages"][0]["content"]
         has_image = isinstance(content, list)
         text: str = content[1]["text"] if has_image else content
+        # The picture probe asks for a colour, and the text probe for the capital of France. A
+        # board that is given as text has a line of column labels.
         is_board = "colour is" not in text if has_image else "A B C D" in text or "0 1 2 3" in text
         is_board = is_board or ("script" in orders and "France" not in text)
         self.is_board = is_board
@@ -258,6 +268,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.send(400, {"error": {"message": f"Unsupported parameter: '{field}'"}})
         if len(open_requests) > orders.get("max_open", 10**9):
             return self.send(429, {"error": ERRORS["429"][1]})
+        # Each board adds a line to a file, so that the count survives a restart.
         number = append(model.with_suffix(".count"), {}) // len("{}\n") + 1 if is_board else 0
 
         given = self.headers.get("Authorization")
@@ -287,7 +298,7 @@ class Handler(BaseHTTPRequestHandler):
             print("GGML_ASSERT failed", file=sys.stderr, flush=True)
             os._exit(134)
         if fault == "freeze":
-            # Sent to the process, it could let this thread answer first.
+            # Signal this thread. A signal to the process could let this thread answer first.
             signal.raise_signal(signal.SIGSTOP)
         if broken == "stall" or fault == "hang-once":
             threading.Event().wait()

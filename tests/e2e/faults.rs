@@ -1,4 +1,5 @@
-//! A bad player costs itself one game, and nothing else.
+//! Tests that a player that crashes, hangs or breaks the protocol loses only that game, and does no
+//! other harm. The players are shell scripts, and `PLAY` is the code that plays a legal move.
 
 use rustix::process::Signal;
 
@@ -6,7 +7,8 @@ use crate::test_env::*;
 
 const MATCH: &str = "match ./bot random --games 4 --concurrency 1 --move 700ms --out run";
 
-/// Plays a match in which the bot fails at its first question, and returns the forfeit's detail.
+/// Plays a match in which the bot runs the shell code `fault` instead of making its first move.
+/// Asserts that it loses only that game, for the reason `end`, and returns the saved explanation.
 #[track_caller]
 fn loses_one_game(fault: &str, end: &str) -> String {
     let env = TestEnv::new();
@@ -16,7 +18,7 @@ fn loses_one_game(fault: &str, end: &str) -> String {
     assert_eq!(env.ends("run"), [end, "finished", "finished", "finished"]);
     let lost = &env.games("run")[0];
     assert_eq!(lost["winner"], "random");
-    // Once before the run, once for the lost game, and once for all the rest.
+    // The bot is started once before the run, once for the lost game, and once for all the rest.
     assert_eq!(env.read("bot.started").lines().count(), 3);
     env.assert_no_process_is_left();
     lost["detail"].as_str().unwrap().to_owned()
@@ -38,27 +40,27 @@ fn a_crash_is_explained_by_position_time_lines_and_stderr() {
 }
 
 #[test]
-fn a_hang() {
+fn a_hang_loses_on_time() {
     assert_contains(&loses_one_game("sleep 1000", "timeout"), "sent no `move` within 900ms");
 }
 
 #[test]
-fn a_hang_that_ignores_signals_and_has_children() {
+fn a_hung_player_that_ignores_signals_is_killed_with_its_children() {
     loses_one_game("trap '' TERM INT HUP; (sleep 1000 & sleep 1000) & sleep 1000", "timeout");
 }
 
 #[test]
-fn info_without_end() {
+fn endless_info_lines_lose_on_time() {
     assert_contains(&loses_one_game(r#"yes 'info {"depth": 1}'"#, "timeout"), "lines left out");
 }
 
 #[test]
-fn a_line_without_end() {
+fn an_endless_line_breaks_the_protocol() {
     assert_contains(&loses_one_game("cat /dev/zero", "protocol"), "more than 1 MiB");
 }
 
 #[test]
-fn a_flood_of_stderr() {
+fn endless_output_on_stderr_loses_on_time() {
     assert_contains(&loses_one_game("yes flood >&2", "timeout"), "flood");
 }
 
@@ -69,17 +71,17 @@ fn a_late_answer_never_reaches_the_next_game() {
 }
 
 #[test]
-fn closing_its_output() {
+fn closing_stdout_breaks_the_protocol() {
     loses_one_game("exec >&-; sleep 1000", "protocol");
 }
 
 #[test]
-fn exiting_while_a_child_holds_the_pipe() {
+fn exiting_is_a_crash_even_while_a_child_holds_the_pipe() {
     loses_one_game("sleep 1000 & exit 1", "crash");
 }
 
 #[test]
-fn an_illegal_move() {
+fn an_illegal_move_loses_the_game() {
     assert_contains(
         &loses_one_game("echo move d4", "illegal"),
         "played d4, but the legal moves were",
@@ -87,12 +89,12 @@ fn an_illegal_move() {
 }
 
 #[test]
-fn claiming_an_outage_without_a_model() {
+fn reporting_a_server_outage_without_having_a_model_breaks_the_protocol() {
     loses_one_game("echo outage retry", "protocol");
 }
 
 #[test]
-fn never_reading_its_input() {
+fn a_player_that_never_reads_its_input_loses_on_time() {
     let env = TestEnv::new();
     env.script("bot", "echo hello; echo ready; sleep 1000");
     env.run("match ./bot random --games 2 --move 100ms --out run").exits(0);
@@ -134,13 +136,14 @@ fn crlf_capitals_chatter_and_stray_bytes_are_no_fault() {
 fn exiting_between_games_is_no_fault() {
     let env = TestEnv::new();
     env.bot("bot", PLAY);
+    // The bot now exits at the end of each game, instead of at `quit`.
     env.write("bot", env.read("bot").replace("quit)", "gameover)"));
     env.run(MATCH).exits(0);
     assert_eq!(env.ends("run"), ["finished"; 4]);
 }
 
 #[test]
-fn a_players_escapes_never_reach_the_terminal() {
+fn a_players_escape_sequences_never_reach_the_terminal() {
     let env = TestEnv::new();
     env.bot("bot", r"printf '\033[2Jboo\n' >&2; printf 'error \033]0;boo\007\n'");
     for line in [MATCH, "report run", "check ./bot", "match ./bot random -v"] {
@@ -174,7 +177,7 @@ fn kill_9_of_the_runner_leaves_no_grandchild() {
 }
 
 #[test]
-fn a_suspended_runner_charges_nobody() {
+fn no_player_loses_on_time_while_the_runner_is_suspended() {
     let env = TestEnv::new();
     env.bot_failing_once(
         "bot",
@@ -191,12 +194,13 @@ fn a_suspended_runner_charges_nobody() {
 }
 
 #[test]
-fn attempts_name_each_rejection_and_end_in_a_fallback() {
+fn a_player_is_told_why_each_attempt_failed_and_then_gets_a_random_move() {
     let env = TestEnv::new();
     env.bot("bot", r#"case $rest in attempt=3*) echo 'info {"verdict": "legal"}'; echo move what ;; *) echo move D4 ;; esac"#);
     env.write("players/stubborn.toml", "command = ['../bot']\nattempts = 4\non_failure = 'random'");
     env.run("match stubborn random --games 2 --concurrency 1 --move 30s --out run").exits(0);
     assert_eq!(env.ends("run"), ["finished"; 2]);
+    // The first 8 turns are the opening.
     let turn = &env.games("run")[0]["turns"][8];
     let verdicts: Vec<_> =
         turn["attempts"].as_array().unwrap().iter().map(|attempt| &attempt["verdict"]).collect();

@@ -1,9 +1,11 @@
-//! The files that users write: how they are found, and how a mistake in one is told.
+//! Tests of the files that users write (tournaments, players and openings): how they are found, and
+//! how a mistake in one is reported.
 
 use crate::test_env::*;
 
 const TWO: &str = "players = ['random', 'beginner']\n";
 
+/// Asserts that a tournament file with this text is refused, with all `parts` in the message.
 #[track_caller]
 fn refused(env: &TestEnv, tournament: &str, parts: &[&str]) {
     env.write("t.toml", tournament);
@@ -61,7 +63,7 @@ fn a_mistake_gives_file_line_cause_and_fix() {
 }
 
 #[test]
-fn every_mistake_is_told_at_once() {
+fn all_mistakes_are_reported_together() {
     let env = TestEnv::new();
     env.write("players/mine.toml", "builtin = 'random'\nattemps = 2");
     env.write("book.txt", "f5d6\n".repeat(500) + "f5a1\n");
@@ -91,7 +93,7 @@ fn a_wrong_engine_path_is_refused_before_the_first_game() {
 }
 
 #[test]
-fn a_space_in_a_path_runs_that_very_program() {
+fn a_programs_path_is_not_split_at_a_space() {
     let env = TestEnv::new();
     env.script("my", "touch wrong");
     env.bot("my engines/黒 bot", PLAY);
@@ -104,7 +106,7 @@ fn a_space_in_a_path_runs_that_very_program() {
 }
 
 #[test]
-fn files_as_people_save_them_play_the_same_games() {
+fn line_endings_stray_spaces_a_bom_and_utf16_do_not_change_the_games() {
     let utf16 = |text: &str| {
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()
     };
@@ -131,14 +133,14 @@ fn files_as_people_save_them_play_the_same_games() {
 }
 
 #[test]
-fn another_encoding_is_refused_at_its_line() {
+fn an_unsupported_encoding_is_refused_with_the_line_number() {
     let env = TestEnv::new();
     env.write("t.toml", [TWO.as_bytes(), b"# \x96\xbc\x90\x6c\n"].concat());
     env.run("run t.toml").exits(2).says("t.toml:2:3").says("save the file as UTF-8");
 }
 
 #[test]
-fn names_are_looked_up_nearest_first_and_paths_start_at_their_file() {
+fn the_nearest_players_folder_wins_and_paths_are_relative_to_their_file() {
     let env = TestEnv::new();
     env.write("cup/rounds/t.toml", "players = ['mine', 'random']\ngames = 2\nclock.move = '30s'");
     for home in ["", "cup/", "cup/rounds/"] {
@@ -150,7 +152,7 @@ fn names_are_looked_up_nearest_first_and_paths_start_at_their_file() {
 }
 
 #[test]
-fn players_lists_own_bundled_and_broken_ones() {
+fn the_players_command_lists_the_users_own_bundled_and_broken_players() {
     let env = TestEnv::new();
     env.write("players/champion.toml", "description = 'Mine'\noptions.level = 5");
     env.write("players/broken.toml", "library = 'gone.so'");
@@ -171,7 +173,7 @@ fn players_lists_own_bundled_and_broken_ones() {
 }
 
 #[test]
-fn marked_code_that_cannot_be_confined_is_refused() {
+fn code_marked_untrusted_is_refused_if_it_cannot_run_in_the_sandbox() {
     let env = TestEnv::new();
     env.bot("made/bot", PLAY);
     ["made/UNTRUSTED", "made/libbot.so"].iter().for_each(|file| env.write(file, ""));

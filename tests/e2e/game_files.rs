@@ -1,13 +1,15 @@
-//! Openings from the files of other programs, and games for them.
+//! Tests of the Reversi file formats of other programs, such as GGF, PGN and WTHOR: reading games
+//! and openings from them, and exporting games to them.
 
 use serde_json::{Value, json};
 
 use crate::fake::WHOLE_GAME;
 use crate::test_env::*;
 
-/// Black has to pass.
+/// A position in which Black has to pass.
 const POSITION: &str = "X-O------O------OOXX-------XX------XXX-------------------------- X";
 
+/// Returns each game's value for `key`.
 fn key(games: &[Value], key: &str) -> Vec<Value> {
     games.iter().map(|game| game[key].clone()).collect()
 }
@@ -54,8 +56,10 @@ fn exported_games_convert_to_each_other_and_serve_as_openings() {
 }
 
 #[test]
-fn wthor_and_other_board_sizes_are_read_and_damage_is_placed() {
+fn wthor_is_read_other_board_sizes_are_skipped_and_errors_say_where() {
     let env = TestEnv::new();
+    // A WTHOR file has a header of 16 bytes, whose byte 4 counts the games. Each game has a header
+    // of 8 bytes, and then one byte for each move: 10 * row + column.
     let mut file = vec![0; 16 + 8];
     file[4] = 1;
     file.extend(
@@ -195,6 +199,7 @@ fn every_command_names_what_a_refused_file_seems_to_be() {
 #[test]
 fn exports_mark_each_fallback_move_and_count_them_for_its_player() {
     let env = TestEnv::new();
+    // A fallback is a random move that is played for a player who found no legal one.
     // The bot finds a move of its own only when one of its three guesses is legal.
     let guesses = "case $rest in attempt=2*) echo move b2 ;; attempt=3*) echo move g7 ;; *) echo move a1 ;; esac";
     env.bot("bot", guesses);

@@ -1,4 +1,4 @@
-//! A person at the terminal, played through a pipe.
+//! Tests of a person who plays in the terminal. The person's typing is sent through a pipe.
 
 use std::io::Write;
 
@@ -7,10 +7,11 @@ use serde_json::json;
 
 use crate::test_env::*;
 
+/// Starts a game in which a person plays both sides.
 const BOTH: &str = "play --black human --white human --out run";
 
 #[test]
-fn typos_are_asked_again_and_a_whole_game_is_recorded() {
+fn a_person_is_asked_again_after_a_typo_and_the_whole_game_is_recorded() {
     let env = TestEnv::new();
     let typed = "z9\n\na1\nhelp\nhint\nD3\nc 3\r\nb3\nｄ２\ne1\nd6\nd7\ne3\nf4";
     env.run_with_stdin(BOTH, typed)
@@ -51,17 +52,19 @@ fn kill_9_keeps_every_move() {
     let env = TestEnv::new();
     let mut running = env.start(BOTH);
     running.child.stdin.as_mut().unwrap().write_all(b"d3\nc3\nb3\n").unwrap();
+    // The journal holds the answers given so far in an unfinished game.
     wait_until("three moves are saved", || {
         env.read("run/journal/0.jsonl").matches('\n').count() == 3
     });
     running.signal(Signal::KILL);
+    // A kill can also leave half a line at the end.
     env.write("run/journal/0.jsonl", env.read("run/journal/0.jsonl") + r#"{"answer":{"mo"#);
     env.run_with_stdin("resume run", "d2\ne1\n").exits(3);
     env.run_with_stdin("resume run", "d6\nd7\ne3\nf4\n").exits(0).says("human wins, 64-0");
 }
 
 #[test]
-fn a_person_is_on_the_clock_only_when_it_is_set_on_them() {
+fn a_person_has_a_time_limit_only_if_their_own_player_file_sets_one() {
     let env = TestEnv::new();
     env.run_with_stdin("play --move 1ms --out free", "").exits(3);
     let plan: serde_json::Value = serde_json::from_str(&env.read("free/run.json")).unwrap();

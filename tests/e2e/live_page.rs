@@ -1,4 +1,4 @@
-//! Playing and watching in a real browser.
+//! Tests of playing and watching games on the web page, in a real browser.
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -10,6 +10,7 @@ use crate::site::WebServer;
 use crate::test_env::*;
 
 impl Browser {
+    /// Fills in the form for a new game. Each choice is a drop-down list's id and a value.
     fn choose(&self, choices: &[(&str, &str)]) {
         self.wait_for("#start", "");
         for (list, value) in choices {
@@ -17,7 +18,7 @@ impl Browser {
         }
     }
 
-    /// The squares whose cells match.
+    /// Returns the names of the squares whose cells match the CSS selector.
     fn squares(&self, selector: &str) -> Vec<String> {
         let found = self.evaluate(&format!(
             "[...document.querySelectorAll('.cells {selector}')].map(it => it.dataset.square)"
@@ -29,7 +30,7 @@ impl Browser {
         ["black", "white"].map(|side| self.squares(&format!("[data-disc={side}]")).len())
     }
 
-    /// Waits for the person's turn, or the end of the game.
+    /// Waits for the person's turn, or the end of the game. Returns the legal squares.
     fn open_squares(&self) -> Vec<String> {
         wait_until("there is something to click", || {
             !self.texts(".cells .legal, #rematch").is_empty()
@@ -44,6 +45,7 @@ impl Browser {
         });
     }
 
+    /// Returns the saved record of the game that the page shows.
     fn shown_game(&self, env: &TestEnv) -> Value {
         let run = self.evaluate("location.hash.split('/')[2]");
         env.games(&format!("runs/{}", run.as_str().unwrap())).remove(0)
@@ -64,7 +66,8 @@ fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
         browser.choose(&[("black", "human"), ("white", "/engine"), ("white-level", "advanced")]);
         browser.assert_page_is_clean();
         browser.click("#start");
-        // Such poor play nearly always has to pass; if not, there is a rematch.
+        // Black clicks arbitrary legal squares, and plays so badly that a pass nearly always
+        // occurs. If none does, the test tries a rematch with other squares.
         for game in 0.. {
             assert_eq!(browser.open_squares(), ["d3", "c4", "f5", "e6"]);
             let mut clicks = Vec::new();
@@ -80,6 +83,7 @@ fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
                         before
                     );
                     assert_eq!(browser.texts(".count"), before.1.map(|count| count.to_string()));
+                    // The first statistic is the engine's search depth.
                     assert_eq!(browser.texts(".figures dd")[0], "7");
                     assert!(browser.evaluate("document.querySelector('.playboard').getBoundingClientRect().bottom <= innerHeight") == true);
                     browser.assert_page_is_clean();
@@ -181,9 +185,10 @@ fn a_slow_model_is_shown_loading_and_then_thinking() {
 }
 
 #[test]
-fn a_models_rejections_restart_and_fallback_appear_as_they_happen() {
+fn a_models_rejected_answers_server_restart_and_random_move_appear_as_they_happen() {
     for size in [PHONE, LAPTOP] {
-        // The first board is the test question.
+        // The fake server answers only as many board questions as the file `go` says. The first
+        // is the warm-up question, which is asked before the game.
         let behaviour = json!({ "replies": ["B1", "", "A1", "", HOSTILE], "faults": { "3": "empty" }, "paced": true });
         let Some(env) = ModelEnv::with(behaviour) else { return };
         let Some(browser) = Browser::start(&env) else { return };
@@ -226,7 +231,7 @@ fn a_models_rejections_restart_and_fallback_appear_as_they_happen() {
 fn a_tournament_is_watched_live_and_browsed_afterwards() {
     let env = TestEnv::new();
     let Some(browser) = Browser::start(&env) else { return };
-    // It stops in its third game until it is let go.
+    // The bot waits in its third game until the file `on` exists.
     env.bot("slow", &format!(r#"while [ "$(grep -c newgame "$0.heard")" -gt 3 ] && [ ! -e on ]; do sleep 0.02; done; {PLAY}"#));
     env.write("t.toml", "players = ['./slow', 'random']\ngames = 4\nclock.move = '2m'");
     let site = WebServer::start(&env, "run t.toml --watch --concurrency 1 --out runs/t");
@@ -271,13 +276,13 @@ fn a_tournament_is_watched_live_and_browsed_afterwards() {
 }
 
 #[test]
-fn it_follows_the_browsers_language_and_colours_and_says_why_a_player_cannot_start() {
+fn the_page_follows_the_browsers_language_and_colours_and_says_why_a_player_cannot_start() {
     let env = TestEnv::new();
     let Some(browser) = Browser::start(&env) else { return };
     env.script("dies", "echo no weights >&2; exit 1");
     env.write("players/broken.toml", "command = ['../dies']");
     let site = WebServer::start(&env, "serve");
-    let paper = |scheme: &str| {
+    let background_red = |scheme: &str| {
         browser.emulate(
             "setEmulatedMedia",
             json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] }),
@@ -296,7 +301,7 @@ fn it_follows_the_browsers_language_and_colours_and_says_why_a_player_cannot_sta
         (browser.texts("h1"), browser.evaluate("document.documentElement.lang")),
         (vec!["新しい対局".to_owned()], json!("ja"))
     );
-    assert!(paper("light") > Some(200) && paper("dark") < Some(50));
+    assert!(background_red("light") > Some(200) && background_red("dark") < Some(50));
     browser.click("#start");
     browser.wait_for(".problem", "hf download");
     browser.log();

@@ -1,4 +1,5 @@
-//! The docs say what the product does.
+//! Tests that the docs agree with the product: their commands, example files and links work, and
+//! the code follows the order of modules in `docs/architecture.md`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ fn pages() -> Vec<(PathBuf, String)> {
     pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
+/// Returns the text of every code block in the docs that is marked with this language.
 fn examples(language: &str) -> Vec<String> {
     let blocks = |text: String| {
         let fenced = text.split("```").skip(1).step_by(2);
@@ -48,13 +50,15 @@ fn every_command_in_the_docs_and_the_help_has_options_that_exist() {
         Vec::from_iter(lines.filter_map(|line| line.trim().strip_prefix("aireversi-tour ")));
     assert!(commands.len() > 50);
     for command in commands {
-        // Options are read in order, so a wrong one is refused before the last is reached.
+        // Options are read in order, so a wrong one is refused before `--help` is reached.
         env.run(&format!("{} --help", command.split(['#', '>', '&']).next().unwrap())).exits(0);
     }
 }
 
 #[test]
-fn every_file_in_the_docs_lacks_nothing_but_the_readers_own_programs() {
+fn every_toml_example_is_valid_apart_from_naming_files_and_programs_that_are_missing() {
+    // Examples with `contract` or `brief` are for the forge, the separate tool in which models
+    // write programs.
     let files = Vec::from_iter(
         examples("toml\n")
             .into_iter()
@@ -82,7 +86,7 @@ fn every_file_in_the_docs_lacks_nothing_but_the_readers_own_programs() {
 }
 
 #[test]
-fn the_bot_in_the_docs_plays_both_games() {
+fn the_bot_in_the_docs_plays_reversi_and_tetris() {
     let env = TestEnv::new();
     env.write("bot.py", &examples("python\n")[0]);
     for game in ["reversi", "tetris"].into_iter().filter(|_| has("python3")) {
@@ -119,7 +123,7 @@ fn every_link_leads_to_its_file_and_heading() {
 }
 
 #[test]
-fn each_module_uses_only_those_above_it_and_only_process_knows_the_system() {
+fn each_module_uses_only_those_listed_before_it_and_only_process_has_unix_code() {
     let page = fs::read_to_string(repository("docs/architecture.md")).unwrap();
     let rows =
         page.split("## The runner").nth(1).unwrap().lines().filter_map(|it| it.strip_prefix("| `"));
@@ -133,7 +137,7 @@ fn each_module_uses_only_those_above_it_and_only_process_knows_the_system() {
         let top = path.strip_prefix(repository("runner")).unwrap().iter().next().unwrap();
         let module = top.to_str().unwrap().trim_end_matches(".rs");
         let code = fs::read_to_string(&path).unwrap();
-        let own = order
+        let rank = order
             .iter()
             .position(|&it| it == module)
             .unwrap_or_else(|| panic!("{module} is not listed"));
@@ -142,10 +146,10 @@ fn each_module_uses_only_those_above_it_and_only_process_knows_the_system() {
             .skip(1)
             .filter_map(|it| it.split(|c: char| !c.is_alphabetic()).next())
         {
-            assert!(order[..=own].contains(&used), "{} uses {used}", path.display());
+            assert!(order[..=rank].contains(&used), "{} uses {used}", path.display());
         }
-        let knows_the_system =
+        let has_unix_code =
             ["os::unix", "signal::unix", "rustix", "libc"].iter().any(|it| code.contains(it));
-        assert!(module == "process" || !knows_the_system, "{}", path.display());
+        assert!(module == "process" || !has_unix_code, "{}", path.display());
     }
 }

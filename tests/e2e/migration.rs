@@ -1,4 +1,5 @@
-//! Run folders that version 0.1.0 wrote.
+//! Tests that run folders written by version 0.1.0 can still be reported and resumed. A probe is a
+//! run that asks players about fixed positions, and a trial is one task in one such position.
 
 use serde_json::{Value, json};
 
@@ -43,7 +44,7 @@ fn keep_first_half(env: &TestEnv, file: &str) {
 }
 
 #[test]
-fn a_folder_of_each_kind_reports_the_same_figures() {
+fn a_folder_of_each_kind_reports_the_same_results() {
     for name in ["round-robin", "gauntlet", "sprt", "tetris", "probe", "model-probe", "human"] {
         let env = TestEnv::new();
         let old = copy_fixture(&env, name);
@@ -52,7 +53,7 @@ fn a_folder_of_each_kind_reports_the_same_figures() {
 }
 
 #[test]
-fn an_unfinished_folder_of_each_kind_resumes_to_the_same_figures() {
+fn an_unfinished_folder_of_each_kind_resumes_to_the_same_results() {
     for name in ["round-robin", "gauntlet", "sprt", "tetris", "probe"] {
         let env = TestEnv::new();
         let old = copy_fixture(&env, name);
@@ -84,7 +85,7 @@ fn an_unfinished_probe_of_a_model_resumes() {
 }
 
 /// Writes the folder `run` as version 0.1.0 did: a probe of two positions, of which the first
-/// was answered with this attempt.
+/// was answered once. The fields of `attempt` replace those of a default answer.
 fn write_old_probe(env: &ModelEnv, attempt: Value) {
     env.probe(2, "").exits(0);
     let mut run: Value = serde_json::from_str(&env.read("run/run.json")).unwrap();
@@ -111,12 +112,13 @@ fn an_old_probe_goes_on_and_its_tokens_count() {
     assert_eq!(env.read("run/run.json"), before);
     let report = env.run("resume run --json").exits(0).json();
     assert_eq!((&report["trials"], &env.attempts()[0]["reply"]), (&json!(2), &json!("D4")));
+    // Each new request has 130 input tokens, so the remainder is the 100 of the old answer.
     assert_eq!(report["usage"]["total"]["input_tokens"].as_u64().unwrap() % 130, 100);
     env.probe(3, "--extend").exits(0);
 }
 
 #[test]
-fn an_old_probe_that_met_the_old_token_limit_keeps_it() {
+fn an_old_probe_with_a_cut_off_reply_keeps_the_old_token_limit() {
     let Some(env) = ModelEnv::with(json!({})) else { return };
     write_old_probe(
         &env,
@@ -127,7 +129,7 @@ fn an_old_probe_that_met_the_old_token_limit_keeps_it() {
 }
 
 #[test]
-fn an_old_probe_with_a_misread_answer_opens_but_is_not_added_to() {
+fn an_old_probe_whose_answer_would_now_be_parsed_differently_is_reported_but_not_resumed() {
     let Some(env) = ModelEnv::with(json!({})) else { return };
     write_old_probe(&env, json!({ "reply": "I would never play D4." }));
     env.run("resume run").exits(2).says("would read 1 saved answer of the run differently");

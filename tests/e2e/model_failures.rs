@@ -1,16 +1,21 @@
-//! Whose failure a bad reply is, and who gave a reply.
+//! Tests of whether a bad reply is blamed on the model or on its server, and of knowing which model
+//! gave a reply.
+//!
+//! A model's failure uses up one of its attempts at a move. A server's failure is an outage, after
+//! which the question is asked again. `env.probe` asks the model about some fixed positions.
 
 use serde_json::json;
 
 use crate::fake::{ModelEnv, PLAY_ONLY};
 use crate::test_env::*;
 
+/// Counts the health probes: the questions with known answers that check whether a server works.
 fn probes(env: &ModelEnv) -> usize {
     env.lines("run/requests.jsonl").iter().filter(|request| request["purpose"] == "health").count()
 }
 
 #[test]
-fn a_models_bad_output_or_refusal_is_its_attempt_whatever_the_status() {
+fn a_models_bad_output_or_refusal_is_a_failed_attempt_whatever_the_http_status() {
     for (status, error, reason) in [
         (500, json!({ "message": "Failed to parse input at pos 0: D3" }), "format"),
         (400, json!({ "code": "json_validate_failed", "failed_generation": "D3" }), "format"),
@@ -23,6 +28,7 @@ fn a_models_bad_output_or_refusal_is_its_attempt_whatever_the_status() {
             "players/model.toml",
             "attempts = 1\n".to_owned() + &env.read("players/model.toml"),
         );
+        // Every fourth question fails, so the model finds a move of its own in 75% of the turns.
         let playing = &env.probe(20, "--json").exits(0).json()["players"][0]["playing"];
         assert_eq!(
             (&playing["own"]["rate"], &playing["rejections"][0]["reason"]),
@@ -33,7 +39,7 @@ fn a_models_bad_output_or_refusal_is_its_attempt_whatever_the_status() {
 }
 
 #[test]
-fn a_reply_in_words_costs_no_health_probe() {
+fn an_ambiguous_reply_in_ordinary_prose_causes_no_extra_health_probe() {
     let Some(env) = ModelEnv::with(json!({ "replies": ["Either C4 or F5."] })) else { return };
     let _server = env.serve();
     env.probe(5, "").exits(0);
@@ -107,7 +113,7 @@ fn folders_that_two_models_answered_are_not_merged() {
 }
 
 #[test]
-fn two_players_that_are_one_model_are_said_to_be() {
+fn the_report_says_when_two_players_are_the_same_model() {
     let Some(env) = ModelEnv::with(json!({})) else { return };
     env.add_model("copy", json!({}));
     env.add_model("other", json!({ "nature": "rings" }));
@@ -126,7 +132,7 @@ fn two_players_that_are_one_model_are_said_to_be() {
 }
 
 #[test]
-fn a_managed_server_gets_no_setting_that_the_record_lacks() {
+fn a_server_that_the_runner_starts_inherits_no_unrecorded_setting_that_affects_replies() {
     let Some(env) = ModelEnv::with(json!({})) else { return };
     env.write("home/.config/llama.cpp/config.ini", "top-k = 1");
     let mut command = env.command(BINARY, "doctor model");
@@ -135,6 +141,7 @@ fn a_managed_server_gets_no_setting_that_the_record_lacks() {
         ["LLAMA_ARG_N_PREDICT", "LLAMA_ARG_THINK_BUDGET", "LLAMA_CHAT_TEMPLATE_KWARGS"];
     command.envs(unrecorded.map(|name| (name, "1")));
     env.spawn(&mut command).finish().exits(0).says("LLAMA_ARG_N_PREDICT").says("config.ini");
+    // The fake server logs each of its starts to `lives`.
     let environment = &env.lines("lives")[0]["environment"];
     assert!(unrecorded.iter().all(|name| environment.get(name).is_none()));
     assert_eq!(environment["LLAMA_ARG_N_GPU_LAYERS"], "9");
@@ -167,5 +174,6 @@ fn a_program_with_a_model_that_is_told_the_legal_moves_is_labelled_so() {
     );
     let report = env.probe(3, "--json").exits(0).json();
     assert_eq!(report["players"][0]["aids"], json!(["text", "legal moves"]));
+    // The test board is an unscored position that a model is asked about before the run.
     assert_eq!(report["usage"]["total"]["cost"], 2.0, "three positions and the test board");
 }

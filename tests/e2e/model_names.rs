@@ -1,10 +1,12 @@
-//! Models that are named without a manifest.
+//! Tests of models that are named directly, as `PROVIDER/MODEL`, a URL or a file, instead of by a
+//! manifest (a player's settings file).
 
 use serde_json::json;
 
 use crate::fake::{ModelEnv, PLAY_ONLY};
 use crate::test_env::*;
 
+/// Returns a command line that asks each player for a move in one position.
 fn probe_line(players: &str) -> String {
     format!("probe {players} --positions 1 {PLAY_ONLY} --json")
 }
@@ -14,7 +16,7 @@ fn env() -> Option<ModelEnv> {
 }
 
 #[test]
-fn each_provider_is_reached_by_its_own_variables() {
+fn each_provider_takes_its_url_and_key_from_its_own_environment_variables() {
     let Some(env) = env() else { return };
     let _server = env.serve();
     for provider in ["openai", "anthropic", "google", "openrouter", "ollama", "lmstudio", "vllm"] {
@@ -32,7 +34,7 @@ fn each_provider_is_reached_by_its_own_variables() {
 }
 
 #[test]
-fn a_provider_serves_in_files_too_and_twins_are_told_apart() {
+fn provider_names_work_in_files_too_and_models_of_the_same_name_are_told_apart() {
     let Some(env) = env() else { return };
     let _server = env.serve();
     env.write("players/mine.toml", "extends = 'anthropic/c'\noptions.thinking = 'off'");
@@ -63,7 +65,7 @@ fn an_existing_file_wins_over_a_providers_name() {
 }
 
 #[test]
-fn a_url_names_its_servers_model_or_the_one_after_it() {
+fn a_url_names_its_servers_model_or_the_model_after_the_hash_sign() {
     let Some(env) = env() else { return };
     let _server = env.serve();
     for (word, name) in
@@ -81,6 +83,8 @@ fn a_file_gets_the_projector_beside_it_and_a_repository_goes_to_llama_server() {
         let mut command = env.command(BINARY, &probe_line(player));
         env.spawn(command.env("LLAMA_BIN", env.path("llama-server"))).finish()
     };
+    // A projector (`mmproj`) is the file that lets a llama.cpp model see pictures. The fake server
+    // logs the arguments of each start to `lives`.
     for name in ["Eye-Q4_K_M", "Text-Q4_K_M", "mmproj-Eye-F16"] {
         env.write(&format!("models/{name}.gguf"), env.read("model.gguf"));
     }
@@ -93,7 +97,7 @@ fn a_file_gets_the_projector_beside_it_and_a_repository_goes_to_llama_server() {
 }
 
 #[test]
-fn a_wrong_name_is_told_with_its_fix() {
+fn a_wrong_name_is_refused_with_its_fix() {
     let env = TestEnv::new();
     for (word, words) in [
         ("openai/m", "export OPENAI_API_KEY="),

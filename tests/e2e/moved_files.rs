@@ -1,4 +1,5 @@
-//! A run survives when its project or its folder is moved, deleted or damaged.
+//! Tests that a run survives when its folder, or the project folder around it, is moved, deleted or
+//! damaged.
 
 use std::fs;
 
@@ -72,7 +73,7 @@ fn the_games_of_a_deleted_folder_are_saved_in_a_new_one() {
 }
 
 #[test]
-fn a_hangup_writes_the_report_unless_it_is_ignored() {
+fn sighup_stops_the_run_and_writes_the_report_except_under_nohup() {
     let env = TestEnv::new();
     let running = start_paused_match(&env);
     running.signal(Signal::HUP);

@@ -1,4 +1,5 @@
-//! What shells, editors, pipes and files get.
+//! Tests of the output that other programs read: shell completions, JSON schemas for editors, and
+//! text that goes to pipes and files.
 
 use std::process::Stdio;
 
@@ -6,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::test_env::*;
 
+/// A sample of command lines that print something.
 const LINES: [&str; 12] = [
     "--help",
     "players",
@@ -22,7 +24,7 @@ const LINES: [&str; 12] = [
 ];
 
 #[test]
-fn a_reader_that_has_gone_is_no_failure() {
+fn a_closed_output_pipe_does_not_make_a_command_fail() {
     let env = TestEnv::new();
     for line in LINES {
         let (_, writer) = std::io::pipe().unwrap();
@@ -114,7 +116,7 @@ fn a_schema_knows_the_games_and_the_limits() {
 }
 
 #[test]
-fn a_tilde_that_the_shell_has_left_is_home_too() {
+fn a_tilde_that_the_shell_did_not_expand_still_means_the_home_folder() {
     let env = TestEnv::new();
     env.run("match random beginner --games 2 --out=~/結果").exits(0);
     env.run("report '~/結果' --html '~/r.html'").exits(0);

@@ -1,4 +1,4 @@
-//! `report.html` in a real browser.
+//! Tests of `report.html`, the report of a run, in a real browser.
 
 use std::fs;
 
@@ -9,7 +9,8 @@ use crate::browser::{Browser, END, LAPTOP, LEFT, PHONE};
 use crate::fake::ModelEnv;
 use crate::test_env::*;
 
-/// It would end a script, begin another, clear a terminal and be a formula.
+/// A text that, unless it is escaped, runs a script in a page, clears a terminal, and is a formula
+/// in a spreadsheet.
 pub const HOSTILE: &str = "=1+1 </script><script>window.owned=1</script><!-- <img src=x onerror='window.owned=1'> \x1b[2J";
 
 fn pixels(png: &[u8]) -> Vec<u8> {
@@ -49,6 +50,7 @@ fn a_tournaments_page_has_its_standings_and_replays_its_games() {
         );
         assert_contains(&browser.texts(".judgement")[0], "a random move loses");
         browser.click(".graph");
+        // The click is in the middle of the graph, so it selects a turn in the thirties.
         assert_contains(&browser.texts(".controls output")[0], "Turn 3");
         browser.press(".viewer", END);
         let discs = [".disc.black", ".disc.white"].map(|side| browser.texts(side).len());
@@ -64,7 +66,7 @@ fn a_tournaments_page_has_its_standings_and_replays_its_games() {
 }
 
 #[test]
-fn a_models_turn_shows_its_picture_and_its_words_stay_text() {
+fn a_models_turn_shows_its_picture_and_its_reply_is_escaped() {
     let Some(env) = ModelEnv::with(json!({ "replies": [HOSTILE], "faults": { "3": "empty" } }))
     else {
         return;
@@ -112,6 +114,8 @@ fn a_probes_page_has_verdicts_charts_an_error_map_and_each_reading() {
         return;
     };
     let Some(browser) = Browser::start(&env) else { return };
+    // A probe asks each player to move in fixed positions, and to read (write down) each board. The
+    // bundled player `pixel` reads pictures without error.
     let found = env.run("probe model pixel --positions 12 --out run --json").exits(0).json();
     for size in [PHONE, LAPTOP] {
         browser.open(&env.path("run/report.html"), size);
@@ -129,6 +133,7 @@ fn a_probes_page_has_verdicts_charts_an_error_map_and_each_reading() {
             "{marks}"
         );
         let errors = browser.texts(".map .heat");
+        // Each player has a map of 64 error percentages. Square 27 is d4, which is never empty.
         assert!(errors[27] == "100" && errors[64..] == ["0"; 64], "{errors:?}");
         browser.click("option:nth-child(2)");
         let wrong = browser.texts(".board .wrong").len();
@@ -141,7 +146,7 @@ fn a_probes_page_has_verdicts_charts_an_error_map_and_each_reading() {
 }
 
 #[test]
-fn a_large_run_embeds_a_stated_few_games_and_any_that_are_asked_for() {
+fn a_large_runs_page_embeds_some_games_says_how_many_and_adds_those_asked_for() {
     let env = TestEnv::new();
     env.bot_failing_once("flaky", "exit 1");
     env.run("match ./flaky random --games 60 --out run").exits(0).says("with report.html");

@@ -1,4 +1,10 @@
-//! `probe`, with models whose nature is known.
+//! Tests of `probe`, which asks players about fixed positions, with fake models whose behaviour is
+//! known.
+//!
+//! A trial is one task in one position. The tasks are `play` (move, given a picture), `read` (write
+//! down the board), and two controls: `blank` (move, given a blank picture) and `text` (move, given
+//! the board as text). In the results, `own` is the rate of turns in which a player found a legal
+//! move. Rings are marks on the legal squares of a picture.
 
 use std::collections::BTreeSet;
 
@@ -91,6 +97,8 @@ fn a_grid_makes_variants_that_each_start_on_a_fresh_server() {
 
     let boards =
         env.lines("model.requests").into_iter().filter(|request| request["kind"] == "board");
+    // One server answers the warm-up questions. Each variant then does the 40 positions in three
+    // blocks, of 10, 20 and 10.
     let servers = BTreeSet::from_iter(boards.map(|request| request["process"].as_u64()));
     assert_eq!(
         servers.len(),
@@ -102,19 +110,20 @@ fn a_grid_makes_variants_that_each_start_on_a_fresh_server() {
     assert_eq!(reads, 2 * 40, "attempts change no reading");
     assert_eq!(found["players"][1]["reading"], found["players"][0]["reading"]);
 
-    let own = |a: usize, b: usize| {
+    // Finds the comparison of two variants' `own` rates.
+    let gap = |a: usize, b: usize| {
         let mut all = found["comparisons"].as_array().unwrap().iter();
         all.find(|it| it["players"] == json!([variants[a], variants[b]]) && it["measure"] == "own")
             .unwrap()
     };
-    assert!(number(&own(2, 0)["low"]) > 0.0 && own(2, 0)["needed"].is_null(), "{}", own(2, 0));
-    assert_eq!(own(2, 0)["differ_in"], json!(["legal_marks"]));
-    assert!(own(3, 2)["difference"] == 0.0 && number(&own(3, 2)["needed"]["positions"]) > 40.0);
+    assert!(number(&gap(2, 0)["low"]) > 0.0 && gap(2, 0)["needed"].is_null(), "{}", gap(2, 0));
+    assert_eq!(gap(2, 0)["differ_in"], json!(["legal_marks"]));
+    assert!(gap(3, 2)["difference"] == 0.0 && number(&gap(3, 2)["needed"]["positions"]) > 40.0);
     env.run("report run").exits(0).says("cannot tell; needs ");
 }
 
 #[test]
-fn it_ends_by_saying_who_is_ahead_and_in_what() {
+fn a_probe_or_match_ends_by_saying_who_is_ahead() {
     let env = TestEnv::new();
     let result = env.run("probe random advanced --positions 60").exits(0);
     assert!(
@@ -133,7 +142,7 @@ fn it_ends_by_saying_who_is_ahead_and_in_what() {
 }
 
 #[test]
-fn strict_parsing_and_unnamed_rejections_change_what_they_say() {
+fn the_strict_name_rejections_and_reading_settings_each_take_effect() {
     let Some(env) = ModelEnv::with(json!({ "replies": ["```json\n{\"move\": \"A1\"}\n```"] }))
     else {
         return;
@@ -157,7 +166,7 @@ fn strict_parsing_and_unnamed_rejections_change_what_they_say() {
 }
 
 #[test]
-fn two_models_that_are_asked_differently_are_flagged() {
+fn a_comparison_of_two_models_warns_if_their_settings_differ() {
     let Some(env) = ModelEnv::with(json!({})) else { return };
     env.add_model("other", json!({}));
     env.add_to_manifest("[options]\nstrict = false");
@@ -197,6 +206,8 @@ fn a_probe_that_is_killed_asks_no_saved_question_again() {
     );
     let answers: usize =
         trials.iter().map(|it| it["attempts"].as_array().map_or(1, Vec::len)).sum();
+    // There is a warm-up question at the start and another at the resumption. The two faults each
+    // lose a request.
     let rehearsals = 2;
     let lost = 2;
     assert_eq!(env.board_requests().len(), answers + rehearsals + lost);
@@ -216,7 +227,7 @@ fn everyone_meets_the_same_positions_and_more_positions_keep_the_first() {
 }
 
 #[test]
-fn a_program_that_does_not_know_read_is_asked_it_once() {
+fn a_program_that_does_not_support_the_read_task_is_given_it_only_once() {
     let env = TestEnv::new();
     env.bot("bot", "echo 'board of mine'; echo move d3");
     env.write(
@@ -231,7 +242,7 @@ fn a_program_that_does_not_know_read_is_asked_it_once() {
 }
 
 #[test]
-fn a_tournament_grades_a_models_own_moves_and_no_fallback() {
+fn a_tournament_grades_a_models_own_moves_but_not_the_random_ones_played_for_it() {
     let Some(env) = ModelEnv::with(json!({ "nature": "uniform" })) else { return };
     let found = env.run("match model random --games 2 --out run --json").exits(0).json();
     let turns = env.model_turns();

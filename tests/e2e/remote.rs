@@ -1,4 +1,6 @@
-//! Model servers that the runner does not own.
+//! Tests of model servers that the runner reaches by a URL and does not start itself. An outage is
+//! a request that was lost through the server's fault. `late.txt` holds a long opening that keeps
+//! games short.
 
 use serde_json::json;
 
@@ -7,12 +9,13 @@ use crate::test_env::*;
 
 const KEY: &str = "sk-very-secret-0123";
 
+/// Runs a command line with extra environment variables.
 fn play_with(env: &ModelEnv, line: &str, variables: &[(&str, &str)]) -> RunResult {
     env.spawn(env.command(BINARY, line).envs(variables.iter().copied())).finish()
 }
 
 #[test]
-fn three_429s_are_waited_out_off_the_clock() {
+fn waiting_after_http_429_uses_none_of_the_models_time() {
     let Some(env) = ModelEnv::with(json!({ "faults": { "2": "429", "3": "429", "4": "429" } }))
     else {
         return;
@@ -25,7 +28,7 @@ fn three_429s_are_waited_out_off_the_clock() {
 }
 
 #[test]
-fn a_models_own_clock_binds_it_while_its_server_is_sound() {
+fn a_model_loses_on_time_if_its_server_is_healthy() {
     let Some(env) = ModelEnv::with(json!({ "faults": { "2": "hang-once" } })) else { return };
     let _server = env.serve();
     env.add_to_manifest("[clock]\nmove = '2s'");
@@ -131,7 +134,7 @@ fn resume_waits_for_a_server_that_is_down() {
 }
 
 #[test]
-fn a_part_of_an_address_is_recorded_by_the_name_of_its_variable() {
+fn an_environment_variable_in_a_url_is_recorded_by_name_and_not_by_value() {
     let Some(env) = ModelEnv::with(json!({})) else { return };
     let _server = env.serve();
     env.write("players/model.toml", env.read("players/model.toml").replace("/v1", "/$GATE"));
@@ -163,6 +166,7 @@ fn while_one_server_is_down_the_others_play_and_its_own_games_follow() {
     let Some(env) = ModelEnv::with(json!({ "faults": { "3": "crash" } })) else { return };
     let _server = env.serve();
     let running = env.start("probe model random --positions 4 --skip read,blank,text --out run");
+    // Counts the positions that a player has finished.
     let trials_of =
         |name| env.lines("run/trials.jsonl").iter().filter(|it| it["player"] == name).count();
     wait_until("the other has had its turn", || trials_of("random") == 4);

@@ -1,4 +1,4 @@
-//! No key reaches a run folder, a report or the terminal.
+//! Tests that no API key reaches a run folder, a report or the terminal.
 
 use crate::test_env::*;
 
@@ -30,6 +30,7 @@ fn the_value_of_a_secret_variable_is_masked_in_all_that_a_player_says() {
 fn a_key_in_any_setting_is_refused_and_no_error_shows_it() {
     let model = "builtin = 'vision'\n[model]\nname = 'm'\nurl = 'http://127.0.0.1:1";
     let is_refused = "seems to hold a key";
+    // In these player files, `KEY` stands for the secret, and `@` for the literal word "KEY".
     for (manifest, error) in [
         ("command = ['true', '--api-key', 'KEY']".to_owned(), is_refused),
         ("command = ['env', 'OPENAI_API_@=KEY', 'true']".to_owned(), is_refused),

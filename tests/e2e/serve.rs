@@ -1,4 +1,5 @@
-//! What `serve` allows, keeps and withstands, without a browser.
+//! Tests of the web server of `serve`, without a browser: which requests it allows, which games it
+//! keeps, and how it copes with many viewers.
 
 use std::os::unix::fs::symlink;
 
@@ -27,7 +28,7 @@ fn it_listens_on_loopback_and_refuses_other_sites() {
     let site = WebServer::start(&env, "serve");
     let host = &site.host;
     let port = site.host.strip_prefix("127.0.0.1:").unwrap();
-    let wish = r#"{"players": ["random", "random"]}"#;
+    let new_game = r#"{"players": ["random", "random"]}"#;
     for headers in [
         format!("Host: evil.example:{port}"),
         format!("Host: localhost.evil.example:{port}"),
@@ -39,13 +40,13 @@ fn it_listens_on_loopback_and_refuses_other_sites() {
         format!("Host: {host}\r\nSec-Fetch-Site: cross-site"),
     ] {
         assert_eq!(site.ask("GET /api/home", Some(&headers), "").0, 403, "{headers}");
-        assert_eq!(site.ask("POST /api/games", Some(&headers), wish).0, 403, "{headers}");
+        assert_eq!(site.ask("POST /api/games", Some(&headers), new_game).0, 403, "{headers}");
     }
     let form = format!("Host: {host}\r\nContent-Type: text/plain");
-    assert_eq!(site.ask("POST /api/games", Some(&form), wish).0, 415);
+    assert_eq!(site.ask("POST /api/games", Some(&form), new_game).0, 415);
     assert!(!env.path("runs").exists());
-    let own = format!("Host: localhost:{port}\r\nOrigin: http://localhost:{port}");
-    assert_eq!(site.ask("POST /api/games", Some(&own), wish).0, 200);
+    let same_site = format!("Host: localhost:{port}\r\nOrigin: http://localhost:{port}");
+    assert_eq!(site.ask("POST /api/games", Some(&same_site), new_game).0, 200);
     env.run(&format!("serve --no-browser --port {port}")).exits(2).says("give another --port");
 }
 
@@ -105,7 +106,7 @@ fn it_serves_nothing_outside_the_runs_folder() {
 }
 
 #[test]
-fn a_move_counts_once_and_a_stopped_game_is_taken_up_where_it_stood() {
+fn a_move_counts_once_and_a_stopped_game_resumes_where_it_stood() {
     let env = TestEnv::new();
     let site = WebServer::start(&env, "serve");
     let run = site.start_game(["human", "human"]);
@@ -140,6 +141,7 @@ fn a_stopped_game_shows_its_pictures_although_another_version_named_them() {
     site.running.finish().exits(130);
     let images = env.path(&format!("runs/{run}/images"));
     let picture = images.read_dir().unwrap().next().unwrap().unwrap().path();
+    // Another version of the program could have saved the picture under another name.
     std::fs::rename(&picture, images.join("0.png")).unwrap();
 
     let site = WebServer::start(&env, "serve");
@@ -151,6 +153,7 @@ fn a_stopped_game_shows_its_pictures_although_another_version_named_them() {
 #[test]
 fn a_rematch_has_the_same_players_each_with_its_own_aids() {
     let env = TestEnv::new();
+    // An aid is help in a player's picture. Marks on the legal moves are labelled `[rings]`.
     env.write("players/pixel-2.toml", "extends = 'pixel'\nview.legal_marks = true");
     let site = WebServer::start(&env, "serve");
     for (second, labels) in
@@ -165,7 +168,7 @@ fn a_rematch_has_the_same_players_each_with_its_own_aids() {
 }
 
 #[test]
-fn keep_removes_only_old_single_games_that_are_not_in_play() {
+fn the_keep_option_removes_only_old_one_off_games_that_are_not_in_play() {
     let env = TestEnv::new();
     let site = WebServer::start(&env, "serve --keep 2");
     let in_play = site.start_game(["human", "random"]);
@@ -193,9 +196,10 @@ fn keep_removes_only_old_single_games_that_are_not_in_play() {
 
 #[test]
 fn a_hundred_viewers_are_served_and_stalled_ones_hold_nothing_up() {
-    // Far more is said than the buffers of a socket hold.
+    // The replies are far larger than the buffers of a socket.
     let reply = format!("{} A1", "I am thinking about it. ".repeat(4000));
     let Some(env) = ModelEnv::with(json!({ "replies": [reply], "paced": true })) else { return };
+    // A paced server answers only as many board questions as the file `go` says.
     env.write("go", "1");
     let site = WebServer::start(&env, "serve");
     let run = site.start_game(["model", "random"]);
@@ -209,11 +213,11 @@ fn a_hundred_viewers_are_served_and_stalled_ones_hold_nothing_up() {
     let frames = site.follow(&run).map(|view| view["frames"].as_array().unwrap().len());
     let turns = env.games(&format!("runs/{run}"))[0]["turns"].as_array().unwrap().len();
     assert_eq!(frames.sum::<usize>(), turns + 1);
-    let said = env.read(&format!("runs/{run}/games.jsonl")).len() as u64 >> 20;
+    let replies_mb = env.read(&format!("runs/{run}/games.jsonl")).len() as u64 >> 20;
     let grown = peak_memory(site.running.child.id()).unwrap() - before;
     assert!(
-        said >= 10 && grown < said * stalled.len() as u64 / 2,
-        "{grown} MB for {said} MB of replies"
+        replies_mb >= 10 && grown < replies_mb * stalled.len() as u64 / 2,
+        "{grown} MB for {replies_mb} MB of replies"
     );
 
     let run = site.start_game(["human", "random"]);

@@ -1,4 +1,5 @@
-//! One tournament in slices.
+//! Tests of shards: the parts into which a tournament is split, so that each can run on a different
+//! machine.
 
 use serde_json::json;
 
@@ -45,7 +46,7 @@ fn shards_merge_to_the_games_of_one_run_and_name_what_is_missing() {
 }
 
 #[test]
-fn a_shard_counts_from_one_and_may_be_empty() {
+fn shards_are_numbered_from_one_and_may_be_empty() {
     let env = TestEnv::new();
     for shard in ["0/4", "5/4", "1", "1/0"] {
         env.run(&format!("match random beginner --shard {shard}")).exits(2).says("K from 1 to N");

@@ -44,6 +44,7 @@ impl WebServer {
         stream
     }
 
+    /// Sends a request, and returns the status and the body of the response.
     pub fn ask(&self, request: &str, headers: Option<&str>, body: &str) -> (u16, String) {
         let mut bytes = Vec::new();
         self.send(request, headers, body).read_to_end(&mut bytes).unwrap();
@@ -63,6 +64,7 @@ impl WebServer {
         answer["run"].as_str().unwrap().to_owned()
     }
 
+    /// Sends a command, such as a move, to a game. Returns whether it was accepted, as JSON.
     pub fn order(&self, run: &str, order: Value) -> Value {
         self.post(&format!("runs/{run}/orders"), order).1["taken"].clone()
     }

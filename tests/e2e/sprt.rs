@@ -1,4 +1,6 @@
-//! SPRTs, anchors and the figures of a pairing.
+//! Tests of the SPRT (the sequential probability ratio test, which stops a match once its result is
+//! clear), of the anchor (the player whose Elo is fixed at zero), and of the statistics of two
+//! players' games. A pair is two games from one opening, with the colours swapped.
 
 use serde_json::{Value, json};
 
@@ -6,12 +8,13 @@ use crate::test_env::*;
 
 const QUICK: &str = "--nodes 2000 --json";
 
+/// Returns the number of pairs that count in the SPRT. `pentanomial` counts them by their score.
 fn pairs(sprt: &Value) -> u64 {
     sprt["pentanomial"].as_array().unwrap().iter().flat_map(Value::as_u64).sum()
 }
 
 #[test]
-fn a_test_stops_at_its_bound_and_is_the_same_at_any_concurrency() {
+fn an_sprt_stops_at_its_bound_and_is_the_same_at_any_concurrency() {
     let env = TestEnv::new();
     let test = |players: &str, more: &str| {
         env.run(&format!("match {players} --sprt 0,50 {QUICK} {more}")).exits(0).json()
@@ -38,7 +41,7 @@ fn a_test_stops_at_its_bound_and_is_the_same_at_any_concurrency() {
 }
 
 #[test]
-fn pairs_after_a_gap_count_only_once_it_is_filled() {
+fn pairs_after_a_missing_game_count_only_once_it_is_played() {
     let env = TestEnv::new();
     let whole = env
         .run(&format!("match intermediate beginner --sprt -5,50 {QUICK} --out run"))
@@ -55,7 +58,7 @@ fn pairs_after_a_gap_count_only_once_it_is_filled() {
 }
 
 #[test]
-fn repeated_pairs_are_no_evidence_and_end_the_test() {
+fn repeated_pairs_are_no_evidence_and_end_the_sprt() {
     let env = TestEnv::new();
     env.write("two.txt", "f5d6\nf5f6");
     let result = env
@@ -75,7 +78,7 @@ fn repeated_pairs_are_no_evidence_and_end_the_test() {
 }
 
 #[test]
-fn a_test_that_makes_no_sense_is_refused() {
+fn an_sprt_with_invalid_settings_is_refused() {
     let env = TestEnv::new();
     for (options, words) in [
         ("--sprt 5,0", "elo0 must be less than elo1"),
@@ -100,7 +103,7 @@ fn a_test_that_makes_no_sense_is_refused() {
 }
 
 #[test]
-fn an_anchor_is_at_zero_and_a_pairing_has_its_margin() {
+fn the_anchor_has_zero_elo_and_two_players_have_their_mean_lead_in_discs() {
     let env = TestEnv::new();
     env.write(
         "t.toml",
@@ -122,10 +125,16 @@ fn an_anchor_is_at_zero_and_a_pairing_has_its_margin() {
     );
     env.run("report run --anchor beginer").exits(2).says("did you mean `beginner`?");
 
-    let own = env.games("run").into_iter().filter(|game| game["id"].as_u64().unwrap() / 2 % 3 == 0);
+    // The three pairings (two players who meet) take turns to play a pair of games. The first is
+    // `random` against `beginner`.
+    let first_pairing =
+        env.games("run").into_iter().filter(|game| game["id"].as_u64().unwrap() / 2 % 3 == 0);
     let lead = |game: Value| {
         let seat = usize::from(game["players"][0] != "random");
         game["score"][seat].as_f64().unwrap() - game["score"][1 - seat].as_f64().unwrap()
     };
-    assert_eq!(found["pairings"][0]["disc_margin"]["mean"], own.map(lead).sum::<f64>() / 20.0);
+    assert_eq!(
+        found["pairings"][0]["disc_margin"]["mean"],
+        first_pairing.map(lead).sum::<f64>() / 20.0
+    );
 }

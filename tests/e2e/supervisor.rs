@@ -1,4 +1,8 @@
-//! An outage is never a move or a loss.
+//! Tests of the supervisor, which starts, checks and restarts model servers. An outage (a request
+//! that is lost through the server's fault) must never count as the model's move or as its loss.
+//!
+//! `fake_llama_server.py` describes the faults. The first board that a model is asked about is a
+//! warm-up question before the first game. `late.txt` holds a long opening that keeps games short.
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -8,7 +12,8 @@ use crate::test_env::*;
 
 const TWO: &str = "--games 2 --concurrency 1";
 
-/// The third board question, which is the second of a game, meets the fault.
+/// Makes `fault` happen at the third board question, which is the second of a game. Asserts that
+/// one restart mends it, and that the logged outage mentions `cause`.
 #[track_caller]
 fn one_restart_mends(fault: &str, cause: &str) {
     let Some(env) = ModelEnv::with(json!({ "faults": { "3": fault } })) else { return };
@@ -26,37 +31,37 @@ fn one_restart_mends(fault: &str, cause: &str) {
 }
 
 #[test]
-fn empty_forever_while_health_is_200() {
+fn a_restart_mends_a_server_that_sends_empty_replies_but_claims_to_be_healthy() {
     one_restart_mends("empty", "unreadable (empty)");
 }
 
 #[test]
-fn one_letter_forever() {
+fn a_restart_mends_a_server_that_repeats_one_letter() {
     one_restart_mends("G", "GGGG");
 }
 
 #[test]
-fn question_marks_forever() {
+fn a_restart_mends_a_server_that_sends_only_question_marks() {
     one_restart_mends("?", "????");
 }
 
 #[test]
-fn a_stall() {
+fn a_restart_mends_a_stalled_server() {
     one_restart_mends("stall", "no reply within the timeout");
 }
 
 #[test]
-fn a_frozen_process() {
+fn a_restart_mends_a_frozen_process() {
     one_restart_mends("freeze", "does not list its model");
 }
 
 #[test]
-fn a_crash() {
+fn a_restart_mends_a_crashed_server() {
     one_restart_mends("crash", "GGML_ASSERT");
 }
 
 #[test]
-fn a_broken_image_path_with_sound_text() {
+fn a_restart_mends_a_server_that_handles_text_but_no_longer_sees_pictures() {
     one_restart_mends("blind", "the image probe was answered with");
 }
 
@@ -72,7 +77,7 @@ fn a_failure_that_passes_by_itself_is_asked_again_without_a_restart() {
 }
 
 #[test]
-fn an_empty_or_cut_reply_from_a_sound_server_is_the_models_attempt() {
+fn an_empty_or_cut_off_reply_from_a_healthy_server_is_the_models_failed_attempt() {
     let Some(env) = ModelEnv::with(json!({ "faults": { "2": "silent", "3": "cut" } })) else {
         return;
     };
@@ -86,7 +91,7 @@ fn an_empty_or_cut_reply_from_a_sound_server_is_the_models_attempt() {
 }
 
 #[test]
-fn noise_for_boards_alone_is_a_breakage_only_if_it_is_new() {
+fn noise_in_reply_to_boards_alone_causes_a_restart_only_if_the_server_gave_moves_before() {
     let Some(env) = ModelEnv::with(json!({ "faults": { "3": "noise-once" } })) else { return };
     env.play(TWO).exits(0).says("restarted 1 time");
     env.assert_games_unaffected(2);
@@ -118,7 +123,7 @@ fn a_slow_load_is_waited_for_up_to_its_limit() {
 }
 
 #[test]
-fn a_stranger_on_the_port_is_asked_nothing() {
+fn another_program_on_the_servers_port_is_asked_nothing() {
     for manner in ["exits", "stays"] {
         let Some(env) = ModelEnv::with(json!({ "stranger": manner })) else { return };
         env.play(TWO).exits(0).says("another program took the port");
@@ -144,6 +149,8 @@ fn a_server_that_breaks_on_every_third_move_finishes_its_games() {
 #[test]
 fn with_four_games_in_flight_one_breakage_is_one_restart() {
     for (slots, fault) in [(1, "empty"), (4, "empty"), (4, "crash")] {
+        // `slots` is the number of parallel requests. `company` makes a second request share the
+        // fault.
         let behaviour = json!({ "faults": { "7": fault }, "company": (slots > 1).then_some(7) });
         let Some(env) = ModelEnv::with(behaviour) else { return };
         env.add_to_manifest(&format!("slots = {slots}"));
@@ -170,7 +177,7 @@ fn a_server_that_never_recovers_is_given_up_on() {
 }
 
 #[test]
-fn a_server_that_is_broken_from_birth_is_refused() {
+fn a_server_that_is_broken_from_its_start_is_refused() {
     let Some(env) = ModelEnv::with(json!({ "from_birth": "empty" })) else { return };
     env.play(TWO).exits(2).says(r#"the text probe was answered with """#);
     assert!(!env.path("run").exists());
@@ -207,14 +214,14 @@ fn after_kill_9_no_saved_call_is_repeated() {
     env.assert_no_process_is_left();
     env.run("resume run --concurrency 1").exits(0);
     let asked = env.board_requests();
-    // After the test question, the call that was in flight is the first to be made.
+    // After the warm-up question, the call that was in flight is the first to be made.
     assert_eq!((&asked[5], &asked[6]), (&asked[0], &asked[4]));
     assert!(asked[1..4].iter().all(|saved| !asked[5..].contains(saved)));
     assert_eq!(env.model_turns()[2]["attempts"][0]["reply"], "Perhaps D3, or");
 }
 
 #[test]
-fn models_that_do_not_fit_alternate_in_blocks() {
+fn models_that_cannot_all_be_loaded_take_turns_to_play_blocks_of_games() {
     let Some(env) = ModelEnv::with(json!({})) else { return };
     env.add_model("other", json!({}));
     let common = "players = ['model', 'twin', 'other', 'random']\nopenings = 'late.txt'\ngames = 8\nmax_loaded = 1";
@@ -231,6 +238,7 @@ fn models_that_do_not_fit_alternate_in_blocks() {
     );
     env.run("run t.toml --concurrency 3 --out run").exits(0);
     env.assert_games_unaffected(24);
+    // The fake servers log their starts and stops to `lives`.
     let lives: Vec<_> =
         env.lines("lives").iter().map(|life| json!([life["event"], life["model"]])).collect();
     let expected = ["other", "model", "other", "model", "other"]

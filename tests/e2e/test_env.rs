@@ -18,6 +18,7 @@ const WAIT_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub struct TestEnv {
     folder: tempfile::TempDir,
+    /// The number of commands started so far, which gives their output files distinct names.
     commands: AtomicU32,
 }
 
@@ -47,6 +48,7 @@ impl TestEnv {
         fs::write(self.path(name), contents).unwrap();
     }
 
+    /// Returns a file's text, or an empty string if the file does not exist.
     pub fn read(&self, name: &str) -> String {
         String::from_utf8_lossy(&fs::read(self.path(name)).unwrap_or_default()).into_owned()
     }
@@ -56,9 +58,9 @@ impl TestEnv {
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
-    /// Creates a player that runs the shell code `on_go` at each `go`, with the first legal move in
-    /// `$first`. The player appends its process id to `NAME.started`, and every line that it
-    /// receives to `NAME.heard`.
+    /// Creates a player that runs the shell code `on_go` at each `go` (a request for a move), with
+    /// the first legal move in `$first`. The player appends its process id to `NAME.started`, and
+    /// every line that it receives to `NAME.heard`.
     pub fn bot(&self, name: &str, on_go: &str) {
         let body = format!(
             r#"echo $$ >> "$0.started"
@@ -141,6 +143,7 @@ impl TestEnv {
         games
     }
 
+    /// Returns how each game of a run ended, such as "finished" or "timeout".
     pub fn ends(&self, run: &str) -> Vec<String> {
         self.games(run).iter().map(|game| game["end"].as_str().unwrap().to_owned()).collect()
     }
@@ -244,6 +247,7 @@ pub fn send_signal(process: u32, signal: Signal) {
     kill_process(Pid::from_raw(process as i32).unwrap(), signal).unwrap();
 }
 
+/// Returns the absolute path of a file in the source repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }

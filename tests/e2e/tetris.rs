@@ -1,4 +1,8 @@
-//! The second game, through every part that the first one goes through.
+//! Tests of Tetris in tournaments, in probes (runs that ask players about fixed positions), in the
+//! terminal and on the web page.
+//!
+//! A move is written `ROTATION,COLUMN`. Players are compared with two baselines: `random`, and
+//! `column-4`, which drops every piece in that column.
 
 use serde_json::{Value, json};
 
@@ -13,6 +17,7 @@ fn standing<'a>(summary: &'a Value, name: &str) -> &'a Value {
     summary["standings"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()
 }
 
+/// Runs a Tetris tournament with these TOML keys, and returns its JSON summary.
 fn solo(env: &TestEnv, keys: &str) -> Value {
     env.write("t.toml", format!("game = 'tetris'\n{keys}"));
     env.run("run t.toml --out run --json").exits(0).json()
@@ -30,13 +35,16 @@ fn the_bundled_tournament_needs_no_model_and_ranks_its_players() {
     assert!(games.iter().all(|game| game.get("winner").is_none() && game["end"] == "finished"));
     assert_eq!(games[0]["metrics"]["pieces"], 200);
 
-    // What `random` really played is what the report works out for it, deal by deal.
+    // The report computes the baselines' games itself. They must equal the games that were really
+    // played, so that each baseline has no lead over itself.
     let random = standing(&summary, "random");
     let constant = standing(&summary, "column-4");
-    for (own, name) in [(random, "random"), (constant, "column-4")] {
-        let lead = &own["against"][name];
+    for (baseline, name) in [(random, "random"), (constant, "column-4")] {
+        let lead = &baseline["against"][name];
         assert_eq!((&lead["holes"], &lead["holes_low"]), (&json!(0.0), &json!(null)));
     }
+    // The upper end of the 95% interval of the lead of `column-4` over `random` follows from the 10
+    // rounds: 90 is n * (n - 1), and 2.2622 is Student's t for 9 degrees of freedom.
     let pieces = |game: &Value| game["metrics"]["pieces"].as_f64().unwrap();
     let leads = Vec::from_iter(games.chunks(4).map(|round| pieces(&round[3]) - pieces(&round[2])));
     let mean = leads.iter().sum::<f64>() / 10.0;
@@ -46,7 +54,7 @@ fn the_bundled_tournament_needs_no_model_and_ranks_its_players() {
 }
 
 #[test]
-fn everyone_gets_the_same_pieces_and_a_picture_comes_with_the_name_alone() {
+fn everyone_gets_the_same_pieces_and_a_picture_comes_with_only_the_pieces_name() {
     let env = TestEnv::new();
     env.bot("reader", PLAY);
     env.bot("seer", "echo move 0,0");
@@ -94,7 +102,7 @@ fn a_model_that_always_answers_column_4_is_found_out() {
 }
 
 #[test]
-fn a_model_that_finds_no_move_is_told_why_and_gets_no_credit_for_its_fallbacks() {
+fn a_model_that_finds_no_move_is_told_why_and_gets_no_credit_for_the_random_moves() {
     let replies = [r#"{"target_rot": 90, "target_x": 10}"#];
     let Some(env) = ModelEnv::with(json!({ "replies": replies })) else { return };
     let summary = solo(&env, "players = ['model']\ngames = 3\nplayer.model.attempts = 2");
@@ -111,7 +119,7 @@ fn a_model_that_finds_no_move_is_told_why_and_gets_no_credit_for_its_fallbacks()
 }
 
 #[test]
-fn a_number_stands_for_its_placement_and_every_result_says_assisted() {
+fn with_numbered_choices_a_number_stands_for_its_placement_and_results_say_assisted() {
     let replies = [r#"{"choice": 34}"#, r#"{"choice": 2}"#];
     let Some(env) = ModelEnv::with(json!({ "replies": replies })) else { return };
     let summary = solo(&env, "players = ['model']\ngames = 2\n[player.model]\nview.choices = true");
@@ -125,7 +133,7 @@ fn a_number_stands_for_its_placement_and_every_result_says_assisted() {
     let format = &env.board_requests()[0]["response_format"]["json_schema"]["schema"];
     assert_eq!(format["properties"]["choice"]["enum"], json!(Vec::from_iter(1..=34)));
 
-    // A game that is taken up again numbers its choices as before.
+    // A position that is rebuilt from the game's moves and seed has the same numbered choices.
     let game = &env.games("run")[0];
     let moves = Vec::from_iter(game["transcript"].as_str().unwrap().split(' ').take(3)).join(" ");
     env.write("players/seer.toml", "extends = 'model'\nview.choices = true");
@@ -158,7 +166,7 @@ fn a_probe_credits_a_player_that_sees_in_each_mode() {
 }
 
 #[test]
-fn plugins_play_it_or_refuse_it_before_the_first_game() {
+fn each_kind_of_player_plays_tetris_or_is_refused_before_the_first_game() {
     let env = TestEnv::new();
     env.run("init").exits(0);
     let build = |name: &str, source: String| {
@@ -167,6 +175,7 @@ fn plugins_play_it_or_refuse_it_before_the_first_game() {
         env.spawn(&mut env.command("cc", &line)).finish().exits(0);
     };
     build("libreversi.so", env.read("players/bot.c"));
+    // Turns the Reversi example into a Tetris player, whose moves have three characters.
     let source = env.read("players/bot.c").replace("newgame reversi", "newgame tetris");
     let source =
         source.replace("value(gap + 1)", "0").replace("[3];", "[4];").replace("[8];", "[9];");
@@ -192,7 +201,7 @@ fn plugins_play_it_or_refuse_it_before_the_first_game() {
 }
 
 #[test]
-fn a_forfeit_ends_one_game_with_its_figures_and_shards_add_up() {
+fn a_forfeited_game_keeps_its_metrics_and_a_split_run_gives_the_same_standings() {
     let env = TestEnv::new();
     env.bot("stubborn", "echo move 0,9");
     let whole =
@@ -213,7 +222,7 @@ fn a_forfeit_ends_one_game_with_its_figures_and_shards_add_up() {
 }
 
 #[test]
-fn keys_of_the_other_game_are_refused_with_their_place() {
+fn settings_that_do_not_fit_the_game_are_refused_with_their_line() {
     let env = TestEnv::new();
     for (keys, why) in [
         ("game = 'tetris'\nformat = 'gauntlet'", "tetris is played alone"),
@@ -252,6 +261,8 @@ fn a_replay_draws_each_piece_where_the_referee_put_it() {
         browser.wait_for(".panel h3", "250 pieces");
         browser.assert_page_is_clean();
     }
+    // For each move that clears no line, the page's own drop must give the next saved board. A
+    // position has 200 cells, and then the piece's letter at index 201.
     let compared = browser.evaluate(
         "JSON.parse(replaySet.textContent).replays.flatMap(({ frames }) => frames.flatMap((it, index) => {
             const next = frames[index + 1];

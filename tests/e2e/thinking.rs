@@ -1,16 +1,21 @@
-//! Models that think, and replies that take long.
+//! Tests of models that think (write reasoning before their answer), and of replies that take long.
+//!
+//! A constraint is a request field that forces the reply into JSON. A managed server is one that
+//! the runner starts. `env.probe` asks the model about some fixed positions, and
+//! `fake_llama_server.py` describes the options of the fake server, such as `thinks`.
 
 use serde_json::{Value, json};
 
 use crate::fake::{ModelEnv, PLAY_ONLY};
 use crate::test_env::*;
 
+/// Returns the share of turns in which the player found a legal move.
 fn own_rate(report: &Value, player: usize) -> &Value {
     &report["players"][player]["playing"]["own"]["rate"]
 }
 
 #[test]
-fn a_thinker_gets_all_the_room_that_it_needs_wherever_its_thoughts_go() {
+fn a_thinking_model_is_not_cut_off_however_its_server_returns_the_thoughts() {
     for (thoughts, whole) in
         [("hidden", false), ("hidden", true), ("field", false), ("inline", false)]
     {
@@ -20,6 +25,7 @@ fn a_thinker_gets_all_the_room_that_it_needs_wherever_its_thoughts_go() {
         env.add_to_manifest("[options]\nstrict = true");
         let report = env.probe(20, "--json").exits(0).json();
         assert_eq!(own_rate(&report, 0), 1.0, "{thoughts}");
+        // Before the 20 positions come two health checks, a test of the constraint, and a warm-up.
         assert_eq!(env.lines("model.requests").len(), 24, "two probes, a trial and a test board");
         assert_eq!(report["players"][0]["aids"], json!(["rings", "thinking"]));
         for attempt in env.attempts() {
@@ -62,7 +68,7 @@ fn a_constraint_is_dropped_if_it_stops_a_model_that_thinks_only_about_boards() {
 }
 
 #[test]
-fn a_reply_that_reaches_a_providers_own_limit_is_an_attempt_until_all_do() {
+fn replies_cut_off_by_a_providers_own_limit_stop_the_run_if_all_are_cut_off() {
     let Some(env) = ModelEnv::with(json!({ "thinks": [5000, 0], "context": 4096 })) else { return };
     let _server = env.serve();
     env.add_to_manifest("provider = 'openai'\nslots = 1");
@@ -72,7 +78,7 @@ fn a_reply_that_reaches_a_providers_own_limit_is_an_attempt_until_all_do() {
 }
 
 #[test]
-fn a_refused_effort_is_shown_on_the_variant_that_asked_for_it() {
+fn a_refused_reasoning_effort_is_shown_only_for_the_player_that_asked_for_it() {
     let behaviour = json!({ "thinks": [900, 0], "refuses": ["reasoning_effort"] });
     let Some(env) = ModelEnv::with(behaviour) else { return };
     let _server = env.serve();
@@ -109,7 +115,7 @@ fn a_managed_model_that_thinks_unasked_gets_a_larger_context() {
 }
 
 #[test]
-fn models_that_differ_in_thinking_constraint_or_extra_are_not_asked_alike() {
+fn a_comparison_warns_if_models_differ_in_thinking_constraint_temperature_or_extra_fields() {
     for (behaviour, keys, expected) in [
         (json!({ "thinks": [900, 0] }), "", "`thinking`"),
         (json!({ "obeys": ["json"] }), "", "`constraint`"),
@@ -148,7 +154,7 @@ fn a_reply_that_fills_the_context_stops_the_run_with_its_servers_fix() {
 }
 
 #[test]
-fn a_reply_is_timed_by_its_silences_unless_the_user_set_a_timeout() {
+fn a_reply_times_out_only_when_it_pauses_unless_the_user_set_a_total_timeout() {
     let slow = json!({ "thinks": [900, 0], "thoughts": "field", "token_seconds": 0.07 });
     let Some(env) = ModelEnv::with(slow) else { return };
     env.add_to_manifest("idle_timeout = '2s'");
@@ -160,7 +166,7 @@ fn a_reply_is_timed_by_its_silences_unless_the_user_set_a_timeout() {
 }
 
 #[test]
-fn a_stream_that_stalls_or_breaks_off_is_an_outage() {
+fn a_stream_that_stalls_or_breaks_off_is_the_servers_fault() {
     let behaviour = json!({ "faults": { "2": "stall-midway", "3": "break-midway" } });
     let Some(env) = ModelEnv::with(behaviour) else { return };
     env.add_to_manifest("idle_timeout = '2s'");
@@ -172,7 +178,7 @@ fn a_stream_that_stalls_or_breaks_off_is_an_outage() {
 }
 
 #[test]
-fn an_answer_that_repeats_itself_without_end_is_the_models_attempt() {
+fn an_answer_that_repeats_itself_without_end_is_the_models_failed_attempt() {
     let Some(env) = ModelEnv::with(json!({ "faults": { "2": "loop" } })) else { return };
     env.probe(1, "").exits(0);
     let attempts = env.attempts();

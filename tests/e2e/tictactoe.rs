@@ -1,4 +1,4 @@
-//! Tic-tac-toe, whose short games and few positions try the edges of the runner.
+//! Tests of tic-tac-toe, whose short games and few positions are edge cases for the runner.
 
 use serde_json::json;
 
@@ -21,6 +21,7 @@ fn perfect_play_never_loses_and_a_bot_passes_check() {
 #[test]
 fn a_probe_has_exact_grades_and_no_more_positions_than_exist() {
     let env = TestEnv::new();
+    // A probe asks players about fixed positions, and grades each move against the best one.
     let line = "probe perfect random --game tictactoe --positions 300 --json";
     let report = env.run(line).exits(0).json();
     let choice = &report["players"][0]["playing"]["choice"];

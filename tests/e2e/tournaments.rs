@@ -1,4 +1,4 @@
-//! Schedules, clocks and standings.
+//! Tests of a tournament's schedule, clocks and standings.
 
 use std::collections::HashSet;
 
@@ -11,6 +11,7 @@ use crate::test_env::*;
 const THREE: &str =
     "players = ['random', 'intermediate', 'strongest']\ngames = 12\nclock.nodes = 3000";
 
+/// Returns the first 8 moves of a game, which are its opening.
 fn opening(game: &Value) -> &str {
     &game["transcript"].as_str().unwrap()[..16]
 }
@@ -27,7 +28,7 @@ fn one_seed_gives_the_same_games_at_any_concurrency() {
 }
 
 #[test]
-fn the_record_replays_and_the_standings_count_it() {
+fn the_saved_games_are_legal_and_agree_with_the_standings() {
     let env = TestEnv::new();
     env.write("t.toml", THREE);
     let summary = env.run("run t.toml --out run --json").exits(0).json();
@@ -52,6 +53,7 @@ fn the_record_replays_and_the_standings_count_it() {
             moves.map(|turn| turn["move"].as_str().unwrap()).collect::<String>()
         );
     }
+    // In a round, every two of the three players play one opening with both colours.
     for round in games.chunks(6) {
         assert!(round.iter().all(|game| opening(game) == opening(&round[0])));
         assert_eq!(
@@ -74,7 +76,7 @@ fn the_record_replays_and_the_standings_count_it() {
 }
 
 #[test]
-fn a_gauntlet_gets_one_joint_fit() {
+fn the_elo_ratings_of_a_gauntlet_are_fitted_to_all_its_games_together() {
     let env = TestEnv::new();
     let players = "players = ['random', 'beginner', 'intermediate', 'advanced']";
     env.write("t.toml", format!("{players}\nformat = 'gauntlet'\nchallengers = ['beginner', 'advanced']\nclock.nodes = 300"));
@@ -86,7 +88,9 @@ fn a_gauntlet_gets_one_joint_fit() {
     let elo = |name: &Value| {
         number(&standings.iter().find(|standing| standing["name"] == *name).unwrap()["elo"])
     };
-    // Only a joint fit expects each challenger to score just what it did, virtual draws included.
+    // In a gauntlet, each challenger plays every player that is not a challenger. Only ratings that
+    // are fitted together predict exactly the total that each challenger scored. The fit adds one
+    // virtual draw to the 12 games of every two players, which makes 13.
     for challenger in ["beginner", "advanced"] {
         let surplus =
             pairings.iter().filter(|pairing| pairing["players"][0] == challenger).map(|pairing| {
@@ -99,7 +103,7 @@ fn a_gauntlet_gets_one_joint_fit() {
 }
 
 #[test]
-fn one_pair_played_over_and_over_is_one_pair() {
+fn repeating_the_same_two_games_does_not_narrow_the_elo_interval() {
     let env = TestEnv::new();
     let line = |games| {
         format!(
@@ -114,7 +118,7 @@ fn one_pair_played_over_and_over_is_one_pair() {
 }
 
 #[test]
-fn more_games_than_cores_never_think_at_once() {
+fn no_more_players_think_at_once_than_there_are_cores() {
     let env = TestEnv::new();
     env.bot(
         "bot",
@@ -148,6 +152,7 @@ fn a_game_clock_runs_down_to_a_loss() {
     let left = heard
         .lines()
         .filter_map(|line| line.strip_prefix("go time=")?.strip_suffix(" inc=10")?.parse().ok());
+    // After its first move, the bot has at most 1000 - 300 + 10 ms left.
     assert!(matches!(*left.collect::<Vec<u64>>(), [1000, ..=710, ..]), "{heard}");
 }
 
@@ -181,7 +186,7 @@ fn players_hear_their_options_their_own_clock_and_seeds_of_their_own() {
 }
 
 #[test]
-fn twins_get_names_that_tell_them_apart() {
+fn players_of_the_same_name_get_names_that_tell_them_apart() {
     let env = TestEnv::new();
     env.bot("new/bin/engine", PLAY);
     env.bot("old/bin/engine", PLAY);

@@ -1,4 +1,6 @@
-//! A run never mixes two versions of a player, and a file that the player writes is not a version.
+//! Tests that a run never mixes two versions of a player: it refuses to go on if the player's
+//! program or data files have changed. A file that the player itself writes may change. A manifest
+//! is a player's settings file.
 
 use crate::test_env::*;
 
@@ -33,6 +35,7 @@ fn a_changed_file_is_refused_however_the_manifest_leads_to_it() {
 
 #[test]
 fn a_file_that_the_player_writes_blocks_nothing() {
+    // This shell condition holds only from the player's third `newgame` on.
     let only_later = r#"[ "$(grep -c newgame "$0.heard")" -gt 2 ] &&"#;
     for writes in [
         r#"echo "$first" >> "$1""#,
@@ -56,7 +59,7 @@ fn a_file_that_the_player_writes_blocks_nothing() {
 }
 
 #[test]
-fn a_file_that_is_replaced_during_the_run_stops_it_unless_it_is_declared() {
+fn a_file_that_is_overwritten_during_the_run_stops_it_unless_it_is_listed_in_writes() {
     let env = TestEnv::new();
     let replace = r#"if [ -s ../run/games.jsonl ]; then echo $$ > "$1"; sleep 0.01; fi"#;
     env.bot("players/engine", &format!("{replace}; {PLAY}"));

@@ -1,6 +1,8 @@
-// The panel that shows what a program or a model is thinking.
+// The panel that shows what a program or a model is thinking. A frame is one turn of a game: the
+// position, and what the player did in it. `t` picks the English or the Japanese text.
 
 /**
+ * Returns one labelled value of a description list.
  * @param {string} title
  * @param {string} value
  * @returns {HTMLElement}
@@ -56,6 +58,7 @@ function engineFigures(frame, canSolve) {
 }
 
 /**
+ * Returns the tags that describe the health of a model's server.
  * @param {ServerState | null | undefined} server
  * @returns {Child[]}
  */
@@ -81,6 +84,9 @@ function serverWords(server) {
 }
 
 /**
+ * Says what a model is doing. A request is either a question of the game or one of three checks:
+ * an unscored board before the first game (`warmup`), a question with a known answer (`health`),
+ * or a test of whether the server can force replies into JSON (`constraint`).
  * @param {Activity} activity
  * @returns {string}
  */
@@ -137,12 +143,13 @@ class ModelPanel {
   /**
    * @param {Frame[]} frames The frames that the board has shown.
    * @param {GameView} view
-   * @param {Frame | undefined} now
+   * @param {Frame | undefined} now The turn in progress.
    */
   show(frames, view, now) {
     this.redraw = () => this.show(frames, view, now);
     const { side } = this;
     const turns = frames.filter((frame) => frame.side === side && frame.ms !== null);
+    // `player.view` holds the settings of the player's picture, and is null if it gets none.
     if (this.player.kind !== "model" && this.player.view === null) {
       this.body.fill(turns.length, () => engineFigures(turns.at(-1), side !== "solo"));
       return;
@@ -160,7 +167,7 @@ class ModelPanel {
     const open = now?.side === side ? now : undefined;
     const index = this.pinned ?? turns.length - (open ? 0 : 1);
     this.strip.fill([turns.length, index], () =>
-      turns.map((turn, own) => this.chip(turn, own, own === index)),
+      turns.map((turn, at) => this.chip(turn, at, at === index)),
     );
     const frame = turns[index] ?? open;
     this.body.fill([index, frame === open, frame?.attempts.length], () => {

@@ -1,4 +1,5 @@
-// Components and helpers that several scenes use.
+// Components and helpers that several scenes (the screens of the page) use. `t` picks the English
+// or the Japanese text.
 
 /** @type {Map<string, PlayBoardClass>} Each game's script registers its board here. */
 const PLAY_BOARDS = new Map();
@@ -25,6 +26,7 @@ function button(label, act, attributes = {}) {
 }
 
 /**
+ * Returns an element that shows an error.
  * @param {unknown} why
  * @returns {HTMLElement}
  */
@@ -81,6 +83,7 @@ function hasAid(view, game) {
 }
 
 /**
+ * Describes a game's result. A solo game has no winner, so its metrics are listed instead.
  * @param {Outcome} outcome
  * @param {GameName} game
  * @returns {string}
@@ -100,10 +103,11 @@ function outcomeWords({ score, winner, end, players, metrics }, game) {
     protocol: t(`${loser} broke the protocol`, `${loser}のプロトコル違反`),
   }[end];
   if (winner === null) {
-    const figures = Object.entries(metrics).map(([name, count]) =>
+    // A metric's name is a plural, such as "lines", so a count of one drops the last letter.
+    const counts = Object.entries(metrics).map(([name, count]) =>
       t(`${count} ${count === 1 ? name.slice(0, -1) : name}`, `${term(name)} ${count}`),
     );
-    return figures.join(t(", ", "、")) + (end === "finished" ? "" : t(` (${why})`, `（${why}）`));
+    return counts.join(t(", ", "、")) + (end === "finished" ? "" : t(` (${why})`, `（${why}）`));
   }
   return t(
     `${victor} ${victor === "You" ? "win" : "wins"}: ${why.replace(/^You /, "you ")}`,

@@ -1,4 +1,5 @@
-// Shows the players of a game, with their scores and clocks.
+// Shows the players of a game, with their scores and clocks. A seat is a player's index in the
+// game, and a frame is one turn. `t` picks the English or the Japanese text.
 
 /**
  * @param {number} ms
@@ -21,7 +22,7 @@ class Seats {
 
   /**
    * @param {number[]} score
-   * @param {number | undefined} mover
+   * @param {number | undefined} mover The seat whose turn it is.
    */
   show(score, mover) {
     const seat = (/** @type {Side} */ side, /** @type {number} */ index) => {

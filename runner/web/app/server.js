@@ -1,4 +1,4 @@
-// Communicates with the runner.
+// Communicates with the runner, which is the aireversi-tour process that serves this page.
 
 /**
  * @param {string} run
@@ -30,7 +30,10 @@ async function ask(path, body) {
   return answer;
 }
 
-/** @param {boolean} isLost */
+/**
+ * Shows or hides the notice that the connection is lost.
+ * @param {boolean} isLost
+ */
 function showConnection(isLost) {
   const badge = /** @type {HTMLElement} */ (document.getElementById("connection"));
   badge.textContent = t("Connection lost; trying again", "接続が切れました。再接続しています");

@@ -1,4 +1,5 @@
-// Draws the standings. The runner defines their columns and formats their figures.
+// Draws the standings. The server defines their columns and formats their numbers. `t` picks the
+// English or the Japanese text.
 
 /**
  * Translates the few words that a range of numbers can hold.
@@ -31,6 +32,8 @@ function drawPlot({ value, low, high, mark }) {
 }
 
 /**
+ * Draws a value with its interval and its baseline, which is the number that it is compared with,
+ * such as the result of guessing.
  * @param {TableCell} cell
  * @param {TableHeading | undefined} heading
  * @returns {HTMLElement}
@@ -48,6 +51,7 @@ function drawCell({ text, interval, baseline, plot }, heading) {
 }
 
 /**
+ * Draws a table whose first `labels` columns hold names instead of numbers.
  * @param {ResultTable} table
  * @returns {HTMLElement}
  */

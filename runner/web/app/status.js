@@ -1,14 +1,19 @@
-// Describes the status of a game that has no result yet.
+// Describes the status of a game that has no result yet. `t` picks the English or the Japanese
+// text.
 
 /**
+ * Returns whether the game's moves are saved as they are played, so that it can be resumed after a
+ * stop. That is so if a person or a model plays.
  * @param {GameView} view
- * @returns {boolean} Whether the game's moves are saved when it is stopped.
+ * @returns {boolean}
  */
 function isJournalled(view) {
   return view.players.some((player) => player.kind !== "program");
 }
 
 /**
+ * Explains a game that is not being played. `view.is_single` is true for a one-off game, and false
+ * for a game of a tournament.
  * @param {GameView} view
  * @returns {string}
  */
@@ -26,7 +31,7 @@ function whyNobodyMoves(view) {
 
 /**
  * Returns the lines that say whose turn it is. `past` holds the turns that have been shown, and
- * `mover` is the seat to move.
+ * `mover` is the index of the player to move.
  * @param {GameView} view
  * @param {Frame[]} past
  * @param {number | undefined} mover
@@ -43,6 +48,7 @@ function statusLines(view, past, mover) {
     side === "solo"
       ? t(`Place piece ${count}.`, `${count} 個目のミノを置いてください。`)
       : t(`Your move, as ${sideWord(side)}.`, `あなた（${sideWord(side)}）の番です。`);
+  // `is_hosted` means that the game was started from this page, which can therefore submit moves.
   const turn = view.is_resigning
     ? t("You resign when your turn comes.", "次の手番で投了します。")
     : view.players[mover]?.kind === "human" && view.is_hosted

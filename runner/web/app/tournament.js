@@ -1,7 +1,8 @@
-// The scene of a tournament, with its progress, standings, current games and latest results.
+// The scene (screen) of a tournament, with its progress, standings, current games and latest
+// results. `t` picks the English or the Japanese text.
 
 class TournamentScene {
-  /** @param {string} run */
+  /** @param {string} run The name of the tournament's folder. */
   constructor(run) {
     this.run = run;
     document.title = `${run} · aireversi-tour`;
@@ -117,8 +118,9 @@ class TournamentScene {
   }
 
   /**
+   * Returns the entry of a finished game in the list of latest results.
    * @param {Outcome} game
-   * @param {GameName} name
+   * @param {GameName} name Which game is played, such as "reversi".
    * @returns {HTMLElement}
    */
   row(game, name) {

@@ -1,8 +1,10 @@
-// The types of the data that the server sends, and of the page's own components.
+// The types of the data that the server sends, and of the page's own components. A run is one
+// tournament, one-off game or probe (a test of players on fixed positions), and has its own folder.
+// A `Frame` is one turn of a game: the position, and what the player did in it.
 
 type Kind = "human" | "model" | "program";
 
-/** The view options of a player that sees a picture. */
+/** The aids in a player's picture of the board: marks on legal moves, or numbered choices. */
 interface PictureView {
   legal_marks: boolean;
   choices: boolean;
@@ -13,6 +15,7 @@ interface Listing {
   name: string;
   source: string;
   description: string | null;
+  /** The reason why the player cannot play, if there is one. */
   problem: string | null;
   kind: Kind | null;
   /** The games that the player supports, or null if it may support any game. */
@@ -50,7 +53,9 @@ interface Home {
 interface NewGameRequest {
   game: GameName;
   players: string[];
+  /** Whether players that see a picture get the game's aid, as in `PictureView`. */
   aid: boolean;
+  /** Whether programs pause before they move, so that people can follow the game. */
   pause: boolean;
 }
 
@@ -73,6 +78,7 @@ interface ServerState {
 interface Activity {
   player: string;
   game: number | null;
+  /** Every purpose but "question" is a check of the model's server or set-up. */
   purpose: "question" | "warmup" | "health" | "constraint";
   phase: "downloading" | "loading" | "waiting" | "thinking" | "answering";
   tokens: number;
@@ -104,7 +110,9 @@ interface GameView {
   is_resigning?: boolean;
   pause?: boolean;
   result?: Outcome;
+  /** The explanation of a forfeit. */
   detail?: string | null;
+  /** The scores of the legal moves of each position, by which the moves played are judged. */
   grades?: ReplaySet["grades"];
 }
 
@@ -112,12 +120,13 @@ interface GameView {
 interface ResultTable {
   columns: TableHeading[];
   rows: TableCell[][];
-  /** The number of leading columns that hold names instead of figures. */
+  /** The number of leading columns that hold names instead of numbers. */
   labels: number;
 }
 
 interface TableHeading {
   title: string;
+  /** The title of the numbers that the column is compared with, or empty if it has none. */
   baseline: string;
   japanese: [title: string, baseline: string] | null;
 }
@@ -129,6 +138,7 @@ interface TableCell {
   plot: Plot | null;
 }
 
+/** A value, its interval and a reference mark, each as a fraction of the plot's width. */
 interface Plot {
   value: number;
   low: number | null;
@@ -140,7 +150,7 @@ interface RunView {
   game: GameName;
   games: number;
   planned_games: number;
-  /** The status of the SPRT, or null if the run has none. */
+  /** The status of the sequential probability ratio test, or null if the run has none. */
   sprt: string | null;
   standings: ResultTable;
   recent: Outcome[];
