@@ -1,4 +1,5 @@
-//! The events of a game. The run folder, the terminal and the web page all receive the same events.
+//! The events of a game. The code that saves a run in its folder, the terminal display and the web
+//! page all receive the same events.
 
 use aireversi_games::{Position, Seat};
 use aireversi_protocol::Go;
@@ -19,7 +20,8 @@ pub enum Event<'a> {
         path: &'a str,
         png: &'a [u8],
     },
-    /// A player is about to be asked. `thinking` holds the earlier attempts of this turn.
+    /// A player is about to be asked. `thinking` is the log of this turn so far, with any failed
+    /// attempts, and `go` holds the limits that the player is sent.
     Asking {
         seat: Seat,
         position: &'a dyn Position,
@@ -35,7 +37,8 @@ pub enum Event<'a> {
         position: &'a dyn Position,
     },
     Finished(&'a GameRecord),
-    /// A trial (one task for one player in one position of a probe) has ended.
+    /// A trial has ended. The `probe` command asks players about fixed positions instead of playing
+    /// games, and a trial is one such question to one player.
     TrialFinished(&'a Trial),
 }
 

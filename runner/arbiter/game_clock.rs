@@ -7,6 +7,7 @@ use aireversi_protocol::Go;
 use crate::plan::{Clock, HumanDuration};
 
 pub struct GameClock {
+    /// The player's limits, or `None` if it has none.
     clock: Option<Clock>,
     /// The remaining game time plus the margin, which is the time by which a player may exceed its
     /// limit. They are counted together, so that the margin can be spent only once per game.
@@ -34,11 +35,12 @@ impl GameClock {
     /// Returns how long the next answer may take, including the margin.
     pub fn limit(&self) -> Option<Duration> {
         let clock = self.clock?;
-        let fixed = [clock.per_move, clock.deadline]
+        // The deadline is like a time per move, except that the player is not told about it.
+        let move_limits = [clock.per_move, clock.deadline]
             .into_iter()
             .flatten()
             .map(|HumanDuration(time)| time + clock.margin.0);
-        fixed.chain(self.left).min()
+        move_limits.chain(self.left).min()
     }
 
     pub fn charge(&mut self, used: Duration) {
@@ -57,7 +59,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_game_clock_runs_down_gains_its_increment_and_has_one_margin() {
+    fn a_game_clock_runs_down_gains_its_increment_and_allows_its_margin_once_per_game() {
         let time = |ms| Some(HumanDuration(Duration::from_millis(ms)));
         let clock =
             Clock { per_move: None, game: time(1000), increment: time(50), ..Clock::DEFAULT };

@@ -22,20 +22,23 @@ pub struct GameRecord {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GameResult {
     pub id: u64,
-    /// The players' names, in seat order like `score`.
+    /// The players' names, in the order of their seats. The player in seat 0 moves first.
     pub players: Vec<String>,
     /// The starting position, if it is not the game's standard start.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start: Option<String>,
-    /// The seed of a solo game. The seed and the transcript together reproduce the game.
+    /// The seed of a solo (one-player) game, such as Tetris. The seed and the transcript together
+    /// reproduce the game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
+    /// The moves of the game, in the game's notation.
     pub transcript: String,
+    /// The score of each seat, such as its number of discs in Reversi.
     pub score: Vec<u32>,
     /// The winner's name. It is written as null for a draw, and left out for a solo game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) winner: Option<Option<String>>,
-    /// The metrics of a solo game, by name.
+    /// The counts that describe the result of a solo game, such as the lines cleared, by name.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub metrics: Map<String, Value>,
     pub end: Termination,
@@ -50,8 +53,8 @@ pub struct GameResult {
 }
 
 impl GameResult {
-    /// Returns the seat that the first of the two players, in the schedule's order, had in this
-    /// game. The players swap seats from one game id to the next.
+    /// Returns the seat of the player that the schedule lists first of the two. The players swap
+    /// seats from one game to the next, so it is seat 0 if the id is even, and seat 1 if it is odd.
     pub fn first_seat(&self) -> usize {
         (self.id % 2) as usize
     }
@@ -65,6 +68,7 @@ impl GameResult {
     }
 
     /// Returns the seat that forfeited, if any.
+    /// In a solo game there is no winner, and the only seat is 0.
     pub fn forfeiting_seat(&self) -> Option<usize> {
         self.end.is_forfeit().then(|| self.winning_seat().map_or(0, |winner| 1 - winner))
     }
@@ -171,6 +175,7 @@ pub struct Turn {
     #[serde(rename = "move")]
     pub played: Cow<'static, str>,
     pub by: MoveSource,
+    /// The player's time and answers in this turn.
     #[serde(flatten)]
     pub thinking: TurnLog,
 }
@@ -188,14 +193,16 @@ pub enum MoveSource {
 /// The log of what a player did in one turn. All fields are empty if the player was not asked.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TurnLog {
+    /// The time that all the player's answers took together, in milliseconds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ms: Option<u64>,
     /// The picture that the player saw, as a path within the run folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
     /// The `info` (details such as the search depth) that came with a legal answer. This compact
-    /// form is used only for a player that has one attempt per turn, no model and no numbered
-    /// choices. All other answers of a game are stored in `attempts`.
+    /// form is used only for a player that has one attempt per turn, has no model, and does
+    /// not answer with the number of a choice in its picture. All other answers of a game are
+    /// stored in `attempts`.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub info: Map<String, Value>,
     /// Every answer that the player gave in this turn. This is empty if `info` is used instead.
@@ -203,6 +210,7 @@ pub struct TurnLog {
     pub attempts: Vec<Attempt>,
 }
 
+/// One answer that a player gave in a turn.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attempt {
     pub verdict: Verdict,
@@ -239,7 +247,7 @@ impl Turn {
 
 impl Attempt {
     pub fn new(verdict: Verdict, ms: u64, mut info: Map<String, Value>) -> Self {
-        // The player's keys are written into the same JSON object as the arbiter's keys, so any
+        // The player's keys are written into the same JSON object as this struct's fields, so any
         // that would collide get a prefix.
         for key in ["verdict", "move", "meant", "kind", "ms"] {
             if let Some(value) = info.shift_remove(key) {

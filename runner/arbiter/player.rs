@@ -65,7 +65,7 @@ impl<'a> Observation<'a> {
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
     /// The game's id, for the request and incident logs. It is not sent to the player. This is
-    /// `None` for the warm-up question, which tests a model before the run starts.
+    /// `None` for the warm-up question, which checks a model's set-up before the first game.
     pub game: Option<u64>,
     pub side: &'a str,
     pub observation: Observation<'a>,
@@ -76,15 +76,16 @@ pub struct Question<'a> {
     pub rejected: &'a [Rejection],
     /// The limits that are sent to the player.
     pub go: Go,
-    /// The time after which the player loses on time.
+    /// How long the answer may take before the player loses on time.
     pub limit: Option<Duration>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Response {
     pub answer: Answer,
-    /// The merged `info` lines that came with the answer.
+    /// The details that the player sent with the answer in `info` lines, such as its search depth.
     pub info: Map<String, Value>,
+    /// The time that the answer took.
     pub used: Duration,
 }
 
@@ -94,7 +95,7 @@ pub enum Failure {
     Fault(PlayerFault),
     /// A person chose to stop. The game stays unfinished.
     Quit,
-    /// A server keeps failing. The game stays unfinished, and other games continue.
+    /// A model's server keeps failing. The game stays unfinished, and other games continue.
     Postponed(String),
     /// No more requests may be sent to any model. The game stays unfinished.
     Stopped(StopReason),

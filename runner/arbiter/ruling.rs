@@ -26,7 +26,8 @@ impl Ruling {
             Answer::Move(text) => actions.read(text),
             Answer::Resign | Answer::Unreadable(_) | Answer::Board(_) => None,
             // An outage is a request that a model's server failed to answer. `host/model.rs`
-            // handles the outages of players with a model, so this player has no model.
+            // intercepts the outages of players with a model, so an outage that gets this far comes
+            // from a player without one.
             Answer::OutageRetry(_) | Answer::OutageFatal(_) => {
                 return Err("claimed an outage, which only a player with a model may");
             }

@@ -41,7 +41,7 @@ impl<F: Fn(&str, &[u8]) + Send + Sync> Listener for ReplayListener<F> {
 }
 
 /// Replays the `saved` answers, and returns the resulting turns. `on_picture` gets the path and
-/// the file of each picture.
+/// the PNG bytes of each picture that a player was shown.
 pub fn saved_turns(
     game: &dyn Game,
     scheduled: &ScheduledGame,
@@ -51,6 +51,8 @@ pub fn saved_turns(
     let mut replay_players = Vec::from_iter(scheduled.seats.iter().map(|_| ReplayPlayer));
     let replay_listener = ReplayListener { turns: Mutex::default(), on_picture };
     let players = replay_players.iter_mut().map(|it| it as &mut dyn Player).collect();
+    // The stub players never wait, so one poll plays all the saved answers. The listener has the
+    // turns by then, and the result is not needed.
     Arbiter::new(game, scheduled, players, &replay_listener)?.play(saved).now_or_never();
     Ok(replay_listener.turns.into_inner()?)
 }

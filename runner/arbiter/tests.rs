@@ -36,7 +36,8 @@ fn response(answer: Answer) -> Response {
 }
 
 /// Plays a game from the opening f5 d6, after which c5 is legal for Black and a1 is not. Black
-/// has three attempts, and White resigns. Returns the record and Black's `rejections_seen`.
+/// has three attempts, and White resigns. `saved` holds the answers from before the game was
+/// resumed, and `answers` is Black's script. Returns the record and Black's `rejections_seen`.
 fn play(on_failure: OnFailure, saved: &[Answer], answers: &[Answer]) -> (GameRecord, Vec<usize>) {
     let mut plan = TournamentSpec::example(2, 2);
     plan.players[0].attempts = 3;
@@ -55,7 +56,7 @@ fn three_failures() -> [Answer; 3] {
 }
 
 #[test]
-fn a_rejected_answer_is_asked_for_again_with_the_rejections_so_far() {
+fn after_a_rejected_answer_the_player_is_asked_again_and_told_the_rejections_so_far() {
     let answers = [Answer::play("a1"), Answer::play("a1"), Answer::play("c5")];
     let (game, rejections_seen) = play(OnFailure::Forfeit, &[], &answers);
     let verdicts = game.turns[2].thinking.attempts.iter().map(|attempt| attempt.verdict);
@@ -72,7 +73,7 @@ fn a_player_that_uses_up_its_attempts_forfeits() {
 }
 
 #[test]
-fn a_fallback_move_is_not_counted_as_the_players_own() {
+fn a_random_move_played_after_failed_attempts_is_not_counted_as_the_players_own() {
     let (game, _) = play(OnFailure::Random, &[], &three_failures());
     assert_eq!(game.turns[2].by, MoveSource::Fallback);
     let counts = game.result.own_moves[0].unwrap();

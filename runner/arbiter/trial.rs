@@ -17,6 +17,7 @@ use crate::schedule::TrialKey;
 pub struct Trial {
     pub id: u64,
     pub player: String,
+    /// What the player was asked to do, such as to `play` a move or to `read` the board.
     pub task: Task,
     /// The index into the probe's positions.
     pub position: usize,
@@ -33,12 +34,14 @@ pub struct Trial {
     /// legal move is not such a fault.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fault: Option<String>,
+    /// The player's time and answers.
     #[serde(flatten)]
     pub thinking: TurnLog,
 }
 
 impl Trial {
-    /// Returns the answer to `read` in the same JSON form as an `Attempt`.
+    /// Returns the answer to `read` in the same JSON form as an `Attempt` at a move. Its verdict is
+    /// `read` if the reply contained a board, and `unreadable` otherwise.
     pub fn reading_attempt(&self) -> Value {
         let mut attempt = json!(Attempt::new(
             Verdict::Unreadable,
@@ -54,7 +57,8 @@ impl Trial {
 }
 
 impl Arbiter<'_> {
-    /// Asks the player the trial's question. The `saved` answers are replayed first.
+    /// Asks the player the trial's question. If the trial was interrupted earlier, `saved` holds
+    /// the answers that it had got, which are replayed first.
     pub async fn run_trial(
         mut self,
         trial_key: TrialKey,
@@ -103,8 +107,9 @@ impl Arbiter<'_> {
         let seed = self.scheduled.seats[0].seeds.told;
         self.players[0].start_game(NewGame { game: self.game.name(), side, seed }).await?;
         if trial.task != Task::Read {
-            let own = self.take_turn(0).await?.filter(|&(_, by)| by == MoveSource::Player);
-            trial.found = own.map(|(chosen, _)| chosen.name().to_owned());
+            // A random move that was played for the player does not count as found.
+            let found = self.take_turn(0).await?.filter(|&(_, by)| by == MoveSource::Player);
+            trial.found = found.map(|(chosen, _)| chosen.name().to_owned());
             return Ok(());
         }
         let picture = self.draw_for(0)?.expect("only a player with a view reads");

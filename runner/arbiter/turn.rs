@@ -17,7 +17,8 @@ use crate::text::shortened;
 /// The move text that a player sent is shortened to this length in the record.
 const MAX_MOVE_BYTES: usize = 40;
 
-/// The grey that fills the picture in a probe's `blank` task, which tests play without a board.
+/// The grey that fills the picture in the `blank` task of the `probe` command. That task measures
+/// how a player answers when it cannot see the board.
 const BLANK_COLOUR: [u8; 3] = [128; 3];
 
 /// Returns the probability that `guesses` random answers, without repeats, are all illegal when
@@ -27,7 +28,8 @@ pub fn chance_of_missing(all: usize, legal: usize, guesses: usize) -> f64 {
     (0..guesses.min(all)).map(miss).product()
 }
 
-/// Returns the PNG file that a player is shown. `task` is `None` in a game.
+/// Returns the PNG file that a player is shown. `task` is what the `probe` command asks the player
+/// to do, and is `None` in a game.
 pub fn draw_picture(position: &dyn Position, view: &View, task: Option<Task>) -> Vec<u8> {
     match task {
         Some(Task::Blank) => Picture::plain(view.size as usize, BLANK_COLOUR).png(),
@@ -35,7 +37,8 @@ pub fn draw_picture(position: &dyn Position, view: &View, task: Option<Task>) ->
     }
 }
 
-/// Lists the legal answers, for the message about a player that gave none of them.
+/// Lists the legal answers, for the message about a player that gave none of them. If the player's
+/// picture shows the moves as numbered choices, the answers are those numbers.
 fn legal_answers(spec: &PlayerSpec, position: &dyn Position) -> String {
     match spec.has_choices() {
         true => format!("1 to {}", position.choices().len()),
@@ -66,6 +69,7 @@ impl Arbiter<'_> {
             match (rejection, chosen) {
                 (Some(rejection), _) => rejected.push(rejection),
                 (None, Some(chosen)) => break Ok((chosen, MoveSource::Player, used)),
+                // An answer that is not rejected and names no move is a resignation.
                 (None, None) => return Ok(None),
             }
             if rejected.len() < seat_spec.spec.attempts as usize {
@@ -111,6 +115,7 @@ impl Arbiter<'_> {
         if let Some(saved) = self.saved.pop_front() {
             return Ok(saved);
         }
+        // The start is announced once, after all the saved answers have been replayed.
         if !std::mem::replace(&mut self.has_sent_start, true) {
             self.emit(Event::Started { position: &*self.position, turns: &self.turns })?;
         }
@@ -148,6 +153,7 @@ impl Arbiter<'_> {
         Response { answer, info, used }: Response,
     ) {
         let spec = self.scheduled.seats[seat].spec;
+        // For an ordinary engine, only the `info` of a legal answer is kept, to keep records small.
         let is_plain = spec.attempts == 1 && spec.model.is_none() && !spec.has_choices();
         if verdict == Verdict::Legal && is_plain {
             self.thinking.info = info;
@@ -164,13 +170,15 @@ impl Arbiter<'_> {
         self.thinking.attempts.push(attempt);
     }
 
-    /// Adds this turn to the seat's `OwnMoves` counts, if it has any.
+    /// Adds this turn to the seat's counts of how often its player found a legal move by itself.
+    /// Does nothing for a seat whose moves are not counted.
     fn count_turn(&mut self, seat: Seat, actions: &ActionSpace, found_a_move: bool) {
         let Some(count) = &mut self.own_moves[seat] else { return };
         let (all, legal) = actions.answer_counts(&*self.position);
         let guesses = self.scheduled.seats[seat].spec.attempts as usize;
         let attempts = &self.thinking.attempts;
         count.turns += 1;
+        // `attempts` is empty after an ordinary engine's legal move, which is still one answer.
         count.answers += attempts.len().max(1) as u32;
         count.unreadable += attempts.iter().filter(|attempt| attempt.kind.is_some()).count() as u32;
         count.own += u32::from(found_a_move);

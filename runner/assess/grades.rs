@@ -1,5 +1,6 @@
-//! The evaluator's score for each legal move of a position. Grades are computed once and cached in
-//! the run folder.
+//! Computes grades, and caches them in the run folder. The grade of a position holds a score for
+//! each legal move, so that a player's move can be compared with the others. The scores come from
+//! the game's evaluator, which for Reversi is a search by the bundled engine.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -23,10 +24,11 @@ const BATCH: usize = 500;
 /// and a large run has millions of positions.
 const MAX_CACHED: usize = 100_000;
 
+/// One line of the cache file.
 #[derive(Serialize, Deserialize)]
 struct Line {
     position: String,
-    /// The revision of the evaluator that produced the grade.
+    /// The version and search limits of the evaluator that produced the grade.
     judge: [u32; 3],
     #[serde(flatten)]
     grade: Grade,
@@ -109,8 +111,8 @@ impl Grades {
         self.known.extend(lines.into_iter().map(|line| (line.position, line.grade)));
     }
 
-    /// Appends the lines in a single write, because `report` and the runner may use the file at the
-    /// same time.
+    /// Appends the lines in a single write, because the `report` command and a run in progress may
+    /// use the file at the same time.
     fn save(&self, lines: &[Line]) -> std::io::Result<()> {
         let text: String =
             lines.iter().map(|line| format!("{}\n", serde_json::json!(line))).collect();

@@ -1,4 +1,4 @@
-//! The commands that print shell completions and JSON Schemas for editors.
+//! The commands that print completion scripts for shells, and JSON Schemas for editors.
 
 use aireversi_games::GAMES;
 use aireversi_search::Level;
@@ -43,7 +43,7 @@ impl Completions {
     }
 
     /// Adds the values that the shell should offer for `arg`. If the argument may also be a path,
-    /// the values are added only for bash. The other shells would stop offering file names.
+    /// the values are added only for bash, because other shells would stop offering file names.
     fn with_values(&self, arg: Arg) -> Arg {
         let kind =
             arg.get_value_names().and_then(|names| names.first()).map_or("", |it| it.as_str());

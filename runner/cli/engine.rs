@@ -1,4 +1,5 @@
-//! The commands that use the Reversi engine directly.
+//! The commands that use the Reversi engine directly: `solve`, `analyse`, `bench`, `perft` and
+//! `openings`.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -143,6 +144,8 @@ impl Solve {
             let seconds = started.elapsed().as_secs_f64();
             let score = found.score as i32;
             let empties = board.empty().count_ones();
+            // Without a legal move, the side must pass if its opponent can move. Otherwise the game
+            // is over.
             let best = found
                 .best
                 .map(|best| best.name())
@@ -242,9 +245,9 @@ impl Bench {
         let instructions = engine.instructions.name();
         let nodes = midgame.nodes + endgame.nodes;
         if self.output.json {
-            let figures = |Cost { positions, nodes, time, slowest }| json!({ "positions": positions, "nodes": nodes, "seconds": time.as_secs_f64(), "slowest_seconds": slowest.as_secs_f64() });
+            let as_json = |Cost { positions, nodes, time, slowest }| json!({ "positions": positions, "nodes": nodes, "seconds": time.as_secs_f64(), "slowest_seconds": slowest.as_secs_f64() });
             print_json(
-                &json!({ "nodes": nodes, "instructions": instructions, "midgame": figures(midgame), "endgame": figures(endgame) }),
+                &json!({ "nodes": nodes, "instructions": instructions, "midgame": as_json(midgame), "endgame": as_json(endgame) }),
             )?;
         } else {
             let row = |(name, Cost { positions, nodes, time, slowest }): (&str, _)| {

@@ -1,7 +1,7 @@
 //! Hidden subcommands that the runner uses to start itself as a child process.
 //!
 //! - `player` runs a bundled player, and `library` runs a player that is a dynamic library.
-//! - `confine` runs a program in the sandbox, and `browser` runs a confined browser.
+//! - `confine` runs a program in the sandbox, and `browser` runs a web browser in a sandbox.
 //! - `watchdog` waits until the runner exits, and then kills the processes that it left behind.
 
 use std::ffi::OsString;

@@ -116,6 +116,7 @@ impl GameChoice {
         Ok(registry)
     }
 
+    /// Returns the name of the game that `registry` chooses.
     fn name(&self, players: &[&str]) -> Result<Located<String>, Diagnostic> {
         Ok(Located::unlocated(self.registry(players)?.game.name().to_owned()))
     }

@@ -33,7 +33,7 @@ pub struct List {
     after_help = "The player plays one complete game on each side. Unless you set a clock, it is asked to move within 50 ms, but is allowed the default 1 s.\n\nExample:\n  aireversi-tour check ./bot.py"
 )]
 pub struct Check {
-    /// A player's name, or the path of a manifest, program or library
+    /// A player's name, or the path of its manifest (TOML file), program or library
     name: String,
     #[command(flatten)]
     game: GameChoice,
@@ -91,6 +91,7 @@ impl Check {
             .fix("try `aireversi-tour play`")
             .into());
         }
+        // A player with a model is checked by the `doctor` command, which tests the model's set-up.
         if spec.model.is_some() {
             return Doctor { names: vec![self.name], game: self.game, output: self.output }.run();
         }

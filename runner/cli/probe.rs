@@ -15,8 +15,8 @@ use crate::plan::{RunSpec, Task};
     aireversi-tour probe openrouter/qwen/qwen3-vl-8b-thinking --cost-limit 2\n  \
     aireversi-tour probe tournaments/ablation.toml")]
 pub struct ProbeArgs {
-    /// The players to test, or one probe file. A model can be given without a manifest, as
-    /// PROVIDER/MODEL, hf/USER/REPO, a .gguf file or a URL
+    /// The players to test, or one probe file. A model can be given without a manifest (a TOML
+    /// file), as PROVIDER/MODEL, hf/USER/REPO, a .gguf file or a URL
     #[arg(required = true, value_name = "NAME|FILE")]
     players: Vec<String>,
     #[command(flatten)]
@@ -24,7 +24,7 @@ pub struct ProbeArgs {
     /// How many positions each player is asked about [default: 100]
     #[arg(long, value_name = "N")]
     positions: Option<u64>,
-    /// Tasks to skip to save time, separated by commas
+    /// The kinds of question (tasks) to skip to save time, separated by commas
     #[arg(long, value_name = "TASK", value_delimiter = ',')]
     skip: Vec<Task>,
     #[command(flatten)]

@@ -1,4 +1,5 @@
-//! The commands that read a run folder.
+//! The commands `report` and `export`, which read the folder in which a run was saved. A run is a
+//! tournament or a probe, which asks players about fixed positions instead of playing games.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
@@ -49,7 +50,7 @@ pub struct Report {
     aireversi-tour export runs/levels --format dataset --out boards"
 )]
 pub struct Export {
-    /// The run folder or the folders of its shards; or a file of games to convert
+    /// The run folder or the folders of its parts (shards); or a file of games to convert
     #[arg(required = true, value_name = "DIR")]
     dirs: Vec<PathBuf>,
     /// The output format
@@ -61,7 +62,7 @@ pub struct Export {
     /// What each row represents [default: games; for a probe, turns]
     #[arg(long, help_heading = "CSV")]
     rows: Option<Rows>,
-    /// Draw the pictures with this player's view settings
+    /// Draw the pictures with the [view] settings of this player's manifest
     #[arg(long, value_name = "NAME", help_heading = "Dataset")]
     player: Option<String>,
     /// The maximum number of positions to write [default: 10000]
@@ -107,6 +108,8 @@ impl Report {
             .write_page(&page, Duration::MAX)
             .context("the HTML report was not written; give another path with --html")?;
         notice(format!("\nThe report is {}", page.display()));
+        // Resuming is suggested only for an unfinished run in one folder that is not a shard (one
+        // part of a tournament that is split between machines).
         if let ([dir], false, None) =
             (&self.dirs[..], report.is_finished(), report.run_spec.shard())
         {
@@ -197,16 +200,17 @@ impl Export {
             return Err(Diagnostic::new("a probe has no games").fix(fix).into());
         }
         let mut grades = Grades::load(&self.dirs[0], run_spec.game());
-        let mut all = match run_spec {
+        let mut kinds = match run_spec {
             RunSpec::Tournament(_) => vec![Rows::Games, Rows::Turns, Rows::Answers],
             RunSpec::Probe(_) => vec![Rows::Turns, Rows::Answers],
         };
-        all.extend((run_spec.has_model() || self.rows == Some(Rows::Usage)).then_some(Rows::Usage));
+        let has_usage = run_spec.has_model() || self.rows == Some(Rows::Usage);
+        kinds.extend(has_usage.then_some(Rows::Usage));
         let Some(out) = &self.out else {
             return write_csv(
                 &self.dirs,
                 &run_spec,
-                self.rows.unwrap_or(all[0]),
+                self.rows.unwrap_or(kinds[0]),
                 &mut grades,
                 io::stdout().lock(),
             );
@@ -217,7 +221,8 @@ impl Export {
                 .into());
         }
         let files = Vec::from_iter(
-            all.iter()
+            kinds
+                .iter()
                 .filter(|&&rows| self.rows.is_none_or(|only| only == rows))
                 .map(|&rows| (rows, out.join(rows.file_name()))),
         );
@@ -237,11 +242,11 @@ impl Export {
 
     fn dataset(&self, out: &Path) -> anyhow::Result<()> {
         let (run_spec, _) = read_common_run_spec(&self.dirs)?;
-        let in_run =
+        let view_in_run =
             |name: &String| run_spec.players().iter().find(|player| player.name == *name)?.view;
         let view = match &self.player {
             None => View::default(),
-            Some(name) => match in_run(name) {
+            Some(name) => match view_in_run(name) {
                 Some(view) => view,
                 None => {
                     let mut registry = PlayerRegistry::of_working_folder()?;
@@ -251,6 +256,8 @@ impl Export {
             },
         };
         let max_positions = self.positions.unwrap_or(DEFAULT_POSITIONS) as usize;
+        // Some positions are kept out of every dataset, so that a model that is trained on the
+        // dataset can be tested on positions that it has not seen.
         let held_out = HeldOutSet::of(run_spec.game());
         let dataset = Dataset::select(&self.dirs, &run_spec, &view, max_positions, &held_out)?;
         dataset.write(&self.dirs, &run_spec, &view, out)?;

@@ -1,5 +1,6 @@
 //! The flags and steps that all playing commands share: choosing the run folder, playing, and
-//! reporting how the run ended.
+//! reporting how the run ended. A run is a tournament, a match, a one-off game or a probe, which
+//! asks players about fixed positions instead of playing games.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -20,8 +21,9 @@ use crate::terminal::{Screen, notice, print, print_json};
 use crate::text::{capitalised, printable, shell_quote};
 use crate::web::{Address, BoundListener};
 
-/// The HTML report grades the moves of the games that it replays, which can be slow. For a large
-/// run, the time for grading is limited to the time that the run took, divided by this number.
+/// The HTML report grades the moves of the games that it replays, by scoring every legal move. This
+/// can be slow, so for a large run the time for grading is limited to the time that the run took,
+/// divided by this number.
 const RUN_TO_GRADING_RATIO: u32 = 20;
 
 #[derive(Args)]
@@ -134,7 +136,8 @@ impl RunArgs {
         self.play_with_observer(None, folder)
     }
 
-    /// Plays the run. If there is a listener, also shows the run live in the browser.
+    /// Plays the run. If `--watch` has bound a port (`listener`), also shows the run live in the
+    /// browser.
     fn play_watched(
         self,
         listener: Option<BoundListener>,
@@ -198,6 +201,7 @@ impl RunArgs {
         };
         let is_model_problem =
             stop_kind == Some(StopKind::Misconfigured) || matches!(stop, Some(Stop::Outages));
+        // This is the word for what the run consists of, such as "game".
         let unit = folder.run_spec.unit();
         let (exit, summary) = match stop {
             None | Some(Stop::Decided) => (Exit::Done, ""),
@@ -220,6 +224,7 @@ impl RunArgs {
                 report_error(error);
                 (Exit::Failure, &*format!("The finished {unit}s are safe."))
             }
+            // Some players could not start, so nothing was played.
             Some(Stop::Refused(diagnostics)) => {
                 let exit = report_error(diagnostics.into());
                 write_limits(&folder.path(), saved_limits)?;
@@ -279,7 +284,7 @@ impl RunArgs {
         } else if !report.run_spec.is_one_game() {
             print(&report)
         } else {
-            // For a single game, the live commentary has already shown the result.
+            // For a one-off game, the live commentary has already shown the result.
             report.usage_table().map_or(Ok(()), |usage| print(format!("\n{usage}")))
         };
         // The page is written even if the terminal has been closed.

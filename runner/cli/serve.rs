@@ -22,8 +22,8 @@ pub struct Serve {
 
 #[derive(Args)]
 pub(super) struct Keep {
-    /// After each game, delete all but the newest N single games in runs/; tournaments are never
-    /// deleted
+    /// After each game, delete all but the newest N single (one-off) games in runs/; tournaments
+    /// are never deleted
     #[arg(long, value_name = "N")]
     pub keep: Option<NonZero<usize>>,
 }

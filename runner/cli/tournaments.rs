@@ -36,7 +36,7 @@ pub struct Run {
     after_help = "Examples:\n  aireversi-tour match ./bot.py beginner --games 100 --move 100ms\n  aireversi-tour match ./new ./old --protocol gtp --sprt 0,5 --move 100ms"
 )]
 pub struct Match {
-    /// A player's name, or the path of a manifest, program or library
+    /// A player's name, or the path of its manifest (TOML file), program or library
     first: String,
     /// The opponent, given in the same way
     second: String,
@@ -226,7 +226,7 @@ impl Play {
         let mut tournament = self.rules.apply(players, Tournament::one_game)?;
         tournament.clock.value = self.clock;
         if self.start.out.is_some() {
-            // A single game normally gets a new seed each time. With `--out` the seed is fixed, so
+            // A one-off game normally gets a new seed each time. With `--out` the seed is fixed, so
             // that repeating the command resumes the game in that folder.
             tournament.seed = 1;
         }
@@ -255,6 +255,7 @@ impl Resume {
     }
 }
 
+/// Applies `--seed`, checks the tournament, and returns its complete settings.
 fn plan(start: &Start, mut tournament: Tournament) -> Result<TournamentSpec, Diagnostics> {
     tournament.seed = start.seed.unwrap_or(tournament.seed);
     tournament.plan()

@@ -46,7 +46,7 @@ pub struct Render {
     /// The seed for the Tetris pieces; to reproduce a game, use the `seed` in its record
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// Draw the picture with this player's view settings
+    /// Draw the picture with the [view] settings of this player's manifest
     #[arg(long, value_name = "NAME")]
     player: Option<String>,
     /// The PNG file to write
@@ -89,6 +89,7 @@ impl Doctor {
         if self.output.json {
             print_json(&json!({ "players": diagnoses }))?;
         }
+        // The command succeeds if at least one player is ready, and so is every required player.
         let is_ok = diagnoses.iter().any(|one| one.ready)
             && diagnoses.iter().all(|one| one.ready || one.is_optional);
         Ok(if is_ok { Exit::Done } else { Exit::Failure })

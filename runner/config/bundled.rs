@@ -1,5 +1,5 @@
-//! The files that are built into the binary: the manifests of the bundled players, and the example
-//! files that the `init` command writes.
+//! The files that are built into the binary: the manifests (TOML descriptions) of the bundled
+//! players, and the example files that the `init` command writes.
 
 use aireversi_games::GAMES;
 
@@ -55,8 +55,9 @@ pub fn starter_files() -> impl Iterator<Item = (String, &'static str)> {
     files.map(|(path, text)| (path.to_owned(), text)).chain(prompt_files())
 }
 
-/// Returns the bundled prompt files. The default game's prompts go directly in `prompts/`, and each
-/// other game has a subfolder.
+/// Returns the bundled prompts for models, as files. The prompts of the default game, which is the
+/// first in `GAMES`, go directly in `prompts/`, and each other game has a subfolder. A `-choices`
+/// file is the form of a prompt for a picture that shows the moves as numbered choices.
 fn prompt_files() -> Vec<(String, &'static str)> {
     let mut files = Vec::new();
     for (index, game) in GAMES.iter().enumerate() {

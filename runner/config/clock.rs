@@ -46,7 +46,7 @@ pub struct ClockTable {
 
 impl ClockTable {
     /// Returns whether the table sets a time per move, a time per game or a node limit. The
-    /// deadline and the margin do not count as limits here.
+    /// increment, the deadline and the margin do not count as limits here.
     pub fn has_limit(&self) -> bool {
         self.per_move.is_some() || self.per_game.is_some() || self.nodes.is_some()
     }
@@ -90,6 +90,8 @@ impl ClockTable {
             game: self.per_game,
             increment: self.increment,
             nodes: self.nodes,
+            // Unless the user sets a deadline, a node limit without a time limit gets one that
+            // grows with the nodes.
             deadline: self
                 .deadline
                 .or(self.nodes.filter(|_| !timed).map(node_deadline))

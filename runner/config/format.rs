@@ -2,15 +2,15 @@
 //! on the format or on the game.
 //!
 //! In a gauntlet, the players under test (the challengers) play only against the other players. In
-//! an SPRT (sequential probability ratio test), two players play until the result is clear. The
-//! solo format is for games with one player, such as Tetris.
+//! an SPRT (sequential probability ratio test), two players play until it is statistically clear
+//! whether the first is stronger. The solo format is for games with one player, such as Tetris.
 
 use super::{Located, Tournament};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{Format, MAX_GAMES, Opening, PlayerSpec};
 use crate::stats::Sprt;
 
-/// The default number of games per pairing, or per player in a solo game.
+/// The default number of games between each two opponents, or per player in a solo game.
 const DEFAULT_GAMES: u64 = 12;
 /// The maximum number of games in an SPRT, unless `games` is set.
 const MAX_SPRT_GAMES: u64 = 200_000;
@@ -109,7 +109,7 @@ impl Tournament {
     }
 
     /// Checks that only a game with one player uses the solo format, and that such a game has no
-    /// other format, no SPRT, no anchor for ratings and no openings.
+    /// other format, no SPRT, no anchor (the player whose rating is 0) and no openings.
     pub(super) fn check_game_supports_settings(&self) -> Result<(), Diagnostic> {
         let game = self.registry.game;
         let name = game.name();
@@ -150,8 +150,8 @@ impl Tournament {
         }
     }
 
-    /// Chooses the openings for `games` games per pairing. Each opening is used for two games, one
-    /// with each colour.
+    /// Chooses the openings for `games` games between each two opponents. Each opening is used for
+    /// two games, one with each colour.
     pub(super) fn openings_for(&self, games: u64) -> Result<Vec<Opening>, Diagnostics> {
         self.openings.choose(
             self.registry.game,

@@ -1,4 +1,5 @@
-//! A file of games, openings or positions, in any format that Othello programs or people write.
+//! Reads games, openings or positions from a file, in any format that Othello programs or people
+//! write.
 
 use std::path::Path;
 use std::sync::Once;
@@ -15,14 +16,17 @@ const MAX_FILE_MIB: u64 = 64;
 pub struct GameFile {
     /// The file's name and text. The text is empty for a binary file.
     source: Source,
+    /// The contents of a file in WTHOR (`.wtb`), the binary format of an Othello game database.
     binary: Option<Vec<u8>>,
+    /// Ensures that the warning about skipped games is given only once.
     warned: Once,
 }
 
 impl GameFile {
+    /// Reads the file. `named_at` is where the user wrote its path, for error messages.
     pub fn open(path: &Path, named_at: &Location) -> Result<Self, Diagnostic> {
         let has_ending =
-            |ending| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+            |ending| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending));
         let bytes = Source::read_bytes(path, MAX_FILE_MIB, named_at)?;
         let name = path.display().to_string();
         if let Some(format) = OtherFormat::of_binary(&bytes) {
@@ -75,6 +79,7 @@ impl GameFile {
                 None => self.source.location(span.clone()).diagnostic(cause).fix(fix),
             };
             let played = entry.and_then(|entry| {
+                // An entry of `None` is a game on a board of another size.
                 let Some(mut entry) = entry else { return Ok(None) };
                 entry.moves.truncate(plies.unwrap_or(usize::MAX));
                 entry.end().map(|end| Some((entry, end)))

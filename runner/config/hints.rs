@@ -43,7 +43,8 @@ pub fn reworded(message: &str, line: &str, location: &Location) -> Diagnostic {
 /// Returns the error for the unknown key `wrong`, with a guess at what the user meant.
 ///
 /// `known` lists the keys that are allowed there, which also shows what kind of table it is. For
-/// example, only a tournament has `challengers`, and only a `[model]` table has `mmproj`.
+/// example, only a tournament has `challengers`, only a probe file has `positions`, only a
+/// player's manifest has `command`, and only a `[model]` table has `mmproj`.
 fn unknown_key(wrong: &str, known: &[&str], location: &Location) -> Diagnostic {
     let diagnostic = location.diagnostic(format!("unknown key `{wrong}`"));
     let in_manifest = known.contains(&"command");
@@ -99,7 +100,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_key_of_another_file_is_sent_to_that_file() {
+    fn the_fix_for_a_misplaced_key_names_the_kind_of_file_that_it_belongs_in() {
         let fix = |wrong| unknown_key(wrong, &["size"], &Location::default());
         for (wrong, words) in [
             ("sprt", "tournament"),

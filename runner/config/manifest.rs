@@ -19,7 +19,8 @@ use super::{ClockTable, Located, Source, Spanned, program};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{Builtin, HumanDuration, MAX_ATTEMPTS, OnFailure, Program, Protocol};
 
-/// The keys that the bundled vision player (`builtin = "vision"`) accepts under `[options]`.
+/// The keys that the bundled vision player (`builtin = "vision"`) accepts under `[options]`. That
+/// player gets its moves by asking a model.
 pub const VISION_OPTIONS: [&str; 8] = [
     "prompt",
     "temperatures",
@@ -58,7 +59,7 @@ pub struct Manifest {
     /// The player's working folder.
     cwd: Option<Spanned<String>>,
     /// Extra environment variables of the player. `$NAME` in a value stands for a variable of the
-    /// runner's environment, and is recorded by name only.
+    /// runner's environment. The saved run holds only that variable's name, not its value.
     #[serde(default)]
     env: BTreeMap<String, Spanned<EnvValue>>,
     /// The time that the player may take to start. The default is 5 minutes.
@@ -225,6 +226,7 @@ impl Manifest {
             }
         }
         let mut options = Vec::from_iter(self.options.unwrap_or_default());
+        // The options are sent in the order in which the manifest lists them.
         options.sort_by_key(|(_, value)| value.span().start);
         for (key, value) in options {
             diagnostics.note(set_option(&mut builder, key, source.located(value), source));
@@ -293,6 +295,7 @@ fn set_option(
         location: value.location,
     };
     // This is the value to send to the player. `None` removes the option, even if it was inherited.
+    // The first item that is matched says whether this is the vision player.
     let sent = match (builder.is(Builtin::Vision), &*key, &*text.value) {
         (true, "prompt", _) => {
             builder.prompt = Some((text, source.folder.clone()));

@@ -1,8 +1,9 @@
 //! Turns the user's files and flags into a validated [`RunSpec`](crate::plan::RunSpec). A "spec"
 //! holds all the settings of a run, with every default and path filled in.
 //!
-//! Start reading at [`Tournament`] or [`ProbeRequest`]. Both use a [`PlayerRegistry`] to find each
-//! player's manifest, which is the TOML file or table that describes the player.
+//! Start reading at [`Tournament`], or at [`ProbeRequest`] for a probe, which asks players about
+//! fixed positions instead of playing games. Both use a [`PlayerRegistry`] to find each player's
+//! manifest, which is the TOML file or table that describes the player.
 
 pub mod bundled;
 mod clock;

@@ -14,8 +14,10 @@ use crate::text::counted;
 
 const MAX_FILE_MIB: u64 = 16;
 
+/// The user's choice of openings.
 pub struct Book {
-    /// `balanced`, `start` or a path.
+    /// `balanced` for the bundled openings, which favour neither side; `start` for the start
+    /// position alone; or the path of a file.
     pub name: Located<String>,
     /// How many moves of each opening are played. `None` means all of them.
     pub plies: Option<u32>,
@@ -32,7 +34,8 @@ impl Book {
         matches!(&*self.name.value, "balanced" | "start") && self.plies.is_none()
     }
 
-    /// Returns one opening for each of the `rounds`, or all the openings if there are fewer.
+    /// Returns one opening for each of the `rounds`, or all the openings if there are fewer. In a
+    /// round, each two opponents play one opening, once with each colour.
     pub fn choose(
         &self,
         game: &dyn Game,
@@ -68,7 +71,8 @@ impl Book {
                 let fix = "remove this game; or, to use only the first moves of each game, set plies = 8 or --plies 8";
                 return Err(("the game is over before the players have moved", fix));
             }
-            // Many games in a collection start with the same moves, so duplicates are dropped.
+            // Many games in a collection start with the same moves. So if the games are truncated,
+            // only the first that reaches each position is kept.
             if !is_over && (!is_truncated || reached.insert(end.to_string())) {
                 let start = start.filter(|start| *start != default_start);
                 openings.push(Opening { start, transcript: game.transcript(moves) });

@@ -1,5 +1,6 @@
-//! Collects a player's settings from its manifest and from the manifests that it extends. Then
-//! checks the settings and fills in the defaults, to produce the `PlayerSpec` that a run uses.
+//! Collects a player's settings from its manifest (its TOML file or table) and from the manifests
+//! that it extends. Then checks the settings and fills in the defaults, to produce the `PlayerSpec`
+//! that a run uses.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -22,7 +23,8 @@ use crate::plan::{
 use crate::secrets::expand_variables;
 
 /// The default number of attempts per turn for a player that sees a picture or is the bundled
-/// vision player. Such a player is normally not told the legal moves, so it may need several tries.
+/// vision player, which asks a model for its moves. Such a player is normally not told the legal
+/// moves, so it may need several tries.
 const ATTEMPTS_WITHOUT_LEGAL_MOVES: u32 = 6;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -88,6 +90,7 @@ impl PlayerBuilder {
 
     /// Returns the games that the player supports, or `None` if it may support any game.
     pub fn games(&self) -> Option<Vec<&'static str>> {
+        // The other protocols, GTP and NBoard, are only for Reversi (Othello) engines.
         let is_for_othello = self.protocol.value != Protocol::Line;
         is_for_othello.then(|| vec![Reversi.name()]).or(self.plays.clone())
     }
@@ -272,8 +275,8 @@ impl PlayerBuilder {
             let wanted = self.prompt.as_ref().map(|(name, folder)| (name, folder.as_path()));
             // The spec stores the prompt's text, not its path, so that a resumed run uses the same
             // prompt.
-            let words = serde_json::json!(prompt::load(wanted, game, view.as_ref())?);
-            self.options.insert("prompt".to_owned(), words.to_string().into());
+            let loaded = serde_json::json!(prompt::load(wanted, game, view.as_ref())?);
+            self.options.insert("prompt".to_owned(), loaded.to_string().into());
         }
         let builtin = match self.program {
             Program::Builtin(builtin) => Some(builtin),
@@ -296,8 +299,8 @@ impl PlayerBuilder {
             );
         }
         self.check_protocol(&name, clock)?;
-        // A player with a model only waits for the server, so by default it counts as using no
-        // core.
+        // Unless `cores` is set, a bundled player uses as many cores as its `threads` option says.
+        // Failing that, a player uses one core, or none if it only waits for its model's server.
         let threads = builtin
             .and(self.options.get("threads"))
             .and_then(|threads| threads.as_str()?.parse().ok());

@@ -132,17 +132,17 @@ impl<'a> PlayerFiles<'a> {
         let Ok(real_path) = path.canonicalize() else { return false };
         // The working folder and the folders above it are left out, because they hold much more
         // than this player.
-        let is_around_cwd = self.cwd.starts_with(&real_path);
+        let contains_cwd = self.cwd.starts_with(&real_path);
         // All programs share the temporary folder, and hidden folders such as `~/.cache`.
         let name = real_path.file_name().unwrap_or_default().to_string_lossy();
         let is_shared = name == "tmp" || name.starts_with('.');
-        let is_own = path.is_file() || (path.is_dir() && !is_around_cwd && !is_shared);
+        let is_own = path.is_file() || (path.is_dir() && !contains_cwd && !is_shared);
         // A player in the sandbox cannot read data outside its working folder, so such data cannot
         // affect how it plays.
         let is_reachable = self.is_trusted || real_path.starts_with(self.cwd) || is_code(path);
         // A `.env` file holds API keys, which the user may replace during a run.
         let holds_keys = name.split('.').skip(1).any(|part| part == "env");
-        // The runner itself writes the files in a run folder.
+        // The runner itself writes the files in a run folder, where it saves a tournament's games.
         let is_in_run_folder = path.ancestors().take(2).any(is_run_folder);
         is_own && is_reachable && !holds_keys && !is_in_run_folder && !is_interpreter(path)
     }
@@ -190,6 +190,7 @@ impl<'a> PlayerFiles<'a> {
         command.current_dir("/");
         let output = self.is_trusted.then(|| command.args(["-c", script, module]).output());
         let origin = PathBuf::from(String::from_utf8(output?.ok()?.stdout).ok()?.trim_end());
+        // `origin` is `ROOT/module/__init__.py` for a package, and `ROOT/module.py` otherwise.
         let levels = if origin.ends_with("__init__.py") { 2 } else { 1 };
         origin.ancestors().nth(levels).filter(|root| root.is_absolute()).map(Path::to_owned)
     }
@@ -222,7 +223,8 @@ impl<'a> PlayerFiles<'a> {
     }
 
     /// Adds the programs that a shell script starts, and the files that it names. The script is not
-    /// run, so a variable in front of a path is taken to be the script's folder.
+    /// run, so a variable in front of a path is taken to be the script's folder or the working
+    /// folder.
     fn add_shell_script(&mut self, text: &str, script_folder: &Path) {
         let mut folders = vec![self.cwd.to_owned(), script_folder.to_owned()];
         let text = text.replace("\\\n", " ").replace("${HOME}", "~").replace("$HOME", "~");
@@ -293,7 +295,7 @@ mod tests {
     }
 
     #[test]
-    fn every_form_of_argument_is_followed() {
+    fn files_are_found_in_every_form_of_argument() {
         let names = ["bot.js", "net.bin", "a.jar", "b.jar", "nets/old/1.bin"];
         assert_finds(
             "node bot.js --weights=net.bin -cp a.jar:b.jar nets .",
@@ -302,7 +304,7 @@ mod tests {
     }
 
     #[test]
-    fn every_form_of_import_is_followed() {
+    fn files_are_found_through_every_form_of_python_import() {
         let bot =
             "import a.b as c; import os, \\\n d\nfrom e import (  # (\n f,\n g,\n)\nif x: import h";
         assert_finds(
@@ -323,7 +325,7 @@ mod tests {
     }
 
     #[test]
-    fn a_module_or_a_package_is_followed() {
+    fn the_files_of_a_python_module_or_package_are_found() {
         assert_finds("python3 -m bot", &[("bot.py", "import helper"), ("helper.py", "")]);
         let package = [
             ("bot/__init__.py", ""),
@@ -336,7 +338,7 @@ mod tests {
     }
 
     #[test]
-    fn the_programs_behind_a_shell_script_are_followed() {
+    fn the_programs_and_files_that_a_shell_script_names_are_found() {
         let script = r#"# notes.txt
             "$(dirname "$0")/first" --net "${DIR}/net.bin" 2>/dev/null
             cd engines && LEVEL=3 exec ./second /tmp"#;

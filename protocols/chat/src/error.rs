@@ -27,13 +27,14 @@ pub enum Error {
     /// [`Dialect::unsupported`](crate::Dialect::unsupported), and send the request again.
     #[error("{cause}")]
     Unsupported {
-        /// The name of the field. For a thinking field, this is the JSON of the field with its
-        /// value, because the server may accept a different value.
+        /// The name of the field. For a field that sets how much the model thinks, this is the JSON
+        /// of the field with its value, because the server may accept a different value.
         field: String,
         /// The server's error message.
         cause: String,
     },
-    /// The server refused something else in the request, such as its constraint.
+    /// The server refused a part of the request that is not optional, such as the field that forces
+    /// the reply into a format.
     #[error("{0}")]
     BadRequest(String),
     /// The account's credit or its daily quota is used up.

@@ -1,8 +1,9 @@
 //! Classifies a server's error response: whether the model or the server failed, and what would fix
 //! the problem.
 //!
-//! Errors are recognized by known phrases and error codes, here called *signs*. Routers and proxies
-//! pass on the errors of other servers, so the signs of every kind of server are always checked.
+//! Errors are recognized by known phrases and error codes, here called *signs*. Proxies, and
+//! routers such as OpenRouter, pass on the errors of other servers, so the signs of every kind of
+//! server are always checked.
 
 use std::time::{Duration, SystemTime};
 
@@ -59,9 +60,9 @@ impl<'a> ErrorBody<'a> {
         let message = format!("{} {}", message_of(&error, body), message_of(&upstream, raw));
         // An error inside a successful HTTP response, such as a stream, has its real status in
         // `code`.
-        let own_status = error["code"].as_u64().filter(|_| status < 300);
+        let status_in_body = error["code"].as_u64().filter(|_| status < 300);
         Self {
-            status: own_status.unwrap_or(status.into()),
+            status: status_in_body.unwrap_or(status.into()),
             headers,
             message: Vec::from_iter(message.split_whitespace()).join(" "),
             error,
@@ -127,6 +128,7 @@ impl<'a> ErrorBody<'a> {
                 "check the model's name, and the server's address, which usually ends in /v1",
             )),
             _ if retry == Some(false) => Error::BadRequest(cause),
+            // 529 is Anthropic's status for an overloaded server.
             429 | 529 => Error::Busy { wait: self.retry_after(), cause },
             _ if let wait @ Some(_) = self.retry_after() => Error::Busy { wait, cause },
             ..300 | 408 | 409 | 500.. => Error::Failed(cause),
@@ -177,11 +179,14 @@ impl<'a> ErrorBody<'a> {
         self.headers.get(name)?.to_str().ok()
     }
 
+    /// Returns whether the server says that the request should be sent again, or `None` if it does
+    /// not say.
     fn should_retry(&self) -> Option<bool> {
         let in_header = self.header("x-should-retry").and_then(|text| text.parse().ok());
         in_header.or(self.error["availability"]["retryable"].as_bool())
     }
 
+    /// Returns how long the server asks the client to wait. Servers put this in different places.
     fn retry_after(&self) -> Option<Duration> {
         let number = |text: &str| text.trim().trim_end_matches('s').parse::<f64>().ok();
         let until_date = |text| {

@@ -11,7 +11,7 @@ const MIN_SYMBOL_RUN: usize = 256;
 /// This many question marks or Unicode replacement characters in a row are noise.
 const MIN_QUESTION_MARK_RUN: usize = 4;
 
-/// The length of the longest token that is looked for. A broken server typically repeats one token.
+/// A broken server typically repeats one token. Repeats are detected for tokens up to this length.
 const MAX_TOKEN_CHARS: usize = 16;
 
 /// Returns whether an answer consists of one repeated token, such as `GGGG`, or contains an
@@ -52,6 +52,8 @@ pub(crate) fn ends_in_loop(text: &str, min_repeats: usize, min_bytes: usize) -> 
     })
 }
 
+/// Returns whether `items` consists of its first `period` items, repeated. The last repeat may be
+/// incomplete.
 fn has_period<T: PartialEq>(items: &[T], period: usize) -> bool {
     items[period..] == items[..items.len() - period]
 }
@@ -61,7 +63,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn noise_is_told_from_text() {
+    fn repeated_tokens_are_noise_but_boards_and_horizontal_rules_are_not() {
         for noise in [
             "GGGG",
             "////",
@@ -82,13 +84,13 @@ mod tests {
     }
 
     #[test]
-    fn thoughts_are_noise_only_as_a_whole() {
+    fn thoughts_are_noise_only_if_they_contain_nothing_else() {
         assert!(is_all_noise(&"G".repeat(40)));
         assert!(!is_all_noise("Row 1 is ???????? and then"));
     }
 
     #[test]
-    fn a_loop_is_found_only_at_the_end() {
+    fn a_repeated_passage_is_a_loop_only_if_it_is_long_and_ends_the_text() {
         let looped = format!("Let me see. {}", "Is C4 legal? No, wait. ".repeat(50));
         assert!(ends_in_loop(&looped[..looped.len() - 7], 4, 1000));
         assert!(!ends_in_loop(&looped, 4, 2000));

@@ -35,7 +35,7 @@ pub enum Provider {
     Google,
     /// OpenRouter.
     OpenRouter,
-    /// llama.cpp's llama-server, with one model or as a router.
+    /// llama.cpp's llama-server, whether it serves one model or several.
     Llama,
     /// Ollama.
     Ollama,
@@ -108,7 +108,7 @@ impl Provider {
     /// Returns the paid service whose default address has the same origin as `url`, if there is
     /// one.
     pub fn hosting(url: &Url) -> Option<Self> {
-        let owns = |it: &Self| it.default_url().is_some_and(|own| own.origin() == url.origin());
+        let owns = |it: &Self| it.default_url().is_some_and(|base| base.origin() == url.origin());
         Self::VARIANTS.iter().copied().filter(|it| it.is_hosted()).find(owns)
     }
 

@@ -6,7 +6,8 @@ use serde_json::{Map, Value, json};
 
 use crate::{Dialect, Provider, Settings, Thinking, TokenField};
 
-/// If an error message has one of these words, it may be about a thinking field.
+/// If an error message has one of these words, it may be about a thinking field, which is a request
+/// field that sets how much the model reasons before it answers.
 const THINKING_WORDS: &[&str] = &[
     "thinking",
     "think",
@@ -19,7 +20,8 @@ const THINKING_WORDS: &[&str] = &[
     "chat_template_kwargs",
     "enable_thinking",
 ];
-/// If an error message has one of these words, it is about the request's constraint.
+/// If an error message has one of these words, it is about the request's constraint, which is the
+/// field that forces the reply into a format.
 const CONSTRAINT_WORDS: &[&str] =
     &["response_format", "json_schema", "json_object", "schema", "grammar"];
 
@@ -74,15 +76,17 @@ impl OptionalField {
 }
 
 impl Dialect {
-    /// Returns the refused fields that affect a user with this `thinking` setting. Thinking fields
-    /// for other settings are left out. If the server has refused every way to request this
-    /// setting, the result also has the name `thinking`.
+    /// Returns the refused fields that affect a player with this `thinking` setting. Several
+    /// players may share a server, so thinking fields for other settings are left out. If the
+    /// server has refused every way to request this setting, the result also has the name
+    /// `thinking`.
     pub fn unsupported_for(&self, thinking: Option<Thinking>) -> BTreeSet<String> {
         let forms = thinking.into_iter().flat_map(|it| self.provider.backend().thinking_fields(it));
         let own_forms = BTreeSet::from_iter(forms.map(|it| OptionalField::thinking(it).name));
         let mut fields = self.unsupported.clone();
-        // When a run is resumed, `unsupported` is restored from this method's earlier results for
-        // all users of the server. So the name `thinking` may be there because of another user.
+        // When a tournament is resumed, `unsupported` is restored from this method's earlier
+        // results for all players on the server. So the name `thinking` may be there because of
+        // another player. A name that starts with `{` is the JSON of a thinking field.
         let is_of_thinking = |name: &str| name == "thinking" || name.starts_with('{');
         fields.retain(|name| !is_of_thinking(name) || own_forms.contains(name));
         if !own_forms.is_empty() && own_forms.is_subset(&fields) {
@@ -118,6 +122,8 @@ impl RequestBody {
                 json!({ "temperature": temperature }),
             )
         }));
+        // A server may have several ways to request thinking. The first that it has not refused is
+        // used.
         let forms = request.thinking.into_iter().flat_map(|it| backend.thinking_fields(it));
         optional.extend(forms.map(OptionalField::thinking).find(is_supported));
         let budget = request.thinking_budget.and_then(|it| backend.thinking_budget_field(it));
@@ -253,7 +259,7 @@ mod tests {
     }
 
     #[test]
-    fn a_refused_field_is_replaced_or_left_out_but_a_limit_is_kept() {
+    fn a_refused_field_is_replaced_or_left_out_but_the_token_limit_is_always_sent() {
         let request = ChatRequest {
             temperature: Some(0.1),
             max_tokens: Some(9000),
@@ -279,7 +285,7 @@ mod tests {
     }
 
     #[test]
-    fn a_refused_effort_concerns_only_those_who_ask_for_it() {
+    fn a_refused_thinking_level_is_reported_only_for_that_level() {
         let xhigh = r#"{"reasoning_effort":"xhigh"}"#;
         let unsupported = ["temperature", "thinking", xhigh].map(String::from).into();
         let dialect = Dialect { unsupported, ..Dialect::default() };
@@ -290,7 +296,7 @@ mod tests {
     }
 
     #[test]
-    fn a_refused_constraint_never_costs_the_thinking() {
+    fn an_error_about_the_constraint_is_not_blamed_on_the_thinking_field() {
         let request = ChatRequest {
             thinking: Some(Thinking::On),
             constraint: Some(schema_field(&json!({}))),
@@ -301,7 +307,7 @@ mod tests {
     }
 
     #[test]
-    fn extra_fields_join_those_of_the_backend() {
+    fn the_users_extra_fields_are_merged_with_those_of_the_backend() {
         let extra = json!({ "provider": { "only": ["acme"] } }).as_object().unwrap().clone();
         let settings = Settings { extra, ..Settings::default() };
         let dialect = Dialect { provider: Provider::OpenRouter, ..Dialect::default() };

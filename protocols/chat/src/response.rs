@@ -1,5 +1,5 @@
 //! Builds a [`Completion`] from a server's response, which is either one JSON object or a stream of
-//! server-sent events.
+//! server-sent events. A model's *thoughts* are the reasoning that it writes before its answer.
 
 use std::time::Duration;
 
@@ -200,8 +200,10 @@ impl<'a> ResponseReader<'a> {
             recover_misplaced_answer(&mut completion);
         }
         count_thoughts(&mut completion);
+        // The reply will be saved, so the API key is removed in case the server echoed it.
         completion.content = self.client.hide_key(completion.content);
         completion.reasoning = self.client.hide_key(completion.reasoning);
+        // Some kinds of server report a failure of their own as an ordinary reply.
         self.client.dialect.provider.backend().check(&completion)?;
         Ok(completion)
     }
@@ -321,7 +323,8 @@ impl<'a> ResponseReader<'a> {
     /// request's token limit and for a full context, so the token counts must decide.
     fn cause_of_cut_off(&self, request: &ChatRequest) -> Finish {
         let written = self.completion.metadata.tokens.completion;
-        // Some servers stop a few tokens short of the limit.
+        // Some servers stop a few tokens short of the limit, so a reply counts as having reached
+        // the limit if it is within a sixteenth of it.
         let is_near = |limit: u32| written.is_none_or(|it| it >= u64::from(limit - limit / 16));
         if request.max_tokens.is_some_and(is_near) && !self.has_outgrown_context() {
             Finish::Length
@@ -358,12 +361,13 @@ fn tokens(usage: &Value) -> Tokens {
     let counted = usage["completion_tokens"].as_u64();
     // Gemini includes thoughts in `total_tokens` but not in `completion_tokens`, so their number is
     // computed from the difference.
-    let rest = usage["total_tokens"].as_u64().zip(prompt).map(|(all, it)| all.saturating_sub(it));
-    let uncounted = rest.zip(counted).map(|(rest, it)| rest.saturating_sub(it));
+    let total = usage["total_tokens"].as_u64();
+    let written = total.zip(prompt).map(|(total, prompt)| total.saturating_sub(prompt));
+    let uncounted = written.zip(counted).map(|(written, counted)| written.saturating_sub(counted));
     let reported = usage["completion_tokens_details"]["reasoning_tokens"].as_u64();
     Tokens {
         prompt,
-        completion: counted.max(rest),
+        completion: counted.max(written),
         thinking: reported.max(uncounted.filter(|&tokens| tokens > 0)),
         cached: usage["prompt_tokens_details"]["cached_tokens"].as_u64(),
     }
@@ -389,7 +393,8 @@ fn recover_misplaced_answer(completion: &mut Completion) {
 }
 
 /// Sets whether the model thought, and estimates the number of thinking tokens if the server did
-/// not report it.
+/// not report it. If the thoughts are visible, the estimate is their share of the reply's tokens,
+/// by length. If they are hidden, it is the tokens that the answer cannot account for.
 fn count_thoughts(completion: &mut Completion) {
     const BYTES_PER_TOKEN: u64 = 3;
     let thought_bytes = completion.thoughts().len() as u64;

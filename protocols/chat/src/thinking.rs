@@ -77,6 +77,7 @@ pub(crate) fn inline_thoughts(content: &str) -> String {
     if answer.len() == content.len() {
         return String::new();
     }
+    // `answer` is a slice of `content`, so the difference of their addresses is its offset.
     let start = answer.as_ptr().addr() - content.as_ptr().addr();
     let rest = [&content[..start], &content[start + answer.len()..]].concat();
     let tags = THOUGHT_TAGS.iter().chain(&ANSWER_TAGS).flat_map(|&(open, close)| [open, close]);
@@ -103,6 +104,7 @@ mod tests {
 
     #[test]
     fn tags_around_the_answer_are_removed() {
+        // This is the Harmony format, which OpenAI's gpt-oss models use.
         let harmony =
             "<|channel|>analysis<|message|>hm<|end|><|channel|>final<|message|>{}<|return|>";
         assert_eq!(without_thoughts(harmony), "{}");

@@ -26,13 +26,14 @@ pub fn genmove(seat: Seat) -> String {
     format!("genmove {}", COLOURS[seat])
 }
 
-/// Returns whether this is Edax's reply to `name`.
+/// Returns whether an engine is Edax, given its reply to the GTP command `name`.
 pub fn is_edax(name: &str) -> bool {
     name.eq_ignore_ascii_case("edax")
 }
 
 /// Returns the command that sets the time per game if there is one, or else the time per move. GTP
-/// does not support increments.
+/// does not support increments. The command's three numbers are the main time, the length of an
+/// overtime period (both in seconds), and the number of moves in each such period.
 pub fn time_settings(game_ms: Option<u64>, move_ms: Option<u64>, is_edax: bool) -> Option<String> {
     match (game_ms, move_ms) {
         (Some(ms), _) => Some(format!("time_settings {} 0 0", whole_seconds(ms))),

@@ -1,6 +1,6 @@
 //! Writes the commands and parses the replies of GTP and NBoard, the two text protocols that
-//! existing Othello engines use. The runner uses this crate to play such engines. They differ in
-//! many details, so this crate uses only the features on which they all agree.
+//! existing Othello engines use. The tournament runner uses this crate to talk to such engines.
+//! They differ in many details, so this crate uses only the features on which they all agree.
 //!
 //! ```
 //! use aireversi_engine_protocols::gtp;

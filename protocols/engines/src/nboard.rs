@@ -11,7 +11,8 @@ pub const GREETING: &str = "nboard 2";
 
 /// Returns the command that sends the game so far, in the Generic Game Format (GGF). A `None` in
 /// `history` is a pass. The moves are sent without the time that they took, so `left_ms`, the
-/// remaining time of the side to move, is sent as the time for the whole game.
+/// remaining time of the side to move, is sent as the time for the whole game. Without a clock, an
+/// hour is sent.
 pub fn set_game(
     start: Option<&str>,
     history: &[(Seat, Option<Move>)],

@@ -1,4 +1,5 @@
-//! The line protocol between aireversi-tour and its players, and an SDK for writing a player.
+//! The line protocol between aireversi-tour (the tournament runner) and its players, and an SDK for
+//! writing a player. Each message of the protocol is one line of text.
 //!
 //! Implement [`Bot`], then call [`run_stdio`] to build a program, or use [`export_library!`] to
 //! build a dynamic library.

@@ -17,11 +17,12 @@ pub enum Reply<'a> {
     Error(&'a str),
     /// `info JSON`: extra information about the current answer, such as the search depth.
     Info(&'a str),
-    /// The final line of the response to `go` or `read`.
+    /// The final line of the response to the runner's `go` or `read`.
     Answer(Answer),
 }
 
-/// A player's answer to `go` or `read`.
+/// A player's answer to `go`, which asks for a move, or to `read`, which asks the player to write
+/// down the board that a picture shows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer {

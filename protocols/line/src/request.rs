@@ -60,7 +60,7 @@ pub struct Rejection {
 pub enum Reason {
     /// The rules forbid the move.
     Illegal,
-    /// The move was already rejected in this turn.
+    /// The move is illegal, and was already rejected in this turn.
     Repeated,
     /// The answer contained no move.
     Unreadable,

@@ -14,7 +14,8 @@ pub trait Bot {
         String::new()
     }
 
-    /// Sets one option from the player's manifest. An error stops the run before its first game.
+    /// Sets one option from the player's manifest (its TOML file). An error stops the tournament
+    /// before its first game.
     fn set_option(&mut self, key: &str, _value: &str) -> Result<(), String> {
         Err(format!("unknown option {key}"))
     }
@@ -27,8 +28,8 @@ pub trait Bot {
     /// Chooses a move. This is never called when there is no legal move.
     fn choose(&mut self, question: &Question, info: &mut Info) -> Answer;
 
-    /// Transcribes the board in the question's image, for the `probe` command. Returns `None` if
-    /// the player does not support this.
+    /// Transcribes the board in the question's image, for the `probe` command, which measures how
+    /// well a player sees. Returns `None` if the player does not support this.
     fn read(&mut self, _question: &Question, _info: &mut Info) -> Option<Answer> {
         None
     }
@@ -43,7 +44,7 @@ pub struct Question {
     legal: String,
     /// The board as a base64-encoded PNG. It is empty if the player is sent the position instead.
     pub image: String,
-    /// The key and value of each `fact` line.
+    /// The key and value of each `fact` line, such as the piece to place in Tetris.
     pub facts: Vec<(String, String)>,
     /// The side that the player takes in the game in progress.
     pub side: String,
@@ -58,7 +59,7 @@ pub struct Question {
 impl Question {
     /// Returns the value of the fact named `key`.
     pub fn fact(&self, key: &str) -> Option<&str> {
-        self.facts.iter().find(|(own, _)| own == key).map(|(_, value)| value.as_str())
+        self.facts.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
     /// Returns the legal moves.
@@ -167,7 +168,7 @@ mod tests {
     }
 
     #[test]
-    fn each_question_stands_alone() {
+    fn rejected_moves_are_forgotten_after_each_answer() {
         let mut session = Session::new(FirstUnrejected);
         let mut said = Vec::new();
         let script = "hello 1\noption x 1\nnewgame reversi black 9\n\

@@ -31,10 +31,13 @@ const RESERVED_FLAGS: [(&[&str], &str); 4] = [
     ),
 ];
 
+/// The settings of a managed server, from the `[model]` table of a player's manifest (TOML file).
 #[derive(Default)]
 pub struct ManagedBuilder {
+    /// The model's GGUF file.
     pub file: Option<ConfiguredPath>,
-    /// A Hugging Face repository that llama-server downloads the model from, instead of `file`.
+    /// A Hugging Face repository that llama-server downloads the model from, instead of `file`. Its
+    /// key in the manifest is `hf`.
     pub hub: Option<String>,
     /// The projector, which is the file that the model needs in order to see pictures.
     pub mmproj: Option<ConfiguredPath>,
@@ -134,16 +137,17 @@ impl ConfiguredPath {
         })?;
         // A relative path in a variable was typed in the shell, so it is relative to the working
         // folder.
-        let start = std::env::current_dir()
+        let working_folder = std::env::current_dir()
             .ok()
             .filter(|_| variable.is_some() && written.value.starts_with('$'));
         Ok(Self {
-            path: resolve(start.as_deref().unwrap_or(folder), &expanded),
+            path: resolve(working_folder.as_deref().unwrap_or(folder), &expanded),
             location: written.location,
             variable,
         })
     }
 
+    /// Returns the error for a file that does not exist. `download` is advice on how to get it.
     fn missing(&self, download: Option<String>) -> Diagnostic {
         let fix = self
             .variable
@@ -169,8 +173,8 @@ pub fn checked_args(args: Located<Vec<String>>, folder: &Path) -> Result<Vec<Str
     args.value.iter().map(|arg| program::argument(arg, folder, &args.location)).collect()
 }
 
-/// Checks that the text has the form `USER/REPO[:QUANT]`. This also ensures that llama-server
-/// cannot mistake it for a flag.
+/// Checks that the text has the form `USER/REPO[:QUANT]`, where `QUANT` is a quantization such as
+/// `Q4_K_M`. This also ensures that llama-server cannot mistake it for a flag.
 pub fn check_repository(text: &str, location: &Location) -> Result<String, Diagnostic> {
     let is_word = |word: &str| {
         word.starts_with(|c: char| c.is_ascii_alphanumeric())

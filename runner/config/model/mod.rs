@@ -1,4 +1,5 @@
-//! Reads a manifest's `[model]` table, which says which model a player asks and where it runs.
+//! Reads the `[model]` table of a player's manifest (its TOML file). The table says which model the
+//! player asks, and where that model runs.
 //!
 //! A model's server is either managed or remote. A managed server is a llama-server that the runner
 //! starts itself, for a model given by `file` or `hf`. A remote server is any server that the
@@ -127,7 +128,7 @@ struct RemoteBuilder {
 
 impl ModelBuilder {
     /// Validates `table`, and applies it on top of the settings merged so far. If the table
-    /// switches between a managed and a remote server, the settings of the former kind are dropped.
+    /// switches between a managed and a remote server, the inherited server's settings are dropped.
     pub fn overlay(
         &mut self,
         table: Spanned<ModelTable>,
@@ -165,13 +166,13 @@ impl ModelBuilder {
             _ => {}
         }
         let ModelBuilder { managed, remote, .. } = self;
-        for (slot, written) in [
+        for (field, written) in [
             (&mut managed.file, table.file),
             (&mut managed.mmproj, table.mmproj),
             (&mut managed.binary, table.binary),
         ] {
             replace(
-                slot,
+                field,
                 written.and_then(|written| {
                     diagnostics.note(ConfiguredPath::of(source.located(written), &source.folder))
                 }),
@@ -200,6 +201,7 @@ impl ModelBuilder {
         }
         replace(&mut remote.name, table.name);
         let variable = table.api_key_env.map(|name| name.trim_matches(['$', '{', '}']).to_owned());
+        // An `api_key_env` that is not the name of a variable is probably the key itself.
         if table.api_key.is_some()
             || variable.as_ref().is_some_and(|variable| !is_variable_name(variable))
         {
@@ -223,13 +225,13 @@ impl ModelBuilder {
                 );
             }
         }
-        for (slot, time) in [
+        for (field, time) in [
             (&mut self.timeout, table.timeout),
             (&mut self.idle_timeout, table.idle_timeout),
             (&mut self.load_timeout, table.load_timeout),
         ] {
             if let Some(time) = time.map(|time| source.located(time)) {
-                *slot = Some(time.value);
+                *field = Some(time.value);
                 if time.value.0.is_zero() {
                     diagnostics.push(
                         time.location.diagnostic("a timeout of zero leaves no time to answer"),
@@ -315,6 +317,7 @@ impl RemoteBuilder {
                 .diagnostic("a model with a `url` needs a `name`")
                 .fix("add the name under which the server lists the model")
         })?;
+        // This only checks that every `$NAME` in the address is set. The address stays unexpanded.
         expand_variables(url.as_str()).map_err(|unset| location.diagnostic(unset.to_string()))?;
         client.provider = self.provider;
         // A provider's default key is sent only to its default address or to the address in its

@@ -33,28 +33,29 @@ pub fn is_projector(name: &str) -> bool {
 /// projector is chosen only if the folder holds a single model (in any number of precisions),
 /// because a wrong projector may load without an error and give the model a garbled picture.
 fn choose<'a>(model: &str, names: &[&'a str]) -> Option<&'a str> {
-    let own = family(model);
+    let wanted = family(model);
     let projectors = || names.iter().copied().filter(|name| is_projector(name));
-    let is_alone = names.iter().all(|name| is_projector(name) || family(name) == own);
+    let is_alone = names.iter().all(|name| is_projector(name) || family(name) == wanted);
     // A projector is claimed if it matches another model that has a longer name. For example,
     // `mmproj-Eye-Tuned` belongs to `Eye-Tuned` and not to `Eye`.
     let is_claimed = |projector: &str| {
         let others = names.iter().filter(|name| !is_projector(name)).map(|name| family(name));
         others
-            .filter(|other| other.len() > own.len())
+            .filter(|other| other.len() > wanted.len())
             .any(|other| family(projector).starts_with(&other))
     };
     // These are the candidates, from the best match to the worst. The first group that is not empty
     // is used.
     let groups = [
-        Vec::from_iter(projectors().filter(|name| family(name) == own)),
+        Vec::from_iter(projectors().filter(|name| family(name) == wanted)),
         Vec::from_iter(
-            projectors().filter(|name| family(name).starts_with(&own) && !is_claimed(name)),
+            projectors().filter(|name| family(name).starts_with(&wanted) && !is_claimed(name)),
         ),
         Vec::from_iter(projectors().filter(|name| is_alone && family(name).is_empty())),
         Vec::from_iter(projectors().filter(|_| is_alone)),
     ];
     let group = groups.into_iter().find(|group| !group.is_empty())?;
+    // The choice is ambiguous unless the group is one projector in several precisions.
     let is_one_projector = group.iter().all(|name| family(name) == family(group[0]));
     let same_precision = group.iter().find(|name| precision(name) == precision(model));
     same_precision.or(group.first()).copied().filter(|_| is_one_projector)

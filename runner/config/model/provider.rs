@@ -1,5 +1,5 @@
-//! Finds the address and API key of a server, in a manifest or in the provider's environment
-//! variables.
+//! Finds the address and API key of a model's server, in a player's manifest (its TOML file) or in
+//! the environment variables of its provider, such as `OPENAI_BASE_URL`.
 
 use aireversi_chat::{Provider, Url, is_loopback};
 

@@ -1,5 +1,5 @@
-//! Parses the short names that select a model without a manifest: `PROVIDER/MODEL`, `hf/USER/REPO`,
-//! the path of a GGUF file, or a URL.
+//! Parses the short names that select a model without a manifest (a player's TOML file):
+//! `PROVIDER/MODEL`, `hf/USER/REPO`, the path of a GGUF file, or a URL.
 
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,8 @@ impl Shorthand {
         Provider::names().chain([HUB_PREFIX])
     }
 
-    /// Returns the shorthand for an existing file, or `None` if the file is not a GGUF model.
+    /// Returns the shorthand for an existing file, or `None` if the file is not a GGUF model. Fails
+    /// for a projector, which is the second GGUF file that a model needs in order to see pictures.
     pub fn of_file(path: &Path, location: &Location) -> Result<Option<Self>, Diagnostic> {
         if !projector::is_gguf(path) {
             return Ok(None);
@@ -119,6 +120,7 @@ fn key_variable_for(url: &Url) -> Option<String> {
 
 /// Asks a server for the name of its model. Fails unless the server has exactly one.
 fn only_model(url: &Url, location: &Location) -> Result<String, Diagnostic> {
+    // The address may contain `$NAME`. The values are registered so that messages hide them.
     variables_in(url.as_str()).for_each(register_variable);
     let list = || {
         let settings = Settings { api_key_env: key_variable_for(url), ..Settings::default() };

@@ -1,3 +1,5 @@
+//! Tests how the error responses of different servers are classified.
+
 use serde_json::json;
 
 use super::*;
@@ -75,7 +77,7 @@ fn what_the_model_wrote_is_kept_from_the_error() {
 }
 
 #[test]
-fn a_full_context_is_known_in_each_form() {
+fn each_servers_error_for_a_full_context_is_recognized() {
     for (status, body) in [
         (400, error(json!({ "type": "exceed_context_size_error" }))),
         (500, message("Context size has been exceeded.")),
@@ -90,7 +92,7 @@ fn a_full_context_is_known_in_each_form() {
 }
 
 #[test]
-fn a_refused_field_is_named() {
+fn the_error_names_the_request_field_that_the_server_refused() {
     let thinking = r#"{"reasoning":{"effort":"medium"}}"#;
     let raw = message("`temperature` is deprecated for this model").to_string();
     let routed = json!({ "message": "Provider returned error", "metadata": { "raw": raw } });
@@ -136,7 +138,7 @@ fn spent_credit_and_a_daily_quota_are_not_waited_for() {
 }
 
 #[test]
-fn a_wrong_set_up_is_fatal_with_its_fix() {
+fn a_configuration_error_is_fatal_and_says_how_to_fix_it() {
     for (status, body, fix) in [
         (401, message("Invalid API Key"), "Invalid API Key; check the key in MY_KEY"),
         (500, message("image input is not supported"), "mmproj"),
@@ -149,7 +151,7 @@ fn a_wrong_set_up_is_fatal_with_its_fix() {
 }
 
 #[test]
-fn server_trouble_is_an_outage() {
+fn a_server_error_or_a_timeout_is_classified_as_an_outage() {
     let in_choice = json!({ "choices": [{ "error": { "code": 502, "message": "upstream" } }] });
     for (status, body) in
         [(500, json!({})), (503, json!("Loading")), (408, json!("")), (200, in_choice)]
@@ -168,7 +170,7 @@ fn a_server_may_say_whether_to_ask_again() {
 }
 
 #[test]
-fn the_wait_is_read_in_each_form() {
+fn the_time_to_wait_before_a_retry_is_read_from_the_headers_or_the_body() {
     let availability = error(json!({ "availability": { "retryable": true, "retry_after": 3 } }));
     for (status, header, body, expected) in [
         (429, None, json!({}), None),

@@ -1,3 +1,6 @@
+//! Tests how responses are read, whole or streamed. A model's *thoughts* are its reasoning before
+//! the answer. An *outage* is a failure of the server, for which the model is not blamed.
+
 use serde_json::json;
 
 use super::*;
@@ -82,7 +85,7 @@ fn a_refusal_is_known_by_its_field_or_its_finish_reason() {
 }
 
 #[test]
-fn the_limit_is_told_from_a_full_context_and_from_a_loop() {
+fn a_cut_off_reply_is_put_down_to_the_token_limit_a_full_context_or_a_loop() {
     let looping = "Is it C4? No. ".repeat(100);
     for (max_tokens, context, text, reason, written, expected) in [
         (Some(500), None, "and", "length", 500, Finish::Length),
@@ -100,7 +103,7 @@ fn the_limit_is_told_from_a_full_context_and_from_a_loop() {
 }
 
 #[test]
-fn a_constrained_answer_in_the_field_for_thoughts_is_the_answer() {
+fn json_in_the_field_for_thoughts_is_the_answer_if_the_request_had_a_schema() {
     let body = reply(json!({ "reasoning_content": r#"{"move":"D3"}"# }), Some("stop"), usage(9, 9));
     let request = ChatRequest { constraint: Some(schema_field(&json!({}))), ..Default::default() };
     let constrained = read_with(&request, Dialect::default(), &body).unwrap();
@@ -109,16 +112,16 @@ fn a_constrained_answer_in_the_field_for_thoughts_is_the_answer() {
 }
 
 #[test]
-fn a_200_without_a_reply_is_an_outage() {
+fn status_200_without_a_reply_is_an_outage() {
     let error =
         json!({ "choices": [{ "message": { "content": "D3" }, "finish_reason": "error" }] });
     for body in [json!({ "choices": [] }), json!("<html>"), error] {
         assert!(read(&body).unwrap_err().is_outage());
     }
-    let cold = reply(json!({ "content": "" }), Some("stop"), usage(9, 0));
+    let empty = reply(json!({ "content": "" }), Some("stop"), usage(9, 0));
     let router = Dialect { provider: Provider::OpenRouter, ..Dialect::default() };
-    assert!(read_with(&ChatRequest::default(), router, &cold).unwrap_err().is_outage());
-    assert!(read(&cold).unwrap().is_empty());
+    assert!(read_with(&ChatRequest::default(), router, &empty).unwrap_err().is_outage());
+    assert!(read(&empty).unwrap().is_empty());
 }
 
 #[test]
