@@ -1,5 +1,5 @@
-//! The internals that `aireversi-forge` and the fuzzers use. This is not a stable API: it can
-//! change with any version of the runner.
+//! The internals that `aireversi-forge` (the tool in which models write programs) and the fuzzers
+//! use. This is not a stable API: it can change with any version of the runner.
 
 pub use crate::arbiter::{Failure, StopKind};
 pub use crate::cli::{Completions, Exit, expand_home, report_error};

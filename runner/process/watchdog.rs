@@ -1,10 +1,11 @@
-//! The watchdog is a process that outlives the runner just long enough to kill every process group
-//! that the runner started. Linux's parent-death signal is not enough for that, because it reaches
-//! only the runner's direct children.
+//! The watchdog is a process that outlives the runner (this program) just long enough to kill every
+//! process group that the runner started. Linux's parent-death signal is not enough for that,
+//! because it reaches only the runner's direct children.
 //!
 //! The watchdog keeps a list of groups, which it updates from `(guard number, group id)` messages
-//! on a socket. The kernel closes that socket when the runner ends, even by `kill -9`, and the
-//! watchdog then kills the groups on its list.
+//! on a socket. The guard number identifies the `WatchdogGuard` that stands for the group. The
+//! kernel closes the socket when the runner ends, even by `kill -9`, and the watchdog then kills
+//! the groups on its list.
 
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
@@ -20,6 +21,7 @@ use rustix::process::{Pid, Signal, getpid, kill_process_group};
 /// This is sent in place of a group id, to remove the guard's group from the list.
 const NO_GROUP: i32 = 0;
 
+/// The socket to the watchdog, which is started on first use.
 static WATCHDOG: LazyLock<io::Result<UnixStream>> = LazyLock::new(|| {
     let (ours, theirs) = UnixStream::pair()?;
     // The watchdog has its own process group, so it survives a signal to the runner's group.
@@ -71,6 +73,7 @@ pub fn run_watchdog() {
     let mut message = [[0; 4]; 2];
     while io::stdin().read_exact(message.as_flattened_mut()).is_ok() {
         let [guard_number, group] = message;
+        // `NO_GROUP` is not a valid id, so it becomes `None`.
         match Pid::from_raw(i32::from_ne_bytes(group)) {
             Some(group) => groups.insert(guard_number, group),
             None => groups.remove(&guard_number),

@@ -18,6 +18,7 @@ pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> anyhow::Resu
         file.write_all(contents.as_ref())?;
         file.sync_all()?;
         fs::rename(&temp_path, path)?;
+        // Syncing the folder makes the rename survive a power cut.
         File::open(path.with_file_name("."))?.sync_all()
     };
     write()

@@ -1,5 +1,7 @@
-//! Creates or reopens a run folder, which holds the settings and results of one tournament or
-//! probe. The folder is locked, so that only one runner process writes to it at a time.
+//! Creates or reopens a run folder, which holds the settings and results of one tournament or probe
+//! (a run that asks players about fixed positions). The settings are the run's *spec*, which is
+//! saved as `run.json`. The folder is locked, so that only one runner process writes to it at a
+//! time.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
@@ -95,6 +97,7 @@ impl RunFolder {
             return Self::new(path, run_spec, results, origin);
         };
         let recorded = reconcile(path, migrate(path, recorded)?, &mut run_spec);
+        // A shard is one of the parts into which a tournament is split for several machines.
         let other_shard = (recorded.shard() != run_spec.shard()).then(|| "its shard".to_owned());
         if let Some(difference) = recorded.difference(&run_spec).or(other_shard) {
             let shown = path.display();
@@ -164,8 +167,9 @@ impl RunFolder {
         self.tracked_path.join("logs")
     }
 
-    /// Removes these data files from the players' fingerprints in `run.json`. The caller has found
-    /// that the players write them, so a change to them must not keep the run from being resumed.
+    /// Removes these data files from the players' fingerprints (the hashes of their files) in
+    /// `run.json`. The caller has found that the players write them, so a change to them must not
+    /// keep the run from being resumed.
     pub fn forget_files(&self, files: &BTreeSet<PathBuf>) -> anyhow::Result<()> {
         if files.is_empty() || self.was_deleted() {
             return Ok(());
@@ -215,7 +219,8 @@ impl RunFolder {
 /// built when the user `repeated` its command, so that the two can be compared.
 ///
 /// The project may have been moved or copied in between, so the recorded paths are updated, and the
-/// result is returned. `repeated` is changed in place, as `RunSpec::continue_from` describes.
+/// result is returned. `repeated` is changed in place: it takes over the recorded file hashes and
+/// default clocks (see `RunSpec::continue_from`).
 pub fn reconcile(folder: &Path, mut recorded: RunSpec, repeated: &mut RunSpec) -> RunSpec {
     let places = |spec: &RunSpec| {
         let place = |it: &PlayerSpec| (it.cwd.clone(), it.program.clone(), it.model.clone());

@@ -11,8 +11,8 @@ use crate::schedule::{GameSet, Schedule};
 
 pub(super) const GAMES_FILE: &str = "games.jsonl";
 
-/// Calls `each` for every game in a folder. `Game` is either a full `GameRecord` or only a
-/// `GameResult`, which is much faster to read.
+/// Calls `each` for every game in a folder, and returns whether the file's last line is complete.
+/// `Game` is either a full `GameRecord` or only a `GameResult`, which is much faster to read.
 pub fn read_games<Game: DeserializeOwned + AsRef<GameResult>>(
     folder: &Path,
     plan: &TournamentSpec,
@@ -26,6 +26,8 @@ pub fn read_games<Game: DeserializeOwned + AsRef<GameResult>>(
         let winner_played = game.winner().is_none_or(|winner| game.players.contains(winner));
         let has_all_metrics =
             plan.game.info().metrics.iter().all(|it| game.metric(it.name).is_some());
+        // A player cannot have found a move in more turns than it had, or have given more
+        // unreadable answers than answers.
         let has_valid_counts = game
             .own_moves
             .iter()

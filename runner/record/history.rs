@@ -19,12 +19,15 @@ pub struct PlayerHistory {
     pub usage: Usage,
     /// The model that first answered.
     pub identity: Identity,
+    /// The providers that served the model, as a routing service such as OpenRouter reports them.
     pub providers: BTreeSet<String>,
+    /// The versions of the server's software that the replies reported.
     pub builds: BTreeSet<String>,
-    /// Whether the model thought about any question. This is `None` until it has answered a
-    /// question.
+    /// Whether the model thought (wrote reasoning before its answer) about any question. This is
+    /// `None` until it has answered a question.
     pub thinking: Option<bool>,
-    /// The form of constrained decoding that was used for the latest question.
+    /// The form of constrained decoding (forcing a reply into JSON) that was used for the latest
+    /// question.
     pub constraint: Option<String>,
     /// The request fields that the server refused, such as `temperature`.
     pub unsupported: BTreeSet<String>,
@@ -130,7 +133,7 @@ impl Identity {
     /// are known, only the weights are compared. Otherwise the model names are compared.
     pub fn is_same_as(&self, other: &Self) -> bool {
         match self.weights.as_ref().zip(other.weights.as_ref()) {
-            Some((own, others)) => own == others,
+            Some((weights, other_weights)) => weights == other_weights,
             None => self.model.is_some() && self.model == other.model,
         }
     }

@@ -21,11 +21,12 @@ pub struct Incident {
     pub event: IncidentKind,
     /// All players that share the server.
     pub players: Vec<String>,
-    /// The id of the game or trial during which the incident was noticed. This is `None` before the
-    /// first game or trial.
+    /// The id of the game, or of the trial (one question about a fixed position), during which the
+    /// incident was noticed. This is `None` before the first game or trial.
     pub game: Option<u64>,
     pub detail: String,
-    /// The `info` of an answer that was thrown away.
+    /// The details, such as the text, of a reply that was thrown away because its server was at
+    /// fault.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub voided: Map<String, Value>,
 }

@@ -54,7 +54,7 @@ impl LineOffset {
         self.path.parent().expect("a file is in a folder")
     }
 
-    /// Reads the line again.
+    /// Reads the line again, and passes its value to `with`.
     pub fn read<T: DeserializeOwned, R>(
         &self,
         with: impl FnOnce(T) -> anyhow::Result<R>,
@@ -161,6 +161,7 @@ impl SyncedLines {
             // A failed write is undone, so that no partial line ends up in the middle of the file.
             file.write_all(line.as_bytes()).inspect_err(|_| _ = file.set_len(length))?;
             file.sync_data()?;
+            // A new file survives a power cut only if its folder is synced too.
             if length == 0 { File::open(&folder)?.sync_all() } else { Ok(()) }
         };
         append().with_context(|| self.write_error())
@@ -198,6 +199,7 @@ mod tests {
     fn a_file_that_was_cut_at_any_byte_keeps_its_complete_lines() {
         let contents = "[1]\n[2]\n";
         for length in 0..=contents.len() {
+            // Each line has 4 bytes, and is also kept if it lacks only its line break.
             let kept = &contents[..(length + 1) / 4 * 4];
             assert_eq!(reopen_and_append(&contents[..length]).unwrap(), format!("{kept}[9]\n"));
         }

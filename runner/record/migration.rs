@@ -50,8 +50,8 @@ pub(super) fn migrate(folder: &Path, mut run_spec: RunSpec) -> anyhow::Result<Ru
     let old_players = Vec::from_iter(run_spec.players().iter().filter(|player| is_old(player)));
     let changed = replies.iter().filter(|reply| reply.is_read_differently(&old_players)).count();
     if changed > 0 {
-        // The old revision is kept, so the run will be refused instead of mixing results from two
-        // parsers.
+        // The players keep their old revision (the version number of the bundled program that asks
+        // a model), so resuming the run will be refused instead of mixing results from two parsers.
         let changed = counted(changed as u64, "saved answer");
         tracing::warn!("this version would read {changed} of the run differently");
         return Ok(run_spec);
@@ -87,6 +87,7 @@ fn saved_replies(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<Vec<SavedR
         };
         if step.player.model.is_some() {
             replies.extend(attempts.iter().map(|it| reply(it.attempted.clone(), false, &it.info)));
+            // A model's moves are all in `attempts`, so `info` can only hold a transcription.
             replies.extend((!info.is_empty()).then(|| reply(None, true, info)));
         }
         Ok(())
@@ -135,8 +136,9 @@ impl SavedReply {
         }
     }
 
-    /// Returns whether this version would parse the reply differently. Only the vision player's
-    /// answers are checked, which are those with `strict` in their info.
+    /// Returns whether this version would parse the reply differently. Only replies that went
+    /// through the vision player (the bundled program that asks a model) are checked. They are
+    /// recognised by the key `strict` in their `info`.
     fn is_read_differently(&self, old_players: &[&PlayerSpec]) -> bool {
         let candidates = old_players
             .iter()

@@ -34,6 +34,7 @@ pub fn create_run_folder(label: &str) -> anyhow::Result<PathBuf> {
 /// Returns whether a folder's name starts with a timestamp, as the names from `create_run_folder`
 /// do.
 pub(super) fn is_generated_name(name: &str) -> bool {
+    // The timestamp contains one hyphen, so it ends at the name's second hyphen.
     let stamp = name
         .match_indices('-')
         .nth(1)

@@ -1,4 +1,5 @@
-//! Draws a run's pictures again if they are missing, or if a power cut has left them incomplete.
+//! Redraws the pictures of the board that a run's players were shown, if they are missing, or if a
+//! power cut has left them incomplete.
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
@@ -19,8 +20,9 @@ pub(super) const IMAGES_FOLDER: &str = "images";
 /// The last bytes of every PNG file.
 const PNG_END: [u8; 8] = *b"IEND\xae\x42\x60\x82";
 
-/// Draws every incomplete picture of a finished game or trial again. The games are replayed only if
-/// at least one picture file is incomplete. A file that is missing altogether is not restored.
+/// Draws every incomplete picture of a finished game or trial (one question about a fixed position)
+/// again. The games are replayed only if at least one picture file is incomplete. A file that is
+/// missing altogether is not restored.
 pub fn repair_pictures(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> {
     let entries = fs::read_dir(folder.join(IMAGES_FOLDER)).into_iter().flatten().flatten();
     let files = entries.filter_map(|it| picture_path(folder, it.file_name().to_str()?));
@@ -49,7 +51,8 @@ pub fn repair_pictures(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> 
         }),
     }
     .context("cannot draw the damaged pictures again")?;
-    // The others belong to unfinished games, which draw them again when they are played.
+    // The pictures that are still incomplete belong to unfinished games, which draw them again when
+    // they are played.
     damaged.iter().filter(|file| !is_complete(file)).try_for_each(fs::remove_file)?;
     if repaired > 0 {
         tracing::info!("{} had to be drawn again", counted(repaired, "damaged picture"));
@@ -59,9 +62,10 @@ pub fn repair_pictures(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> 
 
 /// Writes a picture to `path` within the run folder, if the folder lacks it.
 ///
-/// A journal does not name its pictures, so they are drawn again to learn their names. The name is
-/// a hash of the file, and another version of the runner may have encoded the same pixels
-/// differently. The picture is only for a viewer, so a failure is not an error.
+/// A journal (the saved answers of an unfinished game) does not name its pictures, so they are
+/// drawn again to learn their names. The name is a hash of the file, and another version of the
+/// runner may have encoded the same pixels differently, so the folder may have no file of that
+/// name. The picture is only for a viewer, so a failure is not an error.
 pub fn restore_picture(folder: &Path, path: &str, png: &[u8]) {
     // All threads of a process use the same temporary file.
     static WRITING: Mutex<()> = Mutex::new(());

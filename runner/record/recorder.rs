@@ -1,5 +1,6 @@
 //! Writes the events of a run into its folder: results, pictures and journals. A journal holds the
-//! answers given so far in an unfinished game, so that a resumed run need not ask for them again.
+//! answers given so far in an unfinished game, so that a resumed run need not ask for them again. A
+//! result is that of a game, or of a trial (one question about a fixed position).
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -103,6 +104,7 @@ impl<'a> Recorder<'a> {
     /// Saves a picture atomically, even if two games draw the same picture at once.
     fn save_picture(&self, scheduled: &ScheduledGame, path: &str, png: &[u8]) -> io::Result<()> {
         let path = self.folder.tracked_path.join(path).create_parent()?;
+        // The name is a hash of the contents, so a file of the right length is this picture.
         if path.metadata().is_ok_and(|existing| existing.len() == png.len() as u64) {
             return Ok(());
         }

@@ -1,4 +1,5 @@
-//! Replays a recorded game or trial, to pair each turn with its position.
+//! Replays a recorded game or trial, to pair each turn with its position. A trial is one question
+//! in a probe (a run that asks players about fixed positions).
 
 use aireversi_games::{Move, Position, Seat, Status};
 
@@ -18,6 +19,7 @@ pub struct ReplayStep<'a> {
     pub played: Option<Move>,
     /// Where the move came from. This is `None` if the turn ended without a move.
     pub by: Option<MoveSource>,
+    /// What the player did in the turn: its answers, its time and the picture that it saw.
     pub thinking: &'a TurnLog,
 }
 
@@ -26,8 +28,8 @@ impl ReplayStep<'_> {
         self.thinking.ms.is_some()
     }
 
-    /// Returns the move if the player chose it, and `None` for an opening move, a fallback or a
-    /// pass.
+    /// Returns the move if the player chose it, and `None` for an opening move, a pass or a
+    /// fallback (a random move that is played for a player that found no legal one).
     pub fn own_move(&self) -> Option<Move> {
         self.played.filter(|_| self.by == Some(MoveSource::Player))
     }
@@ -49,8 +51,8 @@ impl ReplayStep<'_> {
         )
     }
 
-    /// Calls `each` for every turn in `turns`, and then for `last`, which is a turn without a move.
-    /// Returns the resulting position.
+    /// Calls `each` for every turn in `turns`, and then for `last`, which is a turn that ended
+    /// without a move, as in a forfeit. Returns the resulting position.
     pub fn each_of_turns(
         plan: &TournamentSpec,
         schedule: &Schedule,

@@ -22,7 +22,8 @@ pub struct RequestRecord {
     /// The time at which the request ended.
     pub time: Timestamp,
     pub player: String,
-    /// The id of the game or trial. This is `None` for a request before the first game or trial.
+    /// The id of the game, or of the trial (one question about a fixed position). This is `None`
+    /// for a request before the first game or trial.
     pub game: Option<u64>,
     pub purpose: Purpose,
     pub outcome: Outcome,
@@ -31,11 +32,13 @@ pub struct RequestRecord {
     /// Whether the model was seen to think.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub thinking: bool,
+    /// The model, provider and server version that the reply named.
     #[serde(flatten)]
     pub served: Served,
     /// The digest or path of the weights, if the server gives it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub weights: Option<String>,
+    /// The form of constrained decoding (forcing the reply into JSON) that the request used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub constraint: Option<String>,
     /// The fields of this player's requests that the server had refused so far.
@@ -141,6 +144,7 @@ impl Usage {
         }
     }
 
+    /// Returns whether some counts are missing, so that the true usage may be higher.
     pub fn is_estimate(&self) -> bool {
         self.uncounted_requests > 0
     }

@@ -1,4 +1,5 @@
-//! Removes the folders of old single-game runs, if the user has limited how many are kept.
+//! Removes the folders of old runs that consist of just one game, if the user has limited how many
+//! are kept.
 
 use std::fs::{self, File};
 use std::io;
@@ -9,8 +10,8 @@ use super::naming::is_generated_name;
 use super::recorder::journal_file;
 use super::run_file::read_run_spec;
 
-/// Removes all but the `count` most recently played single-game runs. `latest` counts as the most
-/// recent.
+/// Removes all but the `count` most recently played one-game runs under `runs`. The folder `latest`
+/// counts as the most recent.
 ///
 /// Only folders that the runner named itself are considered, and a game in progress is never
 /// removed.
@@ -30,6 +31,7 @@ pub fn keep_newest_games(runs: &Path, count: usize, latest: &Path) -> io::Result
     };
     games.sort_by_cached_key(|folder| (folder == latest, played_at(folder), folder.clone()));
     for folder in games.iter().rev().skip(count) {
+        // A runner keeps this file locked while it plays the game.
         if let Ok(lock) = File::open(folder.join(GAMES_FILE))
             && lock.try_lock().is_ok()
         {

@@ -1,4 +1,5 @@
-//! Reads the finished trials of a probe. A trial is one task given to one player in one position.
+//! Reads the finished trials of a probe (a run that asks players about fixed positions). A trial is
+//! one task, such as finding a move or writing down the board, given to one player in one position.
 
 use std::path::{Path, PathBuf};
 
@@ -33,6 +34,8 @@ pub(super) fn read_trials(
     let game = probe.game;
     let fix = "delete that line; `resume` then runs its trial again";
     read_lines(&folder.join(TRIALS_FILE), fix, |trial: Trial, line_offset| {
+        // The line must agree with what its id stands for. If it holds a board that the player
+        // wrote down (`read`), that board must be complete and in the standard notation.
         let matches_trial = |trial_key: &TrialKey| {
             (&probe.players[trial_key.player].name, trial_key.task, trial_key.position)
                 == (&trial.player, trial.task, trial.position)

@@ -16,15 +16,17 @@ use crate::text::printable;
 pub struct Frame {
     pub position: String,
     score: Vec<u32>,
-    /// `None` at the end of a game.
+    /// The side to move. This is `None` at the end of a game.
     pub side: Option<&'static str>,
     player: String,
     #[serde(rename = "move")]
     played: Option<&'static str>,
+    /// Where the move came from, such as the player or the opening.
     by: Option<MoveSource>,
     ms: Option<u64>,
     /// The file name of the picture that the player was shown.
     pub picture: Option<String>,
+    /// Every answer that the player gave in this turn, including the rejected ones.
     pub attempts: Vec<Value>,
     /// The player's transcription of the board, if it was asked for one.
     #[serde(skip_serializing_if = "Option::is_none")]

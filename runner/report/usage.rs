@@ -27,15 +27,18 @@ pub struct PlayerUsage {
     pub name: String,
     #[serde(flatten)]
     pub usage: Usage,
+    /// Whether the model was seen to think, which means to write reasoning before an answer.
     thinking: Option<bool>,
     model: Option<String>,
     weights: Option<String>,
     providers: BTreeSet<String>,
+    /// The versions of the server's software that the replies reported.
     builds: BTreeSet<String>,
     /// The request fields that the player's server rejected.
     unsupported: BTreeSet<String>,
     #[serde(skip)]
     label: String,
+    /// The player's `thinking` setting.
     #[serde(skip)]
     asked_thinking: Option<Thinking>,
 }
@@ -133,7 +136,8 @@ impl PlayerUsage {
             _ => {}
         }
         // Entries that start with `{` are the JSON of a way to request thinking. They are skipped,
-        // because they matter only if no other way worked, which is noted above.
+        // because they matter only if no other way worked, and the `match` above adds a note for
+        // that case.
         for field in self.unsupported.iter().filter(|field| !field.starts_with('{')) {
             notes.push(match field.as_str() {
                 "max_tokens" | "max_completion_tokens" => {

@@ -87,6 +87,7 @@ impl Commentary {
     }
 }
 
+/// Returns a line for each of a turn's answers that was illegal, repeated or unreadable.
 fn rejections(who: &str, attempts: &[Attempt]) -> String {
     let describe = |attempt: &Attempt| match (attempt.verdict, &attempt.attempted) {
         (Verdict::Illegal, Some(tried)) => {
@@ -98,7 +99,8 @@ fn rejections(who: &str, attempts: &[Attempt]) -> String {
     attempts.iter().filter_map(describe).collect()
 }
 
-/// Formats the depth, node count and score from an `info` object.
+/// Formats the depth, node count and score from the `info` (details) that a player sent with its
+/// move.
 fn search_summary(info: &Map<String, Value>) -> String {
     let integer = |key| info.get(key).and_then(Value::as_u64);
     let score = info.get("score").and_then(Value::as_f64).map(|score| match info.get("exact") {

@@ -1,4 +1,6 @@
-//! Estimates the minimum and maximum number of requests that a run would make, for `--dry-run`.
+//! Estimates the minimum and maximum number of requests to models that a run would make, for
+//! `--dry-run`. A run is a tournament of games, or a probe, which consists of trials (questions
+//! about fixed positions).
 
 use std::fmt;
 
@@ -89,8 +91,9 @@ impl Estimate {
 }
 
 /// Counts a player's requests before the first game: the checks of its server's health, the tests
-/// that find a constraint, and one question about a test board. `earlier` holds the players that
-/// have already been counted, because a shared server is checked only once.
+/// that find a constraint, and one question about a test board (an unscored position that checks
+/// the player's set-up). `earlier` holds the players that have already been counted, because a
+/// shared server is checked only once.
 fn start_up_requests(player: &PlayerSpec, earlier: &[&PlayerSpec]) -> RequestRange {
     let shares_server = |other: &&PlayerSpec| {
         other
@@ -103,6 +106,7 @@ fn start_up_requests(player: &PlayerSpec, earlier: &[&PlayerSpec]) -> RequestRan
     // The test board may be asked once more, without its constraint.
     let most_requests = 1 + u64::from(player.is_vision_player());
     let mut requests = RequestRange { fewest_requests: 1, most_requests };
+    // One health check uses text. A second uses a picture, if a player of the server sends them.
     if is_first {
         requests.add(1 + u64::from(player.view.is_some()), 2);
     }
@@ -120,6 +124,7 @@ fn add_questions(
 ) -> anyhow::Result<()> {
     let attempts = u64::from(player.attempts);
     match scheduled.trial_key {
+        // A player that is asked to write down the board gets only one attempt.
         Some(trial_key) if trial_key.task == Task::Read => requests.add(1, 1),
         Some(_) => requests.add(1, attempts),
         None => {

@@ -1,4 +1,6 @@
 //! Plays the remaining games of a run, several at a time, until all are done or the run is stopped.
+//! In a probe (a run that asks players about fixed positions), each question is a *trial*, and
+//! takes the place of a game.
 
 mod commentary;
 mod estimate;
@@ -127,7 +129,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             Some(()) = OptionFuture::from(observer.map(Observer::wait_for_quit)) => Stop::Quit,
         }
     };
-    let refusal = runtime.block_on(async {
+    let early_stop = runtime.block_on(async {
         tokio::select! {
             checked = preflight::check(run_spec.players(), limits, &context) => checked.err(),
             () = interrupts.next() => Some(Stop::Interrupted),
@@ -135,8 +137,8 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         }
     });
     folder.forget_files(&context.files.outputs())?;
-    if refusal.is_some() {
-        return runtime.block_on(context.pool.shut_down()).map(|()| refusal);
+    if early_stop.is_some() {
+        return runtime.block_on(context.pool.shut_down()).map(|()| early_stop);
     }
 
     let workers = u64::from(concurrency(run_spec, settings)).min(total - done);
@@ -204,14 +206,15 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             }
             tokio::select! {
                 _ = all_ended.recv() => {}
-                // A library player in this process may never return. Exiting is safe, because the
-                // run folder can be resumed from any point.
+                // This is a second interrupt. A player that is loaded into this process as a shared
+                // library may never return. Exiting is safe, because the run folder can be resumed
+                // from any point.
                 () = interrupts.next() => std::process::exit(130),
             }
         });
     });
     // This check marks the data files that the players appended to in their last games as outputs.
-    // They are then removed from the recorded fingerprints, so that the run can be resumed.
+    // They are then removed from the file hashes in `run.json`, so that the run can be resumed.
     run_spec.players().iter().for_each(|player| _ = context.files.check_data(player));
     let saved = recorder.sync().and(folder.forget_files(&context.files.outputs()));
     // If games remain although nothing stopped the run, their servers kept failing. A decided SPRT

@@ -12,6 +12,7 @@ use crate::supervisor::Activity;
 /// An observer receives each event after the event has been recorded.
 #[async_trait]
 pub trait Observer: Listener + Send {
+    /// Receives each incident of a model server, such as a start, a failure or a restart.
     fn on_incident(&self, incident: &Incident);
 
     /// Receives the current activity of all models whenever it changes.

@@ -32,8 +32,9 @@ pub async fn check(
     // reverse order, so that the model that plays first is left loaded.
     warm_up_all(context, others, host::cores() as usize, "check").await?;
     warm_up_all(context, models.into_iter().rev().collect(), 1, "doctor").await?;
-    // The data files are checked last, because the warm-up shows which of them the players write
-    // themselves. Those files are allowed to change.
+    // The players' data files, such as their weights, are checked last, because the warm-up
+    // (starting and testing each player) shows which of them the players write themselves. Those
+    // files are allowed to change.
     for file in context.files.outputs().iter().filter(|file| file.is_file()) {
         tracing::info!(
             "a player writes {}, so that file may change during the run",
@@ -43,6 +44,7 @@ pub async fn check(
     changed_players(players, |spec| context.files.check_data(spec)).check().map_err(Stop::Refused)
 }
 
+/// Returns a diagnostic for each player whose files have changed since the run began.
 fn changed_players(
     players: &[PlayerSpec],
     check: impl Fn(&PlayerSpec) -> Result<(), PlayerChanged>,

@@ -16,6 +16,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Progress {
     bar: ProgressBar,
+    /// The number of games that were already finished when the run was resumed.
     done_before: u64,
     /// The time of the last progress line. This is `None` if progress is not shown.
     last_line: Option<Mutex<Instant>>,
@@ -42,6 +43,8 @@ impl Progress {
         self.bar.position()
     }
 
+    /// Reports a player's first fault, such as a crash, in each kind of task. A trial is one task,
+    /// such as finding a move, in one fixed position.
     fn explain_trial(&self, Trial { player, task, fault, .. }: &Trial) {
         if let Some(fault) = fault
             && self.explained.lock().unwrap().insert((player.clone(), task.word()))

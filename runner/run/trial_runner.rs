@@ -1,5 +1,6 @@
-//! Runs the trials of a probe, and keeps the state that they share. A trial is one task given to
-//! one player in one position.
+//! Runs the trials of a probe (a run that asks players about fixed positions), and keeps the state
+//! that they share. A trial is one task, such as finding a move, given to one player in one
+//! position.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -19,9 +20,10 @@ pub struct TrialRunner {
 }
 
 impl TrialRunner {
-    /// Prepares the model's server for a trial. If the runner manages the server and the previous
-    /// trial had another player, the server is restarted, so that one player's effect on it does
-    /// not count against the next. This then waits until the server can take another request.
+    /// Prepares the model's server for a trial. If the runner itself starts the server, and the
+    /// previous trial had another player, the server is restarted, so that one player's effect on
+    /// it does not count against the next. This then waits until the server can take another
+    /// request.
     pub async fn prepare_server(
         &self,
         scheduled: &ScheduledGame<'_>,
@@ -37,8 +39,9 @@ impl TrialRunner {
         Ok(())
     }
 
-    /// Runs one trial. If a player failed its first `read`, its other `read` trials are skipped: a
-    /// player that does not know the command ignores it, and would time out in every position.
+    /// Runs one trial. `saved` holds the answers that were given before the run was resumed. If a
+    /// player failed its first `read`, its other `read` trials are skipped: a player that does not
+    /// know the command ignores it, and would time out in every position.
     pub async fn run_trial(
         &self,
         arbiter: Arbiter<'_>,

@@ -1,5 +1,5 @@
-//! Plays games or trials one after another on one thread, and keeps the players running between
-//! them.
+//! Plays games, or trials (questions about fixed positions), one after another on one thread, and
+//! keeps the players running between them.
 
 use aireversi_games::Game;
 use tracing::{Instrument, debug_span};
@@ -53,6 +53,8 @@ impl<'a> Worker<'a> {
     async fn play_all(&self, cache: &mut PlayerCache<'a>) -> Result<(), Stop> {
         let pool = &self.context.pool;
         loop {
+            // Only one worker at a time holds the admission, which is the right to reserve model
+            // servers. `admit` exchanges it for a lease that keeps the game's servers loaded.
             let admission = pool.admission().await;
             let Some((id, was_postponed)) = self.queue.next() else { return Ok(()) };
             let scheduled = self.schedule.scheduled(id)?;

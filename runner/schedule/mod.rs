@@ -1,5 +1,6 @@
 //! Maps each id of a run to a game or a trial, and decides the order of play. A tournament consists
-//! of games. A probe consists of trials, each of which gives one player one task in one position.
+//! of games. A probe asks players about fixed positions. It consists of trials, each of which gives
+//! one player one task, such as finding a move, in one position.
 
 mod games;
 mod set;
@@ -30,8 +31,8 @@ pub struct ScheduledGame<'a> {
 }
 
 pub struct SeatSpec<'a> {
-    /// The key under which a worker caches the player. Seats with the same key can use the same
-    /// process.
+    /// The key under which a worker thread keeps the player running between games. Seats with the
+    /// same key can use the same process.
     pub player: usize,
     pub spec: &'a PlayerSpec,
     pub seeds: Seeds,

@@ -1,4 +1,4 @@
-//! A set of the ids of games or trials.
+//! A set of the ids of games, or of trials (questions about fixed positions).
 
 use fixedbitset::FixedBitSet;
 

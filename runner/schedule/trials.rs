@@ -1,6 +1,10 @@
-//! Maps each id of a probe to a trial, which is one player doing one task in one position.
+//! Maps each id of a probe to a trial, which is one player doing one task in one position. A probe
+//! is a run that asks players about fixed positions. Its tasks are to find a move (`play`), to
+//! write down the board (`read`), and to find a move from a blank picture (`blank`) or from the
+//! board as text (`text`).
 //!
-//! Ids count through the positions in order, so adding positions does not change the earlier ids.
+//! An id is `(position * players + player) * TASKS + task`, so adding positions does not change the
+//! earlier ids.
 
 use aireversi_games::{Rng, View};
 use serde_json::{Value, json};
@@ -47,9 +51,10 @@ impl<'a> Trials<'a> {
             trial_players.push(Task::ALL.map(|task| {
                 let spec = trial_player(player, task).filter(|_| probe.tasks.contains(&task));
                 let asked = &mut asked[task as usize];
-                let own = spec.as_ref().map(|it| relevant_settings(it, task));
-                let earlier = asked.iter().position(|other| *other == own && task != Task::Play);
-                asked.push(own);
+                let settings = spec.as_ref().map(|it| relevant_settings(it, task));
+                let earlier =
+                    asked.iter().position(|other| *other == settings && task != Task::Play);
+                asked.push(settings);
                 Some(TrialPlayer { spec: spec?, recorded_under: earlier.unwrap_or(index) })
             }));
         }
@@ -134,12 +139,13 @@ impl<'a> Trials<'a> {
 /// Returns the player's spec as it is used for this task, or `None` if the task does not apply to
 /// it.
 fn trial_player(player: &PlayerSpec, task: Task) -> Option<PlayerSpec> {
-    // Only the vision player gets the text task, because any other program that is sent the board
-    // is also sent the legal moves.
+    // Only the vision player (the bundled program that asks a model) gets the text task, because
+    // any other program that is sent the board is also sent the legal moves.
     let can_play_from_text = player.program == Program::Builtin(Builtin::Vision);
     match (task, player.view) {
-        // A picture of numbered choices shows no single board to read, and a text board shows no
-        // numbers to choose from.
+        // A player has a `view` if it is shown pictures. A picture of numbered choices (Tetris's
+        // possible placements) shows no single board to read, and a text board shows no numbers to
+        // choose from.
         (Task::Read | Task::Text, _) if player.has_choices() => None,
         (Task::Play, _) | (Task::Read | Task::Blank, Some(_)) => Some(player.clone()),
         (Task::Text, Some(_)) if can_play_from_text => {
@@ -164,7 +170,8 @@ fn relevant_settings(spec: &PlayerSpec, task: Task) -> Value {
     };
     let mut settings = spec.settings();
     settings.retain(|key, _| !is_irrelevant(key));
-    // Only parts of the prompt, and only the first temperature, affect a `read` request.
+    // Only parts of the prompt, and only the temperature of the first attempt, affect a `read`
+    // request.
     if task == Task::Read && spec.program == Program::Builtin(Builtin::Vision) {
         let text = |key| settings.get(key).and_then(Value::as_str).unwrap_or("");
         let prompt: Value = serde_json::from_str(text("prompt")).unwrap_or_default();

@@ -158,6 +158,7 @@ mod tests {
 
     use super::*;
 
+    /// Texts in which `KEY` stands for a secret, except at the end of `OPENAI_API_KEY`.
     const PLACES: [&str; 14] = [
         r#"command = ["bot", "-v", "--api-key", "KEY"]"#,
         "command = [\"bot\", \"--token\",\n  \"KEY\"]",
@@ -181,6 +182,7 @@ mod tests {
         let mut rng = Rng::new(1, "keys");
         for _ in 0..50 {
             let key = String::from_iter((0..20 + rng.below(40)).flat_map(|_| rng.pick(&alphabet)));
+            // `@@` and `_K%` are temporary marks that keep the name `OPENAI_API_KEY` intact.
             for text in PLACES.map(|place| place.replace("=KEY", "=@@").replace("_KEY", "_K%")) {
                 let text = text.replace("KEY", &key).replace("@@", &key).replace("_K%", "_KEY");
                 assert!(holds_secret(&text), "{text}");
@@ -208,7 +210,7 @@ mod tests {
     }
 
     #[test]
-    fn any_text_can_be_masked() {
+    fn masking_arbitrary_text_keeps_its_length() {
         let parts =
             ["key", "=", "\"", " ", "黒", "--", "http://", "@", "/", "Bearer ", "a1b2c3d4e5"];
         let mut rng = Rng::new(1, "text");

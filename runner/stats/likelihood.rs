@@ -1,4 +1,6 @@
-//! The Bradley-Terry likelihood and its maximization. Strengths are in natural log-odds.
+//! The Bradley-Terry likelihood and its maximization. The model rates players from their scores
+//! against each other. Strengths are in natural log-odds: a player with a lead of `d` is expected
+//! to score `1 / (1 + exp(-d))` per game.
 
 /// A ridge penalty that is too small to affect any reported figure. It ensures that a maximum
 /// exists even when, for example, one player won every game.
@@ -36,12 +38,15 @@ pub fn maximise(pair_scores: &[PairScore], start: Vec<f64>, contrast: Option<&[f
         let (gradient, curvature) = derivatives(pair_scores, &optimum.strengths);
         let mut step = curvature.solve(&gradient);
         if let Some(contrast) = contrast {
+            // This removes the part of the step that would change `contrast · strengths`. The slope
+            // is the Lagrange multiplier of that condition.
             let response = curvature.solve(contrast);
             optimum.slope = dot(contrast, &step) / dot(contrast, &response);
             step = moved(&step, &response, -optimum.slope);
         }
         let gain = dot(&gradient, &step);
         let longest = step.iter().fold(0.0, |longest, part| part.abs().max(longest));
+        // The step is limited to `MAX_STEP_SIZE`, and halved until the likelihood does not fall.
         let lengths =
             (0..40).map(|halvings| (MAX_STEP_SIZE / longest).min(1.0) / 2f64.powi(halvings));
         let mut candidates = lengths
@@ -74,6 +79,8 @@ fn log_likelihood(pair_scores: &[PairScore], strengths: &[f64]) -> f64 {
     let fit = pair_scores.iter().map(|&PairScore { players: [a, b], points: [won, lost] }| {
         let lead = strengths[a] - strengths[b];
         let upsets = if lead > 0.0 { lost } else { won };
+        // This is `won * ln(p) + lost * ln(1 - p)`, where `p` is the expected score of `a`, in a
+        // form that cannot overflow.
         -(won + lost) * (-lead.abs()).exp().ln_1p() - upsets * lead.abs()
     });
     // There are two penalties: the ridge, and the squared sum of the strengths. The second only
@@ -82,6 +89,7 @@ fn log_likelihood(pair_scores: &[PairScore], strengths: &[f64]) -> f64 {
         - (RIDGE * dot(strengths, strengths) + strengths.iter().sum::<f64>().powi(2)) / 2.0
 }
 
+/// Returns the gradient of `log_likelihood`, and the factored negative of its Hessian.
 fn derivatives(pair_scores: &[PairScore], strengths: &[f64]) -> (Vec<f64>, Cholesky) {
     let count = strengths.len();
     let sum = strengths.iter().sum::<f64>();

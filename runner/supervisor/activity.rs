@@ -32,8 +32,8 @@ pub type ActivityHook = Box<dyn Fn(&[Activity]) + Send + Sync>;
 #[derive(Clone, PartialEq, Serialize)]
 pub struct Activity {
     pub player: String,
-    /// The id of the game or probe trial that is waiting for this activity. It is `None` for
-    /// work that is done before the first game or trial.
+    /// The id of the game or trial (one question about a fixed position) that is waiting for this
+    /// activity. It is `None` for work that is done before the first game or trial.
     pub game: Option<u64>,
     pub purpose: Purpose,
     pub phase: Phase,
@@ -58,7 +58,8 @@ pub enum Phase {
     Answering,
 }
 
-/// The list of all activities in progress, which every server of a run shares.
+/// The list of all activities in progress, which every server of a run shares. It is a notice
+/// board, and has nothing to do with a game's board.
 pub struct ActivityBoard {
     state: Mutex<State>,
     on_change: Option<ActivityHook>,
@@ -171,6 +172,9 @@ impl fmt::Display for Activity {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let elapsed = HumanDuration(Duration::from_secs(self.since.elapsed().as_secs()));
         let tokens = counted(self.tokens, "token");
+        // Besides real questions, a model gets an unscored test board before the first game, health
+        // probes that show whether its server works, and constraint trials that show whether the
+        // server can force a reply into JSON.
         let task = match self.purpose {
             Purpose::Question => "",
             Purpose::Warmup => " (test board)",

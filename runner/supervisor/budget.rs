@@ -35,8 +35,8 @@ struct State {
 #[derive(Default)]
 struct PlayerState {
     open_requests: u64,
-    /// The number of the player's questions whose usage is known. The player may have one more than
-    /// this number of requests in progress.
+    /// The number of the player's questions whose usage is known. The player may have at most
+    /// `counted_questions + 1` requests in progress.
     counted_questions: u64,
     /// The highest cost of any of the player's requests so far, in dollars. Each request in
     /// progress is expected to cost this much.
@@ -114,8 +114,8 @@ impl Budget {
         }
         // A few replies are a poor guide to the cost of the next reply. So a player starts with one
         // request at a time, and gets one more for each question whose usage is known.
-        let own = &state.players[player];
-        own.open_requests <= own.counted_questions
+        let asker = &state.players[player];
+        asker.open_requests <= asker.counted_questions
             && cost_limit.is_none_or(|limit| cost <= limit + COST_TOLERANCE)
             && token_limit.is_none_or(|limit| tokens <= limit)
     }
@@ -221,7 +221,7 @@ mod tests {
     }
 
     #[test]
-    fn a_request_without_counts_is_charged_like_the_dearest_or_by_its_length() {
+    fn a_request_of_unknown_cost_is_charged_the_highest_cost_so_far_or_by_its_length() {
         let broken = Usage { uncounted_requests: 1, ..Usage::default() };
         for (mut usage, expected) in [
             (broken, (0.1, 100)),
@@ -237,7 +237,7 @@ mod tests {
     }
 
     #[test]
-    fn the_oldest_game_gets_the_next_share() {
+    fn the_oldest_waiting_game_gets_the_next_reservation() {
         let budget = budget(1.0);
         let open = reserve_all(&budget);
         let mut late = pin!(budget.reserve(question(9)));

@@ -1,6 +1,6 @@
-//! Decides after which bad replies a server must be checked with health probes. A health probe
-//! takes time and may cost money, so no probe is sent if the reply itself shows that the server
-//! works.
+//! Decides after which bad replies a server must be checked with health probes, which are simple
+//! questions with known answers. A health probe takes time and may cost money, so no probe is sent
+//! if the reply itself shows that the server works.
 
 use aireversi_chat::Finish;
 use aireversi_protocol::Unreadable;
@@ -35,6 +35,7 @@ pub struct ReplyStats {
 /// The facts about a server that affect whether a bad reply from it is checked.
 #[derive(Clone, Copy)]
 pub struct ServerFacts {
+    /// Whether the model runs at a paid service.
     pub is_hosted: bool,
     /// Whether the server could have stopped seeing pictures, in a way that the image probe would
     /// detect. This requires that the player sends pictures, that the server once answered the
@@ -109,6 +110,7 @@ mod tests {
     const LOCAL: ServerFacts = ServerFacts { is_hosted: false, may_have_gone_blind: true };
     const HOSTED: ServerFacts = ServerFacts { is_hosted: true, ..LOCAL };
 
+    /// Returns how many of 100 such replies in a row cause a check.
     fn checks(kind: Unreadable, finish: Finish, server: ServerFacts) -> usize {
         let mut stats = ReplyStats::default();
         let all = (0..100).map(|_| stats.check_for(&Quality::Unreadable(kind), finish, server));
@@ -116,7 +118,7 @@ mod tests {
     }
 
     #[test]
-    fn noise_is_always_checked_and_words_rarely_or_never() {
+    fn a_local_server_is_checked_after_every_garbled_or_empty_reply_and_other_checks_are_rare() {
         assert_eq!(checks(Unreadable::Garbled, Finish::Stop, LOCAL), 100);
         assert_eq!(checks(Unreadable::Empty, Finish::Stop, LOCAL), 100);
         assert_eq!(checks(Unreadable::Format, Finish::Stop, LOCAL), 7);
@@ -126,7 +128,7 @@ mod tests {
     }
 
     #[test]
-    fn one_whole_reply_shows_that_the_limit_can_be_met() {
+    fn cut_off_replies_stop_the_run_only_if_no_reply_was_ever_complete() {
         let cut_off = Quality::Unreadable(Unreadable::Truncated);
         for (has_complete_reply, expected) in [(false, Some(MAX_CUT_OFF_REPLIES)), (true, None)] {
             let mut stats = ReplyStats::new(has_complete_reply);

@@ -38,7 +38,7 @@ enum Health {
 #[derive(Clone, Copy)]
 pub struct HealthBaseline {
     text: Health,
-    /// The result of the image probe, or `None` if no user of the server sends pictures.
+    /// The result of the image probe, or `None` if no player that uses the server sends pictures.
     image: Option<Health>,
     /// Whether the model thought before it answered the text probe.
     pub thinks: bool,
@@ -190,8 +190,8 @@ impl Question {
 }
 
 /// Returns whether a token limit cut off the reply of a model that was thinking. Only the health
-/// probes of a hosted model have a token limit. A reply that filled the whole context does not
-/// count, because that much hidden output suggests a broken server.
+/// probes of a hosted model (one at a paid service) have a token limit. A reply that filled the
+/// whole context does not count, because that much hidden output suggests a broken server.
 fn is_cut_off_in_thought(reply: &Completion) -> bool {
     reply.metadata.finish == Finish::Length && reply.metadata.thinking && !reply.is_garbled()
 }

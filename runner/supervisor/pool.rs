@@ -25,8 +25,8 @@ use crate::secrets;
 /// How often `wait_for_paid_requests` checks whether the requests have ended.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// A user of a model server: a player that has a model, or one of the roles in which the forge asks
-/// a model.
+/// A user of a model server: a player that has a model, or one of the roles in which the forge (the
+/// tool in which models write programs) asks a model.
 #[derive(Clone)]
 pub struct ModelUser {
     pub name: String,
@@ -41,7 +41,8 @@ pub struct ModelUser {
 /// token limit.
 #[derive(Default)]
 pub struct PoolOptions {
-    /// The maximum number of managed servers in memory at once. A value of 0 is treated as 1.
+    /// The maximum number of managed servers (those that the runner starts) in memory at once. A
+    /// value of 0 is treated as 1.
     pub max_loaded: usize,
     pub logs: Option<TrackedPath>,
     pub incidents: Option<IncidentLog>,
@@ -180,7 +181,7 @@ impl ServerPool {
         let _ = self.shared.stopped.set(reason);
     }
 
-    /// Waits until no request to a hosted model is open.
+    /// Waits until no request to a hosted model (one at a paid service) is open.
     pub async fn wait_for_paid_requests(&self) {
         let is_paid =
             |it: &Activity| self.server_of(&it.player).is_some_and(|it| it.model().is_hosted());
@@ -201,9 +202,10 @@ impl ServerPool {
 }
 
 impl<'a> Admission<'a> {
-    /// Waits until the player's server has a free slot for one more probe trial. If there were more
-    /// trials than slots, the trials would take turns in the slots. The server would then have to
-    /// encode the picture again for each attempt.
+    /// Waits until the player's server has a free slot (capacity for one request) for one more
+    /// trial, which is a question about a fixed position. If there were more trials than slots, the
+    /// trials would take turns in the slots. The server would then have to encode the picture again
+    /// for each attempt.
     pub async fn wait_for_slot(&self, player: &PlayerSpec) {
         if let Some(server) = self.pool.server_of(&player.name) {
             self.wait_for_fewer_leases(server, server.model().slots).await;

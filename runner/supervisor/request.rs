@@ -1,6 +1,6 @@
 //! Sends a single request to a model server. The request first waits for the rate limit and the
-//! budget. It is shown as an activity while it is in progress. However it ends, it is charged to
-//! the budget and written to the request log.
+//! budget. It is shown to the user as an activity while it is in progress. However it ends, it is
+//! charged to the budget and written to the request log.
 
 use aireversi_chat::{ChatRequest, Client, Completion, Error, Finish, Metadata, Progress};
 use aireversi_protocol::Unreadable;
@@ -22,10 +22,12 @@ const MAX_NAME_BYTES: usize = 300;
 #[derive(Clone, Copy)]
 pub struct Caller<'a> {
     pub player: &'a str,
-    /// The id of the game or probe trial, or `None` for a request before the first game or trial.
+    /// The id of the game or trial (one question about a fixed position), or `None` for a request
+    /// before the first game or trial.
     pub game: Option<u64>,
     pub purpose: Purpose,
-    /// The name of the kind of constrained decoding that the request uses, for the request log.
+    /// The name of the kind of constrained decoding (forcing the reply into JSON) that the request
+    /// uses, for the request log.
     pub constraint: Option<&'a str>,
 }
 
@@ -41,7 +43,7 @@ pub enum Attempt<T> {
         /// model.
         metadata: Option<Metadata>,
         /// The details of the reply that are written to the incident log, if the reply is discarded
-        /// as an outage.
+        /// as an outage, which is a failure of the server and not of the model.
         evidence: Map<String, Value>,
     },
     Failed {
@@ -92,8 +94,8 @@ impl Attempt<Completion> {
     }
 
     /// Converts the server's rejection of a request into a usable reply with the value `Err`, so
-    /// that the rejection does not stop the run. This is for callers that test a constraint, and
-    /// can go on without it.
+    /// that the rejection does not stop the run. This is for callers that test whether the server
+    /// supports constrained decoding, and can go on without it.
     pub fn allow_rejection(self) -> Attempt<Result<Completion, String>> {
         match self {
             Self::Reply { value, quality, metadata, evidence } => {
@@ -166,7 +168,7 @@ impl Server {
     }
 
     /// Asks the server which weights it has loaded, and returns their path or digest. Also saves
-    /// the server's context size in the dialect.
+    /// the server's context size in the dialect, which holds what is known about the server.
     ///
     /// The model name in a reply is not enough to detect a change of model, because Ollama only
     /// repeats the name from the request.
@@ -183,8 +185,9 @@ impl Server {
         loaded.weights.map(|weights| shortened(&weights, MAX_NAME_BYTES))
     }
 
-    /// Fails if the run has a cost or token limit, but the server does not report the figures that
-    /// are needed to enforce it. Only the requests before the first game are checked.
+    /// Fails if the run has a cost or token limit, but the server does not report the token counts
+    /// or the cost that are needed to enforce it. Only the requests before the first game are
+    /// checked.
     fn check_countable(&self, caller: &Caller, record: &RequestRecord) -> Result<(), Failure> {
         let limits = self.shared.budget.limits;
         let player = caller.player;
@@ -214,8 +217,8 @@ impl OpenRequest<'_> {
         let was_given_up = matches!(outcome, Outcome::TimedOut | Outcome::Cancelled);
         let mut served = metadata.map(|it| it.served.clone()).unwrap_or_default();
         if model.is_managed() && metadata.is_some() {
-            // A managed server reports the random name that it was started with, so the model's
-            // real name is recorded instead.
+            // A managed server (one that the runner starts) reports the random name that it was
+            // started with, so the model's real name is recorded instead.
             served.model = Some(model.client.name.clone());
         }
         for name in

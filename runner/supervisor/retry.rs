@@ -1,6 +1,11 @@
 //! Repeats a request to a model until the reply is the model's own, and not the result of a broken
 //! or busy server. Between the tries, it checks the server's health, and restarts it or waits as
 //! needed. Every question to a model goes through this loop.
+//!
+//! An *outage* is a request that is lost because of the server. A *health probe* is a simple
+//! question with a known answer, which shows whether the server works. A *session* is a period in
+//! which the server is considered healthy. A *managed* server is one that the runner starts itself,
+//! and a *hosted* model runs at a paid service.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -105,7 +110,7 @@ impl Server {
 }
 
 impl<'a> Retry<'a> {
-    /// Waits for a free slot on the server.
+    /// Waits for a free slot (capacity for one request) on the server.
     ///
     /// After an outage of a server that can be restarted, this takes all slots, so that the
     /// question is repeated alone. If this question is what breaks the server, it then uses up only
@@ -187,7 +192,7 @@ impl<'a> Retry<'a> {
         if self.outages == 0 && !self.server.can_be_restarted() {
             return self.record_outage(cause, evidence).await;
         }
-        let healthy = if cause.contains("idle timeout") {
+        let text_if_healthy = if cause.contains("idle timeout") {
             "the server passes its probes; if the model is just slow, raise `idle_timeout` under [model]"
         } else if cause.contains("timeout") {
             "the server passes its probes; if the model is just slow, raise `timeout` under [model]"
@@ -195,7 +200,7 @@ impl<'a> Retry<'a> {
             "the server passes its probes"
         };
         let finding = self.check_health(session, Check::Full).await?;
-        let outage = format!("{cause}, and {}", finding.as_deref().unwrap_or(healthy));
+        let outage = format!("{cause}, and {}", finding.as_deref().unwrap_or(text_if_healthy));
         self.record_outage(outage, evidence).await
     }
 
@@ -224,16 +229,16 @@ impl<'a> Retry<'a> {
             Quality::PlayerFault(cause) => format!("{} {cause}", self.caller.player),
         };
         let mut finding = self.check_health(session, check).await?;
-        // If the server has given a usable reply since it started, noise means that it has broken,
-        // even if it passes the short health probes. If it has not, the noise is taken to be the
-        // model's own, because a restart would not help.
+        // If the server has given a usable reply since it started, noise (a garbled reply) means
+        // that it has broken, even if it passes the short health probes. If it has not, the noise
+        // is taken to be the model's own, because a restart would not help.
         let is_noise = matches!(quality, Quality::Unreadable(Unreadable::Garbled));
         if finding.is_none() && is_noise && has_answered && server.can_be_restarted() {
             let mut state = server.state.lock().await;
-            let change = "it had answered in words before";
+            let reason = "it had answered in words before";
             finding = Some(match state.is_in(session) {
-                true => self.mark_broken(&mut state, change).await?,
-                false => change.to_owned(),
+                true => self.mark_broken(&mut state, reason).await?,
+                false => reason.to_owned(),
             });
         }
         Ok(finding.map(|finding| format!("{symptom}, and {finding}")))
@@ -299,9 +304,9 @@ impl<'a> Retry<'a> {
     /// replies. The results would otherwise measure that setting instead of the model.
     fn check_room(&self, quality: &Quality, metadata: &Metadata) -> Result<(), Failure> {
         let is_noise = matches!(quality, Quality::Unreadable(Unreadable::Garbled));
-        // A small model may fill its context in reply to the request that tests a constraint. That
-        // does not mean that it will do so in games, so it is ignored unless the model was
-        // thinking.
+        // A small model may fill its context in reply to the request that tests a constraint (a way
+        // to force replies into JSON). That does not mean that it will fill it in games, so it is
+        // ignored unless the model was thinking.
         let needs_room = self.is_real_question() || metadata.thinking;
         // The user cannot raise the context of a hosted model, so a full context is treated like a
         // reply that reached the token limit.
@@ -315,8 +320,8 @@ impl<'a> Retry<'a> {
                 self.context_is_full(&format!("a reply filled its context after {written}"))
             );
         }
-        // The forge's requests belong to no game. They are not counted here, because the forge
-        // handles cut-off replies itself.
+        // The requests of the forge (the tool in which models write programs) belong to no game.
+        // They are not counted here, because the forge handles cut-off replies itself.
         let is_in_game = self.caller.game.is_some() || self.caller.purpose == Purpose::Warmup;
         if self.is_real_question()
             && is_in_game
@@ -343,8 +348,8 @@ impl<'a> Retry<'a> {
         self.stop(StopKind::Misconfigured, &format!("{cause}; {fix}, {other}"))
     }
 
-    /// Returns whether the request is a question or the test board, as opposed to a health probe or
-    /// a test of a constraint.
+    /// Returns whether the request is a question or the test board (an unscored position before the
+    /// first game), as opposed to a health probe or a test of a constraint.
     fn is_real_question(&self) -> bool {
         matches!(self.caller.purpose, Purpose::Question | Purpose::Warmup)
     }

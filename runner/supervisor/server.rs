@@ -1,5 +1,9 @@
 //! Holds the state of one model server, which all players and games that use it share, and starts,
 //! restarts and stops that server.
+//!
+//! A *managed* server is a llama-server that the runner starts itself, and a *hosted* model runs at
+//! a paid service. A *health probe* is a simple question with a known answer, which shows whether
+//! the server works. A *constraint* is a request field that forces the reply into JSON.
 
 use std::collections::HashMap;
 use std::process::Stdio;
@@ -35,9 +39,11 @@ const RESTART_POLL_INTERVAL: Duration = Duration::from_millis(250);
 const MIN_TEST_TOKENS: u32 = 4096;
 
 pub struct Server {
-    /// The users that share the server. Messages call the server by the name of the first user.
+    /// The users that share the server, which are usually players. Messages call the server by the
+    /// name of the first user.
     pub(super) users: Vec<ModelUser>,
     pub(super) shared: Arc<Shared>,
+    /// One permit for each request that may be sent to the server at the same time.
     pub(super) slots: Semaphore,
     pub(super) throttle: Throttle,
     /// The server's process and health. The lock is held during every health probe and restart, so
@@ -134,6 +140,7 @@ impl Server {
             constraints: Mutex::default(),
             earlier_constraints: constraints.collect(),
             leases: AtomicU32::new(0),
+            // A player's `thinking` is known once it has answered a question.
             has_worked_earlier: earlier().any(|(_, it)| it.thinking.is_some()),
             postponed_in_a_row: AtomicU32::new(0),
             down_at: None.into(),
@@ -216,6 +223,7 @@ impl Server {
             );
         }
         let outcome = self.open_session(state, caller, restarts).await;
+        // `is_broken` is still set here only if the server cannot be restarted.
         let is_back = outcome.is_ok() && std::mem::take(&mut state.is_broken);
         if is_back {
             tracing::info!("the server of {name} is back");
@@ -260,8 +268,8 @@ impl Server {
                 // The health probe may show that the model thinks although it was told not to. A
                 // managed server must then be started again with a larger context, unless the user
                 // has set the size.
-                let has_own_context = self.model().managed().is_none_or(Managed::sets_context);
-                if self.needs_room_to_think(state) && !had_room && !has_own_context {
+                let is_context_fixed = self.model().managed().is_none_or(Managed::sets_context);
+                if self.needs_room_to_think(state) && !had_room && !is_context_fixed {
                     tracing::info!("{} thinks, so its server gets a larger context", self.name());
                     self.stop(state).await?;
                     client = self.connect(state, caller, false).await?;
@@ -441,6 +449,6 @@ impl State {
 
     /// Returns whether `session` is still the server's current session.
     pub fn is_in(&self, session: &Arc<Session>) -> bool {
-        self.session.as_ref().is_some_and(|own| Arc::ptr_eq(own, session))
+        self.session.as_ref().is_some_and(|current| Arc::ptr_eq(current, session))
     }
 }

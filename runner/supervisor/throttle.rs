@@ -89,12 +89,13 @@ mod tests {
 
     use super::*;
 
+    /// Returns how many requests could start right now.
     fn room(throttle: &Throttle) -> usize {
         Vec::from_iter(std::iter::from_fn(|| throttle.acquire().now_or_never())).len()
     }
 
     #[tokio::test]
-    async fn a_rate_limit_halves_the_requests_once_and_successes_restore_them() {
+    async fn overlapping_pauses_halve_the_concurrency_once_and_successes_restore_it() {
         let throttle = Throttle::new(8);
         assert!(throttle.pause(Duration::from_millis(500)));
         assert!(!throttle.pause(Duration::ZERO));

@@ -27,7 +27,8 @@ const MAX_NAMED: usize = 3;
 
 pub const PAGE_FILE: &str = "report.html";
 
-/// The styles that the report shares with the live page, including those of every game.
+/// The styles that the report shares with the live page (the web page that follows a run),
+/// including those of every game.
 pub static VIEWER_STYLE: LazyLock<String> = LazyLock::new(|| {
     let shared = [include_str!("viewer/base.css"), include_str!("viewer/viewer.css")];
     shared.into_iter().chain(GAMES.iter().map(|game| game.assets().style)).collect()
@@ -60,10 +61,12 @@ struct Page<'a> {
     conclusion: Option<String>,
     players: &'a [Assessment],
     results: Vec<ResultTable>,
+    /// The tables that show how well each model, or other player with a picture, sees and plays.
     measures: Vec<ResultTable>,
     notes: Vec<String>,
     error_maps: Vec<ErrorMap<'a>>,
-    /// The first `MAX_INCIDENTS` incidents, excluding routine server starts and stops.
+    /// The first `MAX_INCIDENTS` incidents of the model servers, excluding routine starts and
+    /// stops.
     incidents: &'a [&'a Incident],
     incident_count: usize,
     has_model: bool,
@@ -74,15 +77,18 @@ struct Page<'a> {
     script_hash: String,
 }
 
+/// For each square, the share of boards in which a player misread it.
 struct ErrorMap<'a> {
     player: &'a str,
+    /// The names of the board's columns, one character each.
     columns: &'a str,
     rows: Vec<&'a [f64]>,
 }
 
 impl Report {
     /// Renders the HTML report. If a tournament has more games than the report can include, grading
-    /// of the replays stops after about `grading_limit`.
+    /// of the replays (scoring each legal move with the game's evaluator) stops after about
+    /// `grading_limit`.
     pub fn page(&mut self, grading_limit: Duration) -> anyhow::Result<String> {
         let (extent, played) = match &self.summary {
             Summary::Tournament(summary) => (summary.extent(), summary.games),
@@ -157,6 +163,7 @@ impl Report {
 }
 
 impl Plot {
+    /// Returns the CSS variables that place the plot's points along its axis.
     fn style(&self) -> String {
         let at = |place: f64| format!("{:.1}%", place.clamp(0.0, 1.0) * 100.0);
         let low = self.low.unwrap_or(0.0);

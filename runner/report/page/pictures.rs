@@ -1,5 +1,5 @@
 //! Collects the pictures to embed in a report. Each is embedded once, and is recompressed because
-//! the record favours speed over size.
+//! the run folder's copy favours speed over size.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -12,12 +12,13 @@ use rayon::prelude::*;
 
 use crate::record::picture_path;
 
-/// The size limit of a decoded picture, which is more than any view needs. A corrupt file may claim
-/// any size.
+/// The size limit of a decoded picture, which is more than any picture of a board needs. A corrupt
+/// file may claim any size.
 const MAX_PIXEL_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub struct Pictures {
+    /// The files that have been added but not yet encoded, by file name.
     unpacked: BTreeMap<String, PathBuf>,
     /// The data URLs, by file name. A file that is missing or is not a picture has no entry.
     urls: BTreeMap<String, String>,

@@ -1,4 +1,6 @@
-//! The games or trials that are embedded in a report, in the format that the viewer reads.
+//! The games or trials that are embedded in a report, in the format that the viewer reads. A trial
+//! is one question in a probe (a run that asks players about fixed positions). A position's *grade*
+//! holds the evaluator's score for each of its legal moves.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -45,6 +47,8 @@ pub struct ReplaySet {
 }
 
 impl ReplaySet {
+    /// Reads the replays that fit in the report. `extent` holds the number of games that the run
+    /// has played, and the time limit for grading.
     pub fn of(
         run_spec: &RunSpec,
         replays: &Replays,
@@ -94,6 +98,8 @@ impl ReplaySet {
         frame
     }
 
+    /// Adds the games in the given order, until the report is full. Each comes with whether the
+    /// user requested it, in which case it is always added.
     fn add_games(
         &mut self,
         plan: &TournamentSpec,
@@ -105,6 +111,7 @@ impl ReplaySet {
         let started = Instant::now();
         let mut ungraded = 0;
         let mut is_truncated = false;
+        // The time limit applies only if the report cannot show every game anyway.
         let is_out_of_time = || played > games.len() as u64 && started.elapsed() >= grading_limit;
         for (is_wanted, line_offset) in games {
             if !is_wanted && self.is_full() {

@@ -1,4 +1,5 @@
-//! Finds the games that are missing from the shards of a tournament.
+//! Finds the games that are missing from the shards of a tournament. A shard is one of the parts
+//! into which a tournament is split for several machines, and has its own run folder.
 
 use std::collections::BTreeSet;
 
@@ -21,7 +22,8 @@ pub struct Missing {
 }
 
 impl Missing {
-    /// Returns `None` if no game is missing, or if no folder is a shard.
+    /// `counted` holds the games that were found, and `shards` the shards of the folders that were
+    /// read. Returns `None` if no game is missing, or if no folder is a shard.
     pub fn of(counted: &GameSet, schedule: &Schedule, shards: &[Shard]) -> Option<Self> {
         let total = schedule.total_games();
         let count = shards.first()?.count;

@@ -1,5 +1,6 @@
-//! Selects the games to assess and to replay. The selection does not depend on the order in which
-//! the games ended, and its memory use does not grow with the run.
+//! Selects the games that a report replays, and those that it assesses to judge how well a player
+//! sees and plays. Only models and players that get a picture are assessed. The selection does not
+//! depend on the order in which the games ended, and its memory use does not grow with the run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,13 +12,14 @@ use crate::record::LineOffset;
 const MAX_REPLAYS: usize = 32;
 const MAX_FORFEITS: usize = 8;
 
-/// The maximum number of games assessed per player. Models have a higher limit, because grading is
-/// fast compared with a model's answer but slow compared with a program's.
+/// The maximum number of games assessed per player. Models have a higher limit, because evaluating
+/// a move takes little time compared with a model's answer, but much compared with a program's.
 const MAX_ASSESSED_GAMES: usize = 40;
 const MAX_ASSESSED_MODEL_GAMES: usize = 2000;
 
 pub struct Selection<'a> {
     plan: &'a TournamentSpec,
+    /// The games that the user requested, by id. Each has its line's location once it is found.
     wanted: BTreeMap<u64, Option<LineOffset>>,
     /// The first game that each player forfeited in each way.
     forfeits: BTreeMap<(usize, Termination), (u64, LineOffset)>,
@@ -80,8 +82,8 @@ impl<'a> Selection<'a> {
                 keep_smallest(&mut self.assessed[player], limit, id, || line_offset.clone());
             }
         }
-        // Solo games are selected by id alone. This keeps games with the same piece sequence
-        // together, so that they can be compared.
+        // One-player games (Tetris) are selected by id alone. This keeps games with the same piece
+        // sequence together, so that they can be compared.
         let is_low_priority =
             !self.plan.game.is_solo() && !players.any(|player| specs[player].is_assessed());
         keep_smallest(&mut self.earliest, MAX_REPLAYS, (is_low_priority, id), || {

@@ -1,4 +1,5 @@
-//! Builds the command line of a llama-server that the runner starts.
+//! Builds the command line of a llama-server (the model server of llama.cpp) that the runner
+//! starts.
 
 use std::process::Stdio;
 
@@ -14,8 +15,8 @@ const CONTEXT_PER_SLOT: u32 = 8192;
 const THINKING_CONTEXT_PER_SLOT: u32 = 32_768;
 
 /// The size of the server's prompt cache. It is large enough that an encoded board picture stays
-/// cached while a health probe runs. With llama-server's default of 8 GiB, the server's memory use
-/// would keep growing and look like a leak.
+/// cached while a health probe (a question that checks the server) runs. With llama-server's
+/// default of 8 GiB, the server's memory use would keep growing and look like a leak.
 const PROMPT_CACHE_MIB: u32 = 256;
 
 /// Returns the command that serves `model` on `port` under the model name `alias`. The default

@@ -1,5 +1,5 @@
-//! Starts a llama-server process, waits until it has loaded its model, and later stops it and
-//! confirms that it has ended.
+//! Starts a process of llama-server (the model server of llama.cpp), waits until it has loaded its
+//! model, and later stops it and confirms that it has ended.
 
 mod command;
 mod outside_settings;
@@ -61,7 +61,9 @@ impl From<Error> for StartError {
 
 impl LlamaProcess {
     /// Starts the server, and waits until it has loaded its model. This also verifies that the
-    /// program that answers on the port is the process that was started.
+    /// program that answers on the port is the process that was started. `user` is a player of the
+    /// model, and supplies its settings. If `thinks` is set, the server gets a larger context by
+    /// default.
     pub async fn start(user: &ModelUser, thinks: bool, env: &SpawnEnv) -> Result<Self, Error> {
         for _ in 0..MAX_PORT_TRIES {
             match Self::start_on_free_port(user, thinks, env).await {
@@ -103,6 +105,7 @@ impl LlamaProcess {
         while process.is_running() && Instant::now() < deadline {
             match timeout(POLL_TIMEOUT, client.models()).await {
                 Ok(Ok(names)) if names.contains(&alias) => return Ok(process),
+                // Another list of models, or a refusal, can only come from another program.
                 Ok(Ok(_) | Err(Error::Fatal(_) | Error::BadRequest(_))) => {
                     process.stop().await;
                     return Err(StartError::PortTaken);

@@ -1,4 +1,5 @@
-//! Keeps settings from outside the manifest away from a llama-server that the runner starts.
+//! Keeps settings from outside the manifest (the TOML description of a player) away from a
+//! llama-server that the runner starts.
 //!
 //! Besides its command line, llama.cpp reads settings from environment variables and from two
 //! config files. Such settings could change the results without being saved in the run folder. So

@@ -1,5 +1,7 @@
-// The scene (screen) in which one game is played, watched or replayed. The runner sends a stream of
-// `GameView` updates. They hold one frame per turn, with the position and what the player did.
+// The scene (screen) in which one game is played, watched or replayed. The runner (the program that
+// serves this page) sends a stream of `GameView` updates. They hold one frame per turn, with the
+// position and what the player did. A `Slot` is an element that is redrawn only when the first
+// argument of its `fill` changes.
 
 const MAX_LISTED_MOVES = 120;
 /** When several moves arrive together, they are shown one by one at this interval. */
@@ -64,7 +66,7 @@ class GameScene {
     this.stop = this.connect();
   }
 
-  /** @returns {() => void} */
+  /** @returns {() => void} A function that closes the stream of updates. */
   connect() {
     const refuse = (/** @type {string} */ why) => this.root.replaceChildren(problem(why));
     return follow(
@@ -95,10 +97,12 @@ class GameScene {
    */
   receive(view) {
     const isFirst = this.view === undefined;
+    // `is_single` means that the game is a run by itself, and not part of a tournament.
     if (view.state === "stopped" && view.is_single && view.is_saved)
       this.retry = setTimeout(() => this.reconnect(), RETRY_MS);
     const played = view.frames.filter((frame) => frame.side !== null);
     this.frames = [...this.frames.slice(0, view.from), ...played];
+    // A long finished game arrives in parts, and is drawn only after the last one.
     if (view.state === "loading") return true;
     [this.view, this.arrived] = [view, performance.now()];
     if (isFirst) this.buildLayout(view);
@@ -168,6 +172,7 @@ class GameScene {
     // The rejected moves are those of the turn in progress, or else those of the last move.
     const tried = now?.attempts.length ? now : last;
     this.table?.board.show(position, {
+      // `is_hosted` means that the game was started from this page, which may then send moves.
       isYours:
         view.state === "playing" &&
         Boolean(view.is_hosted) &&
@@ -198,6 +203,7 @@ class GameScene {
     const trouble = view.problem ?? (result && view.detail);
     this.trouble.fill(trouble, () => [trouble && problem(trouble)]);
     for (const panel of this.modelPanels) panel.show(past, view, now);
+    // This class fades the marks of rejected moves that belong to the previous turn.
     this.table?.board.root.classList.toggle("after-rejections", tried !== now);
     this.moves.fill(past.length, () =>
       past
@@ -248,6 +254,7 @@ class GameScene {
       ];
     }
     if (state === "stopped") {
+      // This resumes the game. `pause` is the option to wait a second before engine moves.
       const takeUp = async () => {
         if (
           await this.order({ order: "take_up", pause: view.pause ?? lastSetup()?.pause ?? false })
@@ -316,7 +323,7 @@ class GameScene {
 
   /**
    * @param {GameView} view
-   * @param {boolean} swaps
+   * @param {boolean} swaps Whether the players change sides.
    */
   rematch({ pause }, swaps) {
     const setup = { swaps, pause: pause ?? lastSetup()?.pause ?? false };

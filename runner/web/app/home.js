@@ -1,4 +1,5 @@
-// The home scene, with the form for a new game and the list of runs.
+// The home scene (screen), with the form for a new game and the list of runs. A run is one game, a
+// tournament, or a probe (questions about fixed positions).
 
 /**
  * The option that stands for the engine at the selected level. It cannot clash with a player,
@@ -42,17 +43,19 @@ class SideChoice {
   /**
    * @param {Side} side
    * @param {Listing[]} players
-   * @param {string} first
+   * @param {string} first The name of the player that is selected at first.
    */
   constructor(side, players, first) {
     this.players = players;
     const option = (/** @type {string} */ value, label = value) => html("option", { value }, label);
     const group = (/** @type {string} */ label, /** @type {boolean} */ areModels) => {
-      const own = players.filter(
+      const listed = players.filter(
         ({ name, kind }) =>
           (kind === "model") === areModels && name !== "human" && !LEVELS.includes(name),
       );
-      return own.length > 0 && html("optgroup", { label }, ...own.map(({ name }) => option(name)));
+      return (
+        listed.length > 0 && html("optgroup", { label }, ...listed.map(({ name }) => option(name)))
+      );
     };
     const hasLevels = players.some(({ name }) => LEVELS.includes(name));
     this.who = html(
@@ -99,11 +102,11 @@ class SideChoice {
   refresh() {
     const listing = this.players.find(({ name }) => name === this.name);
     this.level.hidden = this.who.value !== ENGINE;
-    const own = t("Click, tap or type your moves.", "クリック、タップ、キーボードで着手します。");
+    const hint = t("Click, tap or type your moves.", "クリック、タップ、キーボードで着手します。");
     const notReady =
       listing?.problem && t("Not ready: ", "準備ができていません: ") + listing.problem;
     this.about.textContent =
-      notReady || (listing?.kind === "human" ? own : (listing?.description ?? ""));
+      notReady || (listing?.kind === "human" ? hint : (listing?.description ?? ""));
     this.about.classList.toggle("not-ready", Boolean(notReady));
     return listing;
   }
@@ -135,6 +138,7 @@ function newGameForm(players) {
     sides.replaceChildren(...choices.map((choice) => choice.root));
     aidWords.textContent = rendererOf(game()).aid.label;
   };
+  // The aid adds hints to a model's picture, such as marks on the legal squares.
   const [aid, pause] = [
     html("input", { type: "checkbox", id: "aid" }),
     html("input", { type: "checkbox", id: "pause" }),
@@ -163,6 +167,7 @@ function newGameForm(players) {
     if (event === undefined || event.target === games) seat();
     if (event?.target === games) aid.checked = false;
     const chosen = choices.map((choice) => choice.refresh());
+    // Only a player that is shown pictures has a `view`.
     aid.disabled = chosen.every((listing) => !listing?.view);
     if (event?.target instanceof HTMLSelectElement)
       aid.checked ||= chosen.some((listing) => hasAid(listing?.view, game()));

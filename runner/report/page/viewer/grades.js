@@ -1,4 +1,5 @@
-// Helpers for the evaluator's scores of the moves in a position.
+// Helpers for a `Grade`, which holds a score for each legal move of a position. The scores come
+// from the game's evaluator, such as an engine's search.
 
 /**
  * @param {number} score

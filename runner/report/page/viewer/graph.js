@@ -5,13 +5,14 @@ const GRAPH_HEIGHT = 96;
 
 /**
  * @param {GraphData} course
- * @param {number} shown
- * @param {(index: number) => void} goTo
+ * @param {number} shown The index of the value to mark as the current one.
+ * @param {(index: number) => void} goTo Is called with the index that the user clicks on.
  * @returns {SVGElement}
  */
 function drawGraph({ label, values, range: [least, most], ends }, shown, goTo) {
   const last = Math.max(1, values.length - 1);
   const x = (/** @type {number} */ index) => (index / last) * GRAPH_WIDTH;
+  // The range fills the height, except for a margin of 5% at the top and at the bottom.
   const y = (/** @type {number} */ value) =>
     GRAPH_HEIGHT * (0.95 - (0.9 * (value - least)) / (most - least));
   const line = values.map((value, index) => `${x(index)},${y(value)}`).join(" ");

@@ -1,4 +1,6 @@
-// Draws the details of one frame: the move and its grade, the picture, and the player's replies.
+// Draws the details of one frame (one turn of a replay): the move and its grade (how it compares
+// with the other legal moves), the picture, and the player's replies. An attempt is one answer
+// within a turn. `t(english, japanese)` returns the text in the page's language.
 
 /** The keys of an attempt that are displayed separately, or are of no use to a reader. */
 const UNLISTED_KEYS = new Set([
@@ -21,7 +23,7 @@ const UNLISTED_KEYS = new Set([
   "build",
 ]);
 
-/** Japanese translations of the terms that appear in the record. */
+/** Japanese translations of the terms that appear in a run's saved results. */
 const JAPANESE_TERMS = new Map(
   Object.entries({
     legal: "合法手",
@@ -79,8 +81,10 @@ function duration(ms) {
  */
 function describeTurn(frame) {
   const move = frame.move?.toUpperCase();
+  // `read` is the board as the player wrote it down, if it was asked for that instead of a move.
   if (frame.read === "") return t("writes down no board", "盤面を書き出せず");
   if (frame.read !== undefined) {
+    // In Tetris (the side "solo"), a player writes X for a filled cell, whichever piece filled it.
     const wrong = [...frame.read].filter(
       (mark, index) =>
         mark !==
@@ -112,15 +116,15 @@ function describeTurn(frame) {
  * @returns {string}
  */
 function judgement(frame, grade, unit) {
-  const own = grade?.scores[frame.move ?? ""];
-  if (grade === undefined || own === undefined || frame.by !== "player") return "";
+  const played = grade?.scores[frame.move ?? ""];
+  if (grade === undefined || played === undefined || frame.by !== "player") return "";
   const [moves, best] = [Object.entries(grade.scores), bestScore(grade)];
   if (moves.length === 1) return t("The only legal move.", "唯一の合法手です。");
   const atRandom = moves.reduce((sum, [, score]) => sum + best - score, 0) / moves.length;
   const better = bestMove(grade, null)?.toUpperCase();
-  const [lost, usual] = [best - own, atRandom].map((loss) => loss.toFixed(1));
+  const [lost, usual] = [best - played, atRandom].map((loss) => loss.toFixed(1));
   const loss =
-    own === best
+    played === best
       ? t("The best move", "最善手です")
       : t(`Loses ${lost} ${unit} against ${better}`, `${better} より ${lost} ${unit}損です`);
   const exact = grade.exact ? t(" Solved exactly.", "完全読みの結果です。") : "";

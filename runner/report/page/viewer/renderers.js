@@ -1,5 +1,5 @@
-// The renderer of each game. Each game's script registers its renderer under the name that the
-// record uses for the game.
+// The renderer of each game, which draws its board and names its sides. Each game's script
+// registers its renderer under the name that a run's saved results use for the game.
 
 /** @type {Map<string, Renderer>} */
 const RENDERERS = new Map();
@@ -24,7 +24,7 @@ function sidesOf(game) {
 
 /**
  * @param {Diagram} frame
- * @param {string} name
+ * @param {string} name The name of a square, in lower case.
  * @param {number} index The index of that square in the position string.
  * @returns {boolean} Whether the player tried an illegal move on the square, or misread it.
  */

@@ -1,4 +1,4 @@
-// The types of the data that `replay.rs` and `frame.rs` write.
+// The types of the data that `replay.rs` and `frame.rs` write for the replay viewer.
 
 type GameName = string;
 type Side = string;
@@ -8,12 +8,12 @@ interface ReplaySet {
   replays: Replay[];
   /** The grades, by position. */
   grades: Record<string, Grade | undefined>;
-  /** The picture URLs, by file name. A picture that is missing from the record has no entry. */
+  /** The picture URLs, by file name. A picture that is missing from the run folder has no entry. */
   pictures: Record<string, string | undefined>;
 }
 
 interface Replay {
-  /** Null for the trials of a probe. */
+  /** The id of the game. It is null for a probe (a run of questions about fixed positions). */
   id: number | null;
   title: string;
   outcome: string;
@@ -22,13 +22,15 @@ interface Replay {
   frames: Frame[];
 }
 
+/** A position, and the turn that was played in it. */
 interface Frame {
   position: string;
-  /** Null at the end of a game. */
+  /** The side to move. It is null at the end of a game. */
   side: Side | null;
   score: number[];
   player: string;
   move: string | null;
+  /** Where the move came from. A fallback is a random move for a player that found no legal one. */
   by: "opening" | "player" | "fallback" | "pass" | null;
   ms: number | null;
   picture: string | null;
@@ -49,12 +51,15 @@ interface Attempt {
   move?: string;
   /** The move that a number in the picture stood for. */
   meant?: string;
+  /** The way in which an unreadable reply failed, such as `empty`. */
   kind?: string | null;
   [key: string]: unknown;
 }
 
+/** The score of each legal move of a position, according to the game's evaluator. */
 interface Grade {
   scores: Record<string, number>;
+  /** Whether the position was solved, so that the scores are not estimates. */
   exact: boolean;
 }
 
@@ -74,7 +79,7 @@ interface Renderer {
   key: string;
   /** The unit of the game's grades. */
   unit: string;
-  /** The view option that helps a model, and the label of its checkbox. */
+  /** The option that adds hints to a model's picture, and the label of its checkbox. */
   aid: { key: "legal_marks" | "choices"; label: string };
   /** Returns the data of the game's graph, or undefined if the grades that it needs are missing. */
   chart(frames: Frame[], grades: ReplaySet["grades"]): GraphData | undefined;
@@ -85,5 +90,6 @@ interface GraphData {
   /** One value for each frame. */
   values: number[];
   range: [least: number, most: number];
+  /** The labels at the bottom and at the top of the graph. */
   ends: [least: string, most: string];
 }

@@ -1,4 +1,5 @@
-// The replay viewer, which steps through games or through the trials of a probe.
+// The replay viewer, which steps through games or through the positions of a probe (a run that asks
+// players about fixed positions). A frame is one step: a position, and what the player did in it.
 
 class Viewer {
   /** @param {ReplaySet} replaySet */
@@ -56,7 +57,7 @@ class Viewer {
 
   /**
    * Opens the selected replay. A game starts at its first picture, or else at its first move after
-   * the opening. A probe stays at the current position.
+   * the opening. A probe's replay, which has no id, stays at the current position.
    */
   open() {
     const { id, frames } = this.replay;
@@ -79,9 +80,9 @@ class Viewer {
     this.counter.value = frame.side === null ? t("End", "終局") : place;
     this.board.replaceChildren(renderer.drawBoard(frame, grade));
     this.panel.replaceChildren(drawPanel(frame, replay, replaySet));
-    const course = replay.id === null ? undefined : renderer.chart(replay.frames, replaySet.grades);
-    this.graph.hidden = !course;
-    if (course)
-      this.graph.replaceChildren(drawGraph(course, this.shown, (index) => this.show(index)));
+    const chart = replay.id === null ? undefined : renderer.chart(replay.frames, replaySet.grades);
+    this.graph.hidden = !chart;
+    if (chart)
+      this.graph.replaceChildren(drawGraph(chart, this.shown, (index) => this.show(index)));
   }
 }

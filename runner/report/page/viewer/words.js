@@ -16,6 +16,7 @@ function t(english, japanese) {
 }
 
 /**
+ * Returns the display name of a side, from whichever game has that side.
  * @param {Side} side
  * @returns {string}
  */
@@ -25,6 +26,7 @@ function sideWord(side) {
 }
 
 /**
+ * Returns a small icon for a side. The only side of a one-player game has none.
  * @param {Side} side
  * @returns {Child}
  */
