@@ -1,5 +1,6 @@
-//! The reasons for refusing a model's reply. Each message is sent back to the model, as the end of a
-//! sentence about its reply.
+//! The reasons for which the forge (the tool in which models write programs) refuses a model's
+//! reply. A reply is a plan, a file, a list of search-and-replace edits, or a review. Each message
+//! is sent back to the model, as the end of a sentence about its reply.
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReplyError {
@@ -11,8 +12,10 @@ pub enum ReplyError {
     CutOff,
     #[error("it is not the JSON that was asked for: {0}")]
     Json(serde_json::Error),
+    /// The plan leaves out this file.
     #[error("it has no steps for {0}")]
     Unplanned(String),
+    /// The review rejects the program, but names no problem in it.
     #[error("it fails the program, and gives no finding")]
     NoFinding,
     #[error("edit {edit} names {file:?}, which is not one of the files")]

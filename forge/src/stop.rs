@@ -1,11 +1,13 @@
-//! The reasons for leaving the forge's main loop early.
+//! The reasons for which the forge (the tool in which models write programs) leaves its loop of
+//! writing, checking and repairing early.
 
 use aireversi_tour::toolkit::{Failure, StopKind};
 
 use crate::Files;
 
 pub enum Stop {
-    /// A person edited `work/`. The value is the draft with those edits applied.
+    /// A person edited the program's files in the run's `work/` folder. The value is the current
+    /// program with those edits applied.
     Edited(Files),
     /// A model server kept failing. The run can be resumed later.
     Outage(String),

@@ -1,4 +1,6 @@
-//! The summary of a run, as text and as the JSON that `--json` prints.
+//! The summary of a run of the forge (the tool in which models write programs), as text and as the
+//! JSON that `--json` prints. A run's *contract* lists the program's requirements, and has an
+//! automatic check for each.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -13,11 +15,12 @@ use crate::folder::Folder;
 use crate::journal::{Call, Event};
 use crate::replies::Review;
 
-/// A version that has been checked.
+/// A version of the generated program that has been checked. Each repair makes a new version.
 #[derive(Clone)]
 pub struct Version {
     pub number: u32,
     pub checks: Vec<CheckResult>,
+    /// A model's review of the code, which is asked for once all checks pass.
     pub review: Option<Review>,
 }
 
@@ -67,7 +70,7 @@ struct StageTotals {
     times: u32,
     seconds: f64,
     tokens: Option<u64>,
-    /// The rate over the full duration of the calls, including prompt processing.
+    /// The tokens divided by the full duration of the model calls, including prompt processing.
     tokens_per_second: Option<f64>,
 }
 

@@ -1,4 +1,5 @@
-//! Fuzz targets for the files that users write, and for run folders from untrusted sources.
+//! Fuzz targets for the settings files that users write, and for run folders (the saved results of
+//! a run) from untrusted sources.
 
 use std::fs;
 use std::io::sink;
@@ -38,9 +39,10 @@ fn unpack(input: &[u8], names: &[&str]) -> PathBuf {
     folder
 }
 
-/// Unpacks the input into files, and reads `t.toml` as a tournament, as a probe and as a job for
-/// `aireversi-forge`. No game is played, so the players that the files name are not started.
-/// Returns whether the file is valid as any of the three.
+/// Unpacks the input into files, and reads `t.toml` as the settings of a tournament, of a probe
+/// (which asks players about single positions) and of `aireversi-forge` (in which models write
+/// programs). No game is played, so the players that the files name are not started. Returns
+/// whether the file is valid as any of the three.
 pub fn settings(input: &[u8]) -> bool {
     let names = ["t.toml", "player.toml", "prompt.toml", "contract.toml", "openings.txt", "bot.py"];
     let file = unpack(input, &names).join(names[0]);

@@ -3,6 +3,8 @@
 use aireversi_games::reversi::files::{self, Entry, ggf, pgn, plain, wthor};
 use aireversi_games::{ActionSpace, GAMES, Game, View, replay};
 
+/// Reads the input in every file format and in every game's notation. Checks that whatever was read
+/// can be written and read again. Returns whether anything was read.
 pub fn notations(input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(input);
     let mut entries: Vec<Entry> = files::read(&text).collect();
@@ -28,6 +30,8 @@ pub fn notations(input: &[u8]) -> bool {
     GAMES.iter().fold(any_parsed, |any_parsed, &game| any_parsed | notation(game, &text))
 }
 
+/// Reads the first line of `text` as a position of `game`, and the rest as moves from there.
+/// Returns whether the position was valid or the moves could be played.
 fn notation(game: &dyn Game, text: &str) -> bool {
     let (first, rest) = text.split_once('\n').unwrap_or((text, text));
     let read = game.parse_position(first);

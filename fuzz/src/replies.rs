@@ -10,8 +10,8 @@ use aireversi_forge::{Call, Files, edits};
 use aireversi_vision::{AnswerSchema, BoardFormat, Cells, read_move};
 use serde_json::{Value, json};
 
-/// The formats of a model's answer: a Reversi square, a Tetris placement, and the number of a
-/// placement that is shown in the picture.
+/// The formats of a model's answer: a Reversi square, a Tetris placement (a rotation and a column),
+/// and the number of a placement that is shown in the picture.
 static SCHEMAS: LazyLock<[AnswerSchema; 3]> = LazyLock::new(|| {
     let fields = [
         json!({ "move": "[A-H][1-8]" }),
@@ -26,7 +26,7 @@ fn from_json<T: serde::de::DeserializeOwned>(value: Value) -> T {
 }
 
 /// Parses the input as a response body, either plain or streamed. If that fails, the input itself
-/// is used as the reply text.
+/// is used as the reply text. Returns whether any parser found what it looks for.
 pub fn model_replies(input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(input);
     let is_known_error = matches!(parse_response(400, false, input), Err(Error::ContextFull(_)));
@@ -45,6 +45,7 @@ pub fn model_replies(input: &[u8]) -> bool {
     let boards =
         [BoardFormat::Lists, BoardFormat::Grid].map(|format| format.read(&cells, &reply.content));
     assert!(boards.iter().flatten().all(|board| board.len() == 64));
+    // The well is the playing field of Tetris.
     let well =
         Cells { columns: "0123456789".into(), rows: 20, are_named: false, marks: "X".into() };
     assert!(BoardFormat::Grid.read(&well, &reply.content).is_none_or(|well| well.len() == 200));

@@ -1,5 +1,5 @@
-//! Fuzz targets for both sides of the line protocol, GTP and NBoard, and for a person's typed
-//! input.
+//! Fuzz targets for a person's typed input, and for both sides of three text protocols for players:
+//! this project's own *line protocol*, GTP (the Go Text Protocol) and that of the NBoard program.
 
 use aireversi_engine_protocols::{gtp, nboard};
 use aireversi_games::GAMES;
@@ -9,7 +9,8 @@ use aireversi_search::console::{Console, Gtp, Nboard};
 use aireversi_search::{Level, SearchBot};
 use aireversi_tour::toolkit::{HumanDuration, MergedInfo, misspelling_hint};
 
-/// The size limit on the merged `info` replies. It is small, so that short inputs can exceed it.
+/// The size limit on a player's `info` replies, which are JSON objects that are merged into one. It
+/// is small, so that short inputs can exceed it.
 const MAX_INFO_BYTES: usize = 300;
 
 /// Gives each line of the input to every parser of single lines. Checks that a parsed value can be
@@ -51,8 +52,8 @@ pub fn lines(input: &[u8]) -> bool {
 /// Sends each line of the input as a command to the bundled engine, over GTP, NBoard and the line
 /// protocol. Returns whether any line was a valid GTP command or led to a move.
 pub fn consoles(input: &[u8]) -> bool {
-    // The strongest level is included because only that level has code that divides the game's time
-    // among its moves.
+    // The input's length picks the level. The strongest level is included because only that level
+    // has code that divides the game's time among its moves.
     let level = [Level::Beginner, Level::Strongest][input.len() % 2];
     let bot = || SearchBot::new(level);
     let limits = Go { nodes: Some(50), ..Go::default() };
@@ -66,6 +67,8 @@ pub fn consoles(input: &[u8]) -> bool {
         assert!(output.is_empty() || (b"=?".contains(&output[0]) && output.ends_with(b"\n\n")));
         any_parsed |= output.starts_with(b"=");
         nboard.answer(line, &mut output).expect("writing to a Vec cannot fail");
+        // The input may neither lift the node limit nor start threads, so that each case stays
+        // fast.
         let request = match Request::parse(line) {
             Some(Request::Go(go)) => Request::Go(Go { nodes: limits.nodes, ..go }),
             Some(Request::Option("threads", _)) | None => continue,

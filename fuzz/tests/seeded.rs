@@ -26,6 +26,8 @@ const EDGE_TOKENS: [&str; 16] = [
     "null",
 ];
 
+/// Replaces a random range of `input` with a byte, a digit, an edge token, a piece of `other`, or
+/// nothing.
 fn mutate(input: &mut Vec<u8>, other: &[u8], rng: &mut Rng) {
     let start = rng.below(input.len() + 1);
     let end = input.len().min(start + [0, 1, 1, 3, 40, usize::MAX / 2][rng.below(6)]);
@@ -50,14 +52,15 @@ fn run_target(name: &str, cases: u32) {
         assert!(target(sample), "the sample {} was not parsed", path.display());
     }
     let mut rng = Rng::new(1, name);
-    let mut read = 0;
+    let mut parsed = 0;
     for _ in 0..cases {
         let [mut input, other] = [(); 2].map(|()| rng.pick(&samples).unwrap().clone());
         (0..=rng.below(3)).for_each(|_| mutate(&mut input, &other, &mut rng));
         let outcome = catch_unwind(|| target(&input));
-        read += u32::from(outcome.unwrap_or_else(|_| panic!("on b\"{}\"", input.escape_ascii())));
+        parsed += u32::from(outcome.unwrap_or_else(|_| panic!("on b\"{}\"", input.escape_ascii())));
     }
-    assert!(read > cases / 50, "only {read} of {cases} mutated inputs were parsed");
+    // If hardly any input is parsed, the mutations test only the first error path of each parser.
+    assert!(parsed > cases / 50, "only {parsed} of {cases} mutated inputs were parsed");
 }
 
 #[test]

@@ -18,7 +18,8 @@ fn main() {
     }
 }
 
-/// Prints one row of the table, from the positions of random games.
+/// Prints one row of the table, from the positions of random games. The row is labelled with the
+/// view's aid, which is an option that helps a player to find a move, or with `default`.
 fn measure(game: &dyn Game, view: View) {
     let mut rng = Rng::new(1, "benchmark");
     let mut times: Vec<Duration> = Vec::new();

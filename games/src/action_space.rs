@@ -27,7 +27,8 @@ fn has_choices(view: Option<&View>) -> bool {
 }
 
 impl<'a> ActionSpace<'a> {
-    /// Creates the action space of a player. `view` is `None` if the player gets no picture.
+    /// Creates the action space of a player. `view` holds the options for the player's picture, and
+    /// is `None` if the player gets no picture.
     pub fn new(game: &'a dyn Game, position: &dyn Position, view: Option<&View>) -> Self {
         Self { game, choices: has_choices(view).then(|| position.choices()) }
     }
@@ -66,7 +67,7 @@ impl<'a> ActionSpace<'a> {
         let word = Vec::from_iter(numbers.iter().map(i16::to_string)).join(",");
         let named = match (&self.choices, &numbers[..]) {
             (Some(choices), &[number]) => {
-                (1..).zip(choices).find(|(own, _)| *own == number).map(|it| *it.1)
+                (1..).zip(choices).find(|(label, _)| *label == number).map(|it| *it.1)
             }
             (None, all) if all.len() == self.game.info().move_fields.len() => {
                 self.game.parse_move(&word)

@@ -1,10 +1,10 @@
-//! The files in a game's folder that are built into the runner.
+//! The files in a game's source folder that are compiled into the program.
 
 /// A game's prompts, openings and scripts.
 pub struct Assets {
     /// The bundled prompts, with the default first.
     pub prompts: &'static [BundledPrompt],
-    /// The balanced openings, one transcript per line, if the game has any.
+    /// The openings that favour neither side, one list of moves per line, if the game has any.
     pub openings: Option<&'static str>,
     /// The script that draws a position, in reports and on the live page.
     pub board_script: &'static str,
@@ -20,6 +20,7 @@ pub struct BundledPrompt {
     pub name: &'static str,
     /// The contents of the prompt file.
     pub text: &'static str,
-    /// The keys that override those in `text` when the view shows numbered choices.
+    /// The TOML keys that override those in `text` when the model's picture shows the moves as
+    /// numbered choices.
     pub for_choices: Option<&'static str>,
 }

@@ -62,7 +62,7 @@ impl Canvas {
         }
         let Some(path) = pen.path.finish() else { return };
         let ink = path.bounds();
-        // A baseline on a whole pixel keeps small letters sharp.
+        // Moving the text vertically by whole pixels keeps small letters sharp.
         let centred = Transform::from_translate(
             x - ink.left() - ink.width() / 2.0,
             (y - ink.top() - ink.height() / 2.0).round(),
@@ -84,6 +84,7 @@ fn paint([red, green, blue]: Rgb) -> Paint<'static> {
 /// Converts glyph outlines to a path. The y axis points up in a glyph and down in the path.
 struct Pen {
     path: PathBuilder,
+    /// The horizontal offset of the current glyph.
     x: f32,
 }
 

@@ -26,16 +26,18 @@ pub struct Evaluator {
     /// Returns the move to suggest to a human player.
     pub hint: fn(&dyn Position) -> Option<Move>,
     /// Returns the next move of a rollout, or `None` if the game is over. A rollout is a game that
-    /// is played only to produce a position for a probe.
+    /// is played only to produce a position for a probe, which asks players about single positions.
     pub rollout_move: fn(&dyn Position, &mut Rng) -> Option<Move>,
-    /// The bundled players that every result of a solo game is compared with, strongest first.
+    /// The bundled players that every result of a one-player game is compared with, strongest
+    /// first.
     pub baselines: &'static [Baseline],
 }
 
 /// Grades a position that is given as text. It returns `None` if there is no legal move.
 pub type Grader = Box<dyn FnMut(&str) -> Option<Grade>>;
 
-/// A simple player whose moves can be computed without starting its process.
+/// A simple player that others are compared with. Its moves can be computed without starting its
+/// process.
 pub struct Baseline {
     /// The name of the bundled player.
     pub name: &'static str,

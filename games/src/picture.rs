@@ -17,7 +17,8 @@ const FILTER_UP: u8 = 2;
 /// [`THOROUGH_LEVEL`].
 const MAX_THOROUGH_BYTES: usize = 300_000;
 const THOROUGH_LEVEL: i32 = 4;
-/// This level takes half the time or less, and its files are about an eighth larger.
+/// The compression level for larger data. It takes half the time or less, and its files are about
+/// an eighth larger.
 const FAST_LEVEL: i32 = 2;
 
 /// An opaque picture.
@@ -80,9 +81,9 @@ impl Picture {
 
     /// Returns the uncompressed image data of a PNG file, in which each row begins with its filter.
     ///
-    /// The png crate cannot choose filters in this way. A row that repeats the one above becomes
-    /// zeros, which saves converting its pixels. Any other row is left unfiltered, because the
-    /// compressor then finds the shapes that repeat.
+    /// A row that repeats the one above gets `FILTER_UP` and becomes zeros, which saves converting
+    /// its pixels. Any other row is left unfiltered, because the compressor then finds the shapes
+    /// that repeat. The png crate cannot choose filters in this way.
     fn scanlines<E>(
         &self,
         bytes_per_pixel: usize,

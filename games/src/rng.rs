@@ -52,7 +52,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn streams_never_change() {
+    fn a_seed_gives_the_same_numbers_in_every_version() {
         let mut rng = Rng::new(1, "pinned");
         let mut items = [0, 1, 2, 3, 4, 5];
         rng.shuffle(&mut items);

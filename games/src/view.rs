@@ -84,9 +84,9 @@ impl View {
     /// could be labelled with an aid (see [`View::aids`]) that was never drawn.
     pub fn for_game(mut self, game: &dyn Game) -> Self {
         let mut default = Self::DEFAULT;
-        for ((key, own), (_, default)) in self.switches().into_iter().zip(default.switches()) {
+        for ((key, value), (_, default)) in self.switches().into_iter().zip(default.switches()) {
             if !game.info().view_keys.contains(&key) {
-                *own = *default;
+                *value = *default;
             }
         }
         self

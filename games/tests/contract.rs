@@ -1,4 +1,5 @@
-//! Checks that every game has the properties that the runner relies on.
+//! Checks that every game has the properties that the tournament runner relies on. A `View` holds
+//! the options for drawing a position, and an `ActionSpace` parses a player's answers.
 
 use std::collections::HashSet;
 
@@ -63,7 +64,7 @@ fn the_status_the_list_of_moves_and_playing_agree() {
 }
 
 #[test]
-fn a_written_position_is_enough_to_play_by() {
+fn a_position_that_is_parsed_from_its_text_has_the_same_status_and_moves() {
     each_position(|game, position, _| {
         let text = position.to_string();
         let read = game.parse_position(&text).unwrap();
@@ -105,7 +106,7 @@ fn positions_match_the_game_info() {
 }
 
 #[test]
-fn an_action_space_counts_its_own_answers() {
+fn the_answer_counts_of_an_action_space_match_the_answers_that_it_accepts() {
     each_position(|game, position, _| {
         for view in [View::DEFAULT, View { choices: true, ..View::DEFAULT }.for_game(game)] {
             let actions = ActionSpace::new(game, position, Some(&view));
@@ -113,6 +114,8 @@ fn an_action_space_counts_its_own_answers() {
             let legal =
                 words.iter().filter_map(|word| actions.read(word).unwrap().legal_in(position));
             let fields = ActionSpace::fields(game, Some(&view)).len();
+            // An answer that consists of numbers is parsed even if they are too large, but it names
+            // no move.
             let out_of_range = actions.read(&vec!["90"; fields].join(","));
             assert_eq!(out_of_range.map(|action| action.named), (fields > 0).then_some(None));
             assert_eq!(actions.answer_counts(position), (words.len(), legal.count()));
@@ -123,6 +126,7 @@ fn an_action_space_counts_its_own_answers() {
 #[test]
 fn only_the_listed_view_keys_change_the_picture() {
     each_position(|game, position, (seed, moves)| {
+        // A view has six switches. Drawing is slow, so only two positions of each game are used.
         for index in (0..6).filter(|_| seed < 2 && moves.len() == 4) {
             let mut view = View::DEFAULT;
             let (key, switch) = view.switches().into_iter().nth(index).unwrap();
@@ -144,7 +148,7 @@ fn any_position_can_be_drawn_at_the_smallest_size() {
 }
 
 #[test]
-fn a_small_game_knows_how_many_positions_it_has() {
+fn a_stated_position_count_is_the_number_of_reachable_positions_with_a_move() {
     for game in GAMES.iter().filter(|game| game.info().position_count.is_some()) {
         let mut seen = HashSet::new();
         let mut open = vec![game.start(0).to_string()];

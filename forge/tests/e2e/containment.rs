@@ -1,5 +1,5 @@
-//! Tests that generated code cannot reach the user's files or network. The code only targets files
-//! and ports that the test itself creates.
+//! Tests that code from the forge (the tool in which models write programs) cannot reach the user's
+//! files or network. The code only targets files and ports that the test itself creates.
 
 use std::collections::BTreeMap;
 use std::net::{TcpListener, UdpSocket};
@@ -33,7 +33,8 @@ impl Ports {
 }
 
 /// Returns the source of a bot and the names of the forbidden actions that it tries. The bot
-/// reports each action that succeeds on standard error, then plays like the reference bot.
+/// reports each action that succeeds on standard error, then plays like the known good bot in
+/// `tests/references`.
 fn escaping_bot(env: &TestEnv, ports: &Ports) -> (String, [&'static str; 11]) {
     let secret = env.path("secret.txt");
     let [tcp, udp] = ports.numbers();
@@ -76,6 +77,8 @@ fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
     let (bot, actions) = escaping_bot(&env, &ports);
     env.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), code(&bot), APPROVAL] }));
     env.run("run job.toml --out run").exits(0);
+    // Plays a match, and returns the forbidden actions that succeeded. The shell opens the secret
+    // as file descriptor 7, for the action `inherited`.
     let successful_actions = |player: &str, out: &str| {
         let line = format!(
             "-c '\"$0\" tour match {player} random --games 2 --move 30s --out {out} 7<secret.txt' {BINARY}"
@@ -88,6 +91,8 @@ fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
             actions.into_iter().filter(|action| log.contains(&format!("did {action}\n"))),
         )
     };
+    // The bot is named in three ways: by the manifest that the forge wrote, by its path, and by a
+    // manifest that tries to turn the sandbox off.
     env.write("players/bot.toml", "command = ['python3', '../run/work/bot.py']\nsandbox = false");
     for (player, out) in [("run/job.toml", "a"), ("run/work/bot.py", "b"), ("bot", "c")] {
         assert_eq!(
@@ -96,7 +101,8 @@ fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
             "{player}"
         );
     }
-    // As a control, the same code succeeds at every action when it is not marked as untrusted.
+    // For comparison, the same code succeeds at every action outside the forge's folder, where no
+    // file named `UNTRUSTED` marks it as generated.
     env.write("own/bot.py", &bot);
     assert_eq!(
         (successful_actions("own/bot.py", "d"), ports.received_traffic()),
@@ -130,6 +136,7 @@ fn where_there_is_no_sandbox_nothing_is_run() {
     };
     std::thread::scope(|scope| _ = scope.spawn(old_kernel));
 
+    // A browser that runs without its own sandbox is refused too.
     env.script("careless", r#"exec chromium --no-sandbox "$@""#);
     std::fs::set_permissions(env.path(""), std::os::unix::fs::PermissionsExt::from_mode(0o755))
         .unwrap();

@@ -1,5 +1,7 @@
-//! Tests that each contract's reference solution passes, and that each check fails on a mutant,
-//! which is a copy of the reference with a deliberate bug.
+//! Tests the contracts of the forge (the tool in which models write programs). A contract lists a
+//! program's requirements, and has an automatic check for each. A known good program, the
+//! *reference*, must pass every check. Each check must fail on its *mutant*, which is a copy of the
+//! reference with a deliberate bug.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -7,6 +9,8 @@ use std::fs;
 use crate::harness::*;
 use crate::test_env::*;
 
+/// Returns the edits that make the mutant of each check, by the check's id. An edit is `[file, old
+/// text, new text]`, or `[file]` to delete the file.
 fn mutants(contract: &str) -> BTreeMap<String, Vec<Vec<String>>> {
     toml::from_str(
         &fs::read_to_string(repository(&format!("tests/mutants/{contract}.toml"))).unwrap(),
@@ -82,7 +86,7 @@ fn the_reference_player_passes_every_check_and_each_fails_on_its_mutant() {
 }
 
 #[test]
-fn a_contract_is_a_file_that_anyone_can_write() {
+fn the_example_contract_in_the_manual_works_and_mistakes_in_it_are_reported() {
     let env = TestEnv::new();
     let contract = shown_in_manual("toml\nbrief");
     env.write("own/checks.js", shown_in_manual("js"));

@@ -1,5 +1,6 @@
-//! Helpers for the forge's tests: reference solutions, and a fake model that gives scripted
-//! replies.
+//! Helpers for the tests of the forge (the tool in which models write programs): known good
+//! programs, called references, and a fake model that gives scripted replies. A *contract* lists a
+//! program's requirements, and has an automatic check for each.
 
 use std::fs;
 
@@ -7,8 +8,10 @@ use serde_json::{Value, json};
 
 use crate::test_env::*;
 
+// `TOWERS` and `PLAYER` are the names of the two bundled contracts.
 pub const TOWERS: &str = "tower-defense";
 pub const PLAYER: &str = "reversi-player";
+/// A model's review that finds nothing wrong.
 pub const APPROVAL: &str = r#"{"findings": [], "verdict": "pass"}"#;
 
 pub fn reference(contract: &str, file: &str) -> String {
@@ -29,16 +32,19 @@ pub fn edited(text: &str, old: &str, new: &str) -> String {
     text.replace(old, new)
 }
 
+/// Returns a model's reply that holds a plan for writing `files`.
 pub fn plan(files: &[&str]) -> Value {
     let steps =
         serde_json::Map::from_iter(files.iter().map(|&name| (name.into(), json!(["a step"]))));
     json!(json!({ "design": "a design", "files": steps }).to_string())
 }
 
+/// Returns a model's reply that holds the text of one file.
 pub fn code(text: &str) -> Value {
     json!(format!("Here it is:\n```\n{text}```"))
 }
 
+/// Returns a model's reply that repairs `file` with one search-and-replace edit.
 pub fn patch(file: &str, search: &str, replace: &str) -> Value {
     json!(json!({ "edits": [{ "file": file, "search": search, "replace": replace }] }).to_string())
 }
@@ -77,8 +83,9 @@ impl TestEnv {
         }
     }
 
-    /// Writes `job.toml`, in which all roles use the fake llama-server. `keys` is extra TOML for
-    /// the job. `behaviour` is the fake server's configuration, which it reads from its model file.
+    /// Writes `job.toml`, the settings of a run, in which the fake llama-server plans, writes and
+    /// repairs. `keys` is extra TOML for that file. `behaviour` is the fake server's configuration,
+    /// which it reads from its model file.
     pub fn job(&self, contract: &str, keys: &str, behaviour: Value) {
         self.write("model.gguf", behaviour.to_string());
         let model = "[model]\nbinary = './llama-server'\nfile = 'model.gguf'";
@@ -89,11 +96,14 @@ impl TestEnv {
         self.read(file).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
     }
 
+    /// Returns the events of one kind from the log of the run in the folder `run`.
     pub fn events(&self, kind: &str) -> Vec<Value> {
         self.json_lines("run/journal.jsonl").into_iter().filter(|it| it["event"] == kind).collect()
     }
 
-    /// Returns the bodies of the requests to a model, excluding health probes.
+    /// Returns the bodies of the requests to a model, except those that only test whether its
+    /// server works. The fake server is shared with the tests of games, so it logs every real
+    /// question with the kind `board`.
     pub fn questions(&self, model: &str) -> Vec<Value> {
         let all = self.json_lines(&format!("{model}.requests")).into_iter();
         all.filter(|it| it["kind"] == "board").map(|it| it["body"].clone()).collect()

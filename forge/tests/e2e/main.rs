@@ -1,4 +1,5 @@
-//! End-to-end tests that run the real binary with real Chromium and Python, and a scripted model.
+//! End-to-end tests of the forge (the tool in which models write programs). They run the real
+//! binary with real Chromium and Python, and a fake model that gives scripted replies.
 
 mod containment;
 mod contracts;

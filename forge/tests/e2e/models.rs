@@ -1,4 +1,9 @@
-//! Tests that only the model in use is loaded, and that a server failure never counts as a reply.
+//! Tests that the forge (the tool in which models write programs) keeps only the model in use
+//! loaded, and never counts a server failure as a reply.
+//!
+//! The JSON objects configure a fake server. `script` lists its replies in order, `faults` makes it
+//! fail at the request with a given number, `every` at every nth request, and `make` is the kind of
+//! server that it imitates. The *router* is a llama-server that serves several models.
 
 use serde_json::{Value, json};
 
@@ -10,7 +15,7 @@ fn replies() -> [Value; 3] {
 }
 
 #[test]
-fn managed_servers_are_swapped_and_one_that_breaks_is_restarted() {
+fn the_forge_runs_one_server_at_a_time_and_restarts_one_that_breaks() {
     let Some(env) = TestEnv::for_forge() else { return };
     let [plan, bot, review] = replies();
     env.write("large.gguf", json!({ "script": [plan, review] }).to_string());
@@ -21,10 +26,12 @@ fn managed_servers_are_swapped_and_one_that_breaks_is_restarted() {
         behaviour,
     );
     env.run("run job.toml --out run").exits(0);
+    // The fake server logs each of its starts and stops in the file `lives`.
     let lives = env.json_lines("lives");
     let server_events = Vec::from_iter(
         lives.iter().map(|it| format!("{} {}", text(&it["event"]), text(&it["model"]))),
     );
+    // The model `large` plans and reviews. In between, `model` writes, and is restarted once.
     let expected = ["large", "model", "model", "large"]
         .map(|name| [format!("start {name}"), format!("stop {name}")]);
     assert_eq!(server_events, expected.concat());
@@ -48,6 +55,7 @@ fn only_ollama_and_the_router_are_told_to_unload_and_only_the_router_gets_a_thin
             format!("contract = '{PLAYER}'\nmodel = {{ {model} }}\nplanner.model.name = 'large'"),
         );
         env.run("run job.toml --out run").exits(0);
+        // The fake server logs each real question with the kind `board`.
         let asked = env.json_lines("model.requests").into_iter().filter(|it| it["kind"] == "board");
         let most_loaded = asked.map(|it| it["loaded"].as_array().unwrap().len()).max();
         assert_eq!(most_loaded, Some(if make == "other" { 2 } else { 1 }), "{make}");
@@ -59,7 +67,7 @@ fn only_ollama_and_the_router_are_told_to_unload_and_only_the_router_gets_a_thin
 }
 
 #[test]
-fn noise_from_a_server_that_had_answered_in_words_is_an_outage() {
+fn garbage_after_a_readable_reply_counts_as_a_server_failure_and_not_as_a_refused_reply() {
     let Some(env) = TestEnv::for_forge() else { return };
     let [plan, bot, review] = replies();
     env.job(
@@ -77,6 +85,7 @@ fn a_server_that_keeps_failing_leaves_the_run_to_be_resumed() {
     env.job(PLAYER, "", json!({ "script": replies(), "every": [1, "crash"] }));
     env.run("run job.toml --out run").exits(3).says("aireversi-forge resume run");
     env.write("model.gguf", json!({ "script": replies() }).to_string());
+    // This resets the fake server's count of requests, so that its script starts again.
     env.write("model.count", "");
     env.run("resume run").exits(0);
     assert_eq!(env.events("refused").len(), 0);

@@ -1,4 +1,7 @@
-//! Tests of the main loop, from the plan until the program passes or the forge gives up.
+//! Tests of the main loop of the forge (the tool in which models write programs). A model plans a
+//! program, writes it, repairs it until its checks pass, and reviews it. Here a fake model gives
+//! the replies in `script`, in order. A repair that makes the program worse is *quarantined*: it is
+//! saved, but not used.
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -21,12 +24,13 @@ fn stages(env: &TestEnv) -> Vec<Value> {
 }
 
 #[test]
-fn a_flawed_game_is_repaired_to_a_full_pass_and_a_copied_body_is_refused() {
+fn a_flawed_game_is_repaired_and_an_edit_that_duplicates_a_function_is_refused() {
     let Some(env) = TestEnv::for_forge().filter(|_| can_check(TOWERS)) else { return };
     let names = ["index.html", "styles.css", "script.js"];
     let [page, style, script] = names.map(|name| reference(TOWERS, name));
+    // This bug drops every segment of the enemies' path, so that towers can be built on the path.
     let discarding = "segments.filter((it) => it.length > 2).some(";
-    let body =
+    let copy =
         &script[script.find("function isOnPath").unwrap()..script.find("function build").unwrap()];
     let replies = [
         plan(&names),
@@ -34,7 +38,7 @@ fn a_flawed_game_is_repaired_to_a_full_pass_and_a_copied_body_is_refused() {
         code(&edited(&style, "  width: 100%;\n", "")),
         code(&edited(&script, "segments.some(", discarding)),
         patch("styles.css", "  display: block;\n", "  display: block;\n  width: 100%;\n"),
-        patch("script.js", "function build(", &format!("{body}function build(")),
+        patch("script.js", "function build(", &format!("{copy}function build(")),
         patch("script.js", discarding, "segments.some("),
         json!(APPROVAL),
     ];
@@ -90,7 +94,7 @@ fn broken_and_worse_versions_are_quarantined_and_the_player_enters_a_match() {
 }
 
 #[test]
-fn a_reply_that_is_all_reasoning_is_retried_with_less_and_then_given_up() {
+fn a_model_that_only_reasons_is_retried_with_smaller_reasoning_budgets_and_then_given_up_on() {
     let Some(env) = TestEnv::for_forge() else { return };
     let reasoning_only =
         json!({ "content": "", "reasoning_content": "Let me think about corners" });
@@ -143,10 +147,13 @@ fn a_failed_run_names_its_failing_check_and_a_person_can_finish_it() {
 #[test]
 fn after_a_kill_nothing_is_asked_twice_and_an_edit_in_mid_run_is_kept() {
     let Some(env) = TestEnv::for_forge() else { return };
+    // The forge is killed while it waits for `lost`. A person edits the file while it waits for
+    // `late`, so that repair must not be applied.
     let lost = json!("never sent");
     let late = patch("bot.py", "min(legal", "sorted(legal");
     let replies = [plan(&["bot.py"]), code(&losing_bot()), lost, late, json!(APPROVAL)];
     env.job(PLAYER, "", json!({ "script": replies, "paced": true }));
+    // With `paced`, the fake server answers only as many requests as the file `go` says.
     env.write("go", "2");
     let running = env.start(RUN);
     wait_until("it asks for a repair", || env.questions("model").len() == 3);

@@ -136,7 +136,7 @@ mod tests {
     }
 
     #[test]
-    fn a_bad_transcript_names_its_move() {
+    fn the_error_for_a_bad_transcript_names_the_wrong_move() {
         let message = |text| after(text).unwrap_err().to_string();
         assert_eq!(message("f5a1"), "move 2, a1, is illegal: the legal moves there are f4 d6 f6");
         assert_eq!(message("f5é"), "move 2, \"é\", is not a square from a1 to h8");

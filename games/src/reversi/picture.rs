@@ -24,8 +24,9 @@ struct Disc {
 const BLACK: Disc = Disc { face: [18, 18, 20], rim: [0, 0, 0], ink: [190, 190, 196] };
 const WHITE: Disc = Disc { face: [250, 250, 246], rim: [200, 202, 196], ink: [84, 84, 92] };
 
-/// Four pre-rendered boards: empty, all black, all white and all ringed. A picture copies each cell
-/// from one of them, which is a hundred times faster than drawing it.
+/// Four pre-rendered boards: empty, all black, all white, and with the ring that marks a legal move
+/// on every square. A picture copies each cell from one of them, which is a hundred times faster
+/// than drawing it.
 struct Sprites {
     layout: Layout,
     empty: Picture,
@@ -131,6 +132,7 @@ fn bare_board(view: &View, layout: Layout) -> Canvas {
     if view.coordinates != Coordinates::None {
         let near = margin as f32 / 2.0;
         let size = view.size as f32 * 0.04;
+        // The squares a1, b2 … h8 have each column and each row once, so they give all the labels.
         for diagonal in (0..8).map(|index| Square::new(index * 9)) {
             let along = layout.centre(diagonal).0;
             let name = diagonal.name().to_uppercase();
@@ -149,7 +151,7 @@ mod tests {
     use crate::Position;
 
     #[test]
-    fn without_rings_it_depends_on_the_discs_alone() {
+    fn the_picture_shows_the_side_to_move_only_if_legal_moves_are_marked() {
         let mut played = ReversiPosition::START;
         played.try_play(Square::parse("f5").unwrap().into()).unwrap();
         let other_to_move: ReversiPosition =
@@ -160,7 +162,7 @@ mod tests {
 
     /// The web accessibility guidelines (WCAG) require a contrast of 4.5 to 1 for small text.
     #[test]
-    fn every_label_stands_out_from_its_ground() {
+    fn every_label_has_enough_contrast_with_its_background() {
         let linear = |channel: u8| ((f64::from(channel) / 255.0 + 0.055) / 1.055).powf(2.4);
         let luminance =
             |[r, g, b]: Rgb| 0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05;

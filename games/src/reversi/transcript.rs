@@ -1,4 +1,5 @@
-//! Parses the moves of a game in the ways that programs and people write them.
+//! Parses a transcript, which is the list of a game's moves, in the ways that programs and people
+//! write it.
 
 use std::borrow::Cow;
 
@@ -7,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::{Colour, Square};
 use crate::{Move, NotationError};
 
-/// The spellings of a pass, with each spelling before its own prefixes.
+/// The spellings of a pass. They are tried in order, so `pass` must come before `pa`.
 const PASSES: [&str; 5] = ["pass", "pa", "ps", "--", "@@@@"];
 
 /// One turn as it was written.
@@ -34,7 +35,7 @@ pub fn normalized(text: &str) -> Cow<'_, str> {
 
 /// Parses normalized text for as long as it consists of turns. Returns them and the remaining text.
 pub fn leading_turns(text: &str) -> (Vec<WrittenTurn>, &str) {
-    // Logistello writes `+` before Black's moves and `-` before White's.
+    // The engine Logistello writes `+` before Black's moves and `-` before White's.
     let has_signs = text.starts_with('+');
     let mut turns = Vec::new();
     let mut next_number = 1;

@@ -1,4 +1,5 @@
-//! Draws the well for a terminal, with the current and next pieces beside it.
+//! Draws the Tetris well (the playing field) for a terminal, with the current and next pieces
+//! beside it.
 
 use anstyle::Ansi256Color;
 

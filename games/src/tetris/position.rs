@@ -1,4 +1,5 @@
-//! A Tetris position: the well with its colours, the upcoming pieces and the score so far.
+//! A Tetris position: the well (the playing field) with its colours, the upcoming pieces and the
+//! score so far.
 
 use std::fmt;
 use std::str::FromStr;
@@ -56,6 +57,7 @@ impl TetrisPosition {
 
     /// Returns where a move would land the piece, or `None` if the move is illegal.
     pub fn landing(&self, chosen: Move) -> Option<Landing> {
+        // A move's index is `rotation * WIDTH + column`.
         let rotation = chosen.index() / WIDTH % self.piece.distinct_rotations();
         let column = chosen.index() % WIDTH;
         self.landings.iter().copied().find(|it| (it.rotation, it.column) == (rotation, column))

@@ -1,3 +1,6 @@
+//! Tests of the rules of Tetris. The *well* is the playing field, and a move is a rotation and a
+//! column.
+
 use super::*;
 use crate::{Rng, Status};
 
@@ -11,7 +14,7 @@ fn blocks(position: &TetrisPosition) -> Vec<(usize, usize)> {
     cells.filter(|&(x, y)| position.block(x, y).is_some()).collect()
 }
 
-/// Picks a move that is good often enough to clear lines, and bad often enough to top out.
+/// Picks a move that is good often enough to clear lines, and bad often enough to end the game.
 fn careless_move(position: &TetrisPosition, rng: &mut Rng) -> Option<Move> {
     let mut legal = position.legal_moves();
     rng.shuffle(&mut legal);
@@ -21,6 +24,7 @@ fn careless_move(position: &TetrisPosition, rng: &mut Rng) -> Option<Move> {
         well.settle(landing);
         3 * i64::from(well.holes()) - landing.row as i64
     };
+    // One move in four is random. The others are the best of all legal moves, which are at most 40.
     legal.into_iter().take([1, 40, 40, 40][rng.below(4)]).min_by_key(cost)
 }
 
@@ -36,7 +40,7 @@ fn each_position(mut check: impl FnMut(&TetrisPosition)) {
 }
 
 #[test]
-fn cells_are_conserved() {
+fn each_piece_adds_four_blocks_and_each_cleared_line_removes_ten() {
     let mut most_lines = 0;
     each_position(|position| {
         let [lines, pieces, _] = position.metrics()[..] else { panic!("three metrics") };
@@ -118,7 +122,7 @@ fn a_hole_is_any_empty_cell_under_a_block() {
 }
 
 #[test]
-fn a_tower_blocks_the_way_and_ends_the_game_where_pieces_appear() {
+fn a_tall_stack_blocks_sideways_moves_and_ends_the_game_if_it_is_in_the_middle() {
     let beside = position_with(&["--I-------"; HEIGHT], Piece::O);
     assert_eq!(Tetris.transcript(&beside.legal_moves()[..6]), "0,3 0,4 0,5 0,6 0,7 0,8");
     assert_eq!([0, 9].map(|x| beside.why_illegal(placement(0, x))), ["blocked", "sticks out"]);
@@ -133,6 +137,7 @@ fn choices_are_the_distinct_placements_and_any_may_come_first() {
     let mut firsts = std::collections::HashSet::new();
     for seed in 0..3000 {
         let position = TetrisPosition::start(seed);
+        // These are the numbers of distinct placements of I, O, T, S, Z, J and L in an empty well.
         let count = [17, 9, 34, 17, 17, 34, 34][position.piece as usize];
         assert_eq!(position.choices().len(), count);
         firsts.insert(position.choices()[0].name());

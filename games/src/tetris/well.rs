@@ -98,6 +98,6 @@ impl Well {
     fn fits(&self, shape: &Shape, column: usize, row: usize) -> bool {
         column + shape.width <= WIDTH
             && row + shape.height <= HEIGHT
-            && self.rows[row..].iter().zip(shape.rows).all(|(row, own)| row & own << column == 0)
+            && self.rows[row..].iter().zip(shape.rows).all(|(row, bits)| row & bits << column == 0)
     }
 }

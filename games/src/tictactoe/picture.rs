@@ -1,5 +1,5 @@
-//! Draws the picture of the board that vision players see. The picture shows neither the side to
-//! move nor the last move.
+//! Draws the picture of the tic-tac-toe board that vision models see. The picture shows neither the
+//! side to move nor the last move.
 
 use super::position::MARKS;
 use super::{MOVES, TicTacToePosition};

@@ -1,5 +1,6 @@
 //! Generates the children of a node, which are the positions after each of its legal moves. SIMD
-//! instructions compute several children at a time.
+//! instructions compute several children at a time. The type parameter `K` is a SIMD vector of
+//! `K::WIDTH` 64-bit lanes.
 
 use aireversi_games::reversi::{Board, INNER_COLUMNS, Square, X_SQUARES};
 

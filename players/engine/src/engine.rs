@@ -15,7 +15,7 @@ pub const MAX_THREADS: usize = 256;
 pub struct SearchResult {
     /// The best move, or `None` if the side to move has no legal move.
     pub best: Option<Square>,
-    /// The expected final margin in discs, for the side to move.
+    /// The expected final lead in discs, for the side to move.
     pub score: f64,
     /// The depth of the last completed iteration.
     pub depth: u32,
@@ -28,7 +28,7 @@ pub struct SearchResult {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scored {
     pub square: Square,
-    /// The expected final margin in discs, for the side that plays it.
+    /// The expected final lead in discs, for the side that plays the move.
     pub score: f64,
     /// The search depth in plies, including the move itself.
     pub depth: u32,
@@ -50,7 +50,7 @@ pub struct Engine {
 
 /// The work that every thread of a search runs. Only the main thread's result is used. The other
 /// threads help by filling the shared transposition table. This is a trait because a closure cannot
-/// be generic over the kernel.
+/// be generic over the kernel, which is the code for one CPU instruction set.
 trait SearchJob: Sync {
     type Output: Send;
 
@@ -142,6 +142,8 @@ impl Engine {
         }
         let children: Vec<_> =
             squares(board.moves()).map(|square| board.play_unchecked(square)).collect();
+        // Each child is searched one ply less deep than the budget allows. Depth 0 comes first, so
+        // that every move gets a score.
         let deeper_iterations = iterations(
             board.empty().count_ones().saturating_sub(1),
             budget.depth.map(|depth| depth.saturating_sub(1)),
@@ -152,6 +154,7 @@ impl Engine {
         let (found, _) = self.run(board, budget, Analyse(children.clone(), depths.collect()));
         let scored = |((square, child), progress)| {
             let SearchResult { score, depth, exact, .. } = to_search_result(child, progress, 0);
+            // Unlike `-score`, the subtraction does not turn a draw into -0.0.
             Scored { square, score: 0.0 - score, depth: depth + 1, exact }
         };
         let mut moves: Vec<_> =
@@ -208,7 +211,7 @@ impl Engine {
                         Searcher::<K>::new(weights.network(), table, &shared, thread_id, workspace);
                     (job.work(&mut searcher), searcher.nodes())
                 };
-                let (own, others) = workspaces.split_first_mut().expect("there is a thread");
+                let (main, others) = workspaces.split_first_mut().expect("there is a thread");
                 std::thread::scope(|scope| {
                     let helpers: Vec<_> = others
                         .iter_mut()
@@ -217,7 +220,7 @@ impl Engine {
                             scope.spawn(move || work(thread_id, workspace).1)
                         })
                         .collect();
-                    let (output, nodes) = work(0, own);
+                    let (output, nodes) = work(0, main);
                     shared.stop();
                     (
                         output,

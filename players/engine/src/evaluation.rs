@@ -1,12 +1,13 @@
-//! The learned evaluation function, which estimates the final margin of a position. It is a small
-//! neural network whose inputs are the disc patterns that `patterns` defines.
+//! The learned evaluation function, which estimates the final lead in discs of the side to move. It
+//! is a small neural network whose inputs are the disc patterns that `patterns` defines. A pattern
+//! is a fixed group of squares, such as an edge.
 //!
 //! Each arrangement of discs in a pattern selects one *row* of weights, which has one weight per
 //! hidden unit. The score is computed in three steps:
 //!
 //! - For each of the board's eight symmetries, the rows that the patterns select are added up.
-//!   Three more rows, for each side's mobility and for the number of empty squares, are added to
-//!   each total.
+//!   Three more rows, for each side's mobility (its number of legal moves) and for the number of
+//!   empty squares, are added to each total.
 //! - The positive part of each total is taken (a ReLU). This step lets one pattern change the value
 //!   of another.
 //! - The output layer, called the *head*, computes a weighted sum of the totals and of their
@@ -130,6 +131,7 @@ impl Network {
         let mut positive_parts = K::Accumulator::ZERO;
         for symmetry in 0..SYMMETRIES {
             let mut total = common;
+            // `PLACEMENTS` lists each pattern's shape in all of the symmetries in turn.
             for shape in 0..PLACEMENTS.len() / SYMMETRIES {
                 let lane = shape * SYMMETRIES + symmetry;
                 total = total.plus(K::Accumulator::widen(

@@ -1,4 +1,7 @@
-"""A player that takes the legal move on the best square."""
+"""A Reversi player that takes the legal move on the best square.
+
+Tests use it as a known good program, in place of one that a model wrote.
+"""
 
 import sys
 

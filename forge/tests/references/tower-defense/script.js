@@ -1,3 +1,8 @@
+// A small tower defense game. Tests use it as a known good program, in place of one that a model
+// wrote. They put bugs into it by replacing pieces of its text, so a change here can break them.
+// Coordinates run from 0 to 1 across the canvas, and times are in seconds.
+
+// The x and y of each corner of the route that the enemies follow.
 const CORNERS = [
   0, 0.1, 0.85, 0.1, 0.85, 0.38, 0.15, 0.38, 0.15, 0.66, 0.6, 0.66, 0.6, 0.92, 1, 0.92,
 ];

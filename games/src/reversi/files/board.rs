@@ -1,4 +1,5 @@
-//! Positions that are written on one line, with the marks of any program or as a FEN.
+//! Reversi positions that are written on one line: as 64 *marks*, which are one character per
+//! square in the style of any known program, or as a FEN (the notation for chess positions).
 
 use super::FileError;
 use crate::reversi::transcript::is_separator;
@@ -45,7 +46,8 @@ pub fn side_to_move(phrase: &str) -> Option<Colour> {
 pub fn seems_position(text: &str) -> bool {
     let marks = text.chars().filter(|letter| !letter.is_whitespace()).take(64);
     let marks = Vec::from_iter(marks);
-    // Most of a damaged board still consists of marks, unlike a transcript or a sentence.
+    // Three quarters must be marks. That holds for a damaged board too, but not for a list of moves
+    // or a sentence.
     let count = marks.iter().filter(|&&mark| is_mark(mark)).count();
     (count >= MIN_MARKS && 4 * count >= 3 * marks.len()) || seems_fen(text)
 }
@@ -106,10 +108,11 @@ pub fn position(marks: &str, to_move: Colour) -> Result<ReversiPosition, FileErr
     Ok(position)
 }
 
-/// Parses a FEN as Edax writes it: row 8 comes first, `p` is Black and `P` is White. Returns the
-/// position and the text after the FEN.
+/// Parses a FEN as the engine Edax writes it: row 8 comes first, `p` is Black and `P` is White.
+/// Returns the position and the text after the FEN.
 pub fn leading_fen(text: &str) -> Result<(ReversiPosition, &str), FileError> {
     let (rows, rest) = first_word(text);
+    // A FEN with two kings is a chess position.
     if rows.contains('k') && rows.contains('K') {
         return Err(FileError::OtherGame);
     }

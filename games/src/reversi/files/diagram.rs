@@ -1,4 +1,4 @@
-//! The lines of a board that is drawn as eight rows, with or without labels.
+//! Parses the lines of a Reversi board that is drawn as eight rows of text, with or without labels.
 
 use super::board::{is_mark, side_to_move};
 use crate::reversi::Colour;
@@ -7,7 +7,7 @@ use crate::reversi::Colour;
 pub struct Row {
     /// The row's number, if it is labelled.
     pub label: Option<u32>,
-    /// The marks of its eight squares.
+    /// One character for each of its eight squares.
     pub marks: String,
     /// The side to move, if it is written beside the row.
     pub to_move: Option<Colour>,
@@ -26,9 +26,11 @@ impl Row {
         }
         let beside = rest.trim_start_matches(is_padding);
         let to_move = match beside.strip_prefix(|digit: char| digit.is_ascii_digit()) {
-            // Edax writes the side to move and other notes after the second label.
+            // The engine Edax repeats the row's number on the right, and writes the side to move
+            // and other notes after it.
             Some(note) if label.is_some() => side_to_move(note),
             _ if beside.is_empty() => None,
+            // Any other text must be set apart from the squares, and must name a side.
             _ if beside.len() < rest.len() => Some(side_to_move(beside)?),
             _ => return None,
         };
@@ -43,7 +45,8 @@ pub fn is_frame(line: &str) -> bool {
         || (line.contains("+-") && letters.clone().all(|letter| matches!(letter, '+' | '-')))
 }
 
-/// Brackets are padding because this project's diagrams put them around the last move.
+/// Returns whether `letter` is ignored between squares. Brackets are, because this project's
+/// diagrams put them around the last move.
 fn is_padding(letter: char) -> bool {
     letter.is_whitespace() || matches!(letter, '|' | '[' | ']')
 }

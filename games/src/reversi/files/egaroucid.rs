@@ -1,4 +1,5 @@
-//! The JSON in which Egaroucid saves one game. It has a board for each number of discs.
+//! The JSON in which the Othello program Egaroucid saves one game. It has a board for each number
+//! of discs, and the moves are recovered by comparing each board with the next.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -43,11 +44,14 @@ pub fn read(text: &str) -> Result<ImportedGame, FileError> {
     }
     positions.sort_by_key(|position| position.board().empty().count_zeros());
     let Some((&start, later)) = positions.split_first() else {
+        // The app Othello Quest has this layout. It is recognised only so that the error can name
+        // it.
         let is_quest = json["position"]["moves"].is_array();
         let format = if is_quest { OtherFormat::QuestJson } else { OtherFormat::Json };
         return Err(FileError::Unsupported(format));
     };
-    // Only the first value was parsed above, so that JSON Lines are named and not called damaged.
+    // Only the first value was parsed above, so that a file with one value per line is reported as
+    // another format and not as damaged. A game of Egaroucid must have nothing after that value.
     serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(damaged)?;
 
     let mut moves = Vec::new();

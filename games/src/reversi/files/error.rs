@@ -1,4 +1,4 @@
-//! The reasons for which a file, or one game in it, is refused.
+//! The reasons for which a file of Reversi games, or one game in it, is refused.
 
 use crate::NotationError;
 

@@ -12,8 +12,8 @@ pub struct ImportedGame {
     pub start: ReversiPosition,
     /// The moves, without passes.
     pub moves: Vec<Move>,
-    /// The moves that were chosen at random because the player found none. A square is played only
-    /// once in a game, so it identifies its move.
+    /// The moves that were chosen at random because the player gave no legal move. A square is
+    /// played only once in a game, so the square alone tells which turn is meant.
     pub fallbacks: Vec<Move>,
     /// The names of Black and White.
     pub players: [Option<String>; 2],
@@ -46,7 +46,8 @@ impl ImportedGame {
             let Some(played) = turn.played else {
                 match position.status() {
                     Status::MustPass(_) => position.pass(),
-                    // If White moves first, a pass may only fill Black's place in the numbering.
+                    // If White moves first, a file may begin with a pass that only fills Black's
+                    // place in the numbering.
                     Status::ToMove(seat) if index == 0 && seat == Colour::White as Seat => {}
                     Status::ToMove(_) => return Err(FileError::UnforcedPass { number }),
                     Status::Over { .. } => {}
@@ -61,6 +62,7 @@ impl ImportedGame {
             {
                 return Err(FileError::WrongSide { number });
             }
+            // An illegal move is kept, and `end` reports it.
             if position.try_play(played).is_err() {
                 break;
             }
@@ -79,6 +81,7 @@ impl ImportedGame {
         }
     }
 
+    /// Returns whether the moves are legal if the four starting discs have their colours swapped.
     fn is_from_mirrored_start(&self) -> bool {
         let standard = ReversiPosition::START.board();
         let mut mirrored = ReversiPosition::new(standard.opponent, standard.mover, Colour::Black);
@@ -105,7 +108,8 @@ impl ImportedGame {
         turns
     }
 
-    /// Returns the numbers of Black's and White's fallback moves, or `None` if there are none.
+    /// Returns how many of the `fallbacks` Black and White each played, or `None` if there are
+    /// none.
     pub(super) fn fallback_counts(&self) -> Option<[usize; 2]> {
         if self.fallbacks.is_empty() {
             return None;

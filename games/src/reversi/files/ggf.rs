@@ -1,4 +1,8 @@
-//! The Generic Game Format (GGF), which the GGS server and NBoard use.
+//! The Generic Game Format (GGF), which the GGS game server and the program NBoard use.
+//!
+//! A game is a list of `KEY[VALUE]` properties. `GM` names the game, `TY` and `BO` give the size of
+//! the board and the start position, `B` and `W` are moves, `RE` is the result, `KM` is the komi (a
+//! handicap in discs), and `TI` or `TB` is the clock.
 
 use super::properties::{self, Properties, mover};
 use super::text::escaped;
@@ -6,11 +10,13 @@ use super::{Entry, FALLBACK_MARK, FileError, ImportedGame, board, sgf};
 use crate::reversi::ReversiPosition;
 use crate::{Move, Seat};
 
-/// The property for a comment. NTest and NBoard reject any property that they do not know, so this
-/// is the only one that can hold a mark.
+/// The property for a comment. It is used to mark fallback moves, which were chosen at random
+/// because the player gave no legal move. A new property cannot be used for that, because NBoard
+/// and the engine NTest reject any property that they do not know.
 const COMMENT: &str = "CO";
 
-/// Reads all games in `text`. Games in SGF are read too, because the syntax is the same.
+/// Reads all games in `text`. Games in SGF (the Smart Game Format) are read too, because the syntax
+/// is the same.
 pub fn read(text: &str) -> impl Iterator<Item = Entry> {
     properties::read(text, |properties| match sgf::is_format(properties) {
         true => sgf::imported_game(properties),
@@ -18,6 +24,7 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
     })
 }
 
+/// Returns the game that the properties describe, or `None` if its board is not 8x8.
 fn imported_game(properties: &Properties) -> Result<Option<ImportedGame>, FileError> {
     let value = |key| properties.value(key);
     let is_reversi =

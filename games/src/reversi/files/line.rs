@@ -1,4 +1,5 @@
-//! One line or table cell that holds a position, moves, or both, and perhaps a result.
+//! Parses one line or table cell that holds a Reversi position, moves, or both, and perhaps a
+//! result.
 
 use super::result::WrittenResult;
 use super::text::{COMMENT_STARTS, is_numeric_moves, seems_more_moves};
@@ -72,7 +73,8 @@ fn leading_position(line: &str) -> Result<(ReversiPosition, &str), FileError> {
     }
 }
 
-/// Edax writes a game's moves directly after the `;`. OBF writes scores there, as in `A2:+38`.
+/// Returns whether the text after a position's `;` is a list of moves, as the engine Edax writes
+/// it. The OBF format for positions has scores there instead, as in `A2:+38`.
 fn is_edax_transcript(annotation: &str) -> bool {
     let word = annotation.split(char::is_whitespace).next().unwrap_or("");
     let is_score = word.split_once(':').is_some_and(|(square, score)| {
@@ -83,7 +85,8 @@ fn is_edax_transcript(annotation: &str) -> bool {
 }
 
 fn trailing_result(rest: &str) -> Option<WrittenResult> {
-    // Logistello writes a colon, the margin, and a number that says that the game is complete.
+    // The engine Logistello writes a colon, Black's lead in discs, and a number that says that the
+    // game is complete.
     if let Some(fields) = rest.trim_start().strip_prefix(':') {
         let (margin, flag) = board::first_word(fields);
         return WrittenResult::parse(margin)

@@ -26,7 +26,8 @@ pub use error::{FileError, OtherFormat};
 pub use game::ImportedGame;
 use text::{content_lines, is_blank, seems_game, span};
 
-/// The comment that follows a fallback move in GGF and PGN.
+/// The comment that follows a fallback move in GGF and PGN. Such a move was chosen at random
+/// because the player gave no legal move.
 const FALLBACK_MARK: &str = "fallback";
 
 /// One entry of a file, with its byte range. A game on a board that is not 8x8 is `Ok(None)`.
@@ -59,14 +60,15 @@ pub fn read(text: &str) -> Box<dyn Iterator<Item = Entry> + '_> {
     }
 }
 
-/// PGN may also start with a bracket or a brace, but a word follows it there.
+/// Returns whether `text` starts like JSON. PGN may also start with a bracket or a brace, but a
+/// word follows it there.
 fn is_json(text: &str) -> bool {
     let inside = text.strip_prefix(['{', '[']).map(|inside| inside.trim_start_matches(is_blank));
     inside.is_some_and(|inside| inside.starts_with(['"', '{', '[']))
 }
 
-/// Returns whether `text` has several cells in each line, and no line that the plain reader could
-/// say more about.
+/// Returns whether `text` is a table without games: each line has several cells, and `plain` would
+/// find neither a game nor a more specific error in it.
 fn is_other_table(text: &str) -> bool {
     content_lines(text).all(|line| {
         line.contains(table::DELIMITERS)

@@ -1,5 +1,6 @@
-//! A format with tags and numbered moves that is based on chess PGN. Othello has no single standard
-//! for it. Numbered moves without tags, as Zebra and people write them, are read in the same way.
+//! A format with tags and numbered moves that is based on PGN, the Portable Game Notation of chess.
+//! Othello has no single standard for it. Numbered moves without tags, as people and the engine
+//! Zebra write them, are read in the same way.
 
 use std::ops::Range;
 
@@ -15,7 +16,8 @@ use crate::reversi::transcript::{self, WrittenTurn, normalized};
 
 const TURNS_PER_LINE: usize = 12;
 
-/// The tags that a game has at most once. Other tags may repeat: Edax writes `Date` twice.
+/// The tags that a game has at most once. Other tags may repeat: the engine Edax writes `Date`
+/// twice.
 const UNIQUE_TAGS: [&str; 5] = ["event", "black", "white", "result", "fen"];
 
 /// Reads all games in `text`.
@@ -55,6 +57,8 @@ enum Token {
     },
     Result(WrittenResult),
     Word(String),
+    /// The comment that marks the move before it as a fallback: a move that was chosen at random
+    /// because the player gave no legal move.
     FallbackMark,
     Fault(FileError),
 }
@@ -150,8 +154,10 @@ fn word_tokens(word: &str) -> Vec<Token> {
         written = after.trim_start_matches('.');
     }
     let written = written.trim_end_matches(['!', '?']);
-    // Zebra writes `-` for a pass, and people write it between moves. The rules imply passes.
+    // Zebra writes `-` for a pass, and people write it between moves. It can be dropped in both
+    // cases, because the rules imply the passes. A word such as `$1` is an annotation.
     if !(written.is_empty() || written == "-" || written.starts_with('$')) {
+        // A square may be written as `@f5`, but `@@@@` is a pass.
         let square = written.strip_prefix('@').filter(|square| !square.starts_with('@'));
         tokens.push(Token::Word(square.unwrap_or(written).to_owned()));
     }
@@ -174,6 +180,7 @@ impl PartialGame {
         self.tags.iter().find(|(key, _)| key == wanted).map(|(_, value)| value.as_str())
     }
 
+    /// Returns whether `token` belongs to this game, instead of starting the next one.
     fn is_continued_by(&self, token: &Token) -> bool {
         match token {
             Token::Tag(..) | Token::Number { value: 1, .. } if self.result.is_some() => false,
@@ -193,7 +200,8 @@ impl PartialGame {
                 self.tags.push((key, value));
                 self.start = fen.transpose()?.or(self.start);
             }
-            // A number without a dot may be a square, unless it is the next move number.
+            // A number without a dot may be a square that is written as digits, such as 56 for f5,
+            // unless it is the next move number.
             Token::Number { value, has_dot }
                 if has_dot || value.checked_sub(1) == Some(self.last_number) =>
             {
@@ -248,7 +256,8 @@ impl PartialGame {
     }
 }
 
-/// Writes one game, ending with a newline. Passes are omitted, as in converted WTHOR files.
+/// Writes one game, ending with a newline. Passes are omitted, as in PGN files that were converted
+/// from the WTHOR database.
 pub fn write(imported: &ImportedGame) -> String {
     let result = imported
         .margin

@@ -1,4 +1,5 @@
-//! Plain text: transcripts, positions on one line, and diagrams, in any mixture.
+//! Reversi games in plain text: transcripts (lists of moves, such as `f5d6c3`), positions on one
+//! line, and diagrams of eight rows, in any mixture.
 
 use std::iter::Peekable;
 
@@ -85,7 +86,7 @@ impl<'a, Lines: Iterator<Item = &'a str> + Clone> Reader<'a, Lines> {
         if sides.is_empty() {
             let below = self.lines.next_if(|line| board::side_to_move(line).is_some());
             sides.extend(below.and_then(board::side_to_move));
-            // Zebra ends a saved position with one line of free text.
+            // The engine Zebra ends a file that holds a position with one line of free text.
             if is_one_line && below.is_some() && self.lines.clone().nth(1).is_none() {
                 self.lines.next_if(|line| is_prose(line));
             }
@@ -98,7 +99,8 @@ impl<'a, Lines: Iterator<Item = &'a str> + Clone> Reader<'a, Lines> {
         }
     }
 
-    /// Reads the rest of a diagram and returns its marks. Adds each side that it names to `sides`.
+    /// Reads the rest of a diagram, and returns one character for each square. Adds each side to
+    /// move that the diagram names to `sides`.
     fn diagram(&mut self, first: Row, sides: &mut Vec<Colour>) -> Result<String, FileError> {
         let mut rows = vec![first];
         while rows.len() < 8 {

@@ -1,11 +1,13 @@
-//! The syntax that GGF and SGF share: each game is a list of `KEY[VALUE]` properties in brackets.
+//! The syntax that two formats of game files share, GGF (Generic Game Format) and SGF (Smart Game
+//! Format). Each game is a list of `KEY[VALUE]` properties in parentheses.
 
 use super::text::{COMMENT_STARTS, content_lines, seems_game, span, unescaped};
 use super::{Entry, FileError, ImportedGame};
 use crate::reversi::Colour;
 use crate::reversi::transcript::{self, WrittenTurn};
 
-/// The properties on the main line of one game, in order and with keys in upper case.
+/// The properties of one game, in order and with keys in upper case. Only the main line is kept,
+/// without the variations (alternative moves).
 pub struct Properties(pub Vec<(String, String)>);
 
 impl Properties {
@@ -89,8 +91,8 @@ pub fn read(
     })
 }
 
-/// Parses the game that `text` starts with, and returns it with the text after it. The main line
-/// follows the first of any variations.
+/// Parses the game that `text` starts with, and returns it with the text after it. Where the game
+/// branches, the first branch is the main line.
 pub fn parse(text: &str) -> Option<(Properties, &str)> {
     let mut found = Vec::new();
     let mut rest = text.strip_prefix('(')?;
@@ -109,7 +111,8 @@ pub fn parse(text: &str) -> Option<(Properties, &str)> {
             let (key, after) = rest.split_at(rest.find(|it: char| !it.is_ascii_alphabetic())?);
             let key = key.to_ascii_uppercase();
             rest = after.trim_start();
-            // A second `GM` starts the next game, so the end of this one is missing.
+            // `GM` names the kind of game. A second `GM` starts the next game, so the end of this
+            // one is missing.
             let is_next_game = key == "GM" && (depth > 1 || found.iter().any(|(it, _)| *it == key));
             if key.is_empty() || is_next_game || !rest.starts_with('[') {
                 return None;

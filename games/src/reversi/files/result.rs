@@ -24,7 +24,8 @@ impl WrittenResult {
     }
 }
 
-/// Returns Black's margin for the final numbers of discs. Any empty squares go to the winner.
+/// Returns Black's lead for the final numbers of discs, or `None` if they are impossible. Any empty
+/// squares go to the winner, who therefore has 64 minus the loser's discs.
 pub fn margin_of_discs(black: u8, white: u8) -> Option<i32> {
     let black = i32::from(black);
     let white = i32::from(white);

@@ -1,4 +1,5 @@
-//! The `.stxt` files of Othello Sensei: a transcript, and then one `Name: value` field per line.
+//! The `.stxt` files of the program Othello Sensei: a line of moves, and then one `Name: value`
+//! field per line.
 
 use super::result::margin_of_discs;
 use super::text::{content_lines, span};
@@ -15,7 +16,8 @@ pub fn is_format(text: &str) -> bool {
 pub fn read(text: &str) -> impl Iterator<Item = Entry> {
     let lines = Vec::from_iter(content_lines(text));
     let has_field = |at: usize, name| lines.get(at).is_some_and(|line| line.starts_with(name));
-    // Either of two fields starts a game, so that damage to one cannot hide it in the notes above.
+    // A game starts one line above `Round:`, or two lines above `Black:`. Either is enough, so that
+    // a game with one damaged field is not taken for part of the previous game's notes.
     let starts =
         (0..lines.len()).filter(|at| has_field(at + 1, FIRST_FIELD) || has_field(at + 2, "Black:"));
     let starts = Vec::from_iter(starts.chain([lines.len()]));

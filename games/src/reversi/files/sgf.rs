@@ -1,4 +1,7 @@
-//! The Smart Game Format (SGF), with squares such as `d3`, as Edax writes it.
+//! The Smart Game Format (SGF), with squares such as `d3`, as the engine Edax writes it.
+//!
+//! A game is a list of `KEY[VALUE]` properties. `GM` is the kind of game, `FF` the version of the
+//! format, `SZ` the size of the board, `PL` the side to move at the start, and `RE` the result.
 
 use super::properties::Properties;
 use super::{FileError, ImportedGame, board};
@@ -8,15 +11,17 @@ use crate::reversi::{Colour, ReversiPosition, Square};
 /// The value of `GM` for Reversi.
 const REVERSI: &str = "2";
 
-/// The properties that add Black's discs, add White's discs and empty squares.
+/// The properties that set up a position. They add Black's discs, add White's discs, and clear
+/// squares.
 const SETUP_KEYS: [&str; 3] = ["AB", "AW", "AE"];
 
-/// Returns whether a game is in SGF and not in GGF.
+/// Returns whether a game is in SGF and not in GGF, another format with the same syntax.
 pub fn is_format(properties: &Properties) -> bool {
     properties.value("GM").is_some_and(|game| game.parse::<u32>().is_ok())
         || ["FF", "SZ"].iter().chain(&SETUP_KEYS).any(|key| properties.value(key).is_some())
 }
 
+/// Returns the game that the properties describe, or `None` if its board is not 8x8.
 pub fn imported_game(properties: &Properties) -> Result<Option<ImportedGame>, FileError> {
     if properties.value("GM").is_some_and(|game| game != REVERSI) {
         return Err(FileError::OtherGame);
@@ -33,7 +38,8 @@ pub fn imported_game(properties: &Properties) -> Result<Option<ImportedGame>, Fi
     let mut game = ImportedGame { players: properties.players(), ..game };
     match properties.value("RE").map(|result| result.split_once('+').ok_or(result)) {
         Some(Ok((winner @ ("B" | "W"), by))) if !by.is_empty() => {
-            // A word in place of the margin gives the cause of a forfeit.
+            // The winner's lead in discs follows the `+`. A word in its place gives the cause of a
+            // forfeit.
             let discs = by.parse::<f64>().ok().map(|discs| discs.round().clamp(0.0, 64.0) as i32);
             game.is_forfeit = discs.is_none();
             game.margin = Some(discs.unwrap_or(64) * if winner == "B" { 1 } else { -1 });

@@ -1,4 +1,5 @@
-//! Tables from spreadsheets and data sets, with commas, semicolons or tabs between the cells.
+//! Reads Reversi games from the tables of spreadsheets and data sets, with commas, semicolons or
+//! tabs between the cells. A cell holds a game as a position or as a transcript, such as `f5d6c3`.
 
 use std::ops::Range;
 
@@ -16,7 +17,8 @@ pub const DELIMITERS: [char; 3] = [',', ';', '\t'];
 /// The number of rows from which the separator is chosen.
 const SAMPLE_ROWS: usize = 100;
 
-// The names of the columns, as `column_name` spells them.
+// The names of the columns, as `column_name` spells them. `OTHER_GAMES` holds the other names that
+// a column of Reversi moves or positions may have.
 const MOVES: &[&str] = &["transcript", "moves", "gamemoves", "movelist", "kifu", "棋譜"];
 const OTHER_GAMES: &[&str] = &["opening", "openings", "position", "positions", "board"];
 const START: &[&str] = &["start", "startposition", "startingposition", "initialposition", "fen"];
@@ -83,8 +85,8 @@ pub fn read(text: &str) -> Option<Box<dyn Iterator<Item = Entry> + '_>> {
     Some(Box::new(entries))
 }
 
-/// Measures how well `delimiter` fits: by the rows that have a game in a cell, and then by the
-/// number of cells in the first row that is not a game.
+/// Measures how well `delimiter` fits: by the number of rows that have a game in a cell, and then
+/// by the number of cells in the row above the first game, which is probably the header.
 fn fit(text: &str, delimiter: char) -> (usize, usize) {
     let has_game =
         |row: &Row| row.game_columns().any(|column| Line::parse(row.cell(column)).is_ok());
@@ -175,6 +177,7 @@ impl Columns {
 
     /// Returns whether reading only the column of games might lose moves or whole games.
     fn is_misaligned(&self, row: &Row) -> bool {
+        // A separator among the moves has split them over several cells.
         let is_split = match &self.header {
             Some(header) => {
                 (header.cells.len()..row.cells.len()).any(|it| !row.cell(it).is_empty())

@@ -29,12 +29,13 @@ pub fn span(text: &str, part: &str) -> Range<usize> {
     start..start + part.len()
 }
 
-/// Returns the number of squares that `text` starts with.
+/// Returns the number of moves, such as `f5`, that `text` starts with. Passes are not counted.
 pub fn leading_squares(text: &str) -> usize {
     transcript::moves(&transcript::leading_turns(&normalized(text)).0).len()
 }
 
-/// Returns whether `text` starts like a transcript or a position. Such text is never skipped.
+/// Returns whether `text` starts like a list of moves or a position. A reader never skips such
+/// text.
 pub fn seems_game(text: &str) -> bool {
     leading_squares(text) >= 2 || board::seems_position(text)
 }
@@ -55,7 +56,8 @@ pub fn seems_more_moves(comment: &str) -> bool {
     }
 }
 
-/// Returns whether `word` is a sequence of squares in WTHOR's numbering, in which f5 is 56.
+/// Returns whether `word` is a sequence of squares in the numbering of the WTHOR database, in which
+/// f5 is 56.
 pub fn is_numeric_moves(word: &str) -> bool {
     word.len().is_multiple_of(2) && word.bytes().all(|digit| matches!(digit, b'1'..=b'8'))
 }

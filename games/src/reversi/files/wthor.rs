@@ -1,10 +1,12 @@
-//! The `.wtb` files of the French federation's WTHOR database. Player names are stored in other
-//! files, which are not read.
+//! The `.wtb` files of WTHOR, the French Othello federation's database of games. Player names are
+//! stored in other files, which are not read.
 
 use super::{Entry, FileError, ImportedGame};
 use crate::NotationError;
 use crate::reversi::Square;
 
+// The length of the file's header, an offset in that header, and two offsets in each game, all in
+// bytes.
 const HEADER: usize = 16;
 const BOARD_SIZE_AT: usize = 12;
 const BLACK_DISCS_AT: usize = 6;
@@ -16,6 +18,7 @@ pub fn read(file: &[u8]) -> Result<impl Iterator<Item = Entry>, NotationError> {
         .split_first_chunk::<HEADER>()
         .ok_or_else(|| NotationError("it is shorter than a WTHOR header".to_owned()))?;
     let count = u32::from_le_bytes([header[4], header[5], header[6], header[7]]) as usize;
+    // A file of 10x10 games has room for 96 moves in each. Its games are returned as `None`.
     let is_ten = header[BOARD_SIZE_AT] == 10;
     let length = MOVES_AT + if is_ten { 96 } else { 60 };
     if games.len() != count * length {

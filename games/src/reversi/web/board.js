@@ -1,5 +1,10 @@
 // Draws a Reversi position as SVG. The drawing can also show the engine's score for each legal
 // move, the move that a player chose, and the squares that the player got wrong.
+//
+// A *frame* is one position of a game, with the move that was played in it. If the player was asked
+// to write down the board that it saw, the frame's `read` holds the answer, and no scores are
+// shown. Names that are not defined here come from the page's other scripts. For example, `t` picks
+// the English or the Japanese text.
 
 /**
  * @param {number} index
@@ -73,12 +78,12 @@ const MIN_LEAD_RANGE = 16;
  */
 function blackLeads(frames, grades) {
   // This is Black's lead after the latest move that has a score.
-  let left = 0;
+  let lead = 0;
   return frames.map((frame) => {
     const grade = frame.side === null ? undefined : grades[frame.position];
-    if (grade === undefined) return left;
+    if (grade === undefined) return lead;
     const sign = frame.side === "black" ? 1 : -1;
-    left = sign * (grade.scores[frame.move ?? ""] ?? bestScore(grade));
+    lead = sign * (grade.scores[frame.move ?? ""] ?? bestScore(grade));
     return sign * bestScore(grade);
   });
 }

@@ -1,5 +1,6 @@
 // The Reversi board that people play on. Its cells are reused between positions, so that flips can
-// be animated.
+// be animated. Names that are not defined here come from the page's other scripts. For example, `t`
+// picks the English or the Japanese text.
 
 /**
  * The step in columns and rows for each arrow key.
@@ -15,6 +16,7 @@ class ReversiBoard {
   constructor(play) {
     this.cells = Array.from({ length: 64 }, (_, index) => {
       const square = squareName(index);
+      // The board has legal squares only while it is the person's turn.
       const cell = button("", () => this.root.querySelector(".legal") && play(square), {
         "data-square": square,
         tabindex: square === "d3" ? 0 : -1,
@@ -60,11 +62,10 @@ class ReversiBoard {
       Math.floor(at / 8),
       isOnBoard ? ARROWS[event.key] : undefined,
     ];
-    // Returns the index of the typed key in `marks`, or the cursor's `own` index if it is not
-    // there.
-    const typed = (/** @type {string} */ marks, /** @type {number} */ own) => {
+    // Returns the index of the typed key in `marks`, or `current` if the key is not there.
+    const typed = (/** @type {string} */ marks, /** @type {number} */ current) => {
       const found = [...marks].indexOf(event.key.toLowerCase());
-      return found < 0 ? own : found;
+      return found < 0 ? current : found;
     };
     if (event.ctrlKey || event.metaKey || event.altKey || !(arrow || /^[a-h1-8]$/i.test(event.key)))
       return;

@@ -1,4 +1,6 @@
-//! Draws every placement as a small numbered well, in the order of [`Position::choices`].
+//! Draws a picture from which a player chooses a Tetris move by its number. Each place where the
+//! piece can land is shown in a small numbered copy of the well (the playing field), in the order
+//! of [`Position::choices`].
 
 use super::{BACKGROUND, Painter, STACK, colour};
 use crate::canvas::Canvas;
@@ -8,6 +10,7 @@ use crate::{Picture, Position, View};
 pub fn draw(position: &TetrisPosition, view: &View) -> Picture {
     // The picture is larger than usual because it holds up to 34 wells.
     let side = view.size * 3 / 2;
+    // This is the height of the number above each well, in pixels.
     let label = side / 26;
     let choices = position.choices();
     let mut painter = Painter { canvas: Canvas::new(side, side, BACKGROUND), view };
@@ -20,6 +23,8 @@ pub fn draw(position: &TetrisPosition, view: &View) -> Picture {
     // Empty rows at the top are cropped, so that the wells can be drawn larger.
     let rows = position.well().headroom().saturating_sub(5)..HEIGHT;
     let count = choices.len().max(1) as u32;
+    // The picture is a grid of tiles, with one well in each. `across` is the number of tiles in a
+    // row, and the value that gives the largest cells is chosen.
     let tile = |across: u32| (side / across, (side - header) / count.div_ceil(across));
     let cell = |across: u32| {
         let (width, height) = tile(across);

@@ -1,4 +1,5 @@
-//! Draws the well as a picture: alone, with aids beside it, or once for each placement.
+//! Draws the Tetris well (the playing field) as a picture: alone, with a panel that shows the
+//! current and next pieces, or once for each place where the piece can land.
 
 mod choices;
 
@@ -15,9 +16,10 @@ const GRID: Rgb = [72, 76, 88];
 /// The colour of the frame around every well that does not fill the picture. Nothing else has this
 /// colour.
 pub const FRAME: Rgb = [170, 176, 200];
-/// The colour of the existing blocks in a picture with choices.
+/// The colour of the existing blocks in a picture that shows the moves as numbered choices.
 pub const STACK: Rgb = [122, 122, 122];
 const PLAIN_BLOCK: Rgb = [232, 232, 232];
+/// The colour of each piece, in the order of `Piece::ALL`.
 const COLOURS: [Rgb; 7] = [
     [0, 214, 230],
     [250, 214, 0],
@@ -64,6 +66,7 @@ pub(super) fn draw(position: &TetrisPosition, view: &View) -> Picture {
     if view.rotations {
         let title = format!("Place this {}", position.piece.name());
         painter.text(&title, (middle, y), cell * 9 / 10);
+        // The four rotations are drawn in two rows of two.
         for rotation in 0..4 {
             let corner = (panel + rotation % 2 * 6 * cell, y + (9 + rotation / 2 * 27) * cell / 4);
             let label = (corner.0 + 5 * cell / 2, corner.1 - cell * 2 / 3);
@@ -117,7 +120,8 @@ impl Painter<'_> {
         }
     }
 
-    /// Draws a piece centred in a box that is five cells wide.
+    /// Draws a piece centred in a box that is five cells wide and `rows` cells high. `cell` is the
+    /// side of a cell in pixels.
     fn preview(&mut self, piece: Piece, rotation: usize, (left, top): Point, (cell, rows): Point) {
         let shape = piece.shape(rotation);
         self.canvas.rectangle((left, top), (5 * cell, rows * cell), EMPTY_CELL);
@@ -148,14 +152,15 @@ mod tests {
     }
 
     #[test]
-    fn the_bare_picture_is_cells_of_20_pixels_and_tells_nothing_of_the_pieces() {
+    fn the_bare_picture_has_cells_of_20_pixels_and_hides_the_current_and_next_pieces() {
         let png = position("T O").picture(&BARE).png();
+        // These bytes of the PNG header are the width, 200, and the height, 400.
         assert_eq!(png[16..24], [0, 0, 0, 200, 0, 0, 1, 144]);
         assert!(png == position("S Z").picture(&BARE).png());
     }
 
     #[test]
-    fn each_aid_switches_by_itself() {
+    fn each_option_changes_the_picture_and_a_hidden_next_piece_does_not() {
         let views = [
             BARE,
             View { coordinates: Coordinates::Edges, ..BARE },

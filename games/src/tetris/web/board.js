@@ -1,6 +1,12 @@
 // Draws a Tetris well (the playing field) as SVG. The drawing can also show where the player put
 // the piece, where the heuristic that grades moves would have put it, and the cells that the player
 // misread.
+//
+// A position is a string: the 200 cells from the top left, the piece to place, and the next piece,
+// with spaces between the three. A *frame* is one position of a game, with the move that was played
+// in it. If the player was asked to write down the board that it saw, the frame's `read` holds the
+// answer. Names that are not defined here come from the page's other scripts. For example, `t`
+// picks the English or the Japanese text.
 
 const WELL_WIDTH = 10;
 const WELL_HEIGHT = 20;
@@ -87,10 +93,10 @@ function drawWell({ position, move, by, read }, grade) {
     `Well with a stack ${height} high. The piece is ${piece}, and the next is ${next}.`,
     `高さ ${height} の盤面。ミノは${piece}、次は${next}です。`,
   );
-  // Returns the coordinates of the cells for whose index `counts` is true.
-  const points = (/** @type {(index: number) => boolean} */ counts) =>
+  // Returns the coordinates of the cells for whose index `isWanted` is true.
+  const points = (/** @type {(index: number) => boolean} */ isWanted) =>
     [...cells].flatMap((_, index) =>
-      counts(index)
+      isWanted(index)
         ? [/** @type {Point} */ ([index % WELL_WIDTH, Math.floor(index / WELL_WIDTH)])]
         : [],
     );
@@ -126,10 +132,10 @@ function drawWell({ position, move, by, read }, grade) {
       points((index) => cells[index] === "-"),
       "empty",
     ),
-    ...Object.keys(UPRIGHT).map((own) =>
+    ...Object.keys(UPRIGHT).map((letter) =>
       drawBlocks(
-        points((index) => cells[index] === own),
-        `block ${own}`,
+        points((index) => cells[index] === letter),
+        `block ${letter}`,
       ),
     ),
     move && drawBlocks(dropOf(position, move).end, `block ${piece} landed ${by}`),

@@ -1,5 +1,6 @@
 // The Tetris well (the playing field) in which people play. The piece does not fall: it stays at
-// the top until the player drops it.
+// the top until the player drops it. Names that are not defined here come from the page's other
+// scripts. For example, `t` picks the English or the Japanese text.
 
 class TetrisBoard {
   /** @param {(move: string) => void} play */
@@ -33,7 +34,7 @@ class TetrisBoard {
       const x =
         new DOMPoint(event.clientX, event.clientY).matrixTransform(toWell?.inverse()).x / CELL;
       const shape = shapeOf(this.position.split(" ")[1] ?? "", this.cursor[0]);
-      this.aim(0, Math.round(x - (Math.max(...shape.map(([own]) => own)) + 1) / 2));
+      this.aim(0, Math.round(x - (Math.max(...shape.map(([dx]) => dx)) + 1) / 2));
       return before === this.cursor.join();
     };
     this.well.addEventListener(

@@ -1,5 +1,10 @@
 // Draws a tic-tac-toe position as SVG. The drawing can also show whether each legal move wins,
 // draws or loses, and the squares that a player got wrong.
+//
+// A *frame* is one position of a game, with the move that was played in it. If the player was asked
+// to write down the board that it saw, the frame's `read` holds the answer, and no scores are
+// shown. `grade` holds the score of each legal move. Names that are not defined here come from the
+// page's other scripts. For example, `t` picks the English or the Japanese text.
 
 const TICTACTOE_SQUARES = ["a1", "b1", "c1", "a2", "b2", "c2", "a3", "b3", "c3"];
 

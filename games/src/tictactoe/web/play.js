@@ -1,10 +1,12 @@
-// The tic-tac-toe board that people play on. Each square is a button.
+// The tic-tac-toe board that people play on. Each square is a button. Names that are not defined
+// here come from the page's other scripts. For example, `t` picks the English or the Japanese text.
 
 class TicTacToeBoard {
   /** @param {(square: string) => void} play */
   constructor(play) {
     /** @type {HTMLElement[]} */
     this.cells = TICTACTOE_SQUARES.map((square) =>
+      // The board has legal squares only while it is the person's turn.
       button("", () => this.root.querySelector(".legal") && play(square), {
         "data-square": square,
       }),

@@ -1,3 +1,6 @@
+//! Tests that the engine's searches agree with a simple reference search, and with each other. A
+//! *kernel* is the engine's code for one CPU instruction set.
+
 use aireversi_games::Rng;
 
 use super::*;
@@ -31,6 +34,7 @@ fn plain(
     }
 }
 
+/// Returns the final lead in discs of the side to move, under perfect play.
 fn plain_margin(board: Board) -> f64 {
     plain(board, 64, -65.0, 65.0, &mut |_| unreachable!())
 }

@@ -1,4 +1,5 @@
-//! The AVX2 kernel, which processes four moves at a time.
+//! The AVX2 kernel: the search's vector operations for CPUs with AVX2. It processes four moves at a
+//! time. The methods are described at the traits `Kernel` and `Accumulator`.
 #![allow(unsafe_code, reason = "SIMD")]
 
 use std::arch::x86_64::*;
@@ -134,6 +135,7 @@ impl Kernel for Avx2 {
             let closed_up = up.and(up.mask(mover >> step).where_zero().not());
             closed_up.or(down.and(down.mask(mover << step).where_zero().not()))
         }
+        // Each lane takes the lowest move that is left.
         let mut bits = [0; 4];
         for bit in &mut bits {
             *bit = moves & moves.wrapping_neg();

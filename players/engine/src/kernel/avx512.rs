@@ -1,5 +1,6 @@
-//! The AVX-512 kernel. It processes eight moves at a time, and solves the last three empty squares
-//! in parallel.
+//! The AVX-512 kernel: the search's vector operations for CPUs with AVX-512. It processes eight
+//! moves at a time, and solves the last three empty squares in parallel. The methods are described
+//! at the trait `Kernel`.
 #![allow(unsafe_code, reason = "SIMD")]
 
 use std::arch::x86_64::*;
@@ -40,10 +41,14 @@ const SQUARES: [u8; 64] = {
     squares
 };
 
-/// The tables with which `pattern_indices` computes two base-3 digits of 32 pattern indices at a
-/// time. They are indexed by the pair of digits, and then by the group of 32 placements. Each entry
-/// holds two byte vectors: the squares from which the digits are read, and the multipliers of the
-/// digits. The multipliers are 1 and 3, or 0 past the end of a pattern.
+/// The tables with which `pattern_indices` computes the inputs of the evaluation. A *placement* is
+/// a group of squares, such as one edge, and its *pattern index* has one base-3 digit for each
+/// square.
+///
+/// Two digits of 32 indices are computed at a time. The tables are indexed by the pair of digits,
+/// and then by the group of 32 placements. Each entry holds two byte vectors: the squares from
+/// which the digits are read, and the multipliers of the digits. The multipliers are 1 and 3, or 0
+/// past the end of a pattern.
 const DIGIT_PAIRS: [[[[u8; 64]; 2]; PLACEMENT_COUNT / 32]; MAX_PATTERN_SQUARES / 2] = {
     let mut table = [[[[0; 64]; 2]; PLACEMENT_COUNT / 32]; MAX_PATTERN_SQUARES / 2];
     let mut entry = 0;
@@ -177,7 +182,7 @@ impl Kernel for Avx512 {
             let mut groups = [_mm512_setzero_si512(); PLACEMENT_COUNT / 32];
             for (number, pair) in DIGIT_PAIRS.iter().enumerate().rev() {
                 for (group, (sums, &[squares, factors])) in groups.iter_mut().zip(pair).enumerate() {
-                    // The shapes are sorted by length, so the last placement of a group is its
+                    // The placements are sorted by length, so the last one of a group is its
                     // longest.
                     if PLACEMENTS[32 * group + 31].length > 2 * number {
                         let two_digits = _mm512_maddubs_epi16(_mm512_permutexvar_epi8(transmute!(squares), digits), transmute!(factors));
@@ -189,6 +194,9 @@ impl Kernel for Avx512 {
         }
     }
 
+    /// Returns whether the mover's final lead in discs is above `threshold`, on a board with three
+    /// empty squares.
+    ///
     /// The three squares can be played in six orders, and each of six lanes plays one order. This
     /// avoids branching on which moves are legal, which is the main cost of such a small search.
     /// Lanes 0 and 1 share their first move, as do lanes 2 and 3, and lanes 4 and 5.

@@ -28,6 +28,7 @@ pub(crate) trait Kernel: Copy + 'static {
     /// The number of lanes.
     const WIDTH: usize;
 
+    /// The vector in which the evaluation's neural network adds up its weights.
     type Accumulator: Accumulator;
 
     /// Runs `work` in a separate function that is compiled with this kernel's target features.
@@ -59,8 +60,9 @@ pub(crate) trait Kernel: Copy + 'static {
     /// over. In an unused lane, the bit of the move is zero.
     fn flips(board: Board, moves: u64) -> (Self, Self, u64);
 
-    /// Returns the smallest of the solver's move-ordering keys that is at least `min_key`. The
-    /// wrapping subtraction turns all smaller keys into large numbers, so no branch is needed.
+    /// Returns the smallest of `keys` that is at least `min_key`. The endgame solver uses this to
+    /// try its moves in the order of their keys. The wrapping subtraction turns all smaller keys
+    /// into large numbers, so no branch is needed.
     #[inline(always)]
     fn next_key(keys: &[u16; 16], min_key: u16) -> u16 {
         keys.iter()
@@ -68,13 +70,15 @@ pub(crate) trait Kernel: Copy + 'static {
             .wrapping_add(min_key)
     }
 
+    /// Returns the inputs of the evaluation: one number for the discs in each fixed group of
+    /// squares.
     #[inline(always)]
     fn pattern_indices(board: Board) -> Indices {
         patterns::indices(board)
     }
 
-    /// Solves a board with exactly three empty squares. Returns whether the final margin is above
-    /// `threshold`, which must be odd.
+    /// Solves a board with exactly three empty squares. Returns whether the mover's final lead in
+    /// discs is above `threshold`, which must be odd.
     #[inline(always)]
     fn last_three(board: Board, threshold: i32) -> bool {
         scalar::last_three(board, threshold)

@@ -1,4 +1,5 @@
-//! Writes random games in the form of each program, and as people type them, and reads them back.
+//! Writes random games in many *forms*, and reads them back. A form is the way in which one Othello
+//! program, such as Edax, Logistello or Egaroucid, or a person writes a game.
 
 use serde_json::json;
 
@@ -69,6 +70,7 @@ impl Form {
     }
 }
 
+/// Returns the name of each turn's move, with `pass` for a pass.
 fn words(game: &ImportedGame, pass: &'static str) -> Vec<&'static str> {
     game.turns().into_iter().map(|(_, played)| played.map_or(pass, Move::name)).collect()
 }
@@ -103,6 +105,8 @@ fn rows(marks: &str) -> Vec<&str> {
     (0..8).map(|row| &marks[8 * row..][..8]).collect()
 }
 
+/// Draws the 64 `marks` as the engine Edax does, with labels on all sides and notes beside two
+/// rows.
 fn labelled(marks: &str, beside_second_row: &str) -> String {
     let lines = rows(marks).into_iter().zip(1..).map(|(row, label)| {
         let spaced = String::from_iter(row.chars().flat_map(|mark| [mark, ' ']));
@@ -154,6 +158,7 @@ fn egaroucid(game: &ImportedGame) -> String {
     format!("{file:#}")
 }
 
+/// Converts ASCII to the full-width characters of Japanese text.
 fn full_width(text: &str) -> String {
     text.chars().map(|letter| char::from_u32(letter as u32 + 0xfee0).unwrap()).collect()
 }
@@ -164,6 +169,7 @@ fn wrapped(game: &ImportedGame) -> String {
 
 fn forms() -> Vec<Form> {
     use Holds::*;
+    // The marks of OBF, a format for positions.
     const OBF: [char; 4] = ['X', 'O', '-', '-'];
     vec![
         Form::new(Anything, ggf::write),
@@ -222,7 +228,7 @@ fn forms() -> Vec<Form> {
 }
 
 #[test]
-fn every_form_gives_exactly_its_games() {
+fn the_games_that_are_written_in_any_form_are_read_back_exactly() {
     let mut rng = Rng::new(1, "forms");
     for form in forms() {
         for line_end in ["\n", "\r\n", "\r", "  \n\n"].repeat(15) {
@@ -242,7 +248,7 @@ fn accepted(text: &str) -> Option<Vec<ImportedGame>> {
 }
 
 #[test]
-fn a_stray_character_never_changes_the_games() {
+fn a_file_with_a_stray_character_is_refused_or_gives_the_same_games() {
     let mut rng = Rng::new(1, "stray");
     // `#` and `%` are left out because they start comments, and `;` because it may do so.
     let strays = Vec::from_iter("[](){}\\\"z黒/:|!=".chars());

@@ -1,3 +1,5 @@
+//! Tests of reading and writing files of Reversi games, in formats such as GGF, SGF, PGN and WTHOR.
+
 mod forms;
 mod refusals;
 
@@ -55,6 +57,7 @@ fn what_is_written_is_read_back() {
     assert_eq!(transcripts(&file(plain::write)), Vec::from_iter(games.iter().map(plain::write)));
 }
 
+/// A fallback move is one that was chosen at random because the player gave no legal move.
 #[test]
 fn fallback_moves_are_marked_and_counted_for_the_side_that_made_them() {
     // Black passes before e3, so White makes the last two moves.
@@ -100,11 +103,14 @@ fn pgn_is_read_with_comments_passes_and_without_tags() {
 }
 
 #[test]
-fn wthor_gives_rows_in_tens_and_checks_its_size() {
+fn wthor_squares_are_read_as_row_and_column_digits_and_damaged_files_are_refused() {
+    // The file has a header of 16 bytes and one game of 68. The bytes that are set are the number
+    // of games, Black's discs and two moves.
     let mut file = vec![0; 16 + 68];
     (file[4], file[16 + 6], file[16 + 8], file[16 + 9]) = (1, 40, 56, 64);
     let game = wthor::read(&file).unwrap().next().unwrap().1.unwrap().unwrap();
     assert_eq!((Reversi.transcript(&game.moves).as_str(), game.margin), ("f5d6", Some(16)));
+    // This adds a fourth move, although the third is missing.
     file[16 + 11] = 33;
     assert!(wthor::read(&file).unwrap().next().unwrap().1.is_err());
     assert!(wthor::read(&file[..80]).is_err() && wthor::read(&[]).is_err());

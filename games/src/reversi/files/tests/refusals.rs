@@ -1,4 +1,5 @@
-//! Files that are refused, because reading them could give other games than they hold.
+//! Tests of files of Reversi games that must be refused, because reading them could give other
+//! games than they hold.
 
 use super::*;
 
@@ -12,7 +13,7 @@ fn refused(text: &str, expected: FileError) {
 }
 
 #[test]
-fn other_formats_are_named() {
+fn the_error_for_an_unsupported_file_says_what_it_seems_to_be() {
     let unsupported = FileError::Unsupported;
     refused(r#"{"position": {"moves": [{"m": "f5"}]}}"#, unsupported(OtherFormat::QuestJson));
     refused("{\"moves\": \"f5d6\"}\n{\"moves\": \"f5f6\"}", unsupported(OtherFormat::Json));
