@@ -16,10 +16,12 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::process::STDOUT;
+use crate::secrets::masked;
 use crate::text::printable;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
+/// The output stream on which boards are shown and people are asked for moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Screen {
     Stdout,
@@ -138,6 +140,7 @@ pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 /// Prints a message on standard error. Write errors are ignored, so that a run continues after its
 /// terminal is closed.
 pub fn notice(text: impl std::fmt::Display) {
+    let text = masked(text.to_string());
     let _ = BARS.suspend(|| writeln!(anstream::stderr(), "{text}"));
 }
 

@@ -52,6 +52,7 @@ pub fn signed_tenths(value: f64) -> String {
 /// Formats a number with its sign. A number that rounds to zero never has a minus sign.
 pub fn signed_decimal(value: f64, decimals: usize) -> String {
     let scale = 10f64.powi(decimals as i32);
+    // Adding 0.0 turns -0.0 into 0.0.
     format!("{:+.decimals$}", (value * scale).round() / scale + 0.0)
 }
 

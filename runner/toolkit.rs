@@ -1,5 +1,5 @@
-//! The internals that `aireversi-forge` and the fuzzers use. This is not a stable API: it can
-//! change with any version of the runner.
+//! The internals that `aireversi-forge` (the tool in which models write programs) and the fuzzers
+//! use. This is not a stable API: it can change with any version of the runner.
 
 pub use crate::arbiter::{Failure, StopKind};
 pub use crate::cli::{Completions, Exit, expand_home, report_error};
@@ -12,7 +12,7 @@ pub use crate::export::{Rows, write_csv, write_games};
 pub use crate::host::{MergedInfo, misspelling_hint};
 pub use crate::plan::{HumanDuration, Model, ModelHost, RunSpec};
 pub use crate::process::{
-    Capture, Drain, Group, Interrupts, UNTRUSTED_MARKER_FILE, own_program,
+    Drain, Group, Interrupts, TrackedPath, UNTRUSTED_MARKER_FILE, own_program,
     sandbox_unavailable_reason,
 };
 pub use crate::record::{

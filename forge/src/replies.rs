@@ -1,5 +1,5 @@
-//! Parses and validates the reply of each stage. Error messages are sent to the model, which is
-//! then asked again.
+//! Parses and validates the models' replies. Each error message here is written for the model,
+//! which is shown the message and asked again.
 
 use aireversi_chat::without_thoughts;
 use serde::de::DeserializeOwned;
@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::MAX_FILE_BYTES;
+use crate::ReplyError;
 use crate::contract::Contract;
 use crate::journal::Call;
 
+/// The planner's plan for the program.
 #[derive(Deserialize)]
 pub struct Plan {
     pub design: String,
@@ -17,11 +19,13 @@ pub struct Plan {
     pub files: Map<String, Value>,
 }
 
+/// The repairer's reply.
 #[derive(Deserialize)]
 pub struct Patch {
     pub edits: Vec<Edit>,
 }
 
+/// An edit that replaces the only occurrence of `search` in `file`.
 #[derive(Deserialize)]
 pub struct Edit {
     pub file: String,
@@ -29,14 +33,15 @@ pub struct Edit {
     pub replace: String,
 }
 
+/// The planner's review of a program that has passed every check.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Review {
-    pub findings: Vec<Remark>,
+    pub findings: Vec<Finding>,
     pub verdict: Verdict,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Remark {
+pub struct Finding {
     pub file: String,
     pub problem: String,
     pub severity: Severity,
@@ -75,24 +80,23 @@ fn text() -> Value {
 }
 
 /// Returns the reply without its reasoning. Fails if nothing is left or the reply was cut off.
-fn answer_text(call: &Call) -> Result<&str, String> {
+fn answer_text(call: &Call) -> Result<&str, ReplyError> {
     match without_thoughts(&call.reply).trim() {
         "" if call.reasoning.trim().is_empty() && call.reply.trim().is_empty() => {
-            Err("it was empty".to_owned())
+            Err(ReplyError::Empty)
         }
-        "" => Err("it was all reasoning, with no answer".to_owned()),
-        _ if call.cut_off => Err("the token limit cut it off; be briefer".to_owned()),
+        "" => Err(ReplyError::OnlyReasoning),
+        _ if call.cut_off => Err(ReplyError::CutOff),
         answer => Ok(answer),
     }
 }
 
-/// Parses the JSON object in a reply. Servers silently ignore some schemas, so the reply may have
-/// any form.
-fn parse_json<T: DeserializeOwned>(call: &Call) -> Result<T, String> {
+/// Parses the JSON object that starts at the first `{` of a reply. Some servers silently ignore the
+/// requested schema, so there may be other text around the object, or no object at all.
+fn parse_json<T: DeserializeOwned>(call: &Call) -> Result<T, ReplyError> {
     let answer = answer_text(call)?;
     let object = &answer[answer.find('{').unwrap_or(0)..];
-    T::deserialize(&mut serde_json::Deserializer::from_str(object))
-        .map_err(|error| format!("it is not the JSON that was asked for: {error}"))
+    T::deserialize(&mut serde_json::Deserializer::from_str(object)).map_err(ReplyError::Json)
 }
 
 impl Plan {
@@ -101,10 +105,10 @@ impl Plan {
         object(json!({ "design": text(), "files": object(steps.collect()) }))
     }
 
-    pub fn read(call: &Call, contract: &Contract) -> Result<Self, String> {
+    pub fn read(call: &Call, contract: &Contract) -> Result<Self, ReplyError> {
         let plan: Self = parse_json(call)?;
         let unplanned = contract.files.keys().find(|name| !plan.files.contains_key(*name));
-        unplanned.map_or(Ok(plan), |name| Err(format!("it has no steps for {name}")))
+        unplanned.map_or(Ok(plan), |name| Err(ReplyError::Unplanned(name.clone())))
     }
 }
 
@@ -116,23 +120,23 @@ impl Patch {
         object(json!({ "edits": list(edit, 1, 12) }))
     }
 
-    pub fn read(call: &Call) -> Result<Self, String> {
+    pub fn read(call: &Call) -> Result<Self, ReplyError> {
         parse_json(call)
     }
 }
 
 impl Review {
     pub fn schema(contract: &Contract) -> Value {
-        let remark = json!({ "file": one_of(contract.files.keys()), "problem": text(), "severity": one_of(["minor", "severe"]) });
+        let finding = json!({ "file": one_of(contract.files.keys()), "problem": text(), "severity": one_of(["minor", "severe"]) });
         object(
-            json!({ "findings": list(object(remark), 0, 8), "verdict": one_of(["pass", "fail"]) }),
+            json!({ "findings": list(object(finding), 0, 8), "verdict": one_of(["pass", "fail"]) }),
         )
     }
 
-    pub fn read(call: &Call) -> Result<Self, String> {
+    pub fn read(call: &Call) -> Result<Self, ReplyError> {
         match parse_json::<Self>(call)? {
             review if review.verdict == Verdict::Fail && review.findings.is_empty() => {
-                Err("it fails the program, and gives no finding".to_owned())
+                Err(ReplyError::NoFinding)
             }
             review => Ok(review),
         }
@@ -140,7 +144,7 @@ impl Review {
 
     /// Returns the findings that prevent a pass: all of them if the verdict is `fail`, and
     /// otherwise the severe ones.
-    pub fn objections(&self) -> impl Iterator<Item = &Remark> {
+    pub fn objections(&self) -> impl Iterator<Item = &Finding> {
         self.findings
             .iter()
             .filter(|it| it.severity == Severity::Severe || self.verdict == Verdict::Fail)
@@ -149,7 +153,7 @@ impl Review {
 
 /// Extracts a file's text from a reply. It takes the longest code block, preferring blocks that are
 /// not labelled with another language. If there is no code block, it takes the entire reply.
-pub fn file(call: &Call, name: &str) -> Result<String, String> {
+pub fn file(call: &Call, name: &str) -> Result<String, ReplyError> {
     let lines = Vec::from_iter(answer_text(call)?.lines());
     let fences =
         Vec::from_iter((0..lines.len()).filter(|&at| lines[at].trim_start().starts_with("```")));
@@ -173,11 +177,12 @@ pub fn file(call: &Call, name: &str) -> Result<String, String> {
     let code = longest.map_or_else(|| lines.join("\n"), |(_, code)| code);
     clean(&format!("{}\n", code.trim_end()))
         .filter(|_| !code.trim().is_empty())
-        .ok_or_else(|| format!("a file must be text, of 1 byte to {} KiB", MAX_FILE_BYTES >> 10))
+        .ok_or(ReplyError::InvalidFile)
 }
 
-/// Normalizes text to the form in which it would be read back from disk, so that it is never
-/// mistaken for a person's edit. Returns `None` if the text is too large or contains a NUL.
+/// Removes carriage returns and a byte order mark. `folder::read_files` normalizes text too, so a
+/// file would otherwise read back differently and be mistaken for a person's edit. Returns `None`
+/// if the text is too large or contains a NUL.
 pub fn clean(text: &str) -> Option<String> {
     (text.len() <= MAX_FILE_BYTES && !text.contains('\0'))
         .then(|| text.replace('\r', "").trim_start_matches('\u{feff}').to_owned())
@@ -200,7 +205,7 @@ mod tests {
             "```html\n<p>The page that goes with it</p>\n```\n```JavaScript\nlet a;\n```",
             "```js\nlet a;",
         ] {
-            assert_eq!(file(&call_with(reply), "script.js").as_deref(), Ok("let a;\n"), "{reply}");
+            assert_eq!(file(&call_with(reply), "script.js").unwrap(), "let a;\n", "{reply}");
         }
         for reply in ["", "<think>let a;", "```js\n```", "a\0"] {
             assert!(file(&call_with(reply), "script.js").is_err(), "{reply}");

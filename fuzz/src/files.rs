@@ -1,4 +1,5 @@
-//! Fuzz targets for the files that users write, and for run folders from untrusted sources.
+//! Fuzz targets for the settings files that users write, and for run folders (the saved results of
+//! a run) from untrusted sources.
 
 use std::fs;
 use std::io::sink;
@@ -38,8 +39,10 @@ fn unpack(input: &[u8], names: &[&str]) -> PathBuf {
     folder
 }
 
-/// Reads the input as a tournament, a probe and a forge job. No game is played, so programs that
-/// the files name are never run. Returns whether the input is valid as any of the three.
+/// Unpacks the input into files, and reads `t.toml` as the settings of a tournament, of a probe
+/// (which asks players about single positions) and of `aireversi-forge` (in which models write
+/// programs). No game is played, so the players that the files name are not started. Returns
+/// whether the file is valid as any of the three.
 pub fn settings(input: &[u8]) -> bool {
     let names = ["t.toml", "player.toml", "prompt.toml", "contract.toml", "openings.txt", "bot.py"];
     let file = unpack(input, &names).join(names[0]);
@@ -68,15 +71,16 @@ pub fn records(input: &[u8]) -> bool {
     ];
     let folders = [unpack(input, &names)];
     let Ok(mut report) = Report::of(&folders, &ReportOptions::default()) else { return false };
+    // Text from a run folder must not be able to send escape sequences to the terminal.
     assert!(!report.to_string().contains('\x1b'));
     serde_json::to_string(&report).expect("a report is JSON");
     for rows in [Rows::Games, Rows::Turns, Rows::Answers] {
-        let _ = write_csv(&folders, &report.run_spec, rows, &report.grades, sink());
+        let _ = write_csv(&folders, &report.run_spec, rows, &mut report.grades, sink());
     }
     if let RunSpec::Tournament(plan) = &report.run_spec {
         let _ = write_games(&folders, plan, Some(ggf::write), sink());
-        let _ =
-            GameView::of(Some(folders[0].clone()), None, 0).and_then(|mut view| view.next_update());
+        let _ = GameView::of(Some(folders[0].clone()), None, Default::default(), 0)
+            .and_then(|mut view| view.next_update());
     }
     report.page(Default::default()).is_ok()
 }

@@ -3,10 +3,12 @@
 use aireversi_games::reversi::files::{self, Entry, ggf, pgn, plain, wthor};
 use aireversi_games::{ActionSpace, GAMES, Game, View, replay};
 
+/// Reads the input in every file format and in every game's notation. Checks that whatever was read
+/// can be written and read again. Returns whether anything was read.
 pub fn notations(input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(input);
-    let mut entries: Vec<Entry> =
-        ggf::read(&text).chain(pgn::read(&text)).chain(plain::read(&text)).collect();
+    let mut entries: Vec<Entry> = files::read(&text).collect();
+    entries.extend(ggf::read(&text).chain(pgn::read(&text)).chain(plain::read(&text)));
     assert!(entries.iter().all(|(span, _)| text.get(span.clone()).is_some()));
     entries.extend(wthor::read(input).into_iter().flatten());
     let records =
@@ -14,9 +16,10 @@ pub fn notations(input: &[u8]) -> bool {
     let mut any_parsed = false;
     for record in records {
         for written in [ggf::write(&record), pgn::write(&record), plain::write(&record)] {
-            let reparsed = files::read(&written).next().and_then(|(_, record)| record.ok()?);
-            let reparsed =
-                reparsed.unwrap_or_else(|| panic!("cannot parse the exported game {written}"));
+            let entries = Vec::from_iter(files::read(&written));
+            let [(_, Ok(Some(reparsed)))] = &entries[..] else {
+                panic!("the exported game {written} is read as {entries:?}")
+            };
             assert_eq!(
                 (reparsed.start.to_string(), &reparsed.moves),
                 (record.start.to_string(), &record.moves)
@@ -27,6 +30,8 @@ pub fn notations(input: &[u8]) -> bool {
     GAMES.iter().fold(any_parsed, |any_parsed, &game| any_parsed | notation(game, &text))
 }
 
+/// Reads the first line of `text` as a position of `game`, and the rest as moves from there.
+/// Returns whether the position was valid or the moves could be played.
 fn notation(game: &dyn Game, text: &str) -> bool {
     let (first, rest) = text.split_once('\n').unwrap_or((text, text));
     let read = game.parse_position(first);

@@ -1,4 +1,6 @@
-//! Parses a player's answer, which is either a move or the number of a choice in its picture.
+//! Parses a player's answer. Most players answer with a move, such as `d3`. A player whose picture
+//! shows numbered choices answers with one of the numbers instead. [`ActionSpace`] handles both
+//! kinds, so that its callers do not have to tell them apart.
 
 use std::borrow::Cow;
 
@@ -25,13 +27,14 @@ fn has_choices(view: Option<&View>) -> bool {
 }
 
 impl<'a> ActionSpace<'a> {
-    /// Creates the action space of a player. `view` is `None` if the player gets no picture.
+    /// Creates the action space of a player. `view` holds the options for the player's picture, and
+    /// is `None` if the player gets no picture.
     pub fn new(game: &'a dyn Game, position: &dyn Position, view: Option<&View>) -> Self {
         Self { game, choices: has_choices(view).then(|| position.choices()) }
     }
 
-    /// Returns every answer that a player with this view can write, legal or not. A blind guess
-    /// picks one of these.
+    /// Returns every answer that a player with this view can write, whether or not it is legal. A
+    /// player that guesses without seeing the board picks from this list.
     pub fn words(game: &dyn Game, view: Option<&View>) -> Vec<String> {
         match has_choices(view) {
             true => (1..=game.info().max_choices).map(|number| number.to_string()).collect(),
@@ -64,7 +67,7 @@ impl<'a> ActionSpace<'a> {
         let word = Vec::from_iter(numbers.iter().map(i16::to_string)).join(",");
         let named = match (&self.choices, &numbers[..]) {
             (Some(choices), &[number]) => {
-                (1..).zip(choices).find(|(own, _)| *own == number).map(|it| *it.1)
+                (1..).zip(choices).find(|(label, _)| *label == number).map(|it| *it.1)
             }
             (None, all) if all.len() == self.game.info().move_fields.len() => {
                 self.game.parse_move(&word)

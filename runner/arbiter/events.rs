@@ -1,4 +1,5 @@
-//! The events of a game. The run folder, the terminal and the web page all receive the same events.
+//! The events of a game. The code that saves a run in its folder, the terminal display and the web
+//! page all receive the same events.
 
 use aireversi_games::{Position, Seat};
 use aireversi_protocol::Go;
@@ -7,17 +8,20 @@ use super::{GameRecord, Response, Trial, Turn, TurnLog};
 use crate::schedule::ScheduledGame;
 
 pub enum Event<'a> {
-    /// A game starts, or resumes from its journal. `position` is the position after `turns`.
+    /// A game starts, or resumes from its saved answers. `turns` holds the turns that have already
+    /// been played, and `position` is the position after them.
     Started {
         position: &'a dyn Position,
         turns: &'a [Turn],
     },
-    /// A picture was drawn. The record refers to it by `path`.
+    /// A picture of the board was drawn for a player. The game's record refers to it by `path`,
+    /// which is relative to the run folder.
     PictureDrawn {
         path: &'a str,
         png: &'a [u8],
     },
-    /// A player is about to be asked. `thinking` holds the earlier attempts of this turn.
+    /// A player is about to be asked. `thinking` is the log of this turn so far, with any failed
+    /// attempts, and `go` holds the limits that the player is sent.
     Asking {
         seat: Seat,
         position: &'a dyn Position,
@@ -33,7 +37,8 @@ pub enum Event<'a> {
         position: &'a dyn Position,
     },
     Finished(&'a GameRecord),
-    /// A trial of a probe has ended.
+    /// A trial has ended. The `probe` command asks players about fixed positions instead of playing
+    /// games, and a trial is one such question to one player.
     TrialFinished(&'a Trial),
 }
 

@@ -22,25 +22,29 @@ pub struct GameRecord {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GameResult {
     pub id: u64,
-    /// The players' names, in seat order like `score`.
+    /// The players' names, in the order of their seats. The player in seat 0 moves first.
     pub players: Vec<String>,
     /// The starting position, if it is not the game's standard start.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start: Option<String>,
-    /// The seed of a solo game. The seed and the transcript together reproduce the game.
+    /// The seed of a solo (one-player) game, such as Tetris. The seed and the transcript together
+    /// reproduce the game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
+    /// The moves of the game, in the game's notation.
     pub transcript: String,
+    /// The score of each seat, such as its number of discs in Reversi.
     pub score: Vec<u32>,
     /// The winner's name. It is written as null for a draw, and left out for a solo game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) winner: Option<Option<String>>,
-    /// The metrics of a solo game, by name.
+    /// The counts that describe the result of a solo game, such as the lines cleared, by name.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub metrics: Map<String, Value>,
     pub end: Termination,
-    /// The counts for each seat whose player may fail to find a move. This is empty if the game has
-    /// no such player.
+    /// For each seat, how often its player found a legal move by itself. An entry is `None` for a
+    /// player whose moves are not counted, such as an ordinary engine. The list is empty if all
+    /// entries would be `None`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub own_moves: Vec<Option<OwnMoves>>,
     /// Why a player forfeited. The first line is a summary that can be shown alone.
@@ -49,7 +53,8 @@ pub struct GameResult {
 }
 
 impl GameResult {
-    /// Returns the seat that the pairing's first player had in this game.
+    /// Returns the seat of the player that the schedule lists first of the two. The players swap
+    /// seats from one game to the next, so it is seat 0 if the id is even, and seat 1 if it is odd.
     pub fn first_seat(&self) -> usize {
         (self.id % 2) as usize
     }
@@ -63,6 +68,7 @@ impl GameResult {
     }
 
     /// Returns the seat that forfeited, if any.
+    /// In a solo game there is no winner, and the only seat is 0.
     pub fn forfeiting_seat(&self) -> Option<usize> {
         self.end.is_forfeit().then(|| self.winning_seat().map_or(0, |winner| 1 - winner))
     }
@@ -71,8 +77,8 @@ impl GameResult {
         self.metrics.get(name)?.as_u64()?.try_into().ok()
     }
 
-    /// Returns the score of the pairing's first player in half points (0, 1 or 2), and a hash that
-    /// is equal for identical games.
+    /// Returns the score of the player in `first_seat` in half points (0 for a loss, 1 for a draw
+    /// and 2 for a win), and a hash that is equal for identical games.
     pub fn half_points_and_hash(&self) -> (usize, u64) {
         let mut hasher = DefaultHasher::new();
         let winner = self.winning_seat();
@@ -118,6 +124,7 @@ impl AsRef<Self> for GameResult {
     }
 }
 
+/// Counts how often a player found a legal move by itself in one game, within its allowed attempts.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct OwnMoves {
     /// The number of turns in which the player found a legal move or used up its attempts.
@@ -168,6 +175,7 @@ pub struct Turn {
     #[serde(rename = "move")]
     pub played: Cow<'static, str>,
     pub by: MoveSource,
+    /// The player's time and answers in this turn.
     #[serde(flatten)]
     pub thinking: TurnLog,
 }
@@ -177,6 +185,7 @@ pub struct Turn {
 pub enum MoveSource {
     Opening,
     Player,
+    /// The runner played a random legal move, because all the player's attempts had failed.
     Fallback,
     Pass,
 }
@@ -184,20 +193,24 @@ pub enum MoveSource {
 /// The log of what a player did in one turn. All fields are empty if the player was not asked.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TurnLog {
+    /// The time that all the player's answers took together, in milliseconds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ms: Option<u64>,
     /// The picture that the player saw, as a path within the run folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
-    /// The `info` of a legal answer from a player that has one attempt, no model and no numbered
-    /// choices.
+    /// The `info` (details such as the search depth) that came with a legal answer. This compact
+    /// form is used only for a player that has one attempt per turn, has no model, and does
+    /// not answer with the number of a choice in its picture. All other answers of a game are
+    /// stored in `attempts`.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub info: Map<String, Value>,
-    /// Every attempt of the turn, in all cases that `info` does not cover.
+    /// Every answer that the player gave in this turn. This is empty if `info` is used instead.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempt>,
 }
 
+/// One answer that a player gave in a turn.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attempt {
     pub verdict: Verdict,
@@ -220,6 +233,7 @@ pub struct Attempt {
 pub enum Verdict {
     Legal,
     Illegal,
+    /// The move is illegal, and was already rejected in this turn.
     Repeated,
     Unreadable,
     Resign,
@@ -233,7 +247,7 @@ impl Turn {
 
 impl Attempt {
     pub fn new(verdict: Verdict, ms: u64, mut info: Map<String, Value>) -> Self {
-        // The player's keys are written into the same JSON object as the arbiter's keys, so any
+        // The player's keys are written into the same JSON object as this struct's fields, so any
         // that would collide get a prefix.
         for key in ["verdict", "move", "meant", "kind", "ms"] {
             if let Some(value) = info.shift_remove(key) {

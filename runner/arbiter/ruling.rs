@@ -25,7 +25,9 @@ impl Ruling {
         let action = match answer {
             Answer::Move(text) => actions.read(text),
             Answer::Resign | Answer::Unreadable(_) | Answer::Board(_) => None,
-            // A model's outages are handled in `host/model.rs`, and never get here.
+            // An outage is a request that a model's server failed to answer. `host/model.rs`
+            // intercepts the outages of players with a model, so an outage that gets this far comes
+            // from a player without one.
             Answer::OutageRetry(_) | Answer::OutageFatal(_) => {
                 return Err("claimed an outage, which only a player with a model may");
             }

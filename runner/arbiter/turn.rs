@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use aireversi_games::{ActionSpace, Move, Picture, Position, Rng, Seat};
+use aireversi_games::{ActionSpace, Move, Picture, Position, Rng, Seat, View};
 use aireversi_protocol::{Answer, Go, Rejection, Unreadable};
 use sha2::{Digest, Sha256};
 
@@ -12,12 +12,13 @@ use super::{
     Ruling, Termination, Verdict,
 };
 use crate::plan::{OnFailure, PlayerSpec, Task};
-use crate::schedule::TrialKey;
 use crate::text::shortened;
 
 /// The move text that a player sent is shortened to this length in the record.
 const MAX_MOVE_BYTES: usize = 40;
 
+/// The grey that fills the picture in the `blank` task of the `probe` command. That task measures
+/// how a player answers when it cannot see the board.
 const BLANK_COLOUR: [u8; 3] = [128; 3];
 
 /// Returns the probability that `guesses` random answers, without repeats, are all illegal when
@@ -27,7 +28,17 @@ pub fn chance_of_missing(all: usize, legal: usize, guesses: usize) -> f64 {
     (0..guesses.min(all)).map(miss).product()
 }
 
-/// Lists the legal answers, for the message about a player that gave none of them.
+/// Returns the PNG file that a player is shown. `task` is what the `probe` command asks the player
+/// to do, and is `None` in a game.
+pub fn draw_picture(position: &dyn Position, view: &View, task: Option<Task>) -> Vec<u8> {
+    match task {
+        Some(Task::Blank) => Picture::plain(view.size as usize, BLANK_COLOUR).png(),
+        _ => position.picture(view).png(),
+    }
+}
+
+/// Lists the legal answers, for the message about a player that gave none of them. If the player's
+/// picture shows the moves as numbered choices, the answers are those numbers.
 fn legal_answers(spec: &PlayerSpec, position: &dyn Position) -> String {
     match spec.has_choices() {
         true => format!("1 to {}", position.choices().len()),
@@ -58,6 +69,7 @@ impl Arbiter<'_> {
             match (rejection, chosen) {
                 (Some(rejection), _) => rejected.push(rejection),
                 (None, Some(chosen)) => break Ok((chosen, MoveSource::Player, used)),
+                // An answer that is not rejected and names no move is a resignation.
                 (None, None) => return Ok(None),
             }
             if rejected.len() < seat_spec.spec.attempts as usize {
@@ -85,12 +97,7 @@ impl Arbiter<'_> {
     /// The file is named by a hash of its contents, so identical pictures are stored once.
     pub(super) fn draw_for(&mut self, seat: Seat) -> anyhow::Result<Option<Vec<u8>>> {
         let Some(view) = &self.scheduled.seats[seat].spec.view else { return Ok(None) };
-        let png = match self.scheduled.trial_key {
-            Some(TrialKey { task: Task::Blank, .. }) => {
-                Picture::plain(view.size as usize, BLANK_COLOUR).png()
-            }
-            _ => self.position.picture(view).png(),
-        };
+        let png = draw_picture(&*self.position, view, self.scheduled.trial_key.map(|key| key.task));
         let path = format!("images/{}.png", hex::encode(&Sha256::digest(&png)[..12]));
         self.emit(Event::PictureDrawn { path: &path, png: &png })?;
         self.thinking.image = Some(path);
@@ -108,6 +115,7 @@ impl Arbiter<'_> {
         if let Some(saved) = self.saved.pop_front() {
             return Ok(saved);
         }
+        // The start is announced once, after all the saved answers have been replayed.
         if !std::mem::replace(&mut self.has_sent_start, true) {
             self.emit(Event::Started { position: &*self.position, turns: &self.turns })?;
         }
@@ -145,6 +153,7 @@ impl Arbiter<'_> {
         Response { answer, info, used }: Response,
     ) {
         let spec = self.scheduled.seats[seat].spec;
+        // For an ordinary engine, only the `info` of a legal answer is kept, to keep records small.
         let is_plain = spec.attempts == 1 && spec.model.is_none() && !spec.has_choices();
         if verdict == Verdict::Legal && is_plain {
             self.thinking.info = info;
@@ -161,13 +170,15 @@ impl Arbiter<'_> {
         self.thinking.attempts.push(attempt);
     }
 
-    /// Adds this turn to the seat's `OwnMoves` counts, if it has any.
+    /// Adds this turn to the seat's counts of how often its player found a legal move by itself.
+    /// Does nothing for a seat whose moves are not counted.
     fn count_turn(&mut self, seat: Seat, actions: &ActionSpace, found_a_move: bool) {
         let Some(count) = &mut self.own_moves[seat] else { return };
         let (all, legal) = actions.answer_counts(&*self.position);
         let guesses = self.scheduled.seats[seat].spec.attempts as usize;
         let attempts = &self.thinking.attempts;
         count.turns += 1;
+        // `attempts` is empty after an ordinary engine's legal move, which is still one answer.
         count.answers += attempts.len().max(1) as u32;
         count.unreadable += attempts.iter().filter(|attempt| attempt.kind.is_some()).count() as u32;
         count.own += u32::from(found_a_move);

@@ -1,4 +1,5 @@
-//! The commands that use the Reversi engine directly.
+//! The commands that use the Reversi engine directly: `solve`, `analyse`, `bench`, `perft` and
+//! `openings`.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -58,7 +59,8 @@ impl Hardware {
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour solve problems.obf")]
 pub struct Solve {
-    /// A file with one position per line, in OBF or as the moves that lead to it
+    /// A file of positions, or of the moves that lead to them: OBF, FEN, diagrams, transcripts, GGF,
+    /// SGF, PGN or CSV
     file: PathBuf,
     #[command(flatten)]
     hardware: Hardware,
@@ -70,7 +72,8 @@ pub struct Solve {
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour analyse --transcript f5d6c3 --move 2s")]
 pub struct Analyse {
-    /// A file with one position per line, in OBF or as the moves that lead to it
+    /// A file of positions, or of the moves that lead to them: OBF, FEN, diagrams, transcripts, GGF,
+    /// SGF, PGN or CSV
     #[arg(required_unless_present = "transcript", conflicts_with = "transcript")]
     file: Option<PathBuf>,
     /// The moves from the start position, instead of a file
@@ -125,7 +128,7 @@ pub struct Openings {
     /// The number of moves in each opening
     #[arg(long, default_value_t = 8, value_parser = value_parser!(u8).range(1..=30))]
     plies: u8,
-    /// The random seed; the same seed gives the same openings
+    /// The random seed; the same seed gives the same openings on any number of cores
     #[arg(long, default_value_t = 1)]
     seed: u64,
 }
@@ -141,6 +144,8 @@ impl Solve {
             let seconds = started.elapsed().as_secs_f64();
             let score = found.score as i32;
             let empties = board.empty().count_ones();
+            // Without a legal move, the side must pass if its opponent can move. Otherwise the game
+            // is over.
             let best = found
                 .best
                 .map(|best| best.name())
@@ -240,9 +245,9 @@ impl Bench {
         let instructions = engine.instructions.name();
         let nodes = midgame.nodes + endgame.nodes;
         if self.output.json {
-            let figures = |Cost { positions, nodes, time, slowest }| json!({ "positions": positions, "nodes": nodes, "seconds": time.as_secs_f64(), "slowest_seconds": slowest.as_secs_f64() });
+            let as_json = |Cost { positions, nodes, time, slowest }| json!({ "positions": positions, "nodes": nodes, "seconds": time.as_secs_f64(), "slowest_seconds": slowest.as_secs_f64() });
             print_json(
-                &json!({ "nodes": nodes, "instructions": instructions, "midgame": figures(midgame), "endgame": figures(endgame) }),
+                &json!({ "nodes": nodes, "instructions": instructions, "midgame": as_json(midgame), "endgame": as_json(endgame) }),
             )?;
         } else {
             let row = |(name, Cost { positions, nodes, time, slowest }): (&str, _)| {

@@ -72,12 +72,14 @@ enum Command {
     Internal(internal::Internal),
 }
 
+/// The exit code of the program.
 #[derive(Clone, Copy)]
 pub enum Exit {
     Done = 0,
     Failure = 1,
     /// The input was invalid, and nothing was played.
     BadInput = 2,
+    /// The run stopped early, for example at a time or cost limit, and can be resumed.
     Unfinished = 3,
     Interrupted = 130,
 }
@@ -114,6 +116,7 @@ impl GameChoice {
         Ok(registry)
     }
 
+    /// Returns the name of the game that `registry` chooses.
     fn name(&self, players: &[&str]) -> Result<Located<String>, Diagnostic> {
         Ok(Located::unlocated(self.registry(players)?.game.name().to_owned()))
     }

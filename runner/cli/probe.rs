@@ -1,4 +1,4 @@
-//! The command that measures players on fixed positions.
+//! The `probe` command, which asks players about fixed positions instead of playing games.
 
 use std::path::Path;
 
@@ -15,8 +15,8 @@ use crate::plan::{RunSpec, Task};
     aireversi-tour probe openrouter/qwen/qwen3-vl-8b-thinking --cost-limit 2\n  \
     aireversi-tour probe tournaments/ablation.toml")]
 pub struct ProbeArgs {
-    /// The players to test, or one probe file. A model can be given without a manifest, as
-    /// PROVIDER/MODEL, hf/USER/REPO, a .gguf file or a URL
+    /// The players to test, or one probe file. A model can be given without a manifest (a TOML
+    /// file), as PROVIDER/MODEL, hf/USER/REPO, a .gguf file or a URL
     #[arg(required = true, value_name = "NAME|FILE")]
     players: Vec<String>,
     #[command(flatten)]
@@ -24,7 +24,7 @@ pub struct ProbeArgs {
     /// How many positions each player is asked about [default: 100]
     #[arg(long, value_name = "N")]
     positions: Option<u64>,
-    /// Tasks to skip to save time, separated by commas
+    /// The kinds of question (tasks) to skip to save time, separated by commas
     #[arg(long, value_name = "TASK", value_delimiter = ',')]
     skip: Vec<Task>,
     #[command(flatten)]
@@ -35,10 +35,13 @@ pub struct ProbeArgs {
 
 impl ProbeArgs {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
+        // The name of a new run folder includes the players' names, as in `probe-smolvlm-pixel`.
         let stems = self.players.iter().filter_map(|it| Path::new(it).file_stem()?.to_str());
         let label = format!("probe-{}", Vec::from_iter(stems).join("-"));
         let game = self.game.name(&Vec::from_iter(self.players.iter().map(String::as_str)))?;
         let mut request = ProbeRequest::of(self.players)?;
+        // `--game` overrides the game of a probe file. If neither names a game, the game is the
+        // first that all the players support.
         if self.game.game.is_some() || !request.game.location.is_in_file() {
             request.game = game;
         }

@@ -1,4 +1,5 @@
-//! The commands that read a run folder.
+//! The commands `report` and `export`, which read the folder in which a run was saved. A run is a
+//! tournament or a probe, which asks players about fixed positions instead of playing games.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
@@ -12,13 +13,12 @@ use anyhow::Context;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::{Exit, Output};
+use crate::assess::Grades;
 use crate::config::{GameFile, Located, PlayerRegistry};
 use crate::diagnostic::{Diagnostic, Location};
-use crate::export::{
-    Notation, Rows, convert, warn_if_incomplete, write_csv, write_dataset, write_games,
-};
-use crate::plan::RunSpec;
-use crate::record::read_common_run_spec;
+use crate::export::{Dataset, Notation, Rows, convert, warn_if_incomplete, write_csv, write_games};
+use crate::plan::{HeldOutSet, RunSpec};
+use crate::record::{read_common_run_spec, repair_pictures};
 use crate::report::{self, PAGE_FILE, ReportOptions};
 use crate::terminal::{notice, print, print_json};
 use crate::text::{counted, shell_quote};
@@ -50,7 +50,7 @@ pub struct Report {
     aireversi-tour export runs/levels --format dataset --out boards"
 )]
 pub struct Export {
-    /// The run folder or the folders of its shards; or a file of games to convert
+    /// The run folder or the folders of its parts (shards); or a file of games to convert
     #[arg(required = true, value_name = "DIR")]
     dirs: Vec<PathBuf>,
     /// The output format
@@ -62,7 +62,7 @@ pub struct Export {
     /// What each row represents [default: games; for a probe, turns]
     #[arg(long, help_heading = "CSV")]
     rows: Option<Rows>,
-    /// Draw the pictures with this player's view settings
+    /// Draw the pictures with the [view] settings of this player's manifest
     #[arg(long, value_name = "NAME", help_heading = "Dataset")]
     player: Option<String>,
     /// The maximum number of positions to write [default: 10000]
@@ -98,11 +98,18 @@ impl Report {
             &ReportOptions { games: self.game, anchor: self.anchor },
         )?;
         if self.output.json { print_json(&report) } else { print(&report) }?;
+        for dir in &self.dirs {
+            // The folder may be read-only, and the report is still useful without its pictures.
+            repair_pictures(dir, &report.run_spec)
+                .unwrap_or_else(|error| tracing::warn!("{error:#}"));
+        }
         let page = self.html.unwrap_or_else(|| self.dirs[0].join(PAGE_FILE));
         report
             .write_page(&page, Duration::MAX)
             .context("the HTML report was not written; give another path with --html")?;
         notice(format!("\nThe report is {}", page.display()));
+        // Resuming is suggested only for an unfinished run in one folder that is not a shard (one
+        // part of a tournament that is split between machines).
         if let ([dir], false, None) =
             (&self.dirs[..], report.is_finished(), report.run_spec.shard())
         {
@@ -187,26 +194,24 @@ impl Export {
     }
 
     fn csv(&self) -> anyhow::Result<()> {
-        if self.rows == Some(Rows::Games)
-            && matches!(read_common_run_spec(&self.dirs)?.0, RunSpec::Probe(_))
-        {
+        let (run_spec, _) = read_common_run_spec(&self.dirs)?;
+        if self.rows == Some(Rows::Games) && matches!(run_spec, RunSpec::Probe(_)) {
             let fix = "use --rows turns, or --rows answers";
             return Err(Diagnostic::new("a probe has no games").fix(fix).into());
         }
-        // Building the report computes the grades of the turns, which the CSV includes.
-        let report::Report { run_spec, grades, .. } =
-            report::Report::of(&self.dirs, &ReportOptions::default())?;
-        let mut all = match run_spec {
+        let mut grades = Grades::load(&self.dirs[0], run_spec.game());
+        let mut kinds = match run_spec {
             RunSpec::Tournament(_) => vec![Rows::Games, Rows::Turns, Rows::Answers],
             RunSpec::Probe(_) => vec![Rows::Turns, Rows::Answers],
         };
-        all.extend((run_spec.has_model() || self.rows == Some(Rows::Usage)).then_some(Rows::Usage));
+        let has_usage = run_spec.has_model() || self.rows == Some(Rows::Usage);
+        kinds.extend(has_usage.then_some(Rows::Usage));
         let Some(out) = &self.out else {
             return write_csv(
                 &self.dirs,
                 &run_spec,
-                self.rows.unwrap_or(all[0]),
-                &grades,
+                self.rows.unwrap_or(kinds[0]),
+                &mut grades,
                 io::stdout().lock(),
             );
         };
@@ -216,7 +221,8 @@ impl Export {
                 .into());
         }
         let files = Vec::from_iter(
-            all.iter()
+            kinds
+                .iter()
                 .filter(|&&rows| self.rows.is_none_or(|only| only == rows))
                 .map(|&rows| (rows, out.join(rows.file_name()))),
         );
@@ -228,7 +234,7 @@ impl Export {
         for (rows, path) in files {
             let file = fs::create_dir_all(out).and_then(|()| File::create_new(&path));
             let file = file.with_context(|| format!("cannot write {}", path.display()))?;
-            write_csv(&self.dirs, &run_spec, rows, &grades, file)?;
+            write_csv(&self.dirs, &run_spec, rows, &mut grades, file)?;
             notice(format!("wrote {}", path.display()));
         }
         Ok(())
@@ -236,11 +242,11 @@ impl Export {
 
     fn dataset(&self, out: &Path) -> anyhow::Result<()> {
         let (run_spec, _) = read_common_run_spec(&self.dirs)?;
-        let in_run =
+        let view_in_run =
             |name: &String| run_spec.players().iter().find(|player| player.name == *name)?.view;
         let view = match &self.player {
             None => View::default(),
-            Some(name) => match in_run(name) {
+            Some(name) => match view_in_run(name) {
                 Some(view) => view,
                 None => {
                     let mut registry = PlayerRegistry::of_working_folder()?;
@@ -250,13 +256,23 @@ impl Export {
             },
         };
         let max_positions = self.positions.unwrap_or(DEFAULT_POSITIONS) as usize;
-        let (count, has_more) = write_dataset(&self.dirs, &run_spec, view, max_positions, out)?;
-        let more = if has_more {
+        // Some positions are kept out of every dataset, so that a model that is trained on the
+        // dataset can be tested on positions that it has not seen.
+        let held_out = HeldOutSet::of(run_spec.game());
+        let dataset = Dataset::select(&self.dirs, &run_spec, &view, max_positions, &held_out)?;
+        dataset.write(&self.dirs, &run_spec, &view, out)?;
+        let more = if dataset.has_more {
             "; the record has more, which a larger --positions would add"
         } else {
             ""
         };
-        notice(format!("wrote {} to {}{more}", counted(count as u64, "picture"), out.display()));
+        let pictures = counted(dataset.picture_count() as u64, "picture");
+        notice(format!("wrote {pictures} to {}{more}", out.display()));
+        notice(format!(
+            "left out {}: the first {} positions of the default probe, and their symmetries, are held out for testing",
+            counted(dataset.left_out as u64, "position"),
+            held_out.probe_positions(),
+        ));
         Ok(())
     }
 }

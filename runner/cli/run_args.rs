@@ -1,5 +1,6 @@
 //! The flags and steps that all playing commands share: choosing the run folder, playing, and
-//! reporting how the run ended.
+//! reporting how the run ended. A run is a tournament, a match, a one-off game or a probe, which
+//! asks players about fixed positions instead of playing games.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -20,8 +21,9 @@ use crate::terminal::{Screen, notice, print, print_json};
 use crate::text::{capitalised, printable, shell_quote};
 use crate::web::{Address, BoundListener};
 
-/// The time for grading the replays of a large run is limited to the run's own time divided by this
-/// number.
+/// The HTML report grades the moves of the games that it replays, by scoring every legal move. This
+/// can be slow, so for a large run the time for grading is limited to the time that the run took,
+/// divided by this number.
 const RUN_TO_GRADING_RATIO: u32 = 20;
 
 #[derive(Args)]
@@ -64,8 +66,8 @@ pub struct Start {
 /// The flags that control how a run is executed, as opposed to which games it has.
 #[derive(Args)]
 pub struct RunArgs {
-    /// How many games or trials to run at once [default: cores / cores per player; with a model,
-    /// its `slots`, plus 1 in two-player games]
+    /// How many games or probe questions to run at once [default: the machine's cores divided by
+    /// the cores per player; with a model, its `slots` setting, plus 1 in two-player games]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1024))]
     pub concurrency: Option<u32>,
     /// Stop after this much time, such as 8h; the run can be resumed later
@@ -92,7 +94,8 @@ impl Start {
 }
 
 impl RunArgs {
-    /// Starts a new run, or continues the run in the folder given by `--out`.
+    /// Starts a new run, or continues the run in the folder given by `--out`. `label` becomes part
+    /// of the name of a new folder.
     pub fn start(
         self,
         start: Start,
@@ -114,8 +117,8 @@ impl RunArgs {
         self.play_watched(watch.listener()?, RunFolder::reopen(folder)?)
     }
 
-    /// Prints the estimate for `--dry-run`. If the folder already holds this run, its finished
-    /// games or trials are left out, because they will not be played again.
+    /// Prints the numbers of model requests for `--dry-run`. If the folder already holds this run,
+    /// the work that is finished there is left out, because it will not be repeated.
     fn estimate(&self, run_spec: &RunSpec, folder: Option<&Path>) -> anyhow::Result<Exit> {
         let holds_this_run = |folder: &&Path| {
             read_run_spec(folder)
@@ -133,7 +136,8 @@ impl RunArgs {
         self.play_with_observer(None, folder)
     }
 
-    /// Plays the run. If there is a listener, also shows the run live in the browser.
+    /// Plays the run. If `--watch` has bound a port (`listener`), also shows the run live in the
+    /// browser.
     fn play_watched(
         self,
         listener: Option<BoundListener>,
@@ -157,6 +161,8 @@ impl RunArgs {
         exit
     }
 
+    /// Plays the run, prints its results and writes its HTML report. Then tells the user how the
+    /// run ended and how to continue it. `observer` receives live updates for the browser.
     fn play_with_observer(
         self,
         observer: Option<Arc<dyn Observer>>,
@@ -168,11 +174,22 @@ impl RunArgs {
             screen: if self.output.json { Screen::Stderr } else { Screen::Stdout },
             observer,
         };
-        // The limits are saved first, so that they still apply on resume however the run ends.
-        let saved_limits = read_limits(&folder.path)?;
-        write_limits(&folder.path, self.limits.over(saved_limits))?;
+        // The cost and token limits are saved before playing, so that a resumed run still has them
+        // even if this process is killed.
+        let saved_limits = read_limits(&folder.path())?;
+        write_limits(&folder.path(), self.limits.over(saved_limits))?;
         let started = Instant::now();
-        let stop = run::play(&folder, &settings)?;
+        let stop = run::play(&folder, &settings);
+        if folder.was_deleted() {
+            let recovered = folder.recover()?;
+            anyhow::bail!(
+                "the run in {} was deleted while it was being played. Its finished {}s are saved in a new folder. To continue: aireversi-tour resume {}",
+                folder.path().display(),
+                folder.run_spec.unit(),
+                shell_quote(&recovered)
+            );
+        }
+        let stop = stop?;
         let grading_time_limit = started.elapsed() / RUN_TO_GRADING_RATIO;
         let anchor = match &folder.run_spec {
             RunSpec::Tournament(plan) => plan.anchor.clone(),
@@ -184,6 +201,7 @@ impl RunArgs {
         };
         let is_model_problem =
             stop_kind == Some(StopKind::Misconfigured) || matches!(stop, Some(Stop::Outages));
+        // This is the word for what the run consists of, such as "game".
         let unit = folder.run_spec.unit();
         let (exit, summary) = match stop {
             None | Some(Stop::Decided) => (Exit::Done, ""),
@@ -206,37 +224,43 @@ impl RunArgs {
                 report_error(error);
                 (Exit::Failure, &*format!("The finished {unit}s are safe."))
             }
+            // Some players could not start, so nothing was played.
             Some(Stop::Refused(diagnostics)) => {
                 let exit = report_error(diagnostics.into());
-                write_limits(&folder.path, saved_limits)?;
+                write_limits(&folder.path(), saved_limits)?;
                 folder.discard_if_unplayed()?;
                 return Ok(exit);
             }
         };
-        let path = folder.path.clone();
-        let page = folder.path.join(PAGE_FILE);
+        let path = folder.path();
+        let page = folder.path().join(PAGE_FILE);
         let Some(shown) =
             run::until_interrupted(move || self.show(path, anchor, &page, grading_time_limit))?
         else {
             notice(format!(
                 "\nInterrupted. To go on: aireversi-tour resume {}",
-                shell_quote(&folder.path)
+                shell_quote(&folder.path())
             ));
             return Ok(Exit::Interrupted);
         };
         notice(match exit {
-            Exit::Done => format!("\nThe record is in {}, with {PAGE_FILE}", folder.path.display()),
+            Exit::Done => {
+                format!("\nThe record is in {}, with {PAGE_FILE}", folder.path().display())
+            }
             _ if stop_kind == Some(StopKind::NeedsNewRun) => format!("\n{summary}"),
             _ if stop_kind == Some(StopKind::Limit) => format!(
                 "\n{summary} To go on, give a higher limit, or `none`, to: aireversi-tour resume {}",
-                shell_quote(&folder.path)
+                shell_quote(&folder.path())
             ),
             _ => {
-                format!("\n{summary} To go on: aireversi-tour resume {}", shell_quote(&folder.path))
+                format!(
+                    "\n{summary} To go on: aireversi-tour resume {}",
+                    shell_quote(&folder.path())
+                )
             }
         });
         if is_model_problem {
-            let out = shell_quote(&folder.path);
+            let out = shell_quote(&folder.path());
             notice(format!(
                 "To go on with another timeout, slots, restart or -c, edit the manifest and repeat the first command with --out {out}"
             ));
@@ -244,6 +268,8 @@ impl RunArgs {
         shown.map(|()| exit)
     }
 
+    /// Prints the results of the run in `folder`, and writes the HTML report to `page`. `anchor` is
+    /// the player whose rating is 0.
     fn show(
         &self,
         folder: PathBuf,
@@ -253,14 +279,15 @@ impl RunArgs {
     ) -> anyhow::Result<()> {
         let mut report =
             Report::of(&[folder], &ReportOptions { anchor, ..ReportOptions::default() })?;
-        if self.output.json {
-            print_json(&report)?;
+        let printed = if self.output.json {
+            print_json(&report)
         } else if !report.run_spec.is_one_game() {
-            // For a single game, the live commentary has already shown the result.
-            print(&report)?;
-        } else if let Some(usage) = report.usage_table() {
-            print(format!("\n{usage}"))?;
-        }
-        report.write_page(page, grading_time_limit)
+            print(&report)
+        } else {
+            // For a one-off game, the live commentary has already shown the result.
+            report.usage_table().map_or(Ok(()), |usage| print(format!("\n{usage}")))
+        };
+        // The page is written even if the terminal has been closed.
+        report.write_page(page, grading_time_limit).and(printed)
     }
 }

@@ -1,4 +1,5 @@
-//! The commands for setting up a model.
+//! The commands that help to set up a model. `doctor` checks that a model can play, and `render`
+//! writes the picture that a player would see.
 
 use std::path::PathBuf;
 
@@ -45,7 +46,7 @@ pub struct Render {
     /// The seed for the Tetris pieces; to reproduce a game, use the `seed` in its record
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// Draw the picture with this player's view settings
+    /// Draw the picture with the [view] settings of this player's manifest
     #[arg(long, value_name = "NAME")]
     player: Option<String>,
     /// The PNG file to write
@@ -58,8 +59,8 @@ struct Diagnosis {
     name: String,
     ready: bool,
     detail: String,
-    /// Whether this is a bundled model that the user did not name. It need not be ready, because
-    /// most users do not use most bundled models.
+    /// Whether this is a bundled model that the user did not name. `doctor` can succeed even if
+    /// such a model is not ready, because few users install all the bundled models.
     #[serde(skip)]
     is_optional: bool,
 }
@@ -88,12 +89,16 @@ impl Doctor {
         if self.output.json {
             print_json(&json!({ "players": diagnoses }))?;
         }
+        // The command succeeds if at least one player is ready, and so is every required player.
         let is_ok = diagnoses.iter().any(|one| one.ready)
             && diagnoses.iter().all(|one| one.ready || one.is_optional);
         Ok(if is_ok { Exit::Done } else { Exit::Failure })
     }
 }
 
+/// Starts the player and asks its model about a test position. Returns whether the player is ready,
+/// with a description for the user. The inner error says why the player could not be started. The
+/// outer error is a failure of the runner itself.
 fn run_trial(
     registry: &PlayerRegistry,
     name: &str,

@@ -1,12 +1,14 @@
-//! The files that are built into the binary.
+//! The files that are built into the binary: the manifests (TOML descriptions) of the bundled
+//! players, and the example files that the `init` command writes.
 
 use aireversi_games::GAMES;
 
-/// Pairs each name with the text of its file.
+/// Pairs each player's name with the text of `players/NAME.toml`.
 macro_rules! manifests {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../players/", $name, ".toml")))),*] };
 }
 
+/// The name and the manifest text of each bundled player.
 pub const PLAYERS: &[(&str, &str)] = manifests!(
     "random",
     "beginner",
@@ -23,7 +25,8 @@ pub const PLAYERS: &[(&str, &str)] = manifests!(
     "nemotron"
 );
 
-/// Pairs each path with the text of that file, or of the file after `=` if there is one.
+/// Pairs each path with the text of the repository's file at that path. An entry of the form
+/// `"path" = "source"` takes its text from the file `source` instead.
 macro_rules! files {
     (@ $path:literal $($unused:literal)?) => { include_str!(concat!("../../", $path)) };
     ($($path:literal $(= $source:literal)?),*) => { [$(($path, files!(@ $($source)? $path))),*] };
@@ -52,8 +55,9 @@ pub fn starter_files() -> impl Iterator<Item = (String, &'static str)> {
     files.map(|(path, text)| (path.to_owned(), text)).chain(prompt_files())
 }
 
-/// Returns the bundled prompt files. The default game's prompts go directly in `prompts/`, and each
-/// other game has a subfolder.
+/// Returns the bundled prompts for models, as files. The prompts of the default game, which is the
+/// first in `GAMES`, go directly in `prompts/`, and each other game has a subfolder. A `-choices`
+/// file is the form of a prompt for a picture that shows the moves as numbered choices.
 fn prompt_files() -> Vec<(String, &'static str)> {
     let mut files = Vec::new();
     for (index, game) in GAMES.iter().enumerate() {

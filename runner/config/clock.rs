@@ -1,4 +1,4 @@
-//! A `[clock]` table, or the same limits as command-line options.
+//! Reads the time and node limits of players, from a `[clock]` table or from command-line options.
 
 use std::time::Duration;
 
@@ -8,17 +8,19 @@ use serde::Deserialize;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::plan::{Clock, HumanDuration};
 
-/// The default deadline under a node budget is this long, plus the time that a slow engine needs to
-/// search that many nodes.
+/// The deadline is the longest time that the runner waits for a move. If a player has only a node
+/// limit, the default deadline is this long, plus the time that a slow engine needs for the nodes.
 const DEADLINE_BASE: Duration = Duration::from_secs(10);
+/// The search speed that the default deadline assumes, in nodes (positions) per millisecond.
 const SLOW_NODES_PER_MS: u64 = 100;
+/// The highest node limit per move that a user may set.
 const MAX_NODES: u64 = 1_000_000_000_000;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, clap::Args, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = r#"a table, such as { move = "1s" }"#)]
 #[command(next_help_heading = "Clock")]
 pub struct ClockTable {
-    /// The time limit per move, such as 100ms [default: 1s]
+    /// The time limit per move, such as 100ms [default: 1s; none for bundled players with a fixed depth]
     #[serde(rename = "move")]
     #[arg(long = "move", value_name = "TIME")]
     per_move: Option<HumanDuration>,
@@ -43,6 +45,8 @@ pub struct ClockTable {
 }
 
 impl ClockTable {
+    /// Returns whether the table sets a time per move, a time per game or a node limit. The
+    /// increment, the deadline and the margin do not count as limits here.
     pub fn has_limit(&self) -> bool {
         self.per_move.is_some() || self.per_game.is_some() || self.nodes.is_some()
     }
@@ -74,18 +78,25 @@ impl ClockTable {
         }
     }
 
-    pub fn resolve(self) -> Clock {
+    /// Returns the clock with its defaults filled in. If this table sets no limit, the time per
+    /// move and the deadline come from `default`.
+    pub fn resolve(self, default: Clock) -> Clock {
         let timed = self.per_move.is_some() || self.per_game.is_some();
         let node_deadline = |nodes: u64| {
             HumanDuration(DEADLINE_BASE + Duration::from_millis(nodes / SLOW_NODES_PER_MS))
         };
         Clock {
-            per_move: if self.has_limit() { self.per_move } else { Clock::DEFAULT.per_move },
+            per_move: if self.has_limit() { self.per_move } else { default.per_move },
             game: self.per_game,
             increment: self.increment,
             nodes: self.nodes,
-            deadline: self.deadline.or(self.nodes.filter(|_| !timed).map(node_deadline)),
-            margin: self.margin.unwrap_or(Clock::DEFAULT.margin),
+            // Unless the user sets a deadline, a node limit without a time limit gets one that
+            // grows with the nodes.
+            deadline: self
+                .deadline
+                .or(self.nodes.filter(|_| !timed).map(node_deadline))
+                .or(default.deadline.filter(|_| !self.has_limit())),
+            margin: self.margin.unwrap_or(default.margin),
         }
     }
 }

@@ -1,10 +1,11 @@
-//! A file of games, openings or positions, in any format that Othello programs write.
+//! Reads games, openings or positions from a file, in any format that Othello programs or people
+//! write.
 
 use std::path::Path;
 use std::sync::Once;
 
 use aireversi_games::reversi::ReversiPosition;
-use aireversi_games::reversi::files::{self, Entry, ImportedGame, wthor};
+use aireversi_games::reversi::files::{self, Entry, FileError, ImportedGame, OtherFormat, wthor};
 
 use super::Source;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
@@ -15,33 +16,36 @@ const MAX_FILE_MIB: u64 = 64;
 pub struct GameFile {
     /// The file's name and text. The text is empty for a binary file.
     source: Source,
+    /// The contents of a file in WTHOR (`.wtb`), the binary format of an Othello game database.
     binary: Option<Vec<u8>>,
+    /// Ensures that the warning about skipped games is given only once.
     warned: Once,
 }
 
 impl GameFile {
+    /// Reads the file. `named_at` is where the user wrote its path, for error messages.
     pub fn open(path: &Path, named_at: &Location) -> Result<Self, Diagnostic> {
         let has_ending =
-            |ending| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
-        if !["wtb", "ggf", "pgn"].into_iter().any(has_ending) {
-            return Source::read(path, MAX_FILE_MIB, named_at).map(Self::of);
-        }
+            |ending| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending));
         let bytes = Source::read_bytes(path, MAX_FILE_MIB, named_at)?;
         let name = path.display().to_string();
-        Ok(match has_ending("wtb") {
-            true => Self {
-                source: Source::new(&name, "", Default::default()),
-                binary: Some(bytes),
-                warned: Once::new(),
-            },
-            // Old collections have player names in 8-bit encodings. Invalid UTF-8 is tolerated so
-            // that their moves can still be read.
-            false => Self::of(Source::new(
-                &name,
-                &encoding_rs::UTF_8.decode(&bytes).0,
-                Default::default(),
-            )),
-        })
+        if let Some(format) = OtherFormat::of_binary(&bytes) {
+            let error = FileError::Unsupported(format);
+            return Err(named_at
+                .diagnostic(format!("cannot read {name}: {error}"))
+                .fix(error.fix()));
+        }
+        if has_ending("wtb") {
+            let source = Source::new(&name, "", Default::default());
+            return Ok(Self { binary: Some(bytes), ..Self::of(source) });
+        }
+        if !["ggf", "pgn", "sgf"].into_iter().any(has_ending) {
+            return Source::decode(&name, &bytes, Default::default()).map(Self::of);
+        }
+        // Old collections have player names in 8-bit encodings. Invalid UTF-8 is tolerated so that
+        // their moves can still be read.
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        Ok(Self::of(Source::new(&name, &text, Default::default())))
     }
 
     pub fn of(source: Source) -> Self {
@@ -75,6 +79,7 @@ impl GameFile {
                 None => self.source.location(span.clone()).diagnostic(cause).fix(fix),
             };
             let played = entry.and_then(|entry| {
+                // An entry of `None` is a game on a board of another size.
                 let Some(mut entry) = entry else { return Ok(None) };
                 entry.moves.truncate(plies.unwrap_or(usize::MAX));
                 entry.end().map(|end| Some((entry, end)))
@@ -85,9 +90,7 @@ impl GameFile {
                     _ = diagnostics
                         .note(each(entry, end).map_err(|(cause, fix)| diagnostic(cause, fix)))
                 }
-                Err(error) => {
-                    diagnostics.push(diagnostic(&error.to_string(), "correct or remove it"))
-                }
+                Err(error) => diagnostics.push(diagnostic(&error.to_string(), error.fix())),
             }
             if diagnostics.is_full() {
                 break;

@@ -1,4 +1,7 @@
-//! A player's manifest, and how it overrides the settings of the player that it extends.
+//! Reads a manifest, which is the TOML file or table that describes one player.
+//!
+//! A manifest either names a program or extends another player. `Manifest::apply` writes the
+//! manifest's settings over those that the player has inherited.
 
 use std::collections::BTreeMap;
 
@@ -11,12 +14,13 @@ use strum::VariantNames;
 use super::model::ModelTable;
 use super::player_builder::{InputKind, PlayerBuilder};
 use super::player_list::game_named;
-use super::secrets::{names_a_secret, secret_in};
 use super::source::resolve;
 use super::{ClockTable, Located, Source, Spanned, program};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
-use crate::plan::{Builtin, MAX_ATTEMPTS, OnFailure, Program, Protocol};
+use crate::plan::{Builtin, HumanDuration, MAX_ATTEMPTS, OnFailure, Program, Protocol};
 
+/// The keys that the bundled vision player (`builtin = "vision"`) accepts under `[options]`. That
+/// player gets its moves by asking a model.
 pub const VISION_OPTIONS: [&str; 8] = [
     "prompt",
     "temperatures",
@@ -54,10 +58,21 @@ pub struct Manifest {
     pub sees: Option<Spanned<InputKind>>,
     /// The player's working folder.
     cwd: Option<Spanned<String>>,
-    /// Other files of the player, which must not change during a run.
+    /// Extra environment variables of the player. `$NAME` in a value stands for a variable of the
+    /// runner's environment. The saved run holds only that variable's name, not its value.
+    #[serde(default)]
+    env: BTreeMap<String, Spanned<EnvValue>>,
+    /// The time that the player may take to start. The default is 5 minutes.
+    startup_timeout: Option<Spanned<HumanDuration>>,
+    /// Files that the player depends on, and that the runner cannot find from its command. The run
+    /// stops if one of them changes.
     #[serde(default)]
     files: Vec<Spanned<String>>,
-    /// The maximum number of attempts per turn.
+    /// Files and folders that the player writes, which may change during a run. Most are detected
+    /// without being listed.
+    #[serde(default)]
+    writes: Vec<String>,
+    /// How many answers the player may give in one turn to find a legal move.
     #[schemars(range(min = 1, max = MAX_ATTEMPTS))]
     pub attempts: Option<Spanned<u32>>,
     /// What happens when the player has used all its attempts in a turn.
@@ -76,6 +91,13 @@ pub struct Manifest {
 }
 
 type Options = BTreeMap<String, Spanned<toml::Value>>;
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a string or a whole number")]
+enum EnvValue {
+    Text(String),
+    Number(i64),
+}
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table")]
@@ -96,8 +118,8 @@ pub struct ViewTable {
     rotations: Option<bool>,
     /// Tetris: whether to show the next piece.
     next_piece: Option<bool>,
-    /// Tetris: whether to show every placement with a number. The player then answers with a
-    /// number.
+    /// Tetris: whether to show every possible placement of the piece, each with a number. The
+    /// player then answers with one of those numbers.
     choices: Option<bool>,
 }
 
@@ -125,6 +147,8 @@ impl Manifest {
         })
     }
 
+    /// Returns whether this manifest itself has a `[model]` table or `builtin = "vision"`.
+    /// Inherited settings are not considered.
     pub fn mentions_model(&self) -> bool {
         self.model.is_some()
             || self.builtin.as_ref().is_some_and(|builtin| **builtin == Builtin::Vision)
@@ -168,6 +192,7 @@ impl Manifest {
                 &file.location,
             )));
         }
+        builder.writes.extend(self.writes.iter().map(|file| resolve(&source.folder, file)));
         if let Some(attempts) = self.attempts.map(|attempts| source.located(attempts)) {
             builder.attempts = Some(attempts.value);
             if !(1..=MAX_ATTEMPTS).contains(&attempts.value) {
@@ -178,7 +203,30 @@ impl Manifest {
                 );
             }
         }
+        for (name, value) in self.env {
+            let Located { value, location } = source.located(value);
+            let value = match value {
+                EnvValue::Text(text) => text,
+                EnvValue::Number(number) => number.to_string(),
+            };
+            if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+                let cause = format!("{name:?} cannot be the name of a variable");
+                diagnostics.push(location.diagnostic(cause).fix("use letters, digits and `_`"));
+            } else if let Some(value) =
+                diagnostics.note(program::argument(&value, &source.folder, &location))
+            {
+                builder.env.insert(name, Located { value, location });
+            }
+        }
+        if let Some(timeout) = self.startup_timeout.map(|timeout| source.located(timeout)) {
+            builder.startup_timeout = Some(timeout.value);
+            if timeout.value.0.is_zero() {
+                diagnostics
+                    .push(timeout.location.diagnostic("a timeout of zero leaves no time to start"));
+            }
+        }
         let mut options = Vec::from_iter(self.options.unwrap_or_default());
+        // The options are sent in the order in which the manifest lists them.
         options.sort_by_key(|(_, value)| value.span().start);
         for (key, value) in options {
             diagnostics.note(set_option(&mut builder, key, source.located(value), source));
@@ -211,6 +259,7 @@ impl ViewTable {
         Self { size: Some(size), ..Self::default() }
     }
 
+    /// Returns `base`, with each setting that this table has replaced by the table's value.
     fn over(self, base: View, source: &Source) -> Result<View, Diagnostic> {
         let size = self.size.map_or(Located::unlocated(base.size), |size| source.located(size));
         if !View::SIZES.contains(&size.value) {
@@ -233,19 +282,20 @@ impl ViewTable {
     }
 }
 
+/// Stores one entry of `[options]` in the builder. The options of the bundled vision player are
+/// validated here. The options of any other player are passed on unchecked.
 fn set_option(
     builder: &mut PlayerBuilder,
     key: String,
     value: Located<toml::Value>,
     source: &Source,
 ) -> Result<(), Diagnostic> {
-    if names_a_secret(&key) && value.value.is_str() {
-        return Err(secret_in(source));
-    }
     let text = Located {
         value: option_text(&key, &value.value, &value.location)?,
         location: value.location,
     };
+    // This is the value to send to the player. `None` removes the option, even if it was inherited.
+    // The first item that is matched says whether this is the vision player.
     let sent = match (builder.is(Builtin::Vision), &*key, &*text.value) {
         (true, "prompt", _) => {
             builder.prompt = Some((text, source.folder.clone()));

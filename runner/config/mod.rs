@@ -1,4 +1,9 @@
-//! Turns the user's files and flags into a validated [`RunSpec`](crate::plan::RunSpec).
+//! Turns the user's files and flags into a validated [`RunSpec`](crate::plan::RunSpec). A "spec"
+//! holds all the settings of a run, with every default and path filled in.
+//!
+//! Start reading at [`Tournament`], or at [`ProbeRequest`] for a probe, which asks players about
+//! fixed positions instead of playing games. Both use a [`PlayerRegistry`] to find each player's
+//! manifest, which is the TOML file or table that describes the player.
 
 pub mod bundled;
 mod clock;
@@ -10,6 +15,7 @@ mod manifest;
 mod model;
 mod openings;
 mod player_builder;
+mod player_files;
 mod player_list;
 pub mod positions;
 mod probe;

@@ -1,20 +1,30 @@
-//! The merged manifests of a player, and the defaults that turn them into a `PlayerSpec`.
+//! Collects a player's settings from its manifest (its TOML file or table) and from the manifests
+//! that it extends. Then checks the settings and fills in the defaults, to produce the `PlayerSpec`
+//! that a run uses.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use aireversi_games::reversi::Reversi;
 use aireversi_games::{Game, View};
+use aireversi_search::Level;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::model::ModelBuilder;
-use super::{ClockTable, Located, program, prompt};
+use super::player_files::{PlayerFiles, is_code};
+use super::{ClockTable, Located, prompt};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{
-    Builtin, Clock, Fingerprint, Model, Observed, OnFailure, PlayerSpec, Program, Protocol,
+    Builtin, Clock, Fingerprint, HumanDuration, Model, Observed, OnFailure, PlayerSpec, Program,
+    Protocol,
 };
+use crate::secrets::expand_variables;
 
+/// The default number of attempts per turn for a player that sees a picture or is the bundled
+/// vision player, which asks a model for its moves. Such a player is normally not told the legal
+/// moves, so it may need several tries.
 const ATTEMPTS_WITHOUT_LEGAL_MOVES: u32 = 6;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -31,7 +41,10 @@ pub struct PlayerBuilder {
     pub protocol: Located<Protocol>,
     pub cwd: PathBuf,
     pub sandbox: bool,
+    pub env: BTreeMap<String, Located<String>>,
+    pub startup_timeout: Option<HumanDuration>,
     pub files: Vec<PathBuf>,
+    pub writes: Vec<PathBuf>,
     pub options: Map<String, Value>,
     /// The games that the manifest says the player supports. With `None`, the player itself must
     /// reject a game that it does not support.
@@ -54,7 +67,10 @@ impl PlayerBuilder {
             protocol: Located::unlocated(Protocol::Line),
             cwd,
             sandbox: false,
+            env: BTreeMap::new(),
+            startup_timeout: None,
             files: Vec::new(),
+            writes: Vec::new(),
             options: Map::new(),
             plays: None,
             prompt: None,
@@ -74,12 +90,16 @@ impl PlayerBuilder {
 
     /// Returns the games that the player supports, or `None` if it may support any game.
     pub fn games(&self) -> Option<Vec<&'static str>> {
+        // The other protocols, GTP and NBoard, are only for Reversi (Othello) engines.
         let is_for_othello = self.protocol.value != Protocol::Line;
         is_for_othello.then(|| vec![Reversi.name()]).or(self.plays.clone())
     }
 
-    /// Returns the player's view, or `None` if the player gets the board as text.
+    /// Returns the settings for drawing the player's picture, or `None` if the player gets the
+    /// board as text.
     pub fn view(&self) -> Result<Option<View>, Diagnostic> {
+        // A bundled program supports only one kind of input, except for the vision player. The
+        // user's own programs may choose either kind with `sees`.
         let required_input = match self.program {
             Program::Builtin(Builtin::Vision) => match self.sees {
                 // Ignore any view that is inherited from the player that this one extends.
@@ -151,17 +171,86 @@ impl PlayerBuilder {
         } else if clock.is_some_and(|clock| clock.nodes.is_some()) {
             let fix = r#"give it a clock of its own, such as clock.move = "10s", and set its strength with its command-line arguments"#;
             Err(location
-                .diagnostic(format!("the protocol of {name} cannot convey a node budget"))
+                .diagnostic(format!("the protocol of {name} has no way to send a node limit"))
                 .fix(fix))
         } else if clock.and_then(|clock| clock.game).is_some_and(|game| game.0.as_secs() == 0) {
             Err(location.diagnostic(format!(
-                "the protocol of {name} cannot convey a game time of less than a second"
+                "the protocol of {name} has no way to send a game time of less than a second"
             )))
         } else {
             Ok(())
         }
     }
 
+    /// Checks that the player can be given an `[env]` table, and that every `$NAME` in the table's
+    /// values is set in the runner's environment.
+    fn check_env(&self) -> Result<(), Diagnostic> {
+        let has_own_env = !self.sandbox
+            && matches!(self.program, Program::Command(_) | Program::Library { isolate: true, .. });
+        for Located { value, location } in self.env.values() {
+            if !has_own_env {
+                let cause =
+                    "[env] is only for a `command` outside the sandbox, or an isolated `library`";
+                return Err(location.diagnostic(cause).fix("remove it"));
+            }
+            expand_variables(value).map_err(|unset| location.diagnostic(unset.to_string()))?;
+        }
+        Ok(())
+    }
+
+    /// Hashes the files that determine how the player plays, so that the runner can notice if the
+    /// player changes during a run.
+    fn fingerprint(
+        &self,
+        model: Option<&Model>,
+        location: &Location,
+    ) -> Result<Fingerprint, Diagnostic> {
+        let mut required = self.files.clone();
+        if let Some(managed) = model.and_then(Model::managed) {
+            let files = [Some(&*managed.binary), managed.file(), managed.mmproj.as_deref()];
+            required.extend(files.into_iter().flatten().map(PathBuf::from));
+        }
+        let mut search = PlayerFiles::new(&self.cwd, !self.sandbox);
+        if !matches!(self.program, Program::Builtin(_)) {
+            self.env.iter().for_each(|(name, it)| search.add_setting(name, &it.value));
+            self.options
+                .iter()
+                .for_each(|(key, it)| search.add_setting(key, it.as_str().unwrap_or("")));
+        }
+        match &self.program {
+            Program::Command(words) => search.add_command(words),
+            Program::Library { path, .. } => required.push(path.clone()),
+            Program::Builtin(_) => {}
+        }
+        let (code, data): (Vec<_>, Vec<_>) =
+            search.finish().into_iter().partition(|it| is_code(it));
+        let mut fingerprint =
+            Fingerprint { written: self.writes.clone(), ..Fingerprint::default() };
+        for file in required.iter().chain(&code) {
+            fingerprint.add(file).map_err(|error| {
+                location.diagnostic(format!("cannot read {}: {error}", file.display()))
+            })?;
+        }
+        data.iter().for_each(|file| fingerprint.add_data(file));
+        Ok(fingerprint)
+    }
+
+    /// Returns whether this is a bundled player that finishes its search by itself, and so needs no
+    /// time or node limit.
+    fn has_fixed_depth(&self) -> bool {
+        let level =
+            self.options.get("level").and_then(|level| level.as_str()?.parse::<Level>().ok());
+        match self.program {
+            Program::Builtin(Builtin::Search) => level.is_some_and(|it| it != Level::Strongest),
+            Program::Builtin(Builtin::Pixel) => level != Some(Level::Strongest),
+            Program::Builtin(Builtin::Vision | Builtin::Human) => false,
+            Program::Builtin(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Checks the settings, fills in the defaults and returns the finished player. `common_clock`
+    /// is the clock that the tournament or the command line sets for all players.
     pub fn build(
         mut self,
         name: String,
@@ -180,43 +269,38 @@ impl PlayerBuilder {
         self.resolve_sandbox(&name, location)?;
         let view = self.view()?.map(|view| view.for_game(game));
         let model = self.model(location)?;
-        if let Some(managed) = model.as_ref().and_then(Model::managed) {
-            let files = [Some(&*managed.binary), managed.file(), managed.mmproj.as_deref()];
-            self.files.extend(files.into_iter().flatten().map(PathBuf::from));
-        }
-        let mut fingerprint = Fingerprint::default();
-        for file in program::files_of(&self.program, &self.cwd).iter().chain(&self.files) {
-            fingerprint.add(file).map_err(|error| {
-                location.diagnostic(format!("cannot read {}: {error}", file.display()))
-            })?;
-        }
+        self.check_env()?;
+        let mut fingerprint = self.fingerprint(model.as_ref(), location)?;
         if self.is(Builtin::Vision) {
             let wanted = self.prompt.as_ref().map(|(name, folder)| (name, folder.as_path()));
             // The spec stores the prompt's text, not its path, so that a resumed run uses the same
             // prompt.
-            let words = serde_json::json!(prompt::load(wanted, game, view.as_ref())?);
-            self.options.insert("prompt".to_owned(), words.to_string().into());
+            let loaded = serde_json::json!(prompt::load(wanted, game, view.as_ref())?);
+            self.options.insert("prompt".to_owned(), loaded.to_string().into());
         }
         let builtin = match self.program {
             Program::Builtin(builtin) => Some(builtin),
             _ => None,
         };
         fingerprint.revision = builtin.and_then(Builtin::revision);
+        // People and models are timed only if their own manifest sets a limit.
         let is_timed = self.clock.has_limit() || (model.is_none() && !self.is(Builtin::Human));
         let (attempts, on_failure) = if view.is_some() || self.is(Builtin::Vision) {
             (ATTEMPTS_WITHOUT_LEGAL_MOVES, OnFailure::Random)
         } else {
             (1, OnFailure::Forfeit)
         };
-        let clock = is_timed.then(|| self.clock.over(common_clock).resolve());
+        let default_clock =
+            if self.has_fixed_depth() { Clock::FIXED_DEPTH } else { Clock::DEFAULT };
+        let clock = is_timed.then(|| self.clock.over(common_clock).resolve(default_clock));
         if self.clock.has_limit() && common_clock.has_limit() && !location.is_in_file() {
             tracing::warn!(
                 "{name} keeps the clock of its manifest, in place of the one on the command line"
             );
         }
         self.check_protocol(&name, clock)?;
-        // A player with a model only waits for the server, so by default it counts as using no
-        // core.
+        // Unless `cores` is set, a bundled player uses as many cores as its `threads` option says.
+        // Failing that, a player uses one core, or none if it only waits for its model's server.
         let threads = builtin
             .and(self.options.get("threads"))
             .and_then(|threads| threads.as_str()?.parse().ok());
@@ -227,6 +311,8 @@ impl PlayerBuilder {
             protocol: self.protocol.value,
             cwd: builtin.is_none().then_some(self.cwd),
             sandbox: self.sandbox,
+            env: self.env.into_iter().map(|(name, it)| (name, it.value)).collect(),
+            startup_timeout: self.startup_timeout,
             options: self.options,
             view,
             attempts: self.attempts.unwrap_or(attempts),
@@ -236,6 +322,7 @@ impl PlayerBuilder {
             model,
             fingerprint,
             observed: Observed::default(),
+            shows_clock: false,
         })
     }
 }

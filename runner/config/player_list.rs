@@ -1,4 +1,5 @@
-//! Checks of the game and the player list, which tournaments and probes share.
+//! Checks the game's name and the list of players. Both tournaments and probes (runs that ask
+//! players about fixed positions instead of playing games) use these checks.
 
 use std::path::Path;
 
@@ -40,7 +41,8 @@ pub fn check_keys_stay_private(players: &[PlayerSpec]) -> Result<(), Diagnostic>
 }
 
 /// Renames players that have the same name. `new/engine` and `old/engine` become `new-engine` and
-/// `old-engine`. If the paths do not help, the names get a number.
+/// `old-engine`. If the paths do not help, the names get a number. `wanted` holds the name or path
+/// that the user wrote for each of the `specs`.
 pub fn make_names_unique(specs: &mut [PlayerSpec], wanted: &[Located<String>]) {
     let names: Vec<_> = specs.iter().map(|spec| spec.name.clone()).collect();
     for (index, name) in names.iter().enumerate() {
@@ -52,6 +54,8 @@ pub fn make_names_unique(specs: &mut [PlayerSpec], wanted: &[Located<String>]) {
                 .filter(|(other, _)| *other == name)
                 .map(|(_, duplicate)| Path::new(&duplicate.value))
         };
+        // This is the innermost folder of the path that is missing from the path of some other
+        // player with the same name.
         let own_folder = path.parent().into_iter().flatten().rev().find(|part| {
             duplicates().any(|duplicate| !duplicate.iter().any(|other| other == *part))
         });

@@ -1,18 +1,12 @@
-//! Finds the files that make up a player.
+//! Finds a player's program or library, and checks that it can be run.
 
 use std::path::{Path, PathBuf};
 
-use super::python_imports::add_imported_files;
 use super::source::resolve;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::plan::Program;
 use crate::process::is_executable;
 use crate::text::shell_quote;
-
-/// An argument with one of these extensions is part of the player. Any other file might be a log
-/// that the player writes to.
-const SCRIPT_EXTENSIONS: [&str; 14] =
-    ["py", "pyz", "js", "mjs", "ts", "jar", "rb", "pl", "lua", "sh", "jl", "php", "exe", "dll"];
 
 pub fn command(
     words: &[String],
@@ -29,7 +23,8 @@ pub fn command_words(
     folder: &Path,
     location: &Location,
 ) -> Result<Vec<String>, Diagnostic> {
-    let example = r#"write the program and each argument apart: ["python3", "bot.py"]"#;
+    let example =
+        r#"write the program and each argument as a separate string: ["python3", "bot.py"]"#;
     let Some((first, arguments)) = words.split_first().filter(|(first, _)| !first.is_empty())
     else {
         return Err(location.diagnostic("the command is empty").fix(example));
@@ -46,6 +41,7 @@ pub fn command_words(
                 folder.display()
             )),
         };
+        // The user probably wrote the program and its arguments as one string.
         let run_together = first.contains(' ') && arguments.is_empty();
         return Err(diagnostic.fix(if run_together {
             example
@@ -82,7 +78,8 @@ pub fn library(written: &str, folder: &Path, location: &Location) -> Result<Prog
     Ok(Program::Library { path, isolate: true })
 }
 
-/// Returns the program for a path that was given instead of a player's name.
+/// Decides how to run a file whose path was given instead of a player's name. The file's extension
+/// shows whether it is a library, a Python script or a program.
 pub fn at_path(path: PathBuf, folder: &Path, location: &Location) -> Result<Program, Diagnostic> {
     let written = text(path.clone(), location)?;
     match path.extension().and_then(|ending| ending.to_str()) {
@@ -110,26 +107,7 @@ pub fn existing_file(
     }
 }
 
-/// Returns the files whose contents determine how a program plays.
-pub fn files_of(program: &Program, cwd: &Path) -> Vec<PathBuf> {
-    match program {
-        Program::Builtin(_) => Vec::new(),
-        Program::Library { path, .. } => vec![path.clone()],
-        Program::Command(words) => {
-            let is_script = |file: &Path| {
-                SCRIPT_EXTENSIONS
-                    .iter()
-                    .any(|ending| file.extension().is_some_and(|e| e == *ending))
-            };
-            let files = words.iter().map(|word| resolve(cwd, word)).filter(|file| file.is_file());
-            let mut files: Vec<_> =
-                files.filter(|file| is_executable(file) || is_script(file)).collect();
-            add_imported_files(&mut files);
-            files
-        }
-    }
-}
-
+/// Looks up a program on the PATH, unless `name` is itself a path.
 pub fn on_path(name: &str) -> Option<PathBuf> {
     if name.contains('/') { None } else { std::path::absolute(which::which(name).ok()?).ok() }
 }
@@ -142,7 +120,7 @@ fn has_interpreter_line(script: &Path) -> bool {
     first_line.starts_with(b"#!") && !first_line.ends_with(b"\r")
 }
 
-/// Converts a path to a string. A run's spec is saved as JSON, so its paths must be UTF-8.
+/// Converts a path to a string. A run's settings are saved as JSON, so their paths must be UTF-8.
 fn text(path: PathBuf, location: &Location) -> Result<String, Diagnostic> {
     path.into_os_string().into_string().map_err(|path| {
         location.diagnostic(format!("the path {} is not UTF-8", path.display())).fix("rename it")

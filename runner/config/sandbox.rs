@@ -10,8 +10,12 @@ use crate::plan::Program;
 use crate::process::{UNTRUSTED_MARKER_FILE, sandbox_unavailable_reason};
 
 impl PlayerBuilder {
-    /// Decides whether the player is sandboxed, and checks that it can be. Code in a folder that is
-    /// marked as untrusted is always confined to that folder, however the player refers to it.
+    /// Decides whether the player runs in the sandbox, and checks that it can run there.
+    ///
+    /// A player is sandboxed if its manifest says so, or if it uses a marked folder. A folder is
+    /// marked if it holds the `UNTRUSTED_MARKER_FILE`. The player uses a folder if that is its
+    /// working folder, or if the folder holds its library or a file that its command names. The
+    /// player is then confined to that folder.
     pub(super) fn resolve_sandbox(
         &mut self,
         name: &str,
@@ -77,6 +81,7 @@ impl PlayerBuilder {
 fn real_python(program: &str) -> Option<String> {
     let python = Some(program)
         .filter(|it| it.rsplit('/').next().is_some_and(|it| it.starts_with("python")))?;
+    // This runs the program outside the sandbox, so it must not be in a marked folder.
     let is_trusted = !Path::new(python).with_file_name(UNTRUSTED_MARKER_FILE).exists();
     let ask = || {
         Command::new(python).args(["-I", "-c", "import sys; print(sys.executable)"]).output().ok()

@@ -9,10 +9,12 @@ use serde::de::DeserializeOwned;
 
 use super::Spanned;
 use super::hints::reworded;
+use super::secrets::check_no_secrets;
 use crate::diagnostic::{Diagnostic, Document, Location};
 
 const MAX_TOML_MIB: u64 = 1;
 
+/// The name, text and folder of a file that the user wrote.
 #[derive(Clone)]
 pub struct Source {
     pub document: Arc<Document>,
@@ -61,10 +63,15 @@ impl Source {
         let bytes = Self::read_bytes(path, max_mib, named_at)?;
         let unreadable = |error| named_at.diagnostic(format!("cannot read {name}: {error}"));
         let folder = std::path::absolute(path).map_err(unreadable)?.with_file_name("");
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         // Only the folder is canonicalized, not the file. If the file is a symbolic link, its
         // relative paths are resolved against the link's folder.
-        let source = Self::new(&name, &text, folder.canonicalize().map_err(unreadable)?);
+        Self::decode(&name, &bytes, folder.canonicalize().map_err(unreadable)?)
+    }
+
+    /// Decodes the contents of a text file in the way that [`Self::read`] does.
+    pub fn decode(name: &str, bytes: &[u8], folder: PathBuf) -> Result<Self, Diagnostic> {
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let source = Self::new(name, &text, folder);
         match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
             Some(at) => Err(source
                 .location(at..at)
@@ -78,7 +85,7 @@ impl Source {
         Self::read(path, MAX_TOML_MIB, named_at)
     }
 
-    /// Reads a tournament file or a probe file that was given on the command line.
+    /// Reads the TOML file that describes a run, whose path was given on the command line.
     pub fn read_named_on_command_line(path: &Path) -> Result<Self, Diagnostic> {
         let nearby = Path::new("tournaments").join(path).with_extension("toml");
         let fix = match nearby.is_file() {
@@ -108,7 +115,9 @@ impl Source {
         Located { value: value.into_iter().map(|item| self.located(item)).collect(), location }
     }
 
+    /// Parses the file as TOML. Fails if the file's settings contain a secret, such as an API key.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
+        check_no_secrets(self)?;
         toml::from_str(&self.document.text).map_err(|error| {
             let span = error.span().unwrap_or(0..0);
             let line_start = self.document.text[..span.start].rfind('\n').map_or(0, |at| at + 1);
@@ -124,6 +133,6 @@ pub fn resolve(folder: &Path, written: &str) -> PathBuf {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => folder.join(written),
     };
-    // This drops each `.` component, so that a file has only one spelling in a run's spec.
+    // This drops each `.` component, so that `./bot` and `bot` are saved as the same path.
     path.components().collect()
 }

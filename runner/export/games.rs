@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use aireversi_games::reversi::files::{ImportedGame, plain};
-use aireversi_games::{Position, Status};
+use aireversi_games::reversi::files::ImportedGame;
+use aireversi_games::reversi::{Reversi, ReversiPosition};
+use aireversi_games::{Game, Move, Position, Status};
 
-use crate::arbiter::{GameResult, Termination};
+use crate::arbiter::{GameRecord, GameResult, MoveSource, Termination};
 use crate::config::GameFile;
 use crate::diagnostic::Diagnostic;
 use crate::plan::TournamentSpec;
@@ -15,18 +16,26 @@ use crate::text::counted;
 
 pub type Notation = fn(&ImportedGame) -> String;
 
-/// Writes the games in the order of the record. If `notation` is `None`, each game is written as
-/// its transcript.
+/// Writes the games in the order in which they were saved. If `notation` is `None`, each game is
+/// written as its transcript, which is the plain list of its moves.
 pub fn write_games(
     folders: &[PathBuf],
     plan: &TournamentSpec,
     notation: Option<Notation>,
     mut out: impl Write,
 ) -> anyhow::Result<()> {
-    read_distinct_games(folders, plan, |game: GameResult, _| {
+    read_distinct_games(folders, plan, |game: GameResult, line_offset| {
         let text = match notation {
             Some(write) => {
-                write(&imported_game(game).ok_or(CorruptLine("its moves break the rules"))?)
+                // The turns are slow to read, so they are read only if a player may have fallbacks
+                // (random moves played for it). Only then is `own_moves` filled in.
+                let fallbacks = match game.own_moves.is_empty() {
+                    true => Vec::new(),
+                    false => line_offset.read(|record: GameRecord| Ok(fallbacks(&record)))?,
+                };
+                let imported =
+                    imported_game(game).ok_or(CorruptLine("its moves break the rules"))?;
+                write(&ImportedGame { fallbacks, ..imported })
             }
             None => game.transcript,
         };
@@ -35,11 +44,20 @@ pub fn write_games(
     Ok(out.flush()?)
 }
 
+/// Returns the moves that the runner chose at random because a player found no legal move.
+fn fallbacks(record: &GameRecord) -> Vec<Move> {
+    let turns = record.turns.iter().filter(|turn| turn.by == MoveSource::Fallback);
+    turns.filter_map(|turn| Reversi.parse_move(&turn.played)).collect()
+}
+
 fn imported_game(game: GameResult) -> Option<ImportedGame> {
-    let imported =
-        plain::read_line(&format!("{} {}", game.start.as_deref().unwrap_or(""), game.transcript))
-            .ok()?;
+    let imported = ImportedGame {
+        start: game.start.as_deref().map_or(Ok(ReversiPosition::START), str::parse).ok()?,
+        moves: Reversi.parse_transcript(&game.transcript).ok()?,
+        ..ImportedGame::default()
+    };
     let is_forfeit = game.end != Termination::Finished;
+    // The margin is the first player's lead in discs. A forfeit counts as losing all 64.
     let margin = match is_forfeit {
         true if game.winner() == game.players.first() => 64,
         true => -64,
@@ -55,8 +73,8 @@ fn final_margin(position: &dyn Position) -> Option<i32> {
     matches!(position.status(), Status::Over { .. }).then(|| score[0] as i32 - score[1] as i32)
 }
 
-/// Writes the games of `file` in another notation, but only if all of them are legal. Returns a
-/// message that says whether the stored scores match the replayed ones.
+/// Writes the games of `file` in another notation. If any game is illegal, nothing is written.
+/// Returns a message that says whether the stored scores match the replayed ones.
 pub fn convert(file: &GameFile, notation: Notation, mut out: impl Write) -> anyhow::Result<String> {
     let mut games = 0;
     let mut agreeing = 0;

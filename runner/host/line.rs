@@ -1,4 +1,5 @@
-//! Hosts a program or library that speaks the line protocol.
+//! Hosts a program or library that speaks the line protocol, the runner's own text protocol for
+//! players. `docs/protocol.md` describes it.
 
 use std::fmt::Write;
 use std::time::Duration;
@@ -9,19 +10,24 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::connection::Connection;
 use super::info::MergedInfo;
-use super::{HostContext, STARTUP_TIMEOUT, hints};
+use super::time_limit::TimeLimit;
+use super::{HostContext, hints};
 use crate::arbiter::{Failure, Observation, Player, PlayerFault, Question, Response, Termination};
 use crate::plan::PlayerSpec;
 use crate::text::shortened;
 
+/// The maximum size of the `info` that is kept for one answer.
 const MAX_INFO_BYTES: usize = 16 << 10;
+/// The same limit for a player with a model, whose `info` holds the model's reply and reasoning.
 const MAX_MODEL_INFO_BYTES: usize = 2 << 20;
 
 pub struct LinePlayer<'a> {
     context: &'a HostContext,
     spec: &'a PlayerSpec,
-    /// This is `None` before the first game and after a fault.
+    /// The running player. This is `None` before the first game, and after the player was killed.
     pub(super) connection: Option<Connection<'a>>,
+    /// The time limit for the next `newgame`.
+    new_game_limit: TimeLimit,
     /// Whether the last exchange got no answer at all, as opposed to a wrong answer.
     missed_answer: bool,
     /// How long to keep listening after the time limit, to learn whether the player was only slow.
@@ -38,6 +44,7 @@ impl<'a> LinePlayer<'a> {
             context,
             spec,
             connection: None,
+            new_game_limit: TimeLimit::startup(spec),
             missed_answer: false,
             late_answer_grace: Duration::ZERO,
             first_unknown_line: None,
@@ -48,29 +55,35 @@ impl<'a> LinePlayer<'a> {
     /// Starts the program, and returns the name that it gives.
     pub(super) async fn greet(&mut self) -> Result<String, Failure> {
         self.connection = Some(Connection::open(self.context, self.spec)?);
+        self.new_game_limit = TimeLimit::startup(self.spec);
         self.queue(Request::Hello(VERSION));
-        let greeted = self.exchange(("`hello`", STARTUP_TIMEOUT), |reply| match reply {
-            Reply::Hello(name) => Some(Ok(shortened(name, 100))),
-            Reply::Error(why) => Some(Err(refusal(why))),
-            _ => None,
-        });
+        let greeted =
+            self.exchange("`hello`", TimeLimit::startup(self.spec), |reply| match reply {
+                Reply::Hello(name) => Some(Ok(shortened(name, 100))),
+                Reply::Error(why) => Some(Err(refusal(why))),
+                _ => None,
+            });
         let name = greeted.await?.0?;
         let spec = self.spec;
         spec.option_lines().for_each(|(key, value)| self.queue(Request::Option(key, value)));
         Ok(name)
     }
 
+    /// Sends `newgame`, and waits for `ready`.
     pub(super) async fn announce(&mut self, game: NewGame<'_>) -> Result<(), PlayerFault> {
         self.queue(Request::NewGame(game));
-        let announced = self.exchange(("`ready`", STARTUP_TIMEOUT), |reply| match reply {
+        let announced = self.exchange("`ready`", self.new_game_limit, |reply| match reply {
             Reply::Ready => Some(Ok(())),
             Reply::Error(why) => Some(Err(refusal(why))),
             _ => None,
         });
-        announced.await?.0
+        let (ready, used) = announced.await?;
+        self.new_game_limit = TimeLimit::next_game(used);
+        ready
     }
 
-    /// Asks a question. An `info` line for which `take_info` returns true stays out of the record.
+    /// Asks a question, and passes each `info` line of the reply to `take_info`. If that returns
+    /// true, the line counts as handled and is left out of the response.
     pub(super) async fn ask_with(
         &mut self,
         question: &Question<'_>,
@@ -81,10 +94,11 @@ impl<'a> LinePlayer<'a> {
                 self.queue(Request::Image(&BASE64_STANDARD.encode(png)))
             }
             Observation::Board { position, .. } => {
-                // These two lines are written directly into the buffer, because they are much of
-                // the cost of a fast move.
+                // The `board` and `legal` lines are written directly into the buffer, because
+                // building them is much of the cost of a fast move.
                 self.queue(format_args!("{}{position}", Request::Board("")));
-                // A model that gets the board as text has to find the moves for itself.
+                // The bundled vision player is not sent the legal moves, so that its model has to
+                // find them for itself.
                 if !self.spec.is_vision_player() {
                     self.lines.push_str("legal");
                     self.lines.extend(
@@ -98,6 +112,7 @@ impl<'a> LinePlayer<'a> {
             self.queue(Request::Fact(key, value));
         }
         question.rejected.iter().for_each(|failed| self.queue(Request::Rejected(failed.clone())));
+        // A reading question asks the player to write down the board that it sees, not for a move.
         let is_reading = matches!(question.observation, Observation::Reading(_));
         self.queue(if is_reading { Request::Read } else { Request::Go(question.go) });
         let mut info = MergedInfo::new(if self.spec.model.is_some() {
@@ -106,17 +121,18 @@ impl<'a> LinePlayer<'a> {
             MAX_INFO_BYTES
         });
         let awaited = if is_reading { "`board`" } else { "`move`" };
-        let answered = self.exchange((awaited, question.limit), |reply| match reply {
-            // A player may print its board while it thinks, and that is not an answer.
-            Reply::Answer(Answer::Board(_)) if !is_reading => None,
-            Reply::Answer(answer) => Some(Ok(answer)),
-            Reply::Error(why) => Some(Err(refusal(why))),
-            Reply::Info(json) if !take_info(json) => {
-                info.merge(json);
-                None
-            }
-            _ => None,
-        });
+        let answered =
+            self.exchange(awaited, TimeLimit::Move(question.limit), |reply| match reply {
+                // A player may print its board while it thinks, and that is not an answer.
+                Reply::Answer(Answer::Board(_)) if !is_reading => None,
+                Reply::Answer(answer) => Some(Ok(answer)),
+                Reply::Error(why) => Some(Err(refusal(why))),
+                Reply::Info(json) if !take_info(json) => {
+                    info.merge(json);
+                    None
+                }
+                _ => None,
+            });
         let (answer, used) = answered.await?;
         let answer = answer.map_err(|fault| PlayerFault { used, ..fault })?;
         Ok(Response { answer, info: info.finish(), used })
@@ -129,7 +145,8 @@ impl<'a> LinePlayer<'a> {
 
     pub(super) async fn exchange<T>(
         &mut self,
-        awaited: (&str, Option<Duration>),
+        awaited: &str,
+        limit: TimeLimit,
         mut read: impl FnMut(Reply) -> Option<T>,
     ) -> Result<(T, Duration), PlayerFault> {
         let connection = self.connection.as_mut().expect("the program has been started");
@@ -141,7 +158,7 @@ impl<'a> LinePlayer<'a> {
             }
             read(reply?)
         };
-        let outcome = connection.exchange(&self.lines, awaited, read_line).await;
+        let outcome = connection.exchange(&self.lines, awaited, limit, read_line).await;
         self.lines.clear();
         self.missed_answer = outcome.is_err();
         outcome
@@ -177,7 +194,9 @@ impl Player for LinePlayer<'_> {
     async fn kill(&mut self) -> String {
         let Some(mut connection) = self.connection.take() else { return String::new() };
         let mut hint = None;
-        if self.missed_answer {
+        // The hints suggest mistakes in the player's code, so none is given if the player was only
+        // slow because the machine was overloaded.
+        if self.missed_answer && !connection.cpu_share.is_some_and(|share| share.was_starved()) {
             let undelivered =
                 connection.collect_undelivered(self.late_answer_grace, hints::is_answer).await;
             hint = hints::for_silence(self.context.game, connection.io_log.replies(), &undelivered);

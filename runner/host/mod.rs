@@ -1,4 +1,5 @@
-//! Turns a `PlayerSpec` into a [`Player`], which may be a program, a library or a person.
+//! Turns a `PlayerSpec` into a [`Player`], which may be a program, a library or a person. To host a
+//! player is to start it, pass it questions and enforce its time limits.
 
 pub mod builtin;
 pub mod conformance;
@@ -15,12 +16,12 @@ mod line;
 mod model;
 mod pipes;
 mod stopwatch;
+mod time_limit;
 pub mod warmup;
 mod web_player;
 
 use std::num::NonZero;
 use std::sync::Arc;
-use std::time::Duration;
 
 use aireversi_games::Game;
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -30,28 +31,28 @@ pub use info::MergedInfo;
 pub use web_player::WebPlayer;
 
 use crate::arbiter::Player;
-use crate::plan::{HashCache, PlayerSpec, Protocol, RunSpec};
+use crate::plan::{FileMonitor, PlayerSpec, Protocol, RunSpec};
 use crate::supervisor::{ModelUser, PoolOptions, ServerPool};
 use crate::terminal::Screen;
-
-/// The time limit for every reply other than a move, such as the greeting.
-const STARTUP_TIMEOUT: Option<Duration> = Some(Duration::from_secs(10));
 
 /// The state that all players of one run share.
 pub struct HostContext {
     game: &'static dyn Game,
+    /// The servers of the players' models.
     pub pool: ServerPool,
     /// The terminal in which people are asked for moves, unless `web_player` is set.
     screen: Screen,
     pub web_player: Option<Arc<WebPlayer>>,
-    pub hashes: HashCache,
+    /// Checks that the players' files do not change during the run.
+    pub files: FileMonitor,
     cores: u32,
     free_cores: Semaphore,
 }
 
 impl HostContext {
-    /// Creates the context for a run. Call this inside the event loop of the thread that outlives
-    /// all others.
+    /// Creates the context for a run. Call this inside the event loop of a thread that lives until
+    /// the run ends, and not on a worker thread, because on Linux a child process is killed when
+    /// the thread that started it ends.
     pub fn for_run(run_spec: &RunSpec, screen: Screen, options: PoolOptions) -> Self {
         let pool = ServerPool::new(&ModelUser::among(run_spec.players()), options);
         Self::new(run_spec.game(), pool, screen)
@@ -71,7 +72,7 @@ impl HostContext {
             pool,
             screen,
             web_player: None,
-            hashes: HashCache::default(),
+            files: FileMonitor::default(),
             cores,
             free_cores,
         }

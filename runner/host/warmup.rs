@@ -1,5 +1,6 @@
-//! Starts each player once, and asks each model one real question, so that a bad set-up is found
-//! before a long run starts.
+//! The warm-up starts each player once before the first game, so that a bad set-up is found before
+//! a long run starts. Each model is also asked for a move on the test board, a fixed position whose
+//! answer is not scored.
 
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use serde_json::Value;
 
 use super::HostContext;
 use crate::arbiter::{
-    Failure, GameClock, Observation, Player, Question, Response, StopKind, StopReason,
+    Failure, GameClock, Observation, Player, Question, Response, StopKind, StopReason, result_word,
 };
 use crate::diagnostic::Diagnostic;
 use crate::evaluators::evaluator;
@@ -33,33 +34,39 @@ pub struct WarmupReport {
 }
 
 pub enum WarmupError {
+    /// The player does not work, so the run must not start.
     Refused(Diagnostic),
+    /// The run's cost limit or token limit was reached.
     LimitReached(StopReason),
 }
 
 /// How long to wait for the answer to the test question.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wait {
+    /// Waits for the complete reply.
     ForReply,
     /// Stops waiting once a local model has been writing for `MIN_WRITING_TIME`. A slow reply can
     /// take many minutes, and a run does not need it.
     UntilItWrites,
 }
 
-/// Starts a player, and asks it the test question if it has a model. Returns `None` for a player
-/// without a model.
+/// Starts a player, and asks it about the test board if it has a model or data files (files such as
+/// weights or logs that its settings name). Returns a report for a player with a model, and `None`
+/// for any other player.
 pub async fn warm_up(
     context: &HostContext,
     spec: &PlayerSpec,
     wait: Wait,
 ) -> Result<Option<WarmupReport>, WarmupError> {
+    let _watch = context.files.watch_for_outputs(spec);
     let mut player = context.player(spec);
     let cause = match ask_test_question(context, spec, &mut *player, wait).await {
         Ok(report) => {
             player.quit().await;
             return Ok(report);
         }
-        // This position may be the only one that breaks the server.
+        // The server kept failing on the test board. That is only a warning, because other
+        // positions may work.
         Err(Failure::Postponed(description)) => {
             return Ok(Some(WarmupReport { description, is_warning: true }));
         }
@@ -76,7 +83,8 @@ pub async fn warm_up(
     Err(WarmupError::Refused(Diagnostic::new(cause.trim_end())))
 }
 
-/// Returns the last position within `PLIES` random moves in which a player is to move.
+/// Returns the test board: the position after `PLIES` random moves from a fixed seed. If no player
+/// is to move there, fewer moves are used.
 fn test_position(game: &dyn Game) -> Box<dyn Position> {
     let after = |plies| {
         let mut rng = Rng::new(0, "rehearsal");
@@ -101,9 +109,10 @@ async fn ask_test_question(
     let Status::ToMove(seat) = position.status() else { unreachable!("someone is to move") };
     let side = game.sides()[seat];
     player.start_game(NewGame { game: game.name(), side, seed: 0 }).await?;
-    let Some(server) = context.pool.server_of(&spec.name) else { return Ok(None) };
-
-    let _lease = context.pool.admission().await.admit([spec]).await?;
+    let server = context.pool.server_of(&spec.name);
+    if server.is_none() && spec.fingerprint.data_sha256.is_empty() {
+        return Ok(None);
+    }
     let picture = spec.view.map(|view| position.picture(&view).png());
     // A first answer is often slow, so this question has no time limit.
     let question = Question {
@@ -115,7 +124,21 @@ async fn ask_test_question(
         go: GameClock::new(spec.clock).go(),
         limit: None,
     };
-    // A hosted model's reply is paid for in any case, and shows what a request costs.
+    let Some(server) = server else {
+        // A player without a model is asked only to find out which of its data files it writes,
+        // since only those may change during the run. A failure is ignored here, because in a game
+        // it would lose that game and not stop the run.
+        let limit = GameClock::new(spec.clock).limit();
+        match player.ask(&Question { limit, ..question }).await {
+            Ok(_) => player.end_game(result_word(game, None, seat)).await,
+            Err(_) => _ = player.kill().await,
+        }
+        return Ok(None);
+    };
+    // The lease keeps the model's server available until this function returns.
+    let _lease = context.pool.admission().await.admit([spec]).await?;
+    // The reply of a model at a paid service is always awaited. It is billed in any case, and it
+    // shows what a request costs.
     let may_stop_early = wait == Wait::UntilItWrites && !server.model().is_hosted();
     let mut report = tokio::select! {
         response = player.ask(&question) => {

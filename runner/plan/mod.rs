@@ -1,13 +1,18 @@
-//! The specification of a tournament or a probe, with every name, path and default resolved. It
-//! holds everything that determines what is played.
+//! The specification ("spec") of a tournament or a probe, with every name, path and default
+//! resolved. It holds everything that determines what is played. A probe is a run that asks each
+//! player about the same fixed positions instead of playing games.
 
 mod clock;
+mod file_hash;
+mod file_monitor;
 mod fingerprint;
+mod held_out;
 mod limits;
 mod model;
 mod opening;
 mod player_spec;
 mod probe;
+mod relocation;
 mod run_spec;
 mod sample;
 mod settings;
@@ -21,7 +26,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use clock::Clock;
-pub use fingerprint::{Fingerprint, HashCache};
+pub use file_hash::{folder_entries, is_run_folder};
+pub use file_monitor::{FileMonitor, PlayerChanged};
+pub use fingerprint::{Fingerprint, is_interpreter};
+pub use held_out::HeldOutSet;
 pub use limits::Limits;
 pub use model::{CONTEXT_FLAGS, MAX_SLOTS, Managed, Model, ModelHost, Price, Restart, Weights};
 pub use opening::Opening;
@@ -30,8 +38,9 @@ pub use player_spec::{
     Protocol, is_valid_name,
 };
 pub use probe::{MAX_POSITIONS, ProbeSpec, Task};
+pub use relocation::Prefer;
 pub use run_spec::RunSpec;
-pub use sample::sample;
+pub use sample::{DEFAULT_PROBE_POSITIONS, DEFAULT_PROBE_SEED, sample};
 pub use settings::{FIRST_MAX_TOKENS, FIRST_VISION_REVISION, MODEL_KEY};
 pub use shard::Shard;
 pub use time::HumanDuration;
@@ -49,26 +58,29 @@ pub struct TournamentSpec {
     /// In a gauntlet, the players who play against all the others but not against each other.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub challengers: Vec<String>,
-    /// The number of games per lineup.
+    /// The number of games that each lineup (each group of players who meet in a game) plays.
     pub games: u64,
-    /// The number of moves after which a game is stopped.
+    /// The number of pieces after which a game of Tetris is stopped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_pieces: Option<u32>,
     pub seed: u64,
     pub players: Vec<PlayerSpec>,
-    /// The maximum number of managed models in memory at once. It affects only the order of the
-    /// games.
+    /// The maximum number of managed models in memory at once. A model is managed if the runner
+    /// starts its server. This setting affects only the order of the games.
     #[serde(default)]
     pub max_loaded: usize,
+    /// The sequential probability ratio test that ends the run once its result is clear, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sprt: Option<Sprt>,
     /// The player that ratings are relative to. It does not affect any game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub anchor: Option<String>,
-    /// The shard that this run folder holds.
+    /// The part of the tournament that this run folder holds, if the tournament is split between
+    /// several machines.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-    /// One opening per round. If there are more rounds than openings, the list repeats.
+    /// One opening per round. In a round, every lineup plays the same opening. If there are more
+    /// rounds than openings, the list repeats.
     pub openings: Vec<Opening>,
 }
 
@@ -133,6 +145,8 @@ impl TournamentSpec {
             (lineup, need)
         };
         let needs = self.lineups().into_iter().map(with_need);
+        // `max_by_key` returns the last of equal items, so reversing makes the first lineup win a
+        // tie.
         needs.rev().max_by_key(|&(_, count)| count).unwrap_or_default()
     }
 
@@ -162,6 +176,7 @@ impl TournamentSpec {
     }
 }
 
+/// Serializes a game as its name.
 mod game_name {
     use serde::de::Error;
     use serde::{Deserializer, Serializer};

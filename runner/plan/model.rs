@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::HumanDuration;
 
 pub const MAX_SLOTS: u32 = 256;
+/// The spellings of the llama-server flag that sets the context size.
 pub const CONTEXT_FLAGS: &[&str] = &["-c", "--ctx-size"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,17 +28,19 @@ pub struct Model {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ModelHost {
-    /// A llama-server that the supervisor starts.
+    /// A llama-server (the model server of llama.cpp) that the runner itself starts.
     Managed(Managed),
     /// A server that someone else runs.
     Remote { url: String, restart: Option<Restart> },
 }
 
+/// The settings of a llama-server that the runner itself starts, restarts and stops.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Managed {
     pub binary: PathBuf,
     #[serde(flatten)]
     pub weights: Weights,
+    /// The projector: the file that lets the model see pictures.
     pub mmproj: Option<PathBuf>,
     pub args: Vec<String>,
     /// The folder that relative paths in `args` are resolved against. It is `None` if there are no
@@ -53,6 +56,7 @@ pub enum Weights {
     Hf(String),
 }
 
+/// The user's command for restarting a server that the runner does not manage.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Restart {
     pub command: Vec<String>,
@@ -72,8 +76,8 @@ pub struct Price {
 }
 
 impl Model {
-    /// Returns whether the settings are valid. Use it on a model that was read back from a
-    /// saved record, which may be damaged. Manifests are checked separately.
+    /// Returns whether the settings are valid. Use it on a model that was read back from a saved
+    /// run, which may be damaged. Settings that a user writes are checked when they are loaded.
     pub fn is_valid(&self) -> bool {
         self.validation_error().is_none()
     }
@@ -88,6 +92,12 @@ impl Model {
             }
             _ => None,
         }
+    }
+
+    /// Returns the environment variables that hold the model's key or parts of its address.
+    pub fn secret_variables(&self) -> impl Iterator<Item = &str> {
+        let url = if let ModelHost::Remote { url, .. } = &self.host { url } else { "" };
+        crate::secrets::variables_in(url).chain(self.client.api_key_env.as_deref())
     }
 
     pub fn managed(&self) -> Option<&Managed> {
@@ -112,8 +122,9 @@ impl Model {
         }
     }
 
-    /// Returns the model without the settings that cannot change the content of an answer. Those
-    /// settings affect only whether an answer arrives and what it costs.
+    /// Returns the model with fixed values in place of the settings that cannot change the content
+    /// of an answer, so that two models can be compared. Those settings affect only whether an
+    /// answer arrives and what it costs.
     pub(super) fn normalized(mut self) -> Self {
         self.slots = 1;
         self.load_timeout = HumanDuration(Default::default());
@@ -123,6 +134,7 @@ impl Model {
         match &mut self.host {
             ModelHost::Remote { restart, .. } => *restart = None,
             ModelHost::Managed(Managed { args, cwd, .. }) => {
+                // This removes the flag for the context size, and its value.
                 if let Some(at) = args.iter().position(|arg| CONTEXT_FLAGS.contains(&&**arg)) {
                     args.drain(at..args.len().min(at + 2));
                 }
@@ -132,8 +144,8 @@ impl Model {
         self
     }
 
-    /// Returns whether both models use the same server, and so share a supervisor. On a remote
-    /// server, they must also have the same model name and API key variable.
+    /// Returns whether both models use the same server, which is then started and monitored only
+    /// once. On a remote server, they must also have the same model name and API key variable.
     pub fn shares_server_with(&self, other: &Self) -> bool {
         let account = |model: &Self| (model.client.name.clone(), model.client.api_key_env.clone());
         self.host == other.host
@@ -199,7 +211,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn cached_input_has_its_own_price_and_thoughts_are_charged_once() {
+    fn cached_input_has_its_own_price_and_thinking_tokens_are_charged_once() {
         let tokens = Tokens {
             prompt: Some(3000),
             completion: Some(500),

@@ -1,6 +1,8 @@
 //! The resolved settings of one player in a run.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use aireversi_chat::Thinking;
 use aireversi_games::View;
@@ -8,7 +10,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Clock, Fingerprint, Model};
+use super::{Clock, Fingerprint, HumanDuration, Model};
+
+const DEFAULT_STARTUP_TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PlayerSpec {
@@ -22,11 +26,18 @@ pub struct PlayerSpec {
     /// Whether the player is confined to its working folder.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sandbox: bool,
-    /// The options, in the manifest's order. Each value is a string and is sent as an `option`
-    /// line.
+    /// The player's extra environment variables. A `$NAME` in a value is replaced only when the
+    /// player is started, so that no secret is recorded.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, String>,
+    /// The time that the player may take to start, if it is not the default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub startup_timeout: Option<HumanDuration>,
+    /// The options, in the order of the manifest (the TOML description of the player). Each value
+    /// is a string and is sent as an `option` line.
     pub options: Map<String, Value>,
-    /// How the player's picture is drawn. A player with a view gets no other information about the
-    /// position.
+    /// How the player's picture is drawn. A player with a picture is sent neither the board as text
+    /// nor the legal moves.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub view: Option<View>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -38,18 +49,26 @@ pub struct PlayerSpec {
     pub clock: Option<Clock>,
     /// How many cores the player keeps busy while it thinks.
     pub cores: u32,
+    /// Identifies the exact version of the player, mostly by the hashes of its files.
     pub fingerprint: Fingerprint,
-    /// This is empty until a report fills it in from the record.
+    /// How the player's model was actually queried. This is empty until a report fills it in from
+    /// the run's request log.
     #[serde(skip)]
     pub observed: Observed,
+    /// Whether results must show the player's clock, because the players' clocks differ.
+    #[serde(skip)]
+    pub shows_clock: bool,
 }
 
 /// How a model was actually queried, which may differ from what its manifest says.
 #[derive(Clone, Debug, Default)]
 pub struct Observed {
-    /// Whether the model used thinking in any answer. This is `None` until it has answered once.
+    /// Whether the model wrote out reasoning ("thinking") before any of its answers. This is `None`
+    /// until it has answered once.
     pub thinking: Option<bool>,
+    /// The name of the method by which the server forced replies into the format of an answer.
     pub constraint: Option<String>,
+    /// Whether the server rejected the `temperature` setting.
     pub refuses_temperature: bool,
     /// Whether the server rejected every way of sending the `thinking` setting.
     pub refuses_thinking: bool,
@@ -62,6 +81,7 @@ pub enum Program {
     Command(Vec<String>),
     Library {
         path: PathBuf,
+        /// Whether the library is loaded into a separate process instead of the runner's own.
         isolate: bool,
     },
     Builtin(Builtin),
@@ -161,23 +181,30 @@ impl PlayerSpec {
         self.program == Program::Builtin(Builtin::Human)
     }
 
-    /// Returns whether the player's answers are so expensive that each must be saved on arrival.
+    /// Returns whether the player is a person or a model. Their answers are costly to get again, so
+    /// each is saved on arrival in the game's journal, a file from which a stopped game can be
+    /// resumed.
     pub fn is_journalled(&self) -> bool {
         self.is_human() || self.model.is_some()
     }
 
-    /// Returns whether the player gets a verdict in a tournament's report.
+    /// Returns whether a tournament's report includes a verdict on how well this player sees and
+    /// plays.
     pub fn is_assessed(&self) -> bool {
         self.view.is_some() || self.model.is_some()
     }
 
-    /// Returns whether the runner may have to play fallback moves for this player. If so, the moves
-    /// that the player finds by itself are counted.
+    /// Returns whether the runner may have to play fallback moves for this player. A fallback is a
+    /// random legal move, played after all attempts of a turn have failed. For such a player, the
+    /// record counts how many moves it found by itself.
     pub fn may_need_fallbacks(&self) -> bool {
         self.is_assessed() || self.on_failure == OnFailure::Random
     }
 
-    /// Returns the aids that a player with a picture or a model gets. Every result must show them.
+    /// Returns the player's aids: the kinds of help that make its task easier than playing from the
+    /// default picture. Every result must show them. Only a player with a picture or a model has
+    /// any. The list also notes whether the model thought, and whether its server refused the
+    /// setting for how much to think ("default effort").
     pub fn aids(&self) -> Vec<&'static str> {
         let mut aids = match self.view {
             Some(view) => view.aids(),
@@ -206,15 +233,28 @@ impl PlayerSpec {
         self.option("thinking").filter(|_| self.is_vision_player())?.parse().ok()
     }
 
+    /// Returns whether the player's picture shows numbered choices, so that it answers with a
+    /// number.
     pub fn has_choices(&self) -> bool {
         self.view.is_some_and(|view| view.choices)
     }
 
-    /// Returns the player's name, followed by its aids in brackets if it has any.
+    pub fn startup_timeout(&self) -> Duration {
+        self.startup_timeout.map_or(DEFAULT_STARTUP_TIMEOUT, |timeout| timeout.0)
+    }
+
+    /// Describes the player's clock, if the players of the run have different clocks.
+    pub fn unequal_clock(&self) -> Option<String> {
+        self.clock.filter(|_| self.shows_clock).map(|clock| clock.to_string())
+    }
+
+    /// Returns the player's name, followed in brackets by its aids, and by its clock if the players
+    /// of the run have different clocks.
     pub fn label(&self) -> String {
-        match self.aids().join(", ") {
-            aids if aids.is_empty() => self.name.clone(),
-            aids => format!("{} [{aids}]", self.name),
+        let notes = self.aids().into_iter().map(String::from).chain(self.unequal_clock());
+        match Vec::from_iter(notes).join(", ") {
+            notes if notes.is_empty() => self.name.clone(),
+            notes => format!("{} [{notes}]", self.name),
         }
     }
 
@@ -224,13 +264,15 @@ impl PlayerSpec {
 }
 
 impl Builtin {
-    /// Returns the revision of the player's behaviour, which takes the place of a program's hash.
+    /// Returns a number that changes whenever this bundled player's behaviour changes. A
+    /// fingerprint uses it in place of the hash of a program file.
     pub fn revision(self) -> Option<u32> {
         match self {
             Self::Random => Some(aireversi_random::REVISION),
             Self::Search => Some(aireversi_search::REVISION),
             Self::Stacker | Self::ColumnFour => Some(aireversi_stacker::REVISION),
-            // Revisions only ever increase, so the sum changes whenever either one does.
+            // This player uses both engines. Revisions only ever increase, so the sum changes
+            // whenever either one does.
             Self::Pixel => Some(aireversi_search::REVISION + aireversi_stacker::REVISION),
             Self::Vision => Some(aireversi_vision::REVISION),
             Self::Evaluator => Some(1 + aireversi_search::REVISION + aireversi_stacker::REVISION),

@@ -1,4 +1,5 @@
-//! The resolved specification of a probe: its players, tasks and positions.
+//! The resolved specification of a probe: its players, tasks and positions. A probe is a run that
+//! asks each player about the same fixed positions instead of playing games.
 
 use aireversi_games::{Game, Position, Rng, replay};
 use schemars::JsonSchema;
@@ -14,6 +15,7 @@ pub struct ProbeSpec {
     pub game: &'static dyn Game,
     pub seed: u64,
     pub players: Vec<PlayerSpec>,
+    /// What each player is asked to do in each position.
     pub tasks: Vec<Task>,
     /// For each position, the transcript of the moves that lead to it.
     pub positions: Vec<String>,

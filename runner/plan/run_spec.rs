@@ -1,9 +1,12 @@
-//! The specification of a run, which is either a tournament or a probe.
+//! The specification of a run, which is either a tournament or a probe. A probe is a run that asks
+//! each player about the same fixed positions instead of playing games.
+
+use std::collections::BTreeSet;
 
 use aireversi_games::Game;
 use serde_json::{Value, json};
 
-use super::{Model, PlayerSpec, ProbeSpec, Shard, TournamentSpec};
+use super::{Clock, Fingerprint, Model, PlayerSpec, ProbeSpec, Shard, TournamentSpec};
 
 #[derive(Clone)]
 pub enum RunSpec {
@@ -37,7 +40,8 @@ impl RunSpec {
         self.players().iter().any(|player| player.model.is_some())
     }
 
-    /// Returns the maximum number of managed models in memory at once.
+    /// Returns the maximum number of managed models in memory at once. A model is managed if the
+    /// runner starts its server.
     pub fn max_loaded(&self) -> usize {
         match self {
             Self::Tournament(plan) => plan.max_loaded,
@@ -52,7 +56,8 @@ impl RunSpec {
         }
     }
 
-    /// Returns the word for what one line of the run's record describes.
+    /// Returns the word for what one line of the run's saved results describes. A trial is one
+    /// question to one player in a probe.
     pub fn unit(&self) -> &'static str {
         match self {
             Self::Tournament(_) => "game",
@@ -60,6 +65,7 @@ impl RunSpec {
         }
     }
 
+    /// Returns this run's part of a tournament that is split between several machines.
     pub fn shard(&self) -> Option<Shard> {
         match self {
             Self::Tournament(plan) => plan.shard,
@@ -73,6 +79,43 @@ impl RunSpec {
 
     pub fn has_human(&self) -> bool {
         self.players().iter().any(PlayerSpec::is_human)
+    }
+
+    /// Sets `shows_clock` on the players that have a clock, if the clocks in this run are unequal.
+    /// The results then show each such player's clock after its name.
+    ///
+    /// Three cases are special. A player with `Clock::FIXED_DEPTH` is compared as if it had the
+    /// default clock, and is never marked. A player without a clock, such as a person, is left out
+    /// of the comparison. A model without a clock does count as unequal, if another model has a
+    /// clock.
+    pub fn mark_unequal_clocks(&mut self) {
+        let has_timed_model =
+            self.players().iter().any(|it| it.model.is_some() && it.clock.is_some());
+        let limits = |player: &PlayerSpec| match player.clock {
+            Some(Clock::FIXED_DEPTH) => Some(Clock::DEFAULT.to_string()),
+            Some(clock) => Some(clock.to_string()),
+            None => (player.model.is_some() && has_timed_model).then(String::new),
+        };
+        let are_unequal = BTreeSet::from_iter(self.players().iter().filter_map(limits)).len() > 1;
+        for player in self.players_mut() {
+            player.shows_clock =
+                are_unequal && player.clock.is_some_and(|it| it != Clock::FIXED_DEPTH);
+        }
+    }
+
+    /// Prepares this newly built spec for resuming the `recorded` run, by copying two things from
+    /// it.
+    ///
+    /// The file hashes are copied, because the recorded ones already leave out the files that the
+    /// players were found to write. And a player that began the run with the default clock keeps
+    /// that clock, even if it would now get `Clock::FIXED_DEPTH`.
+    pub fn continue_from(&mut self, recorded: &Self) {
+        for (player, recorded) in self.players_mut().iter_mut().zip(recorded.players()) {
+            player.fingerprint.continue_from(&recorded.fingerprint);
+            if player.clock == Some(Clock::FIXED_DEPTH) && recorded.clock == Some(Clock::DEFAULT) {
+                player.clock = recorded.clock;
+            }
+        }
     }
 
     /// Returns the reason why this run cannot be played, if there is one. A spec that `config`
@@ -90,18 +133,25 @@ impl RunSpec {
         if self.noun() != other.noun() {
             return Some(format!("not being a {}", other.noun()));
         }
+        // This returns the first key whose value differs between two JSON objects.
         let changed = |ours: &Value, theirs: &Value| {
             let mut keys = ours.as_object()?.keys().chain(theirs.as_object()?.keys());
             keys.find(|key| ours[key] != theirs[key]).cloned()
         };
         let ours = self.normalized();
         let theirs = other.normalized();
-        for (PlayerSpec { name, .. }, index) in self.players().iter().zip(0..) {
+        for (index, (player, counterpart)) in self.players().iter().zip(other.players()).enumerate()
+        {
+            let name = &player.name;
             match changed(&ours["players"][index], &theirs["players"][index]).as_deref() {
+                // The lists of players differ, which the last line of this function reports.
                 Some("name") => break,
                 Some("fingerprint" | "program") => return Some(format!("the program of {name}")),
                 Some(key) => return Some(format!("`{key}` of {name}")),
                 None => {}
+            }
+            if let Some(file) = player.fingerprint.changed_file(&counterpart.fingerprint) {
+                return Some(format!("the program of {name}: {} has changed", file.display()));
             }
         }
         changed(&ours, &theirs).map(|key| format!("`{key}`"))
@@ -114,6 +164,7 @@ impl RunSpec {
         match (&mut truncated, smaller) {
             (Self::Tournament(plan), Self::Tournament(smaller)) => {
                 plan.games = plan.games.min(smaller.games);
+                // Each opening is used for one game per seat.
                 plan.openings.truncate(plan.games.div_ceil(plan.seats()) as usize);
             }
             (Self::Probe(probe), Self::Probe(smaller)) => {
@@ -128,6 +179,11 @@ impl RunSpec {
     fn normalized(&self) -> Value {
         let normalized = |player: &PlayerSpec| PlayerSpec {
             model: player.model.clone().map(Model::normalized),
+            startup_timeout: None,
+            fingerprint: Fingerprint {
+                revision: player.fingerprint.revision,
+                ..Fingerprint::default()
+            },
             ..player.clone()
         };
         let players = self.players().iter().map(normalized).collect();

@@ -1,9 +1,12 @@
-//! The Unix-specific code: process groups, the watchdog, signals, file descriptors and the sandbox.
+//! The Unix-specific code: process groups, signals, file descriptors, the sandbox, and the watchdog
+//! (a process that kills the runner's children if the runner dies).
 
 mod drain;
 mod group;
+mod inspect;
 mod sandbox;
 mod signals;
+mod tracked_path;
 pub mod watchdog;
 
 use std::fs::File;
@@ -15,10 +18,12 @@ use std::sync::LazyLock;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-pub use drain::{Capture, Drain, mask_secret};
+pub use drain::Drain;
 pub use group::Group;
+pub use inspect::{CpuTimes, is_waiting_for_input};
 pub use sandbox::{UNTRUSTED_MARKER_FILE, confine, confine_browser, sandbox_unavailable_reason};
 pub use signals::{Interrupts, was_stopped_externally};
+pub use tracked_path::{TrackedPath, is_deleted};
 
 /// Returns a path to the runner's own executable, which works even if a new build has replaced the
 /// file.
@@ -57,6 +62,10 @@ impl FileStamp {
         let metadata = file.metadata()?;
         let changed = (metadata.ctime(), metadata.ctime_nsec());
         Ok(Self { device: metadata.dev(), inode: metadata.ino(), size: metadata.size(), changed })
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
     }
 }
 

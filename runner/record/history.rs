@@ -1,5 +1,5 @@
-//! Summarises the request log for each player: which model answered, with which settings, and at
-//! what cost.
+//! Summarises the request log (`requests.jsonl`) for each player: which model answered, with which
+//! settings, and at what cost.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
@@ -19,12 +19,17 @@ pub struct PlayerHistory {
     pub usage: Usage,
     /// The model that first answered.
     pub identity: Identity,
+    /// The providers that served the model, as a routing service such as OpenRouter reports them.
     pub providers: BTreeSet<String>,
+    /// The versions of the server's software that the replies reported.
     pub builds: BTreeSet<String>,
-    /// Whether the model thought about any question. This is `None` until it has answered a
-    /// question.
+    /// Whether the model thought (wrote reasoning before its answer) about any question. This is
+    /// `None` until it has answered a question.
     pub thinking: Option<bool>,
+    /// The form of constrained decoding (forcing a reply into JSON) that was used for the latest
+    /// question.
     pub constraint: Option<String>,
+    /// The request fields that the server refused, such as `temperature`.
     pub unsupported: BTreeSet<String>,
     /// Whether at least one reply to a question was complete, rather than cut off.
     pub has_complete_reply: bool,
@@ -124,11 +129,11 @@ impl Identity {
         None
     }
 
-    /// Returns whether both are known to be the same model. If both have known weights, only the
-    /// weights are compared.
+    /// Returns whether `self` and `other` are known to be the same model. If the weights of both
+    /// are known, only the weights are compared. Otherwise the model names are compared.
     pub fn is_same_as(&self, other: &Self) -> bool {
         match self.weights.as_ref().zip(other.weights.as_ref()) {
-            Some((own, others)) => own == others,
+            Some((weights, other_weights)) => weights == other_weights,
             None => self.model.is_some() && self.model == other.model,
         }
     }

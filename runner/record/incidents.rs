@@ -1,4 +1,5 @@
-//! `incidents.jsonl` records what happened to the model servers of a run.
+//! Reads and writes `incidents.jsonl`, which records what happened to the model servers of a run,
+//! such as starts, failures and restarts.
 
 use std::path::Path;
 use std::sync::Mutex;
@@ -8,8 +9,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::lines::SyncedLines;
+use crate::process::TrackedPath;
 
 pub(super) const INCIDENTS_FILE: &str = "incidents.jsonl";
+/// The advice that is shown for a damaged line.
 const FIX: &str = "delete that line";
 
 #[derive(Serialize, Deserialize)]
@@ -18,11 +21,12 @@ pub struct Incident {
     pub event: IncidentKind,
     /// All players that share the server.
     pub players: Vec<String>,
-    /// The id of the game or trial that noticed the incident. This is `None` before the first game
-    /// or trial.
+    /// The id of the game, or of the trial (one question about a fixed position), during which the
+    /// incident was noticed. This is `None` before the first game or trial.
     pub game: Option<u64>,
     pub detail: String,
-    /// The `info` of an answer that was thrown away.
+    /// The details, such as the text, of a reply that was thrown away because its server was at
+    /// fault.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub voided: Map<String, Value>,
 }
@@ -61,7 +65,7 @@ pub struct IncidentLog {
 }
 
 impl IncidentLog {
-    pub fn open(run: &Path, hook: IncidentHook) -> anyhow::Result<Self> {
+    pub fn open(run: &TrackedPath, hook: IncidentHook) -> anyhow::Result<Self> {
         let lines = SyncedLines::at(run.join(INCIDENTS_FILE));
         lines.recall(FIX, |_: Incident| {})?;
         Ok(Self { lines: Mutex::new(lines), hook })

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::diagnostic::Diagnostic;
+use crate::process::TrackedPath;
 
 /// How a file of lines ends.
 #[derive(Clone, Copy)]
@@ -41,6 +42,7 @@ pub struct CorruptLine(pub &'static str);
 #[derive(Clone)]
 pub struct LineOffset {
     path: Arc<Path>,
+    /// The advice to show if the line is damaged.
     fix: &'static str,
     number: u64,
     offset: u64,
@@ -52,7 +54,7 @@ impl LineOffset {
         self.path.parent().expect("a file is in a folder")
     }
 
-    /// Reads the line again.
+    /// Reads the line again, and passes its value to `with`.
     pub fn read<T: DeserializeOwned, R>(
         &self,
         with: impl FnOnce(T) -> anyhow::Result<R>,
@@ -80,6 +82,7 @@ impl LineOffset {
     }
 }
 
+/// Returns the line without a byte order mark and without surrounding white space.
 fn content(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }
@@ -124,10 +127,10 @@ pub(super) fn read_lines<T: DeserializeOwned>(
 
 /// A JSON Lines file in which every line is synced to disk, so that it survives a power cut. The
 /// file is created when the first line is appended.
-pub struct SyncedLines(PathBuf);
+pub struct SyncedLines(TrackedPath);
 
 impl SyncedLines {
-    pub fn at(path: PathBuf) -> Self {
+    pub fn at(path: TrackedPath) -> Self {
         Self(path)
     }
 
@@ -141,7 +144,7 @@ impl SyncedLines {
             each(value);
             Ok(())
         };
-        match read_lines(&self.0, fix, forward)? {
+        match read_lines(&self.0.current(), fix, forward)? {
             Tail::Complete => Ok(()),
             tail => {
                 self.open().and_then(|file| tail.repair(&file)).with_context(|| self.write_error())
@@ -151,29 +154,29 @@ impl SyncedLines {
 
     pub fn append(&self, value: &impl Serialize) -> anyhow::Result<()> {
         let line = serde_json::to_string(value)? + "\n";
-        let folder = self.0.with_file_name("");
         let append = || {
-            fs::create_dir_all(&folder)?;
+            let folder = self.0.create_parent()?.with_file_name("");
             let mut file = self.open()?;
             let length = file.metadata()?.len();
             // A failed write is undone, so that no partial line ends up in the middle of the file.
             file.write_all(line.as_bytes()).inspect_err(|_| _ = file.set_len(length))?;
             file.sync_data()?;
+            // A new file survives a power cut only if its folder is synced too.
             if length == 0 { File::open(&folder)?.sync_all() } else { Ok(()) }
         };
         append().with_context(|| self.write_error())
     }
 
     pub fn remove(&self) -> io::Result<()> {
-        fs::remove_file(&self.0)
+        fs::remove_file(self.0.current())
     }
 
     fn open(&self) -> io::Result<File> {
-        File::options().create(true).append(true).open(&self.0)
+        File::options().create(true).append(true).open(self.0.current())
     }
 
     fn write_error(&self) -> String {
-        format!("cannot write {}", self.0.display())
+        format!("cannot write {}", self.0.current().display())
     }
 }
 
@@ -186,7 +189,7 @@ mod tests {
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("lines.jsonl");
         fs::write(&path, contents)?;
-        let lines = SyncedLines::at(path.clone());
+        let lines = SyncedLines::at(TrackedPath::of_folder(folder.path())?.join("lines.jsonl"));
         lines.recall("delete that line", |_: [u8; 1]| {})?;
         lines.append(&[9])?;
         Ok(fs::read_to_string(path)?)
@@ -196,6 +199,7 @@ mod tests {
     fn a_file_that_was_cut_at_any_byte_keeps_its_complete_lines() {
         let contents = "[1]\n[2]\n";
         for length in 0..=contents.len() {
+            // Each line has 4 bytes, and is also kept if it lacks only its line break.
             let kept = &contents[..(length + 1) / 4 * 4];
             assert_eq!(reopen_and_append(&contents[..length]).unwrap(), format!("{kept}[9]\n"));
         }

@@ -1,7 +1,7 @@
-//! Upgrades a run folder from version 0.1.0, so that the run can be resumed. Such a folder can be
-//! read without an upgrade.
+//! Upgrades a run folder from version 0.1.0, so that the run can be resumed. Reading the results of
+//! an old folder needs no upgrade.
 //!
-//! That version wrote no `requests.jsonl` and cut replies off at 512 tokens by default. It also
+//! Version 0.1.0 wrote no `requests.jsonl`, and cut replies off at 512 tokens by default. It also
 //! parsed some replies as a different move than this version does.
 
 use std::path::Path;
@@ -25,11 +25,13 @@ use crate::text::counted;
 
 /// A model's reply as it is stored in the run folder.
 struct SavedReply {
-    /// The player's name. This is `None` for a reply from a journal, which does not store the name.
+    /// The player's name. This is `None` for a reply from a journal (the saved answers of an
+    /// unfinished game), because a journal does not store names.
     player: Option<String>,
     game: u64,
     /// The move that was read, or `None` if it was unreadable.
     chosen: Option<String>,
+    /// Whether the reply is a transcription of the board, and not a move.
     is_board: bool,
     info: Map<String, Value>,
 }
@@ -48,8 +50,8 @@ pub(super) fn migrate(folder: &Path, mut run_spec: RunSpec) -> anyhow::Result<Ru
     let old_players = Vec::from_iter(run_spec.players().iter().filter(|player| is_old(player)));
     let changed = replies.iter().filter(|reply| reply.is_read_differently(&old_players)).count();
     if changed > 0 {
-        // The old revision is kept, so the run will be refused instead of mixing results from two
-        // parsers.
+        // The players keep their old revision (the version number of the bundled program that asks
+        // a model), so resuming the run will be refused instead of mixing results from two parsers.
         let changed = counted(changed as u64, "saved answer");
         tracing::warn!("this version would read {changed} of the run differently");
         return Ok(run_spec);
@@ -57,7 +59,7 @@ pub(super) fn migrate(folder: &Path, mut run_spec: RunSpec) -> anyhow::Result<Ru
     if lacks_requests {
         let requests = replies.iter().filter_map(SavedReply::request);
         let lines = requests.map(|request| serde_json::json!(request).to_string() + "\n");
-        write_atomically(&folder.join(REQUESTS_FILE), &String::from_iter(lines))?;
+        write_atomically(&folder.join(REQUESTS_FILE), String::from_iter(lines))?;
     }
     // If the old token limit has affected the results so far, it must apply to the rest of the run
     // too.
@@ -85,6 +87,7 @@ fn saved_replies(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<Vec<SavedR
         };
         if step.player.model.is_some() {
             replies.extend(attempts.iter().map(|it| reply(it.attempted.clone(), false, &it.info)));
+            // A model's moves are all in `attempts`, so `info` can only hold a transcription.
             replies.extend((!info.is_empty()).then(|| reply(None, true, info)));
         }
         Ok(())
@@ -133,8 +136,9 @@ impl SavedReply {
         }
     }
 
-    /// Returns whether this version would parse the reply differently. Only the vision player's
-    /// answers are checked, which are those with `strict` in their info.
+    /// Returns whether this version would parse the reply differently. Only replies that went
+    /// through the vision player (the bundled program that asks a model) are checked. They are
+    /// recognised by the key `strict` in their `info`.
     fn is_read_differently(&self, old_players: &[&PlayerSpec]) -> bool {
         let candidates = old_players
             .iter()
@@ -156,6 +160,8 @@ impl SavedReply {
             && !readings.contains(&self.chosen)
     }
 
+    /// Reconstructs the line of `requests.jsonl` for this reply. Returns `None` if the player is
+    /// unknown.
     fn request(&self) -> Option<RequestRecord> {
         let completion = self.completion();
         Some(RequestRecord {

@@ -1,5 +1,6 @@
-//! Reads and writes the run folder, from which every result is derived. `docs/run-folder.md`
-//! describes its format.
+//! Reads and writes the run folder. Its files, together called the record, hold every game, trial
+//! and request of a run, and all results are computed from them. `docs/run-folder.md` describes the
+//! format.
 
 mod atomic;
 mod folder;
@@ -9,6 +10,7 @@ mod incidents;
 mod lines;
 mod migration;
 mod naming;
+mod pictures;
 mod recorder;
 mod replay_steps;
 mod requests;
@@ -18,12 +20,13 @@ mod safe_path;
 mod trials;
 
 pub use atomic::write_atomically;
-pub use folder::{RunFolder, lock};
+pub use folder::{RunFolder, lock, reconcile};
 pub use games::{games_length, read_distinct_games, read_games};
 pub use history::{History, Identity};
 pub use incidents::{Incident, IncidentKind, IncidentLog, read_incidents};
 pub use lines::{CorruptLine, LineOffset, SyncedLines};
 pub use naming::{RUNS_FOLDER, create_run_folder};
+pub use pictures::{repair_pictures, restore_picture};
 pub use recorder::{Recorder, read_finished, read_journal};
 pub use replay_steps::ReplayStep;
 pub use requests::{Outcome, Purpose, RequestLog, RequestRecord, Usage};

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::ops::AddAssign;
-use std::path::Path;
 use std::sync::Mutex;
 
 use aireversi_chat::{Finish, Metadata, Served};
@@ -12,8 +11,10 @@ use serde::{Deserialize, Serialize};
 use super::History;
 use super::lines::SyncedLines;
 use crate::plan::Price;
+use crate::process::TrackedPath;
 
 pub(super) const REQUESTS_FILE: &str = "requests.jsonl";
+/// The advice that is shown for a damaged line.
 pub(super) const FIX: &str = "delete that line; its request is then left out of the totals";
 
 #[derive(Serialize, Deserialize)]
@@ -21,7 +22,8 @@ pub struct RequestRecord {
     /// The time at which the request ended.
     pub time: Timestamp,
     pub player: String,
-    /// The id of the game or trial. This is `None` for a request before the first game or trial.
+    /// The id of the game, or of the trial (one question about a fixed position). This is `None`
+    /// for a request before the first game or trial.
     pub game: Option<u64>,
     pub purpose: Purpose,
     pub outcome: Outcome,
@@ -30,11 +32,13 @@ pub struct RequestRecord {
     /// Whether the model was seen to think.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub thinking: bool,
+    /// The model, provider and server version that the reply named.
     #[serde(flatten)]
     pub served: Served,
     /// The digest or path of the weights, if the server gives it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub weights: Option<String>,
+    /// The form of constrained decoding (forcing the reply into JSON) that the request used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub constraint: Option<String>,
     /// The fields of this player's requests that the server had refused so far.
@@ -45,11 +49,13 @@ pub struct RequestRecord {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Purpose {
+    /// A real question in a game or a trial.
     Question,
-    /// The test board before the first game.
+    /// The unscored test question that each model is asked before the first game.
     Warmup,
+    /// A simple question with a known answer, which shows whether the server works.
     Health,
-    /// A test of whether the server obeys a constraint.
+    /// A test of whether the server can force replies into the JSON format of an answer.
     Constraint,
 }
 
@@ -81,10 +87,12 @@ pub struct Usage {
     /// The number of requests for which the server reported no token counts, or left out the cost.
     #[serde(default)]
     pub uncounted_requests: u64,
-    /// The cost and tokens that are assumed for those requests, on top of what is known. They count
-    /// against the run's limits.
+    /// The cost in US dollars that is assumed for the uncounted requests, in addition to `cost`. It
+    /// counts against the run's cost limit.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub assumed_cost: f64,
+    /// The tokens that are assumed for the uncounted requests, in addition to the known tokens.
+    /// They count against the run's token limit.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub assumed_tokens: u64,
 }
@@ -119,7 +127,8 @@ impl Usage {
         let was_answered =
             streamed_tokens > 0 || metadata.is_some_and(|it| it.finish == Finish::Stop);
         let is_uncounted = match metadata.map(|it| it.finish) {
-            // The client has counted the output of a loop that it stopped, but not the input.
+            // The client stopped this reply because it kept repeating itself. The client counts the
+            // output of such a reply itself, so only the input count can be missing.
             Some(Finish::Loop) => tokens.prompt.is_none(),
             _ => tokens.completion.is_none() && (was_answered || was_given_up),
         };
@@ -135,6 +144,7 @@ impl Usage {
         }
     }
 
+    /// Returns whether some counts are missing, so that the true usage may be higher.
     pub fn is_estimate(&self) -> bool {
         self.uncounted_requests > 0
     }
@@ -175,14 +185,15 @@ impl AddAssign<&Self> for Usage {
     }
 }
 
-/// A sum is rounded, so that fifty cents come to 0.5 in whatever order they are added.
+/// Rounds a sum of costs to 12 decimal places, so that floating-point errors do not make it depend
+/// on the order of the additions. For example, fifty costs of one cent come to exactly 0.5.
 fn round_cost(cost: f64) -> f64 {
     (cost * 1e12).round() / 1e12
 }
 
 impl RequestLog {
     /// Opens the log of a run, and returns the history of the requests that it already holds.
-    pub fn open(run: &Path) -> anyhow::Result<(Self, History)> {
+    pub fn open(run: &TrackedPath) -> anyhow::Result<(Self, History)> {
         let lines = SyncedLines::at(run.join(REQUESTS_FILE));
         let mut history = History::default();
         lines.recall(FIX, |record| history.add(&record))?;

@@ -75,15 +75,19 @@ impl Commentary {
             }
             false => (self.game.sides().to_vec(), position.score()),
         };
+        let has_score = self.game.is_solo() || values.iter().any(|&value| value > 0);
         let scores = names.iter().zip(values).map(|(name, value)| format!("{name} {value}"));
-        format!(
-            "\n{}    {}\n",
-            position.diagram(self.screen.is_coloured()),
-            scores.collect::<Vec<_>>().join(", ")
-        )
+        let diagram = position.diagram(self.screen.is_coloured());
+        // In some games, the score stays at zero until someone wins, so it is not shown until then.
+        if has_score {
+            format!("\n{diagram}    {}\n", Vec::from_iter(scores).join(", "))
+        } else {
+            format!("\n{diagram}")
+        }
     }
 }
 
+/// Returns a line for each of a turn's answers that was illegal, repeated or unreadable.
 fn rejections(who: &str, attempts: &[Attempt]) -> String {
     let describe = |attempt: &Attempt| match (attempt.verdict, &attempt.attempted) {
         (Verdict::Illegal, Some(tried)) => {
@@ -95,7 +99,8 @@ fn rejections(who: &str, attempts: &[Attempt]) -> String {
     attempts.iter().filter_map(describe).collect()
 }
 
-/// Formats the depth, node count and score from an `info` object.
+/// Formats the depth, node count and score from the `info` (details) that a player sent with its
+/// move.
 fn search_summary(info: &Map<String, Value>) -> String {
     let integer = |key| info.get(key).and_then(Value::as_u64);
     let score = info.get("score").and_then(Value::as_f64).map(|score| match info.get("exact") {

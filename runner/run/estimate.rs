@@ -1,4 +1,6 @@
-//! Estimates the minimum and maximum number of requests that a run would make, for `--dry-run`.
+//! Estimates the minimum and maximum number of requests to models that a run would make, for
+//! `--dry-run`. A run is a tournament of games, or a probe, which consists of trials (questions
+//! about fixed positions).
 
 use std::fmt;
 
@@ -10,8 +12,8 @@ use crate::schedule::{GameSet, RunSchedule, ScheduledGame, first_position};
 use crate::terminal::plain_table;
 use crate::text::counted;
 
-/// Finding a constraint takes one test request at best. At worst it takes one for each form of
-/// constraint, and one without a constraint.
+/// The most test requests that it takes to find a constraint, which is a way to make the server
+/// force replies into JSON. There is one request for each form of constraint, and one without any.
 const MAX_CONSTRAINT_TRIALS: u64 = 4;
 
 #[derive(Serialize)]
@@ -73,8 +75,8 @@ impl Estimate {
                     continue;
                 };
                 add_questions(&mut player.requests, run_spec, &scheduled, spec)?;
-                // In a probe, a managed server is restarted and health-checked each time the player
-                // changes.
+                // In a probe, a server that the runner manages is restarted each time the player
+                // changes. Checking its health then takes one or two requests.
                 if is_new_player && spec.model.as_ref().is_some_and(|model| model.is_managed()) {
                     player.requests.add(1, 2);
                 }
@@ -88,7 +90,10 @@ impl Estimate {
     }
 }
 
-/// Counts the health probes, the constraint trials and the test board before the first game.
+/// Counts a player's requests before the first game: the checks of its server's health, the tests
+/// that find a constraint, and one question about a test board (an unscored position that checks
+/// the player's set-up). `earlier` holds the players that have already been counted, because a
+/// shared server is checked only once.
 fn start_up_requests(player: &PlayerSpec, earlier: &[&PlayerSpec]) -> RequestRange {
     let shares_server = |other: &&PlayerSpec| {
         other
@@ -101,6 +106,7 @@ fn start_up_requests(player: &PlayerSpec, earlier: &[&PlayerSpec]) -> RequestRan
     // The test board may be asked once more, without its constraint.
     let most_requests = 1 + u64::from(player.is_vision_player());
     let mut requests = RequestRange { fewest_requests: 1, most_requests };
+    // One health check uses text. A second uses a picture, if a player of the server sends them.
     if is_first {
         requests.add(1 + u64::from(player.view.is_some()), 2);
     }
@@ -118,6 +124,7 @@ fn add_questions(
 ) -> anyhow::Result<()> {
     let attempts = u64::from(player.attempts);
     match scheduled.trial_key {
+        // A player that is asked to write down the board gets only one attempt.
         Some(trial_key) if trial_key.task == Task::Read => requests.add(1, 1),
         Some(_) => requests.add(1, attempts),
         None => {

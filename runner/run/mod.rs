@@ -1,4 +1,6 @@
 //! Plays the remaining games of a run, several at a time, until all are done or the run is stopped.
+//! In a probe (a run that asks players about fixed positions), each question is a *trial*, and
+//! takes the place of a game.
 
 mod commentary;
 mod estimate;
@@ -53,8 +55,9 @@ pub enum Stop {
     Refused(Diagnostics),
     Interrupted,
     OutOfTime,
-    /// The run's SPRT has ended, so no more games are needed.
+    /// The run's SPRT (sequential probability ratio test) has ended, so no more games are needed.
     Decided,
+    /// A person chose to stop, in the terminal or on the web page.
     Quit,
     /// Every game was tried, and some were left unfinished because their servers kept failing.
     Outages,
@@ -94,7 +97,7 @@ pub fn until_interrupted<T: Send + 'static>(
 /// Plays the remaining games. Returns `None` if the run is complete, or else the reason for
 /// stopping.
 pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<Stop>> {
-    let span = tracing::debug_span!("run", folder = %folder.path.display());
+    let span = tracing::debug_span!("run", folder = %folder.path().display());
     let _entered = span.enter();
     let run_spec = &folder.run_spec;
     let runtime = runtime()?;
@@ -126,15 +129,16 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             Some(()) = OptionFuture::from(observer.map(Observer::wait_for_quit)) => Stop::Quit,
         }
     };
-    let refusal = runtime.block_on(async {
+    let early_stop = runtime.block_on(async {
         tokio::select! {
             checked = preflight::check(run_spec.players(), limits, &context) => checked.err(),
             () = interrupts.next() => Some(Stop::Interrupted),
             stop = wait_for_stop() => Some(stop),
         }
     });
-    if refusal.is_some() {
-        return runtime.block_on(context.pool.shut_down()).map(|()| refusal);
+    folder.forget_files(&context.files.outputs())?;
+    if early_stop.is_some() {
+        return runtime.block_on(context.pool.shut_down()).map(|()| early_stop);
     }
 
     let workers = u64::from(concurrency(run_spec, settings)).min(total - done);
@@ -143,7 +147,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         let all = counted(total, run_spec.unit());
         let all = if sprt_state.is_some() { format!("an SPRT, of at most {all}") } else { all };
         let more = if done > 0 { format!("the rest of {all}, after {done}") } else { all };
-        tracing::info!("playing {more}, {workers} at a time, into {}", folder.path.display());
+        tracing::info!("playing {more}, {workers} at a time, into {}", folder.path().display());
     }
     let progress = Progress::new(done, total, run_spec.unit(), !has_commentary);
     let commentary = Commentary { game: run_spec.game(), screen: settings.screen };
@@ -186,6 +190,8 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             }
         }
         drop(working);
+        // When the time limit is reached or the observer asks to stop, no new game or request is
+        // started. Paid requests that are under way may finish before the games are aborted.
         let wind_down = async {
             queue.close(wait_for_stop().await);
             let message = "the run is called off".to_owned();
@@ -200,16 +206,23 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             }
             tokio::select! {
                 _ = all_ended.recv() => {}
-                // A library player in this process may never return. Exiting is safe, because the
-                // run folder can be resumed from any point.
+                // This is a second interrupt. A player that is loaded into this process as a shared
+                // library may never return. Exiting is safe, because the run folder can be resumed
+                // from any point.
                 () = interrupts.next() => std::process::exit(130),
             }
         });
     });
+    // This check marks the data files that the players appended to in their last games as outputs.
+    // They are then removed from the file hashes in `run.json`, so that the run can be resumed.
+    run_spec.players().iter().for_each(|player| _ = context.files.check_data(player));
+    let saved = recorder.sync().and(folder.forget_files(&context.files.outputs()));
+    // If games remain although nothing stopped the run, their servers kept failing. A decided SPRT
+    // counts as a complete run. Once every game is played, only a fatal error is reported.
     let stop =
         queue.take_stop().or(Some(Stop::Outages)).filter(|stop| !matches!(stop, Stop::Decided));
     let stop = stop.filter(|stop| matches!(stop, Stop::Fatal(_)) || progress.done() < total);
-    Ok(match (stop, recorder.sync().and(runtime.block_on(context.pool.shut_down()))) {
+    Ok(match (stop, saved.and(runtime.block_on(context.pool.shut_down()))) {
         (fatal @ Some(Stop::Fatal(_)), _) => fatal,
         (_, Err(error)) => Some(Stop::Fatal(error)),
         (stop, Ok(())) => stop,
@@ -224,15 +237,15 @@ fn pool_options(
     let on_incident = move |incident: &_| listener.iter().for_each(|it| it.on_incident(incident));
     let on_activity =
         move |activities: &_| observer.iter().for_each(|it| it.on_activity(activities));
-    let (requests, history) = RequestLog::open(&folder.path)?;
+    let (requests, history) = RequestLog::open(&folder.tracked_path)?;
     Ok(PoolOptions {
         max_loaded: folder.run_spec.max_loaded(),
         logs: Some(folder.logs()),
-        incidents: Some(IncidentLog::open(&folder.path, Box::new(on_incident))?),
+        incidents: Some(IncidentLog::open(&folder.tracked_path, Box::new(on_incident))?),
         requests: Some(requests),
         history,
         limits: if folder.run_spec.has_model() {
-            read_limits(&folder.path)?
+            read_limits(&folder.path())?
         } else {
             Default::default()
         },
@@ -247,8 +260,9 @@ fn concurrency(run_spec: &RunSpec, settings: &Settings) -> u32 {
         return 1;
     }
     let max_cores = run_spec.players().iter().map(|player| player.cores).fold(1, u32::max);
-    // Games beyond a model's number of slots would only wait for it, and make every game end later.
-    // One extra game keeps the model busy while an opponent thinks.
+    // A model's `slots` is the number of requests that its server handles at once. More games than
+    // that would only wait for the server, and make every game end later. In a two-player game, one
+    // extra game keeps the model busy while an opponent thinks.
     let spare = u32::from(matches!(run_spec, RunSpec::Tournament(plan) if plan.seats() > 1));
     let max_slots =
         run_spec.players().iter().filter_map(|player| Some(player.model.as_ref()?.slots)).max();

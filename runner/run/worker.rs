@@ -1,5 +1,5 @@
-//! Plays games or trials one after another on one thread, and keeps the players running between
-//! them.
+//! Plays games, or trials (questions about fixed positions), one after another on one thread, and
+//! keeps the players running between them.
 
 use aireversi_games::Game;
 use tracing::{Instrument, debug_span};
@@ -53,11 +53,15 @@ impl<'a> Worker<'a> {
     async fn play_all(&self, cache: &mut PlayerCache<'a>) -> Result<(), Stop> {
         let pool = &self.context.pool;
         loop {
+            // Only one worker at a time holds the admission, which is the right to reserve model
+            // servers. `admit` exchanges it for a lease that keeps the game's servers loaded.
             let admission = pool.admission().await;
             let Some((id, was_postponed)) = self.queue.next() else { return Ok(()) };
             let scheduled = self.schedule.scheduled(id)?;
             let specs = || scheduled.seats.iter().map(|seat| seat.spec);
             let servers = || specs().filter_map(|spec| pool.server_of(&spec.name));
+            // A game whose server has just failed is moved to the end of the queue. A game whose
+            // server has been given up on is left unplayed, unless the run waits for that server.
             if !was_postponed && servers().any(Server::is_cooling_down) {
                 self.queue.postpone(id);
                 continue;
@@ -66,6 +70,9 @@ impl<'a> Worker<'a> {
             {
                 continue;
             }
+            specs()
+                .try_for_each(|spec| self.context.files.poll_data(spec))
+                .map_err(anyhow::Error::from)?;
             self.trial_runner.prepare_server(&scheduled, &admission).await?;
             let _lease = admission.admit(specs()).await?;
             let mut seated: PlayerCache =

@@ -1,6 +1,6 @@
-//! The current state of a run in this process. Viewers are only notified that the state has
-//! changed, and read it when they are ready. A stalled viewer therefore blocks nothing and builds
-//! up no queue.
+//! The current state of a run in this process, as the web page shows it. Viewers (browser tabs) are
+//! only notified that the state has changed, and read it when they are ready. A stalled viewer
+//! therefore blocks nothing and builds up no queue.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -21,13 +21,16 @@ use crate::schedule::ScheduledGame;
 use crate::supervisor::Activity;
 use crate::text::printable;
 
+/// How long a program waits before each move, if the user has asked for pauses.
 const PAUSE: Duration = Duration::from_secs(1);
+/// The longest time that the runner waits at the end of a run for viewers to get their last update.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
 pub struct Live {
     pub run_spec: RunSpec,
     /// Whether programs pause before they move, so that people can follow the game.
     pub pauses: bool,
+    /// Passes a person's answers to the game. This is `None` if the page can only watch.
     web_player: Option<Arc<WebPlayer>>,
     state: Mutex<State>,
     changes: watch::Sender<()>,
@@ -36,10 +39,11 @@ pub struct Live {
 
 #[derive(Default)]
 pub struct State {
-    /// The games in progress, by id. A game is removed once it is in the record.
+    /// The games in progress, by id. A game is removed once its result has been saved.
     pub games: BTreeMap<u64, InPlay>,
     /// The state of each model server, by the name of each player that uses it.
     pub servers: BTreeMap<String, ServerState>,
+    /// The server starts and the requests to models that are in progress.
     pub activities: Vec<Activity>,
     pub has_ended: bool,
     /// The reason why the run could not start or continue.
@@ -55,11 +59,13 @@ pub struct InPlay {
     pub asked: Option<Asked>,
 }
 
+/// The question that a player is currently answering.
 #[derive(Clone)]
 pub struct Asked {
     pub seat: Seat,
     /// The log of the current turn so far.
     pub thinking: TurnLog,
+    /// The request for a move, with the player's limits.
     pub go: Go,
     /// When the player's clock starts. During a pause, this is in the future.
     pub since: Instant,
@@ -76,6 +82,7 @@ pub struct ServerState {
 }
 
 impl Live {
+    /// Creates the state for a run that the page can only watch.
     pub fn watching(folder: &RunFolder) -> Self {
         let state = Mutex::default();
         let changes = watch::Sender::new(());
@@ -117,6 +124,8 @@ impl Live {
         }
     }
 
+    /// Returns whether this game was started from the page, which may then submit moves and stop
+    /// it.
     pub fn is_hosted(&self) -> bool {
         self.web_player.is_some()
     }
@@ -157,6 +166,7 @@ impl Live {
         self.stopped.set(()).is_ok()
     }
 
+    /// Marks the run as ended. An earlier problem is kept unless `problem` gives another.
     pub fn end(&self, problem: Option<String>) {
         self.change(|state| {
             state.games.clear();
@@ -169,6 +179,7 @@ impl Listener for Live {
     fn on_event(&self, scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
         let mut pause = Duration::ZERO;
         self.change(|State { games, servers, .. }| match (event, games.get_mut(&scheduled.id)) {
+            // A trial is a question about one fixed position, and is not shown as a game.
             _ if scheduled.trial_key.is_some() => {}
             (&Event::Started { position, turns }, _) => {
                 games.insert(
@@ -178,6 +189,7 @@ impl Listener for Live {
             }
             (&Event::Asking { seat, position, thinking, go }, Some(game)) => {
                 let spec = scheduled.seats[seat].spec;
+                // People and models are journalled (their answers are saved), and need no pause.
                 if self.pauses && !spec.is_journalled() && thinking.attempts.is_empty() {
                     pause = PAUSE;
                 }
@@ -196,8 +208,8 @@ impl Listener for Live {
                 });
             }
             (Event::Answered(_), Some(InPlay { asked: Some(asked), .. })) => {
-                // An external server has no start incident, so an answer is the sign that it is
-                // healthy.
+                // No `Start` incident is reported for a server that the runner did not start, so an
+                // answer is the only sign that such a server is healthy.
                 let spec = scheduled.seats[asked.seat].spec;
                 if spec.model.is_some() {
                     servers.entry(spec.name.clone()).or_default().is_sound = Some(true);
@@ -233,6 +245,7 @@ impl Observer for Live {
                     }
                 };
             }
+            // A postponed game was left unfinished, so it is no longer in progress.
             if let (IncidentKind::Postponed, Some(game)) = (incident.event, incident.game) {
                 state.games.remove(&game);
             }

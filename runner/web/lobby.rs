@@ -1,4 +1,5 @@
-//! Manages the games that are started from the page. Each runs on its own thread.
+//! Manages the games that are started from the web page. Each is a one-off game (a "single game",
+//! as opposed to a game of a tournament), with its own thread and its own run folder.
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -12,7 +13,7 @@ use super::Live;
 use crate::config::{Located, PlayerRegistry, Tournament};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{PlayerSpec, RunSpec, TournamentSpec};
-use crate::record::{RUNS_FOLDER, RunFolder, keep_newest_games, read_run_spec};
+use crate::record::{RUNS_FOLDER, RunFolder, keep_newest_games, read_run_spec, reconcile};
 use crate::report::{PAGE_FILE, Report};
 use crate::run::{self, Settings, Stop};
 use crate::terminal::Screen;
@@ -22,8 +23,8 @@ use crate::text::printable;
 /// resumed later.
 const MAX_GAMES: usize = 8;
 
-/// The number of games that are remembered. Ended games are kept for a while, because a refused
-/// game has no folder in which to record the reason.
+/// The number of games whose state is kept in memory. This includes games that have ended, because
+/// a game that could not start has no folder from which the page could read the reason.
 const MAX_REMEMBERED_GAMES: usize = 32;
 
 #[derive(Deserialize)]
@@ -32,8 +33,8 @@ pub struct NewGameRequest {
     game: Option<String>,
     /// The names of the players, in seat order.
     players: Vec<String>,
-    /// Whether players that see a picture get the game's aid, which is either legal-move marks or
-    /// numbered choices. If this is `None`, their manifests decide.
+    /// Whether players that see a picture get the game's aid: extra help in the picture, which is
+    /// either legal-move marks or numbered choices. If this is `None`, their own settings decide.
     aid: Option<bool>,
     #[serde(default)]
     pause: bool,
@@ -46,6 +47,7 @@ pub struct Lobby {
     /// be started.
     threads: Mutex<Option<Vec<Hosted>>>,
     pub starts_games: bool,
+    /// The number of single-game run folders to keep, or `None` to keep all.
     keep: Option<usize>,
 }
 
@@ -64,6 +66,7 @@ impl Lobby {
         }
     }
 
+    /// Creates a lobby that knows only the run `name`, and starts no games.
     pub fn watching(name: String, live: Arc<Live>) -> Self {
         Self {
             known_games: Mutex::new(vec![(name, live)]),
@@ -78,7 +81,7 @@ impl Lobby {
             .lock()
             .unwrap()
             .iter()
-            .find(|(own, _)| own == name)
+            .find(|(known, _)| known == name)
             .map(|(_, live)| live.clone())
     }
 
@@ -94,16 +97,18 @@ impl Lobby {
         })
     }
 
-    /// Resumes a stopped game. The plan stored in the folder is never run, because it could name
-    /// any program. Instead, its players are looked up again by name, and must match the stored
-    /// ones.
+    /// Resumes a stopped game. The players stored in the folder are never run directly, because a
+    /// folder from someone else could name any program. Instead, the players are looked up again by
+    /// name, and must match the stored ones.
     pub fn resume(&self, folder: &Path, pause: bool) -> anyhow::Result<String> {
         self.host(pause, || {
             let recorded = read_run_spec(folder)?;
             let mut tournament = tournament_like(&recorded, false)?;
             tournament.seed = single_game(&recorded)?.seed;
-            let run_spec = RunSpec::Tournament(tournament.plan()?);
-            if let Some(difference) = recorded.difference(&run_spec) {
+            let mut run_spec = RunSpec::Tournament(tournament.plan()?);
+            if let Some(difference) =
+                reconcile(folder, recorded, &mut run_spec).difference(&run_spec)
+            {
                 return Err(Diagnostic::new(format!(
                     "since this game began, {difference} has changed"
                 ))
@@ -119,6 +124,8 @@ impl Lobby {
         self.host(pause, || begin(tournament_like(earlier, swaps)?))
     }
 
+    /// Calls `claim` to create or reopen a run folder, and plays its game on a new thread. Older
+    /// games are stopped if that is needed to make room. Returns the name of the folder.
     fn host(
         &self,
         pause: bool,
@@ -129,7 +136,7 @@ impl Lobby {
             Diagnostic::new("this page cannot start games").fix("use `aireversi-tour serve`")
         })?;
         let folder = claim()?;
-        let name = folder.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
 
         // Only one game that loads a model may run at a time, because each would load its own copy.
         let loads = |run_spec: &RunSpec| run_spec.max_loaded() > 0;
@@ -148,18 +155,18 @@ impl Lobby {
         stop(to_stop);
 
         let live = Arc::new(Live::hosting(&folder, pause));
-        let own = live.clone();
+        let thread_live = live.clone();
         let keep = self.keep;
         let thread = std::thread::Builder::new()
-            .spawn(move || play(folder, own, keep))
+            .spawn(move || play(folder, thread_live, keep))
             .context("cannot start a thread")?;
         threads.push(Hosted { live: live.clone(), thread });
         let mut known_games = self.known_games.lock().unwrap();
         let mut excess = (known_games.len() + 1).saturating_sub(MAX_REMEMBERED_GAMES);
-        known_games.retain(|(own, live)| {
+        known_games.retain(|(known, live)| {
             let is_forgotten = excess > 0 && live.state().has_ended;
             excess -= usize::from(is_forgotten);
-            *own != name && !is_forgotten
+            *known != name && !is_forgotten
         });
         known_games.push((name.clone(), live));
         Ok(name)
@@ -175,6 +182,7 @@ fn stop(games: Vec<Hosted>) {
     games.into_iter().for_each(|hosted| _ = hosted.thread.join());
 }
 
+/// Creates a new run folder for the game.
 fn begin(tournament: Tournament) -> anyhow::Result<RunFolder> {
     let plan = tournament.plan()?;
     RunFolder::fresh(&plan.opponents(), RunSpec::Tournament(plan))
@@ -188,6 +196,8 @@ fn single_game(run_spec: &RunSpec) -> Result<&TournamentSpec, Diagnostic> {
     }
 }
 
+/// Builds a single game with the same players and aids as `earlier`. If `swaps` is true, the
+/// players change seats.
 fn tournament_like(earlier: &RunSpec, swaps: bool) -> anyhow::Result<Tournament> {
     let TournamentSpec { game, players, max_pieces, .. } = single_game(earlier)?;
     let seated = |it: &PlayerSpec| {
@@ -208,6 +218,7 @@ fn tournament_like(earlier: &RunSpec, swaps: bool) -> anyhow::Result<Tournament>
     Ok(tournament)
 }
 
+/// Builds a tournament that consists of one game between these players.
 fn tournament(
     game: Option<&str>,
     players: Vec<String>,
@@ -228,6 +239,8 @@ fn tournament(
     Ok(tournament)
 }
 
+/// Plays the folder's game and writes its report. If `keep` is given, only that many of the newest
+/// single games are then kept.
 fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
     let settings = Settings {
         concurrency: None,
@@ -235,7 +248,7 @@ fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
         screen: Screen::Stderr,
         observer: Some(live.clone()),
     };
-    let path = folder.path.clone();
+    let path = folder.path();
     let problem =
         match run::play(&folder, &settings).unwrap_or_else(|error| Some(Stop::Fatal(error))) {
             Some(Stop::Refused(diagnostics)) => {

@@ -1,6 +1,7 @@
 //! The web page on which games are played and watched. `docs/browser.md` describes it.
 
 mod archive;
+mod finished_game;
 mod game_view;
 mod guard;
 mod live;
@@ -49,10 +50,12 @@ pub struct BoundListener {
 pub struct AppState {
     archive: Archive,
     lobby: Lobby,
+    /// Whether the server listens on a loopback address, which only this machine can reach.
     is_loopback: bool,
 }
 
 impl Address {
+    /// Returns whether any of these options is on the command line.
     pub fn is_given(&self) -> bool {
         self.port.is_some() || self.listen.is_some() || self.no_browser
     }
@@ -75,7 +78,7 @@ impl Address {
 
 impl BoundListener {
     /// Serves the runs of the working folder, and lets the page start games. Returns the server's
-    /// state and the page's URL.
+    /// state and the page's URL. `keep` limits how many folders of one-off games are kept.
     pub fn serve(self, keep: Option<usize>) -> anyhow::Result<(Arc<AppState>, String)> {
         self.open(Archive::all_in(Path::new(RUNS_FOLDER)), Lobby::open(keep))
     }
@@ -83,7 +86,7 @@ impl BoundListener {
     /// Serves one run, for watching only. Returns the observer to attach to the run, and the page's
     /// URL.
     pub fn watch(self, folder: &RunFolder) -> anyhow::Result<(Arc<Live>, String)> {
-        let (archive, name) = Archive::only(&folder.path)?;
+        let (archive, name) = Archive::only(&folder.path())?;
         let live = Arc::new(Live::watching(folder));
         let (_, url) = self.open(archive, Lobby::watching(name, live.clone()))?;
         Ok((live, url))

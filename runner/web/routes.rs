@@ -1,6 +1,9 @@
-//! The HTTP routes: the page's static files and the API that it calls.
+//! The HTTP routes: the page's static files and the API that it calls. In a path, `{run}` is the
+//! name of a run folder, which holds the settings and results of a game, a tournament or a probe (a
+//! test of players on fixed positions).
 
 use std::convert::Infallible;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -27,7 +30,7 @@ use crate::text::printable;
 
 const MAX_BODY_BYTES: usize = 4096;
 
-/// Changes within one interval are combined into a single update.
+/// The time between two updates of a game. All changes within that time are sent as one update.
 const MOVE_UPDATE_INTERVAL: Duration = Duration::from_millis(40);
 const STANDINGS_UPDATE_INTERVAL: Duration = Duration::from_millis(300);
 
@@ -138,6 +141,7 @@ async fn start(State(app): Shared, Json(new_game): Json<NewGameRequest>) -> ApiR
 
 #[derive(Deserialize)]
 struct Rematch {
+    /// Whether the players change sides.
     swaps: bool,
     pause: bool,
 }
@@ -148,7 +152,7 @@ async fn rematch(
     Json(Rematch { swaps, pause }): Json<Rematch>,
 ) -> ApiResult<Json<Value>> {
     run_blocking(move || {
-        // A game that was refused has no folder.
+        // A game that could not start has no folder, so the lobby's memory is tried first.
         let earlier = match app.lobby.live(&run) {
             Some(live) => live.run_spec.clone(),
             None => read_run_spec(&app.archive.folder(&run).ok_or(Missing)?)?,
@@ -168,13 +172,14 @@ enum GameCommand {
     },
     Resign,
     Stop,
+    /// Resumes a stopped game.
     TakeUp {
         pause: bool,
     },
 }
 
 /// Applies a command to a game. A command that arrives too late is not an error, because the next
-/// update shows the viewer what happened.
+/// update shows the viewer what happened. The response's `taken` says whether it had an effect.
 async fn order(
     State(app): Shared,
     Path(run): Path<String>,
@@ -196,14 +201,14 @@ async fn order(
 }
 
 async fn follow_run(State(app): Shared, Path(run): Path<String>) -> Response {
-    let board = app.archive.folder(&run).map(|folder| app.archive.scoreboard(&folder));
+    let scoreboard = app.archive.folder(&run).map(|folder| app.archive.scoreboard(&folder));
     let live = app.lobby.live(&run);
     // Standings are refreshed on a timer. This receiver is held only to signal that a viewer is
     // connected.
     let presence = live.as_ref().map(|live| live.changes());
     follow(None, STANDINGS_UPDATE_INTERVAL, move || {
         let _ = &presence;
-        board.as_ref().ok_or(Missing)?.view(live.as_deref())
+        scoreboard.as_ref().ok_or(Missing)?.view(live.as_deref())
     })
 }
 
@@ -216,51 +221,57 @@ async fn follow_game(State(app): Shared, Path((run, id)): Path<(String, u64)>) -
         move || match &mut view {
             Some(view) => GameView::next_update(view),
             None => {
-                view.insert(GameView::of(app.archive.folder(&run), live.clone(), id)?).next_update()
+                let finished = app.archive.finished_game(&run, id);
+                view.insert(GameView::of(app.archive.folder(&run), live.clone(), finished, id)?)
+                    .next_update()
             }
         },
     )
 }
 
-/// Streams each view that differs from the previous one, until `next_update` reports that no more will
-/// follow. A new view is built only after the viewer has received the previous one.
+/// Returns a stream of server-sent events with the views that `next_update` builds. A view that
+/// equals the previous one is skipped. The stream ends when `next_update` reports that no more will
+/// follow.
+///
+/// A new view is built only after the viewer has received the previous one. Unless the viewer is
+/// still catching up, the stream first waits for `interval`, and then for a signal on `changes` if
+/// that is given.
 fn follow(
     changes: Option<watch::Receiver<()>>,
     interval: Duration,
     next_update: impl FnMut() -> anyhow::Result<(Value, bool)> + Send + 'static,
 ) -> Response {
-    let views =
-        stream::unfold(Some((next_update, changes, String::new())), move |state| async move {
-            let (mut next_update, mut changes, last) = state?;
-            loop {
-                if !last.is_empty() {
-                    tokio::time::sleep(interval).await;
-                    if let Some(changes) = &mut changes {
-                        changes.changed().await.ok()?;
-                    }
-                }
-                let seen;
-                (seen, next_update) =
-                    tokio::task::spawn_blocking(move || (next_update(), next_update)).await.ok()?;
-                let (view, has_more) = seen.unwrap_or_else(|error| (ApiError(error).json(), false));
-                if let Some(changes) = changes.as_mut().filter(|_| view["is_behind"] == true) {
-                    changes.mark_changed();
-                }
-                let text = view.to_string();
-                if text != last || !has_more {
-                    let event = Event::default().retry(Duration::from_millis(500)).data(&text);
-                    return Some((
-                        Ok::<_, Infallible>(event),
-                        has_more.then_some((next_update, changes, text)),
-                    ));
+    // To detect a repeated view, only a hash of the last one is kept. Keeping its text would use
+    // much memory for each stalled viewer.
+    // `is_behind` starts as true, so that the first view is sent without waiting.
+    let views = stream::unfold(Some((next_update, changes, None, true)), move |state| async move {
+        let (mut next_update, mut changes, last_hash, mut is_behind) = state?;
+        loop {
+            if !is_behind {
+                tokio::time::sleep(interval).await;
+                if let Some(changes) = &mut changes {
+                    changes.changed().await.ok()?;
                 }
             }
-        });
+            let seen;
+            (seen, next_update) =
+                tokio::task::spawn_blocking(move || (next_update(), next_update)).await.ok()?;
+            let (view, has_more) = seen.unwrap_or_else(|error| (ApiError(error).json(), false));
+            is_behind = view["is_behind"] == true;
+            let text = view.to_string();
+            let hash = Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(&text));
+            if hash != last_hash || !has_more {
+                let event = Event::default().retry(Duration::from_millis(500)).data(&text);
+                let state = has_more.then_some((next_update, changes, hash, is_behind));
+                return Some((Ok::<_, Infallible>(event), state));
+            }
+        }
+    });
     Sse::new(views).keep_alive(KeepAlive::default()).into_response()
 }
 
-/// Renders the report from the record. The stored `report.html` is never served, because in a
-/// folder from someone else it could contain any script.
+/// Renders the report from the saved results. The stored `report.html` is never served, because in
+/// a folder from someone else it could contain any script.
 async fn report(State(app): Shared, Path(run): Path<String>) -> ApiResult {
     let page = run_blocking(move || {
         Report::of(&[app.archive.folder(&run).ok_or(Missing)?], &Default::default())?

@@ -1,4 +1,8 @@
-//! `export`.
+//! Tests of `export`, which writes a run as CSV or as a dataset of board pictures.
+//!
+//! A probe asks players about fixed positions, and a trial is one task in one of those positions. A
+//! fallback is a random move that is played for a player who found no legal one. To grade a move is
+//! to compare its score with that of the best move.
 
 use std::collections::HashMap;
 use std::fs;
@@ -14,7 +18,7 @@ fn rows(text: &str) -> Vec<HashMap<String, String>> {
 }
 
 #[test]
-fn csv_has_every_game_turn_and_answer_and_no_formula() {
+fn csv_has_every_game_turn_and_answer_and_no_spreadsheet_formula() {
     let Some(env) = ModelEnv::with(json!({ "replies": [HOSTILE, "-\"B1\",\r\n最善", "@G1"] }))
     else {
         return;
@@ -41,6 +45,18 @@ fn csv_has_every_game_turn_and_answer_and_no_formula() {
     for row in &all_turns {
         assert_eq!(row["discs_lost"].is_empty(), row["by"] != "player", "{row:?}");
     }
+    for game in &listed {
+        let turns = || all_turns.iter().filter(|turn| turn["game"] == game["game"]);
+        for side in ["black", "white"] {
+            for (column, by) in [("own_moves", "player"), ("fallback_moves", "fallback")] {
+                let count = turns().filter(|turn| turn["side"] == side && turn["by"] == by).count();
+                assert_eq!(game[&format!("{side}_{column}")], count.to_string());
+            }
+        }
+        let fallbacks = turns().filter(|turn| turn["by"] == "fallback");
+        let numbers = Vec::from_iter(fallbacks.map(|turn| turn["turn"].as_str()));
+        assert_eq!(game["fallback_turns"], numbers.join(" "));
+    }
     let replies = Vec::from_iter(
         answers.iter().filter(|row| row["player"] == "model").map(|row| row["reply"].as_str()),
     );
@@ -60,6 +76,46 @@ fn csv_has_every_game_turn_and_answer_and_no_formula() {
 }
 
 #[test]
+fn every_move_is_graded_although_no_report_has_graded_it() {
+    let env = TestEnv::new();
+    env.run("match random perfect --game tictactoe --games 200 --out run").exits(0);
+    _ = fs::remove_file(env.path("run/grades.jsonl"));
+    let export = env.run("export run --format csv --rows turns").exits(0);
+    let turns = rows(&export.stdout);
+    assert_contains(&export.stderr, &format!("grading {} turns", turns.len()));
+    let loss_column = turns[0].keys().find(|name| name.ends_with("_lost")).unwrap();
+    for turn in &turns {
+        assert!(!turn["best_move"].is_empty(), "{turn:?}");
+        assert_eq!(turn[loss_column].is_empty(), turn["by"] != "player", "{turn:?}");
+        if turn["player"] == "perfect" && turn["by"] == "player" {
+            assert_eq!(turn[loss_column], "0.0");
+        }
+    }
+    let again = env.run("export run --format csv --rows turns").exits(0);
+    assert!(again.stdout == export.stdout && again.stderr.is_empty());
+}
+
+#[test]
+fn a_dataset_leaves_out_the_positions_of_the_default_probe() {
+    let env = TestEnv::new();
+    env.run("probe random --out test").exits(0);
+    env.run("export test --format dataset --out boards").exits(2).says("(100 in all) is held out");
+    assert!(!env.path("boards").exists());
+
+    env.run("probe random --game tictactoe --out small-test").exits(0);
+    env.run("probe random --game tictactoe --positions 200 --out run").exits(0);
+    let export = env.run("export run --format dataset --out boards").exits(0);
+    let metadata = env.read("boards/metadata.jsonl");
+    let left_out = 200 - metadata.lines().count();
+    // Some later positions are rotations or reflections of the first hundred.
+    assert!(left_out > 100);
+    export.says(&format!("left out {left_out} positions: the first 100 positions"));
+    for trial in rows(&env.run("export small-test --format csv").exits(0).stdout) {
+        assert!(!metadata.contains(&format!("\"{}\"", trial["board"][..9].replace('.', "-"))));
+    }
+}
+
+#[test]
 fn a_probe_exports_its_trials() {
     let env = TestEnv::new();
     env.run("probe pixel --positions 2 --skip blank --out run").exits(0);
@@ -72,6 +128,7 @@ fn a_probe_exports_its_trials() {
 #[test]
 fn a_dataset_pairs_each_picture_with_its_board_and_best_move() {
     let env = TestEnv::new();
+    // An opening of 50 moves, at two characters each, keeps the games short.
     env.write("late.txt", &WHOLE_GAME[..2 * 50]);
     env.run("match random beginner --games 2 --openings late.txt --out run").exits(0);
     env.run("export run --format dataset --out boards --positions 4")
@@ -107,7 +164,7 @@ fn a_dataset_pairs_each_picture_with_its_board_and_best_move() {
 }
 
 #[test]
-fn a_record_whose_turns_break_the_rules_names_its_line() {
+fn a_saved_game_with_an_illegal_move_is_refused_with_its_line_number() {
     let env = TestEnv::new();
     env.run("match random beginner --games 2 --openings start --concurrency 1 --out run").exits(0);
     let mut games = env.games("run");

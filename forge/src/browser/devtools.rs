@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use aireversi_tour::toolkit::{Capture, Diagnostic, Drain, Group, own_program};
+use aireversi_tour::toolkit::{Diagnostic, Drain, Group, own_program};
 use anyhow::ensure;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -42,6 +42,8 @@ pub struct Devtools {
 impl Devtools {
     pub fn start() -> anyhow::Result<Self> {
         let profile = tempfile::Builder::new().prefix("forge-").tempdir()?;
+        // `internal browser` is the runner's helper that applies the resource and network limits,
+        // and then starts Chromium.
         let mut command = Command::new(own_program());
         command
             .args(["internal", "browser", "--"])
@@ -56,7 +58,7 @@ impl Devtools {
         Ok(Self {
             input: child.stdin.take().expect("it is piped"),
             output: BufReader::new(child.stdout.take().expect("it is piped")),
-            log: Drain::start(child.stderr.take().expect("it is piped"), Capture::default()),
+            log: Drain::start(child.stderr.take().expect("it is piped"), None),
             last_id: 0,
             _group: group,
             _profile: profile,
@@ -82,7 +84,7 @@ impl Devtools {
         (&mut self.output).take(MAX_MESSAGE_BYTES).read_until(0, &mut message).await?;
         ensure!(
             message.pop() == Some(0),
-            "Chromium ended or said too much. Its log ends:\n{}",
+            "Chromium exited or sent an oversized message. The end of its log is:\n{}",
             self.log.finish().await
         );
         // A JavaScript string may contain an unpaired surrogate, which serde_json rejects. In that

@@ -8,6 +8,7 @@ mod picture;
 mod plain;
 mod position;
 mod square;
+mod transcript;
 
 use std::sync::LazyLock;
 
@@ -16,16 +17,6 @@ pub use position::{Colour, ReversiPosition};
 pub use square::{Square, squares};
 
 use crate::{Assets, BundledPrompt, Game, GameInfo, Move, NotationError, Position};
-
-/// The spellings of a pass. The rules imply passes, but some programs write them anyway.
-const PASSES: [&str; 4] = ["pass", "pa", "ps", "--"];
-
-fn numbered_move(written: &str, number: usize) -> Result<Move, NotationError> {
-    Square::parse(written).map(Move::from).ok_or_else(|| {
-        let shown = String::from_iter(written.chars().take(20));
-        NotationError(format!("move {number}, {shown:?}, is not a square from a1 to h8"))
-    })
-}
 
 /// The [`Game`] of Reversi.
 pub struct Reversi;
@@ -44,8 +35,8 @@ impl Game for Reversi {
             columns: "ABCDEFGH",
             rows: 8,
             token: "disc",
-            // Closer to the start there are too few distinct positions, so a probe would repeat
-            // them.
+            // A probe (a run that asks players about single positions) needs many different
+            // positions. There are too few of them in the first moves of the game.
             min_probe_moves: 6,
             default_opponent: Some("intermediate"),
             legend: "The board marks the last move with brackets, and the legal moves with dots.\n\
@@ -94,13 +85,7 @@ impl Game for Reversi {
     }
 
     fn parse_transcript(&self, text: &str) -> Result<Vec<Move>, NotationError> {
-        let text = PASSES.iter().fold(text.to_lowercase(), |text, pass| text.replace(pass, ""));
-        let letters: Vec<char> = text.chars().filter(|c| !c.is_whitespace() && *c != ',').collect();
-        letters
-            .chunks(2)
-            .zip(1..)
-            .map(|(pair, number)| numbered_move(&String::from_iter(pair), number))
-            .collect()
+        transcript::parse(text).map(|turns| transcript::moves(&turns))
     }
 }
 
@@ -146,11 +131,12 @@ mod tests {
     #[test]
     fn transcripts_read_in_any_case_and_spacing() {
         assert_eq!(after("F5 D6, c3 "), after("f5d6c3"));
+        assert_eq!(after("1. ｆ５-ｄ６ 2. c 3"), after("f5d6c3"));
         assert_eq!(after("d3c3b3b2f5a3a1c1 PA e3"), after("d3c3b3b2f5a3a1c1e3"));
     }
 
     #[test]
-    fn a_bad_transcript_names_its_move() {
+    fn the_error_for_a_bad_transcript_names_the_wrong_move() {
         let message = |text| after(text).unwrap_err().to_string();
         assert_eq!(message("f5a1"), "move 2, a1, is illegal: the legal moves there are f4 d6 f6");
         assert_eq!(message("f5é"), "move 2, \"é\", is not a square from a1 to h8");

@@ -1,4 +1,6 @@
-//! Stable discs, which can never be flipped.
+//! Finds stable discs, which are discs that can never be flipped for the rest of the game.
+//!
+//! A set of squares is a `u64` with one bit per square. Bit 0 is a1, bit 7 is h1, and bit 63 is h8.
 
 const COLUMN_A: u64 = 0x0101_0101_0101_0101;
 const COLUMN_H: u64 = COLUMN_A << 7;
@@ -15,13 +17,20 @@ pub fn neighbours(set: u64) -> u64 {
     sideways | (row << 8) | (row >> 8)
 }
 
-/// Returns a subset of the stable discs in `own`. A disc counts as stable if each of its four lines
-/// is full, ends at the disc, or has an adjacent stable disc of the same colour.
+/// Returns discs of `own` that are certainly stable. Some other stable discs may be missed.
+///
+/// Four lines pass through a disc: its row, its column and two diagonals. The disc cannot be
+/// flipped along a line if the line is full, if the line ends at the disc, or if a neighbour on the
+/// line is a stable disc of the same colour. The disc is stable if this holds for all four lines.
 #[inline(always)]
 pub fn stable_discs(own: u64, empty: u64) -> u64 {
+    // The bit in column A of `rows` is set if that row has an empty square. `columns` has every
+    // square of the columns that have an empty square.
     let rows = [4, 2, 1].into_iter().fold(empty, |folded, shift| folded | folded >> shift);
     let columns =
         [8, 16, 32].into_iter().fold(empty, |folded, shift| folded | folded.rotate_left(shift));
+    // Each entry is the shift that moves one square along a line, and the squares at which that
+    // line ends or is full.
     let protected = [
         (1, SIDE_COLUMNS | !((rows & COLUMN_A) * 0xff)),
         (8, END_ROWS | !columns),
@@ -84,7 +93,7 @@ mod tests {
     }
 
     #[test]
-    fn a_corner_anchors_its_run_and_a_full_board_is_all_stable() {
+    fn an_unbroken_line_from_a_corner_and_every_disc_of_a_full_board_are_stable() {
         let own = 0b1_0111;
         assert_eq!(stable_discs(own, !own), 0b111);
         assert_eq!(stable_discs(0x1234_5678_9abc_def0, 0), 0x1234_5678_9abc_def0);

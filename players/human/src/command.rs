@@ -1,4 +1,4 @@
-//! Parses what a person types.
+//! Parses what a person types on their turn: a move, or a command such as `hint`.
 
 use aireversi_games::{Game, Move};
 use unicode_normalization::UnicodeNormalization;
@@ -11,13 +11,16 @@ pub enum Command {
     Help,
     Resign,
     Quit,
+    /// The line was empty.
     Nothing,
+    /// The line was neither a move nor a command.
     Unknown,
 }
 
 impl Command {
     pub fn parse(game: &dyn Game, line: &str) -> Self {
-        // NFKC turns the full-width letters of a Japanese keyboard into plain ones.
+        // Spaces, hyphens and a byte order mark are ignored. NFKC normalization turns the
+        // full-width characters of a Japanese keyboard into ASCII.
         let meaningful = |c: &char| !c.is_whitespace() && !matches!(c, '-' | '\u{feff}');
         match line.nfkc().filter(meaningful).collect::<String>().to_lowercase().as_str() {
             "" => Self::Nothing,
@@ -27,7 +30,7 @@ impl Command {
             "resign" => Self::Resign,
             "quit" | "exit" | "q" => Self::Quit,
             word => {
-                // The fields of a move may be typed without commas.
+                // A move with several fields may be typed without commas, as in `14` for `1,4`.
                 let with_commas = Vec::from_iter(word.chars().map(String::from)).join(",");
                 let chosen =
                     game.parse_move(&word.replace('、', ",")).or(game.parse_move(&with_commas));
@@ -55,7 +58,7 @@ mod tests {
     }
 
     #[test]
-    fn a_placement_needs_no_comma() {
+    fn a_tetris_move_needs_no_comma() {
         for line in ["1,4", "1, 4", "1 4", "14", "１，４", "１、４"] {
             assert_eq!(Command::parse(&Tetris, line), Command::Play(placement(1, 4)), "{line}");
         }

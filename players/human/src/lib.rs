@@ -38,10 +38,11 @@ pub enum Decision {
 pub struct Dialogue<'a> {
     pub game: &'a dyn Game,
     pub position: &'a dyn Position,
-    /// The text at the start of the prompt.
+    /// The text at the start of the prompt, such as "Your move as black".
     pub call: &'a str,
     /// Returns a hint for a position, or `None` if the game has no hints.
     pub hint: fn(&dyn Position) -> Option<Move>,
+    /// Whether the board is drawn with ANSI colours.
     pub coloured: bool,
 }
 
@@ -57,6 +58,7 @@ impl Dialogue<'_> {
                 return Ok(Decision::Quit);
             };
             let typed: String = line.trim().escape_debug().take(40).collect();
+            // A terminal shows what was typed, but piped input has to be echoed.
             if !io::stdin().is_terminal() {
                 writeln!(screen, "{typed}")?;
             }

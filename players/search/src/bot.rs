@@ -1,4 +1,7 @@
-//! The player that plays at one of the levels.
+//! Connects the two Reversi engines to the line protocol, by which the tournament runner talks to a
+//! player. `SearchBot` reads the options and the position, and searches with the engine of its
+//! level of strength. The top level, `strongest`, has one engine, and the four lower levels share
+//! the other.
 
 use aireversi_engine::{Budget, Engine, MAX_THREADS, Scored, SearchResult};
 use aireversi_games::reversi::{Reversi, ReversiPosition, Square, squares};
@@ -13,8 +16,9 @@ pub struct SearchBot {
     threads: usize,
     /// The seed of the current game.
     seed: u64,
-    /// The two engines. Each is created only when it is needed.
+    /// The engine of the four lower levels. It is created on first use.
     classic: Option<Classic>,
+    /// The engine of `strongest`. It is created on first use.
     engine: Option<Engine>,
 }
 
@@ -23,7 +27,8 @@ impl SearchBot {
         Self { level, threads: 1, seed: 0, classic: None, engine: None }
     }
 
-    /// Answers `question`, given the position that the caller has read from it.
+    /// Chooses a move in `position`, within the limits of `question`. This lets a caller supply a
+    /// position that it has found in another way, such as by reading a picture.
     pub fn choose_in(
         &mut self,
         position: &ReversiPosition,
@@ -37,8 +42,8 @@ impl SearchBot {
         chosen.map_or(Answer::Resign, Answer::play)
     }
 
-    /// Returns the chosen move and the search result, which is `None` for a random move. `depth`
-    /// limits only the `strongest` level.
+    /// Returns the chosen move and the search result, which is `None` if the level played one of
+    /// its deliberate random moves. `depth` limits only the `strongest` level.
     pub(crate) fn think(
         &mut self,
         position: &ReversiPosition,
@@ -46,6 +51,7 @@ impl SearchBot {
         depth: Option<u32>,
     ) -> (Option<Square>, Option<SearchResult>) {
         let board = position.board();
+        // Only `strongest` has no definition. `noise` is a level's fraction of random moves.
         let found = match self.level.definition() {
             None => self
                 .engine

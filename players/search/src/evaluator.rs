@@ -1,9 +1,12 @@
-//! The evaluator for Reversi, which uses the engine of `strongest`.
+//! Grades Reversi moves and gives hints to human players, with the engine of the bundled player
+//! `strongest`. Grading scores every legal move of a position, so that the move that a player chose
+//! can be compared with the best one.
 
 use aireversi_engine::{Budget, Engine};
 use aireversi_games::reversi::ReversiPosition;
 use aireversi_games::{Evaluator, Grade, Move, Position, random_move};
 
+/// The node limit of the search for a hint.
 const HINT_NODES: u64 = 2_000_000;
 /// The search depth for grading, in plies.
 const DEPTH: u32 = 6;
@@ -24,13 +27,14 @@ pub static EVALUATOR: Evaluator = Evaluator {
     baselines: &[],
 };
 
-/// Scores each legal move by its expected final disc margin.
+/// Scores each legal move by the lead in discs that its player can expect at the end of the game.
 fn grade(engine: &mut Engine, position: &str) -> Option<Grade> {
     let board = position.parse::<ReversiPosition>().ok()?.board();
     let exact = board.empty().count_ones() <= EXACT_FROM;
     let moves = engine.analyse(board, if exact { Budget::default() } else { Budget::depth(DEPTH) });
-    let scores =
-        moves.iter().map(|one| (one.square.name().to_owned(), (one.score * 100.0).round() / 100.0));
+    let scores = moves
+        .iter()
+        .map(|scored| (scored.square.name().to_owned(), (scored.score * 100.0).round() / 100.0));
     (!moves.is_empty()).then(|| Grade { scores: scores.collect(), exact })
 }
 

@@ -1,9 +1,11 @@
-//! A node's moves, sorted lazily so that the best remaining move comes next.
+//! Move ordering for the alpha-beta search of the Reversi player's four lower levels of strength.
 
 use aireversi_games::reversi::{Board, Square, squares};
 
 use aireversi_engine::stability::{CORNERS, neighbours};
 
+/// An iterator over a node's moves, best first. The moves are not sorted in advance, because a
+/// cutoff often ends the search after the first few.
 pub struct MoveList {
     /// Each key has the cost in its high bits and the square in its low six bits. The smallest key
     /// is the best move.
@@ -41,8 +43,11 @@ impl Iterator for MoveList {
     }
 }
 
-/// Returns a weighted mobility of the side to move, for move ordering. A move that leaves the
-/// opponent little mobility is usually good and has a small subtree.
+/// Estimates how many good moves the side to move has. Legal moves count the most, and corner moves
+/// count double. Empty squares next to the opponent's discs count a quarter, because they may
+/// become moves. Corners that the opponent holds are subtracted. Move ordering calls this on the
+/// board after a move, because a move that leaves few replies is usually good and has a small
+/// subtree.
 #[inline]
 pub fn weighted_mobility(board: Board) -> i32 {
     let moves = board.moves();

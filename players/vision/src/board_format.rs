@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use crate::constraint::JsonFormat;
 
-/// The lists that a model is asked for, each with the mark that it has in a position.
+/// The keys of the two lists of squares that a model is asked for. Each comes with its *mark*,
+/// which is the character that stands for that colour in the text of a position.
 const COLOURS: [(&str, char); 2] = [("black", 'X'), ("white", 'O')];
 
-/// The mark for a square that is in both lists.
+/// The mark for a square that the model listed as both black and white.
 const UNSURE: char = '?';
 
 /// How a model is asked to write down the board that it sees.
@@ -23,7 +24,7 @@ pub enum BoardFormat {
     Grid,
 }
 
-/// The dimensions and marks of a game's board.
+/// The dimensions of a game's board, and the characters (marks) that stand for occupied cells.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Cells {
     /// The one-character label of each column.
@@ -31,8 +32,8 @@ pub struct Cells {
     pub rows: usize,
     /// Whether a cell is named by its column label and row number.
     pub are_named: bool,
-    /// The marks of occupied cells. A diagram shows any other mark in a position as the first of
-    /// these.
+    /// The marks of occupied cells, such as `XO`. If a position has a mark that is not listed here,
+    /// a diagram shows the first listed mark in its place.
     pub marks: String,
 }
 
@@ -59,14 +60,17 @@ impl Cells {
         (1..=self.rows).flat_map(names).collect()
     }
 
-    /// Returns character classes that match a cell's name, in a syntax that is valid both in
-    /// regular expressions and in GBNF.
+    /// Returns a pattern for a cell's name: a character class for the column, then `between`, then
+    /// a character class for the row. The syntax is valid both in regular expressions and in GBNF,
+    /// the grammar format of llama.cpp.
     fn classes(&self, between: &str) -> String {
         format!("[{}]{between}[1-{}]", self.columns, self.rows)
     }
 }
 
 impl BoardFormat {
+    /// Returns the JSON format in which the model must write the board, for a server that can force
+    /// a reply into a format (constrained decoding).
     pub(crate) fn form(self, cells: &Cells) -> JsonFormat {
         let width = cells.columns.len();
         let height = cells.rows;
@@ -121,6 +125,8 @@ fn read_lists(cells: &Cells, reply: &str) -> Option<String> {
     let mut marks = vec!['-'; names.len()];
     let named = regex(format!(r"\b{square}\b"));
     for (key, mark) in COLOURS {
+        // This matches the colour, perhaps one more word, and `:` or `=`. It captures what follows:
+        // a list in brackets, `none`, or squares separated by spaces, commas or `and`.
         let list = regex(format!(
             r#"\b{key}(?:[ _]\w+)?["'* ]*[:=][* ]*(\s*\[[^\]]*\]|none\b|{square}\b(?:(?:[ ,]|and)+{square}\b)*)"#
         ));
@@ -192,7 +198,7 @@ mod tests {
     }
 
     #[test]
-    fn a_grid_needs_every_row_whole() {
+    fn a_grid_is_read_only_if_no_row_or_cell_is_missing() {
         let rows: Vec<_> = (0..8).map(|row| START[8 * row..][..8].replace('-', ".")).collect();
         let read = |reply: String| BoardFormat::Grid.read(&squares(), &reply);
         assert_eq!(read(json!({ "rows": rows }).to_string()).as_deref(), Some(START));
@@ -209,7 +215,7 @@ mod tests {
     }
 
     #[test]
-    fn a_diagram_of_nameless_cells_hides_what_follows_them_and_reads_back() {
+    fn a_diagram_of_unnamed_cells_shows_only_the_cells_and_can_be_read_back() {
         let cells = Cells { columns: "012".into(), rows: 2, are_named: false, marks: "X".into() };
         let text = cells.diagram("-T-OO- S Z");
         assert_eq!(text, "  0 1 2\n  . X .\n  X X .");

@@ -1,4 +1,6 @@
-//! Constrained decoding. Every constraint allows all well-formed answers, including illegal moves.
+//! Builds the request fields for constrained decoding, in which the server forces the model's reply
+//! into a given format. A constraint allows every well-formed answer, including illegal moves, so
+//! it gives the model no hint about the position.
 
 use aireversi_chat::{ChatRequest, Completion, schema_field};
 use serde_json::{Map, Value, json};
@@ -7,12 +9,13 @@ use strum::{EnumString, IntoStaticStr};
 use crate::reply::is_strict;
 use crate::{AnswerSchema, Pattern};
 
+/// A way of telling the server which format the reply must have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Constraint {
     /// A JSON schema.
     Schema,
-    /// A GBNF grammar, which only llama.cpp supports.
+    /// A grammar in GBNF, the grammar format of llama.cpp. No other server supports it.
     Grammar,
     /// Any JSON object.
     Json,
@@ -21,7 +24,8 @@ pub enum Constraint {
 
 /// The JSON object that a reply must match.
 pub(crate) struct JsonFormat {
-    /// Each key, with the JSON schema of its value and the name of its GBNF rule.
+    /// The fields of the object. Each has its key, the JSON schema of its value, and the name of
+    /// the GBNF rule for its value.
     pub fields: Vec<(String, Value, String)>,
     /// The GBNF rules for the values.
     pub rules: String,
@@ -115,7 +119,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn constraints_range_over_all_64_squares() {
+    fn constraints_allow_all_64_squares() {
         let answer_schema = AnswerSchema::of(json!({ "move": "[A-H][1-8]" }));
         let (_, format) = Constraint::Schema.field(&JsonFormat::of_move(&answer_schema)).unwrap();
         assert_eq!(
@@ -130,7 +134,7 @@ mod tests {
     }
 
     #[test]
-    fn numbers_are_bare_and_fields_keep_their_order() {
+    fn numbers_are_unquoted_and_fields_keep_their_order() {
         let form = JsonFormat::of_move(&AnswerSchema::of(json!({ "x": "0-2", "rot": "9-10" })));
         let (_, format) = Constraint::Schema.field(&form).unwrap();
         assert_eq!(

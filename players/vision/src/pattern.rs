@@ -1,4 +1,5 @@
-//! The values that one field of an answer may have: `[A-H][1-8]`, or `0-9`.
+//! Describes the values that one field of a model's answer may have. A pattern is either a set of
+//! names, written like `[A-H][1-8]`, or a range of numbers, written like `0-9`.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -42,9 +43,11 @@ impl Pattern {
         }
     }
 
-    /// Parses the value at the start of the text, ignoring case. Returns its length in the text and
-    /// the value. A number is always consumed completely, so that -1, 4.5 and 40 are never read as
-    /// 1 or 4.
+    /// Parses the value at the start of the text, ignoring case. Returns the number of bytes that
+    /// were read, and the value.
+    ///
+    /// A number is always read completely, even if it is out of range, so that -1, 4.5 and 40 are
+    /// never read as 1 or 4.
     pub(crate) fn leading_value(&self, text: &str) -> Option<(usize, String)> {
         let mut rest = text;
         let mut value = String::new();
@@ -52,6 +55,7 @@ impl Pattern {
             Self::Name(classes) => {
                 for class in classes {
                     if !value.is_empty() {
+                        // Up to two separators may stand between the characters, as in `D-3`.
                         let gap = rest.bytes().take(2).take_while(|it| b" ,-<>".contains(it));
                         rest = &rest[gap.count()..];
                     }
@@ -62,7 +66,8 @@ impl Pattern {
                     value.push(rest.chars().next().filter(fits)?);
                     rest = &rest[1..];
                 }
-                // If more words follow, "a 3" and "be" are more likely to be prose than names.
+                // Some text fits a pattern but is also ordinary English, such as "a 3" or "be". It
+                // is not read as a name if another word follows it.
                 let is_wordlike = text[..text.len() - rest.len()].contains(' ')
                     || (value == "a" || value.len() > 1) && value.chars().all(char::is_alphabetic);
                 let next = rest.strip_prefix([' ', '-']).unwrap_or_default();
@@ -80,7 +85,7 @@ impl Pattern {
         is_complete.then_some((text.len() - rest.len(), value))
     }
 
-    /// Returns the GBNF that matches the pattern's JSON values.
+    /// Returns the GBNF (the grammar format of llama.cpp) that matches the pattern's JSON values.
     pub(crate) fn grammar(&self) -> String {
         match self {
             Self::Name(classes) => format!(r#""\"" {} "\"""#, written(classes).join(" ")),
@@ -119,6 +124,7 @@ impl FromStr for Pattern {
             }
             _ => None,
         };
+        // Each character class, such as `[A-H]`, is five bytes long.
         let classes = text.as_bytes().chunks(5).map(class).collect::<Option<Vec<_>>>();
         let name = classes.filter(|classes| !classes.is_empty()).map(Self::Name);
         numbers

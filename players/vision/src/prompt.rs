@@ -1,4 +1,6 @@
-//! The text that is sent with the picture, and the schema of the answer.
+//! Defines the prompt that is sent to a model with the picture of the board, and fills in its
+//! placeholders for each attempt. A model gets another attempt if its answer is rejected as illegal
+//! or unreadable, up to a limit.
 
 use std::collections::BTreeMap;
 
@@ -10,11 +12,12 @@ use crate::{AnswerSchema, Cells};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prompt {
-    /// The question. It may contain `{side}`, and `{KEY}` for each fact of the game.
+    /// The question. It may contain `{side}` for the side to move. It may also contain `{KEY}` for
+    /// each fact that the game gives with a position, such as `{piece}` at Tetris.
     pub question: String,
     /// The text that follows the question after a failed attempt. It contains `{rejections}`.
     pub retry: String,
-    /// The prompt's names for the sides.
+    /// The words that replace `{side}`, by the game's name for each side.
     #[serde(default)]
     pub sides: BTreeMap<String, String>,
     pub reasons: Reasons,
@@ -23,7 +26,8 @@ pub struct Prompt {
     /// `{board}`.
     pub board: String,
     pub reading: Readings,
-    /// The board's dimensions and marks. They come from the game, not from the prompt file.
+    /// The board's dimensions, and the characters that stand for occupied cells. They come from the
+    /// game, not from the prompt file.
     #[serde(default)]
     pub cells: Cells,
 }
@@ -34,6 +38,7 @@ pub struct Prompt {
 pub struct Readings {
     /// The question that asks for lists of squares, or `None` if the game's cells have no names.
     pub lists: Option<String>,
+    /// The question that asks for one string per row.
     pub grid: String,
 }
 

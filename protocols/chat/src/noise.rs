@@ -1,17 +1,21 @@
-//! Telling words from the noise of a broken server, and from a model that is stuck in a loop.
+//! Detects two kinds of useless output: the noise that a broken server sends, such as `GGGG`, and
+//! the endless repetition of a model that is stuck in a loop.
 
-/// Sound text never has one letter this often in a row.
+/// A letter that occurs this many times in a row is noise. Normal text never has such a run.
 const MIN_LETTER_RUN: usize = 16;
 
-/// Sound text has long runs of a symbol in rules and padding, but none as long as this.
+/// A symbol that occurs this many times in a row is noise. The threshold is high because normal
+/// text has long runs of symbols in horizontal rules and padding.
 const MIN_SYMBOL_RUN: usize = 256;
 
+/// This many question marks or Unicode replacement characters in a row are noise.
 const MIN_QUESTION_MARK_RUN: usize = 4;
 
-/// A broken server repeats one token, which has at most this many characters.
+/// A broken server typically repeats one token. Repeats are detected for tokens up to this length.
 const MAX_TOKEN_CHARS: usize = 16;
 
-/// Returns whether an answer is noise such as `GGGG`, or holds a burst such as `????`.
+/// Returns whether an answer consists of one repeated token, such as `GGGG`, or contains an
+/// abnormally long run of one character, such as `????`.
 pub(crate) fn has_noise(answer: &str) -> bool {
     let chars = Vec::from_iter(answer.trim().chars());
     let is_burst = |run: &[char]| match run[0] {
@@ -22,8 +26,9 @@ pub(crate) fn has_noise(answer: &str) -> bool {
     is_one_token_repeated(&chars) || chars.chunk_by(|a, b| a == b).any(is_burst)
 }
 
-/// Returns whether thoughts are noise and nothing else. They may draw a board with any
-/// character, so a burst within them proves nothing.
+/// Returns whether a model's thoughts consist of nothing but one repeated token. This is a narrower
+/// test than [`has_noise`], because a model may draw a board in its thoughts with long runs of any
+/// character.
 pub(crate) fn is_all_noise(thoughts: &str) -> bool {
     let chars = Vec::from_iter(thoughts.trim().chars());
     !chars.iter().any(|c| c.is_whitespace()) && is_one_token_repeated(&chars)
@@ -36,8 +41,8 @@ fn is_one_token_repeated(chars: &[char]) -> bool {
     })
 }
 
-/// Returns whether the text ends with one passage at least `min_repeats` times in a row, and
-/// those fill at least `min_bytes`.
+/// Returns whether the text ends with one passage that is repeated at least `min_repeats` times in
+/// a row. The repeats must together be at least `min_bytes` long.
 pub(crate) fn ends_in_loop(text: &str, min_repeats: usize, min_bytes: usize) -> bool {
     const MAX_PASSAGE_BYTES: usize = 4096;
     let bytes = text.as_bytes();
@@ -47,6 +52,8 @@ pub(crate) fn ends_in_loop(text: &str, min_repeats: usize, min_bytes: usize) -> 
     })
 }
 
+/// Returns whether `items` consists of its first `period` items, repeated. The last repeat may be
+/// incomplete.
 fn has_period<T: PartialEq>(items: &[T], period: usize) -> bool {
     items[period..] == items[..items.len() - period]
 }
@@ -56,7 +63,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn noise_is_told_from_text() {
+    fn repeated_tokens_are_noise_but_boards_and_horizontal_rules_are_not() {
         for noise in [
             "GGGG",
             "////",
@@ -77,13 +84,13 @@ mod tests {
     }
 
     #[test]
-    fn thoughts_are_noise_only_as_a_whole() {
+    fn thoughts_are_noise_only_if_they_contain_nothing_else() {
         assert!(is_all_noise(&"G".repeat(40)));
         assert!(!is_all_noise("Row 1 is ???????? and then"));
     }
 
     #[test]
-    fn a_loop_is_found_only_at_the_end() {
+    fn a_repeated_passage_is_a_loop_only_if_it_is_long_and_ends_the_text() {
         let looped = format!("Let me see. {}", "Is C4 legal? No, wait. ".repeat(50));
         assert!(ends_in_loop(&looped[..looped.len() - 7], 4, 1000));
         assert!(!ends_in_loop(&looped, 4, 2000));

@@ -1,12 +1,13 @@
-//! The Go Text Protocol (GTP). We send commands without GTP's optional id number, write colours in
-//! lower case, and never send a pass. GTP allows the alternatives, but some engines reject them.
+//! The Go Text Protocol (GTP), as Othello engines use it. Some engines reject parts of the
+//! standard. The commands here therefore have no id number, write colours in lower case, and never
+//! play a pass.
 
 use aireversi_games::{Move, Seat};
 
 const COLOURS: [&str; 2] = ["black", "white"];
 
-/// Parses the first line of a reply into its text (`=`) or its error message (`?`). Returns `None`
-/// for any other line.
+/// Parses the first line of a reply. Returns `Ok` with the text after `=`, or `Err` with the error
+/// message after `?`. Returns `None` for any other line.
 pub fn reply(line: &str) -> Option<Result<&str, &str>> {
     match line.split_at_checked(1)? {
         ("=", text) => Some(Ok(text.trim())),
@@ -25,11 +26,19 @@ pub fn genmove(seat: Seat) -> String {
     format!("genmove {}", COLOURS[seat])
 }
 
+/// Returns whether an engine is Edax, given its reply to the GTP command `name`.
+pub fn is_edax(name: &str) -> bool {
+    name.eq_ignore_ascii_case("edax")
+}
+
 /// Returns the command that sets the time per game if there is one, or else the time per move. GTP
-/// does not support increments.
-pub fn time_settings(game_ms: Option<u64>, move_ms: Option<u64>) -> Option<String> {
+/// does not support increments. The command's three numbers are the main time, the length of an
+/// overtime period (both in seconds), and the number of moves in each such period.
+pub fn time_settings(game_ms: Option<u64>, move_ms: Option<u64>, is_edax: bool) -> Option<String> {
     match (game_ms, move_ms) {
         (Some(ms), _) => Some(format!("time_settings {} 0 0", whole_seconds(ms))),
+        // Edax takes the first number as its time per move. With a 0 there, it moves after 0.1 s.
+        (None, Some(ms)) if is_edax => Some(format!("time_settings {0} {0} 1", whole_seconds(ms))),
         (None, Some(ms)) => Some(format!("time_settings 0 {} 1", ms as f64 / 1000.0)),
         (None, None) => None,
     }
@@ -49,6 +58,15 @@ fn whole_seconds(ms: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn edax_gets_its_time_per_move_as_the_main_time() {
+        assert_eq!(time_settings(None, Some(60_000), false).unwrap(), "time_settings 0 60 1");
+        assert_eq!(
+            time_settings(None, Some(60_000), is_edax("Edax")).unwrap(),
+            "time_settings 60 60 1"
+        );
+    }
 
     #[test]
     fn each_engines_replies_are_read() {

@@ -1,4 +1,5 @@
-//! The SDK, which implements the player's side of the protocol.
+//! The SDK for writing a player in Rust. It handles the player's side of the protocol, so that a
+//! player only has to implement [`Bot`].
 
 use std::io::{self, BufRead, Write};
 
@@ -13,7 +14,8 @@ pub trait Bot {
         String::new()
     }
 
-    /// Sets one option from the player's manifest. An error stops the run before its first game.
+    /// Sets one option from the player's manifest (its TOML file). An error stops the tournament
+    /// before its first game.
     fn set_option(&mut self, key: &str, _value: &str) -> Result<(), String> {
         Err(format!("unknown option {key}"))
     }
@@ -26,8 +28,8 @@ pub trait Bot {
     /// Chooses a move. This is never called when there is no legal move.
     fn choose(&mut self, question: &Question, info: &mut Info) -> Answer;
 
-    /// Transcribes the board in the question's image, for the `probe` command. Returns `None` if
-    /// the player does not support this.
+    /// Transcribes the board in the question's image, for the `probe` command, which measures how
+    /// well a player sees. Returns `None` if the player does not support this.
     fn read(&mut self, _question: &Question, _info: &mut Info) -> Option<Answer> {
         None
     }
@@ -42,7 +44,7 @@ pub struct Question {
     legal: String,
     /// The board as a base64-encoded PNG. It is empty if the player is sent the position instead.
     pub image: String,
-    /// The key and value of each `fact` line.
+    /// The key and value of each `fact` line, such as the piece to place in Tetris.
     pub facts: Vec<(String, String)>,
     /// The side that the player takes in the game in progress.
     pub side: String,
@@ -57,7 +59,7 @@ pub struct Question {
 impl Question {
     /// Returns the value of the fact named `key`.
     pub fn fact(&self, key: &str) -> Option<&str> {
-        self.facts.iter().find(|(own, _)| own == key).map(|(_, value)| value.as_str())
+        self.facts.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
     /// Returns the legal moves.
@@ -70,16 +72,18 @@ impl Question {
 pub struct Info<'a>(&'a mut dyn FnMut(Reply));
 
 impl Info<'_> {
-    /// Sends a JSON object. Its keys replace those sent earlier for the same answer.
+    /// Sends a JSON object. If a key was already sent for this answer, the new value replaces it.
     ///
     /// # Panics
-    /// If `object` cannot be written as JSON.
+    ///
+    /// Panics if `object` cannot be written as JSON.
     pub fn send(&mut self, object: &impl Serialize) {
         (self.0)(Reply::Info(&serde_json::to_string(object).expect("info must be JSON")));
     }
 }
 
-/// Translates the runner's requests into calls on a [`Bot`], independently of the transport.
+/// Translates the runner's requests into calls on a [`Bot`]. It does no I/O itself, so both
+/// programs and dynamic libraries can use it.
 pub struct Session<B> {
     bot: B,
     question: Question,
@@ -154,9 +158,9 @@ mod tests {
     use super::*;
 
     /// Plays the first move that has not been rejected.
-    struct Patient;
+    struct FirstUnrejected;
 
-    impl Bot for Patient {
+    impl Bot for FirstUnrejected {
         fn choose(&mut self, question: &Question, info: &mut Info) -> Answer {
             info.send(&serde_json::json!({ "seed": question.seed }));
             Answer::play(question.legal_moves().nth(question.rejected.len()).unwrap())
@@ -164,8 +168,8 @@ mod tests {
     }
 
     #[test]
-    fn each_question_stands_alone() {
-        let mut session = Session::new(Patient);
+    fn rejected_moves_are_forgotten_after_each_answer() {
+        let mut session = Session::new(FirstUnrejected);
         let mut said = Vec::new();
         let script = "hello 1\noption x 1\nnewgame reversi black 9\n\
                       legal a1 b1\nrejected a1 illegal\ngo\nlegal c1 d1\ngo";

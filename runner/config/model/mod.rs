@@ -1,4 +1,9 @@
-//! A manifest's `[model]` table.
+//! Reads the `[model]` table of a player's manifest (its TOML file). The table says which model the
+//! player asks, and where that model runs.
+//!
+//! A model's server is either managed or remote. A managed server is a llama-server that the runner
+//! starts itself, for a model given by `file` or `hf`. A remote server is any server that the
+//! runner does not start, and is given by `url` or `provider`.
 
 mod managed;
 mod projector;
@@ -12,23 +17,29 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::secrets::{is_variable_name, names_a_secret, secret_in};
+use super::secrets::{is_variable_name, secret_in};
 use super::{Located, Source, Spanned, program};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{HumanDuration, MAX_SLOTS, Model, ModelHost, Price, Restart};
+use crate::secrets::expand_variables;
 use managed::{ConfiguredPath, ManagedBuilder, check_repository, checked_args};
 pub use shorthand::Shorthand;
 
+/// The default time limit for a server to start and load its model.
 const DEFAULT_LOAD_TIMEOUT: HumanDuration = HumanDuration(Duration::from_secs(600));
 
-/// The first start of a model from Hugging Face includes its download.
+/// The default time limit for loading a model from Hugging Face. It is much longer, because the
+/// first start includes the download.
 const DOWNLOAD_TIMEOUT: HumanDuration = HumanDuration(Duration::from_secs(3 * 3600));
 
+/// The default number of requests that are sent at the same time to a paid service such as OpenAI.
 const HOSTED_SLOTS: u32 = 16;
 
-/// vLLM is designed to answer many requests in one batch.
+/// The default number of requests that are sent at the same time to vLLM, which is designed to
+/// answer many requests in one batch.
 const VLLM_SLOTS: u32 = 8;
 
+/// The request fields that the player sets itself, and that `extra` therefore may not contain.
 const RESERVED_FIELDS: [&str; 8] = [
     "model",
     "messages",
@@ -67,7 +78,7 @@ pub struct ModelTable {
     api_key_env: Option<Spanned<String>>,
     /// A command that restarts the server at `url`.
     restart: Option<Spanned<Vec<String>>>,
-    /// The number of requests that the server handles at once.
+    /// The number of requests that the runner sends to the server at the same time.
     #[schemars(range(min = 1, max = MAX_SLOTS))]
     slots: Option<Spanned<u32>>,
     /// The time limit for a complete request. By default there is none.
@@ -88,8 +99,9 @@ pub struct ModelTable {
     api_key: Option<toml::Value>,
 }
 
-/// The merged `[model]` tables of a chain of manifests, in which later tables override earlier
-/// ones. Only `build` checks that the files exist, because a later table may replace them.
+/// The merged `[model]` tables of a player and of the players that it extends. A later table
+/// overrides an earlier table. The model's files are not checked until `build`, because a later
+/// table may replace their paths.
 #[derive(Default)]
 pub struct ModelBuilder {
     location: Location,
@@ -104,6 +116,7 @@ pub struct ModelBuilder {
     extra: Map<String, Value>,
 }
 
+/// The settings of a server that the runner does not start.
 #[derive(Default)]
 struct RemoteBuilder {
     provider: Option<Provider>,
@@ -114,6 +127,8 @@ struct RemoteBuilder {
 }
 
 impl ModelBuilder {
+    /// Validates `table`, and applies it on top of the settings merged so far. If the table
+    /// switches between a managed and a remote server, the inherited server's settings are dropped.
     pub fn overlay(
         &mut self,
         table: Spanned<ModelTable>,
@@ -151,13 +166,13 @@ impl ModelBuilder {
             _ => {}
         }
         let ModelBuilder { managed, remote, .. } = self;
-        for (slot, written) in [
+        for (field, written) in [
             (&mut managed.file, table.file),
             (&mut managed.mmproj, table.mmproj),
             (&mut managed.binary, table.binary),
         ] {
             replace(
-                slot,
+                field,
                 written.and_then(|written| {
                     diagnostics.note(ConfiguredPath::of(source.located(written), &source.folder))
                 }),
@@ -173,7 +188,7 @@ impl ModelBuilder {
         }
 
         if table.provider.is_some() && table.provider != remote.provider {
-            // Another provider's address and key must not carry over.
+            // The provider has changed, so the inherited address and API key no longer apply.
             *remote = RemoteBuilder {
                 provider: table.provider,
                 name: remote.name.take(),
@@ -186,6 +201,7 @@ impl ModelBuilder {
         }
         replace(&mut remote.name, table.name);
         let variable = table.api_key_env.map(|name| name.trim_matches(['$', '{', '}']).to_owned());
+        // An `api_key_env` that is not the name of a variable is probably the key itself.
         if table.api_key.is_some()
             || variable.as_ref().is_some_and(|variable| !is_variable_name(variable))
         {
@@ -209,13 +225,13 @@ impl ModelBuilder {
                 );
             }
         }
-        for (slot, time) in [
+        for (field, time) in [
             (&mut self.timeout, table.timeout),
             (&mut self.idle_timeout, table.idle_timeout),
             (&mut self.load_timeout, table.load_timeout),
         ] {
             if let Some(time) = time.map(|time| source.located(time)) {
-                *slot = Some(time.value);
+                *field = Some(time.value);
                 if time.value.0.is_zero() {
                     diagnostics.push(
                         time.location.diagnostic("a timeout of zero leaves no time to answer"),
@@ -235,9 +251,7 @@ impl ModelBuilder {
         }
         self.token_field = table.token_field.unwrap_or(self.token_field);
         for (field, value) in table.extra.unwrap_or_default() {
-            if names_a_secret(&field) {
-                diagnostics.push(secret_in(source));
-            } else if RESERVED_FIELDS.contains(&&*field) {
+            if RESERVED_FIELDS.contains(&&*field) {
                 let fix = "remove it; `temperatures`, `max_tokens` and `constraint` are set under [options]";
                 diagnostics.push(
                     self.location
@@ -252,6 +266,8 @@ impl ModelBuilder {
         diagnostics.check()
     }
 
+    /// Fills in the defaults, and checks that the model's files or API key exist. `sees_image` says
+    /// whether the player will send pictures to the model.
     pub fn build(&self, sees_image: bool) -> Result<Model, Diagnostics> {
         let milliseconds = |time: HumanDuration| time.0.as_millis() as u64;
         let mut client = Settings {
@@ -288,8 +304,8 @@ impl ModelBuilder {
 }
 
 impl RemoteBuilder {
-    /// Builds the host, fills in the client's model name, provider and key variable, and checks
-    /// that the key is set.
+    /// Returns the server's address and restart command. Also stores the model's name, the provider
+    /// and the name of the API key's variable in `client`, and checks that this variable is set.
     fn build(&self, client: &mut Settings, location: &Location) -> Result<ModelHost, Diagnostic> {
         let url = match (&self.url, self.provider) {
             (None, Some(provider)) => provider::base_url(provider)?,
@@ -301,6 +317,8 @@ impl RemoteBuilder {
                 .diagnostic("a model with a `url` needs a `name`")
                 .fix("add the name under which the server lists the model")
         })?;
+        // This only checks that every `$NAME` in the address is set. The address stays unexpanded.
+        expand_variables(url.as_str()).map_err(|unset| location.diagnostic(unset.to_string()))?;
         client.provider = self.provider;
         // A provider's default key is sent only to its default address or to the address in its
         // environment variable, never to a `url` from a manifest.
@@ -315,6 +333,7 @@ impl RemoteBuilder {
     }
 }
 
+/// Overwrites `slot`, unless `new` is `None`.
 fn replace<T>(slot: &mut Option<T>, new: Option<T>) {
     if new.is_some() {
         *slot = new;

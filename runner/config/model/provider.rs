@@ -1,13 +1,14 @@
-//! Finds the address and API key of a server, in a manifest or in the provider's environment
-//! variables.
+//! Finds the address and API key of a model's server, in a player's manifest (its TOML file) or in
+//! the environment variables of its provider, such as `OPENAI_BASE_URL`.
 
 use aireversi_chat::{Provider, Url, is_loopback};
 
-use crate::config::secrets::names_a_secret;
+use crate::config::secrets::secret_at;
 use crate::diagnostic::{Diagnostic, Location};
+use crate::secrets::holds_secret;
 
-/// Parses the address of a server. `origin` says where the address was written. Errors name it
-/// instead of quoting an address that may contain a secret.
+/// Parses the address of a server. `origin` says where the address was written. An error names
+/// `origin` instead of quoting the address, because the address may contain a secret.
 pub fn parse_url(text: &str, origin: &str, location: &Location) -> Result<Url, Diagnostic> {
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url = url.ok_or_else(|| {
@@ -16,9 +17,8 @@ pub fn parse_url(text: &str, origin: &str, location: &Location) -> Result<Url, D
             .diagnostic(format!("{subject} is not an http:// or https:// address"))
             .fix(r#"write it like "http://127.0.0.1:11434/v1""#)
     })?;
-    let has_secret = url.query_pairs().any(|(key, _)| names_a_secret(&key));
-    if has_secret || !url.username().is_empty() || url.password().is_some() {
-        return Err(crate::config::secrets::secret_at(origin));
+    if holds_secret(url.as_str()) {
+        return Err(secret_at(origin, "url"));
     }
     // Users often paste the server's home page or the full endpoint URL, so both are accepted.
     let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
@@ -39,7 +39,8 @@ pub fn base_url(provider: Provider) -> Result<Option<Url>, Diagnostic> {
     Ok(Some(url))
 }
 
-/// Returns the variable that holds the provider's key. A local server needs none.
+/// Returns the name of the environment variable that holds the provider's API key. A local server
+/// needs no key, so for such a provider this returns `None` unless the variable is set.
 pub fn key_variable(provider: Provider) -> Option<String> {
     let variable = provider.key_variable();
     (provider.is_hosted() || non_empty_variable(&variable).is_some()).then_some(variable)

@@ -1,4 +1,5 @@
-//! Models that are named without a manifest: `PROVIDER/MODEL`, `hf/USER/REPO`, a GGUF file or a URL.
+//! Parses the short names that select a model without a manifest (a player's TOML file):
+//! `PROVIDER/MODEL`, `hf/USER/REPO`, the path of a GGUF file, or a URL.
 
 use std::path::{Path, PathBuf};
 
@@ -8,18 +9,24 @@ use super::managed::{ConfiguredPath, check_repository};
 use super::{ModelBuilder, projector, provider};
 use crate::config::Located;
 use crate::diagnostic::{Diagnostic, Location};
+use crate::secrets::{expand_variables, register_variable, variables_in};
 use crate::text::shortened;
 
+/// The prefix of a model on the Hugging Face Hub.
 const HUB_PREFIX: &str = "hf";
 
 /// The maximum number of a server's models that an error message lists.
 const MAX_LISTED_MODELS: usize = 12;
 
+/// A model that the user has named without a manifest.
 #[derive(Clone, PartialEq)]
 pub enum Shorthand {
+    /// A provider, and the model's name at that provider.
     Provider(Provider, String),
+    /// A Hugging Face repository, as `USER/REPO[:QUANT]`.
     Hub(String),
     File(PathBuf),
+    /// A server's address, and the model's name on that server.
     Url(Url, String),
 }
 
@@ -29,7 +36,8 @@ impl Shorthand {
         Provider::names().chain([HUB_PREFIX])
     }
 
-    /// Returns the shorthand for an existing file, or `None` if the file is not a GGUF model.
+    /// Returns the shorthand for an existing file, or `None` if the file is not a GGUF model. Fails
+    /// for a projector, which is the second GGUF file that a model needs in order to see pictures.
     pub fn of_file(path: &Path, location: &Location) -> Result<Option<Self>, Diagnostic> {
         if !projector::is_gguf(path) {
             return Ok(None);
@@ -68,6 +76,8 @@ impl Shorthand {
         })
     }
 
+    /// Returns the name that the player has in the results: the part of the model's name or path
+    /// after the last `/`, without `.gguf`.
     pub fn player_name(&self) -> String {
         let name = match self {
             Self::Provider(_, name) | Self::Hub(name) | Self::Url(_, name) => name.clone(),
@@ -102,18 +112,22 @@ impl Shorthand {
     }
 }
 
-/// Returns the variable that holds the key for this address. A key is sent only to the provider
-/// that owns the address.
+/// Returns the name of the variable that holds the API key for this address. Returns `None` unless
+/// the address belongs to a known provider, so that no key is sent to any other server.
 fn key_variable_for(url: &Url) -> Option<String> {
     Provider::hosting(url).map(Provider::key_variable)
 }
 
 /// Asks a server for the name of its model. Fails unless the server has exactly one.
 fn only_model(url: &Url, location: &Location) -> Result<String, Diagnostic> {
+    // The address may contain `$NAME`. The values are registered so that messages hide them.
+    variables_in(url.as_str()).for_each(register_variable);
     let list = || {
         let settings = Settings { api_key_env: key_variable_for(url), ..Settings::default() };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        anyhow::Ok(runtime.block_on(Client::new(url.as_str(), settings)?.models())?)
+        anyhow::Ok(
+            runtime.block_on(Client::new(&expand_variables(url.as_str())?, settings)?.models())?,
+        )
     };
     // The caller may already be inside a Tokio runtime, so the new runtime needs its own thread.
     let listed = std::thread::scope(|scope| scope.spawn(list).join().expect("it does not panic"));

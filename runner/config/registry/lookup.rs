@@ -1,4 +1,5 @@
-//! Finds the definition of a player from its name or path.
+//! Finds the definition of a player from its name or path. Most players are defined by a manifest:
+//! a TOML file or table that says how to start the player.
 
 use std::path::{Path, PathBuf};
 
@@ -11,10 +12,15 @@ use crate::diagnostic::{Diagnostic, Location, closest};
 /// Where a player is defined.
 #[derive(Clone, PartialEq)]
 pub(super) enum Definition {
+    /// A `[player.NAME]` table in the tournament file or probe file.
     Table(String),
+    /// A manifest file.
     File(PathBuf),
+    /// The name and the manifest text of a player that is built into the binary.
     Bundled(&'static str, &'static str),
+    /// A program, script or library that was given by its path, without a manifest.
     Program(PathBuf),
+    /// A model that was named without a manifest, such as `openai/gpt-5`.
     Model(Shorthand),
 }
 
@@ -23,11 +29,13 @@ pub(super) enum Definition {
 pub(super) struct Scope<'a> {
     /// The folder of the file that contains the name, or `None` for the command line.
     pub folder: Option<&'a Path>,
+    /// Whether the name may refer to a `[player.NAME]` table. A name in a manifest file may not.
     pub sees_tables: bool,
 }
 
 impl PlayerRegistry {
-    /// Returns every named player that is visible from `scope`, in lookup order.
+    /// Returns every named player that is visible from `scope`, in lookup order: the
+    /// `[player.NAME]` tables, the manifests in `players` folders, and then the bundled players.
     pub(super) fn known(&self, scope: Scope) -> Vec<Definition> {
         let tables =
             self.file.iter().filter(|_| scope.sees_tables).flat_map(|(_, tables)| tables.keys());
@@ -45,8 +53,11 @@ impl PlayerRegistry {
         known
     }
 
-    /// Finds the definition of `wanted`. Definitions in `in_use` are skipped, so that a player can
-    /// extend another player with the same name that comes later in the lookup order.
+    /// Finds the definition of the player `wanted`.
+    ///
+    /// `in_use` holds the definitions that the current chain of `extends` has already passed
+    /// through. They are skipped, so that a player can extend another player with the same name
+    /// that comes later in the lookup order.
     pub(super) fn find(
         &self,
         wanted: &Located<String>,
@@ -58,7 +69,7 @@ impl PlayerRegistry {
         let path = resolve(scope.folder.unwrap_or(&self.working_folder), name);
         let mut matches =
             Vec::from_iter(known.iter().filter(|found| found.name() == *name).cloned());
-        // An existing file wins over a provider's name.
+        // A name such as `openai/gpt-5` means a model only if there is no file with that path.
         if !path.is_file() {
             matches.extend(Shorthand::parse(wanted)?.map(Definition::Model));
         } else if is_manifest(&path) {
@@ -70,6 +81,7 @@ impl PlayerRegistry {
         if let Some(found) = matches.iter().find(|found| !in_use.contains(found)) {
             return Ok(found.clone());
         }
+        // A manifest with no program and no `extends` implicitly extends a player of its own name.
         let extends_own_name = in_use.last().is_some_and(|last| last.name() == *name);
         let cause = if extends_own_name {
             format!(
@@ -130,6 +142,8 @@ impl PlayerRegistry {
         source.parse().map(|manifest| (source, manifest))
     }
 
+    /// Returns where errors about the whole definition point: at the name of its table, or at the
+    /// start of its file.
     pub(super) fn location_of(&self, definition: &Definition, source: &Source) -> Location {
         let table = self.file.as_ref().and_then(|(_, tables)| match definition {
             Definition::Table(name) => tables.get_key_value(name.as_str()),
@@ -138,14 +152,15 @@ impl PlayerRegistry {
         source.location(table.map_or(0..0, |(name, _)| name.span()))
     }
 
+    /// Shortens a path for display, by making it relative to the working folder if it is inside.
     pub(super) fn shown<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.working_folder).unwrap_or(path)
     }
 }
 
 impl Definition {
-    /// Returns the name that the player has in a run. For example, a table that adjusts
-    /// `openai/gpt-5` plays as `gpt-5`.
+    /// Returns the name that the player has in a run. For example, the player that the table
+    /// `[player."openai/gpt-5"]` defines is called `gpt-5`.
     pub(super) fn player_name(&self) -> String {
         let name = self.name();
         match name.split_once('/') {

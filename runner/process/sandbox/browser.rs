@@ -1,5 +1,5 @@
 //! Starts Chromium with no network access, none of the runner's environment variables, and its own
-//! sandbox turned on.
+//! sandbox turned on. It is used to run web pages that a model wrote.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -17,6 +17,7 @@ use seccompiler::{
 
 /// The memory limit for each of the browser's processes, in bytes.
 const MAX_MEMORY_BYTES: u64 = 2 << 30;
+/// The user id and group id of the unprivileged user `nobody`.
 const NOBODY: u32 = 65_534;
 
 /// Replaces this process with the browser. This process's standard input and output become the
@@ -27,6 +28,8 @@ pub fn confine_browser(
     flags: &[OsString],
 ) -> anyhow::Result<Infallible> {
     let mut command = Command::new("/bin/sh");
+    // Chromium reads DevTools commands from descriptor 3 and replies on descriptor 4, so the shell
+    // moves standard input and output there.
     command.args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#]).arg(browser).args(flags);
     command
         .env_clear()
@@ -57,6 +60,7 @@ fn no_network_filter() -> anyhow::Result<BpfProgram> {
     let is_network = SeccompRule::new(vec![is_not(libc::AF_UNIX)?, is_not(libc::AF_NETLINK)?])?;
     let denied = BTreeMap::from([
         (libc::SYS_socket, vec![is_network]),
+        // io_uring can create sockets too. An empty list of rules matches every call.
         (libc::SYS_io_uring_setup, Vec::new()),
     ]);
     let refusal = SeccompAction::Errno(libc::EACCES as u32);

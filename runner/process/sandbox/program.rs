@@ -19,8 +19,11 @@ use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule,
 };
 
+/// The resource limits of a confined program: 1 GiB of address space, 256 open files, and no core
+/// dumps.
 const LIMITS: [(Resource, u64); 3] =
     [(Resource::As, 1 << 30), (Resource::Nofile, 256), (Resource::Core, 0)];
+/// The system files and folders that every confined program may read.
 const RUNTIME_PATHS: [&str; 9] = [
     "/lib",
     "/lib64",
@@ -81,6 +84,7 @@ fn close_inherited_files() -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Returns Landlock rules that deny all access to files. The caller adds the exceptions.
 fn file_rules() -> anyhow::Result<RulesetCreated> {
     let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
     Ok(strict.handle_access(AccessFs::from_all(ABI::V1))?.create()?)
@@ -160,6 +164,7 @@ fn syscall_rules() -> anyhow::Result<BpfProgram> {
         SYS_poll,
         SYS_select,
     ]);
+    // This builds a rule that matches if the system call's argument at this index passes the test.
     let when = |argument, test, value: u64| {
         SeccompRule::new(vec![SeccompCondition::new(
             argument,
@@ -172,8 +177,10 @@ fn syscall_rules() -> anyhow::Result<BpfProgram> {
         |values: &[u64]| values.iter().map(|&it| when(1, Eq, it)).collect::<Result<Vec<_>, _>>();
     let changes_a_file = (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) as u64;
     let mut allowed = BTreeMap::from([
+        // A file may be opened only if none of these flags is set, so only for reading.
         (SYS_openat, vec![when(2, MaskedEq(changes_a_file), 0)?]),
-        // Without a new limit, this call only reads the current limit.
+        // `prlimit64` is allowed only if its pointer to a new limit is null, so that it can read
+        // limits but not change them.
         (SYS_prlimit64, vec![when(2, Eq, 0)?]),
         (
             SYS_fcntl,

@@ -1,8 +1,12 @@
-// The scene in which one game is played, watched or replayed.
+// The scene (screen) in which one game is played, watched or replayed. The runner (the program that
+// serves this page) sends a stream of `GameView` updates. They hold one frame per turn, with the
+// position and what the player did. A `Slot` is an element that is redrawn only when the first
+// argument of its `fill` changes.
 
 const MAX_LISTED_MOVES = 120;
-/** Moves that arrive together are shown at this interval, unless the board is too far behind. */
+/** When several moves arrive together, they are shown one by one at this interval. */
 const STEP_MS = 450;
+/** If more moves than this are waiting to be shown, the board jumps to the latest position. */
 const MAX_FRAMES_BEHIND = 4;
 
 /**
@@ -30,8 +34,11 @@ class GameScene {
     this.view = undefined;
     /** @type {{ turn: number, move: string } | undefined} The illegal move that was last tried. */
     this.illegalMove = undefined;
+    /** The time at which the latest update arrived, from `performance.now()`. */
     this.arrived = 0;
+    /** The timer that shows the next waiting move, or 0 if none is set. */
     this.stepper = 0;
+    /** The timer that reconnects to a stopped game. */
     this.retry = 0;
     /** @type {ModelPanel[]} */
     this.modelPanels = [];
@@ -59,7 +66,7 @@ class GameScene {
     this.stop = this.connect();
   }
 
-  /** @returns {() => void} */
+  /** @returns {() => void} A function that closes the stream of updates. */
   connect() {
     const refuse = (/** @type {string} */ why) => this.root.replaceChildren(problem(why));
     return follow(
@@ -84,15 +91,19 @@ class GameScene {
   }
 
   /**
+   * Handles one update from the runner.
    * @param {GameView} view
    * @returns {boolean} Whether more updates will follow.
    */
   receive(view) {
     const isFirst = this.view === undefined;
+    // `is_single` means that the game is a run by itself, and not part of a tournament.
     if (view.state === "stopped" && view.is_single && view.is_saved)
       this.retry = setTimeout(() => this.reconnect(), RETRY_MS);
     const played = view.frames.filter((frame) => frame.side !== null);
     this.frames = [...this.frames.slice(0, view.from), ...played];
+    // A long finished game arrives in parts, and is drawn only after the last one.
+    if (view.state === "loading") return true;
     [this.view, this.arrived] = [view, performance.now()];
     if (isFirst) this.buildLayout(view);
     const behind = this.frames.length - this.shown;
@@ -141,6 +152,7 @@ class GameScene {
     this.side.append(...this.modelPanels.map((panel) => panel.root), this.moves.root);
   }
 
+  /** Shows the next move that the board has not shown yet, and schedules the step after it. */
   step() {
     const isBehind = this.shown < this.frames.length;
     this.shown += Number(isBehind);
@@ -153,10 +165,14 @@ class GameScene {
     const [past, isCurrent] = [this.frames.slice(0, this.shown), this.shown === this.frames.length];
     const now = isCurrent ? view.now : undefined;
     const end = view.state === "playing" ? undefined : view.frames.at(-1);
+    // A frame holds the position before its move, so the first frame that has not been shown has
+    // the position to draw. If there is none, the latest known position is used.
     const { position, score } = this.frames[this.shown] ?? now ?? end ?? past.at(-1) ?? view.start;
     const last = past.findLast((frame) => frame.move !== null);
+    // The rejected moves are those of the turn in progress, or else those of the last move.
     const tried = now?.attempts.length ? now : last;
     this.table?.board.show(position, {
+      // `is_hosted` means that the game was started from this page, which may then send moves.
       isYours:
         view.state === "playing" &&
         Boolean(view.is_hosted) &&
@@ -187,6 +203,7 @@ class GameScene {
     const trouble = view.problem ?? (result && view.detail);
     this.trouble.fill(trouble, () => [trouble && problem(trouble)]);
     for (const panel of this.modelPanels) panel.show(past, view, now);
+    // This class fades the marks of rejected moves that belong to the previous turn.
     this.table?.board.root.classList.toggle("after-rejections", tried !== now);
     this.moves.fill(past.length, () =>
       past
@@ -237,6 +254,7 @@ class GameScene {
       ];
     }
     if (state === "stopped") {
+      // This resumes the game. `pause` is the option to wait a second before engine moves.
       const takeUp = async () => {
         if (
           await this.order({ order: "take_up", pause: view.pause ?? lastSetup()?.pause ?? false })
@@ -276,7 +294,8 @@ class GameScene {
    * @returns {Child[]}
    */
   replay(view, result) {
-    const names = view.frames.flatMap((frame) => frame.picture ?? []);
+    const frames = [...this.frames, ...view.frames.slice(-1)];
+    const names = frames.flatMap((frame) => frame.picture ?? []);
     const pictures = Object.fromEntries(
       names.map((name) => [name, `${runPath(this.run)}/images/${encodeURIComponent(name)}`]),
     );
@@ -286,7 +305,7 @@ class GameScene {
         title: "",
         outcome: outcomeWords(result, view.game),
         skipped: 0,
-        frames: view.frames,
+        frames,
       },
     ];
     const viewer = new Viewer({ game: view.game, replays, grades: view.grades ?? {}, pictures });
@@ -294,6 +313,7 @@ class GameScene {
   }
 
   /**
+   * Sends a command for this game to the runner, such as a move or a resignation.
    * @param {object} order
    * @returns {Promise<boolean>} Whether the request succeeded.
    */
@@ -303,7 +323,7 @@ class GameScene {
 
   /**
    * @param {GameView} view
-   * @param {boolean} swaps
+   * @param {boolean} swaps Whether the players change sides.
    */
   rematch({ pause }, swaps) {
     const setup = { swaps, pause: pause ?? lastSetup()?.pause ?? false };
@@ -312,6 +332,7 @@ class GameScene {
   }
 
   /**
+   * Waits for a request, and shows its error if it fails. Returns whether it succeeded.
    * @param {Promise<unknown>} request
    * @returns {Promise<boolean>}
    */

@@ -1,4 +1,5 @@
-// The home scene, with the form for a new game and the list of runs.
+// The home scene (screen), with the form for a new game and the list of runs. A run is one game, a
+// tournament, or a probe (questions about fixed positions).
 
 /**
  * The option that stands for the engine at the selected level. It cannot clash with a player,
@@ -19,7 +20,10 @@ function defaultPlayers(game) {
   return ["human", rendererOf(game).opponent ?? "random"];
 }
 
-/** @returns {NewGameRequest | null} */
+/**
+ * Returns the settings of the last game that was started in this browser.
+ * @returns {NewGameRequest | null}
+ */
 function lastSetup() {
   return JSON.parse(localStorage.getItem("last-game") ?? "null");
 }
@@ -34,21 +38,24 @@ async function startGame(setup) {
   location.hash = linkTo(run, 0);
 }
 
+/** The part of the form in which the player of one side is chosen. */
 class SideChoice {
   /**
    * @param {Side} side
    * @param {Listing[]} players
-   * @param {string} first
+   * @param {string} first The name of the player that is selected at first.
    */
   constructor(side, players, first) {
     this.players = players;
     const option = (/** @type {string} */ value, label = value) => html("option", { value }, label);
     const group = (/** @type {string} */ label, /** @type {boolean} */ areModels) => {
-      const own = players.filter(
+      const listed = players.filter(
         ({ name, kind }) =>
           (kind === "model") === areModels && name !== "human" && !LEVELS.includes(name),
       );
-      return own.length > 0 && html("optgroup", { label }, ...own.map(({ name }) => option(name)));
+      return (
+        listed.length > 0 && html("optgroup", { label }, ...listed.map(({ name }) => option(name)))
+      );
     };
     const hasLevels = players.some(({ name }) => LEVELS.includes(name));
     this.who = html(
@@ -88,15 +95,18 @@ class SideChoice {
     return this.who.value === ENGINE ? this.level.value : this.who.value;
   }
 
-  /** @returns {Listing | undefined} */
+  /**
+   * Updates the level menu and the description for the selected player, and returns that player.
+   * @returns {Listing | undefined}
+   */
   refresh() {
     const listing = this.players.find(({ name }) => name === this.name);
     this.level.hidden = this.who.value !== ENGINE;
-    const own = t("Click, tap or type your moves.", "クリック、タップ、キーボードで着手します。");
+    const hint = t("Click, tap or type your moves.", "クリック、タップ、キーボードで着手します。");
     const notReady =
       listing?.problem && t("Not ready: ", "準備ができていません: ") + listing.problem;
     this.about.textContent =
-      notReady || (listing?.kind === "human" ? own : (listing?.description ?? ""));
+      notReady || (listing?.kind === "human" ? hint : (listing?.description ?? ""));
     this.about.classList.toggle("not-ready", Boolean(notReady));
     return listing;
   }
@@ -120,6 +130,7 @@ function newGameForm(players) {
   const [sides, aidWords] = [html("div"), html("span")];
   /** @type {SideChoice[]} */
   let choices = [];
+  // This rebuilds the player menus for the selected game.
   const seat = () => {
     const able = players.filter(({ plays }) => plays?.includes(game()) ?? true);
     const usual = game() === last.game ? last.players : defaultPlayers(game());
@@ -127,6 +138,7 @@ function newGameForm(players) {
     sides.replaceChildren(...choices.map((choice) => choice.root));
     aidWords.textContent = rendererOf(game()).aid.label;
   };
+  // The aid adds hints to a model's picture, such as marks on the legal squares.
   const [aid, pause] = [
     html("input", { type: "checkbox", id: "aid" }),
     html("input", { type: "checkbox", id: "pause" }),
@@ -155,6 +167,7 @@ function newGameForm(players) {
     if (event === undefined || event.target === games) seat();
     if (event?.target === games) aid.checked = false;
     const chosen = choices.map((choice) => choice.refresh());
+    // Only a player that is shown pictures has a `view`.
     aid.disabled = chosen.every((listing) => !listing?.view);
     if (event?.target instanceof HTMLSelectElement)
       aid.checked ||= chosen.some((listing) => hasAid(listing?.view, game()));
@@ -223,6 +236,7 @@ function homeScene() {
   document.title = "aireversi-tour";
   const root = html("div", { class: "home" });
   const show = (/** @type {Home} */ { players, runs, run_count }) => {
+    // A page that can only watch has a single run, so it opens that run directly.
     if (players === null && runs[0]) {
       if (root.isConnected) location.replace(runRow(runs[0]).querySelector("a")?.href ?? "");
       return;

@@ -1,4 +1,4 @@
-// Communicates with the runner.
+// Communicates with the runner, which is the aireversi-tour process that serves this page.
 
 /**
  * @param {string} run
@@ -30,7 +30,10 @@ async function ask(path, body) {
   return answer;
 }
 
-/** @param {boolean} isLost */
+/**
+ * Shows or hides the notice that the connection is lost.
+ * @param {boolean} isLost
+ */
 function showConnection(isLost) {
   const badge = /** @type {HTMLElement} */ (document.getElementById("connection"));
   badge.textContent = t("Connection lost; trying again", "接続が切れました。再接続しています");
@@ -38,8 +41,12 @@ function showConnection(isLost) {
 }
 
 /**
- * Calls `show` for each view until it returns false. Returns a function that stops earlier.
- * The browser reconnects by itself, and the runner then starts from the beginning.
+ * Subscribes to the runner's updates at `path`, and calls `show` for each until `show` returns
+ * false. If the runner sends an error, this calls `refuse` instead and stops. Returns a function
+ * that ends the subscription early.
+ *
+ * After a lost connection, the browser reconnects by itself, and the runner then sends everything
+ * again from the beginning.
  * @template View
  * @param {string} path
  * @param {(view: View) => boolean} show

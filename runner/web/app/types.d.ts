@@ -1,17 +1,21 @@
-// The types of the data that the server sends, and of the page's own components.
+// The types of the data that the server sends, and of the page's own components. A run is one
+// tournament, one-off game or probe (a test of players on fixed positions), and has its own folder.
+// A `Frame` is one turn of a game: the position, and what the player did in it.
 
 type Kind = "human" | "model" | "program";
 
-/** The view options of a player that sees a picture. */
+/** The aids in a player's picture of the board: marks on legal moves, or numbered choices. */
 interface PictureView {
   legal_marks: boolean;
   choices: boolean;
 }
 
+/** A player that can be chosen for a new game. */
 interface Listing {
   name: string;
   source: string;
   description: string | null;
+  /** The reason why the player cannot play, if there is one. */
   problem: string | null;
   kind: Kind | null;
   /** The games that the player supports, or null if it may support any game. */
@@ -49,10 +53,13 @@ interface Home {
 interface NewGameRequest {
   game: GameName;
   players: string[];
+  /** Whether players that see a picture get the game's aid, as in `PictureView`. */
   aid: boolean;
+  /** Whether programs pause before they move, so that people can follow the game. */
   pause: boolean;
 }
 
+/** A player in a game. Its `label` is its name followed by notes such as its aids. */
 interface Seated {
   name: string;
   label: string;
@@ -61,6 +68,7 @@ interface Seated {
 }
 
 interface ServerState {
+  /** Whether the model's server is healthy, or null if it is not running. */
   is_sound: boolean | null;
   restarts: number;
   last_trouble: string | null;
@@ -70,33 +78,41 @@ interface ServerState {
 interface Activity {
   player: string;
   game: number | null;
+  /** Every purpose but "question" is a check of the model's server or set-up. */
   purpose: "question" | "warmup" | "health" | "constraint";
   phase: "downloading" | "loading" | "waiting" | "thinking" | "answering";
   tokens: number;
 }
 
 interface GameView {
-  state: "starting" | "playing" | "finished" | "stopped";
+  /** A finished game with long replies arrives in parts. Each part but the last is `loading`. */
+  state: "starting" | "playing" | "loading" | "finished" | "stopped";
   game: GameName;
   players: Seated[];
   start: Frame;
   max_pieces: number | null;
+  /** Whether the run consists of this game alone. */
   is_single: boolean;
+  /** Whether the run folder exists. It is removed if the game could not start. */
   is_saved: boolean;
   /** The index from which `frames` replaces the frames that the viewer already has. */
   from: number;
   frames: Frame[];
   /** The turn in progress. */
   now?: Frame;
+  /** The question being answered. `open_moves` lists the moves that a person may submit now. */
   question?: { open_moves: string[]; elapsed_ms: number; left_ms: number | null } | null;
   servers?: (ServerState | null)[];
   activities?: (Activity | null)[];
   problem?: string | null;
+  /** Whether the game was started from the page, so that moves can be submitted. */
   is_hosted?: boolean;
   is_resigning?: boolean;
   pause?: boolean;
   result?: Outcome;
+  /** The explanation of a forfeit. */
   detail?: string | null;
+  /** The scores of the legal moves of each position, by which the moves played are judged. */
   grades?: ReplaySet["grades"];
 }
 
@@ -104,11 +120,13 @@ interface GameView {
 interface ResultTable {
   columns: TableHeading[];
   rows: TableCell[][];
+  /** The number of leading columns that hold names instead of numbers. */
   labels: number;
 }
 
 interface TableHeading {
   title: string;
+  /** The title of the numbers that the column is compared with, or empty if it has none. */
   baseline: string;
   japanese: [title: string, baseline: string] | null;
 }
@@ -120,6 +138,7 @@ interface TableCell {
   plot: Plot | null;
 }
 
+/** A value, its interval and a reference mark, each as a fraction of the plot's width. */
 interface Plot {
   value: number;
   low: number | null;
@@ -131,13 +150,14 @@ interface RunView {
   game: GameName;
   games: number;
   planned_games: number;
-  /** The status of the SPRT, or null if the run has none. */
+  /** The status of the sequential probability ratio test, or null if the run has none. */
   sprt: string | null;
   standings: ResultTable;
   recent: Outcome[];
   in_play: { id: number; players: string[]; position: string }[];
   activities?: Activity[];
   is_playing: boolean;
+  /** Whether this is the final update. */
   is_last: boolean;
 }
 

@@ -1,8 +1,11 @@
-"""A player that takes the legal move on the best square."""
+"""A Reversi player that takes the legal move on the best square.
+
+Tests use it as a known good program, in place of one that a model wrote.
+"""
 
 import sys
 
-# The top left quarter of the board; the others mirror it.
+# The value of each square in the top left quarter of the board. The other quarters mirror it.
 VALUES = [[9, 1, 7, 6], [1, 0, 3, 3], [7, 3, 5, 4], [6, 3, 4, 4]]
 
 

@@ -1,19 +1,28 @@
 // The Reversi board that people play on. Its cells are reused between positions, so that flips can
-// be animated.
+// be animated. Names that are not defined here come from the page's other scripts. For example, `t`
+// picks the English or the Japanese text.
 
-/** @type {Record<string, [number, number] | undefined>} */
+/**
+ * The step in columns and rows for each arrow key.
+ * @type {Record<string, [number, number] | undefined>}
+ */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 class ReversiBoard {
-  /** @param {(square: string) => void} play */
+  /**
+   * `play` is called when the person chooses a square on their turn.
+   * @param {(square: string) => void} play
+   */
   constructor(play) {
     this.cells = Array.from({ length: 64 }, (_, index) => {
       const square = squareName(index);
+      // The board has legal squares only while it is the person's turn.
       const cell = button("", () => this.root.querySelector(".legal") && play(square), {
         "data-square": square,
         tabindex: square === "d3" ? 0 : -1,
       });
       cell.append(html("span", { class: "piece" }, html("i"), html("i")));
+      // The cursor is the cell that last had the focus. Only that cell can be reached with Tab.
       cell.addEventListener("focus", () =>
         this.cells.forEach((other) => (other.tabIndex = other === cell ? 0 : -1)),
       );
@@ -53,9 +62,10 @@ class ReversiBoard {
       Math.floor(at / 8),
       isOnBoard ? ARROWS[event.key] : undefined,
     ];
-    const typed = (/** @type {string} */ marks, /** @type {number} */ own) => {
+    // Returns the index of the typed key in `marks`, or `current` if the key is not there.
+    const typed = (/** @type {string} */ marks, /** @type {number} */ current) => {
       const found = [...marks].indexOf(event.key.toLowerCase());
-      return found < 0 ? own : found;
+      return found < 0 ? current : found;
     };
     if (event.ctrlKey || event.metaKey || event.altKey || !(arrow || /^[a-h1-8]$/i.test(event.key)))
       return;

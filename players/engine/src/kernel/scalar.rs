@@ -1,4 +1,5 @@
-//! The portable kernel, which processes one move at a time.
+//! The portable kernel. A *kernel* implements the engine's bitboard operations for one instruction
+//! set. This one uses no SIMD: its vector is a single `u64`, so it processes one move at a time.
 
 use aireversi_games::reversi::{Board, Square};
 
@@ -10,10 +11,10 @@ pub struct Scalar(u64);
 impl Kernel for Scalar {
     const WIDTH: usize = 1;
 
-    type Units = [i16; crate::patterns::UNITS];
+    type Accumulator = [i16; crate::patterns::HIDDEN_UNITS];
 
     #[inline(never)]
-    fn enter<R>(work: impl FnOnce() -> R) -> R {
+    fn with_target_features<R>(work: impl FnOnce() -> R) -> R {
         work()
     }
 
@@ -43,12 +44,12 @@ impl Kernel for Scalar {
     }
 
     #[inline(always)]
-    fn up(self, bits: u64) -> Self {
+    fn shift_left(self, bits: u64) -> Self {
         Self(self.0 << bits)
     }
 
     #[inline(always)]
-    fn down(self, bits: u64) -> Self {
+    fn shift_right(self, bits: u64) -> Self {
         Self(self.0 >> bits)
     }
 
@@ -58,7 +59,7 @@ impl Kernel for Scalar {
     }
 
     #[inline(always)]
-    fn count(self) -> Self {
+    fn popcount(self) -> Self {
         Self(self.0.count_ones().into())
     }
 
@@ -99,12 +100,15 @@ fn first(squares: u64) -> Square {
     Square::new(squares.trailing_zeros() as usize)
 }
 
-/// Defines a solver for the last `$count` empty squares. It calls `$next`, the solver for one
-/// square fewer.
+/// Defines a function that solves a board with exactly `$count` empty squares, and returns whether
+/// the side to move ends the game with a lead of more than `threshold` discs. The function calls
+/// `$next` to solve the board after each move.
 macro_rules! last_squares {
     ($name:ident, $count:literal, $next:expr) => {
         #[inline(always)]
         pub fn $name(mut board: Board, mut threshold: i32) -> bool {
+            // The second iteration is reached only after a pass. It searches the opponent's moves,
+            // so its result is inverted.
             for passed in [false, true] {
                 let mut empty = board.empty();
                 let mut can_move = false;
@@ -131,6 +135,7 @@ last_squares!(last_three, 3, last_two);
 last_squares!(last_two, 2, last_one);
 last_squares!(last_one, 1, none_left);
 
+/// Does the same for a full board, on which the lead is twice the mover's discs minus 64.
 #[inline(always)]
 fn none_left(board: Board, threshold: i32) -> bool {
     2 * board.mover.count_ones() as i32 - 64 > threshold

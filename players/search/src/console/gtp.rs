@@ -1,5 +1,6 @@
-//! The engine side of the Go Text Protocol (GTP). Passes are optional, because some hosts send them
-//! and others do not.
+//! The engine side of the Go Text Protocol (GTP), as it is used for Reversi. The *host* is the
+//! program that sends the commands. Passes are optional, because some hosts send them and others do
+//! not.
 
 use std::io::{self, Write};
 
@@ -38,15 +39,36 @@ pub struct Gtp {
     bot: SearchBot,
     /// The limits that apply until the host sets a clock.
     default_limits: Go,
-    /// The main time for the game and the overtime per move. Zero means none.
+    /// The main time for the game and the overtime per move, in milliseconds. Zero means none.
     clock_ms: [u64; 2],
-    /// The current limits of each seat.
+    /// The current search limits of each seat. Seat 0 is Black, and seat 1 is White.
     limits: [Go; 2],
     position: ReversiPosition,
     history: Vec<ReversiPosition>,
 }
 
-type Reply = Result<String, &'static str>;
+/// Why a command failed. Hosts compare these messages, so they keep the usual wording of GTP.
+#[derive(Debug, thiserror::Error)]
+enum GtpError {
+    #[error("unknown command")]
+    UnknownCommand,
+    #[error("syntax error")]
+    Syntax,
+    #[error("unsupported game")]
+    UnsupportedGame,
+    #[error("unacceptable size")]
+    UnacceptableSize,
+    #[error("illegal move")]
+    IllegalMove,
+    #[error("wrong color")]
+    WrongColour,
+    #[error("cannot undo")]
+    CannotUndo,
+    #[error("cannot score")]
+    CannotScore,
+}
+
+type Reply = Result<String, GtpError>;
 
 impl Gtp {
     pub fn new(bot: SearchBot, limits: Go) -> Self {
@@ -72,27 +94,31 @@ impl Gtp {
             ["final_score"] => return self.final_score(),
             ["genmove", colour] => return self.generate(seat(colour)?),
             ["quit"] | ["komi", _] | ["set_game", "othello" | "reversi"] => {}
-            ["set_game", ..] => return Err("unsupported game"),
+            ["set_game", ..] => return Err(GtpError::UnsupportedGame),
             ["boardsize", "8"] | ["clear_board"] => {
-                (self.position, self.history) = (ReversiPosition::START, Vec::new());
+                self.position = ReversiPosition::START;
+                self.history.clear();
                 self.reset_clocks();
             }
-            ["boardsize", _] => return Err("unacceptable size"),
+            ["boardsize", _] => return Err(GtpError::UnacceptableSize),
             ["play", colour, square] => self.play(seat(colour)?, square)?,
-            ["undo"] => self.position = self.history.pop().ok_or("cannot undo")?,
+            ["undo"] => self.position = self.history.pop().ok_or(GtpError::CannotUndo)?,
+            // In overtime, a player has `period` seconds for every `moves` moves.
             ["time_settings", game, period, moves] => {
-                let per_move = ms(period)?.checked_div(moves.parse().map_err(|_| "syntax error")?);
+                let per_move =
+                    ms(period)?.checked_div(moves.parse().map_err(|_| GtpError::Syntax)?);
                 self.clock_ms = [ms(game)?, per_move.unwrap_or(0)];
                 self.reset_clocks();
             }
+            // `left` is the time for the next `moves` moves, or for the game if `moves` is 0.
             ["time_left", colour, left, moves] => {
                 let left = ms(left)?;
-                let moves = moves.parse().map_err(|_| "syntax error")?;
+                let moves = moves.parse().map_err(|_| GtpError::Syntax)?;
                 self.limits[seat(colour)?] =
                     self.limited(left.checked_div(moves), (moves == 0).then_some(left));
             }
-            [name, ..] if COMMANDS.contains(&name) => return Err("syntax error"),
-            _ => return Err("unknown command"),
+            [name, ..] if COMMANDS.contains(&name) => return Err(GtpError::Syntax),
+            _ => return Err(GtpError::UnknownCommand),
         }
         Ok(String::new())
     }
@@ -118,15 +144,15 @@ impl Gtp {
         position
     }
 
-    fn play(&mut self, seat: Seat, square: &str) -> Result<(), &'static str> {
+    fn play(&mut self, seat: Seat, square: &str) -> Result<(), GtpError> {
         let mut position = self.turn_of(seat);
         match (position.status(), square) {
             (Status::MustPass(_), "pass") => position.pass(),
             (Status::Over { .. }, "pass") => {}
             (Status::ToMove(mover), _) if mover == seat => position
-                .try_play(Reversi.parse_move(square).ok_or("illegal move")?)
-                .map_err(|_| "illegal move")?,
-            _ => return Err("illegal move"),
+                .try_play(Reversi.parse_move(square).ok_or(GtpError::IllegalMove)?)
+                .map_err(|_| GtpError::IllegalMove)?,
+            _ => return Err(GtpError::IllegalMove),
         }
         self.history.push(std::mem::replace(&mut self.position, position));
         Ok(())
@@ -136,7 +162,7 @@ impl Gtp {
         let position = self.turn_of(seat);
         let started = std::time::Instant::now();
         let chosen = match position.status() {
-            Status::ToMove(mover) if mover != seat => return Err("wrong color"),
+            Status::ToMove(mover) if mover != seat => return Err(GtpError::WrongColour),
             Status::ToMove(_) => self.bot.think(&position, &self.limits[seat], None).0,
             _ => None,
         };
@@ -150,35 +176,36 @@ impl Gtp {
     }
 
     fn final_score(&self) -> Reply {
-        let (Status::Over { winner }, score) = (self.position.status(), self.position.score())
-        else {
-            return Err("cannot score");
+        let Status::Over { winner } = self.position.status() else {
+            return Err(GtpError::CannotScore);
         };
+        let score = self.position.score();
         Ok(winner.map_or("0".to_owned(), |seat| {
             format!("{}+{}", ["B", "W"][seat], score[0].abs_diff(score[1]))
         }))
     }
 }
 
-fn seat(colour: &str) -> Result<Seat, &'static str> {
+fn seat(colour: &str) -> Result<Seat, GtpError> {
     match colour {
         "b" | "black" => Ok(0),
         "w" | "white" => Ok(1),
-        _ => Err("syntax error"),
+        _ => Err(GtpError::Syntax),
     }
 }
 
-fn ms(seconds: &str) -> Result<u64, &'static str> {
+fn ms(seconds: &str) -> Result<u64, GtpError> {
     seconds
         .parse::<f64>()
         .map(|seconds| (seconds.min(MAX_SECONDS) * 1000.0) as u64)
-        .map_err(|_| "syntax error")
+        .map_err(|_| GtpError::Syntax)
 }
 
 impl Console for Gtp {
     fn answer(&mut self, line: &str, out: &mut dyn Write) -> io::Result<bool> {
         let line = line.split('#').next().unwrap_or("").to_lowercase();
         let words = Vec::from_iter(line.split_whitespace());
+        // A command may start with a number, which the reply repeats.
         let (id, words) = match words.split_first() {
             None => return Ok(true),
             Some((id, rest)) if id.bytes().all(|digit| digit.is_ascii_digit()) => (*id, rest),
@@ -226,7 +253,7 @@ mod tests {
     }
 
     #[test]
-    fn it_refuses_what_the_rules_do_and_scores_as_they_do() {
+    fn invalid_commands_get_gtp_errors_and_a_finished_game_gets_its_score() {
         let script = "\n# hello\nplay b a1\nplay w d3\nplay b pass\ngenmove w\nboardsize 10\nundo\nfinal_score\nplay b\nfly";
         let errors = [
             "illegal move",

@@ -1,10 +1,13 @@
 //! Finds the claims in one sentence of a model's reply. A *value* is a possible answer, such as
-//! `D3`, and a *claim* is a statement that a value is the answer. A *cue* is a phrase in
-//! `cues.toml`. Names such as `So`, `Place` and `Part` are the kinds of token in `kind.rs`.
+//! `D3`, and a *claim* is a statement that a value is the answer. A *cue* is a phrase that shows
+//! what a sentence says about a value, such as "I play" or "not". `cues.toml` lists them. Names
+//! such as `So`, `Place` and `Part` are the kinds of token, which `kind.rs` defines. `Object` is a
+//! JSON object with an answer.
 //!
-//! In prose, every word from the start of the clause to the value must be a known cue. So if a
-//! negation or qualifier there is missing from `cues.toml`, the clause makes no claim. An unknown
-//! word can cause a real choice to be missed, but cannot turn a rejected move into a choice.
+//! In prose, a clause makes a claim only if every word from its start to the value is a known cue.
+//! This makes the parser safe against words that are missing from `cues.toml`, such as an unusual
+//! negation. An unknown word can cause a real choice to be missed, but cannot turn a rejected move
+//! into a choice.
 
 use super::kind::Kind::{self, *};
 use super::phrase::{MAX_PHRASE, has, since, skip, split_end, starts, until};
@@ -27,17 +30,22 @@ pub(super) enum Rank {
     Final,
 }
 
+/// The kinds of token that separate two clauses.
 const CLAUSE_BREAKS: [Kind; 8] = [Comma, Dash, Colon, So, But, And, Bullet, Wait];
+/// The kinds of token that can stand before a value without changing what is said about it.
 const NEUTRAL: [Kind; 4] = [Filler, At, Place, Side];
+/// The kinds of token that show that a clause does not state the model's own choice.
 const NON_ASSERTING: [Kind; 7] = [Suppose, If, Hedge, Not, Wrong, Opponent, Other];
 
 /// Returns the token index and rank of each value that the sentence chooses.
 pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
     let mut claims = Vec::new();
-    // `is_hypothetical` rules out all later values. `is_other_side` rules out all except JSON
-    // objects.
+    // While `is_hypothetical` is set, no value counts as a claim. While `is_other_side` is set, the
+    // sentence is taken to describe the opponent's moves, and only a JSON object counts.
     let mut is_hypothetical = false;
     let mut is_other_side = false;
+    // `names_a_player` is set once the opponent or a colour is named, unless that is in a reason
+    // (after "because"), which `is_reason` tracks.
     let mut names_a_player = false;
     let mut is_reason = false;
     for (at, token) in sentence.iter().enumerate() {
@@ -65,7 +73,8 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
                 if is_asserted && !is_listed(token, before, after) {
                     claims.extend(rank(token, before, after).map(|rank| (at, rank)));
                 }
-                // Values after "White plays C3" are part of a variation, not choices.
+                // Values after "White plays C3" belong to an imagined sequence of moves, and are
+                // not choices.
                 is_other_side |= names_a_player;
             }
             _ => {}
@@ -74,7 +83,7 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
     claims
 }
 
-/// Returns whether this value is listed together with an alternative.
+/// Returns whether this value is listed together with an alternative, as in "D3 or C4".
 fn is_listed(value: &Token, before: &[Token], after: &[Token]) -> bool {
     const BETWEEN: [Kind; 10] = [Comma, Dash, Or, And, Bullet, Filler, At, Place, Hedge, Verb];
     let differs = |it: &Token| it.kind == Part || (it.is_value() && it.values != value.values);
@@ -89,6 +98,8 @@ fn is_listed(value: &Token, before: &[Token], after: &[Token]) -> bool {
         || starts(skip(after, &[Comma, Dash, Filler, Place]), &[Or])
 }
 
+/// Returns how explicitly the tokens around a value state that it is the choice, or `None` if they
+/// do not state that.
 fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
     let announced = announced(before);
     let clause = since(before, &CLAUSE_BREAKS);
@@ -100,12 +111,14 @@ fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
         return is_asserted.then_some(if is_final { Rank::Final } else { Rank::Structured });
     }
     let rest = skip(after, &[Filler, At, Place]);
+    // In some languages, such as Japanese, the verb of choosing follows the value.
     if starts(rest, &[Chosen]) {
         let end = skip(&rest[1..], &[Filler]);
         let is_own = !has(since(before, &[So, But]), &[Opponent, Colour]);
         let is_complete = end.is_empty() || starts(end, &[Stop, Newline, Comma, Dash, So]);
         return (is_own && is_complete).then_some(Rank::Prose);
     }
+    // The value may also come first, as in "D3 is the best move".
     let starts_clause = skip(clause, &[Filler, At, Place, Move]).is_empty();
     if starts(rest, &[Is, Dash]) && (starts_clause || announced.is_some()) {
         let tail = skip(&rest[1..], &[Filler, Best, My, Final, Answer, Move, Place, Side]);
@@ -114,6 +127,8 @@ fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
             return announced.max(Some(rank_of(words, before, Rank::Prose)));
         }
     }
+    // A value that carries its own labels, such as `rot = 1, x = 4`, is a claim by itself. But it
+    // is not if it follows a heading or an unknown word in an earlier clause.
     let is_unlabelled = before.len() == clause.len() || !has(before, &[Colon, Word]);
     let labelled =
         (value.kind == Labelled && starts_clause && is_unlabelled).then_some(Rank::Label);
@@ -122,7 +137,8 @@ fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
     announced.or(labelled).filter(|&rank| has_valid_ending(after) && !is_heading(rank))
 }
 
-/// Returns the rank of the words before a value, if they announce it as the choice.
+/// Returns the rank of the claim if the words before a value introduce it as the choice, as "I
+/// play" and "Final answer:" do.
 fn announced(before: &[Token]) -> Option<Rank> {
     // In "I choose option 3" the cue is "I choose", so the noun "option" is dropped.
     let before = match before {
@@ -144,7 +160,7 @@ fn announced(before: &[Token]) -> Option<Rank> {
         return (!has(words, &NON_ASSERTING)).then_some(rank);
     }
     let known = [Filler, Is, At, Side, Best, My, Final, Answer, Move, Place, Choose, Verb, Better];
-    let usual = match cue {
+    let default_rank = match cue {
         _ if !skip(words, &known).is_empty() => return None,
         Choose => Rank::Prose,
         Verb if has(before, &NON_ASSERTING) => return None,
@@ -156,7 +172,7 @@ fn announced(before: &[Token]) -> Option<Rank> {
         Place if words.len() == 1 && has(gap, &[Colon]) => Rank::Label,
         _ => return None,
     };
-    Some(rank_of(words, before, usual))
+    Some(rank_of(words, before, default_rank))
 }
 
 /// Returns whether a noun phrase refers to the chosen move. "My move" does, but "my square" may
@@ -167,6 +183,8 @@ fn singles_out(words: &[Token]) -> bool {
         || words.last().is_some_and(|it| it.kind == Final)
 }
 
+/// Returns the rank of a claim that is made with `words`. This is `usual`, unless the words call
+/// the value "final" or the "answer", or say which side it is for.
 fn rank_of(words: &[Token], before: &[Token], usual: Rank) -> Rank {
     if has(words, &[Final]) {
         Rank::Final
@@ -179,8 +197,8 @@ fn rank_of(words: &[Token], before: &[Token], usual: Rank) -> Rank {
     }
 }
 
-/// Returns whether a value is still a choice, given the words after it. It is not in "D3 if it is
-/// free", "D3?" or "D3 is taken".
+/// Returns whether the words after a value allow it to be a choice. For example, they do not in "D3
+/// if it is free", "D3?" and "D3 is taken".
 fn has_valid_ending(after: &[Token]) -> bool {
     let remark = skip(after, &[Filler, Place, Side]);
     let breaks =

@@ -1,4 +1,9 @@
-//! Reads the answer from a JSON object. Models often write invalid JSON, so the parser is lenient.
+//! Reads the answer from a JSON object in a model's reply. Models often write invalid JSON, so the
+//! parser is lenient.
+//!
+//! An answer has one *value* for each field of the `AnswerSchema`, such as a square at Reversi, or
+//! a rotation and a column at Tetris. Names such as `Stop` and `Place` are the kinds of token,
+//! which `kind.rs` defines.
 
 use super::kind::Kind::*;
 use super::phrase::has;
@@ -6,7 +11,9 @@ use super::sentence::is_lone;
 use super::token::{Token, tokenize};
 use crate::{AnswerSchema, Pattern};
 
+/// The deepest nesting of objects and arrays that is parsed.
 const MAX_DEPTH: usize = 16;
+/// The number of bytes that are searched for the colon that ends a key.
 const MAX_KEY_LEN: usize = 48;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
@@ -33,6 +40,7 @@ pub(super) fn leading_object(schema: &AnswerSchema, text: &str) -> Option<(usize
     Some((text.len() - rest.len(), Token { kind, values: values.unwrap_or_default() }))
 }
 
+/// Parses a key and its colon, and advances `rest` past them. The key's quotes are optional.
 fn key<'a>(rest: &mut &'a str) -> Option<&'a str> {
     let text = rest.trim_start();
     let colon = text.bytes().take(MAX_KEY_LEN).position(|byte| byte == b':')?;
@@ -98,8 +106,11 @@ fn answer(schema: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
             return values.or_else(|| (!text.trim_start().starts_with('<')).then(Vec::new));
         }
     };
+    // `answers` come from keys that name the answer, such as "move". `fallbacks` come from vaguer
+    // keys, such as "square" or "result", and count only if there is no other answer. `parts`
+    // collects the texts for each field of a schema that has several.
     let mut answers = Vec::new();
-    let mut places = Vec::new();
+    let mut fallbacks = Vec::new();
     let mut parts = vec![Vec::new(); schema.fields.len()];
     for (key, value) in members {
         let words = tokenize(schema, key);
@@ -120,7 +131,7 @@ fn answer(schema: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
                 answers.extend(answer(schema, value));
             }
             _ if WRAPPERS.contains(key) || (is_plain && has(&words, &[Place])) => {
-                places.extend(answer(schema, value).filter(|values| !values.is_empty()));
+                fallbacks.extend(answer(schema, value).filter(|values| !values.is_empty()));
             }
             _ => {}
         }
@@ -133,11 +144,13 @@ fn answer(schema: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
         let values: Option<_> = parts.iter().zip(&schema.fields).map(value).collect();
         answers.push(values.unwrap_or_default());
     }
-    let mut answers = if answers.is_empty() { places } else { answers };
+    let mut answers = if answers.is_empty() { fallbacks } else { answers };
     answers.dedup();
     if answers.len() > 1 { Some(Vec::new()) } else { answers.pop() }
 }
 
+/// Returns whether a member of an object says that the object's move is not to be played, as
+/// `"legal": false` does.
 fn is_refusal(key: &str, text: &str) -> bool {
     matches!(
         (key.trim_start_matches("is_"), text),
@@ -148,6 +161,7 @@ fn is_refusal(key: &str, text: &str) -> bool {
     )
 }
 
+/// Returns the answer in `text`, if the text names one answer and says nothing about it.
 fn lone_value(schema: &AnswerSchema, text: &str) -> Option<Vec<String>> {
     // Tokenizing an object inside a string could recurse without limit.
     let tokens = if text.contains('{') { Vec::new() } else { tokenize(schema, text) };

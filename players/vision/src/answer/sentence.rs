@@ -1,4 +1,6 @@
-//! Splits a reply into sentences, and finds the values that stand alone.
+//! Splits a model's reply into sentences, and finds the values that stand alone. A *value* is a
+//! possible answer, such as `D3`. Names such as `Filler` and `Stop` are the kinds of token, which
+//! `kind.rs` defines.
 
 use std::collections::HashSet;
 
@@ -6,6 +8,7 @@ use super::kind::Kind::*;
 use super::phrase::{has, skip, split_end, starts, until};
 use super::token::Token;
 
+/// The maximum number of tokens in a line that is treated as the heading of the next line.
 const MAX_HEADING: usize = 6;
 
 /// Returns whether the tokens name one value and say nothing about it.
@@ -15,9 +18,11 @@ pub(super) fn is_lone(tokens: &[Token]) -> bool {
         && skip(&rest[1..], &[Filler, Dash, Place, Stop]).is_empty()
 }
 
-/// Splits the tokens into sentences, each of which includes its terminator. A line is first joined
-/// to the label or heading above it, and a list is joined into one line, because that context gives
-/// a lone value its meaning.
+/// Splits the tokens into sentences, each of which includes the token that ends it.
+///
+/// Some lines are joined first, because the meaning of a value that is alone on its line depends on
+/// the lines around it. A line is joined to the label or heading above it, and the items of a list
+/// are joined into one line.
 pub(super) fn sentences(tokens: &[Token]) -> Vec<Vec<Token>> {
     let mut joined: Vec<Token> = Vec::new();
     let mut above: &[Token] = &[];
@@ -52,6 +57,7 @@ pub(super) fn lone_choices(sentences: &[Vec<Token>]) -> Vec<usize> {
     let mut texts = (0..sentences.len()).filter(is_text);
     let first = texts.next();
     let last = texts.next_back();
+    // This is whether the sentence before the last one is a question.
     let follows_question =
         texts.next_back().or(first).is_some_and(|at| has(&sentences[at], &[Question]));
     let mut values = HashSet::new();
@@ -74,6 +80,7 @@ pub(super) fn lone_choices(sentences: &[Vec<Token>]) -> Vec<usize> {
             found.push(at);
         }
     }
-    // Several values that each stand alone are the headings of candidates.
+    // If several different values each stand alone, they are the headings of candidate moves, and
+    // none of them is a choice.
     if values.len() > 1 { Vec::new() } else { found }
 }

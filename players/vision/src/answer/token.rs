@@ -1,4 +1,9 @@
-//! Splits a reply into tokens.
+//! Splits a model's reply into tokens, which are the words, phrases, values and punctuation marks
+//! that the parser works with. They are not the model's own tokens.
+//!
+//! A *value* is a possible answer, such as `D3`, or one field of it. A *cue* is a known phrase,
+//! such as "I play". Names such as `Bullet` and `Part` are the kinds of token, which `kind.rs`
+//! defines.
 
 use super::json;
 use super::kind::Kind::{self, *};
@@ -6,7 +11,8 @@ use super::kind::{is_letter, leading_cue, word_len};
 use super::phrase::{skip, starts};
 use crate::AnswerSchema;
 
-/// The synonyms that models use for a field, listed under the last word of the field's key.
+/// The other names that models use for a field of the answer. Each list belongs to the last word of
+/// a field's key, so the names under `rot` apply to `target_rot`.
 const KEY_NAMES: [(&str, &[&str]); 2] = [
     (
         "rot",
@@ -42,7 +48,8 @@ const KEY_NAMES: [(&str, &[&str]); 2] = [
 #[derive(Clone, Debug)]
 pub(super) struct Token {
     pub kind: Kind,
-    /// The token's values. This is empty for a word, and for an object whose answer is not a move.
+    /// The values that the token names, one for each field that it covers. This is empty for a
+    /// word, and for a JSON object whose answer is not a move.
     pub values: Vec<String>,
 }
 
@@ -109,6 +116,8 @@ fn leading_word(schema: &AnswerSchema, text: &str, follows_letter: bool) -> Opti
     found.into_iter().max_by_key(|(len, _)| *len)
 }
 
+/// Returns the length of the name of the field `key` at the start of the text. The name may be the
+/// key itself, the key's last word, or one of `KEY_NAMES`.
 fn key_len(key: &str, text: &str) -> Option<usize> {
     let stem = key.rsplit('_').next().unwrap_or(key);
     let names = KEY_NAMES.iter().filter(|(it, _)| *it == stem).flat_map(|(_, names)| *names);
@@ -123,7 +132,8 @@ fn key_len(key: &str, text: &str) -> Option<usize> {
     names.copied().chain([key, stem]).filter_map(len_of).max()
 }
 
-/// Merges the values of an answer's several fields into one token.
+/// Replaces each sequence of tokens that gives all fields of an answer, such as `rot = 1, x = 4`,
+/// with a single token.
 fn join_fields(schema: &AnswerSchema, mut tokens: &[Token]) -> Vec<Token> {
     let mut joined = Vec::new();
     while let Some(first) = tokens.first() {
@@ -134,6 +144,9 @@ fn join_fields(schema: &AnswerSchema, mut tokens: &[Token]) -> Vec<Token> {
     joined
 }
 
+/// Reads one value for every field from the start of the tokens, either with keys
+/// (`rot = 1, x = 4`) or in the schema's order (`1, 4`). Returns the joined token and the tokens
+/// after it.
 fn leading_fields<'a>(
     schema: &AnswerSchema,
     mut rest: &'a [Token],

@@ -1,0 +1,354 @@
+//! Finds the files that make up a player, so that the runner can hash them and notice if the player
+//! changes during a run.
+//!
+//! The search starts from the player's command and settings. It then looks inside the folders and
+//! scripts that it has found, for further files. Scripts are only read as text, so the search can
+//! miss a file, or include a file that the player never opens.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::program::on_path;
+use super::python_imports::{imported_files, module_files};
+use super::source::resolve;
+use crate::plan::{folder_entries, is_interpreter, is_run_folder};
+use crate::process::is_executable;
+
+/// A file with one of these extensions counts as code, even if it is not executable.
+const SCRIPT_EXTENSIONS: [&str; 14] =
+    ["py", "pyz", "js", "mjs", "ts", "jar", "rb", "pl", "lua", "sh", "jl", "php", "exe", "dll"];
+
+/// The search stops after this many files and folders, because an argument may name a folder of any
+/// size. The search is breadth-first, so the files that the command names directly are found first.
+const MAX_FILES: usize = 2000;
+/// A larger file of code is still part of the player, but its text is not searched for more files.
+const MAX_SCRIPT_BYTES: u64 = 1 << 20;
+
+/// A file in one of these folders belongs to the operating system. It is not counted as part of the
+/// player when an argument or a script names it.
+const SYSTEM_FOLDERS: [&str; 7] = ["/bin", "/usr/bin", "/dev", "/etc", "/proc", "/sys", "/sbin"];
+
+/// Words that can come before the program's name in a shell command, as in `exec ./engine`.
+const COMMAND_PREFIXES: [&str; 7] = ["exec", "env", "nice", "nohup", "then", "else", "do"];
+
+/// The state of the search for one player's files. Call `add_setting` and `add_command` to give it
+/// starting points, and then call `finish`.
+pub struct PlayerFiles<'a> {
+    /// The player's working folder.
+    cwd: &'a Path,
+    /// Whether the player runs outside the sandbox.
+    is_trusted: bool,
+    /// The folders that Python searches for modules.
+    python_path: Vec<PathBuf>,
+    found: Vec<PathBuf>,
+    /// The files and folders whose contents have not been searched yet.
+    unread: VecDeque<PathBuf>,
+}
+
+/// Returns whether a file is code. Any other file is data, which the player may read or write.
+pub fn is_code(file: &Path) -> bool {
+    file.is_file()
+        && (has_script_extension(file) || (is_executable(file) && starts_like_program(file)))
+}
+
+/// Returns whether the file starts like a script, or like a binary of Linux or macOS. Permissions
+/// are not enough, because on a Windows drive every file is executable.
+fn starts_like_program(file: &Path) -> bool {
+    let mut start = [0; 2];
+    File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && [b"#!", b"\x7fE", b"\xcf\xfa", b"\xca\xfe"].contains(&&start)
+}
+
+fn has_script_extension(file: &Path) -> bool {
+    file.extension().is_some_and(|found| SCRIPT_EXTENSIONS.iter().any(|known| found == *known))
+}
+
+impl<'a> PlayerFiles<'a> {
+    pub fn new(cwd: &'a Path, is_trusted: bool) -> Self {
+        Self {
+            cwd,
+            is_trusted,
+            python_path: Vec::new(),
+            found: Vec::new(),
+            unread: VecDeque::new(),
+        }
+    }
+
+    /// Adds the command's program and the files that its arguments name. The argument after a `-c`,
+    /// as in `sh -c "./engine net.bin"`, is also searched as a shell script.
+    pub fn add_command(&mut self, words: &[String]) {
+        self.add(words[0].clone().into());
+        self.add_arguments(&Vec::from_iter(words.iter().map(String::as_str)), &[self.cwd.into()]);
+        for pair in words.windows(2).filter(|pair| pair[0] == "-c") {
+            self.add_shell_script(&pair[1], self.cwd);
+        }
+    }
+
+    /// Adds the files that the value of an option or of an environment variable names.
+    ///
+    /// A list of folders to search, such as `PATH=a:b`, is not added. The folders of `PYTHONPATH`
+    /// are only remembered as places in which to look for imported modules.
+    pub fn add_setting(&mut self, name: &str, value: &str) {
+        if name == "PYTHONPATH" {
+            self.python_path.extend(value.split(':').map(|folder| resolve(self.cwd, folder)));
+        } else if !name.ends_with("PATH") || !value.contains(':') {
+            self.add_arguments(&[value], &[self.cwd.into()]);
+        }
+    }
+
+    /// Searches the folders and scripts that were added for further files, and returns all the
+    /// files and folders that were found.
+    pub fn finish(mut self) -> Vec<PathBuf> {
+        while let Some(path) = self.unread.pop_front() {
+            if path.is_dir() {
+                folder_entries(&path).into_iter().flatten().for_each(|entry| self.add(entry));
+            } else if is_code(&path) && path.metadata().is_ok_and(|it| it.len() <= MAX_SCRIPT_BYTES)
+            {
+                self.add_script(&path, &std::fs::read_to_string(&path).unwrap_or_default());
+            }
+        }
+        self.found
+    }
+
+    fn add(&mut self, path: PathBuf) {
+        if self.found.len() < MAX_FILES
+            && self.is_part_of_player(&path)
+            && !self.found.contains(&path)
+        {
+            self.found.push(path.clone());
+            self.unread.push_back(path);
+            if self.found.len() == MAX_FILES {
+                tracing::warn!(
+                    "a player has over {MAX_FILES} files; list the ones that matter under `files`"
+                );
+            }
+        }
+    }
+
+    fn is_part_of_player(&self, path: &Path) -> bool {
+        let Ok(real_path) = path.canonicalize() else { return false };
+        // The working folder and the folders above it are left out, because they hold much more
+        // than this player.
+        let contains_cwd = self.cwd.starts_with(&real_path);
+        // All programs share the temporary folder, and hidden folders such as `~/.cache`.
+        let name = real_path.file_name().unwrap_or_default().to_string_lossy();
+        let is_shared = name == "tmp" || name.starts_with('.');
+        let is_own = path.is_file() || (path.is_dir() && !contains_cwd && !is_shared);
+        // A player in the sandbox cannot read data outside its working folder, so such data cannot
+        // affect how it plays.
+        let is_reachable = self.is_trusted || real_path.starts_with(self.cwd) || is_code(path);
+        // A `.env` file holds API keys, which the user may replace during a run.
+        let holds_keys = name.split('.').skip(1).any(|part| part == "env");
+        // The runner itself writes the files in a run folder, where it saves a tournament's games.
+        let is_in_run_folder = path.ancestors().take(2).any(is_run_folder);
+        is_own && is_reachable && !holds_keys && !is_in_run_folder && !is_interpreter(path)
+    }
+
+    /// Adds the paths in a command's words, also in forms such as `--net=PATH` and `a.jar:b.jar`. A
+    /// relative path is tried in each of `folders`.
+    fn add_arguments(&mut self, words: &[&str], folders: &[PathBuf]) {
+        for (index, word) in words.iter().enumerate() {
+            if index > 0 && words[index - 1] == "-m" {
+                self.add_python_module(&words[..index], word, folders);
+            }
+            for part in word.split(['=', ':', ',']).chain([*word]).filter(|it| !it.is_empty()) {
+                let paths = folders.iter().map(|folder| resolve(folder, part));
+                paths.filter(|path| !is_system_file(path)).for_each(|path| self.add(path));
+            }
+        }
+    }
+
+    /// Adds the files of the module in `python -m MODULE`. `command` holds the words up to `-m`.
+    /// Nothing is added if none of those words names Python.
+    fn add_python_module(&mut self, command: &[&str], module: &str, folders: &[PathBuf]) {
+        let is_python =
+            |word: &&&str| word.rsplit('/').next().is_some_and(|it| it.starts_with("python"));
+        let Some(python) = command.iter().rfind(is_python) else { return };
+        let package = module.split('.').next().unwrap_or(module);
+        let has_module = |root: &&PathBuf| {
+            root.join(package).is_dir() || root.join(package).with_extension("py").is_file()
+        };
+        let local = folders.iter().chain(&self.python_path).find(has_module).cloned();
+        if let Some(root) = local.or_else(|| self.installed_root(python, package)) {
+            module_files(module, &root).into_iter().for_each(|file| self.add(file));
+            self.add(root.join(package));
+            self.python_path.push(root);
+        }
+    }
+
+    /// Asks Python for the folder that holds an installed module, such as `site-packages`. This
+    /// does not run the module. Returns `None` for a sandboxed player, without starting Python.
+    fn installed_root(&self, python: &str, module: &str) -> Option<PathBuf> {
+        let script =
+            "import importlib.util, sys; print(importlib.util.find_spec(sys.argv[1]).origin)";
+        let mut command =
+            Command::new(on_path(python).unwrap_or_else(|| resolve(self.cwd, python)));
+        // In the root folder, Python cannot import a file of the player by accident.
+        command.current_dir("/");
+        let output = self.is_trusted.then(|| command.args(["-c", script, module]).output());
+        let origin = PathBuf::from(String::from_utf8(output?.ok()?.stdout).ok()?.trim_end());
+        // `origin` is `ROOT/module/__init__.py` for a package, and `ROOT/module.py` otherwise.
+        let levels = if origin.ends_with("__init__.py") { 2 } else { 1 };
+        origin.ancestors().nth(levels).filter(|root| root.is_absolute()).map(Path::to_owned)
+    }
+
+    /// Adds the files that a script refers to. `text` is the script's source code.
+    fn add_script(&mut self, script: &Path, text: &str) {
+        let folder = script.with_file_name("");
+        let interpreter = text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or("");
+        let has_extension = |wanted| script.extension().is_some_and(|found| found == wanted);
+        if has_extension("sh") || interpreter.split(' ').any(|word| word.ends_with("sh")) {
+            return self.add_shell_script(text, &folder);
+        }
+        if has_extension("py") || interpreter.contains("python") {
+            // Python looks for modules in the folder of the main script. A file inside a package,
+            // which has an `__init__.py`, is taken not to be the main script.
+            if !folder.join("__init__.py").exists() && !self.python_path.contains(&folder) {
+                self.python_path.push(folder.clone());
+            }
+            imported_files(text, script, &self.python_path).into_iter().for_each(|it| self.add(it));
+        }
+        // A string in the source may be the name of a file that the script opens.
+        let strings = text.lines().flat_map(|line| line.split(['"', '\'']).skip(1));
+        for name in strings.filter(|name| name.contains(['.', '/'])) {
+            let paths = [self.cwd, &folder].map(|folder| resolve(folder, name));
+            paths
+                .into_iter()
+                .filter(|it| it.is_file() && !is_system_file(it))
+                .for_each(|it| self.add(it));
+        }
+    }
+
+    /// Adds the programs that a shell script starts, and the files that it names. The script is not
+    /// run, so a variable in front of a path is taken to be the script's folder or the working
+    /// folder.
+    fn add_shell_script(&mut self, text: &str, script_folder: &Path) {
+        let mut folders = vec![self.cwd.to_owned(), script_folder.to_owned()];
+        let text = text.replace("\\\n", " ").replace("${HOME}", "~").replace("$HOME", "~");
+        let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        for command in lines.flat_map(|line| line.split([';', '&', '|'])) {
+            let words = shlex::split(command).unwrap_or_default();
+            let words = Vec::from_iter(words.iter().map(|word| without_variables(word)));
+            let is_prefix = |word: &&&str| COMMAND_PREFIXES.contains(word) || word.contains('=');
+            match words.iter().find(|word| !is_prefix(word)) {
+                Some(&"cd") => {
+                    let target = words.last().expect("there is a word");
+                    folders.extend([self.cwd, script_folder].map(|folder| resolve(folder, target)));
+                    continue;
+                }
+                Some(program) => on_path(program)
+                    .filter(|it| !is_system_file(it))
+                    .into_iter()
+                    .for_each(|it| self.add(it)),
+                None => {}
+            }
+            // Words that name a folder by its absolute path, such as /tmp, are left out, because
+            // such a folder is seldom part of the player.
+            let is_shared = |word: &&str| {
+                word.split(['=', ':']).any(|it| it.starts_with('/') && Path::new(it).is_dir())
+            };
+            self.add_arguments(
+                &Vec::from_iter(words.into_iter().filter(|it| !is_shared(it))),
+                &folders,
+            );
+        }
+    }
+}
+
+fn is_system_file(path: &Path) -> bool {
+    SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
+}
+
+/// Returns the part of a shell word after its last variable or command substitution, as a relative
+/// path. For `$(dirname $0)/bin/engine`, that is `bin/engine`.
+fn without_variables(word: &str) -> &str {
+    match word.rfind(['$', ')', '}', '`']) {
+        Some(at) => word[at..].split_once('/').map_or("", |(_, rest)| rest),
+        None => word,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Creates the files, and asserts that the command leads to all of them and to no other file.
+    #[track_caller]
+    fn assert_finds(command: &str, files: &[(&str, &str)]) {
+        let folder = tempfile::tempdir().unwrap();
+        let cwd = folder.path().canonicalize().unwrap();
+        for (name, text) in files.iter().chain(&[("unused.py", ""), ("notes.txt", "")]) {
+            std::fs::create_dir_all(cwd.join(name).parent().unwrap()).unwrap();
+            std::fs::write(cwd.join(name), text).unwrap();
+        }
+        let mut search = PlayerFiles::new(&cwd, false);
+        search.add_command(&shlex::split(command).unwrap());
+        let mut found = search.finish();
+        found.retain(|path| path.is_file());
+        found.sort();
+        let mut expected = Vec::from_iter(files.iter().map(|(name, _)| cwd.join(name)));
+        expected.sort();
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn files_are_found_in_every_form_of_argument() {
+        let names = ["bot.js", "net.bin", "a.jar", "b.jar", "nets/old/1.bin"];
+        assert_finds(
+            "node bot.js --weights=net.bin -cp a.jar:b.jar nets .",
+            &names.map(|it| (it, "")),
+        );
+    }
+
+    #[test]
+    fn files_are_found_through_every_form_of_python_import() {
+        let bot =
+            "import a.b as c; import os, \\\n d\nfrom e import (  # (\n f,\n g,\n)\nif x: import h";
+        assert_finds(
+            "python3 bot.py",
+            &[
+                ("bot.py", bot),
+                ("a/__init__.py", ""),
+                ("a/b/__init__.py", "from ..up import value\r\nfrom . import near"),
+                ("a/b/near.py", ""),
+                ("a/up.py", ""),
+                ("d.py", "# import unused"),
+                ("e/f.py", ""),
+                ("e/g.py", ""),
+                ("h.py", "weights = load(open('data/weights.json'))"),
+                ("data/weights.json", ""),
+            ],
+        );
+    }
+
+    #[test]
+    fn the_files_of_a_python_module_or_package_are_found() {
+        assert_finds("python3 -m bot", &[("bot.py", "import helper"), ("helper.py", "")]);
+        let package = [
+            ("bot/__init__.py", ""),
+            ("bot/__main__.py", "import helper"),
+            ("bot/net", ""),
+            ("helper.py", ""),
+        ];
+        assert_finds("python3 -m bot", &package);
+        assert_finds("python3 bot", &[("bot/__main__.py", "import helper"), ("bot/helper.py", "")]);
+    }
+
+    #[test]
+    fn the_programs_and_files_that_a_shell_script_names_are_found() {
+        let script = r#"# notes.txt
+            "$(dirname "$0")/first" --net "${DIR}/net.bin" 2>/dev/null
+            cd engines && LEVEL=3 exec ./second /tmp"#;
+        let files = [
+            ("bin/run.sh", script),
+            ("bin/first", ""),
+            ("bin/net.bin", ""),
+            ("engines/second", ""),
+        ];
+        assert_finds("sh bin/run.sh", &files);
+        assert_finds("sh -c 'exec python3 -m bot net.bin'", &[("bot.py", ""), ("net.bin", "")]);
+    }
+}
