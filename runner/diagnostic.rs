@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::secrets::{mask_written_secrets, masked};
+use crate::secrets::{mask_literal_secrets, masked};
 use crate::text::printable;
 
 /// The most diagnostics that are printed. More would push the first one off the screen.
@@ -31,7 +31,7 @@ impl Document {
         let mut text = self.text.clone();
         let near = text.floor_char_boundary(span.start.saturating_sub(QUOTED_CONTEXT_BYTES))
             ..text.floor_char_boundary(span.end + QUOTED_CONTEXT_BYTES);
-        text.replace_range(near.clone(), &mask_written_secrets(&masked(&self.text[near])));
+        text.replace_range(near.clone(), &mask_literal_secrets(&masked(&self.text[near])));
         text
     }
 }
@@ -77,7 +77,7 @@ impl Diagnostic {
 
     /// Sets the fix to suggest the known word that is closest to `wrong`. If no word is close, the
     /// fix lists all the known words.
-    pub fn among<'a>(self, wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn suggest<'a>(self, wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let known: Vec<_> = known.into_iter().collect();
         match closest(wrong, &known) {
             Some(closest) => self.fix(format!("did you mean `{closest}`?")),
@@ -116,7 +116,7 @@ impl Diagnostics {
     }
 
     /// Returns the value of `result`. If it is an error, records the error and returns `None`.
-    pub fn note<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
+    pub fn record<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
         result.map_err(|more| self.0.extend(more.into().0)).ok()
     }
 
@@ -141,7 +141,7 @@ impl Diagnostics {
             |line: &&str| anstream::adapter::strip_str(line).to_string().trim() == "|";
         let rendered = |one: &Diagnostic| {
             // The message may repeat a value that contains an API key.
-            let text = mask_written_secrets(&masked(renderer.render(&[one.group()])));
+            let text = mask_literal_secrets(&masked(renderer.render(&[one.group()])));
             text.lines()
                 .filter(|line| one.location.is_in_file() || !is_bare_gutter(line))
                 .collect::<Vec<_>>()

@@ -21,7 +21,7 @@ pub use crate::record::{
 pub use crate::report::{Report, ReportOptions};
 pub use crate::run::runtime;
 pub use crate::supervisor::{
-    Attempt, Caller, ModelUser, PoolOptions, ProgressHook, Server, ServerPool,
+    Caller, ModelUser, PoolOptions, ProgressHook, RequestResult, Server, ServerPool,
 };
 pub use crate::terminal::{notice, plain_table, print, print_json, start_logging};
 pub use crate::text::{counted, indented, printable, shell_quote, shortened};

@@ -172,7 +172,7 @@ async fn check(
     };
     if let Some(unknown) = only.iter().find(|id| contract.ids().all(|known| known != *id)) {
         return Err(Diagnostic::new(format!("there is no check `{unknown}`"))
-            .among(unknown, contract.ids())
+            .suggest(unknown, contract.ids())
             .into());
     } else if !work.is_dir() {
         return Err(Diagnostic::new(format!("{} is not a folder", work.display()))

@@ -103,7 +103,7 @@ impl Contract {
             }
             None if !path.is_file() => Err(location
                 .diagnostic(format!("there is no bundled contract or file named `{name}`"))
-                .among(name, BUNDLED.map(|(known, _)| known))),
+                .suggest(name, BUNDLED.map(|(known, _)| known))),
             None => Source::read_toml(
                 &file.map_or(path.clone(), |it| path.with_file_name(it)),
                 location,

@@ -115,14 +115,15 @@ impl Job {
         let source = Source::read_toml(path, &Default::default())?;
         let (file, mut diagnostics): (JobFile, _) = (source.parse()?, Diagnostics::default());
         let contract =
-            diagnostics.note(Contract::load(&source.located(file.contract), &source.folder));
-        let rounds = diagnostics.note(number_in_range(&source, file.rounds, 0..=MAX_ROUNDS, 8));
-        let retries = diagnostics.note(number_in_range(&source, file.retries, 0..=MAX_RETRIES, 2));
+            diagnostics.record(Contract::load(&source.located(file.contract), &source.folder));
+        let rounds = diagnostics.record(number_in_range(&source, file.rounds, 0..=MAX_ROUNDS, 8));
+        let retries =
+            diagnostics.record(number_in_range(&source, file.retries, 0..=MAX_RETRIES, 2));
         let tables = Role::ALL.into_iter().zip([file.planner, file.writer, file.repairer]);
         let workers = Vec::from_iter(tables.filter_map(|(role, table)| {
             let mut table = table.unwrap_or_default();
             table.context = table.context.or(file.context.clone());
-            diagnostics.note(role_settings(&source, role, table, file.model.clone()))
+            diagnostics.record(role_settings(&source, role, table, file.model.clone()))
         }));
         let (Some(contract), Some(rounds), Some(retries), Ok(workers)) =
             (contract, rounds, retries, workers.try_into())

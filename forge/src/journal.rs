@@ -73,7 +73,7 @@ impl Journal {
     pub fn open(folder: &Path) -> anyhow::Result<Self> {
         let lines = SyncedLines::at(TrackedPath::of_folder(folder)?.join(FILE));
         let mut saved = VecDeque::new();
-        lines.recall(DAMAGE_ADVICE, |line: Line| saved.push_back(line.event))?;
+        lines.read_and_repair(DAMAGE_ADVICE, |line: Line| saved.push_back(line.event))?;
         Ok(Self { lines, saved, history: Vec::new(), has_new_events: false })
     }
 

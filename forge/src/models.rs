@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use aireversi_chat::{ChatRequest, Client, Completion, Provider, schema_field};
 use aireversi_tour::toolkit::{
-    Attempt, Caller, IncidentLog, ModelHost, ModelUser, PoolOptions, ProgressHook, Purpose, Server,
-    ServerPool, TrackedPath,
+    Caller, IncidentLog, ModelHost, ModelUser, PoolOptions, ProgressHook, Purpose, RequestResult,
+    Server, ServerPool, TrackedPath,
 };
 use serde_json::Value;
 
@@ -92,7 +92,7 @@ impl<'a> Models<'a> {
             let mut seconds = 0.0;
             let send = async |client: &Client, on_progress: ProgressHook<'_>| {
                 let started = Instant::now();
-                let attempt = Attempt::of(client, &request, on_progress).await;
+                let attempt = RequestResult::of(client, &request, on_progress).await;
                 seconds = started.elapsed().as_secs_f64();
                 Ok(attempt.allow_rejection())
             };

@@ -25,7 +25,7 @@ pub enum Event<'a> {
     Asking {
         seat: Seat,
         position: &'a dyn Position,
-        thinking: &'a TurnLog,
+        log: &'a TurnLog,
         go: Go,
     },
     /// A player has answered, and the answer has not been checked or played yet.

@@ -177,7 +177,7 @@ pub struct Turn {
     pub by: MoveSource,
     /// The player's time and answers in this turn.
     #[serde(flatten)]
-    pub thinking: TurnLog,
+    pub log: TurnLog,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -240,8 +240,8 @@ pub enum Verdict {
 }
 
 impl Turn {
-    pub fn without_thinking(&self) -> Self {
-        Self { played: self.played.clone(), by: self.by, thinking: TurnLog::default() }
+    pub fn without_log(&self) -> Self {
+        Self { played: self.played.clone(), by: self.by, log: TurnLog::default() }
     }
 }
 

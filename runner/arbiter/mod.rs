@@ -63,7 +63,7 @@ pub struct Arbiter<'a> {
     history: Vec<(Seat, Option<Move>)>,
     turns: Vec<Turn>,
     /// The log of the turn in progress.
-    thinking: TurnLog,
+    log: TurnLog,
     /// The answers that were given in this game before the run was stopped. They are replayed
     /// before any player is asked.
     saved: VecDeque<Response>,
@@ -101,7 +101,7 @@ impl<'a> Arbiter<'a> {
                 .collect(),
             history: Vec::with_capacity(TURNS_CAPACITY),
             turns: Vec::with_capacity(TURNS_CAPACITY),
-            thinking: TurnLog::default(),
+            log: TurnLog::default(),
             saved: VecDeque::new(),
             has_sent_start: false,
         })
@@ -146,7 +146,7 @@ impl<'a> Arbiter<'a> {
     async fn play_out(&mut self) -> anyhow::Result<Ending> {
         for (seat, player) in self.players.iter_mut().enumerate() {
             let side = self.game.sides()[seat];
-            let seed = self.scheduled.seats[seat].seeds.told;
+            let seed = self.scheduled.seats[seat].seeds.player;
             if let Err(failure) =
                 player.start_game(NewGame { game: self.game.name(), side, seed }).await
             {
@@ -156,7 +156,11 @@ impl<'a> Arbiter<'a> {
         loop {
             match self.position.status() {
                 Status::Over { winner } => return Ok(Ending::Over { winner }),
-                _ if self.scheduled.cap.is_some_and(|cap| self.turns.len() >= cap as usize) => {
+                _ if self
+                    .scheduled
+                    .max_turns
+                    .is_some_and(|max_turns| self.turns.len() >= max_turns as usize) =>
+                {
                     return Ok(Ending::Over { winner: None });
                 }
                 Status::MustPass(seat) => self.pass(seat)?,
@@ -189,7 +193,7 @@ impl<'a> Arbiter<'a> {
         let turn = Turn {
             played: played.map_or("pass", Move::name).into(),
             by,
-            thinking: std::mem::take(&mut self.thinking),
+            log: std::mem::take(&mut self.log),
         };
         if self.has_sent_start {
             self.emit(Event::Played { seat, turn: &turn, position: &*self.position })?;
@@ -238,7 +242,7 @@ impl<'a> Arbiter<'a> {
             },
             detail,
         };
-        let last_turn = Some(std::mem::take(&mut self.thinking)).filter(|turn| turn.ms.is_some());
+        let last_turn = Some(std::mem::take(&mut self.log)).filter(|turn| turn.ms.is_some());
         let record = GameRecord { result, turns: std::mem::take(&mut self.turns), last_turn };
         self.emit(Event::Finished(&record))?;
         for (seat, player) in self.players.iter_mut().enumerate() {

@@ -29,7 +29,7 @@ impl Ruling {
             // intercepts the outages of players with a model, so an outage that gets this far comes
             // from a player without one.
             Answer::OutageRetry(_) | Answer::OutageFatal(_) => {
-                return Err("claimed an outage, which only a player with a model may");
+                return Err("reported an outage, but only a player with a [model] can have one");
             }
         };
         let (verdict, reason) = match &action {

@@ -59,7 +59,7 @@ fn three_failures() -> [Answer; 3] {
 fn after_a_rejected_answer_the_player_is_asked_again_and_told_the_rejections_so_far() {
     let answers = [Answer::play("a1"), Answer::play("a1"), Answer::play("c5")];
     let (game, rejections_seen) = play(OnFailure::Forfeit, &[], &answers);
-    let verdicts = game.turns[2].thinking.attempts.iter().map(|attempt| attempt.verdict);
+    let verdicts = game.turns[2].log.attempts.iter().map(|attempt| attempt.verdict);
     assert_eq!(Vec::from_iter(verdicts), [Verdict::Illegal, Verdict::Repeated, Verdict::Legal]);
     assert_eq!(rejections_seen, [0, 1, 2]);
     assert_eq!(game.result.transcript, "f5d6c5");
@@ -85,5 +85,5 @@ fn a_saved_answer_is_not_asked_for_again() {
     let (game, rejections_seen) =
         play(OnFailure::Forfeit, &[Answer::play("a1")], &[Answer::play("c5")]);
     assert_eq!(rejections_seen, [1]);
-    assert_eq!(game.turns[2].thinking.attempts.len(), 2);
+    assert_eq!(game.turns[2].log.attempts.len(), 2);
 }

@@ -36,7 +36,7 @@ pub struct Trial {
     pub fault: Option<String>,
     /// The player's time and answers.
     #[serde(flatten)]
-    pub thinking: TurnLog,
+    pub log: TurnLog,
 }
 
 impl Trial {
@@ -45,8 +45,8 @@ impl Trial {
     pub fn reading_attempt(&self) -> Value {
         let mut attempt = json!(Attempt::new(
             Verdict::Unreadable,
-            self.thinking.ms.unwrap_or(0),
-            self.thinking.info.clone()
+            self.log.ms.unwrap_or(0),
+            self.log.info.clone()
         ));
         match self.kind {
             Some(kind) => attempt["kind"] = json!(kind),
@@ -72,7 +72,7 @@ impl Arbiter<'_> {
             let detail = format!("{}\n{}", fault.cause, self.players[0].kill().await);
             trial.fault = Some(detail.trim_end().to_owned());
         }
-        trial.thinking = std::mem::take(&mut self.thinking);
+        trial.log = std::mem::take(&mut self.log);
         self.emit(Event::TrialFinished(&trial))?;
         Ok(trial)
     }
@@ -88,23 +88,13 @@ impl Arbiter<'_> {
     fn empty_trial(&self, TrialKey { task, position, .. }: TrialKey) -> Trial {
         let id = self.scheduled.id;
         let player = self.scheduled.seats[0].spec.name.clone();
-        let thinking = TurnLog::default();
-        Trial {
-            id,
-            player,
-            task,
-            position,
-            found: None,
-            read: None,
-            kind: None,
-            fault: None,
-            thinking,
-        }
+        let log = TurnLog::default();
+        Trial { id, player, task, position, found: None, read: None, kind: None, fault: None, log }
     }
 
     async fn ask_trial(&mut self, trial: &mut Trial) -> Result<(), Failure> {
         let side = self.side_to_move();
-        let seed = self.scheduled.seats[0].seeds.told;
+        let seed = self.scheduled.seats[0].seeds.player;
         self.players[0].start_game(NewGame { game: self.game.name(), side, seed }).await?;
         if trial.task != Task::Read {
             // A random move that was played for the player does not count as found.
@@ -115,7 +105,7 @@ impl Arbiter<'_> {
         let picture = self.draw_for(0)?.expect("only a player with a view reads");
         let Response { answer, info, used } =
             self.next_response(0, Some(Observation::Reading(&picture)), &[]).await?;
-        (self.thinking.ms, self.thinking.info) = (Some(used.as_millis() as u64), info);
+        (self.log.ms, self.log.info) = (Some(used.as_millis() as u64), info);
         match answer {
             Answer::Board(text) => trial.read = self.game.parse_cells(&text),
             Answer::Unreadable(kind) => trial.kind = Some(kind),

@@ -61,7 +61,7 @@ impl Arbiter<'_> {
             let used = response.used;
             let fault = |end, cause| Failure::Fault(PlayerFault { end, cause, used });
             spent += used;
-            self.thinking.ms = Some(spent.as_millis() as u64);
+            self.log.ms = Some(spent.as_millis() as u64);
             let ruling = Ruling::on(&response.answer, &actions, &*self.position, &rejected)
                 .map_err(|cause| fault(Termination::Protocol, cause.to_owned()))?;
             let Ruling { verdict, chosen, rejection } = ruling;
@@ -100,7 +100,7 @@ impl Arbiter<'_> {
         let png = draw_picture(&*self.position, view, self.scheduled.trial_key.map(|key| key.task));
         let path = format!("images/{}.png", hex::encode(&Sha256::digest(&png)[..12]));
         self.emit(Event::PictureDrawn { path: &path, png: &png })?;
-        self.thinking.image = Some(path);
+        self.log.image = Some(path);
         Ok(Some(png))
     }
 
@@ -137,7 +137,7 @@ impl Arbiter<'_> {
         self.emit(Event::Asking {
             seat,
             position: &*self.position,
-            thinking: &self.thinking,
+            log: &self.log,
             go: question.go,
         })?;
         let response = self.players[seat].ask(&question).await?;
@@ -156,7 +156,7 @@ impl Arbiter<'_> {
         // For an ordinary engine, only the `info` of a legal answer is kept, to keep records small.
         let is_plain = spec.attempts == 1 && spec.model.is_none() && !spec.has_choices();
         if verdict == Verdict::Legal && is_plain {
-            self.thinking.info = info;
+            self.log.info = info;
             return;
         }
         let mut attempt = Attempt::new(verdict, used.as_millis() as u64, info);
@@ -167,7 +167,7 @@ impl Arbiter<'_> {
             Answer::Unreadable(kind) => attempt.kind = Some(kind),
             _ => {}
         }
-        self.thinking.attempts.push(attempt);
+        self.log.attempts.push(attempt);
     }
 
     /// Adds this turn to the seat's counts of how often its player found a legal move by itself.
@@ -176,7 +176,7 @@ impl Arbiter<'_> {
         let Some(count) = &mut self.own_moves[seat] else { return };
         let (all, legal) = actions.answer_counts(&*self.position);
         let guesses = self.scheduled.seats[seat].spec.attempts as usize;
-        let attempts = &self.thinking.attempts;
+        let attempts = &self.log.attempts;
         count.turns += 1;
         // `attempts` is empty after an ordinary engine's legal move, which is still one answer.
         count.answers += attempts.len().max(1) as u32;
@@ -187,8 +187,7 @@ impl Arbiter<'_> {
 
     fn describe_illegal_answer(&self, seat: Seat, chosen: Option<Move>) -> String {
         let legal = legal_answers(self.scheduled.seats[seat].spec, &*self.position);
-        match (chosen, self.thinking.attempts.last().and_then(|attempt| attempt.attempted.as_ref()))
-        {
+        match (chosen, self.log.attempts.last().and_then(|attempt| attempt.attempted.as_ref())) {
             (Some(chosen), _) => format!("played {chosen}, but the legal moves were {legal}"),
             (None, Some(text)) => {
                 format!("played {text:?}, which is no move; the legal moves were {legal}")

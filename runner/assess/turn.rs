@@ -58,13 +58,10 @@ pub fn tokens_written(tokens: &serde_json::Value) -> Option<u64> {
 /// Returns the attempts of a turn. The record omits them when the first attempt succeeded, so that
 /// attempt is reconstructed here.
 pub fn attempts<'a>(step: &ReplayStep<'a>) -> Cow<'a, [Attempt]> {
-    match (step.own_move(), &*step.thinking.attempts) {
+    match (step.own_move(), &*step.log.attempts) {
         (Some(own), []) => {
-            let mut only = Attempt::new(
-                Verdict::Legal,
-                step.thinking.ms.unwrap_or(0),
-                step.thinking.info.clone(),
-            );
+            let mut only =
+                Attempt::new(Verdict::Legal, step.log.ms.unwrap_or(0), step.log.info.clone());
             only.attempted = Some(own.name().to_owned());
             Cow::Owned(vec![only])
         }
@@ -123,7 +120,7 @@ impl Turn {
                 .collect(),
             answers: attempts(step).iter().map(answer).collect(),
             own: step.own_move(),
-            ms: step.thinking.ms.unwrap_or(0),
+            ms: step.log.ms.unwrap_or(0),
         }
     }
 

@@ -238,7 +238,7 @@ impl RunArgs {
             run::until_interrupted(move || self.show(path, anchor, &page, grading_time_limit))?
         else {
             notice(format!(
-                "\nInterrupted. To go on: aireversi-tour resume {}",
+                "\nInterrupted. To continue: aireversi-tour resume {}",
                 shell_quote(&folder.path())
             ));
             return Ok(Exit::Interrupted);
@@ -249,12 +249,12 @@ impl RunArgs {
             }
             _ if stop_kind == Some(StopKind::NeedsNewRun) => format!("\n{summary}"),
             _ if stop_kind == Some(StopKind::Limit) => format!(
-                "\n{summary} To go on, give a higher limit, or `none`, to: aireversi-tour resume {}",
+                "\n{summary} To continue, give a higher limit, or `none`, to: aireversi-tour resume {}",
                 shell_quote(&folder.path())
             ),
             _ => {
                 format!(
-                    "\n{summary} To go on: aireversi-tour resume {}",
+                    "\n{summary} To continue: aireversi-tour resume {}",
                     shell_quote(&folder.path())
                 )
             }
@@ -262,7 +262,7 @@ impl RunArgs {
         if is_model_problem {
             let out = shell_quote(&folder.path());
             notice(format!(
-                "To go on with another timeout, slots, restart or -c, edit the manifest and repeat the first command with --out {out}"
+                "To continue with another timeout, slots, restart or -c, edit the manifest and repeat the first command with --out {out}"
             ));
         }
         shown.map(|()| exit)

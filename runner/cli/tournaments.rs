@@ -157,7 +157,7 @@ struct ShardArgs {
 
 impl ShardArgs {
     /// Returns the tournament with these flags applied.
-    fn of(self, mut tournament: Tournament) -> Tournament {
+    fn apply_to(self, mut tournament: Tournament) -> Tournament {
         tournament.anchor = self.anchor.map(Located::unlocated).or(tournament.anchor);
         tournament.shard = self.shard;
         tournament
@@ -167,7 +167,7 @@ impl ShardArgs {
 impl Run {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let label = self.file.file_stem().unwrap_or_default().to_string_lossy();
-        let plan = plan(&self.start, self.shard_args.of(Tournament::read(&self.file)?))?;
+        let plan = plan(&self.start, self.shard_args.apply_to(Tournament::read(&self.file)?))?;
         self.run_args.start(self.start, &label, RunSpec::Tournament(plan), Some(&self.watch))
     }
 }
@@ -176,7 +176,7 @@ impl Match {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let mut tournament = self
             .shard_args
-            .of(self.rules.apply(vec![self.first, self.second], Tournament::between)?);
+            .apply_to(self.rules.apply(vec![self.first, self.second], Tournament::between)?);
         tournament.games = self.games.map(Located::unlocated);
         tournament.sprt = self.sprt.table().map(Located::unlocated);
         tournament.openings.name.value = self.openings;
@@ -186,7 +186,7 @@ impl Match {
         let plan = plan(&self.start, tournament)?;
         self.run_args.start(
             self.start,
-            &plan.opponents(),
+            &plan.joined_names(),
             RunSpec::Tournament(plan),
             Some(&self.watch),
         )
@@ -238,7 +238,7 @@ impl Play {
             output: self.output,
         };
         let plan = plan(&self.start, tournament)?;
-        let folder = self.start.claim(&plan.opponents(), RunSpec::Tournament(plan))?;
+        let folder = self.start.claim(&plan.joined_names(), RunSpec::Tournament(plan))?;
         let path = folder.path();
         let exit = run_args.play(folder)?;
         if let Some(count) = self.keep.keep.filter(|_| Path::new(RUNS_FOLDER).is_dir()) {

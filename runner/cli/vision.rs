@@ -76,7 +76,7 @@ impl Doctor {
         }
         let mut diagnoses = Vec::new();
         for (name, is_optional) in players {
-            let (ready, detail) = match run_trial(&registry, &name)? {
+            let (ready, detail) = match check_player(&registry, &name)? {
                 Ok(found) => found,
                 Err(diagnostics) => (false, diagnostics.render(&Renderer::plain())),
             };
@@ -99,7 +99,7 @@ impl Doctor {
 /// Starts the player and asks its model about a test position. Returns whether the player is ready,
 /// with a description for the user. The inner error says why the player could not be started. The
 /// outer error is a failure of the runner itself.
-fn run_trial(
+fn check_player(
     registry: &PlayerRegistry,
     name: &str,
 ) -> anyhow::Result<Result<(bool, String), Diagnostics>> {

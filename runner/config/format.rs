@@ -141,7 +141,7 @@ impl Tournament {
         match &self.max_pieces {
             None => Ok(default_max),
             Some(Located { location, .. }) if default_max.is_none() => Err(location
-                .diagnostic(format!("a game of {game} needs no cap on its pieces"))
+                .diagnostic(format!("`max_pieces` does not apply to {game}"))
                 .fix("remove it, or choose the game tetris")),
             Some(Located { value: cap @ 1..=MAX_PIECES, .. }) => Ok(Some(*cap)),
             Some(Located { location, .. }) => {

@@ -66,7 +66,7 @@ impl GameFile {
         let entries: Box<dyn Iterator<Item = Entry>> = match &self.binary {
             None => files::read(&self.source.document.text),
             Some(bytes) => Box::new(wthor::read(bytes).map_err(|error| {
-                Diagnostic::new(format!("{} is no whole WTHOR file: {error}", self.name()))
+                Diagnostic::new(format!("{} is not a complete WTHOR file: {error}", self.name()))
                     .fix("download it again")
             })?),
         };
@@ -88,7 +88,7 @@ impl GameFile {
                 Ok(None) => other_sizes += 1,
                 Ok(Some((entry, end))) => {
                     _ = diagnostics
-                        .note(each(entry, end).map_err(|(cause, fix)| diagnostic(cause, fix)))
+                        .record(each(entry, end).map_err(|(cause, fix)| diagnostic(cause, fix)))
                 }
                 Err(error) => diagnostics.push(diagnostic(&error.to_string(), error.fix())),
             }

@@ -48,7 +48,7 @@ impl Grid {
             let mut settings = Vec::from_iter(table);
             settings.sort_by_key(|(key, _)| key.span().start);
             let read = settings.into_iter().map(|(key, values)| changes(source, &key, values));
-            read.filter_map(|changes| diagnostics.note(changes)).collect::<Vec<_>>()
+            read.filter_map(|changes| diagnostics.record(changes)).collect::<Vec<_>>()
         });
         diagnostics.check().map(|()| Self { crossed, single: single.concat() })
     }
@@ -107,7 +107,7 @@ fn changes(
             true => {
                 diagnostic.fix("name the setting by itself, such as legal_marks = [false, true]")
             }
-            false => diagnostic.among(name, known()),
+            false => diagnostic.suggest(name, known()),
         });
     }
     let location = source.location(span.clone());

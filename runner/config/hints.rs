@@ -25,7 +25,7 @@ pub fn reworded(message: &str, line: &str, location: &Location) -> Diagnostic {
         }
         Some((wrong, known)) if message.starts_with("unknown variant") => location
             .diagnostic(format!("unknown value `{wrong}`"))
-            .among(wrong, known.iter().copied()),
+            .suggest(wrong, known.iter().copied()),
         _ => {
             let diagnostic = location.diagnostic(
                 PLAIN_WORDS
@@ -72,7 +72,7 @@ fn unknown_key(wrong: &str, known: &[&str], location: &Location) -> Diagnostic {
         diagnostic.fix(format!("a player's own options go under `options`, and a model's under `model`; the keys here are: {}", known.join(", ")))
     } else {
         // `api_key` is declared only so that it can be rejected, so it is never suggested.
-        diagnostic.among(wrong, known.iter().copied().filter(|&key| key != "api_key"))
+        diagnostic.suggest(wrong, known.iter().copied().filter(|&key| key != "api_key"))
     }
 }
 

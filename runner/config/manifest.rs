@@ -173,7 +173,7 @@ impl Manifest {
             }
         }
         if let Some(names) = self.plays.map(|names| source.located_list(names)) {
-            let games = names.value.iter().filter_map(|name| diagnostics.note(game_named(name)));
+            let games = names.value.iter().filter_map(|name| diagnostics.record(game_named(name)));
             builder.plays = Some(games.map(|game| game.name()).collect());
         }
         if let Some(cwd) = self.cwd.map(|cwd| source.located(cwd)) {
@@ -186,7 +186,7 @@ impl Manifest {
             }
         }
         for file in self.files.into_iter().map(|file| source.located(file)) {
-            builder.files.extend(diagnostics.note(program::existing_file(
+            builder.files.extend(diagnostics.record(program::existing_file(
                 &file.value,
                 &source.folder,
                 &file.location,
@@ -213,7 +213,7 @@ impl Manifest {
                 let cause = format!("{name:?} cannot be the name of a variable");
                 diagnostics.push(location.diagnostic(cause).fix("use letters, digits and `_`"));
             } else if let Some(value) =
-                diagnostics.note(program::argument(&value, &source.folder, &location))
+                diagnostics.record(program::argument(&value, &source.folder, &location))
             {
                 builder.env.insert(name, Located { value, location });
             }
@@ -229,22 +229,22 @@ impl Manifest {
         // The options are sent in the order in which the manifest lists them.
         options.sort_by_key(|(_, value)| value.span().start);
         for (key, value) in options {
-            diagnostics.note(set_option(&mut builder, key, source.located(value), source));
+            diagnostics.record(set_option(&mut builder, key, source.located(value), source));
         }
         if let Some(model) = self.model {
-            diagnostics.note(builder.model.get_or_insert_default().overlay(model, source));
+            diagnostics.record(builder.model.get_or_insert_default().overlay(model, source));
         }
         if let Some(view) = self.view.map(|view| source.located(view)) {
             let base = builder.view.as_ref().map_or(View::default(), |base| base.value);
             builder.view = diagnostics
-                .note(view.value.over(base, source))
+                .record(view.value.over(base, source))
                 .map(|value| Located { value, location: view.location });
         }
         builder.protocol =
             self.protocol.map_or(builder.protocol, |protocol| source.located(protocol));
         builder.sees = self.sees.map(|sees| source.located(sees)).or(builder.sees);
         if let Some(clock) = self.clock.map(|clock| source.located(clock)) {
-            diagnostics.note(clock.value.check(&clock.location));
+            diagnostics.record(clock.value.check(&clock.location));
             builder.clock = clock.value.over(builder.clock);
         }
         builder.on_failure = self.on_failure.or(builder.on_failure);
@@ -306,7 +306,7 @@ fn set_option(
         (true, "thinking", known) if known.parse::<Thinking>().is_ok() => Some(text.value),
         (true, "thinking", other) => {
             let diagnostic = text.location.diagnostic(format!("unknown value `{other}`"));
-            return Err(diagnostic.among(other, Thinking::VARIANTS.iter().copied()));
+            return Err(diagnostic.suggest(other, Thinking::VARIANTS.iter().copied()));
         }
         (true, "constraint", "auto") => None,
         (true, "constraint", "off" | "schema" | "grammar" | "json") => Some(text.value),
@@ -314,7 +314,7 @@ fn set_option(
             return Err(text
                 .location
                 .diagnostic(format!("unknown value `{other}`"))
-                .among(other, ["auto", "off", "schema", "grammar", "json"]));
+                .suggest(other, ["auto", "off", "schema", "grammar", "json"]));
         }
         (true, "reading", "lists" | "grid")
         | (true, "strict" | "name_rejections", "true" | "false") => Some(text.value),
@@ -323,14 +323,14 @@ fn set_option(
             return Err(text
                 .location
                 .diagnostic(format!("unknown value `{other}`"))
-                .among(other, known));
+                .suggest(other, known));
         }
         (true, "temperatures" | "max_tokens", _) | (false, ..) => Some(text.value),
         (true, other, _) => {
             return Err(text
                 .location
                 .diagnostic(format!("unknown option `{other}`"))
-                .among(other, VISION_OPTIONS));
+                .suggest(other, VISION_OPTIONS));
         }
     };
     match sent {

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::model::ModelBuilder;
-use super::player_files::{PlayerFiles, is_code};
+use super::player_files::{PlayerFileSearch, is_code};
 use super::{ClockTable, Located, prompt};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{
@@ -25,7 +25,7 @@ use crate::secrets::expand_variables;
 /// The default number of attempts per turn for a player that sees a picture or is the bundled
 /// vision player, which asks a model for its moves. Such a player is normally not told the legal
 /// moves, so it may need several tries.
-const ATTEMPTS_WITHOUT_LEGAL_MOVES: u32 = 6;
+const DEFAULT_VISION_ATTEMPTS: u32 = 6;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -210,7 +210,7 @@ impl PlayerBuilder {
             let files = [Some(&*managed.binary), managed.file(), managed.mmproj.as_deref()];
             required.extend(files.into_iter().flatten().map(PathBuf::from));
         }
-        let mut search = PlayerFiles::new(&self.cwd, !self.sandbox);
+        let mut search = PlayerFileSearch::new(&self.cwd, !self.sandbox);
         if !matches!(self.program, Program::Builtin(_)) {
             self.env.iter().for_each(|(name, it)| search.add_setting(name, &it.value));
             self.options
@@ -286,7 +286,7 @@ impl PlayerBuilder {
         // People and models are timed only if their own manifest sets a limit.
         let is_timed = self.clock.has_limit() || (model.is_none() && !self.is(Builtin::Human));
         let (attempts, on_failure) = if view.is_some() || self.is(Builtin::Vision) {
-            (ATTEMPTS_WITHOUT_LEGAL_MOVES, OnFailure::Random)
+            (DEFAULT_VISION_ATTEMPTS, OnFailure::Random)
         } else {
             (1, OnFailure::Forfeit)
         };

@@ -36,7 +36,7 @@ const COMMAND_PREFIXES: [&str; 7] = ["exec", "env", "nice", "nohup", "then", "el
 
 /// The state of the search for one player's files. Call `add_setting` and `add_command` to give it
 /// starting points, and then call `finish`.
-pub struct PlayerFiles<'a> {
+pub struct PlayerFileSearch<'a> {
     /// The player's working folder.
     cwd: &'a Path,
     /// Whether the player runs outside the sandbox.
@@ -66,7 +66,7 @@ fn has_script_extension(file: &Path) -> bool {
     file.extension().is_some_and(|found| SCRIPT_EXTENSIONS.iter().any(|known| found == *known))
 }
 
-impl<'a> PlayerFiles<'a> {
+impl<'a> PlayerFileSearch<'a> {
     pub fn new(cwd: &'a Path, is_trusted: bool) -> Self {
         Self {
             cwd,
@@ -284,7 +284,7 @@ mod tests {
             std::fs::create_dir_all(cwd.join(name).parent().unwrap()).unwrap();
             std::fs::write(cwd.join(name), text).unwrap();
         }
-        let mut search = PlayerFiles::new(&cwd, false);
+        let mut search = PlayerFileSearch::new(&cwd, false);
         search.add_command(&shlex::split(command).unwrap());
         let mut found = search.finish();
         found.retain(|path| path.is_file());

@@ -80,6 +80,6 @@ pub fn game_named(
     aireversi_games::by_name(name).ok_or_else(|| {
         location
             .diagnostic(format!("there is no game `{name}`"))
-            .among(name, GAMES.iter().map(|game| game.name()))
+            .suggest(name, GAMES.iter().map(|game| game.name()))
     })
 }

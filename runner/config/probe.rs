@@ -119,7 +119,7 @@ impl ProbeRequest {
         let mut diagnostics = Diagnostics::default();
         let game = game_named(&self.game)?;
         self.registry.game = game;
-        diagnostics.note(self.clock.value.check(&self.clock.location));
+        diagnostics.record(self.clock.value.check(&self.clock.location));
         let Located { value: count, location } = &self.positions;
         let max = game.info().position_count.unwrap_or(usize::MAX).min(MAX_POSITIONS);
         if !(1..=max as u64).contains(count) {
@@ -135,8 +135,8 @@ impl ProbeRequest {
                     .fix("skip only read, blank or text"),
             );
         }
-        let players = diagnostics.note(self.specs()).unwrap_or_default();
-        diagnostics.note(check_keys_stay_private(&players));
+        let players = diagnostics.record(self.specs()).unwrap_or_default();
+        diagnostics.record(check_keys_stay_private(&players));
         self.registry.check_tables(&mut diagnostics, &self.players.value);
         diagnostics.check()?;
         let positions = sample(game, self.seed).take(*count as usize);
@@ -160,9 +160,9 @@ impl ProbeRequest {
             return Err(too_many(location).into());
         }
         let mut diagnostics = Diagnostics::default();
-        diagnostics.note(check_no_duplicates(wanted));
+        diagnostics.record(check_no_duplicates(wanted));
         let mut bases = Vec::from_iter(
-            wanted.iter().filter_map(|player| diagnostics.note(self.player_spec(player))),
+            wanted.iter().filter_map(|player| diagnostics.record(self.player_spec(player))),
         );
         diagnostics.check()?;
         make_names_unique(&mut bases, wanted);

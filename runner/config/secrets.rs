@@ -13,13 +13,13 @@ const RECORDED_KEYS: [&str; 7] = ["command", "restart", "args", "url", "options"
 
 /// Returns the error for an API key that is written in a `[model]` table. The error names the file
 /// but quotes no line, because the line holds the secret.
-pub fn secret_in(source: &Source) -> Diagnostic {
-    secret_at(&source.document.name, "api_key")
+pub fn api_key_error(source: &Source) -> Diagnostic {
+    secret_error(&source.document.name, "api_key")
 }
 
 /// Returns the error for a secret under the TOML key `key`, with a fix that suits that key.
 /// `origin` tells the user where the secret was written.
-pub fn secret_at(origin: &str, key: &str) -> Diagnostic {
+pub fn secret_error(origin: &str, key: &str) -> Diagnostic {
     let then = match key {
         "command" | "options" | "env" => {
             r#"write MY_KEY = "$MY_KEY" under [env]; the player gets that variable, and the value also replaces an argument "$MY_KEY""#
@@ -39,7 +39,9 @@ pub fn secret_at(origin: &str, key: &str) -> Diagnostic {
 pub fn check_no_secrets(source: &Source) -> Result<(), Diagnostic> {
     let Ok(table) = toml::from_str(&source.document.text) else { return Ok(()) };
     match find_secret(&Value::Table(table), &mut Vec::new()) {
-        Some((key, path)) => Err(secret_at(&format!("`{path}` in {}", source.document.name), key)),
+        Some((key, path)) => {
+            Err(secret_error(&format!("`{path}` in {}", source.document.name), key))
+        }
         None => Ok(()),
     }
 }

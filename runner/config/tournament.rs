@@ -158,19 +158,19 @@ impl Tournament {
         let game = game_named(&self.game)?;
         self.registry.game = game;
         self.check_game_supports_settings()?;
-        let max_pieces = diagnostics.note(self.resolve_max_pieces()).flatten();
-        diagnostics.note(self.clock.value.check(&self.clock.location));
+        let max_pieces = diagnostics.record(self.resolve_max_pieces()).flatten();
+        diagnostics.record(self.clock.value.check(&self.clock.location));
         // After an error, the placeholder 2 lets the remaining checks run.
-        let games = diagnostics.note(self.games_per_lineup()).unwrap_or(2);
-        let players = diagnostics.note(self.specs());
+        let games = diagnostics.record(self.games_per_lineup()).unwrap_or(2);
+        let players = diagnostics.record(self.specs());
         let challengers =
-            players.as_ref().and_then(|players| diagnostics.note(self.challenger_names(players)));
-        let sprt = diagnostics.note(self.resolve_sprt()).flatten();
+            players.as_ref().and_then(|players| diagnostics.record(self.challenger_names(players)));
+        let sprt = diagnostics.record(self.resolve_sprt()).flatten();
         let anchor = players
             .as_ref()
             .zip(self.anchor.as_ref())
-            .and_then(|(players, anchor)| diagnostics.note(self.name_of(anchor, players)));
-        let openings = diagnostics.note(self.openings_for(games));
+            .and_then(|(players, anchor)| diagnostics.record(self.name_of(anchor, players)));
+        let openings = diagnostics.record(self.openings_for(games));
         self.registry.check_tables(&mut diagnostics, &self.players.value);
         let (Some(players), Some(challengers), Some(openings)) = (players, challengers, openings)
         else {
@@ -192,9 +192,9 @@ impl Tournament {
             shard: self.shard,
             openings,
         };
-        plan.max_loaded = diagnostics.note(self.resolve_max_loaded(&plan)).unwrap_or(0);
-        diagnostics.note(check_keys_stay_private(&plan.players));
-        diagnostics.note(self.check_start_positions(&plan));
+        plan.max_loaded = diagnostics.record(self.resolve_max_loaded(&plan)).unwrap_or(0);
+        diagnostics.record(check_keys_stay_private(&plan.players));
+        diagnostics.record(self.check_start_positions(&plan));
         let total = Schedule::of(&plan).total_games();
         if let Some(games) = self.games.filter(|_| total > MAX_GAMES) {
             diagnostics.push(
@@ -261,7 +261,7 @@ impl Tournament {
         }
         let mut specs = Vec::new();
         let mut diagnostics = Diagnostics::default();
-        diagnostics.note(check_no_duplicates(wanted));
+        diagnostics.record(check_no_duplicates(wanted));
         if self.is_one_game && wanted.len() > seats {
             return Err(location
                 .diagnostic(format!("one game takes {}", counted(seats as u64, "player")))
@@ -269,7 +269,7 @@ impl Tournament {
         }
         for (index, player) in wanted.iter().enumerate() {
             let aid = self.aids.get(index).copied().flatten();
-            specs.extend(diagnostics.note(self.registry.spec_with_aid(
+            specs.extend(diagnostics.record(self.registry.spec_with_aid(
                 player,
                 self.clock.value,
                 aid,
@@ -293,7 +293,7 @@ impl Tournament {
         found.map(|(_, spec)| spec.name.clone()).ok_or_else(|| {
             location
                 .diagnostic(format!("`{wanted}` is not among the players"))
-                .among(wanted, listed().map(|(written, _)| written))
+                .suggest(wanted, listed().map(|(written, _)| written))
         })
     }
 }

@@ -325,8 +325,8 @@ fn turn_values(step: &ReplayStep, trial: Option<&Trial>) -> Value {
         "move": step.played.map(|played| played.name()),
         "by": step.by,
         "answers": answers.len(),
-        "ms": step.thinking.ms,
-        "image": step.thinking.image,
+        "ms": step.log.ms,
+        "image": step.log.image,
         "reply": answers.last().map(|answer| &answer["reply"]),
     })
 }

@@ -14,11 +14,11 @@ use serde_json::json;
 use crate::arbiter::{Failure, StopKind};
 use crate::plan::PlayerSpec;
 use crate::record::Purpose;
-use crate::supervisor::{Attempt, Caller, ProgressHook, Server};
+use crate::supervisor::{Caller, ProgressHook, RequestResult, Server};
 
 /// A constraint counts as not working once this many test requests have failed or returned no
 /// readable text.
-const MAX_FAILED_TRIALS: u32 = 3;
+const MAX_FAILED_TEST_REQUESTS: u32 = 3;
 
 struct ConstraintTester<'a> {
     server: &'a Server,
@@ -71,7 +71,7 @@ pub async fn find(
 /// Turns off a constraint that kept the model from thinking about the test board, the position that
 /// it is asked about before the first game. Returns an error instead if the user chose that
 /// constraint.
-pub async fn give_up(
+pub async fn turn_off(
     server: &Server,
     player: &PlayerSpec,
     constraint: Constraint,
@@ -140,12 +140,13 @@ impl ConstraintTester<'_> {
     async fn ask(&self, candidate: Constraint) -> Result<Option<Completion>, Failure> {
         let trial = candidate.trial(&self.schema, &self.request);
         let mut failures = 0;
-        while failures < MAX_FAILED_TRIALS {
+        while failures < MAX_FAILED_TEST_REQUESTS {
             let request = async |client: &Client, on_progress: ProgressHook<'_>| {
-                let mut attempt = Attempt::of(client, &trial, on_progress).await;
-                if let Attempt::Failed { error: error @ Error::Failed(_), .. } = &mut attempt {
+                let mut attempt = RequestResult::of(client, &trial, on_progress).await;
+                if let RequestResult::Failed { error: error @ Error::Failed(_), .. } = &mut attempt
+                {
                     failures += 1;
-                    if failures >= MAX_FAILED_TRIALS {
+                    if failures >= MAX_FAILED_TEST_REQUESTS {
                         // Reporting the last failure as a rejection ends the retries.
                         *error = Error::BadRequest(error.to_string());
                     }

@@ -16,7 +16,7 @@ use super::{HostContext, constraint};
 use crate::arbiter::{Failure, Player, PlayerFault, Question, Response};
 use crate::plan::PlayerSpec;
 use crate::record::Purpose;
-use crate::supervisor::{Attempt, Caller, ProgressHook, Quality, Server};
+use crate::supervisor::{Caller, ProgressHook, Quality, RequestResult, Server};
 use crate::text::shortened;
 
 /// The extra time that a player gets, after its request has timed out, to report the timeout.
@@ -99,7 +99,7 @@ impl<'a> ModelPlayer<'a> {
         constraint: Option<Constraint>,
         client: &Client,
         on_progress: ProgressHook<'_>,
-    ) -> Result<Attempt<Result<Response, PlayerFault>>, Failure> {
+    ) -> Result<RequestResult<Result<Response, PlayerFault>>, Failure> {
         if self.has_failed {
             self.player.kill().await;
             let CurrentGame { name, side, seed } = self.game.clone();
@@ -125,7 +125,7 @@ impl<'a> ModelPlayer<'a> {
             Err(Failure::Fault(fault)) => {
                 self.has_failed = true;
                 let quality = Quality::PlayerFault(fault.cause.clone());
-                Ok(Attempt::Reply {
+                Ok(RequestResult::Reply {
                     value: Err(fault),
                     quality,
                     metadata: None,
@@ -136,21 +136,21 @@ impl<'a> ModelPlayer<'a> {
         }
     }
 
-    /// Converts the player's response into an `Attempt`, from which the supervisor (the code that
+    /// Converts the player's response into an `RequestResult`, from which the supervisor (the code that
     /// watches over the server) decides whether to accept the reply or to ask again.
-    fn classify(&self, mut response: Response) -> Attempt<Result<Response, PlayerFault>> {
+    fn classify(&self, mut response: Response) -> RequestResult<Result<Response, PlayerFault>> {
         let quality = match &response.answer {
             Answer::Move(_) | Answer::Board(_) | Answer::Resign => Quality::Usable,
             Answer::Unreadable(kind) => Quality::Unreadable(*kind),
             Answer::OutageRetry(_) | Answer::OutageFatal(_) => {
-                return Attempt::Failed {
+                return RequestResult::Failed {
                     error: self.take_error(&mut response),
                     evidence: response.info,
                 };
             }
         };
         let is_usable = matches!(quality, Quality::Usable);
-        Attempt::Reply {
+        RequestResult::Reply {
             quality,
             metadata: Some(self.metadata(&response.info)),
             evidence: if is_usable { Map::new() } else { response.info.clone() },
@@ -236,7 +236,7 @@ impl Player for ModelPlayer<'_> {
             let unconstrained =
                 self.ask_until_answered(&question, off, Purpose::Constraint).await?;
             if self.metadata(&unconstrained.info).thinking {
-                constraint::give_up(server, spec, constraint).await?;
+                constraint::turn_off(server, spec, constraint).await?;
                 return Ok(unconstrained);
             }
         }

@@ -22,7 +22,7 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(30);
 
 /// The fraction of its time that a player must have lost, waiting for a free core, for the machine
 /// to count as overloaded.
-const LOADED_SHARE: f64 = 0.2;
+const OVERLOAD_FRACTION: f64 = 0.2;
 
 #[derive(Clone, Copy)]
 pub enum TimeLimit {
@@ -96,8 +96,8 @@ impl CpuShare {
     /// not prove that, because a player with more threads than there are cores also waits. Such a
     /// player still gets at least one full core, so the running time must be low too.
     pub fn was_starved(&self) -> bool {
-        self.times.waiting > self.span.mul_f64(LOADED_SHARE)
-            && self.times.running < self.span.mul_f64(1.0 - LOADED_SHARE)
+        self.times.waiting > self.span.mul_f64(OVERLOAD_FRACTION)
+            && self.times.running < self.span.mul_f64(1.0 - OVERLOAD_FRACTION)
     }
 
     pub fn describe(&self) -> String {

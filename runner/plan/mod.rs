@@ -41,7 +41,7 @@ pub use probe::{MAX_POSITIONS, ProbeSpec, Task};
 pub use relocation::Prefer;
 pub use run_spec::RunSpec;
 pub use sample::{DEFAULT_PROBE_POSITIONS, DEFAULT_PROBE_SEED, sample};
-pub use settings::{FIRST_MAX_TOKENS, FIRST_VISION_REVISION, MODEL_KEY};
+pub use settings::{MODEL_KEY, V0_1_MAX_TOKENS, V0_1_VISION_REVISION};
 pub use shard::Shard;
 pub use time::HumanDuration;
 
@@ -96,7 +96,7 @@ pub enum Format {
 
 impl TournamentSpec {
     /// Joins the players' names with `-v-`, for use in a folder name.
-    pub fn opponents(&self) -> String {
+    pub fn joined_names(&self) -> String {
         Vec::from_iter(self.players.iter().map(|player| player.name.as_str())).join("-v-")
     }
 

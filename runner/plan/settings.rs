@@ -13,9 +13,9 @@ pub const MODEL_KEY: &str = "model";
 
 /// The revision number that the vision player (the bundled program that asks models for moves) has
 /// in runs saved by version 0.1.0 of the runner.
-pub const FIRST_VISION_REVISION: u32 = 2;
+pub const V0_1_VISION_REVISION: u32 = 2;
 /// The default token limit of that revision of the vision player.
-pub const FIRST_MAX_TOKENS: &str = "512";
+pub const V0_1_MAX_TOKENS: &str = "512";
 
 impl PlayerSpec {
     /// Returns the player's settings with defaults filled in, so that setting a value to its
@@ -32,8 +32,8 @@ impl PlayerSpec {
         set("clock", json!(self.clock));
         if self.is_vision_player() {
             default_options().into_iter().for_each(|(key, value)| _ = set(key, value.into()));
-            if self.fingerprint.revision == Some(FIRST_VISION_REVISION) {
-                set("max_tokens", FIRST_MAX_TOKENS.into());
+            if self.fingerprint.revision == Some(V0_1_VISION_REVISION) {
+                set("max_tokens", V0_1_MAX_TOKENS.into());
             }
         }
         settings.extend(self.options.clone());

@@ -170,7 +170,7 @@ impl RunFolder {
     /// Removes these data files from the players' fingerprints (the hashes of their files) in
     /// `run.json`. The caller has found that the players write them, so a change to them must not
     /// keep the run from being resumed.
-    pub fn forget_files(&self, files: &BTreeSet<PathBuf>) -> anyhow::Result<()> {
+    pub fn untrack_files(&self, files: &BTreeSet<PathBuf>) -> anyhow::Result<()> {
         if files.is_empty() || self.was_deleted() {
             return Ok(());
         }

@@ -67,7 +67,7 @@ pub struct IncidentLog {
 impl IncidentLog {
     pub fn open(run: &TrackedPath, hook: IncidentHook) -> anyhow::Result<Self> {
         let lines = SyncedLines::at(run.join(INCIDENTS_FILE));
-        lines.recall(FIX, |_: Incident| {})?;
+        lines.read_and_repair(FIX, |_: Incident| {})?;
         Ok(Self { lines: Mutex::new(lines), hook })
     }
 

@@ -135,7 +135,7 @@ impl SyncedLines {
     }
 
     /// Calls `each` for every existing line, and repairs the end of the file for appending.
-    pub fn recall<T: DeserializeOwned>(
+    pub fn read_and_repair<T: DeserializeOwned>(
         &self,
         fix: &'static str,
         mut each: impl FnMut(T),
@@ -190,7 +190,7 @@ mod tests {
         let path = folder.path().join("lines.jsonl");
         fs::write(&path, contents)?;
         let lines = SyncedLines::at(TrackedPath::of_folder(folder.path())?.join("lines.jsonl"));
-        lines.recall("delete that line", |_: [u8; 1]| {})?;
+        lines.read_and_repair("delete that line", |_: [u8; 1]| {})?;
         lines.append(&[9])?;
         Ok(fs::read_to_string(path)?)
     }

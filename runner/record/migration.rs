@@ -19,7 +19,7 @@ use super::{
     Outcome, Purpose, ReplayStep, RequestRecord, Usage, read_games, read_journal, write_atomically,
 };
 use crate::arbiter::{GameRecord, TurnLog};
-use crate::plan::{FIRST_MAX_TOKENS, FIRST_VISION_REVISION, PlayerSpec, RunSpec};
+use crate::plan::{PlayerSpec, RunSpec, V0_1_MAX_TOKENS, V0_1_VISION_REVISION};
 use crate::schedule::Schedule;
 use crate::text::counted;
 
@@ -40,7 +40,7 @@ struct SavedReply {
 /// lock.
 pub(super) fn migrate(folder: &Path, mut run_spec: RunSpec) -> anyhow::Result<RunSpec> {
     let is_old = |it: &PlayerSpec| {
-        it.is_vision_player() && it.fingerprint.revision == Some(FIRST_VISION_REVISION)
+        it.is_vision_player() && it.fingerprint.revision == Some(V0_1_VISION_REVISION)
     };
     let lacks_requests = run_spec.has_model() && !folder.join(REQUESTS_FILE).exists();
     if !lacks_requests && !run_spec.players().iter().any(is_old) {
@@ -67,7 +67,7 @@ pub(super) fn migrate(folder: &Path, mut run_spec: RunSpec) -> anyhow::Result<Ru
     for player in run_spec.players_mut().iter_mut().filter(|player| is_old(player)) {
         player.fingerprint.revision = Some(REVISION);
         if was_cut_off {
-            player.options.entry("max_tokens").or_insert(FIRST_MAX_TOKENS.into());
+            player.options.entry("max_tokens").or_insert(V0_1_MAX_TOKENS.into());
         }
     }
     write_run_spec(folder, &run_spec)?;
@@ -77,7 +77,7 @@ pub(super) fn migrate(folder: &Path, mut run_spec: RunSpec) -> anyhow::Result<Ru
 fn saved_replies(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<Vec<SavedReply>> {
     let mut replies = Vec::new();
     let mut add = |step: &ReplayStep| {
-        let TurnLog { attempts, info, .. } = step.thinking;
+        let TurnLog { attempts, info, .. } = step.log;
         let reply = |chosen, is_board, info: &Map<_, _>| SavedReply {
             player: Some(step.player.name.clone()),
             game: step.id,

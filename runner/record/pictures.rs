@@ -32,7 +32,7 @@ pub fn repair_pictures(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> 
     }
     let mut repaired = 0;
     let mut repair = |step: &ReplayStep, task: Option<Task>| {
-        let name = step.thinking.image.as_ref().and_then(|path| path.rsplit('/').next());
+        let name = step.log.image.as_ref().and_then(|path| path.rsplit('/').next());
         let file = name.and_then(|name| picture_path(folder, name)).filter(|it| !is_complete(it));
         let Some((file, view)) = file.zip(step.player.view) else { return Ok(()) };
         repaired += 1;

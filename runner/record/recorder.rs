@@ -80,10 +80,10 @@ impl<'a> Recorder<'a> {
     }
 
     /// Returns the answers that were given in this game before the run stopped.
-    pub fn recall(&self, scheduled: &ScheduledGame) -> anyhow::Result<Vec<Response>> {
+    pub fn read_and_repair(&self, scheduled: &ScheduledGame) -> anyhow::Result<Vec<Response>> {
         let mut saved = Vec::new();
         if let Some(journal) = self.journal(scheduled) {
-            journal.recall(JOURNAL_FIX, |response| saved.push(response))?;
+            journal.read_and_repair(JOURNAL_FIX, |response| saved.push(response))?;
         }
         Ok(saved)
     }

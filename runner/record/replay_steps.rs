@@ -20,12 +20,12 @@ pub struct ReplayStep<'a> {
     /// Where the move came from. This is `None` if the turn ended without a move.
     pub by: Option<MoveSource>,
     /// What the player did in the turn: its answers, its time and the picture that it saw.
-    pub thinking: &'a TurnLog,
+    pub log: &'a TurnLog,
 }
 
 impl ReplayStep<'_> {
     pub fn was_asked(&self) -> bool {
-        self.thinking.ms.is_some()
+        self.log.ms.is_some()
     }
 
     /// Returns the move if the player chose it, and `None` for an opening move, a pass or a
@@ -63,10 +63,9 @@ impl ReplayStep<'_> {
     ) -> anyhow::Result<Box<dyn Position>> {
         let mut position = schedule.first_position(id)?;
         let specs = schedule.specs_of(id);
-        let turns = turns
-            .iter()
-            .map(|turn| (plan.game.parse_move(&turn.played), Some(turn.by), &turn.thinking));
-        for (played, by, thinking) in turns.chain(last.map(|last| (None, None, last))) {
+        let turns =
+            turns.iter().map(|turn| (plan.game.parse_move(&turn.played), Some(turn.by), &turn.log));
+        for (played, by, log) in turns.chain(last.map(|last| (None, None, last))) {
             let seat = match (position.status(), played, by) {
                 (Status::ToMove(seat), Some(chosen), _) if position.is_legal(chosen) => seat,
                 (Status::ToMove(seat), None, None)
@@ -74,7 +73,7 @@ impl ReplayStep<'_> {
                 _ => return Err(CorruptLine("its turns break the rules").into()),
             };
             let player = specs[seat];
-            each(&ReplayStep { id, player, seat, position: &*position, played, by, thinking })?;
+            each(&ReplayStep { id, player, seat, position: &*position, played, by, log })?;
             match (played, by) {
                 (Some(chosen), _) => position.try_play(chosen)?,
                 (None, Some(_)) => position.pass(),
@@ -104,7 +103,7 @@ impl ReplayStep<'_> {
                     position: &*position,
                     played,
                     by: played.map(|_| MoveSource::Player),
-                    thinking: &trial.thinking,
+                    log: &trial.log,
                 }))
             }
             _ => Err(CorruptLine("its move breaks the rules").into()),

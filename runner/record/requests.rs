@@ -196,7 +196,7 @@ impl RequestLog {
     pub fn open(run: &TrackedPath) -> anyhow::Result<(Self, History)> {
         let lines = SyncedLines::at(run.join(REQUESTS_FILE));
         let mut history = History::default();
-        lines.recall(FIX, |record| history.add(&record))?;
+        lines.read_and_repair(FIX, |record| history.add(&record))?;
         Ok((Self(Mutex::new(lines)), history))
     }
 

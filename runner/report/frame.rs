@@ -43,8 +43,8 @@ impl Frame {
             player: step.player.label(),
             played: step.played.map(|played| played.name()),
             by: step.by,
-            ms: step.thinking.ms,
-            picture: step.thinking.image.as_ref().and_then(file_name),
+            ms: step.log.ms,
+            picture: step.log.image.as_ref().and_then(file_name),
             attempts: attempts(step).iter().map(|attempt| as_shown(json!(attempt))).collect(),
             read: None,
         }

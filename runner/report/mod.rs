@@ -106,7 +106,7 @@ impl Report {
             (RunSpec::Tournament(plan), Some(anchor)) => {
                 let names = plan.players.iter().map(|player| player.name.as_str());
                 return Err(Diagnostic::new(format!("`{anchor}` is not among the players"))
-                    .among(anchor, names)
+                    .suggest(anchor, names)
                     .into());
             }
             (RunSpec::Probe(_), anchor) if anchor.is_some() || !wanted.is_empty() => {

@@ -44,7 +44,7 @@ impl Listener for Commentary {
                         "{} plays {}{}.\n{}",
                         who(seat),
                         turn.played,
-                        search_summary(&turn.thinking.info),
+                        search_summary(&turn.log.info),
                         self.board(position)
                     )
                 }
@@ -55,9 +55,7 @@ impl Listener for Commentary {
             }
         };
         let text = match *event {
-            Event::Played { seat, turn, .. } => {
-                rejections(&who(seat), &turn.thinking.attempts) + &text
-            }
+            Event::Played { seat, turn, .. } => rejections(&who(seat), &turn.log.attempts) + &text,
             _ => text,
         };
         // A write error is ignored, because a closed terminal should not stop a game that is being

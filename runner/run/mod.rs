@@ -136,7 +136,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             stop = wait_for_stop() => Some(stop),
         }
     });
-    folder.forget_files(&context.files.outputs())?;
+    folder.untrack_files(&context.files.outputs())?;
     if early_stop.is_some() {
         return runtime.block_on(context.pool.shut_down()).map(|()| early_stop);
     }
@@ -216,7 +216,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     // This check marks the data files that the players appended to in their last games as outputs.
     // They are then removed from the file hashes in `run.json`, so that the run can be resumed.
     run_spec.players().iter().for_each(|player| _ = context.files.check_data(player));
-    let saved = recorder.sync().and(folder.forget_files(&context.files.outputs()));
+    let saved = recorder.sync().and(folder.untrack_files(&context.files.outputs()));
     // If games remain although nothing stopped the run, their servers kept failing. A decided SPRT
     // counts as a complete run. Once every game is played, only a fatal error is reported.
     let stop =

@@ -157,7 +157,7 @@ impl<'a> Schedule<'a> {
             start: opening.start.as_deref(),
             opening: plan.game.parse_transcript(&opening.transcript)?,
             game_seed: self.game_seed(id),
-            cap: plan.max_pieces,
+            max_turns: plan.max_pieces,
             trial_key: None,
         })
     }

@@ -25,7 +25,7 @@ pub struct ScheduledGame<'a> {
     /// The seed for all randomness in the game itself.
     pub game_seed: u64,
     /// The number of turns after which the game is stopped.
-    pub cap: Option<u32>,
+    pub max_turns: Option<u32>,
     /// The key of the trial. This is `None` for a game.
     pub trial_key: Option<TrialKey>,
 }
@@ -40,7 +40,7 @@ pub struct SeatSpec<'a> {
 
 pub struct Seeds {
     /// The seed that is sent to the player.
-    pub told: u64,
+    pub player: u64,
     /// The seed for the random moves that are played when the player finds no legal move. It is
     /// never sent to the player.
     pub fallback: u64,
@@ -49,7 +49,7 @@ pub struct Seeds {
 impl From<Rng> for Seeds {
     fn from(mut rng: Rng) -> Self {
         // The player's seed has 31 bits, so that it fits an integer in any language.
-        Self { told: rng.next_u64() >> 33, fallback: rng.next_u64() }
+        Self { player: rng.next_u64() >> 33, fallback: rng.next_u64() }
     }
 }
 

@@ -126,7 +126,7 @@ impl<'a> Trials<'a> {
             start: None,
             opening: self.probe.game.parse_transcript(&self.probe.positions[position])?,
             game_seed: ProbeSpec::game_seed(self.probe.seed, position),
-            cap: None,
+            max_turns: None,
             trial_key: Some(trial_key),
         })
     }

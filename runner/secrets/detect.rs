@@ -42,7 +42,7 @@ const QUALIFYING_WORDS: [&str; 7] =
 ///
 /// The first line of the pattern keeps a prefix such as `sk-` from matching inside a word or a file
 /// path, but lets it match in the path of a URL.
-static KNOWN_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
+static KNOWN_KEY_FORMAT: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r"(?:^|[^\w./-]|://[^\s]*/)",
         r"((?:sk-|xai-|pplx-|nvapi-|AIza)[\w-]{16,}|(?:hf_|gsk_|ghp_|AKIA)[A-Za-z0-9]{16,})",
@@ -82,21 +82,21 @@ pub fn is_secret_name(name: &str) -> bool {
 /// Returns whether the text contains the value of a secret environment variable, or anything else
 /// that looks like a secret.
 pub fn holds_secret(text: &str) -> bool {
-    !written_secrets(text).is_empty() || masked(text) != text
+    !literal_secrets(text).is_empty() || masked(text) != text
 }
 
 /// Replaces everything that looks like a secret with asterisks.
-pub fn mask_written_secrets(text: &str) -> String {
+pub fn mask_literal_secrets(text: &str) -> String {
     let mut masked = text.to_owned();
-    for range in written_secrets(text) {
+    for range in literal_secrets(text) {
         masked.replace_range(range.clone(), &"*".repeat(range.len()));
     }
     masked
 }
 
 /// Returns the byte ranges of everything in the text that looks like a secret. They may overlap.
-fn written_secrets(text: &str) -> Vec<Range<usize>> {
-    let shapes = KNOWN_SHAPE.captures_iter(text);
+fn literal_secrets(text: &str) -> Vec<Range<usize>> {
+    let shapes = KNOWN_KEY_FORMAT.captures_iter(text);
     let mut found =
         Vec::from_iter(shapes.filter_map(|it| Some(it.iter().flatten().last()?.range())));
     let mut from = 0;
@@ -186,7 +186,7 @@ mod tests {
             for text in PLACES.map(|place| place.replace("=KEY", "=@@").replace("_KEY", "_K%")) {
                 let text = text.replace("KEY", &key).replace("@@", &key).replace("_K%", "_KEY");
                 assert!(holds_secret(&text), "{text}");
-                assert!(!mask_written_secrets(&text).contains(&key[..8]), "{text}");
+                assert!(!mask_literal_secrets(&text).contains(&key[..8]), "{text}");
             }
         }
     }
@@ -205,7 +205,7 @@ mod tests {
             "uvx --auth disabled git+https://host/bot@0123456789abcdef0123456789abcdef01234567",
             "export MY_API_KEY=YOUR_KEY",
         ] {
-            assert!(!holds_secret(text), "{}", mask_written_secrets(text));
+            assert!(!holds_secret(text), "{}", mask_literal_secrets(text));
         }
     }
 
@@ -216,7 +216,7 @@ mod tests {
         let mut rng = Rng::new(1, "text");
         for _ in 0..2000 {
             let text = String::from_iter((0..12).flat_map(|_| rng.pick(&parts).copied()));
-            assert_eq!(mask_written_secrets(&text).len(), text.len());
+            assert_eq!(mask_literal_secrets(&text).len(), text.len());
         }
     }
 }

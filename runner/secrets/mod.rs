@@ -8,7 +8,7 @@
 mod detect;
 mod environment;
 
-pub use detect::{holds_secret, is_secret_name, mask_written_secrets};
+pub use detect::{holds_secret, is_secret_name, mask_literal_secrets};
 pub use environment::{
     expand_variables, mask, masked, partial_secret_len, register_variable, variables_in,
 };

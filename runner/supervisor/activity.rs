@@ -60,7 +60,7 @@ pub enum Phase {
 
 /// The list of all activities in progress, which every server of a run shares. It is a notice
 /// board, and has nothing to do with a game's board.
-pub struct ActivityBoard {
+pub struct ActivityList {
     state: Mutex<State>,
     on_change: Option<ActivityHook>,
 }
@@ -78,11 +78,11 @@ struct State {
 
 /// Keeps an activity on the board until the guard is dropped.
 pub struct ActivityGuard<'a> {
-    board: &'a ActivityBoard,
+    board: &'a ActivityList,
     id: u64,
 }
 
-impl ActivityBoard {
+impl ActivityList {
     pub fn new(on_change: Option<ActivityHook>) -> Arc<Self> {
         Arc::new(Self { state: Mutex::default(), on_change })
     }

@@ -29,7 +29,7 @@ pub struct ReplyStats {
     cut_off_replies: u32,
     unreadable_in_a_row: u32,
     /// The value of `unreadable_in_a_row` when `if_row_is_unusual` last called for a check.
-    longest_checked_row: u32,
+    last_checked_streak: u32,
 }
 
 /// The facts about a server that affect whether a bad reply from it is checked.
@@ -61,13 +61,15 @@ impl ReplyStats {
         self.unreadable_in_a_row += 1;
         match (finish, kind) {
             (Finish::Refusal, _) => Check::None,
-            (Finish::Malformed, _) => self.if_row_is_unusual(Check::Full),
-            (_, Unreadable::Empty) if server.is_hosted => self.if_row_is_unusual(Check::Full),
+            (Finish::Malformed, _) => self.if_streak_is_unusual(Check::Full),
+            (_, Unreadable::Empty) if server.is_hosted => self.if_streak_is_unusual(Check::Full),
             (_, Unreadable::Empty | Unreadable::Garbled) => Check::Full,
             _ if server.is_hosted => Check::None,
             (Finish::Loop | Finish::ContextFull, _) => Check::Full,
-            (Finish::Length, _) => self.if_row_is_unusual(Check::Full),
-            (Finish::Stop, _) if server.may_have_gone_blind => self.if_row_is_unusual(Check::Sight),
+            (Finish::Length, _) => self.if_streak_is_unusual(Check::Full),
+            (Finish::Stop, _) if server.may_have_gone_blind => {
+                self.if_streak_is_unusual(Check::Sight)
+            }
             (Finish::Stop, _) => Check::None,
         }
     }
@@ -78,11 +80,11 @@ impl ReplyStats {
     /// The server is checked at the first unreadable reply, and after that only when a streak is
     /// twice as long as at the last check. Otherwise, a model that often fails on a healthy server
     /// would cause health probes all the time.
-    fn if_row_is_unusual(&mut self, check: Check) -> Check {
-        if self.unreadable_in_a_row < 2 * self.longest_checked_row {
+    fn if_streak_is_unusual(&mut self, check: Check) -> Check {
+        if self.unreadable_in_a_row < 2 * self.last_checked_streak {
             return Check::None;
         }
-        self.longest_checked_row = self.unreadable_in_a_row;
+        self.last_checked_streak = self.unreadable_in_a_row;
         check
     }
 
@@ -90,7 +92,7 @@ impl ReplyStats {
     /// broken, because those replies were then not the model's fault.
     pub fn forget_failures(&mut self) {
         self.unreadable_in_a_row = 0;
-        self.longest_checked_row = 0;
+        self.last_checked_streak = 0;
     }
 
     /// Counts a reply to a question about a board. Returns `true` if there have been at least

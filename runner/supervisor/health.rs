@@ -12,7 +12,7 @@ use aireversi_games::Picture;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::server::ServerError;
-use super::{Attempt, Caller, ProgressHook, Server};
+use super::{Caller, ProgressHook, RequestResult, Server};
 use crate::record::Purpose;
 use crate::text::shortened;
 
@@ -114,25 +114,25 @@ impl<'a> HealthProbe<'a> {
         let mut tries = 0;
         let reply = loop {
             let send = async |client: &Client, progress: ProgressHook<'_>| {
-                Ok(Attempt::of(client, &request, progress).await)
+                Ok(RequestResult::of(client, &request, progress).await)
             };
             tries += 1;
             match self.server.send(self.caller, self.client, send).await? {
-                Attempt::Reply { value, .. }
+                RequestResult::Reply { value, .. }
                     if value.metadata.finish != Finish::Malformed
                         || tries == MAX_MALFORMED_REPLIES =>
                 {
                     break value;
                 }
-                Attempt::Reply { .. } => {}
-                Attempt::Failed { error: Error::Failed(cause), .. } => {
+                RequestResult::Reply { .. } => {}
+                RequestResult::Failed { error: Error::Failed(cause), .. } => {
                     return Err(Error::Failed(format!(
                         "the {} probe failed: {cause}",
                         question.name
                     ))
                     .into());
                 }
-                Attempt::Failed { error, .. } => return Err(error.into()),
+                RequestResult::Failed { error, .. } => return Err(error.into()),
             }
         };
         // A refusal, or a reply that was cut off while the model was thinking, contains no answer
@@ -198,7 +198,8 @@ fn is_cut_off_in_thought(reply: &Completion) -> bool {
 
 impl fmt::Display for HealthBaseline {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let how = if self.text == Health::Right { "rightly" } else { "wrongly but in words" };
+        let how =
+            if self.text == Health::Right { "rightly" } else { "wrongly, but with readable text" };
         write!(f, "it answers the text probe {how}")?;
         match self.image {
             Some(Health::Right) => write!(f, ", and the image probe rightly"),

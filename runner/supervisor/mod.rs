@@ -24,5 +24,5 @@ mod throttle;
 
 pub use activity::{Activity, ActivityHook};
 pub use pool::{Admission, ModelUser, PoolOptions, ServerPool};
-pub use request::{Attempt, Caller, ProgressHook, Quality};
+pub use request::{Caller, ProgressHook, Quality, RequestResult};
 pub use server::Server;

@@ -12,7 +12,7 @@ use aireversi_chat::Thinking;
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex, MutexGuard, Notify, SetOnce};
 
-use super::activity::ActivityBoard;
+use super::activity::ActivityList;
 use super::budget::Budget;
 use super::spawn_env::SpawnEnv;
 use super::{Activity, ActivityHook, Server};
@@ -59,7 +59,7 @@ pub(super) struct Shared {
     pub incidents: Option<IncidentLog>,
     pub requests: Option<RequestLog>,
     pub budget: Budget,
-    pub activity: Arc<ActivityBoard>,
+    pub activity: Arc<ActivityList>,
     /// The reason why the run is stopping. Once it is set, no new request is sent.
     stopped: SetOnce<StopReason>,
 }
@@ -134,7 +134,7 @@ impl ServerPool {
             incidents: options.incidents,
             requests: options.requests,
             budget: Budget::new(options.limits, options.history.total()),
-            activity: ActivityBoard::new(options.on_activity),
+            activity: ActivityList::new(options.on_activity),
             stopped: SetOnce::new(),
         });
         if !users.is_empty() {

@@ -34,7 +34,7 @@ pub struct Caller<'a> {
 pub type ProgressHook<'a> = &'a dyn Fn(Progress);
 
 /// The result of one request, as classified by the code that made it.
-pub enum Attempt<T> {
+pub enum RequestResult<T> {
     Reply {
         /// The value that [`Server::retry`] returns, unless the server turns out to be broken.
         value: T,
@@ -67,7 +67,7 @@ impl<'a> Caller<'a> {
     }
 }
 
-impl Attempt<Completion> {
+impl RequestResult<Completion> {
     /// Sends a request directly from the runner, and not through a player's process. Any reply with
     /// readable text counts as usable, unless it is a refusal or is malformed.
     pub async fn of(
@@ -96,18 +96,18 @@ impl Attempt<Completion> {
     /// Converts the server's rejection of a request into a usable reply with the value `Err`, so
     /// that the rejection does not stop the run. This is for callers that test whether the server
     /// supports constrained decoding, and can go on without it.
-    pub fn allow_rejection(self) -> Attempt<Result<Completion, String>> {
+    pub fn allow_rejection(self) -> RequestResult<Result<Completion, String>> {
         match self {
             Self::Reply { value, quality, metadata, evidence } => {
-                Attempt::Reply { value: Ok(value), quality, metadata, evidence }
+                RequestResult::Reply { value: Ok(value), quality, metadata, evidence }
             }
-            Self::Failed { error: Error::BadRequest(cause), evidence } => Attempt::Reply {
+            Self::Failed { error: Error::BadRequest(cause), evidence } => RequestResult::Reply {
                 value: Err(cause),
                 quality: Quality::Usable,
                 metadata: None,
                 evidence,
             },
-            Self::Failed { error, evidence } => Attempt::Failed { error, evidence },
+            Self::Failed { error, evidence } => RequestResult::Failed { error, evidence },
         }
     }
 }
@@ -124,15 +124,15 @@ struct OpenRequest<'a> {
 
 impl Server {
     /// Makes one request by calling `request`, and records its outcome and usage. A request that
-    /// fails is returned as `Attempt::Failed`. `Err` is for failures that a retry cannot fix, for
+    /// fails is returned as `RequestResult::Failed`. `Err` is for failures that a retry cannot fix, for
     /// example that a limit is reached or a different model has answered.
     #[tracing::instrument(name = "request", level = "debug", skip_all, fields(player = caller.player, purpose = ?caller.purpose))]
     pub(super) async fn send<T>(
         &self,
         caller: Caller<'_>,
         client: &Client,
-        request: impl AsyncFnOnce(&Client, ProgressHook<'_>) -> Result<Attempt<T>, Failure>,
-    ) -> Result<Attempt<T>, Failure> {
+        request: impl AsyncFnOnce(&Client, ProgressHook<'_>) -> Result<RequestResult<T>, Failure>,
+    ) -> Result<RequestResult<T>, Failure> {
         let shared = &*self.shared;
         let _permit = shared.unless_stopped(self.throttle.acquire()).await?;
         let reservation = shared.unless_stopped(shared.budget.reserve(caller)).await??;
@@ -143,9 +143,9 @@ impl Server {
         let mut client = client.with_settings(&self.user(caller.player).model.client);
         client.dialect = self.dialect.lock().unwrap().clone();
         let attempt = request(&client, &|progress| open.activity.update(progress)).await?;
-        let Attempt::Reply { metadata: Some(metadata), .. } = &attempt else {
+        let RequestResult::Reply { metadata: Some(metadata), .. } = &attempt else {
             let is_timeout =
-                matches!(&attempt, Attempt::Failed { error, .. } if error.is_timeout());
+                matches!(&attempt, RequestResult::Failed { error, .. } if error.is_timeout());
             let outcome = if is_timeout { Outcome::TimedOut } else { Outcome::Failed };
             open.record(open.describe(outcome, None))?;
             return Ok(attempt);

@@ -20,7 +20,7 @@ use tokio::time::{Instant, sleep};
 use super::diagnosis::{Check, MAX_CUT_OFF_REPLIES, ServerFacts};
 use super::health::HealthProbe;
 use super::server::{ServerError, Session, State};
-use super::{Attempt, Caller, ProgressHook, Quality, Server};
+use super::{Caller, ProgressHook, Quality, RequestResult, Server};
 use crate::arbiter::{Failure, StopKind};
 use crate::plan::HumanDuration;
 use crate::record::{IncidentKind, Purpose};
@@ -67,17 +67,17 @@ impl Server {
     pub async fn retry<T>(
         &self,
         caller: Caller<'_>,
-        mut request: impl AsyncFnMut(&Client, ProgressHook<'_>) -> Result<Attempt<T>, Failure>,
+        mut request: impl AsyncFnMut(&Client, ProgressHook<'_>) -> Result<RequestResult<T>, Failure>,
     ) -> Result<T, Failure> {
         let mut retry = Retry { server: self, caller, outages: 0, waits: 0 };
         loop {
             let _slot = retry.acquire_slot().await?;
             let session = retry.healthy_session().await?;
             match self.send(caller, &session.client, &mut request).await? {
-                Attempt::Failed { error, evidence } => {
+                RequestResult::Failed { error, evidence } => {
                     retry.on_error(&session, error, evidence).await?
                 }
-                Attempt::Reply { value, quality, metadata, evidence } => {
+                RequestResult::Reply { value, quality, metadata, evidence } => {
                     let finish = metadata.as_ref().map(|it| it.finish).unwrap_or_default();
                     if let Some(outage) = retry.find_outage(&session, &quality, finish).await? {
                         retry.record_outage(outage, evidence).await?;
@@ -235,8 +235,8 @@ impl<'a> Retry<'a> {
         let is_noise = matches!(quality, Quality::Unreadable(Unreadable::Garbled));
         if finding.is_none() && is_noise && has_answered && server.can_be_restarted() {
             let mut state = server.state.lock().await;
-            let reason = "it had answered in words before";
-            finding = Some(match state.is_in(session) {
+            let reason = "its earlier replies were readable";
+            finding = Some(match state.is_current(session) {
                 true => self.mark_broken(&mut state, reason).await?,
                 false => reason.to_owned(),
             });
@@ -256,7 +256,7 @@ impl<'a> Retry<'a> {
         }
         let asked_at = Instant::now();
         let mut state = self.server.state.lock().await;
-        if !state.is_in(session) {
+        if !state.is_current(session) {
             return Ok(Some("another game found it broken".to_owned()));
         }
         // If another game began a successful health probe while this game was waiting for the lock,

@@ -448,7 +448,7 @@ impl State {
     }
 
     /// Returns whether `session` is still the server's current session.
-    pub fn is_in(&self, session: &Arc<Session>) -> bool {
+    pub fn is_current(&self, session: &Arc<Session>) -> bool {
         self.session.as_ref().is_some_and(|current| Arc::ptr_eq(current, session))
     }
 }

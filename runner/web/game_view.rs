@@ -72,7 +72,7 @@ impl GameView {
             // the viewer already has are therefore copied without their logs, which can be large.
             let state = live.state();
             in_play = state.games.get(&self.id).map(|game| {
-                let old = game.turns.iter().take(self.sent).map(|turn| turn.without_thinking());
+                let old = game.turns.iter().take(self.sent).map(|turn| turn.without_log());
                 let unsent = game.turns.get(self.sent..).unwrap_or_default();
                 let new = &unsent[..count_for_one_update(unsent, turn_bytes)];
                 let is_behind = new.len() < unsent.len();
@@ -106,7 +106,7 @@ impl GameView {
                 &schedule,
                 self.id,
                 &turns,
-                asked.as_ref().map(|it| &it.thinking),
+                asked.as_ref().map(|it| &it.log),
                 keep,
             )?;
             view["now"] =
@@ -177,7 +177,7 @@ fn count_for_one_update<T>(items: &[T], bytes_of: fn(&T) -> usize) -> usize {
 }
 
 fn turn_bytes(turn: &Turn) -> usize {
-    turn.thinking.attempts.iter().flat_map(|attempt| attempt.info.values()).map(text_bytes).sum()
+    turn.log.attempts.iter().flat_map(|attempt| attempt.info.values()).map(text_bytes).sum()
 }
 
 fn frame_bytes(frame: &Frame) -> usize {

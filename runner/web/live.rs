@@ -64,7 +64,7 @@ pub struct InPlay {
 pub struct Asked {
     pub seat: Seat,
     /// The log of the current turn so far.
-    pub thinking: TurnLog,
+    pub log: TurnLog,
     /// The request for a move, with the player's limits.
     pub go: Go,
     /// When the player's clock starts. During a pause, this is in the future.
@@ -76,9 +76,9 @@ pub struct Asked {
 #[derive(Clone, Default, Serialize)]
 pub struct ServerState {
     /// Whether the server is healthy. `None` if it is not running.
-    is_sound: Option<bool>,
+    is_healthy: Option<bool>,
     restarts: u32,
-    last_trouble: Option<String>,
+    last_outage: Option<String>,
 }
 
 impl Live {
@@ -187,10 +187,10 @@ impl Listener for Live {
                     InPlay { turns: turns.to_vec(), position: position.to_string(), asked: None },
                 );
             }
-            (&Event::Asking { seat, position, thinking, go }, Some(game)) => {
+            (&Event::Asking { seat, position, log, go }, Some(game)) => {
                 let spec = scheduled.seats[seat].spec;
                 // People and models are journalled (their answers are saved), and need no pause.
-                if self.pauses && !spec.is_journalled() && thinking.attempts.is_empty() {
+                if self.pauses && !spec.is_journalled() && log.attempts.is_empty() {
                     pause = PAUSE;
                 }
                 let is_open = spec.is_human() && self.is_hosted();
@@ -201,7 +201,7 @@ impl Listener for Live {
                 };
                 game.asked = Some(Asked {
                     seat,
-                    thinking: thinking.clone(),
+                    log: log.clone(),
                     go,
                     since: Instant::now() + pause,
                     open_moves,
@@ -212,7 +212,7 @@ impl Listener for Live {
                 // answer is the only sign that such a server is healthy.
                 let spec = scheduled.seats[asked.seat].spec;
                 if spec.model.is_some() {
-                    servers.entry(spec.name.clone()).or_default().is_sound = Some(true);
+                    servers.entry(spec.name.clone()).or_default().is_healthy = Some(true);
                 }
             }
             (&Event::Played { turn, position, .. }, Some(game)) => {
@@ -235,12 +235,12 @@ impl Observer for Live {
             for player in &incident.players {
                 let server = state.servers.entry(player.clone()).or_default();
                 server.restarts += u32::from(incident.event == IncidentKind::Restart);
-                server.is_sound = match incident.event {
+                server.is_healthy = match incident.event {
                     IncidentKind::Start | IncidentKind::Restart | IncidentKind::Back => Some(true),
                     IncidentKind::Stop => None,
-                    IncidentKind::Adapt => server.is_sound,
+                    IncidentKind::Adapt => server.is_healthy,
                     IncidentKind::Outage | IncidentKind::Postponed => {
-                        server.last_trouble = incident.detail.lines().next().map(printable);
+                        server.last_outage = incident.detail.lines().next().map(printable);
                         Some(false)
                     }
                 };

@@ -185,7 +185,7 @@ fn stop(games: Vec<Hosted>) {
 /// Creates a new run folder for the game.
 fn begin(tournament: Tournament) -> anyhow::Result<RunFolder> {
     let plan = tournament.plan()?;
-    RunFolder::fresh(&plan.opponents(), RunSpec::Tournament(plan))
+    RunFolder::fresh(&plan.joined_names(), RunSpec::Tournament(plan))
 }
 
 fn single_game(run_spec: &RunSpec) -> Result<&TournamentSpec, Diagnostic> {
@@ -231,7 +231,9 @@ fn tournament(
     );
     if let Some(unknown) = players.iter().find(|name| !known.contains(name)) {
         let cause = format!("there is no player `{}`", crate::text::shortened(unknown, 100));
-        return Err(Diagnostic::new(cause).among(unknown, known.iter().map(String::as_str)).into());
+        return Err(Diagnostic::new(cause)
+            .suggest(unknown, known.iter().map(String::as_str))
+            .into());
     }
     let mut tournament = Tournament::one_game(players)?;
     tournament.game = game.map_or(tournament.game, |name| Located::unlocated(name.to_owned()));

@@ -173,7 +173,7 @@ enum GameCommand {
     Resign,
     Stop,
     /// Resumes a stopped game.
-    TakeUp {
+    Resume {
         pause: bool,
     },
 }
@@ -190,8 +190,8 @@ async fn order(
         GameCommand::Play { turn, chosen } => hosted?.play(turn, &chosen),
         GameCommand::Resign => hosted?.resign(),
         GameCommand::Stop => hosted?.stop(),
-        GameCommand::TakeUp { .. } if app.lobby.is_playing(&run) => false,
-        GameCommand::TakeUp { pause } => {
+        GameCommand::Resume { .. } if app.lobby.is_playing(&run) => false,
+        GameCommand::Resume { pause } => {
             run_blocking(move || app.lobby.resume(&app.archive.folder(&run).ok_or(Missing)?, pause))
                 .await
                 .map(|_| true)?

@@ -85,7 +85,7 @@ fn wthor_is_read_other_board_sizes_are_skipped_and_errors_say_where() {
     env.write("G.WTB", &file[..50]);
     env.run("match random beginner --openings G.WTB --plies 4")
         .exits(2)
-        .says("no whole WTHOR file");
+        .says("not a complete WTHOR file");
 
     env.write("g.ggf", b"(;GM[Othello]TY[10]B[j1];)\r\n(;GM[Othello]PB[Fran\xe7ois]B[f5];)");
     assert_eq!(

@@ -137,10 +137,7 @@ fn a_probes_page_has_verdicts_charts_an_error_map_and_each_reading() {
         assert!(errors[27] == "100" && errors[64..] == ["0"; 64], "{errors:?}");
         browser.click("option:nth-child(2)");
         let wrong = browser.texts(".board .wrong").len();
-        assert_contains(
-            &browser.texts(".panel h3")[0],
-            &format!("misreads the board in {wrong} places"),
-        );
+        assert_contains(&browser.texts(".panel h3")[0], &format!("misreads {wrong} of the cells"));
         browser.assert_page_is_clean();
     }
 }

@@ -65,7 +65,7 @@ fn it_starts_only_players_known_by_name() {
             "{answer}"
         );
     }
-    let (status, _) = site.post("runs/saved/orders", json!({ "order": "take_up", "pause": false }));
+    let (status, _) = site.post("runs/saved/orders", json!({ "order": "resume", "pause": false }));
     assert!(status == 422 && !env.path("bot.started").exists());
 }
 
@@ -83,10 +83,7 @@ fn it_serves_nothing_outside_the_runs_folder() {
     std::fs::rename(env.path("runs/saved/journal/0.jsonl"), env.path("moves")).unwrap();
     symlink(env.path("moves"), env.path("runs/saved/journal/0.jsonl")).unwrap();
     let site = WebServer::start(&env, "serve");
-    assert_eq!(
-        site.post("runs/saved/orders", json!({ "order": "take_up", "pause": false })).0,
-        404
-    );
+    assert_eq!(site.post("runs/saved/orders", json!({ "order": "resume", "pause": false })).0, 404);
     assert_eq!(site.ask(&format!("GET /runs/open/{picture}"), None, "").0, 200);
     for path in [
         format!("/runs/..%2Fprivate/{picture}"),
@@ -123,7 +120,7 @@ fn a_move_counts_once_and_a_stopped_game_resumes_where_it_stood() {
 
     let site = WebServer::start(&env, "serve");
     assert_eq!(site.follow(&run).last().unwrap()["state"], "stopped");
-    assert_eq!(site.order(&run, json!({ "order": "take_up", "pause": false })), true);
+    assert_eq!(site.order(&run, json!({ "order": "resume", "pause": false })), true);
     assert_eq!(play(&site, 2, "c3"), true);
     assert_eq!(site.order(&run, json!({ "order": "resign" })), true);
     assert_eq!(site.follow(&run).last().unwrap()["result"]["winner"], "human");

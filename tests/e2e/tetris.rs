@@ -230,7 +230,7 @@ fn settings_that_do_not_fit_the_game_are_refused_with_their_line() {
         ("game = 'tetris'\nsprt = { elo0 = 0, elo1 = 5 }", "no SPRT"),
         ("game = 'tetris'\nmax_pieces = 0", "from 1 to 100000"),
         ("format = 'solo'", "reversi is not played alone"),
-        ("max_pieces = 9", "needs no cap"),
+        ("max_pieces = 9", "does not apply to"),
     ] {
         env.write("t.toml", format!("players = ['random', 'pixel']\n{keys}"));
         env.run("run t.toml").exits(2).says(why).says("t.toml:");

@@ -73,7 +73,7 @@ fn replies_cut_off_by_a_providers_own_limit_stop_the_run_if_all_are_cut_off() {
     let _server = env.serve();
     env.add_to_manifest("provider = 'openai'\nslots = 1");
     let result = env.probe(5, "").exits(1).says("all cut off; override the server's own limit");
-    assert!(!result.stderr.contains("To go on"), "{}", result.stderr);
+    assert!(!result.stderr.contains("To continue"), "{}", result.stderr);
     assert_eq!(env.board_requests().len(), 10);
 }
 

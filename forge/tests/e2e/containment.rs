@@ -64,7 +64,7 @@ fn escaping_bot(env: &TestEnv, ports: &Ports) -> (String, [&'static str; 11]) {
         format!(
             "{imports}{}{}",
             String::from_iter(actions.iter().map(attempt)),
-            reference(PLAYER, "bot.py")
+            reference(PLAYER_CONTRACT, "bot.py")
         ),
         actions.map(|(name, _)| name),
     )
@@ -75,7 +75,7 @@ fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
     let Some(env) = TestEnv::for_forge() else { return };
     let ports = Ports::open();
     let (bot, actions) = escaping_bot(&env, &ports);
-    env.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), code(&bot), APPROVAL] }));
+    env.job(PLAYER_CONTRACT, "", json!({ "script": [plan(&["bot.py"]), code(&bot), APPROVAL] }));
     env.run("run job.toml --out run").exits(0);
     // Plays a match, and returns the forbidden actions that succeeded. The shell opens the secret
     // as file descriptor 7, for the action `inherited`.
@@ -113,8 +113,8 @@ fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
 #[test]
 fn where_there_is_no_sandbox_nothing_is_run() {
     let Some(env) = TestEnv::for_forge() else { return };
-    env.job(PLAYER, "", json!({}));
-    env.copy_reference(PLAYER, "code");
+    env.job(PLAYER_CONTRACT, "", json!({}));
+    env.copy_reference(PLAYER_CONTRACT, "code");
     env.write("code/UNTRUSTED", "");
     // A seccomp filter applies only to one thread and its child processes. This filter makes the
     // kernel appear to lack Landlock.
@@ -140,7 +140,7 @@ fn where_there_is_no_sandbox_nothing_is_run() {
     env.script("careless", r#"exec chromium --no-sandbox "$@""#);
     std::fs::set_permissions(env.path(""), std::os::unix::fs::PermissionsExt::from_mode(0o755))
         .unwrap();
-    if can_check(TOWERS) && has("chromium") {
+    if can_check(TOWER_DEFENSE_CONTRACT) && has("chromium") {
         let mut command = env.command(BINARY, "check code --contract tower-defense");
         env.spawn(command.env("CHROMIUM", env.path("careless")))
             .finish()
@@ -151,7 +151,7 @@ fn where_there_is_no_sandbox_nothing_is_run() {
 
 #[test]
 fn a_page_reaches_no_port_and_running_out_of_memory_fails_only_its_check() {
-    if !can_check(TOWERS) {
+    if !can_check(TOWER_DEFENSE_CONTRACT) {
         return;
     }
     let env = TestEnv::new();
@@ -162,8 +162,11 @@ fn a_page_reaches_no_port_and_running_out_of_memory_fails_only_its_check() {
         const peer = new RTCPeerConnection({{ iceServers: [{{ urls: 'stun:127.0.0.1:{udp}' }}] }});
         peer.createDataChannel(''); peer.setLocalDescription();\n"
     );
-    env.copy_reference(TOWERS, "code");
-    env.write("code/script.js", networking_script + &reference(TOWERS, "script.js"));
+    env.copy_reference(TOWER_DEFENSE_CONTRACT, "code");
+    env.write(
+        "code/script.js",
+        networking_script + &reference(TOWER_DEFENSE_CONTRACT, "script.js"),
+    );
     env.run("check code --contract tower-defense --only stays-offline").exits(1).says("127.0.0.1");
     assert_eq!(ports.received_traffic(), [false; 2]);
 
@@ -171,7 +174,7 @@ fn a_page_reaches_no_port_and_running_out_of_memory_fails_only_its_check() {
         "  for (const all = []; ; ) all.push(new Array(1e6).fill(0.5));\n  state.wave += 1;";
     env.write(
         "code/script.js",
-        edited(&reference(TOWERS, "script.js"), "  state.wave += 1;", memory_hog),
+        edited(&reference(TOWER_DEFENSE_CONTRACT, "script.js"), "  state.wave += 1;", memory_hog),
     );
     let result = env.run("check code --contract tower-defense --only wave-starts,refuses-debt,starts-quiet,spawns-staggered");
     result.exits(1).says("FAILED wave-starts").says("out of memory").says("2 of 4");

@@ -56,9 +56,9 @@ fn fails_on_its_mutants(contract: &str, part: usize, parts: usize) {
 
 #[test]
 fn the_reference_game_passes_every_check_and_screenshots_are_saved() {
-    if can_check(TOWERS) {
-        let env = passes_its_reference(TOWERS);
-        assert!(mutants(TOWERS).len() >= 38);
+    if can_check(TOWER_DEFENSE_CONTRACT) {
+        let env = passes_its_reference(TOWER_DEFENSE_CONTRACT);
+        assert!(mutants(TOWER_DEFENSE_CONTRACT).len() >= 38);
         for name in ["start-390x844", "fight-1280x720", "over-1280x720"] {
             assert!(
                 fs::read(env.path(&format!("seen/{name}.png"))).unwrap().starts_with(b"\x89PNG")
@@ -70,18 +70,20 @@ fn the_reference_game_passes_every_check_and_screenshots_are_saved() {
 
 #[test]
 fn each_check_of_the_game_fails_on_its_mutant() {
-    if can_check(TOWERS) {
+    if can_check(TOWER_DEFENSE_CONTRACT) {
         std::thread::scope(|scope| {
-            (0..2).for_each(|part| _ = scope.spawn(move || fails_on_its_mutants(TOWERS, part, 2)))
+            (0..2).for_each(|part| {
+                _ = scope.spawn(move || fails_on_its_mutants(TOWER_DEFENSE_CONTRACT, part, 2))
+            })
         });
     }
 }
 
 #[test]
 fn the_reference_player_passes_every_check_and_each_fails_on_its_mutant() {
-    if can_check(PLAYER) {
-        passes_its_reference(PLAYER);
-        fails_on_its_mutants(PLAYER, 0, 1);
+    if can_check(PLAYER_CONTRACT) {
+        passes_its_reference(PLAYER_CONTRACT);
+        fails_on_its_mutants(PLAYER_CONTRACT, 0, 1);
     }
 }
 
@@ -98,7 +100,7 @@ fn the_example_contract_in_the_manual_works_and_mistakes_in_it_are_reported() {
     env.run("contract own/c.toml").exits(2).says("not a plain file name");
     env.write("own/c.toml", contract);
     env.run("contract own/c.toml").exits(0).says("- Its title is Hello.");
-    if !can_check(TOWERS) {
+    if !can_check(TOWER_DEFENSE_CONTRACT) {
         return;
     }
     let check = || env.run("check code --contract own/c.toml");
@@ -116,9 +118,9 @@ fn the_example_contract_in_the_manual_works_and_mistakes_in_it_are_reported() {
 
 #[test]
 fn a_restart_button_may_cover_the_canvas_once_the_game_is_over() {
-    if can_check(TOWERS) {
+    if can_check(TOWER_DEFENSE_CONTRACT) {
         let env = TestEnv::new();
-        env.copy_reference(TOWERS, "code");
+        env.copy_reference(TOWER_DEFENSE_CONTRACT, "code");
         let cover = "body:has(#game-over:not([hidden])) #restart { position: fixed; inset: 0 }";
         env.write("code/styles.css", env.read("code/styles.css") + cover);
         env.run("check code --contract tower-defense --only game-over-holds,restart").exits(0);

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use crate::test_env::*;
 
-// `TOWERS` and `PLAYER` are the names of the two bundled contracts.
-pub const TOWERS: &str = "tower-defense";
-pub const PLAYER: &str = "reversi-player";
+// `TOWER_DEFENSE_CONTRACT` and `PLAYER_CONTRACT` are the names of the two bundled contracts.
+pub const TOWER_DEFENSE_CONTRACT: &str = "tower-defense";
+pub const PLAYER_CONTRACT: &str = "reversi-player";
 /// A model's review that finds nothing wrong.
 pub const APPROVAL: &str = r#"{"findings": [], "verdict": "pass"}"#;
 
@@ -66,7 +66,7 @@ impl TestEnv {
     /// Creates an environment with a fake llama-server. Returns `None` if Python or the sandbox is
     /// unavailable.
     pub fn for_forge() -> Option<Self> {
-        let env = can_check(PLAYER).then(Self::new)?;
+        let env = can_check(PLAYER_CONTRACT).then(Self::new)?;
         let fake = repository("../tests/e2e/fake_llama_server.py");
         env.script("llama-server", &format!(r#"exec python3 '{}' "$@""#, fake.display()));
         Some(env)

@@ -11,7 +11,7 @@ use crate::harness::*;
 use crate::test_env::*;
 
 fn replies() -> [Value; 3] {
-    [plan(&["bot.py"]), code(&reference(PLAYER, "bot.py")), json!(APPROVAL)]
+    [plan(&["bot.py"]), code(&reference(PLAYER_CONTRACT, "bot.py")), json!(APPROVAL)]
 }
 
 #[test]
@@ -21,7 +21,7 @@ fn the_forge_runs_one_server_at_a_time_and_restarts_one_that_breaks() {
     env.write("large.gguf", json!({ "script": [plan, review] }).to_string());
     let behaviour = json!({ "script": ["", bot], "faults": { "1": "empty" } });
     env.job(
-        PLAYER,
+        PLAYER_CONTRACT,
         "retries = 0\nplanner = { context = 32768, model.file = 'large.gguf' }",
         behaviour,
     );
@@ -52,7 +52,7 @@ fn only_ollama_and_the_router_are_told_to_unload_and_only_the_router_gets_a_thin
             format!("url = 'http://127.0.0.1:{}/v1', name = 'small'", env.read("port").trim());
         env.write(
             "job.toml",
-            format!("contract = '{PLAYER}'\nmodel = {{ {model} }}\nplanner.model.name = 'large'"),
+            format!("contract = '{PLAYER_CONTRACT}'\nmodel = {{ {model} }}\nplanner.model.name = 'large'"),
         );
         env.run("run job.toml --out run").exits(0);
         // The fake server logs each real question with the kind `board`.
@@ -71,18 +71,18 @@ fn garbage_after_a_readable_reply_counts_as_a_server_failure_and_not_as_a_refuse
     let Some(env) = TestEnv::for_forge() else { return };
     let [plan, bot, review] = replies();
     env.job(
-        PLAYER,
+        PLAYER_CONTRACT,
         "",
         json!({ "script": [plan, "", bot, review], "faults": { "2": "noise-once" } }),
     );
-    env.run("run job.toml --out run").exits(0).says("it had answered in words before");
+    env.run("run job.toml --out run").exits(0).says("its earlier replies were readable");
     assert_eq!((env.events("call").len(), env.events("refused").len()), (3, 0));
 }
 
 #[test]
 fn a_server_that_keeps_failing_leaves_the_run_to_be_resumed() {
     let Some(env) = TestEnv::for_forge() else { return };
-    env.job(PLAYER, "", json!({ "script": replies(), "every": [1, "crash"] }));
+    env.job(PLAYER_CONTRACT, "", json!({ "script": replies(), "every": [1, "crash"] }));
     env.run("run job.toml --out run").exits(3).says("aireversi-forge resume run");
     env.write("model.gguf", json!({ "script": replies() }).to_string());
     // This resets the fake server's count of requests, so that its script starts again.

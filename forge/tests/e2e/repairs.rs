@@ -12,7 +12,7 @@ use crate::test_env::*;
 const RUN: &str = "run job.toml --out run";
 
 fn bot() -> String {
-    reference(PLAYER, "bot.py")
+    reference(PLAYER_CONTRACT, "bot.py")
 }
 
 fn losing_bot() -> String {
@@ -25,9 +25,11 @@ fn stages(env: &TestEnv) -> Vec<Value> {
 
 #[test]
 fn a_flawed_game_is_repaired_and_an_edit_that_duplicates_a_function_is_refused() {
-    let Some(env) = TestEnv::for_forge().filter(|_| can_check(TOWERS)) else { return };
+    let Some(env) = TestEnv::for_forge().filter(|_| can_check(TOWER_DEFENSE_CONTRACT)) else {
+        return;
+    };
     let names = ["index.html", "styles.css", "script.js"];
-    let [page, style, script] = names.map(|name| reference(TOWERS, name));
+    let [page, style, script] = names.map(|name| reference(TOWER_DEFENSE_CONTRACT, name));
     // This bug drops every segment of the enemies' path, so that towers can be built on the path.
     let discarding = "segments.filter((it) => it.length > 2).some(";
     let copy =
@@ -42,7 +44,7 @@ fn a_flawed_game_is_repaired_and_an_edit_that_duplicates_a_function_is_refused()
         patch("script.js", discarding, "segments.some("),
         json!(APPROVAL),
     ];
-    env.job(TOWERS, "", json!({ "script": replies }));
+    env.job(TOWER_DEFENSE_CONTRACT, "", json!({ "script": replies }));
     let summary = env.run(&format!("{RUN} --json")).exits(0).json();
     assert_eq!((&summary["version"], &summary["checks_passed"]), (&json!(3), &summary["checks"]));
     assert_eq!(names.map(|name| env.read(&format!("run/work/{name}"))), [page, style, script]);
@@ -76,7 +78,7 @@ fn broken_and_worse_versions_are_quarantined_and_the_player_enters_a_match() {
         patch("bot.py", r#"print("hello""#, r#"print("hello smith""#),
         json!(APPROVAL),
     ];
-    env.job(PLAYER, "", json!({ "script": replies }));
+    env.job(PLAYER_CONTRACT, "", json!({ "script": replies }));
     env.run(RUN)
         .exits(0)
         .says("version 3 is quarantined")
@@ -98,7 +100,7 @@ fn a_model_that_only_reasons_is_retried_with_smaller_reasoning_budgets_and_then_
     let Some(env) = TestEnv::for_forge() else { return };
     let reasoning_only =
         json!({ "content": "", "reasoning_content": "Let me think about corners" });
-    env.job(PLAYER, "", json!({ "script": [plan(&["bot.py"]), reasoning_only, "<think>And edges", reasoning_only, code(&bot()), APPROVAL], "make": "llama" }));
+    env.job(PLAYER_CONTRACT, "", json!({ "script": [plan(&["bot.py"]), reasoning_only, "<think>And edges", reasoning_only, code(&bot()), APPROVAL], "make": "llama" }));
     let result = env.run(RUN).exits(1).says("the writer was given up on after 3 attempts");
     result.says("all reasoning").says("aireversi-forge check run --only files");
     let budgets = env
@@ -123,7 +125,7 @@ fn a_failed_run_names_its_failing_check_and_a_person_can_finish_it() {
     let Some(env) = TestEnv::for_forge() else { return };
     let replies =
         [plan(&["bot.py"]), code(&losing_bot()), patch("bot.py", "nowhere", ""), json!(APPROVAL)];
-    env.job(PLAYER, "rounds = 1\nretries = 0", json!({ "script": replies }));
+    env.job(PLAYER_CONTRACT, "rounds = 1\nretries = 0", json!({ "script": replies }));
     let summary = env.run(&format!("{RUN} --json")).exits(1).json();
     let command =
         text(&summary["failing"][0]["reproduce"]).strip_prefix("aireversi-forge ").unwrap();
@@ -152,7 +154,7 @@ fn after_a_kill_nothing_is_asked_twice_and_an_edit_in_mid_run_is_kept() {
     let lost = json!("never sent");
     let late = patch("bot.py", "min(legal", "sorted(legal");
     let replies = [plan(&["bot.py"]), code(&losing_bot()), lost, late, json!(APPROVAL)];
-    env.job(PLAYER, "", json!({ "script": replies, "paced": true }));
+    env.job(PLAYER_CONTRACT, "", json!({ "script": replies, "paced": true }));
     // With `paced`, the fake server answers only as many requests as the file `go` says.
     env.write("go", "2");
     let running = env.start(RUN);
@@ -195,9 +197,9 @@ fn mistakes_in_a_job_are_shown_with_their_place_before_any_folder_is_made() {
     let Some(env) = TestEnv::for_forge() else { return };
     for (contract, keys, why) in [
         ("tower-defence", "", "did you mean `tower-defense`?"),
-        (PLAYER, "round = 3", "did you mean `rounds`?"),
-        (PLAYER, "context = 4096\nwriter.max_tokens = 4000", "or raise `context`"),
-        (PLAYER, "writer.max_tokens = 20000", "must be from 1 to 14336"),
+        (PLAYER_CONTRACT, "round = 3", "did you mean `rounds`?"),
+        (PLAYER_CONTRACT, "context = 4096\nwriter.max_tokens = 4000", "or raise `context`"),
+        (PLAYER_CONTRACT, "writer.max_tokens = 20000", "must be from 1 to 14336"),
     ] {
         env.job(contract, keys, json!({}));
         env.run(RUN).exits(2).says(why).says("job.toml:");

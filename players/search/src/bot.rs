@@ -59,7 +59,7 @@ impl SearchBot {
                 .search(board, Budget { depth, ..budget::for_move_flexibly(go, board) }),
             Some(definition) => {
                 let mut rng = Rng::new(self.seed, &position.to_string());
-                if rng.fraction() < definition.noise {
+                if rng.fraction() < definition.random_move_rate {
                     return (rng.pick(&Vec::from_iter(squares(board.moves()))).copied(), None);
                 }
                 let budget = budget::for_move(go, board.empty().count_ones());

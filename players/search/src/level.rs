@@ -22,12 +22,12 @@ pub(crate) struct Definition {
     /// With this many empty squares or fewer, the level searches to the end of the game.
     pub exact_from: u32,
     /// The fraction of moves that are picked at random.
-    pub noise: f64,
+    pub random_move_rate: f64,
 }
 
 impl Definition {
     pub const CHAMPION: Self =
-        Self { depth: 11, evaluation: Evaluation::Full, exact_from: 14, noise: 0.0 };
+        Self { depth: 11, evaluation: Evaluation::Full, exact_from: 14, random_move_rate: 0.0 };
 }
 
 impl Level {
@@ -43,14 +43,14 @@ impl Level {
     /// Returns the level's parameters, or `None` for `Strongest`, which is limited only by its
     /// budget of time or nodes.
     pub(crate) fn definition(self) -> Option<Definition> {
-        let (depth, evaluation, exact_from, noise) = match self {
+        let (depth, evaluation, exact_from, random_move_rate) = match self {
             Self::Beginner => (1, Evaluation::Discs, 1, 0.3),
             Self::Intermediate => (4, Evaluation::Mobility, 4, 0.0),
             Self::Advanced => (7, Evaluation::Squares, 10, 0.0),
             Self::Champion => return Some(Definition::CHAMPION),
             Self::Strongest => return None,
         };
-        Some(Definition { depth, evaluation, exact_from, noise })
+        Some(Definition { depth, evaluation, exact_from, random_move_rate })
     }
 }
 

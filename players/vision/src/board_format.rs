@@ -26,7 +26,7 @@ pub enum BoardFormat {
 
 /// The dimensions of a game's board, and the characters (marks) that stand for occupied cells.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Cells {
+pub struct BoardLayout {
     /// The one-character label of each column.
     pub columns: String,
     pub rows: usize,
@@ -37,7 +37,7 @@ pub struct Cells {
     pub marks: String,
 }
 
-impl Cells {
+impl BoardLayout {
     /// Draws a position as rows of marks under the column labels.
     pub(crate) fn diagram(&self, position: &str) -> String {
         let mut marks = position.chars().map(|mark| match mark {
@@ -71,7 +71,7 @@ impl Cells {
 impl BoardFormat {
     /// Returns the JSON format in which the model must write the board, for a server that can force
     /// a reply into a format (constrained decoding).
-    pub(crate) fn form(self, cells: &Cells) -> JsonFormat {
+    pub(crate) fn form(self, cells: &BoardLayout) -> JsonFormat {
         let width = cells.columns.len();
         let height = cells.rows;
         match self {
@@ -107,7 +107,7 @@ impl BoardFormat {
 
     /// Parses the board in a reply, and returns its marks row by row. If the reply has several
     /// boards, the last one is used.
-    pub fn read(self, cells: &Cells, reply: &str) -> Option<String> {
+    pub fn read(self, cells: &BoardLayout, reply: &str) -> Option<String> {
         match self {
             Self::Lists => read_lists(cells, reply),
             Self::Grid => read_grid(cells, reply),
@@ -119,7 +119,7 @@ fn regex(pattern: String) -> Regex {
     Regex::new(&format!("(?im){pattern}")).expect("its parts are letters and digits")
 }
 
-fn read_lists(cells: &Cells, reply: &str) -> Option<String> {
+fn read_lists(cells: &BoardLayout, reply: &str) -> Option<String> {
     let names = cells.names();
     let square = cells.classes("");
     let mut marks = vec!['-'; names.len()];
@@ -139,7 +139,7 @@ fn read_lists(cells: &Cells, reply: &str) -> Option<String> {
     Some(marks.into_iter().collect())
 }
 
-fn read_grid(cells: &Cells, reply: &str) -> Option<String> {
+fn read_grid(cells: &BoardLayout, reply: &str) -> Option<String> {
     let mark_of = |written: char| match written.to_ascii_uppercase() {
         'X' | 'B' | '#' => Some('X'),
         'O' | 'W' => Some('O'),
@@ -171,8 +171,13 @@ mod tests {
 
     const START: &str = "---------------------------OX------XO---------------------------";
 
-    fn squares() -> Cells {
-        Cells { columns: "ABCDEFGH".to_owned(), rows: 8, are_named: true, marks: "XO".to_owned() }
+    fn squares() -> BoardLayout {
+        BoardLayout {
+            columns: "ABCDEFGH".to_owned(),
+            rows: 8,
+            are_named: true,
+            marks: "XO".to_owned(),
+        }
     }
 
     #[test]
@@ -216,7 +221,8 @@ mod tests {
 
     #[test]
     fn a_diagram_of_unnamed_cells_shows_only_the_cells_and_can_be_read_back() {
-        let cells = Cells { columns: "012".into(), rows: 2, are_named: false, marks: "X".into() };
+        let cells =
+            BoardLayout { columns: "012".into(), rows: 2, are_named: false, marks: "X".into() };
         let text = cells.diagram("-T-OO- S Z");
         assert_eq!(text, "  0 1 2\n  . X .\n  X X .");
         assert_eq!(BoardFormat::Grid.read(&cells, &text).as_deref(), Some("-X-XX-"));

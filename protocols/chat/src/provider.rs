@@ -120,7 +120,7 @@ impl Provider {
             return known;
         }
         for &provider in Self::VARIANTS {
-            if provider.backend().is_behind(client).await {
+            if provider.backend().matches_server(client).await {
                 return provider;
             }
         }

@@ -67,7 +67,7 @@ impl ManagedBuilder {
             (None, None) => return Ok(None),
         };
         let mut diagnostics = Diagnostics::default();
-        let binary = diagnostics.note(self.find_binary()).unwrap_or_default();
+        let binary = diagnostics.record(self.find_binary()).unwrap_or_default();
         for wanted in self.file.iter().chain(&self.mmproj).filter(|it| !it.path.is_file()) {
             diagnostics.push(wanted.missing(self.download_command(&wanted.path)));
         }

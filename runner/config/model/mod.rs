@@ -17,7 +17,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::secrets::{is_variable_name, secret_in};
+use super::secrets::{api_key_error, is_variable_name};
 use super::{Located, Source, Spanned, program};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{HumanDuration, MAX_SLOTS, Model, ModelHost, Price, Restart};
@@ -174,17 +174,17 @@ impl ModelBuilder {
             replace(
                 field,
                 written.and_then(|written| {
-                    diagnostics.note(ConfiguredPath::of(source.located(written), &source.folder))
+                    diagnostics.record(ConfiguredPath::of(source.located(written), &source.folder))
                 }),
             );
         }
-        let args = table
-            .args
-            .and_then(|args| diagnostics.note(checked_args(source.located(args), &source.folder)));
+        let args = table.args.and_then(|args| {
+            diagnostics.record(checked_args(source.located(args), &source.folder))
+        });
         replace(&mut managed.args, args.map(|args| (args, source.folder.clone())));
         replace(&mut managed.repository, table.repository);
         if let Some(Located { value, location }) = table.hf.map(|text| source.located(text)) {
-            managed.hub = diagnostics.note(check_repository(&value, &location));
+            managed.hub = diagnostics.record(check_repository(&value, &location));
         }
 
         if table.provider.is_some() && table.provider != remote.provider {
@@ -197,7 +197,7 @@ impl ModelBuilder {
         }
         if let Some(Located { value, location }) = table.url.map(|text| source.located(text)) {
             remote.url =
-                diagnostics.note(provider::parse_url(&value, &source.document.name, &location));
+                diagnostics.record(provider::parse_url(&value, &source.document.name, &location));
         }
         replace(&mut remote.name, table.name);
         let variable = table.api_key_env.map(|name| name.trim_matches(['$', '{', '}']).to_owned());
@@ -205,11 +205,11 @@ impl ModelBuilder {
         if table.api_key.is_some()
             || variable.as_ref().is_some_and(|variable| !is_variable_name(variable))
         {
-            diagnostics.push(secret_in(source));
+            diagnostics.push(api_key_error(source));
         }
         replace(&mut remote.api_key_env, variable);
         if let Some(words) = table.restart.map(|words| source.located(words)) {
-            let command = diagnostics.note(program::command_words(
+            let command = diagnostics.record(program::command_words(
                 &words.value,
                 &source.folder,
                 &words.location,

@@ -3,7 +3,7 @@
 
 use aireversi_chat::{Provider, Url, is_loopback};
 
-use crate::config::secrets::secret_at;
+use crate::config::secrets::secret_error;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::secrets::holds_secret;
 
@@ -18,7 +18,7 @@ pub fn parse_url(text: &str, origin: &str, location: &Location) -> Result<Url, D
             .fix(r#"write it like "http://127.0.0.1:11434/v1""#)
     })?;
     if holds_secret(url.as_str()) {
-        return Err(secret_at(origin, "url"));
+        return Err(secret_error(origin, "url"));
     }
     // Users often paste the server's home page or the full endpoint URL, so both are accepted.
     let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();

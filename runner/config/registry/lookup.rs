@@ -120,7 +120,7 @@ impl PlayerRegistry {
             known.iter().filter(|found| !in_use.contains(found)).map(Definition::name).collect();
         names.sort();
         names.dedup();
-        Err(location.diagnostic(cause).among(name, names.iter().map(String::as_str)))
+        Err(location.diagnostic(cause).suggest(name, names.iter().map(String::as_str)))
     }
 
     pub(super) fn manifest(

@@ -146,7 +146,7 @@ impl PlayerRegistry {
             let table = [Definition::Table(name.to_string())];
             if !adjusts
                 || diagnostics
-                    .note(self.find(&source.located(name.clone()), self.scope(), &table))
+                    .record(self.find(&source.located(name.clone()), self.scope(), &table))
                     .is_some()
             {
                 tracing::warn!("[player.{0}] has no effect, since {0} is not in `players`", **name);

@@ -80,7 +80,7 @@ impl TestGames {
             start: None,
             opening: Vec::new(),
             game_seed: 1,
-            cap: Some(MAX_TURNS),
+            max_turns: Some(MAX_TURNS),
             trial_key: None,
         }
     }

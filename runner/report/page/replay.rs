@@ -104,7 +104,8 @@ impl ReplaySet {
         &mut self,
         plan: &TournamentSpec,
         games: &[(bool, LineOffset)],
-        (played, grading_limit): (u64, Duration),
+        played: u64,
+        grading_limit: Duration,
         grades: &mut Grades,
     ) -> anyhow::Result<()> {
         let schedule = Schedule::of(plan);

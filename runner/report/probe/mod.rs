@@ -113,7 +113,7 @@ pub fn analyze(
             let truth = probe.game.parse_cells(&turn.position).unwrap_or_default();
             series.board_readings.insert(position, BoardReading { truth, read: trial.read });
         }
-        if position < MAX_REPLAYED_POSITIONS && trial.thinking.ms.is_some() {
+        if position < MAX_REPLAYED_POSITIONS && trial.log.ms.is_some() {
             replay_offsets.push((trial_key, line_offset));
         }
         Ok(())

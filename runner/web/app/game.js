@@ -257,7 +257,7 @@ class GameScene {
       // This resumes the game. `pause` is the option to wait a second before engine moves.
       const takeUp = async () => {
         if (
-          await this.order({ order: "take_up", pause: view.pause ?? lastSetup()?.pause ?? false })
+          await this.order({ order: "resume", pause: view.pause ?? lastSetup()?.pause ?? false })
         )
           this.reconnect();
       };

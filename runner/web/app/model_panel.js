@@ -64,9 +64,9 @@ function engineFigures(frame, canSolve) {
  */
 function serverWords(server) {
   const [tag, words] =
-    server?.is_sound === true
+    server?.is_healthy === true
       ? ["legal", t("server ready", "サーバー正常")]
-      : server?.is_sound === false
+      : server?.is_healthy === false
         ? ["outage", t("server broken; recovering", "サーバー障害・復旧中")]
         : ["", t("server starting", "サーバー起動中")];
   const restarts = server?.restarts ?? 0;
@@ -78,8 +78,8 @@ function serverWords(server) {
         { class: "tag restart" },
         t(`${restarts} restart${restarts > 1 ? "s" : ""}`, `再起動 ${restarts} 回`),
       ),
-    server?.last_trouble &&
-      html("small", { class: "words" }, t("Last outage: ", "直近の障害: "), server.last_trouble),
+    server?.last_outage &&
+      html("small", { class: "words" }, t("Last outage: ", "直近の障害: "), server.last_outage),
   ];
 }
 

@@ -69,9 +69,9 @@ interface Seated {
 
 interface ServerState {
   /** Whether the model's server is healthy, or null if it is not running. */
-  is_sound: boolean | null;
+  is_healthy: boolean | null;
   restarts: number;
-  last_trouble: string | null;
+  last_outage: string | null;
 }
 
 /** An operation in progress: the start of a server, or one request to a model. */

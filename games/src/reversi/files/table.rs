@@ -17,10 +17,10 @@ pub const DELIMITERS: [char; 3] = [',', ';', '\t'];
 /// The number of rows from which the separator is chosen.
 const SAMPLE_ROWS: usize = 100;
 
-// The names of the columns, as `column_name` spells them. `OTHER_GAMES` holds the other names that
+// The names of the columns, as `column_name` spells them. `OTHER_GAME_COLUMNS` holds the other names that
 // a column of Reversi moves or positions may have.
 const MOVES: &[&str] = &["transcript", "moves", "gamemoves", "movelist", "kifu", "棋譜"];
-const OTHER_GAMES: &[&str] = &["opening", "openings", "position", "positions", "board"];
+const OTHER_GAME_COLUMNS: &[&str] = &["opening", "openings", "position", "positions", "board"];
 const START: &[&str] = &["start", "startposition", "startingposition", "initialposition", "fen"];
 const BLACK: &[&str] = &["black", "blackplayer", "blackname"];
 const WHITE: &[&str] = &["white", "whiteplayer", "whitename"];
@@ -114,7 +114,7 @@ impl Columns {
         rows(text, delimiter).for_each(|row| candidates.extend(row.game_columns()));
         let above = || rows(text, delimiter).take_while(|row| row.span != first_game.span);
         let has_known_name = |row: &Row| {
-            let names = [MOVES, OTHER_GAMES, START].concat();
+            let names = [MOVES, OTHER_GAME_COLUMNS, START].concat();
             candidates.iter().any(|&column| row.is_named(column, &names))
         };
         let known_header = above().find(has_known_name);

@@ -32,7 +32,7 @@ impl Backend for Llama {
         "raise the context by starting llama-server with a larger -c, which its slots share"
     }
 
-    async fn is_behind(&self, client: &Client) -> bool {
+    async fn matches_server(&self, client: &Client) -> bool {
         let props = client.get_native("props").await.unwrap_or_default();
         is_router(&props) || props.get("default_generation_settings").is_some()
     }

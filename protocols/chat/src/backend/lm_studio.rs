@@ -16,7 +16,7 @@ impl Backend for LmStudio {
         "raise the context length with which LM Studio loads the model"
     }
 
-    async fn is_behind(&self, client: &Client) -> bool {
+    async fn matches_server(&self, client: &Client) -> bool {
         let listed = client.get_native(MODELS_PAGE).await.unwrap_or_default();
         items(&listed["models"]).any(|model| model["loaded_instances"].is_array())
     }

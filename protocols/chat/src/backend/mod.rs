@@ -91,7 +91,7 @@ pub trait Backend: Sync {
 
     /// Returns whether the client's server is of this kind. This is detected by requesting an
     /// endpoint that only this kind of server has, or that it answers in its own way.
-    async fn is_behind(&self, _client: &Client) -> bool {
+    async fn matches_server(&self, _client: &Client) -> bool {
         false
     }
 

@@ -36,7 +36,7 @@ impl Backend for Ollama {
         "raise the context by starting Ollama with a larger OLLAMA_CONTEXT_LENGTH"
     }
 
-    async fn is_behind(&self, client: &Client) -> bool {
+    async fn matches_server(&self, client: &Client) -> bool {
         client.get_native("api/ps").await.is_ok_and(|running| running["models"].is_array())
     }
 

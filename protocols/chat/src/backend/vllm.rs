@@ -26,7 +26,7 @@ impl Backend for Vllm {
         "raise the context by starting vLLM with a larger --max-model-len"
     }
 
-    async fn is_behind(&self, client: &Client) -> bool {
+    async fn matches_server(&self, client: &Client) -> bool {
         let models = client.model_list().await.unwrap_or_default();
         models.iter().any(|model| model["owned_by"] == "vllm")
     }

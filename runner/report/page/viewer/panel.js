@@ -94,7 +94,7 @@ function describeTurn(frame) {
     ).length;
     return wrong === 0
       ? t("reads the whole board rightly", "全マス正解")
-      : t(`misreads the board in ${wrong} places`, `${wrong} マスを誤読`);
+      : t(`misreads ${wrong} of the cells`, `${wrong} マスを誤読`);
   }
   if (frame.attempts.at(-1)?.verdict === "resign") return t("resigns", "投了");
   return {
