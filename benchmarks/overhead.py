@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Measure the runner's own overhead, using players that answer instantly. Use an idle machine.
+"""Measure the overhead of the runner, aireversi-tour, using players that answer instantly.
 
 Each figure covers the entire command: start-up, recording the games, computing the standings and
-writing the HTML report. GNU time must be installed.
+writing the HTML report. Use an idle machine. GNU time must be installed.
 
 Name the parts to run. "moves" measures the time per move of a player program. "library" measures
-the games per second of a library player. "million" measures the time and memory of very large runs.
+the games per second of a player that is a dynamic library. "million" measures the time and memory
+of very large runs.
 """
 
 import argparse
@@ -46,6 +47,7 @@ class Benchmark:
         (scratch / "in-process.toml").write_text('library = "libinstant.so"\nisolate = false\n')
 
     def match(self, player: str, games: int, pinned: bool) -> tuple[Path, float, float]:
+        """Play `player` against itself. Return the results folder, the seconds and the peak MB."""
         out = Path(tempfile.mkdtemp(dir=self.scratch))
         options = ["--games", games, "--concurrency", 1, "--out", out, "--json"]
         summary, seconds, memory = run(
@@ -60,8 +62,10 @@ class Benchmark:
         for pinned, games in ((True, 5000), (False, 1500)):
             trips, costs = [], []
             for _ in range(REPEATS):
+                # `instant ping N` times N round trips, and prints the seconds that one takes.
                 trips.append(float(run(["./instant", "ping", 50 * games], self.scratch, pinned)[0]))
                 out, seconds, _ = self.match("./instant", games, pinned)
+                # The saved games have this text once for each move that a player chose.
                 costs.append(seconds / (out / "games.jsonl").read_text().count('"by":"player"'))
             trip, cost = statistics.median(trips), statistics.median(costs)
             where = "on one core" if pinned else "unpinned"

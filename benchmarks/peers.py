@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
-"""Compare the bundled engine with other engines. Build those yourself and pass their paths.
+"""Compare the Reversi engine of aireversi-tour with other engines, which are called peers.
 
-Each other engine runs in the folder of its executable, so its data files must be there. Use an
-idle machine.
+Build the peers yourself and pass their paths. Each runs in the folder of its executable, so its
+data files must be there. Use an idle machine.
 
 Name the parts to run. "speed" times the solver on the FFO endgame test positions, and "exactness"
 verifies its scores on all of them. "perft" times the move generator. "evaluation" compares the
-evaluation with the perfect-play scores in WTHOR game files. "ntest" and "rhino" play matches
-against those engines, and "ladder" plays each bundled level against the level below it.
+evaluation with the perfect-play scores in files of the WTHOR game database. "ntest" and "rhino"
+play matches against those engines, and "ladder" plays each level of our engine against the level
+below it.
 """
 
 import argparse
@@ -60,6 +61,7 @@ def conversation(program: Path, *words: str) -> Iterator[Callable[[str, str], st
 
 
 def edax_seconds(text: str) -> float:
+    """Return the first time in `text`, which Edax writes as MINUTES:SECONDS, in seconds."""
     minutes, seconds = re.findall(r"(\d+):(\d+\.\d+)", text)[0]
     return 60 * int(minutes) + float(seconds)
 
@@ -88,6 +90,7 @@ class Benchmark:
         """Solve the problems, verify every score and move, and return the time and node count."""
         found, seconds = self.ours("solve", self.write("problems.obf", problems), *more)
         for problem, result in zip(problems, found, strict=True):
+            # A problem lists moves with their exact scores, as in `G8:+18`.
             scores = {m.lower(): int(s) for m, s in re.findall(r"(\w\d):([+-]?\d+)", problem)}
             if not result["score"] == scores[result["move"]] == max(scores.values()):
                 raise SystemExit(f"wrong: {result} for {problem}")
@@ -99,11 +102,13 @@ class Benchmark:
         output = run(program, *EDAX_FLAGS, "-l", 60, "-h", 24, "-solve", file, cwd=program.parent)[
             0
         ]
+        # Edax marks a search that was not exact with "@" and its confidence level.
         if "@" in output:
             raise SystemExit(f"Edax did not solve exactly:\n{output}")
         return edax_seconds(output.split(" nodes in ")[-1])
 
     def solve_by_zebra(self, problems: list[str]) -> float:
+        # The first 66 characters of a problem are the 64 squares, a space and the side to move.
         script = self.write("zebra.scr", [problem[:66] for problem in problems])
         program, out = self.options.zebra, self.scratch / "zebra.out"
         return run(program, "-n", 1, "-b", 0, "-script", script, out, cwd=program.parent)[1]
@@ -143,7 +148,7 @@ class Benchmark:
             print(f"  edax: {theirs:.2f} s; ours takes {ours / theirs:.2f} of that")
 
     def evaluation(self) -> None:
-        openings, margins = [], []
+        openings, black_leads = [], []
         for file in sorted(self.options.wthor.glob("*.wtb")):
             data = file.read_bytes()
             if data[14] != WTHOR_EMPTIES:
@@ -156,12 +161,14 @@ class Benchmark:
                 moves = data[at + 8 : at + WTHOR_GAME - WTHOR_EMPTIES]
                 if all(moves):
                     openings.append("".join(f"{'_abcdefgh'[m % 10]}{m // 10}" for m in moves))
-                    margins.append(2 * data[at + 7] - 64)
+                    black_leads.append(2 * data[at + 7] - 64)
         found = self.ours("analyse", self.write("wthor.txt", openings), "--depth", 1)[0]
+        # The evaluation is for the side to move, so Black's lead is negated if White is to move.
         errors = [
-            abs(result["evaluation"] - (margin if result["position"][-1] == "X" else -margin))
-            for result, margin in zip(found, margins, strict=True)
+            abs(result["evaluation"] - (lead if result["position"][-1] == "X" else -lead))
+            for result, lead in zip(found, black_leads, strict=True)
         ]
+        # `spread` is half the width of the 95% confidence interval of the mean.
         mean, spread = statistics.mean(errors), 1.96 * statistics.stdev(errors) / len(errors) ** 0.5
         print(f"evaluation: off by {mean:.2f} ± {spread:.2f} discs in {len(errors)} positions")
 
@@ -178,6 +185,7 @@ class Benchmark:
                 # Recorded times are rounded down to whole milliseconds, so 0.5 ms is added back.
                 spent[game["players"][number % 2]] += (turn.get("ms", -0.5) + 0.5) / 1000 / games
         result = summary["pairings"][0]
+        # The lower end of the 95% interval is converted from Elo to a percentage score.
         low = 100 / (1 + 10 ** (-result["elo_low"] / 400)) if result["elo_low"] is not None else 0
         print(
             f"{players[0]} against {players[1]}: {result['wins']}-{result['draws']}-{result['losses']},",
@@ -188,6 +196,7 @@ class Benchmark:
         return spent
 
     def peer_table(self, name: str, command: list[str], protocol: str) -> list[str]:
+        """Return the lines of the TOML table that defines a peer in a tournament file."""
         keys = {"command": command, "protocol": protocol, "cwd": str(Path(command[0]).parent)}
         lines = [f"{key} = {json.dumps(value)}" for key, value in keys.items()]
         return [f"[player.{name}]", *lines, 'clock.move = "5m"']
@@ -215,6 +224,7 @@ class Benchmark:
 
 
 def main() -> None:
+    # The option that each part requires. `--ours` has a default, so it is always set.
     needs = {"speed": "ffo", "exactness": "ffo", "perft": "ours", "evaluation": "wthor"}
     needs |= {"ntest": "ntest", "rhino": "rhino", "ladder": "ours"}
 

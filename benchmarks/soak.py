@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Run faulty players and a failing model server for a long time, and check that no data is lost.
 
-Two tests run at once. In the first, one runner stays alive while its child processes are killed,
-and it is monitored for resource leaks. In the second, runners are repeatedly killed with SIGKILL
-and resumed until their runs finish.
+Two tests run at once. In the first, one runner (an aireversi-tour process) stays alive while its
+child processes are killed, and it is monitored for resource leaks. In the second, runners are
+repeatedly killed with SIGKILL and resumed until their tournaments finish.
 """
 
 import argparse
@@ -23,8 +23,11 @@ from pathlib import Path
 from typing import Any
 
 FAKE_SERVER = Path(__file__).resolve().parents[1] / "tests/e2e/fake_llama_server.py"
+# The ways in which the fake server can fail. "G" is a reply of noise, and the numbers are HTTP
+# statuses.
 FAULTS = ["empty", "crash", "G", "500", "429", "stall", "cut", "silent", "freeze"]
 MAX_GROWTH_MB = 5
+# A player that, in 1 of 25 turns, exits, hangs, plays an illegal move, floods an output or crashes.
 FLAKY_BOT = """#!/usr/bin/env bash
 while read -r word rest; do
     case $word in
@@ -99,6 +102,7 @@ class SoakEnv:
             time.sleep(0.05)
 
     def lines(self, name: str) -> list[Any]:
+        """Return the complete JSON lines of a file that the runner saved, or [] if it is absent."""
         with suppress(FileNotFoundError):
             complete_lines = (self.folder / "run" / name).read_text().split("\n")[:-1]
             return [json.loads(line) for line in complete_lines]
@@ -107,12 +111,12 @@ class SoakEnv:
 
 def resources(env: SoakEnv, runner: int) -> tuple[float, int, int]:
     """Return the runner's memory in MB, its open files, and its process count including zombies."""
-    own = Path(f"/proc/{runner}")
-    pages = int((own / "statm").read_text().split()[1])
+    proc = Path(f"/proc/{runner}")
+    pages = int((proc / "statm").read_text().split()[1])
     processes = set(env.processes())
-    for children in own.glob("task/*/children"):
+    for children in proc.glob("task/*/children"):
         processes |= {int(child) for child in children.read_text().split()}
-    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20, len(os.listdir(own / "fd")), len(processes)
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20, len(os.listdir(proc / "fd")), len(processes)
 
 
 def leak_test(env: SoakEnv, seconds: int) -> dict[str, Any]:
@@ -124,11 +128,13 @@ def leak_test(env: SoakEnv, seconds: int) -> dict[str, Any]:
         assert runner.poll() is None, f"the runner ended early; see {env.folder}/log"
         samples.append(resources(env, runner.pid))
         children = env.processes().items()
+        # The watchdog is spared. It is the helper that kills the children if the runner dies.
         targets = [pid for pid, line in children if pid != runner.pid and b"watchdog" not in line]
         if targets and len(samples) > 10 and random.random() < 0.1:
             with suppress(ProcessLookupError):
                 os.kill(random.choice(targets), signal.SIGKILL)
                 kills += 1
+    # Exit code 3 means that the run is unfinished, here because its time (`--for`) is up.
     assert runner.wait() == 3
     env.expect_no_process()
     ids = [game["id"] for game in env.lines("games.jsonl")]
@@ -171,6 +177,8 @@ def resume_test(env: SoakEnv) -> Counter[str]:
         if is_over:
             break
         tally["kills"] += 1
+        # Each unfinished game has a journal, a file with the answers so far. An answer of the model
+        # is identified by its text and the milliseconds that it took.
         for journal in (env.folder / "run").glob("journal/*.jsonl"):
             answers = [
                 (
@@ -190,6 +198,7 @@ def resume_test(env: SoakEnv) -> Counter[str]:
         recorded = [(attempt["reply"], attempt["ms"]) for attempt in attempts if "reply" in attempt]
         before = saved.get(game["id"], [])
         assert recorded[: len(before)] == before, f"game {game['id']} asked again"
+        # `detail` begins with the name of the player that forfeited. Only the flaky bot may do so.
         assert not game.get("detail", "").startswith(("model", "random")), game["detail"]
         tally.update({"games": 1, "saved answers": len(before), game["end"]: 1})
     return tally

@@ -1,4 +1,7 @@
-//! The command-line interface.
+//! The command-line interface of the forge, the tool in which models write a program.
+//!
+//! A *contract* describes the program and the checks that it must pass. A *job* names a contract
+//! and the models to use. The *run folder* holds everything that one run of a job produces.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -40,7 +43,7 @@ enum Command {
         after_help = "Example:\n  aireversi-forge run forge/jobs/reversi-player.toml --out runs/bot"
     )]
     Run {
-        /// The job file
+        /// The job file, which says what to write and which models to use
         job: PathBuf,
         /// The run folder. If it already holds the same job, that run is resumed [default: a new
         /// folder in runs/]
@@ -53,7 +56,7 @@ enum Command {
         /// The run folder
         dir: PathBuf,
     },
-    /// Run a contract's checks without asking any model
+    /// Check a program against its contract (its list of requirements) without asking any model
     #[command(
         after_help = "Examples:\n  aireversi-forge check runs/bot --only beats-random\n  aireversi-forge check my-game --contract tower-defense --evidence shots"
     )]
@@ -70,7 +73,7 @@ enum Command {
         #[arg(long, value_name = "DIR")]
         evidence: Option<PathBuf>,
     },
-    /// Print a contract as it appears in the models' prompts
+    /// Print a contract (a program's description and checks) as it appears in the models' prompts
     #[command(after_help = "Example:\n  aireversi-forge contract tower-defense")]
     Contract {
         /// The contract: reversi-player, tower-defense, or the path of a contract file
@@ -159,6 +162,7 @@ async fn run_forge(folder: Folder, json: bool) -> anyhow::Result<Exit> {
     }
 }
 
+/// Runs the `check` command. Without `contract`, `dir` is a run folder, whose `work/` is checked.
 async fn check(
     dir: &Path,
     contract: Option<String>,

@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// The ids of the two built-in checks, which run before a contract's own checks.
+/// The ids of the two built-in checks, which run before a contract's own checks. They test that
+/// every file exists, and that no file has a syntax error.
 pub const FILES: &str = "files";
 pub const SYNTAX: &str = "syntax";
 
@@ -32,15 +33,15 @@ pub struct Contract {
     pub brief: String,
     /// The name and purpose of each file, in the order in which the files are written.
     pub files: IndexMap<String, String>,
-    /// For each category of check, the files that the repairer is shown when a check of that
-    /// category fails. List first the file that most likely has the bug.
+    /// For each category of check, the files that a model is shown when it is asked to fix a failed
+    /// check of that category. List first the file that most likely has the bug.
     pub routes: IndexMap<String, Vec<String>>,
     /// The command that starts the generated program as a tournament player. Leave it out if the
     /// program is a web page.
     pub player: Option<Vec<String>>,
     /// Named lists of arguments for `aireversi-tour`. A check's `expect` tests the JSON that one of
     /// these commands prints. In an argument, `{player}` is replaced by the path of the generated
-    /// player's manifest, and `{evidence}` by the folder in which to save games.
+    /// player's manifest (its settings file), and `{evidence}` by the folder for saving games.
     #[serde(default)]
     pub commands: IndexMap<String, Vec<String>>,
     /// JavaScript files that define the checks on a web page. A contract file lists their names,
@@ -93,6 +94,8 @@ impl Contract {
     ) -> Result<Self, Diagnostic> {
         let bundled = BUNDLED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
         let path = resolve(folder, name);
+        // This reads one of the contract's scripts, or the contract itself if `file` is `None`. In
+        // a bundled contract, the contract itself is the first file.
         let read = |file: Option<&str>| match bundled {
             Some((_, files)) => {
                 let (name, text) = files

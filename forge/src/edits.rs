@@ -1,5 +1,6 @@
-//! Applies the repairer's search-and-replace edits. Edits that are clearly bad, such as those that
-//! duplicate code, are refused here so that no time is spent on checking them.
+//! Applies the search-and-replace edits with which a model repairs a program. Edits that are
+//! clearly bad, such as those that duplicate code, are refused here so that no time is spent on
+//! running the program's checks.
 
 use std::collections::HashSet;
 
@@ -15,7 +16,8 @@ const MAX_GROWTH_PERCENT: usize = 15;
 const SMALL_FILE_BYTES: usize = 4096;
 /// A block of this many consecutive lines counts as duplicated code if it occurs twice in a file.
 const MIN_DUPLICATE_LINES: usize = 4;
-/// Shorter blocks do not count as duplicated code, because lines of closing brackets often repeat.
+/// A block with fewer bytes does not count as duplicated code, because lines of closing brackets
+/// often repeat.
 const MIN_DUPLICATE_BYTES: usize = 120;
 
 /// Returns the files with all edits applied. If any edit is refused, none is applied, and the error
@@ -60,7 +62,7 @@ pub fn apply(files: &Files, edits: &[Edit]) -> Result<Files, ReplyError> {
     if patched == *files { Err(ReplyError::NoChange) } else { Ok(patched) }
 }
 
-/// Counts the runs of lines that repeat an earlier run in the same text.
+/// Counts the blocks of lines that repeat an earlier block in the same text.
 fn count_duplicates(text: &str) -> usize {
     let lines = Vec::from_iter(text.lines().map(str::trim).filter(|it| !it.is_empty()));
     let mut seen = HashSet::new();
@@ -114,7 +116,7 @@ mod tests {
     }
 
     #[test]
-    fn a_copied_body_is_refused_however_little_it_adds() {
+    fn an_edit_that_duplicates_lines_is_refused_even_within_the_growth_limit() {
         let body = String::from_iter(
             (0..4).map(|n| format!("  total += weightOf(items[{n}]) * priceOf(items[{n}]);\n")),
         );

@@ -1,5 +1,8 @@
-//! Reads and writes the run folder. It holds the job, every version of the program, and `work/`,
-//! which is a copy of the best version that a person may edit.
+//! Reads and writes the run folder of the forge, the tool in which models write a program.
+//!
+//! The folder holds the *job*, which names the models and the *contract* (the description of the
+//! program and its checks). It also holds every version of the program. The files of the best
+//! version are called the *draft*, and `work/` is a copy of them that a person may edit.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -35,8 +38,8 @@ pub struct Folder {
 impl Folder {
     /// Starts a run in a new or empty folder, or continues the run that the folder already holds.
     /// When a run is continued, `job` may have different models and more rounds than before. Its
-    /// contract and `retries` must be unchanged, because the journal could not be replayed
-    /// otherwise.
+    /// contract and `retries` must be unchanged, because the run is continued by replaying its
+    /// saved events, which would no longer fit.
     pub fn begin(path: &Path, job: Job) -> anyhow::Result<Self> {
         let refuse = |why: &str| {
             Diagnostic::new(format!("{} {why}", path.display())).fix("name a new folder with --out")
@@ -97,6 +100,7 @@ impl Folder {
         }
     }
 
+    /// Returns the path of `work/` in the run folder `path`.
     pub fn work_of(path: &Path) -> PathBuf {
         path.join("work")
     }
@@ -158,7 +162,8 @@ pub fn read_files(folder: &Path, contract: &Contract) -> Result<Files, Diagnosti
 }
 
 /// Writes into `folder` each file that is missing or different there. The file `UNTRUSTED`, which
-/// makes the runner sandbox the code, is written first so that the code is never there without it.
+/// makes `aireversi-tour` run the code in a sandbox, is written first so that the code is never
+/// there without it.
 pub fn write_files(folder: &Path, contract: &Contract, files: &Files) -> anyhow::Result<()> {
     let notice = "A model wrote the code in this folder. While this file is here, aireversi-tour runs it in a sandbox.\n";
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;

@@ -1,4 +1,12 @@
-//! The forge's main loop, which plans, writes, checks, repairs and reviews a program.
+//! The main loop of the forge, the tool in which models write a program.
+//!
+//! A *job* names the models, and a *contract* that describes the program and its checks. One model,
+//! the *planner*, plans the program. The *writer* writes its files, and the *repairer* edits them
+//! until the checks pass. Then the planner reviews the result. A bad repair is *quarantined*: it is
+//! saved for inspection, but not used.
+//!
+//! Each reply and each result of the checks is saved in the *journal*. A resumed run executes this
+//! loop from the start, but *replays* the saved events instead of doing that work again.
 
 use std::fs;
 use std::mem::discriminant;
@@ -24,7 +32,8 @@ pub struct Forge<'a> {
     models: Models<'a>,
     checker: Checker<'a>,
     plan: Option<Plan>,
-    /// The files of the best version so far. They are copied to `work/`.
+    /// The files of the best version so far. They are copied to `work/` in the run folder, where a
+    /// person may edit them.
     draft: Files,
     /// The number of versions created so far, including quarantined versions.
     versions: u32,
@@ -65,6 +74,8 @@ impl<'a> Forge<'a> {
         };
         forge.models.shut_down().await?;
         let (best, failure) = outcome?;
+        // If the program passed and is a tournament player, a manifest (the file that describes a
+        // player) is written for it.
         let mut player = None;
         if let (None, Some(command)) = (&failure, &job.contract.player) {
             let path = player.insert(folder.path.join(format!("{}.toml", job.name)));
@@ -81,11 +92,13 @@ impl<'a> Forge<'a> {
         if let Err(why) = drafted {
             return Ok((best, Some(FailureReason::GivenUp(why.to_string()))));
         }
+        // This says why the previous round's repair was refused or not accepted, if it was.
         let mut last_failure = None;
         let mut rounds_without_progress = 0;
         for round in 0.. {
-            // The repairer gets one group of failures at a time. After a round without progress it
-            // gets the next group, so that one hard failure does not use up every round.
+            // Failures are grouped by the files in which they are fixed, and the repairer gets one
+            // group at a time. After a round without progress it gets the next group, so that one
+            // hard failure does not use up every round.
             let mut open_problems =
                 problems(&self.job.contract, &best.checks, rounds_without_progress);
             if open_problems.is_empty() {
@@ -138,17 +151,17 @@ impl<'a> Forge<'a> {
             };
             // If every attempt has a syntax error, the code of the last attempt is kept, so that
             // the repairer can try to fix it.
-            let mut last = None;
+            let mut last_code = None;
             let accept = async |forge: &mut Self, call: &Call| match replies::file(call, name) {
                 Ok(code) => Ok(forge
                     .checker
-                    .syntax_error(name, last.insert(code))
+                    .syntax_error(name, last_code.insert(code))
                     .await?
                     .map_or(Ok(()), |error| Err(ReplyError::Syntax(error)))),
                 Err(why) => Ok(Err(why)),
             };
             let written = self.ask(question, accept).await?;
-            let Some(code) = last else { return Ok(written) };
+            let Some(code) = last_code else { return Ok(written) };
             self.draft.insert(name.clone(), code);
         }
         Ok(Ok(()))

@@ -1,5 +1,7 @@
-//! Reads and validates job files. A job file names the contract, the model for each of the three
-//! roles, and the limits of a run.
+//! Reads and validates the job files of the forge, the tool in which models write a program.
+//!
+//! A job file names the *contract*, which describes the program and the checks that it must pass.
+//! It also gives the model for each of the three roles (see `Role`), and the limits of a run.
 
 use std::path::Path;
 
@@ -22,9 +24,11 @@ const MAX_RETRIES: u32 = 20;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct JobFile {
-    /// The contract: `reversi-player`, `tower-defense` or the path of a contract file.
+    /// The contract, which describes the program and its checks: `reversi-player`, `tower-defense`
+    /// or the path of a contract file.
     contract: Spanned<String>,
-    /// The maximum number of repair rounds.
+    /// The maximum number of repair rounds. In each round, a model edits the program to fix the
+    /// checks that fail.
     #[schemars(range(max = MAX_ROUNDS))]
     rounds: Option<Spanned<u32>>,
     /// How many times a model is asked again after an unusable reply.
@@ -174,6 +178,7 @@ fn role_settings(
     for model in shared.into_iter().chain(table.model) {
         builder.overlay(model, source)?;
     }
+    // `false` says that the model is sent no pictures.
     let mut model = builder.build(false)?;
     let context = number_in_range(source, table.context, 1024..=1 << 24, DEFAULT_CONTEXT)?;
     let (reply_divisor, reasoning_divisor) = role.default_budget_divisors();
@@ -191,8 +196,8 @@ fn role_settings(
         (context / reasoning_divisor).min(max_output - max_tokens),
     )
     .map_err(suggest_more_context)?;
-    // llama-server divides its context between its slots (parallel requests), so the total is set
-    // to give each slot the full `context`.
+    // A managed server is a llama-server that the forge starts itself. It divides its context
+    // between its slots (parallel requests), so the total gives each slot the full `context`.
     if let ModelHost::Managed(managed) = &mut model.host {
         managed.add_default_flag(
             &["-c", "--ctx-size"],

@@ -1,7 +1,7 @@
-//! The journal, `journal.jsonl`, is what makes a run resumable. It records each model reply, each
-//! result of the checks, and each edit by a person. A resumed run executes the same loop from the
-//! start, but *replays* these events: it reads them from the journal instead of asking the models
-//! and running the checks again.
+//! The journal, `journal.jsonl`, lets the forge (the tool in which models write a program) resume a
+//! run. It records each model reply, each result of the program's checks, and each edit by a
+//! person. A resumed run executes the same loop from the start, but *replays* these events: it
+//! reads them from the journal instead of asking the models and running the checks again.
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -24,13 +24,14 @@ pub enum Event {
     Call(Call),
     /// The previous reply was unusable.
     Refused { why: String },
-    /// The checks were run on a version.
+    /// The checks were run on a version, which is one numbered state of the program's files.
     Checked { version: u32, seconds: f64, checks: Vec<CheckResult> },
     /// A version was set aside, because it had a syntax error or was worse than the best version.
     Quarantined { version: u32, why: String },
     /// The run was resumed after a model had used up its retries, and the model got a new set.
     TriedAgain,
-    /// A person edited `work/`. `files` holds the text of every file after the edit.
+    /// A person edited `work/`, the folder with a copy of the best version. `files` holds the text
+    /// of every file after the edit.
     EditedByPerson { changed: Vec<String>, files: Files },
 }
 

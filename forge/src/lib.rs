@@ -7,7 +7,8 @@
 //! - A *contract* describes the program to write and the checks that it must pass.
 //! - A *job* names a contract, and the model for each *role*: planner, writer and repairer.
 //! - A *version* is one numbered state of the program's files.
-//! - The *draft* is the files of the best version so far. A person can edit its copy in `work/`.
+//! - The *draft* is the files of the best version so far. A person can edit the copy of them in
+//!   the run's folder `work/`.
 //! - A *quarantined* version is a bad repair. It is saved for inspection, but is never used.
 //! - *Evidence* is the screenshots and games that the checks save.
 //!

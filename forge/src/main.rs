@@ -1,3 +1,5 @@
+//! The `aireversi-forge` binary. The forge has models write programs, such as game-playing bots.
+
 use std::env::args_os;
 use std::process::ExitCode;
 

@@ -1,6 +1,8 @@
-//! Sends prompts to each role's model, and unloads the other models so that only one is in memory.
+//! Sends prompts to the models that write a program. Each *role* (planner, writer or repairer) can
+//! have its own model, and the other models are unloaded so that only one is in memory.
+//!
 //! If a server fails, the request is repeated. Such a failure never counts as a reply, so it does
-//! not use up the model's retries.
+//! not use up the model's *retries*, the further chances that it gets after an unusable reply.
 
 use std::path::Path;
 use std::time::Instant;
@@ -28,6 +30,7 @@ pub struct Models<'a> {
 /// A prompt for the model of one role.
 pub struct Question<'a> {
     pub role: Role,
+    /// What the model is asked to do: `plan`, `write FILE`, `repair` or `review`.
     pub stage: &'a str,
     pub prompt: String,
     /// The JSON schema that the reply must follow, if the reply is to be JSON.
@@ -96,6 +99,8 @@ impl<'a> Models<'a> {
                 seconds = started.elapsed().as_secs_f64();
                 Ok(attempt.allow_rejection())
             };
+            // `Server::retry` repeats the request after a failure of the server. The inner error is
+            // the server's reason for rejecting the request as invalid.
             match server.retry(caller, send).await? {
                 Ok(reply) => {
                     return Ok(to_call(question, &settings.model.client.name, reply, seconds));
@@ -118,8 +123,9 @@ impl<'a> Models<'a> {
         }
     }
 
-    /// Frees the memory of every model except the one for `role`. A server that the forge started
-    /// is stopped. Ollama and llama.cpp's router are asked to unload the model.
+    /// Frees the memory of every model except the one for `role`. A server that this program
+    /// started is stopped. Ollama and llama.cpp's router (a llama-server that serves several
+    /// models) are asked to unload the model.
     async fn unload_others(&self, role: Role) -> anyhow::Result<()> {
         let is_other = |server: &&Server| {
             !server.model().shares_server_with(&self.job.settings_of(role).model)

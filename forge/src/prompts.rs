@@ -1,4 +1,7 @@
-//! The prompts that are sent to the models.
+//! The prompts that ask models to plan, write, repair and review a program.
+//!
+//! The *contract* describes the program and the checks that it must pass. The *draft* is the files
+//! of the best version so far.
 
 use crate::Files;
 use crate::contract::Contract;
@@ -10,7 +13,7 @@ use crate::replies::Plan;
 /// code has more bytes per token, so a prompt that is estimated to fit really does fit.
 const BYTES_PER_TOKEN: usize = 3;
 
-/// Returns the contract as prompt text: the brief, the files and the checks.
+/// Returns the contract as prompt text: its `brief` (the task), its files and its checks.
 pub fn contract_text(contract: &Contract) -> String {
     let files = String::from_iter(
         contract.files.iter().map(|(name, purpose)| format!("- {name}: {purpose}\n")),
@@ -76,6 +79,7 @@ pub fn review(contract: &Contract, settings: &RoleSettings, draft: &Files) -> St
     let after = "The program passes every check. Review it for faults that the checks could miss, such as \
         code that only pleases them. A finding is severe if the program fails its purpose. Reply only with JSON: \
         {\"findings\": [{\"file\": \"NAME\", \"problem\": \"...\", \"severity\": \"minor\" or \"severe\"}], \"verdict\": \"pass\" or \"fail\"}";
+    // The largest file comes first, because only the first file is sure to be included.
     let mut names = Vec::from_iter(draft.keys());
     names.sort_by_key(|name| std::cmp::Reverse(draft[*name].len()));
     with_files(settings, contract_text(contract), after.to_owned(), draft, names)

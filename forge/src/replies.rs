@@ -1,5 +1,6 @@
-//! Parses and validates the models' replies. Each error message here is written for the model,
-//! which is shown the message and asked again.
+//! Parses and validates the replies of the models that plan, write, repair and review a program.
+//! The *contract* describes that program, and names its files. If a reply is refused, the model is
+//! shown the message of the `ReplyError` and asked again.
 
 use aireversi_chat::without_thoughts;
 use serde::de::DeserializeOwned;
@@ -11,15 +12,16 @@ use crate::ReplyError;
 use crate::contract::Contract;
 use crate::journal::Call;
 
-/// The planner's plan for the program.
+/// The plan for the program, which a model makes before any file is written.
 #[derive(Deserialize)]
 pub struct Plan {
+    /// A paragraph about the program as a whole.
     pub design: String,
     /// The steps for writing each file, keyed by file name.
     pub files: Map<String, Value>,
 }
 
-/// The repairer's reply.
+/// The reply of a model that was asked to repair the program.
 #[derive(Deserialize)]
 pub struct Patch {
     pub edits: Vec<Edit>,
@@ -33,7 +35,7 @@ pub struct Edit {
     pub replace: String,
 }
 
-/// The planner's review of a program that has passed every check.
+/// A model's review of a program that has passed every check.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Review {
     pub findings: Vec<Finding>,
@@ -157,6 +159,7 @@ pub fn file(call: &Call, name: &str) -> Result<String, ReplyError> {
     let lines = Vec::from_iter(answer_text(call)?.lines());
     let fences =
         Vec::from_iter((0..lines.len()).filter(|&at| lines[at].trim_start().starts_with("```")));
+    // A pair is the line numbers of an opening and a closing fence. The last block may be unclosed.
     let block = |pair: &[usize]| {
         let kind = lines[pair[0]]
             .trim()
@@ -197,7 +200,7 @@ mod tests {
     }
 
     #[test]
-    fn a_file_is_found_among_prose_thoughts_and_other_files() {
+    fn the_code_of_a_file_is_extracted_from_prose_reasoning_and_other_code_blocks() {
         for reply in [
             "let a;",
             "Here:\r\n```js\r\nlet a;\r\n```\r\nDone.",

@@ -1,4 +1,7 @@
-// Checks of the game's design: the path, tower types and enemy types that its snapshot reports.
+// Checks of the design of a tower-defence game that a model wrote: its path, tower types and enemy
+// types. They are read from a snapshot, which is the data that the game's `__gameDebug.snapshot()`
+// returns. Positions and distances are fractions of the canvas. `contract.toml` states each check's
+// requirement in words, and the helpers are in `playing.js` and `forge/src/browser/driver.js`.
 
 /**
  * @param {unknown[]} values
@@ -9,27 +12,31 @@ function expectDistinct(values, what) {
 }
 
 /**
- * Fails unless `value` has the keys and types of the example `model`, which has one item in each
- * list. `place` names the value in the failure message.
+ * Fails unless `value` has the keys and types of `example`, which has one item in each list.
+ * `place` names the value in the failure message.
  * @param {any} value
- * @param {any} model
+ * @param {any} example
  * @param {string} place
  */
-function expectShape(value, model, place) {
-  if (Array.isArray(model)) {
+function expectShape(value, example, place) {
+  if (Array.isArray(example)) {
     expect(Array.isArray(value), `${place} is no list`);
-    value.forEach((item, index) => expectShape(item, model[0], `${place}[${index}]`));
-  } else if (typeof model === "object") {
-    for (const key of Object.keys(model)) expectShape(value?.[key], model[key], `${place}.${key}`);
+    value.forEach((item, index) => expectShape(item, example[0], `${place}[${index}]`));
+  } else if (typeof example === "object") {
+    for (const key of Object.keys(example))
+      expectShape(value?.[key], example[key], `${place}.${key}`);
   } else {
-    expect(typeof value === typeof model, `${place} is ${shown(value)}, and no ${typeof model}`);
+    expect(
+      typeof value === typeof example,
+      `${place} is ${shown(value)}, and no ${typeof example}`,
+    );
   }
 }
 
 Object.assign(CHECKS, {
   async "snapshot-shape"() {
     const point = { x: 0, y: 0 };
-    const model = {
+    const example = {
       path: [point],
       towerTypes: [{ id: "", cost: 0, damage: 0, range: 0, cooldown: 0 }],
       enemyTypes: [{ id: "", health: 0, speed: 0, reward: 0 }],
@@ -41,15 +48,16 @@ Object.assign(CHECKS, {
       },
     };
     // NaN and Infinity arrive from the page as null, so they fail this test too.
-    expectShape(await begin(), model, "snapshot()");
+    expectShape(await begin(), example, "snapshot()");
     expect((await state()).selected !== undefined, "snapshot().state has no selected");
     await playWave(5);
-    expectShape(await snapshot(), model, "during a wave, snapshot()");
+    expectShape(await snapshot(), example, "during a wave, snapshot()");
   },
 
   async "snapshot-is-copy"() {
     const before = await begin();
     await inPage(() => {
+      // This changes every number and lengthens every list, which must not affect the game.
       const spoil = (/** @type {any} */ value) => {
         for (const [key, part] of Object.entries(value ?? {}))
           if (typeof part === "object") spoil(part);
@@ -74,7 +82,7 @@ Object.assign(CHECKS, {
     );
     expect(ids === wanted, `the buttons are for ${ids}, and the types are ${wanted}`);
     for (const { id, cost } of towerTypes) {
-      const text = buttons.find(([own]) => own === id)?.[1] ?? "";
+      const text = buttons.find(([buttonId]) => buttonId === id)?.[1] ?? "";
       expect(
         text.match(/\d+/g)?.includes(String(cost)),
         `${id} costs ${cost}, and its button says ${shown(text)}`,
@@ -102,6 +110,7 @@ Object.assign(CHECKS, {
     expect(Math.min(...spans) >= 0.5, `it spans ${shown(spans)}`);
   },
 
+  // `sites` fails unless it finds room for six towers.
   "path-room": async () => sites((await begin()).path),
 
   async "path-drawn"() {

@@ -1,4 +1,6 @@
-// Checks of the generated files and of the page's layout.
+// Checks of the files and the page layout of a tower-defence game that a model wrote.
+// `contract.toml` states each check's requirement in words. Helpers such as `load`, `inPage` and
+// `expect` are in `forge/src/browser/driver.js`.
 
 /** The names of the counters in the heads-up display (HUD). */
 const HUD = /** @type {const} */ (["gold", "lives", "wave", "score"]);
@@ -28,7 +30,10 @@ const isOnScreen = ({ x, y, width, height }) =>
 const placeOf = ({ x, y, width, height }) =>
   `${Math.round(width)}x${Math.round(height)} at ${Math.round(x)},${Math.round(y)}`;
 
-/** @param {Device} size */
+/**
+ * Checks that the page needs no scrolling on the given device.
+ * @param {Device} size
+ */
 async function fits(size) {
   await load(size);
   const [width = 0, height = 0] = await inPage(() => {
@@ -55,6 +60,7 @@ function hudTexts() {
       pen?.fillRect(0, 0, 1, 1);
       return [...(pen?.getImageData(0, 0, 1, 1).data ?? [])];
     };
+    // This approximates WCAG's relative luminance, plus the 0.05 that its contrast ratio adds.
     const luminance = (/** @type {number[]} */ rgb) =>
       [0.2126, 0.7152, 0.0722].reduce(
         (sum, weight, at) => sum + weight * ((rgb[at] ?? 0) / 255) ** 2.2,
@@ -66,17 +72,19 @@ function hudTexts() {
       const { backgroundImage, backgroundColor } = getComputedStyle(element);
       if (backgroundImage.includes("url(")) return [];
       const colours = `${backgroundImage} ${backgroundColor}`.match(/\w+\([^()]*\)/g) ?? [];
+      // A colour counts only if it is more than half opaque.
       const solid = colours.map(channels).filter((colour) => (colour[3] ?? 0) > 127);
       return solid.length > 0 ? solid : backgrounds(element.parentElement);
     };
     const contrast = (/** @type {Element} */ element) => {
-      const own = luminance(channels(getComputedStyle(element).color));
+      const text = luminance(channels(getComputedStyle(element).color));
       const ratios = backgrounds(element).flatMap((it) => [
-        own / luminance(it),
-        luminance(it) / own,
+        text / luminance(it),
+        luminance(it) / text,
       ]);
       return ratios.length > 0 ? Math.max(...ratios) : null;
     };
+    // Text in buttons is left out, so that the "wave" of a start button is not taken for a label.
     const seen = [...document.body.querySelectorAll(":not(button, button *)")].filter((it) =>
       it.checkVisibility({ opacityProperty: true, visibilityProperty: true }),
     );
@@ -97,11 +105,14 @@ function hudTexts() {
   }, HUD);
 }
 
-/** @param {string} selector */
+/**
+ * Fails unless each matching button is on the screen, uncovered, and large enough for a finger.
+ * @param {string} selector
+ */
 async function expectTappable(selector) {
   const buttons = await inPage(
-    (own) =>
-      [...document.querySelectorAll(own)].map((it) => {
+    (query) =>
+      [...document.querySelectorAll(query)].map((it) => {
         const box = it.getBoundingClientRect();
         const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
         return {
@@ -190,6 +201,7 @@ Object.assign(CHECKS, {
   "hud-readable": () =>
     atBothSizes(async () => {
       for (const { name, size, contrast } of await hudTexts()) {
+        // An unknown size or contrast passes. Invisible text is reported by `hud-labels`.
         expect((size ?? 12) >= 12, `${name} is ${size} pixels high`);
         expect((contrast ?? 3) >= 3, `${name} has a contrast of ${contrast?.toFixed(1)}`);
       }

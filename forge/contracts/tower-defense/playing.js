@@ -1,9 +1,12 @@
-// Helpers with which the checks play the game through its user interface, and record its state.
-// Points on the canvas are given as fractions of its width and height.
+// Helpers with which the checks play a tower-defence game that a model wrote, through its user
+// interface, and record its state. A snapshot is the data that the game's `__gameDebug.snapshot()`
+// returns. Points on the canvas are given as fractions of its width and height.
 
+/** The longest that a wave of enemies may last. */
 const WAVE_SECONDS = 90;
 /** A wave counts as over once no enemy has been on the path for this long. */
 const QUIET_SECONDS = 4;
+/** How often `watch` records the state, which is set by `__forge.advance` in `clock.js`. */
 const SAMPLES_A_SECOND = 10;
 
 const snapshot = () => inPage(() => __gameDebug.snapshot());
@@ -54,13 +57,15 @@ const nearest = (point, others) =>
   others.reduce((least, it) => Math.min(least, distance(point, it)), Infinity);
 
 /**
- * Returns places where the contract allows a tower to be built. Places with more of the path nearby
- * come first.
+ * Returns places where the game must allow a tower to be built, because they are far enough from
+ * the path, the edges and each other. Places with more of the path nearby come first. Fails if
+ * there are fewer than six.
  * @param {Point[]} path
  * @returns {Point[]}
  */
 function sites(path) {
   const road = along(path, 60);
+  // The candidates form a grid of 23 by 23 points, from 0.06 to 0.94 in both directions.
   const grid = Array.from({ length: 23 ** 2 }, (_, index) => ({
     x: 0.06 + 0.04 * (index % 23),
     y: 0.06 + 0.04 * Math.floor(index / 23),
@@ -135,7 +140,10 @@ function watch(seconds) {
   );
 }
 
-/** @returns {Promise<State[]>} */
+/**
+ * Starts the next wave, and returns the states that were sampled while it ran.
+ * @returns {Promise<State[]>}
+ */
 async function playWave(seconds = WAVE_SECONDS + QUIET_SECONDS) {
   await press("#start-wave");
   return watch(seconds);
@@ -161,7 +169,7 @@ async function lose() {
  */
 function tracks(states) {
   const all = states.flatMap((it, sample) => it.enemies.map((enemy) => ({ ...enemy, sample })));
-  return [...new Set(all.map(({ id }) => id))].map((own) => all.filter(({ id }) => id === own));
+  return [...new Set(all.map(({ id }) => id))].map((id) => all.filter((enemy) => enemy.id === id));
 }
 
 /**
@@ -173,16 +181,16 @@ function tracks(states) {
  */
 function pixelsAt(points, reach) {
   return inPage(
-    (wanted, side) => {
+    (wanted, half) => {
       const canvas = /** @type {HTMLCanvasElement} */ (document.getElementById("game"));
       const patch = (/** @type {Point} */ { x, y }) =>
         canvas
           .getContext("2d")
           ?.getImageData(
-            x * canvas.width - side,
-            y * canvas.height - side,
-            2 * side + 1,
-            2 * side + 1,
+            x * canvas.width - half,
+            y * canvas.height - half,
+            2 * half + 1,
+            2 * half + 1,
           );
       return wanted.map((point) => String(patch(point)?.data));
     },

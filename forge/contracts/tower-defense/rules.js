@@ -1,4 +1,7 @@
-// Checks that play the game. They test building towers, waves, combat and the end of the game.
+// Checks that play a tower-defence game that a model wrote. They test building towers, waves,
+// combat and the end of the game. Positions and distances are fractions of the canvas.
+// `contract.toml` states each check's requirement in words. Most helpers are in `playing.js`, such
+// as `sites` (places for towers) and `tracks` (the sampled states of each enemy).
 
 /**
  * Checks that pressing a free spot on the canvas builds the selected tower there.
@@ -43,7 +46,10 @@ async function withEachTower(size, check) {
   }
 }
 
-/** @returns {Promise<{ game: Snapshot, before: State, states: State[] }>} */
+/**
+ * Starts a new game, builds the cheapest towers, and plays the first wave.
+ * @returns {Promise<{ game: Snapshot, before: State, states: State[] }>}
+ */
 async function fight() {
   const game = await begin();
   return { game, before: await buildCheapest(game), states: await playWave() };
@@ -63,7 +69,7 @@ async function firstKill() {
  * Returns the state as text for comparing, without the tower type that is selected.
  * @type {(state: State) => string}
  */
-const standing = (own) => shown({ ...own, selected: null });
+const standing = (state) => shown({ ...state, selected: null });
 
 const isGameOverShown = () =>
   inPage(() => {
@@ -127,6 +133,7 @@ Object.assign(CHECKS, {
 
   async "refuses-path"() {
     const game = await begin();
+    // Points at the very edge of the canvas are left out, because a press there could miss it.
     const inside = [...along(game.path, 1), ...game.path].filter(
       ({ x, y }) => Math.min(x, y, 1 - x, 1 - y) > 0.01,
     );
@@ -196,6 +203,7 @@ Object.assign(CHECKS, {
     const { enemyTypes } = await begin();
     for (const track of tracks(await playWave())) {
       const steps = track.slice(1).map((to, index) => distance(to, track[index] ?? to));
+      // The pace is the median distance between two samples, converted to a distance per second.
       const pace = SAMPLES_A_SECOND * (steps.sort((a, b) => a - b)[steps.length >> 1] ?? 0);
       const type = enemyTypes.find(({ id }) => id === track[0]?.type);
       const isRight = type && Math.abs(pace / type.speed - 1) <= 0.25;
@@ -256,6 +264,8 @@ Object.assign(CHECKS, {
       );
     }),
 
+  // The tower with the shortest range is built as far as possible from the start of the path. It
+  // must hurt no enemy before the first one comes near.
   async "range-holds"() {
     const game = await begin();
     const [type, start] = [
@@ -295,6 +305,7 @@ Object.assign(CHECKS, {
       after.gold - before.gold,
       rewards.reduce((sum, reward) => sum + reward, 0),
     ];
+    // Several enemies may have gone between the two samples, and not all of them need be kills.
     expect(
       gain > 0 && (gain === all || rewards.includes(gain)),
       `it added ${gain}, and the reward is ${rewards}`,
@@ -309,7 +320,7 @@ Object.assign(CHECKS, {
   async "hud-follows"() {
     const compare = async (/** @type {string} */ when) => {
       await advance(300);
-      const own = await state();
+      const current = await state();
       const texts = await inPage(
         (ids) => ids.map((id) => document.getElementById(id)?.textContent),
         HUD,
@@ -317,8 +328,8 @@ Object.assign(CHECKS, {
       for (const [index, name] of HUD.entries()) {
         const text = texts[index]?.replace(/[\s,]/g, "");
         expect(
-          text === String(own[name]),
-          `${when}, #${name} says ${shown(text)}, and the state has ${own[name]}`,
+          text === String(current[name]),
+          `${when}, #${name} says ${shown(text)}, and the state has ${current[name]}`,
         );
       }
     };
@@ -383,6 +394,7 @@ Object.assign(CHECKS, {
     const game = await begin();
     await build(byCost(game)[0], sites(game.path).at(-1));
     await lose();
+    // A reload would remove this attribute.
     await inPage(() => document.documentElement.toggleAttribute("data-not-reloaded"));
     await expectTappable("#restart");
     await press("#restart");

@@ -1,4 +1,5 @@
-// The types of the value that `__gameDebug.snapshot()` returns, as the contract's brief requires.
+// The types of the value that `__gameDebug.snapshot()` returns. The tower-defence game that a model
+// writes must provide that function, as `brief` in `contract.toml` tells the model.
 
 interface Point {
   x: number;
@@ -26,6 +27,7 @@ interface State {
   score: number;
   kills: number;
   gameOver: boolean;
+  /** The id of the tower type that is selected for building. */
   selected: string | null;
   towers: (Point & { type: string })[];
   enemies: Enemy[];
@@ -35,6 +37,7 @@ interface Snapshot {
   path: Point[];
   towerTypes: TowerType[];
   enemyTypes: { id: string; health: number; speed: number; reward: number }[];
+  /** The factors by which an enemy's health and speed are multiplied in wave 10. */
   lateWave: { health: number; speed: number };
   state: State;
 }

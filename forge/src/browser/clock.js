@@ -1,5 +1,6 @@
-// This script runs in the page under test before the page's own scripts. It stops the clock until a
-// check advances it, and it seeds `Math.random`. This makes the checks fast and repeatable.
+// This script runs in the page under test (a web page that a model wrote) before the page's own
+// scripts. It stops the page's clock until a check advances it, and it seeds `Math.random`. This
+// makes the checks fast and repeatable.
 
 {
   const FRAME_MS = 1000 / 60;
@@ -36,6 +37,7 @@
   Date.now = () => epoch + Math.floor(now);
   // This is the MINSTD random number generator.
   Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
+  // Data saved by an earlier check is cleared. Only the page under test is served over https.
   if (location.protocol === "https:")
     [localStorage, sessionStorage].forEach((storage) => storage.clear());
 
@@ -46,6 +48,7 @@
     const context = /** @type {any} */ (CanvasRenderingContext2D.prototype);
     const paint = context[name];
     context[name] = function (/** @type {unknown[]} */ ...rest) {
+      // A canvas outside the document may be a sprite that is drawn only once, so it is painted.
       if (isPainting || !this.canvas.isConnected) paint.apply(this, rest);
     };
   }
@@ -61,11 +64,11 @@
 
   const tick = () => {
     now += FRAME_MS;
-    for (const [id, own] of [...timers]) {
-      while (timers.has(id) && own.due <= now) {
-        if (own.period === null) timers.delete(id);
-        own.due += own.period ?? 0;
-        callAndReportErrors(own.call);
+    for (const [id, pending] of [...timers]) {
+      while (timers.has(id) && pending.due <= now) {
+        if (pending.period === null) timers.delete(id);
+        pending.due += pending.period ?? 0;
+        callAndReportErrors(pending.call);
       }
     }
     for (const [id, callback] of [...frames])
@@ -84,6 +87,7 @@
         tick();
         // Yielding here lets the game's pending promise callbacks run.
         await null;
+        // Six frames are 100 ms.
         if (frame % 6 === 0 && shouldStop()) break;
       }
       isPainting = true;

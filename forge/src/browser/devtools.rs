@@ -31,9 +31,11 @@ const FLAGS: [&str; 12] = [
 
 /// A connection to a Chromium process. Dropping the connection kills the browser.
 pub struct Devtools {
+    /// The browser's process group, which is killed when it is dropped.
     _group: Group,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
+    /// Reads the browser's standard error, and keeps its last lines.
     log: Drain,
     last_id: u64,
     _profile: TempDir,
@@ -42,8 +44,8 @@ pub struct Devtools {
 impl Devtools {
     pub fn start() -> anyhow::Result<Self> {
         let profile = tempfile::Builder::new().prefix("forge-").tempdir()?;
-        // `internal browser` is the runner's helper that applies the resource and network limits,
-        // and then starts Chromium.
+        // This executable starts itself with the hidden command `internal browser`, which applies
+        // the resource and network limits, and then starts Chromium.
         let mut command = Command::new(own_program());
         command
             .args(["internal", "browser", "--"])
@@ -79,6 +81,7 @@ impl Devtools {
         self.last_id
     }
 
+    /// Waits for the next message, which is a response or an event. Each ends with a NUL byte.
     pub async fn receive(&mut self) -> anyhow::Result<Value> {
         let mut message = Vec::new();
         (&mut self.output).take(MAX_MESSAGE_BYTES).read_until(0, &mut message).await?;

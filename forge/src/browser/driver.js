@@ -1,5 +1,7 @@
-// The functions that a contract's check scripts can call. This file and those scripts run in a
-// separate driver page, which the page under test cannot reach. The "host" is the forge process.
+// The functions that check scripts can call to test a web page that a model wrote, such as a game.
+// The scripts belong to a contract, which describes the page to write and the checks on it. This
+// file and those scripts run in a separate driver page, which the page under test cannot reach.
+// The "host" is the aireversi-forge process, which controls both pages.
 
 /** @typedef {{ width: number, height: number, isPhone: boolean }} Device */
 /** @typedef {{ x: number, y: number, width: number, height: number }} Box */
@@ -14,7 +16,7 @@ const DESKTOP = { width: 1280, height: 720, isPhone: false };
  * @type {Record<string, () => unknown>}
  */
 const CHECKS = {};
-/** @type {Record<string, string>} The text of each of the contract's files. */
+/** @type {Record<string, string>} The text of each file that the model wrote, keyed by name. */
 let files = {};
 let device = DESKTOP;
 /** @type {(request: object) => void} */
@@ -164,7 +166,7 @@ async function pressAt(x, y) {
  */
 async function boxOf(selector) {
   const box = await inPage(
-    (own) => document.querySelector(own)?.getBoundingClientRect().toJSON(),
+    (query) => document.querySelector(query)?.getBoundingClientRect().toJSON(),
     selector,
   );
   expect(box, `there is no ${selector}`);

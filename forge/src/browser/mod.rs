@@ -1,4 +1,5 @@
-//! Runs a contract's check scripts against a generated web page in Chromium.
+//! Tests a web page that a model wrote, by running check scripts against it in Chromium. The
+//! scripts come from the *contract*, which describes the program to write and the checks on it.
 //!
 //! Two pages are open. The *page under test* is the generated program. The *driver page* runs
 //! `driver.js` and the check scripts, where the generated code cannot interfere with them. A check
@@ -35,7 +36,9 @@ pub struct Browser {
     driver: String,
     /// The DevTools session of the page under test.
     page: String,
+    /// The generated files, from which the page's requests are answered.
     files: Files,
+    /// Whether the page that `go_to` is waiting for has finished loading.
     has_loaded: bool,
     /// The uncaught exceptions of the page under test.
     exceptions: Vec<String>,
@@ -72,6 +75,7 @@ impl Browser {
             };
             browser.evaluate(script).await.map_err(broken)?;
         }
+        // A check without an `expect` (a condition on a command's output) needs a script function.
         for (id, _) in contract.checks.iter().filter(|(_, check)| check.expect.is_none()) {
             if browser.evaluate(&format!("{} in CHECKS", json!(id))).await? != true {
                 let cause = format!("no script of the contract defines the check `{id}`");
@@ -107,6 +111,7 @@ impl Browser {
         Ok(())
     }
 
+    /// Opens a blank page, and returns the id of its DevTools session.
     async fn open_page(&mut self) -> anyhow::Result<String> {
         let target = self
             .call("", "Target.createTarget", json!({ "url": "about:blank", "newWindow": true }))
@@ -128,8 +133,8 @@ impl Browser {
         Ok(answer["result"].get("exceptionDetails").map(describe_exception))
     }
 
-    /// Runs one check and saves its screenshots in `evidence`. The inner result holds the failure
-    /// message, or `None` if the check passed, or `Hang` if the page stopped responding.
+    /// Runs one check and saves its screenshots in the folder `evidence`. The inner result holds
+    /// the failure message, or `None` if the check passed, or `Hang` if the page stopped answering.
     pub async fn run_check(
         &mut self,
         id: &str,
@@ -242,6 +247,7 @@ impl Browser {
             "Runtime.exceptionThrown" => {
                 push_limited(&mut self.exceptions, &describe_exception(&params["exceptionDetails"]))
             }
+            // Chromium logs such an error when the content security policy blocks a request.
             "Log.entryAdded"
                 if params["entry"]["source"] == "security"
                     && params["entry"]["level"] == "error" =>

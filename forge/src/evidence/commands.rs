@@ -1,5 +1,6 @@
-//! Checks a generated player by running `aireversi-tour` commands on it and testing the JSON that
-//! they print.
+//! Checks a player that a model wrote, by running commands of the tournament runner,
+//! `aireversi-tour`, on it and testing the JSON that they print. The commands and the tests come
+//! from the *contract*, which describes the program to write and the checks that it must pass.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -17,15 +18,17 @@ use crate::contract::{Contract, Expectation};
 /// same command, so each command is run only once.
 pub struct Commands<'a> {
     contract: &'a Contract,
+    /// The folder that holds the player's files.
     code: &'a Path,
+    /// The folder in which the commands save their games.
     evidence: &'a Path,
     /// The cached result of each command: its JSON output, or else an error message such as the end
     /// of its log.
     outputs: HashMap<String, Result<Value, String>>,
 }
 
-/// Returns the text of a player manifest that runs `command` in the sandbox, with `folder` as its
-/// working directory. `folder` may be relative to the manifest.
+/// Returns the text of a manifest (the TOML file that describes a player) that runs `command` in
+/// the sandbox, with `folder` as its working directory. `folder` may be relative to the manifest.
 pub fn manifest(command: &[String], folder: &str) -> String {
     let command = toml::Value::from(command.to_vec());
     let folder = toml::Value::from(folder);
@@ -78,7 +81,7 @@ impl<'a> Commands<'a> {
     /// Runs `aireversi-tour` and returns the JSON that it prints. The inner error is a failure that
     /// the generated player caused.
     async fn run(&self, arguments: &[String]) -> anyhow::Result<Result<Value, String>> {
-        let text = |path: &Path| {
+        let absolute = |path: &Path| {
             anyhow::Ok(
                 std::path::absolute(path)?
                     .to_str()
@@ -89,10 +92,10 @@ impl<'a> Commands<'a> {
         let player = self.evidence.join("bot.toml");
         let command = self.contract.player.as_deref().unwrap_or_default();
         std::fs::create_dir_all(self.evidence)?;
-        write_atomically(&player, manifest(command, &text(self.code)?))?;
-        let player = text(&player)?;
-        let evidence = text(self.evidence)?;
-        // The forge's own executable acts as `aireversi-tour` if its first argument is `tour`.
+        write_atomically(&player, manifest(command, &absolute(self.code)?))?;
+        let player = absolute(&player)?;
+        let evidence = absolute(self.evidence)?;
+        // This program's own executable acts as `aireversi-tour` if its first argument is `tour`.
         let mut runner = Command::new(own_program());
         // The runner starts in the evidence folder, so that none of the user's manifests can
         // override a bundled player.
@@ -114,7 +117,7 @@ impl<'a> Commands<'a> {
         let status = group.exit().await?;
         let log = log.finish().await;
         match (serde_json::from_slice(&printed), status.code()) {
-            // Exit code 3 means that the run stopped early, here at the command's `--for` limit.
+            // Exit code 3 means that the run stopped early, here at the time limit `--for`.
             (_, Some(3)) => Ok(Err("its games took too long, and were stopped".to_owned())),
             (Ok(output), _) => Ok(Ok(output)),
             // Exit code 2 means invalid input: the runner rejected the player before the first

@@ -1,5 +1,9 @@
-//! Runs a contract's checks on one version of the program, and turns the failures into problems for
-//! the repairer. A player is checked by `commands`, and a web page by the `browser` module.
+//! Runs the checks on one version of a program that a model wrote, and turns the failures into
+//! problems for the *repairer*, the model that is asked to fix them.
+//!
+//! The checks come from the *contract*, which describes the program. A tournament player is checked
+//! by `commands`, and a web page by the `browser` module. The screenshots and games that the checks
+//! save are called *evidence*.
 
 mod commands;
 mod syntax;
@@ -46,7 +50,8 @@ pub enum Status {
     Blocked,
 }
 
-/// A failed check or a review objection that the repairer is asked to fix.
+/// Something that the repairer is asked to fix: a failed check, or a fault that a model found when
+/// it reviewed the program.
 pub struct Problem {
     pub description: String,
     /// The files to edit to fix the problem, most likely first.
@@ -60,8 +65,8 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    /// Creates a checker. Fails if this machine cannot run the contract's code or cannot sandbox
-    /// it.
+    /// Creates a checker. Fails if this machine cannot run the kind of program that the contract
+    /// asks for, or cannot sandbox it.
     pub async fn open(contract: &'a Contract) -> anyhow::Result<Self> {
         let mut checker = Self { contract, browser: None };
         if let Some(why) = contract.player.as_ref().and_then(|_| sandbox_unavailable_reason()) {
@@ -85,8 +90,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Writes the files into `code` and runs the checks, saving screenshots and games in
-    /// `evidence`. If `only` is not empty, just those checks run, and their `needs` are ignored.
+    /// Writes the files into the folder `code` and runs the checks, saving screenshots and games in
+    /// the folder `evidence`. If `only` is not empty, just those checks run, whether or not the
+    /// checks that they depend on (their `needs`) would pass.
     pub async fn run_checks(
         &mut self,
         files: &Files,
@@ -101,6 +107,7 @@ impl<'a> Checker<'a> {
         let mut commands = Commands::new(contract, code, evidence);
         for id in contract.ids().filter(|id| only.is_empty() || only.iter().any(|it| it == id)) {
             let check = contract.checks.get(id);
+            // Every check depends on the built-in check that all files exist.
             let is_needed = |earlier: &&CheckResult| {
                 earlier.id == FILES || check.is_some_and(|it| it.needs.contains(&earlier.id))
             };
@@ -147,7 +154,8 @@ impl<'a> Checker<'a> {
         Ok(results)
     }
 
-    /// Runs a built-in check. On failure, returns the message and the names of the failing files.
+    /// Runs a built-in check: that every file exists, or that none has a syntax error. On failure,
+    /// returns the message and the names of the failing files.
     async fn run_builtin_check(
         &mut self,
         id: &str,

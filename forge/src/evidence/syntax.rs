@@ -1,4 +1,4 @@
-//! Checks the syntax of generated files without running them.
+//! Checks the syntax of the files that a model wrote, without running them.
 
 use std::process::Stdio;
 
@@ -80,7 +80,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_delimiter_of_the_style_sheet_itself_has_to_be_closed() {
+    fn css_delimiters_must_be_balanced_except_in_strings_comments_urls_and_escapes() {
         assert_eq!(
             css(r#"a { content: "{\" /*" '}}'; background: url(x{.png) } /* { " */ .b\{ {}"#),
             None
