@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use aireversi_chat::{Completion, Error, parse_response};
 use aireversi_forge::replies::{self, Patch, Review};
 use aireversi_forge::{Call, Files, edits};
-use aireversi_vision::{AnswerSchema, BoardFormat, Cells, read_move};
+use aireversi_vision::{AnswerSchema, BoardFormat, BoardLayout, read_move};
 use serde_json::{Value, json};
 
 /// The formats of a model's answer: a Reversi square, a Tetris placement (a rotation and a column),
@@ -41,13 +41,14 @@ pub fn model_replies(input: &[u8]) -> bool {
         "{moves:?}"
     );
 
-    let cells = Cells { columns: "ABCDEFGH".into(), rows: 8, are_named: true, marks: "XO".into() };
+    let cells =
+        BoardLayout { columns: "ABCDEFGH".into(), rows: 8, are_named: true, marks: "XO".into() };
     let boards =
         [BoardFormat::Lists, BoardFormat::Grid].map(|format| format.read(&cells, &reply.content));
     assert!(boards.iter().flatten().all(|board| board.len() == 64));
     // The well is the playing field of Tetris.
     let well =
-        Cells { columns: "0123456789".into(), rows: 20, are_named: false, marks: "X".into() };
+        BoardLayout { columns: "0123456789".into(), rows: 20, are_named: false, marks: "X".into() };
     assert!(BoardFormat::Grid.read(&well, &reply.content).is_none_or(|well| well.len() == 200));
 
     let call = Call {

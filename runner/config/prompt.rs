@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use aireversi_games::{ActionSpace, Game, View};
-use aireversi_vision::{AnswerSchema, Cells, Prompt, Reasons, unknown_placeholder};
+use aireversi_vision::{AnswerSchema, BoardLayout, Prompt, Reasons, unknown_placeholder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -61,7 +61,7 @@ pub fn load(
     let named = |name: &str| bundled.iter().find(|it| it.name.eq_ignore_ascii_case(name));
     let base = wanted.and_then(|(wanted, _)| named(&wanted.value)).unwrap_or(&bundled[0]);
     let mut prompt: Prompt = toml::from_str(base.text).expect("a bundled prompt has every key");
-    prompt.cells = Cells {
+    prompt.cells = BoardLayout {
         columns: info.columns.to_owned(),
         rows: info.rows,
         are_named: info.has_named_cells,

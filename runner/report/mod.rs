@@ -137,12 +137,8 @@ impl Report {
         let mut grades = Grades::load(&folders[0], run_spec.game());
         let (summary, players, replays) = match &run_spec {
             RunSpec::Tournament(plan) => {
-                let (summary, players, replays) = tournament::analyze(
-                    (folders, plan),
-                    (&restarts, &shards),
-                    wanted,
-                    &mut grades,
-                )?;
+                let (summary, players, replays) =
+                    tournament::analyze(folders, plan, &restarts, &shards, wanted, &mut grades)?;
                 (Summary::Tournament(summary.into()), players, replays)
             }
             RunSpec::Probe(probe) => {

@@ -131,7 +131,7 @@ fn add_questions(
             let mut position =
                 first_position(run_spec.game(), scheduled.start, scheduled.game_seed)?;
             replay(&mut *position, &scheduled.opening)?;
-            let turns = run_spec.game().turns_left(&*position, scheduled.cap);
+            let turns = run_spec.game().turns_left(&*position, scheduled.max_turns);
             requests.add(*turns.start(), turns.end() * attempts);
         }
     }

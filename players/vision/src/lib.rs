@@ -24,7 +24,7 @@ mod prompt;
 mod reply;
 
 pub use answer_schema::AnswerSchema;
-pub use board_format::{BoardFormat, Cells};
+pub use board_format::{BoardFormat, BoardLayout};
 pub use bot::{VisionBot, default_options};
 pub use constraint::Constraint;
 pub use pattern::Pattern;

@@ -8,7 +8,7 @@ use aireversi_protocol::{Reason, Rejection};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{AnswerSchema, Cells};
+use crate::{AnswerSchema, BoardLayout};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prompt {
@@ -29,7 +29,7 @@ pub struct Prompt {
     /// The board's dimensions, and the characters that stand for occupied cells. They come from the
     /// game, not from the prompt file.
     #[serde(default)]
-    pub cells: Cells,
+    pub cells: BoardLayout,
 }
 
 /// The questions that ask a model to write down the board that it sees.

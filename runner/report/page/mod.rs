@@ -94,12 +94,8 @@ impl Report {
             Summary::Tournament(summary) => (summary.extent(), summary.games),
             Summary::Probe(summary) => (summary.extent(), 0),
         };
-        let replay_set = ReplaySet::of(
-            &self.run_spec,
-            &self.replays,
-            (played, grading_limit),
-            &mut self.grades,
-        )?;
+        let replay_set =
+            ReplaySet::of(&self.run_spec, &self.replays, played, grading_limit, &mut self.grades)?;
         let replay_set = (!replay_set.is_empty()).then(|| {
             (
                 replay_set.selection.clone(),

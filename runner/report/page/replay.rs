@@ -47,18 +47,19 @@ pub struct ReplaySet {
 }
 
 impl ReplaySet {
-    /// Reads the replays that fit in the report. `extent` holds the number of games that the run
-    /// has played, and the time limit for grading.
+    /// Reads the replays that fit in the report. `played` is the number of games that the run has
+    /// played.
     pub fn of(
         run_spec: &RunSpec,
         replays: &Replays,
-        extent: (u64, Duration),
+        played: u64,
+        grading_limit: Duration,
         grades: &mut Grades,
     ) -> anyhow::Result<Self> {
         let mut replay_set = Self::default();
         match (run_spec, replays) {
             (RunSpec::Tournament(plan), Replays::Games(games)) => {
-                replay_set.add_games(plan, games, extent, grades)?
+                replay_set.add_games(plan, games, played, grading_limit, grades)?
             }
             (RunSpec::Probe(probe), Replays::Trials(trials)) => {
                 replay_set.add_trials(probe, trials)?

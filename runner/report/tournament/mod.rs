@@ -41,8 +41,10 @@ pub fn standings(
 /// Computes the standings, assesses the players and selects the replays. A game that is in several
 /// folders counts once. The `wanted` games take priority as replays.
 pub fn analyze(
-    (folders, plan): (&[PathBuf], &TournamentSpec),
-    (restarts, shards): (&HashMap<String, u64>, &[Shard]),
+    folders: &[PathBuf],
+    plan: &TournamentSpec,
+    restarts: &HashMap<String, u64>,
+    shards: &[Shard],
     wanted: &[u64],
     grades: &mut Grades,
 ) -> anyhow::Result<(Summary, Vec<Assessment>, Replays)> {

@@ -91,7 +91,7 @@ impl Tally {
 /// be in the tournament.
 fn play_baseline(baseline: &Baseline, schedule: &Schedule, id: u64) -> anyhow::Result<Vec<u32>> {
     let mut position = schedule.first_position(id)?;
-    let seed = schedule.seeds_of(id, baseline.name).told;
+    let seed = schedule.seeds_of(id, baseline.name).player;
     for _ in 0..schedule.plan.max_pieces.unwrap_or(u32::MAX) {
         let legal = Vec::from_iter(position.legal_moves().into_iter().map(Move::name));
         let picked = (baseline.pick)(seed, &position.to_string(), &legal);
