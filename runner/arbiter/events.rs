@@ -20,7 +20,7 @@ pub enum Event<'a> {
         path: &'a str,
         png: &'a [u8],
     },
-    /// A player is about to be asked. `thinking` is the log of this turn so far, with any failed
+    /// A player is about to be asked. `log` is the log of this turn so far, with any failed
     /// attempts, and `go` holds the limits that the player is sent.
     Asking {
         seat: Seat,

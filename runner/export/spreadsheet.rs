@@ -42,7 +42,8 @@ impl Rows {
     }
 }
 
-fn game_columns(game: &dyn Game) -> Vec<String> {
+fn game_columns(run_spec: &RunSpec) -> Vec<String> {
+    let game = run_spec.game();
     let results: Vec<String> = match game.is_solo() {
         true => ["player"]
             .into_iter()
@@ -64,7 +65,11 @@ fn game_columns(game: &dyn Game) -> Vec<String> {
     let move_counts = (0..game.sides().len())
         .flat_map(|seat| [OWN_MOVES, FALLBACK_MOVES].map(|name| seat_column(game, seat, name)));
     let first = [vec!["game".into()], results, vec!["transcript".into(), "detail".into()]].concat();
-    first.into_iter().chain(move_counts).chain([FALLBACK_TURNS.into()]).collect()
+    let are_clocks_unequal = run_spec.players().iter().any(|player| player.shows_clock);
+    let clocks = (0..game.sides().len())
+        .filter(|_| are_clocks_unequal)
+        .map(|seat| seat_column(game, seat, CLOCK));
+    first.into_iter().chain(move_counts).chain([FALLBACK_TURNS.into()]).chain(clocks).collect()
 }
 
 /// The column that counts the moves that a player found by itself.
@@ -73,6 +78,8 @@ const OWN_MOVES: &str = "own_moves";
 const FALLBACK_MOVES: &str = "fallback_moves";
 /// The column that lists the turns in which such a random move was played.
 const FALLBACK_TURNS: &str = "fallback_turns";
+/// The column with a player's clock. It exists only if the players' clocks differ.
+const CLOCK: &str = "clock";
 
 /// Returns the name of a column that each seat has, such as `black_own_moves`.
 fn seat_column(game: &dyn Game, seat: usize, name: &str) -> String {
@@ -94,6 +101,8 @@ fn game_row(
     for (seat, &side) in plan.game.sides().iter().enumerate() {
         row[side] = json!(result.players.get(seat));
         row[format!("{side}_score")] = json!(result.score.get(seat));
+        row[seat_column(plan.game, seat, CLOCK)] =
+            json!(schedule.specs_of(result.id)[seat].unequal_clock());
         for (name, by) in [(OWN_MOVES, MoveSource::Player), (FALLBACK_MOVES, MoveSource::Fallback)]
         {
             let count = sources.iter().filter(|&&source| source == (seat, Some(by))).count();
@@ -200,7 +209,7 @@ impl<W: Write> Sheet<W> {
         };
         let owned = |names: &[&str]| Vec::from_iter(names.iter().map(|&name| name.to_owned()));
         let columns = match rows {
-            Rows::Games => game_columns(run_spec.game()),
+            Rows::Games => game_columns(run_spec),
             Rows::Turns => owned(&[keys, &TURN_COLUMNS].concat()),
             Rows::Answers => owned(&[keys, &ANSWER_COLUMNS].concat()),
             Rows::Usage => owned(&USAGE_COLUMNS),

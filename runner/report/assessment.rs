@@ -15,6 +15,9 @@ pub struct Assessment {
     pub name: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub aids: Vec<&'static str>,
+    /// The player's clock, if the players' clocks differ.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clock: Option<String>,
     #[serde(flatten)]
     pub verdict: Verdict,
     pub playing: Option<Playing>,
@@ -56,6 +59,7 @@ impl Assessment {
         Self {
             name: player.name.clone(),
             aids: player.aids(),
+            clock: player.unequal_clock(),
             verdict,
             playing,
             controls,

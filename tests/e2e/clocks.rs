@@ -31,6 +31,11 @@ fn unequal_clocks_are_shown_in_every_result() {
         .says(labels[0])
         .says(labels[1]);
     assert_contains(&env.read("run/report.html"), labels[1]);
+    env.run("report run --json").exits(0).says(r#""clock":"30s a move""#);
+    env.run("export run --format csv")
+        .exits(0)
+        .says(",black_clock,white_clock")
+        .says(",30s a move");
     env.bot("bot", PLAY);
     assert!(!env.run("match ./bot beginner --games 2").exits(0).stdout.contains(" a move]"));
 }

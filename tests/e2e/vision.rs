@@ -40,7 +40,7 @@ fn an_image_players_process_gets_the_picture_and_nothing_else() {
     assert!(heard.matches("\nimage ").count() > 80);
     for line in heard.lines() {
         match *line.split(' ').collect::<Vec<_>>() {
-            ["image", png] => assert_eq!(png_chunks(png), ["IHDR", "IDAT", "IEND"]),
+            ["image", png] => assert_eq!(png_chunks(png), ["IHDR", "PLTE", "IDAT", "IEND"]),
             ["newgame", "reversi", "black" | "white", seed] => assert!(seed.parse::<u32>().is_ok()),
             ["hello", "1"]
             | ["go", "attempt=1", "movetime=30000"]
@@ -71,7 +71,7 @@ fn the_model_server_gets_the_picture_and_its_own_rejected_answers_and_nothing_el
         };
         assert_eq!(
             png_chunks(image["image_url"]["url"].as_str().unwrap().split(',').nth(1).unwrap()),
-            ["IHDR", "IDAT", "IEND"]
+            ["IHDR", "PLTE", "IDAT", "IEND"]
         );
         let text = words["text"].as_str().unwrap();
         assert!(squares_in(text).iter().all(|square| ["d4", "e5"].contains(&&**square)), "{text}");

@@ -53,6 +53,9 @@ pub struct Entry {
     /// The aids that the player is given.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     aids: Vec<&'static str>,
+    /// The player's clock, if the players' clocks differ.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clock: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     own_moves: Option<OwnRate>,
     /// The number of times that the player's model server was restarted.
@@ -119,6 +122,7 @@ impl Summary {
                 forfeits: lost.map(|(_, lost)| lost.count).sum(),
                 unranked: spec.on_failure == OnFailure::Random && moves.turns > 0 && moves.own == 0,
                 aids: spec.aids(),
+                clock: spec.unequal_clock(),
                 own_moves: own_rate(moves, looks.for_intervals()),
                 restarts: spec.model.as_ref().map(|_| *restarts.get(&spec.name).unwrap_or(&0)),
                 label: spec.label(),
