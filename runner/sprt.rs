@@ -1,6 +1,10 @@
 //! The state of a running sequential probability ratio test (SPRT). Pairs of games are counted
 //! strictly in schedule order, because the pairs that finish first are a biased sample. As a
 //! result, the outcome is the same at any concurrency.
+//!
+//! An SPRT plays two players against each other until one of two hypotheses about the first
+//! player's lead, `elo0` or `elo1`, fits clearly better. It counts pairs: one opening played twice,
+//! with the colours swapped. The evidence is the log-likelihood ratio (LLR) of `elo1` to `elo0`.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -13,16 +17,17 @@ use crate::schedule::Schedule;
 use crate::stats::{EloModel, Overlap, Sprt, Trace};
 use crate::text::counted;
 
-/// After the openings have wrapped around, the test stops when this many pairs in a row repeat
-/// earlier pairs, because no new games can be expected.
+/// Once every opening has been used, the test stops when this many pairs in a row repeat earlier
+/// pairs, because no new games can be expected.
 const MAX_REPEATS_IN_A_ROW: u64 = 20;
 
-/// It also stops when it has counted this many pairs for each independent pair that they are worth.
-/// Any number of further pairs would then add only about a tenth to the evidence.
+/// Once every opening has been used, the test also stops when it has counted this many pairs for
+/// each independent pair that they are worth. Any number of further pairs would then add only about
+/// a tenth to the evidence.
 const MAX_DESIGN_EFFECT: f64 = 10.0;
 
-/// A test that stops for that reason has a verdict only if the evidence against one hypothesis is
-/// this many times as strong as a bound asks for. The error rates then hardly rise.
+/// A test that stops at `MAX_DESIGN_EFFECT` has a verdict only if the likelihood ratio against one
+/// hypothesis is this many times the ratio at the bound. The error rates then hardly rise.
 const LAST_LOOK_ODDS: f64 = 100.0;
 
 pub struct SprtState<'a> {
@@ -32,13 +37,15 @@ pub struct SprtState<'a> {
     next: u64,
     /// Finished games that wait for their pair to be counted, by game id.
     pending: HashMap<u64, PendingGame>,
+    /// The hashes of the counted pairs, by which repeats are recognized.
     seen: HashSet<u64>,
     repeats_in_a_row: u64,
+    /// How much the counted games share their moves.
     overlap: Overlap,
 }
 
 struct PendingGame {
-    /// The first player's score.
+    /// The first player's score: 0 for a loss, 1 for a draw and 2 for a win.
     half_points: usize,
     hash: u64,
     trace: Trace,
@@ -50,6 +57,7 @@ pub struct Outcome {
     /// The reason why the test ended, or `None` while it is running.
     pub ended_by: Option<Ending>,
     pub llr: f64,
+    /// The test rejects when `llr` falls to `lower`, and accepts when it rises to `upper`.
     pub lower: f64,
     pub upper: f64,
     #[serde(flatten)]
@@ -74,8 +82,11 @@ pub enum Verdict {
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Ending {
+    /// The LLR reached one of its bounds.
     Bound,
+    /// The openings are used up, and further games would mostly repeat earlier ones.
     Openings,
+    /// The tournament's limit of games was reached.
     Games,
 }
 
@@ -166,6 +177,7 @@ impl Outcome {
         self.pentanomial.iter().sum()
     }
 
+    /// Returns how many counted pairs are worth one independent pair.
     fn design_effect(&self) -> f64 {
         self.pairs() as f64 / self.effective_pairs
     }

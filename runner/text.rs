@@ -79,7 +79,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn terminal_controls_become_text() {
+    fn control_characters_are_escaped() {
         assert_eq!(printable("a\x1b[2J\r\u{9b}\n黒\u{202e}"), "a\\u{1b}[2J\\r\\u{9b}\n黒\\u{202e}");
     }
 

@@ -74,7 +74,8 @@ pub struct NotationError(pub(crate) String);
 
 /// A game's static properties and its notation.
 pub trait Game: Sync {
-    /// Returns the name that is used in files and in the protocol.
+    /// Returns the name that is used in files and in the protocol (the lines of text that the
+    /// runner exchanges with players).
     fn name(&self) -> &'static str;
 
     /// Returns the name of each side, in seat order.
@@ -91,8 +92,9 @@ pub trait Game: Sync {
     /// Returns the game's prompts, openings and scripts.
     fn assets(&self) -> &'static Assets;
 
-    /// Returns the evaluator that grades the game's moves, if it is defined in this crate. Returns
-    /// `None` if grading needs an engine, in which case the engine's crate defines the evaluator.
+    /// Returns the evaluator, which scores every legal move of a position, if it is defined in this
+    /// crate. Returns `None` if scoring needs an engine, in which case the engine's crate defines
+    /// the evaluator.
     fn evaluator(&self) -> Option<&'static Evaluator> {
         None
     }
@@ -117,9 +119,9 @@ pub trait Game: Sync {
     /// player that guesses without seeing the board picks from this list.
     fn all_moves(&self) -> &'static [Move];
 
-    /// Parses a board that a player has written down, as in a probe's `read` task. Returns one
-    /// character per cell, row by row, with `-` for an empty cell and `?` for a cell that the
-    /// player was unsure of. Returns `None` if the text is not a complete board.
+    /// Parses a board that a player has written down, when it is tested on reading a picture.
+    /// Returns one character per cell, row by row, with `-` for an empty cell and `?` for a cell
+    /// that the player was unsure of. Returns `None` if the text is not a complete board.
     fn parse_cells(&self, text: &str) -> Option<String> {
         let info = self.info();
         let cells = text.split_whitespace().next()?.to_ascii_uppercase().replace('.', "-");

@@ -22,7 +22,8 @@ pub struct GameInfo {
     pub facts: &'static [&'static str],
     /// The figures by which a one-player game is measured, with the most important first.
     pub metrics: &'static [Metric],
-    /// The number of decimals with which a mean of scores or of grades is shown.
+    /// The number of decimals with which a mean of game scores or of grades (the scores of single
+    /// moves) is shown.
     pub score_decimals: usize,
     /// The default limit on moves, for a game that may never end.
     pub default_max_turns: Option<u32>,

@@ -57,7 +57,8 @@ pub struct Arbiter<'a> {
     listener: &'a dyn Listener,
     position: Box<dyn Position>,
     clocks: Vec<GameClock>,
-    /// For each seat, how often its player found a legal move by itself, if that is counted.
+    /// For each seat (side of the game), how often its player found a legal move by itself, and did
+    /// not need a random one played for it. `None` if that is not counted for the player.
     own_moves: Vec<Option<OwnMoves>>,
     /// The seat and the move of each turn so far. The move is `None` for a pass.
     history: Vec<(Seat, Option<Move>)>,
@@ -242,6 +243,7 @@ impl<'a> Arbiter<'a> {
             },
             detail,
         };
+        // If the log has a time, a player was asked and the game ended without its move.
         let last_turn = Some(std::mem::take(&mut self.log)).filter(|turn| turn.ms.is_some());
         let record = GameRecord { result, turns: std::mem::take(&mut self.turns), last_turn };
         self.emit(Event::Finished(&record))?;
@@ -266,7 +268,7 @@ impl<'a> Arbiter<'a> {
     }
 }
 
-/// Returns the result that `gameover` reports to the player in this seat.
+/// Returns the result that the protocol's `gameover` message reports to the player in this seat.
 pub fn result_word(game: &dyn Game, winner: Option<Seat>, seat: Seat) -> &'static str {
     match winner {
         None if game.is_solo() => "finished",

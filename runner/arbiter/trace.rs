@@ -1,4 +1,5 @@
-//! Replays a finished game, so that it can be compared with the other games of its pairing.
+//! Replays a finished game to get its trace: hashes of the positions that it passed through after
+//! its opening. Traces show how many moves the games between the same two players have in common.
 
 use aireversi_games::replay;
 

@@ -1,4 +1,8 @@
-//! Measures the quality of a player's own moves in positions with more than one legal move.
+//! Measures the quality of the moves that a player found by itself, in positions with more than one
+//! legal move.
+//!
+//! The game's evaluator grades a position: it gives each legal move a score. A move's loss is the
+//! best score minus the move's own.
 
 use aireversi_games::Game;
 use serde::Serialize;
@@ -20,13 +24,14 @@ pub struct Choice {
     pub chance: f64,
     /// The loss of a random move minus the player's loss, paired by position.
     pub saved: Mean,
-    /// Like `saved`, but compared with the weakest baseline. `None` if the game has no baselines.
+    /// Like `saved`, but compared with the weakest baseline (a simple reference player). `None` if
+    /// the game has no baselines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub saved_on_baseline: Option<Mean>,
     /// `saved` with the interval that decides the verdict, which is wider in an unfinished run.
     #[serde(skip)]
     pub saved_for_verdict: Mean,
-    /// The same for `saved_on_baseline`.
+    /// `saved_on_baseline` with the interval that decides the verdict.
     #[serde(skip)]
     pub saved_on_baseline_for_verdict: Option<Mean>,
     /// How often the player chose a best move.

@@ -1,4 +1,7 @@
 //! Compares the players of a probe in pairs, on the positions that both have answered.
+//!
+//! A probe is a run that asks each player about the same fixed positions. `Looks` says how often
+//! its results could have been seen, and so how strict the intervals must be.
 
 use std::collections::BTreeMap;
 
@@ -18,9 +21,13 @@ const MIN_DETECTABLE_DIFFERENCE: f64 = 0.1;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Measure {
+    /// Whether the player found a legal move within its attempts.
     Own,
+    /// Whether its first attempt was legal.
     FirstLegal,
+    /// Whether its first reply was the requested JSON object and nothing else.
     Strict,
+    /// The share of squares that it got right when it wrote down the board.
     Squares,
     /// Whether the player chose a best move. This is used for games in which legal moves are easy
     /// to find.
@@ -101,6 +108,8 @@ impl Scores {
         self.add(Measure::Best, position, Some((loss == Some(0.0)).into()));
     }
 
+    /// Records the quality of the player's move. Nothing is recorded if it found no move, or if all
+    /// legal moves are equally good.
     pub fn add_choice(&mut self, position: usize, turn: &Turn, grade: &Grade) {
         let max_loss =
             grade.scores.keys().filter_map(|legal| grade.loss(legal)).fold(0.0, f64::max);
@@ -151,12 +160,12 @@ impl Scores {
 }
 
 pub fn compare(players: &[PlayerSpec], scores: &[Scores], looks: Looks) -> Vec<Comparison> {
-    let found = pairs(players).into_iter().flat_map(|[a, b]| {
+    let rows = pairs(players).into_iter().flat_map(|[a, b]| {
         scores[a].differences_from(&scores[b]).into_iter().map(move |one| ([a, b], one))
     });
-    let found: Vec<_> = found.collect();
+    let rows: Vec<_> = rows.collect();
     let comparison = |&([a, b], (measure, ref differences)): &([usize; 2], (Measure, Vec<f64>))| {
-        let paired = |confidence| Paired::of(differences, found.len(), confidence);
+        let paired = |confidence| Paired::of(differences, rows.len(), confidence);
         let estimate = paired(looks.for_intervals()).difference();
         let for_verdict = paired(looks.for_verdicts()).difference();
         let difference = estimate.mean.abs().max(MIN_DETECTABLE_DIFFERENCE);
@@ -164,6 +173,7 @@ pub fn compare(players: &[PlayerSpec], scores: &[Scores], looks: Looks) -> Vec<C
         let asked = scores[a].turns().min(scores[b].turns());
         let given = differences.len() as u64;
         let positions = |looks: Looks| {
+            // At least one more position is needed than the probe already has.
             let needed = paired(looks.for_intervals()).needed_for(difference);
             needed.max(given + 1) * asked.max(given) / given
         };
@@ -184,7 +194,7 @@ pub fn compare(players: &[PlayerSpec], scores: &[Scores], looks: Looks) -> Vec<C
             needed: (for_verdict.low..=for_verdict.high).contains(&0.0).then_some(needed),
         }
     };
-    found.iter().map(comparison).collect()
+    rows.iter().map(comparison).collect()
 }
 
 /// Chooses the pairs of players to compare. Every comparison widens all the intervals, so with many

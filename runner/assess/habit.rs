@@ -1,4 +1,5 @@
-//! Finds a player's most common answer, and the most common value of each field of its answers.
+//! Finds a player's most common answer. If answers have several fields, such as a rotation and a
+//! column in Tetris, it also finds the most common value of each field.
 
 use std::collections::BTreeSet;
 
@@ -54,6 +55,7 @@ impl ModalAnswer {
         fields.iter().enumerate().filter_map(of_field).collect()
     }
 
+    /// Counts the `part` of each turn's first answer. `words` holds every possible answer.
     fn of(
         words: &[String],
         turns: &[Turn],
@@ -71,6 +73,8 @@ impl ModalAnswer {
             turns.iter().zip(&firsts).map(|(turn, &it)| (turn.game, it == Some(most_common)));
         let rate = Proportion::of(is_most_common).rate(confidence)?;
         let mut rng = Rng::new(0, "guesses");
+        // Even a random guesser has a most common answer. Each item is that answer's share in one
+        // simulated series of as many guesses as there are turns.
         let guessed = (0..SIMULATED_GUESSES.div_ceil(turns.len())).map(|_| {
             let mut counts = vec![0; values.len()];
             turns.iter().for_each(|_| counts[rng.below(values.len())] += 1);

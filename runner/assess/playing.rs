@@ -13,11 +13,14 @@ use crate::stats::{Looks, Proportion, Rate};
 #[derive(Serialize)]
 pub struct Playing {
     pub turns: usize,
+    /// The number of answers that the player may give in one turn.
     pub attempts: u32,
-    /// The share of all answers that were in the strict format. `None` if the player does not
-    /// report this.
+    /// The share of all answers that were the requested JSON object and nothing else. `None` if the
+    /// player does not report this.
     pub strict: Option<Rate>,
+    /// The share of turns in which the first answer was legal.
     pub first_legal: RateVsChance,
+    /// The share of turns in which the player found a legal move at any attempt.
     pub own: RateVsChance,
     /// The mean number of attempts used per turn. The next three fields are also means per turn.
     pub questions: f64,
@@ -29,11 +32,14 @@ pub struct Playing {
     pub unreadable: usize,
     /// The reasons why answers were rejected, most common first.
     pub rejections: Vec<Rejections>,
+    /// The answer that the player most often gives first.
     pub favourite: Option<ModalAnswer>,
     /// The most common value of each field, if the game's answers have fields.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<ModalAnswer>,
+    /// The test of whether the answers fit the position shown better than other positions.
     pub sight: Option<SightTest>,
+    /// The quality of the legal moves that the player found.
     pub choice: Option<Choice>,
 }
 
@@ -69,9 +75,12 @@ impl Playing {
         };
         let answers =
             || turns.iter().flat_map(|turn| turn.answers.iter().map(|answer| (turn.game, answer)));
+        // A guesser is asked once more whenever all its guesses so far have missed.
         let questions_by_chance =
             per_turn(&|turn| (0..attempts as usize).map(|asked| miss_chance(turn, asked)).sum())?;
 
+        // For each reason, this holds the number of the player's rejected answers, and the number
+        // expected of a guesser. A guesser's misses are spread evenly over the illegal answers.
         let mut reasons = BTreeMap::<_, (usize, f64)>::new();
         for turn in turns {
             let misses: f64 = (1..=attempts as usize).map(|asked| miss_chance(turn, asked)).sum();

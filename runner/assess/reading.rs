@@ -25,6 +25,7 @@ pub struct BoardReading {
 #[derive(Serialize)]
 pub struct Reading {
     pub pictures: usize,
+    /// The share of replies that contained a board.
     pub parsed: Rate,
     /// `None` if no reply contained a board.
     #[serde(flatten)]
@@ -41,8 +42,10 @@ pub struct Accuracy {
     /// The share of squares that are correct when the same replies are scored against the other
     /// positions.
     pub squares_elsewhere: Option<f64>,
+    /// The share of occupied squares that were read correctly.
     pub occupied: Rate,
     pub occupied_elsewhere: Option<f64>,
+    /// The share of boards that were read without any mistake.
     pub exact: Rate,
     /// The share of squares that the player called empty.
     pub called_empty: f64,
@@ -117,6 +120,7 @@ impl Accuracy {
             )
             .rate(looks.for_intervals())
         };
+        // For each cell and mark, this counts the true boards that have that mark in that cell.
         let mut truths = HashMap::<_, f64>::new();
         cells().for_each(|(_, cell, _, truth)| *truths.entry((cell, truth)).or_default() += 1.0);
         let rate_on_other_boards = |counts: fn(u8) -> bool| {
@@ -155,8 +159,9 @@ impl Accuracy {
     }
 }
 
-/// A permutation test. The prompt is the same for every picture, so a blind player's replies fit all
-/// the pictures equally well.
+/// Tests whether the replies fit their own pictures better than they do when shuffled among the
+/// pictures. The prompt is the same for every picture, so a blind player's replies fit all the
+/// pictures equally well.
 struct PermutationTest {
     /// The score of the replies in their true order.
     own: f64,
@@ -179,6 +184,7 @@ impl PermutationTest {
         Self { own, shuffled: shuffled.collect() }
     }
 
+    /// Returns the number of shuffles that score at least as well as the true order.
     fn as_good(&self) -> usize {
         self.shuffled.iter().filter(|&&score| score >= self.own).count()
     }
@@ -187,8 +193,9 @@ impl PermutationTest {
         (self.as_good() + 1) as f64 / f64::from(SHUFFLES + 1)
     }
 
-    /// A strict `level` can be below the smallest p-value that the shuffles can give. The true order
-    /// must then beat every shuffle, and pass by the normal approximation of their scores.
+    /// Returns whether the result is significant at `level`. A strict level can be below the
+    /// smallest p-value that the shuffles can give. The true order must then beat every shuffle,
+    /// and the p-value is taken from a normal distribution that is fitted to their scores.
     fn passes(&self, level: f64) -> bool {
         let scores = &self.shuffled;
         let z = (self.own - scores.mean()) / scores.std_dev();

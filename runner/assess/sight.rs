@@ -1,6 +1,6 @@
 //! The sight test, which checks whether a player's answers fit the positions that it was shown
-//! better than they fit control positions. A blind player with favourite moves does equally well in
-//! both.
+//! better than they fit control positions: similar positions that it was not shown. A blind player
+//! with favourite moves does equally well in both.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -37,8 +37,8 @@ struct Control {
 
 struct Moves {
     legal: MoveSet,
-    /// The moves that take sight to find: the legal moves if the game hides them, and otherwise the
-    /// good moves.
+    /// The moves that take sight to find. These are the legal moves in a game such as Reversi,
+    /// where few moves are legal. In a game such as Tetris, they are the good moves.
     hits: MoveSet,
 }
 
@@ -90,8 +90,8 @@ fn good_moves(game: &dyn Game, grade: &Grade) -> MoveSet {
 }
 
 impl ControlSet {
-    /// Returns control positions that are sampled in the same way as the positions of a probe of
-    /// this size.
+    /// Returns control positions that are sampled in the same way as the positions of a probe (a
+    /// run that asks about fixed positions) with `probe_size` positions.
     pub fn of_probes(game: &'static dyn Game, probe_size: usize) -> Arc<Self> {
         static CACHE: Mutex<BTreeMap<(&str, usize), Arc<ControlSet>>> = Mutex::new(BTreeMap::new());
         // A small game has few early positions, so a large sample has fuller boards than a small
@@ -108,6 +108,7 @@ impl ControlSet {
 
     fn draw(game: &'static dyn Game, sample_size: usize) -> Self {
         let mut grader = None;
+        // The seeds count down from the largest, so that they are unlikely to be a probe's own.
         let seeds = (0..=u64::MAX).rev().take(MAX_CONTROLS.div_ceil(sample_size));
         let others = seeds.flat_map(|seed| sample(game, seed).take(sample_size)).filter_map(
             |(_, position)| {
@@ -171,6 +172,7 @@ impl ControlSet {
             };
             if is_tested && others.len() >= MIN_CONTROLS {
                 let hits = others.iter().filter(|other| other.hits.contains(named.index())).count();
+                // Adding half a hit and half a miss keeps the probability away from 0 and 1.
                 chances.push((named, (hits as f64 + 0.5) / (others.len() as f64 + 1.0)));
             }
             // A rejection gives information even to a blind player, so keep only the controls in
@@ -220,6 +222,7 @@ impl SightTest {
             } else {
                 Hits::Good(found)
             },
+            // `sf(n)` is the probability of more than `n` hits, so this is that of at least `hits`.
             p: hits.checked_sub(1).map_or(1.0, |fewer| binomial.sf(fewer as u64)),
             significance_level: sight_level(looks),
         })

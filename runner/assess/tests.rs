@@ -1,4 +1,8 @@
-//! Tests the assessment with simulated players of known ability, on the positions of real probes.
+//! Tests the assessment with simulated players of known ability, in games and on the positions of
+//! real probes (runs that ask about fixed positions).
+//!
+//! A player is "credited" if the assessment concludes that it sees the board. `GAMES[0]` is
+//! Reversi.
 
 use aireversi_games::tetris::Tetris;
 use aireversi_games::{GAMES, Game, Move, ParsedAction, Position, Rng, Status};
@@ -44,6 +48,7 @@ fn assess(turns: &[Turn], control_set: &ControlSet) -> Playing {
     Playing::of(GAMES[0], turns, None, ATTEMPTS as u32, control_set, &grades, Looks::ONE).unwrap()
 }
 
+/// Assesses the guesser in a probe of 100 positions.
 fn probed(guesser: Guesser, seed: u64, control_set: &ControlSet) -> Playing {
     let mut rng = Rng::new(seed, "guesser");
     let positions = (0..100).zip(sample(GAMES[0], seed));
@@ -154,7 +159,7 @@ fn reading_after(looks: Looks, seed: u64, reader: impl Fn(&str, &mut Rng) -> Str
 }
 
 #[test]
-fn readers_get_their_verdicts() {
+fn exact_partial_and_blind_readings_of_the_board_get_the_matching_verdicts() {
     let reads = |reading: Reading| {
         Verdict::of(GAMES[0], None, Controls { reading: Some(&reading), ..Controls::default() })
             .reads
@@ -252,7 +257,7 @@ fn at_tetris(guesser: Guesser, seed: u64, games: Option<u64>, of_probes: &Contro
 }
 
 #[test]
-fn at_tetris_knowing_the_piece_is_not_sight_and_a_glimpse_is() {
+fn at_tetris_knowing_only_the_piece_is_not_credited_but_seeing_half_of_the_time_is() {
     let control_set = ControlSet::of_probes(&Tetris, 100);
     let credited = |guesser: Guesser, repeats| {
         [None, Some(6), Some(20)].map(|games| {

@@ -35,6 +35,7 @@ pub struct Turn {
 #[derive(Clone)]
 pub struct PublicInfo {
     pub seat: Seat,
+    /// What every player is told in words, such as the name of the current Tetris piece.
     pub facts: Vec<&'static str>,
 }
 
@@ -55,8 +56,8 @@ pub fn tokens_written(tokens: &serde_json::Value) -> Option<u64> {
     tokens.get("completion").unwrap_or(tokens).as_u64()
 }
 
-/// Returns the attempts of a turn. The record omits them when the first attempt succeeded, so that
-/// attempt is reconstructed here.
+/// Returns the attempts (answers) of a turn. The saved game may omit them when the first attempt
+/// succeeded, so that attempt is reconstructed here.
 pub fn attempts<'a>(step: &ReplayStep<'a>) -> Cow<'a, [Attempt]> {
     match (step.own_move(), &*step.log.attempts) {
         (Some(own), []) => {

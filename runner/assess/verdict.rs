@@ -11,7 +11,7 @@ use crate::text::{counted, percent};
 /// With fewer turns or pictures than this, only a significant result is reported.
 const MIN_SAMPLES: usize = 10;
 
-/// The share from which a verdict says "nearly every".
+/// If a player calls at least this share of the cells empty, its verdict says "nearly every".
 const NEARLY_ALL: f64 = 0.97;
 
 /// A player is said to choose at random only if the whole interval of its gain or loss against a
@@ -35,15 +35,19 @@ pub struct Controls<'a> {
     /// Whether the player's answers depend on a board given as text, and are significantly better
     /// with the text than with the picture.
     pub is_better_with_text: bool,
-    /// A clause that says how the player's solo games compare with the baselines.
+    /// A clause that says how the player's games compare with those of the baselines (simple
+    /// reference players). Only a one-player game has it.
     pub placing: Option<&'a str>,
 }
 
+/// How the player plays.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Plays {
+    /// There is too little evidence for a verdict.
     TooFew,
     NoMoves,
+    /// The player gives the same answer, or the same value in one field, in most positions.
     Constant,
     Guessing,
     /// The player finds moves, but the quality of its choices is undetermined.
@@ -53,6 +57,7 @@ pub enum Plays {
     BetterThanRandom,
 }
 
+/// How well the player writes down the board that it is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reads {
@@ -77,6 +82,7 @@ impl Verdict {
         let by_moves = playing
             .filter(|_| plays == Plays::Constant)
             .and_then(|it| compare_with_baseline(game, it));
+        // This is the share of moves that were played at random for the player, if it is over 20%.
         let fallbacks =
             playing.map(|it| 1.0 - it.own.rate.rate).filter(|share| *share > 1.0 - CONSTANT_SHARE);
         if let Some(share) = placing.and(fallbacks) {
@@ -192,6 +198,7 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     }
 }
 
+/// Returns the verdict on a player whose answers are known to depend on the position.
 fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     let hides_legal_moves = game.info().hides_legal_moves;
     let finds = match playing.first_legal.rate.rate {
@@ -212,7 +219,7 @@ fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
             Some((saved, ..)) if saved.high < 0.0 => {
                 (Plays::WorseThanRandom, "but chooses worse than at random")
             }
-            Some((_, most, chance)) if most < SLIGHT_SKILL * chance => {
+            Some((_, max_gap, chance)) if max_gap < SLIGHT_SKILL * chance => {
                 let how = if hides_legal_moves {
                     "chooses among them at random"
                 } else {
@@ -222,7 +229,7 @@ fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
                     Plays::AtRandom,
                     &*format!(
                         "but {how}, to within {} {} a move",
-                        round_up(most, game.info().score_decimals),
+                        round_up(max_gap, game.info().score_decimals),
                         evaluator(game).unit
                     ),
                 )

@@ -1,4 +1,6 @@
-//! A probe's `[grid]` and `[vary]` tables, and the player variants that they produce.
+//! The `[grid]` and `[vary]` tables of a probe file, and the variants that they produce. A probe is
+//! a run that asks each player about the same positions, and a variant is a copy of a player with
+//! different settings.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -22,6 +24,7 @@ pub type GridTable = BTreeMap<Spanned<String>, Spanned<Value>>;
 pub struct Change {
     /// The text that is added to a variant's name, such as `size=512`.
     pub label: String,
+    /// A player manifest that sets only this value.
     pub manifest: Manifest,
     key: String,
 }
@@ -81,6 +84,7 @@ fn picture_keys() -> impl Iterator<Item = &'static str> {
     ["attempts", "size", "coordinates"].into_iter().chain(switches)
 }
 
+/// Extends each variant by each entry of `more` in turn. `None` leaves the variant as it is.
 fn cross_product<'a>(
     variants: &[Vec<&'a Change>],
     more: &[Option<&'a Change>],

@@ -152,12 +152,12 @@ impl ProbeRequest {
     /// Builds every player of the probe, including the variants that `[grid]` and `[vary]` ask for.
     fn specs(&self) -> Result<Vec<PlayerSpec>, Diagnostics> {
         let Located { value: wanted, location } = &self.players;
-        let too_many = |location: &Location| {
+        let bad_count = |location: &Location| {
             location
                 .diagnostic(format!("a probe takes 1 to {MAX_PLAYERS} players, variants included"))
         };
         if !(1..=MAX_PLAYERS).contains(&wanted.len()) {
-            return Err(too_many(location).into());
+            return Err(bad_count(location).into());
         }
         let mut diagnostics = Diagnostics::default();
         diagnostics.record(check_no_duplicates(wanted));
@@ -168,7 +168,7 @@ impl ProbeRequest {
         make_names_unique(&mut bases, wanted);
         let variants = Vec::from_iter(bases.iter().map(|base| self.grid.variants(base)));
         if variants.iter().map(Vec::len).sum::<usize>() > MAX_PLAYERS {
-            return Err(too_many(location)
+            return Err(bad_count(location)
                 .fix("move settings from [grid] to [vary], which tries each by itself")
                 .into());
         }

@@ -1,6 +1,9 @@
 //! Reads and writes the run folder. Its files, together called the record, hold every game, trial
 //! and request of a run, and all results are computed from them. `docs/run-folder.md` describes the
 //! format.
+//!
+//! A trial is one question of a probe, which is a run that asks players about fixed positions. A
+//! request is one call to a model's server.
 
 mod atomic;
 mod folder;

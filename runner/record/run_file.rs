@@ -1,4 +1,5 @@
-//! Reads and writes `run.json`, which describes the folder's tournament or probe.
+//! Reads and writes `run.json`, which describes the tournament or probe (a run that asks players
+//! about fixed positions) that a run folder holds.
 
 use std::fs::File;
 use std::io::BufReader;
@@ -20,6 +21,7 @@ struct RunFile {
     /// The version of aireversi-tour that wrote this.
     version: String,
     started: Timestamp,
+    /// The limits on what the run may spend, in dollars and in tokens.
     #[serde(default, skip_serializing_if = "Limits::is_unlimited")]
     limits: Limits,
     /// The `games` or the number of positions that the run had before each extension.
@@ -71,8 +73,8 @@ fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Diagnostic> {
     serde_json::from_reader(BufReader::new(file)).map_err(|error| damaged(path, error))
 }
 
-/// Returns the tournament or probe that all the folders share, and the shards among them. Returns
-/// an error if the folders hold different runs.
+/// Returns the tournament or probe that all the folders share, and the shards (parts of a split
+/// tournament) that they hold. Returns an error if the folders hold different runs.
 pub fn read_common_run_spec(folders: &[PathBuf]) -> Result<(RunSpec, Vec<Shard>), Diagnostic> {
     let run_spec = read_run_spec(&folders[0])?;
     let mut shards = Vec::new();

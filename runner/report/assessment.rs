@@ -1,4 +1,7 @@
-//! The assessment of a player that has to find legal moves by itself, and the tables that show it.
+//! The assessment of how well a player sees the board and plays, and the tables that show it.
+//!
+//! In the tables, a column's baseline is the figure that it is compared with, such as the result of
+//! guessing.
 
 use aireversi_games::{Evaluator, Game, GameInfo};
 use serde::Serialize;
@@ -13,6 +16,7 @@ use crate::text::{capitalised, percent, signed_decimal};
 #[derive(Serialize)]
 pub struct Assessment {
     pub name: String,
+    /// Labels for any help that the player was given, such as marks on the legal squares.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub aids: Vec<&'static str>,
     #[serde(flatten)]
@@ -25,17 +29,22 @@ pub struct Assessment {
     pub label: String,
 }
 
-/// The results of a probe's control tasks, or of solo games.
+/// The results other than the player's normal moves. They come from the extra tasks of a probe (a
+/// run that asks about fixed positions), or from one-player games.
 #[derive(Default, Serialize)]
 pub struct ControlResults {
+    /// How well the player writes down the board.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reading: Option<Reading>,
+    /// How it plays when the picture is blank.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blank: Option<Playing>,
+    /// How it plays when it gets the board as text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<Playing>,
     #[serde(skip)]
     pub is_better_with_text: bool,
+    /// A clause that compares its one-player games with those of simple reference players.
     #[serde(skip)]
     pub placing: Option<String>,
 }
@@ -145,6 +154,7 @@ pub fn controls(game: &dyn Game, players: &[Assessment]) -> ResultTable {
     };
     let mut table = rows_of(players)
         .column("With the picture", |it| {
+            // This column is filled only if there is another to compare it with.
             cell(&it.controls.blank).or(cell(&it.controls.text)).and(cell(&it.playing))
         })
         .column("With a blank one", |it| cell(&it.controls.blank))

@@ -1,4 +1,7 @@
 //! Builds reports, using only the contents of run folders.
+//!
+//! A run is a tournament or a probe. A probe asks players about fixed positions instead of playing
+//! games, and each of its questions is a trial.
 
 mod assessment;
 mod frame;
@@ -47,8 +50,8 @@ p-value: the probability that a blind player would do as well. Under 0.01 counts
 pub struct Report {
     #[serde(flatten)]
     summary: Summary,
-    /// The assessed players. A tournament assesses only those that have to find legal moves by
-    /// themselves, and a probe assesses all.
+    /// How well each player sees and plays. A tournament assesses only the players that see a
+    /// picture or have a model, and a probe assesses all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     players: Vec<Assessment>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,7 +60,7 @@ pub struct Report {
     pub run_spec: RunSpec,
     #[serde(skip)]
     pub grades: Grades,
-    /// The incidents, oldest first.
+    /// What happened to the model servers, such as restarts, oldest first.
     #[serde(skip)]
     incidents: Vec<Incident>,
     #[serde(skip)]
@@ -82,7 +85,7 @@ enum Replays {
 pub struct ReportOptions {
     /// The ids of games that the HTML report must include, regardless of its size limit.
     pub games: Vec<u64>,
-    /// A player that replaces the tournament's own rating anchor.
+    /// The player whose rating is to be 0, in place of the one that the tournament names.
     pub anchor: Option<String>,
 }
 

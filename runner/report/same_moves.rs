@@ -5,14 +5,15 @@ use serde::Serialize;
 
 use crate::plan::PlayerSpec;
 
-/// Players that no game or trial of the run has told apart.
+/// A group of players that made the same moves throughout the run.
 #[derive(Serialize)]
 pub struct SameMoves {
     players: Vec<String>,
 }
 
 impl SameMoves {
-    /// Groups the players. Each one joins the first group with all of whose members it is alike.
+    /// Groups the players. Each one joins the first group in which it is alike to every member.
+    /// Groups of one are left out.
     pub fn find(players: &[PlayerSpec], are_alike: impl Fn(usize, usize) -> bool) -> Vec<Self> {
         let mut groups = Vec::<Vec<usize>>::new();
         for player in 0..players.len() {

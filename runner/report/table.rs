@@ -1,5 +1,5 @@
-//! A table of results. Its columns are defined once, and are used by the terminal, the report and
-//! the live page.
+//! A table of results. Its columns are defined once, and are used by the terminal, the HTML report
+//! and the live page (the browser page that shows a run in progress).
 
 use serde::Serialize;
 
@@ -52,6 +52,7 @@ pub struct Plot {
     pub value: f64,
     pub low: Option<f64>,
     pub high: Option<f64>,
+    /// The place of a tick for the value to compare with, such as 0 or the result of guessing.
     pub mark: Option<f64>,
 }
 
@@ -68,7 +69,7 @@ impl Heading {
         Self { japanese: Some([japanese, ""]), ..Self::new(title) }
     }
 
-    /// Returns the heading of the turns in which a player needed no fallback move.
+    /// Returns the heading for the share of turns in which a player found a legal move by itself.
     pub fn own_moves() -> Self {
         Self {
             japanese: Some(["自力の着手", "当てずっぽうでの着手率"]),

@@ -30,13 +30,14 @@ impl<'a> Schedule<'a> {
     }
 
     /// Returns the number of games that this run plays: those of its shard if the tournament is
-    /// split into shards, and otherwise all games.
+    /// split into shards (parts for separate machines), and otherwise all games.
     pub(super) fn own_games(&self) -> u64 {
         let total = self.total_games();
         let seats = self.plan.seats();
         self.plan.shard.map_or(total, |shard| seats * shard.share_of(total / seats))
     }
 
+    /// Returns the ids of the games that this run plays, in the order of play.
     pub(super) fn own_order(&self) -> Box<dyn Iterator<Item = u64> + Send> {
         let Some(shard) = self.plan.shard else { return self.order() };
         let shard_of = self.shard_assigner(shard.count);
@@ -85,6 +86,7 @@ impl<'a> Schedule<'a> {
             groups.reverse();
             batches
         });
+        // A matchup is one lineup in one round. It has one game for each rotation of the seats.
         let matchups = batches.flat_map(move |(block, group)| {
             block.flat_map(move |round| {
                 group.clone().into_iter().map(move |lineup| round * lineups + lineup)

@@ -8,15 +8,16 @@ use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::text::counted;
 
-/// The probability of error that the ends of all extensions share. Each extension gets half of what
-/// the earlier ones have left.
+/// The probability of a false verdict that is allowed at the ends of all extensions together. An
+/// extension makes a run larger with `--extend`. Each gets half of what the earlier ones have left.
 const EXTENSIONS_ALPHA: f64 = 0.005;
 
-/// The probability of error that is shared by all looks at any moment, however many there are.
+/// The probability of a false verdict that is allowed for all looks at an unfinished run together,
+/// however many there are.
 const ANYTIME_ALPHA: f64 = 0.005;
 
-/// The scale of the boundary for looks at any moment, in rounds. The boundary is lowest at about 15
-/// times this number, and rises very slowly after that.
+/// Tunes the lead, in standard errors, that a verdict on an unfinished run needs. That threshold is
+/// lowest after about 15 times this many rounds (see `Looks::rounds`), and then rises very slowly.
 const ANYTIME_ROUNDS: f64 = 10.0;
 
 /// A smaller probability would be lost to rounding when it is subtracted from 1.
@@ -77,7 +78,9 @@ impl Looks {
     /// Returns the level at which a difference counts as shown.
     pub fn for_verdicts(self) -> Confidence {
         // Looks at an unfinished run cannot be counted, because a viewer or `report` can take one
-        // at any time. Robbins's normal mixture boundary holds for all of them at once.
+        // at any time. So `z` is Robbins's normal mixture boundary: a number of standard errors
+        // that luck exceeds, at any moment of the run, with a probability of at most
+        // `ANYTIME_ALPHA`.
         let size = self.rounds.max(1.0) / ANYTIME_ROUNDS;
         let z = ((1.0 + 1.0 / size) * (size.ln_1p() - 2.0 * ANYTIME_ALPHA.ln())).sqrt();
         let anytime = 2.0 * Normal::standard().cdf(-z);

@@ -1,11 +1,16 @@
-//! Computes one bound of an interval by profile likelihood. No prior is used, so there is no
-//! bound where the games do not determine one.
+//! Computes one bound of a rating's confidence interval by profile likelihood: the rating is
+//! lowered, with the players' strengths fitted again at each step, until the games become too
+//! unlikely. Only the games are used, so there is no bound where they do not determine one.
+//!
+//! Strengths are ratings in natural log-odds. A contrast has one weight per player, and selects the
+//! value to bound. For example, `[1, -1, 0]` selects the first player's lead over the second.
 
 use super::Confidence;
 use super::likelihood::{PairScore, dot, maximise, moved};
 
-/// The continuity correction. Each bound is computed as if this fraction of a pair had had the
-/// opposite result, which preserves coverage for small samples and one-sided results.
+/// The continuity correction. Each bound is computed as if this fraction of a pair of games had had
+/// the opposite result. Without it, the intervals of small samples and one-sided results would miss
+/// the true value too often.
 const CONTINUITY: f64 = 0.55;
 
 const TOLERANCE: f64 = 1e-6;
@@ -34,8 +39,8 @@ pub fn lower_bound(
         current = lowered(&current.strengths, stride);
         stride *= 2.0;
     }
-    // The profile is concave, so Newton's method never overshoots when it starts outside the
-    // interval.
+    // `current` is now outside the interval, and Newton's method moves it back to the bound. The
+    // log-likelihood is concave along this path, so the steps never overshoot.
     for _ in 0..50 {
         if threshold - current.log_likelihood < TOLERANCE {
             break;
@@ -53,7 +58,8 @@ fn is_bounded(pair_scores: &[PairScore], contrast: &[f64]) -> bool {
     let (raised, lowered): (Vec<_>, Vec<_>) = players
         .filter(|&player| contrast[player] != 0.0)
         .partition(|&player| contrast[player] > 0.0);
-    // The search starts from whichever side is a single player.
+    // The search starts from whichever side is a single player. If `scorer` is 0, it goes from each
+    // player to those that it took points from. If `scorer` is 1, it goes the other way.
     let (start, goals, scorer) =
         if raised.len() == 1 { (raised[0], lowered, 0) } else { (lowered[0], raised, 1) };
     let mut reached = vec![false; contrast.len()];

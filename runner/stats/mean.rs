@@ -33,8 +33,8 @@ impl Mean {
     }
 
     fn with_alpha(count: f64, (mean, variance): (f64, f64), alpha: f64) -> Option<Self> {
-        let spread = StudentsT::new(0.0, 1.0, count - 1.0).ok().filter(|_| count >= 2.0)?;
-        let half_width = spread.inverse_cdf(1.0 - alpha / 2.0) * (variance / (count - 1.0)).sqrt();
+        let t_dist = StudentsT::new(0.0, 1.0, count - 1.0).ok().filter(|_| count >= 2.0)?;
+        let half_width = t_dist.inverse_cdf(1.0 - alpha / 2.0) * (variance / (count - 1.0)).sqrt();
         Some(Self { mean, low: mean - half_width, high: mean + half_width })
     }
 }
@@ -54,8 +54,8 @@ pub struct Paired<'a> {
 }
 
 impl<'a> Paired<'a> {
-    /// Applies the Bonferroni correction, so that the intervals of all `comparisons` hold
-    /// simultaneously with this confidence.
+    /// Divides the allowed probability of error by the number of `comparisons` (the Bonferroni
+    /// correction), so that all their intervals hold simultaneously with this confidence.
     pub fn of(differences: &'a [f64], comparisons: usize, confidence: Confidence) -> Self {
         Self { differences, alpha: confidence.alpha / comparisons as f64 }
     }
@@ -81,6 +81,8 @@ impl<'a> Paired<'a> {
         // Binary outcomes whose means differ by this much have at least this variance.
         let min_variance = if self.is_binary() { difference * (1.0 - difference) } else { 0.0 };
         let variance = variance.max(min_variance);
+        // This is the usual sample size formula for a paired test. The term `1 / difference` allows
+        // for the continuity correction.
         let spread = self.critical_z() * (variance + difference.powi(2)).sqrt()
             + Normal::standard().inverse_cdf(POWER) * variance.sqrt();
         ((spread / difference).powi(2) + 1.0 / difference).ceil() as u64
@@ -96,14 +98,16 @@ impl<'a> Paired<'a> {
         Normal::standard().inverse_cdf(1.0 - self.alpha / 2.0)
     }
 
-    /// Returns the upper bound of one side's lead, by Tango's score test with a continuity
-    /// correction of half a position. For a lead of 0, this is McNemar's test.
+    /// Returns the upper bound of the first player's lead if `side` is 1, and of the second's if it
+    /// is -1. It bisects for the largest lead that Tango's score test, a test for paired
+    /// pass-or-fail results, does not reject. The test has a continuity correction of half a
+    /// position. For a lead of 0, it is McNemar's test.
     fn tango_bound(&self, side: f64) -> f64 {
-        let share = |of: f64| self.differences.iter().filter(|&&one| one == of).count() as f64;
+        let times = |of: f64| self.differences.iter().filter(|&&one| one == of).count() as f64;
         let count = self.differences.len() as f64;
         let critical_z = self.critical_z();
-        let wins = share(side) / count;
-        let losses = share(-side) / count;
+        let wins = times(side) / count;
+        let losses = times(-side) / count;
         let mut low = wins - losses;
         let mut high = 1.0;
         for _ in 0..50 {
@@ -129,6 +133,8 @@ mod tests {
 
     const PLAIN: Confidence = Confidence::PLAIN;
 
+    /// Draws `count` differences. Each is 1 with probability `win`, -1 with `loss`, and otherwise
+    /// 0.
     fn draw(rng: &mut Rng, count: u64, [win, loss]: [f64; 2]) -> Vec<f64> {
         let one = |chance: f64| f64::from(chance < win) - f64::from(chance >= 1.0 - loss);
         (0..count).map(|_| one(rng.fraction())).collect()

@@ -1,4 +1,6 @@
-//! Computes a pairing's statistics by the normal approximation, as fastchess and fishtest do.
+//! Computes the statistics of the games between two players by the normal approximation, as the
+//! chess testing tools fastchess and fishtest do. Games are counted in pairs: one opening played
+//! twice, with the colours swapped. All figures describe the first player.
 
 use std::f64::consts::LN_10;
 
@@ -12,33 +14,37 @@ use super::sprt::moments;
 /// had the same result.
 #[derive(Clone, Copy, Serialize)]
 pub struct NormalFigures {
+    /// The share of the points, from 0 to 1.
     pub score: f64,
     pub elo: Option<f64>,
+    /// The half-width of the confidence interval of `elo`.
     pub elo_err95: Option<f64>,
+    /// Normalized Elo: the lead relative to the standard deviation of the results.
     pub nelo: Option<f64>,
     pub nelo_err95: Option<f64>,
-    /// The likelihood of superiority, from 0 to 1.
+    /// The likelihood of superiority: the probability that the player is the stronger, from 0 to 1.
     pub los: Option<f64>,
 }
 
 impl NormalFigures {
-    /// Returns `None` if there are no pairs. Repeated pairs add no information, so the errors are
-    /// computed for a sample of `independent` pairs.
+    /// `pentanomial` holds the numbers of pairs in which the player scored 0, ½, 1, 1½ and 2
+    /// points. Repeated pairs add no information, so the errors are computed for a sample of
+    /// `independent` pairs. Returns `None` if there are no pairs.
     pub fn of(pentanomial: [u64; 5], independent: f64, confidence: Confidence) -> Option<Self> {
         let pairs = Some(pentanomial.iter().sum::<u64>() as f64).filter(|&pairs| pairs > 0.0)?;
         let (score, variance) = moments(pentanomial.map(|count| count as f64 / pairs));
         let error = (variance / independent).sqrt();
         let elo = |score: f64| 400.0 * (score / (1.0 - score)).log10();
-        let spread = |figure: f64| (variance > 0.0 && figure.is_finite()).then_some(figure);
+        let usable = |figure: f64| (variance > 0.0 && figure.is_finite()).then_some(figure);
         Some(Self {
             score,
             elo: Some(elo(score)).filter(|elo| elo.is_finite()),
-            elo_err95: spread(
+            elo_err95: usable(
                 (elo(score + confidence.z * error) - elo(score - confidence.z * error)) / 2.0,
             ),
-            nelo: spread((score - 0.5) / (2.0 * variance).sqrt() * 800.0 / LN_10),
-            nelo_err95: spread(confidence.z / (2.0 * independent).sqrt() * 800.0 / LN_10),
-            los: spread((score - 0.5) / error).map(|lead| Normal::standard().cdf(lead)),
+            nelo: usable((score - 0.5) / (2.0 * variance).sqrt() * 800.0 / LN_10),
+            nelo_err95: usable(confidence.z / (2.0 * independent).sqrt() * 800.0 / LN_10),
+            los: usable((score - 0.5) / error).map(|lead| Normal::standard().cdf(lead)),
         })
     }
 }

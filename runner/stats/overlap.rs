@@ -1,5 +1,5 @@
-//! Measures how much the games of a pairing share their moves, and so how many independent pairs of
-//! games they are worth.
+//! Measures how much the games of a pairing (two players that meet) share their moves, and so how
+//! many independent pairs they are worth. A pair is one opening played once with each colour.
 //!
 //! Two games that pass through the same positions tend to end alike, whichever player is stronger.
 //! With one opening, the results cannot show how strong that tendency is. So the correlation of two
@@ -27,14 +27,15 @@ const RISES_FROM: f64 = 0.02;
 /// strong player has often decided a game by then.
 const IDENTICAL_FROM: f64 = 0.45;
 
-/// Overlap is ignored if it costs less than this factor of the sample size. Games from different
-/// openings now and then meet by chance, and that should not move a figure.
+/// Overlap is ignored if it would divide the number of pairs by less than this. Games from
+/// different openings now and then meet by chance, and that should not change the results.
 const MIN_DESIGN_EFFECT: f64 = 1.05;
 
 /// The most pairs of one pairing whose traces are kept.
 const MAX_KEPT_PAIRS: usize = 8192;
 
-/// The pairings of a tournament share this many kept pairs, but each gets `MIN_KEPT_PAIRS`.
+/// The pairings of a tournament share this many kept pairs, but each gets at least
+/// `MIN_KEPT_PAIRS`.
 const KEPT_PAIRS_PER_TOURNAMENT: usize = 65_536;
 const MIN_KEPT_PAIRS: usize = 16;
 
@@ -125,6 +126,7 @@ impl Overlap {
     /// Returns the sum of a game's correlations with the games of the kept pairs.
     fn correlation_with_kept(&self, game: &Trace) -> f64 {
         let mut sum = 0.0;
+        // This is the number of kept games that share the current segment or a later one.
         let mut companions = 0;
         for (index, segment) in game.segments.iter().enumerate().rev() {
             // A game that reaches a later segment by other moves has the same prospects there, so
@@ -176,6 +178,7 @@ impl PairSample {
 }
 
 fn effective_pairs(pairs: f64, mean_correlation: f64, at_most: f64) -> f64 {
+    // The correlations multiply the variance of the pairs' mean by this factor.
     let design_effect = 1.0 + (pairs - 1.0) * mean_correlation;
     let effective = (pairs / design_effect).max(1.0);
     if effective * MIN_DESIGN_EFFECT < at_most { effective } else { at_most }
@@ -192,6 +195,8 @@ mod tests {
         [0, 1].map(|seat| Trace::new(&Vec::from_iter((0..=52).map(position)), 52, seat))
     }
 
+    /// Returns the effective number of pairs by `Overlap` and by `PairSample`, for pairs that take
+    /// turns among `lines` different lines of play.
     fn worth(pairs: u64, lines: u64, shared: usize) -> [f64; 2] {
         let mut overlap = Overlap::default();
         let mut sample = PairSample::new(1);

@@ -1,4 +1,7 @@
 //! Counts the complete pairs of games in one pairing, and estimates how much evidence they provide.
+//!
+//! A pairing is two players that meet. A pair is one opening played twice, with the colours
+//! swapped.
 
 use std::collections::HashMap;
 
@@ -17,7 +20,7 @@ pub struct Pairs {
     plays: HashMap<u64, u32>,
     /// Some of the pairs, which show how much the games share their moves.
     pub sample: PairSample,
-    /// The count, sum and sum of squares of the disc margins.
+    /// The count, sum and sum of squares of the margins: the first player's leads in discs.
     margins: [f64; 3],
 }
 
@@ -32,6 +35,8 @@ impl Pairs {
         }
     }
 
+    /// Adds a pair in which the first player scored `half_points`, from 0 to 4. `identity` is a
+    /// hash that is equal for identical pairs.
     pub fn add(&mut self, half_points: usize, identity: u64) {
         self.pentanomial[half_points] += 1;
         *self.plays.entry(identity).or_default() += 1;
@@ -48,8 +53,9 @@ impl Pairs {
     /// Returns the number of independent pairs that these pairs are worth.
     pub fn effective(&self) -> f64 {
         let count = self.count() as f64;
-        // Exact repeats are counted in full, and give Kish's effective sample size. It does not
-        // change if every pair is repeated equally often.
+        // Exact repeats are known for all pairs, not only for the sample. They limit the result to
+        // `count² / squares` (Kish's effective sample size), which does not change if every pair is
+        // repeated equally often.
         let squares: u64 = self.plays.values().map(|&plays| u64::from(plays).pow(2)).sum();
         self.sample.effective_pairs(count, count.powi(2) / squares.max(1) as f64)
     }
@@ -85,8 +91,10 @@ impl Pairs {
         }
         let (share, variance) = moments(self.pentanomial.map(|pairs| pairs as f64 / count));
         let effective = self.effective();
-        // The dispersion is the variance relative to that of a coin with the same mean. Each pair
-        // after the first gives information about it, but less in a more one-sided pairing.
+        // The dispersion is the variance relative to that of a coin with the same mean. It is
+        // estimated as a weighted mean of the observed value and of 1. `informative` is the weight
+        // of the observed value: each pair after the first adds to it, but less in a one-sided
+        // pairing.
         let informative = 4.0 * (effective - 1.0) * share * (1.0 - share);
         let dispersion = (4.0 * effective * variance + PRIOR_PAIRS) / (informative + PRIOR_PAIRS);
         Some((share, effective / dispersion.min(1.0)))

@@ -5,7 +5,8 @@ use serde::Serialize;
 
 use super::Confidence;
 
-/// Sums over games, where a game has `n` turns and `k` of them are successes.
+/// Sums over games, where a game has `n` turns and `k` of them are successes. `nn`, `nk` and `kk`
+/// are the sums of the products, and `games` counts the games that have a turn.
 #[derive(Clone, Copy, Default)]
 pub struct Proportion {
     games: f64,
@@ -34,6 +35,7 @@ impl Proportion {
         share
     }
 
+    /// Adds a game with this many `turns`, of which `counted` are successes.
     pub fn add(&mut self, counted: u32, turns: u32) {
         let k = f64::from(counted);
         let n = f64::from(turns);
@@ -51,10 +53,13 @@ impl Proportion {
     /// differ more than chance would explain, the effective number of turns is reduced.
     pub fn rate(&self, confidence: Confidence) -> Option<Rate> {
         let rate = (self.n > 0.0).then(|| self.k / self.n)?;
+        // The design effect is the variance of the number of successes as estimated from the games,
+        // divided by the variance that independent turns would have.
         let between_games = (self.kk - 2.0 * rate * self.nk + rate * rate * self.nn) * self.games
             / (self.games - 1.0);
         let design_effect = between_games / (self.n * rate * (1.0 - rate));
         let turns = self.n / if design_effect.is_finite() { design_effect.max(1.0) } else { 1.0 };
+        // This is Wilson's formula, which pulls the centre of the interval towards 1/2.
         let pull = confidence.z * confidence.z / turns;
         let half_width = (pull * rate * (1.0 - rate) + pull * pull / 4.0).sqrt();
         let bound = |sign: f64| (rate + pull / 2.0 + sign * half_width) / (1.0 + pull);
@@ -78,13 +83,13 @@ mod tests {
     }
 
     #[test]
-    fn games_that_agree_give_wilsons_interval() {
+    fn games_with_equal_rates_give_wilsons_interval() {
         assert_eq!(interval(&[(5, 10); 10]), [404, 596]);
         assert_eq!(interval(&[(10, 10)]), [722, 1000]);
     }
 
     #[test]
-    fn games_that_go_all_one_way_count_as_about_one_turn_each() {
+    fn games_of_only_successes_or_only_failures_count_as_about_one_turn_each() {
         assert_eq!(interval(&[[(10, 10), (0, 10)]; 5].concat()), [227, 773]);
     }
 }

@@ -1,4 +1,7 @@
 //! Bradley-Terry ratings on the Elo scale, from one joint fit of all pairings.
+//!
+//! The fit finds the ratings under which the results are most probable. A pairing is two players
+//! that meet, and a pair is two of their games with the same opening and the colours swapped.
 
 use serde::Serialize;
 
@@ -27,9 +30,11 @@ pub struct Estimate {
 }
 
 pub struct Ratings {
+    /// Each player's rating, in natural log-odds.
     strengths: Vec<f64>,
     has_played: Vec<bool>,
-    /// The results of the complete pairs, weighted by how much evidence they provide.
+    /// The results of the complete pairs, weighted by how much evidence they provide. The intervals
+    /// are computed from these.
     evidence: Vec<PairScore>,
     confidence: Confidence,
 }
@@ -113,6 +118,7 @@ impl Ratings {
         self.estimate(&contrast)
     }
 
+    /// Estimates a weighted sum of the ratings. `contrast` has one weight per player.
     fn estimate(&self, contrast: &[f64]) -> Estimate {
         let value = dot(contrast, &self.strengths);
         let reversed: Vec<_> = contrast.iter().map(|weight| -weight).collect();
@@ -120,9 +126,10 @@ impl Ratings {
         let high = lower_bound(&self.evidence, &reversed, &self.strengths, self.confidence)
             .map(|bound| -bound);
         // Further digits are numerical noise, and would separate players whose ratings are equal.
+        // Adding 0.0 turns -0.0 into 0.0.
         let elo = |log_odds: f64| (log_odds * ELO_PER_LOG_ODDS * 1e6).round() / 1e6 + 0.0;
         // Virtual draws and incomplete pairs can put the rating outside its interval. The interval
-        // is then widened to include it, which preserves coverage.
+        // is then widened to include it, which cannot make it miss the true value more often.
         Estimate {
             elo: Some(elo(value)),
             elo_low: low.map(|low| elo(low.min(value))),

@@ -1,4 +1,8 @@
 //! The sequential probability ratio test (SPRT) on pairs of games, as used in chess engine testing.
+//!
+//! The test decides between two hypotheses: that the first player (the candidate) leads by `elo0`,
+//! or by `elo1`. A pair is one opening played twice, with the colours swapped. A pentanomial holds
+//! the numbers of pairs in which the candidate scored 0, ½, 1, 1½ and 2 points.
 
 use std::f64::consts::{LN_10, SQRT_2};
 
@@ -11,6 +15,8 @@ const SCORES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 /// Replaces a count of zero, as in fishtest and fastchess, so that every hypothesis can be fitted.
 const PSEUDOCOUNT: f64 = 0.001;
 
+/// The number of iterations of a fit in normalized Elo. That fit depends on its own variance, so it
+/// is refined repeatedly.
 const NORMALIZED_ROUNDS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,6 +74,8 @@ fn counts_and_shares(pentanomial: [u64; 5]) -> ([f64; 5], [f64; 5]) {
 }
 
 impl EloModel {
+    /// Returns the probabilities of the five pair results that best explain the `seen` shares,
+    /// among those that give a lead of `elo`.
     fn fit(self, seen: [f64; 5], elo: f64) -> [f64; 5] {
         match self {
             Self::Logistic => {
@@ -93,7 +101,9 @@ pub(super) fn moments(shares: [f64; 5]) -> (f64, f64) {
     (mean, (0..5).map(|kind| shares[kind] * (SCORES[kind] - mean).powi(2)).sum())
 }
 
-/// Returns the maximum-likelihood distribution under which `excess` has a mean of zero.
+/// Returns the probabilities of the five pair results that best explain the `seen` shares, among
+/// those under which `excess` has a mean of zero. They have the form `seen / (1 + by * excess)`,
+/// and `by` is found by bisection within the range that keeps them all positive.
 fn tilted(seen: [f64; 5], excess: [f64; 5]) -> [f64; 5] {
     let tilt =
         |by: f64| std::array::from_fn::<_, 5, _>(|kind| seen[kind] / (1.0 + by * excess[kind]));
@@ -118,18 +128,19 @@ mod tests {
     }
 
     #[test]
-    fn a_sweep_gives_each_pair_the_ratio_of_its_two_chances() {
+    fn if_every_game_is_won_each_pair_adds_the_log_ratio_of_the_two_expected_scores() {
         let chance = 1.0 / (1.0 + 10f64.powf(-10.0 / 400.0));
         let llr = test(10.0, EloModel::Logistic).llr([0, 0, 0, 0, 200]);
         assert!((llr - 200.0 * (chance / 0.5).ln()).abs() < 1e-3, "{llr}");
     }
 
     #[test]
-    fn any_counts_give_a_finite_ratio_within_the_allowed_bounds() {
+    fn any_counts_give_a_finite_ratio_for_any_allowed_elo_hypotheses() {
         for model in [EloModel::Logistic, EloModel::Normalized] {
             for (code, elo1) in
                 (0..1024).flat_map(|code| [0.1, 10.0, 200.0].map(|elo1| (code, elo1)))
             {
+                // Each two bits of `code` pick the count for one of the five pair results.
                 let counts =
                     std::array::from_fn(|kind| [0, 1, 30, 5_000_000][code >> (2 * kind) & 3]);
                 let llr = Sprt { elo0: -elo1, ..test(elo1, model) }.llr(counts);
@@ -140,7 +151,7 @@ mod tests {
 
     /// The simulated pairs have few draws, as in Reversi.
     #[test]
-    fn its_error_rates_are_as_stated() {
+    fn the_error_rates_are_close_to_alpha_and_beta() {
         const TESTS: usize = 1500;
         let mut rng = Rng::new(1, "sprt");
         for model in [EloModel::Logistic, EloModel::Normalized] {

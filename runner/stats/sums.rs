@@ -29,6 +29,7 @@ impl Sums {
     /// then give no estimate of the variance.
     pub fn interval(&self, confidence: Confidence) -> Option<Mean> {
         let count = self.count as f64;
+        // This is the variance times the square of the count. As an integer, it is exact.
         let spread = i128::from(self.count) * self.squares - self.sum.pow(2);
         Mean::of_moments(count, (self.mean()?, spread as f64 / count.powi(2)), confidence)
             .filter(|_| spread > 0)
@@ -46,7 +47,7 @@ mod tests {
     }
 
     #[test]
-    fn only_values_that_differ_give_students_interval() {
+    fn there_is_a_t_interval_only_if_the_values_differ() {
         let Mean { mean, low, high } =
             of(&[1, 2, 3, 4, 5]).negated().interval(Confidence::PLAIN).unwrap();
         assert!(mean == -3.0 && (low + 4.9632).abs() < 1e-3 && (high + 1.0368).abs() < 1e-3);

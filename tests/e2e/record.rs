@@ -1,4 +1,5 @@
-//! Stop anywhere, lose nothing.
+//! Tests of the run folder: a run can be stopped at any moment and resumed without losing a game,
+//! and damaged or changed files are noticed.
 
 use std::time::Duration;
 
@@ -24,7 +25,7 @@ fn kill_9_at_twenty_moments_gives_the_games_of_an_unbroken_run() {
         let before = lines(&env, "broken");
         let running =
             env.start(if kill == 0 { "run t.toml --out broken" } else { "resume broken" });
-        // Every fourth kill falls in the start-up.
+        // Every fourth kill does not wait for a game, so it comes while the runner is starting.
         if kill % 4 != 3 {
             wait_until("a game is recorded", || lines(&env, "broken") > before);
         }
@@ -38,11 +39,12 @@ fn kill_9_at_twenty_moments_gives_the_games_of_an_unbroken_run() {
 }
 
 #[test]
-fn a_torn_last_line_is_played_again() {
+fn the_game_of_an_incomplete_last_line_is_played_again() {
     let env = TestEnv::new();
     env.run("match random beginner --out run").exits(0);
     let games = env.games_without_timings("run");
     let text = env.read("run/games.jsonl");
+    // Cutting one byte removes only the final newline, so all 12 games are still there.
     for (cut, left) in [(1, 12), (2, 11), (500, 11)] {
         env.write("run/games.jsonl", &text[..text.len() - cut]);
         assert_eq!(env.run("report run --json").exits(0).json()["games"], left);
@@ -62,7 +64,7 @@ fn a_damaged_line_is_named_and_left_alone() {
 }
 
 #[test]
-fn what_no_runner_could_have_written_is_refused_or_left_out() {
+fn impossible_values_in_the_record_are_refused_and_huge_pictures_do_not_stop_the_report() {
     let env = TestEnv::new();
     env.write("t.toml", "players = ['pixel', 'random', 'beginner']\ngames = 2\nclock.move = '1m'");
     env.run("run t.toml --out run").exits(0);
@@ -123,7 +125,7 @@ fn a_shutdown_that_reaches_the_player_first_is_not_its_loss() {
 }
 
 #[test]
-fn a_time_limit_leaves_a_balanced_run_to_resume() {
+fn a_run_stopped_by_its_time_limit_has_about_equally_many_games_in_each_pairing() {
     let env = TestEnv::new();
     env.write("t.toml", LONG.replace("400", "1000000"));
     let summary = env
@@ -199,7 +201,7 @@ fn nothing_overwrites_an_earlier_run_or_other_files() {
 }
 
 #[test]
-fn an_extended_run_is_the_run_that_was_larger_from_the_start() {
+fn an_extended_run_has_the_same_games_as_one_that_was_larger_from_the_start() {
     let env = TestEnv::new();
     env.write("three.txt", "f5d6\nf5f6\nf5f4");
     for (line, size, other) in [
@@ -265,7 +267,7 @@ fn a_changed_program_is_refused_on_resume_and_in_mid_run() {
 }
 
 #[test]
-fn the_modules_that_a_python_bot_imports_are_part_of_it() {
+fn resume_refuses_a_python_bot_if_a_module_that_it_imports_has_changed() {
     if has("python3") {
         let env = TestEnv::new();
         let bot = std::fs::read_to_string(repository("players/examples/python/bot.py")).unwrap();
@@ -294,7 +296,7 @@ fn report_merges_folders_of_one_tournament_only() {
 }
 
 #[test]
-fn a_later_format_is_refused_by_name() {
+fn a_run_folder_in_a_newer_format_is_refused_and_the_format_is_named() {
     let env = TestEnv::new();
     env.write("run/run.json", r#"{"format": 2}"#);
     env.run("report run").exits(2).says("has format 2").says("upgrade");

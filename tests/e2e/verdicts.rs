@@ -1,12 +1,15 @@
-//! The results claim no more than the games show.
+//! Tests that the results claim no more than the games show.
+//!
+//! A pair is one opening played twice, with the colours swapped. An SPRT is a match that stops as
+//! soon as it is clear which of two Elo leads fits better.
 
 use serde_json::{Value, json};
 
 use crate::fake::{ModelEnv, PLAY_ONLY};
 use crate::test_env::*;
 
-/// Creates a player that plays the first or the last legal move. In its last four turns of a game,
-/// the game's seed decides which.
+/// Creates a player that plays the `usual` legal move, which is `first` or `last`. After its 26th
+/// turn of a game, the game's seed decides between the two.
 fn late_random_bot(env: &TestEnv, name: &str, usual: &str) {
     let body = format!(
         r#"while read -r word rest; do
@@ -61,7 +64,7 @@ fn players_that_vary_are_told_apart_from_one_opening() {
 }
 
 #[test]
-fn an_sprt_that_runs_out_of_openings_still_tells_a_far_stronger_player() {
+fn an_sprt_that_runs_out_of_openings_still_detects_a_far_stronger_player() {
     let env = TestEnv::new();
     for (players, verdict) in [("perfect random", "accepted"), ("random perfect", "rejected")] {
         env.run(&format!("match {players} --game tictactoe --sprt 0,1"))
@@ -96,7 +99,7 @@ fn each_extension_is_recorded_and_widens_the_intervals() {
         assert!(run("20 --out grown")["extensions"].is_null());
         run("30 --out grown --extend");
         run("40 --out grown --extend");
-        // Repeating the last command is a way to resume, and is no new look.
+        // Repeating the last command is a way to resume, and does not count as an extension.
         let grown = run("40 --out grown --extend");
         let run_file: Value = serde_json::from_str(&env.read("grown/run.json")).unwrap();
         assert_eq!(
@@ -138,6 +141,7 @@ fn a_model_with_no_move_of_its_own_is_not_ranked() {
              file = '../model.gguf'\nmmproj = '../mmproj.gguf'",
     );
     env.bot("resigner", "echo resign");
+    // `ModelEnv` writes `late.txt`, whose opening of 50 moves keeps the games short.
     for (index, game) in ["--openings late.txt", "--game tetris --max-pieces 8"].iter().enumerate()
     {
         let line = format!("match mute ./resigner {game} --games 2 --out run{index} --json");
@@ -152,7 +156,7 @@ fn a_model_with_no_move_of_its_own_is_not_ranked() {
 }
 
 #[test]
-fn players_that_made_the_same_moves_are_told_so() {
+fn the_results_name_players_that_made_the_same_moves() {
     let env = TestEnv::new();
     env.bot("a", PLAY);
     env.bot("b", PLAY);
@@ -179,7 +183,7 @@ fn players_that_made_the_same_moves_are_told_so() {
 }
 
 #[test]
-fn a_variant_that_changes_nothing_is_named() {
+fn a_probe_warns_of_a_varied_setting_that_changes_nothing() {
     let env = TestEnv::new();
     env.write(
         "p.toml",

@@ -1,4 +1,5 @@
-//! Players that see only the picture: what they get, and what is kept of it.
+//! Tests of players that see only a picture of the board: what they are sent, and what the run
+//! folder records. `ModelEnv` sets up a player named `model` with a fake model server.
 
 use std::collections::BTreeSet;
 
@@ -63,6 +64,7 @@ fn the_model_server_gets_the_picture_and_its_own_rejected_answers_and_nothing_el
     );
     env.run("match model beginner --games 2 --out run").exits(0);
     let asked = env.board_requests();
+    // There is one warm-up request, and then six attempts in each turn.
     assert_eq!(asked.len(), 1 + 6 * env.model_turns().len());
     let mut questions = BTreeSet::new();
     for body in &asked {
@@ -90,7 +92,7 @@ fn the_model_server_gets_the_picture_and_its_own_rejected_answers_and_nothing_el
 }
 
 #[test]
-fn every_attempt_is_in_the_record_and_the_standings_count_the_fallbacks() {
+fn every_attempt_is_in_the_record_and_the_standings_count_the_moves_played_at_random() {
     let Some(env) = ModelEnv::with(
         json!({ "replies": ["```json\n{\"move\": \"Ｄ４\"}\n```", r#"{"move": "E5"}"#] }),
     ) else {
@@ -136,7 +138,7 @@ fn every_attempt_is_in_the_record_and_the_standings_count_the_fallbacks() {
 }
 
 #[test]
-fn blind_chance_is_that_of_guessing_without_repeats() {
+fn the_rate_by_chance_assumes_a_guesser_that_never_repeats_a_square() {
     let env = TestEnv::new();
     env.bot("bot", "echo move a1");
     env.write(
@@ -155,6 +157,7 @@ fn blind_chance_is_that_of_guessing_without_repeats() {
     );
 }
 
+/// A constraint is a request field that makes the server keep to the answer's JSON format.
 #[test]
 fn the_first_constraint_that_works_is_used() {
     for (obeys, used, field) in [
@@ -174,7 +177,7 @@ fn the_first_constraint_that_works_is_used() {
 }
 
 #[test]
-fn settings_reach_the_server_and_a_prompt_file_replaces_the_words() {
+fn settings_reach_the_server_and_a_prompt_file_replaces_the_question() {
     let Some(env) = ModelEnv::with(json!({})) else { return };
     env.write("players/short.txt", "\u{feff}Move for {side}.  \r\nBe brief.\r\n");
     env.add_to_manifest("args = ['--reasoning', 'on']\ntoken_field = 'max_completion_tokens'\nextra = { top_p = 0.5 }");
@@ -189,6 +192,7 @@ fn settings_reach_the_server_and_a_prompt_file_replaces_the_words() {
         json!({ "top_p": 0.5, "model": "model", "messages": null, "max_completion_tokens": 9,
             "stream": true, "stream_options": { "include_usage": true } })
     );
+    // The fake server logs each of its starts in the file `lives`.
     let args = env.lines("lives")[0]["args"].to_string();
     assert!(args.contains(r#""--reasoning","on""#) && !args.contains("off"), "{args}");
 }
@@ -226,8 +230,9 @@ fn doctor_prints_the_command_for_whatever_is_missing() {
         .says(&format!("{repository} mmproj-F16.gguf --local-dir /home/me/nemotron-3"));
 }
 
+/// `pixel` reads the discs from the picture, and lets the bundled engine choose the move.
 #[test]
-fn pixel_plays_the_very_games_that_the_engine_plays_from_the_board() {
+fn pixel_plays_the_same_games_as_the_engine_that_is_given_the_board() {
     let env = TestEnv::new();
     env.run("init").exits(0);
     env.run("run tournaments/vision.toml").exits(0).says("36 games.").says("100% (");

@@ -185,7 +185,7 @@ mod tests {
     use crate::Rng;
 
     #[test]
-    fn agrees_with_the_plain_rules_on_every_empty_square() {
+    fn flips_and_moves_agree_with_the_simple_reference_implementation() {
         let mut rng = Rng::new(1, "boards");
         for round in 0..30_000 {
             // Varying the density produces long runs and full rays, which are rare in random games.

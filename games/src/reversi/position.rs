@@ -1,4 +1,5 @@
-//! A Reversi position with disc colours, as the arbiter and the notation need it.
+//! A Reversi position. Unlike a `Board`, it knows which colour is to move, which is needed to
+//! referee a game and to write the position as text.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -40,7 +41,8 @@ impl Colour {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ReversiPosition {
     board: Board,
-    /// The legal moves. They are cached because the arbiter needs them several times per turn.
+    /// The squares of the legal moves, with one bit per square. They are cached because they are
+    /// needed several times per turn.
     moves: u64,
     to_move: Colour,
     pub(super) last_move: Option<Square>,
@@ -76,6 +78,7 @@ impl ReversiPosition {
         if colour == self.to_move { self.board.mover } else { self.board.opponent }
     }
 
+    /// Returns Black's lead in discs if the game ends here. The empty squares count for the winner.
     fn black_margin(&self) -> i32 {
         Board { mover: self.discs(Colour::Black), opponent: self.discs(Colour::White) }
             .final_margin()
@@ -157,6 +160,7 @@ impl Position for ReversiPosition {
 
 impl fmt::Display for ReversiPosition {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        // The text is the 64 squares, a space, and the letter of the side to move.
         let mut text = [b'-'; 66];
         for colour in [Colour::Black, Colour::White] {
             squares(self.discs(colour)).for_each(|at| text[at.index()] = colour.letter() as u8);

@@ -75,6 +75,7 @@ impl Game for Tetris {
                 "next_piece",
                 "choices",
             ],
+            // The pieces T, J and L have the most placements: 8 + 9 + 8 + 9 in their rotations.
             max_choices: 34,
             hides_legal_moves: false,
             min_probe_moves: 6,

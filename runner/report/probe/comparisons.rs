@@ -1,4 +1,6 @@
-//! Reports which players of a probe are ahead of which, as a table and as sentences.
+//! Reports which players of a probe (a run that asks each player about the same positions) are
+//! ahead of which, as a table and as sentences. A comparison is decided if its `needed`, the sample
+//! size that would decide it, is `None`.
 
 use super::Summary;
 use crate::assess::Comparison;
@@ -11,6 +13,7 @@ use crate::text::counted;
 /// table.
 const MAX_LISTED: usize = 12;
 
+/// Marks a comparison of two different models whose settings differed too.
 const UNFAIR: &str = " (not asked alike)";
 
 impl Summary {
@@ -36,13 +39,13 @@ impl Summary {
             lines =
                 vec![format!("{} leads were found; see the table of comparisons.", lines.len())];
         }
-        let open = self
+        let undecided = self
             .comparisons
             .iter()
             .filter_map(|it| it.needed.as_ref().filter(|_| !it.is_negligible()));
         // Suggest at least twice as many positions, because adding only a few would mostly retest
         // the same data.
-        let next = open
+        let next = undecided
             .map(|it| round_up_count(it.positions_if_extended))
             .min()
             .map(|it| it.max(2 * self.positions as u64));
@@ -111,7 +114,7 @@ impl Summary {
     }
 }
 
-/// Returns the player's name followed by its aids.
+/// Returns the player's name, followed by labels for any help that it was given.
 fn label<'a>(players: &'a [Assessment], name: &'a str) -> &'a str {
     players.iter().find(|player| player.name == name).map_or(name, |player| &player.label)
 }

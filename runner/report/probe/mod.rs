@@ -1,4 +1,8 @@
 //! The results of a probe, in the structure that `--json` prints.
+//!
+//! A probe asks each player about the same fixed positions. A task is one kind of question: to play
+//! a move, to write down the board, or to play from a blank picture or from text. A trial is one
+//! task given to one player in one position.
 
 mod comparisons;
 
@@ -139,6 +143,7 @@ pub fn analyze(
     };
     let control_set = ControlSet::of_probes(probe.game, probe.positions.len());
     let nothing = Series::default();
+    // Players that would get exactly the same question share the answers of one of them.
     let series = |player, task| {
         trials
             .recorded_under(player, task)
@@ -226,7 +231,7 @@ pub fn analyze(
 }
 
 impl Summary {
-    /// Returns the size of the probe in words, including its progress if it is unfinished.
+    /// Returns a phrase for the size of the probe, including its progress if it is unfinished.
     pub fn extent(&self) -> String {
         let positions = counted(self.positions as u64, "position");
         match self.trials as u64 == self.planned_trials {

@@ -23,7 +23,8 @@ use crate::record::{ReplayStep, count_extensions, read_distinct_games};
 use crate::schedule::Schedule;
 use selection::Selection;
 
-/// Computes only the standings, which need no grades. Calls `each` for every game that it counts.
+/// Computes only the standings, without the slow scoring of single moves. Calls `each` for every
+/// game that it counts.
 pub fn standings(
     folder: &Path,
     plan: &TournamentSpec,
@@ -38,8 +39,9 @@ pub fn standings(
     Ok(Summary::of(plan, tally, &counted, &HashMap::new(), &[], count_extensions(&folders)?))
 }
 
-/// Computes the standings, assesses the players and selects the replays. A game that is in several
-/// folders counts once. The `wanted` games take priority as replays.
+/// Computes the standings, assesses how well the players see and play, and selects the games that
+/// the HTML report can replay. The `wanted` games are selected first. A game that is in several
+/// folders counts once.
 pub fn analyze(
     folders: &[PathBuf],
     plan: &TournamentSpec,

@@ -1,4 +1,6 @@
 //! Sums up each player's games in a few numbers, which show whether two players played alike.
+//!
+//! In a round, two players play one opening as a pair of games, with the colours swapped.
 
 use std::collections::BTreeMap;
 
@@ -14,6 +16,7 @@ pub struct MoveDigests(Vec<BTreeMap<Option<usize>, Digest>>);
 #[derive(Clone, Copy, Hash)]
 pub struct GameMoves {
     hash: u64,
+    /// Whether the game reached its normal end, without a resignation or a forfeit.
     is_played_out: bool,
 }
 
@@ -21,7 +24,8 @@ pub struct GameMoves {
 struct Digest {
     /// The sum of the hashes of the rounds, which does not depend on their order.
     sum: u64,
-    /// Two players that forfeit every game at once have equal games, but have made no moves.
+    /// Whether any game reached its normal end. Without this, two players that forfeit every game
+    /// before their first move would count as having made the same moves.
     has_played_out: bool,
 }
 
@@ -36,7 +40,8 @@ impl MoveDigests {
         Self(vec![BTreeMap::new(); players])
     }
 
-    /// Adds a player's games of one round against one opponent, in the order of its seats.
+    /// Adds a player's games of one round against one opponent. The game in which it has the first
+    /// seat (such as Black) comes first.
     pub fn add(&mut self, player: usize, opponent: Option<usize>, round: u64, games: &[GameMoves]) {
         let digest = self.0[player].entry(opponent).or_default();
         digest.sum = digest.sum.wrapping_add(hash_of((round, games)));

@@ -24,12 +24,14 @@ pub struct Summary {
     #[serde(flatten)]
     pub table: Table,
     forfeits: Vec<Forfeit>,
+    /// The games that are missing from a tournament that was split over several machines.
     #[serde(skip_serializing_if = "Option::is_none")]
     missing: Option<Missing>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     same_moves: Vec<SameMoves>,
     #[serde(flatten)]
     extended: Option<Extended>,
+    /// How often the results could have been seen, which decides how strict the verdicts are.
     #[serde(skip)]
     pub looks: Looks,
 }
@@ -50,7 +52,7 @@ pub struct Entry {
     /// it, so it is listed last, without a rank.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unranked: bool,
-    /// The aids that the player is given.
+    /// Labels for any help that the player is given, such as marks on the legal squares.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     aids: Vec<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,10 +65,11 @@ pub struct Entry {
     pub label: String,
 }
 
-/// How often a player found a legal move by itself, and needed no fallback.
+/// How often a player found a legal move by itself, so that no random move was played for it.
 #[derive(Serialize)]
 struct OwnRate {
     turns: u64,
+    /// The number of turns in which it found a legal move.
     own: u64,
     answers: u64,
     unreadable: u64,
@@ -150,6 +153,8 @@ impl Summary {
         }
     }
 
+    /// Returns the state of the SPRT, if the run is one. An SPRT is a match that stops as soon as
+    /// its result is clear.
     pub fn sprt(&self) -> Option<&Outcome> {
         match &self.table {
             Table::HeadToHead(head_to_head) => head_to_head.sprt.as_ref(),
@@ -166,8 +171,8 @@ impl Summary {
         }
     }
 
-    /// Returns the number of games in words, including the planned number if games remain and there
-    /// is no SPRT.
+    /// Returns a phrase for the number of games, including the planned number if games remain and
+    /// there is no SPRT.
     pub fn extent(&self) -> String {
         match self.games == self.planned_games || self.sprt().is_some() {
             true => counted(self.games, "game"),
@@ -205,7 +210,7 @@ impl Summary {
         };
         notes[0] = format!("{}. {}", self.extent(), notes[0]);
         notes.splice(1..1, self.missing.as_ref().map(Missing::note));
-        // An SPRT's own bounds allow for its looks.
+        // An SPRT is valid whenever it is looked at, so it needs this note only if it was extended.
         notes
             .extend(self.looks.note().filter(|_| self.sprt().is_none() || self.extended.is_some()));
         notes.extend(self.same_moves.iter().map(|it| it.note("made the same moves throughout")));

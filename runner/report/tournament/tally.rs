@@ -14,8 +14,9 @@ pub struct Tally<'a> {
     pub scores: Scores<'a>,
     /// The forfeits, by player and cause.
     pub forfeits: BTreeMap<(usize, Termination), Forfeits>,
-    /// The counts of own moves, by player.
+    /// For each player, how often it found a legal move by itself.
     pub own_moves: Vec<OwnTally>,
+    /// Hashes of the games, which show whether two players made the same moves.
     pub digests: MoveDigests,
 }
 
@@ -27,9 +28,12 @@ pub enum Scores<'a> {
 #[derive(Clone, Copy, Default)]
 pub struct OwnTally {
     pub turns: u64,
+    /// The number of turns in which the player found a legal move by itself.
     pub own: u64,
     pub answers: u64,
+    /// The number of answers that named no move.
     pub unreadable: u64,
+    /// The value of `own` that random guessing would be expected to reach.
     pub by_chance: f64,
     pub share: Proportion,
 }
@@ -69,10 +73,10 @@ impl<'a> Tally<'a> {
             tally.by_chance += moves.by_chance;
             tally.share.add(moves.own, moves.turns);
         }
-        if let Some(forfeiting_seat) =
+        if let Some(loser) =
             game.forfeiting_seat().and_then(|seat| self.schedule.players_of(game.id).nth(seat))
         {
-            let key = (forfeiting_seat, game.end);
+            let key = (loser, game.end);
             let forfeits = match self.forfeits.remove(&key) {
                 Some(Forfeits { count, first }) => Forfeits {
                     count: count + 1,

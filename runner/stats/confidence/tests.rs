@@ -1,3 +1,6 @@
+//! Checks by simulation that looking at a run's results many times seldom gives a false verdict. A
+//! run "errs" if it calls one of two equal players stronger.
+
 use aireversi_games::Rng;
 
 use super::*;
@@ -39,9 +42,9 @@ fn a_match_of_equal_players_that_is_extended_again_and_again_seldom_gets_a_verdi
         (0..SEEDS).filter(errs).count()
     };
     let plain = count(|_| Looks::ONE);
-    let allowed = count(|step| at_end(step, 20 * (step + 1)));
-    println!("of {SEEDS} matches, {plain} err with plain intervals and {allowed} with wider ones");
-    assert!(plain > 300 && allowed <= 100, "{plain} and {allowed} of {SEEDS}");
+    let widened = count(|step| at_end(step, 20 * (step + 1)));
+    println!("of {SEEDS} matches, {plain} err with plain intervals and {widened} with wider ones");
+    assert!(plain > 300 && widened <= 100, "{plain} and {widened} of {SEEDS}");
 }
 
 #[test]
@@ -63,7 +66,8 @@ fn extending_finds_a_real_lead() {
     assert!(found >= 190, "{found}");
 }
 
-/// A normal mean is the worst case, because its first interval misses exactly 5% of the time.
+/// The mean of normally distributed values is the worst case, because its plain interval misses
+/// exactly 5% of the time.
 #[test]
 fn all_later_looks_together_add_at_most_one_percent() {
     const RUNS: usize = 20_000;

@@ -1,3 +1,8 @@
+//! Tests the ratings and their intervals. An interval "covers" if it contains the true value.
+//!
+//! A pair is one opening played twice, with the colours swapped. A pentanomial holds the numbers of
+//! pairs in which the first player scored 0, ½, 1, 1½ and 2 points. A sweep is winning every game.
+
 use aireversi_games::Rng;
 
 use super::*;
@@ -65,6 +70,7 @@ fn sample(rng: &mut Rng, chances: [f64; 5], pairs: u64) -> [u64; 5] {
     counts
 }
 
+/// Returns every pentanomial that this many pairs can have.
 fn all_outcomes(pairs: u64) -> Vec<[u64; 5]> {
     let digits = |code: u64| {
         std::array::from_fn::<_, 4, _>(|at| code / (pairs + 1).pow(at as u32) % (pairs + 1))
@@ -202,7 +208,7 @@ fn an_uneven_schedule_gets_one_joint_fit() {
 }
 
 #[test]
-fn a_sweep_leaves_other_leads_bounded() {
+fn a_sweep_by_one_player_leaves_both_bounds_on_the_lead_between_the_others() {
     let pair_results = [
         pair_result([0, 1], [0, 0, 0, 0, 6]),
         pair_result([0, 2], [0, 0, 0, 0, 6]),

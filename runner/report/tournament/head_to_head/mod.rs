@@ -1,4 +1,8 @@
-//! The results of games between two players: ratings, pairings and an SPRT.
+//! The results of games between two players: ratings, pairings and an SPRT (a test that stops a
+//! match as soon as its result is clear).
+//!
+//! A pairing is two players that meet, and all their games. A pair is two of those games, with the
+//! same opening and the colours swapped.
 
 mod tables;
 mod tally;
@@ -16,11 +20,13 @@ pub struct HeadToHead {
     /// The players, best first.
     standings: Vec<Standing>,
     pairings: Vec<Pairing>,
+    /// The player whose rating is 0. Without one, the mean rating is 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     anchor: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sprt: Option<Outcome>,
-    /// Whether the first pairing shows that one of its players is stronger, allowing for all looks.
+    /// Whether the first pairing shows that one of its players is stronger, at the stricter level
+    /// that applies if the run is unfinished or was extended.
     #[serde(skip)]
     has_verdict: bool,
     #[serde(skip)]
@@ -56,15 +62,18 @@ struct Pairing {
     players: [String; 2],
     #[serde(flatten)]
     results: Results,
+    /// The numbers of pairs in which the player scored 0, ½, 1, 1½ and 2 points.
     pentanomial: [u64; 5],
     pairs: u64,
     distinct_pairs: u64,
-    /// The number of independent pairs that the pairs are worth.
+    /// The number of independent pairs that the pairs are worth. Pairs that share many moves count
+    /// for less.
     effective_pairs: f64,
     #[serde(flatten)]
     lead: Estimate,
+    /// The statistics by the normal approximation, as chess engine tools report them.
     normal: Option<NormalFigures>,
-    /// The mean disc margin per game, over the pairs that were played to the end.
+    /// The player's mean lead in discs per game, over the pairs that were played to the end.
     disc_margin: Option<Mean>,
 }
 

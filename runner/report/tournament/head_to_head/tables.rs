@@ -1,4 +1,5 @@
-//! Formats ratings and pairings as tables and notes.
+//! Formats ratings and pairings as tables and notes. A pairing is two players that meet, and a pair
+//! is two of their games with the same opening and the colours swapped.
 
 use super::{HeadToHead, Pairing, Results, Standing};
 use crate::report::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
@@ -12,6 +13,7 @@ const MAX_TERMINAL_PLAYERS: usize = 24;
 /// With fewer independent pairs, the normal approximation is overconfident and is not shown.
 const MIN_NORMAL_PAIRS: f64 = 20.0;
 
+/// With more pairings than this, the table of pairings is left out.
 const MAX_LISTED_PAIRINGS: usize = 30;
 
 /// The columns to drop, in this order, if the terminal is too narrow.
@@ -20,6 +22,7 @@ const OPTIONAL_COLUMNS: [&str; 5] = ["Games", "Forfeits", "Score", "Lead over ne
 /// The rating plot extends this far beyond the most extreme rating, in Elo.
 const PLOT_MARGIN: f64 = 250.0;
 
+/// The columns of the table of pairings, each with its explanation.
 const PAIRING_TERMS: [(&str, &str); 5] = [
     ("Pentanomial", "the pairs of games in which the first player took 0, ½, 1, 1½ and 2 points"),
     ("Plain Elo", "its lead by the normal approximation, as fastchess and cutechess give it"),
@@ -128,6 +131,7 @@ impl HeadToHead {
         (!table.rows.is_empty()).then_some(ResultTable { about, ..table })
     }
 
+    /// Builds the table of each player's results against each opponent.
     fn cross_table(&self) -> ResultTable {
         let mut met = std::collections::HashMap::new();
         for pairing in &self.pairings {
@@ -205,11 +209,11 @@ impl HeadToHead {
 
     /// Says how much evidence the pairings lose because their games share moves, if any of them do.
     fn overlap_note(&self) -> Option<String> {
-        let kept = |it: &&Pairing| it.effective_pairs / it.distinct_pairs as f64;
+        let worth = |it: &&Pairing| it.effective_pairs / it.distinct_pairs as f64;
         let affected = Vec::from_iter(
             self.pairings.iter().filter(|it| it.effective_pairs < it.distinct_pairs as f64),
         );
-        let worst = affected.iter().min_by(|a, b| kept(a).total_cmp(&kept(b)))?;
+        let worst = affected.iter().min_by(|a, b| worth(a).total_cmp(&worth(b)))?;
         let others = match affected.len() as u64 - 1 {
             0 => String::new(),
             others => format!(" Games also share moves in {}.", counted(others, "other pairing")),

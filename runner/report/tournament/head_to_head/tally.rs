@@ -1,4 +1,5 @@
-//! Counts wins, draws and losses, and groups the games into pairs.
+//! Counts wins, draws and losses, and groups the games into pairs. A pair is one opening played
+//! twice with the colours swapped, and a pairing is two players that meet.
 
 use std::collections::HashMap;
 
@@ -10,21 +11,23 @@ use crate::sprt::SprtState;
 use crate::stats::{PairResults, Pairs, Trace};
 
 pub struct Tally<'a> {
-    /// The results of each lineup in the schedule.
+    /// The results of each pairing, in the order of the schedule.
     pub pair_results: Vec<PairResults>,
     pub sprt_state: Option<SprtState<'a>>,
-    /// The games whose return game has not been read yet, by pair number.
+    /// The games for which the other game of the pair has not been read yet, by pair number.
     halves: HashMap<u64, Half>,
 }
 
 /// The result of one game of a pair, from the point of view of the pairing's first player.
 struct Half {
+    /// The score: 0 for a loss, 1 for a draw and 2 for a win.
     half_points: usize,
     hash: u64,
     /// The lead in discs, if the game was played to the end.
     margin: Option<f64>,
     moves: GameMoves,
-    /// `None` if the pair is not in the pairing's sample.
+    /// The positions that the game passed through, which show how much it overlaps other games.
+    /// They are kept only for a sample of the pairs.
     trace: Option<Trace>,
 }
 
@@ -44,6 +47,7 @@ impl<'a> Tally<'a> {
         self.sprt_state.iter_mut().for_each(|sprt_state| sprt_state.add(game));
         let (half_points, hash) = game.half_points_and_hash();
         let pair_result = &mut self.pair_results[schedule.lineup_of(game.id)];
+        // `results` holds the wins, draws and losses, in that order.
         pair_result.results[2 - half_points] += 1;
         let discs = |seat: usize| {
             game.score

@@ -1,4 +1,7 @@
 //! Plays matches of Reversi between simulated players from few openings, and counts the verdicts.
+//!
+//! A verdict says that one player is stronger. It comes from the rating interval, or from an SPRT
+//! (a test that stops as soon as the result is clear). Between equal players, any verdict is false.
 
 use aireversi_games::reversi::{Reversi, ReversiPosition};
 use aireversi_games::{Game, Move, Position, Rng, Status, hash_of, replay};
@@ -15,7 +18,7 @@ const GAMES: u64 = 200;
 
 #[derive(Clone, Copy, Debug)]
 enum Style {
-    /// Chooses by a hash of the position, and at random from this many empty squares on.
+    /// Chooses by a hash of the position, but at random once at most this many squares are empty.
     RandomFrom(u32),
     /// Chooses by a hash of the position, and at random in one move of this many.
     RandomOneIn(usize),
@@ -109,10 +112,12 @@ fn assert_seldom_errs(style: Style, openings: impl Fn(u64) -> Vec<String>) {
     assert!(counts.iter().all(|&count| count <= SEEDS / 20), "{style:?}: {counts:?} of {SEEDS}");
 }
 
+/// Returns one opening, which has no moves.
 fn start(_seed: u64) -> Vec<String> {
     vec![String::new()]
 }
 
+/// Returns the first 8 moves of each of the first `count` bundled openings.
 fn bundled(count: usize) -> Vec<String> {
     let lines = Reversi.assets().openings.unwrap().lines().filter(|line| !line.starts_with('#'));
     lines.take(count).map(|line| line[..16].to_owned()).collect()

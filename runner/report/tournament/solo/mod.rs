@@ -1,4 +1,6 @@
-//! The results of a single-player game: means and paired differences.
+//! The results of a single-player game: each player's means, and its leads over other players on
+//! the same piece sequences. A metric is one measure of a game, such as the lines cleared. A
+//! baseline is a simple reference player, such as `random`.
 
 mod tables;
 mod tally;
@@ -44,8 +46,8 @@ struct Standing {
 struct Lead {
     #[serde(flatten)]
     figures: Figures,
-    /// Whether the player is significantly ahead in a ranking metric, and not significantly behind
-    /// in an earlier one.
+    /// Whether the player is significantly ahead in a metric that ranks the players, and not
+    /// significantly behind in a more important one.
     better: bool,
 }
 
@@ -79,6 +81,7 @@ impl Solo {
             entry,
             games: tally.players[player].0,
             means: means(player),
+            // The tally numbers the baselines after the players.
             against: (tally.baselines.iter().zip(plan.players.len()..))
                 .filter_map(|(baseline, other)| Some((baseline.name, lead(player, other)?)))
                 .collect(),
@@ -137,6 +140,7 @@ impl Lead {
 }
 
 impl Figures {
+    /// The lower bound of each interval is raised to `least` if it is below that.
     fn of(metrics: &'static [Metric], totals: &Totals, least: f64, confidence: Confidence) -> Self {
         let figure = |(metric, sums): (_, &Sums)| Figure {
             metric,
@@ -146,6 +150,7 @@ impl Figures {
         Self(metrics.iter().zip(totals).map(figure).collect())
     }
 
+    /// Returns the figures of the metrics that rank the players, most important first.
     fn ranking(&self) -> impl Iterator<Item = &Figure> {
         self.0.iter().filter(|figure| figure.metric.ranks)
     }

@@ -1,4 +1,5 @@
-//! Formats solo results as tables and notes.
+//! Formats the results of a single-player game as tables and notes. A baseline is a simple
+//! reference player that the others are compared with.
 
 use super::{Figure, Figures, Solo, Standing};
 use crate::report::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
@@ -7,6 +8,7 @@ use crate::text::capitalised;
 /// The columns to drop, in this order, if the terminal is too narrow.
 const OPTIONAL_COLUMNS: [&str; 3] = ["Games", "Forfeits", "Own moves"];
 
+/// A player's standing, and its place from 1.
 type Row<'a> = (&'a Standing, usize);
 
 impl Solo {
@@ -92,6 +94,7 @@ impl Solo {
 fn cell(Figure { mean, interval, .. }: Figure, is_lead: bool, axis_limit: f64) -> Option<Cell> {
     let number = |value: f64, round: fn(f64) -> f64| match round(value * 10.0) / 10.0 {
         tenths if is_lead && tenths != 0.0 => format!("{tenths:+.1}"),
+        // Adding 0.0 turns -0.0 into 0.0.
         tenths => format!("{:.1}", tenths + 0.0),
     };
     let place =

@@ -1,5 +1,8 @@
 //! Sums each player's metrics, and their differences from other players' metrics on the same piece
 //! sequence.
+//!
+//! A metric is one measure of a single-player game, such as the lines cleared. A round is one piece
+//! sequence, which every player plays once. A baseline is a simple reference player.
 
 use std::collections::HashMap;
 
@@ -46,6 +49,7 @@ impl Tally {
         game: &GameResult,
         digests: &mut MoveDigests,
     ) -> anyhow::Result<()> {
+        // A lineup (the players of a game) has one player here, and has that player's index.
         let player = schedule.lineup_of(game.id);
         let round = schedule.round_of(game.id);
         digests.add(player, None, round, &[GameMoves::of(game)]);
