@@ -23,7 +23,7 @@ use crate::report::{self, PAGE_FILE, ReportOptions};
 use crate::terminal::{notice, print, print_json};
 use crate::text::{counted, shell_quote};
 
-/// Show the results of a run or a probe, finished or not, and write its report.html
+/// Show the results of a tournament or a probe, finished or not, and write its report.html
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour report runs/levels --game 57")]
 pub struct Report {
@@ -43,7 +43,7 @@ pub struct Report {
     output: Output,
 }
 
-/// Export a run or a probe as CSV, as games for other Othello programs, or as a dataset of pictures
+/// Export a tournament or a probe as CSV, as games for other Othello programs, or as a dataset of pictures
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  aireversi-tour export runs/levels --format csv --rows turns > turns.csv\n  \
@@ -99,7 +99,8 @@ impl Report {
         )?;
         if self.output.json { print_json(&report) } else { print(&report) }?;
         for dir in &self.dirs {
-            // The folder may be read-only, and the report is still useful without its pictures.
+            // A power cut may have damaged the saved pictures that models were shown. If the folder is
+            // read-only, they stay damaged, and the report is written without them.
             repair_pictures(dir, &report.run_spec)
                 .unwrap_or_else(|error| tracing::warn!("{error:#}"));
         }
@@ -269,7 +270,7 @@ impl Export {
         let pictures = counted(dataset.picture_count() as u64, "picture");
         notice(format!("wrote {pictures} to {}{more}", out.display()));
         notice(format!(
-            "left out {}: the first {} positions of the default probe, and their symmetries, are held out for testing",
+            "left out {}, because a model must not be trained on its test: the first {} positions that `probe` asks by default, in every symmetry",
             counted(dataset.left_out as u64, "position"),
             held_out.probe_positions(),
         ));

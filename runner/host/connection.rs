@@ -15,7 +15,9 @@ use super::{HostContext, stopwatch};
 use crate::arbiter::{PlayerFault, Termination};
 use crate::plan::{HumanDuration, PlayerSpec, Program};
 use crate::process::{CpuTimes, own_program};
-use crate::secrets::{expand_variables, is_secret_name, masked, register_variable, variables_in};
+use crate::secrets::{
+    expand_variables, is_secret_name, masked, register_env_file, register_variable, variables_in,
+};
 use crate::text::{indented, shortened};
 
 /// How long a player may take to accept a line that needs no answer, or to exit when asked.
@@ -252,6 +254,8 @@ impl Link {
         };
         if let Some(cwd) = &spec.cwd {
             command.current_dir(cwd);
+            // Libraries look for this file in the working folder and in the folders above it.
+            cwd.ancestors().for_each(|folder| register_env_file(&folder.join(".env")));
         }
         let env = context.pool.env();
         env.hide_keys(&mut command, spec.model.as_ref());

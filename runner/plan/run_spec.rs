@@ -84,8 +84,10 @@ impl RunSpec {
     /// Sets `shows_clock` on the players that have a clock, if the clocks in this run are unequal.
     /// The results then show each such player's clock after its name.
     ///
-    /// Three cases are special. A player with `Clock::FIXED_DEPTH` is compared as if it had the
-    /// default clock, and is never marked. A player without a clock, such as a person, is left out
+    /// Three cases are special. A bundled player that searches to a fixed depth has
+    /// `Clock::FIXED_DEPTH` if the user set no clock. More time would not change its moves, so it is
+    /// compared as if it had the default clock, and is never marked.
+    /// A player without a clock, such as a person, is left out
     /// of the comparison. A model without a clock does count as unequal, if another model has a
     /// clock.
     pub fn mark_unequal_clocks(&mut self) {
@@ -106,9 +108,10 @@ impl RunSpec {
     /// Prepares this newly built spec for resuming the `recorded` run, by copying two things from
     /// it.
     ///
-    /// The file hashes are copied, because the recorded ones already leave out the files that the
-    /// players were found to write. And a player that began the run with the default clock keeps
-    /// that clock, even if it would now get `Clock::FIXED_DEPTH`.
+    /// If none of a player's files has changed, the recorded list of their hashes is copied. That
+    /// list no longer includes files such as the player's log, which were seen to change during
+    /// play. And a player that began with the default time limit keeps it, although a new run would
+    /// give a player with a fixed depth no limit.
     pub fn continue_from(&mut self, recorded: &Self) {
         for (player, recorded) in self.players_mut().iter_mut().zip(recorded.players()) {
             player.fingerprint.continue_from(&recorded.fingerprint);
@@ -128,7 +131,7 @@ impl RunSpec {
     }
 
     /// Describes the first difference from `other`. Settings that cannot change a result are
-    /// ignored.
+    /// ignored. The text completes the sentence "It differs in ...".
     pub fn difference(&self, other: &Self) -> Option<String> {
         if self.noun() != other.noun() {
             return Some(format!("not being a {}", other.noun()));

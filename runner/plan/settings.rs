@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::{Model, PlayerSpec};
 
-/// The key of the setting that identifies the program and model. All other settings describe how
-/// the model is queried.
+/// The key of the setting that identifies the program and model. The other settings say how the player
+/// is asked, such as its clock, picture and options.
 pub const MODEL_KEY: &str = "model";
 
 /// The revision number that the vision player (the bundled program that asks models for moves) has
@@ -65,6 +65,7 @@ impl PlayerSpec {
     /// Returns the names of the settings in which `other` differs. Once both players have answered,
     /// the observed settings are compared instead of the configured ones.
     pub fn differences(&self, other: &Self) -> Vec<String> {
+        // `observed.thinking` is `Some` as soon as a model has answered, whether or not it thought.
         let are_observed = self.observed.thinking.and(other.observed.thinking).is_some();
         let settings = if are_observed { Self::observed_settings } else { Self::settings };
         let ours = settings(self);

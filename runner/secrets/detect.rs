@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use heck::ToSnakeCase;
+use memchr::memmem::Finder;
 use regex_lite::Regex;
 
 use super::{MIN_SECRET_BYTES, masked};
@@ -37,18 +38,15 @@ const DESCRIBING_WORDS: [&str; 12] =
 const QUALIFYING_WORDS: [&str; 7] =
     ["api", "access", "auth", "secret", "private", "license", "subscription"];
 
-/// Matches the keys of well-known providers by their prefixes, and the credentials after `Bearer`
-/// or `Basic` in an `Authorization` header. The last group that matched is the secret.
-///
-/// The first line of the pattern keeps a prefix such as `sk-` from matching inside a word or a file
-/// path, but lets it match in the path of a URL.
-static KNOWN_KEY_FORMAT: LazyLock<Regex> = LazyLock::new(|| {
-    regex(concat!(
-        r"(?:^|[^\w./-]|://[^\s]*/)",
-        r"((?:sk-|xai-|pplx-|nvapi-|AIza)[\w-]{16,}|(?:hf_|gsk_|ghp_|AKIA)[A-Za-z0-9]{16,})",
-        r"|\b(?:[Bb]earer +([\w.~+/=-]{8,})|: *Basic +([\w+/=]{8,}))",
-    ))
+/// The keys of well-known providers start with one of these prefixes.
+static KEY_PREFIXES: LazyLock<[Finder; 9]> = LazyLock::new(|| {
+    ["sk-", "xai-", "pplx-", "nvapi-", "AIza", "hf_", "gsk_", "ghp_", "AKIA"].map(Finder::new)
 });
+const MIN_PROVIDER_KEY_BYTES: usize = 20;
+
+/// Matches the value of an HTTP `Authorization` header.
+static AUTHORIZATION: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"\b[Bb]earer +([\w.~+/=-]{8,})|: *Basic +([\w+/=]{8,})"));
 
 /// Matches a name with its value: `name = "value"`, `Name: value`, `--name value` or `"--name",
 /// "value"`. The name is group 1 in the first two forms, and group 2 in the last two. The value is
@@ -96,9 +94,10 @@ pub fn mask_literal_secrets(text: &str) -> String {
 
 /// Returns the byte ranges of everything in the text that looks like a secret. They may overlap.
 fn literal_secrets(text: &str) -> Vec<Range<usize>> {
-    let shapes = KNOWN_KEY_FORMAT.captures_iter(text);
+    let shapes = AUTHORIZATION.captures_iter(text);
     let mut found =
         Vec::from_iter(shapes.filter_map(|it| Some(it.iter().flatten().last()?.range())));
+    found.extend(provider_keys(text.as_bytes()));
     let mut from = 0;
     while let Some(captures) = NAMED_VALUE.captures_at(text, from) {
         let name = captures.get(1).or(captures.get(2)).expect("one of the two forms matched");
@@ -150,6 +149,29 @@ fn looks_random(value: &str) -> bool {
 
 fn is_commit_hash(text: &str) -> bool {
     text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Returns the places of the keys of well-known providers. This is fast enough to run on every line
+/// that a player prints.
+pub(super) fn provider_keys(bytes: &[u8]) -> Vec<Range<usize>> {
+    if bytes.len() < MIN_PROVIDER_KEY_BYTES {
+        return Vec::new();
+    }
+    let is_key_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_".contains(byte);
+    let key_at = |start: usize| {
+        let before = bytes[..start].last();
+        if before.is_some_and(is_key_byte) {
+            return None;
+        }
+        let end = start + bytes[start..].iter().take_while(|byte| is_key_byte(byte)).count();
+        let key = &bytes[start..end];
+        let is_file_name = bytes[end..].starts_with(b".")
+            && bytes.get(end + 1).is_some_and(u8::is_ascii_alphabetic);
+        // A name such as `hf_hub_download_with_cache` has neither a digit nor a capital letter.
+        let is_name = !key.iter().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase());
+        (key.len() >= MIN_PROVIDER_KEY_BYTES && !is_file_name && !is_name).then_some(start..end)
+    };
+    KEY_PREFIXES.iter().flat_map(|prefix| prefix.find_iter(bytes)).filter_map(key_at).collect()
 }
 
 #[cfg(test)]

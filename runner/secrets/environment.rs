@@ -1,12 +1,14 @@
 //! Masks the values of the environment variables that hold secrets, and expands references such as
 //! `$NAME`, which let a setting use a secret without containing it.
 
+use std::path::Path;
 use std::sync::{LazyLock, RwLock};
 
 use aireversi_chat::Url;
 use memchr::memmem::Finder;
 use regex_lite::{Captures, Regex};
 
+use super::detect::provider_keys;
 use super::{MIN_SECRET_BYTES, is_secret_name};
 
 /// The values to mask. They are collected from the runner's environment on first use, and
@@ -38,7 +40,7 @@ impl Secrets {
     /// existing file or folder. Otherwise, if the value is a URL with a password, adds the
     /// password.
     fn add_variable(&mut self, name: &str, value: &str) {
-        if is_secret_name(name) && !std::path::Path::new(value).exists() {
+        if is_secret_name(name) && !Path::new(value).exists() {
             self.add(value);
         } else if let Some(password) = Url::parse(value).ok().as_ref().and_then(Url::password) {
             self.add(password);
@@ -80,9 +82,20 @@ pub fn register_variable(name: &str) {
     }
 }
 
-/// Overwrites every secret with asterisks.
+/// Treats the secrets in a `.env` file like those in the environment. Many programs read their keys
+/// from such a file, which has a `NAME=VALUE` on each line.
+pub fn register_env_file(path: &Path) {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    for (name, value) in text.lines().filter_map(|line| line.split_once('=')) {
+        let value = shlex::split(value).unwrap_or_default().join(" ");
+        SECRETS.write().unwrap().add_variable(name, &value);
+    }
+}
+
+/// Overwrites with asterisks every secret of the environment, and every key of a well-known provider.
 pub fn mask(bytes: &mut [u8]) {
     SECRETS.read().unwrap().mask(bytes);
+    provider_keys(bytes).into_iter().for_each(|key| bytes[key].fill(b'*'));
 }
 
 /// Returns the text with every secret replaced by asterisks.

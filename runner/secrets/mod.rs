@@ -10,7 +10,8 @@ mod environment;
 
 pub use detect::{holds_secret, is_secret_name, mask_literal_secrets};
 pub use environment::{
-    expand_variables, mask, masked, partial_secret_len, register_variable, variables_in,
+    expand_variables, mask, masked, partial_secret_len, register_env_file, register_variable,
+    variables_in,
 };
 
 /// The minimum length of a secret. A shorter value is taken to be a placeholder, such as `ollama`,

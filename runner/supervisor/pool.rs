@@ -120,16 +120,13 @@ impl ServerPool {
     /// Creates the pool, without starting any server yet. This must be called within the event loop
     /// of the main thread, which outlives all other threads.
     pub fn new(users: &[ModelUser], options: PoolOptions) -> Self {
-        let keys = users.iter().filter_map(|user| user.model.client.api_key_env.clone());
-        users
-            .iter()
-            .flat_map(|user| user.model.secret_variables())
-            .for_each(secrets::register_variable);
+        let keys = users.iter().flat_map(|user| user.model.secret_variables());
+        keys.clone().for_each(secrets::register_variable);
         let shared = Arc::new(Shared {
             env: SpawnEnv {
                 logs: options.logs,
                 main_runtime: Handle::current(),
-                key_variables: keys.collect(),
+                key_variables: keys.map(String::from).collect(),
             },
             incidents: options.incidents,
             requests: options.requests,

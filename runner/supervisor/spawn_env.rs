@@ -21,8 +21,10 @@ impl SpawnEnv {
     /// Removes all API keys from the environment of `command`. If the process needs to call a
     /// model, pass that model as `own`, and its key is kept.
     pub fn hide_keys(&self, command: &mut Command, own: Option<&Model>) {
-        let own = own.and_then(|model| model.client.api_key_env.as_ref());
-        for variable in self.key_variables.iter().filter(|&variable| Some(variable) != own) {
+        let own = Vec::from_iter(own.into_iter().flat_map(Model::secret_variables));
+        for variable in
+            self.key_variables.iter().filter(|variable| !own.contains(&variable.as_str()))
+        {
             command.env_remove(variable);
         }
     }

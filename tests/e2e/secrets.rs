@@ -70,3 +70,17 @@ fn a_variable_under_env_reaches_the_player_and_is_recorded_by_name() {
     assert_contains(&env.read("run/run.json"), "$MINE");
     assert_key_is_nowhere(&env);
 }
+
+#[test]
+fn a_key_that_a_player_reads_from_a_file_is_masked() {
+    for (file, contents) in
+        [(".env", format!("export MY_TOKEN='{KEY}'")), ("key.txt", format!("sk-{KEY}"))]
+    {
+        let env = TestEnv::new();
+        env.write(file, contents);
+        env.bot("bot", &format!("cat {file} >&2; exit 1"));
+        env.run("match ./bot random --games 2 --move 30s").exits(0).says("********");
+        std::fs::remove_file(env.path(file)).unwrap();
+        assert_key_is_nowhere(&env);
+    }
+}

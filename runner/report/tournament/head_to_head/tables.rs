@@ -10,8 +10,9 @@ use crate::text::{counted, signed_decimal};
 /// include every pairing.
 const MAX_TERMINAL_PLAYERS: usize = 24;
 
-/// With fewer independent pairs, the normal approximation is overconfident and is not shown.
-const MIN_NORMAL_PAIRS: f64 = 20.0;
+/// The statistics of a pairing assume that its mean score is normally distributed. With fewer
+/// independent pairs of games than this, they would be overconfident, and are not shown.
+const MIN_PAIRS_FOR_STATISTICS: f64 = 20.0;
 
 /// With more pairings than this, the table of pairings is left out.
 const MAX_LISTED_PAIRINGS: usize = 30;
@@ -62,7 +63,7 @@ impl HeadToHead {
         let about = "The dot is a player's rating, the bar is its 95% interval, and the tick is a \
             rating of 0. A bar that fades goes on past the edge. W-D-L is games won, drawn and lost.";
         TableBuilder::new(&Vec::from_iter(self.standings.iter().zip(1..)))
-            .label("#", |(it, place): &(&Standing, usize)| it.entry.rank_label(*place))
+            .label("#", |(it, rank): &(&Standing, usize)| it.entry.rank_label(*rank))
             .label(Heading::bilingual("Player", "プレイヤー"), |(it, _)| {
                 it.entry.label.clone()
             })
@@ -111,7 +112,8 @@ impl HeadToHead {
         let with_error = |figure: Option<f64>, error: Option<f64>, decimals: usize| {
             Some(format!("{} ± {:.decimals$}", signed_decimal(figure?, decimals), error?).into())
         };
-        let normal = |it: &Pairing| it.normal.filter(|_| it.effective_pairs >= MIN_NORMAL_PAIRS);
+        let normal =
+            |it: &Pairing| it.normal.filter(|_| it.effective_pairs >= MIN_PAIRS_FOR_STATISTICS);
         let table = TableBuilder::new(&self.pairings)
             .label("Pairing", |it| it.players.join(" v "))
             .column("Pentanomial", |it| {
@@ -177,7 +179,7 @@ impl HeadToHead {
         let behind = &second.entry.label;
         Some(if second.entry.unranked {
             format!(
-                "Neither is shown to be the stronger, because {behind} made no move of its own."
+                "Neither is shown to be the stronger, because {behind} made no move of its own: the runner played a random move for it in every turn."
             )
         } else if self.has_verdict {
             format!("{ahead} is stronger than {behind}.")
@@ -195,7 +197,7 @@ impl HeadToHead {
             standing.rating.elo_low.is_some() != standing.rating.elo_high.is_some()
         };
         if self.standings.iter().any(one_sided) {
-            notes.push("Some players took no point from those above them. That gap could be any size, so bounds are missing.".to_owned());
+            notes.push("Some players took no point from those above them. The difference in Elo between them could be of any size, so some bounds are missing.".to_owned());
         }
         let repeats: u64 =
             self.pairings.iter().map(|pairing| pairing.pairs - pairing.distinct_pairs).sum();
