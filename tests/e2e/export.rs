@@ -109,7 +109,7 @@ fn a_dataset_leaves_out_the_positions_of_the_default_probe() {
     let left_out = 200 - metadata.lines().count();
     // Some later positions are rotations or reflections of the first hundred.
     assert!(left_out > 100);
-    export.says(&format!("left out {left_out} positions: the first 100 positions"));
+    export.says(&format!("left out {left_out} positions")).says("the first 100 positions");
     for trial in rows(&env.run("export small-test --format csv").exits(0).stdout) {
         assert!(!metadata.contains(&format!("\"{}\"", trial["board"][..9].replace('.', "-"))));
     }
