@@ -13,14 +13,14 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::model::ModelBuilder;
-use super::player_files::{PlayerFileSearch, is_code};
+use super::player_files::PlayerFileSearch;
 use super::{ClockTable, Located, prompt};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{
     Builtin, Clock, Fingerprint, HumanDuration, Model, Observed, OnFailure, PlayerSpec, Program,
-    Protocol,
+    Protocol, is_code,
 };
-use crate::secrets::expand_variables;
+use crate::secrets::{expand_variables, is_secret_name, variables_in};
 
 /// The default number of attempts per turn for a player that sees a picture or is the bundled
 /// vision player, which asks a model for its moves. Such a player is normally not told the legal
@@ -184,6 +184,32 @@ impl PlayerBuilder {
 
     /// Checks that the player can be given an `[env]` table, and that every `$NAME` in the table's
     /// values is set in the runner's environment.
+    /// Refuses a key's variable in a place where the player would get the text `$NAME` instead of
+    /// the key.
+    fn check_unexpanded_keys(
+        &self,
+        model: Option<&Model>,
+        location: &Location,
+    ) -> Result<(), Diagnostic> {
+        let settings =
+            serde_json::json!([self.options, model.map(|it| &it.client.extra)]).to_string();
+        if let Some(name) = variables_in(&settings).find(|name| is_secret_name(name)) {
+            let fix = "let the player read the variable itself, or name it as `api_key_env` under [model]";
+            let cause = format!("${name} is not replaced in [options] or in `extra`");
+            return Err(location.diagnostic(cause).fix(fix));
+        }
+        let Program::Command(words) = &self.program else { return Ok(()) };
+        // An argument with a space is likely to be a script, whose shell replaces the variable.
+        let mut names =
+            words.iter().filter(|word| !word.contains(' ')).flat_map(|word| variables_in(word));
+        match names.find(|name| is_secret_name(name) && !self.env.contains_key(*name)) {
+            Some(name) => Err(location
+                .diagnostic(format!("${name} in `command` is replaced only if [env] sets it"))
+                .fix(format!(r#"add {name} = "${name}" under [env]"#))),
+            None => Ok(()),
+        }
+    }
+
     fn check_env(&self) -> Result<(), Diagnostic> {
         let has_own_env = !self.sandbox
             && matches!(self.program, Program::Command(_) | Program::Library { isolate: true, .. });
@@ -270,6 +296,7 @@ impl PlayerBuilder {
         let view = self.view()?.map(|view| view.for_game(game));
         let model = self.model(location)?;
         self.check_env()?;
+        self.check_unexpanded_keys(model.as_ref(), location)?;
         let mut fingerprint = self.fingerprint(model.as_ref(), location)?;
         if self.is(Builtin::Vision) {
             let wanted = self.prompt.as_ref().map(|(name, folder)| (name, folder.as_path()));

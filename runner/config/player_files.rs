@@ -5,27 +5,26 @@
 //! scripts that it has found, for further files. Scripts are only read as text, so the search can
 //! miss a file, or include a file that the player never opens.
 
-use std::collections::VecDeque;
-use std::fs::File;
-use std::io::Read;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::program::on_path;
 use super::python_imports::{imported_files, module_files};
 use super::source::resolve;
-use crate::plan::{folder_entries, is_interpreter, is_run_folder};
-use crate::process::is_executable;
-
-/// A file with one of these extensions counts as code, even if it is not executable.
-const SCRIPT_EXTENSIONS: [&str; 14] =
-    ["py", "pyz", "js", "mjs", "ts", "jar", "rb", "pl", "lua", "sh", "jl", "php", "exe", "dll"];
+use crate::plan::{folder_entries, is_code, is_interpreter, is_run_folder};
 
 /// The search stops after this many files and folders, because an argument may name a folder of any
 /// size. The search is breadth-first, so the files that the command names directly are found first.
 const MAX_FILES: usize = 2000;
 /// A larger file of code is still part of the player, but its text is not searched for more files.
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
+
+/// A file of settings may name further files, so it is searched like a script.
+const SETTINGS_EXTENSIONS: [&str; 4] = ["json", "toml", "yaml", "yml"];
+
+/// The limit on the folders in which the file names in one script are looked up.
+const MAX_FOLDERS_PER_SCRIPT: usize = 16;
 
 /// A file in one of these folders belongs to the operating system. It is not counted as part of the
 /// player when an argument or a script names it.
@@ -48,24 +47,6 @@ pub struct PlayerFileSearch<'a> {
     unread: VecDeque<PathBuf>,
 }
 
-/// Returns whether a file is code. Any other file is data, which the player may read or write.
-pub fn is_code(file: &Path) -> bool {
-    file.is_file()
-        && (has_script_extension(file) || (is_executable(file) && starts_like_program(file)))
-}
-
-/// Returns whether the file starts like a script, or like a binary of Linux or macOS. Permissions
-/// are not enough, because on a Windows drive every file is executable.
-fn starts_like_program(file: &Path) -> bool {
-    let mut start = [0; 2];
-    File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && [b"#!", b"\x7fE", b"\xcf\xfa", b"\xca\xfe"].contains(&&start)
-}
-
-fn has_script_extension(file: &Path) -> bool {
-    file.extension().is_some_and(|found| SCRIPT_EXTENSIONS.iter().any(|known| found == *known))
-}
-
 impl<'a> PlayerFileSearch<'a> {
     pub fn new(cwd: &'a Path, is_trusted: bool) -> Self {
         Self {
@@ -78,12 +59,13 @@ impl<'a> PlayerFileSearch<'a> {
     }
 
     /// Adds the command's program and the files that its arguments name. The argument after a `-c`,
-    /// as in `sh -c "./engine net.bin"`, is also searched as a shell script.
+    /// as in `sh -c "./engine net.bin"`, is also searched as a script, in shell and in Python.
     pub fn add_command(&mut self, words: &[String]) {
         self.add(words[0].clone().into());
         self.add_arguments(&Vec::from_iter(words.iter().map(String::as_str)), &[self.cwd.into()]);
         for pair in words.windows(2).filter(|pair| pair[0] == "-c") {
             self.add_shell_script(&pair[1], self.cwd);
+            self.add_script(&self.cwd.join("-c.py"), &pair[1]);
         }
     }
 
@@ -103,10 +85,13 @@ impl<'a> PlayerFileSearch<'a> {
     /// files and folders that were found.
     pub fn finish(mut self) -> Vec<PathBuf> {
         while let Some(path) = self.unread.pop_front() {
+            let is_small = path.metadata().is_ok_and(|it| it.len() <= MAX_SCRIPT_BYTES);
+            let is_settings = path
+                .extension()
+                .is_some_and(|it| SETTINGS_EXTENSIONS.iter().any(|known| it == *known));
             if path.is_dir() {
                 folder_entries(&path).into_iter().flatten().for_each(|entry| self.add(entry));
-            } else if is_code(&path) && path.metadata().is_ok_and(|it| it.len() <= MAX_SCRIPT_BYTES)
-            {
+            } else if is_small && (is_settings || is_code(&path)) {
                 self.add_script(&path, &std::fs::read_to_string(&path).unwrap_or_default());
             }
         }
@@ -154,7 +139,14 @@ impl<'a> PlayerFileSearch<'a> {
             if index > 0 && words[index - 1] == "-m" {
                 self.add_python_module(&words[..index], word, folders);
             }
-            for part in word.split(['=', ':', ',']).chain([*word]).filter(|it| !it.is_empty()) {
+            let after_short_flag = word.strip_prefix('-').and_then(|rest| rest.get(1..));
+            let after_short_flag = after_short_flag.filter(|rest| rest.contains('.'));
+            for part in word
+                .split(['=', ':', ','])
+                .chain([*word])
+                .chain(after_short_flag)
+                .filter(|it| !it.is_empty())
+            {
                 let paths = folders.iter().map(|folder| resolve(folder, part));
                 paths.filter(|path| !is_system_file(path)).for_each(|path| self.add(path));
             }
@@ -203,22 +195,36 @@ impl<'a> PlayerFileSearch<'a> {
         if has_extension("sh") || interpreter.split(' ').any(|word| word.ends_with("sh")) {
             return self.add_shell_script(text, &folder);
         }
+        // A script often builds a path from several strings, as in `root / "data" / "net.bin"`. So
+        // every string that names a folder is a place to look for the files that the others name.
+        let quoted = text.lines().flat_map(|line| line.split(['"', '\'']).skip(1));
+        let strings = BTreeSet::from_iter(quoted.filter(|it| it.contains(char::is_alphabetic)));
+        let mut folders = vec![folder.clone(), self.cwd.to_owned()];
+        let mut next = 0;
+        while let Some(parent) =
+            folders.get(next).filter(|_| next < MAX_FOLDERS_PER_SCRIPT).cloned()
+        {
+            next += 1;
+            for path in
+                strings.iter().map(|name| resolve(&parent, name)).filter(|it| !is_system_file(it))
+            {
+                if path.is_file() && path.extension().is_some() {
+                    self.add(path);
+                } else if path.is_dir() && !folders.contains(&path) {
+                    folders.push(path);
+                }
+            }
+        }
         if has_extension("py") || interpreter.contains("python") {
             // Python looks for modules in the folder of the main script. A file inside a package,
             // which has an `__init__.py`, is taken not to be the main script.
             if !folder.join("__init__.py").exists() && !self.python_path.contains(&folder) {
-                self.python_path.push(folder.clone());
+                self.python_path.push(folder);
+            }
+            if text.contains("sys.path") {
+                self.python_path.extend(folders);
             }
             imported_files(text, script, &self.python_path).into_iter().for_each(|it| self.add(it));
-        }
-        // A string in the source may be the name of a file that the script opens.
-        let strings = text.lines().flat_map(|line| line.split(['"', '\'']).skip(1));
-        for name in strings.filter(|name| name.contains(['.', '/'])) {
-            let paths = [self.cwd, &folder].map(|folder| resolve(folder, name));
-            paths
-                .into_iter()
-                .filter(|it| it.is_file() && !is_system_file(it))
-                .for_each(|it| self.add(it));
         }
     }
 
@@ -322,6 +328,20 @@ mod tests {
                 ("data/weights.json", ""),
             ],
         );
+    }
+
+    #[test]
+    fn paths_that_are_built_from_several_strings_or_named_in_settings_are_found() {
+        let bot =
+            "sys.path.insert(0, join(here, 'lib'))\nimport ev\nopen(here / 'data' / 'cfg.json')";
+        let files = [
+            ("bot.py", bot),
+            ("lib/ev.py", ""),
+            ("data/cfg.json", r#"{"net": "a.bin"}"#),
+            ("data/a.bin", ""),
+            ("b.bin", ""),
+        ];
+        assert_finds("python3 -c 'import bot' -wb.bin", &files);
     }
 
     #[test]

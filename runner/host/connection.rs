@@ -32,6 +32,8 @@ pub struct Connection<'a> {
     pub io_log: IoLog,
     /// The CPU time that the player got for a move, if it ran out of time.
     pub cpu_share: Option<CpuShare>,
+    /// Whether the player was given up on because it was waiting for input instead of answering.
+    pub was_waiting_for_input: bool,
 }
 
 /// How the runner reaches the player: through the pipes of a child process, or by calling a
@@ -58,7 +60,13 @@ impl<'a> Connection<'a> {
         let name = &spec.name;
         context.files.check_program(spec)?;
         let link = Link::open(context, spec).with_context(|| format!("cannot start {name}"))?;
-        Ok(Self { name, link, io_log: IoLog::default(), cpu_share: None })
+        Ok(Self {
+            name,
+            link,
+            io_log: IoLog::default(),
+            cpu_share: None,
+            was_waiting_for_input: false,
+        })
     }
 
     /// Sends `lines`, and passes each reply line to `read` until `read` returns a value. `awaited`
@@ -71,7 +79,7 @@ impl<'a> Connection<'a> {
         time_limit: TimeLimit,
         mut read: impl FnMut(&str) -> Option<T>,
     ) -> Result<(T, Duration), PlayerFault> {
-        let Self { name, link, io_log, cpu_share } = self;
+        let Self { name, link, io_log, cpu_share, was_waiting_for_input } = self;
         let limit = time_limit.duration();
         if tracing::enabled!(tracing::Level::DEBUG) {
             lines.lines().for_each(|line| tracing::debug!("{name} > {}", shortened(line, 500)));
@@ -144,6 +152,7 @@ impl<'a> Connection<'a> {
                 (Termination::Timeout, format!("sent no {awaited} within {limit}{fix}"))
             }
             Some(Err(PipeError::WaitsForInput)) => {
+                *was_waiting_for_input = true;
                 (Termination::Timeout, format!("sent no {awaited}, and is waiting for more input"))
             }
             Some(Err(PipeError::Exited(status))) => {

@@ -218,6 +218,7 @@ impl Player for EnginePlayer<'_> {
         self.prepare_limit = TimeLimit::startup(self.spec);
         let started = Instant::now();
         self.prepare(true).await?;
+        self.context.check_started(self.spec)?;
         self.prepare_limit = TimeLimit::next_game(started.elapsed());
         Ok(())
     }

@@ -64,6 +64,7 @@ impl<'a> LinePlayer<'a> {
                 _ => None,
             });
         let name = greeted.await?.0?;
+        self.context.check_started(self.spec)?;
         let spec = self.spec;
         spec.option_lines().for_each(|(key, value)| self.queue(Request::Option(key, value)));
         Ok(name)
@@ -199,7 +200,8 @@ impl Player for LinePlayer<'_> {
         if self.missed_answer && !connection.cpu_share.is_some_and(|share| share.was_starved()) {
             let undelivered =
                 connection.collect_undelivered(self.late_answer_grace, hints::is_answer).await;
-            hint = hints::for_silence(self.context.game, connection.io_log.replies(), &undelivered);
+            hint = hints::for_silence(self.context.game, connection.io_log.replies(), &undelivered)
+                .or(connection.was_waiting_for_input.then(|| hints::WAITS_FOR_INPUT.to_owned()));
         }
         self.lines.clear();
         connection.abandon().await + &hint.map(|hint| format!("hint: {hint}")).unwrap_or_default()

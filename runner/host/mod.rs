@@ -90,6 +90,12 @@ impl HostContext {
         }
     }
 
+    /// Checks the code of a player that has just started, because it may have been replaced while
+    /// the player was loading it.
+    fn check_started(&self, spec: &PlayerSpec) -> anyhow::Result<()> {
+        Ok(self.files.check_program(spec)?)
+    }
+
     /// Waits until enough cores are free for the player. Its clock starts only afterwards, so
     /// running more games than there are cores slows the run but causes no loss on time.
     async fn acquire_cores(&self, spec: &PlayerSpec) -> SemaphorePermit<'_> {

@@ -3,23 +3,28 @@
 //!
 //! A player's program files must never change. Its data files, which are the other files that it
 //! names, are of two kinds: inputs such as weights, and outputs such as logs. Only outputs may
-//! change. A data file counts as an output if it changes during the warm-up (the test start of each
-//! player before the first game), or if it is appended to while games are played. After any other
-//! change, the player counts as a different version.
+//! change. The system does not say which process changed a file, so the runner goes by the time and
+//! by the file's name. A data file counts as an output in these cases:
+//!
+//! - It changes during the warm-up, which is the test start of each player before the first game.
+//! - It changes while games are played, and its name is typical of an output.
+//! - It is only appended to while games are played, and its name is not typical of an input.
+//!
+//! After any other change, the player counts as a different version.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
 
 use super::file_hash::{hash, hash_prefix};
 use super::{Fingerprint, PlayerSpec, Program};
 use crate::process::FileStamp;
 
-/// The minimum time between two checks of a player's data files by `poll_data`. Checking before
-/// every game would be too slow, because a fast game can take less time than the check.
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
+const OUTPUT_WORDS: [&str; 9] =
+    ["log", "logs", "out", "err", "trace", "debug", "cache", "stats", "history"];
+const INPUT_WORDS: [&str; 8] =
+    ["book", "openings", "weights", "net", "eval", "model", "params", "config"];
 
 #[derive(Default)]
 pub struct FileMonitor(Mutex<State>);
@@ -34,8 +39,6 @@ struct State {
     verified_sizes: HashMap<PathBuf, u64>,
     /// The data files that a player is known to write. They are no longer checked.
     outputs: BTreeSet<PathBuf>,
-    /// The time at which `poll_data` last checked each player, by the player's name.
-    last_polls: HashMap<String, Instant>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -60,27 +63,36 @@ enum Change {
 }
 
 impl State {
-    /// Returns the file's stamp if the file has the `expected` hash, and an error otherwise.
-    fn check(&mut self, file: &Path, expected: &str) -> Result<FileStamp, Change> {
-        let unreadable = |error| Change::Unreadable(file.to_owned(), error);
-        let stamp = FileStamp::of(file).map_err(unreadable)?;
+    fn hash(&mut self, file: &Path) -> io::Result<String> {
+        let stamp = FileStamp::of(file)?;
         if self.hashes.get(file).is_none_or(|(old, _)| *old != stamp) {
-            self.hashes.insert(file.to_owned(), (stamp, hash(file).map_err(unreadable)?));
+            self.hashes.insert(file.to_owned(), (stamp, hash(file)?));
         }
-        let matches = self.hashes[file].1 == expected;
-        matches.then_some(stamp).ok_or_else(|| Change::Contents(file.to_owned()))
+        Ok(self.hashes[file].1.clone())
     }
 
-    /// Checks one data file. A file that has only been appended to since it last matched passes the
-    /// check, and counts as an output from then on.
+    /// Returns the file's stamp if the file has the `expected` hash, and an error otherwise.
+    fn check(&mut self, file: &Path, expected: &str) -> Result<FileStamp, Change> {
+        match self.hash(file) {
+            Ok(found) if found == expected => Ok(self.hashes[file].0),
+            Ok(_) => Err(Change::Contents(file.to_owned())),
+            Err(error) => Err(Change::Unreadable(file.to_owned(), error)),
+        }
+    }
+
+    /// Checks one data file. If the file matched earlier in this process and now looks like an output,
+    /// it passes the check, and counts as an output from then on.
     fn check_data(&mut self, file: &Path, expected: &str) -> Result<(), Change> {
         if self.outputs.contains(file) {
             return Ok(());
         }
-        let was_appended_to = |&size: &u64| hash_prefix(file, size).is_ok_and(|it| it == expected);
+        let looks_like_output = |&old_size: &u64| {
+            let was_appended_to = || hash_prefix(file, old_size).is_ok_and(|it| it == expected);
+            !name_has(file, &INPUT_WORDS) && (name_has(file, &OUTPUT_WORDS) || was_appended_to())
+        };
         match self.check(file, expected) {
             Ok(stamp) => _ = self.verified_sizes.insert(file.to_owned(), stamp.size()),
-            Err(_) if self.verified_sizes.get(file).is_some_and(was_appended_to) => {
+            Err(_) if self.verified_sizes.get(file).is_some_and(looks_like_output) => {
                 self.outputs.insert(file.to_owned());
             }
             Err(Change::Contents(file)) => return Err(Change::Data(file)),
@@ -88,6 +100,12 @@ impl State {
         }
         Ok(())
     }
+}
+
+/// Returns whether one of the words is a part of the file's name, as `log` is of `bot-2.log`.
+fn name_has(file: &Path, words: &[&str]) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.split(|c: char| !c.is_alphabetic()).any(|part| words.contains(&part))
 }
 
 impl FileMonitor {
@@ -116,20 +134,6 @@ impl FileMonitor {
         checked.map_err(|change| PlayerChanged { player: spec.name.clone(), change })
     }
 
-    /// Checks the player's data files, unless they were checked within the last `POLL_INTERVAL`.
-    /// This is called before each game, because a running player may read its files again.
-    pub fn poll_data(&self, spec: &PlayerSpec) -> Result<(), PlayerChanged> {
-        if spec.fingerprint.data_sha256.is_empty() {
-            return Ok(());
-        }
-        let last_poll = self.0.lock().unwrap().last_polls.get(&spec.name).copied();
-        if last_poll.is_none_or(|at| at.elapsed() > POLL_INTERVAL) {
-            self.check_data(spec)?;
-            self.0.lock().unwrap().last_polls.insert(spec.name.clone(), Instant::now());
-        }
-        Ok(())
-    }
-
     /// Returns a guard to hold while the player is warmed up. Data files that change before the
     /// guard is dropped count as outputs of the player. So do those that its manifest lists under
     /// `writes`.
@@ -137,8 +141,8 @@ impl FileMonitor {
         let Fingerprint { data_sha256, written, .. } = &spec.fingerprint;
         let is_declared = |file: &&PathBuf| written.iter().any(|it| file.starts_with(it));
         self.0.lock().unwrap().outputs.extend(data_sha256.keys().filter(is_declared).cloned());
-        let stamped = |file: &'a PathBuf| (&**file, FileStamp::of(file).ok());
-        OutputWatch { monitor: self, stamps: data_sha256.keys().map(stamped).collect() }
+        let hashed = |file: &'a PathBuf| (&**file, self.0.lock().unwrap().hash(file).ok());
+        OutputWatch { monitor: self, hashes: data_sha256.keys().map(hashed).collect() }
     }
 
     /// Returns the data files that the players have been found to write.
@@ -147,17 +151,21 @@ impl FileMonitor {
     }
 }
 
-/// Remembers the stamps of a player's data files. When it is dropped, it marks each file whose
-/// stamp has changed as an output.
+/// Remembers the hashes of a player's data files. When it is dropped, it marks each file whose
+/// contents have changed as an output.
 pub struct OutputWatch<'a> {
     monitor: &'a FileMonitor,
-    stamps: Vec<(&'a Path, Option<FileStamp>)>,
+    hashes: Vec<(&'a Path, Option<String>)>,
 }
 
 impl Drop for OutputWatch<'_> {
     fn drop(&mut self) {
-        let written = self.stamps.iter().filter(|(file, old)| FileStamp::of(file).ok() != *old);
-        self.monitor.0.lock().unwrap().outputs.extend(written.map(|(file, _)| file.to_path_buf()));
+        let mut state = self.monitor.0.lock().unwrap();
+        for (file, old_hash) in &self.hashes {
+            if state.hash(file).ok() != *old_hash {
+                state.outputs.insert(file.to_path_buf());
+            }
+        }
     }
 }
 
@@ -183,21 +191,26 @@ mod tests {
     }
 
     #[test]
-    fn a_file_is_an_output_only_if_it_is_appended_to_after_the_monitor_checked_it() {
+    fn a_changed_file_is_an_output_only_if_the_time_and_its_name_fit() {
         let folder = tempfile::tempdir().unwrap();
-        let file = folder.path().join("data");
-        for (was_checked_first, new_contents, is_output) in
-            [(true, "one, two", true), (true, "two, one", false), (false, "one, two", false)]
-        {
+        for (name, is_during_run, new_contents, is_output) in [
+            ("moves.txt", true, "one, two", true),
+            ("moves.txt", true, "two, one", false),
+            ("moves.txt", false, "one, two", false),
+            ("book.txt", true, "one, two", false),
+            ("endgame_cache.bin", true, "other", true),
+            ("weights.cache", true, "other", false),
+        ] {
+            let file = folder.path().join(name);
             fs::write(&file, "one").unwrap();
             let mut spec = TournamentSpec::example(2, 2).players.remove(0);
             spec.fingerprint.add_data(&file);
             let monitor = FileMonitor::default();
-            if was_checked_first {
+            if is_during_run {
                 monitor.check_data(&spec).unwrap();
             }
             fs::write(&file, new_contents).unwrap();
-            assert_eq!(monitor.check_data(&spec).is_ok(), is_output);
+            assert_eq!(monitor.check_data(&spec).is_ok(), is_output, "{name}");
             assert_eq!(monitor.outputs().contains(&file), is_output);
         }
     }

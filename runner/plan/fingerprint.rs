@@ -2,12 +2,18 @@
 //! saved with the run and checked later, so that a run never mixes two versions of a player.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::file_hash::hash;
+use crate::process::is_executable;
+
+/// A file with one of these extensions counts as code, even if it is not executable.
+const SCRIPT_EXTENSIONS: [&str; 14] =
+    ["py", "pyz", "js", "mjs", "ts", "jar", "rb", "pl", "lua", "sh", "jl", "php", "exe", "dll"];
 
 /// The programs that only run a player's script. They differ between machines and change with
 /// system updates, so a change to an interpreter does not count as a change to the player.
@@ -77,4 +83,22 @@ impl Fingerprint {
 pub fn is_interpreter(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     INTERPRETERS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+}
+
+/// Returns whether a file is code. Any other file is data, which the player may read or write.
+pub fn is_code(file: &Path) -> bool {
+    file.is_file()
+        && (has_script_extension(file) || (is_executable(file) && starts_like_program(file)))
+}
+
+/// Returns whether the file starts like a script, or like a binary of Linux or macOS. Permissions
+/// are not enough, because on a Windows drive every file is executable.
+fn starts_like_program(file: &Path) -> bool {
+    let mut start = [0; 2];
+    File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && [b"#!", b"\x7fE", b"\xcf\xfa", b"\xca\xfe"].contains(&&start)
+}
+
+fn has_script_extension(file: &Path) -> bool {
+    file.extension().is_some_and(|found| SCRIPT_EXTENSIONS.iter().any(|known| found == *known))
 }

@@ -28,7 +28,7 @@ use serde::{Deserialize, Serialize};
 pub use clock::Clock;
 pub use file_hash::{folder_entries, is_run_folder};
 pub use file_monitor::{FileMonitor, PlayerChanged};
-pub use fingerprint::{Fingerprint, is_interpreter};
+pub use fingerprint::{Fingerprint, is_code, is_interpreter};
 pub use held_out::HeldOutSet;
 pub use limits::Limits;
 pub use model::{CONTEXT_FLAGS, MAX_SLOTS, Managed, Model, ModelHost, Price, Restart, Weights};
@@ -38,7 +38,6 @@ pub use player_spec::{
     Protocol, is_valid_name,
 };
 pub use probe::{MAX_POSITIONS, ProbeSpec, Task};
-pub use relocation::Prefer;
 pub use run_spec::RunSpec;
 pub use sample::{DEFAULT_PROBE_POSITIONS, DEFAULT_PROBE_SEED, sample};
 pub use settings::{MODEL_KEY, V0_1_MAX_TOKENS, V0_1_VISION_REVISION};

@@ -95,9 +95,9 @@ impl Model {
     }
 
     /// Returns the environment variables that hold the model's key or parts of its address.
-    pub fn secret_variables(&self) -> impl Iterator<Item = &str> {
+    pub fn secret_variables(&self) -> Vec<&str> {
         let url = if let ModelHost::Remote { url, .. } = &self.host { url } else { "" };
-        crate::secrets::variables_in(url).chain(self.client.api_key_env.as_deref())
+        crate::secrets::variables_in(url).chain(self.client.api_key_env.as_deref()).collect()
     }
 
     pub fn managed(&self) -> Option<&Managed> {

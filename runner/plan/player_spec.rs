@@ -1,7 +1,7 @@
 //! The resolved settings of one player in a run.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use aireversi_chat::Thinking;
@@ -260,6 +260,20 @@ impl PlayerSpec {
 
     pub fn option_lines(&self) -> impl Iterator<Item = (&str, &str)> {
         self.options.iter().filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)))
+    }
+}
+
+impl Program {
+    /// Shortens the paths inside `cwd`, so that two spellings of one command compare as equal.
+    pub(super) fn relative_to(mut self, cwd: Option<&Path>) -> Self {
+        if let (Self::Command(words), Some(cwd)) = (&mut self, cwd) {
+            for word in words {
+                if let Ok(relative) = Path::new(word).strip_prefix(cwd) {
+                    *word = relative.display().to_string();
+                }
+            }
+        }
+        self
     }
 }
 

@@ -9,16 +9,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::fingerprint::is_interpreter;
-use super::{FileMonitor, ModelHost, PlayerSpec, Program, RunSpec};
-
-/// Which files to use if both the recorded ones and identical copies exist.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Prefer {
-    /// Keeps a recorded path as long as the file there is unchanged.
-    Recorded,
-    /// Switches to a copy, as is needed when a command is repeated in a copy of the project.
-    Copies,
-}
+use super::{FileMonitor, ModelHost, PlayerSpec, Program, RunSpec, is_run_folder};
 
 /// The recorded path of a folder or a program, and the path that it has now.
 struct Rename {
@@ -33,9 +24,9 @@ impl RunSpec {
     /// their ancestors. Missing programs are also looked for on the PATH. If a file has a recorded
     /// hash, a candidate must have the same hash. For a path without a hash, such as a working
     /// folder or an interpreter, a candidate only has to exist.
-    pub fn relocated(mut self, run_folder: &Path, prefer: Prefer) -> Self {
-        let starts =
-            [run_folder.canonicalize().ok(), std::env::current_dir().ok(), std::env::home_dir()];
+    pub fn relocated(mut self, run_folder: &Path) -> Self {
+        let run_folder = run_folder.canonicalize().unwrap_or_default();
+        let starts = [Some(run_folder.clone()), std::env::current_dir().ok(), std::env::home_dir()];
         let ancestors = starts.iter().flatten().flat_map(|start| start.ancestors());
         let bases = Vec::from_iter(ancestors.map(Path::to_owned));
         let monitor = FileMonitor::default();
@@ -43,7 +34,7 @@ impl RunSpec {
             // A player's files can be in several folders that were moved separately. Each iteration
             // finds one such folder, so one iteration per path is enough.
             for _ in 0..player.paths().len() {
-                let Some(rename) = player.find_rename(&bases, prefer, &monitor) else { break };
+                let Some(rename) = player.find_rename(&bases, &run_folder, &monitor) else { break };
                 tracing::info!(
                     "for {}, {} is now {}",
                     player.name,
@@ -84,24 +75,29 @@ impl PlayerSpec {
     fn find_rename(
         &self,
         bases: &[PathBuf],
-        prefer: Prefer,
+        run_folder: &Path,
         monitor: &FileMonitor,
     ) -> Option<Rename> {
         self.paths().into_iter().find_map(|(path, hash)| {
             let matches = |path: &Path| hash.map_or(path.exists(), |it| monitor.has_hash(path, it));
             let is_missing = !path.exists();
-            let may_use_copy = hash.is_some() && (prefer == Prefer::Copies || !matches(path));
             // If the file still exists, the search ends at the first base that is one of its
             // ancestors. An identical file elsewhere in the same project is a duplicate, and does
             // not mean that the project moved.
             let is_other_project =
-                |base: &&PathBuf| is_missing || (may_use_copy && !path.starts_with(base));
+                |base: &&PathBuf| is_missing || (hash.is_some() && !path.starts_with(base));
             let bases = bases.iter().take_while(is_other_project);
             // This assumes that the ancestor `old` was moved, and looks for a base that has a
             // matching file at the same relative path.
             let in_base = |old: &Path| {
                 let rest = path.strip_prefix(old).ok().filter(|rest| !rest.starts_with(".."))?;
-                let new = bases.clone().find(|base| matches(&base.join(rest)))?;
+                // An unchanged file is given up only if it was copied together with the run folder.
+                let is_copy_of_old = |base: &Path| {
+                    run_folder.strip_prefix(base).is_ok_and(|run| is_run_folder(&old.join(run)))
+                };
+                let new = bases.clone().find(|base| {
+                    matches(&base.join(rest)) && (is_copy_of_old(base) || !matches(path))
+                })?;
                 Some(Rename { old: old.to_owned(), new: new.clone() })
             };
             let on_path = || {

@@ -182,6 +182,7 @@ impl RunSpec {
     fn normalized(&self) -> Value {
         let normalized = |player: &PlayerSpec| PlayerSpec {
             model: player.model.clone().map(Model::normalized),
+            program: player.program.clone().relative_to(player.cwd.as_deref()),
             startup_timeout: None,
             fingerprint: Fingerprint {
                 revision: player.fingerprint.revision,

@@ -21,7 +21,7 @@ use super::requests::REQUESTS_FILE;
 use super::run_file::{RUN_FILE, read_run_spec, write_run_spec};
 use super::trials::TRIALS_FILE;
 use crate::diagnostic::Diagnostic;
-use crate::plan::{FileMonitor, PlayerSpec, Prefer, RunSpec};
+use crate::plan::{FileMonitor, RunSpec};
 use crate::process::{TrackedPath, is_deleted};
 use crate::text::shell_quote;
 
@@ -126,8 +126,8 @@ impl RunFolder {
     /// Extends the folder's run to `run_spec`, which may differ only by having more games or
     /// positions.
     pub fn extend(path: &Path, mut run_spec: RunSpec) -> anyhow::Result<Self> {
-        let mut earlier = Self::reopen(path)?;
-        earlier.run_spec = reconcile(path, earlier.run_spec, &mut run_spec);
+        let earlier = Self::reopen(path)?;
+        run_spec.continue_from(&earlier.run_spec);
         if earlier.run_spec.shard().or(run_spec.shard()).is_some() {
             let cause = "a shard cannot be extended, because adding games changes which shard plays each game";
             return Err(Diagnostic::new(cause).fix("begin a new run with more games").into());
@@ -150,7 +150,7 @@ impl RunFolder {
     pub fn reopen(path: &Path) -> anyhow::Result<Self> {
         let run_spec = read_run_spec(path)?;
         let results = lock(&results_path(path, &run_spec))?;
-        let run_spec = migrate(path, run_spec)?.relocated(path, Prefer::Recorded);
+        let run_spec = migrate(path, run_spec)?.relocated(path);
         Self::new(path, run_spec, results, Origin::EarlierRun)
     }
 
@@ -221,14 +221,8 @@ impl RunFolder {
 /// The project may have been moved or copied in between, so the recorded paths are updated, and the
 /// result is returned. `repeated` is changed in place: it takes over the recorded file hashes and
 /// default clocks (see `RunSpec::continue_from`).
-pub fn reconcile(folder: &Path, mut recorded: RunSpec, repeated: &mut RunSpec) -> RunSpec {
-    let places = |spec: &RunSpec| {
-        let place = |it: &PlayerSpec| (it.cwd.clone(), it.program.clone(), it.model.clone());
-        Vec::from_iter(spec.players().iter().map(place))
-    };
-    if places(&recorded) != places(repeated) {
-        recorded = recorded.relocated(folder, Prefer::Copies);
-    }
+pub fn reconcile(folder: &Path, recorded: RunSpec, repeated: &mut RunSpec) -> RunSpec {
+    let recorded = recorded.relocated(folder);
     repeated.continue_from(&recorded);
     recorded
 }

@@ -8,6 +8,7 @@ use std::sync::Mutex;
 
 use anyhow::Context;
 
+use super::safe_path::picture_location;
 use super::trials::read_trials;
 use super::{ReplayStep, picture_path, read_games, write_atomically};
 use crate::arbiter::{GameRecord, draw_picture};
@@ -20,22 +21,26 @@ pub(super) const IMAGES_FOLDER: &str = "images";
 /// The last bytes of every PNG file.
 const PNG_END: [u8; 8] = *b"IEND\xae\x42\x60\x82";
 
-/// Draws every incomplete picture of a finished game or trial (one question about a fixed position)
-/// again. The games are replayed only if at least one picture file is incomplete. A file that is
-/// missing altogether is not restored.
+/// Draws every missing or incomplete picture of a finished game or trial (one question about a fixed
+/// position) again. That takes a replay of all games, so it is done only if a picture file is
+/// incomplete, or if the folder of pictures is gone.
 pub fn repair_pictures(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> {
     let entries = fs::read_dir(folder.join(IMAGES_FOLDER)).into_iter().flatten().flatten();
     let files = entries.filter_map(|it| picture_path(folder, it.file_name().to_str()?));
     let damaged = Vec::from_iter(files.filter(|file| !is_complete(file)));
-    if damaged.is_empty() {
+    let images = folder.join(IMAGES_FOLDER);
+    let has_pictures = run_spec.players().iter().any(|player| player.view.is_some());
+    if damaged.is_empty() && (images.exists() || !has_pictures) {
         return Ok(());
     }
     let mut repaired = 0;
     let mut repair = |step: &ReplayStep, task: Option<Task>| {
         let name = step.log.image.as_ref().and_then(|path| path.rsplit('/').next());
-        let file = name.and_then(|name| picture_path(folder, name)).filter(|it| !is_complete(it));
+        let file =
+            name.and_then(|name| picture_location(folder, name)).filter(|it| !is_complete(it));
         let Some((file, view)) = file.zip(step.player.view) else { return Ok(()) };
         repaired += 1;
+        fs::create_dir_all(&images)?;
         write_atomically(&file, draw_picture(step.position, &view, task))
     };
     match run_spec {
@@ -55,7 +60,7 @@ pub fn repair_pictures(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> 
     // they are played.
     damaged.iter().filter(|file| !is_complete(file)).try_for_each(fs::remove_file)?;
     if repaired > 0 {
-        tracing::info!("{} had to be drawn again", counted(repaired, "damaged picture"));
+        tracing::info!("{} had to be drawn again", counted(repaired, "damaged or missing picture"));
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::write_atomically;
 use crate::diagnostic::Diagnostic;
-use crate::plan::{Limits, Prefer, ProbeSpec, RunSpec, Shard, TournamentSpec};
+use crate::plan::{Limits, ProbeSpec, RunSpec, Shard, TournamentSpec};
 
 const FORMAT: u32 = 1;
 pub(super) const RUN_FILE: &str = "run.json";
@@ -83,7 +83,7 @@ pub fn read_common_run_spec(folders: &[PathBuf]) -> Result<(RunSpec, Vec<Shard>)
         let other = read_run_spec(folder)?;
         // One of the folders may have been played before the project was moved.
         let difference_here = |_| {
-            let here = |it: &RunSpec| it.clone().relocated(folder, Prefer::Copies);
+            let here = |it: &RunSpec| it.clone().relocated(folder);
             here(&run_spec).difference(&here(&other))
         };
         if let Some(difference) = run_spec.difference(&other).and_then(difference_here) {

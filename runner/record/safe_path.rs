@@ -27,8 +27,13 @@ pub fn written_at(folder: &Path) -> Option<Timestamp> {
 /// Returns the path of one of the run's pictures. Returns `None` if the name is not that of a
 /// picture, the file is missing, or the path goes through a symbolic link.
 pub fn picture_path(folder: &Path, name: &str) -> Option<PathBuf> {
+    picture_location(folder, name).filter(|path| path.is_file())
+}
+
+/// Returns the path like `picture_path`, even if the file is missing.
+pub(super) fn picture_location(folder: &Path, name: &str) -> Option<PathBuf> {
     let is_hash = |stem: &str| stem.bytes().all(|digit| digit.is_ascii_hexdigit());
     let images = folder.join("images");
     let name = Some(name).filter(|name| name.strip_suffix(".png").is_some_and(is_hash))?;
-    Some(images.join(name)).filter(|path| path.is_file() && !is_link(path) && !is_link(&images))
+    Some(images.join(name)).filter(|path| !is_link(path) && !is_link(&images))
 }

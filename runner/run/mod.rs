@@ -10,6 +10,7 @@ mod progress;
 mod queue;
 mod sprt;
 mod trial_runner;
+mod version_check;
 mod worker;
 
 use std::sync::Arc;
@@ -38,6 +39,7 @@ use progress::Progress;
 use queue::Queue;
 use sprt::SprtWatch;
 use trial_runner::TrialRunner;
+use version_check::VersionCheck;
 use worker::Worker;
 
 pub struct Settings {
@@ -151,7 +153,8 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     }
     let progress = Progress::new(done, total, run_spec.unit(), !has_commentary);
     let commentary = Commentary { game: run_spec.game(), screen: settings.screen };
-    let mut listeners: Vec<&dyn Listener> = vec![&recorder, &progress];
+    let version_check = VersionCheck::new(&context.files, run_spec.players());
+    let mut listeners: Vec<&dyn Listener> = vec![&version_check, &recorder, &progress];
     listeners.extend(
         (has_commentary && context.web_player.is_none()).then_some(&commentary as &dyn Listener),
     );
@@ -213,8 +216,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             }
         });
     });
-    // This check marks the data files that the players appended to in their last games as outputs.
-    // They are then removed from the file hashes in `run.json`, so that the run can be resumed.
+    // This last check finds the logs that the players wrote in unfinished games, or as they exited.
     run_spec.players().iter().for_each(|player| _ = context.files.check_data(player));
     let saved = recorder.sync().and(folder.untrack_files(&context.files.outputs()));
     // If games remain although nothing stopped the run, their servers kept failing. A decided SPRT

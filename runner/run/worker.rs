@@ -70,9 +70,6 @@ impl<'a> Worker<'a> {
             {
                 continue;
             }
-            specs()
-                .try_for_each(|spec| self.context.files.poll_data(spec))
-                .map_err(anyhow::Error::from)?;
             self.trial_runner.prepare_server(&scheduled, &admission).await?;
             let _lease = admission.admit(specs()).await?;
             let mut seated: PlayerCache =

@@ -2,17 +2,18 @@
 //! not known in advance, so this module relies on heuristics: the formats of well-known keys, the
 //! name in front of a value, and whether a value looks random.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use heck::ToSnakeCase;
 use memchr::memmem::Finder;
-use regex_lite::Regex;
+use regex_lite::{Match, Regex};
 
 use super::{MIN_SECRET_BYTES, masked};
 
 /// A variable, flag or setting is taken to hold a secret if its name contains one of these words.
-const SECRET_WORDS: [&str; 12] = [
+const SECRET_WORDS: [&str; 15] = [
     "key",
     "apikey",
     "token",
@@ -21,6 +22,9 @@ const SECRET_WORDS: [&str; 12] = [
     "passwd",
     "passphrase",
     "credential",
+    "keys",
+    "pass",
+    "pw",
     "credentials",
     "auth",
     "authorization",
@@ -35,8 +39,24 @@ const DESCRIBING_WORDS: [&str; 12] =
 /// If one of these words comes before a final `key` or `token`, as in `api_key`, the value is a
 /// secret even if it does not look random. With any other word in that place, as in `sort_key` or
 /// `stop_token`, the value is a secret only if it looks random.
-const QUALIFYING_WORDS: [&str; 7] =
-    ["api", "access", "auth", "secret", "private", "license", "subscription"];
+const QUALIFYING_WORDS: [&str; 12] = [
+    "api",
+    "access",
+    "auth",
+    "secret",
+    "private",
+    "license",
+    "subscription",
+    "openai",
+    "openrouter",
+    "anthropic",
+    "gemini",
+    "azure",
+];
+
+/// Values that people write where a key is required but not checked.
+const PLACEHOLDERS: [&str; 5] =
+    ["YOUR_KEY", "not-needed", "lm-studio", "placeholder", "sk-no-key-required"];
 
 /// The keys of well-known providers start with one of these prefixes.
 static KEY_PREFIXES: LazyLock<[Finder; 9]> = LazyLock::new(|| {
@@ -70,10 +90,12 @@ fn regex(pattern: &str) -> Regex {
 pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_snake_case();
     let is_secret_word = |word: &str| {
+        let word = word.trim_end_matches(|c: char| c.is_ascii_digit());
         SECRET_WORDS.contains(&word)
             || ["apikey", "token", "secret", "password"].iter().any(|end| word.ends_with(end))
     };
     name.split('_').any(is_secret_word)
+        && !name.starts_with("no_")
         && name.rsplit('_').next().is_some_and(|last| !DESCRIBING_WORDS.contains(&last))
 }
 
@@ -98,6 +120,12 @@ fn literal_secrets(text: &str) -> Vec<Range<usize>> {
     let mut found =
         Vec::from_iter(shapes.filter_map(|it| Some(it.iter().flatten().last()?.range())));
     found.extend(provider_keys(text.as_bytes()));
+    let is_in_path = |run: &Match| {
+        text[..run.start()].ends_with('/') || text[run.end()..].starts_with(['/', '.'])
+    };
+    let bare_keys =
+        RANDOM_RUN.find_iter(text).filter(|run| is_bare_key(run.as_str()) && !is_in_path(run));
+    found.extend(bare_keys.map(|run| run.range()));
     let mut from = 0;
     while let Some(captures) = NAMED_VALUE.captures_at(text, from) {
         let name = captures.get(1).or(captures.get(2)).expect("one of the two forms matched");
@@ -125,26 +153,38 @@ fn literal_secrets(text: &str) -> Vec<Range<usize>> {
 /// Returns whether `value` is likely to be a secret, given the name that is written in front of it.
 fn is_secret_value(name: &str, value: &str) -> bool {
     // These values stand for a secret without containing it: a variable, the next flag, a file
-    // path, text that is already masked, or the placeholder `YOUR_KEY`.
-    let is_reference = value.starts_with(['$', '-', '/', '.', '~', '*']) || value == "YOUR_KEY";
+    // path, text that is already masked, or a placeholder.
+    let is_reference =
+        value.starts_with(['$', '-', '/', '.', '~', '*']) || PLACEHOLDERS.contains(&value);
     if value.len() < MIN_SECRET_BYTES || is_reference || !is_secret_name(name) {
         return false;
     }
     let name = name.to_snake_case();
     match Vec::from_iter(name.split('_'))[..] {
-        [.., qualifier, "key" | "token"] if QUALIFYING_WORDS.contains(&qualifier) => true,
-        ["key" | "token"] => true,
-        [.., "key" | "token" | "auth" | "pat"] | ["key" | "token", ..] => looks_random(value),
+        [.., qualifier, "key" | "keys" | "token"] if QUALIFYING_WORDS.contains(&qualifier) => true,
+        ["key" | "token"] => !value.contains(['_', '.']) || looks_random(value),
+        [.., "key" | "token" | "auth" | "pat" | "keys" | "pass"] | ["key" | "token", ..] => {
+            looks_random(value)
+        }
         _ => true,
     }
 }
 
-/// Returns whether the value is unlikely to be a word, a number or a file name.
+/// Returns whether the value has a part that is unlikely to be a word or a number.
 fn looks_random(value: &str) -> bool {
-    let has = |kind: fn(&u8) -> bool| value.as_bytes().iter().any(kind);
-    value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_+/=".contains(&byte))
-        && has(u8::is_ascii_alphabetic)
-        && (value.len() >= 16 || (value.len() >= 10 && has(u8::is_ascii_digit)))
+    value.split(|c: char| !c.is_ascii_alphanumeric()).any(|part| {
+        let has = |kind: fn(char) -> bool| part.contains(kind);
+        has(char::is_alphabetic)
+            && (part.len() >= 16 || (part.len() >= 10 && has(char::is_numeric)))
+    })
+}
+
+/// Returns whether a word is so random that it is a key even without a name in front of it. In such
+/// a word, digits, capital letters and small letters all occur, and take turns very often.
+fn is_bare_key(word: &str) -> bool {
+    let kinds = Vec::from_iter(word.chars().map(|c| (c.is_numeric(), c.is_uppercase())));
+    let changes = kinds.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    BTreeSet::from_iter(&kinds).len() == 3 && changes * 2 >= word.len()
 }
 
 fn is_commit_hash(text: &str) -> bool {
@@ -214,6 +254,13 @@ mod tests {
     }
 
     #[test]
+    fn a_very_random_word_is_a_key_without_a_name() {
+        for text in ["bot -k WORD", "curl -u admin:WORD host", "${UNSET:-WORD}"] {
+            assert!(holds_secret(&text.replace("WORD", "Zq8x31LmPw77TgHb02aK")), "{text}");
+        }
+    }
+
+    #[test]
     fn ordinary_settings_and_references_to_variables_are_not_secrets() {
         for text in [
             r#"sort_key = "mobility""#,
@@ -225,6 +272,8 @@ mod tests {
             "https://host/openai/deployments/gpt-4o-mini-2024-07-18?api-version=2024-10-21",
             "python3 task-runner-for-reversi-bots.py models/sk-learn-weights-version-2.bin",
             "uvx --auth disabled git+https://host/bot@0123456789abcdef0123456789abcdef01234567",
+            "bot --checkpoint-key model_state_dict --key position_hash --no-auth checkpoint-12000",
+            "bot --api-key not-needed --cache-key reversi-v2-2026 --model Qwen25VL7BInstruct2026",
             "export MY_API_KEY=YOUR_KEY",
         ] {
             assert!(!holds_secret(text), "{}", mask_literal_secrets(text));

@@ -52,7 +52,13 @@ impl Secrets {
     fn add(&mut self, value: &str) {
         for line in value.lines().map(str::trim).filter(|line| line.len() >= MIN_SECRET_BYTES) {
             let json = serde_json::json!(line).to_string();
-            for spelling in [line, &json[1..json.len() - 1]] {
+            let in_url = String::from_iter(line.bytes().map(|byte| match byte {
+                _ if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) => {
+                    char::from(byte).to_string()
+                }
+                _ => format!("%{byte:02X}"),
+            }));
+            for spelling in [line, &json[1..json.len() - 1], &in_url] {
                 if self.0.iter().all(|known| known.needle() != spelling.as_bytes()) {
                     self.0.push(Finder::new(spelling).into_owned());
                 }
@@ -141,6 +147,7 @@ mod tests {
         let mut secrets = Secrets::default();
         for (name, value) in [
             ("GEMINI_API_KEY", "abcdefgh"),
+            ("DB_PASS2", "a/b+c/d+e"),
             ("LONGER_TOKEN", "abcdefgh-ijkl"),
             ("DB_PASSWORD", "pass\"word"),
             ("DATABASE_URL", "postgres://me:hunter2000@host/db"),
@@ -151,6 +158,9 @@ mod tests {
             secrets.add_variable(name, value);
         }
         let mut text = *br#"abcdefgh-ijkl abcdefgh pass\"word hunter2000 ollama 10000000 japanese"#;
+        let mut escaped = *b"a%2Fb%2Bc%2Fd%2Be";
+        secrets.mask(&mut escaped);
+        assert_eq!(escaped, [b'*'; 17]);
         secrets.mask(&mut text);
         assert_eq!(&text, b"************* ******** ********** ********** ollama 10000000 japanese");
     }

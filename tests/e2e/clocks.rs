@@ -69,4 +69,6 @@ fn a_player_that_waits_for_input_without_answering_hello_is_refused_at_once() {
         .exits(2)
         .says("is waiting for more input")
         .says("forgets to flush");
+    env.script("mute", "while read -r line; do echo hello >&2; done");
+    env.run("match mute random").exits(2).says("hint: print the reply");
 }

@@ -22,7 +22,9 @@ fn a_renamed_or_copied_project_resumes_and_extends() {
         run_in(&env, "old", &format!("{line} --games 2")).exits(0);
         env.spawn(env.command("sh", "-c").arg(relocate)).finish().exits(0);
         env.write("new/runs/first/games.jsonl", "");
+        let starts_of_original = env.read("old/engine.started");
         env.run("resume new/runs/first").exits(0);
+        assert_eq!(env.read("old/engine.started"), starts_of_original);
         run_in(&env, "new", &format!("{line} --games 4 --extend")).exits(0);
         assert_eq!(env.ends("new/runs/first"), ["finished"; 4]);
 
@@ -102,4 +104,9 @@ fn damaged_pictures_are_drawn_again() {
         env.run(&format!("{command} {run}")).exits(0).says("drawn again");
         assert!(pictures.iter().all(|(png, file)| fs::read(file).unwrap() == *png));
     }
+    let count = || env.path("games/images").read_dir().unwrap().count();
+    let before = count();
+    fs::remove_dir_all(env.path("games/images")).unwrap();
+    env.run("report games").exits(0);
+    assert_eq!(count(), before);
 }

@@ -61,12 +61,12 @@ fn a_file_that_the_player_writes_blocks_nothing() {
 #[test]
 fn a_file_that_is_overwritten_during_the_run_stops_it_unless_it_is_listed_in_writes() {
     let env = TestEnv::new();
-    let replace = r#"if [ -s ../run/games.jsonl ]; then echo $$ > "$1"; sleep 0.01; fi"#;
+    let replace = r#"if [ -s ../run/games.jsonl ]; then echo $$ > "$1"; fi"#;
     env.bot("players/engine", &format!("{replace}; {PLAY}"));
     env.write("players/net.bin", "first");
     env.write("players/bot.toml", "command = ['./engine', 'net.bin']");
     env.run(MATCH).exits(1).says("net.bin has changed").says("`writes`");
-    assert_eq!(env.games("run").len(), 2);
+    assert_eq!(env.games("run").len(), 1);
     env.write("players/bot.toml", "command = ['./engine', 'net.bin']\nwrites = ['net.bin']");
     env.run(MATCH).exits(0);
 }

@@ -10,6 +10,10 @@ use crate::secrets::holds_secret;
 /// Parses the address of a server. `origin` says where the address was written. An error names
 /// `origin` instead of quoting the address, because the address may contain a secret.
 pub fn parse_url(text: &str, origin: &str, location: &Location) -> Result<Url, Diagnostic> {
+    if text.split('/').take(3).any(|part| part.contains('$') && !part.contains(['?', '@'])) {
+        let fix = "write out the host and the port; `$NAME` works in the path and in the query";
+        return Err(location.diagnostic("a variable cannot be part of the server's name").fix(fix));
+    }
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url = url.ok_or_else(|| {
         let subject = if location.is_in_file() { "this" } else { origin };
