@@ -76,6 +76,26 @@ fn csv_has_every_game_turn_and_answer_and_no_spreadsheet_formula() {
 }
 
 #[test]
+fn the_csv_of_games_is_read_back_with_its_results_and_forfeits() {
+    let env = TestEnv::new();
+    env.bot("crasher", r#"printf 'f5d6\nf5f6\n"(;GM[Othello];)\n' >&2; exit 3"#);
+    env.bot("cheater", "echo move d4");
+    env.bot("quitter", "echo resign");
+    env.write("t.toml", "players = ['random', 'beginner', './crasher', './cheater', './quitter']\ngames = 2\nclock.move = '30s'");
+    env.run("run t.toml --out run").exits(0);
+    let table = env.run("export run --format csv").exits(0).stdout;
+    for end in ["finished", "crash", "illegal", "resign"] {
+        assert!(rows(&table).iter().any(|row| row["end"] == end), "{end}");
+    }
+    env.write("games.csv", table);
+    for format in ["ggf", "pgn", "transcripts"] {
+        let export =
+            |source| env.run(&format!("export {source} --format {format}")).exits(0).stdout;
+        assert_eq!(export("games.csv"), export("run"));
+    }
+}
+
+#[test]
 fn every_move_is_graded_although_no_report_has_graded_it() {
     let env = TestEnv::new();
     env.run("match random perfect --game tictactoe --games 200 --out run").exits(0);

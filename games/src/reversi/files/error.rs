@@ -56,6 +56,8 @@ pub enum FileError {
     SeveralGameColumns,
     #[error("the cells of this row do not match the columns of the table")]
     MisalignedRow,
+    #[error("a quoted cell of this row seems to contain further rows of the table")]
+    RowsInCell,
     #[error("this seems to be a game of Egaroucid, but its entry {0:?} is not a valid board")]
     EgaroucidBoard(String),
     #[error("this seems to be JSON, but it is damaged: {0}")]
@@ -123,6 +125,7 @@ impl FileError {
                 "name the column of moves transcript, and a column of starting positions start"
             }
             Self::MisalignedRow => "put each cell that contains the separator in double quotes",
+            Self::RowsInCell => "close or remove the quote, or write the cell on one line",
             _ => "correct or remove it",
         }
     }

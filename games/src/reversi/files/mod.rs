@@ -49,7 +49,7 @@ pub fn read(text: &str) -> Box<dyn Iterator<Item = Entry> + '_> {
         Box::new(pgn::read(text))
     } else if plain::is_first_line(first) {
         Box::new(plain::read(text))
-    } else if properties::find_game(content).is_some() {
+    } else if properties::find_game(content).is_some() && !table::is_from_run(text) {
         Box::new(ggf::read(text))
     } else if let Some(entries) = table::read(text) {
         entries

@@ -6,7 +6,7 @@ use std::ops::Range;
 use csv::{ReaderBuilder, StringRecord};
 
 use super::line::Line;
-use super::result::WrittenResult;
+use super::result::{WrittenResult, margin_of_discs};
 use super::text::{LINE_ENDS, is_blank, leading_squares, seems_game};
 use super::{Entry, FileError, ImportedGame, board};
 use crate::reversi::transcript::{self, normalized};
@@ -25,15 +25,32 @@ const START: &[&str] = &["start", "startposition", "startingposition", "initialp
 const BLACK: &[&str] = &["black", "blackplayer", "blackname"];
 const WHITE: &[&str] = &["white", "whiteplayer", "whitename"];
 const RESULT: &[&str] = &["result", "score"];
+const BLACK_SCORE: &[&str] = &["blackscore"];
+const WHITE_SCORE: &[&str] = &["whitescore"];
+const WINNER: &[&str] = &["winner"];
+const END: &[&str] = &["end"];
+/// The column in which a run explains a forfeit. It quotes the player's output, so it may hold any
+/// text, even whole games.
+const DETAIL: &[&str] = &["detail"];
 
-struct Row {
+/// The values in the `END` column of a game that was not played to its end.
+const FORFEITS: &[&str] = &["resign", "illegal", "timeout", "crash", "protocol"];
+
+struct Row<'a> {
     span: Range<usize>,
+    /// The row as it is in the file, with its quotes.
+    written: &'a str,
     cells: StringRecord,
 }
 
-impl Row {
+impl Row<'_> {
     fn cell(&self, column: usize) -> &str {
         self.cells.get(column).unwrap_or("").trim_matches(is_blank)
+    }
+
+    /// Returns the cell in `column`, or `None` if there is no such column or the cell is empty.
+    fn optional_cell(&self, column: Option<usize>) -> Option<&str> {
+        Some(self.cell(column?)).filter(|cell| !cell.is_empty())
     }
 
     fn column_named(&self, names: &[&str]) -> Option<usize> {
@@ -54,7 +71,7 @@ fn column_name(cell: &str) -> String {
 }
 
 /// Returns the rows of `text` that are not empty.
-fn rows(text: &str, delimiter: char) -> impl Iterator<Item = Row> {
+fn rows(text: &str, delimiter: char) -> impl Iterator<Item = Row<'_>> {
     let mut reader = ReaderBuilder::new()
         .delimiter(delimiter as u8)
         .has_headers(false)
@@ -65,7 +82,7 @@ fn rows(text: &str, delimiter: char) -> impl Iterator<Item = Row> {
         let mut cells = StringRecord::new();
         let is_read = reader.read_record(&mut cells).expect("a flexible reader accepts any text");
         let written = text[start..reader.position().byte() as usize].trim_matches(is_blank);
-        is_read.then(|| Row { span: super::text::span(text, written), cells })
+        is_read.then(|| Row { span: super::text::span(text, written), written, cells })
     });
     all.filter(|row| (0..row.cells.len()).any(|column| !row.cell(column).is_empty()))
 }
@@ -85,31 +102,48 @@ pub fn read(text: &str) -> Option<Box<dyn Iterator<Item = Entry> + '_>> {
     Some(Box::new(entries))
 }
 
-/// Measures how well `delimiter` fits: by the number of rows that have a game in a cell, and then
-/// by the number of cells in the row above the first game, which is probably the header.
-fn fit(text: &str, delimiter: char) -> (usize, usize) {
+/// Returns whether `text` starts with the header of a run's games. That header decides the format,
+/// whatever the players' output in the later rows looks like.
+pub fn is_from_run(text: &str) -> bool {
+    DELIMITERS.into_iter().any(|delimiter| has_run_header(text, delimiter))
+}
+
+fn has_run_header(text: &str, delimiter: char) -> bool {
+    let header = rows(text, delimiter).next();
+    header.is_some_and(|row| [MOVES, DETAIL].iter().all(|names| row.column_named(names).is_some()))
+}
+
+/// Measures how well `delimiter` fits: by whether it gives the header of a run's games, then by the
+/// number of rows that have a game in a cell, and then by the number of cells in the row above the
+/// first game, which is probably the header.
+fn fit(text: &str, delimiter: char) -> (bool, usize, usize) {
     let has_game =
         |row: &Row| row.game_columns().any(|column| Line::parse(row.cell(column)).is_ok());
     let sample = Vec::from_iter(rows(text, delimiter).take(SAMPLE_ROWS));
     let header = sample.iter().take_while(|row| !has_game(row)).last().or(sample.first());
-    (sample.iter().filter(|row| has_game(row)).count(), header.map_or(0, |row| row.cells.len()))
+    let games = sample.iter().filter(|row| has_game(row)).count();
+    (has_run_header(text, delimiter), games, header.map_or(0, |row| row.cells.len()))
 }
 
 /// Where the parts of a game are in a row.
-struct Columns {
-    header: Option<Row>,
+struct Columns<'a> {
+    header: Option<Row<'a>>,
     /// The column of transcripts or positions.
     games: usize,
     /// The column of the positions from which the transcripts start.
     start: Option<usize>,
     players: [Option<usize>; 2],
     result: Option<usize>,
+    scores: [Option<usize>; 2],
+    winner: Option<usize>,
+    end: Option<usize>,
+    detail: Option<usize>,
 }
 
-impl Columns {
+impl<'a> Columns<'a> {
     /// Finds the columns by their contents and their names. Returns `None` for a single column with
     /// no known name, because that is plain text.
-    fn find(text: &str, delimiter: char, first_game: &Row) -> Result<Option<Self>, FileError> {
+    fn find(text: &'a str, delimiter: char, first_game: &Row) -> Result<Option<Self>, FileError> {
         let mut candidates = std::collections::BTreeSet::new();
         rows(text, delimiter).for_each(|row| candidates.extend(row.game_columns()));
         let above = || rows(text, delimiter).take_while(|row| row.span != first_game.span);
@@ -134,6 +168,9 @@ impl Columns {
             others.extend(named(MOVES).or_else(|| start.take()));
         }
         if others.len() > 1 {
+            others.retain(|&column| Some(column) != named(DETAIL));
+        }
+        if others.len() > 1 {
             let header = header.as_ref().ok_or(FileError::SeveralGameColumns)?;
             let has_positions = |&column: &usize| {
                 rows(text, delimiter).any(|row| board::seems_position(row.cell(column)))
@@ -144,14 +181,21 @@ impl Columns {
             others.retain(|&column| header.is_named(column, MOVES));
         }
         let [games] = others[..] else { return Err(FileError::SeveralGameColumns) };
-        let players = [named(BLACK), named(WHITE)];
-        let result = named(RESULT);
-        Ok(Some(Self { header, games, start, players, result }))
+        Ok(Some(Self {
+            games,
+            start,
+            players: [named(BLACK), named(WHITE)],
+            result: named(RESULT),
+            scores: [named(BLACK_SCORE), named(WHITE_SCORE)],
+            winner: named(WINNER),
+            end: named(END),
+            detail: named(DETAIL),
+            header,
+        }))
     }
 
     /// Returns the game in `row`, or `None` if the row is a title, a header or a note.
     fn game(&self, row: &Row) -> Result<Option<ImportedGame>, FileError> {
-        let optional = |column: Option<usize>| Some(row.cell(column?)).filter(|it| !it.is_empty());
         if let Some(header) = &self.header
             && (row.span.start <= header.span.start || row.cells == header.cells)
         {
@@ -160,8 +204,11 @@ impl Columns {
         if self.is_misaligned(row) {
             return Err(FileError::MisalignedRow);
         }
+        if (0..row.cells.len()).any(|column| self.holds_rows(row, column)) {
+            return Err(FileError::RowsInCell);
+        }
         let written = row.cell(self.games);
-        let start = optional(self.start);
+        let start = row.optional_cell(self.start);
         if (written.is_empty() && start.is_none()) || written.starts_with('#') {
             return Ok(None);
         }
@@ -169,10 +216,27 @@ impl Columns {
         if start.is_some() {
             line.turns.extend(transcript::parse(written)?);
         }
-        let result = optional(self.result).and_then(|cell| WrittenResult::parse(&normalized(cell)));
+        let result =
+            row.optional_cell(self.result).and_then(|cell| WrittenResult::parse(&normalized(cell)));
         line.result = line.result.or(result);
-        let players = self.players.map(|column| optional(column).map(String::from));
-        Ok(Some(ImportedGame { players, ..line.game()? }))
+        let game = line.game()?;
+        let is_forfeit = row.optional_cell(self.end).is_some_and(|end| FORFEITS.contains(&end));
+        // After a forfeit, the scores are only the discs on the board, and the loser may have more.
+        let margin = if is_forfeit { self.forfeit_margin(row) } else { self.score_margin(row) };
+        let players = self.players.map(|column| row.optional_cell(column).map(String::from));
+        Ok(Some(ImportedGame { players, margin: game.margin.or(margin), is_forfeit, ..game }))
+    }
+
+    fn score_margin(&self, row: &Row) -> Option<i32> {
+        let [black, white] = self.scores.map(|column| row.optional_cell(column)?.parse().ok());
+        margin_of_discs(black?, white?)
+    }
+
+    /// Returns Black's lead after a forfeit, which counts as losing all 64 discs.
+    fn forfeit_margin(&self, row: &Row) -> Option<i32> {
+        let winner = row.optional_cell(self.winner)?;
+        let seat = self.players.iter().position(|&it| row.optional_cell(it) == Some(winner))?;
+        Some([64, -64][seat])
     }
 
     /// Returns whether reading only the column of games might lose moves or whole games.
@@ -186,14 +250,25 @@ impl Columns {
         };
         let is_displaced = row.cell(self.games).is_empty()
             && row.game_columns().any(|column| Some(column) != self.start);
-        // A quote that is never closed puts all later rows into its cell.
-        let holds_rows = |cell: &str| {
-            let mut later_lines = cell.split(LINE_ENDS).skip(1);
-            later_lines
-                .any(|line| line.split(DELIMITERS).any(|it| seems_game(it.trim_matches('"'))))
-        };
-        let has_open_quote =
-            row.cells.iter().enumerate().any(|(at, cell)| at != self.games && holds_rows(cell));
-        is_split || is_displaced || has_open_quote
+        is_split || is_displaced
+    }
+
+    /// Returns whether a stray quote seems to have put later rows into the cell in `column`.
+    fn holds_rows(&self, row: &Row, column: usize) -> bool {
+        let cell = &row.cells[column];
+        if column == self.games || !cell.contains(LINE_ENDS) {
+            return false;
+        }
+        let is_game = |part: &str| seems_game(part.trim_matches('"'));
+        let mut later_lines = cell.split(LINE_ENDS).skip(1).map(|line| line.split(DELIMITERS));
+        let is_closed = row.written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
+        if is_closed {
+            // A second stray quote, such as a ditto mark, may have closed the first one. The lines
+            // between them then have a game in the same column as the other rows.
+            Some(column) != self.detail
+                && later_lines.any(|mut parts| parts.nth(self.games).is_some_and(is_game))
+        } else {
+            later_lines.any(|mut parts| parts.any(is_game))
+        }
     }
 }

@@ -163,6 +163,44 @@ fn lines_that_are_games_of_their_own_are_not_joined() {
 }
 
 #[test]
+fn a_quoted_note_of_several_lines_may_mention_a_game() {
+    let table = format!(
+        "id,moves,note\n1,f5d6,\"Compare it with this position:\n{START} X\nf5f6\"\n2,d3c3,\n"
+    );
+    assert_eq!(transcripts(&table), ["f5d6", "d3c3"]);
+}
+
+#[test]
+fn the_detail_of_a_forfeit_may_hold_any_text() {
+    let mut rng = Rng::new(1, "details");
+    let ggf = ggf::write(&ImportedGame::default());
+    let parts = [START, " X", "f5f6", "\nf5f6\n", &ggf, "\n", "\r\n", ",", ";", "\t", "\"\"", "#"];
+    for _ in 0..500 {
+        let detail = String::from_iter((0..rng.below(30)).map(|_| *rng.pick(&parts).unwrap()));
+        let table = format!("game,transcript,detail\n0,f5d6,\"Al crashed\n{detail}\"\n1,d3c3,\n");
+        assert_eq!(transcripts(&table), ["f5d6", "d3c3"], "{table}");
+    }
+}
+
+#[test]
+fn a_table_gives_the_result_by_scores_or_by_the_winner_of_a_forfeit() {
+    for (cells, margin, is_forfeit) in [
+        ("19,45,Bo,finished", Some(-26), false),
+        ("32,32,,finished", Some(0), false),
+        ("13,0,,12:30", Some(64), false),
+        ("1,0,,", None, false),
+        ("19,,,", None, false),
+        ("8,5,Bo,crash", Some(-64), true),
+        ("5,8,Al,resign", Some(64), true),
+        ("8,5,,timeout", None, true),
+    ] {
+        let header = "moves,black,white,black_score,white_score,winner,end";
+        let game = imported_games(&format!("{header}\nf5d6,Al,Bo,{cells}")).remove(0).unwrap();
+        assert_eq!((game.margin, game.is_forfeit), (margin, is_forfeit), "{cells}");
+    }
+}
+
+#[test]
 fn a_table_gives_its_column_of_moves() {
     assert_eq!(transcripts("Opening,Moves\nf5d6,f5d6c3\n,\nd3c3,d3c3c4\n"), ["f5d6c3", "d3c3c4"]);
     assert_eq!(transcripts("moves\nf5\nf5,d6,c3\n"), ["f5", "f5d6c3"]);

@@ -109,6 +109,9 @@ fn a_table_must_have_one_clear_column_of_games() {
     refused(&format!("board,moves\n{START} O,f5d6"), FileError::SeveralGameColumns);
     refused("name,moves\nAl,f5d6,c3", FileError::MisalignedRow);
     refused("Al,f5d6,c3", FileError::MisalignedRow);
-    refused("moves,name\nf5d6,\"Al\nf5f6,Bo\n", FileError::MisalignedRow);
+    refused("moves,name\nf5d6,\"Al\nf5f6,Bo\n", FileError::RowsInCell);
+    refused("moves,name\nf5d6,\"Al\nf5f6,\"Bo\"\n", FileError::RowsInCell);
+    refused("moves,name\nf5d6,\"\nf5f6,\"\n", FileError::RowsInCell);
+    refused("moves,detail\nf5d6,\"Al\nf5f6,Bo\n", FileError::RowsInCell);
     refused("Al,x5d6\nBo,f5d6", FileError::UnknownLine);
 }
