@@ -58,23 +58,25 @@ impl Trial {
 
 impl Arbiter<'_> {
     /// Asks the player the trial's question. If the trial was interrupted earlier, `saved` holds
-    /// the answers that it had got, which are replayed first.
+    /// the answers that it had got, which are replayed first. Returns the kind of the fault that
+    /// ended the trial, if there was one.
     pub async fn run_trial(
         mut self,
         trial_key: TrialKey,
         saved: Vec<Response>,
-    ) -> Result<Trial, Failure> {
+    ) -> Result<Option<Termination>, Failure> {
         self.saved = saved.into();
         self.play_opening()?;
         let mut trial = self.empty_trial(trial_key);
         let fault = self.ask_trial(&mut trial).await.err().map(Failure::into_fault).transpose()?;
-        if let Some(fault) = fault.filter(|fault| fault.end != Termination::Illegal) {
+        let fault = fault.filter(|fault| fault.end != Termination::Illegal);
+        if let Some(fault) = &fault {
             let detail = format!("{}\n{}", fault.cause, self.players[0].kill().await);
             trial.fault = Some(detail.trim_end().to_owned());
         }
         trial.log = std::mem::take(&mut self.log);
         self.emit(Event::TrialFinished(&trial))?;
-        Ok(trial)
+        Ok(fault.map(|fault| fault.end))
     }
 
     /// Records the trial as failed without asking the player.

@@ -5,18 +5,43 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use crate::arbiter::{Arbiter, Failure, Response};
+use crate::arbiter::{Arbiter, Failure, Response, Termination};
 use crate::plan::Task;
 use crate::schedule::{ScheduledGame, TrialKey};
 use crate::supervisor::Admission;
+
+/// A player that has never answered `read` is not asked again after this many faults. One crash
+/// may be an accident, but a player that fails every time would be restarted for every position.
+const MAX_READ_FAULTS: u32 = 3;
+
+/// What a player has done so far with `read`, the command to write down the board in a picture.
+#[derive(Default)]
+struct ReadHistory {
+    has_answered: bool,
+    has_timed_out: bool,
+    faults: u32,
+}
+
+impl ReadHistory {
+    fn add(&mut self, fault: Option<Termination>) {
+        self.has_answered |= fault.is_none();
+        self.has_timed_out |= fault == Some(Termination::Timeout);
+        self.faults += u32::from(fault.is_some());
+    }
+
+    /// Returns whether the player seems not to support `read`. One timeout is enough, because a
+    /// player that ignores the command would make the run wait in every position.
+    fn seems_unsupported(&self) -> bool {
+        !self.has_answered && (self.has_timed_out || self.faults >= MAX_READ_FAULTS)
+    }
+}
 
 #[derive(Default)]
 pub struct TrialRunner {
     /// The player of the trial that started most recently.
     current_player: Mutex<Option<usize>>,
-    /// For each player that has been sent `read` (the command to write down the board in a
-    /// picture), whether it has ever answered that command.
-    has_answered_read: Mutex<HashMap<usize, bool>>,
+    /// The history of each player that has been sent `read`.
+    reads: Mutex<HashMap<usize, ReadHistory>>,
 }
 
 impl TrialRunner {
@@ -40,8 +65,7 @@ impl TrialRunner {
     }
 
     /// Runs one trial. `saved` holds the answers that were given before the run was resumed. If a
-    /// player failed its first `read`, its other `read` trials are skipped: a player that does not
-    /// know the command ignores it, and would time out in every position.
+    /// player seems not to support `read`, its other `read` trials are skipped.
     pub async fn run_trial(
         &self,
         arbiter: Arbiter<'_>,
@@ -50,16 +74,19 @@ impl TrialRunner {
     ) -> Result<(), Failure> {
         let is_reading = trial_key.task == Task::Read;
         if is_reading
-            && self.has_answered_read.lock().unwrap().get(&trial_key.player) == Some(&false)
+            && self
+                .reads
+                .lock()
+                .unwrap()
+                .get(&trial_key.player)
+                .is_some_and(ReadHistory::seems_unsupported)
         {
-            return Ok(
-                arbiter.skip_trial(trial_key, "was not asked, since it failed its first `read`")?
-            );
+            return Ok(arbiter
+                .skip_trial(trial_key, "was not asked, since it has never answered `read`")?);
         }
-        let trial = arbiter.run_trial(trial_key, saved).await?;
+        let fault = arbiter.run_trial(trial_key, saved).await?;
         if is_reading {
-            *self.has_answered_read.lock().unwrap().entry(trial_key.player).or_default() |=
-                trial.fault.is_none();
+            self.reads.lock().unwrap().entry(trial_key.player).or_default().add(fault);
         }
         Ok(())
     }

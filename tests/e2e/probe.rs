@@ -241,6 +241,34 @@ fn a_program_that_does_not_support_the_read_task_is_given_it_only_once() {
     assert_eq!(env.read("bot.heard").lines().filter(|line| line.trim() == "read").count(), 1);
 }
 
+/// Probes a program that runs the shell code `on_read` at each `read`, in 8 positions. Returns how
+/// often it was sent `read`, and how many of those 8 trials have a fault.
+fn reads_and_faults(on_read: &str) -> (usize, usize) {
+    let env = TestEnv::new();
+    env.bot("bot", "echo move d3");
+    env.write("bot", env.read("bot").replace("quit)", &format!("read) {on_read} ;; quit)")));
+    env.write("players/reader.toml", "command = ['../bot']\nsees = 'image'\nview.size = 128");
+    env.run("probe reader --positions 8 --concurrency 1 --skip blank --out run").exits(0);
+    let reads = env.read("bot.heard").lines().filter(|line| line.trim() == "read").count();
+    let record = env.read("run/trials.jsonl");
+    let trials = record.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    (reads, trials.filter(|it| it["task"] == "read" && it["fault"].is_string()).count())
+}
+
+#[test]
+fn one_crash_or_error_in_the_first_read_costs_only_that_trial() {
+    let board = ".".repeat(64);
+    for fault in ["exit 3", "echo error out of memory"] {
+        let on_read = format!(r#"if mkdir "$0.failed"; then {fault}; else echo board {board}; fi"#);
+        assert_eq!(reads_and_faults(&on_read), (8, 1), "{fault}");
+    }
+}
+
+#[test]
+fn a_program_that_crashes_in_every_read_is_given_it_three_times() {
+    assert_eq!(reads_and_faults("exit 3"), (3, 8));
+}
+
 #[test]
 fn a_tournament_grades_a_models_own_moves_but_not_the_random_ones_played_for_it() {
     let Some(env) = ModelEnv::with(json!({ "nature": "uniform" })) else { return };
