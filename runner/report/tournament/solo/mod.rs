@@ -15,7 +15,7 @@ use tally::Totals;
 
 use super::summary::Entry;
 use crate::plan::TournamentSpec;
-use crate::stats::{Confidence, Looks, Sums};
+use crate::stats::{Looks, Mean, Sums};
 
 #[derive(Serialize)]
 pub struct Solo {
@@ -64,7 +64,8 @@ struct Figure {
 impl Solo {
     pub fn of(plan: &TournamentSpec, tally: &Tally, entries: Vec<Entry>, looks: Looks) -> Self {
         let means = |player: usize| {
-            Figures::of(tally.metrics, &tally.players[player].1, 0.0, looks.for_intervals())
+            let interval = |sums: &Sums| sums.count_interval(looks.for_intervals());
+            Figures::of(tally.metrics, &tally.players[player].1, interval)
         };
         let mut ranked = Vec::from_iter(0..plan.players.len());
         let is_ranked = Vec::from_iter(entries.iter().map(|entry| !entry.unranked));
@@ -127,7 +128,7 @@ impl Solo {
 
 impl Lead {
     fn of(metrics: &'static [Metric], totals: &Totals, looks: Looks) -> Self {
-        let figures = |confidence| Figures::of(metrics, totals, f64::NEG_INFINITY, confidence);
+        let figures = |confidence| Figures::of(metrics, totals, |sums| sums.interval(confidence));
         let first_significant = figures(looks.for_verdicts())
             .ranking()
             .filter_map(|it| it.interval)
@@ -140,12 +141,15 @@ impl Lead {
 }
 
 impl Figures {
-    /// The lower bound of each interval is raised to `least` if it is below that.
-    fn of(metrics: &'static [Metric], totals: &Totals, least: f64, confidence: Confidence) -> Self {
+    fn of(
+        metrics: &'static [Metric],
+        totals: &Totals,
+        interval: impl Fn(&Sums) -> Option<Mean>,
+    ) -> Self {
         let figure = |(metric, sums): (_, &Sums)| Figure {
             metric,
             mean: sums.mean(),
-            interval: sums.interval(confidence).map(|it| (it.low.max(least), it.high)),
+            interval: interval(sums).map(|it| (it.low, it.high)),
         };
         Self(metrics.iter().zip(totals).map(figure).collect())
     }
