@@ -85,7 +85,8 @@ impl<'a> ModelPlayer<'a> {
             constraint: constraint.map(Constraint::name),
         };
         let request = async |client: &Client, on_progress: ProgressHook<'_>| {
-            self.request(question, constraint, client, on_progress).await
+            let expects_thinking = server.expects_thinking(&caller);
+            self.request(question, constraint, expects_thinking, client, on_progress).await
         };
         Ok(server.retry(caller, request).await??)
     }
@@ -97,6 +98,7 @@ impl<'a> ModelPlayer<'a> {
         &mut self,
         question: &Question<'_>,
         constraint: Option<Constraint>,
+        expects_thinking: bool,
         client: &Client,
         on_progress: ProgressHook<'_>,
     ) -> Result<RequestResult<Result<Response, PlayerFault>>, Failure> {
@@ -109,6 +111,11 @@ impl<'a> ModelPlayer<'a> {
             self.player.queue(Request::Option("client", &json!(model.client).to_string()));
             self.player.queue(Request::Option("dialect", &json!(client.dialect).to_string()));
             self.player.queue(Request::Option("constraint", constraint.name()));
+        }
+        // The low default temperatures make a model repeat itself while it thinks, so the server's
+        // own temperature is used instead.
+        if expects_thinking && self.spec.has_default_temperatures() {
+            self.player.queue(Request::Option("temperatures", ""));
         }
         let endpoint = client.endpoint().as_str();
         if self.endpoint.as_deref() != Some(endpoint) {

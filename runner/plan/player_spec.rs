@@ -66,6 +66,8 @@ pub struct Observed {
     /// Whether the model wrote out reasoning ("thinking") before any of its answers. This is `None`
     /// until it has answered once.
     pub thinking: Option<bool>,
+    /// Whether the model was expected to think, in which case it gets no default temperature.
+    pub expects_thinking: bool,
     /// The name of the method by which the server forced replies into the format of an answer.
     pub constraint: Option<String>,
     /// Whether the server rejected the `temperature` setting.

@@ -18,6 +18,11 @@ pub const V0_1_VISION_REVISION: u32 = 2;
 pub const V0_1_MAX_TOKENS: &str = "512";
 
 impl PlayerSpec {
+    /// Returns whether this is a vision player whose temperatures the user has not set.
+    pub fn has_default_temperatures(&self) -> bool {
+        self.is_vision_player() && self.option("temperatures").is_none()
+    }
+
     /// Returns the player's settings with defaults filled in, so that setting a value to its
     /// default does not count as a difference.
     pub fn settings(&self) -> BTreeMap<String, Value> {
@@ -56,7 +61,9 @@ impl PlayerSpec {
         if let Some(constraint) = &self.observed.constraint {
             settings.insert("constraint".to_owned(), constraint.as_str().into());
         }
-        if self.observed.refuses_temperature {
+        if self.observed.refuses_temperature
+            || (self.observed.expects_thinking && self.has_default_temperatures())
+        {
             settings.insert("temperatures".to_owned(), "".into());
         }
         settings
@@ -77,6 +84,13 @@ impl PlayerSpec {
         };
         let mut keys: Vec<_> = ours.keys().chain(theirs.keys()).cloned().collect();
         keys.retain(|key| ours.get(key) != theirs.get(key) && !is_of_one_view(key));
+        // The default temperatures depend on thinking, so the key `thinking` already reports that
+        // difference.
+        let has_defaults =
+            |it: &Self| it.has_default_temperatures() && !it.observed.refuses_temperature;
+        if has_defaults(self) && has_defaults(other) && keys.iter().any(|key| key == "thinking") {
+            keys.retain(|key| key != "temperatures");
+        }
         keys.sort();
         keys.dedup();
         keys

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use super::lines::read_lines;
 use super::requests::{FIX, REQUESTS_FILE};
-use super::{Outcome, Purpose, RequestRecord, Usage};
+use super::{Outcome, PeakUsage, Purpose, RequestRecord, Usage};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{Observed, RunSpec};
 
@@ -17,6 +17,7 @@ pub struct History(BTreeMap<String, PlayerHistory>);
 #[derive(Default)]
 pub struct PlayerHistory {
     pub usage: Usage,
+    pub peak: PeakUsage,
     /// The model that first answered.
     pub identity: Identity,
     /// The providers that served the model, as a routing service such as OpenRouter reports them.
@@ -26,6 +27,9 @@ pub struct PlayerHistory {
     /// Whether the model thought (wrote reasoning before its answer) about any question. This is
     /// `None` until it has answered a question.
     pub thinking: Option<bool>,
+    /// Whether the model was expected to think when it was asked its questions. This is `None`
+    /// until it has answered a question.
+    pub expects_thinking: Option<bool>,
     /// The form of constrained decoding (forcing a reply into JSON) that was used for the latest
     /// question.
     pub constraint: Option<String>,
@@ -77,6 +81,7 @@ impl History {
     pub(super) fn add(&mut self, record: &RequestRecord) {
         let player = self.0.entry(record.player.clone()).or_default();
         player.usage += &record.usage;
+        player.peak.update(&record.usage);
         player.unsupported.extend(record.unsupported.iter().cloned());
         if !matches!(record.outcome, Outcome::Answered | Outcome::CutOff | Outcome::Rejected) {
             return;
@@ -86,6 +91,7 @@ impl History {
         player.builds.extend(record.served.build.clone());
         if record.purpose == Purpose::Question {
             *player.thinking.get_or_insert_default() |= record.thinking;
+            player.expects_thinking = Some(record.expects_thinking);
             player.constraint.clone_from(&record.constraint);
             player.has_complete_reply |= record.outcome != Outcome::CutOff;
         }
@@ -93,6 +99,11 @@ impl History {
 
     pub fn of(&self, player: &str) -> Option<&PlayerHistory> {
         self.0.get(player)
+    }
+
+    /// Returns each player's name with the highest usage of its requests.
+    pub fn peaks(&self) -> impl Iterator<Item = (&String, PeakUsage)> {
+        self.0.iter().map(|(name, player)| (name, player.peak))
     }
 
     pub fn total(&self) -> Usage {
@@ -107,6 +118,7 @@ impl History {
             let Some(history) = self.of(&player.name) else { continue };
             player.observed = Observed {
                 thinking: history.thinking,
+                expects_thinking: history.expects_thinking == Some(true),
                 constraint: history.constraint.clone(),
                 refuses_temperature: history.unsupported.contains("temperature"),
                 refuses_thinking: history.unsupported.contains("thinking"),

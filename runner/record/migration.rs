@@ -165,6 +165,8 @@ impl SavedReply {
     fn request(&self) -> Option<RequestRecord> {
         let completion = self.completion();
         Some(RequestRecord {
+            sent: None,
+            expects_thinking: false,
             time: jiff::Timestamp::now(),
             player: self.player.clone()?,
             game: Some(self.game),

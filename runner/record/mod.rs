@@ -16,6 +16,7 @@ mod naming;
 mod pictures;
 mod recorder;
 mod replay_steps;
+mod request_log;
 mod requests;
 mod retention;
 mod run_file;
@@ -32,7 +33,8 @@ pub use naming::{RUNS_FOLDER, create_run_folder};
 pub use pictures::{repair_pictures, restore_picture};
 pub use recorder::{Recorder, read_finished, read_journal};
 pub use replay_steps::ReplayStep;
-pub use requests::{Outcome, Purpose, RequestLog, RequestRecord, Usage};
+pub use request_log::RequestLog;
+pub use requests::{Outcome, PeakUsage, Purpose, RequestRecord, Usage};
 pub use retention::keep_newest_games;
 pub use run_file::{
     count_extensions, read_common_run_spec, read_limits, read_run_spec, write_limits,

@@ -2,16 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::ops::AddAssign;
-use std::sync::Mutex;
 
 use aireversi_chat::{Finish, Metadata, Served};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::History;
-use super::lines::SyncedLines;
 use crate::plan::Price;
-use crate::process::TrackedPath;
 
 pub(super) const REQUESTS_FILE: &str = "requests.jsonl";
 /// The advice that is shown for a damaged line.
@@ -21,6 +17,9 @@ pub(super) const FIX: &str = "delete that line; its request is then left out of 
 pub struct RequestRecord {
     /// The time at which the request ended.
     pub time: Timestamp,
+    /// The time at which the request was sent. Version 0.1.0 did not save it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sent: Option<Timestamp>,
     pub player: String,
     /// The id of the game, or of the trial (one question about a fixed position). This is `None`
     /// for a request before the first game or trial.
@@ -32,6 +31,9 @@ pub struct RequestRecord {
     /// Whether the model was seen to think.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub thinking: bool,
+    /// Whether the model was expected to think, in which case it gets no default temperature.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub expects_thinking: bool,
     /// The model, provider and server version that the reply named.
     #[serde(flatten)]
     pub served: Served,
@@ -68,7 +70,7 @@ pub enum Outcome {
     Rejected,
     Failed,
     TimedOut,
-    /// The runner stopped waiting for the reply.
+    /// The runner stopped waiting for the reply, or was killed.
     Cancelled,
     /// Another model answered, and the reply was thrown away.
     OtherModel,
@@ -101,7 +103,14 @@ fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-pub struct RequestLog(Mutex<SyncedLines>);
+/// The highest usage of any one request of a player, from which unknown usage is estimated.
+#[derive(Clone, Copy, Default)]
+pub struct PeakUsage {
+    /// The highest cost, in US dollars.
+    pub cost: f64,
+    pub tokens: u64,
+    cost_per_token: f64,
+}
 
 impl Outcome {
     pub fn of(finish: Finish) -> Self {
@@ -191,16 +200,30 @@ fn round_cost(cost: f64) -> f64 {
     (cost * 1e12).round() / 1e12
 }
 
-impl RequestLog {
-    /// Opens the log of a run, and returns the history of the requests that it already holds.
-    pub fn open(run: &TrackedPath) -> anyhow::Result<(Self, History)> {
-        let lines = SyncedLines::at(run.join(REQUESTS_FILE));
-        let mut history = History::default();
-        lines.read_and_repair(FIX, |record| history.add(&record))?;
-        Ok((Self(Mutex::new(lines)), history))
+impl PeakUsage {
+    pub fn update(&mut self, usage: &Usage) {
+        self.cost = self.cost.max(usage.cost_or_zero());
+        self.tokens = self.tokens.max(usage.tokens());
+        if !usage.is_estimate() && usage.tokens() > 0 {
+            let cost_per_token = usage.cost_or_zero() / usage.tokens() as f64;
+            self.cost_per_token = self.cost_per_token.max(cost_per_token);
+        }
     }
 
-    pub fn append(&self, record: &RequestRecord) -> anyhow::Result<()> {
-        self.0.lock().unwrap().append(record)
+    /// Adds an estimate to `usage` if the server did not report the request's cost or tokens.
+    ///
+    /// The request is assumed to cost as much as the player's most expensive request so far, or
+    /// more if its length suggests that. Without this estimate, a server that often breaks off its
+    /// replies could take a run far past its limits.
+    pub fn fill_in(&self, usage: &mut Usage) {
+        let lacks_cost = usage.cost.is_none() && self.cost > 0.0 && usage.tokens() > 0;
+        if usage.is_estimate() || lacks_cost {
+            let cost = self.cost.max(usage.tokens() as f64 * self.cost_per_token);
+            usage.assumed_cost = (cost - usage.cost_or_zero()).max(0.0);
+        }
+        if usage.is_estimate() {
+            usage.assumed_tokens = self.tokens.saturating_sub(usage.tokens());
+        }
+        usage.uncounted_requests |= u64::from(lacks_cost);
     }
 }

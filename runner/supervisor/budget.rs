@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use super::Caller;
 use crate::arbiter::{StopKind, StopReason};
 use crate::plan::Limits;
-use crate::record::{Purpose, Usage};
+use crate::record::{History, PeakUsage, Purpose, Usage};
 use crate::text::dollars;
 
 /// The amount, in dollars, by which a total may differ from the cost limit and still count as equal
@@ -38,13 +38,8 @@ struct PlayerState {
     /// The number of the player's questions whose usage is known. The player may have at most
     /// `counted_questions + 1` requests in progress.
     counted_questions: u64,
-    /// The highest cost of any of the player's requests so far, in dollars. Each request in
-    /// progress is expected to cost this much.
-    max_cost: f64,
-    /// The highest token count of any of the player's requests, which is used like `max_cost`.
-    max_tokens: u64,
-    /// The highest cost per token so far, which is used to estimate a cost that was not reported.
-    max_cost_per_token: f64,
+    /// The usage that is expected of each request in progress.
+    peak: PeakUsage,
 }
 
 /// Sets aside part of the budget for one request, until the reservation is dropped.
@@ -55,8 +50,13 @@ pub struct Reservation<'a> {
 }
 
 impl Budget {
-    pub fn new(limits: Limits, spent: Usage) -> Self {
-        Self { limits, state: watch::Sender::new(State { spent, ..State::default() }) }
+    /// Creates the budget of a run that has already made the requests in `history`.
+    pub fn new(limits: Limits, history: &History) -> Self {
+        let mut state = State { spent: history.total(), ..State::default() };
+        for (name, peak) in history.peaks() {
+            state.players.insert(name.clone(), PlayerState { peak, ..PlayerState::default() });
+        }
+        Self { limits, state: watch::Sender::new(state) }
     }
 
     /// Waits until the requests in progress and one more request are expected to fit within the
@@ -109,8 +109,8 @@ impl Budget {
         let mut tokens = state.spent.charged_tokens();
         for (name, it) in &state.players {
             let requests = it.open_requests + u64::from(name == player);
-            cost += requests as f64 * it.max_cost;
-            tokens = tokens.saturating_add(requests.saturating_mul(it.max_tokens));
+            cost += requests as f64 * it.peak.cost;
+            tokens = tokens.saturating_add(requests.saturating_mul(it.peak.tokens));
         }
         // A few replies are a poor guide to the cost of the next reply. So a player starts with one
         // request at a time, and gets one more for each question whose usage is known.
@@ -128,31 +128,9 @@ impl State {
 }
 
 impl PlayerState {
-    /// Adds an estimate to `usage` if the server did not report the request's cost or tokens.
-    ///
-    /// The request is assumed to cost as much as the player's most expensive request so far, or
-    /// more if its length suggests that. Without this estimate, a server that often breaks off its
-    /// replies could take a run far past its limits.
-    fn fill_in(&self, usage: &mut Usage) {
-        let lacks_cost = usage.cost.is_none() && self.max_cost > 0.0 && usage.tokens() > 0;
-        if usage.is_estimate() || lacks_cost {
-            let cost = self.max_cost.max(usage.tokens() as f64 * self.max_cost_per_token);
-            usage.assumed_cost = (cost - usage.cost_or_zero()).max(0.0);
-        }
-        if usage.is_estimate() {
-            usage.assumed_tokens = self.max_tokens.saturating_sub(usage.tokens());
-        }
-        usage.uncounted_requests |= u64::from(lacks_cost);
-    }
-
-    /// Updates the player's maximums and its count of questions with a finished request.
+    /// Updates the player's peak usage and its count of questions with a finished request.
     fn learn_from(&mut self, usage: &Usage, purpose: Purpose) {
-        self.max_cost = self.max_cost.max(usage.cost_or_zero());
-        self.max_tokens = self.max_tokens.max(usage.tokens());
-        if !usage.is_estimate() && usage.tokens() > 0 {
-            let cost_per_token = usage.cost_or_zero() / usage.tokens() as f64;
-            self.max_cost_per_token = self.max_cost_per_token.max(cost_per_token);
-        }
+        self.peak.update(usage);
         let is_counted = usage.cost_or_zero() > 0.0 || (!usage.is_estimate() && usage.tokens() > 0);
         self.counted_questions += u64::from(is_counted && purpose == Purpose::Question);
     }
@@ -164,7 +142,7 @@ impl Reservation<'_> {
     pub fn charge(&self, usage: &mut Usage) {
         self.budget.state.send_modify(|state| {
             let player = state.player(self.caller.player);
-            player.fill_in(usage);
+            player.peak.fill_in(usage);
             player.learn_from(usage, self.caller.purpose);
             state.spent += usage;
         });
@@ -192,7 +170,7 @@ mod tests {
     use super::*;
 
     fn budget(cost: f64) -> Budget {
-        Budget::new(Limits { cost: Some(cost), tokens: None }, Usage::default())
+        Budget::new(Limits { cost: Some(cost), tokens: None }, &History::default())
     }
 
     fn question(game: u64) -> Caller<'static> {

@@ -23,6 +23,18 @@ const PICTURE_SIZE: usize = 224;
 /// healthy server, a model sometimes writes such a reply, so the probe is repeated.
 const MAX_MALFORMED_REPLIES: u32 = 5;
 
+const IMAGE_QUESTION: &str = "What colour is this image? Answer with one word.";
+
+/// A picture that adds fewer tokens than this to a prompt has not reached the model. A real picture
+/// takes dozens of tokens, and a server that drops it may leave a placeholder of a few tokens.
+const MIN_PICTURE_TOKENS: u64 = 8;
+
+/// A question that is much longer than the image probe's text. It shows whether a server really
+/// counts the tokens of a prompt.
+const LONG_QUESTION: &str = "Think of a ripe tomato, a ripe strawberry, a fire engine and a poppy. \
+    All four of these things usually have the same colour. Which colour do they have? Answer with \
+    one word.";
+
 /// How good a reply to a health probe is, from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Health {
@@ -73,7 +85,7 @@ impl<'a> HealthProbe<'a> {
 
     /// Sends the health probes for the first time, and returns the results as the baseline. A wrong
     /// answer is accepted, but an empty or garbled reply is an error, because it shows that the
-    /// server is already broken.
+    /// server is already broken. A server that is shown to drop pictures is an error too.
     pub async fn calibrate(&self) -> Result<HealthBaseline, ServerError> {
         let text = Question::text();
         let reply = self.ask(&text, Health::Wrong).await?;
@@ -84,9 +96,31 @@ impl<'a> HealthProbe<'a> {
         };
         if self.server.users.iter().any(|user| user.sees_images) {
             let image = Question::image();
-            baseline.image = Some(image.grade(&self.ask(&image, Health::Wrong).await?));
+            let reply = self.ask(&image, Health::Wrong).await?;
+            let health = image.grade(&reply);
+            if health != Health::Right && self.has_dropped_picture(&reply).await? {
+                let cause = "its server drops pictures: the model does not call a red picture red, and the picture adds no tokens to the prompt";
+                let fix = r#"use a model and a server that see images, or give it the board as text with sees = "board" in a manifest"#;
+                return Err(Error::Fatal(format!("{cause}; {fix}")).into());
+            }
+            baseline.image = Some(health);
         }
         Ok(baseline)
+    }
+
+    /// Returns whether the token counts show that the server left the picture out of the image
+    /// probe, to which it gave `reply`. Counts that are missing or constant show nothing.
+    async fn has_dropped_picture(&self, reply: &Completion) -> Result<bool, ServerError> {
+        let Some(with_picture) = reply.metadata.tokens.prompt else { return Ok(false) };
+        let count = async |text| {
+            let question = Question { image: None, text, ..Question::text() };
+            self.ask(&question, Health::Noise).await.map(|reply| reply.metadata.tokens.prompt)
+        };
+        let Some(without_picture) = count(IMAGE_QUESTION).await? else { return Ok(false) };
+        if with_picture.saturating_sub(without_picture) >= MIN_PICTURE_TOKENS {
+            return Ok(false);
+        }
+        Ok(count(LONG_QUESTION).await?.is_some_and(|long| long > without_picture))
     }
 
     /// Sends both health probes, and fails if a reply is worse than the baseline.
@@ -160,11 +194,10 @@ impl Question {
         let mut picture = Picture::plain(PICTURE_SIZE, [255, 0, 0]);
         let micros = jiff::Timestamp::now().subsec_microsecond() as usize;
         picture.set((micros % PICTURE_SIZE, micros / PICTURE_SIZE % PICTURE_SIZE), [254, 0, 0]);
-        let text = "What colour is this image? Answer with one word.";
         Self {
             name: "image",
             image: Some(BASE64_STANDARD.encode(picture.png())),
-            text,
+            text: IMAGE_QUESTION,
             answer: "red",
         }
     }

@@ -20,6 +20,7 @@ mod request;
 mod retry;
 mod server;
 mod spawn_env;
+mod thinkers;
 mod throttle;
 
 pub use activity::{Activity, ActivityHook};

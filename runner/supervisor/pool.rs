@@ -133,7 +133,7 @@ impl ServerPool {
             },
             incidents: options.incidents,
             requests: options.requests,
-            budget: Budget::new(options.limits, options.history.total()),
+            budget: Budget::new(options.limits, &options.history),
             activity: ActivityList::new(options.on_activity),
             stopped: SetOnce::new(),
         });

@@ -4,6 +4,7 @@
 
 use aireversi_chat::{ChatRequest, Client, Completion, Error, Finish, Metadata, Progress};
 use aireversi_protocol::Unreadable;
+use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::Server;
@@ -119,7 +120,9 @@ struct OpenRequest<'a> {
     caller: Caller<'a>,
     reservation: Reservation<'a>,
     activity: ActivityGuard<'a>,
-    is_recorded: bool,
+    sent: Timestamp,
+    /// Whether the request has begun, and its result has not been recorded yet.
+    is_pending: bool,
 }
 
 impl Server {
@@ -137,8 +140,15 @@ impl Server {
         let _permit = shared.unless_stopped(self.throttle.acquire()).await?;
         let reservation = shared.unless_stopped(shared.budget.reserve(caller)).await??;
         let activity = shared.activity.begin(&caller, Phase::Waiting);
-        let mut open =
-            OpenRequest { server: self, caller, reservation, activity, is_recorded: false };
+        let mut open = OpenRequest {
+            server: self,
+            caller,
+            reservation,
+            activity,
+            sent: Timestamp::now(),
+            is_pending: false,
+        };
+        open.begin()?;
 
         let mut client = client.with_settings(&self.user(caller.player).model.client);
         client.dialect = self.dialect.lock().unwrap().clone();
@@ -151,6 +161,9 @@ impl Server {
             return Ok(attempt);
         };
         self.throttle.record_success();
+        if metadata.thinking {
+            self.note_thinking(&caller);
+        }
         let mut record = open.describe(Outcome::of(metadata.finish), Some(metadata));
         record.weights = self.read_loaded_model(&client).await;
         let change = self.identity.lock().unwrap().update(&record);
@@ -211,6 +224,15 @@ impl Server {
 }
 
 impl OpenRequest<'_> {
+    /// Saves the request before it is sent, so that it is counted even if the runner is killed.
+    fn begin(&mut self) -> anyhow::Result<()> {
+        if let Some(log) = &self.server.shared.requests {
+            log.begin(&self.describe(Outcome::Cancelled, None))?;
+        }
+        self.is_pending = true;
+        Ok(())
+    }
+
     fn describe(&self, outcome: Outcome, metadata: Option<&Metadata>) -> RequestRecord {
         let user = self.server.user(self.caller.player);
         let model = &user.model;
@@ -227,7 +249,8 @@ impl OpenRequest<'_> {
             *name = shortened(name, MAX_NAME_BYTES);
         }
         RequestRecord {
-            time: jiff::Timestamp::now(),
+            time: Timestamp::now(),
+            sent: Some(self.sent),
             player: self.caller.player.to_owned(),
             game: self.caller.game,
             purpose: self.caller.purpose,
@@ -239,6 +262,7 @@ impl OpenRequest<'_> {
                 model.price.as_ref(),
             ),
             thinking: metadata.is_some_and(|it| it.thinking),
+            expects_thinking: self.server.expects_thinking(&self.caller),
             served,
             weights: None,
             constraint: self.caller.constraint.map(str::to_owned),
@@ -247,16 +271,16 @@ impl OpenRequest<'_> {
     }
 
     fn record(&mut self, mut record: RequestRecord) -> anyhow::Result<()> {
-        self.is_recorded = true;
+        self.is_pending = false;
         tracing::debug!(outcome = ?record.outcome, tokens = record.usage.tokens(), "the request has ended");
         self.reservation.charge(&mut record.usage);
-        self.server.shared.requests.as_ref().map_or(Ok(()), |log| log.append(&record))
+        self.server.shared.requests.as_ref().map_or(Ok(()), |log| log.end(&record))
     }
 }
 
 impl Drop for OpenRequest<'_> {
     fn drop(&mut self) {
-        if !self.is_recorded
+        if self.is_pending
             && let Err(error) = self.record(self.describe(Outcome::Cancelled, None))
         {
             tracing::warn!("{error:#}");

@@ -23,6 +23,7 @@ use super::diagnosis::ReplyStats;
 use super::health::{HealthBaseline, HealthProbe};
 use super::llama::LlamaProcess;
 use super::pool::Shared;
+use super::thinkers::Thinkers;
 use super::throttle::Throttle;
 use super::{Activity, Caller, ModelUser};
 use crate::arbiter::Failure;
@@ -54,6 +55,7 @@ pub struct Server {
     /// The model that first answered in this run. The run stops if a different model answers later.
     pub(super) identity: sync::Mutex<Identity>,
     pub(super) replies: sync::Mutex<ReplyStats>,
+    pub(super) thinkers: sync::Mutex<Thinkers>,
     /// The kind of constrained decoding that was found to work. The key is made from the player
     /// settings that affect this choice, such as the answer's schema and `thinking`.
     pub constraints: Mutex<HashMap<String, Constraint>>,
@@ -137,6 +139,7 @@ impl Server {
             dialect: Dialect { unsupported, ..Dialect::default() }.into(),
             identity: identity.cloned().unwrap_or_default().into(),
             replies: ReplyStats::new(earlier().any(|(_, it)| it.has_complete_reply)).into(),
+            thinkers: Thinkers::new(&users, history).into(),
             constraints: Mutex::default(),
             earlier_constraints: constraints.collect(),
             leases: AtomicU32::new(0),

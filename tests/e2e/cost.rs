@@ -4,6 +4,7 @@
 //! choosing a move, in one position. The fake model server logs its requests to `model.requests`,
 //! and its starts and stops to `lives`.
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::fake::{MATCH, ModelEnv, PLAY_ONLY};
@@ -68,6 +69,30 @@ fn a_stream_that_breaks_off_counts_against_the_limit() {
     env.run_with_providers(&line).exits(3).says("A cost limit counts $0.02 more");
     env.run_with_providers("resume run").exits(3);
     assert_eq!(env.lines("model.requests").len(), 10);
+}
+
+#[test]
+fn requests_that_were_open_when_the_runner_was_killed_count_against_the_limit() {
+    let Some(env) = ModelEnv::with(json!({ "paced": true, "cost": 0.01 })) else { return };
+    // The server answers the test board twice and three questions, and leaves the next four open.
+    env.write("go", "5");
+    let _server = env.serve();
+    env.add_to_manifest("provider = 'openai'\nslots = 4");
+    let running =
+        env.start(&format!("probe model --positions 40 {PLAY_ONLY} --cost-limit 0.2 --out run"));
+    wait_until("four requests are open", || env.board_requests().len() == 9);
+    running.signal(Signal::KILL);
+    running.finish();
+    env.write("go", "99");
+    let sent = env.read("run/sent.jsonl");
+    for _ in 0..2 {
+        // The second round acts as if the runner was killed again before it removed this file.
+        env.write("run/sent.jsonl", &sent);
+        env.run("resume run").exits(3).says("A cost limit counts $0.04 more");
+        assert_eq!(env.lines("model.requests").len(), 20);
+        assert_eq!(env.lines("run/requests.jsonl").len(), 20);
+        assert!(!env.path("run/sent.jsonl").exists());
+    }
 }
 
 #[test]

@@ -33,6 +33,8 @@ Its model file is a JSON object of instructions:
   silenced_by   the constraints under which it does not think
   context       the tokens that a prompt and its reply can have together
   refuses       the fields of a request that it answers with status 400
+  picture_tokens  what a picture adds to the prompt's tokens, which are then counted by words;
+                without this, every prompt has the same count
   cost          what it says that each request costs
   max_open      it answers 429 while it has more open requests than this
   token_seconds the time between two events of a stream
@@ -149,6 +151,15 @@ def thinking_tokens(body: Json, is_board: bool) -> int:
     return int(orders.get("thinks", [0, 0])[0 if is_board else 1])
 
 
+def prompt_tokens(body: Json) -> int:
+    if "picture_tokens" not in orders:
+        return PROMPT_TOKENS
+    content = body["messages"][0]["content"]
+    if isinstance(content, str):
+        return len(content.split())
+    return len(content[1]["text"].split()) + int(orders["picture_tokens"])
+
+
 def own_pages() -> Json:
     listed = [{"id": name, "status": {"value": "loaded"}} for name in loaded]
     details = {"digest": beside("digest", "d1"), "context_length": orders.get("context")}
@@ -193,7 +204,7 @@ class Handler(BaseHTTPRequestHandler):
             message = {"reasoning_content": steps} | message
         elif thought and orders.get("thoughts") == "inline":
             message = {"content": f"<think>{steps}</think>{message['content']}"}
-        usage = {"prompt_tokens": PROMPT_TOKENS, "completion_tokens": written}
+        usage = {"prompt_tokens": prompt_tokens(self.body), "completion_tokens": written}
         rest = {"model": beside("served", flags.a), "usage": usage | {"cost": orders.get("cost")}}
         if self.body.get("stream") and not orders.get("whole"):
             return self.stream(message, finish, rest)

@@ -118,6 +118,14 @@ fn an_old_probe_goes_on_and_its_tokens_count() {
 }
 
 #[test]
+fn an_old_probe_of_a_model_that_thinks_keeps_the_old_temperature() {
+    let Some(env) = ModelEnv::with(json!({ "thinks": [900, 300] })) else { return };
+    write_old_probe(&env, json!({}));
+    env.run("resume run").exits(0);
+    assert_eq!(env.board_requests().pop().unwrap()["temperature"], 0.1);
+}
+
+#[test]
 fn an_old_probe_with_a_cut_off_reply_keeps_the_old_token_limit() {
     let Some(env) = ModelEnv::with(json!({})) else { return };
     write_old_probe(

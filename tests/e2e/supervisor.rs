@@ -66,6 +66,29 @@ fn a_restart_mends_a_server_that_handles_text_but_no_longer_sees_pictures() {
 }
 
 #[test]
+fn a_server_is_refused_if_its_token_counts_show_that_it_drops_pictures() {
+    for picture_tokens in [0, 5] {
+        let behaviour = json!({ "from_birth": "blind", "picture_tokens": picture_tokens });
+        let Some(env) = ModelEnv::with(behaviour) else { return };
+        let _server = env.serve();
+        env.probe(1, "").exits(2).says("its server drops pictures");
+        assert!(env.board_requests().is_empty() && !env.path("run").exists());
+    }
+}
+
+#[test]
+fn a_server_is_not_refused_unless_both_its_answer_and_its_token_counts_show_a_dropped_picture() {
+    for behaviour in [
+        json!({ "from_birth": "blind", "picture_tokens": 64 }),
+        json!({ "from_birth": "blind" }),
+        json!({ "picture_tokens": 0 }),
+    ] {
+        let Some(env) = ModelEnv::with(behaviour) else { return };
+        env.probe(1, "").exits(0);
+    }
+}
+
+#[test]
 fn a_failure_that_passes_by_itself_is_asked_again_without_a_restart() {
     let Some(env) = ModelEnv::with(json!({ "faults": { "3": "500", "5": "hang-once" } })) else {
         return;

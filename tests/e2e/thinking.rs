@@ -37,6 +37,35 @@ fn a_thinking_model_is_not_cut_off_however_its_server_returns_the_thoughts() {
 }
 
 #[test]
+fn a_model_that_thinks_gets_no_temperature_unless_the_user_sets_one() {
+    for (behaviour, options, expected) in [
+        (json!({}), "", json!(0.1)),
+        (json!({ "thinks": [900, 300] }), "", Value::Null),
+        (json!({ "thinks": [900, 0] }), "", Value::Null),
+        (json!({ "thinks": [900, 0], "on_request": true }), "thinking = 'on'", Value::Null),
+        (json!({ "thinks": [900, 300] }), "temperatures = [0.1]", json!(0.1)),
+    ] {
+        let Some(env) = ModelEnv::with(behaviour) else { return };
+        env.add_to_manifest(&format!("[options]\n{options}"));
+        env.probe(1, "").exits(0);
+        assert_eq!(env.board_requests().pop().unwrap()["temperature"], expected, "{options}");
+        env.probe(2, "--extend").exits(0);
+        let saved = Vec::from_iter(env.attempts().iter().map(|it| it["temperature"].clone()));
+        assert_eq!(saved, vec![expected; 2], "{options}");
+    }
+}
+
+#[test]
+fn a_timeout_before_the_first_token_is_not_called_the_idle_timeout() {
+    let Some(env) = ModelEnv::with(json!({ "faults": { "2": "hang-once" } })) else { return };
+    env.add_to_manifest("idle_timeout = '1s'");
+    env.probe(1, "").exits(0);
+    let outages = Value::from(env.incidents("outage")).to_string();
+    assert_contains(&outages, "no first token for 5s, which is 5 times the idle timeout");
+    assert_contains(&outages, "raise `idle_timeout`");
+}
+
+#[test]
 fn a_constraint_never_switches_thinking_off() {
     for (obeys, silenced_by, expected) in [
         (json!(["grammar", "json"]), json!(["grammar"]), "json"),

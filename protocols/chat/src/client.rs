@@ -10,6 +10,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use crate::error_body::ErrorBody;
 use crate::request::RequestBody;
 use crate::response::{MAX_REPLY_BYTES, ResponseReader, too_long};
+use crate::settings::FIRST_TOKEN_FACTOR;
 use crate::{ChatRequest, Completion, Dialect, Error, Progress, Settings};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -104,7 +105,7 @@ impl Client {
         let mut last_event = Instant::now();
         let mut max_wait = self.settings.first_token_timeout();
         let mut response =
-            timeout(max_wait, post.send()).await.map_err(|_| silence(max_wait))??;
+            timeout(max_wait, post.send()).await.map_err(|_| no_first_token(max_wait))??;
         let status = response.status().as_u16();
         let mut reader = ResponseReader::new(self, &body, status, response.headers().clone());
         let mut next_report = last_event;
@@ -117,7 +118,8 @@ impl Client {
                 // its token counts.
                 _ if reader.has_finish_reason() => break,
                 Ok(Err(error)) => return Err(error.into()),
-                Err(_) => return Err(silence(max_wait)),
+                Err(_) if reader.has_text() => return Err(silence(max_wait)),
+                Err(_) => return Err(no_first_token(max_wait)),
             };
             if !reader.push(&chunk)? {
                 continue;
@@ -209,6 +211,12 @@ impl Client {
         url.set_path(&format!("{base}/{path}"));
         url
     }
+}
+
+fn no_first_token(allowed: Duration) -> Error {
+    Error::Failed(format!(
+        "the server sent no first token for {allowed:?}, which is {FIRST_TOKEN_FACTOR} times the idle timeout"
+    ))
 }
 
 fn silence(allowed: Duration) -> Error {

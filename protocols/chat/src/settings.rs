@@ -23,7 +23,7 @@ const HOSTED_IDLE_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// The wait for the first token may be this many times the idle timeout. A server sends nothing
 /// while it reads the prompt, or while its model writes thoughts that the server hides.
-const FIRST_TOKEN_FACTOR: u32 = 5;
+pub(crate) const FIRST_TOKEN_FACTOR: u32 = 5;
 
 /// The user's settings for a model. They name the variable with the API key but do not contain the
 /// key, so they are safe to save.
