@@ -1,5 +1,6 @@
 //! Exchanges requests and answers with one running instance of a player, under a time limit.
 
+use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -16,7 +17,8 @@ use crate::arbiter::{PlayerFault, Termination};
 use crate::plan::{HumanDuration, PlayerSpec, Program};
 use crate::process::{CpuTimes, own_program};
 use crate::secrets::{
-    expand_variables, is_secret_name, masked, register_env_file, register_variable, variables_in,
+    MIN_SECRET_BYTES, expand_variables, is_secret_name, masked, register_env_file,
+    register_variable, variables_in,
 };
 use crate::text::{indented, shortened};
 
@@ -95,17 +97,22 @@ impl<'a> Connection<'a> {
         let (outcome, used) = match link {
             Link::Process(pipes) => {
                 let process = pipes.id();
-                let round_trip = async {
+                // The future is pinned here, so that `within` does not have to copy it.
+                let round_trip = pin!(async {
                     pipes.send(lines).await;
                     let (TimeLimit::Startup(limit), Some(process)) = (time_limit, process) else {
                         return pipes.listen(read).await;
                     };
-                    tokio::select! {
-                        biased;
-                        outcome = pipes.listen(read) => outcome,
-                        () = watch_startup(name, process, awaited, limit) => Err(PipeError::WaitsForInput),
-                    }
-                };
+                    let listen_while_starting = async {
+                        tokio::select! {
+                            biased;
+                            outcome = pipes.listen(read) => outcome,
+                            () = watch_startup(name, process, awaited, limit) => Err(PipeError::WaitsForInput),
+                        }
+                    };
+                    // Without the box, this rare case would enlarge the future of every move.
+                    Box::pin(listen_while_starting).await
+                });
                 // The CPU times are used to explain a timeout. Reading them takes longer than a
                 // fast move, so the reading that later ones are compared with is taken only if the
                 // move is still running at the stopwatch's first tick.
@@ -131,7 +138,11 @@ impl<'a> Connection<'a> {
                 let mut found = None;
                 for line in lines.lines() {
                     library.receive(line, &mut |reply| {
-                        found = found.take().or_else(|| read(&masked(reply)))
+                        // A move is too short to hold a secret, and masking would copy it.
+                        let is_short = reply.len() < MIN_SECRET_BYTES;
+                        found = found
+                            .take()
+                            .or_else(|| if is_short { read(reply) } else { read(&masked(reply)) })
                     });
                 }
                 let used = started.elapsed();

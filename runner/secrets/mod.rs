@@ -16,4 +16,4 @@ pub use environment::{
 
 /// The minimum length of a secret. A shorter value is taken to be a placeholder, such as `ollama`,
 /// and masking it would damage ordinary text.
-const MIN_SECRET_BYTES: usize = 8;
+pub const MIN_SECRET_BYTES: usize = 8;

@@ -5,7 +5,8 @@
 //! An *outage* is a request that is lost because of the server. A *health probe* is a simple
 //! question with a known answer, which shows whether the server works. A *session* is a period in
 //! which the server is considered healthy. A *managed* server is one that the runner starts itself,
-//! and a *hosted* model runs at a paid service.
+//! and a *hosted* model runs at a paid service. A server has *gone blind* if it still answers, but no
+//! longer looks at pictures. A session's *baseline* is how the server did on its first health probes.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -264,6 +265,7 @@ impl<'a> Retry<'a> {
         while state.healthy_at.is_none_or(|at| at < asked_at) {
             let begun = Instant::now();
             match self.probe(&state, session, check).await {
+                // This probe tests only the picture, so it cannot stand in for a full one.
                 Ok(()) if check == Check::Sight => break,
                 Ok(()) => state.healthy_at = Some(begun),
                 Err(ServerError::Stop(failure)) => return Err(failure),
@@ -344,7 +346,7 @@ impl<'a> Retry<'a> {
             true => r#"raise the context with args = ["-c", "65536"] or more under [model]"#,
             false => self.server.dialect.lock().unwrap().provider.backend().context_fix(),
         };
-        let other = "or begin a new run with a `max_tokens` that fits under [options], so that a longer reply counts as a failed attempt";
+        let other = "or begin a new run with a `max_tokens` (under [options]) that is small enough for the context, so that a longer reply counts as a failed attempt";
         self.stop(StopKind::Misconfigured, &format!("{cause}; {fix}, {other}"))
     }
 
@@ -389,6 +391,7 @@ impl<'a> Retry<'a> {
         if self.server.throttle.pause(duration) {
             tracing::warn!("the server of {} is busy: {detail}", self.server.name());
         }
+        // The log lists a busy server among the outages, although its waits have their own limit.
         Ok(self.server.record_incident(IncidentKind::Outage, self.caller.game, detail, evidence)?)
     }
 

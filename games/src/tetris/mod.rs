@@ -81,6 +81,7 @@ impl Game for Tetris {
             min_probe_moves: 6,
             position_count: None,
             default_opponent: None,
+            // The terminal player turns the space of `1 4` into a comma.
             legend: "Beside the well, the piece to place is shown in its rotations, 0 to 3.\n\
                 A move is a rotation, and the leftmost column that the piece is to occupy: 1,4 or 1 4.",
         }
@@ -107,6 +108,8 @@ impl Game for Tetris {
         }
     }
 
+    /// Returns the possible lengths of a complete game. The runner asks this only for the empty well,
+    /// because Tetris has no openings.
     fn turns_left(&self, _position: &dyn Position, max_turns: Option<u32>) -> RangeInclusive<u64> {
         let limit = u64::from(max_turns.unwrap_or(u32::MAX));
         MIN_PIECES.min(limit)..=limit
