@@ -22,7 +22,7 @@ pub struct Evaluator {
     /// complete a sentence that ends with "lost against".
     pub method: &'static str,
     /// Creates a grader for one thread.
-    pub new_grader: fn() -> Grader,
+    pub new_grader: fn() -> GradeFn,
     /// Returns the move to suggest to a human player.
     pub hint: fn(&dyn Position) -> Option<Move>,
     /// Returns the next move of a rollout, or `None` if the game is over. A rollout is a game that
@@ -34,7 +34,7 @@ pub struct Evaluator {
 }
 
 /// Grades a position that is given as text. It returns `None` if there is no legal move.
-pub type Grader = Box<dyn FnMut(&str) -> Option<Grade>>;
+pub type GradeFn = Box<dyn FnMut(&str) -> Option<Grade>>;
 
 /// A simple player that others are compared with. Its moves can be computed without starting its
 /// process.

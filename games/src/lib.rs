@@ -23,7 +23,7 @@ mod view;
 
 pub use action_space::{ActionSpace, ParsedAction};
 pub use assets::{Assets, BundledPrompt};
-pub use evaluator::{Baseline, Evaluator, Grade, Grader, random_move};
+pub use evaluator::{Baseline, Evaluator, Grade, GradeFn, random_move};
 pub use game::{Game, IllegalMove, Move, NotationError, Position, Seat, Status, hash_of, replay};
 pub use info::{GameInfo, Metric};
 pub use picture::Picture;

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::evaluators::evaluator;
 use crate::terminal::progress_bar;
-use aireversi_games::{Evaluator, Grade, Grader};
+use aireversi_games::{Evaluator, Grade, GradeFn};
 
 const GRADES_FILE: &str = "grades.jsonl";
 
@@ -94,7 +94,7 @@ impl Grades {
     }
 
     fn compute(&self, positions: &[String]) -> Vec<Line> {
-        let line = |grader: &mut Grader, position: &String| {
+        let line = |grader: &mut GradeFn, position: &String| {
             Some(Line {
                 grade: grader(position)?,
                 position: position.clone(),

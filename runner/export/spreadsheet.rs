@@ -169,7 +169,7 @@ pub fn write_csv(
     grades: &mut Grades,
     out: impl Write,
 ) -> anyhow::Result<()> {
-    let mut sheet = Sheet::start(run_spec, rows, out)?;
+    let mut sheet = CsvFile::start(run_spec, rows, out)?;
     match (rows, run_spec) {
         (Rows::Games, RunSpec::Tournament(plan)) => {
             let schedule = Schedule::of(plan);
@@ -195,12 +195,12 @@ pub fn write_csv(
 }
 
 /// A CSV file that is being written.
-struct Sheet<W: Write> {
+struct CsvFile<W: Write> {
     writer: csv::Writer<W>,
     columns: Vec<String>,
 }
 
-impl<W: Write> Sheet<W> {
+impl<W: Write> CsvFile<W> {
     /// Writes the header.
     fn start(run_spec: &RunSpec, rows: Rows, out: W) -> anyhow::Result<Self> {
         let keys = match run_spec {
@@ -265,7 +265,7 @@ fn write_turns(
     folders: &[PathBuf],
     run_spec: &RunSpec,
     grades: &mut Grades,
-    sheet: &mut Sheet<impl Write>,
+    sheet: &mut CsvFile<impl Write>,
 ) -> anyhow::Result<()> {
     let mut total = 0;
     let mut ungraded = 0;

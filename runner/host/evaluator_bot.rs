@@ -1,7 +1,7 @@
 //! The bundled player that picks at random among the moves that the game's evaluator scores best.
 //! The evaluator is the code that scores every legal move, in order to grade the players' moves.
 
-use aireversi_games::{Grader, Rng, by_name};
+use aireversi_games::{GradeFn, Rng, by_name};
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question};
 use serde_json::json;
 
@@ -9,7 +9,7 @@ use crate::evaluators::evaluator;
 
 #[derive(Default)]
 pub struct EvaluatorBot {
-    grader: Option<Grader>,
+    grader: Option<GradeFn>,
 }
 
 impl Bot for EvaluatorBot {

@@ -212,6 +212,7 @@ fn a_hundred_viewers_are_served_and_stalled_ones_hold_nothing_up() {
     assert_eq!(frames.sum::<usize>(), turns + 1);
     let replies_mb = env.read(&format!("runs/{run}/games.jsonl")).len() as u64 >> 20;
     let grown = peak_memory(site.running.child.id()).unwrap() - before;
+    println!("the server grew by {grown} MB");
     assert!(
         replies_mb >= 10 && grown < replies_mb * stalled.len() as u64 / 2,
         "{grown} MB for {replies_mb} MB of replies"

@@ -256,9 +256,7 @@ class GameScene {
     if (state === "stopped") {
       // This resumes the game. `pause` is the option to wait a second before engine moves.
       const takeUp = async () => {
-        if (
-          await this.order({ order: "resume", pause: view.pause ?? lastSetup()?.pause ?? false })
-        )
+        if (await this.order({ order: "resume", pause: view.pause ?? lastSetup()?.pause ?? false }))
           this.reconnect();
       };
       const again = view.is_saved
