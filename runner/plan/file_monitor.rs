@@ -9,6 +9,8 @@
 //! - It changes during the warm-up, which is the test start of each player before the first game.
 //! - It changes while games are played, and its name is typical of an output.
 //! - It is only appended to while games are played, and its name is not typical of an input.
+//! - It is a folder that gains or loses files while games are played, as a scratch folder does, and
+//!   its name is not typical of an input. The files that it held at the start are still checked.
 //!
 //! After any other change, the player counts as a different version.
 
@@ -23,8 +25,19 @@ use crate::process::FileStamp;
 
 const OUTPUT_WORDS: [&str; 9] =
     ["log", "logs", "out", "err", "trace", "debug", "cache", "stats", "history"];
-const INPUT_WORDS: [&str; 8] =
-    ["book", "openings", "weights", "net", "eval", "model", "params", "config"];
+const INPUT_WORDS: [&str; 11] = [
+    "book",
+    "openings",
+    "weights",
+    "net",
+    "eval",
+    "model",
+    "params",
+    "config",
+    "nets",
+    "models",
+    "checkpoints",
+];
 
 #[derive(Default)]
 pub struct FileMonitor(Mutex<State>);
@@ -88,7 +101,8 @@ impl State {
         }
         let looks_like_output = |&old_size: &u64| {
             let was_appended_to = || hash_prefix(file, old_size).is_ok_and(|it| it == expected);
-            !name_has(file, &INPUT_WORDS) && (name_has(file, &OUTPUT_WORDS) || was_appended_to())
+            !name_has(file, &INPUT_WORDS)
+                && (name_has(file, &OUTPUT_WORDS) || file.is_dir() || was_appended_to())
         };
         match self.check(file, expected) {
             Ok(stamp) => _ = self.verified_sizes.insert(file.to_owned(), stamp.size()),
