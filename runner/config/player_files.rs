@@ -65,6 +65,7 @@ impl<'a> PlayerFileSearch<'a> {
         self.add_arguments(&Vec::from_iter(words.iter().map(String::as_str)), &[self.cwd.into()]);
         for pair in words.windows(2).filter(|pair| pair[0] == "-c") {
             self.add_shell_script(&pair[1], self.cwd);
+            // The made-up file name makes the text count as Python code in the working folder.
             self.add_script(&self.cwd.join("-c.py"), &pair[1]);
         }
     }

@@ -23,8 +23,12 @@ use super::file_hash::{hash, hash_prefix};
 use super::{Fingerprint, PlayerSpec, Program};
 use crate::process::FileStamp;
 
+/// A file is likely to be written by the player if its name has one of these words.
 const OUTPUT_WORDS: [&str; 9] =
     ["log", "logs", "out", "err", "trace", "debug", "cache", "stats", "history"];
+
+/// A file is likely to affect how the player plays if its name has one of these words. They take
+/// priority over `OUTPUT_WORDS`.
 const INPUT_WORDS: [&str; 11] = [
     "book",
     "openings",

@@ -3,7 +3,7 @@
 //! There are two kinds of secret. The value of a secret environment variable is known exactly, so
 //! `environment` masks it in all output of players and servers. A secret that a user wrote directly
 //! in a file or a command is not known in advance, so `detect` has to recognise it by its format or
-//! by the name in front of it.
+//! by the name in front of it. Output is also searched for the key formats of well-known providers.
 
 mod detect;
 mod environment;
