@@ -1,7 +1,8 @@
-//! The internals that `aireversi-forge` (the tool in which models write programs) and the fuzzers
-//! use. This is not a stable API: it can change with any version of the runner.
+//! The internals that `aireversi-forge` (the tool in which models write programs), the fuzzers and
+//! the trainer of `tiny-vlm` use. This is not a stable API: it can change with any version of the
+//! runner.
 
-pub use crate::arbiter::{Failure, StopKind};
+pub use crate::arbiter::{BLANK_COLOUR, Failure, StopKind};
 pub use crate::cli::{Completions, Exit, expand_home, report_error};
 pub use crate::config::{
     Located, ModelBuilder, ModelTable, ProbeRequest, Source, Spanned, Tournament, resolve,
@@ -10,7 +11,7 @@ pub use crate::config::{
 pub use crate::diagnostic::{Diagnostic, Diagnostics};
 pub use crate::export::{Rows, write_csv, write_games};
 pub use crate::host::{MergedInfo, misspelling_hint};
-pub use crate::plan::{HumanDuration, Model, ModelHost, RunSpec};
+pub use crate::plan::{HeldOutSet, HumanDuration, Model, ModelHost, RunSpec};
 pub use crate::process::{
     Drain, Group, Interrupts, TrackedPath, UNTRUSTED_MARKER_FILE, own_program,
     sandbox_unavailable_reason,
@@ -21,7 +22,8 @@ pub use crate::record::{
 pub use crate::report::{Report, ReportOptions};
 pub use crate::run::runtime;
 pub use crate::supervisor::{
-    Caller, ModelUser, PoolOptions, ProgressHook, RequestResult, Server, ServerPool,
+    Caller, IMAGE_PROBE, ModelUser, PROBE_COLOUR, PoolOptions, ProgressHook, RequestResult, Server,
+    ServerPool, TEXT_PROBE,
 };
 pub use crate::terminal::{notice, plain_table, print, print_json, start_logging};
 pub use crate::text::{counted, indented, printable, shell_quote, shortened};

@@ -31,7 +31,7 @@ pub use player::{
 use ruling::Ruling;
 pub use saved::saved_turns;
 pub use trial::Trial;
-pub use turn::{chance_of_missing, draw_picture};
+pub use turn::{BLANK_COLOUR, chance_of_missing, draw_picture};
 
 use crate::plan::HumanDuration;
 use crate::schedule::{ScheduledGame, first_position};

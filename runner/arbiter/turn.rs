@@ -19,7 +19,7 @@ const MAX_MOVE_BYTES: usize = 40;
 
 /// The grey that fills the picture in the `blank` task of the `probe` command. That task measures
 /// how a player answers when it cannot see the board.
-const BLANK_COLOUR: [u8; 3] = [128; 3];
+pub const BLANK_COLOUR: [u8; 3] = [128; 3];
 
 /// Returns the probability that `guesses` random answers, without repeats, are all illegal when
 /// `legal` out of `all` possible answers are legal.

@@ -23,7 +23,22 @@ const PICTURE_SIZE: usize = 224;
 /// healthy server, a model sometimes writes such a reply, so the probe is repeated.
 const MAX_MALFORMED_REPLIES: u32 = 5;
 
-const IMAGE_QUESTION: &str = "What colour is this image? Answer with one word.";
+/// The wording of a health probe, and the word that a correct reply contains.
+pub struct ProbeWording {
+    pub question: &'static str,
+    pub answer: &'static str,
+}
+
+pub const TEXT_PROBE: ProbeWording = ProbeWording {
+    question: "What is the capital of France? Answer with one word.",
+    answer: "Paris",
+};
+
+pub const IMAGE_PROBE: ProbeWording =
+    ProbeWording { question: "What colour is this image? Answer with one word.", answer: "Red" };
+
+/// The colour of the image probe's picture.
+pub const PROBE_COLOUR: [u8; 3] = [255, 0, 0];
 
 /// A picture that adds fewer tokens than this to a prompt has not reached the model. A real picture
 /// takes dozens of tokens, and a server that drops it may leave a placeholder of a few tokens.
@@ -116,7 +131,7 @@ impl<'a> HealthProbe<'a> {
             let question = Question { image: None, text, ..Question::text() };
             self.ask(&question, Health::Noise).await.map(|reply| reply.metadata.tokens.prompt)
         };
-        let Some(without_picture) = count(IMAGE_QUESTION).await? else { return Ok(false) };
+        let Some(without_picture) = count(IMAGE_PROBE.question).await? else { return Ok(false) };
         if with_picture.saturating_sub(without_picture) >= MIN_PICTURE_TOKENS {
             return Ok(false);
         }
@@ -184,21 +199,20 @@ impl<'a> HealthProbe<'a> {
 
 impl Question {
     fn text() -> Self {
-        let text = "What is the capital of France? Answer with one word.";
-        Self { name: "text", image: None, text, answer: "paris" }
+        Self { name: "text", image: None, text: TEXT_PROBE.question, answer: TEXT_PROBE.answer }
     }
 
     fn image() -> Self {
         // A different pixel is changed each time. The server therefore cannot answer from a cache,
         // and has to process the picture.
-        let mut picture = Picture::plain(PICTURE_SIZE, [255, 0, 0]);
+        let mut picture = Picture::plain(PICTURE_SIZE, PROBE_COLOUR);
         let micros = jiff::Timestamp::now().subsec_microsecond() as usize;
         picture.set((micros % PICTURE_SIZE, micros / PICTURE_SIZE % PICTURE_SIZE), [254, 0, 0]);
         Self {
             name: "image",
             image: Some(BASE64_STANDARD.encode(picture.png())),
-            text: IMAGE_QUESTION,
-            answer: "red",
+            text: IMAGE_PROBE.question,
+            answer: IMAGE_PROBE.answer,
         }
     }
 

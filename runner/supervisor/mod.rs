@@ -24,6 +24,7 @@ mod thinkers;
 mod throttle;
 
 pub use activity::{Activity, ActivityHook};
+pub use health::{IMAGE_PROBE, PROBE_COLOUR, TEXT_PROBE};
 pub use pool::{Admission, ModelUser, PoolOptions, ServerPool};
 pub use request::{Caller, ProgressHook, Quality, RequestResult};
 pub use server::Server;

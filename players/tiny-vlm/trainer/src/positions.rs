@@ -1,0 +1,172 @@
+//! Lets the engine play against itself, and labels each position with the score of every legal
+//! move. The output depends only on the options, and not on the number of threads.
+
+use std::io::{self, Write};
+
+use aireversi_engine::{Budget, Engine, Scored};
+use aireversi_games::reversi::{Board, Reversi, ReversiPosition, Square};
+use aireversi_games::{Position, Rng, Status};
+use aireversi_tour::toolkit::HeldOutSet;
+use rayon::prelude::*;
+use zerocopy::{Immutable, IntoBytes};
+
+use crate::cells::cell_flags;
+
+/// This many games are played in parallel, and then written in order.
+const GAMES_PER_ROUND: u64 = 1024;
+
+/// A score is stored as a whole number of these parts of a disc.
+const SCORE_STEPS_PER_DISC: f64 = 256.0;
+
+/// Each game opens with up to this many random moves, which are not labelled. Otherwise the same
+/// few opening positions would fill a tenth of the data.
+const MAX_RANDOM_OPENING_MOVES: usize = 9;
+
+/// Each side of each game picks one of these temperatures, in discs. It then chooses its moves with
+/// a probability that is proportional to `exp(score / temperature)`. Most games are close, like
+/// those of a match. The others lead to the odd positions that a weak opponent or a probe produces.
+const TEMPERATURES: [f64; 8] = [0.5, 0.5, 1.0, 1.0, 1.5, 2.0, 4.0, 100.0];
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The number of positions
+    #[arg(long)]
+    count: usize,
+    /// The seed of the games
+    #[arg(long)]
+    seed: u64,
+    /// How many moves the engine looks ahead
+    #[arg(long)]
+    depth: u32,
+    /// Score the moves exactly when at most this many squares are empty
+    #[arg(long)]
+    exact_from: u32,
+}
+
+/// One labelled position. `positions.py` reads this layout.
+#[derive(IntoBytes, Immutable)]
+#[repr(C)]
+struct Record {
+    /// The score of each legal move for the side to move, and 0 for the other squares.
+    scores: [i16; 64],
+    /// The result of [`cell_flags`].
+    cells: [u8; 64],
+    /// The side to move: 0 for Black and 1 for White.
+    side: u16,
+}
+
+/// Writes `options.count` records. The positions of the default probe are left out.
+pub fn write(options: &Options, out: &mut (impl Write + Send)) -> io::Result<()> {
+    let held_out = HeldOutSet::of(&Reversi);
+    let mut remaining = options.count;
+    let mut first_game = 0;
+    let mut unwritten: Vec<Record> = Vec::new();
+    while remaining > 0 {
+        // A game has dozens of positions, so this is enough for a small last round.
+        let games = GAMES_PER_ROUND.min(remaining.div_ceil(32) as u64);
+        let play = |engine: &mut Engine, game| play_game(engine, options, game, &held_out);
+        let round = (first_game..first_game + games).into_par_iter();
+        // The last round is written while this one is played, so a slow reader leaves no core idle.
+        let (written, records) = rayon::join(
+            || out.write_all(unwritten.as_bytes()),
+            || round.map_init(Engine::default, play).flatten_iter().collect(),
+        );
+        written?;
+        unwritten = records;
+        unwritten.truncate(remaining);
+        remaining -= unwritten.len();
+        first_game += games;
+    }
+    out.write_all(unwritten.as_bytes())?;
+    out.flush()
+}
+
+fn play_game(
+    engine: &mut Engine,
+    options: &Options,
+    game: u64,
+    held_out: &HeldOutSet,
+) -> Vec<Record> {
+    let mut rng = Rng::new(options.seed, &format!("training game {game}"));
+    let temperatures = [(); 2].map(|()| TEMPERATURES[rng.below(TEMPERATURES.len())]);
+    let mut random_moves = 0..rng.below(MAX_RANDOM_OPENING_MOVES + 1);
+    let mut position = ReversiPosition::START;
+    let mut records = Vec::new();
+    loop {
+        let side = match position.status() {
+            Status::ToMove(side) => side,
+            Status::MustPass(_) => {
+                position.pass();
+                continue;
+            }
+            Status::Over { .. } => return records,
+        };
+        let board = position.board();
+        let next = if random_moves.next().is_some() {
+            *rng.pick(&position.legal_moves()).expect("there is a legal move")
+        } else {
+            let is_exact = board.empty().count_ones() <= options.exact_from;
+            let budget = if is_exact { Budget::default() } else { Budget::depth(options.depth) };
+            let scored = engine.analyse(board, budget);
+            if !held_out.contains(&position) {
+                records.push(Record::new(board, side, &scored));
+            }
+            choose(&scored, temperatures[side], &mut rng).into()
+        };
+        position.try_play(next).expect("the move is legal");
+    }
+}
+
+/// Picks a move with a probability that is proportional to `exp(score / temperature)`. Adding
+/// Gumbel noise to each score and taking the highest has exactly that effect.
+fn choose(scored: &[Scored], temperature: f64, rng: &mut Rng) -> Square {
+    let mut noisy = |it: &Scored| it.score / temperature - (-rng.fraction().ln()).ln();
+    let best = scored.iter().map(|it| (noisy(it), it.square)).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.expect("there is a legal move").1
+}
+
+impl Record {
+    fn new(board: Board, side: usize, scored: &[Scored]) -> Self {
+        let mut scores = [0; 64];
+        for it in scored {
+            scores[it.square.index()] = (it.score * SCORE_STEPS_PER_DISC).round() as i16;
+        }
+        let cells = cell_flags(if side == 0 { board } else { board.passed() });
+        Self { scores, cells, side: side as u16 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use aireversi_games::reversi::{Colour, squares};
+
+    use super::*;
+
+    const OPTIONS: Options = Options { count: 2000, seed: 1, depth: 1, exact_from: 4 };
+
+    #[test]
+    fn the_records_are_the_same_on_any_number_of_threads() {
+        let [one, three] = [1, 3].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let mut bytes = Vec::new();
+            pool.install(|| write(&OPTIONS, &mut bytes)).unwrap();
+            bytes
+        });
+        assert_eq!(one.len(), OPTIONS.count * size_of::<Record>());
+        assert!(one == three);
+    }
+
+    #[test]
+    fn no_record_is_a_position_of_the_default_probe() {
+        let held_out = HeldOutSet::of(&Reversi);
+        let mut engine = Engine::default();
+        // About one game in ten passes through an opening position that is held out.
+        for record in (0..300).flat_map(|game| play_game(&mut engine, &OPTIONS, game, &held_out)) {
+            let discs = |flag: u8| {
+                let with_flag = squares(u64::MAX).filter(|it| record.cells[it.index()] & flag != 0);
+                with_flag.map(Square::bit).sum()
+            };
+            assert!(!held_out.contains(&ReversiPosition::new(discs(1), discs(2), Colour::Black)));
+        }
+    }
+}
