@@ -7,8 +7,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 import torch
+from torch import nn
 
 from dialogues import DialogueBuilder
+from muon import Muon
 from network import Model, Shape
 from objective import Objective
 from pictures import Pictures
@@ -16,7 +18,7 @@ from positions import PositionStream
 from questions import load_questions
 from vocabulary import Vocabulary
 
-LEARNING_RATE = 2e-3
+LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.1
 MAX_GRADIENT_NORM = 1.0
 # The learning rate rises during the first of these shares of the steps, and falls to 0 during the
@@ -39,12 +41,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("data_program", type=Path, help="the program tiny-vlm-data")
     parser.add_argument("checkpoint", type=Path, help="the file to write")
     parser.add_argument("--seed", type=int, default=1, help="the seed of the games and weights")
-    parser.add_argument("--steps", type=int, default=18_000, help="the number of training steps")
+    parser.add_argument("--steps", type=int, default=13_500, help="the number of training steps")
     parser.add_argument("--batch", type=int, default=4096, help="the positions in each step")
-    parser.add_argument("--positions", type=int, default=30_000_000, help="how many to label")
-    parser.add_argument("--depth", type=int, default=4, help="the search depth of the labels")
+    parser.add_argument("--positions", type=int, default=24_000_000, help="how many to label")
+    parser.add_argument("--depth", type=int, default=5, help="the search depth of the labels")
     parser.add_argument(
-        "--exact-from", type=int, default=12, help="label exactly from this many empty squares"
+        "--exact-from", type=int, default=13, help="label exactly from this many empty squares"
     )
     sizes = "width, layers, heads and feed-forward width"
     parser.add_argument("--tower", type=shape, default="256,14,8,512", help=f"its {sizes}")
@@ -52,17 +54,25 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def make_optimisers(objective: Objective) -> list[torch.optim.Optimizer]:
+class Optimiser:
     """Uses Muon for the inner matrices, which it trains faster, and AdamW for everything else."""
-    matrices = []
-    others = []
-    for name, parameter in objective.named_parameters():
-        is_inner = any(part in name for part in (".blk.", ".mm.", ".patch_embd."))
-        (matrices if is_inner and parameter.dim() == 2 else others).append(parameter)
-    return [
-        torch.optim.Muon(matrices, LEARNING_RATE, WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, LEARNING_RATE, (0.9, 0.98), weight_decay=0, fused=True),
-    ]
+
+    def __init__(self, objective: Objective) -> None:
+        self.objective = objective
+        matrices: list[nn.Parameter] = []
+        others: list[nn.Parameter] = []
+        for name, parameter in objective.named_parameters():
+            is_inner = any(part in name for part in (".blk.", ".mm.", ".patch_embd."))
+            (matrices if is_inner and parameter.dim() == 2 else others).append(parameter)
+        self.muon = Muon(matrices, WEIGHT_DECAY)
+        self.adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)
+
+    def step(self, learning_rate: float) -> None:
+        nn.utils.clip_grad_norm_(self.objective.parameters(), MAX_GRADIENT_NORM)
+        self.muon.step(learning_rate)
+        self.adam.param_groups[0]["lr"] = learning_rate
+        self.adam.step()
+        self.objective.zero_grad()
 
 
 def learning_rate(step: int, steps: int) -> float:
@@ -88,8 +98,11 @@ def main() -> None:
     model = Model(options.tower, options.decoder, len(vocabulary))
     builder = DialogueBuilder(questions, vocabulary, device)
     objective = Objective(model, Pictures(questions, device), builder).to(device)
-    optimisers = make_optimisers(objective)
+    optimiser = Optimiser(objective)
     if has_gpu:
+        # For rows as short as these, the remaining kind of attention kernel is the fastest.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+        torch.backends.cuda.enable_flash_sdp(False)
         for block in [*model.v.blk, *model.decoder.blk]:
             block.compile(dynamic=False)
 
@@ -99,11 +112,7 @@ def main() -> None:
         with torch.autocast(device.type, torch.bfloat16, enabled=has_gpu):
             loss = objective(batch)
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(objective.parameters(), MAX_GRADIENT_NORM)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = learning_rate(step, options.steps)
-            optimiser.step()
-            optimiser.zero_grad()
+        optimiser.step(learning_rate(step, options.steps))
         history.append({"loss": loss.detach(), **objective.figures})
 
         if (step + 1) * REPORTS // options.steps > step * REPORTS // options.steps:

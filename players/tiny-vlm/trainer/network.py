@@ -52,14 +52,18 @@ def gelu(x: Tensor) -> Tensor:
     return functional.gelu(x, approximate="tanh")
 
 
-def rotate(x: Tensor) -> Tensor:
-    """Applies rotary position embedding. llama.cpp rotates adjacent pairs of channels."""
-    channels = x.shape[-1]
-    frequencies = ROPE_BASE ** (-torch.arange(0, channels, 2, device=x.device) / channels)
-    angles = torch.arange(x.shape[1], device=x.device)[:, None, None] * frequencies
-    even = x[..., 0::2]
-    odd = x[..., 1::2]
-    pairs = [even * angles.cos() - odd * angles.sin(), even * angles.sin() + odd * angles.cos()]
+def rotations(tokens: int, channels: int, device: torch.device) -> Tensor:
+    """Returns the cosines and the sines of rotary position embedding, for one attention head."""
+    frequencies = ROPE_BASE ** (-torch.arange(0, channels, 2, device=device) / channels)
+    angles = torch.arange(tokens, device=device)[:, None, None] * frequencies
+    return torch.stack([angles.cos(), angles.sin()])
+
+
+def rotate(x: Tensor, rotation: Tensor) -> Tensor:
+    """Applies the result of `rotations`. llama.cpp rotates adjacent pairs of channels."""
+    cosines, sines = rotation
+    even, odd = x.unflatten(-1, (-1, 2)).unbind(-1)
+    pairs = [even * cosines - odd * sines, even * sines + odd * cosines]
     return torch.stack(pairs, -1).flatten(-2).to(x.dtype)
 
 
@@ -95,7 +99,9 @@ class Tower(nn.Module):
         nn.init.normal_(self.position_embd.weight, std=0.3)
 
     def forward(self, patches: Tensor) -> Tensor:
-        features: Tensor = self.post_ln(self.blk(patches + self.position_embd.weight))
+        # Training is limited by memory traffic, so the sum keeps the 16-bit type of the patches.
+        x = patches + self.position_embd.weight.to(patches.dtype)
+        features: Tensor = self.post_ln(self.blk(x))
         return features
 
 
@@ -111,11 +117,12 @@ class DecoderBlock(nn.Module):
         self.ffn_up = nn.Linear(shape.width, shape.feed_forward, bias=False)
         self.ffn_down = nn.Linear(shape.feed_forward, shape.width, bias=False)
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, rotation: Tensor) -> Tensor:
         queries, keys, values = (
             self.attn_qkv(self.attn_norm(x)).unflatten(-1, (3, self.heads, -1)).unbind(2)
         )
-        x = x + self.attn_output(attend(rotate(queries), rotate(keys), values, causal=True))
+        mixed = attend(rotate(queries, rotation), rotate(keys, rotation), values, causal=True)
+        x = x + self.attn_output(mixed)
         normed = self.ffn_norm(x)
         change: Tensor = self.ffn_down(functional.silu(self.ffn_gate(normed)) * self.ffn_up(normed))
         return x + change
@@ -127,7 +134,8 @@ class Decoder(nn.Module):
     def __init__(self, shape: Shape, vocabulary_size: int) -> None:
         super().__init__()
         self.token_embd = nn.Embedding(vocabulary_size, shape.width)
-        self.blk = nn.Sequential(*(DecoderBlock(shape) for _ in range(shape.layers)))
+        self.head_channels = shape.width // shape.heads
+        self.blk = nn.ModuleList(DecoderBlock(shape) for _ in range(shape.layers))
         self.output_norm = nn.RMSNorm(shape.width, NORM_EPSILON)
         self.output = nn.Linear(shape.width, vocabulary_size, bias=False)
         nn.init.normal_(self.token_embd.weight, std=0.3)
@@ -137,7 +145,10 @@ class Decoder(nn.Module):
         padded = functional.pad(pictures, (0, 0, 0, tokens.shape[1] - PATCHES))
         is_picture = (tokens == IMAGE_TOKEN).unsqueeze(-1)
         x = torch.where(is_picture, padded, self.token_embd(tokens.clamp(min=0)))
-        states: Tensor = self.output_norm(self.blk(x))
+        rotation = rotations(tokens.shape[1], self.head_channels, tokens.device)
+        for block in self.blk:
+            x = block(x, rotation)
+        states: Tensor = self.output_norm(x)
         return states
 
 

@@ -15,7 +15,7 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional
 
-from network import IMAGE_SIZE, PATCH_SIZE, PATCH_VALUES, PATCHES
+from network import IMAGE_SIZE, PATCH_SIZE, PATCHES
 from questions import BLACK_DISC, LEGAL_FOR_BLACK, WHITE_DISC, Questions, SamplePicture
 
 # A picture is a sum of up to this many parts: the empty board, and three possible marks per square.
@@ -75,7 +75,7 @@ def solve_parts(samples: list[SamplePicture], device: torch.device) -> Tensor:
 class Pictures:
     """A *picture* here is a row of zeros and ones, which selects rows of `table` to add up.
 
-    The table has the `PARTS` of every style, in every resampling. Its last two rows are the plain
+    The table has the `PARTS` of every style, in every resampling. Two more rows are the plain
     picture of a probe's `blank` task, and the picture of the supervisor's health probe.
     """
 
@@ -83,17 +83,22 @@ class Pictures:
         colours = torch.tensor([questions["blank_colour"], questions["probe_colour"]])
         plain = scaled(colours.to(device)).repeat_interleave(PATCH_SIZE**2, 1).repeat(1, PATCHES)
         styles = [solve_parts(samples, device) for samples in questions["styles"]]
-        self.table = torch.cat([*styles, plain]).view(-1, PATCHES, PATCH_VALUES)
+        rows = torch.cat([*styles, plain])
+        # A GPU multiplies matrices much faster if their sizes are multiples of 8.
+        self.table = functional.pad(rows, (0, 0, 0, -len(rows) % 8)).unflatten(1, (PATCHES, -1))
         self.variants = len(styles) * len(RESAMPLINGS)
-        self.blank, self.health_probe = torch.eye(len(self.table), device=device)[-2:]
+        one_row = torch.eye(len(self.table), device=device)
+        self.blank = one_row[len(rows) - 2]
+        self.health_probe = one_row[len(rows) - 1]
 
     def of_boards(self, cells: Tensor, rings: Tensor, variants: Tensor) -> Tensor:
         """Returns a picture of each board. Variant 0 is the default picture, as llama.cpp sees it."""
         is_variant = variants[:, None] == torch.arange(self.variants, device=cells.device)
         selected = is_variant[:, :, None] * parts_of(cells, rings)[:, None, :]
-        return functional.pad(selected.flatten(1), (0, 2))
+        return functional.pad(selected.flatten(1), (0, len(self.table) - self.variants * PARTS))
 
     def embed(self, pictures: Tensor, patch_embedding: nn.Linear) -> Tensor:
         """Returns what `patch_embedding` would give for the patches of the real pictures."""
         embedded = functional.linear(self.table, patch_embedding.weight).flatten(1)
-        return (pictures @ embedded).unflatten(1, (PATCHES, -1)) + patch_embedding.bias
+        patches = (pictures @ embedded).unflatten(1, (PATCHES, -1))
+        return patches + patch_embedding.bias.to(patches.dtype)
