@@ -39,7 +39,7 @@ impl Folder {
     /// Starts a run in a new or empty folder, or continues the run that the folder already holds.
     /// When a run is continued, `job` may have different models and more rounds than before. Its
     /// contract and `retries` must be unchanged, because the run is continued by replaying its
-    /// saved events, which would no longer fit.
+    /// saved events, and different settings would lead to different events.
     pub fn begin(path: &Path, job: Job) -> anyhow::Result<Self> {
         let refuse = |why: &str| {
             Diagnostic::new(format!("{} {why}", path.display())).fix("name a new folder with --out")

@@ -60,8 +60,9 @@ impl<'a> Forge<'a> {
             versions: 0,
         };
         let outcome = loop {
-            // A version that a person edited always becomes the best version, and the count of
-            // repair rounds starts again.
+            // The loop repeats in two cases, and the count of repair rounds then starts again.
+            // Either a person edited the files, which always become the best version, or a model
+            // that ran out of retries gets another chance.
             match forge
                 .write_and_repair()
                 .await
@@ -92,7 +93,7 @@ impl<'a> Forge<'a> {
         if let Err(why) = drafted {
             return Ok((best, Some(FailureReason::GivenUp(why.to_string()))));
         }
-        // This says why the previous round's repair was refused or not accepted, if it was.
+        // If the previous round's repair was not used, this holds the reason.
         let mut last_failure = None;
         let mut rounds_without_progress = 0;
         for round in 0.. {
@@ -193,10 +194,10 @@ impl<'a> Forge<'a> {
         Ok(Ok(objections.collect()))
     }
 
-    /// Runs one repair round, and updates `best` if the repaired version is accepted. A version is
-    /// not accepted if it breaks a check without raising the number of checks that pass. If the
-    /// repair was refused or not accepted, returns the reason so that the next round's prompt can
-    /// include it.
+    /// Runs one repair round, and updates `best` if the repaired version is accepted. A version
+    /// that breaks a check is accepted only if it passes more checks than `best`. If the model gave
+    /// no usable edits, or the version was not accepted, this returns the reason for the next
+    /// round's prompt.
     async fn repair(
         &mut self,
         best: &mut Version,
@@ -338,9 +339,9 @@ impl<'a> Forge<'a> {
         self.record_or_replay(Event::Quarantined { version, why: why.to_owned() })
     }
 
-    /// Decides whether a model that has used up its retries gets a new set. It does only if the
-    /// retries ran out before this process started, because the user may have fixed or replaced the
-    /// model since then.
+    /// Decides whether a model that has used up its retries is asked again, with all its retries.
+    /// It is asked again only on resume, if the retries ran out before this process started,
+    /// because the user may have fixed or replaced the model since then.
     fn should_try_again(&mut self) -> anyhow::Result<bool> {
         if self.journal.has_new_events {
             return Ok(false);

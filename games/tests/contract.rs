@@ -114,8 +114,8 @@ fn the_answer_counts_of_an_action_space_match_the_answers_that_it_accepts() {
             let legal =
                 words.iter().filter_map(|word| actions.read(word).unwrap().legal_in(position));
             let fields = ActionSpace::fields(game, Some(&view)).len();
-            // An answer that consists of numbers is parsed even if they are too large, but it names
-            // no move.
+            // If answers consist of numbers (`fields > 0`), one that is out of range, such as
+            // `90,90`, is parsed but names no move. In other games it is not parsed at all.
             let out_of_range = actions.read(&vec!["90"; fields].join(","));
             assert_eq!(out_of_range.map(|action| action.named), (fields > 0).then_some(None));
             assert_eq!(actions.answer_counts(position), (words.len(), legal.count()));
@@ -126,7 +126,8 @@ fn the_answer_counts_of_an_action_space_match_the_answers_that_it_accepts() {
 #[test]
 fn only_the_listed_view_keys_change_the_picture() {
     each_position(|game, position, (seed, moves)| {
-        // A view has six switches. Drawing is slow, so only two positions of each game are used.
+        // A view has six on/off options. Drawing is slow, so only two positions of each game are
+        // used.
         for index in (0..6).filter(|_| seed < 2 && moves.len() == 4) {
             let mut view = View::DEFAULT;
             let (key, switch) = view.switches().into_iter().nth(index).unwrap();

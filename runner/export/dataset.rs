@@ -1,6 +1,7 @@
-//! Exports pictures with their boards and moves, in the imagefolder layout of Hugging Face's
-//! `datasets` library. The positions come from a run's record (its saved games or answers), and the
-//! moves come with grades: an engine's scores for all legal moves.
+//! Exports training data: a picture of each position, with its board as text and its legal moves.
+//! The files are in the imagefolder layout of Hugging Face's `datasets` library. The positions come
+//! from a run's record (its saved games or answers), and the moves come with grades: an engine's
+//! scores for all legal moves.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -114,7 +115,8 @@ impl Dataset {
     }
 
     /// Reads the record again to draw the pictures, because a position's text may lack something
-    /// that its picture shows, such as the order of the choices at Tetris.
+    /// that its picture shows, such as the order in which a Tetris picture numbers the possible
+    /// moves.
     fn write_pictures(
         &self,
         folders: &[PathBuf],

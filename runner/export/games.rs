@@ -14,6 +14,8 @@ use crate::plan::TournamentSpec;
 use crate::record::{CorruptLine, read_distinct_games};
 use crate::text::counted;
 
+/// A function that formats one game in a file format. Despite its name, `ImportedGame` is used for
+/// exports too.
 pub type Notation = fn(&ImportedGame) -> String;
 
 /// Writes the games in the order in which they were saved. If `notation` is `None`, each game is
@@ -27,8 +29,9 @@ pub fn write_games(
     read_distinct_games(folders, plan, |game: GameResult, line_offset| {
         let text = match notation {
             Some(write) => {
-                // The turns are slow to read, so they are read only if a player may have fallbacks
-                // (random moves played for it). Only then is `own_moves` filled in.
+                // A fallback is a random move that was played for a player that found no legal
+                // move. Finding these means reading the game's full record again, which is slow. It
+                // is skipped if `own_moves` is empty, because then no player can have any.
                 let fallbacks = match game.own_moves.is_empty() {
                     true => Vec::new(),
                     false => line_offset.read(|record: GameRecord| Ok(fallbacks(&record)))?,

@@ -4,7 +4,7 @@
 
 {
   const FRAME_MS = 1000 / 60;
-  /** Painting is most of a frame's cost, so it is skipped when time advances by more than this. */
+  /** Canvas drawing is slow, so it is skipped during an `advance` by more than this time. */
   const MAX_PAINTED_MS = 1000;
   const realFrame = requestAnimationFrame.bind(window);
   const page = /** @type {any} */ (window);
@@ -37,7 +37,8 @@
   Date.now = () => epoch + Math.floor(now);
   // This is the MINSTD random number generator.
   Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
-  // Data saved by an earlier check is cleared. Only the page under test is served over https.
+  // Data saved by an earlier check is cleared. This script also runs in blank pages, so the
+  // condition selects the page under test, which alone is served over https.
   if (location.protocol === "https:")
     [localStorage, sessionStorage].forEach((storage) => storage.clear());
 

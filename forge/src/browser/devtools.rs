@@ -91,7 +91,8 @@ impl Devtools {
             self.log.finish().await
         );
         // A JavaScript string may contain an unpaired surrogate, which serde_json rejects. In that
-        // case the surrogate escapes are replaced and the message is parsed again.
+        // case each escape `\udXXX` is changed to `\u0XXX`, which is a wrong but valid character,
+        // and the message is parsed again.
         Ok(serde_json::from_slice(&message).or_else(|_| {
             serde_json::from_str(&String::from_utf8_lossy(&message).replace("\\ud", "\\u0"))
         })?)

@@ -25,8 +25,9 @@ let toHost = () => {};
 let fromHost = () => {};
 
 /**
- * Starts a check, and resolves to its first request or to its outcome. The host (`mod.rs`) answers
- * each request by calling `proceed`, until it receives the outcome.
+ * Starts a check. The promise resolves when the check calls `send` or ends, and holds the request
+ * or the outcome. The host (`mod.rs`) carries out each request and passes the answer to `proceed`,
+ * until it receives the outcome.
  * @param {string} id
  * @param {Record<string, string>} texts
  * @returns {Promise<object>}
@@ -55,7 +56,7 @@ function proceed(answer) {
 }
 
 /**
- * Sends a DevTools command to the game's page, or a `Forge.*` command to the host.
+ * Sends a DevTools command to the page under test, or a `Forge.*` command to the host.
  * @param {string} method
  * @param {object} params
  * @returns {Promise<any>}
@@ -80,7 +81,7 @@ function expect(holds, otherwise) {
 }
 
 /**
- * Calls a function in the game's page. The function is sent as source text, so it can use its
+ * Calls a function in the page under test. The function is sent as source text, so it can use its
  * arguments but no variables of the driver page.
  * @template {unknown[]} Arguments
  * @template Result
@@ -100,7 +101,8 @@ async function inPage(work, ...given) {
 }
 
 /**
- * Moves the page's clock forward. No time passes in the page except through this clock.
+ * Moves time forward in the page under test, whose clock otherwise stands still. `clock.js`
+ * replaces that clock, and defines `__forge` in the page.
  * @param {number} ms
  */
 async function advance(ms) {
@@ -108,7 +110,7 @@ async function advance(ms) {
 }
 
 /**
- * Reloads the game on the given device, and lets it draw its first frames.
+ * Reloads the page under test on an emulated device, and lets it draw its first frames.
  * @param {Device} on
  */
 async function load(on = DESKTOP) {

@@ -27,7 +27,7 @@ const CONTENT_SECURITY_POLICY: &str = "default-src 'self' 'unsafe-inline' data: 
     frame-src 'none'; form-action 'none'; sandbox allow-scripts allow-same-origin";
 /// The time limit for starting the browser, and for each check.
 const TIMEOUT: Duration = Duration::from_secs(60);
-/// The maximum number of exceptions, and of unexpected requests, that are kept for a page.
+/// At most this many exceptions, and this many unexpected requests, are kept for a page.
 const MAX_PAGE_ERRORS: usize = 20;
 
 pub struct Browser {
@@ -75,7 +75,8 @@ impl Browser {
             };
             browser.evaluate(script).await.map_err(broken)?;
         }
-        // A check without an `expect` (a condition on a command's output) needs a script function.
+        // A check is either a condition on a command's output (`expect`), or a function that a
+        // script has added to `CHECKS`. Each check without `expect` must have such a function.
         for (id, _) in contract.checks.iter().filter(|(_, check)| check.expect.is_none()) {
             if browser.evaluate(&format!("{} in CHECKS", json!(id))).await? != true {
                 let cause = format!("no script of the contract defines the check `{id}`");

@@ -53,8 +53,9 @@ impl<'a> Commands<'a> {
         Self { contract, code, evidence, outputs: HashMap::new() }
     }
 
-    /// Tests `expected`, running its command unless the output is cached. Returns the message for
-    /// the model if the test fails, and `None` if it passes.
+    /// Runs the command named `expected.of`, unless its output is cached, and tests the value at
+    /// the JSON pointer `expected.at`. Returns the message for the model if the test fails, and
+    /// `None` if it passes.
     pub async fn run_check(&mut self, expected: &Expectation) -> anyhow::Result<Option<String>> {
         if !self.outputs.contains_key(&expected.of) {
             let output = self.run(&self.contract.commands[&expected.of]).await?;
@@ -97,8 +98,8 @@ impl<'a> Commands<'a> {
         let evidence = absolute(self.evidence)?;
         // This program's own executable acts as `aireversi-tour` if its first argument is `tour`.
         let mut runner = Command::new(own_program());
-        // The runner starts in the evidence folder, so that none of the user's manifests can
-        // override a bundled player.
+        // The runner starts in the evidence folder, because a manifest in the user's own folder
+        // could replace a bundled opponent such as `random`.
         runner
             .arg("tour")
             .current_dir(self.evidence)
@@ -117,7 +118,8 @@ impl<'a> Commands<'a> {
         let status = group.exit().await?;
         let log = log.finish().await;
         match (serde_json::from_slice(&printed), status.code()) {
-            // Exit code 3 means that the run stopped early, here at the time limit `--for`.
+            // Exit code 3 means that the run stopped early. Here it reached the time limit that the
+            // contract's command sets with `--for`.
             (_, Some(3)) => Ok(Err("its games took too long, and were stopped".to_owned())),
             (Ok(output), _) => Ok(Ok(output)),
             // Exit code 2 means invalid input: the runner rejected the player before the first

@@ -91,8 +91,8 @@ fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
             actions.into_iter().filter(|action| log.contains(&format!("did {action}\n"))),
         )
     };
-    // The bot is named in three ways: by the manifest that the forge wrote, by its path, and by a
-    // manifest that tries to turn the sandbox off.
+    // The bot is entered in the match in three ways: by the manifest (a player's TOML file) that
+    // the forge wrote, by its path, and by a manifest that tries to turn the sandbox off.
     env.write("players/bot.toml", "command = ['python3', '../run/work/bot.py']\nsandbox = false");
     for (player, out) in [("run/job.toml", "a"), ("run/work/bot.py", "b"), ("bot", "c")] {
         assert_eq!(
@@ -117,7 +117,7 @@ fn where_there_is_no_sandbox_nothing_is_run() {
     env.copy_reference(PLAYER_CONTRACT, "code");
     env.write("code/UNTRUSTED", "");
     // A seccomp filter applies only to one thread and its child processes. This filter makes the
-    // kernel appear to lack Landlock.
+    // kernel appear to lack Landlock, the Linux feature that the sandbox needs.
     let blocked_calls = BTreeMap::from([(libc::SYS_landlock_create_ruleset, Vec::new())]);
     let absent = SeccompAction::Errno(libc::ENOSYS as u32);
     let machine = std::env::consts::ARCH.try_into().unwrap();

@@ -84,8 +84,8 @@ impl TestEnv {
     }
 
     /// Writes `job.toml`, the settings of a run, in which the fake llama-server plans, writes and
-    /// repairs. `keys` is extra TOML for that file. `behaviour` is the fake server's configuration,
-    /// which it reads from its model file.
+    /// repairs. `keys` is extra TOML for that file. `behaviour` is JSON that tells the fake server
+    /// what to reply. It is saved as `model.gguf`, in place of a real model's weights.
     pub fn job(&self, contract: &str, keys: &str, behaviour: Value) {
         self.write("model.gguf", behaviour.to_string());
         let model = "[model]\nbinary = './llama-server'\nfile = 'model.gguf'";
@@ -102,8 +102,8 @@ impl TestEnv {
     }
 
     /// Returns the bodies of the requests to a model, except those that only test whether its
-    /// server works. The fake server is shared with the tests of games, so it logs every real
-    /// question with the kind `board`.
+    /// server works. The fake server logs all other requests with the kind `board`, because it was
+    /// written for tests in which a model is asked about a game board.
     pub fn questions(&self, model: &str) -> Vec<Value> {
         let all = self.json_lines(&format!("{model}.requests")).into_iter();
         all.filter(|it| it["kind"] == "board").map(|it| it["body"].clone()).collect()

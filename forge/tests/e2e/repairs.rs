@@ -31,17 +31,17 @@ fn a_flawed_game_is_repaired_and_an_edit_that_duplicates_a_function_is_refused()
     let names = ["index.html", "styles.css", "script.js"];
     let [page, style, script] = names.map(|name| reference(TOWER_DEFENSE_CONTRACT, name));
     // This bug drops every segment of the enemies' path, so that towers can be built on the path.
-    let discarding = "segments.filter((it) => it.length > 2).some(";
+    let buggy_code = "segments.filter((it) => it.length > 2).some(";
     let copy =
         &script[script.find("function isOnPath").unwrap()..script.find("function build").unwrap()];
     let replies = [
         plan(&names),
         code(&page),
         code(&edited(&style, "  width: 100%;\n", "")),
-        code(&edited(&script, "segments.some(", discarding)),
+        code(&edited(&script, "segments.some(", buggy_code)),
         patch("styles.css", "  display: block;\n", "  display: block;\n  width: 100%;\n"),
         patch("script.js", "function build(", &format!("{copy}function build(")),
-        patch("script.js", discarding, "segments.some("),
+        patch("script.js", buggy_code, "segments.some("),
         json!(APPROVAL),
     ];
     env.job(TOWER_DEFENSE_CONTRACT, "", json!({ "script": replies }));
@@ -50,7 +50,8 @@ fn a_flawed_game_is_repaired_and_an_edit_that_duplicates_a_function_is_refused()
     assert_eq!(names.map(|name| env.read(&format!("run/work/{name}"))), [page, style, script]);
     assert_contains(text(&env.events("refused")[0]["why"]), "second copy");
 
-    // Each repair prompt contains only the failures and files that belong together.
+    // The layout bug and the logic bug are repaired in separate rounds. Each prompt contains only
+    // the failures and the files of its own bug.
     let calls = env.events("call");
     let [layout, logic] = [4, 5].map(|call| text(&calls[call]["prompt"]));
     assert!(
@@ -149,13 +150,15 @@ fn a_failed_run_names_its_failing_check_and_a_person_can_finish_it() {
 #[test]
 fn after_a_kill_nothing_is_asked_twice_and_an_edit_in_mid_run_is_kept() {
     let Some(env) = TestEnv::for_forge() else { return };
-    // The forge is killed while it waits for `lost`. A person edits the file while it waits for
-    // `late`, so that repair must not be applied.
+    // The forge is killed while it waits for the reply `lost`. After it is resumed, it waits for
+    // the reply `late`. A person edits the file meanwhile, so the repair in `late` must not be
+    // applied.
     let lost = json!("never sent");
     let late = patch("bot.py", "min(legal", "sorted(legal");
     let replies = [plan(&["bot.py"]), code(&losing_bot()), lost, late, json!(APPROVAL)];
     env.job(PLAYER_CONTRACT, "", json!({ "script": replies, "paced": true }));
-    // With `paced`, the fake server answers only as many requests as the file `go` says.
+    // With `paced`, the fake server answers request number n only when the file `go` holds n or
+    // more.
     env.write("go", "2");
     let running = env.start(RUN);
     wait_until("it asks for a repair", || env.questions("model").len() == 3);

@@ -36,7 +36,7 @@ impl Game for Reversi {
             rows: 8,
             token: "disc",
             // A probe (a run that asks players about single positions) needs many different
-            // positions. There are too few of them in the first moves of the game.
+            // positions. The first moves of the game lead to too few, so it uses later positions.
             min_probe_moves: 6,
             default_opponent: Some("intermediate"),
             legend: "The board marks the last move with brackets, and the legal moves with dots.\n\

@@ -19,6 +19,7 @@ pub fn draw(position: &TetrisPosition, coloured: bool) -> String {
     };
     let row_of = |piece: Piece, rotation: usize, y: usize| -> String {
         let cell = |x| if piece.shape(rotation).has(x, y) { block(piece) } else { "  ".into() };
+        // A piece is at most four cells wide, and the fifth cell is a gap between rotations.
         (0..5).map(cell).collect()
     };
     let piece = position.piece;

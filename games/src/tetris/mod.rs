@@ -75,13 +75,14 @@ impl Game for Tetris {
                 "next_piece",
                 "choices",
             ],
-            // The pieces T, J and L have the most placements: 8 + 9 + 8 + 9 in their rotations.
+            // The pieces T, J and L have the most placements: their four rotations fit in 8, 9, 8
+            // and 9 columns.
             max_choices: 34,
             hides_legal_moves: false,
             min_probe_moves: 6,
             position_count: None,
             default_opponent: None,
-            // The terminal player turns the space of `1 4` into a comma.
+            // `parse_move` needs the comma, but the code that reads a person's input adds it.
             legend: "Beside the well, the piece to place is shown in its rotations, 0 to 3.\n\
                 A move is a rotation, and the leftmost column that the piece is to occupy: 1,4 or 1 4.",
         }
@@ -108,8 +109,8 @@ impl Game for Tetris {
         }
     }
 
-    /// Returns the possible lengths of a complete game. The runner asks this only for the empty well,
-    /// because Tetris has no openings.
+    /// Returns the possible lengths of a complete game. The position is ignored, because the runner
+    /// asks only about a game's start, which in Tetris is always an empty well.
     fn turns_left(&self, _position: &dyn Position, max_turns: Option<u32>) -> RangeInclusive<u64> {
         let limit = u64::from(max_turns.unwrap_or(u32::MAX));
         MIN_PIECES.min(limit)..=limit

@@ -40,8 +40,8 @@ pub fn draw(position: &TicTacToePosition, view: &View) -> Picture {
         if view.coordinates == Coordinates::Cells {
             canvas.text(&name, (x - 0.35 * side, y - 0.39 * side), 0.13 * side, LABEL);
         }
-        // The squares 0, 4 and 8 are a1, b2 and c3. Between them they have each column and each row
-        // once, so each label at the edge is drawn once.
+        // Only the diagonal squares a1, b2 and c3 (indices 0, 4 and 8) draw their column letter and
+        // row number in the margin, so that each label is drawn once.
         if view.coordinates != Coordinates::None && square.index() % 4 == 0 {
             let edge = margin as f32 / 2.0;
             canvas.text(&name[..1], (x, edge), 0.2 * side, GRID);

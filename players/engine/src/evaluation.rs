@@ -8,8 +8,8 @@
 //! - For each of the board's eight symmetries, the rows that the patterns select are added up.
 //!   Three more rows, for each side's mobility (its number of legal moves) and for the number of
 //!   empty squares, are added to each total.
-//! - The positive part of each total is taken (a ReLU). This step lets one pattern change the value
-//!   of another.
+//! - The positive part of each total is taken (a ReLU). This step makes the effect of one pattern
+//!   on the score depend on the other patterns.
 //! - The output layer, called the *head*, computes a weighted sum of the totals and of their
 //!   positive parts. Each number of empty squares has its own head.
 
@@ -30,8 +30,7 @@ pub const DISC: i32 = 128;
 /// give a score.
 pub const HEAD_SCALE: i32 = 256;
 
-/// The number of different move counts that the network distinguishes for each side. Counts of 31
-/// or more are treated alike.
+/// The network distinguishes 0 to 31 legal moves for each side, and treats more moves as 31.
 const MOBILITY_BUCKETS: usize = 32;
 
 /// The number of weight rows. The rows of the patterns come first, followed by the rows for each
@@ -131,7 +130,7 @@ impl Network {
         let mut positive_parts = K::Accumulator::ZERO;
         for symmetry in 0..SYMMETRIES {
             let mut total = common;
-            // `PLACEMENTS` lists each pattern's shape in all of the symmetries in turn.
+            // `PLACEMENTS` has the first shape in its eight symmetries, then the second, and so on.
             for shape in 0..PLACEMENTS.len() / SYMMETRIES {
                 let lane = shape * SYMMETRIES + symmetry;
                 total = total.plus(K::Accumulator::widen(

@@ -21,8 +21,9 @@ pub const PLACEMENT_COUNT: usize = SHAPES.len() * SYMMETRIES;
 /// disc of the side to move (the *mover*), and 2 if it has the opponent's disc.
 pub type Indices = [u16; PLACEMENT_COUNT];
 
-/// The squares of each shape, before any rotation or reflection. The shapes must be sorted by
-/// length, because the AVX-512 code that computes the pattern indices relies on that order.
+/// The squares of each shape, before any rotation or reflection: `d1e2` means d1 and e2. The shapes
+/// must be sorted by length, because the AVX-512 code that computes the pattern indices relies on
+/// that order.
 const SHAPES: [&[u8]; 12] = [
     b"d1e2f3g4h5",
     b"c1d2e3f4g5h6",

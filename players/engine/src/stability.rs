@@ -29,8 +29,8 @@ pub fn stable_discs(own: u64, empty: u64) -> u64 {
     let rows = [4, 2, 1].into_iter().fold(empty, |folded, shift| folded | folded >> shift);
     let columns =
         [8, 16, 32].into_iter().fold(empty, |folded, shift| folded | folded.rotate_left(shift));
-    // Each entry is the shift that moves one square along a line, and the squares at which that
-    // line ends or is full.
+    // Each entry is the shift that moves one square along a line, and the squares that cannot be
+    // flipped in that direction because their line ends there or is full.
     let protected = [
         (1, SIDE_COLUMNS | !((rows & COLUMN_A) * 0xff)),
         (8, END_ROWS | !columns),
@@ -41,7 +41,8 @@ pub fn stable_discs(own: u64, empty: u64) -> u64 {
     loop {
         let mut grown = own;
         for (step, protected) in protected {
-            // A shift that wraps lands on the end of a line, which counts as protected anyway.
+            // A shift may carry a bit across the side of the board. That is harmless, because the
+            // bit lands on an edge square that is already in `protected`.
             grown &= protected | (stable << step) | (stable >> step);
         }
         if grown == stable {

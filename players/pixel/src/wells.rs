@@ -10,16 +10,17 @@ use aireversi_stacker::{best, scored};
 
 use crate::bitmap::Bitmap;
 
-/// One well as read from a picture. `coloured` lists the blocks that do not have the `STACK` colour
-/// of the blocks that landed earlier. In a picture with choices, these are the placed piece.
+/// One well as read from a picture. `all` holds every block, and `coloured` lists the blocks whose
+/// colour is not `STACK`. A picture with choices draws all earlier blocks in that colour, so there
+/// `coloured` is the piece that was just placed.
 #[derive(Default)]
 struct DetectedWell {
     all: Well,
     coloured: Vec<(usize, usize)>,
 }
 
-/// Returns the best move, or the number of the best choice if the picture shows choices. Only a
-/// picture with choices is square.
+/// Returns the best move, or the number of the best choice if the picture shows choices. A picture
+/// with choices is recognized by being square, which no other Tetris picture is.
 pub fn answer(bitmap: &Bitmap, piece: Piece) -> Option<String> {
     let wells = wells(bitmap);
     let first = wells.first()?;
@@ -48,7 +49,7 @@ pub fn cells(bitmap: &Bitmap) -> Option<String> {
 fn wells(bitmap: &Bitmap) -> Vec<DetectedWell> {
     let is_frame = |x, y| bitmap.at(x, y) == Some(FRAME);
     let points = (1..bitmap.height()).flat_map(|y| (1..bitmap.width).map(move |x| (x, y)));
-    // A well's top left pixel has the frame to its left, above it, and diagonally between.
+    // A well's top left pixel touches the frame on its left, at its top, and at its top left.
     let corners = points.filter(|&(x, y)| {
         is_frame(x - 1, y) && is_frame(x, y - 1) && is_frame(x - 1, y - 1) && !is_frame(x, y)
     });

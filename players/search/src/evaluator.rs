@@ -11,11 +11,11 @@ const HINT_NODES: u64 = 2_000_000;
 /// The search depth for grading, in plies.
 const DEPTH: u32 = 6;
 /// Positions with at most this many empty squares are solved exactly.
-const EXACT_FROM: u32 = 14;
+const MAX_EXACT_EMPTIES: u32 = 14;
 
 pub static EVALUATOR: Evaluator = Evaluator {
     game: "reversi",
-    revision: [crate::REVISION, DEPTH, EXACT_FROM],
+    revision: [crate::REVISION, DEPTH, MAX_EXACT_EMPTIES],
     unit: "discs",
     method: "the engine's best move, by a search of 6 plies, and exactly from 14 empty squares",
     new_grader: || {
@@ -30,7 +30,8 @@ pub static EVALUATOR: Evaluator = Evaluator {
 /// Scores each legal move by the lead in discs that its player can expect at the end of the game.
 fn grade(engine: &mut Engine, position: &str) -> Option<Grade> {
     let board = position.parse::<ReversiPosition>().ok()?.board();
-    let exact = board.empty().count_ones() <= EXACT_FROM;
+    let exact = board.empty().count_ones() <= MAX_EXACT_EMPTIES;
+    // The default budget is unlimited, so it searches to the end of the game.
     let moves = engine.analyse(board, if exact { Budget::default() } else { Budget::depth(DEPTH) });
     let scores = moves
         .iter()

@@ -1,4 +1,4 @@
-//! Parses and writes the lines that the runner sends to a player.
+//! Parses and writes the lines that the tournament runner sends to a player.
 
 use std::fmt;
 
@@ -26,7 +26,7 @@ pub enum Request<'a> {
     Rejected(Rejection),
     /// `go LIMIT...`: asks for a move, within the given limits.
     Go(Go),
-    /// `read`: asks the player to transcribe the board in the last image.
+    /// `read`: asks the player to write out, as text, the board that it sees in the last image.
     Read,
     /// `gameover RESULT`: the result is `win`, `loss` or `draw`, or `finished` in a one-player
     /// game.

@@ -7,8 +7,11 @@ class TournamentScene {
     this.run = run;
     document.title = `${run} · aireversi-tour`;
     this.progress = html("progress");
+    // This shows the progress in words, such as "3 of 10 games".
     this.extent = html("span", { id: "extent" });
+    // A `Slot` is redrawn only when the first argument of its `fill` method changes.
     this.standings = new Slot({ id: "standings" });
+    // An activity is a model server that is starting, or a request to a model that is under way.
     this.activities = new Slot({ id: "activities" });
     this.inPlay = new Slot({ id: "in-play" });
     this.recent = new Slot({ id: "recent" });
@@ -45,6 +48,7 @@ class TournamentScene {
       html("div", { class: "heading" }, html("h2", {}, t("Latest games", "最近の対局")), finder),
       this.recent.root,
     );
+    // `follow` subscribes to updates from the server, and returns a function that unsubscribes.
     this.close = follow(
       runPath(run),
       (/** @type {RunView} */ view) => this.show(view),

@@ -20,7 +20,7 @@ pub fn draw(position: &TetrisPosition, view: &View) -> Picture {
         painter.preview(position.next, 0, (side / 2, label / 4), (label / 2, 3));
     }
 
-    // Empty rows at the top are cropped, so that the wells can be drawn larger.
+    // Only five empty rows are kept above the highest block, so that the wells can be drawn larger.
     let rows = position.well().headroom().saturating_sub(5)..HEIGHT;
     let count = choices.len().max(1) as u32;
     // The picture is a grid of tiles, with one well in each. `across` is the number of tiles in a

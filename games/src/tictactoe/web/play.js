@@ -6,7 +6,7 @@ class TicTacToeBoard {
   constructor(play) {
     /** @type {HTMLElement[]} */
     this.cells = TICTACTOE_SQUARES.map((square) =>
-      // The board has legal squares only while it is the person's turn.
+      // A click counts only on the person's turn, which is when some square has the class `legal`.
       button("", () => this.root.querySelector(".legal") && play(square), {
         "data-square": square,
       }),
@@ -20,7 +20,7 @@ class TicTacToeBoard {
     );
   }
 
-  /** Tab and Enter reach every square, so the board has no keys of its own. */
+  /** The board handles no keys itself, because Tab and Enter already work on its buttons. */
   onKey() {}
 
   /**

@@ -1,5 +1,6 @@
-//! The AVX2 kernel: the search's vector operations for CPUs with AVX2. It processes four moves at a
-//! time. The methods are described at the traits `Kernel` and `Accumulator`.
+//! The AVX2 kernel: the search's vector operations for CPUs with AVX2. A vector has four 64-bit
+//! lanes, so it processes four Reversi moves at a time. The methods are described at the traits
+//! `Kernel` and `Accumulator`.
 #![allow(unsafe_code, reason = "SIMD")]
 
 use std::arch::x86_64::*;
@@ -131,11 +132,12 @@ impl Kernel for Avx2 {
         #[inline(always)]
         fn along(bits: Avx2, mover: u64, run: u64, step: u64) -> Avx2 {
             let (up, down) = runs_from(bits, Avx2::splat(run), step);
-            // A line of the opponent's discs is flipped only if the mover has a disc at its end.
+            // `up` and `down` are the unbroken lines of the opponent's discs on the two sides of
+            // the move. A line is flipped only if the next square after it has a mover's disc.
             let closed_up = up.and(up.mask(mover >> step).where_zero().not());
             closed_up.or(down.and(down.mask(mover << step).where_zero().not()))
         }
-        // Each lane takes the lowest move that is left.
+        // Each lane takes the lowest set bit that remains in `moves`.
         let mut bits = [0; 4];
         for bit in &mut bits {
             *bit = moves & moves.wrapping_neg();

@@ -55,7 +55,7 @@ pub(crate) trait Kernel: Copy + 'static {
     /// Stores the lowest 16 bits of each lane.
     fn store_low_16(self, to: &mut [u16]);
 
-    /// Computes the flips of the lowest `WIDTH` squares in `moves`, with one move in each lane.
+    /// Takes the lowest `WIDTH` set bits of the bitboard `moves`, and puts one move in each lane.
     /// Returns the bit of each move, the discs that each move flips, and the moves that are left
     /// over. In an unused lane, the bit of the move is zero.
     fn flips(board: Board, moves: u64) -> (Self, Self, u64);
@@ -77,8 +77,9 @@ pub(crate) trait Kernel: Copy + 'static {
         patterns::indices(board)
     }
 
-    /// Solves a board with exactly three empty squares. Returns whether the mover's final lead in
-    /// discs is above `threshold`, which must be odd.
+    /// Solves a board with exactly three empty squares. Returns whether the side to move ends with
+    /// a lead of more than `threshold` discs. `threshold` must be odd, so that no final lead can
+    /// equal it.
     #[inline(always)]
     fn last_three(board: Board, threshold: i32) -> bool {
         scalar::last_three(board, threshold)
@@ -158,10 +159,10 @@ impl Default for Instructions {
     }
 }
 
-/// Returns the discs of `run` that form an unbroken line starting next to a square of `start`.
-/// `step` is the shift that moves one square along the line: 1 for rows, 8 for columns, and 7 or 9
-/// for diagonals. The first result is for the direction towards higher bits, and the second for the
-/// opposite direction.
+/// Returns the discs of `run` (the opponent's discs) that form an unbroken line starting next to a
+/// square of `start`. `step` is the shift that moves one square along the line: 1 for rows, 8 for
+/// columns, and 7 or 9 for diagonals. The first result is for the direction towards higher bits,
+/// and the second for the opposite direction.
 #[inline(always)]
 fn runs_from<K: Kernel>(start: K, run: K, step: u64) -> (K, K) {
     let mut up = run.and(start.shift_left(step));

@@ -18,8 +18,8 @@ use crate::kernel::Kernel;
 /// either side of the score of the previous iteration.
 const ASPIRATION_MARGIN: i32 = DISC;
 
-/// The midgame iterations stop this many plies before the end of the game, and the endgame searches
-/// follow.
+/// The deepest midgame iteration ends this many plies before the end of the game. For example, with
+/// 20 empty squares, depths 1 to 9 are searched, and then the searches to the end begin.
 const SOLVE_GAP: u32 = 11;
 
 /// For confidence levels 1, 2 and 3, the minimum number of empty squares at which a selective
@@ -94,7 +94,8 @@ impl<K: Kernel> Searcher<'_, K> {
         };
         progress.best = self.root_best.filter(|_| sign == 1);
         progress.score = sign * score?;
-        // If no result relied on selective pruning, the iteration is as good as one without it.
+        // `selective_results` counts the results that relied on selective pruning. If there was no
+        // new one, the iteration is reported as full-width (not selective).
         progress.search_depth = if self.selective_results == selective_before {
             SearchDepth::full_width(search_depth.depth)
         } else {
@@ -166,8 +167,9 @@ impl<K: Kernel> Searcher<'_, K> {
     ) -> Result<i32, Abort> {
         loop {
             match self.search_interior(node, alpha, beta, search_depth) {
-                // The signal to abort can only have been meant for an earlier search of the root.
-                // It is cleared, and the search is repeated.
+                // Another thread signals this when it has finished a node that this thread is
+                // searching. At the root the signal is left over from an earlier search, so the
+                // search is repeated. Passing 64 empty squares clears the signal of any node.
                 Err(Abort::FinishedByOtherThread) => {
                     _ = self.shared.try_clear_abort(self.thread_id, 64)
                 }
@@ -176,8 +178,9 @@ impl<K: Kernel> Searcher<'_, K> {
         }
     }
 
-    /// Runs a non-selective search to a fixed depth before the end of the game. Ties are broken by
-    /// static evaluation and then by square, so that the result does not depend on search tuning.
+    /// Runs a non-selective search of `depth` plies, which must not reach the end of the game. Ties
+    /// are broken by static evaluation and then by square, so that the result does not depend on
+    /// search tuning.
     pub fn minimax(&mut self, board: Board, depth: u32) -> Result<Progress, Abort> {
         let mut static_eval = |square| {
             Ok((

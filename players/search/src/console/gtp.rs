@@ -1,6 +1,6 @@
 //! The engine side of the Go Text Protocol (GTP), as it is used for Reversi. The *host* is the
-//! program that sends the commands. Passes are optional, because some hosts send them and others do
-//! not.
+//! program that sends the commands. When a side has no legal move, the host may send its pass or
+//! leave it out.
 
 use std::io::{self, Write};
 
@@ -39,7 +39,8 @@ pub struct Gtp {
     bot: SearchBot,
     /// The limits that apply until the host sets a clock.
     default_limits: Go,
-    /// The main time for the game and the overtime per move, in milliseconds. Zero means none.
+    /// The main time for the whole game, and the time per move after that has run out (overtime),
+    /// in milliseconds. A zero means that the clock has no time of that kind.
     clock_ms: [u64; 2],
     /// The current search limits of each seat. Seat 0 is Black, and seat 1 is White.
     limits: [Go; 2],
@@ -115,7 +116,7 @@ impl Gtp {
                 let left = ms(left)?;
                 let moves = moves.parse().map_err(|_| GtpError::Syntax)?;
                 self.limits[seat(colour)?] =
-                    self.limited(left.checked_div(moves), (moves == 0).then_some(left));
+                    self.limits_with(left.checked_div(moves), (moves == 0).then_some(left));
             }
             [name, ..] if COMMANDS.contains(&name) => return Err(GtpError::Syntax),
             _ => return Err(GtpError::UnknownCommand),
@@ -123,19 +124,20 @@ impl Gtp {
         Ok(String::new())
     }
 
-    fn limited(&self, movetime: Option<u64>, time: Option<u64>) -> Go {
+    fn limits_with(&self, movetime: Option<u64>, time: Option<u64>) -> Go {
         Go { movetime, time, ..self.default_limits }
     }
 
     fn reset_clocks(&mut self) {
         self.limits = [match self.clock_ms {
             [0, 0] => self.default_limits,
-            [0, per_move] => self.limited(Some(per_move), None),
-            [game, _] => self.limited(None, Some(game)),
+            [0, per_move] => self.limits_with(Some(per_move), None),
+            [game, _] => self.limits_with(None, Some(game)),
         }; 2];
     }
 
-    /// Returns the current position, after a pass if the opponent of `seat` has to pass.
+    /// Returns a copy of the current position. If the opponent of `seat` has to pass, the pass is
+    /// played in the copy, because the host may have left it out.
     fn turn_of(&self, seat: Seat) -> ReversiPosition {
         let mut position = self.position;
         if position.status() == Status::MustPass(1 - seat) {
