@@ -162,7 +162,8 @@ async fn run_forge(folder: Folder, json: bool) -> anyhow::Result<Exit> {
     }
 }
 
-/// Runs the `check` command. Without `contract`, `dir` is a run folder, whose `work/` is checked.
+/// Runs the `check` command. If `contract` is `None`, `dir` must be a run folder, and the program
+/// in its `work/` subfolder is checked against the run's own contract.
 async fn check(
     dir: &Path,
     contract: Option<String>,

@@ -12,7 +12,7 @@ use crate::replies::{Edit, clean};
 
 /// One reply may grow a file by at most this percentage.
 const MAX_GROWTH_PERCENT: usize = 15;
-/// A file that is smaller than this counts as having this size when its growth is limited.
+/// A file that is smaller than this may grow to this size plus `MAX_GROWTH_PERCENT`.
 const SMALL_FILE_BYTES: usize = 4096;
 /// A block of this many consecutive lines counts as duplicated code if it occurs twice in a file.
 const MIN_DUPLICATE_LINES: usize = 4;

@@ -107,8 +107,8 @@ impl Role {
     }
 
     /// Returns the numbers by which the context size is divided to get the default reply and
-    /// reasoning budgets. With a 16k context, a plan gets 2k and 4k, a file gets 8k and 1k, and a
-    /// repair gets 4k and 1k.
+    /// reasoning budgets. For example, with a context of 16k tokens, the planner's (8, 4) gives 2k
+    /// tokens for the reply and 4k for reasoning.
     fn default_budget_divisors(self) -> (u32, u32) {
         [(8, 4), (2, 16), (4, 16)][self as usize]
     }
@@ -198,7 +198,7 @@ fn role_settings(
     )
     .map_err(suggest_more_context)?;
     // A managed server is a llama-server that the forge starts itself. It divides its context
-    // between its slots (parallel requests), so the total gives each slot the full `context`.
+    // between its slots (parallel requests), so it is started with `context * slots`.
     if let ModelHost::Managed(managed) = &mut model.host {
         managed.add_default_flag(
             &["-c", "--ctx-size"],

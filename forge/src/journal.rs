@@ -28,7 +28,8 @@ pub enum Event {
     Checked { version: u32, seconds: f64, checks: Vec<CheckResult> },
     /// A version was set aside, because it had a syntax error or was worse than the best version.
     Quarantined { version: u32, why: String },
-    /// The run was resumed after a model had used up its retries, and the model got a new set.
+    /// The run was resumed after a model had used up its retries, so its count of retries started
+    /// again from zero.
     TriedAgain,
     /// A person edited `work/`, the folder with a copy of the best version. `files` holds the text
     /// of every file after the edit.
@@ -62,7 +63,7 @@ struct Line {
 
 pub struct Journal {
     lines: SyncedLines,
-    /// The events from earlier processes that have not been replayed yet.
+    /// The events that were in the file when it was opened, and have not been replayed yet.
     saved: VecDeque<Event>,
     /// The events that have been replayed or appended so far.
     pub history: Vec<Event>,

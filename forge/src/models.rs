@@ -1,8 +1,8 @@
 //! Sends prompts to the models that write a program. Each *role* (planner, writer or repairer) can
 //! have its own model, and the other models are unloaded so that only one is in memory.
 //!
-//! If a server fails, the request is repeated. Such a failure never counts as a reply, so it does
-//! not use up the model's *retries*, the further chances that it gets after an unusable reply.
+//! If a server fails, the request is repeated. That does not count against the job's `retries`,
+//! which limits only how often a model is asked again after an unusable reply.
 
 use std::path::Path;
 use std::time::Instant;
@@ -99,8 +99,9 @@ impl<'a> Models<'a> {
                 seconds = started.elapsed().as_secs_f64();
                 Ok(attempt.allow_rejection())
             };
-            // `Server::retry` repeats the request after a failure of the server. The inner error is
-            // the server's reason for rejecting the request as invalid.
+            // `Server::retry` repeats the request after a failure of the server, and is unrelated
+            // to the `retry` argument. `Err(cause)` below means that the server works but rejected
+            // the request as invalid.
             match server.retry(caller, send).await? {
                 Ok(reply) => {
                     return Ok(to_call(question, &settings.model.client.name, reply, seconds));

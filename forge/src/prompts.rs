@@ -1,7 +1,7 @@
 //! The prompts that ask models to plan, write, repair and review a program.
 //!
-//! The *contract* describes the program and the checks that it must pass. The *draft* is the files
-//! of the best version so far.
+//! The *contract* describes the program and the checks that it must pass. A `draft` argument holds
+//! the program's files, in the best version so far.
 
 use crate::Files;
 use crate::contract::Contract;

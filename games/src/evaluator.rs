@@ -14,12 +14,14 @@ use crate::{Move, Position, Rng};
 pub struct Evaluator {
     /// The name of the game.
     pub game: &'static str,
-    /// The evaluator's version and search limits. Saved grades are reused only if these match.
+    /// The evaluator's version, its search depth, and the number of empty squares from which it
+    /// searches to the end of the game. A number that does not apply is 0. Saved grades are reused
+    /// only if all three match.
     pub revision: [u32; 3],
     /// The unit of the scores, as a plural noun.
     pub unit: &'static str,
-    /// A phrase that tells the reader of a report what each move was compared with. It must
-    /// complete a sentence that ends with "lost against".
+    /// A phrase that tells the reader of a report what each move was compared with. It is inserted
+    /// in the sentence "This shows the {unit} that a move loses against {method}."
     pub method: &'static str,
     /// Creates a grader for one thread.
     pub new_grader: fn() -> GradeFn,
@@ -28,8 +30,8 @@ pub struct Evaluator {
     /// Returns the next move of a rollout, or `None` if the game is over. A rollout is a game that
     /// is played only to produce a position for a probe, which asks players about single positions.
     pub rollout_move: fn(&dyn Position, &mut Rng) -> Option<Move>,
-    /// The bundled players that every result of a one-player game is compared with, strongest
-    /// first.
+    /// In a one-player game, the simple bundled players that every player's results are compared
+    /// with, strongest first. The list is empty for other games.
     pub baselines: &'static [Baseline],
 }
 

@@ -99,9 +99,9 @@ pub trait Game: Sync {
         None
     }
 
-    /// Returns the minimum and maximum number of turns that one seat has left. The default
+    /// Returns the estimated range of the number of turns that one seat has left. The default
     /// implementation suits a game in which each move fills one cell. `max_turns` is the run's
-    /// limit on turns, which is set for a game that may never end.
+    /// limit on turns, which is set for a game that may never end, such as Tetris.
     fn turns_left(&self, position: &dyn Position, _max_turns: Option<u32>) -> RangeInclusive<u64> {
         let cells = self.parse_cells(&position.to_string()).unwrap_or_default();
         let empty = cells.matches('-').count() as u64;
@@ -119,9 +119,10 @@ pub trait Game: Sync {
     /// player that guesses without seeing the board picks from this list.
     fn all_moves(&self) -> &'static [Move];
 
-    /// Parses a board that a player has written down, when it is tested on reading a picture.
-    /// Returns one character per cell, row by row, with `-` for an empty cell and `?` for a cell
-    /// that the player was unsure of. Returns `None` if the text is not a complete board.
+    /// Parses the board at the start of `text`. The text is a position, or the answer of a player
+    /// that was asked to write down the board that it sees in a picture. Returns one character per
+    /// cell, row by row, with `-` for an empty cell and `?` for a cell that the player was unsure
+    /// of. Returns `None` if the text is not a complete board.
     fn parse_cells(&self, text: &str) -> Option<String> {
         let info = self.info();
         let cells = text.split_whitespace().next()?.to_ascii_uppercase().replace('.', "-");
@@ -158,7 +159,8 @@ pub trait Game: Sync {
     }
 }
 
-/// The state of a game in progress. `Display` writes the protocol's `POSITION`.
+/// The state of a game in progress. `Display` writes the position as the one line of text that is
+/// sent to players, such as `X---O---- X` in tic-tac-toe.
 pub trait Position: fmt::Display + Send + Sync {
     /// Returns what happens next.
     fn status(&self) -> Status;
@@ -199,9 +201,9 @@ pub trait Position: fmt::Display + Send + Sync {
         Vec::new()
     }
 
-    /// Returns the moves to offer if [`View::choices`] is set, with one legal move for each
-    /// distinct outcome. The picture numbers them from 1 in this order, so the order must not
-    /// reveal which moves are good.
+    /// Returns the moves that the picture shows as numbered choices if [`View::choices`] is set. Of
+    /// several legal moves that lead to the same position, only one is included. The picture
+    /// numbers them from 1 in this order, so the order must not reveal which moves are good.
     fn choices(&self) -> Vec<Move> {
         Vec::new()
     }
@@ -224,7 +226,8 @@ pub trait Position: fmt::Display + Send + Sync {
     fn picture(&self, view: &View) -> Picture;
 }
 
-/// Returns a hash that is the same in every run of one build. It must not be saved.
+/// Returns a hash of `value`. Do not save it in a file: it is the same each time the program runs,
+/// but may change when the program is rebuilt.
 pub fn hash_of(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }

@@ -38,8 +38,8 @@ impl Completions {
         // In a bash script, `clap_complete` replaces a hyphen in the program's name with
         // `__subcmd__` in some places and with `__` in others. That breaks the completion of
         // options, so the first spelling is replaced by the second.
-        let [odd, usual] = ["__subcmd__", "__"].map(|it| command.get_name().replace('-', it));
-        print(String::from_utf8(script)?.replace(&odd, &usual).trim_end()).map(|()| Exit::Done)
+        let [wrong, right] = ["__subcmd__", "__"].map(|it| command.get_name().replace('-', it));
+        print(String::from_utf8(script)?.replace(&wrong, &right).trim_end()).map(|()| Exit::Done)
     }
 
     /// Adds the values that the shell should offer for `arg`. If the argument may also be a path,

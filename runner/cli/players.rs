@@ -81,7 +81,7 @@ impl Check {
         registry.protocol = self.protocol;
         let mut spec = registry.spec(&Located::unlocated(self.name.clone()), self.clock)?;
         if let Program::Library { isolate, .. } = &mut spec.program {
-            // The check must survive a crash of the library in order to report it.
+            // The library is loaded in a separate process, so that the check can report its crash.
             *isolate = true;
         }
         if spec.is_human() {

@@ -99,8 +99,9 @@ impl Report {
         )?;
         if self.output.json { print_json(&report) } else { print(&report) }?;
         for dir in &self.dirs {
-            // A power cut may have damaged the saved pictures that models were shown. If the folder is
-            // read-only, they stay damaged, and the report is written without them.
+            // A power cut may have damaged the saved pictures that models were shown, so damaged
+            // ones are drawn again. If the folder is read-only, they stay damaged, and the report
+            // is written without them.
             repair_pictures(dir, &report.run_spec)
                 .unwrap_or_else(|error| tracing::warn!("{error:#}"));
         }

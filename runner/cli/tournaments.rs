@@ -130,7 +130,7 @@ struct Rules {
 
 impl Rules {
     /// Builds a tournament by calling `make` with the players, and sets its game and `max_pieces`
-    /// from these flags. The player who moves first comes first in `players`.
+    /// from these flags. `players` must start with the player who moves first.
     fn apply(
         self,
         players: Vec<String>,
@@ -194,8 +194,7 @@ impl Match {
 }
 
 impl Play {
-    /// Returns the names of the players, with defaults filled in. The player who moves first comes
-    /// first.
+    /// Returns the names of the players in the order in which they move, with defaults filled in.
     fn players(&self) -> Result<Vec<String>, Diagnostic> {
         let black = self.black.as_deref();
         let white = self.white.as_deref().or(self.opponent.as_deref());

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use super::{Board, Square, diagram, picture, squares};
 use crate::{IllegalMove, Move, NotationError, Picture, Position, Seat, Status, View, hash_of};
 
-/// A side, in seat order.
+/// A side. As a number (its `Seat`), Black is 0 and White is 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Colour {
     /// The side that moves first, written as `X`.

@@ -1,5 +1,5 @@
-//! A Tetris position: the well (the playing field) with its colours, the upcoming pieces and the
-//! score so far.
+//! A Tetris position: the well (the playing field), the kind of piece that each block in it came
+//! from, the upcoming pieces and the score so far.
 
 use std::fmt;
 use std::str::FromStr;
@@ -11,7 +11,7 @@ use crate::{IllegalMove, Move, NotationError, Picture, Position, Rng, Status, Vi
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TetrisPosition {
     well: Well,
-    /// The kind of piece that each block came from.
+    /// For each cell, the kind of piece that filled it, which determines the block's colour.
     blocks: [[Option<Piece>; WIDTH]; HEIGHT],
     /// The piece to place.
     pub piece: Piece,
@@ -45,12 +45,13 @@ impl TetrisPosition {
         }
     }
 
-    /// Returns the well, without colours.
+    /// Returns the well, which records only whether each cell is filled.
     pub fn well(&self) -> &Well {
         &self.well
     }
 
-    /// Returns the kind of piece that the block at this column and row came from.
+    /// Returns the kind of piece that filled the cell in column `x` and row `y`, or `None` if the
+    /// cell is empty. Row 0 is the top row.
     pub fn block(&self, x: usize, y: usize) -> Option<Piece> {
         self.blocks[y][x]
     }
@@ -70,8 +71,8 @@ impl Position for TetrisPosition {
     }
 
     fn legal_moves(&self) -> Vec<Move> {
-        // `landings` has only the distinct rotations. A higher rotation that gives the same shape
-        // is legal too, so the list is repeated for it.
+        // `landings` has only the distinct rotations. All four rotations are legal, so the list is
+        // repeated: for the I piece, rotations 2 and 3 land like rotations 0 and 1.
         let repeats = (0..4).step_by(self.piece.distinct_rotations());
         let turned =
             |by| self.landings.iter().map(move |it| placement(it.rotation + by, it.column));

@@ -16,7 +16,7 @@ const LINES: [[usize; 3]; 8] =
 /// For each square, the square that a quarter turn of the board moves to it.
 const QUARTER_TURN: [usize; 9] = [6, 3, 0, 7, 4, 1, 8, 5, 2];
 
-/// For each square, its mirror image in the middle column.
+/// For each square, the square that it swaps with when the board is flipped left to right.
 const MIRROR: [usize; 9] = [2, 1, 0, 5, 4, 3, 8, 7, 6];
 
 /// A board. It is written as its nine squares and the side to move, such as `X---O---- X`.
@@ -113,8 +113,8 @@ impl FromStr for TicTacToePosition {
             *square = MARKS.iter().position(|&mark| mark == letter);
         }
         let count = |seat| position.squares.iter().filter(|&&it| it == Some(seat)).count();
-        // Comparing the text with the position's own spelling checks the length, the letters and
-        // the side to move. X must also have as many marks as O, or one more.
+        // Writing the position back to text and comparing it with the input checks the length, the
+        // letters and the side to move. X must also have as many marks as O, or one more.
         if position.to_string() != text || count(0) != count(1) + position.seat_to_move() {
             let form = "nine squares (X, O or -) that can occur in a game, then the side to move";
             return Err(NotationError(format!("a position of tic-tac-toe is {form}")));

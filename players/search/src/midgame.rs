@@ -24,10 +24,10 @@ pub struct Best {
 impl Best {
     pub const NONE: Self = Self { score: -INFINITY, square: None };
 
-    /// Searches one more move. `score_within` returns its score for a given window, which is a pair
-    /// of `alpha` and `beta`. Every move after the first gets a null window, which only tests
-    /// whether the move beats the best so far. If it does, it is searched again with the full
-    /// window, unless its score already reaches `beta`.
+    /// Searches one more move. `score_within(alpha, beta)` must search that move with the given
+    /// window and return its score. Every move after the first gets a null window (`beta = alpha +
+    /// 1`), which only tests whether the move beats the best so far. If it does, it is searched
+    /// again with the full window, unless its score already reaches `beta`.
     #[inline]
     pub fn consider(
         &mut self,
@@ -79,8 +79,8 @@ impl Search<'_> {
             }
             return Ok(best);
         }
-        // The first closure gives the cost by which the moves are ordered. From depth 4, it
-        // includes a much shallower search.
+        // The first closure rates a child for the opponent, and the move with the lowest rating is
+        // tried first. If `depth` is 4 or more, the rating includes a search to `depth / 8`.
         self.expand(
             board,
             moves,
@@ -96,9 +96,9 @@ impl Search<'_> {
     }
 
     /// Searches the moves of a node, and stores the result in the transposition table. The best
-    /// move that the table has for the node is tried first, and then the other moves in order of
-    /// `cost`. `score` searches one child, so that the midgame and endgame searches can share this
-    /// function.
+    /// move that the table has for the node is tried first, and then the other moves from the
+    /// lowest `cost` to the highest. `score` searches one child. The midgame and endgame searches
+    /// share this function, and pass different closures.
     #[inline]
     pub fn expand(
         &mut self,

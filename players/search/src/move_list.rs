@@ -43,11 +43,10 @@ impl Iterator for MoveList {
     }
 }
 
-/// Estimates how many good moves the side to move has. Legal moves count the most, and corner moves
-/// count double. Empty squares next to the opponent's discs count a quarter, because they may
-/// become moves. Corners that the opponent holds are subtracted. Move ordering calls this on the
-/// board after a move, because a move that leaves few replies is usually good and has a small
-/// subtree.
+/// Estimates how many good moves the side to move has. A legal move adds 100, or 200 if it takes a
+/// corner. An empty square next to the opponent's discs adds 25, because it may become a move. Each
+/// corner that the opponent holds subtracts 100. Move ordering calls this on the board after a
+/// move, because a move that leaves few replies is usually good and has a small subtree.
 #[inline]
 pub fn weighted_mobility(board: Board) -> i32 {
     let moves = board.moves();

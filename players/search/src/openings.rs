@@ -15,9 +15,10 @@ use crate::level::Definition;
 use crate::midgame::Search;
 use crate::table::Table;
 
-/// The search depths that an opening must pass, each with the largest allowed lead in discs. The
-/// shallow search only filters out clearly unbalanced lines early. One deep search has an odd depth
-/// and one has an even depth, because a search favours the side that moves last.
+/// An opening is balanced if, at each of these search depths, neither side leads by more than
+/// `max_lead` discs. The shallow search only filters out clearly unbalanced lines early. One deep
+/// search has an odd depth and one has an even depth, because a search favours the side that moves
+/// last.
 const TESTS: [BalanceTest; 3] = [
     BalanceTest { depth: 4, max_lead: 4 },
     BalanceTest { depth: 9, max_lead: 2 },
@@ -27,7 +28,7 @@ const TESTS: [BalanceTest; 3] = [
 /// The generator stops after this many consecutive random lines give no new position.
 const MAX_TRIES: usize = 100_000;
 
-/// Lines are tested in batches of this many for each thread.
+/// Lines are tested in batches. A batch has this many lines per thread.
 const BATCH_PER_THREAD: usize = 32;
 
 /// The searches are small, so each thread needs a transposition table of only 1.5 MB.
@@ -51,8 +52,8 @@ struct Line {
 /// Returns random lines of `plies` moves that have no pass and end in a balanced position. No two
 /// lines end in the same position, even after rotation or reflection.
 ///
-/// The lines are tested on all cores. They are drawn and returned in one order, so the result does
-/// not depend on the number of cores.
+/// The lines are tested on all cores. One thread generates them, and they are returned in that
+/// order, so the result does not depend on the number of cores.
 pub fn balanced_openings(plies: usize, seed: u64) -> impl Iterator<Item = Vec<Square>> {
     let mut lines = distinct_lines(plies, seed);
     let next_batch = move || {

@@ -7,13 +7,15 @@ use aireversi_games::{Baseline, Evaluator, Grade, Move, Position, Rng};
 
 use crate::{REVISION, best, column_four, scored};
 
-/// The fraction of random moves in the games (rollouts) that supply the positions for a probe, in
-/// which every player is asked about the same fixed positions. Purely random play builds
-/// unrealistic towers, and purely good play leaves the well (the playing field) almost empty.
+/// The fraction of a rollout's moves that are random. A rollout is a game that is played only to
+/// produce a position for a probe, a test that asks every player about the same positions. Purely
+/// random play builds unrealistic towers, and purely good play leaves the well (the playing field)
+/// almost empty.
 const RANDOM_SHARE: f64 = 0.25;
 
 pub static EVALUATOR: Evaluator = Evaluator {
     game: "tetris",
+    // These are the version, the search depth, and an unused limit.
     revision: [REVISION, 1, 0],
     unit: "points",
     method: "the best placement of the piece, by Dellacherie's heuristic, in which a hole costs at least 4",

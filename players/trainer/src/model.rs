@@ -2,10 +2,11 @@
 //! The copy is trained by stochastic gradient descent. The engine's `evaluation` module describes
 //! the network in full.
 //!
-//! A *row* has one weight per hidden unit. Each pattern of discs on the board selects a row, and
-//! the rows are added up into one *total* for each of the board's eight symmetries. A *head* is an
-//! output layer, and each number of empty squares has its own. *Mobility* is a side's number of
-//! legal moves.
+//! A *row* has one weight per hidden unit. A *shape* is a fixed group of squares, such as an edge,
+//! and a *placement* is a shape in one of the board's eight symmetries (rotations and reflections).
+//! The discs on each placement select a row, and the selected rows are added up into one *total*
+//! per symmetry. A *head* is an output layer, and each number of empty squares has its own.
+//! *Mobility* is a side's number of legal moves.
 
 use aireversi_engine::evaluation::{CountFeatures, DISC, HEAD_SCALE, Network, ROWS};
 use aireversi_engine::patterns::{HIDDEN_UNITS, PLACEMENTS, SYMMETRIES, indices};
@@ -13,7 +14,7 @@ use aireversi_games::Rng;
 use aireversi_games::reversi::Board;
 use zerocopy::FromZeros;
 
-/// The number of discs that an output of 1 represents.
+/// A network output of 1.0 means a lead of this many discs.
 const DISCS_PER_OUTPUT: f32 = 16.0;
 
 /// The engine stores row weights as 8-bit integers. A weight of 1.0 is stored as this integer.
@@ -30,14 +31,14 @@ const COMMON_ROW_SAMPLES: f32 = 2000.0;
 const ROW_WEIGHT_DECAY: f32 = 0.001;
 const HEAD_LEARNING_RATE: f32 = 0.001;
 
-/// The error of a sample is clipped to this many output units, as in the Huber loss. Labels come
-/// from imperfect play, so a few of them are far off.
+/// The difference between a sample's label and the network's output is clipped to this size (9.6
+/// discs), as in the Huber loss. Labels come from imperfect play, so a few of them are far off.
 const MAX_ERROR: f32 = 0.6;
 
-/// The total number of head parts. During training, each head is the sum of three parts, so that
-/// similar heads learn from each other's samples. There are 64 parts that each belong to one number
-/// of empty squares, 16 parts that are each shared by four nearby even or odd numbers, and one part
-/// that all heads share.
+/// The number of weight sets (*parts*) from which the heads are built. During training, each head
+/// is the sum of three parts, so that similar heads learn from each other's samples. There are 64
+/// parts that each belong to one number of empty squares, 16 parts that are each shared by four
+/// numbers (such as 8, 10, 12 and 14, or 9, 11, 13 and 15), and one part that all heads share.
 const HEAD_PARTS: usize = 64 + 16 + 1;
 
 /// Returns the indices of the three parts that make up the head for this number of empty squares.
@@ -68,9 +69,10 @@ impl Vector {
 
 pub struct Model {
     rows: Vec<Vector>,
-    /// For each head part, the output weights for the totals and for their positive parts.
+    /// For each head part, the output weights for the totals and for `max(total, 0)` (the ReLU).
     heads: [[Vector; 2]; HEAD_PARTS],
-    /// The mobility scores of each head, indexed by the number of empty squares.
+    /// The amounts that are added directly to the output. The first index is the number of empty
+    /// squares. The second is the mobility of the side to move, or 32 plus that of the opponent.
     mobility: [[f32; 64]; 64],
 }
 
@@ -123,7 +125,7 @@ impl Model {
         rows.iter()
             .enumerate()
             .for_each(|(placement, &row)| totals[placement % SYMMETRIES].add(1.0, &self.rows[row]));
-        // These are the mean of the totals, and the mean of their positive parts.
+        // These are the mean of the totals, and the mean of `max(total, 0)`.
         let mut means = [Vector::default(); 2];
         for total in &totals {
             means[0].add(1.0 / SYMMETRIES as f32, total);

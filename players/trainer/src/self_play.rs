@@ -54,16 +54,17 @@ fn play_game(
     SearchSettings { depths, exact_from }: SearchSettings,
     rng: &mut Rng,
 ) -> Vec<Sample> {
-    // Each game opens with 4 to 12 random moves, until this many squares are empty.
+    // Moves are random until only this many squares are empty, which takes 4 to 12 moves.
     let random_until = 56 - rng.below(9) as u32;
     let random_move_rate = RANDOM_MOVE_RATES[rng.below(RANDOM_MOVE_RATES.len())];
     // A search favours the side that moves last, so half of the games search one ply less.
     let shallower = rng.below(2) as u32;
     let mut board = Board::START;
     let mut samples = Vec::new();
-    // For each sample, the sign that converts the next sample's label to the point of view of this
-    // sample's mover. It is `None` if the next label must not be used, because the position was
-    // solved exactly or the move that was played was random.
+    // A label is for the side to move, so the next sample's label must be multiplied by a sign
+    // before it is blended into this one. The sign is -1, or 1 if the opponent passes. It is `None`
+    // if the next label must not be used, because the position was solved exactly or the move that
+    // was played was random.
     let mut next_label_signs: Vec<Option<f32>> = Vec::new();
     for empties in (MIN_EMPTIES..=60).rev() {
         if board.moves() == 0 {

@@ -28,8 +28,9 @@ pub trait Bot {
     /// Chooses a move. This is never called when there is no legal move.
     fn choose(&mut self, question: &Question, info: &mut Info) -> Answer;
 
-    /// Transcribes the board in the question's image, for the `probe` command, which measures how
-    /// well a player sees. Returns `None` if the player does not support this.
+    /// Writes down, as text, the board that the question's image shows. The runner's `probe`
+    /// command asks for this to measure how well a player sees. Returns `None` if the player does
+    /// not support this.
     fn read(&mut self, _question: &Question, _info: &mut Info) -> Option<Answer> {
         None
     }
@@ -50,7 +51,7 @@ pub struct Question {
     pub side: String,
     /// The failed attempts of this turn, oldest first.
     pub rejected: Vec<Rejection>,
-    /// The limits on this answer.
+    /// The limits that came with the `go` request, such as the time allowed for this answer.
     pub go: Go,
     /// The seed of the game in progress.
     pub seed: u64,

@@ -42,7 +42,10 @@ class GameScene {
     this.retry = 0;
     /** @type {ModelPanel[]} */
     this.modelPanels = [];
-    /** @type {{ board: PlayBoard, seats: Seats } | undefined} Created on the first update. */
+    /**
+     * The board and the display of the players (seats). The first update creates them.
+     * @type {{ board: PlayBoard, seats: Seats } | undefined}
+     */
     this.table = undefined;
     this.status = new Slot({ class: "status", role: "status" });
     this.actions = new Slot({ class: "actions" });
@@ -100,6 +103,8 @@ class GameScene {
     // `is_single` means that the game is a run by itself, and not part of a tournament.
     if (view.state === "stopped" && view.is_single && view.is_saved)
       this.retry = setTimeout(() => this.reconnect(), RETRY_MS);
+    // A frame without a side holds the final position and is not a turn. The update's frames
+    // replace the stored ones from index `view.from` on.
     const played = view.frames.filter((frame) => frame.side !== null);
     this.frames = [...this.frames.slice(0, view.from), ...played];
     // A long finished game arrives in parts, and is drawn only after the last one.
@@ -163,14 +168,16 @@ class GameScene {
   draw() {
     const view = /** @type {GameView} */ (this.view);
     const [past, isCurrent] = [this.frames.slice(0, this.shown), this.shown === this.frames.length];
+    // `now` is the frame of the turn in progress.
     const now = isCurrent ? view.now : undefined;
     const end = view.state === "playing" ? undefined : view.frames.at(-1);
     // A frame holds the position before its move, so the first frame that has not been shown has
     // the position to draw. If there is none, the latest known position is used.
     const { position, score } = this.frames[this.shown] ?? now ?? end ?? past.at(-1) ?? view.start;
     const last = past.findLast((frame) => frame.move !== null);
-    // The rejected moves are those of the turn in progress, or else those of the last move.
-    const tried = now?.attempts.length ? now : last;
+    // The board marks the illegal attempts of the turn in progress. If that turn has no attempts
+    // yet, it marks those of the last turn in which a move was played.
+    const triedTurn = now?.attempts.length ? now : last;
     this.table?.board.show(position, {
       // `is_hosted` means that the game was started from this page, which may then send moves.
       isYours:
@@ -179,7 +186,7 @@ class GameScene {
         view.players.some(({ kind }) => kind === "human"),
       legal: (now && !view.is_resigning && view.question?.open_moves) || [],
       last: last?.move,
-      rejected: (end ? [] : (tried?.attempts ?? []))
+      rejected: (end ? [] : (triedTurn?.attempts ?? []))
         .filter((it) => it.verdict === "illegal")
         .map((it) => it.move?.toLowerCase()),
     });
@@ -204,7 +211,7 @@ class GameScene {
     this.trouble.fill(trouble, () => [trouble && problem(trouble)]);
     for (const panel of this.modelPanels) panel.show(past, view, now);
     // This class fades the marks of rejected moves that belong to the previous turn.
-    this.table?.board.root.classList.toggle("after-rejections", tried !== now);
+    this.table?.board.root.classList.toggle("after-rejections", triedTurn !== now);
     this.moves.fill(past.length, () =>
       past
         .filter((frame) => frame.by !== null)
@@ -222,6 +229,7 @@ class GameScene {
     this.tick();
   }
 
+  /** Updates the players' clocks. */
   tick() {
     if (this.view) this.table?.seats.tick(this.view, this.frames, performance.now() - this.arrived);
   }
@@ -234,7 +242,7 @@ class GameScene {
   buttons(view, state) {
     if (!view.is_single)
       return [html("a", { class: "button", href: linkTo(this.run) }, t("Standings", "順位表"))];
-    const fresh = html("a", { class: "button", href: "#/" }, t("New game", "新しい対局"));
+    const newGame = html("a", { class: "button", href: "#/" }, t("New game", "新しい対局"));
     if (state === "finished") {
       const isSolo = view.players.length === 1;
       return [
@@ -250,23 +258,23 @@ class GameScene {
           button(t("Swap colours", "先後を入れ替えて再戦"), () => this.rematch(view, true), {
             id: "swap",
           }),
-        fresh,
+        newGame,
       ];
     }
     if (state === "stopped") {
-      // This resumes the game. `pause` is the option to wait a second before engine moves.
-      const takeUp = async () => {
+      // `pause` is the option to wait a second before each engine move.
+      const resume = async () => {
         if (await this.order({ order: "resume", pause: view.pause ?? lastSetup()?.pause ?? false }))
           this.reconnect();
       };
       const again = view.is_saved
         ? button(
             isJournalled(view) ? t("Go on", "続きから") : t("Start again", "最初から"),
-            takeUp,
+            resume,
             { class: "primary", id: "go-on" },
           )
         : button(t("Try again", "もう一度試す"), () => this.rematch(view, false));
-      return [again, fresh];
+      return [again, newGame];
     }
     const mayResign =
       state === "playing" &&

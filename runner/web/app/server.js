@@ -64,7 +64,8 @@ function follow(path, show, refuse) {
   };
   const connect = () => {
     source?.close();
-    // A browser allows only six connections per host, so hidden tabs must not use them up.
+    // A browser allows only six connections per host, so a hidden tab gives up its connection until
+    // it is visible again. It still makes the first connection.
     if (document.hidden && source) return;
     source = new EventSource(`/api${path}`);
     source.addEventListener("error", () => showConnection(true));

@@ -2,7 +2,7 @@
 // English or the Japanese text.
 
 /**
- * Translates the few words that a range of numbers can hold.
+ * Translates a range such as "3 to 9" or "3 or more" if the page is in Japanese.
  * @param {string} text
  * @returns {string}
  */
@@ -16,8 +16,9 @@ function rangeWords(text) {
 }
 
 /**
- * Draws a value with its interval and an optional reference mark. Each number is a fraction of the
- * plot's width, and a null bound means that the interval is open on that side.
+ * Draws a small plot of a value and its confidence interval, from `low` to `high`. `mark` is an
+ * optional tick at a value to compare with, such as 0. Each number is a fraction of the plot's
+ * width, and a null bound means that the interval is open on that side.
  * @param {Plot} plot
  * @returns {HTMLElement}
  */
@@ -39,6 +40,7 @@ function drawPlot({ value, low, high, mark }) {
  * @returns {HTMLElement}
  */
 function drawCell({ text, interval, baseline, plot }, heading) {
+  // `japanese` holds the column's title and then the title of its baseline.
   const baselineTitle = t(heading?.baseline.toLowerCase() ?? "", heading?.japanese?.[1] ?? "");
   return html(
     "td",

@@ -16,7 +16,8 @@ class ReversiBoard {
   constructor(play) {
     this.cells = Array.from({ length: 64 }, (_, index) => {
       const square = squareName(index);
-      // The board has legal squares only while it is the person's turn.
+      // A click is ignored unless it is the person's turn, which is when some cell has the class
+      // `legal`. A click on an illegal square is passed on too.
       const cell = button("", () => this.root.querySelector(".legal") && play(square), {
         "data-square": square,
         tabindex: square === "d3" ? 0 : -1,

@@ -22,8 +22,9 @@ const HASH_BITS: u32 = 14;
 const NO_CHILD: u8 = 16;
 
 /// Finding stable discs (those that can never be flipped) is slow, so `stability_cutoff` looks for
-/// them only if they are likely to decide the result. The opponent must have about this many discs
-/// more than the number that would have to be stable.
+/// them only if they are likely to decide the result. The opponent must have at least this many
+/// discs more than it needs stable ones. For example, if a cutoff needs 32 stable discs, they are
+/// looked for only if the opponent has at least 41 discs.
 const STABILITY_MARGIN: i32 = 9;
 
 /// An entry of the solver's own hash table, which is separate from the shared transposition table.
@@ -160,8 +161,8 @@ impl Solver {
         self.nodes += 1;
         let empties = node.empties() as usize % 16;
         let even = even_quadrants(node.board.empty());
-        // A key has the ordering cost in its high bits and the child's index in its low four bits.
-        // The smallest key is searched first.
+        // Each child gets a sort key, with its `order_cost` (lower for a more promising move) in
+        // the high bits and its index in the low four bits. The smallest key is searched first.
         let mut keys = [u16::MAX; 16];
         let mut moves = node.moves;
         for batch_number in 0..16 / K::WIDTH {
@@ -209,7 +210,8 @@ impl Solver {
         let mut moves = node.moves;
         for batch_number in 0..4usize.div_ceil(K::WIDTH) {
             let batch = Batch::<K>::take(node.board, &mut moves);
-            // `last_three` needs only the boards, so `batch.bit` fills the place of the replies.
+            // The last argument should be the children's legal moves. `last_three` does not read
+            // them, so they are not computed, and `batch.bit` is passed as a dummy value.
             self.children_by_empties[4].store_batch(batch_number, batch, batch.bit);
             if moves == 0 {
                 break;
