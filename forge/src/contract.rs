@@ -1,4 +1,5 @@
-//! A contract describes the program that the models must write and the checks that it must pass.
+//! The forge is the tool in which models write programs. A *contract* describes the program that
+//! they must write and the checks that it must pass.
 
 use std::path::Path;
 

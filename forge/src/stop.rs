@@ -1,5 +1,5 @@
-//! The reasons for which the forge (the tool in which models write programs) leaves its loop of
-//! writing, checking and repairing early.
+//! The forge is the tool in which models write programs, in a loop of writing, checking and
+//! repairing. This module lists the events that interrupt that loop.
 
 use aireversi_tour::toolkit::{Failure, StopKind};
 
@@ -9,7 +9,8 @@ pub enum Stop {
     /// A person edited the program's files in the run's `work/` folder. The value is the current
     /// program with those edits applied.
     Edited(Files),
-    /// A model server kept failing. The run can be resumed later.
+    /// A model cannot be asked for now, for example because its server kept failing or its quota is
+    /// used up. The value is the message to show. The run can be resumed later.
     Outage(String),
     /// An error that retrying cannot fix, such as a wrong setting.
     Fatal(anyhow::Error),

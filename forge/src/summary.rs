@@ -39,11 +39,12 @@ pub struct Summary {
     /// What the user can do next if the run did not pass.
     #[serde(skip)]
     advice: &'static str,
-    /// The number of the best version.
+    /// The version number of the best version of the program.
     version: u32,
     /// The folder that holds the files of the best version.
     work: PathBuf,
-    /// The path of the manifest with which the generated player can enter a tournament.
+    /// The path of the generated player's manifest, the settings file that enters it in a
+    /// tournament. It is `None` if the run did not pass or the program is not a player.
     player: Option<PathBuf>,
     checks: usize,
     checks_passed: usize,

@@ -18,8 +18,9 @@ fn main() {
     }
 }
 
-/// Prints one row of the table, from the positions of random games. The row is labelled with the
-/// view's aid, which is an option that helps a player to find a move, or with `default`.
+/// Prints one row of the table, from the positions of random games. The `view` column names the
+/// help that the picture gives a player, such as `rings` on the legal moves, or says `default` if
+/// it gives none.
 fn measure(game: &dyn Game, view: View) {
     let mut rng = Rng::new(1, "benchmark");
     let mut times: Vec<Duration> = Vec::new();

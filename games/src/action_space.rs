@@ -42,13 +42,14 @@ impl<'a> ActionSpace<'a> {
         }
     }
 
-    /// Returns the names of the fields of an answer. The list is empty if an answer is one name,
-    /// such as `d3`.
+    /// Returns the names of an answer's comma-separated numbers, such as the rotation and the
+    /// column in the Tetris move `1,4`. The list is empty if a move is a name, such as `d3`.
     pub fn fields(game: &dyn Game, view: Option<&View>) -> &'static [&'static str] {
         if has_choices(view) { &["choice"] } else { game.info().move_fields }
     }
 
-    /// Returns the number of possible answers and the number of legal ones.
+    /// Returns how many answers the player can write (see [`Self::words`]), and how many of them
+    /// are legal in `position`.
     pub fn answer_counts(&self, position: &dyn Position) -> (usize, usize) {
         match &self.choices {
             Some(choices) => (self.game.info().max_choices, choices.len()),

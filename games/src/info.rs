@@ -15,15 +15,16 @@ pub struct GameInfo {
     pub cell: &'static str,
     /// The game's word for what occupies a cell, such as "disc".
     pub token: &'static str,
-    /// The names of a move's comma-separated fields. It is empty if a move is a single name.
+    /// The names of a move's comma-separated numbers, such as the rotation and the column in the
+    /// Tetris move `1,4`. The list is empty if a move is a name, such as `d3`.
     pub move_fields: &'static [&'static str],
-    /// The names of the facts that every player is told, such as `piece`.
-    /// [`Position::facts`](crate::Position::facts) gives their values.
+    /// The names of the facts about a position that every player gets as text, such as `piece`, the
+    /// current piece in Tetris. [`Position::facts`](crate::Position::facts) gives their values.
     pub facts: &'static [&'static str],
     /// The figures by which a one-player game is measured, with the most important first.
     pub metrics: &'static [Metric],
-    /// The number of decimals with which a mean of game scores or of grades (the scores of single
-    /// moves) is shown.
+    /// The number of decimal places for showing a mean score, whether of whole games or of single
+    /// moves.
     pub score_decimals: usize,
     /// The default limit on moves, for a game that may never end.
     pub default_max_turns: Option<u32>,
@@ -32,17 +33,17 @@ pub struct GameInfo {
     /// The largest number of choices that [`Position::choices`](crate::Position::choices) can
     /// return.
     pub max_choices: usize,
-    /// Whether a player has to see the board to find a legal move. The runner tests whether a
-    /// player sees the board by counting its legal moves if this is true, and its good moves
-    /// otherwise.
+    /// Whether a player has to see the board to find a legal move. If so, the runner takes a
+    /// player's legal moves as evidence that it sees the board. Otherwise, as in Tetris, only good
+    /// moves are evidence.
     pub hides_legal_moves: bool,
     /// The minimum number of moves that are played before a position is used in a probe. A probe is
     /// a run that asks players about single positions instead of playing games.
     pub min_probe_moves: usize,
-    /// The number of positions that have a legal move. Set it only if the game is so small that a
-    /// probe could ask for more positions than exist.
+    /// The number of reachable positions that have a legal move. Set it only if the game is so
+    /// small that a probe could ask for more positions than exist.
     pub position_count: Option<usize>,
-    /// The bundled player that a human plays against by default. A solo game has none.
+    /// The bundled player that a human plays against by default. A one-player game has none.
     pub default_opponent: Option<&'static str>,
     /// Help text on how to read [`Position::diagram`](crate::Position::diagram) and type a move.
     pub legend: &'static str,

@@ -5,7 +5,8 @@ use zlib_rs::{DeflateConfig, ReturnCode};
 
 pub type Rgb = [u8; 3];
 
-/// A pixel in the layout of tiny-skia. Its fourth byte, the alpha, is always 255.
+/// A pixel as the drawing library tiny-skia stores it: red, green, blue and alpha. The alpha is
+/// always 255.
 type Pixel = [u8; 4];
 
 /// The PNG filter that stores a row as it is.
@@ -13,12 +14,12 @@ const FILTER_NONE: u8 = 0;
 /// The PNG filter that stores the difference from the row above.
 const FILTER_UP: u8 = 2;
 
-/// Image data up to this size, which includes a 512 px board with a palette, is compressed at
-/// [`THOROUGH_LEVEL`].
+/// Image data of up to this many bytes is compressed at the zlib level [`THOROUGH_LEVEL`]. A
+/// picture of 512 by 512 pixels with a palette is within the limit.
 const MAX_THOROUGH_BYTES: usize = 300_000;
 const THOROUGH_LEVEL: i32 = 4;
-/// The compression level for larger data. It takes half the time or less, and its files are about
-/// an eighth larger.
+/// The compression level for larger data. It takes at most half the time of [`THOROUGH_LEVEL`], and
+/// its files are about an eighth larger.
 const FAST_LEVEL: i32 = 2;
 
 /// An opaque picture.
@@ -82,8 +83,8 @@ impl Picture {
     /// Returns the uncompressed image data of a PNG file, in which each row begins with its filter.
     ///
     /// A row that repeats the one above gets `FILTER_UP` and becomes zeros, which saves converting
-    /// its pixels. Any other row is left unfiltered, because the compressor then finds the shapes
-    /// that repeat. The png crate cannot choose filters in this way.
+    /// its pixels. Any other row is left unfiltered, so that equal shapes stay equal bytes, which
+    /// compress well. The png crate cannot choose filters in this way.
     fn scanlines<E>(
         &self,
         bytes_per_pixel: usize,

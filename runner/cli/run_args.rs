@@ -21,9 +21,9 @@ use crate::terminal::{Screen, notice, print, print_json};
 use crate::text::{capitalised, printable, shell_quote};
 use crate::web::{Address, BoundListener};
 
-/// The HTML report grades the moves of the games that it replays, by scoring every legal move. This
-/// can be slow, so for a large run the time for grading is limited to the time that the run took,
-/// divided by this number.
+/// The HTML report grades each move of the games that it shows, by comparing it with every legal
+/// move. This can be slow. If a run has more games than the report can show, grading therefore
+/// stops after the run's duration divided by this number: 3 minutes after a run of an hour.
 const RUN_TO_GRADING_RATIO: u32 = 20;
 
 #[derive(Args)]
@@ -120,6 +120,7 @@ impl RunArgs {
     /// Prints the numbers of model requests for `--dry-run`. If the folder already holds this run,
     /// the work that is finished there is left out, because it will not be repeated.
     fn estimate(&self, run_spec: &RunSpec, folder: Option<&Path>) -> anyhow::Result<Exit> {
+        // It is still the same run if it now has more games or positions than before.
         let holds_this_run = |folder: &&Path| {
             read_run_spec(folder)
                 .is_ok_and(|earlier| run_spec.difference_ignoring_growth(&earlier).is_none())

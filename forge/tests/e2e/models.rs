@@ -1,9 +1,10 @@
-//! Tests that the forge (the tool in which models write programs) keeps only the model in use
-//! loaded, and never counts a server failure as a reply.
+//! Tests that the forge (the tool in which models write programs) unloads each model before it uses
+//! another, and never counts a server failure as a reply.
 //!
-//! The JSON objects configure a fake server. `script` lists its replies in order, `faults` makes it
-//! fail at the request with a given number, `every` at every nth request, and `make` is the kind of
-//! server that it imitates. The *router* is a llama-server that serves several models.
+//! The JSON objects configure a fake server. `script` lists its replies in order, with `""` in the
+//! place of a request that fails. `faults` maps a request's number to the way in which it fails,
+//! and `every` makes every nth request fail. `make` is the kind of server that the fake imitates.
+//! The *router* is a llama-server that serves several models.
 
 use serde_json::{Value, json};
 
@@ -31,7 +32,8 @@ fn the_forge_runs_one_server_at_a_time_and_restarts_one_that_breaks() {
     let server_events = Vec::from_iter(
         lives.iter().map(|it| format!("{} {}", text(&it["event"]), text(&it["model"]))),
     );
-    // The model `large` plans and reviews. In between, `model` writes, and is restarted once.
+    // `large.gguf` plans and reviews. In between, `model.gguf` writes the program, and its server
+    // is restarted once.
     let expected = ["large", "model", "model", "large"]
         .map(|name| [format!("start {name}"), format!("stop {name}")]);
     assert_eq!(server_events, expected.concat());
@@ -55,7 +57,8 @@ fn only_ollama_and_the_router_are_told_to_unload_and_only_the_router_gets_a_thin
             format!("contract = '{PLAYER_CONTRACT}'\nmodel = {{ {model} }}\nplanner.model.name = 'large'"),
         );
         env.run("run job.toml --out run").exits(0);
-        // The fake server logs each real question with the kind `board`.
+        // In the fake server's log, the kind `board` marks every request that is not a health
+        // check.
         let asked = env.json_lines("model.requests").into_iter().filter(|it| it["kind"] == "board");
         let most_loaded = asked.map(|it| it["loaded"].as_array().unwrap().len()).max();
         assert_eq!(most_loaded, Some(if make == "other" { 2 } else { 1 }), "{make}");

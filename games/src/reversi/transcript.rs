@@ -33,7 +33,8 @@ pub fn normalized(text: &str) -> Cow<'_, str> {
     text.nfkc().map(ascii).collect()
 }
 
-/// Parses normalized text for as long as it consists of turns. Returns them and the remaining text.
+/// Parses the turns at the start of `text`, which must have been through [`normalized`]. Returns
+/// the turns and the remaining text.
 pub fn leading_turns(text: &str) -> (Vec<WrittenTurn>, &str) {
     // The engine Logistello writes `+` before Black's moves and `-` before White's.
     let has_signs = text.starts_with('+');
@@ -65,7 +66,8 @@ pub fn parse(text: &str) -> Result<Vec<WrittenTurn>, NotationError> {
     if rest.chars().all(is_separator) { Ok(turns) } else { Err(unexpected(&turns, rest)) }
 }
 
-/// Parses a word that must be one square or a pass. It comes after the turns `earlier`.
+/// Parses a word that must be one square or a pass. `earlier` holds the turns before it, and only
+/// serves to number the move in an error.
 pub fn parse_turn(word: &str, earlier: &[WrittenTurn]) -> Result<Option<Move>, NotationError> {
     match leading_turn(word) {
         Some((played, "")) => Ok(played),

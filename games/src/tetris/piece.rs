@@ -1,4 +1,4 @@
-//! The seven pieces, and their shapes.
+//! The seven pieces of Tetris, and their shapes.
 
 use crate::Rng;
 
@@ -66,7 +66,8 @@ impl Piece {
         &SHAPES[self as usize][rotation]
     }
 
-    /// Returns the number of distinct rotations. Higher rotations repeat the lower ones.
+    /// Returns the number of distinct rotations. For example, S has 2, because two quarter turns
+    /// give the same shape as none.
     pub fn distinct_rotations(self) -> usize {
         match self {
             Self::O => 1,

@@ -58,8 +58,8 @@ impl Well {
         self.rows.iter().map(holes_in).sum()
     }
 
-    /// Returns every landing that the piece can reach in its distinct rotations. The piece spawns
-    /// at the top centre, rotates there, slides along the top, and then drops.
+    /// Returns every landing that the piece can reach, skipping rotations that repeat a shape. The
+    /// piece spawns at the top centre, rotates there, slides along the top, and then drops.
     pub fn landings(&self, piece: Piece) -> impl Iterator<Item = Landing> {
         let middle = |shape: &Shape| (WIDTH - shape.width) / 2;
         let headroom = self.headroom();

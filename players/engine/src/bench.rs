@@ -1,6 +1,6 @@
 //! The benchmark behind the `bench` command: a fixed set of searches. Their time measures the speed
-//! of the engine. Their node count is the same on every machine, so a different count shows that
-//! the search has changed.
+//! of the engine. With one thread, their node count is the same on every machine, so a different
+//! count shows that the search has changed.
 
 use std::time::{Duration, Instant};
 

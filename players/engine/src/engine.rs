@@ -17,7 +17,7 @@ pub struct SearchResult {
     pub best: Option<Square>,
     /// The expected final lead in discs, for the side to move.
     pub score: f64,
-    /// The depth of the last completed iteration.
+    /// The depth in plies of the deepest search that finished within the budget.
     pub depth: u32,
     pub nodes: u64,
     /// Whether the game was solved, so that `score` is its result under perfect play.
@@ -142,8 +142,8 @@ impl Engine {
         }
         let children: Vec<_> =
             squares(board.moves()).map(|square| board.play_unchecked(square)).collect();
-        // Each child is searched one ply less deep than the budget allows. Depth 0 comes first, so
-        // that every move gets a score.
+        // The move itself is one ply, so each child is searched to the depth limit minus one. Depth
+        // 0 comes first, so that every move gets a score.
         let deeper_iterations = iterations(
             board.empty().count_ones().saturating_sub(1),
             budget.depth.map(|depth| depth.saturating_sub(1)),
@@ -164,8 +164,9 @@ impl Engine {
     }
 
     /// Returns the fixed-depth minimax result, with no selective pruning. The board must have a
-    /// legal move and more empty squares than `depth`. Training uses this search because its result
-    /// depends only on the weights.
+    /// legal move and more empty squares than `depth`, and the engine must have one thread. The
+    /// training of the evaluation's weights uses this search, because its result does not depend on
+    /// pruning or move ordering.
     pub fn minimax(&mut self, board: Board, depth: u32) -> SearchResult {
         struct Minimax(Board, u32);
         impl SearchJob for Minimax {

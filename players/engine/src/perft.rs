@@ -1,6 +1,6 @@
-//! Counts the leaves of the game tree to a fixed depth, which is known as *perft*. The counts are
-//! published, so they test the engine's move generator as well as measuring its speed. No hash
-//! table is used.
+//! Counts the leaves of the game tree to a fixed depth, which is known as *perft*. The correct
+//! counts for Reversi are well known, so perft tests the engine's move generator as well as
+//! measuring its speed. No hash table is used.
 //!
 //! A `Kernel` is the code for one SIMD instruction set, and handles one move in each lane of a
 //! vector.
@@ -65,7 +65,8 @@ fn grandchildren<K: Kernel>(Node { board, mut moves }: Node) -> u64 {
     while moves != 0 {
         let batch = Batch::<K>::take(board, &mut moves);
         let replies = batch.moves();
-        // A child with no legal reply counts as one leaf, and an unused lane counts as none.
+        // Each lane holds one child's replies. A child with no legal reply counts as one leaf. An
+        // unused lane, in which `batch.bit` (the square played) is 0, counts as none.
         leaves = leaves.add(
             replies.or(replies.where_zero().mask(1)).popcount().and(batch.bit.where_zero().not()),
         );

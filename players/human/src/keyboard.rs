@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use tokio::sync::{Mutex, mpsc};
 
-/// A longer line is split into pieces, and each piece is treated as a separate line.
+/// A line that is longer than this is split into pieces, and each piece is treated as a separate
+/// line.
 const MAX_LINE_BYTES: u64 = 4096;
 
 /// The lines of standard input. A plain thread reads them, because a read through tokio cannot be

@@ -1,5 +1,6 @@
-//! The player that reads the position from the picture's pixels and then searches. It shows that
-//! the picture contains everything that a player needs.
+//! The player `pixel`. Like a vision model, it gets a picture of the board. It works out the
+//! position from the pixels, and then searches for a move. This proves that the picture contains
+//! everything that a player needs.
 //!
 //! ```no_run
 //! // This answers the tournament runner's line protocol on standard input and output.

@@ -1,6 +1,7 @@
 //! Turns the limits of a `go` request (the request for a move) into a search budget, which decides
-//! how much of the clock to spend on one move. It also has the node counter with which the Reversi
-//! player's four lower levels of strength keep to a budget.
+//! how much of the clock to spend on one move. The module also has `NodeCounter`, which stops a
+//! search when its budget runs out. The Reversi player uses it at every level of strength except
+//! `strongest`.
 
 use std::time::{Duration, Instant};
 
@@ -14,13 +15,13 @@ const NODES_PER_CLOCK_READING: u64 = 1024;
 /// Positions with at most this many empty squares are solved almost instantly.
 const INSTANT_SOLVE_EMPTIES: u32 = 20;
 
-/// Returns the budget for one move. With a game clock, the move gets an equal share of the
-/// remaining time plus the increment, but never more than half of the remaining time. A small
-/// reserve is kept for sending the answer.
+/// Returns the budget for one move. With a game clock, the remaining time is divided equally among
+/// the player's remaining moves. The move gets its share and the whole increment, but never more
+/// than half of the remaining time. A small reserve is kept for sending the answer.
 pub fn for_move(go: &Go, empties: u32) -> Budget {
     let share_of_game = go.time.map(|left| {
-        // This player makes every second move until the position can be solved almost instantly.
-        // Two more shares of the time cover all of its moves after that.
+        // The player makes half of the moves. All of its moves from `INSTANT_SOLVE_EMPTIES` on are
+        // so fast that together they count as two. With 40 empty squares, this gives 10 + 2.
         let moves_to_go = u64::from(empties.saturating_sub(INSTANT_SOLVE_EMPTIES) / 2 + 2);
         (left / moves_to_go).saturating_add(go.inc.unwrap_or(0)).min(left / 2)
     });
@@ -81,7 +82,7 @@ impl NodeCounter {
 
     #[cold]
     fn check(&mut self) -> Result<(), OutOfBudget> {
-        // The first check ignores the clock, so that even zero time gives a reasonable move.
+        // The first check ignores the clock, so that even with no time some nodes are searched.
         let late = self.nodes > 0 && self.deadline.is_some_and(|end| Instant::now() >= end);
         if late || self.nodes >= self.max_nodes {
             return Err(OutOfBudget);

@@ -1,6 +1,6 @@
-//! The Reversi engine of the four lower levels of strength, `beginner` to `champion`. It searches
-//! the position to depth 1, 2 and so on up to the depth of the level. If few enough squares are
-//! empty, it then solves the position exactly.
+//! The engine that the Reversi player uses at its levels of strength `beginner` to `champion`,
+//! which are all but the top one, `strongest`. It searches the position to depth 1, 2 and so on up
+//! to the depth of the level. If few enough squares are empty, it then solves the position exactly.
 
 use aireversi_engine::{Budget, SearchResult};
 use aireversi_games::reversi::{Board, Square, squares};
@@ -94,8 +94,8 @@ impl<'a> Root<'a> {
         }
     }
 
-    /// Searches all root moves. A move goes to the front as soon as it proves better, so that an
-    /// aborted iteration still improves the choice.
+    /// Searches all root moves. A move goes to the front as soon as it proves better, so that it is
+    /// played even if the budget runs out before the other moves are searched.
     fn search_moves(
         &mut self,
         window @ (alpha, beta): (i32, i32),

@@ -1,5 +1,5 @@
-//! The search with which the Reversi player's four lower levels of strength solve an endgame
-//! exactly.
+//! Solves a Reversi endgame exactly. The Reversi player uses this search at every level of strength
+//! except `strongest`.
 //!
 //! The *final margin* is the lead in discs of the side to move (the *mover*) at the end of the
 //! game. A score is that lead times `DISC`.
@@ -16,8 +16,8 @@ use aireversi_engine::stability::stable_discs;
 /// With this many empty squares or fewer, a simpler search is used, because sorting the moves and
 /// using the transposition table would cost more time than they save.
 const SHALLOW_EMPTIES: u32 = 6;
-/// With at least this many empty squares, the moves are ordered by a shallow search. It saves more
-/// time there than it costs.
+/// With at least this many empty squares, the moves are ordered by a shallow search. Only in such
+/// large trees does that save more time than it costs.
 const DEEP_EMPTIES: u32 = 13;
 
 const QUADRANTS: [u64; 4] = [0x0f0f_0f0f, 0xf0f0_f0f0, 0x0f0f_0f0f << 32, 0xf0f0_f0f0 << 32];
@@ -44,8 +44,8 @@ impl Search<'_> {
             return Ok(-self.endgame(board.passed(), -beta, -alpha)?);
         }
         // The mover can never win the opponent's stable discs (those that cannot be flipped), which
-        // gives an upper bound on the score. Finding them is slow, so it is tried only if the
-        // opponent has enough discs for a cutoff.
+        // gives an upper bound on the score. Finding them is slow, so it is skipped if there would
+        // be no cutoff even with all of the opponent's discs stable.
         let score_without = |lost: u64| DISC * (64 - 2 * lost.count_ones() as i32);
         if score_without(board.opponent) <= alpha {
             let upper_bound = score_without(stable_discs(board.opponent, board.empty()));
@@ -53,7 +53,8 @@ impl Search<'_> {
                 return Ok(upper_bound);
             }
         }
-        // The moves are tried in order of this cost, lowest first.
+        // The moves are tried in order of this cost, lowest first. It estimates how good the
+        // position after the move, `child`, is for the opponent.
         let cost = |search: &mut Self, child| match empties.checked_sub(DEEP_EMPTIES) {
             Some(extra) => Ok(2 * weighted_mobility(child)
                 + search.midgame(child, extra / 3, -INFINITY, INFINITY)?),
@@ -103,8 +104,8 @@ impl Search<'_> {
 
 /// Returns the final margin in discs of a board on which `square` is the only empty square.
 fn solve_last_square(board: Board, square: Square) -> i32 {
-    // The mover plays the square if it can, and otherwise the opponent does. `with_flips` passes
-    // the turn on, so the margin after the mover's own move is negated.
+    // The mover plays the square if it can, and otherwise the opponent does. `with_flips` returns
+    // the board as the other side sees it, so the margin after the mover's own move is negated.
     for (side, sign) in [(board, -1), (board.passed(), 1)] {
         let flips = side.flips(square);
         if flips != 0 {

@@ -5,8 +5,8 @@ use aireversi_protocol::{Answer, Bot, Info, NewGame, Question};
 
 pub struct ColumnFour;
 
-/// Returns the first legal move that drops the piece in column 4, or else the first legal move. A
-/// move is written `ROTATION,COLUMN`.
+/// Returns the first legal move that puts the piece's left edge in column 4, or else the first
+/// legal move. A move is written `ROTATION,COLUMN`.
 pub fn column_four<'a>(legal: &[&'a str]) -> Option<&'a str> {
     legal.iter().find(|name| name.ends_with(",4")).or(legal.first()).copied()
 }

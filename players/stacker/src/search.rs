@@ -17,12 +17,14 @@ pub struct Stacker {
     looks_ahead: bool,
 }
 
-/// Returns each distinct placement with its score. If `next` is `None`, there is no lookahead.
+/// Returns each distinct placement with its score. The score includes the best placement of the
+/// `next` piece, if that is given.
 pub fn scored(well: &Well, piece: Piece, next: Option<Piece>) -> Vec<(Landing, f64)> {
     well.landings(piece).map(|landing| (landing, score(*well, landing, next))).collect()
 }
 
 fn score(mut well: Well, landing: Landing, next: Option<Piece>) -> f64 {
+    // `settle` places the piece, and rates the move by its height and the lines that it clears.
     let move_score = settle(&mut well, landing);
     let Some(next) = next else { return move_score + board_score(&well) };
     let next_scores = well.landings(next).map(|next_landing| score(well, next_landing, None));

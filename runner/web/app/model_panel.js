@@ -12,8 +12,8 @@ function figure(title, value) {
 }
 
 /**
- * Shows the statistics of an engine's last search. `canSolve` is false in a solo game, for which
- * the node count and the "Solved" entry are left out.
+ * Shows the statistics of an engine's last search. `canSolve` is false in a one-player game, for
+ * which the node count and the "Solved" entry are left out.
  * @param {Frame | undefined} frame The player's last turn.
  * @param {boolean} canSolve
  * @returns {Child[]}
@@ -148,6 +148,7 @@ class ModelPanel {
   show(frames, view, now) {
     this.redraw = () => this.show(frames, view, now);
     const { side } = this;
+    // `ms` is null if the player was not asked, as for the moves of a given opening.
     const turns = frames.filter((frame) => frame.side === side && frame.ms !== null);
     // `player.view` holds the settings of the player's picture, and is null if it gets none.
     if (this.player.kind !== "model" && this.player.view === null) {

@@ -52,6 +52,7 @@ class Seats {
    */
   tick({ now, question }, frames, age) {
     this.sides.forEach((side, seat) => {
+      // `now` is the turn in progress, and `open` is the question that this side is answering.
       const open = now?.side === side ? question : undefined;
       const running = open ? open.elapsed_ms + age : 0;
       const turns = [...frames, now].filter((frame) => frame?.side === side);

@@ -13,7 +13,8 @@ function isJournalled(view) {
 
 /**
  * Explains a game that is not being played. `view.is_single` is true for a one-off game, and false
- * for a game of a tournament.
+ * for a game of a tournament. `view.is_saved` means that the run's folder exists. The folder is
+ * removed if the game could not start.
  * @param {GameView} view
  * @returns {string}
  */
@@ -54,7 +55,7 @@ function statusLines(view, past, mover) {
     : view.players[mover]?.kind === "human" && view.is_hosted
       ? yours
       : t(`${name} is thinking…`, `${name}が考えています…`);
-  // A pass stays in the status until two more moves have been played.
+  // The status mentions a pass for as long as it is one of the last two turns.
   const pass = past.slice(-2).find((frame) => frame.by === "pass");
   const passer = pass?.side && sideWord(pass.side);
   return passer

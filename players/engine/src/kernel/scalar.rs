@@ -101,8 +101,9 @@ fn first(squares: u64) -> Square {
 }
 
 /// Defines a function that solves a board with exactly `$count` empty squares, and returns whether
-/// the side to move ends the game with a lead of more than `threshold` discs. The function calls
-/// `$next` to solve the board after each move.
+/// the side to move ends the game with a lead of more than `threshold` discs. `threshold` must be
+/// odd, so that the lead, which is always even, cannot equal it. The function calls `$next` to
+/// solve the board after each move.
 macro_rules! last_squares {
     ($name:ident, $count:literal, $next:expr) => {
         #[inline(always)]
@@ -135,7 +136,7 @@ last_squares!(last_three, 3, last_two);
 last_squares!(last_two, 2, last_one);
 last_squares!(last_one, 1, none_left);
 
-/// Does the same for a full board, on which the lead is twice the mover's discs minus 64.
+/// Returns whether the side to move leads by more than `threshold` discs on a full board.
 #[inline(always)]
 fn none_left(board: Board, threshold: i32) -> bool {
     2 * board.mover.count_ones() as i32 - 64 > threshold

@@ -1,5 +1,6 @@
-//! Tests every kernel that this CPU supports against plain scalar code, such as that of the rules.
-//! A *kernel* implements the engine's bitboard operations for one instruction set.
+//! Tests every kernel that this CPU supports against code without SIMD, such as the Reversi rules
+//! in `aireversi_games`. A *kernel* implements the engine's bitboard operations for one instruction
+//! set.
 
 use aireversi_games::Rng;
 use aireversi_games::reversi::squares;
@@ -83,6 +84,8 @@ for_each_kernel!(pattern_indices_agree_with_reading_each_square, {
     let mut rng = Rng::new(1, "patterns");
     for round in 0..2_000 {
         let board = crowded_board(&mut rng, round);
+        // A pattern is a list of squares. Its index is a number in base 3 with one digit for each
+        // square: 0 if it is empty, 1 for the mover's disc and 2 for the opponent's.
         let digit = |&square: &u8| (board.mover >> square & 1) + 2 * (board.opponent >> square & 1);
         for (placement, index) in patterns::PLACEMENTS.iter().zip(K::pattern_indices(board)) {
             let digits = placement.squares[..placement.length].iter().rev().map(digit);
@@ -109,7 +112,7 @@ for_each_kernel!(the_evaluation_agrees_with_the_scalar_one, {
 for_each_kernel!(the_last_three_squares_agree_with_minimax, {
     let mut rng = Rng::new(1, "last three");
     for round in 0..100_000 {
-        // Passes are common when the empty squares are close together and most discs have one
+        // To test passes, many boards have their empty squares close together and most discs in one
         // colour.
         let mut empty = 0u64;
         let near = rng.below(64);

@@ -1,5 +1,5 @@
-//! The search that each thread runs. `Searcher` holds the state of one thread, and its methods are
-//! split between these modules:
+//! The search that each thread of the Reversi engine runs. `Searcher` holds the state of one
+//! thread, and its methods are split between these modules:
 //!
 //! - `root` runs iterative deepening, which is a series of ever deeper searches.
 //! - `tree` is the recursive alpha-beta search.
@@ -111,8 +111,8 @@ pub(crate) struct Searcher<'a, K> {
     next_check: u64,
     /// The node count at which the budget was last checked.
     last_check: u64,
-    /// The number of results so far that relied on ProbCut. If this number is the same before and
-    /// after the search of a node, the result for that node is as reliable as a full-width result.
+    /// The number of results so far that relied on ProbCut. If it does not grow during the search
+    /// of a node, that node's result is as reliable as if ProbCut had been off.
     selective_results: u64,
     /// Whether the thread is inside a shallow helper search, for move ordering or for ProbCut.
     in_shallow_search: bool,
@@ -149,8 +149,8 @@ impl<'a, K: Kernel> Searcher<'a, K> {
         }
     }
 
-    /// Returns the number of nodes that this thread has visited. The whole search uses the solver's
-    /// counter.
+    /// Returns the number of nodes that this thread has visited. The count is stored in the solver,
+    /// but it includes the nodes outside the solver too.
     pub fn nodes(&self) -> u64 {
         self.solver.nodes
     }

@@ -8,7 +8,8 @@ use crate::evaluation::DISC;
 use crate::kernel::Kernel;
 
 /// For each confidence level of a search, how far outside the window the shallow score must be. The
-/// unit is the standard deviation of the prediction error. A level with no entry prunes nothing.
+/// unit is the standard deviation of the prediction error. The level is the index, and a level past
+/// the end of the array prunes nothing.
 const MARGIN_IN_DEVIATIONS: [f32; 4] = [1.0, 1.1, 1.7, 2.5];
 
 /// Returns the standard deviation, in discs, of the difference between the scores of searches to
@@ -49,7 +50,7 @@ impl<K: Kernel> Searcher<'_, K> {
         let shallow = deep / if deep < empties { 4 } else { 6 } * 2 + deep % 2;
         let margin = (confidence * deviation(empties, shallow, deep) * DISC as f32) as i32;
         // The static evaluation decides whether to test for a score far above `beta` or far below
-        // it. Neither is tested if it would take a lead of 64 discs or more.
+        // it. The test is skipped if its bound would be a win or loss by 64 discs or more.
         let static_eval = self.evaluate(node);
         if static_eval >= beta + margin / 4 && beta + margin < 64 * DISC {
             let bound = beta + margin;

@@ -13,7 +13,8 @@ use std::time::Instant;
 use super::Abort;
 use crate::Budget;
 
-/// The number of nodes between two checks of the budget. They take about 0.1 ms to search.
+/// The number of nodes between two checks of the budget. That many nodes take about 0.1 ms to
+/// search.
 const NODES_PER_CHECK: u64 = 4096;
 
 /// The budget and the thread states of one search. The search is aborted at `deadline`. After
@@ -71,8 +72,8 @@ impl SharedSearch {
         self.thread_states.len() > 1
     }
 
-    /// Returns the node count of the first budget check. The first ply is always searched, so that
-    /// even a zero budget gives a reasonable move.
+    /// Returns the node count at which a thread first checks the budget. The check is late enough
+    /// for a search to depth 1 to finish, so that even a zero budget gives a reasonable move.
     pub(super) fn first_check(&self) -> u64 {
         self.max_nodes.clamp(2, NODES_PER_CHECK)
     }
@@ -92,7 +93,8 @@ impl SharedSearch {
     }
 
     /// Announces to the other threads that this thread is searching a node. `empties` is the node's
-    /// number of empty squares, and `search_id` is its ID.
+    /// number of empty squares, and `search_id` identifies its position and how it is searched
+    /// (`beta`, depth and confidence level).
     #[inline(always)]
     pub(super) fn enter(&self, thread_id: usize, empties: u32, search_id: u64) {
         self.thread_states[thread_id].path[empties as usize].store(search_id, Relaxed);
@@ -107,8 +109,8 @@ impl SharedSearch {
     }
 
     /// Announces that this thread has left a node. If it `finished` the node, the other threads in
-    /// that node are told to abort it. A thread that has just left the node may get the signal
-    /// needlessly. That is harmless, because the thread then only repeats a search.
+    /// that node are told to abort it. Another thread may get the signal just after it has left the
+    /// node itself. That is harmless: it aborts the wrong node, and then searches that node again.
     #[inline(always)]
     pub(super) fn leave(&self, thread_id: usize, empties: u32, search_id: u64, finished: bool) {
         self.enter(thread_id, empties, 0);

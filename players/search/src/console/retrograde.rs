@@ -7,8 +7,9 @@ use aireversi_games::{Position, Status};
 /// Returns Black's expected lead in discs in each position, starting with the last. Each of the
 /// `positions` must follow from the one before it by a move or a pass.
 ///
-/// `analyse` scores the legal moves of a position. The move that was played takes the score of the
-/// next position instead, so that what is known from later in the game improves the earlier scores.
+/// `analyse` scores the legal moves of a position. For the move that was played, that score is
+/// replaced by the score already found for the next position. A position then gets the score of its
+/// best move. In this way, what is known from later in the game improves the earlier scores.
 pub fn black_scores(
     positions: &[ReversiPosition],
     mut analyse: impl FnMut(&ReversiPosition) -> Vec<Scored>,
@@ -88,7 +89,7 @@ mod tests {
         let mut passes = 0;
         for _ in 0..20 {
             let game = random_game(&mut rng);
-            // Some of these endings stop before the game does.
+            // The slice leaves out up to two final positions, to test unfinished games too.
             let ending = &game[game.len() - 10..game.len() - rng.next_u64() as usize % 3];
             let scores = Vec::from_iter(black_scores(ending, |position| {
                 engine.analyse(position.board(), Budget::default())
@@ -107,7 +108,7 @@ mod tests {
     #[test]
     fn a_later_score_replaces_that_of_the_move_played() {
         let game = random_game(&mut Rng::new(1, "opening"));
-        // In this analysis, every move scores 0 for Black and -5 for White.
+        // This analysis gives Black's first moves 0, and White's replies -5, which is +5 for Black.
         let analyse = |position: &ReversiPosition| {
             let score = if *position == game[0] { 0.0 } else { -5.0 };
             let scored = |square| Scored { square, score, depth: 1, exact: false };
