@@ -153,8 +153,9 @@ impl Review {
     }
 }
 
-/// Extracts a file's text from a reply. It takes the longest code block, preferring blocks that are
-/// not labelled with another language. If there is no code block, it takes the entire reply.
+/// Extracts a file's text from a reply. It takes the longest code block. A block whose language
+/// label does not match the extension of `name` is taken only if all blocks are like that. If there
+/// is no code block, it takes the entire reply.
 pub fn file(call: &Call, name: &str) -> Result<String, ReplyError> {
     let lines = Vec::from_iter(answer_text(call)?.lines());
     let fences =
@@ -183,9 +184,10 @@ pub fn file(call: &Call, name: &str) -> Result<String, ReplyError> {
         .ok_or(ReplyError::InvalidFile)
 }
 
-/// Removes carriage returns and a byte order mark. `folder::read_files` normalizes text too, so a
-/// file would otherwise read back differently and be mistaken for a person's edit. Returns `None`
-/// if the text is too large or contains a NUL.
+/// Removes carriage returns and a byte order mark. `folder::read_files` normalizes the text that it
+/// reads from disk. Without this step, a saved file would differ from its copy in memory when it is
+/// read back, as if a person had edited it. Returns `None` if the text is too large or contains a
+/// NUL.
 pub fn clean(text: &str) -> Option<String> {
     (text.len() <= MAX_FILE_BYTES && !text.contains('\0'))
         .then(|| text.replace('\r', "").trim_start_matches('\u{feff}').to_owned())

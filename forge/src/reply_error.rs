@@ -1,6 +1,6 @@
 //! The reasons for which the forge (the tool in which models write programs) refuses a model's
 //! reply. A reply is a plan, a file, a list of search-and-replace edits, or a review. Each message
-//! is sent back to the model, as the end of a sentence about its reply.
+//! is sent back to the model, as in "Your last reply was refused: it was empty."
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReplyError {
@@ -25,6 +25,7 @@ pub enum ReplyError {
         if *.is_repeated { "more than once" } else { "nowhere" }
     )]
     NoSingleMatch { edit: u32, search: String, file: String, is_repeated: bool },
+    /// After the edit, the file would exceed the size limit or contain a NUL.
     #[error("edit {edit} makes {file} too large, or no text")]
     InvalidEdit { edit: u32, file: String },
     #[error("it grows {file} from {from} to {to} bytes, and the limit is {max_bytes}")]

@@ -19,11 +19,11 @@ pub struct View {
     pub coordinates: Coordinates,
     /// Whether the legal moves are marked with rings.
     pub legal_marks: bool,
-    /// Whether each kind of piece has its own colour.
+    /// Whether each kind of Tetris piece has its own colour.
     pub colours: bool,
     /// Whether lines are drawn between the cells.
     pub grid_lines: bool,
-    /// Whether the piece to place is shown, in each rotation.
+    /// Whether the Tetris piece to place is shown, in each rotation.
     pub rotations: bool,
     /// Whether the next piece is shown.
     pub next_piece: bool,
@@ -93,8 +93,8 @@ impl View {
     }
 
     /// Returns the names of the aids in this view. An aid is an option that helps the player to
-    /// find a move: `rings` marks the legal moves, and `assisted` lists them as numbered choices.
-    /// Every result must be labelled with the aids that the player had.
+    /// find a move: `legal_marks`, which is reported as "rings", or `choices`, which is reported as
+    /// "assisted". Every result must be labelled with the aids that the player had.
     pub fn aids(&self) -> Vec<&'static str> {
         [(self.legal_marks, "rings"), (self.choices, "assisted")]
             .into_iter()

@@ -81,7 +81,8 @@ const FALLBACK_TURNS: &str = "fallback_turns";
 /// The column with a player's clock. It exists only if the players' clocks differ.
 const CLOCK: &str = "clock";
 
-/// Returns the name of a column that each seat has, such as `black_own_moves`.
+/// Returns the name of a column that exists once for each side, such as `black_own_moves`. `seat`
+/// is the index of the side.
 fn seat_column(game: &dyn Game, seat: usize, name: &str) -> String {
     if game.is_solo() { name.to_owned() } else { format!("{}_{name}", game.sides()[seat]) }
 }
@@ -118,8 +119,6 @@ fn game_row(
     Ok(row)
 }
 
-/// The heading of the `LOST` column begins with the unit in which the game's moves are scored, as
-/// in `discs_lost`.
 const TURN_COLUMNS: [&str; 13] = [
     "board",
     "legal_moves",
@@ -135,6 +134,8 @@ const TURN_COLUMNS: [&str; 13] = [
     "image",
     "reply",
 ];
+/// The column with how much worse the player's move scored than the best move. In the file, its
+/// heading begins with the unit of the scores, as in `discs_lost`.
 const LOST: &str = "lost";
 const ANSWER_COLUMNS: [&str; 17] = [
     "attempt",
@@ -284,7 +285,7 @@ fn write_turns(
         let positions = Vec::from_iter(batch.iter().map(|turn| turn.position.as_str()));
         let batch_grades = grades.of_batch(&positions);
         bar.inc(batch.len() as u64);
-        // The rows may go to the terminal that shows the bar.
+        // The progress bar is hidden while rows are written, because they may share a terminal.
         bar.suspend(|| {
             for (turn, grade) in batch.iter().zip(batch_grades) {
                 let graded = grade.map(|grade| grade_values(&grade, turn.own_move));

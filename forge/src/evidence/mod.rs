@@ -2,8 +2,8 @@
 //! problems for the *repairer*, the model that is asked to fix them.
 //!
 //! The checks come from the *contract*, which describes the program. A tournament player is checked
-//! by `commands`, and a web page by the `browser` module. The screenshots and games that the checks
-//! save are called *evidence*.
+//! by the `commands` module, and a web page by the `browser` module. The screenshots and games that
+//! the checks save are called *evidence*.
 
 mod commands;
 mod syntax;
@@ -127,6 +127,8 @@ impl<'a> Checker<'a> {
                 });
                 continue;
             }
+            // A failure is a message and the files to edit. `routes` lists those files for each
+            // category of check. `check` is `None` for a built-in check.
             let failure = match check {
                 None => self.run_builtin_check(id, files).await?,
                 Some(check) => match &check.expect {
@@ -178,7 +180,8 @@ impl<'a> Checker<'a> {
 }
 
 impl CheckResult {
-    /// Describes the failure for a model's prompt.
+    /// Describes the failure for a model's prompt: first the requirement, then what went wrong. An
+    /// example is "Every file is there. But bot.py is missing or empty".
     pub fn describe(&self, contract: &Contract) -> String {
         format!("{}. But {}", contract.says(&self.id), self.detail)
     }

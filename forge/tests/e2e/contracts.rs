@@ -1,7 +1,8 @@
 //! Tests the contracts of the forge (the tool in which models write programs). A contract lists a
 //! program's requirements, and has an automatic check for each. A known good program, the
 //! *reference*, must pass every check. Each check must fail on its *mutant*, which is a copy of the
-//! reference with a deliberate bug.
+//! reference with a deliberate bug. In the names of the tests, "the game" is the web page that the
+//! tower defense contract asks for.
 
 use std::collections::BTreeMap;
 use std::fs;

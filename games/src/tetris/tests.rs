@@ -24,7 +24,8 @@ fn careless_move(position: &TetrisPosition, rng: &mut Rng) -> Option<Move> {
         well.settle(landing);
         3 * i64::from(well.holes()) - landing.row as i64
     };
-    // One move in four is random. The others are the best of all legal moves, which are at most 40.
+    // One time in four, only the first of the shuffled moves is considered, so the move is random.
+    // Otherwise all of them are considered, because there are never more than 40.
     legal.into_iter().take([1, 40, 40, 40][rng.below(4)]).min_by_key(cost)
 }
 
@@ -142,6 +143,7 @@ fn choices_are_the_distinct_placements_and_any_may_come_first() {
         assert_eq!(position.choices().len(), count);
         firsts.insert(position.choices()[0].name());
     }
+    // Over all pieces, rotations 0 to 3 can be played in 9, 10, 8 and 9 columns.
     assert_eq!(firsts.len(), 36);
 }
 

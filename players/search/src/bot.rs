@@ -51,7 +51,7 @@ impl SearchBot {
         depth: Option<u32>,
     ) -> (Option<Square>, Option<SearchResult>) {
         let board = position.board();
-        // Only `strongest` has no definition. `noise` is a level's fraction of random moves.
+        // A definition holds the search settings of a lower level. `strongest` has none.
         let found = match self.level.definition() {
             None => self
                 .engine

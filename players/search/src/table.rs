@@ -81,7 +81,8 @@ impl Table {
         TableHit { score, best: Some(Square::new(entry.best.into())) }
     }
 
-    /// Stores the result of a search with the window `alpha..beta`.
+    /// Stores the result of a search whose `window` was `(alpha, beta)`. A score at or below
+    /// `alpha` is only an upper bound, and a score at or above `beta` is only a lower bound.
     pub fn store(
         &mut self,
         board: Board,

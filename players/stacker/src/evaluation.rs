@@ -35,8 +35,8 @@ pub fn board_score(well: &Well) -> f64 {
     let mut covered = 0;
     let mut depths = [0; WIDTH];
     for &row in &well.rows[headroom..] {
-        // `walled` is the row with a filled cell added on each side for the walls. `row ^ above`
-        // below gives the column transitions.
+        // `walled` is the row with a filled cell added on each side for the walls. The column
+        // transitions are the bits of `row ^ above`.
         let walled = row << 1 | 1 | 1 << (WIDTH + 1);
         let row_transitions = (walled ^ walled >> 1) & (FULL_ROW << 1 | 1);
         penalty += row_transitions.count_ones() + (row ^ above).count_ones();

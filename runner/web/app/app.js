@@ -1,5 +1,6 @@
 // Starts the page. It shows one scene (screen) at a time: the home scene, a tournament or a game.
-// The URL names the scene, as in `#/runs/RUN/GAME`, so that a reload or a link returns to it.
+// The URL names the scene, so that a reload or a link returns to it. For example, `#/runs/cup` is
+// the tournament named cup, and `#/runs/cup/3` is its game number 3.
 
 {
   /** @type {Scene | undefined} */

@@ -1,9 +1,10 @@
 // The home scene (screen), with the form for a new game and the list of runs. A run is one game, a
-// tournament, or a probe (questions about fixed positions).
+// tournament, or a probe (questions about fixed positions). `t` picks the English or the Japanese
+// text.
 
 /**
- * The option that stands for the engine at the selected level. It cannot clash with a player,
- * because no player's name contains a slash.
+ * The value of "The engine" in a player menu. A second menu then chooses the engine's level. This
+ * value cannot be mistaken for a player, because no player's name contains a slash.
  */
 const ENGINE = "/engine";
 
@@ -130,8 +131,7 @@ function newGameForm(players) {
   const [sides, aidWords] = [html("div"), html("span")];
   /** @type {SideChoice[]} */
   let choices = [];
-  // This rebuilds the player menus for the selected game.
-  const seat = () => {
+  const rebuildPlayerMenus = () => {
     const able = players.filter(({ plays }) => plays?.includes(game()) ?? true);
     const usual = game() === last.game ? last.players : defaultPlayers(game());
     choices = sidesOf(game()).map((side, index) => new SideChoice(side, able, usual[index] ?? ""));
@@ -164,7 +164,7 @@ function newGameForm(players) {
     trouble,
   );
   const refresh = (/** @type {Event | undefined} */ event) => {
-    if (event === undefined || event.target === games) seat();
+    if (event === undefined || event.target === games) rebuildPlayerMenus();
     if (event?.target === games) aid.checked = false;
     const chosen = choices.map((choice) => choice.refresh());
     // Only a player that is shown pictures has a `view`.
@@ -236,7 +236,8 @@ function homeScene() {
   document.title = "aireversi-tour";
   const root = html("div", { class: "home" });
   const show = (/** @type {Home} */ { players, runs, run_count }) => {
-    // A page that can only watch has a single run, so it opens that run directly.
+    // `players` is null if the page is only for watching one run, and cannot start games. The page
+    // then goes straight to that run.
     if (players === null && runs[0]) {
       if (root.isConnected) location.replace(runRow(runs[0]).querySelector("a")?.href ?? "");
       return;

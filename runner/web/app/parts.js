@@ -1,7 +1,10 @@
 // Components and helpers that several scenes (the screens of the page) use. `t` picks the English
 // or the Japanese text.
 
-/** @type {Map<string, PlayBoardClass>} Each game's script registers its board here. */
+/**
+ * For each game, the class of the board on which people play. The game's script adds it here.
+ * @type {Map<string, PlayBoardClass>}
+ */
 const PLAY_BOARDS = new Map();
 
 /**
@@ -50,7 +53,8 @@ function nameOf(name) {
 }
 
 /**
- * Returns a player's display name within a game. Two people are called by their sides.
+ * Returns a player's display name within a game. If both players are people, their names are
+ * `human` and `human-2`, and each is shown as the name of a side, such as "Black".
  * @param {string} name
  * @param {string[]} players The names of all players in the game, in seat order.
  * @param {GameName} game
@@ -89,13 +93,13 @@ function hasAid(view, game) {
  * @returns {string}
  */
 function outcomeWords({ score, winner, end, players, metrics }, game) {
-  const discs = `${Math.max(...score)}–${Math.min(...score)}`;
-  if (winner === null && players.length > 1) return t(`Drawn, ${discs}`, `${discs}で引き分け`);
+  const scores = `${Math.max(...score)}–${Math.min(...score)}`;
+  if (winner === null && players.length > 1) return t(`Drawn, ${scores}`, `${scores}で引き分け`);
   const [victor, loser] = [winner ?? "", players.find((name) => name !== winner) ?? ""].map(
     (name) => nameInGame(name, players, game),
   );
   const why = {
-    finished: discs,
+    finished: scores,
     resign: t(`${loser} resigned`, `${loser}が投了`),
     illegal: t(`${loser} found no legal move`, `${loser}の反則手`),
     timeout: t(`${loser} ran out of time`, `${loser}の時間切れ`),

@@ -1,10 +1,11 @@
 // Draws a Reversi position as SVG. The drawing can also show the engine's score for each legal
 // move, the move that a player chose, and the squares that the player got wrong.
 //
-// A *frame* is one position of a game, with the move that was played in it. If the player was asked
-// to write down the board that it saw, the frame's `read` holds the answer, and no scores are
-// shown. Names that are not defined here come from the page's other scripts. For example, `t` picks
-// the English or the Japanese text.
+// A position is a string: the 64 squares from a1 (`X` is black, and `O` is white), and then the
+// side to move. A *frame* is one position of a game, with the move that was played in it. If the
+// player was asked to write down the board that it saw, the frame's `read` holds the answer, and no
+// scores are shown. Names that are not defined here come from the page's other scripts. For
+// example, `t` picks the English or the Japanese text.
 
 /**
  * @param {number} index
@@ -66,7 +67,7 @@ function drawSquare(index, frame, grade) {
   );
 }
 
-/** The chart's minimum range in discs, so that a close game does not look one-sided. */
+/** The chart covers at least this lead for each side, so that a close game looks close. */
 const MIN_LEAD_RANGE = 16;
 
 /**

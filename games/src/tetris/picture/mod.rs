@@ -13,8 +13,8 @@ const BACKGROUND: Rgb = [36, 40, 56];
 const INK: Rgb = [244, 244, 240];
 const EMPTY_CELL: Rgb = [0, 0, 0];
 const GRID: Rgb = [72, 76, 88];
-/// The colour of the frame around every well that does not fill the picture. Nothing else has this
-/// colour.
+/// The colour of the border around a well. A well has a border unless it fills the whole picture.
+/// Nothing else has this colour, so a program can use it to find the wells.
 pub const FRAME: Rgb = [170, 176, 200];
 /// The colour of the existing blocks in a picture that shows the moves as numbered choices.
 pub const STACK: Rgb = [122, 122, 122];
@@ -91,7 +91,8 @@ impl Painter<'_> {
         self.canvas.text(text, (x as f32, y as f32), size as f32, INK);
     }
 
-    /// Draws one cell. If grid lines are on, its right and bottom edges are left unpainted.
+    /// Draws one cell, whose side is `cell` pixels. If grid lines are on, its right and bottom
+    /// edges are left unpainted, so that the colour behind them forms the lines.
     fn cell(&mut self, corner: Point, cell: u32, colour: Rgb) {
         let side = cell - if self.view.grid_lines && cell > 3 { cell.div_ceil(24) } else { 0 };
         self.canvas.rectangle(corner, (side, side), colour);

@@ -3,10 +3,11 @@
 // misread.
 //
 // A position is a string: the 200 cells from the top left, the piece to place, and the next piece,
-// with spaces between the three. A *frame* is one position of a game, with the move that was played
-// in it. If the player was asked to write down the board that it saw, the frame's `read` holds the
-// answer. Names that are not defined here come from the page's other scripts. For example, `t`
-// picks the English or the Japanese text.
+// with spaces between the three. An empty cell is `-`. A move is `ROTATION,COLUMN`, such as `1,4`.
+// A *frame* is one position of a game, with the move that was played in it. If the player was asked
+// to write down the board that it saw, the frame's `read` holds the answer. Names that are not
+// defined here come from the page's other scripts. For example, `t` picks the English or the
+// Japanese text.
 
 const WELL_WIDTH = 10;
 const WELL_HEIGHT = 20;
@@ -73,7 +74,7 @@ function drawBlocks(points, kind) {
 
 /**
  * Returns the number of rows from the floor up to the highest filled cell. In an empty well, the
- * search finds the space after the cells, which gives 0.
+ * first character other than `-` is the space at index 200, so the result is 0.
  * @param {string} position
  * @returns {number}
  */

@@ -94,7 +94,8 @@ class TetrisBoard {
    * @param {Marks} marks
    */
   show(position, { legal, isYours }) {
-    // A new piece starts unrotated in the middle. The O piece is narrower, so its column is 4.
+    // A new piece starts unrotated in the middle. The cursor holds the piece's leftmost column,
+    // which is 4 for the narrow O piece and 3 for the others.
     if (position !== this.position) this.cursor = [0, position.includes(" O ") ? 4 : 3];
     [this.position, this.legal, this.pad.hidden] = [position, legal, !isYours];
     this.aim(0, this.cursor[1]);

@@ -24,13 +24,14 @@ pub fn is_available() -> bool {
         && is_x86_feature_detected!("avx512vpopcntdq")
 }
 
-/// For each of the four directions, the shift that moves one square, and the seven bits that
-/// repeating this shift reaches from a1.
+/// One pair for each of four directions: the difference in bit index between neighbouring squares,
+/// and a mask of the bits that are 1 to 7 such steps above bit 0. For a step of 8, these are bits
+/// 8, 16 and so on up to 56.
 const RAYS: [(u64, u64); 4] =
     [(1, 0xfe), (8, 0x0101_0101_0101_0100), (7, 0x0002_0408_1020_4080), (9, 0x8040_2010_0804_0200)];
 
-/// The numbers 0 to 63. Compressing them with a bitboard as the mask lists the squares of that
-/// bitboard.
+/// The numbers 0 to 63. A `compress` instruction keeps the bytes that its mask selects, so it turns
+/// a bitboard into a list of squares. For example, the mask `0b1010` gives 1 and 3.
 const SQUARES: [u8; 64] = {
     let mut squares = [0; 64];
     let mut square = 0;
@@ -45,10 +46,10 @@ const SQUARES: [u8; 64] = {
 /// a group of squares, such as one edge, and its *pattern index* has one base-3 digit for each
 /// square.
 ///
-/// Two digits of 32 indices are computed at a time. The tables are indexed by the pair of digits,
-/// and then by the group of 32 placements. Each entry holds two byte vectors: the squares from
-/// which the digits are read, and the multipliers of the digits. The multipliers are 1 and 3, or 0
-/// past the end of a pattern.
+/// Each step adds two digits to each of 32 pattern indices. Entry `[p][g]` is for digits `2 * p`
+/// and `2 * p + 1` of the `g`th group of 32 placements. Each entry holds two byte vectors: the
+/// squares from which the digits are read, and the multipliers of the digits. The multipliers are 1
+/// and 3, or 0 past the end of a pattern.
 const DIGIT_PAIRS: [[[[u8; 64]; 2]; PLACEMENT_COUNT / 32]; MAX_PATTERN_SQUARES / 2] = {
     let mut table = [[[[0; 64]; 2]; PLACEMENT_COUNT / 32]; MAX_PATTERN_SQUARES / 2];
     let mut entry = 0;
@@ -199,7 +200,8 @@ impl Kernel for Avx512 {
     ///
     /// The three squares can be played in six orders, and each of six lanes plays one order. This
     /// avoids branching on which moves are legal, which is the main cost of such a small search.
-    /// Lanes 0 and 1 share their first move, as do lanes 2 and 3, and lanes 4 and 5.
+    /// Lanes 0 and 1 share their first move, as do lanes 2 and 3, and lanes 4 and 5. The results of
+    /// lanes 6 and 7 are ignored.
     #[inline(always)]
     fn last_three(mut board: Board, mut threshold: i32) -> bool {
         /// Takes a mask with one bit per lane. Sets the bit of the first lane of each pair if

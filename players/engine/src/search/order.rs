@@ -34,8 +34,8 @@ const DEFERRED_KEY: i32 = 1 << 28;
 /// A priority queue of a node's children. It is not sorted in advance, because a cutoff often ends
 /// the search after the first few children.
 pub struct MoveQueue {
-    /// Each key has the cost in its high bits and the child's index in its low six bits. The
-    /// smallest key is searched first.
+    /// Each key is `cost * 64 + index`, where `index` identifies the child. The smallest key is
+    /// searched first.
     keys: [i32; 64],
     length: usize,
     /// The number of moves that have been deferred.
@@ -54,7 +54,8 @@ impl MoveQueue {
     #[inline(always)]
     pub fn take(&mut self) -> Option<(usize, bool)> {
         self.length = self.length.checked_sub(1)?;
-        // The loop carries the smallest key out of the array, and leaves all the others in it.
+        // `least` starts as the last key, and is swapped with each smaller key. It ends as the
+        // smallest key, and all the others remain in the array.
         let mut least = self.keys[self.length % 64];
         for key in &mut self.keys[..self.length % 64] {
             (least, *key) = (least.min(*key), least.max(*key));
@@ -106,8 +107,8 @@ impl<K: Kernel> Searcher<'_, K> {
         let empties = node.empties() as usize;
         // `depth` is the depth of the shallow search, or `None` if there is to be none. In a search
         // to the end of the game, a small subtree matters more than a good score, so the score has
-        // less weight. Such a search needs a depth of 12 to get a shallow search, and any other
-        // needs a depth of 3.
+        // less weight. The shallow search is used from a `search_depth` of 12 in a search to the
+        // end, and from 3 in any other search.
         let (mut depth, score_weight) = match search_depth.depth >= node.empties() {
             true => (search_depth.depth.checked_sub(12).map(|extra_depth| extra_depth / 2), 6),
             false => (search_depth.depth.checked_sub(3).map(|extra_depth| extra_depth / 3), 32),

@@ -35,14 +35,14 @@ struct Best {
 
 /// Converts the score `beta` to the threshold of the endgame solver, which is the number of discs
 /// that the final margin must exceed to fail high. Final margins are even and the result is odd, so
-/// no margin can equal it.
+/// no margin can equal it. For example, a `beta` of `4 * DISC` gives 3.
 #[inline(always)]
 fn threshold(beta: i32) -> i32 {
     2 * (beta - 1).div_euclid(2 * DISC) + 1
 }
 
 /// Returns an ID by which threads recognize that they are searching the same position with the same
-/// `beta`, depth and confidence level.
+/// `beta` and the same `search_depth` (which includes how much ProbCut may prune).
 #[inline(always)]
 fn search_id(key: Key, beta: i32, search_depth: SearchDepth) -> u64 {
     key.check ^ (beta as u64) << 16 ^ u64::from(search_depth.quality())
@@ -294,9 +294,9 @@ impl<K: Kernel> Searcher<'_, K> {
     ) -> Result<(), Abort> {
         let child = self.children_by_empties[node.empties() as usize].child(index);
         let alpha = alpha.max(best.score);
-        let mut upper_bound = if best.score == -INFINITY { beta } else { alpha + 1 };
+        let mut window_top = if best.score == -INFINITY { beta } else { alpha + 1 };
         loop {
-            let score = -self.search(child, -upper_bound, -alpha, search_depth.one_ply_less())?;
+            let score = -self.search(child, -window_top, -alpha, search_depth.one_ply_less())?;
             if score > alpha {
                 best.square = Some(child.move_from(node.board));
                 // The root's best move is saved at once, in case the iteration runs out of time.
@@ -304,11 +304,11 @@ impl<K: Kernel> Searcher<'_, K> {
                     self.root_best = best.square;
                 }
             }
-            if score < upper_bound || score >= beta {
+            if score < window_top || score >= beta {
                 best.score = best.score.max(score);
                 return Ok(());
             }
-            upper_bound = beta;
+            window_top = beta;
         }
     }
 
@@ -328,7 +328,8 @@ impl<K: Kernel> Searcher<'_, K> {
         {
             return None;
         }
-        // `quality % 8` is the entry's ProbCut confidence level.
+        // `selective_results` counts the results that relied on ProbCut. `quality % 8` says how
+        // much ProbCut could prune in the search that wrote the entry.
         self.selective_results += u64::from(entry.quality % 8 != SearchDepth::NO_PROBCUT);
         Some(if entry.lower >= beta { entry.lower } else { entry.upper })
     }

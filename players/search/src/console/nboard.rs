@@ -1,9 +1,9 @@
 //! The engine side of the protocol of NBoard, a Reversi GUI. The GUI (the *host*) sends games in
 //! the Generic Game Format (GGF), and a pass is written `PA`.
 //!
-//! The host sends `ping` to make the engine stop thinking and answer `pong`. Every search here has
-//! a limit, so `ping` waits for the search instead of aborting it. The analysis of a whole game
-//! takes many searches, so `ping` does end that.
+//! The host sends `ping` to make the engine stop thinking and answer `pong`. This engine finishes
+//! its current search before it answers, because every search has a limit. The analysis of a whole
+//! game runs one search for each position, and a `ping` can end it between two searches.
 
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -46,7 +46,8 @@ impl Nboard {
         for &played in &imported.moves {
             push_move(&mut positions, played)?;
         }
-        // An imported game omits passes, so a pass at the very end is detected in the text.
+        // `imported.moves` has no passes, and `push_move` adds only a pass that a move follows. So
+        // this looks in the GGF text for a pass at the very end, such as `B[PA]`.
         if game.rsplit('[').next()?.get(..2)?.eq_ignore_ascii_case("pa") {
             push_pass_if_due(&mut positions);
         }
