@@ -15,8 +15,7 @@ pub enum ReplyError {
     /// The plan leaves out this file.
     #[error("it has no steps for {0}")]
     Unplanned(String),
-    /// The review rejects the program, but names no problem in it.
-    #[error("it fails the program, and gives no finding")]
+    #[error("it rejects the program, but names no problem in it")]
     NoFinding,
     #[error("edit {edit} names {file:?}, which is not one of the files")]
     UnknownFile { edit: u32, file: String },
@@ -25,8 +24,7 @@ pub enum ReplyError {
         if *.is_repeated { "more than once" } else { "nowhere" }
     )]
     NoSingleMatch { edit: u32, search: String, file: String, is_repeated: bool },
-    /// After the edit, the file would exceed the size limit or contain a NUL.
-    #[error("edit {edit} makes {file} too large, or no text")]
+    #[error("edit {edit} makes {file} too large, or puts a NUL character into it")]
     InvalidEdit { edit: u32, file: String },
     #[error("it grows {file} from {from} to {to} bytes, and the limit is {max_bytes}")]
     GrowsTooMuch { file: String, from: usize, to: usize, max_bytes: usize },

@@ -19,10 +19,15 @@ pub enum Command {
 
 impl Command {
     pub fn parse(game: &dyn Game, line: &str) -> Self {
-        // Spaces, hyphens and a byte order mark are ignored. NFKC normalization turns the
-        // full-width characters of a Japanese keyboard into ASCII.
+        // NFKC normalization turns the full-width characters of a Japanese keyboard into ASCII.
+        let line = String::from_iter(line.nfkc()).to_lowercase();
+        // A hyphen is ignored in `d-3` and `1-4`, but not where it is a minus sign, as in `1,-1`.
+        let has_minus_sign = line.split([',', '、', ' ']).any(|field| {
+            field.strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_numeric))
+        });
         let meaningful = |c: &char| !c.is_whitespace() && !matches!(c, '-' | '\u{feff}');
-        match line.nfkc().filter(meaningful).collect::<String>().to_lowercase().as_str() {
+        match String::from_iter(line.chars().filter(meaningful)).as_str() {
+            _ if has_minus_sign => Self::Unknown,
             "" => Self::Nothing,
             "hint" => Self::Hint,
             "board" => Self::Board,
@@ -68,6 +73,9 @@ mod tests {
     fn a_typo_is_never_a_move_or_a_resignation() {
         for line in ["d", "d33", "z9", "r", "resing"] {
             assert_eq!(Command::parse(&Reversi, line), Command::Unknown, "{line}");
+        }
+        for line in ["1,-1", "1 -1", "-1,1"] {
+            assert_eq!(Command::parse(&Tetris, line), Command::Unknown, "{line}");
         }
     }
 }

@@ -10,6 +10,7 @@ use aireversi_protocol::Go;
 
 use super::{Console, NAME};
 use crate::SearchBot;
+use crate::budget::for_move;
 
 const COMMANDS: [&str; 18] = [
     "protocol_version",
@@ -128,6 +129,20 @@ impl Gtp {
         Go { movetime, time, ..self.default_limits }
     }
 
+    /// Returns the limits of a seat's next move. Overtime is used as soon as it gives the move more
+    /// time than its share of the main time does.
+    fn limits_now(&self, seat: Seat) -> Go {
+        let [_, overtime] = self.clock_ms;
+        let in_overtime = self.limits_with(Some(overtime), None);
+        let time = |limits| for_move(limits, self.position.board().empty().count_ones()).time;
+        let limits = &self.limits[seat];
+        if limits.time.is_some() && time(limits) < time(&in_overtime) {
+            in_overtime
+        } else {
+            *limits
+        }
+    }
+
     fn reset_clocks(&mut self) {
         self.limits = [match self.clock_ms {
             [0, 0] => self.default_limits,
@@ -165,7 +180,7 @@ impl Gtp {
         let started = std::time::Instant::now();
         let chosen = match position.status() {
             Status::ToMove(mover) if mover != seat => return Err(GtpError::WrongColour),
-            Status::ToMove(_) => self.bot.think(&position, &self.limits[seat], None).0,
+            Status::ToMove(_) => self.bot.think(&position, &self.limits_now(seat), None).0,
             _ => None,
         };
         // The engine tracks its own clock, because some hosts never send `time_left`.
@@ -240,6 +255,15 @@ mod tests {
             .zip(["B", "WHITE"].iter().cycle())
             .map(|(square, colour)| format!("play {colour} {square}\n"))
             .collect()
+    }
+
+    #[test]
+    fn overtime_is_used_when_the_main_time_runs_low() {
+        let mut gtp = Gtp::new(SearchBot::new(Level::Intermediate), Go::default());
+        gtp.execute(&["time_settings", "600", "5", "1"]).unwrap();
+        assert_eq!(gtp.limits_now(0).time, Some(600_000));
+        gtp.limits[0].time = Some(1000);
+        assert_eq!([gtp.limits_now(0).time, gtp.limits_now(0).movetime], [None, Some(5000)]);
     }
 
     #[test]
