@@ -37,11 +37,17 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Formats a fraction as a whole percentage. Only exactly 0 gives 0%, and only exactly 1 gives
-/// 100%.
+/// Formats a fraction as a percentage. Only exactly 0 gives 0%, and only exactly 1 gives 100%.
 pub fn percent(share: f64) -> String {
-    let rounded = (share * 100.0).round();
-    format!("{}%", if 0.0 < share && share < 1.0 { rounded.clamp(1.0, 99.0) } else { rounded })
+    let rounded = percentage(share, f64::round);
+    format!("{}%", if 0.0 < share && share < 1.0 { rounded.clamp(1.0, 99.9) } else { rounded })
+}
+
+/// Converts a fraction to a whole percentage with the function `round`. Above 99% it keeps one
+/// decimal, because one mistake in 100 and one in 1,000 are very different results.
+pub fn percentage(share: f64, round: fn(f64) -> f64) -> f64 {
+    let steps = if share > 0.99 { 10.0 } else { 1.0 };
+    round(share * 100.0 * steps) / steps
 }
 
 /// Formats a number with its sign and one decimal.

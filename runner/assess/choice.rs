@@ -28,6 +28,9 @@ pub struct Choice {
     /// the game has no baselines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub saved_on_baseline: Option<Mean>,
+    /// The upper bound of `lost` that decides the player's level of skill.
+    #[serde(skip)]
+    pub max_loss_for_verdict: f64,
     /// `saved` with the interval that decides the verdict, which is wider in an unfinished run.
     #[serde(skip)]
     pub saved_for_verdict: Mean,
@@ -69,18 +72,29 @@ impl Choice {
             });
             Vec::from_iter(saved)
         };
+        let lost = each(&|lost, _| lost);
+        let chance = mean(each(&|_, at_random| at_random))?;
+        // A good player loses nothing in most moves, so a small sample may miss its rare mistakes.
+        // This bound allows for them by adding one random move to the sample.
+        let max_loss =
+            |confidence| Some(Mean::of(&[&lost[..], &[chance]].concat(), confidence)?.high);
+        let mut mean_loss = Mean::of(&lost, confidence)?;
+        mean_loss.low = mean_loss.low.max(0.0);
+        if mean_loss.high == 0.0 {
+            mean_loss.high = max_loss(confidence)?;
+        }
         let saved = each(&|lost, at_random| at_random - lost);
         let saved_on_baseline =
             evaluator(game).baselines.last().map(on_baseline).unwrap_or_default();
         Some(Self {
             saved_on_baseline: Mean::of(&saved_on_baseline, confidence),
+            max_loss_for_verdict: max_loss(looks.for_verdicts())?,
             saved_for_verdict: Mean::of(&saved, looks.for_verdicts())?,
             saved_on_baseline_for_verdict: Mean::of(&saved_on_baseline, looks.for_verdicts()),
             moves: graded.len(),
             exact: graded.iter().filter(|(_, _, grade)| grade.exact).count(),
-            lost: Mean::of(&each(&|lost, _| lost), confidence)
-                .map(|lost| Mean { low: lost.low.max(0.0), ..lost })?,
-            chance: mean(each(&|_, at_random| at_random))?,
+            lost: mean_loss,
+            chance,
             saved: Mean::of(&saved, confidence)?,
             best: RateVsChance {
                 rate: Proportion::of(graded.iter().map(|&(game, lost, _)| (game, lost == 0.0)))

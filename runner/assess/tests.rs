@@ -7,6 +7,8 @@
 use aireversi_games::tetris::Tetris;
 use aireversi_games::{GAMES, Game, Move, ParsedAction, Position, Rng, Status};
 
+use super::choice::Choice;
+use super::skill::Skill;
 use super::turn::{Answer, PublicInfo, legal_moves};
 use super::verdict::{Plays, Reads};
 use super::*;
@@ -138,11 +140,39 @@ fn a_player_that_sees_one_time_in_four_is_mostly_credited() {
         Verdict::of(
             GAMES[0],
             Some(&probed(&sometimes_seeing, seed, &control_set)),
-            Controls::default(),
+            OtherResults::default(),
         )
     };
     let credited = (0..50).filter(|&seed| verdict(seed).plays == Plays::Legal).count();
     assert!(credited >= 35, "{credited} of 50");
+}
+
+#[test]
+fn the_level_of_skill_follows_how_often_a_player_finds_the_best_move() {
+    let game = aireversi_games::by_name("tictactoe").unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let mut grades = Grades::load(folder.path(), game);
+    let positions = Vec::from_iter(sample(game, 1).take(2000).map(|(_, position)| position));
+    grades.add(positions.iter().map(ToString::to_string));
+    let skill = |count: usize, best_share: f64| {
+        let mut rng = Rng::new(1, "skill");
+        let turns = Vec::from_iter(positions[..count].iter().zip(0..).map(|(position, id)| {
+            let mut moves = position.legal_moves();
+            rng.shuffle(&mut moves);
+            if rng.fraction() < best_share {
+                let grade = grades.get(&position.to_string()).unwrap();
+                moves.retain(|it| grade.loss(it.name()) == Some(0.0));
+            }
+            turn(game, id, &**position, moves)
+        }));
+        Skill::of(&Choice::of(game, &turns, &grades, Looks::ONE).unwrap())
+    };
+    let levels = [0.0, 0.3, 0.7, 0.87, 1.0].map(|best_share| skill(2000, best_share));
+    assert_eq!(
+        levels,
+        [None, None, Some(Skill::Good), Some(Skill::VeryGood), Some(Skill::NearBest)]
+    );
+    assert_eq!(skill(15, 1.0), Some(Skill::Good), "a few perfect moves prove less");
 }
 
 fn reading(seed: u64, reader: impl Fn(&str, &mut Rng) -> String) -> Reading {
@@ -161,9 +191,13 @@ fn reading_after(looks: Looks, seed: u64, reader: impl Fn(&str, &mut Rng) -> Str
 #[test]
 fn exact_partial_and_blind_readings_of_the_board_get_the_matching_verdicts() {
     let reads = |reading: Reading| {
-        Verdict::of(GAMES[0], None, Controls { reading: Some(&reading), ..Controls::default() })
-            .reads
-            .unwrap()
+        Verdict::of(
+            GAMES[0],
+            None,
+            OtherResults { reading: Some(&reading), ..OtherResults::default() },
+        )
+        .reads
+        .unwrap()
     };
     assert_eq!(reads(reading(1, |truth, _| truth.to_owned())), Reads::Exactly);
     assert_eq!(reads(reading(1, |truth, _| truth.replace('O', "X"))), Reads::Partly);

@@ -3,13 +3,17 @@
 use aireversi_games::{Game, GameInfo};
 use serde::Serialize;
 
-use super::habit::CONSTANT_SHARE;
+use super::choice::Choice;
+use super::skill::Skill;
 use super::{ModalAnswer, Playing, Reading, SIGHT_ALPHA};
 use crate::evaluators::evaluator;
 use crate::text::{counted, percent};
 
 /// With fewer turns or pictures than this, only a significant result is reported.
 const MIN_SAMPLES: usize = 10;
+
+/// A verdict says that a player does something if it does so in at least this share of the cases.
+const LARGE_MAJORITY: f64 = 0.8;
 
 /// If a player calls at least this share of the cells empty, its verdict says "nearly every".
 const NEARLY_ALL: f64 = 0.97;
@@ -22,6 +26,9 @@ const SLIGHT_SKILL: f64 = 0.5;
 pub struct Verdict {
     pub verdict: String,
     pub plays: Plays,
+    /// How good its moves are, if they are much better than random ones.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skill: Option<Skill>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reads: Option<Reads>,
     /// Whether the player's moves or board readings depend significantly on the position.
@@ -30,7 +37,7 @@ pub struct Verdict {
 
 /// The results, other than its moves, that contribute to a player's verdict.
 #[derive(Clone, Copy, Default)]
-pub struct Controls<'a> {
+pub struct OtherResults<'a> {
     pub reading: Option<&'a Reading>,
     /// Whether the player's answers depend on a board given as text, and are significantly better
     /// with the text than with the picture.
@@ -73,7 +80,7 @@ impl Verdict {
     pub fn of(
         game: &dyn Game,
         playing: Option<&Playing>,
-        Controls { reading, is_better_with_text, placing }: Controls,
+        OtherResults { reading, is_better_with_text, placing }: OtherResults,
     ) -> Self {
         let (plays, mut verdict) = playing
             .map_or((Plays::TooFew, "has finished no turn yet".to_owned()), |it| {
@@ -84,7 +91,7 @@ impl Verdict {
             .and_then(|it| compare_with_baseline(game, it));
         // This is the share of moves that were played at random for the player, if it is over 20%.
         let fallbacks =
-            playing.map(|it| 1.0 - it.own.rate.rate).filter(|share| *share > 1.0 - CONSTANT_SHARE);
+            playing.map(|it| 1.0 - it.own.rate.rate).filter(|share| *share > 1.0 - LARGE_MAJORITY);
         if let Some(share) = placing.and(fallbacks) {
             verdict += &format!(
                 "; {} of its moves were made for it at random, so its games say little",
@@ -103,7 +110,9 @@ impl Verdict {
                 "; it does better when given the board as text, so the picture holds it back";
         }
         let sees = finds_moves || reading.is_some_and(Reading::depends_on_position);
-        Self { verdict, plays, reads: read.map(|(reads, _)| reads), sees }
+        let choice = playing.and_then(|it| it.choice.as_ref());
+        let skill = choice.filter(|_| plays == Plays::BetterThanRandom).and_then(Skill::of);
+        Self { verdict, plays, skill, reads: read.map(|(reads, _)| reads), sees }
     }
 }
 
@@ -145,7 +154,7 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
         of_choice(game, playing)
     } else if playing.turns < MIN_SAMPLES {
         too_few()
-    } else if playing.unreadable as f64 >= CONSTANT_SHARE * playing.answers as f64 {
+    } else if playing.unreadable as f64 >= LARGE_MAJORITY * playing.answers as f64 {
         let share = percent(playing.unreadable as f64 / playing.answers.max(1) as f64);
         let words = match playing.rejections.first().map(|most| most.reason) {
             _ if playing.answers == 0 => {
@@ -203,40 +212,44 @@ fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     let hides_legal_moves = game.info().hides_legal_moves;
     let finds = match playing.first_legal.rate.rate {
         _ if !hides_legal_moves => "fits its moves to the position".to_owned(),
-        CONSTANT_SHARE.. => "finds legal moves".to_owned(),
+        LARGE_MAJORITY.. => "finds legal moves".to_owned(),
         rate => format!(
             "beats guessing at finding legal moves ({} at the first attempt)",
             percent(rate)
         ),
     };
     let choice = playing.choice.as_ref().filter(|choice| choice.moves >= MIN_SAMPLES);
-    let gain = choice.map(|it| (it.saved_for_verdict, it.chance));
-    let (plays, chooses) =
-        match gain.map(|(saved, chance)| (saved, saved.high.max(-saved.low), chance)) {
-            Some((saved, ..)) if saved.low > 0.0 => {
-                (Plays::BetterThanRandom, "and chooses better than at random")
-            }
-            Some((saved, ..)) if saved.high < 0.0 => {
-                (Plays::WorseThanRandom, "but chooses worse than at random")
-            }
-            Some((_, max_gap, chance)) if max_gap < SLIGHT_SKILL * chance => {
-                let how = if hides_legal_moves {
-                    "chooses among them at random"
-                } else {
-                    "gains little by it"
-                };
-                (
-                    Plays::AtRandom,
-                    &*format!(
-                        "but {how}, to within {} {} a move",
-                        round_up(max_gap, game.info().score_decimals),
-                        evaluator(game).unit
-                    ),
-                )
-            }
-            _ => (Plays::Legal, "and is not shown to choose better than at random"),
-        };
-    (plays, format!("{finds}, {chooses}"))
+    let undecided =
+        || (Plays::Legal, format!("{finds}, and is not shown to choose better than at random"));
+    let Some(choice) = choice else { return undecided() };
+    let gain = choice.saved_for_verdict;
+    let max_gap = gain.high.max(-gain.low);
+    if gain.low > 0.0 {
+        (Plays::BetterThanRandom, format!("{finds}, and chooses {}", describe_skill(game, choice)))
+    } else if gain.high < 0.0 {
+        (Plays::WorseThanRandom, format!("{finds}, but chooses worse than at random"))
+    } else if max_gap < SLIGHT_SKILL * choice.chance {
+        let how =
+            if hides_legal_moves { "chooses among them at random" } else { "gains little by it" };
+        let gap = round_up(max_gap, game.info().score_decimals);
+        let unit = evaluator(game).unit;
+        (Plays::AtRandom, format!("{finds}, but {how}, to within {gap} {unit} a move"))
+    } else {
+        undecided()
+    }
+}
+
+/// Returns the words that follow "chooses", for a player that chooses better than at random.
+fn describe_skill(game: &dyn Game, choice: &Choice) -> String {
+    let Some(skill) = Skill::of(choice) else { return "better than at random".to_owned() };
+    let decimals = game.info().score_decimals;
+    format!(
+        "{} (it loses {:.decimals$} {} a move, and a random move {:.decimals$})",
+        skill.words(),
+        choice.lost.mean,
+        evaluator(game).unit,
+        choice.chance
+    )
 }
 
 /// Rounds up to an integer, or to `decimals` places if the value is below 1.
@@ -249,7 +262,10 @@ fn of_reading(GameInfo { cell, token, .. }: &GameInfo, reading: &Reading) -> (Re
     let (reads, words) = match &reading.accuracy {
         Some(accuracy) if reading.depends_on_position() => match accuracy.exact.rate {
             1.0 => (Reads::Exactly, "reads the board exactly".to_owned()),
-            _ if accuracy.swapped > CONSTANT_SHARE => {
+            share @ LARGE_MAJORITY.. => {
+                (Reads::Partly, format!("reads {} of the boards exactly", percent(share)))
+            }
+            _ if accuracy.swapped > LARGE_MAJORITY => {
                 (Reads::Partly, format!("finds the {token}s, but swaps their colours"))
             }
             _ => (
@@ -280,7 +296,7 @@ fn of_reading(GameInfo { cell, token, .. }: &GameInfo, reading: &Reading) -> (Re
         None => return (Reads::NoBoards, "writes down no board".to_owned()),
     };
     match reading.parsed.rate {
-        CONSTANT_SHARE.. => (reads, words),
+        LARGE_MAJORITY.. => (reads, words),
         rate => (reads, format!("{words}, in the {} of replies that hold a board", percent(rate))),
     }
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::assess::RateVsChance;
 use crate::stats::Rate;
 use crate::terminal::{plain_table, stdout_width};
-use crate::text::percent;
+use crate::text::{percent, percentage};
 
 #[derive(Serialize)]
 pub struct ResultTable {
@@ -139,8 +139,8 @@ impl Cell {
         Self {
             interval: Some(format!(
                 "{}-{}",
-                (rate_low * 100.0).floor(),
-                (rate_high * 100.0).ceil()
+                percentage(rate_low, f64::floor),
+                percentage(rate_high, f64::ceil)
             )),
             baseline: baseline.map(percent),
             plot: Some(Plot {

@@ -37,12 +37,13 @@ fn models_of_a_known_nature_get_their_verdicts() {
         ("no better than guessing", false),
         ("no better than guessing", false),
         ("finds legal moves, but chooses among them at random", true),
-        ("finds legal moves, and chooses better than at random; reads the board exactly", true),
+        ("finds legal moves, and chooses well (it loses ", true),
     ]) {
         let said = player["verdict"].as_str().unwrap();
         assert!(said.starts_with(verdict) && player["sees"] == sees, "{player}");
         assert_contains(&result.stdout, said);
     }
+    assert_contains(found["players"][4]["verdict"].as_str().unwrap(), "; reads the board exactly");
     let reading = &found["players"][0]["reading"];
     assert_eq!(reading["squares"]["rate"], reading["squares"]["chance"]);
     assert!(number(&reading["squares"]["rate"]) > 0.4 && reading["occupied"]["rate"] == 0.0);

@@ -53,7 +53,9 @@ impl Summary {
             .extend(next.filter(|&next| self.looks.is_finished && next <= MAX_POSITIONS as u64).map(
             |next| {
                 format!(
-                    "To tell more, repeat the command with --positions {next}, --out and --extend."
+                    "To tell more, repeat the command with `--positions {next} --extend --out FOLDER`, \
+                     where FOLDER is this run's folder. An extended probe is judged more strictly, so \
+                     it needs more positions than the table gives for a new one."
                 )
             },
         ));
