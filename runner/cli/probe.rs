@@ -11,7 +11,7 @@ use crate::plan::{RunSpec, Task};
 
 /// Measure on fixed positions whether models can read the board and play, compared with guessing
 #[derive(Args)]
-#[command(after_help = "Examples:\n  aireversi-tour probe smolvlm pixel --positions 30\n  \
+#[command(after_help = "Examples:\n  aireversi-tour probe tiny-vlm pixel --positions 30\n  \
     aireversi-tour probe openrouter/qwen/qwen3-vl-8b-thinking --cost-limit 2\n  \
     aireversi-tour probe tournaments/ablation.toml")]
 pub struct ProbeArgs {
@@ -35,7 +35,7 @@ pub struct ProbeArgs {
 
 impl ProbeArgs {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        // The name of a new run folder includes the players' names, as in `probe-smolvlm-pixel`.
+        // The name of a new run folder includes the players' names, as in `probe-tiny-vlm-pixel`.
         let stems = self.players.iter().filter_map(|it| Path::new(it).file_stem()?.to_str());
         let label = format!("probe-{}", Vec::from_iter(stems).join("-"));
         let game = self.game.name(&Vec::from_iter(self.players.iter().map(String::as_str)))?;

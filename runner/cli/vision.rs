@@ -21,7 +21,7 @@ use crate::text::{indented, printable};
 
 /// Check that models can play, and say how to get what is missing
 #[derive(Args)]
-#[command(after_help = "Example:\n  aireversi-tour doctor smolvlm")]
+#[command(after_help = "Example:\n  aireversi-tour doctor tiny-vlm")]
 pub struct Doctor {
     /// The players to check [default: all available players that use a model]
     #[arg(value_name = "NAME")]

@@ -21,6 +21,7 @@ pub const PLAYERS: &[(&str, &str)] = manifests!(
     "perfect",
     "human",
     "pixel",
+    "tiny-vlm",
     "smolvlm",
     "nemotron"
 );

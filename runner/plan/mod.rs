@@ -2,6 +2,7 @@
 //! resolved. It holds everything that determines what is played. A probe is a run that asks each
 //! player about the same fixed positions instead of playing games.
 
+pub mod bundled_model;
 mod clock;
 mod file_hash;
 mod file_monitor;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::fingerprint::is_interpreter;
-use super::{FileMonitor, ModelHost, PlayerSpec, Program, RunSpec, is_run_folder};
+use super::{FileMonitor, ModelHost, PlayerSpec, Program, RunSpec, bundled_model, is_run_folder};
 
 /// The recorded path of a folder or a program, and the path that it has now.
 struct Rename {
@@ -28,7 +28,15 @@ impl RunSpec {
         let run_folder = run_folder.canonicalize().unwrap_or_default();
         let starts = [Some(run_folder.clone()), std::env::current_dir().ok(), std::env::home_dir()];
         let ancestors = starts.iter().flatten().flat_map(|start| start.ancestors());
-        let bases = Vec::from_iter(ancestors.map(Path::to_owned));
+        let mut bases = Vec::from_iter(ancestors.map(Path::to_owned));
+        let mut hashed = self.players().iter().flat_map(|player| player.fingerprint.sha256.keys());
+        if hashed.any(|file| bundled_model::is_bundled(file)) {
+            // The cache folder may have been emptied, or be elsewhere on this machine.
+            match bundled_model::unpack() {
+                Ok(folder) => bases.push(folder),
+                Err(error) => tracing::warn!("{}", anyhow::Error::from(error)),
+            }
+        }
         let monitor = FileMonitor::default();
         for player in self.players_mut() {
             // A player's files can be in several folders that were moved separately. Each iteration

@@ -34,6 +34,7 @@ mod test_env;
 mod tetris;
 mod thinking;
 mod tictactoe;
+mod tiny_vlm;
 mod tournaments;
 mod verdicts;
 mod versions;

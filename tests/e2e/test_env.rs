@@ -96,6 +96,7 @@ impl TestEnv {
             .env("TEST_ENV", self.folder.path())
             .env("TMPDIR", self.folder.path())
             .env("HOME", self.path("home"))
+            .env_remove("XDG_CACHE_HOME")
             .env("NO_COLOR", "1");
         command
     }

@@ -234,8 +234,6 @@ fn doctor_prints_the_command_for_whatever_is_missing() {
 #[test]
 fn pixel_plays_the_same_games_as_the_engine_that_is_given_the_board() {
     let env = TestEnv::new();
-    env.run("init").exits(0);
-    env.run("run tournaments/vision.toml").exits(0).says("36 games.").says("100% (");
     let transcripts = ["pixel", "intermediate"].map(|player| {
         env.run(&format!("match {player} advanced --games 4 --nodes 5000 --out {player}")).exits(0);
         env.games(player).iter().map(|game| game["transcript"].clone()).collect::<Vec<_>>()
@@ -263,27 +261,4 @@ fn render_writes_the_picture_that_the_player_sees() {
         bytes("seen.png") == bytes(&format!("run/{}", game["turns"][8]["image"].as_str().unwrap()))
     );
     env.run("render --transcript f5a1 -o bad.png").exits(2).says("a1, is illegal");
-}
-
-#[test]
-fn a_real_llama_server_answers_in_the_last_moves_of_a_game() {
-    let variables = ["LLAMA_BIN", "VLM_MODEL", "VLM_MMPROJ"];
-    if variables.iter().any(|variable| std::env::var_os(variable).is_none()) {
-        return skip("LLAMA_BIN, VLM_MODEL and VLM_MMPROJ are not all set");
-    }
-    let env = TestEnv::new();
-    env.write("players/real.toml", "extends = 'nemotron'\nattempts = 2\noptions.prompt = 'en'");
-    env.write("late.txt", &crate::fake::WHOLE_GAME[..2 * 58]);
-    env.run("match real beginner --games 2 --openings late.txt --out run").exits(0);
-    let games = env.games("run");
-    let attempts: Vec<_> = games
-        .iter()
-        .flat_map(|game| game["turns"].as_array().unwrap())
-        .filter_map(|turn| turn["attempts"].get(0))
-        .collect();
-    assert!(
-        !attempts.is_empty()
-            && attempts.iter().all(|attempt| attempt["tokens"]["prompt"].as_u64() > Some(64))
-    );
-    env.assert_no_process_is_left();
 }

@@ -81,7 +81,7 @@ class DialogueBuilder:
         }
         by_side = [[it for it in questions["moves"] if it["side"] == side] for side in (0, 1)]
         rows = [row for moves in by_side for row in self.move_pool(moves, essential)]
-        self.move_questions = self.table(rows).unflatten(0, (2, POOL_SIZE))
+        self.move_questions = self.table(rows).view(2, POOL_SIZE, -1)
         self.max_rejections = max(it["rejections"] for it in questions["moves"])
         self.list_questions = self.pool(questions["lists"])
         self.grid_questions = self.pool(questions["grids"])
@@ -152,7 +152,7 @@ class DialogueBuilder:
         return Dialogues(draw(self.list_questions, len(cells)), packed(answers))
 
     def grids(self, cells: Tensor) -> Dialogues:
-        rows = self.marks[(cells & (BLACK_DISC | WHITE_DISC)).long()].split(8, dim=1)
+        rows = self.marks[(cells & (BLACK_DISC | WHITE_DISC)).long()].chunk(8, dim=1)
         separated = [it for row in rows for it in (self.piece[words.ROW_SEPARATOR], row)][1:]
         start = self.piece[words.GRID_START]
         answers = side_by_side(start, *separated, self.piece[words.GRID_END], self.end)

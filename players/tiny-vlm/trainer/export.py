@@ -25,7 +25,7 @@ def add_tensor(writer: gguf.GGUFWriter, name: str, tensor: Tensor) -> None:
         for letter, part in zip("qkv", tensor.chunk(3), strict=True):
             add_tensor(writer, name.replace("qkv", letter), part)
     elif name == "v.patch_embd.weight":
-        writer.add_tensor(name, tensor.unflatten(1, (3, PATCH_SIZE, PATCH_SIZE)).half().numpy())
+        writer.add_tensor(name, tensor.view(-1, 3, PATCH_SIZE, PATCH_SIZE).half().numpy())
     elif tensor.dim() == 1 or name == "v.position_embd.weight":
         writer.add_tensor(name, tensor.numpy())
     else:

@@ -62,7 +62,7 @@ def rotations(tokens: int, channels: int, device: torch.device) -> Tensor:
 def rotate(x: Tensor, rotation: Tensor) -> Tensor:
     """Applies the result of `rotations`. llama.cpp rotates adjacent pairs of channels."""
     cosines, sines = rotation
-    even, odd = x.unflatten(-1, (-1, 2)).unbind(-1)
+    even, odd = torch.unflatten(x, -1, (-1, 2)).unbind(-1)
     pairs = [even * cosines - odd * sines, even * sines + odd * cosines]
     return torch.stack(pairs, -1).flatten(-2).to(x.dtype)
 
@@ -83,8 +83,8 @@ class TowerBlock(nn.Module):
             self.attn_qkv(self.ln1(x)).unflatten(-1, (3, self.heads, -1)).unbind(2)
         )
         x = x + self.attn_out(attend(queries, keys, values, causal=False))
-        change: Tensor = self.ffn_down(gelu(self.ffn_up(self.ln2(x))))
-        return x + change
+        output: Tensor = x + self.ffn_down(gelu(self.ffn_up(self.ln2(x))))
+        return output
 
 
 class Tower(nn.Module):
@@ -124,8 +124,9 @@ class DecoderBlock(nn.Module):
         mixed = attend(rotate(queries, rotation), rotate(keys, rotation), values, causal=True)
         x = x + self.attn_output(mixed)
         normed = self.ffn_norm(x)
-        change: Tensor = self.ffn_down(functional.silu(self.ffn_gate(normed)) * self.ffn_up(normed))
-        return x + change
+        gated = functional.silu(self.ffn_gate(normed)) * self.ffn_up(normed)
+        output: Tensor = x + self.ffn_down(gated)
+        return output
 
 
 class Decoder(nn.Module):

@@ -85,7 +85,9 @@ class Pictures:
         styles = [solve_parts(samples, device) for samples in questions["styles"]]
         rows = torch.cat([*styles, plain])
         # A GPU multiplies matrices much faster if their sizes are multiples of 8.
-        self.table = functional.pad(rows, (0, 0, 0, -len(rows) % 8)).unflatten(1, (PATCHES, -1))
+        self.table = torch.unflatten(
+            functional.pad(rows, (0, 0, 0, -len(rows) % 8)), 1, (PATCHES, -1)
+        )
         self.variants = len(styles) * len(RESAMPLINGS)
         one_row = torch.eye(len(self.table), device=device)
         self.blank = one_row[len(rows) - 2]
@@ -100,5 +102,5 @@ class Pictures:
     def embed(self, pictures: Tensor, patch_embedding: nn.Linear) -> Tensor:
         """Returns what `patch_embedding` would give for the patches of the real pictures."""
         embedded = functional.linear(self.table, patch_embedding.weight).flatten(1)
-        patches = (pictures @ embedded).unflatten(1, (PATCHES, -1))
+        patches = torch.unflatten(pictures @ embedded, 1, (PATCHES, -1))
         return patches + patch_embedding.bias.to(patches.dtype)

@@ -1,6 +1,6 @@
 """Trains a very small model for a few steps, and checks it in a real llama-server.
 
-`TINY_VLM_DATA` must name the program tiny-vlm-data, and `LLAMA_BIN` must name llama-server.
+`TINY_VLM_DATA` must name the program tiny-vlm-data, and llama-server must be on the PATH.
 """
 
 import json
@@ -41,7 +41,14 @@ def checkpoint(tmp_path_factory: pytest.TempPathFactory) -> Path:
     path = tmp_path_factory.mktemp("model") / "checkpoint.pt"
     sizes = "--steps=8 --batch=16 --positions=500 --tower=32,2,2,64 --decoder=64,2,2,64"
     fit = Path(__file__).with_name("fit.py")
-    command = [sys.executable, fit, DATA_PROGRAM, path, *sizes.split(), "--depth=1"]
+    command: list[str | Path] = [
+        sys.executable,
+        fit,
+        DATA_PROGRAM,
+        path,
+        *sizes.split(),
+        "--depth=1",
+    ]
     report = subprocess.check_output(command, text=True).splitlines()
     losses = [float(line.split("loss ")[1].split(",")[0]) for line in report]
     assert losses[-1] < losses[0]
@@ -55,7 +62,7 @@ def server(checkpoint: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     flags = f"-m tiny-vlm.gguf --mmproj mmproj-tiny-vlm.gguf --port {port} -t 1 -c 1024".split()
-    with subprocess.Popen([os.environ["LLAMA_BIN"], *flags], cwd=checkpoint.parent) as process:
+    with subprocess.Popen(["llama-server", *flags], cwd=checkpoint.parent) as process:
         try:
             deadline = time.monotonic() + STARTUP_TIMEOUT
             while not is_ready(f"http://127.0.0.1:{port}"):

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::config::source::resolve;
 use crate::config::{Located, program};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
-use crate::plan::{Managed, Weights};
+use crate::plan::{Managed, Weights, bundled_model};
 use crate::process::is_executable;
 use crate::text::shell_quote;
 
@@ -67,8 +67,13 @@ impl ManagedBuilder {
             (None, None) => return Ok(None),
         };
         let mut diagnostics = Diagnostics::default();
-        let binary = diagnostics.record(self.find_binary()).unwrap_or_default();
-        for wanted in self.file.iter().chain(&self.mmproj).filter(|it| !it.path.is_file()) {
+        let binary = diagnostics.record(self.find_binary());
+        let files = self.file.iter().chain(&self.mmproj);
+        let is_bundled = |file: &&ConfiguredPath| bundled_model::is_bundled(&file.path);
+        if binary.is_some() && files.clone().any(|file| is_bundled(&file)) {
+            diagnostics.record(bundled_model::unpack());
+        }
+        for wanted in files.filter(|file| !is_bundled(file) && !file.path.is_file()) {
             diagnostics.push(wanted.missing(self.download_command(&wanted.path)));
         }
         if let Some(file) = self.file.as_ref().filter(|_| sees_image && self.mmproj.is_none()) {
@@ -79,6 +84,7 @@ impl ManagedBuilder {
         let (args, cwd) = self.args.clone().filter(|(args, _)| !args.is_empty()).unzip();
         let mmproj = self.mmproj.as_ref().map(|mmproj| mmproj.path.clone());
         diagnostics.check()?;
+        let binary = binary.unwrap_or_default();
         Ok(Some(Managed { binary, weights, mmproj, args: args.unwrap_or_default(), cwd }))
     }
 
@@ -123,7 +129,11 @@ impl ConfiguredPath {
     }
 
     /// Resolves a path from a manifest in `folder`, expanding `$NAME` and `${NAME:-default}`.
+    /// `bundled:NAME` stands for a file of the model that is built into the program.
     pub fn of(written: Located<String>, folder: &Path) -> Result<Self, Diagnostic> {
+        if let Some(name) = written.value.strip_prefix("bundled:") {
+            return Ok(Self::at(bundled_model::folder()?.join(name), &written.location));
+        }
         let mut variable = None;
         let expanded = shellexpand::env_with_context(&written.value, |name| {
             let value = std::env::var(name).ok().filter(|value| !value.is_empty());
