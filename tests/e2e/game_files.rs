@@ -236,4 +236,5 @@ fn exports_mark_each_fallback_move_and_count_them_for_its_player() {
     assert_eq!(json!(Vec::from_iter(transcripts.lines())), json!(key(&games, "transcript")));
     env.write("g.csv", export("run", "csv").stdout);
     assert_eq!(export("g.csv", "transcripts").stdout, transcripts);
+    assert_eq!(export("g.csv", "pgn").stdout, pgn);
 }

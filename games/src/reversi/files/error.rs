@@ -58,6 +58,8 @@ pub enum FileError {
     MisalignedRow,
     #[error("a quoted cell of this row seems to contain further rows of the table")]
     RowsInCell,
+    #[error("{0:?} under fallback_turns is not the number of a move of this game")]
+    FallbackTurn(String),
     #[error("this seems to be a game of Egaroucid, but its entry {0:?} is not a valid board")]
     EgaroucidBoard(String),
     #[error("this seems to be JSON, but it is damaged: {0}")]
@@ -115,7 +117,9 @@ impl FileError {
                  ---------------------------XO------OX--------------------------- X"
             }
             Self::NumberedList => "remove the number before each transcript",
-            Self::UnclearContinuation => "write each game on one line",
+            Self::UnclearContinuation => {
+                "write each game on one line, and put an empty line between two games"
+            }
             Self::MovesInComment => "remove the `;` if they are moves, or else replace it with #",
             Self::MovesBetweenGames => "restore its `(;`, or move it to a file of its own",
             Self::MovesAfterResult => "put notes in {braces}, and begin each game with `1.`",

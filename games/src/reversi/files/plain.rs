@@ -5,16 +5,16 @@ use std::iter::Peekable;
 
 use super::diagram::{Row, is_frame};
 use super::line::{Line, without_comment};
-use super::text::{content_lines, leading_squares, seems_game, span};
+use super::text::{content_lines, leading_squares, seems_game, span, starts_paragraph};
 use super::{Entry, FileError, ImportedGame, board};
-use crate::reversi::transcript::{self, normalized};
+use crate::reversi::transcript::{self, is_separator, normalized};
 use crate::reversi::{Colour, Reversi, ReversiPosition};
 use crate::{Game, Position, Status, replay};
 
 /// Reads all games in `text`.
 pub fn read(text: &str) -> impl Iterator<Item = Entry> {
     let lines = content_lines(text).map(without_comment).filter(|line| !is_frame(line));
-    let mut reader = Reader { lines: lines.peekable(), place: text };
+    let mut reader = Reader { text, lines: lines.peekable(), place: text };
     std::iter::from_fn(move || {
         reader.place = reader.lines.next()?;
         let game = reader.game();
@@ -48,6 +48,7 @@ pub fn write(imported: &ImportedGame) -> String {
 }
 
 struct Reader<'a, Lines: Iterator<Item = &'a str>> {
+    text: &'a str,
     lines: Peekable<Lines>,
     /// The line that an error points to. It is usually the first line of the game.
     place: &'a str,
@@ -121,11 +122,19 @@ impl<'a, Lines: Iterator<Item = &'a str> + Clone> Reader<'a, Lines> {
     ///
     /// A mistyped opening can happen to be a legal continuation of the opening above it. So lines
     /// are joined only if they finish the game, and if they cannot be read as separate games.
+    ///
+    /// Lines that can be read in both ways are refused if they are laid out like one game: with a
+    /// pair of moves on the first line, or as a whole paragraph. In a longer list of openings, one
+    /// line continues another only by chance.
     fn with_continuation(&mut self, mut line: Line) -> Result<ImportedGame, FileError> {
         let alone = line.game()?;
         let Ok(mut position) = alone.end() else { return Ok(alone) };
         let mut ahead = self.lines.clone();
         let mut are_separate_games = true;
+        let is_move_pair = line.turns.len() == 2 && self.place.contains(is_separator);
+        let is_first = starts_paragraph(self.text, self.place);
+        let mut is_one_paragraph = true;
+        let mut looks_like_one_game = false;
         let mut last = None;
         while line.result.is_none() && !is_over(&position) {
             let Some(text) = ahead.peek().copied() else { break };
@@ -140,9 +149,15 @@ impl<'a, Lines: Iterator<Item = &'a str> + Clone> Reader<'a, Lines> {
             line.turns.extend(next.turns);
             line.result = next.result;
             last = ahead.next();
+            is_one_paragraph &= !starts_paragraph(self.text, text);
+            let is_last = ahead.peek().is_none_or(|below| starts_paragraph(self.text, below));
+            looks_like_one_game |= is_one_paragraph && (is_move_pair || (is_first && is_last));
         }
         let Some(last) = last else { return Ok(alone) };
-        if are_separate_games && (alone.moves.is_empty() || !is_over(&position)) {
+        if are_separate_games
+            && !looks_like_one_game
+            && (alone.moves.is_empty() || !is_over(&position))
+        {
             return Ok(alone);
         }
         self.lines = ahead;

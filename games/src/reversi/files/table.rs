@@ -9,6 +9,7 @@ use super::line::Line;
 use super::result::{WrittenResult, margin_of_discs};
 use super::text::{LINE_ENDS, is_blank, leading_squares, seems_game};
 use super::{Entry, FileError, ImportedGame, board};
+use crate::Move;
 use crate::reversi::transcript::{self, normalized};
 
 /// The separators between cells. If two fit a file equally well, the later one is used.
@@ -29,6 +30,7 @@ const BLACK_SCORE: &[&str] = &["blackscore"];
 const WHITE_SCORE: &[&str] = &["whitescore"];
 const WINNER: &[&str] = &["winner"];
 const END: &[&str] = &["end"];
+const FALLBACK_TURNS: &[&str] = &["fallbackturns"];
 /// The column in which a run explains a forfeit. It quotes the player's output, so it may hold any
 /// text, even whole games.
 const DETAIL: &[&str] = &["detail"];
@@ -137,6 +139,7 @@ struct Columns<'a> {
     scores: [Option<usize>; 2],
     winner: Option<usize>,
     end: Option<usize>,
+    fallback_turns: Option<usize>,
     detail: Option<usize>,
 }
 
@@ -189,6 +192,7 @@ impl<'a> Columns<'a> {
             scores: [named(BLACK_SCORE), named(WHITE_SCORE)],
             winner: named(WINNER),
             end: named(END),
+            fallback_turns: named(FALLBACK_TURNS),
             detail: named(DETAIL),
             header,
         }))
@@ -224,7 +228,21 @@ impl<'a> Columns<'a> {
         // After a forfeit, the scores are only the discs on the board, and the loser may have more.
         let margin = if is_forfeit { self.forfeit_margin(row) } else { self.score_margin(row) };
         let players = self.players.map(|column| row.optional_cell(column).map(String::from));
-        Ok(Some(ImportedGame { players, margin: game.margin.or(margin), is_forfeit, ..game }))
+        let fallbacks = self.fallbacks(row, &game)?;
+        let margin = game.margin.or(margin);
+        Ok(Some(ImportedGame { players, fallbacks, margin, is_forfeit, ..game }))
+    }
+
+    /// Returns the moves of the turns that the row lists as fallbacks. Turns are numbered from 1,
+    /// and passes count.
+    fn fallbacks(&self, row: &Row, game: &ImportedGame) -> Result<Vec<Move>, FileError> {
+        // An illegal move hides the later turns, and has an error of its own.
+        let numbers = row.optional_cell(self.fallback_turns).filter(|_| game.end().is_ok());
+        let Some(numbers) = numbers else { return Ok(Vec::new()) };
+        let turns = game.turns();
+        let played = |number: &str| turns.get(number.parse::<usize>().ok()?.checked_sub(1)?)?.1;
+        let checked = |it: &str| played(it).ok_or_else(|| FileError::FallbackTurn(it.to_owned()));
+        numbers.split_whitespace().map(checked).collect()
     }
 
     fn score_margin(&self, row: &Row) -> Option<i32> {

@@ -29,6 +29,18 @@ pub fn span(text: &str, part: &str) -> Range<usize> {
     start..start + part.len()
 }
 
+/// Returns whether `line`, which must be a slice of `text`, is the first line or comes after an
+/// empty line or a comment.
+pub fn starts_paragraph(text: &str, line: &str) -> bool {
+    let before = &text[..span(text, line).start];
+    let Some(end) = before.rfind(LINE_ENDS) else { return true };
+    let above = match before[end..].starts_with('\n') {
+        true => before[..end].strip_suffix('\r').unwrap_or(&before[..end]),
+        false => &before[..end],
+    };
+    above.rsplit(LINE_ENDS).next().is_none_or(|line| content_lines(line).next().is_none())
+}
+
 /// Returns the number of moves, such as `f5`, that `text` starts with. Passes are not counted.
 pub fn leading_squares(text: &str) -> usize {
     transcript::moves(&transcript::leading_turns(&normalized(text)).0).len()

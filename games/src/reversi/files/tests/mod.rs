@@ -158,8 +158,23 @@ fn names_and_results_are_kept() {
 
 #[test]
 fn lines_that_are_games_of_their_own_are_not_joined() {
-    assert_eq!(transcripts("f5f6\ne6f4\n"), ["f5f6", "e6f4"]);
-    assert_eq!(transcripts(&format!("{START} X\nf5d6\n")), [&format!("{START} X"), "f5d6"]);
+    for text in ["f5 f6\n\ne6 f4\n", "f5f6\r\n\r\ne6f4", "f5f6\n# The second\ne6f4"] {
+        assert_eq!(transcripts(text), ["f5f6", "e6f4"]);
+    }
+    assert_eq!(transcripts("f5f6\ne6f4\nf5d6\n"), ["f5f6", "e6f4", "f5d6"]);
+    assert_eq!(transcripts(&format!("{START} X\n\nf5d6\n")), [&format!("{START} X"), "f5d6"]);
+}
+
+#[test]
+fn the_fallback_turns_of_a_table_count_passes() {
+    // Black passes in the ninth turn.
+    let table = |turns| format!("transcript,fallback_turns\nd3c3b3b2f5a3a1c1e3,{turns}");
+    let game = imported_games(&table("3 10")).remove(0).unwrap();
+    assert_eq!(Reversi.transcript(&game.fallbacks), "b3e3");
+    for wrong in ["0", "9", "11", "x"] {
+        let error = read(&table(wrong)).next().unwrap().1.unwrap_err();
+        assert_eq!(error, FileError::FallbackTurn(wrong.to_owned()));
+    }
 }
 
 #[test]

@@ -72,6 +72,20 @@ fn moves_are_never_skipped() {
 }
 
 #[test]
+fn lines_that_may_be_one_game_or_several_are_refused() {
+    for text in [
+        "f5 f6\ne6 f4\n",
+        "f5 f6\r\ne6 f4\r\n",
+        "f5f6\ne6f4",
+        "d3c3\n\nf5f6\ne6f4\n\nf5d6",
+        "f5 d6\nf5 f6\ne6 f4\nf5 f4",
+        &format!("{START} X\nf5d6"),
+    ] {
+        refused(text, FileError::UnclearContinuation);
+    }
+}
+
+#[test]
 fn a_board_is_never_guessed() {
     let rows =
         |count| String::from_iter((0..count).map(|row| format!("{}\n", &START[8 * row..][..8])));
