@@ -43,7 +43,7 @@ impl Failure {
     /// Returns the fault if the player is to blame. Any other failure leaves the game unfinished.
     fn into_fault(self) -> Result<PlayerFault, Self> {
         match self {
-            Self::Fault(fault) => Ok(fault),
+            Self::Fault(fault) if !fault.was_starved => Ok(fault),
             other => Err(other),
         }
     }

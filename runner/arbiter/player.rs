@@ -91,7 +91,7 @@ pub struct Response {
 
 #[derive(Debug)]
 pub enum Failure {
-    /// The player is at fault, and forfeits the game.
+    /// The player failed. It forfeits the game, unless it was starved of CPU time.
     Fault(PlayerFault),
     /// A person chose to stop. The game stays unfinished.
     Quit,
@@ -128,6 +128,15 @@ pub struct PlayerFault {
     pub cause: String,
     /// The time that the player had spent on the last question.
     pub used: Duration,
+    /// Whether the player ran out of time only because other programs kept it waiting for a core.
+    /// The game then stays unfinished.
+    pub was_starved: bool,
+}
+
+impl PlayerFault {
+    pub fn new(end: Termination, cause: String, used: Duration) -> Self {
+        Self { end, cause, used, was_starved: false }
+    }
 }
 
 impl Failure {

@@ -59,7 +59,7 @@ impl Arbiter<'_> {
                 .next_response(seat, picture.as_deref().map(Observation::Image), &rejected)
                 .await?;
             let used = response.used;
-            let fault = |end, cause| Failure::Fault(PlayerFault { end, cause, used });
+            let fault = |end, cause| Failure::Fault(PlayerFault::new(end, cause, used));
             spent += used;
             self.log.ms = Some(spent.as_millis() as u64);
             let ruling = Ruling::on(&response.answer, &actions, &*self.position, &rejected)

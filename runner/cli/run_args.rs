@@ -208,6 +208,10 @@ impl RunArgs {
             Some(Stop::Interrupted) => (Exit::Interrupted, "Interrupted."),
             Some(Stop::OutOfTime) => (Exit::Unfinished, "The time is up."),
             Some(Stop::Quit) => (Exit::Unfinished, "The game is saved."),
+            Some(Stop::Overloaded) => (
+                Exit::Unfinished,
+                "The machine is too busy for this clock. Stop other programs, or lower --concurrency.",
+            ),
             Some(Stop::Outages) => (
                 Exit::Unfinished,
                 &*format!("Some {unit}s are unfinished, because a server kept failing."),

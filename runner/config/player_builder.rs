@@ -261,9 +261,10 @@ impl PlayerBuilder {
         Ok(fingerprint)
     }
 
-    /// Returns whether this is a bundled player that finishes its search by itself, and so needs no
-    /// time or node limit.
-    fn has_fixed_depth(&self) -> bool {
+    /// Returns whether the player's own settings limit its search, so that it gets no time limit by
+    /// default. A limit would make the moves of a bundled player with a fixed depth depend on the
+    /// machine's speed. A GTP or NBoard engine cannot be relied on to learn a time per move at all.
+    fn limits_itself(&self) -> bool {
         let level =
             self.options.get("level").and_then(|level| level.as_str()?.parse::<Level>().ok());
         match self.program {
@@ -271,7 +272,7 @@ impl PlayerBuilder {
             Program::Builtin(Builtin::Pixel) => level != Some(Level::Strongest),
             Program::Builtin(Builtin::Vision | Builtin::Human) => false,
             Program::Builtin(_) => true,
-            _ => false,
+            _ => self.protocol.value != Protocol::Line,
         }
     }
 
@@ -318,7 +319,7 @@ impl PlayerBuilder {
             (1, OnFailure::Forfeit)
         };
         let default_clock =
-            if self.has_fixed_depth() { Clock::FIXED_DEPTH } else { Clock::DEFAULT };
+            if self.limits_itself() { Clock::DEADLINE_ONLY } else { Clock::DEFAULT };
         let clock = is_timed.then(|| self.clock.over(common_clock).resolve(default_clock));
         if self.clock.has_limit() && common_clock.has_limit() && !location.is_in_file() {
             tracing::warn!(

@@ -10,12 +10,13 @@ use tokio::time::timeout;
 
 use super::io_log::IoLog;
 use super::library::Library;
+use super::overload::{CpuMeter, CpuShare};
 use super::pipes::{MAX_LINE_BYTES, PipeError, Pipes};
-use super::time_limit::{CpuShare, TimeLimit, watch_startup};
+use super::time_limit::{TimeLimit, watch_startup};
 use super::{HostContext, stopwatch};
 use crate::arbiter::{PlayerFault, Termination};
 use crate::plan::{HumanDuration, PlayerSpec, Program};
-use crate::process::{CpuTimes, own_program};
+use crate::process::own_program;
 use crate::secrets::{
     MIN_SECRET_BYTES, expand_variables, is_secret_name, masked, register_env_file,
     register_variable, variables_in,
@@ -32,8 +33,12 @@ pub struct Connection<'a> {
     name: &'a str,
     link: Link,
     pub io_log: IoLog,
-    /// The CPU time that the player got for a move, if it ran out of time.
-    pub cpu_share: Option<CpuShare>,
+    /// The CPU time that the player got for a reply, if it ran out of time.
+    cpu_share: Option<CpuShare>,
+    /// Whether the player ran out of time only because other programs kept it waiting for a core.
+    pub was_starved: bool,
+    /// The part of its time for the current game that the player has spent waiting for a core.
+    game_time_lost: Duration,
     /// Whether the player was given up on because it was waiting for input instead of answering.
     pub was_waiting_for_input: bool,
 }
@@ -67,8 +72,15 @@ impl<'a> Connection<'a> {
             link,
             io_log: IoLog::default(),
             cpu_share: None,
+            was_starved: false,
+            game_time_lost: Duration::ZERO,
             was_waiting_for_input: false,
         })
+    }
+
+    /// Forgets what was measured in the previous game.
+    pub fn start_game(&mut self) {
+        self.game_time_lost = Duration::ZERO;
     }
 
     /// Sends `lines`, and passes each reply line to `read` until `read` returns a value. `awaited`
@@ -81,7 +93,15 @@ impl<'a> Connection<'a> {
         time_limit: TimeLimit,
         mut read: impl FnMut(&str) -> Option<T>,
     ) -> Result<(T, Duration), PlayerFault> {
-        let Self { name, link, io_log, cpu_share, was_waiting_for_input } = self;
+        let Self {
+            name,
+            link,
+            io_log,
+            cpu_share,
+            was_starved,
+            game_time_lost,
+            was_waiting_for_input,
+        } = self;
         let limit = time_limit.duration();
         if tracing::enabled!(tracing::Level::DEBUG) {
             lines.lines().for_each(|line| tracing::debug!("{name} > {}", shortened(line, 500)));
@@ -98,7 +118,7 @@ impl<'a> Connection<'a> {
             Link::Process(pipes) => {
                 let process = pipes.id();
                 // The future is pinned here, so that `within` does not have to copy it.
-                let round_trip = pin!(async {
+                let mut round_trip = pin!(async {
                     pipes.send(lines).await;
                     let (TimeLimit::Startup(limit), Some(process)) = (time_limit, process) else {
                         return pipes.listen(read).await;
@@ -113,24 +133,25 @@ impl<'a> Connection<'a> {
                     // Without the box, this rare case would enlarge the future of every move.
                     Box::pin(listen_while_starting).await
                 });
-                // The CPU times are used to explain a timeout. Reading them takes longer than a
-                // fast move, so the reading that later ones are compared with is taken only if the
-                // move is still running at the stopwatch's first tick.
-                let cpu_times = || {
-                    CpuTimes::of(
-                        process.filter(|_| matches!(time_limit, TimeLimit::Move(Some(_))))?,
-                    )
-                };
-                let mut baseline = None;
-                let take_baseline = |used| baseline = cpu_times().zip(Some(used));
-                let (outcome, used) = stopwatch::within(limit, round_trip, take_baseline).await;
-                *cpu_share =
-                    baseline.filter(|_| outcome.is_none()).and_then(|(earlier, used_earlier)| {
-                        Some(CpuShare {
-                            times: cpu_times()?.since(earlier),
-                            span: used - used_earlier,
-                        })
-                    });
+                // Reading the CPU times takes longer than a fast move, so they are measured only if
+                // the reply is still missing at the stopwatch's first tick.
+                let mut meter = None;
+                let start_meter = |used| meter = process.and_then(|it| CpuMeter::start(it, used));
+                let (outcome, used) =
+                    stopwatch::within(limit, round_trip.as_mut(), start_meter).await;
+                let is_game_time = matches!(time_limit, TimeLimit::RestOfGame(_));
+                match meter {
+                    Some(meter) if outcome.is_none() => {
+                        *cpu_share = meter.share(used);
+                        let lost = if is_game_time { *game_time_lost } else { Duration::ZERO };
+                        *was_starved = Box::pin(meter.was_starved(round_trip, used, lost)).await;
+                    }
+                    Some(meter) if is_game_time => {
+                        *game_time_lost +=
+                            meter.share(used).map_or(Duration::ZERO, |it| it.lost_to_load());
+                    }
+                    _ => {}
+                }
                 (outcome, used)
             }
             Link::InProcess(library) => {
@@ -154,6 +175,7 @@ impl<'a> Connection<'a> {
             Some(Ok(found)) => return Ok((found, used)),
             None => {
                 let fix = match time_limit {
+                    _ if *was_starved => ", because other programs kept it waiting for a core",
                     TimeLimit::Startup(_) => {
                         "; if it needs longer, raise `startup_timeout` in its manifest"
                     }
@@ -177,7 +199,7 @@ impl<'a> Connection<'a> {
                 format!("sent a line of more than {} MiB", MAX_LINE_BYTES >> 20),
             ),
         };
-        Err(PlayerFault { end, cause, used })
+        Err(PlayerFault { was_starved: *was_starved, ..PlayerFault::new(end, cause, used) })
     }
 
     /// Sends a line that needs no answer, and returns whether it was written in time.

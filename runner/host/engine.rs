@@ -84,11 +84,11 @@ impl<'a> EnginePlayer<'a> {
     ) -> Result<(String, Duration), PlayerFault> {
         match self.try_command(command, limit).await? {
             (Ok(text), used) => Ok((text, used)),
-            (Err(why), used) => Err(PlayerFault {
-                end: Termination::Protocol,
-                cause: format!("refused `{command}`: {why}"),
+            (Err(why), used) => Err(PlayerFault::new(
+                Termination::Protocol,
+                format!("refused `{command}`: {why}"),
                 used,
-            }),
+            )),
         }
     }
 
@@ -176,7 +176,7 @@ impl<'a> EnginePlayer<'a> {
             self.command(&gtp::time_left(self.seat, ms), TimeLimit::REPLY).await?;
         }
         let (text, used) =
-            self.command(&gtp::genmove(self.seat), TimeLimit::Move(question.limit)).await?;
+            self.command(&gtp::genmove(self.seat), TimeLimit::for_answer(question)).await?;
         self.board.push(self.context.game.parse_move(&text));
         let answer =
             if text.eq_ignore_ascii_case("resign") { Answer::Resign } else { Answer::Move(text) };
@@ -193,7 +193,7 @@ impl<'a> EnginePlayer<'a> {
         let read =
             |line: &str| nboard::answer(line).map(|(chosen, score)| (chosen.to_owned(), score));
         let ((chosen, score), used) =
-            self.exchange(&lines, "`===`", TimeLimit::Move(question.limit), read).await?;
+            self.exchange(&lines, "`===`", TimeLimit::for_answer(question), read).await?;
         let info = score.map(|score| ("score".to_owned(), score.into())).into_iter().collect();
         Ok(Response { answer: Answer::Move(chosen), info, used })
     }
@@ -209,6 +209,7 @@ impl Player for EnginePlayer<'_> {
             .iter()
             .position(|&side| side == game.side)
             .expect("it is a side of the game");
+        self.connection.iter_mut().for_each(Connection::start_game);
         // A process that exited or hung between games is restarted without a forfeit.
         if self.connection.is_some() && self.prepare(false).await.is_ok() {
             return Ok(());

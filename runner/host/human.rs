@@ -51,9 +51,6 @@ impl Player for Human<'_> {
 }
 
 pub(super) fn timeout_fault(used: Duration) -> PlayerFault {
-    PlayerFault {
-        end: Termination::Timeout,
-        cause: format!("made no move within {}", HumanDuration(used)),
-        used,
-    }
+    let cause = format!("made no move within {}", HumanDuration(used));
+    PlayerFault::new(Termination::Timeout, cause, used)
 }

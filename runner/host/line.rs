@@ -123,7 +123,7 @@ impl<'a> LinePlayer<'a> {
         });
         let awaited = if is_reading { "`board`" } else { "`move`" };
         let answered =
-            self.exchange(awaited, TimeLimit::Move(question.limit), |reply| match reply {
+            self.exchange(awaited, TimeLimit::for_answer(question), |reply| match reply {
                 // A player may print its board while it thinks, and that is not an answer.
                 Reply::Answer(Answer::Board(_)) if !is_reading => None,
                 Reply::Answer(answer) => Some(Ok(answer)),
@@ -169,7 +169,8 @@ impl<'a> LinePlayer<'a> {
 #[async_trait(?Send)]
 impl Player for LinePlayer<'_> {
     async fn start_game(&mut self, game: NewGame<'_>) -> Result<(), Failure> {
-        if self.connection.is_some() {
+        if let Some(connection) = &mut self.connection {
+            connection.start_game();
             // A process that exited or hung between games is restarted without a forfeit.
             let Err(fault) = self.announce(game).await else { return Ok(()) };
             tracing::debug!("restarting {}, which {}", self.spec.name, fault.cause);
@@ -197,7 +198,7 @@ impl Player for LinePlayer<'_> {
         let mut hint = None;
         // The hints suggest mistakes in the player's code, so none is given if the player was only
         // slow because the machine was overloaded.
-        if self.missed_answer && !connection.cpu_share.is_some_and(|share| share.was_starved()) {
+        if self.missed_answer && !connection.was_starved {
             let undelivered =
                 connection.collect_undelivered(self.late_answer_grace, hints::is_answer).await;
             hint = hints::for_silence(self.context.game, connection.io_log.replies(), &undelivered)
@@ -215,9 +216,6 @@ impl Player for LinePlayer<'_> {
 }
 
 fn refusal(why: &str) -> PlayerFault {
-    PlayerFault {
-        end: Termination::Protocol,
-        cause: format!("refused: {}", shortened(why, 500)),
-        used: Duration::ZERO,
-    }
+    let cause = format!("refused: {}", shortened(why, 500));
+    PlayerFault::new(Termination::Protocol, cause, Duration::ZERO)
 }

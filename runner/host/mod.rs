@@ -14,6 +14,7 @@ mod io_log;
 pub mod library;
 mod line;
 mod model;
+mod overload;
 mod pipes;
 mod stopwatch;
 mod time_limit;

@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::time::{Duration, Instant};
 
 /// The interval at which the elapsed time is added to the player's total.
-const TICK: Duration = Duration::from_millis(25);
+pub const TICK: Duration = Duration::from_millis(25);
 
 /// The most time that one tick adds to the player's total. If a tick takes longer, the runner
 /// itself was held up by Ctrl-Z, a paused machine or heavy swapping. The player is not charged for

@@ -40,10 +40,9 @@ impl Clock {
         margin: HumanDuration(Duration::from_millis(200)),
     };
 
-    /// The default clock of a bundled player that searches to a fixed depth. A time limit would
-    /// make the player's moves depend on the machine's speed, so this clock has only a long
-    /// deadline, in case the player hangs.
-    pub const FIXED_DEPTH: Self = Self {
+    /// The default clock of a player whose own settings limit its search, such as a bundled player
+    /// with a fixed depth. This clock has only a long deadline, in case the player hangs.
+    pub const DEADLINE_ONLY: Self = Self {
         per_move: None,
         deadline: Some(HumanDuration(Duration::from_secs(600))),
         ..Self::DEFAULT
@@ -59,6 +58,7 @@ impl fmt::Display for Clock {
             self.game.map(|time| format!("{time}{increment} a game")),
             self.nodes.map(|nodes| crate::text::counted(nodes, "node")),
         ];
-        f.write_str(&Vec::from_iter(limits.into_iter().flatten()).join(", "))
+        let limits = Vec::from_iter(limits.into_iter().flatten()).join(", ");
+        f.write_str(if limits.is_empty() { "no clock" } else { &limits })
     }
 }

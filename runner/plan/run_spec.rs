@@ -84,24 +84,18 @@ impl RunSpec {
     /// Sets `shows_clock` on the players that have a clock, if the clocks in this run are unequal.
     /// The results then show each such player's clock after its name.
     ///
-    /// Three cases are special. A bundled player that searches to a fixed depth has
-    /// `Clock::FIXED_DEPTH` if the user set no clock. More time would not change its moves, so it is
-    /// compared as if it had the default clock, and is never marked.
-    /// A player without a clock, such as a person, is left out
-    /// of the comparison. A model without a clock does count as unequal, if another model has a
-    /// clock.
+    /// A player that is never timed, such as a person, is left out of the comparison. A model without
+    /// a clock does count as unequal, if another model has a clock.
     pub fn mark_unequal_clocks(&mut self) {
         let has_timed_model =
             self.players().iter().any(|it| it.model.is_some() && it.clock.is_some());
         let limits = |player: &PlayerSpec| match player.clock {
-            Some(Clock::FIXED_DEPTH) => Some(Clock::DEFAULT.to_string()),
             Some(clock) => Some(clock.to_string()),
             None => (player.model.is_some() && has_timed_model).then(String::new),
         };
         let are_unequal = BTreeSet::from_iter(self.players().iter().filter_map(limits)).len() > 1;
         for player in self.players_mut() {
-            player.shows_clock =
-                are_unequal && player.clock.is_some_and(|it| it != Clock::FIXED_DEPTH);
+            player.shows_clock = are_unequal && player.clock.is_some();
         }
     }
 
@@ -110,12 +104,13 @@ impl RunSpec {
     ///
     /// If none of a player's files has changed, the recorded list of their hashes is copied. That
     /// list no longer includes files such as the player's log, which were seen to change during
-    /// play. And a player that began with the default time limit keeps it, although a new run would
-    /// give a player with a fixed depth no limit.
+    /// play. And a player that began with the default time limit keeps it, even if a new run would
+    /// give it only a deadline.
     pub fn continue_from(&mut self, recorded: &Self) {
         for (player, recorded) in self.players_mut().iter_mut().zip(recorded.players()) {
             player.fingerprint.continue_from(&recorded.fingerprint);
-            if player.clock == Some(Clock::FIXED_DEPTH) && recorded.clock == Some(Clock::DEFAULT) {
+            if player.clock == Some(Clock::DEADLINE_ONLY) && recorded.clock == Some(Clock::DEFAULT)
+            {
                 player.clock = recorded.clock;
             }
         }

@@ -1,5 +1,5 @@
 //! Reads from Linux's `/proc` what a process and its descendants are doing. On other systems, these
-//! functions report no CPU times, and never report that a process is waiting for input.
+//! functions report no CPU times, and never report that a process is idle.
 
 use std::fs;
 use std::path::PathBuf;
@@ -39,31 +39,74 @@ impl CpuTimes {
     }
 }
 
-/// Returns whether the process is certain to do nothing until it gets more input. This requires
-/// that at least one thread is reading standard input, and that every other thread is waiting,
-/// without a timeout, for another thread or for a child process.
+/// Returns whether a thread of the process or of a descendant is running, or waiting for a core.
+pub fn is_runnable(process: u32) -> bool {
+    threads_of(process).iter().any(|thread| {
+        // The state follows the program's name, which is in parentheses.
+        let text = fs::read_to_string(thread.join("stat")).unwrap_or_default();
+        text.rsplit_once(") ").is_some_and(|(_, state)| state.starts_with('R'))
+    })
+}
+
+/// What a process that does nothing is waiting for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Idleness {
+    /// The process is certain to do nothing until it gets more input. At least one thread is reading
+    /// standard input, and every other thread is waiting, without a timeout, for another thread or
+    /// for a child process.
+    ReadsInput,
+    /// The process is waiting in `select`, `poll` or `epoll` without a timeout. It is probably
+    /// waiting for input, but another descriptor may wake it too.
+    AwaitsEvent,
+}
+
+/// Returns `None` if the process is working, or will continue by itself.
 #[cfg(target_os = "linux")]
-pub fn is_waiting_for_input(process: u32) -> bool {
+pub fn idleness(process: u32) -> Option<Idleness> {
     let mut is_reading = false;
+    let mut awaits_event = false;
+    let mut has_timer = false;
     for thread in threads_of(process) {
         // The file has the number of the system call that the thread is in, then its arguments.
-        let text = fs::read_to_string(thread.join("syscall")).unwrap_or_default();
+        let text = fs::read_to_string(thread.join("syscall")).ok()?;
         let fields = Vec::from_iter(text.split(' '));
-        // The first argument of `read` is the descriptor, and 0 is standard input. The fourth
-        // argument of `futex` points to the timeout, and 0 means that there is none.
-        match (fields[0].parse(), &fields[1..]) {
-            (Ok(libc::SYS_read | libc::SYS_readv), ["0x0", ..]) => is_reading = true,
-            (Ok(libc::SYS_wait4 | libc::SYS_waitid), _) => {}
-            (Ok(libc::SYS_futex), [_, _, _, "0x0", ..]) => {}
-            _ => return false,
+        let call = fields[0].parse().ok()?;
+        // A timeout is either a pointer or a number of milliseconds. A null pointer and -1 mean
+        // that there is none.
+        let is_null = |index: usize| fields.get(index + 1) == Some(&"0x0");
+        let is_minus_one =
+            |index: usize| fields.get(index + 1).is_some_and(|it| it.ends_with("ffffffff"));
+        let is_endless = match call {
+            // The first argument is the descriptor, and 0 is standard input.
+            libc::SYS_read | libc::SYS_readv if is_null(0) => true,
+            libc::SYS_wait4 | libc::SYS_waitid => true,
+            libc::SYS_futex | libc::SYS_epoll_pwait2 => is_null(3),
+            libc::SYS_ppoll => is_null(2),
+            libc::SYS_pselect6 => is_null(4),
+            libc::SYS_epoll_pwait => is_minus_one(3),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_poll => is_minus_one(2),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_select => is_null(4),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_epoll_wait => is_minus_one(3),
+            _ => return None,
+        };
+        match call {
+            _ if !is_endless => has_timer = true,
+            libc::SYS_read | libc::SYS_readv => is_reading = true,
+            libc::SYS_wait4 | libc::SYS_waitid | libc::SYS_futex => {}
+            _ => awaits_event = true,
         }
     }
-    is_reading
+    // A runtime such as Node.js keeps timers for its own housekeeping beside its event loop.
+    let reads_input = (is_reading && !has_timer).then_some(Idleness::ReadsInput);
+    awaits_event.then_some(Idleness::AwaitsEvent).or(reads_input)
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn is_waiting_for_input(_process: u32) -> bool {
-    false
+pub fn idleness(_process: u32) -> Option<Idleness> {
+    None
 }
 
 /// Returns the `/proc` folder of each thread of the process and its descendants.

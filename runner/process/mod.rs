@@ -20,7 +20,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 pub use drain::Drain;
 pub use group::Group;
-pub use inspect::{CpuTimes, is_waiting_for_input};
+pub use inspect::{CpuTimes, Idleness, idleness, is_runnable};
 pub use sandbox::{UNTRUSTED_MARKER_FILE, confine, confine_browser, sandbox_unavailable_reason};
 pub use signals::{Interrupts, was_stopped_externally};
 pub use tracked_path::{TrackedPath, is_deleted};

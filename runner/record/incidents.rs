@@ -1,5 +1,5 @@
 //! Reads and writes `incidents.jsonl`, which records what happened to the model servers of a run,
-//! such as starts, failures and restarts.
+//! such as starts, failures and restarts. It also records the games that an overload interrupted.
 
 use std::path::Path;
 use std::sync::Mutex;
@@ -19,7 +19,7 @@ const FIX: &str = "delete that line";
 pub struct Incident {
     pub time: Timestamp,
     pub event: IncidentKind,
-    /// All players that share the server.
+    /// All players that share the server, or the players of the game that an overload interrupted.
     pub players: Vec<String>,
     /// The id of the game, or of the trial (one question about a fixed position), during which the
     /// incident was noticed. This is `None` before the first game or trial.
@@ -48,6 +48,8 @@ pub enum IncidentKind {
     Postponed,
     /// The server refused a field of the request, which is no longer sent.
     Adapt,
+    /// A player ran out of time because the machine was overloaded, so its game did not count.
+    Overload,
 }
 
 impl IncidentKind {

@@ -63,6 +63,8 @@ pub enum Stop {
     Quit,
     /// Every game was tried, and some were left unfinished because their servers kept failing.
     Outages,
+    /// Other programs made a player run out of time in every try of one game.
+    Overloaded,
     /// No more requests could be sent to a model.
     Model(StopReason),
     Fatal(anyhow::Error),

@@ -5,15 +5,18 @@ use aireversi_games::Game;
 use tracing::{Instrument, debug_span};
 
 use super::{Queue, Stop, TrialRunner, runtime};
-use crate::arbiter::{Arbiter, Failure, Listener, Player};
+use crate::arbiter::{Arbiter, Failure, Listener, Player, PlayerFault};
 use crate::host::HostContext;
-use crate::record::Recorder;
-use crate::schedule::{RunSchedule, SeatSpec};
+use crate::record::{Incident, IncidentKind, Recorder};
+use crate::schedule::{RunSchedule, ScheduledGame, SeatSpec};
 use crate::supervisor::Server;
 
 /// If a worker has more idle players than this, the least recently used is shut down to free its
 /// memory.
 const MAX_IDLE_PLAYERS: usize = 8;
+
+/// How often a game is played again because the machine was overloaded, before the run stops.
+const MAX_REPLAYS: u32 = 3;
 
 pub struct Worker<'a> {
     pub game: &'static dyn Game,
@@ -52,11 +55,16 @@ impl<'a> Worker<'a> {
 
     async fn play_all(&self, cache: &mut PlayerCache<'a>) -> Result<(), Stop> {
         let pool = &self.context.pool;
+        // The game that is to be played again, and the number of that replay. It does not go to the
+        // end of the queue, because an SPRT cannot count the games after a missing one.
+        let mut replay = None;
         loop {
             // Only one worker at a time holds the admission, which is the right to reserve model
             // servers. `admit` exchanges it for a lease that keeps the game's servers loaded.
             let admission = pool.admission().await;
-            let Some((id, was_postponed)) = self.queue.next() else { return Ok(()) };
+            let replays = replay.map_or(0, |(_, number)| number);
+            let next = replay.take().map(|(id, _)| (id, false)).or_else(|| self.queue.next());
+            let Some((id, was_postponed)) = next else { return Ok(()) };
             let scheduled = self.schedule.scheduled(id)?;
             let specs = || scheduled.seats.iter().map(|seat| seat.spec);
             let servers = || specs().filter_map(|spec| pool.server_of(&spec.name));
@@ -101,8 +109,14 @@ impl<'a> Worker<'a> {
                     self.queue.close(Stop::Model(reason.clone()));
                     pool.stop_requests(reason);
                 }
-                Err(Failure::Fault(_)) => {
-                    unreachable!("the arbiter turns every fault into a forfeit")
+                // The arbiter turns every other fault into a forfeit.
+                Err(Failure::Fault(starved)) => {
+                    self.record_overload(&scheduled, unit, &starved)?;
+                    if replays < MAX_REPLAYS {
+                        replay = Some((id, replays + 1));
+                    } else {
+                        self.queue.close(Stop::Overloaded);
+                    }
                 }
                 Err(Failure::Quit) => return Err(Stop::Quit),
                 Err(Failure::Fatal(error)) => return Err(Stop::Fatal(error)),
@@ -111,6 +125,25 @@ impl<'a> Worker<'a> {
                 cache.remove(0).1.quit().await;
             }
         }
+    }
+
+    fn record_overload(
+        &self,
+        scheduled: &ScheduledGame,
+        unit: &str,
+        fault: &PlayerFault,
+    ) -> anyhow::Result<()> {
+        let detail = format!("a player {}", fault.cause);
+        tracing::warn!("{unit} {} must be played again: {detail}", scheduled.id);
+        let incident = Incident {
+            time: jiff::Timestamp::now(),
+            event: IncidentKind::Overload,
+            players: scheduled.seats.iter().map(|seat| seat.spec.name.clone()).collect(),
+            game: Some(scheduled.id),
+            detail,
+            voided: Default::default(),
+        };
+        self.context.pool.incidents().map_or(Ok(()), |log| log.append(&incident))
     }
 
     fn take_player(

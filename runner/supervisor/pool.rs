@@ -156,6 +156,10 @@ impl ServerPool {
         &self.shared.env
     }
 
+    pub fn incidents(&self) -> Option<&IncidentLog> {
+        self.shared.incidents.as_ref()
+    }
+
     pub fn servers(&self) -> &[Server] {
         &self.servers
     }

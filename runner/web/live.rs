@@ -232,13 +232,15 @@ impl Listener for Live {
 impl Observer for Live {
     fn on_incident(&self, incident: &Incident) {
         self.change(|state| {
-            for player in &incident.players {
+            for player in
+                incident.players.iter().filter(|_| incident.event != IncidentKind::Overload)
+            {
                 let server = state.servers.entry(player.clone()).or_default();
                 server.restarts += u32::from(incident.event == IncidentKind::Restart);
                 server.is_healthy = match incident.event {
                     IncidentKind::Start | IncidentKind::Restart | IncidentKind::Back => Some(true),
                     IncidentKind::Stop => None,
-                    IncidentKind::Adapt => server.is_healthy,
+                    IncidentKind::Adapt | IncidentKind::Overload => server.is_healthy,
                     IncidentKind::Outage | IncidentKind::Postponed => {
                         server.last_outage = incident.detail.lines().next().map(printable);
                         Some(false)
@@ -246,7 +248,9 @@ impl Observer for Live {
                 };
             }
             // A postponed game was left unfinished, so it is no longer in progress.
-            if let (IncidentKind::Postponed, Some(game)) = (incident.event, incident.game) {
+            if let (IncidentKind::Postponed | IncidentKind::Overload, Some(game)) =
+                (incident.event, incident.game)
+            {
                 state.games.remove(&game);
             }
         });

@@ -259,6 +259,7 @@ fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
             }
             Some(Stop::Fatal(error)) => Some(printable(&format!("{error:#}"))),
             Some(Stop::Model(reason)) => Some(printable(&reason.message)),
+            Some(Stop::Overloaded) => Some("The machine is too busy for this clock.".to_owned()),
             Some(Stop::Outages) => {
                 Some("The model's server kept failing; see incidents.jsonl for details.".to_owned())
             }

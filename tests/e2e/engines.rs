@@ -63,6 +63,21 @@ fn a_gtp_engines_board_is_set_again_after_a_fallback() {
 }
 
 #[test]
+fn an_engine_is_not_held_to_a_default_clock_that_it_may_not_know() {
+    let env = TestEnv::new();
+    gtp_engine(&env, "mkdir slept 2>/dev/null && sleep 1.5");
+    env.run("match ./engine random --protocol gtp --games 2 --out gtp").exits(0);
+    assert_eq!(env.ends("gtp"), ["finished"; 2]);
+    env.run("match ./engine random --protocol nboard --for 0s --out nboard").exits(3);
+    for run in ["gtp", "nboard"] {
+        let run: serde_json::Value =
+            serde_json::from_str(&env.read(&format!("{run}/run.json"))).unwrap();
+        let clock = &run["tournament"]["players"][0]["clock"];
+        assert!(clock["move"].is_null() && clock["deadline"].is_string(), "{clock}");
+    }
+}
+
+#[test]
 fn a_limit_that_cannot_be_sent_to_a_gtp_engine_is_refused() {
     let env = TestEnv::new();
     gtp_engine(&env, ":");

@@ -88,8 +88,7 @@ impl<P: Player> ConformanceTest<'_, P> {
 
 impl StepError {
     fn protocol(cause: &str) -> Self {
-        PlayerFault { end: Termination::Protocol, cause: cause.to_owned(), used: Duration::ZERO }
-            .into()
+        PlayerFault::new(Termination::Protocol, cause.to_owned(), Duration::ZERO).into()
     }
 }
 

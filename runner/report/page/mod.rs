@@ -108,8 +108,9 @@ impl Report {
             let rows = errors.chunks(columns.len()).collect();
             Some(ErrorMap { player: &player.label, columns, rows })
         });
-        let is_routine =
-            |it: &Incident| matches!(it.event, IncidentKind::Start | IncidentKind::Stop);
+        let is_routine = |it: &Incident| {
+            matches!(it.event, IncidentKind::Start | IncidentKind::Stop | IncidentKind::Overload)
+        };
         let incidents = Vec::from_iter(self.incidents.iter().filter(|it| !is_routine(it)));
         let page = Page {
             title: self.title(),
