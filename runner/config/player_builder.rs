@@ -248,10 +248,13 @@ impl PlayerBuilder {
             Program::Library { path, .. } => required.push(path.clone()),
             Program::Builtin(_) => {}
         }
-        let (code, data): (Vec<_>, Vec<_>) =
-            search.finish().into_iter().partition(|it| is_code(it));
         let mut fingerprint =
             Fingerprint { written: self.writes.clone(), ..Fingerprint::default() };
+        let found = search.finish(|folder| fingerprint.is_written(folder)).map_err(|error| {
+            let fix = "list the folder under `writes` to leave it unchecked";
+            location.diagnostic(error.to_string()).fix(fix)
+        })?;
+        let (code, data): (Vec<_>, Vec<_>) = found.into_iter().partition(|it| is_code(it));
         for file in required.iter().chain(&code) {
             fingerprint.add(file).map_err(|error| {
                 location.diagnostic(format!("cannot read {}: {error}", file.display()))

@@ -12,11 +12,11 @@ use std::process::Command;
 use super::program::on_path;
 use super::python_imports::{imported_files, module_files};
 use super::source::resolve;
-use crate::plan::{folder_entries, is_code, is_interpreter, is_run_folder};
+use crate::plan::{folder_entries, holds_keys, is_code, is_interpreter, is_run_folder};
 
-/// The search stops after this many files and folders, because an argument may name a folder of any
-/// size. The search is breadth-first, so the files that the command names directly are found first.
-const MAX_FILES: usize = 2000;
+/// A player with more files and folders than this is refused, because each is checked after every
+/// game.
+const MAX_FILES: usize = 50_000;
 /// A larger file of code is still part of the player, but its text is not searched for more files.
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 
@@ -33,6 +33,10 @@ const SYSTEM_FOLDERS: [&str; 7] = ["/bin", "/usr/bin", "/dev", "/etc", "/proc", 
 /// Words that can come before the program's name in a shell command, as in `exec ./engine`.
 const COMMAND_PREFIXES: [&str; 7] = ["exec", "env", "nice", "nohup", "then", "else", "do"];
 
+#[derive(Debug, thiserror::Error)]
+#[error("with {}, this player has more than {MAX_FILES} files to check for changes", .0.display())]
+pub struct TooManyFiles(PathBuf);
+
 /// The state of the search for one player's files. Call `add_setting` and `add_command` to give it
 /// starting points, and then call `finish`.
 pub struct PlayerFileSearch<'a> {
@@ -42,7 +46,7 @@ pub struct PlayerFileSearch<'a> {
     is_trusted: bool,
     /// The folders that Python searches for modules.
     python_path: Vec<PathBuf>,
-    found: Vec<PathBuf>,
+    found: BTreeSet<PathBuf>,
     /// The files and folders whose contents have not been searched yet.
     unread: VecDeque<PathBuf>,
 }
@@ -53,7 +57,7 @@ impl<'a> PlayerFileSearch<'a> {
             cwd,
             is_trusted,
             python_path: Vec::new(),
-            found: Vec::new(),
+            found: BTreeSet::new(),
             unread: VecDeque::new(),
         }
     }
@@ -83,34 +87,31 @@ impl<'a> PlayerFileSearch<'a> {
     }
 
     /// Searches the folders and scripts that were added for further files, and returns all the
-    /// files and folders that were found.
-    pub fn finish(mut self) -> Vec<PathBuf> {
+    /// files and folders that were found. A folder for which `is_written` holds is not entered.
+    pub fn finish(
+        mut self,
+        is_written: impl Fn(&Path) -> bool,
+    ) -> Result<Vec<PathBuf>, TooManyFiles> {
         while let Some(path) = self.unread.pop_front() {
             let is_small = path.metadata().is_ok_and(|it| it.len() <= MAX_SCRIPT_BYTES);
             let is_settings = path
                 .extension()
                 .is_some_and(|it| SETTINGS_EXTENSIONS.iter().any(|known| it == *known));
-            if path.is_dir() {
+            if path.is_dir() && !is_written(&path) {
                 folder_entries(&path).into_iter().flatten().for_each(|entry| self.add(entry));
             } else if is_small && (is_settings || is_code(&path)) {
                 self.add_script(&path, &std::fs::read_to_string(&path).unwrap_or_default());
             }
+            if self.found.len() > MAX_FILES {
+                return Err(TooManyFiles(path));
+            }
         }
-        self.found
+        Ok(self.found.into_iter().collect())
     }
 
     fn add(&mut self, path: PathBuf) {
-        if self.found.len() < MAX_FILES
-            && self.is_part_of_player(&path)
-            && !self.found.contains(&path)
-        {
-            self.found.push(path.clone());
+        if self.is_part_of_player(&path) && self.found.insert(path.clone()) {
             self.unread.push_back(path);
-            if self.found.len() == MAX_FILES {
-                tracing::warn!(
-                    "a player has over {MAX_FILES} files; list the ones that matter under `files`"
-                );
-            }
         }
     }
 
@@ -126,11 +127,13 @@ impl<'a> PlayerFileSearch<'a> {
         // A player in the sandbox cannot read data outside its working folder, so such data cannot
         // affect how it plays.
         let is_reachable = self.is_trusted || real_path.starts_with(self.cwd) || is_code(path);
-        // A `.env` file holds API keys, which the user may replace during a run.
-        let holds_keys = name.split('.').skip(1).any(|part| part == "env");
         // The runner itself writes the files in a run folder, where it saves a tournament's games.
         let is_in_run_folder = path.ancestors().take(2).any(is_run_folder);
-        is_own && is_reachable && !holds_keys && !is_in_run_folder && !is_interpreter(path)
+        is_own
+            && is_reachable
+            && !holds_keys(&real_path)
+            && !is_in_run_folder
+            && !is_interpreter(path)
     }
 
     /// Adds the paths in a command's words, also in forms such as `--net=PATH` and `a.jar:b.jar`. A
@@ -293,7 +296,7 @@ mod tests {
         }
         let mut search = PlayerFileSearch::new(&cwd, false);
         search.add_command(&shlex::split(command).unwrap());
-        let mut found = search.finish();
+        let mut found = search.finish(|_| false).unwrap();
         found.retain(|path| path.is_file());
         found.sort();
         let mut expected = Vec::from_iter(files.iter().map(|(name, _)| cwd.join(name)));

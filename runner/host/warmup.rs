@@ -14,7 +14,7 @@ use crate::arbiter::{
 };
 use crate::diagnostic::Diagnostic;
 use crate::evaluators::evaluator;
-use crate::plan::PlayerSpec;
+use crate::plan::{PlayerSpec, Program};
 use crate::record::Purpose;
 use crate::supervisor::{Activity, Server};
 use crate::text::{counted, shortened};
@@ -50,8 +50,8 @@ pub enum Wait {
     UntilItWrites,
 }
 
-/// Starts a player, and asks it about the test board if it has a model or data files (files such as
-/// weights or logs that its settings name). Returns a report for a player with a model, and `None`
+/// Starts a player, and asks it about the test board unless it is a bundled player without
+/// a model. Returns a report for a player with a model, and `None`
 /// for any other player.
 pub async fn warm_up(
     context: &HostContext,
@@ -110,7 +110,7 @@ async fn ask_test_question(
     let side = game.sides()[seat];
     player.start_game(NewGame { game: game.name(), side, seed: 0 }).await?;
     let server = context.pool.server_of(&spec.name);
-    if server.is_none() && spec.fingerprint.data_sha256.is_empty() {
+    if server.is_none() && matches!(spec.program, Program::Builtin(_)) {
         return Ok(None);
     }
     let picture = spec.view.map(|view| position.picture(&view).png());
@@ -125,8 +125,8 @@ async fn ask_test_question(
         limit: None,
     };
     let Some(server) = server else {
-        // A player without a model is asked only to find out which of its data files it writes,
-        // since only those may change during the run. A failure is ignored here, because in a game
+        // A player without a model is asked only to find out which files it reads and writes,
+        // since only the latter may change during the run. A failure is ignored here, because in a game
         // it would lose that game and not stop the run.
         let limit = GameClock::new(spec.clock).limit();
         match player.ask(&Question { limit, ..question }).await {

@@ -1,21 +1,23 @@
 //! Hashes a player's files and folders, so that a change to them can be detected.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use crate::process::FileStamp;
+
 const CHUNK_BYTES: u64 = 1 << 20;
 
-/// The most chunks of a file that are hashed. A larger file, such as a model, is identified by its
-/// length and this many evenly spaced chunks.
-const MAX_CHUNKS: u64 = 512;
+/// A file with more chunks than this, such as a model, is large. Its hash begins with its length and
+/// the digest of this many evenly spaced chunks, because older run folders have only that part.
+const SAMPLE_CHUNKS: u64 = 512;
 
 /// Returns the hash of a file's contents. For a folder, only the names of its entries are hashed.
 pub(super) fn hash(path: &Path) -> io::Result<String> {
     if !path.is_dir() {
-        return hash_prefix(path, path.metadata()?.len());
+        return hash_file(path, cache_folder().as_deref());
     }
     let mut hasher = Sha256::new();
     for entry in folder_entries(path)? {
@@ -25,23 +27,62 @@ pub(super) fn hash(path: &Path) -> io::Result<String> {
     Ok(format!("folder:{}", hex::encode(hasher.finalize())))
 }
 
+/// Returns whether two hashes are of the same contents, as far as the less complete one shows.
+pub(super) fn hashes_agree(one: &str, other: &str) -> bool {
+    let extends =
+        |long: &str, short| long.strip_prefix(short).is_some_and(|it| it.starts_with(':'));
+    one == other || extends(one, other) || extends(other, one)
+}
+
+fn cache_folder() -> Option<PathBuf> {
+    let chosen =
+        std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+    Some(
+        chosen
+            .or_else(|| Some(std::env::home_dir()?.join(".cache")))?
+            .join("aireversi-tour/hashes"),
+    )
+}
+
+/// A large file takes many seconds to read, so its hash is kept in `cache` until the file changes.
+fn hash_file(path: &Path, cache: Option<&Path>) -> io::Result<String> {
+    let stamp = FileStamp::of(path)?;
+    let Some(cache) = cache.filter(|_| stamp.size() > SAMPLE_CHUNKS * CHUNK_BYTES) else {
+        return hash_prefix(path, stamp.size());
+    };
+    let entry = cache.join(hex::encode(Sha256::digest(format!("{} {stamp:?}", path.display()))));
+    // The line break shows that the entry was written completely.
+    if let Some(hash) = fs::read_to_string(&entry).unwrap_or_default().strip_suffix('\n') {
+        return Ok(hash.to_owned());
+    }
+    tracing::info!("hashing {}, which is needed only once", path.display());
+    let hash = hash_prefix(path, stamp.size())?;
+    // If the cache cannot be written, the file is only read again next time.
+    let _ = fs::create_dir_all(cache).and_then(|()| fs::write(entry, format!("{hash}\n")));
+    Ok(hash)
+}
+
 /// Returns the hash that the file would have if it ended after `length` bytes.
 pub(super) fn hash_prefix(path: &Path, length: u64) -> io::Result<String> {
     let mut file = File::open(path)?;
-    let mut hasher = Sha256::new();
-    let mut chunk = Vec::new();
+    let mut digest_of = |numbers: &mut dyn Iterator<Item = u64>| {
+        let mut hasher = Sha256::new();
+        let mut chunk = Vec::new();
+        for number in numbers {
+            let start = file.seek(SeekFrom::Start(number * CHUNK_BYTES))?;
+            chunk.clear();
+            (&file).take(CHUNK_BYTES.min(length - start)).read_to_end(&mut chunk)?;
+            hasher.update(&chunk);
+        }
+        io::Result::Ok(hex::encode(hasher.finalize()))
+    };
     let chunks = length.div_ceil(CHUNK_BYTES);
-    for index in 0..chunks.min(MAX_CHUNKS) {
-        // For a large file, this spreads the hashed chunks evenly from its first chunk to its last.
-        let number =
-            if chunks > MAX_CHUNKS { index * (chunks - 1) / (MAX_CHUNKS - 1) } else { index };
-        let start = file.seek(SeekFrom::Start(number * CHUNK_BYTES))?;
-        chunk.clear();
-        (&file).take(CHUNK_BYTES.min(length - start)).read_to_end(&mut chunk)?;
-        hasher.update(&chunk);
+    let whole = digest_of(&mut (0..chunks))?;
+    if chunks <= SAMPLE_CHUNKS {
+        return Ok(whole);
     }
-    let digest = hex::encode(hasher.finalize());
-    Ok(if chunks > MAX_CHUNKS { format!("sampled:{length}:{digest}") } else { digest })
+    let mut spread = (0..SAMPLE_CHUNKS).map(|index| index * (chunks - 1) / (SAMPLE_CHUNKS - 1));
+    Ok(format!("sampled:{length}:{}:{whole}", digest_of(&mut spread)?))
 }
 
 /// Returns the sorted entries of a folder, except those that are never part of a player: hidden
@@ -70,18 +111,26 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_small_file_is_hashed_whole_and_the_sample_of_a_huge_one_includes_its_last_byte() {
+    fn a_small_file_has_its_sha256() {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         file.write_all(b"abc").unwrap();
         assert!(hash(file.path()).unwrap().starts_with("ba7816bf8f01cfea"));
-        let ending_in = |byte| {
-            let mut file = file.as_file();
-            file.seek(SeekFrom::Start(5 << 30)).and_then(|_| file.write_all(&[byte])).unwrap();
-        };
-        let [one, other] = [1, 2].map(|byte| {
-            ending_in(byte);
-            hash(file.path()).unwrap()
-        });
-        assert!(one != other && one.starts_with("sampled:5368709121:"));
+    }
+
+    #[test]
+    fn a_patch_between_the_samples_of_a_large_file_changes_its_hash() {
+        let cache = tempfile::tempdir().unwrap();
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(513 << 20).unwrap();
+        let original = hash_file(file.path(), Some(cache.path())).unwrap();
+        assert_eq!(hash_file(file.path(), Some(cache.path())).unwrap(), original);
+        file.seek(SeekFrom::Start(511 << 20)).and_then(|_| file.write_all(&[1])).unwrap();
+        let patched = hash_file(file.path(), Some(cache.path())).unwrap();
+        assert!(!hashes_agree(&original, &patched));
+        assert_eq!(cache.path().read_dir().unwrap().count(), 2);
+        // An older run folder has only the sample, which is here the digest of 512 MiB of zeros.
+        let older =
+            "sampled:537919488:9acca8e8c22201155389f65abbf6bc9723edc7384ead80503839f49dcc56d767";
+        assert!(hashes_agree(older, &original) && hashes_agree(&patched, older));
     }
 }

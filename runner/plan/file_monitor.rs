@@ -2,15 +2,18 @@
 //! files had when the run began. This keeps a run from mixing two versions of a player.
 //!
 //! A player's program files must never change. Its data files, which are the other files that it
-//! names, are of two kinds: inputs such as weights, and outputs such as logs. Only outputs may
-//! change. The system does not say which process changed a file, so the runner goes by the time and
-//! by the file's name. A data file counts as an output in these cases:
+//! names or opens, are of two kinds: inputs such as weights, and outputs such as logs. Only outputs
+//! may change. The system does not say which process changed a file, so the runner goes by the
+//! warm-up, which is the test start of each player before the first game. A file that changes then
+//! is an output. A file that is only read then is an input, unless its name calls it a cache.
 //!
-//! - It changes during the warm-up, which is the test start of each player before the first game.
-//! - It changes while games are played, and its name is typical of an output.
-//! - It is only appended to while games are played, and its name is not typical of an input.
-//! - It is a folder that gains or loses files while games are played, as a scratch folder does, and
-//!   its name is not typical of an input. The files that it held at the start are still checked.
+//! Any other data file counts as an output if its name is not typical of an input, and one of these
+//! happens while games are played:
+//!
+//! - It changes, and its name is typical of an output.
+//! - It is only appended to.
+//! - It is a folder that gains or loses files, as a scratch folder does. The files that it held at
+//!   the start are still checked.
 //!
 //! After any other change, the player counts as a different version.
 
@@ -19,8 +22,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::file_hash::{hash, hash_prefix};
-use super::{Fingerprint, PlayerSpec, Program};
+use super::file_hash::{hash, hash_prefix, hashes_agree};
+use super::{PlayerSpec, Program};
 use crate::process::FileStamp;
 
 /// A file is likely to be written by the player if its name has one of these words.
@@ -56,6 +59,8 @@ struct State {
     verified_sizes: HashMap<PathBuf, u64>,
     /// The data files that a player is known to write. They are no longer checked.
     outputs: BTreeSet<PathBuf>,
+    /// The canonical paths of the files that a player is known to read.
+    inputs: BTreeSet<PathBuf>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -91,7 +96,7 @@ impl State {
     /// Returns the file's stamp if the file has the `expected` hash, and an error otherwise.
     fn check(&mut self, file: &Path, expected: &str) -> Result<FileStamp, Change> {
         match self.hash(file) {
-            Ok(found) if found == expected => Ok(self.hashes[file].0),
+            Ok(found) if hashes_agree(&found, expected) => Ok(self.hashes[file].0),
             Ok(_) => Err(Change::Contents(file.to_owned())),
             Err(error) => Err(Change::Unreadable(file.to_owned(), error)),
         }
@@ -103,12 +108,16 @@ impl State {
         if self.outputs.contains(file) {
             return Ok(());
         }
+        let checked = self.check(file, expected);
         let looks_like_output = |&old_size: &u64| {
-            let was_appended_to = || hash_prefix(file, old_size).is_ok_and(|it| it == expected);
+            let is_read = file.canonicalize().is_ok_and(|real| self.inputs.contains(&real));
+            let was_appended_to =
+                || hash_prefix(file, old_size).is_ok_and(|it| hashes_agree(&it, expected));
             !name_has(file, &INPUT_WORDS)
+                && (!is_read || name_has(file, &["cache"]))
                 && (name_has(file, &OUTPUT_WORDS) || file.is_dir() || was_appended_to())
         };
-        match self.check(file, expected) {
+        match checked {
             Ok(stamp) => _ = self.verified_sizes.insert(file.to_owned(), stamp.size()),
             Err(_) if self.verified_sizes.get(file).is_some_and(looks_like_output) => {
                 self.outputs.insert(file.to_owned());
@@ -152,12 +161,23 @@ impl FileMonitor {
         checked.map_err(|change| PlayerChanged { player: spec.name.clone(), change })
     }
 
+    /// Hashes the player's data files, so that later checks need not read those that are unchanged.
+    pub fn hash_data(&self, spec: &PlayerSpec) {
+        let mut state = self.0.lock().unwrap();
+        spec.fingerprint.data_sha256.keys().for_each(|file| _ = state.hash(file));
+    }
+
+    /// Notes that a player has read these files, and has not written them.
+    pub fn add_inputs(&self, files: &BTreeSet<PathBuf>) {
+        self.0.lock().unwrap().inputs.extend(files.iter().flat_map(|file| file.canonicalize()));
+    }
+
     /// Returns a guard to hold while the player is warmed up. Data files that change before the
     /// guard is dropped count as outputs of the player. So do those that its manifest lists under
     /// `writes`.
     pub fn watch_for_outputs<'a>(&'a self, spec: &'a PlayerSpec) -> OutputWatch<'a> {
-        let Fingerprint { data_sha256, written, .. } = &spec.fingerprint;
-        let is_declared = |file: &&PathBuf| written.iter().any(|it| file.starts_with(it));
+        let data_sha256 = &spec.fingerprint.data_sha256;
+        let is_declared = |file: &&PathBuf| spec.fingerprint.is_written(file);
         self.0.lock().unwrap().outputs.extend(data_sha256.keys().filter(is_declared).cloned());
         let hashed = |file: &'a PathBuf| (&**file, self.0.lock().unwrap().hash(file).ok());
         OutputWatch { monitor: self, hashes: data_sha256.keys().map(hashed).collect() }

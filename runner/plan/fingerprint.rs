@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::file_hash::hash;
+use super::file_hash::{hash, hashes_agree};
 use crate::process::is_executable;
 
 /// A file with one of these extensions counts as code, even if it is not executable.
@@ -29,12 +29,12 @@ pub struct Fingerprint {
     /// (the TOML description of the player) lists under `files`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sha256: BTreeMap<PathBuf, String>,
-    /// The hashes of the player's data files: the other files and folders that it names, such as
-    /// its weights. A file is removed from this map if the player turns out to write it.
+    /// The hashes of the player's data files: the other files and folders that it names or
+    /// opens, such as its weights. A file is removed from this map if the player turns out to write it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub data_sha256: BTreeMap<PathBuf, String>,
     /// The files and folders that the manifest lists under `writes`. The player may change them.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub written: Vec<PathBuf>,
 }
 
@@ -47,10 +47,19 @@ impl Fingerprint {
     /// Adds a data file. A file that cannot be read is left out, because the player cannot read it
     /// either.
     pub fn add_data(&mut self, file: &Path) {
-        let is_written = self.written.iter().any(|written| file.starts_with(written));
-        if !is_written && !self.sha256.contains_key(file) && file.to_str().is_some() {
+        if !self.is_written(file) && !self.sha256.contains_key(file) && file.to_str().is_some() {
             self.data_sha256.extend(hash(file).map(|hash| (file.to_owned(), hash)));
         }
+    }
+
+    /// Returns whether the manifest lists the file, or a folder around it, under `writes`.
+    pub fn is_written(&self, file: &Path) -> bool {
+        // The manifest may reach the file by another path, such as through `..`.
+        let is_really_in = |written: &Path| {
+            let real_paths = file.canonicalize().ok().zip(written.canonicalize().ok());
+            real_paths.is_some_and(|(file, written)| file.starts_with(written))
+        };
+        self.written.iter().any(|written| file.starts_with(written) || is_really_in(written))
     }
 
     /// Replaces this fingerprint's hashes with those of `recorded`, which was saved when the run
@@ -64,7 +73,7 @@ impl Fingerprint {
     }
 
     /// Returns the entries of `sha256` that must not change, which are all except the interpreters.
-    pub(super) fn program_files(&self) -> impl Iterator<Item = (&PathBuf, &String)> {
+    pub fn program_files(&self) -> impl Iterator<Item = (&PathBuf, &String)> {
         self.sha256.iter().filter(|(file, _)| !is_interpreter(file))
     }
 
@@ -73,7 +82,7 @@ impl Fingerprint {
     pub(super) fn changed_file(&self, other: &Self) -> Option<&Path> {
         let differs = |(file, hash): &(&PathBuf, &String)| {
             let others = other.sha256.get(*file).or(other.data_sha256.get(*file));
-            others.is_some_and(|others| others != *hash)
+            others.is_some_and(|others| !hashes_agree(others, hash))
         };
         self.program_files().chain(&self.data_sha256).find(differs).map(|(file, _)| &**file)
     }
@@ -83,6 +92,11 @@ impl Fingerprint {
 pub fn is_interpreter(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     INTERPRETERS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+}
+
+/// Returns whether this is a `.env` file. It holds API keys, which the user may replace in a run.
+pub fn holds_keys(file: &Path) -> bool {
+    file.file_name().unwrap_or_default().to_string_lossy().split('.').skip(1).any(|it| it == "env")
 }
 
 /// Returns whether a file is code. Any other file is data, which the player may read or write.

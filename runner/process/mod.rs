@@ -2,6 +2,7 @@
 //! (a process that kills the runner's children if the runner dies).
 
 mod drain;
+mod file_watch;
 mod group;
 mod inspect;
 mod sandbox;
@@ -19,6 +20,7 @@ use std::sync::LazyLock;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 pub use drain::Drain;
+pub use file_watch::FileWatch;
 pub use group::Group;
 pub use inspect::{CpuTimes, Idleness, idleness, is_runnable};
 pub use sandbox::{UNTRUSTED_MARKER_FILE, confine, confine_browser, sandbox_unavailable_reason};
@@ -48,7 +50,7 @@ pub fn is_executable(file: &Path) -> bool {
 
 /// File metadata that changes whenever the file is written or replaced, even by a file with an
 /// older modification time.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FileStamp {
     device: u64,
     inode: u64,

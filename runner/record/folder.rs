@@ -21,7 +21,7 @@ use super::requests::REQUESTS_FILE;
 use super::run_file::{RUN_FILE, read_run_spec, write_run_spec};
 use super::trials::TRIALS_FILE;
 use crate::diagnostic::Diagnostic;
-use crate::plan::{FileMonitor, RunSpec};
+use crate::plan::{FileMonitor, PlayerSpec, RunSpec};
 use crate::process::{TrackedPath, is_deleted};
 use crate::text::shell_quote;
 
@@ -167,16 +167,23 @@ impl RunFolder {
         self.tracked_path.join("logs")
     }
 
-    /// Removes these data files from the players' fingerprints (the hashes of their files) in
-    /// `run.json`. The caller has found that the players write them, so a change to them must not
-    /// keep the run from being resumed.
-    pub fn untrack_files(&self, files: &BTreeSet<PathBuf>) -> anyhow::Result<()> {
-        if files.is_empty() || self.was_deleted() {
-            return Ok(());
-        }
+    /// Saves the fingerprints (the hashes of their files) that `players` now have in `run.json`.
+    /// The players write the `outputs`, so those are left out, and cannot keep the run from being
+    /// resumed.
+    pub fn save_fingerprints(
+        &self,
+        players: &[PlayerSpec],
+        outputs: &BTreeSet<PathBuf>,
+    ) -> anyhow::Result<()> {
         let mut run_spec = self.run_spec.clone();
-        for player in run_spec.players_mut() {
-            player.fingerprint.data_sha256.retain(|file, _| !files.contains(file));
+        let mut has_changed = !outputs.is_empty();
+        for (saved, player) in run_spec.players_mut().iter_mut().zip(players) {
+            has_changed |= saved.fingerprint.data_sha256 != player.fingerprint.data_sha256;
+            saved.fingerprint.clone_from(&player.fingerprint);
+            saved.fingerprint.data_sha256.retain(|file, _| !outputs.contains(file));
+        }
+        if !has_changed || self.was_deleted() {
+            return Ok(());
         }
         write_run_spec(&self.path(), &run_spec)
     }

@@ -5,6 +5,7 @@
 mod commentary;
 mod estimate;
 mod observer;
+mod opened_files;
 mod preflight;
 mod progress;
 mod queue;
@@ -133,14 +134,15 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             Some(()) = OptionFuture::from(observer.map(Observer::wait_for_quit)) => Stop::Quit,
         }
     };
+    let mut players = run_spec.players().to_vec();
     let early_stop = runtime.block_on(async {
         tokio::select! {
-            checked = preflight::check(run_spec.players(), limits, &context) => checked.err(),
+            checked = preflight::check(&mut players, limits, &context) => checked.err(),
             () = interrupts.next() => Some(Stop::Interrupted),
             stop = wait_for_stop() => Some(stop),
         }
     });
-    folder.untrack_files(&context.files.outputs())?;
+    folder.save_fingerprints(&players, &context.files.outputs())?;
     if early_stop.is_some() {
         return runtime.block_on(context.pool.shut_down()).map(|()| early_stop);
     }
@@ -155,7 +157,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     }
     let progress = Progress::new(done, total, run_spec.unit(), !has_commentary);
     let commentary = Commentary { game: run_spec.game(), screen: settings.screen };
-    let version_check = VersionCheck::new(&context.files, run_spec.players());
+    let version_check = VersionCheck::new(&context.files, &players);
     let mut listeners: Vec<&dyn Listener> = vec![&version_check, &recorder, &progress];
     listeners.extend(
         (has_commentary && context.web_player.is_none()).then_some(&commentary as &dyn Listener),
@@ -219,8 +221,8 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         });
     });
     // This last check finds the logs that the players wrote in unfinished games, or as they exited.
-    run_spec.players().iter().for_each(|player| _ = context.files.check_data(player));
-    let saved = recorder.sync().and(folder.untrack_files(&context.files.outputs()));
+    players.iter().for_each(|player| _ = context.files.check_data(player));
+    let saved = recorder.sync().and(folder.save_fingerprints(&players, &context.files.outputs()));
     // If games remain although nothing stopped the run, their servers kept failing. A decided SPRT
     // counts as a complete run. Once every game is played, only a fatal error is reported.
     let stop =

@@ -1,16 +1,22 @@
 //! Checks the players before the first game, so that a bad set-up does not produce hours of
 //! forfeits.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use futures_util::{StreamExt, stream};
 
 use super::Stop;
+use super::opened_files::{read_during, untracked};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::host::warmup::{Wait, WarmupError, WarmupReport, warm_up};
 use crate::host::{self, HostContext};
 use crate::plan::{Limits, PlayerChanged, PlayerSpec, Price};
+use crate::text::counted;
 
+/// If all players pass, the files that they turned out to read are added to their fingerprints.
 pub async fn check(
-    players: &[PlayerSpec],
+    players: &mut [PlayerSpec],
     limits: Limits,
     context: &HostContext,
 ) -> Result<(), Stop> {
@@ -30,8 +36,8 @@ pub async fn check(
     diagnostics.check().map_err(Stop::Refused)?;
     // Models are slow to load, so they are checked only after all other players work. They go in
     // reverse order, so that the model that plays first is left loaded.
-    warm_up_all(context, others, host::cores() as usize, "check").await?;
-    warm_up_all(context, models.into_iter().rev().collect(), 1, "doctor").await?;
+    let mut read = warm_up_watched(context, &others, host::cores() as usize).await?;
+    read.extend(warm_up_watched(context, &Vec::from_iter(models.into_iter().rev()), 1).await?);
     // The players' data files, such as their weights, are checked last, because the warm-up
     // (starting and testing each player) shows which of them the players write themselves. Those
     // files are allowed to change.
@@ -41,7 +47,51 @@ pub async fn check(
             file.display()
         );
     }
-    changed_players(players, |spec| context.files.check_data(spec)).check().map_err(Stop::Refused)
+    let check_data = |players: &[PlayerSpec]| {
+        changed_players(players, |it| context.files.check_data(it)).check().map_err(Stop::Refused)
+    };
+    check_data(players)?;
+    for index in 0..players.len() {
+        let files = confirm_inputs(context, &players[index], players, &read).await?;
+        files.iter().for_each(|file| players[index].fingerprint.add_data(file));
+    }
+    check_data(players)
+}
+
+/// Returns the files among `read` that the player reads, and that its fingerprint lacks. Any other
+/// player or program may have read them, so the player is started again, by itself, to confirm it.
+async fn confirm_inputs(
+    context: &HostContext,
+    spec: &PlayerSpec,
+    players: &[PlayerSpec],
+    read: &BTreeSet<PathBuf>,
+) -> Result<BTreeSet<PathBuf>, Stop> {
+    let candidates = untracked(spec, players, read);
+    if candidates.is_empty() {
+        return Ok(candidates);
+    }
+    let confirmed = &candidates & &warm_up_watched(context, &[spec], 1).await?;
+    if let Some(first) = confirmed.first() {
+        let more = match confirmed.len() as u64 - 1 {
+            0 => String::new(),
+            others => format!(" and {}", counted(others, "other file")),
+        };
+        tracing::info!("{} reads {}{more}, which must not change", spec.name, first.display());
+    }
+    Ok(confirmed)
+}
+
+/// Warms the players up, and returns the files in their folders that were read and not written.
+async fn warm_up_watched(
+    context: &HostContext,
+    specs: &[&PlayerSpec],
+    concurrency: usize,
+) -> Result<BTreeSet<PathBuf>, Stop> {
+    // The runner reads the data files now, so that it need not do so while they are watched.
+    specs.iter().for_each(|spec| context.files.hash_data(spec));
+    let read = read_during(specs, warm_up_all(context, specs, concurrency)).await?;
+    context.files.add_inputs(&read);
+    Ok(read)
 }
 
 /// Returns a diagnostic for each player whose files have changed since the run began.
@@ -57,19 +107,18 @@ fn changed_players(
     diagnostics
 }
 
-/// Starts and tests each player, `concurrency` at a time. `command` names the subcommand that is
-/// suggested to the user for investigating a player that fails.
+/// Starts and tests each player, `concurrency` at a time.
 async fn warm_up_all(
     context: &HostContext,
-    specs: Vec<&PlayerSpec>,
+    specs: &[&PlayerSpec],
     concurrency: usize,
-    command: &str,
 ) -> Result<(), Stop> {
     let mut diagnostics = Diagnostics::default();
-    let mut outcomes = stream::iter(specs)
-        .map(async |spec| (&spec.name, warm_up(context, spec, Wait::UntilItWrites).await))
+    let mut outcomes = stream::iter(specs.iter().copied())
+        .map(async |spec| (spec, warm_up(context, spec, Wait::UntilItWrites).await))
         .buffered(concurrency);
-    while let Some((name, outcome)) = outcomes.next().await {
+    while let Some((PlayerSpec { name, model, .. }, outcome)) = outcomes.next().await {
+        let command = if model.is_some() { "doctor" } else { "check" };
         match outcome {
             Ok(Some(WarmupReport { description, is_warning: true })) => {
                 tracing::warn!("{name}: {description}")

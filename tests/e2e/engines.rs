@@ -6,6 +6,9 @@ use crate::test_env::*;
 /// An opening after which Black must pass.
 const BEFORE_A_PASS: &str = "d3c3b3b2f5a3a1c1";
 
+/// A shell condition for the fake GTP engine, which holds only at its first move after the warm-up.
+const AT_FIRST_MOVE: &str = "[ $(grep -c genmove heard) = 2 ]";
+
 /// Returns shell code that sets `$best` to the bundled engine's move after the moves in `$moves`.
 fn thinking() -> String {
     format!(
@@ -54,7 +57,7 @@ fn a_gtp_engine_is_sent_no_pass_and_plays_on() {
 fn a_gtp_engines_board_is_set_again_after_a_fallback() {
     let env = TestEnv::new();
     // The engine's first move is illegal, so the runner plays a fallback (a random legal move).
-    gtp_engine(&env, "mkdir erred 2>/dev/null && best=d4");
+    gtp_engine(&env, &format!("{AT_FIRST_MOVE} && best=d4"));
     env.write("t.toml", "players = ['mine', 'random']\ngames = 2\nclock.move = '30s'\n[player.mine]\ncommand = ['./engine']\nprotocol = 'gtp'\non_failure = 'random'\noptions.set_level = 3");
     env.run("run t.toml --concurrency 1 --out run").exits(0);
     let fallbacks = env.read("run/games.jsonl").matches("\"fallback\"").count();
@@ -65,8 +68,8 @@ fn a_gtp_engines_board_is_set_again_after_a_fallback() {
 #[test]
 fn an_engine_is_not_held_to_a_default_clock_that_it_may_not_know() {
     let env = TestEnv::new();
-    gtp_engine(&env, "mkdir slept 2>/dev/null && sleep 1.5");
-    env.run("match ./engine random --protocol gtp --games 2 --out gtp").exits(0);
+    gtp_engine(&env, &format!("{AT_FIRST_MOVE} && sleep 1.5"));
+    env.run("match ./engine random --protocol gtp --games 2 --concurrency 1 --out gtp").exits(0);
     assert_eq!(env.ends("gtp"), ["finished"; 2]);
     env.run("match ./engine random --protocol nboard --for 0s --out nboard").exits(3);
     for run in ["gtp", "nboard"] {

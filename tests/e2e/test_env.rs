@@ -61,14 +61,21 @@ impl TestEnv {
     /// Creates a player that runs the shell code `on_go` at each `go` (a request for a move), with
     /// the first legal move in `$first`. The player appends its process id to `NAME.started`, and
     /// every line that it receives to `NAME.heard`.
+    ///
+    /// The warm-up before the first game, which has the seed 0, gets an ordinary move instead.
     pub fn bot(&self, name: &str, on_go: &str) {
+        self.bot_with_warmup(name, &format!("if [ \"$seed\" = 0 ]; then {PLAY}; else {on_go}\nfi"));
+    }
+
+    /// Creates a player like `bot`, which runs `on_go` in the warm-up too.
+    pub fn bot_with_warmup(&self, name: &str, on_go: &str) {
         let body = format!(
             r#"echo $$ >> "$0.started"
             while read -r word rest; do
                 echo "$word $rest" >> "$0.heard"
                 case $word in
                     hello) echo hello ;;
-                    newgame) echo ready ;;
+                    newgame) seed=${{rest##* }}; echo ready ;;
                     legal) first=${{rest%% *}} ;;
                     go) {on_go} ;;
                     quit) exit ;;

@@ -65,7 +65,8 @@ fn everyone_gets_the_same_pieces_and_a_picture_comes_with_only_the_pieces_name()
     let read = env.read("reader.heard");
     let seen = env.read("seer.heard");
     let pieces = |heard: &str| {
-        String::from_iter(heard.lines().filter_map(|line| line.strip_prefix("fact piece ")))
+        // The first piece is that of the warm-up.
+        String::from_iter(heard.lines().filter_map(|it| it.strip_prefix("fact piece ")).skip(1))
     };
     assert!(pieces(&read).len() == 14 && pieces(&read)[..7] != pieces(&read)[7..]);
     assert_eq!(pieces(&read), pieces(&seen));

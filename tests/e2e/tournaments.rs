@@ -152,8 +152,8 @@ fn a_game_clock_runs_down_to_a_loss() {
     let left = heard
         .lines()
         .filter_map(|line| line.strip_prefix("go time=")?.strip_suffix(" inc=10")?.parse().ok());
-    // After its first move, the bot has at most 1000 - 300 + 10 ms left.
-    assert!(matches!(*left.collect::<Vec<u64>>(), [1000, ..=710, ..]), "{heard}");
+    // After the warm-up and its first move, the bot has at most 1000 - 300 + 10 ms left.
+    assert!(matches!(*left.collect::<Vec<u64>>(), [1000, 1000, ..=710, ..]), "{heard}");
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn a_file_that_the_player_writes_blocks_nothing() {
     ] {
         for exists_already in [true, false] {
             let env = TestEnv::new();
-            env.bot("players/engine", &format!("{writes}; {PLAY}"));
+            env.bot_with_warmup("players/engine", &format!("{writes}; {PLAY}"));
             env.write("players/bot.toml", "command = ['./engine', 'moves.txt']");
             if exists_already {
                 env.write("players/moves.txt", "from another run\n");
@@ -69,4 +69,84 @@ fn a_file_that_is_overwritten_during_the_run_stops_it_unless_it_is_listed_in_wri
     assert_eq!(env.games("run").len(), 1);
     env.write("players/bot.toml", "command = ['./engine', 'net.bin']\nwrites = ['net.bin']");
     env.run(MATCH).exits(0);
+}
+
+#[test]
+fn a_file_that_the_player_opens_by_itself_must_not_change() {
+    for (reads, changed) in [
+        ("name=eval; cat data/$name.dat", "players/data/eval.dat"),
+        (r#"name=ne; cat "${0%/*}/${name}t""#, "bin/net"),
+        ("name=link; cat ${name}ed", "elsewhere/target"),
+    ] {
+        let env = TestEnv::new();
+        // The player also reads and writes a file of its own.
+        let own = "own=tally; echo 1 >> $own.txt; cat $own.txt >&2";
+        env.bot_with_warmup("bin/engine", &format!("{{ {reads}; }} >&2; {own}; {PLAY}"));
+        for file in ["players/data/eval.dat", "bin/net", "elsewhere/target", "players/notes.txt"] {
+            env.write(file, "first");
+        }
+        std::os::unix::fs::symlink("../elsewhere/target", env.path("players/linked")).unwrap();
+        env.write("players/bot.toml", "command = ['../bin/engine']");
+        env.run(&format!("{MATCH} --games 2")).exits(0).says("must not change");
+        env.write("players/notes.txt", "second");
+        env.run(&format!("{MATCH} --games 4 --extend")).exits(0);
+        env.write(changed, "second");
+        env.write("run/games.jsonl", "");
+        env.run("resume run").exits(2).says("has changed");
+        env.write(changed, "first");
+        env.run("resume run").exits(0);
+    }
+}
+
+#[test]
+fn a_python_module_with_a_computed_name_must_not_change() {
+    if has("python3") {
+        let env = TestEnv::new();
+        let load = "import importlib; importlib.import_module('level' + str(3))";
+        env.write("load.py", load);
+        env.write("level3.py", "");
+        env.bot("engine", PLAY);
+        env.script("bot", "python3 load.py; exec ./engine");
+        env.run("match ./bot random --move 30s --games 2 --out run").exits(0);
+        env.write("level3.py", "depth = 4");
+        env.write("run/games.jsonl", "");
+        env.run("resume run").exits(2).says("level3.py has changed");
+    }
+}
+
+#[test]
+fn a_file_that_the_player_reads_is_no_output_even_if_it_only_grows_or_is_called_log() {
+    for (file, exit_code) in [("lines.txt", 1), ("games.log", 1), ("cache.txt", 0)] {
+        let env = TestEnv::new();
+        let append = r#"if [ -s ../run/games.jsonl ]; then echo $$ >> "$1"; fi"#;
+        env.bot_with_warmup("players/engine", &format!(r#"cat "$1" >&2; {append}; {PLAY}"#));
+        env.write(&format!("players/{file}"), "first");
+        env.write("players/bot.toml", format!("command = ['./engine', '{file}']"));
+        env.run(&format!("{MATCH} --games 2")).exits(exit_code);
+        assert_eq!(env.games("run").len(), 2 - exit_code as usize);
+    }
+}
+
+#[test]
+fn a_file_that_is_listed_in_writes_stays_unchecked_after_a_resume() {
+    let env = TestEnv::new();
+    let learn = r#"[ "$seed" = 0 ] || echo $$ > $name.bin"#;
+    env.bot_with_warmup("engine", &format!("name=learned; cat $name.bin >&2; {learn}; {PLAY}"));
+    env.write("players/learned.bin", "first");
+    env.write("players/bot.toml", "command = ['../engine']\nwrites = ['learned.bin']");
+    env.run(&format!("{MATCH} --games 2")).exits(0);
+    env.write("run/games.jsonl", "");
+    env.run("resume run").exits(0);
+}
+
+#[test]
+fn every_file_of_a_large_folder_is_checked() {
+    let env = TestEnv::new();
+    env.bot("players/engine", PLAY);
+    (1000..3100).for_each(|number| env.write(&format!("players/tables/{number}"), "first"));
+    env.write("players/bot.toml", "command = ['./engine', 'tables']");
+    env.run(&format!("{MATCH} --games 2")).exits(0);
+    env.write("players/tables/3099", "second");
+    env.write("run/games.jsonl", "");
+    env.run("resume run").exits(2).says("3099 has changed");
 }
