@@ -67,7 +67,8 @@ fn the_rust_library_plays() {
 fn a_segfault_in_a_library_costs_it_one_game() {
     let env = initialised();
     let crash_once = r#"
-        if (fopen("crashed", "wx")) { *(volatile int *)NULL = 1; }
+        static int moves; /* The warm-up asks for only one move. */
+        if (++moves == 2 && fopen("crashed", "wx")) { *(volatile int *)NULL = 1; }
         puts("move d4"); /* What a library prints is no answer. */
         fflush(stdout);
         char answer[8];"#;

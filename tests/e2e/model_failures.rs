@@ -167,7 +167,7 @@ fn ollama_is_asked_whether_a_model_has_vision() {
 #[test]
 fn a_program_with_a_model_that_is_told_the_legal_moves_is_labelled_so() {
     let Some(env) = ModelEnv::with(json!({})) else { return };
-    env.bot("bot", &format!(r#"echo 'info {{"tokens": 7, "cost": 0.5}}'; {PLAY}"#));
+    env.bot_with_warmup("bot", &format!(r#"echo 'info {{"tokens": 7, "cost": 0.5}}'; {PLAY}"#));
     env.write(
         "players/model.toml",
         "command = ['../bot']\n[model]\nbinary = '../llama-server'\nfile = '../model.gguf'",
