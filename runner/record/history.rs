@@ -20,7 +20,8 @@ pub struct PlayerHistory {
     pub peak: PeakUsage,
     /// The model that first answered.
     pub identity: Identity,
-    /// The providers that served the model, as a routing service such as OpenRouter reports them.
+    /// The providers that answered questions about a position, as a routing service such as
+    /// OpenRouter reports them.
     pub providers: BTreeSet<String>,
     /// The versions of the server's software that the replies reported.
     pub builds: BTreeSet<String>,
@@ -87,7 +88,9 @@ impl History {
             return;
         }
         player.identity.update(record);
-        player.providers.extend(record.served.provider.clone());
+        if record.purpose.is_real_question() {
+            player.providers.extend(record.served.provider.clone());
+        }
         player.builds.extend(record.served.build.clone());
         if record.purpose == Purpose::Question {
             *player.thinking.get_or_insert_default() |= record.thinking;

@@ -61,6 +61,13 @@ pub enum Purpose {
     Constraint,
 }
 
+impl Purpose {
+    /// Returns whether the request asks about a position, as opposed to testing the server.
+    pub fn is_real_question(self) -> bool {
+        matches!(self, Self::Question | Self::Warmup)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
@@ -72,7 +79,7 @@ pub enum Outcome {
     TimedOut,
     /// The runner stopped waiting for the reply, or was killed.
     Cancelled,
-    /// Another model answered, and the reply was thrown away.
+    /// Another model or upstream provider answered, and the reply was thrown away.
     OtherModel,
 }
 

@@ -22,6 +22,7 @@ mod server;
 mod spawn_env;
 mod thinkers;
 mod throttle;
+mod upstream;
 
 pub use activity::{Activity, ActivityHook};
 pub use pool::{Admission, ModelUser, PoolOptions, ServerPool};

@@ -152,8 +152,9 @@ impl Server {
 
         let mut client = client.with_settings(&self.user(caller.player).model.client);
         client.dialect = self.dialect.lock().unwrap().clone();
+        self.pin_upstream(&caller, &mut client);
         let attempt = request(&client, &|progress| open.activity.update(progress)).await?;
-        let RequestResult::Reply { metadata: Some(metadata), .. } = &attempt else {
+        let RequestResult::Reply { metadata: Some(metadata), evidence, .. } = &attempt else {
             let is_timeout =
                 matches!(&attempt, RequestResult::Failed { error, .. } if error.is_timeout());
             let outcome = if is_timeout { Outcome::TimedOut } else { Outcome::Failed };
@@ -167,7 +168,9 @@ impl Server {
         let mut record = open.describe(Outcome::of(metadata.finish), Some(metadata));
         record.weights = self.read_loaded_model(&client).await;
         let change = self.identity.lock().unwrap().update(&record);
-        if change.is_some() {
+        let upstream = record.served.provider.as_deref().filter(|_| change.is_none());
+        let misrouted = upstream.and_then(|it| self.check_upstream(&caller, &client, it));
+        if change.is_some() || misrouted.is_some() {
             record.outcome = Outcome::OtherModel;
         }
         let is_countable = self.check_countable(&caller, &record);
@@ -176,6 +179,9 @@ impl Server {
             let fix = "serve the first one again to go on, or begin a new run for the other";
             let message = format!("the model of {} has changed: {change}; {fix}", caller.player);
             return Err(Failure::stopped(StopKind::Unavailable, message));
+        }
+        if let Some(error) = misrouted {
+            return Ok(RequestResult::Failed { error, evidence: evidence.clone() });
         }
         is_countable.map(|()| attempt)
     }

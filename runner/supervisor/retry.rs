@@ -223,7 +223,9 @@ impl<'a> Retry<'a> {
         let check = server.replies.lock().unwrap().check_for(quality, finish, facts);
         let symptom = match quality {
             Quality::Usable => {
-                session.has_answered.fetch_or(self.is_real_question(), Ordering::Relaxed);
+                session
+                    .has_answered
+                    .fetch_or(self.caller.purpose.is_real_question(), Ordering::Relaxed);
                 return Ok(None);
             }
             Quality::Unreadable(kind) => format!("a reply was unreadable ({})", kind.word()),
@@ -309,7 +311,7 @@ impl<'a> Retry<'a> {
         // A small model may fill its context in reply to the request that tests a constraint (a way
         // to force replies into JSON). That does not mean that it will fill it in games, so it is
         // ignored unless the model was thinking.
-        let needs_room = self.is_real_question() || metadata.thinking;
+        let needs_room = self.caller.purpose.is_real_question() || metadata.thinking;
         // The user cannot raise the context of a hosted model, so a full context is treated like a
         // reply that reached the token limit.
         let finish = match metadata.finish {
@@ -325,7 +327,7 @@ impl<'a> Retry<'a> {
         // The requests of the forge (the tool in which models write programs) belong to no game.
         // They are not counted here, because the forge handles cut-off replies itself.
         let is_in_game = self.caller.game.is_some() || self.caller.purpose == Purpose::Warmup;
-        if self.is_real_question()
+        if self.caller.purpose.is_real_question()
             && is_in_game
             && self.server.replies.lock().unwrap().are_all_cut_off(quality, finish)
         {
@@ -348,12 +350,6 @@ impl<'a> Retry<'a> {
         };
         let other = "or begin a new run with a `max_tokens` (under [options]) that is small enough for the context, so that a longer reply counts as a failed attempt";
         self.stop(StopKind::Misconfigured, &format!("{cause}; {fix}, {other}"))
-    }
-
-    /// Returns whether the request is a question or the test board (an unscored position before the
-    /// first game), as opposed to a health probe or a test of a constraint.
-    fn is_real_question(&self) -> bool {
-        matches!(self.caller.purpose, Purpose::Question | Purpose::Warmup)
     }
 
     /// Logs an outage, and waits before the next try unless the server is managed. If the question

@@ -25,6 +25,7 @@ use super::llama::LlamaProcess;
 use super::pool::Shared;
 use super::thinkers::Thinkers;
 use super::throttle::Throttle;
+use super::upstream::Upstreams;
 use super::{Activity, Caller, ModelUser};
 use crate::arbiter::Failure;
 use crate::plan::{Managed, Model, ModelHost, Restart};
@@ -56,6 +57,7 @@ pub struct Server {
     pub(super) identity: sync::Mutex<Identity>,
     pub(super) replies: sync::Mutex<ReplyStats>,
     pub(super) thinkers: sync::Mutex<Thinkers>,
+    pub(super) upstreams: sync::Mutex<Upstreams>,
     /// The kind of constrained decoding that was found to work. The key is made from the player
     /// settings that affect this choice, such as the answer's schema and `thinking`.
     pub constraints: Mutex<HashMap<String, Constraint>>,
@@ -140,6 +142,7 @@ impl Server {
             identity: identity.cloned().unwrap_or_default().into(),
             replies: ReplyStats::new(earlier().any(|(_, it)| it.has_complete_reply)).into(),
             thinkers: Thinkers::new(&users, history).into(),
+            upstreams: Upstreams::new(&users, history).into(),
             constraints: Mutex::default(),
             earlier_constraints: constraints.collect(),
             leases: AtomicU32::new(0),

@@ -39,6 +39,7 @@ Its model file is a JSON object of instructions:
   max_open      it answers 429 while it has more open requests than this
   token_seconds the time between two events of a stream
   whole         it ignores "stream", and sends each reply whole
+  upstreams     the providers that take turns to answer, unless the request names its own
   capabilities  the model's capabilities, as Ollama's /api/show lists them
 
 The files "served" and "digest", if they exist, change the model name and the Ollama digest
@@ -160,6 +161,13 @@ def prompt_tokens(body: Json) -> int:
     return len(content[1]["text"].split()) + int(orders["picture_tokens"])
 
 
+def upstream(body: Json) -> str | None:
+    allowed = body.get("provider", {}).get("only") or orders.get("upstreams", [None])
+    requests = model.with_suffix(".requests").read_text().count("\n")
+    name: str | None = allowed[requests % len(allowed)]
+    return name
+
+
 def own_pages() -> Json:
     listed = [{"id": name, "status": {"value": "loaded"}} for name in loaded]
     details = {"digest": beside("digest", "d1"), "context_length": orders.get("context")}
@@ -206,6 +214,8 @@ class Handler(BaseHTTPRequestHandler):
             message = {"content": f"<think>{steps}</think>{message['content']}"}
         usage = {"prompt_tokens": prompt_tokens(self.body), "completion_tokens": written}
         rest = {"model": beside("served", flags.a), "usage": usage | {"cost": orders.get("cost")}}
+        if "upstreams" in orders:
+            rest["provider"] = "Z" if self.fault == "misrouted" else upstream(self.body)
         if self.body.get("stream") and not orders.get("whole"):
             return self.stream(message, finish, rest)
         self.send(200, {"choices": [{"finish_reason": finish, "message": message}]} | rest)

@@ -102,6 +102,45 @@ fn another_model_at_the_address_stops_the_run_until_the_first_is_back() {
 }
 
 #[test]
+fn openrouter_keeps_to_the_provider_that_answered_the_test_board_also_after_a_resume() {
+    let gone = json!([404, { "message": "No allowed providers are available" }]);
+    let behaviour = json!({ "upstreams": ["A", "B", "C"], "faults": { "4": gone } });
+    let Some(env) = ModelEnv::with(behaviour) else { return };
+    let _server = env.serve();
+    env.add_to_manifest("provider = 'openrouter'\nslots = 1\nextra.provider.sort = 'price'");
+    env.probe(6, "").exits(3).says("resume when that provider");
+    let report = env.run("resume run --json").exits(0).json();
+    // The test board is the fourth request, so B answers it.
+    assert_eq!(report["usage"]["players"][0]["providers"], json!(["B"]));
+    assert_eq!(Vec::from_iter(env.attempts().iter().map(|it| &it["provider"])), ["B"; 6]);
+    let pinned = json!({
+        "only": ["B"], "allow_fallbacks": false, "require_parameters": true, "sort": "price",
+    });
+    assert!(env.board_requests()[1..].iter().all(|body| body["provider"] == pinned));
+}
+
+#[test]
+fn a_manifest_that_chooses_its_providers_is_not_kept_to_one() {
+    let Some(env) = ModelEnv::with(json!({ "upstreams": ["A", "B", "C"] })) else { return };
+    let _server = env.serve();
+    env.add_to_manifest("provider = 'openrouter'\nslots = 1\nextra.provider.only = ['A', 'C']");
+    env.probe(4, "").exits(0).says("several providers (A, C)");
+    assert!(env.incidents("outage").is_empty());
+}
+
+#[test]
+fn a_reply_from_another_provider_is_thrown_away() {
+    let behaviour = json!({ "upstreams": ["A"], "faults": { "2": "misrouted" } });
+    let Some(env) = ModelEnv::with(behaviour) else { return };
+    let _server = env.serve();
+    env.add_to_manifest("provider = 'openrouter'");
+    let report = env.probe(1, "--json").exits(0).json();
+    assert_eq!(report["usage"]["players"][0]["providers"], json!(["A"]));
+    assert_eq!((env.attempts().len(), env.incidents("outage").len()), (1, 1));
+    assert_eq!(env.attempts()[0]["provider"], "A");
+}
+
+#[test]
 fn folders_that_two_models_answered_are_not_merged() {
     let Some(env) = ModelEnv::with(json!({})) else { return };
     let _server = env.serve();

@@ -37,7 +37,8 @@ pub enum Error {
     /// the reply into a format.
     #[error("{0}")]
     BadRequest(String),
-    /// The account's credit or its daily quota is used up.
+    /// The account's credit or its daily quota is used up, or none of the providers that the
+    /// request allows offers the model.
     #[error("{0}")]
     Exhausted(String),
     /// The prompt or the reply does not fit in the model's context.

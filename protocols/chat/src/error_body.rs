@@ -108,6 +108,9 @@ impl<'a> ErrorBody<'a> {
             403 if self.mentions(&["key limit exceeded"]) => {
                 Error::Exhausted(with_fix("raise the key's limit at the provider"))
             }
+            404 if self.mentions(&["no allowed providers"]) => Error::Exhausted(with_fix(
+                "resume when that provider offers the model again, or begin a new run",
+            )),
             429 if self.is_daily_quota() => Error::Exhausted(with_fix(
                 "the daily quota is used up, so resume when it is renewed, or raise it",
             )),

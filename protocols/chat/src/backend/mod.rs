@@ -25,7 +25,7 @@ pub(crate) use openrouter::OpenRouter;
 pub(crate) use vllm::Vllm;
 
 use crate::request::OptionalField;
-use crate::{Client, Completion, Error, Thinking};
+use crate::{Client, Completion, Error, Settings, Thinking};
 
 /// How long a server may take to unload a model.
 const UNLOAD_TIMEOUT: Duration = Duration::from_secs(60);
@@ -75,6 +75,13 @@ pub trait Backend: Sync {
     /// Returns the additional fields that are sent with every request to this kind of server.
     fn own_fields(&self) -> Vec<OptionalField> {
         Vec::new()
+    }
+
+    /// Returns the name and value of the request field that makes a routing service pass a request
+    /// only to the provider `upstream`. Returns `None` if the server does not route requests, or if
+    /// the settings choose its providers.
+    fn upstream_field(&self, _upstream: &str, _settings: &Settings) -> Option<(String, Value)> {
+        None
     }
 
     /// Returns an error if a completion looks like a reply from the model, but is a known way in

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Backend, ModelInfo, has_item, openai};
 use crate::request::OptionalField;
-use crate::{Client, Completion, Error, Finish, Thinking};
+use crate::{Client, Completion, Error, Finish, Settings, Thinking};
 
 pub struct OpenRouter;
 
@@ -24,6 +24,14 @@ impl Backend for OpenRouter {
     fn own_fields(&self) -> Vec<OptionalField> {
         let json = json!({ "provider": { "require_parameters": true } });
         vec![OptionalField::new("provider.require_parameters", &["parameters"], json)]
+    }
+
+    /// OpenRouter's `only` accepts a provider's slug, and also the name that a reply gives it.
+    fn upstream_field(&self, upstream: &str, settings: &Settings) -> Option<(String, Value)> {
+        let routing = settings.extra.get("provider").unwrap_or(&Value::Null);
+        let is_chosen = ["only", "order"].iter().any(|key| routing.get(key).is_some());
+        let field = json!({ "only": [upstream], "allow_fallbacks": false });
+        (!is_chosen).then(|| ("provider".to_owned(), field))
     }
 
     /// Treats a reply with no tokens at all as a failure of the server. OpenRouter returns such a
