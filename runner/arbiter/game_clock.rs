@@ -6,6 +6,7 @@ use aireversi_protocol::Go;
 
 use crate::plan::{Clock, HumanDuration};
 
+#[derive(Clone)]
 pub struct GameClock {
     /// The player's limits, or `None` if it has none.
     clock: Option<Clock>,

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Termination;
+use super::{Termination, TurnLog};
 
 /// A participant in a game, as the arbiter sees it.
 ///
@@ -22,6 +22,12 @@ pub trait Player {
 
     /// Asks one question, and enforces its time limit.
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure>;
+
+    /// Returns whether the answers that the player gave to a picture in this turn count. They do
+    /// not if its model's server turns out to have been broken, and the turn then starts again.
+    async fn confirm_turn(&mut self, _game: u64, _log: &TurnLog) -> Result<bool, Failure> {
+        Ok(true)
+    }
 
     /// Reports the result of the game. This is not called for a player that forfeited.
     async fn end_game(&mut self, _result: &str) {}

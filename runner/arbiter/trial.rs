@@ -105,9 +105,15 @@ impl Arbiter<'_> {
             return Ok(());
         }
         let picture = self.draw_for(0)?.expect("only a player with a view reads");
-        let Response { answer, info, used } =
-            self.next_response(0, Some(Observation::Reading(&picture)), &[]).await?;
-        (self.log.ms, self.log.info) = (Some(used.as_millis() as u64), info);
+        let answer = loop {
+            let Response { answer, info, used } =
+                self.next_response(0, Some(Observation::Reading(&picture)), &[]).await?;
+            self.log.ms = Some(used.as_millis() as u64);
+            self.log.info = info;
+            if self.confirm_answers(0, 1).await? {
+                break answer;
+            }
+        };
         match answer {
             Answer::Board(text) => trial.read = self.game.parse_cells(&text),
             Answer::Unreadable(kind) => trial.kind = Some(kind),

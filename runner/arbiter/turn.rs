@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::{
     Arbiter, Attempt, Event, Failure, MoveSource, Observation, PlayerFault, Question, Response,
-    Ruling, Termination, Verdict,
+    Ruling, Termination, TurnLog, Verdict,
 };
 use crate::plan::{OnFailure, PlayerSpec, Task};
 use crate::text::shortened;
@@ -54,6 +54,7 @@ impl Arbiter<'_> {
         let actions = ActionSpace::new(self.game, &*self.position, seat_spec.spec.view.as_ref());
         let mut rejected = Vec::new();
         let mut spent = Duration::ZERO;
+        let clock_at_start = self.clocks[seat].clone();
         let outcome = loop {
             let response = self
                 .next_response(seat, picture.as_deref().map(Observation::Image), &rejected)
@@ -66,13 +67,21 @@ impl Arbiter<'_> {
                 .map_err(|cause| fault(Termination::Protocol, cause.to_owned()))?;
             let Ruling { verdict, chosen, rejection } = ruling;
             self.record_attempt(seat, verdict, chosen, response);
+            let answers = rejected.len() + 1;
+            let is_last = rejection.is_none() || answers >= seat_spec.spec.attempts as usize;
+            if is_last && !self.confirm_answers(seat, answers).await? {
+                rejected.clear();
+                spent = Duration::ZERO;
+                self.clocks[seat] = clock_at_start.clone();
+                continue;
+            }
             match (rejection, chosen) {
                 (Some(rejection), _) => rejected.push(rejection),
                 (None, Some(chosen)) => break Ok((chosen, MoveSource::Player, used)),
                 // An answer that is not rejected and names no move is a resignation.
                 (None, None) => return Ok(None),
             }
-            if rejected.len() < seat_spec.spec.attempts as usize {
+            if !is_last {
                 self.clocks[seat].charge(used);
             } else if seat_spec.spec.on_failure == OnFailure::Random {
                 let mut rng =
@@ -143,6 +152,26 @@ impl Arbiter<'_> {
         let response = self.players[seat].ask(&question).await?;
         self.emit(Event::Answered(&response))?;
         Ok(response)
+    }
+
+    /// Returns whether the turn's `answers` count. If they do not, this removes them from the log
+    /// and from the saved answers.
+    pub(super) async fn confirm_answers(
+        &mut self,
+        seat: Seat,
+        answers: usize,
+    ) -> Result<bool, Failure> {
+        let spec = self.scheduled.seats[seat].spec;
+        // Until the start has been announced, every answer is a saved one that is only replayed.
+        if spec.model.is_none() || spec.view.is_none() || !self.has_sent_start {
+            return Ok(true);
+        }
+        let confirmed = self.players[seat].confirm_turn(self.scheduled.id, &self.log).await;
+        if matches!(confirmed, Ok(false) | Err(Failure::Postponed(_))) {
+            self.emit(Event::Voided(answers))?;
+            self.log = TurnLog { image: self.log.image.take(), ..TurnLog::default() };
+        }
+        confirmed
     }
 
     fn record_attempt(

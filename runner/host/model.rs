@@ -13,10 +13,10 @@ use serde_json::{Map, Value, json};
 
 use super::line::LinePlayer;
 use super::{HostContext, constraint};
-use crate::arbiter::{Failure, Player, PlayerFault, Question, Response};
+use crate::arbiter::{Failure, Player, PlayerFault, Question, Response, TurnLog};
 use crate::plan::PlayerSpec;
 use crate::record::Purpose;
-use crate::supervisor::{Caller, ProgressHook, Quality, RequestResult, Server};
+use crate::supervisor::{Caller, ProgressHook, Quality, RequestResult, Server, UnconfirmedReplies};
 use crate::text::shortened;
 
 /// The extra time that a player gets, after its request has timed out, to report the timeout.
@@ -34,6 +34,7 @@ pub struct ModelPlayer<'a> {
     endpoint: Option<String>,
     /// Whether the process hung or crashed at its last question.
     has_failed: bool,
+    unconfirmed: UnconfirmedReplies,
 }
 
 #[derive(Clone, Default)]
@@ -59,6 +60,7 @@ impl<'a> ModelPlayer<'a> {
             game: CurrentGame::default(),
             endpoint: None,
             has_failed: false,
+            unconfirmed: UnconfirmedReplies::default(),
         }
     }
 
@@ -84,11 +86,17 @@ impl<'a> ModelPlayer<'a> {
             purpose,
             constraint: constraint.map(Constraint::name),
         };
+        let mut unconfirmed = std::mem::take(&mut self.unconfirmed);
+        if question.rejected.is_empty() {
+            unconfirmed.clear();
+        }
         let request = async |client: &Client, on_progress: ProgressHook<'_>| {
             let expects_thinking = server.expects_thinking(&caller);
             self.request(question, constraint, expects_thinking, client, on_progress).await
         };
-        Ok(server.retry(caller, request).await??)
+        let response = server.retry_in_turn(caller, &mut unconfirmed, request).await??;
+        self.unconfirmed = unconfirmed;
+        Ok(response)
     }
 
     /// Asks the process the question once, which makes it send one request to the server. A
@@ -248,6 +256,11 @@ impl Player for ModelPlayer<'_> {
             }
         }
         Ok(response)
+    }
+
+    async fn confirm_turn(&mut self, game: u64, log: &TurnLog) -> Result<bool, Failure> {
+        let caller = Caller::new(&self.spec.name, Some(game), Purpose::Question);
+        self.server.confirm(caller, &mut self.unconfirmed, log).await
     }
 
     async fn end_game(&mut self, result: &str) {

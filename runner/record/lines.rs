@@ -167,6 +167,18 @@ impl SyncedLines {
         append().with_context(|| self.write_error())
     }
 
+    /// Removes the last `count` lines.
+    pub fn remove_last(&self, count: usize) -> anyhow::Result<()> {
+        let truncate = || {
+            let bytes = fs::read(self.0.current())?;
+            let length = memchr::memrchr_iter(b'\n', &bytes).nth(count).map_or(0, |at| at + 1);
+            let file = self.open()?;
+            file.set_len(length as u64)?;
+            file.sync_data()
+        };
+        truncate().with_context(|| self.write_error())
+    }
+
     pub fn remove(&self) -> io::Result<()> {
         fs::remove_file(self.0.current())
     }

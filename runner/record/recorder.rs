@@ -162,6 +162,9 @@ impl Listener for Recorder<'_> {
             Event::Answered(response) => {
                 self.journal(scheduled).map_or(Ok(()), |journal| journal.append(response))
             }
+            Event::Voided(answers) => {
+                self.journal(scheduled).map_or(Ok(()), |journal| journal.remove_last(*answers))
+            }
             Event::Finished(game) => self.save_result(scheduled, game),
             Event::TrialFinished(trial) => self.save_result(scheduled, trial),
             Event::Started { .. } | Event::Asking { .. } | Event::Played { .. } => Ok(()),

@@ -20,6 +20,7 @@ impl Listener for Commentary {
             Event::PictureDrawn { .. }
             | Event::Asking { .. }
             | Event::Answered(_)
+            | Event::Voided(_)
             | Event::TrialFinished(_) => {
                 return Ok(());
             }

@@ -123,16 +123,19 @@ fn add_questions(
     player: &PlayerSpec,
 ) -> anyhow::Result<()> {
     let attempts = u64::from(player.attempts);
+    // A local server may get one health check after each turn in which it was sent a picture.
+    let is_local = player.model.as_ref().is_some_and(|model| !model.is_hosted());
+    let checks = u64::from(is_local && player.view.is_some());
     match scheduled.trial_key {
         // A player that is asked to write down the board gets only one attempt.
-        Some(trial_key) if trial_key.task == Task::Read => requests.add(1, 1),
-        Some(_) => requests.add(1, attempts),
+        Some(trial_key) if trial_key.task == Task::Read => requests.add(1, 1 + checks),
+        Some(_) => requests.add(1, attempts + checks),
         None => {
             let mut position =
                 first_position(run_spec.game(), scheduled.start, scheduled.game_seed)?;
             replay(&mut *position, &scheduled.opening)?;
             let turns = run_spec.game().turns_left(&*position, scheduled.max_turns);
-            requests.add(*turns.start(), turns.end() * attempts);
+            requests.add(*turns.start(), turns.end() * (attempts + checks));
         }
     }
     Ok(())

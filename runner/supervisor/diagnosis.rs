@@ -15,8 +15,7 @@ pub const MAX_CUT_OFF_REPLIES: u32 = 10;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Check {
     None,
-    /// Only the image probe. It is used after a reply with readable text, which shows that at most
-    /// the server's handling of pictures is broken.
+    /// Only the image probe.
     Sight,
     /// Both the text probe and the image probe.
     Full,
@@ -28,19 +27,8 @@ pub struct ReplyStats {
     has_complete_reply: bool,
     cut_off_replies: u32,
     unreadable_in_a_row: u32,
-    /// The value of `unreadable_in_a_row` when `if_row_is_unusual` last called for a check.
+    /// The value of `unreadable_in_a_row` when `if_streak_is_unusual` last called for a check.
     last_checked_streak: u32,
-}
-
-/// The facts about a server that affect whether a bad reply from it is checked.
-#[derive(Clone, Copy)]
-pub struct ServerFacts {
-    /// Whether the model runs at a paid service.
-    pub is_hosted: bool,
-    /// Whether the server could have stopped seeing pictures, in a way that the image probe would
-    /// detect. This requires that the player sends pictures, that the server once answered the
-    /// image probe correctly, and that it has given a usable reply since it started.
-    pub may_have_gone_blind: bool,
 }
 
 impl ReplyStats {
@@ -48,8 +36,9 @@ impl ReplyStats {
         Self { has_complete_reply, ..Self::default() }
     }
 
-    /// Counts a reply, and returns the health probes that must be sent because of it.
-    pub fn check_for(&mut self, quality: &Quality, finish: Finish, server: ServerFacts) -> Check {
+    /// Counts a reply, and returns the health probes that must be sent because of it. `is_hosted`
+    /// says whether the model runs at a paid service.
+    pub fn check_for(&mut self, quality: &Quality, finish: Finish, is_hosted: bool) -> Check {
         let kind = match quality {
             Quality::PlayerFault(_) => return Check::Full,
             Quality::Usable => {
@@ -61,31 +50,28 @@ impl ReplyStats {
         self.unreadable_in_a_row += 1;
         match (finish, kind) {
             (Finish::Refusal, _) => Check::None,
-            (Finish::Malformed, _) => self.if_streak_is_unusual(Check::Full),
-            (_, Unreadable::Empty) if server.is_hosted => self.if_streak_is_unusual(Check::Full),
+            (Finish::Malformed, _) => self.if_streak_is_unusual(),
+            (_, Unreadable::Empty) if is_hosted => self.if_streak_is_unusual(),
             (_, Unreadable::Empty | Unreadable::Garbled) => Check::Full,
-            _ if server.is_hosted => Check::None,
+            _ if is_hosted => Check::None,
             (Finish::Loop | Finish::ContextFull, _) => Check::Full,
-            (Finish::Length, _) => self.if_streak_is_unusual(Check::Full),
-            (Finish::Stop, _) if server.may_have_gone_blind => {
-                self.if_streak_is_unusual(Check::Sight)
-            }
+            (Finish::Length, _) => self.if_streak_is_unusual(),
             (Finish::Stop, _) => Check::None,
         }
     }
 
-    /// Returns `check` if the current streak of unreadable replies is unusually long, and otherwise
+    /// Returns `Check::Full` if the current streak of unreadable replies is unusually long, and otherwise
     /// `Check::None`.
     ///
     /// The server is checked at the first unreadable reply, and after that only when a streak is
     /// twice as long as at the last check. Otherwise, a model that often fails on a healthy server
     /// would cause health probes all the time.
-    fn if_streak_is_unusual(&mut self, check: Check) -> Check {
+    fn if_streak_is_unusual(&mut self) -> Check {
         if self.unreadable_in_a_row < 2 * self.last_checked_streak {
             return Check::None;
         }
         self.last_checked_streak = self.unreadable_in_a_row;
-        check
+        Check::Full
     }
 
     /// Resets the streak of unreadable replies. This is called when the server turns out to be
@@ -109,13 +95,13 @@ impl ReplyStats {
 mod tests {
     use super::*;
 
-    const LOCAL: ServerFacts = ServerFacts { is_hosted: false, may_have_gone_blind: true };
-    const HOSTED: ServerFacts = ServerFacts { is_hosted: true, ..LOCAL };
+    const LOCAL: bool = false;
+    const HOSTED: bool = true;
 
     /// Returns how many of 100 such replies in a row cause a check.
-    fn checks(kind: Unreadable, finish: Finish, server: ServerFacts) -> usize {
+    fn checks(kind: Unreadable, finish: Finish, is_hosted: bool) -> usize {
         let mut stats = ReplyStats::default();
-        let all = (0..100).map(|_| stats.check_for(&Quality::Unreadable(kind), finish, server));
+        let all = (0..100).map(|_| stats.check_for(&Quality::Unreadable(kind), finish, is_hosted));
         all.filter(|&check| check != Check::None).count()
     }
 
@@ -123,7 +109,8 @@ mod tests {
     fn a_local_server_is_checked_after_every_garbled_or_empty_reply_and_other_checks_are_rare() {
         assert_eq!(checks(Unreadable::Garbled, Finish::Stop, LOCAL), 100);
         assert_eq!(checks(Unreadable::Empty, Finish::Stop, LOCAL), 100);
-        assert_eq!(checks(Unreadable::Format, Finish::Stop, LOCAL), 7);
+        assert_eq!(checks(Unreadable::Truncated, Finish::Length, LOCAL), 7);
+        assert_eq!(checks(Unreadable::Format, Finish::Stop, LOCAL), 0);
         assert_eq!(checks(Unreadable::Format, Finish::Refusal, LOCAL), 0);
         assert_eq!(checks(Unreadable::Format, Finish::Stop, HOSTED), 0);
         assert_eq!(checks(Unreadable::Truncated, Finish::Length, HOSTED), 0);

@@ -125,8 +125,13 @@ impl<'a> HealthProbe<'a> {
 
     /// Sends both health probes, and fails if a reply is worse than the baseline.
     pub async fn check(&self, baseline: HealthBaseline) -> Result<(), ServerError> {
-        self.ask(&Question::text(), baseline.text).await?;
+        self.check_text(baseline).await?;
         self.check_sight(baseline).await
+    }
+
+    /// Sends only the text probe, and fails if the reply is worse than the baseline.
+    pub async fn check_text(&self, baseline: HealthBaseline) -> Result<(), ServerError> {
+        self.ask(&Question::text(), baseline.text).await.map(drop)
     }
 
     /// Sends only the image probe, and fails if the reply is worse than the baseline.

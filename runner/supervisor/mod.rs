@@ -27,4 +27,5 @@ mod upstream;
 pub use activity::{Activity, ActivityHook};
 pub use pool::{Admission, ModelUser, PoolOptions, ServerPool};
 pub use request::{Caller, ProgressHook, Quality, RequestResult};
+pub use retry::UnconfirmedReplies;
 pub use server::Server;

@@ -97,6 +97,8 @@ pub(super) struct Session {
     /// Whether the server has given a usable reply in this session, not counting the replies to
     /// health probes and constraint tests.
     pub has_answered: AtomicBool,
+    /// Whether the session ended because the server failed the image probe.
+    pub has_gone_blind: AtomicBool,
 }
 
 /// The reason why starting a server or checking its health did not succeed.
@@ -284,7 +286,12 @@ impl Server {
                 baseline
             }
         };
-        state.session = Some(Arc::new(Session { client, baseline, has_answered: false.into() }));
+        state.session = Some(Arc::new(Session {
+            client,
+            baseline,
+            has_answered: false.into(),
+            has_gone_blind: false.into(),
+        }));
         Ok(())
     }
 

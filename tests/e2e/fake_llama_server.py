@@ -68,6 +68,8 @@ Json = dict[str, Any]
 
 # Faults that last until a restart, with what is then answered.
 LASTING = {"empty": "", "G": "G" * 40, "?": "?" * 8, "stall": None, "blind": None}
+# A server that guesses is blind too, but it still answers a board with a move.
+LASTING["guess"] = None
 ERRORS: dict[str, tuple[int, Json]] = {
     "429": (429, {"message": "Slow down"}),
     "500": (500, {"message": "Something went wrong"}),
@@ -323,7 +325,9 @@ class Handler(BaseHTTPRequestHandler):
             signal.raise_signal(signal.SIGSTOP)
         if broken == "stall" or fault == "hang-once":
             threading.Event().wait()
-        if broken == "blind" and has_image:
+        if broken == "guess" and is_board:
+            return self.say(json.dumps({"move": "D4", "black": ["A1"], "white": []}))
+        if broken in ("blind", "guess") and has_image:
             return self.say("A photo of a cat.")
         if broken and (noise := LASTING.get(broken)) is not None:
             return self.say(noise, "length")

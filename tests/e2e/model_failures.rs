@@ -34,16 +34,16 @@ fn a_models_bad_output_or_refusal_is_a_failed_attempt_whatever_the_http_status()
             (&playing["own"]["rate"], &playing["rejections"][0]["reason"]),
             (&json!(0.75), &json!(reason))
         );
-        assert!(env.incidents("outage").is_empty() && probes(&env) <= 4);
+        assert!(env.incidents("outage").is_empty() && probes(&env) <= 4 + 20);
     }
 }
 
 #[test]
-fn an_ambiguous_reply_in_ordinary_prose_causes_no_extra_health_probe() {
+fn a_turn_causes_one_health_probe_however_many_of_its_replies_are_ambiguous() {
     let Some(env) = ModelEnv::with(json!({ "replies": ["Either C4 or F5."] })) else { return };
     let _server = env.serve();
     env.probe(5, "").exits(0);
-    assert_eq!((env.attempts().len(), probes(&env)), (30, 2));
+    assert_eq!((env.attempts().len(), probes(&env)), (30, 2 + 5));
 }
 
 #[test]

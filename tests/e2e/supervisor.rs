@@ -61,8 +61,48 @@ fn a_restart_mends_a_crashed_server() {
 }
 
 #[test]
-fn a_restart_mends_a_server_that_handles_text_but_no_longer_sees_pictures() {
-    one_restart_mends("blind", "the image probe was answered with");
+fn no_reply_counts_from_a_server_that_handles_text_but_no_longer_sees_pictures() {
+    for (fault, slots) in [("blind", 1), ("guess", 1), ("guess", 4)] {
+        let Some(env) = ModelEnv::with(json!({ "faults": { "3": fault } })) else { return };
+        env.add_to_manifest(&format!("slots = {slots}"));
+        env.play(&format!("--games 4 --concurrency {slots}")).exits(0).says("restarted 1 time");
+        env.assert_games_unaffected(4);
+        let outages = env.incidents("outage");
+        assert_contains(&json!(outages).to_string(), "the image probe was answered with");
+        assert!(outages.iter().any(|it| it["voided"]["attempts"][5]["reply"].is_string()));
+    }
+}
+
+#[test]
+fn a_board_that_a_blind_server_wrote_down_does_not_count() {
+    let Some(env) = ModelEnv::with(json!({ "faults": { "3": "guess" } })) else { return };
+    env.run("probe model --positions 1 --skip blank,text --out run").exits(0);
+    assert_contains(&env.incidents("outage")[0]["voided"].to_string(), "A1");
+    assert_eq!(env.lines("run/trials.jsonl")[1]["info"]["reply"], r#"{"black": [], "white": []}"#);
+}
+
+#[test]
+fn after_kill_9_the_replies_of_a_blind_server_stay_void() {
+    // Boards 3 to 8 are the six attempts of the second turn, and board 9 starts that turn again.
+    let Some(env) = ModelEnv::with(json!({ "faults": { "3": "guess", "9": "hang-once" } })) else {
+        return;
+    };
+    let running = env.start(&format!("{MATCH} {TWO}"));
+    wait_until("the turn has started again", || env.board_requests().len() == 9);
+    running.signal(Signal::KILL);
+    env.assert_no_process_is_left();
+    env.run("resume run --concurrency 1").exits(0);
+    env.assert_games_unaffected(2);
+    let asked = env.board_requests();
+    assert!(asked[10] == asked[2] && !asked[2..].contains(&asked[1]), "only that turn is repeated");
+}
+
+#[test]
+fn a_turn_that_always_blinds_the_server_leaves_its_game_unfinished() {
+    let Some(env) = ModelEnv::with(json!({ "every": [1, "guess"] })) else { return };
+    env.probe(1, "").exits(3);
+    assert_eq!((env.attempts().len(), env.incidents("postponed").len()), (0, 1));
+    assert_eq!(env.read("run/journal/0.jsonl"), "");
 }
 
 #[test]

@@ -26,7 +26,8 @@ fn a_thinking_model_is_not_cut_off_however_its_server_returns_the_thoughts() {
         let report = env.probe(20, "--json").exits(0).json();
         assert_eq!(own_rate(&report, 0), 1.0, "{thoughts}");
         // Before the 20 positions come two health checks, a test of the constraint, and a warm-up.
-        assert_eq!(env.lines("model.requests").len(), 24, "two probes, a trial and a test board");
+        // Another health check follows each position.
+        assert_eq!(env.lines("model.requests").len(), 4 + 2 * 20);
         assert_eq!(report["players"][0]["aids"], json!(["rings", "thinking"]));
         for attempt in env.attempts() {
             assert!(attempt["tokens"]["thinking"].as_u64() > Some(2900), "{}", attempt["tokens"]);

@@ -8,6 +8,8 @@
 //! and a *hosted* model runs at a paid service. A server has *gone blind* if it still answers, but no
 //! longer looks at pictures. A session's *baseline* is how the server did on its first health probes.
 
+mod sight;
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -18,7 +20,9 @@ use serde_json::{Map, Value};
 use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, sleep};
 
-use super::diagnosis::{Check, MAX_CUT_OFF_REPLIES, ServerFacts};
+pub use sight::UnconfirmedReplies;
+
+use super::diagnosis::{Check, MAX_CUT_OFF_REPLIES};
 use super::health::HealthProbe;
 use super::server::{ServerError, Session, State};
 use super::{Caller, ProgressHook, Quality, RequestResult, Server};
@@ -68,6 +72,16 @@ impl Server {
     pub async fn retry<T>(
         &self,
         caller: Caller<'_>,
+        request: impl AsyncFnMut(&Client, ProgressHook<'_>) -> Result<RequestResult<T>, Failure>,
+    ) -> Result<T, Failure> {
+        self.retry_in_turn(caller, &mut UnconfirmedReplies::default(), request).await
+    }
+
+    /// Does the same as [`Server::retry`], and adds the reply to those of the turn in progress.
+    pub async fn retry_in_turn<T>(
+        &self,
+        caller: Caller<'_>,
+        replies: &mut UnconfirmedReplies,
         mut request: impl AsyncFnMut(&Client, ProgressHook<'_>) -> Result<RequestResult<T>, Failure>,
     ) -> Result<T, Failure> {
         let mut retry = Retry { server: self, caller, outages: 0, waits: 0 };
@@ -86,6 +100,7 @@ impl Server {
                     }
                     metadata.map_or(Ok(()), |metadata| retry.check_room(&quality, &metadata))?;
                     self.postponed_in_a_row.store(0, Ordering::Relaxed);
+                    replies.sessions.push(session);
                     return Ok(value);
                 }
             }
@@ -215,12 +230,8 @@ impl<'a> Retry<'a> {
     ) -> Result<Option<String>, Failure> {
         let server = self.server;
         let has_answered = session.has_answered.load(Ordering::Relaxed);
-        let sees_images = server.user(self.caller.player).sees_images;
-        let facts = ServerFacts {
-            is_hosted: server.model().is_hosted(),
-            may_have_gone_blind: has_answered && sees_images && session.baseline.proves_sight(),
-        };
-        let check = server.replies.lock().unwrap().check_for(quality, finish, facts);
+        let is_hosted = server.model().is_hosted();
+        let check = server.replies.lock().unwrap().check_for(quality, finish, is_hosted);
         let symptom = match quality {
             Quality::Usable => {
                 session
@@ -298,10 +309,13 @@ impl<'a> Retry<'a> {
             return Err(Error::Failed(format!("it does not list its model: {error}")).into());
         }
         let probe = HealthProbe::new(self.server, &session.client, &self.caller);
-        match check {
-            Check::Sight => probe.check_sight(session.baseline).await,
-            _ => probe.check(session.baseline).await,
+        if check == Check::Full {
+            probe.check_text(session.baseline).await?;
         }
+        let sight = probe.check_sight(session.baseline).await;
+        let is_blind = matches!(sight, Err(ServerError::Request(Error::Failed(_))));
+        session.has_gone_blind.fetch_or(is_blind, Ordering::Relaxed);
+        sight
     }
 
     /// Stops the run if the context or the token limit is too small for the model to finish its
@@ -352,9 +366,17 @@ impl<'a> Retry<'a> {
         self.stop(StopKind::Misconfigured, &format!("{cause}; {fix}, {other}"))
     }
 
-    /// Logs an outage, and waits before the next try unless the server is managed. If the question
-    /// has had too many outages, this returns `Failure::Postponed` instead of waiting.
+    /// Counts an outage, and waits before the next try unless the server is managed.
     async fn record_outage(&mut self, detail: String, evidence: Evidence) -> Result<(), Failure> {
+        self.count_outage(detail, evidence)?;
+        if !self.server.model().is_managed() {
+            self.server.shared.unless_stopped(sleep(backoff(self.outages))).await?;
+        }
+        Ok(())
+    }
+
+    /// Logs an outage. If the question has had too many, this returns `Failure::Postponed`.
+    fn count_outage(&mut self, detail: String, evidence: Evidence) -> Result<(), Failure> {
         let max = if self.server.can_be_restarted() { MAX_RESTARTS } else { MAX_RETRIES };
         self.log_outage(detail.clone(), evidence)?;
         self.outages += 1;
@@ -363,9 +385,6 @@ impl<'a> Retry<'a> {
             return Err(
                 self.postpone(format!("failed {times} on one question; the last time, {detail}"))
             );
-        }
-        if !self.server.model().is_managed() {
-            self.server.shared.unless_stopped(sleep(backoff(self.outages))).await?;
         }
         Ok(())
     }

@@ -1,0 +1,84 @@
+//! Confirms after each turn that a local server still sees pictures.
+//!
+//! A server that has gone blind sends well-formed moves, so no reply shows the fault. The replies
+//! of a turn therefore count only once the server has passed the image probe after them. One probe
+//! covers all the turn's attempts, so that they can use the server's cached encoding of the picture.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use serde_json::{Map, Value, json};
+
+use super::Retry;
+use crate::arbiter::{Failure, TurnLog};
+use crate::supervisor::diagnosis::Check;
+use crate::supervisor::health::HealthProbe;
+use crate::supervisor::server::{ServerError, Session};
+use crate::supervisor::{Caller, Server};
+
+/// The replies that a player has got in the turn in progress.
+#[derive(Default)]
+pub struct UnconfirmedReplies {
+    /// The session that gave each reply.
+    pub(super) sessions: Vec<Arc<Session>>,
+    /// How often this turn's replies have been voided.
+    outages: u32,
+}
+
+impl UnconfirmedReplies {
+    pub fn clear(&mut self) {
+        self.sessions.clear();
+    }
+}
+
+impl Server {
+    /// Returns whether the replies of a turn count. If they do not, `log` is saved as an outage.
+    pub async fn confirm(
+        &self,
+        caller: Caller<'_>,
+        replies: &mut UnconfirmedReplies,
+        log: &TurnLog,
+    ) -> Result<bool, Failure> {
+        let UnconfirmedReplies { sessions, outages } = std::mem::take(replies);
+        let can_go_blind =
+            |it: &&Arc<Session>| it.baseline.proves_sight() && !self.model().is_hosted();
+        let Some(session) = sessions.last().filter(can_go_blind) else { return Ok(true) };
+        let mut retry = Retry { server: self, caller, outages, waits: 0 };
+        let finding = retry.check_sight(session).await?;
+        if !sessions.iter().any(|it| it.has_gone_blind.load(Ordering::Relaxed)) {
+            // Any other fault shows in a reply, so it began after the replies of this turn.
+            finding.map_or(Ok(()), |finding| retry.log_outage(finding, Map::new()))?;
+            return Ok(true);
+        }
+        let finding = finding.unwrap_or_else(|| "it had failed the image probe".to_owned());
+        let Value::Object(evidence) = json!(log) else { unreachable!("a log is a struct") };
+        retry
+            .count_outage(format!("the replies of a turn are void, because {finding}"), evidence)?;
+        replies.outages = retry.outages;
+        Ok(false)
+    }
+}
+
+impl Retry<'_> {
+    /// Sends the image probe, unless the session has ended. If the server fails it, this marks the
+    /// server as broken and returns what is wrong.
+    async fn check_sight(&mut self, session: &Arc<Session>) -> Result<Option<String>, Failure> {
+        let _slot = self.acquire_slot().await?;
+        let state = self.server.state.lock().await;
+        if !state.is_current(session) {
+            return Ok(None);
+        }
+        let is_running = !state.has_died();
+        // The first probe is sent without the lock, which would hold up every other game.
+        drop(state);
+        if is_running {
+            let probe = HealthProbe::new(self.server, &session.client, &self.caller);
+            match probe.check_sight(session.baseline).await {
+                Ok(()) => return Ok(None),
+                Err(ServerError::Stop(failure)) => return Err(failure),
+                Err(ServerError::Request(_)) => {}
+            }
+        }
+        self.check_health(session, Check::Sight).await
+    }
+}
