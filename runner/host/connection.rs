@@ -281,10 +281,14 @@ impl Link {
         env.hide_keys(&mut command, spec.model.as_ref());
         command.envs(variables);
         let log = env.logs.as_ref().map(|logs| logs.join(format!("{}.log", spec.name)));
-        Pipes::spawn(&mut command, log).map(|pipes| Self::Process(pipes.into())).map_err(|error| {
-            let program = command.as_std().get_program().display();
-            anyhow::anyhow!("{program}: {error}")
-        })
+        // The bundled vision player sends a model's reply as one line, and limits its size itself.
+        let max_line_bytes = if spec.is_vision_player() { usize::MAX } else { MAX_LINE_BYTES };
+        Pipes::spawn(&mut command, log, max_line_bytes)
+            .map(|pipes| Self::Process(pipes.into()))
+            .map_err(|error| {
+                let program = command.as_std().get_program().display();
+                anyhow::anyhow!("{program}: {error}")
+            })
     }
 }
 

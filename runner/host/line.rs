@@ -116,10 +116,11 @@ impl<'a> LinePlayer<'a> {
         // A reading question asks the player to write down the board that it sees, not for a move.
         let is_reading = matches!(question.observation, Observation::Reading(_));
         self.queue(if is_reading { Request::Read } else { Request::Go(question.go) });
-        let mut info = MergedInfo::new(if self.spec.model.is_some() {
-            MAX_MODEL_INFO_BYTES
-        } else {
-            MAX_INFO_BYTES
+        let mut info = MergedInfo::new(match self.spec.model {
+            // The bundled vision player limits the size of a reply itself.
+            Some(_) if self.spec.is_vision_player() => usize::MAX,
+            Some(_) => MAX_MODEL_INFO_BYTES,
+            None => MAX_INFO_BYTES,
         });
         let awaited = if is_reading { "`board`" } else { "`move`" };
         let answered =

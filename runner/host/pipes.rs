@@ -23,6 +23,7 @@ pub struct Pipes {
     stdout: BufReader<ChildStdout>,
     /// The line being read. It is stored here so that cancelling a read loses no data.
     unfinished: Vec<u8>,
+    max_line_bytes: usize,
     /// Reads standard error in the background, and keeps its last lines.
     stderr: Drain,
     /// The end of standard error as it was when `close_input_to_flush` was called.
@@ -39,7 +40,11 @@ pub enum PipeError {
 }
 
 impl Pipes {
-    pub fn spawn(command: &mut Command, log: Option<TrackedPath>) -> io::Result<Self> {
+    pub fn spawn(
+        command: &mut Command,
+        log: Option<TrackedPath>,
+        max_line_bytes: usize,
+    ) -> io::Result<Self> {
         let mut group = Group::spawn(
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()),
         )?;
@@ -51,6 +56,7 @@ impl Pipes {
             group,
             stdout,
             unfinished: Vec::new(),
+            max_line_bytes,
             stderr,
             stderr_before_close: None,
         })
@@ -74,12 +80,12 @@ impl Pipes {
         &mut self,
         mut read: impl FnMut(&str) -> Option<T>,
     ) -> Result<T, PipeError> {
-        let Self { group, stdout, unfinished, .. } = self;
+        let Self { group, stdout, unfinished, max_line_bytes, .. } = self;
         let reading = async {
             loop {
-                let room = (MAX_LINE_BYTES + 1 - unfinished.len()) as u64;
+                let room = max_line_bytes.saturating_add(1) as u64 - unfinished.len() as u64;
                 let outcome = stdout.take(room).read_until(b'\n', unfinished).await;
-                if unfinished.len() > MAX_LINE_BYTES {
+                if unfinished.len() > *max_line_bytes {
                     return Err(PipeError::LineTooLong);
                 }
                 if outcome.is_err() || unfinished.is_empty() {

@@ -57,6 +57,23 @@ fn a_model_that_thinks_gets_no_temperature_unless_the_user_sets_one() {
 }
 
 #[test]
+fn a_reply_and_thoughts_of_several_megabytes_are_saved_whole() {
+    let reply = format!(
+        "<think>{}</think> D3",
+        String::from_iter((0..250_000).map(|n| format!("\"{n}\"\n")))
+    );
+    let behaviour =
+        json!({ "replies": [reply], "thinks": [750_000, 0], "thoughts": "field", "whole": true });
+    let Some(env) = ModelEnv::with(behaviour) else { return };
+    env.write("players/model.toml", "attempts = 1\n".to_owned() + &env.read("players/model.toml"));
+    env.probe(1, "").exits(0);
+    let attempt = &env.attempts()[0];
+    let thoughts = String::from_iter((0..250_000).map(|step| format!("hm {step} ")));
+    assert!(reply.len().min(thoughts.len()) > 2 << 20);
+    assert!(attempt["reply"] == reply && attempt["reasoning"] == thoughts);
+}
+
+#[test]
 fn a_timeout_before_the_first_token_is_not_called_the_idle_timeout() {
     let Some(env) = ModelEnv::with(json!({ "faults": { "2": "hang-once" } })) else { return };
     env.add_to_manifest("idle_timeout = '1s'");

@@ -17,10 +17,6 @@ use crate::{Constraint, Prompt, REVISION};
 /// board, which takes a longer reply than a move.
 const BOARD_TOKENS: u32 = 512;
 
-/// The maximum length of a reply, or of its thoughts, that is sent to the runner. Text of this
-/// length fits on one protocol line even if every character is escaped.
-const MAX_TEXT_BYTES: usize = 160 << 10;
-
 /// Returns the defaults of the options that a manifest (a player's TOML file) may omit, formatted
 /// as in the protocol's `option` lines.
 pub fn default_options() -> [(&'static str, String); 4] {
@@ -149,10 +145,10 @@ impl VisionBot {
         let completion = self.runtime.block_on(client.complete(&request, on_progress));
         let completion = completion.map_err(|error| report_error(&error, info))?;
         let Completion { content, reasoning, metadata } = &completion;
-        info.send(&json!({ "reply": tail(content), "cut_off": metadata.finish.is_cut_off() }));
+        info.send(&json!({ "reply": content, "cut_off": metadata.finish.is_cut_off() }));
         info.send(metadata);
         if !reasoning.is_empty() {
-            info.send(&json!({ "reasoning": tail(reasoning) }));
+            info.send(&json!({ "reasoning": reasoning }));
         }
         Ok(completion)
     }
@@ -214,9 +210,4 @@ impl Bot for VisionBot {
 fn report_error(error: &Error, info: &mut Info) -> Answer {
     info.send(&json!({ "error": error.to_string(), "failure": error }));
     Answer::OutageRetry(None)
-}
-
-/// Returns at most the last `MAX_TEXT_BYTES` of `text`. The end is kept because it has the answer.
-fn tail(text: &str) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(MAX_TEXT_BYTES))..]
 }
