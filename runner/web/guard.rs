@@ -1,4 +1,5 @@
-//! Stops other web sites from sending requests to this server through a visitor's browser.
+//! Refuses requests that lack the server's token, and those that other web sites send through a
+//! visitor's browser.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -16,8 +17,11 @@ use super::AppState;
 const POLICY: &str = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 pub async fn guard(State(app): State<Arc<AppState>>, request: Request, next: Next) -> Response {
-    if let Some(why) = refusal(request.headers(), request.uri().path(), app.is_loopback) {
+    if let Some(why) = refusal(request.headers(), request.uri().path(), app.token.is_none()) {
         return (StatusCode::FORBIDDEN, why).into_response();
+    }
+    if let Some(response) = app.token.as_ref().and_then(|token| token.intercept(&request)) {
+        return response;
     }
     let mut response = next.run(request).await;
     for (name, value) in [

@@ -8,13 +8,14 @@ mod live;
 mod lobby;
 mod routes;
 mod run_view;
+mod token;
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 
 pub use game_view::GameView;
 pub use live::Live;
@@ -24,6 +25,7 @@ use crate::record::{RUNS_FOLDER, RunFolder};
 use crate::run::runtime;
 use archive::Archive;
 use lobby::Lobby;
+use token::AccessToken;
 
 const DEFAULT_PORT: u16 = 8064;
 
@@ -33,7 +35,8 @@ pub struct Address {
     /// The port to listen on [default: 8064, or any free one if that is taken]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
-    /// The address to listen on; anyone who can reach it can use the page [default: 127.0.0.1]
+    /// The address to listen on; on any but a loopback address, visitors need the printed link
+    /// [default: 127.0.0.1]
     #[arg(long, value_name = "IP")]
     listen: Option<IpAddr>,
     /// Print the page's address without opening a browser
@@ -50,8 +53,8 @@ pub struct BoundListener {
 pub struct AppState {
     archive: Archive,
     lobby: Lobby,
-    /// Whether the server listens on a loopback address, which only this machine can reach.
-    is_loopback: bool,
+    /// This is `None` on a loopback address, which only this machine can reach.
+    token: Option<AccessToken>,
 }
 
 impl Address {
@@ -94,18 +97,16 @@ impl BoundListener {
 
     fn open(self, archive: Archive, lobby: Lobby) -> anyhow::Result<(Arc<AppState>, String)> {
         let mut address = self.listener.local_addr()?;
-        let app = Arc::new(AppState { archive, lobby, is_loopback: address.ip().is_loopback() });
-        if !app.is_loopback {
-            tracing::warn!(
-                "whoever can reach {address} can use the page, and read the runs that it shows"
-            );
-        }
+        let token = (!address.ip().is_loopback()).then(|| AccessToken::new(address.port()));
+        let token = token.transpose().map_err(|error| anyhow!("cannot make a token: {error}"))?;
+        let query = token.as_ref().map(AccessToken::query).unwrap_or_default();
+        let app = Arc::new(AppState { archive, lobby, token });
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
         let runtime = runtime()?;
         let router = routes::router(app.clone());
-        let url = format!("http://{address}/");
+        let url = format!("http://{address}/{query}");
         self.listener.set_nonblocking(true)?;
         // The server has its own thread, so that a viewer cannot delay a game.
         let serve = async move {

@@ -1,6 +1,7 @@
 //! Tests of the web server of `serve`, without a browser: which requests it allows, which games it
 //! keeps, and how it copes with many viewers.
 
+use std::io::read_to_string;
 use std::os::unix::fs::symlink;
 
 use rustix::process::Signal;
@@ -48,6 +49,35 @@ fn it_listens_on_loopback_and_refuses_other_sites() {
     let same_site = format!("Host: localhost:{port}\r\nOrigin: http://localhost:{port}");
     assert_eq!(site.ask("POST /api/games", Some(&same_site), new_game).0, 200);
     env.run(&format!("serve --no-browser --port {port}")).exits(2).says("give another --port");
+}
+
+#[test]
+fn on_another_address_it_serves_only_visitors_who_came_by_the_printed_link() {
+    let env = TestEnv::new();
+    let token_of = |site: &WebServer| {
+        let token =
+            || Some(site.running.output().split_once("/?token=")?.1.split_once('\n')?.0.to_owned());
+        wait_until("it prints its link", || token().is_some());
+        token().unwrap()
+    };
+    let site = WebServer::start(&env, "serve --listen 0.0.0.0");
+    let token = token_of(&site);
+    let other = token_of(&WebServer::start(&env, "serve --listen 0.0.0.0"));
+    assert!(token.len() == 32 && token != other);
+    let first_visit = read_to_string(site.send(&format!("GET /?token={token}"), None, "")).unwrap();
+    assert_contains(&first_visit, "location: /\r\n");
+    assert_contains(&first_visit, "HttpOnly");
+    let cookie = first_visit.split_once("set-cookie: ").unwrap().1.split_once(';').unwrap().0;
+    let with = |cookie: &str| format!("Host: {}\r\nCookie: theme=é; {cookie}", site.host);
+    let new_game = r#"{"players": ["random", "random"]}"#;
+    for wrong in [String::new(), cookie.replace(&token, ""), cookie.replace(&token, &other)] {
+        for request in ["GET /", "GET /?token=", &format!("GET /?token={other}"), "GET /api/home"] {
+            assert_eq!(site.ask(request, Some(&with(&wrong)), "").0, 403, "{request}");
+        }
+        assert_eq!(site.ask("POST /api/games", Some(&with(&wrong)), new_game).0, 403);
+    }
+    assert!(!env.path("runs").exists());
+    assert_eq!(site.ask("POST /api/games", Some(&with(cookie)), new_game).0, 200);
 }
 
 #[test]
