@@ -184,7 +184,9 @@ impl ProbeRequest {
                     }
                 };
                 let mut earlier = specs[first..].iter();
-                if let Some(twin) = earlier.find(|it| it.settings() == variant.settings()) {
+                if let Some(twin) =
+                    earlier.find(|it| it.request_settings() == variant.request_settings())
+                {
                     tracing::warn!(
                         "`{}` is left out, because it has the same settings as `{}`",
                         variant.name,

@@ -48,6 +48,19 @@ impl PlayerSpec {
         settings
     }
 
+    /// Returns the settings that decide how the player is asked. Unlike in `settings`, the default
+    /// temperatures differ from the same values set by the user, because a model that thinks is sent
+    /// only the latter. Version 0.1.0 sent both.
+    pub fn request_settings(&self) -> BTreeMap<String, Value> {
+        let mut settings = self.settings();
+        if self.has_default_temperatures()
+            && self.fingerprint.revision != Some(V0_1_VISION_REVISION)
+        {
+            settings.insert("temperatures".to_owned(), "default".into());
+        }
+        settings
+    }
+
     /// Returns the settings that actually took effect, according to the run's requests and replies.
     fn observed_settings(&self) -> BTreeMap<String, Value> {
         let mut settings = self.settings();

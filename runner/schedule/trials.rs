@@ -168,7 +168,7 @@ fn relevant_settings(spec: &PlayerSpec, task: Task) -> Value {
         }
         Task::Text => key == "reading",
     };
-    let mut settings = spec.settings();
+    let mut settings = spec.request_settings();
     settings.retain(|key, _| !is_irrelevant(key));
     // Only parts of the prompt, and only the temperature of the first attempt, affect a `read`
     // request.

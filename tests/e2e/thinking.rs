@@ -74,6 +74,22 @@ fn a_reply_and_thoughts_of_several_megabytes_are_saved_whole() {
 }
 
 #[test]
+fn a_variant_that_sets_temperatures_shares_no_trial_with_one_that_has_the_default() {
+    let Some(env) = ModelEnv::with(json!({ "thinks": [900, 300] })) else { return };
+    let vary = "[vary]\ntemperatures = [[0.1, 0.4, 0.6, 0.7], [0.1]]";
+    env.write(
+        "p.toml",
+        format!("players = ['model']\npositions = 1\nskip = ['blank', 'text']\n{vary}"),
+    );
+    env.run("probe p.toml --out run").exits(0);
+    let trials = env.lines("run/trials.jsonl");
+    let reads = trials.iter().filter(|trial| trial["task"] == "read");
+    let sent = Vec::from_iter(reads.map(|trial| trial["info"]["temperature"].as_f64()));
+    // Both variants send 0.1 at the first attempt, so they share one reading.
+    assert_eq!((sent, env.attempts().len()), (vec![None, Some(0.1)], 3));
+}
+
+#[test]
 fn a_timeout_before_the_first_token_is_not_called_the_idle_timeout() {
     let Some(env) = ModelEnv::with(json!({ "faults": { "2": "hang-once" } })) else { return };
     env.add_to_manifest("idle_timeout = '1s'");
