@@ -44,6 +44,8 @@ fn unpack(input: &[u8], names: &[&str]) -> PathBuf {
 /// programs). No game is played, so the players that the files name are not started. Returns
 /// whether the file is valid as any of the three.
 pub fn settings(input: &[u8]) -> bool {
+    // A player may be named by a URL, whose server would then be asked for its models.
+    aireversi_chat::go_offline();
     let names = ["t.toml", "player.toml", "prompt.toml", "contract.toml", "openings.txt", "bot.py"];
     let file = unpack(input, &names).join(names[0]);
     let tournament = Tournament::read(&file).map_err(Into::into).and_then(Tournament::plan);

@@ -1,5 +1,7 @@
 //! Runs each fuzz target on its samples, and on random mutations of them from a fixed seed.
 
+use std::io::ErrorKind;
+use std::net::TcpListener;
 use std::panic::catch_unwind;
 use std::path::Path;
 
@@ -86,6 +88,20 @@ fn replies() {
 #[test]
 fn settings() {
     run_target("settings", 2000);
+}
+
+#[test]
+fn settings_sends_no_request_to_an_address_in_its_input() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let address = listener.local_addr().unwrap();
+    let (_, target) = TARGETS.into_iter().find(|(name, _)| *name == "settings").unwrap();
+    let is_valid = |model: &str| {
+        target(format!("--- t.toml\nplayers = ['http://{address}/v1{model}', 'random']").as_bytes())
+    };
+    // Only a URL without the name of a model needs a request.
+    assert!(is_valid("#m") && !is_valid(""));
+    assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }
 
 #[test]

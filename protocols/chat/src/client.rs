@@ -1,6 +1,7 @@
 //! Sends HTTP requests to one server that runs a language model, and enforces their time limits.
 
 use std::net::IpAddr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use reqwest::{RequestBuilder, Url};
@@ -23,6 +24,14 @@ const USAGE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The shortest time between two reports of a reply's progress.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
+
+static IS_OFFLINE: AtomicBool = AtomicBool::new(false);
+
+/// Makes every later request of this process fail before it is sent. This is for fuzzers, whose
+/// input may name any address.
+pub fn go_offline() {
+    IS_OFFLINE.store(true, Ordering::Relaxed);
+}
 
 /// A client for one model on one server.
 #[derive(Clone)]
@@ -101,7 +110,7 @@ impl Client {
         mut on_progress: impl FnMut(Progress),
     ) -> Result<Completion, Error> {
         let body = RequestBody::new(request, &self.settings, &self.dialect);
-        let post = self.authorize(self.http.post(self.url("chat/completions")).json(&body.json));
+        let post = self.prepare(self.http.post(self.url("chat/completions")).json(&body.json))?;
         let mut last_event = Instant::now();
         let mut max_wait = self.settings.first_token_timeout();
         let mut response =
@@ -175,7 +184,7 @@ impl Client {
 
     async fn fetch(&self, request: RequestBuilder) -> Result<Value, Error> {
         let limit = PAGE_TIMEOUT.min(self.settings.idle_timeout());
-        let mut response = self.authorize(request).timeout(limit).send().await?;
+        let mut response = self.prepare(request)?.timeout(limit).send().await?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             body.extend_from_slice(&chunk);
@@ -191,11 +200,15 @@ impl Client {
         }
     }
 
-    fn authorize(&self, request: RequestBuilder) -> RequestBuilder {
-        match &self.key {
+    /// Adds the API key to a request. Fails if the process has gone offline.
+    fn prepare(&self, request: RequestBuilder) -> Result<RequestBuilder, Error> {
+        if IS_OFFLINE.load(Ordering::Relaxed) {
+            return Err(Error::Fatal("this process sends no requests".to_owned()));
+        }
+        Ok(match &self.key {
             Some(key) => request.bearer_auth(key),
             None => request,
-        }
+        })
     }
 
     fn url(&self, path: &str) -> Url {

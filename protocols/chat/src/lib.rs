@@ -30,7 +30,7 @@ mod settings;
 mod thinking;
 
 pub use backend::{Backend, LoadedModel, ModelInfo};
-pub use client::{Client, is_loopback};
+pub use client::{Client, go_offline, is_loopback};
 pub use completion::{Completion, Finish, Metadata, Served, Tokens};
 pub use error::Error;
 pub use provider::Provider;
