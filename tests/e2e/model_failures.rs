@@ -110,11 +110,13 @@ fn openrouter_keeps_to_the_provider_that_answered_the_test_board_also_after_a_re
     env.add_to_manifest("provider = 'openrouter'\nslots = 1\nextra.provider.sort = 'price'");
     env.probe(6, "").exits(3).says("resume when that provider");
     let report = env.run("resume run --json").exits(0).json();
-    // The test board is the fourth request, so B answers it.
-    assert_eq!(report["usage"]["players"][0]["providers"], json!(["B"]));
-    assert_eq!(Vec::from_iter(env.attempts().iter().map(|it| &it["provider"])), ["B"; 6]);
+    let requests = env.lines("run/requests.jsonl");
+    let first = &requests.iter().find(|it| it["purpose"] == "warmup").unwrap()["provider"];
+    assert!(first.is_string() && requests[0]["provider"] != requests[1]["provider"]);
+    assert_eq!(report["usage"]["players"][0]["providers"], json!([first]));
+    assert_eq!(Vec::from_iter(env.attempts().iter().map(|it| &it["provider"])), [first; 6]);
     let pinned = json!({
-        "only": ["B"], "allow_fallbacks": false, "require_parameters": true, "sort": "price",
+        "only": [first], "allow_fallbacks": false, "require_parameters": true, "sort": "price",
     });
     assert!(env.board_requests()[1..].iter().all(|body| body["provider"] == pinned));
 }
@@ -130,7 +132,8 @@ fn a_manifest_that_chooses_its_providers_is_not_kept_to_one() {
 
 #[test]
 fn a_reply_from_another_provider_is_thrown_away() {
-    let behaviour = json!({ "upstreams": ["A"], "faults": { "2": "misrouted" } });
+    // A hosted model that does not think is asked about the test board twice.
+    let behaviour = json!({ "upstreams": ["A"], "faults": { "3": "misrouted" } });
     let Some(env) = ModelEnv::with(behaviour) else { return };
     let _server = env.serve();
     env.add_to_manifest("provider = 'openrouter'");

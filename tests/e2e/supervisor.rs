@@ -69,7 +69,7 @@ fn no_reply_counts_from_a_server_that_handles_text_but_no_longer_sees_pictures()
         env.assert_games_unaffected(4);
         let outages = env.incidents("outage");
         assert_contains(&json!(outages).to_string(), "the image probe was answered with");
-        assert!(outages.iter().any(|it| it["voided"]["attempts"][5]["reply"].is_string()));
+        assert!(outages.iter().any(|it| it["voided"]["attempts"][0]["reply"].is_string()));
     }
 }
 
