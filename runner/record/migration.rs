@@ -167,6 +167,7 @@ impl SavedReply {
         Some(RequestRecord {
             sent: None,
             expects_thinking: false,
+            has_seen: false,
             time: jiff::Timestamp::now(),
             player: self.player.clone()?,
             game: Some(self.game),

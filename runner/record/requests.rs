@@ -34,6 +34,9 @@ pub struct RequestRecord {
     /// Whether the model was expected to think, in which case it gets no default temperature.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub expects_thinking: bool,
+    /// Whether a local server had answered the image probe correctly by then.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_seen: bool,
     /// The model, provider and server version that the reply named.
     #[serde(flatten)]
     pub served: Served,

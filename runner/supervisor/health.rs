@@ -6,6 +6,7 @@
 //! that the server gave when it was first started.
 
 use std::fmt;
+use std::sync::atomic::Ordering;
 
 use aireversi_chat::{ChatRequest, Client, Completion, Error, Finish};
 use aireversi_games::Picture;
@@ -70,14 +71,6 @@ struct Question {
     answer: &'static str,
 }
 
-impl HealthBaseline {
-    /// Returns whether the server answered the image probe correctly at first. Only then can a
-    /// later image probe show that the server has stopped seeing pictures.
-    pub fn proves_sight(&self) -> bool {
-        self.image == Some(Health::Right)
-    }
-}
-
 impl<'a> HealthProbe<'a> {
     pub fn new(server: &'a Server, client: &'a Client, caller: &Caller<'a>) -> Self {
         Self { server, client, caller: Caller::new(caller.player, caller.game, Purpose::Health) }
@@ -85,7 +78,8 @@ impl<'a> HealthProbe<'a> {
 
     /// Sends the health probes for the first time, and returns the results as the baseline. A wrong
     /// answer is accepted, but an empty or garbled reply is an error, because it shows that the
-    /// server is already broken. A server that is shown to drop pictures is an error too.
+    /// server is already broken. A server that is shown to drop pictures is an error too, and
+    /// so is one that has gone blind since before the run was resumed.
     pub async fn calibrate(&self) -> Result<HealthBaseline, ServerError> {
         let text = Question::text();
         let reply = self.ask(&text, Health::Wrong).await?;
@@ -96,14 +90,18 @@ impl<'a> HealthProbe<'a> {
         };
         if self.server.users.iter().any(|user| user.sees_images) {
             let image = Question::image();
-            let reply = self.ask(&image, Health::Wrong).await?;
-            let health = image.grade(&reply);
+            let has_seen = self.server.has_seen.load(Ordering::Relaxed);
+            let reply =
+                self.ask(&image, if has_seen { Health::Right } else { Health::Wrong }).await?;
+            let health = if has_seen { Health::Right } else { image.grade(&reply) };
             if health != Health::Right && self.has_dropped_picture(&reply).await? {
                 let cause = "its server drops pictures: the model does not call a red picture red, and the picture adds no tokens to the prompt";
                 let fix = r#"use a model and a server that see images, or give it the board as text with sees = "board" in a manifest"#;
                 return Err(Error::Fatal(format!("{cause}; {fix}")).into());
             }
             baseline.image = Some(health);
+            let sees = health == Health::Right && !self.server.model().is_hosted();
+            self.server.has_seen.store(sees, Ordering::Relaxed);
         }
         Ok(baseline)
     }

@@ -2,6 +2,8 @@
 //! budget. It is shown to the user as an activity while it is in progress. However it ends, it is
 //! charged to the budget and written to the request log.
 
+use std::sync::atomic::Ordering;
+
 use aireversi_chat::{ChatRequest, Client, Completion, Error, Finish, Metadata, Progress};
 use aireversi_protocol::Unreadable;
 use jiff::Timestamp;
@@ -269,6 +271,7 @@ impl OpenRequest<'_> {
             ),
             thinking: metadata.is_some_and(|it| it.thinking),
             expects_thinking: self.server.expects_thinking(&self.caller),
+            has_seen: self.server.has_seen.load(Ordering::Relaxed),
             served,
             weights: None,
             constraint: self.caller.constraint.map(str::to_owned),

@@ -67,6 +67,9 @@ pub struct Server {
     pub(super) leases: AtomicU32,
     /// Whether the server answered before the run was resumed.
     pub(super) has_worked_earlier: bool,
+    /// Whether the server is local and has answered the image probe correctly in this run, even if
+    /// that was before a resume. Only then can a later image probe show that it has gone blind.
+    pub(super) has_seen: AtomicBool,
     /// The number of games that were left unfinished since the server last answered a question.
     pub(super) postponed_in_a_row: AtomicU32,
     /// The time at which the server was last found down, or `None` while it is up. It is set only
@@ -150,6 +153,7 @@ impl Server {
             leases: AtomicU32::new(0),
             // A player's `thinking` is known once it has answered a question.
             has_worked_earlier: earlier().any(|(_, it)| it.thinking.is_some()),
+            has_seen: earlier().any(|(_, it)| it.has_seen).into(),
             postponed_in_a_row: AtomicU32::new(0),
             down_at: None.into(),
             users,

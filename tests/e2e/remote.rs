@@ -2,9 +2,10 @@
 //! a request that was lost through the server's fault. `late.txt` holds a long opening that keeps
 //! games short.
 
+use rustix::process::Signal;
 use serde_json::json;
 
-use crate::fake::{MATCH, ModelEnv};
+use crate::fake::{MATCH, ModelEnv, PLAY_ONLY};
 use crate::test_env::*;
 
 const KEY: &str = "sk-very-secret-0123";
@@ -159,6 +160,29 @@ fn a_restart_command_mends_a_broken_server_which_then_outlives_the_run() {
     result.exits(0).says("restarted 1 time");
     env.assert_games_unaffected(2);
     assert!(outlived);
+}
+
+#[test]
+fn a_resumed_run_waits_for_a_server_that_has_gone_blind_since() {
+    let Some(env) = ModelEnv::with(json!({})) else { return };
+    let server = env.serve();
+    env.probe(1, "").exits(0);
+    let serve_again = |server: Running, behaviour| {
+        server.signal(Signal::TERM);
+        server.finish();
+        env.write("model.gguf", behaviour);
+        env.spawn(
+            &mut env.command("sh", "-c 'exec ./llama-server -m model.gguf --port $(cat port)'"),
+        )
+    };
+    let server = serve_again(server, r#"{"from_birth": "guess"}"#);
+    let running = env.start(&format!("probe model --positions 2 {PLAY_ONLY} --out run --extend"));
+    wait_until("it finds the server blind", || {
+        env.read("model.requests").matches("colour is").count() > 3
+    });
+    let _server = serve_again(server, "{}");
+    running.finish().exits(0).says("the image probe was answered with");
+    assert_eq!(Vec::from_iter(env.attempts().iter().map(|it| &it["verdict"])), ["legal"; 2]);
 }
 
 #[test]

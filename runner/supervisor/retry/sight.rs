@@ -40,9 +40,8 @@ impl Server {
         log: &TurnLog,
     ) -> Result<bool, Failure> {
         let UnconfirmedReplies { sessions, outages } = std::mem::take(replies);
-        let can_go_blind =
-            |it: &&Arc<Session>| it.baseline.proves_sight() && !self.model().is_hosted();
-        let Some(session) = sessions.last().filter(can_go_blind) else { return Ok(true) };
+        let has_seen = self.has_seen.load(Ordering::Relaxed);
+        let Some(session) = sessions.last().filter(|_| has_seen) else { return Ok(true) };
         let mut retry = Retry { server: self, caller, outages, waits: 0 };
         let finding = retry.check_sight(session).await?;
         if !sessions.iter().any(|it| it.has_gone_blind.load(Ordering::Relaxed)) {
