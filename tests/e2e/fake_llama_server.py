@@ -283,16 +283,20 @@ class Handler(BaseHTTPRequestHandler):
         kind = "board" if is_board else "probe"
         entry = {"kind": kind, "stranger": is_stranger, "headers": dict(self.headers)}
         entry["open"] = len(open_requests)
+        refused = next((it for it in orders.get("refuses", []) if it in body), None)
+        is_busy = len(open_requests) > orders.get("max_open", 10**9)
+        # Each board adds a line to a file, so that the count survives a restart. It is counted
+        # before it is logged, because a test may kill the server as soon as it sees the log.
+        is_counted = is_board and not refused and not is_busy
+        number = append(model.with_suffix(".count"), {}) // len("{}\n") + 1 if is_counted else 0
         append(
             model.with_suffix(".requests"),
             entry | {"body": body, "loaded": [*loaded], "process": os.getpid()},
         )
-        if field := next((it for it in orders.get("refuses", []) if it in body), None):
-            return self.send(400, {"error": {"message": f"Unsupported parameter: '{field}'"}})
-        if len(open_requests) > orders.get("max_open", 10**9):
+        if refused:
+            return self.send(400, {"error": {"message": f"Unsupported parameter: '{refused}'"}})
+        if is_busy:
             return self.send(429, {"error": ERRORS["429"][1]})
-        # Each board adds a line to a file, so that the count survives a restart.
-        number = append(model.with_suffix(".count"), {}) // len("{}\n") + 1 if is_board else 0
 
         given = self.headers.get("Authorization")
         if "key" in orders and given != f"Bearer {orders['key']}":
