@@ -215,7 +215,8 @@ class Handler(BaseHTTPRequestHandler):
         elif thought and orders.get("thoughts") == "inline":
             message = {"content": f"<think>{steps}</think>{message['content']}"}
         usage = {"prompt_tokens": prompt_tokens(self.body), "completion_tokens": written}
-        rest = {"model": beside("served", flags.a), "usage": usage | {"cost": orders.get("cost")}}
+        rest: Json = {"model": beside("served", flags.a)}
+        rest["usage"] = usage | {"cost": orders.get("cost")}
         if "upstreams" in orders:
             rest["provider"] = "Z" if self.fault == "misrouted" else upstream(self.body)
         if self.body.get("stream") and not orders.get("whole"):
