@@ -20,7 +20,8 @@ pub struct PlayerHistory {
     pub peak: PeakUsage,
     /// The model that first answered.
     pub identity: Identity,
-    /// The providers that served the model, as a routing service such as OpenRouter reports them.
+    /// The providers that answered questions about a position, as a routing service such as
+    /// OpenRouter reports them.
     pub providers: BTreeSet<String>,
     /// The versions of the server's software that the replies reported.
     pub builds: BTreeSet<String>,
@@ -37,6 +38,8 @@ pub struct PlayerHistory {
     pub unsupported: BTreeSet<String>,
     /// Whether at least one reply to a question was complete, rather than cut off.
     pub has_complete_reply: bool,
+    /// Whether its local server has answered the image probe correctly.
+    pub has_seen: bool,
 }
 
 /// The model that a server runs, as far as the server reports it.
@@ -82,12 +85,15 @@ impl History {
         let player = self.0.entry(record.player.clone()).or_default();
         player.usage += &record.usage;
         player.peak.update(&record.usage);
+        player.has_seen |= record.has_seen;
         player.unsupported.extend(record.unsupported.iter().cloned());
         if !matches!(record.outcome, Outcome::Answered | Outcome::CutOff | Outcome::Rejected) {
             return;
         }
         player.identity.update(record);
-        player.providers.extend(record.served.provider.clone());
+        if record.purpose.is_real_question() {
+            player.providers.extend(record.served.provider.clone());
+        }
         player.builds.extend(record.served.build.clone());
         if record.purpose == Purpose::Question {
             *player.thinking.get_or_insert_default() |= record.thinking;

@@ -34,6 +34,9 @@ pub struct RequestRecord {
     /// Whether the model was expected to think, in which case it gets no default temperature.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub expects_thinking: bool,
+    /// Whether a local server had answered the image probe correctly by then.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_seen: bool,
     /// The model, provider and server version that the reply named.
     #[serde(flatten)]
     pub served: Served,
@@ -61,6 +64,13 @@ pub enum Purpose {
     Constraint,
 }
 
+impl Purpose {
+    /// Returns whether the request asks about a position, as opposed to testing the server.
+    pub fn is_real_question(self) -> bool {
+        matches!(self, Self::Question | Self::Warmup)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
@@ -72,7 +82,7 @@ pub enum Outcome {
     TimedOut,
     /// The runner stopped waiting for the reply, or was killed.
     Cancelled,
-    /// Another model answered, and the reply was thrown away.
+    /// Another model or upstream provider answered, and the reply was thrown away.
     OtherModel,
 }
 

@@ -22,9 +22,11 @@ mod server;
 mod spawn_env;
 mod thinkers;
 mod throttle;
+mod upstream;
 
 pub use activity::{Activity, ActivityHook};
 pub use health::{IMAGE_PROBE, PROBE_COLOUR, TEXT_PROBE};
 pub use pool::{Admission, ModelUser, PoolOptions, ServerPool};
 pub use request::{Caller, ProgressHook, Quality, RequestResult};
+pub use retry::UnconfirmedReplies;
 pub use server::Server;

@@ -25,6 +25,7 @@ use super::llama::LlamaProcess;
 use super::pool::Shared;
 use super::thinkers::Thinkers;
 use super::throttle::Throttle;
+use super::upstream::Upstreams;
 use super::{Activity, Caller, ModelUser};
 use crate::arbiter::Failure;
 use crate::plan::{Managed, Model, ModelHost, Restart};
@@ -56,6 +57,7 @@ pub struct Server {
     pub(super) identity: sync::Mutex<Identity>,
     pub(super) replies: sync::Mutex<ReplyStats>,
     pub(super) thinkers: sync::Mutex<Thinkers>,
+    pub(super) upstreams: sync::Mutex<Upstreams>,
     /// The kind of constrained decoding that was found to work. The key is made from the player
     /// settings that affect this choice, such as the answer's schema and `thinking`.
     pub constraints: Mutex<HashMap<String, Constraint>>,
@@ -65,6 +67,9 @@ pub struct Server {
     pub(super) leases: AtomicU32,
     /// Whether the server answered before the run was resumed.
     pub(super) has_worked_earlier: bool,
+    /// Whether the server is local and has answered the image probe correctly in this run, even if
+    /// that was before a resume. Only then can a later image probe show that it has gone blind.
+    pub(super) has_seen: AtomicBool,
     /// The number of games that were left unfinished since the server last answered a question.
     pub(super) postponed_in_a_row: AtomicU32,
     /// The time at which the server was last found down, or `None` while it is up. It is set only
@@ -95,6 +100,8 @@ pub(super) struct Session {
     /// Whether the server has given a usable reply in this session, not counting the replies to
     /// health probes and constraint tests.
     pub has_answered: AtomicBool,
+    /// Whether the session ended because the server failed the image probe.
+    pub has_gone_blind: AtomicBool,
 }
 
 /// The reason why starting a server or checking its health did not succeed.
@@ -140,11 +147,13 @@ impl Server {
             identity: identity.cloned().unwrap_or_default().into(),
             replies: ReplyStats::new(earlier().any(|(_, it)| it.has_complete_reply)).into(),
             thinkers: Thinkers::new(&users, history).into(),
+            upstreams: Upstreams::new(&users, history).into(),
             constraints: Mutex::default(),
             earlier_constraints: constraints.collect(),
             leases: AtomicU32::new(0),
             // A player's `thinking` is known once it has answered a question.
             has_worked_earlier: earlier().any(|(_, it)| it.thinking.is_some()),
+            has_seen: earlier().any(|(_, it)| it.has_seen).into(),
             postponed_in_a_row: AtomicU32::new(0),
             down_at: None.into(),
             users,
@@ -281,7 +290,12 @@ impl Server {
                 baseline
             }
         };
-        state.session = Some(Arc::new(Session { client, baseline, has_answered: false.into() }));
+        state.session = Some(Arc::new(Session {
+            client,
+            baseline,
+            has_answered: false.into(),
+            has_gone_blind: false.into(),
+        }));
         Ok(())
     }
 

@@ -39,6 +39,7 @@ Its model file is a JSON object of instructions:
   max_open      it answers 429 while it has more open requests than this
   token_seconds the time between two events of a stream
   whole         it ignores "stream", and sends each reply whole
+  upstreams     the providers that take turns to answer, unless the request names its own
   capabilities  the model's capabilities, as Ollama's /api/show lists them
 
 The files "served" and "digest", if they exist, change the model name and the Ollama digest
@@ -67,6 +68,8 @@ Json = dict[str, Any]
 
 # Faults that last until a restart, with what is then answered.
 LASTING = {"empty": "", "G": "G" * 40, "?": "?" * 8, "stall": None, "blind": None}
+# A server that guesses is blind too, but it still answers a board with a move.
+LASTING["guess"] = None
 ERRORS: dict[str, tuple[int, Json]] = {
     "429": (429, {"message": "Slow down"}),
     "500": (500, {"message": "Something went wrong"}),
@@ -160,6 +163,13 @@ def prompt_tokens(body: Json) -> int:
     return len(content[1]["text"].split()) + int(orders["picture_tokens"])
 
 
+def upstream(body: Json) -> str | None:
+    allowed = body.get("provider", {}).get("only") or orders.get("upstreams", [None])
+    requests = model.with_suffix(".requests").read_text().count("\n")
+    name: str | None = allowed[requests % len(allowed)]
+    return name
+
+
 def own_pages() -> Json:
     listed = [{"id": name, "status": {"value": "loaded"}} for name in loaded]
     details = {"digest": beside("digest", "d1"), "context_length": orders.get("context")}
@@ -205,7 +215,10 @@ class Handler(BaseHTTPRequestHandler):
         elif thought and orders.get("thoughts") == "inline":
             message = {"content": f"<think>{steps}</think>{message['content']}"}
         usage = {"prompt_tokens": prompt_tokens(self.body), "completion_tokens": written}
-        rest = {"model": beside("served", flags.a), "usage": usage | {"cost": orders.get("cost")}}
+        rest: Json = {"model": beside("served", flags.a)}
+        rest["usage"] = usage | {"cost": orders.get("cost")}
+        if "upstreams" in orders:
+            rest["provider"] = "Z" if self.fault == "misrouted" else upstream(self.body)
         if self.body.get("stream") and not orders.get("whole"):
             return self.stream(message, finish, rest)
         self.send(200, {"choices": [{"finish_reason": finish, "message": message}]} | rest)
@@ -271,16 +284,20 @@ class Handler(BaseHTTPRequestHandler):
         kind = "board" if is_board else "probe"
         entry = {"kind": kind, "stranger": is_stranger, "headers": dict(self.headers)}
         entry["open"] = len(open_requests)
+        refused = next((it for it in orders.get("refuses", []) if it in body), None)
+        is_busy = len(open_requests) > orders.get("max_open", 10**9)
+        # Each board adds a line to a file, so that the count survives a restart. It is counted
+        # before it is logged, because a test may kill the server as soon as it sees the log.
+        is_counted = is_board and not refused and not is_busy
+        number = append(model.with_suffix(".count"), {}) // len("{}\n") + 1 if is_counted else 0
         append(
             model.with_suffix(".requests"),
             entry | {"body": body, "loaded": [*loaded], "process": os.getpid()},
         )
-        if field := next((it for it in orders.get("refuses", []) if it in body), None):
-            return self.send(400, {"error": {"message": f"Unsupported parameter: '{field}'"}})
-        if len(open_requests) > orders.get("max_open", 10**9):
+        if refused:
+            return self.send(400, {"error": {"message": f"Unsupported parameter: '{refused}'"}})
+        if is_busy:
             return self.send(429, {"error": ERRORS["429"][1]})
-        # Each board adds a line to a file, so that the count survives a restart.
-        number = append(model.with_suffix(".count"), {}) // len("{}\n") + 1 if is_board else 0
 
         given = self.headers.get("Authorization")
         if "key" in orders and given != f"Bearer {orders['key']}":
@@ -313,7 +330,9 @@ class Handler(BaseHTTPRequestHandler):
             signal.raise_signal(signal.SIGSTOP)
         if broken == "stall" or fault == "hang-once":
             threading.Event().wait()
-        if broken == "blind" and has_image:
+        if broken == "guess" and is_board:
+            return self.say(json.dumps({"move": "D4", "black": ["A1"], "white": []}))
+        if broken in ("blind", "guess") and has_image:
             return self.say("A photo of a cat.")
         if broken and (noise := LASTING.get(broken)) is not None:
             return self.say(noise, "length")

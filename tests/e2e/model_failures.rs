@@ -34,16 +34,16 @@ fn a_models_bad_output_or_refusal_is_a_failed_attempt_whatever_the_http_status()
             (&playing["own"]["rate"], &playing["rejections"][0]["reason"]),
             (&json!(0.75), &json!(reason))
         );
-        assert!(env.incidents("outage").is_empty() && probes(&env) <= 4);
+        assert!(env.incidents("outage").is_empty() && probes(&env) <= 4 + 20);
     }
 }
 
 #[test]
-fn an_ambiguous_reply_in_ordinary_prose_causes_no_extra_health_probe() {
+fn a_turn_causes_one_health_probe_however_many_of_its_replies_are_ambiguous() {
     let Some(env) = ModelEnv::with(json!({ "replies": ["Either C4 or F5."] })) else { return };
     let _server = env.serve();
     env.probe(5, "").exits(0);
-    assert_eq!((env.attempts().len(), probes(&env)), (30, 2));
+    assert_eq!((env.attempts().len(), probes(&env)), (30, 2 + 5));
 }
 
 #[test]
@@ -99,6 +99,48 @@ fn another_model_at_the_address_stops_the_run_until_the_first_is_back() {
             (&json!("fake"), 4)
         );
     }
+}
+
+#[test]
+fn openrouter_keeps_to_the_provider_that_answered_the_test_board_also_after_a_resume() {
+    let gone = json!([404, { "message": "No allowed providers are available" }]);
+    let behaviour = json!({ "upstreams": ["A", "B", "C"], "faults": { "4": gone } });
+    let Some(env) = ModelEnv::with(behaviour) else { return };
+    let _server = env.serve();
+    env.add_to_manifest("provider = 'openrouter'\nslots = 1\nextra.provider.sort = 'price'");
+    env.probe(6, "").exits(3).says("resume when that provider");
+    let report = env.run("resume run --json").exits(0).json();
+    let requests = env.lines("run/requests.jsonl");
+    let first = &requests.iter().find(|it| it["purpose"] == "warmup").unwrap()["provider"];
+    assert!(first.is_string() && requests[0]["provider"] != requests[1]["provider"]);
+    assert_eq!(report["usage"]["players"][0]["providers"], json!([first]));
+    assert_eq!(Vec::from_iter(env.attempts().iter().map(|it| &it["provider"])), [first; 6]);
+    let pinned = json!({
+        "only": [first], "allow_fallbacks": false, "require_parameters": true, "sort": "price",
+    });
+    assert!(env.board_requests()[1..].iter().all(|body| body["provider"] == pinned));
+}
+
+#[test]
+fn a_manifest_that_chooses_its_providers_is_not_kept_to_one() {
+    let Some(env) = ModelEnv::with(json!({ "upstreams": ["A", "B", "C"] })) else { return };
+    let _server = env.serve();
+    env.add_to_manifest("provider = 'openrouter'\nslots = 1\nextra.provider.only = ['A', 'C']");
+    env.probe(4, "").exits(0).says("several providers (A, C)");
+    assert!(env.incidents("outage").is_empty());
+}
+
+#[test]
+fn a_reply_from_another_provider_is_thrown_away() {
+    // A hosted model that does not think is asked about the test board twice.
+    let behaviour = json!({ "upstreams": ["A"], "faults": { "3": "misrouted" } });
+    let Some(env) = ModelEnv::with(behaviour) else { return };
+    let _server = env.serve();
+    env.add_to_manifest("provider = 'openrouter'");
+    let report = env.probe(1, "--json").exits(0).json();
+    assert_eq!(report["usage"]["players"][0]["providers"], json!(["A"]));
+    assert_eq!((env.attempts().len(), env.incidents("outage").len()), (1, 1));
+    assert_eq!(env.attempts()[0]["provider"], "A");
 }
 
 #[test]

@@ -26,7 +26,8 @@ fn a_thinking_model_is_not_cut_off_however_its_server_returns_the_thoughts() {
         let report = env.probe(20, "--json").exits(0).json();
         assert_eq!(own_rate(&report, 0), 1.0, "{thoughts}");
         // Before the 20 positions come two health checks, a test of the constraint, and a warm-up.
-        assert_eq!(env.lines("model.requests").len(), 24, "two probes, a trial and a test board");
+        // Another health check follows each position.
+        assert_eq!(env.lines("model.requests").len(), 4 + 2 * 20);
         assert_eq!(report["players"][0]["aids"], json!(["rings", "thinking"]));
         for attempt in env.attempts() {
             assert!(attempt["tokens"]["thinking"].as_u64() > Some(2900), "{}", attempt["tokens"]);
@@ -53,6 +54,39 @@ fn a_model_that_thinks_gets_no_temperature_unless_the_user_sets_one() {
         let saved = Vec::from_iter(env.attempts().iter().map(|it| it["temperature"].clone()));
         assert_eq!(saved, vec![expected; 2], "{options}");
     }
+}
+
+#[test]
+fn a_reply_and_thoughts_of_several_megabytes_are_saved_whole() {
+    let reply = format!(
+        "<think>{}</think> D3",
+        String::from_iter((0..250_000).map(|n| format!("\"{n}\"\n")))
+    );
+    let behaviour =
+        json!({ "replies": [reply], "thinks": [750_000, 0], "thoughts": "field", "whole": true });
+    let Some(env) = ModelEnv::with(behaviour) else { return };
+    env.write("players/model.toml", "attempts = 1\n".to_owned() + &env.read("players/model.toml"));
+    env.probe(1, "").exits(0);
+    let attempt = &env.attempts()[0];
+    let thoughts = String::from_iter((0..250_000).map(|step| format!("hm {step} ")));
+    assert!(reply.len().min(thoughts.len()) > 2 << 20);
+    assert!(attempt["reply"] == reply && attempt["reasoning"] == thoughts);
+}
+
+#[test]
+fn a_variant_that_sets_temperatures_shares_no_trial_with_one_that_has_the_default() {
+    let Some(env) = ModelEnv::with(json!({ "thinks": [900, 300] })) else { return };
+    let vary = "[vary]\ntemperatures = [[0.1, 0.4, 0.6, 0.7], [0.1]]";
+    env.write(
+        "p.toml",
+        format!("players = ['model']\npositions = 1\nskip = ['blank', 'text']\n{vary}"),
+    );
+    env.run("probe p.toml --out run").exits(0);
+    let trials = env.lines("run/trials.jsonl");
+    let reads = trials.iter().filter(|trial| trial["task"] == "read");
+    let sent = Vec::from_iter(reads.map(|trial| trial["info"]["temperature"].as_f64()));
+    // Both variants send 0.1 at the first attempt, so they share one reading.
+    assert_eq!((sent, env.attempts().len()), (vec![None, Some(0.1)], 3));
 }
 
 #[test]
