@@ -139,7 +139,7 @@ async fn prepare_run_folder(file: &Path, out: Option<PathBuf>) -> anyhow::Result
     let job = Job::read(file)?;
     // Make sure that the checks can run here before creating a folder or spending model time.
     Checker::open(&job.contract).await?;
-    Folder::begin(&out.map_or_else(|| create_run_folder(&job.name), Ok)?, job)
+    Folder::create_or_resume(&out.map_or_else(|| create_run_folder(&job.name), Ok)?, job)
 }
 
 async fn run_forge(folder: Folder, json: bool) -> anyhow::Result<Exit> {
@@ -153,7 +153,7 @@ async fn run_forge(folder: Folder, json: bool) -> anyhow::Result<Exit> {
             if json { print_json(&summary) } else { print(&summary) }?;
             Ok(if summary.passed { Exit::Done } else { Exit::Failure })
         }
-        Err(Stop::Outage(why)) => {
+        Err(Stop::ModelUnavailable(why)) => {
             notice(format!("{why}\nTo continue: {resume}"));
             Ok(Exit::Unfinished)
         }
@@ -173,7 +173,7 @@ async fn check(
 ) -> anyhow::Result<Exit> {
     let (contract, work) = match contract {
         Some(name) => (load_contract(name)?, dir.to_owned()),
-        None => (Folder::job_of(dir)?.contract, Folder::work_of(dir)),
+        None => (Folder::read_job(dir)?.contract, Folder::work_path(dir)),
     };
     if let Some(unknown) = only.iter().find(|id| contract.ids().all(|known| known != *id)) {
         return Err(Diagnostic::new(format!("there is no check `{unknown}`"))

@@ -40,14 +40,14 @@ impl Folder {
     /// When a run is continued, `job` may have different models and more rounds than before. Its
     /// contract and `retries` must be unchanged, because the run is continued by replaying its
     /// saved events, and different settings would lead to different events.
-    pub fn begin(path: &Path, job: Job) -> anyhow::Result<Self> {
+    pub fn create_or_resume(path: &Path, job: Job) -> anyhow::Result<Self> {
         let refuse = |why: &str| {
             Diagnostic::new(format!("{} {why}", path.display())).fix("name a new folder with --out")
         };
         fs::create_dir_all(path)
             .map_err(|error| refuse(&format!("cannot be created as a folder: {error}")))?;
         if path.join(JOB_FILE).exists() {
-            let old = Self::job_of(path)?;
+            let old = Self::read_job(path)?;
             if old.contract != job.contract || old.retries != job.retries || old.rounds > job.rounds
             {
                 return Err(refuse(
@@ -70,14 +70,14 @@ impl Folder {
 
     pub fn reopen(path: &Path) -> anyhow::Result<Self> {
         Ok(Self {
-            job: Self::job_of(path)?,
+            job: Self::read_job(path)?,
             path: path.to_owned(),
             _lock: lock(&path.join(LOCK_FILE))?,
         })
     }
 
     /// Reads and validates the job that is saved in a run folder, without locking the folder.
-    pub fn job_of(path: &Path) -> Result<Job, Diagnostic> {
+    pub fn read_job(path: &Path) -> Result<Job, Diagnostic> {
         let file = path.join(JOB_FILE);
         let unreadable = |why: &dyn std::fmt::Display| {
             let fix = "name a folder that `aireversi-forge run` created; to `check` any other folder, add --contract";
@@ -101,7 +101,7 @@ impl Folder {
     }
 
     /// Returns the path of `work/` in the run folder `path`.
-    pub fn work_of(path: &Path) -> PathBuf {
+    pub fn work_path(path: &Path) -> PathBuf {
         path.join("work")
     }
 
@@ -113,7 +113,7 @@ impl Folder {
     /// Returns the names of the files that a person has changed or removed in `work/`, and the
     /// draft with those changes applied.
     pub fn manual_edits(&self, draft: &Files) -> anyhow::Result<(Vec<String>, Files)> {
-        let found = read_files(&Self::work_of(&self.path), &self.job.contract)?;
+        let found = read_files(&Self::work_path(&self.path), &self.job.contract)?;
         let last_written = self.last_written();
         // The forge may have been killed partway through updating `work/`. So a file counts as
         // edited only if it matches neither the last written copy nor the draft.
@@ -132,7 +132,7 @@ impl Folder {
     }
 
     pub fn write_work(&self, draft: &Files) -> anyhow::Result<()> {
-        write_files(&Self::work_of(&self.path), &self.job.contract, draft)?;
+        write_files(&Self::work_path(&self.path), &self.job.contract, draft)?;
         write_atomically(&self.path.join(LAST_WRITTEN_FILE), &serde_json::to_string(draft)?)
     }
 

@@ -11,7 +11,7 @@ pub enum Stop {
     Edited(Files),
     /// A model cannot be asked for now, for example because its server kept failing or its quota is
     /// used up. The value is the message to show. The run can be resumed later.
-    Outage(String),
+    ModelUnavailable(String),
     /// An error that retrying cannot fix, such as a wrong setting.
     Fatal(anyhow::Error),
 }
@@ -25,11 +25,11 @@ impl From<anyhow::Error> for Stop {
 impl From<Failure> for Stop {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Postponed(why) => Self::Outage(why),
+            Failure::Postponed(why) => Self::ModelUnavailable(why),
             Failure::Stopped(reason) if reason.kind == StopKind::Misconfigured => {
                 Self::Fatal(anyhow::anyhow!(reason.message))
             }
-            Failure::Stopped(reason) => Self::Outage(reason.message),
+            Failure::Stopped(reason) => Self::ModelUnavailable(reason.message),
             Failure::Fatal(error) => Self::Fatal(error),
             Failure::Fault(_) | Failure::Quit => unreachable!("only players fail in these ways"),
         }

@@ -132,7 +132,7 @@ impl Summary {
             passed: shortfall.is_none(),
             shortfall,
             version: best.number,
-            work: Folder::work_of(&folder.path),
+            work: Folder::work_path(&folder.path),
             player,
             checks: best.checks.len(),
             checks_passed: count_passed(&best.checks),

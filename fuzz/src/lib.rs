@@ -9,15 +9,15 @@
 
 mod files;
 mod games;
+mod protocols;
 mod replies;
-mod wires;
 
 pub type Target = fn(&[u8]) -> bool;
 
 /// The targets and their names. The sample inputs of each target are in `seeds/NAME`.
 pub const TARGETS: [(&str, Target); 6] = [
-    ("lines", wires::lines),
-    ("consoles", wires::consoles),
+    ("lines", protocols::lines),
+    ("consoles", protocols::consoles),
     ("games", games::notations),
     ("replies", replies::model_replies),
     ("settings", files::settings),

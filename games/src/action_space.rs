@@ -35,7 +35,7 @@ impl<'a> ActionSpace<'a> {
 
     /// Returns every answer that a player with this view can write, whether or not it is legal. A
     /// player that guesses without seeing the board picks from this list.
-    pub fn words(game: &dyn Game, view: Option<&View>) -> Vec<String> {
+    pub fn all_answers(game: &dyn Game, view: Option<&View>) -> Vec<String> {
         match has_choices(view) {
             true => (1..=game.info().max_choices).map(|number| number.to_string()).collect(),
             false => game.all_moves().iter().map(Move::to_string).collect(),
@@ -48,7 +48,7 @@ impl<'a> ActionSpace<'a> {
         if has_choices(view) { &["choice"] } else { game.info().move_fields }
     }
 
-    /// Returns how many answers the player can write (see [`Self::words`]), and how many of them
+    /// Returns how many answers the player can write (see [`Self::all_answers`]), and how many of them
     /// are legal in `position`.
     pub fn answer_counts(&self, position: &dyn Position) -> (usize, usize) {
         match &self.choices {

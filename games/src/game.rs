@@ -215,7 +215,7 @@ pub trait Position: fmt::Display + Send + Sync {
     }
 
     /// Returns a short summary of the moves that a person may type, for the prompt in the terminal.
-    fn options(&self) -> String {
+    fn move_summary(&self) -> String {
         Vec::from_iter(self.legal_moves().into_iter().map(Move::name)).join(" ")
     }
 

@@ -81,5 +81,5 @@ pub struct Metric {
     /// The name on Japanese pages.
     pub japanese: &'static str,
     /// Whether this metric is used to rank the players. If so, a higher value is better.
-    pub ranks: bool,
+    pub is_used_for_ranking: bool,
 }

@@ -29,7 +29,8 @@ const MAX_CACHED: usize = 100_000;
 struct Line {
     position: String,
     /// The version and search limits of the evaluator that produced the grade.
-    judge: [u32; 3],
+    #[serde(rename = "judge")]
+    revision: [u32; 3],
     #[serde(flatten)]
     grade: Grade,
 }
@@ -51,7 +52,7 @@ impl Grades {
             .split(|&byte| byte == b'\n')
             .filter_map(|line| serde_json::from_slice::<Line>(line).ok());
         let known = lines
-            .filter(|line| line.judge == evaluator.revision)
+            .filter(|line| line.revision == evaluator.revision)
             .map(|line| (line.position, line.grade));
         Self { evaluator, known: known.collect(), path }
     }
@@ -98,7 +99,7 @@ impl Grades {
             Some(Line {
                 grade: grader(position)?,
                 position: position.clone(),
-                judge: self.evaluator.revision,
+                revision: self.evaluator.revision,
             })
         };
         positions.par_iter().map_init(self.evaluator.new_grader, line).flatten().collect()

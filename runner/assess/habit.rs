@@ -35,7 +35,7 @@ impl ModalAnswer {
         turns: &[Turn],
         confidence: Confidence,
     ) -> Option<Self> {
-        Self::of(&ActionSpace::words(game, view), turns, confidence, |word| word)
+        Self::of(&ActionSpace::all_answers(game, view), turns, confidence, |word| word)
     }
 
     pub fn of_fields(
@@ -44,7 +44,7 @@ impl ModalAnswer {
         turns: &[Turn],
         confidence: Confidence,
     ) -> Vec<Self> {
-        let words = ActionSpace::words(game, view);
+        let words = ActionSpace::all_answers(game, view);
         let fields = ActionSpace::fields(game, view);
         let of_field = |(index, &field)| {
             let modal = Self::of(&words, turns, confidence, |word| {

@@ -103,7 +103,8 @@ impl Turn {
                 tokens: attempt.info.get("tokens").and_then(tokens_written),
             }
         };
-        let all = ActionSpace::words(game, view).into_iter().filter_map(|word| actions.read(&word));
+        let all =
+            ActionSpace::all_answers(game, view).into_iter().filter_map(|word| actions.read(&word));
         let illegal = all.filter(|other| other.legal_in(position).is_none());
         let mut illegal_reasons: Vec<_> =
             illegal.map(|other| other.why_illegal(position)).collect();

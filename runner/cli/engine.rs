@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use aireversi_engine::{
-    Budget, Cost, Engine, Instructions, MAX_THREADS, Scored, SearchResult, bench, perft,
+    Budget, Cost, Engine, Instructions, MAX_THREADS, ScoredSquare, SearchResult, bench, perft,
 };
 use aireversi_games::reversi::{Board, ReversiPosition};
 use aireversi_games::{Position, Status};
@@ -229,7 +229,7 @@ fn scored_moves(engine: &mut Engine, position: ReversiPosition, budget: Budget) 
         let SearchResult { score, depth, exact, .. } = engine.search(position.board(), budget);
         return vec![ScoredMove { name: "pass", score, depth, exact }];
     }
-    let named = |Scored { square, score, depth, exact }| ScoredMove {
+    let named = |ScoredSquare { square, score, depth, exact }| ScoredMove {
         name: square.name(),
         score,
         depth,

@@ -27,7 +27,7 @@ struct Limit<T>(Option<T>);
 
 impl LimitArgs {
     /// Returns the run's saved limits, with each one replaced by its flag if that flag was given.
-    pub fn over(&self, saved: Limits) -> Limits {
+    pub fn applied_to(&self, saved: Limits) -> Limits {
         Limits {
             cost: self.cost_limit.map_or(saved.cost, |limit| limit.0),
             tokens: self.token_limit.map_or(saved.tokens, |limit| limit.0),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::Args;
 
-use super::run_args::{RunArgs, Start};
+use super::run_args::{RunArgs, StartArgs};
 use super::{Exit, GameChoice};
 use crate::config::{Located, ProbeRequest};
 use crate::plan::{RunSpec, Task};
@@ -28,7 +28,7 @@ pub struct ProbeArgs {
     #[arg(long, value_name = "TASK", value_delimiter = ',')]
     skip: Vec<Task>,
     #[command(flatten)]
-    start: Start,
+    start: StartArgs,
     #[command(flatten)]
     run_args: RunArgs,
 }

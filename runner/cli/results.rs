@@ -272,7 +272,7 @@ impl Export {
         notice(format!("wrote {pictures} to {}{more}", out.display()));
         notice(format!(
             "left out {}, because a model must not be trained on its test: the first {} positions that `probe` asks by default, in every symmetry",
-            counted(dataset.left_out as u64, "position"),
+            counted(dataset.held_out_count as u64, "position"),
             held_out.probe_positions(),
         ));
         Ok(())

@@ -27,7 +27,7 @@ use crate::web::{Address, BoundListener};
 const RUN_TO_GRADING_RATIO: u32 = 20;
 
 #[derive(Args)]
-pub struct Watch {
+pub struct WatchArgs {
     /// Show the games and standings live in the browser
     #[arg(long)]
     watch: bool,
@@ -35,7 +35,7 @@ pub struct Watch {
     address: Address,
 }
 
-impl Watch {
+impl WatchArgs {
     /// Binds the port for `--watch`. Call this before creating the run folder, so that a port that
     /// is already in use leaves no folder behind.
     pub fn listener(&self) -> Result<Option<BoundListener>, Diagnostic> {
@@ -50,7 +50,7 @@ impl Watch {
 }
 
 #[derive(Args)]
-pub struct Start {
+pub struct StartArgs {
     /// The folder to record the run in; if it already holds the same run, that run is resumed
     /// [default: a new folder in runs/]
     #[arg(long, value_name = "DIR")]
@@ -82,12 +82,12 @@ pub struct RunArgs {
     pub output: Output,
 }
 
-impl Start {
+impl StartArgs {
     /// Creates or opens the run folder. `label` becomes part of the name of a new folder.
-    pub fn claim(self, label: &str, run_spec: RunSpec) -> anyhow::Result<RunFolder> {
+    pub fn open_folder(self, label: &str, run_spec: RunSpec) -> anyhow::Result<RunFolder> {
         match self.out {
             Some(path) if self.extend => RunFolder::extend(&path, run_spec),
-            Some(path) => RunFolder::begin(&path, run_spec),
+            Some(path) => RunFolder::create_or_resume(&path, run_spec),
             None => RunFolder::fresh(label, run_spec),
         }
     }
@@ -98,19 +98,19 @@ impl RunArgs {
     /// of the name of a new folder.
     pub fn start(
         self,
-        start: Start,
+        start: StartArgs,
         label: &str,
         run_spec: RunSpec,
-        watch: Option<&Watch>,
+        watch: Option<&WatchArgs>,
     ) -> anyhow::Result<Exit> {
         if self.dry_run {
             return self.estimate(&run_spec, start.out.as_deref());
         }
-        let listener = watch.map(Watch::listener).transpose()?.flatten();
-        self.play_watched(listener, start.claim(label, run_spec)?)
+        let listener = watch.map(WatchArgs::listener).transpose()?.flatten();
+        self.play_watched(listener, start.open_folder(label, run_spec)?)
     }
 
-    pub fn resume(self, folder: &Path, watch: &Watch) -> anyhow::Result<Exit> {
+    pub fn resume(self, folder: &Path, watch: &WatchArgs) -> anyhow::Result<Exit> {
         if self.dry_run {
             return self.estimate(&read_run_spec(folder)?, Some(folder));
         }
@@ -178,7 +178,7 @@ impl RunArgs {
         // The cost and token limits are saved before playing, so that a resumed run still has them
         // even if this process is killed.
         let saved_limits = read_limits(&folder.path())?;
-        write_limits(&folder.path(), self.limits.over(saved_limits))?;
+        write_limits(&folder.path(), self.limits.applied_to(saved_limits))?;
         let started = Instant::now();
         let stop = run::play(&folder, &settings);
         if folder.was_deleted() {

@@ -6,7 +6,7 @@ use anyhow::Context;
 use clap::Args;
 
 use super::limits::LimitArgs;
-use super::run_args::{RunArgs, Start, Watch};
+use super::run_args::{RunArgs, StartArgs, WatchArgs};
 use super::serve::Keep;
 use super::{Exit, GameChoice, Output};
 use crate::config::{ClockTable, Located, SprtOptions, Tournament};
@@ -23,11 +23,11 @@ pub struct Run {
     #[command(flatten)]
     shard_args: ShardArgs,
     #[command(flatten)]
-    start: Start,
+    start: StartArgs,
     #[command(flatten)]
     run_args: RunArgs,
     #[command(flatten)]
-    watch: Watch,
+    watch: WatchArgs,
 }
 
 /// Play a match between two players, without a tournament file; in Tetris, both get the same pieces
@@ -63,7 +63,7 @@ pub struct Match {
     #[arg(long, default_value = "line")]
     protocol: Protocol,
     #[command(flatten)]
-    start: Start,
+    start: StartArgs,
     #[command(flatten)]
     run_args: RunArgs,
     #[command(flatten)]
@@ -71,7 +71,7 @@ pub struct Match {
     #[command(flatten)]
     sprt: SprtOptions,
     #[command(flatten)]
-    watch: Watch,
+    watch: WatchArgs,
 }
 
 /// Play one game in the terminal
@@ -94,7 +94,7 @@ pub struct Play {
     #[arg(long, value_name = "NAME")]
     white: Option<String>,
     #[command(flatten)]
-    start: Start,
+    start: StartArgs,
     #[command(flatten)]
     keep: Keep,
     #[command(flatten)]
@@ -116,7 +116,7 @@ pub struct Resume {
     #[command(flatten)]
     run_args: RunArgs,
     #[command(flatten)]
-    watch: Watch,
+    watch: WatchArgs,
 }
 
 #[derive(Args)]
@@ -237,7 +237,7 @@ impl Play {
             output: self.output,
         };
         let plan = plan(&self.start, tournament)?;
-        let folder = self.start.claim(&plan.joined_names(), RunSpec::Tournament(plan))?;
+        let folder = self.start.open_folder(&plan.joined_names(), RunSpec::Tournament(plan))?;
         let path = folder.path();
         let exit = run_args.play(folder)?;
         if let Some(count) = self.keep.keep.filter(|_| Path::new(RUNS_FOLDER).is_dir()) {
@@ -255,7 +255,7 @@ impl Resume {
 }
 
 /// Applies `--seed`, checks the tournament, and returns its complete settings.
-fn plan(start: &Start, mut tournament: Tournament) -> Result<TournamentSpec, Diagnostics> {
+fn plan(start: &StartArgs, mut tournament: Tournament) -> Result<TournamentSpec, Diagnostics> {
     tournament.seed = start.seed.unwrap_or(tournament.seed);
     tournament.plan()
 }

@@ -53,7 +53,7 @@ impl ClockTable {
 
     /// Merges this table over `base`. If this table sets a move, game or node limit, it replaces
     /// all the limits of `base`. Otherwise it overrides only the margin and the deadline.
-    pub fn over(self, base: Self) -> Self {
+    pub fn applied_to(self, base: Self) -> Self {
         let margin = self.margin.or(base.margin);
         if self.has_limit() {
             Self { margin, ..self }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Once;
 
 use aireversi_games::reversi::ReversiPosition;
-use aireversi_games::reversi::files::{self, Entry, FileError, ImportedGame, OtherFormat, wthor};
+use aireversi_games::reversi::files::{self, Entry, FileError, FileGame, OtherFormat, wthor};
 
 use super::Source;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
@@ -61,7 +61,7 @@ impl GameFile {
     pub fn each(
         &self,
         plies: Option<usize>,
-        mut each: impl FnMut(ImportedGame, ReversiPosition) -> Result<(), (&'static str, &'static str)>,
+        mut each: impl FnMut(FileGame, ReversiPosition) -> Result<(), (&'static str, &'static str)>,
     ) -> Result<(), Diagnostics> {
         let entries: Box<dyn Iterator<Item = Entry>> = match &self.binary {
             None => files::read(&self.source.document.text),

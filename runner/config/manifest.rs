@@ -237,7 +237,7 @@ impl Manifest {
         if let Some(view) = self.view.map(|view| source.located(view)) {
             let base = builder.view.as_ref().map_or(View::default(), |base| base.value);
             builder.view = diagnostics
-                .record(view.value.over(base, source))
+                .record(view.value.applied_to(base, source))
                 .map(|value| Located { value, location: view.location });
         }
         builder.protocol =
@@ -245,7 +245,7 @@ impl Manifest {
         builder.sees = self.sees.map(|sees| source.located(sees)).or(builder.sees);
         if let Some(clock) = self.clock.map(|clock| source.located(clock)) {
             diagnostics.record(clock.value.check(&clock.location));
-            builder.clock = clock.value.over(builder.clock);
+            builder.clock = clock.value.applied_to(builder.clock);
         }
         builder.on_failure = self.on_failure.or(builder.on_failure);
         builder.sandbox = self.sandbox.unwrap_or(builder.sandbox);
@@ -260,7 +260,7 @@ impl ViewTable {
     }
 
     /// Returns `base`, with each setting that this table has replaced by the table's value.
-    fn over(self, base: View, source: &Source) -> Result<View, Diagnostic> {
+    fn applied_to(self, base: View, source: &Source) -> Result<View, Diagnostic> {
         let size = self.size.map_or(Located::unlocated(base.size), |size| source.located(size));
         if !View::SIZES.contains(&size.value) {
             return Err(size.location.diagnostic(format!(

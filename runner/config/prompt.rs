@@ -159,7 +159,7 @@ fn checked_schema(
     game: &dyn Game,
     view: Option<&View>,
 ) -> Result<AnswerSchema, Diagnostic> {
-    let words = ActionSpace::words(game, view);
+    let words = ActionSpace::all_answers(game, view);
     let answers = schema.answers();
     let is_known = |action: &String| words.iter().any(|word| word.eq_ignore_ascii_case(action));
     match answers.iter().map(|answer| schema.move_of(answer)).find(|action| !is_known(action)) {
@@ -238,7 +238,7 @@ mod tests {
     fn bundled_prompts_allow_every_answer_and_fill_in_every_placeholder() {
         for (&game, choices) in GAMES.iter().flat_map(|game| [(game, false), (game, true)]) {
             let view = View { choices, ..View::DEFAULT }.for_game(game);
-            let words = ActionSpace::words(game, Some(&view));
+            let words = ActionSpace::all_answers(game, Some(&view));
             let facts =
                 Vec::from_iter(game.info().facts.iter().map(|&key| (key.into(), "T".into())));
             let rejected = [Reason::Illegal, Reason::Repeated]

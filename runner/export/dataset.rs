@@ -35,7 +35,7 @@ pub struct Dataset {
     examples: Vec<Example>,
     /// The number of distinct positions that were left out because they are held out: reserved for
     /// testing models, and so kept out of training data.
-    pub left_out: usize,
+    pub held_out_count: usize,
     /// Whether the record has more positions than were asked for.
     pub has_more: bool,
 }
@@ -63,7 +63,7 @@ impl Dataset {
                 return Ok(());
             }
             if held_out.contains(step.position) {
-                dataset.left_out += 1;
+                dataset.held_out_count += 1;
             } else if dataset.picture_count() == max_positions {
                 dataset.has_more = true;
             } else {
@@ -74,7 +74,7 @@ impl Dataset {
         })?;
         if dataset.examples.is_empty() {
             let folder = folders[0].display();
-            let diagnostic = match dataset.left_out {
+            let diagnostic = match dataset.held_out_count {
                 0 => Diagnostic::new(format!("{folder} holds no position yet"))
                     .fix("`resume` it first"),
                 count => Diagnostic::new(format!(

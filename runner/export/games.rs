@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use aireversi_games::reversi::files::ImportedGame;
+use aireversi_games::reversi::files::FileGame;
 use aireversi_games::reversi::{Reversi, ReversiPosition};
 use aireversi_games::{Game, Move, Position, Status};
 
@@ -14,9 +14,9 @@ use crate::plan::TournamentSpec;
 use crate::record::{CorruptLine, read_distinct_games};
 use crate::text::counted;
 
-/// A function that formats one game in a file format. Despite its name, `ImportedGame` is used for
+/// A function that formats one game in a file format. Despite its name, `FileGame` is used for
 /// exports too.
-pub type Notation = fn(&ImportedGame) -> String;
+pub type Notation = fn(&FileGame) -> String;
 
 /// Writes the games in the order in which they were saved. If `notation` is `None`, each game is
 /// written as its transcript, which is the plain list of its moves.
@@ -38,7 +38,7 @@ pub fn write_games(
                 };
                 let imported =
                     imported_game(game).ok_or(CorruptLine("its moves break the rules"))?;
-                write(&ImportedGame { fallbacks, ..imported })
+                write(&FileGame { fallbacks, ..imported })
             }
             None => game.transcript,
         };
@@ -53,11 +53,11 @@ fn fallbacks(record: &GameRecord) -> Vec<Move> {
     turns.filter_map(|turn| Reversi.parse_move(&turn.played)).collect()
 }
 
-fn imported_game(game: GameResult) -> Option<ImportedGame> {
-    let imported = ImportedGame {
+fn imported_game(game: GameResult) -> Option<FileGame> {
+    let imported = FileGame {
         start: game.start.as_deref().map_or(Ok(ReversiPosition::START), str::parse).ok()?,
         moves: Reversi.parse_transcript(&game.transcript).ok()?,
-        ..ImportedGame::default()
+        ..FileGame::default()
     };
     let is_forfeit = game.end != Termination::Finished;
     // The margin is the first player's lead in discs. A forfeit counts as losing all 64.
@@ -67,7 +67,7 @@ fn imported_game(game: GameResult) -> Option<ImportedGame> {
         false => final_margin(&imported.end().ok()?)?,
     };
     let players = [0, 1].map(|seat| game.players.get(seat).cloned());
-    Some(ImportedGame { players, margin: Some(margin), is_forfeit, ..imported })
+    Some(FileGame { players, margin: Some(margin), is_forfeit, ..imported })
 }
 
 /// Returns the first player's score minus the second's, or `None` if the game is not over.

@@ -36,7 +36,7 @@ impl Player for Human<'_> {
         }
         let hint = evaluator(game).hint;
         let coloured = screen.is_coloured();
-        let dialogue = Dialogue { game, position, call: &prompt, hint, coloured };
+        let dialogue = Dialogue { game, position, prompt_prefix: &prompt, hint, coloured };
         let (decision, used) =
             stopwatch::within(question.limit, dialogue.decide(&mut screen.writer()), |_| {}).await;
         let answer = match decision {

@@ -19,10 +19,10 @@ static FOLDER_NAME: LazyLock<String> = LazyLock::new(|| {
 
 /// Returns the folder that the files are unpacked to, in the user's cache folder.
 pub fn folder() -> Result<PathBuf, Diagnostic> {
-    let cache = dirs::cache_dir().ok_or_else(|| {
+    let cache = super::cache_folder().ok_or_else(|| {
         Diagnostic::new("there is no home folder to unpack the bundled model to").fix("set HOME")
     })?;
-    Ok(cache.join("aireversi-tour").join(&*FOLDER_NAME))
+    Ok(cache.join(&*FOLDER_NAME))
 }
 
 /// Returns whether a path is one of the files in [`folder`], on this machine or on another.

@@ -17,7 +17,7 @@ const SAMPLE_CHUNKS: u64 = 512;
 /// Returns the hash of a file's contents. For a folder, only the names of its entries are hashed.
 pub(super) fn hash(path: &Path) -> io::Result<String> {
     if !path.is_dir() {
-        return hash_file(path, cache_folder().as_deref());
+        return hash_file(path, super::cache_folder().map(|it| it.join("hashes")).as_deref());
     }
     let mut hasher = Sha256::new();
     for entry in folder_entries(path)? {
@@ -32,16 +32,6 @@ pub(super) fn hashes_agree(one: &str, other: &str) -> bool {
     let extends =
         |long: &str, short| long.strip_prefix(short).is_some_and(|it| it.starts_with(':'));
     one == other || extends(one, other) || extends(other, one)
-}
-
-fn cache_folder() -> Option<PathBuf> {
-    let chosen =
-        std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
-    Some(
-        chosen
-            .or_else(|| Some(std::env::home_dir()?.join(".cache")))?
-            .join("aireversi-tour/hashes"),
-    )
 }
 
 /// A large file takes many seconds to read, so its hash is kept in `cache` until the file changes.

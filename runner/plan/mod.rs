@@ -176,6 +176,11 @@ impl TournamentSpec {
     }
 }
 
+/// Returns the folder for files that the runner can make again, or `None` if the user has no home.
+fn cache_folder() -> Option<std::path::PathBuf> {
+    Some(dirs::cache_dir()?.join("aireversi-tour"))
+}
+
 /// Serializes a game as its name.
 mod game_name {
     use serde::de::Error;

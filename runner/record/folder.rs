@@ -72,11 +72,14 @@ impl RunFolder {
 
     /// Starts a run in a new folder under `runs/`, with `label` in the folder's name.
     pub fn fresh(label: &str, run_spec: RunSpec) -> anyhow::Result<Self> {
-        Ok(Self { origin: Origin::NewFolder, ..Self::begin(&create_run_folder(label)?, run_spec)? })
+        Ok(Self {
+            origin: Origin::NewFolder,
+            ..Self::create_or_resume(&create_run_folder(label)?, run_spec)?
+        })
     }
 
     /// Starts a run in a new or empty folder, or resumes the folder's run if its spec is identical.
-    pub fn begin(path: &Path, mut run_spec: RunSpec) -> anyhow::Result<Self> {
+    pub fn create_or_resume(path: &Path, mut run_spec: RunSpec) -> anyhow::Result<Self> {
         let use_new_folder = "name a new folder with --out";
         let origin = if path.exists() { Origin::EmptyFolder } else { Origin::NewFolder };
         let unusable = |error| {

@@ -61,7 +61,7 @@ impl Queue {
         let _ = self.stopped.set(());
     }
 
-    pub async fn stopped(&self) {
+    pub async fn wait_for_stop(&self) {
         self.stopped.wait().await;
     }
 

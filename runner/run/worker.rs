@@ -47,7 +47,7 @@ impl<'a> Worker<'a> {
         // Aborting a game drops its players, which kills them.
         tokio::select! {
             biased;
-            () = self.queue.stopped() => {}
+            () = self.queue.wait_for_stop() => {}
             played = self.play_all(&mut cache) => played.unwrap_or_else(|reason| self.queue.stop(reason)),
         }
         futures_util::future::join_all(cache.iter_mut().map(|(_, player)| player.quit())).await;

@@ -93,7 +93,7 @@ impl Lobby {
     pub fn start(&self, new_game: &NewGameRequest) -> anyhow::Result<String> {
         let aids = vec![new_game.aid; new_game.players.len()];
         self.host(new_game.pause, || {
-            begin(tournament(new_game.game.as_deref(), new_game.players.clone(), aids)?)
+            create_folder(tournament(new_game.game.as_deref(), new_game.players.clone(), aids)?)
         })
     }
 
@@ -115,13 +115,13 @@ impl Lobby {
                 .fix("undo the change, or start a new game")
                 .into());
             }
-            RunFolder::begin(folder, run_spec)
+            RunFolder::create_or_resume(folder, run_spec)
         })
     }
 
     /// Starts a new game with the same players and aids. Returns the name of its folder.
     pub fn rematch(&self, earlier: &RunSpec, swaps: bool, pause: bool) -> anyhow::Result<String> {
-        self.host(pause, || begin(tournament_like(earlier, swaps)?))
+        self.host(pause, || create_folder(tournament_like(earlier, swaps)?))
     }
 
     /// Calls `claim` to create or reopen a run folder, and plays its game on a new thread. Older
@@ -183,7 +183,7 @@ fn stop(games: Vec<Hosted>) {
 }
 
 /// Creates a new run folder for the game.
-fn begin(tournament: Tournament) -> anyhow::Result<RunFolder> {
+fn create_folder(tournament: Tournament) -> anyhow::Result<RunFolder> {
     let plan = tournament.plan()?;
     RunFolder::fresh(&plan.joined_names(), RunSpec::Tournament(plan))
 }

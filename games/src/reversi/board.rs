@@ -180,7 +180,7 @@ fn transpose(mut set: u64) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{plain, squares};
+    use super::super::{naive, squares};
     use super::*;
     use crate::Rng;
 
@@ -195,7 +195,7 @@ mod tests {
             let board = Board { mover: filled & !theirs, opponent: filled & theirs };
             let mut moves = 0;
             for square in squares(board.empty()) {
-                let flips = plain::flips(board, square);
+                let flips = naive::flips(board, square);
                 assert_eq!(board.flips(square), flips, "{board:?} {square}");
                 moves |= if flips == 0 { 0 } else { square.bit() };
             }

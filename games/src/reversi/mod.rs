@@ -3,9 +3,9 @@
 mod board;
 mod diagram;
 pub mod files;
-mod picture;
 #[cfg(test)]
-mod plain;
+mod naive;
+mod picture;
 mod position;
 mod square;
 mod transcript;

@@ -61,9 +61,9 @@ impl Game for Tetris {
             move_fields: &["target_rot", "target_x"],
             facts: &["piece"],
             metrics: &[
-                Metric { name: "lines", japanese: "ライン", ranks: true },
-                Metric { name: "pieces", japanese: "ミノ", ranks: true },
-                Metric { name: "holes", japanese: "穴", ranks: false },
+                Metric { name: "lines", japanese: "ライン", is_used_for_ranking: true },
+                Metric { name: "pieces", japanese: "ミノ", is_used_for_ranking: true },
+                Metric { name: "holes", japanese: "穴", is_used_for_ranking: false },
             ],
             score_decimals: 1,
             default_max_turns: Some(1000),

@@ -121,7 +121,7 @@ impl Position for TetrisPosition {
         choices
     }
 
-    fn options(&self) -> String {
+    fn move_summary(&self) -> String {
         "ROT,X".to_owned()
     }
 

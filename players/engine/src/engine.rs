@@ -5,7 +5,7 @@ use aireversi_games::reversi::{Board, Square, squares};
 use crate::Budget;
 use crate::evaluation::{DISC, Weights};
 use crate::kernel::{Instructions, Kernel, Task};
-use crate::search::{Progress, SearchDepth, Searcher, SharedSearch, Workspace, iterations};
+use crate::search::{IterationResult, SearchDepth, Searcher, SharedSearch, Workspace, iterations};
 use crate::table::TableMemory;
 
 pub const MAX_THREADS: usize = 256;
@@ -26,7 +26,7 @@ pub struct SearchResult {
 
 /// A move with its score, as returned by [`Engine::analyse`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Scored {
+pub struct ScoredSquare {
     pub square: Square,
     /// The expected final lead in discs, for the side that plays the move.
     pub score: f64,
@@ -81,10 +81,10 @@ impl Engine {
     pub fn search(&mut self, board: Board, budget: Budget) -> SearchResult {
         struct Search(Board, Vec<SearchDepth>);
         impl SearchJob for Search {
-            type Output = Progress;
+            type Output = IterationResult;
 
-            fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Progress {
-                let mut progress = Progress::NONE;
+            fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> IterationResult {
+                let mut progress = IterationResult::NONE;
                 for &search_depth in &self.1 {
                     if searcher.run_iteration(self.0, search_depth, &mut progress).is_err()
                         || is_exact(self.0, progress)
@@ -109,13 +109,13 @@ impl Engine {
     }
 
     /// Scores every legal move, and returns the best first. All moves share the budget.
-    pub fn analyse(&mut self, board: Board, budget: Budget) -> Vec<Scored> {
+    pub fn analyse(&mut self, board: Board, budget: Budget) -> Vec<ScoredSquare> {
         struct Analyse(Vec<Board>, Vec<SearchDepth>);
         impl SearchJob for Analyse {
-            type Output = Vec<Progress>;
+            type Output = Vec<IterationResult>;
 
-            fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Vec<Progress> {
-                let mut finished = vec![Progress::NONE; self.0.len()];
+            fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Vec<IterationResult> {
+                let mut finished = vec![IterationResult::NONE; self.0.len()];
                 for &search_depth in &self.1 {
                     // Scores from different depths are not comparable. The results of this
                     // iteration are therefore kept only if it completes for every move. An exact
@@ -155,7 +155,7 @@ impl Engine {
         let scored = |((square, child), progress)| {
             let SearchResult { score, depth, exact, .. } = to_search_result(child, progress, 0);
             // Unlike `-score`, the subtraction does not turn a draw into -0.0.
-            Scored { square, score: 0.0 - score, depth: depth + 1, exact }
+            ScoredSquare { square, score: 0.0 - score, depth: depth + 1, exact }
         };
         let mut moves: Vec<_> =
             squares(board.moves()).zip(children).zip(found).map(scored).collect();
@@ -170,10 +170,10 @@ impl Engine {
     pub fn minimax(&mut self, board: Board, depth: u32) -> SearchResult {
         struct Minimax(Board, u32);
         impl SearchJob for Minimax {
-            type Output = Progress;
+            type Output = IterationResult;
 
-            fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Progress {
-                searcher.minimax(self.0, self.1).unwrap_or(Progress::NONE)
+            fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> IterationResult {
+                searcher.minimax(self.0, self.1).unwrap_or(IterationResult::NONE)
             }
         }
         assert!(self.workspaces.len() == 1 && (1..board.empty().count_ones()).contains(&depth));
@@ -185,13 +185,13 @@ impl Engine {
     pub fn evaluate(&mut self, board: Board) -> f64 {
         struct Evaluate(Board);
         impl SearchJob for Evaluate {
-            type Output = Progress;
+            type Output = IterationResult;
 
-            fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> Progress {
-                let mut progress = Progress::NONE;
+            fn work<K: Kernel>(&self, searcher: &mut Searcher<K>) -> IterationResult {
+                let mut progress = IterationResult::NONE;
                 searcher
                     .run_iteration(self.0, SearchDepth::selective(0), &mut progress)
-                    .map_or(Progress::NONE, |()| progress)
+                    .map_or(IterationResult::NONE, |()| progress)
             }
         }
         to_search_result(board, self.run(board, Budget::depth(0), Evaluate(board)).0, 0).score
@@ -254,11 +254,11 @@ fn table_bits(empties: u32, budget: Budget) -> u32 {
 }
 
 /// Returns whether the search reached the end of the game without any selective pruning.
-fn is_exact(board: Board, progress: Progress) -> bool {
+fn is_exact(board: Board, progress: IterationResult) -> bool {
     progress.search_depth == SearchDepth::full_width(board.empty().count_ones())
 }
 
-fn to_search_result(board: Board, progress: Progress, nodes: u64) -> SearchResult {
+fn to_search_result(board: Board, progress: IterationResult, nodes: u64) -> SearchResult {
     let score = f64::from(progress.score) / f64::from(DISC);
     SearchResult {
         best: progress.best,

@@ -36,6 +36,6 @@ mod table;
 
 pub use bench::{Cost, bench};
 pub use budget::Budget;
-pub use engine::{Engine, MAX_THREADS, Scored, SearchResult};
+pub use engine::{Engine, MAX_THREADS, ScoredSquare, SearchResult};
 pub use kernel::Instructions;
 pub use perft::perft;

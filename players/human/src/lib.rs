@@ -39,7 +39,7 @@ pub struct Dialogue<'a> {
     pub game: &'a dyn Game,
     pub position: &'a dyn Position,
     /// The text at the start of the prompt, such as "Your move as black".
-    pub call: &'a str,
+    pub prompt_prefix: &'a str,
     /// Returns a hint for a position, or `None` if the game has no hints.
     pub hint: fn(&dyn Position) -> Option<Move>,
     /// Whether the board is drawn with ANSI colours.
@@ -51,7 +51,7 @@ impl Dialogue<'_> {
     /// penalty.
     pub async fn decide(&self, screen: &mut (dyn Write + Send)) -> io::Result<Decision> {
         loop {
-            write!(screen, "{} ({}, or help): ", self.call, self.position.options())?;
+            write!(screen, "{} ({}, or help): ", self.prompt_prefix, self.position.move_summary())?;
             screen.flush()?;
             let Some(line) = keyboard::next_line().await else {
                 writeln!(screen)?;

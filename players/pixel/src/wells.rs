@@ -56,11 +56,11 @@ fn wells(bitmap: &Bitmap) -> Vec<DetectedWell> {
     let framed = corners.filter_map(|(left, top)| {
         let width = (left..bitmap.width).position(|x| is_frame(x, top))?;
         let height = (top..bitmap.height()).position(|y| is_frame(left, y))?;
-        read(bitmap, (left, top), (width, height))
+        read(bitmap, left, top, width, height)
     });
     match Vec::from_iter(framed) {
         none if none.is_empty() => {
-            Vec::from_iter(read(bitmap, (0, 0), (bitmap.width, bitmap.height())))
+            Vec::from_iter(read(bitmap, 0, 0, bitmap.width, bitmap.height()))
         }
         found => found,
     }
@@ -69,8 +69,10 @@ fn wells(bitmap: &Bitmap) -> Vec<DetectedWell> {
 /// Reads the well in the given rectangle. If the well is cropped, its top rows are taken as empty.
 fn read(
     bitmap: &Bitmap,
-    (left, top): (usize, usize),
-    (width, height): (usize, usize),
+    left: usize,
+    top: usize,
+    width: usize,
+    height: usize,
 ) -> Option<DetectedWell> {
     let cell = width / WIDTH;
     let mut seen = DetectedWell::default();

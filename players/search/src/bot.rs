@@ -3,7 +3,7 @@
 //! level of strength. The top level, `strongest`, has one engine, and the four lower levels share
 //! the other.
 
-use aireversi_engine::{Budget, Engine, MAX_THREADS, Scored, SearchResult};
+use aireversi_engine::{Budget, Engine, MAX_THREADS, ScoredSquare, SearchResult};
 use aireversi_games::reversi::{Reversi, ReversiPosition, Square, squares};
 use aireversi_games::{Game, Rng};
 use aireversi_protocol::{Answer, Bot, Go, Info, NewGame, Question};
@@ -75,7 +75,7 @@ impl SearchBot {
         position: &ReversiPosition,
         go: &Go,
         depth: Option<u32>,
-    ) -> Vec<Scored> {
+    ) -> Vec<ScoredSquare> {
         let board = position.board();
         self.engine
             .get_or_insert_default()

@@ -7,7 +7,7 @@ use aireversi_games::reversi::{Board, Square, squares};
 
 use crate::budget::{NodeCounter, OutOfBudget};
 use crate::evaluation::{DISC, INFINITY};
-use crate::level::Definition;
+use crate::level::LevelSettings;
 use crate::midgame::{Best, Search};
 use crate::table::Table;
 
@@ -20,7 +20,7 @@ pub struct Classic {
 
 impl Classic {
     /// Returns the best move that `level` finds within the budget.
-    pub fn search(&mut self, board: Board, level: &Definition, budget: Budget) -> SearchResult {
+    pub fn search(&mut self, board: Board, level: &LevelSettings, budget: Budget) -> SearchResult {
         if board.moves() == 0 {
             if board.passed().moves() == 0 {
                 let score = board.final_margin().into();
@@ -62,15 +62,14 @@ struct Root<'a> {
 }
 
 impl<'a> Root<'a> {
-    fn deepen(&mut self, level: &Definition) -> Result<(), OutOfBudget> {
+    fn deepen(&mut self, level: &LevelSettings) -> Result<(), OutOfBudget> {
         let empties = self.board.empty().count_ones();
-        let solving = empties <= level.exact_from;
+        let solving = empties <= level.max_exact_empties;
         // Before solving, a shallow search orders the moves and provides a fallback move.
         for depth in 1..=level.depth.min(if solving { empties / 2 } else { empties }) {
-            self.score = self
-                .search_moves((-INFINITY, INFINITY), |search, child, alpha, beta| {
-                    search.midgame(child, depth - 1, alpha, beta)
-                })?;
+            self.score = self.search_moves(-INFINITY, INFINITY, |search, child, alpha, beta| {
+                search.midgame(child, depth - 1, alpha, beta)
+            })?;
             self.depth = depth;
         }
         if solving {
@@ -87,7 +86,7 @@ impl<'a> Root<'a> {
         // `DISC` is the score of a lead of one disc.
         let mut guess = self.score / (2 * DISC) * (2 * DISC);
         loop {
-            match self.search_moves((guess - 1, guess + 1), Search::endgame)? {
+            match self.search_moves(guess - 1, guess + 1, Search::endgame)? {
                 score if score == guess => return Ok(score),
                 bound => guess = bound,
             }
@@ -98,14 +97,15 @@ impl<'a> Root<'a> {
     /// played even if the budget runs out before the other moves are searched.
     fn search_moves(
         &mut self,
-        window @ (alpha, beta): (i32, i32),
+        alpha: i32,
+        beta: i32,
         score: impl Fn(&mut Search<'a>, Board, i32, i32) -> Result<i32, OutOfBudget>,
     ) -> Result<i32, OutOfBudget> {
         let mut best = Best::NONE;
         for index in 0..self.moves.len() {
             let square = self.moves[index];
             let child = self.board.play_unchecked(square);
-            best.consider(square, window, |alpha, beta| {
+            best.consider(square, alpha, beta, |alpha, beta| {
                 Ok(-score(&mut self.search, child, -beta, -alpha)?)
             })?;
             if best.square == Some(square) && best.score > alpha {
@@ -152,7 +152,7 @@ mod tests {
         let mut rng = Rng::new(1, "solver");
         for round in 0..330 {
             let board = Board::random(&mut rng, round % 11);
-            let found = engine.search(board, &Definition::CHAMPION, Budget::default());
+            let found = engine.search(board, &LevelSettings::CHAMPION, Budget::default());
             assert!(found.exact);
             assert_agrees_with_minimax(board, found, 64);
         }
@@ -164,7 +164,7 @@ mod tests {
         let mut rng = Rng::new(1, "midgame");
         for empties in 15..58 {
             let board = Board::random(&mut rng, empties);
-            let definition = Definition { depth: 5, ..Definition::CHAMPION };
+            let definition = LevelSettings { depth: 5, ..LevelSettings::CHAMPION };
             let found = engine.search(board, &definition, Budget::default());
             assert_agrees_with_minimax(board, found, 5);
         }
@@ -176,11 +176,11 @@ mod tests {
         let mut rng = Rng::new(1, "budget");
         for (empties, nodes) in [(50, 1), (40, 999), (30, 20_000), (18, 30_000), (12, 50_000)] {
             let board = Board::random(&mut rng, empties);
-            used.search(board, &Definition::CHAMPION, Budget::nodes(100_000));
-            let found = used.search(board, &Definition::CHAMPION, Budget::nodes(nodes));
+            used.search(board, &LevelSettings::CHAMPION, Budget::nodes(100_000));
+            let found = used.search(board, &LevelSettings::CHAMPION, Budget::nodes(nodes));
             assert_eq!(
                 found,
-                Classic::default().search(board, &Definition::CHAMPION, Budget::nodes(nodes))
+                Classic::default().search(board, &LevelSettings::CHAMPION, Budget::nodes(nodes))
             );
             assert!(found.nodes <= nodes && board.moves() & found.best.unwrap().bit() != 0);
             assert_eq!(found.exact, empties == 12);

@@ -8,7 +8,7 @@ use aireversi_games::reversi::{Board, Square, squares};
 
 use crate::budget::OutOfBudget;
 use crate::evaluation::{DISC, INFINITY};
-use crate::midgame::Search;
+use crate::midgame::{Search, Window};
 use crate::move_list::weighted_mobility;
 use crate::table::SOLVED;
 use aireversi_engine::stability::stable_discs;
@@ -60,7 +60,7 @@ impl Search<'_> {
                 + search.midgame(child, extra / 3, -INFINITY, INFINITY)?),
             None => Ok(weighted_mobility(child)),
         };
-        self.expand(board, moves, SOLVED, (alpha, beta), cost, Self::endgame)
+        self.expand(board, moves, SOLVED, Window { alpha, beta }, cost, Self::endgame)
     }
 
     /// Solves the last few squares with parity ordering. `odd` masks the quadrants with an odd

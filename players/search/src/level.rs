@@ -15,19 +15,23 @@ pub enum Level {
 }
 
 /// The parameters of one of the four lower levels.
-pub(crate) struct Definition {
+pub(crate) struct LevelSettings {
     /// The search depth in plies.
     pub depth: u32,
     pub evaluation: Evaluation,
     /// With this many empty squares or fewer, the level searches to the end of the game.
-    pub exact_from: u32,
+    pub max_exact_empties: u32,
     /// The fraction of moves that are picked at random.
     pub random_move_rate: f64,
 }
 
-impl Definition {
-    pub const CHAMPION: Self =
-        Self { depth: 11, evaluation: Evaluation::Full, exact_from: 14, random_move_rate: 0.0 };
+impl LevelSettings {
+    pub const CHAMPION: Self = Self {
+        depth: 11,
+        evaluation: Evaluation::Full,
+        max_exact_empties: 14,
+        random_move_rate: 0.0,
+    };
 }
 
 impl Level {
@@ -42,15 +46,15 @@ impl Level {
 
     /// Returns the level's parameters, or `None` for `Strongest`, which is limited only by its
     /// budget of time or nodes.
-    pub(crate) fn definition(self) -> Option<Definition> {
-        let (depth, evaluation, exact_from, random_move_rate) = match self {
+    pub(crate) fn definition(self) -> Option<LevelSettings> {
+        let (depth, evaluation, max_exact_empties, random_move_rate) = match self {
             Self::Beginner => (1, Evaluation::Discs, 1, 0.3),
             Self::Intermediate => (4, Evaluation::Mobility, 4, 0.0),
             Self::Advanced => (7, Evaluation::Squares, 10, 0.0),
-            Self::Champion => return Some(Definition::CHAMPION),
+            Self::Champion => return Some(LevelSettings::CHAMPION),
             Self::Strongest => return None,
         };
-        Some(Definition { depth, evaluation, exact_from, random_move_rate })
+        Some(LevelSettings { depth, evaluation, max_exact_empties, random_move_rate })
     }
 }
 

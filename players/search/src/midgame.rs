@@ -32,7 +32,8 @@ impl Best {
     pub fn consider(
         &mut self,
         square: Square,
-        (alpha, beta): (i32, i32),
+        alpha: i32,
+        beta: i32,
         mut score_within: impl FnMut(i32, i32) -> Result<i32, OutOfBudget>,
     ) -> Result<(), OutOfBudget> {
         let alpha = alpha.max(self.score);
@@ -46,6 +47,12 @@ impl Best {
         }
         Ok(())
     }
+}
+
+/// The scores between which an alpha-beta search needs an exact result.
+pub(crate) struct Window {
+    pub alpha: i32,
+    pub beta: i32,
 }
 
 impl Search<'_> {
@@ -85,7 +92,7 @@ impl Search<'_> {
             board,
             moves,
             depth,
-            (alpha, beta),
+            Window { alpha, beta },
             |search, child| match depth {
                 ..4 => Ok(weighted_mobility(child)),
                 _ => Ok(weighted_mobility(child) / 2
@@ -105,7 +112,7 @@ impl Search<'_> {
         board: Board,
         moves: u64,
         depth: u32,
-        window @ (alpha, beta): (i32, i32),
+        Window { alpha, beta }: Window,
         cost: impl Fn(&mut Self, Board) -> Result<i32, OutOfBudget>,
         score: impl Fn(&mut Self, Board, i32, i32) -> Result<i32, OutOfBudget>,
     ) -> Result<i32, OutOfBudget> {
@@ -116,7 +123,9 @@ impl Search<'_> {
         let mut best = Best::NONE;
         let consider = |search: &mut Self, best: &mut Best, square| {
             let child = board.play_unchecked(square);
-            best.consider(square, window, |alpha, beta| Ok(-score(search, child, -beta, -alpha)?))
+            best.consider(square, alpha, beta, |alpha, beta| {
+                Ok(-score(search, child, -beta, -alpha)?)
+            })
         };
         if let Some(square) = known.best {
             consider(self, &mut best, square)?;
@@ -130,7 +139,14 @@ impl Search<'_> {
                 }
             }
         }
-        self.table.store(board, depth, window, best.score, best.square.expect("there is a move"));
+        self.table.store(
+            board,
+            depth,
+            alpha,
+            beta,
+            best.score,
+            best.square.expect("there is a move"),
+        );
         Ok(best.score)
     }
 }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::budget::NodeCounter;
 use crate::evaluation::DISC;
-use crate::level::Definition;
+use crate::level::LevelSettings;
 use crate::midgame::Search;
 use crate::table::Table;
 
@@ -95,7 +95,7 @@ fn is_balanced(board: Board) -> bool {
     TABLE.with_borrow_mut(|table| {
         table.clear();
         let counter = NodeCounter::start(Budget::default());
-        let mut search = Search { table, counter, evaluation: Definition::CHAMPION.evaluation };
+        let mut search = Search { table, counter, evaluation: LevelSettings::CHAMPION.evaluation };
         let mut scores_above = |depth: u32, bound: i32| {
             search.midgame(board, depth, bound, bound + 1).expect("there is no limit") > bound
         };
@@ -141,7 +141,7 @@ mod tests {
         let mut verdicts = HashSet::new();
         for line in [5, 14].into_iter().flat_map(|plies| distinct_lines(plies, 2).take(20)) {
             let expected = TESTS.iter().all(|test| {
-                let level = Definition { depth: test.depth, ..Definition::CHAMPION };
+                let level = LevelSettings { depth: test.depth, ..LevelSettings::CHAMPION };
                 let score = engine.search(line.board, &level, Budget::default()).score;
                 score.abs() <= f64::from(test.max_lead)
             });

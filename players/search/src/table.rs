@@ -87,11 +87,11 @@ impl Table {
         &mut self,
         board: Board,
         depth: u32,
-        window: (i32, i32),
+        alpha: i32,
+        beta: i32,
         score: i32,
         best: Square,
     ) {
-        let (alpha, beta) = window;
         let mut entry = Entry {
             board,
             generation: self.generation,

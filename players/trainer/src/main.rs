@@ -38,31 +38,31 @@ const PHASES: [Phase; 5] = [
     Phase {
         rounds: 12,
         games: 8_000,
-        search: SearchSettings { depths: [2, 2], exact_from: 9 },
+        search: SearchSettings { depths: [2, 2], max_exact_empties: 9 },
         epochs: 1,
     },
     Phase {
         rounds: 8,
         games: 25_000,
-        search: SearchSettings { depths: [3, 3], exact_from: 10 },
+        search: SearchSettings { depths: [3, 3], max_exact_empties: 10 },
         epochs: 1,
     },
     Phase {
         rounds: 4,
         games: 60_000,
-        search: SearchSettings { depths: [4, 4], exact_from: 12 },
+        search: SearchSettings { depths: [4, 4], max_exact_empties: 12 },
         epochs: 1,
     },
     Phase {
         rounds: 3,
         games: 60_000,
-        search: SearchSettings { depths: [5, 6], exact_from: 14 },
+        search: SearchSettings { depths: [5, 6], max_exact_empties: 14 },
         epochs: 1,
     },
     Phase {
         rounds: 1,
         games: 60_000,
-        search: SearchSettings { depths: [5, 6], exact_from: 14 },
+        search: SearchSettings { depths: [5, 6], max_exact_empties: 14 },
         epochs: 3,
     },
 ];

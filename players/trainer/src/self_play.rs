@@ -36,7 +36,7 @@ pub struct SearchSettings {
     /// The search depth before the late game, and the search depth in the late game.
     pub depths: [u32; 2],
     /// Positions with at most this many empty squares are solved exactly.
-    pub exact_from: u32,
+    pub max_exact_empties: u32,
 }
 
 /// Plays games and returns their labelled positions. Every position has a legal move.
@@ -51,7 +51,7 @@ pub fn samples(weights: &Weights, seed: u64, games: u64, search: SearchSettings)
 
 fn play_game(
     engine: &mut Engine,
-    SearchSettings { depths, exact_from }: SearchSettings,
+    SearchSettings { depths, max_exact_empties }: SearchSettings,
     rng: &mut Rng,
 ) -> Vec<Sample> {
     // Moves are random until only this many squares are empty, which takes 4 to 12 moves.
@@ -77,19 +77,19 @@ fn play_game(
         let mut chosen = random;
         // The samples start with the position in which the last random opening move is played.
         if empties <= random_until + 1 {
-            let found = match empties <= exact_from {
+            let found = match empties <= max_exact_empties {
                 true => engine.solve(board),
                 false => engine
                     .minimax(board, depths[usize::from(empties <= LATE_GAME_EMPTIES)] - shallower),
             };
-            let plays_best = empties > exact_from
+            let plays_best = empties > max_exact_empties
                 && empties <= random_until
                 && rng.fraction() >= random_move_rate;
             samples.push(Sample { board, label: found.score as f32 });
             next_label_signs.push(plays_best.then_some(-1.0));
             if plays_best {
                 chosen = found.best.expect("there is a move");
-            } else if empties <= exact_from {
+            } else if empties <= max_exact_empties {
                 // If several moves are equally good, the solver's choice depends on how it is
                 // tuned. A shallow search picks the move instead, so that tuning the solver does
                 // not change the trained weights.

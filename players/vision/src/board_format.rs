@@ -71,7 +71,7 @@ impl BoardLayout {
 impl BoardFormat {
     /// Returns the JSON format in which the model must write the board, for a server that can force
     /// a reply into a format (constrained decoding).
-    pub(crate) fn form(self, cells: &BoardLayout) -> JsonFormat {
+    pub(crate) fn json_format(self, cells: &BoardLayout) -> JsonFormat {
         let width = cells.columns.len();
         let height = cells.rows;
         match self {

@@ -50,7 +50,7 @@ pub struct VisionBot {
     /// Whether a retry tells the model which answers were rejected in this turn.
     name_rejections: bool,
     /// The format in which the model is asked to write down the board.
-    layout: BoardFormat,
+    board_format: BoardFormat,
 }
 
 impl VisionBot {
@@ -67,7 +67,7 @@ impl VisionBot {
             constraint: Constraint::Off,
             strict: false,
             name_rejections: true,
-            layout: BoardFormat::default(),
+            board_format: BoardFormat::default(),
         };
         for (key, value) in default_options() {
             bot.set(key, &value).expect("the defaults are valid");
@@ -100,7 +100,7 @@ impl VisionBot {
             "constraint" => self.constraint = value.parse()?,
             "strict" => self.strict = value.parse()?,
             "name_rejections" => self.name_rejections = value.parse()?,
-            "reading" => self.layout = serde_json::from_value(value.into())?,
+            "reading" => self.board_format = serde_json::from_value(value.into())?,
             _ => return Err("there is no such option".into()),
         }
         Ok(())
@@ -117,7 +117,7 @@ impl VisionBot {
         &self,
         question: &Question,
         text: &str,
-        form: &JsonFormat,
+        json_format: &JsonFormat,
         max_tokens: Option<u32>,
         info: &mut Info,
     ) -> Result<Completion, Answer> {
@@ -139,7 +139,7 @@ impl VisionBot {
             max_tokens,
             thinking: self.thinking,
             thinking_budget: None,
-            constraint: self.constraint.field(form),
+            constraint: self.constraint.field(json_format),
         };
         let on_progress = |progress| info.send(&json!({ "progress": progress }));
         let completion = self.runtime.block_on(client.complete(&request, on_progress));
@@ -161,8 +161,8 @@ impl VisionBot {
             let board = prompt.cells.diagram(&question.board);
             text = format!("{}\n{text}", prompt.board.trim().replace("{board}", &board));
         }
-        let form = JsonFormat::of_move(&prompt.answer);
-        let completion = self.ask(question, &text, &form, self.max_tokens, info)?;
+        let json_format = JsonFormat::of_move(&prompt.answer);
+        let completion = self.ask(question, &text, &json_format, self.max_tokens, info)?;
         info.send(&json!({ "strict": is_strict(&prompt.answer, completion.answer()) }));
         let chosen = read_move(&prompt.answer, &completion, self.strict);
         Ok(chosen.map_or_else(Answer::Unreadable, Answer::Move))
@@ -170,14 +170,15 @@ impl VisionBot {
 
     fn ask_for_board(&self, question: &Question, info: &mut Info) -> Result<Answer, Answer> {
         let prompt = self.prompt()?;
-        let (layout, text) = match (self.layout, &prompt.reading.lists) {
+        let (board_format, text) = match (self.board_format, &prompt.reading.lists) {
             (BoardFormat::Lists, Some(text)) => (BoardFormat::Lists, text.trim()),
             _ => (BoardFormat::Grid, prompt.reading.grid.trim()),
         };
         let max_tokens = self.max_tokens.map(|limit| limit.saturating_add(BOARD_TOKENS));
-        let completion = self.ask(question, text, &layout.form(&prompt.cells), max_tokens, info)?;
+        let completion =
+            self.ask(question, text, &board_format.json_format(&prompt.cells), max_tokens, info)?;
         let board = answer_text(&completion, |text| serde_json::from_str::<Value>(text).is_ok())
-            .and_then(|words| layout.read(&prompt.cells, &words).ok_or(Unreadable::Format));
+            .and_then(|words| board_format.read(&prompt.cells, &words).ok_or(Unreadable::Format));
         Ok(board.map_or_else(Answer::Unreadable, Answer::Board))
     }
 }

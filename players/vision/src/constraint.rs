@@ -135,8 +135,9 @@ mod tests {
 
     #[test]
     fn numbers_are_unquoted_and_fields_keep_their_order() {
-        let form = JsonFormat::of_move(&AnswerSchema::of(json!({ "x": "0-2", "rot": "9-10" })));
-        let (_, format) = Constraint::Schema.field(&form).unwrap();
+        let json_format =
+            JsonFormat::of_move(&AnswerSchema::of(json!({ "x": "0-2", "rot": "9-10" })));
+        let (_, format) = Constraint::Schema.field(&json_format).unwrap();
         assert_eq!(
             format["json_schema"]["schema"]["properties"].to_string(),
             r#"{"x":{"type":"integer","enum":[0,1,2]},"rot":{"type":"integer","enum":[9,10]}}"#
@@ -146,6 +147,6 @@ mod tests {
             r#"value1 ::= "0" | "1" | "2""#,
             r#"value2 ::= "9" | "10""#,
         ];
-        assert_eq!(Constraint::Grammar.field(&form).unwrap().1, rules.join("\n"));
+        assert_eq!(Constraint::Grammar.field(&json_format).unwrap().1, rules.join("\n"));
     }
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::result::margin_of_discs;
-use super::{FileError, ImportedGame, OtherFormat, board};
+use super::{FileError, FileGame, OtherFormat, board};
 use crate::replay;
 use crate::reversi::{Colour, ReversiPosition, squares};
 
@@ -32,7 +32,7 @@ impl SavedBoard {
 }
 
 /// Reads the game in `text`. Any other kind of JSON is refused.
-pub fn read(text: &str) -> Result<ImportedGame, FileError> {
+pub fn read(text: &str) -> Result<FileGame, FileError> {
     let first = serde_json::Deserializer::from_str(text).into_iter::<Value>().next();
     let json = first.transpose().map_err(damaged)?.unwrap_or_default();
     let mut positions = Vec::new();
@@ -71,14 +71,14 @@ pub fn read(text: &str) -> Result<ImportedGame, FileError> {
     }
     let name = |key| json[key].as_str().filter(|name| !name.is_empty()).map(String::from);
     let discs = |key| u8::deserialize(&json[key]).ok();
-    Ok(ImportedGame {
+    Ok(FileGame {
         start,
         moves,
         players: [name("black_player"), name("white_player")],
         margin: discs("black_discs")
             .zip(discs("white_discs"))
             .and_then(|(black, white)| margin_of_discs(black, white)),
-        ..ImportedGame::default()
+        ..FileGame::default()
     })
 }
 

@@ -7,7 +7,7 @@ use crate::{Move, Position, Seat, Status, replay};
 
 /// A complete or partial game from a file. Its moves have valid syntax, but may be illegal.
 #[derive(Clone, Debug, PartialEq)]
-pub struct ImportedGame {
+pub struct FileGame {
     /// The position before the first move.
     pub start: ReversiPosition,
     /// The moves, without passes.
@@ -23,7 +23,7 @@ pub struct ImportedGame {
     pub is_forfeit: bool,
 }
 
-impl Default for ImportedGame {
+impl Default for FileGame {
     fn default() -> Self {
         Self {
             start: ReversiPosition::START,
@@ -36,7 +36,7 @@ impl Default for ImportedGame {
     }
 }
 
-impl ImportedGame {
+impl FileGame {
     /// Creates a game from its written turns. Only the moves are kept, so this fails if a written
     /// pass or colour contradicts the rules: the moves alone would then be a different game.
     pub(super) fn new(start: ReversiPosition, turns: &[WrittenTurn]) -> Result<Self, FileError> {

@@ -6,7 +6,7 @@
 
 use super::properties::{self, Properties, mover};
 use super::text::escaped;
-use super::{Entry, FALLBACK_MARK, FileError, ImportedGame, board, sgf};
+use super::{Entry, FALLBACK_MARK, FileError, FileGame, board, sgf};
 use crate::reversi::ReversiPosition;
 use crate::{Move, Seat};
 
@@ -25,7 +25,7 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
 }
 
 /// Returns the game that the properties describe, or `None` if its board is not 8x8.
-fn imported_game(properties: &Properties) -> Result<Option<ImportedGame>, FileError> {
+fn imported_game(properties: &Properties) -> Result<Option<FileGame>, FileError> {
     let value = |key| properties.value(key);
     let is_reversi =
         |game: &str| ["othello", "reversi"].iter().any(|name| name.eq_ignore_ascii_case(game));
@@ -52,11 +52,11 @@ fn imported_game(properties: &Properties) -> Result<Option<ImportedGame>, FileEr
     let (result, ending) =
         value("RE").map_or(("", ""), |text| text.split_once(':').unwrap_or((text, "")));
     let komi = value("KM").and_then(|komi| komi.parse().ok()).unwrap_or(0.0);
-    let mut game = ImportedGame {
+    let mut game = FileGame {
         players: properties.players(),
         margin: result.parse::<f64>().ok().map(|result| (result + komi).round() as i32),
         is_forfeit: !ending.is_empty(),
-        ..ImportedGame::new(start, &turns)?
+        ..FileGame::new(start, &turns)?
     };
     let mut turns = turns.iter();
     let mut last_move = None;
@@ -79,7 +79,7 @@ pub fn seconds(game: &str) -> Option<u64> {
 }
 
 /// Writes one game on one line.
-pub fn write(imported: &ImportedGame) -> String {
+pub fn write(imported: &FileGame) -> String {
     let [black, white] =
         imported.players.each_ref().map(|name| escaped(name.as_deref().unwrap_or("?"), ']'));
     let ending = if imported.is_forfeit { ":r" } else { "" };

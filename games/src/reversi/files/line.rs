@@ -3,7 +3,7 @@
 
 use super::result::WrittenResult;
 use super::text::{COMMENT_STARTS, is_numeric_moves, seems_more_moves};
-use super::{FileError, ImportedGame, board};
+use super::{FileError, FileGame, board};
 use crate::reversi::transcript::{self, WrittenTurn, is_separator, normalized};
 use crate::reversi::{Colour, ReversiPosition, Square};
 
@@ -46,9 +46,9 @@ impl Line {
         Ok(Self { start, turns, result: Some(result) })
     }
 
-    pub fn game(&self) -> Result<ImportedGame, FileError> {
-        let game = ImportedGame::new(self.start.unwrap_or(ReversiPosition::START), &self.turns)?;
-        Ok(ImportedGame { margin: self.result.and_then(|result| result.margin), ..game })
+    pub fn game(&self) -> Result<FileGame, FileError> {
+        let game = FileGame::new(self.start.unwrap_or(ReversiPosition::START), &self.turns)?;
+        Ok(FileGame { margin: self.result.and_then(|result| result.margin), ..game })
     }
 }
 

@@ -23,7 +23,7 @@ pub mod wthor;
 use std::ops::Range;
 
 pub use error::{FileError, OtherFormat};
-pub use game::ImportedGame;
+pub use game::FileGame;
 use text::{content_lines, is_blank, seems_game, span};
 
 /// The comment that follows a fallback move in GGF and PGN. Such a move was chosen at random
@@ -31,7 +31,7 @@ use text::{content_lines, is_blank, seems_game, span};
 const FALLBACK_MARK: &str = "fallback";
 
 /// One entry of a file, with its byte range. A game on a board that is not 8x8 is `Ok(None)`.
-pub type Entry = (Range<usize>, Result<Option<ImportedGame>, FileError>);
+pub type Entry = (Range<usize>, Result<Option<FileGame>, FileError>);
 
 /// Detects the format of `text` and reads its games.
 pub fn read(text: &str) -> Box<dyn Iterator<Item = Entry> + '_> {

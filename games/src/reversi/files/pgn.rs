@@ -9,7 +9,7 @@ use super::text::{
     COMMENT_STARTS, LINE_ENDS, escaped, is_blank, is_numeric_moves, leading_squares, seems_game,
     seems_more_moves, span, unescaped,
 };
-use super::{Entry, FALLBACK_MARK, FileError, ImportedGame, board};
+use super::{Entry, FALLBACK_MARK, FileError, FileGame, board};
 use crate::Move;
 use crate::reversi::ReversiPosition;
 use crate::reversi::transcript::{self, WrittenTurn, normalized};
@@ -234,7 +234,7 @@ impl PartialGame {
         Ok(())
     }
 
-    fn finish(self) -> Result<ImportedGame, FileError> {
+    fn finish(self) -> Result<FileGame, FileError> {
         // A game that was forfeited before its first move has tags and a result.
         let is_empty_game = self.result.is_some()
             && !self.tags.is_empty()
@@ -246,19 +246,19 @@ impl PartialGame {
             return Err(FileError::NoMoves);
         }
         let results = [self.tag("result").and_then(WrittenResult::parse), self.result];
-        Ok(ImportedGame {
+        Ok(FileGame {
             players: ["black", "white"].map(|key| self.tag(key).map(String::from)),
             margin: results.into_iter().find_map(|result| result?.margin),
             is_forfeit: self.tag("termination") == Some("forfeit"),
             fallbacks: self.fallbacks,
-            ..ImportedGame::new(self.start.unwrap_or(ReversiPosition::START), &self.turns)?
+            ..FileGame::new(self.start.unwrap_or(ReversiPosition::START), &self.turns)?
         })
     }
 }
 
 /// Writes one game, ending with a newline. Passes are omitted, as in PGN files that were converted
 /// from the WTHOR database.
-pub fn write(imported: &ImportedGame) -> String {
+pub fn write(imported: &FileGame) -> String {
     let result = imported
         .margin
         .filter(|margin| (-64..=64).contains(margin))

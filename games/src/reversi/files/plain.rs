@@ -6,7 +6,7 @@ use std::iter::Peekable;
 use super::diagram::{Row, is_frame};
 use super::line::{Line, without_comment};
 use super::text::{content_lines, leading_squares, seems_game, span, starts_paragraph};
-use super::{Entry, FileError, ImportedGame, board};
+use super::{Entry, FileError, FileGame, board};
 use crate::reversi::transcript::{self, is_separator, normalized};
 use crate::reversi::{Colour, Reversi, ReversiPosition};
 use crate::{Game, Position, Status, replay};
@@ -23,7 +23,7 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
 }
 
 /// Parses one line in the format that [`write()`] produces.
-pub fn read_line(line: &str) -> Result<ImportedGame, FileError> {
+pub fn read_line(line: &str) -> Result<FileGame, FileError> {
     Line::parse(line)?.game()
 }
 
@@ -37,7 +37,7 @@ pub(super) fn is_first_line(line: &str) -> bool {
 }
 
 /// Writes one game. The position is omitted if it is the standard start and the game has moves.
-pub fn write(imported: &ImportedGame) -> String {
+pub fn write(imported: &FileGame) -> String {
     let start = imported.start.to_string();
     let moves = Reversi.transcript(&imported.moves);
     if start == ReversiPosition::START.to_string() && !moves.is_empty() {
@@ -56,7 +56,7 @@ struct Reader<'a, Lines: Iterator<Item = &'a str>> {
 
 impl<'a, Lines: Iterator<Item = &'a str> + Clone> Reader<'a, Lines> {
     /// Reads the game that starts at `self.place`.
-    fn game(&mut self) -> Result<ImportedGame, FileError> {
+    fn game(&mut self) -> Result<FileGame, FileError> {
         let side_above = board::side_to_move(self.place);
         let first = match side_above {
             Some(_) => self.lines.next_if(|line| is_board(line)).ok_or(FileError::NoBoard)?,
@@ -126,7 +126,7 @@ impl<'a, Lines: Iterator<Item = &'a str> + Clone> Reader<'a, Lines> {
     /// Lines that can be read in both ways are refused if they are laid out like one game: with a
     /// pair of moves on the first line, or as a whole paragraph. In a longer list of openings, one
     /// line continues another only by chance.
-    fn with_continuation(&mut self, mut line: Line) -> Result<ImportedGame, FileError> {
+    fn with_continuation(&mut self, mut line: Line) -> Result<FileGame, FileError> {
         let alone = line.game()?;
         let Ok(mut position) = alone.end() else { return Ok(alone) };
         let mut ahead = self.lines.clone();

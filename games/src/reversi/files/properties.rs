@@ -2,7 +2,7 @@
 //! Format). Each game is a list of `KEY[VALUE]` properties in parentheses.
 
 use super::text::{COMMENT_STARTS, content_lines, seems_game, span, unescaped};
-use super::{Entry, FileError, ImportedGame};
+use super::{Entry, FileError, FileGame};
 use crate::reversi::Colour;
 use crate::reversi::transcript::{self, WrittenTurn};
 
@@ -67,7 +67,7 @@ pub fn find_game(text: &str) -> Option<usize> {
 /// unless it seems to be a game.
 pub fn read(
     text: &str,
-    interpret: fn(&Properties) -> Result<Option<ImportedGame>, FileError>,
+    interpret: fn(&Properties) -> Result<Option<FileGame>, FileError>,
 ) -> impl Iterator<Item = Entry> {
     let mut rest = text;
     let mut is_in_damaged_game = false;

@@ -3,7 +3,7 @@
 
 use super::result::margin_of_discs;
 use super::text::{content_lines, span};
-use super::{Entry, ImportedGame, plain};
+use super::{Entry, FileGame, plain};
 
 const FIRST_FIELD: &str = "Round:";
 
@@ -26,7 +26,7 @@ pub fn read(text: &str) -> impl Iterator<Item = Entry> {
         let field = |name| record.iter().find_map(|line| line.strip_prefix(name)).map(str::trim);
         let discs = |name| field(name)?.parse().ok();
         let name = |key| field(key).filter(|name| !name.is_empty()).map(String::from);
-        let game = plain::read_line(record[0]).map(|game| ImportedGame {
+        let game = plain::read_line(record[0]).map(|game| FileGame {
             players: [name("Black:"), name("White:")],
             margin: discs("Black disks:")
                 .zip(discs("White disks:"))

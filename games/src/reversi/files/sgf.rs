@@ -4,7 +4,7 @@
 //! format, `SZ` the size of the board, `PL` the side to move at the start, and `RE` the result.
 
 use super::properties::Properties;
-use super::{FileError, ImportedGame, board};
+use super::{FileError, FileGame, board};
 use crate::NotationError;
 use crate::reversi::{Colour, ReversiPosition, Square};
 
@@ -22,7 +22,7 @@ pub fn is_format(properties: &Properties) -> bool {
 }
 
 /// Returns the game that the properties describe, or `None` if its board is not 8x8.
-pub fn imported_game(properties: &Properties) -> Result<Option<ImportedGame>, FileError> {
+pub fn imported_game(properties: &Properties) -> Result<Option<FileGame>, FileError> {
     if properties.value("GM").is_some_and(|game| game != REVERSI) {
         return Err(FileError::OtherGame);
     }
@@ -34,8 +34,8 @@ pub fn imported_game(properties: &Properties) -> Result<Option<ImportedGame>, Fi
         Some(side) => board::colour(side),
         None => turns.first().and_then(|turn| turn.colour),
     };
-    let game = ImportedGame::new(start(properties, to_move)?, &turns)?;
-    let mut game = ImportedGame { players: properties.players(), ..game };
+    let game = FileGame::new(start(properties, to_move)?, &turns)?;
+    let mut game = FileGame { players: properties.players(), ..game };
     match properties.value("RE").map(|result| result.split_once('+').ok_or(result)) {
         Some(Ok((winner @ ("B" | "W"), by))) if !by.is_empty() => {
             // The winner's lead in discs follows the `+`. A word in its place gives the cause of a

@@ -8,7 +8,7 @@ use csv::{ReaderBuilder, StringRecord};
 use super::line::Line;
 use super::result::{WrittenResult, margin_of_discs};
 use super::text::{LINE_ENDS, is_blank, leading_squares, seems_game};
-use super::{Entry, FileError, ImportedGame, board};
+use super::{Entry, FileError, FileGame, board};
 use crate::Move;
 use crate::reversi::transcript::{self, normalized};
 
@@ -199,7 +199,7 @@ impl<'a> Columns<'a> {
     }
 
     /// Returns the game in `row`, or `None` if the row is a title, a header or a note.
-    fn game(&self, row: &Row) -> Result<Option<ImportedGame>, FileError> {
+    fn game(&self, row: &Row) -> Result<Option<FileGame>, FileError> {
         if let Some(header) = &self.header
             && (row.span.start <= header.span.start || row.cells == header.cells)
         {
@@ -230,12 +230,12 @@ impl<'a> Columns<'a> {
         let players = self.players.map(|column| row.optional_cell(column).map(String::from));
         let fallbacks = self.fallbacks(row, &game)?;
         let margin = game.margin.or(margin);
-        Ok(Some(ImportedGame { players, fallbacks, margin, is_forfeit, ..game }))
+        Ok(Some(FileGame { players, fallbacks, margin, is_forfeit, ..game }))
     }
 
     /// Returns the moves of the turns that the row lists as fallbacks. Turns are numbered from 1,
     /// and passes count.
-    fn fallbacks(&self, row: &Row, game: &ImportedGame) -> Result<Vec<Move>, FileError> {
+    fn fallbacks(&self, row: &Row, game: &FileGame) -> Result<Vec<Move>, FileError> {
         // An illegal move hides the later turns, and has an error of its own.
         let numbers = row.optional_cell(self.fallback_turns).filter(|_| game.end().is_ok());
         let Some(numbers) = numbers else { return Ok(Vec::new()) };

@@ -1,7 +1,7 @@
 //! The `.wtb` files of WTHOR, the French Othello federation's database of games. Player names are
 //! stored in other files, which are not read.
 
-use super::{Entry, FileError, ImportedGame};
+use super::{Entry, FileError, FileGame};
 use crate::NotationError;
 use crate::reversi::Square;
 
@@ -32,7 +32,7 @@ pub fn read(file: &[u8]) -> Result<impl Iterator<Item = Entry>, NotationError> {
     }))
 }
 
-fn imported_game(game: &[u8]) -> Result<ImportedGame, FileError> {
+fn imported_game(game: &[u8]) -> Result<FileGame, FileError> {
     let square = |&code: &u8| match (code / 10, code % 10) {
         (row @ 1..=8, column @ 1..=8) => {
             Ok(Square::new(usize::from(8 * (row - 1) + column - 1)).into())
@@ -43,9 +43,9 @@ fn imported_game(game: &[u8]) -> Result<ImportedGame, FileError> {
     let codes = &game[MOVES_AT..];
     let length = codes.iter().rposition(|&code| code != 0).map_or(0, |last| last + 1);
     let moves = codes[..length].iter().map(square).collect::<Result<_, _>>()?;
-    Ok(ImportedGame {
+    Ok(FileGame {
         moves,
         margin: Some(2 * i32::from(game[BLACK_DISCS_AT]) - 64),
-        ..ImportedGame::default()
+        ..FileGame::default()
     })
 }

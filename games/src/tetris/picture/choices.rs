@@ -17,7 +17,7 @@ pub fn draw(position: &TetrisPosition, view: &View) -> Picture {
     let header = if view.next_piece { 2 * label } else { 0 };
     if view.next_piece {
         painter.text("Next", (side / 2 - 3 * label / 2, label), label * 2 / 3);
-        painter.preview(position.next, 0, (side / 2, label / 4), (label / 2, 3));
+        painter.preview(position.next, 0, (side / 2, label / 4), label / 2, 3);
     }
 
     // Only five empty rows are kept above the highest block, so that the wells can be drawn larger.

@@ -71,13 +71,13 @@ pub(super) fn draw(position: &TetrisPosition, view: &View) -> Picture {
             let corner = (panel + rotation % 2 * 6 * cell, y + (9 + rotation / 2 * 27) * cell / 4);
             let label = (corner.0 + 5 * cell / 2, corner.1 - cell * 2 / 3);
             painter.text(&format!("Rotation {rotation}"), label, cell * 4 / 5);
-            painter.preview(position.piece, rotation as usize, corner, (cell, 5));
+            painter.preview(position.piece, rotation as usize, corner, cell, 5);
         }
         y += 33 * cell / 2;
     }
     if view.next_piece {
         painter.text("Next", (middle, y), cell * 9 / 10);
-        painter.preview(position.next, 0, (panel + 3 * cell, y + cell * 3 / 4), (cell, 3));
+        painter.preview(position.next, 0, (panel + 3 * cell, y + cell * 3 / 4), cell, 3);
     }
     painter.canvas.finish()
 }
@@ -123,7 +123,7 @@ impl Painter<'_> {
 
     /// Draws a piece centred in a box that is five cells wide and `rows` cells high. `cell` is the
     /// side of a cell in pixels.
-    fn preview(&mut self, piece: Piece, rotation: usize, (left, top): Point, (cell, rows): Point) {
+    fn preview(&mut self, piece: Piece, rotation: usize, (left, top): Point, cell: u32, rows: u32) {
         let shape = piece.shape(rotation);
         self.canvas.rectangle((left, top), (5 * cell, rows * cell), EMPTY_CELL);
         let left = left + (5 - shape.width as u32) * cell / 2;

@@ -117,7 +117,7 @@ fn an_analysis_scores_every_move_and_says_which_are_exact() {
         let moves = engine.analyse(board, Budget::nodes(2_000_000));
         assert_eq!(moves.iter().map(|scored| scored.square.bit()).sum::<u64>(), board.moves());
         assert!(moves.is_sorted_by(|a, b| a.score >= b.score && a.depth == b.depth));
-        for Scored { square, score, exact, .. } in moves {
+        for ScoredSquare { square, score, exact, .. } in moves {
             assert_eq!(exact, board.empty().count_ones() <= 12);
             assert!(!exact || score == -plain_margin(board.play_unchecked(square)), "{board:?}");
         }

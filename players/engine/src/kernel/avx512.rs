@@ -203,7 +203,7 @@ impl Kernel for Avx512 {
     /// Lanes 0 and 1 share their first move, as do lanes 2 and 3, and lanes 4 and 5. The results of
     /// lanes 6 and 7 are ignored.
     #[inline(always)]
-    fn last_three(mut board: Board, mut threshold: i32) -> bool {
+    fn solve_last_three(mut board: Board, mut threshold: i32) -> bool {
         /// Takes a mask with one bit per lane. Sets the bit of the first lane of each pair if
         /// either lane's bit was set, and clears all other bits.
         #[inline(always)]

@@ -81,8 +81,8 @@ pub(crate) trait Kernel: Copy + 'static {
     /// a lead of more than `threshold` discs. `threshold` must be odd, so that no final lead can
     /// equal it.
     #[inline(always)]
-    fn last_three(board: Board, threshold: i32) -> bool {
-        scalar::last_three(board, threshold)
+    fn solve_last_three(board: Board, threshold: i32) -> bool {
+        scalar::solve_last_three(board, threshold)
     }
 
     #[inline(always)]

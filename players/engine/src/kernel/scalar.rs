@@ -132,9 +132,9 @@ macro_rules! last_squares {
     };
 }
 
-last_squares!(last_three, 3, last_two);
-last_squares!(last_two, 2, last_one);
-last_squares!(last_one, 1, none_left);
+last_squares!(solve_last_three, 3, solve_last_two);
+last_squares!(solve_last_two, 2, solve_last_one);
+last_squares!(solve_last_one, 1, none_left);
 
 /// Returns whether the side to move leads by more than `threshold` discs on a full board.
 #[inline(always)]

@@ -125,6 +125,9 @@ for_each_kernel!(the_last_three_squares_agree_with_minimax, {
         };
         let board = Board { mover: !theirs & !empty, opponent: theirs & !empty };
         let margin = exact_margin(board);
-        assert!(K::last_three(board, margin - 1) && !K::last_three(board, margin + 1), "{board:?}");
+        assert!(
+            K::solve_last_three(board, margin - 1) && !K::solve_last_three(board, margin + 1),
+            "{board:?}"
+        );
     }
 });

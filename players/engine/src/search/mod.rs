@@ -19,7 +19,7 @@ use std::marker::PhantomData;
 
 use aireversi_games::reversi::Square;
 
-pub use root::{Progress, iterations};
+pub use root::{IterationResult, iterations};
 pub use shared::SharedSearch;
 use solver::Solver;
 
@@ -139,7 +139,7 @@ impl<'a, K: Kernel> Searcher<'a, K> {
             thread_id,
             children_by_empties: &mut workspace.children_by_empties,
             solver: &mut workspace.solver,
-            next_check: shared.first_check(),
+            next_check: shared.nodes_until_first_check(),
             last_check: 0,
             selective_results: 0,
             in_shallow_search: false,

@@ -101,7 +101,8 @@ impl<K: Kernel> Searcher<'_, K> {
         node: Node,
         count: usize,
         tried: Option<usize>,
-        (alpha, beta): (i32, i32),
+        alpha: i32,
+        beta: i32,
         search_depth: SearchDepth,
     ) -> Result<MoveQueue, Abort> {
         let empties = node.empties() as usize;

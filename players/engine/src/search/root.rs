@@ -29,7 +29,7 @@ const SELECTIVE_MIN_EMPTIES: [u32; 3] = [17, 23, 27];
 
 /// The result of the last completed iteration.
 #[derive(Clone, Copy)]
-pub struct Progress {
+pub struct IterationResult {
     /// The best move so far. If an iteration found a better move before it was aborted, this is
     /// that move.
     pub best: Option<Square>,
@@ -37,7 +37,7 @@ pub struct Progress {
     pub search_depth: SearchDepth,
 }
 
-impl Progress {
+impl IterationResult {
     pub const NONE: Self =
         Self { best: None, score: 0, search_depth: SearchDepth { depth: 0, confidence_level: 0 } };
 }
@@ -64,7 +64,7 @@ impl<K: Kernel> Searcher<'_, K> {
         &mut self,
         board: Board,
         search_depth: SearchDepth,
-        progress: &mut Progress,
+        progress: &mut IterationResult,
     ) -> Result<(), Abort> {
         if progress.search_depth.depth > 0 && self.shared.is_past_soft_deadline() {
             return Err(Abort::OutOfBudget);
@@ -73,7 +73,7 @@ impl<K: Kernel> Searcher<'_, K> {
         // score.
         let (node, sign) = match (Node::of(board), Node::of(board.passed())) {
             (Node { moves: 0, .. }, Node { moves: 0, .. }) => {
-                *progress = Progress {
+                *progress = IterationResult {
                     best: None,
                     score: DISC * board.final_margin(),
                     search_depth: SearchDepth::full_width(board.empty().count_ones()),
@@ -181,7 +181,7 @@ impl<K: Kernel> Searcher<'_, K> {
     /// Runs a non-selective search of `depth` plies, which must not reach the end of the game. Ties
     /// are broken by static evaluation and then by square, so that the result does not depend on
     /// search tuning.
-    pub fn minimax(&mut self, board: Board, depth: u32) -> Result<Progress, Abort> {
+    pub fn minimax(&mut self, board: Board, depth: u32) -> Result<IterationResult, Abort> {
         let mut static_eval = |square| {
             Ok((
                 self.shallow_search(
@@ -196,8 +196,11 @@ impl<K: Kernel> Searcher<'_, K> {
         let mut moves =
             squares(board.moves()).map(&mut static_eval).collect::<Result<Vec<_>, Abort>>()?;
         moves.sort();
-        let mut best =
-            Progress { best: None, score: -INFINITY, search_depth: SearchDepth::full_width(depth) };
+        let mut best = IterationResult {
+            best: None,
+            score: -INFINITY,
+            search_depth: SearchDepth::full_width(depth),
+        };
         for (_, square) in moves {
             let child = Node::of(board.play_unchecked(square));
             let score =

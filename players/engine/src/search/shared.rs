@@ -74,7 +74,7 @@ impl SharedSearch {
 
     /// Returns the node count at which a thread first checks the budget. The check is late enough
     /// for a search to depth 1 to finish, so that even a zero budget gives a reasonable move.
-    pub(super) fn first_check(&self) -> u64 {
+    pub(super) fn nodes_until_first_check(&self) -> u64 {
         self.max_nodes.clamp(2, NODES_PER_CHECK)
     }
 

@@ -210,7 +210,7 @@ impl Solver {
         let mut moves = node.moves;
         for batch_number in 0..4usize.div_ceil(K::WIDTH) {
             let batch = Batch::<K>::take(node.board, &mut moves);
-            // The last argument should be the children's legal moves. `last_three` does not read
+            // The last argument should be the children's legal moves. `solve_last_three` does not read
             // them, so they are not computed, and `batch.bit` is passed as a dummy value.
             self.children_by_empties[4].store_batch(batch_number, batch, batch.bit);
             if moves == 0 {
@@ -226,7 +226,7 @@ impl Solver {
             self.nodes += 1;
             // The children are stored in square order, so a child's index is the number of legal
             // moves on lower squares.
-            if !K::last_three(
+            if !K::solve_last_three(
                 self.children_by_empties[4]
                     .child((node.moves & (bit - 1)).count_ones() as usize)
                     .board,

@@ -235,13 +235,13 @@ impl<K: Kernel> Searcher<'_, K> {
         let hash_move =
             hash_move.map(|square| (node.moves & (square.bit() - 1)).count_ones() as usize);
         if let Some(index) = hash_move.filter(|_| best.score < beta) {
-            self.try_child(node, index, (alpha, beta), search_depth, &mut best)?;
+            self.try_child(node, index, alpha, beta, search_depth, &mut best)?;
         }
 
         // 5. Search the other moves. Those that another thread is searching are deferred to the
         // end.
         if best.score < beta {
-            let mut queue = self.order(node, count, hash_move, (alpha, beta), search_depth)?;
+            let mut queue = self.order(node, count, hash_move, alpha, beta, search_depth)?;
             let shares_children = self.is_shared(empties - 1, search_depth.one_ply_less());
             while best.score < beta
                 && let Some((index, may_defer)) = queue.take()
@@ -259,7 +259,7 @@ impl<K: Kernel> Searcher<'_, K> {
                         continue;
                     }
                 }
-                self.try_child(node, index, (alpha, beta), search_depth, &mut best)?;
+                self.try_child(node, index, alpha, beta, search_depth, &mut best)?;
             }
         }
 
@@ -288,7 +288,8 @@ impl<K: Kernel> Searcher<'_, K> {
         &mut self,
         node: Node,
         index: usize,
-        (alpha, beta): (i32, i32),
+        alpha: i32,
+        beta: i32,
         search_depth: SearchDepth,
         best: &mut Best,
     ) -> Result<(), Abort> {

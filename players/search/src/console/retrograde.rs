@@ -1,6 +1,6 @@
 //! Retrograde analysis, which scores the positions of a game from the last to the first.
 
-use aireversi_engine::Scored;
+use aireversi_engine::ScoredSquare;
 use aireversi_games::reversi::ReversiPosition;
 use aireversi_games::{Position, Status};
 
@@ -12,7 +12,7 @@ use aireversi_games::{Position, Status};
 /// best move. In this way, what is known from later in the game improves the earlier scores.
 pub fn black_scores(
     positions: &[ReversiPosition],
-    mut analyse: impl FnMut(&ReversiPosition) -> Vec<Scored>,
+    mut analyse: impl FnMut(&ReversiPosition) -> Vec<ScoredSquare>,
 ) -> impl Iterator<Item = f64> {
     let mut next: Option<ScoredPosition> = None;
     positions.iter().rev().map(move |&position| {
@@ -32,7 +32,7 @@ struct ScoredPosition {
 fn black_score(
     mut position: ReversiPosition,
     next: Option<ScoredPosition>,
-    analyse: &mut impl FnMut(&ReversiPosition) -> Vec<Scored>,
+    analyse: &mut impl FnMut(&ReversiPosition) -> Vec<ScoredSquare>,
 ) -> f64 {
     match (position.status(), next) {
         (Status::Over { .. }, _) => {
@@ -47,7 +47,7 @@ fn black_score(
         (Status::ToMove(seat), _) => {
             // Seat 0 is Black, so `sign` converts between Black's score and the mover's.
             let sign = [1.0, -1.0][seat];
-            let for_mover = |one: Scored| match next {
+            let for_mover = |one: ScoredSquare| match next {
                 Some(next)
                     if position.board().play_unchecked(one.square) == next.position.board() =>
                 {
@@ -111,7 +111,7 @@ mod tests {
         // This analysis gives Black's first moves 0, and White's replies -5, which is +5 for Black.
         let analyse = |position: &ReversiPosition| {
             let score = if *position == game[0] { 0.0 } else { -5.0 };
-            let scored = |square| Scored { square, score, depth: 1, exact: false };
+            let scored = |square| ScoredSquare { square, score, depth: 1, exact: false };
             squares(position.board().moves()).map(scored).collect()
         };
         assert_eq!(Vec::from_iter(black_scores(&game[..2], analyse)), [5.0, 5.0]);

@@ -3,7 +3,7 @@
 
 use std::io::{self, Write};
 
-use aireversi_engine::{Budget, Engine, Scored};
+use aireversi_engine::{Budget, Engine, ScoredSquare};
 use aireversi_games::reversi::{Board, Reversi, ReversiPosition, Square};
 use aireversi_games::{Position, Rng, Status};
 use aireversi_tour::toolkit::HeldOutSet;
@@ -119,14 +119,14 @@ fn play_game(
 
 /// Picks a move with a probability that is proportional to `exp(score / temperature)`. Adding
 /// Gumbel noise to each score and taking the highest has exactly that effect.
-fn choose(scored: &[Scored], temperature: f64, rng: &mut Rng) -> Square {
-    let mut noisy = |it: &Scored| it.score / temperature - (-rng.fraction().ln()).ln();
+fn choose(scored: &[ScoredSquare], temperature: f64, rng: &mut Rng) -> Square {
+    let mut noisy = |it: &ScoredSquare| it.score / temperature - (-rng.fraction().ln()).ln();
     let best = scored.iter().map(|it| (noisy(it), it.square)).max_by(|a, b| a.0.total_cmp(&b.0));
     best.expect("there is a legal move").1
 }
 
 impl Record {
-    fn new(board: Board, side: usize, scored: &[Scored]) -> Self {
+    fn new(board: Board, side: usize, scored: &[ScoredSquare]) -> Self {
         let mut scores = [0; 64];
         for it in scored {
             scores[it.square.index()] = (it.score * SCORE_STEPS_PER_DISC).round() as i16;

@@ -156,7 +156,7 @@ impl Figures {
 
     /// Returns the figures of the metrics that rank the players, most important first.
     fn ranking(&self) -> impl Iterator<Item = &Figure> {
-        self.0.iter().filter(|figure| figure.metric.ranks)
+        self.0.iter().filter(|figure| figure.metric.is_used_for_ranking)
     }
 }
 

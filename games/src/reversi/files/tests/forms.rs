@@ -26,11 +26,11 @@ struct FileFormat {
     header: &'static str,
     /// Whether a file can hold only one entry.
     is_single: bool,
-    write: fn(&ImportedGame) -> String,
+    write: fn(&FileGame) -> String,
 }
 
 impl FileFormat {
-    fn new(holds: Holds, write: fn(&ImportedGame) -> String) -> Self {
+    fn new(holds: Holds, write: fn(&FileGame) -> String) -> Self {
         Self { holds, header: "", is_single: false, write }
     }
 
@@ -42,7 +42,7 @@ impl FileFormat {
         Self { is_single: true, ..self }
     }
 
-    fn random_entry(&self, rng: &mut Rng) -> ImportedGame {
+    fn random_entry(&self, rng: &mut Rng) -> FileGame {
         loop {
             let game = random_game(rng);
             let end = game.end().unwrap();
@@ -50,7 +50,7 @@ impl FileFormat {
             let is_transcript = game.start == ReversiPosition::START && game.moves.len() >= 2;
             match self.holds {
                 Holds::Position if !is_over => {
-                    return ImportedGame { start: end, ..ImportedGame::default() };
+                    return FileGame { start: end, ..FileGame::default() };
                 }
                 Holds::Transcript if is_transcript => return game,
                 Holds::WholeGame if is_transcript && is_over => return game,
@@ -71,15 +71,15 @@ impl FileFormat {
 }
 
 /// Returns the name of each turn's move, with `pass` for a pass.
-fn words(game: &ImportedGame, pass: &'static str) -> Vec<&'static str> {
+fn words(game: &FileGame, pass: &'static str) -> Vec<&'static str> {
     game.turns().into_iter().map(|(_, played)| played.map_or(pass, Move::name)).collect()
 }
 
-fn moves(game: &ImportedGame) -> String {
+fn moves(game: &FileGame) -> String {
     Reversi.transcript(&game.moves)
 }
 
-fn numbered(game: &ImportedGame, pass: &'static str, between: &str) -> String {
+fn numbered(game: &FileGame, pass: &'static str, between: &str) -> String {
     let words = words(game, pass);
     let pairs =
         words.chunks(2).zip(1..).map(|(pair, number)| format!("{number}. {}", pair.join(" ")));
@@ -87,7 +87,7 @@ fn numbered(game: &ImportedGame, pass: &'static str, between: &str) -> String {
 }
 
 /// Returns the 64 squares, with the given marks for Black, White, an empty square and a legal move.
-fn marks(game: &ImportedGame, [black, white, empty, legal]: [char; 4]) -> String {
+fn marks(game: &FileGame, [black, white, empty, legal]: [char; 4]) -> String {
     let mark = |square| match game.start.disc(square) {
         Some(Colour::Black) => black,
         Some(Colour::White) => white,
@@ -97,7 +97,7 @@ fn marks(game: &ImportedGame, [black, white, empty, legal]: [char; 4]) -> String
     squares(u64::MAX).map(mark).collect()
 }
 
-fn side<'a>(game: &ImportedGame, [black, white]: [&'a str; 2]) -> &'a str {
+fn side<'a>(game: &FileGame, [black, white]: [&'a str; 2]) -> &'a str {
     if game.start.to_string().ends_with('X') { black } else { white }
 }
 
@@ -117,13 +117,13 @@ fn labelled(marks: &str, beside_second_row: &str) -> String {
     format!("  A B C D E F G H\n{}  A B C D E F G H", String::from_iter(lines))
 }
 
-fn edax_pgn(game: &ImportedGame) -> String {
+fn edax_pgn(game: &FileGame) -> String {
     let tags = "[Event \"?\"]\n[Date \"2001.??.??\"]\n[Date \"0.0.0\"]\n[Result \"1-0\"]";
     let fen = board::to_fen(&game.start);
     format!("{tags}\n[FEN \"{fen}\"]\n\n {}\n{{? wins 40-24}} 1-0\n", numbered(game, "pass", " "))
 }
 
-fn edax_sgf(game: &ImportedGame) -> String {
+fn edax_sgf(game: &FileGame) -> String {
     let [black, white] = [Colour::Black, Colour::White].map(|colour| {
         String::from_iter(squares(board::discs(&game.start, colour)).map(|it| format!("[{it}]")))
     });
@@ -134,14 +134,14 @@ fn edax_sgf(game: &ImportedGame) -> String {
     format!("(;FF[4]GM[2]\nSZ[8]AB{black}AW{white}PL[{side}]\n{})", String::from_iter(turns))
 }
 
-fn logistello(game: &ImportedGame) -> String {
+fn logistello(game: &FileGame) -> String {
     let turns = game.turns().into_iter();
     let signed =
         turns.filter_map(|(seat, played)| Some(format!("{}{}", ["+", "-"][seat], played?)));
     String::from_iter(signed) + ": -04 10"
 }
 
-fn egaroucid(game: &ImportedGame) -> String {
+fn egaroucid(game: &FileGame) -> String {
     let mut file = json!({ "black_player": "a", "black_discs": -1 });
     for played in 0..=game.moves.len() {
         let mut position = game.start;
@@ -163,7 +163,7 @@ fn full_width(text: &str) -> String {
     text.chars().map(|letter| char::from_u32(letter as u32 + 0xfee0).unwrap()).collect()
 }
 
-fn wrapped(game: &ImportedGame) -> String {
+fn wrapped(game: &FileGame) -> String {
     Vec::from_iter(words(game, "pa").chunks(23).map(|line| line.join(" "))).join("\n")
 }
 
@@ -241,7 +241,7 @@ fn the_games_that_are_written_in_any_form_are_read_back_exactly() {
 }
 
 /// Returns the games of `text`, or `None` if a command would refuse it.
-fn accepted(text: &str) -> Option<Vec<ImportedGame>> {
+fn accepted(text: &str) -> Option<Vec<FileGame>> {
     let entries = Vec::from_iter(read(text));
     assert!(entries.iter().all(|(span, _)| text.get(span.clone()).is_some()), "{text}");
     entries.into_iter().map(|(_, game)| game.ok()?.filter(|game| game.end().is_ok())).collect()

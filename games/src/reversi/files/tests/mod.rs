@@ -9,7 +9,7 @@ use crate::{Game, Position, Rng};
 
 const START: &str = "---------------------------OX------XO---------------------------";
 
-fn imported_games(text: &str) -> Vec<Option<ImportedGame>> {
+fn imported_games(text: &str) -> Vec<Option<FileGame>> {
     read(text)
         .map(|(_, game)| game.unwrap_or_else(|error| panic!("{error} in\n{text:.2000}")))
         .collect()
@@ -20,8 +20,8 @@ fn transcripts(text: &str) -> Vec<String> {
 }
 
 /// Returns a random game. Some games start from a midgame position, and some stop early.
-fn random_game(rng: &mut Rng) -> ImportedGame {
-    let mut imported = ImportedGame::default();
+fn random_game(rng: &mut Rng) -> FileGame {
+    let mut imported = FileGame::default();
     let skipped = rng.below(2) * rng.below(50);
     while let Some(&next) =
         rng.pick(&imported.end().unwrap().legal_moves()).filter(|_| rng.below(100) > 0)
@@ -35,7 +35,7 @@ fn random_game(rng: &mut Rng) -> ImportedGame {
     let names = ["a", "名人", r#"x]"\[;)(; {y"#];
     let players = [(); 2].map(|()| rng.pick(&names).map(|name| name.to_string()));
     let fallbacks = imported.moves.iter().copied().filter(|_| rng.below(30) == 0).collect();
-    ImportedGame {
+    FileGame {
         players,
         fallbacks,
         margin: Some(2 * rng.below(65) as i32 - 64),
@@ -48,7 +48,7 @@ fn random_game(rng: &mut Rng) -> ImportedGame {
 fn what_is_written_is_read_back() {
     let mut rng = Rng::new(1, "files");
     let games = Vec::from_iter((0..300).map(|_| random_game(&mut rng)));
-    let file = |write: fn(&ImportedGame) -> String| {
+    let file = |write: fn(&FileGame) -> String| {
         String::from_iter(games.iter().map(|game| write(game) + "\n"))
     };
     for write in [ggf::write, pgn::write] {
@@ -188,7 +188,7 @@ fn a_quoted_note_of_several_lines_may_mention_a_game() {
 #[test]
 fn the_detail_of_a_forfeit_may_hold_any_text() {
     let mut rng = Rng::new(1, "details");
-    let ggf = ggf::write(&ImportedGame::default());
+    let ggf = ggf::write(&FileGame::default());
     let parts = [START, " X", "f5f6", "\nf5f6\n", &ggf, "\n", "\r\n", ",", ";", "\t", "\"\"", "#"];
     for _ in 0..500 {
         let detail = String::from_iter((0..rng.below(30)).map(|_| *rng.pick(&parts).unwrap()));

@@ -110,7 +110,7 @@ fn the_answer_counts_of_an_action_space_match_the_answers_that_it_accepts() {
     each_position(|game, position, _| {
         for view in [View::DEFAULT, View { choices: true, ..View::DEFAULT }.for_game(game)] {
             let actions = ActionSpace::new(game, position, Some(&view));
-            let words = ActionSpace::words(game, Some(&view));
+            let words = ActionSpace::all_answers(game, Some(&view));
             let legal =
                 words.iter().filter_map(|word| actions.read(word).unwrap().legal_in(position));
             let fields = ActionSpace::fields(game, Some(&view)).len();
