@@ -14,8 +14,9 @@ use crate::text::printable;
 /// The most diagnostics that are printed. More would push the first one off the screen.
 const MAX_SHOWN: usize = 10;
 
-/// A diagnostic quotes less than this much text before and after its location.
-const QUOTED_CONTEXT_BYTES: usize = 4096;
+/// Secrets are masked within this many bytes before and after a diagnostic's location. The text
+/// that a diagnostic quotes never reaches that far.
+const MASKED_CONTEXT_BYTES: usize = 4096;
 
 /// The name and text of a file, kept so that a diagnostic can quote it.
 #[derive(Debug)]
@@ -26,11 +27,11 @@ pub struct Document {
 
 impl Document {
     /// Returns the text, with the secrets around `span` masked. This must happen before rendering,
-    /// which may cut off the name by which a secret is recognised.
+    /// which shortens long lines and could cut off the name that marks a value as a secret.
     fn masked_near(&self, span: &Range<usize>) -> String {
         let mut text = self.text.clone();
-        let near = text.floor_char_boundary(span.start.saturating_sub(QUOTED_CONTEXT_BYTES))
-            ..text.floor_char_boundary(span.end + QUOTED_CONTEXT_BYTES);
+        let near = text.floor_char_boundary(span.start.saturating_sub(MASKED_CONTEXT_BYTES))
+            ..text.floor_char_boundary(span.end + MASKED_CONTEXT_BYTES);
         text.replace_range(near.clone(), &mask_literal_secrets(&masked(&self.text[near])));
         text
     }

@@ -115,7 +115,7 @@ fn the_answer_counts_of_an_action_space_match_the_answers_that_it_accepts() {
                 words.iter().filter_map(|word| actions.read(word).unwrap().legal_in(position));
             let fields = ActionSpace::fields(game, Some(&view)).len();
             // If answers consist of numbers (`fields > 0`), one that is out of range, such as
-            // `90,90`, is parsed but names no move. In other games it is not parsed at all.
+            // `90,90`, is parsed but names no move. Otherwise the text is empty, and parsing fails.
             let out_of_range = actions.read(&vec!["90"; fields].join(","));
             assert_eq!(out_of_range.map(|action| action.named), (fields > 0).then_some(None));
             assert_eq!(actions.answer_counts(position), (words.len(), legal.count()));

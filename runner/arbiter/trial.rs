@@ -27,7 +27,7 @@ pub struct Trial {
     /// The board cells that the player read from the picture.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub read: Option<String>,
-    /// Why the reply to `read` contained no board.
+    /// In a `read` task, the reason why the reply contained no board.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<Unreadable>,
     /// A fault that would have forfeited a game, such as a crash or a timeout. Failing to find a
@@ -58,8 +58,8 @@ impl Trial {
 
 impl Arbiter<'_> {
     /// Asks the player the trial's question. If the trial was interrupted earlier, `saved` holds
-    /// the answers that it had got, which are replayed first. Returns the kind of the fault that
-    /// ended the trial, if there was one.
+    /// the answers that the player had given, which are used before it is asked again. Returns the
+    /// kind of the fault that ended the trial, if there was one.
     pub async fn run_trial(
         mut self,
         trial_key: TrialKey,
@@ -105,6 +105,7 @@ impl Arbiter<'_> {
             return Ok(());
         }
         let picture = self.draw_for(0)?.expect("only a player with a view reads");
+        // The question is asked again if the model's server turns out to have been broken.
         let answer = loop {
             let Response { answer, info, used } =
                 self.next_response(0, Some(Observation::Reading(&picture)), &[]).await?;

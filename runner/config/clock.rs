@@ -51,8 +51,9 @@ impl ClockTable {
         self.per_move.is_some() || self.per_game.is_some() || self.nodes.is_some()
     }
 
-    /// Merges this table over `base`. If this table sets a move, game or node limit, it replaces
-    /// all the limits of `base`. Otherwise it overrides only the margin and the deadline.
+    /// Merges this table over `base`. If this table sets a move, game or node limit, only the
+    /// margin can still come from `base`. Otherwise this table overrides only the margin and the
+    /// deadline.
     pub fn applied_to(self, base: Self) -> Self {
         let margin = self.margin.or(base.margin);
         if self.has_limit() {

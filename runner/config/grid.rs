@@ -16,7 +16,7 @@ use super::{Source, Spanned};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::plan::{Builtin, MAX_PLAYERS, PlayerSpec, Program};
 
-/// Maps each setting to its values.
+/// Maps each setting to the values to try, as in `size = [256, 512]`.
 pub type GridTable = BTreeMap<Spanned<String>, Spanned<Value>>;
 
 /// One value of one setting.

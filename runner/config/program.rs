@@ -29,13 +29,13 @@ pub fn command_words(
     else {
         return Err(location.diagnostic("the command is empty").fix(example));
     };
-    let beside = resolve(folder, first);
+    let in_folder = resolve(folder, first);
     // Symbolic links are not resolved, because a virtual environment's Python is a link that must
     // be run by its own path.
-    let found = if beside.is_file() { Some(beside.clone()) } else { on_path(first) };
+    let found = if in_folder.is_file() { Some(in_folder.clone()) } else { on_path(first) };
     let Some(program) = found else {
         let diagnostic = match first.contains('/') {
-            true => location.diagnostic(format!("there is no program {}", beside.display())),
+            true => location.diagnostic(format!("there is no program {}", in_folder.display())),
             false => location.diagnostic(format!(
                 "there is no program `{first}` in {} or on the PATH",
                 folder.display()

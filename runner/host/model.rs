@@ -34,6 +34,8 @@ pub struct ModelPlayer<'a> {
     endpoint: Option<String>,
     /// Whether the process hung or crashed at its last question.
     has_failed: bool,
+    /// The replies of the current turn. They count only once `confirm_turn` has ruled out that a
+    /// broken server gave them.
     unconfirmed: UnconfirmedReplies,
 }
 
@@ -151,8 +153,8 @@ impl<'a> ModelPlayer<'a> {
         }
     }
 
-    /// Converts the player's response into an `RequestResult`, from which the supervisor (the code that
-    /// watches over the server) decides whether to accept the reply or to ask again.
+    /// Converts the player's response into a `RequestResult`, from which the supervisor (the code
+    /// that watches over the server) decides whether to accept the reply or to ask again.
     fn classify(&self, mut response: Response) -> RequestResult<Result<Response, PlayerFault>> {
         let quality = match &response.answer {
             Answer::Move(_) | Answer::Board(_) | Answer::Resign => Quality::Usable,
@@ -238,10 +240,10 @@ impl Player for ModelPlayer<'_> {
         }
         let response = self.ask_until_answered(&question, constraint, Purpose::Warmup).await?;
         // A question outside any game is the warm-up question, which tests the model before the run
-        // starts. Some models think only about hard questions, so the simple test requests in the
-        // `constraint` module may have missed that the constraint prevents thinking. If the model
-        // did not think here, it is asked again without the constraint. If it then thinks, the
-        // constraint is turned off.
+        // starts. A constraint can keep a model from thinking. The `constraint` module tests for
+        // that with easy questions, but some models think only about hard ones. So if the model did
+        // not think here, it is asked again without the constraint. If it then thinks, the
+        // constraint is turned off. A resumed run keeps the constraint that it had.
         if let Some(constraint) = constraint.filter(|&it| it != Constraint::Off)
             && !self.metadata(&response.info).thinking
             && !server.earlier_constraints.contains_key(&spec.name)

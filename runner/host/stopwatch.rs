@@ -12,8 +12,8 @@ pub const TICK: Duration = Duration::from_millis(25);
 const MAX_TICK_DELAY: Duration = Duration::from_millis(100);
 
 /// Runs `work`, and returns its output and the time that it took. The output is `None` if `limit`
-/// ran out first. `on_first_tick` is called with the time used so far, unless the work is done
-/// within one tick.
+/// ran out first. If the work is still running after the first `TICK`, `on_first_tick` is called
+/// once, with the time used so far.
 pub async fn within<T>(
     limit: Option<Duration>,
     work: impl Future<Output = T>,

@@ -10,8 +10,10 @@ use crate::process::FileStamp;
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
-/// A file with more chunks than this, such as a model, is large. Its hash begins with its length and
-/// the digest of this many evenly spaced chunks, because older run folders have only that part.
+/// A file with more chunks than this, such as a model, is large. Its hash has the form
+/// `sampled:LENGTH:SAMPLE:WHOLE`. `SAMPLE` is the digest of this many evenly spaced chunks, and
+/// `WHOLE` is the digest of the whole file. Older versions saved hashes without `:WHOLE`, so the
+/// sample is needed to compare with those.
 const SAMPLE_CHUNKS: u64 = 512;
 
 /// Returns the hash of a file's contents. For a folder, only the names of its entries are hashed.
@@ -27,7 +29,8 @@ pub(super) fn hash(path: &Path) -> io::Result<String> {
     Ok(format!("folder:{}", hex::encode(hasher.finalize())))
 }
 
-/// Returns whether two hashes are of the same contents, as far as the less complete one shows.
+/// Returns whether two hashes are of the same contents. If one is a large file's hash in the older
+/// form, without `:WHOLE`, only the lengths and the samples are compared.
 pub(super) fn hashes_agree(one: &str, other: &str) -> bool {
     let extends =
         |long: &str, short| long.strip_prefix(short).is_some_and(|it| it.starts_with(':'));

@@ -176,7 +176,7 @@ impl TournamentSpec {
     }
 }
 
-/// Returns the folder for files that the runner can make again, or `None` if the user has no home.
+/// Returns the runner's cache folder, or `None` if the user has no home folder.
 fn cache_folder() -> Option<std::path::PathBuf> {
     Some(dirs::cache_dir()?.join("aireversi-tour"))
 }

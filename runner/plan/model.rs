@@ -122,9 +122,9 @@ impl Model {
         }
     }
 
-    /// Returns the model with fixed values in place of the settings that cannot change the content
-    /// of an answer, so that two models can be compared. Those settings affect only whether an
-    /// answer arrives and what it costs.
+    /// Returns the model with fixed values in place of the settings that affect only whether an
+    /// answer arrives and what it costs, such as timeouts and prices. Two models that differ only
+    /// in those settings then compare as equal.
     pub(super) fn normalized(mut self) -> Self {
         self.slots = 1;
         self.load_timeout = HumanDuration(Default::default());

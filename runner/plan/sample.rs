@@ -18,8 +18,8 @@ const MAX_MOVES: usize = 60;
 /// are taken.
 const GOLDEN_STEP: f64 = 0.618_033_988_749_895;
 
-/// After this many games without a new position, the wanted phase (how far into the game the
-/// position is, from 0 to 1) counts as exhausted, and random phases are tried instead.
+/// Each position is taken at a wanted phase of its game, from 0 (the start) to 1 (the end). If this
+/// many games give no new position at that phase, random phases are tried instead.
 const MAX_TRIES_IN_PHASE: usize = 100;
 
 /// After this many games without a new position, the game is assumed to have no more positions.
@@ -42,8 +42,8 @@ pub fn sample(
         (0..MAX_TRIES).find_map(|tries| {
             let phase = if tries < MAX_TRIES_IN_PHASE { own_phase } else { rng.fraction() };
             let mut moves = rollout(game, &mut *start(), &mut rng);
-            // This is the number of lengths that the game can be cut to. The last move is never
-            // played, so that the position has a legal move.
+            // The game is cut to a length from `min_moves` to `moves.len() - 1`, so that the
+            // position still has a legal move. `lengths` is the number of those lengths.
             let lengths = moves.len().checked_sub(min_moves).filter(|&count| count > 0)?;
             moves.truncate(min_moves + (phase * lengths as f64) as usize);
             let mut position = start();

@@ -43,8 +43,9 @@ impl TrackedPath {
         self.relative.as_ref().map_or_else(|| path.clone(), |relative| path.join(relative))
     }
 
-    /// Creates the subfolder that holds this file, and returns the file's current path. The tracked
-    /// folder itself is never created again, so that a run cannot end up in two folders.
+    /// Creates the subfolder that holds this file, and returns the file's current path. If the
+    /// tracked folder itself is gone, it is not created again, because the files of one tournament
+    /// could then be split between the old folder and the new one.
     pub fn create_parent(&self) -> io::Result<PathBuf> {
         let path = self.current();
         let is_in_subfolder = self.relative.as_ref().is_some_and(|it| it.iter().count() > 1);

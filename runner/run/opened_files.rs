@@ -1,5 +1,5 @@
-//! Finds the files that a player opens by itself, such as an engine's `eval.dat`, by watching its
-//! folders while it is warmed up.
+//! Finds the files that a player opens by itself, such as an engine's `eval.dat`. The runner
+//! watches the player's folders during the warm-up, a test question before the first game.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::ffi::OsStr;
@@ -31,7 +31,8 @@ const SYSTEM_FOLDERS: [&str; 14] = [
     "/var",
 ];
 
-/// Runs `work`, and returns the files in the players' folders that were only read meanwhile.
+/// Runs `work`, and returns the files in the players' folders that were read but not written while
+/// it ran.
 pub async fn read_during<E>(
     specs: &[&PlayerSpec],
     work: impl Future<Output = Result<(), E>>,
@@ -49,8 +50,8 @@ pub async fn read_during<E>(
     Ok(watch.into_iter().flat_map(FileWatch::finish).map(python_source).collect())
 }
 
-/// Returns the files among `read` that may be part of this player, and that its fingerprint lacks.
-/// The programs of the other `players` are left out.
+/// Returns the files among `read` that may be part of this player, but are not yet in its
+/// fingerprint (the saved hashes of its files). The programs of the other `players` are left out.
 pub fn untracked(
     spec: &PlayerSpec,
     players: &[PlayerSpec],
@@ -81,7 +82,7 @@ fn real_folder_of(file: &Path) -> Option<PathBuf> {
 }
 
 /// Returns `home`, its subfolders, and the symbolic links in them. A link needs a watch of its own,
-/// because the use of its target is reported in the target's folder.
+/// because opening it causes an event in its target's folder, not in the link's folder.
 fn with_subfolders(home: PathBuf) -> Vec<PathBuf> {
     let mut found = Vec::new();
     let mut unread = VecDeque::from([home]);
@@ -108,8 +109,8 @@ fn is_system_folder(folder: &Path) -> bool {
     SYSTEM_FOLDERS.iter().any(|system| folder == Path::new(system))
 }
 
-/// Returns whether a folder is not part of a player although it lies in the player's folder. Like an
-/// interpreter, installed packages differ between machines.
+/// Returns whether a subfolder of a player's folder is not part of the player: a hidden folder, a
+/// folder of results, or installed packages, which differ between machines.
 fn is_foreign(folder: &Path) -> bool {
     is_hidden(folder)
         || is_run_folder(folder)

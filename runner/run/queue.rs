@@ -61,10 +61,12 @@ impl Queue {
         let _ = self.stopped.set(());
     }
 
+    /// Waits until the running games must be aborted. `close` alone does not end the wait.
     pub async fn wait_for_stop(&self) {
         self.stopped.wait().await;
     }
 
+    /// Removes and returns the reason why the queue was closed.
     pub fn take_stop(&self) -> Option<Stop> {
         self.reason.lock().unwrap().take()
     }

@@ -43,7 +43,8 @@ impl Scoreboard {
         Self { folder: folder.to_owned(), last: Mutex::default() }
     }
 
-    /// Returns the current state of the run, and whether more updates will follow.
+    /// Returns the current state of the run, and whether more updates will follow. `live` gives the
+    /// games in progress, and is `None` unless this process plays the run.
     pub fn view(&self, live: Option<&Live>) -> anyhow::Result<(Value, bool)> {
         let has_ended = live.is_some_and(|live| live.state().has_ended);
         let mut view = self.cached_view(has_ended)?;

@@ -1,5 +1,5 @@
-//! Tests of `check`, which tries a player program on the text protocol, and names the step that
-//! went wrong and the likely reason.
+//! Tests of the `check` command. It tests whether a player program follows the runner's text
+//! protocol, and names the step that went wrong and the likely reason.
 
 use crate::test_env::*;
 

@@ -67,7 +67,7 @@ fn the_rust_library_plays() {
 fn a_segfault_in_a_library_costs_it_one_game() {
     let env = initialised();
     let crash_once = r#"
-        static int moves; /* The warm-up asks for only one move. */
+        static int moves; /* Crashing at move 2 spares the one-move test before the games. */
         if (++moves == 2 && fopen("crashed", "wx")) { *(volatile int *)NULL = 1; }
         puts("move d4"); /* What a library prints is no answer. */
         fflush(stdout);

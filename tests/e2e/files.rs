@@ -3,7 +3,7 @@
 
 use crate::test_env::*;
 
-const TWO: &str = "players = ['random', 'beginner']\n";
+const TWO_PLAYERS: &str = "players = ['random', 'beginner']\n";
 
 /// Asserts that a tournament file with this text is refused, with all `parts` in the message.
 #[track_caller]
@@ -54,7 +54,7 @@ fn a_mistake_gives_file_line_cause_and_fix() {
             &["`a` extends itself"],
         ),
     ] {
-        refused(&env, &format!("{TWO}{more}"), parts);
+        refused(&env, &format!("{TWO_PLAYERS}{more}"), parts);
     }
     refused(&env, "", &["missing key `players`"]);
     refused(&env, "players = ['random']", &["2 to 128 players"]);
@@ -110,22 +110,22 @@ fn line_endings_stray_spaces_a_bom_and_utf16_do_not_change_the_games() {
     let utf16 = |text: &str| {
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()
     };
-    type Saving<'a> = &'a dyn Fn(&str) -> Vec<u8>;
-    let savings: [Saving; 5] = [
+    type Encoder<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let encoders: [Encoder; 5] = [
         &|text| text.into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', " \t\n\n").into(),
         &|text| utf16(&text.replace('\n', "\r\n")),
     ];
-    let runs = savings.map(|saved| {
+    let runs = encoders.map(|encode| {
         let env = TestEnv::new();
         env.write(
             "t.toml",
-            saved("players = ['random', '名人']\ngames = 6\nopenings = '~/book.txt'\n"),
+            encode("players = ['random', '名人']\ngames = 6\nopenings = '~/book.txt'\n"),
         );
-        env.write("players/名人.toml", saved("extends = 'beginner'\n"));
-        env.write("home/book.txt", saved("# three\nf5d6\nF5 F6 # diagonal\nf5f4\n"));
+        env.write("players/名人.toml", encode("extends = 'beginner'\n"));
+        env.write("home/book.txt", encode("# three\nf5d6\nF5 F6 # diagonal\nf5f4\n"));
         env.run("run t.toml --out run").exits(0);
         env.games_without_timings("run")
     });
@@ -135,7 +135,7 @@ fn line_endings_stray_spaces_a_bom_and_utf16_do_not_change_the_games() {
 #[test]
 fn an_unsupported_encoding_is_refused_with_the_line_number() {
     let env = TestEnv::new();
-    env.write("t.toml", [TWO.as_bytes(), b"# \x96\xbc\x90\x6c\n"].concat());
+    env.write("t.toml", [TWO_PLAYERS.as_bytes(), b"# \x96\xbc\x90\x6c\n"].concat());
     env.run("run t.toml").exits(2).says("t.toml:2:3").says("save the file as UTF-8");
 }
 

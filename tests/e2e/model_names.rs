@@ -84,7 +84,7 @@ fn a_file_gets_the_projector_beside_it_and_a_repository_goes_to_llama_server() {
         env.spawn(command.env("LLAMA_BIN", env.path("llama-server"))).finish()
     };
     // A projector (`mmproj`) is the file that lets a llama.cpp model see pictures. The fake server
-    // logs the arguments of each start to `lives`.
+    // logs the arguments of each of its starts to a file named `lives`.
     for name in ["Eye-Q4_K_M", "Text-Q4_K_M", "mmproj-Eye-F16"] {
         env.write(&format!("models/{name}.gguf"), env.read("model.gguf"));
     }

@@ -180,7 +180,8 @@ fn a_stopped_game_shows_its_pictures_although_another_version_named_them() {
 #[test]
 fn a_rematch_has_the_same_players_each_with_its_own_aids() {
     let env = TestEnv::new();
-    // An aid is help in a player's picture. Marks on the legal moves are labelled `[rings]`.
+    // An aid is a hint that is drawn in a player's picture, such as rings on the legal moves. A
+    // player with that aid has `[rings]` after its name.
     env.write("players/pixel-2.toml", "extends = 'pixel'\nview.legal_marks = true");
     let site = WebServer::start(&env, "serve");
     for (second, labels) in
@@ -226,7 +227,8 @@ fn a_hundred_viewers_are_served_and_stalled_ones_hold_nothing_up() {
     // The replies are far larger than the buffers of a socket.
     let reply = format!("{} A1", "I am thinking about it. ".repeat(4000));
     let Some(env) = ModelEnv::with(json!({ "replies": [reply], "paced": true })) else { return };
-    // A paced server answers only as many board questions as the file `go` says.
+    // With `paced`, the fake model server answers only as many questions about a board as the
+    // number in the file `go`.
     env.write("go", "1");
     let site = WebServer::start(&env, "serve");
     let run = site.start_game(["model", "random"]);

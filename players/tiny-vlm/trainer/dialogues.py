@@ -1,6 +1,9 @@
-"""Builds rows of tokens for the decoder. Each row has a picture, a question and the right answer.
+"""Builds rows of tokens for training the decoder, which is the model's language part.
 
-The rows are built on the GPU, as tensors in which `GAP` fills the places that a row does not use.
+Each row has a picture, a question and the right answer. The rows are built on the GPU, in tables
+(2-D tensors) in which `GAP` fills the places that a row does not use. A *piece* is a string that is
+one token, such as a square or a whole sentence. A *probe* is a fixed question with which the runner
+checks that a model's server works.
 """
 
 import random
@@ -19,7 +22,7 @@ GAP = words.UNKNOWN
 
 # Each kind of question is drawn from a pool of this many wordings, which is made once.
 POOL_SIZE = 4000
-# This share of the move questions lists rejected answers.
+# This share of the move questions are retries, which list the model's rejected earlier answers.
 RETRY_SHARE = 0.15
 # This share of the move questions has lost some sentences, as when a user shortens the prompt.
 SHORTENED_SHARE = 0.1
@@ -127,6 +130,7 @@ class DialogueBuilder:
         """
         chosen = torch.randint(POOL_SIZE, side.shape, device=self.device)
         questions = self.move_questions[side, chosen]
+        # The questions in the pool have A1, the first square, in the place of each rejected answer.
         is_square = questions == self.squares[0]
         replacements = rejectable.gather(1, (is_square.cumsum(1) - 1).clamp(min=0))
         questions = torch.where(is_square, self.squares[replacements], questions)
@@ -145,7 +149,7 @@ class DialogueBuilder:
             return torch.where(is_first, self.first_items, self.later_items).where(has_disc, GAP)
 
         discs = side_by_side(items(BLACK_DISC), self.piece[words.WHITE_START], items(WHITE_DISC))
-        # A board has at most 64 discs, so the rest of each row is empty once it is packed.
+        # A packed row has at most 64 discs and `WHITE_START`, and only gaps after them.
         discs = packed(discs)[:, : 64 + 1]
         start = self.piece[words.BLACK_START]
         answers = side_by_side(start, discs, self.piece[words.LISTS_END], self.end)

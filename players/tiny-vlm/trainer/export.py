@@ -1,4 +1,8 @@
-"""Converts a checkpoint to the two GGUF files that llama-server loads."""
+"""Converts a checkpoint to the two GGUF files that llama-server loads.
+
+The decoder's file holds the language model. The projector's file holds the vision encoder (the
+tower) and the layers that pass its output to the decoder.
+"""
 
 import argparse
 from pathlib import Path

@@ -1,8 +1,8 @@
 """Computes the loss of one training step.
 
-Every position of a batch is asked for a move, and the last few are also asked for the board. Extra
-heads on the tower predict each square's disc, legal moves and scores. They speed up learning, and
-are not exported.
+The model is asked for a move in every position of a batch. For the last few, it is also asked to
+write down the board. Extra output layers (heads) on the vision encoder (the tower) predict each
+square's disc, legal moves and scores. They speed up learning, and are not exported.
 """
 
 import torch
@@ -15,12 +15,13 @@ from pictures import Pictures
 from positions import Positions
 from questions import BLACK_DISC, LEGAL_FOR_BLACK, LEGAL_FOR_WHITE, WHITE_DISC
 
-# One position in this many is also asked for the board.
+# For one position in this many, the model is also asked to write down the board.
 READING_INTERVAL = 16
 # One position in this many is replaced by a blank picture, for which every square is equally good.
 BLANK_INTERVAL = 256
 # This share of the pictures is in the default style. The rest is spread evenly over all variants.
 DEFAULT_STYLE_SHARE = 0.4
+# This share of the pictures has rings that mark the legal moves.
 RINGS_SHARE = 0.1
 
 # A move's value is its score plus up to this many discs for a win, or minus as many for a loss.
@@ -70,7 +71,8 @@ class Objective(nn.Module):
         self.figures: dict[str, Tensor] = {}
 
     def forward(self, batch: Positions) -> Tensor:
-        # The batch ends with blank pictures. Its last two rows are for the health probes.
+        # The batch ends with blank pictures. Its last two rows are for the health probes, the fixed
+        # questions with which the runner checks a model's server.
         plain_count = 2 + len(batch.side) // BLANK_INTERVAL
         batch.cells[-plain_count:] = 0
         flags = [LEGAL_FOR_BLACK, LEGAL_FOR_WHITE]
@@ -127,8 +129,9 @@ class Objective(nn.Module):
         )
 
     def move_loss(self, projected: Tensor, batch: Positions, values: Tensor) -> Tensor:
-        # The runner only ever rejects illegal moves. Good moves are rejected here as well, because
-        # the model would otherwise never have a reason to read the rejections.
+        # A question may list earlier answers that were rejected. In a real game those are illegal
+        # moves, which the model avoids anyway. So good moves are listed here as well, or the model
+        # would never learn to read the list.
         likelihoods = values.softmax(1) + 1 / 64
         noise = likelihoods.new_empty(len(values), self.builder.max_rejections, 64).exponential_()
         rejectable = (likelihoods[:, None] / noise).argmax(2)

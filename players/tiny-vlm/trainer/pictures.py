@@ -1,9 +1,10 @@
-"""Computes the tower's input for any board, without drawing the board.
+"""Computes the vision encoder's input for any board, without drawing the board.
 
-A picture is the empty board, plus one fixed change for each disc and each ring. Shrinking the
-picture and embedding its patches are linear steps too. So a table with the embedding of each change
-gives the embedding of any picture, in one matrix product. This module finds the changes from real
-pictures by least squares, and so knows nothing about how the runner draws a board.
+A picture is the empty board, plus one fixed change for each disc and each ring (the mark on a legal
+move). Shrinking the picture and embedding its patches are linear steps too. So a table with the
+embedding of each change gives the embedding of any picture, in one matrix product. This module
+finds the changes from real pictures by least squares, and so knows nothing about how the runner
+draws a board.
 """
 
 import base64
@@ -75,8 +76,9 @@ def solve_parts(samples: list[SamplePicture], device: torch.device) -> Tensor:
 class Pictures:
     """A *picture* here is a row of zeros and ones, which selects rows of `table` to add up.
 
-    The table has the `PARTS` of every style, in every resampling. Two more rows are the plain
-    picture of a probe's `blank` task, and the picture of the supervisor's health probe.
+    The table has the `PARTS` of every style, in every resampling. Two more rows are pictures of
+    one colour. The runner shows `blank` instead of a board, to test whether a model uses the
+    picture at all. It shows `health_probe` to check that a model's server works.
     """
 
     def __init__(self, questions: Questions, device: torch.device) -> None:

@@ -31,7 +31,7 @@ pub use pattern::Pattern;
 pub use prompt::{Prompt, Readings, Reasons, unknown_placeholder};
 pub use reply::read_move;
 
-/// The version of the reply parser, which is part of the player's name. Increase it whenever a
-/// change could make the same reply parse as a different move, so that no resumed tournament mixes
-/// two versions.
+/// The version of the reply parser, which is saved with each tournament and shown in the name that
+/// the player reports. Increase it whenever a change could make the same reply parse as a different
+/// move, so that no resumed tournament mixes two versions.
 pub const REVISION: u32 = 3;

@@ -110,7 +110,8 @@ impl TestGames {
             Arbiter::new(self.game, &scheduled, players, &self.answers)?.play(Vec::new()).await?;
         let slowest = self.answers.0.lock().unwrap().slowest;
         match record.result.end {
-            // A seat's number is also the number of turns before its first move.
+            // The player in seat 0 moves first, and the one in seat 1 after one turn. So with at
+            // most `seat` turns, the player has not moved yet.
             Termination::Resign if record.turns.len() <= seat => {
                 Err(StepError::protocol("resigned before it had moved"))
             }

@@ -20,7 +20,8 @@ const THINKING_CONTEXT_PER_SLOT: u32 = 32_768;
 const PROMPT_CACHE_MIB: u32 = 256;
 
 /// Returns the command that serves `model` on `port` under the model name `alias`. The default
-/// flags are added only if the user's `args` do not set them.
+/// flags are added only if the user's `args` do not set them. `thinks` affects only the context
+/// size: the server's default stays `--reasoning off`, and a request turns thinking on itself.
 pub fn build(model: &Model, port: u16, alias: &str, thinks: bool) -> Result<Command, Error> {
     let mut managed = model.managed().expect("only a managed server is started").clone();
     let context = if thinks { THINKING_CONTEXT_PER_SLOT } else { CONTEXT_PER_SLOT };

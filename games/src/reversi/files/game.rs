@@ -62,7 +62,7 @@ impl FileGame {
             {
                 return Err(FileError::WrongSide { number });
             }
-            // An illegal move is kept, and `end` reports it.
+            // The checks stop at an illegal move. It stays in `moves`, and `Self::end` reports it.
             if position.try_play(played).is_err() {
                 break;
             }

@@ -68,7 +68,8 @@ fn leading_position(line: &str) -> Result<(ReversiPosition, &str), FileError> {
     let (side, rest) = board::first_word(rest);
     match board::colour(side) {
         Some(to_move) => Ok((board::position(&marks, to_move)?, rest)),
-        // A fault in the board is reported first, because it may have hidden the side.
+        // An error in the board is reported first, because it may be why the side to move was not
+        // found.
         None => board::position(&marks, Colour::Black).and(Err(FileError::NoSideToMove)),
     }
 }
@@ -80,13 +81,14 @@ fn is_edax_transcript(annotation: &str) -> bool {
     let is_score = word.split_once(':').is_some_and(|(square, score)| {
         square.len() == 2 && !score.starts_with(char::is_alphabetic)
     });
-    // A damaged transcript must give an error, so a square anywhere in the word is enough.
+    // A square anywhere in the word is enough, so that a mistyped list of moves gives an error
+    // instead of being skipped as a comment.
     !is_score && (0..word.len()).any(|at| word.get(at..at + 2).and_then(Square::parse).is_some())
 }
 
 fn trailing_result(rest: &str) -> Option<WrittenResult> {
-    // The engine Logistello writes a colon, Black's lead in discs, and a number that says that the
-    // game is complete.
+    // The engine Logistello writes a result such as `: +12 10`. The first number is Black's lead in
+    // discs, and the second is a flag for a complete game.
     if let Some(fields) = rest.trim_start().strip_prefix(':') {
         let (margin, flag) = board::first_word(fields);
         return WrittenResult::parse(margin)

@@ -50,7 +50,7 @@ pub(super) fn is_first_line(line: &str) -> bool {
 enum Token {
     /// A tag's key, in lower case, and its value.
     Tag(String, String),
-    /// The number before a move. `1...` before White's move is not one.
+    /// A move number, such as `12.` or `12`. The `12...` before a move of White gives no token.
     Number {
         value: u32,
         has_dot: bool,
@@ -235,7 +235,8 @@ impl PartialGame {
     }
 
     fn finish(self) -> Result<FileGame, FileError> {
-        // A game that was forfeited before its first move has tags and a result.
+        // A game that was forfeited before its first move has tags and a result, but no moves. It
+        // is accepted unless another tag seems to hold its moves, as in `[Moves "f5d6"]`.
         let is_empty_game = self.result.is_some()
             && !self.tags.is_empty()
             && !self

@@ -120,12 +120,16 @@ impl<'a, Lines: Iterator<Item = &'a str> + Clone> Reader<'a, Lines> {
     /// Returns the game that starts with `line`, including any further lines that it is wrapped
     /// over.
     ///
-    /// A mistyped opening can happen to be a legal continuation of the opening above it. So lines
-    /// are joined only if they finish the game, and if they cannot be read as separate games.
+    /// The lines below are examined for as long as their moves legally continue the game. They are
+    /// joined only if they finish it, and if they are not all legal games by themselves. If they
+    /// neither finish it nor are such games, they are refused, because a mistyped opening can
+    /// happen to continue the opening above it.
     ///
-    /// Lines that can be read in both ways are refused if they are laid out like one game: with a
-    /// pair of moves on the first line, or as a whole paragraph. In a longer list of openings, one
-    /// line continues another only by chance.
+    /// Lines that are also legal games by themselves, such as `e6f4` below `f5f6`, are read as
+    /// separate games, because in a long list of openings one line can continue another by chance.
+    /// But they are refused as ambiguous if they finish a game that has moves on its first line, or
+    /// are laid out like one game: the first line is a pair such as `f5 f6`, or the lines make up a
+    /// whole paragraph.
     fn with_continuation(&mut self, mut line: Line) -> Result<FileGame, FileError> {
         let alone = line.game()?;
         let Ok(mut position) = alone.end() else { return Ok(alone) };

@@ -27,8 +27,9 @@ enum Json<'a> {
     Members(Vec<(&'a str, Json<'a>)>),
 }
 
-/// Parses the object at the start of the text, and returns its length and token. An object without
-/// an answer becomes a `Stop` token, so that the words in its strings are not read as prose.
+/// Parses the object at the start of the text, and returns its length in bytes and one token that
+/// stands for the whole object. An object without a key for the answer becomes a `Stop` token (the
+/// end of a sentence), so that the words in its strings are not read as prose.
 pub(super) fn leading_object(schema: &AnswerSchema, text: &str) -> Option<(usize, Token)> {
     key(&mut text.strip_prefix('{')?)?;
     let mut rest = text;
@@ -95,8 +96,8 @@ fn parse<'a>(rest: &mut &'a str, depth: usize) -> Option<Json<'a>> {
     }
 }
 
-/// Returns the answer's values. Returns `None` if no key refers to the answer, and an empty list if
-/// such a key does not hold exactly one move.
+/// Returns the answer's values. Returns `None` if no key refers to the answer. Returns an empty
+/// list if such a key does not hold exactly one move, or if the object says not to play the move.
 fn answer(schema: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
     let members = match json {
         Json::Members(members) => members,
@@ -114,6 +115,8 @@ fn answer(schema: &AnswerSchema, json: &Json) -> Option<Vec<String>> {
     let mut parts = vec![Vec::new(); schema.fields.len()];
     for (key, value) in members {
         let words = tokenize(schema, key);
+        // A key is plain if it has only words that can describe the chosen move. So "best_move" is
+        // plain, and "worst_move" is not.
         let is_plain = words.iter().all(|word| {
             matches!(
                 word.kind,
@@ -161,7 +164,8 @@ fn is_refusal(key: &str, text: &str) -> bool {
     )
 }
 
-/// Returns the answer in `text`, if the text names one answer and says nothing about it.
+/// Returns the answer in `text`, if the text is one answer without a remark: `D3` or `square D3`,
+/// but not `avoid D3`.
 fn lone_value(schema: &AnswerSchema, text: &str) -> Option<Vec<String>> {
     // Tokenizing an object inside a string could recurse without limit.
     let tokens = if text.contains('{') { Vec::new() } else { tokenize(schema, text) };

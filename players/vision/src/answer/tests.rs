@@ -8,9 +8,9 @@ use serde_json::json;
 use super::find_answer;
 use crate::AnswerSchema;
 
-/// One case per line, as `expected | reply`. An expected `-` means no answer, and a final `?` means
-/// that finding no answer is also accepted. A line of JSON sets the answer's fields for the cases
-/// below it.
+/// One case per line, as `expected | reply`. If `expected` is `-`, the reply has no answer. If it
+/// ends in `?`, as in `d3?`, finding no answer is also accepted. A line of JSON sets the answer's
+/// fields for the cases below it.
 const CASES: &str = include_str!("cases.txt");
 
 fn read(schema: &AnswerSchema, text: &str) -> Option<String> {
