@@ -99,7 +99,8 @@ fn settings_sends_no_request_to_an_address_in_its_input() {
     let is_valid = |model: &str| {
         target(format!("--- t.toml\nplayers = ['http://{address}/v1{model}', 'random']").as_bytes())
     };
-    // Only a URL without the name of a model needs a request.
+    // `#m` names the model. Without it, the runner would have to ask the server for the name, and
+    // the fuzz target must fail instead of sending that request.
     assert!(is_valid("#m") && !is_valid(""));
     assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }

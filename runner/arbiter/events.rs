@@ -30,7 +30,8 @@ pub enum Event<'a> {
     },
     /// A player has answered, and the answer has not been checked or played yet.
     Answered(&'a Response),
-    /// This many of the latest answers do not count, because they came from a broken server.
+    /// The latest answers are discarded, because they came from a broken model server. The value is
+    /// the number of those answers.
     Voided(usize),
     /// A turn was played, and led to this position.
     Played {

@@ -113,8 +113,8 @@ impl Arbiter<'_> {
         Ok(Some(png))
     }
 
-    /// Returns the next saved answer, or asks the player if none is left. If `picture` is `None`,
-    /// the player is shown the board.
+    /// Returns the next answer that was saved before the run was resumed, or asks the player if
+    /// none is left. If `picture` is `None`, the player is sent the board as text.
     pub(super) async fn next_response(
         &mut self,
         seat: Seat,
@@ -154,8 +154,9 @@ impl Arbiter<'_> {
         Ok(response)
     }
 
-    /// Returns whether the turn's `answers` count. If they do not, this removes them from the log
-    /// and from the saved answers.
+    /// Returns whether this turn's answers are valid, which they are unless the model's server
+    /// turns out to have been broken. Invalid answers are removed from the log and from the saved
+    /// answers. `answers` is their number.
     pub(super) async fn confirm_answers(
         &mut self,
         seat: Seat,

@@ -54,8 +54,8 @@ pub fn make_names_unique(specs: &mut [PlayerSpec], wanted: &[Located<String>]) {
                 .filter(|(other, _)| *other == name)
                 .map(|(_, duplicate)| Path::new(&duplicate.value))
         };
-        // This is the innermost folder of the path that is missing from the path of some other
-        // player with the same name.
+        // This finds the innermost folder that tells the player apart from another of the same
+        // name. For `new/bin/engine` and `old/bin/engine`, the folders are `new` and `old`.
         let own_folder = path.parent().into_iter().flatten().rev().find(|part| {
             duplicates().any(|duplicate| !duplicate.iter().any(|other| other == *part))
         });

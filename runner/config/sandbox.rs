@@ -81,7 +81,7 @@ impl PlayerBuilder {
 fn real_python(program: &str) -> Option<String> {
     let python = Some(program)
         .filter(|it| it.rsplit('/').next().is_some_and(|it| it.starts_with("python")))?;
-    // This runs the program outside the sandbox, so it must not be in a marked folder.
+    // Python is asked for its path outside the sandbox, so a Python in a marked folder is not run.
     let is_trusted = !Path::new(python).with_file_name(UNTRUSTED_MARKER_FILE).exists();
     let ask = || {
         Command::new(python).args(["-I", "-c", "import sys; print(sys.executable)"]).output().ok()

@@ -68,9 +68,8 @@ pub async fn find(
     Ok(found)
 }
 
-/// Turns off a constraint that kept the model from thinking about the test board, the position that
-/// it is asked about before the first game. Returns an error instead if the user chose that
-/// constraint.
+/// Turns off a constraint that kept the model from thinking when it was asked the warm-up question
+/// before the first game. Returns an error instead if the user chose that constraint.
 pub async fn turn_off(
     server: &Server,
     player: &PlayerSpec,

@@ -110,8 +110,8 @@ impl<'a> EnginePlayer<'a> {
         // These are the limits for the first move: `time` for the whole game, `movetime` per move.
         let go = GameClock::new(spec.clock).go();
         match gtp::time_settings(go.time, go.movetime, self.is_edax) {
-            // An engine can keep to a limit for the whole game only if it knows that limit, so
-            // rejecting the settings is then an error. If there is only a limit per move, a
+            // An engine can keep to a limit for the whole game only if it knows that limit, so it
+            // is an error if the engine rejects the settings. If there is only a limit per move, a
             // rejection is ignored, because the engine may be fast enough anyway.
             Some(settings) if go.time.is_some() => {
                 self.command(&settings, self.prepare_limit).await.map(drop)

@@ -6,7 +6,8 @@ use aireversi_protocol::{Answer, Reply};
 use super::connection::Undelivered;
 use crate::plan::HumanDuration;
 
-/// The hint for a player that reads on without having answered, if no better hint is found.
+/// The hint for a player that has not answered and is waiting for more input, if no better hint is
+/// found.
 pub const WAITS_FOR_INPUT: &str = "print the reply on a line of its own, on standard output and without a prompt, and then flush the output";
 
 /// Returns whether the line is a reply that the runner may be waiting for. `info` and `board` lines

@@ -91,8 +91,8 @@ impl HostContext {
         }
     }
 
-    /// Checks the code of a player that has just started, because it may have been replaced while
-    /// the player was loading it.
+    /// Checks that the program files of a player that has just started are unchanged. A file may
+    /// have been replaced while the player was loading it.
     fn check_started(&self, spec: &PlayerSpec) -> anyhow::Result<()> {
         Ok(self.files.check_program(spec)?)
     }

@@ -10,8 +10,8 @@ use sha2::{Digest, Sha256};
 
 use crate::diagnostic::Diagnostic;
 
-/// The name of the folder has a hash of the files. A version of the program with other weights then
-/// does not overwrite the files that an unfinished run of this version needs.
+/// The folder's name contains a hash of the files, so each set of weights gets its own folder. An
+/// upgrade therefore cannot overwrite the files that an unfinished run needs.
 static FOLDER_NAME: LazyLock<String> = LazyLock::new(|| {
     let hash = FILES.iter().fold(Sha256::new(), |hash, file| hash.chain_update(file.bytes));
     format!("model-{}", hex::encode(&hash.finalize()[..6]))
@@ -25,7 +25,8 @@ pub fn folder() -> Result<PathBuf, Diagnostic> {
     Ok(cache.join(&*FOLDER_NAME))
 }
 
-/// Returns whether a path is one of the files in [`folder`], on this machine or on another.
+/// Returns whether a path is one of the files in [`folder`]. Only the names of the file and its
+/// folder are compared, so a path that was recorded on another machine matches too.
 pub fn is_bundled(path: &Path) -> bool {
     let has_name = FILES.iter().any(|file| path.ends_with(file.name));
     has_name && path.parent().is_some_and(|folder| folder.ends_with(&*FOLDER_NAME))

@@ -29,8 +29,9 @@ pub struct Fingerprint {
     /// (the TOML description of the player) lists under `files`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sha256: BTreeMap<PathBuf, String>,
-    /// The hashes of the player's data files: the other files and folders that it names or
-    /// opens, such as its weights. A file is removed from this map if the player turns out to write it.
+    /// The hashes of the player's data files: the other files and folders that its settings name or
+    /// that it opens, such as its weights. A file is removed from this map if the player turns out
+    /// to write it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub data_sha256: BTreeMap<PathBuf, String>,
     /// The files and folders that the manifest lists under `writes`. The player may change them.
@@ -94,7 +95,8 @@ pub fn is_interpreter(file: &Path) -> bool {
     INTERPRETERS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
 }
 
-/// Returns whether this is a `.env` file. It holds API keys, which the user may replace in a run.
+/// Returns whether this is a `.env` file. It holds API keys, which the user may change during a
+/// run.
 pub fn holds_keys(file: &Path) -> bool {
     file.file_name().unwrap_or_default().to_string_lossy().split('.').skip(1).any(|it| it == "env")
 }

@@ -48,9 +48,10 @@ impl PlayerSpec {
         settings
     }
 
-    /// Returns the settings that decide how the player is asked. Unlike in `settings`, the default
-    /// temperatures differ from the same values set by the user, because a model that thinks is sent
-    /// only the latter. Version 0.1.0 sent both.
+    /// Returns the settings that decide how the player is asked. They equal `settings`, except that
+    /// default temperatures appear as the word "default". This matters because a model that thinks
+    /// is sent temperatures only if the user has set them. Version 0.1.0 also sent the defaults, so
+    /// its players keep the numbers.
     pub fn request_settings(&self) -> BTreeMap<String, Value> {
         let mut settings = self.settings();
         if self.has_default_temperatures()

@@ -46,9 +46,9 @@ pub struct TrialRunner {
 
 impl TrialRunner {
     /// Prepares the model's server for a trial. If the runner itself starts the server, and the
-    /// previous trial had another player, the server is restarted, so that one player's effect on
-    /// it does not count against the next. This then waits until the server can take another
-    /// request.
+    /// previous trial had another player, the server is restarted, so that any state that the
+    /// previous player left in it cannot affect this player's results. This then waits until the
+    /// server can take another request.
     pub async fn prepare_server(
         &self,
         scheduled: &ScheduledGame<'_>,

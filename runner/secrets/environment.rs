@@ -48,7 +48,8 @@ impl Secrets {
     }
 
     /// Adds each line of the value as a separate secret, because output is masked line by line.
-    /// Each line is also added with JSON escapes, so that it is found inside a JSON string too.
+    /// Each line is also added with JSON escapes and with percent-encoding, so that it is found
+    /// inside a JSON string or a URL too.
     fn add(&mut self, value: &str) {
         for line in value.lines().map(str::trim).filter(|line| line.len() >= MIN_SECRET_BYTES) {
             let json = serde_json::json!(line).to_string();

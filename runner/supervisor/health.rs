@@ -93,8 +93,9 @@ impl<'a> HealthProbe<'a> {
 
     /// Sends the health probes for the first time, and returns the results as the baseline. A wrong
     /// answer is accepted, but an empty or garbled reply is an error, because it shows that the
-    /// server is already broken. A server that is shown to drop pictures is an error too, and
-    /// so is one that has gone blind since before the run was resumed.
+    /// server is already broken. This also fails if the token counts show that the server drops
+    /// pictures, or if the server answered the image probe correctly before the run was resumed and
+    /// now does not.
     pub async fn calibrate(&self) -> Result<HealthBaseline, ServerError> {
         let text = Question::text();
         let reply = self.ask(&text, Health::Wrong).await?;
@@ -122,7 +123,8 @@ impl<'a> HealthProbe<'a> {
     }
 
     /// Returns whether the token counts show that the server left the picture out of the image
-    /// probe, to which it gave `reply`. Counts that are missing or constant show nothing.
+    /// probe, to which it gave `reply`. Returns false if the server reports no counts, or the same
+    /// count for every prompt.
     async fn has_dropped_picture(&self, reply: &Completion) -> Result<bool, ServerError> {
         let Some(with_picture) = reply.metadata.tokens.prompt else { return Ok(false) };
         let count = async |text| {

@@ -25,8 +25,8 @@ use crate::secrets;
 /// How often `wait_for_paid_requests` checks whether the requests have ended.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// A user of a model server: a player that has a model, or one of the roles in which the forge (the
-/// tool in which models write programs) asks a model.
+/// A user of a model server: a player that has a model, or a role, such as writing code, that a
+/// model has in the forge (the tool in which models write programs).
 #[derive(Clone)]
 pub struct ModelUser {
     pub name: String,
@@ -44,6 +44,7 @@ pub struct PoolOptions {
     /// The maximum number of managed servers (those that the runner starts) in memory at once. A
     /// value of 0 is treated as 1.
     pub max_loaded: usize,
+    /// The folder for the log files of child processes.
     pub logs: Option<TrackedPath>,
     pub incidents: Option<IncidentLog>,
     pub requests: Option<RequestLog>,

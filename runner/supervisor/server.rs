@@ -67,8 +67,9 @@ pub struct Server {
     pub(super) leases: AtomicU32,
     /// Whether the server answered before the run was resumed.
     pub(super) has_worked_earlier: bool,
-    /// Whether the server is local and has answered the image probe correctly in this run, even if
-    /// that was before a resume. Only then can a later image probe show that it has gone blind.
+    /// Whether the server has answered the image probe (the health probe with a picture) correctly
+    /// in this run, even before a resume. If so, a later wrong answer shows that it has gone blind:
+    /// it no longer processes pictures. This stays false for a hosted model.
     pub(super) has_seen: AtomicBool,
     /// The number of games that were left unfinished since the server last answered a question.
     pub(super) postponed_in_a_row: AtomicU32,
@@ -193,9 +194,9 @@ impl Server {
 
     /// Returns the base request for a health probe or a constraint test.
     ///
-    /// The request has no token limit, unless the model is hosted and all its users set a limit.
-    /// The exception exists because a provider may refuse a request whose maximum cost is more than
-    /// the account's credit.
+    /// The request has no token limit, unless the model is hosted and all its users set a limit. A
+    /// paid service may refuse an unlimited request, because its maximum cost could exceed the
+    /// account's credit.
     pub fn test_request(&self) -> ChatRequest<'static> {
         let limit =
             self.users.iter().try_fold(MIN_TEST_TOKENS, |max, it| Some(max.max(it.max_tokens?)));

@@ -36,6 +36,7 @@ pub struct NewGameRequest {
     /// Whether players that see a picture get the game's aid: extra help in the picture, which is
     /// either legal-move marks or numbered choices. If this is `None`, their own settings decide.
     aid: Option<bool>,
+    /// Whether programs wait briefly before each move, so that people can follow the game.
     #[serde(default)]
     pause: bool,
 }
@@ -124,18 +125,18 @@ impl Lobby {
         self.host(pause, || create_folder(tournament_like(earlier, swaps)?))
     }
 
-    /// Calls `claim` to create or reopen a run folder, and plays its game on a new thread. Older
+    /// Calls `open_folder` to create or reopen a run folder, and plays its game on a new thread. Older
     /// games are stopped if that is needed to make room. Returns the name of the folder.
     fn host(
         &self,
         pause: bool,
-        claim: impl FnOnce() -> anyhow::Result<RunFolder>,
+        open_folder: impl FnOnce() -> anyhow::Result<RunFolder>,
     ) -> anyhow::Result<String> {
         let mut threads = self.threads.lock().unwrap();
         let threads = threads.as_mut().ok_or_else(|| {
             Diagnostic::new("this page cannot start games").fix("use `aireversi-tour serve`")
         })?;
-        let folder = claim()?;
+        let folder = open_folder()?;
         let name = folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
 
         // Only one game that loads a model may run at a time, because each would load its own copy.

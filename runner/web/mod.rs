@@ -81,7 +81,8 @@ impl Address {
 
 impl BoundListener {
     /// Serves the runs of the working folder, and lets the page start games. Returns the server's
-    /// state and the page's URL. `keep` limits how many folders of one-off games are kept.
+    /// state and the page's URL. `keep` is the number of run folders of single games (those outside
+    /// a tournament) to keep. Older ones are deleted.
     pub fn serve(self, keep: Option<usize>) -> anyhow::Result<(Arc<AppState>, String)> {
         self.open(Archive::all_in(Path::new(RUNS_FOLDER)), Lobby::open(keep))
     }

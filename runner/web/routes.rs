@@ -143,6 +143,7 @@ async fn start(State(app): Shared, Json(new_game): Json<NewGameRequest>) -> ApiR
 struct Rematch {
     /// Whether the players change sides.
     swaps: bool,
+    /// Whether programs wait briefly before each move, so that people can follow the game.
     pause: bool,
 }
 
@@ -233,9 +234,9 @@ async fn follow_game(State(app): Shared, Path((run, id)): Path<(String, u64)>) -
 /// equals the previous one is skipped. The stream ends when `next_update` reports that no more will
 /// follow.
 ///
-/// A new view is built only after the viewer has received the previous one. Unless the viewer is
-/// still catching up, the stream first waits for `interval`, and then for a signal on `changes` if
-/// that is given.
+/// A new view is built only after the viewer has received the previous one. Before that, the stream
+/// waits for `interval`, and then for a signal on `changes` if that is given. It does not wait
+/// after a view with `"is_behind": true`, which means that more data is ready.
 fn follow(
     changes: Option<watch::Receiver<()>>,
     interval: Duration,

@@ -74,7 +74,8 @@ fn a_stream_that_breaks_off_counts_against_the_limit() {
 #[test]
 fn requests_that_were_open_when_the_runner_was_killed_count_against_the_limit() {
     let Some(env) = ModelEnv::with(json!({ "paced": true, "cost": 0.01 })) else { return };
-    // The server answers the test board twice and three questions, and leaves the next four open.
+    // The server answers as many board questions as the file `go` says: two warm-up questions and
+    // three trials. The next four requests stay open.
     env.write("go", "5");
     let _server = env.serve();
     env.add_to_manifest("provider = 'openai'\nslots = 4");
@@ -86,7 +87,8 @@ fn requests_that_were_open_when_the_runner_was_killed_count_against_the_limit() 
     env.write("go", "99");
     let sent = env.read("run/sent.jsonl");
     for _ in 0..2 {
-        // The second round acts as if the runner was killed again before it removed this file.
+        // `sent.jsonl` lists the requests that were sent. Restoring it for the second round
+        // imitates a runner that was killed again before it could remove the file.
         env.write("run/sent.jsonl", &sent);
         env.run("resume run").exits(3).says("A cost limit counts $0.04 more");
         assert_eq!(env.lines("model.requests").len(), 20);

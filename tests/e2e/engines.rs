@@ -10,7 +10,7 @@ const BEFORE_A_PASS: &str = "d3c3b3b2f5a3a1c1";
 const AT_FIRST_MOVE: &str = "[ $(grep -c genmove heard) = 2 ]";
 
 /// Returns shell code that sets `$best` to the bundled engine's move after the moves in `$moves`.
-fn thinking() -> String {
+fn choose_move() -> String {
     format!(
         r#"best=$('{BINARY}' analyse --transcript "$moves" --depth 1 --json | sed 's/[^[]*..\"move\":\"\(..\).*/\1/')"#
     )
@@ -19,7 +19,7 @@ fn thinking() -> String {
 /// Creates the fake GTP engine `engine`. It runs the shell code `on_genmove` after choosing its
 /// move `$best`, and logs the commands that it receives to `heard`.
 fn gtp_engine(env: &TestEnv, on_genmove: &str) {
-    let thinking = thinking();
+    let choose_move = choose_move();
     env.script(
         "engine",
         &format!(
@@ -28,7 +28,7 @@ fn gtp_engine(env: &TestEnv, on_genmove: &str) {
                 case "$command $first $second" in
                     "clear_board "*) moves=; printf '= \n\n' ;;
                     "play black "[a-h][1-8] | "play white "[a-h][1-8]) moves=$moves$second; printf '=\r\n\r\n' ;;
-                    "genmove black " | "genmove white ") {thinking}; {on_genmove}; moves=$moves$best; printf '= %s\n\n' "$best" | tr a-h A-H ;;
+                    "genmove black " | "genmove white ") {choose_move}; {on_genmove}; moves=$moves$best; printf '= %s\n\n' "$best" | tr a-h A-H ;;
                     "boardsize 8 " | "set_level "*) printf '=\n\n' ;;
                     "quit "*) exit ;;
                     *) printf '? unknown command\n\n' ;;
@@ -109,7 +109,7 @@ fn an_engine_that_exits_at_its_start_is_refused_with_its_error_message() {
 #[test]
 fn an_nboard_engine_is_sent_the_pass_and_plays_on() {
     let env = TestEnv::new();
-    let thinking = thinking();
+    let choose_move = choose_move();
     let body = format!(
         r#"printf 'Banner\n\n=========\n'
         while read -r command rest; do
@@ -117,7 +117,7 @@ fn an_nboard_engine_is_sent_the_pass_and_plays_on() {
             case $command in
                 ping) echo "pong $rest" ;;
                 set) moves=$(echo "$rest" | grep -o '[BW]\[[A-H][1-8]\]' | cut -c3-4 | tr -d '\n') ;;
-                go) {thinking}; printf 'status\n=== '; printf '%s/-1.50/0.00\n' "$best" ;;
+                go) {choose_move}; printf 'status\n=== '; printf '%s/-1.50/0.00\n' "$best" ;;
                 quit) exit ;;
             esac
         done"#

@@ -1,4 +1,4 @@
-"""A stand-in for llama-server, and for other chat servers, that breaks on request.
+"""A stand-in for llama-server, and for other chat servers, with faults that a test chooses.
 
 It takes llama-server's flags. A request is either a "board" (a question about a game
 position) or a "probe" (a simple question by which the runner checks the server). A
@@ -13,7 +13,7 @@ Its model file is a JSON object of instructions:
   replies       texts to answer boards with, in turn, in place of a legal move
   script        for the forge (the tool in which models write programs): any request but the
                 text probe counts as a board, and gets the next of these texts or messages
-  make          the server whose extra endpoints it imitates: "llama", "router" or "ollama"
+  make          the brand of server whose endpoints it adds: "llama", "router" or "ollama"
   nature        it picks a random square from all ("uniform"), from a fixed few
                 ("favourites"), or from those marked as legal in the picture ("rings")
   reading       its reply when asked to write down the board
@@ -24,8 +24,8 @@ Its model file is a JSON object of instructions:
   company       n: the nth board waits until the next has arrived, and that one waits for the
                 nth board's fault, so that both requests meet it
   think_seconds how long a board takes
-  stranger      at its first start it acts as if another server had its port: it "exits", or
-                it "stays" and poses as that server
+  stranger      at its first start it acts as if another server had taken its port. With
+                "exits" it fails to start, and with "stays" it poses as that other server
   key           the API key that it requires
   thinks        its thinking tokens: [for a board, for any other question]
   thoughts      where the reply has its thinking: "hidden", "field" or "inline"
@@ -206,7 +206,7 @@ class Handler(BaseHTTPRequestHandler):
         written = thought + len(text)
         room: int = self.body.get("max_tokens") or self.body.get("max_completion_tokens", 10**9)
         room = min(room, orders.get("context", 10**9) - PROMPT_TOKENS)
-        # Ollama goes on past a full context, and forgets its start.
+        # Ollama is not cut off by a full context: it drops the oldest tokens and continues.
         if thought and written > room and orders.get("make") != "ollama":
             message, finish, thought, written = {"content": ""}, "length", room, room
         steps = "".join(f"{THOUGHT}{step} " for step in range(thought // 3))

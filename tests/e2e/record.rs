@@ -116,8 +116,9 @@ fn ctrl_c_and_term_stop_cleanly_and_say_how_to_resume() {
 #[test]
 fn a_shutdown_that_reaches_the_player_first_is_not_its_loss() {
     let env = TestEnv::new();
-    // The runner is paused, so that both signals have arrived when it next looks. The sender has
-    // a session of its own, or it would end with the player's group.
+    // The runner (`$PPID`) is paused while SIGTERM goes to the player (`$$`) and then to the
+    // runner, so it notices both at once. `setsid` keeps the shell that sends the signals from
+    // being killed with the player's process group.
     let signals = "kill -STOP $PPID; kill $$; kill $PPID; kill -CONT $PPID";
     env.bot("bot", &format!(r#"setsid sh -c "{signals}" >/dev/null 2>&1 & read -r next"#));
     env.run("match ./bot random --concurrency 1 --move 1h --out run").exits(130);
@@ -221,7 +222,8 @@ fn an_extended_run_has_the_same_games_as_one_that_was_larger_from_the_start() {
         run(&format!("10 --out grown --extend {other}")).exits(2).says("does not extend");
         assert_eq!(env.read("grown/run.json"), plan);
         run("10 --out grown --extend").exits(0);
-        // Only the record of the extension, which widens the intervals, may set the two runs apart.
+        // `extended_from` makes the report widen its confidence intervals. Without that key, the
+        // extended run must give the same report as the run that was never extended.
         let mut plan: serde_json::Value =
             serde_json::from_str(&env.read("grown/run.json")).unwrap();
         assert_eq!(plan.as_object_mut().unwrap().shift_remove("extended_from"), Some([4].into()));

@@ -12,8 +12,9 @@ use crate::test_env::*;
 
 const TWO: &str = "--games 2 --concurrency 1";
 
-/// Makes `fault` happen at the third board question, which is the second of a game. Asserts that
-/// one restart mends it, and that the logged outage mentions `cause`.
+/// Makes `fault` happen at the third board question: the model's second move, after the warm-up
+/// question and its first move. Asserts that one restart mends it, and that the logged outage
+/// mentions `cause`.
 #[track_caller]
 fn one_restart_mends(fault: &str, cause: &str) {
     let Some(env) = ModelEnv::with(json!({ "faults": { "3": fault } })) else { return };
@@ -212,8 +213,8 @@ fn a_server_that_breaks_on_every_third_move_finishes_its_games() {
 #[test]
 fn with_four_games_in_flight_one_breakage_is_one_restart() {
     for (slots, fault) in [(1, "empty"), (4, "empty"), (4, "crash")] {
-        // `slots` is the number of parallel requests. `company` makes a second request share the
-        // fault.
+        // `slots` is the number of parallel requests. `company` makes the fake server delay request
+        // 7 until request 8 has arrived, so that the fault hits both.
         let behaviour = json!({ "faults": { "7": fault }, "company": (slots > 1).then_some(7) });
         let Some(env) = ModelEnv::with(behaviour) else { return };
         env.add_to_manifest(&format!("slots = {slots}"));

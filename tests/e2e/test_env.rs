@@ -62,7 +62,8 @@ impl TestEnv {
     /// the first legal move in `$first`. The player appends its process id to `NAME.started`, and
     /// every line that it receives to `NAME.heard`.
     ///
-    /// The warm-up before the first game, which has the seed 0, gets an ordinary move instead.
+    /// Before the first game, the runner asks a warm-up question, which has the seed 0. The player
+    /// answers that with the first legal move, and does not run `on_go`.
     pub fn bot(&self, name: &str, on_go: &str) {
         self.bot_with_warmup(name, &format!("if [ \"$seed\" = 0 ]; then {PLAY}; else {on_go}\nfi"));
     }

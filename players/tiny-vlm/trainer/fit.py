@@ -21,12 +21,11 @@ from vocabulary import Vocabulary
 LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.1
 MAX_GRADIENT_NORM = 1.0
-# The learning rate rises during the first of these shares of the steps, and falls to 0 during the
-# second.
+# The learning rate rises during the first 1% of the steps, and falls to 0 during the last 70%.
 WARMUP_SHARE = 0.01
 DECAY_SHARE = 0.7
 
-# The figures are printed, and the checkpoint is saved, this many times.
+# How many times during training the mean loss and metrics are printed and the checkpoint is saved.
 REPORTS = 40
 
 
@@ -100,7 +99,8 @@ def main() -> None:
     objective = Objective(model, Pictures(questions, device), builder).to(device)
     optimiser = Optimiser(objective)
     if has_gpu:
-        # For rows as short as these, the remaining kind of attention kernel is the fastest.
+        # Turning these two attention kernels off leaves the memory-efficient one, which is the
+        # fastest for such short sequences.
         torch.backends.cuda.enable_cudnn_sdp(False)
         torch.backends.cuda.enable_flash_sdp(False)
         for block in [*model.v.blk, *model.decoder.blk]:

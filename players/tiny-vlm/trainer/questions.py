@@ -45,7 +45,8 @@ class Questions(TypedDict):
     image_probe: HealthProbe
     probe_colour: list[int]
     blank_colour: list[int]
-    # The sample pictures for each setting of `coordinates`. The default setting is first.
+    # The sample pictures for each setting of `coordinates`, the option for the board's row and
+    # column labels. The default setting is first.
     styles: list[list[SamplePicture]]
 
 

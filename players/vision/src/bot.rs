@@ -45,7 +45,7 @@ pub struct VisionBot {
     thinking: Option<Thinking>,
     /// How the server is told to force the reply into the requested JSON format.
     constraint: Constraint,
-    /// Whether only the bare JSON object counts as a move.
+    /// Whether a reply counts as a move only if it is the requested JSON object with no other text.
     strict: bool,
     /// Whether a retry tells the model which answers were rejected in this turn.
     name_rejections: bool,

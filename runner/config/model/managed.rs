@@ -145,8 +145,8 @@ impl ConfiguredPath {
                 .diagnostic(format!("{} is not set", unset.var_name))
                 .fix(format!("export {}=PATH", unset.var_name))
         })?;
-        // A relative path in a variable was typed in the shell, so it is relative to the working
-        // folder.
+        // If the path starts with a variable, the user set its value in the shell. A relative path
+        // is then resolved against the working folder, and not the manifest's folder.
         let working_folder = std::env::current_dir()
             .ok()
             .filter(|_| variable.is_some() && written.value.starts_with('$'));

@@ -55,9 +55,9 @@ impl PlayerRegistry {
 
     /// Finds the definition of the player `wanted`.
     ///
-    /// `in_use` holds the definitions that the current chain of `extends` has already passed
-    /// through. They are skipped, so that a player can extend another player with the same name
-    /// that comes later in the lookup order.
+    /// `in_use` holds the definitions already visited while following `extends`, the key by which
+    /// one player inherits the settings of another. They are skipped, so that a player can extend
+    /// another player with the same name that comes later in the lookup order.
     pub(super) fn find(
         &self,
         wanted: &Located<String>,
@@ -142,8 +142,8 @@ impl PlayerRegistry {
         source.parse().map(|manifest| (source, manifest))
     }
 
-    /// Returns where errors about the whole definition point: at the name of its table, or at the
-    /// start of its file.
+    /// Returns the location to show in an error about the whole definition: the name of its table,
+    /// or the start of its file.
     pub(super) fn location_of(&self, definition: &Definition, source: &Source) -> Location {
         let table = self.file.as_ref().and_then(|(_, tables)| match definition {
             Definition::Table(name) => tables.get_key_value(name.as_str()),

@@ -18,8 +18,8 @@ pub const DELIMITERS: [char; 3] = [',', ';', '\t'];
 /// The number of rows from which the separator is chosen.
 const SAMPLE_ROWS: usize = 100;
 
-// The names of the columns, as `column_name` spells them. `OTHER_GAME_COLUMNS` holds the other names that
-// a column of Reversi moves or positions may have.
+// The accepted names of each column, in lower case and without spaces or punctuation. The column of
+// games may have a name from `MOVES` or from `OTHER_GAME_COLUMNS`.
 const MOVES: &[&str] = &["transcript", "moves", "gamemoves", "movelist", "kifu", "棋譜"];
 const OTHER_GAME_COLUMNS: &[&str] = &["opening", "openings", "position", "positions", "board"];
 const START: &[&str] = &["start", "startposition", "startingposition", "initialposition", "fen"];
@@ -31,8 +31,8 @@ const WHITE_SCORE: &[&str] = &["whitescore"];
 const WINNER: &[&str] = &["winner"];
 const END: &[&str] = &["end"];
 const FALLBACK_TURNS: &[&str] = &["fallbackturns"];
-/// The column in which a run explains a forfeit. It quotes the player's output, so it may hold any
-/// text, even whole games.
+/// The column that explains a forfeit, in a table that the tournament runner has exported. It
+/// quotes the player's output, so it may hold any text, even whole games.
 const DETAIL: &[&str] = &["detail"];
 
 /// The values in the `END` column of a game that was not played to its end.
@@ -104,8 +104,8 @@ pub fn read(text: &str) -> Option<Box<dyn Iterator<Item = Entry> + '_>> {
     Some(Box::new(entries))
 }
 
-/// Returns whether `text` starts with the header of a run's games. That header decides the format,
-/// whatever the players' output in the later rows looks like.
+/// Returns whether `text` starts with the header of a table that the tournament runner has
+/// exported. Such a file is a table even if its `DETAIL` cells quote games in another format.
 pub fn is_from_run(text: &str) -> bool {
     DELIMITERS.into_iter().any(|delimiter| has_run_header(text, delimiter))
 }
@@ -115,9 +115,9 @@ fn has_run_header(text: &str, delimiter: char) -> bool {
     header.is_some_and(|row| [MOVES, DETAIL].iter().all(|names| row.column_named(names).is_some()))
 }
 
-/// Measures how well `delimiter` fits: by whether it gives the header of a run's games, then by the
-/// number of rows that have a game in a cell, and then by the number of cells in the row above the
-/// first game, which is probably the header.
+/// Measures how well `delimiter` fits: by whether it gives the header of an exported table, then by
+/// the number of rows that have a game in a cell, and then by the number of cells in the row above
+/// the first game, which is probably the header.
 fn fit(text: &str, delimiter: char) -> (bool, usize, usize) {
     let has_game =
         |row: &Row| row.game_columns().any(|column| Line::parse(row.cell(column)).is_ok());
@@ -167,7 +167,7 @@ impl<'a> Columns<'a> {
         let mut start = named(START).filter(|column| candidates.contains(column));
         let mut others = Vec::from_iter(candidates.into_iter().filter(|&it| Some(it) != start));
         if others.is_empty() {
-            // Transcripts of one move do not seem to be games, so only their name finds them.
+            // `seems_game` needs two moves, so a column of single moves is found only by its name.
             others.extend(named(MOVES).or_else(|| start.take()));
         }
         if others.len() > 1 {
@@ -233,10 +233,11 @@ impl<'a> Columns<'a> {
         Ok(Some(FileGame { players, fallbacks, margin, is_forfeit, ..game }))
     }
 
-    /// Returns the moves of the turns that the row lists as fallbacks. Turns are numbered from 1,
-    /// and passes count.
+    /// Returns the moves of the turns that the row lists as fallbacks (random moves, played for a
+    /// player that gave no legal move). Turns are numbered from 1, and passes count.
     fn fallbacks(&self, row: &Row, game: &FileGame) -> Result<Vec<Move>, FileError> {
-        // An illegal move hides the later turns, and has an error of its own.
+        // If the game has an illegal move, the later turns are unknown, so the list is ignored. The
+        // illegal move is reported elsewhere.
         let numbers = row.optional_cell(self.fallback_turns).filter(|_| game.end().is_ok());
         let Some(numbers) = numbers else { return Ok(Vec::new()) };
         let turns = game.turns();

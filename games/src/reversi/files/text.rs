@@ -46,8 +46,8 @@ pub fn leading_squares(text: &str) -> usize {
     transcript::moves(&transcript::leading_turns(&normalized(text)).0).len()
 }
 
-/// Returns whether `text` starts like a list of moves or a position. A reader never skips such
-/// text.
+/// Returns whether `text` starts like a list of moves or a position. The file readers must parse
+/// such text or report an error, and never skip it as a title or a note.
 pub fn seems_game(text: &str) -> bool {
     leading_squares(text) >= 2 || board::seems_position(text)
 }

@@ -79,7 +79,7 @@ pub trait Backend: Sync {
 
     /// Returns the name and value of the request field that makes a routing service pass a request
     /// only to the provider `upstream`. Returns `None` if the server does not route requests, or if
-    /// the settings choose its providers.
+    /// the user has already chosen providers in `settings`.
     fn upstream_field(&self, _upstream: &str, _settings: &Settings) -> Option<(String, Value)> {
         None
     }

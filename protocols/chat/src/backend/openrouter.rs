@@ -26,7 +26,8 @@ impl Backend for OpenRouter {
         vec![OptionalField::new("provider.require_parameters", &["parameters"], json)]
     }
 
-    /// OpenRouter's `only` accepts a provider's slug, and also the name that a reply gives it.
+    /// `upstream` is the provider's name as an earlier reply gave it. OpenRouter's field `only`
+    /// accepts that name as well as the provider's id.
     fn upstream_field(&self, upstream: &str, settings: &Settings) -> Option<(String, Value)> {
         let routing = settings.extra.get("provider").unwrap_or(&Value::Null);
         let is_chosen = ["only", "order"].iter().any(|key| routing.get(key).is_some());

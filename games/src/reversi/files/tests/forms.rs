@@ -20,7 +20,7 @@ enum Holds {
     Anything,
 }
 
-struct FileFormat {
+struct Form {
     holds: Holds,
     /// The text before the first entry.
     header: &'static str,
@@ -29,7 +29,7 @@ struct FileFormat {
     write: fn(&FileGame) -> String,
 }
 
-impl FileFormat {
+impl Form {
     fn new(holds: Holds, write: fn(&FileGame) -> String) -> Self {
         Self { holds, header: "", is_single: false, write }
     }
@@ -167,63 +167,63 @@ fn wrapped(game: &FileGame) -> String {
     Vec::from_iter(words(game, "pa").chunks(23).map(|line| line.join(" "))).join("\n")
 }
 
-fn forms() -> Vec<FileFormat> {
+fn forms() -> Vec<Form> {
     use Holds::*;
     // The marks of OBF, a format for positions.
     const OBF: [char; 4] = ['X', 'O', '-', '-'];
     vec![
-        FileFormat::new(Anything, ggf::write),
-        FileFormat::new(Anything, pgn::write),
-        FileFormat::new(Anything, plain::write),
-        FileFormat::new(Anything, edax_pgn),
-        FileFormat::new(Anything, edax_sgf),
-        FileFormat::new(Anything, egaroucid).single(),
-        FileFormat::new(Anything, |game| format!("{};{}", game.start, moves(game).to_uppercase())),
-        FileFormat::new(Anything, |game| format!("7,{},\"a, b\",{}", game.start, moves(game)))
+        Form::new(Anything, ggf::write),
+        Form::new(Anything, pgn::write),
+        Form::new(Anything, plain::write),
+        Form::new(Anything, edax_pgn),
+        Form::new(Anything, edax_sgf),
+        Form::new(Anything, egaroucid).single(),
+        Form::new(Anything, |game| format!("{};{}", game.start, moves(game).to_uppercase())),
+        Form::new(Anything, |game| format!("7,{},\"a, b\",{}", game.start, moves(game)))
             .under("game,start,black,transcript\n"),
-        FileFormat::new(Position, |game| board::to_fen(&game.start)),
-        FileFormat::new(Position, |game| format!("{}; A2:+38; B1:-2;", game.start)),
-        FileFormat::new(Position, |game| format!("{} % hard", game.start)).under("%\n% Endgames\n"),
-        FileFormat::new(Position, |game| {
+        Form::new(Position, |game| board::to_fen(&game.start)),
+        Form::new(Position, |game| format!("{}; A2:+38; B1:-2;", game.start)),
+        Form::new(Position, |game| format!("{} % hard", game.start)).under("%\n% Endgames\n"),
+        Form::new(Position, |game| {
             format!("{} {}", marks(game, ['b', 'w', '.', '.']), side(game, ["b", "w"]))
         }),
-        FileFormat::new(Position, |game| {
+        Form::new(Position, |game| {
             let marks = marks(game, ['*', 'O', '-', '-']);
             format!("{} {}", rows(&marks).join(" "), side(game, ["*", "O"]))
         }),
-        FileFormat::new(Position, |game| {
+        Form::new(Position, |game| {
             format!("{}\n{} to move\nMy own note", marks(game, OBF), side(game, ["Black", "White"]))
         })
         .single(),
-        FileFormat::new(Position, |game| {
+        Form::new(Position, |game| {
             format!("{}\n{}", rows(&marks(game, OBF)).join("\n"), side(game, ["X", "O"]))
         }),
-        FileFormat::new(Position, |game| {
+        Form::new(Position, |game| {
             labelled(&marks(game, ['*', 'O', '-', '.']), side(game, [" * to move", " O to move"]))
         }),
-        FileFormat::new(Position, |game| {
+        Form::new(Position, |game| {
             let side = side(game, ["Black (x)", "White (o)"]);
             format!("{side} to play:\n{}", labelled(&marks(game, ['x', 'o', '-', '-']), ""))
         }),
-        FileFormat::new(Position, |game| {
+        Form::new(Position, |game| {
             let side = side(game, ["Black (X)", "White (O)"]);
             format!("{}\n{side} to move.", game.start.diagram(false))
         }),
-        FileFormat::new(Transcript, logistello),
-        FileFormat::new(Transcript, |game| words(game, "--").join(" ")),
-        FileFormat::new(Transcript, |game| words(game, "PS").concat()),
-        FileFormat::new(Transcript, |game| words(game, "pass").join(", ") + " 30-34"),
-        FileFormat::new(Transcript, |game| words(game, "pa").join("-") + "\t-4"),
-        FileFormat::new(Transcript, |game| full_width(&moves(game))),
-        FileFormat::new(Transcript, |game| numbered(game, "-", "\n   ")),
-        FileFormat::new(Transcript, |game| numbered(game, "pass", " ").replace('.', "")),
-        FileFormat::new(Transcript, |game| format!("{}\nRound: \nBlack: a\nNotes: ", moves(game))),
-        FileFormat::new(Transcript, |game| format!("12,-1,{}", moves(game)))
+        Form::new(Transcript, logistello),
+        Form::new(Transcript, |game| words(game, "--").join(" ")),
+        Form::new(Transcript, |game| words(game, "PS").concat()),
+        Form::new(Transcript, |game| words(game, "pass").join(", ") + " 30-34"),
+        Form::new(Transcript, |game| words(game, "pa").join("-") + "\t-4"),
+        Form::new(Transcript, |game| full_width(&moves(game))),
+        Form::new(Transcript, |game| numbered(game, "-", "\n   ")),
+        Form::new(Transcript, |game| numbered(game, "pass", " ").replace('.', "")),
+        Form::new(Transcript, |game| format!("{}\nRound: \nBlack: a\nNotes: ", moves(game))),
+        Form::new(Transcript, |game| format!("12,-1,{}", moves(game)))
             .under("id,winner,game_moves\n"),
-        FileFormat::new(Transcript, |game| format!("a;{};1,5", words(game, "pa").join(",")))
+        Form::new(Transcript, |game| format!("a;{};1,5", words(game, "pa").join(",")))
             .under("Club night 3;;\n;;\nBlack;Moves;Points\n"),
-        FileFormat::new(Transcript, |game| format!("{}\tTiger", moves(game))),
-        FileFormat::new(WholeGame, wrapped),
+        Form::new(Transcript, |game| format!("{}\tTiger", moves(game))),
+        Form::new(WholeGame, wrapped),
     ]
 }
 
