@@ -106,7 +106,8 @@ pub fn stdout_width() -> usize {
     terminal_size::terminal_size_of(&*STDOUT).map_or(usize::MAX, |(width, _)| width.0.into())
 }
 
-/// Formats a table. The columns from index `first_number` on are aligned to the right.
+/// Formats a table. The column at index `first_number` and all later columns hold numbers, and are
+/// aligned to the right.
 pub fn plain_table(
     header: Vec<String>,
     rows: impl Iterator<Item = Vec<String>>,

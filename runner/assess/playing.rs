@@ -22,8 +22,9 @@ pub struct Playing {
     pub first_legal: RateVsChance,
     /// The share of turns in which the player found a legal move at any attempt.
     pub own: RateVsChance,
-    /// The mean number of attempts used per turn. The next three fields are also means per turn.
+    /// The mean number of attempts used per turn. `seconds` and `tokens` are also means per turn.
     pub questions: f64,
+    /// The mean number of attempts per turn that a player who guesses at random would use.
     pub questions_by_chance: f64,
     pub seconds: f64,
     pub tokens: Option<f64>,
@@ -43,7 +44,8 @@ pub struct Playing {
     pub choice: Option<Choice>,
 }
 
-/// The answers that were rejected for one reason. `rate` and `chance` are shares of all answers.
+/// The answers that were rejected for one reason. `rate` is their share of all the player's
+/// answers, and `chance` is the same share for a player who guesses at random.
 #[derive(Serialize)]
 pub struct Rejections {
     pub reason: &'static str,

@@ -12,6 +12,7 @@ use crate::stats::{Looks, Proportion, Rate};
 
 const SHUFFLES: u32 = 1999;
 const EMPTY: u8 = b'-';
+/// The mark of a square that the player listed as both black and white.
 const UNSURE: u8 = b'?';
 
 /// The true board and the player's transcription of it, each with one character per cell.
@@ -39,11 +40,13 @@ pub struct Accuracy {
     /// The share of squares read correctly. Its `chance` is the score for calling every square
     /// empty.
     pub squares: RateVsChance,
-    /// The share of squares that are correct when the same replies are scored against the other
-    /// positions.
+    /// The share of squares that are correct when each reply is scored against the boards of the
+    /// other pictures. A player that does not look at the picture scores as well here as in
+    /// `squares`.
     pub squares_elsewhere: Option<f64>,
     /// The share of occupied squares that were read correctly.
     pub occupied: Rate,
+    /// The same as `squares_elsewhere`, for occupied squares only.
     pub occupied_elsewhere: Option<f64>,
     /// The share of boards that were read without any mistake.
     pub exact: Rate,

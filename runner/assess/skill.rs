@@ -13,13 +13,16 @@ pub enum Skill {
 }
 
 impl Skill {
-    /// Returns the highest level whose limit the player's loss is shown to be under.
+    /// Returns the highest level that the player has reached with statistical confidence. A move's
+    /// loss is how far its score is below that of the best move. The upper confidence bound of the
+    /// player's mean loss is compared with `choice.chance`, the mean loss of a random move.
     pub(super) fn of(choice: &Choice) -> Option<Self> {
         let is_reached = |it: &Self| choice.max_loss_for_verdict <= it.max_loss() * choice.chance;
         [Self::NearBest, Self::VeryGood, Self::Good].into_iter().find(is_reached)
     }
 
-    /// Returns the most that a player of this level loses, as a share of what a random move loses.
+    /// Returns the largest mean loss that this level allows, as a share of a random move's loss. If
+    /// a random move loses 8 discs on average, a `Good` player loses at most 4.
     fn max_loss(self) -> f64 {
         match self {
             Self::Good => 0.5,

@@ -182,10 +182,8 @@ impl PlayerBuilder {
         }
     }
 
-    /// Checks that the player can be given an `[env]` table, and that every `$NAME` in the table's
-    /// values is set in the runner's environment.
-    /// Refuses a key's variable in a place where the player would get the text `$NAME` instead of
-    /// the key.
+    /// Fails if a secret variable, such as `$OPENAI_API_KEY`, is written where the runner does not
+    /// expand it. The player would get the variable's name instead of the API key.
     fn check_unexpanded_keys(
         &self,
         model: Option<&Model>,
@@ -210,6 +208,8 @@ impl PlayerBuilder {
         }
     }
 
+    /// Checks that the player can be given an `[env]` table, and that every `$NAME` in the table's
+    /// values is set in the runner's environment.
     fn check_env(&self) -> Result<(), Diagnostic> {
         let has_own_env = !self.sandbox
             && matches!(self.program, Program::Command(_) | Program::Library { isolate: true, .. });
@@ -265,8 +265,9 @@ impl PlayerBuilder {
     }
 
     /// Returns whether the player's own settings limit its search, so that it gets no time limit by
-    /// default. A limit would make the moves of a bundled player with a fixed depth depend on the
-    /// machine's speed. A GTP or NBoard engine cannot be relied on to learn a time per move at all.
+    /// default. A time limit would make the moves of a bundled player with a fixed depth depend on
+    /// the machine's speed. A GTP or NBoard engine gets none because the runner has no reliable way
+    /// to tell it a time per move.
     fn limits_itself(&self) -> bool {
         let level =
             self.options.get("level").and_then(|level| level.as_str()?.parse::<Level>().ok());

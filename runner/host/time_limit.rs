@@ -14,7 +14,8 @@ const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 /// How often the runner checks whether a starting player is waiting for input.
 const STARTUP_POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-/// A starting player counts as idle once it has been so at this many checks in a row.
+/// A starting player counts as stuck once this many checks in a row have found it waiting for
+/// input.
 const MAX_IDLE_POLLS: u32 = 3;
 
 /// How long a player may take to start before the user is first told that it is still starting.
@@ -80,8 +81,9 @@ pub async fn watch_startup(name: &str, process: u32, awaited: &str, limit: Durat
         waited += STARTUP_POLL_INTERVAL;
         let idleness = idleness(process);
         reading_polls = if idleness == Some(Idleness::ReadsInput) { reading_polls + 1 } else { 0 };
-        // An event loop may also be waiting for a download or for another program, so such a player
-        // gets the hint but is not given up on. The count stops at the limit, to warn only once.
+        // A player that waits in an event loop may be waiting for a download or another program,
+        // and not for input. So the user gets a warning, but the runner keeps waiting. The count
+        // stops at the limit, so that the warning is shown only once.
         if idle_polls < MAX_IDLE_POLLS {
             idle_polls = if idleness == Some(Idleness::AwaitsEvent) { idle_polls + 1 } else { 0 };
             if idle_polls == MAX_IDLE_POLLS {

@@ -31,7 +31,8 @@ impl RunSpec {
         let mut bases = Vec::from_iter(ancestors.map(Path::to_owned));
         let mut hashed = self.players().iter().flat_map(|player| player.fingerprint.sha256.keys());
         if hashed.any(|file| bundled_model::is_bundled(file)) {
-            // The cache folder may have been emptied, or be elsewhere on this machine.
+            // The model that ships inside the runner is unpacked into the user's cache folder. That
+            // folder may have been emptied, or be elsewhere on this machine.
             match bundled_model::unpack() {
                 Ok(folder) => bases.push(folder),
                 Err(error) => tracing::warn!("{}", anyhow::Error::from(error)),
@@ -99,7 +100,8 @@ impl PlayerSpec {
             // matching file at the same relative path.
             let in_base = |old: &Path| {
                 let rest = path.strip_prefix(old).ok().filter(|rest| !rest.starts_with(".."))?;
-                // An unchanged file is given up only if it was copied together with the run folder.
+                // If the file is still at its old path and unchanged, a copy is used instead only
+                // if the run folder was copied with it, as by `cp -r old new`.
                 let is_copy_of_old = |base: &Path| {
                     run_folder.strip_prefix(base).is_ok_and(|run| is_run_folder(&old.join(run)))
                 };

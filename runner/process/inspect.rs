@@ -60,7 +60,7 @@ pub enum Idleness {
     AwaitsEvent,
 }
 
-/// Returns `None` if the process is working, or will continue by itself.
+/// Returns what the process is waiting for, or `None` if it is working or will continue by itself.
 #[cfg(target_os = "linux")]
 pub fn idleness(process: u32) -> Option<Idleness> {
     let mut is_reading = false;
@@ -99,7 +99,8 @@ pub fn idleness(process: u32) -> Option<Idleness> {
             _ => awaits_event = true,
         }
     }
-    // A runtime such as Node.js keeps timers for its own housekeeping beside its event loop.
+    // A wait with a timeout rules out `ReadsInput`, but not `AwaitsEvent`, because a runtime such
+    // as Node.js keeps housekeeping timers running while its event loop waits for input.
     let reads_input = (is_reading && !has_timer).then_some(Idleness::ReadsInput);
     awaits_event.then_some(Idleness::AwaitsEvent).or(reads_input)
 }

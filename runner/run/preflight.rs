@@ -14,7 +14,9 @@ use crate::host::{self, HostContext};
 use crate::plan::{Limits, PlayerChanged, PlayerSpec, Price};
 use crate::text::counted;
 
-/// If all players pass, the files that they turned out to read are added to their fingerprints.
+/// Checks that each player's files are unchanged, and warms the player up, which means starting and
+/// testing it. If all players pass, the files that each one read during its warm-up are added to
+/// its fingerprint (the hashes by which a change to the player is noticed).
 pub async fn check(
     players: &mut [PlayerSpec],
     limits: Limits,
@@ -38,9 +40,8 @@ pub async fn check(
     // reverse order, so that the model that plays first is left loaded.
     let mut read = warm_up_watched(context, &others, host::cores() as usize).await?;
     read.extend(warm_up_watched(context, &Vec::from_iter(models.into_iter().rev()), 1).await?);
-    // The players' data files, such as their weights, are checked last, because the warm-up
-    // (starting and testing each player) shows which of them the players write themselves. Those
-    // files are allowed to change.
+    // The players' data files, such as their weights, are checked last, because the warm-up shows
+    // which of them the players write themselves. Those files are allowed to change.
     for file in context.files.outputs().iter().filter(|file| file.is_file()) {
         tracing::info!(
             "a player writes {}, so that file may change during the run",
@@ -58,8 +59,9 @@ pub async fn check(
     check_data(players)
 }
 
-/// Returns the files among `read` that the player reads, and that its fingerprint lacks. Any other
-/// player or program may have read them, so the player is started again, by itself, to confirm it.
+/// Returns the files that this player reads and that its fingerprint lacks. `read` holds the files
+/// that any process read while the players were warmed up. To find out which of them this player
+/// reads, it is warmed up again by itself.
 async fn confirm_inputs(
     context: &HostContext,
     spec: &PlayerSpec,
@@ -87,7 +89,8 @@ async fn warm_up_watched(
     specs: &[&PlayerSpec],
     concurrency: usize,
 ) -> Result<BTreeSet<PathBuf>, Stop> {
-    // The runner reads the data files now, so that it need not do so while they are watched.
+    // The runner hashes the data files before it starts to watch the folders, so that its own
+    // reading is not mistaken for a player's.
     specs.iter().for_each(|spec| context.files.hash_data(spec));
     let read = read_during(specs, warm_up_all(context, specs, concurrency)).await?;
     context.files.add_inputs(&read);

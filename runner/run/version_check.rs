@@ -6,7 +6,8 @@ use crate::arbiter::{Event, Listener};
 use crate::plan::{FileMonitor, PlayerSpec, is_code};
 use crate::schedule::ScheduledGame;
 
-/// This listener must come before the recorder.
+/// Fails at the end of a game if a data file of one of its players has changed. It must come before
+/// the recorder in the list of listeners, so that such a game is not saved.
 pub struct VersionCheck<'a> {
     files: &'a FileMonitor,
     /// The players that have data files. Changed code matters only when a player is started, and is

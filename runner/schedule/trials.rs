@@ -1,7 +1,7 @@
-//! Maps each id of a probe to a trial, which is one player doing one task in one position. A probe
-//! is a run that asks players about fixed positions. Its tasks are to find a move (`play`), to
-//! write down the board (`read`), and to find a move from a blank picture (`blank`) or from the
-//! board as text (`text`).
+//! Numbers the trials of a probe, and puts them in order. A probe is a run that asks players about
+//! fixed positions, and a trial is one player doing one task in one position. The tasks are to find
+//! a move (`play`), to write down the board (`read`), and to find a move from a blank picture
+//! (`blank`) or from the board as text (`text`).
 //!
 //! An id is `(position * players + player) * TASKS + task`, so adding positions does not change the
 //! earlier ids.
@@ -161,7 +161,8 @@ fn relevant_settings(spec: &PlayerSpec, task: Task) -> Value {
     let is_irrelevant = |key: &str| match task {
         Task::Play => false,
         Task::Read => ["attempts", "strict", "name_rejections"].contains(&key),
-        // `choices` matters even for a blank picture, because it makes the answer a number.
+        // The setting `choices` draws numbered moves to choose from. It matters even for a blank
+        // picture, because the player must then answer with a number.
         Task::Blank => {
             ["coordinates", "reading"].contains(&key)
                 || (drawing_keys.contains(&key) && key != "choices")

@@ -15,6 +15,7 @@ pub struct Throttle {
 }
 
 struct State {
+    /// The number of requests in progress.
     open: u32,
     /// The current limit on concurrent requests, from 1 to `max_open`.
     allowed: u32,

@@ -12,8 +12,9 @@ use serde_json::Value;
 use super::{Caller, ModelUser, Server};
 use crate::record::History;
 
-/// The chosen provider for each value of `extra.provider`. The users of a server share a provider
-/// only if that value is the same, because it may rule out some providers.
+/// The chosen provider for each value of the setting `extra.provider`, which holds a player's
+/// routing preferences. Players that use the same server share a provider only if their preferences
+/// are equal, because preferences may rule out some providers.
 pub(super) struct Upstreams(HashMap<Option<Value>, String>);
 
 impl Upstreams {

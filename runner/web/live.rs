@@ -189,7 +189,8 @@ impl Listener for Live {
             }
             (&Event::Asking { seat, position, log, go }, Some(game)) => {
                 let spec = scheduled.seats[seat].spec;
-                // People and models are journalled (their answers are saved), and need no pause.
+                // People and models get no pause. `is_journalled` is true for exactly those
+                // players.
                 if self.pauses && !spec.is_journalled() && log.attempts.is_empty() {
                     pause = PAUSE;
                 }

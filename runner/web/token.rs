@@ -27,8 +27,8 @@ impl AccessToken {
         format!("?{QUERY_KEY}={}", self.secret)
     }
 
-    /// Returns `None` if the request has the cookie, and may go on. A visit to the link is answered
-    /// with the cookie and a redirect, which takes the token out of the address bar. Any other
+    /// Returns `None` if the request has the cookie, and may go on. A request with the token in its
+    /// URL gets the cookie and a redirect, which takes the token out of the address bar. Any other
     /// request is refused.
     pub fn intercept(&self, request: &Request) -> Option<Response> {
         let Self { secret, cookie_name } = self;

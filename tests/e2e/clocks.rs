@@ -63,7 +63,8 @@ fn occupy_a_core(env: &TestEnv) -> (Running, String) {
     (env.spawn(&mut env.command("taskset", &line)), format!("taskset -pc {core} $$ >&2"))
 }
 
-/// Returns shell code that works for this much CPU time at a tenth of a busy core's speed.
+/// Returns shell code that computes until it has used `ms` milliseconds of CPU time. It first
+/// lowers its priority, so on a busy core this takes about ten times as long.
 fn work_slowly(ms: u32) -> String {
     let read = "read -r now others < /proc/$$/schedstat";
     format!(
@@ -87,8 +88,9 @@ fn a_game_in_which_other_programs_cause_a_timeout_is_played_again() {
 fn a_lasting_overload_stops_the_run_without_a_loss_even_if_it_drains_a_game_clock() {
     let env = TestEnv::new();
     let (load, join_load) = occupy_a_core(&env);
-    // The first move loses most of the game's time to the load. The second then sleeps for longer
-    // than is left, although the two moves together need less than the game's time.
+    // The busy core slows the first move so much that it takes most of the game's time. The second
+    // move then sleeps for longer than is left. On an idle core, both moves would fit in the game's
+    // time. Once the file `calm` exists, the bot moves without delay.
     let moves = format!(
         "case $((moves += 1)) in 1) {join_load}; {} ;; 2) sleep 1.2 ;; esac",
         work_slowly(120)

@@ -66,7 +66,8 @@ fn endless_output_on_stderr_loses_on_time() {
 
 #[test]
 fn a_late_answer_never_reaches_the_next_game() {
-    // It answers only when its input goes on or ends, which is after its time is up.
+    // The bot answers only after the runner sends another line or closes the bot's input. By then
+    // its time is up.
     loses_one_game(&format!("read -r next; {PLAY}"), "timeout");
 }
 

@@ -10,7 +10,7 @@ use crate::fake::{ModelEnv, PLAY_ONLY};
 use crate::test_env::*;
 
 /// Counts the health probes: the questions with known answers that check whether a server works.
-fn probes(env: &ModelEnv) -> usize {
+fn health_probes(env: &ModelEnv) -> usize {
     env.lines("run/requests.jsonl").iter().filter(|request| request["purpose"] == "health").count()
 }
 
@@ -34,7 +34,7 @@ fn a_models_bad_output_or_refusal_is_a_failed_attempt_whatever_the_http_status()
             (&playing["own"]["rate"], &playing["rejections"][0]["reason"]),
             (&json!(0.75), &json!(reason))
         );
-        assert!(env.incidents("outage").is_empty() && probes(&env) <= 4 + 20);
+        assert!(env.incidents("outage").is_empty() && health_probes(&env) <= 4 + 20);
     }
 }
 
@@ -43,7 +43,7 @@ fn a_turn_causes_one_health_probe_however_many_of_its_replies_are_ambiguous() {
     let Some(env) = ModelEnv::with(json!({ "replies": ["Either C4 or F5."] })) else { return };
     let _server = env.serve();
     env.probe(5, "").exits(0);
-    assert_eq!((env.attempts().len(), probes(&env)), (30, 2 + 5));
+    assert_eq!((env.attempts().len(), health_probes(&env)), (30, 2 + 5));
 }
 
 #[test]
@@ -132,7 +132,9 @@ fn a_manifest_that_chooses_its_providers_is_not_kept_to_one() {
 
 #[test]
 fn a_reply_from_another_provider_is_thrown_away() {
-    // A hosted model that does not think is asked about the test board twice.
+    // The fault hits the third question about a board, which is the first one of the run. The first
+    // two are about an unscored test board, which a hosted model that does not think is shown
+    // twice.
     let behaviour = json!({ "upstreams": ["A"], "faults": { "3": "misrouted" } });
     let Some(env) = ModelEnv::with(behaviour) else { return };
     let _server = env.serve();

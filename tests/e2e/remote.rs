@@ -175,6 +175,8 @@ fn a_resumed_run_waits_for_a_server_that_has_gone_blind_since() {
             &mut env.command("sh", "-c 'exec ./llama-server -m model.gguf --port $(cat port)'"),
         )
     };
+    // This server starts blind: it still answers with moves, but does not look at pictures. The
+    // runner notices this by asking for the colour of a test picture.
     let server = serve_again(server, r#"{"from_birth": "guess"}"#);
     let running = env.start(&format!("probe model --positions 2 {PLAY_ONLY} --out run --extend"));
     wait_until("it finds the server blind", || {

@@ -1,6 +1,6 @@
 //! Tests that a run never mixes two versions of a player: it refuses to go on if the player's
 //! program or data files have changed. A file that the player itself writes may change. A manifest
-//! is a player's settings file.
+//! is a player's settings file. The tests empty `games.jsonl` so that `resume` has games to play.
 
 use crate::test_env::*;
 
@@ -116,6 +116,8 @@ fn a_python_module_with_a_computed_name_must_not_change() {
 
 #[test]
 fn a_file_that_the_player_reads_is_no_output_even_if_it_only_grows_or_is_called_log() {
+    // The player reads the file from the start, and appends to it after the first game. That stops
+    // the run, unless the file's name says that it is a cache.
     for (file, exit_code) in [("lines.txt", 1), ("games.log", 1), ("cache.txt", 0)] {
         let env = TestEnv::new();
         let append = r#"if [ -s ../run/games.jsonl ]; then echo $$ >> "$1"; fi"#;

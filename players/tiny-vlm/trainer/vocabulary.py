@@ -48,7 +48,8 @@ class Vocabulary:
     def of(cls, questions: Questions) -> "Vocabulary":
         squares = questions["squares"]
         words = [*squares, *questions["side_words"]]
-        # A move question is split around each of the words, and before each new sentence.
+        # A question that asks for a move is split into sentences. These are split again around the
+        # names of squares and sides, which are tokens of their own.
         boundary = re.compile(f"({'|'.join(words)})|(?<=[.。])|(?=\n)")
         sentences = [part for it in questions["moves"] for part in boundary.split(it["text"])]
         probes = [questions["text_probe"], questions["image_probe"]]

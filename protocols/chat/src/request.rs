@@ -76,10 +76,10 @@ impl OptionalField {
 }
 
 impl Dialect {
-    /// Returns the refused fields that affect a player with this `thinking` setting. Several
-    /// players may share a server, so thinking fields for other settings are left out. If the
-    /// server has refused every way to request this setting, the result also has the name
-    /// `thinking`.
+    /// Returns the names of the fields that the server has refused and that affect a player with
+    /// this `thinking` setting. Several players may share a server, so thinking fields for other
+    /// settings are left out. If the server has refused every way to request this setting, the word
+    /// `thinking` is added to the set.
     pub fn unsupported_for(&self, thinking: Option<Thinking>) -> BTreeSet<String> {
         let forms = thinking.into_iter().flat_map(|it| self.provider.backend().thinking_fields(it));
         let own_forms = BTreeSet::from_iter(forms.map(|it| OptionalField::thinking(it).name));
@@ -137,8 +137,9 @@ impl RequestBody {
         merge(&mut json, &dialect.defaults.clone().into());
         optional.iter().for_each(|field| merge(&mut json, &field.json));
         if let Some(limit) = request.max_tokens {
-            // The token limit caps what the user pays, so it is never left out. If the server has
-            // refused its first name, it is sent under the second.
+            // The token limit caps what the user pays, so it is never left out. The field has two
+            // names, `max_tokens` and `max_completion_tokens`. If the server has refused one, the
+            // other is used.
             let [first, second] = token_fields(limit, settings, dialect);
             if is_supported(&first) {
                 merge(&mut json, &first.json);

@@ -24,7 +24,8 @@ pub fn parse_url(text: &str, origin: &str, location: &Location) -> Result<Url, D
     if holds_secret(url.as_str()) {
         return Err(secret_error(origin, "url"));
     }
-    // Users often paste the server's home page or the full endpoint URL, so both are accepted.
+    // Users often paste the server's home page or the full endpoint URL. So `/chat/completions` is
+    // removed from the end, and `/v1` is added to a local address that has no path.
     let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
     url.set_path(if path.is_empty() && is_loopback(&url) { "/v1" } else { &path });
     Ok(url)

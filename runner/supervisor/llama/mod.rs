@@ -61,9 +61,9 @@ impl From<Error> for StartError {
 
 impl LlamaProcess {
     /// Starts the server, and waits until it has loaded its model. This also verifies that the
-    /// program that answers on the port is the process that was started. `user` is a player of the
-    /// model, and supplies its settings. If `thinks` is set, the server gets a larger context by
-    /// default.
+    /// program that answers on the port is the process that was started. `user` is one of the
+    /// players that use the model, and supplies the model's settings. `thinks` says that the model
+    /// reasons before it answers, in which case the server gets a larger context by default.
     pub async fn start(user: &ModelUser, thinks: bool, env: &SpawnEnv) -> Result<Self, Error> {
         for _ in 0..MAX_PORT_TRIES {
             match Self::start_on_free_port(user, thinks, env).await {

@@ -77,7 +77,9 @@ impl Server {
         self.retry_in_turn(caller, &mut UnconfirmedReplies::default(), request).await
     }
 
-    /// Does the same as [`Server::retry`], and adds the reply to those of the turn in progress.
+    /// Does the same as [`Server::retry`], and notes in `replies` which session gave the reply.
+    /// After the player's turn, [`Server::confirm`] uses that to check that the server had not gone
+    /// blind.
     pub async fn retry_in_turn<T>(
         &self,
         caller: Caller<'_>,
@@ -322,9 +324,9 @@ impl<'a> Retry<'a> {
     /// replies. The results would otherwise measure that setting instead of the model.
     fn check_room(&self, quality: &Quality, metadata: &Metadata) -> Result<(), Failure> {
         let is_noise = matches!(quality, Quality::Unreadable(Unreadable::Garbled));
-        // A small model may fill its context in reply to the request that tests a constraint (a way
-        // to force replies into JSON). That does not mean that it will fill it in games, so it is
-        // ignored unless the model was thinking.
+        // The runner sends test requests to find out whether the server can force replies into
+        // JSON. A small model may fill its context in such a test and still have enough room in
+        // games. So a full context in a test is ignored, unless the model was thinking.
         let needs_room = self.caller.purpose.is_real_question() || metadata.thinking;
         // The user cannot raise the context of a hosted model, so a full context is treated like a
         // reply that reached the token limit.

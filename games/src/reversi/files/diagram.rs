@@ -45,7 +45,7 @@ pub fn is_frame(line: &str) -> bool {
         || (line.contains("+-") && letters.clone().all(|letter| matches!(letter, '+' | '-')))
 }
 
-/// Returns whether `letter` is ignored between squares. Brackets are, because this project's
+/// Returns whether `letter` is ignored between squares. Brackets are ignored because this project's
 /// diagrams put them around the last move.
 fn is_padding(letter: char) -> bool {
     letter.is_whitespace() || matches!(letter, '|' | '[' | ']')

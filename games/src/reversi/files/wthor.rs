@@ -18,7 +18,8 @@ pub fn read(file: &[u8]) -> Result<impl Iterator<Item = Entry>, NotationError> {
         .split_first_chunk::<HEADER>()
         .ok_or_else(|| NotationError("it is shorter than a WTHOR header".to_owned()))?;
     let count = u32::from_le_bytes([header[4], header[5], header[6], header[7]]) as usize;
-    // A file of 10x10 games has room for 96 moves in each. Its games are returned as `None`.
+    // A file of 10x10 games has room for 96 moves per game. Such games are not supported, so each
+    // is returned as `None`.
     let is_ten = header[BOARD_SIZE_AT] == 10;
     let length = MOVES_AT + if is_ten { 96 } else { 60 };
     if games.len() != count * length {

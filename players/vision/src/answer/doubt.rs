@@ -15,6 +15,7 @@ const CLAUSE_STARTS: [Kind; 6] = [Comma, Dash, But, So, Because, And];
 /// sentence that starts at the chosen value.
 pub(super) fn casts_doubt(tokens: &[Token], chosen: &[String], rank: Rank) -> bool {
     let is_chosen = |token: &Token| token.values == chosen;
+    // A choice is weak if it was stated less explicitly than in JSON or as "Answer: D3".
     let is_weak = rank < Rank::Structured;
     let starts_at_choice = tokens.first().is_some_and(is_chosen);
     // A clause without a value refers to the last value that was named, which is initially the

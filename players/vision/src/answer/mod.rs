@@ -104,8 +104,8 @@ impl<'a> State<'a> {
     }
 
     /// Returns the state after the tokens that come before a claim, which may take back the current
-    /// choice. The words that only introduce the claim, such as "I play", are not checked, because
-    /// they do not take anything back.
+    /// choice. Only the tokens up to the last word of doubt, such as "wait" or "but", are checked.
+    /// The words after it, such as "I play", only introduce the claim.
     fn after_lead_in(self, tokens: &[Token]) -> Self {
         let end =
             tokens.iter().rposition(|it| matches!(it.kind, Wait | Wrong | Not | Better | But));
