@@ -3,8 +3,8 @@
 use aireversi_games::reversi::files::{self, Entry, ggf, pgn, plain, wthor};
 use aireversi_games::{ActionSpace, GAMES, Game, View, replay};
 
-/// Reads the input in every file format and in every game's notation. Checks that whatever was read
-/// can be written and read again. Returns whether anything was read.
+/// Parses the input in every file format and in every game's notation. Checks that whatever was
+/// parsed can be written and parsed again. Returns whether any parser accepted the input.
 pub fn notations(input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(input);
     let mut entries: Vec<Entry> = files::read(&text).collect();

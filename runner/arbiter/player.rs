@@ -23,8 +23,8 @@ pub trait Player {
     /// Asks one question, and enforces its time limit.
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure>;
 
-    /// Returns whether the answers that the player gave to a picture in this turn count. They do
-    /// not if its model's server turns out to have been broken, and the turn then starts again.
+    /// Checks that the model's server was working while the player answered about a picture in this
+    /// turn. If this returns `false`, those answers are discarded and the turn starts again.
     async fn confirm_turn(&mut self, _game: u64, _log: &TurnLog) -> Result<bool, Failure> {
         Ok(true)
     }
@@ -54,7 +54,7 @@ pub enum Observation<'a> {
     },
     /// A PNG file, from which the player must choose a move.
     Image(&'a [u8]),
-    /// A PNG file, from which the player must read the board instead of choosing a move.
+    /// A PNG file, whose board the player must write down as text, instead of choosing a move.
     Reading(&'a [u8]),
 }
 

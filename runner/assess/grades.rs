@@ -20,8 +20,8 @@ const GRADES_FILE: &str = "grades.jsonl";
 /// Grades are saved in batches of this size, so that an interruption loses little work.
 const BATCH: usize = 500;
 
-/// [`Grades::of_batch`] stops adding to the cache at this size. Every report reads the whole cache,
-/// and a large run has millions of positions.
+/// [`Grades::of_batch`] stops adding to the cache once it holds this many positions. Every report
+/// reads the whole cache, and a large run has millions of positions.
 const MAX_CACHED: usize = 100_000;
 
 /// One line of the cache file.

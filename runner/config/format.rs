@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{Format, MAX_GAMES, Opening, PlayerSpec};
 use crate::stats::Sprt;
 
-/// The default number of games between each two opponents, or per player in a solo game.
+/// The default number of games for each pair of opponents, or per player in a solo game.
 const DEFAULT_GAMES: u64 = 12;
 /// The maximum number of games in an SPRT, unless `games` is set.
 const MAX_SPRT_GAMES: u64 = 200_000;
@@ -108,8 +108,9 @@ impl Tournament {
         Ok(names)
     }
 
-    /// Checks that only a game with one player uses the solo format, and that such a game has no
-    /// other format, no SPRT, no anchor (the player whose rating is 0) and no openings.
+    /// Checks that the settings suit the number of players in the game. A two-player game must not
+    /// use the solo format. A one-player game must use it, and must have no SPRT, no anchor (the
+    /// player whose rating is 0) and no openings.
     pub(super) fn check_game_supports_settings(&self) -> Result<(), Diagnostic> {
         let game = self.registry.game;
         let name = game.name();

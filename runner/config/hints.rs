@@ -71,7 +71,8 @@ fn unknown_key(wrong: &str, known: &[&str], location: &Location) -> Diagnostic {
     } else if in_manifest && crate::diagnostic::closest(wrong, known).is_none() {
         diagnostic.fix(format!("a player's own options go under `options`, and a model's under `model`; the keys here are: {}", known.join(", ")))
     } else {
-        // `api_key` is declared only so that it can be rejected, so it is never suggested.
+        // `api_key` is never suggested. The parser knows that key only in order to reject it with a
+        // better message.
         diagnostic.suggest(wrong, known.iter().copied().filter(|&key| key != "api_key"))
     }
 }

@@ -35,7 +35,7 @@ impl Book {
     }
 
     /// Returns one opening for each of the `rounds`, or all the openings if there are fewer. In a
-    /// round, each two opponents play one opening, once with each colour.
+    /// round, each pair of opponents plays one opening twice, with the colours swapped.
     pub fn choose(
         &self,
         game: &dyn Game,
@@ -72,7 +72,7 @@ impl Book {
                 return Err(("the game is over before the players have moved", fix));
             }
             // Many games in a collection start with the same moves. So if the games are truncated,
-            // only the first that reaches each position is kept.
+            // a game is skipped if an earlier one has reached the same position.
             if !is_over && (!is_truncated || reached.insert(end.to_string())) {
                 let start = start.filter(|start| *start != default_start);
                 openings.push(Opening { start, transcript: game.transcript(moves) });

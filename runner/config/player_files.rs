@@ -23,7 +23,7 @@ const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 /// A file of settings may name further files, so it is searched like a script.
 const SETTINGS_EXTENSIONS: [&str; 4] = ["json", "toml", "yaml", "yml"];
 
-/// The limit on the folders in which the file names in one script are looked up.
+/// The file names that a script mentions are looked up in at most this many folders.
 const MAX_FOLDERS_PER_SCRIPT: usize = 16;
 
 /// A file in one of these folders belongs to the operating system. It is not counted as part of the
@@ -87,7 +87,8 @@ impl<'a> PlayerFileSearch<'a> {
     }
 
     /// Searches the folders and scripts that were added for further files, and returns all the
-    /// files and folders that were found. A folder for which `is_written` holds is not entered.
+    /// files and folders that were found. `is_written` says whether the player writes to a path,
+    /// and such a folder is not entered.
     pub fn finish(
         mut self,
         is_written: impl Fn(&Path) -> bool,
@@ -120,7 +121,8 @@ impl<'a> PlayerFileSearch<'a> {
         // The working folder and the folders above it are left out, because they hold much more
         // than this player.
         let contains_cwd = self.cwd.starts_with(&real_path);
-        // All programs share the temporary folder, and hidden folders such as `~/.cache`.
+        // The temporary folder and hidden folders such as `~/.cache` are left out too, because all
+        // programs share them.
         let name = real_path.file_name().unwrap_or_default().to_string_lossy();
         let is_shared = name == "tmp" || name.starts_with('.');
         let is_own = path.is_file() || (path.is_dir() && !contains_cwd && !is_shared);

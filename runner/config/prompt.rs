@@ -250,7 +250,8 @@ mod tests {
                     .unwrap();
                 let text = prompt.text(game.sides()[0], &facts, &rejected);
                 assert_eq!(unknown_placeholder(&text, &[]), None, "{text}");
-                // A rejected answer that is no move at all is still quoted, each field separately.
+                // The retry text also quotes a rejected answer whose values are out of range. It
+                // names each value separately, so `90,77` does not appear in one piece.
                 let attempted = ["90", "77"][..prompt.answer.fields.len()].join(",");
                 let text =
                     prompt.text("", &facts, &[Rejection { attempted, reason: Reason::Illegal }]);

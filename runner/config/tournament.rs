@@ -160,7 +160,7 @@ impl Tournament {
         self.check_game_supports_settings()?;
         let max_pieces = diagnostics.record(self.resolve_max_pieces()).flatten();
         diagnostics.record(self.clock.value.check(&self.clock.location));
-        // After an error, the placeholder 2 lets the remaining checks run.
+        // If the number of games is invalid, 2 is used so that the remaining checks can run.
         let games = diagnostics.record(self.games_per_lineup()).unwrap_or(2);
         let players = diagnostics.record(self.specs());
         let challengers =
@@ -206,8 +206,8 @@ impl Tournament {
         diagnostics.check().map(|()| plan)
     }
 
-    /// Rejects openings that begin from a position if any player uses GTP (the Go Text Protocol),
-    /// because that protocol has no command to set up a position.
+    /// Fails if an opening has its own start position and a player uses GTP (the Go Text Protocol).
+    /// That protocol has no command to set up a position.
     fn check_start_positions(&self, plan: &TournamentSpec) -> Result<(), Diagnostic> {
         let has_position = plan.openings.iter().any(|opening| opening.start.is_some());
         match plan.players.iter().find(|player| has_position && player.protocol == Protocol::Gtp) {

@@ -125,15 +125,15 @@ impl Pipes {
             return PipeError::ClosedOutput;
         };
         if was_stopped_externally(status) {
-            // A shutdown or a job scheduler signals every process at once. Waiting lets the
-            // runner's own signal arrive, so that the game stays unfinished instead of counting as
-            // a loss for the player.
+            // A shutdown or a job scheduler signals every process at once. Waiting gives the runner
+            // time to receive the signal too, so that the game stays unfinished instead of counting
+            // as a loss for the player.
             sleep(EXIT_GRACE).await;
         }
         PipeError::Exited(status)
     }
 
-    /// Returns the start of a line that has no line break yet.
+    /// Returns the output that has been read since the last line break.
     pub fn unfinished_line(&self) -> String {
         String::from_utf8_lossy(&self.unfinished).into_owned()
     }
@@ -143,7 +143,8 @@ impl Pipes {
     }
 
     /// Closes the process's input to make it flush its output. Anything that it writes to standard
-    /// error afterwards is left out of the report, because the runner caused it.
+    /// error afterwards is left out of the result of `end`, because it is a reaction to the closed
+    /// input and not a fault of the player.
     pub fn close_input_to_flush(&mut self) {
         if self.group.leader.try_wait().is_ok_and(|status| status.is_none()) {
             self.stderr_before_close = Some(self.stderr.tail());

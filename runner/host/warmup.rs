@@ -23,7 +23,8 @@ use crate::text::{counted, shortened};
 /// so that the test question is not the first question of a real game.
 const PLIES: usize = 12;
 
-/// A local model that has been writing for this long has shown that its set-up works.
+/// If a request to a local model has run for this long and has produced tokens, the model's set-up
+/// is taken to work.
 const MIN_WRITING_TIME: Duration = Duration::from_secs(30);
 
 /// The result of a model's test question.
@@ -50,9 +51,8 @@ pub enum Wait {
     UntilItWrites,
 }
 
-/// Starts a player, and asks it about the test board unless it is a bundled player without
-/// a model. Returns a report for a player with a model, and `None`
-/// for any other player.
+/// Starts a player, and asks it about the test board unless it is a bundled player without a model.
+/// Returns a report for a player with a model, and `None` for any other player.
 pub async fn warm_up(
     context: &HostContext,
     spec: &PlayerSpec,
@@ -125,9 +125,9 @@ async fn ask_test_question(
         limit: None,
     };
     let Some(server) = server else {
-        // A player without a model is asked only to find out which files it reads and writes,
-        // since only the latter may change during the run. A failure is ignored here, because in a game
-        // it would lose that game and not stop the run.
+        // A player without a model is asked only to find out which files it reads and which it
+        // writes. Only the files that it writes may change during the run. A failure is ignored
+        // here, because in a game it would lose that game and not stop the run.
         let limit = GameClock::new(spec.clock).limit();
         match player.ask(&Question { limit, ..question }).await {
             Ok(_) => player.end_game(result_word(game, None, seat)).await,

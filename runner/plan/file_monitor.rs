@@ -5,7 +5,8 @@
 //! names or opens, are of two kinds: inputs such as weights, and outputs such as logs. Only outputs
 //! may change. The system does not say which process changed a file, so the runner goes by the
 //! warm-up, which is the test start of each player before the first game. A file that changes then
-//! is an output. A file that is only read then is an input, unless its name calls it a cache.
+//! is an output. A file that is only read then is an input, unless its name contains the word
+//! `cache`.
 //!
 //! Any other data file counts as an output if its name is not typical of an input, and one of these
 //! happens while games are played:
@@ -102,19 +103,19 @@ impl State {
         }
     }
 
-    /// Checks one data file. If the file matched earlier in this process and now looks like an output,
-    /// it passes the check, and counts as an output from then on.
+    /// Checks one data file. If the file matched earlier in this process and now looks like an
+    /// output, it passes the check, and counts as an output from then on.
     fn check_data(&mut self, file: &Path, expected: &str) -> Result<(), Change> {
         if self.outputs.contains(file) {
             return Ok(());
         }
         let checked = self.check(file, expected);
         let looks_like_output = |&old_size: &u64| {
-            let is_read = file.canonicalize().is_ok_and(|real| self.inputs.contains(&real));
+            let is_input = file.canonicalize().is_ok_and(|real| self.inputs.contains(&real));
             let was_appended_to =
                 || hash_prefix(file, old_size).is_ok_and(|it| hashes_agree(&it, expected));
             !name_has(file, &INPUT_WORDS)
-                && (!is_read || name_has(file, &["cache"]))
+                && (!is_input || name_has(file, &["cache"]))
                 && (name_has(file, &OUTPUT_WORDS) || file.is_dir() || was_appended_to())
         };
         match checked {

@@ -15,7 +15,8 @@ pub struct FileWatch {
 
 #[cfg(target_os = "linux")]
 impl FileWatch {
-    /// Starts to watch the paths. If several paths lead to one folder, the first is reported.
+    /// Starts to watch the paths. If several paths lead to one folder, its files are reported under
+    /// the first of those paths.
     pub fn start(wanted: Vec<PathBuf>) -> io::Result<Self> {
         use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 
@@ -26,7 +27,7 @@ impl FileWatch {
             match inotify::add_watch(&inotify, &path, events) {
                 Ok(descriptor) => _ = paths.entry(descriptor).or_insert(path),
                 Err(error @ rustix::io::Errno::NOSPC) => return Err(error.into()),
-                // A player cannot read a path that is missing or forbidden either.
+                // A missing or forbidden path is skipped, because no player can read it either.
                 Err(_) => {}
             }
         }

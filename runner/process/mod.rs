@@ -86,8 +86,9 @@ pub fn divert_stdout() -> io::Result<()> {
     Ok(rustix::stdio::dup2_stdout(io::stderr())?)
 }
 
-/// Runs a command in its own process group, without the watchdog. Its descendants outlive the run,
-/// and do not receive its Ctrl-C.
+/// Runs a command in its own process group, without the watchdog. The processes that it starts,
+/// such as a restarted server, keep running after the runner exits, and do not receive the user's
+/// Ctrl-C.
 pub async fn run_detached(
     command: &mut tokio::process::Command,
 ) -> io::Result<std::process::ExitStatus> {

@@ -14,7 +14,7 @@ use crate::text::counted;
 
 /// The most test requests that it takes to find a constraint, which is a way to make the server
 /// force replies into JSON. There is one request for each form of constraint, and one without any.
-const MAX_CONSTRAINT_TRIALS: u64 = 4;
+const MAX_CONSTRAINT_TESTS: u64 = 4;
 
 #[derive(Serialize)]
 pub struct Estimate {
@@ -103,15 +103,16 @@ fn start_up_requests(player: &PlayerSpec, earlier: &[&PlayerSpec]) -> RequestRan
             .is_some_and(|(a, b)| a.shares_server_with(b))
     };
     let is_first = !earlier.iter().any(shares_server);
-    // The test board may be asked once more, without its constraint.
+    // The bundled vision player may ask about the test board a second time, without the constraint.
     let most_requests = 1 + u64::from(player.is_vision_player());
     let mut requests = RequestRange { fewest_requests: 1, most_requests };
-    // One health check uses text. A second uses a picture, if a player of the server sends them.
+    // One health check uses text. A second uses a picture, if any player that shares the server is
+    // shown pictures.
     if is_first {
         requests.add(1 + u64::from(player.view.is_some()), 2);
     }
     if player.is_vision_player() && player.option("constraint").is_none() {
-        requests.add(is_first.into(), MAX_CONSTRAINT_TRIALS);
+        requests.add(is_first.into(), MAX_CONSTRAINT_TESTS);
     }
     requests
 }

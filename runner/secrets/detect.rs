@@ -116,9 +116,9 @@ pub fn mask_literal_secrets(text: &str) -> String {
 
 /// Returns the byte ranges of everything in the text that looks like a secret. They may overlap.
 fn literal_secrets(text: &str) -> Vec<Range<usize>> {
-    let shapes = AUTHORIZATION.captures_iter(text);
+    let headers = AUTHORIZATION.captures_iter(text);
     let mut found =
-        Vec::from_iter(shapes.filter_map(|it| Some(it.iter().flatten().last()?.range())));
+        Vec::from_iter(headers.filter_map(|it| Some(it.iter().flatten().last()?.range())));
     found.extend(provider_keys(text.as_bytes()));
     let is_in_path = |run: &Match| {
         text[..run.start()].ends_with('/') || text[run.end()..].starts_with(['/', '.'])
@@ -179,8 +179,9 @@ fn looks_random(value: &str) -> bool {
     })
 }
 
-/// Returns whether a word is so random that it is a key even without a name in front of it. In such
-/// a word, digits, capital letters and small letters all occur, and take turns very often.
+/// Returns whether a word is so random that it is a key even without a name in front of it. Such a
+/// word has all three kinds of character (digits, capital letters and small letters), and the kind
+/// changes at least once per two characters, as in `Zq8x31Lm`.
 fn is_bare_key(word: &str) -> bool {
     let kinds = Vec::from_iter(word.chars().map(|c| (c.is_numeric(), c.is_uppercase())));
     let changes = kinds.windows(2).filter(|pair| pair[0] != pair[1]).count();
@@ -191,8 +192,8 @@ fn is_commit_hash(text: &str) -> bool {
     text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// Returns the places of the keys of well-known providers. This is fast enough to run on every line
-/// that a player prints.
+/// Returns the byte ranges of all API keys that start with one of `KEY_PREFIXES`. This is fast
+/// enough to run on every line that a player prints.
 pub(super) fn provider_keys(bytes: &[u8]) -> Vec<Range<usize>> {
     if bytes.len() < MIN_PROVIDER_KEY_BYTES {
         return Vec::new();

@@ -1,5 +1,5 @@
 //! Sends a single request to a model server. The request first waits for the rate limit and the
-//! budget. It is shown to the user as an activity while it is in progress. However it ends, it is
+//! budget. The user is shown its progress. Whether it succeeds, fails or is cancelled, it is
 //! charged to the budget and written to the request log.
 
 use std::sync::atomic::Ordering;
@@ -129,8 +129,8 @@ struct OpenRequest<'a> {
 
 impl Server {
     /// Makes one request by calling `request`, and records its outcome and usage. A request that
-    /// fails is returned as `RequestResult::Failed`. `Err` is for failures that a retry cannot fix, for
-    /// example that a limit is reached or a different model has answered.
+    /// fails is returned as `RequestResult::Failed`. `Err` is for failures that a retry cannot fix,
+    /// for example that a limit is reached or a different model has answered.
     #[tracing::instrument(name = "request", level = "debug", skip_all, fields(player = caller.player, purpose = ?caller.purpose))]
     pub(super) async fn send<T>(
         &self,
@@ -170,6 +170,8 @@ impl Server {
         let mut record = open.describe(Outcome::of(metadata.finish), Some(metadata));
         record.weights = self.read_loaded_model(&client).await;
         let change = self.identity.lock().unwrap().update(&record);
+        // A router such as OpenRouter passes each request on to an upstream provider. A reply is
+        // misrouted if it comes from a different provider than the one chosen for this player.
         let upstream = record.served.provider.as_deref().filter(|_| change.is_none());
         let misrouted = upstream.and_then(|it| self.check_upstream(&caller, &client, it));
         if change.is_some() || misrouted.is_some() {
@@ -189,7 +191,8 @@ impl Server {
     }
 
     /// Asks the server which weights it has loaded, and returns their path or digest. Also saves
-    /// the server's context size in the dialect, which holds what is known about the server.
+    /// the server's context size in `self.dialect`, which holds what the runner has learned about
+    /// the server.
     ///
     /// The model name in a reply is not enough to detect a change of model, because Ollama only
     /// repeats the name from the request.

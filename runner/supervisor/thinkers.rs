@@ -1,8 +1,10 @@
-//! Decides which players' models are expected to think. Such a model is sent no default
-//! temperature, because a low temperature makes it repeat itself.
+//! Decides which players' models are expected to think (to write reasoning before the answer). The
+//! runner does not send such a model its low default temperature, because a low temperature makes
+//! it repeat itself.
 //!
-//! The decision rests on the player's `thinking` setting and on the requests before its first real
-//! question. It then holds for the rest of the run, so that all its questions are asked alike.
+//! The decision rests on the player's `thinking` setting and on the test requests (such as the
+//! warm-up) that come before its first real question. It then holds for the rest of the run, so
+//! that all its questions are asked alike.
 
 use std::collections::{HashMap, HashSet};
 
@@ -47,8 +49,10 @@ impl Server {
 
     /// Notes that the model thought in its reply to `caller`.
     pub(super) fn note_thinking(&self, caller: &Caller) {
-        // A health probe has the lowest `thinking` setting of the server's users. If it has one, it
-        // says nothing about a user that leaves thinking to the server.
+        // A health probe (a test question for the server) is sent with the lowest `thinking`
+        // setting of the players that share the server. If the model thinks even then, it is taken
+        // to think for all of them. The exception is a player with no `thinking` setting: it gets
+        // the server's default, which a probe that was sent with a setting does not show.
         let is_shown_to_think = |user: &&ModelUser| match caller.purpose {
             Purpose::Health => self.least_thinking().is_none() || user.thinking.is_some(),
             _ => user.name == caller.player,

@@ -68,8 +68,9 @@ impl GameView {
         let mut in_play = None;
         let mut is_running = false;
         if let Some(live) = &self.live {
-            // The running game also needs this lock, so it must be held only briefly. Turns that
-            // the viewer already has are therefore copied without their logs, which can be large.
+            // `live.state()` takes a lock that the running game also needs, so it must be held only
+            // briefly. Turns that the viewer already has are therefore copied without their logs,
+            // which can be large.
             let state = live.state();
             in_play = state.games.get(&self.id).map(|game| {
                 let old = game.turns.iter().take(self.sent).map(|turn| turn.without_log());

@@ -127,7 +127,8 @@ fn a_dataset_leaves_out_the_positions_of_the_default_probe() {
     let export = env.run("export run --format dataset --out boards").exits(0);
     let metadata = env.read("boards/metadata.jsonl");
     let left_out = 200 - metadata.lines().count();
-    // Some later positions are rotations or reflections of the first hundred.
+    // The first 100 positions are left out, and so are later ones that are rotations or reflections
+    // of them.
     assert!(left_out > 100);
     export.says(&format!("left out {left_out} positions")).says("the first 100 positions");
     for trial in rows(&env.run("export small-test --format csv").exits(0).stdout) {

@@ -4,7 +4,9 @@
 //! A trial is one task in one position. The tasks are `play` (move, given a picture), `read` (write
 //! down the board), and two controls: `blank` (move, given a blank picture) and `text` (move, given
 //! the board as text). In the results, `own` is the rate of turns in which a player found a legal
-//! move. Rings are marks on the legal squares of a picture.
+//! move. Rings are marks on the legal squares of a picture. A fake model's `nature` says how it
+//! picks a square: from all squares (`uniform`), from a fixed few (`favourites`), or from those
+//! with rings (`rings`).
 
 use std::collections::BTreeSet;
 
@@ -99,7 +101,7 @@ fn a_grid_makes_variants_that_each_start_on_a_fresh_server() {
     let boards =
         env.lines("model.requests").into_iter().filter(|request| request["kind"] == "board");
     // One server answers the warm-up questions. Each variant then does the 40 positions in three
-    // blocks, of 10, 20 and 10.
+    // blocks, of 10, 20 and 10, and each block gets a new server process.
     let servers = BTreeSet::from_iter(boards.map(|request| request["process"].as_u64()));
     assert_eq!(
         servers.len(),
@@ -209,9 +211,9 @@ fn a_probe_that_is_killed_asks_no_saved_question_again() {
         trials.iter().map(|it| it["attempts"].as_array().map_or(1, Vec::len)).sum();
     // There is a warm-up question at the start and another at the resumption. The two faults each
     // lose a request.
-    let rehearsals = 2;
+    let warmups = 2;
     let lost = 2;
-    assert_eq!(env.board_requests().len(), answers + rehearsals + lost);
+    assert_eq!(env.board_requests().len(), answers + warmups + lost);
 }
 
 #[test]

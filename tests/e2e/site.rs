@@ -64,7 +64,8 @@ impl WebServer {
         answer["run"].as_str().unwrap().to_owned()
     }
 
-    /// Sends a command, such as a move, to a game. Returns whether it was accepted, as JSON.
+    /// Sends a command, such as a move, to a game. Returns a JSON boolean that says whether the
+    /// game accepted it.
     pub fn order(&self, run: &str, order: Value) -> Value {
         self.post(&format!("runs/{run}/orders"), order).1["taken"].clone()
     }

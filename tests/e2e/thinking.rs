@@ -2,7 +2,9 @@
 //!
 //! A constraint is a request field that forces the reply into JSON. A managed server is one that
 //! the runner starts. `env.probe` asks the model about some fixed positions, and
-//! `fake_llama_server.py` describes the options of the fake server, such as `thinks`.
+//! `fake_llama_server.py` describes the options of the fake server, such as `thinks`. For example,
+//! `"thinks": [900, 0]` makes it think for 900 tokens about a board, and not at all about other
+//! questions. The fake server logs each of its starts in the file `lives`.
 
 use serde_json::{Value, json};
 
@@ -85,7 +87,8 @@ fn a_variant_that_sets_temperatures_shares_no_trial_with_one_that_has_the_defaul
     let trials = env.lines("run/trials.jsonl");
     let reads = trials.iter().filter(|trial| trial["task"] == "read");
     let sent = Vec::from_iter(reads.map(|trial| trial["info"]["temperature"].as_f64()));
-    // Both variants send 0.1 at the first attempt, so they share one reading.
+    // The `read` task has only one attempt, in which both variants send 0.1. So they share one
+    // trial of that task. The unchanged player sends no temperature, and has its own trial.
     assert_eq!((sent, env.attempts().len()), (vec![None, Some(0.1)], 3));
 }
 

@@ -88,9 +88,10 @@ fn the_elo_ratings_of_a_gauntlet_are_fitted_to_all_its_games_together() {
     let elo = |name: &Value| {
         number(&standings.iter().find(|standing| standing["name"] == *name).unwrap()["elo"])
     };
-    // In a gauntlet, each challenger plays every player that is not a challenger. Only ratings that
-    // are fitted together predict exactly the total that each challenger scored. The fit adds one
-    // virtual draw to the 12 games of every two players, which makes 13.
+    // In a gauntlet, each challenger plays every player that is not a challenger. If the ratings
+    // are fitted to all games together, each challenger's expected points equal its actual points,
+    // so its surplus is 0. The fit adds one virtual draw to the 12 games of each pairing, which
+    // makes 13.
     for challenger in ["beginner", "advanced"] {
         let surplus =
             pairings.iter().filter(|pairing| pairing["players"][0] == challenger).map(|pairing| {
@@ -152,7 +153,8 @@ fn a_game_clock_runs_down_to_a_loss() {
     let left = heard
         .lines()
         .filter_map(|line| line.strip_prefix("go time=")?.strip_suffix(" inc=10")?.parse().ok());
-    // After the warm-up and its first move, the bot has at most 1000 - 300 + 10 ms left.
+    // The bot has the full 1000 ms in the warm-up and at its first move. That move takes 300 ms and
+    // earns 10, so at most 710 ms are left for the second.
     assert!(matches!(*left.collect::<Vec<u64>>(), [1000, 1000, ..=710, ..]), "{heard}");
 }
 

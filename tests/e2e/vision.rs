@@ -151,6 +151,7 @@ fn the_rate_by_chance_assumes_a_guesser_that_never_repeats_a_square() {
         (&lost["end"], lost["last_turn"]["attempts"].as_array().unwrap().len()),
         (&json!("illegal"), 2)
     );
+    // This is the chance that two different guesses among 64 squares hit one of the 4 legal moves.
     let four_of_64_in_two = 1.0 - 60.0 / 64.0 * 59.0 / 63.0;
     assert!(
         (lost["own_moves"][0]["by_chance"].as_f64().unwrap() - four_of_64_in_two).abs() < 1e-12
@@ -200,7 +201,7 @@ fn settings_reach_the_server_and_a_prompt_file_replaces_the_question() {
 #[test]
 fn mistakes_in_a_models_manifest_are_told_with_their_fix() {
     let Some(env) = ModelEnv::with(json!({})) else { return };
-    let sound = env.read("players/model.toml");
+    let valid = env.read("players/model.toml");
     env.write("players/leaky.txt", "The legal moves are {legal}.");
     for (old, new, words) in [
         ("mmproj = '../mmproj.gguf'", "", "needs its `mmproj`"),
@@ -211,7 +212,7 @@ fn mistakes_in_a_models_manifest_are_told_with_their_fix() {
         ("[model]", "options.temperature = 1\n[model]", "did you mean `temperatures`?"),
         ("size = 128", "size = 99999", "from 128 to 2048"),
     ] {
-        env.write("players/model.toml", sound.replace(old, new));
+        env.write("players/model.toml", valid.replace(old, new));
         env.play("").exits(2).says(words);
     }
     assert!(!env.path("lives").exists());

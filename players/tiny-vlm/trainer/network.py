@@ -1,9 +1,10 @@
 """Defines the model, layer for layer as llama.cpp runs it.
 
-The vision tower reads the board and chooses a move for each side. It does nearly all the work,
-because llama.cpp runs its 64 patches in one batch in which every patch sees every other. The
-decoder is a small language model. It picks the side that the prompt names, avoids rejected
-squares, and spells the answer.
+The vision tower (the image encoder) reads the board and chooses a move for each side. It is given
+nearly all the work, because llama.cpp runs the picture's 64 patches through it in one batch, in
+which every patch attends to every other. The decoder is a small language model. It takes the move
+for the side that the prompt names, avoids squares that were rejected in earlier attempts, and
+writes the answer as text.
 
 The modules have the names that llama.cpp expects in a GGUF file, so `export.py` has little to map.
 """
@@ -25,7 +26,7 @@ NORM_EPSILON = 1e-5
 # can then find a square by its contents, however long the prompt is.
 ROPE_BASE = 1e6
 
-# A row of tokens has this value in each place that the picture fills.
+# This placeholder stands in a token sequence once for each of the picture's patches.
 IMAGE_TOKEN = -1
 
 
@@ -88,7 +89,7 @@ class TowerBlock(nn.Module):
 
 
 class Tower(nn.Module):
-    """A vision transformer. Its input is the result of `patch_embd`."""
+    """A vision transformer. The caller must apply `patch_embd` before it calls `forward`."""
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -156,6 +157,7 @@ class Decoder(nn.Module):
 class Model(nn.Module):
     def __init__(self, tower: Shape, decoder: Shape, vocabulary_size: int) -> None:
         super().__init__()
+        # In llama.cpp, `v` is the vision tower, and `mm` projects its output into the decoder.
         self.v = Tower(tower)
         self.mm = nn.ModuleList(
             [nn.Linear(tower.width, tower.width), nn.Linear(tower.width, decoder.width)]

@@ -87,7 +87,7 @@ def is_ready(server: str) -> bool:
         return False
 
 
-def served_log_chances(server: str, png: str, text: str, vocabulary_size: int) -> Tensor:
+def served_log_probs(server: str, png: str, text: str, vocabulary_size: int) -> Tensor:
     """Returns llama-server's log probability of each token as the first of the reply."""
     picture = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{png}"}}
     body = {
@@ -136,10 +136,10 @@ def test_llama_server_computes_from_a_real_picture_what_the_trainer_computes_wit
             features = model.v(pictures.embed(picture, model.v.patch_embd))
             state = model.decoder(tokens, model.project(features))[0, -1]
             computed.append(model.decoder.output(state).log_softmax(0))
-            served.append(served_log_chances(server, sample["png"], text, len(vocabulary)))
+            served.append(served_log_probs(server, sample["png"], text, len(vocabulary)))
 
-    # The weights were rounded to 8 bits, so the results are close and not equal. Two different
-    # pictures must be clearly further apart than that.
+    # The weights were rounded to 8 bits, so the results are close and not equal. The results for
+    # two different pictures must differ by clearly more than this rounding error.
     distances = torch.cdist(torch.stack(computed), torch.stack(served)) / len(vocabulary) ** 0.5
     is_same_picture = torch.eye(len(distances), dtype=torch.bool)
     assert distances[is_same_picture].max() < 0.02

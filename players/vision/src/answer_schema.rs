@@ -53,16 +53,16 @@ impl AnswerSchema {
         self.filled(&self.template, answer)
     }
 
-    /// Converts the move `made` back to the answer that produces it, with each value spelled as in
-    /// the schema. If the schema allows no such answer, for example because a number is out of
-    /// range, the values are taken from the text of the move.
-    pub(crate) fn answer_for(&self, made: &str) -> Vec<String> {
-        let is_it = |answer: &Vec<String>| self.move_of(answer).eq_ignore_ascii_case(made);
+    /// Converts a move back to the answer that produces it, with each value spelled as in the
+    /// schema. If the schema allows no such answer, for example because a number is out of range,
+    /// the values are taken from the text of the move.
+    pub(crate) fn answer_for(&self, move_text: &str) -> Vec<String> {
+        let is_it = |answer: &Vec<String>| self.move_of(answer).eq_ignore_ascii_case(move_text);
         let part = |(key, _): &(String, Pattern)| {
-            let mut parts = self.template.split(',').zip(made.split(','));
+            let mut parts = self.template.split(',').zip(move_text.split(','));
             parts
                 .find(|(place, _)| *place == format!("{{{key}}}"))
-                .map_or(made, |it| it.1)
+                .map_or(move_text, |it| it.1)
                 .to_owned()
         };
         self.answers()

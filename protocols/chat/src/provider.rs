@@ -112,9 +112,9 @@ impl Provider {
         Self::VARIANTS.iter().copied().filter(|it| it.is_hosted()).find(owns)
     }
 
-    /// Detects the kind of the client's server. This uses the client's settings if they name a
-    /// provider, or else the address if it belongs to a paid service. Otherwise it queries the
-    /// server for the endpoints that identify each kind.
+    /// Detects the kind of the client's server. A provider that the client's settings name is used
+    /// first, and then the paid service that the address belongs to. If there is neither, this asks
+    /// the server for endpoints that only one kind of server has.
     pub async fn detect(client: &Client) -> Self {
         if let Some(known) = client.settings.provider.or(Self::hosting(&client.endpoint)) {
             return known;

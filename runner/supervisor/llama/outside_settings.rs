@@ -1,5 +1,5 @@
-//! Keeps settings from outside the manifest (the TOML description of a player) away from a
-//! llama-server that the runner starts.
+//! Makes sure that a llama-server that the runner starts takes its settings only from the player's
+//! manifest (the TOML file that describes the player).
 //!
 //! Besides its command line, llama.cpp reads settings from environment variables and from two
 //! config files. Such settings could change the results without being saved in the run folder. So

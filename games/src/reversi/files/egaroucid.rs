@@ -1,5 +1,5 @@
-//! The JSON in which the Othello program Egaroucid saves one game. It has a board for each number
-//! of discs, and the moves are recovered by comparing each board with the next.
+//! The JSON in which the Othello program Egaroucid saves one game. The file holds the board after
+//! every move, and the moves are recovered by comparing each board with the next.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -44,8 +44,8 @@ pub fn read(text: &str) -> Result<FileGame, FileError> {
     }
     positions.sort_by_key(|position| position.board().empty().count_zeros());
     let Some((&start, later)) = positions.split_first() else {
-        // The app Othello Quest has this layout. It is recognised only so that the error can name
-        // it.
+        // The app Othello Quest saves a list at `position.moves`. Its format is recognised only so
+        // that the error can name it.
         let is_quest = json["position"]["moves"].is_array();
         let format = if is_quest { OtherFormat::QuestJson } else { OtherFormat::Json };
         return Err(FileError::Unsupported(format));

@@ -15,7 +15,7 @@ use crate::cells::cell_flags;
 /// This many games are played in parallel, and then written in order.
 const GAMES_PER_ROUND: u64 = 1024;
 
-/// A score is stored as a whole number of these parts of a disc.
+/// Scores are stored in units of 1/256 disc, so a lead of 1.5 discs is stored as 384.
 const SCORE_STEPS_PER_DISC: f64 = 256.0;
 
 /// Each game opens with up to this many random moves, which are not labelled. Otherwise the same
@@ -23,8 +23,9 @@ const SCORE_STEPS_PER_DISC: f64 = 256.0;
 const MAX_RANDOM_OPENING_MOVES: usize = 9;
 
 /// Each side of each game picks one of these temperatures, in discs. It then chooses its moves with
-/// a probability that is proportional to `exp(score / temperature)`. Most games are close, like
-/// those of a match. The others lead to the odd positions that a weak opponent or a probe produces.
+/// a probability that is proportional to `exp(score / temperature)`. The low temperatures give
+/// close games, like those of a match. The high ones give the odd positions that arise from weak or
+/// random play.
 const TEMPERATURES: [f64; 8] = [0.5, 0.5, 1.0, 1.0, 1.5, 2.0, 4.0, 100.0];
 
 #[derive(clap::Args)]
@@ -55,18 +56,20 @@ struct Record {
     side: u16,
 }
 
-/// Writes `options.count` records. The positions of the default probe are left out.
+/// Writes `options.count` records. The positions on which the `probe` command tests models by
+/// default are held out, so that the model is not trained on its test.
 pub fn write(options: &Options, out: &mut (impl Write + Send)) -> io::Result<()> {
     let held_out = HeldOutSet::of(&Reversi);
     let mut remaining = options.count;
     let mut first_game = 0;
     let mut unwritten: Vec<Record> = Vec::new();
     while remaining > 0 {
-        // A game has dozens of positions, so this is enough for a small last round.
+        // A game usually gives more than 32 records, so fewer games are played near the end.
         let games = GAMES_PER_ROUND.min(remaining.div_ceil(32) as u64);
         let play = |engine: &mut Engine, game| play_game(engine, options, game, &held_out);
         let round = (first_game..first_game + games).into_par_iter();
-        // The last round is written while this one is played, so a slow reader leaves no core idle.
+        // The previous round is written while this one is played, so that the cores do not wait for
+        // the program that reads the output.
         let (written, records) = rayon::join(
             || out.write_all(unwritten.as_bytes()),
             || round.map_init(Engine::default, play).flatten_iter().collect(),

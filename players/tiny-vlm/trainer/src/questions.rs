@@ -1,5 +1,6 @@
 //! Lists everything that the runner can show and say to a model at Reversi: the prompts, sample
-//! pictures in each style, and the supervisor's health probes.
+//! pictures in each style, and the health probes (simple questions by which the runner checks a
+//! model's server).
 
 use aireversi_games::reversi::{Colour, Reversi, ReversiPosition, squares};
 use aireversi_games::{Coordinates, Game, Position, Rng, View};
@@ -14,8 +15,10 @@ use crate::cells::cell_flags;
 /// A model gets six attempts by default, so its last prompt lists five rejections.
 const MAX_REJECTIONS: usize = 5;
 
-/// The number of sample pictures in each style. `pictures.py` works out from them how each disc
-/// and ring changes the picture. That takes at least one picture for each of 193 unknowns.
+/// The number of sample pictures in each style. `pictures.py` works out from them how each disc and
+/// each ring (the mark on a legal move) changes the picture. That takes at least one picture for
+/// each of 193 unknowns: the empty board, and a black disc, a white disc and a ring on each of the
+/// 64 squares.
 const PICTURES_PER_STYLE: usize = 300;
 
 pub fn all() -> Value {
@@ -58,8 +61,9 @@ fn move_questions(prompt: &Prompt) -> Vec<Value> {
     questions
 }
 
-/// Draws boards with rings. The discs are placed at random, because in a real game the four centre
-/// squares are never empty, and the pictures would then not show what a disc adds to them.
+/// Draws boards with rings on the legal moves. The discs are placed at random, because in a real
+/// game the four centre squares are never empty, and the pictures would then not show what a disc
+/// adds to them.
 fn sample_pictures(coordinates: Coordinates) -> Vec<Value> {
     let view = View { coordinates, legal_marks: true, ..View::DEFAULT };
     let mut rng = Rng::new(0, "sample pictures");

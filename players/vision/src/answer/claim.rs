@@ -44,8 +44,8 @@ pub(super) fn claims(sentence: &[Token]) -> Vec<(usize, Rank)> {
     // sentence is taken to describe the opponent's moves, and only a JSON object counts.
     let mut is_hypothetical = false;
     let mut is_other_side = false;
-    // `names_a_player` is set once the opponent or a colour is named, unless that is in a reason
-    // (after "because"), which `is_reason` tracks.
+    // `names_a_player` is set once the opponent or a colour is named. `is_reason` is set after
+    // "because", where such a name does not count.
     let mut names_a_player = false;
     let mut is_reason = false;
     for (at, token) in sentence.iter().enumerate() {
@@ -127,11 +127,11 @@ fn rank(value: &Token, before: &[Token], after: &[Token]) -> Option<Rank> {
             return announced.max(Some(rank_of(words, before, Rank::Prose)));
         }
     }
-    // A value that carries its own labels, such as `rot = 1, x = 4`, is a claim by itself. But it
-    // is not if it follows a heading or an unknown word in an earlier clause.
-    let is_unlabelled = before.len() == clause.len() || !has(before, &[Colon, Word]);
+    // A value that carries its own labels, such as `rot = 1, x = 4`, is a claim even without a cue,
+    // unless an earlier clause has a colon or an unknown word.
+    let has_plain_context = before.len() == clause.len() || !has(before, &[Colon, Word]);
     let labelled =
-        (value.kind == Labelled && starts_clause && is_unlabelled).then_some(Rank::Label);
+        (value.kind == Labelled && starts_clause && has_plain_context).then_some(Rank::Label);
     // "Move D3: flips one" is the heading of a candidate, not a choice.
     let is_heading = |rank| rank == Rank::Label && starts(after, &[Colon]);
     announced.or(labelled).filter(|&rank| has_valid_ending(after) && !is_heading(rank))
@@ -183,8 +183,8 @@ fn singles_out(words: &[Token]) -> bool {
         || words.last().is_some_and(|it| it.kind == Final)
 }
 
-/// Returns the rank of a claim that is made with `words`. This is `usual`, unless the words call
-/// the value "final" or the "answer", or say which side it is for.
+/// Returns the rank of a claim that is made with `words`. The result is the parameter `usual`,
+/// unless the words call the value "final" or the "answer", or say which side it is for.
 fn rank_of(words: &[Token], before: &[Token], usual: Rank) -> Rank {
     if has(words, &[Final]) {
         Rank::Final

@@ -26,6 +26,7 @@ pub(super) enum Kind {
     Bullet,
     /// The end of a sentence, such as a full stop.
     Stop,
+    /// A question mark.
     Question,
     Comma,
     Colon,
@@ -39,7 +40,9 @@ pub(super) enum Kind {
     Chosen,
     /// A verb with no subject: "play".
     Verb,
+    /// A noun for the answer: "answer", "decision".
     Answer,
+    /// A noun for a move: "move", "option". A move itself, such as `D3`, is a `Value`.
     Move,
     /// A noun for the thing that a value names: "square".
     Place,
@@ -66,16 +69,19 @@ pub(super) enum Kind {
     Not,
     /// A word that makes the rest of its paragraph hypothetical.
     Suppose,
-    /// A word that makes the rest of its sentence a hypothesis, an example or a different turn.
+    /// A word that makes the rest of its sentence a hypothesis, an example or a remark about
+    /// another turn: "if", "for instance", "next time".
     If,
     /// Like `If`, but it affects only its own clause: "could", "previous".
     Hedge,
     Opponent,
     /// The name of a side, such as "White", which may be the model's own side or the opponent's.
     Colour,
+    /// A word for moves besides the chosen one: "another", "the rest".
     Other,
+    /// A word that prefers one move to another: "stronger", "instead".
     Better,
-    /// A word that starts a correction.
+    /// A word that starts a correction: "wait", "actually".
     Wait,
     /// A phrase that says that a move cannot or should not be played.
     Wrong,

@@ -6,7 +6,7 @@ use super::*;
 use crate::{ChatRequest, Dialect, Provider, Thinking, parse_response};
 
 /// Classifies an error response to a request that has every optional field.
-fn sorted(status: u16, header: Option<(&'static str, &str)>, body: Value) -> Error {
+fn classify(status: u16, header: Option<(&'static str, &str)>, body: Value) -> Error {
     let settings = Settings { api_key_env: Some("MY_KEY".to_owned()), ..Settings::default() };
     let request = ChatRequest {
         temperature: Some(0.1),
@@ -87,7 +87,7 @@ fn each_servers_error_for_a_full_context_is_recognized() {
             json!({ "object": "error", "message": "max_tokens passes the maximum context length" }),
         ),
     ] {
-        assert!(matches!(sorted(status, None, body), Error::ContextFull(_)));
+        assert!(matches!(classify(status, None, body), Error::ContextFull(_)));
     }
 }
 
@@ -110,13 +110,13 @@ fn the_error_names_the_request_field_that_the_server_refused() {
             "provider.require_parameters",
         ),
     ] {
-        let error = sorted(status, None, body);
+        let error = classify(status, None, body);
         assert!(
             matches!(&error, Error::Unsupported { field, .. } if field == expected),
             "{error:?}"
         );
     }
-    let other = sorted(400, None, error(json!("'response_format.type' must be 'json_schema'")));
+    let other = classify(400, None, error(json!("'response_format.type' must be 'json_schema'")));
     assert!(matches!(other, Error::BadRequest(_)));
 }
 
@@ -132,7 +132,7 @@ fn spent_credit_and_a_daily_quota_are_not_waited_for() {
         (429, google_quota("RequestsPerDayPerModel"), "daily quota"),
         (429, message("Rate limit exceeded: free-models-per-day"), "daily quota"),
     ] {
-        let error = sorted(status, None, body);
+        let error = classify(status, None, body);
         assert!(matches!(&error, Error::Exhausted(cause) if cause.contains(fix)), "{error:?}");
     }
 }
@@ -145,7 +145,7 @@ fn a_configuration_error_is_fatal_and_says_how_to_fix_it() {
         (500, message("the model does not support multimodal requests"), "mmproj"),
         (404, json!("Not Found"), "ends in /v1"),
     ] {
-        let error = sorted(status, None, body);
+        let error = classify(status, None, body);
         assert!(matches!(&error, Error::Fatal(cause) if cause.contains(fix)), "{error:?}");
     }
 }
@@ -156,16 +156,16 @@ fn a_server_error_or_a_timeout_is_classified_as_an_outage() {
     for (status, body) in
         [(500, json!({})), (503, json!("Loading")), (408, json!("")), (200, in_choice)]
     {
-        assert!(sorted(status, None, body).is_outage(), "{status}");
+        assert!(classify(status, None, body).is_outage(), "{status}");
     }
 }
 
 #[test]
 fn a_server_may_say_whether_to_ask_again() {
-    assert!(sorted(400, Some(("x-should-retry", "true")), json!({})).is_outage());
-    assert!(!sorted(500, Some(("x-should-retry", "false")), json!({})).is_outage());
+    assert!(classify(400, Some(("x-should-retry", "true")), json!({})).is_outage());
+    assert!(!classify(500, Some(("x-should-retry", "false")), json!({})).is_outage());
     assert!(
-        !sorted(503, None, error(json!({ "availability": { "retryable": false } }))).is_outage()
+        !classify(503, None, error(json!({ "availability": { "retryable": false } }))).is_outage()
     );
 }
 
@@ -182,7 +182,7 @@ fn the_time_to_wait_before_a_retry_is_read_from_the_headers_or_the_body() {
         (429, None, google_quota("RequestsPerMinutePerModel"), Some(12_500)),
         (503, None, availability, Some(3000)),
     ] {
-        let Error::Busy { wait, .. } = sorted(status, header, body) else { panic!("{status}") };
+        let Error::Busy { wait, .. } = classify(status, header, body) else { panic!("{status}") };
         assert_eq!(wait.map(|wait| wait.as_millis()), expected);
     }
 }
