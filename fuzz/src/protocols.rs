@@ -67,7 +67,7 @@ pub fn consoles(input: &[u8]) -> bool {
         assert!(output.is_empty() || (b"=?".contains(&output[0]) && output.ends_with(b"\n\n")));
         any_parsed |= output.starts_with(b"=");
         nboard.answer(line, &mut output).expect("writing to a Vec cannot fail");
-        // The input may neither lift the node limit nor start threads, so that each case stays
+        // The input may neither remove the node limit nor start threads, so that each case stays
         // fast.
         let request = match Request::parse(line) {
             Some(Request::Go(go)) => Request::Go(Go { nodes: limits.nodes, ..go }),

@@ -36,7 +36,7 @@ impl GameClock {
     /// Returns how long the next answer may take, including the margin.
     pub fn limit(&self) -> Option<Duration> {
         let clock = self.clock?;
-        // The deadline is like a time per move, except that the player is not told about it.
+        // A `deadline` limits each move, as `per_move` does, but the player is not told about it.
         let move_limits = [clock.per_move, clock.deadline]
             .into_iter()
             .flatten()

@@ -36,8 +36,9 @@ fn response(answer: Answer) -> Response {
 }
 
 /// Plays a game from the opening f5 d6, after which c5 is legal for Black and a1 is not. Black
-/// has three attempts, and White resigns. `saved` holds the answers from before the game was
-/// resumed, and `answers` is Black's script. Returns the record and Black's `rejections_seen`.
+/// has three attempts per turn, and White resigns. `saved` holds the answers that were given before
+/// the game was interrupted, and `answers` is Black's script. Returns the record and Black's
+/// `rejections_seen`.
 fn play(on_failure: OnFailure, saved: &[Answer], answers: &[Answer]) -> (GameRecord, Vec<usize>) {
     let mut plan = TournamentSpec::example(2, 2);
     plan.players[0].attempts = 3;

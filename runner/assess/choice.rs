@@ -22,19 +22,22 @@ pub struct Choice {
     pub lost: Mean,
     /// The mean loss of a random legal move in the same positions.
     pub chance: f64,
-    /// The loss of a random move minus the player's loss, paired by position.
+    /// How much less the player loses than a random move in the same position. For example, if a
+    /// random move loses 5 and the player's move loses 2, the player has saved 3.
     pub saved: Mean,
     /// Like `saved`, but compared with the weakest baseline (a simple reference player). `None` if
     /// the game has no baselines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub saved_on_baseline: Option<Mean>,
-    /// The upper bound of `lost` that decides the player's level of skill.
+    /// The upper confidence bound of `lost`. The verdict, which is the report's conclusion about
+    /// the player's level of skill, is based on it.
     #[serde(skip)]
     pub max_loss_for_verdict: f64,
-    /// `saved` with the interval that decides the verdict, which is wider in an unfinished run.
+    /// `saved` with the confidence interval that the verdict uses. That interval is wider in an
+    /// unfinished run.
     #[serde(skip)]
     pub saved_for_verdict: Mean,
-    /// `saved_on_baseline` with the interval that decides the verdict.
+    /// `saved_on_baseline` with the confidence interval that the verdict uses.
     #[serde(skip)]
     pub saved_on_baseline_for_verdict: Option<Mean>,
     /// How often the player chose a best move.

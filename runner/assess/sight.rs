@@ -22,7 +22,7 @@ const MIN_CONTROLS: usize = 10;
 /// The minimum sample size for the test of good moves. A smaller sample, such as a few short games,
 /// would say little.
 const MIN_TESTED_MOVES: usize = 10;
-/// A move counts as good if it is in the best `1 / GOOD_MOVE_DIVISOR` of the legal moves.
+/// A move counts as good if it is in the best quarter of the legal moves.
 const GOOD_MOVE_DIVISOR: usize = 4;
 
 /// Control positions, which are similar to the positions that a player was shown.
@@ -37,8 +37,9 @@ struct Control {
 
 struct Moves {
     legal: MoveSet,
-    /// The moves that take sight to find. These are the legal moves in a game such as Reversi,
-    /// where few moves are legal. In a game such as Tetris, they are the good moves.
+    /// The moves that a player is unlikely to find without seeing the board. In a game such as
+    /// Reversi, where few moves are legal, these are the legal moves. In a game such as Tetris,
+    /// they are the good moves.
     hits: MoveSet,
 }
 
@@ -50,7 +51,7 @@ pub struct SightTest {
     pub hits: Hits,
     /// The p-value: the probability that a blind player would do at least as well.
     pub p: f64,
-    /// The p-value must be lower than this.
+    /// The test is significant if `p` is lower than this.
     #[serde(skip)]
     significance_level: f64,
 }
@@ -94,9 +95,10 @@ impl ControlSet {
     /// run that asks about fixed positions) with `probe_size` positions.
     pub fn of_probes(game: &'static dyn Game, probe_size: usize) -> Arc<Self> {
         static CACHE: Mutex<BTreeMap<(&str, usize), Arc<ControlSet>>> = Mutex::new(BTreeMap::new());
-        // A small game has few early positions, so a large sample has fuller boards than a small
-        // one. Compared with such controls, blind guesses would appear to find too many legal
-        // moves.
+        // In a small game, a large sample runs out of early positions, and so has fuller boards
+        // than a small probe. Fewer moves are legal on those boards, so a blind player would seem
+        // to beat chance. The controls of such a game therefore come from many samples of the
+        // probe's own size.
         let sample_size =
             if game.info().position_count.is_some() { probe_size } else { MAX_CONTROLS };
         let mut cache = CACHE.lock().unwrap();
@@ -110,7 +112,7 @@ impl ControlSet {
         let mut grader = None;
         // The seeds count down from the largest, so that they are unlikely to be a probe's own.
         let seeds = (0..=u64::MAX).rev().take(MAX_CONTROLS.div_ceil(sample_size));
-        let others = seeds.flat_map(|seed| sample(game, seed).take(sample_size)).filter_map(
+        let controls = seeds.flat_map(|seed| sample(game, seed).take(sample_size)).filter_map(
             |(_, position)| {
                 let Status::ToMove(seat) = position.status() else { return None };
                 let moves = Moves::of(game, legal_moves(&*position), || {
@@ -124,18 +126,18 @@ impl ControlSet {
                 })
             },
         );
-        Self(others.collect())
+        Self(controls.collect())
     }
 
     /// Uses the player's own turns as controls. Each one is a control only for answers from the
     /// player's other games.
     pub fn of_games(game: &dyn Game, turns: &[Turn], grades: &Grades) -> Self {
         let spread = turns.iter().step_by(turns.len().div_ceil(MAX_CONTROLS).max(1));
-        let other = |turn: &Turn| {
+        let to_control = |turn: &Turn| {
             let moves = Moves::of_turn(game, turn, grades)?;
             Some(Control { game: Some(turn.game), public_info: turn.public_info.clone(), moves })
         };
-        Self(spread.filter_map(other).collect())
+        Self(spread.filter_map(to_control).collect())
     }
 
     /// Returns the moves of the control positions that a blind player could not distinguish from
@@ -144,11 +146,12 @@ impl ControlSet {
         let is_alike = |it: &&Control| {
             it.game != Some(turn.game) && it.public_info.facts == turn.public_info.facts
         };
-        let others = || self.0.iter().filter(is_alike);
+        let controls = || self.0.iter().filter(is_alike);
         // The prompt names the side to move, so controls should have the same side. In a match of
-        // two games there are no such controls, and the other side's are used.
-        let has_side = others().any(|other| other.public_info.seat == turn.public_info.seat);
-        others()
+        // two games, the player had the other side in its only other game, so those positions are
+        // used instead.
+        let has_side = controls().any(|control| control.public_info.seat == turn.public_info.seat);
+        controls()
             .filter(|it| it.public_info.seat == turn.public_info.seat || !has_side)
             .map(|it| &it.moves)
             .collect()
@@ -157,27 +160,28 @@ impl ControlSet {
     /// Returns the move of each testable answer in the turn, with its probability of being a hit in
     /// the control positions.
     fn chances(&self, game: &dyn Game, turn: &Turn) -> Vec<(Move, f64)> {
-        let mut others = self.matching_moves(turn);
+        let mut controls = self.matching_moves(turn);
         let mut tried = MoveSet::new();
         let mut chances = Vec::new();
         for named in turn.answers.iter().filter_map(|answer| answer.action.as_ref()?.named) {
-            let is_legal = |other: &&Moves| other.legal.contains(named.index());
+            let is_legal = |control: &&Moves| control.legal.contains(named.index());
             let is_tested = match game.info().hides_legal_moves {
                 true => !tried.contains(named.index()),
                 false if turn.own == Some(named) => {
-                    others.retain(is_legal);
+                    controls.retain(is_legal);
                     true
                 }
                 false => false,
             };
-            if is_tested && others.len() >= MIN_CONTROLS {
-                let hits = others.iter().filter(|other| other.hits.contains(named.index())).count();
+            if is_tested && controls.len() >= MIN_CONTROLS {
+                let hits =
+                    controls.iter().filter(|control| control.hits.contains(named.index())).count();
                 // Adding half a hit and half a miss keeps the probability away from 0 and 1.
-                chances.push((named, (hits as f64 + 0.5) / (others.len() as f64 + 1.0)));
+                chances.push((named, (hits as f64 + 0.5) / (controls.len() as f64 + 1.0)));
             }
             // A rejection gives information even to a blind player, so keep only the controls in
             // which the same answers would have been rejected.
-            others.retain(|other| !is_legal(other));
+            controls.retain(|control| !is_legal(control));
             tried.grow_and_insert(named.index());
         }
         chances
@@ -211,8 +215,8 @@ impl SightTest {
             rate: Proportion::of(tested).rate(looks.for_intervals())?,
             chance: expected / answers as f64,
         };
-        // Trials with unequal probabilities vary less than a binomial with the same mean, so this
-        // p-value is conservative.
+        // The answers have different chances of being a hit. The number of hits then varies less
+        // than a binomial with the same mean, so this p-value is conservative.
         let binomial =
             Binomial::new(found.chance, answers).expect("a mean of probabilities is a probability");
         Some(Self {

@@ -26,7 +26,8 @@ pub struct Turn {
     /// applies to.
     pub illegal_reasons: Vec<(&'static str, usize)>,
     pub answers: Vec<Answer>,
-    /// The legal move that the player found by itself, if any.
+    /// The legal move that the player found by itself. This is `None` if it found none, even if a
+    /// random move was then played for it.
     pub own: Option<Move>,
     pub ms: u64,
 }
@@ -45,7 +46,8 @@ pub struct Answer {
     pub action: Option<ParsedAction>,
     /// The reason why the answer was rejected, if it was.
     pub rejection: Option<&'static str>,
-    /// Whether the reply was only the JSON object. `None` if the player does not report this.
+    /// Whether a model's reply was the requested JSON object and nothing else. `None` if the player
+    /// does not report this.
     pub strict: Option<bool>,
     pub tokens: Option<u64>,
 }
@@ -126,6 +128,7 @@ impl Turn {
         }
     }
 
+    /// Returns whether the player's first answer was a legal move.
     pub fn is_legal_at_once(&self) -> bool {
         self.own.is_some() && self.answers.len() == 1
     }

@@ -57,8 +57,9 @@ pub fn starter_files() -> impl Iterator<Item = (String, &'static str)> {
 }
 
 /// Returns the bundled prompts for models, as files. The prompts of the default game, which is the
-/// first in `GAMES`, go directly in `prompts/`, and each other game has a subfolder. A `-choices`
-/// file is the form of a prompt for a picture that shows the moves as numbered choices.
+/// first in `GAMES`, go directly in `prompts/`, and each other game has a subfolder.
+/// `NAME-choices.toml` is the variant of the prompt `NAME` for pictures that show the possible
+/// moves with numbers, where the model answers with a number.
 fn prompt_files() -> Vec<(String, &'static str)> {
     let mut files = Vec::new();
     for (index, game) in GAMES.iter().enumerate() {

@@ -1,9 +1,10 @@
 //! Decides whether a player ran out of time by its own fault, or because other programs kept it
 //! waiting for a core.
 //!
-//! That a player waited for a core does not show that it would otherwise have answered in time. So
-//! the runner keeps listening for as long as the player has waited. A player that answers in this
-//! overtime was the victim of the load. A player that sleeps, hangs or is too slow does not answer.
+//! A player that waited for a core might have been too slow anyway. So the runner gives it
+//! overtime: if the player spent 300 ms waiting for a core, the runner listens for 300 ms past the
+//! time limit. A player that answers in the overtime was the victim of the load. A player that
+//! sleeps, hangs or is too slow does not answer.
 
 use std::pin::Pin;
 use std::time::Duration;
@@ -12,9 +13,10 @@ use super::stopwatch::{TICK, within};
 use crate::plan::HumanDuration;
 use crate::process::{CpuTimes, is_runnable};
 
-/// The overtime is at most this long, plus `MAX_OVERTIME_FACTOR` times the player's time limit. A
-/// player that is still owed time by then is hardly running at all.
-const MAX_OVERTIME: Duration = Duration::from_secs(60);
+/// The overtime is at most this long, plus `MAX_OVERTIME_FACTOR` times the player's time limit. If
+/// the overtime has still not made up for the player's waiting by then, the player is hardly
+/// getting any CPU time, and the load is blamed.
+const MAX_OVERTIME_BASE: Duration = Duration::from_secs(60);
 const MAX_OVERTIME_FACTOR: u32 = 10;
 
 /// Measures the CPU time that a process gets while it works on one reply.
@@ -33,20 +35,21 @@ pub struct CpuShare {
 }
 
 impl CpuMeter {
-    /// Starts to measure a player that has used this much of its time.
+    /// Starts to measure a player that has already spent the time `used` on this reply.
     pub fn start(process: u32, used: Duration) -> Option<Self> {
         Some(Self { process, first_times: CpuTimes::of(process)?, first_used: used })
     }
 
-    /// Returns the player's share up to now, when it has used this much time.
+    /// Returns the CPU time that the player has got since `start`. `used` is the time that it has
+    /// spent on this reply so far.
     pub fn share(&self, used: Duration) -> Option<CpuShare> {
         let times = CpuTimes::of(self.process)?.since(self.first_times);
         Some(CpuShare { times, span: used - self.first_used })
     }
 
     /// Returns whether the player missed its `limit` only because of other programs. `reply` is the
-    /// reply that is overdue. `lost_earlier` is the time that other programs took from the same
-    /// limit in earlier moves.
+    /// reply that is overdue. If the limit is the rest of the player's time for the game,
+    /// `lost_earlier` is the time that other programs took from it in earlier moves.
     pub async fn was_starved<T, E>(
         &self,
         mut reply: Pin<&mut impl Future<Output = Result<T, E>>>,
@@ -57,7 +60,7 @@ impl CpuMeter {
         let mut lost = Duration::ZERO;
         let mut last_running = None;
         let mut outcome: Option<Result<T, E>> = None;
-        while overtime < MAX_OVERTIME + limit * MAX_OVERTIME_FACTOR {
+        while overtime < MAX_OVERTIME_BASE + limit * MAX_OVERTIME_FACTOR {
             let Some(share) = self.share(limit + overtime) else { return false };
             // The times of a thread disappear when it ends, so an earlier reading may be higher.
             lost = lost.max(share.lost_to_load());
@@ -65,8 +68,9 @@ impl CpuMeter {
             if let Some(outcome) = outcome {
                 return outcome.is_ok() && is_owed_time;
             }
-            // The system counts a wait only when it ends. So the reading may be too low for a
-            // player that is ready to run, and has not run since the last reading.
+            // The system adds a wait for a core to its count only when the wait ends. So `lost` may
+            // be too low if the player is ready to run but has not run since the last reading, and
+            // the overtime then continues.
             let has_run = last_running.is_some_and(|last| last != share.times.running);
             if !is_owed_time && (has_run || !is_runnable(self.process)) {
                 return false;

@@ -8,7 +8,8 @@ use aireversi_games::{Game, GameInfo, Position};
 
 use super::sample::{DEFAULT_PROBE_POSITIONS, DEFAULT_PROBE_SEED, sample};
 
-/// This many positions are held out, so that a probe may be ten times as long as the default one.
+/// This many positions are held out. That is ten times as many as the default probe has, so a
+/// longer probe with the same seed is covered too.
 const POSITIONS: usize = 1000;
 
 /// The first positions of a probe with the default seed, in every symmetry.
@@ -16,8 +17,8 @@ const POSITIONS: usize = 1000;
 /// Only the board is compared. A picture may not show the side to move or the next piece, so a
 /// position that differs only in those would still teach a model to read a board of the test.
 ///
-/// A probe also tries each answer in similar "control" positions, to learn what a blind player
-/// would score. Those are not held out, because no player is ever shown them.
+/// To estimate what a blind player would score, a probe also checks each answer against similar
+/// "control" positions. Those are not held out, because no player is ever shown them.
 pub struct HeldOutSet {
     game: &'static dyn Game,
     probe_positions: usize,

@@ -56,8 +56,8 @@ impl RunSpec {
         }
     }
 
-    /// Returns the word for what one line of the run's saved results describes. A trial is one
-    /// question to one player in a probe.
+    /// Returns the word for one unit of the run's work: "game" in a tournament, and "trial" (one
+    /// question to one player) in a probe.
     pub fn unit(&self) -> &'static str {
         match self {
             Self::Tournament(_) => "game",
@@ -84,8 +84,8 @@ impl RunSpec {
     /// Sets `shows_clock` on the players that have a clock, if the clocks in this run are unequal.
     /// The results then show each such player's clock after its name.
     ///
-    /// A player that is never timed, such as a person, is left out of the comparison. A model without
-    /// a clock does count as unequal, if another model has a clock.
+    /// Players without a clock, such as people, are left out of the comparison. The exception is a
+    /// model without a clock: it makes the clocks unequal if another model has one.
     pub fn mark_unequal_clocks(&mut self) {
         let has_timed_model =
             self.players().iter().any(|it| it.model.is_some() && it.clock.is_some());
@@ -102,10 +102,12 @@ impl RunSpec {
     /// Prepares this newly built spec for resuming the `recorded` run, by copying two things from
     /// it.
     ///
-    /// If none of a player's files has changed, the recorded list of their hashes is copied. That
-    /// list no longer includes files such as the player's log, which were seen to change during
-    /// play. And a player that began with the default time limit keeps it, even if a new run would
-    /// give it only a deadline.
+    /// The first is the list of hashes of each player's files, unless one of those files has
+    /// changed. The recorded list is preferred because files that the player turned out to write,
+    /// such as its log, have been removed from it.
+    ///
+    /// The second is the clock. A player that was recorded with `Clock::DEFAULT` keeps it, even if
+    /// a new run would give it `Clock::DEADLINE_ONLY`.
     pub fn continue_from(&mut self, recorded: &Self) {
         for (player, recorded) in self.players_mut().iter_mut().zip(recorded.players()) {
             player.fingerprint.continue_from(&recorded.fingerprint);
@@ -162,7 +164,7 @@ impl RunSpec {
         match (&mut truncated, smaller) {
             (Self::Tournament(plan), Self::Tournament(smaller)) => {
                 plan.games = plan.games.min(smaller.games);
-                // Each opening is used for one game per seat.
+                // Each opening is played once per seat, so 10 two-player games need 5 openings.
                 plan.openings.truncate(plan.games.div_ceil(plan.seats()) as usize);
             }
             (Self::Probe(probe), Self::Probe(smaller)) => {

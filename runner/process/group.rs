@@ -9,8 +9,8 @@ use tokio::process::{Child, Command};
 
 use super::watchdog::WatchdogGuard;
 
-/// How long to wait for a killed process to exit. It can stay blocked in a driver for longer, but
-/// it will not run again.
+/// How long to wait for a killed process to exit. A process that is blocked in a device driver may
+/// take longer, but it will never run its own code again.
 const KILL_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A process group. It is killed when this is dropped, and when the runner ends for any reason.
@@ -55,8 +55,9 @@ impl Group {
         tokio::time::timeout(KILL_TIMEOUT, self.leader.wait()).await.is_ok()
     }
 
-    /// Sends SIGTERM and waits up to `grace` before killing the group, so that a wrapper can stop
-    /// what it started elsewhere, such as in a container. Returns whether the leader exited.
+    /// Sends SIGTERM and waits up to `grace` before killing the group. This gives a wrapper script
+    /// time to stop what it started outside the group, such as a container. Returns whether the
+    /// leader exited.
     pub async fn terminate_gracefully(&mut self, grace: Duration) -> bool {
         if self.watchdog_guard.is_some() && kill_process_group(self.id, Signal::TERM).is_ok() {
             let _ = tokio::time::timeout(grace, self.exit()).await;

@@ -64,7 +64,8 @@ pub enum Stop {
     Quit,
     /// Every game was tried, and some were left unfinished because their servers kept failing.
     Outages,
-    /// Other programs made a player run out of time in every try of one game.
+    /// One game was replayed several times, and each time a player ran out of time because other
+    /// programs kept the CPU busy.
     Overloaded,
     /// No more requests could be sent to a model.
     Model(StopReason),
@@ -197,8 +198,8 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             }
         }
         drop(working);
-        // When the time limit is reached or the observer asks to stop, no new game or request is
-        // started. Paid requests that are under way may finish before the games are aborted.
+        // When the time limit is reached or a person quits on the web page, no new game or request
+        // is started. Paid requests that are under way may finish before the games are aborted.
         let wind_down = async {
             queue.close(wait_for_stop().await);
             let message = "the run is called off".to_owned();
@@ -213,14 +214,16 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
             }
             tokio::select! {
                 _ = all_ended.recv() => {}
-                // This is a second interrupt. A player that is loaded into this process as a shared
-                // library may never return. Exiting is safe, because the run folder can be resumed
-                // from any point.
+                // The user has interrupted a run that is already stopping. A worker may never end,
+                // because a player that is loaded as a shared library can hang. Exiting is safe,
+                // because the run folder can be resumed from any point.
                 () = interrupts.next() => std::process::exit(130),
             }
         });
     });
-    // This last check finds the logs that the players wrote in unfinished games, or as they exited.
+    // A file that a player writes, such as a log, must be left out of the saved hashes, or it would
+    // prevent a resume. This last check finds such files that were written in unfinished games, or
+    // as the players exited.
     players.iter().for_each(|player| _ = context.files.check_data(player));
     let saved = recorder.sync().and(folder.save_fingerprints(&players, &context.files.outputs()));
     // If games remain although nothing stopped the run, their servers kept failing. A decided SPRT

@@ -20,8 +20,8 @@ pub struct Progress {
     done_before: u64,
     /// The time of the last progress line. This is `None` if progress is not shown.
     last_line: Option<Mutex<Instant>>,
-    /// The players and kinds of failure that have been reported. Only a player's first failure of
-    /// each kind is explained in full; the standings count the others.
+    /// The pairs of player and kind of failure that have been reported. Only a player's first
+    /// failure of each kind is reported here. Later ones are just counted in the results.
     explained: Mutex<BTreeSet<(String, &'static str)>>,
 }
 

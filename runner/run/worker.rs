@@ -15,7 +15,8 @@ use crate::supervisor::Server;
 /// memory.
 const MAX_IDLE_PLAYERS: usize = 8;
 
-/// How often a game is played again because the machine was overloaded, before the run stops.
+/// The maximum number of times that one game is replayed because the machine was overloaded. After
+/// that, the run stops.
 const MAX_REPLAYS: u32 = 3;
 
 pub struct Worker<'a> {
@@ -55,8 +56,9 @@ impl<'a> Worker<'a> {
 
     async fn play_all(&self, cache: &mut PlayerCache<'a>) -> Result<(), Stop> {
         let pool = &self.context.pool;
-        // The game that is to be played again, and the number of that replay. It does not go to the
-        // end of the queue, because an SPRT cannot count the games after a missing one.
+        // This holds the id of a game to play again, and the number of that replay (1 for the
+        // first). The game is replayed at once, because an SPRT (a test that ends the run as soon
+        // as the result is clear) counts games in order and would have to wait for it.
         let mut replay = None;
         loop {
             // Only one worker at a time holds the admission, which is the right to reserve model
@@ -109,7 +111,8 @@ impl<'a> Worker<'a> {
                     self.queue.close(Stop::Model(reason.clone()));
                     pool.stop_requests(reason);
                 }
-                // The arbiter turns every other fault into a forfeit.
+                // The player ran out of time because other programs kept the CPU busy. No other
+                // fault gets here, because the arbiter turns those into forfeits.
                 Err(Failure::Fault(starved)) => {
                     self.record_overload(&scheduled, unit, &starved)?;
                     if replays < MAX_REPLAYS {

@@ -1,6 +1,6 @@
-//! Maps each id of a run to a game or a trial, and decides the order of play. A tournament consists
-//! of games. A probe asks players about fixed positions. It consists of trials, each of which gives
-//! one player one task, such as finding a move, in one position.
+//! Numbers the games or trials of a run, and decides the order in which they are played. A
+//! tournament consists of games. A probe, which asks players about fixed positions, consists of
+//! trials. Each trial gives one player one task, such as finding a move, in one position.
 
 mod games;
 mod set;
@@ -26,7 +26,7 @@ pub struct ScheduledGame<'a> {
     pub game_seed: u64,
     /// The number of turns after which the game is stopped.
     pub max_turns: Option<u32>,
-    /// The key of the trial. This is `None` for a game.
+    /// Identifies the trial's player, task and position. This is `None` for a game.
     pub trial_key: Option<TrialKey>,
 }
 

@@ -58,8 +58,7 @@ pub enum Phase {
     Answering,
 }
 
-/// The list of all activities in progress, which every server of a run shares. It is a notice
-/// board, and has nothing to do with a game's board.
+/// The list of all activities in progress, which every server of a run shares.
 pub struct ActivityList {
     state: Mutex<State>,
     on_change: Option<ActivityHook>,
@@ -76,9 +75,9 @@ struct State {
     last_logged: Option<Instant>,
 }
 
-/// Keeps an activity on the board until the guard is dropped.
+/// Keeps an activity on the list until the guard is dropped.
 pub struct ActivityGuard<'a> {
-    board: &'a ActivityList,
+    list: &'a ActivityList,
     id: u64,
 }
 
@@ -88,11 +87,11 @@ impl ActivityList {
     }
 
     /// Starts a task on the current event loop that regularly displays the activities. The task
-    /// ends when the board is dropped.
+    /// ends when the list is dropped.
     pub fn keep_refreshing(self: &Arc<Self>) {
-        let board = Arc::downgrade(self);
+        let list = Arc::downgrade(self);
         tokio::spawn(async move {
-            while board.upgrade().inspect(|board| board.refresh()).is_some() {
+            while list.upgrade().inspect(|list| list.refresh()).is_some() {
                 tokio::time::sleep(REFRESH_INTERVAL).await;
             }
         });
@@ -111,7 +110,7 @@ impl ActivityList {
         let id = state.next_id;
         state.next_id += 1;
         state.activities.insert(id, activity);
-        ActivityGuard { board: self, id }
+        ActivityGuard { list: self, id }
     }
 
     pub fn any(&self, condition: impl Fn(&Activity) -> bool) -> bool {
@@ -145,14 +144,14 @@ impl ActivityList {
 
 impl ActivityGuard<'_> {
     pub fn update(&self, progress: Progress) {
-        let mut state = self.board.state.lock().unwrap();
+        let mut state = self.list.state.lock().unwrap();
         let activity = state.activities.get_mut(&self.id).expect("only its guard removes it");
         activity.phase = if progress.thinking { Phase::Thinking } else { Phase::Answering };
         activity.tokens = progress.tokens;
     }
 
     pub fn tokens(&self) -> u64 {
-        self.board.state.lock().unwrap().activities[&self.id].tokens
+        self.list.state.lock().unwrap().activities[&self.id].tokens
     }
 }
 
@@ -160,7 +159,7 @@ impl Drop for ActivityGuard<'_> {
     /// Clears the status line without waiting for the next refresh, because the terminal may
     /// print a game position next.
     fn drop(&mut self) {
-        let mut state = self.board.state.lock().unwrap();
+        let mut state = self.list.state.lock().unwrap();
         state.activities.remove(&self.id);
         if state.activities.is_empty() {
             state.status_line.set(None);

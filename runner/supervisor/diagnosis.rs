@@ -15,7 +15,7 @@ pub const MAX_CUT_OFF_REPLIES: u32 = 10;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Check {
     None,
-    /// Only the image probe.
+    /// Only the image probe, which tests whether the model still sees pictures.
     Sight,
     /// Both the text probe and the image probe.
     Full,

@@ -15,6 +15,7 @@ from torch import Tensor
 
 # The layout of `Record` in `src/positions.rs`.
 RECORD = np.dtype([("scores", np.int16, 64), ("cells", np.uint8, 64), ("side", np.int16)])
+# Scores are stored as integers: 256 means a lead of one disc.
 SCORE_STEPS_PER_DISC = 256
 
 RECORDS_PER_READ = 16_384
@@ -27,7 +28,8 @@ INITIAL_SHARE = 0.01
 class Positions:
     """A batch of positions. Each tensor has one row per position."""
 
-    # The flags of each square.
+    # One byte per square. From the lowest bit, its flags are: black disc, white disc, legal move
+    # for Black, and legal move for White.
     cells: Tensor
     # The side to move: 0 for Black and 1 for White.
     side: Tensor
@@ -82,7 +84,8 @@ class PositionStream:
             self.changed.wait_for(lambda: self.received >= end or self.ended)
         if self.received < end:
             raise RuntimeError("tiny-vlm-data ended before it had written all positions")
-        # Only the newer half is used. Otherwise the first positions would be drawn far too often.
+        # Only the newer half of the first `end` positions is used. Otherwise the earliest positions
+        # would be drawn far more often than the later ones.
         rows = torch.randint(end // 2, end, [size], device=self.cells.device)
         order = self.symmetries[torch.randint(8, [size], device=rows.device)]
         return Positions(

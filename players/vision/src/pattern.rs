@@ -9,7 +9,8 @@ use serde_json::Value;
 
 #[derive(Clone, Debug)]
 pub enum Pattern {
-    /// Strings with one character from each range of ASCII letters or digits.
+    /// One range of ASCII letters or digits for each character of the name. For example,
+    /// `[A-H][1-8]` has two ranges, and matches `D3`.
     Name(Vec<RangeInclusive<char>>),
     Number(RangeInclusive<u16>),
 }

@@ -17,7 +17,7 @@ pub struct Prompt {
     pub question: String,
     /// The text that follows the question after a failed attempt. It contains `{rejections}`.
     pub retry: String,
-    /// The words that replace `{side}`, by the game's name for each side.
+    /// Maps the game's name for each side to the words that replace `{side}`.
     #[serde(default)]
     pub sides: BTreeMap<String, String>,
     pub reasons: Reasons,

@@ -17,7 +17,7 @@ use crate::{ChatRequest, Completion, Dialect, Error, Progress, Settings};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The time limit for a request that does not run a model, such as a request for the model list.
-const PAGE_TIMEOUT: Duration = Duration::from_secs(10);
+const METADATA_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How long to wait for the token counts, which a server sends after the end of the reply.
 const USAGE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -130,6 +130,7 @@ impl Client {
                 Err(_) if reader.has_text() => return Err(silence(max_wait)),
                 Err(_) => return Err(no_first_token(max_wait)),
             };
+            // A chunk that only keeps the connection open does not restart the timeout.
             if !reader.push(&chunk)? {
                 continue;
             }
@@ -183,7 +184,7 @@ impl Client {
     }
 
     async fn fetch(&self, request: RequestBuilder) -> Result<Value, Error> {
-        let limit = PAGE_TIMEOUT.min(self.settings.idle_timeout());
+        let limit = METADATA_TIMEOUT.min(self.settings.idle_timeout());
         let mut response = self.prepare(request)?.timeout(limit).send().await?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {

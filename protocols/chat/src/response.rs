@@ -26,8 +26,8 @@ const MAX_EVENTS: u64 = 4 << 20;
 /// this margin, the other tokens must have been hidden thoughts.
 const HIDDEN_THOUGHT_MARGIN: u64 = 128;
 
-/// The smallest context size that any server is assumed to have. If a prompt and its cut-off reply
-/// have fewer tokens than this, the cause was a token limit and not a full context.
+/// Every server is assumed to have a context of at least this many tokens. If a prompt and its
+/// cut-off reply have fewer, the cause was a token limit and not a full context.
 const MIN_CONTEXT_TOKENS: u64 = 256;
 
 /// The number of repeats of one token after which Ollama stops a model. Ollama then sends no finish
@@ -393,8 +393,9 @@ fn recover_misplaced_answer(completion: &mut Completion) {
 }
 
 /// Sets whether the model thought, and estimates the number of thinking tokens if the server did
-/// not report it. If the thoughts are visible, the estimate is their share of the reply's tokens,
-/// by length. If they are hidden, it is the tokens that the answer cannot account for.
+/// not report it. If the thoughts are visible and make up 80% of the text, the estimate is 80% of
+/// the reply's tokens. If they are hidden, it is the reply's tokens minus an estimate for the
+/// answer.
 fn count_thoughts(completion: &mut Completion) {
     const BYTES_PER_TOKEN: u64 = 3;
     let thought_bytes = completion.thoughts().len() as u64;

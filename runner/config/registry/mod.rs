@@ -65,9 +65,9 @@ impl PlayerRegistry {
         self.spec_with_aid(wanted, clock, None)
     }
 
-    /// Builds the player like `spec`. If the player sees a picture and `aid` is `Some`, `aid`
-    /// decides whether the picture shows the legal moves, as rings (`legal_marks`) or by number
-    /// (`choices`).
+    /// Builds the player like `spec`. If the player sees a picture, `aid` can override whether that
+    /// picture shows the legal moves. `Some(true)` shows them, as rings (`legal_marks`) or by
+    /// number (`choices`), `Some(false)` hides them, and `None` keeps the player's own setting.
     pub(super) fn spec_with_aid(
         &self,
         wanted: &Located<String>,
@@ -186,8 +186,8 @@ impl PlayerRegistry {
         let base = match manifest.own_program(&source)? {
             Some(program) => PlayerBuilder::of(program, source.folder.clone()),
             None => {
-                // Without `extends`, the manifest extends the next player with the same name in the
-                // lookup order.
+                // Without `extends`, the parent is the next player with the same name in the lookup
+                // order. For example, a `[player.beginner]` table changes the bundled `beginner`.
                 let own_name = || Located {
                     value: definition.name(),
                     location: self.location_of(&definition, &source),

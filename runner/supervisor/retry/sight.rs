@@ -1,8 +1,9 @@
 //! Confirms after each turn that a local server still sees pictures.
 //!
-//! A server that has gone blind sends well-formed moves, so no reply shows the fault. The replies
-//! of a turn therefore count only once the server has passed the image probe after them. One probe
-//! covers all the turn's attempts, so that they can use the server's cached encoding of the picture.
+//! A server that has gone blind still sends well-formed moves, so no reply shows the fault. The
+//! replies of a turn therefore count only if the server then passes the image probe, which is a
+//! question about a picture with a known answer. The probe is sent once per turn and not after each
+//! attempt, so that later attempts can reuse the server's cached encoding of the board picture.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -16,12 +17,13 @@ use crate::supervisor::health::HealthProbe;
 use crate::supervisor::server::{ServerError, Session};
 use crate::supervisor::{Caller, Server};
 
-/// The replies that a player has got in the turn in progress.
+/// Tracks the model's replies in the current turn, until the image probe has confirmed them.
 #[derive(Default)]
 pub struct UnconfirmedReplies {
-    /// The session that gave each reply.
+    /// The session in which each reply was given. A session lasts from when a server passes its
+    /// health probes until it is found broken or is stopped.
     pub(super) sessions: Vec<Arc<Session>>,
-    /// How often this turn's replies have been voided.
+    /// How many times this turn's replies have been discarded because the server had gone blind.
     outages: u32,
 }
 
@@ -32,7 +34,8 @@ impl UnconfirmedReplies {
 }
 
 impl Server {
-    /// Returns whether the replies of a turn count. If they do not, `log` is saved as an outage.
+    /// Returns whether the replies of a turn count. If they do not, this records an outage (a
+    /// failure of the server), with the turn's `log` as evidence.
     pub async fn confirm(
         &self,
         caller: Caller<'_>,
@@ -45,7 +48,8 @@ impl Server {
         let mut retry = Retry { server: self, caller, outages, waits: 0 };
         let finding = retry.check_sight(session).await?;
         if !sessions.iter().any(|it| it.has_gone_blind.load(Ordering::Relaxed)) {
-            // Any other fault shows in a reply, so it began after the replies of this turn.
+            // The server has not gone blind. Any other fault would have been visible in the
+            // replies, so a fault that the probe found began after them, and they still count.
             finding.map_or(Ok(()), |finding| retry.log_outage(finding, Map::new()))?;
             return Ok(true);
         }
@@ -68,7 +72,8 @@ impl Retry<'_> {
             return Ok(None);
         }
         let is_running = !state.has_died();
-        // The first probe is sent without the lock, which would hold up every other game.
+        // This probe is sent without the lock, because holding it would delay every other game. If
+        // the probe fails, `check_health` repeats it with the lock held.
         drop(state);
         if is_running {
             let probe = HealthProbe::new(self.server, &session.client, &self.caller);

@@ -5,7 +5,8 @@ use super::FileError;
 use crate::reversi::transcript::is_separator;
 use crate::reversi::{Colour, ReversiPosition, Square, squares};
 
-/// The fewest marks that are taken for a board. A shorter run may be part of an ordinary word.
+/// Text with fewer marks than this is not treated as a board, because letters such as `o` and `b`
+/// also occur in ordinary words.
 const MIN_MARKS: usize = 16;
 
 /// Returns the colour of the disc that `mark` stands for.
@@ -82,9 +83,10 @@ pub fn leading_marks(line: &str) -> (String, &str) {
 /// Parses the marks of the squares a1 to h8.
 pub fn position(marks: &str, to_move: Colour) -> Result<ReversiPosition, FileError> {
     let marks = marks.to_ascii_uppercase();
-    // Where X is Black, as in this project's own diagrams, `*` marks a legal move.
+    // Some programs write Black as `*`. But if the board also contains `X`, then `X` is Black and
+    // `*` marks a legal move, as in this project's own diagrams.
     let stars_are_moves = marks.contains('X');
-    let mut used = [None; 2];
+    let mut mark_of_colour = [None; 2];
     let mut starred = 0;
     let mut standard = String::new();
     for (index, mark) in marks.chars().enumerate() {
@@ -92,7 +94,7 @@ pub fn position(marks: &str, to_move: Colour) -> Result<ReversiPosition, FileErr
             starred |= Square::new(index).bit();
             standard.push('-');
         } else if let Some(colour) = colour_of_mark(mark) {
-            let first = *used[colour as usize].get_or_insert(mark);
+            let first = *mark_of_colour[colour as usize].get_or_insert(mark);
             if first != mark {
                 return Err(FileError::MixedMarks(first, mark));
             }
@@ -158,7 +160,7 @@ pub fn to_fen(position: &ReversiPosition) -> String {
     )
 }
 
-/// Returns the squares that hold a disc of `colour`.
+/// Returns the squares that hold a disc of `colour`, with one bit per square.
 pub fn discs(position: &ReversiPosition, colour: Colour) -> u64 {
     squares(u64::MAX).filter(|&square| position.disc(square) == Some(colour)).map(Square::bit).sum()
 }

@@ -1,7 +1,7 @@
 //! The file formats in which Othello programs and people store games and positions.
 //!
-//! A reader never guesses. It refuses text that could mean other games than the ones it would
-//! return, and it skips only text that cannot be a game.
+//! A reader never guesses. If a text can be understood in two ways that give different games, the
+//! reader refuses it. It skips only text that cannot be a game.
 
 mod board;
 mod diagram;
@@ -67,8 +67,8 @@ fn is_json(text: &str) -> bool {
     inside.is_some_and(|inside| inside.starts_with(['"', '{', '[']))
 }
 
-/// Returns whether `text` is a table without games: each line has several cells, and `plain` would
-/// find neither a game nor a more specific error in it.
+/// Returns whether `text` is a table without games: each line has several cells, and the `plain`
+/// reader reports each line as unknown.
 fn is_other_table(text: &str) -> bool {
     content_lines(text).all(|line| {
         line.contains(table::DELIMITERS)

@@ -26,12 +26,14 @@ impl Properties {
         ["PB", "PW"].map(|key| self.value(key).map(String::from))
     }
 
-    /// Returns the turns. Fails if one of the properties `setup_keys` comes after a move.
+    /// Returns the moves and passes. `setup_keys` are the keys of the properties that set up the
+    /// board. It is an error if one of them comes after a move.
     pub fn turns(&self, setup_keys: &[&str]) -> Result<Vec<WrittenTurn>, FileError> {
         let mut turns = Vec::new();
         for (key, value) in &self.0 {
             if let Some(colour) = mover(key) {
-                // GGF may add an evaluation and a time, and SGF leaves the value of a pass empty.
+                // GGF may add an evaluation and a time, as in `d3/1.5/0.2`. SGF leaves the value of
+                // a pass empty.
                 let played = match value.split('/').next().unwrap_or("").trim() {
                     "" => None,
                     written => transcript::parse_turn(written, &turns)?,
@@ -45,7 +47,7 @@ impl Properties {
     }
 }
 
-/// Returns the side whose move the property `key` is.
+/// Returns the side that moves, if `key` is the key of a move.
 pub fn mover(key: &str) -> Option<Colour> {
     match key {
         "B" => Some(Colour::Black),
@@ -63,8 +65,9 @@ pub fn find_game(text: &str) -> Option<usize> {
     })
 }
 
-/// Reads all games in `text` with `interpret`. Text between games, such as a count, is skipped
-/// unless it seems to be a game.
+/// Reads all games in `text`, and converts the properties of each with `interpret`. Text between
+/// games, such as the number of games, is skipped. If that text seems to hold moves or a position,
+/// it is reported as an error.
 pub fn read(
     text: &str,
     interpret: fn(&Properties) -> Result<Option<FileGame>, FileError>,

@@ -11,7 +11,8 @@ use super::token::Token;
 /// The maximum number of tokens in a line that is treated as the heading of the next line.
 const MAX_HEADING: usize = 6;
 
-/// Returns whether the tokens name one value and say nothing about it.
+/// Returns whether the tokens name one value and say nothing about it, as in "D3" or "the square
+/// D3."
 pub(super) fn is_lone(tokens: &[Token]) -> bool {
     let rest = skip(tokens, &[Bullet, Filler, Dash, Move, Place]);
     starts(rest, &[Value, Labelled, Object])
@@ -63,7 +64,8 @@ pub(super) fn lone_choices(sentences: &[Vec<Token>]) -> Vec<usize> {
     let mut values = HashSet::new();
     let mut found = Vec::new();
     for (at, sentence) in sentences.iter().enumerate() {
-        // A reason may follow: "D3, because it is safe" or "D3 (flips D4)".
+        // A value still stands alone if a reason follows it, as in "D3, because it is safe" or "D3
+        // (flips D4)". An opening bracket is a `Dash` token.
         let mut words = until(skip(sentence, &[So, Comma, Filler]), &[Because, Newline]);
         if let Some(dash) = words.windows(2).position(|it| it[0].kind == Dash && it[1].kind == Flip)
         {

@@ -48,8 +48,8 @@ const KEY_NAMES: [(&str, &[&str]); 2] = [
 #[derive(Clone, Debug)]
 pub(super) struct Token {
     pub kind: Kind,
-    /// The values that the token names, one for each field that it covers. This is empty for a
-    /// word, and for a JSON object whose answer is not a move.
+    /// The values that the token names, one for each field that it covers: `1, 4` has two. This is
+    /// empty for a word, and for a JSON object that is damaged or whose answer is not a move.
     pub values: Vec<String>,
 }
 
@@ -92,7 +92,8 @@ fn bullet_len(text: &str) -> Option<usize> {
 /// symbols, which are treated as decoration.
 fn leading_word(schema: &AnswerSchema, text: &str, follows_letter: bool) -> Option<(usize, Token)> {
     let first = text.chars().next().filter(|&c| c != ' ')?;
-    // The hyphen in "second-best move" must not start a clause.
+    // The hyphen in "second-best move" is skipped, so that it is not read as a dash between two
+    // clauses.
     if follows_letter && first == '-' && text[1..].starts_with(char::is_alphabetic) {
         return None;
     }
@@ -157,7 +158,7 @@ fn leading_fields<'a>(
     for position in 0..schema.fields.len() {
         if position > 0 && is_keyed {
             if starts(rest, &[Dash]) {
-                // A remark in brackets may follow a value.
+                // A remark in brackets may follow a value. Each bracket is a `Dash` token.
                 rest = skip(rest, &[Dash, Word, Filler, At, Link]);
             }
             rest = skip(rest, &[Comma, Stop, And, At, Filler, Newline, Bullet]);

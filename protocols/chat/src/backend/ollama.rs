@@ -1,8 +1,9 @@
 //! The backend for Ollama.
 //!
-//! Ollama's chat replies hide several problems. They repeat the model name from the request,
-//! whichever weights answered. They also report no error if a picture was dropped, or if the start
-//! of a full context was discarded. So this backend gets the facts from Ollama's own API.
+//! Ollama's OpenAI-compatible replies hide several problems. They repeat the model name from the
+//! request, even if that name now stands for other weights. They also report no error if a picture
+//! was dropped, or if the context was full and its start was discarded. So this backend asks
+//! Ollama's own API for the model's weights, capabilities and context size.
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
