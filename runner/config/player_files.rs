@@ -239,7 +239,7 @@ impl<'a> PlayerFileSearch<'a> {
     /// folder.
     fn add_shell_script(&mut self, text: &str, script_folder: &Path) {
         let mut folders = vec![self.cwd.to_owned(), script_folder.to_owned()];
-        let text = text.replace("\\\n", " ").replace("${HOME}", "~").replace("$HOME", "~");
+        let text = text.replace("\\\n", " ").replace("${HOME}", "~").replace("$HOME/", "~/");
         let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
         for command in lines.flat_map(|line| line.split([';', '&', '|'])) {
             let words = shlex::split(command).unwrap_or_default();

@@ -13,7 +13,7 @@ pub fn imported_files(source: &str, script: &Path, roots: &[PathBuf]) -> Vec<Pat
         if dots == 0 {
             files.extend(roots.iter().flat_map(|root| module_files(name, root)));
         } else if let Some(package) = script.ancestors().nth(dots) {
-            files.push(package.join("__init__.py"));
+            files.extend(Some(package.join("__init__.py")).filter(|file| file.is_file()));
             files.extend(module_files(name, package));
         }
     }

@@ -45,6 +45,11 @@ impl FileWatch {
         let mut read = BTreeSet::new();
         let mut written = BTreeSet::new();
         while let Ok(event) = events.next() {
+            if event.events().contains(ReadFlags::QUEUE_OVERFLOW) {
+                tracing::warn!(
+                    "the players opened too many files to notice all; list their data under `files`"
+                );
+            }
             let Some(mut path) = self.paths.get(&event.wd()).cloned() else { continue };
             path.extend(event.file_name().map(|it| std::ffi::OsStr::from_bytes(it.to_bytes())));
             let is_read = event.events().contains(ReadFlags::CLOSE_NOWRITE);

@@ -263,7 +263,9 @@ pub fn write(imported: &FileGame) -> String {
     let result = imported
         .margin
         .filter(|margin| (-64..=64).contains(margin))
-        .map_or("*".to_owned(), |margin| format!("{}-{}", 32 + margin / 2, 32 - margin / 2));
+        // An odd margin leaves out an empty square, which goes to the winner.
+        .map(|margin| (margin + margin.signum()) / 2)
+        .map_or("*".to_owned(), |half| format!("{}-{}", 32 + half, 32 - half));
     let [black, white] = imported.players.clone().map(|name| Some(name.unwrap_or("?".to_owned())));
     let fallbacks = imported.fallback_counts();
     let tags = [

@@ -57,6 +57,16 @@ fn what_is_written_is_read_back() {
     assert_eq!(transcripts(&file(plain::write)), Vec::from_iter(games.iter().map(plain::write)));
 }
 
+#[test]
+fn a_win_by_one_disc_is_still_a_win_in_pgn() {
+    let game = plain::read_line("d3c3").unwrap();
+    for (margin, result) in [(1, "33-31"), (-1, "31-33"), (0, "32-32"), (2, "33-31"), (63, "64-0")]
+    {
+        let written = pgn::write(&FileGame { margin: Some(margin), ..game.clone() });
+        assert!(written.contains(&format!("[Result \"{result}\"]")), "{written}");
+    }
+}
+
 /// A fallback move is one that was chosen at random because the player gave no legal move.
 #[test]
 fn fallback_moves_are_marked_and_counted_for_the_side_that_made_them() {
