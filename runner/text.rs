@@ -23,6 +23,18 @@ pub fn shortened(text: &str, bytes: usize) -> String {
     if kept.len() < text.len() { format!("{kept}…") } else { kept.to_owned() }
 }
 
+/// Works like `str::lines`, but is several times as fast on the short lines of a move.
+pub fn lines_of(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let Some(end) = memchr::memchr(b'\n', text.as_bytes()) else {
+            return Some(std::mem::take(&mut text)).filter(|last| !last.is_empty());
+        };
+        let line = &text[..end];
+        text = &text[end + 1..];
+        Some(line.strip_suffix('\r').unwrap_or(line))
+    })
+}
+
 pub fn indented(text: &str) -> String {
     text.lines().map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
 }
@@ -98,5 +110,14 @@ mod tests {
     #[test]
     fn shortening_keeps_whole_characters() {
         assert_eq!((shortened("黒白", 4), shortened("黒白", 6)), ("黒…".into(), "黒白".into()));
+    }
+
+    #[test]
+    fn lines_are_split_as_the_standard_library_splits_them() {
+        let mut rng = aireversi_games::Rng::new(1, "lines");
+        for length in (0..2000).map(|round| round % 8) {
+            let text = String::from_iter((0..length).map(|_| ['\n', '\r', 'é'][rng.below(3)]));
+            assert!(lines_of(&text).eq(text.lines()), "{text:?}");
+        }
     }
 }

@@ -166,6 +166,12 @@ pub trait Position: fmt::Display + Send + Sync {
     /// Returns the legal moves of the seat to move, always in the same order.
     fn legal_moves(&self) -> Vec<Move>;
 
+    /// Appends the name of each legal move, with a space before it. The runner calls this in every
+    /// turn, so a game may implement it without building the list.
+    fn push_legal_moves(&self, text: &mut String) {
+        text.extend(self.legal_moves().iter().flat_map(|legal| [" ", legal.name()]));
+    }
+
     /// Returns whether a move is among [`Position::legal_moves`].
     fn is_legal(&self, chosen: Move) -> bool;
 

@@ -52,6 +52,9 @@ fn the_status_the_list_of_moves_and_playing_agree() {
             Status::ToMove(seat) => assert!(seat < game.sides().len() && !legal.is_empty()),
             _ => assert_eq!(legal, []),
         }
+        let mut listed = String::new();
+        position.push_legal_moves(&mut listed);
+        assert_eq!(listed, String::from_iter(legal.iter().map(|it| format!(" {it}"))));
         assert_eq!(HashSet::<_>::from_iter(legal.iter().map(|it| it.index())).len(), legal.len());
         for &one in game.all_moves() {
             assert_eq!(position.is_legal(one), legal.contains(&one), "{one} in {before}");

@@ -8,22 +8,23 @@ use crate::schedule::{Schedule, first_position};
 use crate::stats::Trace;
 
 impl GameResult {
-    /// Returns the trace of a two-player game. The standings do not check transcripts, so a damaged
-    /// one is followed only as far as it is legal.
+    /// Returns the trace of a two-player game. The standings do not check transcripts, so the
+    /// illegal moves of a damaged one are skipped.
     pub fn trace(&self, schedule: &Schedule) -> Trace {
         let game = schedule.plan.game;
         let moves = game.parse_transcript(&self.transcript).unwrap_or_default();
         let opening = game.parse_transcript(&schedule.opening_of(self.id).transcript);
-        let (opening, played) = moves.split_at(opening.map_or(0, |it| it.len()).min(moves.len()));
+        let opening_moves = opening.map_or(0, |it| it.len()).min(moves.len());
         let mut position =
             first_position(game, self.start.as_deref(), 0).unwrap_or_else(|_| game.start(0));
-        let is_legal = replay(&mut *position, opening).is_ok();
+        let _ = replay(&mut *position, &moves[..opening_moves]);
         let empty_cells = *game.turns_left(&*position, None).end() as usize;
-        let mut positions = Vec::with_capacity(played.len() + 1);
-        positions.push(position.canonical_hash());
-        positions.extend(played.iter().take_while(|_| is_legal).map_while(|&next| {
-            replay(&mut *position, &[next]).ok().map(|()| position.canonical_hash())
-        }));
-        Trace::new(&positions, empty_cells, self.first_seat())
+        let played = &moves[opening_moves..];
+        let mut replayed = 0;
+        Trace::new(played.len(), empty_cells, self.first_seat(), |count| {
+            let _ = replay(&mut *position, &played[replayed..count]);
+            replayed = count;
+            position.canonical_hash()
+        })
     }
 }

@@ -20,7 +20,7 @@ use crate::secrets::{
     MIN_SECRET_BYTES, expand_variables, is_secret_name, masked, register_env_file,
     register_variable, variables_in,
 };
-use crate::text::{indented, shortened};
+use crate::text::{indented, lines_of, shortened};
 
 /// How long a player may take to accept a line that needs no answer, or to exit when asked.
 const QUIT_GRACE: Duration = Duration::from_secs(1);
@@ -136,7 +136,7 @@ impl<'a> Connection<'a> {
             Link::InProcess(library) => {
                 let started = Instant::now();
                 let mut found = None;
-                for line in lines.lines() {
+                for line in lines_of(lines) {
                     library.receive(line, &mut |reply| {
                         // A move is too short to hold a secret, and masking would copy it.
                         let is_short = reply.len() < MIN_SECRET_BYTES;

@@ -11,6 +11,7 @@ use aireversi_protocol::abi::{ABI_VERSION, ENTRY_SYMBOL, Emit, Entry, PlayerTabl
 use anyhow::{Context, bail, ensure};
 
 use crate::process::{STDOUT, divert_stdout};
+use crate::text::lines_of;
 
 pub struct Library {
     player: *mut c_void,
@@ -66,11 +67,12 @@ impl Library {
                 // call has not returned yet, and that `line` ends with a NUL.
                 let (on_line, line) =
                     unsafe { (&mut *host.cast::<&mut dyn FnMut(&str)>(), CStr::from_ptr(line)) };
-                line.to_string_lossy().lines().for_each(on_line);
+                lines_of(&line.to_string_lossy()).for_each(on_line);
             }
         }
         self.line.clear();
-        self.line.extend(line.bytes().chain([0]));
+        self.line.extend_from_slice(line.as_bytes());
+        self.line.push(0);
         // SAFETY: the player is alive, `&mut self` rules out concurrent calls, and the line ends
         // with a NUL.
         unsafe {

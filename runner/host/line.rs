@@ -97,14 +97,13 @@ impl<'a> LinePlayer<'a> {
             Observation::Board { position, .. } => {
                 // The `board` and `legal` lines are written directly into the buffer, because
                 // building them is much of the cost of a fast move.
-                self.queue(format_args!("{}{position}", Request::Board("")));
+                self.lines.push_str("board ");
+                self.queue(position);
                 // The bundled vision player is not sent the legal moves, so that its model has to
                 // find them for itself.
                 if !self.spec.is_vision_player() {
                     self.lines.push_str("legal");
-                    self.lines.extend(
-                        position.legal_moves().iter().flat_map(|legal| [" ", legal.name()]),
-                    );
+                    position.push_legal_moves(&mut self.lines);
                     self.lines.push('\n');
                 }
             }
@@ -141,7 +140,8 @@ impl<'a> LinePlayer<'a> {
 
     /// Queues a line for the next exchange, so that a complete question is sent in one write.
     pub(super) fn queue(&mut self, line: impl std::fmt::Display) {
-        writeln!(self.lines, "{line}").expect("a string takes any text");
+        write!(self.lines, "{line}").expect("a string takes any text");
+        self.lines.push('\n');
     }
 
     pub(super) async fn exchange<T>(

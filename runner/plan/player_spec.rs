@@ -180,7 +180,7 @@ impl PlayerSpec {
     }
 
     pub fn is_human(&self) -> bool {
-        self.program == Program::Builtin(Builtin::Human)
+        matches!(self.program, Program::Builtin(Builtin::Human))
     }
 
     /// Returns whether the player is a person or a model. Their answers are costly to get again, so
@@ -222,7 +222,7 @@ impl PlayerSpec {
 
     /// Returns whether this is the bundled program that queries a model.
     pub fn is_vision_player(&self) -> bool {
-        self.program == Program::Builtin(Builtin::Vision)
+        matches!(self.program, Program::Builtin(Builtin::Vision))
     }
 
     pub fn option(&self, key: &str) -> Option<&str> {

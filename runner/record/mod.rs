@@ -7,6 +7,7 @@
 
 mod atomic;
 mod folder;
+mod game_line;
 mod games;
 mod history;
 mod incidents;

@@ -8,8 +8,8 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::{Context, ensure};
-use serde::Serialize;
 
+use super::game_line::write_game;
 use super::lines::{SyncedLines, Tail, read_lines};
 use super::trials::read_trials;
 use super::{RunFolder, read_games};
@@ -119,12 +119,16 @@ impl<'a> Recorder<'a> {
         fs::rename(temp_path, path)
     }
 
+    /// Saves the result that `write` writes as JSON.
     fn save_result(
         &self,
         scheduled: &ScheduledGame,
-        result: &impl Serialize,
+        write: impl FnOnce(&mut Vec<u8>) -> serde_json::Result<()>,
     ) -> anyhow::Result<()> {
-        self.append(result)?;
+        let mut line = Vec::with_capacity(LINE_CAPACITY);
+        write(&mut line)?;
+        line.push(b'\n');
+        self.append(&line)?;
         if let Some(journal) = self.journal(scheduled) {
             self.sync()?;
             // The results file now has everything that the journal held. A failure to remove the
@@ -134,13 +138,10 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    fn append(&self, result: &impl Serialize) -> anyhow::Result<()> {
-        let mut line = Vec::with_capacity(LINE_CAPACITY);
-        serde_json::to_writer(&mut line, result)?;
-        line.push(b'\n');
+    fn append(&self, line: &[u8]) -> anyhow::Result<()> {
         let mut is_intact = self.is_intact.lock().unwrap();
         ensure!(*is_intact, self.write_error());
-        let written = (&self.folder.results).write_all(&line);
+        let written = (&self.folder.results).write_all(line);
         *is_intact = written.is_ok();
         ensure!(!self.folder.was_deleted(), "{} was deleted", self.folder.results_path().display());
         written.with_context(|| self.write_error())
@@ -162,8 +163,10 @@ impl Listener for Recorder<'_> {
             Event::Answered(response) => {
                 self.journal(scheduled).map_or(Ok(()), |journal| journal.append(response))
             }
-            Event::Finished(game) => self.save_result(scheduled, game),
-            Event::TrialFinished(trial) => self.save_result(scheduled, trial),
+            Event::Finished(game) => self.save_result(scheduled, |line| write_game(line, game)),
+            Event::TrialFinished(trial) => {
+                self.save_result(scheduled, |line| serde_json::to_writer(line, trial))
+            }
             Event::Started { .. } | Event::Asking { .. } | Event::Played { .. } => Ok(()),
         }
     }

@@ -69,19 +69,33 @@ pub struct PairSample {
 }
 
 impl Trace {
-    /// Takes the hash of each position from the end of the opening to the end of the game.
-    /// `empty_cells` is counted in the first of them. It aligns the segments of games whose openings
-    /// differ in length. Only games in which the first player had the same `seat` share segments.
-    pub fn new(positions: &[u64], empty_cells: usize, seat: usize) -> Self {
-        let moves = positions.len() - 1;
+    /// Traces a game that has this many `moves` after its opening. `hash_after` returns the hash of
+    /// the position after some of them. It is called with rising counts, and only at the ends of
+    /// segments, because hashing a position is slow.
+    ///
+    /// `empty_cells` is counted at the end of the opening. It aligns the segments of games whose
+    /// openings differ in length. Only games in which the first player had the same `seat` share
+    /// segments.
+    pub fn new(
+        moves: usize,
+        empty_cells: usize,
+        seat: usize,
+        mut hash_after: impl FnMut(usize) -> u64,
+    ) -> Self {
         let second_end = SEGMENT_MOVES + empty_cells % SEGMENT_MOVES;
         let ends = [FIRST_MOVES].into_iter().chain((second_end..).step_by(SEGMENT_MOVES));
-        let ends = ends.take_while(|&end| end < moves).chain([moves]);
-        let segment = |end: usize| {
-            hash_of((seat, positions[end.saturating_sub(SEGMENT_MOVES)], positions[end]))
-        };
+        let ends = Vec::from_iter(ends.take_while(|&end| end < moves).chain([moves]));
+        let start_of = |end: usize| end.saturating_sub(SEGMENT_MOVES);
+        let mut is_needed = vec![false; moves + 1];
+        for &end in &ends {
+            is_needed[start_of(end)] = true;
+            is_needed[end] = true;
+        }
+        let hash = |count: usize| if is_needed[count] { hash_after(count) } else { 0 };
+        let positions = Vec::from_iter((0..=moves).map(hash));
+        let segment = |&end: &usize| hash_of((seat, positions[start_of(end)], positions[end]));
         Self {
-            segments: ends.map(segment).collect(),
+            segments: ends.iter().map(segment).collect(),
             second_end: second_end as u32,
             moves: moves as u32,
         }
@@ -192,7 +206,7 @@ mod tests {
     /// way.
     fn pair(number: u64, line: u64, shared: usize) -> [Trace; 2] {
         let position = |moves| hash_of((moves, line, (moves > shared).then_some(number)));
-        [0, 1].map(|seat| Trace::new(&Vec::from_iter((0..=52).map(position)), 52, seat))
+        [0, 1].map(|seat| Trace::new(52, 52, seat, position))
     }
 
     /// Returns the effective number of pairs by `Overlap` and by `PairSample`, for pairs that take

@@ -3,7 +3,7 @@
 //! A pairing is two players that meet. A pair is one opening played twice, with the colours
 //! swapped.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use super::overlap::PairSample;
 use super::sprt::moments;
@@ -17,7 +17,10 @@ pub struct Pairs {
     /// The number of pairs in which the first player scored 0, ½, 1, 1½ and 2 points.
     pub pentanomial: [u64; 5],
     /// How often each distinct pair of games was played, keyed by a hash of its moves and results.
-    plays: HashMap<u64, u32>,
+    /// A hash map would need three times the memory while it grows.
+    plays: BTreeMap<u64, u32>,
+    /// The sum of the squares of `plays`.
+    squared_plays: u64,
     /// Some of the pairs, which show how much the games share their moves.
     pub sample: PairSample,
     /// The count, sum and sum of squares of the margins: the first player's leads in discs.
@@ -29,7 +32,8 @@ impl Pairs {
     pub fn new(pairings: usize) -> Self {
         Self {
             pentanomial: [0; 5],
-            plays: HashMap::new(),
+            plays: BTreeMap::new(),
+            squared_plays: 0,
             sample: PairSample::new(pairings),
             margins: [0.0; 3],
         }
@@ -39,7 +43,9 @@ impl Pairs {
     /// hash that is equal for identical pairs.
     pub fn add(&mut self, half_points: usize, identity: u64) {
         self.pentanomial[half_points] += 1;
-        *self.plays.entry(identity).or_default() += 1;
+        let plays = self.plays.entry(identity).or_default();
+        self.squared_plays += 2 * u64::from(*plays) + 1;
+        *plays += 1;
     }
 
     pub fn count(&self) -> u64 {
@@ -54,10 +60,9 @@ impl Pairs {
     pub fn effective(&self) -> f64 {
         let count = self.count() as f64;
         // Exact repeats are known for all pairs, not only for the sample. They limit the result to
-        // `count² / squares` (Kish's effective sample size), which does not change if every pair is
+        // `count² / squared_plays` (Kish's effective sample size), which does not change if every pair is
         // repeated equally often.
-        let squares: u64 = self.plays.values().map(|&plays| u64::from(plays).pow(2)).sum();
-        self.sample.effective_pairs(count, count.powi(2) / squares.max(1) as f64)
+        self.sample.effective_pairs(count, count.powi(2) / self.squared_plays.max(1) as f64)
     }
 
     pub fn normal_figures(&self, confidence: Confidence) -> Option<NormalFigures> {

@@ -85,7 +85,15 @@ impl Game for Reversi {
     }
 
     fn parse_transcript(&self, text: &str) -> Result<Vec<Move>, NotationError> {
-        transcript::parse(text).map(|turns| transcript::moves(&turns))
+        // A report reads thousands of the runner's own transcripts, which hold only squares.
+        let mut moves = Vec::with_capacity(text.len() / 2);
+        for at in (0..text.len()).step_by(2) {
+            match text.get(at..at + 2).and_then(Square::parse) {
+                Some(square) => moves.push(square.into()),
+                None => return transcript::parse(text).map(|turns| transcript::moves(&turns)),
+            }
+        }
+        Ok(moves)
     }
 }
 

@@ -107,6 +107,13 @@ impl Position for ReversiPosition {
         legal
     }
 
+    fn push_legal_moves(&self, text: &mut String) {
+        for square in squares(self.moves) {
+            text.push(' ');
+            text.push_str(square.name());
+        }
+    }
+
     fn is_legal(&self, chosen: Move) -> bool {
         self.moves & Square::new(chosen.code.into()).bit() != 0
     }
@@ -161,13 +168,26 @@ impl Position for ReversiPosition {
 impl fmt::Display for ReversiPosition {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         // The text is the 64 squares, a space, and the letter of the side to move.
-        let mut text = [b'-'; 66];
-        for colour in [Colour::Black, Colour::White] {
-            squares(self.discs(colour)).for_each(|at| text[at.index()] = colour.letter() as u8);
+        let mut text = [0; 66];
+        // A loop over the discs would be slower, because its length cannot be predicted.
+        for (index, row) in text.chunks_exact_mut(8).enumerate() {
+            let [black, white] = [Colour::Black, Colour::White].map(|colour| {
+                let discs = self.discs(colour).to_le_bytes()[index];
+                bits_to_bytes(discs) * (colour.letter() as u64 - u64::from(b'-'))
+            });
+            row.copy_from_slice(&(u64::from_le_bytes([b'-'; 8]) + black + white).to_le_bytes());
         }
         text[64..].copy_from_slice(&[b' ', self.to_move.letter() as u8]);
         f.write_str(str::from_utf8(&text).expect("the letters are ASCII"))
     }
+}
+
+/// Returns a number whose byte `n` is 1 if bit `n` is set, and 0 otherwise.
+fn bits_to_bytes(bits: u8) -> u64 {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    // Each byte gets a copy of `bits`, and keeps one of them. Adding 0x7f carries that to bit 7.
+    let kept = (u64::from(bits) * ONES) & 0x8040_2010_0804_0201;
+    ((kept + 0x7f * ONES) >> 7) & ONES
 }
 
 impl FromStr for ReversiPosition {

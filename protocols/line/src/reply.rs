@@ -85,7 +85,7 @@ impl<'a> Reply<'a> {
             "ready" => return Some(Self::Ready),
             "error" => return Some(Self::Error(rest)),
             "info" => return Some(Self::Info(rest)),
-            "move" => Answer::play(rest),
+            "move" => Answer::Move(rest.to_owned()),
             "board" => Answer::Board(rest.to_owned()),
             "resign" if rest.is_empty() => Answer::Resign,
             "unreadable" => {

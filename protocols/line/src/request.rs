@@ -1,6 +1,6 @@
 //! Parses and writes the lines that the runner sends to a player.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use crate::first_word;
 
@@ -173,7 +173,13 @@ impl fmt::Display for Request<'_> {
             &Self::Go(mut go) => {
                 f.write_str("go")?;
                 go.fields().into_iter().try_for_each(|(name, value)| match value {
-                    Some(value) => write!(f, " {name}={value}"),
+                    // This is much faster than `write!`, and every move needs it.
+                    Some(value) => {
+                        f.write_char(' ')?;
+                        f.write_str(name)?;
+                        f.write_char('=')?;
+                        value.fmt(f)
+                    }
                     None => Ok(()),
                 })
             }
