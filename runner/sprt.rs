@@ -11,10 +11,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::arbiter::GameResult;
+use crate::arbiter::{GameResult, OwnMoves, is_unranked};
 use crate::plan::TournamentSpec;
 use crate::schedule::Schedule;
-use crate::stats::{EloModel, Overlap, Sprt, Trace};
+use crate::stats::{EloModel, Overlap, PairId, Sprt, Trace};
 use crate::text::counted;
 
 /// Once every opening has been used, the test stops when this many pairs in a row repeat earlier
@@ -37,11 +37,14 @@ pub struct SprtState<'a> {
     next: u64,
     /// Finished games that wait for their pair to be counted, by game id.
     pending: HashMap<u64, PendingGame>,
-    /// The hashes of the counted pairs, by which repeats are recognized.
-    seen: HashSet<u64>,
+    /// The ids of the counted pairs, by which repeats are recognized.
+    seen: HashSet<PairId>,
     repeats_in_a_row: u64,
     /// How much the counted games share their moves.
     overlap: Overlap,
+    /// For each player, its turns so far, and those in which it found a legal move by itself.
+    turns: [u64; 2],
+    own_moves: [u64; 2],
 }
 
 struct PendingGame {
@@ -49,6 +52,8 @@ struct PendingGame {
     half_points: usize,
     hash: u64,
     trace: Trace,
+    /// The counts of the first and the second player.
+    own_moves: [OwnMoves; 2],
 }
 
 #[derive(Clone, Serialize)]
@@ -88,6 +93,8 @@ pub enum Ending {
     Openings,
     /// The tournament's limit of games was reached.
     Games,
+    /// The games would give a verdict, but every move of one player was made for it at random.
+    Unranked,
 }
 
 impl<'a> SprtState<'a> {
@@ -114,6 +121,8 @@ impl<'a> SprtState<'a> {
             seen: HashSet::new(),
             repeats_in_a_row: 0,
             overlap: Overlap::default(),
+            turns: [0; 2],
+            own_moves: [0; 2],
         })
     }
 
@@ -127,9 +136,12 @@ impl<'a> SprtState<'a> {
 
     pub fn add(&mut self, game: &GameResult) {
         if game.id >= 2 * self.next && !self.has_ended() {
-            self.pending.entry(game.id).or_insert_with(|| {
-                let (half_points, hash) = game.half_points_and_hash();
-                PendingGame { half_points, hash, trace: game.trace(&self.schedule) }
+            let own_moves = |player: usize| *game.own_moves.get(player ^ game.first_seat())?;
+            self.pending.entry(game.id).or_insert_with(|| PendingGame {
+                half_points: game.half_points(),
+                hash: game.moves_hash(),
+                trace: game.trace(&self.schedule),
+                own_moves: [0, 1].map(|player| own_moves(player).unwrap_or_default()),
             });
         }
         while !self.has_ended()
@@ -147,7 +159,11 @@ impl<'a> SprtState<'a> {
         let plan = self.schedule.plan;
         let outcome = &mut self.outcome;
         let reuses_openings = self.next > plan.openings.len() as u64;
-        if self.seen.insert(pair[0].hash ^ pair[1].hash) {
+        for (player, moves) in pair.iter().flat_map(|game| game.own_moves.iter().enumerate()) {
+            self.turns[player] += u64::from(moves.turns);
+            self.own_moves[player] += u64::from(moves.own);
+        }
+        if self.seen.insert(PairId::of([pair[0].hash, pair[1].hash])) {
             outcome.pentanomial[pair[0].half_points + pair[1].half_points] += 1;
             self.overlap.add(&pair.map(|game| game.trace));
             outcome.effective_pairs = self.overlap.effective_pairs();
@@ -157,17 +173,25 @@ impl<'a> SprtState<'a> {
             outcome.repeated_pairs += 1;
             self.repeats_in_a_row += u64::from(reuses_openings);
         }
-        (outcome.verdict, outcome.ended_by) = match outcome.llr {
-            llr if llr >= outcome.upper => (Verdict::Accepted, Some(Ending::Bound)),
-            llr if llr <= outcome.lower => (Verdict::Rejected, Some(Ending::Bound)),
+        match outcome.llr {
+            llr if llr >= outcome.upper => outcome.end(Verdict::Accepted, Ending::Bound),
+            llr if llr <= outcome.lower => outcome.end(Verdict::Rejected, Ending::Bound),
             _ if self.repeats_in_a_row == MAX_REPEATS_IN_A_ROW => {
-                (Verdict::Inconclusive, Some(Ending::Openings))
+                outcome.end(Verdict::Inconclusive, Ending::Openings)
             }
             _ if reuses_openings && outcome.design_effect() >= MAX_DESIGN_EFFECT => {
-                (outcome.last_verdict(), Some(Ending::Openings))
+                outcome.end(outcome.last_verdict(), Ending::Openings)
             }
-            _ => (Verdict::Inconclusive, (self.next == plan.games / 2).then_some(Ending::Games)),
+            _ if self.next == plan.games / 2 => outcome.end(Verdict::Inconclusive, Ending::Games),
+            _ => {}
+        }
+        let is_unranked = |player: usize| {
+            let spec = &plan.players[self.schedule.lineups[0][player]];
+            is_unranked(spec, self.turns[player], self.own_moves[player])
         };
+        if outcome.verdict != Verdict::Inconclusive && (0..2).any(is_unranked) {
+            outcome.end(Verdict::Inconclusive, Ending::Unranked);
+        }
     }
 }
 
@@ -175,6 +199,11 @@ impl Outcome {
     /// Returns the number of pairs that the test has counted.
     pub fn pairs(&self) -> u64 {
         self.pentanomial.iter().sum()
+    }
+
+    fn end(&mut self, verdict: Verdict, ending: Ending) {
+        self.verdict = verdict;
+        self.ended_by = Some(ending);
     }
 
     /// Returns how many counted pairs are worth one independent pair.
@@ -186,13 +215,15 @@ impl Outcome {
     /// together, even a player that wins every game raises the LLR only slowly. Yet its games can
     /// rule out the smaller lead.
     fn last_verdict(&self) -> Verdict {
-        let (verdict, worse_lead, bound) = match self.llr > 0.0 {
-            true => (Verdict::Accepted, self.test.elo0, self.upper),
-            false => (Verdict::Rejected, self.test.elo1, -self.lower),
+        let rules_out = |lead: f64, bound: f64| {
+            let evidence = self.test.evidence_against(lead, self.pentanomial);
+            evidence / self.design_effect() >= bound + LAST_LOOK_ODDS.ln()
         };
-        let evidence =
-            self.test.evidence_against(worse_lead, self.pentanomial) / self.design_effect();
-        if evidence >= bound + LAST_LOOK_ODDS.ln() { verdict } else { Verdict::Inconclusive }
+        match self.llr > 0.0 {
+            true if rules_out(self.test.elo0, self.upper) => Verdict::Accepted,
+            false if rules_out(self.test.elo1, -self.lower) => Verdict::Rejected,
+            _ => Verdict::Inconclusive,
+        }
     }
 
     /// Explains why the test counts fewer pairs than the `played` ones, if it does.
@@ -224,20 +255,16 @@ impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Sprt { elo0, elo1, model, .. } = self.test;
         let unit = if model == EloModel::Logistic { "Elo" } else { "nElo" };
-        let (verdict, why) = match (self.verdict, self.ended_by) {
-            (Verdict::Accepted, Some(Ending::Openings)) => ("accepted", format!("the openings are used up, but the games rule out a lead as small as {elo0} {unit}")),
-            (Verdict::Rejected, Some(Ending::Openings)) => ("rejected", format!("the openings are used up, but the games rule out a lead as large as {elo1} {unit}")),
-            (Verdict::Accepted, _) => ("accepted", format!("a lead of {elo1} {unit} fits the games better than one of {elo0}")),
-            (Verdict::Rejected, _) => ("rejected", format!("a lead of {elo0} {unit} fits the games better than one of {elo1}")),
-            (_, Some(Ending::Openings)) => ("inconclusive", "the openings are used up, and the players mostly repeat their moves; for Reversi, the `openings` command makes more".to_owned()),
-            (_, Some(_)) => ("inconclusive", "it reached its limit of games; to go on, repeat its command with more games, --out and --extend".to_owned()),
-            (_, None) => ("unfinished", "it has no verdict yet".to_owned()),
+        let verdict = match (self.verdict, self.ended_by) {
+            (Verdict::Accepted, Some(Ending::Openings)) => format!("accepted: the openings are used up, but the games rule out a lead as small as {elo0} {unit}"),
+            (Verdict::Rejected, Some(Ending::Openings)) => format!("rejected: the openings are used up, but the games rule out a lead as large as {elo1} {unit}"),
+            (Verdict::Accepted, _) => format!("accepted: a lead of {elo1} {unit} fits the games better than one of {elo0}"),
+            (Verdict::Rejected, _) => format!("rejected: a lead of {elo0} {unit} fits the games better than one of {elo1}"),
+            (_, Some(Ending::Openings)) => "inconclusive: the openings are used up, and the players mostly repeat their moves; for Reversi, the `openings` command makes more".to_owned(),
+            (_, Some(Ending::Unranked)) => "inconclusive: a player made no move of its own, so the games show only how random moves do".to_owned(),
+            (_, Some(_)) => "inconclusive: it reached its limit of games; to go on, repeat its command with more games, --out and --extend".to_owned(),
+            (_, None) => "unfinished: it has no verdict yet".to_owned(),
         };
-        write!(
-            f,
-            "SPRT {verdict}: {why}. {} after {}.",
-            self.standing(),
-            counted(self.pairs(), "pair")
-        )
+        write!(f, "SPRT {verdict}. {} after {}.", self.standing(), counted(self.pairs(), "pair"))
     }
 }

@@ -1,11 +1,12 @@
 //! The record of one game, which is one line of `games.jsonl`.
 
 use std::borrow::Cow;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
+use aireversi_games::hash_of;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::plan::{OnFailure, PlayerSpec};
 use crate::text::counted;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -77,13 +78,14 @@ impl GameResult {
         self.metrics.get(name)?.as_u64()?.try_into().ok()
     }
 
-    /// Returns the score of the player in `first_seat` in half points (0 for a loss, 1 for a draw
-    /// and 2 for a win), and a hash that is equal for identical games.
-    pub fn half_points_and_hash(&self) -> (usize, u64) {
-        let mut hasher = DefaultHasher::new();
-        let winner = self.winning_seat();
-        (self.first_seat(), &self.start, &self.transcript, winner).hash(&mut hasher);
-        (winner.map_or(1, |seat| if seat == self.first_seat() { 2 } else { 0 }), hasher.finish())
+    /// Returns the score of the player in `first_seat`: 0 for a loss, 1 for a draw and 2 for a win.
+    pub fn half_points(&self) -> usize {
+        self.winning_seat().map_or(1, |seat| if seat == self.first_seat() { 2 } else { 0 })
+    }
+
+    /// Returns a hash that is equal for games with the same moves and result, whoever played them.
+    pub fn moves_hash(&self) -> u64 {
+        hash_of((&self.start, &self.transcript, self.winning_seat()))
     }
 
     /// Describes the result in one sentence.
@@ -138,6 +140,12 @@ pub struct OwnMoves {
     /// The number of legal moves that random guessing would be expected to find, with the same
     /// number of attempts and no repeated guesses.
     pub by_chance: f64,
+}
+
+/// Returns whether all of a player's moves were made for it at random, given that it found a legal
+/// move in `own` of its `turns`. Its results then say nothing about it.
+pub fn is_unranked(player: &PlayerSpec, turns: u64, own: u64) -> bool {
+    player.on_failure == OnFailure::Random && turns > 0 && own == 0
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -24,6 +24,7 @@ pub use events::{Event, Listener};
 pub use game_clock::GameClock;
 pub use game_record::{
     Attempt, GameRecord, GameResult, MoveSource, OwnMoves, Termination, Turn, TurnLog, Verdict,
+    is_unranked,
 };
 pub use player::{
     Failure, Observation, Player, PlayerFault, Question, Response, StopKind, StopReason,

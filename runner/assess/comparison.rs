@@ -103,7 +103,7 @@ impl Scores {
 
     /// Records whether the player chose a best move. A turn in which it found no legal move counts
     /// as a miss.
-    pub fn add_grade(&mut self, position: usize, turn: &Turn, grade: &Grade) {
+    pub fn add_best_move(&mut self, position: usize, turn: &Turn, grade: &Grade) {
         let loss = turn.own.and_then(|own| grade.loss(own.name()));
         self.add(Measure::Best, position, Some((loss == Some(0.0)).into()));
     }

@@ -14,7 +14,7 @@ use crate::stats::{Confidence, Proportion};
 const SIMULATED_GUESSES: usize = 50_000;
 /// An answer or field counts as constant if it has the same value in at least this share of the
 /// turns.
-pub const CONSTANT_SHARE: f64 = 0.8;
+pub const NEARLY_ALWAYS: f64 = 0.8;
 
 /// The most common answer, counting only the first answer of each turn.
 #[derive(Serialize)]
@@ -84,7 +84,7 @@ impl ModalAnswer {
             field: None,
             answer: most_common.to_owned(),
             share: RateVsChance { rate, chance: mean(guessed)? },
-            constant: rate.rate >= CONSTANT_SHARE,
+            constant: rate.rate >= NEARLY_ALWAYS,
         })
     }
 }

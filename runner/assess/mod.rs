@@ -21,7 +21,7 @@ pub use playing::Playing;
 pub use reading::{BoardReading, Reading};
 pub use sight::{ControlSet, Hits};
 pub use turn::{Turn, attempts, tokens_written};
-pub use verdict::{Controls, Verdict};
+pub use verdict::{OtherResults, Verdict};
 
 use crate::stats::{Looks, Rate};
 

@@ -138,7 +138,7 @@ fn a_player_that_sees_one_time_in_four_is_mostly_credited() {
         Verdict::of(
             GAMES[0],
             Some(&probed(&sometimes_seeing, seed, &control_set)),
-            Controls::default(),
+            OtherResults::default(),
         )
     };
     let credited = (0..50).filter(|&seed| verdict(seed).plays == Plays::Legal).count();
@@ -161,9 +161,13 @@ fn reading_after(looks: Looks, seed: u64, reader: impl Fn(&str, &mut Rng) -> Str
 #[test]
 fn exact_partial_and_blind_readings_of_the_board_get_the_matching_verdicts() {
     let reads = |reading: Reading| {
-        Verdict::of(GAMES[0], None, Controls { reading: Some(&reading), ..Controls::default() })
-            .reads
-            .unwrap()
+        Verdict::of(
+            GAMES[0],
+            None,
+            OtherResults { reading: Some(&reading), ..OtherResults::default() },
+        )
+        .reads
+        .unwrap()
     };
     assert_eq!(reads(reading(1, |truth, _| truth.to_owned())), Reads::Exactly);
     assert_eq!(reads(reading(1, |truth, _| truth.replace('O', "X"))), Reads::Partly);

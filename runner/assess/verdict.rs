@@ -3,7 +3,7 @@
 use aireversi_games::{Game, GameInfo};
 use serde::Serialize;
 
-use super::habit::CONSTANT_SHARE;
+use super::habit::NEARLY_ALWAYS;
 use super::{ModalAnswer, Playing, Reading, SIGHT_ALPHA};
 use crate::evaluators::evaluator;
 use crate::text::{counted, percent};
@@ -30,7 +30,7 @@ pub struct Verdict {
 
 /// The results, other than its moves, that contribute to a player's verdict.
 #[derive(Clone, Copy, Default)]
-pub struct Controls<'a> {
+pub struct OtherResults<'a> {
     pub reading: Option<&'a Reading>,
     /// Whether the player's answers depend on a board given as text, and are significantly better
     /// with the text than with the picture.
@@ -73,7 +73,7 @@ impl Verdict {
     pub fn of(
         game: &dyn Game,
         playing: Option<&Playing>,
-        Controls { reading, is_better_with_text, placing }: Controls,
+        OtherResults { reading, is_better_with_text, placing }: OtherResults,
     ) -> Self {
         let (plays, mut verdict) = playing
             .map_or((Plays::TooFew, "has finished no turn yet".to_owned()), |it| {
@@ -84,7 +84,7 @@ impl Verdict {
             .and_then(|it| compare_with_baseline(game, it));
         // This is the share of moves that were played at random for the player, if it is over 20%.
         let fallbacks =
-            playing.map(|it| 1.0 - it.own.rate.rate).filter(|share| *share > 1.0 - CONSTANT_SHARE);
+            playing.map(|it| 1.0 - it.own.rate.rate).filter(|share| *share > 1.0 - NEARLY_ALWAYS);
         if let Some(share) = placing.and(fallbacks) {
             verdict += &format!(
                 "; {} of its moves were made for it at random, so its games say little",
@@ -145,7 +145,7 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, String) {
         of_choice(game, playing)
     } else if playing.turns < MIN_SAMPLES {
         too_few()
-    } else if playing.unreadable as f64 >= CONSTANT_SHARE * playing.answers as f64 {
+    } else if playing.unreadable as f64 >= NEARLY_ALWAYS * playing.answers as f64 {
         let share = percent(playing.unreadable as f64 / playing.answers.max(1) as f64);
         let words = match playing.rejections.first().map(|most| most.reason) {
             _ if playing.answers == 0 => {
@@ -203,7 +203,7 @@ fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     let hides_legal_moves = game.info().hides_legal_moves;
     let finds = match playing.first_legal.rate.rate {
         _ if !hides_legal_moves => "fits its moves to the position".to_owned(),
-        CONSTANT_SHARE.. => "finds legal moves".to_owned(),
+        NEARLY_ALWAYS.. => "finds legal moves".to_owned(),
         rate => format!(
             "beats guessing at finding legal moves ({} at the first attempt)",
             percent(rate)
@@ -249,7 +249,7 @@ fn of_reading(GameInfo { cell, token, .. }: &GameInfo, reading: &Reading) -> (Re
     let (reads, words) = match &reading.accuracy {
         Some(accuracy) if reading.depends_on_position() => match accuracy.exact.rate {
             1.0 => (Reads::Exactly, "reads the board exactly".to_owned()),
-            _ if accuracy.swapped > CONSTANT_SHARE => {
+            _ if accuracy.swapped > NEARLY_ALWAYS => {
                 (Reads::Partly, format!("finds the {token}s, but swaps their colours"))
             }
             _ => (
@@ -280,7 +280,7 @@ fn of_reading(GameInfo { cell, token, .. }: &GameInfo, reading: &Reading) -> (Re
         None => return (Reads::NoBoards, "writes down no board".to_owned()),
     };
     match reading.parsed.rate {
-        CONSTANT_SHARE.. => (reads, words),
+        NEARLY_ALWAYS.. => (reads, words),
         rate => (reads, format!("{words}, in the {} of replies that hold a board", percent(rate))),
     }
 }

@@ -7,7 +7,7 @@ use aireversi_games::{Evaluator, Game, GameInfo};
 use serde::Serialize;
 
 use super::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
-use crate::assess::{Controls, Hits, ModalAnswer, Playing, Reading, Verdict};
+use crate::assess::{Hits, ModalAnswer, OtherResults, Playing, Reading, Verdict};
 use crate::evaluators::evaluator;
 use crate::plan::PlayerSpec;
 use crate::stats::Mean;
@@ -59,7 +59,7 @@ impl Assessment {
         playing: Option<Playing>,
         controls: ControlResults,
     ) -> Self {
-        let known = Controls {
+        let known = OtherResults {
             reading: controls.reading.as_ref(),
             is_better_with_text: controls.is_better_with_text,
             placing: controls.placing.as_deref(),

@@ -76,8 +76,8 @@ enum Summary {
 
 /// The games or trials that the HTML report may include as replays.
 enum Replays {
-    /// The games in order of priority, each with whether the user requested it.
-    Games(Vec<(bool, LineOffset)>),
+    /// The games in order of priority.
+    Games(Vec<tournament::SelectedGame>),
     Trials(Vec<(TrialKey, LineOffset)>),
 }
 

@@ -5,6 +5,9 @@ use serde::Serialize;
 
 use crate::plan::PlayerSpec;
 
+/// In fewer positions than this, two players could give the same answers by chance.
+pub const MIN_SAME_POSITIONS: usize = 5;
+
 /// A group of players that made the same moves throughout the run.
 #[derive(Serialize)]
 pub struct SameMoves {
@@ -30,7 +33,7 @@ impl SameMoves {
 
     /// `what` completes the sentence that begins with the players' names.
     pub fn note(&self, what: &str) -> String {
-        let (last, others) = self.players.split_last().expect("a group has several players");
+        let [others @ .., last] = &self.players[..] else { unreachable!("a group has players") };
         format!(
             "{} and {last} {what}. If they should differ, check their programs and settings.",
             others.join(", ")

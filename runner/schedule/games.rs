@@ -70,8 +70,8 @@ impl<'a> Schedule<'a> {
         for (lineup, index) in self.lineups.iter().zip(0..) {
             groups.entry(plan.managed_servers(lineup.iter().copied())).or_default().push(index);
         }
-        let (mut groups, lineups): (Vec<_>, _) =
-            (groups.into_values().collect(), self.lineups.len() as u64);
+        let mut groups = Vec::from_iter(groups.into_values());
+        let lineups = self.lineups.len() as u64;
         // Blocks grow with the run, so that model swaps are rare and no model gets far ahead.
         let next_block =
             |block: &Range<u64>| Some(block.end..block.end + (block.end / 8).max(MIN_BLOCK_ROUNDS));
@@ -108,8 +108,8 @@ impl<'a> Schedule<'a> {
     /// Returns a game's players in seat order.
     pub fn players_of(&self, id: u64) -> impl Iterator<Item = usize> + Clone {
         let lineup = &self.lineups[self.lineup_of(id)];
-        let (head, tail) = lineup.split_at((id % self.plan.seats()) as usize);
-        tail.iter().chain(head).copied()
+        let rotation = (id % self.plan.seats()) as usize;
+        lineup[rotation..].iter().chain(&lineup[..rotation]).copied()
     }
 
     pub fn specs_of(&self, id: u64) -> Vec<&'a PlayerSpec> {

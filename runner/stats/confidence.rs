@@ -59,6 +59,12 @@ impl Confidence {
         Self { alpha, z: -Normal::standard().inverse_cdf(alpha / 2.0) }
     }
 
+    /// Returns the level for one of several tests, which may use this share of the probability of
+    /// an error.
+    pub(super) fn share(self, share: f64) -> Self {
+        Self::with_alpha(self.alpha * share)
+    }
+
     /// Lowers a test's significance level by the factor by which this level is stricter than 95%.
     pub fn significance_level(self, plain: f64) -> f64 {
         plain * (self.alpha / Self::PLAIN.alpha)

@@ -17,33 +17,38 @@ pub struct Mean {
     pub high: f64,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Moments {
+    pub mean: f64,
+    /// The population variance.
+    pub variance: f64,
+}
+
 impl Mean {
     /// Returns the mean with its Student's t interval, or `None` for fewer than two values.
     pub fn of(values: &[f64], confidence: Confidence) -> Option<Self> {
         Self::of_moments(values.len() as f64, moments(values), confidence)
     }
 
-    /// Works like `of`, but takes the number of values, their mean and their variance.
-    pub(super) fn of_moments(
-        count: f64,
-        moments: (f64, f64),
-        confidence: Confidence,
-    ) -> Option<Self> {
+    /// Works like `of`, but takes the number of values and their moments.
+    pub(super) fn of_moments(count: f64, moments: Moments, confidence: Confidence) -> Option<Self> {
         Self::with_alpha(count, moments, confidence.alpha)
     }
 
-    fn with_alpha(count: f64, (mean, variance): (f64, f64), alpha: f64) -> Option<Self> {
+    fn with_alpha(count: f64, Moments { mean, variance }: Moments, alpha: f64) -> Option<Self> {
         let t_dist = StudentsT::new(0.0, 1.0, count - 1.0).ok().filter(|_| count >= 2.0)?;
         let half_width = t_dist.inverse_cdf(1.0 - alpha / 2.0) * (variance / (count - 1.0)).sqrt();
         Some(Self { mean, low: mean - half_width, high: mean + half_width })
     }
 }
 
-/// Returns the mean and the population variance.
-fn moments(values: &[f64]) -> (f64, f64) {
+fn moments(values: &[f64]) -> Moments {
     let count = values.len() as f64;
     let mean = values.iter().sum::<f64>() / count;
-    (mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count)
+    Moments {
+        mean,
+        variance: values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count,
+    }
 }
 
 /// Paired differences between -1 and 1, one for each position.
@@ -61,26 +66,23 @@ impl<'a> Paired<'a> {
     }
 
     pub fn difference(&self) -> Mean {
-        let (mean, _) = moments(self.differences);
-        let (low, high) = match Mean::with_alpha(
-            self.differences.len() as f64,
-            moments(self.differences),
-            self.alpha,
-        ) {
-            _ if self.is_binary() => (-self.tango_bound(-1.0), self.tango_bound(1.0)),
-            Some(Mean { low, high, .. }) => (low.max(-1.0), high.min(1.0)),
-            None => (-1.0, 1.0),
-        };
-        Mean { mean, low, high }
+        let moments = moments(self.differences);
+        let mean = moments.mean;
+        match Mean::with_alpha(self.differences.len() as f64, moments, self.alpha) {
+            _ if self.is_binary() => {
+                Mean { mean, low: -self.tango_bound(-1.0), high: self.tango_bound(1.0) }
+            }
+            Some(Mean { low, high, .. }) => Mean { mean, low: low.max(-1.0), high: high.min(1.0) },
+            None => Mean { mean, low: -1.0, high: 1.0 },
+        }
     }
 
     /// Returns the number of positions needed to detect a true difference of this size with
     /// probability `POWER`.
     pub fn needed_for(&self, difference: f64) -> u64 {
-        let (_, variance) = moments(self.differences);
         // Binary outcomes whose means differ by this much have at least this variance.
         let min_variance = if self.is_binary() { difference * (1.0 - difference) } else { 0.0 };
-        let variance = variance.max(min_variance);
+        let variance = moments(self.differences).variance.max(min_variance);
         // This is the usual sample size formula for a paired test. The term `1 / difference` allows
         // for the continuity correction.
         let spread = self.critical_z() * (variance + difference.powi(2)).sqrt()

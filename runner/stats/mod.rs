@@ -9,6 +9,7 @@ mod overlap;
 mod pairs;
 mod proportion;
 mod ratings;
+mod shared_pairs;
 mod sprt;
 mod sums;
 
@@ -16,8 +17,8 @@ pub use confidence::{Confidence, Extended, Looks};
 pub use mean::{Mean, Paired};
 pub use normal::NormalFigures;
 pub use overlap::{Overlap, Trace};
-pub use pairs::Pairs;
+pub use pairs::{PairId, Pairs};
 pub use proportion::{Proportion, Rate};
-pub use ratings::{Estimate, PairResults, Ratings};
+pub use ratings::{Estimate, PairingResults, Ratings};
 pub use sprt::{EloModel, Sprt};
 pub use sums::Sums;

@@ -8,6 +8,7 @@ use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::Confidence;
+use super::mean::Moments;
 use super::sprt::moments;
 
 /// A field is `None` where the approximation fails: when one player won every game, or all pairs
@@ -32,7 +33,8 @@ impl NormalFigures {
     /// `independent` pairs. Returns `None` if there are no pairs.
     pub fn of(pentanomial: [u64; 5], independent: f64, confidence: Confidence) -> Option<Self> {
         let pairs = Some(pentanomial.iter().sum::<u64>() as f64).filter(|&pairs| pairs > 0.0)?;
-        let (score, variance) = moments(pentanomial.map(|count| count as f64 / pairs));
+        let Moments { mean: score, variance } =
+            moments(pentanomial.map(|count| count as f64 / pairs));
         let error = (variance / independent).sqrt();
         let elo = |score: f64| 400.0 * (score / (1.0 - score)).log10();
         let usable = |figure: f64| (variance > 0.0 && figure.is_finite()).then_some(figure);

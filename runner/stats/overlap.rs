@@ -29,7 +29,7 @@ const IDENTICAL_FROM: f64 = 0.45;
 
 /// Overlap is ignored if it would divide the number of pairs by less than this. Games from
 /// different openings now and then meet by chance, and that should not change the results.
-const MIN_DESIGN_EFFECT: f64 = 1.05;
+pub(super) const MIN_DESIGN_EFFECT: f64 = 1.05;
 
 /// The most pairs of one pairing whose traces are kept.
 const MAX_KEPT_PAIRS: usize = 8192;

@@ -5,6 +5,9 @@
 
 use std::collections::BTreeMap;
 
+use aireversi_games::hash_of;
+
+use super::mean::Moments;
 use super::overlap::PairSample;
 use super::sprt::moments;
 use super::{Confidence, Mean, NormalFigures};
@@ -13,18 +16,46 @@ use super::{Confidence, Mean, NormalFigures};
 /// possible.
 const PRIOR_PAIRS: f64 = 4.0;
 
+/// A hash that is equal for identical pairs. Listing the two players the other way round negates it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PairId(i64);
+
 pub struct Pairs {
     /// The number of pairs in which the first player scored 0, ½, 1, 1½ and 2 points.
     pub pentanomial: [u64; 5],
-    /// How often each distinct pair of games was played, keyed by a hash of its moves and results.
-    /// A hash map would need three times the memory while it grows.
-    plays: BTreeMap<u64, u32>,
+    /// How often each distinct pair of games was played. A hash map
+    /// would need three times the memory while it grows.
+    pub(super) plays: BTreeMap<PairId, u32>,
     /// The sum of the squares of `plays`.
-    squared_plays: u64,
+    pub(super) squared_plays: u64,
     /// Some of the pairs, which show how much the games share their moves.
     pub sample: PairSample,
     /// The count, sum and sum of squares of the margins: the first player's leads in discs.
     margins: [f64; 3],
+}
+
+/// What the pairs of a pairing say about its first player.
+pub(super) struct Evidence {
+    /// The player's share of the points.
+    pub share: f64,
+    /// The number of independent coin tosses that would estimate that share as precisely.
+    pub tosses: f64,
+}
+
+impl PairId {
+    /// Takes a hash of each game. The game in which the first player moves first comes first.
+    pub fn of([first, second]: [u64; 2]) -> Self {
+        let games = (hash_of([first.min(second), first.max(second)]) >> 1) as i64;
+        Self(if first <= second { games } else { -games })
+    }
+
+    pub(super) fn games(self) -> u64 {
+        self.0.unsigned_abs()
+    }
+
+    pub(super) fn sign(self) -> f64 {
+        self.0.signum() as f64
+    }
 }
 
 impl Pairs {
@@ -39,11 +70,10 @@ impl Pairs {
         }
     }
 
-    /// Adds a pair in which the first player scored `half_points`, from 0 to 4. `identity` is a
-    /// hash that is equal for identical pairs.
-    pub fn add(&mut self, half_points: usize, identity: u64) {
+    /// Adds a pair in which the first player scored `half_points`, from 0 to 4.
+    pub fn add(&mut self, half_points: usize, id: PairId) {
         self.pentanomial[half_points] += 1;
-        let plays = self.plays.entry(identity).or_default();
+        let plays = self.plays.entry(id).or_default();
         self.squared_plays += 2 * u64::from(*plays) + 1;
         *plays += 1;
     }
@@ -80,21 +110,18 @@ impl Pairs {
     pub fn margin(&self, confidence: Confidence) -> Option<Mean> {
         let [count, sum, squares] = self.margins;
         let independent = count * self.effective() / self.count() as f64;
-        Mean::of_moments(
-            independent,
-            (sum / count, (squares / count - (sum / count).powi(2)).max(0.0)),
-            confidence,
-        )
+        let mean = sum / count;
+        let moments = Moments { mean, variance: (squares / count - mean.powi(2)).max(0.0) };
+        Mean::of_moments(independent, moments, confidence)
     }
 
-    /// Returns the first player's share of the points, and the number of independent coin tosses
-    /// that would estimate that share as precisely as these pairs do.
-    pub(super) fn evidence(&self) -> Option<(f64, f64)> {
+    pub(super) fn evidence(&self) -> Option<Evidence> {
         let count = self.count() as f64;
         if count == 0.0 {
             return None;
         }
-        let (share, variance) = moments(self.pentanomial.map(|pairs| pairs as f64 / count));
+        let Moments { mean: share, variance } =
+            moments(self.pentanomial.map(|pairs| pairs as f64 / count));
         let effective = self.effective();
         // The dispersion is the variance relative to that of a coin with the same mean. It is
         // estimated as a weighted mean of the observed value and of 1. `informative` is the weight
@@ -102,6 +129,6 @@ impl Pairs {
         // pairing.
         let informative = 4.0 * (effective - 1.0) * share * (1.0 - share);
         let dispersion = (4.0 * effective * variance + PRIOR_PAIRS) / (informative + PRIOR_PAIRS);
-        Some((share, effective / dispersion.min(1.0)))
+        Some(Evidence { share, tosses: effective / dispersion.min(1.0) })
     }
 }

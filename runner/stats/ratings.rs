@@ -3,16 +3,19 @@
 //! The fit finds the ratings under which the results are most probable. A pairing is two players
 //! that meet, and a pair is two of their games with the same opening and the colours swapped.
 
+use nalgebra::DVector;
 use serde::Serialize;
 
 use super::interval::lower_bound;
-use super::likelihood::{PairScore, dot, maximise};
+use super::likelihood::{PairingScore, influences, maximise};
+use super::pairs::Evidence;
+use super::shared_pairs::SharedPairs;
 use super::{Confidence, Pairs};
 
 const ELO_PER_LOG_ODDS: f64 = 400.0 / std::f64::consts::LN_10;
 
 /// All games of one pairing.
-pub struct PairResults {
+pub struct PairingResults {
     pub players: [usize; 2],
     /// The first player's wins, draws and losses, including games whose pair is incomplete.
     pub results: [u64; 3],
@@ -31,11 +34,13 @@ pub struct Estimate {
 
 pub struct Ratings {
     /// Each player's rating, in natural log-odds.
-    strengths: Vec<f64>,
+    strengths: DVector<f64>,
     has_played: Vec<bool>,
     /// The results of the complete pairs, weighted by how much evidence they provide. The intervals
     /// are computed from these.
-    evidence: Vec<PairScore>,
+    evidence: Vec<PairingScore>,
+    /// The pairs that several entries of `evidence` have in common.
+    shared_pairs: SharedPairs,
     confidence: Confidence,
 }
 
@@ -45,7 +50,7 @@ impl Estimate {
     }
 }
 
-impl PairResults {
+impl PairingResults {
     pub fn games(&self) -> u64 {
         self.results.iter().sum()
     }
@@ -57,39 +62,44 @@ impl PairResults {
 }
 
 impl Ratings {
-    pub fn fit(players: usize, pair_results: &[PairResults], confidence: Confidence) -> Self {
+    pub fn fit(players: usize, pairing_results: &[PairingResults], confidence: Confidence) -> Self {
         Self::fit_indexed(
             players,
-            pair_results.iter().map(|pair_result| (pair_result.players, pair_result)),
+            pairing_results.iter().map(|pairing| (pairing.players, pairing)),
             confidence,
         )
     }
 
     fn fit_indexed<'a>(
         count: usize,
-        pair_results: impl IntoIterator<Item = ([usize; 2], &'a PairResults)>,
+        pairing_results: impl IntoIterator<Item = ([usize; 2], &'a PairingResults)>,
         confidence: Confidence,
     ) -> Self {
         let mut has_played = vec![false; count];
         let mut games = Vec::new();
         let mut evidence = Vec::new();
-        for (players, pair_result) in
-            pair_results.into_iter().filter(|(_, pair_result)| pair_result.games() > 0)
+        let mut pairs = Vec::new();
+        for (players, pairing) in
+            pairing_results.into_iter().filter(|(_, pairing)| pairing.games() > 0)
         {
             players.into_iter().for_each(|player| has_played[player] = true);
-            let [wins, draws, losses] = pair_result.results.map(|count| count as f64);
+            let [wins, draws, losses] = pairing.results.map(|count| count as f64);
             // One virtual draw keeps the ratings finite when a player won every game.
             let shared = (draws + 1.0) / 2.0;
-            games.push(PairScore { players, points: [wins + shared, losses + shared] });
-            if let Some((share, weight)) = pair_result.pairs.evidence() {
-                evidence
-                    .push(PairScore { players, points: [weight * share, weight * (1.0 - share)] });
+            games.push(PairingScore { players, points: [wins + shared, losses + shared] });
+            if let Some(Evidence { share, tosses }) = pairing.pairs.evidence() {
+                evidence.push(PairingScore {
+                    players,
+                    points: [tosses * share, tosses * (1.0 - share)],
+                });
+                pairs.push(&pairing.pairs);
             }
         }
         Self {
-            strengths: maximise(&games, vec![0.0; count], None).strengths,
+            strengths: maximise(&games, DVector::zeros(count), None).strengths,
             has_played,
             evidence,
+            shared_pairs: SharedPairs::among(&pairs),
             confidence,
         }
     }
@@ -100,8 +110,8 @@ impl Ratings {
             return Estimate::default();
         }
         let rated = self.has_played.iter().filter(|&&played| played).count() as f64;
-        let mut contrast: Vec<_> =
-            self.has_played.iter().map(|&played| -f64::from(played) / rated).collect();
+        let weights = self.has_played.iter().map(|&played| -f64::from(played) / rated);
+        let mut contrast = DVector::from_vec(weights.collect());
         contrast[player] += 1.0;
         self.estimate(&contrast)
     }
@@ -113,18 +123,26 @@ impl Ratings {
         if player == other {
             return Estimate { elo: Some(0.0), elo_low: Some(0.0), elo_high: Some(0.0) };
         }
-        let mut contrast = vec![0.0; self.strengths.len()];
-        (contrast[player], contrast[other]) = (1.0, -1.0);
+        let mut contrast = DVector::zeros(self.strengths.len());
+        contrast[player] = 1.0;
+        contrast[other] = -1.0;
         self.estimate(&contrast)
     }
 
     /// Estimates a weighted sum of the ratings. `contrast` has one weight per player.
-    fn estimate(&self, contrast: &[f64]) -> Estimate {
-        let value = dot(contrast, &self.strengths);
-        let reversed: Vec<_> = contrast.iter().map(|weight| -weight).collect();
-        let low = lower_bound(&self.evidence, contrast, &self.strengths, self.confidence);
-        let high = lower_bound(&self.evidence, &reversed, &self.strengths, self.confidence)
-            .map(|bound| -bound);
+    fn estimate(&self, contrast: &DVector<f64>) -> Estimate {
+        let value = contrast.dot(&self.strengths);
+        let design_effect =
+            self.shared_pairs.design_effect(&influences(&self.evidence, &self.strengths, contrast));
+        let reduced = |it: &PairingScore| PairingScore {
+            points: it.points.map(|points| points / design_effect),
+            ..*it
+        };
+        let evidence = Vec::from_iter(self.evidence.iter().map(reduced));
+        let bound = |contrast| lower_bound(&evidence, contrast, &self.strengths, self.confidence);
+        let reversed = -contrast;
+        let low = bound(contrast);
+        let high = bound(&reversed).map(|bound| -bound);
         // Further digits are numerical noise, and would separate players whose ratings are equal.
         // Adding 0.0 turns -0.0 into 0.0.
         let elo = |log_odds: f64| (log_odds * ELO_PER_LOG_ODDS * 1e6).round() / 1e6 + 0.0;

@@ -9,6 +9,8 @@ use std::f64::consts::{LN_10, SQRT_2};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::mean::Moments;
+
 /// The first player's share of the points in each kind of pair.
 const SCORES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 
@@ -17,7 +19,7 @@ const PSEUDOCOUNT: f64 = 0.001;
 
 /// The number of iterations of a fit in normalized Elo. That fit depends on its own variance, so it
 /// is refined repeatedly.
-const NORMALIZED_ROUNDS: usize = 10;
+const NORMALIZED_FIT_ITERATIONS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sprt {
@@ -55,22 +57,27 @@ impl Sprt {
         if pentanomial == [0; 5] {
             return 0.0;
         }
-        let (counts, seen) = counts_and_shares(pentanomial);
+        let counts = positive_counts(pentanomial);
+        let seen = shares(counts);
         let [null, alternative] = [self.elo0, self.elo1].map(|elo| self.model.fit(seen, elo));
         (0..5).map(|kind| counts[kind] * (alternative[kind] / null[kind]).ln()).sum()
     }
 
     /// Returns the log-likelihood ratio of the lead that fits best to a lead of `elo`.
     pub fn evidence_against(&self, elo: f64, pentanomial: [u64; 5]) -> f64 {
-        let (counts, seen) = counts_and_shares(pentanomial);
+        let counts = positive_counts(pentanomial);
+        let seen = shares(counts);
         let fitted = self.model.fit(seen, elo);
         (0..5).map(|kind| counts[kind] * (seen[kind] / fitted[kind]).ln()).sum()
     }
 }
 
-fn counts_and_shares(pentanomial: [u64; 5]) -> ([f64; 5], [f64; 5]) {
-    let counts = pentanomial.map(|count| (count as f64).max(PSEUDOCOUNT));
-    (counts, counts.map(|count| count / counts.iter().sum::<f64>()))
+fn positive_counts(pentanomial: [u64; 5]) -> [f64; 5] {
+    pentanomial.map(|count| (count as f64).max(PSEUDOCOUNT))
+}
+
+fn shares(counts: [f64; 5]) -> [f64; 5] {
+    counts.map(|count| count / counts.iter().sum::<f64>())
 }
 
 impl EloModel {
@@ -81,8 +88,8 @@ impl EloModel {
             Self::Logistic => {
                 tilted(seen, SCORES.map(|score| score - 1.0 / (1.0 + 10f64.powf(-elo / 400.0))))
             }
-            Self::Normalized => (0..NORMALIZED_ROUNDS).fold([0.2; 5], |fitted, _| {
-                let (mean, variance) = moments(fitted);
+            Self::Normalized => (0..NORMALIZED_FIT_ITERATIONS).fold([0.2; 5], |fitted, _| {
+                let Moments { mean, variance } = moments(fitted);
                 let lead = SQRT_2 * elo * LN_10 / 800.0 * variance.sqrt();
                 tilted(
                     seen,
@@ -96,9 +103,12 @@ impl EloModel {
 }
 
 /// Returns the mean and the variance of a pair's score.
-pub(super) fn moments(shares: [f64; 5]) -> (f64, f64) {
+pub(super) fn moments(shares: [f64; 5]) -> Moments {
     let mean = (0..5).map(|kind| shares[kind] * SCORES[kind]).sum::<f64>();
-    (mean, (0..5).map(|kind| shares[kind] * (SCORES[kind] - mean).powi(2)).sum())
+    Moments {
+        mean,
+        variance: (0..5).map(|kind| shares[kind] * (SCORES[kind] - mean).powi(2)).sum(),
+    }
 }
 
 /// Returns the probabilities of the five pair results that best explain the `seen` shares, among

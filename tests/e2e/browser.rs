@@ -9,9 +9,15 @@ use crate::test_env::*;
 /// The key under which WebDriver gives an element's id.
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 
-// Window sizes in CSS pixels.
-pub const PHONE: (u32, u32) = (390, 844);
-pub const LAPTOP: (u32, u32) = (1280, 720);
+/// The size of a window, in CSS pixels.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Size {
+    width: u32,
+    height: u32,
+}
+
+pub const PHONE: Size = Size { width: 390, height: 844 };
+pub const LAPTOP: Size = Size { width: 1280, height: 720 };
 
 // WebDriver's codes for keys.
 pub const LEFT: &str = "\u{e012}";
@@ -89,13 +95,13 @@ impl Browser {
     }
 
     /// Opens a local file with the network turned off.
-    pub fn open(&self, file: &Path, size: (u32, u32)) {
+    pub fn open(&self, file: &Path, size: Size) {
         self.set_offline(true);
         self.visit(&format!("file://{}", file.display()), size);
     }
 
-    pub fn visit(&self, url: &str, (width, height): (u32, u32)) {
-        let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": (width, height) == PHONE });
+    pub fn visit(&self, url: &str, size: Size) {
+        let metrics = json!({ "width": size.width, "height": size.height, "deviceScaleFactor": 1, "mobile": size == PHONE });
         self.emulate("setDeviceMetricsOverride", metrics);
         self.post("/url", json!({ "url": url }));
     }
@@ -162,7 +168,7 @@ impl Browser {
         // A scroll bar may take up to 20 pixels of the window's width.
         let width = self.evaluate("document.documentElement.scrollWidth");
         assert!(
-            [PHONE.0, LAPTOP.0]
+            [PHONE.width, LAPTOP.width]
                 .iter()
                 .any(|&window| (window - 20..=window).contains(&(width.as_u64().unwrap() as u32))),
             "{width}"

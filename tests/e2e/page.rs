@@ -147,7 +147,8 @@ fn a_large_runs_page_embeds_some_games_says_how_many_and_adds_those_asked_for() 
     let env = TestEnv::new();
     env.bot_failing_once("flaky", "exit 1");
     env.run("match ./flaky random --games 60 --out run").exits(0).says("with report.html");
-    assert_contains(&env.read("run/report.html"), "32 of the 60 games are here");
+    let selection = "32 of the 60 games are here: 1 forfeit, then the earliest 31 of the rest. ";
+    assert_contains(&env.read("run/report.html"), selection);
     env.run("report run").exits(0);
     assert!(!env.read("run/report.html").contains("not graded yet"));
     let page = env.read("run/report.html");
@@ -158,6 +159,7 @@ fn a_large_runs_page_embeds_some_games_says_how_many_and_adds_those_asked_for() 
     );
     env.run("report run --game 57 --html other.html").exits(0);
     assert!(env.read("other.html").contains("Game 57:") && env.read("run/report.html") == page);
+    assert_contains(&env.read("other.html"), "are here: 1 by request, then 1 forfeit, then the");
     env.run("report run --game 60").exits(2).says("has no game 60");
     env.run("report run --html run/games.jsonl").exits(2);
 }

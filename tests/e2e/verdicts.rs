@@ -156,6 +156,62 @@ fn a_model_with_no_move_of_its_own_is_not_ranked() {
 }
 
 #[test]
+fn a_player_with_no_move_of_its_own_gets_no_sprt_verdict_and_is_no_anchor() {
+    let env = TestEnv::new();
+    env.bot("mute", "echo unreadable format");
+    env.write("players/mute.toml", "command = ['../mute']\non_failure = 'random'");
+    for (index, players) in ["advanced mute", "mute advanced"].iter().enumerate() {
+        let line = format!("match {players} --nodes 500 --sprt 0,200 --out run{index} --json");
+        let sprt = &env.run(&line).exits(0).json()["sprt"];
+        assert!(sprt["verdict"] == "inconclusive" && sprt["ended_by"] == "unranked", "{sprt}");
+    }
+    env.run("report run0 --anchor mute")
+        .says("SPRT inconclusive: a player made no move of its own")
+        .says("from the players' mean, because the anchor mute is not ranked");
+    assert_eq!(
+        env.run("report run0 --anchor mute --json").json(),
+        env.run("report run0 --json").json()
+    );
+}
+
+#[test]
+fn copies_of_a_player_are_no_new_evidence() {
+    let env = TestEnv::new();
+    let nth = |n: u32| format!("set -- $moves; shift $(({n} % $#)); echo move $1");
+    for (name, n) in [("x", 1), ("y", 2), ("a", 3), ("b", 3), ("c", 3)] {
+        env.bot(name, &nth(n));
+        env.script(name, &env.read(name).replace("legal) ", "legal) moves=$rest; "));
+    }
+    let width = |copies: &str| {
+        let keys = "format = 'gauntlet'\nanchor = 'y'\ngames = 20\nclock.move = '30s'";
+        let players = format!("players = ['./x', './y', {copies}]\nchallengers = [{copies}]");
+        env.write("t.toml", format!("{keys}\n{players}"));
+        let found = env.run("run t.toml --json").exits(0).json();
+        let standings = found["standings"].as_array().unwrap();
+        let x = standings.iter().find(|it| it["name"] == "x").unwrap();
+        number(&x["elo_high"]) - number(&x["elo_low"])
+    };
+    assert!((width("'./a'") / width("'./a', './b', './c'") - 1.0).abs() < 0.01);
+}
+
+#[test]
+fn players_with_the_same_own_moves_are_named_although_their_fallbacks_differ() {
+    for (game, own, other) in [("tictactoe", "a1", "c2"), ("tetris", "0,7", "0,0")] {
+        let env = TestEnv::new();
+        for (name, answer) in [("a", own), ("b", own), ("c", other)] {
+            env.bot(name, &format!("echo move {answer}"));
+            let keys = "sees = 'image'\nview.size = 128\nattempts = 1\non_failure = 'random'";
+            env.write(&format!("players/{name}.toml"), format!("command = ['../{name}']\n{keys}"));
+        }
+        let keys = "players = ['a', 'b', 'c']\ngames = 20\nclock.move = '30s'";
+        env.write("t.toml", format!("game = '{game}'\n{keys}"));
+        let found = env.run("run t.toml --json").exits(0).json();
+        assert!(number(&found["standings"][0]["own_moves"]["rate"]) < 1.0);
+        assert_eq!(found["same_moves"], json!([{ "players": ["a", "b"] }]), "{game}");
+    }
+}
+
+#[test]
 fn the_results_name_players_that_made_the_same_moves() {
     let env = TestEnv::new();
     env.bot("a", PLAY);

@@ -90,9 +90,9 @@ impl Report {
     /// of the replays (scoring each legal move with the game's evaluator) stops after about
     /// `grading_limit`.
     pub fn page(&mut self, grading_limit: Duration) -> anyhow::Result<String> {
-        let (extent, played) = match &self.summary {
-            Summary::Tournament(summary) => (summary.extent(), summary.games),
-            Summary::Probe(summary) => (summary.extent(), 0),
+        let played = match &self.summary {
+            Summary::Tournament(summary) => summary.games,
+            Summary::Probe(_) => 0,
         };
         let replay_set =
             ReplaySet::of(&self.run_spec, &self.replays, played, grading_limit, &mut self.grades)?;
@@ -113,7 +113,10 @@ impl Report {
         let incidents = Vec::from_iter(self.incidents.iter().filter(|it| !is_routine(it)));
         let page = Page {
             title: self.title(),
-            extent,
+            extent: match &self.summary {
+                Summary::Tournament(summary) => summary.extent(),
+                Summary::Probe(summary) => summary.extent(),
+            },
             conclusion: self.conclusion(),
             players: &self.players,
             results: self.results(),

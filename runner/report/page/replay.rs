@@ -14,6 +14,7 @@ use crate::arbiter::{GameRecord, Trial};
 use crate::assess::Grades;
 use crate::plan::{ProbeSpec, RunSpec, Task, TournamentSpec};
 use crate::record::{LineOffset, ReplayStep};
+use crate::report::tournament::{Reason, SelectedGame};
 use crate::report::{Frame, Replays, as_shown};
 use crate::schedule::{Schedule, TrialKey};
 use crate::text::{counted, printable};
@@ -99,12 +100,12 @@ impl ReplaySet {
         frame
     }
 
-    /// Adds the games in the given order, until the report is full. Each comes with whether the
-    /// user requested it, in which case it is always added.
+    /// Adds the games in the given order, until the report is full. A game that the user
+    /// requested is always added.
     fn add_games(
         &mut self,
         plan: &TournamentSpec,
-        games: &[(bool, LineOffset)],
+        games: &[SelectedGame],
         played: u64,
         grading_limit: Duration,
         grades: &mut Grades,
@@ -115,7 +116,8 @@ impl ReplaySet {
         let mut is_truncated = false;
         // The time limit applies only if the report cannot show every game anyway.
         let is_out_of_time = || played > games.len() as u64 && started.elapsed() >= grading_limit;
-        for (is_wanted, line_offset) in games {
+        for SelectedGame { reason, line_offset, .. } in games {
+            let is_wanted = *reason == Reason::Requested;
             if !is_wanted && self.is_full() {
                 break;
             }
@@ -125,7 +127,7 @@ impl ReplaySet {
                 let mut turn = 0;
                 let labels = Vec::from_iter(schedule.specs_of(id).iter().map(|it| it.label()));
                 let skipped =
-                    if *is_wanted { 0 } else { game.turns.len().saturating_sub(MAX_TURNS) };
+                    if is_wanted { 0 } else { game.turns.len().saturating_sub(MAX_TURNS) };
                 is_truncated |= skipped > 0;
                 let last = ReplayStep::each_of_game(plan, &schedule, &game, |step| {
                     turn += 1;
@@ -155,13 +157,12 @@ impl ReplaySet {
             })?;
         }
         self.replays.sort_by_key(|replay| replay.id);
-        let first = if plan.game.is_solo() { "" } else { ", those with a picture first" };
         self.selection = match self.replays.len() as u64 {
             1 if played == 1 => String::new(),
             shown if shown == played => format!("All {played} games are here."),
             shown => format!(
-                "{shown} of the {played} games are here: the first forfeit of each kind, then the earliest{first}. \
-                 To add another, run `report --game ID`."
+                "{shown} of the {played} games are here: {}. To add another, run `report --game ID`.",
+                describe_selection(plan, &games[..self.replays.len()])
             ),
         };
         if is_truncated {
@@ -193,7 +194,8 @@ impl ReplaySet {
             if self.is_full() || count > MAX_TRIALS {
                 break;
             }
-            (positions, count) = (positions + 1, count + of_position.len());
+            positions += 1;
+            count += of_position.len();
             for (TrialKey { player, task, .. }, line_offset) in of_position {
                 let frame = line_offset.read(|trial: Trial| {
                     let mut frame =
@@ -232,4 +234,20 @@ impl ReplaySet {
         } + " Variants that would get identical requests share one set of answers, which is listed under the first of them.";
         Ok(())
     }
+}
+
+/// Says how many of the games were selected for each reason.
+fn describe_selection(plan: &TournamentSpec, games: &[SelectedGame]) -> String {
+    let describe = |group: &[SelectedGame]| match group[0].reason {
+        Reason::Requested => format!("{} by request", group.len()),
+        Reason::Forfeit => counted(group.len() as u64, "forfeit"),
+        Reason::Early => {
+            let rest = if group.len() < games.len() { " of the rest" } else { "" };
+            let prefers_some =
+                !plan.game.is_solo() && plan.players.iter().any(|it| it.is_assessed());
+            let first = if prefers_some { ", those with a picture or a model first" } else { "" };
+            format!("the earliest {}{rest}{first}", group.len())
+        }
+    };
+    Vec::from_iter(games.chunk_by(|a, b| a.reason == b.reason).map(describe)).join(", then ")
 }

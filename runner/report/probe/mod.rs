@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::Replays;
 use super::assessment::{Assessment, ControlResults};
-use super::same_moves::SameMoves;
+use super::same_moves::{MIN_SAME_POSITIONS, SameMoves};
 use crate::assess::{
     BoardReading, Comparison, ControlSet, Grades, Playing, Reading, Scores, Turn, compare,
     sight_level,
@@ -26,9 +26,6 @@ use crate::text::counted;
 
 /// The maximum number of a probe's positions that the HTML report includes as replays.
 const MAX_REPLAYED_POSITIONS: usize = 100;
-
-/// In fewer positions than this, two players could give the same answers by chance.
-const MIN_SAME_POSITIONS: usize = 5;
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -158,7 +155,7 @@ pub fn analyze(
                 Some(grade) if probe.game.info().hides_legal_moves => {
                     scores.add_choice(position, turn, grade)
                 }
-                Some(grade) => scores.add_grade(position, turn, grade),
+                Some(grade) => scores.add_best_move(position, turn, grade),
                 None => {}
             }
         }

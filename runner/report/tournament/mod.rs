@@ -11,16 +11,19 @@ mod tally;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+pub use selection::{Reason, SelectedGame};
 pub use summary::Summary;
 use summary::Table;
 
 use super::Replays;
 use super::assessment::{Assessment, ControlResults};
+use super::same_moves::SameMoves;
 use crate::arbiter::{GameRecord, GameResult};
 use crate::assess::{ControlSet, Grades, Playing, Turn};
 use crate::plan::{Shard, TournamentSpec};
 use crate::record::{ReplayStep, count_extensions, read_distinct_games};
 use crate::schedule::Schedule;
+use move_digests::MovesByPosition;
 use selection::Selection;
 
 /// Computes only the standings, without the slow scoring of single moves. Calls `each` for every
@@ -36,7 +39,7 @@ pub fn standings(
         each(&game);
         tally.add(game)
     })?;
-    Ok(Summary::of(plan, tally, &counted, &HashMap::new(), &[], count_extensions(&folders)?))
+    Ok(Summary::of(plan, &tally, &counted, &HashMap::new(), &[], count_extensions(&folders)?))
 }
 
 /// Computes the standings, assesses how well the players see and play, and selects the games that
@@ -56,9 +59,11 @@ pub fn analyze(
         selection.consider(&game, tally.schedule.players_of(game.id), &line_offset);
         tally.add(game)
     })?;
-    let summary = Summary::of(plan, tally, &counted, restarts, shards, count_extensions(folders)?);
+    let mut summary =
+        Summary::of(plan, &tally, &counted, restarts, shards, count_extensions(folders)?);
     let schedule = Schedule::of(plan);
     let mut assessments = Vec::new();
+    let mut moves = Vec::from_iter(plan.players.iter().map(|_| MovesByPosition::default()));
     for (index, player) in
         plan.players.iter().enumerate().filter(|(_, player)| player.is_assessed())
     {
@@ -80,6 +85,7 @@ pub fn analyze(
                 })
             })?;
         }
+        turns.iter().for_each(|turn| moves[index].add(turn));
         grades
             .add(turns.iter().filter(|turn| turn.own.is_some()).map(|turn| turn.position.clone()));
         let control_set = ControlSet::of_games(plan.game, &turns, grades);
@@ -103,5 +109,8 @@ pub fn analyze(
             ControlResults { placing, ..Default::default() },
         ));
     }
+    summary.same_moves = SameMoves::find(&plan.players, |a, b| {
+        tally.digests.are_alike(a, b) || moves[a].are_alike(&moves[b])
+    });
     Ok((summary, assessments, Replays::Games(selection.replays()?)))
 }

@@ -2,15 +2,23 @@
 //!
 //! In a round, two players play one opening as a pair of games, with the colours swapped.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use aireversi_games::hash_of;
+use aireversi_games::{Move, hash_of};
 
 use crate::arbiter::{GameResult, Termination};
+use crate::assess::Turn;
+use crate::report::same_moves::MIN_SAME_POSITIONS;
 
 /// For each player, a digest of its games against each opponent. A solo game has the opponent
 /// `None`.
 pub struct MoveDigests(Vec<BTreeMap<Option<usize>, Digest>>);
+
+/// The moves that one player chose, by the hash of the position. `None` stands for a turn in which
+/// it found no legal move. A random move is then played, so the games of two copies of a player
+/// differ from there on, and only single positions can be compared.
+#[derive(Default)]
+pub struct MovesByPosition(HashMap<u64, BTreeSet<Option<usize>>>);
 
 /// The moves of one game.
 #[derive(Clone, Copy, Hash)]
@@ -56,5 +64,23 @@ impl MoveDigests {
             Some(digest) => digest.has_played_out && self.0[b].get(&Some(a)) == Some(digest),
             None => self.0[a] == self.0[b] && self.0[a].values().any(|it| it.has_played_out),
         }
+    }
+}
+
+impl MovesByPosition {
+    pub fn add(&mut self, turn: &Turn) {
+        // All players agree on a forced move.
+        if turn.legal.count_ones(..) > 1 {
+            self.0.entry(hash_of(&turn.position)).or_default().insert(turn.own.map(Move::index));
+        }
+    }
+
+    /// Returns whether two players did the same in every position that both met, and found a move
+    /// in enough of those.
+    pub fn are_alike(&self, other: &Self) -> bool {
+        let mut common = self.0.iter().filter(|(position, _)| other.0.contains_key(position));
+        let with_move = common.clone().filter(|(_, moves)| moves.iter().any(Option::is_some));
+        with_move.count() >= MIN_SAME_POSITIONS
+            && common.all(|(position, moves)| other.0[position] == *moves)
     }
 }

@@ -17,12 +17,27 @@ const MAX_FORFEITS: usize = 8;
 const MAX_ASSESSED_GAMES: usize = 40;
 const MAX_ASSESSED_MODEL_GAMES: usize = 2000;
 
+/// A game that the report may replay.
+pub struct SelectedGame {
+    id: u64,
+    pub reason: Reason,
+    pub line_offset: LineOffset,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reason {
+    /// The user asked for the game.
+    Requested,
+    Forfeit,
+    Early,
+}
+
 pub struct Selection<'a> {
     plan: &'a TournamentSpec,
     /// The games that the user requested, by id. Each has its line's location once it is found.
     wanted: BTreeMap<u64, Option<LineOffset>>,
     /// The first game that each player forfeited in each way.
-    forfeits: BTreeMap<(usize, Termination), (u64, LineOffset)>,
+    forfeits: BTreeMap<(usize, Termination), SelectedGame>,
     /// The replay candidates. The key sorts games with an assessed player first, and then by id.
     earliest: BTreeMap<(bool, u64), LineOffset>,
     /// The games to assess, by player.
@@ -65,12 +80,11 @@ impl<'a> Selection<'a> {
         self.wanted.entry(id).and_modify(|place| *place = Some(line_offset.clone()));
         for (seat, player) in players.clone().enumerate() {
             if game.forfeiting_seat() == Some(seat) {
-                let first = self
-                    .forfeits
-                    .entry((player, game.end))
-                    .or_insert_with(|| (id, line_offset.clone()));
-                if id < first.0 {
-                    *first = (id, line_offset.clone());
+                let key = (player, game.end);
+                if self.forfeits.get(&key).is_none_or(|first| id < first.id) {
+                    let line_offset = line_offset.clone();
+                    self.forfeits
+                        .insert(key, SelectedGame { id, reason: Reason::Forfeit, line_offset });
                 }
             }
             if specs[player].is_assessed() {
@@ -95,8 +109,8 @@ impl<'a> Selection<'a> {
         self.assessed[player].values()
     }
 
-    /// Returns the games in order of priority, each with whether the user requested it.
-    pub fn replays(self) -> Result<Vec<(bool, LineOffset)>, Diagnostic> {
+    /// Returns the games in order of priority.
+    pub fn replays(self) -> Result<Vec<SelectedGame>, Diagnostic> {
         let mut replays = Vec::new();
         let mut seen = BTreeSet::from_iter(self.wanted.keys().copied());
         for (id, offset) in self.wanted {
@@ -104,16 +118,24 @@ impl<'a> Selection<'a> {
                 Diagnostic::new(format!("the record has no game {id}"))
                     .fix("`export --format csv` lists the games")
             };
-            replays.push((true, offset.ok_or_else(missing)?));
+            replays.push(SelectedGame {
+                id,
+                reason: Reason::Requested,
+                line_offset: offset.ok_or_else(missing)?,
+            });
         }
-        let earliest = self.earliest.into_iter().map(|((_, id), offset)| (id, offset));
+        let earliest = self.earliest.into_iter().map(|((_, id), line_offset)| SelectedGame {
+            id,
+            reason: Reason::Early,
+            line_offset,
+        });
         let others = self
             .forfeits
             .into_values()
             .take(MAX_FORFEITS)
             .chain(earliest)
-            .filter(|(id, _)| seen.insert(*id));
-        replays.extend(others.take(MAX_REPLAYS).map(|(_, offset)| (false, offset)));
+            .filter(|game| seen.insert(game.id));
+        replays.extend(others.take(MAX_REPLAYS));
         Ok(replays)
     }
 }

@@ -8,8 +8,8 @@ use super::head_to_head::HeadToHead;
 use super::missing::Missing;
 use super::solo::Solo;
 use super::tally::{OwnTally, Scores, Tally};
-use crate::arbiter::Termination;
-use crate::plan::{OnFailure, Shard, TournamentSpec};
+use crate::arbiter::{Termination, is_unranked};
+use crate::plan::{Shard, TournamentSpec};
 use crate::report::same_moves::SameMoves;
 use crate::report::table::{Cell, ResultTable};
 use crate::schedule::GameSet;
@@ -28,7 +28,7 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Option::is_none")]
     missing: Option<Missing>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    same_moves: Vec<SameMoves>,
+    pub(super) same_moves: Vec<SameMoves>,
     #[serde(flatten)]
     extended: Option<Extended>,
     /// How often the results could have been seen, which decides how strict the verdicts are.
@@ -94,9 +94,10 @@ struct Forfeit {
 }
 
 impl Summary {
+    /// Leaves `same_moves` empty, because finding them all takes the turns of the games.
     pub(super) fn of(
         plan: &TournamentSpec,
-        tally: Tally,
+        tally: &Tally,
         ids: &GameSet,
         restarts: &HashMap<String, u64>,
         shards: &[Shard],
@@ -123,7 +124,7 @@ impl Summary {
             Entry {
                 name: spec.name.clone(),
                 forfeits: lost.map(|(_, lost)| lost.count).sum(),
-                unranked: spec.on_failure == OnFailure::Random && moves.turns > 0 && moves.own == 0,
+                unranked: is_unranked(spec, moves.turns, moves.own),
                 aids: spec.aids(),
                 clock: spec.unequal_clock(),
                 own_moves: own_rate(moves, looks.for_intervals()),
@@ -151,7 +152,7 @@ impl Summary {
             table,
             forfeits: forfeits.collect(),
             missing: Missing::of(ids, &tally.schedule, shards),
-            same_moves: SameMoves::find(&plan.players, |a, b| tally.digests.are_alike(a, b)),
+            same_moves: Vec::new(),
             extended: looks.extended(),
             looks,
         }
@@ -206,12 +207,15 @@ impl Summary {
     }
 
     pub fn notes(&self) -> Vec<String> {
-        let (mut notes, entries, result) = match &self.table {
-            Table::HeadToHead(head_to_head) => {
-                (head_to_head.notes(), head_to_head.entries(), "Elo")
-            }
-            Table::Solo(solo) => (solo.notes(), solo.entries(), "result"),
+        let mut notes = match &self.table {
+            Table::HeadToHead(head_to_head) => head_to_head.notes(),
+            Table::Solo(solo) => solo.notes(),
         };
+        let entries = match &self.table {
+            Table::HeadToHead(head_to_head) => head_to_head.entries(),
+            Table::Solo(solo) => solo.entries(),
+        };
+        let result = if matches!(self.table, Table::Solo(_)) { "result" } else { "Elo" };
         notes[0] = format!("{}. {}", self.extent(), notes[0]);
         notes.splice(1..1, self.missing.as_ref().map(Missing::note));
         // An SPRT is valid whenever it is looked at, so it needs this note only if it was extended.

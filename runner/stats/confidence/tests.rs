@@ -4,7 +4,7 @@
 use aireversi_games::Rng;
 
 use super::*;
-use crate::stats::{Mean, PairResults, Paired, Pairs};
+use crate::stats::{Mean, PairId, Paired, PairingResults, Pairs};
 
 const SEEDS: u64 = 2000;
 
@@ -19,13 +19,13 @@ fn has_verdict(
     pairs_per_step: usize,
     looks: impl Iterator<Item = Looks>,
 ) -> bool {
-    let mut pairing = PairResults { players: [0, 1], results: [0; 3], pairs: Pairs::new(1) };
+    let mut pairing = PairingResults { players: [0, 1], results: [0; 3], pairs: Pairs::new(1) };
     for looks in looks {
         for _ in 0..pairs_per_step {
             let wins = (0..2).filter(|_| rng.fraction() < score).count();
             pairing.results[0] += wins as u64;
             pairing.results[2] += 2 - wins as u64;
-            pairing.pairs.add(2 * wins, pairing.pairs.count());
+            pairing.pairs.add(2 * wins, PairId::of([pairing.pairs.count(), 0]));
         }
         if pairing.lead(looks.for_verdicts()).excludes_zero() {
             return true;

@@ -3,20 +3,29 @@
 //! A pair is one opening played twice, with the colours swapped. A pentanomial holds the numbers of
 //! pairs in which the first player scored 0, ½, 1, 1½ and 2 points. A sweep is winning every game.
 
-use aireversi_games::Rng;
+use aireversi_games::{Rng, hash_of};
 
 use super::*;
+use crate::stats::PairId;
 
 const PLAIN: Confidence = Confidence::PLAIN;
 
 /// Builds a pairing in which all pairs of games are distinct.
-fn pair_result(players: [usize; 2], pentanomial: [u64; 5]) -> PairResults {
+fn pairing(players: [usize; 2], pentanomial: [u64; 5]) -> PairingResults {
+    with_ids(players, pentanomial, |number| PairId::of([number, hash_of(players)]))
+}
+
+fn with_ids(
+    players: [usize; 2],
+    pentanomial: [u64; 5],
+    id: impl Fn(u64) -> PairId,
+) -> PairingResults {
     let mut pairs = Pairs::new(1);
     for (half_points, &count) in pentanomial.iter().enumerate() {
-        (0..count).for_each(|_| pairs.add(half_points, pairs.count()));
+        (0..count).for_each(|_| pairs.add(half_points, id(pairs.count())));
     }
     let [none, half, one, most, both] = pentanomial;
-    PairResults {
+    PairingResults {
         players,
         results: [one + most + 2 * both, half + most, one + half + 2 * none],
         pairs,
@@ -94,7 +103,7 @@ fn intervals_cover_95_percent_from_six_pairs_on() {
     for pairs in (6..=20).chain([25, 30]) {
         let estimates: Vec<_> = all_outcomes(pairs)
             .into_iter()
-            .map(|outcome| (outcome, pair_result([0, 1], outcome).lead(PLAIN)))
+            .map(|outcome| (outcome, pairing([0, 1], outcome).lead(PLAIN)))
             .collect();
         let mut least = 1.0f64;
         for (draws, bias, echo) in [
@@ -124,7 +133,7 @@ fn intervals_of_many_pairs_are_no_wider_than_they_must_be() {
     for (pairs, most) in [(50, 0.985), (1000, 0.965)] {
         let chances = pair_chances(60.0, 0.05, 100.0, 0.0);
         let trials =
-            (0..4000).map(|_| pair_result([0, 1], sample(&mut rng, chances, pairs)).lead(PLAIN));
+            (0..4000).map(|_| pairing([0, 1], sample(&mut rng, chances, pairs)).lead(PLAIN));
         let coverage =
             trials.filter(|&estimate| covers(estimate, true_elo(chances))).count() as f64 / 4000.0;
         println!("{pairs} pairs: {coverage:.4}");
@@ -141,7 +150,7 @@ fn a_round_robin_covers_every_players_rating() {
         for _ in 0..600 {
             let pairings = (0..5).flat_map(|a| (a + 1..5).map(move |b| [a, b]));
             let play = |[a, b]: [usize; 2]| {
-                pair_result(
+                pairing(
                     [a, b],
                     sample(&mut rng, pair_chances(truth[a] - truth[b], 0.05, 0.0, 0.0), 6),
                 )
@@ -158,7 +167,7 @@ fn a_round_robin_covers_every_players_rating() {
 
 #[test]
 fn a_clean_sweep_has_a_finite_rating_and_one_bound() {
-    let lead = pair_result([0, 1], [0, 0, 0, 0, 6]).lead(PLAIN);
+    let lead = pairing([0, 1], [0, 0, 0, 0, 6]).lead(PLAIN);
     assert!((lead.elo.unwrap() - 400.0 * 25f64.log10()).abs() < 1e-5);
     // This is the exact bound: at this score, six wins out of six have a probability of 2.5%.
     assert!((expected_score(lead.elo_low.unwrap()) - 0.025f64.powf(1.0 / 6.0)).abs() < 0.005);
@@ -168,12 +177,12 @@ fn a_clean_sweep_has_a_finite_rating_and_one_bound() {
 #[test]
 fn repeats_do_not_narrow_an_interval() {
     let played = |times| {
-        let mut pair_result = pair_result([0, 1], [0; 5]);
+        let mut pairing = pairing([0, 1], [0; 5]);
         for (identity, half_points) in (0..times).flat_map(|_| (0..).zip([4, 4, 2, 2, 2, 0])) {
-            pair_result.pairs.add(half_points, identity);
+            pairing.pairs.add(half_points, PairId::of([identity, 0]));
         }
-        pair_result.results = [7 * times, 0, 5 * times];
-        pair_result.lead(PLAIN)
+        pairing.results = [7 * times, 0, 5 * times];
+        pairing.lead(PLAIN)
     };
     let once = played(1);
     let often = played(500);
@@ -181,24 +190,58 @@ fn repeats_do_not_narrow_an_interval() {
     assert!((once.elo_high.unwrap() - often.elo_high.unwrap()).abs() < 0.01, "{once:?} {often:?}");
 }
 
+/// Players 0 and 1 each meet some copies of a third player. Every second copy is listed first in
+/// its pairings.
+#[test]
+fn copies_of_a_player_neither_narrow_nor_widen_an_interval() {
+    let leads = |copies: usize| {
+        let mut pairing_results = Vec::new();
+        for copy in 2..2 + copies {
+            for (player, mut pentanomial) in
+                [[3, 0, 9, 1, 17], [9, 2, 12, 0, 7]].into_iter().enumerate()
+            {
+                let games = |number| [number, hash_of(player)];
+                pairing_results.push(if copy % 2 == 0 {
+                    with_ids([player, copy], pentanomial, |number| PairId::of(games(number)))
+                } else {
+                    pentanomial.reverse();
+                    with_ids([copy, player], pentanomial, |number| {
+                        let [first, second] = games(29 - number);
+                        PairId::of([second, first])
+                    })
+                });
+            }
+        }
+        let ratings = Ratings::fit(2 + copies, &pairing_results, PLAIN);
+        [ratings.lead(0, 1), ratings.lead(0, 2)]
+    };
+    for copies in [2, 5] {
+        for (one, several) in leads(1).into_iter().zip(leads(copies)) {
+            let width = |it: Estimate| it.elo_high.unwrap() - it.elo_low.unwrap();
+            // The correction is to the variance, so the bounds of a skewed interval move a little.
+            assert!((width(several) / width(one) - 1.0).abs() < 0.05, "{one:?} {several:?}");
+        }
+    }
+}
+
 /// Each player's expected score equals its actual score only at the maximum of the likelihood.
 #[test]
 fn an_uneven_schedule_gets_one_joint_fit() {
-    let pair_results = [
-        pair_result([0, 1], [1, 0, 3, 1, 5]),
-        pair_result([0, 2], [40, 3, 50, 2, 5]),
-        pair_result([0, 3], [0, 0, 0, 0, 1]),
-        pair_result([2, 1], [2, 0, 1, 0, 0]),
+    let pairing_results = [
+        pairing([0, 1], [1, 0, 3, 1, 5]),
+        pairing([0, 2], [40, 3, 50, 2, 5]),
+        pairing([0, 3], [0, 0, 0, 0, 1]),
+        pairing([2, 1], [2, 0, 1, 0, 0]),
     ];
-    let ratings = Ratings::fit(5, &pair_results, PLAIN);
+    let ratings = Ratings::fit(5, &pairing_results, PLAIN);
     let elo = [0, 1, 2, 3].map(|player| ratings.rating(player).elo.unwrap());
     let mut surplus = [0.0; 4];
-    for pair_result @ PairResults { players: [a, b], results: [wins, draws, _], .. } in
-        &pair_results
+    for pairing @ PairingResults { players: [a, b], results: [wins, draws, _], .. } in
+        &pairing_results
     {
         let scored = *wins as f64 + (*draws + 1) as f64 / 2.0;
         let above_expectation =
-            scored - (pair_result.games() + 1) as f64 * expected_score(elo[*a] - elo[*b]);
+            scored - (pairing.games() + 1) as f64 * expected_score(elo[*a] - elo[*b]);
         surplus[*a] += above_expectation;
         surplus[*b] -= above_expectation;
     }
@@ -209,12 +252,12 @@ fn an_uneven_schedule_gets_one_joint_fit() {
 
 #[test]
 fn a_sweep_by_one_player_leaves_both_bounds_on_the_lead_between_the_others() {
-    let pair_results = [
-        pair_result([0, 1], [0, 0, 0, 0, 6]),
-        pair_result([0, 2], [0, 0, 0, 0, 6]),
-        pair_result([1, 2], [1, 0, 2, 0, 3]),
+    let pairing_results = [
+        pairing([0, 1], [0, 0, 0, 0, 6]),
+        pairing([0, 2], [0, 0, 0, 0, 6]),
+        pairing([1, 2], [1, 0, 2, 0, 3]),
     ];
-    let ratings = Ratings::fit(3, &pair_results, PLAIN);
+    let ratings = Ratings::fit(3, &pairing_results, PLAIN);
     let bounds = |estimate: Estimate| (estimate.elo_low.is_some(), estimate.elo_high.is_some());
     assert_eq!(
         [0, 1, 2].map(|player| bounds(ratings.rating(player))),

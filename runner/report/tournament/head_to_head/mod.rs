@@ -13,7 +13,7 @@ pub use tally::Tally;
 use super::summary::Entry;
 use crate::plan::TournamentSpec;
 use crate::sprt::Outcome;
-use crate::stats::{Estimate, Looks, Mean, NormalFigures, PairResults, Ratings};
+use crate::stats::{Estimate, Looks, Mean, NormalFigures, PairingResults, Ratings};
 
 #[derive(Serialize)]
 pub struct HeadToHead {
@@ -29,6 +29,9 @@ pub struct HeadToHead {
     /// that applies if the run is unfinished or was extended.
     #[serde(skip)]
     has_verdict: bool,
+    /// The player that should have been the anchor, if it has no rating because it is unranked.
+    #[serde(skip)]
+    unranked_anchor: Option<String>,
     #[serde(skip)]
     score_decimals: usize,
 }
@@ -78,9 +81,9 @@ struct Pairing {
 }
 
 impl Results {
-    fn of(pair_result: &PairResults) -> Self {
-        let [wins, draws, losses] = pair_result.results;
-        Self { games: pair_result.games(), wins, draws, losses }
+    fn of(pairing_result: &PairingResults) -> Self {
+        let [wins, draws, losses] = pairing_result.results;
+        Self { games: pairing_result.games(), wins, draws, losses }
     }
 
     fn reversed(self) -> Self {
@@ -99,24 +102,27 @@ impl HeadToHead {
     pub fn of(plan: &TournamentSpec, tally: &Tally, entries: Vec<Entry>, looks: Looks) -> Self {
         let confidence = looks.for_intervals();
         let name = |player: usize| plan.players[player].name.clone();
-        let pairing = |pair_result: &PairResults| Pairing {
-            players: pair_result.players.map(name),
-            results: Results::of(pair_result),
-            pentanomial: pair_result.pairs.pentanomial,
-            pairs: pair_result.pairs.count(),
-            distinct_pairs: pair_result.pairs.distinct(),
-            effective_pairs: pair_result.pairs.effective(),
-            lead: pair_result.lead(confidence),
-            normal: pair_result.pairs.normal_figures(confidence),
-            disc_margin: pair_result.pairs.margin(confidence),
+        let pairing = |pairing_result: &PairingResults| Pairing {
+            players: pairing_result.players.map(name),
+            results: Results::of(pairing_result),
+            pentanomial: pairing_result.pairs.pentanomial,
+            pairs: pairing_result.pairs.count(),
+            distinct_pairs: pairing_result.pairs.distinct(),
+            effective_pairs: pairing_result.pairs.effective(),
+            lead: pairing_result.lead(confidence),
+            normal: pairing_result.pairs.normal_figures(confidence),
+            disc_margin: pairing_result.pairs.margin(confidence),
         };
-        let ratings = Ratings::fit(plan.players.len(), &tally.pair_results, confidence);
+        let ratings = Ratings::fit(plan.players.len(), &tally.pairing_results, confidence);
+        let wanted_anchor = anchor(plan, tally);
+        let anchor = wanted_anchor.filter(|&anchor| !entries[anchor].unranked);
         Self {
-            standings: standings(plan, tally, entries, &ratings),
-            has_verdict: tally.pair_results[0].lead(looks.for_verdicts()).excludes_zero(),
+            standings: standings(tally, entries, &ratings, anchor),
+            has_verdict: tally.pairing_results[0].lead(looks.for_verdicts()).excludes_zero(),
             score_decimals: plan.game.info().score_decimals,
-            pairings: tally.pair_results.iter().map(pairing).collect(),
-            anchor: anchor(plan, tally).map(name),
+            pairings: tally.pairing_results.iter().map(pairing).collect(),
+            anchor: anchor.map(name),
+            unranked_anchor: wanted_anchor.filter(|_| anchor.is_none()).map(name),
             sprt: tally.sprt_state.as_ref().map(|sprt_state| sprt_state.outcome().clone()),
         }
     }
@@ -131,25 +137,23 @@ impl HeadToHead {
 fn anchor(plan: &TournamentSpec, tally: &Tally) -> Option<usize> {
     let anchor =
         plan.players.iter().position(|player| plan.anchor.as_ref() == Some(&player.name))?;
-    let has_played = |pair_result: &PairResults| {
-        pair_result.players.contains(&anchor) && pair_result.games() > 0
+    let has_played = |pairing_result: &PairingResults| {
+        pairing_result.players.contains(&anchor) && pairing_result.games() > 0
     };
-    tally.pair_results.iter().any(has_played).then_some(anchor)
+    tally.pairing_results.iter().any(has_played).then_some(anchor)
 }
 
 fn standings(
-    plan: &TournamentSpec,
     tally: &Tally,
     entries: Vec<Entry>,
     ratings: &Ratings,
+    anchor: Option<usize>,
 ) -> Vec<Standing> {
-    let count = plan.players.len();
-    let mut results = vec![Results::default(); count];
-    for pair_result in &tally.pair_results {
-        results[pair_result.players[0]].add(Results::of(pair_result));
-        results[pair_result.players[1]].add(Results::of(pair_result).reversed());
+    let mut results = vec![Results::default(); entries.len()];
+    for pairing_result in &tally.pairing_results {
+        results[pairing_result.players[0]].add(Results::of(pairing_result));
+        results[pairing_result.players[1]].add(Results::of(pairing_result).reversed());
     }
-    let anchor = anchor(plan, tally);
     let rating = |player| {
         anchor.map_or_else(|| ratings.rating(player), |anchor| ratings.lead(player, anchor))
     };

@@ -192,7 +192,12 @@ impl HeadToHead {
 
     pub fn notes(&self) -> Vec<String> {
         let zero = self.anchor.as_deref().unwrap_or("the players' mean");
-        let mut notes = vec![format!("Elo is measured from {zero}.")];
+        let mut notes = vec![match &self.unranked_anchor {
+            Some(name) => {
+                format!("Elo is measured from {zero}, because the anchor {name} is not ranked.")
+            }
+            None => format!("Elo is measured from {zero}."),
+        }];
         let one_sided = |standing: &Standing| {
             standing.rating.elo_low.is_some() != standing.rating.elo_high.is_some()
         };

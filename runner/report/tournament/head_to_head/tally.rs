@@ -8,11 +8,11 @@ use crate::plan::TournamentSpec;
 use crate::report::tournament::move_digests::{GameMoves, MoveDigests};
 use crate::schedule::Schedule;
 use crate::sprt::SprtState;
-use crate::stats::{PairResults, Pairs, Trace};
+use crate::stats::{PairId, PairingResults, Pairs, Trace};
 
 pub struct Tally<'a> {
     /// The results of each pairing, in the order of the schedule.
-    pub pair_results: Vec<PairResults>,
+    pub pairing_results: Vec<PairingResults>,
     pub sprt_state: Option<SprtState<'a>>,
     /// The games for which the other game of the pair has not been read yet, by pair number.
     halves: HashMap<u64, Half>,
@@ -34,21 +34,21 @@ struct Half {
 impl<'a> Tally<'a> {
     pub fn new(plan: &'a TournamentSpec) -> Self {
         let lineups = plan.lineups();
-        let pair_result = |lineup: &Vec<usize>| PairResults {
+        let pairing = |lineup: &Vec<usize>| PairingResults {
             players: [lineup[0], lineup[1]],
             results: [0; 3],
             pairs: Pairs::new(lineups.len()),
         };
-        let pair_results = lineups.iter().map(pair_result).collect();
-        Self { pair_results, sprt_state: SprtState::of(plan), halves: HashMap::new() }
+        let pairing_results = lineups.iter().map(pairing).collect();
+        Self { pairing_results, sprt_state: SprtState::of(plan), halves: HashMap::new() }
     }
 
     pub fn add(&mut self, schedule: &Schedule, game: &GameResult, digests: &mut MoveDigests) {
         self.sprt_state.iter_mut().for_each(|sprt_state| sprt_state.add(game));
-        let (half_points, hash) = game.half_points_and_hash();
-        let pair_result = &mut self.pair_results[schedule.lineup_of(game.id)];
+        let half_points = game.half_points();
+        let pairing = &mut self.pairing_results[schedule.lineup_of(game.id)];
         // `results` holds the wins, draws and losses, in that order.
-        pair_result.results[2 - half_points] += 1;
+        pairing.results[2 - half_points] += 1;
         let discs = |seat: usize| {
             game.score
                 .get(seat)
@@ -59,22 +59,28 @@ impl<'a> Tally<'a> {
             .zip(discs(1 - game.first_seat()))
             .map(|(own, other)| own - other);
         let number = game.id / 2;
-        let pairs = &mut pair_result.pairs;
+        let pairs = &mut pairing.pairs;
         let trace = pairs.sample.wants(number).then(|| game.trace(schedule));
-        let half = Half { half_points, hash, margin, moves: GameMoves::of(game), trace };
+        let half = Half {
+            half_points,
+            hash: game.moves_hash(),
+            margin,
+            moves: GameMoves::of(game),
+            trace,
+        };
         let Some(other) = self.halves.remove(&number) else {
             self.halves.insert(number, half);
             return;
         };
         let [first, second] = if game.first_seat() == 0 { [half, other] } else { [other, half] };
-        pairs.add(first.half_points + second.half_points, first.hash ^ second.hash);
+        pairs.add(first.half_points + second.half_points, PairId::of([first.hash, second.hash]));
         if let Some((a, b)) = first.margin.zip(second.margin) {
             pairs.add_margin((a + b) / 2.0);
         }
         if let Some(traces) = first.trace.zip(second.trace) {
             pairs.sample.add(number, traces.into());
         }
-        let [a, b] = pair_result.players;
+        let [a, b] = pairing.players;
         let round = schedule.round_of(game.id);
         digests.add(a, Some(b), round, &[first.moves, second.moves]);
         digests.add(b, Some(a), round, &[second.moves, first.moves]);

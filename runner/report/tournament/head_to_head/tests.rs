@@ -98,7 +98,7 @@ fn verdicts(styles: [Style; 2], openings: impl Fn(u64) -> Vec<String>) -> [u64; 
     for seed in 0..SEEDS {
         let plan = plan(2, seed, &openings(seed));
         let tally = tally(&plan, &styles);
-        counts[0] += u64::from(tally.pair_results[0].lead(Confidence::PLAIN).excludes_zero());
+        counts[0] += u64::from(tally.pairing_results[0].lead(Confidence::PLAIN).excludes_zero());
         let verdict = tally.sprt_state.unwrap().outcome().verdict;
         counts[1] += u64::from(verdict == crate::sprt::Verdict::Accepted);
     }
@@ -147,7 +147,7 @@ fn mirrored_and_transposed_openings_count_as_one() {
     let openings = ["d3c3c4e3", "c4c3d3e3", "c4c3d3c5", "f5f6e6d6", "e6f6f5f4"].map(String::from);
     let plan = plan(2, 1, &openings);
     let tally = tally(&plan, &[Style::RandomFrom(8); 2]);
-    assert!(tally.pair_results[0].pairs.effective() < 1.01);
+    assert!(tally.pairing_results[0].pairs.effective() < 1.01);
     assert!(tally.sprt_state.unwrap().outcome().effective_pairs < 1.01);
 }
 
@@ -167,7 +167,7 @@ fn a_round_robin_of_equal_players_from_one_opening_seldom_rates_one_above_the_me
     let errs = |&seed: &u64| {
         let plan = TournamentSpec { games: 40, ..plan(4, seed, &start(seed)) };
         let tally = tally(&plan, &[Style::RandomFrom(8); 4]);
-        Ratings::fit(4, &tally.pair_results, Confidence::PLAIN).rating(0).excludes_zero()
+        Ratings::fit(4, &tally.pairing_results, Confidence::PLAIN).rating(0).excludes_zero()
     };
     let errors = (0..SEEDS).filter(errs).count() as u64;
     assert!(errors <= SEEDS / 20, "{errors} of {SEEDS}");
@@ -182,5 +182,8 @@ fn players_that_really_vary_are_told_apart_from_one_opening() {
 #[test]
 fn pairs_from_distinct_openings_count_in_full() {
     let plan = TournamentSpec { games: 4000, sprt: None, ..plan(2, 1, &bundled(2000)) };
-    assert_eq!(tally(&plan, &[Style::RandomFrom(0); 2]).pair_results[0].pairs.effective(), 2000.0);
+    assert_eq!(
+        tally(&plan, &[Style::RandomFrom(0); 2]).pairing_results[0].pairs.effective(),
+        2000.0
+    );
 }

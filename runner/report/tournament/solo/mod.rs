@@ -58,14 +58,14 @@ struct Figures(Vec<Figure>);
 struct Figure {
     metric: &'static Metric,
     mean: Option<f64>,
-    interval: Option<(f64, f64)>,
+    interval: Option<Mean>,
 }
 
 impl Solo {
     pub fn of(plan: &TournamentSpec, tally: &Tally, entries: Vec<Entry>, looks: Looks) -> Self {
         let means = |player: usize| {
             let interval = |sums: &Sums| sums.count_interval(looks.for_intervals());
-            Figures::of(tally.metrics, &tally.players[player].1, interval)
+            Figures::of(tally.metrics, &tally.players[player], interval)
         };
         let mut ranked = Vec::from_iter(0..plan.players.len());
         let is_ranked = Vec::from_iter(entries.iter().map(|entry| !entry.unranked));
@@ -80,7 +80,7 @@ impl Solo {
         };
         let standing = |(player, entry): (usize, Entry)| Standing {
             entry,
-            games: tally.players[player].0,
+            games: tally.players[player][0].count(),
             means: means(player),
             // The tally numbers the baselines after the players.
             against: (tally.baselines.iter().zip(plan.players.len()..))
@@ -128,14 +128,10 @@ impl Solo {
 
 impl Lead {
     fn of(metrics: &'static [Metric], totals: &Totals, looks: Looks) -> Self {
-        let figures = |confidence| Figures::of(metrics, totals, |sums| sums.interval(confidence));
-        let first_significant = figures(looks.for_verdicts())
-            .ranking()
-            .filter_map(|it| it.interval)
-            .find(|&(low, high)| low > 0.0 || high < 0.0);
+        let ranking = metrics.iter().zip(totals).filter(|(metric, _)| metric.ranks);
         Self {
-            better: first_significant.is_some_and(|(low, _)| low > 0.0),
-            figures: figures(looks.for_intervals()),
+            better: Sums::show_a_lead(ranking.map(|(_, &sums)| sums), looks.for_verdicts()),
+            figures: Figures::of(metrics, totals, |sums| sums.lead_interval(looks.for_intervals())),
         }
     }
 }
@@ -149,7 +145,7 @@ impl Figures {
         let figure = |(metric, sums): (_, &Sums)| Figure {
             metric,
             mean: sums.mean(),
-            interval: interval(sums).map(|it| (it.low, it.high)),
+            interval: interval(sums),
         };
         Self(metrics.iter().zip(totals).map(figure).collect())
     }
@@ -164,7 +160,8 @@ impl Serialize for Figures {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let mut map = out.serialize_map(None)?;
         for &Figure { metric, mean, interval } in &self.0 {
-            let (low, high) = interval.unzip();
+            let low = interval.map(|it| it.low);
+            let high = interval.map(|it| it.high);
             for (ending, value) in [("", mean), ("_low", low), ("_high", high)] {
                 map.serialize_entry(&format!("{}{ending}", metric.name), &value)?;
             }

@@ -3,6 +3,7 @@
 
 use super::{Figure, Figures, Solo, Standing};
 use crate::report::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
+use crate::stats::Mean;
 use crate::text::capitalised;
 
 /// The columns to drop, in this order, if the terminal is too narrow.
@@ -101,7 +102,7 @@ fn cell(Figure { mean, interval, .. }: Figure, is_lead: bool, axis_limit: f64) -
         |value: f64| if is_lead { (1.0 + value / axis_limit) / 2.0 } else { value / axis_limit };
     let mean = mean?;
     let between = if is_lead { " to " } else { "-" };
-    let (low, high) = interval.unwrap_or((mean, mean));
+    let Mean { low, high, .. } = interval.unwrap_or(Mean { mean, low: mean, high: mean });
     Some(Cell {
         interval: interval
             .map(|_| [number(low, f64::floor), number(high, f64::ceil)].join(between)),

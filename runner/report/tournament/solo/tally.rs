@@ -23,8 +23,7 @@ pub type Totals = Vec<Sums>;
 pub struct Tally {
     pub metrics: &'static [Metric],
     pub baselines: &'static [Baseline],
-    /// Each player's number of games and totals.
-    pub players: Vec<(u64, Totals)>,
+    pub players: Vec<Totals>,
     /// For each two players, the metrics of the one with the higher index minus those of the other.
     differences: HashMap<[usize; 2], Totals>,
     /// The results so far of each round that some player has not finished.
@@ -37,7 +36,7 @@ impl Tally {
         Self {
             metrics,
             baselines: evaluator(plan.game).baselines,
-            players: vec![(0, vec![Sums::default(); metrics.len()]); plan.players.len()],
+            players: vec![vec![Sums::default(); metrics.len()]; plan.players.len()],
             differences: HashMap::new(),
             open_rounds: HashMap::new(),
         }
@@ -54,9 +53,7 @@ impl Tally {
         let round = schedule.round_of(game.id);
         digests.add(player, None, round, &[GameMoves::of(game)]);
         let own = Vec::from_iter(self.metrics.iter().filter_map(|it| game.metric(it.name)));
-        let (games, totals) = &mut self.players[player];
-        *games += 1;
-        totals.iter_mut().zip(&own).for_each(|(sums, &figure)| sums.add(figure.into()));
+        self.players[player].iter_mut().zip(&own).for_each(|(sums, &figure)| sums.add(figure));
 
         let mut others = match self.open_rounds.remove(&round) {
             Some(others) => others,
@@ -66,12 +63,12 @@ impl Tally {
             }
         };
         for (other, theirs) in &others {
-            let (key, sign) =
-                if player > *other { ([player, *other], 1) } else { ([*other, player], -1) };
+            let key = [player.max(*other), player.min(*other)];
+            let [higher, lower] = if player > *other { [&own, theirs] } else { [theirs, &own] };
             let totals =
                 self.differences.entry(key).or_insert_with(|| vec![Sums::default(); own.len()]);
-            for (sums, (&own, &theirs)) in totals.iter_mut().zip(own.iter().zip(theirs)) {
-                sums.add(sign * (i64::from(own) - i64::from(theirs)));
+            for (metric, sums) in totals.iter_mut().enumerate() {
+                sums.add_difference(higher[metric], lower[metric]);
             }
         }
         others.push((player, own));
