@@ -104,7 +104,7 @@ impl Arbiter<'_> {
             trial.found = found.map(|(chosen, _)| chosen.name().to_owned());
             return Ok(());
         }
-        let picture = self.draw_for(0)?.expect("only a player with a view reads");
+        let picture = self.draw_picture_for(0)?.expect("only a player with a view reads");
         // The question is asked again if the model's server turns out to have been broken.
         let answer = loop {
             let Response { answer, info, used } =

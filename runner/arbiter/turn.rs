@@ -50,7 +50,7 @@ impl Arbiter<'_> {
     /// Returns the move to play, or `None` if the player resigns.
     pub async fn take_turn(&mut self, seat: Seat) -> Result<Option<(Move, MoveSource)>, Failure> {
         let seat_spec = &self.scheduled.seats[seat];
-        let picture = self.draw_for(seat)?;
+        let picture = self.draw_picture_for(seat)?;
         let actions = ActionSpace::new(self.game, &*self.position, seat_spec.spec.view.as_ref());
         let mut rejected = Vec::new();
         let mut spent = Duration::ZERO;
@@ -104,7 +104,7 @@ impl Arbiter<'_> {
 
     /// Draws the picture for a player that sees pictures, and returns `None` for any other player.
     /// The file is named by a hash of its contents, so identical pictures are stored once.
-    pub(super) fn draw_for(&mut self, seat: Seat) -> anyhow::Result<Option<Vec<u8>>> {
+    pub(super) fn draw_picture_for(&mut self, seat: Seat) -> anyhow::Result<Option<Vec<u8>>> {
         let Some(view) = &self.scheduled.seats[seat].spec.view else { return Ok(None) };
         let png = draw_picture(&*self.position, view, self.scheduled.trial_key.map(|key| key.task));
         let path = format!("images/{}.png", hex::encode(&Sha256::digest(&png)[..12]));

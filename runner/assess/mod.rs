@@ -1,10 +1,10 @@
 //! Measures whether a player really sees the board and plays well, or only appears to.
 //! `docs/probe.md` describes the method.
 
-mod choice;
 mod comparison;
 mod grades;
 mod habit;
+mod move_quality;
 mod playing;
 mod reading;
 mod sight;
@@ -14,10 +14,10 @@ mod verdict;
 
 use serde::Serialize;
 
-pub use choice::Choice;
 pub use comparison::{Comparison, Scores, compare};
 pub use grades::Grades;
 pub use habit::ModalAnswer;
+pub use move_quality::MoveQuality;
 pub use playing::Playing;
 pub use reading::{BoardReading, Reading};
 pub use sight::{ControlSet, Hits};

@@ -6,7 +6,7 @@ use aireversi_games::{Game, View};
 use serde::Serialize;
 
 use super::sight::SightTest;
-use super::{Choice, ControlSet, Grades, ModalAnswer, RateVsChance, Turn, mean};
+use super::{ControlSet, Grades, ModalAnswer, MoveQuality, RateVsChance, Turn, mean};
 use crate::arbiter::chance_of_missing;
 use crate::stats::{Looks, Proportion, Rate};
 
@@ -41,7 +41,7 @@ pub struct Playing {
     /// The test of whether the answers fit the position shown better than other positions.
     pub sight: Option<SightTest>,
     /// The quality of the legal moves that the player found.
-    pub choice: Option<Choice>,
+    pub choice: Option<MoveQuality>,
 }
 
 /// The answers that were rejected for one reason. `rate` is their share of all the player's
@@ -123,7 +123,7 @@ impl Playing {
             favourite: ModalAnswer::of_whole(game, view, turns, confidence),
             fields: ModalAnswer::of_fields(game, view, turns, confidence),
             sight: SightTest::of(game, turns, control_set, grades, looks),
-            choice: Choice::of(game, turns, grades, looks),
+            choice: MoveQuality::of(game, turns, grades, looks),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::choice::Choice;
+use super::move_quality::MoveQuality;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -16,7 +16,7 @@ impl Skill {
     /// Returns the highest level that the player has reached with statistical confidence. A move's
     /// loss is how far its score is below that of the best move. The upper confidence bound of the
     /// player's mean loss is compared with `choice.chance`, the mean loss of a random move.
-    pub(super) fn of(choice: &Choice) -> Option<Self> {
+    pub(super) fn of(choice: &MoveQuality) -> Option<Self> {
         let is_reached = |it: &Self| choice.max_loss_for_verdict <= it.max_loss() * choice.chance;
         [Self::NearBest, Self::VeryGood, Self::Good].into_iter().find(is_reached)
     }

@@ -7,7 +7,7 @@
 use aireversi_games::tetris::Tetris;
 use aireversi_games::{GAMES, Game, Move, ParsedAction, Position, Rng, Status};
 
-use super::choice::Choice;
+use super::move_quality::MoveQuality;
 use super::skill::Skill;
 use super::turn::{Answer, PublicInfo, legal_moves};
 use super::verdict::{Plays, Reads};
@@ -165,7 +165,7 @@ fn the_level_of_skill_follows_how_often_a_player_finds_the_best_move() {
             }
             turn(game, id, &**position, moves)
         }));
-        Skill::of(&Choice::of(game, &turns, &grades, Looks::ONE).unwrap())
+        Skill::of(&MoveQuality::of(game, &turns, &grades, Looks::ONE).unwrap())
     };
     let levels = [0.0, 0.3, 0.7, 0.87, 1.0].map(|best_share| skill(2000, best_share));
     assert_eq!(

@@ -3,7 +3,7 @@
 use aireversi_games::{Game, GameInfo};
 use serde::Serialize;
 
-use super::choice::Choice;
+use super::move_quality::MoveQuality;
 use super::skill::Skill;
 use super::{ModalAnswer, Playing, Reading, SIGHT_ALPHA};
 use crate::evaluators::evaluator;
@@ -240,7 +240,7 @@ fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
 }
 
 /// Returns the words that follow "chooses", for a player that chooses better than at random.
-fn describe_skill(game: &dyn Game, choice: &Choice) -> String {
+fn describe_skill(game: &dyn Game, choice: &MoveQuality) -> String {
     let Some(skill) = Skill::of(choice) else { return "better than at random".to_owned() };
     let decimals = game.info().score_decimals;
     format!(

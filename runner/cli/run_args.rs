@@ -207,7 +207,7 @@ impl RunArgs {
         let (exit, summary) = match stop {
             None | Some(Stop::Decided) => (Exit::Done, ""),
             Some(Stop::Interrupted) => (Exit::Interrupted, "Interrupted."),
-            Some(Stop::OutOfTime) => (Exit::Unfinished, "The time is up."),
+            Some(Stop::TimeLimitReached) => (Exit::Unfinished, "The time is up."),
             Some(Stop::Quit) => (Exit::Unfinished, "The game is saved."),
             Some(Stop::Overloaded) => (
                 Exit::Unfinished,
@@ -230,7 +230,7 @@ impl RunArgs {
                 (Exit::Failure, &*format!("The finished {unit}s are safe."))
             }
             // Some players could not start, so nothing was played.
-            Some(Stop::Refused(diagnostics)) => {
+            Some(Stop::PlayersCannotStart(diagnostics)) => {
                 let exit = report_error(diagnostics.into());
                 write_limits(&folder.path(), saved_limits)?;
                 folder.discard_if_unplayed()?;

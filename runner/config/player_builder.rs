@@ -250,10 +250,11 @@ impl PlayerBuilder {
         }
         let mut fingerprint =
             Fingerprint { written: self.writes.clone(), ..Fingerprint::default() };
-        let found = search.finish(|folder| fingerprint.is_written(folder)).map_err(|error| {
-            let fix = "list the folder under `writes` to leave it unchecked";
-            location.diagnostic(error.to_string()).fix(fix)
-        })?;
+        let found =
+            search.finish(|folder| fingerprint.is_declared_output(folder)).map_err(|error| {
+                let fix = "list the folder under `writes` to leave it unchecked";
+                location.diagnostic(error.to_string()).fix(fix)
+            })?;
         let (code, data): (Vec<_>, Vec<_>) = found.into_iter().partition(|it| is_code(it));
         for file in required.iter().chain(&code) {
             fingerprint.add(file).map_err(|error| {

@@ -12,7 +12,7 @@ use std::process::Command;
 use super::program::on_path;
 use super::python_imports::{imported_files, module_files};
 use super::source::resolve;
-use crate::plan::{folder_entries, holds_keys, is_code, is_interpreter, is_run_folder};
+use crate::plan::{folder_entries, is_code, is_env_file, is_interpreter, is_run_folder};
 
 /// A player with more files and folders than this is refused, because each is checked after every
 /// game.
@@ -87,18 +87,18 @@ impl<'a> PlayerFileSearch<'a> {
     }
 
     /// Searches the folders and scripts that were added for further files, and returns all the
-    /// files and folders that were found. `is_written` says whether the player writes to a path,
+    /// files and folders that were found. `is_declared_output` says whether the player writes to a path,
     /// and such a folder is not entered.
     pub fn finish(
         mut self,
-        is_written: impl Fn(&Path) -> bool,
+        is_declared_output: impl Fn(&Path) -> bool,
     ) -> Result<Vec<PathBuf>, TooManyFiles> {
         while let Some(path) = self.unread.pop_front() {
             let is_small = path.metadata().is_ok_and(|it| it.len() <= MAX_SCRIPT_BYTES);
             let is_settings = path
                 .extension()
                 .is_some_and(|it| SETTINGS_EXTENSIONS.iter().any(|known| it == *known));
-            if path.is_dir() && !is_written(&path) {
+            if path.is_dir() && !is_declared_output(&path) {
                 folder_entries(&path).into_iter().flatten().for_each(|entry| self.add(entry));
             } else if is_small && (is_settings || is_code(&path)) {
                 self.add_script(&path, &std::fs::read_to_string(&path).unwrap_or_default());
@@ -133,7 +133,7 @@ impl<'a> PlayerFileSearch<'a> {
         let is_in_run_folder = path.ancestors().take(2).any(is_run_folder);
         is_own
             && is_reachable
-            && !holds_keys(&real_path)
+            && !is_env_file(&real_path)
             && !is_in_run_folder
             && !is_interpreter(path)
     }

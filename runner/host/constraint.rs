@@ -137,11 +137,11 @@ impl ConstraintTester<'_> {
     /// Sends a test request with the constraint. Returns `None` if the server rejects the
     /// constraint, or keeps failing with it.
     async fn ask(&self, candidate: Constraint) -> Result<Option<Completion>, Failure> {
-        let trial = candidate.trial(&self.schema, &self.request);
+        let test_request = candidate.test_request(&self.schema, &self.request);
         let mut failures = 0;
         while failures < MAX_FAILED_TEST_REQUESTS {
             let request = async |client: &Client, on_progress: ProgressHook<'_>| {
-                let mut attempt = RequestResult::of(client, &trial, on_progress).await;
+                let mut attempt = RequestResult::of(client, &test_request, on_progress).await;
                 if let RequestResult::Failed { error: error @ Error::Failed(_), .. } = &mut attempt
                 {
                     failures += 1;

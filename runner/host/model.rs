@@ -96,7 +96,7 @@ impl<'a> ModelPlayer<'a> {
             let expects_thinking = server.expects_thinking(&caller);
             self.request(question, constraint, expects_thinking, client, on_progress).await
         };
-        let response = server.retry_in_turn(caller, &mut unconfirmed, request).await??;
+        let response = server.retry_within_turn(caller, &mut unconfirmed, request).await??;
         self.unconfirmed = unconfirmed;
         Ok(response)
     }

@@ -143,7 +143,7 @@ impl FileMonitor {
 
     /// Checks the player's program files, and the revision number of a player that is built into
     /// the runner. Data files are not checked.
-    pub fn check_program(&self, spec: &PlayerSpec) -> Result<(), PlayerChanged> {
+    pub fn check_fixed_files(&self, spec: &PlayerSpec) -> Result<(), PlayerChanged> {
         let changed = |change| PlayerChanged { player: spec.name.clone(), change };
         if let Program::Builtin(builtin) = spec.program
             && builtin.revision() != spec.fingerprint.revision
@@ -178,7 +178,7 @@ impl FileMonitor {
     /// `writes`.
     pub fn watch_for_outputs<'a>(&'a self, spec: &'a PlayerSpec) -> OutputWatch<'a> {
         let data_sha256 = &spec.fingerprint.data_sha256;
-        let is_declared = |file: &&PathBuf| spec.fingerprint.is_written(file);
+        let is_declared = |file: &&PathBuf| spec.fingerprint.is_declared_output(file);
         self.0.lock().unwrap().outputs.extend(data_sha256.keys().filter(is_declared).cloned());
         let hashed = |file: &'a PathBuf| (&**file, self.0.lock().unwrap().hash(file).ok());
         OutputWatch { monitor: self, hashes: data_sha256.keys().map(hashed).collect() }

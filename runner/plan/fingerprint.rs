@@ -48,13 +48,16 @@ impl Fingerprint {
     /// Adds a data file. A file that cannot be read is left out, because the player cannot read it
     /// either.
     pub fn add_data(&mut self, file: &Path) {
-        if !self.is_written(file) && !self.sha256.contains_key(file) && file.to_str().is_some() {
+        if !self.is_declared_output(file)
+            && !self.sha256.contains_key(file)
+            && file.to_str().is_some()
+        {
             self.data_sha256.extend(hash(file).map(|hash| (file.to_owned(), hash)));
         }
     }
 
     /// Returns whether the manifest lists the file, or a folder around it, under `writes`.
-    pub fn is_written(&self, file: &Path) -> bool {
+    pub fn is_declared_output(&self, file: &Path) -> bool {
         // The manifest may reach the file by another path, such as through `..`.
         let is_really_in = |written: &Path| {
             let real_paths = file.canonicalize().ok().zip(written.canonicalize().ok());
@@ -97,7 +100,7 @@ pub fn is_interpreter(file: &Path) -> bool {
 
 /// Returns whether this is a `.env` file. It holds API keys, which the user may change during a
 /// run.
-pub fn holds_keys(file: &Path) -> bool {
+pub fn is_env_file(file: &Path) -> bool {
     file.file_name().unwrap_or_default().to_string_lossy().split('.').skip(1).any(|it| it == "env")
 }
 

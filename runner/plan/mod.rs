@@ -29,7 +29,7 @@ use serde::{Deserialize, Serialize};
 pub use clock::Clock;
 pub use file_hash::{folder_entries, is_run_folder};
 pub use file_monitor::{FileMonitor, PlayerChanged};
-pub use fingerprint::{Fingerprint, holds_keys, is_code, is_interpreter};
+pub use fingerprint::{Fingerprint, is_code, is_env_file, is_interpreter};
 pub use held_out::HeldOutSet;
 pub use limits::Limits;
 pub use model::{CONTEXT_FLAGS, MAX_SLOTS, Managed, Model, ModelHost, Price, Restart, Weights};

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use super::lines::{CorruptLine, LineOffset, Tail, read_lines};
 use crate::arbiter::GameResult;
 use crate::plan::TournamentSpec;
-use crate::schedule::{GameSet, Schedule};
+use crate::schedule::{IdSet, Schedule};
 
 pub(super) const GAMES_FILE: &str = "games.jsonl";
 
@@ -50,8 +50,8 @@ pub fn read_distinct_games<Game: DeserializeOwned + AsRef<GameResult>>(
     folders: &[PathBuf],
     plan: &TournamentSpec,
     mut each: impl FnMut(Game, LineOffset) -> anyhow::Result<()>,
-) -> anyhow::Result<GameSet> {
-    let mut seen = GameSet::default();
+) -> anyhow::Result<IdSet> {
+    let mut seen = IdSet::default();
     for folder in folders {
         read_games(folder, plan, |game: Game, line_offset| {
             if seen.insert(game.as_ref().id) { each(game, line_offset) } else { Ok(()) }

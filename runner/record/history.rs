@@ -39,7 +39,7 @@ pub struct PlayerHistory {
     /// Whether at least one reply to a question was complete, rather than cut off.
     pub has_complete_reply: bool,
     /// Whether its local server has answered the image probe correctly.
-    pub has_seen: bool,
+    pub passed_image_probe: bool,
 }
 
 /// The model that a server runs, as far as the server reports it.
@@ -85,7 +85,7 @@ impl History {
         let player = self.0.entry(record.player.clone()).or_default();
         player.usage += &record.usage;
         player.peak.update(&record.usage);
-        player.has_seen |= record.has_seen;
+        player.passed_image_probe |= record.passed_image_probe;
         player.unsupported.extend(record.unsupported.iter().cloned());
         if !matches!(record.outcome, Outcome::Answered | Outcome::CutOff | Outcome::Rejected) {
             return;

@@ -167,7 +167,7 @@ impl SavedReply {
         Some(RequestRecord {
             sent: None,
             expects_thinking: false,
-            has_seen: false,
+            passed_image_probe: false,
             time: jiff::Timestamp::now(),
             player: self.player.clone()?,
             game: Some(self.game),

@@ -15,7 +15,7 @@ use super::trials::read_trials;
 use super::{RunFolder, read_games};
 use crate::arbiter::{Event, GameResult, Listener, Response};
 use crate::plan::RunSpec;
-use crate::schedule::{GameSet, ScheduledGame};
+use crate::schedule::{IdSet, ScheduledGame};
 
 pub struct Recorder<'a> {
     folder: &'a RunFolder,
@@ -50,8 +50,8 @@ pub fn read_finished(
     folder: &Path,
     run_spec: &RunSpec,
     mut each: impl FnMut(&GameResult),
-) -> anyhow::Result<(GameSet, Tail)> {
-    let mut played = GameSet::default();
+) -> anyhow::Result<(IdSet, Tail)> {
+    let mut played = IdSet::default();
     let mut mark_played = |id| {
         played.insert(id);
         Ok(())
@@ -72,7 +72,7 @@ impl<'a> Recorder<'a> {
     pub fn open(
         folder: &'a RunFolder,
         each: impl FnMut(&GameResult),
-    ) -> anyhow::Result<(Self, GameSet)> {
+    ) -> anyhow::Result<(Self, IdSet)> {
         let (played, tail) = read_finished(&folder.path(), &folder.run_spec, each)?;
         let recorder = Self { folder, is_intact: Mutex::new(true) };
         tail.repair(&folder.results).with_context(|| recorder.write_error())?;

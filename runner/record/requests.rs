@@ -36,7 +36,7 @@ pub struct RequestRecord {
     pub expects_thinking: bool,
     /// Whether a local server had answered the image probe correctly by then.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub has_seen: bool,
+    pub passed_image_probe: bool,
     /// The model, provider and server version that the reply named.
     #[serde(flatten)]
     pub served: Served,

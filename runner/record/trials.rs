@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::lines::{LineOffset, Tail, read_lines};
 use crate::arbiter::Trial;
 use crate::plan::ProbeSpec;
-use crate::schedule::{GameSet, TrialKey, Trials};
+use crate::schedule::{IdSet, TrialKey, Trials};
 
 pub(super) const TRIALS_FILE: &str = "trials.jsonl";
 
@@ -15,8 +15,8 @@ pub fn read_distinct_trials(
     folders: &[PathBuf],
     probe: &ProbeSpec,
     mut each: impl FnMut(TrialKey, Trial, LineOffset) -> anyhow::Result<()>,
-) -> anyhow::Result<GameSet> {
-    let mut seen = GameSet::default();
+) -> anyhow::Result<IdSet> {
+    let mut seen = IdSet::default();
     for folder in folders {
         read_trials(folder, probe, |trial_key, trial, line_offset| {
             if seen.insert(trial.id) { each(trial_key, trial, line_offset) } else { Ok(()) }

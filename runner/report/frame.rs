@@ -45,7 +45,10 @@ impl Frame {
             by: step.by,
             ms: step.log.ms,
             picture: step.log.image.as_ref().and_then(file_name),
-            attempts: attempts(step).iter().map(|attempt| as_shown(json!(attempt))).collect(),
+            attempts: attempts(step)
+                .iter()
+                .map(|attempt| escape_for_display(json!(attempt)))
+                .collect(),
             read: None,
         }
     }
@@ -56,13 +59,14 @@ impl Frame {
 }
 
 /// Escapes every character in the value's strings that could hide or reorder text.
-pub fn as_shown(value: Value) -> Value {
+pub fn escape_for_display(value: Value) -> Value {
     match value {
         Value::String(text) => printable(&text.replace("\r\n", "\n")).into(),
-        Value::Array(items) => items.into_iter().map(as_shown).collect(),
-        Value::Object(fields) => {
-            fields.into_iter().map(|(key, value)| (printable(&key), as_shown(value))).collect()
-        }
+        Value::Array(items) => items.into_iter().map(escape_for_display).collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(key, value)| (printable(&key), escape_for_display(value)))
+            .collect(),
         other => other,
     }
 }

@@ -18,7 +18,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use frame::{Frame, as_shown};
+pub use frame::{Frame, escape_for_display};
 pub use page::{PAGE_FILE, VIEWER_SCRIPT, VIEWER_STYLE};
 pub use tournament::standings;
 

@@ -8,7 +8,7 @@ use aireversi_games::replay;
 use serde::Serialize;
 
 use crate::plan::{PlayerSpec, RunSpec, Task};
-use crate::schedule::{GameSet, RunSchedule, ScheduledGame, first_position};
+use crate::schedule::{IdSet, RunSchedule, ScheduledGame, first_position};
 use crate::terminal::plain_table;
 use crate::text::counted;
 
@@ -50,7 +50,7 @@ impl RequestRange {
 impl Estimate {
     /// Estimates the requests for the rest of a run. `finished` holds the ids that are already
     /// recorded.
-    pub fn of(run_spec: &RunSpec, finished: &GameSet) -> anyhow::Result<Self> {
+    pub fn of(run_spec: &RunSpec, finished: &IdSet) -> anyhow::Result<Self> {
         let schedule = RunSchedule::of(run_spec);
         let remaining = schedule.total().saturating_sub(finished.count());
         let models = Vec::from_iter(run_spec.players().iter().filter(|it| it.model.is_some()));

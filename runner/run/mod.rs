@@ -55,9 +55,9 @@ pub struct Settings {
 #[derive(Debug)]
 pub enum Stop {
     /// Some players could not start. Nothing was played.
-    Refused(Diagnostics),
+    PlayersCannotStart(Diagnostics),
     Interrupted,
-    OutOfTime,
+    TimeLimitReached,
     /// The run's SPRT (sequential probability ratio test) has ended, so no more games are needed.
     Decided,
     /// A person chose to stop, in the terminal or on the web page.
@@ -129,9 +129,9 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     context.web_player = observer.and_then(Observer::web_player);
     let started_at = Instant::now();
     let time_limit = settings.time_limit.unwrap_or(Duration::MAX);
-    let wait_for_stop = async || {
+    let wait_for_abort = async || {
         tokio::select! {
-            () = tokio::time::sleep(time_limit.saturating_sub(started_at.elapsed())) => Stop::OutOfTime,
+            () = tokio::time::sleep(time_limit.saturating_sub(started_at.elapsed())) => Stop::TimeLimitReached,
             Some(()) = OptionFuture::from(observer.map(Observer::wait_for_quit)) => Stop::Quit,
         }
     };
@@ -140,7 +140,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         tokio::select! {
             checked = preflight::check(&mut players, limits, &context) => checked.err(),
             () = interrupts.next() => Some(Stop::Interrupted),
-            stop = wait_for_stop() => Some(stop),
+            stop = wait_for_abort() => Some(stop),
         }
     });
     folder.save_fingerprints(&players, &context.files.outputs())?;
@@ -201,7 +201,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         // When the time limit is reached or a person quits on the web page, no new game or request
         // is started. Paid requests that are under way may finish before the games are aborted.
         let wind_down = async {
-            queue.close(wait_for_stop().await);
+            queue.close(wait_for_abort().await);
             let message = "the run is called off".to_owned();
             context.pool.stop_requests(StopReason { kind: StopKind::Limit, message });
             context.pool.wait_for_paid_requests().await;
@@ -228,8 +228,10 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     let saved = recorder.sync().and(folder.save_fingerprints(&players, &context.files.outputs()));
     // If games remain although nothing stopped the run, their servers kept failing. A decided SPRT
     // counts as a complete run. Once every game is played, only a fatal error is reported.
-    let stop =
-        queue.take_stop().or(Some(Stop::Outages)).filter(|stop| !matches!(stop, Stop::Decided));
+    let stop = queue
+        .take_close_reason()
+        .or(Some(Stop::Outages))
+        .filter(|stop| !matches!(stop, Stop::Decided));
     let stop = stop.filter(|stop| matches!(stop, Stop::Fatal(_)) || progress.done() < total);
     Ok(match (stop, saved.and(runtime.block_on(context.pool.shut_down()))) {
         (fatal @ Some(Stop::Fatal(_)), _) => fatal,

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::plan::{PlayerSpec, holds_keys, is_interpreter, is_run_folder};
+use crate::plan::{PlayerSpec, is_env_file, is_interpreter, is_run_folder};
 use crate::process::FileWatch;
 
 /// The limits on the search for a player's subfolders, because its working folder may be as large
@@ -64,8 +64,8 @@ pub fn untracked(
     let is_untracked = |file: &&PathBuf| {
         homes.iter().any(|home| file.starts_with(home))
             && file.canonicalize().is_ok_and(|real| !tracked.contains(&real))
-            && !spec.fingerprint.is_written(file)
-            && !(is_hidden(file) || holds_keys(file) || is_interpreter(file))
+            && !spec.fingerprint.is_declared_output(file)
+            && !(is_hidden(file) || is_env_file(file) || is_interpreter(file))
     };
     read.iter().filter(is_untracked).cloned().collect()
 }

@@ -22,7 +22,7 @@ pub async fn check(
     limits: Limits,
     context: &HostContext,
 ) -> Result<(), Stop> {
-    let mut diagnostics = changed_players(players, |spec| context.files.check_program(spec));
+    let mut diagnostics = changed_players(players, |spec| context.files.check_fixed_files(spec));
     let (models, others): (Vec<_>, Vec<_>) = players.iter().partition(|spec| spec.model.is_some());
     // A cost limit cannot work if no model has a known cost. That is certain in advance only for
     // servers that the runner starts itself, which never report a cost. Any other server may report
@@ -35,7 +35,7 @@ pub async fn check(
     {
         diagnostics.push(Diagnostic::new(Price::missing_for(&first.name)));
     }
-    diagnostics.check().map_err(Stop::Refused)?;
+    diagnostics.check().map_err(Stop::PlayersCannotStart)?;
     // Models are slow to load, so they are checked only after all other players work. They go in
     // reverse order, so that the model that plays first is left loaded.
     let mut read = warm_up_watched(context, &others, host::cores() as usize).await?;
@@ -49,7 +49,9 @@ pub async fn check(
         );
     }
     let check_data = |players: &[PlayerSpec]| {
-        changed_players(players, |it| context.files.check_data(it)).check().map_err(Stop::Refused)
+        changed_players(players, |it| context.files.check_data(it))
+            .check()
+            .map_err(Stop::PlayersCannotStart)
     };
     check_data(players)?;
     for index in 0..players.len() {
@@ -129,7 +131,10 @@ async fn warm_up_all(
             Ok(Some(WarmupReport { description, .. })) => tracing::info!("{name}: {description}"),
             Ok(None) => {}
             Err(WarmupError::LimitReached(reason)) => {
-                return diagnostics.check().map_err(Stop::Refused).and(Err(Stop::Model(reason)));
+                return diagnostics
+                    .check()
+                    .map_err(Stop::PlayersCannotStart)
+                    .and(Err(Stop::Model(reason)));
             }
             Err(WarmupError::Refused(diagnostic)) => {
                 diagnostics.push(
@@ -139,5 +144,5 @@ async fn warm_up_all(
             }
         }
     }
-    diagnostics.check().map_err(Stop::Refused)
+    diagnostics.check().map_err(Stop::PlayersCannotStart)
 }

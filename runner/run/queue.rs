@@ -6,11 +6,11 @@ use std::sync::Mutex;
 use tokio::sync::SetOnce;
 
 use super::Stop;
-use crate::schedule::GameSet;
+use crate::schedule::IdSet;
 
 pub struct Queue {
     ids: Mutex<Box<dyn Iterator<Item = u64> + Send>>,
-    played: GameSet,
+    played: IdSet,
     /// The games that were put off because a model's server was failing. They are played after all
     /// others.
     postponed: Mutex<VecDeque<u64>>,
@@ -21,7 +21,7 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(order: Box<dyn Iterator<Item = u64> + Send>, played: GameSet) -> Self {
+    pub fn new(order: Box<dyn Iterator<Item = u64> + Send>, played: IdSet) -> Self {
         Self {
             ids: Mutex::new(order),
             played,
@@ -62,12 +62,12 @@ impl Queue {
     }
 
     /// Waits until the running games must be aborted. `close` alone does not end the wait.
-    pub async fn wait_for_stop(&self) {
+    pub async fn wait_for_abort(&self) {
         self.stopped.wait().await;
     }
 
     /// Removes and returns the reason why the queue was closed.
-    pub fn take_stop(&self) -> Option<Stop> {
+    pub fn take_close_reason(&self) -> Option<Stop> {
         self.reason.lock().unwrap().take()
     }
 }

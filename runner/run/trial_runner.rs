@@ -58,7 +58,7 @@ impl TrialRunner {
         let is_new = self.current_player.lock().unwrap().replace(player) != Some(player);
         let spec = scheduled.seats[0].spec;
         if is_new {
-            admission.retire_server_of(spec).await?;
+            admission.stop_server_of(spec).await?;
         }
         admission.wait_for_slot(spec).await;
         Ok(())

@@ -48,7 +48,7 @@ impl<'a> Worker<'a> {
         // Aborting a game drops its players, which kills them.
         tokio::select! {
             biased;
-            () = self.queue.wait_for_stop() => {}
+            () = self.queue.wait_for_abort() => {}
             played = self.play_all(&mut cache) => played.unwrap_or_else(|reason| self.queue.stop(reason)),
         }
         futures_util::future::join_all(cache.iter_mut().map(|(_, player)| player.quit())).await;

@@ -9,7 +9,7 @@ mod trials;
 use aireversi_games::{Game, Move, NotationError, Position, Rng};
 
 pub use games::Schedule;
-pub use set::GameSet;
+pub use set::IdSet;
 pub use trials::{TrialKey, Trials};
 
 use crate::plan::{PlayerSpec, RunSpec};

@@ -3,9 +3,9 @@
 use fixedbitset::FixedBitSet;
 
 #[derive(Default)]
-pub struct GameSet(FixedBitSet);
+pub struct IdSet(FixedBitSet);
 
-impl GameSet {
+impl IdSet {
     /// Adds the id, and returns whether it was new.
     pub fn insert(&mut self, id: u64) -> bool {
         let index = id as usize;

@@ -76,14 +76,14 @@ impl ReplyStats {
 
     /// Resets the streak of unreadable replies. This is called when the server turns out to be
     /// broken, because those replies were then not the model's fault.
-    pub fn forget_failures(&mut self) {
+    pub fn reset_unreadable_streak(&mut self) {
         self.unreadable_in_a_row = 0;
         self.last_checked_streak = 0;
     }
 
     /// Counts a reply to a question about a board. Returns `true` if there have been at least
     /// `MAX_CUT_OFF_REPLIES` such replies, and a token limit cut off all of them.
-    pub fn are_all_cut_off(&mut self, quality: &Quality, finish: Finish) -> bool {
+    pub fn count_and_check_cut_offs(&mut self, quality: &Quality, finish: Finish) -> bool {
         let is_cut_off = finish == Finish::Length && !matches!(quality, Quality::Usable);
         self.has_complete_reply |= !is_cut_off;
         self.cut_off_replies += u32::from(is_cut_off);
@@ -122,7 +122,7 @@ mod tests {
         for (has_complete_reply, expected) in [(false, Some(MAX_CUT_OFF_REPLIES)), (true, None)] {
             let mut stats = ReplyStats::new(has_complete_reply);
             assert_eq!(
-                (1..100).find(|_| stats.are_all_cut_off(&cut_off, Finish::Length)),
+                (1..100).find(|_| stats.count_and_check_cut_offs(&cut_off, Finish::Length)),
                 expected
             );
         }

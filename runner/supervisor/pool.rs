@@ -216,7 +216,7 @@ impl<'a> Admission<'a> {
 
     /// Waits until no game uses the player's managed server, and then stops the server. The
     /// player's next question therefore goes to a newly started server.
-    pub async fn retire_server_of(&self, player: &PlayerSpec) -> anyhow::Result<()> {
+    pub async fn stop_server_of(&self, player: &PlayerSpec) -> anyhow::Result<()> {
         let managed = self.pool.server_of(&player.name).filter(|it| it.model().is_managed());
         let Some(server) = managed else { return Ok(()) };
         self.wait_for_fewer_leases(server, 1).await;

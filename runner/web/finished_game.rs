@@ -12,7 +12,7 @@ use crate::arbiter::{GameRecord, GameResult};
 use crate::assess::Grades;
 use crate::plan::TournamentSpec;
 use crate::record::{ReplayStep, read_games};
-use crate::report::{Frame, as_shown};
+use crate::report::{Frame, escape_for_display};
 use crate::schedule::Schedule;
 
 pub struct FinishedGame {
@@ -69,7 +69,7 @@ impl FinishedGame {
             frames.iter().filter_map(|it| Some((&it.position, grades.get(&it.position)?)))
         ));
         frames.push(Frame::last(&*last));
-        let detail = as_shown(json!(result.detail));
+        let detail = escape_for_display(json!(result.detail));
         Ok(Some(Self { frames, grades, result: outcome(&result), detail }))
     }
 }

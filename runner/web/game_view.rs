@@ -92,7 +92,8 @@ impl GameView {
             view["activities"] = json!(Vec::from_iter(specs.iter().map(activity_of)));
             (view["problem"], view["is_resigning"]) =
                 (json!(state.problem), json!(state.is_resigning));
-            (view["pause"], view["is_hosted"]) = (json!(live.pauses), json!(live.is_hosted()));
+            (view["pause"], view["accepts_moves"]) =
+                (json!(live.pauses), json!(live.accepts_moves()));
         }
         let mut frames = Vec::new();
         let keep = |step: &ReplayStep| {

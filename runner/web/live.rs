@@ -126,7 +126,7 @@ impl Live {
 
     /// Returns whether this game was started from the page, which may then submit moves and stop
     /// it.
-    pub fn is_hosted(&self) -> bool {
+    pub fn accepts_moves(&self) -> bool {
         self.web_player.is_some()
     }
 
@@ -194,7 +194,7 @@ impl Listener for Live {
                 if self.pauses && !spec.is_journalled() && log.attempts.is_empty() {
                     pause = PAUSE;
                 }
-                let is_open = spec.is_human() && self.is_hosted();
+                let is_open = spec.is_human() && self.accepts_moves();
                 let open_moves = if is_open {
                     position.legal_moves().iter().map(|legal| legal.name()).collect()
                 } else {

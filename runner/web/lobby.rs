@@ -254,7 +254,7 @@ fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
     let path = folder.path();
     let problem =
         match run::play(&folder, &settings).unwrap_or_else(|error| Some(Stop::Fatal(error))) {
-            Some(Stop::Refused(diagnostics)) => {
+            Some(Stop::PlayersCannotStart(diagnostics)) => {
                 let _ = folder.discard_if_unplayed();
                 return live.end(Some(diagnostics.to_string()));
             }

@@ -186,7 +186,7 @@ async fn order(
     Path(run): Path<String>,
     Json(order): Json<GameCommand>,
 ) -> ApiResult<Json<Value>> {
-    let hosted = app.lobby.live(&run).filter(|live| live.is_hosted()).ok_or(Missing);
+    let hosted = app.lobby.live(&run).filter(|live| live.accepts_moves()).ok_or(Missing);
     let taken = match order {
         GameCommand::Play { turn, chosen } => hosted?.play(turn, &chosen),
         GameCommand::Resign => hosted?.resign(),

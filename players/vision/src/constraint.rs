@@ -89,7 +89,7 @@ impl Constraint {
 
     /// Returns a test request whose reply has the required format only if the constraint works.
     /// Some servers silently ignore constraints, so HTTP 200 proves nothing.
-    pub fn trial(
+    pub fn test_request(
         self,
         answer_schema: &AnswerSchema,
         base: &ChatRequest<'static>,
@@ -104,7 +104,7 @@ impl Constraint {
         }
     }
 
-    /// Returns whether the reply to [`Constraint::trial`] has the format that this constraint
+    /// Returns whether the reply to [`Constraint::test_request`] has the format that this constraint
     /// requires.
     pub fn is_enforced(self, answer_schema: &AnswerSchema, reply: &Completion) -> bool {
         match self {

@@ -28,7 +28,7 @@ pub use board_format::{BoardFormat, BoardLayout};
 pub use bot::{VisionBot, default_options};
 pub use constraint::Constraint;
 pub use pattern::Pattern;
-pub use prompt::{Prompt, Readings, Reasons, unknown_placeholder};
+pub use prompt::{Prompt, ReadingQuestions, Reasons, unknown_placeholder};
 pub use reply::read_move;
 
 /// The version of the reply parser, which is saved with each tournament and shown in the name that

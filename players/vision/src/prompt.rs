@@ -25,7 +25,7 @@ pub struct Prompt {
     /// The text that precedes the question if the model gets the board as text. It contains
     /// `{board}`.
     pub board: String,
-    pub reading: Readings,
+    pub reading: ReadingQuestions,
     /// The board's dimensions, and the characters that stand for occupied cells. They come from the
     /// game, not from the prompt file.
     #[serde(default)]
@@ -35,7 +35,7 @@ pub struct Prompt {
 /// The questions that ask a model to write down the board that it sees.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Readings {
+pub struct ReadingQuestions {
     /// The question that asks for lists of squares, or `None` if the game's cells have no names.
     pub lists: Option<String>,
     /// The question that asks for one string per row.

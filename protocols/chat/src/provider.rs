@@ -107,7 +107,7 @@ impl Provider {
 
     /// Returns the paid service whose default address has the same origin as `url`, if there is
     /// one.
-    pub fn hosting(url: &Url) -> Option<Self> {
+    pub fn paid_service_at(url: &Url) -> Option<Self> {
         let owns = |it: &Self| it.default_url().is_some_and(|base| base.origin() == url.origin());
         Self::VARIANTS.iter().copied().filter(|it| it.is_hosted()).find(owns)
     }
@@ -116,7 +116,7 @@ impl Provider {
     /// first, and then the paid service that the address belongs to. If there is neither, this asks
     /// the server for endpoints that only one kind of server has.
     pub async fn detect(client: &Client) -> Self {
-        if let Some(known) = client.settings.provider.or(Self::hosting(&client.endpoint)) {
+        if let Some(known) = client.settings.provider.or(Self::paid_service_at(&client.endpoint)) {
             return known;
         }
         for &provider in Self::VARIANTS {

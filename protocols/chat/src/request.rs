@@ -108,7 +108,7 @@ impl RequestBody {
     pub fn new(request: &ChatRequest, settings: &Settings, dialect: &Dialect) -> Self {
         let backend = dialect.provider.backend();
         let is_supported = |field: &OptionalField| !dialect.unsupported.contains(&field.name);
-        let mut optional = backend.own_fields();
+        let mut optional = backend.extra_fields();
         let stream = OptionalField::new("stream", &["stream"], json!({ "stream": true }));
         if is_supported(&stream) {
             let usage = json!({ "stream_options": { "include_usage": true } });

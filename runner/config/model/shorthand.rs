@@ -97,7 +97,7 @@ impl Shorthand {
             }
             Self::Url(url, name) => {
                 builder.remote.api_key_env = key_variable_for(&url);
-                builder.remote.provider = Provider::hosting(&url);
+                builder.remote.provider = Provider::paid_service_at(&url);
                 builder.remote.url = Some(url);
                 builder.remote.name = Some(name);
             }
@@ -115,7 +115,7 @@ impl Shorthand {
 /// Returns the name of the variable that holds the API key for this address. Returns `None` unless
 /// the address belongs to a known provider, so that no key is sent to any other server.
 fn key_variable_for(url: &Url) -> Option<String> {
-    Provider::hosting(url).map(Provider::key_variable)
+    Provider::paid_service_at(url).map(Provider::key_variable)
 }
 
 /// Asks a server for the name of its model. Fails unless the server has exactly one.

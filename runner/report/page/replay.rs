@@ -15,7 +15,7 @@ use crate::assess::Grades;
 use crate::plan::{ProbeSpec, RunSpec, Task, TournamentSpec};
 use crate::record::{LineOffset, ReplayStep};
 use crate::report::tournament::{Reason, SelectedGame};
-use crate::report::{Frame, Replays, as_shown};
+use crate::report::{Frame, Replays, escape_for_display};
 use crate::schedule::{Schedule, TrialKey};
 use crate::text::{counted, printable};
 
@@ -201,7 +201,7 @@ impl ReplaySet {
                     let mut frame =
                         ReplayStep::of_trial(probe, &trial, |step| Frame::of(probe.game, step))?;
                     if *task == Task::Read {
-                        frame.attempts = vec![as_shown(trial.reading_attempt())];
+                        frame.attempts = vec![escape_for_display(trial.reading_attempt())];
                         frame.read = Some(trial.read.unwrap_or_default());
                     }
                     Ok(self.register(frame, line_offset.folder()))

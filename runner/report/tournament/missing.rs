@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::plan::Shard;
-use crate::schedule::{GameSet, Schedule};
+use crate::schedule::{IdSet, Schedule};
 use crate::text::counted;
 
 const MAX_NAMED: usize = 20;
@@ -24,7 +24,7 @@ pub struct Missing {
 impl Missing {
     /// `counted` holds the games that were found, and `shards` the shards of the folders that were
     /// read. Returns `None` if no game is missing, or if no folder is a shard.
-    pub fn of(counted: &GameSet, schedule: &Schedule, shards: &[Shard]) -> Option<Self> {
+    pub fn of(counted: &IdSet, schedule: &Schedule, shards: &[Shard]) -> Option<Self> {
         let total = schedule.total_games();
         let count = shards.first()?.count;
         let ids = || (0..total).filter(|&id| !counted.contains(id));

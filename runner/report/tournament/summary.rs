@@ -12,7 +12,7 @@ use crate::arbiter::{Termination, is_unranked};
 use crate::plan::{Shard, TournamentSpec};
 use crate::report::same_moves::SameMoves;
 use crate::report::table::{Cell, ResultTable};
-use crate::schedule::GameSet;
+use crate::schedule::IdSet;
 use crate::sprt::{Outcome, SprtState};
 use crate::stats::{Confidence, Extended, Looks, Rate};
 use crate::text::counted;
@@ -98,7 +98,7 @@ impl Summary {
     pub(super) fn of(
         plan: &TournamentSpec,
         tally: &Tally,
-        ids: &GameSet,
+        ids: &IdSet,
         restarts: &HashMap<String, u64>,
         shards: &[Shard],
         extensions: usize,

@@ -74,13 +74,13 @@ impl Server {
         caller: Caller<'_>,
         request: impl AsyncFnMut(&Client, ProgressHook<'_>) -> Result<RequestResult<T>, Failure>,
     ) -> Result<T, Failure> {
-        self.retry_in_turn(caller, &mut UnconfirmedReplies::default(), request).await
+        self.retry_within_turn(caller, &mut UnconfirmedReplies::default(), request).await
     }
 
     /// Does the same as [`Server::retry`], and notes in `replies` which session gave the reply.
     /// After the player's turn, [`Server::confirm`] uses that to check that the server had not gone
     /// blind.
-    pub async fn retry_in_turn<T>(
+    pub async fn retry_within_turn<T>(
         &self,
         caller: Caller<'_>,
         replies: &mut UnconfirmedReplies,
@@ -345,7 +345,7 @@ impl<'a> Retry<'a> {
         let is_in_game = self.caller.game.is_some() || self.caller.purpose == Purpose::Warmup;
         if self.caller.purpose.is_real_question()
             && is_in_game
-            && self.server.replies.lock().unwrap().are_all_cut_off(quality, finish)
+            && self.server.replies.lock().unwrap().count_and_check_cut_offs(quality, finish)
         {
             let limit = match self.server.user(self.caller.player).max_tokens {
                 Some(_) => "remove or raise `max_tokens`",
@@ -413,7 +413,7 @@ impl<'a> Retry<'a> {
     }
 
     async fn mark_broken(&self, state: &mut State, finding: &str) -> anyhow::Result<String> {
-        self.server.replies.lock().unwrap().forget_failures();
+        self.server.replies.lock().unwrap().reset_unreadable_streak();
         Ok(match self.server.mark_broken(state).await? {
             Some(exit) => format!("{finding}\nThe process {exit}"),
             None => finding.to_owned(),

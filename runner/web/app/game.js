@@ -179,10 +179,10 @@ class GameScene {
     // yet, it marks those of the last turn in which a move was played.
     const triedTurn = now?.attempts.length ? now : last;
     this.table?.board.show(position, {
-      // `is_hosted` means that the game was started from this page, which may then send moves.
+      // A game accepts moves only if it was started from this page.
       isYours:
         view.state === "playing" &&
-        Boolean(view.is_hosted) &&
+        Boolean(view.accepts_moves) &&
         view.players.some(({ kind }) => kind === "human"),
       legal: (now && !view.is_resigning && view.question?.open_moves) || [],
       last: last?.move,

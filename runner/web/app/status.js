@@ -49,10 +49,9 @@ function statusLines(view, past, mover) {
     side === "solo"
       ? t(`Place piece ${count}.`, `${count} 個目のミノを置いてください。`)
       : t(`Your move, as ${sideWord(side)}.`, `あなた（${sideWord(side)}）の番です。`);
-  // `is_hosted` means that the game was started from this page, which can therefore submit moves.
   const turn = view.is_resigning
     ? t("You resign when your turn comes.", "次の手番で投了します。")
-    : view.players[mover]?.kind === "human" && view.is_hosted
+    : view.players[mover]?.kind === "human" && view.accepts_moves
       ? yours
       : t(`${name} is thinking…`, `${name}が考えています…`);
   // The status mentions a pass for as long as it is one of the last two turns.

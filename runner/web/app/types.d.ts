@@ -106,7 +106,7 @@ interface GameView {
   activities?: (Activity | null)[];
   problem?: string | null;
   /** Whether the game was started from the page, so that moves can be submitted. */
-  is_hosted?: boolean;
+  accepts_moves?: boolean;
   is_resigning?: boolean;
   pause?: boolean;
   result?: Outcome;

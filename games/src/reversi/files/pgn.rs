@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::result::WrittenResult;
 use super::text::{
-    COMMENT_STARTS, LINE_ENDS, escaped, is_blank, is_numeric_moves, leading_squares, seems_game,
+    COMMENT_STARTS, LINE_ENDS, escaped, is_blank, is_numeric_moves, leading_move_count, seems_game,
     seems_more_moves, span, unescaped,
 };
 use super::{Entry, FALLBACK_MARK, FileError, FileGame, board};
@@ -220,11 +220,11 @@ impl PartialGame {
 
     fn take_move(&mut self, word: &str) -> Result<(), FileError> {
         let is_chess_move =
-            || word.starts_with(['N', 'Q', 'K', 'R']) && leading_squares(&word[1..]) == 1;
+            || word.starts_with(['N', 'Q', 'K', 'R']) && leading_move_count(&word[1..]) == 1;
         let played = transcript::parse_turn(word, &self.turns).map_err(|error| match word {
             _ if is_numeric_moves(word) => FileError::NumericMoves,
             _ if is_chess_move() => FileError::OtherGame,
-            _ if self.tags.is_empty() && leading_squares(word) > 1 => FileError::NumberedList,
+            _ if self.tags.is_empty() && leading_move_count(word) > 1 => FileError::NumberedList,
             _ => error.into(),
         })?;
         if self.result.is_some() {

@@ -5,7 +5,7 @@ use std::iter::Peekable;
 
 use super::diagram::{Row, is_frame};
 use super::line::{Line, without_comment};
-use super::text::{content_lines, leading_squares, seems_game, span, starts_paragraph};
+use super::text::{content_lines, leading_move_count, seems_game, span, starts_paragraph};
 use super::{Entry, FileError, FileGame, board};
 use crate::reversi::transcript::{self, is_separator, normalized};
 use crate::reversi::{Colour, Reversi, ReversiPosition};
@@ -181,7 +181,7 @@ fn is_board(line: &str) -> bool {
 }
 
 fn is_prose(line: &str) -> bool {
-    leading_squares(line) == 0 && !seems_game(line) && !is_first_line(line)
+    leading_move_count(line) == 0 && !seems_game(line) && !is_first_line(line)
 }
 
 fn is_over(position: &ReversiPosition) -> bool {

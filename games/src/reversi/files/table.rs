@@ -7,7 +7,7 @@ use csv::{ReaderBuilder, StringRecord};
 
 use super::line::Line;
 use super::result::{WrittenResult, margin_of_discs};
-use super::text::{LINE_ENDS, is_blank, leading_squares, seems_game};
+use super::text::{LINE_ENDS, is_blank, leading_move_count, seems_game};
 use super::{Entry, FileError, FileGame, board};
 use crate::Move;
 use crate::reversi::transcript::{self, normalized};
@@ -265,7 +265,7 @@ impl<'a> Columns<'a> {
             Some(header) => {
                 (header.cells.len()..row.cells.len()).any(|it| !row.cell(it).is_empty())
             }
-            None => leading_squares(row.cell(self.games + 1)) > 0,
+            None => leading_move_count(row.cell(self.games + 1)) > 0,
         };
         let is_displaced = row.cell(self.games).is_empty()
             && row.game_columns().any(|column| Some(column) != self.start);

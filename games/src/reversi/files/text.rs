@@ -42,26 +42,26 @@ pub fn starts_paragraph(text: &str, line: &str) -> bool {
 }
 
 /// Returns the number of moves, such as `f5`, that `text` starts with. Passes are not counted.
-pub fn leading_squares(text: &str) -> usize {
+pub fn leading_move_count(text: &str) -> usize {
     transcript::moves(&transcript::leading_turns(&normalized(text)).0).len()
 }
 
 /// Returns whether `text` starts like a list of moves or a position. The file readers must parse
 /// such text or report an error, and never skip it as a title or a note.
 pub fn seems_game(text: &str) -> bool {
-    leading_squares(text) >= 2 || board::seems_position(text)
+    leading_move_count(text) >= 2 || board::seems_position(text)
 }
 
 /// Returns whether the text after a `;` may be more moves instead of a comment.
 pub fn seems_more_moves(comment: &str) -> bool {
     let is_filler = |word: &&str| word.chars().all(|letter| matches!(letter, '0'..='9' | '.'));
-    if comment.split(';').any(|cell| leading_squares(cell) >= 2) {
+    if comment.split(';').any(|cell| leading_move_count(cell) >= 2) {
         return true;
     }
     let comment = normalized(comment);
     let words = comment.split(|letter| is_separator(letter) || letter == ';');
     let words = Vec::from_iter(words.filter(|word| !is_filler(word))).join(" ");
-    match leading_squares(&words) {
+    match leading_move_count(&words) {
         0 => false,
         1 => transcript::parse(&words).is_ok(),
         _ => true,

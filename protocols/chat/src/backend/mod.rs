@@ -73,7 +73,7 @@ pub trait Backend: Sync {
     }
 
     /// Returns the additional fields that are sent with every request to this kind of server.
-    fn own_fields(&self) -> Vec<OptionalField> {
+    fn extra_fields(&self) -> Vec<OptionalField> {
         Vec::new()
     }
 

@@ -21,7 +21,7 @@ impl Backend for OpenRouter {
     ///
     /// If no provider supports every field, the error message mentions "requested parameters", so
     /// "parameters" is the keyword by which the client recognizes that this field was refused.
-    fn own_fields(&self) -> Vec<OptionalField> {
+    fn extra_fields(&self) -> Vec<OptionalField> {
         let json = json!({ "provider": { "require_parameters": true } });
         vec![OptionalField::new("provider.require_parameters", &["parameters"], json)]
     }

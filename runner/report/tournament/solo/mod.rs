@@ -128,7 +128,7 @@ impl Solo {
 
 impl Lead {
     fn of(metrics: &'static [Metric], totals: &Totals, looks: Looks) -> Self {
-        let ranking = metrics.iter().zip(totals).filter(|(metric, _)| metric.ranks);
+        let ranking = metrics.iter().zip(totals).filter(|(metric, _)| metric.is_used_for_ranking);
         Self {
             better: Sums::show_a_lead(ranking.map(|(_, &sums)| sums), looks.for_verdicts()),
             figures: Figures::of(metrics, totals, |sums| sums.lead_interval(looks.for_intervals())),

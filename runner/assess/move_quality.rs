@@ -13,7 +13,7 @@ use crate::stats::{Looks, Mean, Proportion};
 use aireversi_games::Baseline;
 
 #[derive(Serialize)]
-pub struct Choice {
+pub struct MoveQuality {
     /// The number of graded moves. Random moves played for the player are left out.
     pub moves: usize,
     /// The number of those moves that were graded by solving the game.
@@ -44,7 +44,7 @@ pub struct Choice {
     pub best: RateVsChance,
 }
 
-impl Choice {
+impl MoveQuality {
     /// Returns `None` if fewer than two moves were graded. Forced moves and repeated positions do
     /// not count.
     pub(super) fn of(
