@@ -28,7 +28,8 @@ def run(command: list[object], cwd: Path, pinned: bool = False) -> tuple[str, fl
     If `pinned` is set, the command and its child processes all run on one core.
     """
     pin = ["taskset", "-c", max(os.sched_getaffinity(0))] if pinned else []
-    # GNU time measures the memory, because a direct child would inherit this process's peak.
+    # GNU time measures the memory. For a direct child of this script, the kernel would report at
+    # least the script's own memory use.
     words = [str(word) for word in ["time", "-f", "%M", *pin, *command]]
     started = time.perf_counter()
     ran = subprocess.run(words, cwd=cwd, text=True, capture_output=True, check=False)

@@ -23,7 +23,8 @@ pub fn shortened(text: &str, bytes: usize) -> String {
     if kept.len() < text.len() { format!("{kept}…") } else { kept.to_owned() }
 }
 
-/// Works like `str::lines`, but is several times as fast on the short lines of a move.
+/// Works like `str::lines`, but is several times as fast on short lines, such as those that are
+/// exchanged with a player for each move.
 pub fn lines_of(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let Some(end) = memchr::memchr(b'\n', text.as_bytes()) else {

@@ -39,7 +39,7 @@ pub struct GameResult {
     /// The winner's name. It is written as null for a draw, and left out for a solo game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) winner: Option<Option<String>>,
-    /// The counts that describe the result of a solo game, such as the lines cleared, by name.
+    /// The counts that describe the result of a solo game, such as `"lines": 12`.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub metrics: Map<String, Value>,
     pub end: Termination,
@@ -54,8 +54,9 @@ pub struct GameResult {
 }
 
 impl GameResult {
-    /// Returns the seat of the player that the schedule lists first of the two. The players swap
-    /// seats from one game to the next, so it is seat 0 if the id is even, and seat 1 if it is odd.
+    /// Returns the seat of player A in a game of the pairing "A against B". This is not always the
+    /// seat that moves first: the two swap seats after each game, so A has seat 0 if the id is
+    /// even, and seat 1 if it is odd.
     pub fn first_seat(&self) -> usize {
         (self.id % 2) as usize
     }
@@ -137,13 +138,13 @@ pub struct OwnMoves {
     pub answers: u32,
     /// The number of those answers that contained no move.
     pub unreadable: u32,
-    /// The number of legal moves that random guessing would be expected to find, with the same
-    /// number of attempts and no repeated guesses.
+    /// The expected value of `own` for a player that guesses at random, with the same number of
+    /// attempts and no repeated guesses.
     pub by_chance: f64,
 }
 
-/// Returns whether all of a player's moves were made for it at random, given that it found a legal
-/// move in `own` of its `turns`. Its results then say nothing about it.
+/// Returns whether a player gets no rank, because it never found a legal move and the runner played
+/// a random one for it in every turn. `own` is the number of its `turns` in which it found a move.
 pub fn is_unranked(player: &PlayerSpec, turns: u64, own: u64) -> bool {
     player.on_failure == OnFailure::Random && turns > 0 && own == 0
 }
@@ -207,10 +208,10 @@ pub struct TurnLog {
     /// The picture that the player saw, as a path within the run folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
-    /// The `info` (details such as the search depth) that came with a legal answer. This compact
-    /// form is used only for a player that has one attempt per turn, has no model, and does
-    /// not answer with the number of a choice in its picture. All other answers of a game are
-    /// stored in `attempts`.
+    /// The details, such as the search depth, that the player sent with a legal move. To keep the
+    /// file small, this field replaces `attempts` for a player such as an ordinary engine: one that
+    /// has one attempt per turn, has no model, and does not choose among numbered moves in a
+    /// picture. An answer that is not a legal move always goes into `attempts`.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub info: Map<String, Value>,
     /// Every answer that the player gave in this turn. This is empty if `info` is used instead.
@@ -225,7 +226,8 @@ pub struct Attempt {
     /// The move as the player wrote it, if it wrote one.
     #[serde(rename = "move", default, skip_serializing_if = "Option::is_none")]
     pub attempted: Option<String>,
-    /// The move that the answer stood for, if the answer was the number of a choice in the picture.
+    /// The move that the player chose, if its picture showed numbered moves and it answered with
+    /// one of the numbers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub meant: Option<String>,
     /// Why a reply was unreadable.

@@ -26,12 +26,13 @@ pub use verdict::{OtherResults, Verdict};
 
 use crate::stats::{Looks, Rate};
 
-/// The significance level of the tests of whether a player sees the board. It counts as seeing only
-/// if a blind player would do as well with a lower probability than this.
+/// The significance level of the tests of whether a player sees the board. A player counts as
+/// seeing only if the probability that a blind player does as well is below this.
 const SIGHT_ALPHA: f64 = 0.01;
 
 /// Returns the p-value under which a player counts as seeing the board. It is stricter for an
-/// unfinished or extended run, because each look at the results gives luck another chance.
+/// unfinished or extended run, because its results are checked more than once, and each check could
+/// be a false positive.
 pub fn sight_level(looks: Looks) -> f64 {
     looks.for_verdicts().significance_level(SIGHT_ALPHA)
 }

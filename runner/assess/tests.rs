@@ -22,6 +22,8 @@ const REPEATS: u64 = 200;
 /// A simulated player, which returns the moves that it would try, in order.
 type Guesser<'a> = &'a dyn Fn(&dyn Position, &mut Rng) -> Vec<Move>;
 
+/// Builds a turn in which the player tries `guesses` until one is legal. `kind` is the game that is
+/// played, such as Reversi, and `game` is the id of one game of it.
 fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>) -> Turn {
     let own = guesses.iter().take(ATTEMPTS).position(|&guess| position.is_legal(guess));
     let answer = |&named: &Move| Answer {
@@ -175,6 +177,8 @@ fn the_level_of_skill_follows_how_often_a_player_finds_the_best_move() {
     assert_eq!(skill(15, 1.0), Some(Skill::Good), "a few perfect moves prove less");
 }
 
+/// Assesses a simulated reader on 30 positions. `reader` gets the true board, with one character
+/// per square, and returns the board that it writes down.
 fn reading(seed: u64, reader: impl Fn(&str, &mut Rng) -> String) -> Reading {
     reading_after(Looks::ONE, seed, reader)
 }
@@ -268,7 +272,8 @@ fn reading_is_scored_square_by_square() {
     );
 }
 
-/// Assesses the guesser in `games` solo games, or in a probe if `games` is `None`.
+/// Assesses the guesser in `games` games of Tetris, or in a probe if `games` is `None`. Only the
+/// probe uses `of_probes`, the other positions against which the answers are also scored.
 fn at_tetris(guesser: Guesser, seed: u64, games: Option<u64>, of_probes: &ControlSet) -> Playing {
     let mut rng = Rng::new(seed, "games");
     let mut turns = Vec::new();
@@ -302,7 +307,7 @@ fn at_tetris_knowing_only_the_piece_is_not_credited_but_seeing_half_of_the_time_
     };
     // This guesser knows only the piece, and prefers the moves that are best or nearly best on an
     // empty board.
-    let by_name = |position: &dyn Position, rng: &mut Rng| {
+    let piece_only = |position: &dyn Position, rng: &mut Rng| {
         let empty = format!("{:-<200} {} O", "", position.facts()[0]);
         let grade = (evaluator(&Tetris).new_grader)()(&empty).unwrap();
         let mut moves = Tetris.parse_position(&empty).unwrap().legal_moves();
@@ -315,7 +320,7 @@ fn at_tetris_knowing_only_the_piece_is_not_credited_but_seeing_half_of_the_time_
         rng.shuffle(&mut all);
         all
     };
-    for guesser in [&by_name as Guesser, &any] {
+    for guesser in [&piece_only as Guesser, &any] {
         let counts = credited(guesser, 100);
         assert!(counts.iter().all(|&count| count <= 4), "{counts:?} of 100");
     }

@@ -18,8 +18,9 @@ const LARGE_MAJORITY: f64 = 0.8;
 /// If a player calls at least this share of the cells empty, its verdict says "nearly every".
 const NEARLY_ALL: f64 = 0.97;
 
-/// A player is said to choose at random only if the whole interval of its gain or loss against a
-/// random move is within this share of a random move's loss.
+/// A player is said to choose at random only if its loss per move (compared with the best move) is
+/// shown to differ from a random move's by less than this share. For example, if a random move
+/// loses 6 discs, the player's confidence interval must lie between 3 and 9.
 const SLIGHT_SKILL: f64 = 0.5;
 
 #[derive(Serialize)]
@@ -31,7 +32,8 @@ pub struct Verdict {
     pub skill: Option<Skill>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reads: Option<Reads>,
-    /// Whether the player's moves or board readings depend significantly on the position.
+    /// Whether the player's moves, or the boards that it writes down, depend significantly on the
+    /// position.
     pub sees: bool,
 }
 
@@ -53,12 +55,16 @@ pub struct OtherResults<'a> {
 pub enum Plays {
     /// There is too little evidence for a verdict.
     TooFew,
+    /// Most of the player's answers name no move, or it gives no answers.
     NoMoves,
     /// The player gives the same answer, or the same value in one field, in most positions.
     Constant,
+    /// The player's answers are not shown to depend on the position.
     Guessing,
     /// The player finds moves, but the quality of its choices is undetermined.
     Legal,
+    /// The player's answers depend on the position, but its moves are about as good as random legal
+    /// ones.
     AtRandom,
     WorseThanRandom,
     BetterThanRandom,
@@ -86,10 +92,11 @@ impl Verdict {
             .map_or((Plays::TooFew, "has finished no turn yet".to_owned()), |it| {
                 of_playing(game, it)
             });
-        let by_moves = playing
+        let baseline_clause = playing
             .filter(|_| plays == Plays::Constant)
             .and_then(|it| compare_with_baseline(game, it));
-        // This is the share of moves that were played at random for the player, if it is over 20%.
+        // The runner plays a random move when the player finds no legal one. This is the share of
+        // such moves, if it is over 20%.
         let fallbacks =
             playing.map(|it| 1.0 - it.own.rate.rate).filter(|share| *share > 1.0 - LARGE_MAJORITY);
         if let Some(share) = placing.and(fallbacks) {
@@ -97,19 +104,19 @@ impl Verdict {
                 "; {} of its moves were made for it at random, so its games say little",
                 percent(share)
             );
-        } else if let Some(placing) = placing.or(by_moves.as_deref()) {
+        } else if let Some(placing) = placing.or(baseline_clause.as_deref()) {
             verdict = format!("{verdict}; {placing}");
         }
         let read = reading.map(|reading| of_reading(game.info(), reading));
         if let Some((_, words)) = read.as_ref().filter(|(reads, _)| *reads != Reads::TooFew) {
             verdict = format!("{verdict}; {words}");
         }
-        let finds_moves = playing.is_some_and(Playing::depends_on_position);
+        let moves_fit_position = playing.is_some_and(Playing::depends_on_position);
         if is_better_with_text {
             verdict +=
                 "; it does better when given the board as text, so the picture holds it back";
         }
-        let sees = finds_moves || reading.is_some_and(Reading::depends_on_position);
+        let sees = moves_fit_position || reading.is_some_and(Reading::depends_on_position);
         let choice = playing.and_then(|it| it.choice.as_ref());
         let skill = choice.filter(|_| plays == Plays::BetterThanRandom).and_then(Skill::of);
         Self { verdict, plays, skill, reads: read.map(|(reads, _)| reads), sees }
@@ -123,7 +130,7 @@ fn compare_with_baseline(game: &dyn Game, playing: &Playing) -> Option<String> {
     Some(format!("its moves are {how} than those of the baseline `{baseline}`"))
 }
 
-/// Returns the words that follow "answers" in a verdict.
+/// Returns the words that follow "answers" in a verdict, such as "D3 to 90% of positions".
 fn describe_habit(favourite: &ModalAnswer) -> String {
     let field = favourite.field.map(|field| format!("{field} = ")).unwrap_or_default();
     let asked = match favourite.share.rate.rate {

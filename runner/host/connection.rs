@@ -33,13 +33,15 @@ pub struct Connection<'a> {
     name: &'a str,
     link: Link,
     pub io_log: IoLog,
-    /// The CPU time that the player got for a reply, if it ran out of time.
+    /// How much CPU time the player got while it worked on a reply. This is set only after a
+    /// timeout.
     cpu_share: Option<CpuShare>,
     /// Whether the player ran out of time only because other programs kept it waiting for a core.
     pub was_starved: bool,
     /// The part of its time for the current game that the player has spent waiting for a core.
     game_time_lost: Duration,
-    /// Whether the player was given up on because it was waiting for input instead of answering.
+    /// Whether the runner ended the wait at start-up early, because the player was blocked on
+    /// reading its input and so would never have answered.
     pub was_waiting_for_input: bool,
 }
 
@@ -54,8 +56,8 @@ enum Link {
 /// suggest to its author what went wrong.
 #[derive(Default)]
 pub struct Undelivered {
-    /// How long after the time limit the answer arrived, if it did so while the input was still
-    /// open.
+    /// How long after the time limit the answer arrived, if it did so before the runner closed the
+    /// player's input.
     pub late_by: Option<Duration>,
     pub unfinished_line: String,
     /// The lines that arrived after the player's input was closed.
@@ -134,7 +136,7 @@ impl<'a> Connection<'a> {
                     Box::pin(listen_while_starting).await
                 });
                 // Reading the CPU times takes longer than a fast move, so they are measured only if
-                // the reply is still missing at the stopwatch's first tick.
+                // the reply takes longer than `stopwatch::TICK`.
                 let mut meter = None;
                 let start_meter = |used| meter = process.and_then(|it| CpuMeter::start(it, used));
                 let (outcome, used) =
@@ -159,7 +161,8 @@ impl<'a> Connection<'a> {
                 let mut found = None;
                 for line in lines_of(lines) {
                     library.receive(line, &mut |reply| {
-                        // A move is too short to hold a secret, and masking would copy it.
+                        // Masking hides secrets such as API keys, but copies the line. It is
+                        // skipped for a line that is too short to hold one, such as a move.
                         let is_short = reply.len() < MIN_SECRET_BYTES;
                         found = found
                             .take()
@@ -296,7 +299,8 @@ impl Link {
         };
         if let Some(cwd) = &spec.cwd {
             command.current_dir(cwd);
-            // Libraries look for this file in the working folder and in the folders above it.
+            // The player may load API keys from a `.env` file in its working folder or a folder
+            // above it. Registering those files lets the runner mask the keys in its output.
             cwd.ancestors().for_each(|folder| register_env_file(&folder.join(".env")));
         }
         let env = context.pool.env();

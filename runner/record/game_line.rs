@@ -1,6 +1,6 @@
 //! Writes a game's record as JSON. The bytes are those that `Serialize` gives, but a turn that has
-//! only a move and a time is written directly. Between fast players, escaping the keys of those
-//! turns would otherwise take a twentieth of the run.
+//! only a move and a time is written with ready-made keys. In a run between fast players, serde
+//! would otherwise spend 5% of the total time on escaping those keys.
 
 use serde_json::to_writer;
 

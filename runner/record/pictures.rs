@@ -21,9 +21,10 @@ pub(super) const IMAGES_FOLDER: &str = "images";
 /// The last bytes of every PNG file.
 const PNG_END: [u8; 8] = *b"IEND\xae\x42\x60\x82";
 
-/// Draws every missing or incomplete picture of a finished game or trial (one question about a fixed
-/// position) again. That takes a replay of all games, so it is done only if a picture file is
-/// incomplete, or if the folder of pictures is gone.
+/// Draws every missing or incomplete picture of a finished game or trial (one question about a
+/// fixed position) again. That takes a replay of all games, so it is done only if a picture file is
+/// incomplete, or if the whole folder of pictures is gone. A single missing file does not trigger
+/// it.
 pub fn repair_pictures(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> {
     let entries = fs::read_dir(folder.join(IMAGES_FOLDER)).into_iter().flatten().flatten();
     let files = entries.filter_map(|it| picture_path(folder, it.file_name().to_str()?));
@@ -67,10 +68,10 @@ pub fn repair_pictures(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> 
 
 /// Writes a picture to `path` within the run folder, if the folder lacks it.
 ///
-/// A journal (the saved answers of an unfinished game) does not name its pictures, so they are
-/// drawn again to learn their names. The name is a hash of the file, and another version of the
-/// runner may have encoded the same pixels differently, so the folder may have no file of that
-/// name. The picture is only for a viewer, so a failure is not an error.
+/// The web page needs this to show an unfinished game. Such a game is saved without the file names
+/// of its pictures, so the caller draws each picture again and names it by the hash of its bytes.
+/// If another version of the runner saved the original, its bytes and name may differ, and the new
+/// name has no file yet. A failure is only logged, because the game does not depend on the file.
 pub fn restore_picture(folder: &Path, path: &str, png: &[u8]) {
     // All threads of a process use the same temporary file.
     static WRITING: Mutex<()> = Mutex::new(());

@@ -1,6 +1,6 @@
-//! Writes the events of a run into its folder: results, pictures and journals. A journal holds the
-//! answers given so far in an unfinished game, so that a resumed run need not ask for them again. A
-//! result is that of a game, or of a trial (one question about a fixed position).
+//! Writes the events of a run into its folder: results, pictures and journals. A result is the
+//! record of a finished game or trial (one question about a fixed position). A journal holds the
+//! answers given so far in an unfinished game, so that a resumed run need not ask for them again.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -45,7 +45,8 @@ pub fn read_journal(folder: &Path, id: u64) -> anyhow::Result<Vec<Response>> {
     Ok(saved)
 }
 
-/// Returns the ids of the finished games or trials in a folder, and calls `each` for every game.
+/// Calls `each` for every finished game in a folder. Returns the ids of the finished games or
+/// trials, and whether the last line of the results file is complete.
 pub fn read_finished(
     folder: &Path,
     run_spec: &RunSpec,
@@ -79,7 +80,8 @@ impl<'a> Recorder<'a> {
         Ok((recorder, played))
     }
 
-    /// Returns the answers that were given in this game before the run stopped.
+    /// Returns the answers that were given in this game before the run stopped, and repairs a
+    /// partial last line of its journal.
     pub fn read_and_repair(&self, scheduled: &ScheduledGame) -> anyhow::Result<Vec<Response>> {
         let mut saved = Vec::new();
         if let Some(journal) = self.journal(scheduled) {

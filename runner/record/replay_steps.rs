@@ -24,6 +24,8 @@ pub struct ReplayStep<'a> {
 }
 
 impl ReplayStep<'_> {
+    /// Returns whether the player was asked for this move. It is not asked for an opening move or a
+    /// pass.
     pub fn was_asked(&self) -> bool {
         self.log.ms.is_some()
     }

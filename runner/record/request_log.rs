@@ -1,4 +1,5 @@
-//! Writes the request log, so that no request is missing from it even if the runner is killed.
+//! Writes the log of requests to models, in such a way that none is missing from it even if the
+//! runner is killed.
 //!
 //! A request is added to `requests.jsonl` when it ends. Before it is sent, it is also added to
 //! `sent.jsonl`, which is removed whenever no request is in progress. When a run is resumed, each
@@ -39,6 +40,7 @@ impl RequestLog {
             history.add(&record);
         })?;
         for mut record in lost.into_values() {
+            // The cost is assumed to be that of the player's most expensive request so far.
             let peak = history.of(&record.player).map(|it| it.peak).unwrap_or_default();
             peak.fill_in(&mut record.usage);
             files.ended.append(&record)?;

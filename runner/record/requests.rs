@@ -28,13 +28,15 @@ pub struct RequestRecord {
     pub outcome: Outcome,
     #[serde(flatten)]
     pub usage: Usage,
-    /// Whether the model was seen to think.
+    /// Whether the reply showed that the model thought (reasoned) before it answered.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub thinking: bool,
-    /// Whether the model was expected to think, in which case it gets no default temperature.
+    /// Whether the model was expected to think, in which case the runner sends a temperature only
+    /// if the user set one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub expects_thinking: bool,
-    /// Whether a local server had answered the image probe correctly by then.
+    /// Whether the model's server had correctly answered a test question about a picture by then.
+    /// This is always false for a hosted model.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub passed_image_probe: bool,
     /// The model, provider and server version that the reply named.
@@ -46,7 +48,8 @@ pub struct RequestRecord {
     /// The form of constrained decoding (forcing the reply into JSON) that the request used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub constraint: Option<String>,
-    /// The fields of this player's requests that the server had refused so far.
+    /// The request fields that the server had refused as unsupported, in this or an earlier request
+    /// of the player.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub unsupported: BTreeSet<String>,
 }
@@ -82,7 +85,8 @@ pub enum Outcome {
     TimedOut,
     /// The runner stopped waiting for the reply, or was killed.
     Cancelled,
-    /// Another model or upstream provider answered, and the reply was thrown away.
+    /// The reply came from a different model or upstream provider than expected, and was thrown
+    /// away.
     OtherModel,
 }
 
@@ -134,8 +138,9 @@ impl Outcome {
 
 impl Usage {
     /// Returns the usage of one request. `streamed_tokens` is used if the server sent no count, as
-    /// in a broken stream. A request that the runner gave up on is still billed, even if none of
-    /// the reply arrived.
+    /// in a broken stream. `was_given_up` means that the runner stopped waiting for the reply. A
+    /// provider still bills such a request, so it is marked as uncounted even if none of the reply
+    /// arrived.
     pub fn of_request(
         metadata: Option<&Metadata>,
         streamed_tokens: u64,

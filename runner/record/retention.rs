@@ -13,8 +13,8 @@ use super::run_file::read_run_spec;
 /// Removes all but the `count` most recently played one-game runs under `runs`. The folder `latest`
 /// counts as the most recent.
 ///
-/// Only folders that the runner named itself are considered, and a game in progress is never
-/// removed.
+/// A folder that the user named is neither counted nor removed. A game that is being played right
+/// now is not removed either, but one that was left unfinished may be.
 pub fn keep_newest_games(runs: &Path, count: usize, latest: &Path) -> io::Result<()> {
     let mut games = Vec::new();
     for entry in runs.read_dir()? {

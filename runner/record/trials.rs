@@ -34,8 +34,9 @@ pub(super) fn read_trials(
     let game = probe.game;
     let fix = "delete that line; `resume` then runs its trial again";
     read_lines(&folder.join(TRIALS_FILE), fix, |trial: Trial, line_offset| {
-        // The line must agree with what its id stands for. If it holds a board that the player
-        // wrote down (`read`), that board must be complete and in the standard notation.
+        // The line must name the player, task and position that the probe assigns to its id. If it
+        // holds a board that the player wrote down (`read`), that board must be complete and in the
+        // standard notation.
         let matches_trial = |trial_key: &TrialKey| {
             (&probe.players[trial_key.player].name, trial_key.task, trial_key.position)
                 == (&trial.player, trial.task, trial.position)

@@ -29,9 +29,10 @@ pub struct TableBuilder<'a, T> {
 #[derive(Clone, Default, Serialize)]
 pub struct Heading {
     pub title: String,
-    /// The title of the figures that the column is compared with, or empty if it has none.
+    /// The title of the reference values that are shown beside the column's own, such as "Own moves
+    /// by chance". This is empty if there are none.
     pub baseline: String,
-    /// Both titles in Japanese. Only the tables of the live page have them.
+    /// `title` and `baseline` in Japanese. Only the tables of the live page have them.
     japanese: Option<[&'static str; 2]>,
 }
 
@@ -46,7 +47,8 @@ pub struct Cell {
     pub heat: Option<f64>,
 }
 
-/// Points on an axis that runs from 0 to 1. A bound that does not exist is `None`.
+/// A small chart of a value and its interval, as points on an axis that runs from 0 to 1. A bound
+/// that does not exist is `None`.
 #[derive(Clone, Copy, Serialize)]
 pub struct Plot {
     pub value: f64,

@@ -1,6 +1,7 @@
 //! Computes one bound of a rating's confidence interval by profile likelihood: the rating is
 //! lowered, with the players' strengths fitted again at each step, until the games become too
-//! unlikely. Only the games are used, so there is no bound where they do not determine one.
+//! unlikely. No prior is used, so a bound may not exist. For example, a player that lost every game
+//! has no lower bound.
 //!
 //! Strengths are ratings in natural log-odds. A contrast has one weight per player, and selects the
 //! value to bound. For example, `[1, -1, 0]` selects the first player's lead over the second.
@@ -18,7 +19,8 @@ const CONTINUITY: f64 = 0.55;
 const TOLERANCE: f64 = 1e-6;
 
 /// Returns the lower bound of `contrast · strengths`, or `None` if there is no bound. The contrast
-/// must sum to zero, and have either exactly one positive or exactly one negative entry.
+/// must sum to zero, and have either exactly one positive or exactly one negative entry. `initial`
+/// holds the strengths from which the fit starts.
 pub fn lower_bound(
     pairing_scores: &[PairingScore],
     contrast: &DVector<f64>,
@@ -59,17 +61,18 @@ fn is_bounded(pairing_scores: &[PairingScore], contrast: &DVector<f64>) -> bool 
     let with_sign =
         |sign: f64| Vec::from_iter((0..contrast.len()).filter(|&it| sign * contrast[it] > 0.0));
     let sides = [1.0, -1.0].map(with_sign);
-    // The search starts from whichever side is a single player. If `scorer` is 0, it goes from each
-    // player to those that it took points from. If `scorer` is 1, it goes the other way.
-    let scorer = usize::from(sides[0].len() != 1);
+    // `sides[0]` holds the players with a positive weight, and `sides[1]` those with a negative
+    // one. The search starts from a side that has only one player. From side 0, it goes from each
+    // player to those that it took points from. From side 1, it goes the other way.
+    let start = usize::from(sides[0].len() != 1);
     let mut reached = vec![false; contrast.len()];
-    reached[sides[scorer][0]] = true;
+    reached[sides[start][0]] = true;
     let mut grew = true;
     while std::mem::take(&mut grew) {
         for PairingScore { players, points } in pairing_scores {
             for side in (0..2).filter(|&side| points[side] > 0.0) {
-                let from = players[side ^ scorer];
-                let to = players[side ^ scorer ^ 1];
+                let from = players[side ^ start];
+                let to = players[side ^ start ^ 1];
                 if reached[from] && !reached[to] {
                     reached[to] = true;
                     grew = true;
@@ -77,7 +80,7 @@ fn is_bounded(pairing_scores: &[PairingScore], contrast: &DVector<f64>) -> bool 
             }
         }
     }
-    sides[1 - scorer].iter().all(|&goal| reached[goal])
+    sides[1 - start].iter().all(|&goal| reached[goal])
 }
 
 /// Distributes the continuity correction over the pairings that affect the contrast.

@@ -17,8 +17,9 @@ const SCORES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 /// Replaces a count of zero, as in fishtest and fastchess, so that every hypothesis can be fitted.
 const PSEUDOCOUNT: f64 = 0.001;
 
-/// The number of iterations of a fit in normalized Elo. That fit depends on its own variance, so it
-/// is refined repeatedly.
+/// The number of iterations of a fit in normalized Elo. Normalized Elo depends on the variance of
+/// the distribution that is being fitted, so each iteration uses the variance from the previous
+/// one.
 const NORMALIZED_FIT_ITERATIONS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,7 +64,8 @@ impl Sprt {
         (0..5).map(|kind| counts[kind] * (alternative[kind] / null[kind]).ln()).sum()
     }
 
-    /// Returns the log-likelihood ratio of the lead that fits best to a lead of `elo`.
+    /// Returns how strongly the results speak against a true lead of `elo`. This is the
+    /// log-likelihood of the best-fitting lead minus that of `elo`.
     pub fn evidence_against(&self, elo: f64, pentanomial: [u64; 5]) -> f64 {
         let counts = positive_counts(pentanomial);
         let seen = shares(counts);
@@ -112,8 +114,10 @@ pub(super) fn moments(shares: [f64; 5]) -> Moments {
 }
 
 /// Returns the probabilities of the five pair results that best explain the `seen` shares, among
-/// those under which `excess` has a mean of zero. They have the form `seen / (1 + by * excess)`,
-/// and `by` is found by bisection within the range that keeps them all positive.
+/// those under which `excess` has a mean of zero. `excess` is how far each result lies above the
+/// score that the hypothesis expects. The probabilities have the form `seen / (1 + by * excess)`,
+/// where `by` is a Lagrange multiplier. It is found by bisection within the range that keeps them
+/// all positive.
 fn tilted(seen: [f64; 5], excess: [f64; 5]) -> [f64; 5] {
     let tilt =
         |by: f64| std::array::from_fn::<_, 5, _>(|kind| seen[kind] / (1.0 + by * excess[kind]));

@@ -1,10 +1,12 @@
-//! Computes the mean of integers without storing them. The result does not depend on their order.
+//! Computes the mean of a count per game, such as the lines cleared in Tetris, and its confidence
+//! interval. Only exact sums are stored, so the result does not depend on the order of the games.
 
 use super::mean::Moments;
 use super::{Confidence, Mean};
 
-/// A verdict may rest on any of several metrics, so they share its probability of error. Each but
-/// the last gets this share of what the more important ones have left.
+/// A player can be declared ahead on any of several metrics, so the allowed probability of a false
+/// verdict is divided among them. Each metric in turn gets this share of what is left, and the last
+/// gets the rest. For example, 5% is divided into 4%, 0.8% and 0.2%.
 const ERROR_SHARE: f64 = 0.8;
 
 #[derive(Clone, Copy, Default)]
@@ -14,7 +16,7 @@ pub struct Sums {
     squares: i128,
     /// The sum of the absolute values.
     absolute: i128,
-    /// Whether some game had none of the events that the values count.
+    /// Whether the count was 0 in some game. For a difference, both counts must have been 0.
     has_zero: bool,
 }
 
@@ -70,8 +72,9 @@ impl Sums {
         Some(Mean { low: interval.low.max(0.0), ..interval })
     }
 
-    /// Works like `count_interval`, for differences between two counts. The gains and the losses
-    /// each have a Poisson interval, and their errors add up in squares.
+    /// Works like `count_interval`, for differences between two counts. The total of the positive
+    /// differences (gains) and that of the negative ones (losses) each get a Poisson interval. The
+    /// two margins of error are combined as `sqrt(a² + b²)`.
     pub fn lead_interval(&self, confidence: Confidence) -> Option<Mean> {
         let mut interval = self.interval(confidence)?;
         if self.has_zero {
@@ -86,7 +89,8 @@ impl Sums {
     }
 
     /// Returns whether a player is shown to be ahead, given its leads in the metrics that rank the
-    /// players. The most important one that shows a difference decides, and they are in that order.
+    /// players. `leads` starts with the most important metric, and the first significant difference
+    /// decides.
     pub fn show_a_lead(leads: impl Iterator<Item = Self>, confidence: Confidence) -> bool {
         let mut leads = leads.filter(|lead| lead.spread() > 0).peekable();
         let mut left = 1.0;
@@ -104,7 +108,8 @@ impl Sums {
         false
     }
 
-    /// Returns the number of events per game with its Poisson interval, if there were `events`.
+    /// Returns the number of events per game with its Poisson interval, given the total of all
+    /// games.
     fn poisson_interval(&self, events: i128, confidence: Confidence) -> Mean {
         let count = self.count as f64;
         // Events that come in bursts vary more than Poisson's model allows. They are counted in
@@ -235,7 +240,7 @@ mod tests {
         for _ in 0..games {
             let [own, other] = [(); 2].map(|()| {
                 let lines = lines(rng);
-                // A line takes 2.5 pieces, and the others are left in the well.
+                // Each cleared line uses up 2.5 pieces. `left` more are on the board at the end.
                 let left: usize = (0..3).map(|_| 3 + rng.below(6)).sum();
                 [lines, lines * 5 / 2 + left as u32]
             });

@@ -35,8 +35,8 @@ fn the_bundled_tournament_needs_no_model_and_ranks_its_players() {
     assert!(games.iter().all(|game| game.get("winner").is_none() && game["end"] == "finished"));
     assert_eq!(games[0]["metrics"]["pieces"], 200);
 
-    // The report computes the baselines' games itself. They must equal the games that were really
-    // played, so that each baseline has no lead over itself.
+    // The report simulates both baselines to compare the players with them. Here they also took
+    // part as players, so each must have a lead of exactly 0 over its own simulation.
     let random = standing(&summary, "random");
     let constant = standing(&summary, "column-4");
     for (baseline, name) in [(random, "random"), (constant, "column-4")] {
@@ -62,10 +62,11 @@ fn everyone_gets_the_same_pieces_and_a_picture_comes_with_only_the_pieces_name()
         [player.seer]\ncommand = ['./seer']\nsees = 'image'";
     env.write("t.toml", format!("game = 'tetris'\n{keys}"));
     env.run("run t.toml --concurrency 1").exits(0);
+    // A bot saves every line that it receives in `NAME.heard`.
     let read = env.read("reader.heard");
     let seen = env.read("seer.heard");
     let pieces = |heard: &str| {
-        // The first piece is that of the warm-up.
+        // The first piece belongs to the unscored test question before the first game.
         String::from_iter(heard.lines().filter_map(|it| it.strip_prefix("fact piece ")).skip(1))
     };
     assert!(pieces(&read).len() == 14 && pieces(&read)[..7] != pieces(&read)[7..]);
@@ -181,9 +182,9 @@ fn each_kind_of_player_plays_tetris_or_is_refused_before_the_first_game() {
     let source =
         source.replace("value(gap + 1)", "0").replace("[3];", "[4];").replace("[8];", "[9];");
     build("libtetris.so", source.replace("gap + 1, 2)", "gap + 1, 3)"));
-    let mut able = vec!["./libtetris.so"];
-    able.extend(has("python3").then_some("tetris-bot"));
-    for player in able {
+    let mut tetris_players = vec!["./libtetris.so"];
+    tetris_players.extend(has("python3").then_some("tetris-bot"));
+    for player in tetris_players {
         env.run(&format!("check {player} --game tetris --move 30s")).exits(0);
         let line = format!("match {player} random --game tetris --max-pieces 50 --move 30s --json");
         assert_eq!(env.run(&line).exits(0).json()["forfeits"], json!([]));
@@ -262,8 +263,8 @@ fn a_replay_draws_each_piece_where_the_referee_put_it() {
         browser.wait_for(".panel h3", "250 pieces");
         browser.assert_page_is_clean();
     }
-    // For each move that clears no line, the page's own drop must give the next saved board. A
-    // position has 200 cells, and then the piece's letter at index 201.
+    // For each move that clears no line, dropping the piece with the page's `dropOf` must give the
+    // next saved board. A position has 200 cells, and then the piece's letter at index 201.
     let compared = browser.evaluate(
         "JSON.parse(replaySet.textContent).replays.flatMap(({ frames }) => frames.flatMap((it, index) => {
             const next = frames[index + 1];

@@ -1,11 +1,13 @@
-//! Tests the bundled model in a real llama-server.
+//! Tests `tiny-vlm`, the small vision model that is bundled with the runner, in a real
+//! llama-server.
 
 use rustix::process::Signal;
 use serde_json::Value;
 
 use crate::test_env::*;
 
-/// Returns the unpacked projector of the bundled model.
+/// Returns the path of the model's projector (the file that lets it see pictures), which the runner
+/// unpacks into its cache.
 fn projector(env: &TestEnv) -> std::path::PathBuf {
     let mut folders = env.path("home/.cache/aireversi-tour").read_dir().unwrap();
     folders.next().unwrap().unwrap().path().join("mmproj-tiny-vlm.gguf")

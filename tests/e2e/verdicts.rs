@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use crate::fake::{ModelEnv, PLAY_ONLY};
 use crate::test_env::*;
 
-/// Creates a player that plays the `usual` legal move, which is `first` or `last`. After its 26th
-/// turn of a game, the game's seed decides between the two.
+/// Creates a player that plays the first or the last of the legal moves, as `usual` says (`first`
+/// or `last`). After its 26th turn of a game, it picks one of the two at random, using the game's
+/// seed.
 fn late_random_bot(env: &TestEnv, name: &str, usual: &str) {
     let body = format!(
         r#"while read -r word rest; do
@@ -122,6 +123,7 @@ fn an_unfinished_match_keeps_its_intervals_but_needs_more_for_a_verdict() {
     env.run("report short").says("advanced is stronger than random.");
     env.run(&format!("{line} --games 100 --out long")).exits(0);
     let games = env.read("long/games.jsonl");
+    // Cutting the results down to `count` games makes the run unfinished.
     let keep = |count| {
         env.write("long/games.jsonl", String::from_iter(games.split_inclusive('\n').take(count)))
     };
@@ -177,11 +179,13 @@ fn a_player_with_no_move_of_its_own_gets_no_sprt_verdict_and_is_no_anchor() {
 #[test]
 fn copies_of_a_player_are_no_new_evidence() {
     let env = TestEnv::new();
+    // Each bot plays the legal move at index `n`, wrapping around. So `a`, `b` and `c` are copies.
     let nth = |n: u32| format!("set -- $moves; shift $(({n} % $#)); echo move $1");
     for (name, n) in [("x", 1), ("y", 2), ("a", 3), ("b", 3), ("c", 3)] {
         env.bot(name, &nth(n));
         env.script(name, &env.read(name).replace("legal) ", "legal) moves=$rest; "));
     }
+    // Returns the width of the interval of `x`, after `x` and `y` have played each of the copies.
     let width = |copies: &str| {
         let keys = "format = 'gauntlet'\nanchor = 'y'\ngames = 20\nclock.move = '30s'";
         let players = format!("players = ['./x', './y', {copies}]\nchallengers = [{copies}]");
@@ -258,6 +262,7 @@ fn an_sprt_says_which_pairs_it_leaves_out() {
     env.run("match advanced intermediate --sprt 0,50 --openings two.txt --nodes 500 --concurrency 1 --out run")
         .exits(0)
         .says("The SPRT counts 2 of the 22 pairs in the tables. It leaves out 20 for repeating");
+    // Removing game 2 leaves the second pair unfinished.
     let kept = env.games("run").into_iter().filter(|game| game["id"] != 2);
     env.write("run/games.jsonl", String::from_iter(kept.map(|game| format!("{game}\n"))));
     env.run("report run").says("It leaves out 20 waiting for an earlier pair to finish.");

@@ -1,6 +1,6 @@
 //! Reports which players of a probe (a run that asks each player about the same positions) are
-//! ahead of which, as a table and as sentences. A comparison is decided if its `needed`, the sample
-//! size that would decide it, is `None`.
+//! ahead of which, as a table and as sentences. A comparison's `needed` estimates how many
+//! positions it would take to show a lead. It is `None` if a lead is already shown.
 
 use super::Summary;
 use crate::assess::Comparison;
@@ -13,10 +13,12 @@ use crate::text::counted;
 /// table.
 const MAX_LISTED: usize = 12;
 
-/// Marks a comparison of two different models whose settings differed too.
+/// Marks a comparison of two different models that were also asked in different ways, such as with
+/// different prompts. A lead may then be due to either difference.
 const UNFAIR: &str = " (not asked alike)";
 
 impl Summary {
+    /// Returns sentences that list the leads that were found, and may suggest a larger probe.
     /// Returns `None` if no two players have answered the same position.
     pub fn conclusion(&self, players: &[Assessment]) -> Option<String> {
         let mut lines = Vec::new();
@@ -116,7 +118,7 @@ impl Summary {
     }
 }
 
-/// Returns the player's name, followed by labels for any help that it was given.
+/// Returns the player's name, followed by any help that it was given, as in `model [assisted]`.
 fn label<'a>(players: &'a [Assessment], name: &'a str) -> &'a str {
     players.iter().find(|player| player.name == name).map_or(name, |player| &player.label)
 }

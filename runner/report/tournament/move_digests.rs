@@ -1,4 +1,4 @@
-//! Sums up each player's games in a few numbers, which show whether two players played alike.
+//! Detects players that made the same moves, by comparing hashes of their games.
 //!
 //! In a round, two players play one opening as a pair of games, with the colours swapped.
 
@@ -15,8 +15,8 @@ use crate::report::same_moves::MIN_SAME_POSITIONS;
 pub struct MoveDigests(Vec<BTreeMap<Option<usize>, Digest>>);
 
 /// The moves that one player chose, by the hash of the position. `None` stands for a turn in which
-/// it found no legal move. A random move is then played, so the games of two copies of a player
-/// differ from there on, and only single positions can be compared.
+/// it found no legal move, so that the runner played a random one. Such turns make the games of two
+/// identical players differ, which is why they are also compared position by position.
 #[derive(Default)]
 pub struct MovesByPosition(HashMap<u64, BTreeSet<Option<usize>>>);
 
@@ -56,9 +56,10 @@ impl MoveDigests {
         digest.has_played_out |= games.iter().any(|game| game.is_played_out);
     }
 
-    /// Returns whether two players made the same moves. If they met, the two games of each of their
-    /// pairs must be equal. Other games are then not compared, because a third player may vary its
-    /// own moves. If they did not meet, they must have played equal games against every opponent.
+    /// Returns whether two players made the same moves. If they played each other, swapping the
+    /// colours must always have given the same game again. Games against others are then not
+    /// compared, because a third player may vary its own moves. If they did not meet, they must
+    /// have played equal games against every opponent.
     pub fn are_alike(&self, a: usize, b: usize) -> bool {
         match self.0[a].get(&Some(b)) {
             Some(digest) => digest.has_played_out && self.0[b].get(&Some(a)) == Some(digest),
@@ -75,7 +76,7 @@ impl MovesByPosition {
         }
     }
 
-    /// Returns whether two players did the same in every position that both met, and found a move
+    /// Returns whether two players did the same in every position that both faced, and found a move
     /// in enough of those.
     pub fn are_alike(&self, other: &Self) -> bool {
         let mut common = self.0.iter().filter(|(position, _)| other.0.contains_key(position));

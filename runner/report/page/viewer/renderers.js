@@ -26,7 +26,8 @@ function sidesOf(game) {
  * @param {Diagram} frame
  * @param {string} name The name of a square, in lower case.
  * @param {number} index The index of that square in the position string.
- * @returns {boolean} Whether the player tried an illegal move on the square, or misread it.
+ * @returns {boolean} Whether the player tried an illegal move on the square, or got the square
+ *   wrong when it was asked to write down the board.
  */
 function isWrongSquare(frame, name, index) {
   const isRejected = frame.attempts.some(

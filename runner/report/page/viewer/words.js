@@ -7,6 +7,7 @@ const LANGUAGE =
     "en");
 
 /**
+ * Returns the text in the page's language.
  * @param {string} english
  * @param {string} japanese
  * @returns {string}
@@ -16,7 +17,7 @@ function t(english, japanese) {
 }
 
 /**
- * Returns the display name of a side, from whichever game has that side.
+ * Returns the display name of a side, such as "Black". It searches the sides of all games.
  * @param {Side} side
  * @returns {string}
  */

@@ -27,7 +27,8 @@ enum Style {
 }
 
 impl Style {
-    /// The hash is the same for mirrored positions, like the evaluation of a real engine.
+    /// Chooses a move. The hash stands in for an engine's evaluation, so mirrored positions get the
+    /// same value. Each player has its own `salt`, and thus its own preferences.
     fn choose(self, position: &ReversiPosition, salt: u64, rng: &mut Rng) -> Move {
         let legal = position.legal_moves();
         let is_random = match self {
@@ -92,7 +93,8 @@ fn tally<'a>(plan: &'a TournamentSpec, styles: &[Style]) -> Tally<'a> {
     tally
 }
 
-/// Returns in how many of the seeds a player is called stronger, and in how many the SPRT accepts.
+/// Plays one match for each seed. Returns the number of matches in which the rating interval calls
+/// a player stronger, and the number in which the SPRT does so for the first player.
 fn verdicts(styles: [Style; 2], openings: impl Fn(u64) -> Vec<String>) -> [u64; 2] {
     let mut counts = [0; 2];
     for seed in 0..SEEDS {

@@ -9,7 +9,7 @@ use crate::text::capitalised;
 /// The columns to drop, in this order, if the terminal is too narrow.
 const OPTIONAL_COLUMNS: [&str; 3] = ["Games", "Forfeits", "Own moves"];
 
-/// A player's standing, and its place from 1.
+/// A player's results and its rank, which is 1 for the best player.
 type Row<'a> = (&'a Standing, usize);
 
 impl Solo {
@@ -91,7 +91,8 @@ impl Solo {
 }
 
 /// Builds the cell for a figure. The interval is rounded outwards, so that it never overstates the
-/// precision.
+/// precision. The cell's plot ends at `axis_limit`. It starts at 0, or at `-axis_limit` if the
+/// figure is a lead over another player.
 fn cell(Figure { mean, interval, .. }: Figure, is_lead: bool, axis_limit: f64) -> Option<Cell> {
     let number = |value: f64, round: fn(f64) -> f64| match round(value * 10.0) / 10.0 {
         tenths if is_lead && tenths != 0.0 => format!("{tenths:+.1}"),
