@@ -42,6 +42,7 @@ const TURNS_CAPACITY: usize = 64;
 
 impl Failure {
     /// Returns the fault if the player is to blame. Any other failure leaves the game unfinished.
+    /// That includes a timeout that an overloaded machine caused (`was_starved`).
     fn into_fault(self) -> Result<PlayerFault, Self> {
         match self {
             Self::Fault(fault) if !fault.was_starved => Ok(fault),
@@ -66,8 +67,8 @@ pub struct Arbiter<'a> {
     turns: Vec<Turn>,
     /// The log of the turn in progress.
     log: TurnLog,
-    /// The answers that were given in this game before the run was stopped. They are replayed
-    /// before any player is asked.
+    /// If the game is being resumed, the answers that were given before it was stopped. They are
+    /// replayed before any player is asked.
     saved: VecDeque<Response>,
     /// Whether `Event::Started` has been sent. That happens just before a player is first asked.
     /// Earlier turns, from the opening or from saved answers, are included in that event and send
@@ -244,7 +245,8 @@ impl<'a> Arbiter<'a> {
             },
             detail,
         };
-        // If the log has a time, a player was asked and the game ended without its move.
+        // If `self.log` holds a thinking time, the game ended in the middle of a turn, by a
+        // resignation or a forfeit.
         let last_turn = Some(std::mem::take(&mut self.log)).filter(|turn| turn.ms.is_some());
         let record = GameRecord { result, turns: std::mem::take(&mut self.turns), last_turn };
         self.emit(Event::Finished(&record))?;

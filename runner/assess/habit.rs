@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::{RateVsChance, Turn, mean};
 use crate::stats::{Confidence, Proportion};
 
-/// The number of random guesses that are simulated to estimate the share of the most common answer
-/// by chance.
+/// The number of random guesses that are simulated to estimate how often a random guesser gives its
+/// own most common answer.
 const SIMULATED_GUESSES: usize = 50_000;
 /// An answer or field counts as constant if it has the same value in at least this share of the
 /// turns.
@@ -29,6 +29,7 @@ pub struct ModalAnswer {
 }
 
 impl ModalAnswer {
+    /// Returns the most common complete answer, such as `1,4`, as opposed to one of its fields.
     pub fn of_whole(
         game: &dyn Game,
         view: Option<&View>,

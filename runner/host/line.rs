@@ -83,8 +83,9 @@ impl<'a> LinePlayer<'a> {
         ready
     }
 
-    /// Asks a question, and passes each `info` line of the reply to `take_info`. If that returns
-    /// true, the line counts as handled and is left out of the response.
+    /// Asks the player for a move or a board, and passes each `info` line of the reply to
+    /// `take_info`. If that returns true, the line counts as handled and is left out of the
+    /// response.
     pub(super) async fn ask_with(
         &mut self,
         question: &Question<'_>,
@@ -99,8 +100,8 @@ impl<'a> LinePlayer<'a> {
                 // building them is much of the cost of a fast move.
                 self.lines.push_str("board ");
                 self.queue(position);
-                // The bundled vision player is not sent the legal moves, so that its model has to
-                // find them for itself.
+                // The vision player is the bundled program that asks a model. It is not sent the
+                // legal moves, so that the model has to find them for itself.
                 if !self.spec.is_vision_player() {
                     self.lines.push_str("legal");
                     position.push_legal_moves(&mut self.lines);
@@ -145,6 +146,8 @@ impl<'a> LinePlayer<'a> {
         self.lines.push('\n');
     }
 
+    /// Sends the queued lines, and passes each reply to `read` until that returns a value. Returns
+    /// the value and the time taken. `awaited` names the expected reply in error messages.
     pub(super) async fn exchange<T>(
         &mut self,
         awaited: &str,

@@ -9,6 +9,8 @@ use anyhow::Context;
 
 const TEMP_PREFIX: &str = ".draft-";
 
+/// Writes a temporary file in the same folder, and renames it to `path`. All threads of a process
+/// use the same temporary name, so two of them must not write to one folder at the same time.
 pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> anyhow::Result<()> {
     let temp_path = path.with_file_name(format!("{TEMP_PREFIX}{}", std::process::id()));
     let write = || {

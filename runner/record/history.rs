@@ -20,8 +20,8 @@ pub struct PlayerHistory {
     pub peak: PeakUsage,
     /// The model that first answered.
     pub identity: Identity,
-    /// The providers that answered questions about a position, as a routing service such as
-    /// OpenRouter reports them.
+    /// The hosting providers to which a routing service, such as OpenRouter, passed the questions.
+    /// Requests that only test the server are left out.
     pub providers: BTreeSet<String>,
     /// The versions of the server's software that the replies reported.
     pub builds: BTreeSet<String>,
@@ -38,7 +38,8 @@ pub struct PlayerHistory {
     pub unsupported: BTreeSet<String>,
     /// Whether at least one reply to a question was complete, rather than cut off.
     pub has_complete_reply: bool,
-    /// Whether its local server has answered the image probe correctly.
+    /// Whether the player's local server has passed the health check that asks for the colour of a
+    /// red picture.
     pub passed_image_probe: bool,
 }
 
@@ -46,11 +47,13 @@ pub struct PlayerHistory {
 #[derive(Clone, Default, PartialEq)]
 pub struct Identity {
     pub model: Option<String>,
+    /// The digest or path of the weights.
     pub weights: Option<String>,
 }
 
 impl History {
-    /// Reads the folders of one run. A request that several of them hold counts once.
+    /// Reads the folders of one run, which has several if it was split between machines. A request
+    /// that is in more than one folder counts once.
     pub fn read(folders: &[PathBuf]) -> anyhow::Result<Self> {
         let mut history = Self::default();
         let mut seen = HashSet::new();
@@ -107,7 +110,7 @@ impl History {
         self.0.get(player)
     }
 
-    /// Returns each player's name with the highest usage of its requests.
+    /// Returns each player's name with the highest cost and token count of any one of its requests.
     pub fn peaks(&self) -> impl Iterator<Item = (&String, PeakUsage)> {
         self.0.iter().map(|(name, player)| (name, player.peak))
     }

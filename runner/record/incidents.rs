@@ -1,5 +1,6 @@
 //! Reads and writes `incidents.jsonl`, which records what happened to the model servers of a run,
-//! such as starts, failures and restarts. It also records the games that an overload interrupted.
+//! such as starts, failures and restarts. It also records the games that were interrupted because
+//! the machine was overloaded.
 
 use std::path::Path;
 use std::sync::Mutex;
@@ -25,8 +26,8 @@ pub struct Incident {
     /// incident was noticed. This is `None` before the first game or trial.
     pub game: Option<u64>,
     pub detail: String,
-    /// The details, such as the text, of a reply that was thrown away because its server was at
-    /// fault.
+    /// If a reply was thrown away because its server was at fault, this holds the reply's text and
+    /// other data.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub voided: Map<String, Value>,
 }
@@ -44,7 +45,7 @@ pub enum IncidentKind {
     Restart,
     /// A server that the runner cannot restart is answering again.
     Back,
-    /// A game was left unfinished.
+    /// A game or trial was left unfinished because its server failed.
     Postponed,
     /// The server refused a field of the request, which is no longer sent.
     Adapt,

@@ -29,7 +29,7 @@ struct SavedReply {
     /// unfinished game), because a journal does not store names.
     player: Option<String>,
     game: u64,
-    /// The move that was read, or `None` if it was unreadable.
+    /// The move that was parsed from the reply when it was saved, or `None` if it was unreadable.
     chosen: Option<String>,
     /// Whether the reply is a transcription of the board, and not a move.
     is_board: bool,
@@ -87,7 +87,8 @@ fn saved_replies(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<Vec<SavedR
         };
         if step.player.model.is_some() {
             replies.extend(attempts.iter().map(|it| reply(it.attempted.clone(), false, &it.info)));
-            // A model's moves are all in `attempts`, so `info` can only hold a transcription.
+            // A model's replies with a move are all in `attempts`. So if the turn has its own
+            // `info`, that is a reply in which the model wrote down the board.
             replies.extend((!info.is_empty()).then(|| reply(None, true, info)));
         }
         Ok(())

@@ -24,7 +24,8 @@ struct RunFile {
     /// The limits on what the run may spend, in dollars and in tokens.
     #[serde(default, skip_serializing_if = "Limits::is_unlimited")]
     limits: Limits,
-    /// The `games` or the number of positions that the run had before each extension.
+    /// The size of the run before each `--extend`: a tournament's `games` setting, or a probe's
+    /// number of positions.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     extended_from: Vec<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -81,7 +82,8 @@ pub fn read_common_run_spec(folders: &[PathBuf]) -> Result<(RunSpec, Vec<Shard>)
     shards.extend(run_spec.shard());
     for folder in &folders[1..] {
         let other = read_run_spec(folder)?;
-        // One of the folders may have been played before the project was moved.
+        // If the project was moved between the two runs, their paths differ. So runs that differ
+        // are compared again, with their paths updated to the project's current place.
         let difference_here = |_| {
             let here = |it: &RunSpec| it.clone().relocated(folder);
             here(&run_spec).difference(&here(&other))

@@ -16,10 +16,11 @@ use crate::text::{capitalised, percent, signed_decimal};
 #[derive(Serialize)]
 pub struct Assessment {
     pub name: String,
-    /// Labels for any help that the player was given, such as marks on the legal squares.
+    /// Labels for any aids, which are kinds of help that the player was given, such as marks on the
+    /// legal squares.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub aids: Vec<&'static str>,
-    /// The player's clock, if the players' clocks differ.
+    /// The player's time control, if the players do not all have the same one.
     #[serde(skip_serializing_if = "Option::is_none")]
     clock: Option<String>,
     #[serde(flatten)]
@@ -32,8 +33,8 @@ pub struct Assessment {
     pub label: String,
 }
 
-/// The results other than the player's normal moves. They come from the extra tasks of a probe (a
-/// run that asks about fixed positions), or from one-player games.
+/// The results that supplement the assessment of the player's normal moves. They come from the
+/// extra tasks of a probe (a run that asks about fixed positions), or from one-player games.
 #[derive(Default, Serialize)]
 pub struct ControlResults {
     /// How well the player writes down the board.
@@ -47,7 +48,8 @@ pub struct ControlResults {
     pub text: Option<Playing>,
     #[serde(skip)]
     pub is_better_with_text: bool,
-    /// A clause that compares its one-player games with those of simple reference players.
+    /// The part of the verdict that compares its one-player games with those of simple reference
+    /// players, such as "its games are no better than the baseline `column-4`".
     #[serde(skip)]
     pub placing: Option<String>,
 }

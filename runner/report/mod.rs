@@ -34,7 +34,8 @@ use assessment::Assessment;
 use table::ResultTable;
 pub use usage::UsageReport;
 
-/// The maximum number of notes about pairs of models that were asked with different settings.
+/// The maximum number of notes that say that two models were asked with different settings, which
+/// makes their comparison unfair.
 const MAX_UNFAIR_PAIRS: usize = 5;
 
 /// The legend for the terminal. The HTML report has an explanation next to each table instead.
@@ -153,7 +154,8 @@ impl Report {
         Ok(Self { summary, players, usage, run_spec, grades, incidents, replays })
     }
 
-    /// Returns the tables of the assessed players.
+    /// Returns the tables that show how well each player sees and plays, and the table of requests
+    /// and cost.
     fn measures(&self) -> Vec<ResultTable> {
         use assessment::{
             controls, cost, habits, legal_moves, move_quality, reading, rejections, sight,
@@ -167,7 +169,7 @@ impl Report {
         tables
     }
 
-    /// Returns the table of requests and cost, for a terminal that shows no other results.
+    /// Returns the table of requests and cost as text, so that it can be printed by itself.
     pub fn usage_table(&self) -> Option<String> {
         self.usage.as_ref().map(|usage| usage.table().titled())
     }
@@ -179,8 +181,8 @@ impl Report {
         };
         let players = self.run_spec.players();
         for PlayerSpec { name, .. } in players {
-            // If players share a server, it is reported under the first one's name, as in the
-            // supervisor's messages.
+            // A server that several players share is named after the first of them, as it is in the
+            // messages during the run.
             let count = |event| {
                 let own = self.incidents.iter().filter(|it| it.players.first() == Some(name));
                 own.filter(|it| it.event == event).count() as u64

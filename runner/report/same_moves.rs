@@ -15,7 +15,8 @@ pub struct SameMoves {
 }
 
 impl SameMoves {
-    /// Groups the players. Each one joins the first group in which it is alike to every member.
+    /// Groups the players. `are_alike` takes the indices of two players, and says whether they made
+    /// the same moves. A player joins the first group in which that is true for every member.
     /// Groups of one are left out.
     pub fn find(players: &[PlayerSpec], are_alike: impl Fn(usize, usize) -> bool) -> Vec<Self> {
         let mut groups = Vec::<Vec<usize>>::new();

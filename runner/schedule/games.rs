@@ -1,9 +1,10 @@
 //! Maps each game id of a tournament to the game's players, opening and seeds.
 //!
-//! A lineup is the set of players in a game. In a round, every lineup plays the same opening (or
-//! the same game seed), once for each way of rotating its players through the seats. The id of a
-//! game is `(round * lineups + lineup) * seats + rotation`. With two seats, games `2n` and `2n + 1`
-//! are therefore a pair: the same players and opening, with the colours swapped.
+//! A lineup is the set of players in a game, and a seat is one side of the game, such as black. In
+//! a round, every lineup plays the same opening (or the same game seed), once for each way of
+//! rotating its players through the seats. The id of a game is `(round * lineups + lineup) * seats
+//! + rotation`. With two seats, games `2n` and `2n + 1` are therefore a pair: the same players and
+//! opening, with the colours swapped.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -13,9 +14,10 @@ use aireversi_games::{Position, Rng};
 use super::{ScheduledGame, SeatSpec, Seeds, first_position};
 use crate::plan::{Opening, PlayerSpec, Shard, TournamentSpec};
 
-/// The minimum number of rounds in a block. If the models do not all fit in memory, a block is the
-/// rounds that the loaded models play before others are loaded. As an exception, the first block
-/// has only one round, so that every model gets a game early.
+/// The minimum number of rounds in a block. If the models do not all fit in memory, they take
+/// turns, and a block is the range of rounds that each set of models plays before the next set is
+/// loaded. As an exception, the first block has only one round, so that every model gets a game
+/// early.
 const MIN_BLOCK_ROUNDS: u64 = 2;
 
 pub struct Schedule<'a> {
@@ -72,7 +74,8 @@ impl<'a> Schedule<'a> {
         }
         let mut groups = Vec::from_iter(groups.into_values());
         let lineups = self.lineups.len() as u64;
-        // Blocks grow with the run, so that model swaps are rare and no model gets far ahead.
+        // A block has an eighth as many rounds as were played before it. Model swaps thus become
+        // rare, but no model gets far ahead.
         let next_block =
             |block: &Range<u64>| Some(block.end..block.end + (block.end / 8).max(MIN_BLOCK_ROUNDS));
         let seats = plan.seats();

@@ -20,7 +20,7 @@ pub struct Mean {
 #[derive(Clone, Copy)]
 pub(super) struct Moments {
     pub mean: f64,
-    /// The population variance.
+    /// The mean squared deviation from the mean. It is divided by n, not by n - 1.
     pub variance: f64,
 }
 
@@ -51,7 +51,7 @@ fn moments(values: &[f64]) -> Moments {
     }
 }
 
-/// Paired differences between -1 and 1, one for each position.
+/// One player's score minus another's, for each position. Each difference is from -1 to 1.
 pub struct Paired<'a> {
     differences: &'a [f64],
     /// The probability that the interval does not contain the true difference.
@@ -102,8 +102,9 @@ impl<'a> Paired<'a> {
 
     /// Returns the upper bound of the first player's lead if `side` is 1, and of the second's if it
     /// is -1. It bisects for the largest lead that Tango's score test, a test for paired
-    /// pass-or-fail results, does not reject. The test has a continuity correction of half a
-    /// position. For a lead of 0, it is McNemar's test.
+    /// pass-or-fail results, does not reject. As a continuity correction, the test moves the
+    /// observed wins minus losses by 0.5 towards the tested lead. For a lead of 0, it is McNemar's
+    /// test.
     fn tango_bound(&self, side: f64) -> f64 {
         let times = |of: f64| self.differences.iter().filter(|&&one| one == of).count() as f64;
         let count = self.differences.len() as f64;

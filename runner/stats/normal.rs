@@ -29,8 +29,8 @@ pub struct NormalFigures {
 
 impl NormalFigures {
     /// `pentanomial` holds the numbers of pairs in which the player scored 0, ½, 1, 1½ and 2
-    /// points. Repeated pairs add no information, so the errors are computed for a sample of
-    /// `independent` pairs. Returns `None` if there are no pairs.
+    /// points. Repeated pairs add no information, so the errors are computed from `independent`,
+    /// the number of independent pairs that they are worth. Returns `None` if there are no pairs.
     pub fn of(pentanomial: [u64; 5], independent: f64, confidence: Confidence) -> Option<Self> {
         let pairs = Some(pentanomial.iter().sum::<u64>() as f64).filter(|&pairs| pairs > 0.0)?;
         let Moments { mean: score, variance } =

@@ -12,11 +12,11 @@ use super::overlap::PairSample;
 use super::sprt::moments;
 use super::{Confidence, Mean, NormalFigures};
 
-/// The weight, in pairs, of the prior assumption that the variance between pairs is the largest
-/// possible.
+/// A few pairs may show too little variance by luck. The estimate therefore starts from this many
+/// imaginary pairs that have the largest possible variance.
 const PRIOR_PAIRS: f64 = 4.0;
 
-/// A hash that is equal for identical pairs. Listing the two players the other way round negates it.
+/// A hash of the two games of a pair. Listing the two players the other way round negates it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PairId(i64);
 
@@ -43,12 +43,14 @@ pub(super) struct Evidence {
 }
 
 impl PairId {
-    /// Takes a hash of each game. The game in which the first player moves first comes first.
+    /// `first` is the hash of the game in which the pairing's first player has the first colour
+    /// (black in Reversi), and `second` is the hash of the other game.
     pub fn of([first, second]: [u64; 2]) -> Self {
         let games = (hash_of([first.min(second), first.max(second)]) >> 1) as i64;
         Self(if first <= second { games } else { -games })
     }
 
+    /// Returns a hash of the two games that is the same whichever player is listed first.
     pub(super) fn games(self) -> u64 {
         self.0.unsigned_abs()
     }
@@ -59,7 +61,8 @@ impl PairId {
 }
 
 impl Pairs {
-    /// Creates the counts for one of a tournament's `pairings`.
+    /// Creates empty counts. `pairings` is the number of pairings in the tournament, and decides
+    /// the size of `sample`.
     pub fn new(pairings: usize) -> Self {
         Self {
             pentanomial: [0; 5],
@@ -89,9 +92,9 @@ impl Pairs {
     /// Returns the number of independent pairs that these pairs are worth.
     pub fn effective(&self) -> f64 {
         let count = self.count() as f64;
-        // Exact repeats are known for all pairs, not only for the sample. They limit the result to
-        // `count² / squared_plays` (Kish's effective sample size), which does not change if every pair is
-        // repeated equally often.
+        // The sample gives an estimate of how many moves the games share. Exact repeats are counted
+        // among all pairs, and they limit the result to `count² / squared_plays` (Kish's effective
+        // sample size), which does not change if every pair is repeated equally often.
         self.sample.effective_pairs(count, count.powi(2) / self.squared_plays.max(1) as f64)
     }
 
@@ -99,14 +102,14 @@ impl Pairs {
         NormalFigures::of(self.pentanomial, self.effective(), confidence)
     }
 
-    /// Adds the first player's mean lead in discs over a pair whose games were both played to the
-    /// end.
+    /// Adds the first player's lead in discs, averaged over the two games of a pair. Both games
+    /// must have been played to the end.
     pub fn add_margin(&mut self, discs: f64) {
         self.margins =
             [self.margins[0] + 1.0, self.margins[1] + discs, self.margins[2] + discs * discs];
     }
 
-    /// Returns the mean disc margin per game. Its interval accounts for shared moves.
+    /// Returns the mean disc margin per game. Its interval is wider if the games share moves.
     pub fn margin(&self, confidence: Confidence) -> Option<Mean> {
         let [count, sum, squares] = self.margins;
         let independent = count * self.effective() / self.count() as f64;

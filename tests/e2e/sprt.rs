@@ -8,7 +8,8 @@ use crate::test_env::*;
 
 const QUICK: &str = "--nodes 2000 --json";
 
-/// Returns the number of pairs that count in the SPRT. `pentanomial` counts them by their score.
+/// Returns the number of pairs that count in the SPRT. `pentanomial` holds the numbers of pairs in
+/// which the first player scored 0, ½, 1, 1½ and 2 points.
 fn pairs(sprt: &Value) -> u64 {
     sprt["pentanomial"].as_array().unwrap().iter().flat_map(Value::as_u64).sum()
 }
@@ -125,8 +126,8 @@ fn the_anchor_has_zero_elo_and_two_players_have_their_mean_lead_in_discs() {
     );
     env.run("report run --anchor beginer").exits(2).says("did you mean `beginner`?");
 
-    // The three pairings (two players who meet) take turns to play a pair of games. The first is
-    // `random` against `beginner`.
+    // Three players make three pairings, which take turns to play two games. So `random` meets
+    // `beginner` in games 0, 1, 6, 7 and so on.
     let first_pairing =
         env.games("run").into_iter().filter(|game| game["id"].as_u64().unwrap() / 2 % 3 == 0);
     let lead = |game: Value| {

@@ -65,8 +65,8 @@ struct Page<'a> {
     measures: Vec<ResultTable>,
     notes: Vec<String>,
     error_maps: Vec<ErrorMap<'a>>,
-    /// The first `MAX_INCIDENTS` incidents of the model servers, excluding routine starts and
-    /// stops.
+    /// The first `MAX_INCIDENTS` incidents of the model servers, such as failures and restarts.
+    /// Starts, stops and overloads are left out.
     incidents: &'a [&'a Incident],
     incident_count: usize,
     has_model: bool,
@@ -86,9 +86,9 @@ struct ErrorMap<'a> {
 }
 
 impl Report {
-    /// Renders the HTML report. If a tournament has more games than the report can include, grading
-    /// of the replays (scoring each legal move with the game's evaluator) stops after about
-    /// `grading_limit`.
+    /// Renders the HTML report. The replays are graded, which means that the game's evaluator
+    /// scores each legal move. If a tournament has more games than the report can include, no more
+    /// replays are graded after about `grading_limit`.
     pub fn page(&mut self, grading_limit: Duration) -> anyhow::Result<String> {
         let played = match &self.summary {
             Summary::Tournament(summary) => summary.games,

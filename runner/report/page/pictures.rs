@@ -19,7 +19,7 @@ const MAX_PIXEL_BYTES: usize = 64 << 20;
 #[derive(Default)]
 pub struct Pictures {
     /// The files that have been added but not yet encoded, by file name.
-    unpacked: BTreeMap<String, PathBuf>,
+    pending: BTreeMap<String, PathBuf>,
     /// The data URLs, by file name. A file that is missing or is not a picture has no entry.
     urls: BTreeMap<String, String>,
 }
@@ -27,15 +27,18 @@ pub struct Pictures {
 impl Pictures {
     pub fn add(&mut self, folder: &Path, name: &str) {
         let path = picture_path(folder, name).filter(|_| !self.urls.contains_key(name));
-        self.unpacked.extend(path.map(|path| (name.to_owned(), path)));
+        self.pending.extend(path.map(|path| (name.to_owned(), path)));
     }
 
     /// Encodes the newly added pictures, and returns the total size of all data URLs in bytes.
     pub fn pack(&mut self) -> usize {
-        let new = std::mem::take(&mut self.unpacked).into_par_iter().filter_map(|(name, file)| {
+        let new = std::mem::take(&mut self.pending).into_par_iter().filter_map(|(name, file)| {
             Some((
                 name,
-                format!("data:image/png;base64,{}", BASE64_STANDARD.encode(repacked(&file).ok()?)),
+                format!(
+                    "data:image/png;base64,{}",
+                    BASE64_STANDARD.encode(recompressed(&file).ok()?)
+                ),
             ))
         });
         self.urls.par_extend(new);
@@ -49,7 +52,7 @@ impl Pictures {
 }
 
 /// Re-encodes a PNG file without changing its pixels.
-fn repacked(file: &Path) -> anyhow::Result<Vec<u8>> {
+fn recompressed(file: &Path) -> anyhow::Result<Vec<u8>> {
     let mut reader = png::Decoder::new(BufReader::new(File::open(file)?)).read_info()?;
     let size = reader.output_buffer_size().filter(|&size| size <= MAX_PIXEL_BYTES);
     let mut pixels = vec![0; size.context("it is too large")?];

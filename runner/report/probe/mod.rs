@@ -41,6 +41,7 @@ pub struct Summary {
     same_moves: Vec<SameMoves>,
     #[serde(flatten)]
     extended: Option<Extended>,
+    /// How often the results could have been looked at so far. More looks make the tests stricter.
     #[serde(skip)]
     looks: Looks,
 }
@@ -64,9 +65,9 @@ struct Series {
 
 impl Series {
     /// Drops the answers after the first unanswered position, and returns how many were dropped. A
-    /// failing trial takes longer than a successful one, so the trials that finish early are biased
-    /// towards success. A position that was postponed because of a server failure does not count as
-    /// a gap.
+    /// trial in which the player finds no legal move uses all its attempts and takes longest, so
+    /// the trials that finish early are biased towards success. A position that was postponed
+    /// because of a server failure does not count as a gap.
     fn drop_after_first_gap(&mut self, is_postponed: impl Fn(usize) -> bool) -> usize {
         let positions =
             self.turns.keys().chain(self.board_readings.keys()).chain(self.faults.keys());
@@ -79,6 +80,7 @@ impl Series {
     }
 
     /// Returns whether two players named the same moves in every position that both have answered.
+    /// They must have named a move in at least `MIN_SAME_POSITIONS` of those.
     fn has_same_moves(&self, other: &Self) -> bool {
         fn named(turn: &Turn) -> impl Iterator<Item = Option<&str>> {
             turn.answers.iter().map(|answer| Some(&*answer.action.as_ref()?.word))

@@ -9,6 +9,7 @@ use crate::plan::Shard;
 use crate::schedule::{IdSet, Schedule};
 use crate::text::counted;
 
+/// The maximum number of game ids or shards that are listed.
 const MAX_NAMED: usize = 20;
 
 #[derive(Serialize)]
@@ -16,8 +17,8 @@ pub struct Missing {
     games: u64,
     /// The lowest ids of the missing games.
     first_ids: Vec<u64>,
-    /// The shards that the missing games belong to. This is empty if the folders use different
-    /// shard counts.
+    /// The shards that the missing games belong to. This is empty if the folders split the
+    /// tournament in different ways, such as shards 1/2 and 1/3.
     shards: Vec<Shard>,
 }
 

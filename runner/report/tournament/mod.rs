@@ -73,7 +73,9 @@ pub fn analyze(
             line_offset.read(|game: GameRecord| {
                 ReplayStep::each_of_game(plan, &schedule, &game, |step| {
                     if step.player.name == player.name && step.was_asked() {
-                        // Solo games have different pieces, so one cannot repeat another.
+                        // A turn is a repeat if the player has already met this position against
+                        // the same opponent. Solo games (Tetris) have no repeats, because each has
+                        // its own sequence of pieces.
                         let is_repeat = !plan.game.is_solo()
                             && !seen.insert((
                                 schedule.lineup_of(step.id),

@@ -1,6 +1,7 @@
-//! Selects the games that a report replays, and those that it assesses to judge how well a player
-//! sees and plays. Only models and players that get a picture are assessed. The selection does not
-//! depend on the order in which the games ended, and its memory use does not grow with the run.
+//! Selects the games that the HTML report shows as replays, and the games that are assessed to
+//! judge how well a player sees and plays. Only models and players that get a picture are assessed.
+//! The selection does not depend on the order in which the games ended, and its memory use does not
+//! grow with the run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,11 +10,14 @@ use crate::diagnostic::Diagnostic;
 use crate::plan::TournamentSpec;
 use crate::record::LineOffset;
 
+/// The maximum number of replays, apart from the games that the user requested.
 const MAX_REPLAYS: usize = 32;
+/// The maximum number of those replays that are selected because they ended in a forfeit.
 const MAX_FORFEITS: usize = 8;
 
-/// The maximum number of games assessed per player. Models have a higher limit, because evaluating
-/// a move takes little time compared with a model's answer, but much compared with a program's.
+/// The maximum number of games assessed per player. Assessing a move takes much longer than a
+/// program needs to play it, so programs have a low limit. Models play so slowly that the
+/// assessment adds little to their run.
 const MAX_ASSESSED_GAMES: usize = 40;
 const MAX_ASSESSED_MODEL_GAMES: usize = 2000;
 
@@ -29,6 +33,7 @@ pub enum Reason {
     /// The user asked for the game.
     Requested,
     Forfeit,
+    /// The game has one of the lowest ids.
     Early,
 }
 
@@ -36,9 +41,10 @@ pub struct Selection<'a> {
     plan: &'a TournamentSpec,
     /// The games that the user requested, by id. Each has its line's location once it is found.
     wanted: BTreeMap<u64, Option<LineOffset>>,
-    /// The first game that each player forfeited in each way.
+    /// For each player and kind of forfeit, such as a timeout, the game with the lowest id.
     forfeits: BTreeMap<(usize, Termination), SelectedGame>,
-    /// The replay candidates. The key sorts games with an assessed player first, and then by id.
+    /// The candidates for `Reason::Early`. The key sorts games with an assessed player first, and
+    /// then by id.
     earliest: BTreeMap<(bool, u64), LineOffset>,
     /// The games to assess, by player.
     assessed: Vec<BTreeMap<u64, LineOffset>>,
@@ -105,11 +111,12 @@ impl<'a> Selection<'a> {
         });
     }
 
+    /// Returns where the player's games to assess are in the run's files.
     pub fn games_of(&self, player: usize) -> impl Iterator<Item = &LineOffset> {
         self.assessed[player].values()
     }
 
-    /// Returns the games in order of priority.
+    /// Returns the games to replay: the requested ones first, then forfeits, then early games.
     pub fn replays(self) -> Result<Vec<SelectedGame>, Diagnostic> {
         let mut replays = Vec::new();
         let mut seen = BTreeSet::from_iter(self.wanted.keys().copied());

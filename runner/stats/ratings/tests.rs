@@ -10,7 +10,8 @@ use crate::stats::PairId;
 
 const PLAIN: Confidence = Confidence::PLAIN;
 
-/// Builds a pairing in which all pairs of games are distinct.
+/// Builds the results of a pairing (two players that meet) in which all pairs of games are
+/// distinct.
 fn pairing(players: [usize; 2], pentanomial: [u64; 5]) -> PairingResults {
     with_ids(players, pentanomial, |number| PairId::of([number, hash_of(players)]))
 }
@@ -41,9 +42,9 @@ fn covers(estimate: Estimate, truth: f64) -> bool {
         && estimate.elo_high.is_none_or(|high| truth <= high)
 }
 
-/// Returns the probabilities of a pair's five results. `bias` is the advantage in Elo that an
-/// opening gives one colour. `echo` is the probability that the second game repeats the result of
-/// the first.
+/// Returns the probabilities of a pair's five results. `draws` is the probability of a draw in an
+/// even game. `bias` is the advantage in Elo that an opening gives one colour. `echo` is the
+/// probability that the second game repeats the result of the first.
 fn pair_chances(elo: f64, draws: f64, bias: f64, echo: f64) -> [f64; 5] {
     let game = |elo| {
         let score = expected_score(elo);
@@ -168,8 +169,9 @@ fn a_round_robin_covers_every_players_rating() {
 #[test]
 fn a_clean_sweep_has_a_finite_rating_and_one_bound() {
     let lead = pairing([0, 1], [0, 0, 0, 0, 6]).lead(PLAIN);
+    // The fit adds one virtual draw to the 12 wins, so the odds are 12.5 to 0.5.
     assert!((lead.elo.unwrap() - 400.0 * 25f64.log10()).abs() < 1e-5);
-    // This is the exact bound: at this score, six wins out of six have a probability of 2.5%.
+    // At the exact lower bound, winning all six pairs has a probability of 2.5%.
     assert!((expected_score(lead.elo_low.unwrap()) - 0.025f64.powf(1.0 / 6.0)).abs() < 0.005);
     assert!(lead.elo_high.is_none());
 }
@@ -190,8 +192,8 @@ fn repeats_do_not_narrow_an_interval() {
     assert!((once.elo_high.unwrap() - often.elo_high.unwrap()).abs() < 0.01, "{once:?} {often:?}");
 }
 
-/// Players 0 and 1 each meet some copies of a third player. Every second copy is listed first in
-/// its pairings.
+/// Players 0 and 1 each meet some copies of a third player. Each copy plays the same games. In half
+/// of the pairings the copy is listed first, which must make no difference.
 #[test]
 fn copies_of_a_player_neither_narrow_nor_widen_an_interval() {
     let leads = |copies: usize| {
@@ -218,13 +220,15 @@ fn copies_of_a_player_neither_narrow_nor_widen_an_interval() {
     for copies in [2, 5] {
         for (one, several) in leads(1).into_iter().zip(leads(copies)) {
             let width = |it: Estimate| it.elo_high.unwrap() - it.elo_low.unwrap();
-            // The correction is to the variance, so the bounds of a skewed interval move a little.
+            // The fit allows for copies by correcting only the variance, so the width of a skewed
+            // interval still changes a little.
             assert!((width(several) / width(one) - 1.0).abs() < 0.05, "{one:?} {several:?}");
         }
     }
 }
 
-/// Each player's expected score equals its actual score only at the maximum of the likelihood.
+/// The ratings maximise the likelihood exactly if each player's expected score equals its actual
+/// score. Both scores include the one virtual draw that the fit adds to each pairing.
 #[test]
 fn an_uneven_schedule_gets_one_joint_fit() {
     let pairing_results = [

@@ -4,7 +4,7 @@ const GRAPH_WIDTH = 400;
 const GRAPH_HEIGHT = 96;
 
 /**
- * @param {GraphData} course
+ * @param {GraphData} data `ends` holds the labels at the bottom and at the top of the graph.
  * @param {number} shown The index of the value to mark as the current one.
  * @param {(index: number) => void} goTo Is called with the index that the user clicks on.
  * @returns {SVGElement}

@@ -56,8 +56,9 @@ class Viewer {
   }
 
   /**
-   * Opens the selected replay. A game starts at its first picture, or else at its first move after
-   * the opening. A probe's replay, which has no id, stays at the current position.
+   * Opens the selected replay. A game starts at the first turn in which a player was sent a
+   * picture, or else at its first move after the opening. A probe's replay has no game id, and
+   * opens at the step that is already shown.
    */
   open() {
     const { id, frames } = this.replay;

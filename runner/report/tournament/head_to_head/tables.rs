@@ -214,7 +214,8 @@ impl HeadToHead {
         notes
     }
 
-    /// Says how much evidence the pairings lose because their games share moves, if any of them do.
+    /// Returns a note on the pairing that loses the most evidence because its games share moves and
+    /// so are not independent. Returns `None` if no pairing loses any.
     fn overlap_note(&self) -> Option<String> {
         let worth = |it: &&Pairing| it.effective_pairs / it.distinct_pairs as f64;
         let affected = Vec::from_iter(

@@ -19,14 +19,16 @@ use aireversi_games::Baseline;
 /// The sums of each metric.
 pub type Totals = Vec<Sums>;
 
-/// The running totals of a solo tournament. Baselines are indexed after the players.
+/// The running totals of a solo tournament. With 3 players, the indices 0 to 2 stand for them, and
+/// the indices from 3 on for the baselines.
 pub struct Tally {
     pub metrics: &'static [Metric],
     pub baselines: &'static [Baseline],
     pub players: Vec<Totals>,
     /// For each two players, the metrics of the one with the higher index minus those of the other.
     differences: HashMap<[usize; 2], Totals>,
-    /// The results so far of each round that some player has not finished.
+    /// For each round that some player has not finished, the index and the metrics of every player
+    /// and baseline that has.
     open_rounds: HashMap<u64, Vec<(usize, Vec<u32>)>>,
 }
 
@@ -48,7 +50,8 @@ impl Tally {
         game: &GameResult,
         digests: &mut MoveDigests,
     ) -> anyhow::Result<()> {
-        // A lineup (the players of a game) has one player here, and has that player's index.
+        // A solo game has one player, so the index of its lineup (its set of players) is also the
+        // index of the player.
         let player = schedule.lineup_of(game.id);
         let round = schedule.round_of(game.id);
         digests.add(player, None, round, &[GameMoves::of(game)]);
