@@ -224,7 +224,8 @@ class Benchmark:
 
 
 def main() -> None:
-    # The option that each part requires. `--ours` has a default, so it is always set.
+    # The option that each part requires. Parts that require nothing name `--ours`, which has a
+    # default.
     needs = {"speed": "ffo", "exactness": "ffo", "perft": "ours", "evaluation": "wthor"}
     needs |= {"ntest": "ntest", "rhino": "rhino", "ladder": "ours"}
 

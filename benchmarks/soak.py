@@ -213,7 +213,7 @@ def main() -> None:
     folder, end = Path(tempfile.mkdtemp(prefix="soak-")), time.monotonic() + seconds
     print(f"The runs are in {folder}", file=sys.stderr)
     with ThreadPoolExecutor() as pool:
-        left_alive = pool.submit(
+        leak_result = pool.submit(
             leak_test, SoakEnv(folder / "steady", binary, "reversi", 10**5), seconds
         )
         tally: Counter[str] = Counter()
@@ -221,7 +221,7 @@ def main() -> None:
             game = ["reversi", "tetris"][tally["runs"] % 2]
             tally += resume_test(SoakEnv(folder / str(tally["runs"]), binary, game, 6))
             tally["runs"] += 1
-        print(json.dumps({"left alive": left_alive.result(), "killed": tally}, indent=2))
+        print(json.dumps({"left alive": leak_result.result(), "killed": tally}, indent=2))
 
 
 if __name__ == "__main__":

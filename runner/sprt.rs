@@ -21,13 +21,14 @@ use crate::text::counted;
 /// pairs, because no new games can be expected.
 const MAX_REPEATS_IN_A_ROW: u64 = 20;
 
-/// Once every opening has been used, the test also stops when it has counted this many pairs for
-/// each independent pair that they are worth. Any number of further pairs would then add only about
-/// a tenth to the evidence.
+/// Once every opening has been used, the test also stops when its games share so many moves that
+/// this many pairs are worth only one independent pair. Any number of further pairs would then add
+/// only about a tenth to the evidence.
 const MAX_DESIGN_EFFECT: f64 = 10.0;
 
-/// A test that stops at `MAX_DESIGN_EFFECT` has a verdict only if the likelihood ratio against one
-/// hypothesis is this many times the ratio at the bound. The error rates then hardly rise.
+/// A test that stops at `MAX_DESIGN_EFFECT` can still give a verdict (see `last_verdict`), but
+/// needs a likelihood ratio this many times as large as usual. With this margin, the extra chance
+/// of a verdict hardly raises the error rates.
 const LAST_LOOK_ODDS: f64 = 100.0;
 
 pub struct SprtState<'a> {
@@ -52,7 +53,8 @@ struct PendingGame {
     half_points: usize,
     hash: u64,
     trace: Trace,
-    /// The counts of the first and the second player.
+    /// How often each player found a legal move by itself. The first player comes first, whichever
+    /// colour it had.
     own_moves: [OwnMoves; 2],
 }
 
@@ -62,7 +64,8 @@ pub struct Outcome {
     /// The reason why the test ended, or `None` while it is running.
     pub ended_by: Option<Ending>,
     pub llr: f64,
-    /// The test rejects when `llr` falls to `lower`, and accepts when it rises to `upper`.
+    /// The test rejects (it decides for `elo0`) when `llr` falls to `lower`, and accepts (it
+    /// decides for `elo1`) when `llr` rises to `upper`.
     pub lower: f64,
     pub upper: f64,
     #[serde(flatten)]
@@ -211,9 +214,10 @@ impl Outcome {
         self.pairs() as f64 / self.effective_pairs
     }
 
-    /// Returns the verdict of a test whose LLR cannot reach a bound. If the hypotheses are close
-    /// together, even a player that wins every game raises the LLR only slowly. Yet its games can
-    /// rule out the smaller lead.
+    /// Returns the verdict of a test that stops at `MAX_DESIGN_EFFECT`, before its LLR has reached
+    /// a bound. If `elo0` and `elo1` are close together, even a player that wins every game raises
+    /// the LLR only slowly, because both fit badly. So this compares the less likely of the two
+    /// with the lead that fits the games best, which can still rule it out.
     fn last_verdict(&self) -> Verdict {
         let rules_out = |lead: f64, bound: f64| {
             let evidence = self.test.evidence_against(lead, self.pentanomial);

@@ -8,8 +8,8 @@ use crate::schedule::{Schedule, first_position};
 use crate::stats::Trace;
 
 impl GameResult {
-    /// Returns the trace of a two-player game. The standings do not check transcripts, so the
-    /// illegal moves of a damaged one are skipped.
+    /// Returns the trace of a two-player game. Computing the standings must not fail on a damaged
+    /// transcript (the recorded moves), so errors in parsing or replaying it are ignored.
     pub fn trace(&self, schedule: &Schedule) -> Trace {
         let game = schedule.plan.game;
         let moves = game.parse_transcript(&self.transcript).unwrap_or_default();

@@ -15,7 +15,8 @@ use aireversi_games::Grade;
 /// With this many players or fewer, every pair is compared.
 const FEW_PLAYERS: usize = 4;
 
-/// The smallest difference for which a required sample size is calculated.
+/// The required sample size is calculated for the observed difference, or for this one if the
+/// observed one is smaller.
 const MIN_DETECTABLE_DIFFERENCE: f64 = 0.1;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -45,7 +46,8 @@ pub struct Comparison {
     pub players: [String; 2],
     /// The settings in which the two players differ.
     pub differ_in: Vec<String>,
-    /// Whether the players use different models and also differ in how they were asked.
+    /// Whether the players use different models and also differ in how they were asked, so that a
+    /// difference in score cannot be put down to the model.
     pub unfair: bool,
     pub measure: Measure,
     pub positions: usize,
@@ -143,7 +145,8 @@ impl Scores {
     }
 
     /// Returns this player's scores minus those of `other`, by measure and position. A measure in
-    /// which they never differ is omitted, unless it is the main measure.
+    /// which they never differ is omitted, unless it is the main measure: `Best` if that was
+    /// scored, and otherwise `Own`.
     fn differences_from(&self, other: &Self) -> Vec<(Measure, Vec<f64>)> {
         let by_measure = self.0.iter().filter_map(|(&measure, own)| {
             let theirs = other.0.get(&measure)?;
@@ -169,7 +172,8 @@ pub fn compare(players: &[PlayerSpec], scores: &[Scores], looks: Looks) -> Vec<C
         let estimate = paired(looks.for_intervals()).difference();
         let for_verdict = paired(looks.for_verdicts()).difference();
         let difference = estimate.mean.abs().max(MIN_DETECTABLE_DIFFERENCE);
-        // Some positions yield no score for this measure, so the sample size is scaled up.
+        // A position may yield no score for this measure. If only half of the positions asked gave
+        // one, for example, the required number of positions is doubled.
         let asked = scores[a].turns().min(scores[b].turns());
         let given = differences.len() as u64;
         let positions = |looks: Looks| {

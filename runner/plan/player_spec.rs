@@ -203,15 +203,16 @@ impl PlayerSpec {
         self.is_assessed() || self.on_failure == OnFailure::Random
     }
 
-    /// Returns the player's aids: the kinds of help that make its task easier than playing from the
-    /// default picture. Every result must show them. Only a player with a picture or a model has
-    /// any. The list also notes whether the model thought, and whether its server refused the
-    /// setting for how much to think ("default effort").
+    /// Returns the labels that every result must show beside the player's name. Most are aids:
+    /// kinds of help that make its task easier than playing from the default picture. The other two
+    /// are "thinking", if the model wrote out reasoning, and "default effort", if its server
+    /// refused the setting for how much to think. Only a player with a picture or a model has any.
     pub fn aids(&self) -> Vec<&'static str> {
         let mut aids = match self.view {
             Some(view) => view.aids(),
             None if self.is_vision_player() => vec!["text"],
-            // Any other program that gets the board as text is also sent the legal moves.
+            // Unlike the bundled vision player, other programs are sent the legal moves along with
+            // the board as text.
             None if self.model.is_some() => vec!["text", "legal moves"],
             None => Vec::new(),
         };

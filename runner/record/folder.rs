@@ -170,9 +170,9 @@ impl RunFolder {
         self.tracked_path.join("logs")
     }
 
-    /// Saves the fingerprints (the hashes of their files) that `players` now have in `run.json`.
-    /// The players write the `outputs`, so those are left out, and cannot keep the run from being
-    /// resumed.
+    /// Updates `run.json` with the current fingerprints (file hashes) of `players`. `outputs` are
+    /// the files that the players write themselves, such as logs. Their hashes are left out,
+    /// because a run cannot be resumed once a file with a saved hash has changed.
     pub fn save_fingerprints(
         &self,
         players: &[PlayerSpec],

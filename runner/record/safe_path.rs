@@ -10,9 +10,9 @@ fn is_link(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_symlink())
 }
 
-/// Returns whether the folder holds a run, and has no symbolic link among its files, journals (the
-/// saved answers of unfinished games) and logs. There are too many pictures to check here, so
-/// `picture_path` checks each on use.
+/// Returns whether the folder holds a run, is not a symbolic link, and has no such link at its top
+/// level, in `journal/` or in `logs/`. There are too many pictures to check here, so `picture_path`
+/// checks each on use.
 pub fn is_run_without_links(folder: &Path) -> bool {
     let entries = ["", "journal", "logs"].map(|part| folder.join(part).read_dir());
     let mut entries = entries.into_iter().flatten().flatten().flatten();

@@ -135,9 +135,9 @@ impl PlayerUsage {
             }
             _ => {}
         }
-        // Entries that start with `{` are the JSON of a way to request thinking. They are skipped,
-        // because they matter only if no other way worked, and the `match` above adds a note for
-        // that case.
+        // A server may reject one way of requesting thinking and accept another. Each rejected way
+        // is listed as a JSON object, which starts with `{`. These entries are skipped, because
+        // they matter only if no way worked, and the `match` above adds a note for that case.
         for field in self.unsupported.iter().filter(|field| !field.starts_with('{')) {
             notes.push(match field.as_str() {
                 "max_tokens" | "max_completion_tokens" => {

@@ -1,7 +1,8 @@
 //! How strict intervals and verdicts must be, given how often a run's results could be looked at.
 //!
-//! Every look gives luck another chance to pass for a result. The first planned end of a run has a
-//! plain 95% interval. All other looks together may add 1% to the probability of a false verdict.
+//! A verdict says that one player is better than another. Each look at the results is another
+//! chance to get a false verdict by luck. The look at the run's first planned end uses a plain 95%
+//! interval, and so has a 5% chance of that. All other looks together may add 1%.
 
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
@@ -9,7 +10,8 @@ use statrs::distribution::{ContinuousCDF, Normal};
 use crate::text::counted;
 
 /// The probability of a false verdict that is allowed at the ends of all extensions together. An
-/// extension makes a run larger with `--extend`. Each gets half of what the earlier ones have left.
+/// extension makes a run larger with `--extend`. The first gets half of this, the second a quarter,
+/// and so on.
 const EXTENSIONS_ALPHA: f64 = 0.005;
 
 /// The probability of a false verdict that is allowed for all looks at an unfinished run together,
@@ -59,13 +61,14 @@ impl Confidence {
         Self { alpha, z: -Normal::standard().inverse_cdf(alpha / 2.0) }
     }
 
-    /// Returns the level for one of several tests, which may use this share of the probability of
-    /// an error.
+    /// Returns the level for one of several tests that divide `alpha` among them. For example, a
+    /// `share` of 0.5 turns a 95% level into 97.5%.
     pub(super) fn share(self, share: f64) -> Self {
         Self::with_alpha(self.alpha * share)
     }
 
-    /// Lowers a test's significance level by the factor by which this level is stricter than 95%.
+    /// Scales the significance level that a test would have at 95% confidence to this confidence.
+    /// For example, 99% confidence turns a `plain` level of 0.01 into 0.002.
     pub fn significance_level(self, plain: f64) -> f64 {
         plain * (self.alpha / Self::PLAIN.alpha)
     }
@@ -81,7 +84,7 @@ impl Looks {
         if self.extensions == 0 { Confidence::PLAIN } else { self.for_verdicts() }
     }
 
-    /// Returns the level at which a difference counts as shown.
+    /// Returns the level at which the interval of a difference must exclude 0 to give a verdict.
     pub fn for_verdicts(self) -> Confidence {
         // Looks at an unfinished run cannot be counted, because a viewer or `report` can take one
         // at any time. So `z` is Robbins's normal mixture boundary: a number of standard errors

@@ -2,8 +2,9 @@
 //! many independent pairs they are worth. A pair is one opening played once with each colour.
 //!
 //! Two games that pass through the same positions tend to end alike, whichever player is stronger.
-//! With one opening, the results cannot show how strong that tendency is. So the correlation of two
-//! games is assumed from how far they run together, and it is set on the high side.
+//! If all games have the same opening, their results cannot show how strong that tendency is. So
+//! the correlation of two games is not measured. It is assumed from the number of moves that they
+//! share, and is deliberately set high.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
@@ -16,15 +17,16 @@ const SEGMENT_MOVES: usize = 4;
 /// The first segment of a game has only this many moves.
 const FIRST_MOVES: usize = 2;
 
-/// The correlation of two games that share only that segment. It matters only with hundreds of pairs
-/// from one opening.
+/// The correlation of two games that share only their first segment. It matters only with hundreds
+/// of pairs from one opening.
 const MIN_CORRELATION: f64 = 0.001;
 
-/// The correlation begins to rise at this share of the moves after the opening.
+/// The correlation begins to rise once two games have this fraction of their moves in common. Only
+/// the moves after the opening count.
 const RISES_FROM: f64 = 0.02;
 
-/// Two games count as one if they run together for this share of the moves after the opening. A
-/// strong player has often decided a game by then.
+/// The correlation reaches 1, so that two games count as one, once they have this fraction of their
+/// moves in common. A strong player has often decided a game by then.
 const IDENTICAL_FROM: f64 = 0.45;
 
 /// Overlap is ignored if it would divide the number of pairs by less than this. Games from
@@ -34,8 +36,8 @@ pub(super) const MIN_DESIGN_EFFECT: f64 = 1.05;
 /// The most pairs of one pairing whose traces are kept.
 const MAX_KEPT_PAIRS: usize = 8192;
 
-/// The pairings of a tournament share this many kept pairs, but each gets at least
-/// `MIN_KEPT_PAIRS`.
+/// This number of kept pairs is divided equally among the pairings of a tournament, but each gets
+/// at least `MIN_KEPT_PAIRS`.
 const KEPT_PAIRS_PER_TOURNAMENT: usize = 65_536;
 const MIN_KEPT_PAIRS: usize = 16;
 
@@ -73,9 +75,10 @@ impl Trace {
     /// the position after some of them. It is called with rising counts, and only at the ends of
     /// segments, because hashing a position is slow.
     ///
-    /// `empty_cells` is counted at the end of the opening. It aligns the segments of games whose
-    /// openings differ in length. Only games in which the first player had the same `seat` share
-    /// segments.
+    /// `empty_cells` is the number of empty squares at the end of the opening. From the second
+    /// segment on, segments end when that number is a multiple of `SEGMENT_MOVES`, so they line up
+    /// in games whose openings differ in length. `seat` is the side that the pairing's first player
+    /// had. Games with different seats never share a segment.
     pub fn new(
         moves: usize,
         empty_cells: usize,
@@ -121,7 +124,8 @@ impl Trace {
 impl Overlap {
     pub fn add(&mut self, pair: &[Trace; 2]) {
         let with_kept = pair.iter().map(|game| self.correlation_with_kept(game)).sum::<f64>() / 2.0;
-        // The kept pairs stand for all the earlier ones.
+        // Only the first `MAX_KEPT_PAIRS` pairs are kept. If there were more, the sum is scaled up
+        // to estimate the sum over all earlier pairs.
         self.correlations += with_kept * (self.pairs as f64 / MAX_KEPT_PAIRS as f64).max(1.0);
         if self.pairs < MAX_KEPT_PAIRS {
             for &segment in pair.iter().flat_map(|game| &game.segments) {
@@ -158,7 +162,7 @@ impl Overlap {
 }
 
 impl PairSample {
-    /// Creates the sample for one of a tournament's `pairings`.
+    /// Creates the sample for one pairing. `pairings` is the number of pairings in the tournament.
     pub fn new(pairings: usize) -> Self {
         let capacity = (KEPT_PAIRS_PER_TOURNAMENT / pairings).clamp(MIN_KEPT_PAIRS, MAX_KEPT_PAIRS);
         Self { capacity, pairs: BTreeMap::new(), mean_correlation: OnceCell::new() }
@@ -179,8 +183,8 @@ impl PairSample {
         self.mean_correlation.take();
     }
 
-    /// Returns the number of independent pairs that all the pairing's `pairs` are worth. They are
-    /// known to be worth `at_most`.
+    /// Estimates from the sample how many independent pairs all the pairing's `pairs` are worth.
+    /// The result is never more than `at_most`.
     pub(super) fn effective_pairs(&self, pairs: f64, at_most: f64) -> f64 {
         let mean_correlation = self.mean_correlation.get_or_init(|| {
             let mut overlap = Overlap::default();

@@ -1,12 +1,12 @@
-//! Estimates a share of turns, with an interval that accounts for the correlation between turns of
-//! the same game.
+//! Estimates the share of turns that are successes, such as those in which a player found a legal
+//! move. The interval accounts for the correlation between turns of the same game.
 
 use serde::Serialize;
 
 use super::Confidence;
 
-/// Sums over games, where a game has `n` turns and `k` of them are successes. `nn`, `nk` and `kk`
-/// are the sums of the products, and `games` counts the games that have a turn.
+/// Sums over games, where a game has `n` turns and `k` of them are successes. For example, `nk` is
+/// the sum of `n * k`. `games` counts the games that have at least one turn.
 #[derive(Clone, Copy, Default)]
 pub struct Proportion {
     games: f64,
@@ -35,9 +35,9 @@ impl Proportion {
         share
     }
 
-    /// Adds a game with this many `turns`, of which `counted` are successes.
-    pub fn add(&mut self, counted: u32, turns: u32) {
-        let k = f64::from(counted);
+    /// Adds a game with this many `turns`, of which `success_count` are successes.
+    pub fn add(&mut self, success_count: u32, turns: u32) {
+        let k = f64::from(success_count);
         let n = f64::from(turns);
         *self = Self {
             games: self.games + n.min(1.0),
@@ -77,7 +77,7 @@ mod tests {
 
     fn interval(games: &[(u32, u32)]) -> [i64; 2] {
         let mut share = Proportion::default();
-        games.iter().for_each(|&(counted, turns)| share.add(counted, turns));
+        games.iter().for_each(|&(success_count, turns)| share.add(success_count, turns));
         let rate = share.rate(Confidence::PLAIN).unwrap();
         [rate.rate_low, rate.rate_high].map(|bound| (bound * 1000.0).round() as i64)
     }

@@ -36,8 +36,8 @@ pub struct Ratings {
     /// Each player's rating, in natural log-odds.
     strengths: DVector<f64>,
     has_played: Vec<bool>,
-    /// The results of the complete pairs, weighted by how much evidence they provide. The intervals
-    /// are computed from these.
+    /// For each pairing, the score of its complete pairs, scaled to the number of independent coin
+    /// tosses that would be as informative. The intervals are computed from these.
     evidence: Vec<PairingScore>,
     /// The pairs that several entries of `evidence` have in common.
     shared_pairs: SharedPairs,
@@ -84,7 +84,8 @@ impl Ratings {
         {
             players.into_iter().for_each(|player| has_played[player] = true);
             let [wins, draws, losses] = pairing.results.map(|count| count as f64);
-            // One virtual draw keeps the ratings finite when a player won every game.
+            // Each pairing gets one extra, virtual draw, which keeps the ratings finite when a
+            // player won every game.
             let shared = (draws + 1.0) / 2.0;
             games.push(PairingScore { players, points: [wins + shared, losses + shared] });
             if let Some(Evidence { share, tosses }) = pairing.pairs.evidence() {

@@ -1,6 +1,6 @@
-//! Finds the pairs of games that occur in several pairings, and works out how much less the games
-//! then say about a rating. That happens if one player without randomness is entered under several
-//! names: an opponent plays the same games against each copy.
+//! Finds identical pairs of games in different pairings, so that the ratings do not count them as
+//! independent evidence. They occur if one player without randomness is entered under several
+//! names: an opponent then plays the same games against each copy.
 //!
 //! A pairing is two players that meet. A pair is one opening played twice, with the colours
 //! swapped.
@@ -18,15 +18,17 @@ struct Occurrence {
     /// A hash of the two games, whichever player is listed first.
     games: u64,
     pairing: usize,
-    /// The correlation between the pair's result and the pairing's total score. Its sign says which
-    /// of the pair's two roles the pairing's first player had.
+    /// The correlation between the pair's result and the pairing's total score. Two occurrences
+    /// have opposite signs if the first player of one pairing made the moves that the second player
+    /// made in the other.
     correlation: f64,
 }
 
 impl SharedPairs {
     pub fn among(pairings: &[&Pairs]) -> Self {
         let mut occurrences = Vec::new();
-        // A match has nothing to compare, and may have a million games.
+        // A run with only one pairing is skipped. It has no other pairing to share pairs with, and
+        // may have a million games.
         for (pairing, pairs) in pairings.iter().enumerate().filter(|_| pairings.len() > 1) {
             let deviation = (pairs.squared_plays as f64).sqrt();
             occurrences.extend(pairs.plays.iter().map(|(id, &plays)| Occurrence {

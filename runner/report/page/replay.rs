@@ -49,7 +49,8 @@ pub struct ReplaySet {
 
 impl ReplaySet {
     /// Reads the replays that fit in the report. `played` is the number of games that the run has
-    /// played.
+    /// played. If `replays` is only a selection of them, the games that are read after
+    /// `grading_limit` has passed are included without grades.
     pub fn of(
         run_spec: &RunSpec,
         replays: &Replays,
@@ -178,8 +179,8 @@ impl ReplaySet {
         Ok(())
     }
 
-    /// Adds the trials one position at a time, so that a full report omits the same positions for
-    /// every player.
+    /// Adds the trials one position at a time. If the report reaches its size limit, the same
+    /// positions are then omitted for every player.
     fn add_trials(
         &mut self,
         probe: &ProbeSpec,

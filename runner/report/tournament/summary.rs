@@ -27,6 +27,7 @@ pub struct Summary {
     /// The games that are missing from a tournament that was split over several machines.
     #[serde(skip_serializing_if = "Option::is_none")]
     missing: Option<Missing>,
+    /// The players that made the same moves as each other throughout the run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) same_moves: Vec<SameMoves>,
     #[serde(flatten)]
@@ -75,6 +76,7 @@ struct OwnRate {
     /// The number of turns in which it found a legal move.
     own: u64,
     answers: u64,
+    /// The number of answers that named no move.
     unreadable: u64,
     #[serde(flatten)]
     rate: Rate,
@@ -94,7 +96,7 @@ struct Forfeit {
 }
 
 impl Summary {
-    /// Leaves `same_moves` empty, because finding them all takes the turns of the games.
+    /// Leaves `same_moves` empty. The caller fills it in if it reads the games turn by turn.
     pub(super) fn of(
         plan: &TournamentSpec,
         tally: &Tally,
@@ -218,7 +220,8 @@ impl Summary {
         let result = if matches!(self.table, Table::Solo(_)) { "result" } else { "Elo" };
         notes[0] = format!("{}. {}", self.extent(), notes[0]);
         notes.splice(1..1, self.missing.as_ref().map(Missing::note));
-        // An SPRT is valid whenever it is looked at, so it needs this note only if it was extended.
+        // This note says that verdicts are stricter than usual. An SPRT already allows for early
+        // looks at its results, so it needs the note only if it was extended.
         notes
             .extend(self.looks.note().filter(|_| self.sprt().is_none() || self.extended.is_some()));
         notes.extend(self.same_moves.iter().map(|it| it.note("made the same moves throughout")));

@@ -30,11 +30,13 @@ pub struct OwnTally {
     pub turns: u64,
     /// The number of turns in which the player found a legal move by itself.
     pub own: u64,
+    /// The number of answers. A player may try several in one turn.
     pub answers: u64,
     /// The number of answers that named no move.
     pub unreadable: u64,
     /// The value of `own` that random guessing would be expected to reach.
     pub by_chance: f64,
+    /// The ratio of `own` to `turns`, with the sums that its confidence interval needs.
     pub share: Proportion,
 }
 

@@ -8,11 +8,14 @@ use crate::stats::{Mean, PairId, Paired, PairingResults, Pairs};
 
 const SEEDS: u64 = 2000;
 
+/// Returns the looks at a run that has finished after this many extensions and rounds.
 fn at_end(extensions: usize, rounds: usize) -> Looks {
     Looks { extensions, rounds: rounds as f64, is_finished: true }
 }
 
-/// Plays a match in steps, and returns whether a player is called stronger after any of them.
+/// Plays a match in which the first player wins each game with the probability `score`. For each of
+/// the `looks`, `pairs_per_step` more pairs of games are played. Returns whether a player is called
+/// stronger at any look.
 fn has_verdict(
     rng: &mut Rng,
     score: f64,
@@ -66,8 +69,9 @@ fn extending_finds_a_real_lead() {
     assert!(found >= 190, "{found}");
 }
 
-/// The mean of normally distributed values is the worst case, because its plain interval misses
-/// exactly 5% of the time.
+/// The first look is the one at the run's first planned end, and should err in 5% of the runs. This
+/// test uses normally distributed values. They are the worst case, because the plain 95% interval
+/// of their mean misses the true value exactly 5% of the time.
 #[test]
 fn all_later_looks_together_add_at_most_one_percent() {
     const RUNS: usize = 20_000;

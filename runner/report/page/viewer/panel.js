@@ -201,6 +201,7 @@ function drawPanel(frame, replay, replaySet) {
 }
 
 /**
+ * Draws the picture that the player was shown, and its answers.
  * @param {Frame} frame
  * @param {string | null | undefined} picture The URL of the picture.
  * @returns {HTMLElement}

@@ -25,11 +25,12 @@ pub struct HeadToHead {
     anchor: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sprt: Option<Outcome>,
-    /// Whether the first pairing shows that one of its players is stronger, at the stricter level
-    /// that applies if the run is unfinished or was extended.
+    /// Whether the first pairing (in a match, the only one) shows that one of its players is
+    /// stronger. This takes more evidence if the run is unfinished or was extended.
     #[serde(skip)]
     has_verdict: bool,
-    /// The player that should have been the anchor, if it has no rating because it is unranked.
+    /// The player that should have been the anchor, if it has no rating because all its moves were
+    /// made for it at random.
     #[serde(skip)]
     unranked_anchor: Option<String>,
     #[serde(skip)]

@@ -104,7 +104,8 @@ impl Solo {
         self.standings.iter().map(|standing| &standing.entry).collect()
     }
 
-    /// Returns a clause for the player's verdict that compares its games with the baselines.
+    /// Returns a clause that compares the player's games with the baselines, such as "its games are
+    /// better than the baseline `random`". It goes into the report's verdict on the player.
     pub fn placing(&self, name: &str) -> Option<String> {
         let standing = self.standings.iter().find(|it| it.entry.name == name && it.games > 1)?;
         let mut words = None;
