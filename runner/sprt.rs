@@ -139,7 +139,8 @@ impl<'a> SprtState<'a> {
 
     pub fn add(&mut self, game: &GameResult) {
         if game.id >= 2 * self.next && !self.has_ended() {
-            let own_moves = |player: usize| *game.own_moves.get(player ^ game.first_seat())?;
+            let own_moves =
+                |player: usize| *game.own_moves.get(player ^ game.seat_of_first_player())?;
             self.pending.entry(game.id).or_insert_with(|| PendingGame {
                 half_points: game.half_points(),
                 hash: game.moves_hash(),

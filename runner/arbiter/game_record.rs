@@ -57,7 +57,7 @@ impl GameResult {
     /// Returns the seat of player A in a game of the pairing "A against B". This is not always the
     /// seat that moves first: the two swap seats after each game, so A has seat 0 if the id is
     /// even, and seat 1 if it is odd.
-    pub fn first_seat(&self) -> usize {
+    pub fn seat_of_first_player(&self) -> usize {
         (self.id % 2) as usize
     }
 
@@ -79,9 +79,10 @@ impl GameResult {
         self.metrics.get(name)?.as_u64()?.try_into().ok()
     }
 
-    /// Returns the score of the player in `first_seat`: 0 for a loss, 1 for a draw and 2 for a win.
+    /// Returns the score of the player in `seat_of_first_player`: 0 for a loss, 1 for a draw and 2 for a win.
     pub fn half_points(&self) -> usize {
-        self.winning_seat().map_or(1, |seat| if seat == self.first_seat() { 2 } else { 0 })
+        self.winning_seat()
+            .map_or(1, |seat| if seat == self.seat_of_first_player() { 2 } else { 0 })
     }
 
     /// Returns a hash that is equal for games with the same moves and result, whoever played them.

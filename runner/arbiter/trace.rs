@@ -21,7 +21,7 @@ impl GameResult {
         let empty_cells = *game.turns_left(&*position, None).end() as usize;
         let played = &moves[opening_moves..];
         let mut replayed = 0;
-        Trace::new(played.len(), empty_cells, self.first_seat(), |count| {
+        Trace::new(played.len(), empty_cells, self.seat_of_first_player(), |count| {
             let _ = replay(&mut *position, &played[replayed..count]);
             replayed = count;
             position.canonical_hash()

@@ -46,7 +46,7 @@ pub struct OtherResults<'a> {
     pub is_better_with_text: bool,
     /// A clause that says how the player's games compare with those of the baselines (simple
     /// reference players). Only a one-player game has it.
-    pub placing: Option<&'a str>,
+    pub baseline_comparison: Option<&'a str>,
 }
 
 /// How the player plays.
@@ -86,7 +86,7 @@ impl Verdict {
     pub fn of(
         game: &dyn Game,
         playing: Option<&Playing>,
-        OtherResults { reading, is_better_with_text, placing }: OtherResults,
+        OtherResults { reading, is_better_with_text, baseline_comparison }: OtherResults,
     ) -> Self {
         let (plays, mut verdict) = playing
             .map_or((Plays::TooFew, "has finished no turn yet".to_owned()), |it| {
@@ -99,13 +99,14 @@ impl Verdict {
         // such moves, if it is over 20%.
         let fallbacks =
             playing.map(|it| 1.0 - it.own.rate.rate).filter(|share| *share > 1.0 - LARGE_MAJORITY);
-        if let Some(share) = placing.and(fallbacks) {
+        if let Some(share) = baseline_comparison.and(fallbacks) {
             verdict += &format!(
                 "; {} of its moves were made for it at random, so its games say little",
                 percent(share)
             );
-        } else if let Some(placing) = placing.or(baseline_clause.as_deref()) {
-            verdict = format!("{verdict}; {placing}");
+        } else if let Some(baseline_comparison) = baseline_comparison.or(baseline_clause.as_deref())
+        {
+            verdict = format!("{verdict}; {baseline_comparison}");
         }
         let read = reading.map(|reading| of_reading(game.info(), reading));
         if let Some((_, words)) = read.as_ref().filter(|(reads, _)| *reads != Reads::TooFew) {

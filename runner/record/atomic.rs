@@ -4,15 +4,19 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Context;
 
 const TEMP_PREFIX: &str = ".draft-";
 
-/// Writes a temporary file in the same folder, and renames it to `path`. All threads of a process
-/// use the same temporary name, so two of them must not write to one folder at the same time.
+/// Each write has its own number, so that two threads never share a temporary file.
+static WRITES: AtomicU64 = AtomicU64::new(0);
+
+/// Writes a temporary file in the same folder, and renames it to `path`.
 pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> anyhow::Result<()> {
-    let temp_path = path.with_file_name(format!("{TEMP_PREFIX}{}", std::process::id()));
+    let number = WRITES.fetch_add(1, Ordering::Relaxed);
+    let temp_path = path.with_file_name(format!("{TEMP_PREFIX}{}-{number}", std::process::id()));
     let write = || {
         // A leftover file with this name might be a symbolic link.
         let _ = fs::remove_file(&temp_path);

@@ -61,6 +61,6 @@ pub fn read_distinct_games<Game: DeserializeOwned + AsRef<GameResult>>(
 }
 
 /// Returns the size of `games.jsonl` in bytes, which changes whenever a game is added.
-pub fn games_length(folder: &Path) -> u64 {
+pub fn games_file_size(folder: &Path) -> u64 {
     folder.join(GAMES_FILE).metadata().map_or(0, |file| file.len())
 }

@@ -40,7 +40,7 @@ pub struct PlayerHistory {
     pub has_complete_reply: bool,
     /// Whether the player's local server has passed the health check that asks for the colour of a
     /// red picture.
-    pub passed_image_probe: bool,
+    pub passed_image_check: bool,
 }
 
 /// The model that a server runs, as far as the server reports it.
@@ -88,7 +88,7 @@ impl History {
         let player = self.0.entry(record.player.clone()).or_default();
         player.usage += &record.usage;
         player.peak.update(&record.usage);
-        player.passed_image_probe |= record.passed_image_probe;
+        player.passed_image_check |= record.passed_image_check;
         player.unsupported.extend(record.unsupported.iter().cloned());
         if !matches!(record.outcome, Outcome::Answered | Outcome::CutOff | Outcome::Rejected) {
             return;

@@ -168,7 +168,7 @@ impl SavedReply {
         Some(RequestRecord {
             sent: None,
             expects_thinking: false,
-            passed_image_probe: false,
+            passed_image_check: false,
             time: jiff::Timestamp::now(),
             player: self.player.clone()?,
             game: Some(self.game),

@@ -26,7 +26,7 @@ mod trials;
 
 pub use atomic::write_atomically;
 pub use folder::{RunFolder, lock, reconcile};
-pub use games::{games_length, read_distinct_games, read_games};
+pub use games::{games_file_size, read_distinct_games, read_games};
 pub use history::{History, Identity};
 pub use incidents::{Incident, IncidentKind, IncidentLog, read_incidents};
 pub use lines::{CorruptLine, LineOffset, SyncedLines};

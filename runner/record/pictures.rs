@@ -4,7 +4,6 @@
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
-use std::sync::Mutex;
 
 use anyhow::Context;
 
@@ -73,9 +72,6 @@ pub fn repair_pictures(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<()> 
 /// If another version of the runner saved the original, its bytes and name may differ, and the new
 /// name has no file yet. A failure is only logged, because the game does not depend on the file.
 pub fn restore_picture(folder: &Path, path: &str, png: &[u8]) {
-    // All threads of a process use the same temporary file.
-    static WRITING: Mutex<()> = Mutex::new(());
-    let _writing = WRITING.lock().unwrap();
     let path = folder.join(path);
     // A symbolic link could lead out of the run folder.
     let is_in_real_folder =

@@ -82,7 +82,7 @@ impl<'a> Recorder<'a> {
 
     /// Returns the answers that were given in this game before the run stopped, and repairs a
     /// partial last line of its journal.
-    pub fn read_and_repair(&self, scheduled: &ScheduledGame) -> anyhow::Result<Vec<Response>> {
+    pub fn saved_answers(&self, scheduled: &ScheduledGame) -> anyhow::Result<Vec<Response>> {
         let mut saved = Vec::new();
         if let Some(journal) = self.journal(scheduled) {
             journal.read_and_repair(JOURNAL_FIX, |response| saved.push(response))?;

@@ -38,7 +38,7 @@ pub struct RequestRecord {
     /// Whether the model's server had correctly answered a test question about a picture by then.
     /// This is always false for a hosted model.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub passed_image_probe: bool,
+    pub passed_image_check: bool,
     /// The model, provider and server version that the reply named.
     #[serde(flatten)]
     pub served: Served,

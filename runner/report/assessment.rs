@@ -51,7 +51,7 @@ pub struct ControlResults {
     /// The part of the verdict that compares its one-player games with those of simple reference
     /// players, such as "its games are no better than the baseline `column-4`".
     #[serde(skip)]
-    pub placing: Option<String>,
+    pub baseline_comparison: Option<String>,
 }
 
 impl Assessment {
@@ -64,7 +64,7 @@ impl Assessment {
         let known = OtherResults {
             reading: controls.reading.as_ref(),
             is_better_with_text: controls.is_better_with_text,
-            placing: controls.placing.as_deref(),
+            baseline_comparison: controls.baseline_comparison.as_deref(),
         };
         let verdict = Verdict::of(game, playing.as_ref(), known);
         Self {

@@ -87,7 +87,7 @@ impl<'a> Worker<'a> {
             let players =
                 seated.iter_mut().map(|(_, player)| &mut **player as &mut dyn Player).collect();
             let arbiter = Arbiter::new(self.game, &scheduled, players, self.listener)?;
-            let saved = self.recorder.read_and_repair(&scheduled)?;
+            let saved = self.recorder.saved_answers(&scheduled)?;
             let (outcome, unit) = match scheduled.trial_key {
                 Some(trial_key) => {
                     let trial = self.trial_runner.run_trial(arbiter, trial_key, saved);

@@ -91,7 +91,10 @@ impl Sums {
     /// Returns whether a player is shown to be ahead, given its leads in the metrics that rank the
     /// players. `leads` starts with the most important metric, and the first significant difference
     /// decides.
-    pub fn show_a_lead(leads: impl Iterator<Item = Self>, confidence: Confidence) -> bool {
+    pub fn is_significantly_ahead(
+        leads: impl Iterator<Item = Self>,
+        confidence: Confidence,
+    ) -> bool {
         let mut leads = leads.filter(|lead| lead.spread() > 0).peekable();
         let mut left = 1.0;
         while let Some(lead) = leads.next() {
@@ -266,7 +269,9 @@ mod tests {
                     };
                     let has_verdict = |leads: &&[Sums; 2]| {
                         let either = [**leads, leads.map(Sums::negated)];
-                        either.iter().any(|it| Sums::show_a_lead(it.iter().copied(), PLAIN))
+                        either
+                            .iter()
+                            .any(|it| Sums::is_significantly_ahead(it.iter().copied(), PLAIN))
                     };
                     worst_student = worst_student.max(runs.iter().filter(by_student).count());
                     worst = worst.max(runs.iter().filter(has_verdict).count());
@@ -280,7 +285,7 @@ mod tests {
     #[test]
     fn a_lead_in_a_later_metric_counts_unless_the_player_is_behind_in_an_earlier_one() {
         let ahead = of(&[8, 9, 10, 11]);
-        let shows = |lines| Sums::show_a_lead([lines, ahead].into_iter(), PLAIN);
+        let shows = |lines| Sums::is_significantly_ahead([lines, ahead].into_iter(), PLAIN);
         assert!(
             shows(of(&[0; 4])) && shows(of(&[0, 0, 0, 1]).negated()) && !shows(ahead.negated())
         );

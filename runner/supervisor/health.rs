@@ -106,11 +106,11 @@ impl<'a> HealthProbe<'a> {
         };
         if self.server.users.iter().any(|user| user.sees_images) {
             let image = Question::image();
-            let passed_image_probe = self.server.passed_image_probe.load(Ordering::Relaxed);
+            let passed_image_check = self.server.passed_image_check.load(Ordering::Relaxed);
             let reply = self
-                .ask(&image, if passed_image_probe { Health::Right } else { Health::Wrong })
+                .ask(&image, if passed_image_check { Health::Right } else { Health::Wrong })
                 .await?;
-            let health = if passed_image_probe { Health::Right } else { image.grade(&reply) };
+            let health = if passed_image_check { Health::Right } else { image.grade(&reply) };
             if health != Health::Right && self.has_dropped_picture(&reply).await? {
                 let cause = "its server drops pictures: the model does not call a red picture red, and the picture adds no tokens to the prompt";
                 let fix = r#"use a model and a server that see images, or give it the board as text with sees = "board" in a manifest"#;
@@ -118,7 +118,7 @@ impl<'a> HealthProbe<'a> {
             }
             baseline.image = Some(health);
             let sees = health == Health::Right && !self.server.model().is_hosted();
-            self.server.passed_image_probe.store(sees, Ordering::Relaxed);
+            self.server.passed_image_check.store(sees, Ordering::Relaxed);
         }
         Ok(baseline)
     }

@@ -274,7 +274,7 @@ impl OpenRequest<'_> {
             ),
             thinking: metadata.is_some_and(|it| it.thinking),
             expects_thinking: self.server.expects_thinking(&self.caller),
-            passed_image_probe: self.server.passed_image_probe.load(Ordering::Relaxed),
+            passed_image_check: self.server.passed_image_check.load(Ordering::Relaxed),
             served,
             weights: None,
             constraint: self.caller.constraint.map(str::to_owned),

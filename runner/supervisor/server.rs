@@ -70,7 +70,7 @@ pub struct Server {
     /// Whether the server has answered the image probe (the health probe with a picture) correctly
     /// in this run, even before a resume. If so, a later wrong answer shows that it has gone blind:
     /// it no longer processes pictures. This stays false for a hosted model.
-    pub(super) passed_image_probe: AtomicBool,
+    pub(super) passed_image_check: AtomicBool,
     /// The number of games that were left unfinished since the server last answered a question.
     pub(super) postponed_in_a_row: AtomicU32,
     /// The time at which the server was last found down, or `None` while it is up. It is set only
@@ -154,7 +154,7 @@ impl Server {
             leases: AtomicU32::new(0),
             // A player's `thinking` is known once it has answered a question.
             has_worked_earlier: earlier().any(|(_, it)| it.thinking.is_some()),
-            passed_image_probe: earlier().any(|(_, it)| it.passed_image_probe).into(),
+            passed_image_check: earlier().any(|(_, it)| it.passed_image_check).into(),
             postponed_in_a_row: AtomicU32::new(0),
             down_at: None.into(),
             users,

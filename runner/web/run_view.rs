@@ -12,7 +12,7 @@ use super::Live;
 use super::archive::outcome;
 use crate::diagnostic::Diagnostic;
 use crate::plan::RunSpec;
-use crate::record::{History, games_length, read_run_spec};
+use crate::record::{History, games_file_size, read_run_spec};
 use crate::report::standings;
 use crate::schedule::{RunSchedule, Schedule};
 
@@ -72,7 +72,7 @@ impl Scoreboard {
 
     fn cached_view(&self, skip_cooldown: bool) -> anyhow::Result<Value> {
         let mut last = self.last.lock().unwrap();
-        let length = games_length(&self.folder);
+        let length = games_file_size(&self.folder);
         let started = Instant::now();
         if let Some(last) = last
             .as_ref()

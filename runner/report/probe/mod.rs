@@ -155,7 +155,7 @@ pub fn analyze(
             scores.add_turn(position, turn);
             match grades.get(&turn.position) {
                 Some(grade) if probe.game.info().hides_legal_moves => {
-                    scores.add_choice(position, turn, grade)
+                    scores.add_quality(position, turn, grade)
                 }
                 Some(grade) => scores.add_best_move(position, turn, grade),
                 None => {}
@@ -196,7 +196,7 @@ pub fn analyze(
                 blank: playing(Task::Blank),
                 text,
                 is_better_with_text,
-                placing: None,
+                baseline_comparison: None,
             },
         )
     };

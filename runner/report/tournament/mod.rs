@@ -69,7 +69,7 @@ pub fn analyze(
     {
         let mut turns = Vec::new();
         let mut seen = HashSet::new();
-        for line_offset in selection.games_of(index) {
+        for line_offset in selection.games_to_assess(index) {
             line_offset.read(|game: GameRecord| {
                 ReplayStep::each_of_game(plan, &schedule, &game, |step| {
                     if step.player.name == player.name && step.was_asked() {
@@ -100,15 +100,15 @@ pub fn analyze(
             grades,
             summary.looks,
         );
-        let placing = match &summary.table {
-            Table::Solo(solo) => solo.placing(&player.name),
+        let baseline_comparison = match &summary.table {
+            Table::Solo(solo) => solo.baseline_comparison(&player.name),
             Table::HeadToHead(_) => None,
         };
         assessments.push(Assessment::of(
             plan.game,
             player,
             playing,
-            ControlResults { placing, ..Default::default() },
+            ControlResults { baseline_comparison, ..Default::default() },
         ));
     }
     summary.same_moves = SameMoves::find(&plan.players, |a, b| {

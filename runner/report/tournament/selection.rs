@@ -112,7 +112,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Returns where the player's games to assess are in the run's files.
-    pub fn games_of(&self, player: usize) -> impl Iterator<Item = &LineOffset> {
+    pub fn games_to_assess(&self, player: usize) -> impl Iterator<Item = &LineOffset> {
         self.assessed[player].values()
     }
 

@@ -43,8 +43,8 @@ impl Server {
         log: &TurnLog,
     ) -> Result<bool, Failure> {
         let UnconfirmedReplies { sessions, outages } = std::mem::take(replies);
-        let passed_image_probe = self.passed_image_probe.load(Ordering::Relaxed);
-        let Some(session) = sessions.last().filter(|_| passed_image_probe) else { return Ok(true) };
+        let passed_image_check = self.passed_image_check.load(Ordering::Relaxed);
+        let Some(session) = sessions.last().filter(|_| passed_image_check) else { return Ok(true) };
         let mut retry = Retry { server: self, caller, outages, waits: 0 };
         let finding = retry.check_sight(session).await?;
         if !sessions.iter().any(|it| it.has_gone_blind.load(Ordering::Relaxed)) {

@@ -55,8 +55,8 @@ impl<'a> Tally<'a> {
                 .map(|&discs| f64::from(discs))
                 .filter(|_| game.end == Termination::Finished)
         };
-        let margin = discs(game.first_seat())
-            .zip(discs(1 - game.first_seat()))
+        let margin = discs(game.seat_of_first_player())
+            .zip(discs(1 - game.seat_of_first_player()))
             .map(|(own, other)| own - other);
         let number = game.id / 2;
         let pairs = &mut pairing.pairs;
@@ -72,7 +72,8 @@ impl<'a> Tally<'a> {
             self.halves.insert(number, half);
             return;
         };
-        let [first, second] = if game.first_seat() == 0 { [half, other] } else { [other, half] };
+        let [first, second] =
+            if game.seat_of_first_player() == 0 { [half, other] } else { [other, half] };
         pairs.add(first.half_points + second.half_points, PairId::of([first.hash, second.hash]));
         if let Some((a, b)) = first.margin.zip(second.margin) {
             pairs.add_margin((a + b) / 2.0);

@@ -106,7 +106,7 @@ impl Solo {
 
     /// Returns a clause that compares the player's games with the baselines, such as "its games are
     /// better than the baseline `random`". It goes into the report's verdict on the player.
-    pub fn placing(&self, name: &str) -> Option<String> {
+    pub fn baseline_comparison(&self, name: &str) -> Option<String> {
         let standing = self.standings.iter().find(|it| it.entry.name == name && it.games > 1)?;
         let mut words = None;
         for baseline in self.baselines.iter().rev() {
@@ -131,7 +131,10 @@ impl Lead {
     fn of(metrics: &'static [Metric], totals: &Totals, looks: Looks) -> Self {
         let ranking = metrics.iter().zip(totals).filter(|(metric, _)| metric.is_used_for_ranking);
         Self {
-            better: Sums::show_a_lead(ranking.map(|(_, &sums)| sums), looks.for_verdicts()),
+            better: Sums::is_significantly_ahead(
+                ranking.map(|(_, &sums)| sums),
+                looks.for_verdicts(),
+            ),
             figures: Figures::of(metrics, totals, |sums| sums.lead_interval(looks.for_intervals())),
         }
     }
