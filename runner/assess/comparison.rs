@@ -1,6 +1,6 @@
 //! Compares the players of a probe in pairs, on the positions that both have answered.
 //!
-//! A probe is a run that asks each player about the same fixed positions. `Looks` says how often
+//! A probe is a run that asks each player about the same fixed positions. `InterimLooks` says how often
 //! its results could have been seen, and so how strict the intervals must be.
 
 use std::collections::BTreeMap;
@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{BoardReading, Turn};
 use crate::plan::{MODEL_KEY, PlayerSpec};
-use crate::stats::{Looks, Paired};
+use crate::stats::{InterimLooks, Paired};
 use aireversi_games::Grade;
 
 /// With this many players or fewer, every pair is compared.
@@ -125,7 +125,7 @@ impl Scores {
 
     /// Returns whether this player finds a legal move, or a best move, significantly more often
     /// than `other`.
-    pub fn beats(&self, other: &Self, looks: Looks) -> bool {
+    pub fn beats(&self, other: &Self, looks: InterimLooks) -> bool {
         let mut by_measure = self.differences_from(other);
         by_measure.retain(|(measure, _)| {
             matches!(measure, Measure::Own | Measure::FirstLegal | Measure::Best)
@@ -162,7 +162,7 @@ impl Scores {
     }
 }
 
-pub fn compare(players: &[PlayerSpec], scores: &[Scores], looks: Looks) -> Vec<Comparison> {
+pub fn compare(players: &[PlayerSpec], scores: &[Scores], looks: InterimLooks) -> Vec<Comparison> {
     let rows = pairs(players).into_iter().flat_map(|[a, b]| {
         scores[a].differences_from(&scores[b]).into_iter().map(move |one| ([a, b], one))
     });
@@ -176,7 +176,7 @@ pub fn compare(players: &[PlayerSpec], scores: &[Scores], looks: Looks) -> Vec<C
         // one, for example, the required number of positions is doubled.
         let asked = scores[a].turns().min(scores[b].turns());
         let given = differences.len() as u64;
-        let positions = |looks: Looks| {
+        let positions = |looks: InterimLooks| {
             // At least one more position is needed than the probe already has.
             let needed = paired(looks.for_intervals()).needed_for(difference);
             needed.max(given + 1) * asked.max(given) / given

@@ -24,7 +24,7 @@ pub use sight::{ControlSet, Hits};
 pub use turn::{Turn, attempts, tokens_written};
 pub use verdict::{OtherResults, Verdict};
 
-use crate::stats::{Looks, Rate};
+use crate::stats::{InterimLooks, Rate};
 
 /// The significance level of the tests of whether a player sees the board. A player counts as
 /// seeing only if the probability that a blind player does as well is below this.
@@ -33,7 +33,7 @@ const SIGHT_ALPHA: f64 = 0.01;
 /// Returns the p-value under which a player counts as seeing the board. It is stricter for an
 /// unfinished or extended run, because its results are checked more than once, and each check could
 /// be a false positive.
-pub fn sight_level(looks: Looks) -> f64 {
+pub fn max_p_value_for_sight(looks: InterimLooks) -> f64 {
     looks.for_verdicts().significance_level(SIGHT_ALPHA)
 }
 

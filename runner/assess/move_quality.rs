@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{Grades, RateVsChance, Turn, mean};
 use crate::evaluators::evaluator;
-use crate::stats::{Looks, Mean, Proportion};
+use crate::stats::{InterimLooks, Mean, Proportion};
 use aireversi_games::Baseline;
 
 #[derive(Serialize)]
@@ -51,7 +51,7 @@ impl MoveQuality {
         game: &dyn Game,
         turns: &[Turn],
         grades: &Grades,
-        looks: Looks,
+        looks: InterimLooks,
     ) -> Option<Self> {
         let confidence = looks.for_intervals();
         let choices = turns.iter().filter(|turn| !turn.is_repeat && turn.legal.count_ones(..) > 1);

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::sight::SightTest;
 use super::{ControlSet, Grades, ModalAnswer, MoveQuality, RateVsChance, Turn, mean};
 use crate::arbiter::chance_of_missing;
-use crate::stats::{Looks, Proportion, Rate};
+use crate::stats::{InterimLooks, Proportion, Rate};
 
 #[derive(Serialize)]
 pub struct Playing {
@@ -63,7 +63,7 @@ impl Playing {
         attempts: u32,
         control_set: &ControlSet,
         grades: &Grades,
-        looks: Looks,
+        looks: InterimLooks,
     ) -> Option<Self> {
         let confidence = looks.for_intervals();
         let miss_chance = |turn: &Turn, guesses| {

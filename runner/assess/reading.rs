@@ -7,8 +7,8 @@ use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 use statrs::statistics::Statistics;
 
-use super::{RateVsChance, mean, sight_level};
-use crate::stats::{Looks, Proportion, Rate};
+use super::{RateVsChance, max_p_value_for_sight, mean};
+use crate::stats::{InterimLooks, Proportion, Rate};
 
 const SHUFFLES: u32 = 1999;
 const EMPTY: u8 = b'-';
@@ -86,7 +86,8 @@ fn similarity(read: &[u8], truth: &[u8]) -> u32 {
 }
 
 impl Reading {
-    pub fn of(board_readings: &[BoardReading], looks: Looks) -> Option<Self> {
+    /// `looks` says how often the run's results have been judged, which widens the intervals.
+    pub fn of(board_readings: &[BoardReading], looks: InterimLooks) -> Option<Self> {
         let parsed = Proportion::of(
             (0..).zip(board_readings.iter().map(|board_reading| board_reading.read.is_some())),
         )
@@ -108,7 +109,7 @@ impl Reading {
 
 impl Accuracy {
     /// Takes pairs of a transcription and the true board.
-    fn of(boards: &[(&[u8], &[u8])], looks: Looks) -> Option<Self> {
+    fn of(boards: &[(&[u8], &[u8])], looks: InterimLooks) -> Option<Self> {
         let size = boards.first()?.1.len();
         let cells = || {
             (0..).zip(boards).flat_map(|(board, (read, truth))| {
@@ -156,7 +157,7 @@ impl Accuracy {
                     .map(|(_, _, read, truth)| f64::from(![truth, EMPTY, UNSURE].contains(&read))),
             )?,
             p: test.p_value(),
-            is_significant: test.passes(sight_level(looks)),
+            is_significant: test.passes(max_p_value_for_sight(looks)),
             errors: (0..size).filter_map(error).collect(),
         })
     }

@@ -10,10 +10,10 @@ use serde::Serialize;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::turn::{MoveSet, PublicInfo, legal_moves};
-use super::{Grades, RateVsChance, Turn, sight_level};
+use super::{Grades, RateVsChance, Turn, max_p_value_for_sight};
 use crate::evaluators::evaluator;
 use crate::plan::sample;
-use crate::stats::{Looks, Proportion};
+use crate::stats::{InterimLooks, Proportion};
 use aireversi_games::Grade;
 
 const MAX_CONTROLS: usize = 4000;
@@ -195,7 +195,7 @@ impl SightTest {
         turns: &[Turn],
         control_set: &ControlSet,
         grades: &Grades,
-        looks: Looks,
+        looks: InterimLooks,
     ) -> Option<Self> {
         let mut tested = Vec::new();
         let mut expected = 0.0;
@@ -228,7 +228,7 @@ impl SightTest {
             },
             // `sf(n)` is the probability of more than `n` hits, so this is that of at least `hits`.
             p: hits.checked_sub(1).map_or(1.0, |fewer| binomial.sf(fewer as u64)),
-            significance_level: sight_level(looks),
+            significance_level: max_p_value_for_sight(looks),
         })
     }
 

@@ -14,7 +14,7 @@ use super::verdict::{Plays, Reads};
 use super::*;
 use crate::evaluators::evaluator;
 use crate::plan::sample;
-use crate::stats::Looks;
+use crate::stats::InterimLooks;
 
 const ATTEMPTS: usize = 6;
 const REPEATS: u64 = 200;
@@ -49,7 +49,8 @@ fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>)
 
 fn assess(turns: &[Turn], control_set: &ControlSet) -> Playing {
     let grades = Grades::load("no folder".as_ref(), GAMES[0]);
-    Playing::of(GAMES[0], turns, None, ATTEMPTS as u32, control_set, &grades, Looks::ONE).unwrap()
+    Playing::of(GAMES[0], turns, None, ATTEMPTS as u32, control_set, &grades, InterimLooks::ONE)
+        .unwrap()
 }
 
 /// Assesses the guesser in a probe of 100 positions.
@@ -167,7 +168,7 @@ fn the_level_of_skill_follows_how_often_a_player_finds_the_best_move() {
             }
             turn(game, id, &**position, moves)
         }));
-        Skill::of(&MoveQuality::of(game, &turns, &grades, Looks::ONE).unwrap())
+        Skill::of(&MoveQuality::of(game, &turns, &grades, InterimLooks::ONE).unwrap())
     };
     let levels = [0.0, 0.3, 0.7, 0.87, 1.0].map(|best_share| skill(2000, best_share));
     assert_eq!(
@@ -180,10 +181,14 @@ fn the_level_of_skill_follows_how_often_a_player_finds_the_best_move() {
 /// Assesses a simulated reader on 30 positions. `reader` gets the true board, with one character
 /// per square, and returns the board that it writes down.
 fn reading(seed: u64, reader: impl Fn(&str, &mut Rng) -> String) -> Reading {
-    reading_after(Looks::ONE, seed, reader)
+    reading_after(InterimLooks::ONE, seed, reader)
 }
 
-fn reading_after(looks: Looks, seed: u64, reader: impl Fn(&str, &mut Rng) -> String) -> Reading {
+fn reading_after(
+    looks: InterimLooks,
+    seed: u64,
+    reader: impl Fn(&str, &mut Rng) -> String,
+) -> Reading {
     let mut rng = Rng::new(seed, "reader");
     let board_reading = |(_, position): (_, Box<dyn Position>)| {
         let truth = GAMES[0].parse_cells(&position.to_string()).unwrap();
@@ -219,7 +224,7 @@ fn exact_partial_and_blind_readings_of_the_board_get_the_matching_verdicts() {
 
 #[test]
 fn a_reader_passes_after_any_number_of_extensions_and_a_blind_one_does_not() {
-    let looks = Looks { extensions: 100, rounds: 30.0, is_finished: true };
+    let looks = InterimLooks { extensions: 100, rounds: 30.0, is_finished: true };
     assert!(reading_after(looks, 1, |truth, _| truth.replace('O', "X")).depends_on_position());
     let plausible = |_: &str, rng: &mut Rng| {
         sample(GAMES[0], rng.next_u64()).next().unwrap().1.to_string()[..64].to_owned()
@@ -238,7 +243,7 @@ fn a_blind_guesser_is_seldom_credited_however_often_its_probe_is_extended() {
             positions.map(|(id, (_, it))| turn(GAMES[0], id, &*it, uniform(&*it, &mut rng))),
         );
         [20, 40, 60, 100, 200].into_iter().enumerate().any(|(extensions, size)| {
-            let looks = Looks { extensions, rounds: size as f64, is_finished: true };
+            let looks = InterimLooks { extensions, rounds: size as f64, is_finished: true };
             sight::SightTest::of(GAMES[0], &turns[..size], &control_set, &grades, looks)
                 .is_some_and(|test| test.is_significant())
         })
@@ -259,7 +264,7 @@ fn reading_is_scored_square_by_square() {
             board_reading("OOX-", Some("OOX-")),
             board_reading("XXXX", None),
         ],
-        Looks::ONE,
+        InterimLooks::ONE,
     )
     .unwrap();
     let accuracy = found.accuracy.unwrap();
@@ -292,7 +297,8 @@ fn at_tetris(guesser: Guesser, seed: u64, games: Option<u64>, of_probes: &Contro
     grades.add(turns.iter().map(|turn| turn.position.clone()));
     let of_games = ControlSet::of_games(&Tetris, &turns, &grades);
     let control_set = if games.is_some() { &of_games } else { of_probes };
-    Playing::of(&Tetris, &turns, None, ATTEMPTS as u32, control_set, &grades, Looks::ONE).unwrap()
+    Playing::of(&Tetris, &turns, None, ATTEMPTS as u32, control_set, &grades, InterimLooks::ONE)
+        .unwrap()
 }
 
 #[test]

@@ -44,8 +44,8 @@ impl TrackedPath {
     }
 
     /// Creates the subfolder that holds this file, and returns the file's current path. If the
-    /// tracked folder itself is gone, it is not created again, because the files of one tournament
-    /// could then be split between the old folder and the new one.
+    /// tracked folder has been deleted, it is not created again. Moving a folder to another disk
+    /// copies and deletes it, and a new folder would then get only the later files of the run.
     pub fn create_parent(&self) -> io::Result<PathBuf> {
         let path = self.current();
         let is_in_subfolder = self.relative.as_ref().is_some_and(|it| it.iter().count() > 1);

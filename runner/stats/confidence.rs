@@ -19,7 +19,7 @@ const EXTENSIONS_ALPHA: f64 = 0.005;
 const ANYTIME_ALPHA: f64 = 0.005;
 
 /// Tunes the lead, in standard errors, that a verdict on an unfinished run needs. That threshold is
-/// lowest after about 15 times this many rounds (see `Looks::rounds`), and then rises very slowly.
+/// lowest after about 15 times this many rounds (see `InterimLooks::rounds`), and then rises very slowly.
 const ANYTIME_ROUNDS: f64 = 10.0;
 
 /// A smaller probability would be lost to rounding when it is subtracted from 1.
@@ -36,7 +36,7 @@ pub struct Confidence {
 
 /// The occasions on which the results of a run could have been seen, up to and including this one.
 #[derive(Clone, Copy)]
-pub struct Looks {
+pub struct InterimLooks {
     /// How often the run was made larger with `--extend`.
     pub extensions: usize,
     /// The number of openings, piece sequences or positions that have been played so far.
@@ -74,7 +74,7 @@ impl Confidence {
     }
 }
 
-impl Looks {
+impl InterimLooks {
     /// The only look at a run, at its planned end.
     #[cfg(test)]
     pub const ONE: Self = Self { extensions: 0, rounds: 0.0, is_finished: true };

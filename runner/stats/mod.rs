@@ -13,7 +13,7 @@ mod shared_pairs;
 mod sprt;
 mod sums;
 
-pub use confidence::{Confidence, Extended, Looks};
+pub use confidence::{Confidence, Extended, InterimLooks};
 pub use mean::{Mean, Paired};
 pub use normal::NormalFigures;
 pub use overlap::{Overlap, Trace};

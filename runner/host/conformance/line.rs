@@ -73,7 +73,7 @@ impl ConformanceTest<'_, LinePlayer<'_>> {
         let first_unknown_line = self.player.first_unknown_line.as_ref();
         Ok(first_unknown_line.map(|line| {
             format!(
-                "lines like `{line}` are ignored; what it prints to standard error is kept in a log"
+                "lines like `{line}` are ignored; print debug output to standard error, which is saved in a log"
             )
         }))
     }

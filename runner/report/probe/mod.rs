@@ -16,12 +16,12 @@ use super::assessment::{Assessment, ControlResults};
 use super::same_moves::{MIN_SAME_POSITIONS, SameMoves};
 use crate::assess::{
     BoardReading, Comparison, ControlSet, Grades, Playing, Reading, Scores, Turn, compare,
-    sight_level,
+    max_p_value_for_sight,
 };
 use crate::plan::{PlayerSpec, ProbeSpec, Task};
 use crate::record::{Incident, IncidentKind, ReplayStep, count_extensions, read_distinct_trials};
 use crate::schedule::{TrialKey, Trials};
-use crate::stats::{Extended, Looks};
+use crate::stats::{Extended, InterimLooks};
 use crate::text::counted;
 
 /// The maximum number of a probe's positions that the HTML report includes as replays.
@@ -43,7 +43,7 @@ pub struct Summary {
     extended: Option<Extended>,
     /// How often the results could have been looked at so far. More looks make the tests stricter.
     #[serde(skip)]
-    looks: Looks,
+    looks: InterimLooks,
 }
 
 /// All trials of one task that a player failed by a crash, a timeout or an error.
@@ -135,7 +135,7 @@ pub fn analyze(
         all.values().flat_map(|series| series.turns.values()).map(|turn| turn.position.clone()),
     );
 
-    let looks = Looks {
+    let looks = InterimLooks {
         extensions: count_extensions(folders)?,
         rounds: probe.positions.len() as f64 * ids.count() as f64 / trials.total() as f64,
         is_finished: ids.count() == trials.total(),
@@ -244,7 +244,7 @@ impl Summary {
         notes.extend(self.looks.note().map(|note| {
             format!(
                 "{note} Sight needs a p-value under {:.0e}, in place of 0.01.",
-                sight_level(self.looks)
+                max_p_value_for_sight(self.looks)
             )
         }));
         notes.extend(

@@ -14,7 +14,7 @@ use crate::report::same_moves::SameMoves;
 use crate::report::table::{Cell, ResultTable};
 use crate::schedule::IdSet;
 use crate::sprt::{Outcome, SprtState};
-use crate::stats::{Confidence, Extended, Looks, Rate};
+use crate::stats::{Confidence, Extended, InterimLooks, Rate};
 use crate::text::counted;
 
 #[derive(Serialize)]
@@ -34,7 +34,7 @@ pub struct Summary {
     extended: Option<Extended>,
     /// How often the results could have been seen, which decides how strict the verdicts are.
     #[serde(skip)]
-    pub looks: Looks,
+    pub looks: InterimLooks,
 }
 
 #[derive(Serialize)]
@@ -114,7 +114,7 @@ impl Summary {
         };
         let planned_games = if is_decided { games } else { tally.schedule.total_games() };
         let games_per_round = plan.seats() as f64 * tally.schedule.lineups.len() as f64;
-        let looks = Looks {
+        let looks = InterimLooks {
             extensions,
             rounds: games as f64 / games_per_round,
             is_finished: games == planned_games,

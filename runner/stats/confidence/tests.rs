@@ -9,8 +9,8 @@ use crate::stats::{Mean, PairId, Paired, PairingResults, Pairs};
 const SEEDS: u64 = 2000;
 
 /// Returns the looks at a run that has finished after this many extensions and rounds.
-fn at_end(extensions: usize, rounds: usize) -> Looks {
-    Looks { extensions, rounds: rounds as f64, is_finished: true }
+fn at_end(extensions: usize, rounds: usize) -> InterimLooks {
+    InterimLooks { extensions, rounds: rounds as f64, is_finished: true }
 }
 
 /// Plays a match in which the first player wins each game with the probability `score`. For each of
@@ -20,7 +20,7 @@ fn has_verdict(
     rng: &mut Rng,
     score: f64,
     pairs_per_step: usize,
-    looks: impl Iterator<Item = Looks>,
+    looks: impl Iterator<Item = InterimLooks>,
 ) -> bool {
     let mut pairing = PairingResults { players: [0, 1], results: [0; 3], pairs: Pairs::new(1) };
     for looks in looks {
@@ -39,12 +39,12 @@ fn has_verdict(
 
 #[test]
 fn a_match_of_equal_players_that_is_extended_again_and_again_seldom_gets_a_verdict() {
-    let count = |looks: fn(usize) -> Looks| {
+    let count = |looks: fn(usize) -> InterimLooks| {
         let errs =
             |&seed: &u64| has_verdict(&mut Rng::new(seed, "extend"), 0.5, 20, (0..25).map(looks));
         (0..SEEDS).filter(errs).count()
     };
-    let plain = count(|_| Looks::ONE);
+    let plain = count(|_| InterimLooks::ONE);
     let widened = count(|step| at_end(step, 20 * (step + 1)));
     println!("of {SEEDS} matches, {plain} err with plain intervals and {widened} with wider ones");
     assert!(plain > 300 && widened <= 100, "{plain} and {widened} of {SEEDS}");
@@ -52,7 +52,7 @@ fn a_match_of_equal_players_that_is_extended_again_and_again_seldom_gets_a_verdi
 
 #[test]
 fn a_match_of_equal_players_that_is_stopped_again_and_again_seldom_gets_a_verdict() {
-    let looks = |step: usize| Looks { is_finished: step == 50, ..at_end(0, 2 * step) };
+    let looks = |step: usize| InterimLooks { is_finished: step == 50, ..at_end(0, 2 * step) };
     let errs = |&seed: &u64| has_verdict(&mut Rng::new(seed, "stop"), 0.5, 2, (1..=50).map(looks));
     let errors = (0..SEEDS / 2).filter(errs).count();
     println!("{errors} of {} matches err", SEEDS / 2);
@@ -78,12 +78,12 @@ fn all_later_looks_together_add_at_most_one_percent() {
     let mut rng = Rng::new(1, "normal");
     let normal = Normal::standard();
     // The run starts with 100 rounds and is doubled six times. It is seen after every 20 rounds.
-    let looks = (1..=320).map(|step: usize| Looks {
+    let looks = (1..=320).map(|step: usize| InterimLooks {
         extensions: step.div_ceil(5).next_power_of_two().ilog2() as usize,
         rounds: 20.0 * step as f64,
         is_finished: step.is_multiple_of(5) && (step / 5).is_power_of_two(),
     });
-    let levels = Vec::from_iter(looks.map(Looks::for_verdicts));
+    let levels = Vec::from_iter(looks.map(InterimLooks::for_verdicts));
     let mut first_errors = 0;
     let mut added_errors = 0;
     for _ in 0..RUNS {
@@ -127,7 +127,8 @@ fn any_looks_give_finite_intervals_that_contain_the_plain_one() {
         for extensions in [1, 2, 30, 100_000] {
             for rounds in [0, 1, 10, 100_000_000] {
                 for is_finished in [false, true] {
-                    let level = Looks { is_finished, ..at_end(extensions, rounds) }.for_intervals();
+                    let level =
+                        InterimLooks { is_finished, ..at_end(extensions, rounds) }.for_intervals();
                     let wide = Mean::of(&values, level).unwrap();
                     assert!(wide.high.is_finite() && wide.high > plain.high, "{count} {level:?}");
                     let paired = Paired::of(&values, 5000, level).difference();

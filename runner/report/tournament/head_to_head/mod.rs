@@ -13,7 +13,7 @@ pub use tally::Tally;
 use super::summary::Entry;
 use crate::plan::TournamentSpec;
 use crate::sprt::Outcome;
-use crate::stats::{Estimate, Looks, Mean, NormalFigures, PairingResults, Ratings};
+use crate::stats::{Estimate, InterimLooks, Mean, NormalFigures, PairingResults, Ratings};
 
 #[derive(Serialize)]
 pub struct HeadToHead {
@@ -100,7 +100,12 @@ impl Results {
 }
 
 impl HeadToHead {
-    pub fn of(plan: &TournamentSpec, tally: &Tally, entries: Vec<Entry>, looks: Looks) -> Self {
+    pub fn of(
+        plan: &TournamentSpec,
+        tally: &Tally,
+        entries: Vec<Entry>,
+        looks: InterimLooks,
+    ) -> Self {
         let confidence = looks.for_intervals();
         let name = |player: usize| plan.players[player].name.clone();
         let pairing = |pairing_result: &PairingResults| Pairing {

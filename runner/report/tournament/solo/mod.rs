@@ -15,7 +15,7 @@ use tally::Totals;
 
 use super::summary::Entry;
 use crate::plan::TournamentSpec;
-use crate::stats::{Looks, Mean, Sums};
+use crate::stats::{InterimLooks, Mean, Sums};
 
 #[derive(Serialize)]
 pub struct Solo {
@@ -62,7 +62,12 @@ struct Figure {
 }
 
 impl Solo {
-    pub fn of(plan: &TournamentSpec, tally: &Tally, entries: Vec<Entry>, looks: Looks) -> Self {
+    pub fn of(
+        plan: &TournamentSpec,
+        tally: &Tally,
+        entries: Vec<Entry>,
+        looks: InterimLooks,
+    ) -> Self {
         let means = |player: usize| {
             let interval = |sums: &Sums| sums.count_interval(looks.for_intervals());
             Figures::of(tally.metrics, &tally.players[player], interval)
@@ -128,7 +133,7 @@ impl Solo {
 }
 
 impl Lead {
-    fn of(metrics: &'static [Metric], totals: &Totals, looks: Looks) -> Self {
+    fn of(metrics: &'static [Metric], totals: &Totals, looks: InterimLooks) -> Self {
         let ranking = metrics.iter().zip(totals).filter(|(metric, _)| metric.is_used_for_ranking);
         Self {
             better: Sums::is_significantly_ahead(

@@ -70,7 +70,7 @@ impl Form {
     }
 }
 
-/// Returns the name of each turn's move, with `pass` for a pass.
+/// Returns the name of each turn's move. `pass` is the text to use for a pass, such as `--`.
 fn words(game: &FileGame, pass: &'static str) -> Vec<&'static str> {
     game.turns().into_iter().map(|(_, played)| played.map_or(pass, Move::name)).collect()
 }
@@ -266,7 +266,7 @@ fn a_file_with_a_stray_character_is_refused_or_gives_the_same_games() {
 }
 
 #[test]
-fn damaged_files_give_errors_within_their_text_or_games_that_can_be_written() {
+fn any_game_that_is_read_from_a_damaged_file_can_be_written_again() {
     let mut rng = Rng::new(1, "damage");
     let replacements = Vec::from_iter("[](){};\\\"\n 1.黒/:8,-".chars());
     for form in forms() {
