@@ -94,7 +94,7 @@ impl History {
             return;
         }
         player.identity.update(record);
-        if record.purpose.is_real_question() {
+        if record.purpose.shows_a_board() {
             player.providers.extend(record.served.provider.clone());
         }
         player.builds.extend(record.served.build.clone());

@@ -69,7 +69,7 @@ pub enum Purpose {
 
 impl Purpose {
     /// Returns whether the request asks about a position, as opposed to testing the server.
-    pub fn is_real_question(self) -> bool {
+    pub fn shows_a_board(self) -> bool {
         matches!(self, Self::Question | Self::Warmup)
     }
 }

@@ -11,9 +11,9 @@ use nalgebra::DVector;
 use super::Confidence;
 use super::likelihood::{PairingScore, maximise};
 
-/// The continuity correction. Each bound is computed as if this fraction of a pair of games had had
-/// the opposite result. Without it, the intervals of small samples and one-sided results would miss
-/// the true value too often.
+/// The continuity correction. Games are played in pairs, one with each colour, and each bound is
+/// computed as if 0.55 of a pair (1.1 games) had had the opposite result. Without it, the intervals
+/// of small samples and one-sided results would miss the true value too often.
 const CONTINUITY: f64 = 0.55;
 
 const TOLERANCE: f64 = 1e-6;

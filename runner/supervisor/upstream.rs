@@ -50,7 +50,7 @@ impl Server {
     ) -> Option<Error> {
         let user = self.user(caller.player);
         let field = client.dialect.provider.backend().upstream_field(upstream, &user.model.client);
-        if field.is_none() || !caller.purpose.is_real_question() {
+        if field.is_none() || !caller.purpose.shows_a_board() {
             return None;
         }
         let mut upstreams = self.upstreams.lock().unwrap();

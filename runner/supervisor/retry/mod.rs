@@ -238,7 +238,7 @@ impl<'a> Retry<'a> {
             Quality::Usable => {
                 session
                     .has_answered
-                    .fetch_or(self.caller.purpose.is_real_question(), Ordering::Relaxed);
+                    .fetch_or(self.caller.purpose.shows_a_board(), Ordering::Relaxed);
                 return Ok(None);
             }
             Quality::Unreadable(kind) => format!("a reply was unreadable ({})", kind.word()),
@@ -327,7 +327,7 @@ impl<'a> Retry<'a> {
         // The runner sends test requests to find out whether the server can force replies into
         // JSON. A small model may fill its context in such a test and still have enough room in
         // games. So a full context in a test is ignored, unless the model was thinking.
-        let needs_room = self.caller.purpose.is_real_question() || metadata.thinking;
+        let needs_room = self.caller.purpose.shows_a_board() || metadata.thinking;
         // The user cannot raise the context of a hosted model, so a full context is treated like a
         // reply that reached the token limit.
         let finish = match metadata.finish {
@@ -343,7 +343,7 @@ impl<'a> Retry<'a> {
         // The requests of the forge (the tool in which models write programs) belong to no game.
         // They are not counted here, because the forge handles cut-off replies itself.
         let is_in_game = self.caller.game.is_some() || self.caller.purpose == Purpose::Warmup;
-        if self.caller.purpose.is_real_question()
+        if self.caller.purpose.shows_a_board()
             && is_in_game
             && self.server.replies.lock().unwrap().count_and_check_cut_offs(quality, finish)
         {
