@@ -67,7 +67,7 @@ pub struct Undelivered {
 impl<'a> Connection<'a> {
     pub fn open(context: &HostContext, spec: &'a PlayerSpec) -> anyhow::Result<Self> {
         let name = &spec.name;
-        context.files.check_fixed_files(spec)?;
+        context.files.check_program_files(spec)?;
         let link = Link::open(context, spec).with_context(|| format!("cannot start {name}"))?;
         Ok(Self {
             name,

@@ -235,6 +235,7 @@ impl Player for EnginePlayer<'_> {
         })
     }
 
+    /// Kills the engine, and returns its last output.
     async fn kill(&mut self) -> String {
         match self.connection.take() {
             Some(connection) => connection.abandon().await,

@@ -94,7 +94,7 @@ impl HostContext {
     /// Checks that the program files of a player that has just started are unchanged. A file may
     /// have been replaced while the player was loading it.
     fn check_started(&self, spec: &PlayerSpec) -> anyhow::Result<()> {
-        Ok(self.files.check_fixed_files(spec)?)
+        Ok(self.files.check_program_files(spec)?)
     }
 
     /// Waits until enough cores are free for the player. Its clock starts only afterwards, so

@@ -48,7 +48,7 @@ pub enum Wait {
     ForReply,
     /// Stops waiting once a local model has been writing for `MIN_WRITING_TIME`. A slow reply can
     /// take many minutes, and a run does not need it.
-    UntilItWrites,
+    UntilFirstTokens,
 }
 
 /// Starts a player, and asks it about the test board unless it is a bundled player without a model.
@@ -139,7 +139,7 @@ async fn ask_test_question(
     let _lease = context.pool.admission().await.admit([spec]).await?;
     // The reply of a model at a paid service is always awaited. It is billed in any case, and it
     // shows what a request costs.
-    let may_stop_early = wait == Wait::UntilItWrites && !server.model().is_hosted();
+    let may_stop_early = wait == Wait::UntilFirstTokens && !server.model().is_hosted();
     let mut report = tokio::select! {
         response = player.ask(&question) => {
             describe(&response?, &ActionSpace::new(game, &*position, spec.view.as_ref()), &*position)

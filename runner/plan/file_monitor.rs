@@ -143,7 +143,7 @@ impl FileMonitor {
 
     /// Checks the player's program files, and the revision number of a player that is built into
     /// the runner. Data files are not checked.
-    pub fn check_fixed_files(&self, spec: &PlayerSpec) -> Result<(), PlayerChanged> {
+    pub fn check_program_files(&self, spec: &PlayerSpec) -> Result<(), PlayerChanged> {
         let changed = |change| PlayerChanged { player: spec.name.clone(), change };
         if let Program::Builtin(builtin) = spec.program
             && builtin.revision() != spec.fingerprint.revision

@@ -109,7 +109,7 @@ impl RunFolder {
             let is_sharded = recorded.shard().or(run_spec.shard()).is_some();
             let monitor = FileMonitor::default();
             let has_changed =
-                |it| monitor.check_fixed_files(it).and_then(|()| monitor.check_data(it)).is_err();
+                |it| monitor.check_program_files(it).and_then(|()| monitor.check_data(it)).is_err();
             let fix = match run_spec.difference_ignoring_growth(&recorded) {
                 None if !is_sharded => format!(
                     "{use_new_folder}, or add --extend to keep its {}s and play the rest",

@@ -22,7 +22,7 @@ pub async fn check(
     limits: Limits,
     context: &HostContext,
 ) -> Result<(), Stop> {
-    let mut diagnostics = changed_players(players, |spec| context.files.check_fixed_files(spec));
+    let mut diagnostics = changed_players(players, |spec| context.files.check_program_files(spec));
     let (models, others): (Vec<_>, Vec<_>) = players.iter().partition(|spec| spec.model.is_some());
     // A cost limit cannot work if no model has a known cost. That is certain in advance only for
     // servers that the runner starts itself, which never report a cost. Any other server may report
@@ -120,7 +120,7 @@ async fn warm_up_all(
 ) -> Result<(), Stop> {
     let mut diagnostics = Diagnostics::default();
     let mut outcomes = stream::iter(specs.iter().copied())
-        .map(async |spec| (spec, warm_up(context, spec, Wait::UntilItWrites).await))
+        .map(async |spec| (spec, warm_up(context, spec, Wait::UntilFirstTokens).await))
         .buffered(concurrency);
     while let Some((PlayerSpec { name, model, .. }, outcome)) = outcomes.next().await {
         let command = if model.is_some() { "doctor" } else { "check" };

@@ -32,7 +32,7 @@ impl Listener for VersionCheck<'_> {
             let is_seated =
                 |it: &&PlayerSpec| scheduled.seats.iter().any(|seat| seat.spec.name == it.name);
             for player in self.players.iter().filter(is_seated) {
-                self.files.check_fixed_files(player)?;
+                self.files.check_program_files(player)?;
                 self.files.check_data(player)?;
             }
         }

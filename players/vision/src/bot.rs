@@ -1,7 +1,7 @@
-//! Implements the vision player, which shows a model the picture of a board. It talks to the
-//! tournament runner over the line protocol. The player sends one request to the model for each
-//! question from the runner, and never retries. The runner decides whether a bad reply is the fault
-//! of the model or of the server.
+//! Implements the vision player, which shows a model the picture of a board, or a text diagram if
+//! the runner sends no picture. It talks to the tournament runner over the line protocol. The player
+//! sends one request to the model for each question from the runner, and never retries. The runner
+//! decides whether a bad reply is the fault of the model or of the server.
 
 use aireversi_chat::{ChatRequest, Client, Completion, Dialect, Error, Settings, Thinking};
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question, Unreadable};
@@ -27,6 +27,7 @@ pub fn default_options() -> [(&'static str, String); 4] {
         ("temperatures", "0.1 0.4 0.6 0.7".to_owned()),
         ("strict", false.to_string()),
         ("name_rejections", true.to_string()),
+        // When a model is asked to write down the board, it lists the squares of each colour.
         ("reading", "lists".to_owned()),
     ]
 }

@@ -184,6 +184,8 @@ impl HeadToHead {
         } else if self.has_verdict {
             format!("{ahead} is stronger than {behind}.")
         } else if first.lead.is_some_and(|lead| lead.excludes_zero()) {
+            // An unfinished run may be checked again and again, so its verdict needs more evidence
+            // than the 95% interval gives.
             format!("{ahead} is ahead of {behind}, but it is too early for a verdict.")
         } else {
             "Neither is shown to be the stronger.".to_owned()
