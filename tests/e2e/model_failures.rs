@@ -85,8 +85,8 @@ fn a_refused_field_is_left_out_once_and_for_all_and_recorded() {
 
 #[test]
 fn another_model_at_the_address_stops_the_run_until_the_first_is_back() {
-    for (file, first, make) in [("served", "fake", "llama"), ("digest", "d1", "ollama")] {
-        let behaviour = json!({ "faults": { "4": format!("swap-{file}") }, "make": make });
+    for (file, first, brand) in [("served", "fake", "llama"), ("digest", "d1", "ollama")] {
+        let behaviour = json!({ "faults": { "4": format!("swap-{file}") }, "make": brand });
         let Some(env) = ModelEnv::with(behaviour) else { return };
         let _server = env.serve();
         env.probe(4, "").exits(3).says("has changed: it was `fake`").says(first).says("another");

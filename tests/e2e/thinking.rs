@@ -1,10 +1,14 @@
 //! Tests of models that think (write reasoning before their answer), and of replies that take long.
 //!
 //! A constraint is a request field that forces the reply into JSON. A managed server is one that
-//! the runner starts. `env.probe` asks the model about some fixed positions, and
-//! `fake_llama_server.py` describes the options of the fake server, such as `thinks`. For example,
+//! the runner starts. `env.probe` asks the model about some fixed positions, and `PLAY_ONLY` makes
+//! a probe ask only for a move in the normal picture. That picture marks the legal moves with
+//! rings, so results list `rings` among the model's aids.
+//!
+//! `fake_llama_server.py` describes the options of the fake server. For example,
 //! `"thinks": [900, 0]` makes it think for 900 tokens about a board, and not at all about other
-//! questions. The fake server logs each of its starts in the file `lives`.
+//! questions, and `"nature": "rings"` makes it play a random marked move. The fake server logs each
+//! of its starts in the file `lives`.
 
 use serde_json::{Value, json};
 
@@ -18,10 +22,11 @@ fn own_rate(report: &Value, player: usize) -> &Value {
 
 #[test]
 fn a_thinking_model_is_not_cut_off_however_its_server_returns_the_thoughts() {
-    for (thoughts, whole) in
+    for (thoughts, unstreamed) in
         [("hidden", false), ("hidden", true), ("field", false), ("inline", false)]
     {
-        let behaviour = json!({ "thinks": [3000, 1500], "thoughts": thoughts, "whole": whole });
+        let behaviour =
+            json!({ "thinks": [3000, 1500], "thoughts": thoughts, "whole": unstreamed });
         let Some(env) = ModelEnv::with(behaviour) else { return };
         let _server = env.serve();
         env.add_to_manifest("[options]\nstrict = true");
@@ -76,7 +81,7 @@ fn a_reply_and_thoughts_of_several_megabytes_are_saved_whole() {
 }
 
 #[test]
-fn a_variant_that_sets_temperatures_shares_no_trial_with_one_that_has_the_default() {
+fn variants_that_set_temperatures_share_no_trial_with_a_player_that_sets_none() {
     let Some(env) = ModelEnv::with(json!({ "thinks": [900, 300] })) else { return };
     let vary = "[vary]\ntemperatures = [[0.1, 0.4, 0.6, 0.7], [0.1]]";
     env.write(
@@ -210,9 +215,9 @@ fn a_run_whose_every_reply_is_cut_off_stops_early() {
 
 #[test]
 fn a_reply_that_fills_the_context_stops_the_run_with_its_servers_fix() {
-    for (make, fix) in [("llama", "a larger -c"), ("ollama", "OLLAMA_CONTEXT_LENGTH")] {
+    for (brand, fix) in [("llama", "a larger -c"), ("ollama", "OLLAMA_CONTEXT_LENGTH")] {
         let behaviour =
-            json!({ "thinks": [5000, 0], "thoughts": "field", "context": 4096, "make": make });
+            json!({ "thinks": [5000, 0], "thoughts": "field", "context": 4096, "make": brand });
         let Some(env) = ModelEnv::with(behaviour) else { return };
         let _server = env.serve();
         env.probe(3, "").exits(2).says("filled its context").says(fix);

@@ -51,7 +51,7 @@ pub fn read(text: &str) -> Result<FileGame, FileError> {
         return Err(FileError::Unsupported(format));
     };
     // Only the first value was parsed above, so that a file with one value per line is reported as
-    // another format and not as damaged. A game of Egaroucid must have nothing after that value.
+    // another format and not as damaged. A file from Egaroucid must end after that value.
     serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(damaged)?;
 
     let mut moves = Vec::new();

@@ -2,7 +2,8 @@
 
 use crate::NotationError;
 
-/// A fault in a file of games. Each message names what the text seems to be.
+/// A fault in a file of games. The format of a file is guessed from its content, so many messages
+/// say what the content "seems to be".
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum FileError {
@@ -60,6 +61,7 @@ pub enum FileError {
     RowsInCell,
     #[error("{0:?} under fallback_turns is not the number of a move of this game")]
     FallbackTurn(String),
+    /// Egaroucid is a Reversi program that saves its games as JSON.
     #[error("this seems to be a game of Egaroucid, but its entry {0:?} is not a valid board")]
     EgaroucidBoard(String),
     #[error("this seems to be JSON, but it is damaged: {0}")]
@@ -125,6 +127,7 @@ impl FileError {
             Self::MovesAfterResult => "put notes in {braces}, and begin each game with `1.`",
             Self::NoSideToMove => "write X or O after the board, or b or w after a FEN",
             Self::NoGameColumn => "add a column named transcript, with moves such as f5d6c3",
+            // `transcript` and `start` are the names to give to the two columns.
             Self::SeveralGameColumns => {
                 "name the column of moves transcript, and a column of starting positions start"
             }

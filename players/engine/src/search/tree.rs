@@ -34,8 +34,8 @@ struct Best {
 }
 
 /// Converts the score `beta` to the threshold of the endgame solver, which is the number of discs
-/// that the final margin must exceed to fail high. Final margins are even and the result is odd, so
-/// no margin can equal it. For example, a `beta` of `4 * DISC` gives 3.
+/// that the final margin must exceed to fail high. The threshold is odd and final margins are even,
+/// so none can equal it. For example, a `beta` of `4 * DISC` gives 3.
 #[inline(always)]
 fn threshold(beta: i32) -> i32 {
     2 * (beta - 1).div_euclid(2 * DISC) + 1
@@ -118,6 +118,8 @@ impl<K: Kernel> Searcher<'_, K> {
             let moves_left = moves.count_ones() as usize;
             let batch = Batch::<K>::take(node.board, &mut moves);
             self.children_by_empties[empties].store_batch(0, batch, batch.moves());
+            // `extras` has one spare value per child. Here it holds the legal moves of the side
+            // that is not to move in the child, which the evaluation needs.
             self.children_by_empties[empties].store_extras(0, batch.opponent_moves());
             for index in 0..moves_left.min(K::WIDTH) {
                 best = best.max(-self.evaluate_leaf(
