@@ -7,7 +7,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::fake::{MATCH, ModelEnv, PLAY_ONLY};
+use crate::fake::{MATCH, ModelEnv, ONLY_PLAY_TASK};
 use crate::test_env::*;
 
 /// Returns the largest number of requests that the fake server had open at once.
@@ -65,7 +65,8 @@ fn a_stream_that_breaks_off_counts_against_the_limit() {
     let behaviour = json!({ "cost": 0.01, "faults": { "3": "break-midway", "5": "break-midway" } });
     let Some(env) = ModelEnv::with(behaviour) else { return };
     let _server = env.serve();
-    let line = format!("probe openrouter/m --positions 20 {PLAY_ONLY} --cost-limit 0.1 --out run");
+    let line =
+        format!("probe openrouter/m --positions 20 {ONLY_PLAY_TASK} --cost-limit 0.1 --out run");
     env.run_with_providers(&line).exits(3).says("A cost limit counts $0.02 more");
     env.run_with_providers("resume run").exits(3);
     assert_eq!(env.lines("model.requests").len(), 10);
@@ -79,8 +80,8 @@ fn requests_that_were_open_when_the_runner_was_killed_count_against_the_limit() 
     env.write("go", "5");
     let _server = env.serve();
     env.add_to_manifest("provider = 'openai'\nslots = 4");
-    let running =
-        env.start(&format!("probe model --positions 40 {PLAY_ONLY} --cost-limit 0.2 --out run"));
+    let running = env
+        .start(&format!("probe model --positions 40 {ONLY_PLAY_TASK} --cost-limit 0.2 --out run"));
     wait_until("four requests are open", || env.board_requests().len() == 9);
     running.signal(Signal::KILL);
     running.finish();
@@ -104,7 +105,8 @@ fn the_replies_that_are_paid_for_are_saved_when_the_time_is_up() {
     env.write("go", "2");
     let _server = env.serve();
     env.add_to_manifest("provider = 'openai'\nslots = 3");
-    let running = env.start(&format!("probe model --positions 9 {PLAY_ONLY} --for 8s --out run"));
+    let running =
+        env.start(&format!("probe model --positions 9 {ONLY_PLAY_TASK} --for 8s --out run"));
     wait_until("the time is up", || running.output().contains("replies that are paid for"));
     env.write("go", "99");
     running.finish().exits(3).says("The time is up");
@@ -142,7 +144,8 @@ fn every_request_is_totalled_in_the_terminal_json_csv_and_page() {
     };
     env.add_to_manifest("price = { input = 100, output = 1000 }");
     env.add_model("free", json!({}));
-    let line = format!("probe model free --positions 2 {PLAY_ONLY} --cost-limit 100 --out run");
+    let line =
+        format!("probe model free --positions 2 {ONLY_PLAY_TASK} --cost-limit 100 --out run");
     let result = env.run(&line).exits(0).says("The total cost leaves out free");
     let report = env.run("report run --json").json();
     let usage = &report["usage"]["players"][0];

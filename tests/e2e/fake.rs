@@ -92,7 +92,7 @@ impl ModelEnv {
 
     /// Runs `probe`, which asks `model` for a move in each of `positions` fixed positions.
     pub fn probe(&self, positions: usize, more: &str) -> RunResult {
-        self.run(&format!("probe model --positions {positions} {PLAY_ONLY} --out run {more}"))
+        self.run(&format!("probe model --positions {positions} {ONLY_PLAY_TASK} --out run {more}"))
     }
 
     /// Returns every answer that was given when a probe asked for a move, in the saved order.
@@ -156,4 +156,4 @@ impl ModelEnv {
 
 pub const MATCH: &str = "match model random --openings late.txt --out run";
 /// Makes `probe` skip every task but `play`, which asks for a move in the normal picture.
-pub const PLAY_ONLY: &str = "--skip read,blank,text";
+pub const ONLY_PLAY_TASK: &str = "--skip read,blank,text";

@@ -6,7 +6,7 @@
 
 use serde_json::json;
 
-use crate::fake::{ModelEnv, PLAY_ONLY};
+use crate::fake::{ModelEnv, ONLY_PLAY_TASK};
 use crate::test_env::*;
 
 /// Counts the health probes: the questions with known answers that check whether a server works.
@@ -162,7 +162,7 @@ fn the_report_says_when_two_players_are_the_same_model() {
     env.add_model("copy", json!({}));
     env.add_model("other", json!({ "nature": "rings" }));
     let same = |line: &str| {
-        env.run(&format!("probe {line} --positions 1 {PLAY_ONLY} --json")).exits(0).json()["usage"]
+        env.run(&format!("probe {line} --positions 1 {ONLY_PLAY_TASK} --json")).exits(0).json()["usage"]
             ["same_model"]
             .clone()
     };
@@ -171,7 +171,7 @@ fn the_report_says_when_two_players_are_the_same_model() {
     env.write("players/alias.toml", "extends = 'model'\nmodel.name = 'alias'");
     env.write("players/japanese.toml", "extends = 'alias'\noptions.prompt = 'ja'");
     assert_eq!(same("model alias japanese"), json!([["model", "alias"]]));
-    env.run(&format!("probe model alias --positions 1 {PLAY_ONLY}"))
+    env.run(&format!("probe model alias --positions 1 {ONLY_PLAY_TASK}"))
         .says("model and alias are the same model");
 }
 

@@ -3,12 +3,12 @@
 
 use serde_json::json;
 
-use crate::fake::{ModelEnv, PLAY_ONLY};
+use crate::fake::{ModelEnv, ONLY_PLAY_TASK};
 use crate::test_env::*;
 
 /// Returns a command line that asks each player for a move in one position.
 fn probe_line(players: &str) -> String {
-    format!("probe {players} --positions 1 {PLAY_ONLY} --json")
+    format!("probe {players} --positions 1 {ONLY_PLAY_TASK} --json")
 }
 
 fn env() -> Option<ModelEnv> {

@@ -5,7 +5,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::fake::{MATCH, ModelEnv, PLAY_ONLY};
+use crate::fake::{MATCH, ModelEnv, ONLY_PLAY_TASK};
 use crate::test_env::*;
 
 const KEY: &str = "sk-very-secret-0123";
@@ -178,7 +178,8 @@ fn a_resumed_run_waits_for_a_server_that_has_gone_blind_since() {
     // This server starts blind: it still answers with moves, but does not look at pictures. The
     // runner notices this by asking for the colour of a test picture.
     let server = serve_again(server, r#"{"from_birth": "guess"}"#);
-    let running = env.start(&format!("probe model --positions 2 {PLAY_ONLY} --out run --extend"));
+    let running =
+        env.start(&format!("probe model --positions 2 {ONLY_PLAY_TASK} --out run --extend"));
     wait_until("it finds the server blind", || {
         env.read("model.requests").matches("colour is").count() > 3
     });

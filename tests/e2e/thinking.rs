@@ -1,7 +1,7 @@
 //! Tests of models that think (write reasoning before their answer), and of replies that take long.
 //!
 //! A constraint is a request field that forces the reply into JSON. A managed server is one that
-//! the runner starts. `env.probe` asks the model about some fixed positions, and `PLAY_ONLY` makes
+//! the runner starts. `env.probe` asks the model about some fixed positions, and `ONLY_PLAY_TASK` makes
 //! a probe ask only for a move in the normal picture. That picture marks the legal moves with
 //! rings, so results list `rings` among the model's aids.
 //!
@@ -12,7 +12,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fake::{ModelEnv, PLAY_ONLY};
+use crate::fake::{ModelEnv, ONLY_PLAY_TASK};
 use crate::test_env::*;
 
 /// Returns the share of turns in which the player found a legal move.
@@ -155,7 +155,7 @@ fn a_refused_reasoning_effort_is_shown_only_for_the_player_that_asked_for_it() {
     let _server = env.serve();
     env.add_to_manifest("provider = 'openai'");
     env.write("players/hard.toml", "extends = 'model'\noptions.thinking = 'xhigh'");
-    let result = env.run(&format!("probe hard model --positions 1 {PLAY_ONLY}")).exits(0);
+    let result = env.run(&format!("probe hard model --positions 1 {ONLY_PLAY_TASK}")).exits(0);
     let result =
         result.says("hard [rings, thinking, default effort]:").says("model [rings, thinking]:");
     assert!(!result.says("hard was asked without `thinking`").stdout.contains("model was asked"));
@@ -166,7 +166,7 @@ fn a_grid_switches_thinking_on_one_managed_server_that_has_it_off_by_default() {
     let behaviour = json!({ "thinks": [900, 300], "thoughts": "field", "on_request": true });
     let Some(env) = ModelEnv::with(behaviour) else { return };
     env.write("p.toml", "players = ['model']\npositions = 2\n[grid]\nthinking = ['off', 'on']");
-    let result = env.run(&format!("probe p.toml {PLAY_ONLY} --out run")).exits(0);
+    let result = env.run(&format!("probe p.toml {ONLY_PLAY_TASK} --out run")).exits(0);
     result.says("model thinking=off [rings]:").says("model thinking=on [rings, thinking]:");
     let thoughts = Vec::from_iter(env.attempts().iter().map(|it| it["reasoning"].is_string()));
     assert_eq!(thoughts, [false, false, true, true]);
@@ -196,9 +196,9 @@ fn a_comparison_warns_if_models_differ_in_thinking_constraint_temperature_or_ext
         let Some(env) = ModelEnv::with(behaviour) else { return };
         env.add_to_manifest(keys);
         env.add_model("other", json!({ "nature": "rings" }));
-        env.run(&format!("probe model other --positions 1 {PLAY_ONLY}")).exits(0).says(&format!(
-            "model and other were not asked alike: they differ in {expected} as well"
-        ));
+        env.run(&format!("probe model other --positions 1 {ONLY_PLAY_TASK}")).exits(0).says(
+            &format!("model and other were not asked alike: they differ in {expected} as well"),
+        );
     }
 }
 
@@ -269,6 +269,8 @@ fn a_log_says_what_a_slow_model_is_doing() {
         return;
     };
     let running = env.start("doctor model");
-    wait_until("it has told", || running.output().contains("model is thinking (test board): "));
+    wait_until("it says that the model is thinking", || {
+        running.output().contains("model is thinking (test board): ")
+    });
     assert_contains(&running.output(), " tokens in ");
 }

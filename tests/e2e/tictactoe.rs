@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::browser::{Browser, LAPTOP, PHONE};
-use crate::fake::{ModelEnv, PLAY_ONLY};
+use crate::fake::{ModelEnv, ONLY_PLAY_TASK};
 use crate::site::WebServer;
 use crate::test_env::*;
 
@@ -36,7 +36,7 @@ fn a_blind_model_is_not_credited_with_sight() {
     let squares =
         ["A1", "C3", "B2", "A3", "C1", "B1", "A2"].map(|it| json!({ "move": it }).to_string());
     let Some(env) = ModelEnv::with(json!({ "replies": squares })) else { return };
-    let line = format!("probe model --game tictactoe --positions 100 {PLAY_ONLY} --json");
+    let line = format!("probe model --game tictactoe --positions 100 {ONLY_PLAY_TASK} --json");
     let player = &env.run(&line).exits(0).json()["players"][0];
     assert!(player["sees"] == false && player["playing"]["unreadable"] == 0, "{player}");
 }

@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fake::{ModelEnv, PLAY_ONLY};
+use crate::fake::{ModelEnv, ONLY_PLAY_TASK};
 use crate::test_env::*;
 
 /// Creates a player that plays the first or the last of the legal moves, as `usual` says (`first`
@@ -249,7 +249,7 @@ fn a_probe_warns_of_a_varied_setting_that_changes_nothing() {
         "p.toml",
         "players = ['pixel']\npositions = 2\n[vary]\nattempts = [6, 3]\nprompt = ['ja']",
     );
-    env.run(&format!("probe p.toml {PLAY_ONLY}"))
+    env.run(&format!("probe p.toml {ONLY_PLAY_TASK}"))
         .exits(0)
         .says("`pixel attempts=6` is left out, because it has the same settings as `pixel`")
         .says("varying `prompt` has no effect");

@@ -62,7 +62,7 @@ pub enum FileError {
     #[error("{0:?} under fallback_turns is not the number of a move of this game")]
     FallbackTurn(String),
     /// Egaroucid is a Reversi program that saves its games as JSON.
-    #[error("this seems to be a game of Egaroucid, but its entry {0:?} is not a valid board")]
+    #[error("this seems to be a game saved by Egaroucid, but its entry {0:?} is not a valid board")]
     EgaroucidBoard(String),
     #[error("this seems to be JSON, but it is damaged: {0}")]
     Json(String),
@@ -129,7 +129,7 @@ impl FileError {
             Self::NoGameColumn => "add a column named transcript, with moves such as f5d6c3",
             // `transcript` and `start` are the names to give to the two columns.
             Self::SeveralGameColumns => {
-                "name the column of moves transcript, and a column of starting positions start"
+                "name the column of moves `transcript`, and a column of starting positions `start`"
             }
             Self::MisalignedRow => "put each cell that contains the separator in double quotes",
             Self::RowsInCell => "close or remove the quote, or write the cell on one line",
