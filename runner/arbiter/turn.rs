@@ -128,8 +128,7 @@ impl Arbiter<'_> {
         if !std::mem::replace(&mut self.has_sent_start, true) {
             self.emit(Event::Started { position: &*self.position, turns: &self.turns })?;
         }
-        let several_attempts = self.scheduled.seats[seat].spec.attempts > 1;
-        let attempt = several_attempts.then_some(rejected.len() as u64 + 1);
+        let attempt = self.scheduled.seats[seat].spec.attempt_number(rejected.len());
         let question = Question {
             game: Some(self.scheduled.id),
             side: self.side_to_move(),

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use aireversi_games::{ActionSpace, Game, Position, Rng, Status};
-use aireversi_protocol::{Answer, NewGame, Unreadable};
+use aireversi_protocol::{Answer, Go, NewGame, Unreadable};
 use serde_json::Value;
 
 use super::HostContext;
@@ -121,7 +121,7 @@ async fn ask_test_question(
         observation: Observation::of(&*position, &[], picture.as_deref()),
         facts: &position.facts(),
         rejected: &[],
-        go: GameClock::new(spec.clock).go(),
+        go: Go { attempt: spec.attempt_number(0), ..GameClock::new(spec.clock).go() },
         limit: None,
     };
     let Some(server) = server else {

@@ -236,6 +236,12 @@ impl PlayerSpec {
         self.option("thinking").filter(|_| self.is_vision_player())?.parse().ok()
     }
 
+    /// Returns the number of the attempt that follows `failed` ones, or `None` if the player has
+    /// only one attempt.
+    pub fn attempt_number(&self, failed: usize) -> Option<u64> {
+        (self.attempts > 1).then_some(failed as u64 + 1)
+    }
+
     /// Returns whether the player's picture shows numbered choices, so that it answers with a
     /// number.
     pub fn has_choices(&self) -> bool {

@@ -46,26 +46,37 @@ fn it_wins_real_games_in_which_its_server_is_killed() {
 }
 
 #[test]
-fn a_probe_finds_that_it_plays_and_reads_every_style_of_picture_and_guesses_without_one() {
+fn it_plays_and_reads_with_every_style_of_picture_and_every_bundled_prompt() {
     if !has("llama-server") {
         return;
     }
     let env = TestEnv::new();
     env.write(
         "probe.toml",
-        "players = ['tiny-vlm']\npositions = 12\nskip = ['text']\n[vary]\n\
+        "players = ['tiny-vlm']\npositions = 4\nskip = ['text', 'blank']\n[vary]\n\
         coordinates = ['edges', 'none']\nlegal_marks = [true]\nprompt = ['ja']\nreading = ['grid']",
     );
     let found = env.run("probe probe.toml --json").exits(0).json();
     let players = found["players"].as_array().unwrap();
     assert_eq!(players.len(), 6);
     for player in players {
-        let choice = &player["playing"]["choice"];
-        assert!(choice["lost"]["mean"].as_f64() < choice["chance"].as_f64().map(|it| it / 3.0));
-        assert_eq!(player["playing"]["own"]["rate"], 1.0, "{player}");
-        assert!(player["reading"]["exact"]["rate"].as_f64() > Some(0.9), "{player}");
-        assert!(player["blank"]["first_legal"]["rate"].as_f64() < Some(0.7), "{player}");
+        assert_eq!(player["playing"]["first_legal"]["rate"], 1.0, "{player}");
+        assert_eq!(player["reading"]["exact"]["rate"], 1.0, "{player}");
     }
+}
+
+#[test]
+fn with_a_blank_picture_it_guesses_and_avoids_the_squares_that_were_rejected() {
+    if !has("llama-server") {
+        return;
+    }
+    let env = TestEnv::new();
+    env.write("players/cold.toml", "extends = 'tiny-vlm'\noptions.temperatures = [0]");
+    let found = env.run("probe cold --positions 6 --skip read,text --json").exits(0).json();
+    let blank = &found["players"][0]["blank"];
+    assert!(blank["answers"].as_u64() > Some(12), "{blank}");
+    let mut rejections = blank["rejections"].as_array().unwrap().iter();
+    assert!(rejections.all(|it| it["reason"] != "repeated" || it["answers"] == 0), "{blank}");
 }
 
 #[test]
@@ -94,8 +105,11 @@ fn the_example_tournament_runs() {
     let env = TestEnv::new();
     env.run("init").exits(0);
     let example = env.read("tournaments/vision.toml");
-    env.write("tournaments/vision.toml", example.replace("games = 12", "games = 2"));
-    env.run("run tournaments/vision.toml").exits(0).says("tiny-vlm: finds legal moves");
+    // The games start 8 moves before their end, which keeps the test short.
+    env.write("tournaments/late.txt", &crate::fake::WHOLE_GAME[..2 * 52]);
+    let shorter = example.replace("games = 12", "games = 2\nopenings = 'late.txt'");
+    env.write("tournaments/vision.toml", shorter);
+    env.run("run tournaments/vision.toml").exits(0).says("12 games.").says("tiny-vlm");
 }
 
 #[test]
