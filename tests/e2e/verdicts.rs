@@ -272,5 +272,5 @@ fn an_sprt_says_which_pairs_it_leaves_out() {
 fn points_at_tic_tac_toe_have_two_decimals() {
     let env = TestEnv::new();
     // Thirty perfect moves do not prove that the player never makes a mistake.
-    env.run("probe perfect --game tictactoe --positions 30").exits(0).says("0.00 (0.00-0.03)");
+    env.run("probe perfect --game tictactoe --positions 30").exits(0).says("0.00 (0.00-0.08)");
 }
