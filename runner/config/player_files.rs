@@ -203,7 +203,10 @@ impl<'a> PlayerFileSearch<'a> {
         }
         // A script often builds a path from several strings, as in `root / "data" / "net.bin"`. So
         // every string that names a folder is a place to look for the files that the others name.
-        let quoted = text.lines().flat_map(|line| line.split(['"', '\'']).skip(1));
+        let is_comment =
+            |line: &str| ["#", "//"].iter().any(|it| line.trim_start().starts_with(it));
+        let code = text.lines().filter(|line| !is_comment(line));
+        let quoted = code.flat_map(|line| line.split(['"', '\'']).skip(1));
         let strings = BTreeSet::from_iter(quoted.filter(|it| it.contains(char::is_alphabetic)));
         let mut folders = vec![folder.clone(), self.cwd.to_owned()];
         let mut next = 0;

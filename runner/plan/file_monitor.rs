@@ -4,8 +4,8 @@
 //! A player's program files must never change. Its data files, which are the other files that it
 //! names or opens, are of two kinds: inputs such as weights, and outputs such as logs. Only outputs
 //! may change. The system does not say which process changed a file, so the runner goes by the
-//! warm-up, which is the test start of each player before the first game. A file that changes then
-//! is an output. A file that is only read then is an input, unless its name contains the word
+//! warm-up, which is the test start of each player before the first game. A file that is written
+//! then is an output. A file that is only read then is an input, unless its name contains the word
 //! `cache`.
 //!
 //! Any other data file counts as an output if its name is not typical of an input, and one of these
@@ -64,6 +64,15 @@ struct State {
     inputs: BTreeSet<PathBuf>,
 }
 
+/// Changes whenever a file is written, even with the same bytes, as when a learning bot saves a
+/// table to which it has added nothing.
+#[derive(PartialEq)]
+struct Version {
+    hash: String,
+    /// This is `None` for a folder, whose stamp also changes when a temporary file comes and goes.
+    stamp: Option<FileStamp>,
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("{player} is no longer the player that began this run: {change}")]
 pub struct PlayerChanged {
@@ -78,7 +87,7 @@ enum Change {
     #[error("{} has changed", .0.display())]
     Contents(PathBuf),
     #[error(
-        "{0} has changed. If the player itself writes it, list it under `writes` in the player's manifest, and repeat the first command with --out"
+        "{0} has changed. If the player itself writes it, list it under `writes` in a manifest for the player, and repeat the first command with --out"
     )]
     Data(PathBuf),
     #[error("{} cannot be read: {}", .0.display(), .1)]
@@ -92,6 +101,11 @@ impl State {
             self.hashes.insert(file.to_owned(), (stamp, hash(file)?));
         }
         Ok(self.hashes[file].1.clone())
+    }
+
+    fn version(&mut self, path: &Path) -> Option<Version> {
+        let hash = self.hash(path).ok()?;
+        Some(Version { hash, stamp: path.is_file().then(|| self.hashes[path].0) })
     }
 
     /// Returns the file's stamp if the file has the `expected` hash, and an error otherwise.
@@ -173,15 +187,15 @@ impl FileMonitor {
         self.0.lock().unwrap().inputs.extend(files.iter().flat_map(|file| file.canonicalize()));
     }
 
-    /// Returns a guard to hold while the player is warmed up. Data files that change before the
+    /// Returns a guard to hold while the player is warmed up. Data files that are written before the
     /// guard is dropped count as outputs of the player. So do those that its manifest lists under
     /// `writes`.
     pub fn watch_for_outputs<'a>(&'a self, spec: &'a PlayerSpec) -> OutputWatch<'a> {
         let data_sha256 = &spec.fingerprint.data_sha256;
         let is_declared = |file: &&PathBuf| spec.fingerprint.is_declared_output(file);
         self.0.lock().unwrap().outputs.extend(data_sha256.keys().filter(is_declared).cloned());
-        let hashed = |file: &'a PathBuf| (&**file, self.0.lock().unwrap().hash(file).ok());
-        OutputWatch { monitor: self, hashes: data_sha256.keys().map(hashed).collect() }
+        let with_version = |file: &'a PathBuf| (&**file, self.0.lock().unwrap().version(file));
+        OutputWatch { monitor: self, versions: data_sha256.keys().map(with_version).collect() }
     }
 
     /// Returns the data files that the players have been found to write.
@@ -190,18 +204,18 @@ impl FileMonitor {
     }
 }
 
-/// Remembers the hashes of a player's data files. When it is dropped, it marks each file whose
-/// contents have changed as an output.
+/// Remembers the versions of a player's data files. When it is dropped, it marks each file that has
+/// been written as an output.
 pub struct OutputWatch<'a> {
     monitor: &'a FileMonitor,
-    hashes: Vec<(&'a Path, Option<String>)>,
+    versions: Vec<(&'a Path, Option<Version>)>,
 }
 
 impl Drop for OutputWatch<'_> {
     fn drop(&mut self) {
         let mut state = self.monitor.0.lock().unwrap();
-        for (file, old_hash) in &self.hashes {
-            if state.hash(file).ok() != *old_hash {
+        for (file, old_version) in &self.versions {
+            if state.version(file) != *old_version {
                 state.outputs.insert(file.to_path_buf());
             }
         }

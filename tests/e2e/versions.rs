@@ -59,6 +59,31 @@ fn a_file_that_the_player_writes_blocks_nothing() {
 }
 
 #[test]
+fn a_bot_may_save_what_it_learns_and_a_file_that_its_comment_names_may_change() {
+    let env = TestEnv::new();
+    let bot = r#"# Ideas are in "notes.txt".
+import json, os, sys
+seen = json.load(open("table.json")) if os.path.exists("table.json") else {}
+for line in sys.stdin:
+    word, *rest = line.split()
+    if word == "hello": print("hello", flush=True)
+    if word == "newgame": print("ready", flush=True)
+    if word == "board": seen[rest[0]] = 1
+    if word == "legal": first = rest[0]
+    if word == "go": print("move", first, flush=True)
+    if word == "gameover": json.dump(seen, open("table.json", "w"))
+"#;
+    env.write("learner.py", bot);
+    env.write("notes.txt", "one");
+    let line = "match learner.py random --move 30s --concurrency 1";
+    env.run(&format!("{line} --games 2 --out first")).exits(0);
+    // In this run, the warm-up teaches the bot nothing new, so it saves the same bytes.
+    env.run(&format!("{line} --games 4 --seed 2 --out second")).exits(0);
+    env.write("notes.txt", "two");
+    env.run(&format!("{line} --games 6 --seed 2 --out second --extend")).exits(0);
+}
+
+#[test]
 fn a_file_that_is_overwritten_during_the_run_stops_it_unless_it_is_listed_in_writes() {
     let env = TestEnv::new();
     let replace = r#"if [ -s ../run/games.jsonl ]; then echo $$ > "$1"; fi"#;
