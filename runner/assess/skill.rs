@@ -31,12 +31,12 @@ impl Skill {
         }
     }
 
-    /// Returns the words that follow "chooses" in a verdict.
+    /// Returns the words that follow "is shown to choose" in a verdict.
     pub(super) fn words(self) -> &'static str {
         match self {
             Self::Good => "well",
             Self::VeryGood => "very well",
-            Self::NearBest => "nearly as well as the grader",
+            Self::NearBest => "nearly as well as the engine that grades it",
         }
     }
 }

@@ -233,7 +233,7 @@ fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     let gain = choice.saved_for_verdict;
     let max_gap = gain.high.max(-gain.low);
     if gain.low > 0.0 {
-        (Plays::BetterThanRandom, format!("{finds}, and chooses {}", describe_skill(game, choice)))
+        (Plays::BetterThanRandom, format!("{finds}, and {}", describe_skill(game, choice)))
     } else if gain.high < 0.0 {
         (Plays::WorseThanRandom, format!("{finds}, but chooses worse than at random"))
     } else if max_gap < SLIGHT_SKILL * choice.chance {
@@ -247,12 +247,13 @@ fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     }
 }
 
-/// Returns the words that follow "chooses", for a player that chooses better than at random.
+/// Describes a player that chooses better than at random. Its level is a lower bound, which a longer
+/// run may raise.
 fn describe_skill(game: &dyn Game, choice: &MoveQuality) -> String {
-    let Some(skill) = Skill::of(choice) else { return "better than at random".to_owned() };
+    let Some(skill) = Skill::of(choice) else { return "chooses better than at random".to_owned() };
     let decimals = game.info().score_decimals;
     format!(
-        "{} (it loses {:.decimals$} {} a move, and a random move {:.decimals$})",
+        "is shown to choose {} (it loses {:.decimals$} {} a move, and a random move {:.decimals$})",
         skill.words(),
         choice.lost.mean,
         evaluator(game).unit,

@@ -40,7 +40,7 @@ pub fn unpack() -> Result<PathBuf, Diagnostic> {
         if !std::fs::read(&path).is_ok_and(|bytes| bytes == file.bytes) {
             write(&folder, &path, file.bytes).map_err(|error| {
                 Diagnostic::new(format!("cannot unpack {}: {error}", path.display()))
-                    .fix("make room there, or set XDG_CACHE_HOME to a folder that you can write to")
+                    .fix("set XDG_CACHE_HOME to a folder that you can write 10 MB to")
             })?;
         }
     }

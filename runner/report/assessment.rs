@@ -179,8 +179,8 @@ pub fn move_quality(game: &dyn Game, players: &[Assessment]) -> ResultTable {
     let decimals = game.info().score_decimals;
     let about = format!(
         "This shows the {unit} that a move loses against {method}. The gain over random is how \
-        many fewer {unit} it loses than a random move in the same position, and it decides the \
-        verdict. Fallback moves and forced moves are left out."
+        many fewer {unit} it loses than a random move in the same position. The verdict is \
+        based on both. Fallback moves and forced moves are left out."
     );
     let choices = players.iter().filter_map(|it| it.playing.as_ref()?.choice.as_ref());
     let axis = choices.map(|choice| choice.lost.high.max(choice.chance)).fold(1.0, f64::max) * 1.05;

@@ -104,6 +104,7 @@ impl BoundListener {
         let app = Arc::new(AppState { archive, lobby, token });
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
+            tracing::info!("on another machine, use this one's name in place of 127.0.0.1");
         }
         let runtime = runtime()?;
         let router = routes::router(app.clone());

@@ -39,7 +39,7 @@ fn models_of_a_known_nature_get_their_verdicts() {
         ("no better than guessing", false),
         ("no better than guessing", false),
         ("finds legal moves, but chooses among them at random", true),
-        ("finds legal moves, and chooses well (it loses ", true),
+        ("finds legal moves, and is shown to choose well (it loses ", true),
     ]) {
         let said = player["verdict"].as_str().unwrap();
         assert!(said.starts_with(verdict) && player["sees"] == sees, "{player}");

@@ -106,7 +106,8 @@ impl Report {
             let errors = &player.controls.reading.as_ref()?.accuracy.as_ref()?.errors;
             let columns = self.run_spec.game().info().columns;
             let rows = errors.chunks(columns.len()).collect();
-            Some(ErrorMap { player: &player.label, columns, rows })
+            let has_errors = errors.iter().any(|&share| share > 0.0);
+            has_errors.then_some(ErrorMap { player: &player.label, columns, rows })
         });
         let is_routine = |it: &Incident| {
             matches!(it.event, IncidentKind::Start | IncidentKind::Stop | IncidentKind::Overload)

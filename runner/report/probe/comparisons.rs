@@ -56,8 +56,8 @@ impl Summary {
             |next| {
                 format!(
                     "To tell more, repeat the command with `--positions {next} --extend --out FOLDER`, \
-                     where FOLDER is this run's folder. An extended probe is judged more strictly, so \
-                     it needs more positions than the table gives for a new one."
+                     where FOLDER is this run's folder. The table gives the positions that a new probe \
+                     would need; an extended one is judged more strictly."
                 )
             },
         ));

@@ -160,7 +160,7 @@ class ModelPanel {
       this.player.kind === "model" && (view.state === "playing" || view.state === "starting");
     this.server.fill([hasServer, server], () => (hasServer ? serverWords(server) : []));
 
-    const activity = view.activities?.[this.seat];
+    const activity = hasServer && view.activities?.[this.seat];
     this.activity.textContent = activity ? activityWords(activity) : "";
     this.activity.classList.toggle("reserved", hasServer);
 

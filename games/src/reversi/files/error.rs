@@ -120,7 +120,7 @@ impl FileError {
             }
             Self::NumberedList => "remove the number before each transcript",
             Self::UnclearContinuation => {
-                "write each game on one line, and put an empty line between two games"
+                "write each game on one line, or number its moves as in `1. f5 d6`; put an empty line between two games"
             }
             Self::MovesInComment => "remove the `;` if they are moves, or else replace it with #",
             Self::MovesBetweenGames => "restore its `(;`, or move it to a file of its own",
