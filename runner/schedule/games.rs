@@ -2,9 +2,9 @@
 //!
 //! A lineup is the set of players in a game, and a seat is one side of the game, such as black. In
 //! a round, every lineup plays the same opening (or the same game seed), once for each way of
-//! rotating its players through the seats. The id of a game is `(round * lineups + lineup) * seats
-//! + rotation`. With two seats, games `2n` and `2n + 1` are therefore a pair: the same players and
-//! opening, with the colours swapped.
+//! rotating its players through the seats. The id of a game is
+//! `(round * lineups + lineup) * seats + rotation`. With two seats, games `2n` and `2n + 1` are
+//! therefore a pair: the same players and opening, with the colours swapped.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
