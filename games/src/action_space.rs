@@ -48,8 +48,8 @@ impl<'a> ActionSpace<'a> {
         if has_choices(view) { &["choice"] } else { game.info().move_fields }
     }
 
-    /// Returns how many answers the player can write (see [`Self::all_answers`]), and how many of them
-    /// are legal in `position`.
+    /// Returns how many answers the player can write (see [`Self::all_answers`]), and how many of
+    /// them are legal in `position`.
     pub fn answer_counts(&self, position: &dyn Position) -> (usize, usize) {
         match &self.choices {
             Some(choices) => (self.game.info().max_choices, choices.len()),

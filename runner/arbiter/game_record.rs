@@ -79,7 +79,8 @@ impl GameResult {
         self.metrics.get(name)?.as_u64()?.try_into().ok()
     }
 
-    /// Returns the score of the player in `seat_of_first_player`: 0 for a loss, 1 for a draw and 2 for a win.
+    /// Returns the score of the player in `seat_of_first_player`: 0 for a loss, 1 for a draw and 2
+    /// for a win.
     pub fn half_points(&self) -> usize {
         self.winning_seat()
             .map_or(1, |seat| if seat == self.seat_of_first_player() { 2 } else { 0 })

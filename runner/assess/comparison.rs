@@ -1,7 +1,7 @@
 //! Compares the players of a probe in pairs, on the positions that both have answered.
 //!
-//! A probe is a run that asks each player about the same fixed positions. `InterimLooks` says how often
-//! its results could have been seen, and so how strict the intervals must be.
+//! A probe is a run that asks each player about the same fixed positions. `InterimLooks` says how
+//! often its results could have been seen, and so how strict the intervals must be.
 
 use std::collections::BTreeMap;
 

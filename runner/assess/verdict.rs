@@ -247,8 +247,8 @@ fn of_choice(game: &dyn Game, playing: &Playing) -> (Plays, String) {
     }
 }
 
-/// Describes a player that chooses better than at random. Its level is a lower bound, which a longer
-/// run may raise.
+/// Describes a player that chooses better than at random. Its level is a lower bound, which a
+/// longer run may raise.
 fn describe_skill(game: &dyn Game, choice: &MoveQuality) -> String {
     let Some(skill) = Skill::of(choice) else { return "chooses better than at random".to_owned() };
     let decimals = game.info().score_decimals;

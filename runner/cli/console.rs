@@ -15,7 +15,8 @@ use crate::plan::{HumanDuration, Protocol};
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour engine --protocol nboard --move 5s")]
 pub struct Engine {
-    /// The protocol to use. With `line`, the runner's own protocol, the other program sets all limits
+    /// The protocol to use. With `line`, the runner's own protocol, the other program sets all
+    /// limits
     #[arg(long, default_value = "gtp")]
     protocol: Protocol,
     /// The playing strength: 1 to 5, or the name of a level

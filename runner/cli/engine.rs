@@ -59,8 +59,8 @@ impl Hardware {
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour solve problems.obf")]
 pub struct Solve {
-    /// A file of positions, or of the moves that lead to them: OBF, FEN, diagrams, transcripts, GGF,
-    /// SGF, PGN or CSV
+    /// A file of positions, or of the moves that lead to them: OBF, FEN, diagrams, transcripts,
+    /// GGF, SGF, PGN or CSV
     file: PathBuf,
     #[command(flatten)]
     hardware: Hardware,
@@ -72,8 +72,8 @@ pub struct Solve {
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour analyse --transcript f5d6c3 --move 2s")]
 pub struct Analyse {
-    /// A file of positions, or of the moves that lead to them: OBF, FEN, diagrams, transcripts, GGF,
-    /// SGF, PGN or CSV
+    /// A file of positions, or of the moves that lead to them: OBF, FEN, diagrams, transcripts,
+    /// GGF, SGF, PGN or CSV
     #[arg(required_unless_present = "transcript", conflicts_with = "transcript")]
     file: Option<PathBuf>,
     /// The moves from the start position, instead of a file

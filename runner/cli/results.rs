@@ -43,7 +43,8 @@ pub struct Report {
     output: Output,
 }
 
-/// Export a tournament or a probe as CSV, as games for other Othello programs, or as a dataset of pictures
+/// Export a tournament or a probe as CSV, as games for other Othello programs, or as a dataset of
+/// pictures
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  aireversi-tour export runs/levels --format csv --rows turns > turns.csv\n  \

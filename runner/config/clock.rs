@@ -20,7 +20,8 @@ const MAX_NODES: u64 = 1_000_000_000_000;
 #[serde(deny_unknown_fields, expecting = r#"a table, such as { move = "1s" }"#)]
 #[command(next_help_heading = "Clock")]
 pub struct ClockTable {
-    /// The time limit per move, such as 100ms [default: 1s; none for bundled players with a fixed depth, and for GTP and NBoard engines]
+    /// The time limit per move, such as 100ms [default: 1s; none for bundled players with a fixed
+    /// depth, and for GTP and NBoard engines]
     #[serde(rename = "move")]
     #[arg(long = "move", value_name = "TIME")]
     per_move: Option<HumanDuration>,

@@ -87,8 +87,8 @@ impl<'a> PlayerFileSearch<'a> {
     }
 
     /// Searches the folders and scripts that were added for further files, and returns all the
-    /// files and folders that were found. `is_declared_output` says whether the player writes to a path,
-    /// and such a folder is not entered.
+    /// files and folders that were found. `is_declared_output` says whether the player writes to a
+    /// path, and such a folder is not entered.
     pub fn finish(
         mut self,
         is_declared_output: impl Fn(&Path) -> bool,

@@ -187,9 +187,9 @@ impl FileMonitor {
         self.0.lock().unwrap().inputs.extend(files.iter().flat_map(|file| file.canonicalize()));
     }
 
-    /// Returns a guard to hold while the player is warmed up. Data files that are written before the
-    /// guard is dropped count as outputs of the player. So do those that its manifest lists under
-    /// `writes`.
+    /// Returns a guard to hold while the player is warmed up. Data files that are written before
+    /// the guard is dropped count as outputs of the player. So do those that its manifest lists
+    /// under `writes`.
     pub fn watch_for_outputs<'a>(&'a self, spec: &'a PlayerSpec) -> OutputWatch<'a> {
         let data_sha256 = &spec.fingerprint.data_sha256;
         let is_declared = |file: &&PathBuf| spec.fingerprint.is_declared_output(file);

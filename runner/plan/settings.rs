@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::{Model, PlayerSpec};
 
-/// The key of the setting that identifies the program and model. The other settings say how the player
-/// is asked, such as its clock, picture and options.
+/// The key of the setting that identifies the program and model. The other settings say how the
+/// player is asked, such as its clock, picture and options.
 pub const MODEL_KEY: &str = "model";
 
 /// The revision number that the vision player (the bundled program that asks models for moves) has

@@ -51,9 +51,9 @@ pub fn is_runnable(process: u32) -> bool {
 /// What a process that does nothing is waiting for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Idleness {
-    /// The process is certain to do nothing until it gets more input. At least one thread is reading
-    /// standard input, and every other thread is waiting, without a timeout, for another thread or
-    /// for a child process.
+    /// The process is certain to do nothing until it gets more input. At least one thread is
+    /// reading standard input, and every other thread is waiting, without a timeout, for another
+    /// thread or for a child process.
     ReadsInput,
     /// The process is waiting in `select`, `poll` or `epoll` without a timeout. It is probably
     /// waiting for input, but another descriptor may wake it too.

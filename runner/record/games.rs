@@ -27,8 +27,8 @@ pub fn read_games<Game: DeserializeOwned + AsRef<GameResult>>(
         let has_all_metrics =
             plan.game.info().metrics.iter().all(|it| game.metric(it.name).is_some());
         // `own` counts the turns in which the player found a legal move itself, so that no random
-        // move had to be played for it. It cannot exceed the number of turns, just as the unreadable
-        // answers cannot exceed all answers.
+        // move had to be played for it. It cannot exceed the number of turns, just as the
+        // unreadable answers cannot exceed all answers.
         let has_valid_counts = game
             .own_moves
             .iter()

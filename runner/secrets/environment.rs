@@ -21,8 +21,9 @@ static SECRETS: LazyLock<RwLock<Secrets>> = LazyLock::new(|| {
     secrets.into()
 });
 
-/// Matches `$NAME` and `${NAME}`. Without braces, the name must be in upper case, so that an address
-/// such as `/$default/v1` stays as it is. A URL parser writes the braces as `%7B` and `%7D`.
+/// Matches `$NAME` and `${NAME}`. Without braces, the name must be in upper case, so that an
+/// address such as `/$default/v1` stays as it is. A URL parser writes the braces as `%7B` and
+/// `%7D`.
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\$(?:(?:\{|%7B)(\w+?)(?:\}|%7D)|([A-Z_][A-Z0-9_]*)\b)").expect("it is valid")
 });
@@ -99,7 +100,8 @@ pub fn register_env_file(path: &Path) {
     }
 }
 
-/// Overwrites with asterisks every secret of the environment, and every key of a well-known provider.
+/// Overwrites with asterisks every secret of the environment, and every key of a well-known
+/// provider.
 pub fn mask(bytes: &mut [u8]) {
     SECRETS.read().unwrap().mask(bytes);
     provider_keys(bytes).into_iter().for_each(|key| bytes[key].fill(b'*'));

@@ -19,7 +19,8 @@ const EXTENSIONS_ALPHA: f64 = 0.005;
 const ANYTIME_ALPHA: f64 = 0.005;
 
 /// Tunes the lead, in standard errors, that a verdict on an unfinished run needs. That threshold is
-/// lowest after about 15 times this many rounds (see `InterimLooks::rounds`), and then rises very slowly.
+/// lowest after about 15 times this many rounds (see `InterimLooks::rounds`), and then rises very
+/// slowly.
 const ANYTIME_ROUNDS: f64 = 10.0;
 
 /// A smaller probability would be lost to rounding when it is subtracted from 1.

@@ -48,8 +48,8 @@ impl Sums {
         (self.count > 0).then(|| self.sum as f64 / self.count as f64)
     }
 
-    /// Returns the mean with Student's interval. Returns `None` if all values are equal, because they
-    /// then give no estimate of the variance.
+    /// Returns the mean with Student's interval. Returns `None` if all values are equal, because
+    /// they then give no estimate of the variance.
     fn interval(&self, confidence: Confidence) -> Option<Mean> {
         let count = self.count as f64;
         let spread = self.spread();

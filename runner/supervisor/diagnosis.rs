@@ -60,8 +60,8 @@ impl ReplyStats {
         }
     }
 
-    /// Returns `Check::Full` if the current streak of unreadable replies is unusually long, and otherwise
-    /// `Check::None`.
+    /// Returns `Check::Full` if the current streak of unreadable replies is unusually long, and
+    /// otherwise `Check::None`.
     ///
     /// The server is checked at the first unreadable reply, and after that only when a streak is
     /// twice as long as at the last check. Otherwise, a model that often fails on a healthy server

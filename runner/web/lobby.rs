@@ -125,8 +125,8 @@ impl Lobby {
         self.host(pause, || create_folder(tournament_like(earlier, swaps)?))
     }
 
-    /// Calls `open_folder` to create or reopen a run folder, and plays its game on a new thread. Older
-    /// games are stopped if that is needed to make room. Returns the name of the folder.
+    /// Calls `open_folder` to create or reopen a run folder, and plays its game on a new thread.
+    /// Older games are stopped if that is needed to make room. Returns the name of the folder.
     fn host(
         &self,
         pause: bool,

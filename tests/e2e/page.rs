@@ -133,8 +133,9 @@ fn a_probes_page_has_verdicts_charts_an_error_map_and_each_reading() {
             "{marks}"
         );
         let errors = browser.texts(".map .heat");
-        // Each player has a map of 64 error percentages. Square 27 is d4, which is never empty.
-        assert!(errors[27] == "100" && errors[64..] == ["0"; 64], "{errors:?}");
+        // Only a player that misreads has a map of error percentages. Square 27 is d4, which is
+        // never empty.
+        assert!(errors[27] == "100" && errors.len() == 64, "{errors:?}");
         browser.click("option:nth-child(2)");
         let wrong = browser.texts(".board .wrong").len();
         assert_contains(&browser.texts(".panel h3")[0], &format!("misreads {wrong} of the cells"));

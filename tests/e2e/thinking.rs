@@ -1,8 +1,8 @@
 //! Tests of models that think (write reasoning before their answer), and of replies that take long.
 //!
 //! A constraint is a request field that forces the reply into JSON. A managed server is one that
-//! the runner starts. `env.probe` asks the model about some fixed positions, and `ONLY_PLAY_TASK` makes
-//! a probe ask only for a move in the normal picture. That picture marks the legal moves with
+//! the runner starts. `env.probe` asks the model about some fixed positions, and `ONLY_PLAY_TASK`
+//! makes a probe ask only for a move in the normal picture. That picture marks the legal moves with
 //! rings, so results list `rings` among the model's aids.
 //!
 //! `fake_llama_server.py` describes the options of the fake server. For example,

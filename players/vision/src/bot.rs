@@ -1,7 +1,7 @@
 //! Implements the vision player, which shows a model the picture of a board, or a text diagram if
-//! the runner sends no picture. It talks to the tournament runner over the line protocol. The player
-//! sends one request to the model for each question from the runner, and never retries. The runner
-//! decides whether a bad reply is the fault of the model or of the server.
+//! the runner sends no picture. It talks to the tournament runner over the line protocol. The
+//! player sends one request to the model for each question from the runner, and never retries. The
+//! runner decides whether a bad reply is the fault of the model or of the server.
 
 use aireversi_chat::{ChatRequest, Client, Completion, Dialect, Error, Settings, Thinking};
 use aireversi_protocol::{Answer, Bot, Info, NewGame, Question, Unreadable};

@@ -104,8 +104,8 @@ impl Constraint {
         }
     }
 
-    /// Returns whether the reply to [`Constraint::test_request`] has the format that this constraint
-    /// requires.
+    /// Returns whether the reply to [`Constraint::test_request`] has the format that this
+    /// constraint requires.
     pub fn is_enforced(self, answer_schema: &AnswerSchema, reply: &Completion) -> bool {
         match self {
             Self::Json => serde_json::from_str::<Map<String, Value>>(reply.answer()).is_ok(),

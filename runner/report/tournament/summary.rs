@@ -49,8 +49,8 @@ pub enum Table {
 pub struct Entry {
     pub name: String,
     pub forfeits: u64,
-    /// Whether all the player's moves were made for it at random. Its results then say nothing about
-    /// it, so it is listed last, without a rank.
+    /// Whether all the player's moves were made for it at random. Its results then say nothing
+    /// about it, so it is listed last, without a rank.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unranked: bool,
     /// Labels for any help that the player is given, such as marks on the legal squares.

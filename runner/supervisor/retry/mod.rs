@@ -5,8 +5,9 @@
 //! An *outage* is a request that is lost because of the server. A *health probe* is a simple
 //! question with a known answer, which shows whether the server works. A *session* is a period in
 //! which the server is considered healthy. A *managed* server is one that the runner starts itself,
-//! and a *hosted* model runs at a paid service. A server has *gone blind* if it still answers, but no
-//! longer looks at pictures. A session's *baseline* is how the server did on its first health probes.
+//! and a *hosted* model runs at a paid service. A server has *gone blind* if it still answers, but
+//! no longer looks at pictures. A session's *baseline* is how the server did on its first health
+//! probes.
 
 mod sight;
 
