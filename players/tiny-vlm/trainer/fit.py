@@ -1,4 +1,4 @@
-"""Trains the model from random weights, and saves it as a PyTorch checkpoint."""
+"""Trains the model, and saves it as a PyTorch checkpoint."""
 
 import argparse
 import random
@@ -18,7 +18,6 @@ from positions import PositionStream
 from questions import load_questions
 from vocabulary import Vocabulary
 
-LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.1
 MAX_GRADIENT_NORM = 1.0
 # The learning rate rises during the first 1% of the steps, and falls to 0 during the last 70%.
@@ -29,6 +28,11 @@ DECAY_SHARE = 0.7
 REPORTS = 40
 
 
+def absolute(text: str) -> Path:
+    """Keeps a program in the current folder from being looked up on the PATH."""
+    return Path(text).absolute()
+
+
 def shape(text: str) -> Shape:
     return Shape(*map(int, text.split(",")))
 
@@ -37,8 +41,10 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    parser.add_argument("data_program", type=Path, help="the program tiny-vlm-data")
+    parser.add_argument("data_program", type=absolute, help="the program tiny-vlm-data")
     parser.add_argument("checkpoint", type=Path, help="the file to write")
+    parser.add_argument("--start-from", type=Path, help="a checkpoint to train further")
+    parser.add_argument("--learning-rate", type=float, default=3e-3, help="its highest value")
     parser.add_argument("--seed", type=int, default=1, help="the seed of the games and weights")
     parser.add_argument("--steps", type=int, default=13_500, help="the number of training steps")
     parser.add_argument("--batch", type=int, default=4096, help="the positions in each step")
@@ -46,6 +52,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--depth", type=int, default=5, help="the search depth of the labels")
     parser.add_argument(
         "--exact-from", type=int, default=13, help="label exactly from this many empty squares"
+    )
+    parser.add_argument(
+        "--other-share", type=float, default=1.0, help="the share labelled outside the late game"
     )
     sizes = "width, layers, heads and feed-forward width"
     parser.add_argument("--tower", type=shape, default="256,14,8,512", help=f"its {sizes}")
@@ -74,10 +83,10 @@ class Optimiser:
         self.objective.zero_grad()
 
 
-def learning_rate(step: int, steps: int) -> float:
+def learning_rate_share(step: int, steps: int) -> float:
     warmup = (step + 1) / (WARMUP_SHARE * steps)
     decay = (steps - step) / (DECAY_SHARE * steps)
-    return LEARNING_RATE * min(warmup, 1, decay)
+    return min(warmup, 1, decay)
 
 
 def main() -> None:
@@ -88,13 +97,19 @@ def main() -> None:
     has_gpu = torch.cuda.is_available()
     device = torch.device("cuda" if has_gpu else "cpu")
 
-    labelling = [f"--depth={options.depth}", f"--exact-from={options.exact_from}"]
+    labelling = [
+        f"--depth={options.depth}",
+        f"--exact-from={options.exact_from}",
+        f"--other-share={options.other_share}",
+    ]
     command = [options.data_program, "positions", f"--seed={options.seed}", *labelling]
     # The labelling gets a low priority, so that it does not slow down the thread that feeds the GPU.
     positions = PositionStream(["nice", *command], options.positions, device)
     questions = load_questions(options.data_program)
     vocabulary = Vocabulary.of(questions)
     model = Model(options.tower, options.decoder, len(vocabulary))
+    if options.start_from:
+        model.load_state_dict(torch.load(options.start_from, map_location="cpu")["weights"])
     builder = DialogueBuilder(questions, vocabulary, device)
     objective = Objective(model, Pictures(questions, device), builder).to(device)
     optimiser = Optimiser(objective)
@@ -112,7 +127,7 @@ def main() -> None:
         with torch.autocast(device.type, torch.bfloat16, enabled=has_gpu):
             loss = objective(batch)
         loss.backward()
-        optimiser.step(learning_rate(step, options.steps))
+        optimiser.step(options.learning_rate * learning_rate_share(step, options.steps))
         history.append({"loss": loss.detach(), **objective.figures})
 
         if (step + 1) * REPORTS // options.steps > step * REPORTS // options.steps:

@@ -67,6 +67,10 @@ class Objective(nn.Module):
         self.legal_head = nn.Linear(width, 2)
         self.policy_head = nn.Linear(width, 2)
         self.score_head = nn.Linear(width, 2)
+        # A checkpoint does not hold the heads. Random ones would disturb a tower that is already
+        # trained, so they start at zero.
+        for head in (self.disc_head, self.legal_head, self.policy_head, self.score_head):
+            nn.init.zeros_(head.weight)
         # These show how well the model did in the last step.
         self.figures: dict[str, Tensor] = {}
 

@@ -2,6 +2,7 @@
 //! move. The output depends only on the options, and not on the number of threads.
 
 use std::io::{self, Write};
+use std::ops::RangeInclusive;
 
 use aireversi_engine::{Budget, Engine, ScoredSquare};
 use aireversi_games::reversi::{Board, Reversi, ReversiPosition, Square};
@@ -28,6 +29,13 @@ const MAX_RANDOM_OPENING_MOVES: usize = 9;
 /// random play.
 const TEMPERATURES: [f64; 8] = [0.5, 0.5, 1.0, 1.0, 1.5, 2.0, 4.0, 100.0];
 
+/// The model makes its worst mistakes with this many empty squares, so every such position is
+/// labelled.
+const LATE_GAME_EMPTIES: RangeInclusive<u32> = 5..=28;
+
+/// The search depth that chooses the move in a position that is not labelled.
+const UNLABELLED_DEPTH: u32 = 2;
+
 #[derive(clap::Args)]
 pub struct Options {
     /// The number of positions
@@ -42,6 +50,9 @@ pub struct Options {
     /// Score the moves exactly when at most this many squares are empty
     #[arg(long)]
     exact_from: u32,
+    /// The share of the positions outside the late game that are labelled
+    #[arg(long)]
+    other_share: f64,
 }
 
 /// One labelled position. `positions.py` reads this layout.
@@ -108,10 +119,16 @@ fn play_game(
         let next = if random_moves.next().is_some() {
             *rng.pick(&position.legal_moves()).expect("there is a legal move")
         } else {
-            let is_exact = board.empty().count_ones() <= options.exact_from;
-            let budget = if is_exact { Budget::default() } else { Budget::depth(options.depth) };
+            let empties = board.empty().count_ones();
+            let is_labelled =
+                LATE_GAME_EMPTIES.contains(&empties) || rng.fraction() < options.other_share;
+            let budget = match is_labelled {
+                true if empties <= options.exact_from => Budget::default(),
+                true => Budget::depth(options.depth),
+                false => Budget::depth(UNLABELLED_DEPTH),
+            };
             let scored = engine.analyse(board, budget);
-            if !held_out.contains(&position) {
+            if is_labelled && !held_out.contains(&position) {
                 records.push(Record::new(board, side, &scored));
             }
             choose(&scored, temperatures[side], &mut rng).into()
@@ -145,7 +162,8 @@ mod tests {
 
     use super::*;
 
-    const OPTIONS: Options = Options { count: 2000, seed: 1, depth: 1, exact_from: 4 };
+    const OPTIONS: Options =
+        Options { count: 2000, seed: 1, depth: 1, exact_from: 4, other_share: 0.9 };
 
     #[test]
     fn the_records_are_the_same_on_any_number_of_threads() {
