@@ -270,13 +270,9 @@ impl PlayerBuilder {
     /// the machine's speed. A GTP or NBoard engine gets none because the runner has no reliable way
     /// to tell it a time per move.
     fn limits_itself(&self) -> bool {
-        let level =
-            self.options.get("level").and_then(|level| level.as_str()?.parse::<Level>().ok());
         match self.program {
-            Program::Builtin(Builtin::Search) => level.is_some_and(|it| it != Level::Strongest),
-            Program::Builtin(Builtin::Pixel) => level != Some(Level::Strongest),
             Program::Builtin(Builtin::Vision | Builtin::Human) => false,
-            Program::Builtin(_) => true,
+            Program::Builtin(builtin) => builtin.level(&self.options) != Some(Level::Strongest),
             _ => self.protocol.value != Protocol::Line,
         }
     }
@@ -315,7 +311,7 @@ impl PlayerBuilder {
             Program::Builtin(builtin) => Some(builtin),
             _ => None,
         };
-        fingerprint.revision = builtin.and_then(Builtin::revision);
+        fingerprint.revision = builtin.and_then(|builtin| builtin.revision(game, &self.options));
         // People and models are timed only if their own manifest sets a limit.
         let is_timed = self.clock.has_limit() || (model.is_none() && !self.is(Builtin::Human));
         let (attempts, on_failure) = if view.is_some() || self.is(Builtin::Vision) {

@@ -13,7 +13,7 @@ use crate::plan::Builtin;
 pub fn serve(builtin: Builtin) -> anyhow::Result<()> {
     match builtin {
         Builtin::Random => run_stdio(RandomBot)?,
-        Builtin::Search => run_stdio(SearchBot::new(Level::Strongest))?,
+        Builtin::Search => run_stdio(SearchBot::new(Level::default()))?,
         Builtin::Pixel => run_stdio(PixelBot::default())?,
         Builtin::Stacker => run_stdio(Stacker::default())?,
         Builtin::ColumnFour => run_stdio(ColumnFour)?,

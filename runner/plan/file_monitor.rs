@@ -23,8 +23,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use super::PlayerSpec;
 use super::file_hash::{hash, hash_prefix, hashes_agree};
-use super::{PlayerSpec, Program};
 use crate::process::FileStamp;
 
 /// A file is likely to be written by the player if its name has one of these words.
@@ -82,8 +82,6 @@ pub struct PlayerChanged {
 
 #[derive(Debug, thiserror::Error)]
 enum Change {
-    #[error("it plays differently in this version of aireversi-tour")]
-    Revision,
     #[error("{} has changed", .0.display())]
     Contents(PathBuf),
     #[error(
@@ -155,15 +153,9 @@ impl FileMonitor {
         self.0.lock().unwrap().check(file, expected).is_ok()
     }
 
-    /// Checks the player's program files, and the revision number of a player that is built into
-    /// the runner. Data files are not checked.
+    /// Checks the player's program files. Data files are not checked.
     pub fn check_program_files(&self, spec: &PlayerSpec) -> Result<(), PlayerChanged> {
         let changed = |change| PlayerChanged { player: spec.name.clone(), change };
-        if let Program::Builtin(builtin) = spec.program
-            && builtin.revision() != spec.fingerprint.revision
-        {
-            return Err(changed(Change::Revision));
-        }
         let mut state = self.0.lock().unwrap();
         let mut files = spec.fingerprint.program_files();
         files.try_for_each(|(file, hash)| state.check(file, hash).map(drop)).map_err(changed)

@@ -41,7 +41,7 @@ pub use player_spec::{
 pub use probe::{MAX_POSITIONS, ProbeSpec, Task};
 pub use run_spec::RunSpec;
 pub use sample::{DEFAULT_PROBE_POSITIONS, DEFAULT_PROBE_SEED, sample};
-pub use settings::{MODEL_KEY, V0_1_MAX_TOKENS, V0_1_VISION_REVISION};
+pub use settings::{MODEL_KEY, V0_1_MAX_TOKENS};
 pub use shard::Shard;
 pub use time::HumanDuration;
 

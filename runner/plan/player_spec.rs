@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use aireversi_chat::Thinking;
-use aireversi_games::View;
+use aireversi_games::reversi::Reversi;
+use aireversi_games::{Game, View};
+use aireversi_search::{CLASSIC_REVISION, ENGINE_REVISION, Level};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -175,6 +177,12 @@ impl PlayerSpec {
         Some(format!("player `{name}`: {problem}"))
     }
 
+    /// Returns whether this is a bundled player that played differently when its run was saved.
+    pub fn is_of_other_revision(&self, game: &dyn Game) -> bool {
+        matches!(self.program, Program::Builtin(builtin)
+            if builtin.revision(game, &self.options) != self.fingerprint.revision)
+    }
+
     pub fn kind(&self) -> Kind {
         Kind::of(&self.program, self.model.is_some())
     }
@@ -287,19 +295,67 @@ impl Program {
 }
 
 impl Builtin {
-    /// Returns a number that changes whenever this bundled player's behaviour changes. A
-    /// fingerprint uses it in place of the hash of a program file.
-    pub fn revision(self) -> Option<u32> {
+    /// Returns the level at which this bundled player plays Reversi with these options, or `None`
+    /// if it has no levels. A level that cannot be parsed is refused when the player starts.
+    pub fn level(self, options: &Map<String, Value>) -> Option<Level> {
+        let default = match self {
+            Self::Search => Level::default(),
+            Self::Pixel => aireversi_pixel::DEFAULT_LEVEL,
+            _ => return None,
+        };
+        let chosen = options.get("level").and_then(|level| level.as_str()?.trim().parse().ok());
+        Some(chosen.unwrap_or(default))
+    }
+
+    /// Returns a number that changes whenever this bundled player's behaviour changes, in this game
+    /// and with these options. A fingerprint uses it in place of the hash of a program file.
+    pub fn revision(self, game: &dyn Game, options: &Map<String, Value>) -> Option<u32> {
+        let search = match self {
+            // Saved runs of other games hold sums with this number, although no level plays there.
+            _ if game.name() != Reversi.name() => CLASSIC_REVISION,
+            Self::Evaluator => ENGINE_REVISION,
+            _ => self.level(options).map_or(0, Level::revision),
+        };
         match self {
             Self::Random => Some(aireversi_random::REVISION),
-            Self::Search => Some(aireversi_search::REVISION),
+            Self::Search => Some(search),
             Self::Stacker | Self::ColumnFour => Some(aireversi_stacker::REVISION),
             // This player uses both engines. Revisions only ever increase, so the sum changes
             // whenever either one does.
-            Self::Pixel => Some(aireversi_search::REVISION + aireversi_stacker::REVISION),
+            Self::Pixel => Some(search + aireversi_stacker::REVISION),
             Self::Vision => Some(aireversi_vision::REVISION),
-            Self::Evaluator => Some(1 + aireversi_search::REVISION + aireversi_stacker::REVISION),
+            Self::Evaluator => Some(1 + search + aireversi_stacker::REVISION),
             Self::Human => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use aireversi_games::by_name;
+
+    use super::*;
+
+    #[test]
+    fn only_a_player_that_uses_the_engine_of_strongest_has_a_new_revision() {
+        // The number is the revision that runs saved while `strongest` was at revision 3.
+        for (builtin, game, saved, level, is_the_same) in [
+            (Builtin::Search, "reversi", 3, Some("1"), true),
+            (Builtin::Search, "reversi", 3, Some(" Champion"), true),
+            (Builtin::Search, "reversi", 3, Some("5"), false),
+            (Builtin::Search, "reversi", 3, Some("strongest"), false),
+            (Builtin::Search, "reversi", 3, None, false),
+            (Builtin::Pixel, "reversi", 4, None, true),
+            (Builtin::Pixel, "reversi", 4, Some("4"), true),
+            (Builtin::Pixel, "reversi", 4, Some("STRONGEST"), false),
+            (Builtin::Pixel, "tetris", 4, Some("5"), true),
+            (Builtin::Evaluator, "tictactoe", 5, None, true),
+            (Builtin::Evaluator, "tetris", 5, None, true),
+            (Builtin::Evaluator, "reversi", 5, None, false),
+        ] {
+            let options = Map::from_iter(level.map(|level| ("level".to_owned(), level.into())));
+            let revision = builtin.revision(by_name(game).unwrap(), &options);
+            assert_eq!(revision == Some(saved), is_the_same, "{builtin:?} {game} {level:?}");
         }
     }
 }

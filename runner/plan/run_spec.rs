@@ -7,6 +7,7 @@ use aireversi_games::Game;
 use serde_json::{Value, json};
 
 use super::{Clock, Fingerprint, Model, PlayerSpec, ProbeSpec, Shard, TournamentSpec};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 
 #[derive(Clone)]
 pub enum RunSpec {
@@ -125,6 +126,30 @@ impl RunSpec {
             Self::Tournament(plan) => plan.validation_error(),
             Self::Probe(probe) => probe.validation_error(),
         })
+    }
+
+    /// Returns whether only another version can continue this run. The vision player of 0.1.0 does
+    /// not count, because its runs are upgraded when they are resumed.
+    pub fn needs_other_version(&self) -> bool {
+        let mut players = self.players().iter();
+        players.any(|it| it.is_of_other_revision(self.game()) && !it.is_v0_1_vision_player())
+    }
+
+    /// Fails if a bundled player has changed since this run was saved, so that no run mixes two
+    /// versions of a player.
+    pub fn check_revisions(&self) -> Result<(), Diagnostics> {
+        let fix = "continue with the version that began this run, or begin a new run in another \
+            folder; `report` and `export` still work on this run";
+        let mut diagnostics = Diagnostics::default();
+        for player in self.players().iter().filter(|it| it.is_of_other_revision(self.game())) {
+            let cause = format!(
+                "{} is no longer the player that began this run: it plays differently in this \
+                 version of aireversi-tour",
+                player.name
+            );
+            diagnostics.push(Diagnostic::new(cause).fix(fix));
+        }
+        diagnostics.check()
     }
 
     /// Describes the first difference from `other`. Settings that cannot change a result are

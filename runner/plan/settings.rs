@@ -13,11 +13,16 @@ pub const MODEL_KEY: &str = "model";
 
 /// The revision number that the vision player (the bundled program that asks models for moves) has
 /// in runs saved by version 0.1.0 of the runner.
-pub const V0_1_VISION_REVISION: u32 = 2;
+const V0_1_VISION_REVISION: u32 = 2;
 /// The default token limit of that revision of the vision player.
 pub const V0_1_MAX_TOKENS: &str = "512";
 
 impl PlayerSpec {
+    /// Returns whether this is the vision player as version 0.1.0 saved it.
+    pub fn is_v0_1_vision_player(&self) -> bool {
+        self.is_vision_player() && self.fingerprint.revision == Some(V0_1_VISION_REVISION)
+    }
+
     /// Returns whether this is a vision player whose temperatures the user has not set.
     pub fn has_default_temperatures(&self) -> bool {
         self.is_vision_player() && self.option("temperatures").is_none()

@@ -103,6 +103,7 @@ impl RunFolder {
         // A shard is one of the parts into which a tournament is split for several machines.
         let other_shard = (recorded.shard() != run_spec.shard()).then(|| "its shard".to_owned());
         if let Some(difference) = recorded.difference(&run_spec).or(other_shard) {
+            recorded.check_revisions()?;
             let shown = path.display();
             let noun = recorded.noun();
             let cause = format!("{shown} holds another {noun}, which differs in {difference}");
@@ -130,6 +131,7 @@ impl RunFolder {
     /// positions.
     pub fn extend(path: &Path, mut run_spec: RunSpec) -> anyhow::Result<Self> {
         let earlier = Self::reopen(path)?;
+        earlier.run_spec.check_revisions()?;
         run_spec.continue_from(&earlier.run_spec);
         if earlier.run_spec.shard().or(run_spec.shard()).is_some() {
             let cause = "a shard cannot be extended, because adding games changes which shard plays each game";

@@ -19,7 +19,7 @@ use super::{
     Outcome, Purpose, ReplayStep, RequestRecord, Usage, read_games, read_journal, write_atomically,
 };
 use crate::arbiter::{GameRecord, TurnLog};
-use crate::plan::{PlayerSpec, RunSpec, V0_1_MAX_TOKENS, V0_1_VISION_REVISION};
+use crate::plan::{PlayerSpec, RunSpec, V0_1_MAX_TOKENS};
 use crate::schedule::Schedule;
 use crate::text::counted;
 
@@ -39,11 +39,13 @@ struct SavedReply {
 /// Upgrades the folder if it needs that, and returns its spec. The caller must hold the folder's
 /// lock.
 pub(super) fn migrate(folder: &Path, mut run_spec: RunSpec) -> anyhow::Result<RunSpec> {
-    let is_old = |it: &PlayerSpec| {
-        it.is_vision_player() && it.fingerprint.revision == Some(V0_1_VISION_REVISION)
-    };
+    let is_old = PlayerSpec::is_v0_1_vision_player;
     let lacks_requests = run_spec.has_model() && !folder.join(REQUESTS_FILE).exists();
     if !lacks_requests && !run_spec.players().iter().any(is_old) {
+        return Ok(run_spec);
+    }
+    // A run that this version cannot continue must stay usable by the version that began it.
+    if run_spec.needs_other_version() {
         return Ok(run_spec);
     }
     let replies = saved_replies(folder, &run_spec)?;

@@ -120,6 +120,9 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     if done >= total || sprt_state.as_ref().is_some_and(SprtState::has_ended) {
         return Ok(None);
     }
+    if let Err(diagnostics) = run_spec.check_revisions() {
+        return Ok(Some(Stop::PlayersCannotStart(diagnostics)));
+    }
     allow_many_open_files();
     let observer = settings.observer.as_deref();
     let options = pool_options(folder, settings.observer.clone())?;

@@ -113,7 +113,7 @@ impl Lobby {
                 return Err(Diagnostic::new(format!(
                     "since this game began, {difference} has changed"
                 ))
-                .fix("undo the change, or start a new game")
+                .fix("undo the change or the upgrade, or start a new game")
                 .into());
             }
             RunFolder::create_or_resume(folder, run_spec)

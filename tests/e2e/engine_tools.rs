@@ -27,12 +27,12 @@ fn solve_scores_moves_passes_and_finished_games() {
     assert_eq!(env.run("solve p.obf").exits(2).says("p.obf:2:1").says("63 squares").stdout, "");
 }
 
-/// After a deliberate change to the search, raise the search crate's `REVISION`, and update both
-/// numbers here.
+/// After a deliberate change to the search, raise the search crate's `ENGINE_REVISION`, and update
+/// both numbers here.
 #[test]
 fn the_bench_node_count_is_that_of_this_revision() {
     let nodes = TestEnv::new().run("bench --json").exits(0).json()["nodes"].as_u64();
-    assert_eq!((aireversi_search::REVISION, nodes), (3, Some(113_690_556)));
+    assert_eq!((aireversi_search::ENGINE_REVISION, nodes), (4, Some(113_690_556)));
 }
 
 #[test]

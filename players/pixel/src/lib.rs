@@ -19,6 +19,9 @@ use aireversi_search::{Level, SearchBot};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bitmap::Bitmap;
 
+/// The level at which it plays Reversi, unless the option `level` is set.
+pub const DEFAULT_LEVEL: Level = Level::Intermediate;
+
 pub struct PixelBot {
     search: SearchBot,
     is_tetris: bool,
@@ -26,7 +29,7 @@ pub struct PixelBot {
 
 impl Default for PixelBot {
     fn default() -> Self {
-        Self { search: SearchBot::new(Level::Intermediate), is_tetris: false }
+        Self { search: SearchBot::new(DEFAULT_LEVEL), is_tetris: false }
     }
 }
 

@@ -9,7 +9,7 @@ use aireversi_games::{Game, Rng};
 use aireversi_protocol::{Answer, Bot, Go, Info, NewGame, Question};
 use serde_json::json;
 
-use crate::{Classic, Level, REVISION, budget};
+use crate::{CLASSIC_REVISION, Classic, ENGINE_REVISION, Level, budget};
 
 pub struct SearchBot {
     level: Level,
@@ -84,8 +84,9 @@ impl SearchBot {
 }
 
 impl Bot for SearchBot {
+    /// The name is sent before the option `level` arrives, so it has the revisions of both engines.
     fn name(&self) -> String {
-        format!("search {REVISION}")
+        format!("search {CLASSIC_REVISION} (strongest {ENGINE_REVISION})")
     }
 
     fn set_option(&mut self, key: &str, value: &str) -> Result<(), String> {

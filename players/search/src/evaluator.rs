@@ -15,7 +15,7 @@ const MAX_EXACT_EMPTIES: u32 = 14;
 
 pub static EVALUATOR: Evaluator = Evaluator {
     game: "reversi",
-    revision: [crate::REVISION, DEPTH, MAX_EXACT_EMPTIES],
+    revision: [crate::ENGINE_REVISION, DEPTH, MAX_EXACT_EMPTIES],
     unit: "discs",
     method: "the engine's best move, by a search of 6 plies, and exactly from 14 empty squares",
     new_grader: || {

@@ -4,13 +4,15 @@
 use std::str::FromStr;
 
 use crate::evaluation::Evaluation;
+use crate::{CLASSIC_REVISION, ENGINE_REVISION};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Level {
     Beginner,
     Intermediate,
     Advanced,
     Champion,
+    #[default]
     Strongest,
 }
 
@@ -43,6 +45,11 @@ impl Level {
         ("champion", Self::Champion),
         ("strongest", Self::Strongest),
     ];
+
+    /// Returns the version of the level's behaviour.
+    pub fn revision(self) -> u32 {
+        if self == Self::Strongest { ENGINE_REVISION } else { CLASSIC_REVISION }
+    }
 
     /// Returns the level's parameters, or `None` for `Strongest`, which is limited only by its
     /// budget of time or nodes.

@@ -32,8 +32,11 @@ pub use evaluator::EVALUATOR;
 pub use level::Level;
 pub use openings::balanced_openings;
 
-/// The version of this player's behaviour, which is saved with each run (a tournament, for
-/// example). Increase it whenever a change can give a different move for the same seed, position
-/// and node limit, so that no run mixes the results of two versions. A test of node counts detects
-/// such a change.
-pub const REVISION: u32 = 3;
+/// The version of the behaviour of the four lower levels. It is saved with each run (a tournament,
+/// for example), so that no run mixes the results of two versions.
+pub const CLASSIC_REVISION: u32 = 3;
+
+/// The same for `strongest` and for the grades of [`EVALUATOR`], which share an engine. Increase it
+/// whenever a change can give a different move or grade for the same position and node limit. A
+/// test of node counts detects such a change.
+pub const ENGINE_REVISION: u32 = 4;
