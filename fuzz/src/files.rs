@@ -77,7 +77,7 @@ pub fn records(input: &[u8]) -> bool {
     assert!(!report.to_string().contains('\x1b'));
     serde_json::to_string(&report).expect("a report is JSON");
     for rows in [Rows::Games, Rows::Turns, Rows::Answers] {
-        let _ = write_csv(&folders, &report.run_spec, rows, &mut report.grades, sink());
+        let _ = write_csv(&folders, &report.run_spec, rows, sink());
     }
     if let RunSpec::Tournament(plan) = &report.run_spec {
         let _ = write_games(&folders, plan, Some(ggf::write), sink());

@@ -15,14 +15,15 @@ pub struct Evaluator {
     /// The name of the game.
     pub game: &'static str,
     /// The evaluator's version, its search depth, and the number of empty squares from which it
-    /// searches to the end of the game. A number that does not apply is 0. Saved grades are reused
-    /// only if all three match.
+    /// searches to the end of the game. A number that does not apply is 0. It is saved with each
+    /// grade, and grades of different revisions are never shown together.
     pub revision: [u32; 3],
     /// The unit of the scores, as a plural noun.
     pub unit: &'static str,
-    /// A phrase that tells the reader of a report what each move was compared with. It is inserted
-    /// in the sentence "This shows the {unit} that a move loses against {method}."
-    pub method: &'static str,
+    /// Returns a phrase that tells the reader of a report what each move was compared with. It is
+    /// inserted in the sentence "This shows the {unit} that a move loses against {method}." The
+    /// argument is the `revision` that made the grades, which may be an earlier one.
+    pub method: fn([u32; 3]) -> String,
     /// Creates a grader for one thread.
     pub new_grader: fn() -> GradeFn,
     /// Returns the move to suggest to a human player.

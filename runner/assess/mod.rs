@@ -15,7 +15,7 @@ mod verdict;
 use serde::Serialize;
 
 pub use comparison::{Comparison, Scores, compare};
-pub use grades::Grades;
+pub use grades::{Grader, Grades};
 pub use habit::ModalAnswer;
 pub use move_quality::MoveQuality;
 pub use playing::Playing;

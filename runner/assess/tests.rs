@@ -48,7 +48,7 @@ fn turn(kind: &dyn Game, game: u64, position: &dyn Position, guesses: Vec<Move>)
 }
 
 fn assess(turns: &[Turn], control_set: &ControlSet) -> Playing {
-    let grades = Grades::load("no folder".as_ref(), GAMES[0]);
+    let grades = Grades::load(&["no folder"], GAMES[0]);
     Playing::of(GAMES[0], turns, None, ATTEMPTS as u32, control_set, &grades, InterimLooks::ONE)
         .unwrap()
 }
@@ -81,10 +81,7 @@ fn in_games(guesser: Guesser, seed: u64, games: u64) -> Playing {
             aireversi_games::replay(&mut *position, &[chosen]).unwrap();
         }
     }
-    assess(
-        &turns,
-        &ControlSet::of_games(GAMES[0], &turns, &Grades::load("no folder".as_ref(), GAMES[0])),
-    )
+    assess(&turns, &ControlSet::of_games(GAMES[0], &turns, &Grades::load(&["no folder"], GAMES[0])))
 }
 
 fn uniform(_: &dyn Position, rng: &mut Rng) -> Vec<Move> {
@@ -154,7 +151,7 @@ fn a_player_that_sees_one_time_in_four_is_mostly_credited() {
 fn the_level_of_skill_follows_how_often_a_player_finds_the_best_move() {
     let game = aireversi_games::by_name("tictactoe").unwrap();
     let folder = tempfile::tempdir().unwrap();
-    let mut grades = Grades::load(folder.path(), game);
+    let mut grades = Grades::load(&[&folder], game);
     let positions = Vec::from_iter(sample(game, 1).take(2000).map(|(_, position)| position));
     grades.add(positions.iter().map(ToString::to_string));
     let skill = |count: usize, best_share: f64| {
@@ -235,7 +232,7 @@ fn a_reader_passes_after_any_number_of_extensions_and_a_blind_one_does_not() {
 #[test]
 fn a_blind_guesser_is_seldom_credited_however_often_its_probe_is_extended() {
     let control_set = ControlSet::of_probes(GAMES[0], 100);
-    let grades = Grades::load("no folder".as_ref(), GAMES[0]);
+    let grades = Grades::load(&["no folder"], GAMES[0]);
     let is_credited = |&seed: &u64| {
         let mut rng = Rng::new(seed, "guesser");
         let positions = (0..200).zip(sample(GAMES[0], seed));
@@ -293,7 +290,7 @@ fn at_tetris(guesser: Guesser, seed: u64, games: Option<u64>, of_probes: &Contro
     }
     let positions = (0..).zip(sample(&Tetris, seed)).take(games.map_or(50, |_| 0));
     turns.extend(positions.map(|(id, (_, it))| turn(&Tetris, id, &*it, guesser(&*it, &mut rng))));
-    let mut grades = Grades::load("no folder".as_ref(), &Tetris);
+    let mut grades = Grades::load(&["no folder"], &Tetris);
     grades.add(turns.iter().map(|turn| turn.position.clone()));
     let of_games = ControlSet::of_games(&Tetris, &turns, &grades);
     let control_set = if games.is_some() { &of_games } else { of_probes };

@@ -13,7 +13,6 @@ use anyhow::Context;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::{Exit, Output};
-use crate::assess::Grades;
 use crate::config::{GameFile, Located, PlayerRegistry};
 use crate::diagnostic::{Diagnostic, Location};
 use crate::export::{Dataset, Notation, Rows, convert, warn_if_incomplete, write_csv, write_games};
@@ -107,19 +106,23 @@ impl Report {
                 .unwrap_or_else(|error| tracing::warn!("{error:#}"));
         }
         let page = self.html.unwrap_or_else(|| self.dirs[0].join(PAGE_FILE));
-        report
-            .write_page(&page, Duration::MAX)
-            .context("the HTML report was not written; give another path with --html")?;
+        let written = report.write_page(&page, Duration::MAX);
+        report.regrading_note().into_iter().for_each(notice);
+        written.context("the HTML report was not written; give another path with --html")?;
         notice(format!("\nThe report is {}", page.display()));
         // Resuming is suggested only for an unfinished run in one folder that is not a shard (one
         // part of a tournament that is split between machines).
         if let ([dir], false, None) =
             (&self.dirs[..], report.is_finished(), report.run_spec.shard())
         {
-            notice(format!(
-                "The run is unfinished. If it is not still running, continue it with: aireversi-tour resume {}",
-                shell_quote(dir)
-            ));
+            notice(if report.run_spec.needs_other_version() {
+                "The run is unfinished. Only the version that began it can continue it, because a bundled player has changed.".to_owned()
+            } else {
+                format!(
+                    "The run is unfinished. If it is not still running, continue it with: aireversi-tour resume {}",
+                    shell_quote(dir)
+                )
+            });
         }
         Ok(Exit::Done)
     }
@@ -202,7 +205,6 @@ impl Export {
             let fix = "use --rows turns, or --rows answers";
             return Err(Diagnostic::new("a probe has no games").fix(fix).into());
         }
-        let mut grades = Grades::load(&self.dirs[0], run_spec.game());
         let mut kinds = match run_spec {
             RunSpec::Tournament(_) => vec![Rows::Games, Rows::Turns, Rows::Answers],
             RunSpec::Probe(_) => vec![Rows::Turns, Rows::Answers],
@@ -214,7 +216,6 @@ impl Export {
                 &self.dirs,
                 &run_spec,
                 self.rows.unwrap_or(kinds[0]),
-                &mut grades,
                 io::stdout().lock(),
             );
         };
@@ -237,7 +238,7 @@ impl Export {
         for (rows, path) in files {
             let file = fs::create_dir_all(out).and_then(|()| File::create_new(&path));
             let file = file.with_context(|| format!("cannot write {}", path.display()))?;
-            write_csv(&self.dirs, &run_spec, rows, &mut grades, file)?;
+            write_csv(&self.dirs, &run_spec, rows, file)?;
             notice(format!("wrote {}", path.display()));
         }
         Ok(())

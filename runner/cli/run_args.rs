@@ -293,6 +293,8 @@ impl RunArgs {
             report.usage_table().map_or(Ok(()), |usage| print(format!("\n{usage}")))
         };
         // The page is written even if the terminal has been closed.
-        report.write_page(page, grading_time_limit).and(printed)
+        let written = report.write_page(page, grading_time_limit);
+        report.regrading_note().into_iter().for_each(notice);
+        written.and(printed)
     }
 }

@@ -18,7 +18,7 @@ use crate::assess::Grades;
 use crate::diagnostic::Diagnostic;
 use crate::plan::{HeldOutSet, RunSpec};
 use crate::record::ReplayStep;
-use crate::terminal::progress_bar;
+use crate::terminal::{notice, progress_bar};
 
 const METADATA_FILE: &str = "metadata.jsonl";
 
@@ -106,8 +106,10 @@ impl Dataset {
         }
         fs::create_dir_all(out).with_context(|| format!("cannot write {}", out.display()))?;
         // Grading takes longest, so it comes first. An interruption then leaves the folder empty.
-        let mut grades = Grades::load(&folders[0], run_spec.game());
+        let mut grades = Grades::load(folders, run_spec.game());
+        self.examples.iter().for_each(|example| grades.require(&example.position));
         grades.add(self.examples.iter().map(|example| example.position.clone()));
+        grades.regrading_note().into_iter().for_each(notice);
         let lines = self.examples.iter().map(|example| example.line(&grades));
         let metadata = lines.collect::<anyhow::Result<String>>()?;
         self.write_pictures(folders, run_spec, view, out)?;
@@ -184,6 +186,7 @@ impl Example {
         line["scores"] = json!(Vec::from_iter(scores));
         line["best_move"] = json!(grade.best().0);
         line["exact"] = json!(grade.exact);
+        line["grader"] = json!(grades.grader());
         Ok(format!("{line}\n"))
     }
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::each_step;
 use crate::arbiter::{GameRecord, MoveSource, Trial};
-use crate::assess::{Grades, attempts, tokens_written};
+use crate::assess::{Grader, Grades, attempts, tokens_written};
 use crate::evaluators::evaluator;
 use crate::plan::{RunSpec, Task, TournamentSpec};
 use crate::record::{History, ReplayStep, read_distinct_games};
@@ -119,7 +119,7 @@ fn game_row(
     Ok(row)
 }
 
-const TURN_COLUMNS: [&str; 13] = [
+const TURN_COLUMNS: [&str; 14] = [
     "board",
     "legal_moves",
     "move",
@@ -133,6 +133,7 @@ const TURN_COLUMNS: [&str; 13] = [
     "read",
     "image",
     "reply",
+    "grader",
 ];
 /// The column with how much worse the player's move scored than the best move. In the file, its
 /// heading begins with the unit of the scores, as in `discs_lost`.
@@ -162,12 +163,11 @@ const USAGE_COLUMNS: [&str; 7] =
 /// The player name of the totals row in the usage file.
 const ALL_PLAYERS: &str = "(all)";
 
-/// Writes one kind of rows. For turns, it grades every position that `grades` lacks.
+/// Writes one kind of rows. For turns, it grades every position that has no saved grade.
 pub fn write_csv(
     folders: &[PathBuf],
     run_spec: &RunSpec,
     rows: Rows,
-    grades: &mut Grades,
     out: impl Write,
 ) -> anyhow::Result<()> {
     let mut sheet = CsvFile::start(run_spec, rows, out)?;
@@ -179,7 +179,7 @@ pub fn write_csv(
             })?;
         }
         (Rows::Games, RunSpec::Probe(_)) => {}
-        (Rows::Turns, _) => write_turns(folders, run_spec, grades, &mut sheet)?,
+        (Rows::Turns, _) => write_turns(folders, run_spec, &mut sheet)?,
         (Rows::Answers, _) => each_keyed_step(folders, run_spec, |keys, step, trial| {
             answers(step, trial).iter().try_for_each(|answer| sheet.write(&[&keys, answer]))
         })?,
@@ -265,15 +265,23 @@ struct UngradedTurn {
 fn write_turns(
     folders: &[PathBuf],
     run_spec: &RunSpec,
-    grades: &mut Grades,
     sheet: &mut CsvFile<impl Write>,
 ) -> anyhow::Result<()> {
+    let mut grades = Grades::load(folders, run_spec.game());
+    // The grader is chosen before the first batch, so that all rows have the same one.
+    if grades.is_earlier() {
+        each_step(folders, run_spec, |step, _| {
+            position_to_grade(step).iter().for_each(|position| grades.require(position));
+            Ok(())
+        })?;
+    }
+    let grader = grades.grader();
     let mut total = 0;
     let mut ungraded = 0;
     each_step(folders, run_spec, |step, _| {
         total += 1;
-        let needs_grade = step.by != Some(MoveSource::Pass);
-        ungraded += usize::from(needs_grade && grades.get(&step.position.to_string()).is_none());
+        ungraded +=
+            usize::from(position_to_grade(step).is_some_and(|it| grades.get(&it).is_none()));
         Ok(())
     })?;
     let is_long = ungraded > BATCH;
@@ -288,7 +296,7 @@ fn write_turns(
         // The progress bar is hidden while rows are written, because they may share a terminal.
         bar.suspend(|| {
             for (turn, grade) in batch.iter().zip(batch_grades) {
-                let graded = grade.map(|grade| grade_values(&grade, turn.own_move));
+                let graded = grade.map(|grade| grade_values(&grade, grader, turn.own_move));
                 sheet.write(&[&turn.keys, &turn.values, &graded.unwrap_or_default()])?;
             }
             anyhow::Ok(sheet.writer.flush()?)
@@ -304,7 +312,14 @@ fn write_turns(
         });
         if batch.len() == BATCH { write_batch(&std::mem::take(&mut batch)) } else { Ok(()) }
     })?;
-    write_batch(&batch)
+    write_batch(&batch)?;
+    grades.regrading_note().into_iter().for_each(notice);
+    Ok(())
+}
+
+/// Returns the position of a turn, unless it has no legal move to grade.
+fn position_to_grade(step: &ReplayStep) -> Option<String> {
+    (step.by != Some(MoveSource::Pass)).then(|| step.position.to_string())
 }
 
 /// Returns one row for each answer in the turn or trial, including an answer to the `read` task,
@@ -341,13 +356,14 @@ fn turn_values(step: &ReplayStep, trial: Option<&Trial>) -> Value {
     })
 }
 
-fn grade_values(grade: &Grade, own_move: Option<Move>) -> Value {
+fn grade_values(grade: &Grade, grader: Grader, own_move: Option<Move>) -> Value {
     let hundredths = |loss: f64| (loss * 100.0).round() / 100.0;
     json!({
         "best_move": grade.best().0,
         LOST: own_move.and_then(|own| grade.loss(own.name())).map(hundredths),
         "random_loss": hundredths(grade.random_loss()),
         "exact": grade.exact,
+        "grader": grader,
     })
 }
 

@@ -7,7 +7,7 @@ use aireversi_games::{Evaluator, Game, GameInfo};
 use serde::Serialize;
 
 use super::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
-use crate::assess::{Hits, ModalAnswer, OtherResults, Playing, Reading, Verdict};
+use crate::assess::{Grader, Hits, ModalAnswer, OtherResults, Playing, Reading, Verdict};
 use crate::evaluators::evaluator;
 use crate::plan::PlayerSpec;
 use crate::stats::Mean;
@@ -173,8 +173,9 @@ pub fn controls(game: &dyn Game, players: &[Assessment]) -> ResultTable {
     table
 }
 
-pub fn move_quality(game: &dyn Game, players: &[Assessment]) -> ResultTable {
+pub fn move_quality(game: &dyn Game, players: &[Assessment], grader: Grader) -> ResultTable {
     let Evaluator { unit, method, .. } = evaluator(game);
+    let method = method(grader.0);
     let units = capitalised(unit);
     let decimals = game.info().score_decimals;
     let about = format!(

@@ -53,6 +53,11 @@ impl Frame {
         }
     }
 
+    /// Returns the position, unless it has no legal move to grade.
+    pub fn position_to_grade(&self) -> Option<&str> {
+        (self.side.is_some() && self.by != Some(MoveSource::Pass)).then_some(&self.position)
+    }
+
     pub fn last(position: &dyn Position) -> Self {
         Self { position: position.to_string(), score: position.score(), ..Self::default() }
     }

@@ -22,7 +22,7 @@ pub use frame::{Frame, escape_for_display};
 pub use page::{PAGE_FILE, VIEWER_SCRIPT, VIEWER_STYLE};
 pub use tournament::standings;
 
-use crate::assess::Grades;
+use crate::assess::{Grader, Grades};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{PlayerSpec, RunSpec};
 use crate::record::{
@@ -55,12 +55,15 @@ pub struct Report {
     /// picture or have a model, and a probe assesses all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     players: Vec<Assessment>,
+    /// The grader behind the figures of `players`, if any move of theirs was graded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    grader: Option<Grader>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<UsageReport>,
     #[serde(skip)]
     pub run_spec: RunSpec,
     #[serde(skip)]
-    pub grades: Grades,
+    grades: Grades,
     /// What happened to the model servers, such as restarts, oldest first.
     #[serde(skip)]
     incidents: Vec<Incident>,
@@ -138,7 +141,7 @@ impl Report {
         let history = History::read(folders)?;
         history.annotate(&mut run_spec);
         let usage = UsageReport::of(run_spec.players(), &history);
-        let mut grades = Grades::load(&folders[0], run_spec.game());
+        let mut grades = Grades::load(folders, run_spec.game());
         let (summary, players, replays) = match &run_spec {
             RunSpec::Tournament(plan) => {
                 let (summary, players, replays) =
@@ -151,19 +154,29 @@ impl Report {
                 (Summary::Probe(summary), players, replays)
             }
         };
-        Ok(Self { summary, players, usage, run_spec, grades, incidents, replays })
+        let grader = grades.grader_in_use();
+        Ok(Self { summary, players, grader, usage, run_spec, grades, incidents, replays })
+    }
+
+    /// Returns a sentence for the user if the run's saved grades could not be used. Call this after
+    /// writing the page, whose replays may be all that needs grades.
+    pub fn regrading_note(&self) -> Option<String> {
+        self.grades.regrading_note()
+    }
+
+    fn move_quality(&self) -> ResultTable {
+        assessment::move_quality(self.run_spec.game(), &self.players, self.grades.grader())
     }
 
     /// Returns the tables that show how well each player sees and plays, and the table of requests
     /// and cost.
     fn measures(&self) -> Vec<ResultTable> {
-        use assessment::{
-            controls, cost, habits, legal_moves, move_quality, reading, rejections, sight,
-        };
-        let mut tables = Vec::from(
-            [legal_moves, sight, habits, controls, move_quality, reading, cost, rejections]
-                .map(|table| table(self.run_spec.game(), &self.players)),
-        );
+        use assessment::{controls, cost, habits, legal_moves, reading, rejections, sight};
+        let (game, players) = (self.run_spec.game(), &self.players);
+        let mut tables =
+            Vec::from([legal_moves, sight, habits, controls].map(|table| table(game, players)));
+        tables.push(self.move_quality());
+        tables.extend([reading, cost, rejections].map(|table| table(game, players)));
         tables.extend(self.usage.as_ref().map(UsageReport::table));
         tables.retain(|table| !table.rows.is_empty());
         tables
@@ -263,8 +276,7 @@ impl fmt::Display for Report {
                 return self.usage_table().map_or(Ok(()), |usage| write!(f, "\n\n{usage}"));
             }
             Summary::Tournament(summary) => {
-                let grades = Some(assessment::move_quality(self.run_spec.game(), &self.players))
-                    .filter(|table| !table.rows.is_empty());
+                let grades = Some(self.move_quality()).filter(|table| !table.rows.is_empty());
                 summary
                     .for_terminal()
                     .into_iter()

@@ -63,7 +63,8 @@ impl FinishedGame {
             })?;
             Ok((game.result, last))
         })?;
-        let mut grades = Grades::load(folder, plan.game);
+        let mut grades = Grades::load(&[folder], plan.game);
+        frames.iter().filter_map(Frame::position_to_grade).for_each(|it| grades.require(it));
         grades.add(frames.iter().map(|frame| frame.position.clone()));
         let grades = json!(BTreeMap::from_iter(
             frames.iter().filter_map(|it| Some((&it.position, grades.get(&it.position)?)))

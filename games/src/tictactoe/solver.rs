@@ -8,7 +8,7 @@ pub static EVALUATOR: Evaluator = Evaluator {
     game: NAME,
     revision: [1, 0, 0],
     unit: "points",
-    method: "perfect play, where a win counts 1, a draw 0 and a loss -1",
+    method: |_| "perfect play, where a win counts 1, a draw 0 and a loss -1".to_owned(),
     new_grader: || Box::new(grade),
     hint: |position| {
         let position: TicTacToePosition = position.to_string().parse().ok()?;

@@ -17,7 +17,11 @@ pub static EVALUATOR: Evaluator = Evaluator {
     game: "reversi",
     revision: [crate::ENGINE_REVISION, DEPTH, MAX_EXACT_EMPTIES],
     unit: "discs",
-    method: "the engine's best move, by a search of 6 plies, and exactly from 14 empty squares",
+    method: |[_, depth, empties]| {
+        format!(
+            "the engine's best move, by a search of {depth} plies, and exactly from {empties} empty squares"
+        )
+    },
     new_grader: || {
         let mut engine = Engine::default();
         Box::new(move |position| grade(&mut engine, position))

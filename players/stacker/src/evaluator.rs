@@ -18,7 +18,10 @@ pub static EVALUATOR: Evaluator = Evaluator {
     // These are the version, the search depth, and an unused limit.
     revision: [REVISION, 1, 0],
     unit: "points",
-    method: "the best placement of the piece, by Dellacherie's heuristic, in which a hole costs at least 4",
+    method: |_| {
+        "the best placement of the piece, by Dellacherie's heuristic, in which a hole costs at least 4"
+            .to_owned()
+    },
     new_grader: || Box::new(grade),
     hint: |position| {
         let position: TetrisPosition = position.to_string().parse().ok()?;

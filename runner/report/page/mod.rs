@@ -16,6 +16,7 @@ use sha2::{Digest, Sha256};
 use super::assessment::Assessment;
 use super::table::{Plot, ResultTable};
 use super::{Report, Summary};
+use crate::evaluators::evaluator;
 use crate::record::{Incident, IncidentKind, write_atomically};
 use crate::text::{capitalised, percent, printable};
 use replay::ReplaySet;
@@ -123,7 +124,7 @@ impl Report {
             players: &self.players,
             results: self.results(),
             measures: self.measures(),
-            notes: self.notes(),
+            notes: self.notes().into_iter().chain(self.grader_notes()).collect(),
             error_maps: error_maps.collect(),
             incidents: &incidents[..incidents.len().min(MAX_INCIDENTS)],
             incident_count: incidents.len(),
@@ -139,6 +140,19 @@ impl Report {
 
     pub fn write_page(&mut self, path: &Path, grading_limit: Duration) -> anyhow::Result<()> {
         write_atomically(path, &self.page(grading_limit)?)
+    }
+
+    /// Names the grader of all scores on the page, if it has any.
+    fn grader_notes(&self) -> impl Iterator<Item = String> {
+        let method = evaluator(self.run_spec.game()).method;
+        let note = self.grades.grader_in_use().map(|grader| {
+            let age = if self.grades.is_earlier() { "earlier " } else { "" };
+            format!(
+                "All grades on this page are by the {age}grader `{grader}`, which compares each move with {}.",
+                method(grader.0)
+            )
+        });
+        note.into_iter().chain(self.regrading_note())
     }
 
     fn title(&self) -> String {

@@ -38,6 +38,12 @@ struct Replay {
     frames: Vec<Frame>,
 }
 
+impl Replay {
+    fn positions(&self) -> impl Iterator<Item = &str> {
+        self.frames.iter().filter_map(Frame::position_to_grade)
+    }
+}
+
 #[derive(Default)]
 pub struct ReplaySet {
     replays: Vec<Replay>,
@@ -49,8 +55,8 @@ pub struct ReplaySet {
 
 impl ReplaySet {
     /// Reads the replays that fit in the report. `played` is the number of games that the run has
-    /// played. If `replays` is only a selection of them, the games that are read after
-    /// `grading_limit` has passed are included without grades.
+    /// played. If `replays` is only a selection of them, the games that are not reached within
+    /// `grading_limit` are included without grades.
     pub fn of(
         run_spec: &RunSpec,
         replays: &Replays,
@@ -61,7 +67,11 @@ impl ReplaySet {
         let mut replay_set = Self::default();
         match (run_spec, replays) {
             (RunSpec::Tournament(plan), Replays::Games(games)) => {
-                replay_set.add_games(plan, games, played, grading_limit, grades)?
+                replay_set.add_games(plan, games, played)?;
+                // The time limit applies only if the report cannot show every game anyway.
+                let is_selection = played > games.len() as u64;
+                replay_set.grade(grades, if is_selection { grading_limit } else { Duration::MAX });
+                replay_set.replays.sort_by_key(|replay| replay.id);
             }
             (RunSpec::Probe(probe), Replays::Trials(trials)) => {
                 replay_set.add_trials(probe, trials)?
@@ -108,15 +118,9 @@ impl ReplaySet {
         plan: &TournamentSpec,
         games: &[SelectedGame],
         played: u64,
-        grading_limit: Duration,
-        grades: &mut Grades,
     ) -> anyhow::Result<()> {
         let schedule = Schedule::of(plan);
-        let started = Instant::now();
-        let mut ungraded = 0;
         let mut is_truncated = false;
-        // The time limit applies only if the report cannot show every game anyway.
-        let is_out_of_time = || played > games.len() as u64 && started.elapsed() >= grading_limit;
         for SelectedGame { reason, line_offset, .. } in games {
             let is_wanted = *reason == Reason::Requested;
             if !is_wanted && self.is_full() {
@@ -138,11 +142,6 @@ impl ReplaySet {
                     }
                     Ok(())
                 })?;
-                if is_out_of_time() {
-                    ungraded += 1;
-                } else {
-                    grades.add(frames.iter().map(|frame| frame.position.clone()));
-                }
                 frames.push(Frame::last(&*last));
                 let outcome =
                     [Some(game.result.outcome()), game.result.detail].into_iter().flatten();
@@ -157,7 +156,6 @@ impl ReplaySet {
                 Ok(())
             })?;
         }
-        self.replays.sort_by_key(|replay| replay.id);
         self.selection = match self.replays.len() as u64 {
             1 if played == 1 => String::new(),
             shown if shown == played => format!("All {played} games are here."),
@@ -171,12 +169,33 @@ impl ReplaySet {
                 " Long games show only their last {MAX_TURNS} turns; `report --game ID` shows all turns."
             );
         }
-        if ungraded > 0 {
-            self.selection += &format!(
-                " To save time, {ungraded} of them are not graded yet; `report` grades them."
-            );
-        }
         Ok(())
+    }
+
+    /// Grades the games in order, until `limit` has passed. If the report's tables use an earlier
+    /// grader, the replays get only its grades, so that they never change a saved run's figures.
+    fn grade(&mut self, grades: &mut Grades, limit: Duration) {
+        self.replays.iter().flat_map(Replay::positions).for_each(|it| grades.require(it));
+        let started = Instant::now();
+        let mut ungraded = 0;
+        for replay in &self.replays {
+            // Saved grades cost no time, and are shown even after the limit.
+            let is_in_time = started.elapsed() < limit;
+            let wanted = replay.positions().filter(|it| is_in_time || grades.get(it).is_some());
+            grades.add(Vec::from_iter(wanted.map(str::to_owned)));
+            ungraded += u64::from(replay.positions().any(|it| grades.get(it).is_none()));
+        }
+        self.selection += &match ungraded {
+            0 => String::new(),
+            _ if grades.is_earlier() => format!(
+                " Some scores are missing in {}, because this version lacks the grader of the \
+                 tables above. To grade everything anew, rename `grades.jsonl` and run `report`.",
+                counted(ungraded, "game")
+            ),
+            _ => format!(
+                " To save time, {ungraded} of them are not graded yet; `report` grades them."
+            ),
+        };
     }
 
     /// Adds the trials one position at a time. If the report reaches its size limit, the same

@@ -131,9 +131,13 @@ pub fn analyze(
             postponed.contains(&TrialKey { player, task, position })
         });
     }
-    grades.add(
-        all.values().flat_map(|series| series.turns.values()).map(|turn| turn.position.clone()),
-    );
+    if !probe.game.info().hides_legal_moves {
+        // The sight test of such a game grades its control positions anew each time.
+        grades.require_current();
+    }
+    let turns = || all.values().flat_map(|series| series.turns.values());
+    turns().for_each(|turn| grades.require(&turn.position));
+    grades.add(turns().map(|turn| turn.position.clone()));
 
     let looks = InterimLooks {
         extensions: count_extensions(folders)?,

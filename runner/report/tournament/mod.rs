@@ -21,7 +21,7 @@ use super::same_moves::SameMoves;
 use crate::arbiter::{GameRecord, GameResult};
 use crate::assess::{ControlSet, Grades, Playing, Turn};
 use crate::plan::{Shard, TournamentSpec};
-use crate::record::{ReplayStep, count_extensions, read_distinct_games};
+use crate::record::{LineOffset, ReplayStep, count_extensions, read_distinct_games};
 use crate::schedule::Schedule;
 use move_digests::MovesByPosition;
 use selection::Selection;
@@ -64,32 +64,19 @@ pub fn analyze(
     let schedule = Schedule::of(plan);
     let mut assessments = Vec::new();
     let mut moves = Vec::from_iter(plan.players.iter().map(|_| MovesByPosition::default()));
-    for (index, player) in
-        plan.players.iter().enumerate().filter(|(_, player)| player.is_assessed())
-    {
-        let mut turns = Vec::new();
-        let mut seen = HashSet::new();
-        for line_offset in selection.games_to_assess(index) {
-            line_offset.read(|game: GameRecord| {
-                ReplayStep::each_of_game(plan, &schedule, &game, |step| {
-                    if step.player.name == player.name && step.was_asked() {
-                        // A turn is a repeat if the player has already met this position against
-                        // the same opponent. Solo games (Tetris) have no repeats, because each has
-                        // its own sequence of pieces.
-                        let is_repeat = !plan.game.is_solo()
-                            && !seen.insert((
-                                schedule.lineup_of(step.id),
-                                step.position.canonical_hash(),
-                            ));
-                        turns.push(Turn { is_repeat, ..Turn::of(plan.game, step) });
-                    }
-                    Ok(())
-                })
-            })?;
+    let assessed = || plan.players.iter().enumerate().filter(|(_, player)| player.is_assessed());
+    let turns_of = |index| read_turns(plan, &schedule, index, selection.games_to_assess(index));
+    // All players must have the same grader. Their turns are read twice, because those of many
+    // players may not fit in memory together.
+    for (index, _) in assessed() {
+        if grades.is_earlier() {
+            positions_to_grade(&turns_of(index)?).for_each(|position| grades.require(position));
         }
+    }
+    for (index, player) in assessed() {
+        let turns = turns_of(index)?;
         turns.iter().for_each(|turn| moves[index].add(turn));
-        grades
-            .add(turns.iter().filter(|turn| turn.own.is_some()).map(|turn| turn.position.clone()));
+        grades.add(positions_to_grade(&turns).cloned());
         let control_set = ControlSet::of_games(plan.game, &turns, grades);
         let playing = Playing::of(
             plan.game,
@@ -115,4 +102,37 @@ pub fn analyze(
         tally.digests.are_alike(a, b) || moves[a].are_alike(&moves[b])
     });
     Ok((summary, assessments, Replays::Games(selection.replays()?)))
+}
+
+/// Reads the turns of these games in which the player with this index was asked for a move.
+fn read_turns<'a>(
+    plan: &TournamentSpec,
+    schedule: &Schedule,
+    player: usize,
+    games: impl Iterator<Item = &'a LineOffset>,
+) -> anyhow::Result<Vec<Turn>> {
+    let mut turns = Vec::new();
+    let mut seen = HashSet::new();
+    for line_offset in games {
+        line_offset.read(|game: GameRecord| {
+            ReplayStep::each_of_game(plan, schedule, &game, |step| {
+                if step.player.name == plan.players[player].name && step.was_asked() {
+                    // A turn is a repeat if the player has already met this position against the
+                    // same opponent. Solo games (Tetris) have no repeats, because each has its own
+                    // sequence of pieces.
+                    let is_repeat = !plan.game.is_solo()
+                        && !seen
+                            .insert((schedule.lineup_of(step.id), step.position.canonical_hash()));
+                    turns.push(Turn { is_repeat, ..Turn::of(plan.game, step) });
+                }
+                Ok(())
+            })
+        })?;
+    }
+    Ok(turns)
+}
+
+/// Returns the positions in which the player found a move by itself.
+fn positions_to_grade(turns: &[Turn]) -> impl Iterator<Item = &String> {
+    turns.iter().filter(|turn| turn.own.is_some()).map(|turn| &turn.position)
 }
