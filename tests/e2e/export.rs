@@ -13,7 +13,7 @@ use crate::fake::{ModelEnv, WHOLE_GAME};
 use crate::page::HOSTILE;
 use crate::test_env::*;
 
-fn rows(text: &str) -> Vec<HashMap<String, String>> {
+pub fn rows(text: &str) -> Vec<HashMap<String, String>> {
     csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
 }
 

@@ -12,6 +12,7 @@ mod fake;
 mod faults;
 mod files;
 mod game_files;
+mod graders;
 mod human;
 mod live_page;
 mod manual;

@@ -4,12 +4,12 @@
 use serde_json::{Value, json};
 
 use crate::fake::ModelEnv;
-use crate::test_env::{TestEnv, repository};
+use crate::test_env::{TestEnv, assert_contains, repository};
 
 /// Copies a folder that version 0.1.0 wrote to `run`, and returns what its `report --json` printed.
-fn copy_fixture(env: &TestEnv, name: &str) -> Value {
+pub fn copy_fixture(env: &TestEnv, name: &str) -> Value {
     let fixture = repository("tests/fixtures/0.1.0").join(name);
-    for file in ["run.json", "games.jsonl", "trials.jsonl", "journal/0.jsonl"] {
+    for file in ["run.json", "games.jsonl", "trials.jsonl", "grades.jsonl", "journal/0.jsonl"] {
         if let Ok(contents) = std::fs::read(fixture.join(file)) {
             env.write(&format!("run/{file}"), contents);
         }
@@ -18,7 +18,7 @@ fn copy_fixture(env: &TestEnv, name: &str) -> Value {
 }
 
 /// Asserts that `new` has every value of `old`, apart from those under the `ignored` keys.
-fn assert_holds(new: &Value, old: &Value, ignored: &[&str], path: &str) {
+pub fn assert_holds(new: &Value, old: &Value, ignored: &[&str], path: &str) {
     match old {
         Value::Object(fields) => {
             for (key, old) in fields.iter().filter(|(key, _)| !ignored.contains(&key.as_str())) {
@@ -61,6 +61,53 @@ fn an_unfinished_folder_of_each_kind_resumes_to_the_same_results() {
         let new = env.run("resume run --concurrency 1 --json").exits(0).json();
         assert_holds(&new, &old, &["seconds"], name);
     }
+}
+
+#[test]
+fn a_run_of_the_lower_levels_can_be_extended() {
+    let env = TestEnv::new();
+    copy_fixture(&env, "round-robin");
+    env.write(
+        "t.toml",
+        "players = ['random', 'beginner', 'intermediate']\ngames = 4\nclock.nodes = 500",
+    );
+    assert_eq!(env.run("run t.toml --out run --extend --json").exits(0).json()["games"], 12);
+}
+
+#[test]
+fn a_run_of_the_old_strongest_is_reported_and_exported_but_not_continued() {
+    let env = TestEnv::new();
+    copy_fixture(&env, "graded");
+    // `pixel` at the top level searches with the engine of `strongest`.
+    let saved = env.read("run/run.json").replace(r#""level": "2""#, r#""level": "strongest""#);
+    env.write("run/run.json", &saved);
+    env.run("resume run").exits(0);
+    keep_first_half(&env, "run/games.jsonl");
+    let repeated = "match pixel random --out run";
+    for line in ["resume run", repeated, &format!("{repeated} --extend")] {
+        let refusal = env.run(line).exits(2).stderr;
+        assert_contains(&refusal, "pixel is no longer the player that began this run");
+        assert_contains(&refusal, "continue with the version that began this run");
+        assert!(!refusal.contains("random is"), "{refusal}");
+    }
+    let report = env.run("report run --json").exits(0).says("Only the version that began it");
+    assert_eq!(report.json()["games"], 1);
+    env.run("export run --format csv --rows turns").exits(0);
+}
+
+#[test]
+fn a_run_that_cannot_be_continued_is_not_upgraded() {
+    let env = TestEnv::new();
+    copy_fixture(&env, "model-probe");
+    let mut run: Value = serde_json::from_str(&env.read("run/run.json")).unwrap();
+    run["probe"]["players"].as_array_mut().unwrap().push(json!({
+        "name": "strongest", "program": { "builtin": "search" }, "options": { "level": "5" },
+        "attempts": 1, "on_failure": "forfeit", "cores": 1, "fingerprint": { "revision": 3 },
+    }));
+    env.write("run/run.json", run.to_string());
+    env.write("run/trials.jsonl", "");
+    env.run("resume run").exits(2).says("strongest is no longer the player that began this run");
+    assert_eq!(env.read("run/run.json"), run.to_string());
 }
 
 #[test]
