@@ -5,20 +5,23 @@ Build the peers yourself and pass their paths. Each runs in the folder of its ex
 data files must be there. Use an idle machine.
 
 Name the parts to run. "speed" times the solver on the FFO endgame test positions, and "exactness"
-verifies its scores on all of them. "perft" times the move generator. "evaluation" compares the
-evaluation with the perfect-play scores in files of the WTHOR game database. "ntest" and "rhino"
-play matches against those engines, and "ladder" plays each level of our engine against the level
-below it.
+verifies its scores on all of them. "games" times it on positions from the WTHOR database of human
+games, and "threads" on several threads. "perft" times the move generator. "evaluation" compares the
+evaluation with the perfect-play scores in WTHOR files. "ntest", "rhino" and "previous" play matches
+against those engines and an earlier version of ours, and "ladder" plays each level of our engine
+against the level below it.
 """
 
 import argparse
 import json
+import random
 import re
 import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -26,8 +29,9 @@ from typing import Any
 
 Json = dict[str, Any]
 
-# These options make Edax use one thread and no opening book.
-EDAX_FLAGS = ("-n", "1", "-book-usage", "off")
+# These options make Edax search to the end of the game, with no opening book and with a hash table
+# of 2^22 entries.
+EDAX_FLAGS = ("-l", "60", "-book-usage", "off", "-h", "22")
 # The sizes in bytes of the header and of one game in a WTHOR file, and the number of empty squares
 # at which the file gives the perfect-play score.
 WTHOR_HEADER, WTHOR_GAME, WTHOR_EMPTIES = 16, 68, 24
@@ -77,8 +81,10 @@ class Benchmark:
         return [json.loads(line) for line in output.splitlines()], seconds
 
     def write(self, name: str, lines: list[str]) -> Path:
-        (self.scratch / name).write_text("".join(line + "\n" for line in lines))
-        return self.scratch / name
+        """Write a file into a new folder, so that jobs can run at the same time."""
+        path = Path(tempfile.mkdtemp(dir=self.scratch)) / name
+        path.write_text("".join(line + "\n" for line in lines))
+        return path
 
     def problems(self, first: int, last: int) -> list[str]:
         """Return the FFO test positions numbered `first` to `last`, counting from 1."""
@@ -86,26 +92,39 @@ class Benchmark:
         lines = [line for file in files for line in file.read_text().splitlines()]
         return [line for line in lines if line.strip()][first - 1 : last]
 
-    def solve(self, problems: list[str], *more: object) -> tuple[float, int]:
-        """Solve the problems, verify every score and move, and return the time and node count."""
-        found, seconds = self.ours("solve", self.write("problems.obf", problems), *more)
+    def solve(self, problems: list[str], threads: int = 1) -> tuple[float, list[Json]]:
+        """Solve the problems, verify any scores that they list, and return the time and results."""
+        more = ["--instructions", self.options.instructions] if self.options.instructions else []
+        file = self.write("problems.obf", problems)
+        found, seconds = self.ours("solve", file, "--threads", threads, *more)
         for problem, result in zip(problems, found, strict=True):
-            # A problem lists moves with their exact scores, as in `G8:+18`.
+            # An FFO problem lists moves with their exact scores, as in `G8:+18`.
             scores = {m.lower(): int(s) for m, s in re.findall(r"(\w\d):([+-]?\d+)", problem)}
-            if not result["score"] == scores[result["move"]] == max(scores.values()):
+            if scores and not result["score"] == scores[result["move"]] == max(scores.values()):
                 raise SystemExit(f"wrong: {result} for {problem}")
-        return seconds, sum(result["nodes"] for result in found)
+        return seconds, found
 
-    def solve_by_edax(self, problems: list[str]) -> float:
-        """Return the solving time that Edax reports, which excludes its start-up."""
+    def solve_beside_edax(self, problems: list[str], threads: int = 1) -> tuple[float, float]:
+        """Return our time and Edax's, and verify that both find the same exact scores.
+
+        Edax's time is the one that it reports, which excludes its start-up.
+        """
+        ours, found = self.solve(problems, threads)
         program, file = self.options.edax, self.write("edax.obf", problems)
-        output = run(program, *EDAX_FLAGS, "-l", 60, "-h", 24, "-solve", file, cwd=program.parent)[
-            0
-        ]
-        # Edax marks a search that was not exact with "@" and its confidence level.
-        if "@" in output:
-            raise SystemExit(f"Edax did not solve exactly:\n{output}")
-        return edax_seconds(output.split(" nodes in ")[-1])
+        output, _ = run(program, *EDAX_FLAGS, "-n", threads, "-solve", file, cwd=program.parent)
+        # Edax follows the depth of a search that was not exact with "@", so such a line is missed.
+        scores = [int(score) for score in re.findall(r"\d\| +\d+ +([+-]\d+) ", output)]
+        if scores != [result["score"] for result in found]:
+            raise SystemExit(f"Edax did not find the scores of {found}:\n{output}")
+        return ours, edax_seconds(output.split(" nodes in ")[-1])
+
+    def compare_with_edax(self, name: str, problems: list[str]) -> None:
+        """Time both engines in turn on small groups of problems, so that both meet the same load."""
+        size = max(1, len(problems) // (16 * self.options.jobs))
+        groups = [problems[start : start + size] for start in range(0, len(problems), size)]
+        with ThreadPoolExecutor(self.options.jobs) as jobs:
+            ours, theirs = map(sum, zip(*jobs.map(self.solve_beside_edax, groups), strict=True))
+        print(f"{name}: {ours:.2f} s, Edax {theirs:.2f} s; ours takes {ours / theirs:.2f} of that")
 
     def solve_by_zebra(self, problems: list[str]) -> float:
         # The first 66 characters of a problem are the 64 squares, a space and the side to move.
@@ -125,17 +144,32 @@ class Benchmark:
 
     def speed(self) -> None:
         problems = self.problems(40, 49)
-        ours, nodes = self.solve(problems)
-        print(f"FFO 40-49: {ours:.2f} s, {nodes / 1e6:.0f} M nodes")
-        for peer in ("edax", "zebra", "ntest"):
-            if getattr(self.options, peer):
-                theirs = getattr(self, f"solve_by_{peer}")(problems)
-                print(f"  {peer}: {theirs:.2f} s; ours takes {ours / theirs:.2f} of that")
-        two = self.solve(problems, "--threads", 2)[0]
-        print(f"  on two threads: {two:.2f} s, {ours / two:.2f} times as fast")
+        if self.options.edax:
+            self.compare_with_edax("FFO 40-49", problems)
+        peers = [peer for peer in ("zebra", "ntest") if getattr(self.options, peer)]
+        if peers or not self.options.edax:
+            ours = self.solve(problems)[0]
+            print(f"FFO 40-49: {ours:.2f} s")
+        for peer in peers:
+            theirs = getattr(self, f"solve_by_{peer}")(problems)
+            print(f"  {peer}: {theirs:.2f} s; ours takes {ours / theirs:.2f} of that")
+
+    def games(self) -> None:
+        for empties in self.options.empties:
+            games = [moves for moves, _ in self.wthor_games(empties)]
+            random.Random(empties).shuffle(games)
+            found = self.analyse(games[: self.options.positions])
+            problems = [result["position"] + ";" for result in found]
+            self.compare_with_edax(f"{len(problems)} positions with {empties} empties", problems)
+
+    def threads(self) -> None:
+        for count in self.options.threads:
+            ours, theirs = self.solve_beside_edax(self.problems(40, 49), count)
+            print(f"FFO 40-49 on {count} threads: {ours:.2f} s, Edax {theirs:.2f} s")
 
     def exactness(self) -> None:
-        seconds, nodes = self.solve(self.problems(1, 59), "--threads", 2)
+        seconds, found = self.solve(self.problems(1, 59), threads=2)
+        nodes = sum(result["nodes"] for result in found)
         print(f"FFO 1-59: all exact, in {seconds:.0f} s on two threads, {nodes / 1e9:.1f} G nodes")
 
     def perft(self) -> None:
@@ -143,12 +177,19 @@ class Benchmark:
         print(f"perft 12: {ours:.2f} s")
         if self.options.edax:
             # Edax counts each depth in turn and reports a separate time for each.
-            with conversation(self.options.edax, *EDAX_FLAGS) as ask:
+            with conversation(self.options.edax, *EDAX_FLAGS, "-n", "1") as ask:
                 theirs = edax_seconds(ask("perft 12", "12,"))
             print(f"  edax: {theirs:.2f} s; ours takes {ours / theirs:.2f} of that")
 
-    def evaluation(self) -> None:
-        openings, black_leads = [], []
+    def analyse(self, games: list[str]) -> list[Json]:
+        """Return the position after each list of moves, with its evaluation."""
+        return self.ours("analyse", self.write("games.txt", games), "--depth", 1)[0]
+
+    def wthor_games(self, empties: int) -> Iterator[tuple[str, int]]:
+        """Yield the moves of each game until `empties` squares are left, and Black's perfect lead.
+
+        The lead is that of the position with `WTHOR_EMPTIES` empty squares.
+        """
         for file in sorted(self.options.wthor.glob("*.wtb")):
             data = file.read_bytes()
             if data[14] != WTHOR_EMPTIES:
@@ -158,11 +199,14 @@ class Benchmark:
             for at in range(WTHOR_HEADER, len(data), WTHOR_GAME):
                 # Byte 7 of a game is black's number of discs after perfect play. The moves start
                 # at byte 8. Each is 10 * row + column, or 0 if the game had already ended.
-                moves = data[at + 8 : at + WTHOR_GAME - WTHOR_EMPTIES]
+                moves = data[at + 8 : at + WTHOR_GAME - empties]
                 if all(moves):
-                    openings.append("".join(f"{'_abcdefgh'[m % 10]}{m // 10}" for m in moves))
-                    black_leads.append(2 * data[at + 7] - 64)
-        found = self.ours("analyse", self.write("wthor.txt", openings), "--depth", 1)[0]
+                    names = "".join(f"{'_abcdefgh'[m % 10]}{m // 10}" for m in moves)
+                    yield names, 2 * data[at + 7] - 64
+
+    def evaluation(self) -> None:
+        games, black_leads = zip(*self.wthor_games(WTHOR_EMPTIES), strict=True)
+        found = self.analyse(list(games))
         # The evaluation is for the side to move, so Black's lead is negated if White is to move.
         errors = [
             abs(result["evaluation"] - (lead if result["position"][-1] == "X" else -lead))
@@ -211,11 +255,16 @@ class Benchmark:
         table.append(f"options.depth = {self.options.ntest_depth}")
         players = ["strongest", "ntest"]
         seconds = self.match(players, 60, ["seed = 2", 'clock.move = "10ms"', *table])["ntest"]
-        self.match(players, 200, [f'clock.game = "{int(1000 * seconds)}ms"', *table])
+        self.match(players, 400, [f'clock.game = "{int(1000 * seconds)}ms"', *table])
 
     def rhino(self) -> None:
         table = self.peer_table("rhino", [str(self.options.rhino), "-l", "4", "-b", "0"], "gtp")
         self.match(["strongest", "rhino"], 100, ['clock.game = "1s"', *table])
+
+    def previous(self) -> None:
+        command = [str(self.options.previous), "engine", "--protocol", "line"]
+        table = ["[player.previous]", f"command = {json.dumps(command)}"]
+        self.match(["strongest", "previous"], 400, ['clock.move = "100ms"', *table])
 
     def ladder(self) -> None:
         levels = ["random", "beginner", "intermediate", "advanced", "champion", "strongest"]
@@ -224,10 +273,10 @@ class Benchmark:
 
 
 def main() -> None:
-    # The option that each part requires. Parts that require nothing name `--ours`, which has a
-    # default.
-    needs = {"speed": "ffo", "exactness": "ffo", "perft": "ours", "evaluation": "wthor"}
-    needs |= {"ntest": "ntest", "rhino": "rhino", "ladder": "ours"}
+    # The options that each part requires.
+    needs = {"speed": ["ffo"], "exactness": ["ffo"], "perft": [], "evaluation": ["wthor"]}
+    needs |= {"games": ["wthor", "edax"], "threads": ["ffo", "edax"], "ladder": []}
+    needs |= {"ntest": ["ntest"], "rhino": ["rhino"], "previous": ["previous"]}
 
     def path(text: str) -> Path:
         return Path(text).absolute()
@@ -242,13 +291,20 @@ def main() -> None:
         ("zebra", "scrzebra"),
         ("ntest", "ntest"),
         ("rhino", "gtp-rhino"),
+        ("previous", "earlier aireversi-tour"),
     ]:
         parser.add_argument(f"--{peer}", type=path, help=f"the {program} program")
     parser.add_argument("--ntest-depth", type=int, default=12)
+    parser.add_argument("--instructions", help="the instruction set with which ours solves")
+    parser.add_argument("--empties", type=int, nargs="+", default=[22, 24, 26], help='for "games"')
+    parser.add_argument("--positions", type=int, default=100, help="for each number of empties")
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2], help='for "threads"')
+    parser.add_argument("--jobs", type=int, default=1, help="how many to solve at the same time")
     options = parser.parse_args()
     for part in options.parts:
-        if not getattr(options, needs[part]):
-            parser.error(f"{part} needs --{needs[part]}")
+        for needed in needs[part]:
+            if not getattr(options, needed):
+                parser.error(f"{part} needs --{needed}")
     with tempfile.TemporaryDirectory() as scratch:
         for part in options.parts:
             measure: Callable[[], None] = getattr(Benchmark(options, Path(scratch)), part)

@@ -31,7 +31,7 @@ struct Hardware {
 
 #[derive(Args)]
 struct Processor {
-    /// The instruction set: avx512, avx2 or scalar [default: the fastest that this processor
+    /// The instruction set: avx512, avx2, neon or scalar [default: the fastest that this processor
     /// supports]
     #[arg(long, value_name = "SET", value_parser = instructions)]
     instructions: Option<Instructions>,

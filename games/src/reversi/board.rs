@@ -14,9 +14,9 @@ pub const X_SQUARES: u64 = 0x0042_0000_0000_4200;
 
 /// For each square, the rays to the east, south-west, south and south-east. A ray is the set of
 /// squares from a square (exclusive) to the edge. Along these rays, the bit index rises.
-static RISING_RAYS: [[u64; 4]; 64] = rays(1);
+pub const RISING_RAYS: [[u64; 4]; 64] = rays(1);
 /// For each square, the rays in the four opposite directions, along which the bit index falls.
-static FALLING_RAYS: [[u64; 4]; 64] = rays(-1);
+pub const FALLING_RAYS: [[u64; 4]; 64] = rays(-1);
 
 /// Builds `RISING_RAYS` if `sign` is 1, and `FALLING_RAYS` if it is -1.
 const fn rays(sign: i32) -> [[u64; 4]; 64] {

@@ -12,7 +12,7 @@ mod transcript;
 
 use std::sync::LazyLock;
 
-pub use board::{Board, INNER_COLUMNS, X_SQUARES};
+pub use board::{Board, FALLING_RAYS, INNER_COLUMNS, RISING_RAYS, X_SQUARES};
 pub use position::{Colour, ReversiPosition};
 pub use square::{Square, squares};
 

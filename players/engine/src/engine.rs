@@ -1,5 +1,6 @@
 //! The engine's public API.
 
+use aireversi_games::Rng;
 use aireversi_games::reversi::{Board, Square, squares};
 
 use crate::Budget;
@@ -36,9 +37,18 @@ pub struct ScoredSquare {
     pub exact: bool,
 }
 
-/// A Reversi engine. It keeps its memory between searches to avoid allocating it again, but the
-/// result of a search never depends on an earlier search. With one thread and no time limit, a
-/// search gives the same result on every machine.
+/// Picks one of `moves`, which must not be empty, with a probability that is proportional to
+/// `exp(score / temperature)`. The trainers use this to vary their games.
+pub fn sample_move(moves: &[ScoredSquare], temperature: f64, rng: &mut Rng) -> Square {
+    // Adding Gumbel noise to each score and taking the highest gives exactly that probability.
+    let mut noisy = |it: &ScoredSquare| it.score / temperature - (-rng.fraction().ln()).ln();
+    let best = moves.iter().map(|it| (noisy(it), it.square)).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.expect("there is a legal move").1
+}
+
+/// A Reversi engine. It keeps its memory between searches to avoid allocating it again. With one
+/// thread and no time limit, a search gives the same result on every machine, whatever was searched
+/// before.
 pub struct Engine {
     /// The CPU instruction set to search with. It affects only the speed.
     pub instructions: Instructions,
@@ -75,6 +85,11 @@ impl Engine {
 
     pub fn set_threads(&mut self, threads: usize) {
         self.workspaces.resize_with(threads.clamp(1, MAX_THREADS), Workspace::new);
+    }
+
+    /// Forgets what earlier searches found, so that one game does not influence the next.
+    pub fn new_game(&mut self) {
+        self.memory.clear();
     }
 
     /// Searches for the best move within the budget, by iterative deepening.
@@ -164,9 +179,8 @@ impl Engine {
     }
 
     /// Returns the fixed-depth minimax result, with no selective pruning. The board must have a
-    /// legal move and more empty squares than `depth`, and the engine must have one thread. The
-    /// training of the evaluation's weights uses this search, because its result does not depend on
-    /// pruning or move ordering.
+    /// legal move and more empty squares than `depth`, and the engine must have one thread. Its
+    /// result does not depend on pruning or move ordering.
     pub fn minimax(&mut self, board: Board, depth: u32) -> SearchResult {
         struct Minimax(Board, u32);
         impl SearchJob for Minimax {
@@ -205,7 +219,11 @@ impl Engine {
 
             fn run<K: Kernel>(self) -> Self::Output {
                 let Run(Engine { weights, memory, workspaces, .. }, table_bits, budget, job) = self;
-                let table = memory.fresh_table(table_bits);
+                // The result of a search that only the clock limits varies anyway. So it may use
+                // what the searches for the earlier moves of the game have found.
+                let is_timed =
+                    matches!(budget, Budget { time: Some(_), nodes: None, depth: None, .. });
+                let table = memory.next_table(table_bits, is_timed);
                 let shared = SharedSearch::new(workspaces.len(), budget);
                 let work = |thread_id, workspace: &mut Workspace| {
                     let mut searcher =
@@ -249,7 +267,7 @@ fn table_bits(empties: u32, budget: Budget) -> u32 {
     [by_nodes, by_time, by_depth]
         .into_iter()
         .flatten()
-        .fold((3 * empties / 2).saturating_sub(15), u32::min)
+        .fold(empties.saturating_sub(6), u32::min)
         .clamp(8, TableMemory::MAX_BITS)
 }
 

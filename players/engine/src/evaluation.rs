@@ -1,155 +1,188 @@
 //! The learned evaluation function, which estimates the final lead in discs of the side to move. It
-//! is a small neural network whose inputs are the disc patterns that `patterns` defines. A pattern
-//! is a fixed group of squares, such as an edge.
+//! is a small neural network whose inputs are the patterns that `patterns` defines. A pattern is
+//! the contents of a fixed group of squares, such as an edge.
 //!
-//! Each arrangement of discs in a pattern selects one *row* of weights, which has one weight per
-//! hidden unit. The score is computed in three steps:
+//! Each pattern selects one *row* of weights. The score is computed in three steps:
 //!
 //! - For each of the board's eight symmetries, the rows that the patterns select are added up.
-//!   Three more rows, for each side's mobility (its number of legal moves) and for the number of
-//!   empty squares, are added to each total.
-//! - The positive part of each total is taken (a ReLU). This step makes the effect of one pattern
-//!   on the score depend on the other patterns.
-//! - The output layer, called the *head*, computes a weighted sum of the totals and of their
-//!   positive parts. Each number of empty squares has its own head.
+//!   Three more rows, for each side's number of legal moves and for the number of empty squares,
+//!   are added to each total.
+//! - The first half of each total holds *gates*, and the second half *values*. Each value is
+//!   multiplied by its gate, or by 0 if the gate is negative. This step makes the effect of one
+//!   pattern depend on the others. Neighbouring products are added, and the mean over the eight
+//!   symmetries gives the position's *features*.
+//! - The *head*, a network with one hidden layer, turns the features into a score. Each number of
+//!   empty squares has its own head.
+//!
+//! The trainer's `evaluation.py` computes the same function in floating point, and gives the scales of
+//! the integers here.
 
-use std::borrow::Cow;
+use std::sync::{Arc, LazyLock};
 
-use aireversi_games::reversi::Board;
-use zerocopy::little_endian::I16;
-use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
+use memmap2::MmapMut;
+use zerocopy::{FromBytes, Immutable, KnownLayout, transmute};
 
-use crate::children::Node;
-use crate::kernel::{Accumulator, Kernel};
-use crate::patterns::{HIDDEN_UNITS, PATTERN_ROWS, PLACEMENTS, SYMMETRIES};
+use crate::kernel::{BLOCK_BYTES, Vector};
+use crate::memory;
+use crate::patterns::{FIRST_ROWS, Inputs, SHAPE_COUNT, SYMMETRIES};
+
+const _: () = assert!(cfg!(target_endian = "little"), "the weights are stored in little-endian");
 
 /// The unit of scores: a lead of one disc has this score.
 pub const DISC: i32 = 128;
 
-/// The fixed-point scale of the weights in a head. The weighted sum is divided by this number to
-/// give a score.
-pub const HEAD_SCALE: i32 = 256;
+const ROW_LENGTH: usize = 128;
+const FEATURES: usize = ROW_LENGTH / 4;
+const HIDDEN_UNITS: usize = 32;
 
-/// The network distinguishes 0 to 31 legal moves for each side, and treats more moves as 31.
-const MOBILITY_BUCKETS: usize = 32;
+/// The sums of the hidden units and of the output are shifted right by this many bits.
+const HIDDEN_SHIFT: u32 = 9;
+const OUTPUT_SHIFT: u32 = 8;
 
-/// The number of weight rows. The rows of the patterns come first, followed by the rows for each
-/// side's mobility and for the number of empty squares. The table is padded so that the last
-/// pattern's offset plus any 16-bit index is in range, which avoids a bounds check.
-pub const ROWS: usize = PLACEMENTS[PLACEMENTS.len() - 1].offset + (1 << 16);
+type Row = [i8; ROW_LENGTH];
 
 /// The weights, in the layout of `weights.bin`.
-#[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
+#[derive(FromBytes, Immutable, KnownLayout)]
 #[repr(C)]
-pub struct Network {
-    pub rows: [[i8; HIDDEN_UNITS]; ROWS],
-    /// The output layers, indexed by the number of empty squares.
-    pub heads: [Head; 64],
+pub(crate) struct Network {
+    pattern_rows: [Row; FIRST_ROWS[SHAPE_COUNT]],
+    /// The rows for the number of empty squares, of the mover's moves and of the opponent's moves.
+    count_rows: [[Row; 64]; 3],
+    /// The heads, indexed by the number of empty squares.
+    heads: [Head; 64],
 }
 
-/// The output layer for positions with one particular number of empty squares.
-#[derive(FromBytes, IntoBytes, Immutable)]
+#[derive(FromBytes, Immutable)]
 #[repr(C)]
-pub struct Head {
-    /// The weight of the total of each hidden unit.
-    pub total_weights: [I16; HIDDEN_UNITS],
-    /// The weight of the positive part of each total.
-    pub relu_weights: [I16; HIDDEN_UNITS],
-    /// The amounts that are added directly to the score, for each number of legal moves. The first
-    /// half is for the mover's moves, and the second half for the opponent's.
-    pub mobility_scores: [I16; 2 * MOBILITY_BUCKETS],
+pub(crate) struct Head {
+    /// For each two neighbouring features, their weights in each hidden unit.
+    hidden_weights: [[[i16; 2]; HIDDEN_UNITS]; FEATURES / 2],
+    hidden_biases: [i32; HIDDEN_UNITS],
+    /// The output is a weighted sum of the hidden units and of the features themselves.
+    unit_weights: [i16; HIDDEN_UNITS],
+    feature_weights: [i16; FEATURES],
+    bias: i32,
+    /// This keeps every head at the start of a cache line.
+    _padding: [u8; 60],
 }
 
-/// Aligns the weights so that no row straddles two cache lines.
-#[repr(align(64))]
-struct Aligned<T: ?Sized>(T);
+static BUNDLED: &[u8] = include_bytes!("../weights.bin");
 
-static BUNDLED: &Aligned<[u8]> = &Aligned(*include_bytes!("../weights.bin"));
-
-/// The bytes of a [`Network`].
+/// The weights of the evaluation. Clones share their memory.
 #[derive(Clone)]
-pub struct Weights(Cow<'static, [u8]>);
-
-/// The inputs of the network that are counts instead of patterns.
-#[derive(Clone, Copy)]
-pub struct CountFeatures {
-    pub empties: usize,
-    /// The mobility of the mover and of the opponent, as indices into [`Head::mobility_scores`].
-    pub mobility: [usize; 2],
-}
-
-impl CountFeatures {
-    pub fn of(board: Board) -> Self {
-        Self::new(Node::of(board), board.passed().moves())
-    }
-
-    #[inline(always)]
-    fn new(node: Node, opponent_moves: u64) -> Self {
-        let count = |moves: u64| (moves.count_ones() as usize).min(MOBILITY_BUCKETS - 1);
-        let mobility = [count(node.moves), MOBILITY_BUCKETS + count(opponent_moves)];
-        Self { empties: node.empties() as usize % 64, mobility }
-    }
-
-    /// Returns the indices of the three weight rows that these counts select.
-    #[inline(always)]
-    pub fn rows(self) -> [usize; 3] {
-        [self.mobility[0], self.mobility[1], 2 * MOBILITY_BUCKETS + self.empties]
-            .map(|row| PATTERN_ROWS + row)
-    }
-}
+pub struct Weights(Arc<MmapMut>);
 
 impl Weights {
     pub fn bundled() -> Self {
-        Self(Cow::Borrowed(&BUNDLED.0))
+        static WEIGHTS: LazyLock<Weights> =
+            LazyLock::new(|| Weights::from_bytes(BUNDLED).expect("the weights are complete"));
+        WEIGHTS.clone()
     }
 
-    pub fn of(network: &Network) -> Self {
-        Self(Cow::Owned(network.as_bytes().to_vec()))
+    /// Reads the contents of a file of weights. Returns `None` if they have the wrong size.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        (bytes.len() == size_of::<Network>()).then(|| {
+            let mut map = memory::allocate(bytes.len());
+            map[..bytes.len()].copy_from_slice(bytes);
+            Self(Arc::new(map))
+        })
     }
 
     pub(crate) fn network(&self) -> &Network {
-        Network::ref_from_bytes(&self.0).expect("the weights have the size of a network")
+        Network::ref_from_prefix(&self.0).expect("the memory holds a network").0
     }
 }
 
 impl Network {
-    /// Evaluates a node, which must have a legal move. `opponent_moves` holds the moves that the
-    /// opponent would have if the mover passed.
+    /// Evaluates a position, in which the mover must have a legal move.
     #[inline(always)]
-    pub(crate) fn score<K: Kernel>(&self, node: Node, opponent_moves: u64) -> i32 {
-        let counts = CountFeatures::new(node, opponent_moves);
-        let indices = K::pattern_indices(node.board);
+    pub(crate) fn score<V: Vector>(&self, inputs: Inputs) -> i32 {
+        let empties = inputs.board.empty().count_ones() as usize % 64;
+        let features = self.features::<V>(inputs, empties);
+        self.heads[empties].score::<V>(features).clamp(-64 * DISC + 1, 64 * DISC - 1)
+    }
+
+    #[inline(always)]
+    fn features<V: Vector>(&self, inputs: Inputs, empties: usize) -> [i16; FEATURES] {
+        let indices = inputs.indices_by::<V>();
         // Loading the indices from memory is faster than extracting them from a vector register.
         let indices = std::hint::black_box(&indices);
-        let head = &self.heads[counts.empties];
-        let mut common = K::Accumulator::ZERO;
-        for row in counts.rows() {
-            common = common.plus(K::Accumulator::widen(&self.rows[row]));
-        }
-        let mut totals = K::Accumulator::ZERO;
-        let mut positive_parts = K::Accumulator::ZERO;
+        let mut common = Total::<V>::zero();
+        common.add(&self.count_rows[0][empties]);
+        common.add(&self.count_rows[1][inputs.moves[0].count_ones() as usize % 64]);
+        common.add(&self.count_rows[2][inputs.moves[1].count_ones() as usize % 64]);
+        let gate_vectors = Total::<V>::VECTORS / 2;
+        let mut sums = Total::<V>::zero().0;
         for symmetry in 0..SYMMETRIES {
             let mut total = common;
-            // `PLACEMENTS` has the first shape in its eight symmetries, then the second, and so on.
-            for shape in 0..PLACEMENTS.len() / SYMMETRIES {
-                let lane = shape * SYMMETRIES + symmetry;
-                total = total.plus(K::Accumulator::widen(
-                    &self.rows[PLACEMENTS[lane].offset + usize::from(indices[lane])],
-                ));
+            for shape in 0..SHAPE_COUNT {
+                let rows = &self.pattern_rows[FIRST_ROWS[shape]..FIRST_ROWS[shape + 1]];
+                total.add(&rows[usize::from(indices[shape][symmetry])]);
             }
-            (totals, positive_parts) =
-                (totals.plus(total), positive_parts.plus(total.positive_part()));
+            for (part, sum) in sums[..gate_vectors].iter_mut().enumerate() {
+                let gates = total.0[part].max_i8(V::new_zeroed());
+                let products = gates.dot_pairs_u8_i8(total.0[gate_vectors + part]);
+                *sum = sum.add_i16(products.eighth_i16());
+            }
         }
-        let weighted_sum = totals.dot(&head.total_weights) + positive_parts.dot(&head.relu_weights);
-        let [own, other] =
-            counts.mobility.map(|count| i32::from(head.mobility_scores[count].get()));
-        (weighted_sum / HEAD_SCALE + own + other).clamp(-64 * DISC + 1, 64 * DISC - 1)
+        let mut features = [0; FEATURES];
+        for (part, sum) in sums[..gate_vectors].iter().enumerate() {
+            sum.store_in(&mut features, part);
+        }
+        features
+    }
+}
+
+/// A sum of rows. The array is long enough for the smallest vector type, and larger types use only
+/// its start.
+#[derive(Clone, Copy)]
+struct Total<V>([V; ROW_LENGTH / BLOCK_BYTES]);
+
+impl<V: Vector> Total<V> {
+    const VECTORS: usize = ROW_LENGTH / V::BYTES;
+
+    #[inline(always)]
+    fn zero() -> Self {
+        Self([V::new_zeroed(); _])
+    }
+
+    /// Training keeps the totals small, so they rarely saturate.
+    #[inline(always)]
+    fn add(&mut self, row: &Row) {
+        for part in 0..Self::VECTORS {
+            self.0[part] = self.0[part].saturating_add_i8(V::load(row, part));
+        }
+    }
+}
+
+impl Head {
+    /// The trainer limits the weights so that none of these sums can overflow.
+    #[inline(always)]
+    fn score<V: Vector>(&self, features: [i16; FEATURES]) -> i32 {
+        let pairs: [i32; FEATURES / 2] = transmute!(features);
+        let mut hidden = [0i32; HIDDEN_UNITS];
+        for part in 0..size_of_val(&hidden) / V::BYTES {
+            let mut sums = V::load(&self.hidden_biases, part);
+            for (&pair, weights) in pairs.iter().zip(&self.hidden_weights) {
+                sums = sums.add_i32(V::splat_i32(pair).dot_pairs_i16(V::load(weights, part)));
+            }
+            sums.store_in(&mut hidden, part);
+        }
+        let mut output = self.bias;
+        for (&sum, &weight) in hidden.iter().zip(&self.unit_weights) {
+            output += (sum >> HIDDEN_SHIFT).clamp(0, i16::MAX.into()) * i32::from(weight);
+        }
+        for (&feature, &weight) in features.iter().zip(&self.feature_weights) {
+            output += i32::from(feature) * i32::from(weight);
+        }
+        output >> OUTPUT_SHIFT
     }
 }
 
 #[cfg(test)]
 mod tests {
     use aireversi_games::Rng;
+    use aireversi_games::reversi::Board;
 
     use super::*;
     use crate::Engine;
@@ -167,8 +200,8 @@ mod tests {
     }
 
     #[test]
-    fn the_bundled_weights_are_complete_and_within_4_mb() {
-        assert_eq!(BUNDLED.0.len(), size_of::<Network>());
-        assert!(BUNDLED.0.len() <= 4_000_000);
+    fn the_bundled_weights_are_complete_and_under_10_mb() {
+        assert_eq!(BUNDLED.len(), size_of::<Network>());
+        assert!(BUNDLED.len() < 10_000_000);
     }
 }

@@ -28,6 +28,7 @@ mod children;
 mod engine;
 pub mod evaluation;
 mod kernel;
+mod memory;
 pub mod patterns;
 mod perft;
 mod search;
@@ -36,6 +37,6 @@ mod table;
 
 pub use bench::{Cost, bench};
 pub use budget::Budget;
-pub use engine::{Engine, MAX_THREADS, ScoredSquare, SearchResult};
+pub use engine::{Engine, MAX_THREADS, ScoredSquare, SearchResult, sample_move};
 pub use kernel::Instructions;
 pub use perft::perft;

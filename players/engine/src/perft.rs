@@ -32,8 +32,9 @@ impl Task for Perft {
 #[inline(always)]
 fn count<K: Kernel>(node: Node, depth: u32) -> u64 {
     K::with_target_features(
+        node,
         #[inline(always)]
-        move || match (node.moves, depth) {
+        move |node| match (node.moves, depth) {
             (_, 0) | (0, 1) => 1,
             (moves, 1) => moves.count_ones().into(),
             (0, _) => match Node::of(node.board.passed()) {

@@ -8,6 +8,7 @@ use memmap2::MmapMut;
 use zerocopy::FromBytes;
 
 use crate::kernel::Kernel;
+use crate::memory;
 
 /// The value that is stored in place of a square if an entry has no best move.
 const NO_MOVE: u64 = 64;
@@ -57,8 +58,12 @@ pub struct Entry {
 /// The table's backing memory. The OS allocates only the pages that a search touches.
 pub struct TableMemory {
     map: MmapMut,
-    /// The number of the current search. Entries with any other number are treated as empty.
+    /// Log2 of the number of buckets in use.
+    bits: u32,
+    /// The number of the current search, which is stored in each entry that it writes.
     generation: u16,
+    /// Entries of searches before this one are treated as empty.
+    oldest_generation: u16,
 }
 
 /// The part of the table memory that one search uses.
@@ -66,6 +71,7 @@ pub struct TableMemory {
 pub struct Table<'a> {
     buckets: &'a [Bucket],
     generation: u16,
+    oldest_generation: u16,
 }
 
 impl TableMemory {
@@ -73,23 +79,33 @@ impl TableMemory {
     pub const MAX_BITS: u32 = 21;
 
     pub fn new() -> Self {
-        let map = MmapMut::map_anon(size_of::<Bucket>() << Self::MAX_BITS)
-            .expect("there is room for the table");
-        #[cfg(target_os = "linux")]
-        // Huge pages only affect speed, so a failure is ignored.
-        let _ = map.advise(memmap2::Advice::HugePage);
-        Self { map, generation: 0 }
+        let map = memory::allocate(size_of::<Bucket>() << Self::MAX_BITS);
+        Self { map, bits: 0, generation: 0, oldest_generation: 1 }
     }
 
-    /// Returns a table of `2^bits` buckets. A new generation number invalidates all old entries, so
-    /// that no search depends on an earlier one.
-    pub fn fresh_table(&mut self, bits: u32) -> Table<'_> {
+    /// Makes the next table empty.
+    pub fn clear(&mut self) {
+        self.bits = 0;
+    }
+
+    /// Returns a table of at least `2^bits` buckets for a new search. Unless `keeps_entries` is
+    /// set, it has exactly that size and is empty, so that the search depends on no earlier one.
+    pub fn next_table(&mut self, bits: u32, keeps_entries: bool) -> Table<'_> {
         if self.generation == u16::MAX {
             *self = Self::new();
         }
         self.generation += 1;
-        let buckets = <[Bucket]>::mut_from_bytes(&mut self.map[..size_of::<Bucket>() << bits]);
-        Table { buckets: buckets.expect("a map begins on a page"), generation: self.generation }
+        // In a table of another size, the old entries would be in the wrong buckets.
+        if !keeps_entries || bits > self.bits {
+            self.bits = bits;
+            self.oldest_generation = self.generation;
+        }
+        let bytes = &mut self.map[..size_of::<Bucket>() << self.bits];
+        Table {
+            buckets: <[Bucket]>::mut_from_bytes(bytes).expect("a map begins on a page"),
+            generation: self.generation,
+            oldest_generation: self.oldest_generation,
+        }
     }
 }
 
@@ -108,7 +124,7 @@ impl Table<'_> {
     pub fn look_up(&self, key: Key) -> Option<Entry> {
         for [check, data] in self.bucket(key) {
             let data = data.load(Relaxed);
-            if check.load(Relaxed) ^ data == key.check && data as u16 == self.generation {
+            if check.load(Relaxed) ^ data == key.check && data as u16 >= self.oldest_generation {
                 return Some(unpack(data));
             }
         }
@@ -116,8 +132,8 @@ impl Table<'_> {
     }
 
     /// Stores a result, unless the table has a result of higher quality for the same position.
-    /// Results of equal quality are merged if their bounds are consistent. A new position replaces
-    /// the entry with the lowest quality in its bucket.
+    /// Results of equal quality are merged if their bounds are consistent. A new position replaces an
+    /// entry of an earlier search, or else the entry with the lowest quality in its bucket.
     #[inline(always)]
     pub fn store(&self, key: Key, mut entry: Entry) {
         let bucket = self.bucket(key);
@@ -126,8 +142,7 @@ impl Table<'_> {
         for candidate @ [check, data] in bucket {
             let data = data.load(Relaxed);
             let old = unpack(data);
-            let is_current = data as u16 == self.generation;
-            if is_current && check.load(Relaxed) ^ data == key.check {
+            if data as u16 >= self.oldest_generation && check.load(Relaxed) ^ data == key.check {
                 if old.quality > entry.quality {
                     return;
                 }
@@ -142,7 +157,7 @@ impl Table<'_> {
                 (slot, entry.best) = (candidate, entry.best.or(old.best));
                 break;
             }
-            let quality = if is_current { old.quality } else { 0 };
+            let quality = if data as u16 == self.generation { old.quality } else { 0 };
             if quality < least_quality {
                 (slot, least_quality) = (candidate, quality);
             }

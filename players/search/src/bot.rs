@@ -108,7 +108,11 @@ impl Bot for SearchBot {
         self.seed = game.seed;
         match self.level {
             _ if game.game != Reversi.name() => return Err("it plays only reversi".to_owned()),
-            Level::Strongest => self.engine.get_or_insert_default().set_threads(self.threads),
+            Level::Strongest => {
+                let engine = self.engine.get_or_insert_default();
+                engine.set_threads(self.threads);
+                engine.new_game();
+            }
             _ if self.threads > 1 => {
                 return Err("only strongest can use several threads".to_owned());
             }

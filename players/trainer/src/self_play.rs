@@ -1,108 +1,174 @@
 //! Generates the training data. The engine plays against itself, and each position is labelled with
 //! an estimate of the final lead in discs of the side to move. The estimate comes from the search
-//! scores.
+//! scores. The output depends only on the weights and the options, and not on the number of threads.
 
-use aireversi_engine::Engine;
+use std::ops::Range;
+use std::sync::Mutex;
+
 use aireversi_engine::evaluation::Weights;
+use aireversi_engine::patterns::Inputs;
+use aireversi_engine::{Budget, Engine, sample_move};
 use aireversi_games::Rng;
-use aireversi_games::reversi::{Board, squares};
+use aireversi_games::reversi::Board;
 use rayon::prelude::*;
+use zerocopy::{Immutable, IntoBytes};
 
-use crate::model::Sample;
-
-/// Games are handed to the threads in batches of this size. Each batch has its own random numbers,
-/// so the games do not depend on the number of threads.
-const GAMES_PER_BATCH: u64 = 250;
-
-/// Positions with fewer empty squares than this are not used for training, because the engine's
-/// searches never evaluate them.
+/// Positions with fewer empty squares than this are not used for training, because a search solves
+/// them instead of evaluating them.
 const MIN_EMPTIES: u32 = 5;
 
 /// The late game starts at this many empty squares, and may be searched deeper. A deeper search is
 /// cheap there, and any error there is passed on to the labels of all earlier positions.
 const LATE_GAME_EMPTIES: u32 = 26;
 
-/// Each game picks one of these as its fraction of random moves. A search has to evaluate positions
-/// that follow bad moves, so the training data must include such positions.
-const RANDOM_MOVE_RATES: [f64; 4] = [0.0, 0.01, 0.03, 0.1];
+/// A game starts with a number of random moves from this range.
+const OPENING_MOVES: Range<usize> = 2..17;
 
-/// The lambda of TD(lambda) learning. This fraction of a position's label comes from the label of
-/// the next position, and the rest comes from the position's own search score.
+/// Each game picks one of these temperatures, in discs, for the random moves of its opening. The
+/// low ones give close games, and the highest makes all moves equally likely.
+const TEMPERATURES: [f64; 4] = [1.5, 3.0, 6.0, 1000.0];
+
+/// Each game picks one of these as its share of random moves after the opening. A search has to
+/// evaluate positions that follow bad moves, so the training data must include such positions.
+const RANDOM_MOVE_RATES: [f64; 4] = [0.0, 0.01, 0.03, 0.1];
+const RANDOM_MOVE_TEMPERATURE: f64 = 20.0;
+
+/// The lambda of TD(lambda) learning. This share of a position's label comes from the label of the
+/// next position, and the rest comes from the position's own search score.
 const TD_LAMBDA: f32 = 0.8;
 
-/// How deeply the engine searches during self-play.
-#[derive(Clone, Copy)]
-pub struct SearchSettings {
-    /// The search depth before the late game, and the search depth in the late game.
-    pub depths: [u32; 2],
-    /// Positions with at most this many empty squares are solved exactly.
-    pub max_exact_empties: u32,
+#[derive(clap::Args)]
+pub struct Options {
+    #[arg(long)]
+    games: u64,
+    /// The seed of the games
+    #[arg(long)]
+    seed: u64,
+    /// How many moves the engine looks ahead before the late game, at least 2
+    #[arg(long)]
+    depth: u32,
+    /// How many moves it looks ahead in the late game, at least 2
+    #[arg(long)]
+    late_depth: u32,
+    /// Solve the positions with at most this many empty squares
+    #[arg(long)]
+    exact_from: u32,
 }
 
-/// Plays games and returns their labelled positions. Every position has a legal move.
-pub fn samples(weights: &Weights, seed: u64, games: u64, search: SearchSettings) -> Vec<Sample> {
-    let batch = |engine: &mut Engine, batch: u64| {
-        let mut rng = Rng::new(seed, &format!("batch {batch}"));
-        Vec::from_iter((0..GAMES_PER_BATCH).flat_map(|_| play_game(engine, search, &mut rng)))
+/// One labelled position, in which the side to move has a legal move. `learn.py` reads this layout.
+#[derive(IntoBytes, Immutable)]
+#[repr(C)]
+pub struct Record {
+    /// The discs of the side to move and of the opponent, and the legal moves of each.
+    bitboards: [u64; 4],
+    /// The value to learn: the estimated lead in discs of the side to move at the end of the game.
+    label: f32,
+    /// The engine's evaluation, which shows whether it computes the same network as `learn.py`.
+    evaluation: f32,
+}
+
+/// Returns the records of each game.
+pub fn play(weights: &Weights, options: &Options) -> Vec<Vec<Record>> {
+    // Each thread keeps one engine, because allocating one takes longer than a game.
+    let threads = rayon::current_num_threads();
+    let engines =
+        Vec::from_iter((0..threads).map(|_| Mutex::new(Engine::with_weights(weights.clone()))));
+    let play = |game| {
+        let engine = &engines[rayon::current_thread_index().unwrap_or(0)];
+        play_game(&mut engine.lock().expect("no game panics"), options, game)
     };
-    let batches = (0..games.div_ceil(GAMES_PER_BATCH)).into_par_iter();
-    batches.map_init(|| Engine::with_weights(weights.clone()), batch).flatten_iter().collect()
+    (0..options.games).into_par_iter().map(play).collect()
 }
 
-fn play_game(
-    engine: &mut Engine,
-    SearchSettings { depths, max_exact_empties }: SearchSettings,
-    rng: &mut Rng,
-) -> Vec<Sample> {
-    // Moves are random until only this many squares are empty, which takes 4 to 12 moves.
-    let random_until = 56 - rng.below(9) as u32;
+fn play_game(engine: &mut Engine, options: &Options, game: u64) -> Vec<Record> {
+    let rng = &mut Rng::new(options.seed, &format!("self-play game {game}"));
+    let opening_moves = OPENING_MOVES.start + rng.below(OPENING_MOVES.len());
+    let temperature = TEMPERATURES[rng.below(TEMPERATURES.len())];
     let random_move_rate = RANDOM_MOVE_RATES[rng.below(RANDOM_MOVE_RATES.len())];
     // A search favours the side that moves last, so half of the games search one ply less.
     let shallower = rng.below(2) as u32;
     let mut board = Board::START;
-    let mut samples = Vec::new();
-    // A label is for the side to move, so the next sample's label must be multiplied by a sign
-    // before it is blended into this one. The sign is -1, or 1 if the opponent passes. It is `None`
-    // if the next label must not be used, because the position was solved exactly or the move that
-    // was played was random.
+    let mut records = Vec::new();
+    // A label is for the side to move, so the next label must be multiplied by a sign before it is
+    // blended into this one. The sign is -1, or 1 if the opponent passes. It is `None` if the next
+    // label must not be used, because the position was solved or its move was random.
     let mut next_label_signs: Vec<Option<f32>> = Vec::new();
-    for empties in (MIN_EMPTIES..=60).rev() {
+    for (moves_played, empties) in (MIN_EMPTIES..=60).rev().enumerate() {
         if board.moves() == 0 {
             board = board.passed();
+            if board.moves() == 0 {
+                break;
+            }
             if let Some(Some(sign)) = next_label_signs.last_mut() {
                 *sign = 1.0;
             }
         }
-        let Some(&random) = rng.pick(&Vec::from_iter(squares(board.moves()))) else { break };
-        let mut chosen = random;
-        // The samples start with the position in which the last random opening move is played.
-        if empties <= random_until + 1 {
-            let found = match empties <= max_exact_empties {
-                true => engine.solve(board),
-                false => engine
-                    .minimax(board, depths[usize::from(empties <= LATE_GAME_EMPTIES)] - shallower),
-            };
-            let plays_best = empties > max_exact_empties
-                && empties <= random_until
-                && rng.fraction() >= random_move_rate;
-            samples.push(Sample { board, label: found.score as f32 });
-            next_label_signs.push(plays_best.then_some(-1.0));
-            if plays_best {
-                chosen = found.best.expect("there is a move");
-            } else if empties <= max_exact_empties {
-                // If several moves are equally good, the solver's choice depends on how it is
-                // tuned. A shallow search picks the move instead, so that tuning the solver does
-                // not change the trained weights.
-                chosen = engine.minimax(board, 2).best.expect("there is a move");
+        if moves_played < opening_moves {
+            board = after_random_move(engine, board, temperature, rng);
+            continue;
+        }
+        let budget = match empties {
+            _ if empties <= options.exact_from => Budget::default(),
+            ..=LATE_GAME_EMPTIES => Budget::depth(options.late_depth - shallower),
+            _ => Budget::depth(options.depth - shallower),
+        };
+        let found = engine.search(board, budget);
+        let Inputs { moves: [own_moves, other_moves], .. } = Inputs::of(board);
+        records.push(Record {
+            bitboards: [board.mover, board.opponent, own_moves, other_moves],
+            label: found.score as f32,
+            evaluation: engine.evaluate(board) as f32,
+        });
+        let plays_best = rng.fraction() >= random_move_rate;
+        next_label_signs.push((plays_best && !found.exact).then_some(-1.0));
+        board = match plays_best {
+            true => board.play_unchecked(found.best.expect("there is a move")),
+            false => after_random_move(engine, board, RANDOM_MOVE_TEMPERATURE, rng),
+        };
+    }
+    for index in (1..records.len()).rev() {
+        if let Some(sign) = next_label_signs[index - 1] {
+            records[index - 1].label +=
+                TD_LAMBDA * (sign * records[index].label - records[index - 1].label);
+        }
+    }
+    records
+}
+
+fn after_random_move(engine: &mut Engine, board: Board, temperature: f64, rng: &mut Rng) -> Board {
+    let moves = engine.analyse(board, Budget::depth(1));
+    board.play_unchecked(sample_move(&moves, temperature, rng))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const OPTIONS: Options = Options { games: 40, seed: 1, depth: 2, late_depth: 3, exact_from: 8 };
+
+    #[test]
+    fn the_records_are_the_same_on_any_number_of_threads() {
+        let [one, three] = [1, 3].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let games = pool.install(|| play(&Weights::bundled(), &OPTIONS));
+            Vec::from_iter(games.iter().map(|records| records.as_bytes().to_vec()))
+        });
+        assert!(one.len() == 40 && one == three);
+    }
+
+    #[test]
+    fn the_labels_are_nearer_to_the_exact_scores_than_the_evaluation_is() {
+        let mut engine = Engine::default();
+        let mut label_error = 0.0;
+        let mut evaluation_error = 0.0;
+        for record in play(&Weights::bundled(), &OPTIONS).iter().flatten() {
+            let board = Board { mover: record.bitboards[0], opponent: record.bitboards[1] };
+            if (9..=13).contains(&board.empty().count_ones()) {
+                let exact = engine.solve(board).score as f32;
+                label_error += (record.label - exact).abs();
+                evaluation_error += (record.evaluation - exact).abs();
             }
         }
-        board = board.play_unchecked(chosen);
+        assert!(label_error < 0.7 * evaluation_error, "{label_error} against {evaluation_error}");
     }
-    for index in (1..samples.len()).rev() {
-        if let Some(sign) = next_label_signs[index - 1] {
-            samples[index - 1].label +=
-                TD_LAMBDA * (sign * samples[index].label - samples[index - 1].label);
-        }
-    }
-    samples
 }

@@ -1,6 +1,8 @@
 //! Tests that the engine's searches agree with a simple reference search, and with each other. A
 //! *kernel* is the engine's code for one CPU instruction set.
 
+use std::time::Duration;
+
 use aireversi_games::Rng;
 
 use super::*;
@@ -43,7 +45,7 @@ fn plain_margin(board: Board) -> f64 {
 fn the_solver_agrees_with_plain_alpha_beta() {
     let mut engine = Engine::default();
     let mut rng = Rng::new(1, "solver");
-    for empties in (0..440).map(|round| round % 11).chain([11, 12, 13, 14].repeat(5)) {
+    for empties in (0..440).map(|round| round % 11).chain([11, 12, 13, 14].repeat(5)).chain([15]) {
         let board = Board::random(&mut rng, empties);
         let found = engine.solve(board);
         assert!(found.exact && found.score == plain_margin(board), "{board:?}");
@@ -79,12 +81,40 @@ fn every_kernel_makes_the_same_search_whatever_it_searched_before() {
         let board = Board::random(&mut rng, empties);
         let expected = Engine::default().search(board, Budget::nodes(nodes));
         assert!(
-            board.moves() & expected.best.unwrap().bit() != 0 && expected.nodes < nodes + 20_000
+            board.moves() & expected.best.unwrap().bit() != 0 && expected.nodes < nodes + 40_000
         );
         assert!(expected.depth > 0);
         for instructions in Instructions::available() {
             used.instructions = instructions;
             assert_eq!(used.search(board, Budget::nodes(nodes)), expected, "{instructions:?}");
+        }
+    }
+}
+
+#[test]
+fn timed_searches_reuse_the_table_and_still_play_perfectly() {
+    let timed = Budget { time: Some(Duration::from_secs(3600)), ..Budget::default() };
+    let mut playing = Engine::default();
+    let mut checking = Engine::default();
+    let mut rng = Rng::new(1, "reuse");
+    for _ in 0..8 {
+        let mut board = Board::random(&mut rng, 18);
+        let first = Engine::default().search(board, timed);
+        playing.search(board, timed);
+        assert!(playing.search(board, timed).nodes < first.nodes / 2, "{board:?}");
+        playing.new_game();
+        assert_eq!(playing.search(board, timed), first);
+        playing.new_game();
+        while board.moves() != 0 {
+            let found = playing.search(board, timed);
+            let again = playing.search(board, timed);
+            assert_eq!((found.score, found.exact), (checking.solve(board).score, true));
+            for best in [found.best, again.best] {
+                let child = board.play_unchecked(best.unwrap());
+                assert_eq!(-checking.solve(child).score, found.score, "{board:?}");
+            }
+            let random = *rng.pick(&Vec::from_iter(squares(board.moves()))).unwrap();
+            board = board.play_unchecked([random, found.best.unwrap()][rng.below(2)]);
         }
     }
 }

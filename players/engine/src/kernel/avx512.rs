@@ -6,11 +6,11 @@
 use std::arch::x86_64::*;
 
 use aireversi_games::reversi::Board;
-use zerocopy::transmute;
+use zerocopy::{FromBytes, Immutable, IntoBytes, transmute};
 
 use super::avx2::{self, Avx2, simd};
-use super::{INNER_COLUMNS, Kernel};
-use crate::patterns::{Indices, MAX_PATTERN_SQUARES, PLACEMENT_COUNT, PLACEMENTS};
+use super::{INNER_COLUMNS, Kernel, Keys, Position, Vector};
+use crate::children::Node;
 
 pub fn is_available() -> bool {
     avx2::is_available()
@@ -42,47 +42,25 @@ const SQUARES: [u8; 64] = {
     squares
 };
 
-/// The tables with which `pattern_indices` computes the inputs of the evaluation. A *placement* is
-/// a group of squares, such as one edge, and its *pattern index* has one base-3 digit for each
-/// square.
-///
-/// Each step adds two digits to each of 32 pattern indices. Entry `[p][g]` is for digits `2 * p`
-/// and `2 * p + 1` of the `g`th group of 32 placements. Each entry holds two byte vectors: the
-/// squares from which the digits are read, and the multipliers of the digits. The multipliers are 1
-/// and 3, or 0 past the end of a pattern.
-const DIGIT_PAIRS: [[[[u8; 64]; 2]; PLACEMENT_COUNT / 32]; MAX_PATTERN_SQUARES / 2] = {
-    let mut table = [[[[0; 64]; 2]; PLACEMENT_COUNT / 32]; MAX_PATTERN_SQUARES / 2];
-    let mut entry = 0;
-    while entry < PLACEMENTS.len() * MAX_PATTERN_SQUARES {
-        let placement = entry / MAX_PATTERN_SQUARES;
-        let digit = entry % MAX_PATTERN_SQUARES;
-        if digit < PLACEMENTS[placement].length {
-            let byte = placement % 32 * 2 + digit % 2;
-            table[digit / 2][placement / 32][0][byte] = PLACEMENTS[placement].squares[digit];
-            table[digit / 2][placement / 32][1][byte] = [1, 3][digit % 2];
-        }
-        entry += 1;
-    }
-    table
-};
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
+#[repr(transparent)]
 pub struct Avx512(__m512i);
 
 impl Kernel for Avx512 {
     const WIDTH: usize = 8;
 
-    type Accumulator = Avx2;
+    type Bitboard = Avx2;
+    type Vector = Self;
 
     #[inline(always)]
-    fn with_target_features<R>(work: impl FnOnce() -> R) -> R {
+    fn with_target_features<R>(node: Node, work: impl FnOnce(Node) -> R) -> R {
         #[inline(never)]
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512cd,avx512dq")]
         #[target_feature(enable = "avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq")]
-        fn with_features<R>(work: impl FnOnce() -> R) -> R {
-            work()
+        fn with_features<R>(board: Board, moves: u64, work: impl FnOnce(Node) -> R) -> R {
+            work(Node { board, moves })
         }
-        simd!(with_features(work))
+        simd!(with_features(node.board, node.moves, work))
     }
 
     #[inline(always)]
@@ -111,18 +89,13 @@ impl Kernel for Avx512 {
     }
 
     #[inline(always)]
-    fn shift_left(self, bits: u64) -> Self {
-        Self(simd!(_mm512_sllv_epi64(self.0, Self::splat(bits).0)))
+    fn shift_left_by(self, bits: Self) -> Self {
+        Self(simd!(_mm512_sllv_epi64(self.0, bits.0)))
     }
 
     #[inline(always)]
-    fn shift_right(self, bits: u64) -> Self {
-        Self(simd!(_mm512_srlv_epi64(self.0, Self::splat(bits).0)))
-    }
-
-    #[inline(always)]
-    fn times(self, factor: u64) -> Self {
-        Self(simd!(_mm512_mul_epu32(self.0, Self::splat(factor).0)))
+    fn shift_right_by(self, bits: Self) -> Self {
+        Self(simd!(_mm512_srlv_epi64(self.0, bits.0)))
     }
 
     #[inline(always)]
@@ -152,12 +125,6 @@ impl Kernel for Avx512 {
     }
 
     #[inline(always)]
-    fn store_low_16(self, to: &mut [u16]) {
-        let lanes: [u16; 8] = transmute!(simd!(_mm512_cvtepi64_epi16(self.0)));
-        to[..8].copy_from_slice(&lanes);
-    }
-
-    #[inline(always)]
     fn flips(board: Board, moves: u64) -> (Self, Self, u64) {
         simd! {
             // Unused lanes get square 64. A shift by 64 gives zero, so they have no bit and no
@@ -171,28 +138,10 @@ impl Kernel for Avx512 {
     }
 
     #[inline(always)]
-    fn next_key(keys: &[u16; 16], min_key: u16) -> u16 {
-        Avx2::next_key(keys, min_key)
-    }
-
-    #[inline(always)]
-    fn pattern_indices(board: Board) -> Indices {
-        simd! {
-            let own = _mm512_maskz_set1_epi8(board.mover, 1);
-            let digits = _mm512_mask_set1_epi8(own, board.opponent, 2);
-            let mut groups = [_mm512_setzero_si512(); PLACEMENT_COUNT / 32];
-            for (number, pair) in DIGIT_PAIRS.iter().enumerate().rev() {
-                for (group, (sums, &[squares, factors])) in groups.iter_mut().zip(pair).enumerate() {
-                    // The placements are sorted by length, so the last one of a group is its
-                    // longest.
-                    if PLACEMENTS[32 * group + 31].length > 2 * number {
-                        let two_digits = _mm512_maddubs_epi16(_mm512_permutexvar_epi8(transmute!(squares), digits), transmute!(factors));
-                        *sums = _mm512_add_epi16(_mm512_mullo_epi16(*sums, _mm512_set1_epi16(9)), two_digits);
-                    }
-                }
-            }
-            transmute!(groups)
-        }
+    fn next_key(keys: &Keys<Self>, min_key: u16) -> u16 {
+        // Sixteen keys fill only the low half of each lane.
+        let packed: Avx2 = transmute!(simd!(_mm512_cvtepi64_epi32(keys[0].0)));
+        Avx2::next_key(&[packed; _], min_key)
     }
 
     /// Returns whether the mover's final lead in discs is above `threshold`, on a board with three
@@ -203,13 +152,14 @@ impl Kernel for Avx512 {
     /// Lanes 0 and 1 share their first move, as do lanes 2 and 3, and lanes 4 and 5. The results of
     /// lanes 6 and 7 are ignored.
     #[inline(always)]
-    fn solve_last_three(mut board: Board, mut threshold: i32) -> bool {
+    fn solve_last_three(position: Position<Avx2>, mut threshold: i32) -> bool {
         /// Takes a mask with one bit per lane. Sets the bit of the first lane of each pair if
         /// either lane's bit was set, and clears all other bits.
         #[inline(always)]
         fn any_in_pair(lanes: u8) -> u8 {
             (lanes | lanes >> 1) & 0b01_0101
         }
+        let mut board = position.board();
         simd! {
             let empty = _mm512_maskz_compress_epi8(board.empty(), transmute!(SQUARES));
             let first = Self::pick(empty, [0, 0, 1, 1, 2, 2, 2, 2]);
@@ -273,6 +223,68 @@ impl Kernel for Avx512 {
     #[inline(always)]
     fn prefetch<T>(place: &T) {
         Avx2::prefetch(place);
+    }
+}
+
+impl Vector for Avx512 {
+    #[inline(always)]
+    fn splat_i32(value: i32) -> Self {
+        Self(simd!(_mm512_set1_epi32(value)))
+    }
+
+    #[inline(always)]
+    fn and_bits(self, other: Self) -> Self {
+        Self(simd!(_mm512_and_si512(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn look_up_bytes(self, indices: Self) -> Self {
+        Self(simd!(_mm512_shuffle_epi8(self.0, indices.0)))
+    }
+
+    #[inline(always)]
+    fn min_u8(self, other: Self) -> Self {
+        Self(simd!(_mm512_min_epu8(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn max_i8(self, other: Self) -> Self {
+        Self(simd!(_mm512_max_epi8(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn saturating_add_i8(self, other: Self) -> Self {
+        Self(simd!(_mm512_adds_epi8(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn add_i16(self, other: Self) -> Self {
+        Self(simd!(_mm512_add_epi16(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn add_i32(self, other: Self) -> Self {
+        Self(simd!(_mm512_add_epi32(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn multiply_i16(self, other: Self) -> Self {
+        Self(simd!(_mm512_mullo_epi16(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn eighth_i16(self) -> Self {
+        Self(simd!(_mm512_srai_epi16::<3>(self.0)))
+    }
+
+    #[inline(always)]
+    fn dot_pairs_u8_i8(self, other: Self) -> Self {
+        Self(simd!(_mm512_maddubs_epi16(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn dot_pairs_i16(self, other: Self) -> Self {
+        Self(simd!(_mm512_madd_epi16(self.0, other.0)))
     }
 }
 

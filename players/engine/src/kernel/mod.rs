@@ -1,21 +1,25 @@
 //! The operations that depend on the CPU. A *kernel* implements them for one instruction set:
-//! AVX-512, AVX2 or plain scalar code. The search is compiled once for each [`Kernel`], and all
+//! AVX-512, AVX2, NEON or plain scalar code. The search is compiled once for each [`Kernel`], and all
 //! kernels give the same moves, scores and node counts.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+mod neon;
 mod scalar;
+mod single;
 #[cfg(test)]
 mod tests;
-mod units;
+mod vector;
 
 use aireversi_games::reversi::{Board, INNER_COLUMNS};
 
-pub use units::Accumulator;
-
-use crate::patterns::{self, Indices};
+use crate::children::Node;
+use crate::search::last_squares::{self, Position};
+pub use single::Bitboard;
+pub use vector::{BLOCK_BYTES, PortableVector, Vector};
 
 /// A SIMD vector of 64-bit lanes. Each lane usually holds a bitboard for a different move of the
 /// same position, and most methods work on each lane separately.
@@ -28,11 +32,21 @@ pub(crate) trait Kernel: Copy + 'static {
     /// The number of lanes.
     const WIDTH: usize;
 
-    /// The vector in which the evaluation's neural network adds up its weights.
-    type Accumulator: Accumulator;
+    /// The type in which the kernel holds a bitboard while it works on a single board.
+    type Bitboard: Bitboard;
+    /// The vector with which the evaluation's neural network computes.
+    type Vector: Vector;
 
     /// Runs `work` in a separate function that is compiled with this kernel's target features.
-    fn with_target_features<R>(work: impl FnOnce() -> R) -> R;
+    /// The node is not captured by `work`, so that it is passed in registers.
+    #[inline(always)]
+    fn with_target_features<R>(node: Node, work: impl FnOnce(Node) -> R) -> R {
+        #[inline(never)]
+        fn separately<R>(board: Board, moves: u64, work: impl FnOnce(Node) -> R) -> R {
+            work(Node { board, moves })
+        }
+        separately(node.board, node.moves, work)
+    }
 
     /// Returns a vector with `value` in every lane.
     fn splat(value: u64) -> Self;
@@ -40,10 +54,8 @@ pub(crate) trait Kernel: Copy + 'static {
     fn or(self, other: Self) -> Self;
     fn xor(self, other: Self) -> Self;
     fn add(self, other: Self) -> Self;
-    fn shift_left(self, bits: u64) -> Self;
-    fn shift_right(self, bits: u64) -> Self;
-    /// Multiplies each lane by `factor`. Both must be below 2^32.
-    fn times(self, factor: u64) -> Self;
+    fn shift_left_by(self, bits: Self) -> Self;
+    fn shift_right_by(self, bits: Self) -> Self;
     /// Counts the set bits in each lane.
     fn popcount(self) -> Self;
     /// Returns all ones in each lane that is zero, and zero in the other lanes.
@@ -52,8 +64,6 @@ pub(crate) trait Kernel: Copy + 'static {
     /// Returns a vector in which each lane holds its own index.
     fn lane_numbers() -> Self;
     fn store(self, to: &mut [u64]);
-    /// Stores the lowest 16 bits of each lane.
-    fn store_low_16(self, to: &mut [u16]);
 
     /// Takes the lowest `WIDTH` set bits of the bitboard `moves`, and puts one move in each lane.
     /// Returns the bit of each move, the discs that each move flips, and the moves that are left
@@ -64,29 +74,36 @@ pub(crate) trait Kernel: Copy + 'static {
     /// try its moves in the order of their keys. The wrapping subtraction turns all smaller keys
     /// into large numbers, so no branch is needed.
     #[inline(always)]
-    fn next_key(keys: &[u16; 16], min_key: u16) -> u16 {
-        keys.iter()
-            .fold(u16::MAX, |least, key| least.min(key.wrapping_sub(min_key)))
-            .wrapping_add(min_key)
-    }
-
-    /// Returns the inputs of the evaluation: one number for the discs in each fixed group of
-    /// squares.
-    #[inline(always)]
-    fn pattern_indices(board: Board) -> Indices {
-        patterns::indices(board)
+    fn next_key(keys: &Keys<Self>, min_key: u16) -> u16 {
+        let mut words = [0; 4];
+        for (vector, part) in keys.iter().zip(words.chunks_mut(Self::WIDTH)) {
+            vector.store(part);
+        }
+        let keys: [u16; 16] = zerocopy::transmute!(words);
+        let least = keys.iter().fold(u16::MAX, |least, key| least.min(key.wrapping_sub(min_key)));
+        least.wrapping_add(min_key)
     }
 
     /// Solves a board with exactly three empty squares. Returns whether the side to move ends with
     /// a lead of more than `threshold` discs. `threshold` must be odd, so that no final lead can
     /// equal it.
     #[inline(always)]
-    fn solve_last_three(board: Board, threshold: i32) -> bool {
-        scalar::solve_last_three(board, threshold)
+    fn solve_last_three(position: Position<Self::Bitboard>, threshold: i32) -> bool {
+        last_squares::solve_three(position, threshold)
     }
 
     #[inline(always)]
     fn prefetch<T>(_place: &T) {}
+
+    #[inline(always)]
+    fn shift_left(self, bits: u64) -> Self {
+        self.shift_left_by(Self::splat(bits))
+    }
+
+    #[inline(always)]
+    fn shift_right(self, bits: u64) -> Self {
+        self.shift_right_by(Self::splat(bits))
+    }
 
     #[inline(always)]
     fn mask(self, bits: u64) -> Self {
@@ -98,6 +115,10 @@ pub(crate) trait Kernel: Copy + 'static {
         self.xor(Self::splat(u64::MAX))
     }
 }
+
+/// The sort keys of up to 16 moves, with four keys of 16 bits in each lane. A kernel uses only as
+/// many of these vectors as it needs.
+pub(crate) type Keys<K> = [K; 4];
 
 /// A computation that is generic over the kernel.
 pub(crate) trait Task {
@@ -116,6 +137,8 @@ enum Set {
     Avx512,
     #[cfg(target_arch = "x86_64")]
     Avx2,
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+    Neon,
     Scalar,
 }
 
@@ -127,6 +150,8 @@ impl Instructions {
             avx512::is_available().then_some(Set::Avx512),
             #[cfg(target_arch = "x86_64")]
             avx2::is_available().then_some(Set::Avx2),
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+            Some(Set::Neon),
             Some(Set::Scalar),
         ];
         sets.into_iter().flatten().map(Self)
@@ -138,6 +163,8 @@ impl Instructions {
             Set::Avx512 => "avx512",
             #[cfg(target_arch = "x86_64")]
             Set::Avx2 => "avx2",
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+            Set::Neon => "neon",
             Set::Scalar => "scalar",
         }
     }
@@ -148,6 +175,8 @@ impl Instructions {
             Set::Avx512 => task.run::<avx512::Avx512>(),
             #[cfg(target_arch = "x86_64")]
             Set::Avx2 => task.run::<avx2::Avx2>(),
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+            Set::Neon => task.run::<neon::Neon>(),
             Set::Scalar => task.run::<scalar::Scalar>(),
         }
     }
@@ -159,37 +188,34 @@ impl Default for Instructions {
     }
 }
 
-/// Returns the discs of `run` (the opponent's discs) that form an unbroken line starting next to a
-/// square of `start`. `step` is the shift that moves one square along the line: 1 for rows, 8 for
-/// columns, and 7 or 9 for diagonals. The first result is for the direction towards higher bits,
-/// and the second for the opposite direction.
+/// Returns the squares just past each unbroken line of `run` (the opponent's discs) that starts next
+/// to a square of `start`. `step` is the shift that moves one square along the line: 1 for rows, 8
+/// for columns, and 7 or 9 for diagonals.
 #[inline(always)]
-fn runs_from<K: Kernel>(start: K, run: K, step: u64) -> (K, K) {
-    let mut up = run.and(start.shift_left(step));
-    let mut down = run.and(start.shift_right(step));
-    up = up.or(run.and(up.shift_left(step)));
-    down = down.or(run.and(down.shift_right(step)));
+fn ends_of_runs<K: Kernel>(start: K, run: K, step: K) -> K {
+    let mut up = run.and(start.shift_left_by(step));
+    let mut down = run.and(start.shift_right_by(step));
+    up = up.or(run.and(up.shift_left_by(step)));
+    down = down.or(run.and(down.shift_right_by(step)));
     // A line can have six discs to flip. The first two were found one at a time, and the other four
     // are found two at a time.
-    let pairs_up = run.and(run.shift_left(step));
-    let pairs_down = pairs_up.shift_right(step);
+    let pairs_up = run.and(run.shift_left_by(step));
+    let pairs_down = pairs_up.shift_right_by(step);
     for _ in 0..2 {
-        up = up.or(pairs_up.and(up.shift_left(2 * step)));
-        down = down.or(pairs_down.and(down.shift_right(2 * step)));
+        up = up.or(pairs_up.and(up.shift_left_by(step.add(step))));
+        down = down.or(pairs_down.and(down.shift_right_by(step.add(step))));
     }
-    (up, down)
+    up.shift_left_by(step).or(down.shift_right_by(step))
 }
 
 /// Returns the legal moves in each lane.
 #[inline(always)]
 pub(crate) fn moves<K: Kernel>(mover: K, opponent: K) -> K {
-    #[inline(always)]
-    fn along<K: Kernel>(mover: K, run: K, step: u64) -> K {
-        let (up, down) = runs_from(mover, run, step);
-        up.shift_left(step).or(down.shift_right(step))
-    }
     // Leaving out the discs in columns A and H stops a line from wrapping around the board.
     let inner = opponent.mask(INNER_COLUMNS);
-    let straight = along(mover, inner, 1).or(along(mover, opponent, 8));
-    straight.or(along(mover, inner, 7)).or(along(mover, inner, 9)).and(mover.or(opponent).not())
+    let mut ends = K::splat(0);
+    for (run, step) in [(inner, 1), (inner, 7), (opponent, 8), (inner, 9)] {
+        ends = ends.or(ends_of_runs(mover, run, K::splat(step)));
+    }
+    ends.and(mover.or(opponent).not())
 }

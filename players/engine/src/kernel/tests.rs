@@ -6,8 +6,8 @@ use aireversi_games::Rng;
 use aireversi_games::reversi::squares;
 
 use super::*;
-use crate::children::Node;
 use crate::evaluation::Weights;
+use crate::patterns::Inputs;
 
 /// Returns a random board. `round` selects how full it is, and how much one colour dominates. This
 /// produces long lines of one colour, even up to the edge, which are rare in games.
@@ -83,14 +83,8 @@ for_each_kernel!(flips_and_moves_agree_with_the_rules, {
 for_each_kernel!(pattern_indices_agree_with_reading_each_square, {
     let mut rng = Rng::new(1, "patterns");
     for round in 0..2_000 {
-        let board = crowded_board(&mut rng, round);
-        // A pattern is a list of squares. Its index is a number in base 3 with one digit for each
-        // square: 0 if it is empty, 1 for the mover's disc and 2 for the opponent's.
-        let digit = |&square: &u8| (board.mover >> square & 1) + 2 * (board.opponent >> square & 1);
-        for (placement, index) in patterns::PLACEMENTS.iter().zip(K::pattern_indices(board)) {
-            let digits = placement.squares[..placement.length].iter().rev().map(digit);
-            assert_eq!(u64::from(index), digits.fold(0, |index, digit| 3 * index + digit));
-        }
+        let inputs = Inputs::of(crowded_board(&mut rng, round));
+        assert_eq!(inputs.indices_by::<K::Vector>(), inputs.indices_by_square());
     }
 });
 
@@ -98,14 +92,9 @@ for_each_kernel!(the_evaluation_agrees_with_the_scalar_one, {
     let mut rng = Rng::new(1, "evaluation");
     let weights = Weights::bundled();
     for round in 0..2_000 {
-        let board = crowded_board(&mut rng, round);
+        let inputs = Inputs::of(crowded_board(&mut rng, round));
         let network = weights.network();
-        let node = Node::of(board);
-        let opponent_moves = board.passed().moves();
-        assert_eq!(
-            network.score::<K>(node, opponent_moves),
-            network.score::<scalar::Scalar>(node, opponent_moves)
-        );
+        assert_eq!(network.score::<K::Vector>(inputs), network.score::<PortableVector>(inputs));
     }
 });
 
@@ -126,8 +115,21 @@ for_each_kernel!(the_last_three_squares_agree_with_minimax, {
         let board = Board { mover: !theirs & !empty, opponent: theirs & !empty };
         let margin = exact_margin(board);
         assert!(
-            K::solve_last_three(board, margin - 1) && !K::solve_last_three(board, margin + 1),
+            K::solve_last_three(Position::of(board), margin - 1)
+                && !K::solve_last_three(Position::of(board), margin + 1),
             "{board:?}"
         );
+    }
+});
+
+for_each_kernel!(a_single_board_agrees_with_the_rules, {
+    let mut rng = Rng::new(1, "single");
+    for round in 0..10_000 {
+        let board = crowded_board(&mut rng, round);
+        let [mover, opponent] = [board.mover, board.opponent].map(K::Bitboard::new);
+        assert_eq!(K::Bitboard::legal_moves(mover, opponent), board.moves(), "{board:?}");
+        for square in squares(board.empty()) {
+            assert_eq!(K::Bitboard::flipped(mover, opponent, square).bits(), board.flips(square));
+        }
     }
 });

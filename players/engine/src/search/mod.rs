@@ -3,13 +3,17 @@
 //!
 //! - `root` runs iterative deepening, which is a series of ever deeper searches.
 //! - `tree` is the recursive alpha-beta search.
-//! - `order` decides in which order the moves of a node are tried.
-//! - `probcut` skips nodes whose result a shallow search can predict.
-//! - `solver` solves positions with few empty squares.
+//! - `leaves` evaluates positions, and searches to depth 1.
+//! - `order` decides in which order the moves of a node are tried, and `queue` holds them.
+//! - `pruning` skips nodes whose result a shallow search can predict.
+//! - `solver` solves positions with few empty squares, and `last_squares` those with very few.
 //! - `shared` coordinates the threads.
 
+pub(crate) mod last_squares;
+mod leaves;
 mod order;
-mod probcut;
+mod pruning;
+mod queue;
 mod root;
 mod shared;
 mod solver;
@@ -19,6 +23,7 @@ use std::marker::PhantomData;
 
 use aireversi_games::reversi::Square;
 
+use leaves::EvaluationCache;
 pub use root::{IterationResult, iterations};
 pub use shared::SharedSearch;
 use solver::Solver;
@@ -37,7 +42,7 @@ pub struct SearchDepth {
     /// The depth in plies, not counting passes. If it equals the number of empty squares, the
     /// search reaches the end of the game.
     pub depth: u32,
-    /// How sure ProbCut (see `probcut`) must be of its prediction before it skips a node. Level 0
+    /// How sure ProbCut (see `pruning`) must be of its prediction before it skips a node. Level 0
     /// skips the most nodes, higher levels skip fewer, and [`SearchDepth::NO_PROBCUT`] skips none.
     pub confidence_level: u32,
 }
@@ -86,6 +91,7 @@ pub struct Workspace {
     /// different numbers of empty squares, so they never overwrite each other's children.
     children_by_empties: Vec<Children<64>>,
     solver: Solver,
+    evaluations: EvaluationCache,
 }
 
 impl Workspace {
@@ -93,6 +99,7 @@ impl Workspace {
         Self {
             children_by_empties: (0..=64).map(|_| Children::EMPTY).collect(),
             solver: Solver::new(),
+            evaluations: EvaluationCache::new(),
         }
     }
 }
@@ -107,6 +114,7 @@ pub(crate) struct Searcher<'a, K> {
     thread_id: usize,
     children_by_empties: &'a mut [Children<64>],
     solver: &'a mut Solver,
+    evaluations: &'a mut EvaluationCache,
     /// The node count at which the budget is checked next.
     next_check: u64,
     /// The node count at which the budget was last checked.
@@ -139,6 +147,7 @@ impl<'a, K: Kernel> Searcher<'a, K> {
             thread_id,
             children_by_empties: &mut workspace.children_by_empties,
             solver: &mut workspace.solver,
+            evaluations: &mut workspace.evaluations,
             next_check: shared.nodes_until_first_check(),
             last_check: 0,
             selective_results: 0,

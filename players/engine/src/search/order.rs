@@ -1,143 +1,163 @@
 //! Decides in which order the moves of a node are searched. Alpha-beta search visits far fewer
-//! nodes if the best move comes first.
+//! nodes if a move that causes a cutoff comes first, and if that move has a small subtree.
 //!
-//! A move *fails high* if its score is at least `beta`, and *fails low* if it is at most `alpha`.
-//! An *ordering search* is a shallow search whose scores only rank the moves. A child's *ordering
-//! cost* is a cheaper estimate, which is low if the move leaves few replies. `DISC` is the score of
-//! a lead of one disc.
+//! Each move gets a *cost*, and the cheapest is searched first. The cost starts from the mobility
+//! that the move leaves to both sides. In a larger node, an *ordering search*, which is a shallow
+//! search whose scores only rank the moves, then subtracts a *bonus* for a good score.
+//!
+//! The weights were fitted on self-play positions in which every move was solved, so that the size
+//! of each subtree was known.
 
+use aireversi_games::reversi::Board;
+
+use super::queue::MoveQueue;
 use super::{Abort, SearchDepth, Searcher};
-use crate::children::{Batch, Node, even_quadrants};
+use crate::children::{Batch, Node};
 use crate::evaluation::DISC;
 use crate::kernel::Kernel;
+use crate::stability::{CORNERS, neighbours};
 
-/// Moves into quadrants with an odd number of empty squares are preferred only if the board has
-/// fewer empty squares than this.
-const PARITY_EMPTIES_LIMIT: u32 = 16;
+/// The cost of leaving the opponent 0, 1, 2, ... replies. The first few replies cost the most,
+/// because each one multiplies the size of the subtree. Any further ones cost 135 each.
+const REPLY_COSTS: [i32; 12] = [0, 440, 740, 980, 1185, 1370, 1545, 1705, 1860, 2005, 2150, 2285];
 
-/// If the static evaluation of a node is this far below alpha, all of its moves will probably fail
-/// low and have to be searched (an "all-node"). Their order then matters little, so the ordering
-/// search is made shallower or skipped.
-const ALL_NODE_MARGIN: i32 = 14 * DISC;
+/// A midgame node of a lower depth than this has no ordering search.
+const MIN_SCORED_DEPTH: u32 = 3;
 
-/// How far above beta an ordering search still measures a move's score. A move that is even better
-/// is almost certain to fail high, so its exact score does not matter.
-const FAIL_HIGH_MARGIN: i32 = 12 * DISC;
-/// How far below alpha an ordering search still measures a move's score. The exact score of an even
-/// worse move is not worth the time to find it.
-const FAIL_LOW_MARGIN: i32 = 8 * DISC;
+/// How far above `beta` and below `alpha` an ordering search still measures a move's score. The
+/// exact score of an even better or worse move is not worth the time to find it.
+const FAIL_HIGH_MARGIN: i32 = 14 * DISC;
+const FAIL_LOW_MARGIN: i32 = 5 * DISC;
 
-/// The keys of deferred moves start here, above the keys of all other moves. A move is deferred,
-/// which means put at the end of the queue, if another thread is already searching it.
-const DEFERRED_KEY: i32 = 1 << 28;
-
-/// A priority queue of a node's children. It is not sorted in advance, because a cutoff often ends
-/// the search after the first few children.
-pub struct MoveQueue {
-    /// Each key is `cost * 64 + index`, where `index` identifies the child. The smallest key is
-    /// searched first.
-    keys: [i32; 64],
-    length: usize,
-    /// The number of moves that have been deferred.
-    deferred: i32,
+/// Returns the cost of the move from `parent` to `child`, before any bonus. `next_moves` holds the
+/// moves that its player would have if the opponent passed.
+#[inline(always)]
+fn mobility_cost(parent: Board, child: Node, next_moves: u64) -> i32 {
+    let count = |squares: u64| squares.count_ones() as i32;
+    let empty = child.board.empty();
+    let replies = count(child.moves) as usize;
+    // Empty squares beside a side's discs may become moves for the other side later.
+    REPLY_COSTS[replies.min(REPLY_COSTS.len() - 1)]
+        + 135 * replies.saturating_sub(REPLY_COSTS.len() - 1) as i32
+        + 140 * count(child.moves & CORNERS)
+        + 55 * count(neighbours(child.board.opponent) & empty)
+        - 25 * count(neighbours(child.board.mover) & empty)
+        - 28 * count(next_moves)
+        - 80 * count(next_moves & !child.moves)
+        - 105 * count((parent.empty() ^ empty) & CORNERS)
 }
 
-impl MoveQueue {
-    #[inline(always)]
-    fn push(&mut self, index: usize, cost: i32) {
-        self.keys[self.length % 64] = cost * 64 + index as i32;
-        self.length += 1;
-    }
+/// How a node uses an ordering search.
+#[derive(Clone, Copy)]
+struct Scoring {
+    is_endgame: bool,
+    /// The depth of the ordering search. Depth 0 is the static evaluation.
+    depth: u32,
+    /// A move is scored only if it would come first with a bonus that is this much higher than any
+    /// so far.
+    slack: i32,
+}
 
-    /// Removes the best remaining child. Returns the child's index, and whether the child may be
-    /// deferred. A child is deferred at most once.
+impl Scoring {
     #[inline(always)]
-    pub fn take(&mut self) -> Option<(usize, bool)> {
-        self.length = self.length.checked_sub(1)?;
-        // `least` starts as the last key, and is swapped with each smaller key. It ends as the
-        // smallest key, and all the others remain in the array.
-        let mut least = self.keys[self.length % 64];
-        for key in &mut self.keys[..self.length % 64] {
-            (least, *key) = (least.min(*key), least.max(*key));
+    fn of(node: Node, search_depth: SearchDepth) -> Option<Self> {
+        let depth = search_depth.depth;
+        if depth < node.empties() {
+            let depth = depth.checked_sub(MIN_SCORED_DEPTH)? / 6;
+            return Some(Self { is_endgame: false, depth, slack: 1200 });
         }
-        Some(((least & 63) as usize, least < DEFERRED_KEY))
+        // In a search to the end of the game, a shallow search orders the moves no better than the
+        // static evaluation does.
+        Some(Self { is_endgame: true, depth: 0, slack: 100 * depth as i32 - 950 })
     }
 
+    /// Returns the bonus of a move whose score is `lead` above `beta`.
     #[inline(always)]
-    pub fn defer(&mut self, index: usize) {
-        self.deferred += 1;
-        self.push(index, DEFERRED_KEY / 64 + self.deferred);
+    fn bonus(self, lead: i32) -> i32 {
+        if !self.is_endgame {
+            return 400 * lead / DISC;
+        }
+        // The chance of a cutoff rises fastest just above `beta`. A higher score still helps,
+        // because a clear win is quicker to prove.
+        (55 * lead + 42 * lead.clamp(0, 6 * DISC) + 20 * lead.clamp(0, 20 * DISC)) / DISC
+    }
+
+    /// Returns the extra slack after a move with this `lead`. If the move is unlikely to cause a
+    /// cutoff, it is worth looking further for one that does.
+    #[inline(always)]
+    fn extra_slack(self, lead: i32) -> i32 {
+        if self.is_endgame { 40 * (4 * DISC - lead).clamp(0, 8 * DISC) / DISC } else { 0 }
     }
 }
 
 impl<K: Kernel> Searcher<'_, K> {
-    /// Generates a node's children with their ordering costs, and returns their number.
+    /// Generates a node's children, and returns their number.
     #[inline(always)]
     pub(super) fn generate_children(&mut self, node: Node) -> usize {
-        let even = if node.empties() < PARITY_EMPTIES_LIMIT {
-            even_quadrants(node.board.empty())
-        } else {
-            0
-        };
         let siblings = &mut self.children_by_empties[node.empties() as usize];
         let mut moves = node.moves;
         let mut batch_number = 0;
         while moves != 0 {
             let batch = Batch::<K>::take(node.board, &mut moves);
-            let replies = batch.moves();
-            siblings.store_batch(batch_number, batch, replies);
-            siblings.store_extras(batch_number, batch.order_cost(replies, even));
+            siblings.store_batch(batch_number, batch, batch.moves());
             batch_number += 1;
         }
         node.moves.count_ones() as usize
     }
 
-    /// Returns a queue of the `count` children that `generate_children` has stored. `tried` is the
-    /// index of a child to leave out because it has already been searched. The children are ranked
-    /// by their ordering cost and, if the node is deep enough, by the score of a shallow search.
+    /// Returns a queue of the children that `generate_children` has stored, without any ordering
+    /// search. `tried` is the index of a child to leave out because it has already been searched.
+    #[inline(always)]
+    pub(super) fn order_by_mobility(&self, node: Node, tried: Option<usize>) -> MoveQueue {
+        let siblings = &self.children_by_empties[node.empties() as usize];
+        let mut queue = MoveQueue::EMPTY;
+        for index in (0..node.moves.count_ones() as usize).filter(|&index| Some(index) != tried) {
+            let child = siblings.child(index);
+            queue.push(index, mobility_cost(node.board, child, child.opponent_moves::<K>()));
+        }
+        queue
+    }
+
+    /// Returns the same children as `order_by_mobility`, but also runs an ordering search if the node
+    /// is large enough.
     #[inline(always)]
     pub(super) fn order(
         &mut self,
         node: Node,
-        count: usize,
         tried: Option<usize>,
         alpha: i32,
         beta: i32,
         search_depth: SearchDepth,
     ) -> Result<MoveQueue, Abort> {
-        let empties = node.empties() as usize;
-        // `depth` is the depth of the shallow search, or `None` if there is to be none. In a search
-        // to the end of the game, a small subtree matters more than a good score, so the score has
-        // less weight. The shallow search is used from a `search_depth` of 12 in a search to the
-        // end, and from 3 in any other search.
-        let (mut depth, score_weight) = match search_depth.depth >= node.empties() {
-            true => (search_depth.depth.checked_sub(12).map(|extra_depth| extra_depth / 2), 6),
-            false => (search_depth.depth.checked_sub(3).map(|extra_depth| extra_depth / 3), 32),
+        let mut by_mobility = self.order_by_mobility(node, tried);
+        let Some(scoring) = Scoring::of(node, search_depth).filter(|_| by_mobility.len() > 1)
+        else {
+            return Ok(by_mobility);
         };
-        if count - usize::from(tried.is_some()) < 2 {
-            depth = None;
-        } else if depth.is_some() && self.evaluate(node) < alpha - ALL_NODE_MARGIN {
-            depth = depth.and_then(|depth| depth.checked_sub(2));
-        }
-        // The children are scored from the opponent's point of view, so the window is negated and a
-        // lower score means a better move.
+        // The children are scored from the opponent's point of view, so the window is negated.
         let low = -beta - FAIL_HIGH_MARGIN;
         let high = -alpha + FAIL_LOW_MARGIN;
-        let mut queue = MoveQueue { keys: [0; 64], length: 0, deferred: 0 };
-        for index in (0..count).filter(|&index| Some(index) != tried) {
-            let child = self.children_by_empties[empties].child(index);
-            let order_cost = self.children_by_empties[empties].extras[index % 64] as i32;
-            let score = match depth {
-                Some(depth) => self.shallow_search(child, low, high, depth)?.max(low),
-                None => 0,
-            };
-            queue.push(index, order_cost * 8 + score * score_weight / 16);
+        let mut queue = MoveQueue::EMPTY;
+        let mut least_cost = i32::MAX;
+        // The highest bonus that a move can be expected to have, judging by those scored so far.
+        let mut top_bonus = i32::MIN;
+        while let Some(next) = by_mobility.take() {
+            if queue.len() > 0 && next.cost - top_bonus - scoring.slack > least_cost {
+                queue.push(next.index, next.cost - top_bonus);
+                continue;
+            }
+            let child = self.children_by_empties[node.empties() as usize].child(next.index);
+            let lead = -self.shallow_search(child, low, high, scoring.depth)? - beta;
+            let bonus = scoring.bonus(lead);
+            top_bonus = top_bonus.max(bonus + scoring.extra_slack(lead));
+            least_cost = least_cost.min(next.cost - bonus);
+            queue.push(next.index, next.cost - bonus);
         }
         Ok(queue)
     }
 
     /// Runs a shallow selective search, for move ordering or for ProbCut (the pruning that makes a
-    /// search selective). `selective_results`, the count of results that relied on ProbCut, is
+    /// search selective). `selective_results`, the count of results that relied on pruning, is
     /// restored afterwards, because ordering moves by a selective search does not make the result
     /// of the calling search any less reliable.
     #[inline(always)]

@@ -19,13 +19,13 @@ use crate::kernel::Kernel;
 const ASPIRATION_MARGIN: i32 = DISC;
 
 /// The deepest midgame iteration ends this many plies before the end of the game. For example, with
-/// 20 empty squares, depths 1 to 9 are searched, and then the searches to the end begin.
-const SOLVE_GAP: u32 = 11;
+/// 20 empty squares, depths 1 to 8 are searched, and then the searches to the end begin.
+const SOLVE_GAP: u32 = 12;
 
-/// For confidence levels 1, 2 and 3, the minimum number of empty squares at which a selective
-/// search to the end of the game is run. Such a search improves the move ordering of the exact
-/// search, but with fewer empty squares it costs more time than it saves.
-const SELECTIVE_MIN_EMPTIES: [u32; 3] = [17, 23, 27];
+/// For confidence levels 0 to 3, the minimum number of empty squares at which a selective
+/// search to the end of the game is run. Such a search gives a good move if time runs out, and
+/// improves the move ordering of the next. With fewer empty squares it costs more than it saves.
+const SELECTIVE_MIN_EMPTIES: [u32; 4] = [19, 17, 22, 28];
 
 /// The result of the last completed iteration.
 #[derive(Clone, Copy)]
@@ -51,7 +51,7 @@ pub fn iterations(empties: u32, max_depth: Option<u32>) -> Vec<SearchDepth> {
     let midgame = (1..=empties.saturating_sub(SOLVE_GAP).max(1))
         .filter(|&depth| depth < empties)
         .map(SearchDepth::selective);
-    let endgame = (1..)
+    let endgame = (0..)
         .zip(SELECTIVE_MIN_EMPTIES)
         .filter(|&(_, from)| empties >= from)
         .map(|(confidence_level, _)| SearchDepth { depth: empties, confidence_level });

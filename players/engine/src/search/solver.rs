@@ -11,21 +11,16 @@
 
 use aireversi_games::reversi::{Board, squares};
 
-use crate::children::{Batch, Children, Node, even_quadrants};
+use super::last_squares;
+use crate::children::{Batch, Children, Node};
 use crate::kernel::Kernel;
-use crate::stability::stable_discs;
+use crate::stability::{loses_by_stability, neighbours};
 use crate::table::Key;
 
 /// Log2 of the size of the solver's hash table, which is small enough for a core's private cache.
-const HASH_BITS: u32 = 14;
+const HASH_BITS: u32 = 15;
 /// The value of `HashEntry::best` if no best child is known.
 const NO_CHILD: u8 = 16;
-
-/// Finding stable discs (those that can never be flipped) is slow, so `stability_cutoff` looks for
-/// them only if they are likely to decide the result. The opponent must have at least this many
-/// discs more than it needs stable ones. For example, if a cutoff needs 32 stable discs, they are
-/// looked for only if the opponent has at least 41 discs.
-const STABILITY_MARGIN: i32 = 9;
 
 /// An entry of the solver's own hash table, which is separate from the shared transposition table.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +38,7 @@ struct HashEntry {
 }
 
 /// The maximum number of empty squares that the solver handles.
-pub const MAX_EMPTIES: u32 = 11;
+pub const MAX_EMPTIES: u32 = 12;
 
 /// One thread's solver. It is aligned to avoid false sharing of the node counter.
 #[repr(align(128))]
@@ -52,19 +47,6 @@ pub struct Solver {
     generation: u32,
     hash_table: Box<[HashEntry; 1 << HASH_BITS]>,
     children_by_empties: Box<[Children<16>; 16]>,
-}
-
-/// Tries to prove that the mover's final margin is below `threshold`. The mover can never win the
-/// opponent's stable discs, which gives an upper bound on the margin. Returns that bound if it is
-/// below `threshold`, and otherwise `None`.
-#[inline(always)]
-pub fn stability_cutoff(board: Board, threshold: i32) -> Option<i32> {
-    let margin_without = |lost: u64| 64 - 2 * lost.count_ones() as i32;
-    if margin_without(board.opponent) + 2 * STABILITY_MARGIN > threshold {
-        return None;
-    }
-    Some(margin_without(stable_discs(board.opponent, board.empty())))
-        .filter(|&upper_bound| upper_bound < threshold)
 }
 
 impl Solver {
@@ -89,16 +71,23 @@ impl Solver {
     /// Returns whether the mover's final margin is above `threshold`, which must be odd.
     #[inline(always)]
     pub(crate) fn margin_exceeds<K: Kernel>(&mut self, node: Node, threshold: i32) -> bool {
-        if node.empties() < 4 {
-            self.solve_under_four(node.board, threshold)
+        if node.empties() < last_squares::EMPTIES {
+            self.solve_plainly(node.board, threshold)
         } else {
             self.solve_or_pass::<K>(node, threshold)
         }
     }
 
-    /// Solves a node with four or more empty squares, passing first if the mover has no legal move.
+    /// Solves a node with six or more empty squares, passing first if the mover has no legal move.
     #[inline(always)]
     fn solve_or_pass<K: Kernel>(&mut self, mut node: Node, mut threshold: i32) -> bool {
+        if node.empties() == last_squares::EMPTIES {
+            return K::with_target_features(
+                node,
+                #[inline(always)]
+                move |node| last_squares::solve::<K>(node, threshold, &mut self.nodes),
+            );
+        }
         let passes = node.moves == 0;
         if passes {
             (node, threshold) = (Node::of(node.board.passed()), -threshold);
@@ -106,21 +95,16 @@ impl Solver {
                 return node.board.final_margin() < threshold;
             }
         }
-        let exceeds = match node.empties() {
-            4 => K::with_target_features(
-                #[inline(always)]
-                move || self.solve_four::<K>(node, threshold),
-            ),
-            _ => K::with_target_features(
-                #[inline(always)]
-                move || self.solve_hashed::<K>(node, threshold),
-            ),
-        };
+        let exceeds = K::with_target_features(
+            node,
+            #[inline(always)]
+            move |node| self.solve_hashed::<K>(node, threshold),
+        );
         // After a pass, `exceeds` is the opponent's result, so it is inverted.
         exceeds != passes
     }
 
-    /// Solves a node with five or more empty squares, using the hash table.
+    /// Solves a node with seven or more empty squares, using the hash table.
     #[inline(always)]
     fn solve_hashed<K: Kernel>(&mut self, node: Node, threshold: i32) -> bool {
         let key = Key::of(node.board);
@@ -137,7 +121,7 @@ impl Solver {
         } else if i32::from(entry.lower) > threshold || i32::from(entry.upper) < threshold {
             return i32::from(entry.lower) > threshold;
         }
-        if stability_cutoff(node.board, threshold).is_some() {
+        if loses_by_stability(node.board, node.empties(), threshold) {
             return false;
         }
         let winning_index = self.winning_child::<K>(node, threshold, entry.best);
@@ -160,28 +144,26 @@ impl Solver {
     ) -> Option<u8> {
         self.nodes += 1;
         let empties = node.empties() as usize % 16;
-        let even = even_quadrants(node.board.empty());
+        let isolated = !neighbours(node.board.empty());
         // Each child gets a sort key, with its `order_cost` (lower for a more promising move) in
         // the high bits and its index in the low four bits. The smallest key is searched first.
-        let mut keys = [u16::MAX; 16];
+        let mut keys = [K::splat(u64::MAX); 4];
         let mut moves = node.moves;
         for batch_number in 0..16 / K::WIDTH {
             let batch = Batch::<K>::take(node.board, &mut moves);
             let replies = batch.moves();
             let indices = K::lane_numbers().add(K::splat((batch_number * K::WIDTH) as u64));
             self.children_by_empties[empties].store_batch(batch_number, batch, replies);
-            let mut order_cost = batch.order_cost(replies, even);
+            let mut order_cost = batch.order_cost(replies, isolated);
             // The cost in the lane of the hash move is set to zero, so that this move comes first.
             if hash_move != NO_CHILD {
                 order_cost =
                     order_cost.and(indices.xor(K::splat(hash_move.into())).where_zero().not());
             }
             // An unused lane gets the largest possible key, so that it is never searched.
-            order_cost
-                .shift_left(4)
-                .or(indices)
-                .or(batch.bit.where_zero())
-                .store_low_16(&mut keys[batch_number * K::WIDTH..]);
+            let key = order_cost.shift_left(4).or(indices).or(batch.bit.where_zero());
+            let vector = &mut keys[batch_number / 4];
+            *vector = vector.shift_left(16).or(key.mask(0xffff));
             if moves == 0 {
                 break;
             }
@@ -199,56 +181,16 @@ impl Solver {
         None
     }
 
-    /// Solves a node with four empty squares. Moves in quadrants with an odd number of empty
-    /// squares are tried first, and no other move ordering is used.
-    #[inline(always)]
-    fn solve_four<K: Kernel>(&mut self, node: Node, threshold: i32) -> bool {
-        self.nodes += 1;
-        if stability_cutoff(node.board, threshold).is_some() {
-            return false;
-        }
-        let mut moves = node.moves;
-        for batch_number in 0..4usize.div_ceil(K::WIDTH) {
-            let batch = Batch::<K>::take(node.board, &mut moves);
-            // The last argument should be the children's legal moves. `solve_last_three` does not read
-            // them, so they are not computed, and `batch.bit` is passed as a dummy value.
-            self.children_by_empties[4].store_batch(batch_number, batch, batch.bit);
-            if moves == 0 {
-                break;
-            }
-        }
-        let even = even_quadrants(node.board.empty());
-        let mut untried = node.moves;
-        while untried != 0 {
-            let preferred =
-                std::hint::select_unpredictable(untried & !even != 0, untried & !even, untried);
-            let bit = preferred & preferred.wrapping_neg();
-            self.nodes += 1;
-            // The children are stored in square order, so a child's index is the number of legal
-            // moves on lower squares.
-            if !K::solve_last_three(
-                self.children_by_empties[4]
-                    .child((node.moves & (bit - 1)).count_ones() as usize)
-                    .board,
-                -threshold,
-            ) {
-                return true;
-            }
-            untried ^= bit;
-        }
-        false
-    }
-
-    /// Solves a node with fewer than four empty squares. This is needed only if the whole search
-    /// starts that close to the end, because `solve_four` handles its own children.
+    /// Solves a node with fewer than six empty squares. This is needed only if the whole search
+    /// starts that close to the end.
     #[cold]
-    fn solve_under_four(&mut self, board: Board, threshold: i32) -> bool {
+    fn solve_plainly(&mut self, board: Board, threshold: i32) -> bool {
         self.nodes += 1;
         match (board.moves(), board.passed().moves()) {
             (0, 0) => board.final_margin() > threshold,
-            (0, _) => !self.solve_under_four(board.passed(), -threshold),
+            (0, _) => !self.solve_plainly(board.passed(), -threshold),
             (moves, _) => squares(moves)
-                .any(|square| !self.solve_under_four(board.play_unchecked(square), -threshold)),
+                .any(|square| !self.solve_plainly(board.play_unchecked(square), -threshold)),
         }
     }
 }

@@ -10,11 +10,12 @@
 
 use aireversi_games::reversi::Square;
 
-use super::solver::{self, stability_cutoff};
+use super::solver;
 use super::{Abort, INFINITY, SearchDepth, Searcher};
-use crate::children::{Batch, Node};
+use crate::children::Node;
 use crate::evaluation::DISC;
 use crate::kernel::Kernel;
+use crate::stability::loses_by_stability;
 use crate::table::{Entry, Key};
 
 /// The minimum depth of a midgame node that several threads may search together. A node of this
@@ -26,6 +27,9 @@ const MIN_SHARED_EMPTIES: u32 = 14;
 /// The minimum depth at which an enhanced transposition cutoff (ETC) is tried. At lower depths,
 /// looking up every child in the table costs more time than it saves.
 const MIN_ETC_DEPTH: u32 = 5;
+/// The same minimum for a search to the end of the game. The solver does not use the table, so the
+/// children of a smaller node are never in it.
+const MIN_ETC_EMPTIES: u32 = solver::MAX_EMPTIES + 2;
 
 /// The best of the moves that a node has tried so far.
 struct Best {
@@ -78,60 +82,13 @@ impl<K: Kernel> Searcher<'_, K> {
         let score = match search_depth.depth {
             0 => self.evaluate(node),
             1 => K::with_target_features(
+                node,
                 #[inline(always)]
-                move || self.search_one_ply(node, beta),
+                move |node| self.search_one_ply(node, alpha, beta, search_depth),
             ),
             _ => self.search_interior(node, alpha, beta, search_depth)?,
         };
         Ok(sign * score)
-    }
-
-    #[inline(always)]
-    pub(super) fn evaluate(&mut self, node: Node) -> i32 {
-        K::with_target_features(
-            #[inline(always)]
-            move || self.evaluate_leaf(node, node.board.passed().moves()),
-        )
-    }
-
-    /// Returns the static evaluation of a node, or its final score if the game is over. If the
-    /// mover must pass, the position after the pass is evaluated.
-    #[inline(always)]
-    pub(super) fn evaluate_leaf(&mut self, node: Node, opponent_moves: u64) -> i32 {
-        self.solver.nodes += 1;
-        let (evaluated, opponent_moves, sign) = match (node.moves, opponent_moves) {
-            (0, 0) => return DISC * node.board.final_margin(),
-            (0, _) => (Node { board: node.board.passed(), moves: opponent_moves }, 0, -1),
-            _ => (node, opponent_moves, 1),
-        };
-        sign * self.weights.score::<K>(evaluated, opponent_moves)
-    }
-
-    /// Searches a node to depth 1. At this depth, the table and move ordering are not used.
-    #[inline(always)]
-    fn search_one_ply(&mut self, node: Node, beta: i32) -> i32 {
-        self.solver.nodes += 1;
-        let empties = node.empties() as usize;
-        let mut moves = node.moves;
-        let mut best = -INFINITY;
-        while moves != 0 {
-            let moves_left = moves.count_ones() as usize;
-            let batch = Batch::<K>::take(node.board, &mut moves);
-            self.children_by_empties[empties].store_batch(0, batch, batch.moves());
-            // `extras` has one spare value per child. Here it holds the legal moves of the side
-            // that is not to move in the child, which the evaluation needs.
-            self.children_by_empties[empties].store_extras(0, batch.opponent_moves());
-            for index in 0..moves_left.min(K::WIDTH) {
-                best = best.max(-self.evaluate_leaf(
-                    self.children_by_empties[empties].child(index),
-                    self.children_by_empties[empties].extras[index],
-                ));
-                if best >= beta {
-                    return best;
-                }
-            }
-        }
-        best
     }
 
     /// Searches a node that has a legal move. This wraps `search_node`, and tells the other threads
@@ -145,8 +102,9 @@ impl<K: Kernel> Searcher<'_, K> {
         search_depth: SearchDepth,
     ) -> Result<i32, Abort> {
         K::with_target_features(
+            node,
             #[inline(always)]
-            move || {
+            move |node| {
                 let key = Key::of(node.board);
                 let empties = node.empties();
                 let is_shared = self.is_shared(empties, search_depth);
@@ -200,8 +158,12 @@ impl<K: Kernel> Searcher<'_, K> {
         // never be flipped), already decides the result. The "hash move" is the best move that the
         // table has for this position.
         let entry = self.table.look_up(key);
-        let mut hash_move =
-            entry.and_then(|entry| entry.best).filter(|square| node.moves & square.bit() != 0);
+        // A midgame search stores the move with the best score, which is often not the move that is
+        // quickest to solve. So a search to the end ignores such moves.
+        let mut hash_move = entry
+            .filter(|entry| !is_endgame || is_root || entry.quality / 8 >= empties)
+            .and_then(|entry| entry.best)
+            .filter(|square| node.moves & square.bit() != 0);
         if let Some(score) =
             entry.and_then(|entry| self.table_cutoff(entry, alpha, beta, search_depth))
         {
@@ -210,8 +172,8 @@ impl<K: Kernel> Searcher<'_, K> {
             }
             return Ok(score);
         }
-        if is_endgame && let Some(upper_bound) = stability_cutoff(node.board, threshold(beta)) {
-            return Ok(DISC * upper_bound);
+        if is_endgame && loses_by_stability(node.board, empties, threshold(beta)) {
+            return Ok(DISC * (threshold(beta) - 1));
         }
 
         // 2. Try ProbCut.
@@ -227,7 +189,7 @@ impl<K: Kernel> Searcher<'_, K> {
         // 3. Try an enhanced transposition cutoff: the table may show that a move fails high.
         let count = self.generate_children(node);
         let mut best = Best { score: -INFINITY, square: None };
-        if search_depth.depth >= MIN_ETC_DEPTH {
+        if search_depth.depth >= if is_endgame { MIN_ETC_EMPTIES } else { MIN_ETC_DEPTH } {
             best = self.enhanced_cutoff(node, count, beta, search_depth).unwrap_or(best);
         }
 
@@ -243,14 +205,16 @@ impl<K: Kernel> Searcher<'_, K> {
         // 5. Search the other moves. Those that another thread is searching are deferred to the
         // end.
         if best.score < beta {
-            let mut queue = self.order(node, count, hash_move, alpha, beta, search_depth)?;
+            let mut queue = self.order(node, hash_move, alpha, beta, search_depth)?;
+            let mut moves_tried = usize::from(hash_move.is_some());
             let shares_children = self.is_shared(empties - 1, search_depth.one_ply_less());
             while best.score < beta
-                && let Some((index, may_defer)) = queue.take()
+                && let Some(next) = queue.take()
             {
+                let index = next.index;
                 let child = self.children_by_empties[empties as usize].child(index);
                 // The first move is never deferred: `best.score` is `-INFINITY` until it is done.
-                if shares_children && may_defer && best.score > -INFINITY {
+                if shares_children && !next.was_deferred() && best.score > -INFINITY {
                     let node_id = search_id(
                         Key::of(child.board),
                         -alpha.max(best.score),
@@ -261,7 +225,16 @@ impl<K: Kernel> Searcher<'_, K> {
                         continue;
                     }
                 }
-                self.try_child(node, index, alpha, beta, search_depth, &mut best)?;
+                let to_beat = alpha.max(best.score);
+                if let Some(score) =
+                    self.prune_late_move(child, moves_tried, to_beat, search_depth)?
+                {
+                    self.selective_results += 1;
+                    best.score = best.score.max(score);
+                } else {
+                    self.try_child(node, index, alpha, beta, search_depth, &mut best)?;
+                }
+                moves_tried += 1;
             }
         }
 

@@ -4,8 +4,8 @@
 use std::io::{self, Write};
 use std::ops::RangeInclusive;
 
-use aireversi_engine::{Budget, Engine, ScoredSquare};
-use aireversi_games::reversi::{Board, Reversi, ReversiPosition, Square};
+use aireversi_engine::{Budget, Engine, ScoredSquare, sample_move};
+use aireversi_games::reversi::{Board, Reversi, ReversiPosition};
 use aireversi_games::{Position, Rng, Status};
 use aireversi_tour::toolkit::HeldOutSet;
 use rayon::prelude::*;
@@ -131,18 +131,10 @@ fn play_game(
             if is_labelled && !held_out.contains(&position) {
                 records.push(Record::new(board, side, &scored));
             }
-            choose(&scored, temperatures[side], &mut rng).into()
+            sample_move(&scored, temperatures[side], &mut rng).into()
         };
         position.try_play(next).expect("the move is legal");
     }
-}
-
-/// Picks a move with a probability that is proportional to `exp(score / temperature)`. Adding
-/// Gumbel noise to each score and taking the highest has exactly that effect.
-fn choose(scored: &[ScoredSquare], temperature: f64, rng: &mut Rng) -> Square {
-    let mut noisy = |it: &ScoredSquare| it.score / temperature - (-rng.fraction().ln()).ln();
-    let best = scored.iter().map(|it| (noisy(it), it.square)).max_by(|a, b| a.0.total_cmp(&b.0));
-    best.expect("there is a legal move").1
 }
 
 impl Record {
@@ -158,7 +150,7 @@ impl Record {
 
 #[cfg(test)]
 mod tests {
-    use aireversi_games::reversi::{Colour, squares};
+    use aireversi_games::reversi::{Colour, Square, squares};
 
     use super::*;
 
