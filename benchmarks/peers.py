@@ -37,11 +37,11 @@ EDAX_FLAGS = ("-l", "60", "-book-usage", "off", "-h", "22")
 WTHOR_HEADER, WTHOR_GAME, WTHOR_EMPTIES = 16, 68, 24
 
 
-def run(*command: object, cwd: Path | None = None) -> tuple[str, float]:
+def run(*command: object, cwd: Path | None = None, typed: str | None = None) -> tuple[str, float]:
     """Return a command's output and its wall time."""
     started = time.perf_counter()
     words = [str(word) for word in command]
-    done = subprocess.run(words, check=False, cwd=cwd, capture_output=True, text=True)
+    done = subprocess.run(words, check=False, cwd=cwd, input=typed, capture_output=True, text=True)
     if done.returncode != 0:
         raise SystemExit(f"{' '.join(words)} failed:\n{done.stderr[-2000:]}")
     return done.stdout, time.perf_counter() - started
@@ -177,8 +177,9 @@ class Benchmark:
         print(f"perft 12: {ours:.2f} s")
         if self.options.edax:
             # Edax counts each depth in turn and reports a separate time for each.
-            with conversation(self.options.edax, *EDAX_FLAGS, "-n", "1") as ask:
-                theirs = edax_seconds(ask("perft 12", "12,"))
+            program = self.options.edax
+            output, _ = run(program, *EDAX_FLAGS, "-n", 1, cwd=program.parent, typed="perft 12\n")
+            theirs = edax_seconds(output.split("\n  12,")[1])
             print(f"  edax: {theirs:.2f} s; ours takes {ours / theirs:.2f} of that")
 
     def analyse(self, games: list[str]) -> list[Json]:
