@@ -155,6 +155,7 @@ def main() -> None:
             print(
                 f"round {number}, {time.monotonic() - started:.0f} s, {positions} positions:",
                 f"the evaluation misses new labels by {(evaluations - labels).abs().mean():.3f}",
+                flush=True,
             )
 
 

@@ -156,7 +156,7 @@ impl<V: Vector> Total<V> {
 }
 
 impl Head {
-    /// The trainer limits the weights so that none of these sums can overflow.
+    /// The trainer limits the weights so that the sums of these products cannot overflow.
     #[inline(always)]
     fn score<V: Vector>(&self, features: [i16; FEATURES]) -> i32 {
         let pairs: [i32; FEATURES / 2] = transmute!(features);

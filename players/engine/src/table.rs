@@ -83,9 +83,10 @@ impl TableMemory {
         Self { map, bits: 0, generation: 0, oldest_generation: 1 }
     }
 
-    /// Makes the next table empty.
+    /// Makes later searches ignore all entries so far.
     pub fn clear(&mut self) {
         self.bits = 0;
+        self.oldest_generation = self.generation.saturating_add(1);
     }
 
     /// Returns a table of at least `2^bits` buckets for a new search. Unless `keeps_entries` is

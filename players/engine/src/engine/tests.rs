@@ -81,13 +81,24 @@ fn every_kernel_makes_the_same_search_whatever_it_searched_before() {
         let board = Board::random(&mut rng, empties);
         let expected = Engine::default().search(board, Budget::nodes(nodes));
         assert!(
-            board.moves() & expected.best.unwrap().bit() != 0 && expected.nodes < nodes + 40_000
+            board.moves() & expected.best.unwrap().bit() != 0 && expected.nodes < nodes + 20_000
         );
         assert!(expected.depth > 0);
         for instructions in Instructions::available() {
             used.instructions = instructions;
             assert_eq!(used.search(board, Budget::nodes(nodes)), expected, "{instructions:?}");
         }
+    }
+}
+
+#[test]
+fn a_small_node_limit_is_exceeded_by_at_most_a_few_thousand_nodes() {
+    let mut engine = Engine::default();
+    let mut rng = Rng::new(1, "node limit");
+    for empties in (0..1000).map(|round| 11 + round % 6) {
+        let board = Board::random(&mut rng, empties);
+        let found = engine.search(board, Budget::nodes(1000));
+        assert!(found.nodes < 9000, "{} nodes for {board:?}", found.nodes);
     }
 }
 

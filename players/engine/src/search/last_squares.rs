@@ -3,8 +3,8 @@
 //!
 //! Each function returns whether the side to move (the *mover*) ends the game with a lead of more
 //! than `threshold` discs. The threshold is odd and every final lead is even, so the two are never
-//! equal. There is one function for each number of empty squares, and each is inlined into the one
-//! before it, so that the boards stay in registers.
+//! equal. There is one function for each number of empty squares, and each is inlined into its
+//! caller, so that the boards stay in registers.
 
 use std::hint::select_unpredictable;
 
@@ -75,6 +75,7 @@ impl<B: Bitboard> Position<B> {
             (self, threshold) = (self.passed(), -threshold);
             moves = self.moves();
             if moves == 0 {
+                // The game is over. The sides have been swapped, so the comparison is too.
                 return self.board().final_margin() < threshold;
             }
         }

@@ -115,6 +115,8 @@ pub(crate) struct Searcher<'a, K> {
     children_by_empties: &'a mut [Children<64>],
     solver: &'a mut Solver,
     evaluations: &'a mut EvaluationCache,
+    /// Positions with at most this many empty squares are given to the solver.
+    max_solver_empties: u32,
     /// The node count at which the budget is checked next.
     next_check: u64,
     /// The node count at which the budget was last checked.
@@ -148,6 +150,7 @@ impl<'a, K: Kernel> Searcher<'a, K> {
             children_by_empties: &mut workspace.children_by_empties,
             solver: &mut workspace.solver,
             evaluations: &mut workspace.evaluations,
+            max_solver_empties: shared.max_solver_empties(),
             next_check: shared.nodes_until_first_check(),
             last_check: 0,
             selective_results: 0,

@@ -2,8 +2,9 @@
 //! nodes if a move that causes a cutoff comes first, and if that move has a small subtree.
 //!
 //! Each move gets a *cost*, and the cheapest is searched first. The cost starts from the mobility
-//! that the move leaves to both sides. In a larger node, an *ordering search*, which is a shallow
-//! search whose scores only rank the moves, then subtracts a *bonus* for a good score.
+//! that the move leaves to both sides. In a larger node, an *ordering search* then scores the moves,
+//! and a *bonus* for a good score is subtracted. That search usually has depth 0, so it is just the
+//! static evaluation.
 //!
 //! The weights were fitted on self-play positions in which every move was solved, so that the size
 //! of each subtree was known.
@@ -53,8 +54,8 @@ struct Scoring {
     is_endgame: bool,
     /// The depth of the ordering search. Depth 0 is the static evaluation.
     depth: u32,
-    /// A move is scored only if it would come first with a bonus that is this much higher than any
-    /// so far.
+    /// Scoring is slow, so it stops at a move whose cost is too high for any likely bonus to put it
+    /// first. A bonus counts as likely if it is at most this much above the highest so far.
     slack: i32,
 }
 
@@ -63,12 +64,14 @@ impl Scoring {
     fn of(node: Node, search_depth: SearchDepth) -> Option<Self> {
         let depth = search_depth.depth;
         if depth < node.empties() {
+            // The ordering search gets one ply deeper for every six plies of the node.
             let depth = depth.checked_sub(MIN_SCORED_DEPTH)? / 6;
             return Some(Self { is_endgame: false, depth, slack: 1200 });
         }
         // In a search to the end of the game, a shallow search orders the moves no better than the
-        // static evaluation does.
-        Some(Self { is_endgame: true, depth: 0, slack: 100 * depth as i32 - 950 })
+        // static evaluation does. A larger subtree repays more evaluations, so the slack grows from
+        // 350 at 13 empty squares.
+        Some(Self { is_endgame: true, depth: 0, slack: 350 + 100 * (depth as i32 - 13) })
     }
 
     /// Returns the bonus of a move whose score is `lead` above `beta`.
@@ -142,6 +145,7 @@ impl<K: Kernel> Searcher<'_, K> {
         // The highest bonus that a move can be expected to have, judging by those scored so far.
         let mut top_bonus = i32::MIN;
         while let Some(next) = by_mobility.take() {
+            // The first move is always scored, which gives both variables their real values.
             if queue.len() > 0 && next.cost - top_bonus - scoring.slack > least_cost {
                 queue.push(next.index, next.cost - top_bonus);
                 continue;

@@ -61,7 +61,8 @@ impl<K: Kernel> Searcher<'_, K> {
         // The shallow depth is about half of the deep one, or a third in a search to the end of the
         // game. Both depths are even or both are odd, because a search favours the side that moves
         // last.
-        let shallow = deep / if deep < empties { 4 } else { 6 } * 2 + deep % 2;
+        let divisor = if deep < empties { 2 } else { 3 };
+        let shallow = deep / divisor / 2 * 2 + deep % 2;
         let margin = (confidence * deviation(empties, shallow, deep) * DISC as f32) as i32;
         // The static evaluation decides whether to test for a score far above `beta` or far below
         // it. The test is skipped if its bound would be a win or loss by 64 discs or more.
@@ -109,7 +110,7 @@ impl<K: Kernel> Searcher<'_, K> {
         alpha: i32,
         search_depth: SearchDepth,
     ) -> Result<Option<i32>, Abort> {
-        let is_midgame = search_depth.depth <= child.empties();
+        let is_midgame = search_depth.one_ply_less().depth < child.empties();
         let is_selective = search_depth.confidence_level != SearchDepth::NO_PROBCUT;
         let depth = search_depth.depth.checked_sub(1 + REDUCTION);
         match depth {

@@ -11,11 +11,15 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use super::Abort;
+use super::solver::MAX_EMPTIES;
 use crate::Budget;
 
 /// The number of nodes between two checks of the budget. That many nodes take about 0.1 ms to
 /// search.
 const NODES_PER_CHECK: u64 = 4096;
+
+/// A node limit below this is small compared with the longest calls of the solver.
+const SMALL_NODE_LIMIT: u64 = 1_000_000;
 
 /// The budget and the thread states of one search. The search is aborted at `deadline`. After
 /// `soft_deadline`, the current iteration of iterative deepening may finish, but no new one starts.
@@ -57,6 +61,12 @@ impl SharedSearch {
             is_stopped: AtomicBool::new(false),
             thread_states: (0..threads).map(new_state).collect(),
         }
+    }
+
+    /// Returns the most empty squares that a position may have to be given to the solver. The
+    /// solver cannot be interrupted, so under a small node limit it gets only small positions.
+    pub(super) fn max_solver_empties(&self) -> u32 {
+        if self.max_nodes < SMALL_NODE_LIMIT { MAX_EMPTIES - 2 } else { MAX_EMPTIES }
     }
 
     pub(super) fn is_past_soft_deadline(&self) -> bool {

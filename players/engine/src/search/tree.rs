@@ -63,7 +63,7 @@ impl<K: Kernel> Searcher<'_, K> {
         mut beta: i32,
         search_depth: SearchDepth,
     ) -> Result<i32, Abort> {
-        if search_depth.depth >= node.empties() && node.empties() <= solver::MAX_EMPTIES {
+        if search_depth.depth >= node.empties() && node.empties() <= self.max_solver_empties {
             let threshold = threshold(beta);
             return Ok(DISC
                 * if self.solver.margin_exceeds::<K>(node, threshold) {
