@@ -116,7 +116,7 @@ class Network(nn.Module):
         hidden = self.hidden_weights().transpose(0, 1)[stage(torch.arange(64))]
         output = self.output_weights()
         heads = [
-            encoded(hidden.unflatten(1, (-1, 2)).mT, HEAD_SCALE, torch.int16),
+            encoded(torch.unflatten(hidden, 1, (-1, 2)).mT, HEAD_SCALE, torch.int16),
             encoded(self.hidden_biases, FEATURE_SCALE * HEAD_SCALE, torch.int32),
             encoded(output[:, :-1], HEAD_SCALE, torch.int16),
             encoded(output[:, -1:], FEATURE_SCALE * HEAD_SCALE, torch.int32),

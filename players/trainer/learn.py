@@ -119,7 +119,7 @@ class Trainer:
         count = -(-steps * self.batch // len(rounds))
         drawn = torch.cat([it[torch.randint(len(it), [count], device=device)] for it in rounds])
         order = torch.randperm(len(drawn), device=device)[: steps * self.batch]
-        for rows in order.split(self.batch):
+        for rows in order.view(steps, self.batch):
             bitboards, labels, _ = fields(drawn[rows])
             scores, penalty = self.network(bitboards)
             loss = functional.huber_loss(scores, labels, delta=LARGE_ERROR)

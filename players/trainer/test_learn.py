@@ -26,7 +26,7 @@ def test_the_engine_computes_the_same_scores_as_pytorch(tmp_path: Path) -> None:
     # Some weights start at zero, where a wrong layout would not show.
     with torch.no_grad():
         for weights in network.parameters():
-            weights += 0.1 * torch.randn_like(weights)
+            weights.add_(0.1 * torch.randn_like(weights))
         (tmp_path / "weights.bin").write_bytes(network.to_bytes())
         bitboards, _, evaluations = games_of(tmp_path / "weights.bin")
         scores, _ = network(bitboards)
