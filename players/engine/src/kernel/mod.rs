@@ -1,6 +1,6 @@
 //! The operations that depend on the CPU. A *kernel* implements them for one instruction set:
-//! AVX-512, AVX2, NEON or plain scalar code. The search is compiled once for each [`Kernel`], and all
-//! kernels give the same moves, scores and node counts.
+//! AVX-512, AVX2, NEON or plain scalar code. The search is compiled once for each [`Kernel`], and
+//! all kernels give the same moves, scores and node counts.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;

@@ -48,7 +48,8 @@ pub struct SearchDepth {
 }
 
 impl SearchDepth {
-    /// The confidence level of a *full-width* search, which does not use ProbCut.
+    /// The confidence level of a *full-width* search, which uses neither ProbCut nor any other
+    /// pruning.
     pub const NO_PROBCUT: u32 = 7;
 
     /// Returns the settings for a search that does not use ProbCut.

@@ -21,14 +21,14 @@ const LAST_PLY_MARGIN: i32 = 3 * DISC;
 
 /// The number of moves of a node that are always searched to the full depth.
 const UNREDUCED_MOVES: usize = 5;
-/// The other moves are first searched this many plies less deeply. The number is even, because a
-/// search favours the side that moves last.
+/// The number of plies by which the first search of each later move is shortened. It is even,
+/// because a search favours the side that moves last.
 const REDUCTION: u32 = 2;
 
 /// Returns the standard deviation, in discs, of the difference between the scores of searches to
 /// the depths `shallow` and `deep`. `empties` is the number of empty squares, so a search at least
-/// that deep reaches the end of the game. The constants were fitted to measurements on self-play
-/// positions.
+/// that deep reaches the end of the game. The formula is only an estimate, and the margins that
+/// multiply it were tuned to go with it.
 #[inline(always)]
 fn deviation(empties: u32, shallow: u32, deep: u32) -> f32 {
     let gap = (deep - shallow) as f32;
@@ -81,7 +81,8 @@ impl<K: Kernel> Searcher<'_, K> {
         Ok(None)
     }
 
-    /// Does for a search to depth 1 what `probcut` does for a deeper one.
+    /// Tries to predict the result of a null-window search to depth 1 from the static evaluation.
+    /// Returns the predicted bound, or `None` if the node has to be searched.
     #[inline(always)]
     pub(super) fn prune_last_ply(
         &mut self,

@@ -42,8 +42,8 @@ impl IterationResult {
         Self { best: None, score: 0, search_depth: SearchDepth { depth: 0, confidence_level: 0 } };
 }
 
-/// Returns the depth and confidence level of each iteration to run. Every iteration leaves its best
-/// moves in the transposition table, which improves the move ordering of the next.
+/// Returns the depth and confidence level of each iteration to run. An iteration gives the next one
+/// a guess of the score, and leaves its best moves in the transposition table.
 pub fn iterations(empties: u32, max_depth: Option<u32>) -> Vec<SearchDepth> {
     if let Some(max_depth) = max_depth.filter(|&max_depth| max_depth < empties) {
         return (1..=max_depth.max(1)).map(SearchDepth::selective).collect();

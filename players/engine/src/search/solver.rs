@@ -162,6 +162,7 @@ impl Solver {
             }
             // An unused lane gets the largest possible key, so that it is never searched.
             let key = order_cost.shift_left(4).or(indices).or(batch.bit.where_zero());
+            // A lane holds the keys of four batches, so the earlier keys move up to make room.
             let vector = &mut keys[batch_number / 4];
             *vector = vector.shift_left(16).or(key.mask(0xffff));
             if moves == 0 {
