@@ -11,9 +11,16 @@ use serde_json::json;
 
 use crate::{CLASSIC_REVISION, Classic, ENGINE_REVISION, Level, budget};
 
+/// No game has more moves than this.
+const MAX_DEPTH: u32 = 60;
+
 pub struct SearchBot {
     level: Level,
     threads: usize,
+    /// The number of moves to look ahead, in place of the level's own.
+    depth: Option<u32>,
+    /// The share of moves that are picked at random, in place of the level's own.
+    random_moves: Option<f64>,
     /// The seed of the current game.
     seed: u64,
     /// The engine of the four lower levels. It is created on first use.
@@ -24,7 +31,7 @@ pub struct SearchBot {
 
 impl SearchBot {
     pub fn new(level: Level) -> Self {
-        Self { level, threads: 1, seed: 0, classic: None, engine: None }
+        Self { level, threads: 1, depth: None, random_moves: None, seed: 0, classic: None, engine: None }
     }
 
     /// Chooses a move in `position`, within the limits of `question`. This lets a caller supply a
@@ -52,16 +59,22 @@ impl SearchBot {
     ) -> (Option<Square>, Option<SearchResult>) {
         let board = position.board();
         // A definition holds the search settings of a lower level. `strongest` has none.
-        let found = match self.level.definition() {
-            None => self
-                .engine
-                .get_or_insert_default()
-                .search(board, Budget { depth, ..budget::for_move_flexibly(go, board) }),
-            Some(definition) => {
-                let mut rng = Rng::new(self.seed, &position.to_string());
-                if rng.fraction() < definition.random_move_rate {
-                    return (rng.pick(&Vec::from_iter(squares(board.moves()))).copied(), None);
-                }
+        let definition = self.level.definition();
+        let random_moves = self.random_moves.or(definition.as_ref().map(|it| it.random_move_rate));
+        if let Some(share) = random_moves.filter(|&share| share > 0.0) {
+            let mut rng = Rng::new(self.seed, &position.to_string());
+            if rng.fraction() < share {
+                return (rng.pick(&Vec::from_iter(squares(board.moves()))).copied(), None);
+            }
+        }
+        let found = match definition {
+            None => {
+                let depth = depth.into_iter().chain(self.depth).min();
+                let budget = Budget { depth, ..budget::for_move_flexibly(go, board) };
+                self.engine.get_or_insert_default().search(board, budget)
+            }
+            Some(mut definition) => {
+                definition.depth = self.depth.unwrap_or(definition.depth);
                 let budget = budget::for_move(go, board.empty().count_ones());
                 self.classic.get_or_insert_default().search(board, &definition, budget)
             }
@@ -98,7 +111,20 @@ impl Bot for SearchBot {
                 self.threads = threads
                     .ok_or_else(|| format!("threads must be 1 to {MAX_THREADS}, not {value}"))?;
             }
-            _ => return Err(format!("unknown option {key}; the options are level and threads")),
+            "depth" => {
+                let depth = value.parse().ok().filter(|depth| (1..=MAX_DEPTH).contains(depth));
+                let error = || format!("depth must be 1 to {MAX_DEPTH}, not {value}");
+                self.depth = Some(depth.ok_or_else(error)?);
+            }
+            "random_moves" => {
+                let share = value.parse().ok().filter(|share| (0.0..=1.0).contains(share));
+                let error = || format!("random_moves must be a share from 0 to 1, not {value}");
+                self.random_moves = Some(share.ok_or_else(error)?);
+            }
+            _ => {
+                let known = "level, depth, random_moves and threads";
+                return Err(format!("unknown option {key}; the options are {known}"));
+            }
         }
         Ok(())
     }
