@@ -144,7 +144,8 @@ impl<'a> SprtState<'a> {
             self.pending.entry(game.id).or_insert_with(|| PendingGame {
                 half_points: game.half_points(),
                 hash: game.moves_hash(),
-                trace: game.trace(&self.schedule),
+                trace: game
+                    .trace(self.schedule.plan.game, &self.schedule.opening_of(game.id).transcript),
                 own_moves: [0, 1].map(|player| own_moves(player).unwrap_or_default()),
             });
         }

@@ -75,6 +75,12 @@ impl Grade {
         Some(self.best().1 - self.scores.get(played)?)
     }
 
+    /// Returns the loss of the worst legal move.
+    pub fn max_loss(&self) -> f64 {
+        let best = self.best().1;
+        self.scores.values().map(|score| best - score).fold(0.0, f64::max)
+    }
+
     /// Returns the mean loss of the legal moves, which is the expected loss of a random move.
     pub fn random_loss(&self) -> f64 {
         let best = self.best().1;

@@ -6,7 +6,7 @@ use aireversi_games::hash_of;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::plan::{OnFailure, PlayerSpec};
+use crate::plan::{OnFailure, Opening, PlayerSpec};
 use crate::text::counted;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -54,6 +54,29 @@ pub struct GameResult {
 }
 
 impl GameResult {
+    /// Returns the result of a game from a file, with only the parts that ratings need. The players
+    /// are named after their seats.
+    pub fn imported(
+        id: u64,
+        Opening { start, transcript }: Opening,
+        winning_seat: Option<usize>,
+        score: Option<[u32; 2]>,
+    ) -> Self {
+        Self {
+            id,
+            players: vec![0.to_string(), 1.to_string()],
+            start,
+            seed: None,
+            transcript,
+            score: score.map_or(Vec::new(), Vec::from),
+            winner: Some(winning_seat.map(|seat| seat.to_string())),
+            metrics: Map::new(),
+            end: Termination::Finished,
+            own_moves: Vec::new(),
+            detail: None,
+        }
+    }
+
     /// Returns the seat of player A in a game of the pairing "A against B". This is not always the
     /// seat that moves first: the two swap seats after each game, so A has seat 0 if the id is
     /// even, and seat 1 if it is odd.
@@ -65,7 +88,7 @@ impl GameResult {
         self.winner.as_ref()?.as_ref()
     }
 
-    fn winning_seat(&self) -> Option<usize> {
+    pub fn winning_seat(&self) -> Option<usize> {
         self.winner().map(|winner| usize::from(*winner != self.players[0]))
     }
 

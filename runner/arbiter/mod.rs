@@ -35,7 +35,8 @@ pub use trial::Trial;
 pub use turn::{BLANK_COLOUR, chance_of_missing, draw_picture};
 
 use crate::plan::HumanDuration;
-use crate::schedule::{ScheduledGame, first_position};
+use crate::plan::first_position;
+use crate::schedule::ScheduledGame;
 
 /// The number of turns for which memory is reserved at the start of a game.
 const TURNS_CAPACITY: usize = 64;

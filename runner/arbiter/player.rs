@@ -56,6 +56,8 @@ pub enum Observation<'a> {
     Image(&'a [u8]),
     /// A PNG file, whose board the player must write down as text, instead of choosing a move.
     Reading(&'a [u8]),
+    /// A position whose legal moves the player must list, instead of choosing one.
+    Listing(&'a dyn Position),
 }
 
 impl<'a> Observation<'a> {

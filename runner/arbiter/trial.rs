@@ -1,5 +1,6 @@
 //! Runs one trial of a probe. A probe asks players about fixed positions instead of playing games.
-//! In a trial, one player either plays a single turn or writes down the board that a picture shows.
+//! In a trial, one player plays a single turn, writes down the board that a picture shows, or lists
+//! the legal moves.
 
 use aireversi_protocol::{Answer, NewGame, Unreadable};
 use serde::{Deserialize, Serialize};
@@ -27,7 +28,10 @@ pub struct Trial {
     /// The board cells that the player read from the picture.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub read: Option<String>,
-    /// In a `read` task, the reason why the reply contained no board.
+    /// The moves that the player listed as legal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listed: Option<Vec<String>>,
+    /// In a `read` or `legal` task, the reason why the reply contained no board or no list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<Unreadable>,
     /// A fault that would have forfeited a game, such as a crash or a timeout. Failing to find a
@@ -40,8 +44,8 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// Returns the answer to `read` in the same JSON form as an `Attempt` at a move. Its verdict is
-    /// `read` if the reply contained a board, and `unreadable` otherwise.
+    /// Returns the answer to `read` or `legal` in the same JSON form as an `Attempt` at a move. Its
+    /// verdict is `read` if the reply contained a board or a list, and `unreadable` otherwise.
     pub fn reading_attempt(&self) -> Value {
         let mut attempt = json!(Attempt::new(
             Verdict::Unreadable,
@@ -91,24 +95,36 @@ impl Arbiter<'_> {
         let id = self.scheduled.id;
         let player = self.scheduled.seats[0].spec.name.clone();
         let log = TurnLog::default();
-        Trial { id, player, task, position, found: None, read: None, kind: None, fault: None, log }
+        Trial {
+            id,
+            player,
+            task,
+            position,
+            found: None,
+            read: None,
+            listed: None,
+            kind: None,
+            fault: None,
+            log,
+        }
     }
 
     async fn ask_trial(&mut self, trial: &mut Trial) -> Result<(), Failure> {
         let side = self.side_to_move();
         let seed = self.scheduled.seats[0].seeds.player;
         self.players[0].start_game(NewGame { game: self.game.name(), side, seed }).await?;
-        if trial.task != Task::Read {
+        if trial.task.asks_for_move() {
             // A random move that was played for the player does not count as found.
             let found = self.take_turn(0).await?.filter(|&(_, by)| by == MoveSource::Player);
             trial.found = found.map(|(chosen, _)| chosen.name().to_owned());
             return Ok(());
         }
-        let picture = self.draw_picture_for(0)?.expect("only a player with a view reads");
+        // The player of the task `legal` has no picture.
+        let picture = self.draw_picture_for(0)?;
         // The question is asked again if the model's server turns out to have been broken.
         let answer = loop {
             let Response { answer, info, used } =
-                self.next_response(0, Some(Observation::Reading(&picture)), &[]).await?;
+                self.next_response(0, picture.as_deref().map(Observation::Reading), &[]).await?;
             self.log.ms = Some(used.as_millis() as u64);
             self.log.info = info;
             if self.confirm_answers(0, 1).await? {
@@ -116,11 +132,15 @@ impl Arbiter<'_> {
             }
         };
         match answer {
+            Answer::Board(text) if trial.task == Task::Legal => {
+                let moves = text.split(' ').filter_map(|word| self.game.parse_move(word));
+                trial.listed = Some(moves.map(|it| it.name().to_owned()).collect());
+            }
             Answer::Board(text) => trial.read = self.game.parse_cells(&text),
             Answer::Unreadable(kind) => trial.kind = Some(kind),
             _ => {}
         }
-        if trial.read.is_none() {
+        if trial.read.is_none() && trial.listed.is_none() {
             trial.kind.get_or_insert(Unreadable::Format);
         }
         Ok(())

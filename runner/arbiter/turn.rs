@@ -132,10 +132,13 @@ impl Arbiter<'_> {
         let question = Question {
             game: Some(self.scheduled.id),
             side: self.side_to_move(),
-            observation: picture.unwrap_or(Observation::Board {
-                position: &*self.position,
-                start: self.scheduled.start,
-                history: &self.history,
+            observation: picture.unwrap_or(match self.scheduled.trial_key {
+                Some(key) if key.task == Task::Legal => Observation::Listing(&*self.position),
+                _ => Observation::Board {
+                    position: &*self.position,
+                    start: self.scheduled.start,
+                    history: &self.history,
+                },
             }),
             facts: &self.position.facts(),
             rejected,

@@ -113,8 +113,7 @@ impl Scores {
     /// Records the quality of the player's move. Nothing is recorded if it found no move, or if all
     /// legal moves are equally good.
     pub fn add_quality(&mut self, position: usize, turn: &Turn, grade: &Grade) {
-        let max_loss =
-            grade.scores.keys().filter_map(|legal| grade.loss(legal)).fold(0.0, f64::max);
+        let max_loss = grade.max_loss();
         let loss = turn.own.and_then(|own| grade.loss(own.name())).filter(|_| max_loss > 0.0);
         self.add(Measure::Quality, position, loss.map(|loss| 1.0 - loss / max_loss));
     }

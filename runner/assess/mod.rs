@@ -2,8 +2,12 @@
 //! `docs/probe.md` describes the method.
 
 mod comparison;
+mod diagnosis;
+mod expense;
 mod grades;
 mod habit;
+mod headline;
+mod listing;
 mod move_quality;
 mod playing;
 mod reading;
@@ -15,8 +19,12 @@ mod verdict;
 use serde::Serialize;
 
 pub use comparison::{Comparison, Scores, compare};
+pub use diagnosis::{Diagnosis, Evidence};
+pub use expense::Expense;
 pub use grades::{Grader, Grades};
 pub use habit::ModalAnswer;
+pub use headline::{Loss, PlaysLike};
+pub use listing::{Listing, MoveList};
 pub use move_quality::MoveQuality;
 pub use playing::Playing;
 pub use reading::{BoardReading, Reading};

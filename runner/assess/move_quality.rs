@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{Grades, RateVsChance, Turn, mean};
 use crate::evaluators::evaluator;
-use crate::stats::{InterimLooks, Mean, Proportion};
+use crate::stats::{Confidence, InterimLooks, Mean, Proportion};
 use aireversi_games::Baseline;
 
 #[derive(Serialize)]
@@ -77,26 +77,17 @@ impl MoveQuality {
         };
         let lost = each(&|lost, _| lost);
         let chance = mean(each(&|_, at_random| at_random))?;
-        // A good player loses nothing in most moves, so a small sample may miss its rare mistakes.
-        // This bound allows for them by adding one random move to the sample.
-        let max_loss =
-            |confidence| Some(Mean::of(&[&lost[..], &[chance]].concat(), confidence)?.high);
-        let mut mean_loss = Mean::of(&lost, confidence)?;
-        mean_loss.low = mean_loss.low.max(0.0);
-        if mean_loss.high == 0.0 {
-            mean_loss.high = max_loss(confidence)?;
-        }
         let saved = each(&|lost, at_random| at_random - lost);
         let saved_on_baseline =
             evaluator(game).baselines.last().map(on_baseline).unwrap_or_default();
         Some(Self {
             saved_on_baseline: Mean::of(&saved_on_baseline, confidence),
-            max_loss_for_verdict: max_loss(looks.for_verdicts())?,
+            max_loss_for_verdict: max_loss(&lost, chance, looks.for_verdicts())?,
             saved_for_verdict: Mean::of(&saved, looks.for_verdicts())?,
             saved_on_baseline_for_verdict: Mean::of(&saved_on_baseline, looks.for_verdicts()),
             moves: graded.len(),
             exact: graded.iter().filter(|(_, _, grade)| grade.exact).count(),
-            lost: mean_loss,
+            lost: mean_loss(&lost, chance, confidence)?,
             chance,
             saved: Mean::of(&saved, confidence)?,
             best: RateVsChance {
@@ -106,4 +97,19 @@ impl MoveQuality {
             },
         })
     }
+}
+
+/// Returns the mean of these losses. `chance` is the mean loss of a random move.
+pub(super) fn mean_loss(lost: &[f64], chance: f64, confidence: Confidence) -> Option<Mean> {
+    let mut mean = Mean::of(lost, confidence)?.at_least_zero();
+    if mean.high == 0.0 {
+        mean.high = max_loss(lost, chance, confidence)?;
+    }
+    Some(mean)
+}
+
+/// Returns an upper bound of the mean loss. A good player loses nothing in most moves, so a small
+/// sample may miss its rare mistakes. The bound allows for them by adding one random move.
+fn max_loss(lost: &[f64], chance: f64, confidence: Confidence) -> Option<f64> {
+    Some(Mean::of(&[lost, &[chance]].concat(), confidence)?.high)
 }

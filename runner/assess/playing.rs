@@ -31,6 +31,9 @@ pub struct Playing {
     pub answers: usize,
     /// The number of answers that named no move.
     pub unreadable: usize,
+    /// The share of answers that named a move. `None` if there are no answers.
+    #[serde(skip)]
+    pub readable: Option<Rate>,
     /// The reasons why answers were rejected, most common first.
     pub rejections: Vec<Rejections>,
     /// The answer that the player most often gives first.
@@ -119,6 +122,8 @@ impl Playing {
             tokens: tokens.map(|tokens| tokens as f64 / turns.len() as f64),
             answers: answers().count(),
             unreadable: answers().filter(|(_, answer)| answer.action.is_none()).count(),
+            readable: Proportion::of(answers().map(|(game, it)| (game, it.action.is_some())))
+                .rate(confidence),
             rejections,
             favourite: ModalAnswer::of_whole(game, view, turns, confidence),
             fields: ModalAnswer::of_fields(game, view, turns, confidence),

@@ -23,7 +23,7 @@ impl Skill {
 
     /// Returns the largest mean loss that this level allows, as a share of a random move's loss. If
     /// a random move loses 8 discs on average, a `Good` player loses at most 4.
-    fn max_loss(self) -> f64 {
+    pub(super) fn max_loss(self) -> f64 {
         match self {
             Self::Good => 0.5,
             Self::VeryGood => 0.2,

@@ -10,7 +10,7 @@ use crate::evaluators::evaluator;
 use crate::text::{counted, percent};
 
 /// With fewer turns or pictures than this, only a significant result is reported.
-const MIN_SAMPLES: usize = 10;
+pub(super) const MIN_SAMPLES: usize = 10;
 
 /// A verdict says that a player does something if it does so in at least this share of the cases.
 const LARGE_MAJORITY: f64 = 0.8;

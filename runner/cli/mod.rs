@@ -4,9 +4,11 @@ mod console;
 mod editors;
 mod engine;
 mod internal;
+mod leaderboard;
 mod limits;
 mod players;
 mod probe;
+mod rate;
 mod results;
 mod run_args;
 mod serve;
@@ -46,10 +48,12 @@ struct Cli {
 enum Command {
     Run(tournaments::Run),
     Match(tournaments::Match),
+    Rate(rate::Rate),
     Play(tournaments::Play),
     Serve(serve::Serve),
     Probe(probe::ProbeArgs),
     Resume(tournaments::Resume),
+    Leaderboard(leaderboard::LeaderboardArgs),
     Report(results::Report),
     Export(results::Export),
     Players(players::List),
@@ -128,6 +132,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let outcome = match cli.command {
         Command::Run(command) => command.run(),
         Command::Match(command) => command.run(),
+        Command::Rate(command) => command.run(),
+        Command::Leaderboard(command) => command.run(),
         Command::Play(command) => command.run(),
         Command::Serve(command) => command.run(),
         Command::Probe(command) => command.run(),

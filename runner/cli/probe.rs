@@ -6,12 +6,14 @@ use clap::Args;
 
 use super::run_args::{RunArgs, StartArgs};
 use super::{Exit, GameChoice};
-use crate::config::{Located, ProbeRequest};
+use crate::config::{Located, PositionChoice, ProbeRequest};
 use crate::plan::{RunSpec, Task};
 
 /// Measure on fixed positions whether models can read the board and play, compared with guessing
 #[derive(Args)]
+#[command(mut_arg("details", |details| details.hide(false)))]
 #[command(after_help = "Examples:\n  aireversi-tour probe tiny-vlm pixel --positions 30\n  \
+    aireversi-tour probe smolvlm --diagnose\n  \
     aireversi-tour probe openrouter/qwen/qwen3-vl-8b-thinking --cost-limit 2\n  \
     aireversi-tour probe tournaments/ablation.toml")]
 pub struct ProbeArgs {
@@ -21,9 +23,14 @@ pub struct ProbeArgs {
     players: Vec<String>,
     #[command(flatten)]
     game: GameChoice,
-    /// How many positions each player is asked about [default: 100]
-    #[arg(long, value_name = "N")]
-    positions: Option<u64>,
+    /// How many positions each player is asked about, or a file of your own positions [default:
+    /// 100]
+    #[arg(long, value_name = "N|FILE")]
+    positions: Option<PositionChoice>,
+    /// Find the first step at which a model fails: format, seeing, rules or strategy. This takes
+    /// two more questions in each position
+    #[arg(long)]
+    diagnose: bool,
     /// The kinds of question (tasks) to skip to save time, separated by commas
     #[arg(long, value_name = "TASK", value_delimiter = ',')]
     skip: Vec<Task>,
@@ -46,6 +53,7 @@ impl ProbeArgs {
             request.game = game;
         }
         request.positions = self.positions.map_or(request.positions, Located::unlocated);
+        request.diagnose.value |= self.diagnose;
         request.seed = self.start.seed.unwrap_or(request.seed);
         request.skip.value.extend(self.skip);
         self.run_args.start(self.start, &label, RunSpec::Probe(request.plan()?), None)

@@ -38,6 +38,9 @@ pub struct Report {
     /// Give ratings relative to this player
     #[arg(long, value_name = "NAME")]
     anchor: Option<String>,
+    /// Print all the tables of a probe, and not only its headline
+    #[arg(long)]
+    details: bool,
     #[command(flatten)]
     output: Output,
 }
@@ -95,7 +98,7 @@ impl Report {
         }
         let mut report = report::Report::of(
             &self.dirs,
-            &ReportOptions { games: self.game, anchor: self.anchor },
+            &ReportOptions { games: self.game, anchor: self.anchor, details: self.details },
         )?;
         if self.output.json { print_json(&report) } else { print(&report) }?;
         for dir in &self.dirs {

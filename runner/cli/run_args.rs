@@ -55,7 +55,7 @@ pub struct StartArgs {
     /// [default: a new folder in runs/]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// Add games or positions to the run in --out; all other settings must be the same
+    /// Add games, positions or players to the run in --out; all other settings must be the same
     #[arg(long, requires = "out")]
     extend: bool,
     /// The random seed for the openings or positions, and for the players' random choices
@@ -80,6 +80,9 @@ pub struct RunArgs {
     pub dry_run: bool,
     #[command(flatten)]
     pub output: Output,
+    /// Print all the tables of a probe, and not only its headline
+    #[arg(long, hide = true)]
+    pub details: bool,
 }
 
 impl StartArgs {
@@ -104,7 +107,7 @@ impl RunArgs {
         watch: Option<&WatchArgs>,
     ) -> anyhow::Result<Exit> {
         if self.dry_run {
-            return self.estimate(&run_spec, start.out.as_deref());
+            return self.estimate(run_spec, start.out.as_deref());
         }
         let listener = watch.map(WatchArgs::listener).transpose()?.flatten();
         self.play_watched(listener, start.open_folder(label, run_spec)?)
@@ -112,24 +115,25 @@ impl RunArgs {
 
     pub fn resume(self, folder: &Path, watch: &WatchArgs) -> anyhow::Result<Exit> {
         if self.dry_run {
-            return self.estimate(&read_run_spec(folder)?, Some(folder));
+            return self.estimate(read_run_spec(folder)?, Some(folder));
         }
         self.play_watched(watch.listener()?, RunFolder::reopen(folder)?)
     }
 
     /// Prints the numbers of model requests for `--dry-run`. If the folder already holds this run,
     /// the work that is finished there is left out, because it will not be repeated.
-    fn estimate(&self, run_spec: &RunSpec, folder: Option<&Path>) -> anyhow::Result<Exit> {
-        // It is still the same run if it now has more games or positions than before.
-        let holds_this_run = |folder: &&Path| {
-            read_run_spec(folder)
-                .is_ok_and(|earlier| run_spec.difference_ignoring_growth(&earlier).is_none())
-        };
-        let finished = match folder.filter(holds_this_run) {
-            Some(folder) => read_finished(folder, run_spec, |_| {})?.0,
-            None => Default::default(),
-        };
-        let estimate = Estimate::of(run_spec, &finished)?;
+    fn estimate(&self, mut run_spec: RunSpec, folder: Option<&Path>) -> anyhow::Result<Exit> {
+        let mut finished = Default::default();
+        if let Some((folder, Ok(earlier))) = folder.map(|it| (it, read_run_spec(it))) {
+            let mut continued = run_spec.clone();
+            continued.continue_from(&earlier);
+            // It is still the same run if it has only grown.
+            if continued.difference_ignoring_growth(&earlier).is_none() {
+                finished = read_finished(folder, &continued, |_| {})?.0;
+                run_spec = continued;
+            }
+        }
+        let estimate = Estimate::of(&run_spec, &finished)?;
         if self.output.json { print_json(&estimate) } else { print(&estimate) }.map(|()| Exit::Done)
     }
 
@@ -282,8 +286,10 @@ impl RunArgs {
         page: &Path,
         grading_time_limit: Duration,
     ) -> anyhow::Result<()> {
-        let mut report =
-            Report::of(&[folder], &ReportOptions { anchor, ..ReportOptions::default() })?;
+        let mut report = Report::of(
+            &[folder],
+            &ReportOptions { anchor, details: self.details, games: Vec::new() },
+        )?;
         let printed = if self.output.json {
             print_json(&report)
         } else if !report.run_spec.is_one_game() {

@@ -108,7 +108,8 @@ pub struct Play {
 /// Finish a run or a probe that was stopped
 #[derive(Args)]
 #[command(
-    after_help = "To add games or positions, repeat the first command with --out and --extend.\n\nExample:\n  aireversi-tour resume runs/levels"
+    mut_arg("details", |details| details.hide(false)),
+    after_help = "To add games, positions or players, repeat the first command with --out and --extend.\n\nExample:\n  aireversi-tour resume runs/levels"
 )]
 pub struct Resume {
     /// The run folder
@@ -235,6 +236,7 @@ impl Play {
             limits: self.limits,
             dry_run: false,
             output: self.output,
+            details: false,
         };
         let plan = plan(&self.start, tournament)?;
         let folder = self.start.open_folder(&plan.joined_names(), RunSpec::Tournament(plan))?;

@@ -25,9 +25,14 @@ pub struct GameFile {
 impl GameFile {
     /// Reads the file. `named_at` is where the user wrote its path, for error messages.
     pub fn open(path: &Path, named_at: &Location) -> Result<Self, Diagnostic> {
+        Self::open_up_to(MAX_FILE_MIB, path, named_at)
+    }
+
+    /// Works like `open`, with another limit on the size of the file.
+    pub fn open_up_to(max_mib: u64, path: &Path, named_at: &Location) -> Result<Self, Diagnostic> {
         let has_ending =
             |ending| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending));
-        let bytes = Source::read_bytes(path, MAX_FILE_MIB, named_at)?;
+        let bytes = Source::read_bytes(path, max_mib, named_at)?;
         let name = path.display().to_string();
         if let Some(format) = OtherFormat::of_binary(&bytes) {
             let error = FileError::Unsupported(format);

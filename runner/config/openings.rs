@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use aireversi_games::reversi::Reversi;
-use aireversi_games::{Game, Move, Position, Rng, Status, replay};
+use aireversi_games::reversi::files::FileGame;
+use aireversi_games::reversi::{Reversi, ReversiPosition};
+use aireversi_games::{Game, Position, Rng, Status, replay};
 
 use super::source::resolve;
 use super::{GameFile, Located, Source};
-use crate::diagnostic::Diagnostics;
-use crate::plan::Opening;
+use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::plan::{Opening, PlayerSpec, Protocol};
 use crate::text::counted;
 
 const MAX_FILE_MIB: u64 = 16;
@@ -48,23 +49,14 @@ impl Book {
             ("balanced", Some(text)) => {
                 OpeningFile::Lines(Source::new("balanced", text, folder.to_owned()))
             }
-            (path, _) => {
-                let path = resolve(folder, path);
-                let opened = match game.name() == Reversi.name() {
-                    true => GameFile::open(&path, &self.name.location).map(OpeningFile::Othello),
-                    false => Source::read(&path, MAX_FILE_MIB, &self.name.location)
-                        .map(OpeningFile::Lines),
-                };
-                opened
-                    .map_err(|it| it.or_fix(r#"give "balanced", "start" or the path of a file"#))?
-            }
+            (path, _) => OpeningFile::open(game, &resolve(folder, path), &self.name.location)
+                .map_err(|it| it.or_fix(r#"give "balanced", "start" or the path of a file"#))?,
         };
         let mut openings = Vec::new();
         let mut reached = HashSet::new();
         let mut games = 0;
-        let default_start = game.start(0).to_string();
         let is_truncated = self.plies.is_some();
-        file.each(game, self.plies.map(|plies| plies as usize), |start, moves, end| {
+        file.each(game, self.plies.map(|plies| plies as usize), |opening, end| {
             games += 1;
             let is_over = matches!(end.status(), Status::Over { .. });
             if is_over && !is_truncated {
@@ -74,8 +66,7 @@ impl Book {
             // Many games in a collection start with the same moves. So if the games are truncated,
             // a game is skipped if an earlier one has reached the same position.
             if !is_over && (!is_truncated || reached.insert(end.to_string())) {
-                let start = start.filter(|start| *start != default_start);
-                openings.push(Opening { start, transcript: game.transcript(moves) });
+                openings.push(opening);
             }
             Ok(())
         })?;
@@ -104,7 +95,25 @@ impl Book {
     }
 }
 
-enum OpeningFile {
+/// Fails if an opening has its own start position and a player uses GTP (the Go Text Protocol). That
+/// protocol has no command to set up a position. `named_at` is where the user named the openings.
+pub fn check_start_positions(
+    players: &[PlayerSpec],
+    openings: &[Opening],
+    named_at: &Location,
+) -> Result<(), Diagnostic> {
+    let has_position = openings.iter().any(|opening| opening.start.is_some());
+    let Some(player) = players.iter().find(|it| has_position && it.protocol == Protocol::Gtp)
+    else {
+        return Ok(());
+    };
+    let name = &player.name;
+    let cause = format!("this file has positions, and {name} speaks GTP, which cannot set one");
+    let fix = "give the moves from the start position instead, or use the NBoard protocol";
+    Err(named_at.diagnostic(cause).fix(fix))
+}
+
+pub enum OpeningFile {
     /// One of the formats that Othello programs write.
     Othello(GameFile),
     /// One transcript on each line, with comments after `#`.
@@ -112,30 +121,33 @@ enum OpeningFile {
 }
 
 impl OpeningFile {
-    fn name(&self) -> &str {
+    pub fn open(game: &dyn Game, path: &Path, named_at: &Location) -> Result<Self, Diagnostic> {
+        match game.name() == Reversi.name() {
+            true => GameFile::open(path, named_at).map(Self::Othello),
+            false => Source::read(path, MAX_FILE_MIB, named_at).map(Self::Lines),
+        }
+    }
+
+    pub fn name(&self) -> &str {
         match self {
             Self::Othello(file) => file.name(),
             Self::Lines(source) => &source.document.name,
         }
     }
 
-    /// Calls `each` for every game, truncated to `plies` moves. The arguments are the start
-    /// position (if the file gives one), the moves, and the resulting position. `each` can reject a
-    /// game by returning a cause and a fix.
-    fn each(
+    /// Calls `each` for every game, truncated to `plies` moves, and for the resulting position.
+    /// `each` can reject a game by returning a cause and a fix.
+    pub fn each(
         &self,
         game: &dyn Game,
         plies: Option<usize>,
-        mut each: impl FnMut(
-            Option<String>,
-            &[Move],
-            &dyn Position,
-        ) -> Result<(), (&'static str, &'static str)>,
+        mut each: impl FnMut(Opening, &dyn Position) -> Result<(), (&'static str, &'static str)>,
     ) -> Result<(), Diagnostics> {
         let source = match self {
             Self::Othello(file) => {
-                return file.each(plies, |entry, end| {
-                    each(Some(entry.start.to_string()), &entry.moves, &end)
+                return file.each(plies, |FileGame { start, moves, .. }, end| {
+                    let start = (start != ReversiPosition::START).then(|| start.to_string());
+                    each(Opening { start, transcript: game.transcript(&moves) }, &end)
                 });
             }
             Self::Lines(source) => source,
@@ -154,7 +166,7 @@ impl OpeningFile {
             moves.truncate(plies.unwrap_or(usize::MAX));
             let mut end = game.start(0);
             replay(&mut *end, &moves).map_err(|it| location.diagnostic(it.to_string()))?;
-            each(None, &moves, &*end)
+            each(game.transcript(&moves).into(), &*end)
                 .map_err(|(cause, fix)| location.diagnostic(cause).fix(fix))?;
         }
         Ok(())
@@ -163,8 +175,6 @@ impl OpeningFile {
 
 #[cfg(test)]
 mod tests {
-    use aireversi_games::reversi::ReversiPosition;
-
     use super::*;
 
     #[test]

@@ -11,15 +11,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::grid::{Grid, GridTable};
+use super::openings::check_start_positions;
 use super::player_list::{
     check_keys_stay_private, check_no_duplicates, game_named, make_names_unique,
 };
 use super::registry::PlayerTables;
-use super::{ClockTable, Located, PlayerRegistry, Source, Spanned};
+use super::{ClockTable, Located, PlayerRegistry, PositionChoice, Source, Spanned};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{
-    DEFAULT_PROBE_POSITIONS, DEFAULT_PROBE_SEED, MAX_PLAYERS, MAX_POSITIONS, PlayerSpec, ProbeSpec,
-    Task, sample,
+    DEFAULT_PROBE_POSITIONS, DEFAULT_PROBE_SEED, MAX_PLAYERS, PlayerSpec, ProbeSpec, Task,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -31,9 +31,11 @@ pub struct ProbeFile {
     /// The players, each given as a name or as the path of a manifest, program or library.
     #[schemars(length(min = 1, max = MAX_PLAYERS))]
     players: Spanned<Vec<Spanned<String>>>,
-    /// How many positions each player is asked about.
-    #[schemars(range(min = 1, max = MAX_POSITIONS))]
-    positions: Option<Spanned<u64>>,
+    /// How many positions each player is asked about, or the path of a file of positions.
+    positions: Option<Spanned<PositionChoice>>,
+    /// Whether to add the tasks `legal` and `choose`, and name the first step at which each player
+    /// fails.
+    diagnose: Option<Spanned<bool>>,
     /// The random seed for the positions.
     seed: Option<u64>,
     /// The tasks to skip. A task is one kind of question that is asked about each position.
@@ -60,7 +62,8 @@ pub struct ProbeFile {
 pub struct ProbeRequest {
     pub game: Located<String>,
     players: Located<Vec<Located<String>>>,
-    pub positions: Located<u64>,
+    pub positions: Located<PositionChoice>,
+    pub diagnose: Located<bool>,
     pub seed: u64,
     pub skip: Located<Vec<Task>>,
     clock: Located<ClockTable>,
@@ -75,7 +78,7 @@ impl ProbeRequest {
         for word in words.iter().filter(|word| word.to_lowercase().ends_with(".toml")) {
             let source = Source::read_named_on_command_line(Path::new(word))?;
             let keys: toml::Table = source.parse()?;
-            match ["players", "player", "positions", "grid", "vary"]
+            match ["players", "player", "positions", "diagnose", "grid", "vary"]
                 .iter()
                 .any(|&key| keys.contains_key(key))
             {
@@ -91,7 +94,8 @@ impl ProbeRequest {
         Ok(Self {
             game: Located::unlocated(GAMES[0].name().to_owned()),
             players: Located::unlocated(words.into_iter().map(Located::unlocated).collect()),
-            positions: Located::unlocated(DEFAULT_PROBE_POSITIONS as u64),
+            positions: Located::unlocated(PositionChoice::Count(DEFAULT_PROBE_POSITIONS as i64)),
+            diagnose: Located::unlocated(false),
             seed: DEFAULT_PROBE_SEED,
             skip: Located::unlocated(Vec::new()),
             clock: Located::unlocated(ClockTable::default()),
@@ -106,6 +110,7 @@ impl ProbeRequest {
             game: file.game.map_or(default.game, |game| source.located(game)),
             players: source.located_list(file.players),
             positions: file.positions.map_or(default.positions, |count| source.located(count)),
+            diagnose: file.diagnose.map_or(default.diagnose, |it| source.located(it)),
             seed: file.seed.unwrap_or(default.seed),
             skip: file.skip.map_or(default.skip, |skip| source.located(skip)),
             clock: file.clock.map_or(default.clock, |clock| source.located(clock)),
@@ -120,33 +125,49 @@ impl ProbeRequest {
         let game = game_named(&self.game)?;
         self.registry.game = game;
         diagnostics.record(self.clock.value.check(&self.clock.location));
-        let Located { value: count, location } = &self.positions;
-        let max = game.info().position_count.unwrap_or(usize::MAX).min(MAX_POSITIONS);
-        if !(1..=max as u64).contains(count) {
-            let reason = if max < MAX_POSITIONS { ", because the game has no more" } else { "" };
-            diagnostics
-                .push(location.diagnostic(format!("positions must be from 1 to {max}{reason}")));
-        }
-        if self.skip.value.contains(&Task::Play) {
-            diagnostics.push(
-                self.skip
-                    .location
-                    .diagnostic("the task `play` cannot be skipped: a probe always plays")
-                    .fix("skip only read, blank or text"),
-            );
-        }
+        // A path on the command line is relative to the working folder, even with a probe file.
+        let is_in_file = self.positions.location.is_in_file();
+        let folder = if is_in_file { self.registry.folder() } else { Path::new("") };
+        let positions = diagnostics.record(self.positions.choose(game, folder, self.seed));
+        let positions = positions.unwrap_or_default();
+        let tasks = diagnostics.record(self.tasks()).unwrap_or_default();
         let players = diagnostics.record(self.specs()).unwrap_or_default();
         diagnostics.record(check_keys_stay_private(&players));
+        diagnostics.record(check_start_positions(&players, &positions, &self.positions.location));
         self.registry.check_tables(&mut diagnostics, &self.players.value);
         diagnostics.check()?;
-        let positions = sample(game, self.seed).take(*count as usize);
         Ok(ProbeSpec {
             game,
             seed: self.seed,
             players,
-            tasks: Task::ALL.into_iter().filter(|task| !self.skip.value.contains(task)).collect(),
-            positions: positions.map(|(moves, _)| game.transcript(&moves)).collect(),
+            tasks,
+            earlier_sizes: Vec::new(),
+            own_positions: matches!(self.positions.value, PositionChoice::File(_)),
+            positions,
         })
+    }
+
+    fn tasks(&self) -> Result<Vec<Task>, Diagnostic> {
+        let Located { value: skipped, location } = &self.skip;
+        let Located { value: diagnoses, location: asked_at } = &self.diagnose;
+        let game = self.registry.game;
+        if skipped.contains(&Task::Play) {
+            let cause = "the task `play` cannot be skipped: a probe always plays";
+            return Err(location.diagnostic(cause).fix("skip only read, blank or text"));
+        }
+        if *diagnoses && !game.info().hides_legal_moves {
+            let cause =
+                format!("{} has no diagnosis, since its legal moves are plain", game.name());
+            return Err(asked_at.diagnostic(cause).fix("probe without it"));
+        }
+        let is_needed = |task: &&Task| **task == Task::Read || task.is_for_diagnosis();
+        if let Some(task) = skipped.iter().find(is_needed).filter(|_| *diagnoses) {
+            let cause = format!("a diagnosis needs the task `{}`", task.word());
+            return Err(location.diagnostic(cause).fix("skip only blank or text"));
+        }
+        let is_asked =
+            |task: &Task| !skipped.contains(task) && (*diagnoses || !task.is_for_diagnosis());
+        Ok(Task::ALL.into_iter().filter(is_asked).collect())
     }
 
     /// Builds every player of the probe, including the variants that `[grid]` and `[vary]` ask for.

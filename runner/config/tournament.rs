@@ -6,7 +6,8 @@ use aireversi_games::GAMES;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::openings::Book;
+use super::ladder::add_rungs;
+use super::openings::{Book, check_start_positions};
 use super::player_list::{
     check_keys_stay_private, check_no_duplicates, game_named, make_names_unique,
 };
@@ -14,7 +15,7 @@ use super::registry::PlayerTables;
 use super::sprt::SprtTable;
 use super::{ClockTable, Located, PlayerRegistry, Source, Spanned};
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::plan::{Format, MAX_GAMES, MAX_PLAYERS, PlayerSpec, Protocol, Shard, TournamentSpec};
+use crate::plan::{Format, MAX_GAMES, MAX_PLAYERS, PlayerSpec, RatingGoal, Shard, TournamentSpec};
 use crate::schedule::Schedule;
 use crate::text::counted;
 
@@ -83,6 +84,8 @@ pub struct Tournament {
     pub openings: Book,
     pub anchor: Option<Located<String>>,
     pub sprt: Option<Located<SprtTable>>,
+    /// The goal of a run that rates its only listed player against the ladder.
+    pub(super) rating: Option<RatingGoal>,
     /// The part of the tournament to play, if the tournament is split between several machines.
     pub shard: Option<Shard>,
     pub clock: Located<ClockTable>,
@@ -106,6 +109,7 @@ impl Tournament {
             openings: Book::named("balanced"),
             anchor: None,
             sprt: None,
+            rating: None,
             shard: None,
             clock: Located::unlocated(ClockTable::default()),
             registry: PlayerRegistry::of_working_folder()?,
@@ -146,6 +150,7 @@ impl Tournament {
             },
             anchor: file.anchor.map(|anchor| source.located(anchor)),
             sprt: file.sprt.map(|sprt| source.located(sprt)),
+            rating: None,
             shard: None,
             clock: file.clock.map_or(default.clock, |clock| source.located(clock)),
             registry: default.registry.with_tables(source, file.player),
@@ -186,15 +191,18 @@ impl Tournament {
             max_pieces,
             seed,
             players,
+            earlier_sizes: Vec::new(),
             max_loaded: 0,
             sprt,
+            rating: self.rating.clone(),
             anchor,
             shard: self.shard,
             openings,
         };
         plan.max_loaded = diagnostics.record(self.resolve_max_loaded(&plan)).unwrap_or(0);
         diagnostics.record(check_keys_stay_private(&plan.players));
-        diagnostics.record(self.check_start_positions(&plan));
+        let named_at = &self.openings.name.location;
+        diagnostics.record(check_start_positions(&plan.players, &plan.openings, named_at));
         let total = Schedule::of(&plan).total_games();
         if let Some(games) = self.games.filter(|_| total > MAX_GAMES) {
             diagnostics.push(
@@ -204,26 +212,6 @@ impl Tournament {
             );
         }
         diagnostics.check().map(|()| plan)
-    }
-
-    /// Fails if an opening has its own start position and a player uses GTP (the Go Text Protocol).
-    /// That protocol has no command to set up a position.
-    fn check_start_positions(&self, plan: &TournamentSpec) -> Result<(), Diagnostic> {
-        let has_position = plan.openings.iter().any(|opening| opening.start.is_some());
-        match plan.players.iter().find(|player| has_position && player.protocol == Protocol::Gtp) {
-            Some(PlayerSpec { name, .. }) => {
-                let cause = format!(
-                    "these openings begin from positions, and {name} speaks GTP, which cannot set one"
-                );
-                Err(self
-                    .openings
-                    .name
-                    .location
-                    .diagnostic(cause)
-                    .fix("use openings that are moves from the start position, or use the NBoard protocol"))
-            }
-            None => Ok(()),
-        }
     }
 
     /// Returns how many of the model servers that the runner starts may run at once. The default is
@@ -250,7 +238,7 @@ impl Tournament {
     fn specs(&self) -> Result<Vec<PlayerSpec>, Diagnostics> {
         let Located { value: wanted, location } = &self.players;
         let seats = self.registry.game.sides().len();
-        if !(seats..=MAX_PLAYERS).contains(&wanted.len()) {
+        if self.rating.is_none() && !(seats..=MAX_PLAYERS).contains(&wanted.len()) {
             return Err(location
                 .diagnostic(format!(
                     "a tournament takes {seats} to {MAX_PLAYERS} players, not {}",
@@ -277,6 +265,9 @@ impl Tournament {
         }
         diagnostics.check()?;
         make_names_unique(&mut specs, wanted);
+        if self.rating.is_some() {
+            add_rungs(&mut specs)?;
+        }
         Ok(specs)
     }
 

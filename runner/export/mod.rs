@@ -2,12 +2,14 @@
 
 mod dataset;
 mod games;
+mod leaderboard;
 mod spreadsheet;
 
 use std::path::PathBuf;
 
 pub use dataset::Dataset;
 pub use games::{Notation, convert, write_games};
+pub use leaderboard::leaderboard_csv;
 pub use spreadsheet::{Rows, write_csv};
 
 use crate::arbiter::{GameRecord, GameResult, Trial};
@@ -16,12 +18,12 @@ use crate::record::{ReplayStep, read_distinct_games, read_distinct_trials};
 use crate::schedule::Schedule;
 
 /// Warns if games are missing from the record, so that a partial export is not mistaken for a
-/// complete one. There is no warning for an SPRT, a match that is meant to stop as soon as its
-/// result is clear.
+/// complete one. There is no warning for an SPRT or a rating run, which are meant to stop as soon
+/// as their result is clear.
 pub fn warn_if_incomplete(folders: &[PathBuf], plan: &TournamentSpec) -> anyhow::Result<()> {
     let seen = read_distinct_games(folders, plan, |_: GameResult, _| Ok(()))?;
     let total = Schedule::of(plan).total_games();
-    if seen.count() < total && plan.sprt.is_none() {
+    if seen.count() < total && plan.sprt.is_none() && plan.rating.is_none() {
         tracing::warn!("the record has only {} of the {total} games", seen.count());
     }
     Ok(())

@@ -14,7 +14,7 @@ use super::each_step;
 use crate::arbiter::{GameRecord, MoveSource, Trial};
 use crate::assess::{Grader, Grades, attempts, tokens_written};
 use crate::evaluators::evaluator;
-use crate::plan::{RunSpec, Task, TournamentSpec};
+use crate::plan::{RunSpec, TournamentSpec};
 use crate::record::{History, ReplayStep, read_distinct_games};
 use crate::report::UsageReport;
 use crate::schedule::Schedule;
@@ -322,13 +322,13 @@ fn position_to_grade(step: &ReplayStep) -> Option<String> {
     (step.by != Some(MoveSource::Pass)).then(|| step.position.to_string())
 }
 
-/// Returns one row for each answer in the turn or trial, including an answer to the `read` task,
-/// which asks the player to write down the board.
+/// Returns one row for each answer in the turn or trial, including an answer to a task that asks
+/// for the board or for the legal moves.
 fn answers(step: &ReplayStep, trial: Option<&Trial>) -> Vec<Value> {
     let mut answers = Vec::from_iter(attempts(step).iter().map(|attempt| json!(attempt)));
     answers.extend(
         trial
-            .filter(|trial| trial.task == Task::Read && step.was_asked())
+            .filter(|trial| !trial.task.asks_for_move() && step.was_asked())
             .map(Trial::reading_attempt),
     );
     for (answer, number) in answers.iter_mut().zip(1..) {
@@ -345,7 +345,10 @@ fn turn_values(step: &ReplayStep, trial: Option<&Trial>) -> Value {
     // Empty squares are written as dots, because a spreadsheet treats a leading dash as a formula.
     json!({
         "board": step.position.to_string().replace('-', "."),
-        "read": trial.and_then(|trial| Some(trial.read.as_ref()?.replace('-', "."))),
+        "read": trial.and_then(|trial| {
+            let board = trial.read.as_ref().map(|board| board.replace('-', "."));
+            board.or(trial.listed.as_ref().map(|moves| moves.join(" ")))
+        }),
         "legal_moves": Vec::from_iter(step.position.legal_moves().iter().map(|legal| legal.name())).join(" "),
         "move": step.played.map(|played| played.name()),
         "by": step.by,
@@ -368,7 +371,7 @@ fn grade_values(grade: &Grade, grader: Grader, own_move: Option<Move>) -> Value 
 }
 
 /// Returns the text of a cell. A leading apostrophe keeps text from being read as a formula.
-fn cell(value: &Value) -> String {
+pub(super) fn cell(value: &Value) -> String {
     let text = match value {
         Value::Null => return String::new(),
         Value::Number(number) => return number.to_string(),

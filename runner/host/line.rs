@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use aireversi_protocol::{Answer, NewGame, Reply, Request, VERSION};
+use aireversi_vision::CHOOSE_OPTION;
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -95,14 +96,15 @@ impl<'a> LinePlayer<'a> {
             Observation::Image(png) | Observation::Reading(png) => {
                 self.queue(Request::Image(&BASE64_STANDARD.encode(png)))
             }
-            Observation::Board { position, .. } => {
+            Observation::Board { position, .. } | Observation::Listing(position) => {
                 // The `board` and `legal` lines are written directly into the buffer, because
                 // building them is much of the cost of a fast move.
                 self.lines.push_str("board ");
                 self.queue(position);
                 // The vision player is the bundled program that asks a model. It is not sent the
-                // legal moves, so that the model has to find them for itself.
-                if !self.spec.is_vision_player() {
+                // legal moves, so that the model has to find them for itself, except in the task
+                // of a probe that only asks it to choose among them.
+                if !self.spec.is_vision_player() || self.spec.option(CHOOSE_OPTION).is_some() {
                     self.lines.push_str("legal");
                     position.push_legal_moves(&mut self.lines);
                     self.lines.push('\n');
@@ -113,8 +115,9 @@ impl<'a> LinePlayer<'a> {
             self.queue(Request::Fact(key, value));
         }
         question.rejected.iter().for_each(|failed| self.queue(Request::Rejected(failed.clone())));
-        // A reading question asks the player to write down the board that it sees, not for a move.
-        let is_reading = matches!(question.observation, Observation::Reading(_));
+        // A reading question asks the player to write down what it sees, not for a move.
+        let is_reading =
+            matches!(question.observation, Observation::Reading(_) | Observation::Listing(_));
         self.queue(if is_reading { Request::Read } else { Request::Go(question.go) });
         let mut info = MergedInfo::new(match self.spec.model {
             // The bundled vision player limits the size of a reply itself.

@@ -7,7 +7,10 @@ mod clock;
 mod file_hash;
 mod file_monitor;
 mod fingerprint;
+mod growth;
 mod held_out;
+mod identity;
+mod ladder;
 mod limits;
 mod model;
 mod opening;
@@ -30,16 +33,18 @@ pub use clock::Clock;
 pub use file_hash::{folder_entries, is_run_folder};
 pub use file_monitor::{FileMonitor, PlayerChanged};
 pub use fingerprint::{Fingerprint, is_code, is_env_file, is_interpreter};
+pub use growth::EarlierSize;
 pub use held_out::HeldOutSet;
+pub use ladder::{LADDER, RatingGoal, Rung};
 pub use limits::Limits;
 pub use model::{CONTEXT_FLAGS, MAX_SLOTS, Managed, Model, ModelHost, Price, Restart, Weights};
-pub use opening::Opening;
+pub use opening::{Opening, first_position};
 pub use player_spec::{
     Builtin, Kind, MAX_ATTEMPTS, MAX_NAME_BYTES, Observed, OnFailure, PlayerSpec, Program,
     Protocol, is_valid_name,
 };
 pub use probe::{MAX_POSITIONS, ProbeSpec, Task};
-pub use run_spec::RunSpec;
+pub use run_spec::{RunSpec, mark_unequal_clocks};
 pub use sample::{DEFAULT_PROBE_POSITIONS, DEFAULT_PROBE_SEED, sample};
 pub use settings::{MODEL_KEY, V0_1_MAX_TOKENS};
 pub use shard::Shard;
@@ -65,6 +70,9 @@ pub struct TournamentSpec {
     pub max_pieces: Option<u32>,
     pub seed: u64,
     pub players: Vec<PlayerSpec>,
+    /// The size of the tournament before each addition of players, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_sizes: Vec<EarlierSize>,
     /// The maximum number of managed models in memory at once. A model is managed if the runner
     /// starts its server. This setting affects only the order of the games.
     #[serde(default)]
@@ -72,6 +80,10 @@ pub struct TournamentSpec {
     /// The sequential probability ratio test that ends the run once its result is clear, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sprt: Option<Sprt>,
+    /// The goal of a gauntlet that rates its first player. Each of its rounds is played against only
+    /// one of the other players, so `games` limits the number of all its games.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rating: Option<RatingGoal>,
     /// The player that ratings are relative to. It does not affect any game.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub anchor: Option<String>,
@@ -101,19 +113,22 @@ impl TournamentSpec {
     }
 
     /// Returns the lineups: the groups of players who play a game together, as indices into
-    /// `players`. In a gauntlet, the challenger comes first.
+    /// `players`. In a gauntlet, the challenger comes first. The lineups of players that were added
+    /// later follow the earlier ones.
     pub fn lineups(&self) -> Vec<Vec<usize>> {
         let is_challenger = |player: usize| self.challengers.contains(&self.players[player].name);
         let count = self.players.len();
         let pairs = (0..count).flat_map(|a| (a + 1..count).map(move |b| [a, b]));
-        match self.format {
+        let mut lineups: Vec<Vec<usize>> = match self.format {
             Format::Solo => (0..count).map(|player| vec![player]).collect(),
             Format::RoundRobin | Format::Sprt => pairs.map(Vec::from).collect(),
             Format::Gauntlet => pairs
                 .filter(|&[a, b]| is_challenger(a) != is_challenger(b))
                 .map(|[a, b]| if is_challenger(a) { vec![a, b] } else { vec![b, a] })
                 .collect(),
-        }
+        };
+        lineups.sort_by_key(|lineup| self.earlier_sizes.partition_point(|it| !it.has_all(lineup)));
+        lineups
     }
 
     /// Returns the number of players in a game. This is also the number of games that a lineup
@@ -167,6 +182,10 @@ impl TournamentSpec {
             Some(format!("`games` is too high: a tournament has at most {MAX_GAMES} in total"))
         } else if self.sprt.is_some() && (players, seats) != (2, 2) {
             Some("`sprt` needs a two-player game and exactly two players".to_owned())
+        } else if self.rating.as_ref().is_some_and(|goal| {
+            goal.rung_ratings.len() != players - 1 || self.challengers != [&*self.players[0].name]
+        }) {
+            Some("`rating` needs a rating for each player but the first".to_owned())
         } else if self.openings.is_empty() {
             Some("`openings` is empty".to_owned())
         } else {

@@ -1,5 +1,6 @@
 //! An opening: the start position and the first moves, which are made before any player is asked.
 
+use aireversi_games::{Game, NotationError, Position};
 use serde::{Deserialize, Serialize};
 
 /// An opening is serialized as its transcript, or as `POSITION;TRANSCRIPT` if it has its own start
@@ -28,4 +29,13 @@ impl From<Opening> for String {
     fn from(Opening { start, transcript }: Opening) -> Self {
         start.map(|start| format!("{start};{transcript}")).unwrap_or(transcript)
     }
+}
+
+/// Returns the position before an opening's moves. `start` is the opening's own start position.
+pub fn first_position(
+    game: &dyn Game,
+    start: Option<&str>,
+    seed: u64,
+) -> Result<Box<dyn Position>, NotationError> {
+    start.map_or_else(|| Ok(game.start(seed)), |start| game.parse_position(start))
 }

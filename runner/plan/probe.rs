@@ -2,10 +2,11 @@
 //! asks each player about the same fixed positions instead of playing games.
 
 use aireversi_games::{Game, Position, Rng, replay};
+use aireversi_vision::{DiagnosisQuestions, Prompt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_PLAYERS, PlayerSpec, game_name};
+use super::{EarlierSize, MAX_PLAYERS, Opening, PlayerSpec, first_position, game_name};
 
 pub const MAX_POSITIONS: usize = 10_000;
 
@@ -17,12 +18,28 @@ pub struct ProbeSpec {
     pub players: Vec<PlayerSpec>,
     /// What each player is asked to do in each position.
     pub tasks: Vec<Task>,
-    /// For each position, the transcript of the moves that lead to it.
-    pub positions: Vec<String>,
+    /// The size of the probe before each addition of players, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_sizes: Vec<EarlierSize>,
+    /// Whether the positions come from the user's file, instead of being sampled.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub own_positions: bool,
+    /// For each position, the moves that lead to it.
+    pub positions: Vec<Opening>,
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Task {
@@ -35,13 +52,41 @@ pub enum Task {
     Blank,
     /// Find a move when given the board as text
     Text,
+    /// List the legal moves when given the board as text
+    #[value(skip)]
+    Legal,
+    /// Choose a move when given the board as text, and the legal moves
+    #[value(skip)]
+    Choose,
 }
 
 impl Task {
-    pub const ALL: [Self; 4] = [Self::Play, Self::Read, Self::Blank, Self::Text];
+    pub const ALL: [Self; 6] =
+        [Self::Play, Self::Read, Self::Blank, Self::Text, Self::Legal, Self::Choose];
 
     pub fn word(self) -> &'static str {
-        ["play", "read", "blank", "text"][self as usize]
+        ["play", "read", "blank", "text", "legal", "choose"][self as usize]
+    }
+
+    /// Returns whether the task is asked only in a probe that looks for the cause of failures.
+    pub fn is_for_diagnosis(self) -> bool {
+        matches!(self, Self::Legal | Self::Choose)
+    }
+
+    /// Returns whether the player answers with a move. It has only one attempt at any other task.
+    pub fn asks_for_move(self) -> bool {
+        !matches!(self, Self::Read | Self::Legal)
+    }
+}
+
+impl PlayerSpec {
+    /// Returns the wording of the tasks `legal` and `choose`, or `None` if the game or the player
+    /// has no such tasks. It comes from the bundled prompt that introduces a board as the player's
+    /// prompt does, so that it is in the same language, or else from the default prompt.
+    pub fn diagnosis_questions(&self, game: &dyn Game) -> Option<DiagnosisQuestions> {
+        let own: Prompt = serde_json::from_str(self.option("prompt")?).ok()?;
+        let bundled = game.assets().prompts.iter().flat_map(|it| toml::from_str::<Prompt>(it.text));
+        bundled.min_by_key(|prompt| prompt.board != own.board)?.diagnosis
     }
 }
 
@@ -51,9 +96,15 @@ impl ProbeSpec {
         Rng::new(seed, &format!("game of position {position}")).next_u64()
     }
 
+    pub fn is_diagnosis(&self) -> bool {
+        self.tasks.iter().any(|task| task.is_for_diagnosis())
+    }
+
     pub fn position(&self, number: usize) -> anyhow::Result<Box<dyn Position>> {
-        let mut position = self.game.start(Self::game_seed(self.seed, number));
-        replay(&mut *position, &self.game.parse_transcript(&self.positions[number])?)?;
+        let Opening { start, transcript } = &self.positions[number];
+        let seed = Self::game_seed(self.seed, number);
+        let mut position = first_position(self.game, start.as_deref(), seed)?;
+        replay(&mut *position, &self.game.parse_transcript(transcript)?)?;
         Ok(position)
     }
 

@@ -82,26 +82,12 @@ impl RunSpec {
         self.players().iter().any(PlayerSpec::is_human)
     }
 
-    /// Sets `shows_clock` on the players that have a clock, if the clocks in this run are unequal.
-    /// The results then show each such player's clock after its name.
-    ///
-    /// Players without a clock, such as people, are left out of the comparison. The exception is a
-    /// model without a clock: it makes the clocks unequal if another model has one.
     pub fn mark_unequal_clocks(&mut self) {
-        let has_timed_model =
-            self.players().iter().any(|it| it.model.is_some() && it.clock.is_some());
-        let limits = |player: &PlayerSpec| match player.clock {
-            Some(clock) => Some(clock.to_string()),
-            None => (player.model.is_some() && has_timed_model).then(String::new),
-        };
-        let are_unequal = BTreeSet::from_iter(self.players().iter().filter_map(limits)).len() > 1;
-        for player in self.players_mut() {
-            player.shows_clock = are_unequal && player.clock.is_some();
-        }
+        mark_unequal_clocks(self.players_mut());
     }
 
-    /// Prepares this newly built spec for resuming the `recorded` run, by copying two things from
-    /// it.
+    /// Prepares this newly built spec for resuming or extending the `recorded` run. It takes over
+    /// the ids of that run's games, and copies two more things from it.
     ///
     /// The first is the list of hashes of each player's files, unless one of those files has
     /// changed. The recorded list is preferred because files that the player turned out to write,
@@ -110,6 +96,7 @@ impl RunSpec {
     /// The second is the clock. A player that was recorded with `Clock::DEFAULT` keeps it, even if
     /// a new run would give it `Clock::DEADLINE_ONLY`.
     pub fn continue_from(&mut self, recorded: &Self) {
+        self.keep_ids_of(recorded);
         for (player, recorded) in self.players_mut().iter_mut().zip(recorded.players()) {
             player.fingerprint.continue_from(&recorded.fingerprint);
             if player.clock == Some(Clock::DEADLINE_ONLY) && recorded.clock == Some(Clock::DEFAULT)
@@ -122,7 +109,8 @@ impl RunSpec {
     /// Returns the reason why this run cannot be played, if there is one. A spec that `config`
     /// built is always valid, but one that was read from a file may not be.
     pub fn validation_error(&self) -> Option<String> {
-        self.players().iter().find_map(PlayerSpec::validation_error).or_else(|| match self {
+        let of_players = self.players().iter().find_map(PlayerSpec::validation_error);
+        of_players.or_else(|| self.earlier_sizes_error()).or_else(|| match self {
             Self::Tournament(plan) => plan.validation_error(),
             Self::Probe(probe) => probe.validation_error(),
         })
@@ -182,24 +170,6 @@ impl RunSpec {
         changed(&ours, &theirs).map(|key| format!("`{key}`"))
     }
 
-    /// Describes the first difference from `smaller`, except that this run may have more games or
-    /// positions.
-    pub fn difference_ignoring_growth(&self, smaller: &Self) -> Option<String> {
-        let mut truncated = self.clone();
-        match (&mut truncated, smaller) {
-            (Self::Tournament(plan), Self::Tournament(smaller)) => {
-                plan.games = plan.games.min(smaller.games);
-                // Each opening is played once per seat, so 10 two-player games need 5 openings.
-                plan.openings.truncate(plan.games.div_ceil(plan.seats()) as usize);
-            }
-            (Self::Probe(probe), Self::Probe(smaller)) => {
-                probe.positions.truncate(smaller.positions.len());
-            }
-            _ => {}
-        }
-        smaller.difference(&truncated)
-    }
-
     /// Returns the spec as JSON, without the settings that cannot change a result.
     fn normalized(&self) -> Value {
         let normalized = |player: &PlayerSpec| PlayerSpec {
@@ -214,10 +184,28 @@ impl RunSpec {
         };
         let players = self.players().iter().map(normalized).collect();
         match self.clone() {
-            Self::Tournament(plan) => {
+            Self::Tournament(mut plan) => {
+                plan.challengers.sort();
                 json!(TournamentSpec { players, max_loaded: 0, anchor: None, shard: None, ..plan })
             }
             Self::Probe(probe) => json!(ProbeSpec { players, ..probe }),
         }
+    }
+}
+
+/// Sets `shows_clock` on the players that have a clock, if their clocks are unequal. The results
+/// then show each such player's clock after its name.
+///
+/// Players without a clock, such as people, are left out of the comparison. The exception is a
+/// model without a clock: it makes the clocks unequal if another model has one.
+pub fn mark_unequal_clocks(players: &mut [PlayerSpec]) {
+    let has_timed_model = players.iter().any(|it| it.model.is_some() && it.clock.is_some());
+    let limits = |player: &PlayerSpec| match player.clock {
+        Some(clock) => Some(clock.to_string()),
+        None => (player.model.is_some() && has_timed_model).then(String::new),
+    };
+    let are_unequal = BTreeSet::from_iter(players.iter().filter_map(limits)).len() > 1;
+    for player in players {
+        player.shows_clock = are_unequal && player.clock.is_some();
     }
 }

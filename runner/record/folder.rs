@@ -127,8 +127,8 @@ impl RunFolder {
         Self::new(path, run_spec, results, Origin::EarlierRun)
     }
 
-    /// Extends the folder's run to `run_spec`, which may differ only by having more games or
-    /// positions.
+    /// Extends the folder's run to `run_spec`, which may differ only by having more games,
+    /// positions, players or tasks.
     pub fn extend(path: &Path, mut run_spec: RunSpec) -> anyhow::Result<Self> {
         let earlier = Self::reopen(path)?;
         earlier.run_spec.check_revisions()?;
@@ -143,7 +143,7 @@ impl RunFolder {
             let cause =
                 format!("this does not extend the {noun} in {shown}: it differs in {difference}");
             return Err(Diagnostic::new(cause)
-                .fix("raise `games` or `positions`, and change nothing else")
+                .fix("add players, or raise `games` or `positions`, and keep all that the run has")
                 .into());
         }
         write_run_spec(path, &run_spec)?;

@@ -1,7 +1,7 @@
 //! Summarises the request log (`requests.jsonl`) for each player: which model answered, with which
 //! settings, and at what cost.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -18,6 +18,8 @@ pub struct History(BTreeMap<String, PlayerHistory>);
 pub struct PlayerHistory {
     pub usage: Usage,
     pub peak: PeakUsage,
+    /// The known cost of the questions of each game or trial, in US dollars, by its id.
+    cost_by_id: HashMap<u64, f64>,
     /// The model that first answered.
     pub identity: Identity,
     /// The hosting providers to which a routing service, such as OpenRouter, passed the questions.
@@ -88,6 +90,11 @@ impl History {
         let player = self.0.entry(record.player.clone()).or_default();
         player.usage += &record.usage;
         player.peak.update(&record.usage);
+        if let (Purpose::Question, Some(id), Some(cost)) =
+            (record.purpose, record.game, record.usage.cost)
+        {
+            *player.cost_by_id.entry(id).or_default() += cost;
+        }
         player.passed_image_check |= record.passed_image_check;
         player.unsupported.extend(record.unsupported.iter().cloned());
         if !matches!(record.outcome, Outcome::Answered | Outcome::CutOff | Outcome::Rejected) {
@@ -108,6 +115,11 @@ impl History {
 
     pub fn of(&self, player: &str) -> Option<&PlayerHistory> {
         self.0.get(player)
+    }
+
+    /// Returns what a player's questions in one game or trial cost, if that is known.
+    pub fn cost(&self, player: &str, id: u64) -> Option<f64> {
+        self.of(player)?.cost_by_id.get(&id).copied()
     }
 
     /// Returns each player's name with the highest cost and token count of any one of its requests.

@@ -16,7 +16,8 @@ use super::requests::REQUESTS_FILE;
 use super::run_file::write_run_spec;
 use super::trials::read_trials;
 use super::{
-    Outcome, Purpose, ReplayStep, RequestRecord, Usage, read_games, read_journal, write_atomically,
+    Outcome, Purpose, ReplayStep, RequestRecord, Usage, journal_ids, read_games, read_journal,
+    write_atomically,
 };
 use crate::arbiter::{GameRecord, TurnLog};
 use crate::plan::{PlayerSpec, RunSpec, V0_1_MAX_TOKENS};
@@ -106,8 +107,7 @@ fn saved_replies(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<Vec<SavedR
             ReplayStep::of_trial(probe, &trial, &mut add)?
         })?,
     };
-    let journals = folder.join("journal").read_dir().into_iter().flatten().flatten();
-    for game in journals.filter_map(|entry| entry.path().file_stem()?.to_str()?.parse().ok()) {
+    for game in journal_ids(folder) {
         replies.extend(read_journal(folder, game)?.into_iter().map(|response| SavedReply {
             player: None,
             game,

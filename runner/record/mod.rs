@@ -32,13 +32,14 @@ pub use incidents::{Incident, IncidentKind, IncidentLog, read_incidents};
 pub use lines::{CorruptLine, LineOffset, SyncedLines};
 pub use naming::{RUNS_FOLDER, create_run_folder};
 pub use pictures::{repair_pictures, restore_picture};
-pub use recorder::{Recorder, read_finished, read_journal};
+pub use recorder::{Recorder, journal_ids, read_finished, read_journal};
 pub use replay_steps::ReplayStep;
 pub use request_log::RequestLog;
 pub use requests::{Outcome, PeakUsage, Purpose, RequestRecord, Usage};
 pub use retention::keep_newest_games;
 pub use run_file::{
-    count_extensions, read_common_run_spec, read_limits, read_run_spec, write_limits,
+    count_extensions, read_common_run_spec, read_limits, read_run_spec, read_start_time,
+    write_limits,
 };
 pub use safe_path::{is_run_without_links, picture_path, written_at};
 pub use trials::read_distinct_trials;

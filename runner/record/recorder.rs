@@ -35,6 +35,12 @@ pub(super) fn journal_file(id: u64) -> String {
     format!("journal/{id}.jsonl")
 }
 
+/// Returns the ids of the games that have a journal.
+pub fn journal_ids(folder: &Path) -> impl Iterator<Item = u64> + use<> {
+    let journals = folder.join("journal").read_dir().into_iter().flatten().flatten();
+    journals.filter_map(|entry| entry.path().file_stem()?.to_str()?.parse().ok())
+}
+
 /// Reads the saved answers of an unfinished game, without changing the journal.
 pub fn read_journal(folder: &Path, id: u64) -> anyhow::Result<Vec<Response>> {
     let mut saved = Vec::new();

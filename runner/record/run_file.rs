@@ -12,7 +12,8 @@ use super::write_atomically;
 use crate::diagnostic::Diagnostic;
 use crate::plan::{Limits, ProbeSpec, RunSpec, Shard, TournamentSpec};
 
-const FORMAT: u32 = 1;
+/// The newest format. A run is saved in format 1 unless it uses something that format 2 added.
+const FORMAT: u32 = 2;
 pub(super) const RUN_FILE: &str = "run.json";
 
 #[derive(Serialize, Deserialize)]
@@ -49,9 +50,9 @@ pub fn read_run_spec(folder: &Path) -> Result<RunSpec, Diagnostic> {
     }
     let path = folder.join(RUN_FILE);
     let Versioned { format } = read(&path)?;
-    if format != FORMAT {
+    if !(1..=FORMAT).contains(&format) {
         let cause = format!(
-            "{} has format {format}, and this version reads format {FORMAT}",
+            "{} has format {format}, and this version reads formats up to {FORMAT}",
             path.display()
         );
         return Err(Diagnostic::new(cause).fix("upgrade aireversi-tour"));
@@ -107,7 +108,7 @@ pub(super) fn write_run_spec(folder: &Path, run_spec: &RunSpec) -> anyhow::Resul
     let path = folder.join(RUN_FILE);
     let earlier = path.exists().then(|| read::<RunFile>(&path)).transpose()?;
     let mut run = RunFile {
-        format: FORMAT,
+        format: format_of(run_spec),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         started: earlier.as_ref().map_or_else(Timestamp::now, |earlier| earlier.started),
         limits: earlier.as_ref().map(|earlier| earlier.limits).unwrap_or_default(),
@@ -124,6 +125,20 @@ pub(super) fn write_run_spec(folder: &Path, run_spec: &RunSpec) -> anyhow::Resul
         run.extended_from = earlier.extended_from.into_iter().chain(outgrown).collect();
     }
     write(&path, &run)
+}
+
+/// Returns the oldest format that can hold the run. An older version then refuses exactly the runs
+/// that it would misread.
+fn format_of(run_spec: &RunSpec) -> u32 {
+    let has_new_settings = match run_spec {
+        RunSpec::Tournament(plan) => plan.rating.is_some(),
+        RunSpec::Probe(probe) => probe.own_positions || probe.is_diagnosis(),
+    };
+    if has_new_settings || !run_spec.earlier_sizes().is_empty() { 2 } else { 1 }
+}
+
+pub fn read_start_time(folder: &Path) -> Result<Timestamp, Diagnostic> {
+    Ok(read::<RunFile>(&folder.join(RUN_FILE))?.started)
 }
 
 /// Returns how often the run in these folders was extended.

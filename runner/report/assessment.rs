@@ -7,7 +7,10 @@ use aireversi_games::{Evaluator, Game, GameInfo};
 use serde::Serialize;
 
 use super::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
-use crate::assess::{Grader, Hits, ModalAnswer, OtherResults, Playing, Reading, Verdict};
+use crate::assess::{
+    Diagnosis, Expense, Grader, Hits, Listing, Loss, ModalAnswer, OtherResults, Playing, PlaysLike,
+    Reading, Verdict,
+};
 use crate::evaluators::evaluator;
 use crate::plan::PlayerSpec;
 use crate::stats::Mean;
@@ -25,12 +28,26 @@ pub struct Assessment {
     clock: Option<String>,
     #[serde(flatten)]
     pub verdict: Verdict,
+    /// Only the players of a probe have a headline.
+    #[serde(flatten)]
+    pub headline: Option<Headline>,
     pub playing: Option<Playing>,
     #[serde(flatten)]
     pub controls: ControlResults,
     /// The player's name, followed by its aids.
     #[serde(skip)]
     pub label: String,
+}
+
+/// The figures that sum up a player of a probe.
+#[derive(Serialize)]
+pub struct Headline {
+    pub loss: Option<Loss>,
+    pub plays_like: Option<PlaysLike>,
+    #[serde(flatten)]
+    pub expense: Expense,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
 }
 
 /// The results that supplement the assessment of the player's normal moves. They come from the
@@ -46,6 +63,12 @@ pub struct ControlResults {
     /// How it plays when it gets the board as text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<Playing>,
+    /// How well it lists the legal moves of a board that it gets as text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub legal: Option<Listing>,
+    /// What it loses when it gets the board and the legal moves as text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub choose: Option<Loss>,
     #[serde(skip)]
     pub is_better_with_text: bool,
     /// The part of the verdict that compares its one-player games with those of simple reference
@@ -72,6 +95,7 @@ impl Assessment {
             aids: player.aids(),
             clock: player.unequal_clock(),
             verdict,
+            headline: None,
             playing,
             controls,
             label: player.label(),
@@ -79,7 +103,7 @@ impl Assessment {
     }
 }
 
-fn rows_of(players: &[Assessment]) -> TableBuilder<'_, Assessment> {
+pub fn rows_of(players: &[Assessment]) -> TableBuilder<'_, Assessment> {
     TableBuilder::new(players).label("Player", |it| it.label.clone())
 }
 
@@ -189,18 +213,7 @@ pub fn move_quality(game: &dyn Game, players: &[Assessment], grader: Grader) -> 
         .column("Moves", |it| Some(it.playing.as_ref()?.choice.as_ref()?.moves.to_string().into()))
         .column(Heading::with_baseline(format!("{units} lost a move"), "Random loses"), |it| {
             let choice = it.playing.as_ref()?.choice.as_ref()?;
-            let Mean { mean, low, high } = choice.lost;
-            Some(Cell {
-                interval: Some(format!("{low:.decimals$}-{high:.decimals$}")),
-                baseline: Some(format!("{:.decimals$}", choice.chance)),
-                plot: Some(Plot {
-                    value: mean / axis,
-                    low: Some(low / axis),
-                    high: Some(high / axis),
-                    mark: Some(choice.chance / axis),
-                }),
-                ..format!("{mean:.decimals$}").into()
-            })
+            Some(loss_cell(game, choice.lost, choice.chance, axis))
         })
         .column("Gain over random", |it| {
             let Mean { mean, low, high } = it.playing.as_ref()?.choice.as_ref()?.saved;
@@ -213,6 +226,23 @@ pub fn move_quality(game: &dyn Game, players: &[Assessment], grader: Grader) -> 
             Some(Cell::against_chance(it.playing.as_ref()?.choice.as_ref()?.best))
         })
         .build("Choosing among legal moves", about)
+}
+
+/// Returns the cell for a mean loss, beside that of a random move. `axis` is the loss at the right
+/// end of its plot.
+pub fn loss_cell(game: &dyn Game, Mean { mean, low, high }: Mean, chance: f64, axis: f64) -> Cell {
+    let decimals = game.info().score_decimals;
+    Cell {
+        interval: Some(format!("{low:.decimals$}-{high:.decimals$}")),
+        baseline: Some(format!("{chance:.decimals$}")),
+        plot: Some(Plot {
+            value: mean / axis,
+            low: Some(low / axis),
+            high: Some(high / axis),
+            mark: Some(chance / axis),
+        }),
+        ..format!("{mean:.decimals$}").into()
+    }
 }
 
 pub fn reading(game: &dyn Game, players: &[Assessment]) -> ResultTable {

@@ -31,6 +31,9 @@ pub struct Frame {
     /// The player's transcription of the board, if it was asked for one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub read: Option<String>,
+    /// The moves that the player listed as legal, if it was asked for them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listed: Option<Vec<String>>,
 }
 
 impl Frame {
@@ -50,6 +53,7 @@ impl Frame {
                 .map(|attempt| escape_for_display(json!(attempt)))
                 .collect(),
             read: None,
+            listed: None,
         }
     }
 

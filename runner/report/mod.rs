@@ -5,6 +5,8 @@
 
 mod assessment;
 mod frame;
+mod headline;
+mod leaderboard;
 mod page;
 mod probe;
 mod same_moves;
@@ -19,8 +21,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 pub use frame::{Frame, escape_for_display};
+pub use leaderboard::{Leaderboard, LeaderboardOptions};
 pub use page::{PAGE_FILE, VIEWER_SCRIPT, VIEWER_STYLE};
-pub use tournament::standings;
+pub use tournament::{PairTally, standings};
 
 use crate::assess::{Grader, Grades};
 use crate::diagnostic::Diagnostic;
@@ -69,6 +72,8 @@ pub struct Report {
     incidents: Vec<Incident>,
     #[serde(skip)]
     replays: Replays,
+    #[serde(skip)]
+    shows_details: bool,
 }
 
 #[derive(Serialize)]
@@ -91,6 +96,8 @@ pub struct ReportOptions {
     pub games: Vec<u64>,
     /// The player whose rating is to be 0, in place of the one that the tournament names.
     pub anchor: Option<String>,
+    /// Whether the terminal shows all the tables of a probe, and not only its headline.
+    pub details: bool,
 }
 
 impl Report {
@@ -150,12 +157,23 @@ impl Report {
             }
             RunSpec::Probe(probe) => {
                 let (summary, players, replays) =
-                    probe::analyze(folders, probe, &incidents, &mut grades)?;
+                    probe::ProbeRecord::read(folders, probe, &history)?.analyze(&mut grades);
                 (Summary::Probe(summary), players, replays)
             }
         };
         let grader = grades.grader_in_use();
-        Ok(Self { summary, players, grader, usage, run_spec, grades, incidents, replays })
+        let shows_details = options.details;
+        Ok(Self {
+            summary,
+            players,
+            grader,
+            usage,
+            run_spec,
+            grades,
+            incidents,
+            replays,
+            shows_details,
+        })
     }
 
     /// Returns a sentence for the user if the run's saved grades could not be used. Call this after
@@ -176,7 +194,9 @@ impl Report {
         let mut tables =
             Vec::from([legal_moves, sight, habits, controls].map(|table| table(game, players)));
         tables.push(self.move_quality());
-        tables.extend([reading, cost, rejections].map(|table| table(game, players)));
+        tables.extend(
+            [reading, headline::diagnosis, cost, rejections].map(|table| table(game, players)),
+        );
         tables.extend(self.usage.as_ref().map(UsageReport::table));
         tables.retain(|table| !table.rows.is_empty());
         tables
@@ -192,6 +212,9 @@ impl Report {
             Summary::Tournament(summary) => summary.notes(),
             Summary::Probe(summary) => summary.notes(),
         };
+        if self.headline().is_some() {
+            notes[0] += " A turn without a legal move counts as the worst legal move.";
+        }
         let players = self.run_spec.players();
         for PlayerSpec { name, .. } in players {
             // A server that several players share is named after the first of them, as it is in the
@@ -235,8 +258,16 @@ impl Report {
         match &self.summary {
             Summary::Tournament(summary) => summary.tables(),
             Summary::Probe(summary) if summary.comparisons.is_empty() => Vec::new(),
-            Summary::Probe(summary) => vec![summary.comparisons(&self.players)],
+            Summary::Probe(summary) => {
+                vec![probe::comparison_table(&summary.comparisons, &self.players)]
+            }
         }
+    }
+
+    /// Returns the table that sums up a probe.
+    fn headline(&self) -> Option<ResultTable> {
+        let table = headline::headline(self.run_spec.game(), &self.players);
+        (matches!(self.summary, Summary::Probe(_)) && !table.rows.is_empty()).then_some(table)
     }
 
     /// Returns a short statement of which player is better, if one can be made.
@@ -284,16 +315,28 @@ impl fmt::Display for Report {
                     .chain(self.usage_table())
                     .collect()
             }
-            Summary::Probe(_) => self
-                .measures()
-                .iter()
-                .chain(&self.results())
-                .map(ResultTable::titled)
-                .chain([PROBE_LEGEND.to_owned()])
-                .collect(),
+            Summary::Probe(_) => {
+                let mut parts = Vec::from_iter(self.headline().map(|it| it.for_terminal()));
+                if self.shows_details {
+                    let tables = self.measures().into_iter().chain(self.results());
+                    parts.extend(tables.map(|it| it.titled()).chain([PROBE_LEGEND.to_owned()]));
+                } else {
+                    // What a run has cost is never hidden.
+                    let is_paid = self.usage.as_ref().is_some_and(|it| it.total.cost.is_some());
+                    parts.extend(self.usage_table().filter(|_| is_paid));
+                }
+                parts
+            }
         };
-        parts.extend([printable(&self.notes().join("\n")), self.verdicts()]);
+        let mut notes = self.notes();
+        if self.headline().is_some() && !self.shows_details {
+            notes.push(
+                "`--details` adds the tables behind these figures; the report has them too.".into(),
+            );
+        }
+        parts.extend([printable(&notes.join("\n")), self.verdicts()]);
         parts.extend(self.conclusion());
+        parts.push(printable(&Vec::from_iter(headline::diagnoses(&self.players)).join("\n")));
         parts.retain(|part| !part.is_empty());
         f.write_str(&parts.join("\n\n"))
     }

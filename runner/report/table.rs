@@ -201,6 +201,13 @@ impl ResultTable {
     }
 
     fn table(&self, is_shown: impl Fn(usize) -> bool) -> String {
+        let (header, rows) = self.texts(is_shown);
+        plain_table(header, rows.into_iter(), self.labels)
+    }
+
+    /// Returns the header and the rows of the columns that are shown, as plain text. A baseline gets
+    /// a column of its own.
+    pub fn texts(&self, is_shown: impl Fn(usize) -> bool) -> (Vec<String>, Vec<Vec<String>>) {
         let line = |texts: &dyn Fn(usize) -> [String; 2]| {
             let shown = (0..self.columns.len()).filter(|&column| is_shown(column));
             let width =
@@ -215,7 +222,7 @@ impl ResultTable {
                 [row[column].with_interval(), row[column].baseline.clone().unwrap_or_default()]
             })
         });
-        plain_table(header, rows, self.labels)
+        (header, rows.collect())
     }
 }
 

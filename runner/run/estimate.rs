@@ -7,8 +7,8 @@ use std::fmt;
 use aireversi_games::replay;
 use serde::Serialize;
 
-use crate::plan::{PlayerSpec, RunSpec, Task};
-use crate::schedule::{IdSet, RunSchedule, ScheduledGame, first_position};
+use crate::plan::{PlayerSpec, RunSpec, first_position};
+use crate::schedule::{IdSet, RunSchedule, ScheduledGame};
 use crate::terminal::plain_table;
 use crate::text::counted;
 
@@ -65,7 +65,9 @@ impl Estimate {
             }));
         let has_models = !models.is_empty();
         let mut last_player = None;
-        for id in schedule.order().take_while(|_| has_models).filter(|&id| !finished.contains(id)) {
+        let ids = schedule.order().take_while(|_| has_models).filter(|&id| !finished.contains(id));
+        // A run that rates a player plays only some of its ids, but any of them costs the same.
+        for id in ids.take(remaining as usize) {
             let scheduled = schedule.scheduled(id)?;
             let is_new_player = scheduled
                 .trial_key
@@ -128,8 +130,7 @@ fn add_questions(
     let is_local = player.model.as_ref().is_some_and(|model| !model.is_hosted());
     let checks = u64::from(is_local && player.view.is_some());
     match scheduled.trial_key {
-        // A player that is asked to write down the board gets only one attempt.
-        Some(trial_key) if trial_key.task == Task::Read => requests.add(1, 1 + checks),
+        Some(trial_key) if !trial_key.task.asks_for_move() => requests.add(1, 1 + checks),
         Some(_) => requests.add(1, attempts + checks),
         None => {
             let mut position =

@@ -3,18 +3,19 @@
 //! takes the place of a game.
 
 mod commentary;
+mod early_end;
 mod estimate;
+mod ladder;
 mod observer;
 mod opened_files;
 mod preflight;
 mod progress;
 mod queue;
-mod sprt;
 mod trial_runner;
 mod version_check;
 mod worker;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -27,18 +28,17 @@ use crate::diagnostic::Diagnostics;
 use crate::host::{self, HostContext};
 use crate::plan::RunSpec;
 use crate::process::{Interrupts, allow_many_open_files};
-use crate::record::{IncidentLog, Recorder, RequestLog, RunFolder, read_limits};
+use crate::record::{IncidentLog, Recorder, RequestLog, RunFolder, journal_ids, read_limits};
 use crate::schedule::RunSchedule;
-use crate::sprt::SprtState;
 use crate::supervisor::PoolOptions;
 use crate::terminal::Screen;
 use crate::text::counted;
 use commentary::Commentary;
+use early_end::{EarlyEnd, EarlyEndWatch};
 pub use estimate::Estimate;
 pub use observer::Observer;
 use progress::Progress;
-use queue::Queue;
-use sprt::SprtWatch;
+use queue::{NextId, Queue};
 use trial_runner::TrialRunner;
 use version_check::VersionCheck;
 use worker::Worker;
@@ -58,7 +58,7 @@ pub enum Stop {
     PlayersCannotStart(Diagnostics),
     Interrupted,
     TimeLimitReached,
-    /// The run's SPRT (sequential probability ratio test) has ended, so no more games are needed.
+    /// No more games are needed, because an SPRT has its verdict or a rating is precise enough.
     Decided,
     /// A person chose to stop, in the terminal or on the web page.
     Quit,
@@ -109,15 +109,22 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     let runtime = runtime()?;
     let mut interrupts = runtime.block_on(async { Interrupts::listen() })?;
     let schedule = RunSchedule::of(run_spec);
-    let mut sprt_state = match run_spec {
-        RunSpec::Tournament(plan) => SprtState::of(plan),
-        RunSpec::Probe(_) => None,
-    };
+    let early_end = EarlyEnd::of(run_spec);
     let (recorder, played) =
-        Recorder::open(folder, |game| sprt_state.iter_mut().for_each(|it| it.add(game)))?;
+        Recorder::open(folder, |game| early_end.iter().for_each(|it| it.add(game)))?;
+    let next_id: NextId = match &early_end {
+        Some(EarlyEnd::Rating(picker)) => {
+            journal_ids(&folder.path()).for_each(|id| picker.begin(id));
+            Box::new(|| picker.next())
+        }
+        _ => {
+            let order = Mutex::new(schedule.order());
+            Box::new(move || order.lock().unwrap().next())
+        }
+    };
     let total = schedule.total();
     let done = played.count();
-    if done >= total || sprt_state.as_ref().is_some_and(SprtState::has_ended) {
+    if done >= total || early_end.as_ref().is_some_and(EarlyEnd::has_ended) {
         return Ok(None);
     }
     if let Err(diagnostics) = run_spec.check_revisions() {
@@ -155,7 +162,10 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     let has_commentary = run_spec.has_human() || run_spec.is_one_game();
     if !has_commentary {
         let all = counted(total, run_spec.unit());
-        let all = if sprt_state.is_some() { format!("an SPRT, of at most {all}") } else { all };
+        let all = match &early_end {
+            Some(early_end) => format!("{}, of at most {all}", early_end.noun()),
+            None => all,
+        };
         let more = if done > 0 { format!("the rest of {all}, after {done}") } else { all };
         tracing::info!("playing {more}, {workers} at a time, into {}", folder.path().display());
     }
@@ -167,13 +177,13 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         (has_commentary && context.web_player.is_none()).then_some(&commentary as &dyn Listener),
     );
     listeners.extend(observer.map(|observer| observer as &dyn Listener));
-    let queue = Queue::new(schedule.order(), played);
-    let sprt = sprt_state.map(|it| SprtWatch {
-        sprt_state: it.into(),
+    let queue = Queue::new(next_id, played);
+    let watch = early_end.as_ref().map(|early_end| EarlyEndWatch {
+        early_end,
         queue: &queue,
         progress: &progress,
     });
-    listeners.extend(sprt.as_ref().map(|sprt| sprt as &dyn Listener));
+    listeners.extend(watch.as_ref().map(|watch| watch as &dyn Listener));
     let worker = Worker {
         game: run_spec.game(),
         schedule: &schedule,
@@ -229,8 +239,8 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     // as the players exited.
     players.iter().for_each(|player| _ = context.files.check_data(player));
     let saved = recorder.sync().and(folder.save_fingerprints(&players, &context.files.outputs()));
-    // If games remain although nothing stopped the run, their servers kept failing. A decided SPRT
-    // counts as a complete run. Once every game is played, only a fatal error is reported.
+    // If games remain although nothing stopped the run, their servers kept failing. A run that was
+    // decided early is complete. Once every game is played, only a fatal error is reported.
     let stop = queue
         .take_close_reason()
         .or(Some(Stop::Outages))

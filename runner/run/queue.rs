@@ -8,8 +8,11 @@ use tokio::sync::SetOnce;
 use super::Stop;
 use crate::schedule::IdSet;
 
-pub struct Queue {
-    ids: Mutex<Box<dyn Iterator<Item = u64> + Send>>,
+/// Returns the ids in the order of play, including those that are played already.
+pub type NextId<'a> = Box<dyn Fn() -> Option<u64> + Sync + 'a>;
+
+pub struct Queue<'a> {
+    next_id: NextId<'a>,
     played: IdSet,
     /// The games that were put off because a model's server was failing. They are played after all
     /// others.
@@ -20,10 +23,10 @@ pub struct Queue {
     stopped: SetOnce<()>,
 }
 
-impl Queue {
-    pub fn new(order: Box<dyn Iterator<Item = u64> + Send>, played: IdSet) -> Self {
+impl<'a> Queue<'a> {
+    pub fn new(next_id: NextId<'a>, played: IdSet) -> Self {
         Self {
-            ids: Mutex::new(order),
+            next_id,
             played,
             postponed: Mutex::default(),
             reason: Mutex::default(),
@@ -34,7 +37,7 @@ impl Queue {
     /// Returns the next id and whether it was postponed before. Returns `None` if the queue is
     /// empty or closed.
     pub fn next(&self) -> Option<(u64, bool)> {
-        let unplayed = self.ids.lock().unwrap().find(|&id| !self.played.contains(id));
+        let unplayed = std::iter::from_fn(&self.next_id).find(|&id| !self.played.contains(id));
         let next_postponed = || Some((self.postponed.lock().unwrap().pop_front()?, true));
         unplayed
             .map(|id| (id, false))

@@ -24,7 +24,7 @@ pub struct Worker<'a> {
     pub schedule: &'a RunSchedule<'a>,
     pub trial_runner: TrialRunner,
     pub context: &'a HostContext,
-    pub queue: &'a Queue,
+    pub queue: &'a Queue<'a>,
     pub recorder: &'a Recorder<'a>,
     pub listener: &'a dyn Listener,
     /// Whether to keep waiting for a server that is down. This is set if the run has a time limit,

@@ -4,15 +4,17 @@
 //! a round, every lineup plays the same opening (or the same game seed), once for each way of
 //! rotating its players through the seats. The id of a game is
 //! `(round * lineups + lineup) * seats + rotation`. With two seats, games `2n` and `2n + 1` are
-//! therefore a pair: the same players and opening, with the colours swapped.
+//! therefore a pair: the same players and opening, with the colours swapped. If players were added
+//! later, `Numbering` replaces `round * lineups + lineup`, so that the earlier games keep their ids.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use aireversi_games::{Position, Rng};
 
-use super::{ScheduledGame, SeatSpec, Seeds, first_position};
-use crate::plan::{Opening, PlayerSpec, Shard, TournamentSpec};
+use super::numbering::{Cell, Numbering, TableSize};
+use super::{ScheduledGame, SeatSpec, Seeds};
+use crate::plan::{Opening, PlayerSpec, Shard, TournamentSpec, first_position};
 
 /// The minimum number of rounds in a block. If the models do not all fit in memory, they take
 /// turns, and a block is the range of rounds that each set of models plays before the next set is
@@ -24,17 +26,24 @@ pub struct Schedule<'a> {
     pub plan: &'a TournamentSpec,
     /// The players of each lineup, as indices into the tournament's players.
     pub lineups: Vec<Vec<usize>>,
+    /// The numbers of the matchups. A matchup is one lineup in one round.
+    numbering: Numbering,
 }
 
 impl<'a> Schedule<'a> {
     pub fn of(plan: &'a TournamentSpec) -> Self {
-        Self { plan, lineups: plan.lineups() }
+        let lineups = plan.lineups();
+        let earlier = plan.earlier_sizes.iter().map(|size| TableSize {
+            rows: size.rounds,
+            columns: lineups.partition_point(|lineup| size.has_all(lineup)) as u64,
+        });
+        Self { plan, numbering: Numbering::new(earlier, lineups.len()), lineups }
     }
 
     /// Returns the number of games that this run plays: those of its shard if the tournament is
     /// split into shards (parts for separate machines), and otherwise all games.
     pub(super) fn own_games(&self) -> u64 {
-        let total = self.total_games();
+        let total = self.max_games();
         let seats = self.plan.seats();
         self.plan.shard.map_or(total, |shard| seats * shard.share_of(total / seats))
     }
@@ -73,7 +82,7 @@ impl<'a> Schedule<'a> {
             groups.entry(plan.managed_servers(lineup.iter().copied())).or_default().push(index);
         }
         let mut groups = Vec::from_iter(groups.into_values());
-        let lineups = self.lineups.len() as u64;
+        let numbering = self.numbering.clone();
         // A block has an eighth as many rounds as were played before it. Model swaps thus become
         // rare, but no model gets far ahead.
         let next_block =
@@ -89,23 +98,35 @@ impl<'a> Schedule<'a> {
             groups.reverse();
             batches
         });
-        // A matchup is one lineup in one round. It has one game for each rotation of the seats.
-        let matchups = batches.flat_map(move |(block, group)| {
-            block.flat_map(move |round| {
-                group.clone().into_iter().map(move |lineup| round * lineups + lineup)
+        let cells = batches.flat_map(|(block, group)| {
+            block.flat_map(move |row| {
+                group.clone().into_iter().map(move |column| Cell { row, column })
             })
         });
+        // A matchup has one game for each rotation of the seats.
+        let matchups = cells.map(move |cell| numbering.number(cell));
         let ids = matchups.flat_map(move |matchup| seats * matchup..seats * (matchup + 1));
         Box::new(ids.filter(move |&id| id < total))
     }
 
+    /// Returns the number of ids.
     pub fn total_games(&self) -> u64 {
         self.plan.games * self.lineups.len() as u64
     }
 
+    /// Returns the most games that may be played. A run that rates a player uses only some ids.
+    pub fn max_games(&self) -> u64 {
+        if self.plan.rating.is_some() { self.plan.games } else { self.total_games() }
+    }
+
+    /// Returns the id of the first game that a lineup plays in a round.
+    pub fn first_id(&self, round: u64, lineup: usize) -> u64 {
+        self.numbering.number(Cell { row: round, column: lineup as u64 }) * self.plan.seats()
+    }
+
     /// Returns the index in `lineups` of a game's players.
     pub fn lineup_of(&self, id: u64) -> usize {
-        (id / self.plan.seats() % self.lineups.len() as u64) as usize
+        self.numbering.cell(id / self.plan.seats()).column as usize
     }
 
     /// Returns a game's players in seat order.
@@ -146,7 +167,7 @@ impl<'a> Schedule<'a> {
     }
 
     pub fn round_of(&self, id: u64) -> u64 {
-        id / self.plan.seats() / self.lineups.len() as u64
+        self.numbering.cell(id / self.plan.seats()).row
     }
 
     pub fn scheduled(&self, id: u64) -> anyhow::Result<ScheduledGame<'a>> {

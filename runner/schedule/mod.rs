@@ -3,10 +3,11 @@
 //! trials. Each trial gives one player one task, such as finding a move, in one position.
 
 mod games;
+mod numbering;
 mod set;
 mod trials;
 
-use aireversi_games::{Game, Move, NotationError, Position, Rng};
+use aireversi_games::{Move, Rng};
 
 pub use games::Schedule;
 pub use set::IdSet;
@@ -51,14 +52,6 @@ impl From<Rng> for Seeds {
         // The player's seed has 31 bits, so that it fits an integer in any language.
         Self { player: rng.next_u64() >> 33, fallback: rng.next_u64() }
     }
-}
-
-pub fn first_position(
-    game: &dyn Game,
-    start: Option<&str>,
-    seed: u64,
-) -> Result<Box<dyn Position>, NotationError> {
-    start.map_or_else(|| Ok(game.start(seed)), |start| game.parse_position(start))
 }
 
 pub enum RunSchedule<'a> {

@@ -77,7 +77,6 @@ impl Confidence {
 
 impl InterimLooks {
     /// The only look at a run, at its planned end.
-    #[cfg(test)]
     pub const ONE: Self = Self { extensions: 0, rounds: 0.0, is_finished: true };
 
     /// Returns the level of the intervals that are shown. It is plain until the run is extended.

@@ -69,7 +69,7 @@ fn is_bounded(pairing_scores: &[PairingScore], contrast: &DVector<f64>) -> bool 
     reached[sides[start][0]] = true;
     let mut grew = true;
     while std::mem::take(&mut grew) {
-        for PairingScore { players, points } in pairing_scores {
+        for PairingScore { players, points, .. } in pairing_scores {
             for side in (0..2).filter(|&side| points[side] > 0.0) {
                 let from = players[side ^ start];
                 let to = players[side ^ start ^ 1];

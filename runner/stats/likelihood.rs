@@ -16,6 +16,15 @@ const MAX_STEPS: usize = 300;
 pub struct PairingScore {
     pub players: [usize; 2],
     pub points: [f64; 2],
+    /// A known strength that the second player has in this pairing, on top of its fitted one.
+    pub handicap: f64,
+}
+
+impl PairingScore {
+    /// Returns the first player's lead.
+    fn lead(&self, strengths: &DVector<f64>) -> f64 {
+        strengths[self.players[0]] - strengths[self.players[1]] - self.handicap
+    }
 }
 
 pub struct Optimum {
@@ -90,23 +99,23 @@ pub fn influences(
     contrast: &DVector<f64>,
 ) -> Vec<f64> {
     let response = derivatives(pairing_scores, strengths).curvature.solve(contrast);
-    let influence = |&PairingScore { players: [a, b], points: [won, lost] }: &PairingScore| {
-        // The divisor is 1 / √(p (1 - p)), where `p` is the expected score.
-        let deviation = (won + lost).sqrt() / (2.0 * ((strengths[a] - strengths[b]) / 2.0).cosh());
-        (response[a] - response[b]) * deviation
-    };
+    let influence =
+        |it @ &PairingScore { players: [a, b], points: [won, lost], .. }: &PairingScore| {
+            // The divisor is 1 / √(p (1 - p)), where `p` is the expected score.
+            let deviation = (won + lost).sqrt() / (2.0 * (it.lead(strengths) / 2.0).cosh());
+            (response[a] - response[b]) * deviation
+        };
     pairing_scores.iter().map(influence).collect()
 }
 
 fn log_likelihood(pairing_scores: &[PairingScore], strengths: &DVector<f64>) -> f64 {
-    let fit =
-        pairing_scores.iter().map(|&PairingScore { players: [a, b], points: [won, lost] }| {
-            let lead = strengths[a] - strengths[b];
-            let upsets = if lead > 0.0 { lost } else { won };
-            // This is `won * ln(p) + lost * ln(1 - p)`, where `p` is the expected score of `a`, in a
-            // form that cannot overflow.
-            -(won + lost) * (-lead.abs()).exp().ln_1p() - upsets * lead.abs()
-        });
+    let fit = pairing_scores.iter().map(|it @ &PairingScore { points: [won, lost], .. }| {
+        let lead = it.lead(strengths);
+        let upsets = if lead > 0.0 { lost } else { won };
+        // This is `won * ln(p) + lost * ln(1 - p)`, where `p` is the first player's expected score, in a
+        // form that cannot overflow.
+        -(won + lost) * (-lead.abs()).exp().ln_1p() - upsets * lead.abs()
+    });
     // There are two penalties: the ridge, and the squared sum of the strengths. The second only
     // centres the strengths on zero, because the fit depends on their differences alone.
     fit.sum::<f64>() - (RIDGE * strengths.norm_squared() + strengths.sum().powi(2)) / 2.0
@@ -118,8 +127,8 @@ fn derivatives(pairing_scores: &[PairingScore], strengths: &DVector<f64>) -> Der
     let mut gradient = (strengths * -RIDGE).add_scalar(-strengths.sum());
     // Only the lower triangle is read.
     let mut curvature = DMatrix::from_diagonal_element(count, count, RIDGE).add_scalar(1.0);
-    for &PairingScore { players: [a, b], points: [won, lost] } in pairing_scores {
-        let odds = (strengths[a] - strengths[b]).exp();
+    for it @ &PairingScore { players: [a, b], points: [won, lost], .. } in pairing_scores {
+        let odds = it.lead(strengths).exp();
         let win_probability = 1.0 / (1.0 + 1.0 / odds);
         let loss_probability = 1.0 / (1.0 + odds);
         gradient[a] += won * loss_probability - lost * win_probability;

@@ -30,6 +30,11 @@ impl Mean {
         Self::of_moments(values.len() as f64, moments(values), confidence)
     }
 
+    /// Cuts the interval off at 0, for a quantity that cannot be negative.
+    pub fn at_least_zero(self) -> Self {
+        Self { low: self.low.max(0.0), ..self }
+    }
+
     /// Works like `of`, but takes the number of values and their moments.
     pub(super) fn of_moments(count: f64, moments: Moments, confidence: Confidence) -> Option<Self> {
         Self::with_alpha(count, moments, confidence.alpha)

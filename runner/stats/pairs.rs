@@ -32,9 +32,12 @@ pub struct Pairs {
     pub sample: PairSample,
     /// The count, sum and sum of squares of the margins: the first player's leads in discs.
     margins: [f64; 3],
+    /// The number of games that belong to no pair, and the first player's points in them.
+    singles: [f64; 2],
 }
 
 /// What the pairs of a pairing say about its first player.
+#[derive(Default)]
 pub(super) struct Evidence {
     /// The player's share of the points.
     pub share: f64,
@@ -70,6 +73,7 @@ impl Pairs {
             squared_plays: 0,
             sample: PairSample::new(pairings),
             margins: [0.0; 3],
+            singles: [0.0; 2],
         }
     }
 
@@ -79,6 +83,11 @@ impl Pairs {
         let plays = self.plays.entry(id).or_default();
         self.squared_plays += 2 * u64::from(*plays) + 1;
         *plays += 1;
+    }
+
+    /// Adds a game that belongs to no pair, in which the first player scored `half_points`.
+    pub fn add_single(&mut self, half_points: usize) {
+        self.singles = [self.singles[0] + 1.0, self.singles[1] + half_points as f64 / 2.0];
     }
 
     pub fn count(&self) -> u64 {
@@ -119,6 +128,17 @@ impl Pairs {
     }
 
     pub(super) fn evidence(&self) -> Option<Evidence> {
+        let [singles, points] = self.singles;
+        if singles == 0.0 {
+            return self.evidence_of_pairs();
+        }
+        // A single game varies at most as much as one coin toss.
+        let Evidence { share, tosses } = self.evidence_of_pairs().unwrap_or_default();
+        let all = tosses + singles;
+        Some(Evidence { share: (share * tosses + points) / all, tosses: all })
+    }
+
+    fn evidence_of_pairs(&self) -> Option<Evidence> {
         let count = self.count() as f64;
         if count == 0.0 {
             return None;

@@ -44,7 +44,34 @@ pub struct Ratings {
     confidence: Confidence,
 }
 
+/// A pairing as it enters a fit.
+struct FittedPairing<'a> {
+    results: &'a PairingResults,
+    /// The indices of its players in this fit.
+    players: [usize; 2],
+    /// See `PairingScore::handicap`.
+    handicap: f64,
+    /// The number of imaginary draws that are added to its games. They keep the ratings finite when
+    /// a player won every game.
+    virtual_draws: f64,
+}
+
+impl<'a> FittedPairing<'a> {
+    fn between(players: [usize; 2], results: &'a PairingResults) -> Self {
+        Self { results, players, handicap: 0.0, virtual_draws: 1.0 }
+    }
+}
+
 impl Estimate {
+    /// Returns half the width of the interval, if it has both bounds.
+    pub fn margin(&self) -> Option<f64> {
+        Some((self.elo_high? - self.elo_low?) / 2.0)
+    }
+
+    pub fn is_within(&self, precision: f64) -> bool {
+        self.margin().is_some_and(|margin| margin <= precision)
+    }
+
     pub fn excludes_zero(&self) -> bool {
         self.elo_low.is_some_and(|low| low > 0.0) || self.elo_high.is_some_and(|high| high < 0.0)
     }
@@ -57,43 +84,55 @@ impl PairingResults {
 
     /// Returns the first player's lead, estimated from this pairing's games only.
     pub fn lead(&self, confidence: Confidence) -> Estimate {
-        Ratings::fit_indexed(2, [([0, 1], self)], confidence).lead(0, 1)
+        Ratings::fit_pairings(2, [FittedPairing::between([0, 1], self)], confidence).lead(0, 1)
     }
 }
 
 impl Ratings {
     pub fn fit(players: usize, pairing_results: &[PairingResults], confidence: Confidence) -> Self {
-        Self::fit_indexed(
-            players,
-            pairing_results.iter().map(|pairing| (pairing.players, pairing)),
-            confidence,
-        )
+        let pairings = pairing_results.iter().map(|it| FittedPairing::between(it.players, it));
+        Self::fit_pairings(players, pairings, confidence)
     }
 
-    fn fit_indexed<'a>(
+    /// Returns the rating of the first player of all these pairings, given the rating of the
+    /// opponent in each.
+    pub fn against_rated(pairing_results: &[PairingResults], opponents: &[f64]) -> Estimate {
+        let games: u64 = pairing_results.iter().map(PairingResults::games).sum();
+        // The fit has one opponent, with a rating of 0 and a different handicap in each pairing.
+        let pairings = pairing_results.iter().zip(opponents).map(|(results, elo)| FittedPairing {
+            handicap: elo / ELO_PER_LOG_ODDS,
+            // The pairings share one draw. A whole draw against each of the weak opponents that a
+            // strong player meets at first would lower its rating.
+            virtual_draws: results.games() as f64 / games as f64,
+            ..FittedPairing::between([0, 1], results)
+        });
+        Self::fit_pairings(2, pairings, Confidence::PLAIN).lead(0, 1)
+    }
+
+    fn fit_pairings<'a>(
         count: usize,
-        pairing_results: impl IntoIterator<Item = ([usize; 2], &'a PairingResults)>,
+        pairings: impl IntoIterator<Item = FittedPairing<'a>>,
         confidence: Confidence,
     ) -> Self {
         let mut has_played = vec![false; count];
         let mut games = Vec::new();
         let mut evidence = Vec::new();
         let mut pairs = Vec::new();
-        for (players, pairing) in
-            pairing_results.into_iter().filter(|(_, pairing)| pairing.games() > 0)
+        for FittedPairing { results, players, handicap, virtual_draws } in
+            pairings.into_iter().filter(|it| it.results.games() > 0)
         {
             players.into_iter().for_each(|player| has_played[player] = true);
-            let [wins, draws, losses] = pairing.results.map(|count| count as f64);
-            // Each pairing gets one extra, virtual draw, which keeps the ratings finite when a
-            // player won every game.
-            let shared = (draws + 1.0) / 2.0;
-            games.push(PairingScore { players, points: [wins + shared, losses + shared] });
-            if let Some(Evidence { share, tosses }) = pairing.pairs.evidence() {
-                evidence.push(PairingScore {
-                    players,
-                    points: [tosses * share, tosses * (1.0 - share)],
-                });
-                pairs.push(&pairing.pairs);
+            let [wins, draws, losses] = results.results.map(|count| count as f64);
+            let shared = (draws + virtual_draws) / 2.0;
+            games.push(PairingScore {
+                players,
+                points: [wins + shared, losses + shared],
+                handicap,
+            });
+            if let Some(Evidence { share, tosses }) = results.pairs.evidence() {
+                let points = [tosses * share, tosses * (1.0 - share)];
+                evidence.push(PairingScore { players, points, handicap });
+                pairs.push(&results.pairs);
             }
         }
         Self {

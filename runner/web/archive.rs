@@ -86,19 +86,21 @@ impl Archive {
         self.finished_games.get_or_insert_with((run.to_owned(), id), Default::default)
     }
 
+    /// Returns the folders of all runs that may be shown.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.runs().map(|(_, folder)| folder).collect()
+    }
+
+    fn runs(&self) -> impl Iterator<Item = (String, PathBuf)> {
+        let entries = self.root.read_dir().into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        names.filter_map(|name| self.folder(&name).map(|folder| (name, folder)))
+    }
+
     /// Returns the newest runs, and the total number of runs.
     pub fn list(&self) -> (Vec<Value>, usize) {
-        let names = self
-            .root
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| entry.file_name().into_string().ok());
-        let mut runs = Vec::from_iter(names.filter_map(|name| {
-            let folder = self.folder(&name)?;
-            Some((written_at(&folder)?, name, folder))
-        }));
+        let dated = |(name, folder): (String, PathBuf)| Some((written_at(&folder)?, name, folder));
+        let mut runs = Vec::from_iter(self.runs().filter_map(dated));
         runs.sort();
         let describe = |(started, name, folder): &(jiff::Timestamp, String, PathBuf)| {
             let run_spec = read_run_spec(folder).ok()?;

@@ -25,7 +25,7 @@ use super::{AppState, guard};
 use crate::config::PlayerRegistry;
 use crate::diagnostic::Diagnostics;
 use crate::record::{picture_path, read_run_spec};
-use crate::report::{Report, VIEWER_SCRIPT, VIEWER_STYLE};
+use crate::report::{Leaderboard, Report, VIEWER_SCRIPT, VIEWER_STYLE};
 use crate::text::printable;
 
 const MAX_BODY_BYTES: usize = 4096;
@@ -79,6 +79,7 @@ pub fn router(app: Arc<AppState>) -> Router {
         .route("/api/runs/{run}/games/{id}", get(follow_game))
         .route("/api/runs/{run}/orders", post(order))
         .route("/api/runs/{run}/rematch", post(rematch))
+        .route("/leaderboard", get(leaderboard))
         .route("/runs/{run}/report", get(report))
         .route("/runs/{run}/images/{file}", get(picture))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
@@ -279,8 +280,17 @@ async fn report(State(app): Shared, Path(run): Path<String>) -> ApiResult {
             .page(Duration::MAX)
     })
     .await?;
-    // The report sets the rest of its Content Security Policy in a `<meta>` element.
-    Ok(([(CONTENT_SECURITY_POLICY, "frame-ancestors 'none'")], Html(page)).into_response())
+    Ok(self_contained(page))
+}
+
+async fn leaderboard(State(app): Shared) -> ApiResult {
+    let page = move || Leaderboard::of(&app.archive.folders(), &Default::default())?.page();
+    Ok(self_contained(run_blocking(page).await?))
+}
+
+/// Serves a page that sets the rest of its Content Security Policy in a `<meta>` element.
+fn self_contained(page: String) -> Response {
+    ([(CONTENT_SECURITY_POLICY, "frame-ancestors 'none'")], Html(page)).into_response()
 }
 
 async fn picture(State(app): Shared, Path((run, file)): Path<(String, String)>) -> ApiResult {

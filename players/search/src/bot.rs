@@ -31,7 +31,15 @@ pub struct SearchBot {
 
 impl SearchBot {
     pub fn new(level: Level) -> Self {
-        Self { level, threads: 1, depth: None, random_moves: None, seed: 0, classic: None, engine: None }
+        Self {
+            level,
+            threads: 1,
+            depth: None,
+            random_moves: None,
+            seed: 0,
+            classic: None,
+            engine: None,
+        }
     }
 
     /// Chooses a move in `position`, within the limits of `question`. This lets a caller supply a

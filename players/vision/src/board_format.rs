@@ -10,6 +10,9 @@ use crate::constraint::JsonFormat;
 /// which is the character that stands for that colour in the text of a position.
 const COLOURS: [(&str, char); 2] = [("black", 'X'), ("white", 'O')];
 
+/// The key of the list of legal moves.
+const MOVES: &str = "moves";
+
 /// The mark for a square that the model listed as both black and white.
 const UNSURE: char = '?';
 
@@ -22,6 +25,9 @@ pub enum BoardFormat {
     Lists,
     /// A string for each row.
     Grid,
+    /// One list of the legal moves, instead of the board itself.
+    #[serde(skip)]
+    Moves,
 }
 
 /// The dimensions of a game's board, and the characters (marks) that stand for occupied cells.
@@ -75,13 +81,16 @@ impl BoardFormat {
         let width = cells.columns.len();
         let height = cells.rows;
         match self {
-            Self::Lists => {
+            Self::Lists | Self::Moves => {
+                let colours = COLOURS.map(|(key, _)| key);
+                let keys = if self == Self::Moves { &[MOVES][..] } else { &colours };
                 let square = json!({ "type": "string", "enum": cells.names() });
                 let list = json!({ "type": "array", "items": square, "maxItems": width * height });
                 JsonFormat {
-                    fields: COLOURS
-                        .map(|(key, _)| (key.to_owned(), list.clone(), "list".to_owned()))
-                        .into(),
+                    fields: keys
+                        .iter()
+                        .map(|&key| (key.to_owned(), list.clone(), "list".to_owned()))
+                        .collect(),
                     rules: format!(
                         "list ::= \"[\" (square (\",\" square){{0,{}}})? \"]\"\nsquare ::= {}",
                         width * height - 1,
@@ -106,11 +115,12 @@ impl BoardFormat {
     }
 
     /// Parses the board in a reply, and returns its marks row by row. If the reply has several
-    /// boards, the last one is used.
+    /// boards, the last one is used. For `Moves`, it returns the listed squares or `none`.
     pub fn read(self, cells: &BoardLayout, reply: &str) -> Option<String> {
         match self {
             Self::Lists => read_lists(cells, reply),
             Self::Grid => read_grid(cells, reply),
+            Self::Moves => read_moves(cells, reply),
         }
     }
 }
@@ -119,24 +129,41 @@ fn regex(pattern: String) -> Regex {
     Regex::new(&format!("(?im){pattern}")).expect("its parts are letters and digits")
 }
 
+/// Returns the squares of the last list that follows a label, which is a regular expression.
+fn listed_squares<'a>(cells: &BoardLayout, label: &str, reply: &'a str) -> Option<Vec<&'a str>> {
+    let square = cells.classes("");
+    // This captures what follows the label: a list in brackets, `none`, or squares separated by
+    // spaces, commas or `and`.
+    let list =
+        regex(format!(r"{label}(\s*\[[^\]]*\]|none\b|{square}\b(?:(?:[ ,]|and)+{square}\b)*)"));
+    let list = list.captures_iter(reply).last()?.get(1)?.as_str();
+    Some(regex(format!(r"\b{square}\b")).find_iter(list).map(|name| name.as_str()).collect())
+}
+
+/// Returns a pattern for a key, perhaps one more word, and `:` or `=`.
+fn key_label(key: &str) -> String {
+    format!(r#"\b{key}(?:[ _]\w+)?["'* ]*[:=][* ]*"#)
+}
+
 fn read_lists(cells: &BoardLayout, reply: &str) -> Option<String> {
     let names = cells.names();
-    let square = cells.classes("");
     let mut marks = vec!['-'; names.len()];
-    let named = regex(format!(r"\b{square}\b"));
     for (key, mark) in COLOURS {
-        // This matches the colour, perhaps one more word, and `:` or `=`. It captures what follows:
-        // a list in brackets, `none`, or squares separated by spaces, commas or `and`.
-        let list = regex(format!(
-            r#"\b{key}(?:[ _]\w+)?["'* ]*[:=][* ]*(\s*\[[^\]]*\]|none\b|{square}\b(?:(?:[ ,]|and)+{square}\b)*)"#
-        ));
-        for name in named.find_iter(list.captures_iter(reply).last()?.get(1)?.as_str()) {
-            let cell =
-                &mut marks[names.iter().position(|own| own.eq_ignore_ascii_case(name.as_str()))?];
+        for name in listed_squares(cells, &key_label(key), reply)? {
+            let cell = &mut marks[names.iter().position(|own| own.eq_ignore_ascii_case(name))?];
             *cell = if *cell == '-' || *cell == mark { mark } else { UNSURE };
         }
     }
     Some(marks.into_iter().collect())
+}
+
+fn read_moves(cells: &BoardLayout, reply: &str) -> Option<String> {
+    let after_key = || listed_squares(cells, &key_label(&format!("(?:legal_)?{MOVES}")), reply);
+    let in_sentence = || listed_squares(cells, &format!(r"\b{MOVES}[ \w]* are\b[:* ]*"), reply);
+    let mut moves = after_key().or_else(in_sentence)?;
+    moves.sort_unstable();
+    moves.dedup();
+    Some(if moves.is_empty() { "none".to_owned() } else { moves.join(" ") })
 }
 
 fn read_grid(cells: &BoardLayout, reply: &str) -> Option<String> {
@@ -177,6 +204,19 @@ mod tests {
             rows: 8,
             are_named: true,
             marks: "XO".to_owned(),
+        }
+    }
+
+    #[test]
+    fn the_last_list_of_moves_is_read() {
+        for (reply, moves) in [
+            (r#"{"moves": ["D3", "C4", "D3"]}"#, Some("C4 D3")),
+            (r#"I see E5. ```json {"legal_moves": ["f5"]} ```"#, Some("f5")),
+            (r#"{"moves": ["A1"]} No: {"moves": []}"#, Some("none")),
+            ("The legal moves for Black are D3, C4 and F5.", Some("C4 D3 F5")),
+            ("Black has discs on D5 and E4.", None),
+        ] {
+            assert_eq!(BoardFormat::Moves.read(&squares(), reply).as_deref(), moves, "{reply}");
         }
     }
 

@@ -17,6 +17,11 @@ use crate::{Constraint, Prompt, REVISION};
 /// board, which takes a longer reply than a move.
 const BOARD_TOKENS: u32 = 512;
 
+/// The options by which a probe turns the player to one of its diagnostic tasks. Their values are
+/// the texts of `DiagnosisQuestions`, as JSON strings.
+pub const LEGAL_OPTION: &str = "legal_question";
+pub const CHOOSE_OPTION: &str = "choose_question";
+
 /// Returns the defaults of the options that a manifest (a player's TOML file) may omit, formatted
 /// as in the protocol's `option` lines.
 pub fn default_options() -> [(&'static str, String); 4] {
@@ -52,6 +57,10 @@ pub struct VisionBot {
     name_rejections: bool,
     /// The format in which the model is asked to write down the board.
     board_format: BoardFormat,
+    /// If this is set, `read` asks the model this question, and answers with the moves that it lists.
+    legal_question: Option<String>,
+    /// If this is set, it tells the model the legal moves, which the runner then sends.
+    choose_question: Option<String>,
 }
 
 impl VisionBot {
@@ -69,6 +78,8 @@ impl VisionBot {
             strict: false,
             name_rejections: true,
             board_format: BoardFormat::default(),
+            legal_question: None,
+            choose_question: None,
         };
         for (key, value) in default_options() {
             bot.set(key, &value).expect("the defaults are valid");
@@ -102,6 +113,8 @@ impl VisionBot {
             "strict" => self.strict = value.parse()?,
             "name_rejections" => self.name_rejections = value.parse()?,
             "reading" => self.board_format = serde_json::from_value(value.into())?,
+            LEGAL_OPTION => self.legal_question = serde_json::from_str(value)?,
+            CHOOSE_OPTION => self.choose_question = serde_json::from_str(value)?,
             _ => return Err("there is no such option".into()),
         }
         Ok(())
@@ -158,9 +171,12 @@ impl VisionBot {
         let prompt = self.prompt()?;
         let rejections = if self.name_rejections { &*question.rejected } else { &[] };
         let mut text = prompt.text(&question.side, &question.facts, rejections);
+        if let Some(choose) = &self.choose_question {
+            let moves = Vec::from_iter(question.legal_moves()).join(", ").to_uppercase();
+            text = format!("{}\n{text}", choose.trim().replace("{moves}", &moves));
+        }
         if question.image.is_empty() {
-            let board = prompt.cells.diagram(&question.board);
-            text = format!("{}\n{text}", prompt.board.trim().replace("{board}", &board));
+            text = prompt.with_board(&text, &question.board);
         }
         let json_format = JsonFormat::of_move(&prompt.answer);
         let completion = self.ask(question, &text, &json_format, self.max_tokens, info)?;
@@ -171,13 +187,19 @@ impl VisionBot {
 
     fn ask_for_board(&self, question: &Question, info: &mut Info) -> Result<Answer, Answer> {
         let prompt = self.prompt()?;
-        let (board_format, text) = match (self.board_format, &prompt.reading.lists) {
-            (BoardFormat::Lists, Some(text)) => (BoardFormat::Lists, text.trim()),
-            _ => (BoardFormat::Grid, prompt.reading.grid.trim()),
+        let (board_format, text) = match (&self.legal_question, &prompt.reading.lists) {
+            (Some(text), _) => {
+                let text = prompt.with_side(text, &question.side);
+                (BoardFormat::Moves, prompt.with_board(&text, &question.board))
+            }
+            (None, Some(text)) if self.board_format == BoardFormat::Lists => {
+                (BoardFormat::Lists, text.trim().to_owned())
+            }
+            _ => (BoardFormat::Grid, prompt.reading.grid.trim().to_owned()),
         };
         let max_tokens = self.max_tokens.map(|limit| limit.saturating_add(BOARD_TOKENS));
         let completion =
-            self.ask(question, text, &board_format.json_format(&prompt.cells), max_tokens, info)?;
+            self.ask(question, &text, &board_format.json_format(&prompt.cells), max_tokens, info)?;
         let board = answer_text(&completion, |text| serde_json::from_str::<Value>(text).is_ok())
             .and_then(|words| board_format.read(&prompt.cells, &words).ok_or(Unreadable::Format));
         Ok(board.map_or_else(Answer::Unreadable, Answer::Board))

@@ -25,10 +25,10 @@ mod reply;
 
 pub use answer_schema::AnswerSchema;
 pub use board_format::{BoardFormat, BoardLayout};
-pub use bot::{VisionBot, default_options};
+pub use bot::{CHOOSE_OPTION, LEGAL_OPTION, VisionBot, default_options};
 pub use constraint::Constraint;
 pub use pattern::Pattern;
-pub use prompt::{Prompt, ReadingQuestions, Reasons, unknown_placeholder};
+pub use prompt::{DiagnosisQuestions, Prompt, ReadingQuestions, Reasons, unknown_placeholder};
 pub use reply::read_move;
 
 /// The version of the reply parser, which is saved with each tournament and shown in the name that

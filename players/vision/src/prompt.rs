@@ -26,6 +26,10 @@ pub struct Prompt {
     /// `{board}`.
     pub board: String,
     pub reading: ReadingQuestions,
+    /// Only bundled prompts have these questions. They are not saved with a run, so that a player's
+    /// settings do not depend on whether it is diagnosed.
+    #[serde(default, skip_serializing)]
+    pub diagnosis: Option<DiagnosisQuestions>,
     /// The board's dimensions, and the characters that stand for occupied cells. They come from the
     /// game, not from the prompt file.
     #[serde(default)]
@@ -42,6 +46,16 @@ pub struct ReadingQuestions {
     pub grid: String,
 }
 
+/// The texts that test a model's knowledge of the rules and its strategy separately. Each follows
+/// the board as text.
+#[derive(Clone, Debug, Deserialize)]
+pub struct DiagnosisQuestions {
+    /// The question that asks for all legal moves. It may contain `{side}`.
+    pub legal: String,
+    /// The text that gives the legal moves as `{moves}`, before the usual question.
+    pub choose: String,
+}
+
 /// The messages that tell a model why its answer was rejected. They may contain `{move}`, and
 /// `{KEY}` for each field of the answer.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -56,13 +70,24 @@ pub struct Reasons {
 }
 
 impl Prompt {
+    /// Replaces `{side}` in a text with the word for this side.
+    pub(crate) fn with_side(&self, text: &str, side: &str) -> String {
+        text.trim().replace("{side}", self.sides.get(side).map_or(side, |word| word))
+    }
+
+    /// Puts the position before a text, as a diagram.
+    pub(crate) fn with_board(&self, text: &str, position: &str) -> String {
+        let board = self.board.trim().replace("{board}", &self.cells.diagram(position));
+        format!("{board}\n{text}")
+    }
+
     /// Returns the prompt for one attempt. It lists the turn's earlier rejections, and never
     /// suggests a move.
     pub fn text(&self, side: &str, facts: &[(String, String)], rejected: &[Rejection]) -> String {
-        let question = facts.iter().fold(
-            self.question.trim().replace("{side}", self.sides.get(side).map_or(side, |word| word)),
-            |text, (key, value)| text.replace(&format!("{{{key}}}"), value),
-        );
+        let question =
+            facts.iter().fold(self.with_side(&self.question, side), |text, (key, value)| {
+                text.replace(&format!("{{{key}}}"), value)
+            });
         if rejected.is_empty() {
             return question;
         }

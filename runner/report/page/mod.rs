@@ -1,6 +1,7 @@
 //! Renders `report.html`, a single file that works offline and needs JavaScript only for its
 //! replays.
 
+mod leaderboard;
 mod pictures;
 mod replay;
 
@@ -122,7 +123,7 @@ impl Report {
             },
             conclusion: self.conclusion(),
             players: &self.players,
-            results: self.results(),
+            results: self.headline().into_iter().chain(self.results()).collect(),
             measures: self.measures(),
             notes: self.notes().into_iter().chain(self.grader_notes()).collect(),
             error_maps: error_maps.collect(),

@@ -220,10 +220,11 @@ impl ReplaySet {
                 let frame = line_offset.read(|trial: Trial| {
                     let mut frame =
                         ReplayStep::of_trial(probe, &trial, |step| Frame::of(probe.game, step))?;
-                    if *task == Task::Read {
+                    if !task.asks_for_move() {
                         frame.attempts = vec![escape_for_display(trial.reading_attempt())];
-                        frame.read = Some(trial.read.unwrap_or_default());
                     }
+                    frame.read = (*task == Task::Read).then(|| trial.read.unwrap_or_default());
+                    frame.listed = (*task == Task::Legal).then(|| trial.listed.unwrap_or_default());
                     Ok(self.register(frame, line_offset.folder()))
                 })?;
                 series.entry((*player, *task as usize)).or_default().push(frame);
@@ -235,6 +236,8 @@ impl ReplaySet {
                 "reading the board",
                 "with a blank picture",
                 "with the board as text",
+                "listing the legal moves",
+                "choosing from the legal moves",
             ][task];
             Replay {
                 id: None,

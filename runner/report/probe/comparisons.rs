@@ -63,59 +63,55 @@ impl Summary {
         ));
         Some(lines.join("\n"))
     }
+}
 
-    pub fn comparisons(&self, players: &[Assessment]) -> ResultTable {
-        let about = format!(
-            "Each figure is a difference on the same positions, in percentage points. The \
-             intervals are widened for {}, so that in 95% of probes all of them are correct. If \
-             a comparison is undecided, the table says how many positions are needed to detect \
-             the observed lead, or a lead of 10 points if that is larger. The quality of a move \
-             runs from 0 for the worst legal move to 100 for the best.",
-            counted(self.comparisons.len() as u64, "comparison")
-        );
-        let points = |points: f64| format!("{:+}", points.round() as i64).replace("+0", "0");
-        // Bounds are rounded outwards, but never to 0, which would suggest that the lead is not
-        // significant.
-        let bound = |share: f64, outwards: fn(f64) -> f64| match outwards(share * 100.0) {
-            whole if whole == 0.0 && share != 0.0 => {
-                format!("{:+.1}", share.signum() * (share.abs() * 100.0).max(0.1))
-            }
-            whole => points(whole),
-        };
-        TableBuilder::new(&self.comparisons)
-            .label("Player", |it| label(players, &it.players[0]).into())
-            .label("Against", |it| label(players, &it.players[1]).into())
-            .label("Measure", |it| it.measure.title().into())
-            .column("Lead in % points", |&Comparison { difference, low, high, .. }| {
-                let place = |difference: f64| (difference + 1.0) / 2.0;
-                Some(Cell {
-                    interval: Some(format!(
-                        "{} to {}",
-                        bound(low, f64::floor),
-                        bound(high, f64::ceil)
-                    )),
-                    plot: Some(Plot {
-                        value: place(difference),
-                        low: Some(place(low)),
-                        high: Some(place(high)),
-                        mark: Some(0.5),
-                    }),
-                    ..points(difference * 100.0).into()
-                })
+pub fn comparison_table(comparisons: &[Comparison], players: &[Assessment]) -> ResultTable {
+    let about = format!(
+        "Each figure is a difference on the same positions, in percentage points. The \
+         intervals are widened for {}, so that in 95% of probes all of them are correct. If \
+         a comparison is undecided, the table says how many positions are needed to detect \
+         the observed lead, or a lead of 10 points if that is larger. The quality of a move \
+         runs from 0 for the worst legal move to 100 for the best.",
+        counted(comparisons.len() as u64, "comparison")
+    );
+    let points = |points: f64| format!("{:+}", points.round() as i64).replace("+0", "0");
+    // Bounds are rounded outwards, but never to 0, which would suggest that the lead is not
+    // significant.
+    let bound = |share: f64, outwards: fn(f64) -> f64| match outwards(share * 100.0) {
+        whole if whole == 0.0 && share != 0.0 => {
+            format!("{:+.1}", share.signum() * (share.abs() * 100.0).max(0.1))
+        }
+        whole => points(whole),
+    };
+    TableBuilder::new(comparisons)
+        .label("Player", |it| label(players, &it.players[0]).into())
+        .label("Against", |it| label(players, &it.players[1]).into())
+        .label("Measure", |it| it.measure.title().into())
+        .column("Lead in % points", |&Comparison { difference, low, high, .. }| {
+            let place = |difference: f64| (difference + 1.0) / 2.0;
+            Some(Cell {
+                interval: Some(format!("{} to {}", bound(low, f64::floor), bound(high, f64::ceil))),
+                plot: Some(Plot {
+                    value: place(difference),
+                    low: Some(place(low)),
+                    high: Some(place(high)),
+                    mark: Some(0.5),
+                }),
+                ..points(difference * 100.0).into()
             })
-            .column("Finding", |it| {
-                let finding = match &it.needed {
-                    Some(_) if it.is_too_early() => "too early to tell".to_owned(),
-                    Some(_) if it.is_negligible() => "any lead is under 10 points".to_owned(),
-                    Some(needed) => {
-                        format!("cannot tell; needs {} positions", round_up_count(needed.positions))
-                    }
-                    None => if it.difference > 0.0 { "higher" } else { "lower" }.to_owned(),
-                };
-                Some(if it.unfair { finding + UNFAIR } else { finding }.into())
-            })
-            .build("Comparisons", about)
-    }
+        })
+        .column("Finding", |it| {
+            let finding = match &it.needed {
+                Some(_) if it.is_too_early() => "too early to tell".to_owned(),
+                Some(_) if it.is_negligible() => "any lead is under 10 points".to_owned(),
+                Some(needed) => {
+                    format!("cannot tell; needs {} positions", round_up_count(needed.positions))
+                }
+                None => if it.difference > 0.0 { "higher" } else { "lower" }.to_owned(),
+            };
+            Some(if it.unfair { finding + UNFAIR } else { finding }.into())
+        })
+        .build("Comparisons", about)
 }
 
 /// Returns the player's name, followed by any help that it was given, as in `model [assisted]`.

@@ -1,9 +1,10 @@
 //! The results of a probe, in the structure that `--json` prints.
 //!
 //! A probe asks each player about the same fixed positions. A task is one kind of question: to play
-//! a move, to write down the board, or to play from a blank picture or from text. A trial is one
-//! task given to one player in one position.
+//! a move or to write down the board, for example. A trial is one task given to one player in one
+//! position.
 
+mod answers;
 mod comparisons;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,15 +12,19 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use answers::Answer;
+pub use answers::{Answers, Series};
+pub use comparisons::comparison_table;
+
 use super::Replays;
-use super::assessment::{Assessment, ControlResults};
-use super::same_moves::{MIN_SAME_POSITIONS, SameMoves};
-use crate::assess::{
-    BoardReading, Comparison, ControlSet, Grades, Playing, Reading, Scores, Turn, compare,
-    max_p_value_for_sight,
+use super::assessment::Assessment;
+use super::same_moves::SameMoves;
+use crate::assess::{Comparison, Grades, Turn, max_p_value_for_sight};
+use crate::plan::{ProbeSpec, Task};
+use crate::record::{
+    History, IncidentKind, LineOffset, ReplayStep, count_extensions, read_distinct_trials,
+    read_incidents,
 };
-use crate::plan::{PlayerSpec, ProbeSpec, Task};
-use crate::record::{Incident, IncidentKind, ReplayStep, count_extensions, read_distinct_trials};
 use crate::schedule::{TrialKey, Trials};
 use crate::stats::{Extended, InterimLooks};
 use crate::text::counted;
@@ -55,182 +60,96 @@ pub struct Faults {
     pub first_detail: String,
 }
 
-/// One player's answers to one task, by position.
-#[derive(Default)]
-struct Series {
-    turns: BTreeMap<usize, Turn>,
-    board_readings: BTreeMap<usize, BoardReading>,
-    faults: BTreeMap<usize, String>,
+/// What the folders of one probe hold.
+pub struct ProbeRecord {
+    pub answers: Answers,
+    trials: usize,
+    planned_trials: u64,
+    deferred_trials: usize,
+    faults: Vec<Faults>,
+    replay_offsets: Vec<(TrialKey, LineOffset)>,
 }
 
-impl Series {
-    /// Drops the answers after the first unanswered position, and returns how many were dropped. A
-    /// trial in which the player finds no legal move uses all its attempts and takes longest, so
-    /// the trials that finish early are biased towards success. A position that was postponed
-    /// because of a server failure does not count as a gap.
-    fn drop_after_first_gap(&mut self, is_postponed: impl Fn(usize) -> bool) -> usize {
-        let positions =
-            self.turns.keys().chain(self.board_readings.keys()).chain(self.faults.keys());
-        let done = BTreeSet::from_iter(positions.copied());
-        let gap = (0..).find(|&at| !done.contains(&at) && !is_postponed(at)).unwrap_or_default();
-        self.turns.split_off(&gap);
-        self.board_readings.split_off(&gap);
-        self.faults.split_off(&gap);
-        done.range(gap..).count()
-    }
-
-    /// Returns whether two players named the same moves in every position that both have answered.
-    /// They must have named a move in at least `MIN_SAME_POSITIONS` of those.
-    fn has_same_moves(&self, other: &Self) -> bool {
-        fn named(turn: &Turn) -> impl Iterator<Item = Option<&str>> {
-            turn.answers.iter().map(|answer| Some(&*answer.action.as_ref()?.word))
-        }
-        let mut compared = 0;
-        for (position, turn) in &self.turns {
-            let Some(theirs) = other.turns.get(position) else { continue };
-            if !named(turn).eq(named(theirs)) {
-                return false;
+impl ProbeRecord {
+    pub fn read(folders: &[PathBuf], probe: &ProbeSpec, history: &History) -> anyhow::Result<Self> {
+        let mut all = BTreeMap::<_, Series>::new();
+        let mut replay_offsets = Vec::new();
+        let ids = read_distinct_trials(folders, probe, |trial_key, trial, line_offset| {
+            let TrialKey { player, task, position } = trial_key;
+            if position < MAX_REPLAYED_POSITIONS && trial.log.ms.is_some() {
+                replay_offsets.push((trial_key, line_offset));
             }
-            compared += usize::from(named(turn).any(|word| word.is_some()));
-        }
-        compared >= MIN_SAME_POSITIONS
-    }
-}
-
-pub fn analyze(
-    folders: &[PathBuf],
-    probe: &ProbeSpec,
-    incidents: &[Incident],
-    grades: &mut Grades,
-) -> anyhow::Result<(Summary, Vec<Assessment>, Replays)> {
-    let mut all = BTreeMap::<_, Series>::new();
-    let mut replay_offsets = Vec::new();
-    let ids = read_distinct_trials(folders, probe, |trial_key, trial, line_offset| {
-        let TrialKey { player, task, position } = trial_key;
-        let series = all.entry((player, task as usize)).or_default();
-        series.faults.extend(trial.fault.clone().map(|fault| (position, fault)));
-        let turn = ReplayStep::of_trial(probe, &trial, |step| Turn::of(probe.game, step))?;
-        if task != Task::Read {
-            series.turns.insert(position, turn);
-        } else if trial.fault.is_none() {
-            let truth = probe.game.parse_cells(&turn.position).unwrap_or_default();
-            series.board_readings.insert(position, BoardReading { truth, read: trial.read });
-        }
-        if position < MAX_REPLAYED_POSITIONS && trial.log.ms.is_some() {
-            replay_offsets.push((trial_key, line_offset));
-        }
-        Ok(())
-    })?;
-    let trials = Trials::of(probe);
-    let postponed = incidents.iter().filter(|it| it.event == IncidentKind::Postponed);
-    let postponed = Vec::from_iter(postponed.filter_map(|it| trials.trial_key(it.game?)));
-    let mut deferred_trials = 0;
-    for (&(player, task), series) in &mut all {
-        let task = Task::ALL[task];
-        deferred_trials += series.drop_after_first_gap(|position| {
-            postponed.contains(&TrialKey { player, task, position })
-        });
-    }
-    if !probe.game.info().hides_legal_moves {
-        // The sight test of such a game grades its control positions anew each time.
-        grades.require_current();
-    }
-    let turns = || all.values().flat_map(|series| series.turns.values());
-    turns().for_each(|turn| grades.require(&turn.position));
-    grades.add(turns().map(|turn| turn.position.clone()));
-
-    let looks = InterimLooks {
-        extensions: count_extensions(folders)?,
-        rounds: probe.positions.len() as f64 * ids.count() as f64 / trials.total() as f64,
-        is_finished: ids.count() == trials.total(),
-    };
-    let control_set = ControlSet::of_probes(probe.game, probe.positions.len());
-    let nothing = Series::default();
-    // Players that would get exactly the same question share the answers of one of them.
-    let series = |player, task| {
-        trials
-            .recorded_under(player, task)
-            .and_then(|it| all.get(&(it, task as usize)))
-            .unwrap_or(&nothing)
-    };
-    let scores = |player, task| {
-        let mut scores = Scores::default();
-        for (&position, turn) in &series(player, task).turns {
-            scores.add_turn(position, turn);
-            match grades.get(&turn.position) {
-                Some(grade) if probe.game.info().hides_legal_moves => {
-                    scores.add_quality(position, turn, grade)
+            let turn = ReplayStep::of_trial(probe, &trial, |step| Turn::of(probe.game, step))?;
+            let answer = Answer::new(turn, history.cost(&trial.player, trial.id), trial);
+            all.entry((player, task)).or_default().0.insert(position, answer);
+            Ok(())
+        })?;
+        let trials = Trials::of(probe);
+        let mut postponed = BTreeMap::<_, BTreeSet<_>>::new();
+        for folder in folders {
+            read_incidents(folder, |incident| {
+                let id = incident.game.filter(|_| incident.event == IncidentKind::Postponed);
+                if let Some(TrialKey { player, task, position }) =
+                    id.and_then(|it| trials.trial_key(it))
+                {
+                    postponed.entry((player, task)).or_default().insert(position);
                 }
-                Some(grade) => scores.add_best_move(position, turn, grade),
-                None => {}
-            }
+            })?;
         }
-        series(player, Task::Read)
-            .board_readings
-            .iter()
-            .for_each(|(&position, board_reading)| scores.add_reading(position, board_reading));
-        scores
-    };
-    let assess = |(player, spec): (usize, &PlayerSpec)| {
-        let playing = |task| {
-            let turns = Vec::from_iter(series(player, task).turns.values().cloned());
-            Playing::of(
-                probe.game,
-                &turns,
-                spec.view.as_ref(),
-                spec.attempts,
-                &control_set,
-                grades,
-                looks,
-            )
-        };
-        let reading = Reading::of(
-            &Vec::from_iter(series(player, Task::Read).board_readings.values().cloned()),
-            looks,
-        );
-        let text = playing(Task::Text);
-        let is_better_with_text = text.as_ref().is_some_and(Playing::depends_on_position)
-            && scores(player, Task::Text).beats(&scores(player, Task::Play), looks);
-        Assessment::of(
-            probe.game,
-            spec,
-            playing(Task::Play),
-            ControlResults {
-                reading,
-                blank: playing(Task::Blank),
-                text,
-                is_better_with_text,
-                baseline_comparison: None,
+        let deferred = all
+            .iter_mut()
+            .map(|(key, series)| series.drop_after_first_gap(postponed.entry(*key).or_default()));
+        let deferred_trials = deferred.sum();
+        let faults = all.iter().filter_map(|(&(player, task), series)| {
+            let mut faults = series.0.values().filter_map(|answer| answer.fault.as_ref());
+            let first_detail = faults.next()?.clone();
+            let player = probe.players[player].name.clone();
+            Some(Faults { player, task, trials: 1 + faults.count(), first_detail })
+        });
+        // Players that would get exactly the same question share the answers of one of them.
+        let series = |player, task| all.get(&(trials.recorded_under(player, task)?, task)).cloned();
+        let series = (0..probe.players.len())
+            .map(|player| Task::ALL.map(|task| series(player, task).unwrap_or_default()));
+        let answers = Answers {
+            game: probe.game,
+            players: probe.players.clone(),
+            series: series.collect(),
+            positions: probe.positions.len(),
+            own_positions: probe.own_positions,
+            is_diagnosis: probe.is_diagnosis(),
+            looks: InterimLooks {
+                extensions: count_extensions(folders)?,
+                rounds: probe.positions.len() as f64 * ids.count() as f64 / trials.total() as f64,
+                is_finished: ids.count() == trials.total(),
             },
-        )
-    };
-    let faults = all.iter().filter_map(|(&(player, task), Series { faults, .. })| {
-        let player = probe.players[player].name.clone();
-        let first_detail = faults.values().next()?.clone();
-        Some(Faults { player, task: Task::ALL[task], trials: faults.len(), first_detail })
-    });
-    let summary = Summary {
-        positions: probe.positions.len(),
-        trials: ids.count() as usize,
-        planned_trials: trials.total(),
-        deferred_trials,
-        comparisons: compare(
-            &probe.players,
-            &Vec::from_iter((0..probe.players.len()).map(|player| scores(player, Task::Play))),
-            looks,
-        ),
-        faults: faults.collect(),
-        same_moves: SameMoves::find(&probe.players, |a, b| {
-            series(a, Task::Play).has_same_moves(series(b, Task::Play))
-        }),
-        extended: looks.extended(),
-        looks,
-    };
-    Ok((
-        summary,
-        probe.players.iter().enumerate().map(assess).collect(),
-        Replays::Trials(replay_offsets),
-    ))
+        };
+        Ok(Self {
+            answers,
+            trials: ids.count() as usize,
+            planned_trials: trials.total(),
+            deferred_trials,
+            faults: faults.collect(),
+            replay_offsets,
+        })
+    }
+
+    pub(super) fn analyze(self, grades: &mut Grades) -> (Summary, Vec<Assessment>, Replays) {
+        let Self { answers, trials, planned_trials, deferred_trials, faults, replay_offsets } =
+            self;
+        answers.grade(grades);
+        let summary = Summary {
+            positions: answers.positions,
+            trials,
+            planned_trials,
+            deferred_trials,
+            comparisons: answers.comparisons(grades),
+            faults,
+            same_moves: answers.same_moves(),
+            extended: answers.looks.extended(),
+            looks: answers.looks,
+        };
+        (summary, answers.assessments(grades), Replays::Trials(replay_offsets))
+    }
 }
 
 impl Summary {

@@ -11,9 +11,11 @@ mod tally;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+pub use head_to_head::{HeadToHead, PairTally};
 pub use selection::{Reason, SelectedGame};
-pub use summary::Summary;
 use summary::Table;
+pub use summary::{Entry, Summary};
+pub use tally::OwnTally;
 
 use super::Replays;
 use super::assessment::{Assessment, ControlResults};

@@ -9,12 +9,12 @@ use super::missing::Missing;
 use super::solo::Solo;
 use super::tally::{OwnTally, Scores, Tally};
 use crate::arbiter::{Termination, is_unranked};
-use crate::plan::{Shard, TournamentSpec};
+use crate::plan::{PlayerSpec, Shard, TournamentSpec};
 use crate::report::same_moves::SameMoves;
 use crate::report::table::{Cell, ResultTable};
 use crate::schedule::IdSet;
 use crate::sprt::{Outcome, SprtState};
-use crate::stats::{Confidence, Extended, InterimLooks, Rate};
+use crate::stats::{Confidence, Extended, InterimLooks, Rate, Ratings};
 use crate::text::counted;
 
 #[derive(Serialize)]
@@ -40,12 +40,12 @@ pub struct Summary {
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Table {
-    HeadToHead(HeadToHead),
+    HeadToHead(Box<HeadToHead>),
     Solo(Solo),
 }
 
 /// The fields that the rows of both head-to-head and solo standings have.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Entry {
     pub name: String,
     pub forfeits: u64,
@@ -106,32 +106,32 @@ impl Summary {
         extensions: usize,
     ) -> Self {
         let games = ids.count();
-        let is_decided = match &tally.scores {
-            Scores::HeadToHead(scores) => {
+        let is_decided = match (&tally.scores, &plan.rating) {
+            (Scores::HeadToHead(scores), Some(goal)) => {
+                let rating =
+                    Ratings::against_rated(&scores.pairs.pairing_results, &goal.rung_ratings);
+                rating.is_within(goal.precision) && !scores.pairs.has_incomplete_pairs()
+            }
+            (Scores::HeadToHead(scores), None) => {
                 scores.sprt_state.as_ref().is_some_and(SprtState::has_ended)
             }
-            Scores::Solo(_) => false,
+            (Scores::Solo(_), _) => false,
         };
-        let planned_games = if is_decided { games } else { tally.schedule.total_games() };
+        let planned_games = if is_decided { games } else { tally.schedule.max_games() };
         let games_per_round = plan.seats() as f64 * tally.schedule.lineups.len() as f64;
         let looks = InterimLooks {
-            extensions,
+            // A rating run gives no verdict that a second look could turn.
+            extensions: if plan.rating.is_some() { 0 } else { extensions },
             rounds: games as f64 / games_per_round,
             is_finished: games == planned_games,
         };
         let entry = |player: usize| {
             let spec = &plan.players[player];
             let lost = tally.forfeits.iter().filter(|((loser, _), _)| *loser == player);
-            let moves = tally.own_moves[player];
+            let forfeits = lost.map(|(_, lost)| lost.count).sum();
             Entry {
-                name: spec.name.clone(),
-                forfeits: lost.map(|(_, lost)| lost.count).sum(),
-                unranked: is_unranked(spec, moves.turns, moves.own),
-                aids: spec.aids(),
-                clock: spec.unequal_clock(),
-                own_moves: own_rate(moves, looks.for_intervals()),
                 restarts: spec.model.as_ref().map(|_| *restarts.get(&spec.name).unwrap_or(&0)),
-                label: spec.label(),
+                ..Entry::of(spec, forfeits, tally.own_moves[player], looks.for_intervals())
             }
         };
         let forfeits = tally.forfeits.iter().map(|(&(player, end), forfeits)| Forfeit {
@@ -144,7 +144,14 @@ impl Summary {
         let entries = (0..plan.players.len()).map(entry).collect();
         let table = match &tally.scores {
             Scores::HeadToHead(scores) => {
-                Table::HeadToHead(HeadToHead::of(plan, scores, entries, looks))
+                let pairings = &scores.pairs.pairing_results;
+                let anchor = plan.anchor.as_deref();
+                let mut table = match &plan.rating {
+                    Some(goal) => HeadToHead::on_ladder(plan.game, pairings, entries, goal),
+                    None => HeadToHead::of(plan.game, pairings, entries, anchor, looks),
+                };
+                table.sprt = scores.sprt_state.as_ref().map(|state| state.outcome().clone());
+                Table::HeadToHead(table.into())
             }
             Scores::Solo(scores) => Table::Solo(Solo::of(plan, scores, entries, looks)),
         };
@@ -225,9 +232,7 @@ impl Summary {
         notes
             .extend(self.looks.note().filter(|_| self.sprt().is_none() || self.extended.is_some()));
         notes.extend(self.same_moves.iter().map(|it| it.note("made the same moves throughout")));
-        notes.extend(entries.iter().filter(|it| it.unranked).map(|Entry { name, .. }| {
-            format!("{name} is not ranked, because it made no move of its own. Its games show only how random moves do.")
-        }));
+        notes.extend(entries.iter().filter_map(|it| it.unranked_note()));
         let own_moves = || entries.iter().filter_map(|it| Some((&it.name, it.own_moves.as_ref()?)));
         if own_moves().any(|(_, moves)| moves.own < moves.turns) {
             notes.push(format!("Own moves are the turns in which a player found a legal move. Its {result} includes the random moves made for it."));
@@ -252,6 +257,27 @@ impl Summary {
 }
 
 impl Entry {
+    /// Returns the entry of a player of which only the name is known.
+    pub fn named(name: &str, forfeits: u64) -> Self {
+        Self { name: name.to_owned(), label: name.to_owned(), forfeits, ..Self::default() }
+    }
+
+    pub fn of(spec: &PlayerSpec, forfeits: u64, moves: OwnTally, confidence: Confidence) -> Self {
+        Self {
+            unranked: is_unranked(spec, moves.turns, moves.own),
+            aids: spec.aids(),
+            clock: spec.unequal_clock(),
+            own_moves: own_rate(moves, confidence),
+            label: spec.label(),
+            ..Self::named(&spec.name, forfeits)
+        }
+    }
+
+    pub fn unranked_note(&self) -> Option<String> {
+        let name = &self.name;
+        self.unranked.then(|| format!("{name} is not ranked, because it made no move of its own. Its games show only how random moves do."))
+    }
+
     /// Returns the text for the player's place in the standings.
     pub fn rank_label(&self, place: usize) -> String {
         if self.unranked { "-".to_owned() } else { place.to_string() }

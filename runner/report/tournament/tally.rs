@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::move_digests::MoveDigests;
 use super::{head_to_head, solo};
-use crate::arbiter::{GameResult, Termination};
+use crate::arbiter::{GameResult, OwnMoves, Termination};
 use crate::plan::TournamentSpec;
 use crate::schedule::Schedule;
 use crate::stats::Proportion;
@@ -46,6 +46,18 @@ pub struct Forfeits {
     pub first: GameResult,
 }
 
+impl OwnTally {
+    /// Adds the player's moves of one game.
+    pub fn add(&mut self, moves: OwnMoves) {
+        self.turns += u64::from(moves.turns);
+        self.own += u64::from(moves.own);
+        self.answers += u64::from(moves.answers);
+        self.unreadable += u64::from(moves.unreadable);
+        self.by_chance += moves.by_chance;
+        self.share.add(moves.own, moves.turns);
+    }
+}
+
 impl<'a> Tally<'a> {
     pub fn new(plan: &'a TournamentSpec) -> Self {
         Self {
@@ -66,14 +78,7 @@ impl<'a> Tally<'a> {
             Scores::Solo(tally) => tally.add(&self.schedule, &game, &mut self.digests)?,
         }
         for (player, moves) in self.schedule.players_of(game.id).zip(&game.own_moves) {
-            let tally = &mut self.own_moves[player];
-            let moves = moves.unwrap_or_default();
-            tally.turns += u64::from(moves.turns);
-            tally.own += u64::from(moves.own);
-            tally.answers += u64::from(moves.answers);
-            tally.unreadable += u64::from(moves.unreadable);
-            tally.by_chance += moves.by_chance;
-            tally.share.add(moves.own, moves.turns);
+            self.own_moves[player].add(moves.unwrap_or_default());
         }
         if let Some(loser) =
             game.forfeiting_seat().and_then(|seat| self.schedule.players_of(game.id).nth(seat))

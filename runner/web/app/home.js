@@ -256,6 +256,8 @@ function homeScene() {
       "div",
       {},
       html("h2", {}, t("Games and runs", "これまでの対局")),
+      runs.length > 0 &&
+        html("p", {}, html("a", { href: "/leaderboard" }, t("Leaderboard", "リーダーボード"))),
       list,
       html("p", { class: "about" }, none || more),
     );

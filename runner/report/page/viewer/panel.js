@@ -96,6 +96,12 @@ function describeTurn(frame) {
       ? t("reads the whole board rightly", "全マス正解")
       : t(`misreads ${wrong} of the cells`, `${wrong} マスを誤読`);
   }
+  if (frame.listed !== undefined) {
+    const moves = frame.listed.join(" ").toUpperCase();
+    return moves === ""
+      ? t("lists no move", "手を挙げられず")
+      : t(`lists ${moves}`, `${moves} を挙げる`);
+  }
   if (frame.attempts.at(-1)?.verdict === "resign") return t("resigns", "投了");
   return {
     opening: t(`has ${move} from the opening`, `${move}（指定の序盤）`),

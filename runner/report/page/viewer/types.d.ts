@@ -40,6 +40,8 @@ interface Frame {
    * player gave none.
    */
   read?: string;
+  /** The moves that the player listed as legal, if it was asked for them. */
+  listed?: string[];
 }
 
 /**

@@ -7,16 +7,20 @@
 mod tables;
 mod tally;
 
+use aireversi_games::Game;
 use serde::Serialize;
-pub use tally::Tally;
+pub use tally::{PairTally, Tally};
 
 use super::summary::Entry;
-use crate::plan::TournamentSpec;
+use crate::plan::RatingGoal;
 use crate::sprt::Outcome;
 use crate::stats::{Estimate, InterimLooks, Mean, NormalFigures, PairingResults, Ratings};
 
 #[derive(Serialize)]
 pub struct HeadToHead {
+    /// The rating of the one player that the run rates against the ladder, if it is such a run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rating: Option<LadderRating>,
     /// The players, best first.
     standings: Vec<Standing>,
     pairings: Vec<Pairing>,
@@ -37,6 +41,17 @@ pub struct HeadToHead {
     score_decimals: usize,
 }
 
+#[derive(Serialize)]
+struct LadderRating {
+    name: String,
+    #[serde(flatten)]
+    estimate: Estimate,
+    /// Whether the interval is as narrow as the user asked.
+    is_precise: bool,
+    #[serde(skip)]
+    precision: f64,
+}
+
 #[derive(Clone, Copy, Default, Serialize)]
 struct Results {
     games: u64,
@@ -47,7 +62,7 @@ struct Results {
 
 #[derive(Serialize)]
 struct Standing {
-    /// The player's index in the tournament.
+    /// The index by which the pairings refer to the player.
     #[serde(skip)]
     player: usize,
     #[serde(flatten)]
@@ -58,6 +73,9 @@ struct Standing {
     rating: Estimate,
     /// The lead over the next player in the standings.
     lead: Option<Estimate>,
+    /// Whether the rating is that of the ladder, and does not come from these games.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    fixed: bool,
 }
 
 /// The results of one pairing, from the point of view of its first player.
@@ -99,82 +117,127 @@ impl Results {
     }
 }
 
+impl Pairing {
+    fn of(results: &PairingResults, entries: &[Entry], looks: InterimLooks) -> Self {
+        let confidence = looks.for_intervals();
+        let pairs = &results.pairs;
+        Self {
+            players: results.players.map(|player| entries[player].name.clone()),
+            results: Results::of(results),
+            pentanomial: pairs.pentanomial,
+            pairs: pairs.count(),
+            distinct_pairs: pairs.distinct(),
+            effective_pairs: pairs.effective(),
+            lead: results.lead(confidence),
+            normal: pairs.normal_figures(confidence),
+            disc_margin: pairs.margin(confidence),
+        }
+    }
+}
+
 impl HeadToHead {
+    /// Rates all the players in one fit. `anchor` is the name of the player whose rating is to be 0.
     pub fn of(
-        plan: &TournamentSpec,
-        tally: &Tally,
+        game: &dyn Game,
+        pairings: &[PairingResults],
         entries: Vec<Entry>,
+        anchor: Option<&str>,
         looks: InterimLooks,
     ) -> Self {
-        let confidence = looks.for_intervals();
-        let name = |player: usize| plan.players[player].name.clone();
-        let pairing = |pairing_result: &PairingResults| Pairing {
-            players: pairing_result.players.map(name),
-            results: Results::of(pairing_result),
-            pentanomial: pairing_result.pairs.pentanomial,
-            pairs: pairing_result.pairs.count(),
-            distinct_pairs: pairing_result.pairs.distinct(),
-            effective_pairs: pairing_result.pairs.effective(),
-            lead: pairing_result.lead(confidence),
-            normal: pairing_result.pairs.normal_figures(confidence),
-            disc_margin: pairing_result.pairs.margin(confidence),
+        let ratings = Ratings::fit(entries.len(), pairings, looks.for_intervals());
+        // Ratings cannot be measured from a player that has not played.
+        let has_played = |player: &usize| {
+            pairings.iter().any(|it| it.players.contains(player) && it.games() > 0)
         };
-        let ratings = Ratings::fit(plan.players.len(), &tally.pairing_results, confidence);
-        let wanted_anchor = anchor(plan, tally);
-        let anchor = wanted_anchor.filter(|&anchor| !entries[anchor].unranked);
-        Self {
-            standings: standings(tally, entries, &ratings, anchor),
-            has_verdict: tally.pairing_results[0].lead(looks.for_verdicts()).excludes_zero(),
-            score_decimals: plan.game.info().score_decimals,
-            pairings: tally.pairing_results.iter().map(pairing).collect(),
+        let wanted = entries.iter().position(|it| Some(&*it.name) == anchor).filter(has_played);
+        let anchor = wanted.filter(|&anchor| !entries[anchor].unranked);
+        let name = |player: usize| entries[player].name.clone();
+        let rating = |player| {
+            anchor.map_or_else(|| ratings.rating(player), |anchor| ratings.lead(player, anchor))
+        };
+        let mut table = Self {
+            rating: None,
+            has_verdict: pairings[0].lead(looks.for_verdicts()).excludes_zero(),
+            score_decimals: game.info().score_decimals,
+            pairings: pairings.iter().map(|it| Pairing::of(it, &entries, looks)).collect(),
             anchor: anchor.map(name),
-            unranked_anchor: wanted_anchor.filter(|_| anchor.is_none()).map(name),
-            sprt: tally.sprt_state.as_ref().map(|sprt_state| sprt_state.outcome().clone()),
+            unranked_anchor: wanted.filter(|_| anchor.is_none()).map(name),
+            sprt: None,
+            standings: standings(pairings, entries, rating),
+        };
+        let standings = &mut table.standings;
+        for place in 1..standings.iter().filter(|it| !it.entry.unranked).count() {
+            let lead = ratings.lead(standings[place - 1].player, standings[place].player);
+            standings[place - 1].lead = Some(lead);
+        }
+        table
+    }
+
+    /// Rates the first player against the rungs of the ladder, whose ratings are fixed. The rungs
+    /// that it has not met are left out.
+    pub fn on_ladder(
+        game: &dyn Game,
+        pairings: &[PairingResults],
+        entries: Vec<Entry>,
+        goal: &RatingGoal,
+    ) -> Self {
+        let estimate = Ratings::against_rated(pairings, &goal.rung_ratings);
+        let rating = LadderRating {
+            name: entries[0].name.clone(),
+            estimate: if entries[0].unranked { Estimate::default() } else { estimate },
+            is_precise: estimate.is_within(goal.precision),
+            precision: goal.precision,
+        };
+        let played = pairings.iter().filter(|it| it.games() > 0);
+        let played = played.map(|it| Pairing::of(it, &entries, InterimLooks::ONE)).collect();
+        let mut standings = standings(pairings, entries, |player| {
+            let Some(rung) = player.checked_sub(1) else { return estimate };
+            let elo = Some(goal.rung_ratings[rung]);
+            Estimate { elo, elo_low: elo, elo_high: elo }
+        });
+        standings.retain(|it| it.player == 0 || it.results.games > 0);
+        standings.iter_mut().for_each(|it| it.fixed = it.player > 0);
+        Self {
+            rating: Some(rating),
+            standings,
+            pairings: played,
+            anchor: None,
+            sprt: None,
+            has_verdict: false,
+            unranked_anchor: None,
+            score_decimals: game.info().score_decimals,
         }
     }
 
     pub fn entries(&self) -> Vec<&Entry> {
         self.standings.iter().map(|standing| &standing.entry).collect()
     }
+
+    /// Returns each player's entry, rating and number of games, best first.
+    pub fn ratings(&self) -> impl Iterator<Item = (&Entry, Estimate, u64)> {
+        self.standings.iter().map(|it| (&it.entry, it.rating, it.results.games))
+    }
 }
 
-/// Returns the index of the anchor player. Returns `None` if there is no anchor or it has not
-/// played, because ratings cannot then be measured from it.
-fn anchor(plan: &TournamentSpec, tally: &Tally) -> Option<usize> {
-    let anchor =
-        plan.players.iter().position(|player| plan.anchor.as_ref() == Some(&player.name))?;
-    let has_played = |pairing_result: &PairingResults| {
-        pairing_result.players.contains(&anchor) && pairing_result.games() > 0
-    };
-    tally.pairing_results.iter().any(has_played).then_some(anchor)
-}
-
+/// Returns the players, best first. `rating` is given a player's index.
 fn standings(
-    tally: &Tally,
+    pairings: &[PairingResults],
     entries: Vec<Entry>,
-    ratings: &Ratings,
-    anchor: Option<usize>,
+    rating: impl Fn(usize) -> Estimate,
 ) -> Vec<Standing> {
     let mut results = vec![Results::default(); entries.len()];
-    for pairing_result in &tally.pairing_results {
-        results[pairing_result.players[0]].add(Results::of(pairing_result));
-        results[pairing_result.players[1]].add(Results::of(pairing_result).reversed());
+    for pairing in pairings {
+        results[pairing.players[0]].add(Results::of(pairing));
+        results[pairing.players[1]].add(Results::of(pairing).reversed());
     }
-    let rating = |player| {
-        anchor.map_or_else(|| ratings.rating(player), |anchor| ratings.lead(player, anchor))
-    };
     let standing = |(player, entry): (usize, Entry)| {
         let rating = if entry.unranked { Estimate::default() } else { rating(player) };
-        Standing { player, entry, results: results[player], rating, lead: None }
+        Standing { player, entry, results: results[player], rating, lead: None, fixed: false }
     };
     let mut standings = Vec::from_iter(entries.into_iter().enumerate().map(standing));
     let elo = |standing: &Standing| standing.rating.elo.unwrap_or(f64::NEG_INFINITY);
     standings
         .sort_by(|a, b| a.entry.unranked.cmp(&b.entry.unranked).then(elo(b).total_cmp(&elo(a))));
-    for place in 1..standings.iter().filter(|it| !it.entry.unranked).count() {
-        let lead = ratings.lead(standings[place - 1].player, standings[place].player);
-        standings[place - 1].lead = Some(lead);
-    }
     standings
 }
 

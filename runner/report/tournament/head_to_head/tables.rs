@@ -1,7 +1,8 @@
 //! Formats ratings and pairings as tables and notes. A pairing is two players that meet, and a pair
 //! is two of their games with the same opening and the colours swapped.
 
-use super::{HeadToHead, Pairing, Results, Standing};
+use super::{HeadToHead, LadderRating, Pairing, Results, Standing};
+use crate::plan::{LADDER, Rung};
 use crate::report::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
 use crate::stats::Estimate;
 use crate::text::{counted, signed_decimal};
@@ -34,25 +35,33 @@ const PAIRING_TERMS: [(&str, &str); 5] = [
 
 impl HeadToHead {
     pub fn for_terminal(&self) -> Vec<String> {
-        let mut tables = vec![self.standings_table().narrowed(&OPTIONAL_COLUMNS)];
-        if (3..=MAX_TERMINAL_PLAYERS).contains(&self.standings.len()) {
+        let mut tables = vec![self.narrowed_standings()];
+        if self.has_cross_table() && self.standings.len() <= MAX_TERMINAL_PLAYERS {
             tables.push(self.cross_table().narrowed(&[]));
         }
         tables.extend(
             self.pairings_table()
-                .filter(|_| self.pairings.len() == 1)
+                .filter(|_| self.pairings.len() == 1 && self.rating.is_none())
                 .map(|table| format!("{}\n\n{}", table.for_terminal(), legend(&table).join("\n"))),
         );
         tables
     }
 
     pub fn tables(&self) -> Vec<ResultTable> {
-        let cross_table = (self.standings.len() > 2).then(|| self.cross_table());
+        let cross_table = self.has_cross_table().then(|| self.cross_table());
         [self.standings_table()]
             .into_iter()
             .chain(cross_table)
             .chain(self.pairings_table())
             .collect()
+    }
+
+    pub fn narrowed_standings(&self) -> String {
+        self.standings_table().narrowed(&OPTIONAL_COLUMNS)
+    }
+
+    fn has_cross_table(&self) -> bool {
+        self.standings.len() > 2 && self.rating.is_none()
     }
 
     pub fn standings_table(&self) -> ResultTable {
@@ -70,7 +79,7 @@ impl HeadToHead {
             .column("Elo", |(it, _)| Some(elo(&it.rating).into()))
             .column(
                 Heading::bilingual("95% interval", "95% 区間"),
-                |(Standing { rating, entry, .. }, _)| {
+                |(Standing { rating, entry, fixed, .. }, _)| {
                     if entry.unranked {
                         return Some("not ranked".into());
                     }
@@ -82,7 +91,8 @@ impl HeadToHead {
                         high,
                         mark: Some(place(0.0)),
                     });
-                    Some(Cell { plot, ..interval(rating).into() })
+                    let text = if *fixed { "fixed".to_owned() } else { interval(rating) };
+                    Some(Cell { plot, ..text.into() })
                 },
             )
             .column(Heading::own_moves(), |(it, _)| it.entry.own_moves_cell())
@@ -171,9 +181,12 @@ impl HeadToHead {
         }
     }
 
-    /// Returns a sentence that says which player is stronger, or `None` unless there are exactly
-    /// two players.
+    /// Returns a sentence that says where a player stands on the ladder, or which of exactly two
+    /// players is stronger.
     pub fn conclusion(&self) -> Option<String> {
+        if let Some(rating) = &self.rating {
+            return rating.sentence();
+        }
         let [first, second] = &self.standings[..] else { return None };
         let ahead = &first.entry.label;
         let behind = &second.entry.label;
@@ -193,7 +206,9 @@ impl HeadToHead {
     }
 
     pub fn notes(&self) -> Vec<String> {
-        let zero = self.anchor.as_deref().unwrap_or("the players' mean");
+        let default =
+            if self.rating.is_some() { "random, by the ladder" } else { "the players' mean" };
+        let zero = self.anchor.as_deref().unwrap_or(default);
         let mut notes = vec![match &self.unranked_anchor {
             Some(name) => {
                 format!("Elo is measured from {zero}, because the anchor {name} is not ranked.")
@@ -233,6 +248,30 @@ impl HeadToHead {
             worst.players.join(" v "),
             worst.pairs,
             worst.effective_pairs
+        ))
+    }
+}
+
+impl LadderRating {
+    fn sentence(&self) -> Option<String> {
+        let Self { name, estimate, is_precise, precision } = self;
+        let rating = estimate.elo?;
+        let describe = |level: &Rung| format!("{} ({})", level.name, signed(level.elo));
+        let below = LADDER.levels().rfind(|it| it.elo <= rating).map(describe);
+        let above = LADDER.levels().find(|it| it.elo > rating).map(describe);
+        let place = match (below, above) {
+            (Some(below), Some(above)) => format!("between {below} and {above}"),
+            (Some(below), None) => format!("above {below}"),
+            (None, above) => format!("below {}", above?),
+        };
+        let shortfall = match is_precise {
+            true => String::new(),
+            false => format!(" A precision of {precision} Elo needs more games."),
+        };
+        Some(format!(
+            "{name} is rated {} ({}), {place}.{shortfall}",
+            elo(estimate),
+            interval(estimate)
         ))
     }
 }

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::*;
 use crate::arbiter::GameResult;
+use crate::plan::TournamentSpec;
 use crate::report::tournament::move_digests::MoveDigests;
 use crate::schedule::Schedule;
 use crate::stats::{Confidence, EloModel, Sprt};
@@ -100,7 +101,8 @@ fn verdicts(styles: [Style; 2], openings: impl Fn(u64) -> Vec<String>) -> [u64; 
     for seed in 0..SEEDS {
         let plan = plan(2, seed, &openings(seed));
         let tally = tally(&plan, &styles);
-        counts[0] += u64::from(tally.pairing_results[0].lead(Confidence::PLAIN).excludes_zero());
+        counts[0] +=
+            u64::from(tally.pairs.pairing_results[0].lead(Confidence::PLAIN).excludes_zero());
         let verdict = tally.sprt_state.unwrap().outcome().verdict;
         counts[1] += u64::from(verdict == crate::sprt::Verdict::Accepted);
     }
@@ -149,7 +151,7 @@ fn mirrored_and_transposed_openings_count_as_one() {
     let openings = ["d3c3c4e3", "c4c3d3e3", "c4c3d3c5", "f5f6e6d6", "e6f6f5f4"].map(String::from);
     let plan = plan(2, 1, &openings);
     let tally = tally(&plan, &[Style::RandomFrom(8); 2]);
-    assert!(tally.pairing_results[0].pairs.effective() < 1.01);
+    assert!(tally.pairs.pairing_results[0].pairs.effective() < 1.01);
     assert!(tally.sprt_state.unwrap().outcome().effective_pairs < 1.01);
 }
 
@@ -169,7 +171,7 @@ fn a_round_robin_of_equal_players_from_one_opening_seldom_rates_one_above_the_me
     let errs = |&seed: &u64| {
         let plan = TournamentSpec { games: 40, ..plan(4, seed, &start(seed)) };
         let tally = tally(&plan, &[Style::RandomFrom(8); 4]);
-        Ratings::fit(4, &tally.pairing_results, Confidence::PLAIN).rating(0).excludes_zero()
+        Ratings::fit(4, &tally.pairs.pairing_results, Confidence::PLAIN).rating(0).excludes_zero()
     };
     let errors = (0..SEEDS).filter(errs).count() as u64;
     assert!(errors <= SEEDS / 20, "{errors} of {SEEDS}");
@@ -185,7 +187,7 @@ fn players_that_really_vary_are_told_apart_from_one_opening() {
 fn pairs_from_distinct_openings_count_in_full() {
     let plan = TournamentSpec { games: 4000, sprt: None, ..plan(2, 1, &bundled(2000)) };
     assert_eq!(
-        tally(&plan, &[Style::RandomFrom(0); 2]).pairing_results[0].pairs.effective(),
+        tally(&plan, &[Style::RandomFrom(0); 2]).pairs.pairing_results[0].pairs.effective(),
         2000.0
     );
 }
