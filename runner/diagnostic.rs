@@ -50,6 +50,11 @@ impl Location {
         self.0.is_some()
     }
 
+    /// Returns the arguments of [`Self::within`], or `None` for an empty location.
+    pub fn in_document(&self) -> Option<(Arc<Document>, Range<usize>)> {
+        self.0.clone()
+    }
+
     pub fn diagnostic(&self, cause: impl Into<String>) -> Diagnostic {
         Diagnostic { cause: cause.into(), location: self.clone(), fix: None }
     }

@@ -33,7 +33,8 @@ pub struct List {
     after_help = "The player plays one complete game on each side. Unless you set a clock, it is asked to move within 50 ms, but is allowed the default 1 s.\n\nExample:\n  aireversi-tour check ./bot.py"
 )]
 pub struct Check {
-    /// A player's name, or the path of its manifest (TOML file), program or library
+    /// A player's name, or the path of its manifest (TOML file), program or library. Settings may
+    /// follow in brackets, as in 'bot[depth=3]'
     name: String,
     #[command(flatten)]
     game: GameChoice,

@@ -16,6 +16,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::host::HostContext;
 use crate::host::warmup::{Wait, WarmupError, warm_up};
 use crate::run::runtime;
+use crate::secrets::{mask_literal_secrets, masked};
 use crate::terminal::{notice, print, print_json};
 use crate::text::{indented, printable};
 
@@ -46,7 +47,7 @@ pub struct Render {
     /// The seed for the Tetris pieces; to reproduce a game, use the `seed` in its record
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// Draw the picture with the [view] settings of this player's manifest
+    /// Draw the picture with the [view] settings of this player, such as 'pixel[size=256]'
     #[arg(long, value_name = "NAME")]
     player: Option<String>,
     /// The PNG file to write
@@ -80,6 +81,8 @@ impl Doctor {
                 Ok(found) => found,
                 Err(diagnostics) => (false, diagnostics.render(&Renderer::plain())),
             };
+            // A refused player may have an API key in the settings after its name.
+            let name = if ready { name } else { mask_literal_secrets(&masked(name)) };
             if !self.output.json {
                 let verdict = if ready { "is ready" } else { "is NOT ready" };
                 print(printable(&format!("{name} {verdict}:\n{}\n", indented(&detail))))?;

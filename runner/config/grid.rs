@@ -5,13 +5,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use aireversi_games::View;
-use serde::de::DeserializeOwned;
 use toml::Value;
 
-use super::hints::reworded;
+use super::change::{Change, view_keys};
 use super::manifest::VISION_OPTIONS;
-use super::manifest::{Manifest, ViewTable};
 use super::{Source, Spanned};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::plan::{Builtin, MAX_PLAYERS, PlayerSpec, Program};
@@ -19,28 +16,26 @@ use crate::plan::{Builtin, MAX_PLAYERS, PlayerSpec, Program};
 /// Maps each setting to the values to try, as in `size = [256, 512]`.
 pub type GridTable = BTreeMap<Spanned<String>, Spanned<Value>>;
 
-/// One value of one setting.
+/// One of the values that the file lists for a setting.
 #[derive(Clone)]
-pub struct Change {
+pub struct GridValue {
     /// The text that is added to a variant's name, such as `size=512`.
     pub label: String,
-    /// A player manifest that sets only this value.
-    pub manifest: Manifest,
-    key: String,
+    pub change: Change,
 }
 
 #[derive(Default)]
 pub struct Grid {
     /// The settings of `[grid]`. Every combination of their values is tried.
-    crossed: Vec<Vec<Change>>,
+    crossed: Vec<Vec<GridValue>>,
     /// The values of `[vary]`. Each is tried separately on top of each combination.
-    single: Vec<Change>,
+    single: Vec<GridValue>,
 }
 
-impl Change {
+impl GridValue {
     fn applies_to(&self, player: &PlayerSpec) -> bool {
         player.program == Program::Builtin(Builtin::Vision)
-            || (player.view.is_some() && picture_keys().any(|key| key == self.key))
+            || (player.view.is_some() && picture_keys().any(|key| key == self.change.key))
     }
 }
 
@@ -60,7 +55,7 @@ impl Grid {
     pub fn warn_of_unused_settings(&self, players: &[PlayerSpec]) {
         let changes = self.crossed.iter().flatten().chain(&self.single);
         let unused = changes.filter(|change| !players.iter().any(|it| change.applies_to(it)));
-        for key in BTreeSet::from_iter(unused.map(|change| &change.key)) {
+        for key in BTreeSet::from_iter(unused.map(|value| &value.change.key)) {
             tracing::warn!("varying `{key}` has no effect, since no player has that setting");
         }
     }
@@ -68,7 +63,7 @@ impl Grid {
     /// Returns the changes for each variant of the player. Settings that do not apply to the player
     /// are ignored. The list stops at `MAX_PLAYERS + 1` variants, which is enough to detect that
     /// there are too many.
-    pub fn variants(&self, player: &PlayerSpec) -> Vec<Vec<&Change>> {
+    pub fn variants(&self, player: &PlayerSpec) -> Vec<Vec<&GridValue>> {
         let mut variants = vec![Vec::new()];
         for values in self.crossed.iter().filter(|values| values[0].applies_to(player)) {
             variants = cross_product(&variants, &Vec::from_iter(values.iter().map(Some)));
@@ -80,15 +75,14 @@ impl Grid {
 
 /// Returns the settings that apply to any player that sees a picture.
 fn picture_keys() -> impl Iterator<Item = &'static str> {
-    let switches = View::default().switches().map(|(key, _)| key);
-    ["attempts", "size", "coordinates"].into_iter().chain(switches)
+    ["attempts"].into_iter().chain(view_keys())
 }
 
 /// Extends each variant by each entry of `more` in turn. `None` leaves the variant as it is.
 fn cross_product<'a>(
-    variants: &[Vec<&'a Change>],
-    more: &[Option<&'a Change>],
-) -> Vec<Vec<&'a Change>> {
+    variants: &[Vec<&'a GridValue>],
+    more: &[Option<&'a GridValue>],
+) -> Vec<Vec<&'a GridValue>> {
     let longer = variants.iter().flat_map(|changes| {
         more.iter().map(move |&one| changes.iter().copied().chain(one).collect())
     });
@@ -99,7 +93,7 @@ fn changes(
     source: &Source,
     key: &Spanned<String>,
     values: Spanned<Value>,
-) -> Result<Vec<Change>, Diagnostic> {
+) -> Result<Vec<GridValue>, Diagnostic> {
     let name = key.as_str();
     let span = values.span();
     let known = || picture_keys().chain(["sees"]).chain(VISION_OPTIONS);
@@ -124,30 +118,10 @@ fn changes(
     }
     let change = |value: Value| {
         let label = format!("{name}={}", label(name, &value));
-        let manifest = manifest(name, Spanned::new(span.clone(), value))
-            .map_err(|error| reworded(error.message(), "", &location))?;
-        Ok(Change { label, manifest, key: name.to_owned() })
+        let change = Change::new(name, Spanned::new(span.clone(), value), source)?;
+        Ok(GridValue { label, change })
     };
     values.into_iter().map(change).collect()
-}
-
-fn manifest(key: &str, value: Spanned<Value>) -> Result<Manifest, toml::de::Error> {
-    fn typed<T: DeserializeOwned>(value: Spanned<Value>) -> Result<Spanned<T>, toml::de::Error> {
-        Ok(Spanned::new(value.span(), value.into_inner().try_into()?))
-    }
-    let mut manifest = Manifest::default();
-    let span = value.span();
-    match key {
-        "attempts" => manifest.attempts = Some(typed(value)?),
-        "sees" => manifest.sees = Some(typed(value)?),
-        "size" => manifest.view = Some(Spanned::new(span, ViewTable::of_size(typed(value)?))),
-        _ if picture_keys().any(|known| known == key) => {
-            let table = toml::Table::from_iter([(key.to_owned(), value.into_inner())]);
-            manifest.view = Some(typed(Spanned::new(span, table.into()))?);
-        }
-        _ => manifest.options = Some([(key.to_owned(), value)].into()),
-    }
-    Ok(manifest)
 }
 
 fn label(key: &str, value: &Value) -> String {

@@ -76,7 +76,7 @@ pub struct Manifest {
     #[schemars(range(min = 1, max = MAX_ATTEMPTS))]
     pub attempts: Option<Spanned<u32>>,
     /// What happens when the player has used all its attempts in a turn.
-    on_failure: Option<OnFailure>,
+    pub on_failure: Option<OnFailure>,
     /// How many cores the player keeps busy while it thinks.
     cores: Option<u32>,
     /// The player's own options, each sent to it as an `option` line.
@@ -87,7 +87,7 @@ pub struct Manifest {
     /// How the player's picture is drawn.
     pub view: Option<Spanned<ViewTable>>,
     /// The player's own clock, which replaces the tournament's.
-    clock: Option<Spanned<ClockTable>>,
+    pub clock: Option<Spanned<ClockTable>>,
 }
 
 type Options = BTreeMap<String, Spanned<toml::Value>>;

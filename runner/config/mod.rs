@@ -6,6 +6,7 @@
 //! manifest, which is the TOML file or table that describes the player.
 
 pub mod bundled;
+mod change;
 mod clock;
 mod format;
 mod game_files;
@@ -15,6 +16,7 @@ mod ladder;
 mod manifest;
 mod model;
 mod openings;
+mod overrides;
 mod player_builder;
 mod player_files;
 mod player_list;

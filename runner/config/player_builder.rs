@@ -323,9 +323,7 @@ impl PlayerBuilder {
             if self.limits_itself() { Clock::DEADLINE_ONLY } else { Clock::DEFAULT };
         let clock = is_timed.then(|| self.clock.applied_to(common_clock).resolve(default_clock));
         if self.clock.has_limit() && common_clock.has_limit() && !location.is_in_file() {
-            tracing::warn!(
-                "{name} keeps the clock of its manifest, in place of the one on the command line"
-            );
+            tracing::warn!("{name} keeps its own clock, in place of the one on the command line");
         }
         self.check_protocol(&name, clock)?;
         // Unless `cores` is set, a bundled player uses as many cores as its `threads` option says.

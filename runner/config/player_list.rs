@@ -6,6 +6,7 @@ use std::path::Path;
 use aireversi_games::{GAMES, Game};
 
 use super::Located;
+use super::overrides::without_settings;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::plan::{PlayerSpec, Program};
 
@@ -46,13 +47,13 @@ pub fn check_keys_stay_private(players: &[PlayerSpec]) -> Result<(), Diagnostic>
 pub fn make_names_unique(specs: &mut [PlayerSpec], wanted: &[Located<String>]) {
     let names: Vec<_> = specs.iter().map(|spec| spec.name.clone()).collect();
     for (index, name) in names.iter().enumerate() {
-        let path = Path::new(&wanted[index].value);
+        let path = Path::new(without_settings(&wanted[index].value));
         let duplicates = || {
             names
                 .iter()
                 .zip(wanted)
                 .filter(|(other, _)| *other == name)
-                .map(|(_, duplicate)| Path::new(&duplicate.value))
+                .map(|(_, duplicate)| Path::new(without_settings(&duplicate.value)))
         };
         // This finds the innermost folder that tells the player apart from another of the same
         // name. For `new/bin/engine` and `old/bin/engine`, the folders are `new` and `old`.
@@ -63,7 +64,9 @@ pub fn make_names_unique(specs: &mut [PlayerSpec], wanted: &[Located<String>]) {
             .and_then(|folder| folder.to_str())
             .filter(|folder| !folder.starts_with(['.', '/', '~']))
         {
-            Some(folder) if !wanted[index].value.contains("://") => format!("{folder}-{name}"),
+            Some(folder) if !without_settings(&wanted[index].value).contains("://") => {
+                format!("{folder}-{name}")
+            }
             _ => name.clone(),
         };
         let mut candidates =

@@ -46,6 +46,19 @@ pub fn check_no_secrets(source: &Source) -> Result<(), Diagnostic> {
     }
 }
 
+/// Fails if a setting in the brackets after the name `player` has a secret. Every such setting is
+/// recorded, because it becomes part of the player's name.
+pub fn check_no_secret_in_setting(
+    player: &str,
+    key: &str,
+    value: &Value,
+) -> Result<(), Diagnostic> {
+    match find_secret(value, &mut vec!["options".to_owned(), key.to_owned()]) {
+        Some((table, _)) => Err(secret_error(&format!("the setting `{key}` of {player}"), table)),
+        None => Ok(()),
+    }
+}
+
 /// Searches `value` for a secret. `path` holds the TOML keys that lead to `value`. Returns the
 /// entry of `RECORDED_KEYS` that the secret is under, and the dotted path of the setting.
 fn find_secret(value: &Value, path: &mut Vec<String>) -> Option<(&'static str, String)> {

@@ -14,8 +14,8 @@ const TIMESTAMP_FORMAT: &str = "%Y%m%d-%H%M%S%.3f";
 
 /// Creates a folder with a unique name under `runs/`, and returns its path. The names sort by time.
 pub fn create_run_folder(label: &str) -> anyhow::Result<PathBuf> {
-    let label: String =
-        label.chars().take(50).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
+    let words = label.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let label: String = Vec::from_iter(words).join("-").chars().take(50).collect();
     let create_error = |error| {
         Diagnostic::new(format!("cannot make a folder under runs/: {error}"))
             .fix("name another folder with --out")

@@ -21,6 +21,7 @@ mod model_failures;
 mod model_names;
 mod moved_files;
 mod output;
+mod overrides;
 mod page;
 mod probe;
 mod record;

@@ -1,11 +1,13 @@
 //! Finds the definition of a player from its name or path. Most players are defined by a manifest:
 //! a TOML file or table that says how to start the player.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use super::PlayerRegistry;
 use crate::config::manifest::Manifest;
 use crate::config::model::Shorthand;
+use crate::config::overrides::Overrides;
 use crate::config::{Located, Source, bundled, resolve};
 use crate::diagnostic::{Diagnostic, Location, closest};
 
@@ -51,6 +53,21 @@ impl PlayerRegistry {
         }
         known.extend(bundled::PLAYERS.iter().map(|&(name, text)| Definition::Bundled(name, text)));
         known
+    }
+
+    /// Splits `wanted` into the name to pass to `find`, and the settings in the brackets after it.
+    pub(super) fn split(
+        &self,
+        wanted: &Located<String>,
+        scope: Scope,
+        in_use: &[Definition],
+    ) -> Result<(Located<String>, Overrides), Diagnostic> {
+        let folder = scope.folder.unwrap_or(&self.working_folder);
+        let known = LazyCell::new(|| self.known(scope));
+        Overrides::split(wanted, folder, |name| {
+            known.iter().any(|found| found.name() == name && !in_use.contains(found))
+                || resolve(folder, name).is_file()
+        })
     }
 
     /// Finds the definition of the player `wanted`.

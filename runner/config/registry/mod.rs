@@ -12,7 +12,7 @@ use aireversi_games::{GAMES, Game, View};
 pub use listing::Listing;
 use lookup::{Definition, Scope};
 
-use super::grid::Change;
+use super::grid::GridValue;
 use super::manifest::Manifest;
 use super::player_builder::PlayerBuilder;
 use super::{ClockTable, Located, Source, Spanned, program};
@@ -74,9 +74,8 @@ impl PlayerRegistry {
         clock: ClockTable,
         aid: Option<bool>,
     ) -> Result<PlayerSpec, Diagnostics> {
-        let definition = self.find(wanted, self.scope(), &[])?;
-        let name = checked_name(definition.player_name(), &wanted.location)?;
-        let mut builder = self.builder(definition, &wanted.location, &mut Vec::new())?;
+        let (name, mut builder) = self.player(wanted)?;
+        let name = checked_name(name, &wanted.location)?;
         if let Some((view, aid)) = builder.view()?.zip(aid) {
             builder.view =
                 Some(Located::unlocated(View { legal_marks: aid, choices: aid, ..view }));
@@ -90,15 +89,13 @@ impl PlayerRegistry {
         &self,
         wanted: &Located<String>,
         name: &str,
-        changes: &[&Change],
+        changes: &[&GridValue],
         clock: ClockTable,
     ) -> Result<PlayerSpec, Diagnostics> {
-        let (source, _) = self.file.as_ref().expect("changes come from a file");
-        let mut builder =
-            self.builder(self.find(wanted, self.scope(), &[])?, &wanted.location, &mut Vec::new())?;
+        let (_, mut builder) = self.player(wanted)?;
         let mut name = name.to_owned();
-        for Change { label, manifest, .. } in changes {
-            builder = manifest.clone().apply(source, builder)?;
+        for GridValue { label, change } in changes {
+            builder = change.apply(builder)?;
             name = format!("{name} {label}");
         }
         builder.build(checked_name(name, &wanted.location)?, self.game, clock, &wanted.location)
@@ -109,6 +106,7 @@ impl PlayerRegistry {
     pub fn game_of(&self, names: &[&str]) -> Option<&'static dyn Game> {
         let games_of = |name: &&str| {
             let wanted = Located::unlocated((*name).to_owned());
+            let (wanted, _) = self.split(&wanted, self.scope(), &[]).ok()?;
             let found = self.find(&wanted, self.scope(), &[]).ok()?;
             self.builder(found, &wanted.location, &mut Vec::new()).ok()?.games()
         };
@@ -119,8 +117,7 @@ impl PlayerRegistry {
     /// Returns the settings for drawing a player's picture. This does not check that the player is
     /// ready to play.
     pub fn view(&self, wanted: &Located<String>) -> Result<View, Diagnostics> {
-        let builder =
-            self.builder(self.find(wanted, self.scope(), &[])?, &wanted.location, &mut Vec::new())?;
+        let (_, builder) = self.player(wanted)?;
         Ok(builder.view()?.map(|view| view.for_game(self.game)).ok_or_else(|| {
             Diagnostic::new(format!("{} sees the board as text, and gets no picture", wanted.value))
         })?)
@@ -135,10 +132,15 @@ impl PlayerRegistry {
         for (name, manifest) in tables {
             let adjusts =
                 manifest.extends.is_none() && matches!(manifest.own_program(source), Ok(None));
+            let names_table = |written: &str| {
+                let rest = written.strip_prefix(name.as_str());
+                rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
+            };
             let is_extended = tables
                 .values()
-                .any(|other| other.extends.as_ref().is_some_and(|parent| parent == name));
-            if playing.iter().any(|player| player.value == **name) || is_extended {
+                .filter_map(|other| other.extends.as_ref())
+                .any(|it| names_table(it));
+            if playing.iter().any(|player| names_table(&player.value)) || is_extended {
                 continue;
             }
             // For a table that only changes settings, `find` looks for the player to change,
@@ -152,6 +154,18 @@ impl PlayerRegistry {
                 tracing::warn!("[player.{0}] has no effect, since {0} is not in `players`", **name);
             }
         }
+    }
+
+    /// Returns the name that the player `wanted` has in a run, and its merged settings. Both
+    /// include any settings in brackets, as in `bot[depth=3]`.
+    fn player(&self, wanted: &Located<String>) -> Result<(String, PlayerBuilder), Diagnostics> {
+        let (wanted, overrides) = self.split(wanted, self.scope(), &[])?;
+        let definition = self.find(&wanted, self.scope(), &[])?;
+        let name = definition.player_name() + &overrides.label;
+        let builder =
+            overrides.apply(self.builder(definition, &wanted.location, &mut Vec::new())?)?;
+        overrides.check_game_has_keys(self.game)?;
+        Ok((name, builder))
     }
 
     /// Returns the merged settings of `definition` and of all the players that it extends. `chain`
@@ -199,6 +213,7 @@ impl PlayerRegistry {
                     sees_tables: matches!(definition, Definition::Table(_)),
                 };
                 chain.push(definition);
+                let (parent, overrides) = self.split(&parent, scope, chain)?;
                 // If no parent is found and the manifest describes a model, the user probably
                 // forgot to name its program.
                 let lacks_builtin = manifest.extends.is_none() && manifest.mentions_model();
@@ -210,7 +225,7 @@ impl PlayerRegistry {
                         diagnostic
                     }
                 });
-                self.builder(found?, &parent.location, chain)?
+                overrides.apply(self.builder(found?, &parent.location, chain)?)?
             }
         };
         manifest.apply(&source, base)
