@@ -3,24 +3,25 @@
 use std::io::Cursor;
 use std::time::{Duration, Instant};
 
-use aireversi_games::{GAMES, Game, Rng, View, replay};
+use aireversi_games::{GAMES, Game, Rng, Style, View, replay};
 
 const PICTURES: usize = 300;
 
 fn main() {
-    println!("game       view     size  median ms  mean kB  largest kB  without a palette");
+    println!("game       view      size  median ms  mean kB  largest kB  without a palette");
     for &game in GAMES {
         for size in [256, 512, 768, 1024, 2048] {
             let plain = View { size, ..View::DEFAULT };
             measure(game, plain);
             measure(game, View { legal_marks: true, choices: true, ..plain }.for_game(game));
+            let styled = Style::ALL.map(|style| View { style, ..plain }.for_game(game));
+            styled.into_iter().filter(|view| *view != plain).for_each(|view| measure(game, view));
         }
     }
 }
 
 /// Prints one row of the table, from the positions of random games. The `view` column names the
-/// help that the picture gives a player, such as `rings` on the legal moves, or says `default` if
-/// it gives none.
+/// picture's style, or the help that it gives a player, such as `rings` on the legal moves.
 fn measure(game: &dyn Game, view: View) {
     let mut rng = Rng::new(1, "benchmark");
     let mut times: Vec<Duration> = Vec::new();
@@ -41,9 +42,9 @@ fn measure(game: &dyn Game, view: View) {
         png::Decoder::new(Cursor::new(file)).read_info().unwrap().info().palette.is_none()
     };
     println!(
-        "{:10} {:8} {:4} {:10.2} {:8.1} {:11.1} {:17.0}%",
+        "{:10} {:9} {:4} {:10.2} {:8.1} {:11.1} {:17.0}%",
         game.name(),
-        view.aids().first().unwrap_or(&"default"),
+        view.labels().first().unwrap_or(&"default"),
         view.size,
         times[times.len() / 2].as_secs_f64() * 1000.0,
         sizes().sum::<f64>() / files.len() as f64,

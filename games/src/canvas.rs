@@ -3,11 +3,23 @@
 use skrifa::instance::{LocationRef, Size};
 use skrifa::outline::OutlinePen;
 use skrifa::{FontRef, MetadataProvider};
-use tiny_skia::{FillRule, Paint, PathBuilder, Pixmap, Stroke, Transform};
+use tiny_skia::{
+    Color, FillRule, GradientStop, Paint, PathBuilder, Pixmap, RadialGradient, SpreadMode, Stroke,
+    StrokeDash, Transform,
+};
 
 use crate::Picture;
 pub use crate::picture::Rgb;
 use crate::picture::opaque;
+
+/// The distances in pixels from the left and from the top.
+pub type Point = (f32, f32);
+
+#[derive(Clone, Copy)]
+pub enum Font {
+    Sans,
+    Serif,
+}
 
 #[derive(Clone)]
 pub(crate) struct Canvas(Pixmap);
@@ -17,6 +29,45 @@ impl Canvas {
         let mut canvas = Self(Pixmap::new(width, height).expect("a view has a size"));
         canvas.rectangle((0, 0), (width, height), background);
         canvas
+    }
+
+    /// Creates a square canvas. `colour_at` is called with the centre of each pixel.
+    pub fn from_fn(side: u32, colour_at: impl Fn(Point) -> Rgb) -> Self {
+        let mut canvas = Self::new(side, side, Rgb::default());
+        canvas.map_pixels(|point, _| colour_at(point));
+        canvas
+    }
+
+    /// Replaces the colour of each pixel. `change` gets the pixel's centre and its colour.
+    pub fn map_pixels(&mut self, change: impl Fn(Point, Rgb) -> Rgb) {
+        let width = self.0.width() as usize;
+        for (y, row) in self.0.data_mut().as_chunks_mut().0.chunks_exact_mut(width).enumerate() {
+            for (x, pixel) in row.iter_mut().enumerate() {
+                let [red, green, blue, _] = *pixel;
+                *pixel = opaque(change((x as f32 + 0.5, y as f32 + 0.5), [red, green, blue]));
+            }
+        }
+    }
+
+    /// Returns the colour at a point, interpolated between the four nearest pixels. tiny-skia can
+    /// do this only for affine transforms, which have no perspective.
+    pub fn sample(&self, (x, y): Point) -> [f32; 3] {
+        let neighbours = |along: f32, length: u32| {
+            let first = ((along - 0.5) as usize).min(length as usize - 2);
+            let share = (along - 0.5 - first as f32).clamp(0.0, 1.0);
+            [(first, 1.0 - share), (first + 1, share)]
+        };
+        let pixels = self.0.data().as_chunks::<4>().0;
+        let mut colour = [0.0; 3];
+        for (row, row_share) in neighbours(y, self.0.height()) {
+            for (column, share) in neighbours(x, self.0.width()) {
+                let pixel = pixels[row * self.0.width() as usize + column];
+                for (sum, channel) in colour.iter_mut().zip(pixel) {
+                    *sum += f32::from(channel) * share * row_share;
+                }
+            }
+        }
+        colour
     }
 
     /// Fills the part of a rectangle that lies on the canvas. It writes the pixels directly,
@@ -30,28 +81,61 @@ impl Canvas {
         }
     }
 
-    pub fn disc(&mut self, (x, y): (f32, f32), radius: f32, colour: Rgb) {
+    pub fn disc(&mut self, centre: Point, radius: f32, colour: Rgb) {
+        self.fill_circle(centre, radius, &paint(colour));
+    }
+
+    /// Draws a disc whose colour changes from the point `highlight`, at 0, to the rim, at 1.
+    pub fn shaded_disc(
+        &mut self,
+        centre: Point,
+        radius: f32,
+        highlight: Point,
+        shades: &[(f32, Rgb)],
+    ) {
+        let stops = shades.iter().map(|&(at, colour)| (at, colour, u8::MAX));
+        self.fill_circle(centre, radius, &gradient(highlight, centre, radius, stops));
+    }
+
+    /// Draws a translucent disc that fades out towards its rim.
+    pub fn shadow(&mut self, centre: Point, radius: f32, colour: Rgb) {
+        let stops = [(0.75, colour, 170), (0.9, colour, 70), (1.0, colour, 0)];
+        self.fill_circle(centre, radius, &gradient(centre, centre, radius, stops));
+    }
+
+    fn fill_circle(&mut self, (x, y): Point, radius: f32, paint: &Paint) {
         if let Some(circle) = PathBuilder::from_circle(x, y, radius) {
-            self.0.fill_path(
-                &circle,
-                &paint(colour),
-                FillRule::Winding,
-                Transform::identity(),
-                None,
-            );
+            self.0.fill_path(&circle, paint, FillRule::Winding, Transform::identity(), None);
         }
     }
 
-    pub fn ring(&mut self, (x, y): (f32, f32), radius: f32, width: f32, colour: Rgb) {
+    pub fn ring(&mut self, centre: Point, radius: f32, width: f32, colour: Rgb) {
+        self.stroke_circle(centre, radius, &Stroke { width, ..Stroke::default() }, colour);
+    }
+
+    pub fn dashed_ring(&mut self, centre: Point, radius: f32, width: f32, dashes: u8, colour: Rgb) {
+        let period = std::f32::consts::TAU * radius / f32::from(dashes);
+        let dash = StrokeDash::new(vec![0.65 * period, 0.35 * period], 0.0);
+        self.stroke_circle(centre, radius, &Stroke { width, dash, ..Stroke::default() }, colour);
+    }
+
+    fn stroke_circle(&mut self, (x, y): Point, radius: f32, stroke: &Stroke, colour: Rgb) {
         if let Some(circle) = PathBuilder::from_circle(x, y, radius) {
-            let stroke = Stroke { width, ..Stroke::default() };
-            self.0.stroke_path(&circle, &paint(colour), &stroke, Transform::identity(), None);
+            self.0.stroke_path(&circle, &paint(colour), stroke, Transform::identity(), None);
         }
     }
 
     /// Draws text with its bounding box centred on a point.
-    pub fn text(&mut self, text: &str, (x, y): (f32, f32), size: f32, colour: Rgb) {
-        let font = FontRef::new(dejavu::sans::bold()).expect("the embedded font is valid");
+    pub fn text(&mut self, text: &str, centre: Point, size: f32, colour: Rgb) {
+        self.text_in(Font::Sans, text, centre, size, colour);
+    }
+
+    pub fn text_in(&mut self, font: Font, text: &str, (x, y): Point, size: f32, colour: Rgb) {
+        let file = match font {
+            Font::Sans => dejavu::sans::bold(),
+            Font::Serif => dejavu::serif::bold(),
+        };
+        let font = FontRef::new(file).expect("the embedded font is valid");
         let scale = (Size::new(size), LocationRef::default());
         let mut pen = Pen { path: PathBuilder::new(), x: 0.0 };
         for id in text.chars().filter_map(|letter| font.charmap().map(letter)) {
@@ -79,6 +163,30 @@ fn paint([red, green, blue]: Rgb) -> Paint<'static> {
     let mut paint = Paint::default();
     paint.set_color_rgba8(red, green, blue, u8::MAX);
     paint
+}
+
+/// Returns a paint that changes from the point `start` to the circle around `centre`. Each stop is
+/// a share of that way, a colour and its alpha.
+fn gradient(
+    start: Point,
+    centre: Point,
+    radius: f32,
+    stops: impl IntoIterator<Item = (f32, Rgb, u8)>,
+) -> Paint<'static> {
+    let stops = stops.into_iter().map(|(at, [red, green, blue], alpha)| {
+        GradientStop::new(at, Color::from_rgba8(red, green, blue, alpha))
+    });
+    let (mode, transform) = (SpreadMode::Pad, Transform::identity());
+    let shader = RadialGradient::new(
+        start.into(),
+        0.0,
+        centre.into(),
+        radius,
+        stops.collect(),
+        mode,
+        transform,
+    );
+    Paint { shader: shader.expect("the gradient has stops and a radius"), ..Paint::default() }
 }
 
 /// Converts glyph outlines to a path. The y axis points up in a glyph and down in the path.

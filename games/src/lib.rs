@@ -28,7 +28,7 @@ pub use game::{Game, IllegalMove, Move, NotationError, Position, Seat, Status, h
 pub use info::{GameInfo, Metric};
 pub use picture::Picture;
 pub use rng::Rng;
-pub use view::{Coordinates, View};
+pub use view::{Coordinates, Style, View};
 
 /// Every game, with the default first.
 pub const GAMES: &[&dyn Game] = &[&reversi::Reversi, &tetris::Tetris, &tictactoe::TicTacToe];

@@ -1,7 +1,12 @@
 //! A picture, and its encoding as a PNG file.
 
+use std::ops::Range;
+
+use color_quant::NeuQuant;
 use rustc_hash::FxHashMap;
 use zlib_rs::{DeflateConfig, ReturnCode};
+
+use crate::Rng;
 
 pub type Rgb = [u8; 3];
 
@@ -21,6 +26,9 @@ const THOROUGH_LEVEL: i32 = 4;
 /// The compression level for larger data. It takes at most half the time of [`THOROUGH_LEVEL`], and
 /// its files are about an eighth larger.
 const FAST_LEVEL: i32 = 2;
+
+/// A palette is chosen from about this many pixels, however large the pictures are.
+const PALETTE_SAMPLES: usize = 60_000;
 
 /// An opaque picture.
 #[derive(Clone, PartialEq, Eq)]
@@ -46,12 +54,10 @@ impl Picture {
         self.pixels_mut()[index] = opaque(colour);
     }
 
-    /// Copies a square region from another picture of the same size to the same place in this one.
-    pub(crate) fn copy_square(&mut self, from: &Self, (x, y): (usize, usize), side: usize) {
-        for row in y..y + side {
-            let start = row * self.width + x;
-            let span = start..start + side;
-            self.pixels_mut()[span.clone()].copy_from_slice(&from.pixels()[span]);
+    /// Copies the pixels with these indices from another picture of the same size.
+    pub(crate) fn copy_pixels(&mut self, from: &Self, runs: &[Range<usize>]) {
+        for run in runs {
+            self.pixels_mut()[run.clone()].copy_from_slice(&from.pixels()[run.clone()]);
         }
     }
 
@@ -108,7 +114,7 @@ impl Picture {
         self.pixels().len() / self.width
     }
 
-    fn pixels(&self) -> &[Pixel] {
+    pub(crate) fn pixels(&self) -> &[Pixel] {
         self.rgba.as_chunks().0
     }
 
@@ -119,6 +125,27 @@ impl Picture {
 
 pub(crate) fn opaque([red, green, blue]: Rgb) -> Pixel {
     [red, green, blue, u8::MAX]
+}
+
+/// Changes each pixel to the nearest of 256 colours that all the pictures share. Any picture that
+/// is put together from them then gets a palette in its file.
+pub(crate) fn reduce_to_one_palette(pictures: &mut [Picture]) {
+    let count: usize = pictures.iter().map(|picture| picture.pixels().len()).sum();
+    // Random pixels are used because evenly spaced ones could all fall on the lines of a grid.
+    let mut rng = Rng::new(0, "palette");
+    let samples = Vec::from_iter((0..PALETTE_SAMPLES.min(count)).map(|index| {
+        let pixels = pictures[index % pictures.len()].pixels();
+        pixels[rng.below(pixels.len())]
+    }));
+    let palette = NeuQuant::new(1, 256, samples.as_flattened());
+    let mut nearest = FxHashMap::default();
+    for pixel in pictures.iter_mut().flat_map(Picture::pixels_mut) {
+        *pixel = *nearest.entry(*pixel).or_insert_with(|| {
+            let found = palette.lookup(palette.index_of(pixel));
+            let [red, green, blue, _] = found.expect("the index is in the palette");
+            opaque([red, green, blue])
+        });
+    }
 }
 
 /// The colours of a picture, in the order in which they first appear.
@@ -180,7 +207,7 @@ mod tests {
     use std::io::Cursor;
 
     use super::*;
-    use crate::{Coordinates, GAMES, Game, Position, Rng, View, replay};
+    use crate::{Coordinates, GAMES, Game, Position, View, replay};
 
     /// Checks that the picture's file decodes to its pixels, and returns the file's colour type.
     fn assert_round_trip(picture: &Picture) -> png::ColorType {

@@ -15,6 +15,10 @@ pub struct View {
     /// The scale of the picture, within [`View::SIZES`]. For a square board, it is the length of a
     /// side in pixels.
     pub size: u32,
+    /// The look of the board. The default is not serialised, so that a view equals the one in a run
+    /// that was saved without this field.
+    #[serde(skip_serializing_if = "Style::is_default")]
+    pub style: Style,
     /// Where coordinate labels are drawn.
     pub coordinates: Coordinates,
     /// Whether the legal moves are marked with rings.
@@ -44,6 +48,40 @@ pub enum Coordinates {
     None,
 }
 
+/// The look of a picture. Every style shows the same information.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Style {
+    /// A green board in flat colours.
+    Default,
+    /// A wooden board with shaded discs.
+    Wood,
+    /// A printed diagram.
+    Newspaper,
+    /// A slightly turned photograph, with perspective, uneven light and grain.
+    Photo,
+}
+
+impl Style {
+    /// Every style.
+    pub const ALL: [Self; 4] = [Self::Default, Self::Wood, Self::Newspaper, Self::Photo];
+
+    /// Returns the name that settings and results use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Default => "default",
+            Self::Wood => "wood",
+            Self::Newspaper => "newspaper",
+            Self::Photo => "photo",
+        }
+    }
+
+    /// Returns whether this is [`Style::Default`].
+    pub fn is_default(&self) -> bool {
+        *self == Self::Default
+    }
+}
+
 impl Default for View {
     fn default() -> Self {
         Self::DEFAULT
@@ -55,6 +93,7 @@ impl View {
     /// find a move.
     pub const DEFAULT: Self = Self {
         size: 512,
+        style: Style::Default,
         coordinates: Coordinates::Cells,
         legal_marks: false,
         colours: true,
@@ -80,14 +119,17 @@ impl View {
         ]
     }
 
-    /// Resets each boolean field that the game does not use to its default. Otherwise a result
-    /// could be labelled with an aid (see [`View::aids`]) that was never drawn.
+    /// Resets the style and each boolean field to its default if the game does not use it.
+    /// Otherwise a result could have a label (see [`View::labels`]) for what was never drawn.
     pub fn for_game(mut self, game: &dyn Game) -> Self {
         let mut default = Self::DEFAULT;
         for ((key, value), (_, default)) in self.switches().into_iter().zip(default.switches()) {
             if !game.info().view_keys.contains(&key) {
                 *value = *default;
             }
+        }
+        if !game.info().view_keys.contains(&"style") {
+            self.style = Style::Default;
         }
         self
     }
@@ -100,5 +142,12 @@ impl View {
             .into_iter()
             .filter_map(|(is_given, aid)| is_given.then_some(aid))
             .collect()
+    }
+
+    /// Returns what a result must show beside the name of a player with this view: its style,
+    /// unless that is the default, and its aids.
+    pub fn labels(&self) -> Vec<&'static str> {
+        let style = (!self.style.is_default()).then(|| self.style.name());
+        style.into_iter().chain(self.aids()).collect()
     }
 }

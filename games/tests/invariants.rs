@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use aireversi_games::{ActionSpace, GAMES, Game, Move, Position, Rng, Status, View, replay};
+use aireversi_games::{ActionSpace, GAMES, Game, Move, Position, Rng, Status, Style, View, replay};
 
 const SEEDS: u64 = 40;
 
@@ -137,6 +137,12 @@ fn only_the_listed_view_keys_change_the_picture() {
             *switch = !*switch;
             let has_effect = position.picture(&view) != position.picture(&View::DEFAULT);
             assert_eq!(has_effect, game.info().view_keys.contains(&key), "{key}");
+        }
+        for style in Style::ALL.into_iter().filter(|_| seed == 0 && moves.len() == 4) {
+            let plain = View { size: 128, ..View::DEFAULT };
+            let view = View { style, ..plain };
+            let has_effect = position.picture(&view) != position.picture(&plain);
+            assert_eq!(has_effect, view.for_game(game) != plain, "{style:?}");
         }
     });
 }

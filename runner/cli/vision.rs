@@ -36,7 +36,7 @@ pub struct Doctor {
 /// Write the picture that a player would see
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  aireversi-tour render --transcript f5d6c3 -o board.png\n  aireversi-tour render --game tetris --transcript '0,0 1,4' -o well.png"
+    after_help = "Examples:\n  aireversi-tour render --transcript f5d6c3 -o board.png\n  aireversi-tour render --player 'tiny-vlm[style=photo]' -o photo.png\n  aireversi-tour render --game tetris --transcript '0,0 1,4' -o well.png"
 )]
 pub struct Render {
     /// The moves from the start position
@@ -47,7 +47,7 @@ pub struct Render {
     /// The seed for the Tetris pieces; to reproduce a game, use the `seed` in its record
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// Draw the picture with the [view] settings of this player, such as 'pixel[size=256]'
+    /// Draw the picture with the [view] settings of this player, such as 'tiny-vlm[style=wood]'
     #[arg(long, value_name = "NAME")]
     player: Option<String>,
     /// The PNG file to write

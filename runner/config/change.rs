@@ -46,7 +46,7 @@ impl Change {
 /// Returns the keys of a manifest's `[view]` table.
 pub fn view_keys() -> impl Iterator<Item = &'static str> {
     let switches = View::default().switches().map(|(key, _)| key);
-    ["size", "coordinates"].into_iter().chain(switches)
+    ["size", "style", "coordinates"].into_iter().chain(switches)
 }
 
 pub fn is_view_key(key: &str) -> bool {

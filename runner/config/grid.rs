@@ -34,8 +34,13 @@ pub struct Grid {
 
 impl GridValue {
     fn applies_to(&self, player: &PlayerSpec) -> bool {
-        player.program == Program::Builtin(Builtin::Vision)
-            || (player.view.is_some() && picture_keys().any(|key| key == self.change.key))
+        let key = self.change.key.as_str();
+        match player.program {
+            Program::Builtin(Builtin::Vision) => true,
+            // This player can read only the default style.
+            Program::Builtin(Builtin::Pixel) if key == "style" => false,
+            _ => player.view.is_some() && picture_keys().any(|known| known == key),
+        }
     }
 }
 

@@ -5,11 +5,12 @@ use super::manifest::VISION_OPTIONS;
 use crate::diagnostic::{Diagnostic, Location};
 
 /// Replacements for serde's terms, such as "field", "sequence" and `u64`.
-const PLAIN_WORDS: [(&str, &str); 6] = [
+const PLAIN_WORDS: [(&str, &str); 7] = [
     ("missing field", "missing key"),
     ("expected u32", "expected a whole number, 0 or more"),
     ("expected u64", "expected a whole number, 0 or more"),
     ("expected a sequence", r#"expected a list, such as ["one", "two"]"#),
+    ("expected a boolean", "expected true or false"),
     ("expected a map", "expected a table"),
     ("invalid type: sequence", "invalid type: list"),
 ];

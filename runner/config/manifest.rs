@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use aireversi_chat::Thinking;
-use aireversi_games::{Coordinates, View};
+use aireversi_games::{Coordinates, Style, View};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use strum::VariantNames;
@@ -105,6 +105,8 @@ pub struct ViewTable {
     /// The size of the picture in pixels.
     #[schemars(range(min = *View::SIZES.start(), max = *View::SIZES.end()))]
     size: Option<Spanned<u32>>,
+    /// Reversi: the look of the board.
+    style: Option<Style>,
     /// Where the coordinates of the cells are shown.
     coordinates: Option<Coordinates>,
     /// Reversi: whether to draw rings on the legal squares.
@@ -271,6 +273,7 @@ impl ViewTable {
         }
         Ok(View {
             size: size.value,
+            style: self.style.unwrap_or(base.style),
             coordinates: self.coordinates.unwrap_or(base.coordinates),
             legal_marks: self.legal_marks.unwrap_or(base.legal_marks),
             colours: self.colours.unwrap_or(base.colours),

@@ -296,6 +296,10 @@ impl PlayerBuilder {
         }
         self.resolve_sandbox(&name, location)?;
         let view = self.view()?.map(|view| view.for_game(game));
+        if self.is(Builtin::Pixel) && view.is_some_and(|view| !view.style.is_default()) {
+            let cause = format!("{name} can read only pictures in the default style");
+            return Err(location.diagnostic(cause).fix("remove `style`").into());
+        }
         let model = self.model(location)?;
         self.check_env()?;
         self.check_unexpanded_keys(model.as_ref(), location)?;

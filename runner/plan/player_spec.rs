@@ -212,12 +212,12 @@ impl PlayerSpec {
     }
 
     /// Returns the labels that every result must show beside the player's name. Most are aids:
-    /// kinds of help that make its task easier than playing from the default picture. The other two
-    /// are "thinking", if the model wrote out reasoning, and "default effort", if its server
+    /// kinds of help that make its task easier than playing from the default picture. The others are
+    /// its style, "thinking", if the model wrote out reasoning, and "default effort", if its server
     /// refused the setting for how much to think. Only a player with a picture or a model has any.
     pub fn aids(&self) -> Vec<&'static str> {
         let mut aids = match self.view {
-            Some(view) => view.aids(),
+            Some(view) => view.labels(),
             None if self.is_vision_player() => vec!["text"],
             // Unlike the bundled vision player, other programs are sent the legal moves along with
             // the board as text.

@@ -31,6 +31,7 @@ mod serve;
 mod shards;
 mod site;
 mod sprt;
+mod styles;
 mod supervisor;
 mod test_env;
 mod tetris;

@@ -35,6 +35,7 @@ impl Game for Reversi {
             columns: "ABCDEFGH",
             rows: 8,
             token: "disc",
+            view_keys: &["style", "coordinates", "legal_marks"],
             // A probe (a run that asks players about single positions) needs many different
             // positions. The first moves of the game lead to too few, so it uses later positions.
             min_probe_moves: 6,

@@ -28,6 +28,9 @@ const MAX_LABEL_BYTES: usize = 120;
 const MANIFEST_ONLY_KEYS: [&str; 3] = ["sandbox", "isolate", "protocol"];
 const MANIFEST_ONLY_TABLES: [&str; 2] = ["model", "env"];
 
+/// The value of each of these keys is one of a few words, which the error for any other text lists.
+const WORD_KEYS: [&str; 4] = ["sees", "on_failure", "style", "coordinates"];
+
 pub struct Overrides {
     /// The text that is added to the player's name. It is empty if there are no settings.
     pub label: String,
@@ -78,7 +81,8 @@ impl Overrides {
     }
 
     fn add(&mut self, key: String, value: Value, mut span: Range<usize>) {
-        let value = if key.starts_with(OPTION_PREFIX) { value } else { with_type(value) };
+        let is_text = key.starts_with(OPTION_PREFIX) || WORD_KEYS.contains(&key.as_str());
+        let value = if is_text { value } else { with_type(value) };
         let Some(limit) = key.strip_prefix("clock.") else {
             return self.settings.push((key, Spanned::new(span, value)));
         };
