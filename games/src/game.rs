@@ -226,7 +226,13 @@ pub trait Position: fmt::Display + Send + Sync {
     }
 
     /// Draws the position for a terminal, with ANSI colours if `coloured` is set.
-    fn diagram(&self, coloured: bool) -> String;
+    fn diagram(&self, coloured: bool) -> String {
+        self.marked_diagram(coloured, &[])
+    }
+
+    /// Works like [`Position::diagram`], and draws each mark's character on the cells that its move
+    /// would fill. The moves must be legal.
+    fn marked_diagram(&self, coloured: bool, marks: &[(Move, char)]) -> String;
 
     /// Draws the picture that is sent to players who see only an image.
     fn picture(&self, view: &View) -> Picture;

@@ -63,7 +63,8 @@ struct Line {
 /// which chooses the grader, and then to [`Self::add`] or [`Self::of_batch`].
 pub struct Grades {
     evaluator: &'static Evaluator,
-    path: PathBuf,
+    /// The cache file. Games that are not in a run folder have none.
+    path: Option<PathBuf>,
     /// The grades of the current grader.
     known: HashMap<String, Grade>,
     /// The grades of each earlier grader that has all positions required so far.
@@ -75,7 +76,7 @@ pub struct Grades {
 
 impl Grades {
     /// Loads the grades saved in the folders of one run. The current grader's are cached in the
-    /// first folder alone. Unreadable lines are skipped.
+    /// first folder alone, or only in memory if there is no folder. Unreadable lines are skipped.
     pub fn load(folders: &[impl AsRef<Path>], game: &dyn Game) -> Self {
         let evaluator = evaluator(game);
         let mut known = HashMap::new();
@@ -91,7 +92,7 @@ impl Grades {
                 }
             }
         }
-        let path = folders[0].as_ref().join(GRADES_FILE);
+        let path = folders.first().map(|folder| folder.as_ref().join(GRADES_FILE));
         let has_loaded_earlier = !earlier.is_empty();
         Self { evaluator, path, known, earlier, has_loaded_earlier, is_in_use: false }
     }
@@ -190,18 +191,20 @@ impl Grades {
     }
 
     fn cache(&mut self, lines: Vec<Line>) {
-        if let Err(error) = self.save(&lines) {
-            tracing::debug!("cannot write {}: {error}", self.path.display());
+        if let Some(path) = &self.path
+            && let Err(error) = Self::save(path, &lines)
+        {
+            tracing::debug!("cannot write {}: {error}", path.display());
         }
         self.known.extend(lines.into_iter().map(|line| (line.position, line.grade)));
     }
 
     /// Appends the lines in a single write, because the `report` command and a run in progress may
     /// use the file at the same time.
-    fn save(&self, lines: &[Line]) -> std::io::Result<()> {
+    fn save(path: &Path, lines: &[Line]) -> std::io::Result<()> {
         let text: String =
             lines.iter().map(|line| format!("{}\n", serde_json::json!(line))).collect();
-        File::options().create(true).append(true).open(&self.path)?.write_all(text.as_bytes())
+        File::options().create(true).append(true).open(path)?.write_all(text.as_bytes())
     }
 }
 

@@ -10,6 +10,7 @@ mod players;
 mod probe;
 mod rate;
 mod results;
+mod review;
 mod run_args;
 mod serve;
 mod tournaments;
@@ -55,6 +56,7 @@ enum Command {
     Resume(tournaments::Resume),
     Leaderboard(leaderboard::LeaderboardArgs),
     Report(results::Report),
+    Review(review::ReviewArgs),
     Export(results::Export),
     Players(players::List),
     Check(players::Check),
@@ -140,6 +142,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Export(command) => command.run(),
         Command::Resume(command) => command.run(),
         Command::Report(command) => command.run(),
+        Command::Review(command) => command.run(),
         Command::Players(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Doctor(command) => command.run(),

@@ -9,6 +9,7 @@ mod headline;
 mod leaderboard;
 mod page;
 mod probe;
+pub mod review;
 mod same_moves;
 mod table;
 mod tournament;

@@ -26,6 +26,7 @@ mod page;
 mod probe;
 mod record;
 mod remote;
+mod review;
 mod secrets;
 mod serve;
 mod shards;

@@ -1,8 +1,9 @@
 //! Draws the board for a terminal.
 
-use anstyle::{Ansi256Color, Style};
+use anstyle::Ansi256Color;
 
 use super::{Colour, ReversiPosition, Square};
+use crate::Move;
 
 // These colours are in the fixed part of the 256-colour palette, which terminal themes do not
 // change. `FELT` holds the two shades of green that alternate on the board's squares.
@@ -11,24 +12,27 @@ const BLACK: Ansi256Color = Ansi256Color(16);
 const WHITE: Ansi256Color = Ansi256Color(231);
 const YELLOW: Ansi256Color = Ansi256Color(226);
 
-/// Draws the board, with a mark on each legal square and brackets around the last move.
-pub fn draw(position: &ReversiPosition, coloured: bool) -> String {
+/// Draws the board, with a dot on each legal square and brackets around the last move. A square in
+/// `marks` shows its character instead of the dot.
+pub fn draw(position: &ReversiPosition, coloured: bool, marks: &[(Move, char)]) -> String {
     let mut text = String::from("    a  b  c  d  e  f  g  h\n");
     for row in 0..8 {
         text += &format!(" {} ", row + 1);
         for column in 0..8 {
             let square = Square::new(row * 8 + column);
             let legal = position.board().moves() & square.bit() != 0;
-            let (plain, glyph, ink) = match position.disc(square) {
-                Some(colour @ Colour::Black) => (colour.letter(), '●', BLACK),
-                Some(colour @ Colour::White) => (colour.letter(), '●', WHITE),
-                None if legal => ('*', '·', YELLOW),
-                None => ('.', ' ', BLACK),
+            let mark = marks.iter().find(|(marked, _)| marked.index() == square.index());
+            let felt = FELT[(row + column) % 2];
+            let (plain, glyph, style) = match (position.disc(square), mark) {
+                (Some(colour @ Colour::Black), _) => (colour.letter(), '●', BLACK.on(felt)),
+                (Some(colour @ Colour::White), _) => (colour.letter(), '●', WHITE.on(felt)),
+                (None, Some(&(_, mark))) => (mark, mark, BLACK.on(YELLOW)),
+                (None, None) if legal => ('*', '·', YELLOW.on(felt)),
+                (None, None) => ('.', ' ', BLACK.on(felt)),
             };
             let (left, right) =
                 if position.last_move == Some(square) { ('[', ']') } else { (' ', ' ') };
             text += &if coloured {
-                let style: Style = ink.on(FELT[(row + column) % 2]);
                 format!("{style}{left}{glyph}{right}{style:#}")
             } else {
                 format!("{left}{plain}{right}")
@@ -48,7 +52,7 @@ mod tests {
     fn without_colour_the_sides_differ_by_letter() {
         let mut position = ReversiPosition::START;
         position.try_play(Square::parse("f5").unwrap().into()).unwrap();
-        let text = draw(&position, false);
+        let text = draw(&position, false, &[]);
         let rows: Vec<_> = text.lines().collect();
         assert_eq!(rows[4], " 4  .  .  .  O  X  *  .  .  4");
         assert_eq!(rows[5], " 5  .  .  .  X  X [X] .  .  5");

@@ -156,8 +156,8 @@ impl Position for ReversiPosition {
         hash_of((self.board.canonical(), self.to_move as Seat))
     }
 
-    fn diagram(&self, coloured: bool) -> String {
-        diagram::draw(self, coloured)
+    fn marked_diagram(&self, coloured: bool, marks: &[(Move, char)]) -> String {
+        diagram::draw(self, coloured, marks)
     }
 
     fn picture(&self, view: &View) -> Picture {

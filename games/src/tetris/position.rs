@@ -125,8 +125,8 @@ impl Position for TetrisPosition {
         "ROT,X".to_owned()
     }
 
-    fn diagram(&self, coloured: bool) -> String {
-        diagram::draw(self, coloured)
+    fn marked_diagram(&self, coloured: bool, marks: &[(Move, char)]) -> String {
+        diagram::draw(self, coloured, marks)
     }
 
     fn picture(&self, view: &View) -> Picture {

@@ -84,9 +84,10 @@ impl Position for TicTacToePosition {
         hash_of(least)
     }
 
-    fn diagram(&self, _coloured: bool) -> String {
+    fn marked_diagram(&self, _coloured: bool, marks: &[(Move, char)]) -> String {
+        let mark = |square| marks.iter().find(|it| it.0.index() == square).map_or('.', |it| it.1);
         (0..3).fold("    a  b  c\n".to_owned(), |text, row| {
-            let [a, b, c] = [0, 1, 2].map(|column| self.letter(3 * row + column, '.'));
+            let [a, b, c] = [0, 1, 2].map(|x| self.letter(3 * row + x, mark(3 * row + x)));
             format!("{text} {}  {a}  {b}  {c}\n", row + 1)
         })
     }
