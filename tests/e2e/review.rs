@@ -182,7 +182,7 @@ fn shards_are_merged_and_the_other_games_are_drawn_with_marks() {
 
     env.run("match random stacker --game tetris --games 2 --max-pieces 12 --out tetris").exits(0);
     let shown =
-        env.run("review tetris --player random --worst 1").exits(0).says("rows high").stdout;
+        env.run("review tetris --player random --worst 1").exits(0).says("Phase (height)").stdout;
     let rows = shown.lines().filter_map(|line| line.strip_prefix(" |"));
     let cells = Vec::from_iter(rows.flat_map(|row| row.as_bytes()[..20].chunks(2)));
     let marked = |mark| cells.iter().filter(|cell| cell.contains(mark)).count();

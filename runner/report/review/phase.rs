@@ -20,16 +20,21 @@ impl Phase {
         Self::ALL[(3 * used / total).min(2)]
     }
 
-    /// Returns the phase's name with its range, such as "Opening (moves 1-20)".
+    /// Returns the heading for a column of labels, which says what their ranges count.
+    pub fn heading(game: &dyn Game) -> &'static str {
+        if is_endless(game) { "Phase (height)" } else { "Phase (moves)" }
+    }
+
+    /// Returns the phase's name with its range, such as "Opening (1-20)".
     pub fn label(self, game: &dyn Game) -> String {
         let third = self as usize;
-        let name = ["Opening", "Middle game", "Endgame"][third];
+        let name = ["Opening", "Middle", "Endgame"][third];
         let (_, total) = space(game, "");
         let [first, end] = [third, third + 1].map(|thirds| (thirds * total).div_ceil(3));
         match is_endless(game) {
-            true if self == Self::Endgame => format!("{name} ({first}-{end} rows high)"),
-            true => format!("{name} ({first}-{} rows high)", end - 1),
-            false => format!("{name} (moves {}-{end})", first + 1),
+            true if self == Self::Endgame => format!("{name} ({first}-{end})"),
+            true => format!("{name} ({first}-{})", end - 1),
+            false => format!("{name} ({}-{end})", first + 1),
         }
     }
 }
@@ -67,11 +72,11 @@ mod tests {
         let before_move = |number: usize| format!("{:-<64} X", "X".repeat(number + 3));
         let phases = [1, 20, 21, 40, 41, 60].map(|it| Phase::of(&Reversi, &before_move(it)));
         assert_eq!(phases, [Opening, Opening, Middle, Middle, Endgame, Endgame]);
-        assert_eq!(Middle.label(&Reversi), "Middle game (moves 21-40)");
+        assert_eq!(Middle.label(&Reversi), "Middle (21-40)");
 
         let stack = |rows: usize| format!("{:->200} I I", "---------I".repeat(rows));
         let phases = [0, 6, 7, 13, 14, 20].map(|it| Phase::of(&Tetris, &stack(it)));
         assert_eq!(phases, [Opening, Opening, Middle, Middle, Endgame, Endgame]);
-        assert_eq!(Middle.label(&Tetris), "Middle game (7-13 rows high)");
+        assert_eq!(Middle.label(&Tetris), "Middle (7-13)");
     }
 }

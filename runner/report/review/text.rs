@@ -3,7 +3,7 @@
 use aireversi_games::Game;
 
 use super::summary::{Loss, MIN_GAMES_FOR_CORRELATION, Mistake};
-use super::{GradedMove, PlayerReview, Review};
+use super::{GradedMove, Phase, PlayerReview, Review};
 use crate::evaluators::evaluator;
 use crate::plan::PlayerSpec;
 use crate::report::table::{Cell, Heading, ResultTable, TableBuilder};
@@ -74,7 +74,7 @@ impl Review<'_> {
         let lost = format!("{} lost a move", capitalised(self.unit));
         TableBuilder::new(&rows)
             .label("Player", |(name, ..)| self.label(name))
-            .label("Phase", |(_, phase, _)| phase.clone())
+            .label(Phase::heading(game), |(_, phase, _)| phase.clone())
             .column("Moves", |(.., loss)| Some(loss.moves.to_string().into()))
             .column(Heading::with_baseline(lost, "Random loses"), |(.., loss)| {
                 let bounds = loss.low.zip(loss.high);
@@ -97,11 +97,12 @@ impl Review<'_> {
         let method = (evaluator(self.source.game()).method)(grader.0);
         let mut lines = vec![
             format!("The grader {grader} gives the {unit} that a move loses against {method}."),
-            "Moves from a given opening, forced moves and fallback moves are left out.".to_owned(),
+            "Given openings, forced moves and fallback moves are left out. In the table, a position \
+             counts once for each opponent.".to_owned(),
         ];
         if losses.iter().any(|loss| loss.exact < loss.moves) {
-            let caution = "A loss that is not exact is an estimate, so a small one may be the \
-                grader's mistake and not the player's.";
+            let caution = "A loss that is not exact is an estimate. It may be the grader's \
+                mistake, above all if the player looks further ahead than the grader.";
             lines.push(caution.to_owned());
         }
         let with_interval = losses.iter().filter(|loss| loss.high.is_some());
