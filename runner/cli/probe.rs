@@ -43,7 +43,8 @@ pub struct ProbeArgs {
 impl ProbeArgs {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         // The name of a new run folder includes the players' names, as in `probe-tiny-vlm-pixel`.
-        let stems = self.players.iter().filter_map(|it| Path::new(it).file_stem()?.to_str());
+        let names = self.players.iter().filter_map(|it| it.split('[').next());
+        let stems = names.filter_map(|it| Path::new(it).file_stem()?.to_str());
         let label = format!("probe-{}", Vec::from_iter(stems).join("-"));
         let game = self.game.name(&Vec::from_iter(self.players.iter().map(String::as_str)))?;
         let mut request = ProbeRequest::of(self.players)?;

@@ -11,6 +11,8 @@ Its model file is a JSON object of instructions:
   every         [n, fault]: a fault at every nth board
   poison        a text: a board whose prompt contains it causes the fault "empty"
   replies       texts to answer boards with, in turn, in place of a legal move
+  answers       lists of texts: a board gets the last text of the first list whose other texts
+                are all in its picture's URL or in its prompt
   script        for the forge (the tool in which models write programs): any request but the
                 text probe counts as a board, and gets the next of these texts or messages
   make          the brand of server whose endpoints it adds: "llama", "router" or "ollama"
@@ -352,6 +354,9 @@ class Handler(BaseHTTPRequestHandler):
     def answer_board(self, url: str | None, text: str, number: int) -> None:
         if script := orders.get("script"):
             return self.say(script[number - 1])
+        for *parts, reply in orders.get("answers", []):
+            if all(part in f"{url}{text}" for part in parts):
+                return self.say(reply)
         if '{"black"' in text or '{"rows"' in text:
             return self.say(orders.get("reading", '{"black": [], "white": []}'))
         if replies := orders.get("replies"):

@@ -127,6 +127,10 @@ fn it_serves_nothing_outside_the_runs_folder() {
         assert_eq!(site.ask(&format!("GET {path}"), None, "").0, 404, "{path}");
     }
     assert!(site.follow("..%2Fprivate").all(|view| view["error"].is_string()));
+    let (status, leaderboard) = site.ask("GET /leaderboard", None, "");
+    assert_eq!(status, 200);
+    assert_contains(&leaderboard, "<h2>Standings</h2>");
+    assert!(!leaderboard.contains("linked"));
     let (status, page) = site.ask("GET /runs/open/report", None, "");
     assert!(status == 200 && page.contains("pixel against random") && !page.contains("planted"));
     assert!(!site.ask("GET /api/home", None, "").1.contains("linked"));

@@ -62,6 +62,9 @@ struct Repeats {
     count: u64,
 }
 
+/// The players of a game by seat, its start position, its moves and the winning seat.
+type GameKey<'a> = ([usize; 2], &'a Option<String>, &'a String, Option<usize>);
+
 #[derive(Default)]
 struct Occurrences {
     counted: u32,
@@ -71,7 +74,11 @@ struct Occurrences {
 }
 
 impl Repeats {
-    fn is_new(&mut self, key: ([usize; 2], &Option<String>, &String, Option<usize>)) -> bool {
+    fn has_seen(&self, key: GameKey) -> bool {
+        self.games.contains_key(&hash_of(key))
+    }
+
+    fn is_new(&mut self, key: GameKey) -> bool {
         let game = self.games.entry(hash_of(key)).or_default();
         if std::mem::replace(&mut game.last_record, self.record) != self.record {
             game.in_last_record = 0;
@@ -116,7 +123,7 @@ impl RatedGames {
         for (run, plan, members) in tournaments {
             counter.add_run(run, plan, members)?;
         }
-        files.into_iter().for_each(|file| counter.add_file(file));
+        files.into_iter().for_each(|file| counter.add_file(file, roster));
         counter.add_loose_games();
 
         let mut pairings = counter.tally.with_single_games();
@@ -223,12 +230,19 @@ impl Counter<'_> {
         Ok(())
     }
 
-    fn add_file(&mut self, ImportedFile { mut games, .. }: ImportedFile) {
+    fn add_file(&mut self, ImportedFile { mut games, .. }: ImportedFile, roster: &Roster) {
         self.repeats.record += 1;
-        games.retain(|LooseGame { players, moves, winning_seat, .. }| {
+        games.retain_mut(|LooseGame { players, moves, winning_seat, .. }| {
+            let key = |players| (players, &moves.start, &moves.transcript, *winning_seat);
+            // If a name has several versions, a run that has this very game shows which one played.
+            let [black, white] =
+                players.map(|it| roster.members[it].possible_versions.iter().copied().chain([it]));
+            let mut lineups =
+                black.flat_map(|black| white.clone().map(move |white| [black, white]));
+            let known = lineups.find(|&it| it != *players && self.repeats.has_seen(key(it)));
+            *players = known.unwrap_or(*players);
             // Two names in a file may both be names of one player.
-            players[0] != players[1]
-                && self.repeats.is_new((*players, &moves.start, &moves.transcript, *winning_seat))
+            players[0] != players[1] && self.repeats.is_new(key(*players))
         });
         self.loose_games.append(&mut games);
     }

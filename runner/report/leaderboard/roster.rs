@@ -20,7 +20,7 @@ pub struct Roster {
     pub of_runs: Vec<Vec<usize>>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Member {
     /// The name in the leaderboard, which no other member has.
     pub name: String,
@@ -35,6 +35,9 @@ pub struct Member {
     /// Whether games of a file count for this player of a run, on the evidence of its name alone.
     #[serde(skip)]
     is_matched_by_name: bool,
+    /// For a player of a file, the players of runs that have its name, if there are several.
+    #[serde(skip)]
+    pub possible_versions: Vec<usize>,
 }
 
 impl Roster {
@@ -57,7 +60,9 @@ impl Roster {
             let indices = Vec::from_iter(file.names.iter().map(|name| {
                 let known = by_name.entry(name.clone()).or_default();
                 if known.len() != 1 {
-                    *known = [roster.add_member(None, BTreeMap::new())].into();
+                    let index = roster.add_member(None, BTreeMap::new());
+                    let versions = std::mem::replace(known, [index].into());
+                    roster.members[index].possible_versions.extend(versions);
                 }
                 let index = *known.first().expect("it has one member");
                 let member = &mut roster.members[index];
@@ -96,15 +101,7 @@ impl Roster {
     }
 
     fn add_member(&mut self, spec: Option<PlayerSpec>, identity: BTreeMap<String, Value>) -> usize {
-        let (name, names, records) = Default::default();
-        self.members.push(Member {
-            name,
-            names,
-            records,
-            spec,
-            identity,
-            is_matched_by_name: false,
-        });
+        self.members.push(Member { spec, identity, ..Member::default() });
         self.members.len() - 1
     }
 

@@ -269,3 +269,36 @@ fn a_sweep_by_one_player_leaves_both_bounds_on_the_lead_between_the_others() {
     );
     assert_eq!(bounds(ratings.lead(1, 2)), (true, true));
 }
+
+#[test]
+fn a_rating_against_rated_opponents_is_unbiased_and_its_interval_covers() {
+    const RUNS: usize = 400;
+    // A strong player meets weak opponents once each, before its level is found.
+    let opponents = [300.0, 600.0, 900.0, 1200.0, 1450.0, 1600.0];
+    let pairs = [1, 1, 1, 1, 48, 48];
+    let truth = 1500.0;
+    let mut rng = Rng::new(1, "games");
+    let estimates = [(); RUNS].map(|()| {
+        let pairings = Vec::from_iter((0..opponents.len()).map(|index| {
+            let mut wins =
+                || usize::from(rng.fraction() < expected_score(truth - opponents[index]));
+            let mut pentanomial = [0; 5];
+            (0..pairs[index]).for_each(|_| pentanomial[2 * (wins() + wins())] += 1);
+            pairing([0, index + 1], pentanomial)
+        }));
+        Ratings::against_rated(&pairings, &opponents)
+    });
+    let bias = estimates.iter().map(|it| it.elo.unwrap() - truth).sum::<f64>() / RUNS as f64;
+    let covered = estimates.iter().filter(|&&it| covers(it, truth)).count();
+    assert!(bias.abs() < 4.0 && covered * 100 >= 95 * RUNS, "{bias}, {covered}");
+}
+
+#[test]
+fn single_games_give_the_interval_of_as_many_coin_tosses() {
+    let mut singles = PairingResults { players: [0, 1], results: [7, 0, 3], pairs: Pairs::new(1) };
+    (0..10).for_each(|game| singles.pairs.add_single(if game < 7 { 2 } else { 0 }));
+    let of_singles = singles.lead(PLAIN);
+    // Pairs that end 2-0 or 0-2 are coin tosses too.
+    let of_pairs = pairing([0, 1], [3, 0, 0, 0, 7]).lead(PLAIN);
+    assert_eq!((of_singles.elo_low, of_singles.elo_high), (of_pairs.elo_low, of_pairs.elo_high));
+}
