@@ -36,8 +36,11 @@ RUNGS = {
     "champion": 150,
     "strongest[depth=5]": 2000,
     "strongest[depth=6]": 1000,
-    "strongest[depth=8]": 600,
-    "strongest[depth=10]": 300,
+    "strongest[depth=8]": 1000,
+    "strongest[depth=10]": 1000,
+    "strongest[depth=12]": 600,
+    "strongest[depth=14]": 300,
+    "strongest[depth=16]": 200,
 }
 
 # A probe is calibrated on these rungs. `beginner` loses more discs than `random`, although it wins

@@ -84,6 +84,10 @@ impl RunSpec {
 
     pub fn mark_unequal_clocks(&mut self) {
         mark_unequal_clocks(self.players_mut());
+        // The rungs of the ladder are meant to differ, and no clock limits their search.
+        if let Self::Tournament(TournamentSpec { rating: Some(_), players, .. }) = self {
+            players.iter_mut().skip(1).for_each(|rung| rung.shows_clock = false);
+        }
     }
 
     /// Prepares this newly built spec for resuming or extending the `recorded` run. It takes over

@@ -90,8 +90,8 @@ fn level_cell(PlaysLike { level, low, high }: PlaysLike) -> Cell {
     let range = match () {
         _ if low == high => None,
         _ if high == "strongest" && low == level => Some("or better".to_owned()),
-        _ if low == level => Some(format!("or up to {high}")),
-        _ if high == level => Some(format!("or down to {low}")),
+        _ if low == level => Some(format!("up to {high}")),
+        _ if high == level => Some(format!("down to {low}")),
         _ => Some(format!("{low} to {high}")),
     };
     Cell { interval: range, ..level.into() }

@@ -21,7 +21,7 @@ const MAX_LISTED_PAIRINGS: usize = 30;
 /// The columns to drop, in this order, if the terminal is too narrow.
 const OPTIONAL_COLUMNS: [&str; 5] = ["Games", "Forfeits", "Score", "Lead over next", "W-D-L"];
 
-/// The rating plot extends this far beyond the most extreme rating, in Elo.
+/// The rating plot extends this far beyond the lowest and the highest rating, in Elo.
 const PLOT_MARGIN: f64 = 250.0;
 
 /// The columns of the table of pairings, each with its explanation.
@@ -66,9 +66,10 @@ impl HeadToHead {
 
     pub fn standings_table(&self) -> ResultTable {
         let ratings = self.standings.iter().filter_map(|it| it.rating.elo);
-        let axis_limit = ratings.map(f64::abs).fold(0.0, f64::max) + PLOT_MARGIN;
-        let place = |elo: f64| (1.0 + elo / axis_limit) / 2.0;
-        let bound = |elo: Option<f64>| elo.filter(|elo| elo.abs() <= axis_limit).map(place);
+        let left = ratings.clone().fold(0.0, f64::min) - PLOT_MARGIN;
+        let right = ratings.fold(0.0, f64::max) + PLOT_MARGIN;
+        let place = |elo: f64| (elo - left) / (right - left);
+        let bound = |elo: Option<f64>| elo.filter(|elo| (left..=right).contains(elo)).map(place);
         let about = "The dot is a player's rating, the bar is its 95% interval, and the tick is a \
             rating of 0. A bar that fades goes on past the edge. W-D-L is games won, drawn and lost.";
         TableBuilder::new(&Vec::from_iter(self.standings.iter().zip(1..)))
