@@ -122,7 +122,7 @@ fn a_grid_makes_variants_that_each_start_on_a_fresh_server() {
     assert!(number(&gap(2, 0)["low"]) > 0.0 && gap(2, 0)["needed"].is_null(), "{}", gap(2, 0));
     assert_eq!(gap(2, 0)["differ_in"], json!(["legal_marks"]));
     assert!(gap(3, 2)["difference"] == 0.0 && number(&gap(3, 2)["needed"]["positions"]) > 40.0);
-    env.run("report run").exits(0).says("cannot tell; needs ");
+    env.run("report run --details").exits(0).says("cannot tell; needs ");
 }
 
 #[test]

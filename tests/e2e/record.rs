@@ -232,6 +232,7 @@ fn an_extended_run_has_the_same_games_as_one_that_was_larger_from_the_start() {
             let mut found = run(&format!("10 --out {out}")).exits(0).json();
             for player in found["players"].as_array_mut().into_iter().flatten() {
                 ["playing", "blank"].iter().for_each(|task| player[task]["seconds"] = 0.into());
+                player["seconds_per_move"].take();
             }
             found
         });
@@ -300,6 +301,6 @@ fn report_merges_folders_of_one_tournament_only() {
 #[test]
 fn a_run_folder_in_a_newer_format_is_refused_and_the_format_is_named() {
     let env = TestEnv::new();
-    env.write("run/run.json", r#"{"format": 2}"#);
-    env.run("report run").exits(2).says("has format 2").says("upgrade");
+    env.write("run/run.json", r#"{"format": 3}"#);
+    env.run("report run").exits(2).says("has format 3").says("upgrade");
 }

@@ -56,7 +56,7 @@ impl Summary {
             |next| {
                 format!(
                     "To tell more, repeat the command with `--positions {next} --extend --out FOLDER`, \
-                     where FOLDER is this run's folder. The table gives the positions that a new probe \
+                     where FOLDER is this run's folder. The table of comparisons gives the positions that a new probe \
                      would need; an extended one is judged more strictly."
                 )
             },
