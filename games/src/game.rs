@@ -230,9 +230,10 @@ pub trait Position: fmt::Display + Send + Sync {
         self.marked_diagram(coloured, &[])
     }
 
-    /// Works like [`Position::diagram`], and draws each mark's character on the cells that its move
-    /// would fill. The moves must be legal.
-    fn marked_diagram(&self, coloured: bool, marks: &[(Move, char)]) -> String;
+    /// Works like [`Position::diagram`], and draws each mark's text on the cells that its move
+    /// would fill. The moves must be legal. A named cell has room for three characters, and any
+    /// other cell for one.
+    fn marked_diagram(&self, coloured: bool, marks: &[(Move, &str)]) -> String;
 
     /// Draws the picture that is sent to players who see only an image.
     fn picture(&self, view: &View) -> Picture;

@@ -4,7 +4,7 @@
 use aireversi_games::{Position, Seat};
 use aireversi_protocol::Go;
 
-use super::{GameRecord, Response, Trial, Turn, TurnLog};
+use super::{GameRecord, Help, HelpCounts, Response, Trial, Turn, TurnLog};
 use crate::schedule::ScheduledGame;
 
 pub enum Event<'a> {
@@ -13,6 +13,7 @@ pub enum Event<'a> {
     Started {
         position: &'a dyn Position,
         turns: &'a [Turn],
+        help: HelpCounts,
     },
     /// A picture of the board was drawn for a player. The game's record refers to it by `path`,
     /// which is relative to the run folder.
@@ -33,6 +34,13 @@ pub enum Event<'a> {
     /// The latest answers are discarded, because they came from a broken model server. The value is
     /// the number of those answers.
     Voided(usize),
+    /// A person has taken help. `position` and `turns` are those from which the game goes on. The
+    /// listeners show a hint, after the record has saved that it was taken.
+    Helped {
+        help: Help,
+        position: &'a dyn Position,
+        turns: &'a [Turn],
+    },
     /// A turn was played, and led to this position.
     Played {
         seat: Seat,

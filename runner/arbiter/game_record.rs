@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use aireversi_games::hash_of;
+use aireversi_games::{Game, Position, hash_of};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::HelpCounts;
 use crate::plan::{OnFailure, Opening, PlayerSpec};
 use crate::text::counted;
 
@@ -48,6 +49,9 @@ pub struct GameResult {
     /// entries would be `None`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub own_moves: Vec<Option<OwnMoves>>,
+    /// The hints and take-backs of a person. A game with any of them counts in no rating.
+    #[serde(default, skip_serializing_if = "HelpCounts::is_empty")]
+    pub help: HelpCounts,
     /// Why a player forfeited. The first line is a summary that can be shown alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
@@ -73,6 +77,7 @@ impl GameResult {
             metrics: Map::new(),
             end: Termination::Finished,
             own_moves: Vec::new(),
+            help: HelpCounts::default(),
             detail: None,
         }
     }
@@ -112,6 +117,14 @@ impl GameResult {
     /// Returns a hash that is equal for games with the same moves and result, whoever played them.
     pub fn moves_hash(&self) -> u64 {
         hash_of((&self.start, &self.transcript, self.winning_seat()))
+    }
+
+    /// Returns how many empty cells of the `last` position are included in the score. Reversi gives
+    /// them to the winner.
+    pub fn awarded_cells(&self, game: &dyn Game, last: &dyn Position) -> u32 {
+        let cells = game.parse_cells(&last.to_string()).filter(|_| !game.is_solo());
+        let filled = cells.map_or(u32::MAX, |cells| cells.replace('-', "").len() as u32);
+        self.score.iter().fold(0u32, |sum, &it| sum.saturating_add(it)).saturating_sub(filled)
     }
 
     /// Describes the result in one sentence.

@@ -5,7 +5,9 @@
 mod events;
 mod game_clock;
 mod game_record;
+mod help;
 mod player;
+mod question;
 mod ruling;
 mod saved;
 #[cfg(test)]
@@ -26,13 +28,16 @@ pub use game_record::{
     Attempt, GameRecord, GameResult, MoveSource, OwnMoves, Termination, Turn, TurnLog, Verdict,
     is_unranked,
 };
+use help::Checkpoint;
+pub use help::{Help, HelpCounts, JournalEntry};
 pub use player::{
-    Failure, Observation, Player, PlayerFault, Question, Response, StopKind, StopReason,
+    Failure, Interruption, Observation, PersonReply, Player, PlayerFault, Question, Response,
+    StopKind, StopReason,
 };
 use ruling::Ruling;
 pub use saved::saved_turns;
 pub use trial::Trial;
-pub use turn::{BLANK_COLOUR, chance_of_missing, draw_picture};
+pub use turn::{BLANK_COLOUR, TurnEnd, chance_of_missing, draw_picture};
 
 use crate::plan::HumanDuration;
 use crate::plan::first_position;
@@ -70,7 +75,10 @@ pub struct Arbiter<'a> {
     log: TurnLog,
     /// If the game is being resumed, the answers that were given before it was stopped. They are
     /// replayed before any player is asked.
-    saved: VecDeque<Response>,
+    saved: VecDeque<JournalEntry>,
+    /// The state before each move of a person that has not been taken back.
+    checkpoints: Vec<Checkpoint>,
+    help: HelpCounts,
     /// Whether `Event::Started` has been sent. That happens just before a player is first asked.
     /// Earlier turns, from the opening or from saved answers, are included in that event and send
     /// no `Event::Played` of their own.
@@ -107,12 +115,14 @@ impl<'a> Arbiter<'a> {
             turns: Vec::with_capacity(TURNS_CAPACITY),
             log: TurnLog::default(),
             saved: VecDeque::new(),
+            checkpoints: Vec::new(),
+            help: HelpCounts::default(),
             has_sent_start: false,
         })
     }
 
     /// Plays the game to its end. The `saved` answers are replayed first.
-    pub async fn play(mut self, saved: Vec<Response>) -> Result<GameRecord, Failure> {
+    pub async fn play(mut self, saved: Vec<JournalEntry>) -> Result<GameRecord, Failure> {
         self.saved = saved.into();
         self.play_opening()?;
         let opponent = |seat: Seat| (self.scheduled.seats.len() == 2).then(|| 1 - seat);
@@ -147,13 +157,15 @@ impl<'a> Arbiter<'a> {
         }
     }
 
+    async fn start_player(&mut self, seat: Seat) -> Result<(), Failure> {
+        let side = self.game.sides()[seat];
+        let seed = self.scheduled.seats[seat].seeds.player;
+        self.players[seat].start_game(NewGame { game: self.game.name(), side, seed }).await
+    }
+
     async fn play_out(&mut self) -> anyhow::Result<Ending> {
-        for (seat, player) in self.players.iter_mut().enumerate() {
-            let side = self.game.sides()[seat];
-            let seed = self.scheduled.seats[seat].seeds.player;
-            if let Err(failure) =
-                player.start_game(NewGame { game: self.game.name(), side, seed }).await
-            {
+        for seat in 0..self.players.len() {
+            if let Err(failure) = self.start_player(seat).await {
                 return Ok(Ending::Failed(seat, failure));
             }
         }
@@ -169,8 +181,9 @@ impl<'a> Arbiter<'a> {
                 }
                 Status::MustPass(seat) => self.pass(seat)?,
                 Status::ToMove(seat) => match self.take_turn(seat).await {
-                    Ok(Some((chosen, by))) => self.apply(seat, chosen, by)?,
-                    Ok(None) => return Ok(Ending::Resigned(seat)),
+                    Ok(TurnEnd::Move(chosen, by)) => self.apply(seat, chosen, by)?,
+                    Ok(TurnEnd::Resigned(seat)) => return Ok(Ending::Resigned(seat)),
+                    Ok(TurnEnd::TakenBack) => {}
                     Err(failure) => return Ok(Ending::Failed(seat, failure)),
                 },
             }
@@ -244,6 +257,7 @@ impl<'a> Arbiter<'a> {
             } else {
                 Vec::new()
             },
+            help: self.help,
             detail,
         };
         // If `self.log` holds a thinking time, the game ended in the middle of a turn, by a

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Termination, TurnLog};
+use super::{Help, Termination, TurnLog};
 
 /// A participant in a game, as the arbiter sees it.
 ///
@@ -23,6 +23,22 @@ pub trait Player {
     /// Asks one question, and enforces its time limit.
     async fn ask(&mut self, question: &Question<'_>) -> Result<Response, Failure>;
 
+    /// Asks a person, who may want help instead of answering. `has_moved` says whether there is a
+    /// move to take back.
+    async fn ask_person(
+        &mut self,
+        question: &Question<'_>,
+        _has_moved: bool,
+    ) -> Result<PersonReply, Failure> {
+        self.ask(question).await.map(PersonReply::Answer)
+    }
+
+    /// Completes if a person acts in the opponent's turn. The future is dropped when the opponent
+    /// answers.
+    async fn interruption(&mut self) -> Interruption {
+        std::future::pending().await
+    }
+
     /// Checks that the model's server was working while the player answered about a picture in this
     /// turn. If this returns `false`, those answers are discarded and the turn starts again.
     async fn confirm_turn(&mut self, _game: u64, _log: &TurnLog) -> Result<bool, Failure> {
@@ -32,7 +48,7 @@ pub trait Player {
     /// Reports the result of the game. This is not called for a player that forfeited.
     async fn end_game(&mut self, _result: &str) {}
 
-    /// Kills the program of a player that forfeited, and returns its last output for the record.
+    /// Kills the program of a player that forfeited or was interrupted. Returns its last output.
     async fn kill(&mut self) -> String {
         String::new()
     }
@@ -95,6 +111,19 @@ pub struct Response {
     pub info: Map<String, Value>,
     /// The time that the answer took.
     pub used: Duration,
+}
+
+pub enum PersonReply {
+    Answer(Response),
+    /// The person wants help, after thinking for this long.
+    Help(Help, Duration),
+}
+
+/// What a person may do without waiting for their turn.
+#[derive(Clone, Copy)]
+pub enum Interruption {
+    Resign,
+    TakeBack,
 }
 
 #[derive(Debug)]

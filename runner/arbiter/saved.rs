@@ -7,7 +7,7 @@ use aireversi_protocol::NewGame;
 use async_trait::async_trait;
 use futures_util::FutureExt;
 
-use super::{Arbiter, Event, Failure, Listener, Player, Question, Response, Turn};
+use super::{Arbiter, Event, Failure, JournalEntry, Listener, Player, Question, Response, Turn};
 use crate::schedule::ScheduledGame;
 
 /// A stub player that quits at the first question that has no saved answer.
@@ -45,7 +45,7 @@ impl<F: Fn(&str, &[u8]) + Send + Sync> Listener for ReplayListener<F> {
 pub fn saved_turns(
     game: &dyn Game,
     scheduled: &ScheduledGame,
-    saved: Vec<Response>,
+    saved: Vec<JournalEntry>,
     on_picture: impl Fn(&str, &[u8]) + Send + Sync,
 ) -> anyhow::Result<Vec<Turn>> {
     let mut replay_players = Vec::from_iter(scheduled.seats.iter().map(|_| ReplayPlayer));

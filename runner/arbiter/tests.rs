@@ -48,7 +48,9 @@ fn play(on_failure: OnFailure, saved: &[Answer], answers: &[Answer]) -> (GameRec
     let mut white = ScriptedPlayer::default();
     let listeners: Vec<&dyn Listener> = Vec::new();
     let arbiter = Arbiter::new(plan.game, &scheduled, vec![&mut black, &mut white], &listeners);
-    let game = arbiter.unwrap().play(saved.iter().cloned().map(response).collect());
+    let game = arbiter
+        .unwrap()
+        .play(saved.iter().cloned().map(response).map(JournalEntry::Answer).collect());
     (game.now_or_never().unwrap().unwrap(), black.rejections_seen)
 }
 

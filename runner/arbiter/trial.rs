@@ -6,9 +6,10 @@ use aireversi_protocol::{Answer, NewGame, Unreadable};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::turn::TurnEnd;
 use super::{
-    Arbiter, Attempt, Event, Failure, MoveSource, Observation, Response, Termination, TurnLog,
-    Verdict,
+    Arbiter, Attempt, Event, Failure, JournalEntry, MoveSource, Observation, Response, Termination,
+    TurnLog, Verdict,
 };
 use crate::plan::Task;
 use crate::schedule::TrialKey;
@@ -67,7 +68,7 @@ impl Arbiter<'_> {
     pub async fn run_trial(
         mut self,
         trial_key: TrialKey,
-        saved: Vec<Response>,
+        saved: Vec<JournalEntry>,
     ) -> Result<Option<Termination>, Failure> {
         self.saved = saved.into();
         self.play_opening()?;
@@ -115,16 +116,18 @@ impl Arbiter<'_> {
         self.players[0].start_game(NewGame { game: self.game.name(), side, seed }).await?;
         if trial.task.asks_for_move() {
             // A random move that was played for the player does not count as found.
-            let found = self.take_turn(0).await?.filter(|&(_, by)| by == MoveSource::Player);
-            trial.found = found.map(|(chosen, _)| chosen.name().to_owned());
+            if let TurnEnd::Move(chosen, MoveSource::Player) = self.take_turn(0).await? {
+                trial.found = Some(chosen.name().to_owned());
+            }
             return Ok(());
         }
         // The player of the task `legal` has no picture.
         let picture = self.draw_picture_for(0)?;
         // The question is asked again if the model's server turns out to have been broken.
         let answer = loop {
-            let Response { answer, info, used } =
-                self.next_response(0, picture.as_deref().map(Observation::Reading), &[]).await?;
+            let observation = picture.as_deref().map(Observation::Reading);
+            let asked = self.next_response(0, observation, &[]).await?;
+            let Some(Response { answer, info, used }) = asked.continue_value() else { continue };
             self.log.ms = Some(used.as_millis() as u64);
             self.log.info = info;
             if self.confirm_answers(0, 1).await? {

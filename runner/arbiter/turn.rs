@@ -1,15 +1,16 @@
 //! Plays one turn. The player is asked until it gives a legal move or uses up its attempts. In the
 //! second case a random fallback move is played, or the player forfeits.
 
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use aireversi_games::{ActionSpace, Move, Picture, Position, Rng, Seat, View};
-use aireversi_protocol::{Answer, Go, Rejection, Unreadable};
+use aireversi_protocol::{Answer, Unreadable};
 use sha2::{Digest, Sha256};
 
 use super::{
-    Arbiter, Attempt, Event, Failure, MoveSource, Observation, PlayerFault, Question, Response,
-    Ruling, Termination, TurnLog, Verdict,
+    Arbiter, Attempt, Event, Failure, MoveSource, Observation, PlayerFault, Response, Ruling,
+    Termination, TurnLog, Verdict,
 };
 use crate::plan::{OnFailure, PlayerSpec, Task};
 use crate::text::shortened;
@@ -46,19 +47,29 @@ fn legal_answers(spec: &PlayerSpec, position: &dyn Position) -> String {
     }
 }
 
+pub enum TurnEnd {
+    Move(Move, MoveSource),
+    /// The player in this seat has resigned. A person may do so in the opponent's turn.
+    Resigned(Seat),
+    /// The game has returned to an earlier turn.
+    TakenBack,
+}
+
 impl Arbiter<'_> {
-    /// Returns the move to play, or `None` if the player resigns.
-    pub async fn take_turn(&mut self, seat: Seat) -> Result<Option<(Move, MoveSource)>, Failure> {
+    pub async fn take_turn(&mut self, seat: Seat) -> Result<TurnEnd, Failure> {
         let seat_spec = &self.scheduled.seats[seat];
         let picture = self.draw_picture_for(seat)?;
         let actions = ActionSpace::new(self.game, &*self.position, seat_spec.spec.view.as_ref());
         let mut rejected = Vec::new();
         let mut spent = Duration::ZERO;
         let clock_at_start = self.clocks[seat].clone();
+        let checkpoint = self.checkpoint(seat);
         let outcome = loop {
-            let response = self
-                .next_response(seat, picture.as_deref().map(Observation::Image), &rejected)
-                .await?;
+            let observation = picture.as_deref().map(Observation::Image);
+            let response = match self.next_response(seat, observation, &rejected).await? {
+                ControlFlow::Continue(response) => response,
+                ControlFlow::Break(end) => return Ok(end),
+            };
             let used = response.used;
             let fault = |end, cause| Failure::Fault(PlayerFault::new(end, cause, used));
             spent += used;
@@ -79,7 +90,7 @@ impl Arbiter<'_> {
                 (Some(rejection), _) => rejected.push(rejection),
                 (None, Some(chosen)) => break Ok((chosen, MoveSource::Player, used)),
                 // An answer that is not rejected and names no move is a resignation.
-                (None, None) => return Ok(None),
+                (None, None) => return Ok(TurnEnd::Resigned(seat)),
             }
             if !is_last {
                 self.clocks[seat].charge(used);
@@ -99,7 +110,8 @@ impl Arbiter<'_> {
         let (chosen, by, used) = outcome?;
         self.clocks[seat].charge(used);
         self.clocks[seat].end_turn();
-        Ok(Some((chosen, by)))
+        self.checkpoints.extend(checkpoint);
+        Ok(TurnEnd::Move(chosen, by))
     }
 
     /// Draws the picture for a player that sees pictures, and returns `None` for any other player.
@@ -111,49 +123,6 @@ impl Arbiter<'_> {
         self.emit(Event::PictureDrawn { path: &path, png: &png })?;
         self.log.image = Some(path);
         Ok(Some(png))
-    }
-
-    /// Returns the next answer that was saved before the run was resumed, or asks the player if
-    /// none is left. If `picture` is `None`, the player is sent the board as text.
-    pub(super) async fn next_response(
-        &mut self,
-        seat: Seat,
-        picture: Option<Observation<'_>>,
-        rejected: &[Rejection],
-    ) -> Result<Response, Failure> {
-        if let Some(saved) = self.saved.pop_front() {
-            return Ok(saved);
-        }
-        // The start is announced once, after all the saved answers have been replayed.
-        if !std::mem::replace(&mut self.has_sent_start, true) {
-            self.emit(Event::Started { position: &*self.position, turns: &self.turns })?;
-        }
-        let attempt = self.scheduled.seats[seat].spec.attempt_number(rejected.len());
-        let question = Question {
-            game: Some(self.scheduled.id),
-            side: self.side_to_move(),
-            observation: picture.unwrap_or(match self.scheduled.trial_key {
-                Some(key) if key.task == Task::Legal => Observation::Listing(&*self.position),
-                _ => Observation::Board {
-                    position: &*self.position,
-                    start: self.scheduled.start,
-                    history: &self.history,
-                },
-            }),
-            facts: &self.position.facts(),
-            rejected,
-            go: Go { attempt, ..self.clocks[seat].go() },
-            limit: self.clocks[seat].limit(),
-        };
-        self.emit(Event::Asking {
-            seat,
-            position: &*self.position,
-            log: &self.log,
-            go: question.go,
-        })?;
-        let response = self.players[seat].ask(&question).await?;
-        self.emit(Event::Answered(&response))?;
-        Ok(response)
     }
 
     /// Returns whether this turn's answers are valid, which they are unless the model's server

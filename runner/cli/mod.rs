@@ -3,6 +3,7 @@
 mod console;
 mod editors;
 mod engine;
+mod given_game;
 mod internal;
 mod leaderboard;
 mod limits;

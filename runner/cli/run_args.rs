@@ -178,6 +178,7 @@ impl RunArgs {
             time_limit: self.time_limit.map(|HumanDuration(limit)| limit),
             screen: if self.output.json { Screen::Stderr } else { Screen::Stdout },
             observer,
+            idle_servers: None,
         };
         // The cost and token limits are saved before playing, so that a resumed run still has them
         // even if this process is killed.
@@ -295,8 +296,10 @@ impl RunArgs {
         } else if !report.run_spec.is_one_game() {
             print(&report)
         } else {
-            // For a one-off game, the live commentary has already shown the result.
-            report.usage_table().map_or(Ok(()), |usage| print(format!("\n{usage}")))
+            // For a one-off game, the live commentary has already shown how it went.
+            let review = report.single_game.as_ref().filter(|game| game.has_choices());
+            let mut parts = review.map(ToString::to_string).into_iter().chain(report.usage_table());
+            parts.try_for_each(|part| print(format!("\n{part}")))
         };
         // The page is written even if the terminal has been closed.
         let written = report.write_page(page, grading_time_limit);

@@ -5,6 +5,7 @@ use std::num::NonZero;
 use clap::Args;
 
 use super::Exit;
+use crate::plan::HumanDuration;
 use crate::process::{Interrupts, allow_many_open_files};
 use crate::run::runtime;
 use crate::terminal::{notice, print};
@@ -16,6 +17,9 @@ use crate::web::Address;
 pub struct Serve {
     #[command(flatten)]
     keep: Keep,
+    /// How long a model stays loaded after a game, unless another model is needed
+    #[arg(long, value_name = "TIME", default_value = "10m")]
+    keep_loaded: HumanDuration,
     #[command(flatten)]
     address: Address,
 }
@@ -34,7 +38,7 @@ impl Serve {
         let listener = self.address.bind()?;
         let runtime = runtime()?;
         let mut interrupts = runtime.block_on(async { Interrupts::listen() })?;
-        let (state, url) = listener.serve(self.keep.keep.map(NonZero::get))?;
+        let (state, url) = listener.serve(self.keep.keep.map(NonZero::get), self.keep_loaded.0)?;
         print(url)?;
         notice(
             "Press Ctrl-C to stop the server. A game in progress is saved, and you can continue it in the browser later.",

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::Args;
 
+use super::given_game::GivenGameArgs;
 use super::limits::LimitArgs;
 use super::run_args::{RunArgs, StartArgs, WatchArgs};
 use super::serve::Keep;
 use super::{Exit, GameChoice, Output};
-use crate::config::{ClockTable, Located, SprtOptions, Tournament};
+use crate::config::{ClockTable, Located, SprtOptions, Tournament, game_named};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::plan::{Protocol, RunSpec, Shard, TournamentSpec};
 use crate::record::{RUNS_FOLDER, keep_newest_games};
@@ -78,7 +79,7 @@ pub struct Match {
 #[derive(Args)]
 #[command(
     mut_arg("extend", |extend| extend.hide(true)),
-    after_help = "Examples:\n  aireversi-tour play --black champion --white human\n  aireversi-tour play --game tetris"
+    after_help = "Examples:\n  aireversi-tour play --black champion --white human\n  aireversi-tour play --transcript f5d6c3d3c4\n  aireversi-tour play --game tetris"
 )]
 pub struct Play {
     /// Your opponent, who plays White. In Tetris, this is a player to watch. You can also give the
@@ -93,6 +94,8 @@ pub struct Play {
     /// The player who moves second [default: intermediate, or human if --black is not human]
     #[arg(long, value_name = "NAME")]
     white: Option<String>,
+    #[command(flatten)]
+    given_game: GivenGameArgs,
     #[command(flatten)]
     start: StartArgs,
     #[command(flatten)]
@@ -225,6 +228,7 @@ impl Play {
         let players = self.players()?;
         let mut tournament = self.rules.apply(players, Tournament::one_game)?;
         tournament.clock.value = self.clock;
+        tournament.start = self.given_game.opening(game_named(&tournament.game)?)?;
         if self.start.out.is_some() {
             // A one-off game normally gets a new seed each time. With `--out` the seed is fixed, so
             // that repeating the command resumes the game in that folder.

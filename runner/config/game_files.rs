@@ -30,9 +30,13 @@ impl GameFile {
 
     /// Works like `open`, with another limit on the size of the file.
     pub fn open_up_to(max_mib: u64, path: &Path, named_at: &Location) -> Result<Self, Diagnostic> {
+        Self::decode(path, Source::read_bytes(path, max_mib, named_at)?, named_at)
+    }
+
+    /// Takes the contents of a file. Its `path` only tells the format, and is never opened.
+    pub fn decode(path: &Path, bytes: Vec<u8>, named_at: &Location) -> Result<Self, Diagnostic> {
         let has_ending =
             |ending| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending));
-        let bytes = Source::read_bytes(path, max_mib, named_at)?;
         let name = path.display().to_string();
         if let Some(format) = OtherFormat::of_binary(&bytes) {
             let error = FileError::Unsupported(format);

@@ -10,6 +10,7 @@ mod change;
 mod clock;
 mod format;
 mod game_files;
+mod given_game;
 mod grid;
 mod hints;
 mod ladder;
@@ -37,6 +38,7 @@ mod tournament;
 
 pub use clock::ClockTable;
 pub use game_files::GameFile;
+pub use given_game::GivenGame;
 pub use model::{ModelBuilder, ModelTable};
 pub use player_list::game_named;
 pub use probe::ProbeRequest;

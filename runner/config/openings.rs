@@ -108,7 +108,8 @@ pub fn check_start_positions(
         return Ok(());
     };
     let name = &player.name;
-    let cause = format!("this file has positions, and {name} speaks GTP, which cannot set one");
+    let cause =
+        format!("a game starts from a position, and {name} speaks GTP, which cannot set one");
     let fix = "give the moves from the start position instead, or use the NBoard protocol";
     Err(named_at.diagnostic(cause).fix(fix))
 }

@@ -13,9 +13,11 @@ use super::player_list::{
 };
 use super::registry::PlayerTables;
 use super::sprt::SprtTable;
-use super::{ClockTable, Located, PlayerRegistry, Source, Spanned};
+use super::{ClockTable, GivenGame, Located, PlayerRegistry, Source, Spanned};
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::plan::{Format, MAX_GAMES, MAX_PLAYERS, PlayerSpec, RatingGoal, Shard, TournamentSpec};
+use crate::plan::{
+    Format, MAX_GAMES, MAX_PLAYERS, Opening, PlayerSpec, RatingGoal, Shard, TournamentSpec,
+};
 use crate::schedule::Schedule;
 use crate::text::counted;
 
@@ -82,6 +84,8 @@ pub struct Tournament {
     pub seed: u64,
     max_loaded: Option<Located<u32>>,
     pub openings: Book,
+    /// The position and moves from which every game starts, in place of `openings`.
+    pub start: Option<Opening>,
     pub anchor: Option<Located<String>>,
     pub sprt: Option<Located<SprtTable>>,
     /// The goal of a run that rates its only listed player against the ladder.
@@ -107,6 +111,7 @@ impl Tournament {
             seed: 1,
             max_loaded: None,
             openings: Book::named("balanced"),
+            start: None,
             anchor: None,
             sprt: None,
             rating: None,
@@ -148,6 +153,7 @@ impl Tournament {
                 plies: file.plies,
                 shuffle: file.shuffle.unwrap_or(true),
             },
+            start: None,
             anchor: file.anchor.map(|anchor| source.located(anchor)),
             sprt: file.sprt.map(|sprt| source.located(sprt)),
             rating: None,
@@ -175,7 +181,10 @@ impl Tournament {
             .as_ref()
             .zip(self.anchor.as_ref())
             .and_then(|(players, anchor)| diagnostics.record(self.name_of(anchor, players)));
-        let openings = diagnostics.record(self.openings_for(games));
+        let openings = diagnostics.record(match &self.start {
+            Some(start) => self.checked_start(start).map(|start| vec![start]).map_err(Into::into),
+            None => self.openings_for(games),
+        });
         self.registry.check_tables(&mut diagnostics, &self.players.value);
         let (Some(players), Some(challengers), Some(openings)) = (players, challengers, openings)
         else {
@@ -212,6 +221,18 @@ impl Tournament {
             );
         }
         diagnostics.check().map(|()| plan)
+    }
+
+    fn checked_start(&self, start: &Opening) -> Result<Opening, Diagnostic> {
+        let given = GivenGame::of_opening(self.registry.game, start)?;
+        if !given.is_over() {
+            return Ok(given.opening());
+        }
+        let fix = match given.moves.len() {
+            0 => "give a position in which a side can move".to_owned(),
+            moves => format!("start earlier, as with --plies {}, or use `review`", moves * 2 / 3),
+        };
+        Err(Diagnostic::new("that game is already over").fix(fix))
     }
 
     /// Returns how many of the model servers that the runner starts may run at once. The default is

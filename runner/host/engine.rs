@@ -162,7 +162,8 @@ impl<'a> EnginePlayer<'a> {
         let moves: Vec<_> =
             history.iter().filter_map(|&(seat, played)| Some((seat, played?))).collect();
         // The engine's own board differs from the game if its last move was rejected and a random
-        // move was played instead. The board is then cleared, and all moves are sent again.
+        // move was played instead, or if a person has taken moves back. The board is then cleared,
+        // and all moves are sent again.
         if self.board.len() > moves.len()
             || self.board.iter().zip(&moves).any(|(own, (_, played))| *own != Some(*played))
         {

@@ -29,7 +29,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 
 pub use hints::misspelling_hint;
 pub use info::MergedInfo;
-pub use web_player::WebPlayer;
+pub use web_player::{WebAction, WebPlayer};
 
 use crate::arbiter::Player;
 use crate::plan::{FileMonitor, PlayerSpec, Protocol, RunSpec};
@@ -44,6 +44,8 @@ pub struct HostContext {
     /// The terminal in which people are asked for moves, unless `web_player` is set.
     screen: Screen,
     pub web_player: Option<Arc<WebPlayer>>,
+    /// Whether people may take hints and take moves back, as they may in a single game.
+    allows_help: bool,
     /// Checks that the players' files do not change during the run.
     pub files: FileMonitor,
     cores: u32,
@@ -56,7 +58,7 @@ impl HostContext {
     /// the thread that started it ends.
     pub fn for_run(run_spec: &RunSpec, screen: Screen, options: PoolOptions) -> Self {
         let pool = ServerPool::new(&ModelUser::among(run_spec.players()), options);
-        Self::new(run_spec.game(), pool, screen)
+        Self { allows_help: run_spec.is_one_game(), ..Self::new(run_spec.game(), pool, screen) }
     }
 
     /// Creates a context for testing a single player, without a run folder.
@@ -73,6 +75,7 @@ impl HostContext {
             pool,
             screen,
             web_player: None,
+            allows_help: false,
             files: FileMonitor::default(),
             cores,
             free_cores,

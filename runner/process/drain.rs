@@ -24,15 +24,38 @@ pub struct Drain {
     task: JoinHandle<()>,
 }
 
+/// The log file of one or more drains, which can be replaced while they run.
+#[derive(Clone, Default)]
+pub struct SharedLog(Arc<Mutex<Option<Log>>>);
+
+impl SharedLog {
+    /// Sends all later output to `path`, or to no file.
+    pub fn redirect(&self, path: Option<TrackedPath>) {
+        *self.0.lock().unwrap() = path.map(|path| Log { path, file: None });
+    }
+
+    pub fn at(path: Option<TrackedPath>) -> Self {
+        let log = Self::default();
+        log.redirect(path);
+        log
+    }
+}
+
 impl Drain {
     pub fn start(
-        mut stream: impl AsyncRead + Unpin + Send + 'static,
+        stream: impl AsyncRead + Unpin + Send + 'static,
         log: Option<TrackedPath>,
+    ) -> Self {
+        Self::with_shared_log(stream, SharedLog::at(log))
+    }
+
+    pub fn with_shared_log(
+        mut stream: impl AsyncRead + Unpin + Send + 'static,
+        SharedLog(log): SharedLog,
     ) -> Self {
         let tail = Arc::new(Mutex::new(VecDeque::new()));
         let shared_tail = tail.clone();
         let task = tokio::spawn(async move {
-            let mut log = log.map(|path| Log { path, file: None });
             let mut buffer = Vec::new();
             loop {
                 buffer.reserve(16 << 10);
@@ -44,7 +67,9 @@ impl Drain {
                 let ready = buffer.len() - held_back;
                 // Logging stops after a write error. If the disk is full, the code that saves the
                 // run's results reports that.
-                log.take_if(|log| ready > 0 && log.append(&buffer[..ready]).is_err());
+                log.lock()
+                    .unwrap()
+                    .take_if(|log| ready > 0 && log.append(&buffer[..ready]).is_err());
                 append_to_tail(&mut shared_tail.lock().unwrap(), &buffer[..ready]);
                 buffer.drain(..ready);
                 if has_ended {

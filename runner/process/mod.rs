@@ -19,7 +19,7 @@ use std::sync::LazyLock;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-pub use drain::Drain;
+pub use drain::{Drain, SharedLog};
 pub use file_watch::FileWatch;
 pub use group::Group;
 pub use inspect::{CpuTimes, Idleness, idleness, is_runnable};

@@ -17,9 +17,11 @@ use super::incidents::INCIDENTS_FILE;
 use super::migration::migrate;
 use super::naming::create_run_folder;
 use super::pictures::repair_pictures;
+use super::recorder::{read_finished, read_journal};
 use super::requests::REQUESTS_FILE;
 use super::run_file::{RUN_FILE, read_run_spec, write_run_spec};
 use super::trials::TRIALS_FILE;
+use crate::arbiter::HelpCounts;
 use crate::diagnostic::Diagnostic;
 use crate::plan::{FileMonitor, PlayerSpec, RunSpec};
 use crate::process::{TrackedPath, is_deleted};
@@ -146,9 +148,25 @@ impl RunFolder {
                 .fix("add players, or raise `games` or `positions`, and keep all that the run has")
                 .into());
         }
+        if !run_spec.is_one_game()
+            && let Some(help) = earlier.help_in_single_game()?.phrase()
+        {
+            let cause = format!("a game with {help} cannot become a part of a tournament");
+            return Err(Diagnostic::new(cause).fix("name a new folder with --out").into());
+        }
         write_run_spec(path, &run_spec)?;
         run_spec.mark_unequal_clocks();
         Ok(Self { run_spec, ..earlier })
+    }
+
+    /// Returns the help that was taken in the run's only game. Other runs allow none.
+    fn help_in_single_game(&self) -> anyhow::Result<HelpCounts> {
+        let mut help = HelpCounts::default();
+        if self.run_spec.is_one_game() {
+            help = HelpCounts::of(&read_journal(&self.path(), 0)?);
+            read_finished(&self.path(), &self.run_spec, |game| help = game.help)?;
+        }
+        Ok(help)
     }
 
     /// Opens and locks the folder of an existing run, with the spec that is recorded in it.

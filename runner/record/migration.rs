@@ -19,7 +19,7 @@ use super::{
     Outcome, Purpose, ReplayStep, RequestRecord, Usage, journal_ids, read_games, read_journal,
     write_atomically,
 };
-use crate::arbiter::{GameRecord, TurnLog};
+use crate::arbiter::{GameRecord, JournalEntry, TurnLog};
 use crate::plan::{PlayerSpec, RunSpec, V0_1_MAX_TOKENS};
 use crate::schedule::Schedule;
 use crate::text::counted;
@@ -108,7 +108,11 @@ fn saved_replies(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<Vec<SavedR
         })?,
     };
     for game in journal_ids(folder) {
-        replies.extend(read_journal(folder, game)?.into_iter().map(|response| SavedReply {
+        let answers = read_journal(folder, game)?.into_iter().filter_map(|entry| match entry {
+            JournalEntry::Answer(response) => Some(response),
+            JournalEntry::Help { .. } => None,
+        });
+        replies.extend(answers.map(|response| SavedReply {
             player: None,
             game,
             is_board: matches!(response.answer, Answer::Board(_)),

@@ -13,7 +13,7 @@ use super::game_line::write_game;
 use super::lines::{SyncedLines, Tail, read_lines};
 use super::trials::read_trials;
 use super::{RunFolder, read_games};
-use crate::arbiter::{Event, GameResult, Listener, Response};
+use crate::arbiter::{Event, GameResult, JournalEntry, Listener};
 use crate::plan::RunSpec;
 use crate::schedule::{IdSet, ScheduledGame};
 
@@ -42,7 +42,7 @@ pub fn journal_ids(folder: &Path) -> impl Iterator<Item = u64> + use<> {
 }
 
 /// Reads the saved answers of an unfinished game, without changing the journal.
-pub fn read_journal(folder: &Path, id: u64) -> anyhow::Result<Vec<Response>> {
+pub fn read_journal(folder: &Path, id: u64) -> anyhow::Result<Vec<JournalEntry>> {
     let mut saved = Vec::new();
     read_lines(&folder.join(journal_file(id)), JOURNAL_FIX, |response, _| {
         saved.push(response);
@@ -88,7 +88,7 @@ impl<'a> Recorder<'a> {
 
     /// Returns the answers that were given in this game before the run stopped, and repairs a
     /// partial last line of its journal.
-    pub fn saved_answers(&self, scheduled: &ScheduledGame) -> anyhow::Result<Vec<Response>> {
+    pub fn saved_answers(&self, scheduled: &ScheduledGame) -> anyhow::Result<Vec<JournalEntry>> {
         let mut saved = Vec::new();
         if let Some(journal) = self.journal(scheduled) {
             journal.read_and_repair(JOURNAL_FIX, |response| saved.push(response))?;
@@ -170,6 +170,10 @@ impl Listener for Recorder<'_> {
             }
             Event::Answered(response) => {
                 self.journal(scheduled).map_or(Ok(()), |journal| journal.append(response))
+            }
+            &Event::Helped { help, .. } => {
+                let entry = JournalEntry::Help { help };
+                self.journal(scheduled).map_or(Ok(()), |journal| journal.append(&entry))
             }
             Event::Voided(answers) => {
                 self.journal(scheduled).map_or(Ok(()), |journal| journal.remove_last(*answers))

@@ -11,6 +11,7 @@ mod page;
 mod probe;
 pub mod review;
 mod same_moves;
+mod single_game;
 mod table;
 mod tournament;
 mod usage;
@@ -35,6 +36,7 @@ use crate::record::{
 use crate::schedule::TrialKey;
 use crate::text::{counted, printable};
 use assessment::Assessment;
+use single_game::SingleGame;
 use table::ResultTable;
 pub use usage::UsageReport;
 
@@ -64,6 +66,9 @@ pub struct Report {
     grader: Option<Grader>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<UsageReport>,
+    /// The result and review that replace the standings, if the run is one finished game.
+    #[serde(flatten)]
+    pub single_game: Option<SingleGame>,
     #[serde(skip)]
     pub run_spec: RunSpec,
     #[serde(skip)]
@@ -163,12 +168,14 @@ impl Report {
             }
         };
         let grader = grades.grader_in_use();
+        let single_game = SingleGame::of(folders, &run_spec, &mut grades)?;
         let shows_details = options.details;
         Ok(Self {
             summary,
             players,
             grader,
             usage,
+            single_game,
             run_spec,
             grades,
             incidents,
@@ -210,6 +217,7 @@ impl Report {
 
     fn notes(&self) -> Vec<String> {
         let mut notes = match &self.summary {
+            _ if self.single_game.is_some() => Vec::new(),
             Summary::Tournament(summary) => summary.notes(),
             Summary::Probe(summary) => summary.notes(),
         };
@@ -257,6 +265,7 @@ impl Report {
     /// Returns the tables that compare the players with each other.
     fn results(&self) -> Vec<ResultTable> {
         match &self.summary {
+            _ if let Some(game) = &self.single_game => game.tables(),
             Summary::Tournament(summary) => summary.tables(),
             Summary::Probe(summary) if summary.comparisons.is_empty() => Vec::new(),
             Summary::Probe(summary) => {
@@ -274,6 +283,7 @@ impl Report {
     /// Returns a short statement of which player is better, if one can be made.
     fn conclusion(&self) -> Option<String> {
         match &self.summary {
+            _ if self.single_game.is_some() => None,
             Summary::Tournament(summary) => summary.conclusion(),
             Summary::Probe(summary) => summary.conclusion(&self.players),
         }
@@ -306,6 +316,9 @@ impl fmt::Display for Report {
                     counted(summary.planned_games, "game")
                 )?;
                 return self.usage_table().map_or(Ok(()), |usage| write!(f, "\n\n{usage}"));
+            }
+            _ if let Some(game) = &self.single_game => {
+                [game.to_string()].into_iter().chain(self.usage_table()).collect()
             }
             Summary::Tournament(summary) => {
                 let grades = Some(self.move_quality()).filter(|table| !table.rows.is_empty());

@@ -3,7 +3,8 @@
 use aireversi_games::{Game, Position};
 use serde_json::{Map, Value};
 
-use crate::arbiter::{Attempt, Event, Listener, MoveSource, Verdict, seated};
+use super::hint;
+use crate::arbiter::{Attempt, Event, Help, Listener, MoveSource, Verdict, seated};
 use crate::schedule::ScheduledGame;
 use crate::terminal::Screen;
 use crate::text::counted;
@@ -27,6 +28,14 @@ impl Listener for Commentary {
             Event::Started { position, .. } => {
                 let players: Vec<_> = (0..scheduled.seats.len()).map(who).collect();
                 format!("{}\n{}", players.join(" against "), self.board(position))
+            }
+            Event::Helped { help: Help::Hint, position, .. } => {
+                hint::for_terminal(self.game, position, self.screen.is_coloured())
+                    .unwrap_or_default()
+            }
+            Event::Helped { help: Help::TakeBack, position, turns } => {
+                let number = turns.iter().filter(|turn| turn.by != MoveSource::Pass).count() + 1;
+                format!("The game is taken back to move {number}.\n{}", self.board(position))
             }
             Event::Played { seat, turn, position } => match turn.by {
                 MoveSource::Pass => {
@@ -57,6 +66,9 @@ impl Listener for Commentary {
         };
         let text = match *event {
             Event::Played { seat, turn, .. } => rejections(&who(seat), &turn.log.attempts) + &text,
+            Event::Finished(game) if let Some(note) = game.result.help.note() => {
+                format!("{text}\n{note}")
+            }
             _ => text,
         };
         // A write error is ignored, because a closed terminal should not stop a game that is being

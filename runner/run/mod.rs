@@ -5,6 +5,7 @@
 mod commentary;
 mod early_end;
 mod estimate;
+mod hint;
 mod ladder;
 mod observer;
 mod opened_files;
@@ -30,12 +31,13 @@ use crate::plan::RunSpec;
 use crate::process::{Interrupts, allow_many_open_files};
 use crate::record::{IncidentLog, Recorder, RequestLog, RunFolder, journal_ids, read_limits};
 use crate::schedule::RunSchedule;
-use crate::supervisor::PoolOptions;
+use crate::supervisor::{IdleServers, PoolOptions};
 use crate::terminal::Screen;
 use crate::text::counted;
 use commentary::Commentary;
 use early_end::{EarlyEnd, EarlyEndWatch};
 pub use estimate::Estimate;
+pub use hint::hint_for;
 pub use observer::Observer;
 use progress::Progress;
 use queue::{NextId, Queue};
@@ -49,6 +51,8 @@ pub struct Settings {
     /// The terminal in which boards are shown and people are asked for moves.
     pub screen: Screen,
     pub observer: Option<Arc<dyn Observer>>,
+    /// The place in which managed servers stay loaded between runs. Without it, they are stopped.
+    pub idle_servers: Option<Arc<IdleServers>>,
 }
 
 /// Why a run ended before its last game.
@@ -132,7 +136,7 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     }
     allow_many_open_files();
     let observer = settings.observer.as_deref();
-    let options = pool_options(folder, settings.observer.clone())?;
+    let options = pool_options(folder, settings)?;
     let limits = options.limits;
     let mut context =
         runtime.block_on(async { HostContext::for_run(run_spec, settings.screen, options) });
@@ -253,10 +257,8 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
     })
 }
 
-fn pool_options(
-    folder: &RunFolder,
-    observer: Option<Arc<dyn Observer>>,
-) -> anyhow::Result<PoolOptions> {
+fn pool_options(folder: &RunFolder, settings: &Settings) -> anyhow::Result<PoolOptions> {
+    let observer = settings.observer.clone();
     let listener = observer.clone();
     let on_incident = move |incident: &_| listener.iter().for_each(|it| it.on_incident(incident));
     let on_activity =
@@ -274,6 +276,7 @@ fn pool_options(
             Default::default()
         },
         on_activity: Some(Box::new(on_activity)),
+        idle_servers: settings.idle_servers.clone(),
     })
 }
 

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use crate::arbiter::{Arbiter, Failure, Response, Termination};
+use crate::arbiter::{Arbiter, Failure, JournalEntry, Termination};
 use crate::plan::Task;
 use crate::schedule::{ScheduledGame, TrialKey};
 use crate::supervisor::Admission;
@@ -70,7 +70,7 @@ impl TrialRunner {
         &self,
         arbiter: Arbiter<'_>,
         trial_key: TrialKey,
-        saved: Vec<Response>,
+        saved: Vec<JournalEntry>,
     ) -> Result<(), Failure> {
         let is_reading = trial_key.task == Task::Read;
         if is_reading

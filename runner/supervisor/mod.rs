@@ -14,6 +14,7 @@ mod activity;
 mod budget;
 mod diagnosis;
 mod health;
+mod idle;
 mod llama;
 mod pool;
 mod request;
@@ -26,6 +27,7 @@ mod upstream;
 
 pub use activity::{Activity, ActivityHook};
 pub use health::{IMAGE_PROBE, PROBE_COLOUR, TEXT_PROBE};
+pub use idle::IdleServers;
 pub use pool::{Admission, ModelUser, PoolOptions, ServerPool};
 pub use request::{Caller, ProgressHook, Quality, RequestResult};
 pub use retry::UnconfirmedReplies;

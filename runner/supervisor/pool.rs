@@ -15,7 +15,7 @@ use tokio::sync::{Mutex, MutexGuard, Notify, SetOnce};
 use super::activity::ActivityList;
 use super::budget::Budget;
 use super::spawn_env::SpawnEnv;
-use super::{Activity, ActivityHook, Server};
+use super::{Activity, ActivityHook, IdleServers, Server};
 use crate::arbiter::{Failure, StopReason};
 use crate::plan::{Limits, Model, PlayerSpec};
 use crate::process::TrackedPath;
@@ -52,6 +52,8 @@ pub struct PoolOptions {
     pub history: History,
     pub limits: Limits,
     pub on_activity: Option<ActivityHook>,
+    /// The place from which managed servers are taken, and to which they go when the run ends.
+    pub idle_servers: Option<Arc<IdleServers>>,
 }
 
 /// The state that all servers of a pool share.
@@ -61,6 +63,9 @@ pub(super) struct Shared {
     pub requests: Option<RequestLog>,
     pub budget: Budget,
     pub activity: Arc<ActivityList>,
+    pub idle_servers: Option<Arc<IdleServers>>,
+    /// The models of all users.
+    pub models: Vec<Model>,
     /// The reason why the run is stopping. Once it is set, no new request is sent.
     stopped: SetOnce<StopReason>,
 }
@@ -126,13 +131,18 @@ impl ServerPool {
         let shared = Arc::new(Shared {
             env: SpawnEnv {
                 logs: options.logs,
-                main_runtime: Handle::current(),
+                main_runtime: options
+                    .idle_servers
+                    .as_ref()
+                    .map_or_else(Handle::current, |it| it.runtime.clone()),
                 key_variables: keys.map(String::from).collect(),
             },
             incidents: options.incidents,
             requests: options.requests,
             budget: Budget::new(options.limits, &options.history),
             activity: ActivityList::new(options.on_activity),
+            idle_servers: options.idle_servers,
+            models: users.iter().map(|user| user.model.clone()).collect(),
             stopped: SetOnce::new(),
         });
         if !users.is_empty() {
@@ -197,7 +207,7 @@ impl ServerPool {
 
     pub async fn shut_down(&self) -> anyhow::Result<()> {
         for server in &self.servers {
-            server.stop(&mut *server.state.lock().await).await?;
+            server.shut_down().await?;
         }
         Ok(())
     }

@@ -229,7 +229,8 @@ impl Server {
         let started = Instant::now();
         let restarts = self.can_be_restarted() && std::mem::take(&mut state.is_broken);
         let launches = restarts || (self.model().is_managed() && state.process.is_none());
-        if launches {
+        let was_loaded = launches && self.take_idle_process(state).await;
+        if launches && !was_loaded {
             tracing::info!(
                 "{} the server of {name}",
                 if restarts { "restarting" } else { "starting" }
@@ -246,7 +247,10 @@ impl Server {
         }
         let detail = match &outcome {
             Ok(()) => {
-                format!("it passed its probes after {:.1} s", started.elapsed().as_secs_f64())
+                let origin =
+                    if was_loaded { "was still loaded from an earlier game, and " } else { "" };
+                let seconds = started.elapsed().as_secs_f64();
+                format!("it {origin}passed its probes after {seconds:.1} s")
             }
             Err(ServerError::Request(error)) => error.to_string(),
             Err(ServerError::Stop(_)) => {
@@ -259,6 +263,21 @@ impl Server {
             self.record_incident(kind, caller.game, detail, Map::new())?;
         }
         outcome
+    }
+
+    /// Takes over the process that an earlier run has left loaded. Returns whether there was one.
+    async fn take_idle_process(&self, state: &mut State) -> bool {
+        let Shared { idle_servers, models, env, .. } = &*self.shared;
+        let Some(idle_servers) = idle_servers.as_ref().filter(|_| self.model().is_managed()) else {
+            return false;
+        };
+        let thinks = self.needs_room_to_think(state);
+        let Some(process) = idle_servers.take(self.model(), thinks, models).await else {
+            return false;
+        };
+        process.log.redirect(env.server_log(self.name()));
+        state.process = Some(process);
+        true
     }
 
     async fn open_session(
@@ -276,7 +295,7 @@ impl Server {
             None => {
                 self.learn_dialect(&client, caller).await?;
                 let baseline = HealthProbe::new(self, &client, caller).calibrate().await?;
-                let had_room = self.needs_room_to_think(state);
+                let had_room = state.process.as_ref().is_some_and(|it| it.has_room_to_think);
                 state.baseline = Some(baseline);
                 // The health probe may show that the model thinks although it was told not to. A
                 // managed server must then be started again with a larger context, unless the user
@@ -424,6 +443,18 @@ impl Server {
             Some(_) => self.record_incident(IncidentKind::Stop, None, why, Map::new()),
             None => Ok(()),
         }
+    }
+
+    /// Stops the server at the end of a run, unless it is healthy and may stay loaded.
+    pub(super) async fn shut_down(&self) -> anyhow::Result<()> {
+        let mut state = self.state.lock().await;
+        if let Some(idle_servers) = &self.shared.idle_servers
+            && state.session.is_some()
+            && let Some(process) = state.process.take()
+        {
+            idle_servers.keep(self.model(), process).await;
+        }
+        self.stop(&mut state).await.map(drop)
     }
 
     pub(super) async fn stop(&self, state: &mut State) -> anyhow::Result<Option<String>> {

@@ -10,7 +10,7 @@ use crate::process::TrackedPath;
 pub struct SpawnEnv {
     /// The folder for the log files of child processes, or `None` if no logs are kept.
     pub logs: Option<TrackedPath>,
-    /// The event loop of the main thread, which outlives all other threads. Servers are started on
+    /// The event loop of a thread that outlives every use of a server. Servers are started on
     /// it, because a child process is killed when the thread that started it ends.
     pub(super) main_runtime: Handle,
     /// The names of the environment variables that hold the players' API keys.
@@ -18,6 +18,11 @@ pub struct SpawnEnv {
 }
 
 impl SpawnEnv {
+    /// Returns the log file of the server that this user shares.
+    pub(super) fn server_log(&self, user: &str) -> Option<TrackedPath> {
+        self.logs.as_ref().map(|logs| logs.join(format!("{user}.server.log")))
+    }
+
     /// Removes all API keys from the environment of `command`. If the process needs to call a
     /// model, pass that model as `own`, and its key is kept.
     pub fn hide_keys(&self, command: &mut Command, own: Option<&Model>) {

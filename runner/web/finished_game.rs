@@ -3,24 +3,30 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use aireversi_games::Game;
 use serde_json::{Value, json};
 
 use super::archive::outcome;
-use crate::arbiter::{GameRecord, GameResult};
+use crate::arbiter::{GameRecord, GameResult, HelpCounts, MoveSource};
 use crate::assess::Grades;
 use crate::plan::TournamentSpec;
 use crate::record::{ReplayStep, read_games};
+use crate::report::review::{GameReview, PlayedTurn};
 use crate::report::{Frame, escape_for_display};
 use crate::schedule::Schedule;
 
 pub struct FinishedGame {
     /// One frame for each turn, followed by one for the final position.
     pub frames: Vec<Frame>,
-    /// A score for each legal move of each position, by which the page judges the moves played.
-    pub grades: Value,
+    turns: Vec<PlayedTurn>,
+    /// The grades and the review take a search, so they are made only after the result is shown.
+    analysis: OnceLock<Value>,
     pub result: Value,
+    pub help: HelpCounts,
+    /// The number of empty cells that the score includes.
+    pub awarded_cells: u32,
     /// The explanation of a forfeit, or null.
     pub detail: Value,
 }
@@ -56,21 +62,53 @@ impl FinishedGame {
         })?;
         let Some(line_offset) = found else { return Ok(None) };
         let mut frames = Vec::new();
+        let mut turns = Vec::new();
         let (result, last) = line_offset.read(|game: GameRecord| {
             let last = ReplayStep::each_of_game(plan, &Schedule::of(plan), &game, |step| {
                 frames.push(Frame::of(plan.game, step));
+                turns.push(PlayedTurn::of(step));
                 Ok(())
             })?;
             Ok((game.result, last))
         })?;
-        let mut grades = Grades::load(&[folder], plan.game);
-        frames.iter().filter_map(Frame::position_to_grade).for_each(|it| grades.require(it));
-        grades.add(frames.iter().map(|frame| frame.position.clone()));
-        let grades = json!(BTreeMap::from_iter(
-            frames.iter().filter_map(|it| Some((&it.position, grades.get(&it.position)?)))
-        ));
         frames.push(Frame::last(&*last));
-        let detail = escape_for_display(json!(result.detail));
-        Ok(Some(Self { frames, grades, result: outcome(&result), detail }))
+        Ok(Some(Self {
+            frames,
+            turns,
+            analysis: OnceLock::new(),
+            result: outcome(&result),
+            help: result.help,
+            awarded_cells: result.awarded_cells(plan.game, &*last),
+            detail: escape_for_display(json!(result.detail)),
+        }))
     }
+
+    pub fn is_analysed(&self) -> bool {
+        self.analysis.get().is_some()
+    }
+
+    pub fn analysis(&self, folder: &Path, plan: &TournamentSpec, id: u64) -> &Value {
+        self.analysis.get_or_init(|| {
+            let specs = Schedule::of(plan).specs_of(id);
+            let seats = Vec::from_iter(specs.iter().map(|it| (&*it.name, it.is_human())));
+            analysis(plan.game, &self.turns, &seats, Grades::load(&[folder], plan.game))
+        })
+    }
+}
+
+/// Grades and reviews a game. Returns `Analysis` of `app/types.d.ts`. `seats` has each player's
+/// name, and whether it is a person.
+pub fn analysis(
+    game: &dyn Game,
+    turns: &[PlayedTurn],
+    seats: &[(&str, bool)],
+    mut grades: Grades,
+) -> Value {
+    let with_choice = turns.iter().filter(|turn| turn.by != Some(MoveSource::Pass));
+    let positions = Vec::from_iter(with_choice.map(|turn| &turn.position));
+    positions.iter().for_each(|position| grades.require(position));
+    grades.add(positions.iter().copied().cloned());
+    let review = GameReview::of(game, turns.to_vec(), seats, &mut grades);
+    let graded = positions.into_iter().filter_map(|it| Some((it, grades.get(it)?)));
+    json!({ "grades": BTreeMap::from_iter(graded), "review": review })
 }

@@ -9,11 +9,12 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::Live;
+use super::errors::Missing;
 use super::finished_game::{FinishedGame, FinishedGameCache};
 use super::run_view::COOLDOWN_FACTOR;
-use crate::arbiter::{Turn, saved_turns};
-use crate::diagnostic::Diagnostic;
-use crate::plan::{PlayerSpec, RunSpec, TournamentSpec};
+use super::server_state::ServerStates;
+use crate::arbiter::{HelpCounts, Turn, saved_turns};
+use crate::plan::{ModelHost, PlayerSpec, RunSpec, TournamentSpec};
 use crate::record::{ReplayStep, read_journal, read_run_spec, restore_picture};
 use crate::report::Frame;
 use crate::schedule::Schedule;
@@ -32,6 +33,8 @@ pub struct GameView {
     id: u64,
     /// The number of frames that the viewer has already been sent.
     sent: usize,
+    /// The number of take-backs that `sent` has been lowered for.
+    take_backs: usize,
 }
 
 impl GameView {
@@ -47,9 +50,9 @@ impl GameView {
         };
         match run_spec {
             Some(RunSpec::Tournament(plan)) if id < Schedule::of(&plan).total_games() => {
-                Ok(Self { folder, live, finished, plan, id, sent: 0 })
+                Ok(Self { folder, live, finished, plan, id, sent: 0, take_backs: 0 })
             }
-            _ => Err(Diagnostic::new("there is no such game").into()),
+            _ => Err(Missing.into()),
         }
     }
 
@@ -59,31 +62,39 @@ impl GameView {
         let plan = &self.plan;
         let schedule = Schedule::of(&self.plan);
         let specs = schedule.specs_of(self.id);
-        let seated = |it: &&PlayerSpec| json!({ "name": it.name, "label": it.label(), "kind": it.kind(), "view": it.view });
         let mut view = json!({
-            "game": plan.game.name(), "players": Vec::from_iter(specs.iter().map(seated)),
+            "game": plan.game.name(), "players": Vec::from_iter(specs.iter().copied().map(seated)),
             "start": Frame::last(&*schedule.first_position(self.id)?), "max_pieces": plan.max_pieces,
+            "own_start": schedule.opening_of(self.id).start,
             "is_single": plan.is_one_game(), "from": 0, "frames": [],
         });
         let mut in_play = None;
         let mut is_running = false;
+        let mut has_begun = true;
         if let Some(live) = &self.live {
             // `live.state()` takes a lock that the running game also needs, so it must be held only
             // briefly. Turns that the viewer already has are therefore copied without their logs,
             // which can be large.
             let state = live.state();
+            let kept = &state.turns_after_take_backs;
+            self.sent = kept[self.take_backs..].iter().copied().fold(self.sent, usize::min);
+            self.take_backs = kept.len();
             in_play = state.games.get(&self.id).map(|game| {
+                view["help"] = json!(game.help);
+                view["hint"] = json!(game.hint);
+                view["can_take_back"] = json!(live.can_take_back(game));
                 let old = game.turns.iter().take(self.sent).map(|turn| turn.without_log());
                 let unsent = game.turns.get(self.sent..).unwrap_or_default();
                 let new = &unsent[..count_for_one_update(unsent, turn_bytes)];
                 let is_behind = new.len() < unsent.len();
                 view["is_behind"] = json!(is_behind);
-                let asked = game.asked.as_ref().filter(|_| !is_behind).cloned();
+                let asked =
+                    game.asked.as_ref().filter(|_| !is_behind && !state.is_taking_back).cloned();
                 (Vec::from_iter(old.chain(new.iter().cloned())), asked)
             });
             is_running = !state.has_ended;
-            view["servers"] =
-                json!(Vec::from_iter(specs.iter().map(|it| state.servers.get(&it.name))));
+            has_begun = state.has_begun;
+            view["servers"] = json!(state.servers.of(&specs));
             let activity_of = |player: &&PlayerSpec| {
                 let mut matching = state.activities.iter().filter(|it| it.player == player.name);
                 // An activity without a game, such as a server's start, concerns every game.
@@ -129,8 +140,16 @@ impl GameView {
                 view["is_behind"] = json!(true);
                 "loading"
             } else {
-                view["grades"] = game.grades.clone();
+                // The last move and the result are not held up by the search for the review.
+                match &self.folder {
+                    Some(folder) if from == self.sent || game.is_analysed() => {
+                        view["analysis"] = game.analysis(folder, plan, self.id).clone();
+                    }
+                    _ => view["is_behind"] = json!(true),
+                }
                 view["result"] = game.result.clone();
+                view["help"] = json!(game.help);
+                view["awarded_cells"] = json!(game.awarded_cells);
                 view["detail"] = game.detail.clone();
                 "finished"
             }
@@ -141,6 +160,7 @@ impl GameView {
             if let Some(saved) = saved.filter(|saved| !saved.is_empty())
                 && let Some(folder) = &self.folder
             {
+                view["help"] = json!(HelpCounts::of(&saved));
                 let restore = |path: &str, png: &[u8]| restore_picture(folder, path, png);
                 let turns = saved_turns(plan.game, &schedule.scheduled(self.id)?, saved, restore)?;
                 let last = ReplayStep::each_of_turns(plan, &schedule, self.id, &turns, None, keep)?;
@@ -150,8 +170,15 @@ impl GameView {
             if is_running { "starting" } else { "stopped" }
         };
         view["state"] = json!(state);
-        view["is_saved"] = json!(self.folder.as_ref().is_some_and(|folder| folder.exists()));
-        Ok((view, matches!(state, "starting" | "playing" | "loading")))
+        let folder = self.folder.as_ref().filter(|folder| folder.exists());
+        view["is_saved"] = json!(folder.is_some());
+        view["is_deleted"] = json!(folder.is_none() && has_begun);
+        if let (Some(folder), "finished" | "stopped") = (folder, state) {
+            let game = (!plan.is_one_game()).then_some(self.id);
+            view["servers"] = json!(ServerStates::of_record(folder, game).of(&specs));
+        }
+        let has_more = matches!(state, "starting" | "playing") || view["is_behind"] == true;
+        Ok((view, has_more))
     }
 
     fn find_in_record(&self) -> anyhow::Result<Option<Arc<FinishedGame>>> {
@@ -166,6 +193,19 @@ impl GameView {
         }
         Ok(found)
     }
+}
+
+/// Returns `Seated` of `app/types.d.ts`.
+fn seated(player: &PlayerSpec) -> Value {
+    let server = player.model.as_ref().map(|model| match model.host {
+        ModelHost::Managed(_) => "managed",
+        ModelHost::Remote { restart: Some(_), .. } => "restartable",
+        ModelHost::Remote { .. } => "remote",
+    });
+    json!({
+        "name": player.name, "label": player.label(), "kind": player.kind(), "view": player.view,
+        "server": server,
+    })
 }
 
 /// Returns how many of the items fit in one update. That is at least one, if there are any.

@@ -6,20 +6,20 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use aireversi_games::Seat;
-use aireversi_protocol::{Answer, Go};
+use aireversi_games::{Grade, Seat, Status};
+use aireversi_protocol::Go;
 use async_trait::async_trait;
 use serde::Serialize;
 use tokio::sync::{SetOnce, watch};
 
-use crate::arbiter::{Event, Listener, Turn, TurnLog};
+use super::server_state::ServerStates;
+use crate::arbiter::{Event, Help, HelpCounts, Listener, Turn, TurnLog};
 use crate::host::WebPlayer;
 use crate::plan::RunSpec;
 use crate::record::{Incident, IncidentKind, RunFolder};
-use crate::run::Observer;
+use crate::run::{Observer, hint_for};
 use crate::schedule::ScheduledGame;
 use crate::supervisor::Activity;
-use crate::text::printable;
 
 /// How long a program waits before each move, if the user has asked for pauses.
 const PAUSE: Duration = Duration::from_secs(1);
@@ -31,7 +31,7 @@ pub struct Live {
     /// Whether programs pause before they move, so that people can follow the game.
     pub pauses: bool,
     /// Passes a person's answers to the game. This is `None` if the page can only watch.
-    web_player: Option<Arc<WebPlayer>>,
+    pub(super) web_player: Option<Arc<WebPlayer>>,
     state: Mutex<State>,
     changes: watch::Sender<()>,
     stopped: SetOnce<()>,
@@ -41,22 +41,44 @@ pub struct Live {
 pub struct State {
     /// The games in progress, by id. A game is removed once its result has been saved.
     pub games: BTreeMap<u64, InPlay>,
-    /// The state of each model server, by the name of each player that uses it.
-    pub servers: BTreeMap<String, ServerState>,
+    pub servers: ServerStates,
     /// The server starts and the requests to models that are in progress.
     pub activities: Vec<Activity>,
+    /// Whether any game has begun.
+    pub has_begun: bool,
     pub has_ended: bool,
     /// The reason why the run could not start or continue.
-    pub problem: Option<String>,
-    /// Whether a person has resigned. If it is not their turn, this takes effect on their next
-    /// turn.
+    pub problem: Option<Problem>,
+    /// Whether a person's resignation has been accepted.
     pub is_resigning: bool,
+    /// Whether a take-back has been accepted, and the game has not carried it out yet.
+    pub is_taking_back: bool,
+    /// The number of turns that each take-back left. Only a single game has any.
+    pub turns_after_take_backs: Vec<usize>,
+}
+
+/// The page has its own words for each of these, in its language.
+#[derive(Clone, Serialize)]
+#[serde(tag = "kind", content = "text", rename_all = "snake_case")]
+pub enum Problem {
+    /// The game was stopped to make room for another.
+    Evicted,
+    Overloaded,
+    Outages,
+    /// The model's replies keep being cut off. The text names the setting to raise.
+    CutOff(String),
+    Error(String),
 }
 
 pub struct InPlay {
     pub turns: Vec<Turn>,
     pub position: String,
     pub asked: Option<Asked>,
+    /// The seat that had the first of the `turns`.
+    pub first_seat: Seat,
+    pub help: HelpCounts,
+    /// The scores in this position, if a person has asked for them.
+    pub hint: Option<Grade>,
 }
 
 /// The question that a player is currently answering.
@@ -71,14 +93,6 @@ pub struct Asked {
     pub since: Instant,
     /// The moves that the page may submit. This is empty unless the game is waiting for a person.
     pub open_moves: Vec<&'static str>,
-}
-
-#[derive(Clone, Default, Serialize)]
-pub struct ServerState {
-    /// Whether the server is healthy. `None` if it is not running.
-    is_healthy: Option<bool>,
-    restarts: u32,
-    last_outage: Option<String>,
 }
 
 impl Live {
@@ -98,7 +112,9 @@ impl Live {
 
     /// Creates the state for a game in which people play through the page.
     pub fn hosting(folder: &RunFolder, pauses: bool) -> Self {
-        Self { pauses, web_player: Some(Arc::default()), ..Self::watching(folder) }
+        let servers = ServerStates::of_record(&folder.path(), None);
+        let state = Mutex::new(State { servers, ..State::default() });
+        Self { pauses, web_player: Some(Arc::default()), state, ..Self::watching(folder) }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -130,44 +146,23 @@ impl Live {
         self.web_player.is_some()
     }
 
-    fn change<T>(&self, how: impl FnOnce(&mut State) -> T) -> T {
+    pub(super) fn change<T>(&self, how: impl FnOnce(&mut State) -> T) -> T {
         let outcome = how(&mut self.state());
         self.changes.send_replace(());
         outcome
     }
 
-    /// Submits a person's move, and returns whether it was accepted. The caller names the turn, so
-    /// that a second click or a stale tab plays nothing.
-    pub fn play(&self, turn: usize, chosen: &str) -> bool {
-        self.change(|state| {
-            let game = state.games.values_mut().find(|game| game.turns.len() == turn);
-            let asked = game
-                .and_then(|game| game.asked.take_if(|asked| asked.open_moves.contains(&chosen)));
-            asked
-                .and(self.web_player.as_ref())
-                .inspect(|web_player| web_player.submit(Answer::play(chosen)))
-                .is_some()
-        })
+    /// Tells the run to stop.
+    pub fn stop(&self) {
+        let _ = self.stopped.set(());
     }
 
-    /// Resigns for the person who is to move, or who moves next. Returns whether the resignation
-    /// was accepted.
-    pub fn resign(&self) -> bool {
-        let web_player = self.web_player.as_ref().filter(|_| self.run_spec.has_human());
-        self.change(|state| {
-            let web_player = web_player
-                .filter(|_| !state.has_ended && !std::mem::replace(&mut state.is_resigning, true));
-            web_player.inspect(|web_player| web_player.submit(Answer::Resign)).is_some()
-        })
-    }
-
-    /// Tells the run to stop. Returns `false` if it had already been told.
-    pub fn stop(&self) -> bool {
-        self.stopped.set(()).is_ok()
+    pub fn is_stopping(&self) -> bool {
+        self.stopped.initialized()
     }
 
     /// Marks the run as ended. An earlier problem is kept unless `problem` gives another.
-    pub fn end(&self, problem: Option<String>) {
+    pub fn end(&self, problem: Option<Problem>) {
         self.change(|state| {
             state.games.clear();
             (state.has_ended, state.problem) = (true, problem.or(state.problem.take()));
@@ -178,14 +173,26 @@ impl Live {
 impl Listener for Live {
     fn on_event(&self, scheduled: &ScheduledGame, event: &Event) -> anyhow::Result<()> {
         let mut pause = Duration::ZERO;
-        self.change(|State { games, servers, .. }| match (event, games.get_mut(&scheduled.id)) {
+        // The search for a hint is made before the state is locked.
+        let hint = match *event {
+            Event::Helped { help: Help::Hint, position, .. } if self.accepts_moves() => {
+                hint_for(self.run_spec.game(), position)
+            }
+            _ => None,
+        };
+        self.change(|state| match (event, state.games.get_mut(&scheduled.id)) {
             // A trial is a question about one fixed position, and is not shown as a game.
             _ if scheduled.trial_key.is_some() => {}
-            (&Event::Started { position, turns }, _) => {
-                games.insert(
-                    scheduled.id,
-                    InPlay { turns: turns.to_vec(), position: position.to_string(), asked: None },
-                );
+            (&Event::Started { position, turns, help }, _) => {
+                let Status::ToMove(seat) = position.status() else { return };
+                let seats = scheduled.seats.len();
+                let first_seat = (seat + seats - turns.len() % seats) % seats;
+                let (turns, position) = (turns.to_vec(), position.to_string());
+                let game = InPlay { turns, position, asked: None, first_seat, help, hint: None };
+                state.games.insert(scheduled.id, game);
+                state.has_begun = true;
+                // Every model has answered a test question before the first game.
+                scheduled.seats.iter().for_each(|seat| state.servers.assume_healthy(seat.spec));
             }
             (&Event::Asking { seat, position, log, go }, Some(game)) => {
                 let spec = scheduled.seats[seat].spec;
@@ -209,18 +216,24 @@ impl Listener for Live {
                 });
             }
             (Event::Answered(_), Some(InPlay { asked: Some(asked), .. })) => {
-                // No `Start` incident is reported for a server that the runner did not start, so an
-                // answer is the only sign that such a server is healthy.
-                let spec = scheduled.seats[asked.seat].spec;
-                if spec.model.is_some() {
-                    servers.entry(spec.name.clone()).or_default().is_healthy = Some(true);
+                state.servers.note_answer(scheduled.seats[asked.seat].spec);
+            }
+            (&Event::Helped { help, position, turns }, Some(game)) => {
+                game.help.add(help);
+                game.hint = hint;
+                if help == Help::TakeBack {
+                    game.turns.truncate(turns.len());
+                    (game.position, game.asked) = (position.to_string(), None);
+                    state.turns_after_take_backs.push(turns.len());
+                    state.is_taking_back = false;
                 }
             }
             (&Event::Played { turn, position, .. }, Some(game)) => {
                 game.turns.push(turn.clone());
+                game.hint = None;
                 (game.position, game.asked) = (position.to_string(), None);
             }
-            (Event::Finished(_), _) => _ = games.remove(&scheduled.id),
+            (Event::Finished(_), _) => _ = state.games.remove(&scheduled.id),
             _ => {}
         });
         // The player has not been asked yet, so the pause does not count against its clock.
@@ -233,21 +246,7 @@ impl Listener for Live {
 impl Observer for Live {
     fn on_incident(&self, incident: &Incident) {
         self.change(|state| {
-            for player in
-                incident.players.iter().filter(|_| incident.event != IncidentKind::Overload)
-            {
-                let server = state.servers.entry(player.clone()).or_default();
-                server.restarts += u32::from(incident.event == IncidentKind::Restart);
-                server.is_healthy = match incident.event {
-                    IncidentKind::Start | IncidentKind::Restart | IncidentKind::Back => Some(true),
-                    IncidentKind::Stop => None,
-                    IncidentKind::Adapt | IncidentKind::Overload => server.is_healthy,
-                    IncidentKind::Outage | IncidentKind::Postponed => {
-                        server.last_outage = incident.detail.lines().next().map(printable);
-                        Some(false)
-                    }
-                };
-            }
+            state.servers.add(incident);
             // A postponed game was left unfinished, so it is no longer in progress.
             if let (IncidentKind::Postponed | IncidentKind::Overload, Some(game)) =
                 (incident.event, incident.game)

@@ -10,12 +10,15 @@ use anyhow::Context;
 use serde::Deserialize;
 
 use super::Live;
-use crate::config::{Located, PlayerRegistry, Tournament};
+use super::live::Problem;
+use crate::arbiter::StopKind;
+use crate::config::{Located, Tournament};
 use crate::diagnostic::Diagnostic;
-use crate::plan::{PlayerSpec, RunSpec, TournamentSpec};
+use crate::plan::{Opening, PlayerSpec, RunSpec, TournamentSpec};
 use crate::record::{RUNS_FOLDER, RunFolder, keep_newest_games, read_run_spec, reconcile};
 use crate::report::{PAGE_FILE, Report};
 use crate::run::{self, Settings, Stop};
+use crate::supervisor::IdleServers;
 use crate::terminal::Screen;
 use crate::text::printable;
 
@@ -39,6 +42,17 @@ pub struct NewGameRequest {
     /// Whether programs wait briefly before each move, so that people can follow the game.
     #[serde(default)]
     pause: bool,
+    /// The position and moves to start from.
+    start: Option<Opening>,
+}
+
+#[derive(Deserialize)]
+pub struct RematchRequest {
+    /// Whether the players change sides.
+    swaps: bool,
+    pause: bool,
+    /// The position and moves to start from, if they are not those of the earlier game.
+    start: Option<Opening>,
 }
 
 pub struct Lobby {
@@ -50,6 +64,8 @@ pub struct Lobby {
     pub starts_games: bool,
     /// The number of single-game run folders to keep, or `None` to keep all.
     keep: Option<usize>,
+    /// The models that stay loaded between games.
+    idle_servers: Option<Arc<IdleServers>>,
 }
 
 struct Hosted {
@@ -58,13 +74,21 @@ struct Hosted {
 }
 
 impl Lobby {
-    pub fn open(keep: Option<usize>) -> Self {
-        Self {
+    /// `keep_loaded` is the time for which a model stays loaded after its game.
+    pub fn open(keep: Option<usize>, keep_loaded: Duration) -> anyhow::Result<Self> {
+        // A server is killed when the thread that started it ends, so it cannot be a game's thread.
+        let runtime = run::runtime()?;
+        let idle_servers = IdleServers::new(runtime.handle().clone(), keep_loaded);
+        std::thread::Builder::new()
+            .spawn(move || runtime.block_on(std::future::pending::<()>()))
+            .context("cannot start a thread")?;
+        Ok(Self {
             known_games: Mutex::default(),
             threads: Mutex::new(Some(Vec::new())),
             starts_games: true,
             keep,
-        }
+            idle_servers: Some(idle_servers),
+        })
     }
 
     /// Creates a lobby that knows only the run `name`, and starts no games.
@@ -74,6 +98,7 @@ impl Lobby {
             threads: Mutex::new(None),
             starts_games: false,
             keep: None,
+            idle_servers: None,
         }
     }
 
@@ -94,7 +119,10 @@ impl Lobby {
     pub fn start(&self, new_game: &NewGameRequest) -> anyhow::Result<String> {
         let aids = vec![new_game.aid; new_game.players.len()];
         self.host(new_game.pause, || {
-            create_folder(tournament(new_game.game.as_deref(), new_game.players.clone(), aids)?)
+            let mut tournament =
+                tournament(new_game.game.as_deref(), new_game.players.clone(), aids)?;
+            tournament.start = new_game.start.clone();
+            create_folder(tournament)
         })
     }
 
@@ -121,8 +149,12 @@ impl Lobby {
     }
 
     /// Starts a new game with the same players and aids. Returns the name of its folder.
-    pub fn rematch(&self, earlier: &RunSpec, swaps: bool, pause: bool) -> anyhow::Result<String> {
-        self.host(pause, || create_folder(tournament_like(earlier, swaps)?))
+    pub fn rematch(&self, earlier: &RunSpec, request: RematchRequest) -> anyhow::Result<String> {
+        self.host(request.pause, || {
+            let mut tournament = tournament_like(earlier, request.swaps)?;
+            tournament.start = request.start.or(tournament.start);
+            create_folder(tournament)
+        })
     }
 
     /// Calls `open_folder` to create or reopen a run folder, and plays its game on a new thread.
@@ -150,7 +182,7 @@ impl Lobby {
         for Hosted { live, .. } in &to_stop {
             let mut state = live.state();
             if !state.has_ended {
-                state.problem = Some("It was stopped to make room for another game.".to_owned());
+                state.problem = Some(Problem::Evicted);
             }
         }
         stop(to_stop);
@@ -158,8 +190,9 @@ impl Lobby {
         let live = Arc::new(Live::hosting(&folder, pause));
         let thread_live = live.clone();
         let keep = self.keep;
+        let idle_servers = self.idle_servers.clone();
         let thread = std::thread::Builder::new()
-            .spawn(move || play(folder, thread_live, keep))
+            .spawn(move || play(folder, thread_live, keep, idle_servers))
             .context("cannot start a thread")?;
         threads.push(Hosted { live: live.clone(), thread });
         let mut known_games = self.known_games.lock().unwrap();
@@ -175,11 +208,12 @@ impl Lobby {
 
     pub fn close(&self) {
         stop(self.threads.lock().unwrap().take().unwrap_or_default());
+        self.idle_servers.iter().for_each(|servers| servers.stop_all());
     }
 }
 
 fn stop(games: Vec<Hosted>) {
-    games.iter().for_each(|hosted| _ = hosted.live.stop());
+    games.iter().for_each(|hosted| hosted.live.stop());
     games.into_iter().for_each(|hosted| _ = hosted.thread.join());
 }
 
@@ -197,10 +231,10 @@ fn single_game(run_spec: &RunSpec) -> Result<&TournamentSpec, Diagnostic> {
     }
 }
 
-/// Builds a single game with the same players and aids as `earlier`. If `swaps` is true, the
-/// players change seats.
+/// Builds a single game with the same players, aids and start as `earlier`. If `swaps` is true,
+/// the players change seats.
 fn tournament_like(earlier: &RunSpec, swaps: bool) -> anyhow::Result<Tournament> {
-    let TournamentSpec { game, players, max_pieces, .. } = single_game(earlier)?;
+    let TournamentSpec { game, players, max_pieces, openings, .. } = single_game(earlier)?;
     let seated = |it: &PlayerSpec| {
         // When a player plays against itself, the second copy has `-2` appended to its name.
         let first = &players[0];
@@ -208,7 +242,7 @@ fn tournament_like(earlier: &RunSpec, swaps: bool) -> anyhow::Result<Tournament>
             it.name == format!("{}-2", first.name) && it.differences(first).is_empty();
         (
             if is_second_copy { first } else { it }.name.clone(),
-            it.view.map(|view| !view.aids().is_empty()),
+            it.view.map(|view| view.legal_marks || view.choices),
         )
     };
     let mut seats = Vec::from_iter(players.iter().map(seated));
@@ -216,6 +250,7 @@ fn tournament_like(earlier: &RunSpec, swaps: bool) -> anyhow::Result<Tournament>
     let (names, aids) = seats.into_iter().unzip();
     let mut tournament = tournament(Some(game.name()), names, aids)?;
     tournament.max_pieces = max_pieces.map(Located::unlocated);
+    tournament.start = openings.first().filter(|&it| *it != Opening::default()).cloned();
     Ok(tournament)
 }
 
@@ -227,16 +262,8 @@ fn tournament(
 ) -> anyhow::Result<Tournament> {
     // Only registered names are accepted. The command line also accepts paths, but here that would
     // let a request run any program.
-    let known = Vec::from_iter(
-        PlayerRegistry::of_working_folder()?.list().into_iter().map(|listing| listing.name),
-    );
-    if let Some(unknown) = players.iter().find(|name| !known.contains(name)) {
-        let cause = format!("there is no player `{}`", crate::text::shortened(unknown, 100));
-        return Err(Diagnostic::new(cause)
-            .suggest(unknown, known.iter().map(String::as_str))
-            .into());
-    }
-    let mut tournament = Tournament::one_game(players)?;
+    let mut tournament = Tournament::one_game(players.clone())?;
+    players.iter().try_for_each(|name| tournament.registry.check_listed(name))?;
     tournament.game = game.map_or(tournament.game, |name| Located::unlocated(name.to_owned()));
     tournament.aids = aids;
     Ok(tournament)
@@ -244,26 +271,33 @@ fn tournament(
 
 /// Plays the folder's game and writes its report. If `keep` is given, only that many of the newest
 /// single games are then kept.
-fn play(folder: RunFolder, live: Arc<Live>, keep: Option<usize>) {
+fn play(
+    folder: RunFolder,
+    live: Arc<Live>,
+    keep: Option<usize>,
+    idle_servers: Option<Arc<IdleServers>>,
+) {
     let settings = Settings {
         concurrency: None,
         time_limit: None,
         screen: Screen::Stderr,
         observer: Some(live.clone()),
+        idle_servers,
     };
     let path = folder.path();
     let problem =
         match run::play(&folder, &settings).unwrap_or_else(|error| Some(Stop::Fatal(error))) {
             Some(Stop::PlayersCannotStart(diagnostics)) => {
                 let _ = folder.discard_if_unplayed();
-                return live.end(Some(diagnostics.to_string()));
+                return live.end(Some(Problem::Error(diagnostics.to_string())));
             }
-            Some(Stop::Fatal(error)) => Some(printable(&format!("{error:#}"))),
-            Some(Stop::Model(reason)) => Some(printable(&reason.message)),
-            Some(Stop::Overloaded) => Some("The machine is too busy for this clock.".to_owned()),
-            Some(Stop::Outages) => {
-                Some("The model's server kept failing; see incidents.jsonl for details.".to_owned())
+            Some(Stop::Fatal(error)) => Some(Problem::Error(printable(&format!("{error:#}")))),
+            Some(Stop::Model(reason)) if reason.kind == StopKind::NeedsNewRun => {
+                Some(Problem::CutOff(printable(&reason.message)))
             }
+            Some(Stop::Model(reason)) => Some(Problem::Error(printable(&reason.message))),
+            Some(Stop::Overloaded) => Some(Problem::Overloaded),
+            Some(Stop::Outages) => Some(Problem::Outages),
             _ => None,
         };
     drop(folder);

@@ -1,19 +1,24 @@
 //! The web page on which games are played and watched. `docs/browser.md` describes it.
 
 mod archive;
+mod errors;
 mod finished_game;
 mod game_view;
 mod guard;
+mod imports;
 mod live;
 mod lobby;
+mod orders;
 mod routes;
 mod run_view;
+mod server_state;
 mod token;
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 
@@ -82,9 +87,14 @@ impl Address {
 impl BoundListener {
     /// Serves the runs of the working folder, and lets the page start games. Returns the server's
     /// state and the page's URL. `keep` is the number of run folders of single games (those outside
-    /// a tournament) to keep. Older ones are deleted.
-    pub fn serve(self, keep: Option<usize>) -> anyhow::Result<(Arc<AppState>, String)> {
-        self.open(Archive::all_in(Path::new(RUNS_FOLDER)), Lobby::open(keep))
+    /// a tournament) to keep. Older ones are deleted. A model stays loaded for `keep_loaded` after
+    /// its game.
+    pub fn serve(
+        self,
+        keep: Option<usize>,
+        keep_loaded: Duration,
+    ) -> anyhow::Result<(Arc<AppState>, String)> {
+        self.open(Archive::all_in(Path::new(RUNS_FOLDER)), Lobby::open(keep, keep_loaded)?)
     }
 
     /// Serves one run, for watching only. Returns the observer to attach to the run, and the page's
@@ -129,7 +139,7 @@ impl BoundListener {
 }
 
 impl AppState {
-    /// Stops every game, and waits until each is saved and its players have exited.
+    /// Stops every game, and waits until each is saved and all players and servers have exited.
     pub fn close(&self) {
         self.lobby.close();
     }

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{DefaultBodyLimit, Path, State};
-use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{Html, IntoResponse, Response};
@@ -19,31 +18,41 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
+use super::errors::{ApiError, Missing, PageError};
 use super::game_view::GameView;
-use super::lobby::NewGameRequest;
+use super::imports::{self, ImportRequest, ReviewRequest};
+use super::lobby::{NewGameRequest, RematchRequest};
+use super::orders::{Order, Refusal};
 use super::{AppState, guard};
 use crate::config::PlayerRegistry;
-use crate::diagnostic::Diagnostics;
 use crate::record::{picture_path, read_run_spec};
 use crate::report::{Leaderboard, Report, VIEWER_SCRIPT, VIEWER_STYLE};
-use crate::text::printable;
 
 const MAX_BODY_BYTES: usize = 4096;
 
 /// The time between two updates of a game. All changes within that time are sent as one update.
 const MOVE_UPDATE_INTERVAL: Duration = Duration::from_millis(40);
+/// The same time for a game that is played on the page, in which a move must follow its click.
+const OWN_GAME_UPDATE_INTERVAL: Duration = Duration::from_millis(10);
 const STANDINGS_UPDATE_INTERVAL: Duration = Duration::from_millis(300);
 
-const STYLE: &str = include_str!("app/app.css");
+pub const INDEX: &str = include_str!("app/index.html");
+const STYLE: &str = concat!(include_str!("app/app.css"), include_str!("app/game.css"));
 const SCRIPT: &str = concat!(
     include_str!("app/server.js"),
     include_str!("app/parts.js"),
     include_str!("app/seats.js"),
     include_str!("app/status.js"),
     include_str!("app/model_panel.js"),
+    include_str!("app/retry.js"),
+    include_str!("app/review_panel.js"),
+    include_str!("app/game_actions.js"),
     include_str!("app/game.js"),
+    include_str!("app/imported_game.js"),
     include_str!("app/standings.js"),
     include_str!("app/tournament.js"),
+    include_str!("app/start_choice.js"),
+    include_str!("app/new_game.js"),
     include_str!("app/home.js"),
 );
 
@@ -51,20 +60,15 @@ const SCRIPT: &str = concat!(
 const MAIN_SCRIPT: &str = include_str!("app/app.js");
 
 type Shared = State<Arc<AppState>>;
-type ApiResult<T = Response> = Result<T, ApiError>;
-
-struct ApiError(anyhow::Error);
-
-#[derive(Debug, thiserror::Error)]
-#[error("there is no such run, game or picture")]
-struct Missing;
+type ApiResult<T> = Result<T, ApiError>;
+type PageResult = Result<Response, PageError>;
 
 pub fn router(app: Arc<AppState>) -> Router {
     let file = |kind: &'static str, text: String| get(async move || ([(CONTENT_TYPE, kind)], text));
     let play_scripts =
         String::from_iter(aireversi_games::GAMES.iter().map(|game| game.assets().play_script));
     Router::new()
-        .route("/", get(Html(include_str!("app/index.html"))))
+        .route("/", get(Html(INDEX)))
         .route("/app.css", file("text/css; charset=utf-8", [&VIEWER_STYLE, STYLE].concat()))
         .route(
             "/app.js",
@@ -75,6 +79,11 @@ pub fn router(app: Arc<AppState>) -> Router {
         )
         .route("/api/home", get(home))
         .route("/api/games", post(start))
+        .route(
+            "/api/imports",
+            post(import).layer(DefaultBodyLimit::max(imports::MAX_REQUEST_BYTES)),
+        )
+        .route("/api/reviews", post(review))
         .route("/api/runs/{run}", get(follow_run))
         .route("/api/runs/{run}/games/{id}", get(follow_game))
         .route("/api/runs/{run}/orders", post(order))
@@ -82,32 +91,10 @@ pub fn router(app: Arc<AppState>) -> Router {
         .route("/leaderboard", get(leaderboard))
         .route("/runs/{run}/report", get(report))
         .route("/runs/{run}/images/{file}", get(picture))
+        .fallback(async || PageError::from(ApiError::from(Missing)))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn_with_state(app.clone(), guard::guard))
         .with_state(app)
-}
-
-impl<E: Into<anyhow::Error>> From<E> for ApiError {
-    fn from(error: E) -> Self {
-        Self(error.into())
-    }
-}
-
-impl ApiError {
-    fn json(&self) -> Value {
-        json!({ "error": printable(&format!("{:#}", self.0)) })
-    }
-}
-
-impl IntoResponse for ApiError {
-    fn into_response(self) -> Response {
-        let status = match &self.0 {
-            error if error.is::<Missing>() => StatusCode::NOT_FOUND,
-            error if error.is::<Diagnostics>() => StatusCode::UNPROCESSABLE_ENTITY,
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        (status, Json(self.json())).into_response()
-    }
 }
 
 /// Runs `work` on a blocking thread, so that file access and searches do not stall the thread that
@@ -140,18 +127,18 @@ async fn start(State(app): Shared, Json(new_game): Json<NewGameRequest>) -> ApiR
     run_blocking(move || Ok(Json(json!({ "run": app.lobby.start(&new_game)? })))).await
 }
 
-#[derive(Deserialize)]
-struct Rematch {
-    /// Whether the players change sides.
-    swaps: bool,
-    /// Whether programs wait briefly before each move, so that people can follow the game.
-    pause: bool,
+async fn import(Json(request): Json<ImportRequest>) -> ApiResult<Json<Value>> {
+    run_blocking(move || imports::import(request).map(Json)).await
+}
+
+async fn review(Json(request): Json<ReviewRequest>) -> ApiResult<Json<Value>> {
+    run_blocking(move || imports::review(request).map(Json)).await
 }
 
 async fn rematch(
     State(app): Shared,
     Path(run): Path<String>,
-    Json(Rematch { swaps, pause }): Json<Rematch>,
+    Json(request): Json<RematchRequest>,
 ) -> ApiResult<Json<Value>> {
     run_blocking(move || {
         // A game that could not start has no folder, so the lobby's memory is tried first.
@@ -159,7 +146,7 @@ async fn rematch(
             Some(live) => live.run_spec.clone(),
             None => read_run_spec(&app.archive.folder(&run).ok_or(Missing)?)?,
         };
-        Ok(Json(json!({ "run": app.lobby.rematch(&earlier, swaps, pause)? })))
+        Ok(Json(json!({ "run": app.lobby.rematch(&earlier, request)? })))
     })
     .await
 }
@@ -167,39 +154,33 @@ async fn rematch(
 #[derive(Deserialize)]
 #[serde(tag = "order", rename_all = "snake_case")]
 enum GameCommand {
-    Play {
-        turn: usize,
-        #[serde(rename = "move")]
-        chosen: String,
-    },
-    Resign,
-    Stop,
     /// Resumes a stopped game.
-    Resume {
-        pause: bool,
-    },
+    Resume { pause: bool },
+    #[serde(untagged)]
+    InPlay(Order),
 }
 
-/// Applies a command to a game. A command that arrives too late is not an error, because the next
-/// update shows the viewer what happened. The response's `taken` says whether it had an effect.
+/// Applies a command to a game. A command that arrives too late is not an error. The response's
+/// `taken` says whether it had an effect, and `refusal` says why not.
 async fn order(
     State(app): Shared,
     Path(run): Path<String>,
-    Json(order): Json<GameCommand>,
+    Json(command): Json<GameCommand>,
 ) -> ApiResult<Json<Value>> {
-    let hosted = app.lobby.live(&run).filter(|live| live.accepts_moves()).ok_or(Missing);
-    let taken = match order {
-        GameCommand::Play { turn, chosen } => hosted?.play(turn, &chosen),
-        GameCommand::Resign => hosted?.resign(),
-        GameCommand::Stop => hosted?.stop(),
-        GameCommand::Resume { .. } if app.lobby.is_playing(&run) => false,
+    let outcome = match command {
+        GameCommand::InPlay(order) => {
+            app.lobby.live(&run).filter(|live| live.accepts_moves()).ok_or(Missing)?.order(order)
+        }
+        GameCommand::Resume { .. } if app.lobby.is_playing(&run) => Err(Refusal::OutOfTurn),
         GameCommand::Resume { pause } => {
-            run_blocking(move || app.lobby.resume(&app.archive.folder(&run).ok_or(Missing)?, pause))
-                .await
-                .map(|_| true)?
+            run_blocking(move || {
+                app.lobby.resume(&app.archive.folder(&run).ok_or(Missing)?, pause)
+            })
+            .await?;
+            Ok(())
         }
     };
-    Ok(Json(json!({ "taken": taken })))
+    Ok(Json(json!({ "taken": outcome.is_ok(), "refusal": outcome.err() })))
 }
 
 async fn follow_run(State(app): Shared, Path(run): Path<String>) -> Response {
@@ -216,17 +197,22 @@ async fn follow_run(State(app): Shared, Path(run): Path<String>) -> Response {
 
 async fn follow_game(State(app): Shared, Path((run, id)): Path<(String, u64)>) -> Response {
     let live = app.lobby.live(&run);
+    let is_own = live.as_ref().is_some_and(|live| live.accepts_moves());
     let mut view = None;
     follow(
         live.as_ref().map(|live| live.changes()),
-        MOVE_UPDATE_INTERVAL,
-        move || match &mut view {
-            Some(view) => GameView::next_update(view),
-            None => {
-                let finished = app.archive.finished_game(&run, id);
-                view.insert(GameView::of(app.archive.folder(&run), live.clone(), finished, id)?)
-                    .next_update()
-            }
+        if is_own { OWN_GAME_UPDATE_INTERVAL } else { MOVE_UPDATE_INTERVAL },
+        move || {
+            let view = match &mut view {
+                Some(view) => view,
+                None => {
+                    let finished = app.archive.finished_game(&run, id);
+                    view.insert(GameView::of(app.archive.folder(&run), live.clone(), finished, id)?)
+                }
+            };
+            let (mut update, has_more) = view.next_update()?;
+            update["starts_games"] = json!(app.lobby.starts_games);
+            Ok((update, has_more))
         },
     )
 }
@@ -274,7 +260,7 @@ fn follow(
 
 /// Renders the report from the saved results. The stored `report.html` is never served, because in
 /// a folder from someone else it could contain any script.
-async fn report(State(app): Shared, Path(run): Path<String>) -> ApiResult {
+async fn report(State(app): Shared, Path(run): Path<String>) -> PageResult {
     let page = run_blocking(move || {
         Report::of(&[app.archive.folder(&run).ok_or(Missing)?], &Default::default())?
             .page(Duration::MAX)
@@ -283,7 +269,7 @@ async fn report(State(app): Shared, Path(run): Path<String>) -> ApiResult {
     Ok(self_contained(page))
 }
 
-async fn leaderboard(State(app): Shared) -> ApiResult {
+async fn leaderboard(State(app): Shared) -> PageResult {
     let page = move || Leaderboard::of(&app.archive.folders(), &Default::default())?.page();
     Ok(self_contained(run_blocking(page).await?))
 }
@@ -293,7 +279,7 @@ fn self_contained(page: String) -> Response {
     ([(CONTENT_SECURITY_POLICY, "frame-ancestors 'none'")], Html(page)).into_response()
 }
 
-async fn picture(State(app): Shared, Path((run, file)): Path<(String, String)>) -> ApiResult {
+async fn picture(State(app): Shared, Path((run, file)): Path<(String, String)>) -> PageResult {
     let png = run_blocking(move || {
         let path = app
             .archive

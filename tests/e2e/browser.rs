@@ -17,6 +17,7 @@ pub struct Size {
 }
 
 pub const PHONE: Size = Size { width: 390, height: 844 };
+pub const SIDEWAYS: Size = Size { width: 844, height: 390 };
 pub const LAPTOP: Size = Size { width: 1280, height: 720 };
 
 // WebDriver's codes for keys.
@@ -101,7 +102,7 @@ impl Browser {
     }
 
     pub fn visit(&self, url: &str, size: Size) {
-        let metrics = json!({ "width": size.width, "height": size.height, "deviceScaleFactor": 1, "mobile": size == PHONE });
+        let metrics = json!({ "width": size.width, "height": size.height, "deviceScaleFactor": 1, "mobile": size != LAPTOP });
         self.emulate("setDeviceMetricsOverride", metrics);
         self.post("/url", json!({ "url": url }));
     }
@@ -113,6 +114,36 @@ impl Browser {
     /// Accepts the dialog that the page has opened.
     pub fn confirm(&self) {
         self.post("/alert/accept", json!({}));
+    }
+
+    pub fn dismiss(&self) {
+        self.post("/alert/dismiss", json!({}));
+    }
+
+    /// Clicks `count` times in quick succession at the centre of an element, whatever is there by
+    /// then. `pointer` is `mouse` or `touch`.
+    pub fn tap(&self, selector: &str, pointer: &str, count: usize) {
+        let id = self.element(selector).replace("/element/", "");
+        let mut actions = vec![
+            json!({ "type": "pointerMove", "origin": { ELEMENT: id }, "x": 0, "y": 0, "duration": 0 }),
+        ];
+        for _ in 0..count {
+            actions
+                .extend(["pointerDown", "pointerUp"].map(|it| json!({ "type": it, "button": 0 })));
+            actions.push(json!({ "type": "pause", "duration": 120 }));
+        }
+        let source = json!({ "type": "pointer", "id": pointer, "parameters": { "pointerType": pointer }, "actions": actions });
+        self.post("/actions", json!({ "actions": [source] }));
+    }
+
+    /// Types into whatever has the focus, without moving it.
+    pub fn keys(&self, keys: &str) {
+        let press = |key: char| ["keyDown", "keyUp"].map(|it| json!({ "type": it, "value": key }));
+        let actions = Vec::from_iter(keys.chars().flat_map(press));
+        self.post(
+            "/actions",
+            json!({ "actions": [{ "type": "key", "id": "keys", "actions": actions }] }),
+        );
     }
 
     /// Waits until an element that matches `selector` contains `words`.
@@ -168,7 +199,7 @@ impl Browser {
         // A scroll bar may take up to 20 pixels of the window's width.
         let width = self.evaluate("document.documentElement.scrollWidth");
         assert!(
-            [PHONE.width, LAPTOP.width]
+            [PHONE.width, SIDEWAYS.width, LAPTOP.width]
                 .iter()
                 .any(|&window| (window - 20..=window).contains(&(width.as_u64().unwrap() as u32))),
             "{width}"

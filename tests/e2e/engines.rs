@@ -18,7 +18,7 @@ fn choose_move() -> String {
 
 /// Creates the fake GTP engine `engine`. It runs the shell code `on_genmove` after choosing its
 /// move `$best`, and logs the commands that it receives to `heard`.
-fn gtp_engine(env: &TestEnv, on_genmove: &str) {
+pub fn gtp_engine(env: &TestEnv, on_genmove: &str) {
     let choose_move = choose_move();
     env.script(
         "engine",

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::browser::{Browser, ENTER, LAPTOP, LEFT, PHONE};
+use crate::browser::{Browser, END, ENTER, LAPTOP, LEFT, PHONE};
 use crate::fake::ModelEnv;
 use crate::page::HOSTILE;
 use crate::site::WebServer;
@@ -11,7 +11,7 @@ use crate::test_env::*;
 
 impl Browser {
     /// Fills in the form for a new game. Each choice is a drop-down list's id and a value.
-    fn choose(&self, choices: &[(&str, &str)]) {
+    pub fn choose(&self, choices: &[(&str, &str)]) {
         self.wait_for("#start", "");
         for (list, value) in choices {
             self.click(&format!("#{list} option[value='{value}']"));
@@ -19,26 +19,26 @@ impl Browser {
     }
 
     /// Returns the names of the squares whose cells match the CSS selector.
-    fn squares(&self, selector: &str) -> Vec<String> {
+    pub fn squares(&self, selector: &str) -> Vec<String> {
         let found = self.evaluate(&format!(
             "[...document.querySelectorAll('.cells {selector}')].map(it => it.dataset.square)"
         ));
         serde_json::from_value(found).unwrap()
     }
 
-    fn discs(&self) -> [usize; 2] {
+    pub fn discs(&self) -> [usize; 2] {
         ["black", "white"].map(|side| self.squares(&format!("[data-disc={side}]")).len())
     }
 
     /// Waits for the person's turn, or the end of the game. Returns the legal squares.
-    fn open_squares(&self) -> Vec<String> {
+    pub fn open_squares(&self) -> Vec<String> {
         wait_until("there is something to click", || {
             !self.texts(".cells .legal, #rematch").is_empty()
         });
         self.squares(".legal")
     }
 
-    fn play(&self, square: &str) {
+    pub fn play(&self, square: &str) {
         self.click(&format!(".cells [data-square={square}]"));
         wait_until("the disc is down", || {
             !self.squares("[data-disc=\"\"]").iter().any(|empty| empty == square)
@@ -46,7 +46,7 @@ impl Browser {
     }
 
     /// Returns the saved record of the game that the page shows.
-    fn shown_game(&self, env: &TestEnv) -> Value {
+    pub fn shown_game(&self, env: &TestEnv) -> Value {
         let run = self.evaluate("location.hash.split('/')[2]");
         env.games(&format!("runs/{}", run.as_str().unwrap())).remove(0)
     }
@@ -106,7 +106,7 @@ fn a_whole_game_is_played_by_clicks_with_a_pass_and_a_reload() {
             let whites =
                 record["turns"].as_array().unwrap().iter().rfind(|turn| turn["info"].is_object());
             assert_eq!(whites.unwrap()["info"]["exact"], browser.texts(".figures dd")[3] == "yes");
-            assert_eq!(browser.texts(".review .graph").len(), 1);
+            wait_until("the review has its graph", || browser.texts(".review .graph").len() == 1);
             browser.assert_page_is_clean();
             if passes.iter().any(|words| words.ends_with("had no legal move, and so had to pass."))
             {
@@ -164,6 +164,8 @@ fn the_keyboard_plays_discs_turn_over_and_a_lost_connection_comes_back() {
     browser.click(".home-link");
     browser.wait_for("#runs li:first-child", "In play");
     browser.click("#runs li:last-child a");
+    browser.wait_for(".review h3", "White resigned");
+    browser.press("body", &LEFT.repeat(2));
     browser.wait_for(".review h3", "human plays F5");
     browser.assert_page_is_clean();
 }
@@ -268,6 +270,7 @@ fn a_tournament_is_watched_live_and_browsed_afterwards() {
     browser.wait_for("#recent li", "#3");
     browser.click("#recent a");
     browser.wait_for(".review output", "Turn 9");
+    browser.press("body", END);
     assert_eq!(
         browser.texts(".count"),
         [0, 1].map(|seat| env.games("runs/t")[3]["score"][seat].to_string())

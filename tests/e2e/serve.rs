@@ -11,7 +11,7 @@ use crate::fake::ModelEnv;
 use crate::site::WebServer;
 use crate::test_env::*;
 
-fn folders(env: &TestEnv) -> Vec<String> {
+pub fn folders(env: &TestEnv) -> Vec<String> {
     let entries = env.path("runs").read_dir().unwrap();
     let mut names =
         Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
@@ -19,7 +19,7 @@ fn folders(env: &TestEnv) -> Vec<String> {
     names
 }
 
-fn awaits_a_move(view: &Value) -> bool {
+pub fn awaits_a_move(view: &Value) -> bool {
     view["question"]["open_moves"][0].is_string()
 }
 

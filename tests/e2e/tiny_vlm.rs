@@ -13,7 +13,7 @@ fn projector(env: &TestEnv) -> std::path::PathBuf {
     folders.next().unwrap().unwrap().path().join("mmproj-tiny-vlm.gguf")
 }
 
-fn server_process(env: &TestEnv) -> Option<u32> {
+pub fn server_process(env: &TestEnv) -> Option<u32> {
     let name = |id| std::fs::read_to_string(format!("/proc/{id}/comm")).unwrap_or_default();
     env.processes().into_iter().find(|&id| name(id).trim() == "llama-server")
 }

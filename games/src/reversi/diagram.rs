@@ -1,6 +1,6 @@
 //! Draws the board for a terminal.
 
-use anstyle::Ansi256Color;
+use anstyle::{Ansi256Color, Style};
 
 use super::{Colour, ReversiPosition, Square};
 use crate::Move;
@@ -13,22 +13,25 @@ const WHITE: Ansi256Color = Ansi256Color(231);
 const YELLOW: Ansi256Color = Ansi256Color(226);
 
 /// Draws the board, with a dot on each legal square and brackets around the last move. A square in
-/// `marks` shows its character instead of the dot.
-pub fn draw(position: &ReversiPosition, coloured: bool, marks: &[(Move, char)]) -> String {
+/// `marks` shows its text instead of the dot.
+pub fn draw(position: &ReversiPosition, coloured: bool, marks: &[(Move, &str)]) -> String {
     let mut text = String::from("    a  b  c  d  e  f  g  h\n");
     for row in 0..8 {
         text += &format!(" {} ", row + 1);
         for column in 0..8 {
             let square = Square::new(row * 8 + column);
             let legal = position.board().moves() & square.bit() != 0;
-            let mark = marks.iter().find(|(marked, _)| marked.index() == square.index());
+            if let Some((_, mark)) = marks.iter().find(|(it, _)| it.index() == square.index()) {
+                let style = if coloured { BLACK.on(YELLOW) } else { Style::new() };
+                text += &format!("{style}{mark:^3}{style:#}");
+                continue;
+            }
             let felt = FELT[(row + column) % 2];
-            let (plain, glyph, style) = match (position.disc(square), mark) {
-                (Some(colour @ Colour::Black), _) => (colour.letter(), '●', BLACK.on(felt)),
-                (Some(colour @ Colour::White), _) => (colour.letter(), '●', WHITE.on(felt)),
-                (None, Some(&(_, mark))) => (mark, mark, BLACK.on(YELLOW)),
-                (None, None) if legal => ('*', '·', YELLOW.on(felt)),
-                (None, None) => ('.', ' ', BLACK.on(felt)),
+            let (plain, glyph, style) = match position.disc(square) {
+                Some(colour @ Colour::Black) => (colour.letter(), '●', BLACK.on(felt)),
+                Some(colour @ Colour::White) => (colour.letter(), '●', WHITE.on(felt)),
+                None if legal => ('*', '·', YELLOW.on(felt)),
+                None => ('.', ' ', BLACK.on(felt)),
             };
             let (left, right) =
                 if position.last_move == Some(square) { ('[', ']') } else { (' ', ' ') };

@@ -156,7 +156,7 @@ impl Position for ReversiPosition {
         hash_of((self.board.canonical(), self.to_move as Seat))
     }
 
-    fn marked_diagram(&self, coloured: bool, marks: &[(Move, char)]) -> String {
+    fn marked_diagram(&self, coloured: bool, marks: &[(Move, &str)]) -> String {
         diagram::draw(self, coloured, marks)
     }
 

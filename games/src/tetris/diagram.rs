@@ -11,7 +11,7 @@ use crate::Move;
 const COLOURS: [u8; 7] = [44, 220, 135, 76, 196, 33, 208];
 
 /// Each move in `marks` is drawn where its piece would land.
-pub fn draw(position: &TetrisPosition, coloured: bool, marks: &[(Move, char)]) -> String {
+pub fn draw(position: &TetrisPosition, coloured: bool, marks: &[(Move, &str)]) -> String {
     let block = |piece: Piece| match coloured {
         true => {
             let style = Ansi256Color(COLOURS[piece as usize]).on_default();
@@ -37,8 +37,7 @@ pub fn draw(position: &TetrisPosition, coloured: bool, marks: &[(Move, char)]) -
         let fills =
             |marked| position.landing(marked).is_some_and(|it| it.cells().any(|at| at == (x, y)));
         let mut here = marks.iter().filter(|&&(marked, _)| fills(marked)).map(|&(_, mark)| mark);
-        here.next()
-            .map_or(" .".into(), |first| String::from_iter([first, here.next().unwrap_or(first)]))
+        here.next().map_or(" .".into(), |first| [first, here.next().unwrap_or(first)].concat())
     };
     let numbers = format!("  {}\n", String::from_iter((0..WIDTH).map(|x| format!(" {x}"))));
     let mut text = numbers.clone();

@@ -125,7 +125,7 @@ impl Position for TetrisPosition {
         "ROT,X".to_owned()
     }
 
-    fn marked_diagram(&self, coloured: bool, marks: &[(Move, char)]) -> String {
+    fn marked_diagram(&self, coloured: bool, marks: &[(Move, &str)]) -> String {
         diagram::draw(self, coloured, marks)
     }
 

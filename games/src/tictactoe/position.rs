@@ -84,11 +84,14 @@ impl Position for TicTacToePosition {
         hash_of(least)
     }
 
-    fn marked_diagram(&self, _coloured: bool, marks: &[(Move, char)]) -> String {
-        let mark = |square| marks.iter().find(|it| it.0.index() == square).map_or('.', |it| it.1);
+    fn marked_diagram(&self, _coloured: bool, marks: &[(Move, &str)]) -> String {
+        let cell = |square| match marks.iter().find(|(marked, _)| marked.index() == square) {
+            Some((_, mark)) => format!("{mark:^3}"),
+            None => format!(" {} ", self.letter(square, '.')),
+        };
         (0..3).fold("    a  b  c\n".to_owned(), |text, row| {
-            let [a, b, c] = [0, 1, 2].map(|x| self.letter(3 * row + x, mark(3 * row + x)));
-            format!("{text} {}  {a}  {b}  {c}\n", row + 1)
+            let cells = [0, 1, 2].map(|x| cell(3 * row + x)).concat();
+            format!("{text} {} {}\n", row + 1, cells.trim_end())
         })
     }
 

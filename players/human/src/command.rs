@@ -7,6 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 pub enum Command {
     Play(Move),
     Hint,
+    Undo,
     Board,
     Help,
     Resign,
@@ -30,6 +31,7 @@ impl Command {
             _ if has_minus_sign => Self::Unknown,
             "" => Self::Nothing,
             "hint" => Self::Hint,
+            "undo" | "takeback" => Self::Undo,
             "board" => Self::Board,
             "help" | "?" => Self::Help,
             "resign" => Self::Resign,

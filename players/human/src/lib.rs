@@ -20,15 +20,21 @@ pub use command::Command;
 
 const HELP: &str = "\
 Type a move. Case and spaces do not matter. Or:
-  hint     ask the engine what it would play
+  hint     show the engine's score for every legal move
+  undo     take back your last move; repeat it to go further back
   board    show the board again
   resign   give up this game
-  quit     stop here; the game can be resumed (also Ctrl-D)";
+  quit     stop here; the game can be resumed (also Ctrl-D)
+A game with a hint or an undo counts in no rating.";
+
+const NO_HELP: &str = "A tournament allows no hint and no undo, because its games are rated. A game of `play` allows both.";
 
 /// How a person's turn ends.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Decision {
     Play(Move),
+    Hint,
+    Undo,
     Resign,
     /// The person asked to quit, or the input ended.
     Quit,
@@ -40,15 +46,17 @@ pub struct Dialogue<'a> {
     pub position: &'a dyn Position,
     /// The text at the start of the prompt, such as "Your move as black".
     pub prompt_prefix: &'a str,
-    /// Returns a hint for a position, or `None` if the game has no hints.
-    pub hint: fn(&dyn Position) -> Option<Move>,
+    /// Whether the person may take hints, and take moves back.
+    pub allows_help: bool,
+    /// Whether there is a move to take back.
+    pub has_moved: bool,
     /// Whether the board is drawn with ANSI colours.
     pub coloured: bool,
 }
 
 impl Dialogue<'_> {
-    /// Prompts until the person enters a legal move, resigns or quits. Invalid input has no
-    /// penalty.
+    /// Prompts until the person enters a legal move, takes help, resigns or quits. Invalid input
+    /// has no penalty.
     pub async fn decide(&self, screen: &mut (dyn Write + Send)) -> io::Result<Decision> {
         loop {
             write!(screen, "{} ({}, or help): ", self.prompt_prefix, self.position.move_summary())?;
@@ -73,10 +81,12 @@ impl Dialogue<'_> {
                 )?,
                 Command::Resign => return Ok(Decision::Resign),
                 Command::Quit => return Ok(Decision::Quit),
-                Command::Hint => match (self.hint)(self.position) {
-                    Some(advice) => writeln!(screen, "Hint: the engine would play {advice}.")?,
-                    None => writeln!(screen, "There is no hint for this game.")?,
-                },
+                Command::Hint | Command::Undo if !self.allows_help => {
+                    writeln!(screen, "{NO_HELP}")?
+                }
+                Command::Hint => return Ok(Decision::Hint),
+                Command::Undo if self.has_moved => return Ok(Decision::Undo),
+                Command::Undo => writeln!(screen, "You have no move to take back.")?,
                 Command::Board => write!(screen, "\n{}\n", self.position.diagram(self.coloured))?,
                 Command::Help => writeln!(screen, "{}\n{HELP}", self.game.info().legend)?,
                 Command::Nothing => {}

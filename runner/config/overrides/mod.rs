@@ -96,6 +96,28 @@ impl Overrides {
         self.settings.push(("clock".to_owned(), Spanned::new(span, table.into())));
     }
 
+    /// Returns the first key whose setting could name a file or a program, for text that is not the
+    /// user's own. `is_bundled` says that the player's program is part of the runner. Any other
+    /// program may take a word for a path, so its options must be numbers or booleans.
+    pub fn first_unsafe_key(&self, is_bundled: bool) -> Option<&str> {
+        let is_made_of = |text: &str, signs: &str| {
+            text.chars().all(|it| it.is_ascii_alphanumeric() || signs.contains(it))
+        };
+        let is_safe = |key: &str, text: &str| {
+            let is_figure = text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok();
+            (is_figure || (is_bundled && is_made_of(text, "-_")))
+                && is_made_of(key, "-_.")
+                && !self.source.folder.join(text).exists()
+        };
+        // The runner reads all other keys itself, and none of them takes a path.
+        let mut options = self.settings.iter().filter(|(key, _)| key.starts_with(OPTION_PREFIX));
+        let (key, _) = options.find(|(key, value)| {
+            let items = value.as_array().map_or(std::slice::from_ref(&**value), Vec::as_slice);
+            !items.iter().all(|item| item.as_str().is_some_and(|text| is_safe(key, text)))
+        })?;
+        key.strip_prefix(OPTION_PREFIX)
+    }
+
     pub fn apply(&self, mut builder: PlayerBuilder) -> Result<PlayerBuilder, Diagnostics> {
         for (key, value) in &self.settings {
             self.check_player_has(key, value.span(), &builder)?;

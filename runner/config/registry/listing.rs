@@ -5,10 +5,12 @@ use serde::Serialize;
 
 use super::PlayerRegistry;
 use super::lookup::Definition;
+use crate::config::Located;
 use crate::config::manifest::Manifest;
 use crate::config::player_builder::PlayerBuilder;
-use crate::diagnostic::Location;
-use crate::plan::Kind;
+use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::plan::{Kind, Program};
+use crate::text::shortened;
 
 /// The description of one available player.
 #[derive(Serialize)]
@@ -31,6 +33,29 @@ pub struct Listing {
 }
 
 impl PlayerRegistry {
+    /// Checks a name that came from a web request, or from a run folder that may be someone else's.
+    /// It must be that of a listed player, and its settings in brackets must name no file.
+    pub fn check_listed(&self, wanted: &str) -> Result<(), Diagnostics> {
+        let (name, overrides) =
+            self.split(&Located::unlocated(wanted.into()), self.scope(), &[])?;
+        let known = self.known(self.scope());
+        let Some(definition) = known.iter().find(|it| it.name() == name.value) else {
+            let names = Vec::from_iter(self.list().into_iter().map(|listing| listing.name));
+            let cause = format!("there is no player `{}`", shortened(&name.value, 100));
+            let names = names.iter().map(String::as_str);
+            return Err(Diagnostic::new(cause).suggest(&name.value, names).into());
+        };
+        let builder = self.builder(definition.clone(), &name.location, &mut Vec::new())?;
+        let is_bundled = matches!(builder.program, Program::Builtin(_));
+        overrides.first_unsafe_key(is_bundled).map_or(Ok(()), |key| {
+            let cause = format!(
+                "the page cannot set `{key}` of {}, because the value may name a file",
+                name.value
+            );
+            Err(Diagnostic::new(cause).fix("set it in a manifest, or play in the terminal").into())
+        })
+    }
+
     /// Lists the players that can be selected by name. If several have the same name, only the
     /// first in the lookup order is listed.
     pub fn list(&self) -> Vec<Listing> {

@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use super::{StepError, StepResult};
 use crate::arbiter::{
     Arbiter, Event, Failure, Listener, MoveSource, Observation, Player, Question, Response,
-    Termination,
+    Termination, TurnEnd,
 };
 use crate::host::info;
 use crate::plan::{Clock, HumanDuration, PlayerSpec, Protocol};
@@ -90,11 +90,11 @@ impl TestGames {
         let scheduled = self.scheduled(0);
         match Arbiter::new(self.game, &scheduled, vec![player], &self.answers)?.take_turn(0).await?
         {
-            None => Err(StepError::protocol("resigned instead of making the first move")),
-            Some((_, MoveSource::Fallback)) => Ok(Some(
+            TurnEnd::Move(_, MoveSource::Fallback) => Ok(Some(
                 "it found no legal move, so a random move would be played for it".to_owned(),
             )),
-            Some(_) => Ok(None),
+            TurnEnd::Move(..) => Ok(None),
+            _ => Err(StepError::protocol("resigned instead of making the first move")),
         }
     }
 

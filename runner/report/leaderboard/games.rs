@@ -121,7 +121,7 @@ impl RatedGames {
             next_id: 0,
         };
         for (run, plan, members) in tournaments {
-            counter.add_run(run, plan, members)?;
+            counter.add_run(run, plan, members, set_apart)?;
         }
         files.into_iter().for_each(|file| counter.add_file(file, roster));
         counter.add_loose_games();
@@ -174,10 +174,15 @@ impl Counter<'_> {
         run: &Run,
         plan: &TournamentSpec,
         members: &[usize],
+        set_apart: &mut Vec<SetApart>,
     ) -> anyhow::Result<()> {
         let schedule = Schedule::of(plan);
         self.repeats.record += 1;
         read_distinct_games(&run.folders, plan, |mut game: GameResult, line_offset| {
+            if let Some(reason) = why_unrated(plan, &game) {
+                set_apart.push(SetApart::of_path(line_offset.folder(), reason));
+                return Ok(());
+            }
             let mut seated = schedule.players_of(game.id).map(|player| members[player]);
             let players = [(); 2].map(|()| seated.next().expect("the game has two seats"));
             if !self.repeats.is_new((players, &game.start, &game.transcript, game.winning_seat())) {
@@ -265,6 +270,13 @@ impl Counter<'_> {
             self.next_id += 2;
         });
     }
+}
+
+/// Returns the reason why a game says nothing about its players' strength, if there is one.
+fn why_unrated(plan: &TournamentSpec, game: &GameResult) -> Option<String> {
+    let has_given_start = plan.is_one_game() && plan.openings[0] != Opening::default();
+    let help = game.help.phrase().map(|help| format!("its game was played with {help}"));
+    help.or(has_given_start.then(|| "its game began from a given position".to_owned()))
 }
 
 fn sorted([a, b]: [usize; 2]) -> [usize; 2] {

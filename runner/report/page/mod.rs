@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 
 use super::assessment::Assessment;
 use super::table::{Plot, ResultTable};
-use super::{Report, Summary};
+use super::{Report, SingleGame, Summary};
 use crate::evaluators::evaluator;
 use crate::record::{Incident, IncidentKind, write_atomically};
 use crate::text::{capitalised, percent, printable};
@@ -46,6 +46,7 @@ pub static VIEWER_SCRIPT: LazyLock<String> = LazyLock::new(|| {
         include_str!("viewer/renderers.js"),
         include_str!("viewer/graph.js"),
         include_str!("viewer/panel.js"),
+        include_str!("viewer/review.js"),
         include_str!("viewer/viewer.js"),
     ];
     shared.into_iter().chain(GAMES.iter().map(|game| game.assets().board_script)).collect()
@@ -60,6 +61,7 @@ struct Page<'a> {
     title: String,
     /// The size of the run, such as "12 of 40 games".
     extent: String,
+    single_game: Option<&'a SingleGame>,
     conclusion: Option<String>,
     players: &'a [Assessment],
     results: Vec<ResultTable>,
@@ -121,6 +123,7 @@ impl Report {
                 Summary::Tournament(summary) => summary.extent(),
                 Summary::Probe(summary) => summary.extent(),
             },
+            single_game: self.single_game.as_ref(),
             conclusion: self.conclusion(),
             players: &self.players,
             results: self.headline().into_iter().chain(self.results()).collect(),

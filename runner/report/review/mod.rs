@@ -1,9 +1,11 @@
 //! Reviews the moves of players: which were the worst, and in which phase of the game most is lost.
 //! `docs/review.md` describes the method.
 //!
-//! To review a single game, pass its [`PlayedTurn`]s to [`grade_moves`], and add the moves of each
-//! side to a [`Tally`]. A [`Review`] does that for the games of a run or a file.
+//! [`PlayedTurn`]s are passed to [`grade_moves`], and the graded moves are added to a [`Tally`]. A
+//! [`Review`] does that for the games of a run or a file, and a [`GameReview`] for one game.
 
+mod chart;
+mod game;
 mod moves;
 mod phase;
 mod selection;
@@ -15,10 +17,12 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+pub use game::GameReview;
 pub use moves::{GradedMove, PlayedTurn, grade_moves};
 pub use phase::Phase;
 pub use source::GameSource;
 pub use summary::{Summary, Tally};
+pub(super) use text::loss_columns;
 
 use crate::assess::{Grader, Grades};
 use crate::evaluators::evaluator;

@@ -1,6 +1,6 @@
 //! Grades the moves of a game, by comparing each with the best move in its position.
 
-use aireversi_games::{Game, Grade, Move, Seat};
+use aireversi_games::{Game, Grade, IllegalMove, Move, Position, Seat, Status};
 use serde::Serialize;
 
 use super::phase::Phase;
@@ -53,16 +53,48 @@ pub struct GradedMove {
 impl PlayedTurn {
     /// Returns the turn of a step, without a number or an opponent.
     pub fn of(step: &ReplayStep) -> Self {
+        let turn = Self::at(step.id, step.position, step.seat, &step.player.name);
+        Self { played: step.played, by: step.by, ..turn }
+    }
+
+    /// Returns a turn without a move.
+    pub fn at(id: u64, position: &dyn Position, seat: Seat, player: &str) -> Self {
         Self {
-            id: step.id,
+            id,
             number: None,
-            position: step.position.to_string(),
-            seat: step.seat,
-            player: step.player.name.clone(),
+            position: position.to_string(),
+            seat,
+            player: player.to_owned(),
             opponent: None,
-            played: step.played,
-            by: step.by,
+            played: None,
+            by: None,
         }
+    }
+
+    /// Plays `moves` in `position`, and returns all turns, including the passes between the moves.
+    /// `players` are the names in seat order.
+    pub fn of_moves(
+        id: u64,
+        position: &mut dyn Position,
+        moves: &[Move],
+        players: &[impl AsRef<str>],
+    ) -> Result<Vec<Self>, IllegalMove> {
+        let turn = |position: &dyn Position, seat: Seat, played: Option<Move>| Self {
+            played,
+            by: Some(played.map_or(MoveSource::Pass, |_| MoveSource::Player)),
+            ..Self::at(id, position, seat, players[seat].as_ref())
+        };
+        let mut turns = Vec::new();
+        for &next in moves {
+            if let Status::MustPass(seat) = position.status() {
+                turns.push(turn(position, seat, None));
+                position.pass();
+            }
+            let Status::ToMove(seat) = position.status() else { return Err(IllegalMove(next)) };
+            turns.push(turn(position, seat, Some(next)));
+            position.try_play(next)?;
+        }
+        Ok(turns)
     }
 
     /// Takes all turns of one game, and returns those with a move, each with its number and its

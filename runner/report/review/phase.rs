@@ -47,7 +47,7 @@ pub fn is_endless(game: &dyn Game) -> bool {
 /// Returns how much of the board's space the position has used, and how much there is. The space is
 /// the cells that are empty at the start. In an endless game it is the rows, because the height of
 /// the stack tells how near the end is, and the number of moves does not.
-fn space(game: &dyn Game, position: &str) -> (usize, usize) {
+pub fn space(game: &dyn Game, position: &str) -> (usize, usize) {
     let info = game.info();
     let cells = |position: &str| game.parse_cells(position).unwrap_or_default();
     if is_endless(game) {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use aireversi_games::reversi::Reversi;
 use aireversi_games::reversi::files::FileGame;
-use aireversi_games::{Game, Position, Seat};
+use aireversi_games::{Game, Seat};
 
 use super::PlayedTurn;
 use crate::arbiter::{GameRecord, GameResult, MoveSource};
@@ -157,25 +157,11 @@ fn with_file_game(
     }
     let names = [0, 1].map(|seat| game.players[seat].as_deref().unwrap_or(Reversi.sides()[seat]));
     let replay = || {
-        let mut position = game.start;
-        let mut turns = Vec::new();
-        for (seat, played) in game.turns() {
-            let Some(played) = played else {
-                position.pass();
-                continue;
-            };
-            let is_fallback = game.fallbacks.contains(&played);
-            turns.push(PlayedTurn {
-                id,
-                number: None,
-                position: position.to_string(),
-                seat,
-                player: names[seat].to_owned(),
-                opponent: None,
-                played: Some(played),
-                by: Some(if is_fallback { MoveSource::Fallback } else { MoveSource::Player }),
-            });
-            position.try_play(played)?;
+        let mut turns = PlayedTurn::of_moves(id, &mut game.start.clone(), &game.moves, &names)?;
+        for turn in &mut turns {
+            if turn.played.is_some_and(|played| game.fallbacks.contains(&played)) {
+                turn.by = Some(MoveSource::Fallback);
+            }
         }
         Ok(PlayedTurn::of_game(turns, &names))
     };

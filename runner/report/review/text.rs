@@ -10,8 +10,8 @@ use crate::report::table::{Cell, Heading, ResultTable, TableBuilder};
 use crate::text::{capitalised, counted, percent, printable, shortened, signed_decimal};
 
 /// The marks of the played move and of the better one, as in chess annotations.
-const PLAYED_MARK: char = '?';
-const BETTER_MARK: char = '!';
+const PLAYED_MARK: &str = "?";
+const BETTER_MARK: &str = "!";
 
 /// A name from a game file may have any length, so it is cut off after this many bytes.
 const MAX_NAME_BYTES: usize = 80;
@@ -65,29 +65,15 @@ impl Review<'_> {
 
     fn table(&self) -> ResultTable {
         let game = self.source.game();
-        let decimals = game.info().score_decimals;
         let mut rows = Vec::new();
         for PlayerReview { name, summary, .. } in &self.players {
             rows.extend(summary.phases.iter().map(|it| (name, it.phase.label(game), &it.loss)));
             rows.extend(summary.all.iter().map(|all| (name, "All".to_owned(), all)));
         }
-        let lost = format!("{} lost a move", capitalised(self.unit));
-        TableBuilder::new(&rows)
+        let table = TableBuilder::new(&rows)
             .label("Player", |(name, ..)| self.label(name))
-            .label(Phase::heading(game), |(_, phase, _)| phase.clone())
-            .column("Moves", |(.., loss)| Some(loss.moves.to_string().into()))
-            .column(Heading::with_baseline(lost, "Random loses"), |(.., loss)| {
-                let bounds = loss.low.zip(loss.high);
-                Some(Cell {
-                    interval: bounds
-                        .map(|(low, high)| format!("{low:.decimals$}-{high:.decimals$}")),
-                    baseline: Some(format!("{:.decimals$}", loss.chance)),
-                    ..format!("{:.decimals$}", loss.mean).into()
-                })
-            })
-            .column("Exact", |(.., loss)| {
-                Some(percent(loss.exact as f64 / loss.moves as f64).into())
-            })
+            .label(Phase::heading(game), |(_, phase, _)| phase.clone());
+        loss_columns(game, table, |(.., loss)| Some(loss))
             .build("Loss by phase", self.legend(&Vec::from_iter(rows.iter().map(|row| row.2))))
     }
 
@@ -141,6 +127,30 @@ impl Review<'_> {
         }
         notes
     }
+}
+
+/// Adds the columns that describe the mean loss of each row.
+pub(in crate::report) fn loss_columns<'a, T>(
+    game: &dyn Game,
+    table: TableBuilder<'a, T>,
+    loss_of: impl Fn(&T) -> Option<&Loss>,
+) -> TableBuilder<'a, T> {
+    let decimals = game.info().score_decimals;
+    let lost = format!("{} lost a move", capitalised(evaluator(game).unit));
+    table
+        .column("Moves", |row| Some(loss_of(row)?.moves.to_string().into()))
+        .column(Heading::with_baseline(lost, "Random loses"), |row| {
+            let loss = loss_of(row)?;
+            let bounds = loss.low.zip(loss.high);
+            Some(Cell {
+                interval: bounds.map(|(low, high)| format!("{low:.decimals$}-{high:.decimals$}")),
+                baseline: Some(format!("{:.decimals$}", loss.chance)),
+                ..format!("{:.decimals$}", loss.mean).into()
+            })
+        })
+        .column("Exact", |row| {
+            loss_of(row).map(|loss| percent(loss.exact as f64 / loss.moves as f64).into())
+        })
 }
 
 impl GradedMove {

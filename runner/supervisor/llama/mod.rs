@@ -6,7 +6,7 @@ mod outside_settings;
 
 use std::hash::{BuildHasher, RandomState};
 use std::net::{Ipv4Addr, TcpListener};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use aireversi_chat::{Client, Error};
 use tokio::process::Command;
@@ -16,7 +16,8 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::ModelUser;
 use super::spawn_env::SpawnEnv;
-use crate::process::{Drain, Group, TrackedPath};
+use crate::plan::Model;
+use crate::process::{Drain, Group, SharedLog};
 use crate::text::indented;
 
 /// The number of ports to try, if other programs keep taking the chosen port first.
@@ -33,6 +34,11 @@ const STOP_GRACE: Duration = Duration::from_secs(1);
 /// A running llama-server. Dropping this value stops the process.
 pub struct LlamaProcess {
     pub endpoint: String,
+    pub log: SharedLog,
+    /// Whether it was started for a model that thinks.
+    pub has_room_to_think: bool,
+    /// The result of `file_times` at the start.
+    file_times: Vec<Option<SystemTime>>,
     /// Keeps the process alive. Nothing is ever sent on this channel. When the sender is dropped,
     /// the `owner` task stops the process.
     keep_alive: oneshot::Sender<()>,
@@ -93,12 +99,20 @@ impl LlamaProcess {
         let alias = format!("aireversi-{:016x}", RandomState::new().hash_one(port));
         let mut command = command::build(model, port, &alias, thinks)?;
         env.hide_keys(&mut command, None);
-        let log = env.logs.as_ref().map(|logs| logs.join(format!("{}.server.log", user.name)));
+        let log = SharedLog::at(env.server_log(&user.name));
+        let file_times = file_times(model);
         let (keep_alive, dropped) = oneshot::channel();
         // A child process is killed when the thread that started it ends. So the server is started
         // on the main thread, which lasts for the whole run.
-        let owner = env.main_runtime.spawn(own(command, log, dropped));
-        let process = Self { endpoint: format!("http://127.0.0.1:{port}/v1"), keep_alive, owner };
+        let owner = env.main_runtime.spawn(own(command, log.clone(), dropped));
+        let process = Self {
+            endpoint: format!("http://127.0.0.1:{port}/v1"),
+            log,
+            has_room_to_think: thinks,
+            file_times,
+            keep_alive,
+            owner,
+        };
 
         let client = Client::new(&process.endpoint, model.client.clone())?;
         let deadline = Instant::now() + model.load_timeout.0;
@@ -132,27 +146,38 @@ impl LlamaProcess {
         !self.owner.is_finished()
     }
 
+    /// Returns whether the process is running, and the files of `model` are those that it loaded.
+    pub fn is_current(&self, model: &Model) -> bool {
+        self.is_running() && self.file_times == file_times(model)
+    }
+
     pub async fn stop(self) -> ExitReport {
         drop(self.keep_alive);
         self.owner.await.expect("the task neither panics nor is cancelled")
     }
 }
 
+/// Returns when each file that the server may load was last changed. Any argument may name one.
+fn file_times(model: &Model) -> Vec<Option<SystemTime>> {
+    let managed = model.managed().expect("only a managed server is started");
+    let named = [Some(&*managed.binary), managed.file(), managed.mmproj.as_deref()];
+    let arguments = managed.cwd.iter().flat_map(|cwd| managed.args.iter().map(|it| cwd.join(it)));
+    let files = named.into_iter().flatten().map(ToOwned::to_owned).chain(arguments);
+    files.map(|file| file.metadata().ok().filter(|it| it.is_file())?.modified().ok()).collect()
+}
+
 /// Runs the process until it exits or the sender of `dropped` is dropped, and collects its output.
 /// This task is the only owner of the process.
-async fn own(
-    mut command: Command,
-    log: Option<TrackedPath>,
-    dropped: oneshot::Receiver<()>,
-) -> ExitReport {
+async fn own(mut command: Command, log: SharedLog, dropped: oneshot::Receiver<()>) -> ExitReport {
     let mut group = match Group::spawn(&mut command) {
         Ok(group) => group,
         Err(error) => {
             return ExitReport { is_gone: true, description: format!("could not be run: {error}") };
         }
     };
-    let mut stdout = Drain::start(group.leader.stdout.take().expect("it is piped"), log.clone());
-    let mut stderr = Drain::start(group.leader.stderr.take().expect("it is piped"), log);
+    let mut stdout =
+        Drain::with_shared_log(group.leader.stdout.take().expect("it is piped"), log.clone());
+    let mut stderr = Drain::with_shared_log(group.leader.stderr.take().expect("it is piped"), log);
     let mut report = tokio::select! {
         biased;
         status = group.exit() => ExitReport {

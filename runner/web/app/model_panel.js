@@ -58,28 +58,49 @@ function engineFigures(frame, canSolve) {
 }
 
 /**
- * Returns the tags that describe the health of a model's server.
+ * Says what happens during an outage, and what the person can do.
+ * @param {Seated} player
+ * @returns {string}
+ */
+function outageAdvice({ server }) {
+  return server === "remote"
+    ? t(
+        "Check that the server is running. The game goes on when it answers, and no move is lost. You can also save and stop.",
+        "サーバーが動いているか確認してください。応答が戻れば対局は続き、着手は失われません。保存して中断することもできます。",
+      )
+    : t(
+        "The runner restarts the server and asks again. You need only wait, and no move is lost.",
+        "サーバーを再起動して、もう一度質問します。そのままお待ちください。着手は失われません。",
+      );
+}
+
+/**
+ * Returns the tags that describe a model's server. After the game, only its troubles are shown.
+ * @param {Seated} player
  * @param {ServerState | null | undefined} server
+ * @param {boolean} isInUse
  * @returns {Child[]}
  */
-function serverWords(server) {
+function serverWords(player, server, isInUse) {
   const [tag, words] =
     server?.is_healthy === true
       ? ["legal", t("server ready", "サーバー正常")]
       : server?.is_healthy === false
         ? ["outage", t("server broken; recovering", "サーバー障害・復旧中")]
-        : ["", t("server starting", "サーバー起動中")];
+        : player.server === "managed"
+          ? ["", t("server starting", "サーバー起動中")]
+          : ["", t("checking the server", "サーバー確認中")];
   const restarts = server?.restarts ?? 0;
   return [
-    html("span", { class: `tag ${tag}` }, words),
+    isInUse && html("span", { class: `tag ${tag}`, role: "status" }, words),
     restarts > 0 &&
       html(
         "span",
         { class: "tag restart" },
         t(`${restarts} restart${restarts > 1 ? "s" : ""}`, `再起動 ${restarts} 回`),
       ),
-    server?.last_outage &&
-      html("small", { class: "words" }, t("Last outage: ", "直近の障害: "), server.last_outage),
+    isInUse && server?.is_healthy === false && html("p", { class: "advice" }, outageAdvice(player)),
+    server?.last_outage && folded("outage", t("The last outage", "直近の障害"), server.last_outage),
   ];
 }
 
@@ -152,13 +173,15 @@ class ModelPanel {
     const turns = frames.filter((frame) => frame.side === side && frame.ms !== null);
     // `player.view` holds the settings of the player's picture, and is null if it gets none.
     if (this.player.kind !== "model" && this.player.view === null) {
-      this.body.fill(turns.length, () => engineFigures(turns.at(-1), side !== "solo"));
+      this.body.fill([turns.length, turns.at(-1)?.position], () =>
+        engineFigures(turns.at(-1), side !== "solo"),
+      );
       return;
     }
     const server = view.servers?.[this.seat];
     const hasServer =
       this.player.kind === "model" && (view.state === "playing" || view.state === "starting");
-    this.server.fill([hasServer, server], () => (hasServer ? serverWords(server) : []));
+    this.server.fill([hasServer, server], () => serverWords(this.player, server, hasServer));
 
     const activity = hasServer && view.activities?.[this.seat];
     this.activity.textContent = activity ? activityWords(activity) : "";
@@ -166,12 +189,14 @@ class ModelPanel {
 
     // `open` is the turn in progress, if it is this player's turn.
     const open = now?.side === side ? now : undefined;
+    // A take-back may have removed the selected turn.
+    if ((this.pinned ?? 0) >= turns.length) this.pinned = undefined;
     const index = this.pinned ?? turns.length - (open ? 0 : 1);
-    this.strip.fill([turns.length, index], () =>
+    this.strip.fill([turns.length, index, turns.at(-1)?.position], () =>
       turns.map((turn, at) => this.chip(turn, at, at === index)),
     );
     const frame = turns[index] ?? open;
-    this.body.fill([index, frame === open, frame?.attempts.length], () => {
+    this.body.fill([index, frame === open, frame?.attempts.length, frame?.position], () => {
       if (!frame)
         return [
           html("p", { class: "about" }, t("It has not been asked yet.", "まだ質問していません。")),
@@ -182,7 +207,7 @@ class ModelPanel {
       const doing =
         frame === open
           ? t(`is thinking (attempt ${attempt})`, `考え中（${attempt} 回目）`)
-          : describeTurn(frame);
+          : describeGameTurn(frame);
       const heading = html("h3", { class: frame === open ? "thinking" : (frame.by ?? "") }, doing);
       return [heading, drawExchange(frame, picture)];
     });
@@ -205,16 +230,13 @@ class ModelPanel {
     };
     const chip = button(turn.move?.toUpperCase() ?? "–", pick, {
       class: turn.by ?? "",
-      title: describeTurn(turn),
+      title: describeGameTurn(turn),
+      "data-key": `turn ${index}`,
       "aria-pressed": String(isShown),
     });
-    chip.append(
-      html(
-        "small",
-        {},
-        turn.by === "player" ? `✓ ${turn.attempts.length}` : t("random", "ランダム"),
-      ),
-    );
+    const lost = isForfeit(turn) ? t("forfeit", "反則負け") : t("resigns", "投了");
+    const other = turn.by === "fallback" ? t("random", "ランダム") : lost;
+    chip.append(html("small", {}, turn.by === "player" ? `✓ ${turn.attempts.length}` : other));
     return chip;
   }
 }

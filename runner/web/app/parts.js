@@ -35,7 +35,92 @@ function button(label, act, attributes = {}) {
  */
 function problem(why) {
   const words = why instanceof Error ? why.message : String(why);
-  return html("pre", { class: "problem words", role: "alert" }, words);
+  // An error of several lines may quote a file, and point to a column of it.
+  return html(words.includes("\n") ? "pre" : "p", { class: "problem words", role: "alert" }, words);
+}
+
+/**
+ * Returns what is shown in place of a scene that cannot be opened.
+ * @param {unknown} why
+ * @returns {HTMLElement}
+ */
+function errorScreen(why) {
+  const home = html(
+    "a",
+    { class: "button", href: "/#/" },
+    t("Back to the start", "最初のページへ"),
+  );
+  return html("div", { class: "error-screen" }, problem(why), home);
+}
+
+/**
+ * Returns the address of the form for a new game (`new`), or of the review of a game that is not
+ * saved (`review`).
+ * @param {"new" | "review"} place
+ * @param {GameName} game
+ * @param {string} opening The start position and moves, as `openingOf` writes them.
+ * @param {(string | null)[]} names
+ * @returns {string}
+ */
+function linkToOpening(place, game, opening, names = []) {
+  const query = new URLSearchParams({ game, opening });
+  for (const name of names) query.append("name", name ?? "");
+  return `#/${place}?${query}`;
+}
+
+/** @returns {URLSearchParams} The parameters of an address from `linkToOpening`. */
+function hashQuery() {
+  return new URLSearchParams(location.hash.split("?")[1]);
+}
+
+/**
+ * Writes a game as the runner's type `Opening` does: `MOVES`, or `POSITION;MOVES`.
+ * @param {string | null} start The start position, if it is not the game's standard one.
+ * @param {Frame[]} frames
+ * @returns {string}
+ */
+function openingOf(start, frames) {
+  const moves = frames.flatMap((frame) => frame.move ?? []);
+  return (start === null ? "" : `${start};`) + moves.join(frames[0]?.side === "solo" ? " " : "");
+}
+
+/**
+ * Returns the marks that put a grade's scores on a board.
+ * @param {Grade | null | undefined} grade
+ * @returns {Pick<Marks, "scores" | "best">}
+ */
+function scoreMarks(grade) {
+  return grade ? { scores: grade.scores, best: bestScore(grade) } : {};
+}
+
+/**
+ * Writes a move's score into the `b` element of its cell, and sets the cell's classes. Returns the
+ * words to add to the cell's label.
+ * @param {HTMLElement} cell
+ * @param {string} move
+ * @param {Marks} marks
+ * @returns {string}
+ */
+function showScore(cell, move, { scores, best, chosen }) {
+  const score = scores?.[move];
+  const isBest = score !== undefined && score === best;
+  cell.classList.toggle("scored", score !== undefined);
+  cell.classList.toggle("best", isBest);
+  cell.classList.toggle("chosen", move === chosen);
+  cell.querySelector("b")?.replaceChildren(score === undefined ? "" : signed(score));
+  if (score === undefined) return "";
+  return (
+    t(`, score ${signed(score)}`, `、評価値 ${signed(score)}`) +
+    (isBest ? t(", best", "、最善") : "")
+  );
+}
+
+/**
+ * @param {KeyboardEvent} event
+ * @returns {boolean} Whether the key belongs to a field in which text is typed or selected.
+ */
+function isTyping({ target }) {
+  return target instanceof Element && target.matches("textarea, select, input:not([type=range])");
 }
 
 const LEVELS = ["beginner", "intermediate", "advanced", "champion", "strongest"];
@@ -137,7 +222,6 @@ class Slot {
     const key = JSON.stringify([shown]);
     if (key === this.key) return;
     this.key = key;
-    this.root.replaceChildren();
-    filled(this.root, {}, draw());
+    redraw(this.root, draw());
   }
 }

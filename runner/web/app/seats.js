@@ -11,7 +11,7 @@ function clockFace(ms) {
 }
 
 class Seats {
-  /** @param {GameView} view */
+  /** @param {Pick<GameView, "game" | "players">} view */
   constructor({ game, players }) {
     this.game = game;
     this.sides = sidesOf(game);

@@ -9,6 +9,19 @@ function runPath(run) {
 }
 
 /**
+ * @param {ApiError} answer
+ * @returns {string}
+ */
+function errorWords({ error, is_missing }) {
+  return is_missing
+    ? t(
+        "This game or run is not here. Its folder under runs/ may have been deleted or renamed.",
+        "この対局や実行は見つかりません。runs/ のフォルダーが削除されたか、名前が変わった可能性があります。",
+      )
+    : error;
+}
+
+/**
  * Sends an API request. If the runner refuses it, this throws an error with the runner's message.
  * @param {string} path
  * @param {object} [body]
@@ -25,8 +38,12 @@ async function ask(path, body) {
       ),
     );
   });
-  const answer = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw new Error(answer.error);
+  const error = t(
+    `The runner refused the request (${response.status}).`,
+    `ランナーがリクエストを拒否しました（${response.status}）。`,
+  );
+  const answer = await response.json().catch(() => ({ error }));
+  if (!response.ok) throw new Error(errorWords(answer));
   return answer;
 }
 
@@ -72,7 +89,7 @@ function follow(path, show, refuse) {
     source.addEventListener("message", (event) => {
       const view = JSON.parse(event.data);
       showConnection(false);
-      if (view.error) refuse(view.error);
+      if (view.error) refuse(errorWords(view));
       if (view.error || !show(view)) stop();
     });
   };

@@ -1,5 +1,4 @@
-// Describes the status of a game that has no result yet. `t` picks the English or the Japanese
-// text.
+// Describes the status of a game in words. `t` picks the English or the Japanese text.
 
 /**
  * Returns whether the game's moves are saved as they are played, so that it can be resumed after a
@@ -23,6 +22,11 @@ function whyNobodyMoves(view) {
     return view.is_single
       ? t("Starting the players…", "対局者を起動しています…")
       : t("This game has not begun.", "この対局はまだ始まっていません。");
+  if (view.is_deleted)
+    return t(
+      "This game's folder under runs/ was deleted or renamed.",
+      "この対局のフォルダー（runs/ 内）が削除されたか、名前が変わりました。",
+    );
   if (!view.is_saved) return t("The game could not start.", "対局を開始できませんでした。");
   if (!view.is_single) return t("This game is not in the record.", "この対局は記録にありません。");
   return isJournalled(view)
@@ -50,7 +54,7 @@ function statusLines(view, past, mover) {
       ? t(`Place piece ${count}.`, `${count} 個目のミノを置いてください。`)
       : t(`Your move, as ${sideWord(side)}.`, `あなた（${sideWord(side)}）の番です。`);
   const turn = view.is_resigning
-    ? t("You resign when your turn comes.", "次の手番で投了します。")
+    ? t("Resigning…", "投了しています…")
     : view.players[mover]?.kind === "human" && view.accepts_moves
       ? yours
       : t(`${name} is thinking…`, `${name}が考えています…`);
@@ -66,4 +70,105 @@ function statusLines(view, past, mover) {
         ),
       ]
     : [turn];
+}
+
+/**
+ * Returns the result, and the lines that explain its score.
+ * @param {GameView} view
+ * @param {Outcome} result
+ * @returns {string[]}
+ */
+function resultLines({ game, awarded_cells: awarded, is_resigning }, result) {
+  const lines = [outcomeWords(result, game)];
+  if (is_resigning && result.end !== "resign")
+    lines.push(
+      t("The game ended before your resignation arrived.", "投了が届く前に終局しました。"),
+    );
+  if (awarded)
+    lines.push(
+      t(
+        `Neither side could move, and the score includes the ${awarded} empty square${awarded > 1 ? "s" : ""}.`,
+        `双方とも打てなくなりました。スコアには空きマス ${awarded} 個が含まれます。`,
+      ),
+    );
+  if (result.end !== "finished" && result.winner !== null && result.score.some(Boolean))
+    lines.push(
+      t(
+        "The counts only show the board when the game was broken off.",
+        "石の数は打ち切り時点のもので、勝敗には関係しません。",
+      ),
+    );
+  return lines;
+}
+
+/**
+ * Returns the line that marks a game with hints or take-backs, or "" if it has none.
+ * @param {HelpCounts | undefined} help
+ * @returns {string}
+ */
+function helpWords(help) {
+  const { take_backs = 0, hints = 0 } = help ?? {};
+  const taken = [
+    take_backs > 0 &&
+      t(`${take_backs} take-back${take_backs > 1 ? "s" : ""}`, `待った ${take_backs} 回`),
+    hints > 0 && t(`${hints} hint${hints > 1 ? "s" : ""}`, `ヒント ${hints} 回`),
+  ].filter(Boolean);
+  if (taken.length === 0) return "";
+  return t(`Not rated: ${taken.join(" and ")}.`, `レーティング対象外（${taken.join("、")}）`);
+}
+
+/**
+ * Explains why a game was stopped, and what to do.
+ * @param {Problem} stop
+ * @returns {Child[]}
+ */
+function problemWords({ kind, text }) {
+  if (kind === "error") return [problem(text)];
+  const words = {
+    evicted: t(
+      "It was stopped to make room for another game.",
+      "別の対局を始めるため、中断されました。",
+    ),
+    overloaded: t(
+      "The machine is too busy for this clock. Stop other programs, and then go on.",
+      "マシンの負荷が高く、持ち時間を守れません。他のプログラムを止めてから再開してください。",
+    ),
+    outages: t(
+      "The model's server kept failing. Check that it works, and then press Go on. No move is lost.",
+      "モデルのサーバーの障害が続きました。サーバーを確認してから「続きから」を押してください。着手は失われません。",
+    ),
+    cut_off: t(
+      "The model's replies keep being cut off, so it needs more room than its settings give it.",
+      "モデルの返答が何度も途中で打ち切られました。設定の上限を引き上げる必要があります。",
+    ),
+  }[kind];
+  return [problem(words), text && problem(text)];
+}
+
+/**
+ * Describes a turn for a screen reader.
+ * @param {GameView} view
+ * @param {Frame} frame
+ * @param {number[]} score The score after the turn.
+ * @returns {string}
+ */
+function moveAnnouncement({ game }, frame, score) {
+  const name = (/** @type {Side} */ side) =>
+    side === "solo" ? t("Lines", "ライン") : sideWord(side);
+  const counts = sidesOf(game).map((side, seat) => `${name(side)} ${score[seat]}`);
+  const turn = `${sideWord(frame.side ?? "")}${t(" ", "：")}${describeGameTurn(frame)}`;
+  return [turn, score.some(Boolean) && counts.join(t(", ", "、"))]
+    .filter(Boolean)
+    .join(t(". ", "。"));
+}
+
+/**
+ * @param {string} move
+ * @returns {string}
+ */
+function illegalMoveWords(move) {
+  return t(
+    `${move.toUpperCase()} is not a legal move.`,
+    `${move.toUpperCase()}には着手できません。`,
+  );
 }

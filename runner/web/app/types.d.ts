@@ -65,6 +65,58 @@ interface Seated {
   label: string;
   kind: Kind;
   view: PictureView | null;
+  /** Whether the runner starts the model's server, can only restart it, or can do neither. */
+  server: "managed" | "restartable" | "remote" | null;
+}
+
+interface ApiError {
+  error: string;
+  /** Whether the run, game or picture does not exist. */
+  is_missing?: boolean;
+}
+
+/** The reason why the runner has not carried out an order. */
+type Refusal = "not_in_play" | "resigned" | "out_of_turn" | "no_move_to_take_back";
+
+/** The reason why a game could not start or go on. */
+interface Problem {
+  kind: "evicted" | "overloaded" | "outages" | "cut_off" | "error";
+  text?: string;
+}
+
+interface HelpCounts {
+  take_backs: number;
+  hints: number;
+}
+
+/** The scores of the legal moves of each position of a game, and the review that they give. */
+interface Analysis {
+  grades: ReplaySet["grades"];
+  review: GameReview;
+}
+
+/** The first `games` of the `count` that a pasted text or a dropped file holds. */
+interface Imported {
+  games: ImportedGame[];
+  count: number;
+}
+
+interface ImportedGame {
+  /** The start position and the moves, as `openingOf` writes them. */
+  opening: string;
+  players: (string | null)[];
+  moves: number;
+  /** The position after the moves. */
+  position: string;
+  is_over: boolean;
+}
+
+interface ImportedReview {
+  frames: Frame[];
+  analysis: Analysis;
+  /** The start position, if it is not the game's standard one. */
+  start: string | null;
+  is_over: boolean;
 }
 
 interface ServerState {
@@ -90,11 +142,19 @@ interface GameView {
   game: GameName;
   players: Seated[];
   start: Frame;
+  /** The start position, if it is not the game's standard one. */
+  own_start: string | null;
   max_pieces: number | null;
   /** Whether the run consists of this game alone. */
   is_single: boolean;
   /** Whether the run folder exists. It is removed if the game could not start. */
   is_saved: boolean;
+  /** Whether the folder has gone after the game had begun. */
+  is_deleted: boolean;
+  /** Whether this page may start games. */
+  starts_games: boolean;
+  /** Whether another update follows at once. */
+  is_behind?: boolean;
   /** The index from which `frames` replaces the frames that the viewer already has. */
   from: number;
   frames: Frame[];
@@ -104,16 +164,22 @@ interface GameView {
   question?: { open_moves: string[]; elapsed_ms: number; left_ms: number | null } | null;
   servers?: (ServerState | null)[];
   activities?: (Activity | null)[];
-  problem?: string | null;
+  problem?: Problem | null;
   /** Whether the game was started from the page, so that moves can be submitted. */
   accepts_moves?: boolean;
   is_resigning?: boolean;
+  can_take_back?: boolean;
+  help?: HelpCounts;
+  /** The scores in the current position, if a person has asked for them. */
+  hint?: Grade | null;
   pause?: boolean;
   result?: Outcome;
   /** The explanation of a forfeit. */
   detail?: string | null;
-  /** The scores of the legal moves of each position, by which the moves played are judged. */
-  grades?: ReplaySet["grades"];
+  /** The number of empty cells that the final score includes. */
+  awarded_cells?: number;
+  /** This may follow the result in a later update. */
+  analysis?: Analysis;
 }
 
 /** This interface and the next three mirror the types in `runner/report/table.rs`. */
@@ -175,13 +241,42 @@ interface Marks {
   isYours: boolean;
   last: string | null | undefined;
   rejected: (string | undefined)[];
+  /** The scores to write on the board, by move. */
+  scores?: Record<string, number>;
+  /** The score of the best move, which need not be among `scores`. */
+  best?: number;
+  /** The move that was chosen in this position. */
+  chosen?: string | null;
 }
 
 /** The interactive board on which people play a game. */
 interface PlayBoard {
   root: HTMLElement;
   onKey(event: KeyboardEvent): void;
+  focus(): void;
   show(position: string, marks: Marks): void;
 }
 
 type PlayBoardClass = new (play: (move: string) => void) => PlayBoard;
+
+/** A game's board and the display of its players. `show` draws a frame on both. */
+interface Table {
+  root: HTMLElement;
+  board: PlayBoard;
+  seats: Seats;
+  show(frame: Frame, marks: Marks): void;
+}
+
+/** What a `ReviewPanel` shows, and where. */
+interface ReviewedGame extends Pick<Table, "board" | "show"> {
+  game: GameName;
+  replay: Replay;
+  pictures: ReplaySet["pictures"];
+  analysis: Analysis;
+  /** The players' display names, in seat order. */
+  names: string[];
+  /** Whether the last position has no move left. */
+  isOver: boolean;
+  /** Starts a game from the frame with this index. */
+  playOn: ((index: number) => unknown) | undefined;
+}

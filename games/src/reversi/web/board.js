@@ -70,25 +70,6 @@ function drawSquare(index, frame, grade) {
 /** The chart covers at least this lead for each side, so that a close game looks close. */
 const MIN_LEAD_RANGE = 16;
 
-/**
- * Returns Black's lead in discs at each position of the game, according to the engine. A pass and
- * the final position have no score, so they repeat the lead after the previous move.
- * @param {Frame[]} frames
- * @param {ReplaySet["grades"]} grades
- * @returns {number[]}
- */
-function blackLeads(frames, grades) {
-  // This is Black's lead after the latest move that has a score.
-  let lead = 0;
-  return frames.map((frame) => {
-    const grade = frame.side === null ? undefined : grades[frame.position];
-    if (grade === undefined) return lead;
-    const sign = frame.side === "black" ? 1 : -1;
-    lead = sign * (grade.scores[frame.move ?? ""] ?? bestScore(grade));
-    return sign * bestScore(grade);
-  });
-}
-
 RENDERERS.set("reversi", {
   title: t("Reversi", "リバーシ"),
   sides: new Map([
@@ -110,15 +91,5 @@ RENDERERS.set("reversi", {
       "モデルに見せる画像で、打てるマスに印を付ける",
     ),
   },
-  chart: (frames, grades) => {
-    if (frames.some(({ by, position }) => by === "player" && !grades[position])) return undefined;
-    const values = blackLeads(frames, grades);
-    const maxLead = Math.max(MIN_LEAD_RANGE, ...values.map(Math.abs));
-    return {
-      label: t("Black's lead through the game", "黒から見た形勢の推移"),
-      values,
-      range: [-maxLead, maxLead],
-      ends: [`${sideWord("white")} ${signed(maxLead)}`, `${sideWord("black")} ${signed(maxLead)}`],
-    };
-  },
+  chart: (frames, grades) => leadChart(["black", "white"], MIN_LEAD_RANGE, frames, grades),
 });

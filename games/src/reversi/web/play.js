@@ -22,7 +22,7 @@ class ReversiBoard {
         "data-square": square,
         tabindex: square === "d3" ? 0 : -1,
       });
-      cell.append(html("span", { class: "piece" }, html("i"), html("i")));
+      cell.append(html("span", { class: "piece" }, html("i"), html("i")), html("b"));
       // The cursor is the cell that last had the focus. Only that cell can be reached with Tab.
       cell.addEventListener("focus", () =>
         this.cells.forEach((other) => (other.tabIndex = other === cell ? 0 : -1)),
@@ -55,14 +55,7 @@ class ReversiBoard {
    */
   onKey(event) {
     const at = this.cells.findIndex((cell) => cell.tabIndex === 0);
-    const isOnBoard =
-      this.root.contains(document.activeElement) ||
-      (document.activeElement === document.body && this.root.querySelector(".legal") !== null);
-    const [column, row, arrow] = [
-      at % 8,
-      Math.floor(at / 8),
-      isOnBoard ? ARROWS[event.key] : undefined,
-    ];
+    const [column, row, arrow] = [at % 8, Math.floor(at / 8), ARROWS[event.key]];
     // Returns the index of the typed key in `marks`, or `current` if the key is not there.
     const typed = (/** @type {string} */ marks, /** @type {number} */ current) => {
       const found = [...marks].indexOf(event.key.toLowerCase());
@@ -77,11 +70,17 @@ class ReversiBoard {
     this.cells[8 * y + x]?.focus();
   }
 
+  /** Moves the focus to the cursor. */
+  focus() {
+    this.cells.find((cell) => cell.tabIndex === 0)?.focus({ preventScroll: true });
+  }
+
   /**
    * @param {string} position
    * @param {Marks} marks
    */
-  show(position, { legal, last, rejected }) {
+  show(position, marks) {
+    const { legal, last, rejected } = marks;
     this.root.dataset.turn = position.endsWith("X") ? "black" : "white";
     this.cells.forEach((cell, index) => {
       const square = squareName(index);
@@ -98,7 +97,7 @@ class ReversiBoard {
         : isLegal
           ? t("legal move", "着手できます")
           : t("empty", "空き");
-      cell.ariaLabel = `${square.toUpperCase()}, ${state}`;
+      cell.ariaLabel = `${square.toUpperCase()}, ${state}${showScore(cell, square, marks)}`;
       cell.ariaDisabled = String(!isLegal);
     });
   }

@@ -64,5 +64,5 @@ RENDERERS.set("tictactoe", {
       "モデルに見せる画像で、空きマスに印を付ける",
     ),
   },
-  chart: () => undefined,
+  chart: (frames, grades) => leadChart(["x", "o"], 1, frames, grades),
 });

@@ -20,23 +20,39 @@ class TicTacToeBoard {
     );
   }
 
-  /** The board handles no keys itself, because Tab and Enter already work on its buttons. */
-  onKey() {}
+  /**
+   * Moves the focus from square to square by the arrow keys.
+   * @param {KeyboardEvent} event
+   */
+  onKey(event) {
+    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -3, ArrowDown: 3 }[event.key];
+    if (step === undefined || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    const at = this.cells.findIndex((cell) => cell === document.activeElement);
+    if (at < 0) this.focus();
+    else this.cells[(at + step + 9) % 9]?.focus();
+  }
+
+  /** Moves the focus to the centre. */
+  focus() {
+    this.cells[4]?.focus({ preventScroll: true });
+  }
 
   /**
    * @param {string} position
    * @param {Marks} marks
    */
-  show(position, { legal, last, rejected }) {
+  show(position, marks) {
+    const { legal, last, rejected } = marks;
     this.cells.forEach((cell, index) => {
       const square = TICTACTOE_SQUARES[index] ?? "";
       const mark = (position[index] ?? "").replace("-", "");
-      cell.textContent = mark;
+      cell.replaceChildren(mark, html("b"));
       cell.className = mark.toLowerCase();
       cell.classList.toggle("legal", legal.includes(square));
       cell.classList.toggle("last", square === last);
       cell.classList.toggle("rejected", rejected.includes(square));
-      cell.ariaLabel = `${square.toUpperCase()}, ${mark || t("empty", "空き")}`;
+      cell.ariaLabel = `${square.toUpperCase()}, ${mark || t("empty", "空き")}${showScore(cell, square, marks)}`;
       cell.ariaDisabled = String(!legal.includes(square));
     });
   }

@@ -40,3 +40,34 @@ function html(tag, attributes = {}, ...children) {
 function svg(tag, attributes = {}, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
+
+/**
+ * Replaces the children of `root`. A folded text that was open stays open, and a control that had
+ * the focus keeps it, if the new children have one with the same `data-key` or id.
+ * @param {HTMLElement} root
+ * @param {Child[]} children
+ */
+function redraw(root, children) {
+  const keyOf = (/** @type {Element} */ element) => element.getAttribute("data-key") ?? element.id;
+  const open = [...root.querySelectorAll("[open] > summary")].map(keyOf);
+  const focused = root.querySelector(":focus");
+  root.replaceChildren();
+  filled(root, {}, children);
+  for (const element of root.querySelectorAll("[data-key], [id]")) {
+    if (open.includes(keyOf(element))) element.parentElement?.toggleAttribute("open", true);
+    if (focused && keyOf(focused) === keyOf(element) && element instanceof HTMLElement)
+      element.focus({ preventScroll: true });
+  }
+}
+
+/**
+ * Returns a text that is hidden until its title is clicked.
+ * @param {string} key The name by which `redraw` knows it.
+ * @param {string} title
+ * @param {string} text
+ * @returns {HTMLElement}
+ */
+function folded(key, title, text) {
+  const summary = html("summary", { "data-key": key }, title);
+  return html("details", {}, summary, html("pre", { class: "words" }, text));
+}

@@ -51,6 +51,16 @@ const JAPANESE_TERMS = new Map(
   }),
 );
 
+/** The words for the keys of an attempt that are either true or left out. */
+const FLAG_WORDS = new Map([
+  [
+    "random",
+    t("a random move, as this level sometimes plays", "このレベルがときどき打つランダムな手"),
+  ],
+  ["exact", t("solved", "読み切り")],
+  ["info_dropped", t("some details were too long to keep", "長すぎる情報は省略")],
+]);
+
 /**
  * @param {string} word
  * @returns {string}
@@ -116,6 +126,34 @@ function describeTurn(frame) {
 }
 
 /**
+ * Returns whether a turn of a game has ended that game by a forfeit.
+ * @param {Frame} frame
+ * @returns {boolean}
+ */
+function isForfeit({ by, attempts }) {
+  return by === null && attempts.at(-1)?.verdict !== "resign";
+}
+
+/**
+ * Describes a turn of a game. Unlike a trial of a probe, a game is lost by a turn without a move.
+ * @param {Frame} frame
+ * @returns {string}
+ */
+function describeGameTurn(frame) {
+  return isForfeit(frame)
+    ? t("gives no legal move, and so forfeits the game", "合法手を返せず、反則負け")
+    : describeTurn(frame);
+}
+
+/**
+ * @param {string} detail The record's explanation of a forfeit, with the player's last output.
+ * @returns {HTMLElement}
+ */
+function forfeitDetails(detail) {
+  return folded("forfeit", t("Technical details", "技術的な詳細"), detail);
+}
+
+/**
  * @param {Frame} frame
  * @param {Grade | undefined} grade
  * @param {string} unit
@@ -143,26 +181,29 @@ function judgement(frame, grade, unit) {
 
 /**
  * @param {Attempt} attempt
+ * @param {number} index The place of the attempt in its turn.
  * @returns {HTMLElement}
  */
-function drawAttempt(attempt) {
+function drawAttempt(attempt, index) {
   const tokens = Object(attempt.tokens).completion ?? attempt.tokens;
   const thoughts = Object(attempt.tokens).thinking;
   const facts = [
     ...Object.entries(attempt)
       .filter(([key, value]) => !UNLISTED_KEYS.has(key) && value !== null && value !== false)
-      .map(([key, value]) => `${term(key)} ${asText(value)}`),
+      .map(([key, value]) =>
+        value === true ? (FLAG_WORDS.get(key) ?? term(key)) : `${term(key)} ${asText(value)}`,
+      ),
     typeof attempt.ms === "number" && duration(attempt.ms),
     typeof tokens === "number" && `${tokens} ${term("tokens")}`,
     typeof thoughts === "number" && t(`${thoughts} of them thinking`, `うち思考 ${thoughts}`),
     typeof attempt.cost === "number" && `$${Number(attempt.cost.toPrecision(2))}`,
     ["refusal", "malformed", "loop"].filter((it) => it === attempt.finish).map(term)[0],
     attempt.strict === false && t("not strict", "形式外"),
-    attempt.cut_off === true && t("cut off", "途中で打ち切り"),
+    attempt.cut_off === true &&
+      t("cut off before the end of the reply", "返答が途中で打ち切られました"),
   ];
-  const folded = (/** @type {string} */ title, /** @type {unknown} */ text) =>
-    text !== undefined &&
-    html("details", {}, html("summary", {}, title), html("pre", { class: "words" }, asText(text)));
+  const foldedText = (/** @type {string} */ key, /** @type {string} */ title) =>
+    attempt[key] !== undefined && folded(`${key} ${index}`, title, asText(attempt[key]));
   const verdict = term(attempt.verdict) + (attempt.kind ? `: ${term(attempt.kind)}` : "");
   return html(
     "li",
@@ -176,8 +217,8 @@ function drawAttempt(attempt) {
       html("small", {}, facts.filter(Boolean).join(" · ")),
     ),
     attempt.reply !== undefined && html("pre", { class: "reply words" }, asText(attempt.reply)),
-    folded(t("Thoughts", "思考"), attempt.reasoning),
-    folded(t("Prompt", "プロンプト"), attempt.prompt),
+    foldedText("reasoning", t("Thoughts", "思考")),
+    foldedText("prompt", t("Prompt", "プロンプト")),
   );
 }
 
@@ -190,13 +231,18 @@ function drawAttempt(attempt) {
 function drawPanel(frame, replay, replaySet) {
   if (frame.side === null) {
     const [result, ...detail] = replay.outcome.split("\n");
-    const why = detail.length > 0 && html("pre", { class: "words" }, detail.join("\n"));
+    const why = detail.length > 0 && forfeitDetails(detail.join("\n"));
     return html("div", {}, html("h3", {}, result), why);
   }
   return html(
     "div",
     {},
-    html("h3", {}, sideChip(frame.side), `${frame.player}${t(" ", "：")}${describeTurn(frame)}`),
+    html(
+      "h3",
+      {},
+      sideChip(frame.side),
+      `${frame.player}${t(" ", "：")}${replay.id === null ? describeTurn(frame) : describeGameTurn(frame)}`,
+    ),
     html(
       "p",
       { class: "about judgement" },
@@ -222,7 +268,7 @@ function drawExchange(frame, picture) {
   ];
   return html(
     "div",
-    { class: "exchange" },
+    { class: "exchange", "aria-live": "off" },
     frame.picture !== null && html("figure", {}, ...shown),
     html("ol", { class: "attempts" }, ...frame.attempts.map(drawAttempt)),
   );

@@ -95,3 +95,31 @@ interface GraphData {
   /** The labels at the bottom and at the top of the graph. */
   ends: [least: string, most: string];
 }
+
+/** The review of one game, as `review/game.rs` writes it. */
+interface GameReview {
+  sides: SideReview[];
+}
+
+interface SideReview {
+  side: Side;
+  /** The mean loss of the side's own choices, beside that of random moves. */
+  loss: { mean: number; low: number | null; high: number | null; chance: number } | null;
+  /** Whether the worst moves are listed. If a person played, only those of people are. */
+  lists_worst: boolean;
+  worst: Mistake[];
+}
+
+interface Mistake {
+  /** The number of the move in the transcript, from 1. */
+  number: number;
+  position: string;
+  side: Side;
+  move: string;
+  best: string;
+  loss: number;
+  exact: boolean;
+}
+
+/** A mistake with the index of its frame. */
+type ShownMistake = Mistake & { index: number };

@@ -2,9 +2,17 @@
 // players about fixed positions). A frame is one step: a position, and what the player did in it.
 
 class Viewer {
-  /** @param {ReplaySet} replaySet */
-  constructor(replaySet) {
+  /**
+   * @param {ReplaySet} replaySet
+   * @param {GameReview} [review] The review of the set's only game.
+   * @param {(index: number) => void} [showBoard] Draws a frame on a board of the caller's, in place
+   *   of the viewer's own.
+   */
+  constructor(replaySet, review, showBoard) {
     this.replaySet = replaySet;
+    this.showBoard = showBoard;
+    const frames = replaySet.replays[0]?.frames ?? [];
+    this.mistakes = (review?.sides ?? []).flatMap((side) => mistakesOf(side, frames));
     this.shown = 0;
     const options = replaySet.replays.map((replay) => html("option", {}, replay.title));
     this.chooser = html("select", { "aria-label": t("Replay", "棋譜") }, ...options);
@@ -13,41 +21,47 @@ class Viewer {
     this.counter = html("output");
     this.board = html("div");
     this.graph = html("div");
-    this.panel = html("div", { class: "panel" });
+    this.panel = html("div", { class: "panel", "aria-live": "polite" });
 
     /** @type {[key: string, label: string, sign: string, target: () => number][]} */
-    const steps = [
+    this.steps = [
       ["Home", t("First", "最初"), "«", () => 0],
       ["ArrowLeft", t("Back", "戻る"), "‹", () => this.shown - 1],
       ["ArrowRight", t("Forward", "進む"), "›", () => this.shown + 1],
       ["End", t("Last", "最後"), "»", () => Infinity],
     ];
-    const buttons = steps.map(([, label, sign, target]) => {
+    const buttons = this.steps.map(([, label, sign, target]) => {
       const button = html("button", { type: "button", "aria-label": label, title: label }, sign);
       button.addEventListener("click", () => this.show(target()));
       return button;
     });
-    const controls = html("div", { class: "controls" }, ...buttons, this.slider, this.counter);
+    this.controls = html("div", { class: "controls" }, ...buttons, this.slider, this.counter);
     const stage = html(
       "div",
       { class: "stage" },
       this.board,
-      controls,
+      this.controls,
       this.graph,
+      ...this.mistakes.map((it) => mistakeButton(it, replaySet.game, (index) => this.show(index))),
       html("small", {}, rendererOf(replaySet.game).key),
     );
     this.root = html("div", { class: "viewer", tabindex: 0 }, this.chooser, stage, this.panel);
 
-    this.root.addEventListener("keydown", (event) => {
-      const step = steps.find(([key]) => key === event.key);
-      if (step === undefined || event.target === this.chooser || event.altKey || event.metaKey)
-        return;
-      event.preventDefault();
-      this.show(step[3]());
-    });
     this.slider.addEventListener("input", () => this.show(this.slider.valueAsNumber));
     this.chooser.addEventListener("change", () => this.open());
     this.open();
+  }
+
+  /**
+   * Steps through the replay if the key is an arrow, Home or End.
+   * @param {KeyboardEvent} event
+   */
+  onKey(event) {
+    const step = this.steps.find(([key]) => key === event.key);
+    if (step === undefined || event.target === this.chooser || event.altKey || event.metaKey)
+      return;
+    event.preventDefault();
+    this.show(step[3]());
   }
 
   /** @returns {Replay} */
@@ -79,11 +93,15 @@ class Viewer {
       replay.id === null ? t(`Position ${step}`, `局面${step}`) : t(`Turn ${step}`, `${step}手目`);
     this.slider.value = String(this.shown);
     this.counter.value = frame.side === null ? t("End", "終局") : place;
-    this.board.replaceChildren(renderer.drawBoard(frame, grade));
-    this.panel.replaceChildren(drawPanel(frame, replay, replaySet));
+    if (this.showBoard) this.showBoard(this.shown);
+    else this.board.replaceChildren(renderer.drawBoard(frame, grade));
+    redraw(this.panel, [drawPanel(frame, replay, replaySet)]);
     const chart = replay.id === null ? undefined : renderer.chart(replay.frames, replaySet.grades);
     this.graph.hidden = !chart;
+    const mistakes = this.mistakes.map((mistake) => mistake.index);
     if (chart)
-      this.graph.replaceChildren(drawGraph(chart, this.shown, (index) => this.show(index)));
+      this.graph.replaceChildren(
+        drawGraph(chart, this.shown, mistakes, (index) => this.show(index)),
+      );
   }
 }
