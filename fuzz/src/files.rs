@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use aireversi_forge::Job;
 use aireversi_games::reversi::files::ggf;
 use aireversi_tour::toolkit::{
-    GameView, ProbeRequest, Report, ReportOptions, Rows, RunSpec, Tournament, write_csv,
-    write_games,
+    GameView, PositionChoice, ProbeRequest, Report, ReportOptions, Rows, RunSpec, Tournament,
+    write_csv, write_games,
 };
 use tempfile::TempDir;
 
@@ -51,7 +51,9 @@ pub fn settings(input: &[u8]) -> bool {
     let tournament = Tournament::read(&file).map_err(Into::into).and_then(Tournament::plan);
     let probe = ProbeRequest::of(vec![file.display().to_string()]).and_then(|mut probe| {
         // Generating ten thousand positions takes a second and exercises no parser.
-        probe.positions.value %= 8;
+        if let PositionChoice::Count(count) = &mut probe.positions.value {
+            *count %= 8;
+        }
         probe.plan()
     });
     let diagnostics = [tournament.err(), probe.err(), Job::read(&file).err()];
