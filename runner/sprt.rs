@@ -7,7 +7,6 @@
 //! with the colours swapped. The evidence is the log-likelihood ratio (LLR) of `elo1` to `elo0`.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
 
 use serde::Serialize;
 
@@ -15,7 +14,7 @@ use crate::arbiter::{GameResult, OwnMoves, is_unranked};
 use crate::plan::TournamentSpec;
 use crate::schedule::Schedule;
 use crate::stats::{EloModel, Overlap, PairId, Sprt, Trace};
-use crate::text::counted;
+use crate::text::{Bilingual, Noun, tr};
 
 /// Once every opening has been used, the test stops when this many pairs in a row repeat earlier
 /// pairs, because no new games can be expected.
@@ -233,44 +232,101 @@ impl Outcome {
     }
 
     /// Explains why the test counts fewer pairs than the `played` ones, if it does.
-    pub fn note(&self, played: u64) -> Option<String> {
+    pub fn note(&self, played: u64) -> Option<Bilingual> {
         let late = played - self.pairs() - self.repeated_pairs;
         let why_late = match self.ended_by {
-            Some(_) => "beyond the pair that ended the test",
-            None => "waiting for an earlier pair to finish",
+            Some(_) => tr!("beyond the pair that ended the test", "検定の終了後に終わった"),
+            None => tr!("waiting for an earlier pair to finish", "先のペアの終了を待っている"),
         };
-        let left_out = [(self.repeated_pairs, "for repeating an earlier pair"), (late, why_late)];
+        let left_out = [
+            (self.repeated_pairs, tr!("for repeating an earlier pair", "以前のペアと同じ内容の")),
+            (late, why_late),
+        ];
         let reasons = left_out.iter().filter(|(pairs, _)| *pairs > 0);
-        let reasons = Vec::from_iter(reasons.map(|(pairs, why)| format!("{pairs} {why}")));
+        let reasons = Bilingual::join(
+            reasons.map(|(pairs, why)| tr!("{pairs} {why}", "{why} {pairs} ペア")),
+            tr!(", and ", "と、"),
+        );
         (!reasons.is_empty()).then(|| {
-            format!(
+            tr!(
                 "The SPRT counts {} of the {played} pairs in the tables. It leaves out {}.",
+                "SPRT が数えるのは、表の {played} ペアのうち {} ペアです。{}は除いています。",
                 self.pairs(),
-                reasons.join(", and ")
+                reasons
             )
         })
     }
 
-    pub fn standing(&self) -> String {
-        format!("LLR {:.2} ({:.2} to {:.2})", self.llr, self.lower, self.upper)
+    pub fn standing(&self) -> Bilingual {
+        tr!(
+            "LLR {:.2} ({:.2} to {:.2})",
+            "LLR {:.2}（{:.2} 〜 {:.2}）",
+            self.llr,
+            self.lower,
+            self.upper
+        )
     }
-}
 
-/// Scripts depend on the first two words of this text.
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+    /// Says what the verdict means for the two players. The test measures the lead of the `first`.
+    pub fn for_players(&self, [first, second]: &[String; 2]) -> Bilingual {
+        match self.verdict {
+            Verdict::Accepted => tr!(
+                "{first} passes the test against {second}.",
+                "{first} は {second} に対する検定に合格しました。"
+            ),
+            Verdict::Rejected => tr!(
+                "{first} fails the test against {second}.",
+                "{first} は {second} に対する検定に合格しませんでした。"
+            ),
+            Verdict::Inconclusive => tr!(
+                "The test measures the lead of {first} over {second}.",
+                "この検定は、{second} に対する {first} のリードを測ります。"
+            ),
+        }
+    }
+
+    /// Scripts depend on the first two words of the English.
+    pub fn sentence(&self) -> Bilingual {
         let Sprt { elo0, elo1, model, .. } = self.test;
         let unit = if model == EloModel::Logistic { "Elo" } else { "nElo" };
         let verdict = match (self.verdict, self.ended_by) {
-            (Verdict::Accepted, Some(Ending::Openings)) => format!("accepted: the openings are used up, but the games rule out a lead as small as {elo0} {unit}"),
-            (Verdict::Rejected, Some(Ending::Openings)) => format!("rejected: the openings are used up, but the games rule out a lead as large as {elo1} {unit}"),
-            (Verdict::Accepted, _) => format!("accepted: a lead of {elo1} {unit} fits the games better than one of {elo0}"),
-            (Verdict::Rejected, _) => format!("rejected: a lead of {elo0} {unit} fits the games better than one of {elo1}"),
-            (_, Some(Ending::Openings)) => "inconclusive: the openings are used up, and the players mostly repeat their moves; for Reversi, the `openings` command makes more".to_owned(),
-            (_, Some(Ending::Unranked)) => "inconclusive: a player made no move of its own, so the games show only how random moves do".to_owned(),
-            (_, Some(_)) => "inconclusive: it reached its limit of games; to go on, repeat its command with more games, --out and --extend".to_owned(),
-            (_, None) => "unfinished: it has no verdict yet".to_owned(),
+            (Verdict::Accepted, Some(Ending::Openings)) => tr!(
+                "accepted: the openings are used up, but the games rule out a lead as small as {elo0} {unit}",
+                "採択です。序盤は使い切りましたが、リードが {elo0} {unit} しかない可能性は対局結果から否定できます"
+            ),
+            (Verdict::Rejected, Some(Ending::Openings)) => tr!(
+                "rejected: the openings are used up, but the games rule out a lead as large as {elo1} {unit}",
+                "棄却です。序盤は使い切りましたが、リードが {elo1} {unit} もある可能性は対局結果から否定できます"
+            ),
+            (Verdict::Accepted, _) => tr!(
+                "accepted: a lead of {elo1} {unit} fits the games better than one of {elo0}",
+                "採択です。リードは {elo0} よりも {elo1} {unit} と考えるほうが対局結果に合います"
+            ),
+            (Verdict::Rejected, _) => tr!(
+                "rejected: a lead of {elo0} {unit} fits the games better than one of {elo1}",
+                "棄却です。リードは {elo1} よりも {elo0} {unit} と考えるほうが対局結果に合います"
+            ),
+            (_, Some(Ending::Openings)) => tr!(
+                "inconclusive: the openings are used up, and the players mostly repeat their moves; for Reversi, the `openings` command makes more",
+                "判定不能です。序盤を使い切り、両者はほぼ同じ手を繰り返しています。リバーシでは `openings` コマンドで序盤を増やせます"
+            ),
+            (_, Some(Ending::Unranked)) => tr!(
+                "inconclusive: a player made no move of its own, so the games show only how random moves do",
+                "判定不能です。一方が自力で一手も打たなかったため、対局からはランダムな手の強さしか分かりません"
+            ),
+            (_, Some(_)) => tr!(
+                "inconclusive: it reached its limit of games; to go on, repeat its command with more games, --out and --extend",
+                "判定不能です。対局数の上限に達しました。続けるには、対局数を増やし、`--out` と `--extend` を付けて同じコマンドを実行してください"
+            ),
+            (_, None) => {
+                tr!("unfinished: it has no verdict yet", "未完了で、判定はまだ出ていません")
+            }
         };
-        write!(f, "SPRT {verdict}. {} after {}.", self.standing(), counted(self.pairs(), "pair"))
+        tr!(
+            "SPRT {verdict}. {} after {}.",
+            "SPRT は{verdict}。{1}を終えて {0}です。",
+            self.standing(),
+            Noun::Pair.counted(self.pairs())
+        )
     }
 }

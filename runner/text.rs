@@ -1,6 +1,13 @@
 //! Text formatting helpers that many messages share.
 
+mod bilingual;
+mod terms;
+
 use std::path::Path;
+
+pub(crate) use bilingual::tr;
+pub use bilingual::{Bilingual, Language};
+pub use terms::{Noun, term};
 
 /// Escapes control characters (except newline and tab) and bidirectional overrides, so that
 /// untrusted text is safe to print in a terminal.
@@ -85,6 +92,12 @@ pub fn dollars(amount: f64) -> String {
             text.strip_suffix("00").or(text.strip_suffix('0')).unwrap_or(&text).to_owned()
         }
     }
+}
+
+/// Works like [`dollars`], for a text in both languages.
+pub fn bilingual_dollars(amount: f64) -> Bilingual {
+    let text = dollars(amount);
+    text.strip_prefix("under ").map_or(Bilingual::verbatim(&text), |it| tr!("{text}", "{it} 未満"))
 }
 
 /// Quotes a path so that it can be pasted into a shell.

@@ -24,10 +24,10 @@ pub struct Evaluator {
     /// inserted in the sentence "This shows the {unit} that a move loses against {method}." The
     /// argument is the `revision` that made the grades, which may be an earlier one.
     pub method: fn([u32; 3]) -> String,
+    /// Returns the same phrase in Japanese, as a noun phrase.
+    pub japanese_method: fn([u32; 3]) -> String,
     /// Creates a grader for one thread.
     pub new_grader: fn() -> GradeFn,
-    /// Returns the move to suggest to a human player.
-    pub hint: fn(&dyn Position) -> Option<Move>,
     /// Returns the next move of a rollout, or `None` if the game is over. A rollout is a game that
     /// is played only to produce a position for a probe, which asks players about single positions.
     pub rollout_move: fn(&dyn Position, &mut Rng) -> Option<Move>,

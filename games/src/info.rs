@@ -47,6 +47,10 @@ pub struct GameInfo {
     pub default_opponent: Option<&'static str>,
     /// Help text on how to read [`Position::diagram`](crate::Position::diagram) and type a move.
     pub legend: &'static str,
+    /// The Japanese for each word of this game that a report shows: its name, `cell`, `token`,
+    /// `move_fields`, the names of its `metrics`, its evaluator's unit, and the reasons that
+    /// [`Position::why_illegal`](crate::Position::why_illegal) gives.
+    pub japanese: &'static [(&'static str, &'static str)],
 }
 
 impl GameInfo {
@@ -71,6 +75,7 @@ impl GameInfo {
         position_count: None,
         default_opponent: Some("random"),
         legend: "",
+        japanese: &[],
     };
 }
 
@@ -78,8 +83,6 @@ impl GameInfo {
 pub struct Metric {
     /// The English name, as a plural noun.
     pub name: &'static str,
-    /// The name on Japanese pages.
-    pub japanese: &'static str,
     /// Whether this metric is used to rank the players. If so, a higher value is better.
     pub is_used_for_ranking: bool,
 }

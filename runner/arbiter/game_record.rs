@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::HelpCounts;
 use crate::plan::{OnFailure, Opening, PlayerSpec};
-use crate::text::counted;
+use crate::text::{Bilingual, counted, term, tr};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct GameRecord {
@@ -128,26 +128,43 @@ impl GameResult {
     }
 
     /// Describes the result in one sentence.
-    pub fn outcome(&self) -> String {
+    pub fn outcome(&self) -> Bilingual {
         if let [player] = &self.players[..] {
             let describe_metric = |name: &String| {
-                counted(self.metric(name).unwrap_or(0).into(), name.trim_end_matches('s'))
+                let count = self.metric(name).unwrap_or(0).into();
+                let (english, japanese) = (counted(count, name.trim_end_matches('s')), term(name));
+                tr!("{english}", "{japanese} {count}")
             };
-            let metrics = Vec::from_iter(self.metrics.keys().map(describe_metric)).join(", ");
+            let metrics = Bilingual::list(self.metrics.keys().map(describe_metric));
             return match self.end {
-                Termination::Finished => format!("{player} ends with {metrics}."),
-                Termination::Resign => format!("{player} gives up, with {metrics}."),
-                end => format!("{player} forfeits {}, with {metrics}.", end.loss_phrase()),
+                Termination::Finished => {
+                    tr!("{player} ends with {metrics}.", "{player} の結果は{metrics} です。")
+                }
+                Termination::Resign => tr!(
+                    "{player} gives up, with {metrics}.",
+                    "{player} は投了しました（{metrics}）。"
+                ),
+                end => tr!(
+                    "{player} forfeits {}, with {metrics}.",
+                    "{player} は{}で失格になりました（{metrics}）。",
+                    end.loss_phrase()
+                ),
             };
         }
         let high = self.score.iter().max().unwrap_or(&0);
         let low = self.score.iter().min().unwrap_or(&0);
         match (self.winner(), self.end) {
-            (None, _) => format!("The game is drawn, {high}-{low}."),
-            (Some(winner), Termination::Finished) => format!("{winner} wins, {high}-{low}."),
+            (None, _) => tr!("The game is drawn, {high}-{low}.", "{high}-{low} で引き分けです。"),
+            (Some(winner), Termination::Finished) => {
+                tr!("{winner} wins, {high}-{low}.", "{winner} が {high}-{low} で勝ちました。")
+            }
             (Some(winner), end) => {
                 let loser = self.players.iter().find(|&player| player != winner).unwrap_or(winner);
-                format!("{winner} wins: {loser} lost {}.", end.loss_phrase())
+                tr!(
+                    "{winner} wins: {loser} lost {}.",
+                    "{winner} の勝ちです。{loser} は{}で負けました。",
+                    end.loss_phrase()
+                )
             }
         }
     }
@@ -204,14 +221,14 @@ impl Termination {
     }
 
     /// Returns the words that follow "lost" in a sentence, such as "on time".
-    pub fn loss_phrase(self) -> &'static str {
+    pub fn loss_phrase(self) -> Bilingual {
         match self {
-            Self::Finished => "on the board",
-            Self::Resign => "by resigning",
-            Self::Illegal => "by an illegal move",
-            Self::Timeout => "on time",
-            Self::Crash => "by crashing",
-            Self::Protocol => "by breaking the protocol",
+            Self::Finished => tr!("on the board", "盤上の勝負"),
+            Self::Resign => tr!("by resigning", "投了"),
+            Self::Illegal => tr!("by an illegal move", "反則手"),
+            Self::Timeout => tr!("on time", "時間切れ"),
+            Self::Crash => tr!("by crashing", "異常終了"),
+            Self::Protocol => tr!("by breaking the protocol", "プロトコル違反"),
         }
     }
 }

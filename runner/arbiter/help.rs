@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Arbiter, GameClock, OwnMoves, Response, TurnLog};
 use crate::plan::first_position;
-use crate::text::counted;
+use crate::text::{Bilingual, counted, tr};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -66,15 +66,22 @@ impl HelpCounts {
     }
 
     /// Returns a phrase such as "2 take-backs and 1 hint", or `None` if no help was taken.
-    pub fn phrase(self) -> Option<String> {
-        let kinds = [(self.take_backs, "take-back"), (self.hints, "hint")];
-        let taken = kinds.into_iter().filter(|&(count, _)| count > 0);
-        let parts = Vec::from_iter(taken.map(|(count, noun)| counted(count.into(), noun)));
-        (!parts.is_empty()).then(|| parts.join(" and "))
+    pub fn phrase(self) -> Option<Bilingual> {
+        let kinds = [(self.take_backs, "take-back", "待った"), (self.hints, "hint", "ヒント")];
+        let taken = kinds.into_iter().filter(|&(count, ..)| count > 0);
+        let parts = taken.map(|(count, noun, japanese)| {
+            let english = counted(count.into(), noun);
+            tr!("{english}", "{japanese} {count} 回")
+        });
+        Some(Bilingual::join(parts, tr!(" and ", "と"))).filter(|phrase| !phrase.is_empty())
     }
 
-    pub fn note(self) -> Option<String> {
-        Some(format!("The game was played with {}, so it counts in no rating.", self.phrase()?))
+    pub fn note(self) -> Option<Bilingual> {
+        let help = self.phrase()?;
+        Some(tr!(
+            "The game was played with {help}, so it counts in no rating.",
+            "この対局では{help}を使ったため、レーティングには含めません。"
+        ))
     }
 }
 

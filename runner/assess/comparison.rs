@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::{BoardReading, Turn};
 use crate::plan::{MODEL_KEY, PlayerSpec};
 use crate::stats::{InterimLooks, Paired};
+use crate::text::{Bilingual, tr};
 use aireversi_games::Grade;
 
 /// With this many players or fewer, every pair is compared.
@@ -86,9 +87,15 @@ impl Comparison {
 }
 
 impl Measure {
-    pub fn title(self) -> &'static str {
-        ["Own move", "Legal at once", "Strict format", "Board read", "Best move", "Quality of move"]
-            [self as usize]
+    pub fn title(self) -> Bilingual {
+        match self {
+            Self::Own => tr!("Own move", "自力の着手"),
+            Self::FirstLegal => tr!("Legal at once", "1 回目で合法手"),
+            Self::Strict => tr!("Strict format", "形式の厳守"),
+            Self::Squares => tr!("Board read", "盤面の読み取り"),
+            Self::Best => tr!("Best move", "最善手"),
+            Self::Quality => tr!("Quality of move", "手の質"),
+        }
     }
 }
 

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::evaluators::evaluator;
 use crate::terminal::progress_bar;
+use crate::text::{Bilingual, tr};
 
 const GRADES_FILE: &str = "grades.jsonl";
 
@@ -128,12 +129,11 @@ impl Grades {
 
     /// Returns the sentence that tells the user that the saved grades were passed over, if they
     /// were.
-    pub fn regrading_note(&self) -> Option<String> {
+    pub fn regrading_note(&self) -> Option<Bilingual> {
         (self.is_in_use && self.has_loaded_earlier && !self.is_earlier()).then(|| {
-            format!(
-                "The grades that an earlier grader saved with this run do not cover all these \
+            tr!("The grades that an earlier grader saved with this run do not cover all these \
                  positions, so all are graded by the current grader, {}, and figures may differ \
-                 from earlier ones.",
+                 from earlier ones.", "以前の採点器が保存した採点は一部の局面にしかないため、すべてを現在の採点器 {} で採点しました。数値が以前と異なる場合があります。",
                 self.grader()
             )
         })

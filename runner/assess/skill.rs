@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::move_quality::MoveQuality;
+use crate::text::{Bilingual, tr};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -32,11 +33,13 @@ impl Skill {
     }
 
     /// Returns the words that follow "is shown to choose" in a verdict.
-    pub(super) fn words(self) -> &'static str {
+    pub(super) fn words(self) -> Bilingual {
         match self {
-            Self::Good => "well",
-            Self::VeryGood => "very well",
-            Self::NearBest => "nearly as well as the engine that grades it",
+            Self::Good => tr!("well", "良い"),
+            Self::VeryGood => tr!("very well", "とても良い"),
+            Self::NearBest => {
+                tr!("nearly as well as the engine that grades it", "採点エンジンに迫る")
+            }
         }
     }
 }

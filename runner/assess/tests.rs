@@ -328,7 +328,10 @@ fn at_tetris_knowing_only_the_piece_is_not_credited_but_seeing_half_of_the_time_
         assert!(counts.iter().all(|&count| count <= 4), "{counts:?} of 100");
     }
     let sometimes_seeing = |position: &dyn Position, rng: &mut Rng| match rng.below(2) {
-        0 => Vec::from_iter((evaluator(&Tetris).hint)(position)),
+        0 => {
+            let grade = (evaluator(&Tetris).new_grader)()(&position.to_string());
+            Vec::from_iter(grade.and_then(|grade| Tetris.parse_move(grade.best().0)))
+        }
         _ => any(position, rng),
     };
     let counts = credited(&sometimes_seeing, 20);

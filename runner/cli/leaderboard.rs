@@ -38,7 +38,8 @@ pub struct LeaderboardArgs {
 impl LeaderboardArgs {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let game = self.game.map(|name| game_named(&Located::unlocated(name))).transpose()?;
-        let options = LeaderboardOptions { game, anchor: self.anchor };
+        let options =
+            LeaderboardOptions { game, anchor: self.anchor, requires_named_records: true };
         let leaderboard = Leaderboard::of(&self.paths, &options)?;
         leaderboard.check_not_empty()?;
         if self.output.json { print_json(&leaderboard) } else { print(&leaderboard) }?;

@@ -15,7 +15,7 @@ use crate::plan::{Protocol, RunSpec};
 pub struct Rate {
     /// A player's name, or the path of its manifest (TOML file), program or library
     player: String,
-    /// Stop once the 95% interval reaches this many Elo to each side; 50 takes about 220 games
+    /// Stop once the 95% interval reaches this many Elo to each side; 50 takes about 240 games
     #[arg(long, value_name = "ELO", default_value = "50", value_parser = value_parser!(u32).range(10..=1000))]
     precision: u32,
     /// Stop after this many games, even if the rating is less precise

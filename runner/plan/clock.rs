@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::HumanDuration;
+use crate::text::{Bilingual, counted, tr};
 
 /// A player's limits. Every limit that is set applies. At least one of `per_move`, `game` and
 /// `deadline` is set.
@@ -52,13 +53,19 @@ impl Clock {
 /// Shows the limits that the player is told, such as `1m + 2s a game`.
 impl fmt::Display for Clock {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.description().english().fmt(f)
+    }
+}
+
+impl Clock {
+    pub fn description(&self) -> Bilingual {
         let increment = self.increment.map(|time| format!(" + {time}")).unwrap_or_default();
         let limits = [
-            self.per_move.map(|time| format!("{time} a move")),
-            self.game.map(|time| format!("{time}{increment} a game")),
-            self.nodes.map(|nodes| crate::text::counted(nodes, "node")),
+            self.per_move.map(|time| tr!("{time} a move", "1 手 {time}")),
+            self.game.map(|time| tr!("{time}{increment} a game", "1 局 {time}{increment}")),
+            self.nodes.map(|it| Bilingual::new(|| counted(it, "node"), || format!("{it} ノード"))),
         ];
-        let limits = Vec::from_iter(limits.into_iter().flatten()).join(", ");
-        f.write_str(if limits.is_empty() { "no clock" } else { &limits })
+        let limits = Bilingual::list(limits.iter().flatten());
+        if limits.is_empty() { tr!("no clock", "時間制限なし") } else { limits }
     }
 }

@@ -72,7 +72,7 @@ impl RunSpec {
                 // Each opening is played once per seat, so 10 two-player games need 5 openings.
                 plan.openings.truncate(plan.games.div_ceil(plan.seats()) as usize);
                 if let Some((goal, earlier)) = plan.rating.as_mut().zip(smaller.rating.as_ref()) {
-                    goal.precision = goal.precision.max(earlier.precision);
+                    goal.precision = earlier.precision;
                 }
             }
             (Self::Probe(probe), Self::Probe(smaller)) => {

@@ -7,6 +7,11 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::stats::Estimate;
+
+/// A player can be rated up to this many Elo beyond the ends of the ladder.
+const MAX_GAP: f64 = 300.0;
+
 pub static LADDER: LazyLock<Ladder> =
     LazyLock::new(|| serde_json::from_str(include_str!("ladder.json")).expect("it is bundled"));
 
@@ -38,6 +43,21 @@ pub struct RatingGoal {
     pub precision: f64,
     /// The rating of each rung, in the order of the players.
     pub rung_ratings: Vec<f64>,
+}
+
+impl RatingGoal {
+    /// Returns whether the run has played enough.
+    pub fn is_reached(&self, rating: &Estimate) -> bool {
+        rating.is_within(self.precision) || self.is_out_of_range(rating)
+    }
+
+    /// Returns whether the player is shown to be so far from every rung that more games would tell
+    /// little.
+    pub fn is_out_of_range(&self, rating: &Estimate) -> bool {
+        let mut rungs = self.rung_ratings.iter();
+        rungs.clone().all(|rung| rating.elo_high.is_some_and(|high| high < rung - MAX_GAP))
+            || rungs.all(|rung| rating.elo_low.is_some_and(|low| low > rung + MAX_GAP))
+    }
 }
 
 impl Ladder {

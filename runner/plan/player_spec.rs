@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Clock, Fingerprint, HumanDuration, Model};
+use crate::text::{Bilingual, term, tr};
 
 const DEFAULT_STARTUP_TIMEOUT: Duration = Duration::from_secs(300);
 
@@ -267,12 +268,16 @@ impl PlayerSpec {
 
     /// Returns the player's name, followed in brackets by its aids, and by its clock if the players
     /// of the run have different clocks.
-    pub fn label(&self) -> String {
-        let notes = self.aids().into_iter().map(String::from).chain(self.unequal_clock());
-        match Vec::from_iter(notes).join(", ") {
-            notes if notes.is_empty() => self.name.clone(),
-            notes => format!("{} [{notes}]", self.name),
+    pub fn bilingual_label(&self) -> Bilingual {
+        let clock = self.clock.filter(|_| self.shows_clock).map(|clock| clock.description());
+        match Bilingual::list(self.aids().into_iter().map(term).chain(clock)) {
+            notes if notes.is_empty() => Bilingual::verbatim(&self.name),
+            notes => tr!("{} [{notes}]", "{} [{notes}]", self.name),
         }
+    }
+
+    pub fn label(&self) -> String {
+        self.bilingual_label().english().to_owned()
     }
 
     pub fn option_lines(&self) -> impl Iterator<Item = (&str, &str)> {

@@ -78,6 +78,11 @@ impl RunSpec {
         matches!(self, Self::Tournament(plan) if plan.is_one_game())
     }
 
+    /// Returns the player that the run rates against the ladder, if it is such a run.
+    pub fn rated_player(&self) -> Option<&PlayerSpec> {
+        matches!(self, Self::Tournament(plan) if plan.rating.is_some()).then(|| &self.players()[0])
+    }
+
     pub fn has_human(&self) -> bool {
         self.players().iter().any(PlayerSpec::is_human)
     }

@@ -15,6 +15,9 @@ use crate::text::printable;
 #[derive(Default, Serialize)]
 pub struct Frame {
     pub position: String,
+    /// The number of a probe's position, counted from 1. A replay lacks the unfinished ones.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub number: Option<usize>,
     score: Vec<u32>,
     /// The side to move. This is `None` at the end of a game.
     pub side: Option<&'static str>,
@@ -41,6 +44,7 @@ impl Frame {
         let file_name = |image: &String| Some(Path::new(image).file_name()?.to_str()?.to_owned());
         Self {
             position: step.position.to_string(),
+            number: None,
             score: step.position.score(),
             side: Some(game.sides()[step.seat]),
             player: step.player.label(),

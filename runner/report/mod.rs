@@ -34,7 +34,7 @@ use crate::record::{
     History, Incident, IncidentKind, LineOffset, read_common_run_spec, read_incidents,
 };
 use crate::schedule::TrialKey;
-use crate::text::{counted, printable};
+use crate::text::{Bilingual, Noun, counted, printable, tr};
 use assessment::Assessment;
 use single_game::SingleGame;
 use table::ResultTable;
@@ -186,7 +186,7 @@ impl Report {
 
     /// Returns a sentence for the user if the run's saved grades could not be used. Call this after
     /// writing the page, whose replays may be all that needs grades.
-    pub fn regrading_note(&self) -> Option<String> {
+    pub fn regrading_note(&self) -> Option<Bilingual> {
         self.grades.regrading_note()
     }
 
@@ -215,14 +215,17 @@ impl Report {
         self.usage.as_ref().map(|usage| usage.table().titled())
     }
 
-    fn notes(&self) -> Vec<String> {
+    fn notes(&self) -> Vec<Bilingual> {
         let mut notes = match &self.summary {
             _ if self.single_game.is_some() => Vec::new(),
             Summary::Tournament(summary) => summary.notes(),
             Summary::Probe(summary) => summary.notes(),
         };
         if self.headline().is_some() {
-            notes[0] += " A turn without a legal move counts as the worst legal move.";
+            notes[0] += tr!(
+                " A turn without a legal move counts as the worst legal move.",
+                "合法手のない手番は、最悪の合法手を打ったものとして数えます。"
+            );
         }
         let players = self.run_spec.players();
         for PlayerSpec { name, .. } in players {
@@ -234,10 +237,19 @@ impl Report {
             };
             let trouble = match [IncidentKind::Restart, IncidentKind::Outage].map(count) {
                 [0, 0] => continue,
-                [0, lost] => format!("lost {}", counted(lost, "request")),
-                [restarts, _] => format!("was restarted {}", counted(restarts, "time")),
+                [0, lost] => tr!(
+                    "lost {}",
+                    "リクエストを {}処理できませんでした",
+                    Noun::Request.counted(lost)
+                ),
+                [restarts, _] => {
+                    tr!("was restarted {}", " {}再起動されました", Noun::Time.counted(restarts))
+                }
             };
-            notes.push(format!("The server of {name} {trouble}; incidents.jsonl says why."));
+            notes.push(tr!(
+                "The server of {name} {trouble}; incidents.jsonl says why.",
+                "{name} のサーバーは{trouble}。理由は `incidents.jsonl` にあります。"
+            ));
         }
         let pairs = match &self.summary {
             Summary::Probe(summary) => {
@@ -255,7 +267,7 @@ impl Report {
             .flat_map(|(index, b)| players[..index].iter().map(move |a| (a, b)));
         let unfair = all.filter(|(a, b)| a.model.is_some() && b.model.is_some() && is_compared(&a.name, &b.name)).filter_map(|(a, b)| {
             let keys = a.unfair_differences(b).join("`, `");
-            (!keys.is_empty()).then(|| format!("{} and {} were not asked alike: they differ in `{keys}` as well as in the model.", a.name, b.name))
+            (!keys.is_empty()).then(|| tr!("{} and {} were not asked alike: they differ in `{keys}` as well as in the model.", "{} と {} は質問の条件が異なります。モデルのほかに `{keys}` も違います。", a.name, b.name))
         });
         notes.extend(unfair.take(MAX_UNFAIR_PAIRS));
         notes.extend(self.usage.iter().flat_map(UsageReport::notes));
@@ -281,7 +293,7 @@ impl Report {
     }
 
     /// Returns a short statement of which player is better, if one can be made.
-    fn conclusion(&self) -> Option<String> {
+    fn conclusion(&self) -> Option<Bilingual> {
         match &self.summary {
             _ if self.single_game.is_some() => None,
             Summary::Tournament(summary) => summary.conclusion(),
@@ -304,6 +316,11 @@ impl Report {
             .map(|player| format!("{}: {}", player.label, player.verdict.verdict));
         printable(&Vec::from_iter(lines).join("\n"))
     }
+}
+
+/// Names the players of a game or a pairing, as in "a v b".
+fn versus(players: &[impl fmt::Display]) -> Bilingual {
+    Bilingual::join(players, tr!(" v ", " 対 "))
 }
 
 impl fmt::Display for Report {
@@ -345,12 +362,12 @@ impl fmt::Display for Report {
         let mut notes = self.notes();
         if self.headline().is_some() && !self.shows_details {
             notes.push(
-                "`--details` adds the tables behind these figures; the report has them too.".into(),
+                tr!("`--details` adds the tables behind these figures; the report has them too.", "`--details` を付けると、これらの数値の元になる表も表示します。同じ表はレポートにもあります。"),
             );
         }
-        parts.extend([printable(&notes.join("\n")), self.verdicts()]);
-        parts.extend(self.conclusion());
-        parts.push(printable(&Vec::from_iter(headline::diagnoses(&self.players)).join("\n")));
+        parts.extend([printable(Bilingual::lines(notes).english()), self.verdicts()]);
+        parts.extend(self.conclusion().map(|it| it.to_string()));
+        parts.push(printable(Bilingual::lines(headline::diagnoses(&self.players)).english()));
         parts.retain(|part| !part.is_empty());
         f.write_str(&parts.join("\n\n"))
     }

@@ -4,6 +4,7 @@
 use serde::Serialize;
 
 use crate::plan::PlayerSpec;
+use crate::text::{Bilingual, tr};
 
 /// In fewer positions than this, two players could give the same answers by chance.
 pub const MIN_SAME_POSITIONS: usize = 5;
@@ -33,11 +34,12 @@ impl SameMoves {
     }
 
     /// `what` completes the sentence that begins with the players' names.
-    pub fn note(&self, what: &str) -> String {
+    pub fn note(&self, what: Bilingual) -> Bilingual {
         let [others @ .., last] = &self.players[..] else { unreachable!("a group has players") };
-        format!(
+        tr!(
             "{} and {last} {what}. If they should differ, check their programs and settings.",
-            others.join(", ")
+            "{} と {last} は{what}。違いがあるはずなら、プログラムと設定を確認してください。",
+            Bilingual::list(others)
         )
     }
 }

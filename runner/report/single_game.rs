@@ -11,12 +11,12 @@ use super::review::{GameReview, GradedMove, PlayedTurn, loss_columns};
 use super::table::{ResultTable, TableBuilder};
 use crate::arbiter::{GameRecord, HelpCounts};
 use crate::assess::Grades;
-use crate::evaluators::evaluator;
+use crate::evaluators::{evaluator, grading_method};
 use crate::plan::RunSpec;
 use crate::record::{ReplayStep, read_distinct_games};
 use crate::schedule::Schedule;
 use crate::terminal::Screen;
-use crate::text::{capitalised, counted, printable};
+use crate::text::{Bilingual, counted, printable, term, tr};
 
 /// `Serialize` produces the keys that a single game adds to the output of `--json`.
 #[derive(Serialize)]
@@ -27,15 +27,15 @@ pub struct SingleGame {
     game: &'static dyn Game,
     /// The result, and the sentences that qualify it.
     #[serde(skip)]
-    pub result: Vec<String>,
+    pub result: Vec<Bilingual>,
     /// The players' names with their aids, in seat order.
     #[serde(skip)]
-    labels: Vec<String>,
+    labels: Vec<Bilingual>,
     #[serde(skip)]
     review: GameReview,
     /// What the losses are measured against.
     #[serde(skip)]
-    method: String,
+    method: Bilingual,
 }
 
 impl SingleGame {
@@ -66,24 +66,28 @@ impl SingleGame {
 
         let mut result = vec![ended.outcome()];
         let cause = ended.detail.as_ref().and_then(|detail| detail.lines().next());
-        result.extend(cause.map(|cause| format!("{cause}.")));
+        result.extend(cause.map(|cause| tr!("{cause}.", "詳細：{cause}")));
         let awarded = ended.awarded_cells(game, &*last);
         result.extend((awarded > 0).then(|| {
             let cells = counted(awarded.into(), &format!("empty {}", game.info().cell));
-            format!("Neither side could move, and the score includes the {cells}.")
+            tr!(
+                "Neither side could move, and the score includes the {cells}.",
+                "両者とも打てなくなったため、残りの {awarded} マスを得点に含めています。"
+            )
         }));
         result.extend(ended.help.note());
         let grader = grades.grader();
         Ok(Some(Self {
             help: ended.help,
             game,
-            result: result.iter().map(|sentence| printable(sentence)).collect(),
-            labels: plan.players.iter().map(|player| player.label()).collect(),
+            result,
+            labels: plan.players.iter().map(|player| player.bilingual_label()).collect(),
             review,
-            method: format!(
+            method: tr!(
                 "The grader {grader} gives the {} that a move loses against {}.",
-                evaluator(game).unit,
-                (evaluator(game).method)(grader.0)
+                "採点器 {grader} は、1 手ごとに失う{}を、{}と比べて求めます。",
+                term(evaluator(game).unit),
+                grading_method(game, grader.0)
             ),
         }))
     }
@@ -103,26 +107,41 @@ impl SingleGame {
         let decimals = self.game.info().score_decimals;
         let worst = Vec::from_iter(self.review.sides.iter().flat_map(|side| &side.worst));
         let worst = TableBuilder::new(&worst)
-            .label("Player", |it| self.labels[it.turn.seat].clone())
-            .column("Move", |it| Some(it.turn.number?.to_string().into()))
-            .column("Played", |it| Some(it.played.to_uppercase().into()))
-            .column("Better", |it| Some(it.best.to_uppercase().into()))
-            .column(format!("{} lost", capitalised(evaluator(self.game).unit)), |it| {
-                let kind = if it.exact { "exactly" } else { "about" };
-                Some(format!("{kind} {:.decimals$}", it.loss).into())
-            })
-            .build("Worst moves", "The replay below leads to each of these moves.");
+            .player(|it| self.labels[it.turn.seat].clone())
+            .column(tr!("Move", "手目"), |it| Some(it.turn.number?.to_string().into()))
+            .column(tr!("Played", "実際の手"), |it| Some(it.played.to_uppercase().into()))
+            .column(tr!("Better", "より良い手"), |it| Some(it.best.to_uppercase().into()))
+            .column(
+                tr!("{} lost", "損失（{}）", term(evaluator(self.game).unit).capitalised()),
+                |it| {
+                    let kind = if it.exact {
+                        tr!("exactly ", "ちょうど ")
+                    } else {
+                        tr!("about ", "約 ")
+                    };
+                    Some(tr!("{kind}{:.decimals$}", "{kind}{:.decimals$}", it.loss).into())
+                },
+            )
+            .build(
+                tr!("Worst moves", "悪手"),
+                tr!(
+                    "The replay below leads to each of these moves.",
+                    "下のリプレイから、それぞれの局面に移動できます。"
+                ),
+            );
         [self.loss_table(), worst].into_iter().filter(|table| !table.rows.is_empty()).collect()
     }
 
     fn loss_table(&self) -> ResultTable {
         let rows = Vec::from_iter(self.labels.iter().zip(&self.review.sides));
-        let mut table = TableBuilder::new(&rows).label("Player", |(label, _)| (*label).clone());
+        let mut table = TableBuilder::new(&rows).player(|(label, _)| (*label).clone());
         if !self.game.is_solo() {
-            table = table.label("Side", |(_, side)| side.side.to_owned());
+            table = table.label(tr!("Side", "手番"), |(_, side)| term(side.side));
         }
-        let about = format!("{} The 95% intervals are in brackets.", self.method);
-        loss_columns(self.game, table, |(_, side)| side.loss.as_ref()).build("Mean loss", about)
+        let about =
+            tr!("{} The 95% intervals are in brackets.", "{}括弧内は 95% 区間です。", self.method);
+        loss_columns(self.game, table, |(_, side)| side.loss.as_ref())
+            .build(tr!("Mean loss", "平均の損失"), about)
     }
 
     fn mistake(&self, graded: &GradedMove, rank: usize) -> String {
@@ -148,9 +167,9 @@ impl fmt::Display for SingleGame {
         if self.has_choices() {
             let table = self.loss_table();
             parts.extend(self.review.chart(self.game));
-            parts.extend([table.titled(), table.about]);
+            parts.extend([table.titled(), table.about.to_string()]);
         }
-        parts.push(self.result.join("\n"));
+        parts.push(printable(Bilingual::lines(&self.result).english()));
         f.write_str(&parts.join("\n\n"))
     }
 }

@@ -1,18 +1,21 @@
 //! A table of results. Its columns are defined once, and are used by the terminal, the HTML report
 //! and the live page (the browser page that shows a run in progress).
 
+use std::fmt::Display;
+
 use serde::Serialize;
 
 use crate::assess::RateVsChance;
+use crate::plan::Task;
 use crate::stats::Rate;
 use crate::terminal::{plain_table, stdout_width};
-use crate::text::{percent, percentage};
+use crate::text::{Bilingual, percent, percentage, tr};
 
 #[derive(Serialize)]
 pub struct ResultTable {
-    pub title: String,
+    pub title: Bilingual,
     /// An explanation of how to read the table. The terminal omits it for most tables.
-    pub about: String,
+    pub about: Bilingual,
     pub columns: Vec<Heading>,
     pub rows: Vec<Vec<Cell>>,
     /// The number of leading columns that name a row. The other columns hold figures.
@@ -23,23 +26,28 @@ pub struct ResultTable {
 pub struct TableBuilder<'a, T> {
     items: &'a [T],
     labels: usize,
+    task: Option<Task>,
     columns: Vec<(Heading, Vec<Option<Cell>>)>,
 }
 
 #[derive(Clone, Default, Serialize)]
 pub struct Heading {
-    pub title: String,
+    pub title: Bilingual,
     /// The title of the reference values that are shown beside the column's own, such as "Own moves
     /// by chance". This is empty if there are none.
-    pub baseline: String,
-    /// `title` and `baseline` in Japanese. Only the tables of the live page have them.
-    japanese: Option<[&'static str; 2]>,
+    pub baseline: Bilingual,
+    /// Whether the column names the player of each row.
+    #[serde(skip)]
+    pub is_player: bool,
+    /// The task whose replays the column's figures come from. The report links to those.
+    #[serde(skip)]
+    pub task: Option<Task>,
 }
 
 #[derive(Clone, Default, Serialize)]
 pub struct Cell {
-    pub text: String,
-    pub interval: Option<String>,
+    pub text: Bilingual,
+    pub interval: Option<Bilingual>,
     /// The figure that `text` is compared with, such as the result of guessing.
     pub baseline: Option<String>,
     pub plot: Option<Plot>,
@@ -59,42 +67,52 @@ pub struct Plot {
 }
 
 impl Heading {
-    pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), ..Self::default() }
+    pub fn new(title: Bilingual) -> Self {
+        Self { title, ..Self::default() }
     }
 
-    pub fn with_baseline(title: impl Into<String>, baseline: impl Into<String>) -> Self {
-        Self { baseline: baseline.into(), ..Self::new(title) }
-    }
-
-    pub fn bilingual(title: impl Into<String>, japanese: &'static str) -> Self {
-        Self { japanese: Some([japanese, ""]), ..Self::new(title) }
+    pub fn with_baseline(title: Bilingual, baseline: Bilingual) -> Self {
+        Self { baseline, ..Self::new(title) }
     }
 
     /// Returns the heading for the share of turns in which a player found a legal move by itself.
     pub fn own_moves() -> Self {
-        Self {
-            japanese: Some(["自力の着手", "当てずっぽうでの着手率"]),
-            ..Self::with_baseline("Own moves", "Own moves by chance")
-        }
+        Self::with_baseline(
+            tr!("Own moves", "自力の着手"),
+            tr!("Own moves by chance", "当てずっぽうなら"),
+        )
     }
 }
 
-impl<T: Into<String>> From<T> for Heading {
-    fn from(title: T) -> Self {
+impl From<Bilingual> for Heading {
+    fn from(title: Bilingual) -> Self {
         Self::new(title)
     }
 }
 
 impl<'a, T> TableBuilder<'a, T> {
     pub fn new(items: &'a [T]) -> Self {
-        Self { items, labels: 0, columns: Vec::new() }
+        Self { items, labels: 0, task: None, columns: Vec::new() }
     }
 
     /// Adds a column that names the rows. These come before all other columns.
-    pub fn label(mut self, heading: impl Into<Heading>, text: impl Fn(&T) -> String) -> Self {
+    pub fn label<C: Into<Cell>>(
+        mut self,
+        heading: impl Into<Heading>,
+        text: impl Fn(&T) -> C,
+    ) -> Self {
         self.labels += 1;
         self.column(heading, |item| Some(text(item).into()))
+    }
+
+    /// Adds the column that names the player of each row.
+    pub fn player<C: Into<Cell>>(self, label: impl Fn(&T) -> C) -> Self {
+        self.label(Heading { is_player: true, ..tr!("Player", "プレイヤー").into() }, label)
+    }
+
+    /// Links the figures of the columns that follow to the player's replays of this task.
+    pub fn linked_to(self, task: impl Into<Option<Task>>) -> Self {
+        Self { task: task.into(), ..self }
     }
 
     pub fn column(
@@ -102,12 +120,13 @@ impl<'a, T> TableBuilder<'a, T> {
         heading: impl Into<Heading>,
         cell: impl Fn(&T) -> Option<Cell>,
     ) -> Self {
-        self.columns.push((heading.into(), self.items.iter().map(cell).collect()));
+        let heading = Heading { task: self.task, ..heading.into() };
+        self.columns.push((heading, self.items.iter().map(cell).collect()));
         self
     }
 
     /// Returns the table, without any column or row that has no figure.
-    pub fn build(mut self, title: impl Into<String>, about: impl Into<String>) -> ResultTable {
+    pub fn build(mut self, title: Bilingual, about: Bilingual) -> ResultTable {
         self.columns.retain(|(_, cells)| cells.iter().any(Option::is_some));
         let figures = || self.columns.iter().skip(self.labels);
         let rows = (0..self.items.len())
@@ -119,8 +138,8 @@ impl<'a, T> TableBuilder<'a, T> {
                     .collect()
             });
         ResultTable {
-            title: title.into(),
-            about: about.into(),
+            title,
+            about,
             rows: rows.collect(),
             columns: self.columns.into_iter().map(|(heading, _)| heading).collect(),
             labels: self.labels,
@@ -128,10 +147,27 @@ impl<'a, T> TableBuilder<'a, T> {
     }
 }
 
-impl<T: Into<String>> From<T> for Cell {
-    fn from(text: T) -> Self {
-        Self { text: text.into(), ..Self::default() }
+impl From<Bilingual> for Cell {
+    fn from(text: Bilingual) -> Self {
+        Self { text, ..Self::default() }
     }
+}
+
+/// Makes the cell for a name or a number. Words must be `Bilingual`.
+impl From<String> for Cell {
+    fn from(text: String) -> Self {
+        Bilingual::verbatim(text).into()
+    }
+}
+
+/// Formats an interval whose bounds have no signs.
+pub fn unsigned_range(low: impl Display, high: impl Display) -> Bilingual {
+    tr!("{low}-{high}", "{low}〜{high}")
+}
+
+/// Formats an interval whose bounds may have signs, or are words.
+pub fn range(low: impl Display, high: impl Display) -> Bilingual {
+    tr!("{low} to {high}", "{low} 〜 {high}")
 }
 
 impl Cell {
@@ -139,10 +175,9 @@ impl Cell {
     /// the precision.
     pub fn rate(Rate { rate, rate_low, rate_high }: Rate, baseline: Option<f64>) -> Self {
         Self {
-            interval: Some(format!(
-                "{}-{}",
+            interval: Some(unsigned_range(
                 percentage(rate_low, f64::floor),
-                percentage(rate_high, f64::ceil)
+                percentage(rate_high, f64::ceil),
             )),
             baseline: baseline.map(percent),
             plot: Some(Plot {
@@ -162,7 +197,7 @@ impl Cell {
     fn with_interval(&self) -> String {
         self.interval
             .as_ref()
-            .map_or(self.text.clone(), |interval| format!("{} ({interval})", self.text))
+            .map_or(self.text.to_string(), |interval| format!("{} ({interval})", self.text))
     }
 }
 
@@ -192,7 +227,7 @@ impl ResultTable {
     /// Formats the table for the terminal, dropping the `optional` columns in order until it fits.
     pub fn narrowed(&self, optional: &[&str]) -> String {
         let without = |count: usize| {
-            self.table(|column| !optional[..count].contains(&&*self.columns[column].title))
+            self.table(|column| !optional[..count].contains(&self.columns[column].title.english()))
         };
         (0..optional.len())
             .map(without)
@@ -215,7 +250,7 @@ impl ResultTable {
             shown.flat_map(|column| texts(column).into_iter().take(width(column))).collect()
         };
         let header = line(&|column| {
-            [self.columns[column].title.clone(), self.columns[column].baseline.to_owned()]
+            [self.columns[column].title.to_string(), self.columns[column].baseline.to_string()]
         });
         let rows = self.rows.iter().map(|row| {
             line(&|column| {

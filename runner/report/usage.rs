@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::table::{Cell, ResultTable, TableBuilder};
 use crate::plan::{MODEL_KEY, PlayerSpec};
 use crate::record::{History, Identity, Usage};
-use crate::text::{counted, dollars};
+use crate::text::{Bilingual, Noun, bilingual_dollars, tr};
 
 /// The maximum number of notes about pairs of players that are the same model.
 const MAX_NOTED_PAIRS: usize = 5;
@@ -37,7 +37,7 @@ pub struct PlayerUsage {
     /// The request fields that the player's server rejected.
     unsupported: BTreeSet<String>,
     #[serde(skip)]
-    label: String,
+    label: Bilingual,
     /// The player's `thinking` setting.
     #[serde(skip)]
     asked_thinking: Option<Thinking>,
@@ -65,20 +65,23 @@ impl UsageReport {
             providers: history.providers.clone(),
             builds: history.builds.clone(),
             unsupported: history.unsupported.clone(),
-            label: player.label(),
+            label: player.bilingual_label(),
             asked_thinking: player.thinking(),
         }));
         (!players.is_empty()).then(|| Self { players, total: history.total(), same_model })
     }
 
     pub fn table(&self) -> ResultTable {
-        let about = "All requests are counted, including health probes and test questions. \
+        let about = tr!(
+            "All requests are counted, including health probes and test questions. \
             Thinking tokens are part of the output. If a server does not count them separately, \
-            they are estimated from the length of the text.";
+            they are estimated from the length of the text.",
+            "死活確認やテスト用の質問も含め、すべてのリクエストを数えます。思考トークンは出力の一部です。サーバーが別に数えない場合は、文章の長さから推定します。"
+        );
         let mut rows = self.players.clone();
         if rows.len() > 1 {
             rows.push(PlayerUsage {
-                label: "All".to_owned(),
+                label: tr!("All", "合計"),
                 usage: self.total,
                 ..PlayerUsage::default()
             });
@@ -86,36 +89,44 @@ impl UsageReport {
         let count = |count: u64| Some(Cell::from(count.to_string()));
         let thinks = self.total.thinking_tokens > 0;
         TableBuilder::new(&rows)
-            .label("Player", |it| it.label.clone())
-            .label("Answered by", |it| it.model.clone().unwrap_or_default())
-            .column("Requests", |it| count(it.usage.requests))
-            .column("Input tokens", |it| count(it.usage.input_tokens))
-            .column("Output tokens", |it| count(it.usage.output_tokens))
-            .column("Thinking tokens", |it| count(it.usage.thinking_tokens).filter(|_| thinks))
-            .column("Cost", |it| Some(dollars(it.usage.cost?).into()))
-            .build("Requests and cost", about)
+            .label(tr!("Player", "プレイヤー"), |it| it.label.clone())
+            .label(tr!("Answered by", "応答したモデル"), |it| {
+                it.model.clone().unwrap_or_default()
+            })
+            .column(tr!("Requests", "リクエスト数"), |it| count(it.usage.requests))
+            .column(tr!("Input tokens", "入力トークン"), |it| count(it.usage.input_tokens))
+            .column(tr!("Output tokens", "出力トークン"), |it| count(it.usage.output_tokens))
+            .column(tr!("Thinking tokens", "思考トークン"), |it| {
+                count(it.usage.thinking_tokens).filter(|_| thinks)
+            })
+            .column(tr!("Cost", "費用"), |it| Some(bilingual_dollars(it.usage.cost?).into()))
+            .build(tr!("Requests and cost", "リクエストと費用"), about)
     }
 
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<Bilingual> {
         let mut notes = Vec::from_iter(self.same_model.iter().take(MAX_NOTED_PAIRS).map(|[a, b]| {
-            format!("{a} and {b} are the same model with the same settings, so any difference between them is chance.")
+            tr!("{a} and {b} are the same model with the same settings, so any difference between them is chance.", "{a} と {b} はモデルも設定も同じなので、両者の差は偶然によるものです。")
         }));
         notes.extend(self.players.iter().flat_map(PlayerUsage::notes));
         let unpriced = self.players.iter().filter(|it| it.usage.cost.is_none()).map(|it| &*it.name);
-        let unpriced = Vec::from_iter(unpriced).join(", ");
+        let unpriced = Bilingual::list(unpriced);
         if self.total.cost.is_some() && !unpriced.is_empty() {
-            notes.push(format!(
-                "The total cost leaves out {unpriced}, for which no price is known."
+            notes.push(tr!(
+                "The total cost leaves out {unpriced}, for which no price is known.",
+                "{unpriced} は価格が不明なため、費用の合計に含みません。"
             ));
         }
         if self.total.is_estimate() {
-            let requests = counted(self.total.uncounted_requests, "request");
+            let requests = Noun::Request.counted(self.total.uncounted_requests);
             let assumed = match self.total.assumed_cost {
-                0.0 => String::new(),
-                cost => format!(" A cost limit counts {} more for that.", dollars(cost)),
+                0.0 => Bilingual::default(),
+                cost => tr!(
+                    " A cost limit counts {} more for that.",
+                    "費用の上限の計算では、その分として {} を加えます。",
+                    bilingual_dollars(cost)
+                ),
             };
-            notes.push(format!(
-                "The totals are too low, since {requests} ended without full counts.{assumed}"
+            notes.push(tr!("The totals are too low, since {requests} ended without full counts.{assumed}", "{requests}のリクエストで使用量を最後まで取得できなかったため、合計は実際より少なくなっています。{assumed}"
             ));
         }
         notes
@@ -123,15 +134,19 @@ impl UsageReport {
 }
 
 impl PlayerUsage {
-    fn notes(&self) -> Vec<String> {
+    fn notes(&self) -> Vec<Bilingual> {
         let name = &self.name;
         let mut notes = Vec::new();
         match self.asked_thinking.zip(self.thinking) {
-            Some((Thinking::Off, true)) => {
-                notes.push(format!("{name} was told not to think, but did."))
-            }
+            Some((Thinking::Off, true)) => notes.push(tr!(
+                "{name} was told not to think, but did.",
+                "{name} は、思考しないよう指示されましたが思考しました。"
+            )),
             Some((asked, false)) if asked != Thinking::Off => {
-                notes.push(format!("{name} was told to think, but no thinking was observed."));
+                notes.push(tr!(
+                    "{name} was told to think, but no thinking was observed.",
+                    "{name} は、思考するよう指示されましたが思考は確認できませんでした。"
+                ));
             }
             _ => {}
         }
@@ -141,16 +156,16 @@ impl PlayerUsage {
         for field in self.unsupported.iter().filter(|field| !field.starts_with('{')) {
             notes.push(match field.as_str() {
                 "max_tokens" | "max_completion_tokens" => {
-                    format!("{name} got its token limit under another name than `{field}`.")
+                    tr!("{name} got its token limit under another name than `{field}`.", "{name} には、トークン数の上限を `{field}` とは別の名前で渡しました。")
                 }
                 _ => {
-                    format!("{name} was asked without `{field}`, which its server does not accept.")
+                    tr!("{name} was asked without `{field}`, which its server does not accept.", "{name} のサーバーは `{field}` を受け付けないため、これを付けずに質問しました。")
                 }
             });
         }
         if self.providers.len() > 1 {
-            let providers = Vec::from_iter(self.providers.iter().cloned()).join(", ");
-            notes.push(format!("{name} was served by several providers ({providers}); `extra.provider` can pin one."));
+            let providers = Bilingual::list(&self.providers);
+            notes.push(tr!("{name} was served by several providers ({providers}); `extra.provider` can pin one.", "{name} には複数の提供元（{providers}）が応答しました。`extra.provider` で 1 つに固定できます。"));
         }
         notes
     }

@@ -59,7 +59,9 @@ impl Listener for Commentary {
                     )
                 }
             },
-            Event::Finished(game) if game.result.transcript.is_empty() => game.result.outcome(),
+            Event::Finished(game) if game.result.transcript.is_empty() => {
+                game.result.outcome().to_string()
+            }
             Event::Finished(game) => {
                 format!("{}\nMoves: {}", game.result.outcome(), game.result.transcript)
             }

@@ -55,8 +55,8 @@ impl<'a> EarlyEnd<'a> {
 
     fn standing(&self) -> String {
         match self {
-            Self::Sprt(state) => state.lock().unwrap().outcome().standing(),
-            Self::Rating(picker) => picker.standing(),
+            Self::Sprt(state) => state.lock().unwrap().outcome().standing().to_string(),
+            Self::Rating(picker) => picker.standing().to_string(),
         }
     }
 }

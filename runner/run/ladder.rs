@@ -59,8 +59,7 @@ impl<'a> OpponentPicker<'a> {
         if state.pending.is_empty() {
             let rounds = self.schedule.plan.games / 2;
             let round = (0..rounds).find(|round| !state.rounds.contains_key(round))?;
-            let rating =
-                Some(self.estimate(&state)).filter(|it| !it.is_within(self.goal.precision))?;
+            let rating = Some(self.estimate(&state)).filter(|it| !self.goal.is_reached(it))?;
             let rungs = &self.goal.rung_ratings;
             let aim = rating.elo.unwrap_or(rungs[rungs.len() / 2])
                 + AIM_OFFSETS[round as usize % AIM_OFFSETS.len()];
@@ -75,7 +74,7 @@ impl<'a> OpponentPicker<'a> {
     pub fn has_ended(&self) -> bool {
         let state = self.state.lock().unwrap();
         state.rounds.values().all(|&games| games >= 2)
-            && self.estimate(&state).is_within(self.goal.precision)
+            && self.goal.is_reached(&self.estimate(&state))
     }
 
     /// Describes the rating so far, for the progress bar.

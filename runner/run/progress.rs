@@ -22,7 +22,7 @@ pub struct Progress {
     last_line: Option<Mutex<Instant>>,
     /// The pairs of player and kind of failure that have been reported. Only a player's first
     /// failure of each kind is reported here. Later ones are just counted in the results.
-    explained: Mutex<BTreeSet<(String, &'static str)>>,
+    explained: Mutex<BTreeSet<(String, String)>>,
 }
 
 impl Progress {
@@ -47,7 +47,7 @@ impl Progress {
     /// such as finding a move, in one fixed position.
     fn explain_trial(&self, Trial { player, task, fault, .. }: &Trial) {
         if let Some(fault) = fault
-            && self.explained.lock().unwrap().insert((player.clone(), task.word()))
+            && self.explained.lock().unwrap().insert((player.clone(), task.word().to_owned()))
         {
             tracing::warn!(
                 "{player} failed at the task `{}`:\n{}",
@@ -60,7 +60,11 @@ impl Progress {
     fn explain_forfeit(&self, game: &GameResult) {
         let loser = game.forfeiting_seat().map(|seat| &game.players[seat]);
         if let (Some(loser), Some(detail)) = (loser, &game.detail)
-            && self.explained.lock().unwrap().insert((loser.clone(), game.end.loss_phrase()))
+            && self
+                .explained
+                .lock()
+                .unwrap()
+                .insert((loser.clone(), game.end.loss_phrase().to_string()))
         {
             tracing::warn!(
                 "{loser} lost game {} {}:\n{}",

@@ -7,7 +7,7 @@
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use crate::text::counted;
+use crate::text::{Bilingual, Noun, tr};
 
 /// The probability of a false verdict that is allowed at the ends of all extensions together. An
 /// extension makes a run larger with `--extend`. The first gets half of this, the second a quarter,
@@ -112,16 +112,20 @@ impl InterimLooks {
     }
 
     /// Explains why the intervals or the verdicts are stricter than usual, if they are.
-    pub fn note(self) -> Option<String> {
+    pub fn note(self) -> Option<Bilingual> {
         if self.extensions > 0 {
-            Some(format!(
+            Some(tr!(
                 "The run was extended {}. Each look at the results gives luck another chance, so the intervals are {:.2} times their usual width.",
-                counted(self.extensions as u64, "time"),
+                "この実行は {}延長されました。結果を見るたびに偶然の差を拾う機会が増えるため、区間の幅を通常の {:.2} 倍にしています。",
+                Noun::Time.counted(self.extensions as u64),
                 self.for_intervals().z / Confidence::PLAIN.z
             ))
         } else {
-            let note = "The run is unfinished. Each early look gives luck another chance, so a verdict needs more evidence now than it will at the end.";
-            (!self.is_finished).then(|| note.to_owned())
+            let note = tr!(
+                "The run is unfinished. Each early look gives luck another chance, so a verdict needs more evidence now than it will at the end.",
+                "この実行は未完了です。途中で結果を見るたびに偶然の差を拾う機会が増えるため、今の判定には終了時より強い証拠が必要です。"
+            );
+            (!self.is_finished).then_some(note)
         }
     }
 }

@@ -36,6 +36,11 @@ pub struct Ratings {
     /// Each player's rating, in natural log-odds.
     strengths: DVector<f64>,
     has_played: Vec<bool>,
+    /// The rating of each player whose rating was known in advance. It may be shorter than the list
+    /// of players. The fit treats them all as one player, `zero`, with a handicap.
+    fixed: Vec<Option<f64>>,
+    /// The index in `strengths` of a rating of 0, if any rating is fixed.
+    zero: Option<usize>,
     /// For each pairing, the score of its complete pairs, scaled to the number of independent coin
     /// tosses that would be as informative. The intervals are computed from these.
     evidence: Vec<PairingScore>,
@@ -63,6 +68,12 @@ impl<'a> FittedPairing<'a> {
 }
 
 impl Estimate {
+    fn plus(self, shift: f64) -> Self {
+        let [elo, elo_low, elo_high] =
+            [self.elo, self.elo_low, self.elo_high].map(|it| Some(it? + shift));
+        Self { elo, elo_low, elo_high }
+    }
+
     /// Returns half the width of the interval, if it has both bounds.
     pub fn margin(&self) -> Option<f64> {
         Some((self.elo_high? - self.elo_low?) / 2.0)
@@ -94,19 +105,45 @@ impl Ratings {
         Self::fit_pairings(players, pairings, confidence)
     }
 
-    /// Returns the rating of the first player of all these pairings, given the rating of the
-    /// opponent in each.
-    pub fn against_rated(pairing_results: &[PairingResults], opponents: &[f64]) -> Estimate {
-        let games: u64 = pairing_results.iter().map(PairingResults::games).sum();
-        // The fit has one opponent, with a rating of 0 and a different handicap in each pairing.
-        let pairings = pairing_results.iter().zip(opponents).map(|(results, elo)| FittedPairing {
-            handicap: elo / ELO_PER_LOG_ODDS,
-            // The pairings share one draw. A whole draw against each of the weak opponents that a
-            // strong player meets at first would lower its rating.
-            virtual_draws: results.games() as f64 / games as f64,
-            ..FittedPairing::between([0, 1], results)
+    /// Works like `fit`, but holds the ratings in `fixed` as they are. It has one entry per player.
+    pub fn fit_on_scale(
+        fixed: Vec<Option<f64>>,
+        pairing_results: &[PairingResults],
+        confidence: Confidence,
+    ) -> Self {
+        let zero = fixed.iter().position(Option::is_some);
+        let free_player = |it: &PairingResults| match it.players.map(|player| fixed[player]) {
+            [None, Some(_)] => Some(it.players[0]),
+            [Some(_), None] => Some(it.players[1]),
+            _ => None,
+        };
+        let mut games_against_fixed = vec![0; fixed.len()];
+        for results in pairing_results {
+            free_player(results)
+                .into_iter()
+                .for_each(|it| games_against_fixed[it] += results.games());
+        }
+        let pairings = pairing_results.iter().map(|results| {
+            let [first, second] = results.players.map(|player| fixed[player].unwrap_or(0.0));
+            FittedPairing {
+                results,
+                players: results.players.map(|it| fixed[it].and(zero).unwrap_or(it)),
+                handicap: (second - first) / ELO_PER_LOG_ODDS,
+                // A player's pairings with fixed players share one draw. A whole draw against each
+                // of the weak opponents that a strong player meets at first would lower its rating.
+                virtual_draws: free_player(results)
+                    .map_or(1.0, |it| results.games() as f64 / games_against_fixed[it] as f64),
+            }
         });
-        Self::fit_pairings(2, pairings, Confidence::PLAIN).lead(0, 1)
+        let pairings = pairings.filter(|it| it.players[0] != it.players[1]);
+        let ratings = Self::fit_pairings(fixed.len(), pairings, confidence);
+        Self { fixed, zero, ..ratings }
+    }
+
+    /// Returns the rating of player 0, given the ratings of all the others.
+    pub fn against_rated(pairing_results: &[PairingResults], others: &[f64]) -> Estimate {
+        let fixed = [None].into_iter().chain(others.iter().copied().map(Some)).collect();
+        Self::fit_on_scale(fixed, pairing_results, Confidence::PLAIN).rating(0)
     }
 
     fn fit_pairings<'a>(
@@ -138,14 +175,20 @@ impl Ratings {
         Self {
             strengths: maximise(&games, DVector::zeros(count), None).strengths,
             has_played,
+            fixed: Vec::new(),
+            zero: None,
             evidence,
             shared_pairs: SharedPairs::among(&pairs),
             confidence,
         }
     }
 
-    /// Returns a player's rating relative to the mean of all players that have played.
+    /// Returns a player's rating on the scale of the fixed ratings. If there are none, it is relative
+    /// to the mean of all players that have played.
     pub fn rating(&self, player: usize) -> Estimate {
+        if let Some(zero) = self.zero {
+            return self.lead(player, zero).plus(self.fixed_rating(zero).unwrap_or(0.0));
+        }
         if !self.has_played[player] {
             return Estimate::default();
         }
@@ -156,8 +199,23 @@ impl Ratings {
         self.estimate(&contrast)
     }
 
+    pub fn fixed_rating(&self, player: usize) -> Option<f64> {
+        *self.fixed.get(player)?
+    }
+
     pub fn lead(&self, player: usize, other: usize) -> Estimate {
-        if !(self.has_played[player] && self.has_played[other]) {
+        let [own, others] = [player, other].map(|it| self.fixed_rating(it));
+        let fitted = self.fitted_lead(
+            own.and(self.zero).unwrap_or(player),
+            others.and(self.zero).unwrap_or(other),
+        );
+        fitted.plus(own.unwrap_or(0.0) - others.unwrap_or(0.0))
+    }
+
+    /// The arguments are indices in `strengths`.
+    fn fitted_lead(&self, player: usize, other: usize) -> Estimate {
+        let is_known = |it: usize| self.has_played[it] || Some(it) == self.zero;
+        if !(is_known(player) && is_known(other)) {
             return Estimate::default();
         }
         if player == other {

@@ -15,6 +15,7 @@ use crate::plan::RunSpec;
 use crate::record::{History, games_file_size, read_run_spec};
 use crate::report::standings;
 use crate::schedule::{RunSchedule, Schedule};
+use crate::text::Language;
 
 const MAX_RECENT_GAMES: usize = 50;
 const MAX_SHOWN_IN_PLAY: usize = 24;
@@ -91,13 +92,15 @@ impl Scoreboard {
             recent.truncate(MAX_RECENT_GAMES - 1);
             recent.push_front(game.clone());
         })?;
+        let (table, sprt) = (summary.standings_table(), summary.sprt_for_page());
         // A shard is one machine's part of a tournament, and counts only its own games as planned.
         let view = json!({
             "games": summary.games,
             "planned_games": if plan.shard.is_some() { RunSchedule::of(&run_spec).total() } else { summary.planned_games },
-            "sprt": summary.sprt().map(ToString::to_string),
+            "sprt": sprt,
             "game": plan.game.name(),
-            "standings": summary.standings_table(),
+            "standings": table,
+            "japanese": Language::Japanese.scope(|| json!({ "standings": table, "sprt": sprt })),
             "recent": Vec::from_iter(recent.iter().map(outcome)),
         });
         let next_refresh =

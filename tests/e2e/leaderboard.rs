@@ -115,6 +115,8 @@ fn what_cannot_be_compared_is_set_apart_with_the_reason() {
     env.run("match random stacker --games 1 --max-pieces 5 --out runs/e").exits(0);
     env.write("runs/f/run.json", "{");
     env.write("runs/f/games.jsonl", "");
+    env.run("match random advanced --games 2 --out runs/g").exits(0);
+    env.write("runs/g/games.jsonl", env.read("runs/g/games.jsonl") + "junk\n");
     env.write("plain.txt", WHOLE_GAME);
     let text = env.run("leaderboard runs plain.txt").exits(0).stdout;
     for reason in [
@@ -122,6 +124,8 @@ fn what_cannot_be_compared_is_set_apart_with_the_reason() {
         "runs/d: its game is tictactoe",
         "runs/e: games of tetris have no opponent",
         "runs/f: it cannot be read",
+        "runs/g: it cannot be read",
+        "4 games, from",
         "1 game of plain.txt: the names of both players are needed",
     ] {
         assert_contains(&text, reason);

@@ -17,6 +17,7 @@ mod game_files;
 mod game_page;
 mod graders;
 mod human;
+mod japanese;
 mod leaderboard;
 mod live_page;
 mod manual;

@@ -74,3 +74,26 @@ fn a_resumed_run_keeps_the_opponent_of_a_game_with_saved_answers() {
     assert_eq!(env.games("run")[0]["players"], json!(["model", "random"]));
     assert_eq!(env.games("run").len(), 2);
 }
+
+#[test]
+fn a_leaderboard_of_rating_runs_keeps_their_ratings() {
+    let env = TestEnv::new();
+    // These two are so far apart that they meet few of the same rungs.
+    let ratings = ["'beginner[depth=2]'", "'advanced[depth=5]'"].map(|player| {
+        env.run(&format!("rate {player} --games 24 --json")).exits(0).json()["rating"].take()
+    });
+    let board = env.run("leaderboard --json").exits(0).json();
+    for rating in ratings {
+        let mut standings = board["standings"].as_array().unwrap().iter();
+        let row = standings.find(|it| it["name"] == rating["name"]).unwrap();
+        assert!((row["elo"].as_f64().unwrap() - rating["elo"].as_f64().unwrap()).abs() < 0.01);
+    }
+}
+
+#[test]
+fn a_player_that_loses_every_game_is_not_played_to_the_end_of_the_budget() {
+    let env = TestEnv::new();
+    env.bot("illegal", "echo move d4");
+    env.run("rate ./illegal --out run").exits(0).says("beyond the ladder").says("illegal move");
+    assert!(env.games("run").len() < 150);
+}

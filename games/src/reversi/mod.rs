@@ -35,6 +35,16 @@ impl Game for Reversi {
             columns: "ABCDEFGH",
             rows: 8,
             token: "disc",
+            japanese: &[
+                ("reversi", "リバーシ"),
+                ("black", "黒"),
+                ("white", "白"),
+                ("square", "マス"),
+                ("disc", "石"),
+                ("discs", "石"),
+                ("occupied", "空きマスでない"),
+                ("flips nothing", "石を返せない"),
+            ],
             view_keys: &["style", "coordinates", "legal_marks"],
             // A probe (a run that asks players about single positions) needs many different
             // positions. The first moves of the game lead to too few, so it uses later positions.

@@ -32,6 +32,13 @@ impl Game for TicTacToe {
             columns: "ABC",
             rows: 3,
             token: "mark",
+            japanese: &[
+                ("tictactoe", "三目並べ"),
+                ("square", "マス"),
+                ("mark", "印"),
+                ("points", "点"),
+                ("occupied", "空きマスでない"),
+            ],
             score_decimals: 2,
             position_count: Some(4520),
             default_opponent: Some("perfect"),

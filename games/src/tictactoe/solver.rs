@@ -9,11 +9,8 @@ pub static EVALUATOR: Evaluator = Evaluator {
     revision: [1, 0, 0],
     unit: "points",
     method: |_| "perfect play, where a win counts 1, a draw 0 and a loss -1".to_owned(),
+    japanese_method: |_| "完全読みの最善手（勝ちは 1、引き分けは 0、負けは -1）".to_owned(),
     new_grader: || Box::new(grade),
-    hint: |position| {
-        let position: TicTacToePosition = position.to_string().parse().ok()?;
-        position.legal_moves().into_iter().max_by_key(|&chosen| score(position, chosen))
-    },
     rollout_move: random_move,
     baselines: &[],
 };

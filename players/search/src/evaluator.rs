@@ -1,13 +1,11 @@
-//! Grades Reversi moves and gives hints to human players, with the engine of the bundled player
+//! Grades Reversi moves, with the engine of the bundled player
 //! `strongest`. Grading scores every legal move of a position, so that the move that a player chose
 //! can be compared with the best one.
 
 use aireversi_engine::{Budget, Engine};
 use aireversi_games::reversi::ReversiPosition;
-use aireversi_games::{Evaluator, Grade, Move, Position, random_move};
+use aireversi_games::{Evaluator, Grade, random_move};
 
-/// The node limit of the search for a hint.
-const HINT_NODES: u64 = 2_000_000;
 /// The search depth for grading, in plies.
 const DEPTH: u32 = 6;
 /// Positions with at most this many empty squares are solved exactly.
@@ -22,11 +20,13 @@ pub static EVALUATOR: Evaluator = Evaluator {
             "the engine's best move, by a search of {depth} plies, and exactly from {empties} empty squares"
         )
     },
+    japanese_method: |[_, depth, empties]| {
+        format!("エンジンの最善手（{depth} 手読み、空き {empties} マスからは完全読み）")
+    },
     new_grader: || {
         let mut engine = Engine::default();
         Box::new(move |position| grade(&mut engine, position))
     },
-    hint,
     rollout_move: random_move,
     baselines: &[],
 };
@@ -41,9 +41,4 @@ fn grade(engine: &mut Engine, position: &str) -> Option<Grade> {
         .iter()
         .map(|scored| (scored.square.name().to_owned(), (scored.score * 100.0).round() / 100.0));
     (!moves.is_empty()).then(|| Grade { scores: scores.collect(), exact })
-}
-
-fn hint(position: &dyn Position) -> Option<Move> {
-    let board = position.to_string().parse::<ReversiPosition>().ok()?.board();
-    Engine::default().search(board, Budget::nodes(HINT_NODES)).best.map(Move::from)
 }

@@ -9,8 +9,9 @@
 //! use aireversi_games::{Game, reversi::Reversi};
 //!
 //! let position = Reversi.start(0);
-//! let best = (aireversi_search::EVALUATOR.hint)(&*position).unwrap();
-//! assert!(position.is_legal(best));
+//! let mut grader = (aireversi_search::EVALUATOR.new_grader)();
+//! let grade = grader(&position.to_string()).unwrap();
+//! assert_eq!(grade.scores.len(), position.legal_moves().len());
 //! ```
 
 mod bot;

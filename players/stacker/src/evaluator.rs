@@ -1,4 +1,4 @@
-//! Grades Tetris moves and gives hints to human players, with the heuristic that the bundled player
+//! Grades Tetris moves, with the heuristic that the bundled player
 //! `stacker` plays by. Grading scores every legal move of a position, so that the move that a
 //! player chose can be compared with the best one.
 
@@ -22,11 +22,10 @@ pub static EVALUATOR: Evaluator = Evaluator {
         "the best placement of the piece, by Dellacherie's heuristic, in which a hole costs at least 4"
             .to_owned()
     },
-    new_grader: || Box::new(grade),
-    hint: |position| {
-        let position: TetrisPosition = position.to_string().parse().ok()?;
-        Some(best(position.well(), position.piece, Some(position.next))?.0.into())
+    japanese_method: |_| {
+        "Dellacherie の評価関数による最善の置き方（穴 1 つは 4 点以上の損）".to_owned()
     },
+    new_grader: || Box::new(grade),
     rollout_move,
     baselines: &[
         Baseline { name: "random", pick: aireversi_random::pick },

@@ -6,8 +6,9 @@
 //! use aireversi_games::{Game, tetris::Tetris};
 //!
 //! let position = Tetris.start(1);
-//! let best = (aireversi_stacker::EVALUATOR.hint)(&*position).unwrap();
-//! assert!(position.is_legal(best));
+//! let mut grader = (aireversi_stacker::EVALUATOR.new_grader)();
+//! let grade = grader(&position.to_string()).unwrap();
+//! assert_eq!(grade.scores.len(), position.legal_moves().len());
 //! ```
 
 mod constant;

@@ -5,10 +5,9 @@ use aireversi_games::Game;
 
 use super::RatedPlayer;
 use crate::assess::Expense;
-use crate::evaluators::evaluator;
-use crate::report::assessment::Assessment;
+use crate::report::assessment::{Assessment, loss_title};
 use crate::report::headline::MOVES_PER_COST;
-use crate::text::{capitalised, shortened};
+use crate::text::{Bilingual, shortened, tr};
 
 /// The edges of the area in which the points lie. The whole chart is 560 by 360 units.
 const LEFT: f64 = 52.0;
@@ -28,8 +27,8 @@ const MIN_EXPENSE: f64 = 0.001;
 const MAX_VERTICAL_TICKS: f64 = 7.0;
 
 pub struct Chart {
-    pub title: String,
-    pub x_title: &'static str,
+    pub title: Bilingual,
+    pub x_title: Bilingual,
     pub x_ticks: Vec<Tick>,
     pub y_ticks: Vec<Tick>,
     pub points: Vec<Point>,
@@ -63,7 +62,7 @@ pub struct Label {
 
 /// One player's figures. The players are given best first.
 struct Sample<'a> {
-    name: &'a str,
+    name: &'a Bilingual,
     quality: f64,
     bounds: [Option<f64>; 2],
     expense: Expense,
@@ -71,7 +70,7 @@ struct Sample<'a> {
 
 /// What the vertical axis shows.
 struct Quality {
-    title: String,
+    title: Bilingual,
     is_lower_better: bool,
     chance: Option<f64>,
 }
@@ -83,7 +82,10 @@ impl Chart {
                 let bounds = [rating.elo_low, rating.elo_high];
                 Some(Sample { name: &entry.label, quality: rating.elo?, bounds, expense: *expense })
             });
-        let quality = Quality { title: "Elo".to_owned(), is_lower_better: false, chance: None };
+        let quality =
+            Quality {
+                title: tr!("Elo", "レーティング"), is_lower_better: false, chance: None
+            };
         Self::against_time_and_cost(&Vec::from_iter(samples), &quality)
     }
 
@@ -100,7 +102,7 @@ impl Chart {
             let expense = headline.expense;
             Some(Sample { name: &player.label, quality: loss.lost.mean, bounds, expense })
         }));
-        let title = format!("{} lost a move", capitalised(evaluator(game).unit));
+        let title = loss_title(game);
         Self::against_time_and_cost(&samples, &Quality { title, is_lower_better: true, chance })
     }
 
@@ -110,8 +112,21 @@ impl Chart {
     ) -> impl Iterator<Item = Self> + use<> {
         let seconds = |it: &Expense| Some(it.seconds_per_move?.mean);
         let cost = |it: &Expense| Some(it.cost_per_move?.mean * MOVES_PER_COST);
-        let by_time = Self::of(samples, quality, ("time", "Seconds a move"), seconds);
-        let by_cost = Self::of(samples, quality, ("cost", "US dollars for 1,000 moves"), cost);
+        let by_time = Self::of(
+            samples,
+            quality,
+            (tr!("time", "時間"), tr!("Seconds a move", "1 手あたりの秒数")),
+            seconds,
+        );
+        let by_cost = Self::of(
+            samples,
+            quality,
+            (
+                tr!("cost", "費用"),
+                tr!("US dollars for 1,000 moves", "1,000 手あたりの費用（米ドル）"),
+            ),
+            cost,
+        );
         by_time.into_iter().chain(by_cost)
     }
 
@@ -119,7 +134,7 @@ impl Chart {
     fn of(
         samples: &[Sample],
         quality: &Quality,
-        (noun, x_title): (&str, &'static str),
+        (noun, x_title): (Bilingual, Bilingual),
         expense: impl Fn(&Expense) -> Option<f64>,
     ) -> Option<Self> {
         let exponent = |it: &Sample| Some(expense(&it.expense)?.max(MIN_EXPENSE).log10());
@@ -145,7 +160,7 @@ impl Chart {
 
         let mut cheapest = f64::INFINITY;
         let mut points = Vec::from_iter(shown.iter().map(|&(sample, exponent)| Point {
-            name: sample.name.to_owned(),
+            name: sample.name.to_string(),
             x: x(exponent),
             y: y(sample.quality),
             ends: [y(sample.bounds[0].unwrap_or(low)), y(sample.bounds[1].unwrap_or(high))],
@@ -163,7 +178,7 @@ impl Chart {
             Tick { at: y(value), text: ((value * 100.0).round() / 100.0).to_string() }
         };
         Some(Self {
-            title: format!("{} against {noun}", quality.title),
+            title: tr!("{} against {noun}", "{}と{noun}", quality.title),
             x_title,
             x_ticks: (first as i32..=last as i32).map(x_tick).collect(),
             y_ticks: (0..=((high - low) / step).round() as u32).map(y_tick).collect(),

@@ -15,8 +15,8 @@ use crate::plan::{MAX_PLAYERS, Opening, RunSpec, TournamentSpec};
 use crate::record::{ReplayStep, read_distinct_games};
 use crate::report::tournament::{Entry, HeadToHead, OwnTally, PairTally};
 use crate::schedule::Schedule;
-use crate::stats::{Confidence, InterimLooks, PairingResults};
-use crate::text::counted;
+use crate::stats::{Confidence, InterimLooks, PairingResults, Ratings};
+use crate::text::{Bilingual, Noun, tr};
 
 /// A player's time and cost are measured in this many games. Reading the moves of a game is slow.
 const MAX_TIMED_GAMES: usize = 50;
@@ -120,15 +120,19 @@ impl RatedGames {
             loose_games: Vec::new(),
             next_id: 0,
         };
+        let mut fixed = vec![None; roster.members.len()];
         for (run, plan, members) in tournaments {
-            counter.add_run(run, plan, members, set_apart)?;
+            counter.add_run(run, plan, members, set_apart).map_err(|error| run.blame(error))?;
+            // Only a rating run says that its opponents are the rungs of the ladder.
+            let ratings = plan.rating.iter().flat_map(|goal| &goal.rung_ratings);
+            members[1..].iter().zip(ratings).for_each(|(&rung, &elo)| fixed[rung] = Some(elo));
         }
         files.into_iter().for_each(|file| counter.add_file(file, roster));
         counter.add_loose_games();
 
         let mut pairings = counter.tally.with_single_games();
         pairings.retain(|it| it.games() > 0);
-        let rated = choose_players(&mut pairings, roster, anchor, set_apart);
+        let rated = choose_players(&mut pairings, roster, &fixed, anchor, set_apart);
         let mut expenses = BTreeMap::new();
         let entries = rated.iter().zip(roster.specs(&rated)).map(|(&member, spec)| {
             let MemberTally { forfeits, own_moves, expenses: samples } = &counter.members[member];
@@ -139,10 +143,15 @@ impl RatedGames {
             })
         });
         let entries = entries.collect();
-        Ok((!pairings.is_empty()).then(|| Self {
+        if pairings.is_empty() {
+            return Ok(None);
+        }
+        let fixed = rated.iter().map(|&member| fixed[member]).collect();
+        let ratings = Ratings::fit_on_scale(fixed, &pairings, Confidence::PLAIN);
+        Ok(Some(Self {
             games: pairings.iter().map(PairingResults::games).sum(),
             repeated_games: counter.repeats.count,
-            table: HeadToHead::of(game, &pairings, entries, anchor, InterimLooks::ONE),
+            table: HeadToHead::of(game, &pairings, entries, &ratings, anchor, InterimLooks::ONE),
             expenses,
         }))
     }
@@ -156,12 +165,15 @@ impl RatedGames {
         })
     }
 
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<Bilingual> {
         let mut notes = self.table.notes();
         notes.extend(self.table.entries().into_iter().filter_map(Entry::unranked_note));
         notes.extend((self.repeated_games > 0).then(|| {
-            let games = counted(self.repeated_games, "game");
-            format!("The ratings leave out {games} that an earlier record has too.")
+            let games = Noun::Game.counted(self.repeated_games);
+            tr!(
+                "The ratings leave out {games} that an earlier record has too.",
+                "以前の記録と重複する {games}は、レーティングから除いています。"
+            )
         }));
         notes
     }
@@ -273,10 +285,14 @@ impl Counter<'_> {
 }
 
 /// Returns the reason why a game says nothing about its players' strength, if there is one.
-fn why_unrated(plan: &TournamentSpec, game: &GameResult) -> Option<String> {
+fn why_unrated(plan: &TournamentSpec, game: &GameResult) -> Option<Bilingual> {
     let has_given_start = plan.is_one_game() && plan.openings[0] != Opening::default();
-    let help = game.help.phrase().map(|help| format!("its game was played with {help}"));
-    help.or(has_given_start.then(|| "its game began from a given position".to_owned()))
+    let help = game
+        .help
+        .phrase()
+        .map(|help| tr!("its game was played with {help}", "{help}を使った対局です"));
+    help.or(has_given_start
+        .then(|| tr!("its game began from a given position", "指定した局面から始めた対局です")))
 }
 
 fn sorted([a, b]: [usize; 2]) -> [usize; 2] {
@@ -295,6 +311,7 @@ fn shared_moves<'a>(game: &dyn Game, one: &'a Opening, other: &Opening) -> &'a s
 fn choose_players(
     pairings: &mut Vec<PairingResults>,
     roster: &Roster,
+    fixed: &[Option<f64>],
     anchor: Option<&str>,
     set_apart: &mut Vec<SetApart>,
 ) -> Vec<usize> {
@@ -308,12 +325,18 @@ fn choose_players(
     ranked.sort_by_key(|member| std::cmp::Reverse((is_anchor(member), games[member])));
     let surplus = ranked.split_off(ranked.len().min(MAX_PLAYERS));
     if !surplus.is_empty() {
-        let reason = format!("only the {MAX_PLAYERS} players with the most games are rated");
-        set_apart.push(SetApart::new(counted(surplus.len() as u64, "player"), reason));
+        let reason = tr!(
+            "only the {MAX_PLAYERS} players with the most games are rated",
+            "レーティングを付けるのは、対局数の多い {MAX_PLAYERS} 人までです"
+        );
+        set_apart.push(SetApart::new(Noun::Player.counted(surplus.len() as u64), reason));
     }
-    // Each player begins in a group of its own, and each pairing joins two groups.
+    // Each player begins in a group of its own, and each pairing joins two groups. The ladder joins
+    // all its rungs.
     let mut groups = Vec::from_iter(ranked.iter().map(|&member| BTreeSet::from([member])));
-    for PairingResults { players, .. } in pairings.iter() {
+    let rungs = Vec::from_iter(ranked.iter().copied().filter(|&member| fixed[member].is_some()));
+    let links = rungs.windows(2).map(|two| [two[0], two[1]]);
+    for players in pairings.iter().map(|it| it.players).chain(links) {
         if let [Some(a), Some(b)] = players.map(|it| groups.iter().position(|of| of.contains(&it)))
             && a != b
         {
@@ -326,7 +349,7 @@ fn choose_players(
     let rated = Vec::from_iter(groups.next().unwrap_or_default());
     set_apart.extend(groups.map(|group| {
         let names = Vec::from_iter(group.into_iter().map(name)).join(", ");
-        SetApart::new(names, "no game links them to the rated players; a match against one would")
+        SetApart::new(names, tr!("no game links them to the rated players; a match against one would", "レーティングのあるプレイヤーと対局でつながっていません。そのうちの誰かと対戦すれば比較できます"))
     }));
     pairings.retain_mut(|pairing| {
         let [Ok(a), Ok(b)] = pairing.players.map(|it| rated.binary_search(&it)) else {

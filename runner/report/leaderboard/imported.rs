@@ -13,7 +13,7 @@ use crate::arbiter::{GameResult, Termination};
 use crate::config::GameFile;
 use crate::diagnostic::Diagnostics;
 use crate::plan::{MAX_NAME_BYTES, Opening};
-use crate::text::{counted, printable, shortened};
+use crate::text::{Noun, printable, shortened, tr};
 
 /// The size limit of a file. A million games take about 500 MiB as PGN.
 const MAX_FILE_MIB: u64 = 1024;
@@ -67,7 +67,11 @@ impl ImportedFile {
         let score = <[u32; 2]>::try_from(end.score()).ok().filter(|_| is_over && !game.is_forfeit);
         // The stored result comes first, because a player may have lost a won position on time.
         let lead = game.margin.or(score.map(|[black, white]| black as i32 - white as i32));
-        match (game.players, lead) {
+        // PGN writes an unknown name as `?`, and no name as `-`.
+        let known = |name: String| {
+            Some(name.trim().to_owned()).filter(|it| !["", "?", "-"].contains(&&**it))
+        };
+        match (game.players.map(|name| known(name?)), lead) {
             ([None, _] | [_, None], _) => self.without_names += 1,
             ([black, white], _) if black == white => self.against_itself += 1,
             (_, None) => self.without_result += 1,
@@ -93,12 +97,21 @@ impl ImportedFile {
 
     pub fn unused_games(&self) -> impl Iterator<Item = SetApart> {
         let counts = [
-            (self.without_names, "the names of both players are needed"),
-            (self.without_result, "there is no result"),
-            (self.against_itself, "both players have the same name"),
+            (
+                self.without_names,
+                tr!("the names of both players are needed", "両方のプレイヤーの名前が必要です"),
+            ),
+            (self.without_result, tr!("there is no result", "結果がありません")),
+            (
+                self.against_itself,
+                tr!("both players have the same name", "両方のプレイヤーが同じ名前です"),
+            ),
         ];
         counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, reason)| {
-            SetApart::new(format!("{} of {}", counted(count, "game"), self.path.display()), reason)
+            SetApart::new(
+                tr!("{} of {}", "{1} の {0}", Noun::Game.counted(count), self.path.display()),
+                reason,
+            )
         })
     }
 }

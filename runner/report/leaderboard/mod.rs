@@ -19,7 +19,7 @@ pub use chart::Chart;
 use games::RatedGames;
 use probes::ComparedProbes;
 use roster::{Member, Roster};
-use sources::Sources;
+use sources::{DamagedRun, Sources};
 
 use super::assessment::Assessment;
 use super::headline::{expense_columns, headline};
@@ -29,7 +29,7 @@ use super::tournament::Entry;
 use crate::assess::Expense;
 use crate::diagnostic::Diagnostic;
 use crate::stats::Estimate;
-use crate::text::{counted, printable};
+use crate::text::{Bilingual, Noun, counted, printable, tr};
 
 /// The terminal lists this many of the things that were set apart. The files list all.
 const MAX_PRINTED_APART: usize = 10;
@@ -40,6 +40,9 @@ pub struct LeaderboardOptions {
     pub game: Option<&'static dyn Game>,
     /// The player whose rating is to be 0.
     pub anchor: Option<String>,
+    /// Whether a record that is given by its own path must be readable. Any other record that cannot
+    /// be read is set apart.
+    pub requires_named_records: bool,
 }
 
 #[derive(Serialize)]
@@ -55,14 +58,14 @@ pub struct Leaderboard {
     #[serde(skip)]
     records: usize,
     #[serde(skip)]
-    roster_notes: Vec<String>,
+    roster_notes: Vec<Bilingual>,
 }
 
 /// A record, a player or some games that could not be compared with the rest.
 #[derive(Serialize)]
 pub struct SetApart {
-    name: String,
-    reason: String,
+    name: Bilingual,
+    reason: Bilingual,
 }
 
 /// One player's rating from the games.
@@ -77,45 +80,70 @@ pub struct RatedPlayer<'a> {
 }
 
 impl SetApart {
-    fn new(name: impl fmt::Display, reason: impl Into<String>) -> Self {
-        Self { name: name.to_string(), reason: reason.into() }
+    fn new(name: impl fmt::Display, reason: Bilingual) -> Self {
+        Self { name: Bilingual::verbatim(name), reason }
     }
 
-    fn of_path(path: &Path, reason: impl Into<String>) -> Self {
+    fn of_path(path: &Path, reason: Bilingual) -> Self {
         Self::new(path.display(), reason)
     }
 }
 
 impl fmt::Display for SetApart {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: {}.", self.name, self.reason)
+        tr!("{}: {}.", "{}：{}。", self.name, self.reason).fmt(f)
     }
 }
 
 impl Leaderboard {
     /// Each path is a run folder, a folder that holds such records, or a file of games.
     pub fn of(paths: &[PathBuf], options: &LeaderboardOptions) -> anyhow::Result<Self> {
+        // Damage may show only after some of a run's games have been counted. The count then starts
+        // again without that run.
+        let mut damaged = Vec::new();
+        loop {
+            match Self::without(&damaged, paths, options).map_err(anyhow::Error::downcast) {
+                Err(Ok(DamagedRun(folders))) => damaged.extend(folders),
+                Err(Err(error)) => return Err(error),
+                Ok(leaderboard) => return Ok(leaderboard),
+            }
+        }
+    }
+
+    fn without(
+        damaged: &[PathBuf],
+        paths: &[PathBuf],
+        options: &LeaderboardOptions,
+    ) -> anyhow::Result<Self> {
         let mut set_apart = Vec::new();
-        let Sources { game, runs, mut files } = Sources::find(paths, options.game, &mut set_apart)?;
+        let Sources { game, runs, mut files } =
+            Sources::find(paths, options, damaged, &mut set_apart)?;
         let records = runs.len() + files.len();
         let roster = Roster::of(&runs, &mut files);
         let anchor = options.anchor.as_deref();
         let games = RatedGames::of(game, &runs, files, &roster, anchor, &mut set_apart)?;
         let probes = ComparedProbes::of(game, &runs, &roster, &mut set_apart)?;
+        let is_rated =
+            |name: &str| games.iter().flat_map(RatedGames::players).any(|it| it.entry.name == name);
+        let roster_notes = roster.notes(is_rated);
         let leaderboard = Self {
             game: game.name(),
             games,
             probes,
             records,
             set_apart,
-            roster_notes: roster.notes(),
+            roster_notes,
             origins: roster.members,
         };
         let rated = leaderboard.rated_players();
         let names = || rated.iter().map(|it| it.entry.name.as_str());
         if let Some(anchor) = anchor.filter(|&anchor| !names().any(|name| name == anchor)) {
-            let cause = format!("`{anchor}` is not among the rated players");
-            return Err(Diagnostic::new(cause).suggest(anchor, names()).into());
+            let error = Diagnostic::new(format!("`{anchor}` is not among the rated players"));
+            return Err(match rated.is_empty() {
+                true => error.fix("remove --anchor, since only games give ratings"),
+                false => error.suggest(anchor, names()),
+            }
+            .into());
         }
         Ok(leaderboard)
     }
@@ -144,14 +172,20 @@ impl Leaderboard {
         aireversi_games::by_name(self.game).expect("it is the name of a game")
     }
 
-    pub(super) fn extent(&self) -> String {
-        let games = self.games.as_ref().map(|it| counted(it.games, "game"));
-        let positions =
-            self.probes.as_ref().map(|it| counted(it.positions as u64, "shared position"));
-        let records = counted(self.records as u64, "record");
-        match Vec::from_iter(games.into_iter().chain(positions)).join(" and ") {
-            parts if parts.is_empty() => format!("Nothing to compare in {records}"),
-            parts => format!("{parts}, from {records}"),
+    pub(super) fn extent(&self) -> Bilingual {
+        let games = self.games.as_ref().map(|it| Noun::Game.counted(it.games));
+        let positions = self.probes.as_ref().map(|it| {
+            let count = it.positions as u64;
+            Bilingual::new(|| counted(count, "shared position"), || format!("共通の {count} 局面"))
+        });
+        let count = self.records as u64;
+        let records = counted(count, "record");
+        match Bilingual::join(games.into_iter().chain(positions), tr!(" and ", "と")) {
+            parts if parts.is_empty() => tr!(
+                "Nothing to compare in {records}",
+                "{count} 件の記録に、比較できるものはありません"
+            ),
+            parts => tr!("{parts}, from {records}", "{count} 件の記録から {parts}"),
         }
     }
 
@@ -163,17 +197,22 @@ impl Leaderboard {
 
     fn probe_table(&self) -> Option<ResultTable> {
         let players = &self.probes.as_ref()?.players;
-        Some(ResultTable { title: "Probes".to_owned(), ..headline(self.game(), players) })
+        Some(ResultTable { title: tr!("Probes", "プローブ"), ..headline(self.game(), players) })
     }
 
     /// Returns the tables that only the page has.
     pub(super) fn other_tables(&self) -> Vec<ResultTable> {
         let rated = self.rated_players();
-        let expenses = TableBuilder::new(&rated).label("Player", |it| it.entry.label.clone());
-        let about = "These are the means of each player's first games. Times from different \
-            machines, or from a busy one, are not comparable.";
-        let mut tables =
-            vec![expense_columns(expenses, |it| Some(it.expense)).build("Time and cost", about)];
+        let expenses = TableBuilder::new(&rated).player(|it| it.entry.label.clone());
+        let about = tr!(
+            "These are the means of each player's first games. Times from different \
+            machines, or from a busy one, are not comparable.",
+            "各プレイヤーの最初のほうの対局の平均です。別のマシンや負荷の高いマシンで測った時間は比較できません。"
+        );
+        let mut tables = vec![
+            expense_columns(expenses, |it| Some(it.expense))
+                .build(tr!("Time and cost", "時間と費用"), about),
+        ];
         tables.extend(self.games.iter().flat_map(|it| it.table.tables().into_iter().skip(1)));
         tables.extend(self.probes.iter().map(|it| comparison_table(&it.comparisons, &it.players)));
         tables.retain(|table| !table.rows.is_empty());
@@ -185,8 +224,12 @@ impl Leaderboard {
         of_games.chain(Chart::of_losses(self.game(), self.probed_players())).collect()
     }
 
-    pub(super) fn notes(&self) -> Vec<String> {
-        let mut notes = vec![format!("{}. Intervals are 95% intervals.", self.extent())];
+    pub(super) fn notes(&self) -> Vec<Bilingual> {
+        let mut notes = vec![tr!(
+            "{}. Intervals are 95% intervals.",
+            "{}。区間はすべて 95% 区間です。",
+            self.extent()
+        )];
         notes.extend(self.games.iter().flat_map(RatedGames::notes));
         notes.extend(self.probes.iter().flat_map(ComparedProbes::notes));
         notes.extend(self.roster_notes.iter().cloned());
@@ -198,7 +241,7 @@ impl fmt::Display for Leaderboard {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut parts = Vec::from_iter(self.games.iter().map(|it| it.table.narrowed_standings()));
         parts.extend(self.probe_table().map(|table| table.titled()));
-        parts.push(printable(&self.notes().join("\n")));
+        parts.push(printable(Bilingual::lines(self.notes()).english()));
         if !self.set_apart.is_empty() {
             let shown = self.set_apart.iter().take(MAX_PRINTED_APART);
             let mut lines = Vec::from_iter(shown.map(|it| format!("  {it}")));

@@ -14,7 +14,7 @@ use crate::plan::{MAX_PLAYERS, RunSpec, Task};
 use crate::report::assessment::Assessment;
 use crate::report::probe::{Answers, ProbeRecord, Series};
 use crate::stats::InterimLooks;
-use crate::text::counted;
+use crate::text::{Bilingual, Noun, tr};
 
 /// A player is set apart if it would leave fewer shared positions than this.
 const MIN_SHARED_POSITIONS: usize = 10;
@@ -36,7 +36,8 @@ pub struct ComparedProbes {
 #[derive(Default)]
 struct Probed {
     series: [Series; Task::ALL.len()],
-    has_sampled_positions: bool,
+    /// The positions that were sampled, as opposed to coming from the user's file.
+    sampled: FixedBitSet,
 }
 
 impl ComparedProbes {
@@ -57,11 +58,10 @@ impl ComparedProbes {
         let count = |member: &&usize| answered[member].count_ones(..);
         set_apart.extend(answered.keys().filter(|it| !members.contains(it)).map(|member| {
             let reason = match members.len() {
-                MAX_PLAYERS => format!("at most {MAX_PLAYERS} probed players are compared"),
-                _ => format!(
-                    "it has answered only {} of the {} of the others; probe it with their seed or file",
+                MAX_PLAYERS => tr!("at most {MAX_PLAYERS} probed players are compared", "プローブで比較できるのは {MAX_PLAYERS} 人までです"),
+                _ => tr!("it has answered only {} of the {} of the others; probe it with their seed or file", "ほかのプレイヤーの {1}のうち {0} 局面にしか回答していません。同じシードかファイルでプローブしてください",
                     answered[member].intersection_count(&shared),
-                    counted(shared.count_ones(..) as u64, "position"),
+                    Noun::Position.counted(shared.count_ones(..) as u64),
                 ),
             };
             SetApart::new(name(member), reason)
@@ -71,7 +71,7 @@ impl ComparedProbes {
             players: roster.specs(&members).into_iter().flatten().collect(),
             series: Vec::new(),
             positions: shared.count_ones(..),
-            own_positions: !members.iter().any(|member| probed[member].has_sampled_positions),
+            own_positions: !members.iter().all(|member| shared.is_subset(&probed[member].sampled)),
             is_diagnosis: false,
             looks: InterimLooks::ONE,
         };
@@ -85,7 +85,8 @@ impl ComparedProbes {
         grades.require_current();
         answers.grade(&mut grades);
         answers.sort_best_first(&grades);
-        let has_more = members.iter().any(|member| count(&member) > answers.positions);
+        let has_more = !answers.own_positions
+            && members.iter().any(|member| count(&member) > answers.positions);
         Ok(Some(Self {
             positions: answers.positions,
             grader: grades.grader(),
@@ -95,17 +96,19 @@ impl ComparedProbes {
         }))
     }
 
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<Bilingual> {
         let mut notes = Vec::from_iter(self.least_probed.as_ref().map(|name| {
-            format!("Some players have answered more positions. To compare on more, extend the probe of {name}.")
+            tr!("Some players have answered more positions. To compare on more, extend the probe of {name}.", "もっと多くの局面に回答したプレイヤーもいます。比較する局面を増やすには、{name} のプローブを延長してください。")
         }));
-        notes.push(format!(
-            "All moves are graded by {}. A turn without a legal move counts as the worst legal move.",
+        notes.push(tr!("All moves are graded by {}. A turn without a legal move counts as the worst legal move.", "すべての手を {} で採点しています。合法手のない手番は、最悪の合法手を打ったものとして数えます。",
             self.grader
         ));
         let unfair = self.comparisons.iter().any(|it| it.unfair);
         notes.extend(unfair.then(|| {
-            "Some models were not asked alike; the comparisons on the page say which.".to_owned()
+            tr!(
+                "Some models were not asked alike; the comparisons on the page say which.",
+                "質問の条件が異なるモデルがあります。該当するものは比較の表に示しています。"
+            )
         }));
         notes
     }
@@ -118,16 +121,17 @@ fn read(runs: &[Run], roster: &Roster) -> anyhow::Result<BTreeMap<usize, Probed>
     let mut probed = BTreeMap::<_, Probed>::new();
     for (run, members) in runs.iter().zip(&roster.of_runs) {
         let RunSpec::Probe(probe) = &run.spec else { continue };
-        let record = ProbeRecord::read(&run.folders, probe, &run.history)?;
+        let record = ProbeRecord::read(&run.folders, probe, &run.history)
+            .map_err(|error| run.blame(error))?;
         for (&member, tasks) in members.iter().zip(record.answers.series) {
             let all = probed.entry(member).or_default();
-            all.has_sampled_positions |= !probe.own_positions;
             for (merged, Series(answers)) in all.series.iter_mut().zip(tasks) {
                 for mut answer in answers.into_values() {
                     let next = numbers.len();
                     let number = *numbers.entry(answer.turn.position.clone()).or_insert(next);
                     // Trials of different probes may have the same id, but are independent.
                     answer.turn.game = number as u64;
+                    all.sampled.extend((!probe.own_positions).then_some(number));
                     merged.0.entry(number).or_insert(answer);
                 }
             }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::imported::ImportedFile;
 use super::sources::Run;
 use crate::plan::{PlayerSpec, mark_unequal_clocks};
+use crate::text::{Bilingual, tr};
 
 /// With more notes of one kind than this, the rest are left to `origins` in the JSON results.
 const MAX_NOTES: usize = 5;
@@ -88,7 +89,13 @@ impl Roster {
             identity.insert("person".to_owned(), json!(player.is_human().then_some(&player.name)));
             let copies = by_identity.entry(json!(identity).to_string()).or_default();
             // Copies of a player in one run stay apart, because they may have played each other.
-            let free = || copies.iter().copied().filter(|index| !indices.contains(index));
+            let is_of_another = |index: &usize| {
+                let names = &self.members[*index].names;
+                let is_named = |it: &PlayerSpec| names.contains(&it.name);
+                indices.contains(index)
+                    || (!is_named(player) && run.spec.players().iter().any(is_named))
+            };
+            let free = || copies.iter().copied().filter(|index| !is_of_another(index));
             let namesake = free().find(|&index| self.members[index].names.contains(&player.name));
             let index = namesake.or(free().next()).unwrap_or_else(|| {
                 copies.push(self.add_member(Some(player.clone()), identity));
@@ -139,17 +146,26 @@ impl Roster {
         specs.map(|spec| spec.as_ref().and_then(|_| known.next())).collect()
     }
 
-    pub fn notes(&self) -> Vec<String> {
+    /// `is_rated` says whether the member with this name has a rating.
+    pub fn notes(&self, is_rated: impl Fn(&str) -> bool) -> Vec<Bilingual> {
         let namesakes = self.namesakes();
         let successive = namesakes.iter().flat_map(|versions| versions.windows(2));
-        let versions = successive.map(|two| self.members[two[1]].difference(&self.members[two[0]]));
+        let successive = successive.map(|two| (&self.members[two[0]], &self.members[two[1]]));
+        // A player of a file has no row if all its games turned out to be those of a run.
+        let shown = successive.filter(|(_, later)| later.spec.is_some() || is_rated(&later.name));
+        let versions = shown.map(|(earlier, later)| later.difference(earlier));
         let renamed = self.members.iter().filter(|it| it.names.len() > 1).map(|it| {
-            format!("{} is the same player as {}.", it.name, it.names[1..].join(" and "))
+            tr!(
+                "{} is the same player as {}.",
+                "{} は {} と同じプレイヤーです。",
+                it.name,
+                Bilingual::join(&it.names[1..], tr!(" and ", "、"))
+            )
         });
         let matched = self.members.iter().filter(|it| it.is_matched_by_name).map(|it| &*it.name);
-        let matched = Some(Vec::from_iter(matched).join(", ")).filter(|names| !names.is_empty());
+        let matched = Some(Bilingual::list(matched)).filter(|names| !names.is_empty());
         let matched = matched.map(|names| {
-            format!("A file of games has only names, so these players were matched by name alone: {names}.")
+            tr!("A file of games has only names, so these players were matched by name alone: {names}.", "棋譜ファイルには名前しかないため、次のプレイヤーは名前だけで対応付けました：{names}。")
         });
         versions.take(MAX_NOTES).chain(renamed.take(MAX_NOTES)).chain(matched).collect()
     }
@@ -162,19 +178,26 @@ impl Member {
     }
 
     /// Says why this member is not the `earlier` one of the same name.
-    fn difference(&self, earlier: &Self) -> String {
+    fn difference(&self, earlier: &Self) -> Bilingual {
         let name = &self.name;
         let record = self.records[0].display();
         if self.spec.is_none() {
-            return format!("{name} is from {record}, which does not say which version played.");
+            return tr!(
+                "{name} is from {record}, which does not say which version played.",
+                "{name} は {record} のプレイヤーですが、どの版が対局したかは記録されていません。"
+            );
         }
         let keys = BTreeSet::from_iter(self.identity.keys().chain(earlier.identity.keys()));
         let changed =
             keys.into_iter().filter(|&key| self.identity.get(key) != earlier.identity.get(key));
         let how = match Vec::from_iter(changed.map(String::as_str)).join("`, `") {
-            keys if keys.is_empty() => "is a copy of".to_owned(),
-            keys => format!("differs in `{keys}` from"),
+            keys if keys.is_empty() => tr!("is a copy of", "の複製です"),
+            keys => tr!("differs in `{keys}` from", "とは `{keys}` が異なります"),
         };
-        format!("{name}, first seen in {record}, {how} {}.", earlier.name)
+        tr!(
+            "{name}, first seen in {record}, {how} {}.",
+            "{name}（初出は {record}）は、{} {how}。",
+            earlier.name
+        )
     }
 }

@@ -8,11 +8,12 @@ use aireversi_games::{GAMES, Game};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::SetApart;
 use super::imported::ImportedFile;
+use super::{LeaderboardOptions, SetApart};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{RunSpec, is_run_folder};
 use crate::record::{History, read_run_spec, read_start_time};
+use crate::text::{term, tr};
 
 /// The files with these extensions are read when a folder is searched. A file that the user names
 /// may have any.
@@ -31,6 +32,20 @@ pub struct Run {
     pub spec: RunSpec,
     pub history: History,
     started: Timestamp,
+    /// Whether damage in this run ends the command, instead of setting the run apart.
+    is_required: bool,
+}
+
+/// The error for a run that is to be set apart, because its folder turned out to be damaged.
+#[derive(Debug, thiserror::Error)]
+#[error("a run is damaged")]
+pub struct DamagedRun(pub Vec<PathBuf>);
+
+impl Run {
+    /// Returns the error to report if reading this run has failed.
+    pub fn blame(&self, error: anyhow::Error) -> anyhow::Error {
+        if self.is_required { error } else { DamagedRun(self.folders.clone()).into() }
+    }
 }
 
 /// The path of a run folder or of a game file.
@@ -47,26 +62,31 @@ enum Record {
 }
 
 impl Sources {
-    /// Reads the records of one game, by default of the one that has the most.
+    /// Reads the records of one game, by default of the one that has the most. The `damaged`
+    /// folders are set apart.
     pub fn find(
         paths: &[PathBuf],
-        game: Option<&'static dyn Game>,
+        options: &LeaderboardOptions,
+        damaged: &[PathBuf],
         set_apart: &mut Vec<SetApart>,
     ) -> anyhow::Result<Self> {
         let mut found = Vec::new();
         let mut seen = HashSet::new();
         for path in paths {
-            search(path, true, &mut seen, &mut found)?;
+            search(path, options.requires_named_records, &mut seen, &mut found)?;
         }
-        let opened: Vec<_> = found.par_iter().map(|it| Record::open(&it.path)).collect();
+        let opened: Vec<_> = found.par_iter().map(Record::open).collect();
         let mut records = Vec::new();
         for (Found { path, is_named }, record) in found.iter().zip(opened) {
             match record {
-                Ok(record) => records.push((path, record)),
+                Ok(record) if !damaged.contains(path) => records.push((path, record)),
                 Err(error) if *is_named => return Err(error),
-                Err(_) => set_apart.push(SetApart::of_path(
+                _ => set_apart.push(SetApart::of_path(
                     path,
-                    "it cannot be read; name it by itself to see why",
+                    tr!(
+                        "it cannot be read; name it by itself to see why",
+                        "読み込めません。これだけを指定すると理由が分かります"
+                    ),
                 )),
             }
         }
@@ -74,18 +94,26 @@ impl Sources {
             records.iter().filter(|(_, record)| record.game().name() == game.name()).count()
         };
         // `max_by_key` returns the last of equal items, so reversing makes the first game win a tie.
-        let game = game.or(GAMES.iter().copied().rev().max_by_key(count)).unwrap_or(&Reversi);
+        let game =
+            options.game.or(GAMES.iter().copied().rev().max_by_key(count)).unwrap_or(&Reversi);
         let mut sources = Self { game, runs: Vec::new(), files: Vec::new() };
         for (path, record) in records {
             let name = record.game().name();
             match record {
                 Record::Run(run) if run.spec.game().is_solo() && run.spec.noun() != "probe" => {
-                    let reason =
-                        format!("games of {name} have no opponent, and so give no ratings");
+                    let reason = tr!(
+                        "games of {} have no opponent, and so give no ratings",
+                        "{}には対戦相手がいないため、レーティングを付けられません",
+                        term(name)
+                    );
                     set_apart.push(SetApart::of_path(path, reason));
                 }
                 _ if name != game.name() => {
-                    let reason = format!("its game is {name}, which `--game {name}` shows");
+                    let reason = tr!(
+                        "its game is {}, which `--game {name}` shows",
+                        "{}の記録です。`--game {name}` で表示できます",
+                        term(name)
+                    );
                     set_apart.push(SetApart::of_path(path, reason));
                 }
                 Record::Run(run) => sources.add_run(*run)?,
@@ -117,7 +145,7 @@ impl Sources {
 }
 
 impl Record {
-    fn open(path: &Path) -> anyhow::Result<Self> {
+    fn open(Found { path, is_named }: &Found) -> anyhow::Result<Self> {
         if !path.is_dir() {
             return Ok(Self::File(ImportedFile::read(path)?));
         }
@@ -125,7 +153,13 @@ impl Record {
         let mut spec = read_run_spec(path)?;
         let history = History::read(&folders)?;
         history.annotate(&mut spec);
-        Ok(Self::Run(Box::new(Run { folders, spec, history, started: read_start_time(path)? })))
+        Ok(Self::Run(Box::new(Run {
+            folders,
+            spec,
+            history,
+            started: read_start_time(path)?,
+            is_required: *is_named,
+        })))
     }
 
     fn game(&self) -> &'static dyn Game {

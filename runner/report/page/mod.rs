@@ -1,6 +1,7 @@
 //! Renders `report.html`, a single file that works offline and needs JavaScript only for its
-//! replays.
+//! replays and for Japanese.
 
+mod document;
 mod leaderboard;
 mod pictures;
 mod replay;
@@ -11,15 +12,13 @@ use std::time::Duration;
 
 use aireversi_games::GAMES;
 use askama::Template;
-use base64::prelude::{BASE64_STANDARD, Engine};
-use sha2::{Digest, Sha256};
 
 use super::assessment::Assessment;
 use super::table::{Plot, ResultTable};
 use super::{Report, SingleGame, Summary};
-use crate::evaluators::evaluator;
+use crate::evaluators::grading_method;
 use crate::record::{Incident, IncidentKind, write_atomically};
-use crate::text::{capitalised, percent, printable};
+use crate::text::{Bilingual, Noun, percent, term, tr};
 use replay::ReplaySet;
 
 const MAX_INCIDENTS: usize = 200;
@@ -52,22 +51,19 @@ pub static VIEWER_SCRIPT: LazyLock<String> = LazyLock::new(|| {
     shared.into_iter().chain(GAMES.iter().map(|game| game.assets().board_script)).collect()
 });
 
-const STYLE: &str = include_str!("report.css");
-const SCRIPT: &str = include_str!("report.js");
-
 #[derive(Template)]
 #[template(path = "report.html")]
 struct Page<'a> {
-    title: String,
+    title: Bilingual,
     /// The size of the run, such as "12 of 40 games".
-    extent: String,
+    extent: Bilingual,
+    conclusion: Option<Bilingual>,
     single_game: Option<&'a SingleGame>,
-    conclusion: Option<String>,
     players: &'a [Assessment],
     results: Vec<ResultTable>,
     /// The tables that show how well each model, or other player with a picture, sees and plays.
     measures: Vec<ResultTable>,
-    notes: Vec<String>,
+    notes: Vec<Bilingual>,
     error_maps: Vec<ErrorMap<'a>>,
     /// The first `MAX_INCIDENTS` incidents of the model servers, such as failures and restarts.
     /// Starts, stops and overloads are left out.
@@ -75,15 +71,12 @@ struct Page<'a> {
     incident_count: usize,
     has_model: bool,
     /// A description of which replays are included, and their data as JSON.
-    replay_set: Option<(String, String)>,
-    /// The Content Security Policy allows only the script with this hash, so injected scripts
-    /// cannot run.
-    script_hash: String,
+    replay_set: Option<(Bilingual, String)>,
 }
 
 /// For each square, the share of boards in which a player misread it.
 struct ErrorMap<'a> {
-    player: &'a str,
+    player: &'a Bilingual,
     /// The names of the board's columns, one character each.
     columns: &'a str,
     rows: Vec<&'a [f64]>,
@@ -124,7 +117,11 @@ impl Report {
                 Summary::Probe(summary) => summary.extent(),
             },
             single_game: self.single_game.as_ref(),
-            conclusion: self.conclusion(),
+            conclusion: match &self.summary {
+                Summary::Tournament(summary) => summary.sprt_for_page(),
+                Summary::Probe(_) => None,
+            }
+            .or_else(|| self.conclusion()),
             players: &self.players,
             results: self.headline().into_iter().chain(self.results()).collect(),
             measures: self.measures(),
@@ -134,12 +131,8 @@ impl Report {
             incident_count: incidents.len(),
             has_model: self.run_spec.has_model(),
             replay_set,
-            script_hash: BASE64_STANDARD
-                .encode(Sha256::digest([VIEWER_SCRIPT.as_str(), SCRIPT].concat())),
         };
-        // Escape control characters, so that a player's output is also harmless when the file is
-        // printed in a terminal.
-        Ok(printable(&page.render()?))
+        document::render(&page.title, &page, page.replay_set.as_ref().map(|(_, data)| &**data))
     }
 
     pub fn write_page(&mut self, path: &Path, grading_limit: Duration) -> anyhow::Result<()> {
@@ -147,37 +140,59 @@ impl Report {
     }
 
     /// Names the grader of all scores on the page, if it has any.
-    fn grader_notes(&self) -> impl Iterator<Item = String> {
-        let method = evaluator(self.run_spec.game()).method;
+    fn grader_notes(&self) -> impl Iterator<Item = Bilingual> {
         let note = self.grades.grader_in_use().map(|grader| {
-            let age = if self.grades.is_earlier() { "earlier " } else { "" };
-            format!(
-                "All grades on this page are by the {age}grader `{grader}`, which compares each move with {}.",
-                method(grader.0)
+            let age = if self.grades.is_earlier() { tr!("earlier ", "以前の") } else { Bilingual::default() };
+            tr!("All grades on this page are by the {age}grader `{grader}`, which compares each move with {}.", "このページの採点はすべて{age}採点器 `{grader}` によるもので、各手を{}と比べています。",
+                grading_method(self.run_spec.game(), grader.0)
             )
         });
         note.into_iter().chain(self.regrading_note())
     }
 
-    fn title(&self) -> String {
+    fn title(&self) -> Bilingual {
         let names =
             Vec::from_iter(self.run_spec.players().iter().map(|player| player.name.as_str()));
         match &self.summary {
             Summary::Tournament(_) if self.run_spec.game().is_solo() => {
                 let who = if names.len() <= MAX_NAMED {
-                    names.join(", ")
+                    Bilingual::list(&names)
                 } else {
-                    format!("{} players", names.len())
+                    Noun::Player.counted(names.len() as u64)
                 };
-                format!("{}: {who}", capitalised(self.run_spec.game().name()))
+                tr!("{}: {who}", "{}：{who}", term(self.run_spec.game().name()).capitalised())
             }
-            Summary::Tournament(_) if names.len() == 2 => names.join(" against "),
-            Summary::Tournament(_) => format!("A tournament of {} players", names.len()),
+            _ if let Some(player) = self.run_spec.rated_player() => {
+                tr!("The rating of {}", "{} のレーティング", player.name)
+            }
+            Summary::Tournament(_) if names.len() == 2 => {
+                Bilingual::join(names, tr!(" against ", " 対 "))
+            }
+            Summary::Tournament(_) => {
+                tr!("A tournament of {} players", "{} 人のトーナメント", names.len())
+            }
             Summary::Probe(_) if names.len() <= MAX_NAMED => {
-                format!("A probe of {}", names.join(", "))
+                tr!("A probe of {}", "{} のプローブ", Bilingual::list(&names))
             }
-            Summary::Probe(_) => format!("A probe of {} players", names.len()),
+            Summary::Probe(_) => tr!("A probe of {} players", "{} 人のプローブ", names.len()),
         }
+    }
+}
+
+impl IncidentKind {
+    fn label(self) -> Bilingual {
+        let english = self.word();
+        let japanese = match self {
+            Self::Start => "起動",
+            Self::Stop => "停止",
+            Self::Outage => "障害",
+            Self::Restart => "再起動",
+            Self::Back => "復旧",
+            Self::Postponed => "延期",
+            Self::Adapt => "設定の調整",
+            Self::Overload => "過負荷",
+        };
+        tr!("{english}", "{japanese}")
     }
 }
 
@@ -200,7 +215,7 @@ impl Plot {
 
 impl ResultTable {
     fn anchor(&self) -> String {
-        self.title.to_lowercase().replace(' ', "-").replace('?', "")
+        self.title.english().to_lowercase().replace(' ', "-").replace('?', "")
     }
 
     fn has_plots(&self) -> bool {

@@ -15,9 +15,9 @@ use crate::assess::Grades;
 use crate::plan::{ProbeSpec, RunSpec, Task, TournamentSpec};
 use crate::record::{LineOffset, ReplayStep};
 use crate::report::tournament::{Reason, SelectedGame};
-use crate::report::{Frame, Replays, escape_for_display};
-use crate::schedule::{Schedule, TrialKey};
-use crate::text::{counted, printable};
+use crate::report::{Frame, Replays, escape_for_display, versus};
+use crate::schedule::{Schedule, TrialKey, Trials};
+use crate::text::{Bilingual, Language, Noun, counted, printable, tr};
 
 /// No more replays are added once a report exceeds these limits, so that it stays quick to write
 /// and to open.
@@ -31,10 +31,13 @@ const FRAME_BYTES: usize = 800;
 #[derive(Serialize)]
 struct Replay {
     id: Option<u64>,
-    title: String,
-    outcome: String,
+    title: Bilingual,
+    outcome: Bilingual,
     /// The number of turns omitted before the first frame.
     skipped: usize,
+    /// The labels of the players whose figures for `task` link to this replay.
+    players: Vec<Bilingual>,
+    task: Task,
     frames: Vec<Frame>,
 }
 
@@ -50,7 +53,7 @@ pub struct ReplaySet {
     pictures: Pictures,
     text_bytes: usize,
     /// A description, for the reader, of which games or trials are included.
-    pub selection: String,
+    pub selection: Bilingual,
 }
 
 impl ReplaySet {
@@ -96,7 +99,12 @@ impl ReplaySet {
         let graded = BTreeMap::from_iter(
             positions.into_iter().filter_map(|position| Some((position, grades.get(position)?))),
         );
-        let all = json!({ "game": game, "replays": self.replays, "grades": graded, "pictures": self.pictures.into_urls() });
+        let texts = self
+            .replays
+            .iter()
+            .map(|it| json!({ "title": it.title, "outcome": it.outcome, "players": it.players }));
+        let japanese = Language::Japanese.scope(|| Vec::from_iter(texts));
+        let all = json!({ "game": game, "japanese": japanese, "replays": self.replays, "grades": graded, "pictures": self.pictures.into_urls() });
         all.to_string().replace('<', "\\u003c")
     }
 
@@ -130,7 +138,8 @@ impl ReplaySet {
                 let id = game.result.id;
                 let mut frames = Vec::new();
                 let mut turn = 0;
-                let labels = Vec::from_iter(schedule.specs_of(id).iter().map(|it| it.label()));
+                let labels =
+                    Vec::from_iter(schedule.specs_of(id).iter().map(|it| it.bilingual_label()));
                 let skipped =
                     if is_wanted { 0 } else { game.turns.len().saturating_sub(MAX_TURNS) };
                 is_truncated |= skipped > 0;
@@ -144,12 +153,16 @@ impl ReplaySet {
                 })?;
                 frames.push(Frame::last(&*last));
                 let outcome =
-                    [Some(game.result.outcome()), game.result.detail].into_iter().flatten();
-                let title = format!("Game {id}: {}", labels.join(" v "));
+                    [Some(game.result.outcome()), game.result.detail.map(Bilingual::verbatim)];
+                let outcome = Bilingual::lines(outcome.iter().flatten());
+                let escaped = || printable(&outcome.to_string());
+                let title = tr!("Game {id}: {}", "対局 {id}：{}", versus(&labels));
                 self.replays.push(Replay {
                     id: Some(id),
                     title,
-                    outcome: printable(&Vec::from_iter(outcome).join("\n")),
+                    outcome: Bilingual::new(escaped, escaped),
+                    players: labels,
+                    task: Task::Play,
                     skipped,
                     frames,
                 });
@@ -157,16 +170,20 @@ impl ReplaySet {
             })?;
         }
         self.selection = match self.replays.len() as u64 {
-            1 if played == 1 => String::new(),
-            shown if shown == played => format!("All {played} games are here."),
-            shown => format!(
+            1 if played == 1 => Bilingual::default(),
+            shown if shown == played => {
+                tr!("All {played} games are here.", "全 {played} 局を収録しています。")
+            }
+            shown => tr!(
                 "{shown} of the {played} games are here: {}. To add another, run `report --game ID`.",
+                "{played} 局のうち {shown} 局を収録しています。内訳は、{}です。ほかの対局を加えるには `report --game ID` を実行してください。",
                 describe_selection(plan, &games[..self.replays.len()])
             ),
         };
         if is_truncated {
-            self.selection += &format!(
-                " Long games show only their last {MAX_TURNS} turns; `report --game ID` shows all turns."
+            self.selection += tr!(
+                " Long games show only their last {MAX_TURNS} turns; `report --game ID` shows all turns.",
+                "長い対局は最後の {MAX_TURNS} 手だけを表示します。`report --game ID` ですべての手を表示できます。"
             );
         }
         Ok(())
@@ -185,15 +202,17 @@ impl ReplaySet {
             grades.add(Vec::from_iter(wanted.map(str::to_owned)));
             ungraded += u64::from(replay.positions().any(|it| grades.get(it).is_none()));
         }
-        self.selection += &match ungraded {
-            0 => String::new(),
-            _ if grades.is_earlier() => format!(
+        self.selection += match ungraded {
+            0 => Bilingual::default(),
+            _ if grades.is_earlier() => tr!(
                 " Some scores are missing in {}, because this version lacks the grader of the \
                  tables above. To grade everything anew, rename `grades.jsonl` and run `report`.",
-                counted(ungraded, "game")
+                "上の表の採点器がこのバージョンにはないため、{}で評価値の一部が欠けています。すべて採点し直すには、`grades.jsonl` の名前を変えて `report` を実行してください。",
+                Noun::Game.counted(ungraded)
             ),
-            _ => format!(
-                " To save time, {ungraded} of them are not graded yet; `report` grades them."
+            _ => tr!(
+                " To save time, {ungraded} of them are not graded yet; `report` grades them.",
+                "時間の節約のため、うち {ungraded} 局は未採点です。`report` で採点できます。"
             ),
         };
     }
@@ -209,68 +228,100 @@ impl ReplaySet {
         let mut series = BTreeMap::<_, Vec<_>>::new();
         trials.sort_by_key(|(trial_key, _)| trial_key.position);
         let mut positions = 0;
+        let mut has_gaps = false;
         let mut count = 0;
         for of_position in trials.chunk_by(|a, b| a.0.position == b.0.position) {
             if self.is_full() || count > MAX_TRIALS {
                 break;
             }
+            has_gaps |= of_position[0].0.position != positions;
             positions += 1;
             count += of_position.len();
-            for (TrialKey { player, task, .. }, line_offset) in of_position {
+            for (TrialKey { player, task, position }, line_offset) in of_position {
                 let frame = line_offset.read(|trial: Trial| {
                     let mut frame =
                         ReplayStep::of_trial(probe, &trial, |step| Frame::of(probe.game, step))?;
                     if !task.asks_for_move() {
                         frame.attempts = vec![escape_for_display(trial.reading_attempt())];
                     }
+                    frame.number = Some(position + 1);
                     frame.read = (*task == Task::Read).then(|| trial.read.unwrap_or_default());
                     frame.listed = (*task == Task::Legal).then(|| trial.listed.unwrap_or_default());
                     Ok(self.register(frame, line_offset.folder()))
                 })?;
-                series.entry((*player, *task as usize)).or_default().push(frame);
+                series.entry((*player, *task)).or_default().push(frame);
             }
         }
+        let schedule = Trials::of(probe);
         self.replays.extend(series.into_iter().map(|((player, task), frames)| {
-            let task_title = [
-                "finding a move",
-                "reading the board",
-                "with a blank picture",
-                "with the board as text",
-                "listing the legal moves",
-                "choosing from the legal moves",
-            ][task];
+            let task_title = match task {
+                Task::Play => tr!("finding a move", "手を探す"),
+                Task::Read => tr!("reading the board", "盤面を読み取る"),
+                Task::Blank => tr!("with a blank picture", "白紙の画像で打つ"),
+                Task::Text => tr!("with the board as text", "テキストの盤面で打つ"),
+                Task::Legal => tr!("listing the legal moves", "合法手を列挙する"),
+                Task::Choose => tr!("choosing from the legal moves", "合法手から選ぶ"),
+            };
+            let sharers = (0..probe.players.len())
+                .filter(|&it| schedule.recorded_under(it, task) == Some(player));
             Replay {
                 id: None,
-                title: format!("{}: {task_title}", probe.players[player].label()),
-                outcome: String::new(),
+                title: tr!(
+                    "{}: {task_title}",
+                    "{}：{task_title}",
+                    probe.players[player].bilingual_label()
+                ),
+                outcome: Bilingual::default(),
                 skipped: 0,
+                players: sharers.map(|it| probe.players[it].bilingual_label()).collect(),
+                task,
                 frames,
             }
         }));
         self.selection = match positions == probe.positions.len() {
-            true => "Every position is here.".to_owned(),
-            false => format!(
-                "The first {} of {} are here.",
-                counted(positions as u64, "position"),
+            true => tr!("Every position is here.", "すべての局面を収録しています。"),
+            false if has_gaps => tr!(
+                "{positions} of the {} positions are here.",
+                "{} 局面のうち {positions} 局面を収録しています。",
                 probe.positions.len()
             ),
-        } + " Variants that would get identical requests share one set of answers, which is listed under the first of them.";
+            false => tr!(
+                "The first {} of {} are here.",
+                "{1} 局面のうち最初の {0}を収録しています。",
+                Noun::Position.counted(positions as u64),
+                probe.positions.len()
+            ),
+        } + tr!(
+            " Variants that would get identical requests share one set of answers, which is listed under the first of them.",
+            "まったく同じリクエストになる設定どうしは回答を共有し、その最初の設定の名前で載せています。"
+        );
         Ok(())
     }
 }
 
 /// Says how many of the games were selected for each reason.
-fn describe_selection(plan: &TournamentSpec, games: &[SelectedGame]) -> String {
+fn describe_selection(plan: &TournamentSpec, games: &[SelectedGame]) -> Bilingual {
     let describe = |group: &[SelectedGame]| match group[0].reason {
-        Reason::Requested => format!("{} by request", group.len()),
-        Reason::Forfeit => counted(group.len() as u64, "forfeit"),
+        Reason::Requested => tr!("{} by request", "指定された {} 局", group.len()),
+        Reason::Forfeit => Bilingual::new(
+            || counted(group.len() as u64, "forfeit"),
+            || format!("反則負けの {} 局", group.len()),
+        ),
         Reason::Early => {
-            let rest = if group.len() < games.len() { " of the rest" } else { "" };
+            let rest = if group.len() < games.len() {
+                tr!(" of the rest", "残りのうち")
+            } else {
+                Bilingual::default()
+            };
             let prefers_some =
                 !plan.game.is_solo() && plan.players.iter().any(|it| it.is_assessed());
-            let first = if prefers_some { ", those with a picture or a model first" } else { "" };
-            format!("the earliest {}{rest}{first}", group.len())
+            let first = if prefers_some {
+                tr!(", those with a picture or a model first", "（画像やモデルを使う対局を優先）")
+            } else {
+                Bilingual::default()
+            };
+            tr!("the earliest {}{rest}{first}", "{rest}最初の {} 局{first}", group.len())
         }
     };
-    Vec::from_iter(games.chunk_by(|a, b| a.reason == b.reason).map(describe)).join(", then ")
+    Bilingual::join(games.chunk_by(|a, b| a.reason == b.reason).map(describe), tr!(", then ", "、"))
 }

@@ -165,10 +165,11 @@ impl Answers {
             loss_when_choosing: assessment.controls.choose,
             is_shown_legal_moves: spec.view.is_some_and(|view| view.legal_marks),
         });
+        let has_own_move = self.of(player, Task::Play).turns().any(|turn| turn.own.is_some());
         assessment.headline = Some(Headline {
             loss,
             plays_like: loss
-                .filter(|_| !self.own_positions)
+                .filter(|_| !self.own_positions && has_own_move)
                 .and_then(|loss| PlaysLike::of(loss, grades.grader())),
             expense: Expense::of(&expenses, confidence),
             diagnosis: evidence

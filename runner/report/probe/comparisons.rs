@@ -6,8 +6,8 @@ use super::Summary;
 use crate::assess::Comparison;
 use crate::plan::MAX_POSITIONS;
 use crate::report::assessment::Assessment;
-use crate::report::table::{Cell, Plot, ResultTable, TableBuilder};
-use crate::text::counted;
+use crate::report::table::{Cell, Plot, ResultTable, TableBuilder, range};
+use crate::text::{Bilingual, counted, tr};
 
 /// The maximum number of leads that the conclusion lists. If there are more, it refers to the
 /// table.
@@ -15,31 +15,47 @@ const MAX_LISTED: usize = 12;
 
 /// Marks a comparison of two different models that were also asked in different ways, such as with
 /// different prompts. A lead may then be due to either difference.
-const UNFAIR: &str = " (not asked alike)";
+fn caveat(comparison: &Comparison) -> Bilingual {
+    if comparison.unfair {
+        tr!(" (not asked alike)", "（質問の条件が異なります）")
+    } else {
+        Bilingual::default()
+    }
+}
 
 impl Summary {
     /// Returns sentences that list the leads that were found, and may suggest a larger probe.
     /// Returns `None` if no two players have answered the same position.
-    pub fn conclusion(&self, players: &[Assessment]) -> Option<String> {
+    pub fn conclusion(&self, players: &[Assessment]) -> Option<Bilingual> {
         let mut lines = Vec::new();
         for pair in self.comparisons.chunk_by(|a, b| a.players == b.players) {
             let [first, second] = pair[0].players.each_ref().map(|name| label(players, name));
-            let caveat = if pair[0].unfair { UNFAIR } else { "" };
-            for (sign, ahead, behind) in [(1.0, first, second), (-1.0, second, first)] {
+            let caveat = caveat(&pair[0]);
+            for (sign, ahead, behind) in [(1.0, &first, &second), (-1.0, &second, &first)] {
                 let leads =
                     pair.iter().filter(|it| it.needed.is_none() && it.difference * sign > 0.0);
                 let measures = Vec::from_iter(leads.map(|it| it.measure.title().to_lowercase()));
                 lines.extend((!measures.is_empty()).then(|| {
-                    format!("{ahead} is ahead of {behind} in: {}{caveat}.", measures.join(", "))
+                    tr!(
+                        "{ahead} is ahead of {behind} in: {}{caveat}.",
+                        "{ahead} は {behind} を次の点で上回っています：{}{caveat}。",
+                        Bilingual::list(&measures)
+                    )
                 }));
             }
         }
         if lines.is_empty() {
             self.comparisons.first()?;
-            lines.push("No player is shown to be ahead of another.".to_owned());
+            lines.push(tr!(
+                "No player is shown to be ahead of another.",
+                "ほかを上回ると確認できたプレイヤーはいません。"
+            ));
         } else if lines.len() > MAX_LISTED {
-            lines =
-                vec![format!("{} leads were found; see the table of comparisons.", lines.len())];
+            lines = vec![tr!(
+                "{} leads were found; see the table of comparisons.",
+                "{} 件の差が見つかりました。比較の表を参照してください。",
+                lines.len()
+            )];
         }
         let undecided = self
             .comparisons
@@ -54,25 +70,26 @@ impl Summary {
         lines
             .extend(next.filter(|&next| self.looks.is_finished && next <= MAX_POSITIONS as u64).map(
             |next| {
-                format!(
-                    "To tell more, repeat the command with `--positions {next} --extend --out FOLDER`, \
+                tr!("To tell more, repeat the command with `--positions {next} --extend --out FOLDER`, \
                      where FOLDER is this run's folder. The table of comparisons gives the positions that a new probe \
-                     would need; an extended one is judged more strictly."
+                     would need; an extended one is judged more strictly.", "さらに調べるには、`--positions {next} --extend --out FOLDER` を付けて同じコマンドを実行してください（`FOLDER` はこの実行のフォルダーです）。比較の表にあるのは新しいプローブに必要な局面数で、延長したプローブはより厳しく判定されます。"
                 )
             },
         ));
-        Some(lines.join("\n"))
+        Some(Bilingual::lines(lines))
     }
 }
 
 pub fn comparison_table(comparisons: &[Comparison], players: &[Assessment]) -> ResultTable {
-    let about = format!(
+    let count = comparisons.len() as u64;
+    let counted = counted(count, "comparison");
+    let about = tr!(
         "Each figure is a difference on the same positions, in percentage points. The \
-         intervals are widened for {}, so that in 95% of probes all of them are correct. If \
+         intervals are widened for {counted}, so that in 95% of probes all of them are correct. If \
          a comparison is undecided, the table says how many positions are needed to detect \
          the observed lead, or a lead of 10 points if that is larger. The quality of a move \
          runs from 0 for the worst legal move to 100 for the best.",
-        counted(comparisons.len() as u64, "comparison")
+        "各数値は、同じ局面での差（パーセントポイント）です。95% のプローブですべての区間が正しくなるよう、{count} 件の比較に合わせて区間を広げています。決着しない比較には、観測された差（10 ポイント未満なら 10 ポイント）の検出に必要な局面数を示します。手の質は、最悪の合法手を 0、最善手を 100 とします。"
     );
     let points = |points: f64| format!("{:+}", points.round() as i64).replace("+0", "0");
     // Bounds are rounded outwards, but never to 0, which would suggest that the lead is not
@@ -84,39 +101,55 @@ pub fn comparison_table(comparisons: &[Comparison], players: &[Assessment]) -> R
         whole => points(whole),
     };
     TableBuilder::new(comparisons)
-        .label("Player", |it| label(players, &it.players[0]).into())
-        .label("Against", |it| label(players, &it.players[1]).into())
-        .label("Measure", |it| it.measure.title().into())
-        .column("Lead in % points", |&Comparison { difference, low, high, .. }| {
-            let place = |difference: f64| (difference + 1.0) / 2.0;
-            Some(Cell {
-                interval: Some(format!("{} to {}", bound(low, f64::floor), bound(high, f64::ceil))),
-                plot: Some(Plot {
-                    value: place(difference),
-                    low: Some(place(low)),
-                    high: Some(place(high)),
-                    mark: Some(0.5),
-                }),
-                ..points(difference * 100.0).into()
-            })
-        })
-        .column("Finding", |it| {
+        .label(tr!("Player", "プレイヤー"), |it| label(players, &it.players[0]))
+        .label(tr!("Against", "比較相手"), |it| label(players, &it.players[1]))
+        .label(tr!("Measure", "指標"), |it| it.measure.title())
+        .column(
+            tr!("Lead in % points", "差（ポイント）"),
+            |&Comparison { difference, low, high, .. }| {
+                let place = |difference: f64| (difference + 1.0) / 2.0;
+                Some(Cell {
+                    interval: Some(range(bound(low, f64::floor), bound(high, f64::ceil))),
+                    plot: Some(Plot {
+                        value: place(difference),
+                        low: Some(place(low)),
+                        high: Some(place(high)),
+                        mark: Some(0.5),
+                    }),
+                    ..points(difference * 100.0).into()
+                })
+            },
+        )
+        .column(tr!("Finding", "結果"), |it| {
             let finding = match &it.needed {
-                Some(_) if it.is_too_early() => "too early to tell".to_owned(),
-                Some(_) if it.is_negligible() => "any lead is under 10 points".to_owned(),
-                Some(needed) => {
-                    format!("cannot tell; needs {} positions", round_up_count(needed.positions))
+                Some(_) if it.is_too_early() => tr!("too early to tell", "判断は時期尚早"),
+                Some(_) if it.is_negligible() => {
+                    tr!("any lead is under 10 points", "差があっても 10 ポイント未満")
                 }
-                None => if it.difference > 0.0 { "higher" } else { "lower" }.to_owned(),
+                Some(needed) => {
+                    tr!(
+                        "cannot tell; needs {} positions",
+                        "判断できず（{} 局面が必要）",
+                        round_up_count(needed.positions)
+                    )
+                }
+                None => {
+                    if it.difference > 0.0 {
+                        tr!("higher", "上回る")
+                    } else {
+                        tr!("lower", "下回る")
+                    }
+                }
             };
-            Some(if it.unfair { finding + UNFAIR } else { finding }.into())
+            Some((finding + caveat(it)).into())
         })
-        .build("Comparisons", about)
+        .build(tr!("Comparisons", "比較"), about)
 }
 
 /// Returns the player's name, followed by any help that it was given, as in `model [assisted]`.
-fn label<'a>(players: &'a [Assessment], name: &'a str) -> &'a str {
-    players.iter().find(|player| player.name == name).map_or(name, |player| &player.label)
+fn label(players: &[Assessment], name: &str) -> Bilingual {
+    let player = players.iter().find(|player| player.name == name);
+    player.map_or(Bilingual::verbatim(name), |player| player.label.clone())
 }
 
 /// Rounds up to two significant digits, because the count is only an estimate.

@@ -27,7 +27,7 @@ use crate::record::{
 };
 use crate::schedule::{TrialKey, Trials};
 use crate::stats::{Extended, InterimLooks};
-use crate::text::counted;
+use crate::text::{Bilingual, Noun, tr};
 
 /// The maximum number of a probe's positions that the HTML report includes as replays.
 const MAX_REPLAYED_POSITIONS: usize = 100;
@@ -154,36 +154,45 @@ impl ProbeRecord {
 
 impl Summary {
     /// Returns a phrase for the size of the probe, including its progress if it is unfinished.
-    pub fn extent(&self) -> String {
-        let positions = counted(self.positions as u64, "position");
+    pub fn extent(&self) -> Bilingual {
+        let positions = Noun::Position.counted(self.positions as u64);
         match self.trials as u64 == self.planned_trials {
             true => positions,
-            false => format!("{} of {} trials, on {positions}", self.trials, self.planned_trials),
+            false => tr!(
+                "{} of {} trials, on {positions}",
+                "{positions}、{1} 問中 {0} 問",
+                self.trials,
+                self.planned_trials
+            ),
         }
     }
 
-    pub fn notes(&self) -> Vec<String> {
-        let mut notes = vec![format!("{}. Brackets hold 95% intervals.", self.extent())];
+    pub fn notes(&self) -> Vec<Bilingual> {
+        let mut notes = vec![tr!(
+            "{}. Brackets hold 95% intervals.",
+            "{}。括弧内は 95% 区間です。",
+            self.extent()
+        )];
         notes.extend(self.looks.note().map(|note| {
-            format!(
-                "{note} Sight needs a p-value under {:.0e}, in place of 0.01.",
+            tr!("{note} Sight needs a p-value under {:.0e}, in place of 0.01.", "{note}見えていると判定するには、p 値が 0.01 ではなく {:.0e} 未満である必要があります。",
                 max_p_value_for_sight(self.looks)
             )
         }));
-        notes.extend(
-            self.same_moves.iter().map(|it| it.note("named the same moves in every position")),
-        );
+        notes.extend(self.same_moves.iter().map(|it| {
+            it.note(tr!(
+                "named the same moves in every position",
+                "、すべての局面で同じ手を答えました"
+            ))
+        }));
         if self.deferred_trials > 0 {
-            notes.push(format!(
-                "The figures leave out {} that finished ahead of an earlier trial, because successful trials tend to finish first. They will count once the earlier trials finish.",
-                counted(self.deferred_trials as u64, "trial")
+            notes.push(tr!("The figures leave out {} that finished ahead of an earlier trial, because successful trials tend to finish first. They will count once the earlier trials finish.", "正解する問題ほど早く終わりやすいため、前の問題より先に終わった {}は集計から除いています。前の問題が終われば集計に入ります。",
+                Noun::Trial.counted(self.deferred_trials as u64)
             ));
         }
         notes.extend(self.faults.iter().map(|Faults { player, task, trials, first_detail }| {
-            let trials = counted(*trials as u64, "trial");
+            let trials = Noun::Trial.counted(*trials as u64);
             let cause = first_detail.lines().next().unwrap_or("");
-            format!(
-                "{player} has no answer in {trials} of the task `{}`. In the first, it {cause}.",
+            tr!("{player} has no answer in {trials} of the task `{}`. In the first, it {cause}.", "{player} は、課題 `{}` の {trials}で回答がありません。最初の 1 問の記録は「{cause}」です。",
                 task.word()
             )
         }));

@@ -145,7 +145,7 @@ impl<'a> Review<'a> {
             moves: is_one_game.then_some(last_moves),
             source,
             merged_players: is_merged.then(|| index.frequent_players()),
-            regrading_note: grades.regrading_note(),
+            regrading_note: grades.regrading_note().map(|it| it.to_string()),
         })
     }
 }

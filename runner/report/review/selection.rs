@@ -116,6 +116,9 @@ impl<'a> GameIndex<'a> {
     }
 
     fn default_subjects(&self) -> Vec<Subject> {
+        if let Some(player) = self.source.run_spec().and_then(|it| it.rated_player()) {
+            return vec![Subject::Player(player.name.clone())];
+        }
         let is_person = |name: &str| match self.source.players() {
             // A game that was exported to a file keeps only the name of the player `human`.
             [] => name == "human",

@@ -55,7 +55,7 @@ impl GameSource {
         parse().map_err(|error| Diagnostic::new(format!("in --transcript, {error}")))
     }
 
-    fn run_spec(&self) -> Option<&RunSpec> {
+    pub fn run_spec(&self) -> Option<&RunSpec> {
         if let Self::Run(_, run_spec) = self { Some(run_spec) } else { None }
     }
 

@@ -6,8 +6,10 @@ use super::summary::{Loss, MIN_GAMES_FOR_CORRELATION, Mistake};
 use super::{GradedMove, Phase, PlayerReview, Review};
 use crate::evaluators::evaluator;
 use crate::plan::PlayerSpec;
-use crate::report::table::{Cell, Heading, ResultTable, TableBuilder};
-use crate::text::{capitalised, counted, percent, printable, shortened, signed_decimal};
+use crate::report::table::{Cell, Heading, ResultTable, TableBuilder, unsigned_range};
+use crate::text::{
+    Bilingual, capitalised, counted, percent, printable, shortened, signed_decimal, tr,
+};
 
 /// The marks of the played move and of the better one, as in chess annotations.
 const PLAYED_MARK: &str = "?";
@@ -34,7 +36,7 @@ impl Review<'_> {
         }));
         if !table.rows.is_empty() {
             parts.push(table.titled());
-            notes.push(table.about);
+            notes.push(table.about.to_string());
         }
         parts.push(notes.join("\n"));
         Ok(parts.join("\n\n"))
@@ -71,10 +73,11 @@ impl Review<'_> {
             rows.extend(summary.all.iter().map(|all| (name, "All".to_owned(), all)));
         }
         let table = TableBuilder::new(&rows)
-            .label("Player", |(name, ..)| self.label(name))
-            .label(Phase::heading(game), |(_, phase, _)| phase.clone());
+            .player(|(name, ..)| self.label(name))
+            .label(Bilingual::verbatim(Phase::heading(game)), |(_, phase, _)| phase.clone());
+        let legend = self.legend(&Vec::from_iter(rows.iter().map(|row| row.2)));
         loss_columns(game, table, |(.., loss)| Some(loss))
-            .build("Loss by phase", self.legend(&Vec::from_iter(rows.iter().map(|row| row.2))))
+            .build(tr!("Loss by phase", "段階ごとの損失"), Bilingual::verbatim(legend))
     }
 
     /// Explains the figures, and says how far they can be trusted.
@@ -136,19 +139,21 @@ pub(in crate::report) fn loss_columns<'a, T>(
     loss_of: impl Fn(&T) -> Option<&Loss>,
 ) -> TableBuilder<'a, T> {
     let decimals = game.info().score_decimals;
-    let lost = format!("{} lost a move", capitalised(evaluator(game).unit));
+    let lost = crate::report::assessment::loss_title(game);
     table
-        .column("Moves", |row| Some(loss_of(row)?.moves.to_string().into()))
-        .column(Heading::with_baseline(lost, "Random loses"), |row| {
+        .column(tr!("Moves", "手数"), |row| Some(loss_of(row)?.moves.to_string().into()))
+        .column(Heading::with_baseline(lost, tr!("Random loses", "ランダムなら")), |row| {
             let loss = loss_of(row)?;
             let bounds = loss.low.zip(loss.high);
             Some(Cell {
-                interval: bounds.map(|(low, high)| format!("{low:.decimals$}-{high:.decimals$}")),
+                interval: bounds.map(|(low, high)| {
+                    unsigned_range(format!("{low:.decimals$}"), format!("{high:.decimals$}"))
+                }),
                 baseline: Some(format!("{:.decimals$}", loss.chance)),
                 ..format!("{:.decimals$}", loss.mean).into()
             })
         })
-        .column("Exact", |row| {
+        .column(tr!("Exact", "完全読み"), |row| {
             loss_of(row).map(|loss| percent(loss.exact as f64 / loss.moves as f64).into())
         })
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::plan::Shard;
 use crate::schedule::{IdSet, Schedule};
-use crate::text::counted;
+use crate::text::{Bilingual, Noun, tr};
 
 /// The maximum number of game ids or shards that are listed.
 const MAX_NAMED: usize = 20;
@@ -41,20 +41,27 @@ impl Missing {
         })
     }
 
-    pub fn note(&self) -> String {
+    pub fn note(&self) -> Bilingual {
         let list = |names: Vec<String>, all: usize| {
-            names.join(", ") + if all > names.len() { " and more" } else { "" }
+            let list = Bilingual::list(&names);
+            if all > names.len() { tr!("{list} and more", "{list} など") } else { list }
         };
         let which = match self.shards.len() {
-            0 => format!(
+            0 => tr!(
                 "ids {}",
+                "対局番号 {}",
                 list(self.first_ids.iter().map(u64::to_string).collect(), self.games as usize)
             ),
-            count => format!(
+            count => tr!(
                 "from shard {}",
+                "シャード {}",
                 list(self.shards.iter().take(MAX_NAMED).map(Shard::to_string).collect(), count)
             ),
         };
-        format!("Missing: {}, {which}.", counted(self.games, "game"))
+        tr!(
+            "Missing: {}, {which}.",
+            "{}が欠けています（{which}）。",
+            Noun::Game.counted(self.games)
+        )
     }
 }

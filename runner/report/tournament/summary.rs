@@ -15,7 +15,7 @@ use crate::report::table::{Cell, ResultTable};
 use crate::schedule::IdSet;
 use crate::sprt::{Outcome, SprtState};
 use crate::stats::{Confidence, Extended, InterimLooks, Rate, Ratings};
-use crate::text::counted;
+use crate::text::{Bilingual, Noun, tr};
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -66,7 +66,7 @@ pub struct Entry {
     restarts: Option<u64>,
     /// The player's name, followed by its aids.
     #[serde(skip)]
-    pub label: String,
+    pub label: Bilingual,
 }
 
 /// How often a player found a legal move by itself, so that no random move was played for it.
@@ -110,7 +110,7 @@ impl Summary {
             (Scores::HeadToHead(scores), Some(goal)) => {
                 let rating =
                     Ratings::against_rated(&scores.pairs.pairing_results, &goal.rung_ratings);
-                rating.is_within(goal.precision) && !scores.pairs.has_incomplete_pairs()
+                goal.is_reached(&rating) && !scores.pairs.has_incomplete_pairs()
             }
             (Scores::HeadToHead(scores), None) => {
                 scores.sprt_state.as_ref().is_some_and(SprtState::has_ended)
@@ -148,7 +148,11 @@ impl Summary {
                 let anchor = plan.anchor.as_deref();
                 let mut table = match &plan.rating {
                     Some(goal) => HeadToHead::on_ladder(plan.game, pairings, entries, goal),
-                    None => HeadToHead::of(plan.game, pairings, entries, anchor, looks),
+                    None => {
+                        let ratings =
+                            Ratings::fit(plan.players.len(), pairings, looks.for_intervals());
+                        HeadToHead::of(plan.game, pairings, entries, &ratings, anchor, looks)
+                    }
                 };
                 table.sprt = scores.sprt_state.as_ref().map(|state| state.outcome().clone());
                 Table::HeadToHead(table.into())
@@ -176,10 +180,16 @@ impl Summary {
         }
     }
 
-    pub fn conclusion(&self) -> Option<String> {
+    /// Returns the result of the SPRT for a page, which also names the players.
+    pub fn sprt_for_page(&self) -> Option<Bilingual> {
+        let Table::HeadToHead(head_to_head) = &self.table else { return None };
+        head_to_head.sprt_with_players()
+    }
+
+    pub fn conclusion(&self) -> Option<Bilingual> {
         match &self.table {
             Table::HeadToHead(head_to_head) => {
-                self.sprt().map(ToString::to_string).or_else(|| head_to_head.conclusion())
+                self.sprt().map(Outcome::sentence).or_else(|| head_to_head.conclusion())
             }
             Table::Solo(_) => None,
         }
@@ -187,10 +197,10 @@ impl Summary {
 
     /// Returns a phrase for the number of games, including the planned number if games remain and
     /// there is no SPRT.
-    pub fn extent(&self) -> String {
+    pub fn extent(&self) -> Bilingual {
         match self.games == self.planned_games || self.sprt().is_some() {
-            true => counted(self.games, "game"),
-            false => format!("{} of {} games", self.games, self.planned_games),
+            true => Noun::Game.counted(self.games),
+            false => tr!("{} of {} games", "{1} 局中 {0} 局", self.games, self.planned_games),
         }
     }
 
@@ -215,7 +225,7 @@ impl Summary {
         }
     }
 
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<Bilingual> {
         let mut notes = match &self.table {
             Table::HeadToHead(head_to_head) => head_to_head.notes(),
             Table::Solo(solo) => solo.notes(),
@@ -224,32 +234,39 @@ impl Summary {
             Table::HeadToHead(head_to_head) => head_to_head.entries(),
             Table::Solo(solo) => solo.entries(),
         };
-        let result = if matches!(self.table, Table::Solo(_)) { "result" } else { "Elo" };
-        notes[0] = format!("{}. {}", self.extent(), notes[0]);
+        let result = if matches!(self.table, Table::Solo(_)) {
+            tr!("result", "成績")
+        } else {
+            tr!("Elo", "レーティング")
+        };
+        notes[0] = tr!("{}. {}", "{}。{}", self.extent(), notes[0]);
         notes.splice(1..1, self.missing.as_ref().map(Missing::note));
         // This note says that verdicts are stricter than usual. An SPRT already allows for early
         // looks at its results, so it needs the note only if it was extended.
         notes
             .extend(self.looks.note().filter(|_| self.sprt().is_none() || self.extended.is_some()));
-        notes.extend(self.same_moves.iter().map(|it| it.note("made the same moves throughout")));
+        notes.extend(self.same_moves.iter().map(|it| {
+            it.note(tr!("made the same moves throughout", "、最後まで同じ手を打ちました"))
+        }));
         notes.extend(entries.iter().filter_map(|it| it.unranked_note()));
         let own_moves = || entries.iter().filter_map(|it| Some((&it.name, it.own_moves.as_ref()?)));
         if own_moves().any(|(_, moves)| moves.own < moves.turns) {
-            notes.push(format!("Own moves are the turns in which a player found a legal move. Its {result} includes the random moves made for it."));
+            notes.push(tr!("Own moves are the turns in which a player found a legal move. Its {result} includes the random moves made for it.", "自力の着手とは、プレイヤーが自分で合法手を見つけた手番です。{result}には、ランダムな代打ちの結果も含まれます。"));
         }
         for (name, moves) in own_moves().filter(|(_, moves)| moves.unreadable > 0) {
-            notes.push(format!(
-                "{} of the {} answers of {name} held no move; the record has the `kind` of each.",
+            notes.push(tr!("{} of the {} answers of {name} held no move; the record has the `kind` of each.", "{name} の回答 {1} 件のうち {0} 件には手が含まれていませんでした。それぞれの種類は記録の `kind` にあります。",
                 moves.unreadable, moves.answers
             ));
         }
         notes.extend(self.forfeits.iter().map(|forfeit| {
-            let lost = counted(forfeit.games, "game");
+            let lost = Noun::Game.counted(forfeit.games);
             let loss_phrase = forfeit.end.loss_phrase();
             let cause = forfeit.first_detail.lines().next().unwrap_or("");
-            format!(
+            tr!(
                 "{} lost {lost} {loss_phrase}. In game {}, {cause}.",
-                forfeit.player, forfeit.first_game
+                "{} は{loss_phrase}で {lost}負けました。対局 {} の記録は「{cause}」です。",
+                forfeit.player,
+                forfeit.first_game
             )
         }));
         notes
@@ -259,7 +276,12 @@ impl Summary {
 impl Entry {
     /// Returns the entry of a player of which only the name is known.
     pub fn named(name: &str, forfeits: u64) -> Self {
-        Self { name: name.to_owned(), label: name.to_owned(), forfeits, ..Self::default() }
+        Self {
+            name: name.to_owned(),
+            label: Bilingual::verbatim(name),
+            forfeits,
+            ..Self::default()
+        }
     }
 
     pub fn of(spec: &PlayerSpec, forfeits: u64, moves: OwnTally, confidence: Confidence) -> Self {
@@ -268,14 +290,14 @@ impl Entry {
             aids: spec.aids(),
             clock: spec.unequal_clock(),
             own_moves: own_rate(moves, confidence),
-            label: spec.label(),
+            label: spec.bilingual_label(),
             ..Self::named(&spec.name, forfeits)
         }
     }
 
-    pub fn unranked_note(&self) -> Option<String> {
+    pub fn unranked_note(&self) -> Option<Bilingual> {
         let name = &self.name;
-        self.unranked.then(|| format!("{name} is not ranked, because it made no move of its own. Its games show only how random moves do."))
+        self.unranked.then(|| tr!("{name} is not ranked, because it made no move of its own. Its games show only how random moves do.", "{name} は自力で一手も打たなかったため、順位を付けていません。その対局からは、ランダムな手の強さしか分かりません。"))
     }
 
     /// Returns the text for the player's place in the standings.

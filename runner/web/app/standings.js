@@ -1,19 +1,4 @@
-// Draws the standings. The server defines their columns and formats their numbers. `t` picks the
-// English or the Japanese text.
-
-/**
- * Translates a range such as "3 to 9" or "3 or more" if the page is in Japanese.
- * @param {string} text
- * @returns {string}
- */
-function rangeWords(text) {
-  const japanese = text
-    .replace(" to ", " 〜 ")
-    .replace("or more", "以上")
-    .replace("or less", "以下")
-    .replace("no bounds", "不明");
-  return t(text, japanese);
-}
+// Draws the standings. The server defines their columns, and writes their texts in both languages.
 
 /**
  * Draws a small plot of a value and its confidence interval, from `low` to `high`. `mark` is an
@@ -40,13 +25,12 @@ function drawPlot({ value, low, high, mark }) {
  * @returns {HTMLElement}
  */
 function drawCell({ text, interval, baseline, plot }, heading) {
-  // `japanese` holds the column's title and then the title of its baseline.
-  const baselineTitle = t(heading?.baseline.toLowerCase() ?? "", heading?.japanese?.[1] ?? "");
+  const baselineTitle = heading?.baseline.toLowerCase() ?? "";
   return html(
     "td",
     { class: plot ? "plotted" : "" },
-    rangeWords(text),
-    interval !== null && html("small", {}, ` (${rangeWords(interval)})`),
+    text,
+    interval !== null && html("small", {}, ` (${interval})`),
     baseline !== null && html("small", {}, ` ${baselineTitle} ${baseline}`),
     plot && drawPlot(plot),
   );
@@ -58,9 +42,7 @@ function drawCell({ text, interval, baseline, plot }, heading) {
  * @returns {HTMLElement}
  */
 function drawTable({ columns, rows, labels }) {
-  const titles = columns.map(({ title, japanese }) =>
-    html("th", { scope: "col" }, t(title, japanese?.[0] ?? title)),
-  );
+  const titles = columns.map(({ title }) => html("th", { scope: "col" }, title));
   const body = rows.map((row) => {
     const cells = row.map((cell, at) =>
       at < labels ? html("td", {}, html("b", {}, cell.text)) : drawCell(cell, columns[at]),
@@ -69,4 +51,14 @@ function drawTable({ columns, rows, labels }) {
   });
   const head = html("thead", {}, html("tr", {}, ...titles));
   return html("div", { class: "scroll" }, html("table", {}, head, html("tbody", {}, ...body)));
+}
+
+/**
+ * Draws the standings, and the state of the SPRT if the run is one.
+ * @param {RunView} view
+ * @returns {HTMLElement}
+ */
+function drawStandings(view) {
+  const { standings, sprt } = LANGUAGE === "ja" ? view.japanese : view;
+  return html("div", {}, drawTable(standings), sprt && html("p", { class: "words" }, sprt));
 }

@@ -74,10 +74,7 @@ class TournamentScene {
           "。実行は止まりました。aireversi-tour resume で再開できます。",
         ),
       );
-    this.standings.fill([view.standings, view.sprt], () => [
-      drawTable(view.standings),
-      view.sprt && html("p", {}, view.sprt),
-    ]);
+    this.standings.fill([view.standings, view.sprt], () => [drawStandings(view)]);
     this.inPlay.root.hidden = !view.is_playing;
     this.inPlay.fill(view.in_play, () => [
       html("h2", {}, t("In play", "対局中")),

@@ -194,7 +194,6 @@ interface TableHeading {
   title: string;
   /** The title of the numbers that the column is compared with, or empty if it has none. */
   baseline: string;
-  japanese: [title: string, baseline: string] | null;
 }
 
 interface TableCell {
@@ -218,6 +217,7 @@ interface RunView {
   planned_games: number;
   /** The status of the sequential probability ratio test, or null if the run has none. */
   sprt: string | null;
+  japanese: Pick<RunView, "standings" | "sprt">;
   standings: ResultTable;
   recent: Outcome[];
   in_play: { id: number; players: string[]; position: string }[];

@@ -12,6 +12,14 @@ interface ReplaySet {
   pictures: Record<string, string | undefined>;
 }
 
+/** The replays that are embedded in a report. */
+interface ReportReplaySet extends ReplaySet {
+  /** A replay holds the answers of its `players` to its `task`. */
+  replays: (Replay & { players: string[]; task: string })[];
+  /** The texts of each replay in Japanese. */
+  japanese: { title: string; outcome: string; players: string[] }[];
+}
+
 interface Replay {
   /** The id of the game. It is null for a probe (a run of questions about fixed positions). */
   id: number | null;
@@ -25,6 +33,8 @@ interface Replay {
 /** A position, and the turn that was played in it. */
 interface Frame {
   position: string;
+  /** The number of a probe's position, counted from 1. */
+  number?: number;
   /** The side to move. It is null at the end of a game. */
   side: Side | null;
   score: number[];

@@ -14,6 +14,8 @@ class Viewer {
     const frames = replaySet.replays[0]?.frames ?? [];
     this.mistakes = (review?.sides ?? []).flatMap((side) => mistakesOf(side, frames));
     this.shown = 0;
+    /** The number of the turn or position that is shown. */
+    this.step = 1;
     const options = replaySet.replays.map((replay) => html("option", {}, replay.title));
     this.chooser = html("select", { "aria-label": t("Replay", "棋譜") }, ...options);
     this.chooser.hidden = replaySet.replays.length < 2;
@@ -72,14 +74,15 @@ class Viewer {
   /**
    * Opens the selected replay. A game starts at the first turn in which a player was sent a
    * picture, or else at its first move after the opening. A probe's replay has no game id, and
-   * opens at the step that is already shown.
+   * opens at the position that is already shown.
    */
   open() {
     const { id, frames } = this.replay;
     const pictured = frames.findIndex((frame) => frame.picture !== null);
     const start = pictured >= 0 ? pictured : frames.findIndex((frame) => frame.by !== "opening");
     this.slider.max = String(frames.length - 1);
-    this.show(id === null ? this.shown : start);
+    const same = frames.findLastIndex((frame) => (frame.number ?? 0) <= this.step);
+    this.show(id === null ? same : start);
   }
 
   /** @param {number} index */
@@ -88,7 +91,8 @@ class Viewer {
     this.shown = Math.max(0, Math.min(index, replay.frames.length - 1));
     const frame = /** @type {Frame} */ (replay.frames[this.shown]);
     const grade = frame.side === null ? undefined : replaySet.grades[frame.position];
-    const [renderer, step] = [rendererOf(replaySet.game), replay.skipped + this.shown + 1];
+    this.step = frame.number ?? replay.skipped + this.shown + 1;
+    const [renderer, step] = [rendererOf(replaySet.game), this.step];
     const place =
       replay.id === null ? t(`Position ${step}`, `局面${step}`) : t(`Turn ${step}`, `${step}手目`);
     this.slider.value = String(this.shown);

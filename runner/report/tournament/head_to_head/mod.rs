@@ -14,7 +14,9 @@ pub use tally::{PairTally, Tally};
 use super::summary::Entry;
 use crate::plan::RatingGoal;
 use crate::sprt::Outcome;
-use crate::stats::{Estimate, InterimLooks, Mean, NormalFigures, PairingResults, Ratings};
+use crate::stats::{
+    Confidence, Estimate, InterimLooks, Mean, NormalFigures, PairingResults, Ratings,
+};
 
 #[derive(Serialize)]
 pub struct HeadToHead {
@@ -48,6 +50,8 @@ struct LadderRating {
     estimate: Estimate,
     /// Whether the interval is as narrow as the user asked.
     is_precise: bool,
+    #[serde(skip)]
+    is_out_of_range: bool,
     #[serde(skip)]
     precision: f64,
 }
@@ -136,15 +140,15 @@ impl Pairing {
 }
 
 impl HeadToHead {
-    /// Rates all the players in one fit. `anchor` is the name of the player whose rating is to be 0.
+    /// Builds the table of these ratings. `anchor` is the name of the player whose rating is to be 0.
     pub fn of(
         game: &dyn Game,
         pairings: &[PairingResults],
         entries: Vec<Entry>,
+        ratings: &Ratings,
         anchor: Option<&str>,
         looks: InterimLooks,
     ) -> Self {
-        let ratings = Ratings::fit(entries.len(), pairings, looks.for_intervals());
         // Ratings cannot be measured from a player that has not played.
         let has_played = |player: &usize| {
             pairings.iter().any(|it| it.players.contains(player) && it.games() > 0)
@@ -166,6 +170,9 @@ impl HeadToHead {
             standings: standings(pairings, entries, rating),
         };
         let standings = &mut table.standings;
+        for standing in standings.iter_mut().filter(|_| anchor.is_none()) {
+            standing.fixed = ratings.fixed_rating(standing.player).is_some();
+        }
         for place in 1..standings.iter().filter(|it| !it.entry.unranked).count() {
             let lead = ratings.lead(standings[place - 1].player, standings[place].player);
             standings[place - 1].lead = Some(lead);
@@ -181,32 +188,21 @@ impl HeadToHead {
         entries: Vec<Entry>,
         goal: &RatingGoal,
     ) -> Self {
-        let estimate = Ratings::against_rated(pairings, &goal.rung_ratings);
+        let fixed = [None].into_iter().chain(goal.rung_ratings.iter().copied().map(Some));
+        let ratings = Ratings::fit_on_scale(fixed.collect(), pairings, Confidence::PLAIN);
+        let estimate = if entries[0].unranked { Estimate::default() } else { ratings.rating(0) };
         let rating = LadderRating {
             name: entries[0].name.clone(),
-            estimate: if entries[0].unranked { Estimate::default() } else { estimate },
+            estimate,
             is_precise: estimate.is_within(goal.precision),
+            is_out_of_range: goal.is_out_of_range(&estimate),
             precision: goal.precision,
         };
-        let played = pairings.iter().filter(|it| it.games() > 0);
-        let played = played.map(|it| Pairing::of(it, &entries, InterimLooks::ONE)).collect();
-        let mut standings = standings(pairings, entries, |player| {
-            let Some(rung) = player.checked_sub(1) else { return estimate };
-            let elo = Some(goal.rung_ratings[rung]);
-            Estimate { elo, elo_low: elo, elo_high: elo }
-        });
-        standings.retain(|it| it.player == 0 || it.results.games > 0);
-        standings.iter_mut().for_each(|it| it.fixed = it.player > 0);
-        Self {
-            rating: Some(rating),
-            standings,
-            pairings: played,
-            anchor: None,
-            sprt: None,
-            has_verdict: false,
-            unranked_anchor: None,
-            score_decimals: game.info().score_decimals,
-        }
+        let mut table = Self::of(game, pairings, entries, &ratings, None, InterimLooks::ONE);
+        table.pairings.retain(|it| it.results.games > 0);
+        table.standings.retain(|it| !it.fixed || it.results.games > 0);
+        table.standings.iter_mut().for_each(|it| it.lead = None);
+        Self { rating: Some(rating), ..table }
     }
 
     pub fn entries(&self) -> Vec<&Entry> {

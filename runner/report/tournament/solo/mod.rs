@@ -16,6 +16,7 @@ use tally::Totals;
 use super::summary::Entry;
 use crate::plan::TournamentSpec;
 use crate::stats::{InterimLooks, Mean, Sums};
+use crate::text::{Bilingual, tr};
 
 #[derive(Serialize)]
 pub struct Solo {
@@ -111,24 +112,37 @@ impl Solo {
 
     /// Returns a clause that compares the player's games with the baselines, such as "its games are
     /// better than the baseline `random`". It goes into the report's verdict on the player.
-    pub fn baseline_comparison(&self, name: &str) -> Option<String> {
+    pub fn baseline_comparison(&self, name: &str) -> Option<Bilingual> {
         let standing = self.standings.iter().find(|it| it.entry.name == name && it.games > 1)?;
         let mut words = None;
         for baseline in self.baselines.iter().rev() {
             let lead = standing.against.get(baseline)?;
             let is_ahead = lead.figures.ranking().any(|figure| figure.mean > Some(0.0));
-            let how = if is_ahead { "not shown to be better" } else { "no better" };
+            let how = if is_ahead {
+                tr!("not shown to be better", "上回るとは確認できません")
+            } else {
+                tr!("no better", "上回りません")
+            };
             words = Some(match (lead.better, words) {
-                (true, _) => format!("better than the baseline `{baseline}`"),
+                (true, _) => tr!(
+                    "better than the baseline `{baseline}`",
+                    "基準プレイヤー `{baseline}` を上回ります"
+                ),
                 (false, None) => {
-                    return Some(format!("its games are {how} than the baseline `{baseline}`"));
+                    return Some(tr!(
+                        "its games are {how} than the baseline `{baseline}`",
+                        "成績は基準プレイヤー `{baseline}` を{how}"
+                    ));
                 }
                 (false, Some(beaten)) => {
-                    return Some(format!("its games are {beaten}, but {how} than `{baseline}`"));
+                    return Some(tr!(
+                        "its games are {beaten}, but {how} than `{baseline}`",
+                        "成績は{beaten}が、`{baseline}` を{how}"
+                    ));
                 }
             });
         }
-        words.map(|beaten| format!("its games are {beaten}"))
+        words.map(|beaten| tr!("its games are {beaten}", "成績は{beaten}"))
     }
 }
 

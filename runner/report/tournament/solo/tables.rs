@@ -2,9 +2,10 @@
 //! reference player that the others are compared with.
 
 use super::{Figure, Figures, Solo, Standing};
-use crate::report::table::{Cell, Heading, Plot, ResultTable, TableBuilder};
+use crate::plan::Task;
+use crate::report::table::{Cell, Heading, Plot, ResultTable, TableBuilder, range, unsigned_range};
 use crate::stats::Mean;
-use crate::text::capitalised;
+use crate::text::{Bilingual, term, tr};
 
 /// The columns to drop, in this order, if the terminal is too narrow.
 const OPTIONAL_COLUMNS: [&str; 3] = ["Games", "Forfeits", "Own moves"];
@@ -15,20 +16,24 @@ type Row<'a> = (&'a Standing, usize);
 impl Solo {
     pub fn tables(&self) -> Vec<ResultTable> {
         let rows = self.rows();
-        let players = || TableBuilder::new(&rows).label("Player", |(it, _)| it.entry.label.clone());
+        let players = || TableBuilder::new(&rows).player(|(it, _)| it.entry.label.clone());
         let mut tables = vec![self.standings_table()];
         for baseline in &self.baselines {
-            let about = format!(
-                "Each figure is the player's result minus that of `{baseline}` on the same pieces. It is a mean over the games, with its 95% interval."
+            let about = tr!(
+                "Each figure is the player's result minus that of `{baseline}` on the same pieces. It is a mean over the games, with its 95% interval.",
+                "各数値は、同じミノ順での `{baseline}` との成績の差です。全ゲームの平均と、その 95% 区間を示します。"
             );
             let table = self.add_metrics(players(), true, |it| {
                 Some(&it.against.get(baseline).filter(|_| it.entry.name != *baseline)?.figures)
             });
-            tables.push(table.build(format!("Lead over {baseline}"), about));
+            tables.push(table.build(tr!("Lead over {baseline}", "{baseline} との差"), about));
         }
-        let about = "Each figure is the player's result minus that of the player one place lower.";
+        let about = tr!(
+            "Each figure is the player's result minus that of the player one place lower.",
+            "各数値は、順位が 1 つ下のプレイヤーとの成績の差です。"
+        );
         let table = self.add_metrics(players(), true, |it| Some(&it.lead.as_ref()?.figures));
-        tables.push(table.build("Lead over the next player", about));
+        tables.push(table.build(tr!("Lead over the next player", "次の順位との差"), about));
         tables.retain(|table| !table.rows.is_empty());
         tables
     }
@@ -44,19 +49,22 @@ impl Solo {
     pub fn standings_table(&self) -> ResultTable {
         let rows = self.rows();
         let table = TableBuilder::new(&rows)
-            .label("#", |(it, place)| it.entry.rank_label(*place))
-            .label(Heading::bilingual("Player", "プレイヤー"), |(it, _)| {
-                it.entry.label.clone()
-            });
-        self.add_metrics(table, false, |it| Some(&it.means))
+            .label(Bilingual::verbatim("#"), |(it, place)| it.entry.rank_label(*place))
+            .player(|(it, _)| it.entry.label.clone());
+        self.add_metrics(table.linked_to(Task::Play), false, |it| Some(&it.means))
             .column(Heading::own_moves(), |(it, _)| it.entry.own_moves_cell())
-            .column(Heading::bilingual("Games", "ゲーム数"), |(it, _)| {
-                Some(it.games.to_string().into())
-            })
-            .column(Heading::bilingual("Forfeits", "反則負け"), |(it, _)| {
+            .column(tr!("Games", "ゲーム数"), |(it, _)| Some(it.games.to_string().into()))
+            .linked_to(None)
+            .column(tr!("Forfeits", "反則負け"), |(it, _)| {
                 Some(it.entry.forfeits.to_string().into())
             })
-            .build("Standings", "Each figure is a mean over the games, with its 95% interval.")
+            .build(
+                tr!("Standings", "順位表"),
+                tr!(
+                    "Each figure is a mean over the games, with its 95% interval.",
+                    "各数値は、全ゲームの平均とその 95% 区間です。"
+                ),
+            )
     }
 
     fn rows(&self) -> Vec<Row<'_>> {
@@ -73,19 +81,26 @@ impl Solo {
         for (index, metric) in self.metrics.iter().enumerate() {
             let means = self.standings.iter().filter_map(|it| figures(it)?.0[index].mean);
             let axis_limit = means.map(f64::abs).fold(1.0, f64::max) * 1.1;
-            let heading = Heading::bilingual(capitalised(metric.name), metric.japanese);
+            let heading = term(metric.name).capitalised();
             table =
                 table.column(heading, |(it, _)| cell(figures(it)?.0[index], is_lead, axis_limit));
         }
         table
     }
 
-    pub fn notes(&self) -> Vec<String> {
-        let cap = self.max_pieces.map(|cap| format!(" A game is stopped at {cap} pieces."));
+    pub fn notes(&self) -> Vec<Bilingual> {
+        let cap = self
+            .max_pieces
+            .map(|cap| {
+                tr!(" A game is stopped at {cap} pieces.", "ゲームは {cap} ミノで打ち切ります。")
+            })
+            .unwrap_or_default();
         vec![
-            format!("Everyone gets the same pieces.{}", cap.unwrap_or_default()),
-            "Brackets hold 95% intervals. A figure that was the same in every game has none."
-                .to_owned(),
+            tr!("Everyone gets the same pieces.{cap}", "ミノの順番は全員同じです。{cap}"),
+            tr!(
+                "Brackets hold 95% intervals. A figure that was the same in every game has none.",
+                "括弧内は 95% 区間です。全ゲームで同じだった数値には区間がありません。"
+            ),
         ]
     }
 }
@@ -102,11 +117,10 @@ fn cell(Figure { mean, interval, .. }: Figure, is_lead: bool, axis_limit: f64) -
     let place =
         |value: f64| if is_lead { (1.0 + value / axis_limit) / 2.0 } else { value / axis_limit };
     let mean = mean?;
-    let between = if is_lead { " to " } else { "-" };
+    let between = if is_lead { range } else { unsigned_range };
     let Mean { low, high, .. } = interval.unwrap_or(Mean { mean, low: mean, high: mean });
     Some(Cell {
-        interval: interval
-            .map(|_| [number(low, f64::floor), number(high, f64::ceil)].join(between)),
+        interval: interval.map(|_| between(number(low, f64::floor), number(high, f64::ceil))),
         plot: Some(Plot {
             value: place(mean),
             low: Some(place(low)),
