@@ -37,6 +37,8 @@ pub const VISION_OPTIONS: [&str; 8] = [
 pub struct Manifest {
     /// A description, which the `players` command shows.
     pub description: Option<String>,
+    /// The description that the web page shows in a Japanese browser.
+    pub description_ja: Option<String>,
     /// A program and its arguments, run without a shell.
     #[schemars(length(min = 1))]
     command: Option<Spanned<Vec<String>>>,

@@ -271,6 +271,23 @@ fn holds_other_files(folder: &Path) -> io::Result<bool> {
     Ok(false)
 }
 
+/// Returns whether a runner has locked the folder. The test takes the lock for an instant, which
+/// does no harm, because `lock` tries again.
+pub fn is_being_played(folder: &Path) -> bool {
+    let mut files =
+        [GAMES_FILE, TRIALS_FILE].into_iter().flat_map(|it| File::open(folder.join(it)));
+    files.any(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+/// Returns the size in bytes of the run's finished games or trials.
+pub fn results_size(folder: &Path) -> u64 {
+    [GAMES_FILE, TRIALS_FILE]
+        .iter()
+        .flat_map(|it| folder.join(it).metadata())
+        .map(|it| it.len())
+        .sum()
+}
+
 /// Opens and locks a file, to reserve its folder for this process while the file stays open.
 pub fn lock(path: &Path) -> anyhow::Result<File> {
     let folder = path.parent().unwrap_or(path);

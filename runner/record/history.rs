@@ -40,6 +40,9 @@ pub struct PlayerHistory {
     pub unsupported: BTreeSet<String>,
     /// Whether at least one reply to a question was complete, rather than cut off.
     pub has_complete_reply: bool,
+    /// The number of replies about a board, and how many of them were cut off.
+    pub(super) replies: u32,
+    pub(super) cut_off_replies: u32,
     /// Whether the player's local server has passed the health check that asks for the colour of a
     /// red picture.
     pub passed_image_check: bool,
@@ -103,6 +106,8 @@ impl History {
         player.identity.update(record);
         if record.purpose.shows_a_board() {
             player.providers.extend(record.served.provider.clone());
+            player.replies += 1;
+            player.cut_off_replies += u32::from(record.outcome == Outcome::CutOff);
         }
         player.builds.extend(record.served.build.clone());
         if record.purpose == Purpose::Question {
@@ -111,6 +116,10 @@ impl History {
             player.constraint.clone_from(&record.constraint);
             player.has_complete_reply |= record.outcome != Outcome::CutOff;
         }
+    }
+
+    pub(super) fn players(&self) -> impl Iterator<Item = &PlayerHistory> {
+        self.0.values()
     }
 
     pub fn of(&self, player: &str) -> Option<&PlayerHistory> {

@@ -6,6 +6,7 @@
 //! request is one call to a model's server.
 
 mod atomic;
+mod cut_offs;
 mod folder;
 mod game_line;
 mod games;
@@ -25,7 +26,8 @@ mod safe_path;
 mod trials;
 
 pub use atomic::write_atomically;
-pub use folder::{RunFolder, lock, reconcile};
+pub use cut_offs::{MAX_CUT_OFF_REPLIES, is_stopped_by_cut_offs};
+pub use folder::{RunFolder, is_being_played, lock, reconcile, results_size};
 pub use games::{games_file_size, read_distinct_games, read_games};
 pub use history::{History, Identity};
 pub use incidents::{Incident, IncidentKind, IncidentLog, read_incidents};
@@ -38,8 +40,8 @@ pub use request_log::RequestLog;
 pub use requests::{Outcome, PeakUsage, Purpose, RequestRecord, Usage};
 pub use retention::keep_newest_games;
 pub use run_file::{
-    count_extensions, read_common_run_spec, read_limits, read_run_spec, read_start_time,
-    write_limits,
+    count_extensions, read_common_run_spec, read_limits, read_outline, read_run_spec,
+    read_start_time, write_limits,
 };
-pub use safe_path::{is_run_without_links, picture_path, written_at};
+pub use safe_path::{find_runs, picture_path, run_under, written_at};
 pub use trials::read_distinct_trials;

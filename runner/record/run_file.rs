@@ -137,6 +137,38 @@ fn format_of(run_spec: &RunSpec) -> u32 {
     if has_new_settings || !run_spec.earlier_sizes().is_empty() { 2 } else { 1 }
 }
 
+/// The few parts of `run.json` by which runs are sorted and searched.
+#[derive(Deserialize)]
+pub struct Outline {
+    pub started: Timestamp,
+    #[serde(rename = "tournament", alias = "probe")]
+    spec: SpecOutline,
+}
+
+#[derive(Deserialize)]
+struct SpecOutline {
+    game: Option<String>,
+    players: Vec<PlayerOutline>,
+}
+
+#[derive(Deserialize)]
+struct PlayerOutline {
+    name: String,
+}
+
+impl Outline {
+    /// Returns the names of the game and of the players.
+    pub fn names(&self) -> Vec<&str> {
+        let players = self.spec.players.iter().map(|player| &*player.name);
+        self.spec.game.as_deref().into_iter().chain(players).collect()
+    }
+}
+
+/// This is much faster than `read_run_spec`, which tells why if the file cannot be read.
+pub fn read_outline(folder: &Path) -> Option<Outline> {
+    serde_json::from_slice(&std::fs::read(folder.join(RUN_FILE)).ok()?).ok()
+}
+
 pub fn read_start_time(folder: &Path) -> Result<Timestamp, Diagnostic> {
     Ok(read::<RunFile>(&folder.join(RUN_FILE))?.started)
 }

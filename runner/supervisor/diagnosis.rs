@@ -6,10 +6,7 @@ use aireversi_chat::Finish;
 use aireversi_protocol::Unreadable;
 
 use super::Quality;
-
-/// The run stops if a model has this many replies cut off by a token limit before it has given any
-/// complete reply.
-pub const MAX_CUT_OFF_REPLIES: u32 = 10;
+use crate::record::MAX_CUT_OFF_REPLIES;
 
 /// The health probes that must be sent to a server after a reply.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -8,15 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
 use anyhow::Context;
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::finished_game::FinishedGameCache;
 use super::run_view::Scoreboard;
 use crate::arbiter::GameResult;
-use crate::plan::{PlayerSpec, RunSpec};
-use crate::record::{is_run_without_links, read_games, read_run_spec, written_at};
-
-const MAX_LISTED: usize = 200;
+use crate::plan::is_run_folder;
+use crate::record::{History, find_runs, read_finished, read_run_spec, run_under};
 
 pub struct Archive {
     root: PathBuf,
@@ -68,13 +67,10 @@ impl Archive {
         ))
     }
 
-    /// Returns the path of the run with this name. Returns `None` if the name is not a plain folder
-    /// name, the page may not show that folder, or the folder has no run or contains symbolic
-    /// links.
+    /// Returns the folder of the run with this name, which is its path under the root. Returns
+    /// `None` if there is no such run, or the page may not show it.
     pub fn folder(&self, name: &str) -> Option<PathBuf> {
-        let is_plain = Path::new(name).file_name().is_some_and(|file| file == name);
-        let is_shown = is_plain && self.only.as_ref().is_none_or(|only| only == name);
-        Some(self.root.join(name)).filter(|folder| is_shown && is_run_without_links(folder))
+        self.only.as_ref().is_none_or(|only| only == name).then(|| run_under(&self.root, name))?
     }
 
     /// Returns the run's scoreboard, which all of its viewers share.
@@ -86,39 +82,23 @@ impl Archive {
         self.finished_games.get_or_insert_with((run.to_owned(), id), Default::default)
     }
 
-    /// Returns the folders of all runs that may be shown.
-    pub fn folders(&self) -> Vec<PathBuf> {
-        self.runs().map(|(_, folder)| folder).collect()
-    }
-
-    fn runs(&self) -> impl Iterator<Item = (String, PathBuf)> {
-        let entries = self.root.read_dir().into_iter().flatten().flatten();
-        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-        names.filter_map(|name| self.folder(&name).map(|folder| (name, folder)))
-    }
-
-    /// Returns the newest runs, and the total number of runs.
-    pub fn list(&self) -> (Vec<Value>, usize) {
-        let dated = |(name, folder): (String, PathBuf)| Some((written_at(&folder)?, name, folder));
-        let mut runs = Vec::from_iter(self.runs().filter_map(dated));
-        runs.sort();
-        let describe = |(started, name, folder): &(jiff::Timestamp, String, PathBuf)| {
-            let run_spec = read_run_spec(folder).ok()?;
-            let mut result = None;
-            if let (true, RunSpec::Tournament(plan)) = (run_spec.is_one_game(), &run_spec) {
-                let keep = |game: GameResult, _| {
-                    result = Some(outcome(&game));
-                    Ok(())
-                };
-                read_games(folder, plan, keep).ok()?;
-            }
-            let players = Vec::from_iter(run_spec.players().iter().map(PlayerSpec::label));
-            let kind = if run_spec.is_one_game() { "game" } else { run_spec.noun() };
-            Some(
-                json!({ "name": name, "kind": kind, "game": run_spec.game().name(), "started": started, "players": players, "result": result }),
-            )
+    /// Returns the folders of all runs that may be shown, except damaged ones. One of those would
+    /// stop the whole leaderboard, and the list of runs says what is wrong with it.
+    pub fn readable_folders(&self) -> Vec<PathBuf> {
+        let read = |folder: &PathBuf| {
+            read_finished(folder, &read_run_spec(folder)?, |_| {})?;
+            History::read(std::slice::from_ref(folder))
         };
-        (runs.iter().rev().take(MAX_LISTED).filter_map(describe).collect(), runs.len())
+        let folders = self.runs().into_par_iter().map(|(_, folder)| folder);
+        folders.filter(|folder| is_run_folder(folder) && read(folder).is_ok()).collect()
+    }
+
+    /// Returns the name and the folder of each run that may be shown.
+    pub fn runs(&self) -> Vec<(String, PathBuf)> {
+        match &self.only {
+            Some(name) => Vec::from_iter(self.folder(name).map(|folder| (name.clone(), folder))),
+            None => find_runs(&self.root),
+        }
     }
 }
 

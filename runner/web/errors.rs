@@ -55,7 +55,7 @@ impl IntoResponse for ApiError {
 impl IntoResponse for PageError {
     fn into_response(self) -> Response {
         let Ok(error) = escape(self.0.json(), askama::filters::Html);
-        let page = INDEX.replacen("<main>", &format!(r#"<main data-error="{error}">"#), 1);
+        let page = INDEX.replacen("<main ", &format!(r#"<main data-error="{error}" "#), 1);
         (self.0.status(), Html(page)).into_response()
     }
 }

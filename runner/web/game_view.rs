@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::Live;
 use super::errors::Missing;
 use super::finished_game::{FinishedGame, FinishedGameCache};
+use super::live::Problem;
 use super::run_view::COOLDOWN_FACTOR;
 use super::server_state::ServerStates;
 use crate::arbiter::{HelpCounts, Turn, saved_turns};
@@ -176,6 +177,10 @@ impl GameView {
         if let (Some(folder), "finished" | "stopped") = (folder, state) {
             let game = (!plan.is_one_game()).then_some(self.id);
             view["servers"] = json!(ServerStates::of_record(folder, game).of(&specs));
+        }
+        if let (Some(folder), "stopped", true) = (folder, state, view["problem"].is_null()) {
+            view["problem"] =
+                json!(Problem::of_record(folder, &RunSpec::Tournament(plan.clone()))?);
         }
         let has_more = matches!(state, "starting" | "playing") || view["is_behind"] == true;
         Ok((view, has_more))

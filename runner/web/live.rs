@@ -3,6 +3,7 @@
 //! therefore blocks nothing and builds up no queue.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -16,10 +17,11 @@ use super::server_state::ServerStates;
 use crate::arbiter::{Event, Help, HelpCounts, Listener, Turn, TurnLog};
 use crate::host::WebPlayer;
 use crate::plan::RunSpec;
-use crate::record::{Incident, IncidentKind, RunFolder};
+use crate::record::{Incident, IncidentKind, RunFolder, is_stopped_by_cut_offs};
 use crate::run::{Observer, hint_for};
 use crate::schedule::ScheduledGame;
 use crate::supervisor::Activity;
+use crate::text::printable;
 
 /// How long a program waits before each move, if the user has asked for pauses.
 const PAUSE: Duration = Duration::from_secs(1);
@@ -65,9 +67,27 @@ pub enum Problem {
     Evicted,
     Overloaded,
     Outages,
+    /// The run has reached its limit on cost or tokens.
+    Limit(String),
     /// The model's replies keep being cut off. The text names the setting to raise.
-    CutOff(String),
+    CutOff(Option<String>),
+    /// A bundled player has changed since the run began.
+    Outdated(String),
     Error(String),
+}
+
+impl Problem {
+    pub fn of_error(error: &anyhow::Error) -> Self {
+        Self::Error(printable(&format!("{error:#}")))
+    }
+
+    /// Returns the reason why an unfinished run cannot be resumed, if there is one.
+    pub fn of_record(folder: &Path, run_spec: &RunSpec) -> anyhow::Result<Option<Self>> {
+        Ok(match run_spec.check_revisions() {
+            Err(diagnostics) => Some(Self::Outdated(diagnostics.to_string())),
+            Ok(()) => is_stopped_by_cut_offs(folder)?.then_some(Self::CutOff(None)),
+        })
+    }
 }
 
 pub struct InPlay {

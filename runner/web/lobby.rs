@@ -129,7 +129,7 @@ impl Lobby {
     /// Resumes a stopped game. The players stored in the folder are never run directly, because a
     /// folder from someone else could name any program. Instead, the players are looked up again by
     /// name, and must match the stored ones.
-    pub fn resume(&self, folder: &Path, pause: bool) -> anyhow::Result<String> {
+    pub fn resume(&self, name: &str, folder: &Path, pause: bool) -> anyhow::Result<String> {
         self.host(pause, || {
             let recorded = read_run_spec(folder)?;
             let mut tournament = tournament_like(&recorded, false)?;
@@ -144,7 +144,7 @@ impl Lobby {
                 .fix("undo the change or the upgrade, or start a new game")
                 .into());
             }
-            RunFolder::create_or_resume(folder, run_spec)
+            Ok((name.to_owned(), RunFolder::create_or_resume(folder, run_spec)?))
         })
     }
 
@@ -162,14 +162,13 @@ impl Lobby {
     fn host(
         &self,
         pause: bool,
-        open_folder: impl FnOnce() -> anyhow::Result<RunFolder>,
+        open_folder: impl FnOnce() -> anyhow::Result<(String, RunFolder)>,
     ) -> anyhow::Result<String> {
         let mut threads = self.threads.lock().unwrap();
         let threads = threads.as_mut().ok_or_else(|| {
             Diagnostic::new("this page cannot start games").fix("use `aireversi-tour serve`")
         })?;
-        let folder = open_folder()?;
-        let name = folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let (name, folder) = open_folder()?;
 
         // Only one game that loads a model may run at a time, because each would load its own copy.
         let loads = |run_spec: &RunSpec| run_spec.max_loaded() > 0;
@@ -217,10 +216,11 @@ fn stop(games: Vec<Hosted>) {
     games.into_iter().for_each(|hosted| _ = hosted.thread.join());
 }
 
-/// Creates a new run folder for the game.
-fn create_folder(tournament: Tournament) -> anyhow::Result<RunFolder> {
+/// Creates a new run folder for the game, and returns it with its name.
+fn create_folder(tournament: Tournament) -> anyhow::Result<(String, RunFolder)> {
     let plan = tournament.plan()?;
-    RunFolder::fresh(&plan.joined_names(), RunSpec::Tournament(plan))
+    let folder = RunFolder::fresh(&plan.joined_names(), RunSpec::Tournament(plan))?;
+    Ok((folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned(), folder))
 }
 
 fn single_game(run_spec: &RunSpec) -> Result<&TournamentSpec, Diagnostic> {
@@ -291,9 +291,12 @@ fn play(
                 let _ = folder.discard_if_unplayed();
                 return live.end(Some(Problem::Error(diagnostics.to_string())));
             }
-            Some(Stop::Fatal(error)) => Some(Problem::Error(printable(&format!("{error:#}")))),
+            Some(Stop::Fatal(error)) => Some(Problem::of_error(&error)),
             Some(Stop::Model(reason)) if reason.kind == StopKind::NeedsNewRun => {
-                Some(Problem::CutOff(printable(&reason.message)))
+                Some(Problem::CutOff(Some(printable(&reason.message))))
+            }
+            Some(Stop::Model(reason)) if reason.kind == StopKind::Limit => {
+                Some(Problem::Limit(printable(&reason.message)))
             }
             Some(Stop::Model(reason)) => Some(Problem::Error(printable(&reason.message))),
             Some(Stop::Overloaded) => Some(Problem::Overloaded),

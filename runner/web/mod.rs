@@ -10,6 +10,7 @@ mod live;
 mod lobby;
 mod orders;
 mod routes;
+mod run_list;
 mod run_view;
 mod server_state;
 mod token;

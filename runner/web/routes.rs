@@ -23,6 +23,7 @@ use super::game_view::GameView;
 use super::imports::{self, ImportRequest, ReviewRequest};
 use super::lobby::{NewGameRequest, RematchRequest};
 use super::orders::{Order, Refusal};
+use super::run_list::{self, Search};
 use super::{AppState, guard};
 use crate::config::PlayerRegistry;
 use crate::record::{picture_path, read_run_spec};
@@ -41,6 +42,8 @@ const STYLE: &str = concat!(include_str!("app/app.css"), include_str!("app/game.
 const SCRIPT: &str = concat!(
     include_str!("app/server.js"),
     include_str!("app/parts.js"),
+    include_str!("app/slot.js"),
+    include_str!("app/errors.js"),
     include_str!("app/seats.js"),
     include_str!("app/status.js"),
     include_str!("app/model_panel.js"),
@@ -53,6 +56,7 @@ const SCRIPT: &str = concat!(
     include_str!("app/tournament.js"),
     include_str!("app/start_choice.js"),
     include_str!("app/new_game.js"),
+    include_str!("app/run_list.js"),
     include_str!("app/home.js"),
 );
 
@@ -84,7 +88,9 @@ pub fn router(app: Arc<AppState>) -> Router {
             post(import).layer(DefaultBodyLimit::max(imports::MAX_REQUEST_BYTES)),
         )
         .route("/api/reviews", post(review))
+        .route("/api/runs", post(search))
         .route("/api/runs/{run}", get(follow_run))
+        .route("/api/runs/{run}/state", get(run_state))
         .route("/api/runs/{run}/games/{id}", get(follow_game))
         .route("/api/runs/{run}/orders", post(order))
         .route("/api/runs/{run}/rematch", post(rematch))
@@ -107,20 +113,23 @@ async fn run_blocking<T: Send + 'static>(
 
 async fn home(State(app): Shared) -> ApiResult<Json<Value>> {
     run_blocking(move || {
-        let (mut runs, run_count) = app.archive.list();
-        for run in &mut runs {
-            run["is_playing"] =
-                json!(run["name"].as_str().is_some_and(|name| app.lobby.is_playing(name)));
-        }
         let players = app
             .lobby
             .starts_games
             .then(PlayerRegistry::of_working_folder)
             .transpose()?
             .map(|registry| registry.list());
-        Ok(Json(json!({ "players": players, "runs": runs, "run_count": run_count })))
+        Ok(Json(json!({ "players": players })))
     })
     .await
+}
+
+async fn search(State(app): Shared, Json(search): Json<Search>) -> ApiResult<Json<Value>> {
+    run_blocking(move || Ok(Json(run_list::search(app.archive.runs(), search)))).await
+}
+
+async fn run_state(State(app): Shared, Path(run): Path<String>) -> ApiResult<Json<Value>> {
+    run_blocking(move || Ok(Json(run_list::state(&app.archive.folder(&run).ok_or(Missing)?)))).await
 }
 
 async fn start(State(app): Shared, Json(new_game): Json<NewGameRequest>) -> ApiResult<Json<Value>> {
@@ -174,7 +183,7 @@ async fn order(
         GameCommand::Resume { .. } if app.lobby.is_playing(&run) => Err(Refusal::OutOfTurn),
         GameCommand::Resume { pause } => {
             run_blocking(move || {
-                app.lobby.resume(&app.archive.folder(&run).ok_or(Missing)?, pause)
+                app.lobby.resume(&run, &app.archive.folder(&run).ok_or(Missing)?, pause)
             })
             .await?;
             Ok(())
@@ -270,7 +279,8 @@ async fn report(State(app): Shared, Path(run): Path<String>) -> PageResult {
 }
 
 async fn leaderboard(State(app): Shared) -> PageResult {
-    let page = move || Leaderboard::of(&app.archive.folders(), &Default::default())?.page();
+    let page =
+        move || Leaderboard::of(&app.archive.readable_folders(), &Default::default())?.page();
     Ok(self_contained(run_blocking(page).await?))
 }
 

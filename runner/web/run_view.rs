@@ -10,12 +10,14 @@ use serde_json::{Value, json};
 
 use super::Live;
 use super::archive::outcome;
+use super::errors::Missing;
+use super::run_list::run_state;
 use crate::diagnostic::Diagnostic;
 use crate::plan::RunSpec;
-use crate::record::{History, games_file_size, read_run_spec};
+use crate::record::{History, games_file_size, is_being_played, read_run_spec};
 use crate::report::standings;
 use crate::schedule::{RunSchedule, Schedule};
-use crate::text::Language;
+use crate::text::{Language, shell_quote};
 
 const MAX_RECENT_GAMES: usize = 50;
 const MAX_SHOWN_IN_PLAY: usize = 24;
@@ -35,6 +37,7 @@ pub struct Scoreboard {
 struct CachedView {
     /// The size in bytes of `games.jsonl` when the view was built.
     length: u64,
+    is_running: bool,
     next_refresh: Instant,
     view: Value,
 }
@@ -48,7 +51,11 @@ impl Scoreboard {
     /// games in progress, and is `None` unless this process plays the run.
     pub fn view(&self, live: Option<&Live>) -> anyhow::Result<(Value, bool)> {
         let has_ended = live.is_some_and(|live| live.state().has_ended);
-        let mut view = self.cached_view(has_ended)?;
+        if live.is_none() && !self.folder.exists() {
+            return Err(Missing.into());
+        }
+        let mut view =
+            self.cached_view(live.map_or_else(|| is_being_played(&self.folder), |_| !has_ended))?;
         let mut in_play = Vec::new();
         if let Some(live @ Live { run_spec: RunSpec::Tournament(plan), .. }) = live {
             let positions = Vec::from_iter(
@@ -71,13 +78,14 @@ impl Scoreboard {
         Ok((view, has_more))
     }
 
-    fn cached_view(&self, skip_cooldown: bool) -> anyhow::Result<Value> {
+    fn cached_view(&self, is_running: bool) -> anyhow::Result<Value> {
         let mut last = self.last.lock().unwrap();
         let length = games_file_size(&self.folder);
         let started = Instant::now();
         if let Some(last) = last
             .as_ref()
-            .filter(|last| last.length == length || (started < last.next_refresh && !skip_cooldown))
+            .filter(|last| last.is_running == is_running)
+            .filter(|last| last.length == length || (started < last.next_refresh && is_running))
         {
             return Ok(last.view.clone());
         }
@@ -94,7 +102,7 @@ impl Scoreboard {
         })?;
         let (table, sprt) = (summary.standings_table(), summary.sprt_for_page());
         // A shard is one machine's part of a tournament, and counts only its own games as planned.
-        let view = json!({
+        let mut view = json!({
             "games": summary.games,
             "planned_games": if plan.shard.is_some() { RunSchedule::of(&run_spec).total() } else { summary.planned_games },
             "sprt": sprt,
@@ -103,8 +111,13 @@ impl Scoreboard {
             "japanese": Language::Japanese.scope(|| json!({ "standings": table, "sprt": sprt })),
             "recent": Vec::from_iter(recent.iter().map(outcome)),
         });
+        let is_complete = view["games"] == view["planned_games"];
+        let (state, problem) = run_state(&self.folder, &run_spec, is_complete, is_running)?;
+        (view["state"], view["problem"]) = (json!(state), json!(problem));
+        let folder = self.folder.strip_prefix(std::env::current_dir()?).unwrap_or(&self.folder);
+        view["resume_command"] = json!(format!("aireversi-tour resume {}", shell_quote(folder)));
         let next_refresh =
             Instant::now() + (started.elapsed() * COOLDOWN_FACTOR).max(Duration::from_millis(200));
-        Ok(last.insert(CachedView { length, next_refresh, view }).view.clone())
+        Ok(last.insert(CachedView { length, is_running, next_refresh, view }).view.clone())
     }
 }

@@ -136,6 +136,21 @@ impl Browser {
         self.post("/actions", json!({ "actions": [source] }));
     }
 
+    /// Clicks an element with the mouse, and calls `meanwhile` while the button is down.
+    pub fn click_slowly(&self, selector: &str, meanwhile: impl FnOnce()) {
+        let id = self.element(selector).replace("/element/", "");
+        let send = |actions: Value| {
+            let source = json!({ "type": "pointer", "id": "mouse", "actions": actions });
+            self.post("/actions", json!({ "actions": [source] }));
+        };
+        send(json!([
+            { "type": "pointerMove", "origin": { ELEMENT: id }, "x": 0, "y": 0, "duration": 0 },
+            { "type": "pointerDown", "button": 0 },
+        ]));
+        meanwhile();
+        send(json!([{ "type": "pointerUp", "button": 0 }]));
+    }
+
     /// Types into whatever has the focus, without moving it.
     pub fn keys(&self, keys: &str) {
         let press = |key: char| ["keyDown", "keyUp"].map(|it| json!({ "type": it, "value": key }));

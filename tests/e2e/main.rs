@@ -33,6 +33,8 @@ mod rate;
 mod record;
 mod remote;
 mod review;
+mod run_list;
+mod screens;
 mod secrets;
 mod serve;
 mod serve_games;

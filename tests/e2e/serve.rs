@@ -133,7 +133,8 @@ fn it_serves_nothing_outside_the_runs_folder() {
     assert!(!leaderboard.contains("linked"));
     let (status, page) = site.ask("GET /runs/open/report", None, "");
     assert!(status == 200 && page.contains("pixel against random") && !page.contains("planted"));
-    assert!(!site.ask("GET /api/home", None, "").1.contains("linked"));
+    let (_, list) = site.post("runs", json!({ "words": [], "page": 0 }));
+    assert!(list["count"] == 1 && list["runs"][0]["name"] == "open", "{list}");
 }
 
 #[test]

@@ -19,6 +19,7 @@ pub struct Listing {
     /// Where the player is defined: the path of its manifest, or the word `bundled`.
     pub source: String,
     pub description: Option<String>,
+    pub description_ja: Option<String>,
     /// The kind of player, or `None` if its manifest cannot be read.
     pub kind: Option<Kind>,
     /// The games that the player supports, or `None` if it may support any game.
@@ -76,6 +77,7 @@ impl PlayerRegistry {
                 plays: builder.as_ref().ok().and_then(PlayerBuilder::games),
                 view: builder.as_ref().ok().and_then(|builder| builder.view().ok()?),
                 may_have_model: has_model || manifest.as_ref().is_none_or(Manifest::mentions_model),
+                description_ja: manifest.as_ref().and_then(|it| it.description_ja.clone()),
                 description: manifest.and_then(|manifest| manifest.description),
                 problem: builder
                     .and_then(|builder| builder.model(&location))

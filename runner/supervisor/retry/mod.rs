@@ -23,13 +23,13 @@ use tokio::time::{Instant, sleep};
 
 pub use sight::UnconfirmedReplies;
 
-use super::diagnosis::{Check, MAX_CUT_OFF_REPLIES};
+use super::diagnosis::Check;
 use super::health::HealthProbe;
 use super::server::{ServerError, Session, State};
 use super::{Caller, ProgressHook, Quality, RequestResult, Server};
 use crate::arbiter::{Failure, StopKind};
 use crate::plan::HumanDuration;
-use crate::record::{IncidentKind, Purpose};
+use crate::record::{IncidentKind, MAX_CUT_OFF_REPLIES, Purpose};
 use crate::secrets::masked;
 use crate::text::counted;
 

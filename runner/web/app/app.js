@@ -37,9 +37,13 @@
   document.documentElement.lang = LANGUAGE;
   // The runner answers an address that it cannot serve with this page, and puts the error in it.
   if (main.dataset.error)
-    main.replaceChildren(errorScreen(errorWords(JSON.parse(main.dataset.error))));
+    main.replaceChildren(errorScreen(errorOf(JSON.parse(main.dataset.error))));
   else {
-    addEventListener("hashchange", route);
+    addEventListener("hashchange", () => {
+      route();
+      // The control that had the focus is gone. Tab now leads to the first one of the new scene.
+      main.focus({ preventScroll: true });
+    });
     route();
   }
 }

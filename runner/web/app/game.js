@@ -38,7 +38,9 @@ function isYours({ state, accepts_moves, players }) {
 function buildTable(view, side, play) {
   const Board = /** @type {PlayBoardClass} */ (PLAY_BOARDS.get(view.game));
   const [board, seats] = [new Board(play), new Seats(view)];
-  const title = view.players.map((player) => player.label).join(" – ");
+  const title = view.players
+    .map((_, seat) => seatedName(view.players, seat, view.game))
+    .join(" – ");
   document.title = `${title} · aireversi-tour`;
   const root = html(
     "div",
@@ -137,7 +139,7 @@ class GameScene {
 
   /** @returns {() => void} A function that closes the stream of updates. */
   connect() {
-    const refuse = (/** @type {string} */ why) => this.root.replaceChildren(errorScreen(why));
+    const refuse = (/** @type {Error} */ why) => this.root.replaceChildren(errorScreen(why));
     return follow(
       `${runPath(this.run)}/games/${this.id}`,
       (/** @type {GameView} */ view) => this.receive(view),
@@ -194,6 +196,7 @@ class GameScene {
       const best = bestMove(view.hint, null)?.toUpperCase();
       this.announcer.textContent = t(`Hint: ${best} is best.`, `ヒント：最善は ${best} です。`);
     }
+    const begins = isYours(view) && !(this.view && isYours(this.view));
     [this.view, this.arrived] = [view, performance.now()];
     if (isFirst) this.buildLayout(view);
     const behind = this.frames.length - this.shown;
@@ -208,6 +211,9 @@ class GameScene {
     const mover = view.players[sidesOf(view.game).indexOf(this.frames[this.shown]?.side ?? "")];
     if (this.stepper && mover?.kind !== "human") this.draw();
     else this.step();
+    // The board takes the focus, unless the person has put it on a control meanwhile.
+    if (begins && document.activeElement?.matches("body, main, .actions"))
+      this.table?.board.focus();
     return view.state === "starting" || view.state === "playing" || Boolean(view.is_behind);
   }
 
@@ -297,9 +303,9 @@ class GameScene {
     this.actions.show(view, state);
     const stop = state === "stopped" && !view.is_deleted && view.problem;
     const detail = result && view.detail;
-    this.trouble.fill([stop, detail], () =>
-      stop ? problemWords(stop) : [detail && forfeitDetails(detail)],
-    );
+    this.trouble.fill([stop, detail], () => [
+      stop ? problem(stopError(stop)) : detail && forfeitDetails(detail),
+    ]);
     for (const panel of this.modelPanels) panel.show(past, view, now);
     const listed = past.filter(({ by }) => by !== null).slice(-MAX_LISTED_MOVES);
     this.moves.fill([past.length, past.at(-1)?.move], () =>

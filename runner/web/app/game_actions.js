@@ -23,12 +23,20 @@ function copyButton(opening, notice) {
       { role: "status" },
       t("There is no move yet.", "まだ着手がありません。"),
     );
-    notice.fill(performance.now(), () => [
-      text
-        ? html("div", { role: "status" }, html("label", { class: "copied actions" }, words, field))
-        : nothing,
-    ]);
-    if (text && !isCopied) field.select();
+    const select = () => text && !isCopied && field.select();
+    notice.fill(
+      performance.now(),
+      () => [
+        text
+          ? html(
+              "div",
+              { role: "status" },
+              html("label", { class: "copied actions" }, words, field),
+            )
+          : nothing,
+      ],
+      select,
+    );
   };
   return button(t("Copy moves", "棋譜をコピー"), copy, { id: "copy" });
 }
@@ -73,14 +81,21 @@ class GameActions {
    * @param {GameView["state"]} state
    */
   show(view, state) {
-    this.slot.fill([state, view.is_saved, view.accepts_moves], () => this.buttons(view, state));
     const mark = (
       /** @type {string} */ id,
       /** @type {string} */ name,
       /** @type {boolean} */ is,
     ) => this.slot.root.querySelector(id)?.setAttribute(name, String(is));
-    mark("#take-back", "aria-disabled", !view.can_take_back);
-    mark("#hint", "aria-pressed", Boolean(view.hint) && this.scene.showsHint);
+    const markAll = () => {
+      mark("#take-back", "aria-disabled", !this.scene.view?.can_take_back);
+      mark("#hint", "aria-pressed", Boolean(this.scene.view?.hint) && this.scene.showsHint);
+    };
+    this.slot.fill(
+      [state, view.is_saved, view.accepts_moves],
+      () => this.buttons(view, state),
+      markAll,
+    );
+    markAll();
   }
 
   /**
@@ -92,7 +107,11 @@ class GameActions {
     const copy = copyButton(() => openingOf(view.own_start, this.scene.frames), this.notice);
     if (!view.is_single)
       return [
-        html("a", { class: "button", href: linkTo(this.scene.run) }, t("Standings", "順位表")),
+        html(
+          "a",
+          { class: "button", id: "to-standings", href: linkTo(this.scene.run) },
+          t("Standings", "順位表"),
+        ),
         copy,
       ];
     const newGame = html(
@@ -113,8 +132,8 @@ class GameActions {
     }
     if (state === "stopped") {
       const goOn = isJournalled(view) ? t("Go on", "続きから") : t("Start again", "最初から");
-      // Replies that are cut off need other settings, with which this game cannot go on.
-      const mayGoOn = view.is_saved && view.problem?.kind !== "cut_off";
+      // These problems need other settings or another version, with which this game cannot go on.
+      const mayGoOn = view.is_saved && !["cut_off", "outdated"].includes(view.problem?.kind ?? "");
       return [
         mayGoOn && button(goOn, () => this.resume(), { class: "primary", id: "go-on" }),
         !mayGoOn &&

@@ -16,7 +16,7 @@ class ImportedGameScene {
     const onKeyDown = (/** @type {KeyboardEvent} */ event) =>
       isTyping(event) || this.review?.onKey(event);
     document.addEventListener("keydown", onKeyDown, { signal: this.keys.signal });
-    ask("/reviews", { game, opening }).then(
+    ask("/reviews", { game, opening }, BAD_GAME).then(
       (imported) => this.show(game, query.getAll("name"), imported),
       (why) => this.root.replaceChildren(errorScreen(why)),
     );

@@ -54,13 +54,14 @@ class SideChoice {
           (kind === "model") === areModels && name !== "human" && !LEVELS.includes(name),
       );
       return (
-        listed.length > 0 && html("optgroup", { label }, ...listed.map(({ name }) => option(name)))
+        listed.length > 0 &&
+        html("optgroup", { label }, ...listed.map(({ name }) => option(name, nameOf(name))))
       );
     };
     const hasLevels = players.some(({ name }) => LEVELS.includes(name));
     this.who = html(
       "select",
-      { id: side },
+      { id: side, "aria-describedby": `${side}-about` },
       option("human", t("You", "あなた")),
       hasLevels && option(ENGINE, t("The engine", "エンジン")),
       group(t("Models", "モデル"), true),
@@ -79,7 +80,7 @@ class SideChoice {
         : hasLevels
           ? ENGINE
           : "human";
-    this.about = html("p", { class: "about" });
+    this.about = html("div", { class: "about", id: `${side}-about` });
     const label = html("label", { for: side }, sideChip(side), sideWord(side));
     this.root = html(
       "div",
@@ -103,10 +104,16 @@ class SideChoice {
     const listing = this.players.find(({ name }) => name === this.name);
     this.level.hidden = this.who.value !== ENGINE;
     const hint = t("Click, tap or type your moves.", "クリック、タップ、キーボードで着手します。");
+    const english = listing?.description ?? "";
+    const description = t(english, listing?.description_ja ?? english);
     const notReady =
-      listing?.problem && t("Not ready: ", "準備ができていません: ") + listing.problem;
-    this.about.textContent =
-      notReady || (listing?.kind === "human" ? hint : (listing?.description ?? ""));
+      listing?.problem &&
+      runnerError(
+        t(`Not ready: ${listing.problem}`, listing.problem),
+        "このプレイヤーは準備ができていません。",
+      );
+    if (notReady) this.about.replaceChildren(...errorParts(notReady));
+    else this.about.textContent = listing?.kind === "human" ? hint : description;
     this.about.classList.toggle("not-ready", Boolean(notReady));
     return listing;
   }

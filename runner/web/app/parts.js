@@ -29,31 +29,6 @@ function button(label, act, attributes = {}) {
 }
 
 /**
- * Returns an element that shows an error.
- * @param {unknown} why
- * @returns {HTMLElement}
- */
-function problem(why) {
-  const words = why instanceof Error ? why.message : String(why);
-  // An error of several lines may quote a file, and point to a column of it.
-  return html(words.includes("\n") ? "pre" : "p", { class: "problem words", role: "alert" }, words);
-}
-
-/**
- * Returns what is shown in place of a scene that cannot be opened.
- * @param {unknown} why
- * @returns {HTMLElement}
- */
-function errorScreen(why) {
-  const home = html(
-    "a",
-    { class: "button", href: "/#/" },
-    t("Back to the start", "最初のページへ"),
-  );
-  return html("div", { class: "error-screen" }, problem(why), home);
-}
-
-/**
  * Returns the address of the form for a new game (`new`), or of the review of a game that is not
  * saved (`review`).
  * @param {"new" | "review"} place
@@ -124,17 +99,34 @@ function isTyping({ target }) {
 }
 
 const LEVELS = ["beginner", "intermediate", "advanced", "champion", "strongest"];
-const JAPANESE_LEVELS = ["初級", "中級", "上級", "チャンピオン", "最強"];
+/** The Japanese names of the bundled players whose names are words. */
+const JAPANESE_NAMES = new Map(
+  Object.entries({
+    human: "あなた",
+    beginner: "初級",
+    intermediate: "中級",
+    advanced: "上級",
+    champion: "チャンピオン",
+    strongest: "最強",
+    random: "ランダム",
+    perfect: "完全読み",
+  }),
+);
 
 /**
- * Returns a player's display name, as it appears in the form for a new game.
- * @param {string} name
+ * Returns a player's display name. What follows the name, as in `beginner-2` or
+ * `advanced[depth=3]`, is kept. The notes in brackets, such as its clock, are translated.
+ * @param {string} label
  * @returns {string}
  */
-function nameOf(name) {
-  return name === "human"
-    ? t("You", "あなた")
-    : t(name, JAPANESE_LEVELS[LEVELS.indexOf(name)] ?? name);
+function nameOf(label) {
+  const japanese = label
+    .replace(/^[a-z]+(?=(-2)?($|[ []))/, (name) => JAPANESE_NAMES.get(name) ?? name)
+    .replace(/(?<= \[|, )[a-z ]+(?=[,\]])/g, term)
+    .replace(/([\w.]+) a move\b/, "1 手 $1")
+    .replace(/([\w.]+(?: \+ [\w.]+)?) a game\b/, "1 局 $1")
+    .replace(/(\d) nodes?\b/, "$1 ノード");
+  return t(label === "human" ? "You" : label, japanese);
 }
 
 /**
@@ -202,26 +194,4 @@ function outcomeWords({ score, winner, end, players, metrics }, game) {
     `${victor} ${victor === "You" ? "win" : "wins"}: ${why.replace(/^You /, "you ")}`,
     `${victor}の勝ち（${why}）`,
   );
-}
-
-/** An element that is redrawn only when its content changes, so that it keeps the focus. */
-class Slot {
-  /** @param {Attributes} attributes */
-  constructor(attributes = {}) {
-    this.root = html("div", attributes);
-    this.key = "";
-  }
-
-  /**
-   * Replaces the content with the result of `draw`, unless `shown` has the same JSON as in the
-   * previous call. `shown` must include everything that the content depends on.
-   * @param {unknown} shown
-   * @param {() => Child[]} draw
-   */
-  fill(shown, draw) {
-    const key = JSON.stringify([shown]);
-    if (key === this.key) return;
-    this.key = key;
-    redraw(this.root, draw());
-  }
 }

@@ -27,7 +27,7 @@ class Seats {
   show(score, mover) {
     const seat = (/** @type {Side} */ side, /** @type {number} */ index) => {
       const label = this.players[index]?.label ?? "";
-      const name = html("b", { title: label }, seatedName(this.players, index, this.game));
+      const name = html("b", { title: nameOf(label) }, seatedName(this.players, index, this.game));
       const title = side === "solo" ? t("Lines", "ライン") : sideWord(side);
       return html(
         "div",

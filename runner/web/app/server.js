@@ -9,25 +9,13 @@ function runPath(run) {
 }
 
 /**
- * @param {ApiError} answer
- * @returns {string}
- */
-function errorWords({ error, is_missing }) {
-  return is_missing
-    ? t(
-        "This game or run is not here. Its folder under runs/ may have been deleted or renamed.",
-        "この対局や実行は見つかりません。runs/ のフォルダーが削除されたか、名前が変わった可能性があります。",
-      )
-    : error;
-}
-
-/**
  * Sends an API request. If the runner refuses it, this throws an error with the runner's message.
  * @param {string} path
  * @param {object} [body]
+ * @param {string} [otherwise] See `runnerError`.
  * @returns {Promise<any>}
  */
-async function ask(path, body) {
+async function ask(path, body, otherwise) {
   const headers = { "Content-Type": "application/json" };
   const request = body && { method: "POST", headers, body: JSON.stringify(body) };
   const response = await fetch(`/api${path}`, request).catch(() => {
@@ -38,12 +26,15 @@ async function ask(path, body) {
       ),
     );
   });
-  const error = t(
-    `The runner refused the request (${response.status}).`,
-    `ランナーがリクエストを拒否しました（${response.status}）。`,
-  );
-  const answer = await response.json().catch(() => ({ error }));
-  if (!response.ok) throw new Error(errorWords(answer));
+  const answer = await response.json().catch(() => {
+    throw new Error(
+      t(
+        `The runner refused the request (${response.status}).`,
+        `ランナーがリクエストを拒否しました（${response.status}）。`,
+      ),
+    );
+  });
+  if (!response.ok) throw errorOf(answer, otherwise);
   return answer;
 }
 
@@ -67,7 +58,7 @@ function showConnection(isLost) {
  * @template View
  * @param {string} path
  * @param {(view: View) => boolean} show
- * @param {(why: string) => void} refuse
+ * @param {(why: Error) => void} refuse
  * @returns {() => void}
  */
 function follow(path, show, refuse) {
@@ -89,7 +80,7 @@ function follow(path, show, refuse) {
     source.addEventListener("message", (event) => {
       const view = JSON.parse(event.data);
       showConnection(false);
-      if (view.error) refuse(errorWords(view));
+      if (view.error) refuse(errorOf(view));
       if (view.error || !show(view)) stop();
     });
   };

@@ -3,6 +3,8 @@
 
 /** `imports.rs` has the same limit. */
 const MAX_FILE_MIB = 1;
+/** The Japanese sentence above the runner's reason for refusing a pasted game. */
+const BAD_GAME = "棋譜や局面の書き方に誤りがあるか、打てない手が含まれています。";
 /** Typed text is read after a pause of this length. */
 const TYPING_PAUSE_MS = 250;
 
@@ -124,7 +126,8 @@ class StartChoice {
           `上限の ${MAX_FILE_MIB} MiB を超えています。`,
         ),
       );
-    return ask("/imports", { game: this.game(), name: file.name, base64: await base64Of(file) });
+    const request = { game: this.game(), name: file.name, base64: await base64Of(file) };
+    return ask("/imports", request, BAD_GAME);
   }
 
   /** @returns {HTMLElement} */

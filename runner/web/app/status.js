@@ -118,34 +118,6 @@ function helpWords(help) {
 }
 
 /**
- * Explains why a game was stopped, and what to do.
- * @param {Problem} stop
- * @returns {Child[]}
- */
-function problemWords({ kind, text }) {
-  if (kind === "error") return [problem(text)];
-  const words = {
-    evicted: t(
-      "It was stopped to make room for another game.",
-      "別の対局を始めるため、中断されました。",
-    ),
-    overloaded: t(
-      "The machine is too busy for this clock. Stop other programs, and then go on.",
-      "マシンの負荷が高く、持ち時間を守れません。他のプログラムを止めてから再開してください。",
-    ),
-    outages: t(
-      "The model's server kept failing. Check that it works, and then press Go on. No move is lost.",
-      "モデルのサーバーの障害が続きました。サーバーを確認してから「続きから」を押してください。着手は失われません。",
-    ),
-    cut_off: t(
-      "The model's replies keep being cut off, so it needs more room than its settings give it.",
-      "モデルの返答が何度も途中で打ち切られました。設定の上限を引き上げる必要があります。",
-    ),
-  }[kind];
-  return [problem(words), text && problem(text)];
-}
-
-/**
  * Describes a turn for a screen reader.
  * @param {GameView} view
  * @param {Frame} frame

@@ -15,6 +15,7 @@ interface Listing {
   name: string;
   source: string;
   description: string | null;
+  description_ja: string | null;
   /** The reason why the player cannot play, if there is one. */
   problem: string | null;
   kind: Kind | null;
@@ -33,21 +34,36 @@ interface Outcome {
   end: "finished" | "resign" | "illegal" | "timeout" | "crash" | "protocol";
 }
 
+type RunState = "running" | "stopped" | "finished" | "failed" | "damaged";
+
+/** A run whose `run.json` is damaged has only a name, a time, a state and a problem. */
 interface ListedRun {
   name: string;
-  kind: "game" | "tournament" | "probe";
-  game: GameName;
   started: string;
-  players: string[];
-  result: Outcome | null;
-  is_playing: boolean;
+  kind?: "game" | "tournament" | "probe";
+  game?: GameName;
+  players?: string[];
+  shard?: string | null;
+  /** A large run lacks this and the rest, which are then asked for separately. */
+  state?: RunState;
+  problem?: Problem | null;
+  result?: Outcome | null;
+  /** The number of finished games or trials, and that of the planned ones. */
+  done?: number;
+  total?: number;
+}
+
+/** One page of the `count` runs that match a search. `skipped` of them are on earlier pages. */
+interface RunPage {
+  runs: ListedRun[];
+  page: number;
+  skipped: number;
+  count: number;
 }
 
 interface Home {
   /** Null if the page can only watch, and cannot start games. */
   players: Listing[] | null;
-  runs: ListedRun[];
-  run_count: number;
 }
 
 interface NewGameRequest {
@@ -80,7 +96,7 @@ type Refusal = "not_in_play" | "resigned" | "out_of_turn" | "no_move_to_take_bac
 
 /** The reason why a game could not start or go on. */
 interface Problem {
-  kind: "evicted" | "overloaded" | "outages" | "cut_off" | "error";
+  kind: "evicted" | "overloaded" | "outages" | "limit" | "cut_off" | "outdated" | "error";
   text?: string;
 }
 
@@ -215,6 +231,10 @@ interface RunView {
   game: GameName;
   games: number;
   planned_games: number;
+  state: RunState;
+  /** The reason why the run cannot be resumed. */
+  problem: Problem | null;
+  resume_command: string;
   /** The status of the sequential probability ratio test, or null if the run has none. */
   sprt: string | null;
   japanese: Pick<RunView, "standings" | "sprt">;

@@ -24,9 +24,7 @@ class ReversiBoard {
       });
       cell.append(html("span", { class: "piece" }, html("i"), html("i")), html("b"));
       // The cursor is the cell that last had the focus. Only that cell can be reached with Tab.
-      cell.addEventListener("focus", () =>
-        this.cells.forEach((other) => (other.tabIndex = other === cell ? 0 : -1)),
-      );
+      cell.addEventListener("focus", () => this.setCursor(cell));
       return cell;
     });
     const axis = (/** @type {string} */ name, /** @type {string} */ marks) =>
@@ -67,7 +65,14 @@ class ReversiBoard {
       ? [(column + arrow[0] + 8) % 8, (row + arrow[1] + 8) % 8]
       : [typed("abcdefgh", column), typed("12345678", row)];
     event.preventDefault();
+    // Firefox sends no focus event while its window is not the active one.
+    this.setCursor(this.cells[8 * y + x]);
     this.cells[8 * y + x]?.focus();
+  }
+
+  /** @param {HTMLElement | undefined} cursor */
+  setCursor(cursor) {
+    for (const cell of this.cells) cell.tabIndex = cell === cursor ? 0 : -1;
   }
 
   /** Moves the focus to the cursor. */

@@ -43,20 +43,29 @@ function svg(tag, attributes = {}, ...children) {
 
 /**
  * Replaces the children of `root`. A folded text that was open stays open, and a control that had
- * the focus keeps it, if the new children have one with the same `data-key` or id.
+ * the focus keeps it, if the new children have one with the same `data-key` or id. If they have
+ * none, `root` takes the focus, so that Tab goes on from the same place.
  * @param {HTMLElement} root
  * @param {Child[]} children
  */
 function redraw(root, children) {
   const keyOf = (/** @type {Element} */ element) => element.getAttribute("data-key") ?? element.id;
   const open = [...root.querySelectorAll("[open] > summary")].map(keyOf);
-  const focused = root.querySelector(":focus");
+  const focused =
+    root !== document.activeElement &&
+    root.contains(document.activeElement) &&
+    document.activeElement;
   root.replaceChildren();
   filled(root, {}, children);
   for (const element of root.querySelectorAll("[data-key], [id]")) {
     if (open.includes(keyOf(element))) element.parentElement?.toggleAttribute("open", true);
     if (focused && keyOf(focused) === keyOf(element) && element instanceof HTMLElement)
       element.focus({ preventScroll: true });
+  }
+  if (focused && !root.contains(document.activeElement)) {
+    root.tabIndex = -1;
+    root.addEventListener("blur", () => root.removeAttribute("tabindex"), { once: true });
+    root.focus({ preventScroll: true });
   }
 }
 
@@ -69,5 +78,18 @@ function redraw(root, children) {
  */
 function folded(key, title, text) {
   const summary = html("summary", { "data-key": key }, title);
-  return html("details", {}, summary, html("pre", { class: "words" }, text));
+  return html("details", {}, summary, scrollingText(`${key} text`, text));
+}
+
+/**
+ * Returns a block of text. A long one can take the focus, so that the keyboard can scroll it.
+ * @param {string} key The name by which `redraw` knows it.
+ * @param {string} text
+ * @param {string} classes
+ * @returns {HTMLElement}
+ */
+function scrollingText(key, text, classes = "words") {
+  const block = html("pre", { class: classes, "data-key": key }, text);
+  if (text.length > 120 || text.split("\n").length > 6) block.tabIndex = 0;
+  return block;
 }

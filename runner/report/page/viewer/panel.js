@@ -48,6 +48,13 @@ const JAPANESE_TERMS = new Map(
     depth: "深さ",
     nodes: "ノード数",
     score: "評価値",
+    rings: "合法手の印",
+    assisted: "候補付き",
+    text: "テキスト",
+    "legal moves": "合法手の一覧",
+    thinking: "思考あり",
+    "default effort": "既定の思考量",
+    "no clock": "時間制限なし",
   }),
 );
 
@@ -216,7 +223,8 @@ function drawAttempt(attempt, index) {
       html("span", { class: `tag ${attempt.verdict}` }, verdict),
       html("small", {}, facts.filter(Boolean).join(" · ")),
     ),
-    attempt.reply !== undefined && html("pre", { class: "reply words" }, asText(attempt.reply)),
+    attempt.reply !== undefined &&
+      scrollingText(`reply ${index}`, asText(attempt.reply), "reply words"),
     foldedText("reasoning", t("Thoughts", "思考")),
     foldedText("prompt", t("Prompt", "プロンプト")),
   );
