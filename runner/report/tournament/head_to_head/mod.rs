@@ -174,8 +174,10 @@ impl HeadToHead {
             standing.fixed = ratings.fixed_rating(standing.player).is_some();
         }
         for place in 1..standings.iter().filter(|it| !it.entry.unranked).count() {
-            let lead = ratings.lead(standings[place - 1].player, standings[place].player);
-            standings[place - 1].lead = Some(lead);
+            let [above, below] = [place - 1, place].map(|it| standings[it].player);
+            // The games say nothing about the gap between two fixed ratings.
+            let is_fixed = ratings.fixed_rating(above).and(ratings.fixed_rating(below)).is_some();
+            standings[place - 1].lead = (!is_fixed).then(|| ratings.lead(above, below));
         }
         table
     }
