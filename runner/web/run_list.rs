@@ -42,7 +42,9 @@ pub fn search(runs: Vec<(String, PathBuf)>, Search { words, page }: Search) -> V
             Some(outline) => (outline.started, outline.names().join(" ")),
             None => (written_at(&folder).unwrap_or_default(), String::new()),
         };
-        let text = format!("{name} {about} {}", zone.to_datetime(started).date()).to_lowercase();
+        // The date can also be searched in the forms in which the list shows it.
+        let dates = zone.to_datetime(started).strftime("%Y-%m-%d %b %-d, %Y年%-m月%-d日");
+        let text = format!("{name} {about} {dates}").to_lowercase();
         words.iter().all(|word| text.contains(word)).then_some((Reverse(started), name, folder))
     };
     let mut found: Vec<_> = runs.into_par_iter().filter_map(dated_match).collect();

@@ -109,6 +109,7 @@ fn a_mistake_is_retried(page @ Page { browser, env, site }: &Page) {
     browser.assert_page_is_clean();
 
     browser.click(".mistakes:last-child .retry-button");
+    assert!(page.is("!document.querySelector('.review').checkVisibility()"));
     assert_eq!(browser.squares(".scored"), [played]);
     for (square, words) in
         [("a1", "not a legal move"), (played, "the move of the game"), (best, "is the best move")]

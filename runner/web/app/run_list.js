@@ -185,6 +185,7 @@ class RunList {
  * @returns {string}
  */
 function runnersWord(word) {
-  const player = [...JAPANESE_NAMES.keys()].find((name) => nameOf(name) === word);
-  return player ?? [...RENDERERS].find(([, { title }]) => title === word)?.[0] ?? word;
+  const isWord = (/** @type {string} */ shown) => shown.toLowerCase() === word.toLowerCase();
+  const player = [...JAPANESE_NAMES.keys()].find((name) => isWord(nameOf(name)));
+  return player ?? [...RENDERERS].find(([, { title }]) => isWord(title))?.[0] ?? word;
 }
