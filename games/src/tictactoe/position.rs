@@ -111,7 +111,7 @@ impl FromStr for TicTacToePosition {
     type Err = NotationError;
 
     fn from_str(text: &str) -> Result<Self, NotationError> {
-        let text = text.trim().to_uppercase();
+        let text = text.trim().to_uppercase().replace('.', "-");
         let mut position = Self::default();
         for (square, letter) in position.squares.iter_mut().zip(text.chars()) {
             *square = MARKS.iter().position(|&mark| mark == letter);
